@@ -1,0 +1,31 @@
+"""Tumble's rigid-body solver. It needs NumPy alone."""
+
+from .algebra.checks import PhysicsError
+from .dynamics.body import Body3, dynamic3, kinematic3
+from .dynamics.settings import Settings3
+from .joints.ball import BallJoint3
+from .joints.distance import DistanceJoint3
+from .joints.fixed import FixedJoint3
+from .joints.hinge import HingeJoint3
+from .joints.joint import Joint3
+from .joints.prismatic import PrismaticJoint3
+from .joints.six_dof import DofMode, SixDofJoint3
+from .joints.spring import SpringJoint3
+from .joints.wheel import WheelJoint3
+from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
+from .shapes.collider import ALL_LAYERS, Collider3, Layers
+from .shapes.shapes3 import (
+    Box3,
+    Capsule,
+    Compound3,
+    Cone,
+    ConvexHull,
+    Cylinder,
+    MeshShape,
+    Part3,
+    Shape3,
+    Sphere,
+)
+from .shots.recording import Recording
+from .shots.shot import Motion, Shot, ShotBody, Track
+from .shots.simulate import Cancelled, simulate, simulate_frames

@@ -1,0 +1,1 @@
+"""Batched vectors, rotations, grouping and sparse solves. The batch axis comes last."""

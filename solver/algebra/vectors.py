@@ -1,0 +1,75 @@
+"""Vectors of shape (3, ...) and matrices of shape (3, 3, ...)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Floats
+
+TINY = 1e-30
+"""Keeps a division by a vanishing length finite."""
+
+_NEXT = np.array([1, 2, 0])
+_PREVIOUS = np.array([2, 0, 1])
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("i...,i...->...", a, b)
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """Several times quicker than `np.cross` on small batches."""
+    return a.take(_NEXT, 0) * b.take(_PREVIOUS, 0) - a.take(_PREVIOUS, 0) * b.take(_NEXT, 0)
+
+
+def length(a: Floats) -> Floats:
+    return np.sqrt(dot(a, a))
+
+
+def unit(a: Floats) -> Floats:
+    """A zero vector stays zero."""
+    return a / (length(a) + TINY)
+
+
+def clamp(value: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """`np.clip` without its overhead."""
+    return np.minimum(np.maximum(value, low), high)
+
+
+def apply(matrix: Floats, a: Floats) -> Floats:
+    return np.einsum("ij...,j...->i...", matrix, a)
+
+
+def apply_transposed(matrix: Floats, a: Floats) -> Floats:
+    return np.einsum("ji...,j...->i...", matrix, a)
+
+
+def product(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ij...,jk...->ik...", a, b)
+
+
+def transposed_product(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ji...,jk...->ik...", a, b)
+
+
+def tangents(normal: Floats) -> tuple[Floats, Floats]:
+    """Two unit vectors that make a right-handed frame with `normal` (Duff et al. 2017)."""
+    x, y, z = normal
+    sign = np.copysign(1.0, z)
+    scale = -1.0 / (sign + z)
+    shear = x * y * scale
+    first = np.array([1.0 + sign * x * x * scale, sign * shear, -sign * x])
+    return first, np.array([shear, sign + y * y * scale, -y])
+
+
+def closest_on_segments(
+    start_a: Floats, along_a: Floats, start_b: Floats, along_b: Floats
+) -> tuple[Floats, Floats]:
+    """The fractions along two segments at which they are nearest. Either may be a point."""
+    offset = start_a - start_b
+    square_a, square_b = dot(along_a, along_a) + TINY, dot(along_b, along_b) + TINY
+    shared, offset_a, offset_b = dot(along_a, along_b), dot(along_a, offset), dot(along_b, offset)
+    skew = np.maximum(square_a * square_b - shared * shared, 1e-14 * square_a * square_b)
+    on_a = clamp((shared * offset_b - offset_a * square_b) / skew, 0.0, 1.0)
+    on_b = clamp((shared * on_a + offset_b) / square_b, 0.0, 1.0)
+    return clamp((shared * on_b - offset_a) / square_a, 0.0, 1.0), on_b

@@ -1,0 +1,1 @@
+"""Body arrays, islands and sleep, the constraint solvers and the step."""

@@ -1,0 +1,39 @@
+"""The hinge: a door, a knee, a driven shaft."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..algebra.arrays import Floats, Vector, Y
+from . import rows
+from .joint import Joint3, Start, frames_from_axes
+from .rows import Coordinate, Row
+
+
+@dataclass(frozen=True, kw_only=True)
+class HingeJoint3(Joint3):
+    """The anchors meet, and B turns about one axis. Angles are right-handed, B against A."""
+
+    axis_a: Vector | None = None
+    """None follows the other axis; with neither, it is B's local Y."""
+    axis_b: Vector | None = None
+    min_angle: float | None = None
+    max_angle: float | None = None
+    motor_speed: float = 0.0
+    """In rad/s. With a target it is the top speed, and zero sets none."""
+    max_motor_torque: float = 0.0
+    """In N m; zero is no motor."""
+    motor_target: float | None = None
+    """An angle to go to and hold."""
+
+    def frames(self, rest: Floats) -> tuple[Floats, Floats]:
+        return frames_from_axes(self.axis_a, self.axis_b, rest, Y)
+
+    def rows(self, start: Start) -> list[Row]:
+        angle = Coordinate.TURN_Z
+        return [
+            *rows.locks(*rows.OFFSETS, *rows.LEANS),
+            *rows.limits(angle, self.min_angle, self.max_angle),
+            *rows.motor(angle, self.motor_speed, self.max_motor_torque, self.motor_target),
+            *rows.friction(self.friction, angle),
+        ]

@@ -1,0 +1,66 @@
+"""The joint whose six degrees of freedom are each locked, limited or free."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ..algebra import checks
+from ..algebra.arrays import IDENTITY, Floats, Quaternion
+from ..algebra.checks import PhysicsError
+from . import rows
+from .joint import Joint3, Start, frames_from_a
+from .rows import Row
+
+
+class DofMode(IntEnum):
+    LOCKED = 0
+    LIMITED = 1
+    FREE = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class SixDofJoint3(Joint3):
+    """Each list runs along X, Y, Z and then about X, Y, Z, in metres and radians.
+
+    A list may be short: missing modes are locked and missing numbers are zero.
+    """
+
+    frame: Quaternion = IDENTITY
+    """The joint's axes in A's frame."""
+    dof: Sequence[DofMode] = ()
+    lower: Sequence[float] = ()
+    """Read only where the mode is LIMITED."""
+    upper: Sequence[float] = ()
+    stiffness: Sequence[float] = ()
+    """Of springs towards zero, in N/m and N m/rad."""
+    damping: Sequence[float] = ()
+
+    def frames(self, rest: Floats) -> tuple[Floats, Floats]:
+        return frames_from_a(checks.quaternion(self.frame, "frame"), rest)
+
+    def rows(self, start: Start) -> list[Row]:
+        modes, lower, upper, stiffness, damping = (
+            _six(getattr(self, name), name)
+            for name in ("dof", "lower", "upper", "stiffness", "damping")
+        )
+        locked, moving = rows.OFFSETS + rows.TILTS, rows.OFFSETS + rows.TURNS
+        result: list[Row] = []
+        for axis, mode in enumerate(modes):
+            if mode not in list(DofMode):
+                raise PhysicsError(f"dof holds {mode!r}, which is not a DofMode")
+            if mode == DofMode.LOCKED:
+                result += rows.locks(locked[axis])
+                continue
+            if mode == DofMode.LIMITED:
+                result += rows.limits(moving[axis], lower[axis], upper[axis])
+            result += rows.spring(moving[axis], 0.0, stiffness[axis], damping[axis])
+            result += rows.friction(self.friction, (rows.OFFSETS + rows.SPINS)[axis])
+        return result
+
+
+def _six(values: Sequence[float], what: str) -> list[float]:
+    if len(values) > 6:
+        raise PhysicsError(f"{what} has {len(values)} entries, and a joint has six degrees")
+    return [*values, *[0] * (6 - len(values))]

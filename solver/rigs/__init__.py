@@ -1,0 +1,1 @@
+"""Assemblies built on the world's public face."""

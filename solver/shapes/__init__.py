@@ -1,0 +1,1 @@
+"""Shapes, their mass properties, hulls and triangle trees."""

@@ -1,0 +1,36 @@
+"""What a body is made of, and what it meets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..algebra.arrays import IDENTITY, ZERO, Quaternion, Vector
+from .shapes3 import Shape3
+
+ALL_LAYERS = 0xFFFFFFFF
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Two colliders meet when each one's `layer` shares a bit with the other's `mask`."""
+
+    layer: int = ALL_LAYERS
+    mask: int = ALL_LAYERS
+
+
+@dataclass(frozen=True)
+class Collider3:
+    """A shape, placed in its body's frame, and its surface."""
+
+    shape: Shape3
+    offset: Vector = ZERO
+    rotation: Quaternion = field(default=IDENTITY, kw_only=True)
+    friction: float = field(default=0.5, kw_only=True)
+    """A pair takes the geometric mean."""
+    restitution: float = field(default=0.0, kw_only=True)
+    """0 to 1. A pair takes the larger."""
+    rolling_resistance: float = field(default=0.0, kw_only=True)
+    """The slope (rise over run) on which a round shape just stays put. A pair takes the larger."""
+    trigger: bool = field(default=False, kw_only=True)
+    """Reports overlaps and pushes nothing."""
+    layers: Layers = field(default=Layers(), kw_only=True)

@@ -1,0 +1,1 @@
+"""A shot goes in, a recording comes out. Neither knows Blender."""

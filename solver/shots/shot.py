@@ -1,0 +1,72 @@
+"""Everything that a simulation needs, as plain data."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
+
+from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
+from ..dynamics.body import Body3
+from ..dynamics.settings import Settings3
+from ..joints.joint import Joint3
+from ..shapes.collider import Collider3
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """An animation for a body to follow: its frame's world pose on every frame of the shot."""
+
+    positions: Floats
+    """(frames, 3)"""
+    rotations: Floats
+    """(frames, 4)"""
+    followed: Flags | None = None
+    """(frames,): where the pose is the animation's. None is everywhere. After the last such
+    frame a dynamic body goes on freely with the velocity that it had."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShotBody:
+    """An entity at the start. With no body it is scenery, which moves only by a `motion`."""
+
+    name: str
+    collider: Collider3 | None
+    body: Body3 | None = None
+    _: KW_ONLY
+    position: Vector = ZERO
+    rotation: Quaternion = IDENTITY
+    motion: Motion | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A keyed setting, sampled on every frame.
+
+    Numbers are interpolated between frames, and flags hold until the next frame.
+    """
+
+    target: Literal["world", "body", "joint"]
+    index: int
+    """Into the shot's bodies or joints; ignored for the world."""
+    setting: str
+    """Of the world: `gravity`. Of a joint: any field but its sides, anchors and axes. Of a body:
+    `force`, `torque`, `gravity_scale`, `linear_damping`, `angular_damping`, `friction`,
+    `restitution`, `frozen`; `impulse` and `angular_impulse`, each given once on its frame; and
+    `present`, which takes it out of the world while false."""
+    values: Floats
+    """(frames,) or (frames, n)"""
+
+
+@dataclass(eq=False)
+class Shot:
+    """Frame 0 is the starting pose. A joint's sides are indices into `bodies`, or None."""
+
+    bodies: list[ShotBody] = field(default_factory=list)
+    joints: list[Joint3] = field(default_factory=list)
+    _: KW_ONLY
+    frame_count: int = 250
+    frame_rate: float = 24.0
+    settings: Settings3 = field(default_factory=Settings3)
+    tracks: list[Track] = field(default_factory=list)
+    ignored_pairs: list[tuple[int, int]] = field(default_factory=list)
+    """Bodies that never collide with each other."""
