@@ -1,0 +1,54 @@
+# Every target does its own set-up, in .venv. PYTHON is the interpreter to try first.
+PYTHON ?= python3
+# Recipes read it from the environment, where spaces and quotes in a path stay text.
+export PYTHON
+
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/installed
+TYPED := build/mypy
+DEMO := ragdoll_stairs
+
+.PHONY: help demo test lint zip clean bpy-loads
+
+help:
+	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
+	@echo "make test   run the tests"
+	@echo "make lint   run ruff and mypy"
+	@echo "make zip    build the Blender extension in dist/"
+	@echo "make clean  remove all that these made"
+
+demo: $(INSTALLED)
+	@mkdir -p out
+	$(BIN)/tumble bake sample_blends/$(DEMO).blend --out out/$(DEMO).glb
+	$(BIN)/tumble bake sample_blends/$(DEMO).blend --out out/$(DEMO).blend
+	$(BIN)/python tools/contact_sheet.py out/$(DEMO).blend out/$(DEMO).png
+
+test: bpy-loads
+	$(BIN)/pytest
+
+# mypy takes a package's name from its folder, so it reads the source through links in one named
+# tumble. They lead to the folders and not to the root, which would make a loop.
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	@rm -rf $(TYPED)/tumble && mkdir -p $(TYPED)/tumble
+	@cd $(TYPED)/tumble && ln -s $(addprefix ../../../,__init__.py solver addon cli tools) .
+	cd $(TYPED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p tumble
+
+zip:
+	@"$$PYTHON" tools/build_zip.py dist
+
+clean:
+	rm -rf $(VENV) build dist out tumble.egg-info .pytest_cache .ruff_cache
+
+bpy-loads: $(INSTALLED)
+	@$(BIN)/python tools/check_bpy.py
+
+$(INSTALLED): pyproject.toml | $(BIN)/pip
+	@echo "Installing into $(VENV). The first time, this downloads Blender's bpy module (400 MB)."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@touch $@
+
+$(BIN)/pip:
+	@"$$PYTHON" tools/make_venv.py $(VENV)

@@ -1,0 +1,5 @@
+"""`python -m tumble.cli`, for when the `tumble` script is not on the PATH."""
+
+from .main import run
+
+run()

@@ -1,0 +1,87 @@
+"""What the command prints: results on standard output, everything else on standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+BAR_CELLS = 30
+
+
+class Console:
+    def __init__(self, out: TextIO | None = None, err: TextIO | None = None) -> None:
+        self._out = out or sys.stdout
+        self._err = err or sys.stderr
+        self._bar = ""
+
+    @classmethod
+    @contextmanager
+    def exclusive(cls) -> Iterator[Console]:
+        """A console that alone reaches the user, while Blender's running commentary is dropped."""
+        with _taken(sys.stdout, 1) as out, _taken(sys.stderr, 2) as err:
+            console = cls(out, err)
+            try:
+                yield console
+            finally:
+                console._draw("")
+
+    def result(self, message: str) -> None:
+        self._line(self._out, message)
+
+    def warning(self, message: str) -> None:
+        self._line(self._err, f"tumble: warning: {message}")
+
+    def error(self, message: str) -> None:
+        self._line(self._err, f"tumble: error: {message}")
+
+    def progress(self, done: int, total: int) -> None:
+        """Draw the bar, on a terminal only: in a log it would be noise."""
+        if not self._err.isatty():
+            return
+        count = f" {done}/{total} frames"
+        # A line that wraps cannot be redrawn. Some terminals give their width as zero.
+        columns = os.get_terminal_size(self._err.fileno()).columns or 80
+        cells = max(0, min(BAR_CELLS, columns - len(count) - 3))
+        filled = "#" * (cells * done // max(total, 1))
+        self._draw(f"[{filled:<{cells}}]{count}")
+
+    def _draw(self, bar: str) -> None:
+        if bar != self._bar:
+            _write(self._err, f"\r{bar:<{len(self._bar)}}" + ("" if bar else "\r"))
+            self._bar = bar
+
+    def _line(self, stream: TextIO, message: str) -> None:
+        self._draw("")
+        _write(stream, _escaped(message) + "\n")
+
+
+def _escaped(text: str) -> str:
+    """Names come from files: a line break or a terminal code in one is shown, not obeyed."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    # A reader that has gone away, as `head` does, is no reason to lose the bake.
+    with suppress(BrokenPipeError):
+        stream.write(text)
+        stream.flush()
+
+
+@contextmanager
+def _taken(stream: TextIO, descriptor: int) -> Iterator[TextIO]:
+    """Yield the only way to `descriptor`'s destination. Blender prints from C, past sys.stdout."""
+    stream.flush()
+    private = os.fdopen(os.dup(descriptor), "w", errors="backslashreplace")
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, descriptor)
+    os.close(nowhere)
+    try:
+        yield private
+    finally:
+        stream.flush()
+        os.dup2(private.fileno(), descriptor)
+        with suppress(BrokenPipeError):
+            private.close()

@@ -1,0 +1,87 @@
+"""Each folder imports only from those before it."""
+
+import ast
+import importlib.util
+import sys
+
+import pytest
+
+from checkout import ROOT, source_files
+
+# A package's own name stands for the modules at its top: its public face, above its folders.
+LAYERS = [
+    "solver.algebra",
+    "solver.shapes",
+    "solver.joints",
+    "solver.collision",
+    "solver.dynamics",
+    "solver.world",
+    "solver.rigs",
+    "solver.shots",
+    "solver",
+    "addon.properties",
+    "addon.authoring",
+    "addon.capture",
+    "addon.bake",
+    "addon.operators",
+    "addon.ui",
+    "addon",
+    "cli",
+]
+# An extension can count only on what Blender bundles.
+BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
+OUTSIDE = {"solver": {"numpy"}, "addon": {"numpy"} | BLENDER, "cli": {"numpy", "bpy"}}
+
+
+def layer_of(parts):
+    in_folder = len(parts) > 1 and (ROOT / parts[0] / parts[1]).is_dir()
+    return ".".join(parts[: 2 if in_folder else 1])
+
+
+def faults(path, code):
+    """The imports in `code` that a file at `path` may not make."""
+    folders = path.split("/")[:-1]
+    layer = ".".join(folders[:2])
+    assert layer in LAYERS, f"give {layer} its place in LAYERS"
+    own = LAYERS[: LAYERS.index(layer) + 1]
+    # `tumble` is not among these: as an extension, the package has another name.
+    outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
+    found = []
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import):
+            found += [alias.name for alias in node.names if alias.name.split(".")[0] not in outside]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            found += [node.module] if node.module.split(".")[0] not in outside else []
+        elif isinstance(node, ast.ImportFrom):
+            relative = "." * node.level + (node.module or "")
+            base = importlib.util.resolve_name(relative, ".".join(["tumble", *folders]))
+            reached = [layer_of([*base.split(".")[1:], alias.name]) for alias in node.names]
+            found += [other for other in reached if other not in own]
+    return found
+
+
+@pytest.mark.parametrize("package", OUTSIDE)
+def test_imports_go_one_way(package):
+    paths = [path for path in source_files(package) if path.endswith(".py")]
+    found = {path: faults(path, (ROOT / path).read_text(encoding="utf-8")) for path in paths}
+
+    assert paths
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        ("solver/world/a.py", "import math, numpy.linalg\nfrom ..shapes.b import C", []),
+        ("solver/shapes/a.py", "from ..world.b import C", ["solver.world"]),
+        ("solver/shapes/a.py", "from .. import world", ["solver.world"]),
+        ("solver/shapes/a.py", "from .. import World3", ["solver"]),
+        ("solver/shapes/a.py", "def f():\n    import bpy", ["bpy"]),
+        ("solver/shapes/a.py", "from scipy.spatial import ConvexHull", ["scipy.spatial"]),
+        ("solver/__init__.py", "from ..addon import api", ["addon"]),
+        ("addon/bake/a.py", "from ...solver import Shot", []),
+        ("addon/bake/a.py", "from tumble.solver import Shot", ["tumble.solver"]),
+    ],
+)
+def test_the_check_finds_what_it_should(path, code, expected):
+    assert faults(path, code) == expected

@@ -1,0 +1,1 @@
+"""Scripts that the Makefile runs. None of them is installed."""
