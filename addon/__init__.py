@@ -1,0 +1,26 @@
+"""Tumble inside Blender. Scripts use `api`, the operators and the `tumble` properties."""
+
+import bpy
+
+from . import operators, properties, ui
+
+_CLASSES = (*operators.CLASSES, *ui.CLASSES)
+
+
+def register() -> None:
+    """Does nothing if this copy is registered already."""
+    if _CLASSES[0].is_registered:
+        return
+    properties.register()
+    for item in _CLASSES:
+        bpy.utils.register_class(item)
+    ui.menus.register()
+
+
+def unregister() -> None:
+    if not _CLASSES[0].is_registered:
+        return
+    ui.menus.unregister()
+    for item in reversed(_CLASSES):
+        bpy.utils.unregister_class(item)
+    properties.unregister()

@@ -1,0 +1,1 @@
+"""Make bodies, joints and ragdolls."""

@@ -1,0 +1,23 @@
+"""Make objects into bodies."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bpy.types import Object
+
+from ..properties.access import GEOMETRY_TYPES, is_ragdoll, tumble_of
+
+
+def can_be_body(obj: Object) -> bool:
+    """It has a surface, can be edited, and is not a ragdoll's skin."""
+    modifiers: Any = obj.modifiers
+    rigs = (item.object for item in modifiers if item.type == "ARMATURE" and item.object)
+    return obj.type in GEOMETRY_TYPES and obj.library is None and not any(map(is_ragdoll, rigs))
+
+
+def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:
+    """Set ACTIVE, PASSIVE or NONE on those of the objects that can have it, and return them."""
+    chosen = [obj for obj in objects if can_be_body(obj) or (kind == "NONE" and not obj.library)]
+    for obj in chosen:
+        tumble_of(obj).body.type = kind
+    return chosen

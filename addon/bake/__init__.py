@@ -1,0 +1,1 @@
+"""Recording to keyframes, the way back, and export."""

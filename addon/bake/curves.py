@@ -1,0 +1,90 @@
+"""An F-curve as plain values, to compare it or to write it into another action."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from ..basics.actions import Curves, new_curve
+
+_CURVE = ("extrapolation", "auto_smoothing", "mute")
+# Types come before handles, since setting a type moves the handle.
+_KEY = (
+    *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
+)
+_MODIFIER_INTERFACE = ("active", "show_expanded")
+
+Values = dict[str, Any]
+
+
+def _read(item: Any, names: tuple[str, ...]) -> Values:
+    values = {name: getattr(item, name) for name in names}
+    return {
+        name: value if isinstance(value, str | int | float) else tuple(value)
+        for name, value in values.items()
+    }
+
+
+def _write(item: Any, values: Values) -> None:
+    for name, value in values.items():
+        setattr(item, name, value)
+
+
+def _read_modifier(modifier: Any) -> tuple[str, Values, list[Values]]:
+    names = tuple(
+        item.identifier
+        for item in modifier.bl_rna.properties
+        if not item.is_readonly and item.identifier not in _MODIFIER_INTERFACE
+    )
+    points = getattr(modifier, "control_points", ())
+    envelope = [_read(point, ("frame", "min", "max")) for point in points]
+    return modifier.type, _read(modifier, names), envelope
+
+
+@dataclass(frozen=True)
+class CurveCopy:
+    path: str
+    index: int
+    group: str
+    settings: Values
+    keys: list[Values]
+    modifiers: list[tuple[str, Values, list[Values]]]
+
+    @classmethod
+    def of(cls, curve: Any) -> "CurveCopy":
+        keys = [_read(key, _KEY) for key in curve.keyframe_points]
+        keys += [{"co": tuple(at.co), "interpolation": "LINEAR"} for at in curve.sampled_points]
+        settings = _read(curve, _CURVE)
+        group = curve.group
+        settings["mute"] |= bool(group and group.mute)
+        modifiers = [_read_modifier(modifier) for modifier in curve.modifiers]
+        name = group.name if group else ""
+        return cls(curve.data_path, curve.array_index, name, settings, keys, modifiers)
+
+    @property
+    def digest(self) -> str:
+        """Changes when the curve would play differently."""
+        text = repr((self.settings, self.keys, self.modifiers))
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def write(self, curves: Curves) -> Any:
+        """Add the curve, or make the one that is there equal to this."""
+        curve = curves.fcurves.find(self.path, index=self.index)
+        if curve is None:
+            curve = new_curve(curves, self.path, self.index, self.group)
+        _write(curve, self.settings)
+        curve.keyframe_points.clear()
+        curve.keyframe_points.add(len(self.keys))
+        for key, values in zip(curve.keyframe_points, self.keys, strict=True):
+            _write(key, values)
+        while curve.modifiers:
+            curve.modifiers.remove(curve.modifiers[0])
+        for kind, values, envelope in self.modifiers:
+            modifier = curve.modifiers.new(kind)
+            # Twice, as a range's start and end each clamp the other.
+            _write(modifier, values)
+            _write(modifier, values)
+            for point in envelope:
+                _write(modifier.control_points.add(point["frame"]), point)
+        curve.update()
+        return curve

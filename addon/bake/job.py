@@ -1,0 +1,89 @@
+"""A whole bake: capture, simulate, write."""
+
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+from bpy.types import Scene
+
+from ...solver import Recording, simulate_frames
+from ..basics.errors import SceneError, scene_errors
+from ..capture.draft import Draft
+from ..capture.problems import check_keyable
+from ..capture.scene import capture, players
+from ..capture.stage import refresh, staged
+from ..properties import versions
+from ..properties.access import is_simulated
+from . import stash
+from .channels import Poser
+from .keys import write_keys
+
+
+@dataclass(frozen=True)
+class BakeReport:
+    bodies: int
+    """How many were simulated and keyed. Each part of a ragdoll counts."""
+    frames: int
+    seconds: float
+    warnings: list[str]
+
+
+def read_scene(scene: Scene) -> Draft:
+    """Capture the scene as the artist made it, and leave it as it is, baked or not."""
+    cast = players(scene)
+    simulated = [obj for obj in cast if is_simulated(obj)]
+    if not simulated:
+        raise SceneError(
+            f'Nothing in the scene "{scene.name}" can move. Make an object active or add a ragdoll'
+        )
+    for obj in simulated:
+        check_keyable(obj)
+    with stash.authored(scene), staged(scene, cast) as depsgraph:
+        return capture(scene, depsgraph)
+
+
+def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
+    """Replace the scene's bake with this recording."""
+    with stash.authored(scene):
+        with staged(scene, ()):
+            channels = Poser(draft, recording).channels()
+        stash.discard(stash.baked_objects(scene))
+    write_keys(channels, draft.samples.frames)
+    versions.upgrade(scene)
+    refresh(scene)
+
+
+def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
+    """Yield (done, total) after each frame. Stopping early leaves the scene as it was.
+
+    The scene must not be edited between steps.
+    """
+    began = time.perf_counter()
+    draft = read_scene(scene)
+    total = draft.shot.frame_count
+    with scene_errors():
+        run = simulate_frames(draft.shot)
+        while True:
+            try:
+                done = next(run)
+            except StopIteration as end:
+                recording = end.value
+                break
+            yield done, total
+    write_bake(scene, draft, recording)
+    return BakeReport(len(draft.simulated), total, time.perf_counter() - began, draft.warnings)
+
+
+def bake(scene: Scene, *, progress: Callable[[int, int], object] | None = None) -> BakeReport:
+    """Simulate the scene's frame range and key the result, in place of any earlier bake.
+
+    `progress(done, total)` is called after each frame. If it raises, nothing is changed.
+    """
+    steps = bake_frames(scene)
+    while True:
+        try:
+            done, total = next(steps)
+        except StopIteration as end:
+            return end.value
+        if progress is not None:
+            progress(done, total)

@@ -1,0 +1,191 @@
+"""Set the artist's state aside for a bake, and bring it back.
+
+A stash always holds the state that is not showing, so one swap serves for both directions.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ..basics import actions
+from ..basics.errors import SceneError
+from ..capture.stage import refresh
+from ..properties.access import pose_bones, tumble_of
+from . import edits
+
+_POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+_PLAYBACK = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1}
+"""How the active action must play for a bake to be seen as it is."""
+
+
+def baked_objects(scene: Scene) -> list[Object]:
+    return [obj for obj in scene.objects if tumble_of(obj).stash.is_set and obj.library is None]
+
+
+def is_baked(scene: Scene) -> bool:
+    """Whether any object of the scene holds a bake."""
+    return any(tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
+
+
+def clear_bake(scene: Scene) -> None:
+    """Remove the bake, and give every object its own animation and transform back."""
+    objects = baked_objects(scene)
+    _show_authored(objects)
+    discard(objects)
+    refresh(scene)
+
+
+@contextmanager
+def authored(scene: Scene) -> Iterator[None]:
+    """Show the scene without its bake. The bake returns afterwards unless it was discarded."""
+    objects = baked_objects(scene)
+    _show_authored(objects)
+    try:
+        yield
+    finally:
+        kept = [obj for obj in objects if tumble_of(obj).stash.is_set]
+        for obj in kept:
+            _swap(obj, to_bake=True)
+        if kept:
+            refresh(scene)
+
+
+def discard(objects: list[Object]) -> None:
+    """Forget the bake of objects that are showing their authored state."""
+    for obj in objects:
+        animation = obj.animation_data
+        in_use = animation and (animation.action or animation.drivers or animation.nla_tracks)
+        if not in_use and not tumble_of(obj).stash.had_animation:
+            obj.animation_data_clear()
+        tumble_of(obj).stash.action = tumble_of(obj).stash.parenting.parent = None
+        for settings in (tumble_of(obj), *map(tumble_of, pose_bones(obj))):
+            settings.property_unset("stash")
+    # This also finds the bakes of objects that have been deleted since.
+    unused = [item for item in bpy.data.actions if item.users == 0 and edits.is_bake(item)]
+    bpy.data.batch_remove(unused)
+
+
+def stash_animation(obj: Object) -> None:
+    stash = tumble_of(obj).stash
+    stash.is_set, stash.had_animation = True, obj.animation_data is not None
+    animation: Any = obj.animation_data_create()
+    stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
+    stash.last_slot_identifier = getattr(animation, "last_slot_identifier", "")
+    for name, value in _PLAYBACK.items():
+        setattr(stash, name, getattr(animation, name))
+        setattr(animation, name, value)
+
+
+def stash_pose(owner: Any, keyed: Iterable[str]) -> None:
+    """Note an object's or bone's transform, and switch off whatever would override its keys."""
+    is_object = isinstance(owner, Object)
+    stash = tumble_of(owner).stash.pose if is_object else tumble_of(owner).stash
+    stash.rotation_mode = owner.rotation_mode
+    stash.path = "" if is_object else owner.path_from_id()
+    drivers = owner.id_data.animation_data.drivers
+    for name in dict.fromkeys((*_POSE, *keyed)):
+        channel = stash.channels.add()
+        channel.name, channel.value = name, _padded(getattr(owner, name))
+        for curve in drivers:
+            if not curve.mute and curve.data_path == owner.path_from_id(name):
+                note = stash.drivers.add()
+                note.name, note.index = name, curve.array_index
+    for index, constraint in enumerate(owner.constraints):
+        if constraint.enabled:
+            note = stash.constraints.add()
+            note.name, note.index = constraint.name, index
+    _switch_overrides(owner, stash, on=False)
+
+
+def stash_parent(obj: Object) -> None:
+    stash = tumble_of(obj).stash.parenting
+    stash.is_set, stash.parent_type = True, "OBJECT"
+    stash.inverse = _flat(Matrix.Identity(4))
+    _swap_parent(obj, stash)
+
+
+def _show_authored(objects: list[Object]) -> None:
+    for obj in objects:
+        if obj.animation_data and obj.animation_data.use_tweak_mode:
+            raise SceneError(f'"{obj.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode')
+    for obj in objects:
+        edits.hand_back(obj)
+        _swap(obj, to_bake=False)
+
+
+def _swap(obj: Object, *, to_bake: bool) -> None:
+    stash = tumble_of(obj).stash
+    _swap_animation(obj.animation_data_create(), stash)
+    if stash.parenting.is_set:
+        _swap_parent(obj, stash.parenting)
+    for owner, pose in edits.pose_stashes(obj):
+        _swap_pose(owner, pose)
+        _switch_overrides(owner, pose, on=not to_bake)
+
+
+def _swap_fields(live: Any, stash: Any, names: Iterable[str]) -> None:
+    for name in names:
+        value = getattr(live, name)
+        setattr(live, name, getattr(stash, name))
+        setattr(stash, name, value)
+
+
+def _swap_animation(animation: Any, stash: Any) -> None:
+    action, handle = animation.action, actions.slot_handle(animation)
+    identifier = getattr(animation, "last_slot_identifier", "")
+    actions.assign(animation, stash.action, stash.slot_handle)
+    if actions.HAS_SLOTS and animation.action_slot is None:
+        animation.last_slot_identifier = stash.last_slot_identifier
+    stash.action, stash.slot_handle, stash.last_slot_identifier = action, handle, identifier
+    _swap_fields(animation, stash, _PLAYBACK)
+
+
+def _swap_parent(obj: Any, stash: Any) -> None:
+    live = (obj.parent, obj.parent_type, obj.parent_bone, tuple(obj.parent_vertices))
+    inverse = _flat(obj.matrix_parent_inverse)
+    # A parent that the artist has deleted lives on only because the stash holds it.
+    obj.parent = stash.parent if stash.parent and stash.parent.users_collection else None
+    if obj.parent is not None:
+        obj.parent_type, obj.parent_bone = stash.parent_type, stash.parent_bone
+        obj.parent_vertices = stash.parent_vertices
+    obj.matrix_parent_inverse = Matrix([stash.inverse[row : row + 4] for row in range(0, 16, 4)])
+    stash.parent, stash.parent_type, stash.parent_bone, stash.parent_vertices = live
+    stash.inverse = inverse
+
+
+def _swap_pose(owner: Any, stash: Any) -> None:
+    mode = owner.rotation_mode
+    live = [tuple(getattr(owner, channel.name)) for channel in stash.channels]
+    # If the artist has changed the mode since, Blender converts the old rotation on the way back.
+    if mode != stash.rotation_mode:
+        owner.rotation_mode = stash.rotation_mode
+    for channel, value in zip(stash.channels, live, strict=True):
+        setattr(owner, channel.name, channel.value[: len(value)])
+        channel.value = _padded(value)
+    if mode != stash.rotation_mode:
+        owner.rotation_mode = stash.rotation_mode = mode
+
+
+def _switch_overrides(owner: Any, stash: Any, *, on: bool) -> None:
+    for note in stash.constraints:
+        constraint = owner.constraints.get(note.name)
+        if constraint is None and note.index < len(owner.constraints):  # It has been renamed.
+            constraint = owner.constraints[note.index]
+        if constraint is not None:
+            constraint.enabled = on
+    for note in stash.drivers:
+        drivers = owner.id_data.animation_data.drivers
+        if (curve := drivers.find(owner.path_from_id(note.name), index=note.index)) is not None:
+            curve.mute = not on
+
+
+def _padded(value: Iterable[float]) -> tuple[float, ...]:
+    return (*value, 0.0)[:4]
+
+
+def _flat(matrix: Any) -> list[float]:
+    return [value for row in matrix for value in row]

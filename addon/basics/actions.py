@@ -1,0 +1,79 @@
+"""One face for actions before and after Blender 4.4 gave them slots."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import bpy
+from bpy.types import FCurve
+
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+ANY_SLOT = -1
+"""The slot handle that stands for an action assigned by a Blender without slots."""
+
+Curves: TypeAlias = Any
+"""Whatever has the `fcurves` and `groups` of one user: an action, or later a channelbag."""
+
+
+def slot_handle(user: Any) -> int:
+    """Of animation data or of an NLA strip."""
+    return user.action_slot_handle if HAS_SLOTS else ANY_SLOT
+
+
+def find_slot(action: Any, handle: int) -> Any:
+    return next((slot for slot in action.slots if handle in (slot.handle, ANY_SLOT)), None)
+
+
+def assign(animation: Any, action: Any, handle: int) -> None:
+    animation.action = action
+    if HAS_SLOTS and action is not None:
+        if handle == ANY_SLOT:
+            animation.action_slot = find_slot(action, handle)
+        else:
+            animation.action_slot_handle = handle
+
+
+def curves_in(action: Any, slot: Any) -> Curves:
+    """Made if there are none yet. Without slots, `slot` is None."""
+    if not HAS_SLOTS:
+        return action
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(slot, ensure=True)
+
+
+def played_curves(user: Any) -> list[FCurve]:
+    """The curves that animation data or an NLA strip takes from its action."""
+    action = user.action
+    if action is None:
+        return []
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    if user.action_slot is None:
+        return []
+    bags = (strip.channelbag(user.action_slot) for layer in action.layers for strip in layer.strips)
+    return [curve for bag in bags if bag is not None for curve in bag.fcurves]
+
+
+def new_curve(curves: Curves, path: str, index: int, group: str) -> FCurve:
+    curve = curves.fcurves.new(path, index=index)
+    if group:
+        curve.group = curves.groups.get(group) or curves.groups.new(group)
+    return curve
+
+
+def animated_paths(block: Any) -> set[str]:
+    """Every data path of a data-block that an action, an NLA strip or a driver sets."""
+    animation = block.animation_data
+    if animation is None:
+        return set()
+    curves = [*played_curves(animation), *animation.drivers]
+    for track in animation.nla_tracks:
+        for strip in _strips(track):
+            curves += played_curves(strip)
+    return {curve.data_path for curve in curves}
+
+
+def _strips(holder: Any) -> Iterator[Any]:
+    for strip in holder.strips:
+        yield strip
+        yield from _strips(strip)

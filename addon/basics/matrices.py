@@ -1,0 +1,93 @@
+"""Blender's matrices in bulk. Unlike in the solver, batch axes come first, as `@` wants."""
+
+import numpy as np
+
+from ...solver.algebra import rotations
+from ...solver.algebra.arrays import Floats
+
+EVEN = 1e-4
+"""The relative difference below which scales are equal and axes square."""
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300)
+
+
+def scales(matrices: Floats) -> Floats:
+    """The lengths of the three axes."""
+    return np.linalg.norm(matrices[..., :3, :3], axis=-2)
+
+
+def is_mirrored(matrix: Floats) -> bool:
+    return bool(np.linalg.det(matrix[:3, :3]) < 0)
+
+
+def is_even(matrices: Floats) -> bool:
+    """Whether all of these keep shapes as they are, apart from size and mirroring."""
+    linear = matrices[..., :3, :3]
+    squares = linear.swapaxes(-1, -2) @ linear
+    size = squares[..., :1, :1]
+    return bool((np.abs(squares - size * np.eye(3)) < EVEN * size).all())
+
+
+def rotation_part(matrices: Floats) -> Floats:
+    """(..., 3, 3). Y keeps its direction, as a bone must, and any mirroring is left in X."""
+    along, across = matrices[..., :3, 1], matrices[..., :3, 2]
+    result = np.empty((*matrices.shape[:-2], 3, 3))
+    result[..., 1] = y = unit(along)
+    result[..., 2] = z = unit(across - y * (across * y).sum(-1, keepdims=True))
+    result[..., 0] = y[..., [1, 2, 0]] * z[..., [2, 0, 1]] - y[..., [2, 0, 1]] * z[..., [1, 2, 0]]
+    return result
+
+
+def compose(linear: Floats, translation: Floats) -> Floats:
+    result = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
+    result[..., :3, :3] = linear
+    result[..., :3, 3] = translation
+    result[..., 3, 3] = 1
+    return result
+
+
+def rigid_part(matrices: Floats) -> Floats:
+    """(frames, 4, 4) without scale. A frame scaled to nothing keeps the rotation before it."""
+    rotation = rotation_part(matrices)
+    if len(matrices) > 1:
+        sound = scales(rotation)[:, 0] > 0.5
+        rotation = rotation[np.maximum.accumulate(np.arange(len(sound)) * sound)]
+    return compose(rotation, matrices[:, :3, 3])
+
+
+def transform(matrix: Floats, point: Floats) -> Floats:
+    return matrix[:3, :3] @ point + matrix[:3, 3]
+
+
+def from_quaternions(quaternions: Floats) -> Floats:
+    """(..., 4) to (..., 3, 3)."""
+    return np.moveaxis(rotations.to_matrix(np.moveaxis(quaternions, -1, 0)), (0, 1), (-2, -1))
+
+
+def _quaternion_products() -> Floats:
+    """The linear map from a rotation's nine entries to the sixteen of q qᵀ - 1/4."""
+    basis = np.eye(4)
+    sums = from_quaternions(basis[:, None] + basis)
+    differences = from_quaternions(basis[:, None] - basis)
+    return (sums - differences).reshape(16, 9).T / 16
+
+
+_PRODUCTS = _quaternion_products()
+
+
+def to_quaternions(matrices: Floats) -> Floats:
+    """(..., 4), of either sign, from rotations or rigid matrices."""
+    batch = matrices.shape[:-2]
+    products = (matrices[..., :3, :3].reshape(-1, 9) @ _PRODUCTS).reshape(-1, 4, 4) + np.eye(4) / 4
+    # Every row is a multiple of q; the longest is the most exact.
+    longest = products.diagonal(axis1=1, axis2=2).argmax(-1)
+    return unit(products[np.arange(len(products)), longest]).reshape(*batch, 4)
+
+
+def without_flips(quaternions: Floats, start: Floats) -> Floats:
+    """(frames, ..., 4) with signs chosen to stay near the frame before, and at first `start`."""
+    before = np.concatenate([start[None], quaternions[:-1]])
+    signs = np.where((before * quaternions).sum(-1, keepdims=True) < 0, -1.0, 1.0)
+    return quaternions * np.cumprod(signs, axis=0)

@@ -1,0 +1,1 @@
+"""Scene to Shot, with the problems found on the way."""

@@ -1,0 +1,90 @@
+"""Objects and bones as one kind of thing: a node, with a parent and a world matrix."""
+
+from collections.abc import Container, Iterator
+from typing import Any, NamedTuple
+
+from bpy.types import Object
+
+from ..basics.actions import animated_paths
+from ..properties.access import pose_bones
+
+_MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
+
+
+class Node(NamedTuple):
+    obj: Object
+    bone: str = ""
+
+    @property
+    def owner(self) -> Any:
+        """The object or pose bone, which holds the transform."""
+        return self.obj.pose.bones[self.bone] if self.bone and self.obj.pose else self.obj
+
+    @property
+    def label(self) -> str:
+        return f'bone "{self.bone}" of "{self.obj.name}"' if self.bone else f'"{self.obj.name}"'
+
+    @property
+    def parent(self) -> "Node | None":
+        if self.bone:
+            above = self.owner.parent
+            return Node(self.obj, above.name if above else "")
+        parent = self.obj.parent
+        if parent is None:
+            return None
+        bone = self.obj.parent_bone if self.obj.parent_type == "BONE" else ""
+        return Node(parent, bone if parent.pose and bone in parent.pose.bones else "")
+
+    def lineage(self) -> Iterator["Node"]:
+        """This node, then its parent, and so on up."""
+        node: Node | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+
+def carrier(node: Node | None, simulated: Container[Node]) -> Node | None:
+    """The simulated node that this one is, or most closely hangs under."""
+    return next((above for above in node.lineage() if above in simulated), None) if node else None
+
+
+def has_plain_parent(obj: Object) -> bool:
+    """Whether the parent's matrix alone moves this object, unlike a vertex or a path."""
+    parent: Any = obj.parent
+    if parent is None:
+        return True
+    if obj.parent_type == "BONE":
+        bone = parent.data.bones.get(obj.parent_bone) if parent.type == "ARMATURE" else None
+        return bone is not None and not bone.use_relative_parent
+    on_path = parent.type == "CURVE" and parent.data.use_path
+    return not on_path and not obj.parent_type.startswith("VERTEX")
+
+
+class Movers:
+    """Which nodes can move by any means, before anything is simulated."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Object, bool], bool] = {}
+
+    def __contains__(self, node: Node) -> bool:
+        key = (node.obj, bool(node.bone))
+        if key not in self._known:
+            self._known[key] = self._pose_moves(node.obj) if node.bone else self._moves(node)
+        return self._known[key]
+
+    def _moves(self, node: Node) -> bool:
+        obj, parent = node.obj, node.parent
+        return (
+            bool(obj.constraints)
+            or obj.rigid_body is not None
+            or any(path.startswith(_MOVING_PATHS) for path in animated_paths(obj))
+            or not has_plain_parent(obj)
+            or (parent is not None and parent in self)
+        )
+
+    def _pose_moves(self, obj: Object) -> bool:
+        return (
+            Node(obj) in self
+            or any(bone.constraints for bone in pose_bones(obj))
+            or any(path.startswith("pose.") for path in animated_paths(obj))
+        )

@@ -1,0 +1,69 @@
+"""Checks on objects that do not depend on their shape or joint."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bpy.types import Object
+
+from ..basics.errors import SceneError
+from .draft import Draft
+from .nodes import Node, carrier
+
+
+def check_keyable(obj: Object) -> None:
+    """Refuse an object on which keys could not be written, or would not play."""
+    override = obj.override_library
+    if obj.library is not None or (override is not None and override.is_system_override):
+        raise SceneError(
+            f'"{obj.name}" is linked from another file and cannot take keys. '
+            "Make it local, or make an editable library override"
+        )
+    animation = obj.animation_data
+    if animation is None:
+        return
+    if animation.use_tweak_mode:
+        raise SceneError(f'"{obj.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode')
+    if any(track.is_solo for track in animation.nla_tracks):
+        raise SceneError(f'A solo NLA track of "{obj.name}" would hide the bake. Turn Solo off')
+
+
+def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
+    """The solver never calls back into Blender, so only parenting can follow its result."""
+    simulated = set(draft.simulated)
+    ragdolls = {node.obj for node in simulated if node.bone}
+    for obj in objects:
+        node = Node(obj)
+        if node in simulated:
+            if obj.rigid_body is not None:
+                draft.warnings.append(
+                    f"{node.label} is also in Blender's own rigid body simulation, which hides "
+                    "the bake. Remove its Rigid Body"
+                )
+            if draft.shot.bodies[draft.indices[node]].motion is None:
+                continue
+        sources = [source for above in node.lineage() for source in _sources(above)]
+        if node in simulated and node.parent is not None:
+            sources.append(node.parent)
+        for source in sources:
+            if source.obj != obj and (source.obj in ragdolls or carrier(source, simulated)):
+                draft.warnings.append(
+                    f'{node.label} follows "{source.obj.name}", which is simulated, but the '
+                    "simulation sees it as if that had not moved. Use a joint instead"
+                )
+                break
+
+
+def _sources(node: Node) -> Iterator[Node]:
+    """The objects that a node's constraints, drivers and armature modifiers read."""
+    owner: Any = node.owner
+    targets = [
+        getattr(item, "target", None)
+        for constraint in owner.constraints
+        if constraint.enabled
+        for item in getattr(constraint, "targets", [constraint])
+    ]
+    if not node.bone:
+        targets += [item.object for item in owner.modifiers if item.type == "ARMATURE"]
+        for curve in owner.animation_data.drivers if owner.animation_data else ():
+            targets += [item.id for source in curve.driver.variables for item in source.targets]
+    return (Node(target) for target in targets if isinstance(target, Object))

@@ -1,0 +1,91 @@
+"""Bones to bodies and joints. A part's frame is its bone's, without the scale."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Body3, Capsule, Collider3, Joint3, Layers
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..properties.access import ragdoll_bones, tumble_of
+from ..properties.ragdoll import to_bits
+from .draft import Draft
+from .joints import make_joint
+from .nodes import Node, carrier
+
+
+def add_ragdoll(draft: Draft, armature: Object) -> None:
+    parts = [Node(armature, bone.name) for bone in ragdoll_bones(armature)]
+    _check(armature, parts)
+    for node in parts:
+        draft.check_scale(node, throughout=True)  # Keys on a bone divide by its parent's scale.
+        _add_part(draft, node)
+        parent = carrier(node.parent, parts)
+        if parent is not None and tumble_of(node.owner).joint.type in ("BALL", "HINGE"):
+            draft.shot.joints.append(_joint(draft, parent, node))
+    if not all(matrices.is_even(draft.samples.world[node][0]) for node in parts):
+        draft.warnings.append(
+            f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
+            "Give it and its bones one scale on all axes"
+        )
+
+
+def _check(armature: Object, parts: list[Node]) -> None:
+    data: Any = armature.data
+    if not parts:
+        raise SceneError(
+            f'No bone of "{armature.name}" is a ragdoll part. Turn its ragdoll off, '
+            "or turn on Ragdoll Part for some bones"
+        )
+    if data.is_editmode:
+        raise SceneError(f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it')
+    if data.pose_position == "REST":
+        raise SceneError(f'"{armature.name}" shows its Rest Position. Switch it to Pose Position')
+
+
+def _add_part(draft: Draft, node: Node) -> None:
+    ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
+    stretch = draft.samples.stretch(node)
+    across, along, deep = matrices.scales(stretch)
+    radius = settings.collider.radius * np.sqrt(across * deep)
+    offset = stretch @ np.array(settings.collider.offset)
+    collider = Collider3(
+        Capsule(radius, max(settings.collider.length * along / 2 - radius, 0.0)),
+        offset,
+        friction=ragdoll.friction,
+        layers=Layers(to_bits(ragdoll.layers), to_bits(ragdoll.mask)),
+    )
+    body = Body3(
+        settings.body.mass,
+        angular_damping=ragdoll.damping,
+        center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass),
+    )
+    draft.add_body(node, collider, body)
+
+
+def _joint(draft: Draft, parent: Node, node: Node) -> Joint3:
+    samples, settings = draft.samples, tumble_of(node.owner).joint
+    mirrored = matrices.is_mirrored(samples.stretch(node))
+    mirror = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
+    # Limits count from the rest pose, whatever pose the figure starts in.
+    rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
+    has_cone = settings.type == "BALL" and settings.use_cone
+    centre = settings.cone_axis if has_cone else settings.axis
+    return make_joint(
+        node,
+        settings,
+        mirrored=mirrored,
+        a=draft.indices[parent],
+        b=draft.indices[node],
+        anchor_a=(np.linalg.inv(samples.start(parent)) @ samples.start(node))[:3, 3],
+        axis_a=rest @ (mirror * np.array(centre)),
+        axis_b=mirror * np.array(settings.axis),
+        rest_rotation=matrices.to_quaternions(rest),
+        tolerate_start=settings.tolerate_start,
+    )
+
+
+def _rest_rotation(node: Node) -> Floats:
+    return matrices.rotation_part(np.array(node.owner.bone.matrix_local))

@@ -1,0 +1,128 @@
+"""The one place where time is sampled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from ..basics.actions import animated_paths
+from ..basics.errors import SceneError
+from ..basics.units import metres_per_unit
+from .nodes import Movers, Node
+
+_SETTING_PATHS = ("tumble.", "gravity", "use_gravity")
+
+
+@dataclass
+class Samples:
+    """The scene as the artist made it, on every frame, in scene units."""
+
+    frames: range
+    metres: float
+    """Per scene unit."""
+    world: dict[Node, Floats]
+    """(frames, 4, 4), or (1, 4, 4) for a node that stays still."""
+    rigid: dict[Node, Floats]
+    """The same without scale: the frame of the node's body."""
+    settings: dict[tuple[Object | Scene, str], Floats]
+    """(frames, ...) for each of Tumble's data paths that is keyed or driven."""
+
+    def moves(self, node: Node) -> bool:
+        return len(self.world[node]) > 1
+
+    def setting(self, block: Object | Scene, path: str) -> Floats:
+        """(frames, ...), whether it is keyed or not."""
+        if (block, path) in self.settings:
+            return self.settings[block, path]
+        return np.repeat(np.array(block.path_resolve(path))[None], len(self.frames), axis=0)
+
+    def stretch(self, node: Node) -> Floats:
+        """(3, 3): from the node's own coordinates to its body's, in metres, at the start."""
+        return self.rigid[node][0, :3, :3].T @ self.world[node][0, :3, :3] * self.metres
+
+    def start(self, node: Node) -> Floats:
+        """(4, 4): the body's frame at the start, in metres."""
+        frame = self.rigid[node][0].copy()
+        frame[:3, 3] *= self.metres
+        return frame
+
+
+def sample(scene: Scene, nodes: Iterable[Node]) -> Samples:
+    """The scene must be on its first frame, and is left there. It plays only if it has to."""
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    nodes = list(dict.fromkeys(nodes))
+    movers = Movers()
+    moving = [node for node in nodes if node in movers]
+    blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
+    keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
+
+    world = dict(zip(nodes, _Reader(scene, nodes).read()[:, None], strict=True))
+    values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
+    if moving or keyed:
+        reader = _Reader(scene, moving)
+        poses = np.empty((len(moving), len(frames), 4, 4))
+        for index, frame in enumerate(frames):
+            scene.frame_set(frame)
+            poses[:, index] = reader.read()
+            for (block, path), series in values.items():
+                series.append(np.array(block.path_resolve(path)))
+        scene.frame_set(frames[0])
+        changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
+        world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
+
+    for node, series_of_poses in world.items():
+        if not np.isfinite(series_of_poses).all():
+            raise SceneError(f"The transform of {node.label} is not a number. Reset it")
+    rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
+    settings = {key: np.array(series) for key, series in values.items()}
+    return Samples(frames, metres_per_unit(scene), world, rigid, settings)
+
+
+def _keyed_settings(block: Object | Scene) -> list[str]:
+    paths = [path for path in sorted(animated_paths(block)) if path.startswith(_SETTING_PATHS)]
+    return [path for path in paths if _resolves(block, path)]
+
+
+def _resolves(block: Object | Scene, path: str) -> bool:
+    try:
+        block.path_resolve(path)
+    except ValueError:  # A curve left by another version.
+        return False
+    return True
+
+
+class _Reader:
+    """Reads the present world matrices of some nodes in bulk."""
+
+    def __init__(self, scene: Scene, nodes: list[Node]) -> None:
+        self.objects = scene.objects
+        self.nodes = nodes
+        places = {obj: place for place, obj in enumerate(scene.objects)}
+        self.places = np.array([places.get(node.obj, 0) for node in nodes], dtype=int)
+        # A parent need not be in the scene.
+        self.outsiders = [row for row, node in enumerate(nodes) if node.obj not in places]
+        self.poses: dict[Any, tuple[list[int], list[int]]] = {}
+        for row, node in enumerate(nodes):
+            if node.bone and node.obj.pose:
+                rows, bones = self.poses.setdefault(node.obj, ([], []))
+                rows.append(row)
+                bones.append(node.obj.pose.bones.find(node.bone))
+
+    def read(self) -> Floats:
+        """(nodes, 4, 4)"""
+        result = _read_all(self.objects, "matrix_world")[self.places]
+        for row in self.outsiders:
+            result[row] = np.array(self.nodes[row].obj.matrix_world)
+        for armature, (rows, bones) in self.poses.items():
+            result[rows] = result[rows] @ _read_all(armature.pose.bones)[bones]
+        return result
+
+
+def _read_all(items: Any, name: str = "matrix") -> Floats:
+    flat = np.empty(len(items) * 16, dtype=np.float32)
+    items.foreach_get(name, flat)
+    return flat.reshape(-1, 4, 4).swapaxes(1, 2).astype(float)  # Blender stores columns.

@@ -1,0 +1,70 @@
+"""Read a whole scene."""
+
+from collections.abc import Iterator
+
+from bpy.types import Depsgraph, Object, Scene
+
+from ...solver import Settings3, Shot, Track
+from ..basics.units import frame_rate
+from ..properties import access, versions
+from .bodies import add_bodies
+from .colliders import Shapes
+from .draft import Draft
+from .joints import add_joints
+from .nodes import Node
+from .problems import warn_of_feedback
+from .ragdolls import add_ragdoll
+from .samples import Samples, sample
+
+
+def players(scene: Scene) -> list[Object]:
+    """Every object that has a part in the simulation."""
+    return [
+        obj
+        for obj in scene.objects
+        if access.is_body(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
+    ]
+
+
+def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
+    """The scene must be staged as the artist made it, with no bake playing."""
+    newer = versions.upgrade_saved([scene, *scene.objects])
+    cast = players(scene)
+    bodies = [obj for obj in cast if access.is_body(obj)]
+    ragdolls = [obj for obj in cast if access.is_ragdoll(obj)]
+    simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
+    simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
+    samples = sample(scene, _watched(cast, simulated))
+    draft = Draft(_empty_shot(scene, samples), samples, simulated)
+    if newer:
+        draft.warnings.append(versions.NEWER_WARNING)
+    for armature in ragdolls:
+        add_ragdoll(draft, armature)
+    add_bodies(draft, bodies, Shapes(depsgraph))
+    add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
+    warn_of_feedback(draft, bodies)
+    return draft
+
+
+def _watched(cast: list[Object], simulated: list[Node]) -> Iterator[Node]:
+    yield from map(Node, cast)
+    for node in simulated:
+        yield node
+        if (parent := node.parent) is not None:
+            yield parent  # Keys are relative to it.
+
+
+def _empty_shot(scene: Scene, samples: Samples) -> Shot:
+    # Gravity is read as m/s² whatever the unit scale, since Blender does not rescale its default.
+    gravity = samples.setting(scene, "gravity") * samples.setting(scene, "use_gravity")[:, None]
+    world = access.tumble_of(scene)
+    settings = Settings3(
+        gravity[0],
+        substeps=world.substeps,
+        iterations=world.iterations,
+        sleep_time=Settings3.sleep_time if world.use_sleep else 0.0,
+    )
+    shot = Shot(frame_count=len(samples.frames), frame_rate=frame_rate(scene), settings=settings)
+    if (gravity != gravity[0]).any():
+        shot.tracks.append(Track("world", 0, "gravity", gravity))
+    return shot

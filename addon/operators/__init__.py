@@ -1,0 +1,12 @@
+"""The buttons. Each one only calls a plain function."""
+
+from . import authoring, baking, ragdoll
+
+CLASSES = (
+    baking.TUMBLE_OT_bake,
+    baking.TUMBLE_OT_clear_bake,
+    baking.TUMBLE_OT_export,
+    authoring.TUMBLE_OT_set_body_type,
+    authoring.TUMBLE_OT_add_joint,
+    ragdoll.TUMBLE_OT_add_ragdoll,
+)

@@ -1,0 +1,154 @@
+"""Bake, Clear and Export."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Event
+
+from ..bake.export import export
+from ..bake.job import BakeReport, bake, bake_frames
+from ..bake.stash import clear_bake, is_baked
+from ..basics.errors import SceneError
+from ..properties.access import is_simulated
+from .base import TumbleOperator
+
+_SLICE = 0.1
+"""Seconds of simulating between redraws."""
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
+_MOST_WARNINGS = 20
+
+
+class TUMBLE_OT_bake(TumbleOperator):
+    bl_idname = "tumble.bake"
+    bl_label = "Bake"
+    bl_description = "Simulate the scene's frame range and key the result, replacing any old bake"
+    bl_options = {"UNDO"}
+
+    progress: tuple[int, int] | None = None
+    """Frames done and in all, while a bake runs from the interface."""
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if TUMBLE_OT_bake.progress is not None:
+            return "A bake is running"
+        if not any(map(is_simulated, context.scene.objects)):
+            return "Make an object active, or add a ragdoll"
+        return None
+
+    def run(self, context: Any) -> None:
+        self._announce(bake(context.scene))
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if bpy.app.background or context.window is None:
+            return self.execute(context)
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        self._steps = bake_frames(context.scene)
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        _show(context, (0, context.scene.frame_end - context.scene.frame_start + 1))
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Event) -> set[Any]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Bake cancelled")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            # The view may move, but an edit now would not match what was captured.
+            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+        running = False
+        try:
+            self._advance(context)
+            running = True
+        except StopIteration as end:
+            self._announce(end.value)
+            return {"FINISHED"}
+        except SceneError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        finally:
+            if not running:
+                self.cancel(context)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._steps.close()
+        context.window_manager.event_timer_remove(self._timer)
+        _show(context, None)
+
+    def _advance(self, context: Any) -> None:
+        until = time.perf_counter() + _SLICE
+        progress = next(self._steps)
+        while time.perf_counter() < until:
+            progress = next(self._steps)
+        _show(context, progress)
+
+    def _announce(self, report: BakeReport) -> None:
+        bodies = f"{report.bodies} {'body' if report.bodies == 1 else 'bodies'}"
+        self.report({"INFO"}, f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
+        # Last, so that the status bar is left showing one.
+        for warning in report.warnings[:_MOST_WARNINGS]:
+            self.report({"WARNING"}, warning)
+        if len(report.warnings) > _MOST_WARNINGS:
+            self.report({"WARNING"}, f"{len(report.warnings)} warnings. See the Info editor")
+
+
+def _show(context: Any, progress: tuple[int, int] | None) -> None:
+    TUMBLE_OT_bake.progress = progress
+    if context.workspace is not None:
+        text = "Baking frame {} of {}. Esc to cancel".format(*progress) if progress else None
+        context.workspace.status_text_set(text)
+    for area in context.screen.areas if context.screen else ():
+        for region in area.regions:
+            if region.type == "UI" or area.type == "PROPERTIES":
+                region.tag_redraw()
+
+
+class TUMBLE_OT_clear_bake(TumbleOperator):
+    bl_idname = "tumble.clear_bake"
+    bl_label = "Clear Bake"
+    bl_description = "Remove the baked keys, and bring back each object's own place and animation"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if is_baked(context.scene) else "Nothing is baked"
+
+    def run(self, context: Any) -> None:
+        clear_bake(context.scene)
+
+
+class TUMBLE_OT_export(TumbleOperator):
+    bl_idname = "tumble.export"
+    bl_label = "Export GLB"
+    bl_description = "Save the baked scene as a glTF file with one animation clip"
+    bl_options = set()
+
+    filepath: StringProperty(name="File Path", description="Ends in .glb", subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.glb", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if is_baked(context.scene) else "Bake first"
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if not self.filepath:
+            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(".glb"))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        """Add the ending in the file browser, so that it can warn of overwriting."""
+        path, typed = Path(self.filepath), self.filepath
+        if path.name and not path.suffix and not path.is_dir():
+            self.filepath += ".glb"
+        return self.filepath != typed
+
+    def run(self, context: Any) -> None:
+        export(context.scene, self.filepath)
+        self.report({"INFO"}, f'Exported "{Path(self.filepath).name}"')

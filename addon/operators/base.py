@@ -1,0 +1,34 @@
+"""What the operators share."""
+
+from typing import Any
+
+from bpy.types import Operator
+
+from ..basics.errors import SceneError
+
+
+class TumbleOperator(Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        """Why the button is greyed, if it is."""
+        return None
+
+    def run(self, context: Any) -> None:
+        """Do the work, or raise a SceneError."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        reason = cls.obstacle(context)
+        if reason is not None:
+            cls.poll_message_set(reason)
+        return reason is None
+
+    def execute(self, context: Any) -> set[Any]:
+        try:
+            self.run(context)
+        except SceneError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}

@@ -1,0 +1,52 @@
+"""What a .blend stores, and its migrations."""
+
+from typing import Any
+
+import bpy
+from bpy.props import PointerProperty
+
+from . import body, collider, joint, ragdoll, roots, stash, versions
+from .flags import KEYABLE
+
+_CLASSES = (
+    body.TumbleBody,
+    collider.TumbleCollider,
+    joint.TumbleJoint,
+    ragdoll.TumbleRagdoll,
+    ragdoll.TumbleBoneBody,
+    ragdoll.TumbleBoneCollider,
+    ragdoll.TumbleBoneJoint,
+    stash.TumbleStashedValue,
+    stash.TumbleStashedItem,
+    stash.TumblePoseStash,
+    stash.TumbleParentStash,
+    stash.TumbleObjectStash,
+    roots.TumbleObject,
+    roots.TumbleBone,
+    roots.TumbleScene,
+)
+_ROOTS: dict[Any, Any] = {
+    bpy.types.Object: roots.TumbleObject,
+    bpy.types.PoseBone: roots.TumbleBone,
+    bpy.types.Scene: roots.TumbleScene,
+}
+
+
+def register() -> None:
+    for item in _CLASSES:
+        bpy.utils.register_class(item)
+    for owner, group in _ROOTS.items():
+        owner.tumble = PointerProperty(  # type: ignore[func-returns-value]
+            name="Tumble", type=group, **KEYABLE
+        )
+    bpy.app.handlers.load_post.append(versions.after_load)
+    bpy.app.handlers.save_pre.append(versions.before_save)
+
+
+def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(versions.before_save)
+    bpy.app.handlers.load_post.remove(versions.after_load)
+    for owner in _ROOTS:
+        del owner.tumble
+    for item in reversed(_CLASSES):
+        bpy.utils.unregister_class(item)

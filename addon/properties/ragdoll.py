@@ -1,0 +1,160 @@
+"""`armature.tumble.ragdoll`, and what each pose bone stores of its part.
+
+A bone's lengths and directions are in its own space, from its head, so they scale with it.
+"""
+
+from collections.abc import Iterable
+
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+)
+from bpy.types import PropertyGroup
+
+from .flags import STEADY
+from .joint import JOINT_TYPES, JointLimits
+from .versions import stamp
+
+LAYER_COUNT = 32
+
+
+def to_bits(flags: Iterable[bool]) -> int:
+    return sum(1 << place for place, flag in enumerate(flags) if flag)
+
+
+def to_flags(bits: int) -> list[bool]:
+    return [bool(bits >> place & 1) for place in range(LAYER_COUNT)]
+
+
+class RagdollMaterial:
+    """The settings that the Add operator shares with the finished ragdoll."""
+
+    friction: FloatProperty(
+        name="Friction",
+        description="Grip of every part: 0 slides like ice and 1 holds like rubber",
+        default=0.6,
+        min=0.0,
+        soft_max=2.0,
+        **STEADY,
+    )
+    damping: FloatProperty(
+        name="Damping",
+        description="Calms the flailing of limbs. The figure falls as fast as anything else",
+        default=0.5,
+        min=0.0,
+        soft_max=10.0,
+        **STEADY,
+    )
+    layers: BoolVectorProperty(
+        name="Layers",
+        description="The collision layers that the parts are on",
+        size=LAYER_COUNT,
+        subtype="LAYER",
+        default=(True,) * LAYER_COUNT,
+        **STEADY,
+    )
+    mask: BoolVectorProperty(
+        name="Collides With",
+        description="The parts pass through whatever is on none of these layers",
+        size=LAYER_COUNT,
+        subtype="LAYER",
+        default=(True,) * LAYER_COUNT,
+        **STEADY,
+    )
+
+
+class TumbleRagdoll(RagdollMaterial, PropertyGroup):
+    enabled: BoolProperty(
+        name="Ragdoll",
+        description="Let this armature fall from its pose on the first frame",
+        update=stamp,
+        **STEADY,
+    )
+
+
+class TumbleBoneBody(PropertyGroup):
+    enabled: BoolProperty(
+        name="Ragdoll Part",
+        description="Simulate this bone. Otherwise it follows its parent and its own animation",
+        **STEADY,
+    )
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="A heavier part drags its neighbours along",
+        default=1.0,
+        min=1e-9,
+        soft_min=0.001,
+        soft_max=1000.0,
+        step=10,
+        **STEADY,
+    )
+    center_of_mass: FloatVectorProperty(
+        name="Center of Mass",
+        description="Where the part balances, from the middle of its capsule",
+        subtype="TRANSLATION",
+        precision=4,
+        **STEADY,
+    )
+
+
+class TumbleBoneCollider(PropertyGroup):
+    length: FloatProperty(
+        name="Length",
+        description="The capsule's size along the bone, from tip to tip",
+        subtype="DISTANCE",
+        default=0.3,
+        min=1e-6,
+        **STEADY,
+    )
+    radius: FloatProperty(
+        name="Radius",
+        description="Half the capsule's thickness",
+        subtype="DISTANCE",
+        default=0.05,
+        min=1e-6,
+        step=1,
+        **STEADY,
+    )
+    offset: FloatVectorProperty(
+        name="Offset",
+        description="The middle of the capsule, from the bone's head",
+        subtype="TRANSLATION",
+        default=(0.0, 0.15, 0.0),
+        **STEADY,
+    )
+
+
+class TumbleBoneJoint(JointLimits, PropertyGroup):
+    type: EnumProperty(
+        name="Type",
+        description="How this part turns, at its head, against the nearest part above it",
+        items=JOINT_TYPES[:3],
+        **STEADY,
+    )
+    axis: FloatVectorProperty(
+        name="Axis",
+        description="The direction in the bone that a hinge turns about and a ball twists about",
+        subtype="XYZ",
+        default=(0.0, 1.0, 0.0),
+        soft_min=-1.0,
+        soft_max=1.0,
+        **STEADY,
+    )
+    cone_axis: FloatVectorProperty(
+        name="Center",
+        description="The direction of the cone's centre, in the bone as it is in the rest pose",
+        subtype="XYZ",
+        default=(0.0, 1.0, 0.0),
+        soft_min=-1.0,
+        soft_max=1.0,
+        **STEADY,
+    )
+    tolerate_start: BoolProperty(
+        name="Allow Starting Pose",
+        description="Let a pose that starts beyond a limit stay there instead of snapping back",
+        default=True,
+        **STEADY,
+    )

@@ -1,0 +1,57 @@
+"""The one group that each kind of Blender data gets, under the name `tumble`."""
+
+from bpy.props import BoolProperty, IntProperty, PointerProperty
+from bpy.types import PropertyGroup
+
+from .body import TumbleBody
+from .collider import TumbleCollider
+from .flags import KEYABLE, STEADY
+from .joint import TumbleJoint
+from .ragdoll import TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
+from .stash import TumbleObjectStash, TumblePoseStash
+
+
+class TumbleObject(PropertyGroup):
+    version: IntProperty(name="Format Version", options={"HIDDEN"})
+    body: PointerProperty(type=TumbleBody, **KEYABLE)
+    collider: PointerProperty(type=TumbleCollider, **KEYABLE)
+    joint: PointerProperty(type=TumbleJoint, **KEYABLE)
+    ragdoll: PointerProperty(type=TumbleRagdoll, **KEYABLE)
+    stash: PointerProperty(type=TumbleObjectStash, **STEADY)
+
+
+class TumbleBone(PropertyGroup):
+    body: PointerProperty(type=TumbleBoneBody, **KEYABLE)
+    collider: PointerProperty(type=TumbleBoneCollider, **KEYABLE)
+    joint: PointerProperty(type=TumbleBoneJoint, **KEYABLE)
+    stash: PointerProperty(type=TumblePoseStash, **STEADY)
+
+
+class TumbleScene(PropertyGroup):
+    version: IntProperty(name="Format Version", options={"HIDDEN"})
+    use_sleep: BoolProperty(
+        name="Sleep at Rest",
+        description="Hold bodies still once they have come to rest, until something touches them",
+        default=True,
+        **STEADY,
+    )
+    substeps: IntProperty(
+        name="Step Multiplier",
+        description="Take this many times the steps that the solver chooses for the scene. "
+        "Slower, and rarely needed",
+        default=1,
+        min=1,
+        soft_max=8,
+        max=1000,
+        **STEADY,
+    )
+    iterations: IntProperty(
+        name="Effort Multiplier",
+        description="Allow this many times the work on the contacts of each step. "
+        "Slower, and rarely needed",
+        default=1,
+        min=1,
+        soft_max=8,
+        max=1000,
+        **STEADY,
+    )

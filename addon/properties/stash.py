@@ -1,0 +1,64 @@
+"""What a bake has set aside, so that Clear can put it back. It is not for scripts.
+
+It lives on the object or bone itself, and so survives renaming, duplicating and appending.
+"""
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Object, PropertyGroup
+
+from .flags import LIST, STEADY
+
+
+class TumbleStashedValue(PropertyGroup):
+    """A transform property, by `name`, padded to four numbers."""
+
+    value: FloatVectorProperty(size=4, **STEADY)
+
+
+class TumbleStashedItem(PropertyGroup):
+    """A constraint, driver or curve, by `name` and index."""
+
+    index: IntProperty(**STEADY)
+    digest: StringProperty(**STEADY)
+
+
+class TumblePoseStash(PropertyGroup):
+    channels: CollectionProperty(type=TumbleStashedValue, **LIST)
+    rotation_mode: StringProperty(**STEADY)
+    path: StringProperty(description="The owner's data path when it was baked", **STEADY)
+    constraints: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
+    drivers: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
+
+
+class TumbleParentStash(PropertyGroup):
+    is_set: BoolProperty(**STEADY)
+    parent: PointerProperty(type=Object, **STEADY)
+    parent_type: StringProperty(**STEADY)
+    parent_bone: StringProperty(**STEADY)
+    parent_vertices: IntVectorProperty(size=3, **STEADY)
+    inverse: FloatVectorProperty(size=16, description="Row by row", **STEADY)
+
+
+class TumbleObjectStash(PropertyGroup):
+    is_set: BoolProperty(**STEADY)
+    had_animation: BoolProperty(**STEADY)
+    action: PointerProperty(type=Action, **STEADY)
+    slot_handle: IntProperty(**STEADY)
+    last_slot_identifier: StringProperty(**STEADY)
+    action_blend_type: StringProperty(**STEADY)
+    action_extrapolation: StringProperty(**STEADY)
+    action_influence: FloatProperty(**STEADY)
+    copies: CollectionProperty(
+        type=TumbleStashedItem, description="The artist's curves as the bake copied them", **LIST
+    )
+    pose: PointerProperty(type=TumblePoseStash, **STEADY)
+    parenting: PointerProperty(type=TumbleParentStash, **STEADY)

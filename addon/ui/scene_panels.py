@@ -1,0 +1,88 @@
+"""The world in the Scene tab, and the sidebar."""
+
+from typing import Any
+
+from bpy.types import Panel, Scene
+
+from ..bake.stash import is_baked
+from ..basics.units import frame_rate
+from ..operators.baking import TUMBLE_OT_bake
+from ..properties.access import tumble_of
+from ..properties.versions import current_version
+from .base import PropertiesPanel
+
+
+def _draw_bake(layout: Any, scene: Scene) -> None:
+    if tumble_of(scene).version > current_version():
+        layout.label(text="Saved by a newer Tumble", icon="ERROR")
+    column = layout.column(align=True)
+    row = column.row(align=True)
+    row.scale_y = 1.5
+    baked = is_baked(scene)
+    if TUMBLE_OT_bake.progress is None:
+        row.operator("tumble.bake", text="Bake Again" if baked else "Bake", icon="PHYSICS")
+    else:
+        done, total = TUMBLE_OT_bake.progress
+        row.progress(factor=done / total, text=f"{done} / {total}, Esc to cancel")
+    row = column.row(align=True)
+    row.operator("tumble.clear_bake", text="Clear", icon="X")
+    row.operator("tumble.export", text="Export", icon="EXPORT")
+    layout.label(
+        text=f"Frames {scene.frame_start} to {scene.frame_end} at {frame_rate(scene):.4g} fps",
+        icon="KEYFRAME_HLT" if baked else "KEYFRAME",
+    )
+
+
+class TUMBLE_PT_world(PropertiesPanel):
+    bl_label = "Tumble"
+    bl_context = "scene"
+
+    def draw(self, context: Any) -> None:
+        layout, scene = self.split_layout(), context.scene
+        _draw_bake(layout, scene)
+        layout.prop(scene, "use_gravity", text="Use Gravity")
+        column = layout.column()
+        column.active = scene.use_gravity
+        column.prop(scene, "gravity")
+
+
+class TUMBLE_PT_solver(PropertiesPanel):
+    bl_label = "Solver"
+    bl_context = "scene"
+    bl_parent_id = "TUMBLE_PT_world"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout = self.split_layout()
+        for name in ("use_sleep", "substeps", "iterations"):
+            layout.prop(tumble_of(context.scene), name)
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Tumble"
+
+
+class TUMBLE_PT_bake(SidebarPanel):
+    bl_label = "Bake"
+
+    def draw(self, context: Any) -> None:
+        _draw_bake(self.layout, context.scene)
+
+
+class TUMBLE_PT_set_up(SidebarPanel):
+    bl_label = "Set Up"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.label(text="Selected Objects")
+        row = layout.row(align=True)
+        for kind in ("ACTIVE", "PASSIVE", "NONE"):
+            row.operator("tumble.set_body_type", text=kind.title()).type = kind
+        layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
+        layout.separator()
+        layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
+
+
+CLASSES = (TUMBLE_PT_world, TUMBLE_PT_solver, TUMBLE_PT_bake, TUMBLE_PT_set_up)
