@@ -55,9 +55,13 @@ def hand_back(obj: Object) -> None:
     if animation is None or animation.action is None:
         return
     if not is_bake(animation.action):  # They have put an action of their own in its place.
+        if stash.action not in (None, animation.action) and stash.action.users == 1:
+            stash.action.use_fake_user = True  # They could not see it, so they did not drop it.
         stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
         return
     _follow_renamed_bones(obj)
+    if actions.HAS_SLOTS and animation.action_slot is None:
+        return  # Nothing plays, but nothing was deleted.
     known = {(note.name, note.index): note.digest for note in stash.copies}
     copies = other_curves(obj)
     edited = [copy for copy in copies if known.pop((copy.path, copy.index), "") != copy.digest]

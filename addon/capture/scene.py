@@ -38,6 +38,11 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     draft = Draft(_empty_shot(scene, samples), samples, simulated)
     if newer:
         draft.warnings.append(versions.NEWER_WARNING)
+    if scene.render.frame_map_old != scene.render.frame_map_new:
+        draft.warnings.append(
+            f'Time Stretching in "{scene.name}" puts the bake out of step with other animation. '
+            "Turn it off while baking"
+        )
     for armature in ragdolls:
         add_ragdoll(draft, armature)
     add_bodies(draft, bodies, Shapes(depsgraph))

@@ -115,8 +115,9 @@ class TUMBLE_OT_clear_bake(TumbleOperator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if is_baked(context.scene) else "Nothing is baked"
+    def description(cls, context: Any, properties: Any) -> str:
+        # The panel greys this button itself, so that a script may clear without asking first.
+        return cls.bl_description if is_baked(context.scene) else "Nothing is baked"
 
     def run(self, context: Any) -> None:
         clear_bake(context.scene)

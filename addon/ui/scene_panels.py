@@ -25,6 +25,7 @@ def _draw_bake(layout: Any, scene: Scene) -> None:
         done, total = TUMBLE_OT_bake.progress
         row.progress(factor=done / total, text=f"{done} / {total}, Esc to cancel")
     row = column.row(align=True)
+    row.enabled = baked
     row.operator("tumble.clear_bake", text="Clear", icon="X")
     row.operator("tumble.export", text="Export", icon="EXPORT")
     layout.label(

@@ -45,7 +45,8 @@ def test_clear_leaves_no_trace_on_a_plain_object(scene):
     assert (tuple(obj.location), tuple(obj.rotation_euler)) == before
     assert obj.animation_data is None
     assert not bpy.data.actions
-    assert not bpy.ops.tumble.clear_bake.poll()
+    assert not api.is_baked(scene)
+    assert bpy.ops.tumble.clear_bake() == {"FINISHED"}
 
 
 def test_clear_restores_actions_and_nla_after_rename_and_reload(tmp_path):
@@ -135,6 +136,17 @@ def test_edits_through_another_user_of_the_action_are_not_undone(scene):
     api.clear_bake(scene)
     scene.frame_set(24)
     assert tuple(obj.scale) == (5, 5, 5)
+
+
+def test_an_action_put_in_the_bakes_place_stays_and_the_old_one_is_kept(scene):
+    obj = add()
+    key(obj, "scale", {1: (1, 1, 1), 24: (2, 2, 2)})
+    old = obj.animation_data.action
+    bake_spin()
+    obj.animation_data.action = new = bpy.data.actions.new("New")
+    api.clear_bake(scene)
+    assert obj.animation_data.action == new
+    assert old.use_fake_user
 
 
 def test_a_rotation_mode_changed_after_the_bake_is_kept(scene):
