@@ -51,7 +51,8 @@ def remember(obj: Object, copies: list[CurveCopy]) -> None:
 
 def hand_back(obj: Object) -> None:
     """Bring the stashed action up to date with what the artist did since the bake."""
-    stash, animation = tumble_of(obj).stash, obj.animation_data
+    stash = tumble_of(obj).stash
+    animation: Any = obj.animation_data
     if animation is None or animation.action is None:
         return
     if not is_bake(animation.action):  # They have put an action of their own in its place.

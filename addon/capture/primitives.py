@@ -81,10 +81,12 @@ class _Round:
         return 1 - np.hypot(out, np.maximum(np.abs(y) - self._core, 0))
 
     def is_hull_of(self, points: Floats) -> bool:
-        depth = self.depth(points)
         smooth = self.kind in ("SPHERE", "CAPSULE")
-        if depth.min() < -_ON_SURFACE or (smooth and depth.max() > _ON_SURFACE):
-            return False
+        # A few points rule out most dense meshes.
+        for some in (points[:: 1 + len(points) // 200], points):
+            depth = self.depth(some)
+            if depth.min() < -_ON_SURFACE or (smooth and depth.max() > _ON_SURFACE):
+                return False
         x, y, z = _DIRECTIONS
         if smooth:
             extent = 1 + self._core * np.abs(y)
@@ -93,8 +95,10 @@ class _Round:
         else:
             extent = np.maximum(np.hypot(x, z) - y, y)
         standard = self._standard(points)
-        reached = np.array([(standard @ direction).max() for direction in _DIRECTIONS.T])
-        return bool((extent - reached).max() < _FACETS[self.kind])
+        return all(
+            (standard @ direction).max() > wanted - _FACETS[self.kind]
+            for direction, wanted in zip(_DIRECTIONS.T, extent, strict=True)
+        )
 
 
 def _bounds(points: Floats) -> tuple[Floats, Floats]:
@@ -110,7 +114,8 @@ def _candidates(points: Floats) -> Iterator[_Round]:
     centre, half = _bounds(points)
     yield _Round("SPHERE", centre, 2, (size := np.linalg.norm(points - centre, axis=1).max()), size)
     # With an odd number of sides the axis misses the middle of the bounds, but not the mean.
-    mean = np.unique(points, axis=0).mean(axis=0)
+    distinct = np.unique(points @ (1, math.pi, math.e), return_index=True)[1]
+    mean = points[distinct].mean(axis=0)
     for axis in _AXES:
         for across in (centre, mean):
             middle = np.where(np.arange(3) == axis, centre, across)

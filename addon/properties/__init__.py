@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import body, collider, joint, ragdoll, roots, stash, versions
+from . import body, collider, joint, overrides, ragdoll, roots, stash, versions
 from .flags import KEYABLE
 
 _CLASSES = (
@@ -41,9 +41,11 @@ def register() -> None:
         )
     bpy.app.handlers.load_post.append(versions.after_load)
     bpy.app.handlers.save_pre.append(versions.before_save)
+    bpy.app.handlers.save_pre.append(overrides.before_save)
 
 
 def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(overrides.before_save)
     bpy.app.handlers.save_pre.remove(versions.before_save)
     bpy.app.handlers.load_post.remove(versions.after_load)
     for owner in _ROOTS:

@@ -29,7 +29,7 @@ class TumbleBody(PropertyGroup):
         **KEYABLE,
     )
     use_density: BoolProperty(
-        name="Mass from Density",
+        name="Use Density",
         description="Work the mass out from the collider's volume, so that bigger is heavier",
         default=True,
         **STEADY,

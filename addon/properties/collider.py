@@ -11,7 +11,7 @@ SHAPES = (
         "AUTO",
         "Automatic",
         "The simple shape that the object is, or else its hull if active and its mesh if passive",
-        "AUTO",
+        "SHADERFX",
         0,
     ),
     ("BOX", "Box", "The object's local bounds", "MESH_CUBE", 1),

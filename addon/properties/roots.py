@@ -12,7 +12,7 @@ from .stash import TumbleObjectStash, TumblePoseStash
 
 
 class TumbleObject(PropertyGroup):
-    version: IntProperty(name="Format Version", options={"HIDDEN"})
+    version: IntProperty(name="Format Version", options={"HIDDEN"}, **KEYABLE)
     body: PointerProperty(type=TumbleBody, **KEYABLE)
     collider: PointerProperty(type=TumbleCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleJoint, **KEYABLE)
@@ -28,7 +28,7 @@ class TumbleBone(PropertyGroup):
 
 
 class TumbleScene(PropertyGroup):
-    version: IntProperty(name="Format Version", options={"HIDDEN"})
+    version: IntProperty(name="Format Version", options={"HIDDEN"}, **KEYABLE)
     use_sleep: BoolProperty(
         name="Sleep at Rest",
         description="Hold bodies still once they have come to rest, until something touches them",

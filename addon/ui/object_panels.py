@@ -24,7 +24,10 @@ class TUMBLE_PT_body(PropertiesPanel):
         layout.prop(body, "type")
         if is_active(obj):
             layout.prop(body, "use_density")
-            layout.prop(body, "density" if body.use_density else "mass")
+            if body.use_density:
+                layout.prop(body, "density", text="kg per m³")
+            else:
+                layout.prop(body, "mass")
             layout.prop(body, "animated")
 
 
@@ -56,10 +59,10 @@ class TUMBLE_PT_motion(PropertiesPanel):
 
     def draw(self, context: Any) -> None:
         layout, body = self.split_layout(), tumble_of(context.object).body
-        layout.prop(body, "velocity", text="Start Velocity")
-        layout.prop(body, "angular_velocity")
+        layout.prop(body, "velocity", text="Velocity")
+        layout.prop(body, "angular_velocity", text="Spin / s")
         column = layout.column(align=True)
-        column.prop(body, "linear_damping", text="Damping Linear")
+        column.prop(body, "linear_damping", text="Damping")
         column.prop(body, "angular_damping", text="Angular")
 
 

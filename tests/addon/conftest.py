@@ -1,9 +1,13 @@
 """Every test gets the real Blender, with the add-on registered, on an empty file."""
 
+from pathlib import Path
+
 import bpy
 import pytest
 
 import tumble.addon
+
+SAMPLES = Path(__file__).parents[2] / "sample_blends"
 
 
 @pytest.fixture(autouse=True)
@@ -11,4 +15,10 @@ def scene():
     tumble.addon.register()
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = 24
+    return bpy.context.scene
+
+
+@pytest.fixture
+def stairs(scene):
+    bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / "ragdoll_stairs.blend"))
     return bpy.context.scene

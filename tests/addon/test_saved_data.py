@@ -1,10 +1,13 @@
 """What old files rely on."""
 
+from pathlib import Path
+
 import bpy
 import pytest
 
 import tumble.addon
-from stagehand import add, reload
+from stagehand import add, bake_spin, keys_of, ragdoll, reload
+from tumble.addon import api
 from tumble.addon.bake.job import read_scene
 from tumble.addon.properties import versions
 
@@ -64,3 +67,56 @@ def test_unregistering_leaves_nothing_and_loses_nothing():
         bpy.ops.tumble.bake()
     tumble.addon.register()
     assert obj.tumble.body.type == "ACTIVE"
+
+
+def test_a_bake_from_format_1_and_blender_4_2_still_clears():
+    # This file is a record of what was released. Add others beside it, and never remake it.
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parent / "old_files" / "baked_1.blend"))
+    scene = bpy.context.scene
+    crate, rig = scene.objects["Crate"], scene.objects["Ragdoll"]
+    crate.pass_index = 7
+    crate.keyframe_insert("pass_index", frame=2)
+    api.clear_bake(scene)
+    assert (crate.parent.name, crate.constraints[0].enabled) == ("Parent", True)
+    assert crate.animation_data.action.name == "CrateAction"
+    assert {path: len(keys) for (path, _), keys in keys_of(crate).items()} == {
+        "location": 2,
+        "tumble.body.animated": 2,
+        "pass_index": 1,
+    }
+    assert rig.animation_data is None
+    assert tuple(rig.pose.bones["head"].rotation_quaternion) == pytest.approx((0.8, 0.6, 0, 0))
+    taken = read_scene(scene).shot
+    assert (len(taken.bodies), len(taken.joints)) == (12, 11)
+    assert (taken.bodies[-1].body.mass, taken.joints[-1].max_angle) == (3, 0.5)
+
+
+def test_a_library_override_keeps_its_settings_and_its_way_back(scene, tmp_path):
+    library = bpy.data.collections.new("Props")
+    bpy.ops.mesh.primitive_cube_add()
+    for obj in (bpy.context.object, ragdoll()):
+        library.objects.link(obj)
+    scene.collection.children.link(library)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    scene.frame_end = 10
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Props"]
+    (linked,) = wanted.collections
+    scene.collection.children.link(linked)
+    with pytest.raises(api.SceneError, match=r'"Ragdoll" is linked'):
+        api.bake(scene)
+    scene.collection.children.unlink(linked)
+    linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    scene.objects["Cube"].tumble.body.type = "ACTIVE"
+    bake_spin(together=True)
+    for obj in scene.objects:
+        obj.override_library.operations_update()  # As an undo step does.
+    scene.frame_set(8)
+    scene = reload(tmp_path)
+    assert scene.objects["Cube"].tumble.body.type == "ACTIVE"
+    api.clear_bake(scene)
+    assert not any(scene.objects["Cube"].location)
+    assert not any(scene.objects["Ragdoll"].pose.bones["pelvis"].location)
+    assert not bpy.data.actions
