@@ -52,18 +52,20 @@ def bake(options: argparse.Namespace, console: Console) -> None:
     scene: Any = bpy.context.scene
     try:
         report = api.bake(scene, progress=progress)
-        for warning in report.warnings:
-            console.warning(warning)
-        with output.replacing(target) as draft:
-            try:
-                if draft.suffix == ".blend":
-                    blend_file.save(draft, compress=compress)
-                else:
-                    api.export(scene, blend_file.absolute(draft))
-            except RuntimeError as error:
-                raise OSError(blend_file.reason(error)) from error
     except api.SceneError as error:
         raise CommandError(f"{source}: {error}") from error
+    for warning in report.warnings:
+        console.warning(warning)
+
+    with output.replacing(target) as draft:
+        try:
+            if draft.suffix == ".blend":
+                blend_file.save(draft, compress=compress)
+            else:
+                api.export(scene, blend_file.absolute(draft))
+        except (RuntimeError, api.SceneError) as error:
+            # These name the draft. `replacing` tells an OSError under the name that the user gave.
+            raise OSError(blend_file.reason(error)) from error
     console.result(
         f"Baked {_count(report.bodies, 'body', 'bodies')} over "
         f"{_count(report.frames, 'frame', 'frames')} in {report.seconds:.1f} s: {target}"

@@ -69,7 +69,7 @@ def absolute(path: Path) -> str:
     return os.fspath(path.parent.resolve() / path.name)
 
 
-def reason(error: RuntimeError) -> str:
+def reason(error: Exception) -> str:
     """The cause in an operator's report, which may hold a whole traceback and repeat the path."""
     lines = [line for line in str(error).splitlines() if line and not line.startswith("Location:")]
     return lines[-1].rpartition(": ")[2] if lines else "Blender gave no reason"

@@ -5,12 +5,15 @@ from __future__ import annotations
 import importlib
 import os
 import re
+import shutil
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from .errors import CommandError
+from .interrupts import SIGNALLED
 
 # What the Linux wheels link against and a server often lacks, by Debian's and Ubuntu's names.
 SYSTEM_PACKAGES = (
@@ -28,16 +31,18 @@ def require() -> None:
 
 def leave(status: int) -> NoReturn:
     """End the process. bpy 4.2 can crash, and 4.5 hang, while the interpreter shuts down."""
-    bpy = sys.modules.get("bpy")
-    if bpy is None:
-        sys.exit(status)
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
+    if bpy := sys.modules.get("bpy"):
         # Blender would have removed its session folder itself.
         session = Path(bpy.app.tempdir)
         if session.name.startswith("blender_"):
-            session.rmdir()
+            shutil.rmtree(session, ignore_errors=True)
+    if status > SIGNALLED and os.name == "posix":
+        # A shell's loop over many files stops only if its command dies of the signal itself.
+        signal.signal(status - SIGNALLED, signal.SIG_DFL)
+        signal.raise_signal(status - SIGNALLED)
     os._exit(status)
 
 

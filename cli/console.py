@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import TextIO
 
 BAR_CELLS = 30
@@ -21,7 +22,12 @@ class Console:
     @contextmanager
     def exclusive(cls) -> Iterator[Console]:
         """A console that alone reaches the user, while Blender's running commentary is dropped."""
-        with _taken(sys.stdout, 1) as out, _taken(sys.stderr, 2) as err:
+        with (
+            _taken(sys.stdout, 1) as out,
+            _taken(sys.stderr, 2) as err,
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+        ):
             console = cls(out, err)
             try:
                 yield console
@@ -49,9 +55,10 @@ class Console:
         self._draw(f"[{filled:<{cells}}]{count}")
 
     def _draw(self, bar: str) -> None:
-        if bar != self._bar:
-            _write(self._err, f"\r{bar:<{len(self._bar)}}" + ("" if bar else "\r"))
-            self._bar = bar
+        # Noted before it is drawn, or Ctrl-C in between would leave it on the screen.
+        previous, self._bar = self._bar, bar
+        if bar != previous:
+            _write(self._err, f"\r{bar:<{len(previous)}}" + ("" if bar else "\r"))
 
     def _line(self, stream: TextIO, message: str) -> None:
         self._draw("")

@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+SIGNALLED = 128  # Plus the signal's number, as a shell reports it.
+
 _received: list[int] = []
 
 
 class Interrupted(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         super().__init__()
-        self.signal = number
+        self.status = SIGNALLED + number
 
 
 def check() -> None:

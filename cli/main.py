@@ -13,7 +13,6 @@ from .errors import CommandError
 
 FAILED = 1
 MISUSED = 2
-SIGNALLED = 128  # Plus the signal's number, as a shell reports it.
 
 EPILOG = """\
 exit status: 0 done, 1 failed, 2 wrong arguments, 130 Ctrl-C, 143 terminated"""
@@ -49,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 options.command(options, console)
         except interrupts.Interrupted as interruption:
             console.error("interrupted")
-            return SIGNALLED + interruption.signal
+            return interruption.status
         except CommandError as error:
             console.error(str(error))
             return FAILED

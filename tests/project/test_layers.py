@@ -19,6 +19,7 @@ LAYERS = [
     "solver.rigs",
     "solver.shots",
     "solver",
+    "addon.basics",
     "addon.properties",
     "addon.authoring",
     "addon.capture",

@@ -56,8 +56,8 @@ def test_a_terminal_shows_a_bar_and_nothing_from_blender(shot):
     assert f"[{'#' * 30}] 24/24" in shown
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_stops_the_bake_and_keeps_the_old_output(cube_scene, tmp_path, number, status):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_bake_and_keeps_the_old_output(cube_scene, tmp_path, number):
     # The bar of so long a bake fills the terminal's buffer, so it cannot finish while unread.
     bpy.context.scene.frame_end = 10_000
     source = falling_cube.save(tmp_path / "shot.blend")
@@ -68,7 +68,7 @@ def test_a_signal_stops_the_bake_and_keeps_the_old_output(cube_scene, tmp_path, 
         shown = next(pieces)
         process.send_signal(number)
         shown += "".join(pieces)
-        assert process.wait() == status
+        assert process.wait() == -number
 
     assert shown.endswith("\rtumble: error: interrupted\r\n")
     assert shown.count("\n") == 1
