@@ -29,3 +29,9 @@ from .shapes.shapes3 import (
 from .shots.recording import Recording
 from .shots.shot import Motion, Shot, ShotBody, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames
+from .joints.description import JointDesc, JointType
+from .rigs.ragdoll import Ragdoll3
+from .world.entity import Entity
+from .world.events import Collision3, JointBreak, Trigger3
+from .world.joint import Joint
+from .world.world3 import World3, WorldState

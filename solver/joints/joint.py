@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import Protocol, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
 from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Z
-from .rows import Row
+from .rows import Coordinate, Row
 
 
 class HasIndex(Protocol):
@@ -36,6 +36,8 @@ class Start:
 @dataclass(frozen=True)
 class Joint3(ABC):
     """Anchors and axes are in each body's own frame, or in world space where a side is None."""
+
+    TRAVEL: ClassVar[Coordinate] = Coordinate.OFFSET_Z
 
     a: Side = None
     b: Side = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from .rows import Coordinate, Row
 @dataclass(frozen=True, kw_only=True)
 class WheelJoint3(Joint3):
     """B, the wheel, spins about an axle and travels along one axis of A, the chassis."""
+
+    TRAVEL: ClassVar[Coordinate] = Coordinate.OFFSET_X
 
     axis: Vector = Z
     """The suspension's direction in A's frame. Only its part across the axle counts."""
@@ -46,7 +49,7 @@ class WheelJoint3(Joint3):
         return frames_from_a(rotations.multiply(frame, roll), rest)
 
     def rows(self, start: Start) -> list[Row]:
-        travel, spin = Coordinate.OFFSET_X, Coordinate.TURN_Z
+        travel, spin = self.TRAVEL, Coordinate.TURN_Z
         rate = math.tau * checks.number(self.frequency, "frequency", 0)
         ratio = checks.number(self.damping_ratio, "damping_ratio", 0)
         mass = start.sprung_mass

@@ -7,23 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..algebra.arrays import Floats
-
-IMPACT = np.dtype(
-    [
-        ("time", "f8"),
-        ("a", "i4"),
-        ("b", "i4"),
-        ("point", "f8", 3),
-        ("normal", "f8", 3),
-        ("depth", "f8"),
-        ("impulse", "f8"),
-    ]
-)
-"""Two bodies began to touch. The normal points from a to b."""
-ENTRY = np.dtype([("time", "f8"), ("trigger", "i4"), ("other", "i4")])
-"""A body entered a trigger."""
-BREAK = np.dtype([("time", "f8"), ("joint", "i4"), ("force", "f8"), ("torque", "f8")])
-"""A joint gave way."""
+from ..world.events import BREAK, ENTRY, IMPACT
 
 
 @dataclass(eq=False)
@@ -37,7 +21,9 @@ class Recording:
     rotations: Floats
     """(frames, bodies, 4), never changing sign from one frame to the next."""
     impacts: Floats = field(default_factory=lambda: np.zeros(0, IMPACT))
+    """Each time that two bodies began to touch."""
     entries: Floats = field(default_factory=lambda: np.zeros(0, ENTRY))
+    """Each time that a body entered a trigger."""
     breaks: Floats = field(default_factory=lambda: np.zeros(0, BREAK))
 
     @property

@@ -2,10 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator
 
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError, naming
+from ..dynamics.between_ticks import poses_before
+from ..dynamics.pacing import MOST_HALVINGS, SLOWEST_RATE
+from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
+from ..world.world3 import World3
+from .motions import Motions
 from .recording import Recording
 from .shot import Shot
+from .tracks import Tracks
+
+_SAME_TIME = 1e-9
 
 
 class Cancelled(Exception):  # noqa: N818
@@ -16,15 +30,109 @@ class Cancelled(Exception):  # noqa: N818
         self.recording = recording
 
 
-def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
-    """Yield the number of finished frames after each one, and return the recording."""
-    raise NotImplementedError
-
-
 def simulate(
     shot: Shot,
     progress: Callable[[int, int], object] | None = None,
     cancel: Callable[[], bool] | None = None,
 ) -> Recording:
     """`progress(done, total)` is called after each frame; a true `cancel()` raises Cancelled."""
-    raise NotImplementedError
+    run = _Run(shot)
+    for done in run.frames():
+        if progress is not None:
+            progress(done, shot.frame_count)
+        if cancel is not None and done < shot.frame_count and cancel():
+            raise Cancelled(run.recording(done))
+    return run.recording(shot.frame_count)
+
+
+def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
+    """Yield the number of finished frames after each one, and return the recording."""
+    run = _Run(shot)
+    yield from run.frames()
+    return run.recording(shot.frame_count)
+
+
+def world_of(shot: Shot) -> World3:
+    """The shot's first frame, without its motions and tracks."""
+    world = World3(settings=shot.settings)
+    for each in shot.bodies:
+        world.add(each.collider, each.body, position=each.position, rotation=each.rotation, name=each.name)
+    for joint in shot.joints:
+        world.add_joint(joint)
+    for a, b in shot.ignored_pairs:
+        world.ignore_collisions(a, b)
+    return world
+
+
+class _Run:
+    """Ticks fall on a grid of their own, so the frame rate only decides where they are sampled."""
+
+    def __init__(self, shot: Shot) -> None:
+        with naming("Shot"):
+            checks.positive(shot.frame_rate, "frame_rate")
+            if not isinstance(shot.frame_count, int | np.integer) or shot.frame_count < 1:
+                raise PhysicsError(f"frame_count must be a whole number from 1, not {shot.frame_count}")
+        self.shot, self.world = shot, world_of(shot)
+        self.motions, self.tracks = Motions(shot, self.world), Tracks(shot, self.world)
+        self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
+        self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
+        self.impacts: list[Floats] = []
+        self.entries: list[Floats] = []
+        self.breaks: list[Floats] = []
+        self.inside = np.zeros(0, np.int64)
+        self.grid_rate = SLOWEST_RATE * 2**MOST_HALVINGS * int(shot.settings.substeps)
+        self.grid_time = 0
+
+    def frames(self) -> Generator[int]:
+        world, stage = self.world, self.world._registry.stage
+        for frame in range(self.shot.frame_count):
+            time = frame / self.shot.frame_rate
+            while self.grid_time / self.grid_rate < time - _SAME_TIME:
+                self._tick()
+            position, rotation = poses_before(stage, world._last_tick, self.grid_time / self.grid_rate - time)
+            if not (sound := np.isfinite(position).all(0)).all():
+                label = world._entities[int(sound.argmin())].label
+                raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
+            self.positions[frame], self.rotations[frame] = position.T, rotation.T
+            yield frame + 1
+
+    def _tick(self) -> None:
+        world, rate, time = self.world, self.shot.frame_rate, self.grid_time / self.grid_rate
+        frame = math.floor(time * rate + 1e-6) + 1
+        self.motions.aim(time, frame)
+        steps = round(world.tick_length * self.grid_rate)
+        steps = math.gcd(steps, self.grid_time)
+        duration = steps / self.grid_rate
+        if (last := math.ceil((time + duration) * rate - 1e-6)) > frame:
+            self.motions.aim(time, last)
+        self.tracks.apply(time, duration)
+        world._journal = journal = Journal()
+        world._tick(duration)
+        world._registry.stage.bodies.load[:] = 0.0
+        self.grid_time += steps
+        self._log(journal)
+
+    def _log(self, journal: Journal) -> None:
+        if any(contacts.began.any() for _, contacts in journal.contacts):
+            self.impacts.append(journal.touches(only_new=True)[0])
+        if journal.overlaps or len(self.inside):
+            entries = journal.entries()
+            keys = entry_keys(entries)
+            self.entries.append(entries[~np.isin(keys, self.inside)])
+            self.inside = keys
+        self.breaks += journal.breaks
+
+    def recording(self, frames: int) -> Recording:
+        positions, rotations = self.positions[:frames], self.rotations[:frames]
+        self.motions.overwrite(positions, rotations)
+        flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
+        rotations[1:][flipped.cumsum(0) % 2 == 1] *= -1
+        return Recording(
+            [body.name for body in self.shot.bodies],
+            self.shot.frame_rate,
+            positions,
+            rotations,
+            joined(self.impacts, IMPACT),
+            joined(self.entries, ENTRY),
+            joined(self.breaks, BREAK),
+        )

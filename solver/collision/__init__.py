@@ -1,0 +1,1 @@
+"""Broad phase, one kernel per kind of pair, sweeps and manifolds."""

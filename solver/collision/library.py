@@ -1,0 +1,86 @@
+"""All of a world's hulls and meshes in flat arrays, so that no kernel loops over shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..algebra.arrays import Floats, Ints
+from ..shapes.polytope import Polytope
+from ..shapes.tree import Tree
+from ..shapes.triangles import TriangleMesh
+
+
+class Ragged:
+    """Arrays of different lengths, laid end to end along their last axis."""
+
+    def __init__(self, values: Floats, counts: Ints) -> None:
+        self.values, self.counts = np.ascontiguousarray(values), counts
+        self.starts = counts.cumsum() - counts
+
+    @classmethod
+    def of(cls, arrays: Sequence[Floats]) -> Ragged:
+        return cls(np.concatenate(arrays, -1), np.array([array.shape[-1] for array in arrays]))
+
+    def padded(self, which: Ints) -> Floats:
+        """(..., longest, n). Short ones repeat their last entry, which no kernel minds."""
+        counts = self.counts[which]
+        steps = np.minimum(np.arange(counts.max())[:, None], counts - 1)
+        return self.values.take(self.starts[which] + steps, -1)
+
+
+class Hulls:
+    def __init__(self, hulls: Sequence[Polytope]) -> None:
+        self.vertices = Ragged.of([hull.vertices for hull in hulls])
+        self.planes = Ragged.of([hull.planes for hull in hulls])
+        self.edges = Ragged.of([hull.edges for hull in hulls])
+        self.edge_faces = Ragged.of([hull.edge_faces for hull in hulls])
+        self.faces = Ragged(
+            np.concatenate([hull.corners for hull in hulls], -1),
+            np.concatenate([hull.corner_counts for hull in hulls]),
+        )
+        # Hulls of one class are padded alike, which at most doubles the smallest.
+        self.size_class = np.maximum(np.ceil(np.log2(self.edges.counts / 48)), 0).astype(int)
+
+
+class Meshes:
+    def __init__(self, meshes: Sequence[TriangleMesh]) -> None:
+        vertices = Ragged.of([mesh.vertices for mesh in meshes])
+        triangles = Ragged.of([mesh.triangles for mesh in meshes])
+        first_vertex = vertices.starts.repeat(triangles.counts)
+        self.vertices = vertices.values
+        self.triangles = triangles.values + first_vertex
+        self.wings = np.concatenate([mesh.wings for mesh in meshes], -1) + first_vertex
+        self.tree, self.roots = Tree.forest([mesh.tree for mesh in meshes], triangles.starts)
+
+    def corners(self, triangle: Ints) -> Floats:
+        """(3, corner, n), in the mesh's frame."""
+        return self.vertices.take(self.triangles.take(triangle, -1), -1)
+
+
+class Library:
+    def __init__(self) -> None:
+        self._hulls: dict[Polytope, int] = {}
+        self._meshes: dict[TriangleMesh, int] = {}
+
+    def number(self, geometry: Polytope | TriangleMesh | None) -> int:
+        """Adds the geometry if it is new."""
+        if isinstance(geometry, Polytope):
+            if geometry not in self._hulls:
+                vars(self).pop("hulls", None)
+            return self._hulls.setdefault(geometry, len(self._hulls))
+        if isinstance(geometry, TriangleMesh):
+            if geometry not in self._meshes:
+                vars(self).pop("meshes", None)
+            return self._meshes.setdefault(geometry, len(self._meshes))
+        return 0
+
+    @cached_property
+    def hulls(self) -> Hulls:
+        return Hulls(list(self._hulls))
+
+    @cached_property
+    def meshes(self) -> Meshes:
+        return Meshes(list(self._meshes))

@@ -1,0 +1,140 @@
+"""From candidate pairs to the contacts that could matter within a tick.
+
+Contacts are speculative: they exist before the shapes touch, and let them close only the gap. A
+pair that is about to meet is first swept, so that its normal is the one at the moment of impact and
+a near miss stays a miss.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.batches import Batch
+from ..algebra.grouping import min_by
+from ..algebra.vectors import TINY, dot, length
+from ..shapes.pieces import Kind
+from .dispatch import batches
+from .kernel import Axis, Kernel
+from .library import Library
+from .manifolds import PATCH_BITS, Manifolds, Touches, manifolds_from, patch_of
+from .meshes import hide_seams, into_triangles
+from .parts import Parts, Placed
+from .sweeps import advance
+
+_SWEEP_ROUNDS = 6
+
+
+@dataclass
+class Candidates(Batch):
+    key: Ints
+    parts: Ints
+    """(2, n), the lower kind first."""
+    motion: Floats
+    """(3, 2, n): how far each side expects to move in this tick."""
+    margin: Floats
+    """How much nearer they might come by other means: spin, gravity and pushes."""
+    slop: Floats
+    touched: Flags
+    """Whether they touched in the last tick."""
+
+
+def find_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
+    pairs, a, b = _convex_pairs(library, parts, pairs)
+    found = [
+        _touches(kernel, library, pairs.select(index), a.select(index), b.select(index))
+        for kernel, index in batches(library, a, b)
+    ]
+    touches = [each for each in found if each is not None]
+    return manifolds_from(Touches.joined(touches)) if touches else Manifolds.none()
+
+
+def find_overlaps(library: Library, parts: Parts, pairs: Candidates) -> Ints:
+    """(2, n): the parts that overlap at any time in this tick."""
+    pairs, a, b = _convex_pairs(library, parts, pairs)
+    overlap = np.zeros(len(pairs), bool)
+    for kernel, index in batches(library, a, b):
+        axis, _, _ = _sweep(kernel, library, pairs.select(index), a.select(index), b.select(index))
+        overlap[index] = axis.separation < 0
+    return pairs.parts[:, overlap]
+
+
+def _convex_pairs(
+    library: Library, parts: Parts, pairs: Candidates
+) -> tuple[Candidates, Placed, Placed]:
+    a, b = parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1])
+    if not (b.kind == Kind.MESH).any():
+        return pairs, a, b
+    source, a, b = into_triangles(library, a, b, pairs.motion[:, 0] - pairs.motion[:, 1], pairs.margin)
+    return pairs.select(source), a, b
+
+
+def _sweep(
+    kernel: Kernel, library: Library, pairs: Candidates, a: Placed, b: Placed
+) -> tuple[Axis, Floats, Floats]:
+    """The axis where each pair first meets, A's shift to get there, and the separation now."""
+    slop, motion = pairs.slop, pairs.motion[:, 0] - pairs.motion[:, 1]
+    enough = pairs.margin + length(pairs.motion).sum(0)
+    axis = kernel.axis(library, a, b, enough)
+    start = axis.separation.copy()
+    meeting = dot(axis.normal, motion) > np.maximum(start, 0.02 * slop)
+    index = (meeting & ~(pairs.touched & (start < slop))).nonzero()[0]
+    if not len(index):
+        return axis, np.zeros_like(motion), start
+    # Going on until they overlap a little tells a real face from the rim of a level neighbour.
+    time = advance(
+        kernel,
+        library,
+        a,
+        b,
+        axis,
+        index=index,
+        motion=motion,
+        depth=slop,
+        tolerance=0.5 * slop,
+        horizon=1 + 2 * slop / (length(motion) + TINY),
+        enough=enough,
+        rounds=_SWEEP_ROUNDS,
+    )
+    return axis, motion * time, start
+
+
+def _touches(
+    kernel: Kernel, library: Library, pairs: Candidates, a: Placed, b: Placed
+) -> Touches | None:
+    axis, shift, start = _sweep(kernel, library, pairs, a, b)
+    gap = axis.separation + dot(axis.normal, shift)
+    # A pair that has passed by has a plane between it that did not part it at the start.
+    floor = np.minimum(start, 0.0) - 2 * pairs.slop
+    near = ((gap < _reach(pairs, axis.normal)) & (gap > floor)).nonzero()[0]
+    if not len(near):
+        return None
+    if len(near) < len(gap):
+        pairs, a, b, axis = pairs.select(near), a.select(near), b.select(near), axis.select(near)
+        shift, floor = shift.take(near, -1), floor[near]
+    a, key = a.moved(shift), pairs.key << PATCH_BITS
+    on_mesh = b.kind[0] == Kind.MESH
+    if on_mesh:
+        hidden = hide_seams(library, a, b, axis)
+        key += patch_of(axis.normal)
+    found = kernel.points(library, a, b, axis, pairs.slop)
+    pair = found.pair
+    gap = found.separation + dot(axis.normal, shift)[pair]
+    keep = gap < _reach(pairs, axis.normal)[pair]
+    if on_mesh and hidden.any():  # Beyond a sharp edge the face's normal means nothing.
+        keep &= ~(hidden & (min_by(pair, gap, len(pairs)) < floor))[pair]
+    found, gap = found.where(keep), gap[keep]
+    pair = found.pair
+    normal = axis.normal.take(pair, -1)
+    on_a, on_b = found.position - shift.take(pair, -1), found.position + normal * found.separation
+    return Touches(
+        key[pair], pairs.parts.take(pair, -1), normal, np.stack([on_a, on_b], 1), gap, pairs.slop[pair]
+    )
+
+
+def _reach(pairs: Candidates, normal: Floats) -> Floats:
+    """The widest gap that could close, even if the side that is getting away were stopped."""
+    ahead = dot(pairs.motion, normal[:, None])
+    return pairs.margin + np.maximum(ahead[0], 0.0) - np.minimum(ahead[1], 0.0)

@@ -1,0 +1,43 @@
+"""Poses at a moment within the last tick, for frames that fall between ticks."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..algebra.arrays import Floats
+from .constraints import ROWS
+from .projection import project
+from .stage import Stage
+from .step import Tick
+
+
+def poses_before(stage: Stage, tick: Tick, seconds: float) -> tuple[Floats, Floats]:
+    """Every body's origin and rotation that long before the tick's end. The stage is unchanged."""
+    bodies, plan = stage.bodies, tick.plan
+    every = np.arange(bodies.count)
+    if seconds < 1e-9:
+        return bodies.origins(every), bodies.rotation[:, every]
+    kept = bodies.position.copy(), bodies.rotation.copy(), bodies.matrix.copy()
+    driven = bodies.driven().nonzero()[0]
+    bodies.displace(driven, -seconds * bodies.velocity[:, driven])
+    if plan is not None:
+        index, back = plan.mobility.index, seconds / tick.duration
+        move = -back * plan.displacement[:, :-1]
+        # What flies freely follows its parabola, not the chord.
+        move[:3] -= 0.5 * seconds * (tick.duration - seconds) * plan.acceleration[:3, :-1] * ~plan.held
+        bodies.displace(index, move)
+        if plan.joints is not None and plan.rows is not None:
+            contacts = int(plan.rows.is_contact.sum())
+            project(
+                plan.rows,
+                plan.joints,
+                ~plan.rows.is_contact,
+                np.zeros((ROWS, contacts)),
+                bodies=bodies,
+                mobility=plan.mobility,
+                islands=plan.islands,
+                duration=tick.duration,
+            )
+    poses = bodies.origins(every), bodies.rotation[:, every]
+    bodies.position, bodies.rotation, bodies.matrix = kept
+    return poses

@@ -1,0 +1,93 @@
+"""Every body of a world, as arrays."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from ..algebra import rotations
+from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
+from ..algebra.batches import Table, column
+from ..algebra.vectors import apply
+
+WORLD = -1
+"""The table's blank entry: a static body at the origin."""
+
+
+class Mode(IntEnum):
+    STATIC = 0
+    KINEMATIC = 1
+    DYNAMIC = 2
+    ABSENT = 3
+
+
+class Bodies(Table):
+    """Six-row arrays hold the linear part and then the angular, in world space."""
+
+    mode: Ints = column(fill=int(Mode.STATIC))
+    position: Floats = column(3)
+    """Of the centre of mass."""
+    rotation: Floats = column(4, fill=IDENTITY)
+    matrix: Floats = column(3, 3, fill=np.eye(3))
+    velocity: Floats = column(6)
+    coasting: Floats = column(6)
+    """The velocity with which the last tick ended, before anyone changed it."""
+    load: Floats = column(6)
+    """The force and torque of the current step."""
+
+    centre: Floats = column(3)
+    """The centre of mass in the body's own frame."""
+    mass: Floats = column(fill=np.inf)
+    moments: Floats = column(3, fill=1.0)
+    principal: Floats = column(3, 3, fill=np.eye(3))
+    """The axes of `moments` in the body's frame."""
+    wobbles: Flags = column(fill=False)
+    free: Floats = column(6, fill=1.0)
+    """Zero on each locked axis."""
+    damping: Floats = column(6)
+    gravity_scale: Floats = column(fill=1.0)
+    ccd: Flags = column(fill=True)
+    reach: Floats = column(fill=1.0)
+    """From the centre of mass to the farthest point."""
+    sweep: Floats = column()
+    """How far its surface can advance per radian of turn."""
+    thickness: Floats = column(fill=1.0)
+    slop: Floats = column(fill=1.0)
+
+    awake: Flags = column(fill=False)
+    """Only ever true of a dynamic body."""
+    island: Ints = column(fill=-1)
+    """Shared by the bodies that fell asleep together."""
+    rest_time: Floats = column()
+    rest_position: Floats = column(3)
+    rest_rotation: Floats = column(4)
+
+    def origins(self, index: Ints) -> Floats:
+        offset = apply(self.matrix.take(index, -1), self.centre.take(index, -1))
+        return self.position.take(index, -1) - offset
+
+    def turn_to(self, index: Ints, rotation: Floats) -> None:
+        self.rotation[:, index] = rotation
+        self.matrix[..., index] = rotations.to_matrix(rotation)
+
+    def displace(self, index: Ints, displacement: Floats) -> None:
+        self.position[:, index] += displacement[:3]
+        self.turn_to(index, rotations.turned(self.rotation.take(index, -1), displacement[3:]))
+
+    def driven(self) -> Flags:
+        """The kinematic bodies that are on the move."""
+        return (self.mode == Mode.KINEMATIC) & self.velocity.any(0)
+
+    def asleep(self) -> Flags:
+        return (self.mode == Mode.DYNAMIC) & ~self.awake
+
+    def wake(self, index: Ints) -> None:
+        """Also wakes all that fell asleep with them."""
+        self.rest_time[index] = 0.0
+        asleep = self.asleep()
+        index = index[asleep[index]]
+        if len(index):
+            woken = asleep & np.isin(self.island, self.island[index])
+            self.awake |= woken
+            self.rest_time[woken] = 0.0

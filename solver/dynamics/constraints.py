@@ -1,0 +1,80 @@
+"""The one form in which contacts and joints reach the solvers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.batches import Batch
+from ..algebra.vectors import cross
+
+ROWS = 9
+# A contact's rows. Friction acts once per manifold, as in Box3D.
+NORMALS = slice(0, 4)
+TWIST = 4
+SLIDE = slice(5, 7)
+ROLL = slice(7, 9)
+
+
+@dataclass
+class Constraints(Batch):
+    """Blocks of rows, each block between two bodies; contacts come first. Rows are (row, n).
+
+    Over a tick h, with the impulse p and the change of velocity dv that all impulses cause, a row
+    asks for  rate + h drift + J dv + gap / h + compliance p = 0  as far as its bounds allow.
+    """
+
+    slots: Ints
+    """(2, n)"""
+    is_contact: Flags
+    slop: Floats
+    jacobian: Floats
+    """(12, row, n)"""
+    is_angular: Flags
+    rate: Floats
+    """How much faster than wanted it moves at the start."""
+    drift: Floats
+    """Its acceleration, were it free."""
+    gap: Floats
+    """The room left on a row that only pushes."""
+    compliance: Floats
+    lower: Floats
+    """Bounds on the force. Both are zero on an unused row, and on a contact's friction."""
+    upper: Floats
+    grip: Floats
+    """(3, 4, n): the twist, slide and roll that each unit of normal force can resist."""
+    force: Floats
+    """The last tick's, to start from."""
+
+    @property
+    def one_sided(self) -> Flags:
+        return (self.lower == 0) & (self.upper > 0)
+
+
+@dataclass
+class Solution:
+    change: Floats
+    """(6, slots): the velocity that the impulses gave."""
+    travel: Floats
+    """(6, slots): how far that carried each body."""
+    substep: Floats
+    """(slots,): the length of the steps that each body took."""
+    force: Floats
+    """(row, n), at the end of the tick."""
+    impulse: Floats
+    """(row, n), over the whole tick."""
+
+
+def jacobian_of(linear: Floats, angular: Floats, arms: Floats) -> Floats:
+    """Rows that measure B against A, from directions (3, row, n) and lever arms (3, 2, row, n)."""
+    turning = cross(arms, linear[:, None])
+    turning += angular[:, None]
+    return np.concatenate([-linear, -turning[:, 0], linear, turning[:, 1]])
+
+
+def along_rows(jacobian: Floats, motion: Floats, pairs: Ints) -> Floats:
+    """J v, where `pairs` (2, n) picks the columns of `motion` (6, bodies)."""
+    both = np.concatenate([motion.take(pairs[0], -1), motion.take(pairs[1], -1)])
+    return np.einsum("krn,kn->rn", jacobian, both)

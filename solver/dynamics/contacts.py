@@ -1,0 +1,151 @@
+"""Contacts as rows, and what is kept of them from tick to tick."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.batches import Batch
+from ..algebra.grouping import lookup
+from ..algebra.vectors import TINY, dot, length, tangents
+from ..collision.manifolds import POINTS, Manifolds
+from ..collision.parts import Parts
+from .bodies import Bodies, Mode
+from .constraints import NORMALS, ROLL, ROWS, SLIDE, TWIST, Constraints, along_rows, jacobian_of
+
+_PATCH = 0.02
+"""Even a ball touches over a patch, this many radii wide, which in time stops its spinning."""
+_IS_ANGULAR = np.array([False] * 4 + [True, False, False, True, True])[:, None]
+
+
+@dataclass
+class Contacts(Batch):
+    """The manifolds of a finished tick, in the order of their keys."""
+
+    key: Ints
+    bodies: Ints
+    """(2, n)"""
+    normal: Floats
+    point: Floats
+    """The centre of pressure."""
+    gap: Floats
+    """The least at the end of the tick."""
+    impulse: Floats
+    touching: Flags
+    began: Flags
+    arms: Floats
+    """(3, point, n), from the smaller body: what tells the points apart next time."""
+    pressure: Floats
+    """(point, n): the normal forces."""
+    friction: Floats
+    """(3, 2, n): the force and the torque, as world vectors."""
+
+    @classmethod
+    def none(cls) -> Contacts:
+        return cls(
+            np.zeros(0, np.int64),
+            np.zeros((2, 0), int),
+            *np.zeros((2, 3, 0)),
+            *np.zeros((2, 0)),
+            *np.zeros((2, 0), bool),
+            np.zeros((3, POINTS, 0)),
+            np.zeros((POINTS, 0)),
+            np.zeros((3, 2, 0)),
+        )
+
+
+class ContactRows:
+    """The rows of this tick's manifolds, started from the forces of the last."""
+
+    def __init__(
+        self, manifolds: Manifolds, parts: Parts, bodies: Bodies, slot: Ints, last: Contacts
+    ) -> None:
+        self.manifolds = manifolds
+        self.bodies = pair = parts.body[manifolds.parts]
+        self.restitution = parts.restitution[manifolds.parts].max(0)
+        count = len(manifolds)
+        arms = manifolds.position - bodies.position.take(pair, -1)[:, :, None]
+        self._arms = np.where(np.less(*bodies.reach[pair]), arms[:, 0], arms[:, 1])
+        self._frame = np.array([manifolds.normal, *tangents(manifolds.normal)]).swapaxes(0, 1)
+        force = self._recall(last)
+        centre = (arms * self._shares(force[NORMALS])).sum(2, keepdims=True)
+
+        linear, angular = np.zeros((2, 3, ROWS, count))
+        linear[:, NORMALS], linear[:, SLIDE] = self._frame[:, :1], self._frame[:, 1:]
+        angular[:, TWIST], angular[:, ROLL] = manifolds.normal, self._frame[:, 1:]
+        levers = np.concatenate([arms, centre.repeat(ROWS - POINTS, 2)], 2)
+        jacobian = jacobian_of(linear, angular, levers)
+        drift, gap, compliance, lower, upper = np.zeros((5, ROWS, count))
+        gap[NORMALS], upper[NORMALS] = manifolds.gap, np.where(manifolds.used, np.inf, 0.0)
+        self.rows = Constraints(
+            slot[pair],
+            np.ones(count, bool),
+            manifolds.slop,
+            jacobian,
+            _IS_ANGULAR.repeat(count, 1),
+            along_rows(jacobian, bodies.velocity, pair),
+            drift,
+            gap,
+            compliance,
+            lower,
+            upper,
+            self._grip(parts, bodies, length(arms[:, 0] - centre[:, 0])),
+            force,
+        )
+
+    def _recall(self, last: Contacts) -> Floats:
+        """Each old point hands its force to the nearest new one."""
+        count, force = len(self.manifolds), np.zeros((ROWS, len(self.manifolds)))
+        index, known = lookup(last.key, self.manifolds.key)
+        if not known.any():
+            return force
+        offsets = self._arms[:, :, None] - last.arms.take(index, -1)[:, None]
+        heir = dot(offsets, offsets).argmin(0) * count + np.arange(count)
+        handed = np.bincount(heir.ravel(), last.pressure.take(index, -1).ravel(), POINTS * count)
+        force[NORMALS] = handed.reshape(POINTS, count)
+        slide, turn = np.einsum("ikn,ijn->jkn", self._frame, last.friction.take(index, -1))
+        force[TWIST], force[SLIDE], force[ROLL] = turn[0], slide[1:], turn[1:]
+        return force * known
+
+    def _shares(self, pressure: Floats) -> Floats:
+        """Friction acts where the weight was borne, or else at the lowest points."""
+        manifolds = self.manifolds
+        above = (manifolds.gap - manifolds.gap.min(0)) / manifolds.slop
+        low = manifolds.used / (1 + above * above) ** 2
+        share = low * (1e-2 + pressure / (pressure.sum(0) + TINY))
+        return share / share.sum(0)
+
+    def _grip(self, parts: Parts, bodies: Bodies, spread: Floats) -> Floats:
+        pair = self.manifolds.parts
+        friction = np.sqrt(parts.friction[pair].prod(0))
+        radii = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, parts.half[0][pair], np.inf)
+        radius = radii.min(0)
+        grip = np.empty((3, *spread.shape))
+        grip[2] = parts.rolling_resistance[pair].max(0) * radius
+        grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])
+        return grip
+
+    def finished(self, force: Floats, impulse: Floats, gap: Floats, touched: Flags) -> Contacts:
+        """From the rows' forces, the normals' whole impulses and their gaps at the end."""
+        manifolds = self.manifolds
+        gap = np.where(manifolds.used, gap, np.inf).min(0)
+        total = impulse.sum(0)
+        touching = (total > 0) | (gap < manifolds.slop)
+        point = (manifolds.position.sum(1) * (0.5 * self._shares(impulse))).sum(1)
+        slide = (self._frame[:, 1:] * force[SLIDE]).sum(1)
+        turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * force[TWIST]
+        return Contacts(
+            manifolds.key,
+            self.bodies,
+            manifolds.normal,
+            point,
+            gap,
+            total,
+            touching,
+            touching & ~touched,
+            self._arms,
+            force[NORMALS],
+            np.stack([slide, turn], 1),
+        )

@@ -1,0 +1,106 @@
+"""Find a tick's contacts and trigger overlaps, and wake whatever they reach."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.grouping import lookup
+from ..algebra.vectors import apply_transposed, cross, length
+from ..collision.broad_phase import pair_keys
+from ..collision.manifolds import PATCH_BITS, Manifolds
+from ..collision.narrow_phase import Candidates, find_contacts, find_overlaps
+from ..shapes.pieces import Kind
+from .bodies import Mode
+from .sleep import recall_dormant
+from .stage import Stage
+
+_MARGIN_SLOPS = 4.0
+_DEFLECTION = 0.05
+"""The share of its motion by which a body may be turned aside without a second look."""
+
+
+def surface_speeds(stage: Stage, index: Ints) -> Floats:
+    """How fast spin alone can bring the surface of each of these parts forward."""
+    parts, bodies = stage.parts, stage.bodies
+    body = parts.body[index]
+    spin = bodies.velocity[3:].take(body, -1)
+    own = apply_transposed(parts.matrix.take(index, -1), spin) * parts.sweep.take(index, -1)
+    arm = parts.position.take(index, -1) - bodies.position.take(body, -1)
+    return length(own) + length(cross(spin, arm))
+
+
+def touched_before(stage: Stage, keys: Ints) -> Flags:
+    """For keys of pairs of parts."""
+    return lookup(stage.contacts.key[stage.contacts.touching] >> PATCH_BITS, keys)[1]
+
+
+def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
+    """`slack` widens the search around each body."""
+    bodies = stage.bodies
+    while True:
+        moving = bodies.awake | bodies.driven()
+        joined = stage.joints.bodies[:, stage.working_joints()]
+        if _wake_partners(stage, joined, moving):
+            continue
+        recall_dormant(stage)
+        pairs, sensing = _candidates(stage, moving, duration, slack)
+        solid = ~sensing & (bodies.mode[stage.parts.body[pairs.parts]] == Mode.DYNAMIC).any(0)
+        manifolds = find_contacts(stage.library, stage.parts, pairs.where(solid))
+        if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
+            break
+    stage.overlaps = _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
+    return manifolds
+
+
+def _wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:
+    sleepers = pairs[stage.bodies.asleep()[pairs] & moving[pairs[::-1]]]
+    if len(sleepers):
+        stage.bodies.wake(sleepers)
+    return bool(len(sleepers))
+
+
+def _candidates(stage: Stage, moving: Flags, duration: float, slack: Floats) -> tuple[Candidates, Flags]:
+    """Also marks the pairs with a trigger."""
+    parts, bodies = stage.parts, stage.bodies
+    part_moves = moving[parts.body] & parts.present
+    index = part_moves.nonzero()[0]
+    body = parts.body[index]
+    ahead = duration * bodies.ccd[body]
+    step = bodies.velocity[:3].take(body, -1) * ahead
+    fall = np.abs(bodies.gravity_scale[body]) * (length(stage.gravity) * duration**2)
+    motion, margin = np.zeros((3, parts.capacity)), np.zeros(parts.capacity)
+    motion[:, index] = step
+    margin[index] = (
+        _MARGIN_SLOPS * parts.slop[index]
+        + fall
+        + slack[body]
+        + ahead * surface_speeds(stage, index)
+        + _DEFLECTION * length(step)
+    )
+    boxes = parts.box - margin
+    boxes[:, index] += np.minimum(np.concatenate([step, -step]), 0.0)
+    # A trigger goes on reporting what has fallen asleep inside it.
+    pairs = stage.broad_phase.near(parts, boxes, part_moves | parts.trigger)
+    pair_bodies = parts.body[pairs]
+    wanted = ((parts.layer[pairs] & parts.mask[pairs[::-1]]) != 0).all(0)
+    wanted &= ~stage.kept_apart(pair_bodies) & (parts.kind[pairs[0]] != Kind.MESH)
+    pairs = pairs.compress(wanted & (bodies.mode[pair_bodies] != Mode.STATIC).any(0), 1)
+    keys = pair_keys(pairs)
+    found = Candidates(
+        keys,
+        pairs,
+        motion.take(pairs, -1),
+        margin[pairs].sum(0),
+        parts.slop[pairs].min(0),
+        touched_before(stage, keys),
+    )
+    return found, parts.trigger[pairs].any(0)
+
+
+def _overlaps(stage: Stage, pairs: Candidates) -> Ints:
+    parts = stage.parts
+    pairs.touched[:] = False
+    found = find_overlaps(stage.library, parts, pairs)
+    both_ways = np.concatenate([found, found[::-1]], 1)
+    return np.unique(parts.body[both_ways[:, parts.trigger[both_ways[0]]]], axis=1)

@@ -1,0 +1,179 @@
+"""The joints of the awake bodies as rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..algebra.arrays import Floats, Ints
+from ..algebra.grouping import marked, sum_by
+from ..algebra.vectors import TINY, apply, clamp, cross, dot, length
+from ..joints.rows import Coordinate, Role
+from .bodies import Bodies
+from .constraints import ROWS, Constraints, along_rows, jacobian_of
+from .joint_table import JointBlocks, Joints
+
+_SPRING_MASS = 0.3
+"""Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
+_STRAIN_TIME = 1 / 60
+_FASTEST_SPRING = 100.0
+"""In rad/s. Anything quicker is a buzz that no frame rate shows."""
+
+
+class JointRows:
+    """Rows are (row, block). A limit's row is turned so that it only ever pushes."""
+
+    def __init__(self, joints: Joints, table: JointBlocks, bodies: Bodies, index: Ints) -> None:
+        self.joints, self.table, self.bodies, self.index = joints, table, bodies, index
+        self.blocks = blocks = marked(index, joints.capacity)[table.joint].nonzero()[0]
+        self.owner = np.searchsorted(index, table.joint[blocks])
+        self.pair = joints.bodies.take(table.joint[blocks], -1)
+        self.slop = bodies.slop[self.pair].min(0)
+        self.role, self._coordinate = table.role.take(blocks, -1), table.coordinate.take(blocks, -1)
+        self._numbers = table.numbers.take(blocks, -1)
+        self._entry = self._coordinate * len(index) + self.owner
+        self._sign = np.where(self.role == Role.UPPER, -1.0, 1.0)
+        self.is_angular = self._coordinate > Coordinate.DISTANCE
+        self.is_lock = self.role == Role.LOCK
+        self.is_limit = (self.role == Role.LOWER) | (self.role == Role.UPPER)
+        self._excess = 0.0
+        error = self.measure()
+        self._excess = clamp(-error, 0.0, table.excess.take(blocks, -1)) * self.is_limit
+        self.start_error = error + self._excess
+        self._start_distance = self._coordinates.values[Coordinate.DISTANCE]
+        self._levers = self._anchors - bodies.position.take(joints.bodies.take(index, -1), -1)
+        self._jacobian = self.jacobian()
+
+    def __len__(self) -> int:
+        return len(self.blocks)
+
+    def measure(self) -> Floats:
+        """Each row's distance from its target at the bodies' present poses."""
+        self._coordinates, self._anchors = self.joints.measure(self.bodies, self.index)
+        value = self._coordinates.values.take(self._entry)
+        return self._sign * (value - self._numbers[0]) + self._excess
+
+    def jacobian(self) -> Floats:
+        """At the poses last measured. Both arms reach to B's anchor, as offsets are along A's axes."""
+        local = self._coordinates.directions().reshape(3, -1).take(self._entry, -1) * self._sign
+        direction = apply(self._coordinates.matrix.take(self.owner, -1)[:, :, None], local)
+        arms = self._anchors[:, 1:].take(self.owner, -1) - self.bodies.position.take(self.pair, -1)
+        angular = direction * self.is_angular
+        return jacobian_of(direction - angular, angular, arms[:, :, None])
+
+    def constraints(self, slot: Ints, duration: float, last_duration: float) -> Constraints:
+        jacobian, force = self._jacobian, self.table.force.take(self.blocks, -1)
+        rate = along_rows(jacobian, self.bodies.velocity, self.pair)
+        drift, compliance = np.zeros((2, ROWS, len(self)))
+        if (self.role == Role.SPRING).any():
+            rate, compliance = self._with_springs(rate, duration)
+        rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
+        upper = self._numbers[2]
+        return Constraints(
+            slot[self.pair],
+            np.zeros(len(self), bool),
+            self.slop,
+            jacobian,
+            self.is_angular,
+            rate,
+            drift,
+            self.start_error * self.is_limit,
+            compliance,
+            np.where(self.is_limit, 0.0, -upper),
+            upper,
+            np.zeros((3, 4, len(self))),
+            force,
+        )
+
+    def _curving(self, force: Floats, step_ratio: float) -> Floats:
+        """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
+
+        The curve shows in how the last velocity now breaks the row. The correction never exceeds
+        that breach, so it gives back no more than the row is about to take.
+        """
+        breach = along_rows(self._jacobian, self.bodies.coasting, self.pair)
+        bend = 0.5 * step_ratio * (breach - self.table.last_rate.take(self.blocks, -1))
+        most = breach * max(step_ratio, 1.0)
+        holding = self.is_lock | (self.is_limit & (force > 0) & (self.start_error < self.slop))
+        return clamp(bend, np.minimum(most, 0.0), np.maximum(most, 0.0)) * holding
+
+    def _with_springs(self, rate: Floats, duration: float) -> tuple[Floats, Floats]:
+        """force = -k (x + β h dv) - c v"""
+        stiffness, damping = self._numbers[3:] * duration
+        inertia = _SPRING_MASS * duration * stiffness
+        compliance = (self.role == Role.SPRING) / (inertia + damping + TINY)
+        return rate + (stiffness * self.start_error - inertia * rate) * compliance, compliance
+
+    def _motor_speeds(self, duration: float) -> Floats:
+        """A servo goes no faster than it could brake from, so that it does not overshoot."""
+        _, speed, strength, _, _ = self._numbers
+        is_servo = self.role == Role.SERVO
+        if not is_servo.any():
+            return speed
+        bodies, levers = self.bodies, self._levers.take(self.owner, -1)
+        mass = np.where(bodies.awake[self.pair], bodies.mass[self.pair], np.inf)
+        inertia = bodies.moments.max(0)[self.pair] + mass * (dot(levers, levers) + TINY)
+        yielding = np.where(self.is_angular, (1 / inertia).sum(0), (1 / mass).sum(0))
+        distance = np.abs(self.start_error) + TINY
+        top = np.minimum(distance / duration, np.sqrt(strength * yielding * distance))
+        return np.where(is_servo, -np.copysign(np.minimum(top, speed), self.start_error), speed)
+
+    def _sizes(self, force: Floats) -> Floats:
+        """(2, joint): the whole force and torque."""
+        square = force * force
+        torque = (square * self.is_angular).sum(0)
+        both = np.array([np.maximum(square.sum(0) - torque, 0.0), torque])
+        return np.sqrt(sum_by(self.owner, both, len(self.index)))
+
+    def least_mass(self, force: Floats, slot: Ints, count: int, duration: float) -> Floats:
+        """(2, count): the mass and inertia that keep a taut joint from shaking a light body.
+
+        A pull on a lever resists turning like a spring, and one too stiff for the tick would ring
+        and grow (geometric stiffness: Tournier et al. 2015, Andrews et al. 2017).
+        """
+        pull, torque = self._sizes(force)
+        stiffness = np.zeros((2, 2, len(self.index)))
+        stiffness[1] = pull * length(self._levers) + torque
+        on_string = self._coordinate == Coordinate.DISTANCE
+        if on_string.any():
+            tension = np.bincount(self.owner, np.abs(force * on_string).sum(0))
+            stiffness[0] = tension / np.maximum(self._start_distance, 1e-3)
+        slots = slot[self.joints.bodies.take(self.index, -1)]
+        return sum_by(slots, stiffness, count + 1)[:, :count] * duration**2
+
+    def strain(self, force: Floats, duration: float) -> Floats:
+        """Smoothed, so that a blow does the same at any tick rate."""
+        fresh = min(duration / _STRAIN_TIME, 1.0)
+        passive = (self.role != Role.MOTOR) & (self.role != Role.SERVO)
+        return self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh
+
+    def pace(self) -> float:
+        """The quickest swing or spring, in rad/s."""
+        bodies, levers = self.bodies, self._levers
+        velocity = bodies.velocity.take(self.joints.bodies.take(self.index, -1), -1)
+        swing = cross(velocity[3:], levers)
+        # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
+        size = dot(levers, levers) + (0.1 * bodies.thickness[self.joints.bodies[:, self.index]]) ** 2
+        pace = (dot(swing, swing) / size).max()
+        on_string = (self._coordinate == Coordinate.DISTANCE).any(0)
+        if on_string.any():
+            anchors = velocity[:3] + swing
+            string = np.maximum(self._start_distance, bodies.thickness[self.joints.bodies[:, self.index]].min(0))
+            pace = max(pace, (length(anchors[:, 1] - anchors[:, 0]) / string)[self.owner[on_string]].max() ** 2)
+        stiffness, damping = self._numbers[3:]
+        if stiffness.any():
+            awake = bodies.awake[self.pair]
+            linear = (awake / bodies.mass[self.pair]).sum(0)
+            yielding = np.where(self.is_angular, (awake / bodies.moments.max(0)[self.pair]).sum(0), linear)
+            ringing = stiffness * yielding * (damping**2 * yielding < stiffness)
+            pace = max(pace, min(ringing.max(), _FASTEST_SPRING**2))
+        return float(np.sqrt(pace))
+
+    def remember(self, force: Floats, duration: float) -> None:
+        """Call once the bodies have their new velocities and have been measured at their new poses."""
+        table, blocks = self.table, self.blocks
+        table.force[:, blocks], table.excess[:, blocks] = force, self._excess
+        table.last_rate[:, blocks] = along_rows(self._jacobian, self.bodies.velocity, self.pair)
+        self.joints.turns[:, self.index] = self._coordinates.turns
+        self.joints.load[:, self.index] = self._sizes(force)
+        if np.isfinite(self.joints.breaks_at[:, self.index]).any():
+            self.joints.strain[:, self.index] = self.strain(force, duration)

@@ -1,0 +1,114 @@
+"""Work out a tick's velocities and displacements, without changing anything yet."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..algebra.arrays import Floats
+from ..algebra.grouping import marked
+from ..collision.manifolds import PATCH_BITS, Manifolds
+from .bounces import bounce
+from .constraints import Constraints, along_rows
+from .contacts import ContactRows
+from .detection import touched_before
+from .islands import Islands
+from .joint_rows import JointRows
+from .mobility import Mobility
+from .routing import direct_blocks, solve
+from .stage import Stage
+
+_STIFFENING_TRIES = 3
+
+
+class Plan:
+    """`velocity` is (6, n) over the awake bodies, and `displacement` (6, slots)."""
+
+    def __init__(self, stage: Stage, manifolds: Manifolds, duration: float) -> None:
+        bodies, self.duration = stage.bodies, duration
+        index = bodies.awake.nonzero()[0]
+        count = len(index)
+        slot = np.full(bodies.capacity, count)
+        slot[index] = np.arange(count)
+        self.contacts, self.joints, self.rows = None, None, None
+        blocks, least_mass = [], np.zeros((2, count))
+        if len(manifolds):
+            self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
+            self.touched = touched_before(stage, manifolds.key >> PATCH_BITS)
+            blocks.append(self.contacts.rows)
+        working = (stage.working_joints() & bodies.awake[stage.joints.bodies].any(0)).nonzero()[0]
+        if len(working):
+            self.joints = JointRows(stage.joints, stage.joint_blocks, bodies, working)
+            blocks.append(self.joints.constraints(slot, duration, stage.last_duration))
+            least_mass = self.joints.least_mass(blocks[-1].force, slot, count, duration)
+        self.rows = Constraints.joined(blocks) if blocks else None
+        for _ in range(_STIFFENING_TRIES):
+            self.mobility = Mobility(bodies, index, slot, least_mass)
+            self._solve(stage)
+            if self.joints is None:
+                break
+            # A chain that snaps taut needs its stiffening in this very tick.
+            least_mass = self.joints.least_mass(self.joint_force, slot, count, duration)
+            enough = np.array([self.mobility.mass[:-1], self.mobility.moments.max(0)])
+            if (least_mass <= 3 * enough).all():
+                break
+
+    @property
+    def joint_force(self) -> Floats:
+        """The mean over the tick."""
+        assert self.joints is not None
+        return self.impulse[:, -len(self.joints) :] / self.duration
+
+    def _solve(self, stage: Stage) -> None:
+        bodies, mobility, duration, rows = stage.bodies, self.mobility, self.duration, self.rows
+        self.acceleration = acceleration = mobility.acceleration(bodies, stage.gravity, duration)
+        start = bodies.velocity.take(mobility.index, -1)
+        self.velocity = start + duration * acceleration[:, :-1]
+        self.displacement = 0.5 * duration**2 * acceleration
+        self.displacement[:, :-1] += duration * start
+        self.islands = Islands(np.zeros((2, 0), int) if rows is None else rows.slots, mobility, bodies)
+        self.held = np.zeros(mobility.count, bool)
+        if rows is None:
+            return
+        rows.drift = along_rows(rows.jacobian, acceleration, rows.slots)
+        self.start_gap, self.direct = rows.gap, direct_blocks(rows, self.islands, mobility)
+        heft = self.islands.heft(rows.is_angular)
+        rows, bounced = self._bounce(rows, heft)
+        solution = solve(rows, mobility, heft, self.direct, duration, int(stage.settings.iterations))
+        self.force, self.impulse = solution.force, solution.impulse + bounced
+        self.velocity += solution.change[:, :-1]
+        self.displacement += solution.travel
+        self.displacement[:, :-1] += self._lead(rows, solution.impulse) * (0.5 * duration * solution.substep[:-1])
+
+    def _bounce(self, rows: Constraints, heft: Floats) -> tuple[Constraints, Floats | float]:
+        """The rows as the bounces leave them, and the bounces' impulses."""
+        contacts = self.contacts
+        if contacts is None or not contacts.restitution.any():
+            return rows, 0.0
+        joints = (0, len(rows) - len(contacts.rows))
+        restitution, touched = np.pad(contacts.restitution, joints), np.pad(self.touched, joints)
+        found = bounce(rows, restitution, touched, self.mobility, heft, self.direct, self.duration)
+        if found is None:
+            return rows, 0.0
+        self.velocity += found.change[:, :-1]
+        self.displacement += found.shift + self.duration * found.change
+        shifted = rows.gap + along_rows(rows.jacobian, found.shift, rows.slots) * rows.one_sided
+        rate = rows.rate + along_rows(rows.jacobian, found.change, rows.slots)
+        return replace(rows, rate=rate, gap=np.maximum(shifted, np.minimum(rows.gap, 0.0))), found.impulse
+
+    def _lead(self, rows: Constraints, impulse: Floats) -> Floats:
+        """The acceleration by which each body runs half a substep ahead of its parabola.
+
+        Rows assume that a body moves at its new velocity throughout a step. Whatever nothing holds
+        up is spared that error, so things fall exactly, alone or joined together.
+        """
+        islands, mobility, own = self.islands, self.mobility, self.acceleration[:, :-1]
+        acting = impulse.any(0)
+        held = islands.having(acting & ~islands.inner)
+        self.held = (held | islands.having(~rows.is_contact & ~islands.inner))[islands.of_slot]
+        held[islands.of_slot[(mobility.free[:3] == 0).any(0)]] = True
+        shared = islands.total(own[:3] * islands.masses) / np.maximum(islands.mass, 1e-300) * ~held
+        lead = own.copy()
+        lead[:3] -= shared.take(islands.of_slot, -1)
+        return lead * marked(rows.slots[:, acting], mobility.count + 1)[:-1]

@@ -1,0 +1,133 @@
+"""One tick: collide, solve, move, correct, sleep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..algebra import rotations
+from ..algebra.arrays import Floats, Ints
+from ..algebra.vectors import TINY, clamp, dot, length
+from ..collision.manifolds import Manifolds
+from .bodies import Bodies
+from .breaking import break_overloaded
+from .constraints import NORMALS, along_rows
+from .contacts import Contacts
+from .detection import detect
+from .plan import Plan
+from .projection import project
+from .sleep import recall_dormant, rest
+from .stage import Stage
+
+_LOOKS = 3
+"""How often a tick may search for contacts, each time farther."""
+
+
+@dataclass
+class Tick:
+    """What happened, beyond what the stage now holds."""
+
+    duration: float
+    plan: Plan | None = None
+    """None if nothing was awake."""
+    broken: Ints = field(default_factory=lambda: np.zeros(0, int))
+
+
+def tick(stage: Stage, duration: float) -> Tick:
+    bodies, result = stage.bodies, Tick(duration)
+    driven = bodies.driven()
+    if stage.stale or bodies.awake.any() or driven.any():
+        stage.stale = False
+        stage.place_new_parts()
+        slack = np.zeros(bodies.capacity)
+        for _ in range(_LOOKS):
+            result.plan = _solved(stage, detect(stage, duration, slack), result)
+            if result.plan is None or not _widen(slack, result.plan, bodies):
+                break
+        moved = bodies.awake | driven
+        if driven.any():
+            bodies.displace(driven.nonzero()[0], bodies.velocity[:, driven] * duration)
+        if result.plan is not None:
+            _carry_out(stage, result.plan)
+        stage.place_parts(moved)
+        np.copyto(bodies.coasting, bodies.velocity)
+    if result.plan is None:
+        recall_dormant(stage)
+        stage.joint_pace = 0.0
+    stage.time += duration
+    stage.last_duration = duration
+    return result
+
+
+def _solved(stage: Stage, manifolds: Manifolds, result: Tick) -> Plan | None:
+    """A joint that breaks must not stop what broke it, so the tick is solved again without it."""
+    if not stage.bodies.awake.any():
+        return None
+    attempt = 0
+    while True:
+        plan = Plan(stage, manifolds, result.duration)
+        broken = break_overloaded(stage, plan, attempt)
+        if not len(broken):
+            return plan
+        result.broken, attempt = np.append(result.broken, broken), attempt + 1
+
+
+def _widen(slack: Floats, plan: Plan, bodies: Bodies) -> bool:
+    """Look farther around any body that a blow sends where no contacts were looked for."""
+    index = plan.mobility.index
+    expected, actual = bodies.velocity.take(index, -1) * plan.duration, plan.displacement[:, :-1]
+    share = clamp(dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0.0, 1.0)
+    astray = length(actual[:3] - expected[:3] * share)
+    astray += np.maximum(length(actual[3:]) - length(expected[3:]), 0.0) * bodies.sweep[index]
+    lost = (astray > slack[index] + 0.5 * bodies.thickness[index]) & bodies.ccd[index]
+    slack[index[lost]] = 1.5 * astray[lost]
+    return bool(lost.any())
+
+
+def _carry_out(stage: Stage, plan: Plan) -> None:
+    bodies, index, duration = stage.bodies, plan.mobility.index, plan.duration
+    displacement, velocity = plan.displacement[:, :-1], plan.velocity
+    # The spin was found in the frame that the body had at the start, and turns with it.
+    velocity[3:] = rotations.rotate(rotations.from_rotation_vector(displacement[3:]), velocity[3:])
+    bodies.velocity[:, index] = velocity
+    bodies.displace(index, displacement)
+    stage.contacts, stage.joint_pace = Contacts.none(), 0.0
+    if plan.rows is not None:
+        _correct_and_remember(stage, plan)
+    rest(stage, index, plan.islands.of_slot, plan.held, duration)
+
+
+def _correct_and_remember(stage: Stage, plan: Plan) -> None:
+    bodies, rows, joints, contacts = stage.bodies, plan.rows, plan.joints, plan.contacts
+    assert rows is not None
+    count = 0 if contacts is None else len(contacts.rows)
+    gap = rows.gap[:, :0]
+    if contacts is not None:
+        travel = bodies.velocity * plan.duration
+        travel[:, plan.mobility.index] = plan.displacement[:, :-1]
+        gap = plan.start_gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.bodies)
+    included = plan.direct | ~rows.is_contact
+    if included.any():
+        gap = project(
+            rows,
+            joints,
+            included,
+            gap,
+            bodies=bodies,
+            mobility=plan.mobility,
+            islands=plan.islands,
+            duration=plan.duration,
+        )
+    if joints is not None:
+        joints.remember(plan.force[:, count:], plan.duration)
+        stage.joint_pace = joints.pace()
+    if contacts is not None:
+        impulse = plan.impulse[NORMALS, :count]
+        found = contacts.finished(plan.force[:, :count], impulse, gap[NORMALS], plan.touched)
+        if found.began.any():
+            # A speculative contact only closes its gap; the rest of the blow falls in the next tick.
+            speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.bodies)
+            mass = 1 / (1 / plan.mobility.mass[contacts.rows.slots]).sum(0)
+            found.impulse += found.began * mass * np.maximum(-speed.max(0), 0.0)
+        stage.contacts = found

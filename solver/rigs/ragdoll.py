@@ -1,0 +1,59 @@
+"""A humanoid ragdoll in a world."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..algebra import checks
+from ..algebra.arrays import Quaternion, Vector
+from ..algebra.checks import PhysicsError, naming
+from ..world.entity import Entity
+from ..world.joint import Joint
+from ..world.world3 import World3
+from .ragdoll_spec import RagdollBone, RagdollSpec, ragdoll_parts
+
+
+class Ragdoll3:
+    """Eleven capsules and ten joints. Each joint goes by the name of the part that it holds on."""
+
+    def __init__(self, world: World3, spec: RagdollSpec | None = None) -> None:
+        self.world = world
+        self.parts: dict[str, Entity] = {}
+        self.joints: dict[str, Joint] = {}
+        self.bones: dict[str, RagdollBone] = {}
+        for part in ragdoll_parts(spec or RagdollSpec()):
+            entity = self.parts[part.name] = world.add(
+                part.collider, part.body, position=part.position, rotation=part.rotation, name=part.name
+            )
+            self.bones[part.name] = RagdollBone(part.length, part.radius)
+            if part.joint is not None and part.parent is not None:
+                joint = replace(part.joint, a=self.parts[part.parent], b=entity)
+                self.joints[part.name] = world.add_joint(joint)
+
+    @property
+    def entities(self) -> list[Entity]:
+        return list(self.parts.values())
+
+    def pose(
+        self,
+        positions: Mapping[str, Vector] | None = None,
+        rotations: Mapping[str, Quaternion] | None = None,
+    ) -> None:
+        """Put the named parts at these centres and world rotations, at rest."""
+        with naming("Ragdoll"):
+            places = {name: checks.vector(at, name) for name, at in (positions or {}).items()}
+            turns = {name: checks.quaternion(turn, name) for name, turn in (rotations or {}).items()}
+            if unknown := sorted((places | turns).keys() - self.parts.keys()):
+                raise PhysicsError(f"it has no part {unknown[0]!r}, only {', '.join(self.parts)}")
+        for name in places | turns:
+            part = self.parts[name]
+            part.move_to(places.get(name), turns.get(name))
+            part.velocity = part.angular_velocity = (0.0, 0.0, 0.0)
+
+    def despawn(self) -> None:
+        """Take every part and joint out of the world."""
+        for entity in self.entities:
+            if not entity.removed:
+                self.world.remove(entity)
+        self.parts, self.joints, self.bones = {}, {}, {}

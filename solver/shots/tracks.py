@@ -1,0 +1,94 @@
+"""Play a shot's keyed settings into a world."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError, naming
+from ..world.entity import Entity
+from ..world.joint import Joint
+from ..world.world3 import World3
+from .shot import Shot, Track
+
+_LOADS = {"force": Entity.add_force, "torque": Entity.add_torque}
+_KICKS = {"impulse": Entity.add_impulse, "angular_impulse": Entity.add_angular_impulse}
+_BODY_SETTINGS = (
+    *("gravity_scale", "linear_damping", "angular_damping"),
+    *("friction", "restitution", "rolling_resistance", "frozen", "present"),
+)
+_FLAGS = ("frozen", "present", "enabled", "collide")
+
+
+class _Channel:
+    def __init__(self, track: Track, world: World3, frames: int) -> None:
+        self.setting = track.setting
+        self.subject = subject = _subject(track, world)
+        with naming("World" if isinstance(subject, World3) else subject.label):
+            known = {"world": ("gravity",), "body": (*_LOADS, *_KICKS, *_BODY_SETTINGS)}
+            if track.setting not in known.get(track.target, (track.setting,)):
+                raise PhysicsError(f"{track.setting} cannot be keyed")
+            shape = (frames, -1) if np.ndim(track.values) == 2 else (frames,)
+            self.values = checks.finite_array(track.values, f"the keyed {track.setting}", shape)
+        flat = self.values.reshape(frames, -1)
+        if track.setting in _LOADS | _KICKS:
+            busy = flat.any(1)
+            self.busy = busy | np.append(busy[1:], False)
+        else:
+            changes = (flat[1:] != flat[:-1]).any(1)
+            self.busy = np.append(True, changes) | np.append(changes, False)
+        self.applied: Any = None
+
+    def at(self, frame: int, share: float) -> Any:
+        now, following = self.values[frame], self.values[min(frame + 1, len(self.values) - 1)]
+        if self.setting in _FLAGS:
+            return bool(now)
+        return (now + share * (following - now)).tolist()
+
+
+class Tracks:
+    def __init__(self, shot: Shot, world: World3) -> None:
+        self.channels = [_Channel(track, world, shot.frame_count) for track in shot.tracks]
+        self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(-1, shot.frame_count)
+        self.rate, self.last_frame = shot.frame_rate, -1
+
+    def apply(self, time: float, duration: float) -> None:
+        """Set everything for the tick that starts at `time`. Idle channels cost nothing."""
+        if not self.channels:
+            return
+        position = (time + duration / 2) * self.rate
+        frame = min(int(position), self.busy.shape[1] - 1)
+        entered = slice(self.last_frame + 1, frame + 1)
+        self.last_frame = frame
+        joint_changes: dict[Joint, dict[str, Any]] = {}
+        pushes = []
+        for index in (self.busy[:, frame] | self.busy[:, entered].any(1)).nonzero()[0]:
+            channel = self.channels[index]
+            subject, setting = channel.subject, channel.setting
+            value = channel.at(frame, position - frame)
+            if setting in _KICKS:
+                pushes.append((_KICKS[setting], subject, channel.values[entered].sum(0)))
+            elif setting in _LOADS:
+                pushes.append((_LOADS[setting], subject, value))
+            elif value != channel.applied:
+                channel.applied = value
+                if isinstance(subject, Joint):  # Both limits must move together.
+                    joint_changes.setdefault(subject, {})[setting] = value
+                else:
+                    setattr(subject, setting, value)
+        for joint, changes in joint_changes.items():
+            joint.set(**changes)
+        for push, entity, value in pushes:  # Last, so that a body thawed on this frame feels them.
+            push(entity, value)
+
+
+def _subject(track: Track, world: World3) -> Any:
+    if track.target == "world":
+        return world
+    items = {"body": world._entities, "joint": world._joints}.get(track.target)
+    if items is None or not 0 <= track.index < len(items):
+        raise PhysicsError(f"A track keys {track.setting} on {track.target} {track.index}, which does not exist")
+    return items[track.index]

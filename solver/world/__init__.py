@@ -1,0 +1,1 @@
+"""The world as scripts see it: add, remove, step, query, events."""

@@ -1,0 +1,154 @@
+"""Check a collider and a body, and write them into the stage's arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import Floats, Ints
+from ..algebra.checks import PhysicsError
+from ..algebra.vectors import length
+from ..collision.parts import slop_of
+from ..dynamics.bodies import Mode
+from ..dynamics.body import Body3
+from ..dynamics.stage import Stage
+from ..shapes import mass as masses
+from ..shapes.collider import Collider3
+from ..shapes.mass import MassProperties
+from ..shapes.pieces import Kind, Piece, pieces_of
+from ..shapes.shapes3 import Part3
+
+STATIC = Body3(mass=0.0)
+_BARE_RADIUS = 0.1
+"""A body without a collider turns like a ball of this radius."""
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """An entity's records and all that follows from them. Making one checks them."""
+
+    collider: Collider3 | None
+    body: Body3
+    pieces: list[Piece]
+    solid: MassProperties | None
+    """None for what can never be pushed."""
+
+    @classmethod
+    def of(cls, collider: Collider3 | None, body: Body3 | None) -> Blueprint:
+        body = STATIC if body is None else body
+        if not isinstance(body, Body3):
+            raise PhysicsError(f"the body must be a Body3, not {type(body).__name__}")
+        pieces = []
+        if collider is not None:
+            if not isinstance(collider, Collider3):
+                raise PhysicsError(f"the collider must be a Collider3, not {type(collider).__name__}")
+            check_surface(collider)
+            pieces = pieces_of(Part3(collider.shape, collider.offset, collider.rotation))
+        check_behaviour(body)
+        return cls(collider, body, pieces, _mass_properties(pieces, body))
+
+    @property
+    def centre(self) -> Floats:
+        return np.zeros(3) if self.solid is None else self.solid.centre
+
+    @property
+    def mode(self) -> Mode:
+        if self.body.frozen:
+            return Mode.STATIC
+        if self.body.kinematic:
+            return Mode.KINEMATIC
+        return Mode.STATIC if self.solid is None else Mode.DYNAMIC
+
+
+def check_surface(collider: Collider3) -> None:
+    checks.number(collider.friction, "friction", 0)
+    checks.number(collider.restitution, "restitution", 0, 1)
+    checks.number(collider.rolling_resistance, "rolling_resistance", 0)
+    checks.bits(collider.layers.layer, "layer")
+    checks.bits(collider.layers.mask, "mask")
+
+
+def check_behaviour(body: Body3) -> None:
+    for name in ("velocity", "angular_velocity", "lock_linear", "lock_angular"):
+        checks.vector(getattr(body, name), name)
+    checks.number(body.linear_damping, "linear_damping", 0)
+    checks.number(body.angular_damping, "angular_damping", 0)
+    checks.number(body.gravity_scale, "gravity_scale")
+
+
+def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
+    density = checks.positive(body.density, "density")
+    mass = None if body.mass is None else checks.number(body.mass, "mass", 0)
+    if mass == 0 or (mass is None and body.kinematic):
+        return None
+    if any(piece.kind == Kind.MESH for piece in pieces):
+        if body.kinematic:
+            return None
+        raise PhysicsError("a triangle mesh cannot be dynamic; use a ConvexHull or a Compound3")
+    solids = [
+        piece.solid.placed(piece.offset, piece.matrix, piece.density or density)
+        for piece in pieces
+        if piece.solid is not None
+    ]
+    if not solids and mass is None:
+        raise PhysicsError("a body without a collider needs a mass")
+    solid = masses.combined(solids or [masses.of_capsule(_BARE_RADIUS, 0.0)])
+    mass = mass or solid.mass
+    centre = solid.centre
+    if body.center_of_mass is not None:
+        centre = checks.vector(body.center_of_mass, "center_of_mass")
+    inertia = solid.inertia * (mass / solid.mass) if body.inertia is None else _inertia(body)
+    return MassProperties(mass, centre, inertia)
+
+
+def _inertia(body: Body3) -> Floats:
+    try:
+        tensor = np.diag(checks.vector(body.inertia, "inertia"))
+    except PhysicsError:
+        tensor = checks.finite_array(body.inertia, "inertia", (3, 3))
+    if not np.allclose(tensor, tensor.T) or np.linalg.eigvalsh(tensor).min() <= 0:
+        raise PhysicsError("inertia must be symmetric, and above zero about every axis")
+    return tensor
+
+
+def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
+    """The mass, the size and the parts. Returns the parts' indices."""
+    bodies, centre = stage.bodies, plan.centre
+    bodies.centre[:, index] = centre
+    if plan.solid is not None:
+        moments, axes = np.linalg.eigh(plan.solid.inertia)
+        bodies.mass[index], bodies.moments[:, index] = plan.solid.mass, moments
+        bodies.principal[..., index] = axes
+    arms = [float(length(piece.offset - centre)) for piece in plan.pieces]
+    placed = list(zip(arms, plan.pieces, strict=True))
+    bodies.reach[index] = max((arm + piece.reach for arm, piece in placed), default=_BARE_RADIUS)
+    bodies.sweep[index] = max((arm + piece.sweep.max() for arm, piece in placed), default=0.0)
+    thickness = min((piece.thickness for piece in plan.pieces), default=_BARE_RADIUS)
+    bodies.thickness[index], bodies.slop[index] = thickness, slop_of(thickness)
+    numbers = [stage.library.number(piece.geometry) for piece in plan.pieces]
+    added = [stage.parts.add(piece, index, number, centre) for piece, number in zip(plan.pieces, numbers, strict=True)]
+    return np.array(added, int)
+
+
+def write_behaviour(stage: Stage, index: int, plan: Blueprint) -> None:
+    bodies, body = stage.bodies, plan.body
+    locked = [*body.lock_linear, *((True,) * 3 if body.lock_rotation else body.lock_angular)]
+    bodies.free[:, index] = np.logical_not(locked)
+    bodies.damping[:3, index], bodies.damping[3:, index] = body.linear_damping, body.angular_damping
+    bodies.gravity_scale[index], bodies.ccd[index] = body.gravity_scale, body.ccd
+    least, _, most = bodies.moments[:, index]
+    bodies.wobbles[index] = body.gyroscopic and most > least * (1 + 1e-6)
+
+
+def write_surface(stage: Stage, indices: Ints, plan: Blueprint) -> None:
+    parts, collider = stage.parts, plan.collider
+    if collider is None:
+        return
+    for index, piece in zip(indices, plan.pieces, strict=True):
+        parts.friction[index] = collider.friction if piece.friction is None else piece.friction
+        restitution = collider.restitution if piece.restitution is None else piece.restitution
+        parts.restitution[index] = restitution
+    parts.rolling_resistance[indices], parts.trigger[indices] = collider.rolling_resistance, collider.trigger
+    parts.layer[indices], parts.mask[indices] = collider.layers.layer, collider.layers.mask

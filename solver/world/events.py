@@ -1,0 +1,133 @@
+"""What happened during a step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats
+from ..algebra.grouping import Runs
+from ..collision.broad_phase import pair_keys
+from ..dynamics.contacts import Contacts
+from ..dynamics.stage import Stage
+from ..dynamics.step import Tick
+from .entity import Entity
+from .joint import Joint
+
+IMPACT = np.dtype(
+    [
+        ("time", "f8"),
+        ("a", "i4"),
+        ("b", "i4"),
+        ("point", "f8", 3),
+        ("normal", "f8", 3),
+        ("depth", "f8"),
+        ("impulse", "f8"),
+    ]
+)
+"""Two bodies touch. The normal points from a to b."""
+ENTRY = np.dtype([("time", "f8"), ("trigger", "i4"), ("other", "i4")])
+"""A body is in a trigger."""
+BREAK = np.dtype([("time", "f8"), ("joint", "i4"), ("force", "f8"), ("torque", "f8")])
+"""A joint gave way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Collision3:
+    """A pair that touched, as first seen in the step. `a` was added before `b`."""
+
+    a: Entity
+    b: Entity
+    point: Floats
+    normal: Floats
+    """From a to b."""
+    depth: float
+    impulse: float
+    """In N s: the whole blow of an impact, or one tick's push of a lasting contact."""
+    began: bool
+    """Whether they were apart before."""
+
+
+@dataclass(frozen=True)
+class Trigger3:
+    trigger: Entity
+    other: Entity
+
+
+@dataclass(frozen=True)
+class JointBreak:
+    joint: Joint
+    force: float
+    torque: float
+
+
+@dataclass
+class Journal:
+    """One step's ticks, kept as arrays until someone asks."""
+
+    contacts: list[tuple[float, Contacts]] = field(default_factory=list)
+    overlaps: list[Floats] = field(default_factory=list)
+    breaks: list[Floats] = field(default_factory=list)
+
+    def note(self, stage: Stage, tick: Tick) -> None:
+        # After the first tick only what is new can add a pair.
+        contacts = stage.contacts.where(stage.contacts.began) if self.contacts else stage.contacts
+        self.contacts.append((stage.time, contacts))
+        if stage.overlaps.size:
+            self.overlaps.append(_table(ENTRY, stage.time, *stage.overlaps))
+        if len(tick.broken):
+            strain = stage.joints.strain[:, tick.broken]
+            self.breaks.append(_table(BREAK, stage.time, tick.broken, *strain))
+
+    def touches(self, *, only_new: bool = False) -> tuple[Floats, Flags]:
+        """An IMPACT for each pair of bodies, and whether its touch began in this step."""
+        found = [(np.zeros(0, IMPACT), np.zeros(0, bool))]
+        for time, contacts in self.contacts:
+            if (contacts.began if only_new else contacts.touching).any():
+                found.append(_by_pair(contacts.where(contacts.touching), time))
+        impacts, began = (np.concatenate(column) for column in zip(*found, strict=True))
+        first = np.unique(pair_keys(np.array([impacts["a"], impacts["b"]])), return_index=True)[1]
+        first = first[began[first]] if only_new else first
+        return impacts[first], began[first]
+
+    def entries(self) -> Floats:
+        """An ENTRY for each overlap, at the time when it was first seen."""
+        entries = joined(self.overlaps, ENTRY)
+        return entries[np.unique(entry_keys(entries), return_index=True)[1]]
+
+
+def joined(tables: Sequence[Floats], dtype: np.dtype[np.void]) -> Floats:
+    return np.concatenate(tables) if tables else np.zeros(0, dtype)
+
+
+def entry_keys(entries: Floats) -> Floats:
+    return (entries["trigger"].astype(np.int64) << 32) + entries["other"]
+
+
+def _table(dtype: np.dtype[np.void], time: float, *columns: Floats) -> Floats:
+    table = np.zeros(len(columns[0]), dtype)
+    for name, column in zip(dtype.names or (), (time, *columns), strict=True):
+        table[name] = column
+    return table
+
+
+def _by_pair(contacts: Contacts, time: float) -> tuple[Floats, Flags]:
+    """Two bodies may touch in several places: add up the impulses, and place them at the hardest."""
+    keys = pair_keys(contacts.bodies)
+    order = np.argsort(keys, kind="stable")
+    runs, impulse = Runs(keys[order]), contacts.impulse[order]
+    main = order[runs.argmax(impulse)]
+    a, b = contacts.bodies[:, main]
+    table = _table(
+        IMPACT,
+        time,
+        np.minimum(a, b),
+        np.maximum(a, b),
+        contacts.point[:, main].T,
+        (contacts.normal[:, main] * np.sign(b - a)).T,
+        np.maximum(-np.minimum.reduceat(contacts.gap[order], runs.starts), 0.0),
+        np.add.reduceat(impulse, runs.starts),
+    )
+    return table, np.logical_and.reduceat(contacts.began[order], runs.starts)

@@ -1,0 +1,131 @@
+"""A script's handle on one joint in a world."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError, naming
+from ..algebra.vectors import length
+from ..dynamics.joint_table import Joints
+from ..joints.joint import Joint3
+from ..joints.rows import Coordinate
+from .registry import JointEntry
+
+if TYPE_CHECKING:
+    from .world3 import World3
+
+_OWN = ("index", "name", "world")
+
+
+class Joint:
+    """Its record's fields can be read and set as attributes: `joint.motor_speed = 2`."""
+
+    __slots__ = _OWN
+
+    def __init__(self, world: World3, index: int, name: str) -> None:
+        self.world, self.index, self.name = world, index, name
+
+    def __repr__(self) -> str:
+        return f"<{self.label}>"
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _OWN or name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.record, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _OWN:
+            object.__setattr__(self, name, value)
+        else:
+            self.set(**{name: value})
+
+    @property
+    def label(self) -> str:
+        """How errors name it."""
+        return f'Joint "{self.name}"' if self.name else f"Joint {self.index}"
+
+    @property
+    def removed(self) -> bool:
+        handles = self.world._joints
+        listed = self.index < len(handles) and handles[self.index] is self
+        return not listed or self.world._registry.joints[self.index] is None
+
+    @property
+    def _entry(self) -> JointEntry:
+        entry = None if self.removed else self.world._registry.joints[self.index]
+        if entry is None:
+            raise PhysicsError(f"{self.label} has been removed from its world")
+        return entry
+
+    @property
+    def _table(self) -> Joints:
+        _ = self._entry
+        return self.world._registry.stage.joints
+
+    @property
+    def record(self) -> Joint3:
+        return self._entry.record
+
+    def set(self, **settings: Any) -> None:
+        """Change several fields at once, such as both limits."""
+        entry = self._entry
+        with naming(self.label):
+            settable = {each.name for each in fields(entry.record)} - {"a", "b"}
+            if unknown := sorted(set(settings) - settable):
+                raise PhysicsError(f"{unknown[0]} cannot be set on a {type(entry.record).__name__}")
+            changed = replace(entry, record=replace(entry.record, **settings))
+            self.world._registry.change_joint(self.index, changed)
+
+    def _measure(self) -> Floats:
+        bodies = self.world._registry.stage.bodies
+        return self._table.measure(bodies, np.array([self.index]))[0].values[:, 0]
+
+    @property
+    def total_angle(self) -> float:
+        """B's right-handed turn about the joint's axis, counting whole turns."""
+        return float(self._measure()[Coordinate.TURN_Z])
+
+    @property
+    def angle(self) -> float:
+        """The same, within (-π, π]."""
+        return math.pi - (math.pi - self.total_angle) % math.tau
+
+    @property
+    def angles(self) -> tuple[float, float]:
+        """A ball's swing away from the centre of its cone, and its twist."""
+        return float(self._measure()[Coordinate.SWING]), self.angle
+
+    @property
+    def translation(self) -> float:
+        """A slider's or a wheel's travel."""
+        return float(self._measure()[self.record.TRAVEL])
+
+    @property
+    def distance(self) -> float:
+        """Between the anchors."""
+        return float(length(self._measure()[:3]))
+
+    @property
+    def coordinates(self) -> Floats:
+        """The offset along X, Y, Z of the joint's frame, then the turn about each."""
+        values = self._measure()
+        return np.append(values[:3], values[Coordinate.TURN_X : Coordinate.SPIN_X])
+
+    @property
+    def force(self) -> float:
+        """What it bore in the last tick, in N."""
+        return float(self._table.load[0, self.index])
+
+    @property
+    def torque(self) -> float:
+        return float(self._table.load[1, self.index])
+
+    @property
+    def broken(self) -> bool:
+        """A broken joint stays broken."""
+        return bool(self._table.broken[self.index])

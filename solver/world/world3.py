@@ -1,0 +1,198 @@
+"""The 3D world."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
+from ..algebra.checks import PhysicsError, naming
+from ..collision.broad_phase import pair_keys
+from ..dynamics.bodies import WORLD
+from ..dynamics.body import Body3
+from ..dynamics.pacing import tick_length
+from ..dynamics.settings import Settings3
+from ..dynamics.stage import Stage
+from ..dynamics.step import Tick, tick
+from ..joints.description import JointDesc
+from ..joints.joint import Joint3, Side
+from ..shapes.collider import Collider3
+from .blueprint import Blueprint
+from .entity import Entity
+from .events import BREAK, Collision3, JointBreak, Journal, Trigger3, joined
+from .joint import Joint
+from .queries import Queries
+from .registry import Registry
+
+
+@dataclass(frozen=True)
+class WorldState:
+    """A moment that a world can go back to, any number of times."""
+
+    _registry: Registry
+    _entities: tuple[Entity, ...]
+    _joints: tuple[Joint, ...]
+
+
+class World3(Queries):
+    """Rigid bodies and joints. Bad input raises `PhysicsError` and changes nothing."""
+
+    def __init__(self, gravity: Vector | None = None, *, settings: Settings3 | None = None) -> None:
+        settings = settings or Settings3()
+        self._registry = Registry(Stage(Settings3()))
+        self._entities: list[Entity] = []
+        self._joints: list[Joint] = []
+        self._journal, self._last_tick = Journal(), Tick(0.0)
+        self.settings = settings if gravity is None else replace(settings, gravity=gravity)
+
+    @property
+    def settings(self) -> Settings3:
+        return self._registry.stage.settings
+
+    @settings.setter
+    def settings(self, settings: Settings3) -> None:
+        with naming("World"):
+            settings.check()
+        stage = self._registry.stage
+        stage.settings = replace(settings, gravity=tuple(map(float, settings.gravity)))
+        if stage.time:
+            stage.bodies.wake(np.arange(stage.bodies.count))
+
+    @property
+    def gravity(self) -> Floats:
+        return self._registry.stage.gravity
+
+    @gravity.setter
+    def gravity(self, gravity: Vector) -> None:
+        self.settings = replace(self.settings, gravity=gravity)
+
+    @property
+    def time(self) -> float:
+        return self._registry.stage.time
+
+    @property
+    def entities(self) -> list[Entity]:
+        return [entity for entity in self._entities if not entity.removed]
+
+    @property
+    def joints(self) -> list[Joint]:
+        return [joint for joint in self._joints if not joint.removed]
+
+    def add(
+        self,
+        collider: Collider3 | None,
+        body: Body3 | None = None,
+        *,
+        position: Vector = ZERO,
+        rotation: Quaternion = IDENTITY,
+        name: str = "",
+    ) -> Entity:
+        """Without a body it is static scenery."""
+        entity = Entity(self, len(self._entities), name)
+        with naming(entity.label):
+            at, turn = checks.vector(position, "position"), checks.quaternion(rotation, "rotation")
+            self._registry.add_entity(name, Blueprint.of(collider, body), at, turn)
+        self._entities.append(entity)
+        return entity
+
+    def add_joint(self, joint: Joint3 | JointDesc) -> Joint:
+        if not isinstance(joint, Joint3 | JointDesc):
+            raise PhysicsError(f"{type(joint).__name__} is not a 3D joint")
+        handle = Joint(self, len(self._joints), joint.name)
+        with naming(handle.label):
+            record = joint.to_joint() if isinstance(joint, JointDesc) else joint
+            a, b = self._index_of(record.a), self._index_of(record.b)
+            if a == b:
+                both = "the world" if a == WORLD else self._entities[a].label
+                raise PhysicsError(f"both sides are {both}; a joint needs two different ones")
+            self._registry.add_joint(record.name, record, (a, b))
+        self._joints.append(handle)
+        return handle
+
+    def _index_of(self, side: Side) -> int:
+        if side is None:
+            return WORLD
+        if isinstance(side, int | np.integer):
+            if not 0 <= side < len(self._entities):
+                raise PhysicsError(f"there is no body {side} among the {len(self._entities)}")
+            side = self._entities[side]
+        if not isinstance(side, Entity):
+            raise PhysicsError(f"expected a body, not {type(side).__name__}")
+        if side.world is not self or side.removed:
+            raise PhysicsError(f"{side.label} is not in this world")
+        return side.index
+
+    def remove(self, item: Entity | Joint) -> None:
+        """An entity takes its joints with it. Whatever rested on it wakes."""
+        if item.world is not self or item.removed:
+            raise PhysicsError(f"{item.label} is not in this world")
+        registry = self._registry
+        if isinstance(item, Joint):
+            registry.remove_joint(item.index)
+            return
+        item.present = False
+        for index in (registry.stage.joints.bodies == item.index).any(0).nonzero()[0]:
+            if registry.joints[index] is not None:
+                registry.remove_joint(index)
+        registry.entities[item.index] = None
+
+    def ignore_collisions(self, a: Entity | int, b: Entity | int, *, ignore: bool = True) -> None:
+        """Let two bodies pass through each other, or collide again."""
+        stage, pair = self._registry.stage, np.array([self._index_of(a), self._index_of(b)])
+        (stage.ignored.add if ignore else stage.ignored.discard)(int(pair_keys(pair)))
+        stage.pairs_changed()
+        if stage.time:
+            stage.bodies.wake(pair)
+
+    @property
+    def tick_length(self) -> float:
+        """The longest step that would now be taken whole, in seconds."""
+        return tick_length(self._registry.stage)
+
+    def step(self, duration: float) -> None:
+        """Advance by any time, in as many ticks as the scene needs."""
+        remaining = checks.number(duration, "the step's duration", 0)
+        self._journal = Journal()
+        while remaining > 1e-9:
+            length = remaining / max(math.ceil(remaining / self.tick_length - 1e-6), 1)
+            self._tick(length)
+            remaining -= length
+        self._registry.stage.bodies.load[:] = 0.0
+
+    def _tick(self, length: float) -> None:
+        self._last_tick = tick(self._registry.stage, length)
+        self._journal.note(self._registry.stage, self._last_tick)
+
+    @property
+    def collisions(self) -> list[Collision3]:
+        """Each pair that touched in the last step. Pairs that lie asleep are left out."""
+        entities = self._entities
+        return [
+            Collision3(entities[a], entities[b], point, normal, depth, impulse, bool(began))
+            for (_, a, b, point, normal, depth, impulse), began in zip(*self._journal.touches(), strict=True)
+        ]
+
+    @property
+    def triggers(self) -> list[Trigger3]:
+        """Each overlap of a trigger in the last step. Two triggers each report the other."""
+        entities = self._entities
+        return [Trigger3(entities[a], entities[b]) for _, a, b in self._journal.entries()]
+
+    @property
+    def breaks(self) -> list[JointBreak]:
+        """The joints that gave way in the last step."""
+        found = joined(self._journal.breaks, BREAK)
+        return [JointBreak(self._joints[index], force, torque) for _, index, force, torque in found]
+
+    def save_state(self) -> WorldState:
+        return WorldState(self._registry.copy(), tuple(self._entities), tuple(self._joints))
+
+    def restore_state(self, state: WorldState) -> None:
+        """From here it goes on exactly as it did. Handles from before the save stay good."""
+        self._registry = state._registry.copy()
+        self._entities = [each if each.world is self else Entity(self, each.index, each.name) for each in state._entities]
+        self._joints = [each if each.world is self else Joint(self, each.index, each.name) for each in state._joints]
+        self._journal, self._last_tick = Journal(), Tick(0.0)
