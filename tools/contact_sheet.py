@@ -18,7 +18,7 @@ from tumble.cli import blend_file, blender
 from tumble.cli.console import Console
 
 COLUMNS, ROWS = 3, 2
-TILE_WIDTH = 400
+TILE_WIDTH = 480
 SAMPLES = 12
 
 
