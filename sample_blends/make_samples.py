@@ -45,7 +45,7 @@ def light_and_film(eye: Triple, target: Triple) -> None:
     aim = (Vector(target) - Vector(eye)).to_track_quat("-Z", "Y").to_euler()
     bpy.ops.object.camera_add(location=eye, rotation=aim)
     scene.camera = bpy.context.object
-    bpy.ops.object.light_add(type="SUN", location=(3, -3, 7), rotation=(0.15, 0.75, -0.1))
+    bpy.ops.object.light_add(type="SUN", location=(3, -3, 7), rotation=(0.3, -0.5, 0))
     bpy.context.object.data.energy = 4
     bpy.context.object.data.angle = 0.15
     scene.world = bpy.data.worlds.new("Sky")
@@ -83,7 +83,7 @@ def ragdoll_stairs() -> None:
         bone.rotation_quaternion = turn.to_quaternion()
     figure = bpy.context.object
 
-    light_and_film(eye=(10, -7.2, 4.4), target=(0, 0.6, 1.7))
+    light_and_film(eye=(8.6, -6.6, 5.8), target=(0, 0.4, 1.7))
     bpy.context.scene.frame_end = 144
     bpy.ops.object.select_all(action="DESELECT")
     figure.select_set(True)

@@ -123,6 +123,7 @@ def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
     axis = Y if source.axis_b is None else source.axis_b
     joint.axis = into_bone @ np.array(axis)
     joint.use_limit, joint.tolerate_start = True, source.tolerate_start
+    joint.friction = source.friction
     if isinstance(source, HingeJoint3):
         joint.type, joint.lower, joint.upper = "HINGE", source.min_angle, source.max_angle
     else:

@@ -15,6 +15,9 @@ from .colliders import Shapes
 from .draft import Draft
 from .nodes import Node, carrier
 
+_WEIGHTLESS = 1e-9
+"""In kg/m³, as a part's density must be above zero."""
+
 
 def add_bodies(draft: Draft, objects: list[Object], shapes: Shapes) -> None:
     """Ragdolls must be in the draft already, since a passive collider may ride on a bone."""
@@ -92,9 +95,8 @@ def _attach(draft: Draft, host: Node, riders: list[Node], shapes: Shapes) -> Non
         place = np.linalg.inv(samples.start(host)) @ samples.start(node)
         offset = matrices.transform(place, np.array(collider.offset))
         rotation = rotations.multiply(matrices.to_quaternions(place), np.array(collider.rotation))
-        parts.append(
-            Part3(collider.shape, offset, rotation, collider.friction, collider.restitution, 0.0)
-        )
+        surface = (collider.friction, collider.restitution)
+        parts.append(Part3(collider.shape, offset, rotation, *surface, density=_WEIGHTLESS))
         draft.indices[node] = index
         relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
         if not np.allclose(relative, relative[0], atol=1e-3):

@@ -83,6 +83,7 @@ def _joint(draft: Draft, parent: Node, node: Node) -> Joint3:
         axis_a=rest @ (mirror * np.array(centre)),
         axis_b=mirror * np.array(settings.axis),
         rest_rotation=matrices.to_quaternions(rest),
+        friction=settings.friction,
         tolerate_start=settings.tolerate_start,
     )
 

@@ -152,6 +152,15 @@ class TumbleBoneJoint(JointLimits, PropertyGroup):
         soft_max=1.0,
         **STEADY,
     )
+    friction: FloatProperty(
+        name="Friction (N m)",
+        description="The torque that it takes to turn the joint. More makes it stiffer, "
+        "and stops a hanging part from swinging on",
+        min=0.0,
+        soft_max=100.0,
+        precision=3,
+        **STEADY,
+    )
     tolerate_start: BoolProperty(
         name="Allow Starting Pose",
         description="Let a pose that starts beyond a limit stay there instead of snapping back",

@@ -36,7 +36,7 @@ class TumbleScene(PropertyGroup):
         **STEADY,
     )
     substeps: IntProperty(
-        name="Step Multiplier",
+        name="Steps",
         description="Take this many times the steps that the solver chooses for the scene. "
         "Slower, and rarely needed",
         default=1,
@@ -46,7 +46,7 @@ class TumbleScene(PropertyGroup):
         **STEADY,
     )
     iterations: IntProperty(
-        name="Effort Multiplier",
+        name="Effort",
         description="Allow this many times the work on the contacts of each step. "
         "Slower, and rarely needed",
         default=1,

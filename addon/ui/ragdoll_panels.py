@@ -50,6 +50,7 @@ class TUMBLE_PT_ragdoll_bone(PropertiesPanel):
         if settings.joint.type != "NONE":
             layout.prop(settings.joint, "axis")
             draw_limits(layout, settings.joint, cone_axis=True)
+            layout.prop(settings.joint, "friction")
             layout.prop(settings.joint, "tolerate_start")
 
 

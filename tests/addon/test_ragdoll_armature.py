@@ -82,6 +82,7 @@ def test_the_captured_figure_is_the_spec():
             continue
         joint = joints[part.name]
         assert (names[joint.a], joint.tolerate_start) == (part.parent, True)
+        assert joint.friction == pytest.approx(part.joint.friction)
         assert_same(joint.anchor_b, part.joint.anchor_b)
         for side, frame in (("axis_a", taken.bodies[joint.a]), ("axis_b", entry)):
             wanted = turned(part.rotation, getattr(part.joint, side) or (0, 1, 0))
@@ -91,6 +92,13 @@ def test_the_captured_figure_is_the_spec():
         else:
             limits = (part.joint.cone_angle, part.joint.twist_angle)
             assert (joint.cone_angle, joint.max_twist) == pytest.approx(limits)
+
+
+def test_a_bones_own_settings_reach_its_joint():
+    knee = ragdoll().pose.bones["shin.L"].tumble.joint
+    configure(knee, friction=2, upper=1, tolerate_start=False)
+    joint = next(joint for joint in shot().joints if joint.name == "Ragdoll/shin.L")
+    assert (joint.friction, joint.max_angle, joint.tolerate_start) == (2, 1, False)
 
 
 def test_limits_count_from_the_rest_pose():

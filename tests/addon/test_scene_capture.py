@@ -97,7 +97,7 @@ def test_a_passive_child_rides_on_its_simulated_parent():
     (body,) = shot().bodies
     _, rider = body.collider.shape.parts
     assert_allclose(rider.offset, (2, 0, 0), atol=1e-5)
-    assert (rider.shape.radius, rider.density) == (pytest.approx(1, abs=1e-5), 0)
+    assert (rider.shape.radius, rider.density) == pytest.approx((1, 0), abs=1e-5)
 
 
 def test_following_a_simulated_body_by_constraint_warns(scene):
