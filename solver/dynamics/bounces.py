@@ -17,6 +17,7 @@ from ..algebra.graphs import components
 from ..algebra.grouping import min_by
 from ..algebra.vectors import TINY, clamp
 from .constraints import NORMALS, Constraints, along_rows
+from .islands import Islands
 from .mobility import Mobility
 from .routing import solve
 
@@ -40,7 +41,7 @@ def bounce(
     restitution: Floats,
     touched: Flags,
     mobility: Mobility,
-    heft: Floats,
+    islands: Islands,
     direct: Flags,
     duration: float,
 ) -> Bounces | None:
@@ -80,7 +81,7 @@ def bounce(
             upper=np.where(live, np.inf, 0.0),
             force=np.zeros_like(rate),
         ).select(index)
-        solved = solve(event, mobility, heft[:, index], direct[index], duration, 1)
+        solved = solve(event, mobility, islands, direct[index], duration, 1)
         after = before[:, index] + along_rows(event.jacobian, solved.change, event.slots)
         share = _without_gain(solved.impulse, before[:, index], after, group[index], len(start))
         change = solved.change * share[label]

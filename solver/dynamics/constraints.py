@@ -8,6 +8,7 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
+from ..algebra.grouping import marked
 from ..algebra.vectors import cross
 
 ROWS = 9
@@ -65,6 +66,17 @@ class Solution:
     """(row, n), at the end of the tick."""
     impulse: Floats
     """(row, n), over the whole tick."""
+
+    @classmethod
+    def none(cls, slots: int, blocks: int, duration: float) -> Solution:
+        return cls(*np.zeros((2, 6, slots)), np.full(slots, duration), *np.zeros((2, ROWS, blocks)))
+
+    def adopt(self, other: Solution, blocks: Flags, slots: Ints) -> None:
+        """Take the solution of some whole islands."""
+        own = marked(slots[:, blocks], len(self.substep))
+        self.change[:, own], self.travel[:, own] = other.change[:, own], other.travel[:, own]
+        self.substep[own] = other.substep[own]
+        self.force[:, blocks], self.impulse[:, blocks] = other.force, other.impulse
 
 
 def jacobian_of(linear: Floats, angular: Floats, arms: Floats) -> Floats:

@@ -9,6 +9,7 @@ from ..algebra.graphs import components
 from ..algebra.grouping import marked, sum_by
 from ..algebra.vectors import dot
 from .bodies import Bodies
+from .constraints import Constraints
 from .mobility import Mobility
 
 
@@ -35,6 +36,7 @@ class Islands:
         """The islands with any of these blocks."""
         return marked(self.of_block[blocks], self.count)
 
-    def heft(self, is_angular: Flags) -> Floats:
+    def heft(self, rows: Constraints) -> Floats:
         """For each row, the most mass or inertia that it could be asked to move."""
-        return np.where(is_angular, self.inertia[self.of_block], self.mass[self.of_block])
+        island = self.of_slot[rows.slots.min(0)]
+        return np.where(rows.is_angular, self.inertia[island], self.mass[island])

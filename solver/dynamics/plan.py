@@ -73,22 +73,21 @@ class Plan:
             return
         rows.drift = along_rows(rows.jacobian, acceleration, rows.slots)
         self.start_gap, self.direct = rows.gap, direct_blocks(rows, self.islands, mobility)
-        heft = self.islands.heft(rows.is_angular)
-        rows, bounced = self._bounce(rows, heft)
-        solution = solve(rows, mobility, heft, self.direct, duration, int(stage.settings.iterations))
+        rows, bounced = self._bounce(rows)
+        solution = solve(rows, mobility, self.islands, self.direct, duration, int(stage.settings.iterations))
         self.force, self.impulse = solution.force, solution.impulse + bounced
         self.velocity += solution.change[:, :-1]
         self.displacement += solution.travel
         self.displacement[:, :-1] += self._lead(rows, solution.impulse) * (0.5 * duration * solution.substep[:-1])
 
-    def _bounce(self, rows: Constraints, heft: Floats) -> tuple[Constraints, Floats | float]:
+    def _bounce(self, rows: Constraints) -> tuple[Constraints, Floats | float]:
         """The rows as the bounces leave them, and the bounces' impulses."""
         contacts = self.contacts
         if contacts is None or not contacts.restitution.any():
             return rows, 0.0
         joints = (0, len(rows) - len(contacts.rows))
         restitution, touched = np.pad(contacts.restitution, joints), np.pad(self.touched, joints)
-        found = bounce(rows, restitution, touched, self.mobility, heft, self.direct, self.duration)
+        found = bounce(rows, restitution, touched, self.mobility, self.islands, self.direct, self.duration)
         if found is None:
             return rows, 0.0
         self.velocity += found.change[:, :-1]

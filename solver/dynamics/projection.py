@@ -80,9 +80,9 @@ def project(
             is_contact=np.zeros_like(rows.is_contact),
             force=nothing,
         )
-        stiffness = STIFFNESS * islands.heft(rows.is_angular)
+        stiffness = STIFFNESS * islands.heft(rows)
         stiffness[:, :contacts] *= _CONTACT_STIFFNESS
-        move = solve_direct(problem.where(chosen), mobility, stiffness[:, chosen], 1.0).change
+        move = solve_direct(problem.where(chosen), mobility, islands.of_block[chosen], stiffness[:, chosen], 1.0)[0].change
         move[:, :-1] *= _trusted(move[:, :-1], (wrong * tolerance).max(0), islands)
         moved = move.any(0).nonzero()[0]
         bodies.displace(mobility.index[moved], move.take(moved, -1))

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import min_by
-from .constraints import NORMALS, ROWS, Constraints, Solution
+from ..algebra.arrays import Flags
+from ..algebra.grouping import marked, min_by
+from .constraints import NORMALS, Constraints, Solution
 from .direct import STIFFNESS, solve_direct
 from .islands import Islands
 from .mobility import Mobility
@@ -25,6 +25,7 @@ _BURDENED = 10.0
 _CRUSHING = 40.0
 """The same for a single neighbour: too much for sweeps at any usable rate."""
 _SWEEP_RATE = float(os.environ.get("RATE",240))
+_STAND_IN_RATE = 960.0
 _FASTEST_SWEEP_RATE = 1920.0
 _SAG = float(os.environ.get("SAG",0.05))
 """A swept contact sinks by about this much of its force over its mass, times the substep squared."""
@@ -43,28 +44,29 @@ def direct_blocks(rows: Constraints, islands: Islands, mobility: Mobility) -> Fl
 
 
 def solve(
-    rows: Constraints, mobility: Mobility, heft: Floats, direct: Flags, duration: float, effort: int
+    rows: Constraints, mobility: Mobility, islands: Islands, direct: Flags, duration: float, effort: int
 ) -> Solution:
-    """`heft` is `Islands.heft`, and `direct` marks whole islands."""
-    stiffness = STIFFNESS * heft
-    if direct.all():
-        return solve_direct(rows, mobility, stiffness, duration, effort)
-    swept = rows.where(~direct)
-    substeps = effort * _substeps(swept, mobility, duration)
-    result = solve_sweeping(swept, mobility, stiffness[:, ~direct], duration, substeps)
-    if not direct.any():
-        return result
-    exact = solve_direct(rows.where(direct), mobility, stiffness[:, direct], duration, effort)
-    force, impulse = np.zeros((2, ROWS, len(rows)))
-    force[:, direct], impulse[:, direct] = exact.force, exact.impulse
-    force[:, ~direct], impulse[:, ~direct] = result.force, result.impulse
-    result.substep[rows.slots[:, direct]] = duration
-    change, travel = result.change + exact.change, result.travel + exact.travel
-    return Solution(change, travel, result.substep, force, impulse)
+    """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
+    stiffness, least_rate = STIFFNESS * islands.heft(rows), _SWEEP_RATE
+    result = Solution.none(mobility.count + 1, len(rows), duration)
+    swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
+    if direct.any():
+        exact, unsettled = solve_direct(rows.where(direct), mobility, island[direct], stiffness[:, direct], duration, effort)
+        if direct.all() and not unsettled.any():
+            return exact
+        result.adopt(exact, direct, rows.slots)
+        if unsettled.any():
+            swept |= marked(island[direct][unsettled], islands.count)[island]
+            least_rate = _STAND_IN_RATE
+    if swept.any():
+        chosen = rows.where(swept)
+        substeps = effort * _substeps(chosen, mobility, duration, least_rate)
+        result.adopt(solve_sweeping(chosen, mobility, stiffness[:, swept], duration, substeps), swept, rows.slots)
+    return result
 
 
-def _substeps(rows: Constraints, mobility: Mobility, duration: float) -> int:
+def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate: float) -> int:
     """Enough that the most loaded contact sinks by no more than its slop."""
     load = rows.force[NORMALS].sum(0) * rows.is_contact * (1 / mobility.mass[rows.slots]).sum(0)
     rate = math.sqrt(_SAG * float((load / rows.slop).max()))
-    return math.ceil(duration * min(max(rate, _SWEEP_RATE), _FASTEST_SWEEP_RATE) - 1e-6)
+    return math.ceil(duration * min(max(rate, least_rate), _FASTEST_SWEEP_RATE) - 1e-6)
