@@ -7,7 +7,9 @@ Run it with a Python that has Tumble and bpy 4.2, so that every supported Blende
 
 import math
 import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +85,7 @@ def ragdoll_stairs() -> None:
         bone.rotation_quaternion = turn.to_quaternion()
     figure = bpy.context.object
 
-    light_and_film(eye=(8.6, -6.6, 5.8), target=(0, 0.4, 1.7))
+    light_and_film(eye=(9.4, -7.2, 6.0), target=(0, 0.5, 1.7))
     bpy.context.scene.frame_end = 144
     bpy.ops.object.select_all(action="DESELECT")
     figure.select_set(True)
@@ -95,8 +97,11 @@ def save(name: str) -> None:
         for area in screen.areas:
             if area.type == "VIEW_3D":
                 area.spaces[0].region_3d.view_perspective = "CAMERA"
-    bpy.context.preferences.filepaths.save_version = 0
-    bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / f"{name}.blend"), compress=True)
+    # A .blend records where it was saved, which should not be someone's own folder.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=True)
+        shutil.copyfile(path, FOLDER / path.name)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
-from ..capture.stage import view_layer_of
+from ..basics.views import view_layer_of
 from ..properties.access import is_body, tumble_of
 from .bodies import can_be_body
 from .placing import link

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ..capture.stage import view_layer_of
+from ..basics.views import view_layer_of
 
 
 def link(scene: Scene, obj: Object) -> None:

@@ -16,7 +16,7 @@ from ...solver.algebra.arrays import IDENTITY, ZERO, Floats, Y
 from ..basics import matrices
 from ..basics.errors import scene_errors
 from ..basics.units import metres_per_unit
-from ..capture.stage import view_layer_of
+from ..basics.views import view_layer_of
 from ..properties.access import tumble_of
 from ..properties.ragdoll import to_flags
 from .mannequin import build_mannequin

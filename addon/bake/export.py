@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ..basics.errors import SceneError
-from ..capture.stage import view_layer_of
+from ..basics.views import view_layer_of
 from .stash import is_baked
 
 

@@ -8,10 +8,11 @@ from bpy.types import Scene
 
 from ...solver import Recording, simulate_frames
 from ..basics.errors import SceneError, scene_errors
+from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.problems import check_keyable
 from ..capture.scene import capture, players
-from ..capture.stage import refresh, staged
+from ..capture.stage import staged
 from ..properties import versions
 from ..properties.access import is_simulated
 from . import stash

@@ -13,7 +13,7 @@ from mathutils import Matrix
 
 from ..basics import actions
 from ..basics.errors import SceneError
-from ..capture.stage import refresh
+from ..basics.views import refresh
 from ..properties.access import pose_bones, tumble_of
 from . import edits
 

@@ -1,1 +1,1 @@
-"""What every part of the add-on needs: errors, units, matrices and actions."""
+"""What every part of the add-on needs: errors, units, matrices, actions and views."""

@@ -5,19 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Depsgraph, Object, Scene, ViewLayer
+from bpy.types import Depsgraph, Object, Scene
 
 from ..basics.actions import animated_paths
-
-
-def view_layer_of(scene: Scene) -> ViewLayer:
-    current = bpy.context.view_layer
-    return current if current and bpy.context.scene == scene else scene.view_layers[0]
-
-
-def refresh(scene: Scene) -> None:
-    """Play the current frame again, so that everything shows its present animation."""
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+from ..basics.views import view_layer_of
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Keep Tumble's settings on library overrides.
 
-Blender makes a nested group when it is first written. If only the override has one, Blender 5 records
-the whole group as changed and cannot load that, so the linked object must have its groups too.
+Blender 5 makes a nested group only when it is written to. If the override alone has one, the whole
+group is recorded as changed, and that cannot be loaded. So the linked object needs its groups too.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from .access import pose_bones, tumble_of
 
 
 def _make_groups(group: Any) -> None:
-    group.name = "made"
+    group.name = "made"  # Any write will do.
     group.property_unset("name")
     for item in group.bl_rna.properties:
         if item.type == "POINTER" and item.is_runtime:

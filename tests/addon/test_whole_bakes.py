@@ -41,7 +41,7 @@ def test_the_sample_ragdoll_tumbles_down_the_stairs_and_rests(stairs):
         assert np.linalg.norm(tail - lower[:, :3, 3], axis=1).max() < 1e-3
     angles = bends(rig)
     assert angles.min() > -math.radians(3)
-    assert angles.max(axis=0).min() > 0.3
+    assert min(angles[:, :2].max(), angles[:, 2:].max()) > 1
     stairs.frame_set(stairs.frame_end)
     assert abs(skin_points(rig.children[0])[:, 2].min()) < 0.05
 
@@ -130,6 +130,29 @@ def test_a_passive_child_props_up_its_parent(scene):
     add(body="PASSIVE", parent=host, location=(0, 0, -1))
     api.bake(scene)
     assert play(host)[-1, 0, 2, 3] == pytest.approx(1.5, abs=0.002)
+
+
+def test_a_passive_prop_on_a_bone_bats_a_ball(scene):
+    scene.frame_end = 12
+    rig = ragdoll()
+    bat = add(body="PASSIVE", parent=rig, parent_type="BONE", parent_bone="spine")
+    configure(bat, location=(1, 0, 0), scale=(1, 0.1, 1))
+    ball = add("uv_sphere", location=(1, 0, 1.2), scale=(0.1, 0.1, 0.1))
+    ball.tumble.body.velocity = (0, 0, 6)
+    scene.use_gravity = False
+    assert api.bake(scene).warnings == []
+    assert play(ball)[-1, 0, 2, 3] < 2
+
+
+def test_an_open_moving_mesh_holds_a_ball_until_gravity_is_keyed_on(scene):
+    scene.frame_end = 48
+    key(scene, "use_gravity", {1: False, 12: True})
+    tray = add("plane", "PASSIVE", scale=(4, 4, 4))
+    key(tray, "location", {1: (0, 0, 0), 48: (0, 0, 1)})
+    ball = add("uv_sphere", location=(0, 0, 1.5))
+    api.bake(scene)
+    assert_allclose(play(ball)[[10, -1], 0, 2, 3], 1.5, atol=0.002)
+    assert play(ball)[:, 0, 2, 3].min() < 1.1
 
 
 def test_progress_counts_frames_and_stopping_changes_nothing(scene):
