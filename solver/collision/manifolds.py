@@ -95,7 +95,8 @@ def _widest_four(touches: Touches) -> tuple[Ints, Flags]:
     runs = Runs(touches.key)
     position, group = touches.position[:, 0], runs.group
     above = touches.gap - np.minimum.reduceat(touches.gap, runs.starts)[group]
-    weight = 1 / (1 + above / (4 * touches.slop))
+    clear = np.minimum(above, np.maximum(touches.gap, 0.0))
+    weight = 1 / (1 + clear / (0.3 * touches.slop)) ** 2
     # Among equally deep points take an outer one, and the same one every tick.
     outward = np.array([0.81, 0.53, 0.25]) @ (position - position.take(runs.starts[group], -1))
     chosen = [runs.argmax(1e-5 * outward - above)]

@@ -67,10 +67,14 @@ class ContactRows:
         self.restitution = parts.restitution[manifolds.parts].max(0)
         count = len(manifolds)
         arms = manifolds.position - bodies.position.take(pair, -1)[:, :, None]
-        self._arms = np.where(np.less(*bodies.reach[pair]), arms[:, 0], arms[:, 1])
+        from_a = np.less(*bodies.reach[pair])
+        self._arms = np.where(from_a, arms[:, 0], arms[:, 1])
         self._frame = np.array([manifolds.normal, *tangents(manifolds.normal)]).swapaxes(0, 1)
         force = self._recall(last)
         centre = (arms * self._shares(force[NORMALS])).sum(2, keepdims=True)
+
+        self._centre = np.where(from_a, centre[:, 0, 0], centre[:, 1, 0])
+        force[TWIST] -= self._moment_of(force)
 
         linear, angular = np.zeros((2, 3, ROWS, count))
         linear[:, NORMALS], linear[:, SLIDE] = self._frame[:, :1], self._frame[:, 1:]
@@ -109,6 +113,11 @@ class ContactRows:
         force[TWIST], force[SLIDE], force[ROLL] = turn[0], slide[1:], turn[1:]
         return force * known
 
+    def _moment_of(self, force: Floats) -> Floats:
+        """Of the sliding friction, about the normal. Friction's centre moves, but its effect must not."""
+        first, second = dot(self._frame[:, 1:], self._centre[:, None])
+        return first * force[SLIDE][1] - second * force[SLIDE][0]
+
     def _shares(self, pressure: Floats) -> Floats:
         """Friction acts where the weight was borne, or else at the lowest points."""
         manifolds = self.manifolds
@@ -135,7 +144,7 @@ class ContactRows:
         touching = (total > 0) | (gap < manifolds.slop)
         point = (manifolds.position.sum(1) * (0.5 * self._shares(impulse))).sum(1)
         slide = (self._frame[:, 1:] * force[SLIDE]).sum(1)
-        turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * force[TWIST]
+        turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * (force[TWIST] + self._moment_of(force))
         return Contacts(
             manifolds.key,
             self.bodies,

@@ -9,7 +9,7 @@ from ..algebra.grouping import lookup
 from ..algebra.vectors import apply_transposed, cross, length
 from ..collision.broad_phase import pair_keys
 from ..collision.manifolds import PATCH_BITS, Manifolds
-from ..collision.narrow_phase import Candidates, find_contacts, find_overlaps
+from ..collision.narrow_phase import Candidates, find_overlaps
 from ..shapes.pieces import Kind
 from .bodies import Mode
 from .sleep import recall_dormant
@@ -46,7 +46,7 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
         recall_dormant(stage)
         pairs, sensing = _candidates(stage, moving, duration, slack)
         solid = ~sensing & (bodies.mode[stage.parts.body[pairs.parts]] == Mode.DYNAMIC).any(0)
-        manifolds = find_contacts(stage.library, stage.parts, pairs.where(solid))
+        manifolds = stage.calm_pairs.find_contacts(stage.library, stage.parts, pairs.where(solid))
         if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
             break
     stage.overlaps = _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]

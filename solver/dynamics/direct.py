@@ -24,7 +24,7 @@ STIFFNESS = E_("K",1e3)
 STIFFEST = 1e9
 """In units of the lightest thing that it touches: what 64-bit numbers can still factor."""
 _FRICTION_STIFFNESS = E_("FS",100)
-FH=E_("FH",0); FT=E_("FT",.03); GROW=E_("GROW",1); ACCEPT=E_("ACCEPT",20); CGM=E_("CGM",1); LEVELS=int(E_("LEVELS",2)); RELAX=E_("RELAX",1)
+FH=E_("FH",.03); FT=E_("FT",.03); GROW=E_("GROW",1); ACCEPT=E_("ACCEPT",20); CGM=E_("CGM",1); LEVELS=int(E_("LEVELS",2)); RELAX=E_("RELAX",1)
 _MEMORY = 0.95
 """Below 1, so that rows which contradict each other do not build up force for ever."""
 _TOLERANCE = 0.02
@@ -39,6 +39,7 @@ _LIMIT_OF_ROW = np.array([0, 1, 1, 2, 2])
 _DIAGONAL = np.arange(ROWS) * (ROWS + 1)
 _DISC_ENTRIES = np.array([[(r * ROWS + c) for r in (k, k + 1) for c in (k, k + 1)] for k in (5, 7)])
 STATS = []
+_CREEP = np.array([10, 1, 1, 10, 10]) * E_("CREEP",.01)
 
 
 class _Law:
@@ -60,7 +61,7 @@ class _Law:
         self.lower[:contacts, _DISCS], self.upper[:contacts, _DISCS] = -np.inf, np.inf
         self.local_mass = live / (give + rows.compliance.T + TINY)
         damper = np.minimum(stiffness.T, STIFFEST / (give + TINY)) * live
-        damper[friction] = np.maximum(_FRICTION_STIFFNESS * self.local_mass[friction], damper[friction]*FH)
+        self._friction_range = _FRICTION_STIFFNESS * self.local_mass[friction], damper[friction] * FH
         softening = 1 / (1 + damper * rows.compliance.T)
         self.weight = damper * softening
         self.warm = rows.force.T * (duration * live)
@@ -84,6 +85,9 @@ class _Law:
 
     def limit_friction(self, limit: Floats) -> None:
         self.limit = limit
+        least, most = self._friction_range
+        wanted = np.minimum(limit[:, _LIMIT_OF_ROW] / _CREEP, most)
+        self.weight[: self.contacts, TWIST:] = np.maximum(wanted, least)
         self.lower[: self.contacts, TWIST], self.upper[: self.contacts, TWIST] = -limit[:, 0], limit[:, 0]
 
     def slopes(self, trial: Floats, allowed: Floats, impulse: Floats) -> Floats:

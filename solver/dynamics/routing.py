@@ -15,6 +15,7 @@ from .mobility import Mobility
 from .sweeping import solve_sweeping
 
 import os
+SS=[0]
 _FEW_BLOCKS = 250
 """With no more than this in the whole world, the direct solver is also the quicker one."""
 _FEW_LOOPS = 60
@@ -27,7 +28,7 @@ _CRUSHING = 40.0
 _SWEEP_RATE = float(os.environ.get("RATE",240))
 _STAND_IN_RATE = 960.0
 _FASTEST_SWEEP_RATE = 1920.0
-_SAG = float(os.environ.get("SAG",0.05))
+_SAG = float(os.environ.get("SAG",0.5))
 """A swept contact sinks by about this much of its force over its mass, times the substep squared."""
 
 
@@ -69,4 +70,5 @@ def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate
     """Enough that the most loaded contact sinks by no more than its slop."""
     load = rows.force[NORMALS].sum(0) * rows.is_contact * (1 / mobility.mass[rows.slots]).sum(0)
     rate = math.sqrt(_SAG * float((load / rows.slop).max()))
+    SS[0]=rate
     return math.ceil(duration * min(max(rate, least_rate), _FASTEST_SWEEP_RATE) - 1e-6)

@@ -9,6 +9,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import lookup, marked
 from ..collision.broad_phase import BroadPhase, pair_keys
+from ..collision.calm_pairs import CalmPairs
 from ..collision.library import Library
 from ..collision.parts import Parts
 from .bodies import Bodies, Mode
@@ -26,6 +27,7 @@ class Stage:
     joints: Joints = field(default_factory=Joints)
     joint_blocks: JointBlocks = field(default_factory=JointBlocks)
     broad_phase: BroadPhase = field(default_factory=BroadPhase)
+    calm_pairs: CalmPairs = field(default_factory=CalmPairs)
     ignored: set[int] = field(default_factory=set)
     """Keys of the pairs of bodies that were told not to collide."""
     contacts: Contacts = field(default_factory=Contacts.none)

@@ -23,11 +23,12 @@ from .mobility import Mobility
 import os
 PUSH_SPEED = 1.0
 """In m/s or rad/s: the fastest that an overlap is pushed apart."""
-_PUSH = float(os.environ.get("PUSH",0.2))
+_PUSH = float(os.environ.get("PUSH",0.05))
 """The share of an overlap that one substep removes."""
-_SOFTNESS = float(os.environ.get("SOFT",0.02))
+_SOFTNESS = float(os.environ.get("SOFT",0.04))
 """The share of its impulse that a pushing contact forgets each substep, which damps jitter."""
 _OVERRELAX = float(os.environ.get("OVER",1.4))
+BOTH=int(os.environ.get("BOTH",0))
 _CROWDED = 16
 """A body with more blocks than this is split (Tonge et al. 2012), or each would cost a colour."""
 _NEAR_LIMIT = 0.1
@@ -261,7 +262,7 @@ class _Sweeps:
         for colour in self.colours:
             velocity = flat.take(colour.entries)
             _push_apart(colour, velocity)
-            if relaxing:
+            if relaxing or BOTH:
                 _rub(colour, velocity)
             flat[colour.entries] = velocity
         if len(self.shared):

@@ -77,7 +77,7 @@ def pieces_of(part: Part3) -> list[Piece]:
     if restitution is not None:
         restitution = checks.number(restitution, "restitution", 0, 1)
     if density is not None:
-        density = checks.positive(density, "density")
+        density = checks.number(density, "density", 0)
     return [
         replace(
             piece,

@@ -88,12 +88,12 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
             return None
         raise PhysicsError("a triangle mesh cannot be dynamic; use a ConvexHull or a Compound3")
     solids = [
-        piece.solid.placed(piece.offset, piece.matrix, piece.density or density)
+        piece.solid.placed(piece.offset, piece.matrix, density if piece.density is None else piece.density)
         for piece in pieces
-        if piece.solid is not None
+        if piece.solid is not None and piece.density != 0
     ]
     if not solids and mass is None:
-        raise PhysicsError("a body without a collider needs a mass")
+        raise PhysicsError("a body with nothing solid in it needs a mass")
     solid = masses.combined(solids or [masses.of_capsule(_BARE_RADIUS, 0.0)])
     mass = mass or solid.mass
     centre = solid.centre
