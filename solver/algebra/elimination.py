@@ -161,7 +161,10 @@ def _cached_pattern(packed_pairs: bytes, outside: int, width: int) -> tuple[Patt
 
 
 class Factors:
-    """The matrix I + Σ blocks, ready to solve. `blocks` is (n, 2 width, 2 width), symmetric."""
+    """The matrix I + Σ blocks, ready to solve. `blocks` is (n, 2 width, 2 width), symmetric.
+
+    If it will be `reused` it is inverted, which is accurate only up to entries of about 10⁶.
+    """
 
     def __init__(self, pattern: Pattern, blocks: Floats, *, reused: bool = False) -> None:
         self.pattern, self.reused = pattern, reused
@@ -176,7 +179,7 @@ class Factors:
             share = np.linalg.solve(pivot[step.link_pivot], link)
             fill = link.transpose(0, 2, 1)[step.left] @ share[step.right]
             values -= np.bincount(fill_at, fill.ravel(), pattern.size)
-            self.steps.append((np.linalg.inv(pivot), share))
+            self.steps.append((np.linalg.inv(pivot) if reused else pivot, share))
         self.dense = []
         for start, unknowns in pattern.dense:
             count, side = unknowns.shape
@@ -194,12 +197,14 @@ class Factors:
             passed = x[step.pivots[step.link_pivot]][:, None] @ share
             flat -= np.bincount(to_nodes, passed.ravel(), size)
         for (_, unknowns), matrices in zip(pattern.dense, self.dense, strict=True):
-            known = flat[unknowns][..., None]
-            solved = matrices @ known if self.reused else np.linalg.solve(matrices, known)
-            flat[unknowns] = solved[..., 0]
+            flat[unknowns] = self._divide(matrices, flat[unknowns])
         x[-1] = 0.0
-        for step, (*_, to_pivots), (inverse, share) in reversed(stages):
+        for step, (*_, to_pivots), (pivot, share) in reversed(stages):
             pulled = share @ x[step.link_node][..., None]
             total = np.bincount(to_pivots, pulled.ravel(), len(step.pivots) * width)
-            x[step.pivots] = (inverse @ x[step.pivots][..., None])[..., 0] - total.reshape(-1, width)
+            x[step.pivots] = self._divide(pivot, x[step.pivots]) - total.reshape(-1, width)
         return x
+
+    def _divide(self, matrices: Floats, known: Floats) -> Floats:
+        known = known[..., None]
+        return (matrices @ known if self.reused else np.linalg.solve(matrices, known))[..., 0]

@@ -12,11 +12,15 @@ from ..algebra.grouping import lookup
 from ..algebra.vectors import TINY, dot, length, tangents
 from ..collision.manifolds import POINTS, Manifolds
 from ..collision.parts import Parts
+from ..shapes.pieces import Kind
 from .bodies import Bodies, Mode
 from .constraints import NORMALS, ROLL, ROWS, SLIDE, TWIST, Constraints, along_rows, jacobian_of
 
 _PATCH = 0.02
 """Even a ball touches over a patch, this many radii wide, which in time stops its spinning."""
+_CREEPING_SPEED = 0.03
+_SETTLING_RESISTANCE = 0.004
+"""What rolls slower than that, in m/s, meets this much resistance, so that it comes to a stop."""
 _IS_ANGULAR = np.array([False] * 4 + [True, False, False, True, True])[:, None]
 
 
@@ -132,7 +136,13 @@ class ContactRows:
         radii = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, parts.half[0][pair], np.inf)
         radius = radii.min(0)
         grip = np.empty((3, *spread.shape))
-        grip[2] = parts.rolling_resistance[pair].max(0) * radius
+        rolling = parts.rolling_resistance[pair].max(0)
+        curved = parts.kind[pair[0]] < Kind.BOX
+        if curved.any():
+            spin = bodies.velocity[3:].take(self.bodies, -1)
+            creeping = curved & (length(spin[:, 1] - spin[:, 0]) * radius < _CREEPING_SPEED)
+            rolling = np.maximum(rolling, _SETTLING_RESISTANCE * creeping)
+        grip[2] = rolling * radius
         grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])
         return grip
 

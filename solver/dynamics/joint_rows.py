@@ -67,7 +67,8 @@ class JointRows:
         if (self.role == Role.SPRING).any():
             rate, compliance = self._with_springs(rate, duration)
         rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
-        upper = self._numbers[2]
+        borne = self.joints.load[0, self.index[self.owner]]
+        upper = self._numbers[2] * np.where(self.role == Role.BEARING, borne, 1.0)
         return Constraints(
             slot[self.pair],
             np.zeros(len(self), bool),
@@ -136,9 +137,9 @@ class JointRows:
         on_string = self._coordinate == Coordinate.DISTANCE
         if on_string.any():
             tension = np.bincount(self.owner, np.abs(force * on_string).sum(0))
-            stiffness[0] = tension / np.maximum(self._start_distance, 1e-3)
+            stiffness[0] = 2 * tension / np.maximum(self._start_distance, 1e-3)
         slots = slot[self.joints.bodies.take(self.index, -1)]
-        return sum_by(slots, stiffness, count + 1)[:, :count] * duration**2
+        return sum_by(slots, stiffness, count + 1)[:, :count] * (0.5 * duration**2)
 
     def strain(self, force: Floats, duration: float) -> Floats:
         """Smoothed, so that a blow does the same at any tick rate."""
@@ -168,12 +169,13 @@ class JointRows:
             pace = max(pace, min(ringing.max(), _FASTEST_SPRING**2))
         return float(np.sqrt(pace))
 
-    def remember(self, force: Floats, duration: float) -> None:
+    def remember(self, force: Floats, mean_force: Floats, duration: float) -> None:
         """Call once the bodies have their new velocities and have been measured at their new poses."""
         table, blocks = self.table, self.blocks
         table.force[:, blocks], table.excess[:, blocks] = force, self._excess
+        table.mean_force[:, blocks] = mean_force
         table.last_rate[:, blocks] = along_rows(self._jacobian, self.bodies.velocity, self.pair)
         self.joints.turns[:, self.index] = self._coordinates.turns
-        self.joints.load[:, self.index] = self._sizes(force)
+        self.joints.load[:, self.index] = self._sizes(mean_force)
         if np.isfinite(self.joints.breaks_at[:, self.index]).any():
-            self.joints.strain[:, self.index] = self.strain(force, duration)
+            self.joints.strain[:, self.index] = self.strain(mean_force, duration)

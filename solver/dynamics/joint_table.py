@@ -54,6 +54,8 @@ class JointBlocks(Table):
     numbers: Floats = column(5, ROWS)
     """Each row's target, speed, strength, stiffness and damping."""
     force: Floats = column(ROWS)
+    mean_force: Floats = column(ROWS)
+    """Over the last tick; `force` is that at its end."""
     excess: Floats = column(ROWS)
     """How far a limit is held open for a pose that started beyond it."""
     last_rate: Floats = column(ROWS)

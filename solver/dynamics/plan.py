@@ -41,7 +41,7 @@ class Plan:
         if len(working):
             self.joints = JointRows(stage.joints, stage.joint_blocks, bodies, working)
             blocks.append(self.joints.constraints(slot, duration, stage.last_duration))
-            least_mass = self.joints.least_mass(blocks[-1].force, slot, count, duration)
+            least_mass = self.joints.least_mass(stage.joint_blocks.mean_force[:, self.joints.blocks], slot, count, duration)
         self.rows = Constraints.joined(blocks) if blocks else None
         for _ in range(_STIFFENING_TRIES):
             self.mobility = Mobility(bodies, index, slot, least_mass)
@@ -51,7 +51,7 @@ class Plan:
             # A chain that snaps taut needs its stiffening in this very tick.
             least_mass = self.joints.least_mass(self.joint_force, slot, count, duration)
             enough = np.array([self.mobility.mass[:-1], self.mobility.moments.max(0)])
-            if (least_mass <= 3 * enough).all():
+            if (least_mass <= 10 * enough).all():
                 break
 
     @property

@@ -16,6 +16,8 @@ from .sweeping import solve_sweeping
 
 import os
 SS=[0]
+SAG=2.5;_DEEPEST_SAG=2e-3;_DEEPEST_SAG_SLOPS=20;_MEAN_SAG_SLOPS=3;MEANON=1
+from ..algebra.vectors import TINY
 _FEW_BLOCKS = 250
 """With no more than this in the whole world, the direct solver is also the quicker one."""
 _FEW_LOOPS = 60
@@ -27,7 +29,7 @@ _CRUSHING = 40.0
 """The same for a single neighbour: too much for sweeps at any usable rate."""
 _SWEEP_RATE = float(os.environ.get("RATE",240))
 _STAND_IN_RATE = 960.0
-_FASTEST_SWEEP_RATE = 1920.0
+_FASTEST_SWEEP_RATE = float(os.environ.get("MAXR",1920))
 _SAG = float(os.environ.get("SAG",0.5))
 """A swept contact sinks by about this much of its force over its mass, times the substep squared."""
 
@@ -67,8 +69,16 @@ def solve(
 
 
 def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate: float) -> int:
-    """Enough that the most loaded contact sinks by no more than its slop."""
-    load = rows.force[NORMALS].sum(0) * rows.is_contact * (1 / mobility.mass[rows.slots]).sum(0)
-    rate = math.sqrt(_SAG * float((load / rows.slop).max()))
+    """Swept contacts are springs whose stiffness grows with the square of the substep rate.
+
+    Take enough substeps that neither any one contact nor a whole stack sinks by much.
+    """
+    force = rows.force[NORMALS].sum(0) * rows.is_contact
+    sag = SAG * force * (1 / mobility.mass[rows.slots]).sum(0)
+    deepest = (sag / np.minimum(_DEEPEST_SAG, _DEEPEST_SAG_SLOPS * rows.slop)).max()
+    # The energy stored in the contacts is the weight times how far it has sunk on average.
+    borne = force[rows.slots.max(0) == mobility.count].sum()
+    mean = (force * sag / rows.slop).sum() / (borne + force.max() + TINY) / _MEAN_SAG_SLOPS
+    rate = math.sqrt(max(deepest, mean*MEANON))
     SS[0]=rate
     return math.ceil(duration * min(max(rate, least_rate), _FASTEST_SWEEP_RATE) - 1e-6)

@@ -120,7 +120,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
             duration=plan.duration,
         )
     if joints is not None:
-        joints.remember(plan.force[:, count:], plan.duration)
+        joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
         stage.joint_pace = joints.pace()
     if contacts is not None:
         impulse = plan.impulse[NORMALS, :count]

@@ -17,7 +17,6 @@ from ..algebra.graphs import colour_edges
 from ..algebra.grouping import ranks, run_starts, sum_by
 from ..algebra.vectors import TINY, clamp
 from .constraints import NORMALS, ROLL, ROWS, TWIST, Constraints, Solution
-from .direct import STIFFEST
 from .mobility import Mobility
 
 import os
@@ -31,6 +30,7 @@ _OVERRELAX = float(os.environ.get("OVER",1.4))
 BOTH=int(os.environ.get("BOTH",0))
 _CROWDED = 16
 """A body with more blocks than this is split (Tonge et al. 2012), or each would cost a colour."""
+_STIFFEST_LOCK = 1e6
 _NEAR_LIMIT = 0.1
 _REAL = np.float32
 _SMALL = _REAL(1e-30)
@@ -111,7 +111,7 @@ class _Locks:
         rows, is_lock = rows.select(self.blocks), is_lock[:, self.blocks]
         self.jacobian = np.ascontiguousarray(mobility.scaled(rows.jacobian * is_lock, rows.slots).T)
         give = np.einsum("nrk,nrk->nr", self.jacobian, self.jacobian)
-        self.weight = np.minimum(stiffness[:, self.blocks].T, STIFFEST / (give + TINY)) * (give > 0)
+        self.weight = np.minimum(stiffness[:, self.blocks].T, _STIFFEST_LOCK / (give + TINY)) * (give > 0)
         self.weighted = self.jacobian.transpose(0, 2, 1) * self.weight[:, None]
         self.rate, self.drift, self.slots = rows.rate.T, rows.drift.T, rows.slots
         self.impulse = (rows.force * is_lock).T * substep

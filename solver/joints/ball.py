@@ -27,6 +27,9 @@ class BallJoint3(Joint3):
     min_twist: float | None = None
     """With `max_twist`, takes the place of `twist_angle` for an uneven range."""
     max_twist: float | None = None
+    bearing_friction: float | None = None
+    """A coefficient: resists turning in proportion to the load, as a bearing as thick as the
+    thinner body would. None is 0.15 if the joint has a limit, and otherwise 0."""
 
     def frames(self, rest: Floats) -> tuple[Floats, Floats]:
         return frames_from_axes(self.axis_a, self.axis_b, rest, Y)
@@ -37,10 +40,11 @@ class BallJoint3(Joint3):
             twist = checks.number(self.twist_angle, "twist_angle", 0)
             lower = -twist if lower is None else lower
             upper = twist if upper is None else upper
+        limits = self._cone() + rows.limits(Coordinate.TURN_Z, lower, upper)
         return [
             *rows.locks(*rows.OFFSETS),
-            *self._cone(),
-            *rows.limits(Coordinate.TURN_Z, lower, upper),
+            *limits,
+            *rows.bearing(start.bearing_arm(self.bearing_friction, is_limb=bool(limits)), *rows.SPINS),
             *rows.friction(self.friction, *rows.SPINS),
         ]
 

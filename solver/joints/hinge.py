@@ -25,15 +25,22 @@ class HingeJoint3(Joint3):
     """In N m; zero is no motor."""
     motor_target: float | None = None
     """An angle to go to and hold."""
+    bearing_friction: float | None = None
+    """A coefficient: resists turning in proportion to the load, as a bearing as thick as the
+    thinner body would. None is 0.15 if the joint has a limit and no motor, and otherwise 0."""
 
     def frames(self, rest: Floats) -> tuple[Floats, Floats]:
         return frames_from_axes(self.axis_a, self.axis_b, rest, Y)
 
     def rows(self, start: Start) -> list[Row]:
         angle = Coordinate.TURN_Z
+        limits = rows.limits(angle, self.min_angle, self.max_angle)
+        # A motor's stated torque is what it delivers.
+        is_limb = bool(limits) and not self.max_motor_torque
         return [
             *rows.locks(*rows.OFFSETS, *rows.LEANS),
-            *rows.limits(angle, self.min_angle, self.max_angle),
+            *limits,
+            *rows.bearing(start.bearing_arm(self.bearing_friction, is_limb=is_limb), angle),
             *rows.motor(angle, self.motor_speed, self.max_motor_torque, self.motor_target),
             *rows.friction(self.friction, angle),
         ]

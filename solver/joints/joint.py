@@ -14,6 +14,9 @@ from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Z
 from .rows import Coordinate, Row
 
 
+LIMB_FRICTION = 0.15
+
+
 class HasIndex(Protocol):
     @property
     def index(self) -> int: ...
@@ -31,6 +34,14 @@ class Start:
     """Between the anchors when it was added."""
     sprung_mass: float
     """The mass that a suspension here carries."""
+    bearing_radius: float
+    """The size of the pin or socket that its bodies suggest."""
+
+    def bearing_arm(self, friction: float | None, *, is_limb: bool) -> float:
+        """Limits mark a limb or a lid, which should come to rest, and not a pendulum or a shaft."""
+        if friction is None:
+            friction = LIMB_FRICTION if is_limb else 0.0
+        return checks.number(friction, "bearing_friction", 0) * self.bearing_radius
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,8 @@ class Registry:
         if record.rest_rotation is not None:
             rest = checks.quaternion(record.rest_rotation, "rest_rotation")
         anchors, frames = self._anchors(record, sides), np.array(record.frames(rest)).T
-        rows = record.rows(Start(entry.start_distance, self._sprung_mass(record, sides)))
+        radius = self._bearing_radius(anchors, sides)
+        rows = record.rows(Start(entry.start_distance, self._sprung_mass(record, sides), radius))
         force, torque, impulse = (
             checks.number(getattr(record, name), name, 0, endless=True)
             for name in ("break_force", "break_torque", "break_impulse")
@@ -156,6 +157,14 @@ class Registry:
         if stage.time:  # Before the first step, what was told to start asleep stays so.
             stage.bodies.wake(sides)
         stage.pairs_changed()
+
+    def _bearing_radius(self, anchors: Floats, sides: Ints) -> float:
+        """An anchor well outside its body hangs on something unseen and thin."""
+        bodies = self.stage.bodies
+        reach = bodies.reach[sides]
+        radii = bodies.thickness[sides] * (reach / np.maximum(length(anchors), reach)) ** 2
+        movable = np.isfinite(bodies.mass[sides])
+        return float(radii[movable].min()) if movable.any() else 0.0
 
     def _wheels_on(self, chassis: int) -> list[tuple[int, JointEntry]]:
         joints = self.stage.joints
