@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..properties.access import GEOMETRY_TYPES, is_ragdoll, tumble_of
+from ..properties.access import GEOMETRY_TYPES, has_collider, is_ragdoll, tumble_of
 
 
 def can_be_body(obj: Object) -> bool:
@@ -16,8 +16,12 @@ def can_be_body(obj: Object) -> bool:
 
 
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:
-    """Set ACTIVE, PASSIVE or NONE on those of the objects that can have it, and return them."""
-    chosen = [obj for obj in objects if can_be_body(obj) or (kind == "NONE" and not obj.library)]
+    """Set ACTIVE, PASSIVE, PART or NONE on those objects that can have it, and return them."""
+    chosen = [
+        obj
+        for obj in objects
+        if can_be_body(obj) or (not obj.library and (kind == "NONE" or has_collider(obj)))
+    ]
     for obj in chosen:
         tumble_of(obj).body.type = kind
     return chosen

@@ -18,7 +18,7 @@ from ..basics.errors import scene_errors
 from ..basics.units import metres_per_unit
 from ..basics.views import view_layer_of
 from ..properties.access import tumble_of
-from ..properties.ragdoll import to_flags
+from ..properties.layers import to_flags
 from .mannequin import build_mannequin
 from .placing import link
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bpy.types import Scene
 
@@ -11,11 +11,11 @@ from ..basics.errors import SceneError, scene_errors
 from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.problems import check_keyable
-from ..capture.scene import capture, players
+from ..capture.scene import capture, markers, players
 from ..capture.stage import staged
 from ..properties import versions
 from ..properties.access import is_simulated
-from . import stash
+from . import events, readings, stash
 from .channels import Poser
 from .keys import write_keys
 
@@ -27,6 +27,9 @@ class BakeReport:
     frames: int
     seconds: float
     warnings: list[str]
+    impacts: list[events.Impact] = field(default_factory=list)
+    entries: list[events.TriggerEntry] = field(default_factory=list)
+    breaks: list[events.Break] = field(default_factory=list)
 
 
 def read_scene(scene: Scene) -> Draft:
@@ -39,7 +42,7 @@ def read_scene(scene: Scene) -> Draft:
         )
     for obj in simulated:
         check_keyable(obj)
-    with stash.authored(scene), staged(scene, cast) as depsgraph:
+    with scene_errors(), stash.authored(scene), staged(scene, cast + markers(cast)) as depsgraph:
         return capture(scene, depsgraph)
 
 
@@ -50,6 +53,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
             channels = Poser(draft, recording).channels()
         stash.discard(stash.baked_objects(scene))
     write_keys(channels, draft.samples.frames)
+    readings.write(scene, draft, recording)
     versions.upgrade(scene)
     refresh(scene)
 
@@ -72,7 +76,15 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
                 break
             yield done, total
     write_bake(scene, draft, recording)
-    return BakeReport(len(draft.simulated), total, time.perf_counter() - began, draft.warnings)
+    return BakeReport(
+        len(draft.simulated),
+        total,
+        time.perf_counter() - began,
+        draft.warnings,
+        events.impacts(draft, recording),
+        events.entries(draft, recording),
+        events.breaks(draft, recording),
+    )
 
 
 def bake(scene: Scene, *, progress: Callable[[int, int], object] | None = None) -> BakeReport:

@@ -15,6 +15,7 @@ from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
 from ..properties.access import pose_bones, tumble_of
+from ..properties.readings import forget_readings
 from . import edits
 
 _POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
@@ -36,6 +37,7 @@ def clear_bake(scene: Scene) -> None:
     objects = baked_objects(scene)
     _show_authored(objects)
     discard(objects)
+    forget_readings(scene)
     refresh(scene)
 
 

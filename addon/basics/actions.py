@@ -1,5 +1,6 @@
 """One face for actions before and after Blender 4.4 gave them slots."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -71,6 +72,29 @@ def animated_paths(block: Any) -> set[str]:
         for strip in _strips(track):
             curves += played_curves(strip)
     return {curve.data_path for curve in curves}
+
+
+def key_values(block: Any, path: str) -> Iterator[tuple[float, int, float]]:
+    """The scene frame, array index and value of each key that plays on a data path."""
+    animation = block.animation_data
+    if animation is None:
+        return
+    yield from _keys(animation, path)
+    tracks = [track for track in animation.nla_tracks if animation.use_nla and not track.mute]
+    for strip in (strip for track in tracks for strip in _strips(track) if not strip.mute):
+        first, last = strip.action_frame_start, strip.action_frame_end
+        for frame, index, value in _keys(strip, path):
+            into = last - frame if strip.use_reverse else frame - first
+            for lap in range(math.ceil(strip.repeat) if first <= frame <= last else 0):
+                played = strip.frame_start + (into + lap * (last - first)) * strip.scale
+                if played <= strip.frame_end + 1e-3:
+                    yield played, index, value
+
+
+def _keys(user: Any, path: str) -> Iterator[tuple[float, int, float]]:
+    for curve in played_curves(user):
+        if curve.data_path == path and not curve.mute:
+            yield from ((key.co[0], curve.array_index, key.co[1]) for key in curve.keyframe_points)
 
 
 def _strips(holder: Any) -> Iterator[Any]:

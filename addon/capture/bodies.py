@@ -1,111 +1,98 @@
 """Objects to bodies."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Body3, Collider3, Compound3, Part3
-from ...solver.algebra import rotations
+from ...solver import Body3, Collider3
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..properties.access import is_active, tumble_of
-from .colliders import Shapes
+from .colliders import Shapes, has_shape
+from .compounds import compound, fit_of, group_pieces, layers_of
 from .draft import Draft
-from .nodes import Node, carrier
+from .nodes import Node
+from .pushes import add_pushes
 
-_WEIGHTLESS = 1e-9
-"""In kg/m³, as a part's density must be above zero."""
+_SURFACE = ("friction", "restitution", "rolling_resistance")
+_MOTION = ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 
 
 def add_bodies(draft: Draft, objects: list[Object], shapes: Shapes) -> None:
-    """Ragdolls must be in the draft already, since a passive collider may ride on a bone."""
-    simulated = set(draft.simulated)
-    riders: dict[Node, list[Node]] = defaultdict(list)
-    for obj in objects:
-        node = Node(obj)
+    """Ragdolls must be in the draft already, since a collider may ride on a bone."""
+    for node in map(Node, objects):
         draft.check_scale(node)
         _warn_of_growth(draft, node)
-        if is_active(obj):
-            _add_active(draft, node, shapes)
-        elif (host := carrier(node, simulated)) is not None:
-            riders[host].append(node)
+    for host, pieces in group_pieces(draft, objects).items():
+        if host.bone:
+            index = draft.indices[host]
+            entry = draft.shot.bodies[index]
+            assert entry.collider is not None
+            whole = compound(draft, host, entry.collider, pieces, shapes)
+            draft.shot.bodies[index] = replace(entry, collider=whole)
         else:
-            collider = _collider(draft, node, shapes, draft.samples.stretch(node), dynamic=False)
-            draft.add_body(
-                node, collider, motion=draft.motion(node) if draft.samples.moves(node) else None
-            )
-    for host, nodes in riders.items():
-        _attach(draft, host, nodes, shapes)
+            index = _add_body(draft, host, pieces, shapes)
+        draft.indices.update(dict.fromkeys(pieces, index))
 
 
-def _add_active(draft: Draft, node: Node, shapes: Shapes) -> None:
-    samples, settings = draft.samples, tumble_of(node.obj).body
-    stretch = samples.stretch(node)
+def _add_body(draft: Draft, node: Node, pieces: list[Node], shapes: Shapes) -> int:
+    samples, index, active = draft.samples, len(draft.nodes), is_active(node.obj)
+    stretch = _unskewed(draft, node) if active else samples.stretch(node)
+    settings = tumble_of(node.obj).collider
+    own = None
+    if has_shape(node.obj) or not pieces:
+        fit = fit_of(draft, node, shapes, stretch, dynamic=active)
+        own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
+    surface = {name: samples.series(node.obj, f"tumble.collider.{name}") for name in _SURFACE}
+    collider = replace(
+        compound(draft, node, own, pieces, shapes),
+        trigger=settings.trigger,
+        layers=layers_of(settings),
+        **draft.starting_values("body", index, surface),
+    )
+    if not (present := samples.series(node.obj, "tumble.body.enabled")).all():
+        draft.add_track("body", index, "present", present)
+    if not active:
+        return draft.add_body(
+            node, collider, motion=draft.motion(node) if samples.moves(node) else None
+        )
+    add_pushes(draft, node.obj, index)
+    followed = samples.setting(node.obj, "tumble.body.animated")
+    motion = draft.motion(node, followed) if followed.any() else None
+    return draft.add_body(node, collider, _body(draft, node.obj, index, stretch), motion)
+
+
+def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
+    samples, settings = draft.samples, tumble_of(obj).body
+    keyable = {name: samples.series(obj, f"tumble.body.{name}") for name in _MOTION}
+    centre = stretch @ np.array(settings.center_of_mass) if settings.use_center_of_mass else None
+    return Body3(
+        None if settings.use_density else settings.mass,
+        density=settings.density,
+        velocity=np.array(settings.velocity) * samples.metres,
+        angular_velocity=tuple(settings.angular_velocity),
+        center_of_mass=centre,
+        inertia=tuple(settings.inertia) if settings.use_inertia else None,
+        lock_rotation=settings.lock_rotation,
+        lock_linear=tuple(settings.lock_linear),
+        lock_angular=tuple(settings.lock_angular),
+        gyroscopic=settings.gyroscopic,
+        ccd=settings.continuous,
+        start_asleep=settings.start_asleep,
+        **draft.starting_values("body", index, keyable),
+    )
+
+
+def _unskewed(draft: Draft, node: Node) -> Floats:
+    stretch = draft.samples.stretch(node)
     square = np.diag(np.diag(stretch))
     if (np.abs(stretch - square) > matrices.EVEN * matrices.scales(stretch)).any():
         draft.warnings.append(
             f"{node.label} is skewed by an unevenly scaled parent, which keys cannot hold, so it "
             "is baked without the skew. Apply the parent's scale to keep it"
         )
-    body = Body3(
-        None if settings.use_density else settings.mass,
-        density=settings.density,
-        velocity=np.array(settings.velocity) * samples.metres,
-        angular_velocity=tuple(settings.angular_velocity),
-        linear_damping=settings.linear_damping,
-        angular_damping=settings.angular_damping,
-    )
-    followed = samples.setting(node.obj, "tumble.body.animated")
-    motion = draft.motion(node, followed) if followed.any() else None
-    draft.add_body(node, _collider(draft, node, shapes, square, dynamic=True), body, motion)
-
-
-def _collider(
-    draft: Draft, node: Node, shapes: Shapes, stretch: Floats, *, dynamic: bool
-) -> Collider3:
-    settings = tumble_of(node.obj).collider
-    kind = settings.shape or "AUTO"  # A shape from a newer Tumble reads as an empty string.
-    if kind == "MESH" and dynamic:
-        kind = "HULL"
-        draft.warnings.append(
-            f"{node.label} moves with the simulation, so it collides as its convex hull and not "
-            "as a mesh. Choose another shape"
-        )
-    fit = shapes.fit(node.obj, kind, stretch, dynamic=dynamic)
-    return Collider3(
-        fit.shape,
-        fit.offset,
-        rotation=fit.rotation,
-        friction=settings.friction,
-        restitution=settings.restitution,
-    )
-
-
-def _attach(draft: Draft, host: Node, riders: list[Node], shapes: Shapes) -> None:
-    """Make passive colliders weightless parts of the simulated body that they hang under."""
-    samples, index = draft.samples, draft.indices[host]
-    entry = draft.shot.bodies[index]
-    own = entry.collider
-    assert own is not None
-    parts = [Part3(own.shape, own.offset, own.rotation)]
-    for node in riders:
-        collider = _collider(draft, node, shapes, samples.stretch(node), dynamic=True)
-        place = np.linalg.inv(samples.start(host)) @ samples.start(node)
-        offset = matrices.transform(place, np.array(collider.offset))
-        rotation = rotations.multiply(matrices.to_quaternions(place), np.array(collider.rotation))
-        surface = (collider.friction, collider.restitution)
-        parts.append(Part3(collider.shape, offset, rotation, *surface, density=_WEIGHTLESS))
-        draft.indices[node] = index
-        relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
-        if not np.allclose(relative, relative[0], atol=1e-3):
-            draft.warnings.append(
-                f"{node.label} moves against {host.label}, which carries it, but its collider "
-                "stays as on the first frame. Make it active and use a joint"
-            )
-    whole = replace(own, shape=Compound3(parts), offset=(0, 0, 0), rotation=(1, 0, 0, 0))
-    draft.shot.bodies[index] = replace(entry, collider=whole)
+    return square
 
 
 def _warn_of_growth(draft: Draft, node: Node) -> None:

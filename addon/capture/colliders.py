@@ -1,46 +1,91 @@
 """Choose and build an object's collision shape."""
 
+from itertools import product
+from typing import Any, TypeAlias
+
 import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...solver import ConvexHull, MeshShape
+from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints
 from ..basics import matrices
 from ..basics.errors import SceneError
-from .geometry import GeometryReader
-from .primitives import Fit, fit_bounds, recognise
+from ..properties.access import GEOMETRY_TYPES, tumble_of
+from .geometry import Geometry, GeometryReader
+from .primitives import Fit, bounds, fit_bounds, recognise
+
+Fits: TypeAlias = dict[tuple[object, ...], tuple[Fit, Floats]]
+"""Shapes and their middles, by everything that they depend on."""
 
 _FLAT = 1e-4
 """A side shorter than this share of the longest counts as having no thickness."""
 _THICKNESS_SHARE = 0.01
 _MOST_THICKNESS = 0.004
 """In metres. A sheet lying on the floor must not be seen to float."""
+_UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0, 3), int), b"")
+"""Stands in for the geometry of an Empty whose size is set by hand."""
+
+
+def has_shape(obj: Object) -> bool:
+    return obj.type in GEOMETRY_TYPES or tumble_of(obj).collider.use_size
 
 
 class Shapes:
     """Objects of equal geometry and scale get one shape, which the solver prepares once."""
 
-    def __init__(self, depsgraph: Depsgraph) -> None:
+    def __init__(self, depsgraph: Depsgraph, known: Fits | None = None) -> None:
         self._reader = GeometryReader(depsgraph)
-        self._known: dict[tuple[object, ...], Fit] = {}
+        self._known = {} if known is None else known
 
-    def fit(self, obj: Object, kind: str, stretch: Floats, *, dynamic: bool) -> Fit:
+    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool) -> Fit:
         """`stretch` (3, 3) takes the object's coordinates to its body's."""
-        geometry = self._reader.read(obj)
+        settings = tumble_of(obj).collider
+        kind = settings.shape or "AUTO"  # A shape from a newer Tumble reads as an empty string.
+        kind = "HULL" if kind == "MESH" and dynamic else kind
+        size = tuple(settings.size) if settings.use_size else None
+        bare = size is not None and obj.type not in GEOMETRY_TYPES
+        geometry = _UNIT_BOX if bare else self._reader.read(obj)
         # Equal scales differ in their last digits once they have been through a rotation.
-        size = np.abs(stretch).max()
-        scale = (f"{size:.5e}", (np.round(stretch / size, 5) + 0.0).tobytes())
-        key = (geometry.digest, scale, kind, dynamic)
+        most = np.abs(stretch).max()
+        scale = (f"{most:.5e}", (np.round(stretch / most, 5) + 0.0).tobytes())
+        key = (geometry.digest, scale, kind, dynamic, size)
         if key not in self._known:
-            points, triangles = geometry.points @ stretch.T, geometry.triangles
+            points, triangles = geometry.points, geometry.triangles
+            if size is not None:
+                points, triangles = _resized(geometry, np.array(size), solid=kind != "MESH")
+            points = points @ stretch.T
             if not np.ptp(points, axis=0).any():
                 raise SceneError(f'"{obj.name}" is a single point. Give it a size')
             if kind == "MESH" and not len(triangles):
                 raise SceneError(f'"{obj.name}" has no faces. Add some, or choose another shape')
             if matrices.is_mirrored(stretch):
                 triangles = triangles[:, ::-1]
-            self._known[key] = _fit(kind, points, triangles, dynamic)
-        return self._known[key]
+            self._known[key] = _fit(kind, points, triangles, dynamic), bounds(points)[0]
+        return _placed(*self._known[key], settings, stretch)
+
+
+def _resized(geometry: Geometry, size: Floats, *, solid: bool) -> tuple[Floats, Ints]:
+    """Stretched about the middle of its bounds. With `solid`, a flat side is drawn out too."""
+    middle, half = bounds(geometry.points)
+    flat = half <= _FLAT * half.max()
+    offsets = (geometry.points - middle) * np.where(flat, 0.0, size / 2 / (half + flat))
+    triangles = geometry.triangles
+    for step in np.diag(size / 2)[flat & (size > 0) & solid]:
+        offsets, triangles = np.concatenate([offsets + step, offsets - step]), triangles[:0]
+    return middle + offsets, triangles
+
+
+def _placed(fit: Fit, middle: Floats, settings: Any, stretch: Floats) -> Fit:
+    """Turned about `middle` and moved, as the artist has set by hand."""
+    if not any(settings.offset) and not any(settings.rotation):
+        return fit
+    turn = np.array(settings.rotation.to_quaternion(), float)
+    if matrices.is_mirrored(stretch):
+        turn[2:] *= -1  # The mirror is in X.
+    swung = rotations.rotate(turn, np.array(fit.offset) - middle)
+    offset = middle + swung + stretch @ np.array(settings.offset)
+    return Fit(fit.shape, offset, rotations.multiply(turn, np.array(fit.rotation)))
 
 
 def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> Fit:

@@ -39,7 +39,7 @@ def _evaluate(obj: Object, depsgraph: Depsgraph) -> Geometry:
     if obj.type not in GEOMETRY_TYPES:
         raise SceneError(
             f'"{obj.name}" is a body but has no surface to collide with. '
-            "Set its body type to None, and make a mesh the body instead"
+            "Give it parts or a collider size, or set its body type to None"
         )
     evaluated = obj.evaluated_get(depsgraph)
     mesh = evaluated.to_mesh()

@@ -1,85 +1,94 @@
-"""Empties to joints, and the limits that bones share with them."""
+"""Empties to joints."""
 
 from typing import Any
 
-import numpy as np
 from bpy.types import Object
 
-from ...solver import BallJoint3, HingeJoint3, Joint3
-from ...solver.algebra.arrays import Floats
+from ... import solver
 from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import tumble_of
-from .draft import Draft
+from ..properties.joint_limits import DEGREES
+from .draft import Draft, JointSite
+from .joint_settings import JointSettings, Series
+from .joint_sites import end_markers, find_site
+from .loads import Loads, Sides
 from .nodes import Node, carrier
-
-
-def make_joint(node: Node, settings: Any, *, mirrored: bool = False, **fields: Any) -> Joint3:
-    """The solver's joint for an Empty's or a bone's settings. `fields` say where it is."""
-    lower = upper = None
-    if settings.use_limit:
-        lower, upper = settings.lower, settings.upper
-        if lower > upper:
-            raise SceneError(f"The lower limit of {node.label} is above its upper one. Swap them")
-        if mirrored:
-            lower, upper = -upper, -lower
-    fields["name"] = f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name
-    if settings.type == "HINGE":
-        return HingeJoint3(min_angle=lower, max_angle=upper, **fields)
-    cone = settings.cone_angle if settings.use_cone else None
-    return BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
 
 
 def add_joints(draft: Draft, empties: list[Object]) -> None:
     simulated = set(draft.simulated)
-    for empty in empties:
-        node, settings = Node(empty), tumble_of(empty).joint
-        a, b = (_side(draft, node, obj) for obj in (settings.a, settings.b))
-        if a is not None and a == b:
-            raise SceneError(
-                f'The joint {node.label} has "{settings.a.name}" on both sides. '
-                "Choose another body for one, or leave it empty for the world"
-            )
-        if not any(side is not None and draft.nodes[side] in simulated for side in (a, b)):
-            draft.warnings.append(
-                f"The joint {node.label} holds no active body and does nothing. Choose its bodies"
-            )
-            continue
-        draft.check_scale(node)
-        if None in (a, b) and draft.samples.moves(node) and carrier(node, simulated) is None:
-            # A pin in the world goes wherever its Empty is animated.
-            pin = draft.add_body(node, None, motion=draft.motion(node))
-            a, b = (pin if side is None else side for side in (a, b))
-        anchor_a, axis_a = _place(draft, node, a)
-        anchor_b, axis_b = _place(draft, node, b)
-        joint = make_joint(
-            node,
-            settings,
-            a=a,
-            b=b,
-            anchor_a=anchor_a,
-            anchor_b=anchor_b,
-            axis_a=axis_a,
-            axis_b=axis_b,
-            collide=settings.collide,
+    found = {empty: _sides(draft, Node(empty), simulated) for empty in empties}
+    pairs = {empty: sides for empty, sides in found.items() if sides is not None}
+    loads = Loads(draft, list(pairs.values()))
+    for number, (empty, sides) in enumerate(pairs.items()):
+        index, site = len(draft.shot.joints), find_site(draft, loads, empty, sides)
+        settings = JointSettings(draft, loads, number, site)
+        kind, fixed, keyable = _describe(settings, site)
+        start = draft.starting_values("joint", index, settings.common() | keyable)
+        draft.shot.joints.append(
+            kind(*sides, *site.frames[:, :3, 3], name=empty.name, **fixed, **start)
         )
-        draft.shot.joints.append(joint)
+        draft.sites[index] = site
+
+
+def _describe(read: JointSettings, site: JointSite) -> tuple[Any, dict[str, Any], Series]:
+    """The solver's kind of joint, its fixed fields and its keyable ones."""
+    axis_a, axis_b = site.frames[:, :3, 2]
+    axes = {"axis_a": axis_a, "axis_b": axis_b}
+    match read.own.type:
+        case "BALL":
+            return solver.BallJoint3, axes, read.limits("min_twist", "max_twist") | read.cone()
+        case "HINGE":
+            return solver.HingeJoint3, axes, read.limits("min_angle", "max_angle") | read.motor()
+        case "SLIDER":
+            keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
+            spring = read.spring() if read.own.use_spring else {}
+            return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
+        case "WHEEL":
+            fixed = {"axis": site.frames[0, :3, 0], "axle": axis_a}
+            keyable = read.limits("min", "max", linear=True) | read.motor()
+            return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
+        case "DISTANCE":
+            return solver.DistanceJoint3, {}, read.rod_or_rope()
+        case "SPRING":
+            return solver.SpringJoint3, {}, {"rest_length": read.length()} | read.spring()
+        case "SIX_DOF":
+            modes = [solver.DofMode[getattr(read.own, name)] for name in DEGREES]
+            frame = matrices.to_quaternions(site.frames[0])
+            return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
+    return solver.FixedJoint3, {}, {}
+
+
+def _sides(draft: Draft, node: Node, simulated: set[Node]) -> Sides | None:
+    """None for a joint that does nothing."""
+    settings = tumble_of(node.obj).joint
+    a, b = (_side(draft, node, obj) for obj in (settings.a, settings.b))
+    if a is not None and a == b:
+        raise SceneError(
+            f"The joint {node.label} has {draft.nodes[a].label} on both sides. "
+            "Choose another body for one, or leave it empty for the world"
+        )
+    if not any(side is not None and draft.nodes[side] in simulated for side in (a, b)):
+        draft.warnings.append(
+            f"The joint {node.label} holds no active body and does nothing. Choose its bodies"
+        )
+        return None
+    draft.check_scale(node)
+    pin = Node(end_markers(node.obj)[a is not None] or node.obj)
+    if None in (a, b) and draft.samples.moves(pin) and carrier(pin, simulated) is None:
+        # A pin in the world goes wherever its Empty is animated.
+        index = draft.add_body(pin, None, motion=draft.motion(pin))
+        return (index, b) if a is None else (a, index)
+    return a, b
 
 
 def _side(draft: Draft, joint: Node, obj: Object | None) -> int | None:
     if obj is None:
         return None
-    if Node(obj) not in draft.indices or obj.type == "EMPTY":
+    if Node(obj) not in draft.indices:
         raise SceneError(
             f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
             "Make it active or passive, or choose another"
         )
     return draft.indices[Node(obj)]
-
-
-def _place(draft: Draft, joint: Node, side: int | None) -> tuple[Floats, Floats]:
-    """The Empty's position and Z axis in one side's frame."""
-    samples = draft.samples
-    into = np.eye(4) if side is None else np.linalg.inv(samples.start(draft.nodes[side]))
-    axis = matrices.unit(samples.world[joint][0, :3, 2])
-    return matrices.transform(into, samples.start(joint)[:3, 3]), into[:3, :3] @ axis

@@ -101,7 +101,8 @@ class _Round:
         )
 
 
-def _bounds(points: Floats) -> tuple[Floats, Floats]:
+def bounds(points: Floats) -> tuple[Floats, Floats]:
+    """The middle, and half the size."""
     low, high = points.min(axis=0), points.max(axis=0)
     return (low + high) / 2, (high - low) / 2
 
@@ -111,7 +112,7 @@ def _distance_from_axis(offsets: Floats, axis: int) -> Floats:
 
 
 def _candidates(points: Floats) -> Iterator[_Round]:
-    centre, half = _bounds(points)
+    centre, half = bounds(points)
     yield _Round("SPHERE", centre, 2, (size := np.linalg.norm(points - centre, axis=1).max()), size)
     # With an odd number of sides the axis misses the middle of the bounds, but not the mean.
     distinct = np.unique(points @ (1, math.pi, math.e), return_index=True)[1]
@@ -130,7 +131,7 @@ def recognise(points: Floats, triangles: Ints | None = None) -> Fit | None:
 
     With `triangles`, they must also be its whole surface: a cup or a pipe is no cylinder.
     """
-    centre, half = _bounds(points)
+    centre, half = bounds(points)
     middles = None if triangles is None else points[triangles].mean(axis=1)
     standard = (points - centre) / half
     corners = standard[(np.abs(standard) > 1 - _FACETS["BOX"]).all(axis=1)]
@@ -161,7 +162,7 @@ def _is_solid(points: Floats, triangles: Ints) -> bool:
 
 def fit_bounds(kind: str, points: Floats) -> Fit:
     """The primitive of this kind that fits the points' bounds."""
-    centre, half = _bounds(points)
+    centre, half = bounds(points)
     if kind == "BOX":
         return Fit(Box3(half), centre)
     if kind == "SPHERE":

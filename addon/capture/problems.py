@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ..basics.errors import SceneError
+from ..properties.access import tumble_of
 from .draft import Draft
 from .nodes import Node, carrier
 
@@ -25,6 +27,15 @@ def check_keyable(obj: Object) -> None:
         raise SceneError(f'"{obj.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode')
     if any(track.is_solo for track in animation.nla_tracks):
         raise SceneError(f'A solo NLA track of "{obj.name}" would hide the bake. Turn Solo off')
+
+
+def check_numbers(obj: Object) -> None:
+    """Blender lets a script or a driver put NaN in a property."""
+    for group in (tumble_of(obj).body, tumble_of(obj).collider, tumble_of(obj).joint):
+        for name in group.keys():  # noqa: SIM118
+            described = group.bl_rna.properties.get(name)
+            if described and described.type == "FLOAT" and np.isnan(getattr(group, name)).any():
+                raise SceneError(f'{described.name} of "{obj.name}" is not a number. Reset it')
 
 
 def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Body3, Capsule, Collider3, Joint3, Layers
+from ...solver import BallJoint3, Body3, Capsule, Collider3, HingeJoint3, Joint3
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import ragdoll_bones, tumble_of
-from ..properties.ragdoll import to_bits
+from .compounds import layers_of
 from .draft import Draft
-from .joints import make_joint
+from .joint_settings import check_range
 from .nodes import Node, carrier
 
 
@@ -55,7 +55,7 @@ def _add_part(draft: Draft, node: Node) -> None:
         Capsule(radius, max(settings.collider.length * along / 2 - radius, 0.0)),
         offset,
         friction=ragdoll.friction,
-        layers=Layers(to_bits(ragdoll.layers), to_bits(ragdoll.mask)),
+        layers=layers_of(ragdoll),
     )
     body = Body3(
         settings.body.mass,
@@ -73,19 +73,27 @@ def _joint(draft: Draft, parent: Node, node: Node) -> Joint3:
     rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
     has_cone = settings.type == "BALL" and settings.use_cone
     centre = settings.cone_axis if has_cone else settings.axis
-    return make_joint(
-        node,
-        settings,
-        mirrored=mirrored,
-        a=draft.indices[parent],
-        b=draft.indices[node],
-        anchor_a=(np.linalg.inv(samples.start(parent)) @ samples.start(node))[:3, 3],
-        axis_a=rest @ (mirror * np.array(centre)),
-        axis_b=mirror * np.array(settings.axis),
-        rest_rotation=matrices.to_quaternions(rest),
-        friction=settings.friction,
-        tolerate_start=settings.tolerate_start,
-    )
+    lower = upper = None
+    if settings.use_limit:
+        lower, upper = settings.lower, settings.upper
+        check_range(node, np.array([lower]), np.array([upper]))
+        if mirrored:
+            lower, upper = -upper, -lower
+    fields: dict[str, Any] = {
+        "name": f"{node.obj.name}/{node.bone}",
+        "a": draft.indices[parent],
+        "b": draft.indices[node],
+        "anchor_a": (np.linalg.inv(samples.start(parent)) @ samples.start(node))[:3, 3],
+        "axis_a": rest @ (mirror * np.array(centre)),
+        "axis_b": mirror * np.array(settings.axis),
+        "rest_rotation": matrices.to_quaternions(rest),
+        "friction": settings.friction,
+        "tolerate_start": settings.tolerate_start,
+    }
+    if settings.type == "HINGE":
+        return HingeJoint3(min_angle=lower, max_angle=upper, **fields)
+    cone = settings.cone_angle if has_cone else None
+    return BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
 
 
 def _rest_rotation(node: Node) -> Floats:

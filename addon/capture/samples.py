@@ -36,9 +36,13 @@ class Samples:
 
     def setting(self, block: Object | Scene, path: str) -> Floats:
         """(frames, ...), whether it is keyed or not."""
-        if (block, path) in self.settings:
-            return self.settings[block, path]
-        return np.repeat(np.array(block.path_resolve(path))[None], len(self.frames), axis=0)
+        series = self.series(block, path)
+        return np.repeat(series, len(self.frames) // len(series), axis=0)
+
+    def series(self, block: Object | Scene, path: str) -> Floats:
+        """The same, but (1, ...) if it is not keyed."""
+        keyed = self.settings.get((block, path))
+        return np.array(block.path_resolve(path))[None] if keyed is None else keyed
 
     def stretch(self, node: Node) -> Floats:
         """(3, 3): from the node's own coordinates to its body's, in metres, at the start."""

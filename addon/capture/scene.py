@@ -10,9 +10,10 @@ from ..properties import access, versions
 from .bodies import add_bodies
 from .colliders import Shapes
 from .draft import Draft
+from .joint_sites import end_markers
 from .joints import add_joints
 from .nodes import Node
-from .problems import warn_of_feedback
+from .problems import check_numbers, warn_of_feedback
 from .ragdolls import add_ragdoll
 from .samples import Samples, sample
 
@@ -22,18 +23,25 @@ def players(scene: Scene) -> list[Object]:
     return [
         obj
         for obj in scene.objects
-        if access.is_body(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
+        if access.has_collider(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
     ]
+
+
+def markers(cast: list[Object]) -> list[Object]:
+    """The objects that only say where a joint ends."""
+    return [end for obj in cast if access.is_joint(obj) for end in end_markers(obj) if end]
 
 
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     """The scene must be staged as the artist made it, with no bake playing."""
     newer = versions.upgrade_saved([scene, *scene.objects])
     cast = players(scene)
-    bodies = [obj for obj in cast if access.is_body(obj)]
+    bodies = [obj for obj in cast if access.has_collider(obj)]
     ragdolls = [obj for obj in cast if access.is_ragdoll(obj)]
     simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
     simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
+    for obj in cast:
+        check_numbers(obj)
     samples = sample(scene, _watched(cast, simulated))
     draft = Draft(_empty_shot(scene, samples), samples, simulated)
     if newer:
@@ -52,7 +60,7 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
 
 
 def _watched(cast: list[Object], simulated: list[Node]) -> Iterator[Node]:
-    yield from map(Node, cast)
+    yield from map(Node, cast + markers(cast))
     for node in simulated:
         yield node
         if (parent := node.parent) is not None:

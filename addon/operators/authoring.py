@@ -8,7 +8,7 @@ from bpy.types import Object
 from ..authoring.bodies import can_be_body, set_body_type
 from ..authoring.joints import add_joint
 from ..authoring.placing import select_only
-from ..properties.access import is_body
+from ..properties.access import has_collider
 from ..properties.body import BODY_TYPES
 from ..properties.joint import JOINT_TYPES
 from .base import TumbleOperator
@@ -16,12 +16,13 @@ from .base import TumbleOperator
 _ACTIONS = {
     "ACTIVE": "Make the selected objects fall and collide",
     "PASSIVE": "Make the selected objects obstacles, which stay put or follow their own animation",
+    "PART": "Make the selected objects pieces of the bodies that they are parented to",
     "NONE": "Take the selected objects out of the simulation",
 }
 
 
 def _candidates(context: Any) -> list[Object]:
-    return [obj for obj in context.selected_objects if is_body(obj) or can_be_body(obj)]
+    return [obj for obj in context.selected_objects if has_collider(obj) or can_be_body(obj)]
 
 
 class TUMBLE_OT_set_body_type(TumbleOperator):

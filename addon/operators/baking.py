@@ -19,6 +19,7 @@ _SLICE = 0.1
 """Seconds of simulating between redraws."""
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
 _MOST_WARNINGS = 20
+_MOST_BREAKS = 3
 
 
 class TUMBLE_OT_bake(TumbleOperator):
@@ -90,6 +91,14 @@ class TUMBLE_OT_bake(TumbleOperator):
     def _announce(self, report: BakeReport) -> None:
         bodies = f"{report.bodies} {'body' if report.bodies == 1 else 'bodies'}"
         self.report({"INFO"}, f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
+        if report.breaks:
+            named = [
+                f'"{each.joint}" on frame {each.frame}' for each in report.breaks[:_MOST_BREAKS]
+            ]
+            others = len(report.breaks) - len(named)
+            self.report(
+                {"INFO"}, f"Broke {', '.join(named)}{f' and {others} more' if others else ''}"
+            )
         # Last, so that the status bar is left showing one.
         for warning in report.warnings[:_MOST_WARNINGS]:
             self.report({"WARNING"}, warning)

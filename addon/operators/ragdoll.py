@@ -9,7 +9,8 @@ from ...solver import Layers, RagdollBone, RagdollSpec
 from ..authoring.placing import select_only
 from ..authoring.ragdoll import add_ragdoll
 from ..basics.units import metres_per_unit
-from ..properties.ragdoll import RagdollMaterial, to_bits
+from ..properties.layers import to_bits
+from ..properties.ragdoll import RagdollMaterial
 from .base import TumbleOperator
 
 _PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")

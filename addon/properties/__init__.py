@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import body, collider, joint, overrides, ragdoll, roots, stash, versions
+from . import body, collider, joint, overrides, ragdoll, readings, roots, stash, versions
 from .flags import KEYABLE
 
 _CLASSES = (
@@ -16,6 +16,7 @@ _CLASSES = (
     ragdoll.TumbleBoneBody,
     ragdoll.TumbleBoneCollider,
     ragdoll.TumbleBoneJoint,
+    readings.TumbleReadings,
     stash.TumbleStashedValue,
     stash.TumbleStashedItem,
     stash.TumblePoseStash,

@@ -20,6 +20,20 @@ def is_body(obj: Object) -> bool:
     return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE")
 
 
+def is_part(obj: Object) -> bool:
+    return tumble_of(obj).body.type == "PART"
+
+
+def has_collider(obj: Object) -> bool:
+    return is_body(obj) or is_part(obj)
+
+
+def parts_of(obj: Object) -> list[Object]:
+    """The parts below an object, at any depth, up to the next body."""
+    below = [child for child in obj.children if not is_body(child)]
+    return [*filter(is_part, below), *(part for child in below for part in parts_of(child))]
+
+
 def is_joint(obj: Object) -> bool:
     # A type from a newer Tumble reads as an empty string.
     return obj.type == "EMPTY" and tumble_of(obj).joint.type not in ("NONE", "")

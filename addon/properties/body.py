@@ -1,6 +1,14 @@
 """`obj.tumble.body`: how an object moves."""
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+)
 from bpy.types import PropertyGroup
 
 from .flags import KEYABLE, STEADY
@@ -11,7 +19,21 @@ BODY_TYPES = (
     ("NONE", "None", "Takes no part in the simulation", 0),
     ("ACTIVE", "Active", "Falls, collides and gets keyframes from a bake", 1),
     ("PASSIVE", "Passive", "Stays put or follows its own animation, and pushes active bodies", 2),
+    ("PART", "Part", "Adds its shape and mass to the body that it is parented to", 3),
 )
+
+
+def _push(name: str, description: str) -> Any:
+    return FloatVectorProperty(
+        name=name,
+        description=description,
+        subtype="XYZ",
+        soft_min=-1e6,
+        soft_max=1e6,
+        step=1000,
+        precision=2,
+        **KEYABLE,
+    )
 
 
 class TumbleBody(PropertyGroup):
@@ -82,12 +104,117 @@ class TumbleBody(PropertyGroup):
         description="Slows the body like thick air. At 1 it loses 63% of its speed each second",
         min=0.0,
         soft_max=10.0,
-        **STEADY,
+        **KEYABLE,
     )
     angular_damping: FloatProperty(
         name="Angular Damping",
         description="Slows the body's turning. At 1 it loses 63% of its spin each second",
         min=0.0,
         soft_max=10.0,
+        **KEYABLE,
+    )
+    enabled: BoolProperty(
+        name="In Simulation",
+        description="While this is off the body touches nothing, its joints let go, and it waits "
+        "where it is. Key it to add or remove the body during the shot",
+        default=True,
+        **KEYABLE,
+    )
+    frozen: BoolProperty(
+        name="Frozen",
+        description="Hold the body still, as an obstacle. Key this off, and it goes on with the "
+        "speed that it had",
+        **KEYABLE,
+    )
+    start_asleep: BoolProperty(
+        name="Start Asleep",
+        description="Stay put, even in mid-air, until something touches, pushes or wakes the body",
+        **STEADY,
+    )
+    wake: BoolProperty(
+        name="Wake",
+        description="The body cannot sleep while this is on. Key it on to wake the body on a frame",
+        **KEYABLE,
+    )
+    gravity_scale: FloatProperty(
+        name="Gravity Scale",
+        description="Multiplies gravity for this body: at 0 it floats, and below 0 it rises",
+        default=1.0,
+        soft_min=-10.0,
+        soft_max=10.0,
+        **KEYABLE,
+    )
+    force: _push(
+        "Force (N)",
+        "A steady push on the centre of mass, along the world's axes. It takes 9.81 N to lift "
+        "each kilogram",
+    )
+    torque: _push("Torque (N m)", "A steady twist about the world's axes")
+    impulse: _push(
+        "Impulse (N s)",
+        "A kick along the world's axes, given once on each of its keyframes, or on the first "
+        "frame if it has none. It adds impulse ÷ mass to the velocity",
+    )
+    angular_impulse: _push(
+        "Angular Impulse (N m s)",
+        "A flick about the world's axes, given once on each of its keyframes, or on the first "
+        "frame if it has none",
+    )
+    lock_rotation: BoolProperty(
+        name="Lock Rotation", description="Keep the body from turning at all", **STEADY
+    )
+    lock_linear: BoolVectorProperty(
+        name="Lock Movement",
+        description="The world's axes along which the body cannot move",
+        subtype="XYZ",
+        **STEADY,
+    )
+    lock_angular: BoolVectorProperty(
+        name="Lock Turning",
+        description="The world's axes about which the body cannot turn",
+        subtype="XYZ",
+        **STEADY,
+    )
+    gyroscopic: BoolProperty(
+        name="Gyroscopic",
+        description="Let an uneven body wobble and flip as it spins, as real ones do",
+        default=True,
+        **STEADY,
+    )
+    continuous: BoolProperty(
+        name="Continuous Collision",
+        description="Look ahead along the body's path, so that at speed it cannot pass through "
+        "thin things",
+        default=True,
+        **STEADY,
+    )
+    use_center_of_mass: BoolProperty(
+        name="Set Center of Mass",
+        description="Balance the body at a point of your own, and not at its collider's true "
+        "centre",
+        **STEADY,
+    )
+    center_of_mass: FloatVectorProperty(
+        name="Center of Mass",
+        description="Where the body balances, from the object's origin and along its own axes",
+        subtype="TRANSLATION",
+        precision=4,
+        **STEADY,
+    )
+    use_inertia: BoolProperty(
+        name="Set Inertia",
+        description="Say how hard the body is to turn, instead of working it out from the collider",
+        **STEADY,
+    )
+    inertia: FloatVectorProperty(
+        name="Inertia (kg m²)",
+        description="How hard the body is to turn about each of its own axes, through its centre "
+        "of mass",
+        subtype="XYZ",
+        default=(1.0, 1.0, 1.0),
+        min=1e-15,
+        soft_min=0.001,
+        soft_max=1e6,
+        precision=3,
         **STEADY,
     )

@@ -1,9 +1,13 @@
 """`obj.tumble.collider`: an object's shape and surface."""
 
-from bpy.props import EnumProperty, FloatProperty
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import PropertyGroup
 
-from .flags import STEADY
+from .flags import KEYABLE, STEADY
+from .layers import CollisionLayers
 
 # Files hold the numbers, so an item keeps its number for good. 7 is kept for concave bodies.
 SHAPES = (
@@ -24,7 +28,14 @@ SHAPES = (
 )
 
 
-class TumbleCollider(PropertyGroup):
+def _start_from_bounds(collider: Any, _context: object) -> None:
+    """So that ticking the box changes nothing until a number is changed."""
+    size = np.ptp(np.array(collider.id_data.bound_box), axis=0)
+    if collider.use_size and size.any() and not collider.is_property_set("size"):
+        collider.size = size
+
+
+class TumbleCollider(CollisionLayers, PropertyGroup):
     shape: EnumProperty(
         name="Shape", description="The shape that other bodies touch", items=SHAPES, **STEADY
     )
@@ -35,7 +46,7 @@ class TumbleCollider(PropertyGroup):
         default=0.5,
         min=0.0,
         soft_max=2.0,
-        **STEADY,
+        **KEYABLE,
     )
     restitution: FloatProperty(
         name="Bounciness",
@@ -44,5 +55,51 @@ class TumbleCollider(PropertyGroup):
         subtype="FACTOR",
         min=0.0,
         max=1.0,
+        **KEYABLE,
+    )
+    rolling_resistance: FloatProperty(
+        name="Rolling Resistance",
+        description="Brings round things to a stop: the slope, as rise over run, on which one just "
+        "stays put. Two surfaces use the larger value",
+        min=0.0,
+        soft_max=1.0,
+        step=1,
+        precision=3,
+        **KEYABLE,
+    )
+    trigger: BoolProperty(
+        name="Trigger",
+        description="Let bodies pass through, and list each one that enters in the bake's report",
+        **STEADY,
+    )
+    offset: FloatVectorProperty(
+        name="Offset",
+        description="Move the collider along the object's own axes. It scales with the object",
+        subtype="TRANSLATION",
+        precision=4,
+        **STEADY,
+    )
+    rotation: FloatVectorProperty(
+        name="Rotation",
+        description="Turn the collider about its middle",
+        subtype="EULER",
+        step=100,
+        **STEADY,
+    )
+    use_size: BoolProperty(
+        name="Set Size",
+        description="Fit the shape to a size of your own, and not to the object's bounds",
+        update=_start_from_bounds,
+        **STEADY,
+    )
+    size: FloatVectorProperty(
+        name="Size",
+        description="The collider's whole width along the object's own axes. It scales with the "
+        "object",
+        subtype="XYZ_LENGTH",
+        default=(1.0, 1.0, 1.0),
+        min=0.0,
+        soft_max=100.0,
+        precision=4,
         **STEADY,
     )

@@ -3,11 +3,8 @@
 A bone's lengths and directions are in its own space, from its head, so they scale with it.
 """
 
-from collections.abc import Iterable
-
 from bpy.props import (
     BoolProperty,
-    BoolVectorProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -15,21 +12,13 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 
 from .flags import STEADY
-from .joint import JOINT_TYPES, JointLimits
+from .joint import JOINT_TYPES
+from .joint_limits import SteadyLimits
+from .layers import CollisionLayers
 from .versions import stamp
 
-LAYER_COUNT = 32
 
-
-def to_bits(flags: Iterable[bool]) -> int:
-    return sum(1 << place for place, flag in enumerate(flags) if flag)
-
-
-def to_flags(bits: int) -> list[bool]:
-    return [bool(bits >> place & 1) for place in range(LAYER_COUNT)]
-
-
-class RagdollMaterial:
+class RagdollMaterial(CollisionLayers):
     """The settings that the Add operator shares with the finished ragdoll."""
 
     friction: FloatProperty(
@@ -46,22 +35,6 @@ class RagdollMaterial:
         default=0.5,
         min=0.0,
         soft_max=10.0,
-        **STEADY,
-    )
-    layers: BoolVectorProperty(
-        name="Layers",
-        description="The collision layers that the parts are on",
-        size=LAYER_COUNT,
-        subtype="LAYER",
-        default=(True,) * LAYER_COUNT,
-        **STEADY,
-    )
-    mask: BoolVectorProperty(
-        name="Collides With",
-        description="The parts pass through whatever is on none of these layers",
-        size=LAYER_COUNT,
-        subtype="LAYER",
-        default=(True,) * LAYER_COUNT,
         **STEADY,
     )
 
@@ -127,7 +100,7 @@ class TumbleBoneCollider(PropertyGroup):
     )
 
 
-class TumbleBoneJoint(JointLimits, PropertyGroup):
+class TumbleBoneJoint(SteadyLimits, PropertyGroup):
     type: EnumProperty(
         name="Type",
         description="How this part turns, at its head, against the nearest part above it",

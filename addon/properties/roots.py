@@ -8,6 +8,7 @@ from .collider import TumbleCollider
 from .flags import KEYABLE, STEADY
 from .joint import TumbleJoint
 from .ragdoll import TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
+from .readings import TumbleReadings
 from .stash import TumbleObjectStash, TumblePoseStash
 
 
@@ -17,6 +18,7 @@ class TumbleObject(PropertyGroup):
     collider: PointerProperty(type=TumbleCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleJoint, **KEYABLE)
     ragdoll: PointerProperty(type=TumbleRagdoll, **KEYABLE)
+    readings: PointerProperty(type=TumbleReadings, **STEADY)
     stash: PointerProperty(type=TumbleObjectStash, **STEADY)
 
 

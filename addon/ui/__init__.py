@@ -1,5 +1,10 @@
 """Panels and menus."""
 
-from . import menus, object_panels, ragdoll_panels, scene_panels
+from . import body_panels, joint_panels, menus, ragdoll_panels, scene_panels
 
-CLASSES = (*object_panels.CLASSES, *ragdoll_panels.CLASSES, *scene_panels.CLASSES)
+CLASSES = (
+    *body_panels.CLASSES,
+    *joint_panels.CLASSES,
+    *ragdoll_panels.CLASSES,
+    *scene_panels.CLASSES,
+)

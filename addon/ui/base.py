@@ -4,6 +4,8 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ..properties.aliases import LINEAR_ALIASES
+
 
 class PropertiesPanel(Panel):
     bl_space_type = "PROPERTIES"
@@ -26,9 +28,33 @@ def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False) -> None:
         column.prop(joint, "cone_angle", text="Cone Angle")
         if cone_axis:
             column.prop(joint, "cone_axis")
-    layout.prop(joint, "use_limit", text="Limit Twist" if is_ball else "Limit Angle")
+    motion = {"BALL": "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
+    layout.prop(joint, "use_limit", text=f"Limit {motion}")
     column = layout.column(align=True)
     column.active = joint.use_limit
     column.alert = joint.use_limit and joint.lower > joint.upper
-    column.prop(joint, "lower")
-    column.prop(joint, "upper")
+    for end in ("lower", "upper"):
+        column.prop(joint, LINEAR_ALIASES[end] if motion == "Travel" else end)
+
+
+def draw_optional(layout: Any, group: Any, name: str, text: str) -> None:
+    """A setting, and on the same row the `use_` box that switches it on."""
+    row = layout.row(align=True, heading=text)
+    row.use_property_decorate = False
+    row.prop(group, f"use_{name}", text="")
+    value = row.row(align=True)
+    value.active = getattr(group, f"use_{name}")
+    value.prop(group, name, text="")
+    row.prop_decorator(group, name)
+
+
+def draw_axes(layout: Any, group: Any, name: str, text: str) -> None:
+    row = layout.row(align=True, heading=text)
+    for index, axis in enumerate("XYZ"):
+        row.prop(group, name, index=index, text=axis, toggle=True)
+
+
+def draw_layers(layout: Any, group: Any) -> None:
+    layout.use_property_split = False
+    layout.prop(group, "layers")
+    layout.prop(group, "mask")

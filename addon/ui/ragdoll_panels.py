@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..properties.access import is_ragdoll, ragdoll_bones, tumble_of
-from .base import PropertiesPanel, draw_limits
+from .base import PropertiesPanel, draw_layers, draw_limits
 
 
 class TUMBLE_PT_ragdoll(PropertiesPanel):
@@ -60,9 +60,7 @@ class TUMBLE_PT_ragdoll_layers(PropertiesPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(tumble_of(context.object).ragdoll, "layers")
-        layout.prop(tumble_of(context.object).ragdoll, "mask")
+        draw_layers(self.layout, tumble_of(context.object).ragdoll)
 
 
 CLASSES = (TUMBLE_PT_ragdoll, TUMBLE_PT_ragdoll_bone, TUMBLE_PT_ragdoll_layers)

@@ -4,12 +4,15 @@ from typing import Any
 
 from bpy.types import Panel, Scene
 
+from ..bake.readings import broken_joints
 from ..bake.stash import is_baked
 from ..basics.units import frame_rate
 from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
 from ..properties.versions import current_version
 from .base import PropertiesPanel
+
+_MOST_BREAKS = 5
 
 
 def _draw_bake(layout: Any, scene: Scene) -> None:
@@ -32,6 +35,12 @@ def _draw_bake(layout: Any, scene: Scene) -> None:
         text=f"Frames {scene.frame_start} to {scene.frame_end} at {frame_rate(scene):.4g} fps",
         icon="KEYFRAME_HLT" if baked else "KEYFRAME",
     )
+    broken = broken_joints(scene) if baked else []
+    column = layout.column(align=True)
+    for frame, name in broken[:_MOST_BREAKS]:
+        column.label(text=f"{name} breaks on {frame}", icon="UNLINKED", translate=False)
+    if len(broken) > _MOST_BREAKS:
+        column.label(text=f"and {len(broken) - _MOST_BREAKS} more", icon="BLANK1")
 
 
 class TUMBLE_PT_world(PropertiesPanel):
@@ -79,7 +88,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout: Any = self.layout
         layout.label(text="Selected Objects")
         row = layout.row(align=True)
-        for kind in ("ACTIVE", "PASSIVE", "NONE"):
+        for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
             row.operator("tumble.set_body_type", text=kind.title()).type = kind
         layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
         layout.separator()

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Quaternion
 
+from tumble.addon import api
 from tumble.addon.bake.job import read_scene, write_bake
 from tumble.addon.basics import actions, matrices
 from tumble.solver import Recording
@@ -139,3 +140,19 @@ def skin_points(obj):
     evaluated.data.vertices.foreach_get("co", points)
     matrix = np.array(evaluated.matrix_world)
     return points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def weight(mass, primitive="cube", **properties):
+    obj = add(primitive, **properties)
+    configure(obj.tumble.body, use_density=False, mass=mass)
+    return obj
+
+
+def baked_path(obj):
+    """Bake, and return the object's (frames, 3) world positions."""
+    api.bake(bpy.context.scene)
+    return play(obj)[:, 0, :3, 3]
+
+
+def tracks():
+    return {track.setting: track.values for track in shot().tracks}

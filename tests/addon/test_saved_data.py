@@ -19,9 +19,16 @@ def test_enum_items_keep_their_numbers():
         return {item.identifier: item.value for item in group.bl_rna.properties[name].enum_items}
 
     shapes = dict(AUTO=0, BOX=1, SPHERE=2, CAPSULE=3, CYLINDER=4, CONE=5, HULL=6, MESH=8)  # noqa: C408
-    assert numbers(settings.body, "type").items() >= {"NONE": 0, "ACTIVE": 1, "PASSIVE": 2}.items()
     assert numbers(settings.collider, "shape").items() >= shapes.items()
-    assert numbers(settings.joint, "type").items() >= {"NONE": 0, "BALL": 1, "HINGE": 2}.items()
+    for group, name, items in (
+        (settings.body, "type", "NONE ACTIVE PASSIVE PART"),
+        (settings.joint, "type", "NONE BALL HINGE SLIDER WHEEL DISTANCE SPRING FIXED SIX_DOF"),
+        (settings.joint, "motor_mode", "SPEED TARGET"),
+        (settings.joint, "axle", "AUTO X Y Z"),
+        (settings.joint, "linear_x", "LOCKED LIMITED FREE"),
+    ):
+        released = {item: number for number, item in enumerate(items.split())}
+        assert numbers(group, name).items() >= released.items()
 
 
 def test_the_version_is_saved_with_tumble_data_only(tmp_path):

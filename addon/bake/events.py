@@ -1,0 +1,90 @@
+"""A recording's events, by object name and frame, in order of time.
+
+`frame` is the first that shows the event, and `time` is in seconds from the bake's first frame.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...solver import Recording
+from ...solver.algebra.arrays import Floats
+from ..capture.draft import Draft
+
+
+class Impact(NamedTuple):
+    """Two bodies began to touch."""
+
+    frame: int
+    time: float
+    a: str
+    b: str
+    point: tuple[float, float, float]
+    """In world space and scene units."""
+    normal: tuple[float, float, float]
+    """From a to b."""
+    depth: float
+    """In scene units."""
+    impulse: float
+    """In N s."""
+    bone_a: str
+    """Empty unless `a` is a ragdoll."""
+    bone_b: str
+
+
+class TriggerEntry(NamedTuple):
+    frame: int
+    time: float
+    trigger: str
+    other: str
+    bone: str
+    """Empty unless `other` is a ragdoll."""
+
+
+class Break(NamedTuple):
+    frame: int
+    time: float
+    joint: str
+    force: float
+    """In N."""
+    torque: float
+    """In N m."""
+
+
+def impacts(draft: Draft, recording: Recording) -> list[Impact]:
+    metres, result = draft.samples.metres, []
+    for frame, time, a, b, point, normal, depth, impulse in _rows(
+        draft, recording.impacts, "a", "b", "point", "normal", "depth", "impulse"
+    ):
+        (first, bone_a), (second, bone_b) = draft.nodes[a], draft.nodes[b]
+        place = (point[0] / metres, point[1] / metres, point[2] / metres)
+        blow = (place, tuple(normal), depth / metres, impulse)
+        result.append(Impact(frame, time, first.name, second.name, *blow, bone_a, bone_b))
+    return result
+
+
+def entries(draft: Draft, recording: Recording) -> list[TriggerEntry]:
+    nodes = draft.nodes
+    return [
+        TriggerEntry(frame, time, nodes[trigger].obj.name, nodes[other].obj.name, nodes[other].bone)
+        for frame, time, trigger, other in _rows(draft, recording.entries, "trigger", "other")
+    ]
+
+
+def breaks(draft: Draft, recording: Recording) -> list[Break]:
+    return [
+        Break(frame, time, draft.shot.joints[joint].name, force, torque)
+        for frame, time, joint, force, torque in _rows(
+            draft, recording.breaks, "joint", "force", "torque"
+        )
+    ]
+
+
+def _rows(draft: Draft, table: Floats, *columns: str) -> Iterator[tuple[Any, ...]]:
+    """Each event's frame and time, then its `columns`."""
+    played = draft.samples.frames
+    steps = np.ceil(table["time"] * draft.shot.frame_rate - 1e-6).astype(int)
+    # The solver's last tick may end a little after the last frame.
+    frames = np.minimum(played.start + steps, played[-1])
+    return zip(frames.tolist(), *(table[name].tolist() for name in ("time", *columns)), strict=True)

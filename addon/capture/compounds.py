@@ -1,0 +1,113 @@
+"""Several objects as one collider: a body, its parts, and the passive objects that ride on it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Collider3, Compound3, Layers, Part3
+from ...solver.algebra import rotations
+from ...solver.algebra.arrays import IDENTITY, ZERO, Floats
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..properties.access import is_active, is_body, is_part, tumble_of
+from ..properties.layers import to_bits
+from .colliders import Shapes, has_shape
+from .draft import Draft
+from .mass import volume_of
+from .nodes import Node, carrier
+from .primitives import Fit
+
+_OWN_KEYS = ("collider.friction", "collider.restitution", "body.enabled")
+
+
+def layers_of(settings: Any) -> Layers:
+    return Layers(to_bits(settings.layers), to_bits(settings.mask))
+
+
+def fit_of(draft: Draft, node: Node, shapes: Shapes, stretch: Floats, *, dynamic: bool) -> Fit:
+    if dynamic and tumble_of(node.obj).collider.shape == "MESH":
+        draft.warnings.append(
+            f"{node.label} moves with the simulation, so it collides as its convex hull and not "
+            "as a mesh. Choose another shape"
+        )
+    return shapes.fit(node.obj, stretch, dynamic=dynamic)
+
+
+def group_pieces(draft: Draft, objects: list[Object]) -> dict[Node, list[Node]]:
+    """Each body, and each bone that carries something, with the objects that join its collider."""
+    simulated = set(draft.simulated)
+    owners = simulated | {Node(obj) for obj in objects if is_body(obj)}
+    groups: dict[Node, list[Node]] = {}
+    for node in map(Node, objects):
+        owner = carrier(node, owners)
+        if owner is None:
+            raise SceneError(
+                f"{node.label} is a part, but has no body above it in this scene. "
+                "Parent it to an active or passive object, or make it a body itself"
+            )
+        host = carrier(owner, simulated) or owner
+        pieces = groups.setdefault(host, [])
+        if host != node and (has_shape(node.obj) or not node.obj.children):
+            pieces.append(node)
+    return groups
+
+
+def compound(
+    draft: Draft, host: Node, own: Collider3 | None, pieces: list[Node], shapes: Shapes
+) -> Collider3:
+    """The host's collider with the pieces added. A host with no shape has only those."""
+    parts = [_part(draft, host, node, shapes) for node in pieces if _is_solid(draft, host, node)]
+    if own is None:
+        if not parts:
+            raise SceneError(f"{host.label} has nothing solid in it. Give it a part")
+        return Collider3(Compound3(parts))
+    if not parts:
+        return own
+    whole = Compound3([Part3(own.shape, own.offset, own.rotation), *parts])
+    return replace(own, shape=whole, offset=ZERO, rotation=IDENTITY)
+
+
+def _is_solid(draft: Draft, host: Node, node: Node) -> bool:
+    """Whether the piece joins in. Warns of whatever only a body of its own could do."""
+    samples, settings = draft.samples, tumble_of(node.obj)
+    relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
+    rider = not is_part(node.obj)
+    faults = {
+        "moves against it, but its collider stays as on the first frame": not np.allclose(
+            relative, relative[0], atol=1e-3
+        ),
+        "has keyed settings, which stay as on the first frame": any(
+            (node.obj, f"tumble.{path}") in samples.settings for path in _OWN_KEYS
+        ),
+        "cannot be a trigger, so it is left out": rider and settings.collider.trigger,
+        "takes its layers and rolling resistance from it": rider
+        and (layers_of(settings.collider) != Layers() or settings.collider.rolling_resistance),
+    }
+    draft.warnings += [
+        f"{node.label} is carried by {host.label} and {fault}. Make it active and use a joint"
+        for fault, found in faults.items()
+        if found
+    ]
+    return not rider or (settings.body.enabled and not settings.collider.trigger)
+
+
+def _part(draft: Draft, host: Node, node: Node, shapes: Shapes) -> Part3:
+    samples, settings = draft.samples, tumble_of(node.obj)
+    active = not host.bone and is_active(host.obj)
+    fit = fit_of(draft, node, shapes, samples.stretch(node), dynamic=active or bool(host.bone))
+    place = np.linalg.inv(samples.start(host)) @ samples.start(node)
+    density = 0.0
+    # What is passive weighs nothing, and nor do its own parts.
+    if active and next(above for above in node.lineage() if is_body(above.obj)) == host:
+        body = settings.body
+        density = body.density if body.use_density else body.mass / volume_of(fit.shape)
+    return Part3(
+        fit.shape,
+        matrices.transform(place, np.array(fit.offset)),
+        rotations.multiply(matrices.to_quaternions(place), np.array(fit.rotation)),
+        settings.collider.friction,
+        settings.collider.restitution,
+        density,
+    )

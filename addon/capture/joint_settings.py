@@ -1,0 +1,133 @@
+"""An Empty's keyable joint settings in the solver's terms.
+
+Every value is a series: (frames, ...), or (1, ...) where nothing is keyed.
+"""
+
+import math
+
+import numpy as np
+
+from ...solver.algebra.arrays import Floats
+from ..basics.errors import SceneError
+from ..properties.access import tumble_of
+from ..properties.aliases import LINEAR_ALIASES
+from ..properties.joint_limits import DEGREES
+from .draft import Draft, JointSite
+from .joint_sites import side_frame
+from .loads import Loads
+from .nodes import Node
+
+Series = dict[str, Floats]
+_OUT_OF_REACH = 1e6
+"""Where a limit goes while it is keyed off, as a track holds only finite numbers."""
+
+
+def check_range(node: Node, lower: Floats, upper: Floats) -> None:
+    if (lower > upper).any():
+        raise SceneError(f"The lower limit of {node.label} is above its upper one. Swap them")
+
+
+def _previous(flags: Floats) -> Floats:
+    """The solver blends numbers between frames, so a switch made of one must allow for that."""
+    return np.append(flags[0], flags[:-1])
+
+
+class JointSettings:
+    def __init__(self, draft: Draft, loads: Loads, number: int, site: JointSite) -> None:
+        self._samples, self._loads, self._number = draft.samples, loads, number
+        self._node, self.own = Node(site.empty), tumble_of(site.empty).joint
+        self._frame = side_frame(draft, site.sides[0]) @ site.frames[0]
+        far_end = (side_frame(draft, site.sides[1]) @ site.frames[1])[:3, 3]
+        self._distance = np.array([np.linalg.norm(far_end - self._frame[:3, 3])])
+
+    def _read(self, name: str) -> Floats:
+        empty, alias = self._node.obj, f"tumble.joint.{LINEAR_ALIASES.get(name)}"
+        keyed = (empty, alias) in self._samples.settings
+        return self._samples.series(empty, alias if keyed else f"tumble.joint.{name}")
+
+    def plain(self, *names: str) -> Series:
+        return {name: self._read(name) for name in names}
+
+    def common(self) -> Series:
+        breaks = ["break_force", "break_torque", "break_impulse"]
+        used = [name for name in breaks if getattr(self.own, f"use_{name}")]
+        return self.plain("enabled", "collide", "friction", *used)
+
+    def limits(self, low: str, high: str, *, linear: bool = False) -> Series:
+        on = self._read("use_limit")
+        if not on.any():
+            return {}
+        on, unit = on | _previous(on), self._samples.metres if linear else 1.0
+        lower = np.where(on, self._read("lower") * unit, -_OUT_OF_REACH)
+        upper = np.where(on, self._read("upper") * unit, _OUT_OF_REACH)
+        check_range(self._node, lower, upper)
+        return {low: lower, high: upper}
+
+    def cone(self) -> Series:
+        on = self._read("use_cone")
+        angle = np.where(on | _previous(on), self._read("cone_angle"), math.pi)
+        return {"cone_angle": angle} if on.any() else {}
+
+    def motor(self, *, linear: bool = False) -> Series:
+        on = self._read("use_motor")
+        if not on.any():
+            return {}
+        if self.own.use_motor_strength:
+            strength = self._read("motor_strength")
+        else:
+            strength = np.array(
+                [self._loads.motor_strength(self._number, self._frame, turning=not linear)]
+            )
+        aims = ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]
+        unit = self._samples.metres if linear else 1.0
+        name = "max_motor_force" if linear else "max_motor_torque"
+        return {name: strength * (on & _previous(on))} | {
+            aim: self._read(aim) * unit for aim in aims
+        }
+
+    def length(self) -> Floats:
+        return (
+            self._read("length") * self._samples.metres if self.own.use_length else self._distance
+        )
+
+    def rod_or_rope(self) -> Series:
+        length = self.length()
+        if self.own.use_rope:
+            return {"max": length}
+        on = self._read("use_limit")
+        play = self.limits("min", "max", linear=True)
+        # With its limit off, a rod has no play at all.
+        ends = {name: np.maximum(length + end * on, 0.0) for name, end in play.items()}
+        return ends or {"length": length}
+
+    def _springs(self) -> Series:
+        """(frames, 6): along each axis, then about each."""
+        if self.own.use_stiffness:
+            pairs = {
+                name: np.broadcast_arrays(self._read(name), self._read(f"angular_{name}"))
+                for name in ("stiffness", "damping")
+            }
+            return {name: np.column_stack(pair).repeat(3, axis=1) for name, pair in pairs.items()}
+        load = self._loads.sprung(self._number, self._frame)
+        rate = math.tau * self._read("frequency")[:, None]
+        return {
+            "stiffness": load * rate**2,
+            "damping": 2 * load * rate * self._read("damping_ratio")[:, None],
+        }
+
+    def spring(self) -> Series:
+        return {name: values[:, 0] for name, values in self._springs().items()}
+
+    def six_degrees(self) -> Series:
+        limited = [getattr(self.own, name) == "LIMITED" for name in DEGREES]
+        result = {}
+        for end in ("lower", "upper"):
+            lengths = self._read(f"linear_{end}") * self._samples.metres
+            result[end] = (
+                np.hstack(np.broadcast_arrays(lengths, self._read(f"angular_{end}"))) * limited
+            )
+        check_range(self._node, result["lower"], result["upper"])
+        if self.own.use_spring:
+            sprung = [*self.own.spring_linear, *self.own.spring_angular]
+            result |= {name: values * sprung for name, values in self._springs().items()}
+        return result

@@ -1,0 +1,81 @@
+"""Where a joint is, and which way it points."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from ..properties.access import is_active, tumble_of
+from ..properties.joint import TWO_ENDED
+from .draft import Draft, JointSite
+from .loads import Loads, Sides
+from .nodes import Node
+
+_UP = np.array([0.0, 0.0, 1.0])
+_ALIKE = 0.02
+"""The share by which a wheel's moments of inertia must differ to show its axle."""
+_SQUARE = np.cos(np.radians(3))
+"""A tyre's valve tips its axis of inertia a little. An axle this near to its own axis is on it."""
+
+
+def end_markers(empty: Object) -> tuple[Object | None, Object | None]:
+    settings = tumble_of(empty).joint
+    return (settings.end_a, settings.end_b) if settings.type in TWO_ENDED else (None, None)
+
+
+def side_frame(draft: Draft, side: int | None) -> Floats:
+    return np.eye(4) if side is None else draft.samples.start(draft.nodes[side])
+
+
+def find_site(draft: Draft, loads: Loads, empty: Object, sides: Sides) -> JointSite:
+    samples, settings = draft.samples, tumble_of(empty).joint
+    across, _, axis = samples.world[Node(empty)][0, :3, :3].T
+    axes = _axes(axis, across)
+    travel: Floats | None = np.array([0.0, 0.0, 1.0])
+    ends = [samples.start(Node(empty))[:3, 3]] * 2
+    if settings.type == "WHEEL":
+        axle = _axle(draft, loads, settings.axle, axes, sides[1])
+        # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
+        upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
+        axes, travel = _axes(axle, upright), np.array([1.0, 0.0, 0.0])
+    elif settings.type in TWO_ENDED:
+        travel = None
+        for which, (obj, marker) in enumerate(
+            zip((settings.a, settings.b), end_markers(empty), strict=True)
+        ):
+            if marker is not None:
+                ends[which] = samples.start(Node(marker))[:3, 3]
+            elif obj is not None:
+                ends[which] = _centre(draft, loads, obj)
+    into = np.linalg.inv([side_frame(draft, side) for side in sides])
+    return JointSite(empty, sides, into @ matrices.compose(axes, np.array(ends)), travel)
+
+
+def _axes(z: Floats, roughly_x: Floats) -> Floats:
+    """(3, 3), square and right-handed."""
+    z = matrices.unit(z)
+    y = matrices.unit(np.cross(z, roughly_x))
+    return np.column_stack([np.cross(y, z), y, z])
+
+
+def _centre(draft: Draft, loads: Loads, obj: Object) -> Floats:
+    node = Node(obj)
+    if is_active(obj):
+        return loads.weighed(draft.indices[node]).center_of_mass
+    middle = draft.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)
+    return matrices.transform(draft.samples.start(node), middle)
+
+
+def _axle(draft: Draft, loads: Loads, choice: str, axes: Floats, wheel: int | None) -> Floats:
+    if choice in ("X", "Y", "Z"):
+        return axes[:, "XYZ".index(choice)]
+    if wheel is not None and loads.is_dynamic(wheel):
+        (least, middle, most), principal = np.linalg.eigh(loads.weighed(wheel).inertia)
+        if most - least > _ALIKE * most:
+            axle = principal[:, 2 if most - middle > middle - least else 0]
+            own = side_frame(draft, wheel)[:3, :3].T
+            axle = next((way for way in own if abs(way @ axle) > _SQUARE), axle)
+            # Wheels on both sides must turn the same way, so the sign comes from the Empty.
+            along = axle @ axes
+            return axle * np.sign(along[(np.abs(along) > 0.5).argmax()])
+    return axes[:, 0 if abs(axes[2, 2]) > 0.5 else 2]

@@ -1,0 +1,48 @@
+"""Weigh shapes and objects, as the solver does."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Body3, Collider3, Shape3, World3
+from ..basics import matrices
+from ..basics.errors import SceneError, scene_errors
+from ..basics.units import metres_per_unit
+from ..properties.access import is_active, is_part, parts_of, tumble_of
+from .colliders import Fits, Shapes, has_shape
+
+_MOST_REMEMBERED = 256
+_fits: Fits = {}
+"""A panel asks on every redraw, and a hull is too slow to build that often."""
+
+
+def volume_of(shape: Shape3) -> float:
+    return World3().add(Collider3(shape), Body3(density=1.0)).mass
+
+
+def mass_of(obj: Object) -> float:
+    """In kg, as it now stands: of an active body with its parts, or of one part. Otherwise 0."""
+    if not is_active(obj) and not is_part(obj):
+        return 0.0
+    if len(_fits) > _MOST_REMEMBERED:
+        _fits.clear()
+    shapes = Shapes(bpy.context.evaluated_depsgraph_get(), _fits)
+    with_parts = is_active(obj) and tumble_of(obj).body.use_density
+    with scene_errors():
+        return sum(
+            _own_mass(each, shapes) for each in [obj, *(parts_of(obj) if with_parts else ())]
+        )
+
+
+def _own_mass(obj: Object, shapes: Shapes) -> float:
+    body, scene = tumble_of(obj).body, bpy.context.scene
+    if not body.use_density:
+        return body.mass
+    if not has_shape(obj):
+        return 0.0
+    assert scene is not None
+    world = np.array(obj.matrix_world)[:3, :3]
+    if not abs(np.linalg.det(world)) > 0:
+        raise SceneError(f'The scale of "{obj.name}" is zero. Give it a scale on every axis')
+    stretch = matrices.rotation_part(world).T @ world * metres_per_unit(scene)
+    return body.density * volume_of(shapes.fit(obj, stretch, dynamic=True).shape)

@@ -1,0 +1,201 @@
+"""A body in the Physics tab."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ..authoring.bodies import can_be_body
+from ..basics.errors import SceneError
+from ..capture.colliders import has_shape
+from ..capture.mass import mass_of
+from ..properties.access import (
+    GEOMETRY_TYPES,
+    has_collider,
+    is_active,
+    is_body,
+    is_joint,
+    is_part,
+    parts_of,
+    tumble_of,
+)
+from .base import PropertiesPanel, draw_axes, draw_layers
+
+_MOST_WEIGHED_VERTICES = 5000
+_MOST_WEIGHED_PARTS = 20
+
+
+def _draw_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
+    """The mass that the density gives, unless working it out would make the panel lag."""
+    pieces = [obj, *parts_of(obj)]
+    meshes = (piece.evaluated_get(depsgraph).data for piece in pieces)
+    vertices = sum(len(getattr(mesh, "vertices", ())) for mesh in meshes)
+    if len(pieces) > _MOST_WEIGHED_PARTS or vertices > _MOST_WEIGHED_VERTICES:
+        return
+    try:
+        mass = mass_of(obj)
+    except SceneError:  # The bake will say what is wrong.
+        return
+    split = layout.split(factor=0.4)
+    name = split.row()
+    name.alignment = "RIGHT"
+    name.label(text="Mass")
+    split.label(text=f"{mass:,.0f} kg" if mass >= 100 else f"{mass:.3g} kg")
+
+
+class TUMBLE_PT_body(PropertiesPanel):
+    bl_label = "Tumble Body"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        if obj is None:
+            return False
+        plain_empty = obj.type == "EMPTY" and not is_joint(obj)
+        return obj.type in GEOMETRY_TYPES or plain_empty or has_collider(obj)
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), context.object
+        body = tumble_of(obj).body
+        if not (has_collider(obj) or obj.library or obj.type == "EMPTY" or can_be_body(obj)):
+            layout.label(text="Its ragdoll collides for it", icon="ARMATURE_DATA")
+            return
+        layout.prop(body, "type")
+        if is_part(obj) and obj.parent is None:
+            layout.label(text="Parent it to a body", icon="ERROR")
+        elif is_body(obj) and not has_shape(obj) and not obj.children:
+            layout.label(text="Give it parts, or set its collider's size", icon="ERROR")
+        if is_active(obj) or is_part(obj):
+            layout.prop(body, "use_density")
+            if body.use_density:
+                layout.prop(body, "density", text="kg per m³")
+                _draw_mass(layout, obj, context.evaluated_depsgraph_get())
+            else:
+                layout.prop(body, "mass")
+        if is_active(obj):
+            layout.prop(body, "animated")
+        if is_body(obj):
+            layout.prop(body, "enabled")
+
+
+class TUMBLE_PT_collider(PropertiesPanel):
+    bl_label = "Collider"
+    bl_parent_id = "TUMBLE_PT_body"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_collider(context.object)
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), context.object
+        collider = tumble_of(obj).collider
+        if has_shape(obj):
+            layout.prop(collider, "shape")
+            if collider.shape == "MESH" and is_active(obj):
+                layout.label(text="An active mesh collides as its convex hull", icon="INFO")
+        if is_part(obj) or not collider.trigger:
+            layout.use_property_decorate = is_body(obj)  # A part's keys would not count.
+            if has_shape(obj):
+                layout.prop(collider, "friction")
+                layout.prop(collider, "restitution")
+            if is_body(obj):
+                layout.prop(collider, "rolling_resistance", text="Roll Resistance")
+        if is_body(obj):
+            layout.prop(collider, "trigger")
+
+
+class TUMBLE_PT_collider_place(PropertiesPanel):
+    bl_label = "Size and Offset"
+    bl_parent_id = "TUMBLE_PT_collider"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, collider = self.split_layout(), tumble_of(context.object).collider
+        layout.prop(collider, "use_size")
+        if collider.use_size:
+            layout.prop(collider, "size")
+        if has_shape(context.object):
+            layout.prop(collider, "offset")
+            layout.prop(collider, "rotation")
+
+
+class TUMBLE_PT_collider_layers(PropertiesPanel):
+    bl_label = "Collision Layers"
+    bl_parent_id = "TUMBLE_PT_collider"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_body(context.object)
+
+    def draw(self, context: Any) -> None:
+        draw_layers(self.layout, tumble_of(context.object).collider)
+
+
+class ActiveBodyPanel(PropertiesPanel):
+    bl_parent_id = "TUMBLE_PT_body"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_active(context.object)
+
+
+class TUMBLE_PT_motion(ActiveBodyPanel):
+    bl_label = "Motion"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.split_layout(), tumble_of(context.object).body
+        layout.prop(body, "velocity", text="Velocity")
+        layout.prop(body, "angular_velocity", text="Spin / s")
+        column = layout.column(align=True)
+        column.prop(body, "linear_damping", text="Damping")
+        column.prop(body, "angular_damping", text="Angular")
+        for name in ("gravity_scale", "gyroscopic", "continuous"):
+            layout.prop(body, name)
+
+
+class TUMBLE_PT_forces(ActiveBodyPanel):
+    bl_label = "Forces"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.split_layout(), tumble_of(context.object).body
+        layout.prop(body, "force")
+        layout.prop(body, "torque")
+        layout.label(text="Each key of an impulse is one kick", icon="KEYFRAME")
+        layout.prop(body, "impulse")
+        layout.prop(body, "angular_impulse", text="Angular (N m s)")
+
+
+class TUMBLE_PT_holds(ActiveBodyPanel):
+    bl_label = "Locks and Sleep"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.split_layout(), tumble_of(context.object).body
+        draw_axes(layout, body, "lock_linear", "Lock Movement")
+        if not body.lock_rotation:
+            draw_axes(layout, body, "lock_angular", "Lock Turning")
+        for name in ("lock_rotation", "frozen", "start_asleep", "wake"):
+            layout.prop(body, name)
+
+
+class TUMBLE_PT_balance(ActiveBodyPanel):
+    bl_label = "Balance"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.split_layout(), tumble_of(context.object).body
+        for name in ("center_of_mass", "inertia"):
+            layout.prop(body, f"use_{name}")
+            if getattr(body, f"use_{name}"):
+                layout.prop(body, name)
+
+
+CLASSES = (
+    TUMBLE_PT_body,
+    TUMBLE_PT_collider,
+    TUMBLE_PT_collider_place,
+    TUMBLE_PT_collider_layers,
+    TUMBLE_PT_motion,
+    TUMBLE_PT_forces,
+    TUMBLE_PT_holds,
+    TUMBLE_PT_balance,
+)
