@@ -4,6 +4,7 @@ from .algebra.checks import PhysicsError
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3
 from .joints.ball import BallJoint3
+from .joints.description import JointDesc, JointType
 from .joints.distance import DistanceJoint3
 from .joints.fixed import FixedJoint3
 from .joints.hinge import HingeJoint3
@@ -12,6 +13,7 @@ from .joints.prismatic import PrismaticJoint3
 from .joints.six_dof import DofMode, SixDofJoint3
 from .joints.spring import SpringJoint3
 from .joints.wheel import WheelJoint3
+from .rigs.ragdoll import Ragdoll3
 from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
 from .shapes.collider import ALL_LAYERS, Collider3, Layers
 from .shapes.shapes3 import (
@@ -29,9 +31,10 @@ from .shapes.shapes3 import (
 from .shots.recording import Recording
 from .shots.shot import Motion, Shot, ShotBody, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames
-from .joints.description import JointDesc, JointType
-from .rigs.ragdoll import Ragdoll3
+from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
 from .world.joint import Joint
+from .world.placed_shape import PlacedShape3
+from .world.queries import Hit3, Hits3, Ray3
 from .world.world3 import World3, WorldState

@@ -119,7 +119,9 @@ def _plan_rounds(edges: Ints, label: Ints) -> tuple[list[_Round], Ints]:
     while (large := np.bincount(label, remaining)[label] > _DENSE_NODES).any():
         source, target = np.divmod(np.unique(source * nodes + target), nodes)
         degree = np.bincount(source, minlength=nodes)
-        chosen = _independent(remaining & large & (degree <= _MOST_NEIGHBOURS), degree, source, target)
+        chosen = _independent(
+            remaining & large & (degree <= _MOST_NEIGHBOURS), degree, source, target
+        )
         pivots = chosen.nonzero()[0]
         if len(pivots) < max(3, (remaining & large).sum() // 30):
             break
@@ -187,7 +189,7 @@ class Factors:
             self.dense.append(np.linalg.inv(matrices) if reused else matrices)
 
     def solve(self, loads: Floats) -> Floats:
-        """From each pair's share of b (n, 2 width), x as (nodes + 1, width) with a last row of 0."""
+        """x as (nodes + 1, width), ending in zeros, from each pair's share of b (n, 2 width)."""
         pattern, width = self.pattern, self.pattern.width
         size = (pattern.nodes + 1) * width
         flat = np.bincount(pattern.unknowns.ravel(), loads.ravel(), size)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from .arrays import Flags, Floats, Ints
@@ -35,7 +37,7 @@ def split_by(labels: Ints) -> list[Ints]:
         return []
     order = np.argsort(labels, kind="stable")
     bounds = [*run_starts(labels[order]).tolist(), len(labels)]
-    return [order[start:end] for start, end in zip(bounds[:-1], bounds[1:], strict=True)]
+    return [order[start:end] for start, end in pairwise(bounds)]
 
 
 def ranks(labels: Ints) -> Ints:

@@ -20,8 +20,7 @@ from .manifolds import PATCH_BITS, Manifolds
 from .narrow_phase import Candidates, find_contacts
 from .parts import Parts
 
-import os
-_DRIFT = float(os.environ.get("DRIFT",2))
+_DRIFT = 2.0
 """In slops: how far a pair may shift before it is looked at again."""
 _CALM_MOTION = 4.0
 """In slops per tick."""
@@ -56,7 +55,9 @@ class CalmPairs:
         calm = calm[np.argsort(pairs.key[calm])]
         drift = _DRIFT * pairs.slop[calm]
         needed = pairs.margin[calm] + motion[calm] + drift
-        now = _Seen(pairs.key[calm], _relative_pose(parts, pairs.parts[:, calm]), needed + 2 * drift)
+        now = _Seen(
+            pairs.key[calm], _relative_pose(parts, pairs.parts[:, calm]), needed + 2 * drift
+        )
         index, same = lookup(self._seen.key, now.key)
         if same.any():
             then = self._seen.select(index)
@@ -75,13 +76,18 @@ class CalmPairs:
 def _relative_pose(parts: Parts, pairs: Ints) -> Floats:
     small, large = np.where(np.less(*parts.reach[pairs]), pairs, pairs[::-1])
     frame = parts.matrix.take(large, -1)
-    offset = apply_transposed(frame, parts.position.take(small, -1) - parts.position.take(large, -1))
+    offset = apply_transposed(
+        frame, parts.position.take(small, -1) - parts.position.take(large, -1)
+    )
     axes = transposed_product(frame, parts.matrix.take(small, -1)) * parts.half.take(small, -1)
     return np.concatenate([offset, axes.reshape(9, -1)])
 
 
 def _to_parts(manifolds: Manifolds, parts: Parts) -> Manifolds:
-    matrix, origin = parts.matrix.take(manifolds.parts, -1), parts.position.take(manifolds.parts, -1)
+    matrix, origin = (
+        parts.matrix.take(manifolds.parts, -1),
+        parts.position.take(manifolds.parts, -1),
+    )
     return replace(
         manifolds,
         normal=apply_transposed(matrix[:, :, 1], manifolds.normal),
@@ -90,7 +96,10 @@ def _to_parts(manifolds: Manifolds, parts: Parts) -> Manifolds:
 
 
 def _to_world(manifolds: Manifolds, parts: Parts) -> Manifolds:
-    matrix, origin = parts.matrix.take(manifolds.parts, -1), parts.position.take(manifolds.parts, -1)
+    matrix, origin = (
+        parts.matrix.take(manifolds.parts, -1),
+        parts.position.take(manifolds.parts, -1),
+    )
     normal = apply(matrix[:, :, 1], manifolds.normal)
     position = apply(matrix[:, :, :, None], manifolds.position) + origin[:, :, None]
     gap = dot(position[:, 1] - position[:, 0], normal[:, None])

@@ -62,7 +62,10 @@ def clip(
     enter, leave = _spans_inside(outline, polygon, margin)
     along = _following(polygon) - polygon
     crosses = enter <= leave
-    candidates = [polygon + along * np.minimum(enter, 1.0), polygon + along * np.maximum(leave, 0.0)]
+    candidates = [
+        polygon + along * np.minimum(enter, 1.0),
+        polygon + along * np.maximum(leave, 0.0),
+    ]
     valid = [crosses, crosses & (leave < 1)]
     if incident_normal is not None:
         slope = apply(frame, incident_normal)

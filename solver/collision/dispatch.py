@@ -40,4 +40,6 @@ def _class_of(library: Library, placed: Placed) -> Ints:
     is_hull = placed.kind == Kind.HULL
     if not is_hull.any():
         return placed.kind * 16
-    return placed.kind * 16 + np.where(is_hull, library.hulls.size_class[placed.geometry * is_hull], 0)
+    return placed.kind * 16 + np.where(
+        is_hull, library.hulls.size_class[placed.geometry * is_hull], 0
+    )

@@ -50,6 +50,7 @@ class Meshes:
         vertices = Ragged.of([mesh.vertices for mesh in meshes])
         triangles = Ragged.of([mesh.triangles for mesh in meshes])
         first_vertex = vertices.starts.repeat(triangles.counts)
+        self.starts, self.counts = triangles.starts, triangles.counts
         self.vertices = vertices.values
         self.triangles = triangles.values + first_vertex
         self.wings = np.concatenate([mesh.wings for mesh in meshes], -1) + first_vertex

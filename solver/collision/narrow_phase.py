@@ -67,7 +67,9 @@ def _convex_pairs(
     a, b = parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1])
     if not (b.kind == Kind.MESH).any():
         return pairs, a, b
-    source, a, b = into_triangles(library, a, b, pairs.motion[:, 0] - pairs.motion[:, 1], pairs.margin)
+    source, a, b = into_triangles(
+        library, a, b, pairs.motion[:, 0] - pairs.motion[:, 1], pairs.margin
+    )
     return pairs.select(source), a, b
 
 
@@ -130,7 +132,12 @@ def _touches(
     normal = axis.normal.take(pair, -1)
     on_a, on_b = found.position - shift.take(pair, -1), found.position + normal * found.separation
     return Touches(
-        key[pair], pairs.parts.take(pair, -1), normal, np.stack([on_a, on_b], 1), gap, pairs.slop[pair]
+        key[pair],
+        pairs.parts.take(pair, -1),
+        normal,
+        np.stack([on_a, on_b], 1),
+        gap,
+        pairs.slop[pair],
     )
 
 

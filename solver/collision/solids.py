@@ -115,7 +115,9 @@ class _Hull:
         end = start + along
         top = np.maximum(start, end).max(0) - 1e-9 * placed.half.max(0)
         aligned = np.maximum(left, right)
-        edge = (aligned + 4.0 * (start > top) + 4.0 * (end > top) + 16 * (aligned > 1 - 1e-10)).argmax(0)
+        edge = (
+            aligned + 4.0 * (start > top) + 4.0 * (end > top) + 16 * (aligned > 1 - 1e-10)
+        ).argmax(0)
         side = (pick(right, edge) > pick(left, edge)).astype(int)
         edge = np.minimum(edge, hulls.edges.counts[placed.geometry] - 1)
         face = hulls.edge_faces.values[side, hulls.edges.starts[placed.geometry] + edge]

@@ -38,7 +38,9 @@ def advance(
     for _ in range(rounds):
         room = axis.separation[index] + depth[index]
         closing = dot(axis.normal, motion)[index]
-        going = (room > tolerance[index]) & (closing > 1e-12 * room) & (time[index] < horizon[index])
+        going = (
+            (room > tolerance[index]) & (closing > 1e-12 * room) & (time[index] < horizon[index])
+        )
         index = index[going]
         if not len(index):
             break

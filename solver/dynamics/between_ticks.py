@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Floats
-from .constraints import ROWS
 from .projection import project
 from .stage import Stage
 from .step import Tick
@@ -24,20 +23,12 @@ def poses_before(stage: Stage, tick: Tick, seconds: float) -> tuple[Floats, Floa
         index, back = plan.mobility.index, seconds / tick.duration
         move = -back * plan.displacement[:, :-1]
         # What flies freely follows its parabola, not the chord.
-        move[:3] -= 0.5 * seconds * (tick.duration - seconds) * plan.acceleration[:3, :-1] * ~plan.held
+        move[:3] -= (
+            0.5 * seconds * (tick.duration - seconds) * plan.acceleration[:3, :-1] * ~plan.held
+        )
         bodies.displace(index, move)
         if plan.joints is not None and plan.rows is not None:
-            contacts = int(plan.rows.is_contact.sum())
-            project(
-                plan.rows,
-                plan.joints,
-                ~plan.rows.is_contact,
-                np.zeros((ROWS, contacts)),
-                bodies=bodies,
-                mobility=plan.mobility,
-                islands=plan.islands,
-                duration=tick.duration,
-            )
+            project(plan, plan.rows, bodies, None)
     poses = bodies.origins(every), bodies.rotation[:, every]
     bodies.position, bodies.rotation, bodies.matrix = kept
     return poses

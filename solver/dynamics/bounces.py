@@ -48,7 +48,9 @@ def bounce(
     """`restitution` and `touched` are per block. None if nothing bounces."""
     springy = rows.one_sided & (restitution > 0)
     # What gravity adds in a tick or two is resting, not bouncing.
-    least_speed = 2 * duration * np.abs(rows.drift) + np.where(touched, 0.5, 0.02) * rows.slop / duration
+    least_speed = (
+        2 * duration * np.abs(rows.drift) + np.where(touched, 0.5, 0.02) * rows.slop / duration
+    )
     backing = rows.is_contact & ((restitution == 0) | (rows.slots.max(0) == mobility.count))
     result = Bounces(*np.zeros((2, 6, mobility.count + 1)), np.zeros_like(rows.rate))
     rate, gap = rows.rate, rows.gap
@@ -74,7 +76,9 @@ def bounce(
         before = rate + start[group] * rows.drift * hits
         event = replace(
             rows,
-            rate=np.where(hits, before * (1 + restitution), np.where(rigid, rate - rows.rate, before)),
+            rate=np.where(
+                hits, before * (1 + restitution), np.where(rigid, rate - rows.rate, before)
+            ),
             drift=np.zeros_like(rate),
             gap=np.zeros_like(rate),
             lower=np.where(rigid, -np.inf, 0.0),
@@ -105,7 +109,9 @@ def _groups(rows: Constraints, linked: Flags, outside: int) -> Floats:
     return components(edges, outside + 1)
 
 
-def _without_gain(impulse: Floats, before: Floats, after: Floats, group: Floats, size: int) -> Floats:
+def _without_gain(
+    impulse: Floats, before: Floats, after: Floats, group: Floats, size: int
+) -> Floats:
     """The share of each group's impulses that adds no energy.
 
     With friction, Newton's rule of restitution can give more than it took (Kane's paradox).

@@ -118,7 +118,7 @@ class ContactRows:
         return force * known
 
     def _moment_of(self, force: Floats) -> Floats:
-        """Of the sliding friction, about the normal. Friction's centre moves, but its effect must not."""
+        """Of sliding friction about the normal: its centre moves, but its effect must not."""
         first, second = dot(self._frame[:, 1:], self._centre[:, None])
         return first * force[SLIDE][1] - second * force[SLIDE][0]
 
@@ -154,7 +154,9 @@ class ContactRows:
         touching = (total > 0) | (gap < manifolds.slop)
         point = (manifolds.position.sum(1) * (0.5 * self._shares(impulse))).sum(1)
         slide = (self._frame[:, 1:] * force[SLIDE]).sum(1)
-        turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * (force[TWIST] + self._moment_of(force))
+        turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * (
+            force[TWIST] + self._moment_of(force)
+        )
         return Contacts(
             manifolds.key,
             self.bodies,

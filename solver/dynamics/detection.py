@@ -49,7 +49,9 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
         manifolds = stage.calm_pairs.find_contacts(stage.library, stage.parts, pairs.where(solid))
         if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
             break
-    stage.overlaps = _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
+    stage.overlaps = (
+        _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
+    )
     return manifolds
 
 
@@ -60,7 +62,9 @@ def _wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:
     return bool(len(sleepers))
 
 
-def _candidates(stage: Stage, moving: Flags, duration: float, slack: Floats) -> tuple[Candidates, Flags]:
+def _candidates(
+    stage: Stage, moving: Flags, duration: float, slack: Floats
+) -> tuple[Candidates, Flags]:
     """Also marks the pairs with a trigger."""
     parts, bodies = stage.parts, stage.bodies
     part_moves = moving[parts.body] & parts.present

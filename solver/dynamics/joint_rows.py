@@ -53,7 +53,7 @@ class JointRows:
         return self._sign * (value - self._numbers[0]) + self._excess
 
     def jacobian(self) -> Floats:
-        """At the poses last measured. Both arms reach to B's anchor, as offsets are along A's axes."""
+        """At the poses last measured. Offsets are on A's axes, so both arms reach B's anchor."""
         local = self._coordinates.directions().reshape(3, -1).take(self._entry, -1) * self._sign
         direction = apply(self._coordinates.matrix.take(self.owner, -1)[:, :, None], local)
         arms = self._anchors[:, 1:].take(self.owner, -1) - self.bodies.position.take(self.pair, -1)
@@ -145,7 +145,9 @@ class JointRows:
         """Smoothed, so that a blow does the same at any tick rate."""
         fresh = min(duration / _STRAIN_TIME, 1.0)
         passive = (self.role != Role.MOTOR) & (self.role != Role.SERVO)
-        return self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh
+        return (
+            self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh
+        )
 
     def pace(self) -> float:
         """The quickest swing or spring, in rad/s."""
@@ -153,24 +155,33 @@ class JointRows:
         velocity = bodies.velocity.take(self.joints.bodies.take(self.index, -1), -1)
         swing = cross(velocity[3:], levers)
         # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
-        size = dot(levers, levers) + (0.1 * bodies.thickness[self.joints.bodies[:, self.index]]) ** 2
+        size = (
+            dot(levers, levers) + (0.1 * bodies.thickness[self.joints.bodies[:, self.index]]) ** 2
+        )
         pace = (dot(swing, swing) / size).max()
         on_string = (self._coordinate == Coordinate.DISTANCE).any(0)
         if on_string.any():
             anchors = velocity[:3] + swing
-            string = np.maximum(self._start_distance, bodies.thickness[self.joints.bodies[:, self.index]].min(0))
-            pace = max(pace, (length(anchors[:, 1] - anchors[:, 0]) / string)[self.owner[on_string]].max() ** 2)
+            string = np.maximum(
+                self._start_distance, bodies.thickness[self.joints.bodies[:, self.index]].min(0)
+            )
+            pace = max(
+                pace,
+                (length(anchors[:, 1] - anchors[:, 0]) / string)[self.owner[on_string]].max() ** 2,
+            )
         stiffness, damping = self._numbers[3:]
         if stiffness.any():
             awake = bodies.awake[self.pair]
             linear = (awake / bodies.mass[self.pair]).sum(0)
-            yielding = np.where(self.is_angular, (awake / bodies.moments.max(0)[self.pair]).sum(0), linear)
+            yielding = np.where(
+                self.is_angular, (awake / bodies.moments.max(0)[self.pair]).sum(0), linear
+            )
             ringing = stiffness * yielding * (damping**2 * yielding < stiffness)
             pace = max(pace, min(ringing.max(), _FASTEST_SPRING**2))
         return float(np.sqrt(pace))
 
     def remember(self, force: Floats, mean_force: Floats, duration: float) -> None:
-        """Call once the bodies have their new velocities and have been measured at their new poses."""
+        """Call once the bodies have their new velocities and were measured at their new poses."""
         table, blocks = self.table, self.blocks
         table.force[:, blocks], table.excess[:, blocks] = force, self._excess
         table.mean_force[:, blocks] = mean_force

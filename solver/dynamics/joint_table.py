@@ -15,6 +15,9 @@ from ..joints.rows import Role, Row
 from .bodies import Bodies
 from .constraints import ROWS
 
+_CRAWL = 1e-5
+"""In m/s or rad/s."""
+
 
 class Joints(Table):
     bodies: Ints = column(2, fill=-1)
@@ -80,7 +83,15 @@ class JointBlocks(Table):
             blocks.append(self.append())
         table = np.zeros((len(blocks) * ROWS, 10))
         for line, row in zip(table, rows, strict=False):
-            line[:7] = row.coordinate, row.role, row.target, row.speed, row.strength, row.stiffness, row.damping
+            line[:7] = (
+                row.coordinate,
+                row.role,
+                row.target,
+                row.speed,
+                row.strength,
+                row.stiffness,
+                row.damping,
+            )
             line[7:] = state.get((row.coordinate, row.role), (0.0, excess, 0.0))
         columns = table.reshape(len(blocks), ROWS, -1).T
         self.joint[blocks] = joint
@@ -89,5 +100,6 @@ class JointBlocks(Table):
         self.force[:, blocks], self.excess[:, blocks], self.last_rate[:, blocks] = columns[7:]
 
     def is_driving(self) -> Flags:
-        """The blocks with a motor that wants to move."""
-        return ((self.role == Role.MOTOR) & (self.numbers[1] != 0)).any(0)
+        """The blocks with a motor that wants to move, or a servo that is still on its way."""
+        running = (self.role == Role.MOTOR) & (self.numbers[1] != 0)
+        return (running | ((self.role == Role.SERVO) & (np.abs(self.last_rate) > _CRAWL))).any(0)

@@ -32,6 +32,7 @@ class Plan:
         slot = np.full(bodies.capacity, count)
         slot[index] = np.arange(count)
         self.contacts, self.joints, self.rows = None, None, None
+        self.contact_count = len(manifolds)
         blocks, least_mass = [], np.zeros((2, count))
         if len(manifolds):
             self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
@@ -41,7 +42,9 @@ class Plan:
         if len(working):
             self.joints = JointRows(stage.joints, stage.joint_blocks, bodies, working)
             blocks.append(self.joints.constraints(slot, duration, stage.last_duration))
-            least_mass = self.joints.least_mass(stage.joint_blocks.mean_force[:, self.joints.blocks], slot, count, duration)
+            least_mass = self.joints.least_mass(
+                stage.joint_blocks.mean_force[:, self.joints.blocks], slot, count, duration
+            )
         self.rows = Constraints.joined(blocks) if blocks else None
         for _ in range(_STIFFENING_TRIES):
             self.mobility = Mobility(bodies, index, slot, least_mass)
@@ -67,18 +70,24 @@ class Plan:
         self.velocity = start + duration * acceleration[:, :-1]
         self.displacement = 0.5 * duration**2 * acceleration
         self.displacement[:, :-1] += duration * start
-        self.islands = Islands(np.zeros((2, 0), int) if rows is None else rows.slots, mobility, bodies)
+        self.islands = Islands(
+            np.zeros((2, 0), int) if rows is None else rows.slots, mobility, bodies
+        )
         self.held = np.zeros(mobility.count, bool)
         if rows is None:
             return
         rows.drift = along_rows(rows.jacobian, acceleration, rows.slots)
-        self.start_gap, self.direct = rows.gap, direct_blocks(rows, self.islands, mobility)
+        self.direct = direct_blocks(rows, self.islands, mobility)
         rows, bounced = self._bounce(rows)
-        solution = solve(rows, mobility, self.islands, self.direct, duration, int(stage.settings.iterations))
+        solution = solve(
+            rows, mobility, self.islands, self.direct, duration, int(stage.settings.iterations)
+        )
         self.force, self.impulse = solution.force, solution.impulse + bounced
         self.velocity += solution.change[:, :-1]
         self.displacement += solution.travel
-        self.displacement[:, :-1] += self._lead(rows, solution.impulse) * (0.5 * duration * solution.substep[:-1])
+        self.displacement[:, :-1] += self._lead(rows, solution.impulse) * (
+            0.5 * duration * solution.substep[:-1]
+        )
 
     def _bounce(self, rows: Constraints) -> tuple[Constraints, Floats | float]:
         """The rows as the bounces leave them, and the bounces' impulses."""
@@ -87,14 +96,18 @@ class Plan:
             return rows, 0.0
         joints = (0, len(rows) - len(contacts.rows))
         restitution, touched = np.pad(contacts.restitution, joints), np.pad(self.touched, joints)
-        found = bounce(rows, restitution, touched, self.mobility, self.islands, self.direct, self.duration)
+        found = bounce(
+            rows, restitution, touched, self.mobility, self.islands, self.direct, self.duration
+        )
         if found is None:
             return rows, 0.0
         self.velocity += found.change[:, :-1]
         self.displacement += found.shift + self.duration * found.change
         shifted = rows.gap + along_rows(rows.jacobian, found.shift, rows.slots) * rows.one_sided
         rate = rows.rate + along_rows(rows.jacobian, found.change, rows.slots)
-        return replace(rows, rate=rate, gap=np.maximum(shifted, np.minimum(rows.gap, 0.0))), found.impulse
+        return replace(
+            rows, rate=rate, gap=np.maximum(shifted, np.minimum(rows.gap, 0.0))
+        ), found.impulse
 
     def _lead(self, rows: Constraints, impulse: Floats) -> Floats:
         """The acceleration by which each body runs half a substep ahead of its parabola.

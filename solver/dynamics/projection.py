@@ -13,81 +13,98 @@ from ..algebra.arrays import Flags, Floats
 from ..algebra.grouping import max_by
 from ..algebra.vectors import TINY, clamp, length
 from .bodies import Bodies
+from .colours import PUSH_SPEED
 from .constraints import Constraints, along_rows
-from .direct import STIFFNESS, solve_direct
+from .direct import solve_direct
 from .islands import Islands
-from .joint_rows import JointRows
-from .mobility import Mobility
-from .sweeping import PUSH_SPEED
+from .plan import Plan
+from .row_law import RADIANS_PER_METRE, STIFFNESS
 
 _PASSES = 8
 _JOINT_PULL = 10.0
 """In m/s or rad/s: how fast a joint that was already open is closed."""
-_LOCK_TOLERANCE, _LIMIT_TOLERANCE, _CONTACT_TOLERANCE = 0.3, 1.0, 0.5
+_LOCK_TOLERANCE, _LIMIT_TOLERANCE, _CONTACT_TOLERANCE = 0.5, 1.0, 0.5
 """In slops."""
-_RADIANS_PER_METRE = 5.0
-_CONTACT_STIFFNESS = 0.01
+_SWEPT_GIVE, _SWEPT_ANGULAR_GIVE = 5e-4, 0.012
+"""A swept limit is a spring. Undoing its ordinary give every tick would keep a heap trembling."""
+_CONTACT_STIFFNESS = 0.1
 """Of a joint's, so that where both cannot hold it is the contact that gives."""
 _LARGEST_TURN = 0.5
 
 
-def project(
-    rows: Constraints,
-    joints: JointRows | None,
-    included: Flags,
-    gap: Floats,
-    *,
-    bodies: Bodies,
-    mobility: Mobility,
-    islands: Islands,
-    duration: float,
-) -> Floats:
-    """Correct the `included` blocks. `gap` is the contacts' after the move; the new one is returned."""
-    contacts = gap.shape[1]
-    live = rows.one_sided
-    excuse = np.minimum(rows.gap + PUSH_SPEED * duration, 0.0)
-    tolerance = np.where(rows.is_angular, _RADIANS_PER_METRE, 1.0) * rows.slop
-    tolerance[:, :contacts] *= _CONTACT_TOLERANCE
-    is_lock = np.zeros_like(live)
-    if joints is not None:
-        is_lock[:, contacts:], start = joints.is_lock, joints.start_error
-        pull = _JOINT_PULL * duration
-        excuse[:, contacts:] = np.where(joints.is_lock, start - clamp(start, -pull, pull), np.minimum(start + pull, 0.0))
-        tolerance[:, contacts:] *= np.where(joints.is_lock, _LOCK_TOLERANCE, _LIMIT_TOLERANCE)
-    live = (live | is_lock) & included
+def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -> Floats:
+    """Correct the joints, and the directly solved contacts if their present `gap` is given.
+
+    Returns the contacts' gaps afterwards.
+    """
+    joints, islands, contacts = plan.joints, plan.islands, plan.contact_count
+    included = ~rows.is_contact if gap is None else ~rows.is_contact | plan.direct
+    gap = rows.gap[:, :contacts] if gap is None else gap
+    if not included.any():
+        return gap
+    is_lock, excuse, tolerance = _allowances(plan, rows)
+    live = (rows.one_sided | is_lock) & included
     last_worst = np.inf
     for remaining in reversed(range(_PASSES + 1)):
         error = (gap if joints is None else np.concatenate([gap, joints.measure()], 1)) - excuse
-        wrong = np.where(is_lock, np.abs(error), -error) * live / tolerance
-        worst = wrong.max()
+        wrong = np.where(is_lock, np.abs(error), -error) * live
+        worst = (wrong / tolerance).max()
         if worst <= 1 or worst > 0.9 * last_worst or not remaining:
             break
         last_worst = worst if remaining < _PASSES else np.inf
         jacobian = rows.jacobian
         if joints is not None:
             jacobian = np.concatenate([jacobian[..., :contacts], joints.jacobian()], -1)
-        chosen = islands.having((wrong > 1).any(0))[islands.of_block] & included
-        nothing = np.zeros_like(error)
-        problem = replace(
-            rows,
-            jacobian=jacobian,
-            rate=error,
-            drift=nothing,
-            gap=nothing,
-            compliance=nothing,
-            lower=np.where(is_lock, -np.inf, 0.0),
-            upper=np.where(live, np.inf, 0.0),
-            is_contact=np.zeros_like(rows.is_contact),
-            force=nothing,
+        chosen = islands.having((wrong > tolerance).any(0))[islands.of_block] & included
+        move = _least_move(
+            replace(rows, jacobian=jacobian, rate=error), live, is_lock, chosen, plan
         )
-        stiffness = STIFFNESS * islands.heft(rows)
-        stiffness[:, :contacts] *= _CONTACT_STIFFNESS
-        move = solve_direct(problem.where(chosen), mobility, islands.of_block[chosen], stiffness[:, chosen], 1.0)[0].change
-        move[:, :-1] *= _trusted(move[:, :-1], (wrong * tolerance).max(0), islands)
+        move[:, :-1] *= _trusted(move[:, :-1], wrong.max(0), islands)
         moved = move.any(0).nonzero()[0]
-        bodies.displace(mobility.index[moved], move.take(moved, -1))
+        bodies.displace(plan.mobility.index[moved], move.take(moved, -1))
         gap = gap + along_rows(jacobian[..., :contacts], move, rows.slots[:, :contacts])
     return gap
+
+
+def _allowances(plan: Plan, rows: Constraints) -> tuple[Flags, Floats, Floats]:
+    """Per row: whether it is a lock, the error that may stay for now, and how closely to aim.
+
+    An error that is new in this tick goes at once; one that was there before is eased out.
+    """
+    of_joints, joints = np.s_[:, plan.contact_count :], plan.joints
+    excuse = np.minimum(rows.gap + PUSH_SPEED * plan.duration, 0.0)
+    tolerance = np.full(excuse.shape, _CONTACT_TOLERANCE)
+    is_lock = np.zeros(excuse.shape, bool)
+    if joints is not None:
+        start, pull = joints.start_error, _JOINT_PULL * plan.duration
+        give = np.where(joints.is_angular, _SWEPT_ANGULAR_GIVE, _SWEPT_GIVE)
+        beyond = np.minimum(start + pull, -give * ~plan.direct[plan.contact_count :])
+        is_lock[of_joints] = joints.is_lock
+        excuse[of_joints] = np.where(joints.is_lock, start - clamp(start, -pull, pull), beyond)
+        tolerance[of_joints] = np.where(joints.is_lock, _LOCK_TOLERANCE, _LIMIT_TOLERANCE)
+    return is_lock, excuse, tolerance * np.where(rows.is_angular, RADIANS_PER_METRE, 1) * rows.slop
+
+
+def _least_move(
+    rows: Constraints, live: Flags, is_lock: Flags, chosen: Flags, plan: Plan
+) -> Floats:
+    """The velocity solver, over one second and without friction, finds displacements as well."""
+    nothing = np.zeros_like(rows.rate)
+    stiffness = (
+        STIFFNESS * plan.islands.heft(rows) * np.where(rows.is_contact, _CONTACT_STIFFNESS, 1)
+    )
+    problem = replace(
+        rows,
+        is_contact=np.zeros_like(rows.is_contact),
+        drift=nothing,
+        gap=nothing,
+        compliance=nothing,
+        lower=np.where(is_lock, -np.inf, 0.0),
+        upper=np.where(live, np.inf, 0.0),
+        force=nothing,
+    ).where(chosen)
+    island = plan.islands.of_block[chosen]
+    return solve_direct(problem, plan.mobility, island, stiffness[:, chosen], 1.0)[0].change
 
 
 def _trusted(move: Floats, error: Floats, islands: Islands) -> Floats:

@@ -8,16 +8,15 @@ import numpy as np
 
 from ..algebra.arrays import Flags
 from ..algebra.grouping import marked, min_by
+from ..algebra.vectors import TINY
+from .colours import SAG
 from .constraints import NORMALS, Constraints, Solution
-from .direct import STIFFNESS, solve_direct
+from .direct import solve_direct
 from .islands import Islands
 from .mobility import Mobility
+from .row_law import STIFFNESS
 from .sweeping import solve_sweeping
 
-import os
-SS=[0]
-SAG=2.5;_DEEPEST_SAG=2e-3;_DEEPEST_SAG_SLOPS=20;_MEAN_SAG_SLOPS=3;MEANON=1
-from ..algebra.vectors import TINY
 _FEW_BLOCKS = 250
 """With no more than this in the whole world, the direct solver is also the quicker one."""
 _FEW_LOOPS = 60
@@ -27,11 +26,16 @@ _BURDENED = 10.0
 """An island this many times its lightest body's mass may bear down on it."""
 _CRUSHING = 40.0
 """The same for a single neighbour: too much for sweeps at any usable rate."""
-_SWEEP_RATE = float(os.environ.get("RATE",240))
+
+# Substeps a second.
+_SWEEP_RATE = 240.0
 _STAND_IN_RATE = 960.0
-_FASTEST_SWEEP_RATE = float(os.environ.get("MAXR",1920))
-_SAG = float(os.environ.get("SAG",0.5))
-"""A swept contact sinks by about this much of its force over its mass, times the substep squared."""
+_FASTEST_RATE = 1920.0
+_FASTEST_JOINTED_RATE = 720.0
+
+_DEEPEST_SAG = 2e-3
+_DEEPEST_SAG_SLOPS = 20.0
+_MEAN_SAG_SLOPS = 3.0
 
 
 def direct_blocks(rows: Constraints, islands: Islands, mobility: Mobility) -> Flags:
@@ -47,14 +51,21 @@ def direct_blocks(rows: Constraints, islands: Islands, mobility: Mobility) -> Fl
 
 
 def solve(
-    rows: Constraints, mobility: Mobility, islands: Islands, direct: Flags, duration: float, effort: int
+    rows: Constraints,
+    mobility: Mobility,
+    islands: Islands,
+    direct: Flags,
+    duration: float,
+    effort: int,
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
     stiffness, least_rate = STIFFNESS * islands.heft(rows), _SWEEP_RATE
     result = Solution.none(mobility.count + 1, len(rows), duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
-        exact, unsettled = solve_direct(rows.where(direct), mobility, island[direct], stiffness[:, direct], duration, effort)
+        exact, unsettled = solve_direct(
+            rows.where(direct), mobility, island[direct], stiffness[:, direct], duration, effort
+        )
         if direct.all() and not unsettled.any():
             return exact
         result.adopt(exact, direct, rows.slots)
@@ -64,7 +75,11 @@ def solve(
     if swept.any():
         chosen = rows.where(swept)
         substeps = effort * _substeps(chosen, mobility, duration, least_rate)
-        result.adopt(solve_sweeping(chosen, mobility, stiffness[:, swept], duration, substeps), swept, rows.slots)
+        result.adopt(
+            solve_sweeping(chosen, mobility, stiffness[:, swept], duration, substeps),
+            swept,
+            rows.slots,
+        )
     return result
 
 
@@ -79,6 +94,5 @@ def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate
     # The energy stored in the contacts is the weight times how far it has sunk on average.
     borne = force[rows.slots.max(0) == mobility.count].sum()
     mean = (force * sag / rows.slop).sum() / (borne + force.max() + TINY) / _MEAN_SAG_SLOPS
-    rate = math.sqrt(max(deepest, mean*MEANON))
-    SS[0]=rate
-    return math.ceil(duration * min(max(rate, least_rate), _FASTEST_SWEEP_RATE) - 1e-6)
+    fastest = _FASTEST_RATE if rows.is_contact.all() else _FASTEST_JOINTED_RATE
+    return math.ceil(duration * max(min(math.sqrt(max(deepest, mean)), fastest), least_rate) - 1e-6)

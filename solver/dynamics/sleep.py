@@ -69,6 +69,10 @@ def recall_dormant(stage: Stage) -> None:
     fallen_asleep = ~awake[stage.contacts.bodies].any(0)
     woken = awake[stage.dormant.bodies].any(0)
     if fallen_asleep.any() or woken.any():
-        current = Contacts.joined([stage.contacts.where(~fallen_asleep), stage.dormant.where(woken)])
-        stage.dormant = Contacts.joined([stage.dormant.where(~woken), stage.contacts.where(fallen_asleep)])
+        current = Contacts.joined(
+            [stage.contacts.where(~fallen_asleep), stage.dormant.where(woken)]
+        )
+        stage.dormant = Contacts.joined(
+            [stage.dormant.where(~woken), stage.contacts.where(fallen_asleep)]
+        )
         stage.contacts = current.select(np.argsort(current.key))

@@ -66,8 +66,12 @@ class Stage:
         """Whether each pair of bodies is joined or was told not to collide."""
         if self._apart is None:
             joints = self.joints
-            joined = joints.bodies[:, joints.enabled & ~joints.collide & (joints.bodies >= 0).all(0)]
-            self._apart = np.unique(np.append(pair_keys(joined), np.fromiter(self.ignored, np.int64)))
+            joined = joints.bodies[
+                :, joints.enabled & ~joints.collide & (joints.bodies >= 0).all(0)
+            ]
+            self._apart = np.unique(
+                np.append(pair_keys(joined), np.fromiter(self.ignored, np.int64))
+            )
         return lookup(self._apart, pair_keys(pairs))[1]
 
     def working_joints(self) -> Flags:

@@ -77,7 +77,9 @@ def _widen(slack: Floats, plan: Plan, bodies: Bodies) -> bool:
     """Look farther around any body that a blow sends where no contacts were looked for."""
     index = plan.mobility.index
     expected, actual = bodies.velocity.take(index, -1) * plan.duration, plan.displacement[:, :-1]
-    share = clamp(dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0.0, 1.0)
+    share = clamp(
+        dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0.0, 1.0
+    )
     astray = length(actual[:3] - expected[:3] * share)
     astray += np.maximum(length(actual[3:]) - length(expected[3:]), 0.0) * bodies.sweep[index]
     lost = (astray > slack[index] + 0.5 * bodies.thickness[index]) & bodies.ccd[index]
@@ -101,24 +103,13 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
 def _correct_and_remember(stage: Stage, plan: Plan) -> None:
     bodies, rows, joints, contacts = stage.bodies, plan.rows, plan.joints, plan.contacts
     assert rows is not None
-    count = 0 if contacts is None else len(contacts.rows)
+    count = plan.contact_count
     gap = rows.gap[:, :0]
     if contacts is not None:
         travel = bodies.velocity * plan.duration
         travel[:, plan.mobility.index] = plan.displacement[:, :-1]
-        gap = plan.start_gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.bodies)
-    included = plan.direct | ~rows.is_contact
-    if included.any():
-        gap = project(
-            rows,
-            joints,
-            included,
-            gap,
-            bodies=bodies,
-            mobility=plan.mobility,
-            islands=plan.islands,
-            duration=plan.duration,
-        )
+        gap = rows.gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.bodies)
+    gap = project(plan, rows, bodies, gap)
     if joints is not None:
         joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
         stage.joint_pace = joints.pace()
@@ -126,7 +117,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
         impulse = plan.impulse[NORMALS, :count]
         found = contacts.finished(plan.force[:, :count], impulse, gap[NORMALS], plan.touched)
         if found.began.any():
-            # A speculative contact only closes its gap; the rest of the blow falls in the next tick.
+            # A speculative contact only closes its gap; the rest of the blow comes a tick later.
             speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.bodies)
             mass = 1 / (1 / plan.mobility.mass[contacts.rows.slots]).sum(0)
             found.impulse += found.began * mass * np.maximum(-speed.max(0), 0.0)

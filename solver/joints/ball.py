@@ -44,7 +44,9 @@ class BallJoint3(Joint3):
         return [
             *rows.locks(*rows.OFFSETS),
             *limits,
-            *rows.bearing(start.bearing_arm(self.bearing_friction, is_limb=bool(limits)), *rows.SPINS),
+            *rows.bearing(
+                start.bearing_arm(self.bearing_friction, is_limb=bool(limits)), *rows.SPINS
+            ),
             *rows.friction(self.friction, *rows.SPINS),
         ]
 

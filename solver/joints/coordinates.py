@@ -50,7 +50,7 @@ class Coordinates:
         values[Coordinate.TURN_X : Coordinate.SPIN_X] = self.turns
 
     def directions(self) -> Floats:
-        """(3, coordinate, m), in frame A: of B's velocity for lengths, and of its spin for angles."""
+        """(3, coordinate, m), in frame A: of B's velocity for lengths, of its spin for angles."""
         values, (x, y, z) = self.values, self._axis_b
         scalar, vector = self._relative[0], self._relative[1:]
         result = np.zeros((3, *values.shape))

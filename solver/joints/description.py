@@ -85,11 +85,20 @@ class JointDesc:
         match self.type:
             case JointType.BALL | JointType.CONE_TWIST:
                 cosine = self.lower if self.swing_cos is None else self.swing_cos
-                cone = None if cosine is None else math.acos(checks.number(cosine, "swing_cos", -1, 1))
+                cone = (
+                    None if cosine is None else math.acos(checks.number(cosine, "swing_cos", -1, 1))
+                )
                 twist = _angle(self.twist_sin, "twist_sin")
-                return BallJoint3, {"axis_a": self._axis(Y), "cone_angle": cone, "twist_angle": twist}
+                return BallJoint3, {
+                    "axis_a": self._axis(Y),
+                    "cone_angle": cone,
+                    "twist_angle": twist,
+                }
             case JointType.HINGE:
-                ends = {"min_angle": _angle(self.lower, "lower"), "max_angle": _angle(self.upper, "upper")}
+                ends = {
+                    "min_angle": _angle(self.lower, "lower"),
+                    "max_angle": _angle(self.upper, "upper"),
+                }
                 return HingeJoint3, {"axis_a": self._axis(Y)} | ends | torque
             case JointType.SLIDER:
                 motor = {"motor_speed": self.motor_speed, "max_motor_force": self.motor_max_force}
@@ -97,12 +106,19 @@ class JointDesc:
                 return PrismaticJoint3, {"axis": self._axis(X)} | travel | motor | spring
             case JointType.WHEEL:
                 spring = {"frequency": self.frequency, "damping_ratio": self.damping_ratio}
-                return WheelJoint3, {"axis": self._axis(Z), "axle": self.axle} | travel | torque | spring
+                return WheelJoint3, {
+                    "axis": self._axis(Z),
+                    "axle": self.axle,
+                } | travel | torque | spring
             case JointType.DISTANCE:
                 return DistanceJoint3, {"length": self.length} | travel
             case JointType.SPRING:
                 stiffness = SpringJoint3.stiffness if self.stiffness is None else self.stiffness
-                return SpringJoint3, {"rest_length": self.length, "stiffness": stiffness, "damping": self.damping}
+                return SpringJoint3, {
+                    "rest_length": self.length,
+                    "stiffness": stiffness,
+                    "damping": self.damping,
+                }
             case JointType.FIXED:
                 return FixedJoint3, {}
             case JointType.SIX_DOF:
@@ -115,7 +131,10 @@ class JointDesc:
 
     def _bounds(self, bounds: Sequence[float]) -> list[float | None]:
         sines = [axis for axis, mode in enumerate(self.dof) if axis > 2 and mode == DofMode.LIMITED]
-        return [_angle(bound, "an angular bound") if axis in sines else bound for axis, bound in enumerate(bounds)]
+        return [
+            _angle(bound, "an angular bound") if axis in sines else bound
+            for axis, bound in enumerate(bounds)
+        ]
 
 
 def _angle(half_sine: float | None, what: str) -> float | None:

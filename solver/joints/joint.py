@@ -13,7 +13,6 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Z
 from .rows import Coordinate, Row
 
-
 LIMB_FRICTION = 0.15
 
 

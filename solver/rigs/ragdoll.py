@@ -24,7 +24,11 @@ class Ragdoll3:
         self.bones: dict[str, RagdollBone] = {}
         for part in ragdoll_parts(spec or RagdollSpec()):
             entity = self.parts[part.name] = world.add(
-                part.collider, part.body, position=part.position, rotation=part.rotation, name=part.name
+                part.collider,
+                part.body,
+                position=part.position,
+                rotation=part.rotation,
+                name=part.name,
             )
             self.bones[part.name] = RagdollBone(part.length, part.radius)
             if part.joint is not None and part.parent is not None:
@@ -43,7 +47,9 @@ class Ragdoll3:
         """Put the named parts at these centres and world rotations, at rest."""
         with naming("Ragdoll"):
             places = {name: checks.vector(at, name) for name, at in (positions or {}).items()}
-            turns = {name: checks.quaternion(turn, name) for name, turn in (rotations or {}).items()}
+            turns = {
+                name: checks.quaternion(turn, name) for name, turn in (rotations or {}).items()
+            }
             if unknown := sorted((places | turns).keys() - self.parts.keys()):
                 raise PhysicsError(f"it has no part {unknown[0]!r}, only {', '.join(self.parts)}")
         for name in places | turns:

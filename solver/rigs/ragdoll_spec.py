@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class RagdollSpec:
     friction: float = 0.6
     damping: float = 0.5
     """Slows each part's turning, per second. It falls as fast as anything else."""
-    layers: Layers = Layers()
+    layers: Layers = field(default_factory=Layers)
     pelvis: RagdollBone = RagdollBone()
     spine: RagdollBone = RagdollBone()
     head: RagdollBone = RagdollBone()
@@ -138,8 +138,12 @@ def _sizes(spec: RagdollSpec) -> dict[str, tuple[float, float]]:
     for kind, (length, radius, _) in _PROPORTIONS.items():
         bone = getattr(spec, kind)
         sizes[kind] = (
-            checks.positive(length * scale if bone.length is None else bone.length, f"{kind} length"),
-            checks.positive(radius * scale if bone.radius is None else bone.radius, f"{kind} radius"),
+            checks.positive(
+                length * scale if bone.length is None else bone.length, f"{kind} length"
+            ),
+            checks.positive(
+                radius * scale if bone.radius is None else bone.radius, f"{kind} radius"
+            ),
         )
     return sizes
 

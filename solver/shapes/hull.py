@@ -87,7 +87,9 @@ def _grow(grid: Ints) -> Ints:
             break
         apex = outside[_outermost(grid[:, outside], height)]
         seen = dot(normals, grid[:, [apex]] - grid[:, triangles[0]]) > 0
-        rim = {edge for a, b, c in triangles[:, seen].T.tolist() for edge in ((a, b), (b, c), (c, a))}
+        rim = {
+            edge for a, b, c in triangles[:, seen].T.tolist() for edge in ((a, b), (b, c), (c, a))
+        }
         cap = np.array([(a, b, apex) for a, b in sorted(rim) if (b, a) not in rim]).T
         triangles = np.concatenate([triangles[:, ~seen], cap], 1)
         normals = np.concatenate([normals[:, ~seen], _normals(grid, cap)], 1)

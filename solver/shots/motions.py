@@ -32,14 +32,23 @@ class Motions:
                 continue
             column, frames = len(self.entities), shot.frame_count
             with naming(entity.label):
-                positions = checks.finite_array(body.motion.positions, "its motion's positions", (frames, 3))
-                turns = checks.finite_array(body.motion.rotations, "its motion's rotations", (frames, 4)).T
+                positions = checks.finite_array(
+                    body.motion.positions, "its motion's positions", (frames, 3)
+                )
+                turns = checks.finite_array(
+                    body.motion.rotations, "its motion's rotations", (frames, 4)
+                ).T
                 if length(turns).min() < 1e-12:
                     raise PhysicsError("its motion's rotations must not be zero")
                 if body.motion.followed is not None:
-                    flags = checks.finite_array(body.motion.followed, "its motion's followed", (frames,))
+                    flags = checks.finite_array(
+                        body.motion.followed, "its motion's followed", (frames,)
+                    )
                     self.followed[:, column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
-            self.positions[..., column], self.rotations[..., column] = positions.T, turns / length(turns)
+            self.positions[..., column], self.rotations[..., column] = (
+                positions.T,
+                turns / length(turns),
+            )
             self.entities.append(entity)
         self.index = np.array([entity.index for entity in self.entities], int)
         self._leading = np.zeros(count, bool)
@@ -57,7 +66,10 @@ class Motions:
         index, rotation = self.index[led], self.rotations[:, frame, led]
         target = self.positions[:, frame, led] + rotations.rotate(rotation, bodies.centre[:, index])
         way = np.concatenate(
-            [target - bodies.position[:, index], rotations.turn_between(bodies.rotation[:, index], rotation)]
+            [
+                target - bodies.position[:, index],
+                rotations.turn_between(bodies.rotation[:, index], rotation),
+            ]
         )
         way[np.abs(way) < _STILL] = 0.0
         if frame / self.rate > time + 1e-9:

@@ -51,8 +51,8 @@ class Track:
     setting: str
     """Of the world: `gravity`. Of a joint: any field but its sides, anchors and axes. Of a body:
     `force`, `torque`, `gravity_scale`, `linear_damping`, `angular_damping`, `friction`,
-    `restitution`, `frozen`; `impulse` and `angular_impulse`, each given once on its frame; and
-    `present`, which takes it out of the world while false."""
+    `restitution`, `rolling_resistance`, `frozen`, `wake`; `impulse` and `angular_impulse`, each
+    given once on its frame; and `present`, which takes it out of the world while false."""
     values: Floats
     """(frames,) or (frames, n)"""
 

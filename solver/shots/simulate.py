@@ -22,7 +22,7 @@ from .tracks import Tracks
 _SAME_TIME = 1e-9
 
 
-class Cancelled(Exception):  # noqa: N818
+class Cancelled(Exception):
     """The caller stopped the run. `recording` holds the frames that were finished."""
 
     def __init__(self, recording: Recording) -> None:
@@ -56,7 +56,9 @@ def world_of(shot: Shot) -> World3:
     """The shot's first frame, without its motions and tracks."""
     world = World3(settings=shot.settings)
     for each in shot.bodies:
-        world.add(each.collider, each.body, position=each.position, rotation=each.rotation, name=each.name)
+        world.add(
+            each.collider, each.body, position=each.position, rotation=each.rotation, name=each.name
+        )
     for joint in shot.joints:
         world.add_joint(joint)
     for a, b in shot.ignored_pairs:
@@ -71,7 +73,9 @@ class _Run:
         with naming("Shot"):
             checks.positive(shot.frame_rate, "frame_rate")
             if not isinstance(shot.frame_count, int | np.integer) or shot.frame_count < 1:
-                raise PhysicsError(f"frame_count must be a whole number from 1, not {shot.frame_count}")
+                raise PhysicsError(
+                    f"frame_count must be a whole number from 1, not {shot.frame_count}"
+                )
         self.shot, self.world = shot, world_of(shot)
         self.motions, self.tracks = Motions(shot, self.world), Tracks(shot, self.world)
         self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
@@ -89,7 +93,9 @@ class _Run:
             time = frame / self.shot.frame_rate
             while self.grid_time / self.grid_rate < time - _SAME_TIME:
                 self._tick()
-            position, rotation = poses_before(stage, world._last_tick, self.grid_time / self.grid_rate - time)
+            position, rotation = poses_before(
+                stage, world._last_tick, self.grid_time / self.grid_rate - time
+            )
             if not (sound := np.isfinite(position).all(0)).all():
                 label = world._entities[int(sound.argmin())].label
                 raise PhysicsError(f"{label} left the range of numbers on frame {frame}")

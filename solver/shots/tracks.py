@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,23 @@ from ..world.joint import Joint
 from ..world.world3 import World3
 from .shot import Shot, Track
 
-_LOADS = {"force": Entity.add_force, "torque": Entity.add_torque}
+
+def _wake(entity: Entity, wanted: bool) -> None:
+    if wanted:
+        entity.wake()
+
+
+_LOADS: dict[str, Callable[[Entity, Any], None]] = {
+    "force": Entity.add_force,
+    "torque": Entity.add_torque,
+    "wake": _wake,
+}
 _KICKS = {"impulse": Entity.add_impulse, "angular_impulse": Entity.add_angular_impulse}
 _BODY_SETTINGS = (
     *("gravity_scale", "linear_damping", "angular_damping"),
     *("friction", "restitution", "rolling_resistance", "frozen", "present"),
 )
-_FLAGS = ("frozen", "present", "enabled", "collide")
+_FLAGS = ("frozen", "present", "wake", "enabled", "collide")
 
 
 class _Channel:
@@ -52,7 +63,9 @@ class _Channel:
 class Tracks:
     def __init__(self, shot: Shot, world: World3) -> None:
         self.channels = [_Channel(track, world, shot.frame_count) for track in shot.tracks]
-        self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(-1, shot.frame_count)
+        self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(
+            -1, shot.frame_count
+        )
         self.rate, self.last_frame = shot.frame_rate, -1
 
     def apply(self, time: float, duration: float) -> None:
@@ -90,5 +103,7 @@ def _subject(track: Track, world: World3) -> Any:
         return world
     items = {"body": world._entities, "joint": world._joints}.get(track.target)
     if items is None or not 0 <= track.index < len(items):
-        raise PhysicsError(f"A track keys {track.setting} on {track.target} {track.index}, which does not exist")
+        raise PhysicsError(
+            f"A track keys {track.setting} on {track.target} {track.index}, which does not exist"
+        )
     return items[track.index]

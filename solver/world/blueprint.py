@@ -43,7 +43,9 @@ class Blueprint:
         pieces = []
         if collider is not None:
             if not isinstance(collider, Collider3):
-                raise PhysicsError(f"the collider must be a Collider3, not {type(collider).__name__}")
+                raise PhysicsError(
+                    f"the collider must be a Collider3, not {type(collider).__name__}"
+                )
             check_surface(collider)
             pieces = pieces_of(Part3(collider.shape, collider.offset, collider.rotation))
         check_behaviour(body)
@@ -88,7 +90,9 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
             return None
         raise PhysicsError("a triangle mesh cannot be dynamic; use a ConvexHull or a Compound3")
     solids = [
-        piece.solid.placed(piece.offset, piece.matrix, density if piece.density is None else piece.density)
+        piece.solid.placed(
+            piece.offset, piece.matrix, density if piece.density is None else piece.density
+        )
         for piece in pieces
         if piece.solid is not None and piece.density != 0
     ]
@@ -128,7 +132,10 @@ def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
     thickness = min((piece.thickness for piece in plan.pieces), default=_BARE_RADIUS)
     bodies.thickness[index], bodies.slop[index] = thickness, slop_of(thickness)
     numbers = [stage.library.number(piece.geometry) for piece in plan.pieces]
-    added = [stage.parts.add(piece, index, number, centre) for piece, number in zip(plan.pieces, numbers, strict=True)]
+    added = [
+        stage.parts.add(piece, index, number, centre)
+        for piece, number in zip(plan.pieces, numbers, strict=True)
+    ]
     return np.array(added, int)
 
 
@@ -150,5 +157,8 @@ def write_surface(stage: Stage, indices: Ints, plan: Blueprint) -> None:
         parts.friction[index] = collider.friction if piece.friction is None else piece.friction
         restitution = collider.restitution if piece.restitution is None else piece.restitution
         parts.restitution[index] = restitution
-    parts.rolling_resistance[indices], parts.trigger[indices] = collider.rolling_resistance, collider.trigger
+    parts.rolling_resistance[indices], parts.trigger[indices] = (
+        collider.rolling_resistance,
+        collider.trigger,
+    )
     parts.layer[indices], parts.mask[indices] = collider.layers.layer, collider.layers.mask

@@ -114,7 +114,7 @@ def _table(dtype: np.dtype[np.void], time: float, *columns: Floats) -> Floats:
 
 
 def _by_pair(contacts: Contacts, time: float) -> tuple[Floats, Flags]:
-    """Two bodies may touch in several places: add up the impulses, and place them at the hardest."""
+    """Two bodies may touch in several places: add the impulses, and put them at the hardest."""
     keys = pair_keys(contacts.bodies)
     order = np.argsort(keys, kind="stable")
     runs, impulse = Runs(keys[order]), contacts.impulse[order]

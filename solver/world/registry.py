@@ -57,19 +57,28 @@ class Registry:
         index = bodies.append()
         entry = EntityEntry(name, plan, write_shape(self.stage, index, plan))
         bodies.matrix[..., index] = matrix = rotations.to_matrix(rotation)
-        bodies.position[:, index], bodies.rotation[:, index] = position + matrix @ plan.centre, rotation
+        bodies.position[:, index], bodies.rotation[:, index] = (
+            position + matrix @ plan.centre,
+            rotation,
+        )
         start = np.array([*plan.body.velocity, *plan.body.angular_velocity], float)
         self.entities.append(None)
         self._write_entity(index, replace(entry, held_velocity=start))
-        if plan.body.start_asleep and plan.mode == Mode.DYNAMIC:
-            bodies.awake[index], bodies.island[index] = False, ~index
+        bodies.island[index] = ~index
+        if plan.body.start_asleep:
+            bodies.awake[index] = False
         self.stage.unplaced.append(index)
         return index
 
     def change_entity(self, index: int, entry: EntityEntry) -> None:
-        disturb(self.stage, np.array([index]))
+        self._disturb(np.array([index]))
         self._write_entity(index, entry)
         self.stage.broad_phase.forget(entry.parts)
+
+    def _disturb(self, index: Ints) -> None:
+        """Until the first step the scene is only being set up, and what starts asleep stays so."""
+        if self.stage.time:
+            disturb(self.stage, index)
 
     def _write_entity(self, index: int, entry: EntityEntry) -> None:
         stage, plan = self.stage, entry.blueprint
@@ -80,8 +89,12 @@ class Registry:
         velocity = bodies.velocity[:, index] if entry.held_velocity is None else entry.held_velocity
         moves = mode in (Mode.DYNAMIC, Mode.KINEMATIC)
         self.entities[index] = replace(entry, held_velocity=None if moves else velocity.copy())
-        bodies.velocity[:, index] = velocity * (bodies.free[:, index] if mode == Mode.DYNAMIC else moves)
-        bodies.mode[index], bodies.awake[index] = mode, mode == Mode.DYNAMIC
+        bodies.velocity[:, index] = velocity * (
+            bodies.free[:, index] if mode == Mode.DYNAMIC else moves
+        )
+        arrives = not stage.time or bodies.mode[index] == Mode.ABSENT
+        bodies.awake[index] = mode == Mode.DYNAMIC and not (arrives and plan.body.start_asleep)
+        bodies.mode[index] = mode
         stage.parts.present[entry.parts] = entry.present
         stage.changed()
 
@@ -89,7 +102,7 @@ class Registry:
         """Move the bodies' own origins. Joints that tolerate their start take this as a new one."""
         stage = self.stage
         bodies, joints, blocks = stage.bodies, stage.joints, stage.joint_blocks
-        disturb(stage, index)
+        self._disturb(index)
         bodies.turn_to(index, rotation)
         bodies.position[:, index] += positions - bodies.origins(index)
         bodies.coasting[:, index] = 0.0
@@ -97,7 +110,7 @@ class Registry:
         stage.place_parts(moved)
         stage.broad_phase.forget(moved[stage.parts.body].nonzero()[0])
         stage.changed()
-        disturb(stage, index)
+        self._disturb(index)
         reset = moved[joints.bodies].any(0)
         joints.turns[:, reset] = 0.0
         blocks.force[:, reset[blocks.joint]] = 0.0
@@ -126,7 +139,10 @@ class Registry:
         self._share_suspension(entry.record, joints.bodies[0, index])
 
     def _anchors(self, record: Joint3, sides: Ints) -> Floats:
-        anchors = [checks.vector(record.anchor_a, "anchor_a"), checks.vector(record.anchor_b, "anchor_b")]
+        anchors = [
+            checks.vector(record.anchor_a, "anchor_a"),
+            checks.vector(record.anchor_b, "anchor_b"),
+        ]
         return np.array(anchors).T - self.stage.bodies.centre[:, sides]
 
     def _write_joint(self, index: int | None, entry: JointEntry, sides: Ints) -> None:
@@ -154,7 +170,7 @@ class Registry:
         stage.joint_blocks.write(index, rows, np.inf if record.tolerate_start else 0.0)
         if not joints.enabled[index]:
             joints.load[:, index] = 0.0
-        if stage.time:  # Before the first step, what was told to start asleep stays so.
+        if stage.time:
             stage.bodies.wake(sides)
         stage.pairs_changed()
 
@@ -168,8 +184,13 @@ class Registry:
 
     def _wheels_on(self, chassis: int) -> list[tuple[int, JointEntry]]:
         joints = self.stage.joints
-        entries = [(int(i), self.joints[i]) for i in (joints.bodies[0, : joints.count] == chassis).nonzero()[0]]
-        return [(i, entry) for i, entry in entries if entry and isinstance(entry.record, WheelJoint3)]
+        entries = [
+            (int(i), self.joints[i])
+            for i in (joints.bodies[0, : joints.count] == chassis).nonzero()[0]
+        ]
+        return [
+            (i, entry) for i, entry in entries if entry and isinstance(entry.record, WheelJoint3)
+        ]
 
     def _sprung_mass(self, record: Joint3, sides: Ints) -> float:
         if not isinstance(record, WheelJoint3):

@@ -21,6 +21,7 @@ from ..joints.description import JointDesc
 from ..joints.joint import Joint3, Side
 from ..shapes.collider import Collider3
 from .blueprint import Blueprint
+from .debug import DebugColors, DebugLines, debug_lines
 from .entity import Entity
 from .events import BREAK, Collision3, JointBreak, Journal, Trigger3, joined
 from .joint import Joint
@@ -172,7 +173,9 @@ class World3(Queries):
         entities = self._entities
         return [
             Collision3(entities[a], entities[b], point, normal, depth, impulse, bool(began))
-            for (_, a, b, point, normal, depth, impulse), began in zip(*self._journal.touches(), strict=True)
+            for (_, a, b, point, normal, depth, impulse), began in zip(
+                *self._journal.touches(), strict=True
+            )
         ]
 
     @property
@@ -187,12 +190,22 @@ class World3(Queries):
         found = joined(self._journal.breaks, BREAK)
         return [JointBreak(self._joints[index], force, torque) for _, index, force, torque in found]
 
+    def debug_lines(self, colors: DebugColors | None = None) -> DebugLines:
+        """The colliders' outlines and the last tick's contacts, to draw."""
+        return debug_lines(self._registry.stage, colors or DebugColors())
+
     def save_state(self) -> WorldState:
         return WorldState(self._registry.copy(), tuple(self._entities), tuple(self._joints))
 
     def restore_state(self, state: WorldState) -> None:
         """From here it goes on exactly as it did. Handles from before the save stay good."""
         self._registry = state._registry.copy()
-        self._entities = [each if each.world is self else Entity(self, each.index, each.name) for each in state._entities]
-        self._joints = [each if each.world is self else Joint(self, each.index, each.name) for each in state._joints]
+        self._entities = [
+            each if each.world is self else Entity(self, each.index, each.name)
+            for each in state._entities
+        ]
+        self._joints = [
+            each if each.world is self else Joint(self, each.index, each.name)
+            for each in state._joints
+        ]
         self._journal, self._last_tick = Journal(), Tick(0.0)

@@ -1,0 +1,56 @@
+"""The locked rows of joints in a swept island, solved directly between sweeps."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats
+from ..algebra.elimination import Factors, compact_pattern
+from ..algebra.grouping import sum_by
+from ..algebra.vectors import TINY
+from .constraints import Constraints
+from .mobility import Mobility
+
+_STIFFEST_LOCK = 1e6
+"""In units of the lightest thing that it touches: what an inverted matrix can bear."""
+
+
+class Locks:
+    """The rows that must hold exactly, factored once for the tick."""
+
+    def __init__(
+        self,
+        rows: Constraints,
+        is_lock: Flags,
+        mobility: Mobility,
+        stiffness: Floats,
+        substep: float,
+    ) -> None:
+        self.blocks = is_lock.any(0).nonzero()[0]
+        rows, is_lock = rows.select(self.blocks), is_lock[:, self.blocks]
+        self.jacobian = np.ascontiguousarray(mobility.scaled(rows.jacobian * is_lock, rows.slots).T)
+        give = np.einsum("nrk,nrk->nr", self.jacobian, self.jacobian)
+        self.weight = np.minimum(stiffness[:, self.blocks].T, _STIFFEST_LOCK / (give + TINY)) * (
+            give > 0
+        )
+        self.weighted = self.jacobian.transpose(0, 2, 1) * self.weight[:, None]
+        self.rate, self.drift, self.slots = rows.rate.T, rows.drift.T, rows.slots
+        self.impulse = (rows.force * is_lock).T * substep
+        self.total = np.zeros_like(self.impulse)
+        pattern, self.nodes = compact_pattern(rows.slots, mobility.count, 6)
+        self.factors = Factors(pattern, self.weighted @ self.jacobian, reused=True)
+        self.size = mobility.count + 1
+
+    def warm_start(self) -> Floats:
+        pushes = np.einsum("nrk,nr->kn", self.jacobian, self.impulse).reshape(2, 6, -1)
+        return sum_by(self.slots, pushes.swapaxes(0, 1), self.size).T
+
+    def _speeds(self, scaled: Floats) -> Floats:
+        return np.einsum("nrk,nk->nr", self.jacobian, scaled[self.slots.T].reshape(-1, 12))
+
+    def correction(self, scaled: Floats, time: float) -> Floats:
+        error = self._speeds(scaled) + self.rate + time * self.drift
+        result = np.zeros((self.size, 6))
+        result[self.nodes] = -self.factors.solve(self.weighted @ error[..., None])[:-1]
+        self.impulse -= self.weight * (error + self._speeds(result))
+        return result
