@@ -38,7 +38,8 @@ class Finds(Batch):
 
     @classmethod
     def none(cls) -> Finds:
-        return cls(*np.zeros((2, 0), int), *np.zeros((2, 3, 0)), np.zeros(0))
+        index, vector = np.zeros(0, int), np.zeros((3, 0))
+        return cls(index, index, vector, vector, np.zeros(0))
 
     def least(self, group: Ints) -> Finds:
         """The one with the least measure in each group."""

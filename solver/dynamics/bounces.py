@@ -52,7 +52,8 @@ def bounce(
         2 * duration * np.abs(rows.drift) + np.where(touched, 0.5, 0.02) * rows.slop / duration
     )
     backing = rows.is_contact & ((restitution == 0) | (rows.slots.max(0) == mobility.count))
-    result = Bounces(*np.zeros((2, 6, mobility.count + 1)), np.zeros_like(rows.rate))
+    change, shift = np.zeros((2, 6, mobility.count + 1))
+    result = Bounces(change, shift, np.zeros_like(rows.rate))
     rate, gap = rows.rate, rows.gap
     rounds = min(max(_WORK // len(rows), 2), _MOST_ROUNDS)
     for left in reversed(range(rounds)):

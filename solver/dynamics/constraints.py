@@ -69,7 +69,9 @@ class Solution:
 
     @classmethod
     def none(cls, slots: int, blocks: int, duration: float) -> Solution:
-        return cls(*np.zeros((2, 6, slots)), np.full(slots, duration), *np.zeros((2, ROWS, blocks)))
+        change, travel = np.zeros((2, 6, slots))
+        force, impulse = np.zeros((2, ROWS, blocks))
+        return cls(change, travel, np.full(slots, duration), force, impulse)
 
     def adopt(self, other: Solution, blocks: Flags, slots: Ints) -> None:
         """Take the solution of some whole islands."""

@@ -49,14 +49,17 @@ class Contacts(Batch):
     @classmethod
     def none(cls) -> Contacts:
         return cls(
-            np.zeros(0, np.int64),
-            np.zeros((2, 0), int),
-            *np.zeros((2, 3, 0)),
-            *np.zeros((2, 0)),
-            *np.zeros((2, 0), bool),
-            np.zeros((3, POINTS, 0)),
-            np.zeros((POINTS, 0)),
-            np.zeros((3, 2, 0)),
+            key=np.zeros(0, np.int64),
+            bodies=np.zeros((2, 0), int),
+            normal=np.zeros((3, 0)),
+            point=np.zeros((3, 0)),
+            gap=np.zeros(0),
+            impulse=np.zeros(0),
+            touching=np.zeros(0, bool),
+            began=np.zeros(0, bool),
+            arms=np.zeros((3, POINTS, 0)),
+            pressure=np.zeros((POINTS, 0)),
+            friction=np.zeros((3, 2, 0)),
         )
 
 

@@ -46,7 +46,8 @@ def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -
     live = (rows.one_sided | is_lock) & included
     last_worst = np.inf
     for remaining in reversed(range(_PASSES + 1)):
-        error = (gap if joints is None else np.concatenate([gap, joints.measure()], 1)) - excuse
+        measured: Floats = gap if joints is None else np.concatenate([gap, joints.measure()], 1)
+        error = measured - excuse
         wrong = np.where(is_lock, np.abs(error), -error) * live
         worst = (wrong / tolerance).max()
         if worst <= 1 or worst > 0.9 * last_worst or not remaining:

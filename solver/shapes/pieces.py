@@ -152,7 +152,7 @@ def _centred(points: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _points(value: object, what: str) -> Floats:
-    if hasattr(value, "__len__") and not len(value):  # type: ignore[arg-type]
+    if hasattr(value, "__len__") and not len(value):
         raise PhysicsError(f"{what} are empty")
     return checks.finite_array(value, what, (-1, 3)).T
 

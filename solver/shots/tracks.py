@@ -77,7 +77,7 @@ class Tracks:
         entered = slice(self.last_frame + 1, frame + 1)
         self.last_frame = frame
         joint_changes: dict[Joint, dict[str, Any]] = {}
-        pushes = []
+        pushes: list[tuple[Callable[[Entity, Any], None], Entity, Any]] = []
         for index in (self.busy[:, frame] | self.busy[:, entered].any(1)).nonzero()[0]:
             channel = self.channels[index]
             subject, setting = channel.subject, channel.setting
@@ -101,8 +101,8 @@ class Tracks:
 def _subject(track: Track, world: World3) -> Any:
     if track.target == "world":
         return world
-    items = {"body": world._entities, "joint": world._joints}.get(track.target)
-    if items is None or not 0 <= track.index < len(items):
+    items = world._entities if track.target == "body" else world._joints
+    if track.target not in ("body", "joint") or not 0 <= track.index < len(items):
         raise PhysicsError(
             f"A track keys {track.setting} on {track.target} {track.index}, which does not exist"
         )

@@ -97,7 +97,7 @@ class Queries:
     ) -> list[Hit3]:
         """The first hit on each entity, nearest first."""
         if isinstance(origin, Ray3):
-            origin, delta = origin.origin, origin.dir
+            delta, origin = origin.dir, origin.origin
         start, motion = (
             checks.vector(origin, "origin")[:, None],
             checks.vector(delta, "delta")[:, None],
