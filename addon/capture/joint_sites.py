@@ -61,7 +61,7 @@ def _axes(z: Floats, roughly_x: Floats) -> Floats:
 def _centre(draft: Draft, loads: Loads, obj: Object) -> Floats:
     node = Node(obj)
     if is_active(obj):
-        return loads.weighed(draft.indices[node]).center_of_mass
+        return loads.weighed(draft.indices[node]).centre
     middle = draft.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)
     return matrices.transform(draft.samples.start(node), middle)
 

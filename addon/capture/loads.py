@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...solver import Entity, World3
+from ...solver import World3
 from ...solver.algebra.arrays import Floats
+from ...solver.shapes.mass import MassProperties
 from .draft import Draft
 
 Sides = tuple[int | None, int | None]
@@ -20,7 +21,7 @@ class Loads:
     def __init__(self, draft: Draft, pairs: list[Sides]) -> None:
         self._bodies, self._pairs = draft.shot.bodies, pairs
         self._scales = World3()
-        self._weighed: dict[int, Entity] = {}
+        self._weighed: dict[int, MassProperties] = {}
         self._neighbours: dict[int | None, list[tuple[int, int | None]]] = defaultdict(list)
         for joint, (a, b) in enumerate(pairs):
             self._neighbours[a].append((joint, b))
@@ -29,17 +30,12 @@ class Loads:
     def is_dynamic(self, side: int | None) -> bool:
         return side is not None and self._bodies[side].body is not None
 
-    def weighed(self, index: int) -> Entity:
-        """A dynamic body at its start."""
+    def weighed(self, index: int) -> MassProperties:
+        """Of a dynamic body at its start, in world space."""
         if index not in self._weighed:
             each = self._bodies[index]
-            self._weighed[index] = self._scales.add(
-                each.collider,
-                each.body,
-                position=each.position,
-                rotation=each.rotation,
-                name=each.name,
-            )
+            body = self._scales.add(each.collider, each.body, name=each.name, position=each.position, rotation=each.rotation)
+            self._weighed[index] = MassProperties(body.mass, body.center_of_mass, body.inertia)
         return self._weighed[index]
 
     def sprung(self, joint: int, frame: Floats) -> Floats:
@@ -73,9 +69,9 @@ class Loads:
         return found, held
 
     def _inertias(self, bodies: Iterable[int], frame: Floats) -> Floats:
-        axes, result = frame[:3, :3], np.zeros(6)
-        for body in map(self.weighed, sorted(bodies)):
-            arm = (body.center_of_mass - frame[:3, 3]) @ axes
-            result[:3] += body.mass
-            result[3:] += np.diag(axes.T @ body.inertia @ axes) + body.mass * (arm @ arm - arm**2)
-        return result
+        solids = [self.weighed(body) for body in sorted(bodies)]
+        axes, masses = frame[:3, :3], np.array([solid.mass for solid in solids])
+        centres = np.reshape([solid.centre for solid in solids], (-1, 3))
+        own = np.reshape([solid.inertia for solid in solids], (-1, 3, 3)).sum(axis=0)
+        spread = masses @ ((centres - frame[:3, 3]) @ axes) ** 2
+        return np.append([masses.sum()] * 3, np.diag(axes.T @ own @ axes) + spread.sum() - spread)

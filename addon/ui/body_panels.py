@@ -8,6 +8,7 @@ from ..authoring.bodies import can_be_body
 from ..basics.errors import SceneError
 from ..capture.colliders import has_shape
 from ..capture.mass import mass_of
+from ..capture.nodes import Node
 from ..properties.access import (
     GEOMETRY_TYPES,
     has_collider,
@@ -60,11 +61,12 @@ class TUMBLE_PT_body(PropertiesPanel):
             layout.label(text="Its ragdoll collides for it", icon="ARMATURE_DATA")
             return
         layout.prop(body, "type")
-        if is_part(obj) and obj.parent is None:
+        owner = next((node for node in Node(obj).lineage() if node.bone or is_body(node.obj)), None)
+        if is_part(obj) and owner is None:
             layout.label(text="Parent it to a body", icon="ERROR")
         elif is_body(obj) and not has_shape(obj) and not obj.children:
             layout.label(text="Give it parts, or set its collider's size", icon="ERROR")
-        if is_active(obj) or is_part(obj):
+        if has_collider(obj) and owner is not None and is_active(owner.obj):
             layout.prop(body, "use_density")
             if body.use_density:
                 layout.prop(body, "density", text="kg per m³")
@@ -88,12 +90,12 @@ class TUMBLE_PT_collider(PropertiesPanel):
     def draw(self, context: Any) -> None:
         layout, obj = self.split_layout(), context.object
         collider = tumble_of(obj).collider
+        layout.use_property_decorate = is_body(obj)  # A part's keys would not count.
         if has_shape(obj):
             layout.prop(collider, "shape")
             if collider.shape == "MESH" and is_active(obj):
                 layout.label(text="An active mesh collides as its convex hull", icon="INFO")
         if is_part(obj) or not collider.trigger:
-            layout.use_property_decorate = is_body(obj)  # A part's keys would not count.
             if has_shape(obj):
                 layout.prop(collider, "friction")
                 layout.prop(collider, "restitution")

@@ -91,6 +91,16 @@ def test_a_floor_taken_out_of_the_simulation_drops_its_load(scene):
     assert heights[-1] == pytest.approx(0.5 - G / 8, abs=0.05)
 
 
+def test_a_moving_obstacle_appears_where_it_is_seen(scene):
+    scene.use_gravity = False
+    plough = add(body="PASSIVE")
+    key(plough, "location", {1: (0, 0, 0), 25: (10, 0, 0)})
+    key(plough.tumble.body, "enabled", {1: False, 13: True})
+    passed, ahead = (add(location=(x, 0, 0)) for x in (2.5, 8))
+    assert_allclose(baked_path(passed)[-1], (2.5, 0, 0), atol=1e-4)
+    assert play(ahead)[-1, 0, 0, 3] == pytest.approx(11, abs=0.05)
+
+
 def test_keyed_friction_stops_a_slide():
     floor()
     obj = add(location=(0, 0, 0.5))
@@ -145,7 +155,7 @@ def test_the_report_has_impacts_and_entries_in_scene_units(scene):
     configure(scene, frame_end=125, frame_start=101)
     floor().name = 'The "floor"/1'
     weight(2, "uv_sphere", name="=Ball", location=(3, 0, 4.5))
-    gate = add(body="PASSIVE", name="Gate", location=(3, 0, 1.5))
+    gate = add(body="PASSIVE", name="Gate", location=(3, 0, 1.7))
     gate.tumble.collider.trigger = True
     report = api.bake(scene)
     (entry,), (impact,) = report.entries, report.impacts

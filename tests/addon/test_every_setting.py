@@ -52,7 +52,7 @@ def test_every_setting_reaches_the_shot(scene, section):
     obj, spare = add(), add(location=(1, 2, 3))
     owner = joint("BALL", None, obj, (0, 0, 2)) if section == "joint" else obj
     declared = getattr(empty().tumble, section).bl_rna.properties
-    idle = {item.identifier for item in declared if item.is_runtime}
+    idle = {item.identifier for item in declared if item.is_runtime} - {"name"}
     assert len(idle) >= 11
     for setup in SETUPS[section]:
         group = configure(getattr(owner.tumble, section), **setup)

@@ -1,0 +1,56 @@
+"""The sample files bake into what they are meant to show."""
+
+import math
+from pathlib import Path
+
+import bpy
+import pytest
+
+from stagehand import world
+from tumble.addon import api
+
+
+def bake_sample(name):
+    path = Path(__file__).parents[2] / "sample_blends" / f"{name}.blend"
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    scene = bpy.context.scene
+    assert not api.is_baked(scene)
+    report = api.bake(scene)
+    assert report.warnings == []
+    return scene, report
+
+
+def named(scene, start):
+    return [obj for obj in scene.objects if obj.name.startswith(start)]
+
+
+def test_the_wrecking_ball_keeps_its_chain_and_knocks_the_wall_down():
+    scene, report = bake_sample("wrecking_ball")
+    joints, bricks = named(scene, ("Shackle", "Hook")), named(scene, "Brick")
+    frames = range(1, scene.frame_end + 1)
+    assert max(api.read_joint(scene, obj, frame).length for obj in joints for frame in frames) < 1e-3
+    blow = next(each for each in report.impacts if "Wrecking Ball" in (each.a, each.b))
+    scene.frame_set(blow.frame - 1)
+    assert max(abs(world(brick)[0, 3]) for brick in bricks) < 1e-3
+    heights = {brick: world(brick)[2, 3] for brick in bricks}
+    scene.frame_set(scene.frame_end)
+    fallen = [brick for brick in bricks if world(brick)[2, 3] < heights[brick] - 0.3]
+    assert len(fallen) > len(bricks) / 3
+
+
+def test_every_domino_falls():
+    scene, _ = bake_sample("domino_run")
+    scene.frame_set(scene.frame_end)
+    uprightness = [world(obj)[2, 2] for obj in named(scene, "Domino")]
+    assert len(uprightness) == 48
+    assert max(uprightness) < 0.5
+
+
+def test_the_machine_runs_and_breaks_its_weld():
+    scene, report = bake_sample("machine")
+    scene.frame_set(scene.frame_end)
+    assert [each.joint for each in report.breaks] == ["Weld"]
+    assert report.breaks[0].frame > 36
+    turned = api.read_joint(scene, scene.objects["Crank Motor"]).angle
+    assert turned == pytest.approx(math.pi * 119 / 24, rel=0.01)
+    assert api.read_joint(scene, scene.objects["Guide"], 25).travel == pytest.approx(1, abs=0.002)
