@@ -257,7 +257,9 @@ def main() -> None:
     if bpy.app.version[:2] != (4, 2):
         sys.exit(f"The samples must be saved by Blender 4.2, not {bpy.app.version_string}")
     tumble.addon.register()
-    builders = {each.__name__: each for each in (ragdoll_stairs, wrecking_ball, domino_run, machine)}
+    builders = {
+        each.__name__: each for each in (ragdoll_stairs, wrecking_ball, domino_run, machine)
+    }
     for name in sys.argv[1:] or builders:
         bpy.ops.wm.read_homefile(use_empty=True)
         builders[name]()

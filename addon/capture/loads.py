@@ -34,7 +34,13 @@ class Loads:
         """Of a dynamic body at its start, in world space."""
         if index not in self._weighed:
             each = self._bodies[index]
-            body = self._scales.add(each.collider, each.body, name=each.name, position=each.position, rotation=each.rotation)
+            body = self._scales.add(
+                each.collider,
+                each.body,
+                name=each.name,
+                position=each.position,
+                rotation=each.rotation,
+            )
             self._weighed[index] = MassProperties(body.mass, body.center_of_mass, body.inertia)
         return self._weighed[index]
 

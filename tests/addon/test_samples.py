@@ -28,7 +28,9 @@ def test_the_wrecking_ball_keeps_its_chain_and_knocks_the_wall_down():
     scene, report = bake_sample("wrecking_ball")
     joints, bricks = named(scene, ("Shackle", "Hook")), named(scene, "Brick")
     frames = range(1, scene.frame_end + 1)
-    assert max(api.read_joint(scene, obj, frame).length for obj in joints for frame in frames) < 1e-3
+    assert (
+        max(api.read_joint(scene, obj, frame).length for obj in joints for frame in frames) < 1e-3
+    )
     blow = next(each for each in report.impacts if "Wrecking Ball" in (each.a, each.b))
     scene.frame_set(blow.frame - 1)
     assert max(abs(world(brick)[0, 3]) for brick in bricks) < 1e-3
