@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Floats
-from ..algebra.vectors import TINY, apply, apply_transposed, dot, tangents
+from ..algebra.grouping import marked, pick
+from ..algebra.vectors import TINY, apply, apply_transposed, closest_on_segments, dot, tangents
+from ..shapes.pieces import Kind
 from .kernel import Axis, Points
 from .library import Library
 from .parts import Placed
@@ -40,7 +42,29 @@ def face_points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floats
         0.01 * slop,
     )
     found.position -= (axis.normal * a_leads).take(found.pair, -1) * found.separation
-    return found
+    # Clipping can lose the deepest point: both faces may be edge-on, like crossed blades, and a
+    # round rim bulges past the polygon that stands in for it.
+    curved = a.kind[0] in (Kind.CYLINDER, Kind.CONE)
+    held = found.pair[found.separation < (axis.separation + 0.2 * slop)[found.pair]]
+    touching = axis.separation < slop * curved
+    lost = (touching & ~marked(held, len(a))).nonzero()[0]
+    if not len(lost):
+        return found
+    axis = axis.select(lost)
+    position, gap = _nearest_on_rims(face_a.take(lost, -1), face_b.take(lost, -1), axis)
+    return Points.joined([found, Points(lost, position, axis.separation if curved else gap)])
+
+
+def _nearest_on_rims(face_a: Floats, face_b: Floats, axis: Axis) -> tuple[Floats, Floats]:
+    """The point of A's outline that meets B's once the gap is closed, and the gap there."""
+    start_a, along_a = face_a[:, :, None], (_following(face_a) - face_a)[:, :, None]
+    start_b = (face_b - (axis.normal * axis.separation)[:, None])[:, None]
+    along_b = (_following(face_b) - face_b)[:, None]
+    share_a, share_b = closest_on_segments(start_a, along_a, start_b, along_b)
+    on_a = (start_a + along_a * share_a).reshape(3, -1, len(axis))
+    offsets = (start_b + along_b * share_b).reshape(on_a.shape) - on_a
+    nearest = dot(offsets, offsets).argmin(0)
+    return pick(on_a, nearest), axis.separation + dot(pick(offsets, nearest), axis.normal)
 
 
 def clip(

@@ -12,14 +12,14 @@ from functools import partial
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import min_by
-from ..algebra.vectors import apply, apply_transposed, clamp, cross, dot, length
+from ..algebra.grouping import min_by, pick
+from ..algebra.vectors import apply, apply_transposed, clamp, cross, dot, length, unit
 from ..shapes.pieces import Kind
 from .kernel import Axis, Kernel, Points
 from .library import Library
 from .parts import Placed
 from .rounds import nearest_on_stems
-from .solids import STRIP
+from .solids import PRISM_ANGLES, STRIP
 
 _PASSES = 8
 _ON_TARGET = np.sin(np.radians(0.2))
@@ -53,6 +53,18 @@ def _astray(placed: Placed, toward: Floats) -> Flags:
     return np.abs(aside) > _ON_TARGET * ahead + 1e-5
 
 
+def _bulge(placed: Placed, toward: Floats) -> Floats:
+    """How much farther the true shape reaches than its prism."""
+    if not is_revolved(placed):
+        return np.zeros(len(placed))
+    ahead, up, aside = apply_transposed(placed.matrix, toward) * placed.half
+    rim = np.hypot(ahead, aside)
+    corner = (np.cos(PRISM_ANGLES)[:, None] * ahead + np.sin(PRISM_ANGLES)[:, None] * aside).max(0)
+    if placed.kind[0] == Kind.CONE:  # The tip may lead both.
+        return np.maximum(rim, 2 * up) - np.maximum(corner, 2 * up)
+    return rim - corner
+
+
 def _first_guess(a: Placed, b: Placed) -> Floats:
     """Roughly the way from A to B."""
     if b.kind[0] <= Kind.CONE:
@@ -64,18 +76,53 @@ def _first_guess(a: Placed, b: Placed) -> Floats:
 
 
 def _axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
+    is_ball = (a.kind == Kind.ROUND) & (a.half[1] == a.radius)
+    if not is_ball.any():
+        return _aimed_axis(kernel, library, a, b, enough)
+    result, rest = _ball_axis(a, b), (~is_ball).nonzero()[0]
+    if len(rest):
+        found = _aimed_axis(kernel, library, a.select(rest), b.select(rest), enough[rest])
+        result.replace(rest, found)
+    return result
+
+
+def _ball_axis(a: Placed, b: Placed) -> Axis:
+    """Exact, in the plane through the axis: the way out is by a cap, the side, or a rim or tip."""
+    x, y, z = apply_transposed(b.matrix, a.position - b.position)
+    centre, angle = np.array([np.hypot(x, z), y]), np.arctan2(z, x)
+    radial = b.matrix[:, 0] * np.cos(angle) + b.matrix[:, 2] * np.sin(angle)
+    radius, height = b.half[:2]
+    zero = np.zeros(len(b))
+    foot, top = np.array([radius, -height]), np.array([radius * (b.kind == Kind.CYLINDER), height])
+    side = top - foot
+    away = centre - foot - side * clamp(dot(centre - foot, side) / dot(side, side), 0.0, 1.0)
+    ways = unit(np.stack([[zero, -height], [zero, height], [side[1], -side[0]], away], 1))
+    reach = np.maximum(dot(ways, foot[:, None]), dot(ways, top[:, None]))
+    heights = dot(ways, centre[:, None]) - reach
+    heights[3, (ways[0, 3] < 0) | (length(ways[:, 3]) < 0.5)] = -np.inf
+    best = heights.argmax(0)
+    normal = -apply(np.stack([radial, b.matrix[:, 1]], 1), pick(ways, best))
+    return Axis(normal, pick(heights, best) - a.radius, a.position + normal * a.radius)
+
+
+def _aimed_axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
     guess = _first_guess(a, b)
     a, b = _aimed(a, guess), _aimed(b, -guess)
     result = found = kernel.axis(library, a, b, enough)
     index = np.arange(len(a))
-    for _ in range(_PASSES):
-        astray = (_astray(a, found.normal) | _astray(b, -found.normal)).nonzero()[0]
-        if not len(astray):
+    for remaining in range(_PASSES, -1, -1):
+        astray = _astray(a, found.normal) | _astray(b, -found.normal)
+        if astray.any():
+            found.separation -= _bulge(a, found.normal) + _bulge(b, -found.normal)
+        if found is not result:
+            # In a deep overlap the coarse sides lure the aim away, so the best so far is kept.
+            better = ~astray | (found.separation > result.separation[index])
+            result.replace(index[better], found.where(better))
+        if not (remaining and astray.any()):
             break
         index, normal = index[astray], found.normal[:, astray]
-        a, b = _aimed(a.select(astray), normal), _aimed(b.select(astray), -normal)
+        a, b = _aimed(a.where(astray), normal), _aimed(b.where(astray), -normal)
         found = kernel.axis(library, a, b, enough[index])
-        result.replace(index, found)
     return result
 
 

@@ -97,11 +97,23 @@ def _solid_axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
         arrays = (array.take(deep, -1) for array in (centre, stem, vertices, along))
         sideways, side_height, side_where = _across_edges(*arrays)
         better = side_height > height[deep]
-        deep = deep[better]
+        under, deep = deep[~better], deep[better]
         outward[:, deep], height[deep] = sideways[:, better], side_height[better]
         where[deep] = side_where[better]
+        lifted = (centre - outward * height).take(under, -1)
+        room = levels.take(under, -1) - dot(normals.take(under, -1), lifted[:, None])
+        where[under] = _within_planes(where[under], rise.take(under, -1), room, a.half[1, under])
     normal = -apply(b.matrix, outward)
     return Axis(normal, height - a.radius, a.position + a.stem * where + normal * a.radius)
+
+
+def _within_planes(where: Floats, rise: Floats, room: Floats, size: Floats) -> Floats:
+    """A sunken segment that lies level with a face is as deep everywhere, even beyond the face."""
+    steep = np.abs(rise) > 1e-9 * size
+    limit = room / np.where(steep, rise, 1.0)
+    low = np.where(steep & (rise < 0), limit, -1.0).max(0)
+    high = np.where(steep & (rise > 0), limit, 1.0).min(0)
+    return clamp(clamp(where, low, high), -1.0, 1.0)
 
 
 def _across_edges(

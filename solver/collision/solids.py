@@ -19,6 +19,10 @@ from .parts import Placed
 
 STRIP = 0.02
 """Half the width, in radii, of the flat strip that stands in for a curved side."""
+# Each is under three times the last, so aiming at a side's normal always lands on a finer side.
+_DEGREES = (0.3, 0.85, 2.4, 6.8, 18.0, 42.0, 75.0, 110.0, 145.0)
+PRISM_ANGLES = np.radians([0, *_DEGREES, 180, *(-each for each in _DEGREES[::-1])])
+"""Where the corners of the prism that stands in for a cylinder or cone lie, from +X."""
 
 _NEXT_CORNER = np.array([1, 2, 0])
 
@@ -67,16 +71,14 @@ class _Box(_Stretched):
 class _Revolved(_Stretched):
     """A cylinder or cone as a prism whose sides crowd around +X, to be aimed at the contact."""
 
-    _DEGREES = (0.3, 1.5, 5.0, 13.0, 28.0, 52.0, 80.0, 112.0, 146.0)
     _CAP_CORNERS = 16
 
     def __init__(self, top_radius: float) -> None:
-        angles = np.radians([0, *self._DEGREES, 180, *(-each for each in self._DEGREES[::-1])])
-        ring = np.arange(len(angles))
+        ring = np.arange(len(PRISM_ANGLES))
         following, above = np.roll(ring, -1), len(ring)
-        base = _ring(angles, -1.0)
+        base = _ring(PRISM_ANGLES, -1.0)
         if top_radius:
-            vertices = np.concatenate([base, _ring(angles, 1.0)], 1)
+            vertices = np.concatenate([base, _ring(PRISM_ANGLES, 1.0)], 1)
             sides = np.array([ring, ring + above, following + above, following])
             caps = [ring.tolist(), (ring[::-1] + above).tolist()]
         else:
