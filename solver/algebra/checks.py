@@ -45,6 +45,16 @@ def vector(value: Any, what: str) -> Floats:
     return finite_array(value, what, (3,))
 
 
+def vectors(value: Any, what: str) -> Floats:
+    """(3, n) from n rows, which may be none, or from one vector."""
+    try:
+        if np.shape(value) in ((0,), (3,)):
+            value = np.reshape(value, (-1, 3))
+    except ValueError:
+        raise PhysicsError(f"{what} must come in threes") from None
+    return finite_array(value, what, (-1, 3)).T
+
+
 def direction(value: Any, what: str, size: int = 3) -> Floats:
     """`value` scaled to unit length."""
     array = finite_array(value, what, (size,))

@@ -46,7 +46,7 @@ class PlacedShape3:
 
     def signed_distances(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """The same for (n, 3) points at once."""
-        probes = points_as_probes(checks.finite_array(points, "points", (-1, 3)).T)
+        probes = points_as_probes(checks.vectors(points, "points"))
         found = self._prober.nearest(probes, np.inf, self._prober.parts.present)
         found = found.select(np.argsort(found.probe))
         return found.measure, found.normal.T

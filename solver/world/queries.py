@@ -115,10 +115,7 @@ class Queries:
         triggers: bool = False,
     ) -> Hits3:
         """The first hit of each of n rays. Either argument may be one vector for all."""
-        starts, motion = (
-            checks.finite_array(np.atleast_2d(value), name, (-1, 3)).T
-            for name, value in (("origins", origins), ("deltas", deltas))
-        )
+        starts, motion = checks.vectors(origins, "origins"), checks.vectors(deltas, "deltas")
         if 1 not in (starts.shape[1], motion.shape[1]) and starts.shape != motion.shape:
             raise PhysicsError(f"there are {starts.shape[1]} origins but {motion.shape[1]} deltas")
         starts, motion = map(np.array, np.broadcast_arrays(starts, motion))
@@ -217,7 +214,7 @@ class Queries:
         triggers: bool = False,
     ) -> Hits3:
         """The same for (n, 3) points at once."""
-        probes = points_as_probes(checks.finite_array(points, "points", (-1, 3)).T)
+        probes = points_as_probes(checks.vectors(points, "points"))
         radius = checks.number(radius, "radius", 0, endless=True)
         found = self._prober.nearest(probes, radius, self._eligible(mask, ignore, triggers))
         return self._table(found, len(probes))
