@@ -12,8 +12,9 @@ from ..algebra.grouping import Runs
 from ..algebra.vectors import cross, dot
 
 POINTS = 4
-PATCH_BITS = 18
+PATCH_BITS = 19
 """A manifold's key is its pair's key, followed by this many bits that tell its patches apart."""
+CORE_PATCH = 1 << 18
 
 
 @dataclass

@@ -13,6 +13,8 @@ from .library import Library
 from .parts import Placed
 from .solids import triangle_normal
 
+_LEVEL = 1e-3
+"""In radians: the fold below which two triangles are one plane."""
 _NEXT_CORNER = np.array([1, 2, 0])
 
 
@@ -45,8 +47,8 @@ def into_triangles(
 def hide_seams(library: Library, a: Placed, triangles: Placed, axis: Axis) -> Flags:
     """Give the face's normal to contacts on an edge or corner that a neighbour covers.
 
-    The normal of a real contact has the whole surface around that place behind it. Returns the
-    contacts that were changed; they lose their witness.
+    The normal of a real contact has the whole surface around that place behind it. The changed
+    ones lose their witness. Returns those among them that lie on a fold.
     """
     meshes = library.meshes
     corners = meshes.corners(triangles.geometry)
@@ -58,11 +60,15 @@ def hide_seams(library: Library, a: Placed, triangles: Placed, axis: Axis) -> Fl
     touched = leading + leading[_NEXT_CORNER] == leading.sum(0)
     wings = meshes.vertices.take(meshes.wings.take(triangles.geometry, -1), -1)
     hidden = (touched & (dot(wings, outward[:, None]) > top + 1e-5 * lengths)).any(0)
+    # Around a corner in a flat sheet, the part that rises may be beyond the two neighbours.
+    normal, spans = triangle_normal(corners), wings - corners
+    level = np.abs(dot(spans, normal[:, None])) < _LEVEL * length(spans)
+    in_sheet = (level | ~touched).all(0) & touched.any(0)
+    hidden |= in_sheet & (np.abs(dot(normal, outward)) < 1 - 1e-12)
     if hidden.any():
-        normal = triangle_normal(corners)
         centre = apply_transposed(triangles.matrix, a.position - triangles.position)
         normal *= np.copysign(1.0, dot(normal, corners[:, 0] - centre))
         axis.normal = np.where(hidden, apply(triangles.matrix, normal), axis.normal)
         axis.witness = np.where(hidden, a.position, axis.witness)
         axis.separation = np.where(hidden, np.inf, axis.separation)
-    return hidden
+    return hidden & ~in_sheet

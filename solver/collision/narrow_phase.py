@@ -19,7 +19,7 @@ from ..shapes.pieces import Kind
 from .dispatch import batches
 from .kernel import Axis, Kernel
 from .library import Library
-from .manifolds import PATCH_BITS, Manifolds, Touches, manifolds_from, patch_of
+from .manifolds import CORE_PATCH, PATCH_BITS, Manifolds, Touches, manifolds_from, patch_of
 from .meshes import hide_seams, into_triangles
 from .parts import Parts, Placed
 from .sweeps import advance
@@ -37,12 +37,29 @@ class Candidates(Batch):
     margin: Floats
     """How much nearer they might come by other means: spin, gravity and pushes."""
     slop: Floats
-    touched: Flags
-    """Whether they touched in the last tick."""
+    pressed: Flags
+    """Whether they pushed on each other in the last tick."""
+    wary: Flags
+    """Whether a blow may turn either far from its `motion`."""
 
 
 def find_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
-    pairs, a, b = _convex_pairs(library, parts, pairs)
+    return _manifolds(library, pairs, parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1]))
+
+
+def find_core_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
+    """The same for a ball inside each pair's first part.
+
+    A contact on a corner can be met by spinning. When a part moves its own length in a tick,
+    that would let its middle through, so its core is stopped as well.
+    """
+    found = _manifolds(library, pairs, parts.cores(pairs.parts[0]), parts.placed(pairs.parts[1]))
+    found.key += CORE_PATCH
+    return found
+
+
+def _manifolds(library: Library, pairs: Candidates, a: Placed, b: Placed) -> Manifolds:
+    pairs, a, b = _convex_pairs(library, pairs, a, b)
     found = [
         _touches(kernel, library, pairs.select(index), a.select(index), b.select(index))
         for kernel, index in batches(library, a, b)
@@ -53,7 +70,7 @@ def find_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifold
 
 def find_overlaps(library: Library, parts: Parts, pairs: Candidates) -> Ints:
     """(2, n): the parts that overlap at any time in this tick."""
-    pairs, a, b = _convex_pairs(library, parts, pairs)
+    pairs, a, b = _convex_pairs(library, pairs, *map(parts.placed, pairs.parts))
     overlap = np.zeros(len(pairs), bool)
     for kernel, index in batches(library, a, b):
         axis, _, _ = _sweep(kernel, library, pairs.select(index), a.select(index), b.select(index))
@@ -62,9 +79,8 @@ def find_overlaps(library: Library, parts: Parts, pairs: Candidates) -> Ints:
 
 
 def _convex_pairs(
-    library: Library, parts: Parts, pairs: Candidates
+    library: Library, pairs: Candidates, a: Placed, b: Placed
 ) -> tuple[Candidates, Placed, Placed]:
-    a, b = parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1])
     if not (b.kind == Kind.MESH).any():
         return pairs, a, b
     source, a, b = into_triangles(
@@ -81,10 +97,13 @@ def _sweep(
     enough = pairs.margin + length(pairs.motion).sum(0)
     axis = kernel.axis(library, a, b, enough)
     start = axis.separation.copy()
-    meeting = dot(axis.normal, motion) > np.maximum(start, 0.02 * slop)
-    index = (meeting & ~(pairs.touched & (start < slop))).nonzero()[0]
+    closing = dot(axis.normal, motion)
+    meeting = closing > np.maximum(start, 0.02 * slop)
+    index = (meeting & ~(pairs.pressed & (closing < slop))).nonzero()[0]
     if not len(index):
         return axis, np.zeros_like(motion), start
+    wary = index[pairs.wary[index]]
+    first = axis.select(wary)
     # Going on until they overlap a little tells a real face from the rim of a level neighbour.
     time = advance(
         kernel,
@@ -100,6 +119,10 @@ def _sweep(
         enough=enough,
         rounds=_SWEEP_ROUNDS,
     )
+    # A miss counts only for a body that keeps its course.
+    missed = axis.separation[wary] > 0
+    axis.replace(wary[missed], first.where(missed))
+    time[wary[missed]] = 0.0
     return axis, motion * time, start
 
 
@@ -119,14 +142,14 @@ def _touches(
     a, key = a.moved(shift), pairs.key << PATCH_BITS
     on_mesh = b.kind[0] == Kind.MESH
     if on_mesh:
-        hidden = hide_seams(library, a, b, axis)
+        on_fold = hide_seams(library, a, b, axis)
         key += patch_of(axis.normal)
     found = kernel.points(library, a, b, axis, pairs.slop)
     pair = found.pair
     gap = found.separation + dot(axis.normal, shift)[pair]
     keep = gap < _reach(pairs, axis.normal)[pair]
-    if on_mesh and hidden.any():  # Beyond a sharp edge the face's normal means nothing.
-        keep &= ~(hidden & (min_by(pair, gap, len(pairs)) < floor))[pair]
+    if on_mesh and on_fold.any():  # Beyond a sharp edge the face's normal means nothing.
+        keep &= ~(on_fold & (min_by(pair, gap, len(pairs)) < floor))[pair]
     found, gap = found.where(keep), gap[keep]
     pair = found.pair
     normal = axis.normal.take(pair, -1)

@@ -13,6 +13,7 @@ from ..shapes.pieces import Kind, Piece
 from ..shapes.tree import boxes_from
 
 _SLOP_SHARE = 2e-3
+_CORE_SHARE = 0.4
 _LEAST_SLOP, _MOST_SLOP = 1e-5, 5e-4
 
 
@@ -59,6 +60,8 @@ class Parts(Table):
     reach: Floats = column()
     slop: Floats = column()
     sweep: Floats = column(3)
+    core: Floats = column(4)
+    """The centre, in the part's frame, and the radius of a ball that lies well inside it."""
     offset: Floats = column(3)
     """From the body's centre of mass, in the body's frame."""
     local_matrix: Floats = column(3, 3)
@@ -81,6 +84,8 @@ class Parts(Table):
         self.half[:, index], self.sweep[:, index] = piece.half, piece.sweep
         self.reach[index], self.slop[index] = piece.reach, slop_of(piece.thickness)
         self.offset[:, index], self.local_matrix[..., index] = piece.offset - centre, piece.matrix
+        if piece.solid is not None:
+            self.core[:, index] = *piece.solid.centre, _CORE_SHARE * piece.thickness
         return index
 
     def follow(self, index: Ints, body_positions: Floats, body_matrices: Floats) -> None:
@@ -101,3 +106,9 @@ class Parts(Table):
             self.half.take(index, -1),
             self.geometry[index],
         )
+
+    def cores(self, index: Ints) -> Placed:
+        placed, core = self.placed(index), self.core.take(index, -1)
+        position = placed.position + apply(placed.matrix, core[:3])
+        kind = np.full(len(index), Kind.ROUND)
+        return Placed(kind, position, placed.matrix, core[3:].repeat(3, 0), placed.geometry)

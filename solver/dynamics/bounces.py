@@ -24,6 +24,8 @@ from .routing import solve
 _WORK = 3000
 """Rounds times blocks. In a crowd the last round takes all remaining impacts at once."""
 _MOST_ROUNDS = 64
+_FIRMNESS = 30.0
+"""No next tick makes up for what a bounce's rows yield, so they are stiffer."""
 
 
 @dataclass
@@ -86,7 +88,7 @@ def bounce(
             upper=np.where(live, np.inf, 0.0),
             force=np.zeros_like(rate),
         ).select(index)
-        solved = solve(event, mobility, islands, direct[index], duration, 1)
+        solved = solve(event, mobility, islands, direct[index], duration, firmness=_FIRMNESS)
         after = before[:, index] + along_rows(event.jacobian, solved.change, event.slots)
         share = _without_gain(solved.impulse, before[:, index], after, group[index], len(start))
         change = solved.change * share[label]
@@ -96,6 +98,13 @@ def bounce(
         rate = rows.rate + along_rows(rows.jacobian, result.change, rows.slots)
         gap = rows.gap + along_rows(rows.jacobian, result.shift, rows.slots)
     return result if result.impulse[NORMALS].any() else None
+
+
+def head_start(rows: Constraints, restitution: Floats, duration: float) -> Floats:
+    """The main solve expects a fall to run a little ahead of its parabola. With this much more
+    gap it does not brake a body that will bounce only in the next tick."""
+    falling = rows.one_sided & (restitution > 0) & (rows.rate < 2 * duration * rows.drift)
+    return 0.5 * duration**2 * np.maximum(-rows.drift, 0.0) * falling
 
 
 def _time_of_impact(gap: Floats, rate: Floats, drift: Floats) -> Floats:

@@ -10,7 +10,7 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import lookup
 from ..algebra.vectors import TINY, dot, length, tangents
-from ..collision.manifolds import POINTS, Manifolds
+from ..collision.manifolds import PATCH_BITS, POINTS, Manifolds
 from ..collision.parts import Parts
 from ..shapes.pieces import Kind
 from .bodies import Bodies, Mode
@@ -35,7 +35,7 @@ class Contacts(Batch):
     point: Floats
     """The centre of pressure."""
     gap: Floats
-    """The least at the end of the tick."""
+    """The least during the tick."""
     impulse: Floats
     touching: Flags
     began: Flags
@@ -62,6 +62,10 @@ class Contacts(Batch):
             friction=np.zeros((3, 2, 0)),
         )
 
+    def among(self, chosen: Flags, pair_keys: Ints) -> Flags:
+        """Whether each pair of parts has any of the chosen contacts."""
+        return lookup(self.key[chosen] >> PATCH_BITS, pair_keys)[1]
+
 
 class ContactRows:
     """The rows of this tick's manifolds, started from the forces of the last."""
@@ -77,6 +81,10 @@ class ContactRows:
         from_a = np.less(*bodies.reach[pair])
         self._arms = np.where(from_a, arms[:, 0], arms[:, 1])
         self._frame = np.array([manifolds.normal, *tangents(manifolds.normal)]).swapaxes(0, 1)
+        # Two sides that are still apart will meet nearer to the slower one.
+        self._speeds = (
+            np.abs(dot(bodies.velocity[:3].take(pair, -1), manifolds.normal[:, None])) + 1e-9
+        )
         force = self._recall(last)
         centre = (arms * self._shares(force[NORMALS])).sum(2, keepdims=True)
 
@@ -155,7 +163,8 @@ class ContactRows:
         gap = np.where(manifolds.used, gap, np.inf).min(0)
         total = impulse.sum(0)
         touching = (total > 0) | (gap < manifolds.slop)
-        point = (manifolds.position.sum(1) * (0.5 * self._shares(impulse))).sum(1)
+        on_sides = (manifolds.position * self._shares(impulse)).sum(2)
+        point = (on_sides * self._speeds[::-1]).sum(1) / self._speeds.sum(0)
         slide = (self._frame[:, 1:] * force[SLIDE]).sum(1)
         turn = (self._frame[:, 1:] * force[ROLL]).sum(1) + manifolds.normal * (
             force[TWIST] + self._moment_of(force)
@@ -165,7 +174,7 @@ class ContactRows:
             self.bodies,
             manifolds.normal,
             point,
-            gap,
+            np.minimum(gap, manifolds.gap.min(0)),
             total,
             touching,
             touching & ~touched,

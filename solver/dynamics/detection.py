@@ -5,17 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.grouping import lookup
 from ..algebra.vectors import apply_transposed, cross, length
 from ..collision.broad_phase import pair_keys
-from ..collision.manifolds import PATCH_BITS, Manifolds
-from ..collision.narrow_phase import Candidates, find_overlaps
+from ..collision.manifolds import Manifolds
+from ..collision.narrow_phase import Candidates, find_core_contacts, find_overlaps
 from ..shapes.pieces import Kind
 from .bodies import Mode
 from .sleep import recall_dormant
 from .stage import Stage
 
 _MARGIN_SLOPS = 4.0
+_OUTRUNNING = 0.7
+"""Reaches a tick, beyond which a part's core collides too."""
 _DEFLECTION = 0.05
 """The share of its motion by which a body may be turned aside without a second look."""
 
@@ -30,11 +31,6 @@ def surface_speeds(stage: Stage, index: Ints) -> Floats:
     return length(own) + length(cross(spin, arm))
 
 
-def touched_before(stage: Stage, keys: Ints) -> Flags:
-    """For keys of pairs of parts."""
-    return lookup(stage.contacts.key[stage.contacts.touching] >> PATCH_BITS, keys)[1]
-
-
 def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
     """`slack` widens the search around each body."""
     bodies = stage.bodies
@@ -46,13 +42,29 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
         recall_dormant(stage)
         pairs, sensing = _candidates(stage, moving, duration, slack)
         solid = ~sensing & (bodies.mode[stage.parts.body[pairs.parts]] == Mode.DYNAMIC).any(0)
-        manifolds = stage.calm_pairs.find_contacts(stage.library, stage.parts, pairs.where(solid))
+        manifolds = _contacts(stage, pairs.where(solid))
         if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
             break
     stage.overlaps = (
         _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
     )
     return manifolds
+
+
+def _contacts(stage: Stage, pairs: Candidates) -> Manifolds:
+    parts = stage.parts
+    found = stage.calm_pairs.find_contacts(stage.library, parts, pairs)
+    travel = length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin
+    outrun = (travel > _OUTRUNNING * parts.reach[pairs.parts]) & parts.sweep.any(0)[pairs.parts]
+    if not outrun.any():
+        return found
+    outrun &= stage.bodies.mode[parts.body[pairs.parts]] == Mode.DYNAMIC
+    index = outrun.any(0).nonzero()[0]
+    fast = pairs.select(index)
+    swap = np.less(*np.where(outrun[:, index], parts.reach[fast.parts], np.inf)[::-1])
+    fast.parts[:, swap], fast.motion[..., swap] = fast.parts[::-1, swap], fast.motion[:, ::-1, swap]
+    found = Manifolds.joined([found, find_core_contacts(stage.library, parts, fast)])
+    return found.select(np.argsort(found.key))
 
 
 def _wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:
@@ -97,14 +109,15 @@ def _candidates(
         motion.take(pairs, -1),
         margin[pairs].sum(0),
         parts.slop[pairs].min(0),
-        touched_before(stage, keys),
+        stage.contacts.among(stage.contacts.impulse > 0, keys),
+        slack[parts.body[pairs]].any(0),
     )
     return found, parts.trigger[pairs].any(0)
 
 
 def _overlaps(stage: Stage, pairs: Candidates) -> Ints:
     parts = stage.parts
-    pairs.touched[:] = False
+    pairs.pressed[:] = pairs.wary[:] = False
     found = find_overlaps(stage.library, parts, pairs)
     both_ways = np.concatenate([found, found[::-1]], 1)
     return np.unique(parts.body[both_ways[:, parts.trigger[both_ways[0]]]], axis=1)

@@ -19,7 +19,7 @@ from .row_law import LIMIT_OF_ROW, RADIANS_PER_METRE, RowLaw
 
 _STEPS = 24
 _TOLERANCE = 0.02
-"""Of the slop, per tick. Each further step allows as much again, so that hard cases end."""
+"""Of the slop per tick, for each step taken: easy cases come out exact, and hard ones end."""
 _FRICTION_LEEWAY = 0.03
 """The share by which friction may be off, for each step taken."""
 _COARSE_SHARES = np.array([0.0, 0.01, 0.03, 0.08, 0.17, 0.3, 0.5, 0.75, 1.0])
@@ -56,7 +56,7 @@ def solve_direct(
         change = jacobian @ scaled.take(pattern.unknowns)[..., None]
         new_impulse, new_speed = (pushes - slopes @ change)[..., 0], change[..., 0] + bias
         result, lag, error = _judged(law, new_impulse, new_speed, step / effort)
-        settled = error <= tolerance * (1 + step / effort)
+        settled = error <= tolerance * (0.02 + step / effort)
         if settled.all():
             break
         more_impulse, more_speed = new_impulse - impulse, new_speed - speed
@@ -81,7 +81,9 @@ def _first_trial(law: RowLaw, speed: Floats, one_sided: Flags, tolerance: Floats
     law.limit_friction(law.friction_limits(estimate))
     # Rows that just touch start out holding, or a stack would find its weight one level a step.
     holding = estimate + law.local_mass * tolerance
-    return np.where(one_sided, holding, law.centre - law.weight * speed)
+    sliding = law.bounded(estimate) != estimate
+    other = np.where(sliding, law.centre - law.weight * speed, estimate)
+    return np.where(one_sided, holding, other)
 
 
 def _judged(law: RowLaw, impulse: Floats, speed: Floats, step: float) -> tuple[Floats, ...]:

@@ -69,6 +69,10 @@ class JointRows:
         rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
         borne = self.joints.load[0, self.index[self.owner]]
         upper = self._numbers[2] * np.where(self.role == Role.BEARING, borne, 1.0)
+        if (dragging := self.role == Role.DRAG).any():
+            drag = self._numbers[4] * np.maximum(borne - self._numbers[0], 0.0) * duration
+            upper[dragging & (drag == 0)] = 0.0
+            compliance = np.where(dragging & (drag > 0), 1 / (drag + TINY), compliance)
         return Constraints(
             slot[self.pair],
             np.zeros(len(self), bool),
@@ -141,6 +145,13 @@ class JointRows:
         slots = slot[self.joints.bodies.take(self.index, -1)]
         return sum_by(slots, stiffness, count + 1)[:, :count] * (0.5 * duration**2)
 
+    def leverage(self, slot: Ints, count: int) -> Floats:
+        """(2, count): how many rods and ropes hold each body, and its squared lever arms."""
+        held = np.zeros((2, 2, len(self.index)))
+        held[0][:, self.owner[(self._coordinate == Coordinate.DISTANCE).any(0)]] = 1.0
+        held[1] = dot(self._levers, self._levers)
+        return sum_by(slot[self.joints.bodies.take(self.index, -1)], held, count + 1)[:, :count]
+
     def strain(self, force: Floats, duration: float) -> Floats:
         """Smoothed, so that a blow does the same at any tick rate."""
         fresh = min(duration / _STRAIN_TIME, 1.0)
@@ -149,10 +160,10 @@ class JointRows:
             self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh
         )
 
-    def pace(self) -> float:
-        """The quickest swing or spring, in rad/s."""
+    def pace(self, velocities: Floats) -> float:
+        """The quickest swing or spring, in rad/s, at these velocities of all bodies."""
         bodies, levers = self.bodies, self._levers
-        velocity = bodies.velocity.take(self.joints.bodies.take(self.index, -1), -1)
+        velocity = velocities.take(self.joints.bodies.take(self.index, -1), -1)
         swing = cross(velocity[3:], levers)
         # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
         size = (

@@ -23,6 +23,10 @@ _SWING = 0.3
 """The same for a joint."""
 
 
+def shortest_tick(stage: Stage) -> float:
+    return 1 / (SLOWEST_RATE * 2**MOST_HALVINGS * int(stage.settings.substeps))
+
+
 def tick_length(stage: Stage) -> float:
     """A sixtieth of a second, halved as often as needed."""
     bodies, parts = stage.bodies, stage.parts

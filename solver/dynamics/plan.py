@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.grouping import marked
 from ..collision.manifolds import PATCH_BITS, Manifolds
-from .bounces import bounce
+from .bounces import bounce, head_start
 from .constraints import Constraints, along_rows
 from .contacts import ContactRows
-from .detection import touched_before
 from .islands import Islands
 from .joint_rows import JointRows
 from .mobility import Mobility
@@ -27,6 +27,7 @@ class Plan:
 
     def __init__(self, stage: Stage, manifolds: Manifolds, duration: float) -> None:
         bodies, self.duration = stage.bodies, duration
+        self._bodies = bodies
         index = bodies.awake.nonzero()[0]
         count = len(index)
         slot = np.full(bodies.capacity, count)
@@ -36,7 +37,9 @@ class Plan:
         blocks, least_mass = [], np.zeros((2, count))
         if len(manifolds):
             self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
-            self.touched = touched_before(stage, manifolds.key >> PATCH_BITS)
+            self.touched = stage.contacts.among(
+                stage.contacts.touching, manifolds.key >> PATCH_BITS
+            )
             blocks.append(self.contacts.rows)
         working = (stage.working_joints() & bodies.awake[stage.joints.bodies].any(0)).nonzero()[0]
         if len(working):
@@ -56,12 +59,29 @@ class Plan:
             enough = np.array([self.mobility.mass[:-1], self.mobility.moments.max(0)])
             if (least_mass <= 10 * enough).all():
                 break
+        self.joint_pace = 0.0
+        if self.joints is not None:
+            velocity = bodies.velocity.copy()
+            velocity[:, index] = self.velocity
+            self.joint_pace = self.joints.pace(velocity)
 
     @property
     def joint_force(self) -> Floats:
         """The mean over the tick."""
         assert self.joints is not None
         return self.impulse[:, -len(self.joints) :] / self.duration
+
+    @cached_property
+    def projection_mobility(self) -> Mobility:
+        """A nearly taut chain could take up a tiny error by swinging its light links wildly, which
+        no straight-line row describes. So in corrections, links are as hard to turn as their whole
+        island is to move."""
+        mobility = self.mobility
+        if self.joints is None:
+            return mobility
+        heft = self.islands.mass[self.islands.of_slot]
+        least = self.joints.leverage(mobility.slot, mobility.count) * heft
+        return Mobility(self._bodies, mobility.index, mobility.slot, least)
 
     def _solve(self, stage: Stage) -> None:
         bodies, mobility, duration, rows = stage.bodies, self.mobility, self.duration, self.rows
@@ -80,7 +100,12 @@ class Plan:
         self.direct = direct_blocks(rows, self.islands, mobility)
         rows, bounced = self._bounce(rows)
         solution = solve(
-            rows, mobility, self.islands, self.direct, duration, int(stage.settings.iterations)
+            rows,
+            mobility,
+            self.islands,
+            self.direct,
+            duration,
+            effort=int(stage.settings.iterations),
         )
         self.force, self.impulse = solution.force, solution.impulse + bounced
         self.velocity += solution.change[:, :-1]
@@ -96,9 +121,15 @@ class Plan:
             return rows, 0.0
         joints = (0, len(rows) - len(contacts.rows))
         restitution, touched = np.pad(contacts.restitution, joints), np.pad(self.touched, joints)
-        found = bounce(
-            rows, restitution, touched, self.mobility, self.islands, self.direct, self.duration
+        # What bore weight in the last tick will go on doing so, and does not fall.
+        falling = ~marked(rows.slots[:, rows.force.any(0)], self.mobility.count + 1)
+        flying = replace(
+            rows, drift=along_rows(rows.jacobian, self.acceleration * falling, rows.slots)
         )
+        found = bounce(
+            flying, restitution, touched, self.mobility, self.islands, self.direct, self.duration
+        )
+        rows = replace(rows, gap=rows.gap + head_start(flying, restitution, self.duration))
         if found is None:
             return rows, 0.0
         self.velocity += found.change[:, :-1]

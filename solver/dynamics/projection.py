@@ -105,7 +105,9 @@ def _least_move(
         force=nothing,
     ).where(chosen)
     island = plan.islands.of_block[chosen]
-    return solve_direct(problem, plan.mobility, island, stiffness[:, chosen], 1.0)[0].change
+    return solve_direct(problem, plan.projection_mobility, island, stiffness[:, chosen], 1.0)[
+        0
+    ].change
 
 
 def _trusted(move: Floats, error: Floats, islands: Islands) -> Floats:

@@ -56,10 +56,12 @@ def solve(
     islands: Islands,
     direct: Flags,
     duration: float,
-    effort: int,
+    *,
+    effort: int = 1,
+    firmness: float = 1.0,
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
-    stiffness, least_rate = STIFFNESS * islands.heft(rows), _SWEEP_RATE
+    stiffness, least_rate = firmness * STIFFNESS * islands.heft(rows), _SWEEP_RATE
     result = Solution.none(mobility.count + 1, len(rows), duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():

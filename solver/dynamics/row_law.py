@@ -21,8 +21,10 @@ LIMIT_OF_ROW = np.array([0, 1, 1, 2, 2])
 
 _STIFFEST = 1e9
 """In units of the lightest thing that it touches: what 64-bit numbers can still factor."""
-_MEMORY = 0.95
+_MEMORY = 0.995
 """Below 1, so that rows which contradict each other do not build up force for ever."""
+_RECOIL = 0.01
+"""In m/s: the fastest that such a force may spring back when what opposed it lets go."""
 # Friction and motors are softer, which lets Newton's method find what sticks in far fewer steps.
 _GRIP_STIFFNESS = 100.0
 """The least, in units of the mass at that place."""
@@ -65,7 +67,9 @@ class RowLaw:
             is_bounded, self._gripping(self._upper, np.s_[:, :]), rigid * softening
         )
         self.warm = rows.force.T * (duration * live)
-        self.centre = self.warm * np.where(is_bounded, 1.0, _MEMORY * softening)
+        most = rigid * creep * (_RECOIL / _CREEP)
+        remembered = clamp(_MEMORY * self.warm, -most, most) * softening
+        self.centre = np.where(is_bounded, self.warm, remembered)
         self._lower[:contacts, _DISCS], self._upper[:contacts, _DISCS] = -np.inf, np.inf
         self.limit = np.zeros((contacts, 3))
 

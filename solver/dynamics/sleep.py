@@ -59,7 +59,7 @@ def disturb(stage: Stage, index: Ints) -> None:
     chosen = marked(index, bodies.capacity)
     own = (chosen[parts.body] & parts.present & ~parts.trigger).nonzero()[0]
     _, near = overlapping(parts.box[:, own] - 4 * parts.slop[own], parts.box[:, : parts.count])
-    joined = stage.joints.bodies[:, chosen[stage.joints.bodies].any(0) & stage.joints.enabled]
+    joined = stage.joints.bodies[:, chosen[stage.joints.bodies].any(0) & stage.working_joints()]
     bodies.wake(np.concatenate([index, parts.body[near], joined.ravel()]))
 
 

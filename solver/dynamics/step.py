@@ -9,12 +9,12 @@ import numpy as np
 from ..algebra import rotations
 from ..algebra.arrays import Floats, Ints
 from ..algebra.vectors import TINY, clamp, dot, length
-from ..collision.manifolds import Manifolds
 from .bodies import Bodies
 from .breaking import break_overloaded
 from .constraints import NORMALS, along_rows
 from .contacts import Contacts
 from .detection import detect
+from .pacing import shortest_tick
 from .plan import Plan
 from .projection import project
 from .sleep import recall_dormant, rest
@@ -22,6 +22,10 @@ from .stage import Stage
 
 _LOOKS = 3
 """How often a tick may search for contacts, each time farther."""
+_FLUNG = 1.5
+"""Reaches a tick, off the expected path."""
+_WRENCHED = 0.6
+"""Radians a tick, about a joint."""
 
 
 @dataclass
@@ -35,19 +39,16 @@ class Tick:
 
 
 def tick(stage: Stage, duration: float) -> Tick:
+    """Advance by `duration`, or by a half, a quarter or less of it if that is too long."""
     bodies, result = stage.bodies, Tick(duration)
     driven = bodies.driven()
     if stage.stale or bodies.awake.any() or driven.any():
         stage.stale = False
         stage.place_new_parts()
-        slack = np.zeros(bodies.capacity)
-        for _ in range(_LOOKS):
-            result.plan = _solved(stage, detect(stage, duration, slack), result)
-            if result.plan is None or not _widen(slack, result.plan, bodies):
-                break
+        _make_plan(stage, result)
         moved = bodies.awake | driven
         if driven.any():
-            bodies.displace(driven.nonzero()[0], bodies.velocity[:, driven] * duration)
+            bodies.displace(driven.nonzero()[0], bodies.velocity[:, driven] * result.duration)
         if result.plan is not None:
             _carry_out(stage, result.plan)
         stage.place_parts(moved)
@@ -55,36 +56,48 @@ def tick(stage: Stage, duration: float) -> Tick:
     if result.plan is None:
         recall_dormant(stage)
         stage.joint_pace = 0.0
-    stage.time += duration
-    stage.last_duration = duration
+    stage.time += result.duration
+    stage.last_duration = result.duration
     return result
 
 
-def _solved(stage: Stage, manifolds: Manifolds, result: Tick) -> Plan | None:
-    """A joint that breaks must not stop what broke it, so the tick is solved again without it."""
-    if not stage.bodies.awake.any():
-        return None
-    attempt = 0
-    while True:
-        plan = Plan(stage, manifolds, result.duration)
-        broken = break_overloaded(stage, plan, attempt)
-        if not len(broken):
-            return plan
-        result.broken, attempt = np.append(result.broken, broken), attempt + 1
+def _make_plan(stage: Stage, result: Tick) -> None:
+    """A plan is only as good as the contacts it was given, so some outcomes call for another."""
+    bodies, looks, breakings = stage.bodies, 1, 0
+    slack = np.zeros(bodies.capacity)
+    manifolds = detect(stage, result.duration, slack)
+    while bodies.awake.any():
+        result.plan = plan = Plan(stage, manifolds, result.duration)
+        index, astray = plan.mobility.index, _astray(plan, bodies)
+        lost = astray > slack[index] + 0.5 * bodies.thickness[index]
+        if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
+            result.duration /= 2
+        elif lost.any() and looks < _LOOKS:
+            slack[index[lost]], looks = 1.5 * astray[lost], looks + 1
+        else:
+            # A joint that breaks must not stop what broke it.
+            broken = break_overloaded(stage, plan, breakings)
+            if not len(broken):
+                return
+            result.broken, breakings = np.append(result.broken, broken), breakings + 1
+            continue
+        manifolds = detect(stage, result.duration, slack)
 
 
-def _widen(slack: Floats, plan: Plan, bodies: Bodies) -> bool:
-    """Look farther around any body that a blow sends where no contacts were looked for."""
+def _astray(plan: Plan, bodies: Bodies) -> Floats:
+    """How far each body's surface leaves the path along which contacts were looked for."""
     index = plan.mobility.index
     expected, actual = bodies.velocity.take(index, -1) * plan.duration, plan.displacement[:, :-1]
-    share = clamp(
-        dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0.0, 1.0
-    )
+    share = clamp(dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0, 1)
     astray = length(actual[:3] - expected[:3] * share)
     astray += np.maximum(length(actual[3:]) - length(expected[3:]), 0.0) * bodies.sweep[index]
-    lost = (astray > slack[index] + 0.5 * bodies.thickness[index]) & bodies.ccd[index]
-    slack[index[lost]] = 1.5 * astray[lost]
-    return bool(lost.any())
+    return astray * bodies.ccd[index]
+
+
+def _too_violent(plan: Plan, astray: Floats, bodies: Bodies) -> bool:
+    """Whether straight-line rows can no longer describe what the tick does."""
+    flung = (astray > _FLUNG * bodies.reach[plan.mobility.index]).any()
+    return bool(flung) or plan.joint_pace * plan.duration > _WRENCHED
 
 
 def _carry_out(stage: Stage, plan: Plan) -> None:
@@ -94,7 +107,7 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
     velocity[3:] = rotations.rotate(rotations.from_rotation_vector(displacement[3:]), velocity[3:])
     bodies.velocity[:, index] = velocity
     bodies.displace(index, displacement)
-    stage.contacts, stage.joint_pace = Contacts.none(), 0.0
+    stage.contacts, stage.joint_pace = Contacts.none(), plan.joint_pace
     if plan.rows is not None:
         _correct_and_remember(stage, plan)
     rest(stage, index, plan.islands.of_slot, plan.held, duration)
@@ -112,7 +125,6 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
     gap = project(plan, rows, bodies, gap)
     if joints is not None:
         joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
-        stage.joint_pace = joints.pace()
     if contacts is not None:
         impulse = plan.impulse[NORMALS, :count]
         found = contacts.finished(plan.force[:, :count], impulse, gap[NORMALS], plan.touched)

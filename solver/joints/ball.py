@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..algebra import checks
 from ..algebra.arrays import Floats, Vector, Y
 from . import rows
+from .bearing import bearing
 from .joint import Joint3, Start, frames_from_axes
 from .rows import Coordinate, Row
 
@@ -29,7 +30,7 @@ class BallJoint3(Joint3):
     max_twist: float | None = None
     bearing_friction: float | None = None
     """A coefficient: resists turning in proportion to the load, as a bearing as thick as the
-    thinner body would. None is 0.15 if the joint has a limit, and otherwise 0."""
+    thinner body would. None chooses by the kind of joint, and 0 is none at all."""
 
     def frames(self, rest: Floats) -> tuple[Floats, Floats]:
         return frames_from_axes(self.axis_a, self.axis_b, rest, Y)
@@ -44,9 +45,7 @@ class BallJoint3(Joint3):
         return [
             *rows.locks(*rows.OFFSETS),
             *limits,
-            *rows.bearing(
-                start.bearing_arm(self.bearing_friction, is_limb=bool(limits)), *rows.SPINS
-            ),
+            *bearing(self.bearing_friction, start, *rows.SPINS, limited=bool(limits), driven=False),
             *rows.friction(self.friction, *rows.SPINS),
         ]
 

@@ -76,6 +76,8 @@ class JointDesc:
 
     def to_joint(self) -> Joint3:
         kind, settings = self._kind_and_settings()
+        if kind in (BallJoint3, HingeJoint3):
+            settings["bearing_friction"] = 0.0
         sides = self.body_a, self.body_b, self.anchor_a, self.anchor_b
         return kind(*sides, break_impulse=self.break_impulse, name=self.name, **settings)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..algebra.arrays import Floats, Vector, Y
 from . import rows
+from .bearing import bearing
 from .joint import Joint3, Start, frames_from_axes
 from .rows import Coordinate, Row
 
@@ -27,7 +28,7 @@ class HingeJoint3(Joint3):
     """An angle to go to and hold."""
     bearing_friction: float | None = None
     """A coefficient: resists turning in proportion to the load, as a bearing as thick as the
-    thinner body would. None is 0.15 if the joint has a limit and no motor, and otherwise 0."""
+    thinner body would. None chooses by the kind of joint, and 0 is none at all."""
 
     def frames(self, rest: Floats) -> tuple[Floats, Floats]:
         return frames_from_axes(self.axis_a, self.axis_b, rest, Y)
@@ -35,12 +36,11 @@ class HingeJoint3(Joint3):
     def rows(self, start: Start) -> list[Row]:
         angle = Coordinate.TURN_Z
         limits = rows.limits(angle, self.min_angle, self.max_angle)
-        # A motor's stated torque is what it delivers.
-        is_limb = bool(limits) and not self.max_motor_torque
+        driven = bool(self.max_motor_torque)
         return [
             *rows.locks(*rows.OFFSETS, *rows.LEANS),
             *limits,
-            *rows.bearing(start.bearing_arm(self.bearing_friction, is_limb=is_limb), angle),
+            *bearing(self.bearing_friction, start, angle, limited=bool(limits), driven=driven),
             *rows.motor(angle, self.motor_speed, self.max_motor_torque, self.motor_target),
             *rows.friction(self.friction, angle),
         ]

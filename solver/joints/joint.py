@@ -13,8 +13,6 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Z
 from .rows import Coordinate, Row
 
-LIMB_FRICTION = 0.15
-
 
 class HasIndex(Protocol):
     @property
@@ -35,12 +33,10 @@ class Start:
     """The mass that a suspension here carries."""
     bearing_radius: float
     """The size of the pin or socket that its bodies suggest."""
-
-    def bearing_arm(self, friction: float | None, *, is_limb: bool) -> float:
-        """Limits mark a limb or a lid, which should come to rest, and not a pendulum or a shaft."""
-        if friction is None:
-            friction = LIMB_FRICTION if is_limb else 0.0
-        return checks.number(friction, "bearing_friction", 0) * self.bearing_radius
+    lever: float
+    """The shorter of the two ways from a centre of mass to its anchor."""
+    link_mass: float
+    """Of the lighter body, or infinite unless both can move."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Role(IntEnum):
     SERVO = 5  # x goes to target no faster than speed, |f| <= strength
     SPRING = 6  # f = -stiffness (x - target) - damping dx/dt
     BEARING = 7  # dx/dt = 0, |f| <= strength times the force that the joint bears
+    DRAG = 8  # f = -damping dx/dt, times the force that the joint bears beyond `target`
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,6 @@ def friction(strength: float, *coordinates: Coordinate) -> list[Row]:
     """Dry friction is a motor that wants to stand still."""
     strength = checks.number(strength, "friction", 0)
     return [row for coordinate in coordinates for row in motor(coordinate, 0.0, strength, None)]
-
-
-def bearing(arm: float, *coordinates: Coordinate) -> list[Row]:
-    """Friction that grows with the load, as if that dragged at the end of `arm`."""
-    return [Row(coordinate, Role.BEARING, strength=arm) for coordinate in coordinates if arm > 0]
 
 
 def spring(coordinate: Coordinate, rest: float, stiffness: float, damping: float) -> list[Row]:

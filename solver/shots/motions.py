@@ -22,6 +22,7 @@ class Motions:
 
     def __init__(self, shot: Shot, world: World3) -> None:
         self.bodies, self.rate = world._registry.stage.bodies, shot.frame_rate
+        self.registry = world._registry
         self.entities: list[Entity] = []
         count = sum(body.motion is not None for body in shot.bodies)
         self.positions = np.zeros((3, shot.frame_count, count))
@@ -62,6 +63,10 @@ class Motions:
         for column in (followed != self._leading).nonzero()[0]:
             self.entities[column].kinematic = bool(followed[column])
         self._leading = followed
+        away = followed & (bodies.mode[self.index] == Mode.ABSENT)
+        if away.any():
+            poses = self.positions[:, frame, away], self.rotations[:, frame, away]
+            self.registry.teleport(self.index[away], *poses)
         led = followed & (bodies.mode[self.index] == Mode.KINEMATIC)
         index, rotation = self.index[led], self.rotations[:, frame, led]
         target = self.positions[:, frame, led] + rotations.rotate(rotation, bodies.centre[:, index])

@@ -11,7 +11,7 @@ from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..dynamics.between_ticks import poses_before
-from ..dynamics.pacing import MOST_HALVINGS, SLOWEST_RATE
+from ..dynamics.pacing import shortest_tick
 from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
 from ..world.world3 import World3
 from .motions import Motions
@@ -84,7 +84,7 @@ class _Run:
         self.entries: list[Floats] = []
         self.breaks: list[Floats] = []
         self.inside = np.zeros(0, np.int64)
-        self.grid_rate = SLOWEST_RATE * 2**MOST_HALVINGS * int(shot.settings.substeps)
+        self.grid_rate = round(1 / shortest_tick(self.world._registry.stage))
         self.grid_time = 0
 
     def frames(self) -> Generator[int]:
@@ -109,13 +109,13 @@ class _Run:
         steps = round(world.tick_length * self.grid_rate)
         steps = math.gcd(steps, self.grid_time)
         duration = steps / self.grid_rate
-        if (last := math.ceil((time + duration) * rate - 1e-6)) > frame:
-            self.motions.aim(time, last)
         self.tracks.apply(time, duration)
+        last = math.ceil((time + duration) * rate - 1e-6)
+        if last > frame or self.tracks.channels:  # A track may have brought a led body back.
+            self.motions.aim(time, last)
         world._journal = journal = Journal()
-        world._tick(duration)
+        self.grid_time += round(world._tick(duration) * self.grid_rate)
         world._registry.stage.bodies.load[:] = 0.0
-        self.grid_time += steps
         self._log(journal)
 
     def _log(self, journal: Journal) -> None:

@@ -124,7 +124,7 @@ def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
     if plan.solid is not None:
         moments, axes = np.linalg.eigh(plan.solid.inertia)
         bodies.mass[index], bodies.moments[:, index] = plan.solid.mass, moments
-        bodies.principal[..., index] = axes
+        bodies.principal[..., index] = axes * np.sign(np.linalg.det(axes))
     arms = [float(length(piece.offset - centre)) for piece in plan.pieces]
     placed = list(zip(arms, plan.pieces, strict=True))
     bodies.reach[index] = max((arm + piece.reach for arm, piece in placed), default=_BARE_RADIUS)

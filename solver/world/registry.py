@@ -152,8 +152,7 @@ class Registry:
         if record.rest_rotation is not None:
             rest = checks.quaternion(record.rest_rotation, "rest_rotation")
         anchors, frames = self._anchors(record, sides), np.array(record.frames(rest)).T
-        radius = self._bearing_radius(anchors, sides)
-        rows = record.rows(Start(entry.start_distance, self._sprung_mass(record, sides), radius))
+        rows = record.rows(self._start(entry, anchors, sides))
         force, torque, impulse = (
             checks.number(getattr(record, name), name, 0, endless=True)
             for name in ("break_force", "break_torque", "break_impulse")
@@ -174,13 +173,19 @@ class Registry:
             stage.bodies.wake(sides)
         stage.pairs_changed()
 
-    def _bearing_radius(self, anchors: Floats, sides: Ints) -> float:
-        """An anchor well outside its body hangs on something unseen and thin."""
-        bodies = self.stage.bodies
-        reach = bodies.reach[sides]
-        radii = bodies.thickness[sides] * (reach / np.maximum(length(anchors), reach)) ** 2
-        movable = np.isfinite(bodies.mass[sides])
-        return float(radii[movable].min()) if movable.any() else 0.0
+    def _start(self, entry: JointEntry, anchors: Floats, sides: Ints) -> Start:
+        bodies, levers = self.stage.bodies, length(anchors)
+        mass, reach = bodies.mass[sides], bodies.reach[sides]
+        movable = np.isfinite(mass)
+        # An anchor well outside its body hangs on something unseen and thin.
+        radii = bodies.thickness[sides] * (reach / np.maximum(levers, reach)) ** 2
+        return Start(
+            distance=entry.start_distance,
+            sprung_mass=self._sprung_mass(entry.record, sides),
+            bearing_radius=float(radii[movable].min()) if movable.any() else 0.0,
+            lever=float(levers.min()),
+            link_mass=float(mass.min()) if movable.all() else np.inf,
+        )
 
     def _wheels_on(self, chassis: int) -> list[tuple[int, JointEntry]]:
         joints = self.stage.joints

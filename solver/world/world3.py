@@ -159,13 +159,13 @@ class World3(Queries):
         self._journal = Journal()
         while remaining > 1e-9:
             length = remaining / max(math.ceil(remaining / self.tick_length - 1e-6), 1)
-            self._tick(length)
-            remaining -= length
+            remaining -= self._tick(length)
         self._registry.stage.bodies.load[:] = 0.0
 
-    def _tick(self, length: float) -> None:
+    def _tick(self, length: float) -> float:
         self._last_tick = tick(self._registry.stage, length)
         self._journal.note(self._registry.stage, self._last_tick)
+        return self._last_tick.duration
 
     @property
     def collisions(self) -> list[Collision3]:

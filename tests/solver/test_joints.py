@@ -1,0 +1,440 @@
+"""Each joint against closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from staging import (
+    G,
+    X,
+    Y,
+    Z,
+    add_ball,
+    add_box,
+    add_chain,
+    energy,
+    momentum,
+    period,
+    rotate,
+    trace,
+    turn,
+    weightless,
+    with_floor,
+)
+from tumble.solver import (
+    BallJoint3,
+    Body3,
+    Collider3,
+    Cylinder,
+    DistanceJoint3,
+    DofMode,
+    FixedJoint3,
+    HingeJoint3,
+    JointDesc,
+    JointType,
+    PrismaticJoint3,
+    SixDofJoint3,
+    SpringJoint3,
+    WheelJoint3,
+    World3,
+)
+
+LOCKED, LIMITED, FREE = DofMode
+
+
+def pendulum(kind, angle, **settings):
+    world, at = World3(), np.array([math.sin(angle), 0, -math.cos(angle)])
+    bob = add_ball(world, at, radius=0.02)
+    anchor = (0, 0, 0) if kind is DistanceJoint3 else -at
+    return world, bob, world.add_joint(kind(None, bob, anchor_b=anchor, **settings))
+
+
+@pytest.mark.parametrize("angle", [0.1, 1.5])
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [(BallJoint3, {}), (HingeJoint3, {}), (DistanceJoint3, {}), (DistanceJoint3, {"max": 1})],
+)
+def test_a_pendulum_keeps_its_period_and_its_height(kind, settings, angle):
+    world, bob, _ = pendulum(kind, angle, **settings)
+    path = trace(world, 4.9, lambda: bob.position)
+    mean, other = 1.0, math.cos(angle / 2)
+    for _ in range(5):  # The arithmetic-geometric mean gives the period at any amplitude.
+        mean, other = (mean + other) / 2, math.sqrt(mean * other)
+    assert period(path[:, 0]) == pytest.approx(math.tau / math.sqrt(G) / mean, rel=0.003)
+    assert 1 + path[-150:, 2].max() == pytest.approx(1 - math.cos(angle), rel=0.015)
+    assert np.abs(np.linalg.norm(path, axis=1) - 1).max() < 1e-4
+
+
+def test_a_hinge_turns_right_handed_and_stops_at_its_limits():
+    for spin, limit in ((9, 0.7), (-9, -0.2)):
+        world = weightless()
+        door = add_box(
+            world, (0.5, 0, 0), (0.5, 0.02, 1), velocity=0.5 * spin * Y, angular_velocity=spin * Z
+        )
+        hinge = world.add_joint(
+            HingeJoint3(None, door, anchor_b=-0.5 * X, axis_a=Z, min_angle=-0.2, max_angle=0.7)
+        )
+        angles = trace(world, 0.5, lambda hinge=hinge: hinge.angle)
+        assert angles[np.abs(angles).argmax()] == pytest.approx(limit, abs=1e-3)
+        assert math.atan2(door.position[1], door.position[0]) == pytest.approx(angles[-1], abs=1e-4)
+
+
+def test_hinge_limits_may_span_several_turns():
+    world = weightless()
+    wheel = add_ball(world, (0, 0, 0), angular_velocity=20 * Y)
+    hinge = world.add_joint(HingeJoint3(None, wheel, min_angle=0, max_angle=10))
+    world.step(0.6)
+    assert hinge.total_angle == pytest.approx(10, abs=0.02)
+    assert hinge.angle == pytest.approx(10 - 4 * math.pi, abs=0.02)
+
+
+def test_a_ball_joint_keeps_to_its_cone_and_twist():
+    world = World3()
+    limb = add_box(world, 0.5 * Y, (0.1, 0.5, 0.1), angular_velocity=(3, 20, 6))
+    joint = world.add_joint(
+        BallJoint3(None, limb, anchor_b=-0.5 * Y, cone_angle=0.6, min_twist=-0.1, max_twist=0.3)
+    )
+    swing, twist, axis = trace(world, 1.5, lambda: (*joint.angles, rotate(limb.rotation, Y)[1])).T
+    assert swing.max() == pytest.approx(0.6, abs=0.005)
+    assert_allclose(np.cos(swing), axis, atol=1e-9)
+    assert twist.max() == pytest.approx(0.3, abs=0.005)
+    assert twist.min() > -0.105
+
+
+def test_a_pose_outside_a_limit_is_eased_in_or_tolerated():
+    for tolerate, end in ((False, 0.5), (True, 0.0)):
+        world = weightless()
+        flap = add_box(world, (0, 0, 0))
+        hinge = world.add_joint(
+            HingeJoint3(None, flap, min_angle=0.5, max_angle=1, tolerate_start=tolerate)
+        )
+        world.step(0.3)
+        assert hinge.angle == pytest.approx(end, abs=0.005)
+        assert energy(world) < 1e-9
+
+
+def test_a_motor_accelerates_with_its_torque_and_then_holds_its_speed():
+    world = weightless()
+    wheel = add_ball(world, (0, 0, 0), radius=1, mass=5)
+    hinge = world.add_joint(HingeJoint3(None, wheel, motor_speed=3, max_motor_torque=4))
+    world.step(1)
+    assert wheel.angular_velocity[1] == pytest.approx(2, rel=1e-3)
+    world.step(1)
+    assert wheel.angular_velocity[1] == pytest.approx(3, rel=1e-4)
+    hinge.motor_speed = -1
+    world.step(2.5)
+    assert wheel.angular_velocity[1] == pytest.approx(-1, rel=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.9, 1.1])
+def test_a_motor_lifts_only_what_its_force_can(share):
+    world = World3()
+    lift = add_box(world, (0, 0, 0), mass=100)
+    world.add_joint(
+        PrismaticJoint3(None, lift, axis=Z, motor_speed=0.5, max_motor_force=share * 100 * G)
+    )
+    world.step(1)
+    assert lift.velocity[2] == pytest.approx(min((share - 1) * G, 0.5), rel=1e-3)
+
+
+@pytest.mark.parametrize("torque", [20, 1e4, math.inf])
+def test_a_servo_reaches_its_target_under_load_without_overshoot(torque):
+    world = World3()
+    arm = add_box(world, 0.5 * X, (0.5, 0.05, 0.05))
+    hinge = world.add_joint(
+        HingeJoint3(None, arm, anchor_b=-0.5 * X, motor_target=1.0, max_motor_torque=torque)
+    )
+    angles = trace(world, 1, lambda: hinge.angle)
+    assert angles[-1] == pytest.approx(1, abs=1e-3)
+    assert angles.max() < 1.02
+
+
+def test_a_slow_servo_keeps_to_its_speed_and_stays_awake():
+    world = weightless()
+    ram = add_box(world, (0, 0, 0))
+    slider = world.add_joint(
+        PrismaticJoint3(None, ram, motor_target=1, motor_speed=0.002, max_motor_force=100)
+    )
+    world.step(2)
+    assert slider.translation == pytest.approx(0.004, rel=0.01)
+
+
+def test_joint_friction_stops_a_wheel_on_time():
+    world = weightless()
+    wheel = add_ball(world, (0, 0, 0), radius=1, mass=5, angular_velocity=3 * Y)
+    hinge = world.add_joint(HingeJoint3(None, wheel, friction=4))
+    world.step(2)
+    assert hinge.total_angle == pytest.approx(3**2 / (2 * 2), rel=0.01)
+
+
+def test_bearing_friction_follows_the_load_and_comes_with_limits():
+    for settings, friction in (
+        ({}, 0),
+        ({"max_angle": 99}, 0.15),
+        ({"bearing_friction": 0.05}, 0.05),
+    ):
+        world = World3()
+        wheel = add_ball(world, (0, 0, 0), radius=1, mass=5, angular_velocity=9 * Y)
+        world.add_joint(HingeJoint3(None, wheel, **settings))
+        world.step(1)
+        assert 9 - wheel.angular_velocity[1] == pytest.approx(
+            friction * 5 * G / 2, rel=0.01, abs=1e-9
+        )
+
+
+def test_a_slider_runs_down_its_axis_to_its_limit():
+    world, axis = World3(), np.array([0.8, 0, -0.6])
+    cart = add_box(world, (0, 0, 0), angular_velocity=(1, 2, 3))
+    slider = world.add_joint(PrismaticJoint3(None, cart, axis=axis, min=0, max=2))
+    world.step(0.5)
+    assert_allclose(cart.velocity, 0.6 * G * 0.5 * axis, atol=1e-3)
+    world.step(1)
+    assert slider.translation == pytest.approx(2, abs=1e-4)
+    assert_allclose(cart.rotation, (1, 0, 0, 0), atol=1e-4)
+
+
+@pytest.mark.parametrize("ratio", [0.0, 0.1])
+@pytest.mark.parametrize("hertz", [1, 6])
+@pytest.mark.parametrize("kind", ["spring", "slider", "wheel", "six"])
+def test_a_springs_frequency_and_damping(kind, hertz, ratio):
+    world, rate, mass = weightless(), math.tau * hertz, 3
+    bob = add_ball(world, (0, 0, 0.1), mass=mass)
+    stiffness, damping = mass * rate**2, 2 * mass * ratio * rate
+    joint = {
+        "spring": SpringJoint3(None, bob, -Z, rest_length=1, stiffness=stiffness, damping=damping),
+        "slider": PrismaticJoint3(None, bob, axis=Z, stiffness=stiffness, damping=damping),
+        "wheel": WheelJoint3(None, bob, frequency=hertz, damping_ratio=ratio),
+        "six": SixDofJoint3(
+            None, bob, dof=[FREE] * 3, stiffness=[stiffness] * 3, damping=[damping] * 3
+        ),
+    }[kind]
+    world.add_joint(joint)
+    heights = trace(world, 2.3 / hertz, lambda: bob.position[2], rate=120)
+    assert period(heights, 120) == pytest.approx(1 / hertz / math.sqrt(1 - ratio**2), rel=0.015)
+    peak = heights[round(1.7 * 120 / hertz) :].max()
+    assert peak == pytest.approx(0.1 * math.exp(-2 * math.tau * ratio), rel=0.04)
+
+
+def test_a_spring_sags_by_weight_over_stiffness():
+    world = World3()
+    bob = add_ball(world, -Z, mass=2)
+    spring = world.add_joint(SpringJoint3(None, bob, stiffness=100, damping=25))
+    world.step(2)
+    assert spring.distance == pytest.approx(1 + 2 * G / 100, abs=1e-3)
+    assert spring.force == pytest.approx(2 * G, rel=0.01)
+
+
+def test_a_rope_is_slack_until_it_is_taut():
+    world = World3()
+    bob = add_ball(world, -0.5 * Z)
+    rope = world.add_joint(DistanceJoint3(None, bob, max=2))
+    world.step(0.5)
+    assert rope.distance == pytest.approx(0.5 + G / 8)
+    assert trace(world, 0.5, lambda: rope.distance).max() == pytest.approx(2, abs=1e-4)
+
+
+def test_a_welded_beam_holds_its_load_level():
+    world, last = World3(), None
+    for i in range(10):
+        box = add_box(world, (i + 0.5, 0, 0), (0.5, 0.1, 0.1), mass=100 if i == 9 else 1)
+        joint = world.add_joint(FixedJoint3(last, box, 0.5 * X * (i > 0), -0.5 * X))
+        last, root = box, joint if i == 0 else world.joints[0]
+    assert np.abs(trace(world, 0.4, lambda: last.position[2])).max() < 1e-3
+    assert root.torque == pytest.approx(G * (950 + 40.5), rel=0.01)
+
+
+def test_six_degrees_are_each_locked_limited_or_free():
+    world = weightless()
+    body = add_ball(world, (0, 0, 0), velocity=(1, 1, 1), angular_velocity=(1, 1, 1))
+    joint = world.add_joint(
+        SixDofJoint3(
+            None,
+            body,
+            dof=[FREE, LIMITED, LOCKED, LOCKED, LIMITED],
+            lower=[0, -1, 0, 0, -1],
+            upper=[0, 0.25, 0, 0, 0.5],
+        )
+    )
+    world.step(1)
+    assert_allclose(joint.coordinates, (1, 0.25, 0, 0, 0.5, 0), atol=2e-3)
+
+
+@pytest.mark.parametrize("mass", [500, 5000])
+def test_a_car_sits_on_its_springs_and_drives_straight(mass):
+    world, wheels = with_floor(friction=1), []
+    chassis = add_box(world, (0, 0, 0.6), (0.7, 2, 0.2), mass)
+    for hub in [(x, y, -0.25) for x in (-0.9, 0.9) for y in (-1.3, 1.3)]:
+        tyre = Collider3(Cylinder(0.35, 0.1), rotation=turn(Z, math.pi / 2), friction=1)
+        wheel = world.add(tyre, Body3(20), position=chassis.position + hub)
+        wheels.append(
+            world.add_joint(
+                WheelJoint3(
+                    chassis, wheel, hub, frequency=2, motor_speed=20, max_motor_torque=mass / 2
+                )
+            )
+        )
+    world.step(2.5)
+    assert_allclose([wheel.translation for wheel in wheels], G / (2 * math.tau) ** 2, rtol=0.02)
+    assert_allclose(chassis.velocity, (0, -7, 0), atol=0.02)
+
+
+@pytest.mark.parametrize("share", [0.95, 1.05])
+@pytest.mark.parametrize(
+    ("setting", "load"),
+    [("break_force", 10 * G), ("break_torque", 20 * G), ("break_impulse", 10 * G / 60)],
+)
+def test_a_joint_breaks_at_its_load(setting, load, share):
+    world = World3()
+    weight = add_ball(world, 2 * X, mass=10)
+    joint = world.add_joint(
+        FixedJoint3(None, weight, anchor_a=(0, 0, 0), anchor_b=-2 * X, **{setting: load * share})
+    )
+    world.step(0.5)
+    assert joint.broken == (share < 1)
+    assert [event.joint for event in world.breaks] == [joint] * joint.broken
+    assert (weight.position[2] < -0.9) == joint.broken
+
+
+def test_a_weak_joint_does_not_stop_what_breaks_it():
+    world = weightless()
+    plate = add_box(world, (0, 0, 0), (0.02, 0.5, 0.5), mass=1)
+    joint = world.add_joint(FixedJoint3(None, plate, break_impulse=5))
+    ball = add_ball(world, -X, mass=99, velocity=10 * X)
+    world.step(0.3)
+    assert joint.broken
+    assert ball.velocity[0] == pytest.approx(9.9, abs=0.11)
+
+
+def test_only_the_weakest_link_of_a_chain_breaks():
+    world = World3(gravity=(G, 0, 0))
+    _, joints = add_chain(world, 6, load=100)
+    for i, joint in enumerate(joints):
+        joint.break_force = 500 if i == 3 else 700
+    world.step(0.2)
+    assert [joint.broken for joint in joints] == [i == 3 for i in range(7)]
+
+
+def test_a_joint_can_be_switched_off_and_on():
+    world, bob, joint = pendulum(BallJoint3, 0)
+    world.step(1)
+    assert bob.asleep
+    joint.enabled = False
+    world.step(0.3)
+    assert joint.distance == pytest.approx(G * 0.3**2 / 2, abs=1e-5)
+    joint.enabled = True
+    world.step(0.2)
+    assert joint.distance < 1e-4
+
+
+def test_joined_bodies_collide_only_if_asked():
+    for collide, travel in ((False, 0), (True, 1)):
+        world = World3()
+        base, box = add_box(world, (0, 0, 0), mass=0), add_box(world, (0, 0, 2))
+        slider = world.add_joint(PrismaticJoint3(base, box, axis=Z, min=0, collide=collide))
+        world.step(1)
+        assert slider.translation == pytest.approx(travel, abs=1e-3)
+
+
+def test_a_chain_holds_a_thousand_times_a_links_weight():
+    world = World3()
+    bodies, joints = add_chain(world, 12, load=1000)
+    gaps, energies = trace(
+        world, 1.9, lambda: (max(j.distance for j in joints), energy(world)), 20
+    ).T
+    assert gaps.max() < 2e-4
+    full_swing = 1000 * G * 3.125
+    assert energies.max() < 0.015 * full_swing
+    assert energies[-1] > -0.02 * full_swing
+    assert bodies[-1].position[0] < -2.9
+
+
+def test_a_slack_chain_snapping_taut_holds():
+    world = World3()
+    bodies, joints = add_chain(world, 12, load=1000)
+    bodies[-1].velocity = (-3, 0.5, 2)
+    gaps, energies = trace(
+        world, 1.5, lambda: (max(j.distance for j in joints), energy(world)), 20
+    ).T
+    assert gaps.max() < 1e-3
+    assert energies.max() < energies[0] + 0.02 * 1000 * G * 3.125
+
+
+def test_a_chain_of_two_hundred_links():
+    world = World3()
+    _, joints = add_chain(world, 200, length=0.05, load=20)
+    assert trace(world, 1.6, lambda: max(j.distance for j in joints), 5).max() < 1e-3
+
+
+def test_a_driven_four_bar_loop_stays_closed():
+    world = World3()
+    pins = np.array([(0, 0, 0), (0, 0, 0.3), (1, 0, 0.8), (1.1, 0, 0)])
+    bars = [add_ball(world, (pins[i] + pins[i + 1]) / 2, 0.05) for i in range(3)]
+    sides = [None, *bars, None]
+    joints = [
+        world.add_joint(
+            HingeJoint3(a, b, *(pin if side is None else pin - side.position for side in (a, b)))
+        )
+        for pin, a, b in zip(pins, sides, sides[1:], strict=False)
+    ]
+    joints[0].set(motor_speed=6, max_motor_torque=1e3)
+    assert trace(world, 2, lambda: max(joint.distance for joint in joints)).max() < 1e-4
+    assert joints[0].total_angle == pytest.approx(12, rel=0.005)
+
+
+def test_a_tumbling_hinged_pair_keeps_momentum_and_energy():
+    world = weightless()
+    a = add_box(world, -0.5 * X, (0.45, 0.1, 0.05), angular_velocity=(2, 0, 3), velocity=-1.5 * Y)
+    b = add_box(
+        world, 0.5 * X, (0.45, 0.1, 0.05), angular_velocity=(2, 4, 3), velocity=(0, 1.5, -2)
+    )
+    world.add_joint(HingeJoint3(a, b, 0.5 * X, -0.5 * X))
+    before, kinetic = momentum(world), energy(world)
+    world.step(3)
+    assert_allclose(momentum(world), before, atol=0.02 * np.linalg.norm(before))
+    assert 0.95 * kinetic < energy(world) < 1.01 * kinetic
+
+
+@pytest.mark.parametrize(
+    ("description", "reading", "expected"),
+    [
+        ({"type": JointType.HINGE, "axis": Z, "lower": -0.1, "upper": math.sin(0.2)}, "angle", 0.4),
+        ({"type": JointType.SLIDER, "axis": X, "lower": 0, "upper": 0.3}, "translation", 0.3),
+        (
+            {"type": JointType.CONE_TWIST, "axis": Z, "swing_cos": 1, "twist_sin": math.sin(0.1)},
+            "angle",
+            0.2,
+        ),
+        ({"type": JointType.DISTANCE, "length": 0.5, "anchor_a": -0.5 * X}, "distance", 0.5),
+        (
+            {
+                "type": JointType.SIX_DOF,
+                "dof": [LOCKED] * 5 + [LIMITED],
+                "dof_upper": [0] * 5 + [math.sin(0.3)],
+            },
+            "angle",
+            0.6,
+        ),
+        ({"type": JointType.FIXED}, "angle", 0),
+        ({"type": JointType.BALL, "axis": Z}, "angle", 1),
+        ({"type": JointType.WHEEL, "axis": X, "axle": Z, "upper": 0.2}, "translation", 0.2),
+        ({"type": JointType.SPRING, "length": 0, "stiffness": 1}, "distance", math.sin(1)),
+    ],
+)
+def test_a_description_uses_sines_of_half_angles(description, reading, expected):
+    world = weightless()
+    body = add_ball(world, (0, 0, 0), velocity=X, angular_velocity=Z)
+    joint = world.add_joint(JointDesc(body_b=body, **description))
+    world.step(1)
+    assert getattr(joint, reading) == pytest.approx(expected, abs=3e-3)
+
+
+def test_a_descriptions_cone_is_a_cosine():
+    world = weightless()
+    body = add_ball(world, (0, 0, 0), angular_velocity=X)
+    joint = world.add_joint(
+        JointDesc(JointType.CONE_TWIST, None, body, axis=Z, swing_cos=math.cos(0.5))
+    )
+    world.step(1)
+    assert joint.angles[0] == pytest.approx(0.5, abs=3e-3)
