@@ -10,7 +10,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import Runs, min_by, sum_by
-from ..algebra.vectors import dot, length
+from ..algebra.vectors import TINY, dot, length
 from ..shapes.pieces import Kind
 from ..shapes.tree import Tree, boxes_from
 from .dispatch import batches
@@ -182,13 +182,10 @@ class Prober:
     def _middle_of_patch(
         self, kernel: Kernel, a: Placed, b: Placed, axis: Axis, slop: Floats
     ) -> Floats:
-        """Of the nearest points. Faces that only meet at a rim are found with a wider margin."""
-        result = a.position.copy()
-        for margin in (1e4 * slop, slop):
-            found = kernel.points(self.library, a, b, axis, margin)
-            deepest = min_by(found.pair, found.separation, len(a))
-            found = found.where(found.separation < (deepest + 0.01 * slop)[found.pair])
-            count = np.bincount(found.pair, minlength=len(a))
-            middle = sum_by(found.pair, found.position, len(a)) / np.maximum(count, 1)
-            result = np.where(count > 0, middle, result)
-        return result
+        """Of the nearest points."""
+        # A cast stops just short, and only a pair that overlaps is sure to be given a point.
+        sunk = replace(axis, separation=np.minimum(axis.separation, -TINY))
+        found = kernel.points(self.library, a, b, sunk, slop)
+        deepest = min_by(found.pair, found.separation, len(a))
+        found = found.where(found.separation <= (deepest + 0.01 * slop)[found.pair])
+        return sum_by(found.pair, found.position, len(a)) / np.bincount(found.pair)

@@ -61,7 +61,8 @@ def _round_points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floa
     ends = offset + stem_b * np.array([[-1.0], [1.0]])
     on_a = stem_a * clamp(dot(ends, stem_a) / (square_a + TINY), -1.0, 1.0)
     on_b = offset + stem_b * clamp(dot(on_a - offset, stem_b) / (square_b + TINY), -1.0, 1.0)
-    position = on_a + (a.position + axis.normal * a.radius)[:, None]
+    outward = unit(on_b - on_a + (1e-6 * a.radius * axis.normal)[:, None])  # The cores may meet.
+    position = a.position[:, None] + on_a + outward * a.radius
     distinct = length(position - axis.witness[:, None]) > _SAME_POINT * a.radius
     end, pair = (distinct & parallel).nonzero()
     separation = length(on_b - on_a) - a.radius - b.radius
@@ -84,14 +85,17 @@ def _solid_axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
     on_core, on_edge = closest_on_segments(tail, span, start, along)
     offsets = tail + span * on_core - start - along * on_edge
     edge = dot(offsets, offsets).argmin(0)
-    away = unit(pick(offsets, edge))
+    offset = pick(offsets, edge)
+    distance = length(offset)
+    away = offset / (distance + TINY)
     edge_height = dot(away, centre) - np.abs(dot(away, stem)) - dot(vertices, away[:, None]).max(0)
+    by_edge = (edge_height > face_height) & (distance > 1e-20)
     # On a tie the edge is the safer witness: the lower end may hang beyond the face.
-    by_edge = (edge_height > face_height - 1e-10 * a.half[1]) & (dot(away, away) > 0.5)
+    on_rim = by_edge | (distance < face_height + 1e-10 * a.half[1])
 
     outward = np.where(by_edge, away, pick(normals, face))
     height = np.where(by_edge, edge_height, face_height)
-    where = np.where(by_edge, 2 * pick(on_core, edge) - 1, -np.sign(pick(rise, face)))
+    where = np.where(on_rim, 2 * pick(on_core, edge) - 1, -np.sign(pick(rise, face)))
     deep = ((height <= 0) & (a.half[1] > a.radius)).nonzero()[0]
     if len(deep):
         arrays = (array.take(deep, -1) for array in (centre, stem, vertices, along))
