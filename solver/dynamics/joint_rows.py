@@ -63,16 +63,14 @@ class JointRows:
     def constraints(self, slot: Ints, duration: float, last_duration: float) -> Constraints:
         jacobian, force = self._jacobian, self.table.force.take(self.blocks, -1)
         rate = along_rows(jacobian, self.bodies.velocity, self.pair)
+        load, _, upper, _, drag = self._numbers
+        if (is_bearing := self.role == Role.BEARING).any():
+            borne = np.maximum(self.joints.load[0, self.index[self.owner]] - load, 0.0)
+            upper = (upper + drag * np.abs(rate)) * np.where(is_bearing, borne, 1.0)
         drift, compliance = np.zeros((2, ROWS, len(self)))
         if (self.role == Role.SPRING).any():
             rate, compliance = self._with_springs(rate, duration)
         rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
-        borne = self.joints.load[0, self.index[self.owner]]
-        upper = self._numbers[2] * np.where(self.role == Role.BEARING, borne, 1.0)
-        if (dragging := self.role == Role.DRAG).any():
-            drag = self._numbers[4] * np.maximum(borne - self._numbers[0], 0.0) * duration
-            upper[dragging & (drag == 0)] = 0.0
-            compliance = np.where(dragging & (drag > 0), 1 / (drag + TINY), compliance)
         return Constraints(
             slot[self.pair],
             np.zeros(len(self), bool),

@@ -9,8 +9,9 @@ from .joint import Start
 from .rows import Coordinate, Role, Row
 
 _LIMB_FRICTION = 0.15
+# In seconds: drag, as a multiple of the stiffness that its load gives a pendulum.
+_LIMB_DRAG_TIME = 0.08
 _LINK_DRAG_TIME = 0.01
-"""In seconds: the drag on a link, as a multiple of the stiffness that its tension gives it."""
 _LINK_LOAD = 100.0
 """In N for each kg of a link: some ten times its weight."""
 
@@ -20,15 +21,17 @@ def bearing(
 ) -> list[Row]:
     """With no `friction` given, choose the least that lets a thing come to rest.
 
-    Limits mark a limb or a lid, which gets dry friction. A link under a heavy load gets a drag,
-    which stills a chain's ripples and cannot hold a kink. Pendulums and shafts run free.
+    Limits mark a limb or a lid, which gets dry friction and drag. A link under a heavy load gets
+    drag alone, which stills a chain's ripples and holds no kink. Pendulums and shafts run free.
     """
-    if friction is None and limited and not driven:
-        friction = _LIMB_FRICTION
+    load = arm = drag = 0.0
     if friction is not None:
         arm = checks.number(friction, "bearing_friction", 0) * start.bearing_radius
-        return [Row(each, Role.BEARING, strength=arm) for each in coordinates if arm > 0]
-    if driven or math.isinf(start.link_mass) or start.lever == 0:
+    elif limited and not driven:
+        arm = _LIMB_FRICTION * start.bearing_radius
+        drag = _LIMB_DRAG_TIME * min(start.lever, 3 * start.bearing_radius)
+    elif not driven and math.isfinite(start.link_mass):
+        load, drag = _LINK_LOAD * start.link_mass, _LINK_DRAG_TIME * start.lever
+    if not arm and not drag:
         return []
-    load, damping = _LINK_LOAD * start.link_mass, _LINK_DRAG_TIME * start.lever
-    return [Row(each, Role.DRAG, load, damping=damping) for each in coordinates]
+    return [Row(each, Role.BEARING, load, strength=arm, damping=drag) for each in coordinates]

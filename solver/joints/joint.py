@@ -34,7 +34,7 @@ class Start:
     bearing_radius: float
     """The size of the pin or socket that its bodies suggest."""
     lever: float
-    """The shorter of the two ways from a centre of mass to its anchor."""
+    """The shortest way from a movable body's centre of mass to its anchor."""
     link_mass: float
     """Of the lighter body, or infinite unless both can move."""
 

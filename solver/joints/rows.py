@@ -49,8 +49,7 @@ class Role(IntEnum):
     MOTOR = 4  # dx/dt = speed, |f| <= strength
     SERVO = 5  # x goes to target no faster than speed, |f| <= strength
     SPRING = 6  # f = -stiffness (x - target) - damping dx/dt
-    BEARING = 7  # dx/dt = 0, |f| <= strength times the force that the joint bears
-    DRAG = 8  # f = -damping dx/dt, times the force that the joint bears beyond `target`
+    BEARING = 7  # dx/dt = 0, |f| <= (strength + damping |dx/dt|) (the load beyond `target`)
 
 
 @dataclass(frozen=True)

@@ -183,7 +183,7 @@ class Registry:
             distance=entry.start_distance,
             sprung_mass=self._sprung_mass(entry.record, sides),
             bearing_radius=float(radii[movable].min()) if movable.any() else 0.0,
-            lever=float(levers.min()),
+            lever=float(levers[movable].min()) if movable.any() else 0.0,
             link_mass=float(mass.min()) if movable.all() else np.inf,
         )
 

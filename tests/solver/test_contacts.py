@@ -312,9 +312,9 @@ def test_bodies_that_start_overlapped_part_gently(name):
 def test_any_size_at_any_distance(size, far):
     origin = np.array([far, -far, far])
     world = with_floor(half=50 * size, at=origin)
-    lower = add_box(world, origin + (0, 0, size), size / 2, None, turn(X, 0.1))
-    upper = add_box(world, origin + (0.1 * size, 0, 2.5 * size), size / 2, None)
-    ball = add_ball(world, origin + (3 * size, 0, size), size / 2, None)
+    lower = add_box(world, origin + size * Z, size / 2, None, turn(X, 0.1))
+    upper = add_box(world, origin + size * (0.1 * X + 2.5 * Z), size / 2, None)
+    ball = add_ball(world, origin + size * (3 * X + Z), size / 2, None)
     world.step(0.7 + 1.5 * math.sqrt(size))
     heights = [each.position[2] - far for each in (lower, upper, ball)]
     assert_allclose(heights, np.array([0.5, 1.5, 0.5]) * size, atol=min(0.005 * size, 1e-3))
