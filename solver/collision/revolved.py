@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from ..algebra.arrays import Flags, Floats
+from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import min_by, pick
 from ..algebra.vectors import apply, apply_transposed, clamp, cross, dot, length, unit
 from ..shapes.pieces import Kind
@@ -106,7 +106,25 @@ def _ball_axis(a: Placed, b: Placed) -> Axis:
 
 
 def _aimed_axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
-    guess = _first_guess(a, b)
+    result, lured = _take_aim(kernel, library, a, b, _first_guess(a, b), enough)
+    if len(lured):
+        # With two ways out, the one at a coarse side always looks shorter. Backing halfway out
+        # along the better one makes it the clear winner, and the aim can settle.
+        best = result.select(lured)
+        shift = best.normal * np.minimum(0.5 * best.separation, 0.0)
+        a, b = a.select(lured).moved(shift), b.select(lured)
+        found, _ = _take_aim(kernel, library, a, b, best.normal, enough[lured])
+        found.separation += dot(found.normal, shift)
+        found.witness -= shift
+        better = found.separation > best.separation
+        result.replace(lured[better], found.where(better))
+    return result
+
+
+def _take_aim(
+    kernel: Kernel, library: Library, a: Placed, b: Placed, guess: Floats, enough: Floats
+) -> tuple[Axis, Ints]:
+    """The best axis found, and the pairs whose aim never settled."""
     a, b = _aimed(a, guess), _aimed(b, -guess)
     result = found = kernel.axis(library, a, b, enough)
     index = np.arange(len(a))
@@ -115,7 +133,6 @@ def _aimed_axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: 
         if astray.any():
             found.separation -= _bulge(a, found.normal) + _bulge(b, -found.normal)
         if found is not result:
-            # In a deep overlap the coarse sides lure the aim away, so the best so far is kept.
             better = ~astray | (found.separation > result.separation[index])
             result.replace(index[better], found.where(better))
         if not (remaining and astray.any()):
@@ -123,7 +140,7 @@ def _aimed_axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: 
         index, normal = index[astray], found.normal[:, astray]
         a, b = _aimed(a.where(astray), normal), _aimed(b.where(astray), -normal)
         found = kernel.axis(library, a, b, enough[index])
-    return result
+    return result, index[astray]
 
 
 def _points(

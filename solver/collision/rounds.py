@@ -147,7 +147,9 @@ def _solid_points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floa
     found = clip(face, face_normal, ends, None, -axis.normal, slop)
     pair, radius = found.pair, a.radius[found.pair]
     found.position += axis.normal.take(pair, -1) * radius
-    found.separation -= radius
+    # Past its rim a steep face would seem to go on rising. A hidden seam has no separation.
+    least = np.where(axis.separation < np.inf, axis.separation, -np.inf)
+    found.separation = np.maximum(found.separation - radius, least[pair])
     distinct = length(found.position - axis.witness.take(pair, -1)) > _SAME_POINT * radius
     # Going along the segment and back finds each clipped end twice, and the first two suffice.
     distinct[2:] &= pair[2:] != pair[:-2]

@@ -14,7 +14,7 @@ from tumble.solver import Box3, Capsule, Cone, ConvexHull, Cylinder, MeshShape, 
 
 SEED = int(os.environ.get("TUMBLE_TEST_SEED", "0"))
 """Set it to try other random cases."""
-STYLES = ({}, {"thin": True}, {"square": True})
+STYLES = ({}, {"thin": True}, {"square": True}, {"square": True, "askew": True})
 SOLIDS = ("sphere", "capsule", "cylinder", "cone", "box", "hull")
 KINDS = (*SOLIDS, "triangle")
 SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))
@@ -159,8 +159,11 @@ class Convex:
         return norm(np.maximum(beyond, 0)) + np.minimum(beyond.max(1), 0)
 
 
-def random_convex(rng, kind, size=1.0, *, thin=False, square=False):
-    """At the origin. A thin one is a plate or a rod, and a square one is all round numbers."""
+def random_convex(rng, kind, size=1.0, *, thin=False, square=False, askew=False):
+    """At the origin. A thin one is a plate or a rod, and a square one is all round numbers.
+
+    One that is `askew` is turned by a hair, as bodies at rest are.
+    """
     half = size * (rng.choice([0.5, 1.0], 3) if square else rng.uniform(0.4, 1.0, 3))
     if thin:
         half[rng.permutation(3)[: rng.integers(1, 3)]] *= 0.02
@@ -174,6 +177,8 @@ def random_convex(rng, kind, size=1.0, *, thin=False, square=False):
     elif kind != "box":
         half = np.array([half[0], half[1] * (kind != "sphere"), half[0]])
     rotation = square_rotation(rng) if square else random_rotation(rng)
+    if askew:
+        rotation = unit(rotation + rng.normal(size=4) * 10 ** rng.uniform(-8, -2))
     return Convex(kind, half, points, np.zeros(3), rotation)
 
 
@@ -215,7 +220,7 @@ def allowance(a, b, gap):
     """The error in a separation that the solver's methods allow.
 
     An edge must beat a face by 2e-5 of the size. A prism is aimed to within `AIM`, so it reaches
-    nearly as far as the true shape; only in a deep overlap can its widest sides, of 35 degrees, win.
+    nearly as far as the true shape; only in a deep overlap can its sides of 35 degrees win.
     """
     radii = [each.curved_radius for each in (a, b)]
     angles = [np.radians(17.5) if gap < -0.05 * radius else AIM for radius in radii]

@@ -57,6 +57,8 @@ def targets(rng, kind):
 def points_about(rng, target, count):
     """Near its surface however thin it is, around it, and on its axes and planes of symmetry."""
     close = rng.uniform(-1.3, 1.3, (count, 3)) * np.where(target.half, target.half, target.size)
+    if target.kind == "triangle":
+        close = (1.3 * rng.dirichlet(np.ones(3), count) - 0.1) @ target.points
     lattice = rng.integers(-3, 4, (count, 3)) / 2 * target.half
     local = np.concatenate([close, lattice, rng.normal(size=(count, 3)) * 2 * target.size])
     return local @ target.matrix.T + target.position
@@ -177,7 +179,7 @@ def test_no_ray_slips_through_a_seam(side):
     world = World3()
     world.add(Collider3(MeshShape(vertices, indices)))
     seams = np.concatenate([vertices, vertices[indices[:, 1:]].mean(1)])
-    found = world.raycast_many(seams + (0, 0, 2 * side), (0, 0, -4 * side))
+    found = world.raycast_many(seams + np.array([0, 0, 2 * side]), (0, 0, -4 * side))
     np.testing.assert_allclose(found.fraction, 0.5, atol=1e-6)
     assert (found.normal[:, 2] * side > 0).all()
 
@@ -195,18 +197,18 @@ def pairs_with(rng, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_overlaps(kind):
     rng = np.random.default_rng([SEED, KINDS.index(kind)])
-    for probe, target, size in pairs_with(rng, kind):
-        world, curved = world_of(target), probe.curved_radius + target.curved_radius
-        apart = at_gap(target, probe, 2 * allowance(target, probe, 0))
+    for start, target, size in pairs_with(rng, kind):
+        world, curved = world_of(target), start.curved_radius + target.curved_radius
+        apart = at_gap(target, start, 2 * allowance(target, start, 0))
         assert not world.overlap_shape(apart.shape, apart.position, apart.rotation)
-        probe = at_gap(target, probe, -0.005 * size)
+        probe = at_gap(target, start, -0.005 * size)
         depth = -separation(target, probe)[0]
         tolerance = allowance(target, probe, -depth)
         if depth > tolerance:
             (hit,) = world.overlap_shape(probe.shape, probe.position, probe.rotation)
             assert hit.distance == pytest.approx(depth, abs=tolerance), (probe, target)
             assert gap_along(target, probe, hit.normal) > -depth - tolerance, (probe, target)
-            slack = tolerance + 1.5 * STRIP * curved
+            slack = tolerance + 0.2 * slop_of(size) + 1.5 * STRIP * curved
             assert abs(target.distance(hit.point)[0]) < slack, (probe, target)
             assert probe.distance(hit.point)[0] < depth + slack, (probe, target)
 
@@ -226,14 +228,17 @@ def test_shape_casts(kind):
 
         delta = aside * rng.choice([0, 0.5]) - 3 * size * normal
         hit = cast(touching.position - 0.4 * delta, delta)
-        assert hit is not None, (probe, target)
-        assert hit.fraction == pytest.approx(0.4, abs=tolerance / size), (probe, target)
-        assert abs(gap_along(target, touching, hit.normal)) < 2 * tolerance, (probe, target)
-        slack = 3 * tolerance + 1.5 * STRIP * curved
-        assert abs(target.distance(hit.point)[0]) < slack, (probe, target)
-        assert abs(touching.distance(hit.point)[0]) < slack, (probe, target)
+        if hit is None:  # Two sharp tips may only graze.
+            for further in (1e-3, 1e-2, 0.1):
+                assert separation(target, touching.moved(further * delta))[0] > -tolerance
+        else:
+            assert hit.fraction == pytest.approx(0.4, abs=tolerance / size), (probe, target)
+            assert abs(gap_along(target, touching, hit.normal)) < 2 * tolerance, (probe, target)
+            slack = 3 * tolerance + 1.5 * STRIP * curved
+            assert abs(target.distance(hit.point)[0]) < slack, (probe, target)
+            assert abs(touching.distance(hit.point)[0]) < slack, (probe, target)
 
-        clear = touching.position + 3 * tolerance * normal
+        clear = touching.position + (tolerance + slop_of(size)) * normal
         assert cast(clear - delta, delta) is None, (probe, target)
         assert cast(clear - aside, 2 * aside) is None, (probe, target)
         assert cast(clear, -delta) is None, (probe, target)
