@@ -66,7 +66,10 @@ class CalmPairs:
         kept = self._manifolds.where(lookup(now.key[same], self._manifolds.key >> PATCH_BITS)[1])
         margin, changed = pairs.margin.copy(), np.ones(len(pairs), bool)
         margin[calm], changed[calm[same]] = now.margin, False
-        fresh = find_contacts(library, parts, replace(pairs, margin=margin).where(changed))
+        resting = pairs.resting_margin + margin - pairs.margin
+        fresh = find_contacts(
+            library, parts, replace(pairs, margin=margin, resting_margin=resting).where(changed)
+        )
         to_keep = fresh.where(lookup(now.key, fresh.key >> PATCH_BITS)[1])
         self._seen, self._manifolds = now, Manifolds.joined([kept, _to_parts(to_keep, parts)])
         found = Manifolds.joined([fresh, _to_world(kept, parts)])

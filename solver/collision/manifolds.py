@@ -29,6 +29,8 @@ class Touches(Batch):
     """(3, 2, n): on A and on B, at the poses with which the tick starts."""
     gap: Floats
     slop: Floats
+    stir: Floats
+    """How far the pair's points may move against each other in this tick."""
 
 
 @dataclass
@@ -97,7 +99,7 @@ def _widest_four(touches: Touches) -> tuple[Ints, Flags]:
     position, group = touches.position[:, 0], runs.group
     above = touches.gap - np.minimum.reduceat(touches.gap, runs.starts)[group]
     clear = np.minimum(above, np.maximum(touches.gap, 0.0))
-    weight = 1 / (1 + clear / (0.3 * touches.slop)) ** 2
+    weight = 1 / (1 + clear / (0.3 * touches.slop + touches.stir)) ** 2
     # Among equally deep points take an outer one, and the same one every tick.
     outward = np.array([0.81, 0.53, 0.25]) @ (position - position.take(runs.starts[group], -1))
     chosen = [runs.argmax(1e-5 * outward - above)]

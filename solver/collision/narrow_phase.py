@@ -36,6 +36,8 @@ class Candidates(Batch):
     """(3, 2, n): how far each side expects to move in this tick."""
     margin: Floats
     """How much nearer they might come by other means: spin, gravity and pushes."""
+    resting_margin: Floats
+    """The part of that which even a pair at rest has."""
     slop: Floats
     pressed: Flags
     """Whether they pushed on each other in the last tick."""
@@ -161,6 +163,7 @@ def _touches(
         np.stack([on_a, on_b], 1),
         gap,
         pairs.slop[pair],
+        np.maximum(_reach(pairs, axis.normal) - pairs.resting_margin, 0.0)[pair],
     )
 
 

@@ -60,8 +60,10 @@ class Parts(Table):
     reach: Floats = column()
     slop: Floats = column()
     sweep: Floats = column(3)
-    core: Floats = column(4)
-    """The centre, in the part's frame, and the radius of a ball that lies well inside it."""
+    thickness: Floats = column()
+    """Half its least width; a mesh has none."""
+    centroid: Floats = column(3)
+    """In the part's frame."""
     offset: Floats = column(3)
     """From the body's centre of mass, in the body's frame."""
     local_matrix: Floats = column(3, 3)
@@ -85,7 +87,7 @@ class Parts(Table):
         self.reach[index], self.slop[index] = piece.reach, slop_of(piece.thickness)
         self.offset[:, index], self.local_matrix[..., index] = piece.offset - centre, piece.matrix
         if piece.solid is not None:
-            self.core[:, index] = *piece.solid.centre, _CORE_SHARE * piece.thickness
+            self.centroid[:, index], self.thickness[index] = piece.solid.centre, piece.thickness
         return index
 
     def follow(self, index: Ints, body_positions: Floats, body_matrices: Floats) -> None:
@@ -108,7 +110,9 @@ class Parts(Table):
         )
 
     def cores(self, index: Ints) -> Placed:
-        placed, core = self.placed(index), self.core.take(index, -1)
-        position = placed.position + apply(placed.matrix, core[:3])
-        kind = np.full(len(index), Kind.ROUND)
-        return Placed(kind, position, placed.matrix, core[3:].repeat(3, 0), placed.geometry)
+        """Balls that lie well inside these parts."""
+        placed, half = self.placed(index), np.tile(_CORE_SHARE * self.thickness[index], (3, 1))
+        position = placed.position + apply(placed.matrix, self.centroid.take(index, -1))
+        return Placed(
+            np.full(len(index), Kind.ROUND), position, placed.matrix, half, placed.geometry
+        )

@@ -162,5 +162,7 @@ def _in_axial_plane(found: Points, placed: Placed, toward: Floats) -> Points:
     aside = dot(found.position - placed.position.take(pair, -1), sideways) * ~on_cap[pair]
     close = np.abs(aside) < 1.5 * STRIP * placed.radius[pair]
     deepest = found.separation <= min_by(pair, found.separation, len(placed))[pair]
+    # A tilted cap may also fall sideways. Spin cannot bring its two flanks down within a tick.
+    flank = np.abs(aside) > (1 - STRIP) * placed.radius[pair]
     position = found.position - sideways * (aside * close)
-    return Points(pair, position, found.separation).where(close | deepest)
+    return Points(pair, position, found.separation).where(close | deepest | flank)

@@ -144,8 +144,8 @@ class ContactRows:
     def _grip(self, parts: Parts, bodies: Bodies, spread: Floats) -> Floats:
         pair = self.manifolds.parts
         friction = np.sqrt(parts.friction[pair].prod(0))
-        radii = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, parts.half[0][pair], np.inf)
-        radius = radii.min(0)
+        radii = np.where(parts.kind[pair] < Kind.BOX, parts.half[0][pair], parts.thickness[pair])
+        radius = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, radii, np.inf).min(0)
         grip = np.empty((3, *spread.shape))
         rolling = parts.rolling_resistance[pair].max(0)
         curved = parts.kind[pair[0]] < Kind.BOX

@@ -16,7 +16,7 @@ from .stage import Stage
 
 _MARGIN_SLOPS = 4.0
 _OUTRUNNING = 0.7
-"""Reaches a tick, beyond which a part's core collides too."""
+"""Reaches a tick, beyond which a part's core collides too. So it does in a thin pair."""
 _DEFLECTION = 0.05
 """The share of its motion by which a body may be turned aside without a second look."""
 
@@ -54,8 +54,11 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
 def _contacts(stage: Stage, pairs: Candidates) -> Manifolds:
     parts = stage.parts
     found = stage.calm_pairs.find_contacts(stage.library, parts, pairs)
-    travel = length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin
-    outrun = (travel > _OUTRUNNING * parts.reach[pairs.parts]) & parts.sweep.any(0)[pairs.parts]
+    travel = length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin - pairs.resting_margin
+    outrun = travel > np.minimum(
+        _OUTRUNNING * parts.reach[pairs.parts], parts.thickness[pairs.parts].sum(0)
+    )
+    outrun &= parts.sweep.any(0)[pairs.parts]
     if not outrun.any():
         return found
     outrun &= stage.bodies.mode[parts.body[pairs.parts]] == Mode.DYNAMIC
@@ -85,15 +88,10 @@ def _candidates(
     ahead = duration * bodies.ccd[body]
     step = bodies.velocity[:3].take(body, -1) * ahead
     fall = np.abs(bodies.gravity_scale[body]) * (length(stage.gravity) * duration**2)
-    motion, margin = np.zeros((3, parts.capacity)), np.zeros(parts.capacity)
-    motion[:, index] = step
-    margin[index] = (
-        _MARGIN_SLOPS * parts.slop[index]
-        + fall
-        + slack[body]
-        + ahead * surface_speeds(stage, index)
-        + _DEFLECTION * length(step)
-    )
+    motion, (resting, margin) = np.zeros((3, parts.capacity)), np.zeros((2, parts.capacity))
+    motion[:, index], resting[index] = step, _MARGIN_SLOPS * parts.slop[index] + fall
+    stir = slack[body] + ahead * surface_speeds(stage, index) + _DEFLECTION * length(step)
+    margin[index] = resting[index] + stir
     boxes = parts.box - margin
     boxes[:, index] += np.minimum(np.concatenate([step, -step]), 0.0)
     # A trigger goes on reporting what has fallen asleep inside it.
@@ -108,6 +106,7 @@ def _candidates(
         pairs,
         motion.take(pairs, -1),
         margin[pairs].sum(0),
+        resting[pairs].sum(0),
         parts.slop[pairs].min(0),
         stage.contacts.among(stage.contacts.impulse > 0, keys),
         slack[parts.body[pairs]].any(0),

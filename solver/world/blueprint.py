@@ -18,9 +18,13 @@ from ..shapes import mass as masses
 from ..shapes.collider import Collider3
 from ..shapes.mass import MassProperties
 from ..shapes.pieces import Kind, Piece, pieces_of
+from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3
 
 STATIC = Body3(mass=0.0)
+_ROUNDED_HULL = 32
+_HULL_ROLLING_RESISTANCE = 0.02
+"""A hull with more corners than that stands for a rounded thing, which would rock for ever."""
 _BARE_RADIUS = 0.1
 """A body without a collider turns like a ball of this radius."""
 
@@ -157,8 +161,11 @@ def write_surface(stage: Stage, indices: Ints, plan: Blueprint) -> None:
         parts.friction[index] = collider.friction if piece.friction is None else piece.friction
         restitution = collider.restitution if piece.restitution is None else piece.restitution
         parts.restitution[index] = restitution
-    parts.rolling_resistance[indices], parts.trigger[indices] = (
-        collider.rolling_resistance,
-        collider.trigger,
-    )
+        rounded = (
+            isinstance(piece.geometry, Polytope)
+            and piece.geometry.vertices.shape[1] > _ROUNDED_HULL
+        )
+        least = _HULL_ROLLING_RESISTANCE * (rounded and plan.solid is not None)
+        parts.rolling_resistance[index] = max(collider.rolling_resistance, least)
+    parts.trigger[indices] = collider.trigger
     parts.layer[indices], parts.mask[indices] = collider.layers.layer, collider.layers.mask

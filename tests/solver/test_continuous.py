@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from staging import X, Z, add_ball, add_box, trace, turn, weightless
+from staging import X, Y, Z, add_ball, add_box, trace, turn, weightless
 from tumble.solver import (
     Body3,
     Box3,
@@ -14,7 +14,9 @@ from tumble.solver import (
     ConvexHull,
     Cylinder,
     MeshShape,
+    PlacedShape3,
     Sphere,
+    World3,
 )
 
 WALLS = {
@@ -111,3 +113,28 @@ def test_a_kinematic_bat_hits_a_sleeping_ball():
     ball = add_ball(world, (0, 0.8, 0), 0.02, start_asleep=True)
     world.step(0.04)
     assert np.linalg.norm(ball.velocity) > 45
+
+
+ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+PLATES = {
+    "plank": Box3((0.6, 0.01, 0.1)),
+    "card": Box3((0.05, 0.0005, 0.03)),
+    "disc": Cylinder(0.4, 0.002),
+    "sign": ConvexHull(
+        [(0.6 * np.cos(a), y, 0.3 * np.sin(a)) for a in ANGLES for y in (-0.002, 0.002)]
+    ),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("plate", PLATES)
+def test_a_thin_plate_that_slaps_down_stays_above_a_mesh(plate, seed):
+    world, shape, random = World3(), PLATES[plate], np.random.default_rng(seed)
+    world.add(Collider3(WALLS["mesh"]), rotation=turn(Y, np.pi / 2))
+    tilt = random.normal(size=4) * 0.15 + turn(X, np.pi / 2)
+    body = world.add(Collider3(shape), Body3(), position=(0.1, 0, 1.5), rotation=tilt)
+    lowest = trace(
+        world, 1.2, lambda: PlacedShape3(shape, body.position, body.rotation).bounds()[0][2], 120
+    )
+    assert lowest.min() > -2e-3
+    assert lowest[-1] == pytest.approx(0, abs=2e-4)
