@@ -11,6 +11,7 @@ import numpy as np
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import Runs, pick
 from ..algebra.vectors import apply, apply_transposed, cross, dot, length, transposed_product, unit
+from ..shapes.pieces import Kind
 from .clipping import face_points
 from .kernel import Axis, Kernel
 from .library import Library
@@ -21,6 +22,7 @@ PARALLEL = 1e-3
 """The sine below which two edges give no axis of their own."""
 FACE_PREFERENCE = 2e-5
 """An edge must beat the faces by this share of the size, or resting normals would flicker."""
+_MANY_VERTEX_PAIRS = 600
 _CHUNK = 150_000
 """Edge pairs tested at once: few enough to stay in the processor's cache."""
 
@@ -40,24 +42,50 @@ def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
 
     near = (gap < enough).nonzero()[0]
     preference = FACE_PREFERENCE * a.half.min(0)
-    chunk = max(_CHUNK // (9 * vertices_a.shape[1] * vertices_b.shape[1]), 1) * 8
+    size = vertices_a.shape[1] * vertices_b.shape[1]
+    chunk = max(_CHUNK // size, 8)
     for first in range(0, len(near), chunk):
         index = near[first : first + chunk]
         edges_a = solid_of(a).edges(library, a.select(index))
+        edges_b = solid_of(b).edges(library, b.select(index))
+        if size > _MANY_VERTEX_PAIRS:
+            toward, floor = normal[:, index], np.minimum(gap[index], 0.0) - preference[index]
+            if a.kind[0] == Kind.HULL:
+                nearest = dot(vertices_b[..., index], toward[:, None]).argmin(0)
+                edges_a = _facing(edges_a, pick(b_in_a[..., index], nearest), floor)
+            if b.kind[0] == Kind.HULL:
+                corners = a_in_b[..., index]
+                edges_b = _facing(
+                    edges_b, pick(corners, dot(corners, toward[:, None]).argmax(0)), floor
+                )
         edges_a = apply(turn.take(index, -1)[:, :, None, None], edges_a)
         edges_a[:, 0] += offset.take(index, -1)[:, None]
-        pair, across, edge_gap = _best_edges(edges_a, solid_of(b).edges(library, b.select(index)))
+        pair, across, edge_gap = _best_edges(edges_a, edges_b)
         pair = index[pair]
         better = edge_gap > gap[pair] + preference[pair]
         normal[:, pair[better]], gap[pair[better]] = across[:, better], edge_gap[better]
     return Axis(apply(b.matrix, normal), gap, a.position.copy())
 
 
+def _facing(edges: Floats, point: Floats, floor: Floats) -> Floats:
+    """Only the edges that could beat the best face, given one `point` of the other solid.
+
+    No axis between an edge's two normals parts the solids by more than it parts edge and point.
+    """
+    heights = dot(edges[:, 2:], (point[:, None] - edges[:, 0])[:, None]).max(0)
+    kept = np.argsort(heights < floor, axis=0, kind="stable")[
+        : max((heights >= floor).sum(0).max(), 1)
+    ]
+    return np.take_along_axis(edges, kept[None, None], 2)
+
+
 def _best_face(normals: Floats, levels: Floats, vertices: Floats) -> tuple[Floats, Floats]:
-    lowest = dot(normals, vertices[:, :1])
-    for vertex in range(1, vertices.shape[1]):  # One (faces, n) slab at a time stays in cache.
-        np.minimum(lowest, dot(normals, vertices[:, vertex, None]), out=lowest)
-    lowest -= levels
+    planes, points = (
+        np.ascontiguousarray(each) for each in (normals.transpose(2, 0, 1), vertices.T)
+    )
+    chunk = max(_CHUNK // (planes.shape[2] * points.shape[1]), 1)
+    slabs = [slice(first, first + chunk) for first in range(0, len(points), chunk)]
+    lowest = np.concatenate([(points[slab] @ planes[slab]).min(1) for slab in slabs]).T - levels
     face = lowest.argmax(0)
     return pick(normals, face), pick(lowest, face)
 

@@ -29,7 +29,9 @@ class JointRows:
         self.pair = joints.bodies.take(table.joint[blocks], -1)
         self.slop = bodies.slop[self.pair].min(0)
         self.role, self._coordinate = table.role.take(blocks, -1), table.coordinate.take(blocks, -1)
-        self._numbers = table.numbers.take(blocks, -1)
+        numbers = table.numbers.take(blocks, -1)
+        self._target, self._speed, self._strength, self._stiffness, self._damping = numbers[:5]
+        self._loads = numbers[5:]
         self._entry = self._coordinate * len(index) + self.owner
         self._sign = np.where(self.role == Role.UPPER, -1.0, 1.0)
         self.is_angular = self._coordinate > Coordinate.DISTANCE
@@ -50,7 +52,7 @@ class JointRows:
         """Each row's distance from its target at the bodies' present poses."""
         self._coordinates, self._anchors = self.joints.measure(self.bodies, self.index)
         value = self._coordinates.values.take(self._entry)
-        return self._sign * (value - self._numbers[0]) + self._excess
+        return self._sign * (value - self._target) + self._excess
 
     def jacobian(self) -> Floats:
         """At the poses last measured. Offsets are on A's axes, so both arms reach B's anchor."""
@@ -63,10 +65,7 @@ class JointRows:
     def constraints(self, slot: Ints, duration: float, last_duration: float) -> Constraints:
         jacobian, force = self._jacobian, self.table.force.take(self.blocks, -1)
         rate = along_rows(jacobian, self.bodies.velocity, self.pair)
-        load, _, upper, _, drag = self._numbers
-        if (is_bearing := self.role == Role.BEARING).any():
-            borne = np.maximum(self.joints.load[0, self.index[self.owner]] - load, 0.0)
-            upper = (upper + drag * np.abs(rate)) * np.where(is_bearing, borne, 1.0)
+        upper = self._strengths(rate)
         drift, compliance = np.zeros((2, ROWS, len(self)))
         if (self.role == Role.SPRING).any():
             rate, compliance = self._with_springs(rate, duration)
@@ -87,6 +86,14 @@ class JointRows:
             force,
         )
 
+    def _strengths(self, rate: Floats) -> Floats:
+        is_bearing = self.role == Role.BEARING
+        if not is_bearing.any():
+            return self._strength
+        least, most = self._loads
+        borne = clamp(self.joints.load[0, self.index[self.owner]], least, most) - least
+        return (self._strength + self._damping * np.abs(rate)) * np.where(is_bearing, borne, 1.0)
+
     def _curving(self, force: Floats, step_ratio: float) -> Floats:
         """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
 
@@ -101,14 +108,14 @@ class JointRows:
 
     def _with_springs(self, rate: Floats, duration: float) -> tuple[Floats, Floats]:
         """force = -k (x + β h dv) - c v"""
-        stiffness, damping = self._numbers[3:] * duration
+        stiffness, damping = self._stiffness * duration, self._damping * duration
         inertia = _SPRING_MASS * duration * stiffness
         compliance = (self.role == Role.SPRING) / (inertia + damping + TINY)
         return rate + (stiffness * self.start_error - inertia * rate) * compliance, compliance
 
     def _motor_speeds(self, duration: float) -> Floats:
         """A servo goes no faster than it could brake from, so that it does not overshoot."""
-        _, speed, strength, _, _ = self._numbers
+        speed, strength = self._speed, self._strength
         is_servo = self.role == Role.SERVO
         if not is_servo.any():
             return speed
@@ -160,34 +167,25 @@ class JointRows:
 
     def pace(self, velocities: Floats) -> float:
         """The quickest swing or spring, in rad/s, at these velocities of all bodies."""
-        bodies, levers = self.bodies, self._levers
-        velocity = velocities.take(self.joints.bodies.take(self.index, -1), -1)
-        swing = cross(velocity[3:], levers)
+        pair = self.joints.bodies.take(self.index, -1)
+        velocity, thickness = velocities.take(pair, -1), self.bodies.thickness[pair]
+        swing = cross(velocity[3:], self._levers)
         # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
-        size = (
-            dot(levers, levers) + (0.1 * bodies.thickness[self.joints.bodies[:, self.index]]) ** 2
-        )
-        pace = (dot(swing, swing) / size).max()
-        on_string = (self._coordinate == Coordinate.DISTANCE).any(0)
-        if on_string.any():
+        pace = (length(swing) / np.maximum(length(self._levers), 0.1 * thickness)).max()
+        strings = self.owner[(self._coordinate == Coordinate.DISTANCE).any(0)]
+        if len(strings):
             anchors = velocity[:3] + swing
-            string = np.maximum(
-                self._start_distance, bodies.thickness[self.joints.bodies[:, self.index]].min(0)
-            )
-            pace = max(
-                pace,
-                (length(anchors[:, 1] - anchors[:, 0]) / string)[self.owner[on_string]].max() ** 2,
-            )
-        stiffness, damping = self._numbers[3:]
-        if stiffness.any():
-            awake = bodies.awake[self.pair]
-            linear = (awake / bodies.mass[self.pair]).sum(0)
-            yielding = np.where(
-                self.is_angular, (awake / bodies.moments.max(0)[self.pair]).sum(0), linear
-            )
-            ringing = stiffness * yielding * (damping**2 * yielding < stiffness)
-            pace = max(pace, min(ringing.max(), _FASTEST_SPRING**2))
-        return float(np.sqrt(pace))
+            string = np.maximum(self._start_distance, thickness.min(0))
+            pace = max(pace, (length(anchors[:, 1] - anchors[:, 0]) / string)[strings].max())
+        return float(max(pace, self._ringing()) if self._stiffness.any() else pace)
+
+    def _ringing(self) -> float:
+        """The rate of the quickest spring that is not too damped to swing."""
+        bodies, awake = self.bodies, self.bodies.awake[self.pair]
+        linear, angular = awake / bodies.mass[self.pair], awake / bodies.moments.max(0)[self.pair]
+        yielding = np.where(self.is_angular, angular.sum(0), linear.sum(0))
+        swings = self._damping**2 * yielding < self._stiffness
+        return min(float(np.sqrt((self._stiffness * yielding * swings).max())), _FASTEST_SPRING)
 
     def remember(self, force: Floats, mean_force: Floats, duration: float) -> None:
         """Call once the bodies have their new velocities and were measured at their new poses."""

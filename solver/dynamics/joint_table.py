@@ -54,8 +54,8 @@ class JointBlocks(Table):
     joint: Ints = column(fill=-1)
     coordinate: Ints = column(ROWS, fill=0)
     role: Ints = column(ROWS, fill=0)
-    numbers: Floats = column(5, ROWS)
-    """Each row's target, speed, strength, stiffness and damping."""
+    numbers: Floats = column(7, ROWS)
+    """The fields of each `Row`, from its target on."""
     force: Floats = column(ROWS)
     mean_force: Floats = column(ROWS)
     """Over the last tick; `force` is that at its end."""
@@ -81,23 +81,17 @@ class JointBlocks(Table):
         }
         while len(blocks) * ROWS < max(len(rows), 1):
             blocks.append(self.append())
-        table = np.zeros((len(blocks) * ROWS, 10))
+        table = np.zeros((len(blocks) * ROWS, 2 + len(self.numbers) + 3))
         for line, row in zip(table, rows, strict=False):
-            line[:7] = (
-                row.coordinate,
-                row.role,
-                row.target,
-                row.speed,
-                row.strength,
-                row.stiffness,
-                row.damping,
+            line[:] = (
+                *vars(row).values(),
+                *state.get((row.coordinate, row.role), (0.0, excess, 0.0)),
             )
-            line[7:] = state.get((row.coordinate, row.role), (0.0, excess, 0.0))
         columns = table.reshape(len(blocks), ROWS, -1).T
         self.joint[blocks] = joint
         self.coordinate[:, blocks], self.role[:, blocks] = columns[:2]
-        self.numbers[..., blocks] = columns[2:7]
-        self.force[:, blocks], self.excess[:, blocks], self.last_rate[:, blocks] = columns[7:]
+        self.numbers[..., blocks] = columns[2:-3]
+        self.force[:, blocks], self.excess[:, blocks], self.last_rate[:, blocks] = columns[-3:]
 
     def is_driving(self) -> Flags:
         """The blocks with a motor that wants to move, or a servo that is still on its way."""

@@ -12,6 +12,8 @@ _LIMB_FRICTION = 0.15
 # In seconds: drag, as a multiple of the stiffness that its load gives a pendulum.
 _LIMB_DRAG_TIME = 0.08
 _LINK_DRAG_TIME = 0.01
+_LIMB_LOAD = 18.0
+"""In N for each kg of a limb: enough for what hangs from it. With more, knees would not buckle."""
 _LINK_LOAD = 100.0
 """In N for each kg of a link: some ten times its weight."""
 
@@ -24,14 +26,17 @@ def bearing(
     Limits mark a limb or a lid, which gets dry friction and drag. A link under a heavy load gets
     drag alone, which stills a chain's ripples and holds no kink. Pendulums and shafts run free.
     """
-    load = arm = drag = 0.0
+    arm, drag, least, most = 0.0, 0.0, 0.0, math.inf
     if friction is not None:
         arm = checks.number(friction, "bearing_friction", 0) * start.bearing_radius
     elif limited and not driven:
-        arm = _LIMB_FRICTION * start.bearing_radius
+        arm, most = _LIMB_FRICTION * start.bearing_radius, _LIMB_LOAD * start.lighter_mass
         drag = _LIMB_DRAG_TIME * min(start.lever, 3 * start.bearing_radius)
-    elif not driven and math.isfinite(start.link_mass):
-        load, drag = _LINK_LOAD * start.link_mass, _LINK_DRAG_TIME * start.lever
+    elif not driven and start.both_move:
+        least, drag = _LINK_LOAD * start.lighter_mass, _LINK_DRAG_TIME * start.lever
     if not arm and not drag:
         return []
-    return [Row(each, Role.BEARING, load, strength=arm, damping=drag) for each in coordinates]
+    return [
+        Row(each, Role.BEARING, strength=arm, damping=drag, least_load=least, most_load=most)
+        for each in coordinates
+    ]

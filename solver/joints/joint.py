@@ -35,8 +35,8 @@ class Start:
     """The size of the pin or socket that its bodies suggest."""
     lever: float
     """The shortest way from a movable body's centre of mass to its anchor."""
-    link_mass: float
-    """Of the lighter body, or infinite unless both can move."""
+    lighter_mass: float
+    both_move: bool
 
 
 @dataclass(frozen=True)

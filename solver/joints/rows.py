@@ -49,7 +49,7 @@ class Role(IntEnum):
     MOTOR = 4  # dx/dt = speed, |f| <= strength
     SERVO = 5  # x goes to target no faster than speed, |f| <= strength
     SPRING = 6  # f = -stiffness (x - target) - damping dx/dt
-    BEARING = 7  # dx/dt = 0, |f| <= (strength + damping |dx/dt|) (the load beyond `target`)
+    BEARING = 7  # dx/dt = 0, |f| <= (strength + damping |dx/dt|) times the joint's load
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,9 @@ class Row:
     strength: float = math.inf
     stiffness: float = 0.0
     damping: float = 0.0
+    least_load: float = 0.0
+    """A bearing counts only the part of the load between this and `most_load`."""
+    most_load: float = math.inf
 
 
 def locks(*coordinates: Coordinate) -> list[Row]:

@@ -30,9 +30,9 @@ _PROPORTIONS = {
     "thigh": (0.45, 0.08, 0.10),
     "shin": (0.45, 0.06, 0.06),
 }
-# Weight sits a little off the bone (forward, in radii). Without that, a limp figure that stands
-# exactly upright balances on its straight legs for good.
-_WEIGHT_FORWARD = {"pelvis": -0.1, "spine": -0.02, "head": 0.1}
+# Weight sits a little off the bone (left, up and forward, in radii). Without that, a limp figure
+# that stands exactly upright balances on its straight legs, or folds in perfect symmetry.
+_WEIGHT_OFFSET = {"pelvis": (0.1, 0, -0.3), "spine": (0, 0, -0.05), "head": (-0.1, 0, 0.2)}
 _FULL_BEND = 2.6
 
 
@@ -120,7 +120,7 @@ def ragdoll_parts(spec: RagdollSpec) -> list[RagdollPart]:
         body = Body3(
             mass * _PROPORTIONS[place.kind][2],
             angular_damping=spec.damping,
-            center_of_mass=(0.0, 0.0, radius * _WEIGHT_FORWARD.get(place.kind, 0.0)),
+            center_of_mass=[radius * share for share in _WEIGHT_OFFSET.get(place.kind, ZERO)],
         )
         collider = Collider3(capsule, friction=spec.friction, layers=spec.layers)
         position = origin + rotations.rotate(rotation, place.centre)

@@ -184,7 +184,8 @@ class Registry:
             sprung_mass=self._sprung_mass(entry.record, sides),
             bearing_radius=float(radii[movable].min()) if movable.any() else 0.0,
             lever=float(levers[movable].min()) if movable.any() else 0.0,
-            link_mass=float(mass.min()) if movable.all() else np.inf,
+            lighter_mass=float(mass.min()),
+            both_move=bool(movable.all()),
         )
 
     def _wheels_on(self, chassis: int) -> list[tuple[int, JointEntry]]:

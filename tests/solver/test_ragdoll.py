@@ -91,7 +91,9 @@ def test_knees_bend_backward_and_elbows_forward():
 def test_a_standing_figure_collapses_and_rests():
     world = with_floor()
     doll = Ragdoll3(world)
-    world.step(6)
+    world.step(0.75)
+    assert min(doll.joints[knee].angle for knee in ("shin_l", "shin_r")) > 1
+    world.step(5)
     assert max(part.position[2] for part in doll.entities) < 0.5
     assert all(part.asleep for part in doll.entities)
 
