@@ -137,11 +137,11 @@ def wall() -> None:
     brick = block("Brick", (0, 0, 0), (0.35, 0.79, 0.4), clay, "ACTIVE")
     brick.modifiers.new("Bevel", "BEVEL").width = 0.025
     brick.tumble.collider.shape, brick.tumble.body.density = "BOX", 1900
-    for row in range(7):
-        count, height = 6 - row % 2, 0.2 + row * 0.4
+    for row in range(10):
+        count, height = 4 - row % 2, 0.2 + row * 0.4
         for column in range(count):
             repeat(brick, (0, (column - (count - 1) / 2) * 0.8, height))
-        for end in (-2.2, 2.2) if row % 2 else ():
+        for end in (-1.4, 1.4) if row % 2 else ():
             repeat(brick, (0, end, height)).scale.y = 0.5
     bpy.data.objects.remove(brick)
 
@@ -149,9 +149,9 @@ def wall() -> None:
 def wrecking_ball() -> None:
     floor()
     steel, paint = material("Steel", (0.25, 0.26, 0.28)), material("Paint", (0.9, 0.55, 0.05))
-    pivot, links, pitch, radius = Vector((-0.9, 0, 6.2)), 12, 0.36, 0.55
-    block("Mast", (pivot.x, 3.5, 3.3), (0.4, 0.4, 6.6), paint)
-    above = block("Jib", (pivot.x, 1.6, 6.4), (0.3, 3.8, 0.4), paint)
+    pivot, links, pitch, radius = Vector((-0.9, 0, 6.0)), 12, 0.36, 0.7
+    block("Mast", (pivot.x, 3.5, 3.2), (0.4, 0.4, 6.4), paint)
+    above = block("Jib", (pivot.x, 1.6, 6.2), (0.3, 3.8, 0.4), paint)
 
     down = Vector((-math.sin(1.05), 0, -math.cos(1.05)))
     bpy.ops.mesh.primitive_torus_add(

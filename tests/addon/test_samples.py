@@ -37,7 +37,7 @@ def test_the_wrecking_ball_keeps_its_chain_and_knocks_the_wall_down():
     heights = {brick: world(brick)[2, 3] for brick in bricks}
     scene.frame_set(scene.frame_end)
     fallen = [brick for brick in bricks if world(brick)[2, 3] < heights[brick] - 0.3]
-    assert len(fallen) > len(bricks) / 3
+    assert len(fallen) > len(bricks) / 2
 
 
 def test_every_domino_falls():
