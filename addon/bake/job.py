@@ -42,8 +42,14 @@ def read_scene(scene: Scene) -> Draft:
         )
     for obj in simulated:
         check_keyable(obj)
-    with scene_errors(), stash.authored(scene), staged(scene, cast + markers(cast)) as depsgraph:
-        return capture(scene, depsgraph)
+    with (
+        scene_errors(),
+        stash.authored(scene) as lost_moves,
+        staged(scene, cast + markers(cast)) as depsgraph,
+    ):
+        draft = capture(scene, depsgraph)
+    draft.warnings += lost_moves
+    return draft
 
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:

@@ -17,6 +17,7 @@ from ..basics.views import refresh
 from ..properties.access import pose_bones, tumble_of
 from ..properties.readings import forget_readings
 from . import edits
+from .moves import find_moves, take_moves
 
 _POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 _PLAYBACK = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1}
@@ -42,18 +43,27 @@ def clear_bake(scene: Scene) -> None:
 
 
 @contextmanager
-def authored(scene: Scene) -> Iterator[None]:
-    """Show the scene without its bake. The bake returns afterwards unless it was discarded."""
+def authored(scene: Scene) -> Iterator[list[str]]:
+    """Show the scene without its bake, but with any new starts, and give warnings of lost moves.
+
+    The bake returns afterwards unless it was discarded.
+    """
     objects = baked_objects(scene)
+    moves = find_moves(scene, objects)
     _show_authored(objects)
     try:
-        yield
+        yield take_moves(moves)
     finally:
         kept = [obj for obj in objects if tumble_of(obj).stash.is_set]
+        moves = [move for move in moves if tumble_of(move.node.obj).stash.is_set]
+        for move in moves:
+            setattr(move.node.owner, move.name, move.start)
         for obj in kept:
             _swap(obj, to_bake=True)
         if kept:
             refresh(scene)
+        for move in moves:
+            setattr(move.node.owner, move.name, move.value)
 
 
 def discard(objects: list[Object]) -> None:

@@ -1,0 +1,87 @@
+"""Find what the artist has moved or posed while its bake was playing.
+
+Such a move has no key, so it lasts only until the frame changes. One made on the bake's first frame
+says where the next bake should start.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from bpy.types import FCurve, Object, Scene
+
+from ..basics import actions
+from ..basics.views import view_layer_of
+from ..capture.nodes import Node
+from . import edits
+from .angles import rotation_property
+
+
+class Move(NamedTuple):
+    node: Node
+    name: str
+    """The transform property."""
+    start: tuple[float, ...]
+    """The artist's value from before the bake."""
+    value: tuple[float, ...]
+    is_new_start: bool
+    """Otherwise there is no telling what it means for the start, and it is dropped."""
+
+
+def find_moves(scene: Scene, baked: list[Object]) -> list[Move]:
+    if not baked:
+        return []
+    layer = view_layer_of(scene)
+    layer.update()
+    # Blender does not play the keys of what is hidden, so that differs from them anyway.
+    shown = [obj for obj in baked if obj.visible_get(view_layer=layer)]
+    return [move for obj in shown for move in _moves_of(obj, scene.frame_current_final)]
+
+
+def take_moves(moves: list[Move]) -> list[str]:
+    """Give the new starts to objects that show their authored state, and warn of the rest."""
+    dropped: dict[str, None] = {}
+    for move in moves:
+        obj, owner = move.node.obj, move.node.owner
+        if move.is_new_start and owner.path_from_id(move.name) not in actions.animated_paths(obj):
+            setattr(owner, move.name, move.value)
+        else:
+            dropped[obj.name] = None
+    return [
+        f'"{name}" was moved while baked, but starts where it did before. Clear, then move it'
+        for name in dropped
+    ]
+
+
+def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
+    animation = obj.animation_data
+    if animation is None or not edits.is_bake(animation.action):
+        return
+    played = {(each.data_path, each.array_index): each for each in actions.played_curves(animation)}
+    for owner, stash in edits.pose_stashes(obj):
+        names = ["location"]
+        if owner.rotation_mode == stash.rotation_mode:  # Blender converts the values to a new mode.
+            names.append(rotation_property(stash.rotation_mode))
+        for name in names:
+            value, path = tuple(getattr(owner, name)), owner.path_from_id(name)
+            curves = [played[path, index] for index in range(len(value)) if (path, index) in played]
+            if len(curves) < len(value) or _is_played(value, curves, frame):
+                continue
+            start, first = tuple(stash.channels[name].value[: len(value)]), curves[0].range()[0]
+            # The two differ if the bake took a parent off.
+            plain = _same(start, [curve.evaluate(first) for curve in curves])
+            free = not stash.constraints and not stash.drivers
+            node = Node(obj, "" if owner == obj else owner.name)
+            yield Move(node, name, start, value, frame <= first and plain and free)
+
+
+def _is_played(value: tuple[float, ...], curves: list[FCurve], frame: float) -> bool:
+    """Whether the keys put it there, now or on a frame that another scene has shown."""
+    if _same(value, [curve.evaluate(frame) for curve in curves]):
+        return True
+    frames = (point.co[0] for point in curves[0].keyframe_points)
+    return any(value == tuple(curve.evaluate(each) for curve in curves) for each in frames)
+
+
+def _same(one: Sequence[float], other: Sequence[float]) -> bool:
+    return math.dist(one, other) <= 1e-5 * max(1.0, math.hypot(*one))
