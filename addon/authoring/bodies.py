@@ -8,11 +8,15 @@ from bpy.types import Object
 from ..properties.access import GEOMETRY_TYPES, has_collider, is_ragdoll, tumble_of
 
 
-def can_be_body(obj: Object) -> bool:
-    """It has a surface, can be edited, and is not a ragdoll's skin."""
+def is_ragdoll_skin(obj: Object) -> bool:
     modifiers: Any = obj.modifiers
     rigs = (item.object for item in modifiers if item.type == "ARMATURE" and item.object)
-    return obj.type in GEOMETRY_TYPES and obj.library is None and not any(map(is_ragdoll, rigs))
+    return any(map(is_ragdoll, rigs))
+
+
+def can_be_body(obj: Object) -> bool:
+    """It has a surface, can be edited, and is not a ragdoll's skin."""
+    return obj.type in GEOMETRY_TYPES and obj.library is None and not is_ragdoll_skin(obj)
 
 
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:

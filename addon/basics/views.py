@@ -1,5 +1,8 @@
 """The view layer and frame through which a scene is seen."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 from bpy.types import Scene, ViewLayer
 
@@ -12,3 +15,18 @@ def view_layer_of(scene: Scene) -> ViewLayer:
 def refresh(scene: Scene) -> None:
     """Play the current frame again, so that everything shows its present animation."""
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+@contextmanager
+def on_first_frame(scene: Scene) -> Iterator[None]:
+    """Changing the frame drops whatever is not keyed yet, so it is changed only if need be."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    if (frame, subframe) == (scene.frame_start, 0):
+        view_layer_of(scene).update()
+        yield
+        return
+    scene.frame_set(scene.frame_start)
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)

@@ -13,6 +13,7 @@ from .colliders import Shapes, has_shape
 from .compounds import compound, fit_of, group_pieces, layers_of
 from .draft import Draft
 from .nodes import Node
+from .problems import warn_of_deforming
 from .pushes import add_pushes
 
 _SURFACE = ("friction", "restitution", "rolling_resistance")
@@ -24,6 +25,7 @@ def add_bodies(draft: Draft, objects: list[Object], shapes: Shapes) -> None:
     for node in map(Node, objects):
         draft.check_scale(node)
         _warn_of_growth(draft, node)
+        warn_of_deforming(draft, node.obj)
     for host, pieces in group_pieces(draft, objects).items():
         if host.bone:
             index = draft.indices[host]

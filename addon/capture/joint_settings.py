@@ -4,6 +4,7 @@ Every value is a series: (frames, ...), or (1, ...) where nothing is keyed.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,11 @@ _OUT_OF_REACH = 1e6
 def check_range(node: Node, lower: Floats, upper: Floats) -> None:
     if (lower > upper).any():
         raise SceneError(f"The lower limit of {node.label} is above its upper one. Swap them")
+
+
+def bearing_of(joint: Any) -> dict[str, float | None]:
+    """Of an Empty's joint or a bone's. None leaves the choice to the solver."""
+    return {"bearing_friction": joint.bearing_friction if joint.use_bearing_friction else None}
 
 
 def _previous(flags: Floats) -> Floats:

@@ -10,7 +10,7 @@ from ..basics.errors import SceneError
 from ..properties.access import tumble_of
 from ..properties.joint_limits import DEGREES
 from .draft import Draft, JointSite
-from .joint_settings import JointSettings, Series
+from .joint_settings import JointSettings, Series, bearing_of
 from .joint_sites import end_markers, find_site
 from .loads import Loads, Sides
 from .nodes import Node, carrier
@@ -35,12 +35,12 @@ def add_joints(draft: Draft, empties: list[Object]) -> None:
 def _describe(read: JointSettings, site: JointSite) -> tuple[Any, dict[str, Any], Series]:
     """The solver's kind of joint, its fixed fields and its keyable ones."""
     axis_a, axis_b = site.frames[:, :3, 2]
-    axes = {"axis_a": axis_a, "axis_b": axis_b}
+    pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
     match read.own.type:
         case "BALL":
-            return solver.BallJoint3, axes, read.limits("min_twist", "max_twist") | read.cone()
+            return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
         case "HINGE":
-            return solver.HingeJoint3, axes, read.limits("min_angle", "max_angle") | read.motor()
+            return solver.HingeJoint3, pivot, read.limits("min_angle", "max_angle") | read.motor()
         case "SLIDER":
             keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
             spring = read.spring() if read.own.use_spring else {}

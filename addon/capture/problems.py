@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..properties.access import tumble_of
 from .draft import Draft
@@ -36,6 +37,19 @@ def check_numbers(obj: Object) -> None:
             described = group.bl_rna.properties.get(name)
             if described and described.type == "FLOAT" and np.isnan(getattr(group, name)).any():
                 raise SceneError(f'{described.name} of "{obj.name}" is not a number. Reset it')
+
+
+def warn_of_deforming(draft: Draft, obj: Object) -> None:
+    """Of a collider that shape keys or an animated rig bend, such as a walking character's."""
+    shape_keys = getattr(obj.data, "shape_keys", None)
+    modifiers: Any = obj.modifiers
+    rigs = [item.object for item in modifiers if item.type == "ARMATURE" and item.show_viewport]
+    posed = any(path.startswith("pose.") for rig in rigs if rig for path in animated_paths(rig))
+    if posed or (shape_keys is not None and animated_paths(shape_keys)):
+        draft.warnings.append(
+            f'"{obj.name}" deforms, but its collider keeps the shape of the first frame. '
+            "For a collider that follows a bone, parent a passive object to the bone"
+        )
 
 
 def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:

@@ -12,7 +12,7 @@ from ..basics.errors import SceneError
 from ..properties.access import ragdoll_bones, tumble_of
 from .compounds import layers_of
 from .draft import Draft
-from .joint_settings import check_range
+from .joint_settings import bearing_of, check_range
 from .nodes import Node, carrier
 
 
@@ -89,6 +89,7 @@ def _joint(draft: Draft, parent: Node, node: Node) -> Joint3:
         "rest_rotation": matrices.to_quaternions(rest),
         "friction": settings.friction,
         "tolerate_start": settings.tolerate_start,
+        **bearing_of(settings),
     }
     if settings.type == "HINGE":
         return HingeJoint3(min_angle=lower, max_angle=upper, **fields)

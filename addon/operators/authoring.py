@@ -5,10 +5,10 @@ from typing import Any
 from bpy.props import EnumProperty
 from bpy.types import Object
 
-from ..authoring.bodies import can_be_body, set_body_type
+from ..authoring.bodies import can_be_body, is_ragdoll_skin, set_body_type
 from ..authoring.joints import add_joint
 from ..authoring.placing import select_only
-from ..properties.access import has_collider
+from ..properties.access import has_collider, is_ragdoll
 from ..properties.body import BODY_TYPES
 from ..properties.joint import JOINT_TYPES
 from .base import TumbleOperator
@@ -21,7 +21,8 @@ _ACTIONS = {
 }
 
 
-def _candidates(context: Any) -> list[Object]:
+def selected_bodies(context: Any) -> list[Object]:
+    """The selected objects that are bodies or parts, or could be."""
     return [obj for obj in context.selected_objects if has_collider(obj) or can_be_body(obj)]
 
 
@@ -38,10 +39,10 @@ class TUMBLE_OT_set_body_type(TumbleOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if _candidates(context) else "Select a mesh, curve or text object"
+        return None if selected_bodies(context) else "Select a mesh, curve or text object"
 
     def run(self, context: Any) -> None:
-        set_body_type(_candidates(context), self.type)
+        set_body_type(selected_bodies(context), self.type)
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
 
@@ -51,7 +52,8 @@ class TUMBLE_OT_add_joint(TumbleOperator):
     bl_label = "Join Bodies"
     bl_description = (
         "Add a joint where the two selected objects meet. The active one is Body A, "
-        "and one that is not yet a body becomes active"
+        "and one that is not yet a body becomes active. A single object is pinned to the world "
+        "at its origin"
     )
 
     type: EnumProperty(name="Type", items=JOINT_TYPES[1:], default="BALL")
@@ -60,8 +62,13 @@ class TUMBLE_OT_add_joint(TumbleOperator):
     def obstacle(cls, context: Any) -> str | None:
         if context.mode != "OBJECT":
             return "Switch to Object Mode"
-        return None if len(_candidates(context)) == 2 else "Select exactly two objects to join"
+        if any(is_ragdoll(obj) or is_ragdoll_skin(obj) for obj in context.selected_objects):
+            return "A ragdoll cannot be joined. Deselect it"
+        if len(selected_bodies(context)) not in (1, 2):
+            return "Select two objects to join, or one to pin to the world"
+        return None
 
     def run(self, context: Any) -> None:
-        a, b = sorted(_candidates(context), key=lambda obj: obj != context.active_object)
-        select_only(add_joint(context.scene, a, b, self.type))
+        chosen = sorted(selected_bodies(context), key=lambda obj: obj != context.active_object)
+        a = chosen[0] if len(chosen) == 2 else None
+        select_only(add_joint(context.scene, a, chosen[-1], self.type))

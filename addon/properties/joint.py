@@ -7,7 +7,7 @@ from bpy.types import Object, PropertyGroup
 
 from .access import has_collider
 from .flags import KEYABLE, STEADY
-from .joint_forces import JointBreaking, JointMotor, JointSpring, amount
+from .joint_forces import JointBearing, JointBreaking, JointMotor, JointSpring, amount
 from .joint_limits import JointLimits
 from .versions import stamp
 
@@ -46,7 +46,7 @@ def _end(side: str) -> Any:
     )
 
 
-class TumbleJoint(JointLimits, JointMotor, JointSpring, JointBreaking, PropertyGroup):
+class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreaking, PropertyGroup):
     type: EnumProperty(
         name="Type",
         description="How two bodies may move about this Empty, whose Z is the joint's axis",

@@ -28,6 +28,28 @@ def amount(name: str, description: str, default: float) -> Any:
     )
 
 
+class JointBearing:
+    """Of a ball or a hinge, on an Empty or a bone."""
+
+    use_bearing_friction: BoolProperty(
+        name="Set Bearing Friction",
+        description="Give the friction that grows with the load. Otherwise a joint with limits "
+        "gets enough to come to rest, and pendulums and motors run free",
+        **STEADY,
+    )
+    bearing_friction: FloatProperty(
+        name="Bearing Friction",
+        description="Resists turning in proportion to the load, so it suits any mass. At 0 the "
+        "joint swings on freely",
+        default=0.15,
+        min=0.0,
+        soft_max=1.0,
+        step=1,
+        precision=3,
+        **STEADY,
+    )
+
+
 class JointMotor:
     use_motor: BoolProperty(name="Motor", description="Drive Body B against Body A", **KEYABLE)
     motor_mode: EnumProperty(

@@ -13,6 +13,7 @@ from bpy.types import PropertyGroup
 
 from .flags import STEADY
 from .joint import JOINT_TYPES
+from .joint_forces import JointBearing
 from .joint_limits import SteadyLimits
 from .layers import CollisionLayers
 from .versions import stamp
@@ -100,7 +101,7 @@ class TumbleBoneCollider(PropertyGroup):
     )
 
 
-class TumbleBoneJoint(SteadyLimits, PropertyGroup):
+class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
     type: EnumProperty(
         name="Type",
         description="How this part turns, at its head, against the nearest part above it",

@@ -37,6 +37,13 @@ def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False) -> None:
         column.prop(joint, LINEAR_ALIASES[end] if motion == "Travel" else end)
 
 
+def draw_bearing(layout: Any, joint: Any) -> None:
+    """Of an Empty's ball or hinge, or a bone's."""
+    layout.prop(joint, "use_bearing_friction")
+    if joint.use_bearing_friction:
+        layout.prop(joint, "bearing_friction")
+
+
 def draw_optional(layout: Any, group: Any, name: str, text: str) -> None:
     """A setting, and on the same row the `use_` box that switches it on."""
     row = layout.row(align=True, heading=text)

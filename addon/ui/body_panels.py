@@ -148,7 +148,9 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
     def draw(self, context: Any) -> None:
         layout, body = self.split_layout(), tumble_of(context.object).body
         layout.prop(body, "velocity", text="Velocity")
-        layout.prop(body, "angular_velocity", text="Spin / s")
+        column = layout.column(align=True)  # Blender names no axes on a vector of angles.
+        for index, text in enumerate(("Spin / s X", "Y", "Z")):
+            column.prop(body, "angular_velocity", index=index, text=text)
         column = layout.column(align=True)
         column.prop(body, "linear_damping", text="Damping")
         column.prop(body, "angular_damping", text="Angular")

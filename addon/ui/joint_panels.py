@@ -11,7 +11,7 @@ from ..basics.units import metres_per_unit
 from ..properties.access import is_joint, tumble_of
 from ..properties.joint import TWO_ENDED
 from ..properties.joint_limits import DEGREES
-from .base import PropertiesPanel, draw_axes, draw_limits, draw_optional
+from .base import PropertiesPanel, draw_axes, draw_bearing, draw_limits, draw_optional
 
 _READINGS = {
     "BALL": ("swing", "angle"),
@@ -81,6 +81,8 @@ class TUMBLE_PT_joint(PropertiesPanel):
             layout.prop(
                 joint, "friction", text=f"Friction ({_FRICTION_UNITS.get(joint.type, 'N m')})"
             )
+        if joint.type in ("BALL", "HINGE"):
+            draw_bearing(layout, joint)
         _draw_reading(layout, context.scene, context.object)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..properties.access import is_ragdoll, ragdoll_bones, tumble_of
-from .base import PropertiesPanel, draw_layers, draw_limits
+from .base import PropertiesPanel, draw_bearing, draw_layers, draw_limits
 
 
 class TUMBLE_PT_ragdoll(PropertiesPanel):
@@ -51,6 +51,7 @@ class TUMBLE_PT_ragdoll_bone(PropertiesPanel):
             layout.prop(settings.joint, "axis")
             draw_limits(layout, settings.joint, cone_axis=True)
             layout.prop(settings.joint, "friction")
+            draw_bearing(layout, settings.joint)
             layout.prop(settings.joint, "tolerate_start")
 
 

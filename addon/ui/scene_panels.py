@@ -7,6 +7,7 @@ from bpy.types import Panel, Scene
 from ..bake.readings import broken_joints
 from ..bake.stash import is_baked
 from ..basics.units import frame_rate
+from ..operators.authoring import selected_bodies
 from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
 from ..properties.versions import current_version
@@ -88,8 +89,10 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout: Any = self.layout
         layout.label(text="Selected Objects")
         row = layout.row(align=True)
+        kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
         for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
-            row.operator("tumble.set_body_type", text=kind.title()).type = kind
+            button = row.operator("tumble.set_body_type", text=kind.title(), depress=kind in kinds)
+            button.type = kind
         layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
         layout.separator()
         layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")

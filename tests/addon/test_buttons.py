@@ -1,9 +1,12 @@
 """The operators that work on the selection."""
 
 import bpy
+import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import add, empty
+from stagehand import add, bake_spin, baked_path, empty, ragdoll
+from tumble.addon import api
 
 
 def test_bodies_go_on_whatever_in_the_selection_can_be_one():
@@ -18,10 +21,53 @@ def test_bodies_go_on_whatever_in_the_selection_can_be_one():
 def test_a_joint_goes_where_two_objects_meet():
     door = add(body="NONE", location=(2.6, 0, 1), scale=(4, 1, 1))
     post = add(body="PASSIVE", location=(0, 0, 1))
-    assert not bpy.ops.tumble.add_joint.poll()
     door.select_set(True)
     bpy.ops.tumble.add_joint(type="HINGE")
     joint = bpy.context.object.tumble.joint
     assert (joint.type, joint.a, joint.b) == ("HINGE", post, door)
     assert (post.tumble.body.type, door.tumble.body.type) == ("PASSIVE", "ACTIVE")
     assert_allclose(bpy.context.object.location, (0.55, 0, 1), atol=1e-6)
+
+
+def test_a_joint_goes_where_they_meet_at_the_start_whatever_frame_shows(scene):
+    a, b = add(), add(location=(1, 0, 0))
+    bake_spin()
+    scene.frame_set(20)
+    assert_allclose(api.add_joint(scene, a, b).location, (0.5, 0, 0), atol=1e-6)
+    assert scene.frame_current == 20
+
+
+def test_one_object_is_pinned_to_the_world_at_its_origin():
+    door = add(body="NONE", location=(1, 2, 3))
+    door.data.transform(Matrix.Translation((0.5, 0, 0)))
+    bpy.ops.tumble.add_joint(type="HINGE")
+    joint = bpy.context.object.tumble.joint
+    assert (joint.a, joint.b, door.tumble.body.type) == (None, door, "ACTIVE")
+    joint.use_motor = True
+    assert_allclose(baked_path(door) - (1, 2, 3), 0, atol=1e-3)
+    bpy.context.scene.frame_set(13)
+    assert door.rotation_euler.z == pytest.approx(0.5, abs=0.03)
+
+
+def test_one_object_hangs_below_a_rod():
+    bob = add(location=(1, 2, 3))
+    bpy.ops.tumble.add_joint(type="DISTANCE")
+    assert_allclose(bpy.context.object.location, (1, 2, 5))
+    assert_allclose(baked_path(bob)[-1], (1, 2, 3), atol=1e-3)
+
+
+def test_joining_takes_one_object_or_two_and_no_ragdoll(scene):
+    figure = ragdoll()
+    add()
+    for piece in (figure, *figure.children):
+        piece.select_set(True)
+        with pytest.raises(RuntimeError, match="ragdoll cannot be joined"):
+            bpy.ops.tumble.add_joint()
+        piece.select_set(False)
+    boxes = [bpy.context.object, add(), add()]
+    for selected in (True, False):
+        for box in boxes:
+            box.select_set(selected)
+        assert not bpy.ops.tumble.add_joint.poll()
+    with pytest.raises(api.SceneError, match="world to itself"):
+        api.add_joint(scene, None, None)

@@ -24,7 +24,7 @@ SETUPS = {
     "collider": [{"use_size": True, "size": (1, 2, 3)}],
     "joint": [
         {"type": "SLIDER", "motor_mode": "TARGET", **ON, **STRONG},
-        {"type": "BALL", "use_cone": True},
+        {"type": "BALL", "use_cone": True, "use_bearing_friction": True},
         {"type": "WHEEL"},
         {"type": "DISTANCE", "use_length": True},
         {"type": "SIX_DOF", **LIMITED, **ON, **STRONG},

@@ -184,3 +184,20 @@ def test_crossed_limits_of_one_degree_name_the_joint(scene):
     crossed.name = "Culprit"
     with pytest.raises(api.SceneError, match='"Culprit"'):
         api.bake(scene)
+
+
+@pytest.mark.parametrize("kind", ["HINGE", "BALL"])
+def test_bearing_friction_is_chosen_unless_it_is_set(scene, kind):
+    setups = [
+        {},
+        {"use_bearing_friction": True, "bearing_friction": 0},
+        {"use_bearing_friction": True, "bearing_friction": 0.6},
+    ]
+    bobs = [add(location=(1, 3 * place, 0)) for place in range(3)]
+    limits = {"use_limit": True, "lower": -3.5, "upper": 3.5}
+    for bob, setup in zip(bobs, setups, strict=True):
+        joint(kind, None, bob, (0, bob.location.y, 0), ABOUT_Y, **limits, **setup)
+    api.bake(scene)
+    chosen, free, stiff = play(*bobs)[20:, :, 2, 3].max(axis=0)
+    assert free == pytest.approx(0, abs=0.02)
+    assert max(stiff, chosen) < -0.1
