@@ -75,13 +75,17 @@ def _limb(kind: str, radius: float, end: float) -> Iterator[_Piece]:
     yield _egg((0, end, 0), (0.95 if kind == "upper_arm" else 0.8) * radius, _DARK)
     tip = {"forearm": 1.7 * radius, "shin": 0.6 * radius}.get(kind, 0.0)
     top = end - 1.05 * radius
-    yield _Piece(_lathe(min(tip + 0.7 * radius - end, top), 0.7 * radius, top, radius), _SHELL)
+    thin = (0.48 if kind == "shin" else 0.7) * radius
+    shell = _lathe(min(tip + thin - end, top), thin, top, radius)
+    if kind == "shin":
+        # Whatever reaches beyond the capsule sinks into the floor, so the ankle leans back.
+        shell[..., 2] -= np.interp(shell[..., 1], (radius - end, end), (0.4 * radius, 0))
+    yield _Piece(shell, _SHELL)
     if kind == "forearm":
         yield _egg((0, 1.1 * radius - end, 0), (0.5 * radius, 1.1 * radius, 0.8 * radius), _DARK)
     elif kind == "shin":
-        # A short foot, since whatever reaches beyond the capsule sinks into the floor.
-        foot = (0.75 * radius, 0.55 * radius, 1.3 * radius)
-        yield _egg((0, 0.55 * radius - end, 0.45 * radius), foot, _DARK)
+        foot = (0.6 * radius, 0.55 * radius, 0.92 * radius)
+        yield _egg((0, 0.55 * radius - end, 0.06 * radius), foot, _DARK)
 
 
 def _faces(first: int, rings: int) -> list[list[int]]:

@@ -14,6 +14,8 @@ from .stash import is_baked
 
 def export(scene: Scene, filepath: str | os.PathLike[str]) -> None:
     """Write the scene as a .glb with one clip, which covers its frame range."""
+    if not os.fspath(filepath):
+        raise SceneError("Cannot export without a file name. Give one that ends in .glb")
     path = Path(bpy.path.abspath(os.fspath(filepath))).absolute()
     if path.suffix.lower() != ".glb":
         raise SceneError(f'Cannot export "{path.name}". End the name with .glb')

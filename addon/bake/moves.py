@@ -57,6 +57,8 @@ def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
     animation = obj.animation_data
     if animation is None or not edits.is_bake(animation.action):
         return
+    if animation.action_influence != 1 or animation.action_blend_type != "REPLACE":
+        return  # It differs from its keys without any move.
     played = {(each.data_path, each.array_index): each for each in actions.played_curves(animation)}
     for owner, stash in edits.pose_stashes(obj):
         names = ["location"]

@@ -100,7 +100,7 @@ class TUMBLE_PT_collider(PropertiesPanel):
                 layout.prop(collider, "friction")
                 layout.prop(collider, "restitution")
             if is_body(obj):
-                layout.prop(collider, "rolling_resistance", text="Roll Resistance")
+                layout.prop(collider, "rolling_resistance", text="Roll Friction")
         if is_body(obj):
             layout.prop(collider, "trigger")
 

@@ -94,3 +94,8 @@ def test_export_says_what_is_wrong(scene, tmp_path):
     (tmp_path / "folder.glb").mkdir()
     with pytest.raises(api.SceneError, match=r"folder\.glb.*[Dd]irectory"):
         api.export(scene, tmp_path / "folder.glb")
+
+
+def test_an_export_with_no_file_name_asks_for_one(scene):
+    with pytest.raises(api.SceneError, match="without a file name"):
+        api.export(scene, "")

@@ -13,6 +13,8 @@ def test_a_move_on_the_first_frame_is_the_new_start(scene):
     api.bake(scene)
     obj.location.x, obj.rotation_euler.z = 4, 0.5
     moved = world(obj)
+    obj.tumble.collider.friction = 0.2
+    add(body="PASSIVE")
     assert api.bake(scene).warnings == []
     assert_allclose(play(obj)[0, 0], moved, atol=1e-5)
     api.clear_bake(scene)
@@ -68,3 +70,11 @@ def test_a_pose_left_over_from_another_frame_is_no_move(scene):
     assert_allclose(baked_path(shown)[0], 0, atol=1e-6)
     api.clear_bake(scene)
     assert tuple(hidden.location) == (5, 0, 0)
+
+
+def test_a_bake_played_at_half_strength_is_no_move(scene):
+    obj = add(location=(4, 0, 0))
+    api.bake(scene)
+    obj.animation_data.action_influence = 0.5
+    scene.frame_set(1)
+    assert_allclose(baked_path(obj)[0], (4, 0, 0), atol=1e-6)

@@ -30,6 +30,14 @@ def test_the_operator_adds_a_skinned_figure_at_the_cursor(scene):
     assert api.set_body_type([rig, skin], "ACTIVE") == []
 
 
+def test_the_feet_fit_the_shins_capsules_and_so_stay_out_of_the_floor():
+    rig = ragdoll()
+    points, radius = skin_points(rig.children[0]), rig.pose.bones["shin.L"].tumble.collider.radius
+    x, y, z = points[points[:, 2] < 0.3].T
+    from_axis = np.linalg.norm([np.abs(x) - 0.1, y, np.minimum(z - radius, 0)], axis=0)
+    assert from_axis.max() < radius + 0.008
+
+
 def test_the_default_height_is_human_in_any_unit(scene):
     scene.unit_settings.scale_length = 0.01
     assert skin_points(ragdoll().children[0])[:, 2].max() == pytest.approx(180, abs=0.5)
