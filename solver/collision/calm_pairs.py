@@ -66,7 +66,7 @@ class CalmPairs:
         kept = self._manifolds.where(lookup(now.key[same], self._manifolds.key >> PATCH_BITS)[1])
         margin, changed = pairs.margin.copy(), np.ones(len(pairs), bool)
         margin[calm], changed[calm[same]] = now.margin, False
-        resting = pairs.resting_margin + margin - pairs.margin
+        resting: Floats = pairs.resting_margin + margin - pairs.margin
         fresh = find_contacts(
             library, parts, replace(pairs, margin=margin, resting_margin=resting).where(changed)
         )

@@ -43,3 +43,12 @@ class Kernel:
     """Its last argument is a distance beyond which any separating axis will do."""
     points: Callable[[Library, Placed, Placed, Axis, Floats], Points]
     """Its last argument is each pair's slop."""
+    refine: Callable[[Library, Placed, Placed, Floats, Floats], Axis] | None = None
+    """`axis` for a kernel that searches, and gains from a hint at the normal. Zero is no hint."""
+
+    def axis_near(
+        self, library: Library, a: Placed, b: Placed, enough: Floats, hint: Floats
+    ) -> Axis:
+        if self.refine is None:
+            return self.axis(library, a, b, enough)
+        return self.refine(library, a, b, enough, hint)

@@ -43,6 +43,8 @@ class Candidates(Batch):
     """Whether they pushed on each other in the last tick."""
     wary: Flags
     """Whether a blow may turn either far from its `motion`."""
+    last_normal: Floats
+    """Zero unless they had a contact in the last tick."""
 
 
 def find_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
@@ -97,7 +99,7 @@ def _sweep(
     """The axis where each pair first meets, A's shift to get there, and the separation now."""
     slop, motion = pairs.slop, pairs.motion[:, 0] - pairs.motion[:, 1]
     enough = pairs.margin + length(pairs.motion).sum(0)
-    axis = kernel.axis(library, a, b, enough)
+    axis = kernel.axis_near(library, a, b, enough, pairs.last_normal)
     start = axis.separation.copy()
     closing = dot(axis.normal, motion)
     meeting = closing > np.maximum(start, 0.02 * slop)

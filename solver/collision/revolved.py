@@ -31,7 +31,7 @@ def is_revolved(placed: Placed) -> bool:
 
 
 def aiming(kernel: Kernel) -> Kernel:
-    return Kernel(partial(_axis, kernel), partial(_points, kernel))
+    return Kernel(partial(_axis, kernel), partial(_points, kernel), partial(_axis, kernel))
 
 
 def _aimed(placed: Placed, toward: Floats) -> Placed:
@@ -75,13 +75,23 @@ def _first_guess(a: Placed, b: Placed) -> Floats:
     return apply(b.matrix, clamp(centre, -b.half, b.half) - centre)
 
 
-def _axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
+def _axis(
+    kernel: Kernel,
+    library: Library,
+    a: Placed,
+    b: Placed,
+    enough: Floats,
+    hint: Floats | None = None,
+) -> Axis:
+    hint = np.zeros_like(a.position) if hint is None else hint
     is_ball = (a.kind == Kind.ROUND) & (a.half[1] == a.radius)
     if not is_ball.any():
-        return _aimed_axis(kernel, library, a, b, enough)
+        return _aimed_axis(kernel, library, a, b, enough, hint)
     result, rest = _ball_axis(a, b), (~is_ball).nonzero()[0]
     if len(rest):
-        found = _aimed_axis(kernel, library, a.select(rest), b.select(rest), enough[rest])
+        found = _aimed_axis(
+            kernel, library, a.select(rest), b.select(rest), enough[rest], hint[:, rest]
+        )
         result.replace(rest, found)
     return result
 
@@ -105,8 +115,41 @@ def _ball_axis(a: Placed, b: Placed) -> Axis:
     return Axis(normal, pick(heights, best) - a.radius, a.position + normal * a.radius)
 
 
-def _aimed_axis(kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
-    result, lured = _take_aim(kernel, library, a, b, _first_guess(a, b), enough)
+def _aimed_axis(
+    kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats, hint: Floats
+) -> Axis:
+    hinted = hint.any(0)
+    guess = hint if hinted.all() else np.where(hinted, hint, _first_guess(a, b))
+    if is_revolved(a) and is_revolved(b):  # Two prisms are dear, and many pairs are plainly apart.
+        result = _plain_axis(a, b, guess)
+        near = (result.separation < enough).nonzero()[0]
+        if len(near):
+            pair = a.select(near), b.select(near)
+            result.replace(
+                near, _searched_axis(kernel, library, *pair, enough[near], guess[:, near])
+            )
+        return result
+    return _searched_axis(kernel, library, a, b, enough, guess)
+
+
+def _plain_axis(a: Placed, b: Placed, guess: Floats) -> Axis:
+    """The best of a few likely axes, between the cylinders that enclose the two."""
+    offset, own, other = b.position - a.position, a.matrix[:, 1], b.matrix[:, 1]
+    sides = [guess - axis * dot(guess, axis) for axis in (own, other)]
+    ways = unit(np.stack([guess, offset, own, other, cross(own, other), *sides], 1))
+    along = dot(ways, offset[:, None])
+    gaps = np.abs(along)
+    for placed in (a, b):
+        lean = np.abs(dot(ways, placed.matrix[:, 1, None]))
+        gaps -= placed.half[1] * lean + placed.radius * np.sqrt(np.maximum(1 - lean * lean, 0.0))
+    best = gaps.argmax(0)
+    return Axis(pick(ways * np.sign(along), best), pick(gaps, best), a.position.copy())
+
+
+def _searched_axis(
+    kernel: Kernel, library: Library, a: Placed, b: Placed, enough: Floats, guess: Floats
+) -> Axis:
+    result, lured = _take_aim(kernel, library, a, b, guess, enough)
     if len(lured):
         # With two ways out, the one at a coarse side always looks shorter. Backing halfway out
         # along the better one makes it the clear winner, and the aim can settle.
@@ -132,6 +175,7 @@ def _take_aim(
         astray = _astray(a, found.normal) | _astray(b, -found.normal)
         if astray.any():
             found.separation -= _bulge(a, found.normal) + _bulge(b, -found.normal)
+            astray &= found.separation < enough[index]
         if found is not result:
             better = ~astray | (found.separation > result.separation[index])
             result.replace(index[better], found.where(better))

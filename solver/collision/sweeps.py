@@ -46,5 +46,6 @@ def advance(
             break
         time[index] = np.minimum(time[index] + room[going] / closing[going], horizon[index])
         moved = a.select(index).moved(motion.take(index, -1) * time[index])
-        axis.replace(index, kernel.axis(library, moved, b.select(index), enough[index]))
+        hint = axis.normal.take(index, -1)
+        axis.replace(index, kernel.axis_near(library, moved, b.select(index), enough[index], hint))
     return time

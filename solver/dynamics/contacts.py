@@ -66,6 +66,11 @@ class Contacts(Batch):
         """Whether each pair of parts has any of the chosen contacts."""
         return lookup(self.key[chosen] >> PATCH_BITS, pair_keys)[1]
 
+    def normals_of(self, pair_keys: Ints) -> Floats:
+        """Zero for a pair of parts that has no contact, or has them on a mesh."""
+        index, known = lookup(self.key, pair_keys << PATCH_BITS)
+        return self.normal.take(index, -1) * known if len(self) else np.zeros((3, len(index)))
+
 
 class ContactRows:
     """The rows of this tick's manifolds, started from the forces of the last."""

@@ -54,7 +54,9 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
 def _contacts(stage: Stage, pairs: Candidates) -> Manifolds:
     parts = stage.parts
     found = stage.calm_pairs.find_contacts(stage.library, parts, pairs)
-    travel = length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin - pairs.resting_margin
+    travel: Floats = (
+        length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin - pairs.resting_margin
+    )
     outrun = travel > np.minimum(
         _OUTRUNNING * parts.reach[pairs.parts], parts.thickness[pairs.parts].sum(0)
     )
@@ -110,6 +112,7 @@ def _candidates(
         parts.slop[pairs].min(0),
         stage.contacts.among(stage.contacts.impulse > 0, keys),
         slack[parts.body[pairs]].any(0),
+        stage.contacts.normals_of(keys),
     )
     return found, parts.trigger[pairs].any(0)
 

@@ -11,13 +11,15 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.elimination import Factors, compact_pattern
-from ..algebra.grouping import sum_by
+from ..algebra.grouping import marked, sum_by
 from ..algebra.vectors import TINY
 from .constraints import SLIDE, TWIST, Constraints, Solution
 from .mobility import Mobility
 from .row_law import LIMIT_OF_ROW, RADIANS_PER_METRE, RowLaw
 
-_STEPS = 24
+_STEPS = 40
+_MOST_LENIENCE = 16
+"""The step from which the two allowances below stop growing."""
 _TOLERANCE = 0.02
 """Of the slop per tick, for each step taken: easy cases come out exact, and hard ones end."""
 _FRICTION_LEEWAY = 0.03
@@ -46,7 +48,12 @@ def solve_direct(
     tolerance = tolerance.T * (_TOLERANCE / duration)
     speed = (rows.rate + np.maximum(rows.gap, 0.0) / duration).T
     bias = speed + duration * rows.drift.T
-    trial = _first_trial(law, speed, rows.one_sided.T, tolerance)
+    # With no forces to go by, rows that just touch start out holding, or a stack would find its
+    # weight one level a step.
+    is_new = ~marked(rows.slots[:, rows.force.any(0)], mobility.count + 1)
+    is_new[-1] = False
+    eager = tolerance * is_new[rows.slots].any(0)[:, None]
+    trial = _first_trial(law, speed, rows.one_sided.T, eager)
     speed = (law.centre - trial) / (law.weight + TINY)
     impulse = allowed = law.bounded(trial)
     for step in range(_STEPS * effort):
@@ -55,8 +62,9 @@ def solve_direct(
         scaled = Factors(pattern, transposed @ (slopes @ jacobian)).solve(transposed @ pushes)
         change = jacobian @ scaled.take(pattern.unknowns)[..., None]
         new_impulse, new_speed = (pushes - slopes @ change)[..., 0], change[..., 0] + bias
-        result, lag, error = _judged(law, new_impulse, new_speed, step / effort)
-        settled = error <= tolerance * (0.02 + step / effort)
+        lenience = min(step / effort, _MOST_LENIENCE) + 0.03
+        result, lag, error = _judged(law, new_impulse, new_speed, lenience)
+        settled = error <= tolerance * lenience
         if settled.all():
             break
         more_impulse, more_speed = new_impulse - impulse, new_speed - speed
@@ -75,18 +83,17 @@ def solve_direct(
     return solution, ~settled.all(1)
 
 
-def _first_trial(law: RowLaw, speed: Floats, one_sided: Flags, tolerance: Floats) -> Floats:
+def _first_trial(law: RowLaw, speed: Floats, one_sided: Flags, eager: Floats) -> Floats:
     """Guess that all goes on as it is."""
     estimate = law.warm - law.local_mass * speed
     law.limit_friction(law.friction_limits(estimate))
-    # Rows that just touch start out holding, or a stack would find its weight one level a step.
-    holding = estimate + law.local_mass * tolerance
+    holding = estimate + law.local_mass * eager
     sliding = law.bounded(estimate) != estimate
     other = np.where(sliding, law.centre - law.weight * speed, estimate)
     return np.where(one_sided, holding, other)
 
 
-def _judged(law: RowLaw, impulse: Floats, speed: Floats, step: float) -> tuple[Floats, ...]:
+def _judged(law: RowLaw, impulse: Floats, speed: Floats, lenience: float) -> tuple[Floats, ...]:
     """The nearest lawful impulses, how far friction's limits lag, and each row's error in speed."""
     slip = speed + (impulse - law.centre) / (law.weight + TINY)
     estimate = impulse - law.local_mass * slip
@@ -95,7 +102,7 @@ def _judged(law: RowLaw, impulse: Floats, speed: Floats, step: float) -> tuple[F
     if not contacts:
         return lawful, law.limit, error * law.give
     lag = law.friction_limits(estimate) - law.limit
-    leeway = _FRICTION_LEEWAY * (step + 0.05) * law.limit
+    leeway = _FRICTION_LEEWAY * lenience * law.limit
     error[:contacts, TWIST:] -= leeway[:, LIMIT_OF_ROW]
     # The lag matters only where either limit lets the contact slide.
     sliding = np.hypot(*estimate[:contacts, SLIDE].T) > law.limit[:, 1] + np.minimum(lag[:, 1], 0.0)

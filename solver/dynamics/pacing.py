@@ -12,7 +12,7 @@ from .stage import Stage
 
 SLOWEST_RATE = 60
 MOST_HALVINGS = 5
-_CROWD = 150
+CROWD = 150
 """With more awake bodies than this, a tick's sweeps have substeps of their own."""
 _FALL = 0.012
 """Of its reach: how far gravity may carry a body from rest within a tick."""
@@ -33,7 +33,7 @@ def tick_length(stage: Stage) -> float:
     stage.place_new_parts()
     moving = bodies.awake | bodies.driven()
     awake = int(bodies.awake.sum())
-    longest = 1 / SLOWEST_RATE if awake > _CROWD or not moving.any() else 0.5 / SLOWEST_RATE
+    longest = 1 / SLOWEST_RATE if awake > CROWD or not moving.any() else 0.5 / SLOWEST_RATE
     gravity = float(length(stage.gravity))
     if awake and gravity:
         fall = math.sqrt(_FALL * bodies.reach[bodies.awake].min() / gravity)

@@ -97,7 +97,7 @@ class Plan:
         if rows is None:
             return
         rows.drift = along_rows(rows.jacobian, acceleration, rows.slots)
-        self.direct = direct_blocks(rows, self.islands, mobility)
+        self.direct = direct_blocks(rows, self.islands, mobility, start, acceleration)
         rows, bounced = self._bounce(rows)
         solution = solve(
             rows,

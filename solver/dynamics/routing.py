@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from ..algebra.arrays import Flags
+from ..algebra.arrays import Flags, Floats
 from ..algebra.grouping import marked, min_by
-from ..algebra.vectors import TINY
+from ..algebra.vectors import TINY, cross, dot, length, unit
 from .colours import SAG
 from .constraints import NORMALS, Constraints, Solution
 from .direct import solve_direct
@@ -26,6 +26,7 @@ _BURDENED = 10.0
 """An island this many times its lightest body's mass may bear down on it."""
 _CRUSHING = 40.0
 """The same for a single neighbour: too much for sweeps at any usable rate."""
+_PLOUGHING_SPEED = 2.0
 
 # Substeps a second.
 _SWEEP_RATE = 240.0
@@ -38,16 +39,35 @@ _DEEPEST_SAG_SLOPS = 20.0
 _MEAN_SAG_SLOPS = 3.0
 
 
-def direct_blocks(rows: Constraints, islands: Islands, mobility: Mobility) -> Flags:
+def direct_blocks(
+    rows: Constraints, islands: Islands, mobility: Mobility, velocity: Floats, acceleration: Floats
+) -> Flags:
+    """Mark the blocks of the islands that are worth solving directly."""
     count, label = islands.count, islands.of_block
     if len(rows) <= _FEW_LOOPS:
         return np.ones(len(rows), bool)
     loops = np.bincount(label, islands.inner, count) - np.bincount(islands.of_slot, None, count) + 1
     burdened = islands.mass > _BURDENED * min_by(islands.of_slot, islands.masses, count)
     wanted = burdened | islands.having(~rows.is_contact) | (len(rows) <= _FEW_BLOCKS)
-    masses = mobility.mass[rows.slots]
-    crushing = islands.having(islands.inner & (masses.max(0) > _CRUSHING * masses.min(0)))
+    crushing = islands.having(islands.inner & _is_crushing(rows, mobility, velocity, acceleration))
     return ((wanted & (loops <= _FEW_LOOPS)) | (crushing & (loops <= _MANY_LOOPS)))[label]
+
+
+def _is_crushing(
+    rows: Constraints, mobility: Mobility, velocity: Floats, acceleration: Floats
+) -> Flags:
+    """A far heavier body bears down on a contact, and is not just ploughing through sideways."""
+    masses = mobility.mass[rows.slots]
+    heavy = masses > _CRUSHING * masses[::-1]
+    if not heavy.any():
+        return heavy[0]
+    falling, moving = (
+        acceleration[:3].take(rows.slots, -1),
+        velocity[:3].take(rows.slots, -1, mode="clip"),
+    )
+    heavy &= length(cross(moving, unit(falling))) < _PLOUGHING_SPEED
+    away = np.stack([rows.jacobian[:3, 0], rows.jacobian[6:9, 0]], 1)
+    return (heavy & (dot(falling, away) < -0.5 * length(falling))).any(0) & rows.is_contact
 
 
 def solve(

@@ -14,7 +14,7 @@ from .breaking import break_overloaded
 from .constraints import NORMALS, along_rows
 from .contacts import Contacts
 from .detection import detect
-from .pacing import shortest_tick
+from .pacing import CROWD, shortest_tick
 from .plan import Plan
 from .projection import project
 from .sleep import recall_dormant, rest
@@ -22,6 +22,8 @@ from .stage import Stage
 
 _LOOKS = 3
 """How often a tick may search for contacts, each time farther."""
+_LOST, _LOST_IN_CROWD = 0.15, 0.5
+"""Thicknesses off the expected path that call for another search. In a crowd that costs more."""
 _FLUNG = 1.5
 """Reaches a tick, off the expected path."""
 _WRENCHED = 0.6
@@ -69,7 +71,11 @@ def _make_plan(stage: Stage, result: Tick) -> None:
     while bodies.awake.any():
         result.plan = plan = Plan(stage, manifolds, result.duration)
         index, astray = plan.mobility.index, _astray(plan, bodies)
-        lost = astray > slack[index] + 0.5 * bodies.thickness[index]
+        lost = (
+            astray
+            > slack[index]
+            + (_LOST_IN_CROWD if len(index) > CROWD else _LOST) * bodies.thickness[index]
+        )
         if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
             result.duration /= 2
         elif lost.any() and looks < _LOOKS:

@@ -107,7 +107,16 @@ def narrow_phase(find, cases, margins, motions=None):
     return find(
         library,
         parts,
-        Candidates(np.arange(count), pairs, motion, *np.array([margins] * 2), slop, pressed, wary),
+        Candidates(
+            np.arange(count),
+            pairs,
+            motion,
+            *np.array([margins] * 2),
+            slop,
+            pressed,
+            wary,
+            np.zeros((3, count)),
+        ),
     )
 
 
