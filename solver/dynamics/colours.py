@@ -71,7 +71,7 @@ class ColouredBlocks:
         self.push = self.jacobian
         if len(self.shared):
             self.push = self.jacobian * copies[:, order].repeat(6, 0).astype(_REAL)[:, None]
-        self.entries = (slots[:, None, order] * 6 + np.arange(6)[:, None]).reshape(12, -1)
+        self.entries = (slots[:, None, order] * 6 + np.arange(6)[:, None]).reshape(12, len(order))
         self.rate, self.drift = arranged(rows.rate), arranged(rows.drift)
         self.gap, self.one_sided = arranged(rows.gap)[NORMALS], rows.one_sided[NORMALS][:, order]
         self.impulse = arranged(rows.force * substep)
@@ -125,7 +125,7 @@ class ColouredBlocks:
                 bound = (np.abs(coupling) * weight).sum(1)
             step[rows] = np.maximum(bound / _OVERRELAX, own)
         step[NORMALS] += compliance
-        discs = step[TWIST + 1 :].reshape(-1, 2, step.shape[1])
+        discs = step[TWIST + 1 :].reshape((len(step) - TWIST) // 2, 2, len(self.order))
         discs[:] = discs.max(1, keepdims=True)
         return (step > 1e-24) / (step + _SMALL)
 

@@ -18,8 +18,9 @@ from .mobility import Mobility
 from .row_law import LIMIT_OF_ROW, RADIANS_PER_METRE, RowLaw
 
 _STEPS = 40
-_MOST_LENIENCE = 16
-"""The step from which the two allowances below stop growing."""
+_MOST_LENIENCE = 12
+"""The step from which the two allowances below stop growing, and friction's limits stay as they
+are. The cost no longer changes then, so the descent must end."""
 _TOLERANCE = 0.02
 """Of the slop per tick, for each step taken: easy cases come out exact, and hard ones end."""
 _FRICTION_LEEWAY = 0.03
@@ -56,6 +57,9 @@ def solve_direct(
     trial = _first_trial(law, speed, rows.one_sided.T, eager)
     speed = (law.centre - trial) / (law.weight + TINY)
     impulse = allowed = law.bounded(trial)
+    node_island = np.zeros(mobility.count + 1, int)
+    node_island[rows.slots] = island
+    velocity = np.zeros((len(slots), 6))
     for step in range(_STEPS * effort):
         slopes = law.slopes(trial, allowed, impulse)
         pushes = allowed[..., None] + slopes @ (speed - bias)[..., None]
@@ -66,17 +70,20 @@ def solve_direct(
         result, lag, error = _judged(law, new_impulse, new_speed, lenience)
         settled = error <= tolerance * lenience
         if settled.all():
+            velocity = scaled[:-1]
             break
         more_impulse, more_speed = new_impulse - impulse, new_speed - speed
-        share = np.ones((len(rows), 1))
+        shares = np.ones(island.max() + 1)
         if step:  # The first step starts from a guess, not from a point that it could fall back on.
-            share = _best_share(law, trial, impulse, more_impulse, more_speed, island)[island, None]
+            shares = _best_share(law, trial, impulse, more_impulse, more_speed, island)
+        share = shares[island, None]
+        velocity += shares[node_island[slots], None] * (scaled[:-1] - velocity)
         impulse, speed = impulse + share * more_impulse, speed + share * more_speed
         law.limit_friction(law.limit + lag * share[: law.contacts])
         trial = law.centre - law.weight * speed
         allowed = law.bounded(trial)
     change = np.zeros((6, mobility.count + 1))
-    change[:, slots] = scaled[:-1].T
+    change[:, slots] = velocity.T
     change = mobility.unscaled(change)
     substep = np.full(mobility.count + 1, duration)
     solution = Solution(change, change * duration, substep, result.T / duration, result.T)
@@ -101,7 +108,7 @@ def _judged(law: RowLaw, impulse: Floats, speed: Floats, lenience: float) -> tup
     error, contacts = np.abs(lawful - impulse), law.contacts
     if not contacts:
         return lawful, law.limit, error * law.give
-    lag = law.friction_limits(estimate) - law.limit
+    lag = (law.friction_limits(estimate) - law.limit) * (lenience < _MOST_LENIENCE)
     leeway = _FRICTION_LEEWAY * lenience * law.limit
     error[:contacts, TWIST:] -= leeway[:, LIMIT_OF_ROW]
     # The lag matters only where either limit lets the contact slide.

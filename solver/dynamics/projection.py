@@ -18,7 +18,7 @@ from .constraints import Constraints, along_rows
 from .direct import solve_direct
 from .islands import Islands
 from .plan import Plan
-from .row_law import RADIANS_PER_METRE, STIFFNESS
+from .row_law import RADIANS_PER_METRE
 
 _PASSES = 8
 _JOINT_PULL = 10.0
@@ -91,9 +91,7 @@ def _least_move(
 ) -> Floats:
     """The velocity solver, over one second and without friction, finds displacements as well."""
     nothing = np.zeros_like(rows.rate)
-    stiffness = (
-        STIFFNESS * plan.islands.heft(rows) * np.where(rows.is_contact, _CONTACT_STIFFNESS, 1)
-    )
+    stiffness = plan.islands.stiffness(rows) * np.where(rows.is_contact, _CONTACT_STIFFNESS, 1)
     problem = replace(
         rows,
         is_contact=np.zeros_like(rows.is_contact),

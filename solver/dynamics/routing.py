@@ -7,21 +7,20 @@ import math
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import marked, min_by
+from ..algebra.grouping import marked, max_by
 from ..algebra.vectors import TINY, cross, dot, length, unit
 from .colours import SAG
 from .constraints import NORMALS, Constraints, Solution
 from .direct import solve_direct
 from .islands import Islands
 from .mobility import Mobility
-from .row_law import STIFFNESS
 from .sweeping import solve_sweeping
 
 _FEW_BLOCKS = 250
 """With no more than this in the whole world, the direct solver is also the quicker one."""
-_FEW_LOOPS = 60
-"""The direct solver's cost follows the number of closed loops in an island's graph."""
-_MANY_LOOPS = 500
+_FEW_LOOPS, _SOME_LOOPS, _MOST_LOOPS = 15, 60, 500
+"""The direct solver's cost follows the closed loops in an island's graph, and its agitation."""
+_CALM_SPEED = 0.1
 _BURDENED = 10.0
 """An island this many times its lightest body's mass may bear down on it."""
 _CRUSHING = 40.0
@@ -44,13 +43,20 @@ def direct_blocks(
 ) -> Flags:
     """Mark the blocks of the islands that are worth solving directly."""
     count, label = islands.count, islands.of_block
-    if len(rows) <= _FEW_LOOPS:
+    if len(rows) <= 2 * _FEW_LOOPS:
         return np.ones(len(rows), bool)
     loops = np.bincount(label, islands.inner, count) - np.bincount(islands.of_slot, None, count) + 1
-    burdened = islands.mass > _BURDENED * min_by(islands.of_slot, islands.masses, count)
-    wanted = burdened | islands.having(~rows.is_contact) | (len(rows) <= _FEW_BLOCKS)
+    # Joints are factored by either solver, so only the loops that contacts close are extra work.
+    loops = np.minimum(loops, np.bincount(label, islands.inner & rows.is_contact, count))
+    jointed = islands.having(~rows.is_contact)
+    uneven = islands.unevenness > _BURDENED
+    calm = max_by(islands.of_slot, length(velocity[:3]), count) < _CALM_SPEED
     crushing = islands.having(islands.inner & _is_crushing(rows, mobility, velocity, acceleration))
-    return ((wanted & (loops <= _FEW_LOOPS)) | (crushing & (loops <= _MANY_LOOPS)))[label]
+    affordable = np.select(
+        [crushing, jointed | uneven | calm], [_MOST_LOOPS, _SOME_LOOPS], _FEW_LOOPS
+    )
+    wanted = jointed | (islands.mass > _BURDENED * islands.lightest) | (len(rows) <= _FEW_BLOCKS)
+    return (wanted & (loops <= affordable))[label]
 
 
 def _is_crushing(
@@ -81,7 +87,7 @@ def solve(
     firmness: float = 1.0,
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
-    stiffness, least_rate = firmness * STIFFNESS * islands.heft(rows), _SWEEP_RATE
+    stiffness, least_rate = firmness * islands.stiffness(rows), _SWEEP_RATE
     result = Solution.none(mobility.count + 1, len(rows), duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
@@ -92,7 +98,9 @@ def solve(
             return exact
         result.adopt(exact, direct, rows.slots)
         if unsettled.any():
-            swept |= marked(island[direct][unsettled], islands.count)[island]
+            # Under a crushing weight, an unfinished descent is still far better than sweeps.
+            failed = marked(island[direct][unsettled], islands.count)
+            swept |= (failed & (islands.unevenness < _CRUSHING))[island]
             least_rate = _STAND_IN_RATE
     if swept.any():
         chosen = rows.where(swept)

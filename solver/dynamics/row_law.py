@@ -12,8 +12,6 @@ from ..algebra.arrays import Floats
 from ..algebra.vectors import TINY, clamp
 from .constraints import NORMALS, ROWS, SLIDE, TWIST, Constraints
 
-STIFFNESS = 1e3
-"""A row's damper, in units of the mass that it may have to move."""
 RADIANS_PER_METRE = 10.0
 """Turns a tolerance on a length into one on an angle."""
 LIMIT_OF_ROW = np.array([0, 1, 1, 2, 2])

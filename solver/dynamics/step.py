@@ -81,12 +81,11 @@ def _make_plan(stage: Stage, result: Tick) -> None:
         elif lost.any() and looks < _LOOKS:
             slack[index[lost]], looks = 1.5 * astray[lost], looks + 1
         else:
-            # A joint that breaks must not stop what broke it.
+            # A joint that breaks must not stop what broke it, and its bodies now collide.
             broken = break_overloaded(stage, plan, breakings)
             if not len(broken):
                 return
             result.broken, breakings = np.append(result.broken, broken), breakings + 1
-            continue
         manifolds = detect(stage, result.duration, slack)
 
 

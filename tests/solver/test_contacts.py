@@ -320,3 +320,18 @@ def test_any_size_at_any_distance(size, far):
     assert_allclose(heights, np.array([0.5, 1.5, 0.5]) * size, atol=min(0.005 * size, 1e-3))
     assert upper.asleep
     assert abs(rotate(upper.rotation, Z)).max() > 0.9999
+
+
+def test_a_slab_dropped_on_a_heap_of_light_crates_does_not_crush_them():
+    world, random = with_floor(), np.random.default_rng(0)
+    for axis in (X, -X, Y, -Y):
+        world.add(Collider3(Box3(np.where(axis, 0.5, 6))), position=1.2 * axis)
+    for cell in np.ndindex(3, 3, 4):
+        add_box(world, 0.45 * np.add(cell, (-1, -1, 0.5)), 0.125, rotation=random.normal(size=4))
+    slab = add_box(world, (0, 0, 3), (0.65, 0.65, 0.2), mass=2000)
+    world.step(1.5)
+    assert (
+        trace(world, 0.2, lambda: max((hit.depth for hit in world.collisions), default=0))[1:].max()
+        < 2e-3
+    )
+    assert slab.position[2] > 0.69

@@ -40,6 +40,7 @@ from tumble.solver import (
     WheelJoint3,
     World3,
 )
+from tumble.solver.dynamics import plan
 
 LOCKED, LIMITED, FREE = DofMode
 
@@ -438,3 +439,43 @@ def test_a_descriptions_cone_is_a_cosine():
     )
     world.step(1)
     assert joint.angles[0] == pytest.approx(0.5, abs=3e-3)
+
+
+def net_of(world, size, join):
+    """Level, and pinned to the world at two corners."""
+    knots = {
+        (i, j): add_ball(world, (0.2 * i, 0.2 * j, 0), 0.04)
+        for i in range(size)
+        for j in range(size)
+    }
+    for corner in (knots[0, 0], knots[0, size - 1]):
+        world.add_joint(BallJoint3(None, corner, corner.position))
+    return [
+        world.add_joint(join(knot, knots[neighbour], 0.1 * way))
+        for (i, j), knot in knots.items()
+        for way, neighbour in ((X, (i + 1, j)), (Y, (i, j + 1)))
+        if neighbour in knots
+    ]
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_a_net_of_many_loops_holds_in_either_solver(swept, monkeypatch):
+    if swept:
+        monkeypatch.setattr(plan, "direct_blocks", lambda rows, *_: np.zeros(len(rows), bool))
+    world = World3()
+    joints = net_of(world, 9, lambda a, b, half: BallJoint3(a, b, half, -half, bearing_friction=0))
+    gaps, energies = trace(
+        world, 0.6, lambda: (max(j.distance for j in joints), energy(world)), 10
+    ).T
+    assert gaps.max() < 1e-3
+    assert world.entities[-1].position[2] < -1
+    assert energies.max() < 0.01 * 81 * G
+
+
+def test_bodies_collide_from_the_tick_in_which_their_joint_breaks():
+    world = weightless()
+    front, back = add_box(world, (0, 0, 0), 0.1), add_box(world, 0.2 * X, 0.1, mass=0)
+    world.add_joint(FixedJoint3(front, back, 0.1 * X, -0.1 * X, break_force=10))
+    add_ball(world, -0.5 * X, mass=50, velocity=10 * X)
+    assert trace(world, 0.1, lambda: front.position[0], rate=120).max() < 1e-3
+    assert world.joints[0].broken
