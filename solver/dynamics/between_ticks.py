@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Floats
+from ..algebra.threads import one_thread
 from .projection import project
 from .stage import Stage
 from .step import Tick
 
 
+@one_thread()
 def poses_before(stage: Stage, tick: Tick, seconds: float) -> tuple[Floats, Floats]:
     """Every body's origin and rotation that long before the tick's end. The stage is unchanged."""
     bodies, plan = stage.bodies, tick.plan

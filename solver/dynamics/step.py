@@ -8,6 +8,7 @@ import numpy as np
 
 from ..algebra import rotations
 from ..algebra.arrays import Floats, Ints
+from ..algebra.threads import one_thread
 from ..algebra.vectors import TINY, clamp, dot, length
 from .bodies import Bodies
 from .breaking import break_overloaded
@@ -40,6 +41,7 @@ class Tick:
     broken: Ints = field(default_factory=lambda: np.zeros(0, int))
 
 
+@one_thread()
 def tick(stage: Stage, duration: float) -> Tick:
     """Advance by `duration`, or by a half, a quarter or less of it if that is too long."""
     bodies, result = stage.bodies, Tick(duration)

@@ -11,6 +11,7 @@ import numpy as np
 from ..algebra import checks, rotations
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.threads import one_thread
 from ..algebra.vectors import length
 from . import mass
 from .hull import convex_hull
@@ -157,6 +158,7 @@ def _points(value: object, what: str) -> Floats:
     return checks.finite_array(value, what, (-1, 3)).T
 
 
+@one_thread()
 def _hull(shape: ConvexHull) -> Piece:
     vertices, triangles, faces = convex_hull(_points(shape.points, "the hull's points"))
     vertices, middle, half = _centred(vertices)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -184,16 +185,18 @@ def fingerprint(world, seconds):
     return hashlib.sha256(np.array(state).tobytes()).hexdigest()
 
 
-def test_another_process_gives_the_same_bits():
-    script = "import test_world as t; print(t.fingerprint(t.busy_world(), 1))"
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_another_process_gives_the_same_bits(threads):
+    script = "import test_world as t; print(t.fingerprint(t.busy_world(), 0.5))"
     done = subprocess.run(
         [sys.executable, "-c", script],
+        env=os.environ | {"OPENBLAS_NUM_THREADS": threads},
         cwd=Path(__file__).parent,
         capture_output=True,
         text=True,
         check=True,
     )
-    assert done.stdout.strip() == fingerprint(busy_world(), 1)
+    assert done.stdout.strip() == fingerprint(busy_world(), 0.5)
 
 
 def test_a_restored_world_goes_on_identically():
