@@ -136,9 +136,8 @@ class Plan:
         self.displacement += found.shift + self.duration * found.change
         shifted = rows.gap + along_rows(rows.jacobian, found.shift, rows.slots) * rows.one_sided
         rate = rows.rate + along_rows(rows.jacobian, found.change, rows.slots)
-        return replace(
-            rows, rate=rate, gap=np.maximum(shifted, np.minimum(rows.gap, 0.0))
-        ), found.impulse
+        gap = np.maximum(shifted, np.minimum(rows.gap, 0.0))
+        return replace(rows, rate=rate, gap=gap), found.impulse
 
     def _lead(self, rows: Constraints, impulse: Floats) -> Floats:
         """The acceleration by which each body runs half a substep ahead of its parabola.

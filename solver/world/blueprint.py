@@ -9,6 +9,7 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
+from ..algebra.threads import one_thread
 from ..algebra.vectors import length
 from ..collision.parts import slop_of
 from ..dynamics.bodies import Mode
@@ -121,6 +122,7 @@ def _inertia(body: Body3) -> Floats:
     return tensor
 
 
+@one_thread()
 def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
     """The mass, the size and the parts. Returns the parts' indices."""
     bodies, centre = stage.bodies, plan.centre

@@ -10,6 +10,7 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats, Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.threads import one_thread
 from ..algebra.vectors import cross
 from ..dynamics.bodies import Bodies, Mode
 from ..dynamics.body import Body3
@@ -233,6 +234,7 @@ class Entity:
             self._bodies.load[:, self.index] += wrench
             self.wake()
 
+    @one_thread()
     def _kick(self, wrench: Floats) -> None:
         if self._is_dynamic and wrench.any():
             index = np.array([self.index])

@@ -14,6 +14,7 @@ from ..algebra.vectors import length
 from ..dynamics.joint_table import Joints
 from ..joints.joint import Joint3
 from ..joints.rows import Coordinate
+from .linking import change_joint
 from .registry import JointEntry
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Joint:
             if unknown := sorted(set(settings) - settable):
                 raise PhysicsError(f"{unknown[0]} cannot be set on a {type(entry.record).__name__}")
             changed = replace(entry, record=replace(entry.record, **settings))
-            self.world._registry.change_joint(self.index, changed)
+            change_joint(self.world._registry, self.index, changed)
 
     def _measure(self) -> Floats:
         bodies = self.world._registry.stage.bodies

@@ -7,18 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..algebra import checks, rotations
+from ..algebra import rotations
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import marked
-from ..algebra.vectors import length
-from ..dynamics.bodies import WORLD, Mode
+from ..dynamics.bodies import Mode
 from ..dynamics.sleep import disturb
 from ..dynamics.stage import Stage
-from ..joints.joint import Joint3, Start
-from ..joints.wheel import WheelJoint3
+from ..joints.joint import Joint3
 from .blueprint import Blueprint, write_behaviour, write_shape, write_surface
-
-_IMPULSES_A_SECOND = 60.0
 
 
 @dataclass(frozen=True)
@@ -57,16 +53,13 @@ class Registry:
         index = bodies.append()
         entry = EntityEntry(name, plan, write_shape(self.stage, index, plan))
         bodies.matrix[..., index] = matrix = rotations.to_matrix(rotation)
-        bodies.position[:, index], bodies.rotation[:, index] = (
-            position + matrix @ plan.centre,
-            rotation,
-        )
+        bodies.position[:, index] = position + matrix @ plan.centre
+        bodies.rotation[:, index] = rotation
         start = np.array([*plan.body.velocity, *plan.body.angular_velocity], float)
         self.entities.append(None)
         self._write_entity(index, replace(entry, held_velocity=start))
         bodies.island[index] = ~index
-        if plan.body.start_asleep:
-            bodies.awake[index] = False
+        bodies.awake[index] &= not plan.body.start_asleep
         self.stage.unplaced.append(index)
         return index
 
@@ -115,99 +108,3 @@ class Registry:
         joints.turns[:, reset] = 0.0
         blocks.force[:, reset[blocks.joint]] = 0.0
         blocks.excess[:, (reset & joints.tolerant)[blocks.joint]] = np.inf
-
-    def add_joint(self, name: str, record: Joint3, pair: tuple[int, int]) -> int:
-        bodies, joints = self.stage.bodies, self.stage.joints
-        sides = np.array(pair)
-        rest = rotations.relative(*bodies.rotation[:, sides].T)
-        arms = np.einsum("ijs,js->is", bodies.matrix[..., sides], self._anchors(record, sides))
-        ends = bodies.position[:, sides] + arms
-        entry = JointEntry(name, record, rest, float(length(ends[:, 1] - ends[:, 0])))
-        self._write_joint(None, entry, sides)
-        self._share_suspension(record, pair[0])
-        return joints.count - 1
-
-    def change_joint(self, index: int, entry: JointEntry) -> None:
-        self._write_joint(index, entry, self.stage.joints.bodies[:, index])
-
-    def remove_joint(self, index: int) -> None:
-        entry, joints = self.joints[index], self.stage.joints
-        assert entry is not None
-        self.stage.bodies.wake(joints.bodies[:, index])
-        self.joints[index], joints.enabled[index] = None, False
-        self.stage.pairs_changed()
-        self._share_suspension(entry.record, joints.bodies[0, index])
-
-    def _anchors(self, record: Joint3, sides: Ints) -> Floats:
-        anchors = [
-            checks.vector(record.anchor_a, "anchor_a"),
-            checks.vector(record.anchor_b, "anchor_b"),
-        ]
-        return np.array(anchors).T - self.stage.bodies.centre[:, sides]
-
-    def _write_joint(self, index: int | None, entry: JointEntry, sides: Ints) -> None:
-        """Checks everything before it changes anything. No index adds the joint."""
-        stage, record = self.stage, entry.record
-        joints, rest = stage.joints, entry.rest_rotation
-        if record.rest_rotation is not None:
-            rest = checks.quaternion(record.rest_rotation, "rest_rotation")
-        anchors, frames = self._anchors(record, sides), np.array(record.frames(rest)).T
-        rows = record.rows(self._start(entry, anchors, sides))
-        force, torque, impulse = (
-            checks.number(getattr(record, name), name, 0, endless=True)
-            for name in ("break_force", "break_torque", "break_impulse")
-        )
-        if index is None:
-            index = joints.append()
-            self.joints.append(None)
-        self.joints[index] = entry
-        joints.bodies[:, index], joints.anchors[..., index] = sides, anchors
-        joints.frames[..., index], joints.tolerant[index] = frames, record.tolerate_start
-        joints.enabled[index] = record.enabled and not joints.broken[index]
-        joints.collide[index] = record.collide
-        joints.breaks_at[:, index] = min(force, impulse * _IMPULSES_A_SECOND), torque
-        stage.joint_blocks.write(index, rows, np.inf if record.tolerate_start else 0.0)
-        if not joints.enabled[index]:
-            joints.load[:, index] = 0.0
-        if stage.time:
-            stage.bodies.wake(sides)
-        stage.pairs_changed()
-
-    def _start(self, entry: JointEntry, anchors: Floats, sides: Ints) -> Start:
-        bodies, levers = self.stage.bodies, length(anchors)
-        mass, reach = bodies.mass[sides], bodies.reach[sides]
-        movable = np.isfinite(mass)
-        # An anchor well outside its body hangs on something unseen and thin.
-        radii = bodies.thickness[sides] * (reach / np.maximum(levers, reach)) ** 2
-        return Start(
-            distance=entry.start_distance,
-            sprung_mass=self._sprung_mass(entry.record, sides),
-            bearing_radius=float(radii[movable].min()) if movable.any() else 0.0,
-            lever=float(levers[movable].min()) if movable.any() else 0.0,
-            lighter_mass=float(mass.min()),
-            both_move=bool(movable.all()),
-        )
-
-    def _wheels_on(self, chassis: int) -> list[tuple[int, JointEntry]]:
-        joints = self.stage.joints
-        entries = [
-            (int(i), self.joints[i])
-            for i in (joints.bodies[0, : joints.count] == chassis).nonzero()[0]
-        ]
-        return [
-            (i, entry) for i, entry in entries if entry and isinstance(entry.record, WheelJoint3)
-        ]
-
-    def _sprung_mass(self, record: Joint3, sides: Ints) -> float:
-        if not isinstance(record, WheelJoint3):
-            return 0.0
-        chassis, wheel = self.stage.bodies.mass[sides]
-        if np.isfinite(chassis):
-            return float(chassis / max(len(self._wheels_on(sides[0])), 1))
-        return float(wheel) if np.isfinite(wheel) else 0.0
-
-    def _share_suspension(self, record: Joint3, chassis: int) -> None:
-        """Each wheel carries its share of the chassis, which changes as wheels come and go."""
-        if isinstance(record, WheelJoint3) and chassis != WORLD:
-            for index, entry in self._wheels_on(chassis):
-                self.change_joint(index, entry)

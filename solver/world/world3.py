@@ -20,6 +20,7 @@ from ..dynamics.step import Tick, tick
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3, Side
 from ..shapes.collider import Collider3
+from . import linking
 from .blueprint import Blueprint
 from .debug import DebugColors, DebugLines, debug_lines
 from .entity import Entity
@@ -109,7 +110,7 @@ class World3(Queries):
             if a == b:
                 both = "the world" if a == WORLD else self._entities[a].label
                 raise PhysicsError(f"both sides are {both}; a joint needs two different ones")
-            self._registry.add_joint(record.name, record, (a, b))
+            linking.add_joint(self._registry, record.name, record, (a, b))
         self._joints.append(handle)
         return handle
 
@@ -132,12 +133,12 @@ class World3(Queries):
             raise PhysicsError(f"{item.label} is not in this world")
         registry = self._registry
         if isinstance(item, Joint):
-            registry.remove_joint(item.index)
+            linking.remove_joint(registry, item.index)
             return
         item.present = False
         for index in (registry.stage.joints.bodies == item.index).any(0).nonzero()[0]:
             if registry.joints[index] is not None:
-                registry.remove_joint(index)
+                linking.remove_joint(registry, index)
         registry.entities[item.index] = None
 
     def ignore_collisions(self, a: Entity | int, b: Entity | int, *, ignore: bool = True) -> None:

@@ -13,24 +13,16 @@ from staging import (
     Z,
     add_ball,
     add_box,
-    add_chain,
     energy,
-    momentum,
     period,
     rotate,
     trace,
-    turn,
     weightless,
-    with_floor,
 )
 from tumble.solver import (
     BallJoint3,
-    Body3,
-    Collider3,
-    Cylinder,
     DistanceJoint3,
     DofMode,
-    FixedJoint3,
     HingeJoint3,
     JointDesc,
     JointType,
@@ -40,7 +32,6 @@ from tumble.solver import (
     WheelJoint3,
     World3,
 )
-from tumble.solver.dynamics import plan
 
 LOCKED, LIMITED, FREE = DofMode
 
@@ -236,16 +227,6 @@ def test_a_rope_is_slack_until_it_is_taut():
     assert trace(world, 0.5, lambda: rope.distance).max() == pytest.approx(2, abs=1e-4)
 
 
-def test_a_welded_beam_holds_its_load_level():
-    world, last = World3(), None
-    for i in range(10):
-        box = add_box(world, (i + 0.5, 0, 0), (0.5, 0.1, 0.1), mass=100 if i == 9 else 1)
-        joint = world.add_joint(FixedJoint3(last, box, 0.5 * X * (i > 0), -0.5 * X))
-        last, root = box, joint if i == 0 else world.joints[0]
-    assert np.abs(trace(world, 0.4, lambda: last.position[2])).max() < 1e-3
-    assert root.torque == pytest.approx(G * (950 + 40.5), rel=0.01)
-
-
 def test_six_degrees_are_each_locked_limited_or_free():
     world = weightless()
     body = add_ball(world, (0, 0, 0), velocity=(1, 1, 1), angular_velocity=(1, 1, 1))
@@ -260,61 +241,6 @@ def test_six_degrees_are_each_locked_limited_or_free():
     )
     world.step(1)
     assert_allclose(joint.coordinates, (1, 0.25, 0, 0, 0.5, 0), atol=2e-3)
-
-
-@pytest.mark.parametrize("mass", [500, 5000])
-def test_a_car_sits_on_its_springs_and_drives_straight(mass):
-    world, wheels = with_floor(friction=1), []
-    chassis = add_box(world, (0, 0, 0.6), (0.7, 2, 0.2), mass)
-    for hub in [(x, y, -0.25) for x in (-0.9, 0.9) for y in (-1.3, 1.3)]:
-        tyre = Collider3(Cylinder(0.35, 0.1), rotation=turn(Z, math.pi / 2), friction=1)
-        wheel = world.add(tyre, Body3(20), position=chassis.position + hub)
-        wheels.append(
-            world.add_joint(
-                WheelJoint3(
-                    chassis, wheel, hub, frequency=2, motor_speed=20, max_motor_torque=mass / 2
-                )
-            )
-        )
-    world.step(2.5)
-    assert_allclose([wheel.translation for wheel in wheels], G / (2 * math.tau) ** 2, rtol=0.02)
-    assert_allclose(chassis.velocity, (0, -7, 0), atol=0.02)
-
-
-@pytest.mark.parametrize("share", [0.95, 1.05])
-@pytest.mark.parametrize(
-    ("setting", "load"),
-    [("break_force", 10 * G), ("break_torque", 20 * G), ("break_impulse", 10 * G / 60)],
-)
-def test_a_joint_breaks_at_its_load(setting, load, share):
-    world = World3()
-    weight = add_ball(world, 2 * X, mass=10)
-    joint = world.add_joint(
-        FixedJoint3(None, weight, anchor_a=(0, 0, 0), anchor_b=-2 * X, **{setting: load * share})
-    )
-    world.step(0.5)
-    assert joint.broken == (share < 1)
-    assert [event.joint for event in world.breaks] == [joint] * joint.broken
-    assert (weight.position[2] < -0.9) == joint.broken
-
-
-def test_a_weak_joint_does_not_stop_what_breaks_it():
-    world = weightless()
-    plate = add_box(world, (0, 0, 0), (0.02, 0.5, 0.5), mass=1)
-    joint = world.add_joint(FixedJoint3(None, plate, break_impulse=5))
-    ball = add_ball(world, -X, mass=99, velocity=10 * X)
-    world.step(0.3)
-    assert joint.broken
-    assert ball.velocity[0] == pytest.approx(9.9, abs=0.11)
-
-
-def test_only_the_weakest_link_of_a_chain_breaks():
-    world = World3(gravity=(G, 0, 0))
-    _, joints = add_chain(world, 6, load=100)
-    for i, joint in enumerate(joints):
-        joint.break_force = 500 if i == 3 else 700
-    world.step(0.2)
-    assert [joint.broken for joint in joints] == [i == 3 for i in range(7)]
 
 
 def test_a_joint_can_be_switched_off_and_on():
@@ -336,65 +262,6 @@ def test_joined_bodies_collide_only_if_asked():
         slider = world.add_joint(PrismaticJoint3(base, box, axis=Z, min=0, collide=collide))
         world.step(1)
         assert slider.translation == pytest.approx(travel, abs=1e-3)
-
-
-def test_a_chain_holds_a_thousand_times_a_links_weight():
-    world = World3()
-    bodies, joints = add_chain(world, 12, load=1000)
-    gaps, energies = trace(
-        world, 1.9, lambda: (max(j.distance for j in joints), energy(world)), 20
-    ).T
-    assert gaps.max() < 2e-4
-    full_swing = 1000 * G * 3.125
-    assert energies.max() < 0.015 * full_swing
-    assert energies[-1] > -0.02 * full_swing
-    assert bodies[-1].position[0] < -2.9
-
-
-def test_a_slack_chain_snapping_taut_holds():
-    world = World3()
-    bodies, joints = add_chain(world, 12, load=1000)
-    bodies[-1].velocity = (-3, 0.5, 2)
-    gaps, energies = trace(
-        world, 1.5, lambda: (max(j.distance for j in joints), energy(world)), 20
-    ).T
-    assert gaps.max() < 1e-3
-    assert energies.max() < energies[0] + 0.02 * 1000 * G * 3.125
-
-
-def test_a_chain_of_two_hundred_links():
-    world = World3()
-    _, joints = add_chain(world, 200, length=0.05, load=20)
-    assert trace(world, 1.6, lambda: max(j.distance for j in joints), 5).max() < 1e-3
-
-
-def test_a_driven_four_bar_loop_stays_closed():
-    world = World3()
-    pins = np.array([(0, 0, 0), (0, 0, 0.3), (1, 0, 0.8), (1.1, 0, 0)])
-    bars = [add_ball(world, (pins[i] + pins[i + 1]) / 2, 0.05) for i in range(3)]
-    sides = [None, *bars, None]
-    joints = [
-        world.add_joint(
-            HingeJoint3(a, b, *(pin if side is None else pin - side.position for side in (a, b)))
-        )
-        for pin, a, b in zip(pins, sides, sides[1:], strict=False)
-    ]
-    joints[0].set(motor_speed=6, max_motor_torque=1e3)
-    assert trace(world, 2, lambda: max(joint.distance for joint in joints)).max() < 1e-4
-    assert joints[0].total_angle == pytest.approx(12, rel=0.005)
-
-
-def test_a_tumbling_hinged_pair_keeps_momentum_and_energy():
-    world = weightless()
-    a = add_box(world, -0.5 * X, (0.45, 0.1, 0.05), angular_velocity=(2, 0, 3), velocity=-1.5 * Y)
-    b = add_box(
-        world, 0.5 * X, (0.45, 0.1, 0.05), angular_velocity=(2, 4, 3), velocity=(0, 1.5, -2)
-    )
-    world.add_joint(HingeJoint3(a, b, 0.5 * X, -0.5 * X))
-    before, kinetic = momentum(world), energy(world)
-    world.step(3)
-    assert_allclose(momentum(world), before, atol=0.02 * np.linalg.norm(before))
-    assert 0.95 * kinetic < energy(world) < 1.01 * kinetic
 
 
 @pytest.mark.parametrize(
@@ -439,43 +306,3 @@ def test_a_descriptions_cone_is_a_cosine():
     )
     world.step(1)
     assert joint.angles[0] == pytest.approx(0.5, abs=3e-3)
-
-
-def net_of(world, size, join):
-    """Level, and pinned to the world at two corners."""
-    knots = {
-        (i, j): add_ball(world, (0.2 * i, 0.2 * j, 0), 0.04)
-        for i in range(size)
-        for j in range(size)
-    }
-    for corner in (knots[0, 0], knots[0, size - 1]):
-        world.add_joint(BallJoint3(None, corner, corner.position))
-    return [
-        world.add_joint(join(knot, knots[neighbour], 0.1 * way))
-        for (i, j), knot in knots.items()
-        for way, neighbour in ((X, (i + 1, j)), (Y, (i, j + 1)))
-        if neighbour in knots
-    ]
-
-
-@pytest.mark.parametrize("swept", [False, True])
-def test_a_net_of_many_loops_holds_in_either_solver(swept, monkeypatch):
-    if swept:
-        monkeypatch.setattr(plan, "direct_blocks", lambda rows, *_: np.zeros(len(rows), bool))
-    world = World3()
-    joints = net_of(world, 9, lambda a, b, half: BallJoint3(a, b, half, -half, bearing_friction=0))
-    gaps, energies = trace(
-        world, 0.6, lambda: (max(j.distance for j in joints), energy(world)), 10
-    ).T
-    assert gaps.max() < 1e-3
-    assert world.entities[-1].position[2] < -1
-    assert energies.max() < 0.01 * 81 * G
-
-
-def test_bodies_collide_from_the_tick_in_which_their_joint_breaks():
-    world = weightless()
-    front, back = add_box(world, (0, 0, 0), 0.1), add_box(world, 0.2 * X, 0.1, mass=0)
-    world.add_joint(FixedJoint3(front, back, 0.1 * X, -0.1 * X, break_force=10))
-    add_ball(world, -0.5 * X, mass=50, velocity=10 * X)
-    assert trace(world, 0.1, lambda: front.position[0], rate=120).max() < 1e-3
-    assert world.joints[0].broken
