@@ -24,6 +24,8 @@ from .routing import solve
 _WORK = 3000
 """Rounds times blocks. In a crowd the last round takes all remaining impacts at once."""
 _MOST_ROUNDS = 64
+_LOSSLESS = 16
+"""A restitution of 1 promises no loss, so friction in a bounce fades as that power of it."""
 _FIRMNESS = 30.0
 """No next tick makes up for what a bounce's rows yield, so they are stiffer."""
 
@@ -86,6 +88,7 @@ def bounce(
             gap=np.zeros_like(rate),
             lower=np.where(rigid, -np.inf, 0.0),
             upper=np.where(live, np.inf, 0.0),
+            grip=rows.grip * (1 - (restitution * hits.any(0)) ** _LOSSLESS),
             force=np.zeros_like(rate),
         ).select(index)
         solved = solve(event, mobility, islands, direct[index], duration, firmness=_FIRMNESS)

@@ -155,8 +155,9 @@ class ContactRows:
         rolling = parts.rolling_resistance[pair].max(0)
         curved = parts.kind[pair[0]] < Kind.BOX
         if curved.any():
-            spin = bodies.velocity[3:].take(self.bodies, -1)
-            creeping = curved & (length(spin[:, 1] - spin[:, 0]) * radius < _CREEPING_SPEED)
+            relative = np.diff(bodies.velocity.take(self.bodies, -1), axis=1)[:, 0]
+            speed = np.maximum(length(relative[:3]), length(relative[3:]) * radius)
+            creeping = curved & (speed < _CREEPING_SPEED)
             rolling = np.maximum(rolling, _SETTLING_RESISTANCE * creeping)
         grip[2] = rolling * radius
         grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])

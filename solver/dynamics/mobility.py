@@ -53,10 +53,12 @@ class Mobility:
         """S u, for (6, slots)."""
         return np.concatenate([self.linear * scaled[:3], apply(self.angular, scaled[3:])])
 
-    def acceleration(self, bodies: Bodies, gravity: Floats, duration: float) -> Floats:
+    def acceleration(
+        self, bodies: Bodies, velocity: Floats, gravity: Floats, duration: float
+    ) -> Floats:
         """(6, slots): the mean over the tick, were nothing in the way."""
         index = self.index
-        velocity, load = bodies.velocity.take(index, -1), bodies.load.take(index, -1)
+        load = bodies.load.take(index, -1)
         load[:3] += gravity[:, None] * (bodies.mass[index] * bodies.gravity_scale[index])
         result = np.zeros((6, self.count + 1))
         angular = self.angular[..., :-1]

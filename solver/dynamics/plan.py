@@ -85,36 +85,34 @@ class Plan:
 
     def _solve(self, stage: Stage) -> None:
         bodies, mobility, duration, rows = stage.bodies, self.mobility, self.duration, self.rows
-        self.acceleration = acceleration = mobility.acceleration(bodies, stage.gravity, duration)
         start = bodies.velocity.take(mobility.index, -1)
-        self.velocity = start + duration * acceleration[:, :-1]
-        self.displacement = 0.5 * duration**2 * acceleration
-        self.displacement[:, :-1] += duration * start
-        self.islands = Islands(
-            np.zeros((2, 0), int) if rows is None else rows.slots, mobility, bodies
-        )
-        self.held = np.zeros(mobility.count, bool)
+        self._coast(stage, start)
+        slots = np.zeros((2, 0), int) if rows is None else rows.slots
+        self.islands, self.held = Islands(slots, mobility, bodies), np.zeros(mobility.count, bool)
         if rows is None:
             return
-        rows.drift = along_rows(rows.jacobian, acceleration, rows.slots)
-        self.direct = direct_blocks(rows, self.islands, mobility, start, acceleration)
-        rows, bounced = self._bounce(rows)
-        solution = solve(
-            rows,
-            mobility,
-            self.islands,
-            self.direct,
-            duration,
-            effort=int(stage.settings.iterations),
-        )
+        self.direct = direct_blocks(rows, self.islands, mobility, start, self.acceleration)
+        rows, bounced = self._bounce(stage, rows, start)
+        rows.drift = along_rows(rows.jacobian, self.acceleration, rows.slots)
+        effort = int(stage.settings.iterations)
+        solution = solve(rows, mobility, self.islands, self.direct, duration, effort=effort)
         self.force, self.impulse = solution.force, solution.impulse + bounced
         self.velocity += solution.change[:, :-1]
         self.displacement += solution.travel
-        self.displacement[:, :-1] += self._lead(rows, solution.impulse) * (
-            0.5 * duration * solution.substep[:-1]
-        )
+        lead = self._lead(rows, solution.impulse)
+        self.displacement[:, :-1] += lead * (0.5 * duration * solution.substep[:-1])
 
-    def _bounce(self, rows: Constraints) -> tuple[Constraints, Floats | float]:
+    def _coast(self, stage: Stage, start: Floats) -> None:
+        """The tick as it would go from these velocities with nothing in the way."""
+        duration = self.duration
+        self.acceleration = self.mobility.acceleration(stage.bodies, start, stage.gravity, duration)
+        self.velocity = start + duration * self.acceleration[:, :-1]
+        self.displacement = 0.5 * duration**2 * self.acceleration
+        self.displacement[:, :-1] += duration * start
+
+    def _bounce(
+        self, stage: Stage, rows: Constraints, start: Floats
+    ) -> tuple[Constraints, Floats | float]:
         """The rows as the bounces leave them, and the bounces' impulses."""
         contacts = self.contacts
         if contacts is None or not contacts.restitution.any():
@@ -123,17 +121,17 @@ class Plan:
         restitution, touched = np.pad(contacts.restitution, joints), np.pad(self.touched, joints)
         # What bore weight in the last tick will go on doing so, and does not fall.
         falling = ~marked(rows.slots[:, rows.force.any(0)], self.mobility.count + 1)
-        flying = replace(
-            rows, drift=along_rows(rows.jacobian, self.acceleration * falling, rows.slots)
-        )
+        acceleration = self.acceleration * falling
+        acceleration[3:] = 0.0  # The wobble is worked out afterwards, from the new spin.
+        flying = replace(rows, drift=along_rows(rows.jacobian, acceleration, rows.slots))
         found = bounce(
             flying, restitution, touched, self.mobility, self.islands, self.direct, self.duration
         )
         rows = replace(rows, gap=rows.gap + head_start(flying, restitution, self.duration))
         if found is None:
             return rows, 0.0
-        self.velocity += found.change[:, :-1]
-        self.displacement += found.shift + self.duration * found.change
+        self._coast(stage, start + found.change[:, :-1])
+        self.displacement += found.shift
         shifted = rows.gap + along_rows(rows.jacobian, found.shift, rows.slots) * rows.one_sided
         rate = rows.rate + along_rows(rows.jacobian, found.change, rows.slots)
         gap = np.maximum(shifted, np.minimum(rows.gap, 0.0))

@@ -31,6 +31,7 @@ from tumble.solver import (
     Cone,
     ConvexHull,
     Cylinder,
+    HingeJoint3,
     MeshShape,
     Part3,
     Settings3,
@@ -335,3 +336,24 @@ def test_a_slab_dropped_on_a_heap_of_light_crates_does_not_crush_them():
         < 2e-3
     )
     assert slab.position[2] > 0.69
+
+
+def test_a_hanging_cradle_keeps_clicking_at_the_default_friction():
+    world, balls = World3(), []
+    for i in range(5):
+        pivot, string = (
+            np.array([0.1 * i, 0, 0.5]),
+            np.array([-0.3, 0, -0.4]) if i == 0 else -0.5 * Z,
+        )
+        balls.append(add_ball(world, pivot + string, 0.05, surface={"restitution": 1.0}))
+        world.add_joint(HingeJoint3(None, balls[-1], pivot, -string))
+    swings = trace(world, 2.7, lambda: [ball.position[0] - 0.1 * i for i, ball in enumerate(balls)])
+    assert_allclose(np.abs(swings[80:]).max(0), (0.3, 0, 0, 0, 0.3), atol=0.004)
+
+
+def test_a_slanting_bounce_sets_a_ball_rolling():
+    world = with_floor()
+    ball = add_ball(world, (0, 0, 1), velocity=3 * X, surface={"restitution": 0.7})
+    world.step(0.6)
+    assert ball.velocity[0] == pytest.approx(3 * 5 / 7, rel=0.005)
+    assert ball.angular_velocity[1] * 0.1 == pytest.approx(3 * 5 / 7, rel=0.015)
