@@ -243,14 +243,16 @@ def test_a_tower_stands_without_sleeping():
     assert_allclose(tower[-1].position, (0, 0, 12.25), atol=1e-3)
 
 
-def test_a_pyramid_stands_and_sleeps():
+@pytest.mark.parametrize(("iterations", "sag"), [(1, 3e-3), (3, 1e-3)])
+def test_a_pyramid_stands_and_sleeps(iterations, sag):
     world = with_floor()
+    world.settings = Settings3(iterations=iterations)
     for row in range(15):
         for i in range(15 - row):
             top = add_box(world, ((i + row / 2) * 0.51, 0, 0.25 + row * 0.5), 0.25, 62.5)
     start = top.position
     world.step(2)
-    assert_allclose(top.position, start, atol=3e-3)
+    assert_allclose(top.position, start, atol=sag)
     assert top.asleep
 
 

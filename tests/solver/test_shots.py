@@ -16,7 +16,9 @@ from tumble.solver import (
     HingeJoint3,
     Motion,
     PhysicsError,
+    PrismaticJoint3,
     RagdollSpec,
+    Settings3,
     Shot,
     ShotBody,
     Sphere,
@@ -192,3 +194,14 @@ def test_events_are_recorded_once_each():
 def test_a_bad_shot_says_what_is_wrong(change, message):
     with pytest.raises(PhysicsError, match=message):
         simulate(replace(Shot([ShotBody("Ball", BALL, Body3())], frame_count=5), **change))
+
+
+def test_substeps_shorten_the_tick():
+    def lead(substeps):
+        """A slide runs ahead of its parabola by half a tick."""
+        slider = PrismaticJoint3(None, 0, axis=(1, 0, -1))
+        settings = Settings3(substeps=substeps)
+        shot = Shot([ShotBody("Bead", BALL, Body3())], [slider], frame_count=25, settings=settings)
+        return simulate(shot).positions[-1, 0, 0] - G / 4
+
+    assert_allclose([lead(1), lead(3)], G / 4 / np.array([120, 360]), rtol=0.01)
