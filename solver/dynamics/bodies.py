@@ -42,6 +42,8 @@ class Bodies(Table):
     moments: Floats = column(3, fill=1.0)
     principal: Floats = column(3, 3, fill=np.eye(3))
     """The axes of `moments` in the body's frame."""
+    least_mass: Floats = column(2)
+    """What its mass and moments were raised to in the last tick; see `Mobility`."""
     wobbles: Flags = column(fill=False)
     free: Floats = column(6, fill=1.0)
     """Zero on each locked axis."""

@@ -19,6 +19,7 @@ class Mobility:
 
     def __init__(self, bodies: Bodies, index: Ints, slot: Ints, least_mass: Floats) -> None:
         self.index, self.slot, self.count = index, slot, len(index)
+        self.least_mass = least_mass
         self.mass = np.append(np.maximum(bodies.mass[index], least_mass[0]), np.inf)
         self.moments = np.maximum(bodies.moments.take(index, -1), least_mass[1])
         self._axes = product(bodies.matrix.take(index, -1), bodies.principal.take(index, -1))
@@ -75,7 +76,19 @@ class Mobility:
             lost = -np.expm1(-decay)
             result[:, :-1] *= (lost + TINY) / (decay + TINY)
             result[:, :-1] -= velocity * (lost / duration)
+        if self.least_mass.any():
+            result[:, :-1] -= self._surplus(bodies, velocity) * self.free / duration
         return result
+
+    def _surplus(self, bodies: Bodies, velocity: Floats) -> Floats:
+        """The velocity that a body must shed, so that raising its mass gives it no energy."""
+        index = self.index
+        mass, moments = bodies.least_mass.take(index, -1)
+        mass = np.maximum(bodies.mass[index], mass) / self.mass[:-1]
+        moments = np.maximum(bodies.moments.take(index, -1), moments) / self.moments
+        spin = apply_transposed(self._axes, velocity[3:]) * np.maximum(1 - np.sqrt(moments), 0.0)
+        speed = velocity[:3] * np.maximum(1 - np.sqrt(mass), 0.0)
+        return np.concatenate([speed, apply(self._axes, spin)])
 
 
 def _torque_free(spin: Floats, moments: Floats, duration: float) -> Floats:

@@ -146,8 +146,16 @@ def test_a_net_of_many_loops_holds_in_either_solver(swept, monkeypatch):
     world = World3()
     joints = net_of(world, 9, lambda a, b, half: BallJoint3(a, b, half, -half, bearing_friction=0))
     gaps, energies = trace(
-        world, 0.6, lambda: (max(j.distance for j in joints), energy(world)), 10
+        world, 0.8, lambda: (max(j.distance for j in joints), energy(world)), 10
     ).T
     assert gaps.max() < 1e-3
     assert world.entities[-1].position[2] < -1
-    assert energies.max() < 0.01 * 81 * G
+    assert energies.max() < 0.001 * 81 * G
+
+
+def test_a_whipping_chain_gains_no_energy():
+    world = World3()
+    add_chain(world, 20, length=0.1)
+    energies = trace(world, 1.5, lambda: energy(world))
+    full_swing = 20 * G
+    assert (energies - np.minimum.accumulate(energies)).max() < 0.01 * full_swing
