@@ -14,6 +14,8 @@ from .joint_table import JointBlocks, Joints
 
 _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
+_STICTION, _STICKING_RATE = 1.5, 0.5
+"""The extra friction of a bearing with drag when it is at rest, and the rad/s at which it fades."""
 _STRAIN_TIME = 1 / 60
 _FASTEST_SPRING = 100.0
 """In rad/s. Anything quicker is a buzz that no frame rate shows."""
@@ -90,9 +92,13 @@ class JointRows:
         is_bearing = self.role == Role.BEARING
         if not is_bearing.any():
             return self._strength
-        least, most = self._loads
-        borne = clamp(self.joints.load[0, self.index[self.owner]], least, most) - least
-        return (self._strength + self._damping * np.abs(rate)) * np.where(is_bearing, borne, 1.0)
+        (least, most), load = self._loads, self.joints.load[0, self.index[self.owner]]
+        borne = clamp(load, least, most) - least
+        # Drag alone would let a dangling limb ooze for seconds. A knee under a body must not stick.
+        dangling = (self._damping > 0) & (load < 1.5 * most)
+        sticking = 1 + _STICTION * np.exp(-np.abs(rate) / _STICKING_RATE) * dangling
+        arm = np.where(is_bearing, self._strength, 0.0) * sticking + self._damping * np.abs(rate)
+        return np.where(is_bearing, arm * borne, self._strength)
 
     def _curving(self, force: Floats, step_ratio: float) -> Floats:
         """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
