@@ -9,8 +9,9 @@ from .arrays import Floats
 TINY = 1e-30
 """Keeps a division by a vanishing length finite."""
 
-_NEXT = np.array([1, 2, 0])
-_PREVIOUS = np.array([2, 0, 1])
+NEXT = np.array([1, 2, 0])
+PREVIOUS = np.array([2, 0, 1])
+"""Round the three axes, or a triangle's corners."""
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -19,7 +20,7 @@ def dot(a: Floats, b: Floats) -> Floats:
 
 def cross(a: Floats, b: Floats) -> Floats:
     """Several times quicker than `np.cross` on small batches."""
-    return a.take(_NEXT, 0) * b.take(_PREVIOUS, 0) - a.take(_PREVIOUS, 0) * b.take(_NEXT, 0)
+    return a.take(NEXT, 0) * b.take(PREVIOUS, 0) - a.take(PREVIOUS, 0) * b.take(NEXT, 0)
 
 
 def length(a: Floats) -> Floats:

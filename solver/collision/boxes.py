@@ -6,15 +6,21 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.grouping import pick
-from ..algebra.vectors import apply, apply_transposed, cross, dot, transposed_product, unit
+from ..algebra.vectors import (
+    NEXT,
+    PREVIOUS,
+    apply,
+    apply_transposed,
+    cross,
+    dot,
+    transposed_product,
+    unit,
+)
 from .clipping import face_points
 from .kernel import Axis, Kernel
 from .library import Library
 from .parts import Placed
 from .polytopes import FACE_PREFERENCE, PARALLEL
-
-_NEXT = np.array([1, 2, 0])
-_LAST = np.array([2, 0, 1])
 
 
 def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
@@ -29,9 +35,9 @@ def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
         ]
     )
     # Entry (i, j) is for A's axis i crossed with B's axis j.
-    gap = np.abs(seen[_LAST, None] * turn[_NEXT] - seen[_NEXT, None] * turn[_LAST])
-    gap -= a.half[_NEXT, None] * size[_LAST] + a.half[_LAST, None] * size[_NEXT]
-    gap -= b.half[_NEXT] * size.take(_LAST, 1) + b.half[_LAST] * size.take(_NEXT, 1)
+    gap = np.abs(seen[PREVIOUS, None] * turn[NEXT] - seen[NEXT, None] * turn[PREVIOUS])
+    gap -= a.half[NEXT, None] * size[PREVIOUS] + a.half[PREVIOUS, None] * size[NEXT]
+    gap -= b.half[NEXT] * size.take(PREVIOUS, 1) + b.half[PREVIOUS] * size.take(NEXT, 1)
     sine = np.sqrt(np.maximum(1 - turn * turn, PARALLEL**2))
     edges = np.where(sine > PARALLEL, gap / sine, -np.inf).reshape(9, -1)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.vectors import apply, apply_transposed, dot, length, transposed_product
+from ..algebra.vectors import NEXT, apply, apply_transposed, dot, length, transposed_product
 from ..shapes.pieces import Kind
 from ..shapes.tree import boxes_from
 from .kernel import Axis
@@ -15,7 +15,6 @@ from .solids import triangle_normal
 
 _LEVEL = 1e-3
 """In radians: the fold below which two triangles are one plane."""
-_NEXT_CORNER = np.array([1, 2, 0])
 
 
 def into_triangles(
@@ -54,10 +53,10 @@ def hide_seams(library: Library, a: Placed, triangles: Placed, axis: Axis) -> Fl
     corners = meshes.corners(triangles.geometry)
     outward = apply_transposed(triangles.matrix, -axis.normal)
     heights = dot(corners, outward[:, None])
-    lengths = length(corners.take(_NEXT_CORNER, 1) - corners)
+    lengths = length(corners.take(NEXT, 1) - corners)
     top = heights.max(0)
     leading = (heights > top - 1e-7 * lengths.max(0)).astype(int)
-    touched = leading + leading[_NEXT_CORNER] == leading.sum(0)
+    touched = leading + leading[NEXT] == leading.sum(0)
     wings = meshes.vertices.take(meshes.wings.take(triangles.geometry, -1), -1)
     hidden = (touched & (dot(wings, outward[:, None]) > top + 1e-5 * lengths)).any(0)
     # Around a corner in a flat sheet, the part that rises may be beyond the two neighbours.

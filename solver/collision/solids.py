@@ -11,7 +11,7 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.grouping import pick
-from ..algebra.vectors import cross, dot, length, unit
+from ..algebra.vectors import NEXT, cross, dot, length, unit
 from ..shapes.pieces import Kind
 from ..shapes.polytope import Polytope
 from .library import Library
@@ -23,8 +23,6 @@ STRIP = 0.02
 _DEGREES = (0.3, 0.85, 2.4, 6.8, 18.0, 42.0, 75.0, 110.0, 145.0)
 PRISM_ANGLES = np.radians([0, *_DEGREES, 180, *(-each for each in _DEGREES[::-1])])
 """Where the corners of the prism that stands in for a cylinder or cone lie, from +X."""
-
-_NEXT_CORNER = np.array([1, 2, 0])
 
 
 class Solid(Protocol):
@@ -138,7 +136,7 @@ class _Triangle:
     def edges(self, library: Library, placed: Placed) -> Floats:
         corners = library.meshes.corners(placed.geometry)
         edges = np.empty((3, 4, *corners.shape[1:]))
-        edges[:, 0], edges[:, 1] = corners, corners.take(_NEXT_CORNER, 1) - corners
+        edges[:, 0], edges[:, 1] = corners, corners.take(NEXT, 1) - corners
         edges[:, 2] = cross(edges[:, 1, 0], edges[:, 1, 1])[:, None]
         edges[:, 3] = -edges[:, 2]
         return edges

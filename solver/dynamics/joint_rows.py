@@ -16,7 +16,7 @@ _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
 _STICTION, _STICKING_RATE = 1.5, 0.5
 """The extra friction of a bearing with drag when it is at rest, and the rad/s at which it fades."""
-_STRAIN_TIME = 1 / 60
+STRAIN_TIME = 1 / 60
 _FASTEST_SPRING = 100.0
 """In rad/s. Anything quicker is a buzz that no frame rate shows."""
 
@@ -165,7 +165,7 @@ class JointRows:
 
     def strain(self, force: Floats, duration: float) -> Floats:
         """Smoothed, so that a blow does the same at any tick rate."""
-        fresh = min(duration / _STRAIN_TIME, 1.0)
+        fresh = min(duration / STRAIN_TIME, 1.0)
         passive = (self.role != Role.MOTOR) & (self.role != Role.SERVO)
         return (
             self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh

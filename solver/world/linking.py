@@ -8,23 +8,21 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import Floats, Ints
 from ..algebra.vectors import length
 from ..dynamics.bodies import WORLD
+from ..dynamics.joint_rows import STRAIN_TIME
 from ..joints.joint import Joint3, Start
 from ..joints.wheel import WheelJoint3
 from .registry import JointEntry, Registry
 
-_IMPULSES_A_SECOND = 60.0
 
-
-def add_joint(registry: Registry, name: str, record: Joint3, pair: tuple[int, int]) -> int:
-    bodies, joints = registry.stage.bodies, registry.stage.joints
+def add_joint(registry: Registry, record: Joint3, pair: tuple[int, int]) -> None:
+    bodies = registry.stage.bodies
     sides = np.array(pair)
     rest = rotations.relative(*bodies.rotation[:, sides].T)
     arms = np.einsum("ijs,js->is", bodies.matrix[..., sides], _anchors(registry, record, sides))
     ends = bodies.position[:, sides] + arms
-    entry = JointEntry(name, record, rest, float(length(ends[:, 1] - ends[:, 0])))
+    entry = JointEntry(record, rest, float(length(ends[:, 1] - ends[:, 0])))
     _write_joint(registry, None, entry, sides)
     _share_suspension(registry, record, pair[0])
-    return joints.count - 1
 
 
 def change_joint(registry: Registry, index: int, entry: JointEntry) -> None:
@@ -68,7 +66,7 @@ def _write_joint(registry: Registry, index: int | None, entry: JointEntry, sides
     joints.frames[..., index], joints.tolerant[index] = frames, record.tolerate_start
     joints.enabled[index] = record.enabled and not joints.broken[index]
     joints.collide[index] = record.collide
-    joints.breaks_at[:, index] = min(force, impulse * _IMPULSES_A_SECOND), torque
+    joints.breaks_at[:, index] = min(force, impulse / STRAIN_TIME), torque
     stage.joint_blocks.write(index, rows, np.inf if record.tolerate_start else 0.0)
     if not joints.enabled[index]:
         joints.load[:, index] = 0.0

@@ -19,7 +19,6 @@ from .blueprint import Blueprint, write_behaviour, write_shape, write_surface
 
 @dataclass(frozen=True)
 class EntityEntry:
-    name: str
     blueprint: Blueprint
     parts: Ints
     present: bool = True
@@ -29,7 +28,6 @@ class EntityEntry:
 
 @dataclass(frozen=True)
 class JointEntry:
-    name: str
     record: Joint3
     rest_rotation: Floats
     start_distance: float
@@ -48,10 +46,10 @@ class Registry:
         stage = copy.deepcopy(self.stage, {id(self.stage.library): self.stage.library})
         return Registry(stage, self.entities.copy(), self.joints.copy())
 
-    def add_entity(self, name: str, plan: Blueprint, position: Floats, rotation: Floats) -> int:
+    def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
         bodies = self.stage.bodies
         index = bodies.append()
-        entry = EntityEntry(name, plan, write_shape(self.stage, index, plan))
+        entry = EntityEntry(plan, write_shape(self.stage, index, plan))
         bodies.matrix[..., index] = matrix = rotations.to_matrix(rotation)
         bodies.position[:, index] = position + matrix @ plan.centre
         bodies.rotation[:, index] = rotation
@@ -61,7 +59,6 @@ class Registry:
         bodies.island[index] = ~index
         bodies.awake[index] &= not plan.body.start_asleep
         self.stage.unplaced.append(index)
-        return index
 
     def change_entity(self, index: int, entry: EntityEntry) -> None:
         self._disturb(np.array([index]))

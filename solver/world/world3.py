@@ -96,7 +96,7 @@ class World3(Queries):
         entity = Entity(self, len(self._entities), name)
         with naming(entity.label):
             at, turn = checks.vector(position, "position"), checks.quaternion(rotation, "rotation")
-            self._registry.add_entity(name, Blueprint.of(collider, body), at, turn)
+            self._registry.add_entity(Blueprint.of(collider, body), at, turn)
         self._entities.append(entity)
         return entity
 
@@ -110,7 +110,7 @@ class World3(Queries):
             if a == b:
                 both = "the world" if a == WORLD else self._entities[a].label
                 raise PhysicsError(f"both sides are {both}; a joint needs two different ones")
-            linking.add_joint(self._registry, record.name, record, (a, b))
+            linking.add_joint(self._registry, record, (a, b))
         self._joints.append(handle)
         return handle
 
