@@ -29,7 +29,7 @@ from .shapes.shapes3 import (
     Sphere,
 )
 from .shots.recording import Recording
-from .shots.shot import Motion, Shot, ShotBody, Track
+from .shots.shot import Limb, Motion, Rig, Shot, ShotBody, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity

@@ -5,14 +5,16 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import body, collider, joint, overrides, ragdoll, readings, roots, stash, versions
+from . import body, collider, joint, mapping, overrides, ragdoll, readings, roots, stash, versions
 from .flags import KEYABLE
 
 _CLASSES = (
     body.TumbleBody,
     collider.TumbleCollider,
     joint.TumbleJoint,
+    mapping.TumbleMapping,
     ragdoll.TumbleRagdoll,
+    ragdoll.TumbleBonePoint,
     ragdoll.TumbleBoneBody,
     ragdoll.TumbleBoneCollider,
     ragdoll.TumbleBoneJoint,

@@ -1,7 +1,5 @@
 """`obj.tumble.body`: how an object moves."""
 
-from typing import Any
-
 from bpy.props import (
     BoolProperty,
     BoolVectorProperty,
@@ -12,6 +10,7 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 
 from .flags import KEYABLE, STEADY
+from .pushes import Pushes, push
 from .versions import stamp
 
 # Files hold the numbers, so an item keeps its number for good.
@@ -23,20 +22,7 @@ BODY_TYPES = (
 )
 
 
-def _push(name: str, description: str) -> Any:
-    return FloatVectorProperty(
-        name=name,
-        description=description,
-        subtype="XYZ",
-        soft_min=-1e6,
-        soft_max=1e6,
-        step=1000,
-        precision=2,
-        **KEYABLE,
-    )
-
-
-class TumbleBody(PropertyGroup):
+class TumbleBody(Pushes, PropertyGroup):
     type: EnumProperty(
         name="Type",
         description="The part that this object plays in the simulation",
@@ -144,18 +130,7 @@ class TumbleBody(PropertyGroup):
         soft_max=10.0,
         **KEYABLE,
     )
-    force: _push(
-        "Force (N)",
-        "A steady push on the centre of mass, along the world's axes. It takes 9.81 N to lift "
-        "each kilogram",
-    )
-    torque: _push("Torque (N m)", "A steady twist about the world's axes")
-    impulse: _push(
-        "Impulse (N s)",
-        "A kick along the world's axes, given once on each of its keyframes, or on the first "
-        "frame if it has none. It adds impulse ÷ mass to the velocity",
-    )
-    angular_impulse: _push(
+    angular_impulse: push(
         "Angular Impulse (N m s)",
         "A flick about the world's axes, given once on each of its keyframes, or on the first "
         "frame if it has none",

@@ -5,18 +5,31 @@ A bone's lengths and directions are in its own space, from its head, so they sca
 
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
+    PointerProperty,
+    StringProperty,
 )
 from bpy.types import PropertyGroup
 
-from .flags import STEADY
+from .flags import KEYABLE, LIST, STEADY
 from .joint import JOINT_TYPES
 from .joint_forces import JointBearing
 from .joint_limits import SteadyLimits
 from .layers import CollisionLayers
+from .mapping import TumbleMapping
+from .pushes import Pushes, push
 from .versions import stamp
+
+# Files hold the numbers, which are those of an object's shapes.
+BONE_SHAPES = (
+    ("CAPSULE", "Capsule", "A rod with round ends", "MESH_CAPSULE", 3),
+    ("BOX", "Box", "Flat sides, for a foot or a hand", "MESH_CUBE", 1),
+    ("SPHERE", "Sphere", "A ball", "MESH_UVSPHERE", 2),
+    ("HULL", "Skin Hull", "Wrapped round the skin as it was fitted", "MESH_ICOSPHERE", 6),
+)
 
 
 class RagdollMaterial(CollisionLayers):
@@ -40,16 +53,52 @@ class RagdollMaterial(CollisionLayers):
     )
 
 
-class TumbleRagdoll(RagdollMaterial, PropertyGroup):
+class Effort:
+    """How hard a rig, or one bone, tries to keep to its animation."""
+
+    follow: FloatProperty(
+        name="Follow",
+        description="At 1 the bones are exactly the animation, and push things aside. At 0 they "
+        "fall freely. Key it down to let go, and up to lead them back",
+        subtype="FACTOR",
+        min=0.0,
+        max=1.0,
+        **KEYABLE,
+    )
+    strength: FloatProperty(
+        name="Strength",
+        description="Muscles that pull the joints towards the animated pose. 0 is limp, and 1 "
+        "holds the pose against the figure's own weight",
+        subtype="FACTOR",
+        min=0.0,
+        soft_max=1.0,
+        max=100.0,
+        **KEYABLE,
+    )
+
+
+class TumbleRagdoll(RagdollMaterial, Effort, PropertyGroup):
     enabled: BoolProperty(
         name="Ragdoll",
         description="Let this armature fall from its pose on the first frame",
         update=stamp,
         **STEADY,
     )
+    velocity: FloatVectorProperty(
+        name="Velocity",
+        description="Of the whole figure on the first frame, along the world's axes",
+        subtype="VELOCITY",
+        **STEADY,
+    )
+    impulse: push(
+        "Impulse (N s)",
+        "A blast on the whole figure along the world's axes, given once on each of its "
+        "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
+    )
+    mapping: PointerProperty(type=TumbleMapping, **STEADY)
 
 
-class TumbleBoneBody(PropertyGroup):
+class TumbleBoneBody(Pushes, PropertyGroup):
     enabled: BoolProperty(
         name="Ragdoll Part",
         description="Simulate this bone. Otherwise it follows its parent and its own animation",
@@ -67,14 +116,25 @@ class TumbleBoneBody(PropertyGroup):
     )
     center_of_mass: FloatVectorProperty(
         name="Center of Mass",
-        description="Where the part balances, from the middle of its capsule",
+        description="Where the part balances, from the middle of its shape",
         subtype="TRANSLATION",
         precision=4,
         **STEADY,
     )
 
 
+class TumbleBonePoint(PropertyGroup):
+    co: FloatVectorProperty(name="Corner", subtype="XYZ", **STEADY)
+
+
 class TumbleBoneCollider(PropertyGroup):
+    shape: EnumProperty(
+        name="Shape",
+        description="The shape that other bodies touch",
+        items=BONE_SHAPES,
+        default="CAPSULE",
+        **STEADY,
+    )
     length: FloatProperty(
         name="Length",
         description="The capsule's size along the bone, from tip to tip",
@@ -85,7 +145,7 @@ class TumbleBoneCollider(PropertyGroup):
     )
     radius: FloatProperty(
         name="Radius",
-        description="Half the capsule's thickness",
+        description="Half the thickness of the capsule or the sphere",
         subtype="DISTANCE",
         default=0.05,
         min=1e-6,
@@ -94,11 +154,29 @@ class TumbleBoneCollider(PropertyGroup):
     )
     offset: FloatVectorProperty(
         name="Offset",
-        description="The middle of the capsule, from the bone's head",
+        description="The middle of the shape, from the bone's head",
         subtype="TRANSLATION",
         default=(0.0, 0.15, 0.0),
         **STEADY,
     )
+    rotation: FloatVectorProperty(
+        name="Rotation",
+        description="Turns the shape about its middle. Unturned, a capsule runs along the bone",
+        subtype="EULER",
+        step=100,
+        **STEADY,
+    )
+    size: FloatVectorProperty(
+        name="Size",
+        description="Of the box or the hull, from side to side along its own axes",
+        subtype="XYZ_LENGTH",
+        default=(0.1, 0.3, 0.1),
+        min=1e-6,
+        step=1,
+        **STEADY,
+    )
+    # A hull's corners, from -0.5 to 0.5 on each axis, so that `size` stretches them.
+    points: CollectionProperty(type=TumbleBonePoint, **LIST)
 
 
 class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
@@ -106,6 +184,12 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         name="Type",
         description="How this part turns, at its head, against the nearest part above it",
         items=JOINT_TYPES[:3],
+        **STEADY,
+    )
+    parent: StringProperty(
+        name="Hangs From",
+        description="The bone that this part is joined to. Leave it empty for the nearest part "
+        "above it",
         **STEADY,
     )
     axis: FloatVectorProperty(

@@ -7,7 +7,7 @@ from .body import TumbleBody
 from .collider import TumbleCollider
 from .flags import KEYABLE, STEADY
 from .joint import TumbleJoint
-from .ragdoll import TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
+from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
 from .stash import TumbleObjectStash, TumblePoseStash
 
@@ -22,7 +22,13 @@ class TumbleObject(PropertyGroup):
     stash: PointerProperty(type=TumbleObjectStash, **STEADY)
 
 
-class TumbleBone(PropertyGroup):
+class TumbleBone(Effort, PropertyGroup):
+    use_follow: BoolProperty(
+        name="Own Follow", description="Give this bone a Follow other than the rig's", **STEADY
+    )
+    use_strength: BoolProperty(
+        name="Own Strength", description="Give this bone a Strength other than the rig's", **STEADY
+    )
     body: PointerProperty(type=TumbleBoneBody, **KEYABLE)
     collider: PointerProperty(type=TumbleBoneCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleBoneJoint, **KEYABLE)

@@ -57,6 +57,32 @@ class Track:
     """(frames,) or (frames, n)"""
 
 
+@dataclass(frozen=True, eq=False)
+class Limb:
+    """A part of a rig. Its body's `motion` is the animation, or with none its starting pose."""
+
+    body: int
+    """Into the shot's bodies."""
+    joint: int | None = None
+    """Into the shot's joints: the one whose side b is this body, and whose side a is its parent."""
+    _: KW_ONLY
+    follow: float | Floats = 0.0
+    """One number or (frames,). 1 is exactly the animation, and 0 is free."""
+    strength: float | Floats = 0.0
+    """One number or (frames,): muscle towards the animated pose. 0 is limp, and 1 can stand."""
+    anchors: Floats | None = None
+    """(frames, 3): the joint's `anchor_a`, where the animation moves it within the parent."""
+    bears_weight: bool = False
+    """Its joint carries the rest of the figure when that stands, as a knee does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """Jointed bodies that follow one animation, or pull towards it, as far as they are told to."""
+
+    limbs: list[Limb]
+
+
 @dataclass(eq=False)
 class Shot:
     """Frame 0 is the starting pose. A joint's sides are indices into `bodies`, or None."""
@@ -70,3 +96,4 @@ class Shot:
     tracks: list[Track] = field(default_factory=list)
     ignored_pairs: list[tuple[int, int]] = field(default_factory=list)
     """Bodies that never collide with each other."""
+    rigs: list[Rig] = field(default_factory=list)
