@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...solver import BallJoint3, Body3, Capsule, Collider3, HingeJoint3, Joint3
+from ...solver import BallJoint3, Body3, Collider3, HingeJoint3, Joint3
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.skeleton import bone_above
 from ..properties.access import ragdoll_bones, tumble_of
+from .bone_shapes import bone_shape
 from .compounds import layers_of
 from .draft import Draft
 from .joint_settings import bearing_of, check_range
-from .nodes import Node, carrier
+from .nodes import Node
 
 
 def add_ragdoll(draft: Draft, armature: Object) -> None:
@@ -22,9 +24,13 @@ def add_ragdoll(draft: Draft, armature: Object) -> None:
     for node in parts:
         draft.check_scale(node, throughout=True)  # Keys on a bone divide by its parent's scale.
         _add_part(draft, node)
-        parent = carrier(node.parent, parts)
-        if parent is not None and tumble_of(node.owner).joint.type in ("BALL", "HINGE"):
-            draft.shot.joints.append(_joint(draft, parent, node))
+    names = {node.bone for node in parts}
+    for node in parts:
+        settings = tumble_of(node.owner).joint
+        chosen = settings.parent if settings.parent in armature.data.bones else node.bone
+        above = chosen if chosen in names - {node.bone} else bone_above(armature, chosen, names)
+        if above is not None and settings.type in ("BALL", "HINGE"):
+            draft.shot.joints.append(_joint(draft, Node(armature, above), node))
     if not all(matrices.is_even(draft.samples.world[node][0]) for node in parts):
         draft.warnings.append(
             f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
@@ -48,12 +54,11 @@ def _check(armature: Object, parts: list[Node]) -> None:
 def _add_part(draft: Draft, node: Node) -> None:
     ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
     stretch = draft.samples.stretch(node)
-    across, along, deep = matrices.scales(stretch)
-    radius = settings.collider.radius * np.sqrt(across * deep)
-    offset = stretch @ np.array(settings.collider.offset)
+    shape, offset, rotation = bone_shape(node, stretch)
     collider = Collider3(
-        Capsule(radius, max(settings.collider.length * along / 2 - radius, 0.0)),
+        shape,
         offset,
+        rotation=rotation,
         friction=ragdoll.friction,
         layers=layers_of(ragdoll),
     )
