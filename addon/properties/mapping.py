@@ -18,7 +18,7 @@ ROLES = {role: role.title() for role in TRUNK} | {
 
 class TumbleMapping(PropertyGroup):
     __annotations__ = {
-        role: StringProperty(
+        role: StringProperty(  # type: ignore[func-returns-value]
             name=label,
             description=f"The bone that is the {label.lower()}. Fit again after changing it",
             **STEADY,
