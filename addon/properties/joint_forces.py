@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, BoolVectorProperty, EnumProperty, FloatPrope
 
 from .aliases import linear_alias
 from .flags import KEYABLE, STEADY
+from .watching import WATCHED
 
 # Files hold the numbers, so an item keeps its number for good.
 MOTOR_MODES = (
@@ -35,7 +36,7 @@ class JointBearing:
         name="Set Bearing Friction",
         description="Give the friction that grows with the load. Otherwise a joint with limits "
         "gets enough to come to rest, and pendulums and motors run free",
-        **STEADY,
+        **WATCHED,
     )
     bearing_friction: FloatProperty(
         name="Bearing Friction",
@@ -46,7 +47,7 @@ class JointBearing:
         soft_max=1.0,
         step=1,
         precision=3,
-        **STEADY,
+        **WATCHED,
     )
 
 

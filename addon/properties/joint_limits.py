@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 
 from .aliases import linear_alias
 from .flags import KEYABLE, STEADY
+from .watching import WATCHED
 
 # Files hold the numbers, so an item keeps its number for good.
 FREEDOMS = (
@@ -55,7 +56,7 @@ def _limits(flags: dict[str, Any]) -> Any:
     return Limits
 
 
-SteadyLimits: Any = _limits(STEADY)
+SteadyLimits: Any = _limits(WATCHED)
 _KeyableLimits: Any = _limits(KEYABLE)
 
 

@@ -20,8 +20,10 @@ from .joint_forces import JointBearing
 from .joint_limits import SteadyLimits
 from .layers import CollisionLayers
 from .mapping import TumbleMapping
+from .part_views import PartViews
 from .pushes import Pushes, push
 from .versions import stamp
+from .watching import WATCHED
 
 # Files hold the numbers, which are those of an object's shapes.
 BONE_SHAPES = (
@@ -77,7 +79,7 @@ class Effort:
     )
 
 
-class TumbleRagdoll(RagdollMaterial, Effort, PropertyGroup):
+class TumbleRagdoll(RagdollMaterial, Effort, PartViews, PropertyGroup):
     enabled: BoolProperty(
         name="Ragdoll",
         description="Let this armature fall from its pose on the first frame",
@@ -94,6 +96,11 @@ class TumbleRagdoll(RagdollMaterial, Effort, PropertyGroup):
         "Impulse (N s)",
         "A blast on the whole figure along the world's axes, given once on each of its "
         "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
+    )
+    use_mirror: BoolProperty(
+        name="Mirror Edits",
+        description="Copy each change of a part's mass, shape or joint to its opposite",
+        **STEADY,
     )
     mapping: PointerProperty(type=TumbleMapping, **STEADY)
 
@@ -112,14 +119,14 @@ class TumbleBoneBody(Pushes, PropertyGroup):
         soft_min=0.001,
         soft_max=1000.0,
         step=10,
-        **STEADY,
+        **WATCHED,
     )
     center_of_mass: FloatVectorProperty(
         name="Center of Mass",
         description="Where the part balances, from the middle of its shape",
         subtype="TRANSLATION",
         precision=4,
-        **STEADY,
+        **WATCHED,
     )
 
 
@@ -133,7 +140,7 @@ class TumbleBoneCollider(PropertyGroup):
         description="The shape that other bodies touch",
         items=BONE_SHAPES,
         default="CAPSULE",
-        **STEADY,
+        **WATCHED,
     )
     length: FloatProperty(
         name="Length",
@@ -141,7 +148,7 @@ class TumbleBoneCollider(PropertyGroup):
         subtype="DISTANCE",
         default=0.3,
         min=1e-6,
-        **STEADY,
+        **WATCHED,
     )
     radius: FloatProperty(
         name="Radius",
@@ -150,21 +157,21 @@ class TumbleBoneCollider(PropertyGroup):
         default=0.05,
         min=1e-6,
         step=1,
-        **STEADY,
+        **WATCHED,
     )
     offset: FloatVectorProperty(
         name="Offset",
         description="The middle of the shape, from the bone's head",
         subtype="TRANSLATION",
         default=(0.0, 0.15, 0.0),
-        **STEADY,
+        **WATCHED,
     )
     rotation: FloatVectorProperty(
         name="Rotation",
         description="Turns the shape about its middle. Unturned, a capsule runs along the bone",
         subtype="EULER",
         step=100,
-        **STEADY,
+        **WATCHED,
     )
     size: FloatVectorProperty(
         name="Size",
@@ -173,7 +180,7 @@ class TumbleBoneCollider(PropertyGroup):
         default=(0.1, 0.3, 0.1),
         min=1e-6,
         step=1,
-        **STEADY,
+        **WATCHED,
     )
     # A hull's corners, from -0.5 to 0.5 on each axis, so that `size` stretches them.
     points: CollectionProperty(type=TumbleBonePoint, **LIST)
@@ -184,13 +191,13 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         name="Type",
         description="How this part turns, at its head, against the nearest part above it",
         items=JOINT_TYPES[:3],
-        **STEADY,
+        **WATCHED,
     )
     parent: StringProperty(
         name="Hangs From",
         description="The bone that this part is joined to. Leave it empty for the nearest part "
         "above it",
-        **STEADY,
+        **WATCHED,
     )
     axis: FloatVectorProperty(
         name="Axis",
@@ -199,7 +206,7 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         default=(0.0, 1.0, 0.0),
         soft_min=-1.0,
         soft_max=1.0,
-        **STEADY,
+        **WATCHED,
     )
     cone_axis: FloatVectorProperty(
         name="Center",
@@ -208,7 +215,7 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         default=(0.0, 1.0, 0.0),
         soft_min=-1.0,
         soft_max=1.0,
-        **STEADY,
+        **WATCHED,
     )
     friction: FloatProperty(
         name="Friction (N m)",
@@ -217,11 +224,11 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         min=0.0,
         soft_max=100.0,
         precision=3,
-        **STEADY,
+        **WATCHED,
     )
     tolerate_start: BoolProperty(
         name="Allow Starting Pose",
         description="Let a pose that starts beyond a limit stay there instead of snapping back",
         default=True,
-        **STEADY,
+        **WATCHED,
     )
