@@ -57,6 +57,13 @@ class Bodies(Table):
     thickness: Floats = column(fill=1.0)
     slop: Floats = column(fill=1.0)
 
+    figure: Ints = column(fill=-1)
+    """Shared by the limbs of one ragdoll."""
+    newly_posed: Flags = column(fill=False)
+    """Whatever it overlaps in the next tick is forgiven."""
+    leeway: Floats = column(2)
+    """How far it may pass into its own figure, and into scenery."""
+
     awake: Flags = column(fill=False)
     """Only ever true of a dynamic body."""
     island: Ints = column(fill=-1)

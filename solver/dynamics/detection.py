@@ -48,6 +48,7 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
     stage.overlaps = (
         _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
     )
+    manifolds, stage.forgiven = stage.forgiven.applied(manifolds, stage.parts, bodies)
     return manifolds
 
 

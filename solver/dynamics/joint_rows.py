@@ -42,6 +42,7 @@ class JointRows:
         self._excess = 0.0
         error = self.measure()
         self._excess = clamp(-error, 0.0, table.excess.take(blocks, -1)) * self.is_limit
+        self._excess = np.maximum(self._excess, table.room.take(blocks, -1))
         self.start_error = error + self._excess
         self._start_distance = self._coordinates.values[Coordinate.DISTANCE]
         self._levers = self._anchors - bodies.position.take(joints.bodies.take(index, -1), -1)
@@ -71,6 +72,8 @@ class JointRows:
         drift, compliance = np.zeros((2, ROWS, len(self)))
         if (self.role == Role.SPRING).any():
             rate, compliance = self._with_springs(rate, duration)
+        if (self.role == Role.DRIVE).any():
+            rate, compliance = self._with_drives(rate, compliance, duration)
         rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
         return Constraints(
             slot[self.pair],
@@ -118,6 +121,16 @@ class JointRows:
         inertia = _SPRING_MASS * duration * stiffness
         compliance = (self.role == Role.SPRING) / (inertia + damping + TINY)
         return rate + (stiffness * self.start_error - inertia * rate) * compliance, compliance
+
+    def _with_drives(
+        self, rate: Floats, compliance: Floats, duration: float
+    ) -> tuple[Floats, Floats]:
+        """Implicit Euler: the spring acts from where the tick will end."""
+        yielding = (self.role == Role.DRIVE) / (self._damping + self._stiffness * duration + TINY)
+        return (
+            rate + self._stiffness * self.start_error * yielding,
+            compliance + yielding / duration,
+        )
 
     def _motor_speeds(self, duration: float) -> Floats:
         """A servo goes no faster than it could brake from, so that it does not overshoot."""

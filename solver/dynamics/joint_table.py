@@ -61,6 +61,8 @@ class JointBlocks(Table):
     """Over the last tick; `force` is that at its end."""
     excess: Floats = column(ROWS)
     """How far a limit is held open for a pose that started beyond it."""
+    room: Floats = column(ROWS)
+    """How far it is opened for an animation that goes beyond it."""
     last_rate: Floats = column(ROWS)
     """The row's speed at the end of the last tick."""
 

@@ -1,4 +1,4 @@
-"""The locked rows of joints in a swept island, solved directly between sweeps."""
+"""The locked and sprung rows of joints in a swept island, solved directly between sweeps."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _STIFFEST_LOCK = 1e6
 
 
 class Locks:
-    """The rows that must hold exactly, factored once for the tick."""
+    """The rows whose force has no bound, factored once for the tick."""
 
     def __init__(
         self,
@@ -24,7 +24,8 @@ class Locks:
         is_lock: Flags,
         mobility: Mobility,
         stiffness: Floats,
-        substep: float,
+        duration: float,
+        substeps: int,
     ) -> None:
         self.blocks = is_lock.any(0).nonzero()[0]
         rows, is_lock = rows.select(self.blocks), is_lock[:, self.blocks]
@@ -33,9 +34,11 @@ class Locks:
         self.weight = np.minimum(stiffness[:, self.blocks].T, _STIFFEST_LOCK / (give + TINY)) * (
             give > 0
         )
+        self.compliance = rows.compliance.T * substeps
+        self.weight /= 1 + self.weight * self.compliance
         self.weighted = self.jacobian.transpose(0, 2, 1) * self.weight[:, None]
         self.rate, self.drift, self.slots = rows.rate.T, rows.drift.T, rows.slots
-        self.impulse = (rows.force * is_lock).T * substep
+        self.impulse = (rows.force * is_lock).T * (duration / substeps)
         self.total = np.zeros_like(self.impulse)
         pattern, self.nodes = compact_pattern(rows.slots, mobility.count, 6)
         self.factors = Factors(pattern, self.weighted @ self.jacobian, reused=True)
@@ -49,7 +52,9 @@ class Locks:
         return np.einsum("nrk,nk->nr", self.jacobian, scaled[self.slots.T].reshape(-1, 12))
 
     def correction(self, scaled: Floats, time: float) -> Floats:
-        error = self._speeds(scaled) + self.rate + time * self.drift
+        error = (
+            self._speeds(scaled) + self.rate + time * self.drift + self.compliance * self.impulse
+        )
         result = np.zeros((self.size, 6))
         result[self.nodes] = -self.factors.solve(self.weighted @ error[..., None])[:-1]
         self.impulse -= self.weight * (error + self._speeds(result))

@@ -14,6 +14,7 @@ from ..collision.library import Library
 from ..collision.parts import Parts
 from .bodies import Bodies, Mode
 from .contacts import Contacts
+from .forgiveness import Forgiven
 from .joint_table import JointBlocks, Joints
 from .settings import Settings3
 
@@ -33,6 +34,7 @@ class Stage:
     contacts: Contacts = field(default_factory=Contacts.none)
     dormant: Contacts = field(default_factory=Contacts.none)
     """The contacts of sleeping bodies, kept so that they wake with their weight still borne."""
+    forgiven: Forgiven = field(default_factory=Forgiven)
     overlaps: Ints = field(default_factory=lambda: np.zeros((2, 0), int))
     """Each trigger and a body inside it, in the last tick."""
     time: float = 0.0

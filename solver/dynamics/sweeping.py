@@ -1,7 +1,8 @@
 """The iterative solver, for piles and heaps: Erin Catto's soft step (Box2D v3).
 
 A tick is cut into substeps, each with a sweep that pushes overlaps apart and one that takes that
-push back out of the velocities. Joints' locks are solved directly after every sweep.
+push back out of the velocities. Joints' locks and springs are solved directly after
+every sweep.
 """
 
 from __future__ import annotations
@@ -23,10 +24,10 @@ def solve_sweeping(
     rows: Constraints, mobility: Mobility, stiffness: Floats, duration: float, substeps: int
 ) -> Solution:
     substep = duration / substeps
-    is_lock = (rows.lower == -np.inf) & (rows.compliance == 0)
+    is_lock = rows.lower == -np.inf
     swept, (row, block, to_row, to_block) = _swept_blocks(rows, is_lock, duration)
     sweeps = ColouredBlocks(swept, mobility, substep, substeps)
-    locks = Locks(rows, is_lock, mobility, stiffness, substep) if is_lock.any() else None
+    locks = Locks(rows, is_lock, mobility, stiffness, duration, substeps) if is_lock.any() else None
     real = slice(mobility.count + 1)
     scaled, travel = sweeps.velocity, np.zeros_like(sweeps.velocity)
     warm = sweeps.warm_start()

@@ -48,6 +48,7 @@ class Coordinates:
         values[Coordinate.TILT_X : Coordinate.TURN_X] = 2 * relative[1:]
         self.turns = twist + math.tau * np.rint((turns - twist) / math.tau)
         values[Coordinate.TURN_X : Coordinate.SPIN_X] = self.turns
+        values[Coordinate.SPIN_X :] = rotations.to_rotation_vector(relative)
 
     def directions(self) -> Floats:
         """(3, coordinate, m), in frame A: of B's velocity for lengths, of its spin for angles."""

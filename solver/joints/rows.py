@@ -29,7 +29,7 @@ class Coordinate(IntEnum):
     TURN_X = 10  # the twist about each axis, counted through whole turns
     TURN_Y = 11
     TURN_Z = 12
-    SPIN_X = 13  # no position, only a speed about A's axes, for friction
+    SPIN_X = 13  # the rotation vector, whose rate is taken to be the spin about A's axes
     SPIN_Y = 14
     SPIN_Z = 15
 
@@ -50,6 +50,7 @@ class Role(IntEnum):
     SERVO = 5  # x goes to target no faster than speed, |f| <= strength
     SPRING = 6  # f = -stiffness (x - target) - damping dx/dt
     BEARING = 7  # dx/dt = 0, |f| <= (strength + damping |dx/dt|) times the joint's load
+    DRIVE = 8  # f = -stiffness (x - target) - damping (dx/dt - speed), which never rings
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ class Ragdoll3:
             if part.joint is not None and part.parent is not None:
                 joint = replace(part.joint, a=self.parts[part.parent], b=entity)
                 self.joints[part.name] = world.add_joint(joint)
+        index = [entity.index for entity in self.entities]
+        world._registry.stage.bodies.figure[index] = index[0]
 
     @property
     def entities(self) -> list[Entity]:
@@ -44,7 +46,10 @@ class Ragdoll3:
         positions: Mapping[str, Vector] | None = None,
         rotations: Mapping[str, Quaternion] | None = None,
     ) -> None:
-        """Put the named parts at these centres and world rotations, at rest."""
+        """Put the named parts at these centres and world rotations, at rest.
+
+        Limbs that this puts inside each other may stay there.
+        """
         with naming("Ragdoll"):
             places = {name: checks.vector(at, name) for name, at in (positions or {}).items()}
             turns = {
@@ -56,6 +61,7 @@ class Ragdoll3:
             part = self.parts[name]
             part.move_to(places.get(name), turns.get(name))
             part.velocity = part.angular_velocity = (0.0, 0.0, 0.0)
+            self.world._registry.stage.bodies.newly_posed[part.index] = True
 
     def despawn(self) -> None:
         """Take every part and joint out of the world."""

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..algebra import checks, rotations
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.grouping import lookup
 from ..algebra.vectors import length
 from ..dynamics.bodies import Mode
 from ..world.entity import Entity
 from ..world.world3 import World3
-from .shot import Shot
+from .limbs import Limbs
+from .shot import Motion, Shot
 
 _STILL = 1e-10
 """Metres or radians. A remainder below this is rounding, and must not keep neighbours awake."""
@@ -20,31 +24,30 @@ _STILL = 1e-10
 class Motions:
     """Arrays are (..., frame, body), over the bodies that have a motion."""
 
-    def __init__(self, shot: Shot, world: World3) -> None:
+    def __init__(self, shot: Shot, world: World3, limbs: Limbs) -> None:
         self.bodies, self.rate = world._registry.stage.bodies, shot.frame_rate
         self.registry = world._registry
         self.entities: list[Entity] = []
-        count = sum(body.motion is not None for body in shot.bodies)
+        motions = _motions(shot, world, limbs)
+        count = sum(motion is not None for motion in motions)
         self.positions = np.zeros((3, shot.frame_count, count))
         self.rotations = np.zeros((4, shot.frame_count, count))
         self.followed = np.ones((shot.frame_count, count), bool)
-        for body, entity in zip(shot.bodies, world.entities, strict=True):
-            if body.motion is None:
+        for motion, entity in zip(motions, world.entities, strict=True):
+            if motion is None:
                 continue
             column, frames = len(self.entities), shot.frame_count
             with naming(entity.label):
                 positions = checks.finite_array(
-                    body.motion.positions, "its motion's positions", (frames, 3)
+                    motion.positions, "its motion's positions", (frames, 3)
                 )
                 turns = checks.finite_array(
-                    body.motion.rotations, "its motion's rotations", (frames, 4)
+                    motion.rotations, "its motion's rotations", (frames, 4)
                 ).T
                 if length(turns).min() < 1e-12:
                     raise PhysicsError("its motion's rotations must not be zero")
-                if body.motion.followed is not None:
-                    flags = checks.finite_array(
-                        body.motion.followed, "its motion's followed", (frames,)
-                    )
+                if motion.followed is not None:
+                    flags = checks.finite_array(motion.followed, "its motion's followed", (frames,))
                     self.followed[:, column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
             self.positions[..., column], self.rotations[..., column] = (
                 positions.T,
@@ -53,6 +56,16 @@ class Motions:
             self.entities.append(entity)
         self.index = np.array([entity.index for entity in self.entities], int)
         self._leading = np.zeros(count, bool)
+
+    def poses_of(self, index: Ints) -> tuple[Floats, Floats]:
+        """(k, frame, body): these bodies' centres of mass and rotations, animated or not."""
+        bodies, frames = self.bodies, len(self.followed)
+        origins = bodies.origins(index)[:, None].repeat(frames, 1)
+        turns = bodies.rotation[:, None, index].repeat(frames, 1)
+        column, moves = lookup(self.index, index)
+        origins[..., moves] = self.positions[..., column[moves]]
+        turns[..., moves] = self.rotations[..., column[moves]]
+        return origins + rotations.rotate(turns, bodies.centre[:, None, index]), turns
 
     def aim(self, time: float, frame: int) -> None:
         """Give each led body the velocity that reaches its pose on `frame`."""
@@ -85,3 +98,16 @@ class Motions:
         frame, column = self.followed[: len(positions)].nonzero()
         positions[frame, self.index[column]] = self.positions[:, frame, column].T
         turns[frame, self.index[column]] = self.rotations[:, frame, column].T
+
+
+def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
+    """Each body's. A limb is led where its follow is 1."""
+    motions = [body.motion for body in shot.bodies]
+    for index, followed in zip(limbs.body, limbs.follow.T >= 1, strict=True):
+        motion, entity = motions[index], world._entities[index]
+        if motion is not None:
+            motions[index] = replace(motion, followed=followed)
+        elif followed.any():
+            held = np.ones((len(followed), 1))
+            motions[index] = Motion(held * entity.position, held * entity.rotation, followed)
+    return motions

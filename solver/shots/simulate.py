@@ -14,6 +14,8 @@ from ..dynamics.between_ticks import poses_before
 from ..dynamics.pacing import shortest_tick
 from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
 from ..world.world3 import World3
+from .cues import Cues
+from .limbs import Limbs
 from .motions import Motions
 from .recording import Recording
 from .shot import Shot
@@ -53,7 +55,7 @@ def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
 
 
 def world_of(shot: Shot) -> World3:
-    """The shot's first frame, without its motions and tracks."""
+    """The shot's first frame, without its motions, tracks and rigs."""
     world = World3(settings=shot.settings)
     for each in shot.bodies:
         world.add(
@@ -77,7 +79,9 @@ class _Run:
                     f"frame_count must be a whole number from 1, not {shot.frame_count}"
                 )
         self.shot, self.world = shot, world_of(shot)
-        self.motions, self.tracks = Motions(shot, self.world), Tracks(shot, self.world)
+        limbs = Limbs(shot, self.world)
+        self.motions, self.tracks = Motions(shot, self.world, limbs), Tracks(shot, self.world)
+        self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
         self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
         self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
         self.impacts: list[Floats] = []
@@ -109,10 +113,14 @@ class _Run:
         steps = round(world.tick_length * self.grid_rate)
         steps = math.gcd(steps, self.grid_time)
         duration = steps / self.grid_rate
-        self.tracks.apply(time, duration)
         last = math.ceil((time + duration) * rate - 1e-6)
-        if last > frame or self.tracks.channels:  # A track may have brought a led body back.
+        if last > frame:  # Before the tracks, so that what is let go feels that frame's kick.
             self.motions.aim(time, last)
+        self.tracks.apply(time, duration)
+        if self.tracks.channels:  # A track may have brought a led body back.
+            self.motions.aim(time, last)
+        if self.cues is not None:
+            self.cues.aim(time, duration, last)
         world._journal = journal = Journal()
         self.grid_time += round(world._tick(duration) * self.grid_rate)
         world._registry.stage.bodies.load[:] = 0.0
