@@ -3,6 +3,8 @@
 import bpy
 
 from . import operators, properties, ui
+from .authoring.mirroring import mirror_edit
+from .properties.watching import watchers
 
 _CLASSES = (*operators.CLASSES, *ui.CLASSES)
 
@@ -15,11 +17,13 @@ def register() -> None:
     for item in _CLASSES:
         bpy.utils.register_class(item)
     ui.menus.register()
+    watchers.append(mirror_edit)
 
 
 def unregister() -> None:
     if not _CLASSES[0].is_registered:
         return
+    watchers.remove(mirror_edit)
     ui.menus.unregister()
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)

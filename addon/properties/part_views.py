@@ -38,13 +38,13 @@ def _activate_part(ragdoll: Any, index: int) -> None:
     if 0 <= index < len(pose_bones(armature)):
         chosen = armature.pose.bones[index]
         for bone in pose_bones(armature):
-            select_bone(bone, on=bone == chosen)
+            bone_state(bone).select = bone == chosen
         armature.data.bones.active = chosen.bone
 
 
-def select_bone(bone: Any, *, on: bool) -> None:
-    """Blender 5 moved the selection from the armature's bone to the pose bone."""
-    (bone if hasattr(bone, "select") else bone.bone).select = on
+def bone_state(bone: Any) -> Any:
+    """Whatever has `select` and `hide`, which Blender 5 moved to the pose bone."""
+    return bone if hasattr(bone, "select") else bone.bone
 
 
 class PartViews:

@@ -1,10 +1,11 @@
 """Panels and menus."""
 
-from . import body_panels, joint_panels, menus, ragdoll_panels, scene_panels
+from . import body_panels, bone_panels, joint_panels, menus, ragdoll_panels, scene_panels
 
 CLASSES = (
     *body_panels.CLASSES,
     *joint_panels.CLASSES,
     *ragdoll_panels.CLASSES,
+    *bone_panels.CLASSES,
     *scene_panels.CLASSES,
 )

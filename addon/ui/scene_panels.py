@@ -12,6 +12,7 @@ from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
 from ..properties.versions import current_version
 from .base import PropertiesPanel
+from .ragdoll_panels import draw_fit
 
 _MOST_BREAKS = 5
 
@@ -96,6 +97,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
         layout.separator()
         layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
+        draw_fit(layout, context.object)
 
 
 CLASSES = (TUMBLE_PT_world, TUMBLE_PT_solver, TUMBLE_PT_bake, TUMBLE_PT_set_up)

@@ -1,0 +1,144 @@
+"""A ragdoll's active bone, under the ragdoll in the Physics tab and in the Bone tab."""
+
+from typing import Any
+
+from ..authoring.parts import hangs_from, has_parts, part_above
+from ..authoring.selecting import active_bone
+from ..properties.access import tumble_of
+from .base import PropertiesPanel, draw_bearing, draw_limits, draw_optional
+from .ragdoll_panels import draw_mirror
+
+_SIZES = {"CAPSULE": ("length", "radius"), "SPHERE": ("radius",)}
+
+
+def _part(context: Any) -> Any:
+    """The active bone, if it is a part."""
+    bone = active_bone(context.object)
+    return bone if bone is not None and tumble_of(bone).body.enabled else None
+
+
+class BonePanel(PropertiesPanel):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        if cls.bl_context == "bone":
+            return active_bone(obj) is not None and obj.mode != "EDIT"
+        return has_parts(obj)
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), active_bone(context.object)
+        if bone is None:
+            layout.label(text="Choose one under Parts, or in Pose Mode", icon="INFO")
+            return
+        settings, ragdoll = tumble_of(bone), tumble_of(context.object).ragdoll
+        row = layout.row()
+        if self.bl_context != "bone":
+            row.label(text=bone.name, icon="BONE_DATA", translate=False)
+        # A button and not the property, so that a new part is sized to its bone.
+        is_part = settings.body.enabled
+        icon = "CHECKBOX_HLT" if is_part else "CHECKBOX_DEHLT"
+        switch = row.operator("tumble.set_ragdoll_parts", text="Ragdoll Part", icon=icon)
+        switch.bone, switch.enabled = bone.name, not is_part
+        if not is_part:
+            return
+        layout.prop(settings.body, "mass")
+        draw_optional(layout, settings, "follow", "Own Follow")
+        draw_optional(layout, settings, "strength", "Own Strength")
+        if self.bl_context == "bone":
+            draw_mirror(layout, ragdoll)
+
+
+class PartPanel(PropertiesPanel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _part(context) is not None
+
+
+class ShapePanel(PartPanel):
+    bl_label = "Shape"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.split_layout(), tumble_of(_part(context))
+        collider = settings.collider
+        layout.prop(collider, "shape")
+        if collider.shape == "HULL" and not collider.points:
+            layout.label(text="No skin was fitted, so it is a box", icon="INFO")
+        for name in (*_SIZES.get(collider.shape, ("size",)), "offset"):
+            layout.prop(collider, name)
+        if collider.shape != "SPHERE":
+            layout.prop(collider, "rotation")
+        layout.prop(settings.body, "center_of_mass")
+
+
+class JointPanel(PartPanel):
+    bl_label = "Joint"
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), _part(context)
+        joint, data = tumble_of(bone).joint, context.object.data
+        layout.prop(joint, "type")
+        if joint.type == "NONE":
+            layout.label(text="It falls freely", icon="INFO")
+            return
+        row = layout.row()
+        row.alert = joint.parent == bone.name or joint.parent not in ("", *data.bones.keys())
+        row.prop_search(joint, "parent", data, "bones")
+        above = hangs_from(bone) or context.object.name
+        if part_above(bone) is None:
+            layout.label(text=f'Held by the animation of "{above}"', icon="ANIM")
+        elif above != joint.parent:
+            layout.label(text=f'Joined to "{above}"', icon="LINKED")
+        layout.prop(joint, "axis")
+        layout.prop(joint, "friction")
+        draw_bearing(layout, joint)
+
+
+class LimitsPanel(PartPanel):
+    bl_label = "Limits"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and tumble_of(_part(context)).joint.type != "NONE"
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(_part(context)).joint
+        draw_limits(layout, joint, cone_axis=True)
+        if joint.use_limit or (joint.use_cone and joint.type == "BALL"):
+            layout.prop(joint, "tolerate_start")
+
+
+class PushesPanel(PartPanel):
+    bl_label = "Pushes"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.split_layout(), tumble_of(_part(context)).body
+        layout.label(text="Each key of an impulse is one punch", icon="KEYFRAME")
+        for name in ("impulse", "force", "torque"):
+            layout.prop(body, name)
+
+
+_SECTIONS = {"shape": ShapePanel, "joint": JointPanel, "limits": LimitsPanel, "pushes": PushesPanel}
+
+
+def _panels(name: str, tab: str, **fields: str) -> list[Any]:
+    """Blender takes a class for each place that a panel shows in."""
+    return [
+        type(name, (BonePanel,), {"bl_context": tab, **fields}),
+        *(
+            type(f"{name}_{ending}", (base,), {"bl_context": tab, "bl_parent_id": name})
+            for ending, base in _SECTIONS.items()
+        ),
+    ]
+
+
+CLASSES = (
+    *_panels(
+        "TUMBLE_PT_ragdoll_bone",
+        "physics",
+        bl_label="Active Bone",
+        bl_parent_id="TUMBLE_PT_ragdoll",
+    ),
+    *_panels("TUMBLE_PT_bone", "bone", bl_label="Tumble Ragdoll"),
+)
