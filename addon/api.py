@@ -1,6 +1,7 @@
 """Whatever a button does, as a plain function."""
 
 from .authoring.bodies import set_body_type
+from .authoring.fitting.fit import FitReport, fit_ragdoll
 from .authoring.joints import add_joint
 from .authoring.mirroring import mirror_parts
 from .authoring.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
@@ -17,6 +18,7 @@ from .capture.mass import mass_of
 __all__ = [
     "BakeReport",
     "Break",
+    "FitReport",
     "Impact",
     "JointReading",
     "LearnedLimits",
@@ -27,6 +29,7 @@ __all__ = [
     "bake",
     "clear_bake",
     "export",
+    "fit_ragdoll",
     "is_baked",
     "learn_limits",
     "mass_of",

@@ -1,6 +1,6 @@
 """The buttons. Each one only calls a plain function."""
 
-from . import authoring, baking, bone_tools, ragdoll
+from . import authoring, baking, bone_tools, fitting, ragdoll
 
 CLASSES = (
     baking.TUMBLE_OT_bake,
@@ -9,5 +9,6 @@ CLASSES = (
     authoring.TUMBLE_OT_set_body_type,
     authoring.TUMBLE_OT_add_joint,
     ragdoll.TUMBLE_OT_add_ragdoll,
+    fitting.TUMBLE_OT_fit_ragdoll,
     *bone_tools.CLASSES,
 )

@@ -1,0 +1,83 @@
+"""Find a humanoid's limbs by symmetry and proportion, whatever its bones are called."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations, pairwise, permutations
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics.matrices import unit
+from .by_names import LIMBS, Roles
+from .figure import Figure
+from .lines import angle_between, length
+from .symmetry import Symmetry
+
+_MOST_PAIRS = 3
+"""Arms, legs, and perhaps wings or plaits. With more it is a spider."""
+_MOST_JOINTS = 12
+
+
+def limbs_by_structure(figure: Figure, symmetry: Symmetry) -> Iterator[Roles]:
+    """Each way to read two pairs of branches as arms and legs, the likeliest first.
+
+    Which side is the left is not known yet.
+    """
+    paths = _branches(figure, symmetry)
+    if len(paths) > _MOST_PAIRS:
+        return
+    readings = []
+    for arm, leg in permutations(paths, 2):
+        (arm_cost, arm_bones), (leg_cost, leg_bones) = _cut(figure, arm), _cut(figure, leg, True)
+        roles: Roles = {}
+        for limb, bones in zip(LIMBS, (arm_bones, leg_bones), strict=True):
+            for role, bone in zip(limb, bones, strict=False):
+                if bone in symmetry.twins:
+                    roles |= {f"{role}_l": bone, f"{role}_r": symmetry.twins[bone]}
+        # Legs start nearer to the root than arms do, and arms nearer than hair.
+        depth = 2 * len(figure.lineage(leg[0])) + len(figure.lineage(arm[0]))
+        readings.append((arm_cost + leg_cost + 0.2 * depth, roles))
+    yield from (roles for _, roles in sorted(readings, key=lambda reading: reading[0]))
+
+
+def _branches(figure: Figure, symmetry: Symmetry) -> list[list[int]]:
+    """The long runs of bones that leave the middle on one side."""
+    starts = [
+        bone
+        for bone in symmetry.twins
+        if symmetry.side(figure.heads[bone]) > 0
+        and figure.nearest(figure.parent[bone], symmetry.twins) is None
+        and not figure.words[bone].is_prop
+    ]
+    ways = [way for way in map(figure.longest_path, starts) if len(way[0]) > 1]
+    return [path for path, reach in ways if reach > 0.14 * figure.size]
+
+
+def _cut(figure: Figure, path: list[int], is_leg: bool = False) -> tuple[float, list[int]]:
+    """The upper bone, the lower one and, if there is one, the hand or foot, with the misfit."""
+    points = np.array([*figure.heads[path], figure.tip(path[-1])])
+    cost, joints = min(
+        (_misfit(points, joints, is_leg), joints)
+        for joints in combinations(range(min(len(points), _MOST_JOINTS)), 3)
+    )
+    return cost, [path[joint] for joint in joints if joint < len(path)]
+
+
+def _misfit(points: Floats, joints: tuple[int, ...], is_leg: bool) -> float:
+    """A limb is two straight runs of about one length, with little before and less after."""
+    top, middle, end = points[list(joints)]
+    upper, lower = length(middle - top), length(end - middle)
+    if min(upper, lower) < 1e-6 * (upper + lower) or upper == 0:
+        return math.inf
+    mean, beyond = (upper + lower) / 2, points[-1] - end
+    after = beyond @ unit(end - top) if is_leg else length(beyond)
+    before = length(top - points[0]) / mean
+    cost = 2 * math.log(upper / lower / 1.08) ** 2
+    cost += 0.6 * (after / mean - (0.2 if is_leg else 0.6)) ** 2
+    cost += 2 * max(before - (0.3 if is_leg else 0.7), 0) ** 2
+    cost += 0.15 * (joints[2] == len(points) - 1)
+    # Twist bones may split a run, but they do not bend it.
+    for start, stop in pairwise(joints):
+        for inner in points[start + 1 : stop]:
+            cost += 0.03 + 2 * angle_between(inner - points[start], points[stop] - inner) ** 2
+    return cost

@@ -1,0 +1,182 @@
+"""The body inside a rig: which bones make it up, and which hangs from which."""
+
+from collections.abc import Collection, Container, Iterable
+from typing import Any
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics.matrices import unit
+from ...basics.skeleton import bone_above
+from .lines import distance_to_segment, length
+from .skin import Skin
+from .words import read_name
+
+_STRAY = 5e-4
+"""A bone with a smaller share of the skin counts as bare."""
+_NEAR = 0.15
+"""Of the figure's size."""
+
+
+class Figure:
+    """Bones are numbered as in the armature. Controls and helpers are not among its `members`."""
+
+    def __init__(self, armature: Any, skin: Skin | None, keep: Collection[str] = ()) -> None:
+        bones = armature.data.bones
+        self.skin = skin
+        self.names: list[str] = [bone.name for bone in bones]
+        self.index = {name: index for index, name in enumerate(self.names)}
+        self.words = [read_name(name) for name in self.names]
+        self.heads: Floats = np.array([bone.head_local for bone in bones], dtype=float)
+        self.tails: Floats = np.array([bone.tail_local for bone in bones], dtype=float)
+        self.rig_parent = [self.index[bone.parent.name] if bone.parent else None for bone in bones]
+        self.world_up = unit(np.linalg.inv(np.array(armature.matrix_world)[:3, :3])[:, 2])
+        self.area = np.zeros(len(bones))
+        """Each bone's share of the skin."""
+        if skin is not None:
+            shares = (skin.weights * skin.area[:, None]).ravel()
+            self.area = np.bincount(skin.bones.ravel(), shares, len(bones)) / shares.sum()
+
+        self.members = sorted(self._body(bones) | {self.index[name] for name in keep})
+        self._link(armature)
+        steps = [(bone, below) for bone in self.members if (below := self.children[bone])]
+        aimed = [self._points_at(bone, below) for bone, below in steps]
+        self.has_true_tails = sum(aimed) >= 0.6 * len(aimed)
+        """Imported bones often point anywhere."""
+        points = [point for bone in self.members for point in (self.heads[bone], self.tip(bone))]
+        self.size = length(np.ptp(points, axis=0))
+        while stand := [bone for bone in self.roots() if self._is_stand(bone, keep)]:
+            self.members = [bone for bone in self.members if bone not in stand]
+            self._link(armature)
+        self._join_loose_ends()
+
+    def roots(self) -> list[int]:
+        return [bone for bone in self.members if self.parent[bone] is None]
+
+    def lineage(self, bone: int | None) -> list[int]:
+        """A bone and those above it, upwards."""
+        found = []
+        while bone is not None:
+            found.append(bone)
+            bone = self.parent[bone]
+        return found
+
+    def rig_lineage(self, bone: int | None) -> list[int]:
+        """The same by the rig's own parenting."""
+        found = []
+        while bone is not None:
+            found.append(bone)
+            bone = self.rig_parent[bone]
+        return found
+
+    def nearest(self, bone: int | None, among: Container[int]) -> int | None:
+        return next((each for each in self.lineage(bone) if each in among), None)
+
+    def fork(self, bones: Iterable[int]) -> int | None:
+        """The lowest bone that all of these are, or hang from."""
+        first, *others = map(self.lineage, bones)
+        return next((bone for bone in first if all(bone in other for other in others)), None)
+
+    def subtree(self, bone: int) -> list[int]:
+        """Parents first."""
+        found = [bone]
+        for each in found:
+            found.extend(self.children[each])
+        return found
+
+    def tip(self, bone: int) -> Floats:
+        """Where a bone ends, going by its tail, or else by its skin or the bone before it."""
+        head, above = self.heads[bone], self.parent[bone]
+        if self.has_true_tails:
+            return self.tails[bone]
+        if self.skin is not None and self.area[bone] > _STRAY:
+            shares = (self.skin.weights * (self.skin.bones == bone)).sum(1) * self.skin.area
+            return 2 * np.average(self.skin.points, 0, shares) - head
+        if above is None or length(head - self.heads[above]) == 0:
+            return self.tails[bone]
+        return head + 0.6 * (head - self.heads[above])
+
+    def longest_path(self, bone: int) -> tuple[list[int], float]:
+        """The longest run of bones down from one, and its length."""
+        reach: dict[int, tuple[float, int | None]] = {}
+        for each in reversed(self.subtree(bone)):
+            head = self.heads[each]
+            ways = [(length(self.heads[c] - head) + reach[c][0], c) for c in self.children[each]]
+            reach[each] = max(ways) if ways else (length(self.tip(each) - head), None)
+        path = [bone]
+        while (onward := reach[path[-1]][1]) is not None:
+            path.append(onward)
+        return path, reach[bone][0]
+
+    def is_bare(self, bone: int) -> bool:
+        return self.skin is not None and self.area[bone] <= _STRAY
+
+    def _body(self, bones: Any) -> set[int]:
+        everything = range(len(bones))
+        moving = [i for i, bone in enumerate(bones) if bone.use_deform or self.area[i] > 0]
+        moving = moving or list(everything)
+        generated = [i for i in moving if self.names[i].startswith("DEF-")]
+        if len(generated) > 1 and any(name.startswith(("ORG-", "MCH-")) for name in self.names):
+            return set(generated)
+        if self.skin is not None:
+            # A bare bone at the end of a limb still shows which way the limb points.
+            fleshed = {i for i in moving if self.area[i] > 0}
+            moving = [i for i in moving if i in fleshed or self.rig_parent[i] in fleshed]
+        wanted = {above for bone in moving for above in self.rig_lineage(bone)}
+        body = {bone for bone in wanted if not self._is_helper(bone)}
+        return body or wanted
+
+    def _is_helper(self, bone: int) -> bool:
+        name = self.words[bone]
+        if name.is_helper and self.area[bone] > 20 * _STRAY:
+            return name.rank("twist roll tweak share corrective helper 捩") is not None
+        return name.is_helper
+
+    def _link(self, armature: Any) -> None:
+        among = {self.names[bone] for bone in self.members}
+        above = (bone_above(armature, name, among) for name in self.names)
+        self.parent: list[int | None] = [None] * len(self.names)
+        for bone, name in enumerate(above):
+            # Two deform bones can each stand above the other, through their twins.
+            if name is not None and bone not in self.lineage(self.index[name]):
+                self.parent[bone] = self.index[name]
+        self.children: list[list[int]] = [[] for _ in self.names]
+        for bone in self.members:
+            if (parent := self.parent[bone]) is not None:
+                self.children[parent].append(bone)
+
+    def _points_at(self, bone: int, below: list[int]) -> bool:
+        direction = unit(self.tails[bone] - self.heads[bone])
+        return bool((unit(self.heads[below] - self.heads[bone]) @ direction).max() > 0.9)
+
+    def _is_stand(self, bone: int, keep: Container[str]) -> bool:
+        """Whether a top bone only carries the figure about."""
+        below = self.children[bone]
+        if not below or self.names[bone] in keep:
+            return False
+        gap = min(length(self.heads[child] - self.heads[bone]) for child in below)
+        far, named = gap > _NEAR * self.size, self.words[bone].is_root
+        if self.skin is not None:
+            bare = self.area[bone] < (0.01 if named and far else _STRAY)
+            return bool(bare and (far or named or len(below) == 1))
+        at_origin = length(self.heads[bone]) < 1e-3 * self.size
+        return (named and (far or len(below) == 1)) or (
+            far and at_origin and not self._points_at(bone, below) and len(self.subtree(bone)) > 8
+        )
+
+    def _join_loose_ends(self) -> None:
+        """A foot may be parented to the root for its IK, and an export may flatten a rig."""
+        for root in sorted(self.roots(), key=lambda bone: len(self.subtree(bone)))[:-1]:
+            own = set(self.subtree(root))
+            others = [bone for bone in self.members if bone not in own and not self.is_bare(bone)]
+            if not others or self.words[root].is_prop:
+                continue
+            tips = np.array([self.tip(bone) for bone in others])
+            gaps = distance_to_segment(self.heads[root], self.heads[others], tips)
+            if gaps.min() < _NEAR * self.size:
+                # Of two bones that meet here, the one that ends here.
+                to_tips = np.linalg.norm(tips - self.heads[root], axis=1)
+                same_side = [self.words[b].side in (None, self.words[root].side) for b in others]
+                cost = gaps + 0.1 * to_tips + np.where(same_side, 0, self.size)
+                self.parent[root] = parent = others[cost.argmin()]
+                self.children[parent].append(root)

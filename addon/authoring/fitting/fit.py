@@ -1,0 +1,154 @@
+"""The whole fit: read the rig, plan its parts, shape and weigh them, and only then store them."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...basics import matrices
+from ...basics.errors import SceneError, scene_errors
+from ...basics.units import metres_per_unit
+from ...properties.access import tumble_of
+from ...properties.mapping import ROLES
+from .by_names import Roles
+from .colliders import fit_colliders
+from .figure import Figure
+from .generic import plan_generic
+from .humanoid import plan_humanoid
+from .masses import weigh
+from .parts import Plan
+from .roles import REQUIRED, check_roles, find_roles, is_humanoid, labels, missing
+from .selection import body_bones, plan_selection
+from .skin import read_skin
+from .storing import store_mapping, store_parts
+from .symmetry import find_symmetry
+
+KINDS = ("AUTO", "HUMANOID", "GENERIC")
+
+
+@dataclass(frozen=True)
+class FitReport:
+    kind: str
+    """HUMANOID or GENERIC."""
+    parts: list[str]
+    """The names of the bones that are simulated."""
+    mass: float
+    warnings: list[str]
+
+
+def fit_ragdoll(
+    armature: Object,
+    *,
+    kind: str = "AUTO",
+    use_mapping: bool = True,
+    bones: Collection[str] | None = None,
+    mass: float = 0.0,
+) -> FitReport:
+    """Make a ragdoll of an armature, or of the `bones` named. A `mass` of 0 kg suits its size."""
+    _check(armature, kind, bones, mass)
+    given = _given_mapping(armature) if use_mapping and kind != "GENERIC" else {}
+    chosen = None if bones is None else body_bones(armature, bones)
+    figure = Figure(armature, read_skin(armature), [*given.values(), *(chosen or ())])
+    symmetry = find_symmetry(figure)
+    warnings = []
+
+    roles: Roles = {}
+    if kind != "GENERIC":
+        roles = find_roles(figure, symmetry, {r: figure.index[n] for r, n in given.items()})
+        if kind == "HUMANOID" or given or is_humanoid(figure, roles):
+            check_roles(figure, roles, armature.name)
+        else:
+            if chosen is None and 0 < len(missing(roles)) < len(REQUIRED) / 3:
+                warnings.append(
+                    f'"{armature.name}" was fitted as Generic, as no bone was found for: '
+                    f"{labels(missing(roles))}. If it is a humanoid, name them in its Mapping"
+                )
+            roles = {}
+    humanoid = plan_humanoid(figure, roles) if roles else None
+    if chosen is not None:
+        plan = plan_selection(figure, symmetry, {figure.index[n] for n in chosen}, humanoid)
+    else:
+        plan = humanoid or plan_generic(figure, symmetry, None)
+
+    # A part of a humanoid is as thick and as heavy as it is in the whole.
+    planned = {part.bone for part in plan.parts}
+    rest = [part for part in (humanoid.parts if humanoid else ()) if part.bone not in planned]
+    whole = Plan([*plan.parts, *rest], plan.up, plan.ground)
+    with scene_errors():
+        shapes = fit_colliders(figure, symmetry, whole)
+        masses = weigh(whole, shapes, _metres(armature))
+    total = sum(masses[bone] for bone in planned)
+    masses = {bone: masses[bone] * (mass or total) / total for bone in planned}
+
+    store_parts(armature, figure, plan.parts, shapes, masses)
+    store_mapping(armature, figure, roles)
+    names = [figure.names[part.bone] for part in plan.parts]
+    return FitReport("HUMANOID" if roles else "GENERIC", names, mass or total, warnings)
+
+
+def obstacle_to_fit(armature: Any) -> str | None:
+    """Why an object cannot be fitted at all, if it cannot."""
+    if armature is None or armature.type != "ARMATURE":
+        subject = "Nothing is active" if armature is None else f'"{armature.name}" is no armature'
+        return f"{subject}. Select the character's armature"
+    name, override = armature.name, armature.override_library
+    if armature.data.is_editmode:
+        return f'"{name}" is in Edit Mode. Switch to Object Mode or Pose Mode'
+    if armature.library is not None or (override is not None and override.is_system_override):
+        return (
+            f'"{name}" is linked from another file and cannot be edited. '
+            "Use Object > Library Override > Make, or fit it in its own file"
+        )
+    return None
+
+
+def _check(armature: Any, kind: str, bones: Collection[str] | None, mass: float) -> None:
+    if reason := obstacle_to_fit(armature):
+        raise SceneError(reason)
+    name = armature.name
+    if kind not in KINDS:
+        raise SceneError(f'"{name}" cannot be fitted as {kind!r}. Choose from {", ".join(KINDS)}')
+    if not (math.isfinite(mass) and mass >= 0):
+        raise SceneError(f'"{name}" cannot weigh {mass} kg. Give a mass, or 0 to suit its size')
+    if not armature.data.bones:
+        raise SceneError(f'"{name}" has no bones. Add some in Edit Mode')
+    if bones is not None and not bones:
+        raise SceneError(f'No bone of "{name}" is selected. Select some, or fit the whole rig')
+    for bone in bones or ():
+        if bone not in armature.data.bones:
+            raise SceneError(f'"{name}" has no bone "{bone}". Name only bones that it has')
+    bpy.context.evaluated_depsgraph_get()  # A script may just have moved it.
+    scales = matrices.scales(np.array(armature.matrix_world))
+    if not (np.isfinite(scales).all() and scales.min() > 1e-6 * scales.max()):
+        raise SceneError(f'"{name}" is scaled to nothing. Give it and its parents a scale above 0')
+
+
+def _given_mapping(armature: Any) -> dict[str, str]:
+    mapping = tumble_of(armature).ragdoll.mapping
+    given = {role: name for role in ROLES if (name := getattr(mapping, role))}
+    seen: dict[str, str] = {}
+    for role, name in given.items():
+        if name not in armature.data.bones:
+            raise SceneError(
+                f'The Mapping of "{armature.name}" gives "{name}" as the {ROLES[role]}, but there '
+                "is no such bone. Choose another, or fit with Use Mapping off"
+            )
+        if seen.setdefault(name, role) != role:
+            raise SceneError(
+                f'The Mapping of "{armature.name}" gives "{name}" as both the {ROLES[seen[name]]} '
+                f"and the {ROLES[role]}. Choose a bone for each, or fit with Use Mapping off"
+            )
+    return given
+
+
+def _metres(armature: Any) -> float:
+    """In one of the armature's own units."""
+    scene = bpy.context.scene
+    if scene not in armature.users_scene and armature.users_scene:
+        scene = armature.users_scene[0]
+    scale = np.cbrt(abs(np.linalg.det(np.array(armature.matrix_world)[:3, :3])))
+    return float(scale) * metres_per_unit(scene)  # type: ignore[arg-type]

@@ -1,0 +1,142 @@
+"""Parts for any tree of bones: an animal, a tail, a chain."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics.matrices import unit
+from .figure import Figure
+from .limits import CLEARLY_BENT, ball, hinge
+from .lines import angle_between, length, square_to
+from .parts import Joint, Part, Plan
+from .symmetry import Symmetry
+
+_TINY = 0.3
+"""Of a typical bone's length."""
+_LEAST_SKIN = 0.002
+_MOST_IN_A_LEG = 5
+"""With more parts, a limb is a tentacle."""
+
+
+def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[int] | None) -> Plan:
+    """Of the whole figure, or of some of its bones."""
+    bones = _choose(figure, among)
+    above = {bone: figure.nearest(figure.parent[bone], bones) for bone in bones}
+    below = {bone: [each for each in bones if above[each] == bone] for bone in bones}
+    twins = symmetry.twins if symmetry else {}
+    across = symmetry.normal if symmetry else np.array([1.0, 0.0, 0.0])
+    parts: dict[int, Part] = {}
+    for bone in bones:
+        start = figure.heads[bone]
+        onward = [each for each in below[bone] if bone in twins or each not in twins]
+        end = _end(figure, bone, onward)
+        radius = 0.16 * length(end - start)
+        part = Part(bone, above[bone], start, end, (radius, radius), across, is_end=not onward)
+        if symmetry and bone not in twins:
+            part.lean = 0.2 * across  # Or an animal would stand on its four legs like a table.
+        parts[bone] = part
+    for bone, part in parts.items():
+        along = part.end - part.start
+        if part.parent is None:
+            hangs = among is not None and figure.rig_parent[bone] is not None
+            part.joint = ball(along, 0.8, 0.4) if hangs else None
+        elif symmetry and bone in twins:
+            part.joint = _limb_joint(figure, parts, part, symmetry)
+        else:
+            # A bone that carries limbs is part of a trunk, which is stiffer than a tail.
+            is_trunk = any(each in twins and each in parts for each in figure.subtree(bone))
+            part.joint = ball(along, 0.4, 0.25) if is_trunk else ball(along, 0.7, 0.4)
+    if figure.skin is None and symmetry:
+        _thicken_trunk(figure, parts, symmetry)
+    return Plan(list(parts.values()), figure.world_up)
+
+
+def _choose(figure: Figure, among: Collection[int] | None) -> list[int]:
+    """The bones that are worth a part, parents first."""
+    bones = [bone for root in figure.roots() for bone in figure.subtree(root)]
+    if among is not None:
+        bones = [bone for bone in bones if bone in among]
+    else:
+        bones = [bone for bone in bones if not _is_trimming(figure, bone)] or bones
+    wanted = set(bones)
+    spans = {
+        bone: length(_end(figure, bone, [c for c in figure.children[bone] if c in wanted]) - head)
+        for bone, head in zip(bones, figure.heads[bones], strict=True)
+    }
+    # The length below which half of all the length lies, so that many fingers do not count.
+    ordered = np.sort(list(spans.values()))
+    least = _TINY * ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]
+    chosen: dict[int, None] = {}
+    for bone in bones:
+        above = figure.nearest(figure.parent[bone], chosen)
+        if above is not None:
+            siblings = [
+                each for each in figure.children[figure.parent[bone] or 0] if each in wanted
+            ]
+            is_branch = len(siblings) > 1 and spans[bone] >= least
+            is_clear = length(figure.heads[bone] - figure.heads[above]) >= least
+            if not (is_clear or is_branch) or figure.longest_path(bone)[1] < least:
+                continue
+            if _is_segment(figure, bone, above):
+                continue
+        chosen[bone] = None
+    return list(chosen)
+
+
+def _is_trimming(figure: Figure, bone: int) -> bool:
+    names = [figure.words[each] for each in figure.lineage(bone)]
+    if any(name.is_detail or name.is_prop for name in names):
+        return figure.area[figure.subtree(bone)].sum() < 0.1 or names[0].is_prop
+    least = min(_LEAST_SKIN, 0.2 / len(figure.members))
+    return figure.skin is not None and figure.area[figure.subtree(bone)].sum() < least
+
+
+def _is_segment(figure: Figure, bone: int, above: int) -> bool:
+    """Rigify splits a limb's bone in two for the twist, and gives the second no original."""
+    name = figure.names[bone]
+    if name != f"{figure.names[above]}.001" or not name.startswith("DEF-"):
+        return False
+    original = figure.names[above].replace("DEF-", "ORG-", 1)
+    return original in figure.index and f"{original}.001" not in figure.index
+
+
+def _end(figure: Figure, bone: int, onward: list[int]) -> Floats:
+    head = figure.heads[bone]
+    if onward:
+        end = figure.heads[max(onward, key=lambda each: figure.longest_path(each)[1])]
+    else:
+        path = figure.longest_path(bone)[0]
+        end = figure.tip(path[-1] if len(figure.children[bone]) == 1 else bone)
+    return end if length(end - head) > 1e-4 * figure.size else figure.tails[bone]
+
+
+def _limb_joint(figure: Figure, parts: dict[int, Part], part: Part, symmetry: Symmetry) -> Joint:
+    along, parent = part.end - part.start, parts[part.parent or 0]
+    if parent.bone not in symmetry.twins:
+        return ball(along, 1.0, 0.4)
+    run = [bone for bone in figure.lineage(part.bone) if bone in parts and bone in symmetry.twins]
+    if sum(bone in parts for bone in figure.longest_path(run[-1])[0]) > _MOST_IN_A_LEG:
+        return ball(along, 0.7, 0.4)
+    before = parent.end - parent.start
+    if part.is_end and len(run) > 2:
+        return ball(along, 0.6, 0.3)
+    if len(run) == 2 and length(before) < 0.6 * length(along):
+        return ball(along, 0.9, 0.4)  # It hangs from a collar bone or a hip bone.
+    if angle_between(before, along) > CLEARLY_BENT:
+        return hinge(before, along, along)
+    if abs(unit(along) @ symmetry.normal) < 0.4:
+        # A straight leg under the body swings fore and aft, but nothing says which way it folds.
+        return Joint("HINGE", square_to(symmetry.normal, unit(along)), -math.pi / 2, math.pi / 2)
+    return ball(along, 0.8, 0.3)
+
+
+def _thicken_trunk(figure: Figure, parts: dict[int, Part], symmetry: Symmetry) -> None:
+    """With no skin to go by, a body is as wide as its limbs are apart."""
+    for part in parts.values():
+        if part.bone in symmetry.twins and part.parent not in (None, *symmetry.twins):
+            width = min(abs(float(symmetry.side(part.start))), 0.1 * figure.size)
+            for bone in figure.lineage(part.parent):
+                if bone in parts:
+                    parts[bone].girth = (max(parts[bone].girth[0], width),) * 2

@@ -1,0 +1,72 @@
+"""The plan of a ragdoll, before it is stored on the bones."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Joint:
+    type: str
+    axis: Floats
+    lower: float
+    upper: float
+    centre: Floats | None = None
+    cone: float = 0.0
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A box or a hull, or a capsule or a sphere as the points within `radius` of its corners."""
+
+    type: str
+    corners: Floats
+    """(n, 3)"""
+    axes: Floats
+    """The shape's own, as a rotation. A capsule runs along Y."""
+    radius: float = 0.0
+
+    def support(self, directions: Floats) -> Floats:
+        """How far it reaches along each direction."""
+        return (self.corners @ directions.T).max(0) + self.radius
+
+    @property
+    def size(self) -> Floats:
+        return np.ptp(self.corners @ self.axes, axis=0) + 2 * self.radius
+
+    @property
+    def middle(self) -> Floats:
+        local = self.corners @ self.axes
+        return self.axes @ (local.min(0) + local.max(0)) / 2
+
+
+@dataclass
+class Part:
+    bone: int
+    parent: int | None
+    """The part that it is joined to. With a joint but no parent, it hangs from the animation."""
+    start: Floats
+    end: Floats
+    girth: tuple[float, float]
+    """The two radii to expect of it, the first along `across`."""
+    across: Floats
+    joint: Joint | None = None
+    is_end: bool = False
+    """Whether nothing is joined to its far end, so that only the skin says where that is."""
+    is_flat: bool = False
+    """Whether a box suits it better than a capsule."""
+    share: float | None = None
+    """Of a humanoid's mass."""
+    lean: Floats = field(default_factory=lambda: np.zeros(3))
+    """Its centre of mass from its middle, in radii."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    parts: list[Part]
+    """Parents first."""
+    up: Floats
+    ground: float | None = None
+    """The height of the soles along `up`, going by the bones."""

@@ -1,0 +1,147 @@
+"""Decide whether a rig is a humanoid, and which bone plays each part."""
+
+import math
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics.errors import SceneError
+from ...basics.matrices import unit
+from ...properties.mapping import ROLES
+from .by_names import LIMBS, Roles, limbs_by_names
+from .by_structure import limbs_by_structure
+from .figure import Figure
+from .lines import angle_between, length
+from .stance import find_stance, limb_end
+from .symmetry import Symmetry
+from .trunk import find_trunk, middle
+
+_LONG_BONES = [f"{role}_{side}" for limb in LIMBS for role in limb[:2] for side in "lr"]
+REQUIRED = [role for role in ROLES if role in ("pelvis", "head", *_LONG_BONES)]
+_MOST_STOOP = math.radians(55)
+"""Between the trunk and the legs. An animal on all fours has about 90°."""
+
+
+def missing(roles: Roles) -> list[str]:
+    return [role for role in REQUIRED if role not in roles]
+
+
+def labels(roles: list[str]) -> str:
+    return ", ".join(ROLES[role] for role in roles)
+
+
+def find_roles(figure: Figure, symmetry: Symmetry | None, given: Roles) -> Roles:
+    """The best reading as a humanoid, which may lack parts. What the artist has given wins."""
+    if not missing(given):
+        return given
+    named = _completed(figure, limbs_by_names(figure), given)
+    if not missing(named) and _is_proportioned(figure, named):
+        if is_upright(figure, named):
+            return named
+    elif _lacks_a_bone(figure, named):
+        return named
+    for limbs in limbs_by_structure(figure, symmetry) if symmetry else ():
+        roles = _completed(figure, limbs, {})
+        if not missing(roles) and _is_proportioned(figure, roles) and is_upright(figure, roles):
+            return _overlaid(_sided(figure, roles), given)
+    return named
+
+
+def is_upright(figure: Figure, roles: Roles) -> bool:
+    down = middle(figure, roles, "thigh") - middle(figure, roles, "upper_arm")
+    legs = [limb_end(figure, roles, "foot", s) - figure.heads[roles[f"thigh_{s}"]] for s in "lr"]
+    arms = [
+        limb_end(figure, roles, "hand", s) - figure.heads[roles[f"upper_arm_{s}"]] for s in "lr"
+    ]
+    if max(angle_between(leg, down) for leg in legs) < _MOST_STOOP:
+        return True
+    # A figure may be modelled sitting. Its hands are then not on the ground with its feet.
+    return bool(unit(down) @ figure.world_up < -0.9 and (unit(arms[0]) @ unit(legs[0])) < 0.5)
+
+
+def is_humanoid(figure: Figure, roles: Roles) -> bool:
+    return not missing(roles) and _is_proportioned(figure, roles) and is_upright(figure, roles)
+
+
+def check_roles(figure: Figure, roles: Roles, rig: str) -> None:
+    if lacking := missing(roles):
+        raise SceneError(
+            f'"{rig}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
+            "Mapping and fit again, or fit it as Generic"
+        )
+    for upper, lower in _steps(roles):
+        a, b = roles[upper], roles[lower]
+        if b in figure.rig_lineage(a) or _span(figure, a, b) < 1e-4 * figure.size:
+            raise SceneError(
+                f'In the Mapping of "{rig}", the {ROLES[lower]} ("{figure.names[b]}") does not '
+                f'come after the {ROLES[upper]} ("{figure.names[a]}"). Choose bones that follow '
+                "one another down the limb"
+            )
+
+
+def _steps(roles: Roles) -> list[tuple[str, str]]:
+    pairs = [
+        (f"{limb[i]}_{s}", f"{limb[i + 1]}_{s}") for limb in LIMBS for i in (0, 1) for s in "lr"
+    ]
+    return [(upper, lower) for upper, lower in pairs if upper in roles and lower in roles]
+
+
+def _span(figure: Figure, a: int, b: int) -> float:
+    return length(figure.heads[a] - figure.heads[b])
+
+
+def _overlaid(found: Roles, given: Roles) -> Roles:
+    return {role: bone for role, bone in found.items() if bone not in given.values()} | given
+
+
+def _completed(figure: Figure, limbs: Roles, given: Roles) -> Roles:
+    limbs = _overlaid(limbs, given)
+    if any(f"{limb[0]}_{side}" not in limbs for limb in LIMBS for side in "lr"):
+        return _overlaid(_named_ends(figure), limbs)
+    return _overlaid(find_trunk(figure, limbs), limbs)
+
+
+def _named_ends(figure: Figure) -> Roles:
+    """So that a message does not ask for a head or a pelvis that is plainly there."""
+    return {
+        role: bone
+        for role, words in (("pelvis", "hips pelvis hip"), ("head", "head"))
+        for bone in reversed(figure.members)
+        if figure.words[bone].rank(words) is not None
+    }
+
+
+def _lacks_a_bone(figure: Figure, roles: Roles) -> bool:
+    """Whether a named hand or foot hangs straight from its upper bone: no guess can mend that."""
+    return any(
+        figure.parent[roles[f"{end}_{side}"]] == roles.get(f"{upper}_{side}", -1)
+        for upper, lower, end in LIMBS
+        for side in "lr"
+        if f"{end}_{side}" in roles and f"{lower}_{side}" not in roles
+    )
+
+
+def _is_proportioned(figure: Figure, roles: Roles) -> bool:
+    if len(set(roles.values())) < len(roles):
+        return False
+    if any(roles[upper] not in figure.lineage(roles[lower]) for upper, lower in _steps(roles)):
+        return False
+    for upper, lower, end in LIMBS:
+        spans: list[Floats] = []
+        for side in "lr":
+            top, joint = figure.heads[[roles[f"{upper}_{side}"], roles[f"{lower}_{side}"]]]
+            reach = length(limb_end(figure, roles, end, side) - joint)
+            spans.append(np.array([length(joint - top), reach]))
+        if np.max(spans) > 2.6 * np.min(spans):
+            return False
+    hips, shoulders = middle(figure, roles, "thigh"), middle(figure, roles, "upper_arm")
+    return bool((figure.heads[roles["head"]] - hips) @ unit(shoulders - hips) > 0)
+
+
+def _sided(figure: Figure, roles: Roles) -> Roles:
+    """With left and right as the figure's own facing has them."""
+    stance = find_stance(figure, roles, sides_are_known=False)
+    if (figure.heads[roles["thigh_l"]] - figure.heads[roles["thigh_r"]]) @ stance.left > 0:
+        return roles
+    other = {"_l": "_r", "_r": "_l"}
+    return {role[:-2] + other.get(role[-2:], role[-2:]): bone for role, bone in roles.items()}
