@@ -96,7 +96,7 @@ class JointRows:
         if not is_bearing.any():
             return self._strength
         (least, most), load = self._loads, self.joints.load[0, self.index[self.owner]]
-        borne = clamp(load, least, most) - least
+        borne = (clamp(load, least, most) - least) * self.joints.slackness[self.index[self.owner]]
         # Drag alone would let a dangling limb ooze for seconds. A knee under a body must not stick.
         dangling = (self._damping > 0) & (load < 1.5 * most)
         sticking = 1 + _STICTION * np.exp(-np.abs(rate) / _STICKING_RATE) * dangling

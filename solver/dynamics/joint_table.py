@@ -27,6 +27,8 @@ class Joints(Table):
     enabled: Flags = column(fill=False)
     collide: Flags = column(fill=False)
     tolerant: Flags = column(fill=False)
+    slackness: Floats = column(fill=1.0)
+    """The share of its bearing's friction that acts."""
     turns: Floats = column(3)
     load: Floats = column(2)
     """The force and torque of the last tick."""

@@ -56,9 +56,9 @@ def tick(stage: Stage, duration: float) -> Tick:
         if result.plan is not None:
             _carry_out(stage, result.plan)
         stage.place_parts(moved)
-        np.copyto(bodies.coasting, bodies.velocity)
         stage.forgiven.ease(bodies, result.duration)
         bodies.newly_posed[:] = False
+    np.copyto(bodies.coasting, bodies.velocity)
     if result.plan is None:
         recall_dormant(stage)
         stage.joint_pace = 0.0

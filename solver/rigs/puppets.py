@@ -65,7 +65,7 @@ class Puppets:
         if len(self._muscles.limbs):
             self._muscles.aim(bend, cue.strength, duration)
         rate = guide_rate(follow) + 4 / cue.time_left + MUSCLE_RATE * np.sqrt(cue.strength)
-        self.sockets.admit(bend[:, 1], -np.expm1(-rate * duration), follow >= 1)
+        self.sockets.admit(bend[:, 1], rate, follow >= 1, duration)
 
         bodies.newly_posed[body] |= (self._efforts[0] >= 1) & (follow < 1)
         # A limb caught behind something would otherwise jump when its follow reaches 1.

@@ -14,6 +14,8 @@ from ..joints.rows import Coordinate, Role
 from .anatomy import Anatomy
 
 _AXIS = np.array(Z)[:, None]
+_WAKING_RATE = 2.0
+"""In rad/s. The friction that stills a limp limb fades by this, or muscles would stop short."""
 
 
 class Sockets:
@@ -49,13 +51,15 @@ class Sockets:
         """A joint forgets this whenever one of its settings changes."""
         self._stage.joints.frames[:, 1, self._joint] = self._seated
 
-    def admit(self, bend: Floats, share: Floats, led: Flags) -> None:
+    def admit(self, bend: Floats, rate: Floats, led: Flags, duration: float) -> None:
         """`bend` (4, limb) is each limb's animated rotation in its parent.
 
-        Hinges go a `share` of the way to it. Where that is zero, the animation does not count.
+        `rate` is how quickly it is drawn there, in rad/s. At zero the animation does not count.
         """
         joints, blocks = self._stage.joints, self._stage.joint_blocks
-        bend, share, led = bend.take(self._limbs, -1), share[self._limbs], led[self._limbs]
+        bend, rate, led = bend.take(self._limbs, -1), rate[self._limbs], led[self._limbs]
+        joints.slackness[self._joint] = np.exp(-rate / _WAKING_RATE)
+        share = -np.expm1(-rate * duration)
         self._move_pins(bend, share)
         frames = np.stack([self._frames[:, 0], rotations.multiply(bend, self._seated)], 1)
         animated = Coordinates(frames, np.zeros((3, 2, len(share))), self._turns)
