@@ -1,5 +1,7 @@
 """Join two objects, or pin one to the world."""
 
+from itertools import product
+
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
@@ -7,17 +9,32 @@ from bpy.types import Object, Scene
 from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
 from ..basics.views import on_first_frame
-from ..properties.access import has_collider, parts_of, tumble_of
+from ..properties.access import (
+    has_collider,
+    is_ragdoll,
+    parts_of,
+    pose_bones,
+    ragdoll_bones,
+    tumble_of,
+)
 from ..properties.joint import JOINT_TYPES, TWO_ENDED
 from .bodies import can_be_body
 from .placing import link
 
 
-def add_joint(scene: Scene, a: Object | None, b: Object | None, kind: str = "BALL") -> Object:
+def add_joint(
+    scene: Scene,
+    a: Object | None,
+    b: Object | None,
+    kind: str = "BALL",
+    *,
+    bone_a: str = "",
+    bone_b: str = "",
+) -> Object:
     """A joint's Empty, placed where the two objects meet on the first frame.
 
     A side of None is the world, and the Empty is then at the other's origin. An object that is no
-    body becomes active.
+    body becomes active. An armature is held by the bone given, or else by the nearest.
     """
     labels = {identifier: label for identifier, label, *_ in JOINT_TYPES[1:]}
     sides = [obj for obj in (a, b) if obj is not None]
@@ -26,41 +43,68 @@ def add_joint(scene: Scene, a: Object | None, b: Object | None, kind: str = "BAL
     name = sides[0].name
     if kind not in labels:
         raise SceneError(f'Cannot join "{name}" by {kind!r}. Choose from {", ".join(labels)}')
-    if a == b:
+    if a == b and (bone_a == bone_b or not bone_a or not bone_b):
         raise SceneError(f'Cannot join "{name}" to itself. Choose two objects')
-    for obj in sides:
-        if not has_collider(obj) and not can_be_body(obj):
-            raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh')
+    held = [(obj, bone) for obj, bone in ((a, bone_a), (b, bone_b)) if obj is not None]
     with on_first_frame(scene):
-        pivot, size = _site(sides, kind)
+        for obj, bone in held:
+            _check(obj, bone)
+        pivot, size = _site(held, kind)
 
     empty = bpy.data.objects.new(labels[kind], None)
     joint = tumble_of(empty).joint
     joint.type, joint.a, joint.b = kind, a, b
+    joint.bone_a, joint.bone_b = bone_a, bone_b
     empty.location = pivot.tolist()
     empty.empty_display_type = "ARROWS"
     empty.empty_display_size = size / 3
     empty.show_in_front = True
     link(scene, empty)
     for obj in sides:
-        if not has_collider(obj):
+        if not has_collider(obj) and can_be_body(obj):
             tumble_of(obj).body.type = "ACTIVE"
     return empty
 
 
-def _site(sides: list[Object], kind: str) -> tuple[Floats, float]:
+def _check(obj: Object, bone: str) -> None:
+    bones = [each.name for each in pose_bones(obj)]
+    if bone and bone not in bones:
+        raise SceneError(f'"{obj.name}" has no bone "{bone}". Choose one of its bones, or none')
+    if not bones and not has_collider(obj) and not can_be_body(obj):
+        raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh')
+
+
+def _site(held: list[tuple[Object, str]], kind: str) -> tuple[Floats, float]:
     """Where the pivot goes, and the size of the smaller side."""
-    low, high = np.array([_bounds(obj) for obj in sides]).swapaxes(0, 1)
+    sides = [obj for obj, _ in held]
+    choices = product(*(_grips(obj, bone) for obj, bone in held))
+    low, high = min((np.swapaxes(choice, 0, 1) for choice in choices), key=_gap)
     size = float((high - low).max(axis=1).min())
     # The middle of the bounds' overlap or, on an axis where they are apart, of their gap.
     middle = (low.max(axis=0) + high.min(axis=0)) / 2
-    if kind == "WHEEL":  # Anywhere but at its middle, a wheel would wobble.
+    if kind == "WHEEL" and not sides[-1].pose:  # Anywhere but at its middle, a wheel would wobble.
         return _corners(sides[-1]).mean(axis=0), size
     if len(sides) == 2:
         return middle, size
     if kind in TWO_ENDED:  # The other end is the body's centre, so it needs room to hang.
         return middle + np.array((0, 0, 2 * size)), size
-    return np.array(sides[0].matrix_world.translation), size
+    return middle if sides[0].pose else np.array(sides[0].matrix_world.translation), size
+
+
+def _grips(obj: Object, name: str) -> list[tuple[Floats, Floats]]:
+    """The bounds of each thing that the joint might hold an object by."""
+    bones = pose_bones(obj)
+    if not bones or (has_collider(obj) and not name):
+        return [_bounds(obj)]
+    parts = ragdoll_bones(obj) if is_ragdoll(obj) else []
+    bones = [bone for bone in bones if bone.name == name] or parts or bones
+    ends = np.array([[obj.matrix_world @ end for end in (bone.head, bone.tail)] for bone in bones])
+    return list(zip(ends.min(axis=1), ends.max(axis=1), strict=True))
+
+
+def _gap(bounds: Floats) -> float:
+    low, high = bounds
+    return float(np.linalg.norm(np.maximum(low.max(axis=0) - high.min(axis=0), 0)))
 
 
 def _bounds(obj: Object) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from bpy.types import Object, Scene
 from mathutils import Euler, Matrix
 
 from ...solver import Recording
@@ -12,9 +13,10 @@ from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..capture.draft import Draft
-from ..capture.nodes import Node, carrier, has_plain_parent
-from ..properties.access import tumble_of
+from ..capture.nodes import Node, has_plain_parent
 from .angles import rotation_property, rotation_values
+from .bone_keys import BonePoser
+from .keyed_bones import KeyedBones, attached_bones
 
 
 @dataclass
@@ -30,17 +32,19 @@ class Channels:
 class Poser:
     """The scene must be on its first frame as the artist made it."""
 
-    def __init__(self, draft: Draft, recording: Recording) -> None:
+    def __init__(self, scene: Scene, draft: Draft, recording: Recording) -> None:
         self._draft, self._samples, self._recording = draft, draft.samples, recording
-        self._simulated = set(draft.simulated)
+        self._attached = attached_bones(scene) if draft.figures else {}
         self._rotations: dict[Node, Floats] = {}
-        self._posed: dict[Node, Floats] = {}
-        """Where the keys really put each bone, in its armature's space."""
+        self._posers: dict[Object, BonePoser] = {}
 
     def channels(self) -> list[Channels]:
-        result = [
-            self._bone(node) if node.bone else self._object(node) for node in self._draft.simulated
-        ]
+        result = []
+        for armature in self._draft.figures:
+            for name, keys in self._bones(armature).keys.items():
+                result.append(Channels(Node(armature, name), keys.values))
+                self._rotations[result[-1].node] = keys.rotation
+        result += [self._object(node) for node in self._draft.simulated if not node.bone]
         by_mode: dict[str, list[Channels]] = defaultdict(list)
         for item in result:
             by_mode[item.node.owner.rotation_mode].append(item)
@@ -63,17 +67,19 @@ class Poser:
 
     def _carried(self, node: Node) -> Floats:
         """Any node's world matrix once the simulation has moved whatever it hangs under."""
-        host = carrier(node, self._simulated)
+        host = self._draft.host(node)
         if host is None:
             return self._samples.world[node]
+        if host.bone:
+            bone = next(above for above in node.lineage() if above.obj == host.obj)
+            local = matrices.inverse(self._samples.world[bone]) @ self._samples.world[node]
+            return self._bones(bone.obj).world(bone.bone) @ local
         authored = self._samples.rigid[host]
         return self._body(host) @ (np.linalg.inv(authored) @ self._samples.world[node])
 
     def _wanted(self, node: Node) -> Floats:
-        """A simulated node's world matrix, at the scale that it starts with."""
-        stretch = self._samples.stretch(node) / self._samples.metres
-        if not node.bone:  # A bone stays under the parent that skews it; an object does not.
-            stretch = np.diag(np.diag(stretch))
+        """An active object's world matrix, at the scale that it starts with."""
+        stretch = np.diag(np.diag(self._samples.stretch(node))) / self._samples.metres
         return self._body(node) @ matrices.compose(stretch, np.zeros(3))
 
     def _parent_space(self, node: Node) -> Floats | None:
@@ -96,7 +102,7 @@ class Poser:
         result = Channels(node, unparent=space is None and obj.parent is not None)
 
         own_scale = np.array(obj.scale) * np.array(obj.delta_scale)
-        scale = _signed_scale(local[0], own_scale)
+        scale = matrices.signed_scale(local[0], own_scale)
         if not np.allclose(scale, own_scale, rtol=matrices.EVEN, atol=0):
             # Scale that came from a parent or a constraint. Here it leaves scale keys playing.
             result.values["delta_scale"] = (scale / np.array(obj.scale))[None]
@@ -108,40 +114,17 @@ class Poser:
         self._rotations[node] = _delta_rotation(obj).T @ rotation
         return result
 
-    def _bone(self, node: Node) -> Channels:
-        bone, parent = node.owner, node.parent
-        assert parent is not None
-        armature = self._carried(Node(node.obj))
-        into_armature = np.linalg.inv(armature)
-        above = self._posed.get(parent)
-        if above is None:
-            above = into_armature @ self._carried(parent)
-        local = _convert(bone.bone, into_armature @ self._wanted(node), above, invert=True)
-
-        even = matrices.is_even(armature) and matrices.is_even(self._samples.world[node][0])
-        location = local[:, :3, 3]
-        jointed = parent in self._simulated and tumble_of(bone).joint.type != "NONE"
-        if jointed and even:  # Not even the joint's tiny gap may stretch a limb.
-            location = np.repeat(location[:1], len(location), axis=0)
-        result = Channels(node, {"location": location})
-        scale = _signed_scale(local[0], np.array(bone.scale))
-        sizes = matrices.scales(local) * np.sign(scale)
-        if not even or not np.allclose(scale, bone.scale, rtol=matrices.EVEN, atol=0):
-            result.values["scale"] = sizes  # Under uneven scale, this keeps the bone's length.
-        else:
-            sizes = np.broadcast_to(scale, sizes.shape)
-        self._rotations[node] = rotation = matrices.rotation_part(local[:, :3, :3] * np.sign(scale))
-        keyed = matrices.compose(rotation * sizes[:, None], location)
-        self._posed[node] = _convert(bone.bone, keyed, above, invert=False)
-        return result
-
-
-def _signed_scale(matrix: Floats, like: Floats) -> Floats:
-    """A matrix's scale, negative on the same axes as `like` if that can be."""
-    signs = np.where(like < 0, -1.0, 1.0)
-    if (signs.prod() < 0) != matrices.is_mirrored(matrix):
-        signs[0] *= -1
-    return matrices.scales(matrix) * signs
+    def _bones(self, armature: Object) -> BonePoser:
+        if armature not in self._posers:
+            figure, node = self._draft.figures[armature], Node(armature)
+            self._posers[armature] = BonePoser(
+                figure,
+                KeyedBones(figure, self._attached[armature]).names,
+                {name: self._body(Node(armature, name)) for name in figure.anatomy.parts},
+                self._samples.world[node],
+                self._carried(node),
+            )
+        return self._posers[armature]
 
 
 def _delta_rotation(obj: Any) -> Floats:
@@ -150,29 +133,3 @@ def _delta_rotation(obj: Any) -> Floats:
     if obj.rotation_mode == "AXIS_ANGLE":
         return np.eye(3)
     return np.array(Euler(obj.delta_rotation_euler, obj.rotation_mode).to_matrix())
-
-
-def _convert(bone: Any, poses: Floats, above: Floats, *, invert: bool) -> Floats:
-    """A bone's keyed transform to its armature-space matrix, or with `invert` the other way.
-
-    `above` is its parent's armature-space matrix.
-    """
-    rest, parent = bone.matrix_local, bone.parent
-    parent_rest = parent.matrix_local if parent else Matrix.Identity(4)
-    if bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL":
-        space = np.linalg.inv(np.array(parent_rest)) @ np.array(rest)
-        if parent:
-            space = above @ space
-        return (np.linalg.inv(space) if invert else space) @ poses
-    aboves = np.broadcast_to(above if parent else np.eye(4), poses.shape).tolist()
-    converted = [
-        bone.convert_local_to_pose(
-            Matrix(pose),
-            rest,
-            parent_matrix=Matrix(matrix),
-            parent_matrix_local=parent_rest,
-            invert=invert,
-        )
-        for pose, matrix in zip(poses.tolist(), aboves, strict=True)
-    ]
-    return np.array(converted)

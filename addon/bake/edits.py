@@ -4,6 +4,7 @@ The bake holds a copy of every curve that it does not replace. Before the bake i
 whatever was changed in those copies goes back to the artist's own action.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -11,6 +12,7 @@ from bpy.types import Object
 
 from ..basics import actions
 from ..basics.actions import Curves
+from ..capture.wiring import switch_paths
 from ..properties.access import pose_bones, tumble_of
 from .curves import CurveCopy
 
@@ -29,6 +31,26 @@ def pose_stashes(obj: Object) -> list[tuple[Any, Any]]:
     return [(owner, stash) for owner, stash in pairs if stash.channels]
 
 
+def stashed_constraints(owner: Any, stash: Any) -> Iterator[tuple[Any, Any]]:
+    """Each note of a constraint that was switched off, with the constraint if it is still there."""
+    for note in stash.constraints:
+        constraint = owner.constraints.get(note.name)
+        if constraint is None and note.index < len(owner.constraints):  # It has been renamed.
+            constraint = owner.constraints[note.index]
+        if constraint is not None:
+            yield note, constraint
+
+
+def stashed_switches(obj: Object) -> list[str]:
+    """The data paths that could turn those constraints on again."""
+    return [
+        path
+        for owner, stash in pose_stashes(obj)
+        for _, constraint in stashed_constraints(owner, stash)
+        for path in switch_paths(constraint)
+    ]
+
+
 def other_curves(obj: Object) -> list[CurveCopy]:
     """The curves of the active action that a bake leaves to the artist."""
     baked = {
@@ -36,6 +58,7 @@ def other_curves(obj: Object) -> list[CurveCopy]:
         for owner, stash in pose_stashes(obj)
         for channel in stash.channels
     }
+    baked.update(stashed_switches(obj))
     played = actions.played_curves(obj.animation_data)
     return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
 

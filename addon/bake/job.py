@@ -56,7 +56,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     """Replace the scene's bake with this recording."""
     with stash.authored(scene):
         with staged(scene, ()):
-            channels = Poser(draft, recording).channels()
+            channels = Poser(scene, draft, recording).channels()
         stash.discard(stash.baked_objects(scene))
     write_keys(channels, draft.samples.frames)
     readings.write(scene, draft, recording)

@@ -26,8 +26,9 @@ def write_keys(channels: list[Channels], frames: range) -> None:
     for obj, items in by_object.items():
         versions.upgrade(obj)
         stash.stash_animation(obj)
+        animated = actions.animated_paths(obj)
         for item in items:
-            stash.stash_pose(item.node.owner, item.values)
+            stash.stash_pose(item.node.owner, item.values, animated)
             if item.unparent:
                 stash.stash_parent(obj)
         others = edits.other_curves(obj)
@@ -37,6 +38,10 @@ def write_keys(channels: list[Channels], frames: range) -> None:
         curves = actions.curves_in(action, slot)
         for item in items:
             writer.write(curves, item)
+        for path in filter(animated.__contains__, edits.stashed_switches(obj)):
+            # The artist's keys in the NLA would turn the constraint on again.
+            curve = actions.new_curve(curves, path, 0, "")
+            curve.keyframe_points.insert(frames.start, path.endswith("mute"))
         for copy in others:
             copy.write(curves)
         actions.assign(obj.animation_data, action, slot.handle if slot else actions.ANY_SLOT)

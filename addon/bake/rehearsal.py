@@ -104,7 +104,7 @@ def _turns(bone: Any, poses: Floats) -> Floats:
 
 def _rehearse(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]:
     """The names of the clips, and every pose in them."""
-    home = next(iter(armature.users_scene), bpy.context.scene)
+    home: Any = next(iter(armature.users_scene), bpy.context.scene)
     order = armature.pose.bones.keys()
     with _understudy(armature) as (scene, double):
         scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base

@@ -14,14 +14,13 @@ from mathutils import Matrix
 from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
+from ..capture.wiring import switch_paths
 from ..properties.access import pose_bones, tumble_of
 from ..properties.readings import forget_readings
 from . import edits
 from .moves import find_moves, take_moves
 
 _POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-_PLAYBACK = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1}
-"""How the active action must play for a bake to be seen as it is."""
 
 
 def baked_objects(scene: Scene) -> list[Object]:
@@ -87,13 +86,16 @@ def stash_animation(obj: Object) -> None:
     animation: Any = obj.animation_data_create()
     stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
     stash.last_slot_identifier = getattr(animation, "last_slot_identifier", "")
-    for name, value in _PLAYBACK.items():
+    for name, value in actions.PLAIN_PLAYBACK.items():
         setattr(stash, name, getattr(animation, name))
         setattr(animation, name, value)
 
 
-def stash_pose(owner: Any, keyed: Iterable[str]) -> None:
-    """Note an object's or bone's transform, and switch off whatever would override its keys."""
+def stash_pose(owner: Any, keyed: Iterable[str], animated: set[str]) -> None:
+    """Note an object's or bone's transform, and switch off whatever would override its keys.
+
+    `animated` are the data paths that the artist has keyed or driven.
+    """
     is_object = isinstance(owner, Object)
     stash = tumble_of(owner).stash.pose if is_object else tumble_of(owner).stash
     stash.rotation_mode = owner.rotation_mode
@@ -102,14 +104,16 @@ def stash_pose(owner: Any, keyed: Iterable[str]) -> None:
     for name in dict.fromkeys((*_POSE, *keyed)):
         channel = stash.channels.add()
         channel.name, channel.value = name, _padded(getattr(owner, name))
-        for curve in drivers:
-            if not curve.mute and curve.data_path == owner.path_from_id(name):
+        for index in range(len(getattr(owner, name))):
+            curve = drivers.find(owner.path_from_id(name), index=index)
+            if curve is not None and not curve.mute:
                 note = stash.drivers.add()
-                note.name, note.index = name, curve.array_index
+                note.name, note.index = name, index
     for index, constraint in enumerate(owner.constraints):
-        if constraint.enabled:
+        if constraint.enabled or not animated.isdisjoint(switch_paths(constraint)):
             note = stash.constraints.add()
-            note.name, note.index = constraint.name, index
+            note.name, note.index, note.was_off = constraint.name, index, not constraint.enabled
+            note.is_driven = any(not curve.mute for curve in _switch_drivers(constraint))
     _switch_overrides(owner, stash, on=False)
 
 
@@ -153,7 +157,7 @@ def _swap_animation(animation: Any, stash: Any) -> None:
     if actions.HAS_SLOTS and animation.action_slot is None:
         animation.last_slot_identifier = stash.last_slot_identifier
     stash.action, stash.slot_handle, stash.last_slot_identifier = action, handle, identifier
-    _swap_fields(animation, stash, _PLAYBACK)
+    _swap_fields(animation, stash, actions.PLAIN_PLAYBACK)
 
 
 def _swap_parent(obj: Any, stash: Any) -> None:
@@ -183,16 +187,19 @@ def _swap_pose(owner: Any, stash: Any) -> None:
 
 
 def _switch_overrides(owner: Any, stash: Any, *, on: bool) -> None:
-    for note in stash.constraints:
-        constraint = owner.constraints.get(note.name)
-        if constraint is None and note.index < len(owner.constraints):  # It has been renamed.
-            constraint = owner.constraints[note.index]
-        if constraint is not None:
-            constraint.enabled = on
+    for note, constraint in edits.stashed_constraints(owner, stash):
+        for driver in _switch_drivers(constraint) if note.is_driven else ():
+            driver.mute = not on
+        constraint.enabled = on and not note.was_off
     for note in stash.drivers:
         drivers = owner.id_data.animation_data.drivers
         if (curve := drivers.find(owner.path_from_id(note.name), index=note.index)) is not None:
             curve.mute = not on
+
+
+def _switch_drivers(constraint: Any) -> list[Any]:
+    drivers = constraint.id_data.animation_data.drivers
+    return [curve for curve in map(drivers.find, switch_paths(constraint)) if curve is not None]
 
 
 def _padded(value: Iterable[float]) -> tuple[float, ...]:

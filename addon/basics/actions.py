@@ -11,6 +11,13 @@ HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 ANY_SLOT = -1
 """The slot handle that stands for an action assigned by a Blender without slots."""
 
+PLAIN_PLAYBACK = {
+    "action_blend_type": "REPLACE",
+    "action_extrapolation": "HOLD",
+    "action_influence": 1,
+}
+"""How the active action must play for its keys to be seen as they are."""
+
 Curves: TypeAlias = Any
 """Whatever has the `fcurves` and `groups` of one user: an action, or later a channelbag."""
 
@@ -18,6 +25,10 @@ Curves: TypeAlias = Any
 def slot_handle(user: Any) -> int:
     """Of animation data or of an NLA strip."""
     return user.action_slot_handle if HAS_SLOTS else ANY_SLOT
+
+
+def plays_plainly(animation: Any) -> bool:
+    return all(getattr(animation, name) == value for name, value in PLAIN_PLAYBACK.items())
 
 
 def find_slot(action: Any, handle: int) -> Any:

@@ -22,6 +22,22 @@ def is_mirrored(matrix: Floats) -> bool:
     return bool(np.linalg.det(matrix[:3, :3]) < 0)
 
 
+def signed_scale(matrix: Floats, like: Floats) -> Floats:
+    """A matrix's scale, negative on the same axes as `like` if that can be."""
+    signs = np.where(like < 0, -1.0, 1.0)
+    if (signs.prod() < 0) != is_mirrored(matrix):
+        signs[0] *= -1
+    return scales(matrix) * signs
+
+
+def inverse(matrices: Floats) -> Floats:
+    """Finite even for a bone that is scaled to nothing to hide it."""
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:
+        return np.linalg.pinv(matrices)
+
+
 def is_even(matrices: Floats) -> bool:
     """Whether all of these keep shapes as they are, apart from size and mirroring."""
     linear = matrices[..., :3, :3]

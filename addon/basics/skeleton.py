@@ -6,6 +6,11 @@ from typing import Any
 from bpy.types import Object
 
 
+def twin_of(name: str) -> str:
+    """The name of the deform bone that a generated rig's bone would stand for."""
+    return "DEF-" + name.removeprefix("ORG-")
+
+
 def bone_above(armature: Object, name: str, among: Container[str]) -> str | None:
     """The nearest of some bones that a bone hangs from.
 
@@ -13,8 +18,7 @@ def bone_above(armature: Object, name: str, among: Container[str]) -> str | None
     """
     data: Any = armature.data
     for ancestor in data.bones[name].parent_recursive:
-        twin = "DEF-" + ancestor.name.removeprefix("ORG-")
-        for candidate in (ancestor.name, twin):
+        for candidate in (ancestor.name, twin_of(ancestor.name)):
             if candidate != name and candidate in among:
                 return candidate
     return None

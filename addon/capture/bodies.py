@@ -10,7 +10,7 @@ from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..properties.access import is_active, tumble_of
 from .colliders import Shapes, has_shape
-from .compounds import compound, fit_of, group_pieces, layers_of
+from .compounds import compound, fit_of, group_pieces, layers_of, with_pieces
 from .draft import Draft
 from .nodes import Node
 from .problems import warn_of_deforming
@@ -29,10 +29,7 @@ def add_bodies(draft: Draft, objects: list[Object], shapes: Shapes) -> None:
     for host, pieces in group_pieces(draft, objects).items():
         if host.bone:
             index = draft.indices[host]
-            entry = draft.shot.bodies[index]
-            assert entry.collider is not None
-            whole = compound(draft, host, entry.collider, pieces, shapes)
-            draft.shot.bodies[index] = replace(entry, collider=whole)
+            draft.shot.bodies[index] = with_pieces(draft, host, pieces, shapes)
         else:
             index = _add_body(draft, host, pieces, shapes)
         draft.indices.update(dict.fromkeys(pieces, index))

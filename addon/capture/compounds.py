@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Collider3, Compound3, Layers, Part3
+from ...solver import Body3, Collider3, Compound3, Layers, Part3, ShotBody, World3
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import IDENTITY, ZERO, Floats
 from ..basics import matrices
@@ -16,7 +16,7 @@ from ..properties.layers import to_bits
 from .colliders import Shapes, has_shape
 from .draft import Draft
 from .mass import volume_of
-from .nodes import Node, carrier
+from .nodes import Node
 from .primitives import Fit
 
 _OWN_KEYS = ("collider.friction", "collider.restitution", "body.enabled")
@@ -37,17 +37,16 @@ def fit_of(draft: Draft, node: Node, shapes: Shapes, stretch: Floats, *, dynamic
 
 def group_pieces(draft: Draft, objects: list[Object]) -> dict[Node, list[Node]]:
     """Each body, and each bone that carries something, with the objects that join its collider."""
-    simulated = set(draft.simulated)
-    owners = simulated | {Node(obj) for obj in objects if is_body(obj)}
+    owners = set(draft.simulated) | {Node(obj) for obj in objects if is_body(obj)}
     groups: dict[Node, list[Node]] = {}
     for node in map(Node, objects):
-        owner = carrier(node, owners)
+        owner = next((above for above in draft.lineage(node) if above in owners), None)
         if owner is None:
             raise SceneError(
                 f"{node.label} is a part, but has no body above it in this scene. "
                 "Parent it to an active or passive object, or make it a body itself"
             )
-        host = carrier(owner, simulated) or owner
+        host = draft.host(owner) or owner
         pieces = groups.setdefault(host, [])
         if host != node and (has_shape(node.obj) or not node.obj.children):
             pieces.append(node)
@@ -67,6 +66,26 @@ def compound(
         return own
     whole = Compound3([Part3(own.shape, own.offset, own.rotation), *parts])
     return replace(own, shape=whole, offset=ZERO, rotation=IDENTITY)
+
+
+def with_pieces(draft: Draft, host: Node, pieces: list[Node], shapes: Shapes) -> ShotBody:
+    """A ragdoll's part, with the shapes and the weight of what is parented to it."""
+    entry = draft.shot.bodies[draft.indices[host]]
+    own, body = entry.collider, entry.body
+    assert own is not None
+    assert body is not None
+    whole = compound(draft, host, own, pieces, shapes)
+    added = whole.shape.parts[1:] if isinstance(whole.shape, Compound3) else ()
+    if heavy := [part for part in added if part.density]:
+        assert body.mass is not None
+        load = World3().add(Collider3(Compound3(heavy)), Body3())
+        mass = body.mass + load.mass
+        centre = (
+            body.mass * np.array(body.center_of_mass) + load.mass * load.center_of_mass
+        ) / mass
+        density = body.mass / volume_of(own.shape)
+        body = replace(body, mass=mass, density=density, center_of_mass=centre)
+    return replace(entry, collider=whole, body=body)
 
 
 def _is_solid(draft: Draft, host: Node, node: Node) -> bool:
@@ -95,12 +114,13 @@ def _is_solid(draft: Draft, host: Node, node: Node) -> bool:
 
 def _part(draft: Draft, host: Node, node: Node, shapes: Shapes) -> Part3:
     samples, settings = draft.samples, tumble_of(node.obj)
-    active = not host.bone and is_active(host.obj)
-    fit = fit_of(draft, node, shapes, samples.stretch(node), dynamic=active or bool(host.bone))
+    active = bool(host.bone) or is_active(host.obj)
+    fit = fit_of(draft, node, shapes, samples.stretch(node), dynamic=active)
     place = np.linalg.inv(samples.start(host)) @ samples.start(node)
     density = 0.0
     # What is passive weighs nothing, and nor do its own parts.
-    if active and next(above for above in node.lineage() if is_body(above.obj)) == host:
+    bodies = (above for above in draft.lineage(node) if above == host or is_body(above.obj))
+    if active and next(bodies) == host:
         body = settings.body
         density = body.density if body.use_density else body.mass / volume_of(fit.shape)
     return Part3(

@@ -1,6 +1,6 @@
 """A shot in the making, with what ties it to the scene."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from ...solver import Body3, Collider3, Motion, Shot, ShotBody, Track
 from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
+from .figure import Figure
 from .nodes import Node
 from .samples import Samples
 
@@ -31,14 +32,46 @@ class Draft:
     shot: Shot
     samples: Samples
     simulated: list[Node]
-    """The nodes that get keys. Parent bones come before their children."""
+    """The active objects and the ragdolls' parts."""
     indices: dict[Node, int] = field(default_factory=dict)
     """Each node's body in the shot. A passive collider under a simulated body shares that one's."""
     nodes: list[Node] = field(default_factory=list)
     """The node whose frame each body of the shot has."""
     sites: dict[int, JointSite] = field(default_factory=dict)
     """By the joint's place in the shot."""
+    figures: dict[Object, Figure] = field(default_factory=dict)
+    """By armature."""
     warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._simulated = set(self.simulated)
+        self._scenery: dict[Node, int] = {}
+
+    def lineage(self, node: Node) -> Iterator[Node]:
+        """A node and all that take it along. A ragdoll's bone counts as its part."""
+        for above in node.lineage():
+            figure = self.figures.get(above.obj) if above.bone else None
+            if figure is None:
+                yield above
+                continue
+            if (part := figure.anatomy.owner(above.bone)) is not None:
+                yield Node(above.obj, part)
+            yield from self.lineage(Node(above.obj))
+            return
+
+    def host(self, node: Node) -> Node | None:
+        """The simulated node that this one is, or most closely hangs under."""
+        return next((above for above in self.lineage(node) if above in self._simulated), None)
+
+    def holder(self, node: Node) -> int:
+        """The body for a joint to hold a bone by: its host, or scenery that moves as it does."""
+        if (host := self.host(node)) is not None:
+            return self.indices[host]
+        if node not in self._scenery:
+            self.check_scale(node)
+            motion = self.motion(node) if self.samples.moves(node) else None
+            self._scenery[node] = self.add_body(node, None, motion=motion)
+        return self._scenery[node]
 
     def add_body(
         self,

@@ -8,6 +8,7 @@ from ..basics import matrices
 from ..properties.access import is_active, tumble_of
 from ..properties.joint import TWO_ENDED
 from .draft import Draft, JointSite
+from .joint_sides import bone_ends
 from .loads import Loads, Sides
 from .nodes import Node
 
@@ -46,7 +47,7 @@ def find_site(draft: Draft, loads: Loads, empty: Object, sides: Sides) -> JointS
             if marker is not None:
                 ends[which] = samples.start(Node(marker))[:3, 3]
             elif obj is not None:
-                ends[which] = _centre(draft, loads, obj)
+                ends[which] = _centre(draft, loads, obj, sides[which])
     into = np.linalg.inv([side_frame(draft, side) for side in sides])
     return JointSite(empty, sides, into @ matrices.compose(axes, np.array(ends)), travel)
 
@@ -58,8 +59,12 @@ def _axes(z: Floats, roughly_x: Floats) -> Floats:
     return np.column_stack([np.cross(y, z), y, z])
 
 
-def _centre(draft: Draft, loads: Loads, obj: Object) -> Floats:
+def _centre(draft: Draft, loads: Loads, obj: Object, side: int | None) -> Floats:
     node = Node(obj)
+    if side is not None and obj.type == "ARMATURE" and draft.nodes[side].bone:
+        if loads.is_dynamic(side):
+            return loads.weighed(side).centre
+        return np.mean(bone_ends(draft, draft.nodes[side]), axis=0)
     if is_active(obj):
         return loads.weighed(draft.indices[node]).centre
     middle = draft.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)

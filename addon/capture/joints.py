@@ -1,6 +1,6 @@
 """Empties to joints."""
 
-from typing import Any
+from typing import Any, cast
 
 from bpy.types import Object
 
@@ -11,16 +11,19 @@ from ..properties.access import tumble_of
 from ..properties.joint_limits import DEGREES
 from .draft import Draft, JointSite
 from .joint_settings import JointSettings, Series, bearing_of
+from .joint_sides import find_side
 from .joint_sites import end_markers, find_site
 from .loads import Loads, Sides
-from .nodes import Node, carrier
+from .nodes import Node
 
 
 def add_joints(draft: Draft, empties: list[Object]) -> None:
     simulated = set(draft.simulated)
     found = {empty: _sides(draft, Node(empty), simulated) for empty in empties}
     pairs = {empty: sides for empty, sides in found.items() if sides is not None}
-    loads = Loads(draft, list(pairs.values()))
+    # A spring on a hand has the whole figure to carry.
+    within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in draft.shot.joints]
+    loads = Loads(draft, [*pairs.values(), *within_ragdolls])
     for number, (empty, sides) in enumerate(pairs.items()):
         index, site = len(draft.shot.joints), find_site(draft, loads, empty, sides)
         settings = JointSettings(draft, loads, number, site)
@@ -63,7 +66,8 @@ def _describe(read: JointSettings, site: JointSite) -> tuple[Any, dict[str, Any]
 def _sides(draft: Draft, node: Node, simulated: set[Node]) -> Sides | None:
     """None for a joint that does nothing."""
     settings = tumble_of(node.obj).joint
-    a, b = (_side(draft, node, obj) for obj in (settings.a, settings.b))
+    a = find_side(draft, node, settings.a, settings.bone_a)
+    b = find_side(draft, node, settings.b, settings.bone_b)
     if a is not None and a == b:
         raise SceneError(
             f"The joint {node.label} has {draft.nodes[a].label} on both sides. "
@@ -76,19 +80,8 @@ def _sides(draft: Draft, node: Node, simulated: set[Node]) -> Sides | None:
         return None
     draft.check_scale(node)
     pin = Node(end_markers(node.obj)[a is not None] or node.obj)
-    if None in (a, b) and draft.samples.moves(pin) and carrier(pin, simulated) is None:
+    if None in (a, b) and draft.samples.moves(pin) and draft.host(pin) is None:
         # A pin in the world goes wherever its Empty is animated.
         index = draft.add_body(pin, None, motion=draft.motion(pin))
         return (index, b) if a is None else (a, index)
     return a, b
-
-
-def _side(draft: Draft, joint: Node, obj: Object | None) -> int | None:
-    if obj is None:
-        return None
-    if Node(obj) not in draft.indices:
-        raise SceneError(
-            f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
-            "Make it active or passive, or choose another"
-        )
-    return draft.indices[Node(obj)]

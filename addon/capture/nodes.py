@@ -1,6 +1,6 @@
 """Objects and bones as one kind of thing: a node, with a parent and a world matrix."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bpy.types import Object
@@ -41,11 +41,6 @@ class Node(NamedTuple):
         while node is not None:
             yield node
             node = node.parent
-
-
-def carrier(node: Node | None, simulated: Container[Node]) -> Node | None:
-    """The simulated node that this one is, or most closely hangs under."""
-    return next((above for above in node.lineage() if above in simulated), None) if node else None
 
 
 def has_plain_parent(obj: Object) -> bool:

@@ -8,9 +8,9 @@ from bpy.types import Object
 
 from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
-from ..properties.access import tumble_of
+from ..properties.access import is_ragdoll, ragdoll_bones, tumble_of
 from .draft import Draft
-from .nodes import Node, carrier
+from .nodes import Node
 
 
 def check_keyable(obj: Object) -> None:
@@ -32,11 +32,16 @@ def check_keyable(obj: Object) -> None:
 
 def check_numbers(obj: Object) -> None:
     """Blender lets a script or a driver put NaN in a property."""
-    for group in (tumble_of(obj).body, tumble_of(obj).collider, tumble_of(obj).joint):
-        for name in group.keys():  # noqa: SIM118
-            described = group.bl_rna.properties.get(name)
-            if described and described.type == "FLOAT" and np.isnan(getattr(group, name)).any():
-                raise SceneError(f'{described.name} of "{obj.name}" is not a number. Reset it')
+    nodes = [Node(obj)]
+    if is_ragdoll(obj):
+        nodes += [Node(obj, bone.name) for bone in ragdoll_bones(obj)]
+    for node in nodes:
+        own = tumble_of(node.owner)
+        for group in (own.body, own.collider, own.joint, own if node.bone else own.ragdoll):
+            for name in group.keys():  # noqa: SIM118
+                kind = group.bl_rna.properties.get(name)
+                if kind and kind.type == "FLOAT" and np.isnan(getattr(group, name)).any():
+                    raise SceneError(f"{kind.name} of {node.label} is not a number. Reset it")
 
 
 def warn_of_deforming(draft: Draft, obj: Object) -> None:
@@ -70,7 +75,7 @@ def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
         if node in simulated and node.parent is not None:
             sources.append(node.parent)
         for source in sources:
-            if source.obj != obj and (source.obj in ragdolls or carrier(source, simulated)):
+            if source.obj != obj and (source.obj in ragdolls or draft.host(source)):
                 draft.warnings.append(
                     f'{node.label} follows "{source.obj.name}", which is simulated, but the '
                     "simulation sees it as if that had not moved. Use a joint instead"

@@ -6,17 +6,37 @@ from bpy.types import Object
 from ...solver.algebra.arrays import Floats
 from ..basics.actions import key_values
 from .draft import Draft
+from .nodes import Node
 from .samples import Samples
 
 
 def add_pushes(draft: Draft, obj: Object, index: int) -> None:
     for name in ("force", "torque", "wake", "impulse", "angular_impulse"):
-        path = f"tumble.body.{name}"
-        values = draft.samples.series(obj, path)
-        if name.endswith("impulse") and (len(values) > 1 or values.any()):
-            values = _kicks(draft.samples, obj, path)
-        if values.any():
-            draft.add_track("body", index, name, values)
+        _add(draft, index, name, _pushes(draft.samples, obj, f"tumble.body.{name}"))
+
+
+def add_ragdoll_pushes(draft: Draft, armature: Object, parts: list[Node]) -> None:
+    bodies = [draft.shot.bodies[draft.indices[node]].body for node in parts]
+    masses = np.array([body.mass for body in bodies if body is not None])
+    blast = _pushes(draft.samples, armature, "tumble.ragdoll.impulse")
+    for node, share in zip(parts, masses / masses.sum(), strict=True):
+        for name in ("force", "torque", "impulse"):
+            path = f"{node.owner.path_from_id()}.tumble.body.{name}"
+            values = _pushes(draft.samples, armature, path)
+            shared = share * blast if name == "impulse" else 0.0
+            _add(draft, draft.indices[node], name, values + shared)
+
+
+def _add(draft: Draft, index: int, name: str, values: Floats) -> None:
+    if values.any():
+        draft.add_track("body", index, name, values)
+
+
+def _pushes(samples: Samples, obj: Object, path: str) -> Floats:
+    values = samples.series(obj, path)
+    if path.endswith("impulse") and (len(values) > 1 or values.any()):
+        return _kicks(samples, obj, path)
+    return values
 
 
 def _kicks(samples: Samples, obj: Object, path: str) -> Floats:

@@ -1,46 +1,77 @@
-"""Bones to bodies and joints. A part's frame is its bone's, without the scale."""
+"""An armature to a rig of bodies. A part's frame is its bone's, without the scale."""
 
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ...solver import BallJoint3, Body3, Collider3, HingeJoint3, Joint3
+from ...solver import Body3, Collider3, Limb, Rig
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
-from ..basics.skeleton import bone_above
 from ..properties.access import ragdoll_bones, tumble_of
+from .anatomy import Anatomy
 from .bone_shapes import bone_shape
 from .compounds import layers_of
 from .draft import Draft
-from .joint_settings import bearing_of, check_range
+from .figure import Figure
 from .nodes import Node
+from .pushes import add_ragdoll_pushes
+from .ragdoll_joints import add_part_joint
+from .rest_pose import RestPose
+
+_STRETCHED = 0.1
+"""A rig's own squash and stretch below this share is too slight to warn of."""
 
 
-def add_ragdoll(draft: Draft, armature: Object) -> None:
-    parts = [Node(armature, bone.name) for bone in ragdoll_bones(armature)]
-    _check(armature, parts)
+def add_parts(draft: Draft, armature: Object) -> None:
+    _check(armature)
+    anatomy = Anatomy(armature)
+    parts = [Node(armature, name) for name in anatomy.parts]
     for node in parts:
         draft.check_scale(node, throughout=True)  # Keys on a bone divide by its parent's scale.
-        _add_part(draft, node)
-    names = {node.bone for node in parts}
+    draft.figures[armature] = figure = Figure(anatomy, draft.samples, draft.shot.frame_rate)
+    trying = {name for name in anatomy.parts if _tries(figure, name)}
+    # A muscle aims at a pose against the part above, so it needs that one's animation too.
+    trying |= {anatomy.joined.get(name, name) for name in trying}
     for node in parts:
-        settings = tumble_of(node.owner).joint
-        chosen = settings.parent if settings.parent in armature.data.bones else node.bone
-        above = chosen if chosen in names - {node.bone} else bone_above(armature, chosen, names)
-        if above is not None and settings.type in ("BALL", "HINGE"):
-            draft.shot.joints.append(_joint(draft, Node(armature, above), node))
-    if not all(matrices.is_even(draft.samples.world[node][0]) for node in parts):
-        draft.warnings.append(
-            f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
-            "Give it and its bones one scale on all axes"
+        _add_part(draft, node, animated=node.bone in trying and draft.samples.moves(node))
+
+
+def add_rig(draft: Draft, armature: Object) -> None:
+    """The objects must be in the draft, since a part may carry one or hang from one."""
+    figure = draft.figures[armature]
+    parts = [Node(armature, name) for name in figure.anatomy.parts]
+    rest = RestPose(draft, figure.anatomy)
+    bearers, limbs = rest.weight_bearers(), []
+    for node in parts:
+        joint, anchors = add_part_joint(draft, figure, node)
+        limb = Limb(
+            draft.indices[node],
+            joint,
+            follow=_plain(figure.follow[node.bone]),
+            strength=_plain(figure.strength[node.bone]),
+            anchors=anchors,
+            bears_weight=node.bone in bearers,
         )
+        limbs.append(limb)
+    draft.shot.rigs.append(Rig(limbs))
+    draft.shot.ignored_pairs += rest.overlaps()
+    add_ragdoll_pushes(draft, armature, parts)
+    _warn(draft, figure)
 
 
-def _check(armature: Object, parts: list[Node]) -> None:
+def _tries(figure: Figure, name: str) -> bool:
+    return bool(figure.follow[name].any() or figure.strength[name].any())
+
+
+def _plain(values: Floats) -> float | Floats:
+    return values if np.ptp(values) else float(values[0])
+
+
+def _check(armature: Object) -> None:
     data: Any = armature.data
-    if not parts:
+    if not ragdoll_bones(armature):
         raise SceneError(
             f'No bone of "{armature.name}" is a ragdoll part. Turn its ragdoll off, '
             "or turn on Ragdoll Part for some bones"
@@ -51,56 +82,46 @@ def _check(armature: Object, parts: list[Node]) -> None:
         raise SceneError(f'"{armature.name}" shows its Rest Position. Switch it to Pose Position')
 
 
-def _add_part(draft: Draft, node: Node) -> None:
+def _add_part(draft: Draft, node: Node, *, animated: bool) -> None:
     ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
     stretch = draft.samples.stretch(node)
     shape, offset, rotation = bone_shape(node, stretch)
     collider = Collider3(
-        shape,
-        offset,
-        rotation=rotation,
-        friction=ragdoll.friction,
-        layers=layers_of(ragdoll),
+        shape, offset, rotation=rotation, friction=ragdoll.friction, layers=layers_of(ragdoll)
     )
     body = Body3(
         settings.body.mass,
+        velocity=np.array(ragdoll.velocity) * draft.samples.metres,
         angular_damping=ragdoll.damping,
         center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass),
     )
-    draft.add_body(node, collider, body)
+    draft.add_body(node, collider, body, draft.motion(node) if animated else None)
 
 
-def _joint(draft: Draft, parent: Node, node: Node) -> Joint3:
-    samples, settings = draft.samples, tumble_of(node.owner).joint
-    mirrored = matrices.is_mirrored(samples.stretch(node))
-    mirror = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
-    # Limits count from the rest pose, whatever pose the figure starts in.
-    rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
-    has_cone = settings.type == "BALL" and settings.use_cone
-    centre = settings.cone_axis if has_cone else settings.axis
-    lower = upper = None
-    if settings.use_limit:
-        lower, upper = settings.lower, settings.upper
-        check_range(node, np.array([lower]), np.array([upper]))
-        if mirrored:
-            lower, upper = -upper, -lower
-    fields: dict[str, Any] = {
-        "name": f"{node.obj.name}/{node.bone}",
-        "a": draft.indices[parent],
-        "b": draft.indices[node],
-        "anchor_a": (np.linalg.inv(samples.start(parent)) @ samples.start(node))[:3, 3],
-        "axis_a": rest @ (mirror * np.array(centre)),
-        "axis_b": mirror * np.array(settings.axis),
-        "rest_rotation": matrices.to_quaternions(rest),
-        "friction": settings.friction,
-        "tolerate_start": settings.tolerate_start,
-        **bearing_of(settings),
-    }
-    if settings.type == "HINGE":
-        return HingeJoint3(min_angle=lower, max_angle=upper, **fields)
-    cone = settings.cone_angle if has_cone else None
-    return BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
-
-
-def _rest_rotation(node: Node) -> Floats:
-    return matrices.rotation_part(np.array(node.owner.bone.matrix_local))
+def _warn(draft: Draft, figure: Figure) -> None:
+    armature, anatomy = figure.armature, figure.anatomy
+    if not matrices.is_even(draft.samples.world[Node(armature)][0]) or any(
+        np.ptp(sizes := matrices.scales(figure.world(name)[0])) > _STRETCHED * sizes.max()
+        for name in anatomy.parts
+    ):
+        draft.warnings.append(
+            f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
+            "Give it and its bones one scale on all axes"
+        )
+    for name in anatomy.parts:
+        node, parent = Node(armature, name), anatomy.wiring.parents.get(name, "")
+        holder = anatomy.owner(parent)
+        held = holder == name or holder == anatomy.joined.get(name)
+        if holder is None:
+            held = name in anatomy.hangers
+        if node.owner.bone.use_connect and not held:
+            draft.warnings.append(
+                f'{node.label} is connected to "{parent}", so keys cannot move it away from there. '
+                "Turn off Connected in Edit Mode, or join it to that bone"
+            )
+    host = draft.host(Node(armature))
+    if host is not None and any(_tries(figure, name) for name in anatomy.parts):
+        draft.warnings.append(
+            f'"{armature.name}" rides on {host.label}, which is simulated, but Follow and Strength '
+            "see its animation as if that had not moved. Use a joint instead"
+        )

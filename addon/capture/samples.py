@@ -1,5 +1,6 @@
 """The one place where time is sampled."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from ..basics.errors import SceneError
 from ..basics.units import metres_per_unit
 from .nodes import Movers, Node
 
-_SETTING_PATHS = ("tumble.", "gravity", "use_gravity")
+_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble\.|(use_)?gravity')
 
 
 @dataclass
@@ -81,13 +82,16 @@ def sample(scene: Scene, nodes: Iterable[Node]) -> Samples:
     for node, series_of_poses in world.items():
         if not np.isfinite(series_of_poses).all():
             raise SceneError(f"The transform of {node.label} is not a number. Reset it")
-    rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
     settings = {key: np.array(series) for key, series in values.items()}
+    for (block, path), numbers in settings.items():
+        if numbers.dtype.kind == "f" and np.isnan(numbers).any():
+            raise SceneError(f'The keys or driver of {path} on "{block.name}" give NaN. Mend them')
+    rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
     return Samples(frames, metres_per_unit(scene), world, rigid, settings)
 
 
 def _keyed_settings(block: Object | Scene) -> list[str]:
-    paths = [path for path in sorted(animated_paths(block)) if path.startswith(_SETTING_PATHS)]
+    paths = filter(_SETTING_PATH.match, sorted(animated_paths(block)))
     return [path for path in paths if _resolves(block, path)]
 
 

@@ -10,11 +10,12 @@ from ..properties import access, versions
 from .bodies import add_bodies
 from .colliders import Shapes
 from .draft import Draft
+from .joint_sides import held_armatures
 from .joint_sites import end_markers
 from .joints import add_joints
 from .nodes import Node
 from .problems import check_numbers, warn_of_feedback
-from .ragdolls import add_ragdoll
+from .ragdolls import add_parts, add_rig
 from .samples import Samples, sample
 
 
@@ -28,8 +29,9 @@ def players(scene: Scene) -> list[Object]:
 
 
 def markers(cast: list[Object]) -> list[Object]:
-    """The objects that only say where a joint ends."""
-    return [end for obj in cast if access.is_joint(obj) for end in end_markers(obj) if end]
+    """The objects that only say where a joint ends: its markers, and armatures that it holds."""
+    joints = filter(access.is_joint, cast)
+    return [end for obj in joints for end in (*end_markers(obj), *held_armatures(obj)) if end]
 
 
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
@@ -52,8 +54,10 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
             "Turn it off while baking"
         )
     for armature in ragdolls:
-        add_ragdoll(draft, armature)
+        add_parts(draft, armature)
     add_bodies(draft, bodies, Shapes(depsgraph))
+    for armature in ragdolls:
+        add_rig(draft, armature)
     add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
     warn_of_feedback(draft, bodies)
     return draft
@@ -61,6 +65,8 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
 
 def _watched(cast: list[Object], simulated: list[Node]) -> Iterator[Node]:
     yield from map(Node, cast + markers(cast))
+    for obj in [*filter(access.is_ragdoll, cast), *markers(cast)]:
+        yield from (Node(obj, bone.name) for bone in access.pose_bones(obj))
     for node in simulated:
         yield node
         if (parent := node.parent) is not None:

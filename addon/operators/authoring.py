@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import EnumProperty
 from bpy.types import Object
 
-from ..authoring.bodies import can_be_body, is_ragdoll_skin, set_body_type
+from ..authoring.bodies import can_be_body, set_body_type
 from ..authoring.joints import add_joint
 from ..authoring.placing import select_only
 from ..properties.access import has_collider, is_ragdoll
@@ -24,6 +25,28 @@ _ACTIONS = {
 def selected_bodies(context: Any) -> list[Object]:
     """The selected objects that are bodies or parts, or could be."""
     return [obj for obj in context.selected_objects if has_collider(obj) or can_be_body(obj)]
+
+
+def _selected_sides(context: Any) -> list[tuple[Object, str]]:
+    """What a joint would hold, with its bone if one is chosen. The active one comes first."""
+    chosen = sorted(context.selected_objects, key=lambda obj: obj != context.active_object)
+    posing = context.active_pose_bone if context.mode == "POSE" else None
+    if posing is not None:
+        chosen.insert(0, posing.id_data)
+    objects = dict.fromkeys(map(_figure_of, chosen))
+    sides = [(obj, "") for obj in objects if obj.pose or has_collider(obj) or can_be_body(obj)]
+    if posing is not None:
+        sides[0] = (posing.id_data, posing.name)
+        others = [bone for bone in context.selected_pose_bones or () if bone != posing]
+        if len(others) == 1 and all(obj == others[0].id_data for obj, _ in sides[1:]):
+            sides[1:] = [(others[0].id_data, others[0].name)]
+    return sides
+
+
+def _figure_of(obj: Any) -> Object:
+    """A click on a character selects its skin, which stands for its ragdoll."""
+    rigs = (item.object for item in obj.modifiers if item.type == "ARMATURE" and item.object)
+    return next(filter(is_ragdoll, rigs), obj)
 
 
 class TUMBLE_OT_set_body_type(TumbleOperator):
@@ -53,22 +76,23 @@ class TUMBLE_OT_add_joint(TumbleOperator):
     bl_description = (
         "Add a joint where the two selected objects meet. The active one is Body A, "
         "and one that is not yet a body becomes active. A single object is pinned to the world "
-        "at its origin"
+        "at its origin. In Pose Mode, the joint holds the active bone"
     )
 
     type: EnumProperty(name="Type", items=JOINT_TYPES[1:], default="BALL")
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if context.mode != "OBJECT":
-            return "Switch to Object Mode"
-        if any(is_ragdoll(obj) or is_ragdoll_skin(obj) for obj in context.selected_objects):
-            return "A ragdoll cannot be joined. Deselect it"
-        if len(selected_bodies(context)) not in (1, 2):
+        if context.mode not in ("OBJECT", "POSE"):
+            return "Switch to Object Mode or Pose Mode"
+        if len(_selected_sides(context)) not in (1, 2):
             return "Select two objects to join, or one to pin to the world"
         return None
 
     def run(self, context: Any) -> None:
-        chosen = sorted(selected_bodies(context), key=lambda obj: obj != context.active_object)
-        a = chosen[0] if len(chosen) == 2 else None
-        select_only(add_joint(context.scene, a, chosen[-1], self.type))
+        *others, (b, bone_b) = _selected_sides(context)
+        a, bone_a = others[0] if others else (None, "")
+        empty = add_joint(context.scene, a, b, self.type, bone_a=bone_a, bone_b=bone_b)
+        if context.mode == "POSE":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select_only(empty)

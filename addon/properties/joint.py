@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 from bpy.types import Object, PropertyGroup
 
 from .access import has_collider
@@ -33,7 +33,16 @@ TWO_ENDED = frozenset({"DISTANCE", "SPRING"})
 
 
 def _can_join(_joint: PropertyGroup, obj: Object) -> bool:
-    return has_collider(obj)
+    return has_collider(obj) or obj.type == "ARMATURE"
+
+
+def _bone(side: str) -> Any:
+    return StringProperty(
+        name=f"Bone {side}",
+        description=f"The bone that the joint holds, if Body {side} is an armature. Leave it empty "
+        "for the one nearest this Empty",
+        **STEADY,
+    )
 
 
 def _end(side: str) -> Any:
@@ -69,6 +78,8 @@ class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreak
         poll=_can_join,
         **STEADY,
     )
+    bone_a: _bone("A")
+    bone_b: _bone("B")
     enabled: BoolProperty(
         name="Enabled",
         description="Key this off to let go. Keyed on again, it pulls the bodies back into place",

@@ -29,6 +29,8 @@ class TumbleStashedItem(PropertyGroup):
 
     index: IntProperty(**STEADY)
     digest: StringProperty(**STEADY)
+    was_off: BoolProperty(description="Of a constraint that keys or a driver turn on", **STEADY)
+    is_driven: BoolProperty(description="Of a constraint that a driver turns on", **STEADY)
 
 
 class TumblePoseStash(PropertyGroup):

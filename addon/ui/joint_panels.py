@@ -46,6 +46,13 @@ def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
         layout.label(text=f"Breaks on frame {stored.break_frame}", icon="UNLINKED")
 
 
+def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
+    layout.prop(joint, side, placeholder="World", text=label)
+    obj = getattr(joint, side)
+    if obj is not None and obj.type == "ARMATURE":
+        layout.prop_search(joint, f"bone_{side}", obj.data, "bones", text="Bone")
+
+
 def _is_rigid(joint: Any) -> bool:
     """Whether it has no motion for friction to resist."""
     rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
@@ -65,8 +72,8 @@ class TUMBLE_PT_joint(PropertiesPanel):
         if not is_joint(context.object):
             return
         wheel = joint.type == "WHEEL"
-        layout.prop(joint, "a", placeholder="World", text="Chassis" if wheel else "Body A")
-        layout.prop(joint, "b", placeholder="World", text="Wheel" if wheel else "Body B")
+        _draw_side(layout, joint, "a", "Chassis" if wheel else "Body A")
+        _draw_side(layout, joint, "b", "Wheel" if wheel else "Body B")
         if wheel:
             layout.prop(joint, "axle")
         if joint.type in TWO_ENDED:

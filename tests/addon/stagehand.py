@@ -48,13 +48,24 @@ def ragdoll(**arguments):
 
 def key(owner, name, values):
     """Linear keys from a {frame: value} mapping."""
+    path = path_to(owner, name)
     for frame, value in values.items():
         setattr(owner, name, value)
-        owner.keyframe_insert(name, frame=frame)
+        owner.id_data.keyframe_insert(path, frame=frame)
     for curve in curves(owner.id_data):
-        if curve.data_path == owner.path_from_id(name) and not isinstance(value, bool):
+        if curve.data_path == path and not isinstance(value, bool):
             for point in curve.keyframe_points:
                 point.interpolation = "LINEAR"
+
+
+def path_to(owner, name):
+    """Blender cannot find the way to a group of settings on a bone by itself."""
+    pose = getattr(owner.id_data, "pose", None)
+    for bone in pose.bones if pose else ():
+        for group in ("tumble", "tumble.body"):
+            if bone.path_resolve(group) == owner:
+                return f"{bone.path_from_id()}.{group}.{name}"
+    return owner.path_from_id(name)
 
 
 def curves(obj):

@@ -56,15 +56,8 @@ def test_one_object_hangs_below_a_rod():
     assert_allclose(baked_path(bob)[-1], (1, 2, 3), atol=1e-3)
 
 
-def test_joining_takes_one_object_or_two_and_no_ragdoll(scene):
-    figure = ragdoll()
-    add()
-    for piece in (figure, *figure.children):
-        piece.select_set(True)
-        with pytest.raises(RuntimeError, match="ragdoll cannot be joined"):
-            bpy.ops.tumble.add_joint()
-        piece.select_set(False)
-    boxes = [bpy.context.object, add(), add()]
+def test_joining_takes_one_object_or_two(scene):
+    boxes = [add(), add(), add()]
     for selected in (True, False):
         for box in boxes:
             box.select_set(selected)

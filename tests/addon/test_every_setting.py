@@ -2,9 +2,11 @@
 
 import pickle
 
+import numpy as np
 import pytest
+from bpy.types import PropertyGroup
 
-from stagehand import add, configure, empty, joint, key, shot
+from stagehand import add, configure, joint, key, ragdoll, shot
 from tumble.addon.properties.joint_limits import DEGREES
 
 LIMITED = dict.fromkeys(DEGREES, "LIMITED")
@@ -30,12 +32,22 @@ SETUPS = {
         {"type": "SIX_DOF", **LIMITED, **ON, **STRONG},
     ],
 }
+BONE = 'pose.bones["thigh.L"].tumble'
+RAGDOLL_SETUPS = {
+    "tumble.ragdoll": [{}],
+    BONE: [{"use_follow": True, "use_strength": True, "follow": 0.5, "strength": 0.5}],
+    f"{BONE}.body": [{}],
+    f"{BONE}.collider": [{}, {"shape": "BOX"}],
+    f"{BONE}.joint": [{"use_bearing_friction": True}],
+}
 
 
 def another_value(group, described, spare):
     value = getattr(group, described.identifier)
     if described.type == "POINTER":
         return spare
+    if described.type == "STRING":
+        return "head"
     if described.type == "ENUM":
         return next(
             item.identifier
@@ -46,16 +58,22 @@ def another_value(group, described, spare):
     return [change(old) for old in value] if described.array_length else change(value)
 
 
-@pytest.mark.parametrize("section", SETUPS)
-def test_every_setting_reaches_the_shot(scene, section):
-    scene.frame_end = 3
-    obj, spare = add(), add(location=(1, 2, 3))
-    owner = joint("BALL", None, obj, (0, 0, 2)) if section == "joint" else obj
-    declared = getattr(empty().tumble, section).bl_rna.properties
-    idle = {item.identifier for item in declared if item.is_runtime} - {"name"}
-    assert len(idle) >= 11
-    for setup in SETUPS[section]:
-        group = configure(getattr(owner.tumble, section), **setup)
+def idle_settings(group, setups, spare=None, only=None):
+    """The names of a group's own settings that change nothing under any of the setups."""
+    declared = group.bl_rna.properties
+    idle = {
+        item.identifier
+        for item in declared
+        if item.is_runtime
+        and item.type != "COLLECTION"
+        and not (
+            item.type == "POINTER" and isinstance(getattr(group, item.identifier), PropertyGroup)
+        )
+    } - {"name"}
+    assert len(idle) >= 4
+    idle &= only or idle
+    for setup in setups:
+        configure(group, **setup)
         before = pickle.dumps(shot())
         for name in sorted(idle):
             described, old = declared[name], getattr(group, name)
@@ -65,10 +83,49 @@ def test_every_setting_reaches_the_shot(scene, section):
             works = pickle.dumps(shot()) != before
             if works and described.is_animatable:
                 key(group, name, {2: new, 1: old})
-                taken = shot()
-                works = bool(taken.tracks or any(body.motion for body in taken.bodies))
-                owner.animation_data_clear()
+                works = changes_in_time(shot())
+                group.id_data.animation_data_clear()
             setattr(group, name, old)
             assert pickle.dumps(shot()) == before, name
             idle -= {name} if works else set()
+    return idle
+
+
+def changes_in_time(taken):
+    limbs = [limb for rig in taken.rigs for limb in rig.limbs]
+    efforts = any(np.ptp(limb.follow) or np.ptp(limb.strength) for limb in limbs)
+    return bool(efforts or taken.tracks or any(body.motion for body in taken.bodies))
+
+
+@pytest.mark.parametrize("section", SETUPS)
+def test_every_setting_reaches_the_shot(scene, section):
+    scene.frame_end = 3
+    obj, spare = add(), add(location=(1, 2, 3))
+    owner = joint("BALL", None, obj, (0, 0, 2)) if section == "joint" else obj
+    group = getattr(owner.tumble, section)
+    idle = idle_settings(group, SETUPS[section], spare)
+    if section == "joint":
+        assert idle == {"bone_a", "bone_b"}
+        owner.location = (0, 0, 0)
+        idle = idle_settings(group, [{"type": "BALL", "a": ragdoll(), "b": ragdoll()}], only=idle)
     assert idle == set()
+
+
+@pytest.mark.parametrize("section", RAGDOLL_SETUPS)
+def test_every_setting_of_a_ragdoll_and_its_bones_reaches_the_shot(scene, section):
+    scene.frame_end = 3
+    add(location=(5, 0, 0))  # Something must move while the ragdoll is off.
+    group = ragdoll().path_resolve(section)
+    assert idle_settings(group, RAGDOLL_SETUPS[section]) <= {"use_mirror"}  # It is for editing.
+
+
+def test_a_hulls_corners_reach_the_shot():
+    collider = configure(
+        ragdoll().pose.bones["pelvis"].tumble.collider, shape="HULL", size=(1, 2, 3)
+    )
+    corners = np.vstack([np.eye(3), np.zeros(3)]) - 0.5
+    for corner in corners:
+        collider.points.add().co = corner
+    np.testing.assert_allclose(
+        shot().bodies[0].collider.shape.points, corners * (1, 2, 3), atol=1e-6
+    )

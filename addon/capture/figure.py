@@ -1,0 +1,88 @@
+"""Where each bone of a ragdoll is within the part that carries it, on every frame.
+
+The joints' anchors and the baked keys both come from here, which keeps the skin whole.
+"""
+
+import numpy as np
+
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from ..properties.access import tumble_of
+from .anatomy import Anatomy
+from .holding import held, play_shares
+from .nodes import Node
+from .samples import Samples
+
+_NOISE = 1e-5
+"""Relative. Blender's matrices are single precision."""
+
+
+class Figure:
+    """Matrices are (frames, 4, 4), in scene units."""
+
+    def __init__(self, anatomy: Anatomy, samples: Samples, frame_rate: float) -> None:
+        self.anatomy, self.armature, self._samples = anatomy, anatomy.armature, samples
+        self.follow = {name: self._effort(name, "follow") for name in anatomy.parts}
+        self.strength = {name: self._effort(name, "strength") for name in anatomy.parts}
+        self._shares = {
+            name: play_shares(self.follow[name], self.strength[name], frame_rate)
+            for name in anatomy.parts
+        }
+        self._size = max(np.ptp([self.world(name)[0, :3, 3] for name in anatomy.parts], axis=0))
+        self.mounts: dict[str, Floats] = {}
+        """The parts, and the bones that are held against their animation, in their part's frame."""
+        for name in anatomy.parts:
+            stretch = np.linalg.inv(samples.rigid[Node(self.armature, name)]) @ self.world(name)
+            self.mounts[name] = held(stretch, self._shares[name])
+        for name in sorted(anatomy.structural, key=lambda name: len(anatomy.lineage(name))):
+            if (placed := self._held_in_part(name)) is not None:
+                self.mounts[name] = placed
+
+    def world(self, name: str) -> Floats:
+        """A bone's animation."""
+        poses = self._samples.world[Node(self.armature, name)]
+        return np.broadcast_to(poses, (len(self._samples.frames), 4, 4))
+
+    def mount(self, name: str) -> str | None:
+        """The bone against which this one keeps its animation. None is the armature."""
+        return next((each for each in self.anatomy.lineage(name) if each in self.mounts), None)
+
+    def in_part(self, name: str) -> Floats:
+        """Of a bone that a part carries, in the frame of that part's body."""
+        mount = self.mount(name)
+        assert mount is not None
+        if mount == name:
+            return self.mounts[name]
+        return self.mounts[mount] @ matrices.inverse(self.world(mount)) @ self.world(name)
+
+    def anchors(self, part: str) -> Floats:
+        """(frames, 3): a joined part's head, in the frame of the part above it."""
+        above = self.anatomy.above[part]
+        local = matrices.inverse(self.world(above)) @ self.world(part)
+        heads = matrices.compose(np.eye(3), local[:, :3, 3])
+        shares = self._shares[self.anatomy.joined[part]]
+        return self.steadied((self.in_part(above) @ held(heads, shares))[:, :3, 3])
+
+    def steadied(self, points: Floats) -> Floats:
+        """(frames, 3), or (1, 3) if they differ only by rounding."""
+        return points if np.ptp(points, axis=0).max() > _NOISE * self._size else points[:1]
+
+    def _held_in_part(self, name: str) -> Floats | None:
+        """None if holding the bone changes nothing."""
+        anatomy, world = self.anatomy, self.world(name)
+        shares, above = self._shares[anatomy.lineage(name)[-1]], anatomy.above[name]
+        if (shares == 1).all() or not matrices.scales(world).all():
+            return None
+        local = matrices.inverse(self.world(above)) @ world
+        placed, playing = self.in_part(above) @ held(local, shares), self.in_part(name)
+        change = np.abs(placed - playing).max(axis=0)
+        turned = change[:3, :3].max() > _NOISE * matrices.scales(world).max()
+        return placed if turned or change[:3, 3].max() > _NOISE * self._size else None
+
+    def _effort(self, name: str, setting: str) -> Floats:
+        bone = Node(self.armature, name).owner
+        own = getattr(tumble_of(bone), f"use_{setting}")
+        group = f"{bone.path_from_id()}.tumble" if own else "tumble.ragdoll"
+        limits = tumble_of(bone).bl_rna.properties[setting]
+        values = self._samples.setting(self.armature, f"{group}.{setting}")
+        return np.clip(values, limits.hard_min, limits.hard_max)

@@ -1,0 +1,75 @@
+"""What a ragdoll's rest pose says of it, whatever pose it starts in."""
+
+import numpy as np
+
+from ...solver import Collider3, Compound3, Part3, PlacedShape3, World3
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from .anatomy import Anatomy
+from .draft import Draft
+from .nodes import Node
+
+_NEAR_GROUND = 0.12
+"""As a share of the figure's height."""
+
+
+def shape_of(collider: Collider3) -> Compound3:
+    """In its body's frame."""
+    if isinstance(collider.shape, Compound3):
+        return collider.shape
+    return Compound3([Part3(collider.shape, collider.offset, collider.rotation)])
+
+
+class RestPose:
+    """In metres, about the armature's origin and along its axes."""
+
+    def __init__(self, draft: Draft, anatomy: Anatomy) -> None:
+        self._anatomy, samples = anatomy, draft.samples
+        nodes = [Node(anatomy.armature, name) for name in anatomy.parts]
+        self._indices = [draft.indices[node] for node in nodes]
+        colliders = (draft.shot.bodies[index].collider for index in self._indices)
+        self._shapes = [shape_of(collider) for collider in colliders if collider is not None]
+        self._world_up = samples.rigid[Node(anatomy.armature)][0, 2, :3]
+        stretch = samples.stretch(Node(anatomy.armature))
+        # The shapes have the pose's scale, which on an imported rig may be far from 1.
+        volumes = [np.linalg.det(samples.stretch(node)) for node in nodes]
+        stretch = stretch * np.cbrt(np.median(np.abs(volumes / np.linalg.det(stretch))))
+        rests = np.array([node.owner.bone.matrix_local for node in nodes])
+        self._frames = matrices.rigid_part(matrices.compose(stretch, np.zeros(3)) @ rests)
+        self._places = list(
+            zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
+        )
+
+    def overlaps(self) -> list[tuple[int, int]]:
+        """The pairs of bodies that are inside each other, but for the two sides of a joint."""
+        world, names, joined = World3(), list(self._anatomy.parts), self._anatomy.joined
+        for shape, (position, rotation) in zip(self._shapes, self._places, strict=True):
+            world.add(Collider3(shape), position=position, rotation=rotation)
+        return sorted(
+            (self._indices[other], self._indices[one])
+            for one, shape in enumerate(self._shapes)
+            for hit in world.overlap_shape(shape, *self._places[one])
+            if (other := hit.entity.index) < one and joined.get(names[one]) != names[other]
+        )
+
+    def weight_bearers(self) -> set[str]:
+        """The parts between a free root and the ground. What hangs from a bone carries nothing."""
+        pairs = zip(self._shapes, self._places, strict=True)
+        bounds = np.array([PlacedShape3(shape, *place).bounds() for shape, place in pairs])
+        heights = bounds @ self._up(bounds)
+        lowest = heights.min(axis=1) - heights.min()
+        paths = [
+            self._anatomy.path(name)
+            for name, height in zip(self._anatomy.parts, lowest, strict=True)
+            if height < _NEAR_GROUND * np.ptp(heights)
+        ]
+        return {name for *path, root in paths if root not in self._anatomy.hangers for name in path}
+
+    def _up(self, bounds: Floats) -> Floats:
+        """A rig is built standing on its origin, Z or Y up, though its object may lie down."""
+        for axis in np.eye(3)[[2, 1]]:
+            heights = bounds @ axis
+            if abs(heights.min()) < _NEAR_GROUND * np.ptp(heights):
+                return axis
+        nearest = np.abs(self._world_up).argmax()
+        return np.eye(3)[nearest] * np.sign(self._world_up[nearest])
