@@ -1,12 +1,14 @@
 """Tumble inside Blender. Scripts use `api`, the operators and the `tumble` properties."""
 
+from typing import Any
+
 import bpy
 
 from . import operators, properties, ui
 from .authoring.mirroring import mirror_edit
 from .properties.watching import watchers
 
-_CLASSES = (*operators.CLASSES, *ui.CLASSES)
+_CLASSES: tuple[Any, ...] = (*operators.CLASSES, *ui.CLASSES)
 
 
 def register() -> None:

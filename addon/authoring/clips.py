@@ -8,7 +8,7 @@ import bpy
 
 from ..basics import actions
 
-_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble\.)')
+_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
 
 
 class Clip(NamedTuple):

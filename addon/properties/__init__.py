@@ -5,7 +5,19 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import body, collider, joint, mapping, overrides, ragdoll, readings, roots, stash, versions
+from . import (
+    body,
+    bone_aliases,
+    collider,
+    joint,
+    mapping,
+    overrides,
+    ragdoll,
+    readings,
+    roots,
+    stash,
+    versions,
+)
 from .flags import KEYABLE
 
 _CLASSES = (
@@ -42,6 +54,7 @@ def register() -> None:
         owner.tumble = PointerProperty(  # type: ignore[func-returns-value]
             name="Tumble", type=group, **KEYABLE
         )
+    bone_aliases.register()
     bpy.app.handlers.load_post.append(versions.after_load)
     bpy.app.handlers.save_pre.append(versions.before_save)
     bpy.app.handlers.save_pre.append(overrides.before_save)
@@ -51,6 +64,7 @@ def unregister() -> None:
     bpy.app.handlers.save_pre.remove(overrides.before_save)
     bpy.app.handlers.save_pre.remove(versions.before_save)
     bpy.app.handlers.load_post.remove(versions.after_load)
+    bone_aliases.unregister()
     for owner in _ROOTS:
         del owner.tumble
     for item in reversed(_CLASSES):

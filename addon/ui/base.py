@@ -44,15 +44,18 @@ def draw_bearing(layout: Any, joint: Any) -> None:
         layout.prop(joint, "bearing_friction")
 
 
-def draw_optional(layout: Any, group: Any, name: str, text: str) -> None:
-    """A setting, and on the same row the `use_` box that switches it on."""
+def draw_optional(
+    layout: Any, group: Any, name: str, text: str, alias: tuple[Any, str] | None = None
+) -> None:
+    """A setting, or its alias, and on the same row the `use_` box that switches it on."""
+    shown = alias or (group, name)
     row = layout.row(align=True, heading=text)
     row.use_property_decorate = False
     row.prop(group, f"use_{name}", text="")
     value = row.row(align=True)
     value.active = getattr(group, f"use_{name}")
-    value.prop(group, name, text="")
-    row.prop_decorator(group, name)
+    value.prop(*shown, text="")
+    row.prop_decorator(*shown)
 
 
 def draw_axes(layout: Any, group: Any, name: str, text: str) -> None:

@@ -42,8 +42,8 @@ class BonePanel(PropertiesPanel):
         if not is_part:
             return
         layout.prop(settings.body, "mass")
-        draw_optional(layout, settings, "follow", "Own Follow")
-        draw_optional(layout, settings, "strength", "Own Strength")
+        for name in ("follow", "strength"):
+            draw_optional(layout, settings, name, f"Own {name.title()}", (bone, f"tumble_{name}"))
         if self.bl_context == "bone":
             draw_mirror(layout, ragdoll)
 
@@ -113,10 +113,10 @@ class PushesPanel(PartPanel):
     bl_label = "Pushes"
 
     def draw(self, context: Any) -> None:
-        layout, body = self.split_layout(), tumble_of(_part(context)).body
+        layout, bone = self.split_layout(), _part(context)
         layout.label(text="Each key of an impulse is one punch", icon="KEYFRAME")
         for name in ("impulse", "force", "torque"):
-            layout.prop(body, name)
+            layout.prop(bone, f"tumble_{name}")
 
 
 _SECTIONS = {"shape": ShapePanel, "joint": JointPanel, "limits": LimitsPanel, "pushes": PushesPanel}

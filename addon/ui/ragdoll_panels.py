@@ -6,11 +6,20 @@ from bpy.types import UIList
 
 from ..authoring.parts import has_parts
 from ..authoring.selecting import rig_of
-from ..properties.access import is_ragdoll, pose_bones, tumble_of
+from ..properties.access import is_ragdoll, pose_bones, ragdoll_bones, tumble_of
 from ..properties.mapping import LIMBS, SIDES, TRUNK
 from .base import PropertiesPanel, draw_layers
 
 _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
+
+
+def _fit_label(obj: Any) -> str:
+    parts = ragdoll_bones(obj) if obj is not None else []
+    if not parts:
+        return "Fit Ragdoll"
+    # With no free root, only some bones were fitted, and the button would take in the rest.
+    is_whole = any(tumble_of(bone).joint.type == "NONE" for bone in parts)
+    return "Fit Again" if is_whole else "Fit Whole Rig"
 
 
 def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
@@ -21,7 +30,7 @@ def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
         return
     row = column.row(align=True)
     row.scale_y = scale
-    text = "Fit Again" if obj is not None and has_parts(obj) else "Fit Ragdoll"
+    text = _fit_label(obj)
     row.operator("tumble.fit_ragdoll", text=text, icon="OUTLINER_OB_ARMATURE").selected_only = False
     if obj is not None and obj.mode == "POSE":
         button = column.operator("tumble.fit_ragdoll", text="Fit Selected Bones", icon="BONE_DATA")
@@ -73,7 +82,7 @@ class TUMBLE_PT_ragdoll(PropertiesPanel):
         layout.prop(ragdoll, "damping")
         layout.separator()
         row = layout.row()
-        row.operator("tumble.fit_ragdoll", text="Fit Again").selected_only = False
+        row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False
         row.operator("tumble.remove_ragdoll")
 
 
@@ -114,7 +123,7 @@ class TUMBLE_PT_ragdoll_mapping(PropertiesPanel):
         groups = [list(TRUNK), *([f"{limb}_{side}" for limb in LIMBS] for side in SIDES)]
         chosen = [getattr(mapping, role) for group in groups for role in group]
         if not any(chosen):
-            layout.label(text="For humanoids. Blanks are found by Fit", icon="INFO")
+            layout.label(text="Fit fills this in for a humanoid", icon="INFO")
         for group in groups:
             column = layout.column(align=True)
             for role in group:
@@ -126,8 +135,7 @@ class TUMBLE_PT_ragdoll_mapping(PropertiesPanel):
                 icon = "ERROR" if row.alert else "BONE_DATA"
                 row.prop_search(mapping, role, obj.data, "bones", icon=icon)
         row = layout.row()
-        text = "Fit Again" if has_parts(obj) else "Fit Ragdoll"
-        for label, use_mapping in ((text, True), ("Detect Afresh", False)):
+        for label, use_mapping in ((_fit_label(obj), True), ("Detect Afresh", False)):
             button = row.operator("tumble.fit_ragdoll", text=label)
             button.use_mapping, button.selected_only = use_mapping, False
 

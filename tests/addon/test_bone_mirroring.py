@@ -10,6 +10,9 @@ import rig_builder
 from stagehand import configure, play, shot
 from tumble.addon import api
 from tumble.addon.basics import matrices
+from tumble.solver.algebra import rotations
+from tumble.solver.joints.coordinates import Coordinates
+from tumble.solver.joints.rows import Coordinate
 
 ACROSS = np.diag([-1.0, 1, 1])
 ASKEW = {"rolled": True, "astray": True, "turn": (0.4, 1.1, -0.7), "scale": 0.5}
@@ -66,14 +69,43 @@ def test_colliders_are_mirror_images(convention):
 @pytest.mark.parametrize("gravity", [(0, 6, -8), (0, -6, 8)])
 def test_mirrored_arms_fall_against_mirrored_limits(scene, gravity):
     _, bones = arms(**ASKEW)
+    for bone in bones.values():  # Friction acts about each of a bone's axes, and so feels its roll.
+        configure(bone.tumble.joint, use_bearing_friction=True, bearing_friction=0)
     bpy.ops.tumble.mirror_parts(source="LEFT")
     scene.gravity, scene.frame_end = gravity, 14
     api.bake(scene)
-    poses = play(bones["hand_l"], bones["hand_r"])
+    poses = play(bones["forearm_l"], bones["forearm_r"])
     moves = poses @ np.linalg.inv(poses[0])
     assert np.linalg.norm(poses[-1, 0, :3, 3] - poses[0, 0, :3, 3]) > 0.1
     assert_allclose(poses[:, 0, :3, 3] @ ACROSS, poses[:, 1, :3, 3], atol=2e-3)
-    assert_allclose(ACROSS @ moves[:, 0, :3, :3] @ ACROSS, moves[:, 1, :3, :3], atol=0.03)
+    assert_allclose(ACROSS @ moves[:, 0, :3, :3] @ ACROSS, moves[:, 1, :3, :3], atol=0.01)
+
+
+def room_left(bone, turns):
+    """The angles to a joint's limits as the solver has them, after (4, n) turns in the world."""
+    taken = shot()
+    joint = next(each for each in taken.joints if each.name.endswith(f"/{bone.name}"))
+    resting = np.array(taken.bodies[joint.b].rotation)
+    rest = np.array(joint.rest_rotation)
+    frame_a, frame_b = joint.frames(rest)
+    above = rotations.multiply(resting, rotations.relative(rest, frame_a))[:, None]
+    below = rotations.multiply(turns, rotations.multiply(resting, frame_b)[:, None])
+    frames, count = np.stack(np.broadcast_arrays(above, below), axis=1), turns.shape[1]
+    values = Coordinates(frames, np.zeros((3, 2, count)), np.zeros((3, count))).values
+    ends = ("min_twist", "max_twist") if hasattr(joint, "min_twist") else ("min_angle", "max_angle")
+    lower, upper = (getattr(joint, end) for end in ends)
+    swing, twist = values[Coordinate.SWING], values[Coordinate.TURN_Z]
+    return getattr(joint, "cone_angle", 0) - swing, np.minimum(twist - lower, upper - twist)
+
+
+@pytest.mark.parametrize("limb", ["upper_arm", "forearm", "hand"])
+def test_mirrored_poses_are_as_far_from_their_limits(limb):
+    rig, bones = arms(**ASKEW)
+    api.mirror_parts(rig)
+    turns = rotations.from_rotation_vector(np.random.default_rng(2).uniform(-1, 1, (3, 30)))
+    images = turns * np.array([[1], [1], [-1], [-1]])
+    left, right = room_left(bones[f"{limb}_l"], turns), room_left(bones[f"{limb}_r"], images)
+    assert_allclose(left, right, atol=1e-4)
 
 
 def test_a_shape_keeps_to_a_limb_that_rests_in_another_pose():

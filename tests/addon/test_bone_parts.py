@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rig_builder
-from stagehand import play, ragdoll, reload
+from stagehand import play, ragdoll, reload, shot, tracks
 from tumble.addon import api
 from tumble.addon.authoring.selecting import selected_bones
 
@@ -96,3 +96,21 @@ def test_removing_leaves_a_plain_armature_whose_bake_can_be_cleared(scene):
     assert not bpy.ops.tumble.learn_limits.poll()
     api.clear_bake(scene)
     assert rig.animation_data is None
+
+
+def test_keys_made_in_the_bone_panel_reach_the_shot():
+    rig = ragdoll()
+    rig.data.bones["head"].name = 'the "head"'
+    head = rig.pose.bones['the "head"']
+    head.tumble.use_follow = head.tumble.use_strength = True
+    keys = {"follow": {1: 1.0, 11: 0.0}, "strength": {1: 0.0, 11: 1.0}, "impulse": {5: (0, 9, 0)}}
+    for name, values in keys.items():
+        for frame, value in values.items():
+            setattr(head, f"tumble_{name}", value)
+            head.keyframe_insert(f"tumble_{name}", frame=frame)
+    assert head.tumble.body.impulse.y == 9
+    taken = shot()
+    limb = next(limb for limb in taken.rigs[0].limbs if "head" in taken.bodies[limb.body].name)
+    assert limb.follow[[0, 5, 10]] == pytest.approx([1, 0.5, 0])
+    assert limb.strength[[0, 5, 10]] == pytest.approx([0, 0.5, 1])
+    assert np.flatnonzero(tracks()["impulse"].any(axis=1)).tolist() == [4]

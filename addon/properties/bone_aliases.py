@@ -1,0 +1,45 @@
+"""The faces under which panels show and key a bone's keyable settings.
+
+Blender cannot make a data path to a group on a pose bone, so a field such as `tumble.follow` can
+be neither keyed nor driven by hand. `tumble_follow`, on the bone itself, can.
+"""
+
+import re
+from typing import Any
+
+import bpy
+
+from .access import tumble_of
+from .pushes import Pushes
+from .ragdoll import Effort
+
+_SOURCES = {"": Effort.__annotations__, "body": Pushes.__annotations__}
+_ALIASED = re.compile(r"\]\.tumble\.(?:body\.)?(follow|strength|force|torque|impulse)$")
+
+
+def alias_path(path: str) -> str:
+    """The other data path under which a setting may be keyed, or the same if it has none."""
+    return _ALIASED.sub(r"].tumble_\1", path)
+
+
+def _alias(section: str, name: str, declared: Any) -> Any:
+    def group(bone: Any) -> Any:
+        return getattr(tumble_of(bone), section) if section else tumble_of(bone)
+
+    return declared.function(
+        **{key: value for key, value in declared.keywords.items() if key != "attr"},
+        get=lambda bone: getattr(group(bone), name),
+        set=lambda bone, value: setattr(group(bone), name, value),
+    )
+
+
+def register() -> None:
+    for section, declarations in _SOURCES.items():
+        for name, declared in declarations.items():
+            setattr(bpy.types.PoseBone, f"tumble_{name}", _alias(section, name, declared))
+
+
+def unregister() -> None:
+    for declarations in _SOURCES.values():
+        for name in declarations:
+            delattr(bpy.types.PoseBone, f"tumble_{name}")
