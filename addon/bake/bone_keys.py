@@ -18,6 +18,8 @@ class BoneKeys(NamedTuple):
     """By property: (frames, 3), or (1, 3) for a value that is held."""
     rotation: Floats
     """(frames, 3, 3)"""
+    unscaled: bool
+    """The bone must stop inheriting scale for these to be right."""
 
 
 class BonePoser:
@@ -75,6 +77,15 @@ class BonePoser:
         bone, wanted = Node(self._figure.armature, name).owner, self._wanted(name)
         above = self._pose(bone.parent.name) if bone.parent else np.eye(4)
         local = _convert(bone.bone, wanted, above, invert=True)
+        # Under a stretched limb a constraint keeps a bone square, and keys alone cannot.
+        unscaled = (
+            self._figure.owns_its_bones
+            and _inherits_plainly(bone.bone)
+            and not matrices.is_square(local)
+            and all(map(matrices.is_square, (wanted, above)))
+        )
+        if unscaled:
+            local[:, :3, :3] = _unscaled_axes(bone.bone, above).swapaxes(1, 2) @ wanted[:, :3, :3]
         location = local[:, :3, 3]
         if bone.bone.use_connect:  # Blender ignores it.
             location = np.zeros_like(location)
@@ -93,9 +104,19 @@ class BonePoser:
             sizes[0], bone.scale, rtol=matrices.EVEN / 10, atol=0
         ):
             values["scale"] = sizes[:1]
-        self.keys[name] = BoneKeys(values, rotation)
+        self.keys[name] = BoneKeys(values, rotation, unscaled)
         keyed = matrices.compose(rotation * sizes[:, None], location)
-        self._posed[name] = _convert(bone.bone, keyed, above, invert=False)
+        self._posed[name] = wanted if unscaled else _convert(bone.bone, keyed, above, invert=False)
+
+
+def _inherits_plainly(bone: Any) -> bool:
+    return bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"
+
+
+def _unscaled_axes(bone: Any, above: Floats) -> Floats:
+    """(frames, 3, 3): what a bone's keys are relative to if it inherits no scale."""
+    axes = matrices.unit(above[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
+    return axes @ np.array(bone.parent.matrix_local.inverted() @ bone.matrix_local)[:3, :3]
 
 
 def _convert(bone: Any, poses: Floats, above: Floats, *, invert: bool) -> Floats:
@@ -105,7 +126,7 @@ def _convert(bone: Any, poses: Floats, above: Floats, *, invert: bool) -> Floats
     """
     rest, parent = bone.matrix_local, bone.parent
     parent_rest = parent.matrix_local if parent else Matrix.Identity(4)
-    if bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL":
+    if _inherits_plainly(bone):
         space = above @ (np.linalg.inv(np.array(parent_rest)) @ np.array(rest))
         return (matrices.inverse(space) if invert else space) @ poses
     aboves = np.broadcast_to(above, poses.shape).tolist()

@@ -27,6 +27,8 @@ class Channels:
     values: dict[str, Floats] = field(default_factory=dict)
     """By property: (frames, k), or (1, k) for a value that is held."""
     unparent: bool = False
+    unscaled: bool = False
+    """Of a bone that must not inherit scale."""
 
 
 class Poser:
@@ -42,7 +44,7 @@ class Poser:
         result = []
         for armature in self._draft.figures:
             for name, keys in self._bones(armature).keys.items():
-                result.append(Channels(Node(armature, name), keys.values))
+                result.append(Channels(Node(armature, name), keys.values, unscaled=keys.unscaled))
                 self._rotations[result[-1].node] = keys.rotation
         result += [self._object(node) for node in self._draft.simulated if not node.bone]
         by_mode: dict[str, list[Channels]] = defaultdict(list)

@@ -31,6 +31,8 @@ def write_keys(channels: list[Channels], frames: range) -> None:
             stash.stash_pose(item.node.owner, item.values, animated)
             if item.unparent:
                 stash.stash_parent(obj)
+            if item.unscaled:
+                stash.stash_inherited_scale(item.node.owner)
         others = edits.other_curves(obj)
 
         action = shared or _new_action(f"Tumble Bake {obj.name}")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ..basics import actions
@@ -124,6 +124,11 @@ def stash_parent(obj: Object) -> None:
     _swap_parent(obj, stash)
 
 
+def stash_inherited_scale(bone: PoseBone) -> None:
+    tumble_of(bone).stash.unscaled = True
+    bone.bone.inherit_scale = "NONE"
+
+
 def _show_authored(objects: list[Object]) -> None:
     for obj in objects:
         if obj.animation_data and obj.animation_data.use_tweak_mode:
@@ -141,6 +146,8 @@ def _swap(obj: Object, *, to_bake: bool) -> None:
     for owner, pose in edits.pose_stashes(obj):
         _swap_pose(owner, pose)
         _switch_overrides(owner, pose, on=not to_bake)
+        if pose.unscaled:  # Not swapped, since a copy made while baked may share the bone.
+            owner.bone.inherit_scale = "NONE" if to_bake else "FULL"
 
 
 def _swap_fields(live: Any, stash: Any, names: Iterable[str]) -> None:

@@ -46,6 +46,12 @@ def is_even(matrices: Floats) -> bool:
     return bool((np.abs(squares - size * np.eye(3)) < EVEN * size).all())
 
 
+def is_square(matrices: Floats) -> bool:
+    """Whether all of these keep their axes at right angles, as location, rotation and scale do."""
+    axes = unit(matrices[..., :3, :3].swapaxes(-1, -2))
+    return bool((np.abs(np.triu(axes @ axes.swapaxes(-1, -2), 1)) < EVEN).all())
+
+
 def rotation_part(matrices: Floats) -> Floats:
     """(..., 3, 3). Y keeps its direction, as a bone must, and any mirroring is left in X."""
     along, across = matrices[..., :3, 1], matrices[..., :3, 2]

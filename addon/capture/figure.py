@@ -3,6 +3,8 @@
 The joints' anchors and the baked keys both come from here, which keeps the skin whole.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...solver.algebra.arrays import Floats
@@ -37,6 +39,13 @@ class Figure:
         for name in sorted(anatomy.structural, key=lambda name: len(anatomy.lineage(name))):
             if (placed := self._held_in_part(name)) is not None:
                 self.mounts[name] = placed
+
+    @property
+    def owns_its_bones(self) -> bool:
+        """Whether its armature data can be changed for a bake, with nothing else the worse."""
+        data: Any = self.armature.data
+        shared = data.users - data.use_fake_user > 1
+        return not shared and data.library is None and data.override_library is None
 
     def world(self, name: str) -> Floats:
         """A bone's animation."""

@@ -35,7 +35,7 @@ def _add(draft: Draft, index: int, name: str, values: Floats) -> None:
 def _pushes(samples: Samples, obj: Object, path: str) -> Floats:
     values = samples.series(obj, path)
     if path.endswith("impulse") and (len(values) > 1 or values.any()):
-        return _kicks(samples, obj, path)
+        return _kicks(samples, obj, samples.keyed_path(obj, path))
     return values
 
 

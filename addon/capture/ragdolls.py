@@ -20,7 +20,7 @@ from .pushes import add_ragdoll_pushes
 from .ragdoll_joints import add_part_joint
 from .rest_pose import RestPose
 
-_STRETCHED = 0.1
+_STRETCHED = 0.05
 """A rig's own squash and stretch below this share is too slight to warn of."""
 
 
@@ -100,13 +100,18 @@ def _add_part(draft: Draft, node: Node, *, animated: bool) -> None:
 
 def _warn(draft: Draft, figure: Figure) -> None:
     armature, anatomy = figure.armature, figure.anatomy
-    if not matrices.is_even(draft.samples.world[Node(armature)][0]) or any(
-        np.ptp(sizes := matrices.scales(figure.world(name)[0])) > _STRETCHED * sizes.max()
-        for name in anatomy.parts
-    ):
+    sizes = np.array([matrices.scales(figure.mounts[name]) for name in anatomy.parts])
+    unevenness = (np.ptp(sizes, axis=2) / sizes.max(axis=2)).max(axis=1)
+    if not matrices.is_even(draft.samples.world[Node(armature)][0]):
         draft.warnings.append(
             f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
-            "Give it and its bones one scale on all axes"
+            "Give it one scale on all axes"
+        )
+    elif unevenness.max() > _STRETCHED and not figure.owns_its_bones:
+        worst = Node(armature, list(anatomy.parts)[unevenness.argmax()])
+        draft.warnings.append(
+            f"The {worst.label} is scaled unevenly, which skews the bones below it a little. "
+            "Make the armature's data local and single-user, or turn off the rig's stretching"
         )
     for name in anatomy.parts:
         node, parent = Node(armature, name), anatomy.wiring.parents.get(name, "")

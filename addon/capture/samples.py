@@ -13,9 +13,10 @@ from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..basics.units import metres_per_unit
+from ..properties.bone_aliases import alias_path
 from .nodes import Movers, Node
 
-_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble\.|(use_)?gravity')
+_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity')
 
 
 @dataclass
@@ -42,8 +43,13 @@ class Samples:
 
     def series(self, block: Object | Scene, path: str) -> Floats:
         """The same, but (1, ...) if it is not keyed."""
-        keyed = self.settings.get((block, path))
+        keyed = self.settings.get((block, self.keyed_path(block, path)))
         return np.array(block.path_resolve(path))[None] if keyed is None else keyed
+
+    def keyed_path(self, block: Object | Scene, path: str) -> str:
+        """Keys made in a bone's panel are on the setting's alias."""
+        alias = alias_path(path)
+        return alias if (block, alias) in self.settings else path
 
     def stretch(self, node: Node) -> Floats:
         """(3, 3): from the node's own coordinates to its body's, in metres, at the start."""

@@ -37,6 +37,7 @@ class TumblePoseStash(PropertyGroup):
     channels: CollectionProperty(type=TumbleStashedValue, **LIST)
     rotation_mode: StringProperty(**STEADY)
     path: StringProperty(description="The owner's data path when it was baked", **STEADY)
+    unscaled: BoolProperty(description="The bone inherited its scale in full", **STEADY)
     constraints: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
     drivers: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
 

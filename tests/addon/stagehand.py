@@ -25,7 +25,7 @@ def empty(**properties):
     return configure(obj, **properties)
 
 
-def configure(target, **properties):
+def configure(target, /, **properties):
     for name, value in properties.items():
         setattr(target, name, value)
     return target
@@ -108,11 +108,12 @@ def shot_body(obj):
     return next(body for body in shot().bodies if body.name == obj.name)
 
 
-def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False):
+def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False, led=False):
     """Bake a made-up recording, so that keys can be checked against a motion that is known.
 
     Every body drifts and turns by `spin` a frame, each in its own way or all `together`.
-    Returns, by body name, the (frames, 4, 4) motion in scene units to apply to its first pose.
+    Returns, by body name, the (frames, 4, 4) motion in scene units to apply to its first pose,
+    or with `led` to its animation.
     """
     scene = bpy.context.scene
     draft = read_scene(scene)
@@ -124,9 +125,10 @@ def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False):
         move = matrices.compose(
             matrices.from_quaternions(matrices.unit(turns)), steps * (0.02, -0.01, 0.03)
         )
-        poses.append(
-            move @ matrices.compose(matrices.from_quaternions(body.rotation), body.position)
-        )
+        rotation, position = body.rotation, body.position
+        if led and body.motion:
+            rotation, position = body.motion.rotations, body.motion.positions
+        poses.append(move @ matrices.compose(matrices.from_quaternions(rotation), position))
         move[:, :3, 3] /= draft.samples.metres
         moves[body.name] = move
     poses = np.stack(poses, axis=1)

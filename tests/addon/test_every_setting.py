@@ -116,7 +116,10 @@ def test_every_setting_of_a_ragdoll_and_its_bones_reaches_the_shot(scene, sectio
     scene.frame_end = 3
     add(location=(5, 0, 0))  # Something must move while the ragdoll is off.
     group = ragdoll().path_resolve(section)
-    assert idle_settings(group, RAGDOLL_SETUPS[section]) <= {"use_mirror"}  # It is for editing.
+    assert idle_settings(group, RAGDOLL_SETUPS[section]) <= {
+        "use_mirror",
+        "active_bone_index",
+    }  # Only for editing.
 
 
 def test_a_hulls_corners_reach_the_shot():
