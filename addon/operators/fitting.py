@@ -16,8 +16,15 @@ _KINDS = (
 
 def _selected(armature: Any) -> list[str]:
     # Blender 5 moved the selection from the bone to the pose bone.
-    bones = armature.pose.bones
-    return [b.name for b in bones if (b if hasattr(b, "select") else b.bone).select]
+    bones = [b for b in armature.pose.bones if (b if hasattr(b, "select") else b.bone).select]
+    # Hidden bones may have been left selected long ago.
+    return [bone.name for bone in [each for each in bones if _is_shown(each)] or bones]
+
+
+def _is_shown(bone: Any) -> bool:
+    collections = bone.bone.collections
+    hidden = (bone if hasattr(bone, "hide") else bone.bone).hide
+    return not hidden and (not collections or any(c.is_visible_effectively for c in collections))
 
 
 class TUMBLE_OT_fit_ragdoll(TumbleOperator):

@@ -242,6 +242,12 @@ def skin_of(armature):
     return next(child for child in armature.children if child.type == "MESH")
 
 
+def rigify_metarig():
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_human_metarig_add()
+    return bpy.context.object
+
+
 def rigify_human(*, skin=True):
     """A generated Rigify rig, which takes some seconds. It has no face, to take fewer."""
     addon_utils.enable("rigify", default_set=True)
@@ -257,7 +263,7 @@ def rigify_human(*, skin=True):
     return armature
 
 
-def rigify_flesh(armature):
+def rigify_flesh(armature, prefix="DEF-"):
     girths = {
         "spine.006": (0.085, 0.1),
         "spine.005": (0.05, 0.05),
@@ -275,5 +281,5 @@ def rigify_flesh(armature):
     return [
         Bone(bone.name, None, tuple(bone.head_local), tuple(bone.tail_local), girths[found[0]])
         for bone in armature.data.bones
-        if (found := [word for word in girths if bone.name.startswith(f"DEF-{word}")])
+        if (found := [word for word in girths if bone.name.startswith(prefix + word)])
     ]

@@ -10,7 +10,7 @@ from ...basics.matrices import unit
 from ...basics.skeleton import bone_above
 from .lines import distance_to_segment, length
 from .skin import Skin
-from .words import read_name
+from .words import read_names
 
 _STRAY = 5e-4
 """A bone with a smaller share of the skin counts as bare."""
@@ -21,23 +21,31 @@ _NEAR = 0.15
 class Figure:
     """Bones are numbered as in the armature. Controls and helpers are not among its `members`."""
 
-    def __init__(self, armature: Any, skin: Skin | None, keep: Collection[str] = ()) -> None:
+    def __init__(
+        self, armature: Any, skin: Skin | None, mapped: Collection[str], chosen: Collection[str]
+    ) -> None:
         bones = armature.data.bones
         self.skin = skin
         self.names: list[str] = [bone.name for bone in bones]
         self.index = {name: index for index, name in enumerate(self.names)}
-        self.words = [read_name(name) for name in self.names]
+        self.words = read_names(self.names)
         self.heads: Floats = np.array([bone.head_local for bone in bones], dtype=float)
         self.tails: Floats = np.array([bone.tail_local for bone in bones], dtype=float)
         self.rig_parent = [self.index[bone.parent.name] if bone.parent else None for bone in bones]
         self.world_up = unit(np.linalg.inv(np.array(armature.matrix_world)[:3, :3])[:, 2])
         self.area = np.zeros(len(bones))
         """Each bone's share of the skin."""
+        self.centres = self.heads.copy()
+        """The middle of each bone's skin."""
         if skin is not None:
-            shares = (skin.weights * skin.area[:, None]).ravel()
-            self.area = np.bincount(skin.bones.ravel(), shares, len(bones)) / shares.sum()
+            shares = skin.weights * skin.area[:, None]
+            shares /= shares.sum()
+            self.area = np.bincount(skin.bones.ravel(), shares.ravel(), len(bones))
+            for axis, places in enumerate(skin.points.T):
+                sums = np.bincount(skin.bones.ravel(), (shares.T * places).T.ravel(), len(bones))
+                self.centres[:, axis] = sums / (self.area + 1e-300)
 
-        self.members = sorted(self._body(bones) | {self.index[name] for name in keep})
+        self.members = sorted(self._body(bones) | {self.index[name] for name in (*mapped, *chosen)})
         self._link(armature)
         steps = [(bone, below) for bone in self.members if (below := self.children[bone])]
         aimed = [self._points_at(bone, below) for bone, below in steps]
@@ -45,7 +53,7 @@ class Figure:
         """Imported bones often point anywhere."""
         points = [point for bone in self.members for point in (self.heads[bone], self.tip(bone))]
         self.size = length(np.ptp(points, axis=0))
-        while stand := [bone for bone in self.roots() if self._is_stand(bone, keep)]:
+        while stand := [bone for bone in self.roots() if self._is_stand(bone, mapped)]:
             self.members = [bone for bone in self.members if bone not in stand]
             self._link(armature)
         self._join_loose_ends()
@@ -89,9 +97,8 @@ class Figure:
         head, above = self.heads[bone], self.parent[bone]
         if self.has_true_tails:
             return self.tails[bone]
-        if self.skin is not None and self.area[bone] > _STRAY:
-            shares = (self.skin.weights * (self.skin.bones == bone)).sum(1) * self.skin.area
-            return 2 * np.average(self.skin.points, 0, shares) - head
+        if self.area[bone] > _STRAY:
+            return 2 * self.centres[bone] - head
         if above is None or length(head - self.heads[above]) == 0:
             return self.tails[bone]
         return head + 0.6 * (head - self.heads[above])
@@ -149,14 +156,14 @@ class Figure:
         direction = unit(self.tails[bone] - self.heads[bone])
         return bool((unit(self.heads[below] - self.heads[bone]) @ direction).max() > 0.9)
 
-    def _is_stand(self, bone: int, keep: Container[str]) -> bool:
+    def _is_stand(self, bone: int, mapped: Container[str]) -> bool:
         """Whether a top bone only carries the figure about."""
         below = self.children[bone]
-        if not below or self.names[bone] in keep:
+        if not below or self.names[bone] in mapped:
             return False
-        gap = min(length(self.heads[child] - self.heads[bone]) for child in below)
+        gap = max(length(self.heads[child] - self.heads[bone]) for child in below)
         far, named = gap > _NEAR * self.size, self.words[bone].is_root
-        if self.skin is not None:
+        if self.area[self.subtree(bone)].any():
             bare = self.area[bone] < (0.01 if named and far else _STRAY)
             return bool(bare and (far or named or len(below) == 1))
         at_origin = length(self.heads[bone]) < 1e-3 * self.size

@@ -14,6 +14,7 @@ from ...basics.errors import SceneError, scene_errors
 from ...basics.units import metres_per_unit
 from ...properties.access import tumble_of
 from ...properties.mapping import ROLES
+from ...properties.watching import unwatched
 from .by_names import Roles
 from .colliders import fit_colliders
 from .figure import Figure
@@ -40,6 +41,7 @@ class FitReport:
     warnings: list[str]
 
 
+@unwatched()
 def fit_ragdoll(
     armature: Object,
     *,
@@ -52,7 +54,12 @@ def fit_ragdoll(
     _check(armature, kind, bones, mass)
     given = _given_mapping(armature) if use_mapping and kind != "GENERIC" else {}
     chosen = None if bones is None else body_bones(armature, bones)
-    figure = Figure(armature, read_skin(armature), [*given.values(), *(chosen or ())])
+    figure = Figure(armature, read_skin(armature), given.values(), chosen or ())
+    if chosen and not any(figure.index[name] in figure.members for name in chosen):
+        raise SceneError(
+            f'The bone "{chosen[0]}" only carries "{armature.name}" about. Select the bones that '
+            "are to be simulated, or fit the whole rig"
+        )
     symmetry = find_symmetry(figure)
     warnings = []
 

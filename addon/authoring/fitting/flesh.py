@@ -12,6 +12,8 @@ _FEWEST_POINTS = 12
 _SECTORS = spread_directions(24)
 _REACH = 2.2
 """Skin that is further from the bone than this many times the usual is not the body's."""
+_SHEET = 0.25
+"""The most that a sheet is thick, against its length."""
 
 
 def share_out(figure: Figure, parts: list[Part]) -> dict[int, Floats]:
@@ -23,46 +25,80 @@ def share_out(figure: Figure, parts: list[Part]) -> dict[int, Floats]:
     clouds = {}
     for place, part in enumerate(parts):
         own = (owner == place).nonzero()[0]
+        if len(own) < _FEWEST_POINTS or not skin.area[own].any():
+            continue
+        # Names can mislead, so they are heeded only if a body is left.
         plain = own[~loose[own]]
-        own = plain if len(plain) >= _FEWEST_POINTS else own
-        if len(own) >= _FEWEST_POINTS and skin.area[own].any():
-            own = own[_is_body(skin, own, part)]
-            if len(own) >= _FEWEST_POINTS:
-                clouds[part.bone] = skin.points[own]
+        if _cover(skin.points[plain], part) >= 0.7 * _cover(skin.points[own], part):
+            own = plain
+        own = _without_sheets(skin, _within_reach(figure, skin, own, part), part)
+        if len(own) >= _FEWEST_POINTS:
+            clouds[part.bone] = skin.points[own]
     return clouds
 
 
 def _owners(figure: Figure, skin: Skin, parts: list[Part]) -> tuple[Ints, Ints]:
-    """Each point's place in `parts`, or one past them, and whether it is named as a prop."""
+    """Each point's place in `parts`, or one past them, and whether it is on something loose."""
     places = {part.bone: place for place, part in enumerate(parts)}
+    carriers = {above for part in parts for above in figure.lineage(part.bone)}
     count = len(parts) + 1
-    place_of, is_prop = np.full(len(figure.names), len(parts)), np.zeros(len(figure.names))
+    place_of, is_loose = np.full(len(figure.names), len(parts)), np.zeros(len(figure.names))
     for bone in figure.area.nonzero()[0].tolist():
-        owner = figure.nearest(bone, places)
-        if owner is not None:
+        if (owner := figure.nearest(bone, places)) is not None:
             place_of[bone] = places[owner]
-            lineage = figure.lineage(bone)
-            is_prop[bone] = any(figure.words[b].is_prop for b in lineage[: lineage.index(owner)])
+            if branch := [each for each in figure.lineage(bone) if each not in carriers]:
+                named = any(figure.words[each].is_prop for each in branch)
+                is_loose[bone] = named or _trails(figure, branch[-1], parts[places[owner]])
     cells = np.arange(len(skin.points))[:, None] * count + place_of[skin.bones]
     totals = np.bincount(cells.ravel(), skin.weights.ravel(), len(cells) * count).reshape(-1, count)
     owner = np.where(totals.any(1), totals.argmax(1), len(parts))
-    return owner, (skin.prop > 0) | ((skin.weights * is_prop[skin.bones]).sum(1) > 0.5)
+    return owner, (skin.prop > 0) | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
 
 
-def _is_body(skin: Skin, own: Ints, part: Part) -> Ints:
-    """A body surrounds its bone. A sword, a shield or a cape stands out on one side."""
+def _trails(figure: Figure, top: int, part: Part) -> bool:
+    """Whether some bones lead far away from a part, as a tail or a plait does."""
+    bones = figure.subtree(top)
+    gaps = distance_to_segment(figure.heads[bones], part.start, part.end)
+    far = gaps.max() > max(2 * max(part.girth), 0.1 * figure.size)
+    return bool(far and len(bones) > 1 and not part.is_flat)
+
+
+def _sectors(points: Floats, part: Part) -> Ints:
+    return (from_segment(points, part.start, part.end) @ _SECTORS.T).argmax(1)
+
+
+def _cover(points: Floats, part: Part) -> int:
+    """In how many directions from the bone there are points."""
+    return len(np.unique(_sectors(points, part)))
+
+
+def _within_reach(figure: Figure, skin: Skin, own: Ints, part: Part) -> Ints:
+    """A body surrounds its bone. A sword or a stray weight stands far out on one side."""
     points, area = skin.points[own], skin.area[own]
-    piece = np.unique(skin.piece[own], return_inverse=True)[1]
-    gaps = distance_to_segment(points, part.start, part.end)
-    allowed = _REACH * max(_usual_reach(points, gaps, part), max(part.girth))
+    gaps, sector = distance_to_segment(points, part.start, part.end), _sectors(points, part)
+    reach = [np.quantile(gaps[sector == each], 0.9) for each in np.unique(sector)]
+    allowed = _REACH * max(np.quantile(reach, 0.4), max(part.girth) * (1.3 if part.is_flat else 1))
+    if part.is_flat:  # A spread thumb is far from the hand's line, but near its own bone.
+        strongest = skin.bones[own, skin.weights[own].argmax(1)]
+        to_bone = np.linalg.norm(points - figure.heads[strongest], axis=1)
+        gaps = np.where(gaps < 2 * allowed, np.minimum(gaps, to_bone), gaps)
     far = gaps > allowed
+    piece = np.unique(skin.piece[own], return_inverse=True)[1]
     outside = np.bincount(piece, area * far) / (np.bincount(piece, area) + 1e-300)
     keep = ~far & (outside < 0.25)[piece]
-    return keep if area[keep].sum() > 0.1 * area[~far].sum() else ~far
+    is_whole = _cover(points[keep], part) >= 0.6 * _cover(points[~far], part)
+    return own[keep if is_whole else ~far]
 
 
-def _usual_reach(points: Floats, gaps: Floats, part: Part) -> float:
-    """How far the skin goes from the bone in most directions."""
-    sector = (from_segment(points, part.start, part.end) @ _SECTORS.T).argmax(1)
-    reach = [np.quantile(gaps[sector == each], 0.9) for each in np.unique(sector)]
-    return float(np.quantile(reach, 0.4))
+def _without_sheets(skin: Skin, own: Ints, part: Part) -> Ints:
+    """A cape or a shield is a large thin piece, with a whole body left when it is taken away."""
+    pieces, counts = np.unique(skin.piece[own], return_counts=True)
+    whole = _cover(skin.points[own], part)
+    for piece in pieces[(counts > 0.08 * len(own)) & (counts >= _FEWEST_POINTS)]:
+        points = skin.points[skin.piece == piece]
+        spread = np.linalg.svd(points - points.mean(0), compute_uv=False)
+        inside = skin.piece[own] == piece
+        if spread[2] < _SHEET * spread[1] and _cover(skin.points[own[inside]], part) < 0.5 * whole:
+            rest = own[~inside]
+            own = rest if _cover(skin.points[rest], part) >= 0.8 * whole else own
+    return own

@@ -13,7 +13,7 @@ from .lines import angle_between, length, square_to
 from .parts import Joint, Part, Plan
 from .symmetry import Symmetry
 
-_TINY = 0.3
+_TINY = 0.25
 """Of a typical bone's length."""
 _LEAST_SKIN = 0.002
 _MOST_IN_A_LEG = 5
@@ -40,7 +40,7 @@ def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[in
     for bone, part in parts.items():
         along = part.end - part.start
         if part.parent is None:
-            hangs = among is not None and figure.rig_parent[bone] is not None
+            hangs = among is not None and any(b not in among for b in figure.rig_lineage(bone))
             part.joint = ball(along, 0.8, 0.4) if hangs else None
         elif symmetry and bone in twins:
             part.joint = _limb_joint(figure, parts, part, symmetry)
@@ -48,9 +48,12 @@ def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[in
             # A bone that carries limbs is part of a trunk, which is stiffer than a tail.
             is_trunk = any(each in twins and each in parts for each in figure.subtree(bone))
             part.joint = ball(along, 0.4, 0.25) if is_trunk else ball(along, 0.7, 0.4)
-    if figure.skin is None and symmetry:
+    ground = None
+    if figure.skin is None and symmetry and among is None:
         _thicken_trunk(figure, parts, symmetry)
-    return Plan(list(parts.values()), figure.world_up)
+        heights = np.array([(part.start, part.end) for part in parts.values()]) @ figure.world_up
+        ground = float(heights.min()) if np.ptp(heights) > 0.1 * figure.size else None
+    return Plan(list(parts.values()), figure.world_up, ground)
 
 
 def _choose(figure: Figure, among: Collection[int] | None) -> list[int]:
@@ -59,7 +62,9 @@ def _choose(figure: Figure, among: Collection[int] | None) -> list[int]:
     if among is not None:
         bones = [bone for bone in bones if bone in among]
     else:
-        bones = [bone for bone in bones if not _is_trimming(figure, bone)] or bones
+        plain = [bone for bone in bones if not _is_trimming(figure, bone)]
+        bones = plain if _is_most(figure, plain) else bones
+    bones = [bone for bone in bones if not _is_bare_end(figure, bone, among)] or bones
     wanted = set(bones)
     spans = {
         bone: length(_end(figure, bone, [c for c in figure.children[bone] if c in wanted]) - head)
@@ -89,8 +94,20 @@ def _is_trimming(figure: Figure, bone: int) -> bool:
     names = [figure.words[each] for each in figure.lineage(bone)]
     if any(name.is_detail or name.is_prop for name in names):
         return figure.area[figure.subtree(bone)].sum() < 0.1 or names[0].is_prop
+    return False
+
+
+def _is_most(figure: Figure, bones: list[int]) -> bool:
+    """A rig of nothing but hair or fingers is still to be fitted."""
+    if figure.skin is not None:
+        return bool(figure.area[bones].sum() > 0.25)
+    return len(bones) > max(0.1 * len(figure.members), 2)
+
+
+def _is_bare_end(figure: Figure, bone: int, among: Collection[int] | None) -> bool:
     least = min(_LEAST_SKIN, 0.2 / len(figure.members))
-    return figure.skin is not None and figure.area[figure.subtree(bone)].sum() < least
+    fleshed = figure.area[figure.members if among is None else list(among)].sum() > least
+    return bool(fleshed and figure.area[figure.subtree(bone)].sum() < least)
 
 
 def _is_segment(figure: Figure, bone: int, above: int) -> bool:

@@ -40,7 +40,7 @@ _GIRTHS = {
 _RANGES = {"spine": (0.45, 0.3), "chest": (0.35, 0.3), "neck": (0.45, 0.4), "head": (0.7, 1.0)}
 """Cone and twist."""
 # Left and forward, in radii. Without these a limp figure balances, or folds in perfect symmetry.
-_LEANS = {"pelvis": (0.15, -0.3), "chest": (0.05, -0.05), "head": (-0.1, 0.2)}
+_LEANS = {"pelvis": (0.2, -0.3), "spine": (0.15, 0), "chest": (0.15, -0.05), "head": (-0.1, 0.2)}
 
 
 def plan_humanoid(figure: Figure, roles: Roles) -> Plan:
@@ -113,13 +113,13 @@ def _leg(figure: Figure, roles: Roles, stance: Stance, side: str, ground: float)
     hip, knee = figure.heads[[upper, lower]]
     ankle = limb_end(figure, roles, "foot", side)
     out, reach = _outward(figure, roles, stance, "thigh", side), length(ankle - hip) / 2
-    centre = 0.6 * stance.forward + 0.2 * out - 0.8 * stance.up
+    centre = 0.6 * stance.forward + 0.1 * out - 0.8 * stance.up
     fold = swung(-stance.forward, -stance.up, unit(knee - hip))
     parts = [
         Part(upper, roles["pelvis"], hip, knee, (0.18 * reach,) * 2, stance.left),
         Part(lower, upper, knee, ankle, (0.13 * reach,) * 2, stance.left),
     ]
-    parts[0].joint = ball(knee - hip, 1.1, 0.5, centre)
+    parts[0].joint = ball(knee - hip, 1.02, 0.6, centre)
     parts[1].joint = hinge(knee - hip, ankle - knee, fold)
     if (foot := roles.get(f"foot_{side}")) is not None:
         ahead = square_to(stance.forward, stance.up)

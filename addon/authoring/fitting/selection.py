@@ -8,7 +8,7 @@ from typing import Any
 from .figure import Figure
 from .generic import plan_generic
 from .limits import ball
-from .parts import Plan
+from .parts import Part, Plan
 from .symmetry import Symmetry
 from .words import read_name
 
@@ -29,6 +29,7 @@ def plan_selection(
     """Chosen parts of a humanoid keep their anatomy, and take in the bones that belong to them."""
     if humanoid is None:
         return plan_generic(figure, symmetry, chosen)
+    chosen = chosen & set(figure.members)
     anatomy = {part.bone: part for part in humanoid.parts}
     between = {above for bone in anatomy for above in figure.lineage(bone)}
     parts = [part for part in humanoid.parts if part.bone in chosen]
@@ -54,7 +55,7 @@ def plan_selection(
     return replace(humanoid, parts=result)
 
 
-def _is_slight(figure: Figure, bone: int, owner: Any) -> bool:
+def _is_slight(figure: Figure, bone: int, owner: Part) -> bool:
     """A finger or a toe, and not a tail or a plait."""
     if figure.words[bone].is_detail or owner.is_flat:
         return True

@@ -64,7 +64,7 @@ def read_skin(armature: Any) -> Skin | None:
     if not columns:
         return None
     skin = Skin(*map(np.concatenate, zip(*columns, strict=True)))
-    return skin if skin.weights.any() else None
+    return skin if skin.weights[skin.area > 0].any() else None
 
 
 def _modifier(obj: Any, armature: Object) -> Any:

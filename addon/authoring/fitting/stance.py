@@ -66,10 +66,8 @@ def _signs_of_facing(figure: Figure, roles: Roles) -> Floats:
 
 
 def _toe(figure: Figure, foot: int) -> Floats:
-    skin, bones = figure.skin, figure.subtree(foot)
-    if skin is not None:
-        shares = (skin.weights * np.isin(skin.bones, bones)).sum(1) * skin.area
-        if shares.any():
-            return 2 * np.average(skin.points, 0, shares) - figure.heads[foot]
+    bones = figure.subtree(foot)
+    if figure.area[bones].any():
+        return 2 * np.average(figure.centres[bones], 0, figure.area[bones]) - figure.heads[foot]
     last = figure.longest_path(foot)[0][-1]
     return figure.tip(last) if figure.has_true_tails else figure.heads[last]

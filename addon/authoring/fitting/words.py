@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,7 +23,7 @@ _DETAILS = _set(
     "whisker breast bust pectoral heel"
 )
 _PROPS = _set(
-    "cape cloak mantle cloth skirt scarf ribbon hair ponytail braid weapon sword shield axe bow "
+    "cape cloak mantle skirt scarf ribbon hair ponytail braid weapon sword shield axe bow "
     "crossbow gun rifle pistol staff spear dagger knife wand quiver scabbard sheath prop item "
     "handslot 髪 スカート マント"
 )
@@ -64,6 +65,14 @@ class Name:
     @property
     def is_root(self) -> bool:
         return not _ROOTS.isdisjoint(self.words)
+
+
+def read_names(texts: list[str]) -> list[Name]:
+    """Without the words that nearly all of them share, which only name the character."""
+    names = [read_name(text) for text in texts]
+    counts = Counter(word for name in names for word in set(name.words))
+    shared = {word for word, count in counts.items() if count >= max(0.9 * len(names), 2)}
+    return [Name(tuple(w for w in name.words if w not in shared), name.side) for name in names]
 
 
 @lru_cache(maxsize=4096)
