@@ -36,10 +36,10 @@ def solve_direct(
     stiffness: Floats,
     duration: float,
     effort: int = 1,
-) -> tuple[Solution, Flags]:
+) -> tuple[Solution, Flags, Floats]:
     """`island` labels the blocks, and `stiffness` (row, n) is each row's damper.
 
-    Also marks the blocks that did not settle. Arrays are (n, row) here.
+    Also marks the blocks that did not settle, and gives the work that each did then. Arrays are (n, row) here.
     """
     jacobian = np.ascontiguousarray(mobility.scaled(rows.jacobian, rows.slots).T)
     transposed = jacobian.transpose(0, 2, 1)
@@ -87,7 +87,8 @@ def solve_direct(
     change = mobility.unscaled(change)
     substep = np.full(mobility.count + 1, duration)
     solution = Solution(change, change * duration, substep, result.T / duration, result.T)
-    return solution, ~settled.all(1)
+    mean_speed = 0.5 * (speed + bias) - np.maximum(rows.gap.T, 0.0) / duration
+    return solution, ~settled.all(1), np.einsum("nr,nr->n", impulse, mean_speed)
 
 
 def _first_trial(law: RowLaw, speed: Floats, one_sided: Flags, eager: Floats) -> Floats:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import marked, max_by
+from ..algebra.grouping import marked, max_by, sum_by
 from ..algebra.vectors import TINY, cross, dot, length, unit
 from .colours import SAG
 from .constraints import NORMALS, Constraints, Solution
@@ -26,6 +27,8 @@ _BURDENED = 10.0
 _CRUSHING = 40.0
 """The same for a single neighbour: too much for sweeps at any usable rate."""
 _PLOUGHING_SPEED = 2.0
+_HARMFUL = 4.0
+"""The energy that starting forces give, over what they take. A steady load has one half."""
 
 # Substeps a second.
 _SWEEP_RATE = 240.0
@@ -91,26 +94,48 @@ def solve(
     result = Solution.none(mobility.count + 1, len(rows), duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
-        exact, unsettled = solve_direct(
+        exact, unsettled, work = solve_direct(
             rows.where(direct), mobility, island[direct], stiffness[:, direct], duration, effort
         )
         if direct.all() and not unsettled.any():
             return exact
         result.adopt(exact, direct, rows.slots)
         if unsettled.any():
-            # Under a crushing weight, an unfinished descent is still far better than sweeps.
+            # Under a crushing weight, an unfinished descent is still far better than sweeps,
+            # unless it makes energy.
             failed = marked(island[direct][unsettled], islands.count)
-            swept |= (failed & (islands.unevenness < _CRUSHING))[island]
+            gains = np.bincount(island[direct], work, islands.count) > 0
+            swept |= (failed & (gains | (islands.unevenness < _CRUSHING)))[island]
             least_rate = _STAND_IN_RATE
     if swept.any():
         chosen = rows.where(swept)
         substeps = effort * _substeps(chosen, mobility, duration, least_rate)
+        if (islands.unevenness >= _CRUSHING)[island[swept]].any():
+            chosen = _tempered(chosen, mobility, islands, duration)
         result.adopt(
             solve_sweeping(chosen, mobility, stiffness[:, swept], duration, substeps),
             swept,
             rows.slots,
         )
     return result
+
+
+def _tempered(
+    rows: Constraints, mobility: Mobility, islands: Islands, duration: float
+) -> Constraints:
+    """Scale down the starting forces of each island to which they would give energy.
+
+    What stopped a heavy body in the last tick would hurl a light one, and sweeps cannot take
+    that back in time.
+    """
+    impulse = rows.force * duration
+    pushes = np.einsum("krn,rn->kn", mobility.scaled(rows.jacobian, rows.slots), impulse)
+    change = sum_by(rows.slots, pushes.reshape(2, 6, -1).swapaxes(0, 1), mobility.count + 1)[:, :-1]
+    given = 0.5 * np.bincount(islands.of_slot, dot(change, change), islands.count)
+    island = islands.of_slot[rows.slots.min(0)]
+    taken = -np.bincount(island, dot(impulse, rows.rate + duration * rows.drift), islands.count)
+    share = np.where(given > _HARMFUL * np.abs(taken), np.abs(taken) / (2 * given + TINY), 1.0)
+    return replace(rows, force=rows.force * share[island])
 
 
 def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate: float) -> int:

@@ -38,6 +38,7 @@ from tumble.solver import (
     Sphere,
     World3,
 )
+from tumble.solver.dynamics import direct
 
 OCTAHEDRON = ConvexHull(0.3 * np.vstack([np.eye(3), -np.eye(3)]))
 TABLE = Compound3(
@@ -359,3 +360,14 @@ def test_a_slanting_bounce_sets_a_ball_rolling():
     world.step(0.6)
     assert ball.velocity[0] == pytest.approx(3 * 5 / 7, rel=0.005)
     assert ball.angular_velocity[1] * 0.1 == pytest.approx(3 * 5 / 7, rel=0.015)
+
+
+def test_a_crush_too_hard_to_solve_in_time_makes_no_energy(monkeypatch):
+    monkeypatch.setattr(direct, "_STEPS", 3)  # What a pile of many hundreds comes to.
+    world, random = with_floor(), np.random.default_rng(1)
+    for place in np.ndindex(3, 3, 3):
+        add_box(world, np.add(place, (-1, -1, 0.5)) * 0.4, 0.125, rotation=random.normal(size=4))
+    world.step(0.6)
+    add_box(world, (0, 0, 1.1), (1, 1, 0.3), 5000.0, velocity=(0, 0, -9))
+    energies = trace(world, 0.2, lambda: energy(world), rate=240)
+    assert np.diff(energies).max() < 1e-3 * energies[0]
