@@ -47,6 +47,10 @@ class Figure:
         shared = data.users - data.use_fake_user > 1
         return not shared and data.library is None and data.override_library is None
 
+    def tries(self, part: str) -> bool:
+        """Whether a part ever makes use of its animation."""
+        return bool(self.follow[part].any() or self.strength[part].any())
+
     def world(self, name: str) -> Floats:
         """A bone's animation."""
         poses = self._samples.world[Node(self.armature, name)]

@@ -7,7 +7,6 @@ from bpy.types import Object
 
 from ...solver import Body3, Collider3, Limb, Rig
 from ...solver.algebra.arrays import Floats
-from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import ragdoll_bones, tumble_of
 from .anatomy import Anatomy
@@ -18,10 +17,8 @@ from .figure import Figure
 from .nodes import Node
 from .pushes import add_ragdoll_pushes
 from .ragdoll_joints import add_part_joint
+from .ragdoll_problems import warn_of_ragdoll
 from .rest_pose import RestPose
-
-_STRETCHED = 0.05
-"""A rig's own squash and stretch below this share is too slight to warn of."""
 
 
 def add_parts(draft: Draft, armature: Object) -> None:
@@ -31,7 +28,7 @@ def add_parts(draft: Draft, armature: Object) -> None:
     for node in parts:
         draft.check_scale(node, throughout=True)  # Keys on a bone divide by its parent's scale.
     draft.figures[armature] = figure = Figure(anatomy, draft.samples, draft.shot.frame_rate)
-    trying = {name for name in anatomy.parts if _tries(figure, name)}
+    trying = {name for name in anatomy.parts if figure.tries(name)}
     # A muscle aims at a pose against the part above, so it needs that one's animation too.
     trying |= {anatomy.joined.get(name, name) for name in trying}
     for node in parts:
@@ -58,11 +55,7 @@ def add_rig(draft: Draft, armature: Object) -> None:
     draft.shot.rigs.append(Rig(limbs))
     draft.shot.ignored_pairs += rest.overlaps()
     add_ragdoll_pushes(draft, armature, parts)
-    _warn(draft, figure)
-
-
-def _tries(figure: Figure, name: str) -> bool:
-    return bool(figure.follow[name].any() or figure.strength[name].any())
+    warn_of_ragdoll(draft, figure)
 
 
 def _plain(values: Floats) -> float | Floats:
@@ -96,37 +89,3 @@ def _add_part(draft: Draft, node: Node, *, animated: bool) -> None:
         center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass),
     )
     draft.add_body(node, collider, body, draft.motion(node) if animated else None)
-
-
-def _warn(draft: Draft, figure: Figure) -> None:
-    armature, anatomy = figure.armature, figure.anatomy
-    sizes = np.array([matrices.scales(figure.mounts[name]) for name in anatomy.parts])
-    unevenness = (np.ptp(sizes, axis=2) / sizes.max(axis=2)).max(axis=1)
-    if not matrices.is_even(draft.samples.world[Node(armature)][0]):
-        draft.warnings.append(
-            f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
-            "Give it one scale on all axes"
-        )
-    elif unevenness.max() > _STRETCHED and not figure.owns_its_bones:
-        worst = Node(armature, list(anatomy.parts)[unevenness.argmax()])
-        draft.warnings.append(
-            f"The {worst.label} is scaled unevenly, which skews the bones below it a little. "
-            "Make the armature's data local and single-user, or turn off the rig's stretching"
-        )
-    for name in anatomy.parts:
-        node, parent = Node(armature, name), anatomy.wiring.parents.get(name, "")
-        holder = anatomy.owner(parent)
-        held = holder == name or holder == anatomy.joined.get(name)
-        if holder is None:
-            held = name in anatomy.hangers
-        if node.owner.bone.use_connect and not held:
-            draft.warnings.append(
-                f'{node.label} is connected to "{parent}", so keys cannot move it away from there. '
-                "Turn off Connected in Edit Mode, or join it to that bone"
-            )
-    host = draft.host(Node(armature))
-    if host is not None and any(_tries(figure, name) for name in anatomy.parts):
-        draft.warnings.append(
-            f'"{armature.name}" rides on {host.label}, which is simulated, but Follow and Strength '
-            "see its animation as if that had not moved. Use a joint instead"
-        )

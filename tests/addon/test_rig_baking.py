@@ -3,8 +3,9 @@
 import bpy
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
-from rig_builder import humanoid
+from rig_builder import humanoid, skin_of
 from rigger import (
     add_bones,
     animate,
@@ -26,6 +27,7 @@ from stagehand import (
     play,
     reload,
     shot,
+    skin_points,
 )
 from tumble.addon import api
 
@@ -174,6 +176,35 @@ def test_a_flat_skeleton_that_copies_its_controls_is_carried_by_the_right_parts(
         played = play(*(rig.pose.bones[name] for name in pair))
         local = np.linalg.inv(played[:, 0]) @ played[:, 1]
         assert_same_poses(local, np.broadcast_to(local[0], local.shape))
+
+
+def test_a_bendy_bones_handles_go_with_it(scene):
+    rig = person(skin=True)
+    ends = {
+        "start": ("root", (0, 0.02, 1.18), (0, 0.1, 1.25)),
+        "end": ("root", (0, 0, 1.33), (0.1, 0, 1.4)),
+    }
+    add_bones(rig, deform=False, **ends)
+    for side in ends:
+        setattr(rig.data.bones["spine2"], f"bbone_handle_type_{side}", "TANGENT")
+        setattr(rig.data.bones["spine2"], f"bbone_custom_handle_{side}", rig.data.bones[side])
+    rig.data.bones["spine2"].bbone_segments = 6
+    animate(rig, ends, reach=0.5)
+    first = skin_points(skin_of(rig))
+    move = bake_spin(together=True)["Rig/pelvis"][-1]
+    scene.frame_set(12)
+    assert_allclose(skin_points(skin_of(rig)), first @ move[:3, :3].T + move[:3, 3], atol=1e-4)
+
+
+def test_a_bone_that_is_scaled_to_nothing_stays_hidden(scene):
+    rig = person()
+    toe = rig.pose.bones["toe.L"]
+    toe.bone.use_inherit_rotation = False
+    key(toe, "scale", {1: (0, 0, 0), 4: (1, 1, 1), 8: (0, 0, 0)})
+    bake_spin()
+    played = play(toe)[:, 0]
+    assert np.isfinite(played).all()
+    assert_allclose(np.linalg.det(played[[0, 3, 11]]), (0, 1, 0), atol=1e-4)
 
 
 def test_bones_above_the_root_part_go_with_it_when_they_must(scene):
