@@ -4,17 +4,19 @@ import math
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
-from stagehand import world
+from stagehand import play, world
 from tumble.addon import api
 
 
-def bake_sample(name):
+def bake_sample(name, last_frame=None):
     path = Path(__file__).parents[2] / "sample_blends" / f"{name}.blend"
     bpy.ops.wm.open_mainfile(filepath=str(path))
     scene = bpy.context.scene
     assert not api.is_baked(scene)
+    scene.frame_end = last_frame or scene.frame_end
     report = api.bake(scene)
     assert report.warnings == []
     return scene, report
@@ -56,3 +58,27 @@ def test_the_machine_runs_and_breaks_its_weld():
     turned = api.read_joint(scene, scene.objects["Crank Motor"]).angle
     assert turned == pytest.approx(math.pi * 119 / 24, rel=0.01)
     assert api.read_joint(scene, scene.objects["Guide"], 25).travel == pytest.approx(1, abs=0.002)
+
+
+def test_the_boxer_reels_and_comes_back_to_its_animation():
+    scene, report = bake_sample("hit_and_recovery", last_frame=80)
+    head = scene.objects["Boxer"].pose.bones["head"]
+    simulated = play(head)[:, 0, :3, 3]
+    api.clear_bake(scene)
+    astray = np.linalg.norm(simulated - play(head)[:, 0, :3, 3], axis=1)
+    blow = next(each for each in report.impacts if "spine" in (each.bone_a, each.bone_b))
+    assert {blow.a, blow.b} == {"Boxer", "Medicine Ball"}
+    assert astray[: blow.frame - 3].max() < 0.05
+    assert astray.max() > 0.25
+    assert astray[-10:].max() < 0.05
+
+
+def test_the_ragdolls_land_on_each_other():
+    scene, _ = bake_sample("ragdoll_heap", last_frame=28)
+    scene.frame_set(scene.frame_end)
+    figures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    hips = np.array([world(figure.pose.bones["pelvis"])[:3, 3] for figure in figures])
+    assert len(figures) == 8
+    assert np.abs(hips[:, :2]).max() < 1.5
+    assert 0.4 < hips[:, 2].max() < 1.3
+    assert min(world(bone)[2, 3] for figure in figures for bone in figure.pose.bones) > 0

@@ -1,0 +1,89 @@
+"""What the ragdoll's panels show. Blender draws nothing without a window, so a layout records."""
+
+from types import MethodType, SimpleNamespace
+
+import bpy
+import pytest
+
+import rig_builder
+from stagehand import ragdoll
+from tumble.addon import api
+from tumble.addon.ui import bone_panels, ragdoll_panels
+
+
+class Layout:
+    """Fails on a property or an operator that does not exist, where Blender would only print."""
+
+    def __init__(self, shown, alarms):
+        self.shown, self.alarms, self.alert = shown, alarms, False
+
+    def row(self, **_):
+        return Layout(self.shown, self.alarms)
+
+    column = split = row
+
+    def prop(self, owner, name, *_, **__):
+        self.shown.append(owner.bl_rna.properties[name].identifier)
+        self.alarms += [name] * self.alert
+
+    prop_search = prop
+
+    def operator(self, name, *_, **__):
+        self.shown.append(name)
+        return bpy.context.window_manager.operator_properties_last(name)
+
+    operator_menu_enum = operator
+
+    def label(self, *_, **__):
+        pass
+
+    separator = prop_decorator = template_list = label
+
+
+def drawn(tab="physics"):
+    layout, open_panels = Layout([], []), {None}
+    for panel in (*ragdoll_panels.CLASSES[1:], *bone_panels.CLASSES):
+        parent = getattr(panel, "bl_parent_id", None)
+        if panel.bl_context == tab and parent in open_panels and panel.poll(bpy.context):
+            open_panels.add(panel.__name__)
+            drawing = SimpleNamespace(layout=layout, bl_context=tab)
+            drawing.split_layout = MethodType(panel.split_layout, drawing)
+            panel.draw(drawing, bpy.context)
+    return layout
+
+
+def test_an_armature_offers_a_fit_and_its_skin_leads_to_it():
+    rig = rig_builder.humanoid()
+    assert drawn().shown[0] == "tumble.fit_ragdoll"
+    assert "follow" not in drawn().shown
+    api.fit_ragdoll(rig)
+    assert drawn().shown[:2] == ["follow", "strength"]
+    bpy.context.view_layer.objects.active = rig_builder.skin_of(rig)
+    assert drawn().shown == ["tumble.select_rig"]
+
+
+def test_a_missing_or_renamed_role_is_marked():
+    rig = rig_builder.humanoid(skin=False)
+    api.fit_ragdoll(rig)
+    assert drawn().alarms == []
+    mapping = rig.tumble.ragdoll.mapping
+    mapping.shin_l = mapping.hand_l = ""
+    rig.data.bones[mapping.head].name = "skull"
+    assert drawn().alarms == ["head", "shin_l"]
+
+
+@pytest.mark.parametrize("tab", ["physics", "bone"])
+def test_a_bone_shows_only_what_applies(tab):
+    rig = ragdoll()
+    optional = {"length", "size", "cone_angle", "lower", "tumble_impulse"}
+
+    def shown(name):
+        rig.data.bones.active = rig.data.bones[name]
+        return optional.intersection(drawn(tab).shown)
+
+    assert shown("head") == optional - {"size"}
+    assert shown("shin.L") == optional - {"size", "cone_angle"}
+    rig.pose.bones["pelvis"].tumble.collider.shape = "BOX"
+    assert shown("pelvis") == {"size", "tumble_impulse"}
+    api.set_ragdoll_parts(rig, ["head"], enabled=False)
+    assert shown("head") == set()
