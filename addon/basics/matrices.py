@@ -31,11 +31,13 @@ def signed_scale(matrix: Floats, like: Floats) -> Floats:
 
 
 def inverse(matrices: Floats) -> Floats:
-    """Finite even for a bone that is scaled to nothing to hide it."""
-    try:
-        return np.linalg.inv(matrices)
-    except np.linalg.LinAlgError:
-        return np.linalg.pinv(matrices)
+    """Of (..., 4, 4) transforms. It is finite even for a bone that is scaled to nothing."""
+    # By cross products, as LAPACK wakes its threads for each small matrix.
+    axes = matrices[..., :3, :3].swapaxes(-1, -2)
+    rows = np.cross(axes[..., [1, 2, 0], :], axes[..., [2, 0, 1], :])
+    volume = (rows[..., :1, :] * axes[..., :1, :]).sum(-1, keepdims=True)
+    linear = rows / np.where(volume == 0, 1.0, volume)
+    return compose(linear, -(linear @ matrices[..., :3, 3:])[..., 0])
 
 
 def is_even(matrices: Floats) -> bool:

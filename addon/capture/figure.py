@@ -34,7 +34,7 @@ class Figure:
         self.mounts: dict[str, Floats] = {}
         """The parts, and the bones that are held against their animation, in their part's frame."""
         for name in anatomy.parts:
-            stretch = np.linalg.inv(samples.rigid[Node(self.armature, name)]) @ self.world(name)
+            stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self.world(name)
             self.mounts[name] = held(stretch, self._shares[name])
         for name in sorted(anatomy.structural, key=lambda name: len(anatomy.lineage(name))):
             if (placed := self._held_in_part(name)) is not None:

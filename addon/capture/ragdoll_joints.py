@@ -24,7 +24,7 @@ def add_part_joint(draft: Draft, figure: Figure, node: Node) -> tuple[int | None
         parent = Node(node.obj, anatomy.hangers[node.bone])
         draft.check_scale(parent)
         frame = samples.rigid[draft.host(parent) or parent]
-        anchors = figure.steadied((np.linalg.inv(frame) @ figure.world(node.bone))[:, :3, 3])
+        anchors = figure.steadied((matrices.inverse(frame) @ figure.world(node.bone))[:, :3, 3])
     else:
         return None, None
     anchors = anchors * samples.metres

@@ -1,6 +1,7 @@
 """Warnings of what a ragdoll's bake cannot show as it was simulated."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -54,9 +55,10 @@ def _feedback(draft: Draft, figure: Figure) -> Iterator[str]:
     armature = figure.armature
     if not any(map(figure.tries, figure.anatomy.parts)):
         return
+    owners: list[Any] = [armature, *pose_bones(armature)]
     sources = [Node(armature)] + [
         Node(target, bone if target.pose and bone in target.pose.bones else "")
-        for owner in (armature, *pose_bones(armature))
+        for owner in owners
         for constraint in owner.constraints
         if constraint.enabled
         for target, bone in targets_of(constraint)

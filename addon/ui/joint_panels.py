@@ -47,6 +47,7 @@ def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
 
 
 def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
+    layout = layout.column(align=True)
     layout.prop(joint, side, placeholder="World", text=label)
     obj = getattr(joint, side)
     if obj is not None and obj.type == "ARMATURE":
