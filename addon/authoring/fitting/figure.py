@@ -33,7 +33,7 @@ class Figure:
         self.tails: Floats = np.array([bone.tail_local for bone in bones], dtype=float)
         self.rig_parent = [self.index[bone.parent.name] if bone.parent else None for bone in bones]
         self.world_up = unit(np.linalg.inv(np.array(armature.matrix_world)[:3, :3])[:, 2])
-        self.area = np.zeros(len(bones))
+        self.area: Floats = np.zeros(len(bones))
         """Each bone's share of the skin."""
         self.centres = self.heads.copy()
         """The middle of each bone's skin."""

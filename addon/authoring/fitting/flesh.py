@@ -4,14 +4,15 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
 from .figure import Figure
-from .lines import distance_to_segment, from_segment, spread_directions
+from .lines import distance_to_segment, frame_along
 from .parts import Part
 from .skin import Skin
 
 _FEWEST_POINTS = 12
-_SECTORS = spread_directions(24)
+_SECTORS = 16
 _REACH = 2.2
 """Skin that is further from the bone than this many times the usual is not the body's."""
+_STRAY = 0.04
 _SHEET = 0.25
 """The most that a sheet is thick, against its length."""
 
@@ -51,8 +52,8 @@ def _owners(figure: Figure, skin: Skin, parts: list[Part]) -> tuple[Ints, Ints]:
                 is_loose[bone] = named or _trails(figure, branch[-1], parts[places[owner]])
     cells = np.arange(len(skin.points))[:, None] * count + place_of[skin.bones]
     totals = np.bincount(cells.ravel(), skin.weights.ravel(), len(cells) * count).reshape(-1, count)
-    owner = np.where(totals.any(1), totals.argmax(1), len(parts))
-    return owner, (skin.prop > 0) | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
+    owners = np.where(totals.any(1), totals.argmax(1), len(parts))
+    return owners, (skin.prop > 0) | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
 
 
 def _trails(figure: Figure, top: int, part: Part) -> bool:
@@ -64,11 +65,12 @@ def _trails(figure: Figure, top: int, part: Part) -> bool:
 
 
 def _sectors(points: Floats, part: Part) -> Ints:
-    return (from_segment(points, part.start, part.end) @ _SECTORS.T).argmax(1)
+    x, _, z = ((points - part.start) @ frame_along(part.end - part.start, part.across)).T
+    return np.floor(np.arctan2(z, x) * _SECTORS / (2 * np.pi)).astype(int) % _SECTORS
 
 
 def _cover(points: Floats, part: Part) -> int:
-    """In how many directions from the bone there are points."""
+    """On how many sides of the bone there are points."""
     return len(np.unique(_sectors(points, part)))
 
 
@@ -77,14 +79,18 @@ def _within_reach(figure: Figure, skin: Skin, own: Ints, part: Part) -> Ints:
     points, area = skin.points[own], skin.area[own]
     gaps, sector = distance_to_segment(points, part.start, part.end), _sectors(points, part)
     reach = [np.quantile(gaps[sector == each], 0.9) for each in np.unique(sector)]
-    allowed = _REACH * max(np.quantile(reach, 0.4), max(part.girth) * (1.3 if part.is_flat else 1))
+    allowed = _REACH * max(np.quantile(reach, 0.35), max(part.girth) * (1.3 if part.is_flat else 1))
     if part.is_flat:  # A spread thumb is far from the hand's line, but near its own bone.
         strongest = skin.bones[own, skin.weights[own].argmax(1)]
         to_bone = np.linalg.norm(points - figure.heads[strongest], axis=1)
         gaps = np.where(gaps < 2 * allowed, np.minimum(gaps, to_bone), gaps)
     far = gaps > allowed
     piece = np.unique(skin.piece[own], return_inverse=True)[1]
-    outside = np.bincount(piece, area * far) / (np.bincount(piece, area) + 1e-300)
+    areas = np.bincount(piece, area)
+    outside = np.bincount(piece, area * far) / (areas + 1e-300)
+    if part.share is None and outside[main := areas.argmax()] > _STRAY:
+        # Only a humanoid's build is known. Another creature may have a fin or a wing.
+        far, outside[main] = far & (piece != main), 0
     keep = ~far & (outside < 0.25)[piece]
     is_whole = _cover(points[keep], part) >= 0.6 * _cover(points[~far], part)
     return own[keep if is_whole else ~far]
@@ -98,7 +104,7 @@ def _without_sheets(skin: Skin, own: Ints, part: Part) -> Ints:
         points = skin.points[skin.piece == piece]
         spread = np.linalg.svd(points - points.mean(0), compute_uv=False)
         inside = skin.piece[own] == piece
-        if spread[2] < _SHEET * spread[1] and _cover(skin.points[own[inside]], part) < 0.5 * whole:
+        if spread[2] < _SHEET * spread[1] and _cover(skin.points[own[inside]], part) < 0.6 * whole:
             rest = own[~inside]
             own = rest if _cover(skin.points[rest], part) >= 0.8 * whole else own
     return own

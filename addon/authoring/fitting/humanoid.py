@@ -40,7 +40,7 @@ _GIRTHS = {
 _RANGES = {"spine": (0.45, 0.3), "chest": (0.35, 0.3), "neck": (0.45, 0.4), "head": (0.7, 1.0)}
 """Cone and twist."""
 # Left and forward, in radii. Without these a limp figure balances, or folds in perfect symmetry.
-_LEANS = {"pelvis": (0.2, -0.3), "spine": (0.15, 0), "chest": (0.15, -0.05), "head": (-0.1, 0.2)}
+_LEANS = {"pelvis": (0.4, -0.4), "spine": (0.3, -0.2), "chest": (0.3, -0.2), "head": (0.1, 0.1)}
 
 
 def plan_humanoid(figure: Figure, roles: Roles) -> Plan:
@@ -144,7 +144,7 @@ def _shared(parts: list[Part], *limb: str) -> list[Part]:
 def _ground(figure: Figure, roles: Roles, stance: Stance) -> float:
     """The armature's origin if the figure stands on it, or else just under its feet."""
     ankle = min(limb_end(figure, roles, "foot", side) @ stance.up for side in "lr")
-    leg = middle(figure, roles, "thigh") @ stance.up - ankle
+    leg = float(middle(figure, roles, "thigh") @ stance.up - ankle)
     if "foot_l" not in roles:
         return float(ankle)
     return 0.0 if 0.03 * leg < ankle < 0.45 * leg else float(ankle - 0.09 * abs(leg))

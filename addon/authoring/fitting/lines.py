@@ -18,7 +18,7 @@ def angle_between(a: Floats, b: Floats) -> float:
 
 def square_to(vector: Floats, axis: Floats) -> Floats:
     """The direction nearest to `vector` that is at right angles to a unit axis."""
-    rest = vector - axis * (vector @ axis)
+    rest: Floats = vector - axis * (vector @ axis)
     if length(rest) <= 1e-6 * length(vector):
         rest = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
     return unit(rest)

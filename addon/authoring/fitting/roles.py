@@ -1,13 +1,14 @@
 """Decide whether a rig is a humanoid, and which bone plays each part."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
 from ....solver.algebra.arrays import Floats
 from ...basics.errors import SceneError
 from ...basics.matrices import unit
-from ...properties.mapping import ROLES
+from ...properties.mapping import ROLES, TRUNK
 from .by_names import LIMBS, Roles, limbs_by_names
 from .by_structure import limbs_by_structure
 from .figure import Figure
@@ -69,13 +70,16 @@ def check_roles(figure: Figure, roles: Roles, rig: str) -> None:
             f'"{rig}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
             "Mapping and fit again, or fit it as Generic"
         )
-    for upper, lower in _steps(roles):
+    trunk = [role for role in TRUNK if role in roles]
+    limbs = [(trunk[0], f"{limb[0]}_{side}") for limb in LIMBS for side in "lr"]
+    for upper, lower in [*pairwise(trunk), *limbs, *_steps(roles)]:
         a, b = roles[upper], roles[lower]
-        if b in figure.rig_lineage(a) or _span(figure, a, b) < 1e-4 * figure.size:
+        is_short = upper != "pelvis" and _span(figure, a, b) < 1e-4 * figure.size
+        if is_short or b in figure.rig_lineage(a):
             raise SceneError(
                 f'In the Mapping of "{rig}", the {ROLES[lower]} ("{figure.names[b]}") does not '
                 f'come after the {ROLES[upper]} ("{figure.names[a]}"). Choose bones that follow '
-                "one another down the limb"
+                "one another from the pelvis outward"
             )
 
 

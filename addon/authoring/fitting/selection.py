@@ -15,7 +15,8 @@ from .words import read_name
 
 def body_bones(armature: Any, names: Collection[str]) -> list[str]:
     """The bones that a selection means. On a generated rig, a control means its deform bone."""
-    bones, found = armature.data.bones, {}
+    bones = armature.data.bones
+    found: dict[str, None] = {}
     for name in names:
         twin = "DEF-" + re.sub(r"^(ORG-|MCH-|tweak_)|_(fk|ik|tweak)(?=\.|$)", "", name)
         found[twin if twin in bones else name] = None

@@ -29,12 +29,11 @@ def limb_end(figure: Figure, roles: Roles, end: str, side: str) -> Floats:
 
 
 def find_stance(figure: Figure, roles: Roles, sides_are_known: bool = True) -> Stance:
-    left = unit(
-        sum(
-            figure.heads[roles[f"{limb}_l"]] - figure.heads[roles[f"{limb}_r"]]
-            for limb in ("thigh", "shin", "upper_arm")
-        )
+    lefts, rights = (
+        figure.heads[[roles[f"{limb}_{side}"] for limb in ("thigh", "shin", "upper_arm")]]
+        for side in "lr"
     )
+    left = unit((lefts - rights).sum(0))
     ankles = (limb_end(figure, roles, "foot", "l") + limb_end(figure, roles, "foot", "r")) / 2
     up = square_to(middle(figure, roles, "upper_arm") - ankles, left)
     # No one stands quite straight, but a figure is nearly always modelled along an axis.

@@ -79,7 +79,8 @@ def _store_points(stored: Any, points: Floats) -> None:
         except TypeError:  # An override cannot remove its library's items, so they are repeats.
             break
     while len(stored) < len(points):
-        stored.add()
+        place = len(stored)
+        stored.add().name = str(place)  # An override saves only the items that have names.
     for place, item in enumerate(stored if len(points) else ()):
         item.co = points[place % len(points)]
 
