@@ -4,7 +4,6 @@ The bake holds a copy of every curve that it does not replace. Before the bake i
 whatever was changed in those copies goes back to the artist's own action.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -15,6 +14,7 @@ from ..basics.actions import Curves
 from ..capture.wiring import switch_paths
 from ..properties.access import pose_bones, tumble_of
 from .curves import CurveCopy
+from .switches import stashed_constraints
 
 BAKE_MARK = "tumble_bake"
 """A custom property of an action that a bake made. Copies of the action inherit it."""
@@ -29,16 +29,6 @@ def pose_stashes(obj: Object) -> list[tuple[Any, Any]]:
     pairs: list[tuple[Any, Any]] = [(obj, tumble_of(obj).stash.pose)]
     pairs += [(bone, tumble_of(bone).stash) for bone in pose_bones(obj)]
     return [(owner, stash) for owner, stash in pairs if stash.channels]
-
-
-def stashed_constraints(owner: Any, stash: Any) -> Iterator[tuple[Any, Any]]:
-    """Each note of a constraint that was switched off, with the constraint if it is still there."""
-    for note in stash.constraints:
-        constraint = owner.constraints.get(note.name)
-        if constraint is None and note.index < len(owner.constraints):  # It has been renamed.
-            constraint = owner.constraints[note.index]
-        if constraint is not None:
-            yield note, constraint
 
 
 def stashed_switches(obj: Object) -> list[str]:

@@ -14,10 +14,9 @@ from mathutils import Matrix
 from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
-from ..capture.wiring import switch_paths
 from ..properties.access import pose_bones, tumble_of
 from ..properties.readings import forget_readings
-from . import edits
+from . import edits, switches
 from .moves import find_moves, take_moves
 
 _POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
@@ -100,21 +99,11 @@ def stash_pose(owner: Any, keyed: Iterable[str], animated: set[str]) -> None:
     stash = tumble_of(owner).stash.pose if is_object else tumble_of(owner).stash
     stash.rotation_mode = owner.rotation_mode
     stash.path = "" if is_object else owner.path_from_id()
-    drivers = owner.id_data.animation_data.drivers
     for name in dict.fromkeys((*_POSE, *keyed)):
         channel = stash.channels.add()
         channel.name, channel.value = name, _padded(getattr(owner, name))
-        for index in range(len(getattr(owner, name))):
-            curve = drivers.find(owner.path_from_id(name), index=index)
-            if curve is not None and not curve.mute:
-                note = stash.drivers.add()
-                note.name, note.index = name, index
-    for index, constraint in enumerate(owner.constraints):
-        if constraint.enabled or not animated.isdisjoint(switch_paths(constraint)):
-            note = stash.constraints.add()
-            note.name, note.index, note.was_off = constraint.name, index, not constraint.enabled
-            note.is_driven = any(not curve.mute for curve in _switch_drivers(constraint))
-    _switch_overrides(owner, stash, on=False)
+    switches.note_overrides(owner, stash, animated)
+    switches.switch(owner, stash, on=False)
 
 
 def stash_parent(obj: Object) -> None:
@@ -145,7 +134,7 @@ def _swap(obj: Object, *, to_bake: bool) -> None:
         _swap_parent(obj, stash.parenting)
     for owner, pose in edits.pose_stashes(obj):
         _swap_pose(owner, pose)
-        _switch_overrides(owner, pose, on=not to_bake)
+        switches.switch(owner, pose, on=not to_bake)
         if pose.unscaled:  # Not swapped, since a copy made while baked may share the bone.
             owner.bone.inherit_scale = "NONE" if to_bake else "FULL"
 
@@ -191,22 +180,6 @@ def _swap_pose(owner: Any, stash: Any) -> None:
         channel.value = _padded(value)
     if mode != stash.rotation_mode:
         owner.rotation_mode = stash.rotation_mode = mode
-
-
-def _switch_overrides(owner: Any, stash: Any, *, on: bool) -> None:
-    for note, constraint in edits.stashed_constraints(owner, stash):
-        for driver in _switch_drivers(constraint) if note.is_driven else ():
-            driver.mute = not on
-        constraint.enabled = on and not note.was_off
-    for note in stash.drivers:
-        drivers = owner.id_data.animation_data.drivers
-        if (curve := drivers.find(owner.path_from_id(note.name), index=note.index)) is not None:
-            curve.mute = not on
-
-
-def _switch_drivers(constraint: Any) -> list[Any]:
-    drivers = constraint.id_data.animation_data.drivers
-    return [curve for curve in map(drivers.find, switch_paths(constraint)) if curve is not None]
 
 
 def _padded(value: Iterable[float]) -> tuple[float, ...]:

@@ -71,7 +71,13 @@ def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
                 )
             if draft.shot.bodies[draft.indices[node]].motion is None:
                 continue
-        sources = [source for above in node.lineage() for source in _sources(above)]
+        # A rig's own constraints and drivers are part of what carries the object.
+        sources = [
+            source
+            for above in node.lineage()
+            for source in _sources(above)
+            if source.obj != above.obj
+        ]
         if node in simulated and node.parent is not None:
             sources.append(node.parent)
         for source in sources:

@@ -5,7 +5,7 @@ import numpy as np
 
 from rig_builder import humanoid, rigify_human, skin_of
 from rigger import animate, assert_same_poses, degrees_apart, rig_state
-from stagehand import add, bake_spin, configure, empty, floor, key, play, skin_points
+from stagehand import add, bake_spin, configure, floor, key, play, skin_points
 from tumble.addon import api
 from tumble.addon.bake.job import read_scene, write_bake
 from tumble.addon.basics import matrices
@@ -29,7 +29,8 @@ def test_a_rigify_human_follows_the_simulation_and_comes_back_as_it_was(scene):
     animate(rig, ["chest", "head", "hips", "shoulder.L", "hand_ik.R", "foot_ik.L"], reach=0.4)
     key(bones["torso"], "location", {1: (0, 0, -0.05), 10: (0, 0.1, -0.3)})
     key(bones["foot_ik.R"], "location", {1: (0, 0, 0), 10: (-0.4, -0.5, -0.2)})  # It stretches.
-    ring = configure(empty(), parent=rig, parent_type="BONE", parent_bone="ORG-hand.L")
+    ring = add(body="PART", scale=(0.03,) * 3)
+    configure(ring, parent=rig, parent_type="BONE", parent_bone="ORG-hand.L")
     seen = [ring, *(bone for bone in bones if bone.bone.use_deform)]
     animated, poses, state = skin_frames(skin, frames), play(*seen), rig_state(rig)
 
@@ -42,6 +43,7 @@ def test_a_rigify_human_follows_the_simulation_and_comes_back_as_it_was(scene):
     rig.tumble.ragdoll.follow = 0
     floor()
     draft = read_scene(scene)
+    assert draft.warnings == []
     recording = simulate(draft.shot)
     write_bake(scene, draft, recording)
     played = play(*(node.owner for node in draft.simulated))
