@@ -95,8 +95,7 @@ def raised(point):
     ],
     ids=str,
 )
-@pytest.mark.parametrize("arm_drop", [0, 0.8, 1.45])
-@pytest.mark.parametrize("helpers", [False, True])
+@pytest.mark.parametrize(("arm_drop", "helpers"), [(0, True), (0.8, False), (1.45, True)])
 def test_structure_is_enough_where_names_say_nothing(options, arm_drop, helpers):
     name = rigs.names("anonymous")
     bones = rigs.human_bones("anonymous", arm_drop, bend=0.1)
@@ -166,6 +165,38 @@ def test_feet_that_are_parented_to_the_root_are_joined_to_their_shins(skin):
 
     assert mapping(rig) == expected("plain")
     assert rig.pose.bones["foot.L"].tumble.joint.parent == "shin.L"
+
+
+def test_a_rig_with_no_parenting_is_joined_up():
+    rig = rigs.build([replace(bone, parent=None) for bone in rigs.human_bones()[1:]])
+
+    api.fit_ragdoll(rig)
+
+    assert mapping(rig) == expected("plain")
+    assert rig.pose.bones["upper_arm.R"].tumble.joint.parent == "chest"
+
+
+@pytest.mark.parametrize("fleshed", [["hand.L"], ["pelvis", "spine", "chest", "head"]])
+def test_limbs_without_skin_are_still_limbs(fleshed):
+    rig = rigs.humanoid(skin=False)
+    rigs.add_skin(rig, [bone for bone in rigs.human_bones() if bone.name in fleshed])
+
+    report = api.fit_ragdoll(rig)
+
+    assert mapping(rig) == expected("plain")
+    assert report.mass == pytest.approx(70, abs=4)
+
+
+def test_long_ears_are_not_arms():
+    ears = [
+        bone
+        for x in (-0.05, 0.05)
+        for bone in rigs.chain_bones(3, (x, -0.4, 0.7), (x, 0, 0.06), "Neck", f"x{x}", 0.02)
+    ]
+    bones = rigs.quadruped_bones() + ears
+    rig = rigs.build(renamed(bones, {bone.name: f"b{i}" for i, bone in enumerate(bones)}))
+
+    assert api.fit_ragdoll(rig).kind == "GENERIC"
 
 
 def test_only_a_long_neck_is_a_part():

@@ -23,11 +23,15 @@ def limbs_by_structure(figure: Figure, symmetry: Symmetry) -> Iterator[Roles]:
 
     Which side is the left is not known yet.
     """
-    paths = _branches(figure, symmetry)
-    if len(paths) > _MOST_PAIRS:
+    branches = _branches(figure, symmetry)
+    if len(branches) > _MOST_PAIRS:
         return
     readings = []
-    for arm, leg in permutations(paths, 2):
+    for (arm, arm_reach), (leg, leg_reach) in permutations(branches, 2):
+        # A dog is not a person who stands on its front legs, with ears for arms.
+        unused = [reach for path, reach in branches if path not in (arm, leg)]
+        if max(unused, default=0) > 1.3 * min(arm_reach, leg_reach):
+            continue
         (arm_cost, arm_bones), (leg_cost, leg_bones) = _cut(figure, arm), _cut(figure, leg, True)
         roles: Roles = {}
         for limb, bones in zip(LIMBS, (arm_bones, leg_bones), strict=True):
@@ -40,8 +44,8 @@ def limbs_by_structure(figure: Figure, symmetry: Symmetry) -> Iterator[Roles]:
     yield from (roles for _, roles in sorted(readings, key=lambda reading: reading[0]))
 
 
-def _branches(figure: Figure, symmetry: Symmetry) -> list[list[int]]:
-    """The long runs of bones that leave the middle on one side."""
+def _branches(figure: Figure, symmetry: Symmetry) -> list[tuple[list[int], float]]:
+    """The long runs of bones that leave the middle on one side, and their lengths."""
     starts = [
         bone
         for bone in symmetry.twins
@@ -50,7 +54,7 @@ def _branches(figure: Figure, symmetry: Symmetry) -> list[list[int]]:
         and not figure.words[bone].is_prop
     ]
     ways = [way for way in map(figure.longest_path, starts) if len(way[0]) > 1]
-    return [path for path, reach in ways if reach > 0.14 * figure.size]
+    return [(path, reach) for path, reach in ways if reach > 0.14 * figure.size]
 
 
 def _cut(figure: Figure, path: list[int], is_leg: bool = False) -> tuple[float, list[int]]:

@@ -17,9 +17,7 @@ _TOLERANCE = 0.008
 def fit_colliders(figure: Figure, symmetry: Symmetry | None, plan: Plan) -> dict[int, Shape]:
     clouds = share_out(figure, plan.parts)
     tolerance = _TOLERANCE * figure.size
-    ground = plan.ground
-    if clouds:
-        ground = min(float((cloud @ plan.up).min()) for cloud in clouds.values())
+    ground = _ground(figure, plan, clouds)
     shapes: dict[int, Shape] = {}
     for part in plan.parts:
         cloud = clouds.get(part.bone)
@@ -35,6 +33,13 @@ def fit_colliders(figure: Figure, symmetry: Symmetry | None, plan: Plan) -> dict
     if ground is None:
         return shapes
     return {bone: above_ground(shape, plan.up, ground) for bone, shape in shapes.items()}
+
+
+def _ground(figure: Figure, plan: Plan, clouds: dict[int, Floats]) -> float | None:
+    """The lowest skin, unless the legs are bare."""
+    soles = min((float((cloud @ plan.up).min()) for cloud in clouds.values()), default=np.inf)
+    bare = [part.start @ plan.up for part in plan.parts if part.bone not in clouds]
+    return soles if soles < min(bare, default=np.inf) + 0.03 * figure.size else plan.ground
 
 
 def _mirrored(shape: Shape, symmetry: Symmetry) -> Shape:

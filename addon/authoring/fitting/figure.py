@@ -8,7 +8,8 @@ import numpy as np
 from ....solver.algebra.arrays import Floats
 from ...basics.matrices import unit
 from ...basics.skeleton import bone_above
-from .lines import distance_to_segment, length
+from .lines import length
+from .loose_ends import join_loose_ends
 from .skin import Skin
 from .words import read_names
 
@@ -56,7 +57,7 @@ class Figure:
         while stand := [bone for bone in self.roots() if self._is_stand(bone, mapped)]:
             self.members = [bone for bone in self.members if bone not in stand]
             self._link(armature)
-        self._join_loose_ends()
+        join_loose_ends(self)
 
     def roots(self) -> list[int]:
         return [bone for bone in self.members if self.parent[bone] is None]
@@ -167,23 +168,14 @@ class Figure:
             bare = self.area[bone] < (0.01 if named and far else _STRAY)
             return bool(bare and (far or named or len(below) == 1))
         at_origin = length(self.heads[bone]) < 1e-3 * self.size
-        return (named and (far or len(below) == 1)) or (
-            far and at_origin and not self._points_at(bone, below) and len(self.subtree(bone)) > 8
+        is_idle = len(below) == 1 and (named or gap < 1e-3 * self.size)
+        return (
+            is_idle
+            or (named and far)
+            or (
+                far
+                and at_origin
+                and not self._points_at(bone, below)
+                and len(self.subtree(bone)) > 8
+            )
         )
-
-    def _join_loose_ends(self) -> None:
-        """A foot may be parented to the root for its IK, and an export may flatten a rig."""
-        for root in sorted(self.roots(), key=lambda bone: len(self.subtree(bone)))[:-1]:
-            own = set(self.subtree(root))
-            others = [bone for bone in self.members if bone not in own and not self.is_bare(bone)]
-            if not others or self.words[root].is_prop:
-                continue
-            tips = np.array([self.tip(bone) for bone in others])
-            gaps = distance_to_segment(self.heads[root], self.heads[others], tips)
-            if gaps.min() < _NEAR * self.size:
-                # Of two bones that meet here, the one that ends here.
-                to_tips = np.linalg.norm(tips - self.heads[root], axis=1)
-                same_side = [self.words[b].side in (None, self.words[root].side) for b in others]
-                cost = gaps + 0.1 * to_tips + np.where(same_side, 0, self.size)
-                self.parent[root] = parent = others[cost.argmin()]
-                self.children[parent].append(root)

@@ -22,13 +22,15 @@ from .generic import plan_generic
 from .humanoid import plan_humanoid
 from .masses import weigh
 from .parts import Plan
-from .roles import REQUIRED, check_roles, find_roles, is_humanoid, labels, missing
+from .roles import check_roles, find_roles, is_humanoid, is_nearly_humanoid, labels, missing
 from .selection import body_bones, plan_selection
 from .skin import read_skin
 from .storing import store_mapping, store_parts
 from .symmetry import find_symmetry
 
 KINDS = ("AUTO", "HUMANOID", "GENERIC")
+_HUGE = 30.0
+"""Metres. A model this size was probably made in centimetres."""
 
 
 @dataclass(frozen=True)
@@ -60,21 +62,20 @@ def fit_ragdoll(
             f'The bone "{chosen[0]}" only carries "{armature.name}" about. Select the bones that '
             "are to be simulated, or fit the whole rig"
         )
-    symmetry = find_symmetry(figure)
-    warnings = []
-
     roles: Roles = {}
+    warnings = []
     if kind != "GENERIC":
-        roles = find_roles(figure, symmetry, {r: figure.index[n] for r, n in given.items()})
+        figure, roles = _read_as_humanoid(armature, figure, given, chosen or [])
         if kind == "HUMANOID" or given or is_humanoid(figure, roles):
             check_roles(figure, roles, armature.name)
         else:
-            if chosen is None and 0 < len(missing(roles)) < len(REQUIRED) / 3:
+            if chosen is None and is_nearly_humanoid(figure, roles):
                 warnings.append(
                     f'"{armature.name}" was fitted as Generic, as no bone was found for: '
                     f"{labels(missing(roles))}. If it is a humanoid, name them in its Mapping"
                 )
             roles = {}
+    symmetry = find_symmetry(figure)
     humanoid = plan_humanoid(figure, roles) if roles else None
     if chosen is not None:
         plan = plan_selection(figure, symmetry, {figure.index[n] for n in chosen}, humanoid)
@@ -88,6 +89,11 @@ def fit_ragdoll(
     with scene_errors():
         shapes = fit_colliders(figure, symmetry, whole)
         masses = weigh(whole, shapes, _metres(armature))
+    if (size := figure.size * _metres(armature)) > _HUGE:
+        warnings.append(
+            f'"{armature.name}" is about {size:.0f} m across, so it will seem to fall slowly. '
+            "If that is not meant, scale it down and fit again"
+        )
     total = sum(masses[bone] for bone in planned)
     masses = {bone: masses[bone] * (mass or total) / total for bone in planned}
 
@@ -95,6 +101,20 @@ def fit_ragdoll(
     store_mapping(armature, figure, roles)
     names = [figure.names[part.bone] for part in plan.parts]
     return FitReport("HUMANOID" if roles else "GENERIC", names, mass or total, warnings)
+
+
+def _read_as_humanoid(
+    armature: Any, figure: Figure, given: dict[str, str], chosen: list[str]
+) -> tuple[Figure, Roles]:
+    """Bones with no skin are passed over at first, but a limb may simply not be modelled."""
+    mapped = {role: figure.index[name] for role, name in given.items()}
+    roles = find_roles(figure, find_symmetry(figure), mapped)
+    if figure.skin is not None and missing(roles):
+        bones = [*body_bones(armature, figure.names), *chosen]
+        fuller = Figure(armature, figure.skin, given.values(), bones)
+        if is_humanoid(fuller, found := find_roles(fuller, find_symmetry(fuller), mapped)):
+            return fuller, found
+    return figure, roles
 
 
 def obstacle_to_fit(armature: Any) -> str | None:

@@ -9,12 +9,14 @@ from ....solver.algebra.arrays import Floats
 from ...basics.matrices import unit
 from .figure import Figure
 from .limits import CLEARLY_BENT, ball, hinge
-from .lines import angle_between, length, square_to
+from .lines import angle_between, distance_to_segment, length, square_to
 from .parts import Joint, Part, Plan
 from .symmetry import Symmetry
 
 _TINY = 0.25
 """Of a typical bone's length."""
+_STUB = 0.09
+"""Of the figure's size."""
 _LEAST_SKIN = 0.002
 _MOST_IN_A_LEG = 5
 """With more parts, a limb is a tentacle."""
@@ -94,7 +96,12 @@ def _is_trimming(figure: Figure, bone: int) -> bool:
     names = [figure.words[each] for each in figure.lineage(bone)]
     if any(name.is_detail or name.is_prop for name in names):
         return figure.area[figure.subtree(bone)].sum() < 0.1 or names[0].is_prop
-    return False
+    # A lone stub on the side of a bone only shapes the belly or the hip.
+    above = figure.parent[bone]
+    if above is None or figure.children[bone] or len(path := figure.longest_path(above)[0]) < 3:
+        return False
+    gap = distance_to_segment(figure.tip(bone), *figure.heads[path[:2]])
+    return bool(gap < _STUB * figure.size and figure.area[bone] < 0.05)
 
 
 def _is_most(figure: Figure, bones: list[int]) -> bool:

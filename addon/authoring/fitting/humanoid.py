@@ -39,8 +39,10 @@ _GIRTHS = {
 }
 _RANGES = {"spine": (0.45, 0.3), "chest": (0.35, 0.3), "neck": (0.45, 0.4), "head": (0.7, 1.0)}
 """Cone and twist."""
-# Left and forward, in radii. Without these a limp figure balances, or folds in perfect symmetry.
-_LEANS = {"pelvis": (0.4, -0.4), "spine": (0.3, -0.2), "chest": (0.3, -0.2), "head": (0.1, 0.1)}
+# Left and forward, in radii. Without these a limp figure balances, or ends up sitting.
+_LEANS = {"pelvis": (0.4, -0.2), "spine": (0.3, -0.4), "chest": (0.3, -0.5), "head": (0.1, -0.2)}
+_LEG_LEAN = 0.5
+"""Weight in front of a straight leg starts the knee bending."""
 
 
 def plan_humanoid(figure: Figure, roles: Roles) -> Plan:
@@ -121,6 +123,7 @@ def _leg(figure: Figure, roles: Roles, stance: Stance, side: str, ground: float)
     ]
     parts[0].joint = ball(knee - hip, 1.02, 0.6, centre)
     parts[1].joint = hinge(knee - hip, ankle - knee, fold)
+    parts[0].lean = parts[1].lean = _LEG_LEAN * stance.forward
     if (foot := roles.get(f"foot_{side}")) is not None:
         ahead = square_to(stance.forward, stance.up)
         thickness = float(np.clip(ankle @ stance.up - ground, 0.1 * reach, 0.4 * reach)) / 2

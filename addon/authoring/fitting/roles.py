@@ -36,32 +36,56 @@ def find_roles(figure: Figure, symmetry: Symmetry | None, given: Roles) -> Roles
     if not missing(given):
         return given
     named = _completed(figure, limbs_by_names(figure), given)
-    if not missing(named) and _is_proportioned(figure, named):
-        if is_upright(figure, named):
-            return named
-    elif _lacks_a_bone(figure, named):
+    if is_humanoid(figure, named) or _lacks_a_bone(figure, named):
         return named
     for limbs in limbs_by_structure(figure, symmetry) if symmetry else ():
         roles = _completed(figure, limbs, {})
-        if not missing(roles) and _is_proportioned(figure, roles) and is_upright(figure, roles):
+        if not is_humanoid(figure, roles):
+            continue
+        if _is_standing(figure, roles) and _is_built_like_a_person(figure, roles):
             return _overlaid(_sided(figure, roles), given)
     return named
 
 
-def is_upright(figure: Figure, roles: Roles) -> bool:
-    down = middle(figure, roles, "thigh") - middle(figure, roles, "upper_arm")
-    legs = [limb_end(figure, roles, "foot", s) - figure.heads[roles[f"thigh_{s}"]] for s in "lr"]
-    arms = [
-        limb_end(figure, roles, "hand", s) - figure.heads[roles[f"upper_arm_{s}"]] for s in "lr"
-    ]
-    if max(angle_between(leg, down) for leg in legs) < _MOST_STOOP:
-        return True
-    # A figure may be modelled sitting. Its hands are then not on the ground with its feet.
-    return bool(unit(down) @ figure.world_up < -0.9 and (unit(arms[0]) @ unit(legs[0])) < 0.5)
-
-
 def is_humanoid(figure: Figure, roles: Roles) -> bool:
-    return not missing(roles) and _is_proportioned(figure, roles) and is_upright(figure, roles)
+    if missing(roles) or not _is_proportioned(figure, roles):
+        return False
+    return _is_standing(figure, roles) or _is_sitting(figure, roles)
+
+
+def is_nearly_humanoid(figure: Figure, roles: Roles) -> bool:
+    """Whether it is upright, and lacks only a part or two."""
+    lows = [roles[role] for role in ("thigh_l", "thigh_r") if role in roles]
+    highs = [roles[role] for role in ("upper_arm_l", "upper_arm_r") if role in roles]
+    if not (lows and highs and 0 < len(missing(roles)) <= 4):
+        return False
+    return bool(
+        unit(figure.heads[highs].mean(0) - figure.heads[lows].mean(0)) @ figure.world_up > 0.7
+    )
+
+
+def _limb(figure: Figure, roles: Roles, limb: tuple[str, ...], side: str) -> Floats:
+    return limb_end(figure, roles, limb[2], side) - figure.heads[roles[f"{limb[0]}_{side}"]]
+
+
+def _is_standing(figure: Figure, roles: Roles) -> bool:
+    down = middle(figure, roles, "thigh") - middle(figure, roles, "upper_arm")
+    legs = [_limb(figure, roles, LIMBS[1], side) for side in "lr"]
+    return max(angle_between(leg, down) for leg in legs) < _MOST_STOOP
+
+
+def _is_sitting(figure: Figure, roles: Roles) -> bool:
+    """Unlike an animal's, its trunk is upright and its arms do not go the way of its legs."""
+    trunk = unit(middle(figure, roles, "upper_arm") - middle(figure, roles, "thigh"))
+    arm, leg = (unit(_limb(figure, roles, limb, "l")) for limb in LIMBS)
+    return bool(trunk @ figure.world_up > 0.9 and arm @ leg < 0.5 and leg @ trunk < 0.3)
+
+
+def _is_built_like_a_person(figure: Figure, roles: Roles) -> bool:
+    """With no names to go by, ears or a foot's controls must not pass for limbs."""
+    arm, leg = (length(_limb(figure, roles, limb, "l")) for limb in LIMBS)
+    trunk = length(middle(figure, roles, "upper_arm") - middle(figure, roles, "thigh"))
+    return 0.3 * trunk < min(arm, leg) and max(arm, leg) < 3 * min(arm, leg, 1.5 * trunk)
 
 
 def check_roles(figure: Figure, roles: Roles, rig: str) -> None:

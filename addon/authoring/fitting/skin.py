@@ -64,7 +64,9 @@ def read_skin(armature: Any) -> Skin | None:
     if not columns:
         return None
     skin = Skin(*map(np.concatenate, zip(*columns, strict=True)))
-    return skin if skin.weights[skin.area > 0].any() else None
+    moved = len(np.unique(skin.bones[(skin.weights > 0) & (skin.area > 0)[:, None]]))
+    # A hat or a sword on an otherwise bare rig says nothing of the body.
+    return skin if moved > min(2, len(armature.data.bones) // 8) else None
 
 
 def _modifier(obj: Any, armature: Object) -> Any:

@@ -99,9 +99,17 @@ def _head(figure: Figure, limbs: Roles, top: int, height: Floats) -> int | None:
         carried = {bone: figure.area[figure.subtree(bone)].sum() for bone in central}
         heavy = [bone for bone in central if carried[bone] > 0.55 * max(carried.values())]
         return max(heavy, key=lambda bone: len(figure.lineage(bone)))
-    column = [
-        b for b in reversed(figure.lineage(max(central, key=height.__getitem__))) if b in free
-    ]
+    highest = max(central, key=height.__getitem__)
+    return _bare_head(figure, [b for b in reversed(figure.lineage(highest)) if b in free], height)
+
+
+def _bare_head(figure: Figure, column: list[int], height: Floats) -> int:
+    """Of the bones from the neck up: where the face branches off, or else the last true bone."""
+    if len(column) > 2 and not figure.children[column[-1]]:
+        below, last = figure.heads[column[-2:]]
+        if length(figure.tip(column[-1]) - last) < 1.3 * length(last - below):
+            column = column[:-1]  # It only marks the crown.
     forks = [bone for bone in column if len(figure.children[bone]) > 1]
     low = [bone for bone in column if height[bone] < _HEAD_HEIGHT]
-    return next(iter(forks or low[-1:] or column))
+    head = (forks or low[-1:] or column)[0]
+    return next(bone for bone in column if abs(height[bone] - height[head]) < 0.02 or bone == head)
