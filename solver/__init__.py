@@ -15,6 +15,8 @@ from .joints.spring import SpringJoint3
 from .joints.wheel import WheelJoint3
 from .rigs.ragdoll import Ragdoll3
 from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
+from .rigs.vehicles.spec import VEHICLE_PRESETS, Route, VehicleSpec, Wheel, wheel_collider
+from .rigs.vehicles.vehicle import Vehicle3
 from .shapes.collider import ALL_LAYERS, Collider3, Layers
 from .shapes.shapes3 import (
     Box3,
@@ -29,7 +31,7 @@ from .shapes.shapes3 import (
     Sphere,
 )
 from .shots.recording import Recording
-from .shots.shot import Limb, Motion, Rig, Shot, ShotBody, Track
+from .shots.shot import Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity

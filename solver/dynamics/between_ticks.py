@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..algebra import rotations
 from ..algebra.arrays import Floats
 from ..algebra.threads import one_thread
 from .projection import project
@@ -24,6 +25,9 @@ def poses_before(stage: Stage, tick: Tick, seconds: float) -> tuple[Floats, Floa
     if plan is not None:
         index, back = plan.mobility.index, seconds / tick.duration
         move = -back * plan.displacement[:, :-1]
+        if bodies.axle.any():  # The way back is about each axle as it is now.
+            tilt = rotations.from_rotation_vector(bodies.tilts(index, plan.displacement[3:, :-1]))
+            move[3:] = rotations.rotate(tilt, move[3:])
         # What flies freely follows its parabola, not the chord.
         move[:3] -= (
             0.5 * seconds * (tick.duration - seconds) * plan.acceleration[:3, :-1] * ~plan.held

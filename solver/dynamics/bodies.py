@@ -9,7 +9,7 @@ import numpy as np
 from ..algebra import rotations
 from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
 from ..algebra.batches import Table, column
-from ..algebra.vectors import apply
+from ..algebra.vectors import apply, dot
 
 WORLD = -1
 """The table's blank entry: a static body at the origin."""
@@ -45,6 +45,8 @@ class Bodies(Table):
     least_mass: Floats = column(2)
     """What its mass and moments were raised to in the last tick; see `Mobility`."""
     wobbles: Flags = column(fill=False)
+    axle: Floats = column(3)
+    """A wheel's, in its own frame. Zero for all else."""
     free: Floats = column(6, fill=1.0)
     """Zero on each locked axis."""
     damping: Floats = column(6)
@@ -82,7 +84,22 @@ class Bodies(Table):
 
     def displace(self, index: Ints, displacement: Floats) -> None:
         self.position[:, index] += displacement[:3]
-        self.turn_to(index, rotations.turned(self.rotation.take(index, -1), displacement[3:]))
+        rotation, turn = self.rotation.take(index, -1), displacement[3:]
+        if self.axle.take(index, -1).any():
+            # Taken as one turn, a wheel's fast spin would swing its axle aside.
+            tilt = self.tilts(index, turn)
+            rotation, turn = rotations.turned(rotation, turn - tilt), tilt
+        self.turn_to(index, rotations.turned(rotation, turn))
+
+    def axles(self, index: Ints) -> Floats:
+        return apply(self.matrix.take(index, -1), self.axle.take(index, -1))
+
+    def tilts(self, index: Ints, turn: Floats) -> Floats:
+        """The turns, less what wheels make about their axles."""
+        if not self.axle.take(index, -1).any():
+            return turn
+        axle = self.axles(index)
+        return turn - axle * dot(turn, axle)
 
     def driven(self) -> Flags:
         """The kinematic bodies that are on the move."""

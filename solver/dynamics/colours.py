@@ -77,9 +77,10 @@ class ColouredBlocks:
         self.impulse = arranged(rows.force * substep)
         self.total = np.zeros_like(self.impulse)
         lower, upper = (arranged(bound * substep)[NORMALS] for bound in (rows.lower, rows.upper))
-        compliance = arranged(rows.compliance * substeps)[NORMALS]
+        compliance = arranged(rows.compliance * substeps)
         self.step = self._steps(upper > lower, compliance)
-        self.rigid_keep = 1 - self.step[NORMALS] * compliance
+        self.rigid_keep = 1 - self.step[NORMALS] * compliance[NORMALS]
+        self.slip = (self.step * compliance)[TWIST:] if compliance[TWIST:].any() else None
         self.aim, self.keep = np.zeros_like(self.impulse), np.ones_like(self.gap)
         arrays = (
             self.entries,
@@ -124,7 +125,7 @@ class ColouredBlocks:
             else:
                 bound = (np.abs(coupling) * weight).sum(1)
             step[rows] = np.maximum(bound / _OVERRELAX, own)
-        step[NORMALS] += compliance
+        step += compliance
         discs = step[TWIST + 1 :].reshape((len(step) - TWIST) // 2, 2, len(self.order))
         discs[:] = discs.max(1, keepdims=True)
         return (step > 1e-24) / (step + _SMALL)
@@ -156,6 +157,8 @@ class ColouredBlocks:
             bias[NORMALS] += np.maximum(np.maximum(room, _PUSH * room), -PUSH_SPEED)
             self.keep[:] = self.rigid_keep - (room < 0) * _REAL(_SOFTNESS)
         np.multiply(bias, self.step, self.aim)
+        if relaxing and self.slip is not None:
+            self.aim[TWIST:] += self.impulse[TWIST:] * self.slip
         flat = self.velocity.reshape(-1)
         for colour in self.colours:
             velocity = flat.take(colour.entries)

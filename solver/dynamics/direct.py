@@ -39,7 +39,8 @@ def solve_direct(
 ) -> tuple[Solution, Flags, Floats]:
     """`island` labels the blocks, and `stiffness` (row, n) is each row's damper.
 
-    Also marks the blocks that did not settle, and gives the work that each did then. Arrays are (n, row) here.
+    Also marks the blocks that did not settle, and gives the work that each did.
+    Arrays are (n, row) here.
     """
     jacobian = np.ascontiguousarray(mobility.scaled(rows.jacobian, rows.slots).T)
     transposed = jacobian.transpose(0, 2, 1)

@@ -39,7 +39,7 @@ class JointRows:
         self.is_angular = self._coordinate > Coordinate.DISTANCE
         self.is_lock = self.role == Role.LOCK
         self.is_limit = (self.role == Role.LOWER) | (self.role == Role.UPPER)
-        self._excess = 0.0
+        self._excess: Floats | float = 0.0
         error = self.measure()
         self._excess = clamp(-error, 0.0, table.excess.take(blocks, -1)) * self.is_limit
         self._excess = np.maximum(self._excess, table.room.take(blocks, -1))

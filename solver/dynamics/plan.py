@@ -18,6 +18,7 @@ from .joint_rows import JointRows
 from .mobility import Mobility
 from .routing import direct_blocks, solve
 from .stage import Stage
+from .tyres import fit_tyres
 
 _STIFFENING_TRIES = 3
 
@@ -37,6 +38,7 @@ class Plan:
         blocks, least_mass = [], np.zeros((2, count))
         if len(manifolds):
             self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
+            fit_tyres(self.contacts.rows, manifolds, stage.parts, bodies, duration)
             self.touched = stage.contacts.among(
                 stage.contacts.touching, manifolds.key >> PATCH_BITS
             )

@@ -70,6 +70,7 @@ class RowLaw:
         self.centre = np.where(is_bounded, self.warm, remembered)
         self._lower[:contacts, _DISCS], self._upper[:contacts, _DISCS] = -np.inf, np.inf
         self.limit = np.zeros((contacts, 3))
+        self._slip = compliance[friction] if compliance[friction].any() else None
 
     def _gripping(self, bound: Floats, where: tuple[slice, slice]) -> Floats:
         creep, most, least = (array[where] for array in self._softness)
@@ -94,6 +95,10 @@ class RowLaw:
         self.limit, contacts = limit, self.contacts
         friction = np.s_[:contacts, TWIST:]
         self.weight[friction] = self._gripping(limit[:, LIMIT_OF_ROW], friction)
+        if self._slip is not None:
+            softening = 1 / (1 + self.weight[friction] * self._slip)
+            self.weight[friction] *= softening
+            self.centre[friction] = self.warm[friction] * softening
         self._lower[:contacts, TWIST], self._upper[:contacts, TWIST] = -limit[:, 0], limit[:, 0]
 
     def slopes(self, trial: Floats, allowed: Floats, impulse: Floats) -> Floats:

@@ -113,7 +113,8 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
     bodies, index, duration = stage.bodies, plan.mobility.index, plan.duration
     displacement, velocity = plan.displacement[:, :-1], plan.velocity
     # The spin was found in the frame that the body had at the start, and turns with it.
-    velocity[3:] = rotations.rotate(rotations.from_rotation_vector(displacement[3:]), velocity[3:])
+    tilt = rotations.from_rotation_vector(bodies.tilts(index, displacement[3:]))
+    velocity[3:] = rotations.rotate(tilt, velocity[3:])
     bodies.velocity[:, index], bodies.least_mass[:, index] = velocity, plan.mobility.least_mass
     bodies.displace(index, displacement)
     stage.contacts, stage.joint_pace = Contacts.none(), plan.joint_pace

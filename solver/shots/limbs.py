@@ -51,7 +51,7 @@ class Limbs:
 
 
 def _is_index(index: Any, count: int) -> bool:
-    return isinstance(index, int | np.integer) and 0 <= index < count
+    return isinstance(index, int | np.integer) and 0 <= int(index) < count
 
 
 def _check(limb: Limb, world: World3, seen: set[int]) -> None:

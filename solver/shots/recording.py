@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..algebra.arrays import Floats
+from ..rigs.vehicles.readings import WHEEL
 from ..world.events import BREAK, ENTRY, IMPACT
 
 
@@ -25,6 +26,8 @@ class Recording:
     entries: Floats = field(default_factory=lambda: np.zeros(0, ENTRY))
     """Each time that a body entered a trigger."""
     breaks: Floats = field(default_factory=lambda: np.zeros(0, BREAK))
+    wheels: Floats = field(default_factory=lambda: np.zeros((0, 0), WHEEL))
+    """(frames, wheels), over the wheels of all vehicles in their order."""
 
     @property
     def frame_count(self) -> int:

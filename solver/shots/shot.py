@@ -9,6 +9,7 @@ from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
 from ..dynamics.body import Body3
 from ..dynamics.settings import Settings3
 from ..joints.joint import Joint3
+from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
 
 
@@ -45,14 +46,15 @@ class Track:
     Numbers are interpolated between frames, and flags hold until the next frame.
     """
 
-    target: Literal["world", "body", "joint"]
+    target: Literal["world", "body", "joint", "vehicle"]
     index: int
-    """Into the shot's bodies or joints; ignored for the world."""
+    """Into the shot's bodies, joints or vehicles; ignored for the world."""
     setting: str
     """Of the world: `gravity`. Of a joint: any field but its sides, anchors and axes. Of a body:
     `force`, `torque`, `gravity_scale`, `linear_damping`, `angular_damping`, `friction`,
     `restitution`, `rolling_resistance`, `frozen`, `wake`; `impulse` and `angular_impulse`, each
-    given once on its frame; and `present`, which takes it out of the world while false."""
+    given once on its frame; and `present`, which takes it out of the world while false.
+    Of a vehicle: any of its controls."""
     values: Floats
     """(frames,) or (frames, n)"""
 
@@ -83,6 +85,25 @@ class Rig:
     limbs: list[Limb]
 
 
+@dataclass(frozen=True, eq=False)
+class ShotVehicle:
+    """Its chassis and its wheels' bodies are indices into the shot's bodies."""
+
+    chassis: int
+    wheels: list[Wheel]
+    spec: VehicleSpec = field(default_factory=VehicleSpec)
+    _: KW_ONLY
+    route: Route | None = None
+    throttle: float = 0.0
+    """This and the rest are its controls at the start, as on a `Vehicle3`."""
+    brake: float = 0.0
+    handbrake: float = 0.0
+    steering: float = 0.0
+    speed: float = 0.0
+    follow_path: bool = True
+    balance: float = 1.0
+
+
 @dataclass(eq=False)
 class Shot:
     """Frame 0 is the starting pose. A joint's sides are indices into `bodies`, or None."""
@@ -97,3 +118,4 @@ class Shot:
     ignored_pairs: list[tuple[int, int]] = field(default_factory=list)
     """Bodies that never collide with each other."""
     rigs: list[Rig] = field(default_factory=list)
+    vehicles: list[ShotVehicle] = field(default_factory=list)

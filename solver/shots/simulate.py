@@ -12,13 +12,15 @@ from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..dynamics.between_ticks import poses_before
 from ..dynamics.pacing import shortest_tick
+from ..rigs.vehicles.readings import WHEEL, read_wheels
+from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
 from ..world.world3 import World3
 from .cues import Cues
 from .limbs import Limbs
 from .motions import Motions
 from .recording import Recording
-from .shot import Shot
+from .shot import Shot, ShotVehicle
 from .tracks import Tracks
 
 _SAME_TIME = 1e-9
@@ -55,7 +57,7 @@ def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
 
 
 def world_of(shot: Shot) -> World3:
-    """The shot's first frame, without its motions, tracks and rigs."""
+    """The shot's first frame, without its motions, tracks, rigs and vehicles."""
     world = World3(settings=shot.settings)
     for each in shot.bodies:
         world.add(
@@ -66,6 +68,14 @@ def world_of(shot: Shot) -> World3:
     for a, b in shot.ignored_pairs:
         world.ignore_collisions(a, b)
     return world
+
+
+def _mounted(record: ShotVehicle, world: World3) -> Vehicle3:
+    vehicle = Vehicle3(world, record.chassis, record.wheels, record.spec)
+    vehicle.follow(record.route)
+    for name in CONTROLS:
+        setattr(vehicle, name, getattr(record, name))
+    return vehicle
 
 
 class _Run:
@@ -80,10 +90,14 @@ class _Run:
                 )
         self.shot, self.world = shot, world_of(shot)
         limbs = Limbs(shot, self.world)
-        self.motions, self.tracks = Motions(shot, self.world, limbs), Tracks(shot, self.world)
+        self.vehicles = [_mounted(vehicle, self.world) for vehicle in shot.vehicles]
+        self.motions = Motions(shot, self.world, limbs)
+        self.tracks = Tracks(shot, self.world, self.vehicles)
         self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
         self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
         self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
+        wheel_count = sum(len(vehicle.wheels) for vehicle in shot.vehicles)
+        self.wheels = np.zeros((shot.frame_count, wheel_count), WHEEL)
         self.impacts: list[Floats] = []
         self.entries: list[Floats] = []
         self.breaks: list[Floats] = []
@@ -97,13 +111,14 @@ class _Run:
             time = frame / self.shot.frame_rate
             while self.grid_time / self.grid_rate < time - _SAME_TIME:
                 self._tick()
-            position, rotation = poses_before(
-                stage, world._last_tick, self.grid_time / self.grid_rate - time
-            )
+            ago = self.grid_time / self.grid_rate - time
+            position, rotation = poses_before(stage, world._last_tick, ago)
             if not (sound := np.isfinite(position).all(0)).all():
                 label = world._entities[int(sound.argmin())].label
                 raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
             self.positions[frame], self.rotations[frame] = position.T, rotation.T
+            if self.vehicles:
+                self.wheels[frame] = read_wheels(self.vehicles[0]._fleet, stage, ago)
             yield frame + 1
 
     def _tick(self) -> None:
@@ -149,4 +164,5 @@ class _Run:
             joined(self.impacts, IMPACT),
             joined(self.entries, ENTRY),
             joined(self.breaks, BREAK),
+            self.wheels[:frames],
         )

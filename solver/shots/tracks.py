@@ -10,6 +10,7 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
+from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.entity import Entity
 from ..world.joint import Joint
 from ..world.world3 import World3
@@ -31,16 +32,15 @@ _BODY_SETTINGS = (
     *("gravity_scale", "linear_damping", "angular_damping"),
     *("friction", "restitution", "rolling_resistance", "frozen", "present"),
 )
-_FLAGS = ("frozen", "present", "wake", "enabled", "collide")
+_KEYABLE = {"world": ("gravity",), "body": (*_LOADS, *_KICKS, *_BODY_SETTINGS), "vehicle": CONTROLS}
+_FLAGS = ("frozen", "present", "wake", "enabled", "collide", "follow_path")
 
 
 class _Channel:
-    def __init__(self, track: Track, world: World3, frames: int) -> None:
-        self.setting = track.setting
-        self.subject = subject = _subject(track, world)
+    def __init__(self, track: Track, subject: Any, frames: int) -> None:
+        self.setting, self.subject = track.setting, subject
         with naming("World" if isinstance(subject, World3) else subject.label):
-            known = {"world": ("gravity",), "body": (*_LOADS, *_KICKS, *_BODY_SETTINGS)}
-            if track.setting not in known.get(track.target, (track.setting,)):
+            if track.setting not in _KEYABLE.get(track.target, (track.setting,)):
                 raise PhysicsError(f"{track.setting} cannot be keyed")
             shape = (frames, -1) if np.ndim(track.values) == 2 else (frames,)
             self.values = checks.finite_array(track.values, f"the keyed {track.setting}", shape)
@@ -61,8 +61,11 @@ class _Channel:
 
 
 class Tracks:
-    def __init__(self, shot: Shot, world: World3) -> None:
-        self.channels = [_Channel(track, world, shot.frame_count) for track in shot.tracks]
+    def __init__(self, shot: Shot, world: World3, vehicles: list[Vehicle3]) -> None:
+        self.channels = [
+            _Channel(track, _subject(track, world, vehicles), shot.frame_count)
+            for track in shot.tracks
+        ]
         self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(
             -1, shot.frame_count
         )
@@ -98,11 +101,12 @@ class Tracks:
             push(entity, value)
 
 
-def _subject(track: Track, world: World3) -> Any:
+def _subject(track: Track, world: World3, vehicles: list[Vehicle3]) -> Any:
     if track.target == "world":
         return world
-    items = world._entities if track.target == "body" else world._joints
-    if track.target not in ("body", "joint") or not 0 <= track.index < len(items):
+    lists: dict[str, Any] = {"body": world._entities, "joint": world._joints, "vehicle": vehicles}
+    items = lists.get(track.target, ())
+    if not 0 <= track.index < len(items):
         raise PhysicsError(
             f"A track keys {track.setting} on {track.target} {track.index}, which does not exist"
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -33,6 +34,12 @@ class JointEntry:
     start_distance: float
 
 
+class Rigs(Protocol):
+    """All rigs of one kind. It keeps no reference to its world, so that it can be copied."""
+
+    def before_tick(self, stage: Stage, duration: float) -> None: ...
+
+
 @dataclass
 class Registry:
     """Entries never change in place, and a removed one leaves None, so indices stay good."""
@@ -40,11 +47,12 @@ class Registry:
     stage: Stage
     entities: list[EntityEntry | None] = field(default_factory=list)
     joints: list[JointEntry | None] = field(default_factory=list)
+    rigs: dict[type, Rigs] = field(default_factory=dict)
 
     def copy(self) -> Registry:
         # The library only ever grows, so copies can share it.
         stage = copy.deepcopy(self.stage, {id(self.stage.library): self.stage.library})
-        return Registry(stage, self.entities.copy(), self.joints.copy())
+        return Registry(stage, self.entities.copy(), self.joints.copy(), copy.deepcopy(self.rigs))
 
     def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
         bodies = self.stage.bodies

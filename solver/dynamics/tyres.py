@@ -1,0 +1,59 @@
+"""A tyre's friction, which builds with slip, peaks, and falls away in a skid.
+
+Slip is the tread's speed over the ground as a share of the wheel's own. Below the peak the contact
+is a damper along that curve, which turns rigid as the wheel stops, so that nothing creeps.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..algebra.arrays import Floats, Ints
+from ..algebra.vectors import TINY, clamp, dot, length
+from ..collision.manifolds import Manifolds
+from ..collision.parts import Parts
+from .bodies import Bodies
+from .constraints import NORMALS, ROLL, SLIDE, TWIST, Constraints
+
+_HALF_GRIP, _PEAK, _FULL_SKID = 0.012, 0.12, 0.6
+"""Slips."""
+_WALKING = 3.0
+"""In m/s. Below it, a slip is judged as if at this speed."""
+_ROAD = 0.5
+"""The friction of the surface on which a tyre has just its own grip."""
+_SIDEWALL = 0.9
+"""The cosine to the axle from which a contact is not on the tread."""
+
+
+def skidding(sliding: Floats, passing: Floats) -> Floats:
+    """From 0 at the peak of grip to 1 in a full skid, and beyond both."""
+    return (sliding / np.maximum(passing, _WALKING) - _PEAK) / (_FULL_SKID - _PEAK)
+
+
+def fit_tyres(
+    rows: Constraints, manifolds: Manifolds, parts: Parts, bodies: Bodies, duration: float
+) -> None:
+    """Change the friction of the contacts on a tread."""
+    has_tyre = parts.tyre[0][manifolds.parts] > 0
+    if not has_tyre.any():
+        return
+    tyre, other = np.where(has_tyre[0], manifolds.parts, manifolds.parts[::-1])
+    on_tread = np.abs(dot(manifolds.normal, parts.matrix[:, 1, tyre])) < _SIDEWALL
+    index = (has_tyre.any(0) & on_tread).nonzero()[0]
+    tyre, other = tyre[index], other[index]
+    grip, left = parts.tyre[:, tyre]
+    grip = grip * np.sqrt(parts.friction[other] / _ROAD)
+    sliding, passing = length(rows.rate[SLIDE, index]), _passing(tyre, other, parts, bodies)
+    skid = clamp(skidding(sliding, passing), 0.0, 1.0)
+    rows.grip[..., index] = rows.force[TWIST, index] = rows.force[ROLL, index] = 0.0
+    rows.grip[1][:, index] = grip * (1 - (1 - left) * skid * (2 - skid))
+
+    # force = most * slip / (slip + half), scaled to reach all of the grip at the peak.
+    most = grip * rows.force[NORMALS, index].sum(0) * (1 + _HALF_GRIP / _PEAK)
+    lag = np.minimum(sliding, _PEAK * passing) + _HALF_GRIP * passing
+    rows.compliance[SLIDE, index] = lag / (most * duration + TINY) * (most > 0)
+
+
+def _passing(tyre: Ints, other: Ints, parts: Parts, bodies: Bodies) -> Floats:
+    velocity = bodies.velocity[:3]
+    return length(velocity[:, parts.body[tyre]] - velocity[:, parts.body[other]])

@@ -1,0 +1,1 @@
+"""Cars, trucks, trailers and motorcycles, whose wheels are bodies like any other."""

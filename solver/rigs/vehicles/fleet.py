@@ -1,0 +1,73 @@
+"""All the vehicles of a world, worked together before each tick."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...algebra.arrays import Floats
+from ...algebra.vectors import apply, cross, dot
+from ...dynamics.stage import Stage
+from . import balance, running_gear
+from .drivers import Drivers
+from .spec import VehicleSpec
+from .springs import set_springs, trains
+from .tables import Cars, Controls, Course, Wheels
+
+
+class Fleet:
+    def __init__(self, gravity: Floats) -> None:
+        self.cars, self.wheels, self.drivers = Cars(), Wheels(), Drivers(gravity)
+        self.specs: list[VehicleSpec] = []
+        self._started = 0
+        """Vehicles start with their first tick, by when any trailer has been hitched."""
+
+    def before_tick(self, stage: Stage, duration: float) -> None:
+        cars, wheels, used = self.cars, self.wheels, slice(self.cars.count)
+        self.start(stage)
+        wheels.spin[: wheels.count] = self.spins(stage)
+        course = Course.of(cars, stage.bodies)
+        steer = cars.steering[used] * cars.max_steer[used]
+        controls = Controls(cars.throttle[used].copy(), cars.brake[used].copy(), steer)
+        self.drivers.drive(cars, course, controls, stage.gravity, duration)
+        if cars.lean_joint.max() >= 0:
+            controls.steer = balance.safe_steer(cars, course, controls.steer, stage.gravity)
+            balance.lean(cars, course, controls.steer, stage)
+        running_gear.steer(cars, wheels, course, controls.steer, stage, duration)
+        running_gear.resist_roll(cars, wheels, stage)
+        running_gear.drive(cars, wheels, course, controls, stage)
+
+    def spin_rates(self, stage: Stage) -> Floats:
+        bodies, used = stage.bodies, slice(self.wheels.count)
+        body, chassis = self.wheels.body[used], self.cars.chassis[self.wheels.car[used]]
+        relative = bodies.velocity[3:, body] - bodies.velocity[3:, chassis]
+        return dot(relative, bodies.axles(body))
+
+    def spins(self, stage: Stage) -> Floats:
+        """A wheel may make over half a turn in a tick, so whole turns are told from its speed."""
+        used = slice(self.wheels.count)
+        expected = self.wheels.spin[used] + self.spin_rates(stage) * stage.last_duration * (
+            stage.time > 0
+        )
+        seen = stage.joints.turns[2, self.wheels.joint[used]]
+        return seen + 2 * np.pi * np.rint((expected - seen) / (2 * np.pi))
+
+    def start(self, stage: Stage) -> None:
+        """Set the springs of new vehicles, and their wheels rolling."""
+        cars, wheels, bodies = self.cars, self.wheels, stage.bodies
+        if self._started == cars.count:
+            return
+        set_springs(cars, wheels, self.specs, stage)
+        course = Course.of(cars, bodies)
+        for train, _ in trains(cars, stage):
+            speed = max((self.specs[car].start_speed for car in train), key=abs)
+            new = train[train >= self._started]
+            bodies.velocity[:3, cars.chassis[new]] += speed * course.axes[:, 0, new]
+        new = (wheels.car >= self._started).nonzero()[0]
+        body, chassis = wheels.body[new], cars.chassis[wheels.car[new]]
+        carried, axle = bodies.velocity[:, chassis], bodies.axles(body)
+        arm = bodies.position[:, body] - bodies.position[:, chassis]
+        velocity = carried[:3] + cross(carried[3:], arm)
+        up = apply(bodies.matrix[..., chassis], cars.axes[:, 2, wheels.car[new]])
+        rolling = dot(velocity, cross(axle, up)) / wheels.radius[new] - dot(carried[3:], axle)
+        bodies.velocity[:, body] = np.concatenate([velocity, carried[3:] + axle * rolling])
+        self._started = cars.count

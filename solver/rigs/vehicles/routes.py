@@ -1,0 +1,71 @@
+"""Lay a route out as evenly spaced samples on the ground plane."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...algebra import checks
+from ...algebra.arrays import Floats
+from ...algebra.checks import PhysicsError
+from ...algebra.vectors import TINY, length
+from .spec import Route
+
+PLACE, TANGENT, CURVATURE, ONWARD_LIMIT, BACKWARD_LIMIT, HEIGHT = (
+    slice(0, 2),
+    slice(2, 4),
+    4,
+    5,
+    6,
+    7,
+)
+"""The rows of the samples. A limit is the square of the highest speed there, either way."""
+_PER_WHEELBASE = 16
+_MOST_SAMPLES = 200_000
+_SMOOTHING = 0.3
+"""In wheelbases: no vehicle can follow a corner that is sharper."""
+_UNLIMITED = 1e8
+
+
+def sampled(route: Route, ground: Floats, wheelbase: float, grip: float) -> tuple[Floats, float]:
+    """The samples (8, n) and their spacing. The last of a closed route repeats the first.
+
+    The rows of `ground` are two level directions and up. `grip` is in m/s².
+    """
+    points = ground @ checks.finite_array(route.points, "the path's points", (-1, 3)).T
+    effort = checks.number(route.cornering, "cornering", 0.01, 2) * grip
+    if route.closed:
+        points = np.append(points, points[:, :1], 1)
+    along = np.append(0.0, length(np.diff(points[:2])).cumsum())
+    if along[-1] < 1e-3 * wheelbase:
+        raise PhysicsError("the path has no length along the ground")
+    count = int(np.clip(_PER_WHEELBASE * along[-1] / wheelbase, 8, _MOST_SAMPLES))
+    marks, spacing = np.linspace(0, along[-1], count + 1), float(along[-1] / count)
+    points = np.array([np.interp(marks, along, each) for each in points])
+
+    steps = _smoothed(np.diff(points[:2]), _SMOOTHING * wheelbase / spacing, route.closed)
+    before, after = steps[:, :-1], steps[:, 1:]
+    tangent = (before + after) / (length(before + after) + TINY)
+    turn = np.arctan2(before[0] * after[1] - before[1] * after[0], (before * after).sum(0))
+    limit = np.full(count + 1, _UNLIMITED)
+    if route.slow_for_bends:
+        bend = _smoothed(turn[None], wheelbase / 2 / spacing, route.closed)[0, 1:-1] / spacing
+        limit = np.minimum(limit, effort / (np.abs(bend) + TINY))
+    slowing = 2 * 0.7 * effort * spacing
+    onward = _braking_for(limit, slowing, route.closed)
+    backward = _braking_for(limit[::-1], slowing, route.closed)[::-1]
+    return np.array([*points[:2], *tangent, turn / spacing, onward, backward, points[2]]), spacing
+
+
+def _smoothed(values: Floats, width: float, closed: bool) -> Floats:
+    """(k, n + 2): with one more entry at each end."""
+    reach = int(2.5 * width) + 1
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    padded = np.pad(values, ((0, 0), (reach + 1, reach + 1)), "wrap" if closed else "edge")
+    return np.array([np.convolve(row, kernel / kernel.sum(), "valid") for row in padded])
+
+
+def _braking_for(limit: Floats, slowing: float, closed: bool) -> Floats:
+    """Lower each limit so that all later ones can be met. An open route ends in a stop."""
+    ahead = np.append(limit, limit[1:]) if closed else np.append(limit[:-1], 0.0)
+    gained = slowing * np.arange(len(ahead))
+    return (np.minimum.accumulate((ahead + gained)[::-1])[::-1] - gained)[: len(limit)]

@@ -1,0 +1,72 @@
+"""Set each wheel's spring by the weight that it will carry, so that a vehicle rests as built."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...algebra.arrays import Floats, Ints
+from ...algebra.graphs import components
+from ...algebra.grouping import split_by
+from ...dynamics.stage import Stage
+from .spec import VehicleSpec
+from .tables import DAMPING, SPRING, STIFFNESS, Cars, Wheels, upward
+
+_LEAST_SHARE = 0.1
+"""Of an even share, for a wheel that the centre of mass is beyond."""
+_HITCH_EASE = 100.0
+"""How much more readily a hitch takes load than a spring does."""
+
+
+def set_springs(cars: Cars, wheels: Wheels, specs: Sequence[VehicleSpec], stage: Stage) -> None:
+    gravity = upward(stage.gravity)[1]
+    for train, hitches in trains(cars, stage):
+        own = np.isin(wheels.car, train).nonzero()[0]
+        sprung = _sprung_masses(cars, wheels, train, own, hitches, stage)
+        wheels.load[own] = sprung + stage.bodies.mass[wheels.body[own]]
+        for index, mass in zip(own, sprung, strict=True):
+            spec = specs[wheels.car[index]]
+            rate = math.tau * spec.frequency
+            wheels.stiffness[index], wheels.rest[index] = mass * rate**2, -gravity / rate**2
+            numbers = stage.joint_blocks.numbers[:, SPRING, wheels.block[index]]
+            numbers[STIFFNESS] = wheels.stiffness[index]
+            numbers[DAMPING] = 2 * spec.damping_ratio * mass * rate
+    used = slice(wheels.count)
+    cars.mass[: cars.count] = np.bincount(wheels.car[used], wheels.load[used])
+
+
+def trains(cars: Cars, stage: Stage) -> list[tuple[Ints, Ints]]:
+    """Each set of vehicles that are hitched together, and the joints between them."""
+    car_of = np.full(stage.bodies.capacity, -1)
+    car_of[cars.chassis[: cars.count]] = np.arange(cars.count)
+    sides = car_of[stage.joints.bodies]
+    hitches = ((sides >= 0).all(0) & stage.joints.enabled).nonzero()[0]
+    train = components(sides[:, hitches], cars.count)
+    return [(members, hitches[np.isin(sides[0, hitches], members)]) for members in split_by(train)]
+
+
+def _sprung_masses(
+    cars: Cars, wheels: Wheels, train: Ints, own: Ints, hitches: Ints, stage: Stage
+) -> Floats:
+    """The most even loads that hold every chassis up and level."""
+    joints = np.concatenate([wheels.joint[own], hitches])
+    balance = np.zeros((len(train), 3, len(joints)))
+    for row, car in enumerate(train):
+        for side, sign in enumerate((1.0, -1.0)):
+            held = stage.joints.bodies[side, joints] == cars.chassis[car]
+            arms = cars.axes[..., car].T @ stage.joints.anchors[:, side, joints[held]]
+            arms = np.array([np.ones(held.sum()), *(arms[:2] / cars.wheelbase[car])])
+            # A row of wheels cannot hold a roll or a pitch, and must not try to.
+            arms[1:] *= np.ptp(arms[1:], axis=1, keepdims=True) > 0.05 if held.any() else 1
+            balance[row][:, held] = sign * arms
+    mass = stage.bodies.mass[cars.chassis[train]]
+    ease = np.where(np.arange(len(joints)) < len(own), 1.0, _HITCH_EASE)
+    weights = np.outer(mass, (1.0, 0.0, 0.0)).ravel()
+    loads = np.linalg.lstsq(balance.reshape(-1, len(joints)) * ease, weights, rcond=1e-9)[0]
+    even = (
+        stage.bodies.mass[cars.chassis[wheels.car[own]]]
+        / np.bincount(wheels.car[own])[wheels.car[own]]
+    )
+    return np.maximum(loads[: len(own)], _LEAST_SHARE * even)
