@@ -217,3 +217,12 @@ def test_a_generated_rigify_rig_is_fitted_on_its_deform_bones():
 
     api.fit_ragdoll(rig, bones=["upper_arm_fk.L", "forearm_fk.L", "hand_ik.L"])
     assert parts(rig) == {"DEF-upper_arm.L", "DEF-forearm.L", "DEF-hand.L"}
+
+
+def test_a_model_that_was_made_in_centimetres_gets_a_warning():
+    rig = rigs.humanoid(skin=False)
+    assert api.fit_ragdoll(rig).warnings == []
+
+    rig.scale = (100, 100, 100)
+
+    assert "scale it down" in api.fit_ragdoll(rig).warnings[0]

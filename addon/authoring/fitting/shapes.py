@@ -134,6 +134,8 @@ def _hull(outline: Outline, count: int) -> Shape:
         heights = corners @ directions.T
         nearest, gaps = heights.argmax(0), reach - heights.max(0)
         pull = np.zeros(corners.shape)
-        np.add.at(pull, nearest, directions * gaps[:, None])
-        corners = corners + pull / np.maximum(np.bincount(nearest, minlength=len(pull)), 1)[:, None]
+        # Skin that sinks into a floor shows more than skin that hovers.
+        weights = np.where(gaps > 0, 3.0, 1.0)
+        np.add.at(pull, nearest, directions * (gaps * weights)[:, None])
+        corners = corners + pull / np.maximum(np.bincount(nearest, weights, len(pull)), 1)[:, None]
     return Shape("HULL", corners, outline.axes)
