@@ -1,7 +1,5 @@
 """Build a humanoid ragdoll as an armature."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +12,9 @@ from ...solver import HingeJoint3, RagdollPart, RagdollSpec, ragdoll_parts
 from ...solver.algebra import checks
 from ...solver.algebra.arrays import IDENTITY, ZERO, Floats, Y
 from ..basics import matrices
+from ..basics.editing import editing_bones
 from ..basics.errors import scene_errors
 from ..basics.units import metres_per_unit
-from ..basics.views import view_layer_of
 from ..properties.access import tumble_of
 from ..properties.layers import to_flags
 from .mannequin import build_mannequin
@@ -41,7 +39,7 @@ def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     armature.location = position * units
     armature.rotation_euler = Quaternion(rotation.tolist()).to_euler()
     armature.show_in_front = True
-    with _editing(scene, armature):
+    with editing_bones(scene, armature):
         for part in parts:
             _add_bone(armature.data.edit_bones, part, units)
     for part in parts:
@@ -57,32 +55,6 @@ def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     for obj in (armature, skin):
         link(scene, obj)
     return armature
-
-
-@contextmanager
-def _editing(scene: Scene, armature: Object) -> Iterator[None]:
-    """Bones can be made only in Edit Mode, which takes in every selected armature."""
-    layer = view_layer_of(scene)
-    active, selected = layer.objects.active, list(layer.objects.selected)
-    mode: Any = active.mode if active else "OBJECT"
-    with bpy.context.temp_override(scene=scene, view_layer=layer):
-        if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        scene.collection.objects.link(armature)  # The active collection may be hidden.
-        for obj in selected:
-            obj.select_set(False, view_layer=layer)
-        layer.objects.active = armature
-        bpy.ops.object.mode_set(mode="EDIT")
-        try:
-            yield
-        finally:
-            bpy.ops.object.mode_set(mode="OBJECT")
-            scene.collection.objects.unlink(armature)
-            for obj in selected:
-                obj.select_set(True, view_layer=layer)
-            layer.objects.active = active
-            if mode != "OBJECT":
-                bpy.ops.object.mode_set(mode=mode)
 
 
 def _bone_name(part: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Euler, Matrix
+from mathutils import Matrix
 
 from ...solver import Recording
 from ...solver.algebra.arrays import Floats
@@ -14,7 +14,7 @@ from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..capture.draft import Draft
 from ..capture.nodes import Node, has_plain_parent
-from .angles import rotation_property, rotation_values
+from .angles import delta_rotation, rotation_property, rotation_values
 from .bone_keys import BonePoser
 from .keyed_bones import KeyedBones, attached_bones
 
@@ -25,16 +25,44 @@ class Channels:
 
     node: Node
     values: dict[str, Floats] = field(default_factory=dict)
-    """By property: (frames, k), or (1, k) for a value that is held."""
+    """By property: (keys, k), or (1, k) for a value that is held."""
     unparent: bool = False
     unscaled: bool = False
     """Of a bone that must not inherit scale."""
+    parent: Node | None = None
+    """A bone to hang from, in place of its own parent."""
+    space: Floats = field(default_factory=lambda: np.eye(4)[None])
+    """(frames or 1, 4, 4): what an object's keys are relative to."""
+    times: Floats | None = None
+    """(keys,), in frames since the first. None is one key on each frame."""
+    slopes: dict[str, Floats] = field(default_factory=dict)
+    """By property that curves between keys: (2, keys, k) per frame, arriving and leaving."""
+    mode: str = field(init=False)
+    """The rotation mode of the keys."""
+
+    def __post_init__(self) -> None:
+        self.mode = self.node.owner.rotation_mode
+
+
+def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
+    """(frames, 4, 4), in scene units."""
+    return matrices.compose(
+        matrices.from_quaternions(recording.rotations[:, body]),
+        recording.positions[:, body] / draft.samples.metres,
+    )
 
 
 class Poser:
-    """The scene must be on its first frame as the artist made it."""
+    """The scene must be on its first frame as the artist made it.
 
-    def __init__(self, scene: Scene, draft: Draft, recording: Recording) -> None:
+    `seats` are the spaces of objects that will be given another parent.
+    """
+
+    def __init__(
+        self, scene: Scene, draft: Draft, recording: Recording, seats: dict[Node, Floats]
+    ) -> None:
+        self._seats = seats
+        self._wheels = {wheel.body for each in draft.shot.vehicles for wheel in each.wheels}
         self._draft, self._samples, self._recording = draft, draft.samples, recording
         self._attached = attached_bones(scene) if draft.figures else {}
         self._rotations: dict[Node, Floats] = {}
@@ -61,11 +89,7 @@ class Poser:
 
     def _body(self, node: Node) -> Floats:
         """(frames, 4, 4): the frame of a simulated node's body, in scene units."""
-        index = self._draft.indices[node]
-        return matrices.compose(
-            matrices.from_quaternions(self._recording.rotations[:, index]),
-            self._recording.positions[:, index] / self._samples.metres,
-        )
+        return body_poses(self._draft, self._recording, self._draft.indices[node])
 
     def _carried(self, node: Node) -> Floats:
         """Any node's world matrix once the simulation has moved whatever it hangs under."""
@@ -87,8 +111,13 @@ class Poser:
     def _parent_space(self, node: Node) -> Floats | None:
         """What an object's keys are relative to, or None if keys there could not hold its shape."""
         obj, parent = node.obj, node.parent
+        if node in self._seats:
+            return self._seats[node]
         if parent is None or not has_plain_parent(obj):
             return None
+        host = self._draft.host(parent)
+        if host is not None and self._draft.indices[host] in self._wheels:
+            return None  # Between frames it would be whirled round.
         above = self._carried(parent)
         if parent.bone:  # A bone's children hang from its tail.
             above = above @ np.array(Matrix.Translation((0, parent.owner.bone.length, 0)))
@@ -99,9 +128,9 @@ class Poser:
     def _object(self, node: Node) -> Channels:
         obj: Any = node.obj
         local, space = self._wanted(node), self._parent_space(node)
-        if space is not None:
-            local = np.linalg.inv(space) @ local
         result = Channels(node, unparent=space is None and obj.parent is not None)
+        if space is not None:
+            result.space, local = space, np.linalg.inv(space) @ local
 
         own_scale = np.array(obj.scale) * np.array(obj.delta_scale)
         scale = matrices.signed_scale(local[0], own_scale)
@@ -113,7 +142,7 @@ class Poser:
                 result.values[path] = np.array(obj.path_resolve(path))[None]
         result.values["location"] = local[:, :3, 3] - np.array(obj.delta_location)
         rotation = matrices.unit(local[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2) * np.sign(scale)
-        self._rotations[node] = _delta_rotation(obj).T @ rotation
+        self._rotations[node] = delta_rotation(obj, obj.rotation_mode).T @ rotation
         return result
 
     def _bones(self, armature: Object) -> BonePoser:
@@ -127,11 +156,3 @@ class Poser:
                 self._carried(node),
             )
         return self._posers[armature]
-
-
-def _delta_rotation(obj: Any) -> Floats:
-    if obj.rotation_mode == "QUATERNION":
-        return np.array(obj.delta_rotation_quaternion.normalized().to_matrix())
-    if obj.rotation_mode == "AXIS_ANGLE":
-        return np.eye(3)
-    return np.array(Euler(obj.delta_rotation_euler, obj.rotation_mode).to_matrix())

@@ -18,6 +18,7 @@ from ..properties.access import is_simulated
 from . import events, readings, stash
 from .channels import Poser
 from .keys import write_keys
+from .vehicles.output import VehicleOutput
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,13 @@ def read_scene(scene: Scene) -> Draft:
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     """Replace the scene's bake with this recording."""
+    vehicles = VehicleOutput(scene, draft, recording)
     with stash.authored(scene):
         with staged(scene, ()):
-            channels = Poser(scene, draft, recording).channels()
+            channels = Poser(scene, draft, recording, vehicles.seats).channels()
+            vehicles.key_wheels(channels)
         stash.discard(stash.baked_objects(scene))
+    channels += vehicles.add_extras(channels)
     write_keys(channels, draft.samples.frames)
     readings.write(scene, draft, recording)
     versions.upgrade(scene)

@@ -1,4 +1,4 @@
-"""Write channels as linear keys, in bulk."""
+"""Write channels as keys, in bulk."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...solver.algebra.arrays import Floats
 from ..basics import actions
 from ..properties import versions
 from . import edits, stash
 from .channels import Channels
 
-_LINEAR = 1
+_LINEAR, _BEZIER = 1, 2
+_FREE = 0
 
 
 def write_keys(channels: list[Channels], frames: range) -> None:
@@ -21,25 +23,27 @@ def write_keys(channels: list[Channels], frames: range) -> None:
     for item in channels:
         by_object[item.node.obj].append(item)
     # One action with a slot for each object is one clip to every exporter.
-    shared = _new_action("Tumble Bake") if actions.HAS_SLOTS else None
-    writer = _Writer(frames)
+    shared = new_action("Tumble Bake") if actions.HAS_SLOTS else None
+    each_frame = np.array(frames, float)
     for obj, items in by_object.items():
         versions.upgrade(obj)
         stash.stash_animation(obj)
         animated = actions.animated_paths(obj)
         for item in items:
             stash.stash_pose(item.node.owner, item.values, animated)
-            if item.unparent:
-                stash.stash_parent(obj)
+            if item.mode != item.node.owner.rotation_mode:
+                stash.stash_rotation_mode(obj, item.mode)
+            if item.unparent or item.parent:
+                stash.stash_parent(obj, item.parent)
             if item.unscaled:
                 stash.stash_inherited_scale(item.node.owner)
         others = edits.other_curves(obj)
 
-        action = shared or _new_action(f"Tumble Bake {obj.name}")
+        action = shared or new_action(f"Tumble Bake {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
         for item in items:
-            writer.write(curves, item)
+            _write(curves, item, each_frame)
         for path in filter(animated.__contains__, edits.stashed_switches(obj)):
             # The artist's keys in the NLA would turn the constraint on again.
             curve = actions.new_curve(curves, path, 0, "")
@@ -51,28 +55,37 @@ def write_keys(channels: list[Channels], frames: range) -> None:
             edits.remember(obj, edits.other_curves(obj))
 
 
-def _new_action(name: str) -> Any:
+def new_action(name: str) -> Any:
     action = bpy.data.actions.new(name)
     action[edits.BAKE_MARK] = True
     return action
 
 
-class _Writer:
-    def __init__(self, frames: range) -> None:
-        self._points = np.empty((len(frames), 2), dtype=np.float32)
-        self._points[:, 0] = frames
-        self._linear = np.full(len(frames), _LINEAR, dtype=np.int32)
+def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None = None) -> None:
+    """Linear keys, or with (2, keys) slopes on their two sides, cubic ones."""
+    points, count = curve.keyframe_points, len(values)
+    places = np.empty((count, 2), np.float32)
+    places[:, 0], places[:, 1] = frames, values
+    points.add(count)
+    points.foreach_set("co", places.ravel())
+    points.foreach_set("interpolation", np.full(count, _LINEAR if slopes is None else _BEZIER, "i"))
+    if slopes is not None:
+        thirds = np.pad(np.diff(frames), 1, "edge") / 3
+        reaches = (-thirds[:-1], thirds[1:])
+        for side, reach, slope in zip(("left", "right"), reaches, slopes, strict=True):
+            handles = places + np.column_stack([reach, reach * slope])
+            points.foreach_set(f"handle_{side}_type", np.full(count, _FREE, "i"))
+            points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
+    curve.update()
 
-    def write(self, curves: actions.Curves, channels: Channels) -> None:
-        node = channels.node
-        for name, values in channels.values.items():
-            path, count = node.owner.path_from_id(name), len(values)
-            for index, column in enumerate(values.T):
-                curve: Any = actions.new_curve(
-                    curves, path, index, node.bone or "Object Transforms"
-                )
-                self._points[:count, 1] = column
-                curve.keyframe_points.add(count)
-                curve.keyframe_points.foreach_set("co", self._points[:count].ravel())
-                curve.keyframe_points.foreach_set("interpolation", self._linear[:count])
-                curve.update()
+
+def _write(curves: actions.Curves, channels: Channels, frames: Floats) -> None:
+    node = channels.node
+    if channels.times is not None:
+        frames = frames[0] + channels.times
+    for name, values in channels.values.items():
+        path, slopes = node.owner.path_from_id(name), channels.slopes.get(name)
+        for index, column in enumerate(values.T):
+            curve = actions.new_curve(curves, path, index, node.bone or "Object Transforms")
+            own = None if slopes is None else slopes[..., index]
+            fill_curve(curve, frames[: len(values)], column, own)

@@ -6,15 +6,16 @@ says where the next bake should start.
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from bpy.types import FCurve, Object, Scene
 
 from ..basics import actions
 from ..basics.views import view_layer_of
 from ..capture.nodes import Node
 from . import edits
-from .angles import rotation_property
+from .angles import rotation_matrices, rotation_property, rotation_values
 
 
 class Move(NamedTuple):
@@ -62,19 +63,39 @@ def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
     played = {(each.data_path, each.array_index): each for each in actions.played_curves(animation)}
     for owner, stash in edits.pose_stashes(obj):
         names = ["location"]
-        if owner.rotation_mode == stash.rotation_mode:  # Blender converts the values to a new mode.
-            names.append(rotation_property(stash.rotation_mode))
+        # Blender converts the values if the artist chooses a new mode.
+        if stash.swaps_mode or owner.rotation_mode == stash.rotation_mode:
+            names.append(rotation_property(owner.rotation_mode))
         for name in names:
             value, path = tuple(getattr(owner, name)), owner.path_from_id(name)
             curves = [played[path, index] for index in range(len(value)) if (path, index) in played]
             if len(curves) < len(value) or _is_played(value, curves, frame):
                 continue
-            start, first = tuple(stash.channels[name].value[: len(value)]), curves[0].range()[0]
+            first = curves[0].range()[0]
+            values = {name: (value, tuple(curve.evaluate(first) for curve in curves))}
+            own = name
+            if stash.swaps_mode and name != "location":
+                own = rotation_property(stash.rotation_mode)
+                values[own] = _in_own_mode(owner.rotation_mode, stash, *values[name])
             # The two differ if the bake took a parent off.
-            plain = _same(start, [curve.evaluate(first) for curve in curves])
+            plain = _same(_start(owner, stash, own), values[own][1])
             free = not stash.constraints and not stash.drivers
             node = Node(obj, "" if owner == obj else owner.name)
-            yield Move(node, name, start, value, frame <= first and plain and free)
+            for each, (moved, _) in values.items():
+                start = _start(owner, stash, each)
+                yield Move(node, each, start, moved, frame <= first and plain and free)
+
+
+def _start(owner: Any, stash: Any, name: str) -> tuple[float, ...]:
+    return tuple(stash.channels[name].value[: len(getattr(owner, name))])
+
+
+def _in_own_mode(mode: str, stash: Any, *rotations: tuple[float, ...]) -> Any:
+    """Rotations in the bake's mode, as numbers of the artist's."""
+    own = stash.rotation_mode
+    start = np.array(stash.channels[rotation_property(own)].value[: 3 if len(own) == 3 else 4])
+    turns = rotation_matrices(mode, np.array(rotations))
+    return [tuple(rotation_values(own, turn[None], start)[0].tolist()) for turn in turns]
 
 
 def _is_played(value: tuple[float, ...], curves: list[FCurve], frame: float) -> bool:

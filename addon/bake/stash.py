@@ -14,10 +14,12 @@ from mathutils import Matrix
 from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
+from ..capture.nodes import Node
 from ..properties.access import pose_bones, tumble_of
 from ..properties.readings import forget_readings
-from . import edits, switches
+from . import edits, extras, switches
 from .moves import find_moves, take_moves
+from .vehicles.blur import restore_motion_steps
 
 _POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 
@@ -36,6 +38,8 @@ def clear_bake(scene: Scene) -> None:
     objects = baked_objects(scene)
     _show_authored(objects)
     discard(objects)
+    extras.remove_all(scene)
+    restore_motion_steps(scene)
     forget_readings(scene)
     refresh(scene)
 
@@ -106,9 +110,18 @@ def stash_pose(owner: Any, keyed: Iterable[str], animated: set[str]) -> None:
     switches.switch(owner, stash, on=False)
 
 
-def stash_parent(obj: Object) -> None:
+def stash_rotation_mode(obj: Any, mode: str) -> None:
+    """After `stash_pose`, which notes the artist's."""
+    tumble_of(obj).stash.pose.swaps_mode = True
+    obj.rotation_mode = mode
+
+
+def stash_parent(obj: Object, bone: Node | None) -> None:
+    """Take the parent off, and hang the object from a bone if one is given."""
     stash = tumble_of(obj).stash.parenting
     stash.is_set, stash.parent_type = True, "OBJECT"
+    if bone is not None:
+        stash.parent, stash.parent_type, stash.parent_bone = bone.obj, "BONE", bone.bone
     stash.inverse = _flat(Matrix.Identity(4))
     _swap_parent(obj, stash)
 
@@ -178,7 +191,9 @@ def _swap_pose(owner: Any, stash: Any) -> None:
     for channel, value in zip(stash.channels, live, strict=True):
         setattr(owner, channel.name, channel.value[: len(value)])
         channel.value = _padded(value)
-    if mode != stash.rotation_mode:
+    if stash.swaps_mode:
+        stash.rotation_mode = mode
+    elif mode != stash.rotation_mode:
         owner.rotation_mode = stash.rotation_mode = mode
 
 

@@ -21,9 +21,11 @@ from .samples import Samples, sample
 
 def players(scene: Scene) -> list[Object]:
     """Every object that has a part in the simulation."""
+    extras = access.extras_of(scene)
     return [
         obj
         for obj in scene.objects
+        if obj not in extras
         if access.has_collider(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
     ]
 

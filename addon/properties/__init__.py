@@ -35,6 +35,8 @@ _CLASSES = (
     stash.TumbleStashedItem,
     stash.TumblePoseStash,
     stash.TumbleParentStash,
+    stash.TumbleExtra,
+    stash.TumbleStashedBlur,
     stash.TumbleObjectStash,
     roots.TumbleObject,
     roots.TumbleBone,

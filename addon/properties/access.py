@@ -47,6 +47,11 @@ def is_simulated(obj: Object) -> bool:
     return is_active(obj) or is_ragdoll(obj)
 
 
+def extras_of(scene: Scene) -> set[Object]:
+    """The objects that the scene's bake has added."""
+    return {note.made for note in tumble_of(scene).extras if note.made}
+
+
 def pose_bones(obj: Object) -> list[PoseBone]:
     return list(obj.pose.bones) if obj.pose else []
 

@@ -1,15 +1,15 @@
 """The one group that each kind of Blender data gets, under the name `tumble`."""
 
-from bpy.props import BoolProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty
 from bpy.types import PropertyGroup
 
 from .body import TumbleBody
 from .collider import TumbleCollider
-from .flags import KEYABLE, STEADY
+from .flags import KEYABLE, LIST, STEADY
 from .joint import TumbleJoint
 from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
-from .stash import TumbleObjectStash, TumblePoseStash
+from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
 
 
 class TumbleObject(PropertyGroup):
@@ -37,6 +37,8 @@ class TumbleBone(Effort, PropertyGroup):
 
 class TumbleScene(PropertyGroup):
     version: IntProperty(name="Format Version", options={"HIDDEN"}, **KEYABLE)
+    extras: CollectionProperty(type=TumbleExtra, **LIST)
+    blurred: CollectionProperty(type=TumbleStashedBlur, **LIST)
     use_sleep: BoolProperty(
         name="Sleep at Rest",
         description="Hold bodies still once they have come to rest, until something touches them",

@@ -36,6 +36,7 @@ class TumbleStashedItem(PropertyGroup):
 class TumblePoseStash(PropertyGroup):
     channels: CollectionProperty(type=TumbleStashedValue, **LIST)
     rotation_mode: StringProperty(**STEADY)
+    swaps_mode: BoolProperty(description="The bake has a rotation mode of its own", **STEADY)
     path: StringProperty(description="The owner's data path when it was baked", **STEADY)
     unscaled: BoolProperty(description="The bone inherited its scale in full", **STEADY)
     constraints: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
@@ -49,6 +50,21 @@ class TumbleParentStash(PropertyGroup):
     parent_bone: StringProperty(**STEADY)
     parent_vertices: IntVectorProperty(size=3, **STEADY)
     inverse: FloatVectorProperty(size=16, description="Row by row", **STEADY)
+
+
+class TumbleExtra(PropertyGroup):
+    """An object that a bake added to the scene."""
+
+    made: PointerProperty(type=Object, **STEADY)
+    source: PointerProperty(type=Object, description="What it was made for", **STEADY)
+
+
+class TumbleStashedBlur(PropertyGroup):
+    """An object whose Cycles motion steps a bake raised."""
+
+    obj: PointerProperty(type=Object, **STEADY)
+    own: IntProperty(**STEADY)
+    raised: IntProperty(**STEADY)
 
 
 class TumbleObjectStash(PropertyGroup):

@@ -1,0 +1,93 @@
+"""The objects that a bake adds to a scene. The scene lists them, so a duplicate is the artist's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object, Scene
+
+from ..properties.access import tumble_of
+from .edits import BAKE_MARK
+
+
+def adopt(
+    scene: Scene, obj: Object, source: Object, name: str, collection: Collection | None = None
+) -> None:
+    """Link a new object, made for `source`, into a collection or else beside that."""
+    beside = (
+        each for each in scene.collection.children_recursive if each in source.users_collection
+    )
+    home = collection or next((each for each in beside if _is_editable(each)), scene.collection)
+    home.objects.link(obj)
+    note = tumble_of(scene).extras.add()
+    note.name, note.made, note.source = name, obj, source
+
+
+def shared_collection(scene: Scene, name: str) -> Collection:
+    """The bake's own collection in this scene, made if need be."""
+    found = next(iter(_own_collections(scene)), None)
+    if found is None:
+        found = bpy.data.collections.new(name)
+        found[BAKE_MARK] = True
+        scene.collection.children.link(found)
+    return found
+
+
+@contextmanager
+def replaced(scene: Scene) -> Iterator[None]:
+    """Remove the present extras in the end, in favour of any that are adopted meanwhile."""
+    notes = tumble_of(scene).extras
+    count = len(notes)
+    try:
+        yield
+    finally:
+        old = [(note.made, note.source) for note in notes[:count] if note.made]
+        for _ in range(count):
+            notes.remove(0)
+        heirs = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
+        for obj, source in old:
+            if obj.type == "ARMATURE" and source in heirs:
+                _hand_over(obj, heirs[source])
+        _remove([obj for obj, _ in old])
+        for note in notes:  # Only now are the old names free.
+            note.made.name = note.made.data.name = note.name
+        for collection in _own_collections(scene):
+            if not collection.objects and not collection.children:
+                bpy.data.collections.remove(collection)
+
+
+def remove_all(scene: Scene) -> None:
+    with replaced(scene):
+        pass
+
+
+def _is_editable(collection: Collection) -> bool:
+    return collection.library is None and collection.override_library is None
+
+
+def _own_collections(scene: Scene) -> list[Collection]:
+    below = scene.collection.children_recursive
+    return [each for each in below if BAKE_MARK in each and _is_editable(each)]
+
+
+def _hand_over(old: Object, new: Object) -> None:
+    """Whatever the artist has parented or constrained to the old one goes on with the new."""
+    for collection in old.users_collection:
+        collection.objects.unlink(old)
+    old.user_remap(new)
+
+
+def _remove(objects: list[Object]) -> None:
+    if not objects:
+        return
+    for child in bpy.data.objects:
+        if child.parent in objects and child.library is None:
+            place = child.matrix_world.copy()
+            child.parent, child.matrix_world = None, place
+    data: set[Any] = {obj.data for obj in objects}
+    used = {each for block in data for each in getattr(block, "materials", ())}
+    used |= {block.animation_data.action for block in data if block.animation_data}
+    bpy.data.batch_remove(objects)
+    bpy.data.batch_remove([block for block in data if not block.users])
+    bpy.data.batch_remove([each for each in used if each and not each.users and BAKE_MARK in each])

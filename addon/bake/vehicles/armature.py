@@ -1,0 +1,110 @@
+"""An armature for game engines: a root for the chassis, and a bone for each wheel."""
+
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.editing import editing_bones
+from ...capture.nodes import Node
+from .. import extras
+from ..angles import rotation_values
+from ..channels import Channels
+from .runs import VehicleRun
+from .wheel_keys import key_wheel
+
+
+class _Bone(NamedTuple):
+    name: str
+    part: Node
+    length: float
+    poses: Floats
+    """(frames, 4, 4), in world space. It rests in the first."""
+
+
+class GameArmature:
+    """In its own space the vehicle stands on the origin, facing -Y."""
+
+    def __init__(self, vehicle: VehicleRun) -> None:
+        self._vehicle = vehicle
+        axes = vehicle.poses[0, :3, :3] @ vehicle.axes
+        hubs = np.array([wheel.hubs[0] for wheel in vehicle.wheels])
+        radii = np.array([wheel.radius for wheel in vehicle.wheels])
+        places = hubs @ axes
+        middle = (places.min(axis=0) + places.max(axis=0)) / 2
+        middle[2] = (places[:, 2] - radii).mean()
+        self._stance = matrices.compose(axes, axes @ middle)
+        length = max(np.ptp(places[:, 1]) / 2, radii.max())
+        self._bones = [_Bone("root", vehicle.node, length, _carried(vehicle.poses, self._stance))]
+        for wheel, name in zip(vehicle.wheels, _wheel_names(places - middle, radii), strict=True):
+            along = np.column_stack([-axes[:, 1], wheel.poses[0, :3, :3] @ wheel.axle, axes[:, 2]])
+            rest = matrices.compose(matrices.rotation_part(along), wheel.hubs[0])
+            self._bones.append(_Bone(name, wheel.node, wheel.radius, _carried(wheel.poses, rest)))
+
+    def seats(self) -> dict[Node, Floats]:
+        """The space that each part will hang in, which is at its bone's tail."""
+        return {
+            bone.part: bone.poses @ matrices.compose(np.eye(3), np.array([0, bone.length, 0]))
+            for bone in self._bones
+        }
+
+    def build(self, scene: Scene, parts: dict[Node, Channels]) -> list[Channels]:
+        """Make the object, have `parts` hang from its bones, and return the bones' keys."""
+        armature = self._new_object(scene)
+        root, *wheels = self._bones
+        result = [_keys(armature, root, self._stance[None])]
+        for bone, wheel in zip(wheels, self._vehicle.wheels, strict=True):
+            result.append(_keys(armature, bone, _carried(root.poses, bone.poses[0])))
+            key_wheel(result[-1], wheel)
+        for bone in self._bones:
+            keys = parts[bone.part]
+            keys.parent = Node(armature, bone.name)
+            keys.values = {name: values[:1] for name, values in keys.values.items()}
+        return result
+
+    def _new_object(self, scene: Scene) -> Object:
+        chassis = self._vehicle.node.obj
+        data: Any = bpy.data.armatures.new("Armature")
+        armature = bpy.data.objects.new("Armature", data)
+        with editing_bones(scene, armature):
+            for bone in self._bones:
+                made = data.edit_bones.new(bone.name)
+                rest = matrices.inverse(self._stance) @ bone.poses[0]
+                made.head, made.tail = rest[:3, 3], rest[:3, 3] + bone.length * rest[:3, 1]
+                made.align_roll(rest[:3, 2])
+                made.parent = data.edit_bones[0] if bone.part != self._vehicle.node else None
+        data.display_type = "STICK"
+        armature.matrix_world = Matrix(self._stance.tolist())
+        extras.adopt(scene, armature, chassis, f"{chassis.name} Armature")
+        return armature
+
+
+def _carried(poses: Floats, start: Floats) -> Floats:
+    """A frame that is at `start` at first, and fixed in a body with these poses."""
+    return poses @ (matrices.inverse(poses[0]) @ start)
+
+
+def _keys(armature: Object, bone: _Bone, rest: Floats) -> Channels:
+    local = matrices.inverse(rest) @ bone.poses
+    rotations = rotation_values("QUATERNION", local, np.eye(4)[0])
+    values = {"location": local[:, :3, 3], "rotation_quaternion": rotations}
+    return Channels(Node(armature, bone.name), values, space=rest)
+
+
+def _wheel_names(places: Floats, radii: Floats) -> list[str]:
+    """By axle from the front, and by side. `places` are to the left, back and up."""
+    order, near = np.argsort(places[:, 1]), radii.min() / 2
+    axles = np.empty(len(order), int)
+    axles[order] = np.cumsum(np.diff(places[order, 1], prepend=-np.inf) > near)
+    stems: list[str] = []
+    names = []
+    for axle, left in zip(axles, places[:, 0], strict=True):
+        side = "" if abs(left) < near else ".L" if left > 0 else ".R"
+        twins = stems.count(f"{axle}{side}")
+        stems.append(f"{axle}{side}")
+        names.append(f"wheel_{axle}_{twins + 1}{side}" if twins else f"wheel_{axle}{side}")
+    return names

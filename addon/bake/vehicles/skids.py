@@ -1,0 +1,125 @@
+"""Skid marks: a flat curve for each unbroken skid, which grows as the tyre lays it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Material, Scene
+
+from ....solver.algebra.arrays import Flags, Floats
+from ...basics import actions, matrices
+from ...capture.draft import Draft
+from .. import extras
+from ..edits import BAKE_MARK
+from ..keys import fill_curve, new_action
+from ..subframes import between, divided
+from .runs import VehicleRun, WheelRun
+
+_NAME = "Skid Marks"
+_FAINT, _PLAIN = 0.05, 0.3
+"""A mark lasts while the skid is over the first, and is drawn if it reaches the second."""
+_SPACING = 0.75
+"""The most between points. This and the rest are in the wheel's radii."""
+_LEAST_MOVE = 0.05
+_SHORTEST = 1.0
+_LIFT = 0.01
+_RUBBER = (0.008, 0.008, 0.008, 1.0)
+
+
+def lay_skid_marks(scene: Scene, draft: Draft, vehicle: VehicleRun) -> None:
+    bodies = draft.shot.bodies
+    # The last is for a wheel in the air, whose ground is -1.
+    still = np.array([*(each.body is None and each.motion is None for each in bodies), False])
+    for number, wheel in enumerate(vehicle.wheels):
+        states = wheel.states
+        # Marks that cross must not lie in one plane, or they flicker.
+        lift = _LIFT * wheel.radius * (1 + number / len(vehicle.wheels))
+        points = states["point"] / draft.samples.metres + lift * states["normal"]
+        marking = (states["skid"] > _FAINT) & still[states["ground"]]
+        for frames in _unbroken(marking, states["normal"]):
+            if states["skid"][frames].max() >= _PLAIN:
+                first = draft.samples.frames[frames[0]]
+                _add_mark(scene, wheel, points[frames], states[frames], first)
+
+
+def _unbroken(marking: Flags, normals: Floats) -> Iterator[Any]:
+    """Runs of frames. One also ends at a corner, as between a road and the side of its kerb."""
+    joined = marking[:-1] & marking[1:] & ((normals[:-1] * normals[1:]).sum(axis=1) > 0.8)
+    runs = np.split(np.arange(len(marking)), np.flatnonzero(~joined) + 1)
+    return (frames for frames in runs if len(frames) > 1)
+
+
+def _add_mark(scene: Scene, wheel: WheelRun, points: Floats, states: Floats, first: int) -> None:
+    # A tyre that spins on the spot adds no points, which would have no direction.
+    kept = [0]
+    for frame, point in enumerate(points):
+        if np.linalg.norm(point - points[kept[-1]]) > _LEAST_MOVE * wheel.radius:
+            kept.append(frame)
+    gaps = np.linalg.norm(np.diff(points[kept], axis=0), axis=1) / wheel.radius
+    if gaps.sum() < _SHORTEST:
+        return
+    places = divided(np.arange(len(kept), dtype=float), gaps / _SPACING)
+    normals = matrices.unit(between(states["normal"][kept], places))
+    line = _smooth(points[kept], places, normals)
+
+    curve: Any = bpy.data.curves.new(_NAME, "CURVE")
+    curve.dimensions, curve.twist_mode, curve.extrude = "3D", "Z_UP", wheel.width / 2
+    curve.use_path = False
+    curve.materials.append(_rubber())
+    spline = curve.splines.new("POLY")
+    spline.points.add(len(line) - 1)
+    spline.points.foreach_set("co", np.column_stack([line - line[0], np.ones(len(line))]).ravel())
+    spline.points.foreach_set("radius", np.sqrt(between(states["skid"][kept], places)))
+    spline.points.foreach_set("tilt", _tilts(line, normals))
+    laid = np.searchsorted(places, np.arange(len(kept))) / (len(line) - 1)
+    _grow(curve, first + np.array(kept), laid)
+
+    mark = bpy.data.objects.new(_NAME, curve)
+    mark.location, mark.visible_shadow = line[0].tolist(), False
+    source = wheel.node.obj
+    extras.adopt(scene, mark, source, f"{source.name} Skid", extras.shared_collection(scene, _NAME))
+
+
+def _smooth(points: Floats, places: Floats, normals: Floats) -> Floats:
+    """A Catmull-Rom spline, which bulges only along the ground and so cannot dip into it."""
+    low = np.minimum(places.astype(int), len(points) - 2)
+    share, chords = (places - low)[:, None], np.diff(points, axis=0)
+    lengths = np.linalg.norm(chords, axis=1, keepdims=True)
+    headings = np.gradient(points, np.concatenate([[0], np.cumsum(lengths)]), axis=0)
+    leaving, arriving = (headings[low + end] * lengths[low] - chords[low] for end in (0, 1))
+    bulge = share * (1 - share) * ((1 - share) * leaving - share * arriving)
+    return between(points, places) + bulge - normals * (bulge * normals).sum(1, keepdims=True)
+
+
+def _tilts(line: Floats, normals: Floats) -> Floats:
+    """Blender extrudes upwards, so this turns each point until that lies along the ground."""
+    ahead = matrices.unit(np.gradient(line, axis=0))
+    side = matrices.unit(np.cross(ahead, (0, 0, 1)))
+    across = np.cross(ahead, normals)
+    return np.unwrap(np.arctan2((across * side).sum(1), (across * np.cross(side, ahead)).sum(1)))
+
+
+def _grow(curve: Any, frames: Floats, shares: Floats) -> None:
+    action = new_action(_NAME)
+    slot = action.slots.new("CURVE", _NAME) if actions.HAS_SLOTS else None
+    keys = actions.new_curve(actions.curves_in(action, slot), "bevel_factor_end", 0, "")
+    fill_curve(keys, frames, shares)
+    actions.assign(curve.animation_data_create(), action, actions.ANY_SLOT)
+
+
+def _rubber() -> Material:
+    """The last bake's if it is still in use, so that the artist's changes to it stay."""
+    for each in bpy.data.materials:
+        if BAKE_MARK in each and each.library is None:
+            return each
+    material: Any = bpy.data.materials.new(_NAME)
+    material[BAKE_MARK] = True
+    material.diffuse_color, material.roughness = _RUBBER, 0.9
+    if material.node_tree is None:
+        material.use_nodes = True
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = _RUBBER
+    shader.inputs["Roughness"].default_value = 0.9
+    shader.inputs["Specular IOR Level"].default_value = 0.1
+    return material

@@ -1,0 +1,148 @@
+"""Keys that hold a wheel on its hub, and turning steadily, between frames as well.
+
+A time counts frames from the bake's first, and may lie between two.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ..angles import (
+    delta_rotation,
+    rotation_matrices,
+    rotation_property,
+    rotation_values,
+    turns_about,
+)
+from ..channels import Channels
+from ..subframes import MOST_KEYS_A_FRAME, between, divided
+from .runs import VehicleRun, WheelRun
+
+Motion = Callable[[Floats], Floats]
+"""From times to (times, 4, 4)."""
+
+_STEP = math.radians(60)
+"""The most turn between keys. Blender blends quaternions in a line, which then errs by 0.3°."""
+_STRAY = 0.003
+"""How far a wheel may leave its hub, in radii."""
+_WHEEL_WOBBLE = math.radians(0.1)
+_CHASSIS_WOBBLE = math.radians(0.5)
+_NUDGE = 1e-4
+"""The share of the time between two keys over which a slope is measured."""
+
+
+def steady_chassis(keys: Channels) -> None:
+    """Keep a chassis from lurching between frames where its rotation mode is near gimbal lock."""
+    rotations = _rotations(keys)
+    quaternions = rotation_values("QUATERNION", rotations, np.eye(4)[0])
+    _key_rotations(keys, rotations, _halfway("QUATERNION", quaternions), _CHASSIS_WOBBLE)
+
+
+def key_wheel(keys: Channels, wheel: WheelRun, carrier: Motion | None = None) -> None:
+    """Rework keys that have one a frame. `carrier` is the chassis, unless the keys' space is."""
+    rolling = _Rolling(keys, wheel, carrier or _standing)
+    times = keys.times = rolling.key_times()
+    halfway = rolling.rotations(times[:-1] + np.diff(times) / 2)
+    _key_rotations(keys, rolling.rotations(times), halfway, _WHEEL_WOBBLE)
+
+    def locations(at: Floats) -> Floats:
+        # By the rotation that Blender will play, so that the two cannot disagree.
+        turned = _rotations(keys, np.interp(at, times, np.arange(len(times))))
+        return rolling.origins(at, turned) - _delta_location(keys)
+
+    values = keys.values["location"] = locations(times)
+    if rolling.orbit > rolling.tolerance and len(times) > 1:
+        nudges = _NUDGE * np.diff(times)
+        leaving = (locations(times[:-1] + nudges) - values[:-1]) / nudges[:, None]
+        arriving = (values[1:] - locations(times[1:] - nudges)) / nudges[:, None]
+        keys.slopes["location"] = np.array([[leaving[0], *arriving], [*leaving, arriving[-1]]])
+
+
+def chassis_motion(vehicle: VehicleRun, chassis: Channels, wheel: Channels) -> Motion:
+    """The chassis as Blender plays it, in the space of a wheel's keys."""
+    link = (matrices.inverse(wheel.space) @ chassis.space) * np.ones((len(vehicle.poses), 1, 1))
+    locations = chassis.values["location"] + _delta_location(chassis)
+    return lambda times: (
+        between(link, times)
+        @ matrices.compose(_rotations(chassis, times), between(locations, times))
+    )
+
+
+class _Rolling:
+    """A wheel's motion taken apart into its carrier's, its hub's, its steering and its spin."""
+
+    def __init__(self, keys: Channels, wheel: WheelRun, carrier: Motion) -> None:
+        self._carrier, self._spin = carrier, wheel.states["spin"]
+        self._frames = np.arange(len(self._spin), dtype=float)
+        into_keys, rotations = matrices.inverse(keys.space), _rotations(keys)
+        body = into_keys @ wheel.poses
+        hubs = body[:, :3, :3] @ wheel.centre + body[:, :3, 3]
+        handedness = -1 if matrices.is_mirrored(body[0]) else 1  # A mirror reverses a turn.
+        self._axle = handedness * matrices.unit(rotations[0].T @ body[0, :3, :3] @ wheel.axle)
+        arms = hubs - keys.values["location"] - _delta_location(keys)
+        self._arms = np.einsum("fji,fj->fi", rotations, arms)
+        unspun = rotations @ turns_about(self._axle, -self._spin)
+        self._mounts = matrices.inverse(carrier(self._frames)) @ matrices.compose(unspun, hubs)
+        self.tolerance = _STRAY * wheel.radius * float(matrices.scales(body[0]).mean())
+        self.orbit = float(np.linalg.norm(np.cross(self._arms[0], self._axle)))
+        """The radius of the circle in which its origin goes round the axle."""
+
+    def rotations(self, times: Floats) -> Floats:
+        spun = turns_about(self._axle, between(self._spin, times))
+        return matrices.rotation_part(self._mounted(times)) @ spun
+
+    def origins(self, times: Floats, rotations: Floats) -> Floats:
+        arms = np.einsum("tij,tj->ti", rotations, between(self._arms, times))
+        return self._mounted(times)[:, :3, 3] - arms
+
+    def key_times(self) -> Floats:
+        # A cubic through the ends of an arc of angle a misses it by about a⁴/100 of its radius.
+        step = min(_STEP, (100 * self.tolerance / max(self.orbit, self.tolerance)) ** 0.25)
+        counts = np.abs(np.diff(self._spin)) / step
+        if self.orbit <= self.tolerance:
+            # Straight lines must follow the hub round the chassis's turn.
+            times = np.arange(2 * len(self._frames) - 1) / 2
+            path = self.origins(times, self.rotations(times))
+            bulge = np.linalg.norm(path[1::2] - (path[:-1:2] + path[2::2]) / 2, axis=1)
+            counts = np.maximum(counts, np.sqrt(bulge / self.tolerance))
+        return divided(self._frames, np.minimum(counts, MOST_KEYS_A_FRAME))
+
+    def _mounted(self, times: Floats) -> Floats:
+        return self._carrier(times) @ between(self._mounts, times)
+
+
+def _standing(times: Floats) -> Floats:
+    return np.broadcast_to(np.eye(4), (len(times), 4, 4))
+
+
+def _delta_location(keys: Channels) -> Floats:
+    return np.array(getattr(keys.node.owner, "delta_location", (0, 0, 0)))
+
+
+def _rotations(keys: Channels, places: Floats | None = None) -> Floats:
+    """What the keys play, with any delta: on each of them, or at fractional places among them."""
+    values = keys.values[rotation_property(keys.mode)]
+    own = rotation_matrices(keys.mode, values if places is None else between(values, places))
+    return delta_rotation(keys.node.owner, keys.mode) @ own
+
+
+def _halfway(mode: str, values: Floats) -> Floats:
+    return rotation_matrices(mode, (values[:-1] + values[1:]) / 2)
+
+
+def _key_rotations(keys: Channels, rotations: Floats, halfway: Floats, wobble: float) -> None:
+    """In the owner's own mode, unless that strays from `halfway` where quaternions would not."""
+    owner, values, misses = keys.node.owner, {}, {}
+    for mode in {keys.mode, "QUATERNION"}:
+        undo = delta_rotation(owner, mode).T
+        start = np.array(getattr(owner, rotation_property(mode)))
+        values[mode] = rotation_values(mode, undo @ rotations, start)
+        gaps = _halfway(mode, values[mode]) - undo @ halfway
+        misses[mode] = np.linalg.norm(gaps, axis=(1, 2)) / math.sqrt(2)
+    del keys.values[rotation_property(keys.mode)]
+    if (misses[keys.mode] > misses["QUATERNION"] + wobble).any():
+        keys.mode = "QUATERNION"
+    keys.values[rotation_property(keys.mode)] = values[keys.mode]
