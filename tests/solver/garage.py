@@ -12,7 +12,11 @@ from tumble.solver import (
     Box3,
     Collider3,
     MeshShape,
+    Shot,
+    ShotBody,
+    ShotVehicle,
     Vehicle3,
+    VehicleSpec,
     Wheel,
     World3,
     wheel_collider,
@@ -24,13 +28,12 @@ BIKE = [(0, -0.7), (0, 0.7)]
 
 
 def car_parts(places=CAR, mass=1200.0, half=(0.8, 2.0, 0.35), steered=True):
-    """(collider, body, position) of a chassis that faces -Y, then of its wheels; and their roles."""
+    """Each (collider, body, position), the chassis first; and the wheels' roles. It faces -Y."""
     chassis = Collider3(Box3(half), (0, 0, 0.15))
     parts = [(chassis, Body3(mass * 0.94, center_of_mass=(0, 0, 0)), np.array([0, 0, 0.5]))]
     tyre, each = wheel_collider(RADIUS, min(0.2, half[0])), Body3(mass * 0.06 / len(places))
     parts += [(tyre, each, np.array([x, y, RADIUS])) for x, y in places]
-    front = min(y for _, y in places)
-    roles = [{"steered": steered and y == front, "handbrake": y != front} for _, y in places]
+    roles = [{"steered": steered and y < 0, "handbrake": y > 0} for _, y in places]
     return parts, roles
 
 
@@ -49,6 +52,15 @@ def add_bike(world, **spec):
     return add_car(world, preset="motorcycle", build=build, **spec)
 
 
+def car_shot(seconds, rate, start_speed=0.0, **controls):
+    parts, roles = car_parts()
+    bodies = [ShotBody("part", collider, body, position=place) for collider, body, place in parts]
+    bodies.append(ShotBody("ground", Collider3(Box3((1000, 1000, 1))), position=-Z))
+    wheels = [Wheel(1 + place, **role) for place, role in enumerate(roles)]
+    car = ShotVehicle(0, wheels, VehicleSpec(start_speed=start_speed), **controls)
+    return Shot(bodies, frame_count=round(seconds * rate) + 1, frame_rate=rate, vehicles=[car])
+
+
 def airfield():
     world = World3()
     world.add(Collider3(Box3((1000, 1000, 1))), position=-Z)
@@ -58,7 +70,9 @@ def airfield():
 def mesh_road(length=120.0, cell=0.7):
     """Level, and cut into uneven triangles."""
     across, along = np.arange(-4, 4, cell), np.arange(5, -length, -cell)
-    x, y = np.meshgrid(across, along) + np.random.default_rng(0).uniform(-0.2, 0.2, (2, len(along), len(across)))
+    x, y = np.meshgrid(across, along) + np.random.default_rng(0).uniform(
+        -0.2, 0.2, (2, len(along), len(across))
+    )
     corner = np.arange(x.size).reshape(x.shape)[:-1, :-1].ravel()
     steps = np.array([(0, 1, len(across)), (1, len(across) + 1, len(across))])
     world = World3()

@@ -23,6 +23,8 @@ from .tables import Cars, Wheels
 
 _TRAVEL = 0.45
 """In radii."""
+_STEERED_GRIP = 0.93
+"""So that at its limit a vehicle runs wide, as road cars are built to, and does not spin."""
 _MOST_ASKEW = math.radians(60)
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
@@ -87,6 +89,7 @@ def assemble(
     pivot = places[:, ~steered | steered.all()].mean(1)
     pivot[1] = (places[1].min() + places[1].max()) / 2
     cars.height[car] = np.mean([hub.radius for hub in hubs] - places[2])
+    pivot[2] = -cars.height[car]
     ahead, aside, _ = places - pivot[:, None]
     cars.chassis[car], cars.axes[..., car], cars.pivot[:, car] = chassis.index, axes, axes @ pivot
     cars.middle[car] = (ahead.min() + ahead.max()) / 2
@@ -137,7 +140,8 @@ def _mount(wheels: Wheels, index: int, chassis: Entity, hub: Hub, spec: VehicleS
     hub.entity.gyroscopic = False
     stage.bodies.axle[:, body] = rotations.rotate(in_wheel, np.array(Z))
     stage.bodies.newly_posed[body] = True
-    stage.parts.tyre[:, hub.entity._entry.parts[0]] = spec.grip * wheel.grip, spec.sliding_grip
+    grip = spec.grip * wheel.grip * (_STEERED_GRIP if wheel.steered else 1.0)
+    stage.parts.tyre[:, hub.entity._entry.parts[0]] = grip, spec.sliding_grip
     stage.pairs_changed()
 
 

@@ -7,202 +7,187 @@ route's own curvature as the speed rises.
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...algebra.arrays import Flags, Floats, Ints
+from ...algebra.arrays import Floats, Ints
 from ...algebra.batches import Table, column
 from ...algebra.vectors import TINY, apply, clamp, dot, length, tangents
-from .routes import BACKWARD_LIMIT, CURVATURE, HEIGHT, ONWARD_LIMIT, PLACE, TANGENT, sampled
+from .routes import sampled
 from .running_gear import engine_limit
 from .spec import Route
 from .tables import Cars, Controls, Course, upward
+from .whereabouts import Whereabouts
 
 # In seconds.
-_HEADING_TIME = 0.22
-_PEDAL_TIME = 0.15
-_TRIM_TIME = 0.6
-_PREVIEW = 0.08
+_HEADING_TIME, _PEDAL_TIME = 0.2, 0.15
+_LOCK_TRIM_TIME, _PEDAL_TRIM_TIME = 0.3, 0.6
+_PREVIEW, _GLANCE = 0.06, 0.15
+"""A bend is read this far ahead, and this far to each side of that."""
+
 _CLOSING = 3.0
 """How many times more slowly than its heading a vehicle's place is put right."""
 _EASY_CORNERING = 0.5
 """Of the grip, for joining a route and turning round."""
-_UNDERSTEER = 0.025
-"""The front tyres' slip in radians, at all of their grip."""
+_INSISTENCE = 0.7
+"""The share of a missing turn that is asked for again at once."""
+
+# In radians.
+_UNDERSTEER = 0.035
+"""The front tyres' slip at all of their grip."""
+_MOST_LOCK_TRIM = 0.15
 _WIDEST_SLIDE = 0.45
-"""In radians. Beyond it the driver minds the skid more than the route."""
-_STOPPED = 0.05
-"""In m/s."""
+"""Beyond this the driver minds the skid more than the route."""
+
+# In m/s.
+_STOPPED, _CREEPING, _WALKING = 0.05, 0.5, 2.0
+
 _LEAST_GRAVITY = 0.1
 
 
-class Drivers(Table):
-    """One for each vehicle, in their order."""
+@dataclass
+class _View:
+    """What the drivers see, on the ground plane. Forward is the way that their gear goes."""
 
-    first: Ints = column(fill=0)
-    steps: Ints = column(fill=0)
-    """Between its samples; none where it has no route."""
-    spacing: Floats = column(fill=1.0)
-    closed: Flags = column(fill=False)
-    progress: Floats = column()
-    """In steps."""
-    gear: Floats = column()
-    """1 for nose first, -1 for tail first, and 0 until it has joined its route."""
-    way: Floats = column(fill=1.0)
-    """1 for towards the route's end."""
-    trim: Floats = column()
-    """The acceleration that it has found it must add, for a trailer or a bend."""
+    index: Ints
+    gear: Floats
+    middle: Floats
+    heading: Floats
+    lead: Floats
+    """How far ahead of the pivot the point is that keeps to the route."""
+    place: Floats
+    """Of that point."""
+    travel: Floats
+    """The pivot's velocity."""
+    speed: Floats
+    yaw: Floats
+    grip: Floats
+    """In m/s²."""
+    radius: Floats
+    """Of the tightest turn."""
+
+
+class Drivers(Table):
+    """One for each vehicle. A trim is what it has found it must add, as for a trailer."""
+
+    lock_trim: Floats = column()
+    pedal_trim: Floats = column()
 
     def __init__(self, gravity: Floats) -> None:
         super().__init__()
         up = upward(gravity)[0]
-        self.ground = np.array([*tangents(up), up])
-        self.samples = np.zeros((8, 2))
+        self._ground, self._where = np.array([*tangents(up), up]), Whereabouts()
+
+    def append(self) -> int:
+        self._where.append()
+        return super().append()
 
     def give(self, car: int, route: Route | None, cars: Cars, gravity: Floats) -> None:
         if route is None:
-            self.steps[car] = 0
+            self._where.steps[car] = 0
             return
-        grip = min(cars.grip[car] * _weight(gravity), cars.braking[car] / 0.7)
-        samples, self.spacing[car] = sampled(route, self.ground, cars.wheelbase[car], grip)
-        self.first[car], self.steps[car] = self.samples.shape[1], samples.shape[1] - 1
-        self.closed[car], self.gear[car] = route.closed, 0.0
-        self.samples = np.append(self.samples, samples, 1)
+        grip = cars.grip[car] * _weight(gravity)
+        laid = sampled(route, self._ground, cars.wheelbase[car], grip, cars.braking[car])
+        self._where.give(car, *laid, closed=route.closed)
 
     def drive(self, cars: Cars, course: Course, keyed: Controls, gravity: Floats, h: float) -> None:
         """Put what the drivers do in place of the keyed controls. A keyed brake still counts."""
-        at_wheel = (self.steps[: self.count] > 0) & cars.follow_path[: cars.count]
-        self.gear[: self.count] *= at_wheel
+        at_wheel = (self._where.steps > 0) & cars.follow_path
+        self._where.gear *= at_wheel
         if not at_wheel.any():
             return
         index = at_wheel.nonzero()[0]
-        wanted, axes = cars.speed[index], course.axes[..., index]
-        gear = np.where(wanted == 0, self.gear[index], np.sign(wanted)) + 0.0
-        gear[gear == 0] = 1.0
-        lead = np.maximum(cars.middle[index] * gear, 0.0)
-        middle = self.ground @ (course.pivot[:, index] + axes[:, 0] * cars.middle[index])
-        nose = (self.ground @ axes[:, 0])[:2]
-        for each in (gear != self.gear[index]).nonzero()[0]:
-            self._join(index[each], gear[each], middle[:, each], nose[:, each])
+        view = self._look(index, cars, course, gravity)
+        self._where.advance(index, view.place, np.abs(view.speed) * h)
+        curvature, skid, astray = self._plan_turn(view, cars.wheelbase[index])
+        keyed.steer[index] = self._steer(view, cars, curvature, skid, h)
 
-        speed = course.velocity[0, index] * gear
-        place = middle[:2] + nose * (lead * gear - cars.middle[index])
-        here = self._advance(index, place, 2 * np.abs(speed) * h + 0.01 * self.spacing[index])
-        grip = cars.grip[index] * _weight(gravity)
-        travel = (self.ground @ apply(axes, course.velocity[:, index]))[:2]
-        curvature, skid, astray = self._curvature(
-            index, cars, here, place, nose * gear, travel, lead, grip
-        )
-        steer = np.arctan(cars.wheelbase[index] * curvature) + skid
-        steer += _UNDERSTEER * clamp(curvature * speed**2 / grip, -1.0, 1.0) * gear
-        keyed.steer[index] = clamp(steer * gear, -cars.max_steer[index], cars.max_steer[index])
-
-        target = np.minimum(np.abs(wanted), self._limit(index, here, middle[:2], speed))
-        tightest = np.tan(cars.max_steer[index]) / cars.wheelbase[index] + TINY
-        turning_round = np.sqrt(_EASY_CORNERING * grip / tightest)
+        place, direction = self._where.line(index)
+        ahead = dot(view.middle - place, direction) + _PEDAL_TIME * np.maximum(view.speed, 0.0)
+        target = np.minimum(np.abs(cars.speed[index]), self._where.speed_limit(index, ahead))
+        turning_round = np.sqrt(_EASY_CORNERING * view.grip * view.radius)
         target = np.minimum(target, turning_round / (clamp(2 * astray - 1, 0.0, 1.0) + TINY))
-        self._pedals(index, cars, course, keyed, target, gravity, h)
-
-    def _join(self, car: int, gear: float, place: Floats, nose: Floats) -> None:
-        """Tail first, it goes whichever way its tail points, if there is any route left there."""
-        samples = self.samples[:, self.first[car] : self.first[car] + self.steps[car] + 1]
-        if not self.gear[car]:
-            away = length(samples[[0, 1, HEIGHT]] - place[:, None])
-            # Where a route passes twice, as a lap that is not closed does, take the first time.
-            self.progress[car] = (away < away.min() + 4 * self.spacing[car]).argmax()
-            step = int(self.progress[car])
-            while step < self.steps[car] and away[step + 1] < away[step]:
-                step += 1
-            self.progress[car], self.trim[car] = step, 0.0
-        way = 1.0
-        if gear < 0:
-            way = -1.0 if samples[TANGENT, int(self.progress[car])] @ nose >= 0 else 1.0
-            left = self.steps[car] - self.progress[car] if way > 0 else self.progress[car]
-            if left < 1 and not self.closed[car] and not self.gear[car]:
-                way = -way
-        self.gear[car], self.way[car] = gear, way
-
-    def _within(self, index: Ints, progress: Floats) -> Floats:
-        steps = self.steps[index]
-        return np.where(self.closed[index], progress % steps, clamp(progress, 0.0, steps))
-
-    def _at(self, index: Ints, ahead: Floats | float = 0.0) -> Floats:
-        """The route's samples this many metres on."""
-        progress = self.progress[index] + ahead * self.way[index] / self.spacing[index]
-        progress = self._within(index, progress)
-        step = np.minimum(progress.astype(int), self.steps[index] - 1)
-        before, after = (self.samples.take(self.first[index] + step + k, -1) for k in (0, 1))
-        return before + (after - before) * (progress - step)
-
-    def _advance(self, index: Ints, place: Floats, most: Floats) -> Floats:
-        """Keep to the nearest point without ever jumping to another stretch."""
-        here = self._at(index)
-        gained = clamp(dot(place - here[PLACE], here[TANGENT]), -most, most) / self.spacing[index]
-        self.progress[index] = self._within(index, self.progress[index] + gained)
-        return self._at(index)
-
-    def _curvature(
-        self,
-        index: Ints,
-        cars: Cars,
-        here: Floats,
-        place: Floats,
-        heading: Floats,
-        travel: Floats,
-        lead: Floats,
-        grip: Floats,
-    ) -> tuple[Floats, Floats, Floats]:
-        """The turn to make, the angle at which it is skidding, and how far its heading is out."""
-        speed, wheelbase, way = length(travel), cars.wheelbase[index], self.way[index]
-        tangent = here[TANGENT] * way
-        aside = _across(tangent, place - here[PLACE])
-        reach = np.maximum(_HEADING_TIME * speed, 0.5 * wheelbase)
-        radius = np.maximum(
-            speed**2 / (_EASY_CORNERING * grip), wheelbase / np.tan(cars.max_steer[index] + 1e-3)
-        )
-        # From far off, come in on a circle that it can drive.
-        closing = np.sqrt((_CLOSING * reach) ** 2 + 0.7 * np.abs(aside) * radius)
-        skid = np.arctan2(_across(heading, travel), np.abs(dot(heading, travel)) + 1.0)
-        skid *= self.gear[index] > 0
-        off = np.arctan2(_across(heading, tangent), dot(heading, tangent))
-        off -= np.arctan(aside / closing) + clamp(skid, -_WIDEST_SLIDE, _WIDEST_SLIDE)
-        off = (off + math.pi) % math.tau - math.pi
-        bend = self._at(index, _PREVIEW * speed)[CURVATURE] * way
-        curvature = bend * (1 - lead / np.maximum(reach, lead)) + off / reach
-        most = 1.3 * grip / (speed**2 + TINY)
-        return clamp(curvature, -most, most), skid, np.abs(off - bend * lead)
-
-    def _limit(self, index: Ints, here: Floats, middle: Floats, speed: Floats) -> Floats:
-        way = self.way[index]
-        beyond = dot(middle - here[PLACE], here[TANGENT]) * way
-        ahead = self._at(index, beyond + _PEDAL_TIME * np.maximum(speed, 0.0))
-        return np.sqrt(np.maximum(np.where(way > 0, ahead[ONWARD_LIMIT], ahead[BACKWARD_LIMIT]), 0))
-
-    def _pedals(
-        self,
-        index: Ints,
-        cars: Cars,
-        course: Course,
-        keyed: Controls,
-        target: Floats,
-        gravity: Floats,
-        h: float,
-    ) -> None:
-        gear = self.gear[index]
-        speed, engine = course.velocity[0, index] * gear, engine_limit(cars, course.velocity[0])
-        short = (target - speed) / _PEDAL_TIME
-        push = short + self.trim[index] - gear * (gravity @ course.axes[:, 0, index])
-        coping = (np.abs(target - speed) < 0.1 * target) & (push < engine[index])
-        self.trim[index] += h / _TRIM_TIME * np.where(coping, short, -self.trim[index])
-        holding = (target < _STOPPED) & (speed < 10 * _STOPPED) | (speed < -10 * _STOPPED)
+        downhill = view.gear * (gravity @ course.axes[:, 0, index])
+        engine = engine_limit(cars, course.velocity[0])[index]
+        push = self._push(view, target, downhill, engine, h)
+        holding = ((target < _STOPPED) & (view.speed < _CREEPING)) | (view.speed < -_CREEPING)
+        throttle = clamp(push / (engine + TINY), 0.0, 1.0) * ~holding
+        keyed.throttle[index] = throttle * view.gear * (1 - keyed.brake[index])
         brake = np.where(holding, 1.0, clamp(-push / cars.braking[index], 0.0, 1.0))
-        throttle = clamp(push / (engine[index] + TINY), 0.0, 1.0) * ~holding
-        keyed.throttle[index] = throttle * gear * (1 - keyed.brake[index])
         keyed.brake[index] = np.maximum(keyed.brake[index], brake)
+
+    def _look(self, index: Ints, cars: Cars, course: Course, gravity: Floats) -> _View:
+        ground, axes, before = self._ground, course.axes[..., index], self._where.gear[index]
+        wanted, offset = cars.speed[index], cars.middle[index]
+        gear = np.where((wanted < 0) | ((wanted == 0) & (before < 0)), -1.0, 1.0)
+        middle = ground @ (course.pivot[:, index] + axes[:, 0] * offset)
+        nose = (ground @ axes[:, 0])[:2]
+        for each in (gear != before).nonzero()[0]:
+            self._where.shift(index[each], gear[each], middle[:, each], nose[:, each])
+            self.lock_trim[index[each]] = self.pedal_trim[index[each]] = 0.0
+        lead = np.maximum(offset * gear, 0.0)
+        return _View(
+            index,
+            gear,
+            middle[:2],
+            nose * gear,
+            lead,
+            middle[:2] + nose * (lead * gear - offset),
+            (ground @ apply(axes, course.velocity[:, index]))[:2],
+            course.velocity[0, index] * gear,
+            ground[2] @ apply(axes, course.spin[:, index]),
+            cars.grip[index] * _weight(gravity),
+            cars.wheelbase[index] / np.tan(cars.max_steer[index] + 1e-3),
+        )
+
+    def _plan_turn(self, view: _View, wheelbase: Floats) -> tuple[Floats, Floats, Floats]:
+        """The curvature to drive, the angle of any skid, and how far the heading is out."""
+        index, speed, heading = view.index, length(view.travel), view.heading
+        place, direction = self._where.line(index)
+        aside = _across(direction, view.place - place)
+        reach = np.maximum(_HEADING_TIME * speed, 0.5 * wheelbase)
+        # From far off, come in on a circle that can be driven.
+        radius = np.maximum(speed**2 / (_EASY_CORNERING * view.grip), view.radius)
+        closing = np.sqrt((_CLOSING * reach) ** 2 + 0.7 * np.abs(aside) * radius)
+        onward = np.abs(dot(heading, view.travel)) + _CREEPING
+        skid = np.arctan2(_across(heading, view.travel), onward) * (view.gear > 0)
+        off = _angle(heading, direction) - np.arctan(aside / closing)
+        off = (off - clamp(skid, -_WIDEST_SLIDE, _WIDEST_SLIDE) + math.pi) % math.tau - math.pi
+        half = np.maximum(_GLANCE * speed, self._where.spacing[index])
+        near, far = (self._where.line(index, _PREVIEW * speed + end)[1] for end in (-half, half))
+        bend = _angle(near, far) / (2 * half)
+        curvature = bend * (1 - view.lead / np.maximum(reach, view.lead)) + off / reach
+        most = 1.3 * view.grip / (speed**2 + TINY)
+        return clamp(curvature, -most, most), skid, np.abs(off - bend * view.lead)
+
+    def _steer(self, view: _View, cars: Cars, curvature: Floats, skid: Floats, h: float) -> Floats:
+        index, speed = view.index, view.speed
+        wheelbase, most, trim = cars.wheelbase[index], cars.max_steer[index], self.lock_trim[index]
+        missing = wheelbase * (curvature * speed - view.yaw) * speed / (speed**2 + _WALKING**2)
+        steer = np.arctan(wheelbase * curvature) + skid + _INSISTENCE * missing + trim
+        steer += _UNDERSTEER * clamp(curvature * speed**2 / view.grip, -1.0, 1.0) * view.gear
+        trim += np.where(np.abs(steer) < most, missing, -trim) * (h / _LOCK_TRIM_TIME)
+        self.lock_trim[index] = clamp(trim, -_MOST_LOCK_TRIM, _MOST_LOCK_TRIM)
+        return clamp(steer * view.gear, -most, most)
+
+    def _push(
+        self, view: _View, target: Floats, downhill: Floats, engine: Floats, h: float
+    ) -> Floats:
+        """The acceleration to ask of the engine, or if negative of the brakes."""
+        short, trim = (target - view.speed) / _PEDAL_TIME, self.pedal_trim[view.index]
+        push = short + trim - downhill
+        coping = (np.abs(target - view.speed) < 0.1 * target) & (push < engine)
+        self.pedal_trim[view.index] += np.where(coping, short, -trim) * (h / _PEDAL_TRIM_TIME)
+        return push
 
 
 def _across(a: Floats, b: Floats) -> Floats:
     return a[0] * b[1] - a[1] * b[0]
+
+
+def _angle(a: Floats, b: Floats) -> Floats:
+    return np.arctan2(_across(a, b), dot(a, b))
 
 
 def _weight(gravity: Floats) -> float:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ...algebra.arrays import Floats
+from ...algebra.grouping import max_by, split_by
 from ...algebra.vectors import apply, cross, dot
 from ...dynamics.stage import Stage
 from . import balance, running_gear
 from .drivers import Drivers
 from .spec import VehicleSpec
-from .springs import set_springs, trains
+from .springs import set_springs
 from .tables import Cars, Controls, Course, Wheels
 
 
@@ -29,6 +30,8 @@ class Fleet:
         steer = cars.steering[used] * cars.max_steer[used]
         controls = Controls(cars.throttle[used].copy(), cars.brake[used].copy(), steer)
         self.drivers.drive(cars, course, controls, stage.gravity, duration)
+        train = cars.train[used]
+        controls.brake = max_by(train, controls.brake, cars.count)[train]  # A trailer brakes too.
         if cars.lean_joint.max() >= 0:
             controls.steer = balance.safe_steer(cars, course, controls.steer, stage.gravity)
             balance.lean(cars, course, controls.steer, stage)
@@ -58,7 +61,7 @@ class Fleet:
             return
         set_springs(cars, wheels, self.specs, stage)
         course = Course.of(cars, bodies)
-        for train, _ in trains(cars, stage):
+        for train in split_by(cars.train[: cars.count]):
             speed = max((self.specs[car].start_speed for car in train), key=abs)
             new = train[train >= self._started]
             bodies.velocity[:3, cars.chassis[new]] += speed * course.axes[:, 0, new]

@@ -20,8 +20,9 @@ WHEEL = np.dtype(
         ("travel", float),  # up, from rest
         ("load", float),  # in N; zero in the air
         ("skid", float),  # from 0 up to the peak of its grip, to 1 in a full slide
-        ("point", float, 3),  # on its tread, towards what it presses on most
-        ("normal", float, 3),  # out of that; zero in the air
+        ("ground", int),  # the body that it presses on most; -1 in the air
+        ("point", float, 3),  # on its tread, towards that
+        ("normal", float, 3),  # out of the ground; zero in the air
     ]
 )
 
@@ -58,5 +59,5 @@ def read_wheels(fleet: Fleet, stage: Stage, seconds_ago: float = 0.0) -> Floats:
     slip -= normal * dot(slip, normal)
     result["skid"] = clamp(skidding(length(slip), length(passing)), 0.0, 1.0) * normal.any(0)
     result["point"] = (centre + arm - bodies.velocity[:3, body] * seconds_ago).T
-    result["normal"] = normal.T
+    result["ground"], result["normal"] = other, normal.T
     return result

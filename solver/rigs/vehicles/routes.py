@@ -10,26 +10,22 @@ from ...algebra.checks import PhysicsError
 from ...algebra.vectors import TINY, length
 from .spec import Route
 
-PLACE, TANGENT, CURVATURE, ONWARD_LIMIT, BACKWARD_LIMIT, HEIGHT = (
-    slice(0, 2),
-    slice(2, 4),
-    4,
-    5,
-    6,
-    7,
-)
+PLACE, TANGENT, ONWARD_LIMIT, BACKWARD_LIMIT, HEIGHT = slice(0, 2), slice(2, 4), 4, 5, 6
 """The rows of the samples. A limit is the square of the highest speed there, either way."""
 _PER_WHEELBASE = 16
 _MOST_SAMPLES = 200_000
 _SMOOTHING = 0.3
 """In wheelbases: no vehicle can follow a corner that is sharper."""
+_BRAKING_SHARE = 0.7
 _UNLIMITED = 1e8
 
 
-def sampled(route: Route, ground: Floats, wheelbase: float, grip: float) -> tuple[Floats, float]:
-    """The samples (8, n) and their spacing. The last of a closed route repeats the first.
+def sampled(
+    route: Route, ground: Floats, wheelbase: float, grip: float, braking: float
+) -> tuple[Floats, float]:
+    """The samples (7, n) and their spacing. The last of a closed route repeats the first.
 
-    The rows of `ground` are two level directions and up. `grip` is in m/s².
+    The rows of `ground` are two level directions and up. `grip` and `braking` are in m/s².
     """
     points = ground @ checks.finite_array(route.points, "the path's points", (-1, 3)).T
     effort = checks.number(route.cornering, "cornering", 0.01, 2) * grip
@@ -50,10 +46,10 @@ def sampled(route: Route, ground: Floats, wheelbase: float, grip: float) -> tupl
     if route.slow_for_bends:
         bend = _smoothed(turn[None], wheelbase / 2 / spacing, route.closed)[0, 1:-1] / spacing
         limit = np.minimum(limit, effort / (np.abs(bend) + TINY))
-    slowing = 2 * 0.7 * effort * spacing
+    slowing = 2 * _BRAKING_SHARE * min(effort, braking) * spacing
     onward = _braking_for(limit, slowing, route.closed)
     backward = _braking_for(limit[::-1], slowing, route.closed)[::-1]
-    return np.array([*points[:2], *tangent, turn / spacing, onward, backward, points[2]]), spacing
+    return np.array([*points[:2], *tangent, onward, backward, points[2]]), spacing
 
 
 def _smoothed(values: Floats, width: float, closed: bool) -> Floats:

@@ -22,7 +22,8 @@ _HITCH_EASE = 100.0
 
 def set_springs(cars: Cars, wheels: Wheels, specs: Sequence[VehicleSpec], stage: Stage) -> None:
     gravity = upward(stage.gravity)[1]
-    for train, hitches in trains(cars, stage):
+    for train, hitches in _trains(cars, stage):
+        cars.train[train] = train[0]
         own = np.isin(wheels.car, train).nonzero()[0]
         sprung = _sprung_masses(cars, wheels, train, own, hitches, stage)
         wheels.load[own] = sprung + stage.bodies.mass[wheels.body[own]]
@@ -37,7 +38,7 @@ def set_springs(cars: Cars, wheels: Wheels, specs: Sequence[VehicleSpec], stage:
     cars.mass[: cars.count] = np.bincount(wheels.car[used], wheels.load[used])
 
 
-def trains(cars: Cars, stage: Stage) -> list[tuple[Ints, Ints]]:
+def _trains(cars: Cars, stage: Stage) -> list[tuple[Ints, Ints]]:
     """Each set of vehicles that are hitched together, and the joints between them."""
     car_of = np.full(stage.bodies.capacity, -1)
     car_of[cars.chassis[: cars.count]] = np.arange(cars.count)
@@ -54,19 +55,15 @@ def _sprung_masses(
     joints = np.concatenate([wheels.joint[own], hitches])
     balance = np.zeros((len(train), 3, len(joints)))
     for row, car in enumerate(train):
-        for side, sign in enumerate((1.0, -1.0)):
-            held = stage.joints.bodies[side, joints] == cars.chassis[car]
-            arms = cars.axes[..., car].T @ stage.joints.anchors[:, side, joints[held]]
-            arms = np.array([np.ones(held.sum()), *(arms[:2] / cars.wheelbase[car])])
-            # A row of wheels cannot hold a roll or a pitch, and must not try to.
-            arms[1:] *= np.ptp(arms[1:], axis=1, keepdims=True) > 0.05 if held.any() else 1
-            balance[row][:, held] = sign * arms
+        side, held = (stage.joints.bodies[:, joints] == cars.chassis[car]).nonzero()
+        arms = cars.axes[:, :2, car].T @ stage.joints.anchors[:, side, joints[held]]
+        # Wheels in a row cannot hold a roll or a pitch, and must not try to.
+        arms *= np.ptp(arms, axis=1, keepdims=True) > 0.2 * wheels.radius[own].min()
+        balance[row][:, held] = np.vstack([np.ones(len(held)), arms]) * (1 - 2 * side)
     mass = stage.bodies.mass[cars.chassis[train]]
     ease = np.where(np.arange(len(joints)) < len(own), 1.0, _HITCH_EASE)
     weights = np.outer(mass, (1.0, 0.0, 0.0)).ravel()
     loads = np.linalg.lstsq(balance.reshape(-1, len(joints)) * ease, weights, rcond=1e-9)[0]
-    even = (
-        stage.bodies.mass[cars.chassis[wheels.car[own]]]
-        / np.bincount(wheels.car[own])[wheels.car[own]]
-    )
+    car = wheels.car[own]
+    even = stage.bodies.mass[cars.chassis[car]] / np.bincount(car)[car]
     return np.maximum(loads[: len(own)], _LEAST_SHARE * even)

@@ -24,13 +24,15 @@ class Cars(Table):
     axes: Floats = column(3, 3)
     """Its columns are forward, left and up."""
     pivot: Floats = column(3)
-    """The middle of the unsteered wheels, which never moves sideways."""
+    """On the ground amid the unsteered wheels, where it never moves sideways."""
     middle: Floats = column()
     """How far ahead of the pivot the middle of all wheels is."""
     wheelbase: Floats = column(fill=1.0)
     """From the pivot to the farthest steered wheel."""
     mass: Floats = column()
     """All that its wheels carry."""
+    train: Ints = column(fill=0)
+    """Shared by the vehicles that were hitched together at the start."""
     lean_joint: Ints = column(fill=-1)
     lean_block: Ints = column(fill=-1)
     lean_inertia: Floats = column()
