@@ -6,6 +6,8 @@ from .authoring.joints import add_joint
 from .authoring.mirroring import mirror_parts
 from .authoring.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
 from .authoring.ragdoll import add_ragdoll
+from .authoring.vehicles.directing import add_path, flip_forward
+from .authoring.vehicles.make import VehicleReport, make_vehicle, remove_vehicle
 from .bake.events import Break, Impact, TriggerEntry
 from .bake.export import export
 from .bake.job import BakeReport, bake
@@ -24,18 +26,23 @@ __all__ = [
     "LearnedLimits",
     "SceneError",
     "TriggerEntry",
+    "VehicleReport",
     "add_joint",
+    "add_path",
     "add_ragdoll",
     "bake",
     "clear_bake",
     "export",
     "fit_ragdoll",
+    "flip_forward",
     "is_baked",
     "learn_limits",
+    "make_vehicle",
     "mass_of",
     "mirror_parts",
     "read_joint",
     "remove_ragdoll",
+    "remove_vehicle",
     "set_body_type",
     "set_ragdoll_mass",
     "set_ragdoll_parts",

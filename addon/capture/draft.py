@@ -15,6 +15,8 @@ from .figure import Figure
 from .nodes import Node
 from .samples import Samples
 
+Target = Literal["body", "joint", "vehicle"]
+
 
 class JointSite(NamedTuple):
     """Where an Empty's joint is fixed in its two sides. A side of None is the world."""
@@ -105,14 +107,14 @@ class Draft:
         return Motion(positions, matrices.without_flips(rotations, rotations[0]), followed)
 
     def add_track(
-        self, target: Literal["body", "joint"], index: int, setting: str, values: Floats
+        self, target: Target, index: int, setting: str, values: Floats
     ) -> None:
         """`values` are (frames, ...), or (1, ...) to hold throughout."""
         values = np.repeat(values, self.shot.frame_count // len(values), axis=0)
         self.shot.tracks.append(Track(target, index, setting, values))
 
     def starting_values(
-        self, target: Literal["body", "joint"], index: int, settings: Mapping[str, Floats]
+        self, target: Target, index: int, settings: Mapping[str, Floats]
     ) -> dict[str, Any]:
         """Each setting's value on the first frame. Those that change later get a track."""
         for name, values in settings.items():

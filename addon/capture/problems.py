@@ -37,7 +37,8 @@ def check_numbers(obj: Object) -> None:
         nodes += [Node(obj, bone.name) for bone in ragdoll_bones(obj)]
     for node in nodes:
         own = tumble_of(node.owner)
-        for group in (own.body, own.collider, own.joint, own if node.bone else own.ragdoll):
+        rigs = [own] if node.bone else [own.ragdoll, own.vehicle, own.wheel]
+        for group in (own.body, own.collider, own.joint, *rigs):
             for name in group.keys():  # noqa: SIM118
                 kind = group.bl_rna.properties.get(name)
                 if kind and kind.type == "FLOAT" and np.isnan(getattr(group, name)).any():

@@ -17,6 +17,8 @@ from .nodes import Node
 from .problems import check_numbers, warn_of_feedback
 from .ragdolls import add_parts, add_rig
 from .samples import Samples, sample
+from .vehicle_problems import whole_vehicles
+from .vehicles import add_vehicle
 
 
 def players(scene: Scene) -> list[Object]:
@@ -31,9 +33,11 @@ def players(scene: Scene) -> list[Object]:
 
 
 def markers(cast: list[Object]) -> list[Object]:
-    """The objects that only say where a joint ends: its markers, and armatures that it holds."""
+    """The objects that only mark places: a joint's ends, armatures that it holds, and paths."""
     joints = filter(access.is_joint, cast)
-    return [end for obj in joints for end in (*end_markers(obj), *held_armatures(obj)) if end]
+    ends = [end for obj in joints for end in (*end_markers(obj), *held_armatures(obj))]
+    paths = [access.tumble_of(obj).vehicle.path for obj in cast if access.is_vehicle(obj)]
+    return [obj for obj in (*ends, *paths) if obj]
 
 
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
@@ -46,6 +50,7 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
     for obj in cast:
         check_numbers(obj)
+    vehicles = whole_vehicles(list(scene.objects))
     samples = sample(scene, _watched(cast, simulated))
     draft = Draft(_empty_shot(scene, samples), samples, simulated)
     if newer:
@@ -60,6 +65,8 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     add_bodies(draft, bodies, Shapes(depsgraph))
     for armature in ragdolls:
         add_rig(draft, armature)
+    for chassis, wheels in vehicles.items():
+        add_vehicle(draft, chassis, wheels, depsgraph)
     add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
     warn_of_feedback(draft, bodies)
     return draft

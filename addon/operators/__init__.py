@@ -1,6 +1,6 @@
 """The buttons. Each one only calls a plain function."""
 
-from . import authoring, baking, bone_tools, fitting, ragdoll
+from . import authoring, baking, bone_tools, fitting, ragdoll, vehicle
 
 CLASSES = (
     baking.TUMBLE_OT_bake,
@@ -11,4 +11,5 @@ CLASSES = (
     ragdoll.TUMBLE_OT_add_ragdoll,
     fitting.TUMBLE_OT_fit_ragdoll,
     *bone_tools.CLASSES,
+    *vehicle.CLASSES,
 )

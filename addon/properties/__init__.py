@@ -16,6 +16,8 @@ from . import (
     readings,
     roots,
     stash,
+    vehicle,
+    vehicle_parts,
     versions,
 )
 from .flags import KEYABLE
@@ -38,6 +40,9 @@ _CLASSES = (
     stash.TumbleExtra,
     stash.TumbleStashedBlur,
     stash.TumbleObjectStash,
+    vehicle.TumbleVehicle,
+    vehicle_parts.TumbleWheel,
+    vehicle_parts.TumbleMount,
     roots.TumbleObject,
     roots.TumbleBone,
     roots.TumbleScene,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import Object, PoseBone, Scene
 
 GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
@@ -41,6 +42,37 @@ def is_joint(obj: Object) -> bool:
 
 def is_ragdoll(obj: Object) -> bool:
     return obj.type == "ARMATURE" and tumble_of(obj).ragdoll.enabled
+
+
+def is_vehicle(obj: Object) -> bool:
+    """Whether it is a vehicle's chassis."""
+    return tumble_of(obj).vehicle.enabled
+
+
+def is_wheel(obj: Object) -> bool:
+    chassis = tumble_of(obj).wheel.chassis
+    return chassis is not None and is_vehicle(chassis)
+
+
+def wheels_of(chassis: Object) -> list[Object]:
+    found = (obj for obj in bpy.data.objects if tumble_of(obj).wheel.chassis == chassis)
+    return [obj for obj in found if obj.users_collection]  # A deleted one may linger.
+
+
+def riders_of(obj: Object) -> list[Object]:
+    """What goes along with a chassis or a wheel: all below it, up to the next simulated thing."""
+    below = [child for child in obj.children if not is_simulated(child)]
+    return [*below, *(rider for child in below for rider in riders_of(child))]
+
+
+def chassis_of(obj: Object) -> Object | None:
+    """The vehicle that it is, is a wheel of, or rides on."""
+    if is_vehicle(obj):
+        return obj if obj.users_collection else None
+    if is_wheel(obj):
+        chassis = tumble_of(obj).wheel.chassis
+        return chassis if chassis.users_collection else None
+    return chassis_of(obj.parent) if obj.parent and not is_simulated(obj) else None
 
 
 def is_simulated(obj: Object) -> bool:

@@ -10,6 +10,8 @@ from .joint import TumbleJoint
 from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
+from .vehicle import TumbleVehicle
+from .vehicle_parts import TumbleMount, TumbleWheel
 
 
 class TumbleObject(PropertyGroup):
@@ -18,6 +20,9 @@ class TumbleObject(PropertyGroup):
     collider: PointerProperty(type=TumbleCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleJoint, **KEYABLE)
     ragdoll: PointerProperty(type=TumbleRagdoll, **KEYABLE)
+    vehicle: PointerProperty(type=TumbleVehicle, **KEYABLE)
+    wheel: PointerProperty(type=TumbleWheel, **KEYABLE)
+    mount: PointerProperty(type=TumbleMount, **STEADY)
     readings: PointerProperty(type=TumbleReadings, **STEADY)
     stash: PointerProperty(type=TumbleObjectStash, **STEADY)
 

@@ -1,0 +1,1 @@
+"""Make a vehicle from a model."""

@@ -1,0 +1,65 @@
+"""Say which way a vehicle goes."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.errors import SceneError
+from ...basics.views import on_first_frame
+from ...properties.access import tumble_of, wheels_of
+from .discs import Disc, disc_about
+from .make import check_vehicle, give_role, leading_wheels, set_path
+from .surfaces import surface_of
+
+_BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
+"""Ahead and to the left, in lengths of the vehicle."""
+
+
+def flip_forward(chassis: Object) -> None:
+    """The other end becomes the front, and its wheels steer."""
+    check_vehicle(chassis)
+    vehicle = tumble_of(chassis).vehicle
+    (forward, _, _), discs = _layout(chassis)
+    vehicle.forward = -vehicle.forward
+    for disc, leading in zip(discs, leading_wheels(discs, -forward), strict=True):
+        give_role(disc.surface.obj, leading=leading)
+
+
+def add_path(chassis: Object) -> Object:
+    """A curve on the road, from under the vehicle and out past its nose, for it to follow."""
+    check_vehicle(chassis)
+    assert bpy.context.scene is not None
+    with on_first_frame(bpy.context.scene):
+        axes, discs = _layout(chassis)
+    patches = np.array([disc.centre - axes[2] * disc.radius for disc in discs])
+    length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
+    data: Any = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
+    data.dimensions = "3D"
+    points = data.splines.new("BEZIER").bezier_points
+    points.add(len(_BEND) - 1)
+    for point, place in zip(points, _BEND * length @ axes[:2], strict=True):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        reach = axes[0] * 2 * length
+        point.co, point.handle_left, point.handle_right = place, place - reach, place + reach
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    curve = bpy.data.objects.new(data.name, data)
+    curve.location = patches.mean(axis=0)
+    bpy.context.scene.collection.objects.link(curve)
+    set_path(chassis, curve)
+    return curve
+
+
+def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
+    """Forward, left and up in rows, and the wheels, in world space."""
+    depsgraph, vehicle = bpy.context.evaluated_depsgraph_get(), tumble_of(chassis).vehicle
+    turn = matrices.rotation_part(np.array(chassis.matrix_world))
+    forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
+    left = np.cross(up, forward)
+    surfaces = filter(None, (surface_of(obj, depsgraph) for obj in wheels_of(chassis)))
+    if not (discs := [disc_about(surface, left) for surface in surfaces]):
+        raise SceneError(f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle')
+    return np.array([forward, left, up]), discs

@@ -1,0 +1,135 @@
+"""Tell wheels from other round things: they stand on one plane, with the model above it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats, Z
+from ...basics import matrices
+from .discs import MOST_ASKEW, Disc, disc_across, discs_of, holds_two_wheels
+from .surfaces import Surface
+
+_MOST_CANDIDATES = 48
+_OFF_GROUND = 0.3
+"""In its radii: how far from the plane a wheel may be."""
+_MOST_BURIED = 0.1
+"""The share of the model's area that may be well under the plane, as a stand is."""
+_SMALLEST = 0.01
+"""A wheel's radius, over the size of the model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    tyres: list[Disc]
+    """The largest first. Rims and twins may be among them."""
+    across: Floats
+    """To one side or the other."""
+    up: Floats
+    others: list[Disc]
+    """Round about the same axis, but off the ground."""
+
+
+def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
+    """`own_axes` (3, 3) are the chassis's, in rows."""
+    model = _Model(surfaces)
+    rounds = [discs for discs in map(discs_of, surfaces) if discs]
+    rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * model.size]
+    rounds = sorted(rounds, key=lambda discs: -discs[0].radius)[:_MOST_CANDIDATES]
+    best, most = None, 0.0
+    for across in _axles(rounds):
+        discs = [disc for each in rounds if (disc := disc_across(each, across))]
+        centres = np.reshape([disc.centre for disc in discs], (-1, 3))
+        radii = np.array([disc.radius for disc in discs])
+        aligned = np.array([abs(disc.axis @ across) for disc in discs])
+        for up in _ups(centres, radii, across, own_axes):
+            bottoms = centres @ up - radii
+            for level in bottoms[bottoms < bottoms.min() + radii.max()]:
+                misses = np.abs(bottoms - level) / (_OFF_GROUND * radii)
+                on = misses < 1
+                merit = (radii * aligned * (1 - 0.3 * misses))[on].sum() * (3 + up[2])
+                merit *= _breadth(centres[on], across, model.size)
+                if merit <= most * (1 + 1e-6):
+                    continue
+                tyres = [disc for disc, found in zip(discs, on, strict=True) if found]
+                if model.stands_on(tyres, across, up, level):
+                    others = [disc for disc in discs if disc not in tyres]
+                    best, most = Footing(tyres, across, up, others), merit
+    return best
+
+
+def _breadth(centres: Floats, across: Floats, size: float) -> float:
+    """A little over 1 for a long vehicle, as balls would roll either way."""
+    arms = centres - centres[0]
+    return 1 + 0.05 * np.linalg.norm(np.cross(arms, across), axis=1).max() / size
+
+
+class _Model:
+    def __init__(self, surfaces: list[Surface]) -> None:
+        self._surfaces = surfaces
+        self._spots = np.concatenate([each.corners.mean(axis=1) for each in surfaces])
+        self._areas = np.concatenate([each.areas for each in surfaces])
+        self.size = max(np.ptp(self._span(axis)) for axis in np.eye(3))
+
+    def _span(self, direction: Floats) -> Floats:
+        spans = np.array([each.span(direction) for each in self._surfaces])
+        return np.array([spans.min(), spans.max()])
+
+    def stands_on(self, tyres: list[Disc], across: Floats, up: Floats, level: float) -> bool:
+        if all(tyres[0].adjoins(tyre) for tyre in tyres) and not holds_two_wheels(tyres[0]):
+            return False
+        buried = self._spots @ up < level - 0.6 * tyres[0].radius
+        if self._areas[buried].sum() > _MOST_BURIED * self._areas.sum():
+            return False
+        # Lamps on the nose are in a row too, but all at one end of their axis.
+        sides, span = np.array([tyre.centre @ across for tyre in tyres]), self._span(across)
+        slack = 0.25 * np.ptp(span)
+        return bool(sides.min() - slack <= span.mean() <= sides.max() + slack)
+
+
+def _axles(rounds: list[list[Disc]]) -> list[Floats]:
+    """The lines between like pairs come first, as steering and camber leave those alone."""
+    lines = []
+    for one, other in combinations(rounds, 2):
+        a, b = one[0], other[0]
+        line = b.centre - a.centre
+        if abs(a.radius - b.radius) < 0.1 * a.radius < 0.2 * np.linalg.norm(line):
+            line = matrices.unit(line)
+            fits = [max(abs(disc.axis @ line) for disc in each) for each in (one, other)]
+            if min(fits) > MOST_ASKEW:
+                lines.append((min(fits), line))
+    lines.sort(key=lambda each: -each[0])
+    own = [disc.axis for discs in rounds for disc in discs]
+    return _distinct([*(line for _, line in lines[:24]), *own], signed=False)
+
+
+def _ups(centres: Floats, radii: Floats, across: Floats, own_axes: Floats) -> list[Floats]:
+    if not len(radii):
+        return []
+    nearest = own_axes[np.abs(own_axes[:, 2]).argmax()]
+    # With one axle, only the chassis itself can say how it is pitched.
+    upright = nearest * np.sign(nearest[2]) if abs(nearest @ across) < 0.1 else np.array(Z)
+    ups = [*_tangents(centres, radii, across), matrices.unit(upright - across * (upright @ across))]
+    return _distinct([up for up in ups if up[2] > 0.5 or up @ own_axes[2] > 0.95], signed=True)
+
+
+def _tangents(centres: Floats, radii: Floats, across: Floats) -> Iterator[Floats]:
+    """The normals of the planes that touch two wheels from the same side."""
+    for a, b in combinations(range(min(len(radii), 16)), 2):
+        line = centres[b] - centres[a]
+        line -= across * (line @ across)
+        distance = np.linalg.norm(line)
+        if distance > 0.8 * (radii[a] + radii[b]):
+            rise, along = (radii[b] - radii[a]) / distance, line / distance
+            for side in (1, -1):
+                yield along * rise + side * np.cross(along, across) * np.sqrt(max(1 - rise**2, 0))
+
+
+def _distinct(directions: list[Floats], *, signed: bool) -> list[Floats]:
+    kept = np.zeros((0, 3))
+    for direction in directions:
+        likeness = kept @ direction
+        if not ((likeness if signed else np.abs(likeness)) > 1 - 1e-5).any():
+            kept = np.vstack([kept, direction])
+    return list(kept)

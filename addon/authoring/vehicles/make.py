@@ -1,0 +1,185 @@
+"""Make, turn round and remove a vehicle."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.errors import SceneError
+from ...basics.units import metres_per_unit
+from ...basics.views import on_first_frame
+from ...properties import access
+from ...properties.access import tumble_of
+from ...properties.vehicle_presets import PRESETS, is_driven
+from . import mounting
+from .bodywork import solid_parts, suitable_mass
+from .discs import Disc
+from .survey import Survey, survey
+from .wheels import axles_of, is_in_line
+
+_USUAL_RADII = (0.2, 0.6)
+"""In metres. Presets are scaled for wheels outside this range."""
+_STEERED_SHARE = 0.36
+"""Axles this far along the wheelbase still steer."""
+_PATH_SPEED = 8.0
+"""In m/s, at a road vehicle's size."""
+
+
+@dataclass(frozen=True)
+class VehicleReport:
+    chassis: Object
+    wheels: list[Object]
+    """From the front."""
+    riders: list[Object]
+    preset: str
+    mass: float
+    warnings: list[str]
+
+
+def make_vehicle(
+    chassis: Object, parts: Iterable[Object] = (), *, preset: str = "AUTO", mass: float = 0.0
+) -> VehicleReport:
+    """Find the wheels among `parts` and all their children, and let the rest ride on the chassis.
+
+    A `mass` of zero suits the size. A vehicle that is made again keeps its settings.
+    """
+    names = ["AUTO", *(item[0] for item in PRESETS)]
+    if preset not in names:
+        raise SceneError(f'There is no preset "{preset}". Choose one of {", ".join(names)}')
+    if not 0 <= mass < np.inf:
+        raise SceneError(f'The mass of "{chassis.name}" cannot be {mass}. Give a positive one')
+    scene, parts = bpy.context.scene, list(parts)
+    assert scene is not None
+    check_unbaked([chassis, *parts])
+    with on_first_frame(scene):
+        found = survey(chassis, parts, bpy.context.evaluated_depsgraph_get())
+        _check_editable(found)
+        return _build(found, preset, mass, metres_per_unit(scene))
+
+
+def check_unbaked(objects: list[Object]) -> None:
+    for obj in objects:
+        if tumble_of(obj).stash.is_set:
+            raise SceneError(f'"{obj.name}" is baked. Clear the bake first')
+
+
+def _check_editable(found: Survey) -> None:
+    turning = [obj for wheel in found.wheels for obj in (wheel.obj, *wheel.pieces)]
+    check_unbaked([found.chassis, *turning, *found.riders])
+    for obj in (found.chassis, *turning, *found.riders):
+        override = obj.override_library
+        if obj.library is not None or (override is not None and override.is_system_override):
+            raise SceneError(
+                f'"{obj.name}" is linked from another file. '
+                "Make it local, or make an editable library override"
+            )
+    if not abs(found.chassis.matrix_world.determinant()) > 0:
+        raise SceneError(f'The scale of "{found.chassis.name}" is zero. Give it one on every axis')
+
+
+def _build(found: Survey, preset: str, mass: float, metres: float) -> VehicleReport:
+    chassis, (forward, left, up) = found.chassis, found.axes
+    vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
+    discs = [wheel.disc for wheel in found.wheels]
+    axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, access.wheels_of(chassis)
+    _assemble(found, is_new=is_new)
+    into_own = matrices.rotation_part(np.array(chassis.matrix_world)).T
+    vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
+    vehicle.enabled, vehicle.wheel_count = True, len(discs)
+    radius = float(np.mean([disc.radius for disc in discs])) * metres
+    vehicle.size = radius / np.clip(radius, *_USUAL_RADII)
+    if preset == "AUTO" and is_new:
+        in_line = is_in_line(discs, left)
+        preset = "MOTORCYCLE" if in_line else "TRAILER" if len(axles) == 1 else "CAR"
+    for disc, leading in zip(discs, leading_wheels(discs, forward), strict=True):
+        wheel = tumble_of(disc.surface.obj).wheel
+        if disc.surface.obj not in known:
+            wheel.chassis, wheel.radius, wheel.width = chassis, disc.radius, disc.width
+            give_role(disc.surface.obj, leading=leading)
+    if preset != "AUTO":
+        vehicle.preset = preset
+    if is_new:
+        vehicle.travel = 0.45 * radius / metres
+    if mass or (is_new and body.use_density and not body.is_property_set("density")):
+        body.use_density, body.mass = False, mass or suitable_mass(found, vehicle.preset, metres)
+    if found.path is not None and vehicle.path is None:
+        set_path(chassis, found.path)
+    wheels = [found.wheels[index].obj for axle in axles for index in axle]
+    return VehicleReport(chassis, wheels, found.riders, vehicle.preset, body.mass, found.warnings)
+
+
+def _assemble(found: Survey, *, is_new: bool) -> None:
+    chassis, tyres = found.chassis, [wheel.obj for wheel in found.wheels]
+    mounting.release([obj for obj in access.wheels_of(chassis) if obj not in tyres])
+    mounting.enlist(chassis, chassis, "ACTIVE")
+    solid = solid_parts(found)
+    for obj in [*found.riders, *tyres]:
+        if obj in tyres:
+            mounting.enlist(obj, chassis, "ACTIVE")
+        elif is_new or tumble_of(obj).mount.chassis != chassis:
+            mounting.enlist(
+                obj, chassis, "PART" if obj in solid or access.has_collider(obj) else "NONE"
+            )
+    # From the top down, so that a part whose own parent has joined can stay under it.
+    for obj in sorted([*found.riders, *tyres], key=lambda obj: len(mounting.ancestors(obj))):
+        above = mounting.ancestors(obj)
+        between = above[: above.index(chassis)] if chassis in above else None
+        on_wheel = between is not None and any(each not in found.riders for each in between)
+        if between is None or (on_wheel and obj.type in access.GEOMETRY_TYPES):
+            mounting.hang(obj, chassis, chassis)
+    for wheel in found.wheels:
+        for piece in wheel.pieces:
+            mounting.enlist(piece, chassis, "NONE")
+            if wheel.obj not in mounting.ancestors(piece):
+                mounting.hang(piece, wheel.obj, chassis)
+
+
+def leading_wheels(discs: list[Disc], forward: Floats) -> list[bool]:
+    along = np.array([disc.centre @ forward for disc in discs])
+    leading = [False] * len(discs)
+    axles = axles_of(discs, forward)
+    for number, axle in enumerate(axles[: len(axles) // 2]):
+        for index in axle:
+            leading[index] = not number or along.max() - along[axle[0]] < _STEERED_SHARE * np.ptp(
+                along
+            )
+    return [bool(each) for each in leading]
+
+
+def give_role(obj: Object, *, leading: bool) -> None:
+    wheel = tumble_of(obj).wheel
+    preset = tumble_of(wheel.chassis).vehicle.preset
+    wheel.leading, wheel.handbrake = leading, not leading
+    wheel.steered = leading and preset != "TRAILER"
+    wheel.driven = is_driven(preset, leading=leading)
+
+
+def set_path(chassis: Object, curve: Object) -> None:
+    """With a speed, if it has none."""
+    vehicle = tumble_of(chassis).vehicle
+    vehicle.path = curve
+    if not vehicle.is_property_set("speed"):
+        assert bpy.context.scene is not None
+        vehicle.speed = _PATH_SPEED * np.sqrt(vehicle.size) / metres_per_unit(bpy.context.scene)
+
+
+def remove_vehicle(chassis: Object) -> None:
+    """Its parts get their former parents and body types back."""
+    check_vehicle(chassis)
+    members = [obj for obj in bpy.data.objects if tumble_of(obj).mount.chassis == chassis]
+    members = list(dict.fromkeys([chassis, *members, *access.wheels_of(chassis)]))
+    check_unbaked(members)
+    assert bpy.context.scene is not None
+    with on_first_frame(bpy.context.scene):
+        mounting.release(members)
+    tumble_of(chassis).vehicle.path = None
+    tumble_of(chassis).property_unset("vehicle")
+
+
+def check_vehicle(chassis: Object) -> None:
+    if not access.is_vehicle(chassis):
+        raise SceneError(f'"{chassis.name}" is not a vehicle\'s chassis. Use Make Vehicle first')

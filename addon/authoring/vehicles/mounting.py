@@ -1,0 +1,81 @@
+"""Parent a vehicle's parts without moving them, and put them back."""
+
+from typing import Any
+
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...properties.access import tumble_of
+
+
+def ancestors(obj: Object) -> list[Object]:
+    return [obj.parent, *ancestors(obj.parent)] if obj.parent else []
+
+
+def enlist(obj: Object, chassis: Object, body_type: str) -> None:
+    own = tumble_of(obj)
+    if own.mount.chassis is None:
+        own.mount.body_type = own.body.type
+    own.mount.chassis, own.body.type = chassis, body_type
+
+
+def hang(obj: Object, parent: Object, chassis: Object) -> None:
+    """Make `parent` the object's own. If that hung under the object, it is taken out first."""
+    if obj in ancestors(parent):
+        _move(parent, obj.parent, chassis)
+    if obj.parent != parent or obj.parent_type != "OBJECT":
+        _move(obj, parent, chassis)
+
+
+def _move(obj: Object, parent: Object | None, chassis: Object) -> None:
+    mount = tumble_of(obj).mount
+    enlist(obj, chassis, tumble_of(obj).body.type)
+    if not mount.moved:
+        mount.moved, mount.parent = True, obj.parent
+        mount.parent_type, mount.parent_bone = obj.parent_type, obj.parent_bone
+    _set_parent(obj, parent)
+
+
+def release(objects: list[Object]) -> None:
+    """Give each its former parent and body type."""
+    moved = [obj for obj in objects if tumble_of(obj).mount.moved]
+    spaces = {obj: _parent_space(obj) for obj in moved}
+    for obj in moved:  # All at once, or two that changed places would make a loop.
+        obj.parent = None
+    for obj in moved:
+        mount = tumble_of(obj).mount
+        former = mount.parent
+        if former and (not former.users_collection or obj in ancestors(former)):
+            former = None
+        bone = mount.parent_bone if mount.parent_type == "BONE" else ""
+        _set_parent(obj, former, bone, spaces[obj])
+    for obj in objects:
+        own = tumble_of(obj)
+        own.body.type = own.mount.body_type or "NONE"
+        own.mount.chassis = own.mount.parent = own.wheel.chassis = None
+        own.property_unset("mount")
+        own.property_unset("wheel")
+
+
+def _parent_space(obj: Any) -> Matrix:
+    """What its location, rotation and scale, and their keys, are relative to."""
+    if obj.parent is None:
+        return Matrix.Identity(4)
+    if obj.parent_type == "OBJECT":
+        return obj.parent.matrix_world @ obj.matrix_parent_inverse
+    return obj.matrix_world @ obj.matrix_basis.inverted_safe()
+
+
+def _set_parent(obj: Any, parent: Any, bone: str = "", space: Matrix | None = None) -> None:
+    space = _parent_space(obj) if space is None else space
+    obj.parent = parent
+    if parent is None:
+        if any(abs(value) > 1e-5 for row in space - Matrix.Identity(4) for value in row):
+            obj.matrix_basis = space @ obj.matrix_basis
+        return
+    above, held = parent.matrix_world, parent.pose.bones.get(bone) if parent.pose else None
+    obj.parent_type = "BONE" if held else "OBJECT"
+    if held:
+        obj.parent_bone = bone
+        above = above @ held.matrix @ Matrix.Translation((0, held.length, 0))
+    obj.matrix_parent_inverse = above.inverted_safe() @ space

@@ -1,0 +1,52 @@
+"""What an object looks like, in world space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ....solver.algebra.arrays import Floats
+from ...properties.access import GEOMETRY_TYPES
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    obj: Object
+    points: Floats
+    """(n, 3), in scene units."""
+    corners: Floats
+    """(triangles, 3, 3)"""
+    areas: Floats
+
+    @property
+    def middle(self) -> Floats:
+        return self.areas @ self.corners.mean(axis=1) / self.areas.sum()
+
+    def span(self, direction: Floats) -> tuple[float, float]:
+        along = self.points @ direction
+        return float(along.min()), float(along.max())
+
+
+def surface_of(obj: Object, depsgraph: Depsgraph) -> Surface | None:
+    """With its modifiers. None if it has no faces."""
+    if obj.type not in GEOMETRY_TYPES:
+        return None
+    evaluated = obj.evaluated_get(depsgraph)
+    mesh = evaluated.to_mesh()
+    try:
+        if mesh is None:
+            return None
+        local = np.empty(len(mesh.vertices) * 3, dtype=np.float32)
+        mesh.vertices.foreach_get("co", local)
+        triangles = np.empty(len(mesh.loop_triangles) * 3, dtype=np.int32)
+        mesh.loop_triangles.foreach_get("vertices", triangles)
+    finally:
+        evaluated.to_mesh_clear()
+    world = np.array(evaluated.matrix_world)
+    points = local.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]
+    corners = points[triangles.reshape(-1, 3)]
+    a, b, c = corners.swapaxes(0, 1)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    if not 0 < areas.sum() < np.inf:
+        return None
+    return Surface(obj, points[np.unique(triangles)], corners, areas)

@@ -1,0 +1,145 @@
+"""Gather a model's objects into wheels, and the wheels into axles."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.errors import SceneError
+from .discs import Disc, holds_two_wheels
+from .ground import Footing
+from .surfaces import Surface
+
+_ODD = 1.15
+"""The ratio of radii on one axle that is taken for a mistake."""
+_STILL = re.compile(r"cal+iper|fender|mudguard|knuckle|fork", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class FoundWheel:
+    disc: Disc
+    pieces: list[Object] = field(default_factory=list)
+    """What turns with it."""
+
+    @property
+    def obj(self) -> Object:
+        return self.disc.surface.obj
+
+
+def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]:
+    wheels: list[FoundWheel] = []
+    for tyre in footing.tyres:
+        if holds_two_wheels(tyre):
+            raise SceneError(
+                f'"{tyre.surface.obj.name}" holds both wheels of an axle. Apply any Mirror '
+                "modifier, and separate the wheels in Edit Mode (P), so that each is an object"
+            )
+        same = next((wheel for wheel in wheels if wheel.disc.adjoins(tyre)), None)
+        if same is None:
+            wheels.append(FoundWheel(tyre))
+        else:
+            same.disc = same.disc.widened(tyre)
+            same.pieces.append(tyre.surface.obj)
+    wheels += _lost_mates(wheels, footing, surfaces)
+    taken = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
+    for wheel in wheels:
+        wheel.pieces += _pieces(wheel.disc, [each for each in surfaces if each.obj not in taken])
+        taken.update(wheel.pieces)
+    return wheels
+
+
+def _lost_mates(
+    wheels: list[FoundWheel], footing: Footing, surfaces: list[Surface]
+) -> list[FoundWheel]:
+    """Wheels that miss the ground by being the wrong size, opposite ones that do not."""
+    ahead, found = np.cross(footing.across, footing.up), list(wheels)
+    middle = max(surfaces, key=lambda each: each.areas.sum()).middle @ footing.across
+    for wheel in wheels:
+        own = wheel.disc
+        side = own.centre @ footing.across - middle
+        mirrored = own.centre - 2 * side * footing.across
+        near = [
+            disc
+            for disc in [*(each.disc for each in found), *footing.others]
+            if np.abs((disc.centre - mirrored) @ np.array([ahead, footing.across]).T).max()
+            < 0.7 * own.radius
+            and abs((disc.centre - mirrored) @ footing.up) < max(own.radius, disc.radius)
+        ]
+        if near and abs(side) > own.width and near[0] in footing.others:
+            found.append(FoundWheel(near[0]))
+    return found[len(wheels) :]
+
+
+def _pieces(disc: Disc, surfaces: list[Surface]) -> list[Object]:
+    """What lies within a wheel and is centred on it, or is one of a ring, as bolts are."""
+    inside = {}
+    for surface in surfaces:
+        if np.linalg.norm(surface.points[0] - disc.centre) > 2 * disc.radius + disc.width:
+            continue
+        along, aside = disc.offsets(surface.points)
+        within = np.abs(along).max() < disc.width / 2 + 0.6 * disc.radius
+        if within and aside.max() < 1.25 * disc.radius and not _STILL.search(surface.obj.name):
+            distance = disc.offsets(surface.middle)[1] / disc.radius
+            inside[surface] = distance, np.ptp(surface.points, axis=0).max() / disc.radius
+    return [
+        surface.obj
+        for surface, (distance, size) in inside.items()
+        if distance < 0.15
+        or size < 0.25
+        or sum(abs(distance - other) < 0.02 for other, _ in inside.values()) > 2
+    ]
+
+
+def axles_of(discs: list[Disc], forward: Floats) -> list[list[int]]:
+    """Indices into `discs`, from the front."""
+    along = np.array([disc.centre @ forward for disc in discs])
+    axles: list[list[int]] = []
+    for index in np.argsort(-along).tolist():
+        if not axles or along[axles[-1][0]] - along[index] > 0.7 * discs[index].radius:
+            axles.append([])
+        axles[-1].append(index)
+    return axles
+
+
+def check_sizes(discs: list[Disc], forward: Floats) -> None:
+    """Axles may differ, as a tractor's do, but not the wheels of one axle."""
+    radii = np.array([disc.radius for disc in discs])
+    for axle in axles_of(discs, forward):
+        if radii[axle].max() > _ODD * radii[axle].min():
+            usual = np.median(radii)
+            odd, *_, mate = sorted(axle, key=lambda index: -abs(np.log(radii[index] / usual)))
+            raise SceneError(
+                f'The wheel "{discs[odd].surface.obj.name}" is {radii[odd] / radii[mate]:.2g} '
+                f'times the size of "{discs[mate].surface.obj.name}" on the same axle. '
+                "Scale one to match the other"
+            )
+
+
+def is_in_line(discs: list[Disc], across: Floats) -> bool:
+    sides = [disc.centre @ across for disc in discs]
+    return bool(len(discs) > 1 and np.ptp(sides) < max(disc.width for disc in discs))
+
+
+def squared(discs: list[Disc], footing: Footing) -> tuple[Floats, Floats]:
+    """Across and up, from where the wheels are: an error of 0.1° would make it veer."""
+    across, up = footing.across, footing.up
+    axles = axles_of(discs, np.cross(across, up))
+    lines = [
+        np.array(
+            [discs[index].centre for index in sorted(axle, key=lambda i: discs[i].centre @ across)]
+        )
+        for axle in axles
+    ]
+    track = sum(line[-1] - line[0] for line in lines)
+    if track.any() and abs(matrices.unit(track) @ across) > 0.9:
+        across = matrices.unit(track)
+    up = matrices.unit(up - across * (up @ across))
+    if len(axles) > 1:
+        ahead = np.cross(across, up)
+        along = np.array([disc.centre @ ahead for disc in discs])
+        bottoms = np.array([disc.surface.span(up)[0] for disc in discs])
+        up = matrices.unit(up - ahead * np.polyfit(along - along.mean(), bottoms, 1)[0])
+    return across, up

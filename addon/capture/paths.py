@@ -1,0 +1,110 @@
+"""A curve object to the line that a driver follows."""
+
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Route
+from ...solver.algebra.arrays import Floats
+from ..basics.errors import SceneError
+from ..properties.access import tumble_of
+from .draft import Draft
+from .nodes import Node
+
+_RESOLUTION = 64
+"""Points for each segment. The curve's own may be as coarse as the viewport likes."""
+_JOINED = 1e-4
+"""Ends closer than this share of the length make a lap."""
+
+Line = tuple[Floats, bool]
+"""Points, and whether the last joins the first."""
+
+
+def route_of(draft: Draft, chassis: Object) -> Route | None:
+    vehicle = tumble_of(chassis).vehicle
+    curve = vehicle.path
+    if curve is None:
+        return None
+    label = f'"{curve.name}", the path of "{chassis.name}",'
+    if curve.type != "CURVE":
+        raise SceneError(f"{label} is not a curve. Convert it to one, or choose another")
+    if not curve.users_collection and curve.library is None:
+        raise SceneError(f"{label} has been deleted. Choose another, or none")
+    world = draft.samples.world[Node(curve)][0] * draft.samples.metres
+    lines = [(points @ world[:3, :3].T + world[:3, 3], closed) for points, closed in _lines(curve)]
+    lines = [line for line in lines if 0 < _length(line) < np.inf]
+    if not lines:
+        raise SceneError(f"{label} has no length. Give it two points or more")
+    if len(lines) > 1:
+        draft.warnings.append(f"{label} has {len(lines)} splines. The longest is followed")
+    if draft.samples.moves(Node(curve)) or draft.host(Node(curve)):
+        draft.warnings.append(f"{label} moves, but is followed where it is on the first frame")
+    points, closed = line = max(lines, key=_length)
+    if not closed and np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(line):
+        points, closed = points[:-1], True
+    return Route(points, closed, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
+
+
+def _length(line: Line) -> float:
+    points = np.concatenate([line[0], line[0][: int(line[1])]])
+    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+
+
+def _lines(curve: Object) -> list[Line]:
+    """Blender evaluates a bare copy: with the modifiers that bend it, but with no surface."""
+    copy: Any = curve.copy()
+    data = copy.data = copy.data.copy()
+    try:
+        data.bevel_object = data.taper_object = None
+        data.bevel_depth = data.extrude = data.offset = 0.0
+        data.bevel_factor_start, data.bevel_factor_end = 0.0, 1.0
+        data.animation_data_clear()
+        if data.dimensions == "2D":
+            data.fill_mode = "NONE"
+        data.resolution_u = _RESOLUTION
+        for spline in data.splines:
+            spline.resolution_u = _RESOLUTION
+        copy.hide_viewport = False
+        assert bpy.context.scene is not None
+        bpy.context.scene.collection.objects.link(copy)
+        while not (lines := _wires(copy)) and copy.modifiers:
+            copy.modifiers.remove(copy.modifiers[-1])
+        return lines
+    finally:
+        bpy.data.objects.remove(copy)
+        bpy.data.curves.remove(data)
+
+
+def _wires(obj: Object) -> list[Line]:
+    """Nothing, if a modifier has given it faces."""
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    mesh = evaluated.to_mesh()
+    try:
+        if mesh is None or mesh.polygons:
+            return []
+        points = np.array([vertex.co for vertex in mesh.vertices], float)
+        edges = [tuple(edge.vertices) for edge in mesh.edges]
+    finally:
+        evaluated.to_mesh_clear()
+    return [(points[chain], closed) for chain, closed in _chains(edges)]
+
+
+def _chains(edges: list[Any]) -> list[tuple[list[int], bool]]:
+    """Vertices are numbered along the curve, so each chain starts from its lowest end."""
+    neighbours = defaultdict(list)
+    for a, b in edges:
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    chains, seen = [], set()
+    for start in sorted(neighbours, key=lambda vertex: (len(neighbours[vertex]) > 1, vertex)):
+        chain, onward = [], [] if start in seen else [start]
+        while onward:
+            chain.append(min(onward))
+            seen.add(chain[-1])
+            onward = [vertex for vertex in neighbours[chain[-1]] if vertex not in seen]
+        if len(chain) > 1:
+            chains.append((chain, len(chain) > 2 and start in neighbours[chain[-1]]))
+    return chains

@@ -1,0 +1,98 @@
+"""Vehicles that are broken, or would not do what they are told."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Wheel
+from ...solver.algebra.arrays import Floats
+from ..authoring.vehicles.discs import Disc
+from ..authoring.vehicles.wheels import axles_of, check_sizes
+from ..basics.errors import SceneError
+from ..properties.access import is_active, is_joint, is_vehicle, tumble_of
+from .draft import Draft
+
+_OFF_ROAD = 0.15
+"""In radii."""
+
+
+def whole_vehicles(objects: list[Object]) -> dict[Object, list[Object]]:
+    """Each chassis among a scene's objects, with its wheels."""
+    vehicles: dict[Object, list[Object]] = {obj: [] for obj in objects if is_vehicle(obj)}
+    for obj in objects:
+        chassis = tumble_of(obj).wheel.chassis
+        if chassis in vehicles:
+            vehicles[chassis].append(obj)
+        elif chassis is not None and is_active(obj) and is_vehicle(chassis):
+            raise SceneError(
+                f'"{obj.name}" is a wheel of "{chassis.name}", which is not in this scene. '
+                "Delete it, set its body type to None, or use Make Vehicle with another chassis"
+            )
+    for chassis, wheels in vehicles.items():
+        if any(map(is_active, [chassis, *wheels])):
+            _check(chassis, wheels)
+    return {chassis: wheels for chassis, wheels in vehicles.items() if is_active(chassis)}
+
+
+def _check(chassis: Object, wheels: list[Object]) -> None:
+    count = max(tumble_of(chassis).vehicle.wheel_count, 2)
+    if len(wheels) < count:
+        raise SceneError(
+            f'The vehicle "{chassis.name}" has {len(wheels)} of its {count} wheels. '
+            "Select it with the wheels that it is to have, and use Make Vehicle again"
+        )
+    if chassis in wheels:
+        raise SceneError(f'"{chassis.name}" is its own wheel. Use Remove Vehicle and make it again')
+    for obj in (chassis, *wheels):
+        if not is_active(obj):
+            raise SceneError(
+                f'"{obj.name}" must be an active body, as a part of the vehicle "{chassis.name}". '
+                "Make it active, or use Remove Vehicle"
+            )
+
+
+def warn_of_wheels(
+    draft: Draft, chassis: Object, discs: list[Disc], forward: Floats, up: Floats
+) -> None:
+    if not any(tumble_of(disc.surface.obj).wheel.use_radius for disc in discs):
+        check_sizes(discs, forward)
+    bottoms = np.array([disc.centre @ up - disc.radius for disc in discs])
+    for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
+        if gap > _OFF_ROAD * disc.radius:
+            draft.warnings.append(
+                f'The wheel "{disc.surface.obj.name}" is higher than the others, so '
+                f'"{chassis.name}" will not rest as it was modelled. Lower it'
+            )
+    if len(axles_of(discs, forward)) == 1 and not _is_hitched(chassis):
+        draft.warnings.append(
+            f'"{chassis.name}" has one axle and no joint, so it tips. Hitch it with a Ball joint'
+        )
+
+
+def _is_hitched(chassis: Object) -> bool:
+    objects = (obj for scene in chassis.users_scene for obj in scene.objects)
+    sides = (tumble_of(obj).joint for obj in objects if is_joint(obj))
+    held = {side for joint in sides for side in (joint.a, joint.b)}
+    return not held.isdisjoint([chassis, *chassis.children_recursive])
+
+
+def warn_of_idle_controls(
+    draft: Draft, chassis: Object, wheels: list[Wheel], controls: dict[str, Floats]
+) -> None:
+    has_path = tumble_of(chassis).vehicle.path is not None
+    follows = has_path and controls["follow_path"].any()
+    always = has_path and controls["follow_path"].all()
+    pulls, steers = controls["throttle"].any(), controls["steering"].any()
+    faults = {
+        "has a path, but its Speed is zero, so it stays put. Give it a Speed": follows
+        and not controls["speed"].any(),
+        "has a Speed but no path. Choose one, or use Throttle": not has_path
+        and not pulls
+        and controls["speed"].any(),
+        "follows its path, and not Throttle or Steering. Key Follow Path off for those": always
+        and (pulls or steers),
+        "has no driven wheel. Turn Driven on for some": (follows or pulls)
+        and not any(wheel.driven for wheel in wheels),
+        "has no steered wheel. Turn Steered on for some": (follows or steers)
+        and not any(wheel.steered for wheel in wheels),
+    }
+    draft.warnings += [f'"{chassis.name}" {fault}' for fault, found in faults.items() if found]

@@ -1,0 +1,111 @@
+"""Vehicles, from bodies that are in the shot already."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ...solver import Route, ShotVehicle, VehicleSpec, World3
+from ...solver.algebra.arrays import Floats
+from ..authoring.vehicles.wheels import is_in_line
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..properties.access import tumble_of
+from ..properties.vehicle_presets import TUNING
+from .draft import Draft
+from .nodes import Node
+from .paths import route_of
+from .trimming import trimmed
+from .undercarriage import Undercarriage
+from .vehicle_problems import warn_of_idle_controls, warn_of_wheels
+from .wheels import add_wheel, measure
+
+_WHEELS_SHARE = 0.06
+"""All the wheels' mass, over the chassis's."""
+_RANGES = {
+    "throttle": (-1, 1),
+    "brake": (0, 1),
+    "handbrake": (0, 1),
+    "steering": (-1, 1),
+    "balance": (0, 1),
+    "speed": (-1e6, 1e6),
+}
+
+
+def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: Depsgraph) -> None:
+    node, vehicle = Node(chassis), tumble_of(chassis).vehicle
+    start, index, axes = draft.samples.start(node), draft.indices[node], _axes(chassis)
+    forward, left, up = axes @ start[:3, :3].T
+    discs = [measure(obj, left, up, depsgraph) for obj in wheels]
+    discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
+    metres, in_line = draft.samples.metres, is_in_line(discs, left)
+    patches = np.array([disc.centre - up * disc.radius for disc in discs]) * metres - start[:3, 3]
+    radii = np.array([disc.radius for disc in discs]) * metres
+    under = Undercarriage(axes, patches @ start[:3, :3] @ axes.T, radii.min(), in_line)
+
+    controls, route = _controls(draft, chassis), route_of(draft, chassis)
+    spec = VehicleSpec(
+        forward=axes[0],
+        up=axes[2],
+        travel=vehicle.travel * metres if vehicle.use_travel else None,
+        start_speed=_start_speed(vehicle, controls, route, metres),
+        **{name: getattr(vehicle, name) for name in TUNING},
+    )
+    mass = _fit_chassis(draft, chassis, under, spec)
+    shares = _WHEELS_SHARE * radii**2 / (radii**2).sum()
+    mounted = [
+        add_wheel(draft, disc, index, mass * share)
+        for disc, share in zip(discs, shares, strict=True)
+    ]
+    starts = draft.starting_values("vehicle", len(draft.shot.vehicles), controls)
+    draft.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
+    warn_of_wheels(draft, chassis, discs, forward, up)
+    warn_of_idle_controls(draft, chassis, mounted, controls)
+
+
+def _axes(chassis: Object) -> Floats:
+    """Forward, left and up in rows, in the chassis's frame."""
+    vehicle = tumble_of(chassis).vehicle
+    up = matrices.unit(np.array(vehicle.up))
+    left = matrices.unit(np.cross(up, vehicle.forward))
+    if not left.any():
+        raise SceneError(f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again')
+    return np.array([np.cross(left, up), left, up])
+
+
+def _controls(draft: Draft, chassis: Object) -> dict[str, Floats]:
+    def series(name: str) -> Floats:
+        return draft.samples.series(chassis, f"tumble.vehicle.{name}")
+
+    controls = {name: np.clip(series(name), *limits) for name, limits in _RANGES.items()}
+    controls["speed"] = controls["speed"] * draft.samples.metres
+    return controls | {"follow_path": series("follow_path")}
+
+
+def _start_speed(
+    vehicle: Any, controls: dict[str, Floats], route: Route | None, metres: float
+) -> float:
+    if route is not None and vehicle.start_at == "PATH":
+        return float(controls["speed"][0])
+    return vehicle.start_speed * metres
+
+
+def _fit_chassis(draft: Draft, chassis: Object, under: Undercarriage, spec: VehicleSpec) -> float:
+    """Lift its collider off the road and place its centre of mass. Returns its mass."""
+    index, vehicle = draft.indices[Node(chassis)], tumble_of(chassis).vehicle
+    entry = draft.shot.bodies[index]
+    assert entry.collider is not None
+    assert entry.body is not None
+    plain = replace(entry.body, frozen=False)
+    whole = World3().add(entry.collider, plain, name=entry.name)
+    centre = whole.center_of_mass
+    if not tumble_of(chassis).body.use_center_of_mass:
+        centre = under.balance_point(centre, spec, towed=vehicle.preset == "TRAILER")
+    offset = np.array(vehicle.center_of_mass_offset) * draft.samples.metres
+    draft.shot.bodies[index] = replace(
+        entry,
+        collider=trimmed(entry.collider, under.planes(vehicle.clearance)),
+        body=replace(entry.body, mass=whole.mass, center_of_mass=centre + offset @ under.axes),
+    )
+    return whole.mass
