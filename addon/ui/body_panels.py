@@ -11,11 +11,13 @@ from ..capture.mass import mass_of
 from ..capture.nodes import Node
 from ..properties.access import (
     GEOMETRY_TYPES,
+    chassis_of,
     has_collider,
     is_active,
     is_body,
     is_joint,
     is_part,
+    is_wheel,
     parts_of,
     tumble_of,
 )
@@ -49,7 +51,7 @@ class TUMBLE_PT_body(PropertiesPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        if obj is None:
+        if obj is None or (is_wheel(obj) and is_active(obj) and chassis_of(obj)):
             return False
         plain_empty = obj.type == "EMPTY" and not is_joint(obj)
         return obj.type in GEOMETRY_TYPES or plain_empty or has_collider(obj)

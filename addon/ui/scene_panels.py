@@ -98,6 +98,8 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout.separator()
         layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
         draw_fit(layout, context.object)
+        layout.separator()
+        layout.operator("tumble.make_vehicle", icon="AUTO")
 
 
 CLASSES = (TUMBLE_PT_world, TUMBLE_PT_solver, TUMBLE_PT_bake, TUMBLE_PT_set_up)

@@ -1,0 +1,177 @@
+"""A vehicle, and each of its wheels, in the Physics tab."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ..basics.actions import animated_paths
+from ..properties.access import chassis_of, is_vehicle, is_wheel, tumble_of, wheels_of
+from .base import PropertiesPanel, draw_optional
+
+_ROLES = (
+    ("driven", "AUTO"),
+    ("steered", "CON_ROTLIKE"),
+    ("braked", "PAUSE"),
+    ("handbrake", "LOCKED"),
+)
+
+
+def _chassis(context: Any) -> Any:
+    """Any part of a vehicle shows its settings, as the chassis may be hard to click on."""
+    return chassis_of(context.object) if context.object else None
+
+
+class TUMBLE_PT_vehicle(PropertiesPanel):
+    bl_label = "Tumble Vehicle"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _chassis(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout, chassis = self.split_layout(), _chassis(context)
+        vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
+        if not is_vehicle(context.object):
+            layout.label(text=f"Chassis: {chassis.name}", icon="AUTO", translate=False)
+        if len(wheels_of(chassis)) < vehicle.wheel_count:
+            layout.label(text="A wheel is missing. Make Vehicle again", icon="ERROR")
+        layout.prop(vehicle, "preset")
+        if not body.use_density:
+            layout.prop(body, "mass")
+        row = layout.row(align=True)
+        row.operator("tumble.flip_forward", icon="ARROW_LEFTRIGHT")
+        row.operator("tumble.remove_vehicle", text="Remove", icon="X")
+
+
+class VehiclePanel(PropertiesPanel):
+    bl_parent_id = "TUMBLE_PT_vehicle"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        chassis = _chassis(context)
+        self.draw_vehicle(self.split_layout(), tumble_of(chassis).vehicle, chassis)
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        raise NotImplementedError
+
+
+def _draw_all(layout: Any, group: Any, *names: str) -> None:
+    for name in names:
+        layout.prop(group, name)
+
+
+class TUMBLE_PT_vehicle_drive(VehiclePanel):
+    bl_label = "Drive"
+    bl_options = set()
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        column = layout.column()
+        column.active = not (vehicle.path and vehicle.follow_path)
+        _draw_all(column, vehicle, "throttle", "steering")
+        _draw_all(layout, vehicle, "brake", "handbrake")
+        if vehicle.preset == "MOTORCYCLE" or vehicle.wheel_count == 2 and vehicle.preset != "TRAILER":
+            layout.prop(vehicle, "balance")
+        row = layout.row()
+        row.active = not (vehicle.path and vehicle.start_at == "PATH")
+        row.prop(vehicle, "start_speed")
+
+
+class TUMBLE_PT_vehicle_path(VehiclePanel):
+    bl_label = "Path"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        layout.prop(vehicle, "path")
+        if vehicle.path is None:
+            layout.operator("tumble.add_path", icon="CURVE_BEZCURVE")
+            return
+        layout.prop(vehicle, "speed")
+        if not vehicle.speed and "tumble.vehicle.speed" not in animated_paths(chassis):
+            layout.label(text="With no speed it stays put", icon="INFO")
+        _draw_all(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
+
+
+class TUMBLE_PT_vehicle_engine(VehiclePanel):
+    bl_label = "Engine and Brakes"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        _draw_all(layout, vehicle, "power", "acceleration", "top_speed")
+        layout.separator()
+        _draw_all(layout, vehicle, "braking", "anti_lock")
+
+
+class TUMBLE_PT_vehicle_suspension(VehiclePanel):
+    bl_label = "Suspension"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        _draw_all(layout, vehicle, "frequency", "damping_ratio")
+        draw_optional(layout, vehicle, "travel", "Travel")
+        _draw_all(layout, vehicle, "anti_roll", "clearance")
+        column = layout.column(align=True)
+        column.label(text="Center of Mass Offset")
+        for index, text in enumerate(("Forward", "Left", "Up")):
+            column.prop(vehicle, "center_of_mass_offset", index=index, text=text)
+
+
+class TUMBLE_PT_vehicle_steering(VehiclePanel):
+    bl_label = "Steering"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        _draw_all(layout, vehicle, "max_steer", "ackermann")
+
+
+class TUMBLE_PT_vehicle_tyres(VehiclePanel):
+    bl_label = "Tyres"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        _draw_all(layout, vehicle, "grip", "sliding_grip", "rolling_drag")
+
+
+class TUMBLE_PT_vehicle_wheels(VehiclePanel):
+    bl_label = "Wheels"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        layout.use_property_split = False
+        column = layout.column(align=True)
+        for obj in sorted(wheels_of(chassis), key=lambda obj: not tumble_of(obj).wheel.leading):
+            row = column.row(align=True)
+            row.label(text=obj.name, translate=False)
+            for name, icon in _ROLES:
+                row.prop(tumble_of(obj).wheel, name, text="", icon=icon)
+
+
+class TUMBLE_PT_vehicle_output(VehiclePanel):
+    bl_label = "Bake"
+
+    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+        _draw_all(layout, vehicle, "use_armature", "use_skid_marks")
+
+
+class TUMBLE_PT_wheel(PropertiesPanel):
+    bl_label = "Tumble Wheel"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and is_wheel(context.object)
+
+    def draw(self, context: Any) -> None:
+        layout, wheel = self.split_layout(), tumble_of(context.object).wheel
+        if _chassis(context) is None:
+            layout.label(text="Its chassis has been deleted", icon="ERROR")
+        _draw_all(layout.column(align=True), wheel, *(name for name, _ in _ROLES))
+        layout.prop(wheel, "grip")
+        draw_optional(layout, wheel, "radius", "Radius")
+        draw_optional(layout, wheel, "width", "Width")
+
+
+CLASSES = (
+    TUMBLE_PT_wheel,
+    TUMBLE_PT_vehicle,
+    TUMBLE_PT_vehicle_drive,
+    TUMBLE_PT_vehicle_path,
+    TUMBLE_PT_vehicle_engine,
+    TUMBLE_PT_vehicle_suspension,
+    TUMBLE_PT_vehicle_steering,
+    TUMBLE_PT_vehicle_tyres,
+    TUMBLE_PT_vehicle_wheels,
+    TUMBLE_PT_vehicle_output,
+)
