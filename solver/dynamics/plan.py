@@ -18,7 +18,7 @@ from .joint_rows import JointRows
 from .mobility import Mobility
 from .routing import direct_blocks, solve
 from .stage import Stage
-from .tyres import fit_tyres
+from .tyres import crowned, fit_tyres
 
 _STIFFENING_TRIES = 3
 
@@ -37,6 +37,7 @@ class Plan:
         self.contact_count = len(manifolds)
         blocks, least_mass = [], np.zeros((2, count))
         if len(manifolds):
+            manifolds = crowned(manifolds, stage.parts, bodies)
             self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
             fit_tyres(self.contacts.rows, manifolds, stage.parts, bodies, duration)
             self.touched = stage.contacts.among(

@@ -23,8 +23,8 @@ from .tables import (
     Wheels,
 )
 
-_STEERING_RATE = 4.0
-"""In rad/s."""
+_STEERING_RATE, _FIDGET = 4.0, 0.01
+"""In rad/s: the fastest that wheels are steered, and what is too slow to keep them awake."""
 _WHEELSPIN, _FLARE = 1.3, 3.0
 """A driven tyre runs at most this many times as fast as the ground, plus this many m/s."""
 _ANTI_LOCK_SLIP, _LOCKING_SPEED = 0.1, 0.3
@@ -60,7 +60,7 @@ def steer(
     spin = carried + rotations.rotate(turn, bodies.velocity[3:, body] - carried)
     bodies.velocity[3:, body] = bodies.coasting[3:, body] = spin
     stage.place_parts(marked(body, bodies.capacity))
-    bodies.wake(body)
+    bodies.wake(body[np.abs(change) > _FIDGET * h])
 
 
 def travel_of(cars: Cars, wheels: Wheels, stage: Stage) -> Floats:
