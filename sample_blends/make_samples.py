@@ -27,6 +27,7 @@ from scenery import (
     material,
     repeat,
 )
+from vehicle_scenes import crash, crate_jump, drift
 
 import tumble.addon
 
@@ -159,7 +160,7 @@ def main() -> None:
         sys.exit(f"The samples must be saved by Blender 4.2, not {bpy.app.version_string}")
     tumble.addon.register()
     scenes = (ragdoll_stairs, hit_and_recovery, ragdoll_heap, wrecking_ball, domino_run, machine)
-    builders = {each.__name__: each for each in scenes}
+    builders = {each.__name__: each for each in (*scenes, crate_jump, drift, crash)}
     for name in sys.argv[1:] or builders:
         bpy.ops.wm.read_homefile(use_empty=True)
         builders[name]()

@@ -87,7 +87,7 @@ def _remove(objects: list[Object]) -> None:
             child.parent, child.matrix_world = None, place
     data: set[Any] = {obj.data for obj in objects}
     used = {each for block in data for each in getattr(block, "materials", ())}
-    used |= {block.animation_data.action for block in data if block.animation_data}
+    used |= {block.animation_data.action for block in (*objects, *data) if block.animation_data}
     bpy.data.batch_remove(objects)
     bpy.data.batch_remove([block for block in data if not block.users])
     bpy.data.batch_remove([each for each in used if each and not each.users and BAKE_MARK in each])

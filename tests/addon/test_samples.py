@@ -82,3 +82,38 @@ def test_the_ragdolls_land_on_each_other():
     assert np.abs(hips[:, :2]).max() < 1.5
     assert 0.4 < hips[:, 2].max() < 1.3
     assert min(world(bone)[2, 3] for figure in figures for bone in figure.pose.bones) > 0
+
+
+def test_the_car_jumps_through_the_wall_of_crates():
+    scene, report = bake_sample("crate_jump", last_frame=40)
+    crates, wheels = named(scene, "Crate"), named(scene, "Wheel")
+    wheels = [obj for obj in wheels if obj.type == "MESH"]
+    blow = next(each for each in report.impacts if "Car" in (each.a, each.b) and each.frame > 20)
+    assert {blow.a, blow.b} & {crate.name for crate in crates}
+    places = play(*crates)[..., :3, 3]
+    astray = np.linalg.norm(places - places[0], axis=2)
+    assert astray[blow.frame - 3].max() < 0.01
+    assert (astray[-1] > 1).sum() >= 6
+    scene.frame_set(blow.frame)
+    assert min(world(wheel)[2, 3] for wheel in wheels) > 1.5
+
+
+def test_the_car_drifts_round_the_island_and_marks_the_road():
+    scene, _ = bake_sample("drift", last_frame=96)
+    poses = play(scene.objects["Car"])[48:, 0]
+    places, noses = poses[:, :2, 3] @ (1, 1j), -poses[:, :2, 1] @ (1, 1j)
+    slides = np.degrees(np.angle(noses[1:] / np.diff(places)))
+    assert 15 < slides.min() < slides.max() < 60
+    assert np.abs(np.abs(places - (15 - 10j)) - 15).max() < 3
+    for side in "LR":
+        marks = named(scene, f"Wheel Rear.{side} Skid")
+        assert sum(mark.data.splines[0].calc_length() for mark in marks) > 20
+
+
+def test_the_crash_throws_the_driver_over_the_wall():
+    scene, _ = bake_sample("crash", last_frame=40)
+    pelvis, wall = scene.objects["Driver"].pose.bones["pelvis"], scene.objects["Wall"].location.y
+    kart, driver = play(scene.objects["Kart"], pelvis)[..., :3, 3].swapaxes(0, 1)
+    assert np.ptp((driver - kart)[:20], axis=0).max() < 0.15
+    assert driver[-1, 1] < wall - 1.5
+    assert kart[-1, 1] > wall

@@ -41,8 +41,11 @@ class GameArmature:
         length = max(np.ptp(places[:, 1]) / 2, radii.max())
         self._bones = [_Bone("root", vehicle.node, length, _carried(vehicle.poses, self._stance))]
         for wheel, name in zip(vehicle.wheels, _wheel_names(places - middle, radii), strict=True):
-            along = np.column_stack([-axes[:, 1], wheel.poses[0, :3, :3] @ wheel.axle, axes[:, 2]])
-            rest = matrices.compose(matrices.rotation_part(along), wheel.hubs[0])
+            # X is the axle, since FBX holds XYZ Euler angles, in which only that spins freely.
+            axle = wheel.poses[0, :3, :3] @ wheel.axle
+            back = matrices.unit(np.cross(axes[:, 2], axle))
+            turn = np.column_stack([axle, back, np.cross(axle, back)])
+            rest = matrices.compose(turn, wheel.hubs[0])
             self._bones.append(_Bone(name, wheel.node, wheel.radius, _carried(wheel.poses, rest)))
 
     def seats(self) -> dict[Node, Floats]:

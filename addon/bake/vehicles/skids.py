@@ -10,6 +10,7 @@ from bpy.types import Material, Scene
 from ....solver.algebra.arrays import Flags, Floats
 from ...basics import actions, matrices
 from ...capture.draft import Draft
+from ...properties.access import tumble_of
 from .. import extras
 from ..edits import BAKE_MARK
 from ..keys import fill_curve, new_action
@@ -66,7 +67,7 @@ def _add_mark(scene: Scene, wheel: WheelRun, points: Floats, states: Floats, fir
     curve: Any = bpy.data.curves.new(_NAME, "CURVE")
     curve.dimensions, curve.twist_mode, curve.extrude = "3D", "Z_UP", wheel.width / 2
     curve.use_path = False
-    curve.materials.append(_rubber())
+    curve.materials.append(_rubber(scene))
     spline = curve.splines.new("POLY")
     spline.points.add(len(line) - 1)
     spline.points.foreach_set("co", np.column_stack([line - line[0], np.ones(len(line))]).ravel())
@@ -108,11 +109,12 @@ def _grow(curve: Any, frames: Floats, shares: Floats) -> None:
     actions.assign(curve.animation_data_create(), action, actions.ANY_SLOT)
 
 
-def _rubber() -> Material:
-    """The last bake's if it is still in use, so that the artist's changes to it stay."""
-    for each in bpy.data.materials:
-        if BAKE_MARK in each and each.library is None:
-            return each
+def _rubber(scene: Scene) -> Material:
+    """That of the last bake's marks if there are any, so that the artist's changes stay."""
+    for note in tumble_of(scene).extras:
+        for slot in note.made.material_slots if note.made else ():
+            if slot.material is not None:
+                return slot.material
     material: Any = bpy.data.materials.new(_NAME)
     material[BAKE_MARK] = True
     material.diffuse_color, material.roughness = _RUBBER, 0.9

@@ -140,7 +140,7 @@ def _key_rotations(keys: Channels, rotations: Floats, halfway: Floats, wobble: f
         undo = delta_rotation(owner, mode).T
         start = np.array(getattr(owner, rotation_property(mode)))
         values[mode] = rotation_values(mode, undo @ rotations, start)
-        gaps = _halfway(mode, values[mode]) - undo @ halfway
+        gaps: Floats = _halfway(mode, values[mode]) - undo @ halfway
         misses[mode] = np.linalg.norm(gaps, axis=(1, 2)) / math.sqrt(2)
     del keys.values[rotation_property(keys.mode)]
     if (misses[keys.mode] > misses["QUATERNION"] + wobble).any():
