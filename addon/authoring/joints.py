@@ -10,6 +10,7 @@ from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
 from ..basics.views import on_first_frame
 from ..properties.access import (
+    chassis_of,
     has_collider,
     is_ragdoll,
     parts_of,
@@ -62,7 +63,10 @@ def add_joint(
     link(scene, empty)
     for obj in sides:
         if not has_collider(obj) and can_be_body(obj):
-            tumble_of(obj).body.type = "ACTIVE"
+            # A tow bar stays on its vehicle, but a door that is hinged to the vehicle swings.
+            vehicle = chassis_of(obj)
+            tows = vehicle is not None and sum(chassis_of(each) == vehicle for each in sides) == 1
+            tumble_of(obj).body.type = "PART" if tows else "ACTIVE"
     return empty
 
 

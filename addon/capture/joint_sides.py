@@ -7,7 +7,7 @@ from ...solver import PlacedShape3
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
-from ..properties.access import pose_bones, tumble_of
+from ..properties.access import chassis_of, pose_bones, tumble_of
 from .draft import Draft
 from .kinship import distance_to
 from .nodes import Node
@@ -24,6 +24,8 @@ def find_side(draft: Draft, joint: Node, obj: Object | None, bone: str) -> int |
         return None
     if pose_bones(obj) and (bone or obj in draft.figures or Node(obj) not in draft.indices):
         return draft.holder(_bone(draft, joint, obj, bone))
+    if Node(obj) not in draft.indices and chassis_of(obj) and (host := draft.host(Node(obj))):
+        return draft.indices[host]
     if Node(obj) not in draft.indices:
         raise SceneError(
             f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '

@@ -44,9 +44,10 @@ def _cut(part: Part3, planes: list[Plane]) -> Part3 | None:
             continue
         if heights.max() < _SLIVER * np.ptp(whole, axis=0).max():
             return None
-        points, triangles, _ = convex_hull(points)
+        corners, triangles, _ = convex_hull(points.T)
+        points = corners.T
         heights = points @ normal - level
-        starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
+        starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=0).ravel()
         crossing = (heights[starts] < 0) & (heights[ends] >= 0)
         low, high = starts[crossing], ends[crossing]
         share = (heights[low] / (heights[low] - heights[high]))[:, None]

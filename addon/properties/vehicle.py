@@ -29,14 +29,6 @@ class TumbleVehicle(VehicleControls, PropertyGroup):
         update=apply_preset,
         **STEADY,
     )
-    use_armature: BoolProperty(
-        name="Armature",
-        description="Bake to an armature with a root and a bone for each wheel, for game engines",
-        **STEADY,
-    )
-    use_skid_marks: BoolProperty(
-        name="Skid Marks", description="Bake curves on the road where the tyres slide", **STEADY
-    )
     size: _number("Size", "How many times a road vehicle's size presets take it for", 1.0, min=1e-6)
     wheel_count: IntProperty(
         name="Wheels", description="How many it was made with, to tell when one is lost", **STEADY

@@ -69,7 +69,8 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
         column.active = not (vehicle.path and vehicle.follow_path)
         _draw_all(column, vehicle, "throttle", "steering")
         _draw_all(layout, vehicle, "brake", "handbrake")
-        if vehicle.preset == "MOTORCYCLE" or vehicle.wheel_count == 2 and vehicle.preset != "TRAILER":
+        two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"
+        if two_wheeler or vehicle.preset == "MOTORCYCLE":
             layout.prop(vehicle, "balance")
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")

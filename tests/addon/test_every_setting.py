@@ -8,6 +8,7 @@ from bpy.types import PropertyGroup
 
 from stagehand import add, configure, joint, key, ragdoll, shot
 from tumble.addon.properties.joint_limits import DEGREES
+from vehicle_builder import car, curve
 
 LIMITED = dict.fromkeys(DEGREES, "LIMITED")
 ON = dict.fromkeys(("use_limit", "use_motor", "use_spring"), True)
@@ -61,7 +62,7 @@ def another_value(group, described, spare):
 def editing_aids(group):
     """What only helps to edit a ragdoll's other settings."""
     is_ragdoll = group == group.id_data.tumble.ragdoll
-    return {"use_mirror", "active_bone_index", "mass"} if is_ragdoll else set()
+    return {"use_mirror", "active_bone_index", "mass"} if is_ragdoll else {"known_as"}
 
 
 def idle_settings(group, setups, spare=None, only=None):
@@ -126,8 +127,25 @@ def test_every_setting_reaches_the_shot(scene, section):
 def test_every_setting_of_a_ragdoll_and_its_bones_reaches_the_shot(scene, section):
     scene.frame_end = 3
     add(location=(5, 0, 0))  # Something must move while the ragdoll is off.
-    group = ragdoll().path_resolve(section)
+    rig = ragdoll()
+    add(body="NONE", parent=rig, parent_type="BONE", parent_bone="forearm.L", scale=(0.1, 2, 0.1))
+    group = rig.path_resolve(section)
     assert idle_settings(group, RAGDOLL_SETUPS[section]) == set()
+
+
+def test_every_setting_of_a_vehicle_and_its_wheels_reaches_the_shot(scene):
+    scene.frame_end = 3
+    body, wheels = car(path=curve([(0, 0), (0, -9)]), speed=3, clearance=1.2, use_travel=True)
+    vehicle, wheel = body.tumble.vehicle, wheels[0].tumble.wheel
+    # These are read by the bake, or by the presets, or say what a thing is.
+    elsewhere = {"use_armature", "use_skid_marks", "preset", "size", "enabled", "wheel_count"}
+    tried = set(vehicle.bl_rna.properties.keys()) - elsewhere
+    pedals = dict.fromkeys(("balance", "ackermann"), 0.5)
+    setup = {**pedals, "travel": 0.1, "cornering": 0.5}
+    assert idle_settings(vehicle, [setup], curve([(0, 0), (5, -9)]), only=tried) == set()
+    tried = set(wheel.bl_rna.properties.keys()) - {"chassis", "leading"}
+    sizes = {"use_radius": True, "radius": 0.3, "use_width": True, "width": 0.1}
+    assert idle_settings(wheel, [sizes], only=tried) == set()
 
 
 def test_a_hulls_corners_reach_the_shot():

@@ -18,7 +18,7 @@ MOST_ASKEW = math.cos(math.radians(50))
 """Between a steered wheel's axle and the vehicle's."""
 _ANGLES = np.linspace(0, math.tau, 120, endpoint=False)
 _COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
-_MOST_POINTS = 20_000
+_MOST_POINTS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +82,19 @@ def _outermost(flat: Floats) -> Floats:
     """The indices of the farthest point in each thin sector."""
     arms = flat - (flat.min(axis=0) + flat.max(axis=0)) / 2
     sectors = (np.arctan2(arms[:, 1], arms[:, 0]) * 300).astype(int)
-    order = np.argsort(-(arms * arms).sum(axis=1))
-    return order[np.unique(sectors[order], return_index=True)[1]]
+    sectors -= sectors.min()
+    squares, most = (arms * arms).sum(axis=1), np.zeros(sectors.max() + 1)
+    np.maximum.at(most, sectors, squares)
+    return np.flatnonzero(squares == most[sectors])
 
 
 def discs_of(surface: Surface) -> list[Disc]:
     """One for each axis about which it is round, the roundest first. A ball has several."""
-    discs: list[Disc] = []
+    axes: list[Floats] = []
     for axis in _likely_axes(surface):
-        if all(abs(axis @ disc.axis) < _SAME_AXIS for disc in discs):
-            discs.append(disc_about(surface, axis))
+        if all(abs(axis @ other) < _SAME_AXIS for other in axes):
+            axes.append(axis)
+    discs = [disc_about(surface, axis) for axis in axes]
     return sorted((disc for disc in discs if disc.is_round), key=lambda disc: -disc.roundness)
 
 

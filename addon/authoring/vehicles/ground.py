@@ -12,6 +12,8 @@ from .discs import MOST_ASKEW, Disc, disc_across, discs_of, holds_two_wheels
 from .surfaces import Surface
 
 _MOST_CANDIDATES = 48
+_MOST_LEVELS = 12
+_MOST_SPOTS = 4000
 _OFF_GROUND = 0.3
 """In its radii: how far from the plane a wheel may be."""
 _MOST_BURIED = 0.1
@@ -37,6 +39,20 @@ def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
     rounds = [discs for discs in map(discs_of, surfaces) if discs]
     rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * model.size]
     rounds = sorted(rounds, key=lambda discs: -discs[0].radius)[:_MOST_CANDIDATES]
+    found = _best_footing(model, rounds, own_axes)
+    if found is None or _has_body(found, surfaces):
+        return found
+    return _best_footing(model, rounds[1:], own_axes) or found  # The body is a ball or a drum.
+
+
+def _has_body(footing: Footing, surfaces: list[Surface]) -> bool:
+    """Whether anything of some size is left, besides the wheels."""
+    tyres = {tyre.surface for tyre in footing.tyres}
+    rest = [each.points for each in surfaces if each not in tyres]
+    return bool(rest) and np.ptp(np.concatenate(rest), axis=0).max() > 2 * footing.tyres[0].radius
+
+
+def _best_footing(model: "_Model", rounds: list[list[Disc]], own_axes: Floats) -> Footing | None:
     best, most = None, 0.0
     for across in _axles(rounds):
         discs = [disc for each in rounds if (disc := disc_across(each, across))]
@@ -45,11 +61,13 @@ def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
         aligned = np.array([abs(disc.axis @ across) for disc in discs])
         for up in _ups(centres, radii, across, own_axes):
             bottoms = centres @ up - radii
-            for level in bottoms[bottoms < bottoms.min() + radii.max()]:
-                misses = np.abs(bottoms - level) / (_OFF_GROUND * radii)
+            for low in np.flatnonzero(bottoms < bottoms.min() + radii.max())[:_MOST_LEVELS]:
+                level = bottoms[low]
+                misses = np.abs(bottoms - level) / (_OFF_GROUND * np.minimum(radii, radii[low]))
                 on = misses < 1
                 merit = (radii * aligned * (1 - 0.3 * misses))[on].sum() * (3 + up[2])
-                merit *= _breadth(centres[on], across, model.size)
+                if 2 * merit > most:
+                    merit *= _likelihood(centres[on], radii[on], across, model.size)
                 if merit <= most * (1 + 1e-6):
                     continue
                 tyres = [disc for disc, found in zip(discs, on, strict=True) if found]
@@ -59,10 +77,13 @@ def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
     return best
 
 
-def _breadth(centres: Floats, across: Floats, size: float) -> float:
-    """A little over 1 for a long vehicle, as balls would roll either way."""
-    arms = centres - centres[0]
-    return 1 + 0.05 * np.linalg.norm(np.cross(arms, across), axis=1).max() / size
+def _likelihood(centres: Floats, radii: Floats, across: Floats, size: float) -> float:
+    """Higher if left mirrors right, and a little if it is long, as balls would roll either way."""
+    sides = centres @ across
+    images = centres + np.outer(sides.min() + sides.max() - 2 * sides, across)
+    misses = np.linalg.norm(images[:, None] - centres, axis=2).min(axis=1) / radii
+    length = np.linalg.norm(np.cross(centres - centres[0], across), axis=1).max()
+    return 1 + 0.5 * np.exp(-misses).mean() + 0.25 * length / size
 
 
 class _Model:
@@ -70,6 +91,10 @@ class _Model:
         self._surfaces = surfaces
         self._spots = np.concatenate([each.corners.mean(axis=1) for each in surfaces])
         self._areas = np.concatenate([each.areas for each in surfaces])
+        if len(self._areas) > _MOST_SPOTS:  # Evenly by area.
+            marks = (np.arange(_MOST_SPOTS) + 0.5) / _MOST_SPOTS * self._areas.sum()
+            self._spots = self._spots[np.searchsorted(self._areas.cumsum(), marks)]
+            self._areas = np.ones(_MOST_SPOTS)
         self.size = max(np.ptp(self._span(axis)) for axis in np.eye(3))
 
     def _span(self, direction: Floats) -> Floats:
@@ -110,7 +135,9 @@ def _ups(centres: Floats, radii: Floats, across: Floats, own_axes: Floats) -> li
     nearest = own_axes[np.abs(own_axes[:, 2]).argmax()]
     # With one axle, only the chassis itself can say how it is pitched.
     upright = nearest * np.sign(nearest[2]) if abs(nearest @ across) < 0.1 else np.array(Z)
-    ups = [*_tangents(centres, radii, across), matrices.unit(upright - across * (upright @ across))]
+    guesses = [upright, own_axes[2]] if own_axes[2, 2] < 0.5 else [upright]
+    ups = [*_tangents(centres, radii, across)]
+    ups += [matrices.unit(up - across * (up @ across)) for up in guesses]
     return _distinct([up for up in ups if up[2] > 0.5 or up @ own_axes[2] > 0.95], signed=True)
 
 

@@ -47,6 +47,8 @@ def _clues(
         spans = np.array([each.span(ahead) for each in others]) - middle
         yield _beyond(spans.max() + spans.min(), reach)
     yield _beyond(-own_axes[1] @ ahead, 0.7)
+    if abs(own_axes[1, 2]) > 0.7:  # From a program whose up is Y, and whose forward is Z.
+        yield _beyond(own_axes[2] @ ahead, 0.7)
     yield _beyond(-ahead[1], 0.7)
     yield _beyond(np.log(last[0].radius / first[0].radius), 0.1)
     yield _beyond(own_axes[0] @ ahead, 0.7)

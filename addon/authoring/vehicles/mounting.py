@@ -14,9 +14,9 @@ def ancestors(obj: Object) -> list[Object]:
 
 def enlist(obj: Object, chassis: Object, body_type: str) -> None:
     own = tumble_of(obj)
-    if own.mount.chassis is None:
-        own.mount.body_type = own.body.type
-    own.mount.chassis, own.body.type = chassis, body_type
+    own.mount.body_type = own.mount.body_type or own.body.type
+    # An object that points to itself would never be freed.
+    own.mount.chassis, own.body.type = None if obj == chassis else chassis, body_type
 
 
 def hang(obj: Object, parent: Object, chassis: Object) -> None:

@@ -1,6 +1,7 @@
 """What an object looks like, in world space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -18,7 +19,7 @@ class Surface:
     """(triangles, 3, 3)"""
     areas: Floats
 
-    @property
+    @cached_property
     def middle(self) -> Floats:
         return self.areas @ self.corners.mean(axis=1) / self.areas.sum()
 
@@ -49,4 +50,4 @@ def surface_of(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     if not 0 < areas.sum() < np.inf:
         return None
-    return Surface(obj, points[np.unique(triangles)], corners, areas)
+    return Surface(obj, points[np.bincount(triangles, minlength=len(points)) > 0], corners, areas)

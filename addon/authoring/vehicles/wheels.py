@@ -9,7 +9,7 @@ from bpy.types import Object
 from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.errors import SceneError
-from .discs import Disc, holds_two_wheels
+from .discs import Disc, disc_about, holds_two_wheels
 from .ground import Footing
 from .surfaces import Surface
 
@@ -51,26 +51,53 @@ def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]
     return wheels
 
 
+def unpaired(discs: list[Disc], across: Floats) -> list[tuple[Disc, Floats]]:
+    """The wheels that have none opposite, each with the place where that would be."""
+    sides = np.array([disc.centre @ across for disc in discs])
+    images = [
+        (disc, disc.centre + across * (sides.min() + sides.max() - 2 * side))
+        for disc, side in zip(discs, sides, strict=True)
+    ]
+    middle = (sides.min() + sides.max()) / 2
+    return [
+        (disc, image)
+        for (disc, image), side in zip(images, sides - middle, strict=True)
+        if abs(side) > disc.width
+        and not any(
+            (other.centre @ across - middle) * side < 0
+            and np.linalg.norm(np.cross(other.centre - image, across))
+            < 1.5 * max(disc.radius, other.radius)
+            for other in discs
+        )
+    ]
+
+
 def _lost_mates(
     wheels: list[FoundWheel], footing: Footing, surfaces: list[Surface]
 ) -> list[FoundWheel]:
     """Wheels that miss the ground by being the wrong size, opposite ones that do not."""
-    ahead, found = np.cross(footing.across, footing.up), list(wheels)
-    middle = max(surfaces, key=lambda each: each.areas.sum()).middle @ footing.across
-    for wheel in wheels:
-        own = wheel.disc
-        side = own.centre @ footing.across - middle
-        mirrored = own.centre - 2 * side * footing.across
+    level, found = np.array([np.cross(footing.across, footing.up), footing.across]), []
+    for own, image in unpaired([wheel.disc for wheel in wheels], footing.across):
         near = [
             disc
-            for disc in [*(each.disc for each in found), *footing.others]
-            if np.abs((disc.centre - mirrored) @ np.array([ahead, footing.across]).T).max()
-            < 0.7 * own.radius
-            and abs((disc.centre - mirrored) @ footing.up) < max(own.radius, disc.radius)
+            for disc in (disc_about(surface, footing.across) for surface in surfaces)
+            if np.abs(level @ (disc.centre - image)).max() < 0.7 * own.radius
+            and abs(footing.up @ (disc.centre - image)) < max(own.radius, disc.radius)
+            and disc.width < 4 * max(own.width, own.radius / 2)
         ]
-        if near and abs(side) > own.width and near[0] in footing.others:
-            found.append(FoundWheel(near[0]))
-    return found[len(wheels) :]
+        rounds = [disc for disc in footing.others if any(disc.surface is n.surface for n in near)]
+        if rounds:
+            found.append(FoundWheel(rounds[0]))
+        elif odd := [
+            disc
+            for disc in near
+            if disc.surface.span(footing.up)[0] < image @ footing.up - 0.5 * own.radius
+        ]:
+            raise SceneError(
+                f'"{odd[0].surface.obj.name}" is opposite the wheel "{own.surface.obj.name}", but '
+                "is not round about its axle. Mend its shape, scale or rotation"
+            )
+    return found
 
 
 def _pieces(disc: Disc, surfaces: list[Surface]) -> list[Object]:
