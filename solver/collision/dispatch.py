@@ -10,6 +10,7 @@ from ..algebra.arrays import Ints
 from ..algebra.grouping import split_by
 from ..shapes.pieces import Kind
 from .boxes import BOX_BOX
+from .cylinders import cylinder_axis
 from .kernel import Kernel
 from .library import Library
 from .parts import Placed
@@ -21,6 +22,8 @@ from .rounds import ROUND_ROUND, ROUND_SOLID
 def _kernel(a: Kind, b: Kind) -> Kernel:
     if a == b == Kind.BOX:
         return BOX_BOX
+    if a == Kind.CYLINDER and b in (Kind.BOX, Kind.MESH):
+        return Kernel(cylinder_axis, aiming(SOLID_SOLID).points)
     kernel = ROUND_ROUND if b == Kind.ROUND else ROUND_SOLID if a == Kind.ROUND else SOLID_SOLID
     return aiming(kernel) if {a, b} & {Kind.CYLINDER, Kind.CONE} else kernel
 
