@@ -25,7 +25,7 @@ demo: $(INSTALLED)
 	$(BIN)/python tools/contact_sheet.py out/$(DEMO).blend out/$(DEMO).png
 
 test: bpy-loads
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
 # mypy takes a package's name from its folder, so it reads the source through links in one named
 # tumble. They lead to the folders and not to the root, which would make a loop.
