@@ -11,6 +11,7 @@ from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import pose_bones, ragdoll_bones, tumble_of
+from ..properties.corners import store_corners
 from ..properties.watching import unwatched
 from .opposites import Opposites
 from .parts import check_editable, named_bones
@@ -132,14 +133,7 @@ class _Pair:
         frame = self._across @ np.array(source.rotation.to_matrix())
         flip = _FLIPS[(_FLIPS @ frame.diagonal()).round(5).argmax()]
         target.rotation = Matrix(_tidy(frame * flip).tolist()).to_euler()
-        # An override cannot lose the corners that it was linked with, so they are used again.
-        while len(target.points) < len(source.points):
-            target.points.add()
-        if not self._armature.override_library:
-            while len(target.points) > len(source.points):
-                target.points.remove(len(target.points) - 1)
-        for index, point in enumerate(target.points if source.points else ()):
-            point.co = flip * np.array(source.points[index % len(source.points)].co)
+        store_corners(target.points, [flip * np.array(point.co) for point in source.points])
 
     def copy_joint(self) -> None:
         source, target = self._source.joint, self._target.joint

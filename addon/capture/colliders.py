@@ -91,7 +91,7 @@ def _placed(fit: Fit, middle: Floats, settings: Any, stretch: Floats) -> Fit:
 def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> Fit:
     if kind == "MESH":
         return Fit(MeshShape(points, triangles))
-    solid = _thickened(points, None if dynamic else triangles)
+    solid = thickened(points, None if dynamic else triangles)
     if kind == "HULL":
         return Fit(ConvexHull(solid))
     if kind != "AUTO":
@@ -102,7 +102,7 @@ def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> Fit:
     return primitive or Fit(MeshShape(points, triangles))
 
 
-def _thickened(points: Floats, triangles: Ints | None) -> Floats:
+def thickened(points: Floats, triangles: Ints | None) -> Floats:
     """The points, doubled along any direction in which they are flat.
 
     With `triangles` all the thickness goes behind them, so that a floor stays where it is seen.

@@ -6,7 +6,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...solver import Settings3, Shot, Track
 from ..basics.units import frame_rate
-from ..properties import access, versions
+from ..properties import access, renames, versions
 from .bodies import add_bodies
 from .colliders import Shapes
 from .draft import Draft
@@ -15,6 +15,7 @@ from .joint_sites import end_markers
 from .joints import add_joints
 from .nodes import Node
 from .problems import check_numbers, warn_of_feedback
+from .props import add_props
 from .ragdolls import add_parts, add_rig
 from .samples import Samples, sample
 from .vehicle_problems import whole_vehicles
@@ -43,6 +44,7 @@ def markers(cast: list[Object]) -> list[Object]:
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     """The scene must be staged as the artist made it, with no bake playing."""
     newer = versions.upgrade_saved([scene, *scene.objects])
+    renames.follow_renames()
     cast = players(scene)
     bodies = [obj for obj in cast if access.has_collider(obj)]
     ragdolls = [obj for obj in cast if access.is_ragdoll(obj)]
@@ -68,6 +70,8 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     for chassis, wheels in vehicles.items():
         add_vehicle(draft, chassis, wheels, depsgraph)
     add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
+    for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
+        add_props(draft, armature, rig, depsgraph)
     warn_of_feedback(draft, bodies)
     return draft
 

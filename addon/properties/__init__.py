@@ -14,6 +14,7 @@ from . import (
     overrides,
     ragdoll,
     readings,
+    renames,
     roots,
     stash,
     vehicle,
@@ -62,6 +63,8 @@ def register() -> None:
             name="Tumble", type=group, **KEYABLE
         )
     bone_aliases.register()
+    renames.listen()
+    bpy.app.handlers.load_post.append(renames.listen)
     bpy.app.handlers.load_post.append(versions.after_load)
     bpy.app.handlers.save_pre.append(versions.before_save)
     bpy.app.handlers.save_pre.append(overrides.before_save)
@@ -71,6 +74,8 @@ def unregister() -> None:
     bpy.app.handlers.save_pre.remove(overrides.before_save)
     bpy.app.handlers.save_pre.remove(versions.before_save)
     bpy.app.handlers.load_post.remove(versions.after_load)
+    bpy.app.handlers.load_post.remove(renames.listen)
+    renames.stop_listening()
     bone_aliases.unregister()
     for owner in _ROOTS:
         del owner.tumble

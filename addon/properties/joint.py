@@ -9,6 +9,7 @@ from .access import has_collider
 from .flags import KEYABLE, STEADY
 from .joint_forces import JointBearing, JointBreaking, JointMotor, JointSpring, amount
 from .joint_limits import JointLimits
+from .renames import remember
 from .versions import stamp
 
 # Files hold the numbers, so an item keeps its number for good.
@@ -41,6 +42,7 @@ def _bone(side: str) -> Any:
         name=f"Bone {side}",
         description=f"The bone that the joint holds, if Body {side} is an armature. Leave it empty "
         "for the one nearest this Empty",
+        update=remember,
         **STEADY,
     )
 
@@ -69,6 +71,7 @@ class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreak
         "the world",
         type=Object,
         poll=_can_join,
+        update=remember,
         **STEADY,
     )
     b: PointerProperty(
@@ -76,6 +79,7 @@ class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreak
         description="The body that moves against the other. Leave it empty for the world",
         type=Object,
         poll=_can_join,
+        update=remember,
         **STEADY,
     )
     bone_a: _bone("A")

@@ -4,6 +4,7 @@ from bpy.props import StringProperty
 from bpy.types import PropertyGroup
 
 from .flags import STEADY
+from .renames import remember
 
 TRUNK = ("pelvis", "spine", "chest", "neck", "head")
 LIMBS = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
@@ -21,6 +22,7 @@ class TumbleMapping(PropertyGroup):
         role: StringProperty(  # type: ignore[func-returns-value]
             name=label,
             description=f"The bone that is the {label.lower()}. Fit again after changing it",
+            update=remember,
             **STEADY,
         )
         for role, label in ROLES.items()

@@ -22,8 +22,9 @@ from .layers import CollisionLayers
 from .mapping import TumbleMapping
 from .part_views import PartViews
 from .pushes import Pushes, push
+from .renames import remember
 from .versions import stamp
-from .watching import WATCHED
+from .watching import WATCHED, edited
 
 # Files hold the numbers, which are those of an object's shapes.
 BONE_SHAPES = (
@@ -96,6 +97,13 @@ class TumbleRagdoll(RagdollMaterial, Effort, PartViews, PropertyGroup):
         "Impulse (N s)",
         "A blast on the whole figure along the world's axes, given once on each of its "
         "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
+    )
+    use_props: BoolProperty(
+        name="Props Collide",
+        description="Keep weapons, shields and other meshes that ride on a part out of the floor "
+        "and other things. They never touch the figure itself, and hidden ones are left out",
+        default=True,
+        **STEADY,
     )
     use_mirror: BoolProperty(
         name="Mirror Edits",
@@ -186,6 +194,11 @@ class TumbleBoneCollider(PropertyGroup):
     points: CollectionProperty(type=TumbleBonePoint, **LIST)
 
 
+def _hung(joint: PropertyGroup, context: object) -> None:
+    remember(joint)
+    edited(joint, context)
+
+
 class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
     type: EnumProperty(
         name="Type",
@@ -197,7 +210,8 @@ class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
         name="Hangs From",
         description="The bone that this part is joined to. Leave it empty for the nearest part "
         "above it",
-        **WATCHED,
+        update=_hung,
+        **STEADY,
     )
     axis: FloatVectorProperty(
         name="Axis",

@@ -1,6 +1,6 @@
 """The one group that each kind of Blender data gets, under the name `tumble`."""
 
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from .body import TumbleBody
@@ -34,6 +34,7 @@ class TumbleBone(Effort, PropertyGroup):
     use_strength: BoolProperty(
         name="Own Strength", description="Give this bone a Strength other than the rig's", **STEADY
     )
+    known_as: StringProperty(name="Name in Settings", options={"HIDDEN"}, **KEYABLE)
     body: PointerProperty(type=TumbleBoneBody, **KEYABLE)
     collider: PointerProperty(type=TumbleBoneCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleBoneJoint, **KEYABLE)

@@ -21,9 +21,9 @@ def unwatched() -> Iterator[None]:
         watchers.extend(resting)
 
 
-def _edited(group: Any, _context: object) -> None:
+def edited(group: Any, _context: object) -> None:
     for watcher in watchers[:]:
         watcher(group)
 
 
-WATCHED: dict[str, Any] = {**STEADY, "update": _edited}
+WATCHED: dict[str, Any] = {**STEADY, "update": edited}

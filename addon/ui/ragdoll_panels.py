@@ -80,6 +80,7 @@ class TUMBLE_PT_ragdoll(PropertiesPanel):
             row.label(icon="BLANK1")
         layout.prop(ragdoll, "friction")
         layout.prop(ragdoll, "damping")
+        layout.prop(ragdoll, "use_props")
         layout.separator()
         row = layout.row()
         row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False

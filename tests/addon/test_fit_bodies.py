@@ -137,7 +137,8 @@ def test_what_is_held_or_worn_does_not_swell_the_colliders():
     ]
     rigs.add_skin(rig, things, name="Things")
 
-    assert np.abs(reaches(fitted(rig)) - plain).max() < 0.02
+    body = [reach(bone) for bone in parts(fitted(rig)) if not bone.name.startswith("extra")]
+    assert np.abs(body - plain).max() < 0.02
 
 
 def test_a_helmet_that_is_parented_to_a_bone_counts():

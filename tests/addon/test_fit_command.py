@@ -7,6 +7,7 @@ import pytest
 import rig_builder as rigs
 import stagehand
 from tumble.addon import api
+from tumble.addon.properties.corners import store_corners
 
 
 def parts(rig):
@@ -41,8 +42,8 @@ def test_a_script_fits_the_whole_rig_whatever_is_selected():
 
     bpy.ops.tumble.fit_ragdoll()
 
-    assert len(parts(rig)) == 16
-    assert parts(rig).isdisjoint(tail)
+    assert len(parts(rig) - tail) == 16
+    assert parts(rig) > tail
 
 
 def test_selected_bones_hang_from_the_rest():
@@ -71,7 +72,7 @@ def test_a_selected_arm_is_as_it_is_in_the_whole_figure():
     assert settings() == whole
 
 
-def test_selecting_every_bone_adds_the_tail_and_leaves_the_figure_free():
+def test_selecting_every_bone_is_a_whole_fit_and_leaves_the_figure_free():
     rig, tail = with_tail()
     body = set(api.fit_ragdoll(rig).parts)
 
@@ -198,9 +199,15 @@ def test_a_linked_rig_needs_an_override_and_keeps_its_fit(tmp_path, fitted_befor
 
     assert api.fit_ragdoll(rig).kind == "HUMANOID"
 
+    hull = rig.pose.bones["shin.L"].tumble.collider
+    hull.shape = "HULL"
+    store_corners(hull.points, [(0.01 * place, place % 2, place % 3) for place in range(30)])
+    api.mirror_parts(rig, ["shin.L"])
     before = stored(rig)
     assert rig.pose.bones["thigh.L"].tumble.collider.radius == pytest.approx(0.08, abs=0.01)
-    assert stored(stagehand.reload(tmp_path).objects["Rig"]) == before
+    rig = stagehand.reload(tmp_path).objects["Rig"]
+    assert stored(rig) == before
+    assert len(rig.pose.bones["shin.R"].tumble.collider.points) == 30
 
 
 def test_a_generated_rigify_rig_is_fitted_on_its_deform_bones():

@@ -57,7 +57,8 @@ class Figure:
         while stand := [bone for bone in self.roots() if self._is_stand(bone, mapped)]:
             self.members = [bone for bone in self.members if bone not in stand]
             self._link(armature)
-        join_loose_ends(self)
+        self.backward = join_loose_ends(self)
+        """Bones that run towards the body. A joint is at a bone's head, so they can have none."""
 
     def roots(self) -> list[int]:
         return [bone for bone in self.members if self.parent[bone] is None]
@@ -115,6 +116,10 @@ class Figure:
         while (onward := reach[path[-1]][1]) is not None:
             path.append(onward)
         return path, reach[bone][0]
+
+    def spread(self, bone: int) -> float:
+        """How far it and the bones below it get from its head."""
+        return max(length(self.tip(each) - self.heads[bone]) for each in self.subtree(bone))
 
     def is_bare(self, bone: int) -> bool:
         return self.skin is not None and self.area[bone] <= _STRAY

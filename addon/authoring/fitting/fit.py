@@ -13,8 +13,10 @@ from ...basics import matrices
 from ...basics.errors import SceneError, scene_errors
 from ...basics.units import metres_per_unit
 from ...properties.access import tumble_of
-from ...properties.mapping import ROLES
+from ...properties.mapping import ROLES, TRUNK
+from ...properties.renames import follow_renames
 from ...properties.watching import unwatched
+from .appendages import find_appendages
 from .by_names import Roles
 from .colliders import fit_colliders
 from .figure import Figure
@@ -54,6 +56,7 @@ def fit_ragdoll(
 ) -> FitReport:
     """Make a ragdoll of an armature, or of the `bones` named. A `mass` of 0 kg suits its size."""
     _check(armature, kind, bones, mass)
+    follow_renames()
     given = _given_mapping(armature) if use_mapping and kind != "GENERIC" else {}
     chosen = None if bones is None else body_bones(armature, bones)
     figure = Figure(armature, read_skin(armature), given.values(), chosen or ())
@@ -79,8 +82,12 @@ def fit_ragdoll(
     humanoid = plan_humanoid(figure, roles) if roles else None
     if chosen is not None:
         plan = plan_selection(figure, symmetry, {figure.index[n] for n in chosen}, humanoid)
+    elif humanoid is not None:
+        bones_of_body = {part.bone for part in humanoid.parts}
+        extra = find_appendages(figure, humanoid, {roles[role] for role in TRUNK if role in roles})
+        plan = plan_selection(figure, symmetry, bones_of_body | extra, humanoid)
     else:
-        plan = humanoid or plan_generic(figure, symmetry, None)
+        plan = plan_generic(figure, symmetry, None)
 
     # A part of a humanoid is as thick and as heavy as it is in the whole.
     planned = {part.bone for part in plan.parts}

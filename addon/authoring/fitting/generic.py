@@ -18,16 +18,20 @@ _TINY = 0.25
 _STUB = 0.09
 """Of the figure's size."""
 _LEAST_SKIN = 0.002
+_PAW_SKIN = 0.008
+"""With this share of the skin, a limb's last bone is a part however short it is."""
+_FAN, _FAN_SPREAD = 4, 0.15
+"""So many branches from one bone, within this share of the figure's size, are a face or toes."""
 _MOST_IN_A_LEG = 5
 """With more parts, a limb is a tentacle."""
 
 
 def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[int] | None) -> Plan:
     """Of the whole figure, or of some of its bones."""
-    bones = _choose(figure, among)
+    twins = symmetry.twins if symmetry else {}
+    bones = _choose(figure, among, twins)
     above = {bone: figure.nearest(figure.parent[bone], bones) for bone in bones}
     below = {bone: [each for each in bones if above[each] == bone] for bone in bones}
-    twins = symmetry.twins if symmetry else {}
     across = symmetry.normal if symmetry else np.array([1.0, 0.0, 0.0])
     parts: dict[int, Part] = {}
     for bone in bones:
@@ -58,13 +62,14 @@ def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[in
     return Plan(list(parts.values()), figure.world_up, ground)
 
 
-def _choose(figure: Figure, among: Collection[int] | None) -> list[int]:
+def _choose(figure: Figure, among: Collection[int] | None, paired: Collection[int]) -> list[int]:
     """The bones that are worth a part, parents first."""
     bones = [bone for root in figure.roots() for bone in figure.subtree(root)]
     if among is not None:
         bones = [bone for bone in bones if bone in among]
     else:
-        plain = [bone for bone in bones if not _is_trimming(figure, bone)]
+        left_out = figure.backward | _fans(figure)
+        plain = [bone for bone in bones if not (bone in left_out or _is_trimming(figure, bone))]
         bones = plain if _is_most(figure, plain) else bones
     bones = [bone for bone in bones if not _is_bare_end(figure, bone, among)] or bones
     wanted = set(bones)
@@ -84,12 +89,23 @@ def _choose(figure: Figure, among: Collection[int] | None) -> list[int]:
             ]
             is_branch = len(siblings) > 1 and spans[bone] >= least
             is_clear = length(figure.heads[bone] - figure.heads[above]) >= least
-            if not (is_clear or is_branch) or figure.longest_path(bone)[1] < least:
+            is_paw = bone in paired and figure.area[bone] > _PAW_SKIN
+            is_tiny = figure.longest_path(bone)[1] < least and not is_paw
+            if not (is_clear or is_branch) or is_tiny:
                 continue
             if _is_segment(figure, bone, above):
                 continue
         chosen[bone] = None
     return list(chosen)
+
+
+def _fans(figure: Figure) -> set[int]:
+    found: set[int] = set()
+    for bone in figure.members:
+        small = [c for c in figure.children[bone] if figure.spread(c) < _FAN_SPREAD * figure.size]
+        if len(small) >= _FAN:
+            found.update(each for top in small for each in figure.subtree(top))
+    return found
 
 
 def _is_trimming(figure: Figure, bone: int) -> bool:

@@ -12,16 +12,20 @@ from .lines import distance_to_segment
 if TYPE_CHECKING:
     from .figure import Figure
 
-_TOUCHING = 0.15
+_TOUCHING, _MEETING = 0.15, 0.02
 """Of the figure's size."""
 
 
-def join_loose_ends(figure: "Figure") -> None:
-    """Grow a tree from the likeliest trunk, the nearest loose branch first."""
+def join_loose_ends(figure: "Figure") -> set[int]:
+    """Grow a tree from the likeliest trunk, the nearest loose branch first.
+
+    Returns the bones of the branches that touch it only with their tips, as Rigify's tails do.
+    """
+    backward: set[int] = set()
     loose = sorted(figure.roots(), key=lambda root: _likeness_to_trunk(figure, root))
     while len(loose) > 1:
         best: dict[int, tuple[float, int]] = {}
-        joined = loose.pop()
+        trunk = joined = loose.pop()
         while True:
             for root, offer in _offers(figure, joined, loose).items():
                 best[root] = min(offer, best.get(root, offer))
@@ -31,6 +35,15 @@ def join_loose_ends(figure: "Figure") -> None:
             figure.parent[joined] = parent = best.pop(joined)[1]
             figure.children[parent].append(joined)
             loose.remove(joined)
+        for root in loose[:]:
+            end, bones = figure.tip(figure.longest_path(root)[0][-1]), figure.subtree(trunk)
+            gaps = np.linalg.norm(figure.heads[bones] - end, axis=1)
+            if gaps.min() < _MEETING * figure.size:
+                figure.parent[root] = parent = bones[gaps.argmin()]
+                figure.children[parent].append(root)
+                backward.update(figure.subtree(root))
+                loose.remove(root)
+    return backward
 
 
 def _likeness_to_trunk(figure: "Figure", root: int) -> tuple[bool, bool, float, int]:

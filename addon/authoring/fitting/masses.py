@@ -10,7 +10,7 @@ from .parts import Plan, Shape
 _PERSON_HEIGHT, _PERSON_MASS = 1.8, 70.0
 _PEOPLE = (1.2, 2.6)
 """Between these heights mass goes as the square, as it does among people. Beyond, as the cube."""
-_DENSITY = 1000.0
+_DENSITY, _CLOTH_DENSITY = 1000.0, 100.0
 _LIGHTEST = 0.08
 """Of the part above. A lighter part would be whipped about."""
 
@@ -23,7 +23,8 @@ def human_mass(height: float) -> float:
 
 def weigh(plan: Plan, shapes: dict[int, Shape], metres: float) -> dict[int, float]:
     """In kg: a humanoid's parts by its height, and any others by their volume."""
-    ends = np.array([shape.support(np.array([plan.up, -plan.up])) for shape in shapes.values()])
+    body = [part for part in plan.parts if part.share is not None] or plan.parts
+    ends = np.array([shapes[part.bone].support(np.array([plan.up, -plan.up])) for part in body])
     whole = human_mass(float(ends.max(0).sum()) * metres)
     masses: dict[int, float] = {}
     for part in plan.parts:
@@ -31,7 +32,8 @@ def weigh(plan: Plan, shapes: dict[int, Shape], metres: float) -> dict[int, floa
             masses[part.bone] = part.share * whole
         else:
             least = 0.0 if part.parent is None else _LIGHTEST * masses[part.parent]
-            masses[part.bone] = max(_DENSITY * _volume(shapes[part.bone]) * metres**3, least)
+            density = _CLOTH_DENSITY if part.is_cloth else _DENSITY
+            masses[part.bone] = max(density * _volume(shapes[part.bone]) * metres**3, least)
     return masses
 
 

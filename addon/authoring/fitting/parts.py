@@ -57,6 +57,8 @@ class Part:
     """Whether nothing is joined to its far end, so that only the skin says where that is."""
     is_flat: bool = False
     """Whether a box suits it better than a capsule."""
+    is_cloth: bool = False
+    """Whether it is a cape or hair, which is mostly air."""
     share: float | None = None
     """Of a humanoid's mass."""
     lean: Floats = field(default_factory=lambda: np.zeros(3))

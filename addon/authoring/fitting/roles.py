@@ -21,6 +21,7 @@ _LONG_BONES = [f"{role}_{side}" for limb in LIMBS for role in limb[:2] for side 
 REQUIRED = [role for role in ROLES if role in ("pelvis", "head", *_LONG_BONES)]
 _MOST_STOOP = math.radians(55)
 """Between the trunk and the legs. An animal on all fours has about 90°."""
+_MOST_BACK_BEND = math.radians(20)
 
 
 def missing(roles: Roles) -> list[str]:
@@ -85,7 +86,18 @@ def _is_built_like_a_person(figure: Figure, roles: Roles) -> bool:
     """With no names to go by, ears or a foot's controls must not pass for limbs."""
     arm, leg = (length(_limb(figure, roles, limb, "l")) for limb in LIMBS)
     trunk = length(middle(figure, roles, "upper_arm") - middle(figure, roles, "thigh"))
+    if _is_bird(figure, roles):
+        return False
     return 0.3 * trunk < min(arm, leg) and max(arm, leg) < 3 * min(arm, leg, 1.5 * trunk)
+
+
+def _is_bird(figure: Figure, roles: Roles) -> bool:
+    """Its arms are called wings, or what passes for its knee is a heel, and points backward."""
+    if any(figure.words[roles[f"{role}_l"]].says("wing") for role in LIMBS[0][:2]):
+        return True
+    hip, knee = figure.heads[[roles["thigh_l"], roles["shin_l"]]]
+    bend = unit(knee - hip) - unit(limb_end(figure, roles, "foot", "l") - knee)
+    return bool(bend @ find_stance(figure, roles, sides_are_known=False).forward < -_MOST_BACK_BEND)
 
 
 def check_roles(figure: Figure, roles: Roles, rig: str) -> None:

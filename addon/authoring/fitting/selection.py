@@ -52,7 +52,9 @@ def plan_selection(
         joint = part.joint
         if joint is None and parent is not None:
             joint = ball(part.end - part.start, 0.8, 0.4)
-        result.append(replace(part, parent=parent, joint=joint))
+        names = [figure.words[bone] for bone in figure.lineage(part.bone) if bone not in between]
+        is_cloth = any(name.is_prop and not name.is_weapon for name in names)
+        result.append(replace(part, parent=parent, joint=joint, is_cloth=is_cloth))
     return replace(humanoid, parts=result)
 
 

@@ -9,6 +9,7 @@ from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.skeleton import bone_above
 from ...properties.access import tumble_of
+from ...properties.corners import store_corners
 from ...properties.mapping import ROLES
 from .by_names import Roles
 from .figure import Figure
@@ -57,7 +58,7 @@ def _forget(settings: Any) -> None:
     ):
         for name in list(names):
             if name == "points":
-                _store_points(group.points, np.zeros((0, 3)))
+                store_corners(group.points, [])
             elif name in group.bl_rna.properties and group.is_property_set(name):
                 group.property_unset(name)
 
@@ -69,20 +70,7 @@ def _store_shape(collider: Any, shape: Shape, inward: Floats, head: Floats) -> N
     # All of them, so that another shape chosen later is about the right size.
     collider.size, collider.length, collider.radius = size, size[1], (size[0] + size[2]) / 4
     if shape.type == "HULL":
-        _store_points(collider.points, (shape.corners - shape.middle) @ shape.axes / size)
-
-
-def _store_points(stored: Any, points: Floats) -> None:
-    while len(stored) > len(points):
-        try:
-            stored.remove(len(stored) - 1)
-        except TypeError:  # An override cannot remove its library's items, so they are repeats.
-            break
-    while len(stored) < len(points):
-        place = len(stored)
-        stored.add().name = str(place)  # An override saves only the items that have names.
-    for place, item in enumerate(stored if len(points) else ()):
-        item.co = points[place % len(points)]
+        store_corners(collider.points, list((shape.corners - shape.middle) @ shape.axes / size))
 
 
 def _store_joint(stored: Any, part: Part, inward: Floats) -> None:

@@ -22,11 +22,11 @@ _DETAILS = _set(
     "brow eyebrow ear lip lips jaw teeth tongue nose cheek chin face facial forehead temple "
     "whisker breast bust pectoral heel"
 )
-_PROPS = _set(
-    "cape cloak mantle skirt scarf ribbon hair ponytail braid weapon sword shield axe bow "
-    "crossbow gun rifle pistol staff spear dagger knife wand quiver scabbard sheath prop item "
-    "handslot 髪 スカート マント"
+_WEAPONS = _set(
+    "weapon sword shield axe bow crossbow gun rifle pistol staff spear dagger knife wand quiver "
+    "scabbard sheath prop item handslot"
 )
+_CLOTHS = _set("cape cloak mantle skirt scarf ribbon hair ponytail braid 髪 スカート マント")
 _ROOTS = _set("root master world origin reference armature trajectory 全ての親 センター")
 _JAPANESE = re.compile(
     "全ての親|センター|キャンセル|スカート|マント|[上下]半身|[手足]首|つま先|ひじ|ひざ|[^\x00-\x7f]"
@@ -59,8 +59,12 @@ class Name:
         return not _DETAILS.isdisjoint(self.words)
 
     @property
+    def is_weapon(self) -> bool:
+        return not _WEAPONS.isdisjoint(self.words)
+
+    @property
     def is_prop(self) -> bool:
-        return not _PROPS.isdisjoint(self.words)
+        return self.is_weapon or not _CLOTHS.isdisjoint(self.words)
 
     @property
     def is_root(self) -> bool:

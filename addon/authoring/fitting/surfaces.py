@@ -1,0 +1,100 @@
+"""A mesh that an armature moves, in the armature's space, and the bones that move it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver.algebra.arrays import Floats, Ints
+from ....solver.algebra.graphs import components
+from ...properties.access import is_body
+from .lines import distance_to_segment
+
+_INFLUENCES = 4
+
+
+@dataclass(frozen=True)
+class Surface:
+    obj: Any
+    mesh: Any
+    points: Floats
+    triangles: Ints
+    areas: Floats
+
+
+def armature_modifier(obj: Any, armature: Object) -> Any:
+    found = (each for each in obj.modifiers if each.type == "ARMATURE" and each.object == armature)
+    return next(found, None)
+
+
+def _carrying_bone(obj: Any, armature: Any) -> str | None:
+    while obj.parent is not None and obj.parent != armature:
+        obj = obj.parent
+    on_bone = obj.parent is not None and obj.parent_type == "BONE"
+    return obj.parent_bone if on_bone and obj.parent_bone in armature.data.bones else None
+
+
+def is_moved(obj: Any, armature: Object) -> bool:
+    if obj is None or obj.type != "MESH":
+        return False
+    if armature_modifier(obj, armature) or (
+        obj.parent == armature and obj.parent_type == "ARMATURE"
+    ):
+        return True
+    return _carrying_bone(obj, armature) is not None and not is_body(obj)
+
+
+def _read(items: Any, name: str, dtype: Any) -> Any:
+    values = np.empty(len(items) * 3, dtype)
+    items.foreach_get(name, values)
+    return values.reshape(-1, 3)
+
+
+def read_surface(obj: Any, armature: Any, graph: Any) -> Surface:
+    evaluated = obj.evaluated_get(graph)
+    mesh = evaluated.data
+    inward = np.linalg.inv(np.array(armature.matrix_world)) @ np.array(evaluated.matrix_world)
+    points = _read(mesh.vertices, "co", np.float32) @ inward[:3, :3].T + inward[:3, 3]
+    triangles = _read(mesh.loop_triangles, "vertices", np.int32)
+    triangles = triangles[np.isfinite(points).all(1)[triangles].all(1)]
+    a, b, c = points[triangles].swapaxes(0, 1)
+    return Surface(obj, mesh, points, triangles, np.linalg.norm(np.cross(b - a, c - a), axis=1))
+
+
+def bone_weights(surface: Surface, armature: Any, vertices: Ints) -> tuple[Any, Any]:
+    """Each vertex's strongest bones and their weights, both (vertices, influences)."""
+    all_bones, obj = armature.data.bones, surface.obj
+    bones = np.zeros((len(vertices), _INFLUENCES), int)
+    weights = np.zeros(bones.shape)
+    deforming = {bone.name: index for index, bone in enumerate(all_bones) if bone.use_deform}
+    modifier, carrier = armature_modifier(obj, armature), _carrying_bone(obj, armature)
+    groups = {
+        group.index: deforming[group.name] for group in obj.vertex_groups if group.name in deforming
+    }
+    if groups and (modifier or carrier is None):
+        source = surface.mesh.vertices
+        for row, vertex in enumerate(vertices.tolist()):
+            found = [
+                (g.weight, groups[g.group]) for g in source[vertex].groups if g.group in groups
+            ]
+            for column, (weight, bone) in enumerate(sorted(found, reverse=True)[:_INFLUENCES]):
+                bones[row, column], weights[row, column] = bone, weight
+    elif carrier is not None:
+        bones[:, 0], weights[:, 0] = all_bones.find(carrier), 1
+    elif deforming and modifier and modifier.use_bone_envelopes:
+        ends = [np.array([all_bones[n].head_local, all_bones[n].tail_local]) for n in deforming]
+        gaps = np.array([distance_to_segment(surface.points[vertices], *each) for each in ends])
+        bones[:, 0], weights[:, 0] = np.array(list(deforming.values()))[gaps.argmin(0)], 1
+    return bones, weights / (weights.sum(1, keepdims=True) + 1e-300)
+
+
+def piece_labels(surface: Surface) -> Ints:
+    """A label for each vertex. Imported meshes are split along their seams, so weld them first."""
+    points = np.nan_to_num(surface.points, posinf=0, neginf=0)
+    cells = np.rint((points - points.min(0)) * (2**20 / np.ptp(points, axis=0).max()))
+    keys = cells.astype(np.int64) @ np.array([1, 2**21, 2**42], np.int64)
+    welded = np.unique(keys, return_inverse=True)[1]
+    a, b, c = welded[surface.triangles].T
+    edges = np.array([np.concatenate([a, b]), np.concatenate([b, c])])
+    return components(edges, len(points))[welded]

@@ -1,0 +1,64 @@
+"""Animals, and people with more than four limbs."""
+
+import addon_utils
+import bpy
+import pytest
+
+import rig_builder as rigs
+from rig_builder import Bone
+from tumble.addon import api
+
+
+def metarig(kind, *, named):
+    addon_utils.enable("rigify", default_set=True)
+    getattr(bpy.ops.object, f"armature_{kind}_metarig_add")()
+    for place, bone in enumerate([] if named else list(bpy.context.object.data.bones)):
+        bone.name = f"Bone.{place:03}"
+    return bpy.context.object
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_bird_is_not_a_person(named):
+    assert api.fit_ragdoll(metarig("bird", named=named)).kind == "GENERIC"
+
+
+@pytest.mark.parametrize("kind", ["wolf", "cat"])
+def test_a_face_and_toes_get_no_parts_whatever_they_are_called(kind):
+    named, unnamed = (len(api.fit_ragdoll(metarig(kind, named=n)).parts) for n in (True, False))
+
+    assert 20 < named <= unnamed <= named + 8
+
+
+def test_a_tail_whose_bones_run_towards_the_body_does_not_fall_off():
+    body = [bone for bone in rigs.quadruped_bones() if "Tail" not in bone.name]
+    tail = rigs.chain_bones(3, (0, 0.9, 0.5), (0, -0.2, 0), name="tail")
+    rig = rigs.build(body + tail)
+
+    bones = [rig.pose.bones[name] for name in api.fit_ragdoll(rig).parts]
+
+    assert [bone.name for bone in bones if bone.tumble.joint.type == "NONE"] == ["Hips"]
+
+
+def test_a_short_paw_is_a_part():
+    paws = [
+        Bone(f"{side}Paw", f"{side}Hand", (x, -0.28, 0.04), (x, -0.3, 0.03), (0.05, 0.05))
+        for side, x in (("Left", 0.09), ("Right", -0.09))
+    ]
+
+    assert {"LeftPaw", "RightPaw"} < set(
+        api.fit_ragdoll(rigs.build(rigs.quadruped_bones() + paws)).parts
+    )
+
+
+def test_a_full_head_of_hair_and_a_jointed_weapon_are_not_simulated():
+    hair = [
+        bone
+        for lock in range(8)
+        for bone in rigs.chain_bones(
+            4, (0.02 * lock - 0.07, 0.12, 1.75), (0, 0.02, -0.15), "head", f"hair{lock}_", 0.01
+        )
+    ]
+    bow = rigs.chain_bones(3, (0.1, 0.2, 1.5), (-0.1, 0, -0.3), "chest", "bow")
+    bones = rigs.human_bones() + hair + bow
+
+    assert len(api.fit_ragdoll(rigs.build(bones)).parts) == 16

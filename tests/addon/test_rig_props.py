@@ -1,0 +1,125 @@
+"""What rides on a ragdoll, or trails from it, stays out of the floor."""
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix, Quaternion
+
+import rig_builder as rigs
+from rig_builder import Bone
+from rigger import add_bones
+from stagehand import add, floor, joint, key, shot, skin_points, world
+from tumble.addon import api
+
+ARM = ["upper_arm.R", "forearm.R", "hand.R"]
+
+
+def give_sword(rig, bone="hand.R"):
+    sword = add("cube", "NONE", location=(-0.85, 0, 1.1), scale=(0.02, 0.06, 0.9))
+    bpy.context.view_layer.update()
+    matrix = Matrix(world(sword).tolist())
+    sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", bone
+    bpy.context.view_layer.update()
+    sword.matrix_world = matrix
+    return sword
+
+
+def lowest(scene, mesh):
+    heights = []
+    for frame in range(1, scene.frame_end + 1):
+        scene.frame_set(frame)
+        heights.append(skin_points(mesh)[:, 2].min())
+    return min(heights)
+
+
+def props(taken):
+    return [place for place, body in enumerate(taken.bodies) if body.name.endswith(" props")]
+
+
+@pytest.mark.parametrize("kind", ["parented", "skinned", "twirled"])
+def test_a_sword_stops_at_the_floor_unless_props_are_off(scene, kind):
+    scene.frame_end = 12
+    rig = rigs.humanoid(scale=0.01 if kind == "parented" else 1, rolled=True)
+    if kind == "skinned":
+        blade = Bone("hand.R", None, (-0.85, 0, 1.55), (-0.85, 0, 0.65), (0.01, 0.03))
+        sword = rigs.add_skin(rig, [blade], name="Thing")
+    elif kind == "twirled":
+        add_bones(rig, slot=("hand.R", (-0.85, 0, 1.45), (-0.85, -0.1, 1.45)))
+        sword, turn = give_sword(rig, "slot"), Quaternion((1, 0, 0), -0.3)
+        key(rig.pose.bones["slot"], "rotation_quaternion", {1: (1, 0, 0, 0), 20: turn})
+    else:
+        sword = give_sword(rig)
+    api.fit_ragdoll(rig, bones=ARM)
+    floor().location.z = 0.6
+
+    api.bake(scene)
+    assert 0.59 < lowest(scene, sword) < 0.61
+
+    rig.tumble.ragdoll.use_props = False
+    api.bake(scene)
+    assert lowest(scene, sword) < 0.55
+
+
+def test_props_weigh_little_of_their_part_and_pass_through_their_own_figure():
+    rig = rigs.humanoid()
+    api.fit_ragdoll(rig)
+    assert props(shot()) == []
+    give_sword(rig)
+    rail = add("cube", "PASSIVE", location=(-2, 0, 1))
+    joint("BALL", rail, rig, (-0.85, 0, 1.45), bone_b="hand.R")
+    floor()
+
+    taken = shot()
+
+    (sword,) = props(taken)
+    masses = [each.body.mass for each in taken.bodies if each.body]
+    passed = {taken.bodies[a].name for a, b in taken.ignored_pairs if b == sword}
+    assert sum(masses) == pytest.approx(rig.tumble.ragdoll.mass)
+    assert taken.bodies[sword].body.mass < 0.2
+    assert passed == {each.name for each in taken.bodies[:16]} | {rail.name}
+
+
+@pytest.mark.parametrize(
+    "drop",
+    [
+        lambda rig, sword: sword.hide_set(True),
+        lambda rig, sword: setattr(sword, "hide_render", True),
+        lambda rig, sword: setattr(sword.tumble.body, "type", "PASSIVE"),
+        lambda rig, sword: setattr(rig.tumble.ragdoll, "use_props", False),
+    ],
+)
+def test_a_prop_can_be_left_out(drop):
+    rig = rigs.humanoid()
+    sword = give_sword(rig)
+    api.fit_ragdoll(rig)
+    assert len(props(shot())) == 1
+
+    drop(rig, sword)
+
+    assert props(shot()) == []
+
+
+def test_a_collider_that_was_slimmed_stays_slim():
+    rig = rigs.humanoid()
+    api.fit_ragdoll(rig)
+    collider = rig.pose.bones["thigh.L"].tumble.collider
+    collider.shape, collider.radius = "CAPSULE", 0.01
+
+    assert props(shot()) == []
+
+
+def test_a_tail_and_a_cape_on_bones_fall_with_the_figure(scene):
+    scene.frame_end = 30
+    tail = rigs.chain_bones(4, (0, 0.1, 0.95), (0, 0.2, 0), "pelvis", "extra")
+    cape = rigs.chain_bones(3, (0, 0.2, 1.48), (0, 0.1, -0.22), "chest", "cape")
+    rig = rigs.build(rigs.human_bones() + tail + cape)
+    report = api.fit_ragdoll(rig)
+    rig.tumble.ragdoll.velocity = (0, 1.5, 0)
+    floor()
+
+    api.bake(scene)
+
+    masses = np.array([rig.pose.bones[name].tumble.body.mass for name in ("cape2", "extra3")])
+    assert (report.kind, len(report.parts)) == ("HUMANOID", 23)
+    assert masses[0] < 0.3 * masses[1]
+    assert lowest(scene, rigs.skin_of(rig)) > -0.04
