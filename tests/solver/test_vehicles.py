@@ -21,6 +21,8 @@ from tumble.solver import (
     Vehicle3,
     VehicleSpec,
     Wheel,
+    World3,
+    kinematic3,
     simulate,
     wheel_collider,
 )
@@ -176,6 +178,17 @@ def test_it_holds_on_a_slope_and_rolls_away_when_released(heading, pedal):
     world.step(0.5)
     free = G * (math.sin(slope) - 0.015) * 1200 / 1236 * (heading == 90)
     assert car.forward_speed == pytest.approx(0.5 * free, abs=0.02)
+
+
+def test_a_braked_vehicle_rides_on_a_moving_deck():
+    world = World3()
+    deck = world.add(Collider3(Box3((5, 20, 1))), kinematic3(), position=-Z)
+    car = add_car(world)
+    car.brake = 1
+    for step in range(1, 61):
+        deck.velocity = -Y * min(step / 10, 4)
+        world.step(1 / 30)
+    assert car.wheels[0].position[1] - deck.position[1] == pytest.approx(-1.25, abs=0.02)
 
 
 @pytest.mark.parametrize("speed", [2, 20])

@@ -10,6 +10,7 @@ from ...dynamics.contacts import Contacts
 from ...dynamics.stage import Stage
 from ...dynamics.tyres import skidding
 from .fleet import Fleet
+from .footing import footing, velocity_at
 from .running_gear import travel_of
 
 WHEEL = np.dtype(
@@ -37,24 +38,11 @@ def read_wheels(fleet: Fleet, stage: Stage, seconds_ago: float = 0.0) -> Floats:
     result["travel"] = travel_of(fleet.cars, wheels, stage)
 
     contacts = Contacts.joined([stage.contacts, stage.dormant])
-    wheel_of = np.full(bodies.capacity, -1)
-    wheel_of[body] = np.arange(wheels.count)
-    force = contacts.pressure.sum(0)
-    side, contact = ((wheel_of[contacts.bodies] >= 0) & (force > 0)).nonzero()
-    order = np.argsort(force[contact])  # The last write wins.
-    side, contact = side[order], contact[order]
-    wheel = wheel_of[contacts.bodies[side, contact]]
-    result["load"] = np.bincount(wheel, force[contact], wheels.count)
-    normal, other = np.zeros((3, wheels.count)), np.full(wheels.count, -1)
-    normal[:, wheel] = contacts.normal[:, contact] * (2 * side - 1)
-    other[wheel] = contacts.bodies[1 - side, contact]
+    other, normal, result["load"] = footing(body, contacts, bodies)
 
     axle, centre = bodies.axles(body), bodies.position[:, body]
     arm = -unit(normal - axle * dot(normal, axle)) * radius
-    under = bodies.velocity[:3, other] + cross(
-        bodies.velocity[3:, other], centre + arm - bodies.position[:, other]
-    )
-    passing = bodies.velocity[:3, body] - under
+    passing = bodies.velocity[:3, body] - velocity_at(bodies, other, centre + arm)
     slip = passing + cross(bodies.velocity[3:, body], arm)
     slip -= normal * dot(slip, normal)
     result["skid"] = clamp(skidding(length(slip), length(passing)), 0.0, 1.0) * normal.any(0)

@@ -7,8 +7,9 @@ import numpy as np
 from ...algebra import rotations
 from ...algebra.arrays import Floats, Ints
 from ...algebra.grouping import marked
-from ...algebra.vectors import TINY, apply, clamp, dot
+from ...algebra.vectors import TINY, apply, apply_transposed, clamp, dot
 from ...dynamics.stage import Stage
+from .footing import footing, velocity_at
 from .tables import (
     BRAKE,
     ENGINE,
@@ -98,11 +99,9 @@ def drive(cars: Cars, wheels: Wheels, course: Course, controls: Controls, stage:
     """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
     used, numbers = slice(wheels.count), stage.joint_blocks.numbers
     car, block, radius = wheels.car[used], wheels.block[used], wheels.radius[used]
-    (ahead, aside), angle, load = wheels.place[:, used], wheels.steer[used], wheels.load[used]
-    (forward, sideways, _), yaw = course.velocity[:, car], course.spin[2, car]
-    ground = (forward - yaw * aside) * np.cos(angle) + (sideways + yaw * ahead) * np.sin(angle)
+    load, ground = wheels.load[used], _ground_speeds(wheels, course, stage)
 
-    throttle, speed = controls.throttle, course.velocity[0]
+    throttle, speed = controls.throttle, np.bincount(car, ground) / np.bincount(car)
     top = cars.top_speed[: cars.count] * np.where(throttle < 0, _REVERSE_SHARE, 1.0)
     # Part throttle levels off at a lower speed, as air drag would have it.
     nearness = clamp(speed * np.sign(throttle) / (top * np.sqrt(np.abs(throttle)) + TINY), 0.0, 1.0)
@@ -121,6 +120,18 @@ def drive(cars: Cars, wheels: Wheels, course: Course, controls: Controls, stage:
     numbers[SPEED, BRAKE, block] = np.copysign(slowest, ground) * turning / radius
     numbers[STRENGTH, BRAKE, block] = (brake + hand + drag) * radius
     stage.bodies.wake(cars.chassis[: cars.count][throttle != 0])
+
+
+def _ground_speeds(wheels: Wheels, course: Course, stage: Stage) -> Floats:
+    """Of each hub, the way that it points, over a ground that may be a ferry's deck."""
+    used, bodies = slice(wheels.count), stage.bodies
+    body, angle = wheels.body[used], wheels.steer[used]
+    ground, _, _ = footing(body, stage.contacts, bodies)
+    debris = bodies.awake[ground] & (bodies.mass[ground] < wheels.load[used])
+    ground = wheels.ground[used] = np.where((ground < 0) | debris, wheels.ground[used], ground)
+    passing = bodies.velocity[:3, body] - velocity_at(bodies, ground, bodies.position[:, body])
+    forward, left, _ = apply_transposed(course.axes[..., wheels.car[used]], passing)
+    return forward * np.cos(angle) + left * np.sin(angle)
 
 
 def _braking_loads(cars: Cars, wheels: Wheels, speed: Floats) -> Floats:

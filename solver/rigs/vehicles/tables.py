@@ -69,6 +69,8 @@ class Wheels(Table):
     block: Ints = column(fill=-1)
     mate: Ints = column(fill=-1)
     """The wheel across from it, or itself."""
+    ground: Ints = column(fill=-1)
+    """The body that it last stood on."""
     radius: Floats = column()
     place: Floats = column(2)
     """Ahead of the pivot, and to its left."""
