@@ -15,7 +15,7 @@ from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
 from ..capture.nodes import Node
-from ..properties.access import pose_bones, tumble_of
+from ..properties.access import extras_of, pose_bones, tumble_of
 from ..properties.readings import forget_readings
 from . import edits, extras, switches
 from .moves import find_moves, take_moves
@@ -29,8 +29,9 @@ def baked_objects(scene: Scene) -> list[Object]:
 
 
 def is_baked(scene: Scene) -> bool:
-    """Whether any object of the scene holds a bake."""
-    return any(tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
+    """Whether any object of the scene holds a bake, or was made by one."""
+    held = (tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
+    return any(held) or bool(extras_of(scene))
 
 
 def clear_bake(scene: Scene) -> None:

@@ -94,6 +94,14 @@ def test_they_are_replaced_and_removed_and_never_collide(scene, tmp_path):
     assert census() == blocks
 
 
+def test_clear_removes_those_of_a_deleted_vehicle(scene):
+    _, body, wheels = skidder()
+    api.bake(scene)
+    bpy.data.batch_remove([body, *wheels])
+    assert bpy.ops.tumble.clear_bake() == {"FINISHED"}
+    assert not marks()
+
+
 def test_a_duplicate_is_the_artists_to_keep(scene):
     skidder()
     api.bake(scene)
