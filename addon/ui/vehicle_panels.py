@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
+from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..properties.access import chassis_of, is_vehicle, is_wheel, tumble_of, wheels_of
 from .base import PropertiesPanel, draw_optional
@@ -19,6 +21,14 @@ _ROLES = (
 def _chassis(context: Any) -> Any:
     """Any part of a vehicle shows its settings, as the chassis may be hard to click on."""
     return chassis_of(context.object) if context.object else None
+
+
+def _facing(chassis: Object) -> str:
+    """The world's axis that is nearest to its forward."""
+    turn = matrices.rotation_part(np.array(chassis.matrix_world))
+    forward = turn @ np.array(tumble_of(chassis).vehicle.forward)
+    axis = int(np.abs(forward).argmax())
+    return ("-" if forward[axis] < 0 else "+") + "XYZ"[axis]
 
 
 class TUMBLE_PT_vehicle(PropertiesPanel):
@@ -38,6 +48,7 @@ class TUMBLE_PT_vehicle(PropertiesPanel):
         layout.prop(vehicle, "preset")
         if not body.use_density:
             layout.prop(body, "mass")
+        layout.label(text=f"Faces {_facing(chassis)}", icon="FORWARD")
         row = layout.row(align=True)
         row.operator("tumble.flip_forward", icon="ARROW_LEFTRIGHT")
         row.operator("tumble.remove_vehicle", text="Remove", icon="X")

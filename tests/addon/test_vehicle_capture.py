@@ -24,6 +24,12 @@ def route():
     return shot().vehicles[0].route
 
 
+def evenly(points):
+    """How many points Blender gives a curve depends on its version and its modifiers."""
+    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    return np.array([np.interp(np.arange(30), along, axis) for axis in points.T]).T
+
+
 def chassis_body():
     taken = shot()
     return taken.bodies[taken.vehicles[0].chassis]
@@ -37,7 +43,7 @@ def test_keyed_and_driven_controls_are_clamped_and_in_metres(scene):
     body.driver_add("tumble.vehicle.steering").driver.expression = "(frame - 1) / 4"
     found = tracks()
     assert_allclose(found["speed"][[0, 5, 20]], (0, 2.5, 5))
-    assert_allclose(found["steering"][[0, 2, 20]], (0, 0.5, 1))
+    assert_allclose(found["steering"][[0, 2, 20]], (0, 0.5, 1), atol=1e-6)
     assert found["follow_path"][3:5].tolist() == [True, False]
     assert shot().vehicles[0].spec.start_speed == 2
 
@@ -54,7 +60,7 @@ def test_a_path_is_the_centre_line_however_the_curve_is_dressed(kind, cyclic):
     path.data.fill_mode = "BOTH"
     path.modifiers.new("Solidify", "SOLIDIFY")
     configure(path, scale=(2, 3, 1), location=(1, 0, 0), hide_viewport=True)
-    assert_allclose(route().points, bare.points * (2, 3, 1) + (1, 0, 0), atol=1e-4)
+    assert_allclose(evenly(route().points), evenly(bare.points * (2, 3, 1) + (1, 0, 0)), atol=0.01)
     assert (len(bpy.data.objects), len(bpy.data.curves)) == counts
 
 

@@ -57,7 +57,7 @@ class Disc:
 
     def rolling_radius(self, up: Floats) -> float:
         """With which the cylinder reaches as low as the model, be that faceted or cambered."""
-        tilt = abs(self.axis @ up)
+        tilt = abs(float(self.axis @ up))
         depth = self.centre @ up - self.surface.span(up)[0]
         radius = (depth - tilt * self.width / 2) / math.sqrt(max(1 - tilt**2, 1e-6))
         return float(np.clip(radius, 0.7 * self.radius, self.radius))

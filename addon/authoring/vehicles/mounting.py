@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
@@ -70,7 +71,7 @@ def _set_parent(obj: Any, parent: Any, bone: str = "", space: Matrix | None = No
     space = _parent_space(obj) if space is None else space
     obj.parent = parent
     if parent is None:
-        if any(abs(value) > 1e-5 for row in space - Matrix.Identity(4) for value in row):
+        if not np.allclose(np.array(space), np.eye(4), atol=1e-5):
             obj.matrix_basis = space @ obj.matrix_basis
         return
     above, held = parent.matrix_world, parent.pose.bones.get(bone) if parent.pose else None

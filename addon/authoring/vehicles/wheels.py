@@ -160,7 +160,7 @@ def squared(discs: list[Disc], footing: Footing) -> tuple[Floats, Floats]:
         )
         for axle in axles
     ]
-    track = sum(line[-1] - line[0] for line in lines)
+    track = np.sum([line[-1] - line[0] for line in lines], axis=0)
     if track.any() and abs(matrices.unit(track) @ across) > 0.9:
         across = matrices.unit(track)
     up = matrices.unit(up - across * (up @ across))
