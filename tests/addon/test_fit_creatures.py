@@ -29,14 +29,16 @@ def test_a_face_and_toes_get_no_parts_whatever_they_are_called(kind):
     assert 20 < named <= unnamed <= named + 8
 
 
-def test_a_tail_whose_bones_run_towards_the_body_does_not_fall_off():
+@pytest.mark.parametrize("step", [0.2, 0.05])
+def test_a_tail_whose_bones_run_towards_the_body_does_not_fall_off(step):
     body = [bone for bone in rigs.quadruped_bones() if "Tail" not in bone.name]
-    tail = rigs.chain_bones(3, (0, 0.9, 0.5), (0, -0.2, 0), name="tail")
+    tail = rigs.chain_bones(3, (0, 0.3 + 3 * step, 0.5), (0, -step, 0), name="tail")
     rig = rigs.build(body + tail)
 
     bones = [rig.pose.bones[name] for name in api.fit_ragdoll(rig).parts]
 
     assert [bone.name for bone in bones if bone.tumble.joint.type == "NONE"] == ["Hips"]
+    assert len(bones) == len(body)
 
 
 def test_a_short_paw_is_a_part():

@@ -41,7 +41,7 @@ def plan_generic(figure: Figure, symmetry: Symmetry | None, among: Collection[in
         radius = 0.16 * length(end - start)
         part = Part(bone, above[bone], start, end, (radius, radius), across, is_end=not onward)
         if symmetry and bone not in twins:
-            part.lean = 0.2 * across  # Or an animal would stand on its four legs like a table.
+            part.lean = 0.4 * across  # Or an animal would stand on its four legs like a table.
         parts[bone] = part
     for bone, part in parts.items():
         along = part.end - part.start
@@ -155,7 +155,12 @@ def _end(figure: Figure, bone: int, onward: list[int]) -> Floats:
 def _limb_joint(figure: Figure, parts: dict[int, Part], part: Part, symmetry: Symmetry) -> Joint:
     along, parent = part.end - part.start, parts[part.parent or 0]
     if parent.bone not in symmetry.twins:
-        return ball(along, 1.0, 0.4)
+        # A leg that cannot swing level props the body up. A collar bone has no need to.
+        below = [
+            length(each.end - each.start) for each in parts.values() if each.parent == part.bone
+        ]
+        is_leg = bool(below) and length(along) > 0.6 * max(below)
+        return ball(along, 1.4, 0.6) if is_leg else ball(along, 1.0, 0.4)
     run = [bone for bone in figure.lineage(part.bone) if bone in parts and bone in symmetry.twins]
     if sum(bone in parts for bone in figure.longest_path(run[-1])[0]) > _MOST_IN_A_LEG:
         return ball(along, 0.7, 0.4)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .lines import distance_to_segment
+from .lines import distance_to_segment, length
 
 if TYPE_CHECKING:
     from .figure import Figure
@@ -25,7 +25,12 @@ def join_loose_ends(figure: "Figure") -> set[int]:
     loose = sorted(figure.roots(), key=lambda root: _likeness_to_trunk(figure, root))
     while len(loose) > 1:
         best: dict[int, tuple[float, int]] = {}
-        trunk = joined = loose.pop()
+        joined = loose.pop()
+        for root in [root for root in loose if _runs_into(figure, root, joined)]:
+            backward.update(figure.subtree(root))
+            figure.parent[root] = joined
+            figure.children[joined].append(root)
+            loose.remove(root)
         while True:
             for root, offer in _offers(figure, joined, loose).items():
                 best[root] = min(offer, best.get(root, offer))
@@ -35,15 +40,17 @@ def join_loose_ends(figure: "Figure") -> set[int]:
             figure.parent[joined] = parent = best.pop(joined)[1]
             figure.children[parent].append(joined)
             loose.remove(joined)
-        for root in loose[:]:
-            end, bones = figure.tip(figure.longest_path(root)[0][-1]), figure.subtree(trunk)
-            gaps = np.linalg.norm(figure.heads[bones] - end, axis=1)
-            if gaps.min() < _MEETING * figure.size:
-                figure.parent[root] = parent = bones[gaps.argmin()]
-                figure.children[parent].append(root)
-                backward.update(figure.subtree(root))
-                loose.remove(root)
     return backward
+
+
+def _runs_into(figure: "Figure", root: int, trunk: int) -> bool:
+    """Whether a lesser chain ends where the trunk begins."""
+    bones = figure.subtree(root)
+    if not 1 < len(bones) < len(figure.subtree(trunk)) / 2:
+        return False
+    tips = np.array([figure.tip(bone) for bone in bones[1:]])
+    gap = np.linalg.norm(tips - figure.heads[trunk], axis=1).min()
+    return bool(gap < _MEETING * figure.size < length(figure.heads[root] - figure.heads[trunk]))
 
 
 def _likeness_to_trunk(figure: "Figure", root: int) -> tuple[bool, bool, float, int]:
