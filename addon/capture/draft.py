@@ -101,14 +101,16 @@ class Draft:
 
     def motion(self, node: Node, followed: Flags | None = None) -> Motion:
         """The node's own animation."""
-        poses = np.broadcast_to(self.samples.rigid[node], (self.shot.frame_count, 4, 4))
+        return self.motion_of(self.samples.rigid[node], followed)
+
+    def motion_of(self, poses: Floats, followed: Flags | None = None) -> Motion:
+        """From rigid matrices in scene units: one, or one for each frame."""
+        poses = np.broadcast_to(poses, (self.shot.frame_count, 4, 4))
         rotations = matrices.to_quaternions(poses)
         positions = poses[:, :3, 3] * self.samples.metres
         return Motion(positions, matrices.without_flips(rotations, rotations[0]), followed)
 
-    def add_track(
-        self, target: Target, index: int, setting: str, values: Floats
-    ) -> None:
+    def add_track(self, target: Target, index: int, setting: str, values: Floats) -> None:
         """`values` are (frames, ...), or (1, ...) to hold throughout."""
         values = np.repeat(values, self.shot.frame_count // len(values), axis=0)
         self.shot.tracks.append(Track(target, index, setting, values))

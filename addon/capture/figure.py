@@ -3,6 +3,7 @@
 The joints' anchors and the baked keys both come from here, which keeps the skin whole.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,12 @@ class Figure:
         for name in anatomy.parts:
             stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self.world(name)
             self.mounts[name] = held(stretch, self._shares[name])
-        for name in sorted(anatomy.structural, key=lambda name: len(anatomy.lineage(name))):
-            if (placed := self._held_in_part(name)) is not None:
+        self.hold(anatomy.structural)
+
+    def hold(self, names: Iterable[str]) -> None:
+        """Keep some bones still in their parts for as long as those are limp."""
+        for name in sorted(names, key=lambda name: len(self.anatomy.lineage(name))):
+            if name not in self.mounts and (placed := self._held_in_part(name)) is not None:
                 self.mounts[name] = placed
 
     @property

@@ -59,7 +59,8 @@ def add_props(draft: Draft, armature: Object, rig: Rig, depsgraph: Depsgraph) ->
         hulls: dict[Node, list[Part3]] = {}
         for place in standing_out([_within(draft, part, each) for _, each in pieces], shape, size):
             bone, points = pieces[place]
-            holder = Node(armature, bone) if _turns_in(figure, bone, part.bone) else part
+            figure.hold(figure.anatomy.lineage(bone))  # A limp hand does not twirl its sword.
+            holder = Node(armature, bone) if _turns_in(figure, bone) else part
             hulls.setdefault(holder, []).append(hull_of(_within(draft, holder, points)))
         for holder, held in hulls.items():
             index = _add_body(draft, limb, holder, Compound3(held), _OF_FIGURE * ragdoll.mass)
@@ -74,9 +75,9 @@ def _within(draft: Draft, node: Node, points: Floats) -> Floats:
     return (points @ inward[:3, :3].T + inward[:3, 3]) * samples.metres
 
 
-def _turns_in(figure: Figure, bone: str, part: str) -> bool:
-    """Whether a bone keeps an animation of its own below its part, as a weapon's slot may."""
-    if figure.mount(bone) != part or not matrices.scales(figure.world(bone)).all():
+def _turns_in(figure: Figure, bone: str) -> bool:
+    """Whether a bone plays an animation of its own within its part, as a weapon's slot may."""
+    if bone in figure.anatomy.parts or not matrices.scales(figure.world(bone)).all():
         return False
     turns = matrices.rotation_part(figure.in_part(bone))
     return bool(np.ptp(turns, axis=0).max() > _STILL)
@@ -92,7 +93,9 @@ def _add_body(draft: Draft, limb: Limb, holder: Node, shape: Compound3, heaviest
     assert body.mass is not None
     mass, motion = min(_OF_PART * body.mass, heaviest), entry.motion
     if holder != part:
-        entry, motion = replace(entry, motion=draft.motion(part)), draft.motion(holder)
+        entry = replace(entry, motion=draft.motion(part))
+        within = matrices.rigid_part(draft.figures[part.obj].in_part(holder.bone))
+        motion = draft.motion_of(draft.samples.rigid[part] @ within)
     bodies[limb.body] = replace(entry, body=replace(body, mass=body.mass - mass))
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping)
     index = draft.add_body(holder, None, load, motion)

@@ -24,6 +24,13 @@ def give_sword(rig, bone="hand.R"):
     return sword
 
 
+def twirled_sword(rig):
+    add_bones(rig, slot=("hand.R", (-0.85, 0, 1.45), (-0.85, -0.1, 1.45)))
+    sword, turn = give_sword(rig, "slot"), Quaternion((1, 0, 0), -0.3)
+    key(rig.pose.bones["slot"], "rotation_quaternion", {1: (1, 0, 0, 0), 20: turn})
+    return sword
+
+
 def lowest(scene, mesh):
     heights = []
     for frame in range(1, scene.frame_end + 1):
@@ -44,12 +51,11 @@ def test_a_sword_stops_at_the_floor_unless_props_are_off(scene, kind):
         blade = Bone("hand.R", None, (-0.85, 0, 1.55), (-0.85, 0, 0.65), (0.01, 0.03))
         sword = rigs.add_skin(rig, [blade], name="Thing")
     elif kind == "twirled":
-        add_bones(rig, slot=("hand.R", (-0.85, 0, 1.45), (-0.85, -0.1, 1.45)))
-        sword, turn = give_sword(rig, "slot"), Quaternion((1, 0, 0), -0.3)
-        key(rig.pose.bones["slot"], "rotation_quaternion", {1: (1, 0, 0, 0), 20: turn})
+        sword = twirled_sword(rig)
     else:
         sword = give_sword(rig)
     api.fit_ragdoll(rig, bones=ARM)
+    rig.tumble.ragdoll.strength = 0.001 * (kind == "twirled")
     floor().location.z = 0.6
 
     api.bake(scene)
@@ -58,6 +64,22 @@ def test_a_sword_stops_at_the_floor_unless_props_are_off(scene, kind):
     rig.tumble.ragdoll.use_props = False
     api.bake(scene)
     assert lowest(scene, sword) < 0.55
+
+
+@pytest.mark.parametrize("follow", [0, 1])
+def test_only_a_hand_that_follows_twirls_its_sword(scene, follow):
+    scene.use_gravity = False
+    rig = rigs.humanoid()
+    sword = twirled_sword(rig)
+    api.fit_ragdoll(rig)
+    rig.tumble.ragdoll.follow = follow
+    scene.frame_set(20 if follow else 1)
+    wanted = skin_points(sword)
+
+    api.bake(scene)
+
+    scene.frame_set(20)
+    assert np.abs(skin_points(sword) - wanted).max() < 1e-3
 
 
 def test_props_weigh_little_of_their_part_and_pass_through_their_own_figure():
