@@ -56,7 +56,7 @@ def cylinder_axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axi
 def _corner_axes(corners: Floats, radius: Floats, height: Floats) -> tuple[Floats, Floats]:
     """From the side, and from the nearer rim."""
     from_side = corners * np.array([1.0, 0.0, 1.0])[:, None, None]
-    from_rim = corners - radius * unit(from_side)
+    from_rim: Floats = corners - radius * unit(from_side)
     from_rim[1] -= np.copysign(height, corners[1])
     return from_side, from_rim
 

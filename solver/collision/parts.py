@@ -71,8 +71,8 @@ class Parts(Table):
     friction: Floats = column()
     restitution: Floats = column()
     rolling_resistance: Floats = column()
-    tyre: Floats = column(2)
-    """Its grip at the peak, and the share of that left in a skid. Zero for all but a wheel."""
+    tyre: Floats = column(3)
+    """A wheel's grip at its peak, the share left in a skid, and the slip at half of the grip."""
     layer: Ints = column(fill=0)
     mask: Ints = column(fill=0)
     trigger: Flags = column(fill=False)

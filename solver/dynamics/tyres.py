@@ -18,7 +18,7 @@ from ..collision.parts import Parts
 from .bodies import Bodies, Mode
 from .constraints import NORMALS, ROLL, SLIDE, TWIST, Constraints
 
-_HALF_GRIP, _PEAK, _FULL_SKID = 0.012, 0.12, 0.6
+_PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""
 _WALKING = 3.0
 """In m/s. Below it, a slip is judged as if at this speed."""
@@ -85,7 +85,7 @@ def fit_tyres(
     if not parts.tyre[0].any():
         return
     index, tyre, other = _treads(manifolds, parts)
-    grip, left = parts.tyre[:, tyre]
+    grip, left, half = parts.tyre[:, tyre]
     grip = grip * np.sqrt(parts.friction[other] / _ROAD)
     sliding, passing = length(rows.rate[SLIDE, index]), _passing(tyre, other, parts, bodies)
     skid = clamp(skidding(sliding, passing), 0.0, 1.0)
@@ -93,8 +93,8 @@ def fit_tyres(
     rows.grip[1][:, index] = grip * (1 - (1 - left) * skid * (2 - skid))
 
     # force = most * slip / (slip + half), scaled to reach all of the grip at the peak.
-    most = grip * rows.force[NORMALS, index].sum(0) * (1 + _HALF_GRIP / _PEAK)
-    lag = np.minimum(sliding, _PEAK * passing) + _HALF_GRIP * passing
+    most = grip * rows.force[NORMALS, index].sum(0) * (1 + half / _PEAK)
+    lag = np.minimum(sliding, _PEAK * passing) + half * passing
     rows.compliance[SLIDE, index] = lag / (most * duration + TINY) * (most > 0)
 
 

@@ -146,11 +146,39 @@ def test_brakes_stop_sooner_at_the_peak_of_grip_than_in_a_skid():
     before = np.array([car.forward_speed for car in cars])
     world.step(0.4)
     slowing = (before - [car.forward_speed for car in cars]) / 0.4
-    grip = 1.1 * G * (1 - 0.07 * 0.7)  # The front tyres have a little less, and most of the load.
-    assert_allclose(slowing, [5, grip, 0.8 * grip], rtol=0.03)
+
+    def limit(front, rear):
+        """From the axles' frictions, as the weight shifts forward."""
+        return G * (front + rear) / 2 / (1 - (front - rear) * 0.49 / 2.5)
+
+    front, rear = 0.93 * 1.1, 1.1
+    held_back = 0.012 / (0.012 + 0.006) * (1 + 0.006 / 0.12)  # The rear's anti-lock, on its curve.
+    wanted = [5, limit(front, held_back * rear), limit(0.8 * front, 0.8 * rear)]
+    assert_allclose(slowing, wanted, rtol=0.03)
+    assert slowing[1] > 1.1 * slowing[2]
     assert_allclose([car.wheel_states["skid"].min() for car in cars], (0, 0, 1), atol=0.05)
     world.step(2.5)
     assert_allclose([car.forward_speed for car in cars], 0, atol=1e-3)
+
+
+def test_hard_braking_in_a_fast_bend_does_not_spin_it():
+    world = airfield()
+    car = add_car(world, start_speed=50)
+    car.steering = 0.03
+    world.step(0.5)
+    car.brake = 1
+    world.step(1.5)
+    assert abs(car.chassis.velocity @ rotate(car.chassis.rotation, X)) < 0.5
+
+
+def test_a_frozen_vehicle_starts_at_speed_when_it_thaws():
+    world = airfield()
+    car = add_car(world, start_speed=10)
+    for frozen in (True, False):
+        for part in (car.chassis, *car.wheels):
+            part.frozen = frozen
+        world.step(0.1)
+    assert car.chassis.position[1] == pytest.approx(-1, abs=0.01)
 
 
 def test_tyres_grip_less_on_ice():
@@ -251,6 +279,19 @@ def test_a_motorcycle_stands_leans_as_its_turn_needs_and_falls_without_its_rider
     parked.chassis.add_impulse(100 * X)
     world.step(1)
     assert lean(parked) > 1
+
+
+def test_a_motorcycle_brakes_out_of_a_fast_bend_and_falls_when_thrown_sideways():
+    world = airfield()
+    bike, struck = add_bike(world, start_speed=40), add_bike(world, at=-9 * X)
+    bike.steering = 1
+    struck.chassis.add_impulse(-2000 * X)
+    world.step(0.75)
+    bike.steering, bike.brake = 0, 1
+    world.step(1.5)
+    assert abs(lean(bike)) < 0.02
+    assert bike.forward_speed == pytest.approx(np.linalg.norm(bike.chassis.velocity), rel=0.01)
+    assert abs(lean(struck)) > 1
 
 
 def test_a_trailer_starts_at_speed_and_brakes_with_its_car():

@@ -23,8 +23,8 @@ from .tables import Cars, Wheels
 
 _TRAVEL = 0.45
 """In radii."""
-_STEERED_GRIP = 0.93
-"""So that at its limit a vehicle runs wide, as road cars are built to, and does not spin."""
+_STEERED_TYRE, _FIXED_TYRE = (0.93, 0.012), (1.0, 0.006)
+"""The share of the grip, and the slip at half of it. So it runs wide sooner than it spins."""
 _MOST_ASKEW = math.radians(60)
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
@@ -140,8 +140,9 @@ def _mount(wheels: Wheels, index: int, chassis: Entity, hub: Hub, spec: VehicleS
     hub.entity.gyroscopic = False
     stage.bodies.axle[:, body] = rotations.rotate(in_wheel, np.array(Z))
     stage.bodies.newly_posed[body] = True
-    grip = spec.grip * wheel.grip * (_STEERED_GRIP if wheel.steered else 1.0)
-    stage.parts.tyre[:, hub.entity._entry.parts[0]] = grip, spec.sliding_grip
+    share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
+    grip = share * spec.grip * wheel.grip
+    stage.parts.tyre[:, hub.entity._entry.parts[0]] = grip, spec.sliding_grip, slip
     stage.pairs_changed()
 
 
@@ -154,7 +155,7 @@ def _frame(axle: Floats, up: Floats) -> Floats:
 
 def _add_balance(cars: Cars, car: int, world: World3) -> None:
     bodies, chassis = world._registry.stage.bodies, cars.chassis[car]
-    rows = [Row(Coordinate.SPIN_X, Role.DRIVE)]
+    rows = [Row(Coordinate.SPIN_X, Role.DRIVE), Row(Coordinate.SPIN_Z, Role.DRIVE)]
     joint, cars.lean_block[car] = add_hidden_joint(world, (WORLD, chassis), rows)
     cars.lean_joint[car] = joint
     forward, _, up = cars.axes[..., car].T

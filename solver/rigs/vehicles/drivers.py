@@ -105,7 +105,8 @@ class Drivers(Table):
 
         place, direction = self._where.line(index)
         ahead = dot(view.middle - place, direction) + _PEDAL_TIME * np.maximum(view.speed, 0.0)
-        target = np.minimum(np.abs(cars.speed[index]), self._where.speed_limit(index, ahead))
+        limit = self._where.speed_limit(index, ahead)
+        target = np.minimum(np.abs(cars.speed[index]), limit * (limit > _CREEPING / 2))
         turning_round = np.sqrt(_EASY_CORNERING * view.grip * view.radius)
         target = np.minimum(target, turning_round / (clamp(2 * astray - 1, 0.0, 1.0) + TINY))
         downhill = view.gear * (gravity @ course.axes[:, 0, index])

@@ -7,9 +7,11 @@ import numpy as np
 from ...algebra.arrays import Floats
 from ...algebra.grouping import max_by, split_by
 from ...algebra.vectors import apply, cross, dot
+from ...dynamics.bodies import Mode
 from ...dynamics.stage import Stage
 from . import balance, running_gear
 from .drivers import Drivers
+from .footing import velocity_at
 from .spec import VehicleSpec
 from .springs import set_springs
 from .tables import Cars, Controls, Course, Wheels
@@ -19,12 +21,12 @@ class Fleet:
     def __init__(self, gravity: Floats) -> None:
         self.cars, self.wheels, self.drivers = Cars(), Wheels(), Drivers(gravity)
         self.specs: list[VehicleSpec] = []
-        self._started = 0
-        """Vehicles start with their first tick, by when any trailer has been hitched."""
+        self._sprung = 0
+        """Springs are set in the first tick, by when any trailer has been hitched."""
 
     def before_tick(self, stage: Stage, duration: float) -> None:
         cars, wheels, used = self.cars, self.wheels, slice(self.cars.count)
-        self.start(stage)
+        self._start(stage)
         wheels.spin[: wheels.count] = self.spins(stage)
         course = Course.of(cars, stage.bodies)
         steer = cars.steering[used] * cars.max_steer[used]
@@ -33,11 +35,10 @@ class Fleet:
         train = cars.train[used]
         controls.brake = max_by(train, controls.brake, cars.count)[train]  # A trailer brakes too.
         if cars.lean_joint.max() >= 0:
-            controls.steer = balance.safe_steer(cars, course, controls.steer, stage.gravity)
-            balance.lean(cars, course, controls.steer, stage)
+            balance.ride(cars, course, controls, stage, duration)
         running_gear.steer(cars, wheels, course, controls.steer, stage, duration)
         running_gear.resist_roll(cars, wheels, stage)
-        running_gear.drive(cars, wheels, course, controls, stage)
+        running_gear.drive(cars, wheels, course, controls, stage, duration)
 
     def spin_rates(self, stage: Stage) -> Floats:
         bodies, used = stage.bodies, slice(self.wheels.count)
@@ -48,29 +49,31 @@ class Fleet:
     def spins(self, stage: Stage) -> Floats:
         """A wheel may make over half a turn in a tick, so whole turns are told from its speed."""
         used = slice(self.wheels.count)
-        expected = self.wheels.spin[used] + self.spin_rates(stage) * stage.last_duration * (
-            stage.time > 0
-        )
+        elapsed = stage.last_duration if stage.time else 0.0
+        expected = self.wheels.spin[used] + self.spin_rates(stage) * elapsed
         seen = stage.joints.turns[2, self.wheels.joint[used]]
         return seen + 2 * np.pi * np.rint((expected - seen) / (2 * np.pi))
 
-    def start(self, stage: Stage) -> None:
-        """Set the springs of new vehicles, and their wheels rolling."""
+    def _start(self, stage: Stage) -> None:
+        """Give new vehicles their speed, and set their wheels rolling. A frozen one waits."""
         cars, wheels, bodies = self.cars, self.wheels, stage.bodies
-        if self._started == cars.count:
+        if self._sprung < cars.count:
+            set_springs(cars, wheels, self.specs, stage)
+            self._sprung = cars.count
+        mode = bodies.mode[cars.chassis]
+        starting = ~cars.started & ((mode == Mode.DYNAMIC) | (mode == Mode.KINEMATIC))
+        if not starting.any():
             return
-        set_springs(cars, wheels, self.specs, stage)
-        course = Course.of(cars, bodies)
+        cars.started |= starting
+        forward = Course.of(cars, bodies).axes[:, 0]
         for train in split_by(cars.train[: cars.count]):
             speed = max((self.specs[car].start_speed for car in train), key=abs)
-            new = train[train >= self._started]
-            bodies.velocity[:3, cars.chassis[new]] += speed * course.axes[:, 0, new]
-        new = (wheels.car >= self._started).nonzero()[0]
+            new = train[starting[train] & bodies.awake[cars.chassis[train]]]
+            bodies.velocity[:3, cars.chassis[new]] += speed * forward[:, new]
+        new = (starting[wheels.car] & bodies.awake[wheels.body]).nonzero()[0]
         body, chassis = wheels.body[new], cars.chassis[wheels.car[new]]
-        carried, axle = bodies.velocity[:, chassis], bodies.axles(body)
-        arm = bodies.position[:, body] - bodies.position[:, chassis]
-        velocity = carried[:3] + cross(carried[3:], arm)
+        velocity = velocity_at(bodies, chassis, bodies.position[:, body])
+        spin, axle = bodies.velocity[3:, chassis], bodies.axles(body)
         up = apply(bodies.matrix[..., chassis], cars.axes[:, 2, wheels.car[new]])
-        rolling = dot(velocity, cross(axle, up)) / wheels.radius[new] - dot(carried[3:], axle)
-        bodies.velocity[:, body] = np.concatenate([velocity, carried[3:] + axle * rolling])
-        self._started = cars.count
+        rolling = dot(velocity, cross(axle, up)) / wheels.radius[new] - dot(spin, axle)
+        bodies.velocity[:, body] = np.concatenate([velocity, spin + axle * rolling])

@@ -28,7 +28,10 @@ _STEERING_RATE, _FIDGET = 4.0, 0.01
 """In rad/s: the fastest that wheels are steered, and what is too slow to keep them awake."""
 _WHEELSPIN, _FLARE = 1.3, 3.0
 """A driven tyre runs at most this many times as fast as the ground, plus this many m/s."""
-_ANTI_LOCK_SLIP, _LOCKING_SPEED = 0.1, 0.3
+_LEADING_SLIP, _TRAILING_SLIP = 0.11, 0.012
+"""What anti-lock allows. The tail must keep most of its grip for staying behind."""
+_LOCKING_SPEED = 2.0
+_BRAKE_BIAS = 1.4
 _HANDBRAKE = 2.5
 """Times the weight on the wheel: enough to lock it."""
 _GRAVITY = 9.81
@@ -95,7 +98,9 @@ def engine_limit(cars: Cars, speed: Floats) -> Floats:
     return np.minimum(cars.acceleration[used], cars.power[used] / (np.abs(speed) + TINY))
 
 
-def drive(cars: Cars, wheels: Wheels, course: Course, controls: Controls, stage: Stage) -> None:
+def drive(
+    cars: Cars, wheels: Wheels, course: Course, controls: Controls, stage: Stage, h: float
+) -> None:
     """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
     used, numbers = slice(wheels.count), stage.joint_blocks.numbers
     car, block, radius = wheels.car[used], wheels.block[used], wheels.radius[used]
@@ -112,11 +117,16 @@ def drive(cars: Cars, wheels: Wheels, course: Course, controls: Controls, stage:
     numbers[SPEED, ENGINE, block] = way * spinning / radius * wheels.driven[used]
     numbers[STRENGTH, ENGINE, block] = pull * radius
 
-    slowing = (controls.brake * cars.braking[: cars.count]) * cars.mass[: cars.count]
-    brake = _shared(slowing, _braking_loads(cars, wheels, speed) * wheels.braked[used], car)
+    slowing = controls.brake * cars.braking[: cars.count]
+    possible = np.copysign(np.minimum(slowing, cars.grip[: cars.count] * _GRAVITY), speed)
+    shares = _braking_loads(cars, wheels, possible) * wheels.braked[used]
+    brake = _shared(slowing * cars.mass[: cars.count], shares, car)
     hand = cars.handbrake[car] * wheels.handbraked[used] * _HANDBRAKE * _GRAVITY * load
     turning = cars.anti_lock[car] & (brake > 0) & (hand == 0)
-    slowest = np.maximum(np.abs(ground) * (1 - _ANTI_LOCK_SLIP) - _LOCKING_SPEED, 0.0)
+    leading = (wheels.place[0, used] - cars.middle[car]) * ground > 0
+    slowest = np.abs(ground) * (1 - np.where(leading, _LEADING_SLIP, _TRAILING_SLIP))
+    slowest -= np.abs(possible)[car] * h  # The ground will be slower by the tick's end.
+    slowest *= clamp(np.abs(ground) / _LOCKING_SPEED, 0.0, 1.0) * (slowest > 0)
     numbers[SPEED, BRAKE, block] = np.copysign(slowest, ground) * turning / radius
     numbers[STRENGTH, BRAKE, block] = (brake + hand + drag) * radius
     stage.bodies.wake(cars.chassis[: cars.count][throttle != 0])
@@ -134,12 +144,14 @@ def _ground_speeds(wheels: Wheels, course: Course, stage: Stage) -> Floats:
     return forward * np.cos(angle) + left * np.sin(angle)
 
 
-def _braking_loads(cars: Cars, wheels: Wheels, speed: Floats) -> Floats:
-    """Biased to the leading wheels, so that the others keep their grip and it stops straight."""
-    used = slice(wheels.count)
-    car = wheels.car[used]
-    lead = (wheels.place[0, used] - cars.middle[car]) / cars.wheelbase[car] * np.sign(speed)[car]
-    return wheels.load[used] * clamp(1 + 0.9 * lead, 0.5, 1.5)
+def _braking_loads(cars: Cars, wheels: Wheels, slowing: Floats) -> Floats:
+    """As the weight shifts at this deceleration and a bit more, so that the tail keeps its grip."""
+    used, mass = slice(wheels.count), cars.mass[: cars.count]
+    car, load, ahead = wheels.car[used], wheels.load[used], wheels.place[0, used]
+    ahead = ahead - (np.bincount(car, load * ahead) / mass)[car]
+    spread = np.bincount(car, load * (ahead**2 + 0.1 * wheels.radius[used] ** 2)) / mass
+    shift = _BRAKE_BIAS * slowing / _GRAVITY * cars.height[: cars.count] / spread
+    return load * clamp(1 + shift[car] * ahead, 0.1, 1.9)
 
 
 def _shared(whole: Floats, weights: Floats, car: Ints) -> Floats:

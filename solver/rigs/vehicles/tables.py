@@ -31,10 +31,13 @@ class Cars(Table):
     """From the pivot to the farthest steered wheel."""
     mass: Floats = column()
     """All that its wheels carry."""
+    started: Flags = column(fill=False)
     train: Ints = column(fill=0)
     """Shared by the vehicles that were hitched together at the start."""
     lean_joint: Ints = column(fill=-1)
     lean_block: Ints = column(fill=-1)
+    lean: Floats = column()
+    """What its rider aims at, to the left."""
     lean_inertia: Floats = column()
     """About the line between the tyres."""
     height: Floats = column()
