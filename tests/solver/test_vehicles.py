@@ -198,9 +198,9 @@ def test_it_holds_on_a_slope_and_rolls_away_when_released(heading, pedal):
     facing = rotations.multiply(np.array(tilt), np.array(turn(Z, math.radians(heading))))
     car = add_car(world, rotation=facing)
     setattr(car, pedal, 1)
-    start = car.wheels[2].position
-    rolled = trace(world, 2, lambda: (car.wheels[2].position - start) @ downhill, rate=2)
-    assert rolled[-1] < 0.005
+    start = car.chassis.position
+    rolled = trace(world, 2, lambda: (car.chassis.position - start) @ downhill, rate=2)
+    assert np.linalg.norm(car.chassis.position - start) < 0.001
     assert abs(rolled[-1] - rolled[-2]) < 5e-5
     setattr(car, pedal, 0)
     world.step(0.5)

@@ -12,10 +12,11 @@ from ...algebra.graphs import components
 from ...algebra.grouping import split_by
 from ...dynamics.stage import Stage
 from .spec import VehicleSpec
-from .tables import DAMPING, SPRING, STIFFNESS, Cars, Wheels, upward
+from .tables import DAMPING, SPRING, STIFFNESS, Cars, Course, Wheels, upward
 
 _LEAST_SHARE = 0.1
 """Of an even share, for a wheel that the centre of mass is beyond."""
+_STEEPEST_PARKING = math.radians(35)
 _HITCH_EASE = 100.0
 """How much more readily a hitch takes load than a spring does."""
 
@@ -25,12 +26,13 @@ def set_springs(cars: Cars, wheels: Wheels, specs: Sequence[VehicleSpec], stage:
     for train, hitches in _trains(cars, stage):
         cars.train[train] = train[0]
         own = np.isin(wheels.car, train).nonzero()[0]
-        sprung = _sprung_masses(cars, wheels, train, own, hitches, stage)
+        sprung, parked = _sprung_masses(cars, wheels, train, own, hitches, stage)
         wheels.load[own] = sprung + stage.bodies.mass[wheels.body[own]]
-        for index, mass in zip(own, sprung, strict=True):
+        for index, mass, borne in zip(own, sprung, parked, strict=True):
             spec = specs[wheels.car[index]]
             rate = math.tau * spec.frequency
-            wheels.stiffness[index], wheels.rest[index] = mass * rate**2, -gravity / rate**2
+            wheels.stiffness[index] = mass * rate**2
+            wheels.rest[index] = -gravity * borne / wheels.stiffness[index]
             numbers = stage.joint_blocks.numbers[:, SPRING, wheels.block[index]]
             numbers[STIFFNESS] = wheels.stiffness[index]
             numbers[DAMPING] = 2 * spec.damping_ratio * mass * rate
@@ -51,7 +53,7 @@ def _trains(cars: Cars, stage: Stage) -> list[tuple[Ints, Ints]]:
 def _sprung_masses(
     cars: Cars, wheels: Wheels, train: Ints, own: Ints, hitches: Ints, stage: Stage
 ) -> Floats:
-    """The most even loads that hold every chassis up and level."""
+    """(2, wheel): the most even loads that hold every chassis level, on the flat and as parked."""
     joints = np.concatenate([wheels.joint[own], hitches])
     balance = np.zeros((len(train), 3, len(joints)))
     for row, car in enumerate(train):
@@ -62,8 +64,22 @@ def _sprung_masses(
         balance[row][:, held] = np.vstack([np.ones(len(held)), arms]) * (1 - 2 * side)
     mass = stage.bodies.mass[cars.chassis[train]]
     ease = np.where(np.arange(len(joints)) < len(own), 1.0, _HITCH_EASE)
-    weights = np.outer(mass, (1.0, 0.0, 0.0)).ravel()
+    flat = np.outer(mass, (1.0, 0.0, 0.0))
+    weights = np.array([flat.ravel(), (mass * _slopes(cars, train, stage)).T.ravel()]).T
     loads = np.linalg.lstsq(balance.reshape(-1, len(joints)) * ease, weights, rcond=1e-9)[0]
     car = wheels.car[own]
     even = stage.bodies.mass[cars.chassis[car]] / np.bincount(car)[car]
-    return np.maximum(loads[: len(own)], _LEAST_SHARE * even)
+    return np.maximum(loads[: len(own)].T, _LEAST_SHARE * even)
+
+
+def _slopes(cars: Cars, train: Ints, stage: Stage) -> Floats:
+    """(3, car): the share of its weight on the wheels, and that weight's moments about them.
+
+    Only one that starts braked is taken to be parked on a slope. Any other is soon elsewhere.
+    """
+    axes = Course.of(cars, stage.bodies).axes[..., train]
+    forward, left, up = np.einsum("i,ijn->jn", upward(stage.gravity)[0], axes)
+    braked = (cars.brake[train] + cars.handbrake[train]).any()
+    parked = braked & (up > math.cos(_STEEPEST_PARKING))
+    tilted = np.array([up, -forward * cars.height[train], -left * cars.height[train]])
+    return np.where(parked, tilted, np.array([[1.0], [0.0], [0.0]]))
