@@ -31,6 +31,8 @@ from .rest_pose import shape_of
 
 _OF_PART, _OF_FIGURE = 0.3, 0.005
 """The most that props weigh. It comes out of their part's own mass."""
+_SLICK = 0.1
+"""Of the figure's friction. A shield or a cape that gripped the floor would hold it upright."""
 _STILL = 0.02
 """In radians. A bone that turns less than this in its part is as good as fixed."""
 _GRIP = 1000.0
@@ -99,7 +101,7 @@ def _add_body(draft: Draft, limb: Limb, holder: Node, shape: Compound3, heaviest
     bodies[limb.body] = replace(entry, body=replace(body, mass=body.mass - mass))
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping)
     index = draft.add_body(holder, None, load, motion)
-    collider = Collider3(shape, friction=own.friction, layers=own.layers)
+    collider = Collider3(shape, friction=_SLICK * own.friction, layers=own.layers)
     bodies[index] = replace(bodies[index], name=f"{entry.name} props", collider=collider)
     draft.nodes[index] = part
     return index
