@@ -55,13 +55,19 @@ def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
 class Poser:
     """The scene must be on its first frame as the artist made it.
 
-    `seats` are the spaces of objects that will be given another parent.
+    `seats` are the spaces of objects that will be given another parent. `shown` are poses that
+    take the place of the recording's, or are of objects that have no body.
     """
 
     def __init__(
-        self, scene: Scene, draft: Draft, recording: Recording, seats: dict[Node, Floats]
+        self,
+        scene: Scene,
+        draft: Draft,
+        recording: Recording,
+        seats: dict[Node, Floats],
+        shown: dict[Node, Floats],
     ) -> None:
-        self._seats = seats
+        self._seats, self._shown = seats, shown
         self._wheels = {wheel.body for each in draft.shot.vehicles for wheel in each.wheels}
         self._draft, self._samples, self._recording = draft, draft.samples, recording
         self._attached = attached_bones(scene) if draft.figures else {}
@@ -75,6 +81,7 @@ class Poser:
                 result.append(Channels(Node(armature, name), keys.values, unscaled=keys.unscaled))
                 self._rotations[result[-1].node] = keys.rotation
         result += [self._object(node) for node in self._draft.simulated if not node.bone]
+        result += [self._object(each.node) for each in self._draft.followers]
         by_mode: dict[str, list[Channels]] = defaultdict(list)
         for item in result:
             by_mode[item.node.owner.rotation_mode].append(item)
@@ -106,7 +113,8 @@ class Poser:
     def _wanted(self, node: Node) -> Floats:
         """An active object's world matrix, at the scale that it starts with."""
         stretch = np.diag(np.diag(self._samples.stretch(node))) / self._samples.metres
-        return self._body(node) @ matrices.compose(stretch, np.zeros(3))
+        poses = self._shown[node] if node in self._shown else self._body(node)
+        return poses @ matrices.compose(stretch, np.zeros(3))
 
     def _parent_space(self, node: Node) -> Floats | None:
         """What an object's keys are relative to, or None if keys there could not hold its shape."""

@@ -58,7 +58,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     vehicles = VehicleOutput(scene, draft, recording)
     with stash.authored(scene):
         with staged(scene, ()):
-            channels = Poser(scene, draft, recording, vehicles.seats).channels()
+            channels = Poser(scene, draft, recording, vehicles.seats, vehicles.shown).channels()
             vehicles.key_wheels(channels)
         stash.discard(stash.baked_objects(scene))
     channels += vehicles.add_extras(channels)

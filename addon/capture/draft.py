@@ -29,6 +29,17 @@ class JointSite(NamedTuple):
     """The direction of travel in the first frame, or None for along the line between the two."""
 
 
+class Follower(NamedTuple):
+    """A vehicle's part that steers with a wheel."""
+
+    node: Node
+    wheel: Node
+    fork: Floats | None
+    """The direction of that wheel's fork from its hub, at the start."""
+    springs: Literal["FREELY", "ALONG_FORK", "NOT"]
+    """As a mudguard, a fork and handlebars do."""
+
+
 @dataclass
 class Draft:
     shot: Shot
@@ -43,6 +54,7 @@ class Draft:
     """By the joint's place in the shot."""
     figures: dict[Object, Figure] = field(default_factory=dict)
     """By armature."""
+    followers: list[Follower] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

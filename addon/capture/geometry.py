@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 
 from ...solver.algebra.arrays import Floats, Ints
 from ..basics.errors import SceneError
+from ..basics.meshes import mesh_arrays
 from ..properties.access import GEOMETRY_TYPES
 
 
@@ -49,13 +50,10 @@ def _evaluate(obj: Object, depsgraph: Depsgraph) -> Geometry:
                 f'"{obj.name}" has no vertices. Give it some, realize its instances, '
                 "or set its body type to None"
             )
-        points = np.empty(len(mesh.vertices) * 3, dtype=np.float32)
-        mesh.vertices.foreach_get("co", points)
-        triangles = np.empty(len(mesh.loop_triangles) * 3, dtype=np.int32)
-        mesh.loop_triangles.foreach_get("vertices", triangles)
+        points, triangles = mesh_arrays(mesh)
     finally:
         evaluated.to_mesh_clear()
     if not np.isfinite(points).all():
         raise SceneError(f'"{obj.name}" has a vertex whose position is not a number. Delete it')
     digest = hashlib.sha256(points.tobytes() + triangles.tobytes()).digest()
-    return Geometry(points.reshape(-1, 3).astype(float), triangles.reshape(-1, 3), digest)
+    return Geometry(points, triangles, digest)

@@ -8,15 +8,14 @@ from bpy.types import Object
 
 from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
-from ..properties.access import is_ragdoll, ragdoll_bones, tumble_of
+from ..properties.access import is_linked, is_ragdoll, ragdoll_bones, tumble_of
 from .draft import Draft
 from .nodes import Node
 
 
 def check_keyable(obj: Object) -> None:
     """Refuse an object on which keys could not be written, or would not play."""
-    override = obj.override_library
-    if obj.library is not None or (override is not None and override.is_system_override):
+    if is_linked(obj):
         raise SceneError(
             f'"{obj.name}" is linked from another file and cannot take keys. '
             "Make it local, or make an editable library override"

@@ -34,11 +34,14 @@ def players(scene: Scene) -> list[Object]:
 
 
 def markers(cast: list[Object]) -> list[Object]:
-    """The objects that only mark places: a joint's ends, armatures that it holds, and paths."""
+    """What is read but not simulated: a joint's ends and armatures, a vehicle's path and fork."""
     joints = filter(access.is_joint, cast)
     ends = [end for obj in joints for end in (*end_markers(obj), *held_armatures(obj))]
-    paths = [access.tumble_of(obj).vehicle.path for obj in cast if access.is_vehicle(obj)]
-    return [obj for obj in (*ends, *paths) if obj]
+    vehicles = list(filter(access.is_vehicle, cast))
+    paths = [access.tumble_of(obj).vehicle.path for obj in vehicles]
+    followers = [part for obj in vehicles for part in access.followers_of(obj)]
+    above = [part.parent for part in followers]  # Keys are relative to it.
+    return [obj for obj in (*ends, *paths, *followers, *above) if obj]
 
 
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:

@@ -3,10 +3,11 @@
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Wheel
+from ...solver import Route, Wheel
 from ...solver.algebra.arrays import Floats
 from ..authoring.vehicles.discs import Disc
 from ..authoring.vehicles.wheels import axles_of, check_sizes
+from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import is_active, is_joint, is_vehicle, tumble_of
 from .draft import Draft
@@ -73,6 +74,23 @@ def _is_hitched(chassis: Object) -> bool:
     sides = (tumble_of(obj).joint for obj in objects if is_joint(obj))
     held = {side for joint in sides for side in (joint.a, joint.b)}
     return not held.isdisjoint([chassis, *chassis.children_recursive])
+
+
+def warn_of_heading(
+    draft: Draft, chassis: Object, route: Route, patches: Floats, forward: Floats
+) -> None:
+    """A curve does not show its direction, so one that stands on it backwards is likely a slip."""
+    points = np.array(route.points)
+    starts, steps = points[:-1], np.diff(points, axis=0)
+    arms = patches.mean(axis=0) - starts
+    shares = np.clip((arms * steps).sum(axis=1) / ((steps**2).sum(axis=1) + 1e-300), 0, 1)
+    gaps = np.linalg.norm(arms - shares[:, None] * steps, axis=1)
+    near = gaps < min(gaps.min() + 1e-3, np.ptp(patches, axis=0).max() / 2)
+    if near.any() and (matrices.unit(steps[near]) @ forward < -0.7).all():
+        draft.warnings.append(
+            f'"{chassis.name}" faces against its path, so it turns round first. If it should not, '
+            "use Flip Forward, or Switch Direction on the curve in Edit Mode"
+        )
 
 
 def warn_of_idle_controls(

@@ -8,17 +8,18 @@ from bpy.types import Depsgraph, Object
 
 from ...solver import Route, ShotVehicle, VehicleSpec, World3
 from ...solver.algebra.arrays import Floats
-from ..authoring.vehicles.wheels import is_in_line
+from ..authoring.vehicles.wheels import leans_in_turns
 from ..basics import matrices
 from ..basics.errors import SceneError
 from ..properties.access import tumble_of
 from ..properties.vehicle_presets import TUNING
 from .draft import Draft
+from .followers import add_followers
 from .nodes import Node
 from .paths import route_of
 from .trimming import trimmed
 from .undercarriage import Undercarriage
-from .vehicle_problems import warn_of_idle_controls, warn_of_wheels
+from .vehicle_problems import warn_of_heading, warn_of_idle_controls, warn_of_wheels
 from .wheels import add_wheel, measure
 
 _WHEELS_SHARE = 0.06
@@ -39,7 +40,7 @@ def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: 
     forward, left, up = axes @ start[:3, :3].T
     discs = [measure(obj, left, up, depsgraph) for obj in wheels]
     discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
-    metres, in_line = draft.samples.metres, is_in_line(discs, left)
+    metres, in_line = draft.samples.metres, leans_in_turns(discs, left)
     patches = np.array([disc.centre - up * disc.radius for disc in discs]) * metres - start[:3, 3]
     radii = np.array([disc.radius for disc in discs]) * metres
     under = Undercarriage(axes, patches @ start[:3, :3] @ axes.T, radii.min(), in_line)
@@ -60,7 +61,10 @@ def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: 
     ]
     starts = draft.starting_values("vehicle", len(draft.shot.vehicles), controls)
     draft.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
+    add_followers(draft, chassis, discs, depsgraph)
     warn_of_wheels(draft, chassis, discs, forward, up)
+    if route is not None and controls["follow_path"][0]:
+        warn_of_heading(draft, chassis, route, patches + start[:3, 3], forward)
     warn_of_idle_controls(draft, chassis, mounted, controls)
 
 

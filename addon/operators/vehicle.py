@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.props import EnumProperty, FloatProperty
 
+from ..authoring.placing import select_only
 from ..authoring.vehicles.directing import add_path, flip_forward
 from ..authoring.vehicles.make import make_vehicle, remove_vehicle
 from ..properties.access import chassis_of, tumble_of
@@ -11,14 +12,6 @@ from ..properties.vehicle_presets import PRESETS
 from .base import TumbleOperator
 
 _AUTOMATIC = ("AUTO", "Automatic", "A car, a motorcycle or a trailer, by where its wheels are", 99)
-
-
-def _select_only(context: Any, obj: Any) -> None:
-    if obj.visible_get():
-        for other in context.selected_objects:
-            other.select_set(False)
-        obj.select_set(True)
-        context.view_layer.objects.active = obj
 
 
 class TUMBLE_OT_make_vehicle(TumbleOperator):
@@ -113,7 +106,7 @@ class TUMBLE_OT_add_path(VehicleOperator):
     bl_description = "Add a curve that leads away from the vehicle, and have it follow that"
 
     def run(self, context: Any) -> None:
-        _select_only(context, add_path(chassis_of(context.object) or context.object))
+        select_only(add_path(chassis_of(context.object) or context.object))
 
 
 CLASSES = (

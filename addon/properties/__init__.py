@@ -44,6 +44,8 @@ _CLASSES = (
     vehicle.TumbleVehicle,
     vehicle_parts.TumbleWheel,
     vehicle_parts.TumbleMount,
+    vehicle_parts.TumbleIdleModifier,
+    vehicle_parts.TumbleSeparation,
     roots.TumbleObject,
     roots.TumbleBone,
     roots.TumbleScene,

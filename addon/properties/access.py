@@ -65,6 +65,16 @@ def riders_of(obj: Object) -> list[Object]:
     return [*below, *(rider for child in below for rider in riders_of(child))]
 
 
+def followers_of(obj: Object) -> list[Object]:
+    """The riders that steer with a wheel. What hangs under one goes along with it."""
+    below = [child for child in obj.children if not is_simulated(child)]
+    return [
+        found
+        for child in below
+        for found in ([child] if tumble_of(child).mount.wheel else followers_of(child))
+    ]
+
+
 def chassis_of(obj: Object) -> Object | None:
     """The vehicle that it is, is a wheel of, or rides on."""
     if is_vehicle(obj):
@@ -77,6 +87,12 @@ def chassis_of(obj: Object) -> Object | None:
 
 def is_simulated(obj: Object) -> bool:
     return is_active(obj) or is_ragdoll(obj)
+
+
+def is_linked(obj: Object) -> bool:
+    """Whether it is another file's, and cannot be edited in this one."""
+    override = obj.override_library
+    return obj.library is not None or (override is not None and override.is_system_override)
 
 
 def extras_of(scene: Scene) -> set[Object]:

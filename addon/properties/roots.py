@@ -11,7 +11,7 @@ from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
 from .vehicle import TumbleVehicle
-from .vehicle_parts import TumbleMount, TumbleWheel
+from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
 
 
 class TumbleObject(PropertyGroup):
@@ -23,6 +23,7 @@ class TumbleObject(PropertyGroup):
     vehicle: PointerProperty(type=TumbleVehicle, **KEYABLE)
     wheel: PointerProperty(type=TumbleWheel, **KEYABLE)
     mount: PointerProperty(type=TumbleMount, **STEADY)
+    separation: PointerProperty(type=TumbleSeparation, **STEADY)
     readings: PointerProperty(type=TumbleReadings, **STEADY)
     stash: PointerProperty(type=TumbleObjectStash, **STEADY)
 

@@ -1,10 +1,17 @@
-"""`obj.tumble.wheel`, and `obj.tumble.mount`: how a part was before it joined a vehicle."""
+"""`obj.tumble.wheel`, and `obj.tumble.mount`: how a part has joined a vehicle."""
 
 from typing import Any
 
-from bpy.props import BoolProperty, FloatProperty, PointerProperty, StringProperty
-from bpy.types import Object, PropertyGroup
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Mesh, Object, PropertyGroup
 
+from .access import chassis_of, is_wheel
 from .flags import STEADY
 
 
@@ -49,9 +56,20 @@ class TumbleWheel(PropertyGroup):
     width: _length("Width", "Of the tyre, along its axle")
 
 
-class TumbleMount(PropertyGroup):
-    """What Remove Vehicle gives back."""
+def _is_own_wheel(mount: Any, obj: Object) -> bool:
+    return is_wheel(obj) and chassis_of(obj) == chassis_of(mount.id_data)
 
+
+class TumbleMount(PropertyGroup):
+    """How a part rides, and what Remove Vehicle gives back."""
+
+    wheel: PointerProperty(
+        name="Steers With",
+        description="A wheel that this part steers and springs with, as a fork or a mudguard does",
+        type=Object,
+        poll=_is_own_wheel,
+        **STEADY,
+    )
     chassis: PointerProperty(type=Object, **STEADY)
     body_type: StringProperty(**STEADY)
     moved: BoolProperty(**STEADY)
@@ -59,3 +77,18 @@ class TumbleMount(PropertyGroup):
     parent: PointerProperty(type=Object, **STEADY)
     parent_type: StringProperty(**STEADY)
     parent_bone: StringProperty(**STEADY)
+
+
+class TumbleIdleModifier(PropertyGroup):
+    show_render: BoolProperty(**STEADY)
+
+
+class TumbleSeparation(PropertyGroup):
+    """Of an object that held several wheels, or of a copy that has one of them."""
+
+    mesh: PointerProperty(type=Mesh, **STEADY)
+    """The whole one."""
+    modifiers: CollectionProperty(type=TumbleIdleModifier)
+    """Those that were applied and turned off."""
+    source: PointerProperty(type=Object, **STEADY)
+    """What a copy was taken from."""

@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ..basics import matrices
 from ..basics.actions import animated_paths
-from ..properties.access import chassis_of, is_vehicle, is_wheel, tumble_of, wheels_of
+from ..properties.access import chassis_of, is_vehicle, is_wheel, riders_of, tumble_of, wheels_of
 from .base import PropertiesPanel, draw_optional
 
 _ROLES = (
@@ -43,6 +43,8 @@ class TUMBLE_PT_vehicle(PropertiesPanel):
         vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
         if not is_vehicle(context.object):
             layout.label(text=f"Chassis: {chassis.name}", icon="AUTO", translate=False)
+        if context.object in riders_of(chassis):
+            layout.prop(tumble_of(context.object).mount, "wheel")
         if len(wheels_of(chassis)) < vehicle.wheel_count:
             layout.label(text="A wheel is missing. Make Vehicle again", icon="ERROR")
         layout.prop(vehicle, "preset")

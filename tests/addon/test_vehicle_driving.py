@@ -94,3 +94,19 @@ def test_a_trailer_follows_on_a_joint(scene):
     places = play(body, cart)[:, :, :3, 3]
     assert places[-1, 1, 1] < places[0, 1, 1] - 2
     assert np.ptp(places[:, 1] - places[:, 0], axis=0).max() < 0.08
+
+
+@pytest.mark.parametrize(("side", "way", "warns"), [(0, 1, True), (0, -1, False), (9, 1, False)])
+def test_standing_backwards_on_the_path_is_pointed_out(scene, side, way, warns):
+    scene.frame_end = 2
+    car(path=curve([(side, -20 * way), (side, 20 * way)]), speed=5)
+    assert ["faces against" in each for each in api.bake(scene).warnings] == [True] * warns
+
+
+def test_a_road_roller_turns_without_leaning(scene):
+    body, drums = model([(0, -1.2), (0, 1.2)], width=1.8)
+    configure(make(body, *drums).tumble.vehicle, start_speed=6, steering=0.3)
+    api.bake(scene)
+    poses = play(body)[:, 0]
+    assert poses[-1, 1, 0] > 0.15
+    assert poses[:, 2, 2].min() > np.cos(np.radians(5))

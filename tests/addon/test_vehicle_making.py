@@ -224,7 +224,7 @@ def test_a_tractors_axles_may_differ():
     assert_allclose(heading()[1], (0, 0, 1), atol=1e-5)
 
 
-@pytest.mark.parametrize("scale", [0.3, 0.6, 0.8, 1.3, 2.0, 3.0])
+@pytest.mark.parametrize("scale", [0.1, 0.3, 0.6, 0.8, 1.3, 2.0, 3.0, 4.0, 10.0])
 @pytest.mark.parametrize("grounded", [False, True])
 def test_a_wheel_of_odd_size_is_named(scale, grounded):
     body, wheels = model()
@@ -233,6 +233,13 @@ def test_a_wheel_of_odd_size_is_named(scale, grounded):
     with pytest.raises(RuntimeError, match='wheel "Odd" is'):
         make(body, *wheels)
     assert state() == before
+
+
+def test_a_wheel_of_odd_width_is_named():
+    body, wheels = model()
+    configure(wheels[1], name="Fat", scale=(2, 1, 1))
+    (warning,) = api.make_vehicle(body, wheels).warnings
+    assert '"Fat" differs in width' in warning
 
 
 def test_a_misshapen_or_forgotten_wheel_is_named():
@@ -255,12 +262,10 @@ def test_lamps_and_square_wheels_are_no_wheels():
     assert body.tumble.body.type == "NONE"
 
 
-def test_a_mirrored_pair_in_one_object_is_named():
-    body, wheels = model(CAR[::2])
-    for obj in wheels:
-        obj.modifiers.new("Mirror", "MIRROR").mirror_object = body
-    with pytest.raises(RuntimeError, match=r'"Thing.*" holds both wheels'):
-        make(body, *wheels)
+def test_small_wheels_under_a_long_body_are_found():
+    body, wheels = model(radius=0.1, size=(2.5, 14, 3))
+    make(body, *wheels)
+    assert set(wheels_of(body)) == set(wheels)
 
 
 def test_making_it_again_keeps_its_settings():

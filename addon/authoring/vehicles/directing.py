@@ -14,6 +14,7 @@ from ...properties.access import tumble_of, wheels_of
 from .discs import Disc, disc_about
 from .make import check_vehicle, give_role, leading_wheels, set_path
 from .surfaces import surface_of
+from .survey import own_axes
 
 _BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
 """Ahead and to the left, in lengths of the vehicle."""
@@ -56,7 +57,7 @@ def add_path(chassis: Object) -> Object:
 def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
     """Forward, left and up in rows, and the wheels, in world space."""
     depsgraph, vehicle = bpy.context.evaluated_depsgraph_get(), tumble_of(chassis).vehicle
-    turn = matrices.rotation_part(np.array(chassis.matrix_world))
+    turn = own_axes(chassis).T
     forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
     left = np.cross(up, forward)
     surfaces = filter(None, (surface_of(obj, depsgraph) for obj in wheels_of(chassis)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....solver.algebra.arrays import Floats
+from ....solver.algebra.arrays import Flags, Floats
 from ...basics import matrices
 from .surfaces import Surface
 
@@ -41,6 +41,11 @@ class Disc:
         arms = points - self.centre
         along = arms @ self.axis
         return along, np.linalg.norm(arms - along[..., None] * self.axis, axis=-1)
+
+    def holds(self, points: Floats) -> Flags:
+        """Which are near enough to belong to it, as a hub cap's or a tread block's are."""
+        along, aside = self.offsets(points)
+        return (np.abs(along) < self.width / 2 + 0.6 * self.radius) & (aside < 1.25 * self.radius)
 
     def adjoins(self, other: "Disc") -> bool:
         """Whether the two turn as one, like a tyre and its rim or its twin."""

@@ -18,8 +18,9 @@ _OFF_GROUND = 0.3
 """In its radii: how far from the plane a wheel may be."""
 _MOST_BURIED = 0.1
 """The share of the model's area that may be well under the plane, as a stand is."""
-_SMALLEST = 0.01
+_SMALLEST = 0.004
 """A wheel's radius, over the size of the model."""
+_OUTSIZE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,6 @@ class Footing:
     across: Floats
     """To one side or the other."""
     up: Floats
-    others: list[Disc]
-    """Round about the same axis, but off the ground."""
 
 
 def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
@@ -40,6 +39,12 @@ def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
     rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * model.size]
     rounds = sorted(rounds, key=lambda discs: -discs[0].radius)[:_MOST_CANDIDATES]
     found = _best_footing(model, rounds, own_axes)
+    if len(rounds) > 3 and rounds[0][0].radius > _OUTSIZE * rounds[1][0].radius:
+        # One wheel that is far too large would bury the rest, or tip the model onto itself.
+        rest = _Model([each for each in surfaces if each is not rounds[0][0].surface])
+        plain = _best_footing(rest, rounds[1:], own_axes)
+        if plain and len(plain.tyres) >= max(len(found.tyres) if found else 0, 3):
+            return plain
     if found is None or _has_body(found, surfaces):
         return found
     return _best_footing(model, rounds[1:], own_axes) or found  # The body is a ball or a drum.
@@ -72,8 +77,7 @@ def _best_footing(model: "_Model", rounds: list[list[Disc]], own_axes: Floats) -
                     continue
                 tyres = [disc for disc, found in zip(discs, on, strict=True) if found]
                 if model.stands_on(tyres, across, up, level):
-                    others = [disc for disc in discs if disc not in tyres]
-                    best, most = Footing(tyres, across, up, others), merit
+                    best, most = Footing(tyres, across, up), merit
     return best
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
-from ...basics import matrices
 from ...basics.errors import SceneError
 from ...basics.units import metres_per_unit
 from ...basics.views import on_first_frame
@@ -18,8 +17,11 @@ from ...properties.vehicle_presets import PRESETS, is_driven
 from . import mounting
 from .bodywork import solid_parts, suitable_mass
 from .discs import Disc
-from .survey import Survey, survey
-from .wheels import axles_of, is_in_line
+from .editability import check_unbaked
+from .followers import find_followers
+from .separating import rejoin, survey_or_separate
+from .survey import Survey, own_axes
+from .wheels import axles_of, is_in_line, leans_in_turns
 
 _USUAL_RADII = (0.2, 0.6)
 """In metres. Presets are scaled for wheels outside this range."""
@@ -56,29 +58,7 @@ def make_vehicle(
     assert scene is not None
     check_unbaked([chassis, *parts])
     with on_first_frame(scene):
-        found = survey(chassis, parts, bpy.context.evaluated_depsgraph_get())
-        _check_editable(found)
-        return _build(found, preset, mass, metres_per_unit(scene))
-
-
-def check_unbaked(objects: list[Object]) -> None:
-    for obj in objects:
-        if tumble_of(obj).stash.is_set:
-            raise SceneError(f'"{obj.name}" is baked. Clear the bake first')
-
-
-def _check_editable(found: Survey) -> None:
-    turning = [obj for wheel in found.wheels for obj in (wheel.obj, *wheel.pieces)]
-    check_unbaked([found.chassis, *turning, *found.riders])
-    for obj in (found.chassis, *turning, *found.riders):
-        override = obj.override_library
-        if obj.library is not None or (override is not None and override.is_system_override):
-            raise SceneError(
-                f'"{obj.name}" is linked from another file. '
-                "Make it local, or make an editable library override"
-            )
-    if not abs(found.chassis.matrix_world.determinant()) > 0:
-        raise SceneError(f'The scale of "{found.chassis.name}" is zero. Give it one on every axis')
+        return _build(survey_or_separate(chassis, parts), preset, mass, metres_per_unit(scene))
 
 
 def _build(found: Survey, preset: str, mass: float, metres: float) -> VehicleReport:
@@ -87,14 +67,16 @@ def _build(found: Survey, preset: str, mass: float, metres: float) -> VehicleRep
     discs = [wheel.disc for wheel in found.wheels]
     axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, access.wheels_of(chassis)
     _assemble(found, is_new=is_new)
-    into_own = matrices.rotation_part(np.array(chassis.matrix_world)).T
+    into_own = own_axes(chassis)
     vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
     vehicle.enabled, vehicle.wheel_count = True, len(discs)
     radius = float(np.mean([disc.radius for disc in discs])) * metres
     vehicle.size = radius / np.clip(radius, *_USUAL_RADII)
     if preset == "AUTO" and is_new:
-        in_line = is_in_line(discs, left)
-        preset = "MOTORCYCLE" if in_line else "TRAILER" if len(axles) == 1 else "CAR"
+        leans = leans_in_turns(discs, left)
+        preset = "MOTORCYCLE" if leans else "TRAILER" if len(axles) == 1 else "CAR"
+        if is_in_line(discs, left) and not leans:
+            vehicle.balance = 0
     for disc, leading in zip(discs, leading_wheels(discs, forward), strict=True):
         wheel = tumble_of(disc.surface.obj).wheel
         if disc.surface.obj not in known:
@@ -117,6 +99,9 @@ def _assemble(found: Survey, *, is_new: bool) -> None:
     mounting.release([obj for obj in access.wheels_of(chassis) if obj not in tyres])
     mounting.enlist(chassis, chassis, "ACTIVE")
     solid = solid_parts(found)
+    for obj, wheel_obj in find_followers(found):
+        if is_new or tumble_of(obj).mount.chassis != chassis:
+            tumble_of(obj).mount.wheel = wheel_obj
     for obj in [*found.riders, *tyres]:
         if obj in tyres:
             mounting.enlist(obj, chassis, "ACTIVE")
@@ -176,6 +161,7 @@ def remove_vehicle(chassis: Object) -> None:
     assert bpy.context.scene is not None
     with on_first_frame(bpy.context.scene):
         mounting.release(members)
+        rejoin(members)
     tumble_of(chassis).vehicle.path = None
     tumble_of(chassis).property_unset("vehicle")
 

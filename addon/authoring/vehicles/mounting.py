@@ -53,7 +53,7 @@ def release(objects: list[Object]) -> None:
     for obj in objects:
         own = tumble_of(obj)
         own.body.type = own.mount.body_type or "NONE"
-        own.mount.chassis = own.mount.parent = own.wheel.chassis = None
+        own.mount.chassis = own.mount.parent = own.mount.wheel = own.wheel.chassis = None
         own.property_unset("mount")
         own.property_unset("wheel")
 

@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ....solver.algebra.arrays import Floats
+from ...basics.meshes import mesh_arrays
 from ...properties.access import GEOMETRY_TYPES
 
 
@@ -37,17 +38,15 @@ def surface_of(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     try:
         if mesh is None:
             return None
-        local = np.empty(len(mesh.vertices) * 3, dtype=np.float32)
-        mesh.vertices.foreach_get("co", local)
-        triangles = np.empty(len(mesh.loop_triangles) * 3, dtype=np.int32)
-        mesh.loop_triangles.foreach_get("vertices", triangles)
+        local, triangles = mesh_arrays(mesh)
     finally:
         evaluated.to_mesh_clear()
     world = np.array(evaluated.matrix_world)
-    points = local.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]
-    corners = points[triangles.reshape(-1, 3)]
+    points = local @ world[:3, :3].T + world[:3, 3]
+    corners = points[triangles]
     a, b, c = corners.swapaxes(0, 1)
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     if not 0 < areas.sum() < np.inf:
         return None
-    return Surface(obj, points[np.bincount(triangles, minlength=len(points)) > 0], corners, areas)
+    used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
+    return Surface(obj, points[used], corners, areas)

@@ -16,7 +16,7 @@ from .heading import find_forward
 from .members import members_of, scenery_among
 from .mounting import ancestors
 from .surfaces import Surface, surface_of
-from .wheels import FoundWheel, check_sizes, gather_wheels, squared, unpaired
+from .wheels import FoundWheel, check_sizes, gather_wheels, odd_widths, squared, unpaired
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +34,11 @@ class Survey:
 
 def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> Survey:
     active = access.chassis_of(active) or active
-    members = members_of(active, list(selected))
-    shown = [obj for obj in members if obj == active or not _is_tool(obj)]
-    surfaces = [found for obj in shown if (found := surface_of(obj, depsgraph))]
-    scenery = scenery_among(surfaces, active)
-    surfaces = [each for each in surfaces if each.obj not in scenery]
+    members, surfaces, scenery = read_model(active, selected, depsgraph)
     solid = {each.obj for each in surfaces}
     paths = [obj for obj in members if obj.type == "CURVE" and obj not in solid | scenery]
     paths = [obj for obj in paths if obj.parent not in members]
-    footing = find_footing(surfaces, _own_axes(active)) if surfaces else None
+    footing = find_footing(surfaces, own_axes(active)) if surfaces else None
     if footing is None:
         _check_real(members)
         raise SceneError(
@@ -60,9 +56,9 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
     if not _can_be_chassis(active, turning, solid):
         chassis = max(bodywork, key=lambda each: each.areas.sum()).obj
     across, up = squared(discs, footing)
-    forward = find_forward(wheels, bodywork, np.cross(across, up), _own_axes(chassis))
+    forward = find_forward(wheels, bodywork, np.cross(across, up), own_axes(chassis))
     if access.is_vehicle(chassis):
-        before = np.array(tumble_of(chassis).vehicle.forward) @ _own_axes(chassis)
+        before = np.array(tumble_of(chassis).vehicle.forward) @ own_axes(chassis)
         forward = -forward if forward @ before < 0 else forward
     # The Empty at the root of a model stays where it is.
     apart = {chassis, *turning, *scenery, *paths, *(set(ancestors(chassis)) - solid)}
@@ -71,6 +67,10 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
         f'"{disc.surface.obj.name}" has no wheel opposite. If one was not selected, select it '
         "and use Make Vehicle again"
         for disc, _ in unpaired(discs, across)
+    ]
+    warnings += [
+        f'The wheel "{disc.surface.obj.name}" differs in width from its mate. Check its scale'
+        for disc in odd_widths(discs, forward)
     ]
     return Survey(
         chassis,
@@ -81,6 +81,17 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
         paths[0] if len(paths) == 1 else None,
         warnings,
     )
+
+
+def read_model(
+    active: Object, selected: Iterable[Object], depsgraph: Depsgraph
+) -> tuple[list[Object], list[Surface], set[Object]]:
+    """Its objects, the surfaces of those that show, and the scenery that was selected with it."""
+    members = members_of(active, list(selected))
+    shown = [obj for obj in members if obj == active or not _is_tool(obj)]
+    surfaces = [found for obj in shown if (found := surface_of(obj, depsgraph))]
+    scenery = scenery_among(surfaces, active)
+    return members, [each for each in surfaces if each.obj not in scenery], scenery
 
 
 def _is_tool(obj: Object) -> bool:
@@ -97,7 +108,8 @@ def _check_real(members: list[Object]) -> None:
             )
 
 
-def _own_axes(obj: Object) -> Floats:
+def own_axes(obj: Object) -> Floats:
+    """In rows."""
     return matrices.rotation_part(np.array(obj.matrix_world)).T
 
 

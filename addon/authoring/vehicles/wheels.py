@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 from bpy.types import Object
@@ -9,12 +10,15 @@ from bpy.types import Object
 from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.errors import SceneError
-from .discs import Disc, disc_about, holds_two_wheels
+from .discs import Disc, disc_about, disc_across, discs_of, holds_two_wheels
 from .ground import Footing
 from .surfaces import Surface
 
 _ODD = 1.15
 """The ratio of radii on one axle that is taken for a mistake."""
+_ODD_WIDTH = 1.5
+_DRUM = 2.5
+"""A width, in radii."""
 _STILL = re.compile(r"cal+iper|fender|mudguard|knuckle|fork", re.IGNORECASE)
 
 
@@ -30,19 +34,13 @@ class FoundWheel:
 
 
 def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]:
-    wheels: list[FoundWheel] = []
     for tyre in footing.tyres:
         if holds_two_wheels(tyre):
             raise SceneError(
-                f'"{tyre.surface.obj.name}" holds both wheels of an axle. Apply any Mirror '
-                "modifier, and separate the wheels in Edit Mode (P), so that each is an object"
+                f'"{tyre.surface.obj.name}" holds both wheels of an axle in one piece. '
+                "Separate them in Edit Mode (P), so that each is an object"
             )
-        same = next((wheel for wheel in wheels if wheel.disc.adjoins(tyre)), None)
-        if same is None:
-            wheels.append(FoundWheel(tyre))
-        else:
-            same.disc = same.disc.widened(tyre)
-            same.pieces.append(tyre.surface.obj)
+    wheels = merge_tyres(footing.tyres)
     wheels += _lost_mates(wheels, footing, surfaces)
     taken = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
     for wheel in wheels:
@@ -51,14 +49,33 @@ def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]
     return wheels
 
 
+def merge_tyres(tyres: list[Disc]) -> list[FoundWheel]:
+    """A rim or a twin is a piece of the larger tyre that it adjoins."""
+    wheels: list[FoundWheel] = []
+    for tyre in tyres:
+        same = next((wheel for wheel in wheels if wheel.disc.adjoins(tyre)), None)
+        if same is None:
+            wheels.append(FoundWheel(tyre))
+        else:
+            same.disc = same.disc.widened(tyre)
+            same.pieces.append(tyre.surface.obj)
+    return wheels
+
+
 def unpaired(discs: list[Disc], across: Floats) -> list[tuple[Disc, Floats]]:
     """The wheels that have none opposite, each with the place where that would be."""
     sides = np.array([disc.centre @ across for disc in discs])
+    pairs = [
+        (a.centre + b.centre) @ across / 2
+        for a, b in combinations(discs, 2)
+        if np.linalg.norm(np.cross(a.centre - b.centre, across)) < 0.3 * a.radius
+    ]
+    # Whole axles show the middle, even if it is the widest axle that lacks a wheel.
+    middle = np.median(pairs) if pairs else (sides.min() + sides.max()) / 2
     images = [
-        (disc, disc.centre + across * (sides.min() + sides.max() - 2 * side))
+        (disc, disc.centre + across * 2 * (middle - side))
         for disc, side in zip(discs, sides, strict=True)
     ]
-    middle = (sides.min() + sides.max()) / 2
     return [
         (disc, image)
         for (disc, image), side in zip(images, sides - middle, strict=True)
@@ -83,11 +100,11 @@ def _lost_mates(
             for disc in (disc_about(surface, footing.across) for surface in surfaces)
             if np.abs(level @ (disc.centre - image)).max() < 0.7 * own.radius
             and abs(footing.up @ (disc.centre - image)) < max(own.radius, disc.radius)
-            and disc.width < 4 * max(own.width, own.radius / 2)
+            and disc.width < 4 * max(own.width, own.radius / 2) * max(disc.radius / own.radius, 1)
         ]
-        rounds = [disc for disc in footing.others if any(disc.surface is n.surface for n in near)]
-        if rounds:
-            found.append(FoundWheel(rounds[0]))
+        shapes = [discs_of(disc.surface) for disc in near]
+        if rounds := [disc for each in shapes if (disc := disc_across(each, footing.across))]:
+            found.append(FoundWheel(max(rounds, key=lambda disc: disc.radius)))
         elif odd := [
             disc
             for disc in near
@@ -106,9 +123,7 @@ def _pieces(disc: Disc, surfaces: list[Surface]) -> list[Object]:
     for surface in surfaces:
         if np.linalg.norm(surface.points[0] - disc.centre) > 2 * disc.radius + disc.width:
             continue
-        along, aside = disc.offsets(surface.points)
-        within = np.abs(along).max() < disc.width / 2 + 0.6 * disc.radius
-        if within and aside.max() < 1.25 * disc.radius and not _STILL.search(surface.obj.name):
+        if disc.holds(surface.points).all() and not _STILL.search(surface.obj.name):
             distance = disc.offsets(surface.middle)[1] / disc.radius
             inside[surface] = distance, np.ptp(surface.points, axis=0).max() / disc.radius
     return [
@@ -148,6 +163,19 @@ def check_sizes(discs: list[Disc], forward: Floats) -> None:
 def is_in_line(discs: list[Disc], across: Floats) -> bool:
     sides = [disc.centre @ across for disc in discs]
     return bool(len(discs) > 1 and np.ptp(sides) < max(disc.width for disc in discs))
+
+
+def leans_in_turns(discs: list[Disc], across: Floats) -> bool:
+    """A motorcycle does, but a road roller stands on the width of its drums."""
+    return is_in_line(discs, across) and all(disc.width < _DRUM * disc.radius for disc in discs)
+
+
+def odd_widths(discs: list[Disc], forward: Floats) -> list[Disc]:
+    """Those that are much wider or narrower than another on their axle."""
+    widths = np.log([disc.width + 0.1 * disc.radius for disc in discs])
+    axles = axles_of(discs, forward)
+    uneven = [axle for axle in axles if np.ptp(widths[axle]) > np.log(_ODD_WIDTH)]
+    return [discs[axle[np.abs(widths[axle] - np.median(widths)).argmax()]] for axle in uneven]
 
 
 def squared(discs: list[Disc], footing: Footing) -> tuple[Floats, Floats]:

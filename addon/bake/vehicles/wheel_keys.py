@@ -34,8 +34,8 @@ _NUDGE = 1e-4
 """The share of the time between two keys over which a slope is measured."""
 
 
-def steady_chassis(keys: Channels) -> None:
-    """Keep a chassis from lurching between frames where its rotation mode is near gimbal lock."""
+def steady_rotation(keys: Channels) -> None:
+    """Keep a part from lurching between frames where its rotation mode is near gimbal lock."""
     rotations = _rotations(keys)
     quaternions = rotation_values("QUATERNION", rotations, np.eye(4)[0])
     _key_rotations(keys, rotations, _halfway("QUATERNION", quaternions), _CHASSIS_WOBBLE)

@@ -1,0 +1,63 @@
+"""Find the parts that steer and spring with a wheel but do not spin: callipers, guards, forks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from .discs import Disc
+from .surfaces import Surface
+from .survey import Survey
+from .wheels import axles_of
+
+HUGGING = 1.6
+"""From the axle, in radii. What reaches further is held by the chassis as well."""
+AT_HUB = 0.4
+_ON_FORK = 0.7
+"""From the fork's line, seen from the side, in radii."""
+
+
+def find_followers(found: Survey) -> Iterator[tuple[Object, Object]]:
+    """Each with its wheel. A car's wings hug its wheels too, so only a lone wheel has more."""
+    discs, forward = [wheel.disc for wheel in found.wheels], found.axes[0]
+    parts = [each for each in found.bodywork if each.obj in found.riders]
+    parts = [each for each in parts if each.obj.animation_data is None]
+    for disc in discs:
+        yield from ((each.obj, disc.surface.obj) for each in parts if _is_inside(each, disc))
+    axles = axles_of(discs, forward)
+    if len(axles) > 1 and len(axles[0]) == 1:
+        disc = discs[axles[0][0]]
+        wheelbase = (disc.centre - discs[axles[-1][0]].centre) @ forward
+        limit = disc.centre @ forward - wheelbase / 2
+        ahead = [each for each in parts if each.span(forward)[0] > limit]
+        yield from ((each.obj, disc.surface.obj) for each in _front_end(ahead, disc, found.axes))
+
+
+def fork_line(points: Floats, disc: Disc) -> Floats:
+    """The direction from the hub to a fork's far end, in the wheel's plane."""
+    along, aside = disc.offsets(points)
+    arms = points - disc.centre - along[:, None] * disc.axis
+    return matrices.unit(arms[aside > 0.85 * aside.max()].mean(axis=0))
+
+
+def _is_inside(part: Surface, disc: Disc) -> bool:
+    inside = disc.offsets(part.points)[1].max() < 0.9 * disc.radius
+    return bool(inside and disc.holds(part.points).all())
+
+
+def _front_end(parts: list[Surface], disc: Disc, axes: Floats) -> Iterator[Surface]:
+    """The mudguard, the fork, and what sits on the fork, such as handlebars and a lamp."""
+    lines = []
+    for part in parts:
+        aside = disc.offsets(part.points)[1] / disc.radius
+        if aside.max() < HUGGING:
+            yield part
+        elif aside.min() < AT_HUB and (line := fork_line(part.points, disc)) @ axes[2] > 0.6:
+            lines.append(line)
+            yield part
+    for part in parts if lines else ():
+        off_line = (part.points - disc.centre) @ np.cross(lines[0], disc.axis)
+        if np.abs(off_line).max() < _ON_FORK * disc.radius:
+            yield part
