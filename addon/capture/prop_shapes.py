@@ -14,9 +14,9 @@ from ..authoring.fitting.surfaces import (
     armature_modifier,
     bone_weights,
     is_moved,
-    piece_labels,
     read_surface,
 )
+from ..basics.meshes import island_labels
 from ..properties.access import has_collider
 from .anatomy import Anatomy
 from .colliders import thickened
@@ -54,7 +54,7 @@ def _pieces_of(obj: Any, anatomy: Anatomy, depsgraph: Any) -> Iterator[tuple[str
     vertices = np.unique(surface.triangles)
     pieces = [vertices]
     if armature_modifier(obj, armature) or obj.parent_type == "ARMATURE":
-        labels = piece_labels(surface)[vertices]
+        labels = island_labels(surface.points, surface.triangles)[vertices]
         order = labels.argsort(kind="stable")
         pieces = np.split(vertices[order], np.diff(labels[order]).nonzero()[0] + 1)
     probes = np.array([piece[np.arange(_PROBES) * len(piece) // _PROBES] for piece in pieces])

@@ -12,7 +12,7 @@ from bpy.types import Object
 from ...basics import matrices
 from ...basics.errors import SceneError, scene_errors
 from ...basics.units import metres_per_unit
-from ...properties.access import tumble_of
+from ...properties.access import is_linked, tumble_of
 from ...properties.mapping import ROLES, TRUNK
 from ...properties.renames import follow_renames
 from ...properties.watching import unwatched
@@ -129,10 +129,10 @@ def obstacle_to_fit(armature: Any) -> str | None:
     if armature is None or armature.type != "ARMATURE":
         subject = "Nothing is active" if armature is None else f'"{armature.name}" is no armature'
         return f"{subject}. Select the character's armature"
-    name, override = armature.name, armature.override_library
+    name = armature.name
     if armature.data.is_editmode:
         return f'"{name}" is in Edit Mode. Switch to Object Mode or Pose Mode'
-    if armature.library is not None or (override is not None and override.is_system_override):
+    if is_linked(armature):
         return (
             f'"{name}" is linked from another file and cannot be edited. '
             "Use Object > Library Override > Make, or fit it in its own file"

@@ -134,8 +134,8 @@ def _hull(outline: Outline, count: int) -> Shape:
         heights = corners @ directions.T
         nearest, gaps = heights.argmax(0), reach - heights.max(0)
         pull = np.zeros(corners.shape)
-        # Skin that sinks into a floor shows more than skin that hovers.
-        weights = np.where(gaps > 0, 3.0, 1.0)
+        # A hull comes to rest on a face, just where it falls shortest of the skin.
+        weights = 1 + 30 * (np.maximum(gaps, 0) / (np.abs(gaps).max() + 1e-30)) ** 2
         np.add.at(pull, nearest, directions * (gaps * weights)[:, None])
         corners = corners + pull / np.maximum(np.bincount(nearest, weights, len(pull)), 1)[:, None]
     return Shape("HULL", corners, outline.axes)

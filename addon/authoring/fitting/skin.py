@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
-from .surfaces import Surface, armature_modifier, bone_weights, is_moved, piece_labels, read_surface
+from ...basics.meshes import island_labels
+from .surfaces import Surface, armature_modifier, bone_weights, is_moved, read_surface
 from .words import read_name
 
 _SAMPLES = 16000
@@ -84,7 +85,7 @@ def _sample(
     return (
         (surface.points[corners] * blend).sum(1),
         np.concatenate([np.full(count, share / count), np.zeros(len(vertices))]),
-        first_piece + piece_labels(surface)[corners[:, 0]],
+        first_piece + island_labels(surface.points, surface.triangles)[corners[:, 0]],
         np.full(len(corners), int(read_name(surface.obj.name).is_prop)),
         bones.reshape(len(corners), -1),
         (weights * blend).reshape(len(corners), -1),

@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats, Ints
-from ....solver.algebra.graphs import components
 from ...properties.access import is_body
 from .lines import distance_to_segment
 
@@ -87,14 +86,3 @@ def bone_weights(surface: Surface, armature: Any, vertices: Ints) -> tuple[Any, 
         gaps = np.array([distance_to_segment(surface.points[vertices], *each) for each in ends])
         bones[:, 0], weights[:, 0] = np.array(list(deforming.values()))[gaps.argmin(0)], 1
     return bones, weights / (weights.sum(1, keepdims=True) + 1e-300)
-
-
-def piece_labels(surface: Surface) -> Ints:
-    """A label for each vertex. Imported meshes are split along their seams, so weld them first."""
-    points = np.nan_to_num(surface.points, posinf=0, neginf=0)
-    cells = np.rint((points - points.min(0)) * (2**20 / np.ptp(points, axis=0).max()))
-    keys = cells.astype(np.int64) @ np.array([1, 2**21, 2**42], np.int64)
-    welded = np.unique(keys, return_inverse=True)[1]
-    a, b, c = welded[surface.triangles].T
-    edges = np.array([np.concatenate([a, b]), np.concatenate([b, c])])
-    return components(edges, len(points))[welded]
