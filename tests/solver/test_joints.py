@@ -44,19 +44,26 @@ def pendulum(kind, angle, **settings):
 
 
 @pytest.mark.parametrize("angle", [0.1, 1.5])
-@pytest.mark.parametrize(
-    ("kind", "settings"),
-    [(BallJoint3, {}), (HingeJoint3, {}), (DistanceJoint3, {}), (DistanceJoint3, {"max": 1})],
-)
-def test_a_pendulum_keeps_its_period_and_its_height(kind, settings, angle):
-    world, bob, _ = pendulum(kind, angle, **settings)
-    path = trace(world, 4.9, lambda: bob.position)
+def test_a_pendulum_keeps_its_period_and_its_height(angle):
+    world, bobs, at = World3(), [], np.array([math.sin(angle), 0, -math.cos(angle)])
+    kinds = [
+        (BallJoint3, {}),
+        (HingeJoint3, {}),
+        (DistanceJoint3, {}),
+        (DistanceJoint3, {"max": 1}),
+    ]
+    for place, (kind, settings) in enumerate(kinds):
+        bobs.append(add_ball(world, at + place * Y, radius=0.02))
+        anchor = (0, 0, 0) if kind is DistanceJoint3 else -at
+        world.add_joint(kind(None, bobs[-1], place * Y, anchor, **settings))
+    paths = trace(world, 4.9, lambda: [bob.position - place * Y for place, bob in enumerate(bobs)])
     mean, other = 1.0, math.cos(angle / 2)
     for _ in range(5):  # The arithmetic-geometric mean gives the period at any amplitude.
         mean, other = (mean + other) / 2, math.sqrt(mean * other)
-    assert period(path[:, 0]) == pytest.approx(math.tau / math.sqrt(G) / mean, rel=0.003)
-    assert 1 + path[-150:, 2].max() == pytest.approx(1 - math.cos(angle), rel=0.015)
-    assert np.abs(np.linalg.norm(path, axis=1) - 1).max() < 1e-4
+    for path in paths.swapaxes(0, 1):
+        assert period(path[:, 0]) == pytest.approx(math.tau / math.sqrt(G) / mean, rel=0.003)
+        assert 1 + path[-150:, 2].max() == pytest.approx(1 - math.cos(angle), rel=0.015)
+        assert np.abs(np.linalg.norm(path, axis=1) - 1).max() < 1e-4
 
 
 def test_a_hinge_turns_right_handed_and_stops_at_its_limits():
