@@ -10,6 +10,7 @@ from ...solver import Recording, simulate_frames
 from ..basics.errors import SceneError, scene_errors
 from ..basics.views import refresh
 from ..capture.draft import Draft
+from ..capture.fields import field_objects
 from ..capture.problems import check_keyable
 from ..capture.scene import capture, markers, players
 from ..capture.stage import staged
@@ -46,7 +47,7 @@ def read_scene(scene: Scene) -> Draft:
     with (
         scene_errors(),
         stash.authored(scene) as lost_moves,
-        staged(scene, cast + markers(cast)) as depsgraph,
+        staged(scene, cast + markers(cast) + field_objects(scene)) as depsgraph,
     ):
         draft = capture(scene, depsgraph)
     draft.warnings += lost_moves

@@ -16,7 +16,7 @@ from ..basics.units import metres_per_unit
 from ..properties.bone_aliases import alias_path
 from .nodes import Movers, Node
 
-_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity')
+_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.')
 
 
 @dataclass

@@ -10,6 +10,8 @@ from ..properties import access, renames, versions
 from .bodies import add_bodies
 from .colliders import Shapes
 from .draft import Draft
+from .fields import add_fields, field_objects
+from .glue import add_glue
 from .joint_sides import held_armatures
 from .joint_sites import end_markers
 from .joints import add_joints
@@ -56,7 +58,7 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     for obj in cast:
         check_numbers(obj)
     vehicles = whole_vehicles(list(scene.objects))
-    samples = sample(scene, _watched(cast, simulated))
+    samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))])
     draft = Draft(_empty_shot(scene, samples), samples, simulated)
     if newer:
         draft.warnings.append(versions.NEWER_WARNING)
@@ -75,6 +77,8 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
     for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
         add_props(draft, armature, rig, depsgraph)
+    add_glue(draft, bodies)
+    add_fields(draft, scene)
     warn_of_feedback(draft, bodies)
     return draft
 

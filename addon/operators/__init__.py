@@ -1,6 +1,20 @@
 """The buttons. Each one only calls a plain function."""
 
-from . import authoring, baking, bone_tools, fitting, ragdoll, vehicle
+from . import (
+    authoring,
+    baking,
+    blasts,
+    bone_tools,
+    checking,
+    concave,
+    converting,
+    fitting,
+    glue,
+    materials,
+    ragdoll,
+    settling,
+    vehicle,
+)
 
 CLASSES = (
     baking.TUMBLE_OT_bake,
@@ -12,4 +26,11 @@ CLASSES = (
     fitting.TUMBLE_OT_fit_ragdoll,
     *bone_tools.CLASSES,
     *vehicle.CLASSES,
+    *blasts.CLASSES,
+    *checking.CLASSES,
+    *concave.CLASSES,
+    *converting.CLASSES,
+    *glue.CLASSES,
+    *materials.CLASSES,
+    *settling.CLASSES,
 )

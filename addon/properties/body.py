@@ -36,6 +36,24 @@ class TumbleBody(Pushes, PropertyGroup):
         "which keeps its speed and spin",
         **KEYABLE,
     )
+    use_return_time: BoolProperty(
+        name="Set Return Time",
+        description="Say how long the way back to the animation takes, instead of suiting it to "
+        "the distance",
+        **STEADY,
+    )
+    return_time: FloatProperty(
+        name="Return Time",
+        description="How long the body takes to rejoin its animation once Animated is keyed on "
+        "again",
+        subtype="TIME_ABSOLUTE",
+        unit="TIME_ABSOLUTE",
+        default=0.5,
+        min=0.0,
+        soft_max=5.0,
+        step=10,
+        **STEADY,
+    )
     use_density: BoolProperty(
         name="Use Density",
         description="Work the mass out from the collider's volume, so that bigger is heavier",
@@ -115,6 +133,11 @@ class TumbleBody(Pushes, PropertyGroup):
     start_asleep: BoolProperty(
         name="Start Asleep",
         description="Stay put, even in mid-air, until something touches, pushes or wakes the body",
+        **STEADY,
+    )
+    wait_for_trigger: BoolProperty(
+        name="Wait for Trigger",
+        description="Stay put, whatever hits the body, until a trigger reaches it",
         **STEADY,
     )
     wake: BoolProperty(

@@ -9,7 +9,7 @@ from bpy.types import PropertyGroup
 from .flags import KEYABLE, STEADY
 from .layers import CollisionLayers
 
-# Files hold the numbers, so an item keeps its number for good. 7 is kept for concave bodies.
+# Files hold the numbers, so an item keeps its number for good.
 SHAPES = (
     (
         "AUTO",
@@ -24,6 +24,7 @@ SHAPES = (
     ("CYLINDER", "Cylinder", "Along the side that is unlike the other two", "MESH_CYLINDER", 4),
     ("CONE", "Cone", "With its tip at the object's narrow end", "MESH_CONE", 5),
     ("HULL", "Convex Hull", "Wrapped round the object, with no hollows", "MESH_ICOSPHERE", 6),
+    ("CONCAVE", "Concave", "Cut into convex pieces, which keeps its hollows", "MESH_TORUS", 7),
     ("MESH", "Mesh", "Every face, from both sides. For passive bodies", "MESH_MONKEY", 8),
 )
 
@@ -38,6 +39,13 @@ def _start_from_bounds(collider: Any, _context: object) -> None:
 class TumbleCollider(CollisionLayers, PropertyGroup):
     shape: EnumProperty(
         name="Shape", description="The shape that other bodies touch", items=SHAPES, **STEADY
+    )
+    enabled: BoolProperty(
+        name="Collides",
+        description="While this is off the body passes through everything, but still falls and "
+        "hangs on its joints",
+        default=True,
+        **KEYABLE,
     )
     friction: FloatProperty(
         name="Friction",

@@ -1,17 +1,34 @@
 """The one group that each kind of Blender data gets, under the name `tumble`."""
 
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import PropertyGroup
 
 from .body import TumbleBody
 from .collider import TumbleCollider
+from .concave import TumbleConcave
+from .fields import TumbleBlast, TumbleFieldResponse, TumbleSceneFields
 from .flags import KEYABLE, LIST, STEADY
+from .glue import TumbleGlue
 from .joint import TumbleJoint
+from .problems import TumbleProblems
 from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
 from .vehicle import TumbleVehicle
 from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
+
+GRAVITY_UNITS = (
+    ("METRES", "Metres", "Read it as m/s², so that things fall as real ones of their size do", 0),
+    ("SCENE", "Scene Units", "Read it as Blender's own rigid bodies do", 1),
+)
 
 
 class TumbleObject(PropertyGroup):
@@ -22,6 +39,10 @@ class TumbleObject(PropertyGroup):
     ragdoll: PointerProperty(type=TumbleRagdoll, **KEYABLE)
     vehicle: PointerProperty(type=TumbleVehicle, **KEYABLE)
     wheel: PointerProperty(type=TumbleWheel, **KEYABLE)
+    concave: PointerProperty(type=TumbleConcave, **KEYABLE)
+    glue: PointerProperty(type=TumbleGlue, **KEYABLE)
+    blast: PointerProperty(type=TumbleBlast, **KEYABLE)
+    fields: PointerProperty(type=TumbleFieldResponse, **KEYABLE)
     mount: PointerProperty(type=TumbleMount, **STEADY)
     separation: PointerProperty(type=TumbleSeparation, **STEADY)
     readings: PointerProperty(type=TumbleReadings, **STEADY)
@@ -46,6 +67,26 @@ class TumbleScene(PropertyGroup):
     version: IntProperty(name="Format Version", options={"HIDDEN"}, **KEYABLE)
     extras: CollectionProperty(type=TumbleExtra, **LIST)
     blurred: CollectionProperty(type=TumbleStashedBlur, **LIST)
+    fields: PointerProperty(type=TumbleSceneFields, **KEYABLE)
+    problems: PointerProperty(type=TumbleProblems, **STEADY)
+    time_scale: FloatProperty(
+        name="Time Scale",
+        description="How fast the simulation's time passes. Key it below 1 for slow motion, or to "
+        "0 to stop time",
+        default=1.0,
+        min=0.0,
+        soft_max=4.0,
+        max=1000.0,
+        step=5,
+        precision=3,
+        **KEYABLE,
+    )
+    gravity_units: EnumProperty(
+        name="Gravity In",
+        description="How the scene's gravity is read where the Unit Scale is not 1",
+        items=GRAVITY_UNITS,
+        **STEADY,
+    )
     use_sleep: BoolProperty(
         name="Sleep at Rest",
         description="Hold bodies still once they have come to rest, until something touches them",

@@ -3,10 +3,15 @@
 from . import (
     body_panels,
     bone_panels,
+    concave_panels,
+    field_panels,
+    glue_panels,
     joint_panels,
     menus,
+    problem_panels,
     ragdoll_panels,
     scene_panels,
+    tool_panels,
     vehicle_panels,
 )
 
@@ -17,4 +22,9 @@ CLASSES = (
     *ragdoll_panels.CLASSES,
     *bone_panels.CLASSES,
     *scene_panels.CLASSES,
+    *concave_panels.CLASSES,
+    *glue_panels.CLASSES,
+    *field_panels.CLASSES,
+    *tool_panels.CLASSES,
+    *problem_panels.CLASSES,
 )

@@ -49,6 +49,8 @@ class Body3:
     """Stays put until something touches it."""
     frozen: bool = False
     """Held still like scenery. It goes on with its old velocity when thawed."""
+    wait_for_trigger: bool = False
+    """Stays put, whatever hits it, until a trigger overlaps it."""
 
 
 def dynamic3(mass: float) -> Body3:

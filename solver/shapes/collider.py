@@ -34,3 +34,5 @@ class Collider3:
     trigger: bool = field(default=False, kw_only=True)
     """Reports overlaps and pushes nothing."""
     layers: Layers = field(default=Layers(), kw_only=True)
+    collides: bool = field(default=True, kw_only=True)
+    """While false it meets nothing, and queries pass through it."""

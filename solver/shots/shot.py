@@ -8,6 +8,7 @@ from typing import Literal
 from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
 from ..dynamics.body import Body3
 from ..dynamics.settings import Settings3
+from ..fields.records import Blast, ForceField
 from ..joints.joint import Joint3
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
@@ -24,6 +25,19 @@ class Motion:
     followed: Flags | None = None
     """(frames,): where the pose is the animation's. None is everywhere. After the last such
     frame a dynamic body goes on freely with the velocity that it had."""
+    return_time: float | None = 0.0
+    """The seconds in which a body that was let go eases back, from the first frame that is
+    followed again. None suits it to the distance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Deformation:
+    """How the `MeshShape` that is a body's whole collider changes its shape."""
+
+    vertices: Floats
+    """(frames, vertices, 3), in the shape's own frame. float32 is kept as it is."""
+    first_frame: int = 0
+    """The shot's frame on which these begin. Before and after them, the nearest one holds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +51,7 @@ class ShotBody:
     position: Vector = ZERO
     rotation: Quaternion = IDENTITY
     motion: Motion | None = None
+    deformation: Deformation | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +67,9 @@ class Track:
     setting: str
     """Of the world: `gravity`. Of a joint: any field but its sides, anchors and axes. Of a body:
     `force`, `torque`, `gravity_scale`, `linear_damping`, `angular_damping`, `friction`,
-    `restitution`, `rolling_resistance`, `frozen`, `wake`; `impulse` and `angular_impulse`, each
-    given once on its frame; and `present`, which takes it out of the world while false.
-    Of a vehicle: any of its controls."""
+    `restitution`, `rolling_resistance`, `collides`, `frozen`, `wake`; `impulse` and
+    `angular_impulse`, each given once on its frame; and `present`, which takes it out of the world
+    while false. Of a vehicle: any of its controls."""
     values: Floats
     """(frames,) or (frames, n)"""
 
@@ -113,9 +128,13 @@ class Shot:
     _: KW_ONLY
     frame_count: int = 250
     frame_rate: float = 24.0
+    time_scale: float | Floats = 1.0
+    """One number or (frames,): the simulated seconds in each second of playback."""
     settings: Settings3 = field(default_factory=Settings3)
     tracks: list[Track] = field(default_factory=list)
     ignored_pairs: list[tuple[int, int]] = field(default_factory=list)
     """Bodies that never collide with each other."""
     rigs: list[Rig] = field(default_factory=list)
     vehicles: list[ShotVehicle] = field(default_factory=list)
+    fields: list[ForceField] = field(default_factory=list)
+    blasts: list[Blast] = field(default_factory=list)

@@ -16,6 +16,7 @@ LAYERS = [
     "solver.collision",
     "solver.dynamics",
     "solver.world",
+    "solver.fields",
     "solver.rigs",
     "solver.shots",
     "solver",

@@ -1,0 +1,5 @@
+"""Add a blast."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

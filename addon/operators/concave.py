@@ -1,0 +1,5 @@
+"""Cut concave bodies into convex pieces."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,5 @@
+"""Take over Blender's own rigid bodies."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,5 @@
+"""Glue the selection together."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,5 @@
+"""Drop the selection into place."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

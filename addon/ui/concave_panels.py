@@ -1,0 +1,5 @@
+"""A concave collider's pieces."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

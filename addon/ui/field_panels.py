@@ -1,0 +1,5 @@
+"""Force fields and blasts."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,5 @@
+"""Glue in the Physics tab."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,5 @@
+"""The sidebar's tools for many bodies at once."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

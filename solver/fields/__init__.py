@@ -1,0 +1,1 @@
+"""Forces that act from a distance: fields and blasts."""
