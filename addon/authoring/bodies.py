@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..properties.access import GEOMETRY_TYPES, has_collider, is_ragdoll, tumble_of
+from ..properties.access import has_collider, has_geometry, is_ragdoll, tumble_of
 
 
 def is_ragdoll_skin(obj: Object) -> bool:
@@ -16,7 +16,7 @@ def is_ragdoll_skin(obj: Object) -> bool:
 
 def can_be_body(obj: Object) -> bool:
     """It has a surface, can be edited, and is not a ragdoll's skin."""
-    return obj.type in GEOMETRY_TYPES and obj.library is None and not is_ragdoll_skin(obj)
+    return has_geometry(obj) and obj.library is None and not is_ragdoll_skin(obj)
 
 
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object, PoseBone, Scene
+from bpy.types import Collection, Object, PoseBone, Scene
 
 GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
 
@@ -11,6 +11,18 @@ GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
 def tumble_of(owner: Object | PoseBone | Scene) -> Any:
     """`owner.tumble`, which type checkers cannot know of."""
     return owner.tumble  # type: ignore[union-attr]
+
+
+def shown_collection(obj: Object) -> Collection | None:
+    """The collection that it is an instance of."""
+    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
+
+
+def has_geometry(obj: Object) -> bool:
+    """Whether it can show a surface: its own, one made by nodes, or a collection's."""
+    if obj.type in GEOMETRY_TYPES or shown_collection(obj) is not None:
+        return True
+    return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
 def is_active(obj: Object) -> bool:
