@@ -3,7 +3,7 @@
 from .algebra.checks import PhysicsError
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3
-from .fields.records import Blast, ForceField
+from .fields.records import Blast, Falloff, ForceField
 from .joints.ball import BallJoint3
 from .joints.description import JointDesc, JointType
 from .joints.distance import DistanceJoint3
@@ -31,6 +31,7 @@ from .shapes.shapes3 import (
     Shape3,
     Sphere,
 )
+from .shots.inspection import starting_overlaps
 from .shots.recording import Recording
 from .shots.shot import Deformation, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames

@@ -45,7 +45,7 @@ class CalmPairs:
 
     def find_contacts(self, library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
         # A curved surface's contact point moves over it as soon as it turns at all.
-        flat_sided = parts.kind[pairs.parts[0]] >= Kind.BOX
+        flat_sided = (parts.kind[pairs.parts[0]] >= Kind.BOX) & ~parts.deforms[pairs.parts[1]]
         if not flat_sided.any():
             return find_contacts(library, parts, pairs)
         motion = length(pairs.motion).sum(0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..shapes.polytope import Polytope
-from ..shapes.tree import Tree
+from ..shapes.tree import Tree, boxes_from
 from ..shapes.triangles import TriangleMesh
 
 
@@ -55,16 +55,36 @@ class Meshes:
         self.triangles = triangles.values + first_vertex
         self.wings = np.concatenate([mesh.wings for mesh in meshes], -1) + first_vertex
         self.tree, self.roots = Tree.forest([mesh.tree for mesh in meshes], triangles.starts)
+        self._first_vertices, self.bends = vertices.starts, False
 
     def corners(self, triangle: Ints) -> Floats:
         """(3, corner, n), in the mesh's frame."""
         return self.vertices.take(self.triangles.take(triangle, -1), -1)
+
+    @cached_property
+    def velocities(self) -> Floats:
+        """Of the vertices, in their mesh's frame."""
+        return np.zeros_like(self.vertices)
+
+    def bend(self, mesh: int, vertices: Floats, velocities: Floats) -> None:
+        """The vertices must stay within what the mesh was last refitted to."""
+        own = slice(self._first_vertices[mesh], self._first_vertices[mesh] + vertices.shape[1])
+        self.vertices[:, own], self.velocities[:, own], self.bends = vertices, velocities, True
+
+    def refit(self, mesh: int, low: Floats, high: Floats) -> None:
+        """Let each of a mesh's vertices be anywhere between these two (3, v)."""
+        first = self.starts[mesh]
+        corners = self.triangles[:, first : first + self.counts[mesh]] - self._first_vertices[mesh]
+        boxes = boxes_from(low, high).take(corners, -1).min(1)
+        self.tree.refit(int(self.roots[mesh - 1]) + 1 if mesh else 0, boxes, first)
 
 
 class Library:
     def __init__(self) -> None:
         self._hulls: dict[Polytope, int] = {}
         self._meshes: dict[TriangleMesh, int] = {}
+        self.horizon = 0.0
+        """The seconds over which the meshes' bending is foreseen."""
 
     def number(self, geometry: Polytope | TriangleMesh | None) -> int:
         """Adds the geometry if it is new."""

@@ -31,6 +31,8 @@ class Touches(Batch):
     slop: Floats
     stir: Floats
     """How far the pair's points may move against each other in this tick."""
+    triangle: Ints
+    """Which of the library's, where B is a mesh."""
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Manifolds(Batch):
     used: Flags
     """(point, n); the others repeat the first."""
     slop: Floats
+    triangle: Ints
+    """(point, n)"""
 
     @classmethod
     def none(cls) -> Manifolds:
@@ -60,6 +64,7 @@ class Manifolds(Batch):
             np.zeros((POINTS, 0)),
             np.zeros((POINTS, 0), bool),
             np.zeros(0),
+            np.zeros((POINTS, 0), int),
         )
 
 
@@ -90,6 +95,7 @@ def manifolds_from(touches: Touches) -> Manifolds:
         touches.gap[chosen],
         used,
         touches.slop[first],
+        touches.triangle[chosen],
     )
 
 

@@ -43,6 +43,15 @@ def into_triangles(
     return source, a.select(source), b
 
 
+def triangle_steps(library: Library, placed: Placed) -> tuple[Floats, Floats]:
+    """How far its mesh's bending takes each triangle in this tick, and its corners beyond that."""
+    meshes, is_triangle = library.meshes, placed.kind == Kind.MESH
+    corners = meshes.triangles.take(placed.geometry * is_triangle, -1)
+    steps = meshes.velocities.take(corners, -1) * (library.horizon * is_triangle)
+    mean = steps.mean(1)
+    return apply(placed.matrix, mean), length(steps - mean[:, None]).max(0)
+
+
 def hide_seams(library: Library, a: Placed, triangles: Placed, axis: Axis) -> Flags:
     """Give the face's normal to contacts on an edge or corner that a neighbour covers.
 

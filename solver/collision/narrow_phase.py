@@ -20,7 +20,7 @@ from .dispatch import batches
 from .kernel import Axis, Kernel
 from .library import Library
 from .manifolds import CORE_PATCH, PATCH_BITS, Manifolds, Touches, manifolds_from, patch_of
-from .meshes import hide_seams, into_triangles
+from .meshes import hide_seams, into_triangles, triangle_steps
 from .parts import Parts, Placed
 from .sweeps import advance
 
@@ -90,7 +90,12 @@ def _convex_pairs(
     source, a, b = into_triangles(
         library, a, b, pairs.motion[:, 0] - pairs.motion[:, 1], pairs.margin
     )
-    return pairs.select(source), a, b
+    pairs = pairs.select(source)
+    if library.meshes.bends:
+        steps, spread = triangle_steps(library, b)
+        pairs.motion[:, 1] += steps
+        pairs.margin += spread
+    return pairs, a, b
 
 
 def _sweep(
@@ -166,6 +171,7 @@ def _touches(
         gap,
         pairs.slop[pair],
         np.maximum(_reach(pairs, axis.normal) - pairs.resting_margin, 0.0)[pair],
+        b.geometry[pair],
     )
 
 

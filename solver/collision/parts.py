@@ -76,6 +76,7 @@ class Parts(Table):
     layer: Ints = column(fill=0)
     mask: Ints = column(fill=0)
     trigger: Flags = column(fill=False)
+    deforms: Flags = column(fill=False)
 
     position: Floats = column(3)
     matrix: Floats = column(3, 3)

@@ -68,6 +68,12 @@ class Bodies(Table):
 
     awake: Flags = column(fill=False)
     """Only ever true of a dynamic body."""
+    waiting: Flags = column(fill=False)
+    """Nothing but a trigger wakes it."""
+    launch: Floats = column(6)
+    """The velocity that it gets then."""
+    deforming: Flags = column(fill=False)
+    """Its mesh changes shape in this tick."""
     island: Ints = column(fill=-1)
     """Shared by the bodies that fell asleep together."""
     rest_time: Floats = column()
@@ -103,10 +109,11 @@ class Bodies(Table):
 
     def driven(self) -> Flags:
         """The kinematic bodies that are on the move."""
-        return (self.mode == Mode.KINEMATIC) & self.velocity.any(0)
+        return (self.mode == Mode.KINEMATIC) & (self.velocity.any(0) | self.deforming)
 
     def asleep(self) -> Flags:
-        return (self.mode == Mode.DYNAMIC) & ~self.awake
+        """Those that a touch would wake."""
+        return (self.mode == Mode.DYNAMIC) & ~(self.awake | self.waiting)
 
     def wake(self, index: Ints) -> None:
         """Also wakes all that fell asleep with them."""

@@ -11,6 +11,7 @@ from ..collision.manifolds import Manifolds
 from ..collision.narrow_phase import Candidates, find_core_contacts, find_overlaps
 from ..shapes.pieces import Kind
 from .bodies import Mode
+from .flows import surface_flow
 from .sleep import recall_dormant
 from .stage import Stage
 
@@ -33,7 +34,7 @@ def surface_speeds(stage: Stage, index: Ints) -> Floats:
 
 def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
     """`slack` widens the search around each body."""
-    bodies = stage.bodies
+    bodies, stage.library.horizon = stage.bodies, duration
     while True:
         moving = bodies.awake | bodies.driven()
         joined = stage.joints.bodies[:, stage.working_joints()]
@@ -41,8 +42,12 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
             continue
         recall_dormant(stage)
         pairs, sensing = _candidates(stage, moving, duration, slack)
-        solid = ~sensing & (bodies.mode[stage.parts.body[pairs.parts]] == Mode.DYNAMIC).any(0)
-        manifolds = _contacts(stage, pairs.where(solid))
+        movable = (bodies.mode == Mode.DYNAMIC) & ~bodies.waiting
+        manifolds = _contacts(
+            stage, pairs.where(~sensing & movable[stage.parts.body[pairs.parts]].any(0))
+        )
+        if bodies.deforming.any():
+            manifolds = _stirring(stage, manifolds)
         if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
             break
     stage.overlaps = (
@@ -71,6 +76,14 @@ def _contacts(stage: Stage, pairs: Candidates) -> Manifolds:
     fast.parts[:, swap], fast.motion[..., swap] = fast.parts[::-1, swap], fast.motion[:, ::-1, swap]
     found = Manifolds.joined([found, find_core_contacts(stage.library, parts, fast)])
     return found.select(np.argsort(found.key))
+
+
+def _stirring(stage: Stage, manifolds: Manifolds) -> Manifolds:
+    """A body may sleep on a part of a deforming mesh that lies still."""
+    bodies = stage.bodies
+    busy = bodies.awake | ((bodies.mode == Mode.KINEMATIC) & bodies.velocity.any(0))
+    flow = surface_flow(stage.library, stage.parts, manifolds)
+    return manifolds.where(busy[stage.parts.body[manifolds.parts]].any(0) | flow.any((0, 1)))
 
 
 def _wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:

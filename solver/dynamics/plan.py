@@ -13,6 +13,7 @@ from ..collision.manifolds import PATCH_BITS, Manifolds
 from .bounces import bounce, head_start
 from .constraints import Constraints, along_rows
 from .contacts import ContactRows
+from .flows import flow_rates, surface_flow
 from .islands import Islands
 from .joint_rows import JointRows
 from .mobility import Mobility
@@ -35,10 +36,16 @@ class Plan:
         slot[index] = np.arange(count)
         self.contacts, self.joints, self.rows = None, None, None
         self.contact_count = len(manifolds)
+        self.flow: Floats | float = 0.0
+        """What deforming meshes add to the contacts' rates."""
         blocks, least_mass = [], np.zeros((2, count))
         if len(manifolds):
             manifolds = crowned(manifolds, stage.parts, bodies)
             self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
+            if bodies.deforming.any():
+                flow = surface_flow(stage.library, stage.parts, manifolds)
+                self.flow = flow_rates(flow, self.contacts.rows.jacobian, manifolds)
+                self.contacts.rows.rate += self.flow
             fit_tyres(self.contacts.rows, manifolds, stage.parts, bodies, duration)
             self.touched = stage.contacts.among(
                 stage.contacts.touching, manifolds.key >> PATCH_BITS

@@ -20,6 +20,7 @@ from .plan import Plan
 from .projection import project
 from .sleep import recall_dormant, rest
 from .stage import Stage
+from .triggers import wake_triggered
 
 _LOOKS = 3
 """How often a tick may search for contacts, each time farther."""
@@ -47,7 +48,7 @@ def tick(stage: Stage, duration: float) -> Tick:
     bodies, result = stage.bodies, Tick(duration)
     driven = bodies.driven()
     if stage.stale or bodies.awake.any() or driven.any():
-        stage.stale = False
+        stage.stale, overlaps = False, stage.overlaps
         stage.place_new_parts()
         _make_plan(stage, result)
         moved = bodies.awake | driven
@@ -58,6 +59,8 @@ def tick(stage: Stage, duration: float) -> Tick:
         stage.place_parts(moved)
         stage.forgiven.ease(bodies, result.duration)
         bodies.newly_posed[:] = False
+        if stage.overlaps.size:
+            wake_triggered(stage, overlaps)
     np.copyto(bodies.coasting, bodies.velocity)
     if result.plan is None:
         recall_dormant(stage)
@@ -132,6 +135,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
         travel = bodies.velocity * plan.duration
         travel[:, plan.mobility.index] = plan.displacement[:, :-1]
         gap = rows.gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.bodies)
+        gap += plan.flow * plan.duration
     gap = project(plan, rows, bodies, gap)
     if joints is not None:
         joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
@@ -141,6 +145,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
         if found.began.any():
             # A speculative contact only closes its gap; the rest of the blow comes a tick later.
             speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.bodies)
+            speed += np.broadcast_to(plan.flow, gap.shape)[NORMALS]
             mass = 1 / (1 / plan.mobility.mass[contacts.rows.slots]).sum(0)
             found.impulse += found.began * mass * np.maximum(-speed.max(0), 0.0)
         stage.contacts = found

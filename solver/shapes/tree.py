@@ -41,10 +41,8 @@ class Tree:
         level, members, used = boxes[:, order], ~order, 0
         all_boxes, all_children = [], []
         while True:
-            count = -(-len(members) // _BRANCHES)
-            padded = np.full((len(boxes), count * _BRANCHES), np.inf)
-            padded[:, : len(members)] = level
-            all_boxes.append(padded.reshape(-1, count, _BRANCHES).transpose(0, 2, 1))
+            all_boxes.append(_branched(level))
+            count = all_boxes[-1].shape[-1]
             all_children.append(np.resize(members, (count, _BRANCHES)).T)
             if count == 1:
                 break
@@ -64,6 +62,17 @@ class Tree:
         ]
         boxes = np.concatenate([tree.boxes for tree in trees], -1)
         return cls(boxes, np.concatenate(children, -1)), ends - 1
+
+    def refit(self, first_node: int, boxes: Floats, first_item: int) -> None:
+        """Give all items of one tree new boxes, and keep its branching."""
+        order = ~self.children[:, first_node : first_node + -(-boxes.shape[1] // _BRANCHES)]
+        level = boxes.take(order.T.ravel()[: boxes.shape[1]] - first_item, -1)
+        while True:
+            nodes = _branched(level)
+            self.boxes[..., first_node : first_node + nodes.shape[-1]] = nodes
+            if nodes.shape[-1] == 1:
+                return
+            level, first_node = nodes.min(1), first_node + nodes.shape[-1]
 
     def search(
         self, boxes: Floats, roots: Ints | None = None, motion: Floats | None = None
@@ -86,6 +95,14 @@ class Tree:
             items.append(~child[leaf])
             query, node = query[~leaf], child[~leaf]
         return np.concatenate(queries), np.concatenate(items)
+
+
+def _branched(boxes: Floats) -> Floats:
+    """(2 d, branches, nodes), filled up with boxes that nothing overlaps."""
+    count = -(-boxes.shape[1] // _BRANCHES)
+    padded = np.full((len(boxes), count * _BRANCHES), np.inf)
+    padded[:, : boxes.shape[1]] = boxes
+    return padded.reshape(-1, count, _BRANCHES).transpose(0, 2, 1)
 
 
 def overlapping(queries: Floats, items: Floats) -> tuple[Ints, ...]:

@@ -18,7 +18,7 @@ class Cues:
     """Poses are (k, frame, column), over the limbs and then their parents."""
 
     def __init__(self, limbs: Limbs, motions: Motions, world: World3) -> None:
-        self._limbs, self._rate, self._stage = limbs, motions.rate, world._registry.stage
+        self._limbs, self._stage, clock = limbs, world._registry.stage, motions.clock
         anatomy = Anatomy(self._stage, limbs.body, limbs.joint, limbs.figure)
         guided = ((limbs.follow > 0) & (limbs.follow < 1)).any(0)
         self._puppets = Puppets(world, anatomy, guided, limbs.strength.any(0), limbs.bears_weight)
@@ -27,16 +27,17 @@ class Cues:
             posed, column = np.unique([limbs.body, anatomy.parent], return_inverse=True)
             self._own, self._parent = column.reshape(2, -1)
             self._positions, self._rotations = motions.poses_of(posed)
-            self._arrivals = limbs.arrivals() / self._rate
-            self._set_off()
+            self._arrivals = limbs.arrivals(clock.times)
+            if clock.scales[0]:
+                self._set_off(clock.rate / clock.scales[0])
         self._sliding = np.array(list(limbs.anchors), int)
         self._anchors = np.array(list(limbs.anchors.values())).T
 
-    def _set_off(self) -> None:
+    def _set_off(self, rate: float) -> None:
         """A figure that follows on the first frame is already moving with its animation."""
         position, rotation = self._poses(np.array([0.0, 1.0]))
         turn = rotations.turn_between(rotation[:, 0], rotation[:, 1])
-        speed = np.concatenate([position[:, 1] - position[:, 0], turn])[:, self._own] * self._rate
+        speed = np.concatenate([position[:, 1] - position[:, 0], turn])[:, self._own] * rate
         self._stage.bodies.velocity[:, self._limbs.body] += speed * self._limbs.follow[0]
 
     def _between(self, frames: Floats) -> tuple[Ints, Ints, Floats]:
@@ -52,9 +53,8 @@ class Cues:
         position += share * (self._positions[:, after] - position)
         return position, rotations.turned(rotation, share * turn)
 
-    def aim(self, time: float, duration: float, frame: int) -> None:
-        """For the tick that starts at `time`, on the way to `frame`."""
-        frames = np.array([time, time + duration]) * self._rate
+    def aim(self, frames: Floats, time: float, duration: float, frame: int) -> None:
+        """For the tick between two `frames`, which starts at `time`, on the way to `frame`."""
         frame = min(frame, len(self._busy) - 1)
         if self._busy[frame - 1 : frame + 1].any() or not self._puppets.limp:
             position, rotation = self._poses(frames)

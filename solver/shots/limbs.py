@@ -40,12 +40,12 @@ class Limbs:
     def __len__(self) -> int:
         return len(self.body)
 
-    def arrivals(self) -> Floats:
-        """(frame, limb): the frame on which a follow that is rising reaches 1, or else infinity."""
+    def arrivals(self, times: Floats) -> Floats:
+        """(frame, limb): the time at which a follow that is rising reaches 1, or else infinity."""
         follow, result = self.follow, np.full(self.follow.shape, np.inf)
         arrival = result[0]
         for frame in range(len(follow) - 1, 0, -1):
-            arrival = np.where(follow[frame] >= 1, frame, arrival)
+            arrival = np.where(follow[frame] >= 1, times[frame], arrival)
             arrival = result[frame] = np.where(follow[frame] > follow[frame - 1], arrival, np.inf)
         return result
 

@@ -14,7 +14,9 @@ from ..algebra.vectors import length
 from ..dynamics.bodies import Mode
 from ..world.entity import Entity
 from ..world.world3 import World3
+from .clock import SAME_TIME, Clock
 from .limbs import Limbs
+from .returns import way_back
 from .shot import Motion, Shot
 
 _STILL = 1e-10
@@ -24,10 +26,11 @@ _STILL = 1e-10
 class Motions:
     """Arrays are (..., frame, body), over the bodies that have a motion."""
 
-    def __init__(self, shot: Shot, world: World3, limbs: Limbs) -> None:
-        self.bodies, self.rate = world._registry.stage.bodies, shot.frame_rate
+    def __init__(self, shot: Shot, world: World3, limbs: Limbs, clock: Clock) -> None:
+        self.bodies, self.clock = world._registry.stage.bodies, clock
         self.registry = world._registry
         self.entities: list[Entity] = []
+        self._return_times: list[float | None] = []
         motions = _motions(shot, world, limbs)
         count = sum(motion is not None for motion in motions)
         self.positions = np.zeros((3, shot.frame_count, count))
@@ -46,6 +49,8 @@ class Motions:
                 ).T
                 if length(turns).min() < 1e-12:
                     raise PhysicsError("its motion's rotations must not be zero")
+                if motion.return_time is not None:
+                    checks.number(motion.return_time, "its motion's return_time", 0)
                 if motion.followed is not None:
                     flags = checks.finite_array(motion.followed, "its motion's followed", (frames,))
                     self.followed[:, column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
@@ -54,8 +59,9 @@ class Motions:
                 turns / length(turns),
             )
             self.entities.append(entity)
+            self._return_times.append(motion.return_time)
         self.index = np.array([entity.index for entity in self.entities], int)
-        self._leading = np.zeros(count, bool)
+        self._leading, self._frame = np.zeros(count, bool), 0
 
     def poses_of(self, index: Ints) -> tuple[Floats, Floats]:
         """(k, frame, body): these bodies' centres of mass and rotations, animated or not."""
@@ -71,11 +77,16 @@ class Motions:
         """Give each led body the velocity that reaches its pose on `frame`."""
         if not len(self.index):
             return
-        frame = min(frame, len(self.followed) - 1)
+        # A tick that was cut short may be behind the frame that it aimed for.
+        frame = max(min(frame, len(self.followed) - 1), self._frame)
         followed, bodies = self.followed[frame], self.bodies
+        if (stop := self.clock.last_stop(self._frame - 1, frame - 1)) and frame > self._frame:
+            self._skip_to(stop)
         for column in (followed != self._leading).nonzero()[0]:
+            if followed[column] and not self.followed[:frame, column].all():
+                self._ease_back(column, time, frame)
             self.entities[column].kinematic = bool(followed[column])
-        self._leading = followed
+        self._leading, self._frame = followed, frame
         away = followed & (bodies.mode[self.index] == Mode.ABSENT)
         if away.any():
             poses = self.positions[:, frame, away], self.rotations[:, frame, away]
@@ -90,8 +101,34 @@ class Motions:
             ]
         )
         way[np.abs(way) < _STILL] = 0.0
-        if frame / self.rate > time + 1e-9:
-            bodies.velocity[:, index] = way / (frame / self.rate - time)
+        if (left := self.clock.times[frame] - time) > SAME_TIME:
+            bodies.velocity[:, index] = way / left
+
+    def _skip_to(self, frame: int) -> None:
+        """What was animated while time stood still arrives at once, and so with no speed."""
+        first = self.clock.frame_reaching(self.clock.times[frame])
+        moved = (self.positions[:, frame] != self.positions[:, first]).any(0)
+        moved |= (self.rotations[:, frame] != self.rotations[:, first]).any(0)
+        moved &= self.followed[frame]
+        if moved.any():
+            poses = self.positions[:, frame, moved], self.rotations[:, frame, moved]
+            self.registry.teleport(self.index[moved], *poses)
+
+    def _ease_back(self, column: int, time: float, frame: int) -> None:
+        """Bend the start of the stretch that is followed from `frame` on."""
+        if (duration := self._return_times[column]) == 0:
+            return
+        followed = self.followed[:, column]
+        first = frame - int(followed[frame::-1].argmin()) + 1
+        stretch = slice(first, frame + int(np.append(followed[frame:], False).argmin()))
+        self.positions[:, stretch, column], self.rotations[:, stretch, column] = way_back(
+            self.bodies,
+            int(self.index[column]),
+            self.positions[:, stretch, column],
+            self.rotations[:, stretch, column],
+            self.clock.times[stretch] - time,
+            duration,
+        )
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """Followed frames of a recording (frame, body, ...) are the animation's, exactly."""
@@ -106,7 +143,7 @@ def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
     for index, followed in zip(limbs.body, limbs.follow.T >= 1, strict=True):
         motion, entity = motions[index], world._entities[index]
         if motion is not None:
-            motions[index] = replace(motion, followed=followed)
+            motions[index] = replace(motion, followed=followed, return_time=0.0)
         elif followed.any():
             held = np.ones((len(followed), 1))
             motions[index] = Motion(held * entity.position, held * entity.rotation, followed)

@@ -28,6 +28,12 @@ class Recording:
     breaks: Floats = field(default_factory=lambda: np.zeros(0, BREAK))
     wheels: Floats = field(default_factory=lambda: np.zeros((0, 0), WHEEL))
     """(frames, wheels), over the wheels of all vehicles in their order."""
+    times: Floats = field(default_factory=lambda: np.zeros(0))
+    """(frames,): the simulated second of each, which a time scale makes uneven."""
+
+    def __post_init__(self) -> None:
+        if len(self.times) != self.frame_count:
+            self.times = np.arange(self.frame_count) / self.frame_rate
 
     @property
     def frame_count(self) -> int:

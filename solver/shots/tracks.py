@@ -30,10 +30,10 @@ _LOADS: dict[str, Callable[[Entity, Any], None]] = {
 _KICKS = {"impulse": Entity.add_impulse, "angular_impulse": Entity.add_angular_impulse}
 _BODY_SETTINGS = (
     *("gravity_scale", "linear_damping", "angular_damping"),
-    *("friction", "restitution", "rolling_resistance", "frozen", "present"),
+    *("friction", "restitution", "rolling_resistance", "collides", "frozen", "present"),
 )
 _KEYABLE = {"world": ("gravity",), "body": (*_LOADS, *_KICKS, *_BODY_SETTINGS), "vehicle": CONTROLS}
-_FLAGS = ("frozen", "present", "wake", "enabled", "collide", "follow_path")
+_FLAGS = ("frozen", "collides", "present", "wake", "enabled", "collide", "follow_path")
 
 
 class _Channel:
@@ -69,13 +69,12 @@ class Tracks:
         self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(
             -1, shot.frame_count
         )
-        self.rate, self.last_frame = shot.frame_rate, -1
+        self.last_frame = -1
 
-    def apply(self, time: float, duration: float) -> None:
-        """Set everything for the tick that starts at `time`. Idle channels cost nothing."""
+    def apply(self, position: float) -> None:
+        """Set everything for the tick whose middle is on that frame. Idle channels cost nothing."""
         if not self.channels:
             return
-        position = (time + duration / 2) * self.rate
         frame = min(int(position), self.busy.shape[1] - 1)
         entered = slice(self.last_frame + 1, frame + 1)
         self.last_frame = frame

@@ -16,7 +16,7 @@ from ..dynamics.bodies import Mode
 from ..dynamics.body import Body3
 from ..dynamics.stage import Stage
 from ..shapes import mass as masses
-from ..shapes.collider import Collider3
+from ..shapes.collider import Collider3, Layers
 from ..shapes.mass import MassProperties
 from ..shapes.pieces import Kind, Piece, pieces_of
 from ..shapes.polytope import Polytope
@@ -170,4 +170,5 @@ def write_surface(stage: Stage, indices: Ints, plan: Blueprint) -> None:
         least = _HULL_ROLLING_RESISTANCE * (rounded and plan.solid is not None)
         parts.rolling_resistance[index] = max(collider.rolling_resistance, least)
     parts.trigger[indices] = collider.trigger
-    parts.layer[indices], parts.mask[indices] = collider.layers.layer, collider.layers.mask
+    layers = collider.layers if collider.collides else Layers(0, 0)
+    parts.layer[indices], parts.mask[indices] = layers.layer, layers.mask

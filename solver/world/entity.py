@@ -76,6 +76,7 @@ class Entity:
     restitution = _Setting[float]("collider")
     rolling_resistance = _Setting[float]("collider")
     trigger = _Setting[bool]("collider")
+    collides = _Setting[bool]("collider")
     layers = _Setting[Layers]("collider")
 
     def __init__(self, world: World3, index: int, name: str) -> None:
@@ -167,7 +168,8 @@ class Entity:
             self.world._registry.entities[self.index] = replace(entry, held_velocity=held)
             return
         free = bodies.free[rows, self.index] if self._is_dynamic else 1.0
-        bodies.velocity[rows, self.index] = value * free
+        waits = self._is_dynamic and bodies.waiting[self.index]
+        (bodies.launch if waits else bodies.velocity)[rows, self.index] = value * free
         self.wake()
 
     @property
@@ -236,7 +238,7 @@ class Entity:
 
     @one_thread()
     def _kick(self, wrench: Floats) -> None:
-        if self._is_dynamic and wrench.any():
+        if self._is_dynamic and wrench.any() and not self._bodies.waiting[self.index]:
             index = np.array([self.index])
             mobility = Mobility(self._bodies, index, index, np.zeros((2, 1)))
             linear, angular = mobility.linear[:, 0], mobility.angular[..., 0]

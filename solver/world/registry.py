@@ -63,6 +63,8 @@ class Registry:
         bodies.rotation[:, index] = rotation
         start = np.array([*plan.body.velocity, *plan.body.angular_velocity], float)
         self.entities.append(None)
+        if plan.body.wait_for_trigger and plan.solid is not None:
+            bodies.waiting[index], bodies.launch[:, index], start = True, start, np.zeros(6)
         self._write_entity(index, replace(entry, held_velocity=start))
         bodies.island[index] = ~index
         bodies.awake[index] &= not plan.body.start_asleep
@@ -91,7 +93,9 @@ class Registry:
             bodies.free[:, index] if mode == Mode.DYNAMIC else moves
         )
         arrives = not stage.time or bodies.mode[index] == Mode.ABSENT
-        bodies.awake[index] = mode == Mode.DYNAMIC and not (arrives and plan.body.start_asleep)
+        bodies.waiting[index] &= bodies.mode[index] != Mode.KINEMATIC  # Led once, it has begun.
+        dozes = bodies.waiting[index] or (arrives and plan.body.start_asleep)
+        bodies.awake[index] = mode == Mode.DYNAMIC and not dozes
         bodies.mode[index] = mode
         stage.parts.present[entry.parts] = entry.present
         stage.changed()

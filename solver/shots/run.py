@@ -1,0 +1,150 @@
+"""A shot, played tick by tick into a world."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError
+from ..dynamics.between_ticks import poses_before
+from ..dynamics.pacing import shortest_tick
+from ..dynamics.stage import Stage
+from ..rigs.vehicles.readings import WHEEL, read_wheels
+from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
+from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
+from ..world.world3 import World3
+from .clock import SAME_TIME, Clock
+from .cues import Cues
+from .deformations import Deformations, own_collider
+from .limbs import Limbs
+from .motions import Motions
+from .recording import Recording
+from .shot import Shot, ShotVehicle
+from .tracks import Tracks
+from .weather import Weather
+
+
+def world_of(shot: Shot) -> World3:
+    """The shot's first frame, without its motions, tracks, rigs and vehicles."""
+    world = World3(settings=shot.settings)
+    for each in shot.bodies:
+        collider = own_collider(each)
+        world.add(
+            collider, each.body, position=each.position, rotation=each.rotation, name=each.name
+        )
+    for joint in shot.joints:
+        world.add_joint(joint)
+    for a, b in shot.ignored_pairs:
+        world.ignore_collisions(a, b)
+    return world
+
+
+def _mounted(record: ShotVehicle, world: World3) -> Vehicle3:
+    vehicle = Vehicle3(world, record.chassis, record.wheels, record.spec)
+    vehicle.follow(record.route)
+    for name in CONTROLS:
+        setattr(vehicle, name, getattr(record, name))
+    return vehicle
+
+
+class Run:
+    """Ticks fall on a grid of their own, so the frame rate only decides where they are sampled."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.clock = Clock(shot)
+        self.shot, self.world = shot, world_of(shot)
+        limbs = Limbs(shot, self.world)
+        self.vehicles = [_mounted(vehicle, self.world) for vehicle in shot.vehicles]
+        self.motions = Motions(shot, self.world, limbs, self.clock)
+        self.deformations = Deformations(shot, self.world)
+        self.weather = Weather(shot, self.world)
+        self.tracks = Tracks(shot, self.world, self.vehicles)
+        self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
+        self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
+        self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
+        wheel_count = sum(len(vehicle.wheels) for vehicle in shot.vehicles)
+        self.wheels = np.zeros((shot.frame_count, wheel_count), WHEEL)
+        self.impacts: list[Floats] = []
+        self.entries: list[Floats] = []
+        self.breaks: list[Floats] = []
+        self.inside = np.zeros(0, np.int64)
+        self.grid_rate = round(1 / shortest_tick(self.world._registry.stage))
+        self.grid_time = 0
+
+    def first_frame(self) -> Stage:
+        """The world with the first frame's keys applied, to look at and not to run."""
+        self.motions.aim(0.0, 0)
+        self.tracks.apply(0.0)
+        self.deformations.aim(0.0, 0.0, 1.0)
+        return self.world._registry.stage
+
+    def frames(self) -> Generator[int]:
+        world, stage = self.world, self.world._registry.stage
+        for frame, time in enumerate(self.clock.times.tolist()):
+            while self.grid_time / self.grid_rate < time - SAME_TIME:
+                self._tick()
+            ago = self.grid_time / self.grid_rate - time
+            position, rotation = poses_before(stage, world._last_tick, ago)
+            if not (sound := np.isfinite(position).all(0)).all():
+                label = world._entities[int(sound.argmin())].label
+                raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
+            self.positions[frame], self.rotations[frame] = position.T, rotation.T
+            if self.vehicles:
+                self.wheels[frame] = read_wheels(self.vehicles[0]._fleet, stage, ago)
+            yield frame + 1
+
+    def _tick(self) -> None:
+        world, clock, time = self.world, self.clock, self.grid_time / self.grid_rate
+        frame, start = clock.frame_after(time), clock.frame_at(time)
+        self.motions.aim(time, frame)
+        steps = round(world.tick_length * self.grid_rate)
+        while steps > 1 and steps > clock.longest_tick(frame) * self.grid_rate:
+            steps //= 2
+        steps = math.gcd(steps, self.grid_time)
+        duration = steps / self.grid_rate
+        last, end = clock.frame_reaching(time + duration), clock.frame_at(time + duration)
+        if last > frame:  # Before the tracks, so that what is let go feels that frame's kick.
+            self.motions.aim(time, last)
+        self.tracks.apply(clock.frame_at(time + duration / 2))
+        if self.tracks.channels:  # A track may have brought a led body back.
+            self.motions.aim(time, last)
+        # What the animation does while time stands still gives nothing any speed.
+        moving_from = clock.last_stop(start, end) or start
+        if self.cues is not None:
+            self.cues.aim(np.array([moving_from, end]), time, duration, last)
+        self.deformations.aim(moving_from, end, duration)
+        self.weather.apply(start if time else 0.0, end, time, duration)
+        world._journal = journal = Journal()
+        self.grid_time += round(world._tick(duration) * self.grid_rate)
+        world._registry.stage.bodies.load[:] = 0.0
+        self._log(journal)
+
+    def _log(self, journal: Journal) -> None:
+        if any(contacts.began.any() for _, contacts in journal.contacts):
+            self.impacts.append(journal.touches(only_new=True)[0])
+        if journal.overlaps or len(self.inside):
+            entries = journal.entries()
+            keys = entry_keys(entries)
+            self.entries.append(entries[~np.isin(keys, self.inside)])
+            self.inside = keys
+        self.breaks += journal.breaks
+
+    def recording(self, frames: int) -> Recording:
+        positions, rotations = self.positions[:frames], self.rotations[:frames]
+        self.motions.overwrite(positions, rotations)
+        flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
+        rotations[1:][flipped.cumsum(0) % 2 == 1] *= -1
+        return Recording(
+            [body.name for body in self.shot.bodies],
+            self.shot.frame_rate,
+            positions,
+            rotations,
+            joined(self.impacts, IMPACT),
+            joined(self.entries, ENTRY),
+            joined(self.breaks, BREAK),
+            self.wheels[:frames],
+            self.clock.times[:frames],
+        )
