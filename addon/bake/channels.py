@@ -13,7 +13,7 @@ from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..capture.draft import Draft
-from ..capture.nodes import Node, has_plain_parent
+from ..capture.nodes import Node, has_plain_parent, scales_itself
 from .angles import delta_rotation, rotation_property, rotation_values
 from .bone_keys import BonePoser
 from .keyed_bones import KeyedBones, attached_bones
@@ -30,7 +30,9 @@ class Channels:
     unscaled: bool = False
     """Of a bone that must not inherit scale."""
     parent: Node | None = None
-    """A bone to hang from, in place of its own parent."""
+    """A bone or a carrier to hang from, in place of its own parent."""
+    carrier: tuple[Floats, Floats] | None = None
+    """The (frames, 4, 4) poses and the scale of the parent that a skewed object needs."""
     space: Floats = field(default_factory=lambda: np.eye(4)[None])
     """(frames or 1, 4, 4): what an object's keys are relative to."""
     times: Floats | None = None
@@ -107,14 +109,21 @@ class Poser:
             bone = next(above for above in node.lineage() if above.obj == host.obj)
             local = matrices.inverse(self._samples.world[bone]) @ self._samples.world[node]
             return self._bones(bone.obj).world(bone.bone) @ local
+        if self._samples.changes_scale(host) and not scales_itself(host.obj):
+            below = matrices.inverse(self._samples.world[host]) @ self._samples.world[node]
+            return self._wanted(host) @ (np.eye(4) if node == host else below)
         authored = self._samples.rigid[host]
         return self._body(host) @ (np.linalg.inv(authored) @ self._samples.world[node])
 
+    def _stretches(self, node: Node) -> Floats:
+        """(frames or 1, 3, 3), in scene units."""
+        square = np.diag(np.diag(self._samples.stretch(node)))[None]
+        return self._draft.stretches.get(node, square) / self._samples.metres
+
     def _wanted(self, node: Node) -> Floats:
-        """An active object's world matrix, at the scale that it starts with."""
-        stretch = np.diag(np.diag(self._samples.stretch(node))) / self._samples.metres
+        """An active object's world matrix, leaving out what its own scale keys do later."""
         poses = self._shown[node] if node in self._shown else self._body(node)
-        return poses @ matrices.compose(stretch, np.zeros(3))
+        return poses @ matrices.compose(self._stretches(node), np.zeros(3))
 
     def _parent_space(self, node: Node) -> Floats | None:
         """What an object's keys are relative to, or None if keys there could not hold its shape."""
@@ -135,23 +144,42 @@ class Poser:
 
     def _object(self, node: Node) -> Channels:
         obj: Any = node.obj
-        local, space = self._wanted(node), self._parent_space(node)
-        result = Channels(node, unparent=space is None and obj.parent is not None)
-        if space is not None:
-            result.space, local = space, np.linalg.inv(space) @ local
-
         own_scale = np.array(obj.scale) * np.array(obj.delta_scale)
-        scale = matrices.signed_scale(local[0], own_scale)
-        if not np.allclose(scale, own_scale, rtol=matrices.EVEN, atol=0):
+        result = Channels(node)
+        local = self._relative(result, own_scale)
+        signs = np.sign(matrices.signed_scale(local[0], own_scale))
+        scale = matrices.scales(local) * signs
+        scale[:, 0] *= np.sign(np.linalg.det(local) * np.linalg.det(local[0]))
+        if scales_itself(obj) or np.allclose(scale, scale[0], rtol=matrices.EVEN, atol=0):
+            keyed = scale[:1]
+        else:
+            keyed = scale
+        if not np.allclose(keyed, own_scale, rtol=matrices.EXACT, atol=0):
             # Scale that came from a parent or a constraint. Here it leaves scale keys playing.
-            result.values["delta_scale"] = (scale / np.array(obj.scale))[None]
+            result.values["delta_scale"] = keyed / np.array(obj.scale)
         for path in animated_paths(obj):
             if path.startswith(("delta_location", "delta_rotation")):
                 result.values[path] = np.array(obj.path_resolve(path))[None]
         result.values["location"] = local[:, :3, 3] - np.array(obj.delta_location)
-        rotation = matrices.unit(local[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2) * np.sign(scale)
+        rotation = local[:, :3, :3] / scale[:, None]
         self._rotations[node] = delta_rotation(obj, obj.rotation_mode).T @ rotation
         return result
+
+    def _relative(self, keys: Channels, own_scale: Floats) -> Floats:
+        """Choose what the keys are relative to, and return (frames, 4, 4) in that space."""
+        node, wanted = keys.node, self._wanted(keys.node)
+        stretch = self._stretches(node)[0]
+        if not matrices.is_square(stretch, matrices.EXACT):
+            outer, scale, inner = matrices.turn_scale_turn(stretch / own_scale)
+            keys.carrier = self._body(node) @ matrices.compose(outer, np.zeros(3)), scale
+            return matrices.compose(inner * own_scale, np.zeros((len(wanted), 3)))
+        if (space := self._parent_space(node)) is not None:
+            local = np.linalg.inv(space) @ wanted
+            if node in self._seats or matrices.is_square(local[0], matrices.EXACT):
+                keys.space = space
+                return local
+        keys.unparent = node.obj.parent is not None
+        return wanted
 
     def _bones(self, armature: Object) -> BonePoser:
         if armature not in self._posers:

@@ -1,6 +1,7 @@
 """A recording's events, by object name and frame, in order of time.
 
-`frame` is the first that shows the event, and `time` is in seconds from the bake's first frame.
+`frame` is the first that shows the event, and `time` is in seconds of playback from the bake's
+first frame.
 """
 
 from collections.abc import Iterator
@@ -55,7 +56,7 @@ class Break(NamedTuple):
 def impacts(draft: Draft, recording: Recording) -> list[Impact]:
     metres, result = draft.samples.metres, []
     for frame, time, a, b, point, normal, depth, impulse in _rows(
-        draft, recording.impacts, "a", "b", "point", "normal", "depth", "impulse"
+        draft, recording, recording.impacts, "a", "b", "point", "normal", "depth", "impulse"
     ):
         (first, bone_a), (second, bone_b) = draft.nodes[a], draft.nodes[b]
         place = (point[0] / metres, point[1] / metres, point[2] / metres)
@@ -68,7 +69,9 @@ def entries(draft: Draft, recording: Recording) -> list[TriggerEntry]:
     nodes = draft.nodes
     return [
         TriggerEntry(frame, time, nodes[trigger].obj.name, nodes[other].obj.name, nodes[other].bone)
-        for frame, time, trigger, other in _rows(draft, recording.entries, "trigger", "other")
+        for frame, time, trigger, other in _rows(
+            draft, recording, recording.entries, "trigger", "other"
+        )
     ]
 
 
@@ -76,15 +79,21 @@ def breaks(draft: Draft, recording: Recording) -> list[Break]:
     return [
         Break(frame, time, draft.shot.joints[joint].name, force, torque)
         for frame, time, joint, force, torque in _rows(
-            draft, recording.breaks, "joint", "force", "torque"
+            draft, recording, recording.breaks, "joint", "force", "torque"
         )
     ]
 
 
-def _rows(draft: Draft, table: Floats, *columns: str) -> Iterator[tuple[Any, ...]]:
+def _rows(
+    draft: Draft, recording: Recording, table: Floats, *columns: str
+) -> Iterator[tuple[Any, ...]]:
     """Each event's frame and time, then its `columns`."""
-    played = draft.samples.frames
-    steps = np.ceil(table["time"] * draft.shot.frame_rate - 1e-6).astype(int)
+    times, rate = recording.times, draft.shot.frame_rate
     # The solver's last tick may end a little after the last frame.
-    frames = np.minimum(played.start + steps, played[-1])
-    return zip(frames.tolist(), *(table[name].tolist() for name in ("time", *columns)), strict=True)
+    simulated = np.minimum(table["time"], times[-1])
+    steps = np.searchsorted(times, simulated - 1e-6 / rate)
+    gaps = times[steps] - times[np.maximum(steps - 1, 0)]
+    early = np.divide(times[steps] - simulated, gaps, out=np.zeros(len(steps)), where=gaps > 0)
+    values = [draft.samples.frames.start + steps, (steps - early) / rate]
+    values += [table[name] for name in columns]
+    return zip(*(each.tolist() for each in values), strict=True)

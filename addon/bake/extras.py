@@ -51,7 +51,8 @@ def replaced(scene: Scene) -> Iterator[None]:
                 _hand_over(obj, heirs[source])
         _remove([obj for obj, _ in old])
         for note in notes:  # Only now are the old names free.
-            note.made.name = note.made.data.name = note.name
+            for block in filter(None, (note.made, note.made.data)):
+                block.name = note.name
         for collection in _own_collections(scene):
             if not collection.objects and not collection.children:
                 bpy.data.collections.remove(collection)
@@ -85,7 +86,7 @@ def _remove(objects: list[Object]) -> None:
         if child.parent in objects and child.library is None:
             place = child.matrix_world.copy()
             child.parent, child.matrix_world = None, place
-    data: set[Any] = {obj.data for obj in objects}
+    data: set[Any] = {obj.data for obj in objects if obj.data}
     used = {each for block in data for each in getattr(block, "materials", ())}
     used |= {block.animation_data.action for block in (*objects, *data) if block.animation_data}
     bpy.data.batch_remove(objects)

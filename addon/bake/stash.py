@@ -4,7 +4,7 @@ A stash always holds the state that is not showing, so one swap serves for both 
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import bpy
@@ -15,6 +15,8 @@ from ..basics import actions
 from ..basics.errors import SceneError
 from ..basics.views import refresh
 from ..capture.nodes import Node
+from ..capture.scene import everyone
+from ..capture.sparing import sparing
 from ..properties.access import extras_of, pose_bones, tumble_of
 from ..properties.readings import forget_readings
 from . import edits, extras, switches
@@ -52,6 +54,11 @@ def authored(scene: Scene) -> Iterator[list[str]]:
     The bake returns afterwards unless it was discarded.
     """
     objects = baked_objects(scene)
+    with sparing(scene, [*objects, *everyone(scene)]) if objects else nullcontext():
+        yield from _authored(scene, objects)
+
+
+def _authored(scene: Scene, objects: list[Object]) -> Iterator[list[str]]:
     moves = find_moves(scene, objects)
     _show_authored(objects)
     try:
@@ -117,12 +124,13 @@ def stash_rotation_mode(obj: Any, mode: str) -> None:
     obj.rotation_mode = mode
 
 
-def stash_parent(obj: Object, bone: Node | None) -> None:
-    """Take the parent off, and hang the object from a bone if one is given."""
+def stash_parent(obj: Object, above: Node | None) -> None:
+    """Take the parent off, and hang the object from another if one is given."""
     stash = tumble_of(obj).stash.parenting
     stash.is_set, stash.parent_type = True, "OBJECT"
-    if bone is not None:
-        stash.parent, stash.parent_type, stash.parent_bone = bone.obj, "BONE", bone.bone
+    if above is not None:
+        stash.parent, stash.parent_bone = above
+        stash.parent_type = "BONE" if above.bone else "OBJECT"
     stash.inverse = _flat(Matrix.Identity(4))
     _swap_parent(obj, stash)
 

@@ -1,13 +1,34 @@
-"""Enter Edit Mode on a new armature, and leave the artist's mode and selection as they were."""
+"""Change modes for a while, and leave the artist's mode and selection as they were."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, ViewLayer
 
 from .views import view_layer_of
+
+
+@contextmanager
+def in_object_mode(layer: ViewLayer) -> Iterator[None]:
+    """The context must be that layer's. Every object that was in the mode returns to it."""
+    active: Any = layer.objects.active
+    mode, selected = active.mode, set(layer.objects.selected)
+    sharing = {obj for obj in layer.objects if obj.mode == mode}
+    odd = sharing ^ selected if mode == "EDIT" else set()
+    sculpts_freely = active.use_dynamic_topology_sculpting
+    bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        for obj in odd:
+            obj.select_set(obj in sharing, view_layer=layer)
+        bpy.ops.object.mode_set(mode=mode)
+        for obj in odd:
+            obj.select_set(obj in selected, view_layer=layer)
+        if sculpts_freely and not active.use_dynamic_topology_sculpting:
+            bpy.ops.sculpt.dynamic_topology_toggle()
 
 
 @contextmanager

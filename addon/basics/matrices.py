@@ -3,10 +3,12 @@
 import numpy as np
 
 from ...solver.algebra import rotations
-from ...solver.algebra.arrays import Floats
+from ...solver.algebra.arrays import Flags, Floats, Ints
 
 EVEN = 1e-4
 """The relative difference below which scales are equal and axes square."""
+EXACT = 3e-6
+"""The same, for a pose that must be kept as it is. It is a few roundings of Blender's numbers."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -48,10 +50,10 @@ def is_even(matrices: Floats) -> bool:
     return bool((np.abs(squares - size * np.eye(3)) < EVEN * size).all())
 
 
-def is_square(matrices: Floats) -> bool:
+def is_square(matrices: Floats, within: float = EVEN) -> bool:
     """Whether all of these keep their axes at right angles, as location, rotation and scale do."""
     axes = unit(matrices[..., :3, :3].swapaxes(-1, -2))
-    return bool((np.abs(np.triu(axes @ axes.swapaxes(-1, -2), 1)) < EVEN).all())
+    return bool((np.abs(np.triu(axes @ axes.swapaxes(-1, -2), 1)) < within).all())
 
 
 def rotation_part(matrices: Floats) -> Floats:
@@ -64,6 +66,13 @@ def rotation_part(matrices: Floats) -> Floats:
     return result
 
 
+def turn_scale_turn(linear: Floats) -> tuple[Floats, Floats, Floats]:
+    """Any (3, 3) as a rotation, after a scale, after a rotation."""
+    outer, scale, inner = np.linalg.svd(linear)
+    outer_sign, inner_sign = np.sign(np.linalg.det(np.array([outer, inner])))
+    return outer * outer_sign, scale * outer_sign * inner_sign, inner * inner_sign
+
+
 def compose(linear: Floats, translation: Floats) -> Floats:
     result = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
     result[..., :3, :3] = linear
@@ -72,12 +81,17 @@ def compose(linear: Floats, translation: Floats) -> Floats:
     return result
 
 
+def latest(flags: Flags) -> Ints:
+    """For each frame, the last one so far whose flag is set, or else the first such."""
+    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), flags.argmax()))
+
+
 def rigid_part(matrices: Floats) -> Floats:
     """(frames, 4, 4) without scale. A frame scaled to nothing keeps the rotation before it."""
     rotation = rotation_part(matrices)
     if len(matrices) > 1:
         sound = scales(rotation)[:, 0] > 0.5
-        rotation = rotation[np.maximum.accumulate(np.arange(len(sound)) * sound)]
+        rotation = rotation[latest(sound)] if sound.any() else rotation * 0 + np.eye(3)
     return compose(rotation, matrices[:, :3, 3])
 
 

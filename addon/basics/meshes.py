@@ -1,19 +1,94 @@
 """A mesh as arrays."""
 
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bmesh
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Mesh, Object
 
 from ...solver.algebra.arrays import Floats, Ints
 from ...solver.algebra.graphs import components
 
 
+@dataclass(frozen=True, eq=False)
+class Surface:
+    points: Floats
+    """(n, 3)"""
+    triangles: Ints
+    """(m, 3)"""
+    corners: Ints
+    """Every face's vertices in a row. Unlike the triangles, these stay as a face bends."""
+
+    def has_faces_of(self, other: "Surface") -> bool:
+        return self.corners is other.corners or (
+            len(self.points) == len(other.points) and np.array_equal(self.corners, other.corners)
+        )
+
+    def placed(self, matrix: Floats) -> "Surface":
+        points = (self.points @ matrix[:3, :3].T + matrix[:3, 3]).astype(np.float32)
+        step = -1 if np.linalg.det(matrix[:3, :3]) < 0 else 1
+        return replace(self, points=points, triangles=self.triangles[:, ::step])
+
+
+NO_SURFACE = Surface(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, int))
+
+
 def mesh_arrays(mesh: Mesh) -> tuple[Floats, Ints]:
     """Its (n, 3) points and (m, 3) triangles."""
-    points = np.empty(len(mesh.vertices) * 3, dtype=np.float32)
-    mesh.vertices.foreach_get("co", points)
-    triangles = np.empty(len(mesh.loop_triangles) * 3, dtype=np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles)
-    return points.reshape(-1, 3).astype(float), triangles.reshape(-1, 3)
+    surface = _surface(mesh, NO_SURFACE)
+    return surface.points.astype(float), surface.triangles
+
+
+def evaluated_surface(evaluated: Object, like: Surface = NO_SURFACE) -> Surface:
+    """If its faces are those of `like`, it shares that one's triangles."""
+    mesh = evaluated.to_mesh()
+    try:
+        return NO_SURFACE if mesh is None else _surface(mesh, like)
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _surface(mesh: Any, like: Surface) -> Surface:
+    if not mesh.vertices:
+        return NO_SURFACE
+    points = _numbers(mesh.attributes["position"].data, "vector", 3, np.float32)
+    if not mesh.loops:
+        return Surface(points, NO_SURFACE.triangles, np.zeros(0, int))
+    corners = _numbers(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
+    if len(points) == len(like.points) and np.array_equal(corners, like.corners):
+        return replace(like, points=points)
+    return Surface(points, corners[_numbers(mesh.loop_triangles, "loops", 3, np.int32)], corners)
+
+
+def _numbers(items: Any, name: str, width: int, kind: type) -> Any:
+    flat: Any = np.empty(len(items) * width, dtype=kind)
+    items.foreach_get(name, flat)
+    return flat.reshape(-1, width)
+
+
+def joined(surfaces: list[Surface]) -> Surface:
+    starts = np.cumsum([0, *(len(each.points) for each in surfaces[:-1])]).tolist()
+    pairs = list(zip(surfaces, starts, strict=True))
+    return Surface(
+        np.concatenate([each.points for each in surfaces]),
+        np.concatenate([each.triangles + start for each, start in pairs]),
+        np.concatenate([each.corners + start for each, start in pairs]),
+    )
+
+
+def hull_surface(points: Floats) -> Surface:
+    mesh: Any = bmesh.new()
+    try:
+        points = np.unique(points.astype(np.float32), axis=0)
+        bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points.tolist()])
+        mesh.verts.index_update()
+        faces = np.array(
+            [[loop.vert.index for loop in face] for face in mesh.calc_loop_triangles()]
+        )
+    finally:
+        mesh.free()
+    return Surface(points, faces, faces.ravel())
 
 
 def island_labels(points: Floats, triangles: Ints) -> Ints:

@@ -1,5 +1,7 @@
 """The scene's units, against the solver's metres and seconds."""
 
+from typing import Any
+
 from bpy.types import Scene
 
 
@@ -7,6 +9,13 @@ def metres_per_unit(scene: Scene) -> float:
     units = scene.unit_settings
     # Blender keeps the scale, but does not use it, while there is no unit system.
     return 1.0 if units.system == "NONE" else units.scale_length
+
+
+def baked_frames(scene: Scene) -> range:
+    """Blender's own range cannot start before frame 0, so a scene may have one for the bake."""
+    own = getattr(scene, "tumble", None)
+    source: Any = own if getattr(own, "use_frame_range", False) else scene
+    return range(source.frame_start, max(source.frame_start, source.frame_end) + 1)
 
 
 def frame_rate(scene: Scene) -> float:

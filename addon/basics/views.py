@@ -6,6 +6,8 @@ from contextlib import contextmanager
 import bpy
 from bpy.types import Scene, ViewLayer
 
+from .units import baked_frames
+
 
 def view_layer_of(scene: Scene) -> ViewLayer:
     current = bpy.context.view_layer
@@ -21,11 +23,12 @@ def refresh(scene: Scene) -> None:
 def on_first_frame(scene: Scene) -> Iterator[None]:
     """Changing the frame drops whatever is not keyed yet, so it is changed only if need be."""
     frame, subframe = scene.frame_current, scene.frame_subframe
-    if (frame, subframe) == (scene.frame_start, 0):
+    first = baked_frames(scene).start
+    if (frame, subframe) == (first, 0):
         view_layer_of(scene).update()
         yield
         return
-    scene.frame_set(scene.frame_start)
+    scene.frame_set(first)
     try:
         yield
     finally:

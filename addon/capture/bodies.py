@@ -3,63 +3,118 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, Object
 
 from ...solver import Body3, Collider3
-from ...solver.algebra.arrays import Floats
-from ..basics import matrices
+from ...solver.algebra.arrays import Flags, Floats
 from ..properties.access import is_active, tumble_of
 from .colliders import Shapes, has_shape
 from .compounds import compound, fit_of, group_pieces, layers_of, with_pieces
+from .deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
 from .draft import Draft
-from .nodes import Node
-from .problems import warn_of_deforming
+from .geometry import GeometryReader
+from .nodes import Node, scales_itself
 from .pushes import add_pushes
+from .sizes import settle_size
 
 _SURFACE = ("friction", "restitution", "rolling_resistance")
 _MOTION = ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 
 
-def add_bodies(draft: Draft, objects: list[Object], shapes: Shapes) -> None:
+def add_bodies(draft: Draft, objects: list[Object], depsgraph: Depsgraph) -> None:
     """Ragdolls must be in the draft already, since a collider may ride on a bone."""
-    for node in map(Node, objects):
-        draft.check_scale(node)
-        _warn_of_growth(draft, node)
-        warn_of_deforming(draft, node.obj)
+    shapes, reader = Shapes(depsgraph), GeometryReader(depsgraph)
     for host, pieces in group_pieces(draft, objects).items():
+        if not host.bone and not is_active(host.obj):
+            _add_passive(draft, host, pieces, shapes, reader)
+            continue
+        for node in pieces if host.bone else (host, *pieces):
+            _check_rigid(draft, node, "is simulated" if node == host else "is on a simulated body")
         if host.bone:
             index = draft.indices[host]
             draft.shot.bodies[index] = with_pieces(draft, host, pieces, shapes)
         else:
-            index = _add_body(draft, host, pieces, shapes)
+            index = _add_active(draft, host, pieces, shapes)
         draft.indices.update(dict.fromkeys(pieces, index))
+        draft.warnings += [
+            f"{node.label} changes scale, but its collider keeps the size of the first frame"
+            for node in pieces
+            if scales_itself(node.obj) and draft.samples.changes_scale(node)
+        ]
 
 
-def _add_body(draft: Draft, node: Node, pieces: list[Node], shapes: Shapes) -> int:
-    samples, index, active = draft.samples, len(draft.nodes), is_active(node.obj)
-    stretch = _unskewed(draft, node) if active else samples.stretch(node)
-    settings = tumble_of(node.obj).collider
+def _add_passive(
+    draft: Draft, host: Node, pieces: list[Node], shapes: Shapes, reader: GeometryReader
+) -> None:
+    """Whatever changes shape is a body of its own, and the rest are one."""
+    members = [host, *pieces] if has_shape(host.obj) or not pieces else pieces
+    rigid = [node for node in members if not deforms(draft, node)]
+    for node in (node for node in members if node not in rigid):
+        runs = mesh_runs(draft, node, reader) if is_mesh(node) else []
+        if not runs:
+            _check_rigid(draft, node, "has a simple shape", growing=True)
+            stretches = draft.samples.stretches(node)
+            largest = stretches[np.abs(np.linalg.det(stretches)).argmax()]
+            kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
+            fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
+            runs = [fitted_run(draft, fit, largest)]
+        for index, present in add_runs(draft, node, runs):
+            entry = draft.shot.bodies[index]
+            assert entry.collider is not None
+            collider = _with_settings(draft, index, entry.collider, host, node, present)
+            draft.shot.bodies[index] = replace(entry, collider=collider)
+    for node in rigid:
+        _check_rigid(draft, node, "has a simple shape")
+    if rigid or host not in draft.indices:
+        others = [node for node in rigid if node != host]
+        stretch = draft.samples.stretch(host) if host in rigid else None
+        whole = _collider(draft, host, stretch, others, shapes) if rigid else None
+        motion = draft.motion(host) if draft.samples.moves(host) else None
+        index = draft.add_body(host, whole, motion=motion)
+        draft.indices.update(dict.fromkeys([host, *others], index))
+
+
+def _add_active(draft: Draft, node: Node, pieces: list[Node], shapes: Shapes) -> int:
+    index, settings = len(draft.nodes), tumble_of(node.obj).body
+    followed = draft.samples.setting(node.obj, "tumble.body.animated")
+    stretch = settle_size(draft, node, followed, alone=not pieces)
+    own = stretch if has_shape(node.obj) or not pieces else None
+    collider = _collider(draft, node, own, pieces, shapes)
+    add_pushes(draft, node.obj, index)
+    motion = None
+    if followed.any():
+        return_time = settings.return_time if settings.use_return_time else None
+        motion = replace(draft.motion(node, followed), return_time=return_time)
+    return draft.add_body(node, collider, _body(draft, node.obj, index, stretch), motion)
+
+
+def _collider(
+    draft: Draft, node: Node, stretch: Floats | None, pieces: list[Node], shapes: Shapes
+) -> Collider3:
+    """Of the next body. With no `stretch` it has only the pieces."""
     own = None
-    if has_shape(node.obj) or not pieces:
-        fit = fit_of(draft, node, shapes, stretch, dynamic=active)
+    if stretch is not None:
+        fit = fit_of(draft, node, shapes, stretch, dynamic=is_active(node.obj))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
-    surface = {name: samples.series(node.obj, f"tumble.collider.{name}") for name in _SURFACE}
-    collider = replace(
-        compound(draft, node, own, pieces, shapes),
+    whole = compound(draft, node, own, pieces, shapes)
+    return _with_settings(draft, len(draft.nodes), whole, node, node, np.ones(1, bool))
+
+
+def _with_settings(
+    draft: Draft, index: int, collider: Collider3, host: Node, node: Node, present: Flags
+) -> Collider3:
+    """The surface is the node's, and the rest is its host's."""
+    samples, settings = draft.samples, tumble_of(host.obj).collider
+    keyable = {name: samples.series(node.obj, f"tumble.collider.{name}") for name in _SURFACE}
+    keyable["collides"] = samples.series(host.obj, "tumble.collider.enabled")
+    if not (present := present & samples.series(host.obj, "tumble.body.enabled")).all():
+        draft.add_track("body", index, "present", present)
+    return replace(
+        collider,
         trigger=settings.trigger,
         layers=layers_of(settings),
-        **draft.starting_values("body", index, surface),
+        **draft.starting_values("body", index, keyable),
     )
-    if not (present := samples.series(node.obj, "tumble.body.enabled")).all():
-        draft.add_track("body", index, "present", present)
-    if not active:
-        return draft.add_body(
-            node, collider, motion=draft.motion(node) if samples.moves(node) else None
-        )
-    add_pushes(draft, node.obj, index)
-    followed = samples.setting(node.obj, "tumble.body.animated")
-    motion = draft.motion(node, followed) if followed.any() else None
-    return draft.add_body(node, collider, _body(draft, node.obj, index, stretch), motion)
 
 
 def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
@@ -79,25 +134,17 @@ def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
         gyroscopic=settings.gyroscopic,
         ccd=settings.continuous,
         start_asleep=settings.start_asleep,
+        wait_for_trigger=settings.wait_for_trigger,
         **draft.starting_values("body", index, keyable),
     )
 
 
-def _unskewed(draft: Draft, node: Node) -> Floats:
-    stretch = draft.samples.stretch(node)
-    square = np.diag(np.diag(stretch))
-    if (np.abs(stretch - square) > matrices.EVEN * matrices.scales(stretch)).any():
+def _check_rigid(draft: Draft, node: Node, reason: str, *, growing: bool = False) -> None:
+    """Of a collider that cannot follow its mesh. One that is `growing` may start from nothing."""
+    if not growing or not np.linalg.det(draft.samples.stretches(node)).any():
+        draft.check_scale(node)
+    if node.obj in draft.samples.shapes:
         draft.warnings.append(
-            f"{node.label} is skewed by an unevenly scaled parent, which keys cannot hold, so it "
-            "is baked without the skew. Apply the parent's scale to keep it"
+            f"{node.label} deforms, but {reason}, so its collider keeps the shape of the first "
+            "frame. Only a passive body whose shape is Auto or Mesh follows its mesh"
         )
-    return square
-
-
-def _warn_of_growth(draft: Draft, node: Node) -> None:
-    if draft.samples.moves(node):
-        sizes = matrices.scales(draft.samples.world[node])
-        if not np.allclose(sizes, sizes[0], rtol=1e-3, atol=0):
-            draft.warnings.append(
-                f"{node.label} changes scale, but its collider keeps the size of the first frame"
-            )

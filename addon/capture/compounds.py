@@ -19,7 +19,7 @@ from .mass import volume_of
 from .nodes import Node
 from .primitives import Fit
 
-_OWN_KEYS = ("collider.friction", "collider.restitution", "body.enabled")
+_OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
 
 
 def layers_of(settings: Any) -> Layers:
@@ -109,7 +109,8 @@ def _is_solid(draft: Draft, host: Node, node: Node) -> bool:
         for fault, found in faults.items()
         if found
     ]
-    return not rider or (settings.body.enabled and not settings.collider.trigger)
+    solid = not rider or (settings.body.enabled and not settings.collider.trigger)
+    return solid and settings.collider.enabled
 
 
 def _part(draft: Draft, host: Node, node: Node, shapes: Shapes) -> Part3:

@@ -55,6 +55,8 @@ class Draft:
     figures: dict[Object, Figure] = field(default_factory=dict)
     """By armature."""
     followers: list[Follower] = field(default_factory=list)
+    stretches: dict[Node, Floats] = field(default_factory=dict)
+    """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
-"""An object's evaluated vertices and triangles."""
+"""An object's evaluated vertices and triangles, with those of its instances."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,10 @@ from bpy.types import Depsgraph, Object
 
 from ...solver.algebra.arrays import Floats, Ints
 from ..basics.errors import SceneError
-from ..basics.meshes import mesh_arrays
-from ..properties.access import GEOMETRY_TYPES
+from ..basics.meshes import NO_SURFACE, Surface, evaluated_surface, joined
+from ..properties.access import GEOMETRY_TYPES, has_geometry
+from .instances import instances_of, may_instance, shower_of, staged_showers
+from .reliance import modifiers_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,37 +26,58 @@ class Geometry:
 
 
 class GeometryReader:
-    """Reads a mesh once, however many objects show it unchanged."""
+    """Reads a mesh once, however many objects show it unchanged. It serves for one frame."""
 
     def __init__(self, depsgraph: Depsgraph) -> None:
         self._depsgraph = depsgraph
         self._known: dict[object, Geometry] = {}
+        self._instances: dict[Object, list[Surface]] = {}
 
     def read(self, obj: Object) -> Geometry:
-        key = obj.data if obj.type == "MESH" and not obj.modifiers else obj
+        plain = obj.type == "MESH" and not modifiers_of(obj) and not obj.show_only_shape_key
+        key = obj.data if plain else shower_of(obj)
         if key not in self._known:
-            self._known[key] = _evaluate(obj, self._depsgraph)
+            self._known[key] = self._geometry(obj)
         return self._known[key]
 
+    def surface(self, obj: Object, like: Surface = NO_SURFACE) -> Surface:
+        """It may be empty. `like` is the same object's on an earlier frame."""
+        parts = self._instanced(obj) if may_instance(obj) else []
+        if any(len(part.points) for part in parts):
+            surface = joined(parts)
+        elif obj.type in GEOMETRY_TYPES:
+            surface = evaluated_surface(obj.evaluated_get(self._depsgraph), like)
+        else:
+            surface = NO_SURFACE
+        if not np.isfinite(surface.points).all():
+            raise SceneError(f'"{obj.name}" has a vertex whose position is not a number. Delete it')
+        return surface
 
-def _evaluate(obj: Object, depsgraph: Depsgraph) -> Geometry:
-    if obj.type not in GEOMETRY_TYPES:
-        raise SceneError(
-            f'"{obj.name}" is a body but has no surface to collide with. '
-            "Give it parts or a collider size, or set its body type to None"
-        )
-    evaluated = obj.evaluated_get(depsgraph)
-    mesh = evaluated.to_mesh()
-    try:
-        if mesh is None or not mesh.vertices:
+    def _instanced(self, obj: Object) -> list[Surface]:
+        shower = shower_of(obj)
+        if shower not in self._instances:
+            self._list_instances([shower, *staged_showers()])
+        if shower.type != "MESH":  # Its own mesh is listed as an instance.
+            return self._instances[shower]
+        return [evaluated_surface(shower.evaluated_get(self._depsgraph)), *self._instances[shower]]
+
+    def _list_instances(self, showers: Iterable[Object]) -> None:
+        """Many at once, since each look goes through the whole scene."""
+        wanted = set(showers) - self._instances.keys()
+        found = instances_of(wanted, self._depsgraph)
+        self._instances.update({shower: found.get(shower, []) for shower in wanted})
+
+    def _geometry(self, obj: Object) -> Geometry:
+        if not has_geometry(obj):
             raise SceneError(
-                f'"{obj.name}" has no vertices. Give it some, realize its instances, '
-                "or set its body type to None"
+                f'"{obj.name}" is a body but has no surface to collide with. '
+                "Give it parts or a collider size, or set its body type to None"
             )
-        points, triangles = mesh_arrays(mesh)
-    finally:
-        evaluated.to_mesh_clear()
-    if not np.isfinite(points).all():
-        raise SceneError(f'"{obj.name}" has a vertex whose position is not a number. Delete it')
-    digest = hashlib.sha256(points.tobytes() + triangles.tobytes()).digest()
-    return Geometry(points, triangles, digest)
+        surface = self.surface(obj)
+        if not len(surface.points):
+            raise SceneError(
+                f'"{obj.name}" has no vertices. Give it some, or set its body type to None'
+            )
+        points, triangles = surface.points.astype(float), surface.triangles
+        digest = hashlib.sha256(points.tobytes() + triangles.tobytes()).digest()
+        return Geometry(points, triangles, digest)

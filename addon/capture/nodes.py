@@ -43,6 +43,11 @@ class Node(NamedTuple):
             node = node.parent
 
 
+def scales_itself(obj: Object) -> bool:
+    """Whether it has scale keys or drivers, which a bake leaves playing."""
+    return not animated_paths(obj).isdisjoint(("scale", "delta_scale"))
+
+
 def has_plain_parent(obj: Object) -> bool:
     """Whether the parent's matrix alone moves this object, unlike a vertex or a path."""
     parent: Any = obj.parent

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
-from ..basics.units import metres_per_unit
+from ..basics.units import baked_frames, metres_per_unit
 from ..properties.bone_aliases import alias_path
 from .nodes import Movers, Node
+from .reshaping import Run, ShapeWatcher
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.')
 
@@ -32,6 +33,8 @@ class Samples:
     """The same without scale: the frame of the node's body."""
     settings: dict[tuple[Object | Scene, str], Floats]
     """(frames, ...) for each of Tumble's data paths that is keyed or driven."""
+    shapes: dict[Object, list[Run]] = field(default_factory=dict)
+    """Of the colliders whose geometry changes."""
 
     def moves(self, node: Node) -> bool:
         return len(self.world[node]) > 1
@@ -55,6 +58,18 @@ class Samples:
         """(3, 3): from the node's own coordinates to its body's, in metres, at the start."""
         return self.rigid[node][0, :3, :3].T @ self.world[node][0, :3, :3] * self.metres
 
+    def stretches(self, node: Node) -> Floats:
+        """(frames or 1, 3, 3): the same on every frame."""
+        turns = self.rigid[node][:, :3, :3].swapaxes(1, 2)
+        return turns @ self.world[node][:, :3, :3] * self.metres
+
+    def changes_scale(self, node: Node) -> bool:
+        if not self.moves(node):
+            return False
+        stretches = self.stretches(node)
+        slack = matrices.EVEN * matrices.scales(stretches).max(axis=0)
+        return bool((np.ptp(stretches, axis=0) > slack).any())
+
     def start(self, node: Node) -> Floats:
         """(4, 4): the body's frame at the start, in metres."""
         frame = self.rigid[node][0].copy()
@@ -62,9 +77,9 @@ class Samples:
         return frame
 
 
-def sample(scene: Scene, nodes: Iterable[Node]) -> Samples:
+def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()) -> Samples:
     """The scene must be on its first frame, and is left there. It plays only if it has to."""
-    frames = range(scene.frame_start, scene.frame_end + 1)
+    frames = baked_frames(scene)
     nodes = list(dict.fromkeys(nodes))
     movers = Movers()
     moving = [node for node in nodes if node in movers]
@@ -73,14 +88,17 @@ def sample(scene: Scene, nodes: Iterable[Node]) -> Samples:
 
     world = dict(zip(nodes, _Reader(scene, nodes).read()[:, None], strict=True))
     values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
-    if moving or keyed:
+    shapes = ShapeWatcher(colliders)
+    if moving or keyed or shapes.watched:
         reader = _Reader(scene, moving)
         poses = np.empty((len(moving), len(frames), 4, 4))
-        for index, frame in enumerate(frames):
-            scene.frame_set(frame)
-            poses[:, index] = reader.read()
-            for (block, path), series in values.items():
-                series.append(np.array(block.path_resolve(path)))
+        with shapes.listening():
+            for index, frame in enumerate(frames):
+                scene.frame_set(frame)
+                poses[:, index] = reader.read()
+                shapes.look()
+                for (block, path), series in values.items():
+                    series.append(np.array(block.path_resolve(path)))
         scene.frame_set(frames[0])
         changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
         world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
@@ -93,7 +111,7 @@ def sample(scene: Scene, nodes: Iterable[Node]) -> Samples:
         if numbers.dtype.kind == "f" and np.isnan(numbers).any():
             raise SceneError(f'The keys or driver of {path} on "{block.name}" give NaN. Mend them')
     rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
-    return Samples(frames, metres_per_unit(scene), world, rigid, settings)
+    return Samples(frames, metres_per_unit(scene), world, rigid, settings, shapes.runs())
 
 
 def _keyed_settings(block: Object | Scene) -> list[str]:

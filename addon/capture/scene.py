@@ -4,11 +4,8 @@ from collections.abc import Iterator
 
 from bpy.types import Depsgraph, Object, Scene
 
-from ...solver import Settings3, Shot, Track
-from ..basics.units import frame_rate
 from ..properties import access, renames, versions
 from .bodies import add_bodies
-from .colliders import Shapes
 from .draft import Draft
 from .fields import add_fields, field_objects
 from .glue import add_glue
@@ -19,9 +16,10 @@ from .nodes import Node
 from .problems import check_numbers, warn_of_feedback
 from .props import add_props
 from .ragdolls import add_parts, add_rig
-from .samples import Samples, sample
+from .samples import sample
 from .vehicle_problems import whole_vehicles
 from .vehicles import add_vehicle
+from .world import empty_shot, world_warnings
 
 
 def players(scene: Scene) -> list[Object]:
@@ -46,6 +44,12 @@ def markers(cast: list[Object]) -> list[Object]:
     return [obj for obj in (*ends, *paths, *followers, *above) if obj]
 
 
+def everyone(scene: Scene) -> list[Object]:
+    """Every object that a bake reads."""
+    cast = players(scene)
+    return [*cast, *markers(cast), *field_objects(scene)]
+
+
 def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     """The scene must be staged as the artist made it, with no bake playing."""
     newer = versions.upgrade_saved([scene, *scene.objects])
@@ -58,18 +62,14 @@ def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
     for obj in cast:
         check_numbers(obj)
     vehicles = whole_vehicles(list(scene.objects))
-    samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))])
-    draft = Draft(_empty_shot(scene, samples), samples, simulated)
+    samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
+    draft = Draft(empty_shot(scene, samples), samples, simulated)
     if newer:
         draft.warnings.append(versions.NEWER_WARNING)
-    if scene.render.frame_map_old != scene.render.frame_map_new:
-        draft.warnings.append(
-            f'Time Stretching in "{scene.name}" puts the bake out of step with other animation. '
-            "Turn it off while baking"
-        )
+    draft.warnings += world_warnings(scene, samples)
     for armature in ragdolls:
         add_parts(draft, armature)
-    add_bodies(draft, bodies, Shapes(depsgraph))
+    add_bodies(draft, bodies, depsgraph)
     for armature in ragdolls:
         add_rig(draft, armature)
     for chassis, wheels in vehicles.items():
@@ -91,19 +91,3 @@ def _watched(cast: list[Object], simulated: list[Node]) -> Iterator[Node]:
         yield node
         if (parent := node.parent) is not None:
             yield parent  # Keys are relative to it.
-
-
-def _empty_shot(scene: Scene, samples: Samples) -> Shot:
-    # Gravity is read as m/s² whatever the unit scale, since Blender does not rescale its default.
-    gravity = samples.setting(scene, "gravity") * samples.setting(scene, "use_gravity")[:, None]
-    world = access.tumble_of(scene)
-    settings = Settings3(
-        gravity[0],
-        substeps=world.substeps,
-        iterations=world.iterations,
-        sleep_time=Settings3.sleep_time if world.use_sleep else 0.0,
-    )
-    shot = Shot(frame_count=len(samples.frames), frame_rate=frame_rate(scene), settings=settings)
-    if (gravity != gravity[0]).any():
-        shot.tracks.append(Track("world", 0, "gravity", gravity))
-    return shot

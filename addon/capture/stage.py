@@ -1,36 +1,67 @@
 """Have Blender evaluate a scene for us, and leave no trace."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
 from ..basics.actions import animated_paths
+from ..basics.editing import in_object_mode
+from ..basics.units import baked_frames
 from ..basics.views import view_layer_of
+from ..properties.access import has_collider
+from .instances import standing_in
+from .reliance import Reliance
+from .scene import everyone
+from .sparing import sparing
 
 
 @contextmanager
 def staged(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
-    """The scene on its first frame, with `needed` evaluated even where they are hidden."""
+    """The scene on its first frame. `needed`, and all that has a part in the simulation, are
+    evaluated even where they are hidden. Other objects may not be."""
     frame, subframe = scene.frame_current, scene.frame_subframe
-    layer = view_layer_of(scene)
-    with bpy.context.temp_override(scene=scene, view_layer=layer):
+    layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *everyone(scene)]))
+    with ExitStack() as stack:
+        stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
+        stack.enter_context(sparing(scene, needed))
+        if _mode_shows(layer, needed):
+            stack.enter_context(in_object_mode(layer))
         bpy.context.evaluated_depsgraph_get()
         hidden = [
             obj
             for obj in needed
             if not obj.visible_get(view_layer=layer) or "hide_viewport" in animated_paths(obj)
         ]
-        watcher = _watch(scene, hidden) if hidden else None
-        try:
-            scene.frame_set(scene.frame_start)
-            yield bpy.context.evaluated_depsgraph_get()
-        finally:
-            if watcher is not None:
-                bpy.data.objects.remove(watcher)
-            scene.frame_set(frame, subframe=subframe)
+        if hidden:
+            stack.callback(bpy.data.objects.remove, _watch(scene, hidden))
+        stack.callback(scene.frame_set, frame, subframe=subframe)
+        stack.enter_context(standing_in(scene, filter(has_collider, needed)))
+        scene.frame_set(baked_frames(scene).start)
+        yield bpy.context.evaluated_depsgraph_get()
+
+
+def _mode_shows(layer: ViewLayer, needed: list[Object]) -> bool:
+    """Whether the artist's mode could change what is read. Edit Mode skips some modifiers, shape
+    keys and poses, and Sculpt Mode keeps its strokes to itself."""
+    active = layer.objects.active
+    if active is None or active.mode in ("OBJECT", "POSE") or not bpy.ops.object.mode_set.poll():
+        return False
+    related = Reliance().sources(needed)
+    worked_on: list[Any] = [obj for obj in layer.objects if obj.mode == active.mode]
+    return any(
+        obj.type != "MESH"
+        or obj.mode == "SCULPT"
+        or obj.data.users > 1
+        or obj.data.shape_keys
+        or obj.modifiers
+        or obj.children
+        or obj not in needed
+        for obj in worked_on
+        if obj.data in related
+    )
 
 
 def _watch(scene: Scene, objects: list[Object]) -> Object:

@@ -181,20 +181,3 @@ def test_a_scene_with_nothing_active_is_refused(scene):
     assert not bpy.ops.tumble.bake.poll()
     with pytest.raises(api.SceneError, match="Make an object active"):
         api.bake(scene)
-
-
-@pytest.mark.parametrize("means", ["shape key", "armature"])
-def test_a_collider_that_deforms_gets_a_warning(scene, means):
-    add(location=(0, 0, 5))
-    obj = add(body="PASSIVE")
-    if means == "shape key":
-        obj.shape_key_add()
-        owner, name = obj.shape_key_add(), "value"
-    else:
-        bpy.ops.object.armature_add()
-        obj.modifiers.new("Rig", "ARMATURE").object = bpy.context.object
-        owner, name = bpy.context.object.pose.bones[0], "location"
-    assert api.bake(scene).warnings == []
-    owner.keyframe_insert(name, frame=1)
-    (warning,) = api.bake(scene).warnings
-    assert f'"{obj.name}" deforms' in warning

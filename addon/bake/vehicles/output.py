@@ -6,6 +6,7 @@ from ....solver import Recording
 from ...capture.draft import Draft
 from ...properties.access import tumble_of
 from .. import extras
+from ..carriers import add_carriers
 from ..channels import Channels
 from . import blur
 from .armature import GameArmature
@@ -49,7 +50,7 @@ class VehicleOutput:
                 key_wheel(keys, wheel, None if rides else chassis_motion(vehicle, chassis, keys))
 
     def add_extras(self, channels: list[Channels]) -> list[Channels]:
-        """Replace the last bake's armatures and skid marks. Returns the new bones' keys."""
+        """Replace all the objects that the last bake added. Returns the new ones' keys."""
         by_node, bones = {keys.node: keys for keys in channels}, []
         with extras.replaced(self._scene):
             for vehicle in self._vehicles:
@@ -57,4 +58,4 @@ class VehicleOutput:
                     lay_skid_marks(self._scene, self._draft, vehicle)
                 if vehicle in self._armatures:
                     bones += self._armatures[vehicle].build(self._scene, by_node)
-        return bones
+            return bones + add_carriers(self._scene, channels)

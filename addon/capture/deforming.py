@@ -1,0 +1,103 @@
+"""Passive objects whose shape or scale changes, as meshes whose vertices move."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...solver import Collider3, Deformation, MeshShape
+from ...solver.algebra.arrays import Flags, Floats
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..basics.meshes import Surface, hull_surface
+from ..properties.access import has_geometry, tumble_of
+from .draft import Draft
+from .geometry import GeometryReader
+from .nodes import Node
+from .outlines import outline
+from .primitives import Fit, bounds
+from .reshaping import Run
+
+_AS_MESH = ("AUTO", "MESH", "CONCAVE", "")
+
+
+def is_mesh(node: Node) -> bool:
+    """Whether its collider can be its own faces."""
+    return has_geometry(node.obj) and tumble_of(node.obj).collider.shape in _AS_MESH
+
+
+def deforms(draft: Draft, node: Node) -> bool:
+    """Whether a passive object's collider has to change."""
+    reshapes = node.obj in draft.samples.shapes and is_mesh(node)
+    return reshapes or draft.samples.changes_scale(node)
+
+
+def mesh_runs(draft: Draft, node: Node, reader: GeometryReader) -> list[Run]:
+    """Its own faces. Empty if it has none."""
+    runs = draft.samples.shapes.get(node.obj)
+    runs = runs or [Run(0, [reader.surface(node.obj)] * draft.shot.frame_count)]
+    runs = [run for run in runs if len(run.surfaces[0].triangles)]
+    settings = tumble_of(node.obj).collider
+    if runs and (settings.use_size or any(settings.offset) or any(settings.rotation)):
+        place = _by_hand(settings, runs[0].surfaces[0])
+        runs = [Run(run.first, [each.placed(place) for each in run.surfaces]) for run in runs]
+    return runs
+
+
+def fitted_run(draft: Draft, fit: Fit, stretch: Floats) -> Run:
+    """Faces for a convex shape that was fitted at `stretch`, so that it can be scaled."""
+    turn = matrices.from_quaternions(matrices.unit(np.array(fit.rotation, float)))
+    points = (outline(fit.shape) @ turn.T + np.array(fit.offset)) @ np.linalg.inv(stretch).T
+    return Run(0, [hull_surface(points)] * draft.shot.frame_count)
+
+
+def add_runs(draft: Draft, node: Node, runs: list[Run]) -> Iterator[tuple[int, Flags]]:
+    """Add a body for each run, and yield it with the frames on which it is there."""
+    samples, count = draft.samples, draft.shot.frame_count
+    stretches = np.broadcast_to(samples.stretches(node), (count, 3, 3))
+    if not samples.changes_scale(node):  # Without the noise of a rotation.
+        stretches = np.broadcast_to(stretches[0], (count, 3, 3))
+    sizes = np.sort(matrices.scales(stretches), axis=1)
+    motion = draft.motion(node) if samples.moves(node) else None
+    runs = [run for run in runs if sizes[run.frames, 1].any()]
+    if not runs:
+        raise SceneError(f"{node.label} has no faces on any frame. Give it some, and a scale")
+    for run in runs:
+        present = np.zeros(count, bool)
+        present[run.frames] = sizes[run.frames, 1] > 0
+        mesh, deformation = _moving_mesh(run, stretches[run.frames], present[run.frames])
+        index = draft.add_body(node, Collider3(mesh), motion=motion)
+        draft.shot.bodies[index] = replace(draft.shot.bodies[index], deformation=deformation)
+        yield index, present
+    if len(runs) > 1:  # A joint needs something that is always there.
+        draft.indices[node] = draft.add_body(node, None, motion=motion)
+
+
+def _moving_mesh(run: Run, stretches: Floats, seen: Flags) -> tuple[MeshShape, Deformation | None]:
+    surfaces = run.surfaces
+    same = [a is b for a, b in pairwise(surfaces)]
+    steps = np.flatnonzero(~np.array(same, bool) | np.diff(stretches, axis=0).any(axis=(1, 2)))
+    # The solver leaves out faces that have no area, so the mesh is given at its largest.
+    model = int(np.argmax(np.sort(matrices.scales(stretches), axis=1)[:, 1] * seen))
+    triangles = surfaces[0].triangles
+    if matrices.is_mirrored(stretches[model]):
+        triangles = triangles[:, ::-1]
+    mesh = MeshShape(surfaces[model].points @ stretches[model].T, triangles)
+    if not len(steps):
+        return mesh, None
+    frames = range(steps[0], steps[-1] + 2)
+    vertices = np.empty((len(frames), *surfaces[0].points.shape), np.float32)
+    for row, frame in zip(vertices, frames, strict=True):
+        row[:] = surfaces[frame].points @ stretches[frame].T
+    return mesh, Deformation(vertices, run.first + int(steps[0]))
+
+
+def _by_hand(settings: Any, first: Surface) -> Floats:
+    """(4, 4): the collider's own size, rotation and offset, about the middle of its bounds."""
+    middle, half = bounds(first.points.astype(float))
+    size = np.array(settings.size) / 2 if settings.use_size else half
+    scale = np.divide(size, half, out=np.ones(3), where=half > 1e-4 * half.max())
+    linear = np.array(settings.rotation.to_matrix()) * scale
+    return matrices.compose(linear, middle - linear @ middle + np.array(settings.offset))

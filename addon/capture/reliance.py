@@ -1,0 +1,80 @@
+"""What each object is made from, and whether its shape can change as the frames go by."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import bpy
+from bpy.types import ID, Image, Material, NodeTree, Object, Scene
+
+from ..basics.actions import animated_paths
+from ..properties.access import shown_collection
+
+_TIMED_MODIFIERS = frozenset(
+    {"BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+    | {"PARTICLE_INSTANCE", "PARTICLE_SYSTEM", "SOFT_BODY", "WAVE"}
+)
+_SELF_CONTAINED_MODIFIERS = frozenset(
+    {"BEVEL", "COLLISION", "DECIMATE", "EDGE_SPLIT", "MULTIRES", "REMESH", "SKIN", "SMOOTH"}
+    | {"SOLIDIFY", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL", "WELD", "WIREFRAME"}
+)
+"""These read nothing but their own settings."""
+_TIMED_NODES = ("SceneTime", "SimulationOutput", "GeometryNodeBake", "ActiveCamera")
+
+
+def modifiers_of(obj: Object) -> set[str]:
+    """The kinds that are in effect. Some kinds of parent act as one."""
+    kinds: set[str] = {modifier.type for modifier in obj.modifiers if modifier.show_viewport}
+    if obj.parent is not None and obj.parent_type in ("ARMATURE", "LATTICE"):
+        kinds.add(obj.parent_type)
+    return kinds
+
+
+class Reliance:
+    @cached_property
+    def _uses(self) -> dict[ID, list[ID]]:
+        uses = defaultdict(list)
+        for block, users in bpy.data.user_map().items():
+            if not isinstance(block, Scene | Material):
+                for user in users:
+                    uses[user].append(block)
+        return uses
+
+    def sources(self, blocks: Iterable[ID]) -> set[ID]:
+        """These, and all that they refer to, however indirectly."""
+        found, waiting = set(), list(blocks)
+        while waiting:
+            if (block := waiting.pop()) not in found:
+                found.add(block)
+                waiting += self._uses.get(block, ())
+        return found
+
+    def may_deform(self, obj: Object) -> bool:
+        """False is certain, and true is only likely."""
+        kinds = modifiers_of(obj)
+        if kinds & _TIMED_MODIFIERS or obj.type == "META":
+            return True
+        if any(path.startswith(("modifiers", "instance_")) for path in animated_paths(obj)):
+            return True
+        data: Any = obj.data
+        if any(map(_is_timed, (data, getattr(data, "shape_keys", None)))):
+            return True
+        reads_others = (
+            bool(kinds - _SELF_CONTAINED_MODIFIERS)
+            or obj.type in ("CURVE", "FONT")
+            or shown_collection(obj) is not None
+        )
+        return reads_others and any(map(_is_timed, self.sources([obj])))
+
+
+def _is_timed(block: Any) -> bool:
+    paths = animated_paths(block) if hasattr(block, "animation_data") else ()
+    if any(not path.startswith(("tumble.", "hide_")) for path in paths):
+        return True
+    if isinstance(block, Object):
+        cached = any(each.type == "TRANSFORM_CACHE" for each in block.constraints)
+        return cached or bool(block.rigid_body or modifiers_of(block) & _TIMED_MODIFIERS)
+    if isinstance(block, NodeTree):
+        return any(node.bl_idname.endswith(_TIMED_NODES) for node in block.nodes)
+    return isinstance(block, Image) and block.source in ("SEQUENCE", "MOVIE")

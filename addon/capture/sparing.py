@@ -1,0 +1,57 @@
+"""Keep Blender from working out, on every frame, what the simulation has no use for."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from bpy.types import Object, Scene
+
+from ..basics.actions import animated_paths
+from .reliance import Reliance, modifiers_of
+
+_SIMULATIONS = frozenset({"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"})
+_INFLUENCES = frozenset({"COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM"})
+
+
+@contextmanager
+def sparing(scene: Scene, needed: Iterable[Object]) -> Iterator[None]:
+    """Disable the unrelated objects that deform. Those that do not cost nothing as they are, and
+    would be worked out again on coming back."""
+    idle = _idle(scene, needed)
+    selected = [
+        (obj, layer)
+        for obj in idle
+        for home in obj.users_scene
+        for layer in home.view_layers
+        if obj.select_get(view_layer=layer)
+    ]
+    try:
+        for obj in idle:
+            obj.hide_viewport = True
+        yield
+    finally:
+        for obj in idle:
+            obj.hide_viewport = False
+        for obj, layer in selected:
+            obj.select_set(True, view_layer=layer)
+
+
+def _idle(scene: Scene, needed: Iterable[Object]) -> list[Object]:
+    reliance, needed = Reliance(), set(needed)
+    found = [
+        obj
+        for obj in scene.objects
+        if obj not in needed and not obj.hide_viewport and obj.mode == "OBJECT"
+        if reliance.may_deform(obj) or (obj.pose and obj.animation_data)
+        if "hide_viewport" not in animated_paths(obj)
+    ]
+    if not found:
+        return []
+    related = reliance.sources(needed)
+    # Cloth and the like feel colliders and fields without naming them.
+    if any(isinstance(each, Object) and modifiers_of(each) & _SIMULATIONS for each in related):
+        related |= reliance.sources(filter(_is_influence, found))
+    return [obj for obj in found if obj not in related]
+
+
+def _is_influence(obj: Object) -> bool:
+    return bool(modifiers_of(obj) & _INFLUENCES) or bool(obj.field and obj.field.type != "NONE")
