@@ -33,11 +33,12 @@ from .shapes.shapes3 import (
 )
 from .shots.inspection import starting_overlaps
 from .shots.recording import Recording
-from .shots.shot import Deformation, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
+from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
+from .world.glue import Bonding
 from .world.joint import Joint
 from .world.placed_shape import PlacedShape3
 from .world.queries import Hit3, Hits3, Ray3

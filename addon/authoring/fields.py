@@ -7,6 +7,27 @@ from ...solver.algebra.arrays import Vector
 from ..basics.units import frame_rate, metres_per_unit
 from ..properties.access import tumble_of
 from ..properties.fields import FIELD_KINDS
+from .placing import link
+
+
+def add_blast(scene: Scene, location: Vector | None = None, frame: int | None = None) -> Object:
+    """An Empty whose blast fires on `frame`: by default at the 3D cursor, on the current frame."""
+    empty = bpy.data.objects.new("Blast", None)
+    empty.location = tuple(scene.cursor.location if location is None else location)
+    empty.empty_display_type = "SPHERE"
+    link(scene, empty)
+    blast = tumble_of(empty).blast
+    blast.enabled = True
+    blast.speed /= metres_per_unit(scene)
+    blast.radius /= metres_per_unit(scene)
+    fire_on(empty, scene.frame_current if frame is None else frame)
+    return empty
+
+
+def fire_on(obj: Object, frame: int) -> None:
+    """Add a frame on which a blast goes off."""
+    tumble_of(obj).blast.fire = True
+    obj.keyframe_insert("tumble.blast.fire", frame=frame, group="Blast")
 
 
 def match_builtin_fields(scene: Scene) -> None:

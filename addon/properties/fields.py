@@ -3,13 +3,18 @@
 from typing import Any
 
 from bpy.props import BoolProperty, FloatProperty, PointerProperty
-from bpy.types import Collection, PropertyGroup
+from bpy.types import Collection, Object, PropertyGroup
 
+from .access import tumble_of
 from .flags import KEYABLE, STEADY
 from .versions import stamp
 
 FIELD_KINDS = ("force", "wind", "vortex", "turbulence", "drag", "harmonic")
 """Each is a weight here and in Blender's effector weights, and in capitals a field's type."""
+
+
+def is_blast(obj: Object) -> bool:
+    return obj.type == "EMPTY" and tumble_of(obj).blast.enabled
 
 
 def _show_radius(blast: Any, _context: object) -> None:
@@ -112,7 +117,7 @@ class TumbleSceneFields(PropertyGroup):
     )
     scale: FloatProperty(
         name="Strength Scale",
-        description="The newtons in each unit of a field's Strength. Flow and drag stay as they are",
+        description="The newtons in each unit of a field's Strength. It leaves drag as it is",
         default=1.0,
         min=0.0,
         soft_max=100000.0,

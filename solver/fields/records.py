@@ -1,13 +1,95 @@
-"""Force fields and blasts, as plain records."""
+"""Force fields and blasts, as plain records. A `Keyable` is one number or (frames,)."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
+
+from ..algebra.arrays import ZERO, Floats, Vector, Z
+
+Keyable: TypeAlias = float | Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Falloff:
+    """Full strength up to `start`, none beyond `end`, and between them
+    (1 + (distance - start) / length) ** -power."""
+
+    power: Keyable = 0.0
+    start: Keyable = 0.0
+    end: Keyable = math.inf
+    length: Keyable = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class ForceField:
-    pass
+    """Pushes on the centre of mass of every dynamic body that it reaches."""
+
+    kind: Literal["force", "wind", "vortex", "turbulence", "drag", "harmonic"]
+    strength: Keyable = 0.0
+    """Newtons; for a vortex or a harmonic field, newtons for each metre of distance."""
+    _: KW_ONLY
+    name: str = "Field"
+    position: Vector = ZERO
+    """(3,) or (frames, 3), as is `axis`."""
+    axis: Vector = Z
+    parent: int | None = None
+    """The body that carries it, in whose frame `position` and `axis` then are."""
+    shape: Literal["point", "line", "plane"] = "point"
+    """What distance is measured from. The line is the axis, and the plane lies across it."""
+    side: Literal["both", "positive", "negative"] = "both"
+    """Of the plane, on which it acts."""
+    volume: Literal["sphere", "tube", "cone"] = "sphere"
+    """In a tube or a cone, `falloff` runs along the axis and `radial_falloff` away from it."""
+    falloff: Falloff = Falloff()
+    radial_falloff: Falloff = Falloff()
+    """Of a cone, in radians."""
+    weight: Keyable = 1.0
+    """Multiplies the falloff."""
+    flow: Keyable = 0.0
+    """Drag, in newtons for each m/s."""
+    quadratic_drag: Keyable = 0.0
+    """In newtons for each (m/s)²."""
+    damping: Keyable = 0.0
+    """Drag like `flow`, but whole wherever the field reaches at all."""
+    pull: Keyable = 0.0
+    """A vortex's, towards its axis, in newtons a metre. It fades as the falloff's square."""
+    rest_length: Keyable = 0.0
+    """The distance to which a harmonic field draws bodies."""
+    inverse_square: bool = False
+    """Divide a force's strength by the square of the distance."""
+    size: Keyable = 1.0
+    """Of turbulence's eddies."""
+    world_space: bool = False
+    """Turbulence stays put when the field moves."""
+    noise: Keyable = 0.0
+    """About the most by which the strength flutters, for each body in its own way."""
+    seed: int = 0
+    per_kilogram: bool = False
+    """Multiply every force by the body's mass."""
+    body_weights: Keyable = 1.0
+    """One number, (bodies,) or (frames, bodies): multiplies the force on each."""
+    spared: tuple[int, ...] = ()
+    """Bodies that do not feel it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Blast:
-    pass
+    """Throws the bodies around it, whatever their mass."""
+
+    frame: int
+    position: Vector = ZERO
+    _: KW_ONLY
+    name: str = "Blast"
+    parent: int | None = None
+    """The body that carries it, in whose frame `position` then is."""
+    speed: float = 10.0
+    """A body at distance d gains speed * (1 - d / radius) ** falloff."""
+    radius: float = 6.0
+    falloff: float = 1.0
+    lift: float = 0.4
+    """From 0, straight away from the centre, to 1, straight against gravity."""
+    spin: float = 1.0
+    body_weights: Keyable = 1.0
+    """One number or (bodies,): multiplies the speed of each."""
