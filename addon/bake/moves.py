@@ -14,6 +14,7 @@ from bpy.types import FCurve, Object, Scene
 from ..basics import actions
 from ..basics.views import view_layer_of
 from ..capture.nodes import Node
+from ..properties.access import tumble_of
 from . import edits
 from .angles import rotation_matrices, rotation_property, rotation_values
 
@@ -61,6 +62,7 @@ def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
     if animation.action_influence != 1 or animation.action_blend_type != "REPLACE":
         return  # It differs from its keys without any move.
     played = {(each.data_path, each.array_index): each for each in actions.played_curves(animation)}
+    reparented = obj.parent is not None and tumble_of(obj).stash.parenting.is_set
     for owner, stash in edits.pose_stashes(obj):
         names = ["location"]
         # Blender converts the values if the artist chooses a new mode.
@@ -79,7 +81,7 @@ def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
                 values[own] = _in_own_mode(owner.rotation_mode, stash, *values[name])
             # The two differ if the bake took a parent off.
             plain = _same(_start(owner, stash, own), values[own][1])
-            free = not stash.constraints and not stash.drivers
+            free = not stash.constraints and not stash.drivers and not (reparented and owner == obj)
             node = Node(obj, "" if owner == obj else owner.name)
             for each, (moved, _) in values.items():
                 start = _start(owner, stash, each)

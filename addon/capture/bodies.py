@@ -13,8 +13,9 @@ from .compounds import compound, fit_of, group_pieces, layers_of, with_pieces
 from .deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
 from .draft import Draft
 from .geometry import GeometryReader
-from .nodes import Node, scales_itself
+from .nodes import Node
 from .pushes import add_pushes
+from .rigidity import check_rigid, check_simulated
 from .sizes import settle_size
 
 _SURFACE = ("friction", "restitution", "rolling_resistance")
@@ -29,18 +30,13 @@ def add_bodies(draft: Draft, objects: list[Object], depsgraph: Depsgraph) -> Non
             _add_passive(draft, host, pieces, shapes, reader)
             continue
         for node in pieces if host.bone else (host, *pieces):
-            _check_rigid(draft, node, "is simulated" if node == host else "is on a simulated body")
+            check_simulated(draft, node, host)
         if host.bone:
             index = draft.indices[host]
             draft.shot.bodies[index] = with_pieces(draft, host, pieces, shapes)
         else:
             index = _add_active(draft, host, pieces, shapes)
         draft.indices.update(dict.fromkeys(pieces, index))
-        draft.warnings += [
-            f"{node.label} changes scale, but its collider keeps the size of the first frame"
-            for node in pieces
-            if scales_itself(node.obj) and draft.samples.changes_scale(node)
-        ]
 
 
 def _add_passive(
@@ -52,7 +48,7 @@ def _add_passive(
     for node in (node for node in members if node not in rigid):
         runs = mesh_runs(draft, node, reader) if is_mesh(node) else []
         if not runs:
-            _check_rigid(draft, node, "has a simple shape", growing=True)
+            check_rigid(draft, node, "has a simple shape", growing=True)
             stretches = draft.samples.stretches(node)
             largest = stretches[np.abs(np.linalg.det(stretches)).argmax()]
             kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
@@ -64,7 +60,7 @@ def _add_passive(
             collider = _with_settings(draft, index, entry.collider, host, node, present)
             draft.shot.bodies[index] = replace(entry, collider=collider)
     for node in rigid:
-        _check_rigid(draft, node, "has a simple shape")
+        check_rigid(draft, node, "has a simple shape")
     if rigid or host not in draft.indices:
         others = [node for node in rigid if node != host]
         stretch = draft.samples.stretch(host) if host in rigid else None
@@ -137,14 +133,3 @@ def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
         wait_for_trigger=settings.wait_for_trigger,
         **draft.starting_values("body", index, keyable),
     )
-
-
-def _check_rigid(draft: Draft, node: Node, reason: str, *, growing: bool = False) -> None:
-    """Of a collider that cannot follow its mesh. One that is `growing` may start from nothing."""
-    if not growing or not np.linalg.det(draft.samples.stretches(node)).any():
-        draft.check_scale(node)
-    if node.obj in draft.samples.shapes:
-        draft.warnings.append(
-            f"{node.label} deforms, but {reason}, so its collider keeps the shape of the first "
-            "frame. Only a passive body whose shape is Auto or Mesh follows its mesh"
-        )

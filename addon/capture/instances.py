@@ -56,8 +56,8 @@ def standing_in(scene: Scene, objects: Iterable[Object]) -> Iterator[None]:
                 scene.collection.objects.link(made[source])
         yield
     finally:
-        for source in made:
-            del _stand_ins[source]
+        for shown in made:
+            del _stand_ins[shown]
         blocks: list[Any] = list(made.values())
         blocks += [block for each in blocks for block in (each.data, each.modifiers[0].node_group)]
         if blocks:
@@ -66,12 +66,13 @@ def standing_in(scene: Scene, objects: Iterable[Object]) -> Iterator[None]:
 
 def _stand_in(obj: Object) -> Object:
     name = "Tumble Stand-in"
-    tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+    data: Any = bpy.data
+    tree = data.node_groups.new(name, "GeometryNodeTree")
     tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     info = tree.nodes.new("GeometryNodeObjectInfo")
     info.inputs["Object"].default_value = obj
     tree.links.new(info.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
-    stand_in: Any = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    stand_in = data.objects.new(name, data.meshes.new(name))
     stand_in.modifiers.new(name, "NODES").node_group = tree
     return stand_in
 

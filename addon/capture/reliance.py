@@ -35,7 +35,8 @@ class Reliance:
     @cached_property
     def _uses(self) -> dict[ID, list[ID]]:
         uses = defaultdict(list)
-        for block, users in bpy.data.user_map().items():
+        data: Any = bpy.data
+        for block, users in data.user_map().items():
             if not isinstance(block, Scene | Material):
                 for user in users:
                     uses[user].append(block)
@@ -65,7 +66,25 @@ class Reliance:
             or obj.type in ("CURVE", "FONT")
             or shown_collection(obj) is not None
         )
-        return reads_others and any(map(_is_timed, self.sources([obj])))
+        if not reads_others:
+            return False
+        others = self.sources([obj]) - {obj}
+        if any(map(_is_timed, others)):
+            return True
+        feels_place = any(map(_is_global, obj.modifiers)) or any(map(_tells_place, others))
+        return feels_place and _is_timed(obj)
+
+
+def _is_global(modifier: Any) -> bool:
+    spaces = ("texture_coords", "space", "mask_tex_mapping")
+    return any(getattr(modifier, name, "") == "GLOBAL" for name in spaces)
+
+
+def _tells_place(block: ID) -> bool:
+    """Whether a modifier could learn from it where its own object is."""
+    if isinstance(block, NodeTree):
+        return any(node.bl_idname == "GeometryNodeSelfObject" for node in block.nodes)
+    return isinstance(block, Object)
 
 
 def _is_timed(block: Any) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import bpy
 from bpy.types import Object, Scene
 
 from ..basics.actions import animated_paths
@@ -17,13 +18,8 @@ def sparing(scene: Scene, needed: Iterable[Object]) -> Iterator[None]:
     """Disable the unrelated objects that deform. Those that do not cost nothing as they are, and
     would be worked out again on coming back."""
     idle = _idle(scene, needed)
-    selected = [
-        (obj, layer)
-        for obj in idle
-        for home in obj.users_scene
-        for layer in home.view_layers
-        if obj.select_get(view_layer=layer)
-    ]
+    layers = [layer for home in bpy.data.scenes for layer in home.view_layers] if idle else []
+    selected = [(obj, layer) for layer in layers for obj in layer.objects.selected if obj in idle]
     try:
         for obj in idle:
             obj.hide_viewport = True
@@ -35,7 +31,7 @@ def sparing(scene: Scene, needed: Iterable[Object]) -> Iterator[None]:
             obj.select_set(True, view_layer=layer)
 
 
-def _idle(scene: Scene, needed: Iterable[Object]) -> list[Object]:
+def _idle(scene: Scene, needed: Iterable[Object]) -> set[Object]:
     reliance, needed = Reliance(), set(needed)
     found = [
         obj
@@ -45,12 +41,12 @@ def _idle(scene: Scene, needed: Iterable[Object]) -> list[Object]:
         if "hide_viewport" not in animated_paths(obj)
     ]
     if not found:
-        return []
+        return set()
     related = reliance.sources(needed)
     # Cloth and the like feel colliders and fields without naming them.
     if any(isinstance(each, Object) and modifiers_of(each) & _SIMULATIONS for each in related):
-        related |= reliance.sources(filter(_is_influence, found))
-    return [obj for obj in found if obj not in related]
+        related |= reliance.sources(obj for obj in found if _is_influence(obj))
+    return {obj for obj in found if obj not in related}
 
 
 def _is_influence(obj: Object) -> bool:

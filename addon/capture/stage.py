@@ -47,7 +47,8 @@ def _mode_shows(layer: ViewLayer, needed: list[Object]) -> bool:
     """Whether the artist's mode could change what is read. Edit Mode skips some modifiers, shape
     keys and poses, and Sculpt Mode keeps its strokes to itself."""
     active = layer.objects.active
-    if active is None or active.mode in ("OBJECT", "POSE") or not bpy.ops.object.mode_set.poll():
+    switch: Any = bpy.ops.object.mode_set
+    if active is None or active.mode in ("OBJECT", "POSE") or not switch.poll():
         return False
     related = Reliance().sources(needed)
     worked_on: list[Any] = [obj for obj in layer.objects if obj.mode == active.mode]

@@ -114,8 +114,7 @@ def by_hook(obj):
 def by_lattice(obj):
     bpy.ops.object.add(type="LATTICE", radius=4, location=obj.location)
     cage = bpy.context.object
-    configure(obj, parent=cage, parent_type="LATTICE")
-    obj.matrix_parent_inverse = cage.matrix_basis.inverted()
+    obj.modifiers.new("Cage", "LATTICE").object = cage
     for point in cage.data.points:
         key(point, "co_deform", {1: point.co[:], 25: MOVE / cage.scale + point.co})
 
@@ -208,3 +207,12 @@ def test_what_cannot_follow_its_mesh_gets_a_warning(scene):
     jelly, box = read_scene(scene).warnings
     assert jelly.startswith('"Jelly" deforms')
     assert box.startswith('"Boxed" deforms')
+
+
+def test_a_modifier_whose_object_stays_behind_gets_a_warning(scene):
+    obj, cutter = add(name="Cheese"), add(body="NONE", name="Hole", location=(0.5, 0.5, 0.5))
+    obj.modifiers.new("Boolean", "BOOLEAN").object = cutter
+    (warning,) = read_scene(scene).warnings
+    assert warning.endswith('parent "Hole" to "Cheese"')
+    cutter.parent = obj
+    assert read_scene(scene).warnings == []

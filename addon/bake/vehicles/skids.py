@@ -31,7 +31,7 @@ _RUBBER = (0.008, 0.008, 0.008, 1.0)
 def lay_skid_marks(scene: Scene, draft: Draft, vehicle: VehicleRun) -> None:
     bodies = draft.shot.bodies
     # The last is for a wheel in the air, whose ground is -1.
-    still = np.array([*(each.body is None and each.motion is None for each in bodies), False])
+    still = np.array([*(not (one.body or one.motion or one.deformation) for one in bodies), False])
     for number, wheel in enumerate(vehicle.wheels):
         states = wheel.states
         # Marks that cross must not lie in one plane, or they flicker.
