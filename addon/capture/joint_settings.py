@@ -135,5 +135,7 @@ class JointSettings:
         check_range(self._node, result["lower"], result["upper"])
         if self.own.use_spring:
             sprung = [*self.own.spring_linear, *self.own.spring_angular]
-            result |= {name: values * sprung for name, values in self._springs().items()}
+            for name, values in self._springs().items():
+                scales = (self._read(f"{motion}_{name}_scale") for motion in ("linear", "angular"))
+                result[name] = values * sprung * np.hstack(np.broadcast_arrays(*scales))
         return result

@@ -3,7 +3,13 @@
 import math
 from typing import Any
 
-from bpy.props import BoolProperty, BoolVectorProperty, EnumProperty, FloatProperty
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+)
 
 from .aliases import linear_alias
 from .flags import KEYABLE, STEADY
@@ -13,6 +19,14 @@ from .watching import WATCHED
 MOTOR_MODES = (
     ("SPEED", "Speed", "Keep going at a speed", 0),
     ("TARGET", "Target", "Go to an angle or a travel, and hold it", 1),
+)
+MOTOR_AXES = (
+    ("LINEAR_X", "Move X", "Push along the Empty's X axis", 0),
+    ("LINEAR_Y", "Move Y", "Push along the Empty's Y axis", 1),
+    ("LINEAR_Z", "Move Z", "Push along the Empty's Z axis", 2),
+    ("ANGULAR_X", "Turn X", "Turn about the Empty's X axis", 3),
+    ("ANGULAR_Y", "Turn Y", "Turn about the Empty's Y axis", 4),
+    ("ANGULAR_Z", "Turn Z", "Turn about the Empty's Z axis", 5),
 )
 
 
@@ -25,6 +39,19 @@ def amount(name: str, description: str, default: float) -> Any:
         min=0.0,
         soft_max=1e6,
         step=100,
+        **KEYABLE,
+    )
+
+
+def _per_axis(name: str, description: str) -> Any:
+    return FloatVectorProperty(
+        name=name,
+        description=description,
+        subtype="XYZ",
+        default=(1.0,) * 3,
+        min=0.0,
+        soft_max=10.0,
+        precision=3,
         **KEYABLE,
     )
 
@@ -55,6 +82,13 @@ class JointMotor:
     use_motor: BoolProperty(name="Motor", description="Drive Body B against Body A", **KEYABLE)
     motor_mode: EnumProperty(
         name="Aim For", description="What the motor tries to reach", items=MOTOR_MODES, **STEADY
+    )
+    motor_axis: EnumProperty(
+        name="Axis",
+        description="Which of the six degrees the motor drives. It must not be locked",
+        items=MOTOR_AXES,
+        default="ANGULAR_Z",
+        **STEADY,
     )
     motor_speed: FloatProperty(
         name="Speed per Second",
@@ -147,6 +181,10 @@ class JointSpring:
         default=(True,) * 3,
         **STEADY,
     )
+    linear_stiffness_scale: _per_axis("Move Stiffness", "Multiplies the stiffness along each axis")
+    linear_damping_scale: _per_axis("Move Damping", "Multiplies the damping along each axis")
+    angular_stiffness_scale: _per_axis("Turn Stiffness", "Multiplies the stiffness about each axis")
+    angular_damping_scale: _per_axis("Turn Damping", "Multiplies the damping about each axis")
 
 
 class JointBreaking:

@@ -129,7 +129,7 @@ class TUMBLE_PT_joint_limits(JointPanel):
 
 class TUMBLE_PT_joint_motor(JointPanel):
     bl_label = "Motor"
-    joint_types = ("HINGE", "SLIDER", "WHEEL")
+    joint_types = ("HINGE", "SLIDER", "WHEEL", "SIX_DOF")
 
     def draw_header(self, context: Any) -> None:
         layout: Any = self.layout
@@ -139,6 +139,10 @@ class TUMBLE_PT_joint_motor(JointPanel):
         layout, joint = self.split_layout(), tumble_of(context.object).joint
         layout.active = joint.use_motor
         slides, speed = joint.type == "SLIDER", "Speed"
+        if joint.type == "SIX_DOF":
+            slides, row = joint.motor_axis.startswith("LINEAR"), layout.row()
+            row.alert = joint.use_motor and getattr(joint, joint.motor_axis.lower()) == "LOCKED"
+            row.prop(joint, "motor_axis")
         layout.row().prop(joint, "motor_mode", expand=True)
         if joint.motor_mode == "TARGET":
             layout.prop(joint, "motor_travel_target" if slides else "motor_target")
@@ -178,6 +182,19 @@ class TUMBLE_PT_joint_spring(JointPanel):
             layout.prop(joint, name)
 
 
+class TUMBLE_PT_joint_spring_axes(JointPanel):
+    bl_label = "Scale per Axis"
+    bl_parent_id = "TUMBLE_PT_joint_spring"
+    joint_types = ("SIX_DOF",)
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        layout.active = joint.use_spring
+        for motion in ("linear", "angular"):
+            for name in ("stiffness", "damping"):
+                layout.prop(joint, f"{motion}_{name}_scale")
+
+
 class TUMBLE_PT_joint_breaking(JointPanel):
     bl_label = "Breaking"
 
@@ -198,5 +215,6 @@ CLASSES = (
     TUMBLE_PT_joint_limits,
     TUMBLE_PT_joint_motor,
     TUMBLE_PT_joint_spring,
+    TUMBLE_PT_joint_spring_axes,
     TUMBLE_PT_joint_breaking,
 )

@@ -1,0 +1,1 @@
+"""Take over Blender's own rigid bodies and constraints."""

@@ -1,0 +1,171 @@
+"""Carry a built-in setting over with whatever animates it.
+
+A series is (frames,), or (1,) for a setting that holds still.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ....solver.algebra.arrays import Floats
+from ...basics import actions
+from . import curves
+from .curves import Setting
+from .notes import Notes
+
+_BUILTIN = ("rigid_body.", "rigid_body_constraint.", "rigidbody_world.")
+
+
+class Carrier:
+    def __init__(self, scene: Scene, blocks: list[Any], notes: Notes) -> None:
+        """The scene must be on its first frame, and is left there."""
+        self.frames = range(scene.frame_start, scene.frame_end + 1)
+        self._blocks, self._notes = blocks, notes
+        self._series = _sample(scene, blocks, self.frames)
+        self._read: set[Setting] = set()
+        self._copied: set[Setting] = set()
+        self._renamed: dict[Setting, Setting] = {}
+        # Curves that something else plays must stay as they are.
+        ours = set(blocks)
+        others = (each for each in (*bpy.data.objects, *bpy.data.scenes) if each not in ours)
+        self._foreign = {
+            curve.as_pointer()
+            for each in others
+            for curve in _action_curves(each)
+            if curve.data_path.startswith(_BUILTIN)
+        }
+
+    def read(self, source: Setting) -> Any:
+        if source in self._series:
+            self._read.add(source)
+            return self._series[source]
+        return np.array([source.block.path_resolve(source.path)])
+
+    def write(self, target: Setting, series: Floats) -> None:
+        target.assign(series[0].item())
+        if (series != series[0]).any():
+            curves.key_series(target, self.frames, series)
+
+    def carry(self, source: Setting, target: Setting, factor: float = 1) -> None:
+        """Keep the artist's own keys or driver where they can say the same."""
+        series = self.read(source) if factor == 1 else self.read(source) * factor
+        target.assign(series[0].item())
+        if source not in self._series:
+            return
+        animation = source.block.animation_data
+        keyed = [each for each in _action_curves(source.block) if each.data_path == source.path]
+        driver = animation.drivers.find(source.path)
+        alike = factor == 1 and source.block == target.block and source not in self._renamed
+        if driver and not keyed and not driver.mute and curves.can_copy_driver(driver):
+            curves.copy_driver(driver, target, factor)
+        elif alike and not driver and all(map(self._is_ours, keyed)):
+            self._renamed[source] = target
+        elif not driver and _plays_alone(keyed, animation, target):
+            curves.copy_keys(keyed[0], target, factor)
+        else:
+            self.write(target, series)
+            return
+        self._copied.add(source)
+
+    def finish(self) -> None:
+        """Retire the curves of the built-in. Those that were not copied are only muted."""
+        for source, series in self._series.items():
+            name = source.path.rpartition(".")[2]
+            driven = source.block.animation_data.drivers.find(source.path)
+            if source not in self._read and (series != series[0]).any():
+                self._notes.add(source.block, f"{name} is animated, but keeps its first value")
+            elif driven and source in self._read - self._copied:
+                self._notes.add(source.block, f"the driver of {name} became keys or a plain value")
+        # Blocks may share a curve, so each is settled once, and renaming comes before the rest.
+        fates: dict[Any, list[Setting]] = defaultdict(list)
+        for block in self._blocks:
+            for curve in filter(self._is_ours, _all_curves(block)):
+                if curve.data_path.startswith(_BUILTIN):
+                    fates[curve].append(Setting(block, curve.data_path))
+        for curve, sources in fates.items():
+            target = next(filter(None, map(self._renamed.get, sources)), None)
+            if target is not None:
+                curve.data_path, curve.array_index = target.path, target.place or 0
+            elif self._copied.issuperset(sources):
+                _remove(curve)
+            else:
+                curve.mute = True
+
+    def _is_ours(self, curve: Any) -> bool:
+        return curve.id_data.library is None and curve.as_pointer() not in self._foreign
+
+
+class Settings:
+    """One built-in group, such as an object's `rigid_body`, read by name."""
+
+    def __init__(self, carrier: Carrier, block: Any, group: str) -> None:
+        self.carrier, self.block, self._group = carrier, block, group
+        self.now = block.path_resolve(group)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.carrier.read(Setting(self.block, f"{self._group}.{name}"))
+
+    def carry(self, name: str, target: Setting, factor: float = 1) -> None:
+        self.carrier.carry(Setting(self.block, f"{self._group}.{name}"), target, factor)
+
+
+def _sample(scene: Scene, blocks: list[Any], frames: range) -> dict[Setting, Any]:
+    values: dict[Setting, list[Any]] = {
+        Setting(block, path): []
+        for block in blocks
+        for path in sorted(actions.animated_paths(block))
+        if path.startswith(_BUILTIN) and _resolves(block, path)
+    }
+    if values:
+        for frame in frames:
+            scene.frame_set(frame)
+            for source, series in values.items():
+                series.append(np.array(source.block.path_resolve(source.path)))
+        scene.frame_set(frames[0])
+    return {source: np.array(series) for source, series in values.items()}
+
+
+def _resolves(block: Any, path: str) -> bool:
+    try:
+        block.path_resolve(path)
+    except ValueError:
+        return False
+    return True
+
+
+def _plays_alone(keyed: list[Any], animation: Any, target: Setting) -> bool:
+    """Whether one plain curve of the active action gives the value, and would on the target."""
+    if len(keyed) != 1 or keyed[0].modifiers or keyed[0].mute:
+        return False
+    both = filter(None, (animation, target.block.animation_data))
+    return keyed[0] in actions.played_curves(animation) and all(map(actions.plays_plainly, both))
+
+
+def _action_curves(block: Any) -> Iterator[Any]:
+    if (animation := block.animation_data) is None:
+        return
+    yield from actions.played_curves(animation)
+    strips = [strip for track in animation.nla_tracks for strip in track.strips]
+    for strip in strips:
+        strips += strip.strips
+        yield from actions.played_curves(strip)
+
+
+def _all_curves(block: Any) -> list[Any]:
+    animation = block.animation_data
+    return [*_action_curves(block), *animation.drivers] if animation else []
+
+
+def _remove(curve: Any) -> None:
+    owner = curve.id_data
+    if curve.driver:
+        owner.animation_data.drivers.remove(curve)
+    elif not actions.HAS_SLOTS:
+        owner.fcurves.remove(curve)
+    else:
+        bags = (bag for layer in owner.layers for part in layer.strips for bag in part.channelbags)
+        next(bag for bag in bags if curve in list(bag.fcurves)).fcurves.remove(curve)

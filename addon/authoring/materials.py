@@ -1,0 +1,77 @@
+"""What things are made of."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bpy.types import Object
+
+from ..basics.actions import animated_paths
+from ..basics.errors import SceneError
+from ..properties.access import has_collider, is_linked, tumble_of
+from .bodies import can_be_body
+
+
+class Material(NamedTuple):
+    """Typical figures for a dry, solid piece, against more of the same."""
+
+    label: str
+    density: float
+    """In kg/m³."""
+    friction: float
+    restitution: float
+    rolling_resistance: float
+
+
+# Scripts and key maps hold each one's place as its number, so new ones go at the end.
+MATERIALS = {
+    "WOOD": Material("Wood", 600, 0.45, 0.3, 0.01),
+    "STEEL": Material("Steel", 7850, 0.5, 0.4, 0.002),
+    "ALUMINIUM": Material("Aluminium", 2700, 0.6, 0.3, 0.003),
+    "LEAD": Material("Lead", 11340, 0.9, 0.05, 0.01),
+    "GOLD": Material("Gold", 19300, 0.5, 0.15, 0.005),
+    "STONE": Material("Stone", 2650, 0.65, 0.2, 0.02),
+    "CONCRETE": Material("Concrete", 2400, 0.75, 0.1, 0.015),
+    "BRICK": Material("Brick", 1900, 0.7, 0.1, 0.02),
+    "GLASS": Material("Glass", 2500, 0.4, 0.55, 0.002),
+    "CERAMIC": Material("Ceramic", 2400, 0.45, 0.4, 0.003),
+    "ICE": Material("Ice", 917, 0.02, 0.1, 0.002),
+    "RUBBER": Material("Rubber", 1100, 1.1, 0.8, 0.02),
+    "PLASTIC": Material("Plastic", 1050, 0.35, 0.4, 0.008),
+    "CARDBOARD": Material("Cardboard", 120, 0.5, 0.1, 0.04),
+    "FOAM": Material("Foam", 30, 0.8, 0.2, 0.08),
+    "CORK": Material("Cork", 240, 0.6, 0.35, 0.03),
+    "SAND": Material("Sand", 1600, 0.65, 0.0, 0.25),
+}
+_SURFACE = ("friction", "restitution", "rolling_resistance")
+
+
+def can_take_material(obj: Object) -> bool:
+    return not is_linked(obj) and (has_collider(obj) or can_be_body(obj))
+
+
+def set_material(objects: Iterable[Object], name: str) -> list[Object]:
+    """Give a density and a surface to those objects that can have them, and return them."""
+    if name not in MATERIALS:
+        raise SceneError(f"There is no material {name!r}. Choose from {', '.join(MATERIALS)}")
+    material, chosen = MATERIALS[name], list(filter(can_take_material, objects))
+    for obj in chosen:
+        own = tumble_of(obj)
+        own.body.use_density, own.body.density = True, material.density
+        for setting in _SURFACE:
+            setattr(own.collider, setting, getattr(material, setting))
+    return chosen
+
+
+def has_animated_surface(obj: Object) -> bool:
+    """Whether keys or drivers will override a material."""
+    return not animated_paths(obj).isdisjoint(f"tumble.collider.{name}" for name in _SURFACE)
+
+
+def material_of(obj: Object) -> str | None:
+    """The material whose figures the object has, if one does."""
+    own = tumble_of(obj)
+    figures = (own.body.density, *(getattr(own.collider, name) for name in _SURFACE))
+    for name, (_, *wanted) in MATERIALS.items():
+        if all(abs(a - b) < 1e-4 for a, b in zip(figures, wanted, strict=True)):
+            return name if own.body.use_density else None
+    return None
