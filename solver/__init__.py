@@ -31,7 +31,7 @@ from .shapes.shapes3 import (
     Shape3,
     Sphere,
 )
-from .shots.inspection import starting_overlaps
+from .shots.inspection import starting_bonds, starting_overlaps
 from .shots.recording import Recording
 from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, simulate, simulate_frames

@@ -1,9 +1,45 @@
 """Glued objects to bonds."""
 
+from collections import defaultdict
+
+import numpy as np
 from bpy.types import Object
 
+from ...solver import Glue, starting_bonds
+from ..authoring.glue import is_glued
+from ..properties.access import is_active, tumble_of
 from .draft import Draft
+from .nodes import Node
+
+_PASCALS = 1000.0
 
 
 def add_glue(draft: Draft, objects: list[Object]) -> None:
     """All bodies must be in the draft."""
+    groups: dict[str, dict[int, Object]] = defaultdict(dict)
+    for obj in filter(is_glued, objects):
+        index = draft.indices.get(Node(obj))
+        if index is not None and draft.nodes[index] == Node(obj):
+            groups[tumble_of(obj).glue.group][index] = obj
+    for pieces in groups.values():
+        active = {index: obj for index, obj in pieces.items() if is_active(obj)}
+        if not active:
+            continue
+        # A bond to something passive is as strong as its active side says.
+        columns = [
+            draft.samples.series(obj, "tumble.glue.strength") if index in active else [np.inf]
+            for index, obj in pieces.items()
+        ]
+        settings = [tumble_of(obj).glue for obj in active.values()]
+        gap = max(
+            (each.gap * draft.samples.metres for each in settings if each.use_gap), default=None
+        )
+        glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
+        draft.shot.glues.append(glue)
+        bonded = set(starting_bonds(draft.shot, glue).ravel().tolist())
+        if loose := [obj for index, obj in active.items() if index not in bonded]:
+            others = f", nor do {len(loose) - 1} more" if len(loose) > 1 else ""
+            draft.warnings.append(
+                f'"{loose[0].name}" is glued, but touches nothing else of its group{others}. '
+                "Move the pieces together, or set a wider Gap under Glue"
+            )

@@ -1,5 +1,7 @@
 """The one group that each kind of Blender data gets, under the name `tumble`."""
 
+from typing import Any
+
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -25,6 +27,7 @@ from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashe
 from .vehicle import TumbleVehicle
 from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
 
+_FRAMES: dict[str, Any] = {"min": -1048574, "max": 1048574}
 GRAVITY_UNITS = (
     ("METRES", "Metres", "Read it as m/s², so that things fall as real ones of their size do", 0),
     ("SCENE", "Scene Units", "Read it as Blender's own rigid bodies do", 1),
@@ -69,6 +72,17 @@ class TumbleScene(PropertyGroup):
     blurred: CollectionProperty(type=TumbleStashedBlur, **LIST)
     fields: PointerProperty(type=TumbleSceneFields, **KEYABLE)
     problems: PointerProperty(type=TumbleProblems, **STEADY)
+    use_frame_range: BoolProperty(
+        name="Own Range",
+        description="Bake other frames than the scene's. These may begin before frame 0",
+        **STEADY,
+    )
+    frame_start: IntProperty(
+        name="Start", description="The first frame to bake", default=1, **_FRAMES, **STEADY
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame to bake", default=250, **_FRAMES, **STEADY
+    )
     time_scale: FloatProperty(
         name="Time Scale",
         description="How fast the simulation's time passes. Key it below 1 for slow motion, or to "

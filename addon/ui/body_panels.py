@@ -10,9 +10,9 @@ from ..capture.colliders import has_shape
 from ..capture.mass import mass_of
 from ..capture.nodes import Node
 from ..properties.access import (
-    GEOMETRY_TYPES,
     chassis_of,
     has_collider,
+    has_geometry,
     is_active,
     is_body,
     is_joint,
@@ -21,7 +21,7 @@ from ..properties.access import (
     parts_of,
     tumble_of,
 )
-from .base import PropertiesPanel, draw_axes, draw_layers
+from .base import PropertiesPanel, draw_axes, draw_layers, draw_optional
 
 _MOST_WEIGHED_VERTICES = 5000
 _MOST_WEIGHED_PARTS = 20
@@ -54,7 +54,7 @@ class TUMBLE_PT_body(PropertiesPanel):
         if obj is None or (is_wheel(obj) and is_active(obj) and chassis_of(obj)):
             return False
         plain_empty = obj.type == "EMPTY" and not is_joint(obj)
-        return obj.type in GEOMETRY_TYPES or plain_empty or has_collider(obj)
+        return has_geometry(obj) or plain_empty or has_collider(obj)
 
     def draw(self, context: Any) -> None:
         layout, obj = self.split_layout(), context.object
@@ -68,6 +68,8 @@ class TUMBLE_PT_body(PropertiesPanel):
             layout.label(text="Parent it to a body", icon="ERROR")
         elif is_body(obj) and not has_shape(obj) and not obj.children:
             layout.label(text="Give it parts, or set its collider's size", icon="ERROR")
+        if has_collider(obj):
+            layout.menu("TUMBLE_MT_materials", icon="MATERIAL")
         if has_collider(obj) and owner is not None and is_active(owner.obj):
             layout.prop(body, "use_density")
             if body.use_density:
@@ -104,6 +106,7 @@ class TUMBLE_PT_collider(PropertiesPanel):
             if is_body(obj):
                 layout.prop(collider, "rolling_resistance", text="Roll Friction")
         if is_body(obj):
+            layout.prop(collider, "enabled")
             layout.prop(collider, "trigger")
 
 
@@ -158,6 +161,7 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
         column.prop(body, "angular_damping", text="Angular")
         for name in ("gravity_scale", "gyroscopic", "continuous"):
             layout.prop(body, name)
+        draw_optional(layout, body, "return_time", "Return Time")
 
 
 class TUMBLE_PT_forces(ActiveBodyPanel):
@@ -180,7 +184,7 @@ class TUMBLE_PT_holds(ActiveBodyPanel):
         draw_axes(layout, body, "lock_linear", "Lock Movement")
         if not body.lock_rotation:
             draw_axes(layout, body, "lock_angular", "Lock Turning")
-        for name in ("lock_rotation", "frozen", "start_asleep", "wake"):
+        for name in ("lock_rotation", "frozen", "start_asleep", "wait_for_trigger", "wake"):
             layout.prop(body, name)
 
 

@@ -6,7 +6,7 @@ from bpy.types import Panel, Scene
 
 from ..bake.readings import broken_joints
 from ..bake.stash import is_baked
-from ..basics.units import frame_rate
+from ..basics.units import frame_rate, metres_per_unit
 from ..operators.authoring import selected_bodies
 from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
@@ -56,6 +56,15 @@ class TUMBLE_PT_world(PropertiesPanel):
         column = layout.column()
         column.active = scene.use_gravity
         column.prop(scene, "gravity")
+        world = tumble_of(scene)
+        if metres_per_unit(scene) != 1:
+            column.prop(world, "gravity_units")
+        layout.prop(world, "time_scale")
+        layout.prop(world, "use_frame_range")
+        if world.use_frame_range:
+            column = layout.column(align=True)
+            column.prop(world, "frame_start")
+            column.prop(world, "frame_end")
 
 
 class TUMBLE_PT_solver(PropertiesPanel):

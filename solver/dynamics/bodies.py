@@ -9,7 +9,8 @@ import numpy as np
 from ..algebra import rotations
 from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
 from ..algebra.batches import Table, column
-from ..algebra.vectors import apply, dot
+from ..algebra.grouping import marked
+from ..algebra.vectors import apply, cross, dot
 
 WORLD = -1
 """The table's blank entry: a static body at the origin."""
@@ -63,8 +64,18 @@ class Bodies(Table):
     """Shared by the limbs of one ragdoll."""
     newly_posed: Flags = column(fill=False)
     """Whatever it overlaps in the next tick is forgiven."""
+    crumbling: Floats = column()
+    """For this many seconds more, it may grind a little into others that are."""
     leeway: Floats = column(2)
     """How far it may pass into its own figure, and into scenery."""
+
+    host: Ints = column(fill=-1)
+    """Itself, or the body that it rides on while it is glued."""
+    seat: Floats = column(7)
+    """A rider's centre of mass and rotation, in its host's frame."""
+    pinned: Flags = column(fill=False)
+    """It rides on something that cannot be pushed."""
+    riders: Ints = np.zeros(0, int)
 
     awake: Flags = column(fill=False)
     """Only ever true of a dynamic body."""
@@ -96,6 +107,26 @@ class Bodies(Table):
             tilt = self.tilts(index, turn)
             rotation, turn = rotations.turned(rotation, turn - tilt), tilt
         self.turn_to(index, rotations.turned(rotation, turn))
+        if len(self.riders):
+            riders = self.riders[marked(index, self.capacity)[self.host[self.riders]]]
+            host, seat = self.host[riders], self.seat.take(riders, -1)
+            offset = apply(self.matrix.take(host, -1), seat[:3])
+            self.position[:, riders] = self.position.take(host, -1) + offset
+            self.turn_to(riders, rotations.multiply(self.rotation.take(host, -1), seat[3:]))
+
+    def carried(self, velocities: Floats) -> Floats:
+        """(6, rider): how each moves, if all hosts have these velocities."""
+        host = self.host[self.riders]
+        velocity = velocities.take(host, -1)
+        arm = self.position.take(self.riders, -1) - self.position.take(host, -1)
+        velocity[:3] += cross(velocity[3:], arm)
+        return velocity
+
+    def share_sleep(self) -> None:
+        """Riders are awake when their hosts are."""
+        riders = self.riders[~self.pinned[self.riders]]
+        host = self.host[riders]
+        self.awake[riders], self.island[riders] = self.awake[host], self.island[host]
 
     def axles(self, index: Ints) -> Floats:
         return apply(self.matrix.take(index, -1), self.axle.take(index, -1))
@@ -108,15 +139,21 @@ class Bodies(Table):
         return turn - axle * dot(turn, axle)
 
     def driven(self) -> Flags:
-        """The kinematic bodies that are on the move."""
-        return (self.mode == Mode.KINEMATIC) & (self.velocity.any(0) | self.deforming)
+        """The kinematic bodies that are on the move, and their riders."""
+        moving = (self.mode == Mode.KINEMATIC) & self.velocity.any(0)
+        moving = moving[self.host] if len(self.riders) else moving
+        return moving | (self.deforming & (self.mode == Mode.KINEMATIC))
+
+    def movable(self) -> Flags:
+        """Those that a push would move."""
+        return (self.mode == Mode.DYNAMIC) & ~(self.waiting | self.pinned)
 
     def asleep(self) -> Flags:
-        """Those that a touch would wake."""
-        return (self.mode == Mode.DYNAMIC) & ~(self.awake | self.waiting)
+        return self.movable() & ~self.awake
 
     def wake(self, index: Ints) -> None:
         """Also wakes all that fell asleep with them."""
+        index = self.host[index]
         self.rest_time[index] = 0.0
         asleep = self.asleep()
         index = index[asleep[index]]

@@ -79,7 +79,8 @@ class ContactRows:
         self, manifolds: Manifolds, parts: Parts, bodies: Bodies, slot: Ints, last: Contacts
     ) -> None:
         self.manifolds = manifolds
-        self.bodies = pair = parts.body[manifolds.parts]
+        self.bodies = parts.body[manifolds.parts]
+        self.hosts = pair = bodies.host[self.bodies]
         self.restitution = parts.restitution[manifolds.parts].max(0)
         count = len(manifolds)
         arms = manifolds.position - bodies.position.take(pair, -1)[:, :, None]

@@ -35,6 +35,7 @@ def surface_speeds(stage: Stage, index: Ints) -> Floats:
 def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
     """`slack` widens the search around each body."""
     bodies, stage.library.horizon = stage.bodies, duration
+    slack = slack[bodies.host]
     while True:
         moving = bodies.awake | bodies.driven()
         joined = stage.joints.bodies[:, stage.working_joints()]
@@ -42,7 +43,7 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
             continue
         recall_dormant(stage)
         pairs, sensing = _candidates(stage, moving, duration, slack)
-        movable = (bodies.mode == Mode.DYNAMIC) & ~bodies.waiting
+        movable = bodies.movable()
         manifolds = _contacts(
             stage, pairs.where(~sensing & movable[stage.parts.body[pairs.parts]].any(0))
         )
@@ -114,6 +115,7 @@ def _candidates(
     pairs = stage.broad_phase.near(parts, boxes, part_moves | parts.trigger)
     pair_bodies = parts.body[pairs]
     wanted = ((parts.layer[pairs] & parts.mask[pairs[::-1]]) != 0).all(0)
+    wanted &= np.not_equal(*bodies.host[pair_bodies])
     wanted &= ~stage.kept_apart(pair_bodies) & (parts.kind[pairs[0]] != Kind.MESH)
     pairs = pairs.compress(wanted & (bodies.mode[pair_bodies] != Mode.STATIC).any(0), 1)
     keys = pair_keys(pairs)

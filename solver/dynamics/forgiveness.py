@@ -18,6 +18,8 @@ _EASING_SPEED = 0.15
 """In m/s: how fast a limb is worked out of anything but its own figure."""
 _UNSEEN = 0.25
 """Of the thinner body's thickness. So shallow an overlap is left alone."""
+_CRUMBLING = 0.5
+"""The same for pieces just broken apart. Perfectly rigid ones would jam, and burst all around."""
 
 
 @dataclass
@@ -32,7 +34,8 @@ class Forgiven(Batch):
         self, manifolds: Manifolds, parts: Parts, bodies: Bodies
     ) -> tuple[Manifolds, Forgiven]:
         """The manifolds with their gaps widened, and what is still forgiven."""
-        if not (len(self) or bodies.newly_posed.any() or bodies.leeway.any()):
+        crumbles = bodies.crumbling.any()
+        if not (len(self) or bodies.newly_posed.any() or bodies.leeway.any() or crumbles):
             return manifolds, self
         pairs = parts.body[manifolds.parts]
         key, first, group = np.unique(pair_keys(pairs), return_index=True, return_inverse=True)
@@ -43,6 +46,9 @@ class Forgiven(Batch):
         allowed = np.where(bodies.newly_posed[pairs].any(0), depth, np.minimum(depth, before))
         kinds = _are_kin(pairs, bodies), (bodies.mode[pairs] != Mode.DYNAMIC).any(0)
         allowed = np.maximum(allowed, (bodies.leeway[:, pairs].max(1) * kinds).max(0))
+        if crumbles:
+            play = _CRUMBLING * bodies.thickness[pairs].min(0) * bodies.crumbling[pairs].all(0)
+            allowed = np.maximum(allowed, play)
 
         depth = np.minimum(depth, allowed)
         found = Forgiven(key, pairs, depth).where(depth > bodies.slop[pairs].min(0))
@@ -51,6 +57,7 @@ class Forgiven(Batch):
         return widened, both.select(np.argsort(both.key))
 
     def ease(self, bodies: Bodies, duration: float) -> None:
+        np.maximum(bodies.crumbling - duration, 0.0, out=bodies.crumbling)
         if len(self):
             least = np.minimum(self.depth, _UNSEEN * bodies.thickness[self.bodies].min(0))
             easing = bodies.awake[self.bodies].any(0) & ~_are_kin(self.bodies, bodies)

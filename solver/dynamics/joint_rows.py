@@ -28,7 +28,8 @@ class JointRows:
         self.joints, self.table, self.bodies, self.index = joints, table, bodies, index
         self.blocks = blocks = marked(index, joints.capacity)[table.joint].nonzero()[0]
         self.owner = np.searchsorted(index, table.joint[blocks])
-        self.pair = joints.bodies.take(table.joint[blocks], -1)
+        self.sides = joints.bodies.take(table.joint[blocks], -1)
+        self.pair, self._hosts = bodies.host[self.sides], bodies.host[joints.bodies.take(index, -1)]
         self.slop = bodies.slop[self.pair].min(0)
         self.role, self._coordinate = table.role.take(blocks, -1), table.coordinate.take(blocks, -1)
         numbers = table.numbers.take(blocks, -1)
@@ -45,7 +46,7 @@ class JointRows:
         self._excess = np.maximum(self._excess, table.room.take(blocks, -1))
         self.start_error = error + self._excess
         self._start_distance = self._coordinates.values[Coordinate.DISTANCE]
-        self._levers = self._anchors - bodies.position.take(joints.bodies.take(index, -1), -1)
+        self._levers = self._anchors - bodies.position.take(self._hosts, -1)
         self._jacobian = self.jacobian()
 
     def __len__(self) -> int:
@@ -166,7 +167,7 @@ class JointRows:
         if on_string.any():
             tension = np.bincount(self.owner, np.abs(force * on_string).sum(0))
             stiffness[0] = 2 * tension / np.maximum(self._start_distance, 1e-3)
-        slots = slot[self.joints.bodies.take(self.index, -1)]
+        slots = slot[self._hosts]
         return sum_by(slots, stiffness, count + 1)[:, :count] * (0.5 * duration**2)
 
     def leverage(self, slot: Ints, count: int) -> Floats:
@@ -174,7 +175,7 @@ class JointRows:
         held = np.zeros((2, 2, len(self.index)))
         held[0][:, self.owner[(self._coordinate == Coordinate.DISTANCE).any(0)]] = 1.0
         held[1] = dot(self._levers, self._levers)
-        return sum_by(slot[self.joints.bodies.take(self.index, -1)], held, count + 1)[:, :count]
+        return sum_by(slot[self._hosts], held, count + 1)[:, :count]
 
     def strain(self, force: Floats, duration: float) -> Floats:
         """Smoothed, so that a blow does the same at any tick rate."""
@@ -186,7 +187,7 @@ class JointRows:
 
     def pace(self, velocities: Floats) -> float:
         """The quickest swing or spring, in rad/s, at these velocities of all bodies."""
-        pair = self.joints.bodies.take(self.index, -1)
+        pair = self._hosts
         velocity, thickness = velocities.take(pair, -1), self.bodies.thickness[pair]
         swing = cross(velocity[3:], self._levers)
         # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.

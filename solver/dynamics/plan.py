@@ -30,10 +30,13 @@ class Plan:
     def __init__(self, stage: Stage, manifolds: Manifolds, duration: float) -> None:
         bodies, self.duration = stage.bodies, duration
         self._bodies = bodies
-        index = bodies.awake.nonzero()[0]
+        awake = bodies.awake.copy()
+        awake[bodies.riders] = False
+        index = awake.nonzero()[0]
         count = len(index)
         slot = np.full(bodies.capacity, count)
         slot[index] = np.arange(count)
+        slot[bodies.riders] = slot[bodies.host[bodies.riders]]
         self.contacts, self.joints, self.rows = None, None, None
         self.contact_count = len(manifolds)
         self.flow: Floats | float = 0.0

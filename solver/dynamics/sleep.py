@@ -41,12 +41,13 @@ def rest(stage: Stage, index: Ints, island: Ints, held: Flags, duration: float) 
         return
     driving = stage.joint_blocks.joint[stage.joint_blocks.is_driving()]
     driving = driving[stage.joints.enabled[driving]]
-    wakeful |= marked(stage.joints.bodies[:, driving], bodies.capacity)[index]
+    wakeful |= marked(bodies.host[stage.joints.bodies[:, driving]], bodies.capacity)[index]
     sleepy = ~marked(island[wakeful], len(index))[island]
     if sleepy.any():
         sleepers = index[sleepy]
         bodies.awake[sleepers], bodies.island[sleepers] = False, index[island[sleepy]]
         bodies.velocity[:, sleepers] = bodies.coasting[:, sleepers] = 0.0
+        bodies.share_sleep()
 
 
 def disturb(stage: Stage, index: Ints) -> None:

@@ -15,6 +15,7 @@ from ..collision.parts import Parts
 from .bodies import Bodies, Mode
 from .contacts import Contacts
 from .forgiveness import Forgiven
+from .glue.bonds import Glue
 from .joint_table import JointBlocks, Joints
 from .settings import Settings3
 
@@ -35,6 +36,7 @@ class Stage:
     dormant: Contacts = field(default_factory=Contacts.none)
     """The contacts of sleeping bodies, kept so that they wake with their weight still borne."""
     forgiven: Forgiven = field(default_factory=Forgiven)
+    glue: Glue = field(default_factory=Glue)
     overlaps: Ints = field(default_factory=lambda: np.zeros((2, 0), int))
     """Each trigger and a body inside it, in the last tick."""
     time: float = 0.0
@@ -78,7 +80,8 @@ class Stage:
 
     def working_joints(self) -> Flags:
         joints = self.joints
-        return joints.enabled & (self.bodies.mode[joints.bodies] != Mode.ABSENT).all(0)
+        present = (self.bodies.mode[joints.bodies] != Mode.ABSENT).all(0)
+        return joints.enabled & present & np.not_equal(*self.bodies.host[joints.bodies])
 
     def place_parts(self, moved: Flags) -> None:
         """Bring the parts of these bodies to where the bodies are."""

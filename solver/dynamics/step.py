@@ -15,6 +15,7 @@ from .breaking import break_overloaded
 from .constraints import NORMALS, along_rows
 from .contacts import Contacts
 from .detection import detect
+from .glue.fracture import break_bonds, hold, is_stirred
 from .pacing import CROWD, shortest_tick
 from .plan import Plan
 from .projection import project
@@ -40,22 +41,27 @@ class Tick:
     plan: Plan | None = None
     """None if nothing was awake."""
     broken: Ints = field(default_factory=lambda: np.zeros(0, int))
+    broken_bonds: Ints = field(default_factory=lambda: np.zeros(0, int))
 
 
 @one_thread()
 def tick(stage: Stage, duration: float) -> Tick:
     """Advance by `duration`, or by a half, a quarter or less of it if that is too long."""
     bodies, result = stage.bodies, Tick(duration)
-    driven = bodies.driven()
-    if stage.stale or bodies.awake.any() or driven.any():
-        stage.stale, overlaps = False, stage.overlaps
+    if stage.stale or bodies.awake.any() or bodies.driven().any() or is_stirred(stage):
         stage.place_new_parts()
+        if len(stage.glue.bonds):
+            result.broken_bonds = hold(stage, stage.stale)
+        stage.stale, overlaps = False, stage.overlaps
         _make_plan(stage, result)
+        driven = bodies.driven()
         moved = bodies.awake | driven
         if driven.any():
             bodies.displace(driven.nonzero()[0], bodies.velocity[:, driven] * result.duration)
         if result.plan is not None:
             _carry_out(stage, result.plan)
+        if len(bodies.riders):
+            bodies.velocity[:, bodies.riders] = bodies.carried(bodies.velocity)
         stage.place_parts(moved)
         stage.forgiven.ease(bodies, result.duration)
         bodies.newly_posed[:] = False
@@ -74,26 +80,33 @@ def _make_plan(stage: Stage, result: Tick) -> None:
     """A plan is only as good as the contacts it was given, so some outcomes call for another."""
     bodies, looks, breakings = stage.bodies, 1, 0
     slack = np.zeros(bodies.capacity)
-    manifolds = detect(stage, result.duration, slack)
-    while bodies.awake.any():
-        result.plan = plan = Plan(stage, manifolds, result.duration)
-        index, astray = plan.mobility.index, _astray(plan, bodies)
-        lost = (
-            astray
-            > slack[index]
-            + (_LOST_IN_CROWD if len(index) > CROWD else _LOST) * bodies.thickness[index]
-        )
-        if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
-            result.duration /= 2
-        elif lost.any() and looks < _LOOKS:
-            slack[index[lost]], looks = 1.5 * astray[lost], looks + 1
-        else:
-            # A joint that breaks must not stop what broke it, and its bodies now collide.
-            broken = break_overloaded(stage, plan, breakings)
-            if not len(broken):
-                return
-            result.broken, breakings = np.append(result.broken, broken), breakings + 1
+    while True:
         manifolds = detect(stage, result.duration, slack)
+        result.plan = plan = Plan(stage, manifolds, result.duration) if bodies.awake.any() else None
+        if plan is not None:
+            index, astray = plan.mobility.index, _astray(plan, bodies)
+            if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
+                result.duration /= 2
+                continue
+            allowed = (_LOST_IN_CROWD if len(index) > CROWD else _LOST) * bodies.thickness[index]
+            if (lost := astray > slack[index] + allowed).any() and looks < _LOOKS:
+                slack[index[lost]], looks = 1.5 * astray[lost], looks + 1
+                continue
+        if not _break(stage, result, breakings):
+            return
+        breakings += 1
+
+
+def _break(stage: Stage, result: Tick, attempt: int) -> bool:
+    """What breaks must not stop what broke it, and its bodies now collide."""
+    if result.plan is not None and len(broken := break_overloaded(stage, result.plan, attempt)):
+        result.broken = np.append(result.broken, broken)
+        return True
+    if len(stage.bodies.riders):
+        broken = break_bonds(stage, result.plan, result.duration, attempt)
+        result.broken_bonds = np.append(result.broken_bonds, broken)
+        return bool(len(broken))
+    return False
 
 
 def _astray(plan: Plan, bodies: Bodies) -> Floats:
@@ -134,7 +147,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
     if contacts is not None:
         travel = bodies.velocity * plan.duration
         travel[:, plan.mobility.index] = plan.displacement[:, :-1]
-        gap = rows.gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.bodies)
+        gap = rows.gap[:, :count] + along_rows(contacts.rows.jacobian, travel, contacts.hosts)
         gap += plan.flow * plan.duration
     gap = project(plan, rows, bodies, gap)
     if joints is not None:
@@ -144,7 +157,7 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
         found = contacts.finished(plan.force[:, :count], impulse, gap[NORMALS], plan.touched)
         if found.began.any():
             # A speculative contact only closes its gap; the rest of the blow comes a tick later.
-            speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.bodies)
+            speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.hosts)
             speed += np.broadcast_to(plan.flow, gap.shape)[NORMALS]
             mass = 1 / (1 / plan.mobility.mass[contacts.rows.slots]).sum(0)
             found.impulse += found.began * mass * np.maximum(-speed.max(0), 0.0)

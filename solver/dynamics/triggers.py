@@ -15,6 +15,7 @@ def wake_triggered(stage: Stage, before: Ints) -> None:
     bodies, inside = stage.bodies, stage.overlaps[1]
     released = inside[bodies.waiting[inside]]
     bodies.waiting[released] = False
+    stage.stale |= bool(len(released))
     released = released[bodies.mode[released] == Mode.DYNAMIC]
     bodies.velocity[:, released] = bodies.launch[:, released]
     bodies.wake(released)

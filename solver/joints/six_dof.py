@@ -36,6 +36,14 @@ class SixDofJoint3(Joint3):
     stiffness: Sequence[float] = ()
     """Of springs towards zero, in N/m and N m/rad."""
     damping: Sequence[float] = ()
+    motor_axis: int = 0
+    """The place, in those lists, of the degree that the motor drives unless it is locked."""
+    motor_speed: float = 0.0
+    """In m/s or rad/s. With a target it is the top speed, and zero sets none."""
+    max_motor_force: float = 0.0
+    """In N or N m; zero is no motor."""
+    motor_target: float | None = None
+    """A travel or an angle to go to and hold."""
 
     def frames(self, rest: Floats) -> tuple[Floats, Floats]:
         return frames_from_a(checks.quaternion(self.frame, "frame"), rest)
@@ -46,6 +54,9 @@ class SixDofJoint3(Joint3):
             for name in ("dof", "lower", "upper", "stiffness", "damping")
         )
         locked, moving = rows.OFFSETS + rows.TILTS, rows.OFFSETS + rows.TURNS
+        if self.motor_axis not in range(6):
+            raise PhysicsError(f"motor_axis is {self.motor_axis!r}, and must be from 0 to 5")
+        driven = rows.OFFSETS + rows.SPINS if self.motor_target is None else moving
         result: list[Row] = []
         for axis, mode in enumerate(modes):
             if mode not in list(DofMode):
@@ -57,6 +68,10 @@ class SixDofJoint3(Joint3):
                 result += rows.limits(moving[axis], lower[axis], upper[axis])
             result += rows.spring(moving[axis], 0.0, stiffness[axis], damping[axis])
             result += rows.friction(self.friction, (rows.OFFSETS + rows.SPINS)[axis])
+            if axis == self.motor_axis:
+                result += rows.motor(
+                    driven[axis], self.motor_speed, self.max_motor_force, self.motor_target
+                )
         return result
 
 

@@ -79,9 +79,13 @@ def pieces_of(part: Part3) -> list[Piece]:
         restitution = checks.number(restitution, "restitution", 0, 1)
     if density is not None:
         density = checks.number(density, "density", 0)
+    fill = checks.positive(part.fill, "fill")
     return [
         replace(
             piece,
+            solid=piece.solid
+            if fill == 1
+            else piece.solid and piece.solid.placed(np.zeros(3), np.eye(3), fill),
             offset=offset + matrix @ piece.offset,
             matrix=matrix @ piece.matrix,
             friction=friction if piece.friction is None else piece.friction,

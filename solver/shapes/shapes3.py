@@ -75,6 +75,8 @@ class Part3:
     restitution: float | None = None
     density: float | None = None
     """In kg/m³; None is the body's. A body with a set mass shares it out in these proportions."""
+    fill: float = 1.0
+    """Scales its mass, for a shape that stands in for a finer one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..rigs.vehicles.readings import WHEEL
-from ..world.events import BREAK, ENTRY, IMPACT
+from ..world.events import BREAK, CRACK, ENTRY, IMPACT
 
 
 @dataclass(eq=False)
@@ -30,6 +30,8 @@ class Recording:
     """(frames, wheels), over the wheels of all vehicles in their order."""
     times: Floats = field(default_factory=lambda: np.zeros(0))
     """(frames,): the simulated second of each, which a time scale makes uneven."""
+    cracks: Floats = field(default_factory=lambda: np.zeros(0, CRACK))
+    """Each bond of glue that broke."""
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

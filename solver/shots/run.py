@@ -14,11 +14,12 @@ from ..dynamics.pacing import shortest_tick
 from ..dynamics.stage import Stage
 from ..rigs.vehicles.readings import WHEEL, read_wheels
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
-from ..world.events import BREAK, ENTRY, IMPACT, Journal, entry_keys, joined
+from ..world.events import BREAK, CRACK, ENTRY, IMPACT, Journal, entry_keys, joined
 from ..world.world3 import World3
 from .clock import SAME_TIME, Clock
 from .cues import Cues
 from .deformations import Deformations, own_collider
+from .gluing import Gluing
 from .limbs import Limbs
 from .motions import Motions
 from .recording import Recording
@@ -63,6 +64,8 @@ class Run:
         self.weather = Weather(shot, self.world)
         self.tracks = Tracks(shot, self.world, self.vehicles)
         self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
+        self.gluing = Gluing(shot, self.world)
+        self.cracks: list[Floats] = []
         self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
         self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
         wheel_count = sum(len(vehicle.wheels) for vehicle in shot.vehicles)
@@ -87,7 +90,8 @@ class Run:
             while self.grid_time / self.grid_rate < time - SAME_TIME:
                 self._tick()
             ago = self.grid_time / self.grid_rate - time
-            position, rotation = poses_before(stage, world._last_tick, ago)
+            poses = poses_before(stage, world._last_tick, ago)
+            position, rotation = (each[:, : len(self.shot.bodies)] for each in poses)
             if not (sound := np.isfinite(position).all(0)).all():
                 label = world._entities[int(sound.argmin())].label
                 raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
@@ -108,7 +112,8 @@ class Run:
         last, end = clock.frame_reaching(time + duration), clock.frame_at(time + duration)
         if last > frame:  # Before the tracks, so that what is let go feels that frame's kick.
             self.motions.aim(time, last)
-        self.tracks.apply(clock.frame_at(time + duration / 2))
+        self.tracks.apply(middle := clock.frame_at(time + duration / 2))
+        self.gluing.apply(int(middle))
         if self.tracks.channels:  # A track may have brought a led body back.
             self.motions.aim(time, last)
         # What the animation does while time stands still gives nothing any speed.
@@ -131,6 +136,7 @@ class Run:
             self.entries.append(entries[~np.isin(keys, self.inside)])
             self.inside = keys
         self.breaks += journal.breaks
+        self.cracks += journal.cracks
 
     def recording(self, frames: int) -> Recording:
         positions, rotations = self.positions[:frames], self.rotations[:frames]
@@ -147,4 +153,5 @@ class Run:
             joined(self.breaks, BREAK),
             self.wheels[:frames],
             self.clock.times[:frames],
+            joined(self.cracks, CRACK),
         )

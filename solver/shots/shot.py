@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ from ..fields.records import Blast, ForceField
 from ..joints.joint import Joint3
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
+from ..world.glue import MORTAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,17 @@ class ShotVehicle:
     balance: float = 1.0
 
 
+@dataclass(frozen=True, eq=False)
+class Glue:
+    """Breakable bonds between each two of some bodies that touch at the start."""
+
+    bodies: Sequence[int]
+    strength: float | Floats = MORTAR
+    """In Pa: one number, (bodies,) or (frames, bodies). A bond takes the lesser of its two."""
+    gap: float | None = None
+    """The widest that it bridges. None suits it to the bodies' sizes."""
+
+
 @dataclass(eq=False)
 class Shot:
     """Frame 0 is the starting pose. A joint's sides are indices into `bodies`, or None."""
@@ -136,5 +149,6 @@ class Shot:
     """Bodies that never collide with each other."""
     rigs: list[Rig] = field(default_factory=list)
     vehicles: list[ShotVehicle] = field(default_factory=list)
+    glues: list[Glue] = field(default_factory=list)
     fields: list[ForceField] = field(default_factory=list)
     blasts: list[Blast] = field(default_factory=list)

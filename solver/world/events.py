@@ -32,6 +32,17 @@ ENTRY = np.dtype([("time", "f8"), ("trigger", "i4"), ("other", "i4")])
 """A body is in a trigger."""
 BREAK = np.dtype([("time", "f8"), ("joint", "i4"), ("force", "f8"), ("torque", "f8")])
 """A joint gave way."""
+CRACK = np.dtype(
+    [
+        ("time", "f8"),
+        ("a", "i4"),
+        ("b", "i4"),
+        ("point", "f8", 3),
+        ("force", "f8"),
+        ("torque", "f8"),
+    ]
+)
+"""The glue between two bodies gave way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +81,7 @@ class Journal:
     contacts: list[tuple[float, Contacts]] = field(default_factory=list)
     overlaps: list[Floats] = field(default_factory=list)
     breaks: list[Floats] = field(default_factory=list)
+    cracks: list[Floats] = field(default_factory=list)
 
     def note(self, stage: Stage, tick: Tick) -> None:
         # After the first tick only what is new can add a pair.
@@ -80,6 +92,11 @@ class Journal:
         if len(tick.broken):
             strain = stage.joints.strain[:, tick.broken]
             self.breaks.append(_table(BREAK, stage.time, tick.broken, *strain))
+        if len(tick.broken_bonds):
+            bonds = stage.glue.bonds.select(tick.broken_bonds)
+            ends = stage.bodies.position[:, bonds.bodies] + bonds.levers(stage.bodies)
+            pairs = np.sort(bonds.bodies, 0)
+            self.cracks.append(_table(CRACK, stage.time, *pairs, ends.mean(1).T, *bonds.strain))
 
     def touches(self, *, only_new: bool = False) -> tuple[Floats, Flags]:
         """An IMPACT for each pair of bodies, and whether its touch began in this step."""

@@ -57,6 +57,7 @@ class Registry:
     def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
         bodies = self.stage.bodies
         index = bodies.append()
+        bodies.host[index] = index
         entry = EntityEntry(plan, write_shape(self.stage, index, plan))
         bodies.matrix[..., index] = matrix = rotations.to_matrix(rotation)
         bodies.position[:, index] = position + matrix @ plan.centre

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.grouping import marked
 from ..collision.broad_phase import pair_keys
 from ..dynamics.bodies import WORLD
 from ..dynamics.body import Body3
+from ..dynamics.glue.bonds import Bonds
+from ..dynamics.glue.seams import find_bonds
 from ..dynamics.pacing import tick_length
 from ..dynamics.settings import Settings3
 from ..dynamics.stage import Stage
@@ -25,6 +30,7 @@ from .blueprint import Blueprint
 from .debug import DebugColors, DebugLines, debug_lines
 from .entity import Entity
 from .events import BREAK, Collision3, JointBreak, Journal, Trigger3, joined
+from .glue import MORTAR, Bonding, checked_strengths
 from .joint import Joint
 from .queries import Queries
 from .registry import Registry
@@ -113,6 +119,31 @@ class World3(Queries):
             linking.add_joint(self._registry, record, (a, b))
         self._joints.append(handle)
         return handle
+
+    def glue(
+        self,
+        entities: Sequence[Entity | int],
+        strength: ArrayLike = MORTAR,
+        *,
+        gap: float | None = None,
+    ) -> Bonding:
+        """Bond each two that now touch. `gap` is the widest to bridge; None suits their sizes."""
+        stage = self._registry.stage
+        with naming("Glue"):
+            members = np.array([self._index_of(entity) for entity in entities], int)
+            gap = gap if gap is None else checks.number(gap, "gap", 0)
+        checked_strengths(strength, members.shape)
+        bonds, glue = find_bonds(stage, marked(members, stage.bodies.capacity), gap), stage.glue
+        own = slice(len(glue.bonds), len(glue.bonds) + len(bonds))
+        glue.bonds = Bonds.joined([glue.bonds, bonds])
+        carriers = [self.add(None) for _ in range(len(members) // 2)]
+        for carrier in carriers:  # To a script they are as good as removed.
+            self._registry.entities[carrier.index] = None
+        glue.carriers = np.append(glue.carriers, np.array([each.index for each in carriers], int))
+        stage.changed()
+        bonding = Bonding(self, members, own)
+        bonding.set_strength(strength)
+        return bonding
 
     def _index_of(self, side: Side) -> int:
         if side is None:

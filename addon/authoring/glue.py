@@ -1,0 +1,58 @@
+"""Glue objects together, and take the glue off."""
+
+from collections.abc import Iterable
+from itertools import count
+
+import bpy
+from bpy.types import Object
+
+from ..basics.errors import SceneError
+from ..properties.access import is_body, is_linked, is_part, tumble_of
+from ..properties.glue import MORTAR
+from .bodies import can_be_body
+
+
+def can_be_glued(obj: Object) -> bool:
+    return not is_linked(obj) and not is_part(obj) and (is_body(obj) or can_be_body(obj))
+
+
+def is_glued(obj: Object) -> bool:
+    return is_body(obj) and tumble_of(obj).glue.enabled
+
+
+def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
+    """Put the objects in one group, with a strength in kPa, and return those that can be glued.
+
+    What is not a body yet becomes active. Groups that they were in are merged.
+    """
+    pieces = list(filter(can_be_glued, objects))
+    if len(pieces) < 2:
+        raise SceneError("Glue needs two or more objects that can be bodies")
+    merged = {tumble_of(obj).glue.group for obj in pieces if is_glued(obj)}
+    glued = [obj for obj in bpy.data.objects if is_glued(obj)]
+    taken = {tumble_of(obj).glue.group for obj in glued}
+    fresh = next(name for number in count(1) if (name := f"Glue {number}") not in taken)
+    group = min(merged, default=fresh)
+    for obj in glued:
+        if tumble_of(obj).glue.group in merged and not is_linked(obj):
+            tumble_of(obj).glue.group = group
+    for obj in pieces:
+        settings = tumble_of(obj)
+        if not is_body(obj):
+            settings.body.type = "ACTIVE"
+        settings.glue.enabled, settings.glue.group, settings.glue.strength = True, group, strength
+    return pieces
+
+
+def unglue(objects: Iterable[Object]) -> list[Object]:
+    """They stay bodies. Returns those that were glued."""
+    pieces = [obj for obj in objects if is_glued(obj) and not is_linked(obj)]
+    for obj in pieces:
+        tumble_of(obj).glue.enabled = False
+    return pieces
+
+
+def glued_with(obj: Object, others: Iterable[Object]) -> list[Object]:
+    """Those of the others that are in its group."""
+    group = tumble_of(obj).glue.group
+    return [each for each in others if is_glued(each) and tumble_of(each).glue.group == group]

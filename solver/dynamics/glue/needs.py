@@ -1,0 +1,46 @@
+"""What each glued piece needs from its bonds."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...algebra.arrays import Floats
+from ...algebra.grouping import sum_by
+from ...algebra.vectors import cross
+from ..bodies import Bodies
+from ..plan import Plan
+from .bonds import Glue
+
+_GRINDING_SHARE = 0.15
+"""How much of a fresh fragment's push is passed on. A real edge would chip off first."""
+
+
+def needs(
+    glue: Glue, bodies: Bodies, plan: Plan | None, gravity: Floats, duration: float
+) -> Floats:
+    """(6, body): what its bonds must give each rider, for it to keep up with its host."""
+    riders, velocity = bodies.riders, bodies.velocity.copy()
+    result = np.zeros((6, bodies.capacity))
+    if plan is not None:
+        velocity[:, plan.mobility.index] = plan.velocity
+        result -= _pushes(plan, bodies) / duration
+    arm = bodies.position.take(riders, -1) - bodies.position.take(bodies.host[riders], -1)
+    result[3:, riders] -= cross(arm, result[:3].take(riders, -1))
+    end, spin = bodies.carried(velocity)[:3], bodies.velocity[3:].take(riders, -1)
+    wanted = (end - glue.start[:3].take(riders, -1)) / duration + cross(spin, cross(spin, arm))
+    wanted -= gravity[:, None] * bodies.gravity_scale[riders]
+    result[:3, riders] += wanted * bodies.mass[riders]
+    return result - bodies.load
+
+
+def _pushes(plan: Plan, bodies: Bodies) -> Floats:
+    """The impulses of contacts and joints on each body, about its host's centre of mass."""
+    if plan.rows is None:
+        return np.zeros((6, bodies.capacity))
+    pairs = [each.bodies for each in (plan.contacts,) if each is not None]
+    pairs += [each.sides for each in (plan.joints,) if each is not None]
+    sides = np.concatenate(pairs, 1)
+    grinding = bodies.crumbling[sides].all(0) & plan.rows.is_contact
+    impulse = plan.impulse * np.where(grinding, _GRINDING_SHARE, 1.0)
+    pushes = np.einsum("krn,rn->kn", plan.rows.jacobian, impulse).reshape(2, 6, -1)
+    return sum_by(sides, pushes.swapaxes(0, 1), bodies.capacity)
