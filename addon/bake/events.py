@@ -53,6 +53,21 @@ class Break(NamedTuple):
     """In N m."""
 
 
+class Crack(NamedTuple):
+    """The glue between two bodies gave way."""
+
+    frame: int
+    time: float
+    a: str
+    b: str
+    point: tuple[float, float, float]
+    """In world space and scene units."""
+    force: float
+    """In N."""
+    torque: float
+    """In N m."""
+
+
 def impacts(draft: Draft, recording: Recording) -> list[Impact]:
     metres, result = draft.samples.metres, []
     for frame, time, a, b, point, normal, depth, impulse in _rows(
@@ -82,6 +97,16 @@ def breaks(draft: Draft, recording: Recording) -> list[Break]:
             draft, recording, recording.breaks, "joint", "force", "torque"
         )
     ]
+
+
+def cracks(draft: Draft, recording: Recording) -> list[Crack]:
+    nodes, metres, result = draft.nodes, draft.samples.metres, []
+    for frame, time, a, b, (x, y, z), force, torque in _rows(
+        draft, recording, recording.cracks, "a", "b", "point", "force", "torque"
+    ):
+        names, place = (nodes[a].obj.name, nodes[b].obj.name), (x / metres, y / metres, z / metres)
+        result.append(Crack(frame, time, *names, place, force, torque))
+    return result
 
 
 def _rows(

@@ -61,9 +61,8 @@ def write(scene: Scene, draft: Draft, recording: Recording) -> None:
     for index, event in zip(
         recording.breaks["joint"].tolist(), events.breaks(draft, recording), strict=True
     ):
-        if index in draft.sites:  # A bond of glue has no Empty.
-            stored = tumble_of(draft.sites[index].empty).readings
-            stored.broke, stored.break_frame = True, event.frame
+        stored = tumble_of(draft.sites[index].empty).readings
+        stored.broke, stored.break_frame = True, event.frame
 
 
 def _measure(site: JointSite, recording: Recording) -> Floats:

@@ -52,10 +52,14 @@ def evaluated_surface(evaluated: Object, like: Surface = NO_SURFACE) -> Surface:
 def _surface(mesh: Any, like: Surface) -> Surface:
     if not mesh.vertices:
         return NO_SURFACE
-    points = _numbers(mesh.attributes["position"].data, "vector", 3, np.float32)
+    # Attributes are much quicker to read, but a mesh in Edit Mode does not list these.
+    positions, corner_vertices = map(mesh.attributes.get, ("position", ".corner_vert"))
+    source = (positions.data, "vector") if positions else (mesh.vertices, "co")
+    points = _numbers(*source, 3, np.float32)
     if not mesh.loops:
         return Surface(points, NO_SURFACE.triangles, np.zeros(0, int))
-    corners = _numbers(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
+    source = (corner_vertices.data, "value") if corner_vertices else (mesh.loops, "vertex_index")
+    corners = _numbers(*source, 1, np.int32)[:, 0]
     if len(points) == len(like.points) and np.array_equal(corners, like.corners):
         return replace(like, points=points)
     return Surface(points, corners[_numbers(mesh.loop_triangles, "loops", 3, np.int32)], corners)

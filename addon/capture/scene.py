@@ -1,6 +1,6 @@
 """Read a whole scene."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from bpy.types import Depsgraph, Object, Scene
 
@@ -50,18 +50,18 @@ def everyone(scene: Scene) -> list[Object]:
     return [*cast, *markers(cast), *field_objects(scene)]
 
 
-def capture(scene: Scene, depsgraph: Depsgraph) -> Draft:
+def capture(scene: Scene, depsgraph: Depsgraph, without: Container[Object] = ()) -> Draft:
     """The scene must be staged as the artist made it, with no bake playing."""
     newer = versions.upgrade_saved([scene, *scene.objects])
     renames.follow_renames()
-    cast = players(scene)
+    cast = [obj for obj in players(scene) if obj not in without]
     bodies = [obj for obj in cast if access.has_collider(obj)]
     ragdolls = [obj for obj in cast if access.is_ragdoll(obj)]
     simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
     simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
     for obj in cast:
         check_numbers(obj)
-    vehicles = whole_vehicles(list(scene.objects))
+    vehicles = whole_vehicles([obj for obj in scene.objects if obj not in without])
     samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
     draft = Draft(empty_shot(scene, samples), samples, simulated)
     if newer:
