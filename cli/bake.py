@@ -41,6 +41,7 @@ def bake(options: argparse.Namespace, console: Console) -> None:
 
     from .. import addon
     from ..addon import api
+    from ..addon.capture.findings import ProblemsError
 
     def progress(done: int, total: int) -> None:
         interrupts.check()
@@ -52,6 +53,14 @@ def bake(options: argparse.Namespace, console: Console) -> None:
     scene: Any = bpy.context.scene
     try:
         report = api.bake(scene, progress=progress)
+    except ProblemsError as error:
+        *others, last = (each.message for each in error.problems if each.severity == "ERROR")
+        for problem in error.problems:
+            if problem.severity == "WARNING":
+                console.warning(problem.message)
+        for message in others:
+            console.error(f"{source}: {message}")
+        raise CommandError(f"{source}: {last}") from error
     except api.SceneError as error:
         raise CommandError(f"{source}: {error}") from error
     for warning in report.warnings:

@@ -1,4 +1,4 @@
-"""A whole bake: capture, simulate, write."""
+"""A whole bake: check, capture, simulate, write."""
 
 import time
 from collections.abc import Callable, Generator
@@ -7,19 +7,18 @@ from dataclasses import dataclass, field
 from bpy.types import Scene
 
 from ...solver import Recording, simulate_frames
-from ..basics.errors import SceneError, scene_errors
+from ..basics.errors import scene_errors
 from ..basics.views import refresh
 from ..capture.draft import Draft
-from ..capture.fields import field_objects
-from ..capture.problems import check_keyable
-from ..capture.scene import capture, markers, players
 from ..capture.stage import staged
 from ..properties import versions
-from ..properties.access import is_simulated
 from . import events, readings, stash
 from .channels import Poser
+from .checking import checked_scene, read_scene
 from .keys import write_keys
 from .vehicles.output import VehicleOutput
+
+__all__ = ["BakeReport", "bake", "bake_frames", "read_scene", "write_bake"]
 
 
 @dataclass(frozen=True)
@@ -32,26 +31,7 @@ class BakeReport:
     impacts: list[events.Impact] = field(default_factory=list)
     entries: list[events.TriggerEntry] = field(default_factory=list)
     breaks: list[events.Break] = field(default_factory=list)
-
-
-def read_scene(scene: Scene) -> Draft:
-    """Capture the scene as the artist made it, and leave it as it is, baked or not."""
-    cast = players(scene)
-    simulated = [obj for obj in cast if is_simulated(obj)]
-    if not simulated:
-        raise SceneError(
-            f'Nothing in the scene "{scene.name}" can move. Make an object active or add a ragdoll'
-        )
-    for obj in simulated:
-        check_keyable(obj)
-    with (
-        scene_errors(),
-        stash.authored(scene) as lost_moves,
-        staged(scene, cast + markers(cast) + field_objects(scene)) as depsgraph,
-    ):
-        draft = capture(scene, depsgraph)
-    draft.warnings += lost_moves
-    return draft
+    cracks: list[events.Crack] = field(default_factory=list)
 
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
@@ -75,7 +55,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
     The scene must not be edited between steps.
     """
     began = time.perf_counter()
-    draft = read_scene(scene)
+    draft = checked_scene(scene)
     total = draft.shot.frame_count
     with scene_errors():
         run = simulate_frames(draft.shot)
@@ -95,6 +75,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
         events.impacts(draft, recording),
         events.entries(draft, recording),
         events.breaks(draft, recording),
+        events.cracks(draft, recording),
     )
 
 

@@ -21,6 +21,12 @@ _SWITCHES = (
     *("use_min_distance", "use_max_distance", "use_radial_min", "use_radial_max"),
     *("use_gravity_falloff", "use_global_coords"),
 )
+_ALIASES = (
+    ("strength", "linear_drag"),
+    ("harmonic_damping", "quadratic_drag"),
+    ("flow", "inflow"),
+    ("size", "rest_length"),
+)
 _MOST_NOISE = 10.0
 """Where Blender's slider ends. Against a greater strength, this much is all of it."""
 _MOST_BUILTIN_DRAG = 2.0
@@ -96,7 +102,10 @@ class _Reader:
         """The metres in the length that strengths and falloff are measured by."""
 
     def read(self, name: str) -> Floats:
-        return self.samples.series(self.obj, f"field.{name}").astype(float)
+        """Keys may be on either of a setting's two names."""
+        names = next((pair for pair in _ALIASES if name in pair), (name,))
+        series = [self.samples.series(self.obj, f"field.{each}") for each in names]
+        return max(series, key=len).astype(float)
 
     def field(self) -> ForceField:
         switches, kind = self.switches, self.switches["type"].lower()
@@ -147,6 +156,8 @@ class _Reader:
         linear, quadratic = (
             np.minimum(self._resistance(name), most) for name in ("linear_drag", "quadratic_drag")
         )
+        if self.builtin:  # There each of the two acts as the other's name says.
+            linear, quadratic = quadratic, linear
         return {"flow": linear, "quadratic_drag": quadratic * self.rate / self.unit}
 
     def _resistance(self, name: str) -> Floats:

@@ -4,13 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, PropertyGroup, Scene
 
-from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..properties.access import is_linked, is_ragdoll, ragdoll_bones, tumble_of
 from .draft import Draft
 from .nodes import Node
+from .samples import Samples
+
+_ENDLESS = 3e38
+"""Blender clamps infinity to the largest float."""
+_TRANSFORM = (
+    *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
+    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
+)
+_NOT_SETTINGS = ("stash", "readings")
 
 
 def check_keyable(obj: Object) -> None:
@@ -30,31 +38,62 @@ def check_keyable(obj: Object) -> None:
 
 
 def check_numbers(obj: Object) -> None:
-    """Blender lets a script or a driver put NaN in a property."""
+    """Blender lets a script or a driver put NaN or infinity in a property."""
     nodes = [Node(obj)]
     if is_ragdoll(obj):
         nodes += [Node(obj, bone.name) for bone in ragdoll_bones(obj)]
     for node in nodes:
-        own = tumble_of(node.owner)
-        rigs = [own] if node.bone else [own.ragdoll, own.vehicle, own.wheel]
-        for group in (own.body, own.collider, own.joint, *rigs):
-            for name in group.keys():  # noqa: SIM118
-                kind = group.bl_rna.properties.get(name)
-                if kind and kind.type == "FLOAT" and np.isnan(getattr(group, name)).any():
-                    raise SceneError(f"{kind.name} of {node.label} is not a number. Reset it")
+        _check_group(tumble_of(node.owner), node.label)
+    if not _is_finite([number for name in _TRANSFORM for number in getattr(obj, name)]):
+        raise SceneError(f'The transform of "{obj.name}" is not a number, or infinite. Reset it')
+    if obj.field is not None and obj.field.type != "NONE":
+        floats = [each for each in obj.field.bl_rna.properties if each.type == "FLOAT"]
+        _check_values(obj.field, [each.identifier for each in floats], f'"{obj.name}"')
 
 
-def warn_of_deforming(draft: Draft, obj: Object) -> None:
-    """Of a collider that shape keys or an animated rig bend, such as a walking character's."""
-    shape_keys = getattr(obj.data, "shape_keys", None)
-    modifiers: Any = obj.modifiers
-    rigs = [item.object for item in modifiers if item.type == "ARMATURE" and item.show_viewport]
-    posed = any(path.startswith("pose.") for rig in rigs if rig for path in animated_paths(rig))
-    if posed or (shape_keys is not None and animated_paths(shape_keys)):
-        draft.warnings.append(
-            f'"{obj.name}" deforms, but its collider keeps the shape of the first frame. '
-            "For a collider that follows a bone, parent a passive object to the bone"
-        )
+def check_scene_numbers(scene: Scene) -> None:
+    label = f'the scene "{scene.name}"'
+    _check_values(scene, ["gravity"], label)
+    _check_values(scene.unit_settings, ["scale_length"], label)
+    _check_values(scene.render, ["fps_base"], label)
+    _check_group(tumble_of(scene), label)
+
+
+def check_samples(samples: Samples) -> None:
+    """Keys and drivers may give infinity on any frame."""
+    for (block, path), numbers in samples.settings.items():
+        if numbers.dtype.kind == "f" and not _is_finite(numbers):
+            owner = "the scene " if isinstance(block, Scene) else ""
+            raise SceneError(
+                f'The keys or driver of {path} on {owner}"{block.name}" give infinity. Mend them'
+            )
+    for node, poses in samples.world.items():
+        if len(poses) > 1 and not _is_finite(poses):
+            raise SceneError(f"The transform of {node.label} becomes infinite. Mend its keys")
+
+
+def _check_group(group: Any, label: str) -> None:
+    """Only what has been set can be wrong."""
+    for name in group.keys():  # noqa: SIM118
+        kind = group.bl_rna.properties.get(name)
+        if kind is None or name in _NOT_SETTINGS:
+            continue
+        if kind.type == "FLOAT":
+            _check_values(group, [name], label)
+        elif kind.type == "POINTER" and isinstance(inner := getattr(group, name), PropertyGroup):
+            _check_group(inner, label)
+
+
+def _check_values(owner: Any, names: list[str], label: str) -> None:
+    for name in names:
+        if not _is_finite(value := getattr(owner, name)):
+            fault = "not a number" if np.isnan(value).any() else "infinite"
+            title = owner.bl_rna.properties[name].name
+            raise SceneError(f"{title} of {label} is {fault}. Reset it")
+
+
+def _is_finite(numbers: Any) -> bool:
+    return bool((np.abs(numbers) < _ENDLESS).all())
 
 
 def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
@@ -63,14 +102,14 @@ def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
     ragdolls = {node.obj for node in simulated if node.bone}
     for obj in objects:
         node = Node(obj)
-        if node in simulated:
-            if obj.rigid_body is not None:
-                draft.warnings.append(
-                    f"{node.label} is also in Blender's own rigid body simulation, which hides "
-                    "the bake. Remove its Rigid Body"
-                )
-            if draft.shot.bodies[draft.indices[node]].motion is None:
-                continue
+        if obj.rigid_body is not None:
+            harm = "hides the bake" if node in simulated else "may move it"
+            draft.warnings.append(
+                f"{node.label} is also in Blender's own rigid body simulation, which {harm}. "
+                "Remove its Rigid Body"
+            )
+        if node in simulated and draft.shot.bodies[draft.indices[node]].motion is None:
+            continue
         # A rig's own constraints and drivers are part of what carries the object.
         sources = [
             source

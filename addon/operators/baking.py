@@ -12,6 +12,7 @@ from ..bake.export import export
 from ..bake.job import BakeReport, bake, bake_frames
 from ..bake.stash import clear_bake, is_baked
 from ..basics.errors import SceneError
+from ..basics.units import baked_frames
 from ..properties.access import is_simulated
 from .base import TumbleOperator
 
@@ -50,7 +51,7 @@ class TUMBLE_OT_bake(TumbleOperator):
         self._steps = bake_frames(context.scene)
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)
-        _show(context, (0, context.scene.frame_end - context.scene.frame_start + 1))
+        _show(context, (0, len(baked_frames(context.scene))))
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Event) -> set[Any]:
@@ -103,7 +104,7 @@ class TUMBLE_OT_bake(TumbleOperator):
         for warning in report.warnings[:_MOST_WARNINGS]:
             self.report({"WARNING"}, warning)
         if len(report.warnings) > _MOST_WARNINGS:
-            self.report({"WARNING"}, f"{len(report.warnings)} warnings. See the Info editor")
+            self.report({"WARNING"}, f"{len(report.warnings)} warnings. See Problems")
 
 
 def _show(context: Any, progress: tuple[int, int] | None) -> None:
@@ -111,6 +112,10 @@ def _show(context: Any, progress: tuple[int, int] | None) -> None:
     if context.workspace is not None:
         text = "Baking frame {} of {}. Esc to cancel".format(*progress) if progress else None
         context.workspace.status_text_set(text)
+    redraw_panels(context)
+
+
+def redraw_panels(context: Any) -> None:
     for area in context.screen.areas if context.screen else ():
         for region in area.regions:
             if region.type == "UI" or area.type == "PROPERTIES":

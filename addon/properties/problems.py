@@ -1,10 +1,15 @@
-"""`scene.tumble.problems`: what the last check found."""
+"""`scene.tumble.problems`: how the last check's findings are shown."""
 
+from bpy.props import IntProperty
 from bpy.types import PropertyGroup
+
+from .flags import STEADY
 
 
 class TumbleProblems(PropertyGroup):
-    pass
+    page: IntProperty(
+        name="Page", description="Which of the problems to show", default=1, min=1, **STEADY
+    )
 
 
 CLASSES = (TumbleProblems,)

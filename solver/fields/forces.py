@@ -11,6 +11,9 @@ from ..algebra.vectors import TINY, clamp, cross, dot, length, unit
 from .noise import eddies
 from .records import Falloff, ForceField
 
+_QUICKEST_SWING = 40.0
+"""In rad/s. A body that a field would swing faster than ticks can follow acts as a heavier one."""
+
 
 class Effect(NamedTuple):
     """The force on a body is pushed(strength) - (drag + quadratic_drag |v|) v."""
@@ -94,7 +97,8 @@ def mean_force(
     stiffness.
     """
     drag, quadratic, stiffness = resistance
-    rate = duration / mass
+    heavier = np.maximum(mass, stiffness / _QUICKEST_SWING**2)
+    rate = duration / heavier
     if quadratic.any():
         # The speed at the tick's end, by an implicit step, stands in where drag is strong.
         free, linear = length(velocity + push * rate), 1 + drag * rate
@@ -105,4 +109,4 @@ def mean_force(
     decay = clamp(drag * rate, 1e-12, np.inf)
     kept = -np.expm1(-decay) / decay  # The exact solution of m dv/dt = push - drag v.
     # With the push taken halfway through the tick, this is the implicit midpoint rule.
-    return (push - drag * velocity) * (kept / (1 + kept * stiffness * rate * duration / 4))
+    return (push - drag * velocity) * (kept * mass / (heavier + kept * stiffness * duration**2 / 4))

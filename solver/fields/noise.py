@@ -7,7 +7,7 @@ import numpy as np
 from ..algebra.arrays import Floats, Ints
 from ..algebra.vectors import unit
 
-_EDDY_RMS = 0.2
+EDDY_RMS = 0.18
 """Along each axis, as measured in Blender's turbulence."""
 _OCTAVES = np.repeat([1.0, 2.0, 4.0], 6)
 _FLUTTER_RATES = 2 * np.pi * np.array([[0.37], [0.93], [2.3]])
@@ -25,7 +25,7 @@ def scatter(index: Ints, rows: int, seed: int) -> Floats:
 def _waves() -> tuple[Floats, Floats, Floats]:
     numbers = scatter(np.arange(3 * len(_OCTAVES)), 5, 0).reshape(5, 3, -1)
     wave_vectors = unit(numbers[:3]) * _OCTAVES * (4.0 + numbers[3])
-    heights = _EDDY_RMS / _OCTAVES / np.sqrt((_OCTAVES**-2).sum() / 2)
+    heights = EDDY_RMS / _OCTAVES / np.sqrt((_OCTAVES**-2).sum() / 2)
     return wave_vectors.reshape(3, -1).T, np.pi * numbers[4].reshape(-1, 1), heights
 
 

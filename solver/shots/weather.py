@@ -46,10 +46,10 @@ class Weather:
         self._stage, self._count = world._registry.stage, len(shot.bodies)
         self._fields: list[tuple[ForceField, list[str]]] = []
         self._blasts: list[Blast] = []
-        for field in shot.fields:
-            with naming(f'Field "{field.name}"'):
-                self._check_bodies(field.parent, *field.spared)
-                field = checked(field, shot.frame_count, self._count)
+        for record in shot.fields:
+            with naming(f'Field "{record.name}"'):
+                self._check_bodies(record.parent, *record.spared)
+                field = checked(record, shot.frame_count, self._count)
             felt = ~marked(np.array(field.spared, int), self._count)
             field = replace(field, body_weights=field.body_weights * felt)
             self._fields.append((field, keyed_names(field)))

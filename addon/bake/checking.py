@@ -1,0 +1,94 @@
+"""Read a scene, and list all that is wrong with it."""
+
+from collections.abc import Container
+
+from bpy.types import Object, Scene
+
+from ..basics.errors import SceneError, scene_errors
+from ..capture import survey
+from ..capture.draft import Draft
+from ..capture.findings import Culprits, Problem, ProblemsError, remember
+from ..capture.outlook import outlook
+from ..capture.problems import check_samples
+from ..capture.scene import capture, players
+from ..capture.stage import staged
+from ..properties.access import is_simulated
+from . import stash
+
+_MOST_CAPTURES = 12
+"""Each finds one more error of the kinds that the survey does not know."""
+
+
+def read_scene(scene: Scene) -> Draft:
+    """Capture the scene as the artist made it, and leave it as it is, baked or not."""
+    if errors := _plain_errors(scene):
+        raise ProblemsError(Culprits(scene).problems("ERROR", errors))
+    return _captured(scene, ())
+
+
+def check(scene: Scene) -> list[Problem]:
+    """Every error and then every warning that a bake would give. The scene is not changed."""
+    return _examined(scene)[1]
+
+
+def checked_scene(scene: Scene) -> Draft:
+    """`read_scene`, with all the check's warnings, or all its errors."""
+    draft, problems = _examined(scene)
+    if draft is None:
+        raise ProblemsError(problems)
+    return draft
+
+
+def _plain_errors(scene: Scene) -> list[str]:
+    errors = survey.setting_errors(scene)
+    if not any(map(is_simulated, players(scene))):
+        errors.append(
+            f'Nothing in the scene "{scene.name}" can move. Make an object active or add a ragdoll'
+        )
+    return errors
+
+
+def _captured(scene: Scene, without: Container[Object]) -> Draft:
+    with scene_errors(), stash.authored(scene) as lost_moves, staged(scene, ()) as depsgraph:
+        draft = capture(scene, depsgraph, without)
+    check_samples(draft.samples)
+    draft.warnings += lost_moves
+    return draft
+
+
+def _examined(scene: Scene) -> tuple[Draft | None, list[Problem]]:
+    """After an error the scene is read again without its object, to find the rest."""
+    culprits, errors, draft = Culprits(scene), _plain_errors(scene), None
+    surveyed, left_out = False, None
+    for _ in range(_MOST_CAPTURES):
+        if errors and not surveyed:
+            errors, surveyed = _with_survey(scene, errors), True
+        blamed = list(map(culprits.of, errors))
+        named = {obj for obj in blamed if obj is not None}
+        if named == left_out or None in blamed:  # No reading gets past the scene's own fault.
+            break
+        left_out = named
+        try:
+            draft = _captured(scene, survey.with_dependants(scene, named) if named else ())
+            with scene_errors():
+                draft.warnings += outlook(draft, scene)
+            break
+        except SceneError as error:
+            if culprits.of(str(error)) not in named:
+                errors.append(str(error))
+    warnings = culprits.problems("WARNING", draft.warnings if draft else ())
+    problems = culprits.problems("ERROR", errors) + warnings
+    remember(scene, problems)
+    if errors or draft is None:
+        return None, problems
+    draft.warnings = [each.message for each in warnings]
+    return draft, problems
+
+
+def _with_survey(scene: Scene, errors: list[str]) -> list[str]:
+    try:
+        with stash.authored(scene), staged(scene, ()):
+            found = list(survey.staged_errors(scene))
+    except SceneError as error:
+        return [*errors, str(error)]
+    return list(dict.fromkeys([*errors, *found]))

@@ -1,0 +1,72 @@
+"""Warnings that need the whole shot: overlaps, and fields too weak for its bodies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from bpy.types import Scene
+
+from ...solver import starting_overlaps
+from ...solver.shots.weak_fields import weak_fields
+from ..properties.access import has_collider, tumble_of
+from .draft import Draft
+
+_DEEP = 0.1
+"""Of the thinner body's least width."""
+_MOST_NAMED = 10
+
+
+def outlook(draft: Draft, scene: Scene) -> list[str]:
+    """This builds the solver's world, so it also raises whatever the solver would refuse."""
+    return [*_overlaps(draft), *_weak_fields(draft, scene), *_left_in_builtin(scene)]
+
+
+def _overlaps(draft: Draft) -> Iterator[str]:
+    found = starting_overlaps(draft.shot)
+    deep, simulated = found[found["share"] > _DEEP], set(draft.simulated)
+    for place, overlap in enumerate(deep[: _MOST_NAMED + 1]):
+        pair = [draft.nodes[overlap[side]] for side in "ba"]
+        first, second = sorted(pair, key=lambda node: node not in simulated)
+        if place == _MOST_NAMED and len(deep) > place + 1:
+            yield (
+                f"{len(deep) - place} more pairs overlap deeply at the start, such as "
+                f"{first.label} and {second.label}. Move them apart, or choose closer shapes"
+            )
+        else:
+            yield (
+                f"{first.label} overlaps {second.label} by {_length(overlap['depth'])} at the "
+                "start, and will be pushed out. Move them apart, or choose a closer shape"
+            )
+
+
+def _length(metres: float) -> str:
+    return f"{metres:.2f} m" if metres >= 0.1 else f"{metres * 1000:.2g} mm"
+
+
+def _weak_fields(draft: Draft, scene: Scene) -> Iterator[str]:
+    for field, body, mass, factor in weak_fields(draft.shot):
+        name = "Linear Drag" if field.kind == "drag" else "Strength"
+        if field.kind == "drag":
+            wanted = factor
+        else:
+            obj = next(node.obj for node in draft.samples.world if node.obj.name == field.name)
+            wanted = factor * np.abs(draft.samples.series(obj, "field.strength")).max()
+        other = "" if tumble_of(scene).fields.ignore_mass else ", or turn on Ignore Mass"
+        yield (
+            f'The force field "{field.name}" is far too weak to move anything: '
+            f'"{draft.nodes[body].obj.name}" weighs {_rounded(mass)} kg. '
+            f"Try a {name} of {_rounded(wanted)}{other}"
+        )
+
+
+def _rounded(number: float) -> str:
+    return np.format_float_positional(float(f"{number:.2g}"), trim="-")
+
+
+def _left_in_builtin(scene: Scene) -> Iterator[str]:
+    left = [obj for obj in scene.objects if obj.rigid_body is not None and not has_collider(obj)]
+    if left:
+        others = f" and {len(left) - 1} more are" if len(left) > 1 else " is"
+        yield (
+            f'"{left[0].name}"{others} only in Blender\'s own rigid body simulation, which '
+            "Tumble's bodies pass through. Use Convert Built-in Physics"
+        )

@@ -1,0 +1,87 @@
+"""Find the common errors of all objects at once. A capture stops at its first."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..properties import access
+from .fields import field_objects
+from .nodes import Movers, Node
+from .problems import check_keyable, check_numbers, check_scene_numbers
+from .scene import players
+
+
+def setting_errors(scene: Scene) -> list[str]:
+    """What is wrong on any frame, baked or not."""
+    cast = players(scene)
+    return [
+        *_refusals(check_scene_numbers, [scene]),
+        *_refusals(check_keyable, filter(access.is_simulated, cast)),
+        *_refusals(check_numbers, [*cast, *field_objects(scene)]),
+    ]
+
+
+def _refusals(check: Callable[[Any], None], subjects: Iterable[Any]) -> Iterator[str]:
+    for subject in subjects:
+        try:
+            check(subject)
+        except SceneError as error:
+            yield str(error)
+
+
+def staged_errors(scene: Scene) -> Iterator[str]:
+    """The scene must be staged on its first frame."""
+    cast, movers = players(scene), Movers()
+    members = set(cast)
+    for obj in cast:
+        if access.is_joint(obj):
+            yield from _strangers(obj, members)
+        if not access.has_collider(obj):
+            continue
+        if obj.type == "MESH" and not obj.modifiers and not _has_content(obj):
+            yield f'"{obj.name}" has no vertices. Give it some, or set its body type to None'
+        matrix = np.array(obj.matrix_world)
+        # Scenery may grow from nothing.
+        if np.isfinite(matrix).all() and (access.is_active(obj) or Node(obj) not in movers):
+            sizes = matrices.scales(matrix)
+            if sizes.min() <= 1e-9 * sizes.max():
+                yield (
+                    f'The scale of "{obj.name}" is zero on frame {scene.frame_current}. '
+                    "Give it, and its parents, a scale on every axis"
+                )
+
+
+def _has_content(obj: Any) -> bool:
+    return obj.mode == "EDIT" or len(obj.data.vertices) > 0
+
+
+def _strangers(joint: Object, members: set[Object]) -> Iterator[str]:
+    settings = access.tumble_of(joint).joint
+    for side in filter(None, (settings.a, settings.b)):
+        is_body = side in members and access.has_collider(side)
+        if not is_body and not access.pose_bones(side) and not access.chassis_of(side):
+            yield (
+                f'The joint "{joint.name}" holds "{side.name}", which is not a body in this scene. '
+                "Make it active or passive, or choose another"
+            )
+
+
+def with_dependants(scene: Scene, objects: set[Object]) -> set[Object]:
+    """These, and whatever would have an error of its own without them."""
+    cast = players(scene)
+    vehicles = {access.chassis_of(obj) for obj in objects if access.is_active(obj)} - {None}
+    found = objects | {obj for obj in cast if vehicles and access.chassis_of(obj) in vehicles}
+    found |= {
+        obj
+        for obj in filter(access.is_part, cast)
+        if any(above.obj in found for above in Node(obj).lineage())
+    }
+    for obj in filter(access.is_joint, cast):
+        settings = access.tumble_of(obj).joint
+        if settings.a in found or settings.b in found:
+            found.add(obj)
+    return found
