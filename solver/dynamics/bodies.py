@@ -66,6 +66,8 @@ class Bodies(Table):
     """Whatever it overlaps in the next tick is forgiven."""
     crumbling: Floats = column()
     """For this many seconds more, it may grind a little into others that are."""
+    blow: Floats = column(3)
+    """The direction of what broke it off."""
     leeway: Floats = column(2)
     """How far it may pass into its own figure, and into scenery."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import lookup, max_by
+from ..algebra.vectors import dot
 from ..collision.broad_phase import pair_keys
 from ..collision.manifolds import Manifolds
 from ..collision.parts import Parts
@@ -18,8 +19,9 @@ _EASING_SPEED = 0.15
 """In m/s: how fast a limb is worked out of anything but its own figure."""
 _UNSEEN = 0.25
 """Of the thinner body's thickness. So shallow an overlap is left alone."""
-_CRUMBLING = 0.5
-"""The same for pieces just broken apart. Perfectly rigid ones would jam, and burst all around."""
+_CRUMBLING, _CRUMBLING_ASIDE = 0.3, 2.0
+"""The same for pieces just broken apart, along the blow and across it. Perfectly rigid ones would
+jam in their crater, and burst all that is around it."""
 
 
 @dataclass
@@ -47,7 +49,9 @@ class Forgiven(Batch):
         kinds = _are_kin(pairs, bodies), (bodies.mode[pairs] != Mode.DYNAMIC).any(0)
         allowed = np.maximum(allowed, (bodies.leeway[:, pairs].max(1) * kinds).max(0))
         if crumbles:
-            play = _CRUMBLING * bodies.thickness[pairs].min(0) * bodies.crumbling[pairs].all(0)
+            along = np.abs(dot(bodies.blow[:, pairs], manifolds.normal[:, None, first])).max(0)
+            play = np.interp(along, (0.6, 0.95), (_CRUMBLING_ASIDE, _CRUMBLING))
+            play *= bodies.thickness[pairs].min(0) * bodies.crumbling[pairs].all(0)
             allowed = np.maximum(allowed, play)
 
         depth = np.minimum(depth, allowed)

@@ -18,7 +18,7 @@ from .bonds import Glue
 
 _TORN = 0.5
 """Thicknesses by which animation or a script may part a bond's ends."""
-_CRUMBLING_TIME = 0.03
+_CRUMBLING_TIME = 0.04
 
 
 def torn(glue: Glue, bodies: Bodies) -> Flags:

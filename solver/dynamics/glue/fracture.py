@@ -95,6 +95,7 @@ def break_bonds(stage: Stage, plan: Plan | None, duration: float, attempt: int) 
     broken = index[breaking]
     glue.bonds.broken[broken], glue.bonds.strain[:, broken] = True, strain[:, breaking]
     glue.bonds.spared[index[marked(cluster[breaking], capacity)[cluster]]] = 0.0
+    bodies.blow[:, bonds.bodies[:, breaking]] = stress.blows()[:, None, breaking]
     bodies.velocity[:, bodies.riders] = glue.start[:, bodies.riders]
     regroup(glue, bodies)
     gather(glue, bodies)

@@ -11,9 +11,6 @@ from ..bodies import Bodies
 from ..plan import Plan
 from .bonds import Glue
 
-_GRINDING_SHARE = 0.15
-"""How much of a fresh fragment's push is passed on. A real edge would chip off first."""
-
 
 def needs(
     glue: Glue, bodies: Bodies, plan: Plan | None, gravity: Floats, duration: float
@@ -40,7 +37,5 @@ def _pushes(plan: Plan, bodies: Bodies) -> Floats:
     pairs = [each.bodies for each in (plan.contacts,) if each is not None]
     pairs += [each.sides for each in (plan.joints,) if each is not None]
     sides = np.concatenate(pairs, 1)
-    grinding = bodies.crumbling[sides].all(0) & plan.rows.is_contact
-    impulse = plan.impulse * np.where(grinding, _GRINDING_SHARE, 1.0)
-    pushes = np.einsum("krn,rn->kn", plan.rows.jacobian, impulse).reshape(2, 6, -1)
-    return sum_by(sides, pushes.swapaxes(0, 1), bodies.capacity)
+    pushes = np.einsum("krn,rn->kn", plan.rows.jacobian, plan.impulse).reshape(2, 6, -1)
+    return sum_by(sides % bodies.capacity, pushes.swapaxes(0, 1), bodies.capacity)

@@ -7,7 +7,7 @@ import numpy as np
 from ...algebra.arrays import Flags, Floats
 from ...algebra.gradients import conjugate_gradients
 from ...algebra.grouping import sum_by
-from ...algebra.vectors import TINY, apply, cross, dot, length
+from ...algebra.vectors import TINY, apply, cross, dot, length, unit
 from ..bodies import Bodies
 from .bonds import Bonds, Glue
 
@@ -60,6 +60,13 @@ class Stress:
         struck = _TOLERANCE * fresh * length(self._need[:3]) > self._tolerance[0]
         struck[-1] = False
         return struck[self._ends].any(0)
+
+    def blows(self) -> Floats:
+        """(3, bond): the direction of the greatest need in each one's cluster."""
+        order = np.argsort(length(self._need[:3, :-1]))
+        hardest = np.zeros(len(self._glue.cluster), int)
+        hardest[self._cluster[order]] = order
+        return unit(self._need[:3].take(hardest[self._cluster[self._ends.min(0)]], -1))
 
     def quick_loads(self) -> Floats:
         """Forces flow through the bonds as a current does through resistors, and then so does the
