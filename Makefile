@@ -15,7 +15,7 @@ help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
 	@echo "make test   run the tests"
 	@echo "make lint   run ruff and mypy"
-	@echo "make zip    build the Blender extension in dist/"
+	@echo "make zip    build the Blender extension in dist/: a zip for each platform, and a plain one"
 	@echo "make clean  remove all that these made"
 
 demo: $(INSTALLED)
@@ -37,7 +37,7 @@ lint: $(INSTALLED)
 	cd $(TYPED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p tumble
 
 zip:
-	@"$$PYTHON" tools/build_zip.py dist
+	@"$$PYTHON" tools/build_zip.py dist build/wheels
 
 clean:
 	rm -rf $(VENV) build dist out tumble.egg-info .pytest_cache .ruff_cache

@@ -15,6 +15,7 @@ from pathlib import Path
 import bpy
 from mathutils import Matrix, Vector
 from ragdoll_scenes import hit_and_recovery, ragdoll_heap, ragdoll_stairs
+from ring_scenes import rings_in_wind
 from scenery import (
     attach,
     ball,
@@ -28,6 +29,7 @@ from scenery import (
     repeat,
 )
 from vehicle_scenes import crash, crate_jump, drift
+from wall_scenes import glued_wall
 
 import tumble.addon
 
@@ -160,7 +162,8 @@ def main() -> None:
         sys.exit(f"The samples must be saved by Blender 4.2, not {bpy.app.version_string}")
     tumble.addon.register()
     scenes = (ragdoll_stairs, hit_and_recovery, ragdoll_heap, wrecking_ball, domino_run, machine)
-    builders = {each.__name__: each for each in (*scenes, crate_jump, drift, crash)}
+    others = (crate_jump, drift, crash, rings_in_wind, glued_wall)
+    builders = {each.__name__: each for each in (*scenes, *others)}
     for name in sys.argv[1:] or builders:
         bpy.ops.wm.read_homefile(use_empty=True)
         builders[name]()

@@ -1,6 +1,7 @@
-"""Build the extension's zip, the same bytes for the same source.
+"""Build the extension's zips, the same bytes for the same source.
 
-Usage: build_zip.py FOLDER. It needs neither Blender nor anything installed.
+Usage: build_zip.py FOLDER [CACHE]. The plain zip needs neither Blender nor anything installed.
+With CACHE, pip downloads coacd into that folder, and each platform gets a zip that bundles it.
 """
 
 from __future__ import annotations
@@ -9,9 +10,16 @@ import re
 import sys
 import zipfile
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .wheels import WHEELS, fetch
+else:  # This runs as a script.
+    from wheels import WHEELS, fetch
 
 ROOT = Path(__file__).resolve().parents[1]
-FILES = ("blender_manifest.toml", "__init__.py", "LICENSE")
+MANIFEST = "blender_manifest.toml"
+FILES = (MANIFEST, "__init__.py", "LICENSE")
 PACKAGES = ("solver", "addon")
 
 
@@ -22,23 +30,66 @@ def contents() -> list[Path]:
 
 def version() -> str:
     # tomllib would ask for Python 3.11, which building the zip does not otherwise need.
-    manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
+    manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")
     return str(re.findall(r'^version = "(.+)"$', manifest, re.MULTILINE)[0])
 
 
-def build(folder: Path) -> Path:
+def manifest_for(platform: str, wheel: Path) -> bytes:
+    """The checkout's lists no wheel, so that Blender can build from it as it is."""
+    manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")
+    added = f'platforms = ["{platform}"]\nwheels = ["./wheels/{wheel.name}"]\n\n'
+    top, table, rest = manifest.partition("[permissions]")
+    return (top + added + table + rest).encode()
+
+
+def licence_in(wheel: Path) -> bytes:
+    with zipfile.ZipFile(wheel) as archive:
+        return archive.read(next(name for name in archive.namelist() if name.endswith("/LICENSE")))
+
+
+def build(folder: Path, bundle: tuple[str, Path] | None = None) -> Path:
+    """`bundle` is one of Blender's platforms, and the wheel for it."""
+    files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in contents()}
+    name = f"tumble-{version()}"
+    if bundle is not None:
+        platform, wheel = bundle
+        name += f"-{platform.replace('-', '_')}"
+        files[MANIFEST] = manifest_for(platform, wheel)
+        files[f"wheels/{wheel.name}"] = wheel.read_bytes()
+        files["wheels/LICENSE-coacd"] = licence_in(wheel)
     folder.mkdir(parents=True, exist_ok=True)
-    target = folder / f"tumble-{version()}.zip"
+    target = folder / f"{name}.zip"
     draft = target.with_suffix(".part")
     with zipfile.ZipFile(draft, "w") as archive:
-        for path in contents():
+        for path, data in files.items():
             # A bare ZipInfo carries a fixed date instead of the checkout's.
-            entry = zipfile.ZipInfo(path.relative_to(ROOT).as_posix())
+            entry = zipfile.ZipInfo(path)
             entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     draft.replace(target)
     return target
 
 
+def main(folder: Path, cache: Path | None = None) -> None:
+    print(build(folder))
+    if cache is None:
+        return
+    # One from an earlier build would pass for this one's.
+    for old in folder.glob(f"tumble-{version()}-*.zip"):
+        old.unlink()
+    missing = []
+    for platform, wanted in WHEELS.items():
+        if wheel := fetch(wanted, cache):
+            print(build(folder, (platform, wheel)))
+        else:
+            missing.append(platform)
+    if missing:
+        print(
+            f"No zip for {', '.join(missing)}: pip could not download the pinned coacd wheel. "
+            "The plain zip does everything but cut Concave bodies.",
+            file=sys.stderr,
+        )
+
+
 if __name__ == "__main__":
-    print(build(Path(sys.argv[1])))
+    main(*map(Path, sys.argv[1:]))

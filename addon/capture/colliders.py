@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...solver import ConvexHull, MeshShape
+from ...solver import Compound3, ConvexHull, MeshShape, Part3
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints
 from ..basics import matrices
 from ..basics.errors import SceneError
-from ..properties.access import GEOMETRY_TYPES, tumble_of
+from ..properties.access import has_geometry, tumble_of
+from .concave.cutting import Piece
+from .concave.supply import can_be_cut, pieces_for
 from .geometry import Geometry, GeometryReader
 from .primitives import Fit, bounds, fit_bounds, recognise
 
@@ -28,28 +30,46 @@ _UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0
 
 
 def has_shape(obj: Object) -> bool:
-    return obj.type in GEOMETRY_TYPES or tumble_of(obj).collider.use_size
+    return has_geometry(obj) or tumble_of(obj).collider.use_size
 
 
 class Shapes:
-    """Objects of equal geometry and scale get one shape, which the solver prepares once."""
+    """Objects of equal geometry and scale get one shape, which the solver prepares once.
+
+    `known` is for a caller that asks again and again, as a panel does. It cannot wait for a concave
+    mesh to be cut, so until then it gets a stand-in of the right mass.
+    """
 
     def __init__(self, depsgraph: Depsgraph, known: Fits | None = None) -> None:
         self._reader = GeometryReader(depsgraph)
         self._known = {} if known is None else known
+        self._may_cut = known is None
 
-    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool) -> Fit:
-        """`stretch` (3, 3) takes the object's coordinates to its body's."""
+    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool, kind: str = "") -> Fit:
+        """`stretch` (3, 3) takes the object's coordinates to its body's.
+
+        A `kind` of shape takes the place of the object's own.
+        """
         settings = tumble_of(obj).collider
-        kind = settings.shape or "AUTO"  # A shape from a newer Tumble reads as an empty string.
+        # A shape from a newer Tumble reads as an empty string.
+        kind = kind or settings.shape or "AUTO"
         kind = "HULL" if kind == "MESH" and dynamic else kind
         size = tuple(settings.size) if settings.use_size else None
-        bare = size is not None and obj.type not in GEOMETRY_TYPES
+        bare = size is not None and not has_geometry(obj)
         geometry = _UNIT_BOX if bare else self._reader.read(obj)
         # Equal scales differ in their last digits once they have been through a rotation.
         most = np.abs(stretch).max()
         scale = (f"{most:.5e}", (np.round(stretch / most, 5) + 0.0).tobytes())
-        key = (geometry.digest, scale, kind, dynamic, size)
+        pieces = []
+        if kind == "CONCAVE":
+            # Scenery keeps its hollows as a mesh, and what is convex needs no pieces.
+            kind = "AUTO"
+            if dynamic and can_be_cut(geometry):
+                pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
+        cut = tuple(piece.fill for piece in pieces)
+        key = (geometry.digest, scale, kind, dynamic, size, cut)
+        if pieces and key not in self._known:
+            self._known[key] = _fit_pieces(pieces, size, stretch)
         if key not in self._known:
             points, triangles = geometry.points, geometry.triangles
             if size is not None:
@@ -100,6 +120,20 @@ def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> Fit:
         return recognise(solid) or Fit(ConvexHull(solid))
     primitive = recognise(points, triangles) if solid is points else None
     return primitive or Fit(MeshShape(points, triangles))
+
+
+def _fit_pieces(pieces: list[Piece], size: Any, stretch: Floats) -> tuple[Fit, Floats]:
+    points = np.concatenate([piece.points for piece in pieces])
+    if size is not None:
+        middle, half = bounds(points)
+        points = middle + (points - middle) * np.maximum(size, _FLAT * max(size)) / 2 / half
+    points = points @ stretch.T
+    clouds = np.split(points, np.cumsum([len(piece.points) for piece in pieces])[:-1])
+    parts = [
+        Part3(ConvexHull(cloud), fill=piece.fill)
+        for cloud, piece in zip(clouds, pieces, strict=True)
+    ]
+    return Fit(Compound3(parts)), bounds(points)[0]
 
 
 def thickened(points: Floats, triangles: Ints | None) -> Floats:

@@ -1,5 +1,7 @@
 """The zip: what it holds, and that Blender installs it and bakes as the command does."""
 
+import hashlib
+import importlib
 import os
 import re
 import shutil
@@ -73,12 +75,41 @@ def test_zip_holds_the_extension_and_nothing_else(archive):
     assert sorted(names) == sorted(root_files | source_files("solver", "addon"))
 
 
+def test_a_platform_zip_bundles_the_pinned_wheel_and_the_rest_are_reported(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    build_zip, wheels = map(importlib.import_module, ("build_zip", "wheels"))
+    linux = wheels.WHEELS["linux-x64"]
+    wheel = tmp_path / f"coacd-{linux.version}-cp39-abi3-{linux.tag}.whl"
+    with zipfile.ZipFile(wheel, "w") as opened:
+        opened.writestr("coacd.dist-info/LICENSE", "Its terms")
+    assert wheels.cached(linux, tmp_path) is None  # Its hash is wrong.
+    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    monkeypatch.setitem(wheels.WHEELS, "linux-x64", linux._replace(sha256=digest))
+    monkeypatch.setattr(wheels.subprocess, "run", lambda *_, **__: None)  # pip gets nothing.
+
+    build_zip.main(tmp_path / "dist", tmp_path)
+
+    bundled, _plain = sorted((tmp_path / "dist").iterdir())
+    with zipfile.ZipFile(bundled) as opened:
+        manifest = tomllib.loads(opened.read("blender_manifest.toml").decode())
+        assert manifest["platforms"] == ["linux-x64"]
+        assert [opened.read(name[2:]) for name in manifest["wheels"]] == [wheel.read_bytes()]
+        assert opened.read("wheels/LICENSE-coacd") == b"Its terms"
+    assert "No zip for windows-x64, macos-arm64, macos-x64:" in capsys.readouterr().err
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    pins = {pin.split(";")[0] for pin in project["optional-dependencies"]["concave"]}
+    assert pins == {f"coacd=={each.version}" for each in wheels.WHEELS.values()}
+
+
 def test_extension_and_package_agree(archive):
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
     assert manifest["version"] == project["version"]
     assert manifest["license"] == [f"SPDX:{project['license']}"]
+    assert "wheels" not in manifest
     assert archive.name == f"tumble-{project['version']}.zip"
 
 

@@ -48,6 +48,8 @@ def faults(path, code):
     own = LAYERS[: LAYERS.index(layer) + 1]
     # `tumble` is not among these: as an extension, the package has another name.
     outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
+    if path == "addon/capture/concave/worker.py":  # It runs in a process of its own.
+        outside |= {"coacd"}
     found = []
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Import):

@@ -1,0 +1,1 @@
+"""Drop objects into place for set dressing."""

@@ -1,0 +1,115 @@
+"""Let props fall until they rest."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ....solver import Entity, World3
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.errors import SceneError
+from ...properties.access import has_collider, tumble_of
+from .props import Prop
+
+_STEP = 1 / 30
+_GROUND_WIDTHS = 3
+"""What is this many times as wide as something above it, and lies on nothing, is the ground."""
+
+
+class Outcome(NamedTuple):
+    moves: dict[Prop, Floats]
+    """(4, 4) in the world, for each prop that did not fall out of it."""
+    restless: list[Prop]
+    seconds: float
+
+
+def grounds(props: list[Prop], obstacles: list[Prop], gravity: Floats) -> list[Prop]:
+    """The floors among the props, which Select All takes in too."""
+    everything = [*props, *obstacles]
+    axis = int(np.abs(gravity).argmax())
+    middles = np.array([each.middle for each in everything])
+    halves = np.array([each.half for each in everything])
+    heights = -np.sign(gravity[axis]) * middles[:, axis]
+    bottoms, widths = heights - halves[:, axis], np.delete(halves, axis, 1).max(axis=1)
+    found = []
+    for index, prop in enumerate(props):
+        apart = np.abs(middles - prop.middle) > halves + prop.half
+        in_line = ~np.delete(apart, axis, 1).any(axis=1)
+        in_line[index] = False
+        small = widths * _GROUND_WIDTHS < widths[index]
+        carries = (in_line & (heights > heights[index]))[: len(props)]
+        if tumble_of(prop.obj).body.type != "PASSIVE":
+            carries &= small[: len(props)]
+        below = in_line & (bottoms <= bottoms[index])
+        below[: len(props)] &= ~small[: len(props)]
+        if carries.any() and not below.any() and tumble_of(prop.obj).body.type != "ACTIVE":
+            found.append(prop)
+    return found
+
+
+def fall(
+    props: list[Prop],
+    obstacles: list[Prop],
+    gravity: Floats,
+    time_limit: float,
+    automatic: str,
+    progress: Callable[[float], object],
+) -> Outcome:
+    world, down = World3(gravity=gravity), matrices.unit(gravity)
+    entities = {
+        prop: world.add(
+            prop.collider(dynamic=True, automatic=automatic),
+            prop.body(),
+            position=prop.middle,
+            name=prop.obj.name,
+        )
+        for prop in props
+    }
+    scenery = _Scenery(world, obstacles, props)
+    bottom = max(((each.corners @ down).max() for each in obstacles), default=-math.inf)
+    steps, awake = 0, list(props)
+    while awake:
+        places = np.array([entities[prop].position for prop in awake])
+        radii = np.array([prop.radius for prop in awake])
+        for index in np.flatnonzero(places @ down - radii > bottom):
+            world.remove(entities.pop(awake[index]))
+        awake = [prop for prop in awake if prop in entities]
+        if not awake or steps * _STEP >= time_limit:
+            break
+        speed = max(np.linalg.norm(entities[prop].velocity) for prop in awake)
+        scenery.admit(places, 2 * radii + 3 * _STEP * (speed + _STEP * np.linalg.norm(gravity)))
+        world.step(_STEP)
+        steps += 1
+        progress(steps * _STEP / time_limit)
+        awake = [prop for prop, entity in entities.items() if not entity.asleep]
+    moves = {prop: _move(prop, entity) for prop, entity in entities.items()}
+    return Outcome(moves, awake, steps * _STEP)
+
+
+def _move(prop: Prop, entity: Entity) -> Floats:
+    pose = matrices.compose(matrices.from_quaternions(entity.rotation), entity.position)
+    return pose @ np.linalg.inv(prop.frame)
+
+
+class _Scenery:
+    """An obstacle is prepared only once something comes near it, since a set may be vast."""
+
+    def __init__(self, world: World3, obstacles: list[Prop], props: list[Prop]) -> None:
+        self._world, self._obstacles, self._props = world, obstacles, props
+        self._middles = np.array([each.middle for each in obstacles]).reshape(-1, 3)
+        self._halves = np.array([each.half for each in obstacles]).reshape(-1, 3)
+        self._waiting = np.arange(len(obstacles))
+
+    def admit(self, places: Floats, reaches: Floats) -> None:
+        gaps = np.abs(places[:, None] - self._middles[self._waiting]) - self._halves[self._waiting]
+        near = (gaps.max(axis=2) < reaches[:, None]).any(axis=0)
+        for obstacle in (self._obstacles[index] for index in self._waiting[near]):
+            # A box round the props is a room or a fog, and must not push them out.
+            hollow = not has_collider(obstacle.obj) and any(map(obstacle.holds, self._props))
+            with suppress(SceneError):  # What has no surface is in nothing's way.
+                collider = obstacle.collider(dynamic=False, automatic="MESH" if hollow else "")
+                self._world.add(collider, position=obstacle.middle, name=obstacle.obj.name)
+        self._waiting = self._waiting[~near]

@@ -1,0 +1,1 @@
+"""Cut a mesh into convex pieces, and keep them in the file."""
