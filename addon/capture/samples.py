@@ -14,8 +14,10 @@ from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames, metres_per_unit
 from ..properties.bone_aliases import alias_path
+from .instances import staged_showers
 from .nodes import Movers, Node
 from .reshaping import Run, ShapeWatcher
+from .sparing import sparing
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.')
 
@@ -92,7 +94,8 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     if moving or keyed or shapes.watched:
         reader = _Reader(scene, moving)
         poses = np.empty((len(moving), len(frames), 4, 4))
-        with shapes.listening():
+        played = [*(node.obj for node in nodes), *staged_showers()]
+        with sparing(scene, played), shapes.listening():
             for index, frame in enumerate(frames):
                 scene.frame_set(frame)
                 poses[:, index] = reader.read()

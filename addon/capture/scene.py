@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ..authoring.fitting.surfaces import is_moved
 from ..properties import access, renames, versions
 from .bodies import add_bodies
 from .draft import Draft
@@ -47,7 +48,19 @@ def markers(cast: list[Object]) -> list[Object]:
 def everyone(scene: Scene) -> list[Object]:
     """Every object that a bake reads."""
     cast = players(scene)
-    return [*cast, *markers(cast), *field_objects(scene)]
+    return [*cast, *markers(cast), *field_objects(scene), *_dressing(scene, cast)]
+
+
+def _dressing(scene: Scene, cast: list[Object]) -> Iterator[Object]:
+    """What is only measured, on the first frame: props, and whatever is on a wheel or a fork."""
+    for obj in cast:
+        if access.is_ragdoll(obj) and access.tumble_of(obj).ragdoll.use_props:
+            yield from (each for each in scene.objects if is_moved(each, obj))
+        elif access.is_wheel(obj):
+            yield from obj.children_recursive
+        elif access.is_vehicle(obj):
+            for follower in access.followers_of(obj):
+                yield from follower.children_recursive
 
 
 def capture(scene: Scene, depsgraph: Depsgraph, without: Container[Object] = ()) -> Draft:

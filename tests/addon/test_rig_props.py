@@ -50,6 +50,7 @@ def test_a_sword_stops_at_the_floor_unless_props_are_off(scene, kind):
     if kind == "skinned":
         blade = Bone("hand.R", None, (-0.85, 0, 1.55), (-0.85, 0, 0.65), (0.01, 0.03))
         sword = rigs.add_skin(rig, [blade], name="Thing")
+        key(rig, "location", {1: (0, 0, 0), 12: (0, 0.01, 0)})
     elif kind == "twirled":
         sword = twirled_sword(rig)
     else:
