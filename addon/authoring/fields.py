@@ -13,7 +13,7 @@ from .placing import link
 def add_blast(scene: Scene, location: Vector | None = None, frame: int | None = None) -> Object:
     """An Empty whose blast fires on `frame`: by default at the 3D cursor, on the current frame."""
     empty = bpy.data.objects.new("Blast", None)
-    empty.location = tuple(scene.cursor.location if location is None else location)
+    empty.location = scene.cursor.location if location is None else list(location)
     empty.empty_display_type = "SPHERE"
     link(scene, empty)
     blast = tumble_of(empty).blast
@@ -35,7 +35,7 @@ def match_builtin_fields(scene: Scene) -> None:
     settings, world = tumble_of(scene).fields, scene.rigidbody_world
     settings.use_builtin_rate, settings.builtin_rate = True, frame_rate(scene)
     settings.scale, settings.ignore_mass = 1.0, False
-    if world is not None:
+    if world is not None and world.effector_weights is not None:
         settings.collection = world.effector_weights.collection
         for name in ("all", *FIELD_KINDS):
             setattr(settings, name, getattr(world.effector_weights, name))

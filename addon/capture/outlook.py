@@ -46,6 +46,8 @@ def _weak_fields(draft: Draft, scene: Scene) -> Iterator[str]:
     for field, body, mass, factor in weak_fields(draft.shot):
         name = "Linear Drag" if field.kind == "drag" else "Strength"
         if field.kind == "drag":
+            if tumble_of(scene).fields.use_builtin_rate:  # That caps drag, so no value would do.
+                continue
             wanted = factor
         else:
             obj = next(node.obj for node in draft.samples.world if node.obj.name == field.name)

@@ -38,7 +38,8 @@ def _fitter(context: Any) -> Callable[[str], bool]:
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))  # Zoomed.
     room = right - left - _MARGINS.get(region.type, 0) * scale
     blf.size(0, preferences.ui_styles[0].widget.points * scale)
-    return lambda line: blf.dimensions(0, line)[0] <= room
+    measure: Any = blf.dimensions
+    return lambda line: measure(0, line)[0] <= room
 
 
 def _draw_problem(layout: Any, problem: Problem, index: int, fits: Callable[[str], bool]) -> None:

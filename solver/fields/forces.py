@@ -57,10 +57,10 @@ def effect(field: ForceField, origin: Floats, axis: Floats, points: Floats, near
         if field.shape == "point":
             direction = unit(direction) * distance
         inward = -field.pull * share**2 * across
-        stiffness = field.pull * share**2 + abs(field.strength) * share
+        stiffness = field.pull * share**2 + np.abs(field.strength) * share
     elif field.kind == "harmonic":
         direction = away * (field.rest_length / (distance + TINY) - 1)
-        stiffness = abs(field.strength) * share
+        stiffness = np.abs(field.strength) * share
     elif field.kind == "turbulence":
         direction = eddies((points if field.world_space else offset + axis) / field.size)
     else:

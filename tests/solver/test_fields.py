@@ -124,8 +124,8 @@ def test_a_faulty_field_is_named(fault):
 
 def test_glue_stands_a_breeze_and_not_a_blast():
     wall = [FLOOR, *(box(500.0, (x, 2, z + 0.5)) for x in (-1, 0, 1) for z in (0, 1))]
-    wind, glue = ForceField("wind", 100.0, axis=X), Glue(range(len(wall)))
+    wind, glue = ForceField("wind", 100.0, axis=X), Glue(range(len(wall)), strength=1e4)
     path = paths(wall, wind, gravity=10.0, seconds=0.5, glues=[glue], blasts=[Blast(4)])
     assert_allclose(path[4], path[0], atol=1e-3)
     assert (path[-1, 1:, 1] > 2.5).all()
-    assert np.linalg.norm(path[-1, 1] - path[-1, 5]) > 2.05  # Held together, they stay 2 apart.
+    assert np.linalg.norm(path[-1, 1] - path[-1, 5]) > 2.5  # Held together, they stay 2 apart.
