@@ -13,7 +13,7 @@ def metres_per_unit(scene: Scene) -> float:
 
 def baked_frames(scene: Scene) -> range:
     """Blender's own range cannot start before frame 0, so a scene may have one for the bake."""
-    own: Any = scene.path_resolve("tumble")
+    own: Any = scene.tumble  # type: ignore[attr-defined]
     source: Any = own if own.use_frame_range else scene
     return range(source.frame_start, max(source.frame_start, source.frame_end) + 1)
 

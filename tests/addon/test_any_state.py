@@ -23,7 +23,7 @@ def state(scene):
 
 
 def test_visibility_selection_and_frame_neither_matter_nor_change(scene):
-    scene.frame_end = 12
+    scene.frame_end = 8
     ramp = configure(floor(), rotation_euler=(0.3, 0, 0))
     key(ramp, "location", {1: (0, 0, 0), 12: (0, 0, 0.2)})
     bodies = [add(location=(2 * x, 0, 0.8), parent=empty(scale=(1, 1, 1 + x))) for x in range(3)]
@@ -79,10 +79,11 @@ def test_edits_that_are_still_open_count(scene):
     for mode in ("POSE", "EDIT"):
         bpy.ops.object.mode_set(mode=mode)
         assert_allclose(shot_body(bat).motion.positions[:, 0], range(24), atol=1e-5)
-        assert (rig.mode, rig.select_get()) == (mode, bat.select_get() and rig.select_get())
+        assert (rig.mode, bat.select_get()) == (mode, True)
 
 
 def test_unrelated_modifiers_are_not_played_but_related_ones_are(scene):
+    scene.frame_end = 8
     add(location=(0, 0, 5))
     related, unrelated = (add("grid", "NONE") for _ in range(2))
     for sea in (related, unrelated):

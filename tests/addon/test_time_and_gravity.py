@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, baked_path, configure, floor, key, play, shot_body, world
 from tumble.addon import api
+from tumble.addon.bake.job import read_scene
 
 
 def test_gravity_is_read_in_metres_or_in_scene_units(scene):
@@ -13,7 +14,7 @@ def test_gravity_is_read_in_metres_or_in_scene_units(scene):
     obj = add(scale=(100, 100, 100))
     assert baked_path(obj)[-1, 2] == pytest.approx(-490.5, rel=0.01)
     scene.gravity.z = -981
-    (warning,) = api.bake(scene).warnings
+    (warning,) = read_scene(scene).warnings
     assert "100 times" in warning
     scene.tumble.gravity_units = "SCENE"
     assert api.bake(scene).warnings == []
