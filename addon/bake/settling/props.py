@@ -20,7 +20,7 @@ from ...capture.primitives import bounds
 from ...properties.access import has_collider, has_geometry, tumble_of
 
 _LEAST_ROLLING_RESISTANCE = 0.05
-_ANGULAR_DAMPING = 0.5
+_ANGULAR_DAMPING = 2.0
 """With the above, so that round things come to rest."""
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 

@@ -49,7 +49,7 @@ def _run(folder: Path) -> Generator[None, None, None]:
     with (folder / "errors").open("wb") as errors:
         process = subprocess.Popen(
             [sys.executable, "-I", "-B", script, folder, *search_path],
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=errors,
             cwd=folder,
@@ -64,7 +64,7 @@ def _run(folder: Path) -> Generator[None, None, None]:
                 process.wait(_WAIT)
     finally:
         process.kill()
-        process.wait()
+        process.communicate()
     if process.returncode or not (folder / "pieces.npz").exists():
         said = (folder / "errors").read_text(encoding="utf-8", errors="replace").strip()
         raise CutError(said.splitlines()[-1] if said else "CoACD stopped early")

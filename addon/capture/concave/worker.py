@@ -3,14 +3,23 @@
 Usage: worker.py FOLDER SEARCH_PATH... It reads FOLDER/mesh.npz and writes FOLDER/pieces.npz.
 """
 
+import os
 import sys
+import threading
 from pathlib import Path
+
+
+def leave_with_parent() -> None:
+    """The pipe closes when Blender ends, however that happens."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
 
 
 def main(folder: Path) -> None:
     import coacd
     import numpy as np
 
+    threading.Thread(target=leave_with_parent, daemon=True).start()
     asked = np.load(folder / "mesh.npz", allow_pickle=False)
     coacd.set_log_level("off")
     pieces = coacd.run_coacd(
