@@ -74,15 +74,16 @@ class JointSettings:
         angle = np.where(on | _previous(on), self._read("cone_angle"), math.pi)
         return {"cone_angle": angle} if on.any() else {}
 
-    def motor(self, *, linear: bool = False) -> Series:
+    def motor(self, *, linear: bool = False, axis: int = 2) -> Series:
         on = self._read("use_motor")
         if not on.any():
             return {}
         if self.own.use_motor_strength:
             strength = self._read("motor_strength")
         else:
+            frame = self._frame[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
             strength = np.array(
-                [self._loads.motor_strength(self._number, self._frame, turning=not linear)]
+                [self._loads.motor_strength(self._number, frame, turning=not linear)]
             )
         aims = ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]
         unit = self._samples.metres if linear else 1.0
@@ -138,4 +139,11 @@ class JointSettings:
             for name, values in self._springs().items():
                 scales = (self._read(f"{motion}_{name}_scale") for motion in ("linear", "angular"))
                 result[name] = values * sprung * np.hstack(np.broadcast_arrays(*scales))
-        return result
+        return result | self._axis_motor()
+
+    def _axis_motor(self) -> Series:
+        axis = DEGREES.index(self.own.motor_axis.lower() or "angular_z")
+        motor = self.motor(linear=axis < 3, axis=axis % 3)
+        if "max_motor_torque" in motor:
+            motor["max_motor_force"] = motor.pop("max_motor_torque")
+        return motor | {"motor_axis": np.array([axis])} if motor else {}

@@ -15,6 +15,11 @@ class TUMBLE_OT_convert_builtin(TumbleOperator):
         "and remove the built-in simulation"
     )
 
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        # Other modes keep an undo history that would not hold the change.
+        return None if context.mode in ("OBJECT", "POSE") else "Switch to Object Mode"
+
     def run(self, context: Any) -> None:
         if not has_builtin(context.scene):
             self.report({"INFO"}, "The scene has no built-in rigid bodies")

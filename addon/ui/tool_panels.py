@@ -48,7 +48,7 @@ class TUMBLE_PT_tools(SidebarPanel):
         row = layout.row(align=True)
         row.operator("tumble.glue", text="Glue", icon="LINKED")
         row.operator("tumble.unglue", text="Unglue", icon="UNLINKED")
-        layout.operator("tumble.add_blast", icon="FORCE_FORCE")
+        layout.operator("tumble.add_blast", text="Add Blast", icon="FORCE_FORCE")
 
 
 class TUMBLE_PT_conversion_notes(SidebarPanel):

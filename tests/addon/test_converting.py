@@ -163,6 +163,22 @@ def test_a_linked_body_is_named_and_left(scene, tmp_path):
     assert (report.bodies, joint.a, joint.b, wall.tumble.body.type) == ([door], None, door, "NONE")
 
 
+def test_an_override_is_converted_only_once(scene, tmp_path):
+    constraint("POINT", rigid(), rigid())
+    rig = bpy.data.collections.new("Rig")
+    for obj in scene.objects:
+        rig.objects.link(obj)
+    bpy.data.libraries.write(path := str(tmp_path / "rig.blend"), {rig})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(path, link=True) as (_, loaded):
+        loaded.collections = ["Rig"]
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    loaded.collections[0].override_hierarchy_create(scene, layer, do_fully_editable=True)
+    assert len(convert_builtin(scene).joints) == 1
+    scene = reload(tmp_path)
+    assert (convert_builtin(scene).joints, len(shot().joints)) == ([], 1)
+
+
 def test_one_undo_brings_the_builtin_back():
     constraint("POINT", rigid(mass=3), rigid())
     bpy.ops.ed.undo_push()

@@ -36,8 +36,18 @@ class ConversionReport:
 
 def has_builtin(scene: Scene) -> bool:
     return scene.rigidbody_world is not None or any(
-        obj.rigid_body or obj.rigid_body_constraint for obj in scene.objects
+        getattr(obj, role) and not _is_leftover(obj, role)
+        for obj in scene.objects
+        for role in _ROLES
     )
+
+
+def _is_leftover(obj: Any, role: str) -> bool:
+    """A converted library override gets its built-in settings back when the file is opened."""
+    if obj.override_library is None:
+        return False
+    bodies = [obj] if role == "rigid_body" else filter(None, _sides(obj))
+    return all(map(has_collider, bodies))
 
 
 def convert_builtin(scene: Scene) -> ConversionReport:
@@ -51,6 +61,9 @@ def convert_builtin(scene: Scene) -> ConversionReport:
     for block in (scene, *bodies, *holders):
         if block.animation_data and block.animation_data.use_tweak_mode:
             raise SceneError(f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode')
+    for obj in bodies:
+        if getattr(obj.data, "is_editmode", False):
+            raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode')
     with _shown(scene, bodies + holders), _unsimulated(scene):
         carrier = Carrier(scene, [scene, *dict.fromkeys(bodies + holders)], notes)
         world = World(scene, carrier, notes, idle)
@@ -72,7 +85,7 @@ def _gather(scene: Scene, role: str, idle: set[Object], notes: Notes) -> list[An
     }
     found = []
     for obj in scene.objects:
-        if getattr(obj, role) is None:
+        if getattr(obj, role) is None or (obj not in members and _is_leftover(obj, role)):
             continue
         if is_linked(obj):
             notes.add(obj, "is linked from another file. Make it local, and convert again")
