@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import operators, properties, ui
+from . import live, operators, overlay, properties, ui
 from .authoring.mirroring import mirror_edit
 from .properties.watching import watchers
 
@@ -19,6 +19,8 @@ def register() -> None:
     for item in _CLASSES:
         bpy.utils.register_class(item)
     ui.menus.register()
+    live.register()
+    overlay.register()
     watchers.append(mirror_edit)
 
 
@@ -26,6 +28,8 @@ def unregister() -> None:
     if not _CLASSES[0].is_registered:
         return
     watchers.remove(mirror_edit)
+    overlay.unregister()
+    live.unregister()
     ui.menus.unregister()
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)

@@ -1,49 +1,74 @@
 """Whatever a button does, as a plain function."""
 
 from .authoring.bodies import set_body_type
+from .authoring.converting.convert import ConversionReport, convert_builtin
+from .authoring.copying import copy_settings
+from .authoring.fields import add_blast, fire_on, match_builtin_fields
 from .authoring.fitting.fit import FitReport, fit_ragdoll
+from .authoring.glue import glue, unglue
 from .authoring.joints import add_joint
+from .authoring.materials import material_of, set_material
 from .authoring.mirroring import mirror_parts
 from .authoring.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
 from .authoring.ragdoll import add_ragdoll
 from .authoring.vehicles.directing import add_path, flip_forward
 from .authoring.vehicles.make import VehicleReport, make_vehicle, remove_vehicle
-from .bake.events import Break, Impact, TriggerEntry
+from .bake.checking import check
+from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.export import export
 from .bake.job import BakeReport, bake
 from .bake.readings import JointReading, read_joint
 from .bake.rehearsal import LearnedLimits, learn_limits
+from .bake.settling.settle import SettleReport, settle
 from .bake.stash import clear_bake, is_baked
 from .basics.errors import SceneError
+from .capture.concave.ahead import cut_concave
+from .capture.findings import Problem
 from .capture.mass import mass_of
 
 __all__ = [
     "BakeReport",
     "Break",
+    "ConversionReport",
+    "Crack",
     "FitReport",
     "Impact",
     "JointReading",
     "LearnedLimits",
+    "Problem",
     "SceneError",
+    "SettleReport",
     "TriggerEntry",
     "VehicleReport",
+    "add_blast",
     "add_joint",
     "add_path",
     "add_ragdoll",
     "bake",
+    "check",
     "clear_bake",
+    "convert_builtin",
+    "copy_settings",
+    "cut_concave",
     "export",
+    "fire_on",
     "fit_ragdoll",
     "flip_forward",
+    "glue",
     "is_baked",
     "learn_limits",
     "make_vehicle",
     "mass_of",
+    "match_builtin_fields",
+    "material_of",
     "mirror_parts",
     "read_joint",
     "remove_ragdoll",
     "remove_vehicle",
     "set_body_type",
+    "set_material",
     "set_ragdoll_mass",
     "set_ragdoll_parts",
+    "settle",
+    "unglue",
 ]

@@ -32,9 +32,9 @@ from .shapes.shapes3 import (
     Sphere,
 )
 from .shots.inspection import starting_bonds, starting_overlaps
-from .shots.recording import Recording
+from .shots.recording import Recording, State
 from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
-from .shots.simulate import Cancelled, simulate, simulate_frames
+from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3

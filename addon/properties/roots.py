@@ -20,10 +20,13 @@ from .fields import TumbleBlast, TumbleFieldResponse, TumbleSceneFields
 from .flags import KEYABLE, LIST, STEADY
 from .glue import TumbleGlue
 from .joint import TumbleJoint
+from .output import TumbleOutput
+from .overlay import TumbleOverlay
 from .problems import TumbleProblems
 from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
+from .status import TumbleStatus
 from .vehicle import TumbleVehicle
 from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
 
@@ -72,6 +75,9 @@ class TumbleScene(PropertyGroup):
     blurred: CollectionProperty(type=TumbleStashedBlur, **LIST)
     fields: PointerProperty(type=TumbleSceneFields, **KEYABLE)
     problems: PointerProperty(type=TumbleProblems, **STEADY)
+    output: PointerProperty(type=TumbleOutput, **STEADY)
+    overlay: PointerProperty(type=TumbleOverlay, **STEADY)
+    status: PointerProperty(type=TumbleStatus, **STEADY)
     use_frame_range: BoolProperty(
         name="Own Range",
         description="Bake other frames than the scene's. These may begin before frame 0",

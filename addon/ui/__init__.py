@@ -1,6 +1,7 @@
 """Panels and menus."""
 
 from . import (
+    bake_panels,
     body_panels,
     bone_panels,
     concave_panels,
@@ -22,6 +23,7 @@ CLASSES = (
     *ragdoll_panels.CLASSES,
     *bone_panels.CLASSES,
     *scene_panels.CLASSES,
+    *bake_panels.CLASSES,
     *concave_panels.CLASSES,
     *glue_panels.CLASSES,
     *field_panels.CLASSES,

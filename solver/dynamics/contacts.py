@@ -36,6 +36,7 @@ class Contacts(Batch):
     """The centre of pressure."""
     gap: Floats
     """The least during the tick."""
+    end_gap: Floats
     impulse: Floats
     touching: Flags
     began: Flags
@@ -54,6 +55,7 @@ class Contacts(Batch):
             normal=np.zeros((3, 0)),
             point=np.zeros((3, 0)),
             gap=np.zeros(0),
+            end_gap=np.zeros(0),
             impulse=np.zeros(0),
             touching=np.zeros(0, bool),
             began=np.zeros(0, bool),
@@ -182,6 +184,7 @@ class ContactRows:
             manifolds.normal,
             point,
             np.minimum(gap, manifolds.gap.min(0)),
+            gap,
             total,
             touching,
             touching & ~touched,

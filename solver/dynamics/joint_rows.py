@@ -58,6 +58,12 @@ class JointRows:
         value = self._coordinates.values.take(self._entry)
         return self._sign * (value - self._target) + self._excess
 
+    def gaps(self) -> Floats:
+        """How far each lock and limit on a length was out, when last measured."""
+        error = self._sign * (self._coordinates.values.take(self._entry) - self._target)
+        beyond = np.minimum(error + self._excess, 0.0) * self.is_limit
+        return np.where(self.is_lock, error, beyond) * ~self.is_angular
+
     def jacobian(self) -> Floats:
         """At the poses last measured. Offsets are on A's axes, so both arms reach B's anchor."""
         local = self._coordinates.directions().reshape(3, -1).take(self._entry, -1) * self._sign

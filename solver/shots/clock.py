@@ -23,6 +23,7 @@ class Clock:
             checks.positive(shot.frame_rate, "frame_rate")
             if not isinstance(count, int | np.integer) or count < 1:
                 raise PhysicsError(f"frame_count must be a whole number from 1, not {count}")
+            checks.number(shot.pre_roll, "pre_roll", 0)
             shape = (count,) if np.ndim(shot.time_scale) else ()
             scales = checks.finite_array(shot.time_scale, "time_scale", shape)
             for extreme in (scales.min(), scales.max()):

@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Floats, Ints
 from ..rigs.vehicles.readings import WHEEL
 from ..world.events import BREAK, CRACK, ENTRY, IMPACT
+
+CONTACT = np.dtype([("frame", "i4"), ("point", "f4", 3), ("normal", "f4", 3)])
+"""A place where an awake body touches another."""
+FAULTS = np.dtype([("overlap", "f8"), ("a", "i4"), ("b", "i4"), ("gap", "f8"), ("joint", "i4")])
+"""A frame's deepest overlap and widest joint gap among awake bodies, in metres. No index is -1."""
+
+
+class State(IntEnum):
+    STATIC = 0
+    AWAKE = 1
+    """Also whatever its animation is moving."""
+    ASLEEP = 2
+    ABSENT = 3
 
 
 @dataclass(eq=False)
@@ -32,6 +46,12 @@ class Recording:
     """(frames,): the simulated second of each, which a time scale makes uneven."""
     cracks: Floats = field(default_factory=lambda: np.zeros(0, CRACK))
     """Each bond of glue that broke."""
+    states: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int8))
+    """(frames, bodies) of `State`."""
+    contacts: Floats = field(default_factory=lambda: np.zeros(0, CONTACT))
+    """In order of their frames. A frame with over 2,000 keeps an even sample."""
+    faults: Floats = field(default_factory=lambda: np.zeros(0, FAULTS))
+    """(frames,)"""
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
-from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError
-from ..dynamics.between_ticks import poses_before
 from ..dynamics.pacing import shortest_tick
 from ..dynamics.stage import Stage
-from ..rigs.vehicles.readings import WHEEL, read_wheels
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
-from ..world.events import BREAK, CRACK, ENTRY, IMPACT, Journal, entry_keys, joined
+from ..world.events import Journal
 from ..world.world3 import World3
 from .clock import SAME_TIME, Clock
 from .cues import Cues
@@ -22,6 +19,8 @@ from .deformations import Deformations, own_collider
 from .gluing import Gluing
 from .limbs import Limbs
 from .motions import Motions
+from .pre_roll import held_back
+from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
 from .tracks import Tracks
@@ -65,15 +64,7 @@ class Run:
         self.tracks = Tracks(shot, self.world, self.vehicles)
         self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
         self.gluing = Gluing(shot, self.world)
-        self.cracks: list[Floats] = []
-        self.positions = np.zeros((shot.frame_count, len(shot.bodies), 3))
-        self.rotations = np.zeros((shot.frame_count, len(shot.bodies), 4))
-        wheel_count = sum(len(vehicle.wheels) for vehicle in shot.vehicles)
-        self.wheels = np.zeros((shot.frame_count, wheel_count), WHEEL)
-        self.impacts: list[Floats] = []
-        self.entries: list[Floats] = []
-        self.breaks: list[Floats] = []
-        self.inside = np.zeros(0, np.int64)
+        self.recorder = Recorder(shot, self.world, self.vehicles, self.clock.times)
         self.grid_rate = round(1 / shortest_tick(self.world._registry.stage))
         self.grid_time = 0
 
@@ -85,20 +76,32 @@ class Run:
         return self.world._registry.stage
 
     def frames(self) -> Generator[int]:
-        world, stage = self.world, self.world._registry.stage
+        """Yields how many are finished, which is none during the pre-roll."""
+        if self.shot.pre_roll:
+            yield from self._pre_roll()
         for frame, time in enumerate(self.clock.times.tolist()):
             while self.grid_time / self.grid_rate < time - SAME_TIME:
                 self._tick()
-            ago = self.grid_time / self.grid_rate - time
-            poses = poses_before(stage, world._last_tick, ago)
-            position, rotation = (each[:, : len(self.shot.bodies)] for each in poses)
-            if not (sound := np.isfinite(position).all(0)).all():
-                label = world._entities[int(sound.argmin())].label
-                raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
-            self.positions[frame], self.rotations[frame] = position.T, rotation.T
-            if self.vehicles:
-                self.wheels[frame] = read_wheels(self.vehicles[0]._fleet, stage, ago)
+            self.recorder.take(frame, self.grid_time / self.grid_rate - time)
             yield frame + 1
+
+    def _pre_roll(self) -> Generator[int]:
+        world, stage = self.world, self.world._registry.stage
+        self.motions.aim(0.0, 0)
+        self.tracks.apply_settings()
+        self.deformations.aim(0.0, 0.0, 1.0)
+        with held_back(world._registry):
+            while stage.time < self.shot.pre_roll and (stage.stale or stage.bodies.awake.any()):
+                duration, before = world.tick_length, stage.time
+                if self.cues is not None:
+                    self.cues.aim(np.zeros(2), 0.0, duration, 0)
+                world._journal = Journal()
+                world._tick(duration)
+                for table in (*world._journal.breaks, *world._journal.cracks):
+                    table["time"] = 0.0
+                self.recorder.log(replace(world._journal, contacts=[], overlaps=[]))
+                if int(before * self.clock.rate) != int(stage.time * self.clock.rate):
+                    yield 0
 
     def _tick(self) -> None:
         world, clock, time = self.world, self.clock, self.grid_time / self.grid_rate
@@ -125,33 +128,8 @@ class Run:
         world._journal = journal = Journal()
         self.grid_time += round(world._tick(duration) * self.grid_rate)
         world._registry.stage.bodies.load[:] = 0.0
-        self._log(journal)
-
-    def _log(self, journal: Journal) -> None:
-        if any(contacts.began.any() for _, contacts in journal.contacts):
-            self.impacts.append(journal.touches(only_new=True)[0])
-        if journal.overlaps or len(self.inside):
-            entries = journal.entries()
-            keys = entry_keys(entries)
-            self.entries.append(entries[~np.isin(keys, self.inside)])
-            self.inside = keys
-        self.breaks += journal.breaks
-        self.cracks += journal.cracks
+        self.recorder.log(journal)
 
     def recording(self, frames: int) -> Recording:
-        positions, rotations = self.positions[:frames], self.rotations[:frames]
-        self.motions.overwrite(positions, rotations)
-        flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
-        rotations[1:][flipped.cumsum(0) % 2 == 1] *= -1
-        return Recording(
-            [body.name for body in self.shot.bodies],
-            self.shot.frame_rate,
-            positions,
-            rotations,
-            joined(self.impacts, IMPACT),
-            joined(self.entries, ENTRY),
-            joined(self.breaks, BREAK),
-            self.wheels[:frames],
-            self.clock.times[:frames],
-            joined(self.cracks, CRACK),
-        )
+        self.motions.overwrite(self.recorder.positions[:frames], self.recorder.rotations[:frames])
+        return self.recorder.recording(frames)

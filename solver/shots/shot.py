@@ -143,6 +143,8 @@ class Shot:
     frame_rate: float = 24.0
     time_scale: float | Floats = 1.0
     """One number or (frames,): the simulated seconds in each second of playback."""
+    pre_roll: float = 0.0
+    """The most seconds for which the first frame settles, with all animation held, beforehand."""
     settings: Settings3 = field(default_factory=Settings3)
     tracks: list[Track] = field(default_factory=list)
     ignored_pairs: list[tuple[int, int]] = field(default_factory=list)

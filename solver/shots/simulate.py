@@ -32,6 +32,25 @@ def simulate(
     return run.recording(shot.frame_count)
 
 
+class Simulation:
+    """A run that can be looked at while it goes on. Iterating yields the frames done so far."""
+
+    def __init__(self, shot: Shot) -> None:
+        self._run, self.done = Run(shot), 0
+        self._frames = self._run.frames()
+
+    def __iter__(self) -> Simulation:
+        return self
+
+    def __next__(self) -> int:
+        self.done = next(self._frames)
+        return self.done
+
+    def recording(self) -> Recording:
+        """Of the finished frames, which later ones never change."""
+        return self._run.recording(self.done)
+
+
 def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
     """Yield the number of finished frames after each one, and return the recording."""
     run = Run(shot)

@@ -71,7 +71,12 @@ class Tracks:
         )
         self.last_frame = -1
 
-    def apply(self, position: float) -> None:
+    def apply_settings(self) -> None:
+        """Those of the first frame, without its forces and kicks."""
+        self.apply(0.0, pushing=False)
+        self.last_frame = -1
+
+    def apply(self, position: float, *, pushing: bool = True) -> None:
         """Set everything for the tick whose middle is on that frame. Idle channels cost nothing."""
         if not self.channels:
             return
@@ -96,7 +101,8 @@ class Tracks:
                     setattr(subject, setting, value)
         for joint, changes in joint_changes.items():
             joint.set(**changes)
-        for push, entity, value in pushes:  # Last, so that a body thawed on this frame feels them.
+        # Last, so that a body thawed on this frame feels them.
+        for push, entity, value in pushes if pushing else ():
             push(entity, value)
 
 

@@ -23,7 +23,11 @@ STRONG = dict.fromkeys(
     True,
 )
 SETUPS = {
-    "body": [{}, {"use_density": False, "use_center_of_mass": True, "use_inertia": True}],
+    "body": [
+        {},
+        {"use_density": False, "use_center_of_mass": True, "use_inertia": True},
+        {"animated": True, "use_return_time": True},
+    ],
     "collider": [{"use_size": True, "size": (1, 2, 3)}],
     "joint": [
         {"type": "SLIDER", "motor_mode": "TARGET", **ON, **STRONG},

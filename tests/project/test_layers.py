@@ -25,6 +25,8 @@ LAYERS = [
     "addon.authoring",
     "addon.capture",
     "addon.bake",
+    "addon.live",
+    "addon.overlay",
     "addon.operators",
     "addon.ui",
     "addon",

@@ -5,16 +5,20 @@ import pytest
 
 from staging import G, add_ball, add_box, turn, with_floor
 from tumble.solver import (
+    BallJoint3,
     Body3,
     Box3,
     Collider3,
     Deformation,
+    HingeJoint3,
     MeshShape,
     Motion,
     PhysicsError,
     Shot,
     ShotBody,
+    Simulation,
     Sphere,
+    State,
     Track,
     World3,
     kinematic3,
@@ -82,7 +86,7 @@ def sheet(bend, frames, cells=12, size=6.0):
     x, y = np.meshgrid(*[np.linspace(-size, size, cells + 1)] * 2)
     points = np.column_stack([x.ravel(), y.ravel(), 0 * x.ravel()])
     corner = (np.arange(cells)[:, None] * (cells + 1) + np.arange(cells)).ravel()[:, None]
-    triangles = np.concatenate([corner + [0, 1, cells + 2], corner + [0, cells + 2, cells + 1]])
+    triangles = np.add(corner, [0, 1, cells + 2, 0, cells + 2, cells + 1]).reshape(-1, 3)
     poses = np.array([bend(points, frame / 24) for frame in range(frames)], np.float32)
     return ShotBody(
         "sheet", Collider3(MeshShape(poses[0], triangles)), deformation=Deformation(poses)
@@ -151,3 +155,39 @@ def test_starting_overlaps_lists_only_what_will_be_pushed_apart():
     found = starting_overlaps(Shot(bodies, ignored_pairs=[(3, 4)]))
     assert found[["a", "b"]].tolist() == [(1, 2), (0, 3)]
     np.testing.assert_allclose(found["share"], (0.3, 0.1))
+
+
+def test_a_pre_roll_settles_the_scene_and_holds_back_all_that_would_set_off():
+    bodies = [
+        FLOOR,
+        ShotBody("", CUBE, Body3(), position=(0, 0, 1)),
+        ShotBody("", BALL, Body3(velocity=(2, 0, 0)), position=(3, 0, 5)),
+        ShotBody("", CUBE, Body3(), position=(-3, 0, 3)),
+    ]
+    motor = HingeJoint3(None, 3, (-3, 0, 3), motor_speed=1, max_motor_torque=1e9)
+    kick = Track("body", 1, "impulse", np.outer(np.arange(7) == 0, (0, 0, 3000)))
+    recording = simulate(Shot(bodies, [motor], frame_count=7, pre_roll=0.5, tracks=[kick]))
+    np.testing.assert_allclose(recording.positions[0, 1:3], [(0, 0, 0.5), (3, 0, 5)], atol=1e-3)
+    wanted = [(0, 0, 1.25 - G / 32), (3.5, 0, 5 - G / 32)]
+    np.testing.assert_allclose(recording.positions[6, 1:3], wanted, atol=2e-3)
+    angles = 2 * np.arccos(recording.rotations[[0, 6], 3, 0])
+    np.testing.assert_allclose(angles, (0, 0.25), atol=1e-3)
+    assert len(recording.impacts) == 0
+
+
+def test_a_running_simulation_shows_states_contacts_and_faults():
+    bodies = [FLOOR, *(ShotBody("", CUBE, Body3(), position=(x, 0, 0.4)) for x in (0, 3))]
+    rod = BallJoint3(1, 2, (1, 0, 0), (-1, 0, 0))
+    run = Simulation(Shot(bodies, [rod], frame_count=30))
+    assert [next(run), next(run)] == [1, 2]
+    early = run.recording().positions.copy()
+    assert list(run)[-1] == 30
+    recording = run.recording()
+    np.testing.assert_array_equal(recording.positions[:2], early)
+    assert recording.states[[1, -1]].tolist() == [[0, State.AWAKE, 1], [0, State.ASLEEP, 2]]
+    first, later = recording.faults[[1, 10]]
+    assert first["overlap"] == pytest.approx(0.1 - 1 / 24, abs=2e-3)
+    assert (first["gap"], first["joint"]) == (pytest.approx(1 - 10 / 24, abs=0.01), 0)
+    assert max(later["overlap"], later["gap"]) < 1e-3
+    touching = recording.contacts[recording.contacts["frame"] == 10]
+    np.testing.assert_allclose(np.abs(touching["normal"]), [(0, 0, 1)] * 2, atol=1e-4)

@@ -1,0 +1,5 @@
+"""Finalize a bake, and write its events out."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,10 @@
+"""`scene.tumble.overlay`: what the viewport shows."""
+
+from bpy.types import PropertyGroup
+
+
+class TumbleOverlay(PropertyGroup):
+    pass
+
+
+CLASSES = (TumbleOverlay,)

@@ -1,0 +1,5 @@
+"""What a bake writes, and its report."""
+
+from typing import Any
+
+CLASSES: tuple[Any, ...] = ()

@@ -1,0 +1,64 @@
+"""Glue from the button to the bake."""
+
+import bpy
+import numpy as np
+import pytest
+
+from stagehand import add, configure, key, play, reload, shot
+from tumble.addon import api
+
+
+def select(objects):
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj in objects)
+
+
+def balcony(y=0):
+    """Two cubes of a tonne that stand out from a passive one."""
+    return [
+        add(body=kind, location=(x, y, 0)) for x, kind in enumerate(("PASSIVE", "NONE", "NONE"))
+    ]
+
+
+def test_glue_holds_without_empties_until_it_is_keyed_to_nothing(scene, tmp_path):
+    scene.frame_end = 13
+    select(pieces := balcony())
+    assert bpy.ops.tumble.glue() == {"FINISHED"}
+    assert [obj.tumble.body.type for obj in scene.objects] == ["PASSIVE", "ACTIVE", "ACTIVE"]
+    key(pieces[2].tumble.glue, "strength", {6: 100.0, 7: 0.0})
+    scene = reload(tmp_path)
+    report = api.bake(scene)
+    assert [(each.frame, each.a, each.b) for each in report.cracks] == [(8, "Cube.001", "Cube.002")]
+    heights = play(*scene.objects)[:, :, 2, 3]
+    np.testing.assert_array_equal(heights[:7], 0)
+    np.testing.assert_allclose(heights[-1], (0, 0, -9.81 / 32), atol=0.01)
+
+
+def test_groups_that_touch_stay_apart_until_they_are_glued_together(scene):
+    first, second = balcony(), balcony(1)
+    api.glue(first)
+    api.glue(second, 50)
+    assert [glue.strength.tolist() for glue in shot().glues] == [
+        [[np.inf, 1e5, 1e5]],
+        [[np.inf, 5e4, 5e4]],
+    ]
+    api.glue([first[2], second[2]])
+    assert [len(glue.bodies) for glue in shot().glues] == [6]
+    select([second[2]])
+    bpy.ops.tumble.select_glued()
+    bpy.ops.tumble.unglue()
+    assert shot().glues == []
+    assert not bpy.ops.tumble.unglue.poll()
+
+
+def test_a_piece_out_of_reach_is_named_and_a_wider_gap_holds_it(scene):
+    scene.frame_end, scene.unit_settings.scale_length = 4, 0.1
+    pieces = api.glue(balcony())
+    pieces[2].location.x += 0.2
+    (warning,) = api.bake(scene).warnings
+    assert '"Cube.002" is glued, but touches nothing' in warning
+    configure(pieces[2].tumble.glue, use_gap=True, gap=0.21)
+    assert api.bake(scene).warnings == []
+    assert play(pieces[2])[-1, 0, 2, 3] == 0
+    with pytest.raises(api.SceneError, match="two or more"):
+        api.glue(pieces[:1])
