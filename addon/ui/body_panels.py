@@ -22,6 +22,7 @@ from ..properties.access import (
     tumble_of,
 )
 from .base import PropertiesPanel, draw_axes, draw_layers, draw_optional
+from .tool_panels import material_label
 
 _MOST_WEIGHED_VERTICES = 5000
 _MOST_WEIGHED_PARTS = 20
@@ -69,7 +70,7 @@ class TUMBLE_PT_body(PropertiesPanel):
         elif is_body(obj) and not has_shape(obj) and not obj.children:
             layout.label(text="Give it parts, or set its collider's size", icon="ERROR")
         if has_collider(obj):
-            layout.menu("TUMBLE_MT_materials", icon="MATERIAL")
+            layout.menu("TUMBLE_MT_materials", text=material_label(obj), icon="MATERIAL")
         if has_collider(obj) and owner is not None and is_active(owner.obj):
             layout.prop(body, "use_density")
             if body.use_density:
