@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bpy.types import Scene
 
-from ...solver import Recording, simulate_frames
+from ...solver import Recording, Simulation
 from ..basics.errors import scene_errors
 from ..basics.views import refresh
 from ..capture.draft import Draft
@@ -18,7 +18,7 @@ from .checking import checked_scene, read_scene
 from .keys import write_keys
 from .vehicles.output import VehicleOutput
 
-__all__ = ["BakeReport", "bake", "bake_frames", "read_scene", "write_bake"]
+__all__ = ["BakeReport", "bake", "bake_frames", "finish", "prepare", "read_scene", "write_bake"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,17 @@ class BakeReport:
     entries: list[events.TriggerEntry] = field(default_factory=list)
     breaks: list[events.Break] = field(default_factory=list)
     cracks: list[events.Crack] = field(default_factory=list)
+
+
+suppliers: list[Callable[[Scene, Draft], Recording | None]] = []
+"""Asked before each bake for a whole recording of the draft's shot, to spare simulating it."""
+listeners: list[Callable[[Scene, Draft, Recording], object]] = []
+"""Told of each bake once it is written."""
+
+
+def prepare(scene: Scene) -> Draft:
+    """Check and capture the scene as its bake settings ask. It is left as it is."""
+    return checked_scene(scene)
 
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
@@ -49,27 +60,13 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     refresh(scene)
 
 
-def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
-    """Yield (done, total) after each frame. Stopping early leaves the scene as it was.
-
-    The scene must not be edited between steps.
-    """
-    began = time.perf_counter()
-    draft = checked_scene(scene)
-    total = draft.shot.frame_count
-    with scene_errors():
-        run = simulate_frames(draft.shot)
-        while True:
-            try:
-                done = next(run)
-            except StopIteration as end:
-                recording = end.value
-                break
-            yield done, total
+def finish(scene: Scene, draft: Draft, recording: Recording, seconds: float = 0.0) -> BakeReport:
+    """Key a whole recording of the draft's shot. `seconds` have been spent on it so far."""
+    began = time.perf_counter() - seconds
     write_bake(scene, draft, recording)
-    return BakeReport(
+    report = BakeReport(
         len(draft.simulated),
-        total,
+        len(draft.samples.frames),
         time.perf_counter() - began,
         draft.warnings,
         events.impacts(draft, recording),
@@ -77,6 +74,30 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
         events.breaks(draft, recording),
         events.cracks(draft, recording),
     )
+    for listener in listeners:
+        listener(scene, draft, recording)
+    return report
+
+
+def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
+    """Yield (done, total) after each frame. Stopping early leaves the scene as it was.
+
+    The scene must not be edited between steps.
+    """
+    began = time.perf_counter()
+    draft = prepare(scene)
+    total = len(draft.samples.frames)
+    recording = next(filter(None, (supply(scene, draft) for supply in suppliers)), None)
+    if recording is None:
+        with scene_errors():
+            simulation = Simulation(draft.shot)
+            for done in simulation:
+                if done == 0 or (done - 1) % draft.samples.steps == 0:
+                    yield -(-done // draft.samples.steps), total
+            recording = simulation.recording()
+    else:
+        yield total, total
+    return finish(scene, draft, recording, time.perf_counter() - began)
 
 
 def bake(scene: Scene, *, progress: Callable[[int, int], object] | None = None) -> BakeReport:

@@ -37,6 +37,8 @@ class Samples:
     """(frames, ...) for each of Tumble's data paths that is keyed or driven."""
     shapes: dict[Object, list[Run]] = field(default_factory=dict)
     """Of the colliders whose geometry changes."""
+    steps: int = 1
+    """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
 
     def moves(self, node: Node) -> bool:
         return len(self.world[node]) > 1
