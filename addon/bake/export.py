@@ -1,82 +1,127 @@
 """A baked scene to a file that needs no add-on."""
 
+import errno
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.types import Scene
 
-from ..basics import actions
 from ..basics.errors import SceneError
-from ..basics.views import view_layer_of
-from ..properties.access import extras_of
-from .glb_subframes import add_subframes
+from ..basics.units import baked_frames
+from ..properties.access import is_simulated, is_vehicle
+from .exporting.between import Keys, keyed_between_frames
+from .exporting.formats import FORMATS, Format
+from .exporting.staging import staged
 from .stash import is_baked
 
+_ENDINGS = f"{', '.join(list(FORMATS)[:-1])} or {list(FORMATS)[-1]}"
+_ROOM = 1 << 16
 
-def export(scene: Scene, filepath: str | os.PathLike[str]) -> None:
-    """Write the scene as a .glb with one clip, which covers its frame range."""
+
+@dataclass(frozen=True)
+class ExportReport:
+    path: Path
+    frames: range
+    warnings: tuple[str, ...]
+
+
+def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
+    """Write the scene with one clip, over the bake's range. The name's ending is the format."""
     if not os.fspath(filepath):
-        raise SceneError("Cannot export without a file name. Give one that ends in .glb")
+        raise SceneError(f"Cannot export without a file name. Give one that ends in {_ENDINGS}")
     path = Path(bpy.path.abspath(os.fspath(filepath))).absolute()
-    if path.suffix.lower() != ".glb":
-        raise SceneError(f'Cannot export "{path.name}". End the name with .glb')
+    kind = format_of(path)
     if not path.parent.is_dir():
         raise SceneError(f'Cannot export to "{path.parent}", as there is no such folder. Make it')
-    if not is_baked(scene):
+    if not can_export(scene):
         raise SceneError(f'The scene "{scene.name}" is not baked. Bake it first')
-    if "gltf" not in dir(bpy.ops.export_scene):
-        raise SceneError("Blender's glTF add-on is off. Turn it on in the preferences")
+    baked = baked_frames(scene)
+    frames = range(max(baked.start, 0), baked.stop)  # Blender's exporters cannot start earlier.
+    if not frames:
+        raise SceneError(
+            f'The bake of "{scene.name}" ends before frame 0, where an export starts. '
+            "Move its range to later frames, and bake again"
+        )
+    try:
+        with _replacing(path) as draft, staged(scene, frames):
+            missed = kind.write(scene, draft, list(keyed_between_frames(scene, frames)))
+    except OSError as error:
+        raise SceneError(f'Could not write "{path}": {error.strerror or error}') from error
+    except RuntimeError as error:
+        raise SceneError(f'Could not write "{path}": {_reason(error)}') from error
+    return ExportReport(path, frames, _warnings(kind, missed))
 
-    layer = view_layer_of(scene)
-    active = layer.objects.active
-    mode: Any = active.mode if active else "OBJECT"
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    with bpy.context.temp_override(scene=scene, view_layer=layer):
-        try:
-            with _whole_skid_marks(scene):
-                _write_glb(path)
-            scene.frame_set(scene.frame_start)
-            add_subframes(scene, path)
-        except RuntimeError as error:
-            reason = str(error).strip().splitlines()[0 if "Traceback" not in str(error) else -2]
-            raise SceneError(f'Could not write "{path}": {reason}') from error
-        finally:
-            # The exporter leaves Object Mode on, and a whole frame.
-            scene.frame_set(frame, subframe=subframe)
-            if active is not None and active.mode != mode:
-                bpy.ops.object.mode_set(mode=mode)
+
+def format_of(path: Path) -> Format:
+    """Raises a SceneError if the ending is unknown, or if this Blender lacks its exporter."""
+    kind = FORMATS.get(path.suffix.lower())
+    if kind is None:
+        raise SceneError(f'Cannot export "{path.name}". End the name with {_ENDINGS}')
+    if kind.obstacle:
+        raise SceneError(kind.obstacle)
+    return kind
+
+
+def can_export(scene: Scene) -> bool:
+    """Whether it is baked, or has only ordinary keys left, as after Finalize."""
+    if is_baked(scene):
+        return True
+    waiting = any(is_simulated(obj) or is_vehicle(obj) for obj in scene.objects)
+    return not waiting and any(obj.animation_data for obj in scene.objects)
 
 
 @contextmanager
-def _whole_skid_marks(scene: Scene) -> Iterator[None]:
-    """The file cannot make them grow, and would hold them as they are before they are laid."""
-    marks: list[Any] = [obj.data for obj in extras_of(scene) if obj.type == "CURVE"]
-    marks = [mark for mark in marks if mark.animation_data]
-    played = [key for mark in marks for key in actions.played_curves(mark.animation_data)]
-    playing = [curve for curve in played if not curve.mute]
-    for curve in playing:
-        curve.mute = True
-    for mark in marks:
-        mark.bevel_factor_end = 1
+def _replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft that becomes `path` if all goes well. It lies beside it, so that the renaming
+    is one step and relative paths in the file stay right."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    draft = path.with_name(f"tumble-{secrets.token_hex(6)}{path.suffix.lower()}")
+    draft.touch(exist_ok=False)  # Some exporters say nothing of a folder that they cannot write.
+    draft.unlink()
     try:
-        yield
+        yield draft
+        _check_whole(draft)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
     finally:
-        for curve in playing:
-            curve.mute = False
+        draft.unlink(missing_ok=True)
 
 
-def _write_glb(path: Path) -> None:
-    bpy.ops.export_scene.gltf(
-        filepath=str(path),
-        export_format="GLB",
-        use_active_scene=True,
-        export_apply=True,
-        # Sampling the scene takes in passive objects too, however they are moved.
-        export_animation_mode="SCENE",
-        export_anim_scene_split_object=False,
-        export_frame_range=True,
+def _check_whole(draft: Path) -> None:
+    if not (draft.is_file() and draft.stat().st_size):
+        raise RuntimeError("Blender's exporter wrote nothing. The system console may say why")
+    # USD's exporter reports success when the disk fills, so see that there was room left.
+    with draft.open("rb+") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(bytes(_ROOM))
+        file.truncate(size)
+        os.fsync(file.fileno())
+
+
+def _reason(error: RuntimeError) -> str:
+    """An exporter's own words, without the traceback that Blender wraps them in."""
+    lines = [line for line in str(error).splitlines() if line.strip()] or ["the exporter failed"]
+    said = [line for line in lines if not line.startswith("Location:")]
+    return said[-1 if "Traceback" in str(error) else 0].removeprefix("Error: ")
+
+
+def _warnings(kind: Format, missed: list[Keys]) -> tuple[str, ...]:
+    names = list(dict.fromkeys(keys.node.obj.name for keys in missed if keys.most_in_a_frame > 1))
+    if not names:
+        return ()
+    others = f" and {len(names) - 1} more" if names[1:] else ""
+    warning = (
+        f'This {kind.name} file has "{names[0]}"{others} on whole frames only, so fast turns may '
+        "blur wrongly. FBX and Alembic keep the motion between frames"
     )
+    return (warning,)
