@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Callable
+
 import numpy as np
 
 from .arrays import Floats
+
+# `np.einsum` spends a third of a small call on options that are never used here.
+einsum: Callable[..., Floats] = getattr(inspect.unwrap(np.einsum), "__globals__", {}).get(
+    "c_einsum", np.einsum
+)
 
 TINY = 1e-30
 """Keeps a division by a vanishing length finite."""
@@ -15,7 +23,7 @@ PREVIOUS = np.array([2, 0, 1])
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("i...,i...->...", a, b)
+    return einsum("i...,i...->...", a, b)
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -38,19 +46,19 @@ def clamp(value: Floats, low: Floats | float, high: Floats | float) -> Floats:
 
 
 def apply(matrix: Floats, a: Floats) -> Floats:
-    return np.einsum("ij...,j...->i...", matrix, a)
+    return einsum("ij...,j...->i...", matrix, a)
 
 
 def apply_transposed(matrix: Floats, a: Floats) -> Floats:
-    return np.einsum("ji...,j...->i...", matrix, a)
+    return einsum("ji...,j...->i...", matrix, a)
 
 
 def product(a: Floats, b: Floats) -> Floats:
-    return np.einsum("ij...,jk...->ik...", a, b)
+    return einsum("ij...,jk...->ik...", a, b)
 
 
 def transposed_product(a: Floats, b: Floats) -> Floats:
-    return np.einsum("ji...,jk...->ik...", a, b)
+    return einsum("ji...,jk...->ik...", a, b)
 
 
 def tangents(normal: Floats) -> tuple[Floats, Floats]:

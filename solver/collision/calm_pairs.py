@@ -15,9 +15,10 @@ from ..algebra.batches import Batch
 from ..algebra.grouping import lookup
 from ..algebra.vectors import apply, apply_transposed, dot, length, transposed_product
 from ..shapes.pieces import Kind
+from .clear_pairs import ClearPairs
 from .library import Library
 from .manifolds import PATCH_BITS, Manifolds
-from .narrow_phase import Candidates, find_contacts
+from .narrow_phase import Candidates
 from .parts import Parts
 
 _DRIFT = 2.0
@@ -40,18 +41,18 @@ class _Seen(Batch):
 class CalmPairs:
     def __init__(self) -> None:
         self._seen = _Seen(np.zeros(0, np.int64), np.zeros((12, 0)), np.zeros(0))
-        self._manifolds = Manifolds.none()
+        self._clear, self._manifolds = ClearPairs(), Manifolds.none()
         """With positions in each part's frame, and normals in B's."""
 
     def find_contacts(self, library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
         # A curved surface's contact point moves over it as soon as it turns at all.
         flat_sided = (parts.kind[pairs.parts[0]] >= Kind.BOX) & ~parts.deforms[pairs.parts[1]]
         if not flat_sided.any():
-            return find_contacts(library, parts, pairs)
+            return self._clear.find_contacts(library, parts, pairs)
         motion = length(pairs.motion).sum(0)
         calm = (flat_sided & (motion < _CALM_MOTION * pairs.slop)).nonzero()[0]
         if not len(calm):
-            return find_contacts(library, parts, pairs)
+            return self._clear.find_contacts(library, parts, pairs)
         calm = calm[np.argsort(pairs.key[calm])]
         drift = _DRIFT * pairs.slop[calm]
         needed = pairs.margin[calm] + motion[calm] + drift
@@ -67,7 +68,7 @@ class CalmPairs:
         margin, changed = pairs.margin.copy(), np.ones(len(pairs), bool)
         margin[calm], changed[calm[same]] = now.margin, False
         resting: Floats = pairs.resting_margin + margin - pairs.margin
-        fresh = find_contacts(
+        fresh = self._clear.find_contacts(
             library, parts, replace(pairs, margin=margin, resting_margin=resting).where(changed)
         )
         to_keep = fresh.where(lookup(now.key, fresh.key >> PATCH_BITS)[1])

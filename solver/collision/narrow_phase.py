@@ -25,6 +25,7 @@ from .parts import Parts, Placed
 from .sweeps import advance
 
 _SWEEP_ROUNDS = 6
+_EXACT = {Kind.ROUND, Kind.BOX, Kind.HULL}
 
 
 @dataclass
@@ -47,8 +48,22 @@ class Candidates(Batch):
     """Zero unless they had a contact in the last tick."""
 
 
-def find_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
-    return _manifolds(library, pairs, parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1]))
+@dataclass
+class Misses(Batch):
+    """Pairs that cannot meet in this tick, and the axis that shows it."""
+
+    key: Ints
+    parts: Ints
+    normal: Floats
+    gap: Floats
+
+
+def find_contacts(
+    library: Library, parts: Parts, pairs: Candidates, misses: list[Misses] | None = None
+) -> Manifolds:
+    """Adds to `misses`, where a kernel's axis is exact."""
+    a, b = parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1])
+    return _manifolds(library, pairs, a, b, misses)
 
 
 def find_core_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
@@ -62,10 +77,12 @@ def find_core_contacts(library: Library, parts: Parts, pairs: Candidates) -> Man
     return found
 
 
-def _manifolds(library: Library, pairs: Candidates, a: Placed, b: Placed) -> Manifolds:
+def _manifolds(
+    library: Library, pairs: Candidates, a: Placed, b: Placed, misses: list[Misses] | None = None
+) -> Manifolds:
     pairs, a, b = _convex_pairs(library, pairs, a, b)
     found = [
-        _touches(kernel, library, pairs.select(index), a.select(index), b.select(index))
+        _touches(kernel, library, pairs.select(index), a.select(index), b.select(index), misses)
         for kernel, index in batches(library, a, b)
     ]
     touches = [each for each in found if each is not None]
@@ -136,13 +153,21 @@ def _sweep(
 
 
 def _touches(
-    kernel: Kernel, library: Library, pairs: Candidates, a: Placed, b: Placed
+    kernel: Kernel,
+    library: Library,
+    pairs: Candidates,
+    a: Placed,
+    b: Placed,
+    misses: list[Misses] | None,
 ) -> Touches | None:
     axis, shift, start = _sweep(kernel, library, pairs, a, b)
     gap = axis.separation + dot(axis.normal, shift)
     # A pair that has passed by has a plane between it that did not part it at the start.
     floor = np.minimum(start, 0.0) - 2 * pairs.slop
-    near = ((gap < _reach(pairs, axis.normal)) & (gap > floor)).nonzero()[0]
+    clear = gap >= closable(pairs, axis.normal)
+    near = (~clear & (gap > floor)).nonzero()[0]
+    if misses is not None and len(near) < len(gap) and {a.kind[0], b.kind[0]} <= _EXACT:
+        misses.append(Misses(pairs.key, pairs.parts, axis.normal, gap).select(clear.nonzero()[0]))
     if not len(near):
         return None
     if len(near) < len(gap):
@@ -156,7 +181,8 @@ def _touches(
     found = kernel.points(library, a, b, axis, pairs.slop)
     pair = found.pair
     gap = found.separation + dot(axis.normal, shift)[pair]
-    keep = gap < _reach(pairs, axis.normal)[pair]
+    reach = closable(pairs, axis.normal)
+    keep = gap < reach[pair]
     if on_mesh and on_fold.any():  # Beyond a sharp edge the face's normal means nothing.
         keep &= ~(on_fold & (min_by(pair, gap, len(pairs)) < floor))[pair]
     found, gap = found.where(keep), gap[keep]
@@ -170,12 +196,12 @@ def _touches(
         np.stack([on_a, on_b], 1),
         gap,
         pairs.slop[pair],
-        np.maximum(_reach(pairs, axis.normal) - pairs.resting_margin, 0.0)[pair],
+        np.maximum(reach - pairs.resting_margin, 0.0)[pair],
         b.geometry[pair],
     )
 
 
-def _reach(pairs: Candidates, normal: Floats) -> Floats:
+def closable(pairs: Candidates, normal: Floats) -> Floats:
     """The widest gap that could close, even if the side that is getting away were stopped."""
     ahead = dot(pairs.motion, normal[:, None])
     return pairs.margin + np.maximum(ahead[0], 0.0) - np.minimum(ahead[1], 0.0)

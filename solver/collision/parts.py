@@ -57,6 +57,8 @@ class Parts(Table):
     kind: Ints = column(fill=0)
     geometry: Ints = column(fill=0)
     half: Floats = column(3)
+    core: Floats = column(3)
+    """The same without a round part's radius."""
     reach: Floats = column()
     slop: Floats = column()
     sweep: Floats = column(3)
@@ -87,6 +89,7 @@ class Parts(Table):
         self.body[index], self.present[index] = body, True
         self.kind[index], self.geometry[index] = piece.kind, geometry
         self.half[:, index], self.sweep[:, index] = piece.half, piece.sweep
+        self.core[:, index] = piece.half - piece.half[0] * (piece.kind == Kind.ROUND)
         self.reach[index], self.slop[index] = piece.reach, slop_of(piece.thickness)
         self.offset[:, index], self.local_matrix[..., index] = piece.offset - centre, piece.matrix
         if piece.solid is not None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..algebra.arrays import Floats, Ints
+from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import Runs, pick
 from ..algebra.vectors import apply, apply_transposed, cross, dot, length, transposed_product, unit
 from ..shapes.pieces import Kind
@@ -22,42 +22,54 @@ PARALLEL = 1e-3
 """The sine below which two edges give no axis of their own."""
 FACE_PREFERENCE = 2e-5
 """An edge must beat the faces by this share of the size, or resting normals would flicker."""
-_MANY_VERTEX_PAIRS = 600
-_CHUNK = 150_000
-"""Edge pairs tested at once: few enough to stay in the processor's cache."""
+_CHUNK = 100_000
+"""Pairs of vertices tested at once: few enough to stay in the processor's cache."""
+_WORTH_PRUNING = 3000
+"""The same, from which it pays to sort out a hull's edges first."""
+_WORD = 52
+"""Flags that a float can hold as bits."""
 
 
 def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
+    size = _corner_count(library, a) * _corner_count(library, b)
+    chunk = max(_CHUNK // size, 8)
+    if len(a) <= chunk:
+        return _some_axes(library, a, b, enough, size)
+    parts = np.array_split(np.arange(len(a)), -(-len(a) // chunk))
+    return Axis.joined(
+        [_some_axes(library, a.select(i), b.select(i), enough[i], size) for i in parts]
+    )
+
+
+def _corner_count(library: Library, placed: Placed) -> int:
+    if placed.kind[0] == Kind.HULL:
+        return int(library.hulls.vertices.counts[placed.geometry].max())
+    return 32 if placed.kind[0] in (Kind.CYLINDER, Kind.CONE) else 8
+
+
+def _some_axes(library: Library, a: Placed, b: Placed, enough: Floats, size: int) -> Axis:
     """Works in B's frame."""
     turn = transposed_product(b.matrix, a.matrix)
     offset = apply_transposed(b.matrix, a.position - b.position)
     vertices_a, normals_a, levels_a = solid_of(a).surface(library, a)
     vertices_b, normals_b, levels_b = solid_of(b).surface(library, b)
-    a_in_b = apply(turn[:, :, None], vertices_a) + offset[:, None]
-    b_in_a = apply_transposed(turn[:, :, None], vertices_b - offset[:, None])
-    normal_a, gap_a = _best_face(normals_a, levels_a, b_in_a)
-    normal_b, gap_b = _best_face(normals_b, levels_b, a_in_b)
+    over_b = _heights(normals_b, apply(turn[:, :, None], vertices_a) + offset[:, None])
+    over_a = _heights(normals_a, apply_transposed(turn[:, :, None], vertices_b - offset[:, None]))
+    normal_a, gap_a = _best_face(normals_a, levels_a, over_a)
+    normal_b, gap_b = _best_face(normals_b, levels_b, over_b)
     normal = np.where(gap_a > gap_b, apply(turn, normal_a), -normal_b)
     gap = np.maximum(gap_a, gap_b)
 
-    near = (gap < enough).nonzero()[0]
-    preference = FACE_PREFERENCE * a.half.min(0)
-    size = vertices_a.shape[1] * vertices_b.shape[1]
-    chunk = max(_CHUNK // size, 8)
-    for first in range(0, len(near), chunk):
-        index = near[first : first + chunk]
-        edges_a = solid_of(a).edges(library, a.select(index))
-        edges_b = solid_of(b).edges(library, b.select(index))
-        if size > _MANY_VERTEX_PAIRS:
-            toward, floor = normal[:, index], np.minimum(gap[index], 0.0) - preference[index]
-            if a.kind[0] == Kind.HULL:
-                nearest = dot(vertices_b[..., index], toward[:, None]).argmin(0)
-                edges_a = _facing(edges_a, pick(b_in_a[..., index], nearest), floor)
-            if b.kind[0] == Kind.HULL:
-                corners = a_in_b[..., index]
-                edges_b = _facing(
-                    edges_b, pick(corners, dot(corners, toward[:, None]).argmax(0)), floor
-                )
+    index = (gap < enough).nonzero()[0]
+    if len(index):
+        preference = FACE_PREFERENCE * a.half.min(0)
+        floor = np.minimum(gap, 0.0) - preference
+        edges_a, edges_b = (
+            _facing(library, each, heights < (levels + floor).T, index)
+            if each.kind[0] == Kind.HULL and size * len(index) > _WORTH_PRUNING
+            else solid_of(each).edges(library, each.select(index))
+            for each, heights, levels in ((a, over_a, levels_a), (b, over_b, levels_b))
+        )
         edges_a = apply(turn.take(index, -1)[:, :, None, None], edges_a)
         edges_a[:, 0] += offset.take(index, -1)[:, None]
         pair, across, edge_gap = _best_edges(edges_a, edges_b)
@@ -67,27 +79,34 @@ def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
     return Axis(apply(b.matrix, normal), gap, a.position.copy())
 
 
-def _facing(edges: Floats, point: Floats, floor: Floats) -> Floats:
-    """Only the edges that could beat the best face, given one `point` of the other solid.
-
-    No axis between an edge's two normals parts the solids by more than it parts edge and point.
-    """
-    heights = dot(edges[:, 2:], (point[:, None] - edges[:, 0])[:, None]).max(0)
-    kept = np.argsort(heights < floor, axis=0, kind="stable")[
-        : max((heights >= floor).sum(0).max(), 1)
-    ]
-    return np.take_along_axis(edges, kept[None, None], 2)
+def _heights(normals: Floats, vertices: Floats) -> Floats:
+    """(vertex, n, face): how far each of the other solid's vertices is along each normal."""
+    planes, points = normals.transpose(2, 0, 1).copy(), vertices.T.copy()
+    heights = np.empty((points.shape[1], len(points), planes.shape[2]))
+    np.matmul(points, planes, out=heights.swapaxes(0, 1))
+    return heights
 
 
-def _best_face(normals: Floats, levels: Floats, vertices: Floats) -> tuple[Floats, Floats]:
-    planes, points = (
-        np.ascontiguousarray(each) for each in (normals.transpose(2, 0, 1), vertices.T)
-    )
-    chunk = max(_CHUNK // (planes.shape[2] * points.shape[1]), 1)
-    slabs = [slice(first, first + chunk) for first in range(0, len(points), chunk)]
-    lowest = np.concatenate([(points[slab] @ planes[slab]).min(1) for slab in slabs]).T - levels
+def _best_face(normals: Floats, levels: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    lowest = heights.min(0).T - levels
     face = lowest.argmax(0)
     return pick(normals, face), pick(lowest, face)
+
+
+def _facing(library: Library, hull: Placed, behind: Flags, index: Ints) -> Floats:
+    """The edges that could beat the best face, given which vertices are `behind` which faces.
+
+    A vertex that is behind both of an edge's faces is further behind on every axis between them.
+    """
+    hulls, geometry, (vertices, _, faces) = library.hulls, hull.geometry[index], behind.shape
+    word, bit = np.divmod(np.arange(vertices), _WORD)
+    weights = np.equal.outer(np.arange(word[-1] + 1), word) * 2.0**bit
+    masks = (weights @ behind.reshape(vertices, -1).astype(float)).astype(np.int64)
+    sides = masks.take(hulls.edge_faces.padded(geometry) + index * faces, -1)
+    counts = hulls.edges.counts[geometry]
+    beaten = (sides[:, 0] & sides[:, 1]).any(0) | (np.arange(sides.shape[2])[:, None] >= counts)
+    kept = beaten.T.argsort(1, kind="stable").T[: max(len(beaten) - beaten.sum(0).min(), 1)]
+    return hulls.edges.values.take(hulls.edges.starts[geometry] + np.minimum(kept, counts - 1), -1)
 
 
 def _best_edges(edges_a: Floats, edges_b: Floats) -> tuple[Ints, Floats, Floats]:

@@ -1,16 +1,16 @@
-"""Gauss-Seidel sweeps by colours. Blocks of one colour share no body, so each is one batch."""
+"""Gauss-Seidel sweeps, one colour at a time."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.graphs import colour_edges
-from ..algebra.grouping import ranks, run_starts, sum_by
-from ..algebra.vectors import clamp
+from ..algebra.grouping import sum_by
+from ..algebra.vectors import einsum
+from .colouring import Colouring
 from .constraints import NORMALS, ROLL, ROWS, TWIST, Constraints
 from .mobility import Mobility
 
@@ -26,183 +26,193 @@ Tall stacks shake ever harder once it falls below half of the push.
 SAG = 2.5
 """The two make a contact sink by this times its force over its mass, times the substep squared."""
 _OVERRELAX = 1.4
-_CROWDED = 16
-"""A body with more blocks than this is split (Tonge et al. 2012), or each would cost a colour."""
 _REAL = np.float32
 _SMALL = _REAL(1e-30)
+_LIMIT_OF_ROW = [0, 1, 1, 2, 2]
+_SAME_LIMIT = np.equal.outer(_LIMIT_OF_ROW, _LIMIT_OF_ROW).astype(_REAL)
 
 
-@dataclass
-class _Colour:
-    """Views of one colour's share of the arrays."""
+class _Normals(NamedTuple):
+    """One colour's rows. Their impulses change by `wanted` less the speed that `read` measures."""
 
     entries: Ints
-    normal: Floats
-    normal_push: Floats
-    friction: Floats
-    friction_push: Floats
+    read: Floats
+    push: Floats
+    wanted: Floats
+    least: Floats
+    most: Floats | None
+    change: Floats
+
+
+class _Friction(NamedTuple):
+    read: Floats
+    push: Floats
+    wanted: Floats
     impulse: Floats
-    step: Floats
-    aim: Floats
-    keep: Floats
-    lower: Floats
-    upper: Floats
     grip: Floats
+    same_limit: Floats
 
 
 class ColouredBlocks:
-    """Arrays are (row, block), sorted by colour. `velocity` is (slot, 6), copies of slots last."""
+    """Arrays over rows are packed by colour. `velocity` is (slot, 6), copies of slots last."""
 
     def __init__(
         self, rows: Constraints, mobility: Mobility, substep: float, substeps: int
     ) -> None:
         self.substep = substep
-        outside = mobility.count
-        slots, copies = self._split_crowded(rows.slots, outside)
-        self.velocity = np.zeros((len(self.original), 6), _REAL)
-        colour = _colours(slots, outside, len(self.original))
-        self.order = order = np.argsort(colour, kind="stable")
-        used = slice(ROWS if rows.grip[2].any() else ROLL.start)
+        self.colouring = colouring = Colouring(rows.slots, mobility.count)
+        self.velocity = np.zeros((len(colouring.original), 6), _REAL)
+        order, packed = colouring.order, colouring.packed
+        self._friction = friction = slice(TWIST, ROWS if rows.grip[2].any() else ROLL.start)
 
         def arranged(array: Floats) -> Floats:
-            return array[..., used, :].astype(_REAL).take(order, -1)
+            return array[..., : friction.stop, :].astype(_REAL).take(order, -1)
 
-        self.jacobian = mobility.scaled(arranged(rows.jacobian), rows.slots[:, order])
-        self.push = self.jacobian
-        if len(self.shared):
-            self.push = self.jacobian * copies[:, order].repeat(6, 0).astype(_REAL)[:, None]
-        self.entries = (slots[:, None, order] * 6 + np.arange(6)[:, None]).reshape(12, len(order))
-        self.rate, self.drift = arranged(rows.rate), arranged(rows.drift)
-        self.gap, self.one_sided = arranged(rows.gap)[NORMALS], rows.one_sided[NORMALS][:, order]
-        self.impulse = arranged(rows.force * substep)
-        self.total = np.zeros_like(self.impulse)
-        lower, upper = (arranged(bound * substep)[NORMALS] for bound in (rows.lower, rows.upper))
-        compliance = arranged(rows.compliance * substeps)
-        self.step = self._steps(upper > lower, compliance)
-        self.rigid_keep = 1 - self.step[NORMALS] * compliance[NORMALS]
-        self.slip = (self.step * compliance)[TWIST:] if compliance[TWIST:].any() else None
-        self.aim, self.keep = np.zeros_like(self.impulse), np.ones_like(self.gap)
-        arrays = (
-            self.entries,
-            self.jacobian[:, NORMALS],
-            self.push[:, NORMALS],
-            self.jacobian[:, TWIST:],
-            self.push[:, TWIST:],
-            *(self.impulse, self.step, self.aim, self.keep, lower, upper),
-            rows.grip.astype(_REAL).take(order, -1)[: 3 if used.stop == ROWS else 2],
+        jacobian = push = mobility.scaled(arranged(rows.jacobian), rows.slots.take(order, -1))
+        if len(colouring.shared):
+            push = jacobian * colouring.copies.repeat(6, 0).astype(_REAL)[:, None]
+        self._entries = (colouring.slots[:, None] * 6 + np.arange(6)[:, None]).reshape(
+            12, len(order)
         )
-        bounds = [*run_starts(colour[order]).tolist(), len(order)]
-        self.colours = [
-            _Colour(*[array[..., start:end] for array in arrays]) for start, end in pairwise(bounds)
-        ]
-        for each in self.colours:
-            each.entries = np.ascontiguousarray(each.entries)
+        self._normal_rows = jacobian[:, NORMALS]
+        self._packing = packed(
+            np.arange(NORMALS.stop * len(order)).reshape(NORMALS.stop, len(order))
+        )
+        lower, upper = (arranged(bound[NORMALS] * substep) for bound in (rows.lower, rows.upper))
+        compliance, impulse = arranged(rows.compliance * substeps), arranged(rows.force * substep)
+        step = _steps(jacobian, push, upper > lower, compliance)
+        step[NORMALS] *= upper > lower
+        impulse[NORMALS] *= upper > lower
+        self._pushes = einsum("krn,rn->kn", jacobian, impulse)
+        rate, drift, give = arranged(rows.rate), arranged(rows.drift), step * compliance
 
-    def _split_crowded(self, slots: Ints, outside: int) -> tuple[Ints, Ints]:
-        """Deal a crowded body's blocks out to copies of it, each with a share of its mass."""
-        degree = np.bincount(slots.ravel(), minlength=outside + 1)
-        degree[outside] = 0
-        self.copies = np.where(degree > _CROWDED, -(-degree // (_CROWDED - 4)), 1)
-        extra = self.copies - 1
-        every = np.arange(outside + 1)
-        self.original = np.concatenate([every, every.repeat(extra)])
-        self.shared = (self.copies[self.original] > 1).nonzero()[0]
-        if not len(self.shared):
-            return slots, self.copies[slots]
-        copy = ranks(slots.ravel()).reshape(slots.shape) % self.copies[slots]
-        first_copy = outside + 1 + extra.cumsum() - extra
-        return np.where(copy == 0, slots, first_copy[slots] + copy - 1), self.copies[slots]
+        self._rate, self._drift, self._step, self._give, self._pressure = (
+            packed(each[NORMALS]) for each in (rate, drift, step, give, impulse)
+        )
+        self._lower, self._upper, self._bias = packed(lower), packed(upper), self._rate
+        self._room = packed(arranged(rows.gap[NORMALS] / substep))
+        self._one_sided = ((self._lower == 0) & (self._upper > 0)).astype(_REAL)
+        self._bounded = bool(((upper > lower) & (upper < np.inf)).any())
+        self._wanted, self._least, self._most, self._change, self._total_pressure = np.zeros(
+            (5, len(self._rate)), _REAL
+        )
+        self._slip, self._slip_drift, self._slip_give, self._grip = (
+            packed(each[friction]) for each in (rate * step, drift * step, give, impulse)
+        )
+        self._wanted_grip, self._total_grip = np.zeros((2, len(self._grip)), _REAL)
+        grip = rows.grip.astype(_REAL).take(order, -1)[_LIMIT_OF_ROW[: friction.stop - TWIST]]
+        self._colours = self._by_colour(jacobian * step, push, grip)
 
-    def _steps(self, live: Flags, compliance: Floats) -> Floats:
-        """A block's rows move together, so each takes a step that its neighbours cannot spoil."""
-        step = np.empty_like(self.impulse)
-        for rows, weight in ((NORMALS, live), (slice(TWIST, None), None)):
-            coupling = np.einsum("krn,ksn->rsn", self.jacobian[:, rows], self.push[:, rows])
-            own = np.einsum("rrn->rn", coupling)
-            if weight is None:  # Twist and roll are in other units than slide.
-                root = np.sqrt(own) + _SMALL
-                bound = (np.abs(coupling) / root).sum(1) * root
-            else:
-                bound = (np.abs(coupling) * weight).sum(1)
-            step[rows] = np.maximum(bound / _OVERRELAX, own)
-        step += compliance
-        discs = step[TWIST + 1 :].reshape((len(step) - TWIST) // 2, 2, len(self.order))
-        discs[:] = discs.max(1, keepdims=True)
-        return (step > 1e-24) / (step + _SMALL)
+    def _by_colour(
+        self, read: Floats, push: Floats, grip: Floats
+    ) -> list[tuple[_Normals, Floats, _Friction]]:
+        parted, views, friction = self.colouring.parted, self.colouring.views, self._friction
+        normals = map(
+            _Normals,
+            parted(self._entries),
+            parted(read[:, NORMALS]),
+            parted(push[:, NORMALS]),
+            views(self._wanted),
+            views(self._least),
+            [each if self._bounded else None for each in views(self._most)],
+            views(self._change),
+        )
+        frictions = map(
+            _Friction,
+            parted(read[:, friction]),
+            parted(push[:, friction]),
+            views(self._wanted_grip),
+            views(self._grip),
+            parted(grip),
+            repeat(_SAME_LIMIT[: len(grip), : len(grip)].copy()),
+        )
+        return list(zip(normals, views(self._pressure), frictions, strict=True))
 
     def warm_start(self) -> Floats:
-        pushes = np.einsum("krn,rn->kn", self.jacobian, self.impulse)
-        flat = np.bincount(self.entries.ravel(), pushes.ravel(), self.velocity.size)
-        return sum_by(self.original, flat.reshape(-1, 6).T, len(self.original)).T.astype(_REAL)
+        original = self.colouring.original
+        flat = np.bincount(self._entries.ravel(), self._pushes.ravel(), self.velocity.size)
+        return sum_by(original, flat.reshape(-1, 6).T, len(original)).T.astype(_REAL)
 
     def _spread(self) -> None:
         """Whatever happened to a split body between sweeps happened to its first copy."""
-        if len(self.shared):
-            self.velocity[self.shared] = self.velocity[self.original[self.shared]]
+        if len(shared := self.colouring.shared):
+            self.velocity[shared] = self.velocity[self.colouring.original[shared]]
 
-    def close_gaps(self, time: float) -> None:
-        self._spread()
-        speed = np.einsum("krn,kn->rn", self.jacobian[:, NORMALS], self.velocity.take(self.entries))
-        speed += self.rate[NORMALS] + time * self.drift[NORMALS]
-        self.gap += self.substep * speed * self.one_sided
+    def _merge(self) -> None:
+        if len(shared := self.colouring.shared):
+            first, counts = self.colouring.original[shared], self.colouring.counts
+            total = sum_by(first, self.velocity[shared].T, len(counts))
+            self.velocity[first] = (total[:, first] / counts[first]).T
 
-    def sweep(self, time: float, *, relaxing: bool) -> None:
+    def push_apart(self, time: float) -> None:
+        """The sweep that takes overlaps out, without friction."""
+        self._bias, room = self._rate + time * self._drift, self._room
+        closing = np.maximum(np.maximum(room, _PUSH * room), -PUSH_SPEED)
+        self._sweep(closing, self._give + (room < 0) * _REAL(_SOFTNESS), rubbing=False)
+
+    def relax(self, time: float) -> None:
+        """Move on by the present velocities, and then take the push back out of them."""
         self._spread()
-        bias = self.rate + time * self.drift
-        room = self.gap * (1 / self.substep)
-        if relaxing:
-            bias[NORMALS] += np.maximum(room, 0.0)
-            self.keep[:] = self.rigid_keep
-        else:
-            bias[NORMALS] += np.maximum(np.maximum(room, _PUSH * room), -PUSH_SPEED)
-            self.keep[:] = self.rigid_keep - (room < 0) * _REAL(_SOFTNESS)
-        np.multiply(bias, self.step, self.aim)
-        if relaxing and self.slip is not None:
-            self.aim[TWIST:] += self.impulse[TWIST:] * self.slip
-        flat = self.velocity.reshape(-1)
-        for colour in self.colours:
-            velocity = flat.take(colour.entries)
-            _push_apart(colour, velocity)
-            if relaxing:
-                _rub(colour, velocity)
-            flat[colour.entries] = velocity
-        if len(self.shared):
-            first = self.original[self.shared]
-            total = sum_by(first, self.velocity[self.shared].T, len(self.copies))
-            self.velocity[first] = (total[:, first] / self.copies[first]).T
+        speed = einsum("krn,kn->rn", self._normal_rows, self.velocity.take(self._entries))
+        self._room += (speed.take(self._packing) + self._bias) * self._one_sided
+        aim = self._slip + time * self._slip_drift + self._grip * self._slip_give
+        np.subtract(self._grip, aim, self._wanted_grip)
+        self._sweep(np.maximum(self._room, 0.0), self._give, rubbing=True)
+        self._total_pressure += self._pressure
+        self._total_grip += self._grip
+
+    def _sweep(self, closing: Floats, forgotten: Floats, *, rubbing: bool) -> None:
+        self._spread()
+        pressure, flat = self._pressure, self.velocity.reshape(-1)
+        np.negative((self._bias + closing) * self._step + pressure * forgotten, self._wanted)
+        np.subtract(self._lower, pressure, self._least)
+        if self._bounded:
+            np.subtract(self._upper, pressure, self._most)
+        for (entries, read, push, wanted, least, most, change), pressed, friction in self._colours:
+            velocity = flat.take(entries)
+            np.maximum(wanted - einsum("krn,kn->rn", read, velocity), least, out=change)
+            if most is not None:
+                np.minimum(change, most, out=change)
+            velocity += einsum("krn,rn->kn", push, change)
+            if rubbing:
+                _rub(friction, pressed + change, velocity)
+            flat[entries] = velocity
+        pressure += self._change
+        self._merge()
 
     def results(self) -> Floats:
         """(2, row, block): the last substep's impulses and the whole tick's, in the given order."""
-        result = np.zeros((2, ROWS, len(self.order)))
-        result[:, : len(self.impulse), self.order] = self.impulse, self.total
+        order, unpacked = self.colouring.order, self.colouring.unpacked
+        result = np.zeros((2, ROWS, len(order)))
+        if len(order):
+            result[:, NORMALS, order] = unpacked(self._pressure), unpacked(self._total_pressure)
+            result[:, self._friction, order] = unpacked(self._grip), unpacked(self._total_grip)
         return result
 
 
-def _colours(slots: Ints, outside: int, nodes: int) -> Ints:
-    """Contacts with scenery come last, so that they have the last word."""
-    with_scenery = (slots == outside).any(0)
-    ends = np.where(slots == outside, slots[::-1], slots) + nodes * with_scenery
-    return colour_edges(ends, 2 * nodes) + 64 * with_scenery
+def _rub(rows: _Friction, pressure: Floats, velocity: Floats) -> None:
+    read, push, wanted, impulse, grip, same_limit = rows
+    trial = wanted - einsum("krn,kn->rn", read, velocity)
+    size = np.sqrt(same_limit.dot(trial * trial))
+    size += _SMALL
+    trial *= np.minimum(einsum("rpn,pn->rn", grip, pressure), size) / size
+    velocity += einsum("krn,rn->kn", push, trial - impulse)
+    impulse[:] = trial
 
 
-def _push_apart(colour: _Colour, velocity: Floats) -> None:
-    old = colour.impulse[NORMALS]
-    new = old * colour.keep - colour.aim[NORMALS]
-    new -= colour.step[NORMALS] * np.einsum("krn,kn->rn", colour.normal, velocity)
-    new = clamp(new, colour.lower, colour.upper)
-    velocity += np.einsum("krn,rn->kn", colour.normal_push, new - old)
-    old[:] = new
-
-
-def _rub(colour: _Colour, velocity: Floats) -> None:
-    old = colour.impulse[TWIST:]
-    new = old - colour.aim[TWIST:]
-    new -= colour.step[TWIST:] * np.einsum("krn,kn->rn", colour.friction, velocity)
-    limit = np.einsum("fpn,pn->fn", colour.grip, colour.impulse[NORMALS])
-    new[0] = clamp(new[0], -limit[0], limit[0])
-    first, second = new[1::2], new[2::2]
-    scale = np.minimum(limit[1:], size := np.sqrt(first * first + second * second) + _SMALL) / size
-    first *= scale
-    second *= scale
-    velocity += np.einsum("krn,rn->kn", colour.friction_push, new - old)
-    old[:] = new
+def _steps(jacobian: Floats, push: Floats, live: Flags, compliance: Floats) -> Floats:
+    """A block's rows move together, so each takes a step that its neighbours cannot spoil."""
+    step = np.empty_like(compliance)
+    for rows, weight in ((NORMALS, live), (slice(TWIST, None), None)):
+        coupling = np.einsum("krn,ksn->rsn", jacobian[:, rows], push[:, rows])
+        own = np.einsum("rrn->rn", coupling)
+        if weight is None:  # Twist and roll are in other units than slide.
+            root = np.sqrt(own) + _SMALL
+            bound = (np.abs(coupling) / root).sum(1) * root
+        else:
+            bound = (np.abs(coupling) * weight).sum(1)
+        step[rows] = np.maximum(bound / _OVERRELAX, own)
+    step += compliance
+    discs = step[TWIST + 1 :].reshape((len(step) - TWIST) // 2, 2, step.shape[1])
+    discs[:] = discs.max(1, keepdims=True)
+    return (step > 1e-24) / (step + _SMALL)

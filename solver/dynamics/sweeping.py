@@ -36,18 +36,16 @@ def solve_sweeping(
     for step in range(1, substeps + 1):
         before = scaled.copy()
         scaled += warm
-        for relaxing in (False, True):
-            sweeps.sweep(step * substep, relaxing=relaxing)
-            if locks is not None:
-                scaled[real] += locks.correction(scaled[real], step * substep)
-            if not relaxing:
-                travel += scaled
-                sweeps.close_gaps(step * substep)
+        sweeps.push_apart(step * substep)
+        if locks is not None:
+            scaled[real] += locks.correction(scaled[real], step * substep)
+        travel += scaled
+        sweeps.relax(step * substep)
+        if locks is not None:
+            scaled[real] += locks.correction(scaled[real], step * substep)
+            locks.total += locks.impulse
         # All that changed in this substep is what the present impulses do in one.
         warm = scaled - before
-        sweeps.total += sweeps.impulse
-        if locks is not None:
-            locks.total += locks.impulse
     results = np.zeros((2, ROWS, len(rows)))
     found = sweeps.results()
     contacts = int(rows.is_contact.sum())

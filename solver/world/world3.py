@@ -13,6 +13,7 @@ from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.grouping import marked
+from ..algebra.memory import keep_freed_memory
 from ..collision.broad_phase import pair_keys
 from ..dynamics.bodies import WORLD
 from ..dynamics.body import Body3
@@ -49,6 +50,7 @@ class World3(Queries):
     """Rigid bodies and joints. Bad input raises `PhysicsError` and changes nothing."""
 
     def __init__(self, gravity: Vector | None = None, *, settings: Settings3 | None = None) -> None:
+        keep_freed_memory()
         settings = settings or Settings3()
         self._registry = Registry(Stage(Settings3()))
         self._entities: list[Entity] = []
