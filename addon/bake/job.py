@@ -38,6 +38,8 @@ suppliers: list[Callable[[Scene, Draft], Recording | None]] = []
 """Asked before each bake for a whole recording of the draft's shot, to spare simulating it."""
 listeners: list[Callable[[Scene, Draft, Recording], object]] = []
 """Told of each bake once it is written."""
+finalizers: list[Callable[[Scene], object]] = []
+"""Told of each scene whose bake has become ordinary animation."""
 
 
 def prepare(scene: Scene) -> Draft:

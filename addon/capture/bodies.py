@@ -22,9 +22,11 @@ _SURFACE = ("friction", "restitution", "rolling_resistance")
 _MOTION = ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 
 
-def add_bodies(draft: Draft, objects: list[Object], depsgraph: Depsgraph) -> None:
+def add_bodies(
+    draft: Draft, objects: list[Object], depsgraph: Depsgraph, shapes: Shapes | None = None
+) -> None:
     """Ragdolls must be in the draft already, since a collider may ride on a bone."""
-    shapes, reader = Shapes(depsgraph), GeometryReader(depsgraph)
+    shapes, reader = shapes or Shapes(depsgraph), GeometryReader(depsgraph)
     for host, pieces in group_pieces(draft, objects).items():
         if not host.bone and not is_active(host.obj):
             _add_passive(draft, host, pieces, shapes, reader)

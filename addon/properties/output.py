@@ -1,10 +1,150 @@
 """`scene.tumble.output`: what a bake writes, and its last report."""
 
+import math
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import PropertyGroup
+
+from .flags import LIST, STEADY
+
+marker_watchers: list[Any] = []
+"""Each is given the scene when a marker setting changes."""
+
+
+def _markers_changed(output: Any, context: Any) -> None:
+    for watcher in marker_watchers:
+        watcher(output.id_data)
+
+
+_MARKING: dict[str, Any] = {"update": _markers_changed, **STEADY}
+
+
+class TumbleReportRow(PropertyGroup):
+    """Objects go by name, since a pointer would keep a deleted one in the file."""
+
+    kind: StringProperty(description="OVERLAP, GAP, BREAK, CRACK or FALL", **STEADY)
+    frame: IntProperty(**STEADY)
+    a: StringProperty(**STEADY)
+    b: StringProperty(**STEADY)
+    amount: FloatProperty(description="A length in scene units, or a force in N", **STEADY)
+
+
+class TumbleReport(PropertyGroup):
+    bodies: IntProperty(**STEADY)
+    frames: IntProperty(**STEADY)
+    keys_written: IntProperty(**STEADY)
+    seconds: FloatProperty(**STEADY)
+    breaks: IntProperty(**STEADY)
+    cracks: IntProperty(**STEADY)
+    falls: IntProperty(**STEADY)
+    rows: CollectionProperty(type=TumbleReportRow, description="The first of each kind", **LIST)
+
+
+class TumbleMarker(PropertyGroup):
+    """A timeline marker that a bake made, by `name` and frame."""
+
+    frame: IntProperty(**STEADY)
 
 
 class TumbleOutput(PropertyGroup):
-    pass
+    pre_roll: FloatProperty(
+        name="Pre-roll",
+        description="Let things settle for up to this long before the first frame, with all "
+        "animation held. The bake then starts from where they came to rest",
+        min=0.0,
+        soft_max=10.0,
+        max=600.0,
+        step=10,
+        subtype="TIME_ABSOLUTE",
+        unit="TIME_ABSOLUTE",
+        **STEADY,
+    )
+    use_selected: BoolProperty(
+        name="Selected Only",
+        description="Bake only the selected bodies. The others keep their bake or their place, "
+        "and are obstacles that nothing can push",
+        **STEADY,
+    )
+    subframes: IntProperty(
+        name="Subframes",
+        description="Add this many keys between each two frames, for motion blur and retiming",
+        min=0,
+        soft_max=7,
+        max=31,
+        **STEADY,
+    )
+    use_reduction: BoolProperty(
+        name="Reduce Keys",
+        description="Leave out the keys that the motion can do without",
+        **STEADY,
+    )
+    max_distance: FloatProperty(
+        name="Distance",
+        description="The furthest that any object or bone may be from its simulated place",
+        default=0.001,
+        min=0.0,
+        soft_max=0.1,
+        step=0.1,
+        precision=4,
+        subtype="DISTANCE",
+        **STEADY,
+    )
+    max_angle: FloatProperty(
+        name="Angle",
+        description="The most that any object or bone may be turned from its simulated rotation",
+        default=math.radians(0.5),
+        min=0.0,
+        soft_max=math.radians(5),
+        max=math.radians(45),
+        step=10,
+        precision=2,
+        subtype="ANGLE",
+        **STEADY,
+    )
+    use_markers: BoolProperty(
+        name="Markers", description="Mark the bake's events on the timeline", **_MARKING
+    )
+    mark_impacts: BoolProperty(
+        name="Impacts", description="Mark where bodies hit", default=True, **_MARKING
+    )
+    mark_entries: BoolProperty(
+        name="Triggers", description="Mark where a body enters a trigger", default=True, **_MARKING
+    )
+    mark_breaks: BoolProperty(
+        name="Breaks", description="Mark where a joint or glue gives way", default=True, **_MARKING
+    )
+    marker_speed: FloatProperty(
+        name="Faster Than",
+        description="Mark only the impacts that change a body's speed by this much, whatever it "
+        "weighs. A drop of 5 cm gives 1 m/s",
+        default=1.0,
+        min=0.0,
+        soft_max=20.0,
+        step=10,
+        unit="VELOCITY",
+        **_MARKING,
+    )
+    marker_limit: IntProperty(
+        name="At Most",
+        description="The most markers to make. Breaks and triggers come first, then the hardest "
+        "impacts",
+        default=30,
+        min=1,
+        soft_max=200,
+        max=1000,
+        **_MARKING,
+    )
+    report: PointerProperty(type=TumbleReport, **STEADY)
+    events: StringProperty(description="The bake's events, packed", **STEADY)
+    markers: CollectionProperty(type=TumbleMarker, **LIST)
 
 
-CLASSES = (TumbleOutput,)
+CLASSES = (TumbleReportRow, TumbleReport, TumbleMarker, TumbleOutput)

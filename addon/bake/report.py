@@ -1,0 +1,119 @@
+"""What a bake has to tell."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...solver import Recording
+from ..capture.draft import Draft
+from . import events
+from .event_table import joint_owner
+from .falls import Fall, falls
+
+_MOST_NAMED = 3
+
+
+class Overlap(NamedTuple):
+    frame: int
+    a: str
+    b: str
+    depth: float
+    """In scene units."""
+
+
+class JointGap(NamedTuple):
+    frame: int
+    joint: str
+    """Its Empty, or its armature."""
+    bone: str
+    width: float
+    """In scene units."""
+
+
+@dataclass(frozen=True)
+class BakeReport:
+    bodies: int
+    """How many were simulated and keyed. Each part of a ragdoll counts."""
+    frames: int
+    seconds: float
+    warnings: list[str]
+    impacts: list[events.Impact] = field(default_factory=list)
+    entries: list[events.TriggerEntry] = field(default_factory=list)
+    breaks: list[events.Break] = field(default_factory=list)
+    cracks: list[events.Crack] = field(default_factory=list)
+    worst_overlap: Overlap | None = None
+    worst_gap: JointGap | None = None
+    fallen: list[Fall] = field(default_factory=list)
+    keys: int = 0
+    """How many were written, counting each curve's."""
+
+
+def report_of(draft: Draft, recording: Recording, seconds: float, keys: int) -> BakeReport:
+    return BakeReport(
+        len(draft.simulated),
+        len(draft.samples.frames),
+        seconds,
+        draft.warnings,
+        events.impacts(draft, recording),
+        events.entries(draft, recording),
+        events.breaks(draft, recording),
+        events.cracks(draft, recording),
+        _worst_overlap(draft, recording),
+        _worst_gap(draft, recording),
+        falls(draft, recording),
+        keys,
+    )
+
+
+def _worst_overlap(draft: Draft, recording: Recording) -> Overlap | None:
+    faults = recording.faults[:: draft.steps]
+    if not faults["overlap"].any():
+        return None
+    frame = int(faults["overlap"].argmax())
+    a, b = (draft.nodes[faults[side][frame]].obj.name for side in "ab")
+    depth = float(faults["overlap"][frame]) / draft.samples.metres
+    return Overlap(draft.samples.frames[frame], a, b, depth)
+
+
+def _worst_gap(draft: Draft, recording: Recording) -> JointGap | None:
+    faults = recording.faults[:: draft.steps]
+    if not faults["gap"].any():
+        return None
+    frame = int(faults["gap"].argmax())
+    owner = joint_owner(draft, int(faults["joint"][frame]))
+    width = float(faults["gap"][frame]) / draft.samples.metres
+    return JointGap(draft.samples.frames[frame], *owner, width)
+
+
+def report_lines(report: BakeReport, metres: float) -> list[str]:
+    """What it found, in words. `metres` are per scene unit."""
+    lines = []
+    if overlap := report.worst_overlap:
+        lines.append(
+            f'Worst overlap: {length_text(overlap.depth * metres)}, "{overlap.a}" and '
+            f'"{overlap.b}" on frame {overlap.frame}'
+        )
+    if gap := report.worst_gap:
+        bone = f'bone "{gap.bone}" of ' if gap.bone else ""
+        lines.append(
+            f'Worst joint gap: {length_text(gap.width * metres)}, {bone}"{gap.joint}" '
+            f"on frame {gap.frame}"
+        )
+    lists = {
+        "Broke": [(f'"{each.joint}"', each.frame) for each in report.breaks],
+        "Glue broke": [(f'"{each.b}" from "{each.a}"', each.frame) for each in report.cracks],
+        "Fell out of the world": [(f'"{each.object}"', each.frame) for each in report.fallen],
+    }
+    for title, found in lists.items():
+        if found:
+            named = ", ".join(f"{name} on frame {frame}" for name, frame in found[:_MOST_NAMED])
+            others = len(found) - _MOST_NAMED
+            lines.append(f"{title}: {named}{f' and {others} more' if others > 0 else ''}")
+    return lines
+
+
+def length_text(metres: float) -> str:
+    if metres < 1e-5:
+        return "under 0.01 mm"
+    if metres < 0.01:
+        return f"{metres * 1000:.2g} mm"
+    return f"{metres * 1000:.0f} mm" if metres < 1 else f"{metres:.2f} m"

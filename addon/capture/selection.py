@@ -1,0 +1,66 @@
+"""What a bake of the selected objects leaves as it is, and how that still takes part."""
+
+from collections.abc import Container, Iterator
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..basics.errors import SceneError
+from ..basics.views import view_layer_of
+from ..properties.access import is_joint, is_simulated, is_wheel, ragdoll_bones, tumble_of
+from ..properties.bone_aliases import alias_path
+from .samples import Samples
+
+
+def left_alone(scene: Scene) -> frozenset[Object]:
+    """None unless Selected Only is on.
+
+    A vehicle or a ragdoll goes as a whole, and so does all that is parented to what is baked.
+    """
+    if not tumble_of(scene).output.use_selected:
+        return frozenset()
+    sources = {note.made: note.source for note in tumble_of(scene).extras if note.made}
+    chosen = {
+        next(filter(_is_whole, _carriers(obj, sources)), None)
+        for obj in view_layer_of(scene).objects.selected
+    } - {None}
+    if not chosen:
+        raise SceneError(
+            f'Nothing that can move is selected in the scene "{scene.name}". '
+            "Select an active object, a ragdoll or a vehicle, or turn off Selected Only"
+        )
+
+    def is_baked(obj: Object | None) -> bool:
+        return obj is not None and not chosen.isdisjoint(_carriers(obj, sources))
+
+    def takes_part(obj: Object) -> bool:
+        joint = tumble_of(obj).joint
+        return is_baked(obj) or (is_joint(obj) and (is_baked(joint.a) or is_baked(joint.b)))
+
+    return frozenset(obj for obj in scene.objects if not takes_part(obj))
+
+
+def _is_whole(obj: Object) -> bool:
+    return is_simulated(obj) and not is_wheel(obj)
+
+
+def _carriers(obj: Object, sources: dict[Object, Object]) -> Iterator[Object]:
+    """The object, and all that it goes along with, the nearest first."""
+    found = [obj]
+    for each in found:
+        yield each
+        settings = tumble_of(each)
+        links = [settings.wheel.chassis, settings.mount.wheel, sources.get(each), each.parent]
+        if not is_simulated(each):
+            links += [getattr(one, "object", None) for one in each.modifiers if one.type == "ARMATURE"]
+        found += [link for link in dict.fromkeys(links) if link and link not in found]
+
+
+def lead(samples: Samples, cast: list[Object], alone: Container[Object]) -> None:
+    """Have what is left alone follow whatever it plays now, which may be its bake."""
+    always = np.ones(samples.count)
+    for obj in (obj for obj in cast if obj in alone and is_simulated(obj)):
+        samples.settings[obj, "tumble.body.animated"] = always.astype(bool)
+        samples.settings[obj, "tumble.ragdoll.follow"] = always
+        for bone in ragdoll_bones(obj):
+            samples.settings[obj, alias_path(f"{bone.path_from_id()}.tumble.follow")] = always
