@@ -14,11 +14,15 @@ from .authoring.ragdoll import add_ragdoll
 from .authoring.vehicles.directing import add_path, flip_forward
 from .authoring.vehicles.make import VehicleReport, make_vehicle, remove_vehicle
 from .bake.checking import check
+from .bake.event_files import baked_events, export_events
 from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.export import export
-from .bake.job import BakeReport, bake
+from .bake.falls import Fall
+from .bake.finalizing import finalize
+from .bake.job import bake
 from .bake.readings import JointReading, read_joint
 from .bake.rehearsal import LearnedLimits, learn_limits
+from .bake.report import BakeReport, JointGap, Overlap
 from .bake.settling.settle import SettleReport, settle
 from .bake.stash import clear_bake, is_baked
 from .basics.errors import SceneError
@@ -31,10 +35,13 @@ __all__ = [
     "Break",
     "ConversionReport",
     "Crack",
+    "Fall",
     "FitReport",
     "Impact",
+    "JointGap",
     "JointReading",
     "LearnedLimits",
+    "Overlap",
     "Problem",
     "SceneError",
     "SettleReport",
@@ -45,12 +52,15 @@ __all__ = [
     "add_path",
     "add_ragdoll",
     "bake",
+    "baked_events",
     "check",
     "clear_bake",
     "convert_builtin",
     "copy_settings",
     "cut_concave",
     "export",
+    "export_events",
+    "finalize",
     "fire_on",
     "fit_ragdoll",
     "flip_forward",

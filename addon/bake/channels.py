@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...solver import Recording
-from ...solver.algebra.arrays import Floats
+from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..capture.draft import Draft
@@ -34,16 +34,23 @@ class Channels:
     carrier: tuple[Floats, Floats] | None = None
     """The (frames, 4, 4) poses and the scale of the parent that a skewed object needs."""
     space: Floats = field(default_factory=lambda: np.eye(4)[None])
-    """(frames or 1, 4, 4): what an object's keys are relative to."""
+    """(frames or 1, 4, 4): what an object's keys are relative to, or a bone's armature."""
     times: Floats | None = None
-    """(keys,), in frames since the first. None is one key on each frame."""
+    """(keys,), in the recording's frames. None is one key on each of them."""
     slopes: dict[str, Floats] = field(default_factory=dict)
     """By property that curves between keys: (2, keys, k) per frame, arriving and leaving."""
+    kept: dict[str, Flags] = field(default_factory=dict)
+    """By property: (keys,), which of them to write. Without, all are written."""
     mode: str = field(init=False)
     """The rotation mode of the keys."""
 
     def __post_init__(self) -> None:
         self.mode = self.node.owner.rotation_mode
+
+    @property
+    def unit(self) -> float:
+        """The most scene units that one unit of its location stands for."""
+        return float(matrices.scales(self.space).max()) or 1.0
 
 
 def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
@@ -80,8 +87,9 @@ class Poser:
         result = []
         for armature in self._draft.figures:
             for name, keys in self._bones(armature).keys.items():
-                result.append(Channels(Node(armature, name), keys.values, unscaled=keys.unscaled))
-                self._rotations[result[-1].node] = keys.rotation
+                node, space = Node(armature, name), self._samples.world[Node(armature)]
+                result.append(Channels(node, keys.values, unscaled=keys.unscaled, space=space))
+                self._rotations[node] = keys.rotation
         result += [self._object(node) for node in self._draft.simulated if not node.bone]
         result += [self._object(each.node) for each in self._draft.followers]
         by_mode: dict[str, list[Channels]] = defaultdict(list)
@@ -95,6 +103,12 @@ class Poser:
             for column, item in enumerate(items):
                 item.values[name] = values[:, column]
         return result
+
+    def world(self, node: Node) -> Floats:
+        """(frames or 1, 4, 4): where a keyed node, or the parent of a keyed bone, is to be."""
+        if node.bone:
+            return self._bones(node.obj).world(node.bone)
+        return self._shown[node] if node in self._shown else self._carried(node)
 
     def _body(self, node: Node) -> Floats:
         """(frames, 4, 4): the frame of a simulated node's body, in scene units."""

@@ -11,6 +11,7 @@ from ..capture.findings import Culprits, Problem, ProblemsError, remember
 from ..capture.outlook import outlook
 from ..capture.problems import check_samples
 from ..capture.scene import capture, players
+from ..capture.selection import left_alone
 from ..capture.stage import staged
 from ..properties.access import is_simulated
 from . import stash
@@ -49,8 +50,9 @@ def _plain_errors(scene: Scene) -> list[str]:
 
 
 def _captured(scene: Scene, without: Container[Object]) -> Draft:
-    with scene_errors(), stash.authored(scene) as lost_moves, staged(scene, ()) as depsgraph:
-        draft = capture(scene, depsgraph, without)
+    alone = left_alone(scene)
+    with scene_errors(), stash.authored(scene, alone) as lost_moves, staged(scene, ()) as depsgraph:
+        draft = capture(scene, depsgraph, without, alone)
     check_samples(draft.samples)
     draft.warnings += lost_moves
     return draft

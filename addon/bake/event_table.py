@@ -67,7 +67,7 @@ def table_of(draft: Draft, recording: Recording, earlier: EventTable | None) -> 
     names = [(node.obj.name, node.bone) for node in draft.nodes]
     parts = [_impacts(draft, recording), _entries(draft, recording), _cracks(draft, recording)]
     parts.append(_breaks(draft, recording, names))
-    first, rate = draft.samples.frames.start, draft.shot.frame_rate
+    first, rate = draft.samples.frames.start, draft.shot.frame_rate / draft.samples.steps
     rows = np.concatenate(parts)
     rows["point"] /= draft.samples.metres
     if draft.alone:
@@ -105,7 +105,7 @@ def _started(kind: int, draft: Draft, recording: Recording, source: Floats) -> F
 
 def _impacts(draft: Draft, recording: Recording) -> Floats:
     rows = _started(IMPACT, draft, recording, recording.impacts)
-    frames = rows["frame"] - draft.samples.frames.start
+    frames = _recorded(draft, rows["frame"])
     sides = np.array([rows["a"], rows["b"]])
     rows["speed"] = rows["impulse"] * _inverse_masses(draft, sides, frames).sum(axis=0)
     return rows[np.sort(np.argsort(-rows["speed"], kind="stable")[:_MOST_IMPACTS])]
@@ -146,7 +146,7 @@ def _cracks(draft: Draft, recording: Recording) -> Floats:
 def _breaks(draft: Draft, recording: Recording, names: list[tuple[str, str]]) -> Floats:
     """Their joints are added to `names`."""
     rows = _started(BREAK, draft, recording, recording.breaks)
-    before = np.maximum(_recorded(draft, rows["frame"]) - 1, 0)
+    before = (rows["time"] * draft.shot.frame_rate).astype(int)
     for row, index, frame in zip(rows, recording.breaks["joint"].tolist(), before, strict=True):
         joint: Any = draft.shot.joints[index]
         row["a"] = row["b"] = len(names)
@@ -159,4 +159,4 @@ def _breaks(draft: Draft, recording: Recording, names: list[tuple[str, str]]) ->
 
 
 def _recorded(draft: Draft, frames: Ints) -> Ints:
-    return (frames - draft.samples.frames.start) * draft.steps
+    return (frames - draft.samples.frames.start) * draft.samples.steps

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...solver import Recording
-from ...solver.algebra.arrays import Floats
+from ...solver.algebra.arrays import Floats, Ints
 from ..capture.draft import Draft
 
 
@@ -109,16 +109,20 @@ def cracks(draft: Draft, recording: Recording) -> list[Crack]:
     return result
 
 
-def _rows(
-    draft: Draft, recording: Recording, table: Floats, *columns: str
-) -> Iterator[tuple[Any, ...]]:
-    """Each event's frame and time, then its `columns`."""
+def moments(draft: Draft, recording: Recording, table: Floats) -> tuple[Ints, Floats]:
+    """Each event's frame and time."""
     times, rate = recording.times, draft.shot.frame_rate
     # The solver's last tick may end a little after the last frame.
     simulated = np.minimum(table["time"], times[-1])
     steps = np.searchsorted(times, simulated - 1e-6 / rate)
     gaps = times[steps] - times[np.maximum(steps - 1, 0)]
     early = np.divide(times[steps] - simulated, gaps, out=np.zeros(len(steps)), where=gaps > 0)
-    values = [draft.samples.frames.start + steps, (steps - early) / rate]
-    values += [table[name] for name in columns]
+    return draft.samples.frame_of(steps), (steps - early) / rate
+
+
+def _rows(
+    draft: Draft, recording: Recording, table: Floats, *columns: str
+) -> Iterator[tuple[Any, ...]]:
+    """Each event's frame and time, then its `columns`."""
+    values = [*moments(draft, recording, table), *(table[name] for name in columns)]
     return zip(*(each.tolist() for each in values), strict=True)

@@ -1,6 +1,6 @@
 """The objects that a bake adds to a scene. The scene lists them, so a duplicate is the artist's."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,22 +35,28 @@ def shared_collection(scene: Scene, name: str) -> Collection:
 
 
 @contextmanager
-def replaced(scene: Scene) -> Iterator[None]:
-    """Remove the present extras in the end, in favour of any that are adopted meanwhile."""
+def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
+    """Remove the present extras in the end, in favour of any that are adopted meanwhile.
+
+    Those that were made for the objects in `keep` stay.
+    """
     notes = tumble_of(scene).extras
     count = len(notes)
     try:
         yield
     finally:
-        old = [(note.made, note.source) for note in notes[:count] if note.made]
-        for _ in range(count):
-            notes.remove(0)
+        old, adopted = [], len(notes) - count
+        for place in reversed(range(count)):
+            made, source = notes[place].made, notes[place].source
+            if made is None or source not in keep:
+                old += [(made, source)] if made else []
+                notes.remove(place)
         heirs = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
         for obj, source in old:
             if obj.type == "ARMATURE" and source in heirs:
                 _hand_over(obj, heirs[source])
         _remove([obj for obj, _ in old])
-        for note in notes:  # Only now are the old names free.
+        for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
             for block in filter(None, (note.made, note.made.data)):
                 block.name = note.name
         for collection in _own_collections(scene):
@@ -82,8 +88,9 @@ def _hand_over(old: Object, new: Object) -> None:
 def _remove(objects: list[Object]) -> None:
     if not objects:
         return
+    doomed = set(objects)
     for child in bpy.data.objects:
-        if child.parent in objects and child.library is None:
+        if child.parent in doomed and child.library is None:
             place = child.matrix_world.copy()
             child.parent, child.matrix_world = None, place
     data: set[Any] = {obj.data for obj in objects if obj.data}

@@ -34,7 +34,7 @@ def falls(draft: Draft, recording: Recording) -> list[Fall]:
         size = np.linalg.norm(np.ptp(_corners(draft, node)[0], axis=0))
         if node in simulated and heights[-1, index] < bottom - size:
             since = len(heights) - int(np.append(heights[::-1, index] >= bottom, True).argmax())
-            found[index] = Fall(draft.samples.frames[-(-since // draft.steps)], node.obj.name)
+            found[index] = Fall(draft.samples.frame_of(since), node.obj.name)
     earliest = {fall.object: fall for fall in sorted(found.values(), reverse=True)}
     return sorted(earliest.values())
 

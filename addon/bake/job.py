@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
 
 from bpy.types import Scene
 
@@ -12,26 +11,16 @@ from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.stage import staged
 from ..properties import versions
-from . import events, readings, stash
+from . import readings, results, stash
+from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
-from .keys import write_keys
+from .keys import vacated, write_keys
+from .report import BakeReport, report_of
+from .thinning import thin
 from .vehicles.output import VehicleOutput
 
 __all__ = ["BakeReport", "bake", "bake_frames", "finish", "prepare", "read_scene", "write_bake"]
-
-
-@dataclass(frozen=True)
-class BakeReport:
-    bodies: int
-    """How many were simulated and keyed. Each part of a ragdoll counts."""
-    frames: int
-    seconds: float
-    warnings: list[str]
-    impacts: list[events.Impact] = field(default_factory=list)
-    entries: list[events.TriggerEntry] = field(default_factory=list)
-    breaks: list[events.Break] = field(default_factory=list)
-    cracks: list[events.Crack] = field(default_factory=list)
 
 
 suppliers: list[Callable[[Scene, Draft], Recording | None]] = []
@@ -47,35 +36,34 @@ def prepare(scene: Scene) -> Draft:
     return checked_scene(scene)
 
 
-def write_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
-    """Replace the scene's bake with this recording."""
-    vehicles = VehicleOutput(scene, draft, recording)
-    with stash.authored(scene):
+def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:
+    """Replace the scene's bake with this recording. Returns the number of keys."""
+    vehicles, baked = VehicleOutput(scene, draft, recording), stash.baked_objects(scene)
+    replaced = [obj for obj in baked if obj not in draft.alone]
+    staying = [obj for obj in baked if obj in draft.alone]
+    with vacated(replaced, staying) as shared, stash.authored(scene, draft.alone):
         with staged(scene, ()):
-            channels = Poser(scene, draft, recording, vehicles.seats, vehicles.shown).channels()
+            poser = Poser(scene, draft, recording, vehicles.seats, vehicles.shown)
+            channels = poser.channels()
             vehicles.key_wheels(channels)
-        stash.discard(stash.baked_objects(scene))
+            allowed = allowances(scene, channels, poser)
+        stash.discard(replaced)
     channels += vehicles.add_extras(channels)
-    write_keys(channels, draft.samples.frames)
+    thin(channels, allowed, draft.samples.metres)
+    count = write_keys(channels, draft.samples, shared)
     readings.write(scene, draft, recording)
     versions.upgrade(scene)
     refresh(scene)
+    return count
 
 
 def finish(scene: Scene, draft: Draft, recording: Recording, seconds: float = 0.0) -> BakeReport:
     """Key a whole recording of the draft's shot. `seconds` have been spent on it so far."""
     began = time.perf_counter() - seconds
-    write_bake(scene, draft, recording)
-    report = BakeReport(
-        len(draft.simulated),
-        len(draft.samples.frames),
-        time.perf_counter() - began,
-        draft.warnings,
-        events.impacts(draft, recording),
-        events.entries(draft, recording),
-        events.breaks(draft, recording),
-        events.cracks(draft, recording),
-    )
+    keys = write_bake(scene, draft, recording)
+    results.keep_events(scene, draft, recording)
+    report = report_of(draft, recording, time.perf_counter() - began, keys)
+    results.keep_report(scene, report)
     for listener in listeners:
         listener(scene, draft, recording)
     return report

@@ -1,6 +1,8 @@
 """Write channels as keys, in bulk."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -9,6 +11,7 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
 from ..basics import actions
+from ..capture.samples import Samples
 from ..properties import versions
 from . import edits, stash
 from .channels import Channels
@@ -17,14 +20,15 @@ _LINEAR, _BEZIER = 1, 2
 _FREE = 0
 
 
-def write_keys(channels: list[Channels], frames: range) -> None:
-    """The objects must hold no bake."""
+def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -> int:
+    """The objects must hold no bake. They join the `shared` action of others that do, if there is
+    one. Returns the number of keys."""
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
     # One action with a slot for each object is one clip to every exporter.
-    shared = new_action("Tumble Bake") if actions.HAS_SLOTS else None
-    each_frame = np.array(frames, float)
+    shared = shared or (new_action("Tumble Bake") if actions.HAS_SLOTS else None)
+    count = 0
     for obj, items in by_object.items():
         versions.upgrade(obj)
         stash.stash_animation(obj)
@@ -42,17 +46,38 @@ def write_keys(channels: list[Channels], frames: range) -> None:
         action = shared or new_action(f"Tumble Bake {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
-        for item in items:
-            _write(curves, item, each_frame)
+        count += sum(_write(curves, item, samples) for item in items)
         for path in filter(animated.__contains__, edits.stashed_switches(obj)):
             # The artist's keys in the NLA would turn the constraint on again.
             curve = actions.new_curve(curves, path, 0, "")
-            curve.keyframe_points.insert(frames.start, path.endswith("mute"))
+            curve.keyframe_points.insert(samples.frames.start, path.endswith("mute"))
         for copy in others:
             copy.write(curves)
         actions.assign(obj.animation_data, action, slot.handle if slot else actions.ANY_SLOT)
         if others:
             edits.remember(obj, edits.other_curves(obj))
+    return count
+
+
+@contextmanager
+def vacated(replaced: list[Object], staying: list[Object]) -> Iterator[Any]:
+    """Gives the bake's action that the `staying` objects share, if there is one. Afterwards
+    the slots that the `replaced` ones have left are gone from it."""
+    left, used = (_slots(objects) for objects in (replaced, staying))
+    yield next(iter(used), None)
+    for action in used:
+        for slot in left.get(action, ()):
+            if not slot.users():
+                action.slots.remove(slot)
+
+
+def _slots(objects: list[Object]) -> dict[Any, set[Any]]:
+    found = defaultdict(set)
+    for obj in objects if actions.HAS_SLOTS else ():
+        played: Any = obj.animation_data
+        if played and edits.is_bake(played.action) and played.action_slot:
+            found[played.action].add(played.action_slot)
+    return found
 
 
 def new_action(name: str) -> Any:
@@ -79,13 +104,16 @@ def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None
     curve.update()
 
 
-def _write(curves: actions.Curves, channels: Channels, frames: Floats) -> None:
-    node = channels.node
-    if channels.times is not None:
-        frames = frames[0] + channels.times
+def _write(curves: actions.Curves, channels: Channels, samples: Samples) -> int:
+    node, count = channels.node, 0
+    times = np.arange(samples.count) if channels.times is None else channels.times
     for name, values in channels.values.items():
         path, slopes = node.owner.path_from_id(name), channels.slopes.get(name)
-        for index, column in enumerate(values.T):
+        kept = channels.kept.get(name, slice(None))
+        frames = samples.frames.start + times[: len(values)][kept] / samples.steps
+        for index, column in enumerate(values[kept].T):
             curve = actions.new_curve(curves, path, index, node.bone or "Object Transforms")
-            own = None if slopes is None else slopes[..., index]
-            fill_curve(curve, frames[: len(values)], column, own)
+            own = None if slopes is None else slopes[:, kept, index] * samples.steps
+            fill_curve(curve, frames, column, own)
+            count += len(frames)
+    return count

@@ -51,9 +51,9 @@ def broken_joints(scene: Scene) -> list[tuple[int, str]]:
 
 
 def write(scene: Scene, draft: Draft, recording: Recording) -> None:
-    forget_readings(scene)
+    forget_readings(scene, draft.alone)
     for site in draft.sites.values():
-        table = _measure(site, recording)
+        table = _measure(site, recording)[:: draft.samples.steps]
         table[:, 2:] /= draft.samples.metres
         stored = tumble_of(site.empty).readings
         stored.first_frame = draft.samples.frames.start

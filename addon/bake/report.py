@@ -65,23 +65,23 @@ def report_of(draft: Draft, recording: Recording, seconds: float, keys: int) -> 
 
 
 def _worst_overlap(draft: Draft, recording: Recording) -> Overlap | None:
-    faults = recording.faults[:: draft.steps]
+    faults = recording.faults
     if not faults["overlap"].any():
         return None
     frame = int(faults["overlap"].argmax())
     a, b = (draft.nodes[faults[side][frame]].obj.name for side in "ab")
     depth = float(faults["overlap"][frame]) / draft.samples.metres
-    return Overlap(draft.samples.frames[frame], a, b, depth)
+    return Overlap(draft.samples.frame_of(frame), a, b, depth)
 
 
 def _worst_gap(draft: Draft, recording: Recording) -> JointGap | None:
-    faults = recording.faults[:: draft.steps]
+    faults = recording.faults
     if not faults["gap"].any():
         return None
     frame = int(faults["gap"].argmax())
     owner = joint_owner(draft, int(faults["joint"][frame]))
     width = float(faults["gap"][frame]) / draft.samples.metres
-    return JointGap(draft.samples.frames[frame], *owner, width)
+    return JointGap(draft.samples.frame_of(frame), *owner, width)
 
 
 def report_lines(report: BakeReport, metres: float) -> list[str]:

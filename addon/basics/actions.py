@@ -78,11 +78,16 @@ def animated_paths(block: Any) -> set[str]:
     animation = block.animation_data
     if animation is None:
         return set()
-    curves = [*played_curves(animation), *animation.drivers]
-    for track in animation.nla_tracks:
-        for strip in _strips(track):
-            curves += played_curves(strip)
-    return {curve.data_path for curve in curves}
+    played = [curve for player in players(block) for curve in played_curves(player)]
+    return {curve.data_path for curve in (*played, *animation.drivers)}
+
+
+def players(block: Any) -> list[Any]:
+    """A data-block's animation data and NLA strips, as far as they have an action."""
+    if (animation := block.animation_data) is None:
+        return []
+    strips = (strip for track in animation.nla_tracks for strip in _strips(track))
+    return [player for player in (animation, *strips) if player.action is not None]
 
 
 def key_values(block: Any, path: str) -> Iterator[tuple[float, int, float]]:

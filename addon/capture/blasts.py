@@ -57,5 +57,5 @@ def _firings(samples: Samples, obj: Object) -> list[int]:
     played, keys = samples.setting(obj, _FIRE).astype(bool), keyed_firings(obj)
     # A curve holds its first key's value before that key, which must not count.
     fires = played & ~np.append(bool(keys), played[:-1])
-    fires[[frame - samples.frames.start for frame in keys if frame in samples.frames]] = True
+    fires[[samples.index_of(frame) for frame in keys if frame in samples.frames]] = True
     return np.flatnonzero(fires).tolist()

@@ -58,10 +58,19 @@ class Draft:
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     warnings: list[str] = field(default_factory=list)
+    alone: frozenset[Object] = frozenset()
+    """What a bake of the selected objects leaves playing as it is."""
 
     def __post_init__(self) -> None:
         self._simulated = set(self.simulated)
         self._scenery: dict[Node, int] = {}
+
+    def leave_alone(self, objects: frozenset[Object]) -> None:
+        """Their bodies stay in the shot, but count as scenery from now on."""
+        self.alone = objects
+        self.simulated = [node for node in self.simulated if node.obj not in objects]
+        self.figures = {obj: each for obj, each in self.figures.items() if obj not in objects}
+        self._simulated = set(self.simulated)
 
     def lineage(self, node: Node) -> Iterator[Node]:
         """A node and all that take it along. A ragdoll's bone counts as its part."""
@@ -142,7 +151,7 @@ class Draft:
         sizes = matrices.scales(self.samples.world[node][: None if throughout else 1])
         vanished = sizes.min(axis=1) <= 1e-9 * sizes.max(axis=1)
         if vanished.any():
-            frame = self.samples.frames[int(vanished.argmax())]
+            frame = self.samples.frame_of(int(vanished.argmax()))
             raise SceneError(
                 f"The scale of {node.label} is zero on frame {frame}. "
                 "Give it, and its parents, a scale on every axis"

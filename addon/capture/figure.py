@@ -59,7 +59,7 @@ class Figure:
     def world(self, name: str) -> Floats:
         """A bone's animation."""
         poses = self._samples.world[Node(self.armature, name)]
-        return np.broadcast_to(poses, (len(self._samples.frames), 4, 4))
+        return np.broadcast_to(poses, (self._samples.count, 4, 4))
 
     def mount(self, name: str) -> str | None:
         """The bone against which this one keeps its animation. None is the armature."""

@@ -46,7 +46,7 @@ def _kicks(samples: Samples, obj: Object, path: str) -> Floats:
     for frame, axis, value in key_values(obj, path):
         keyed[axis] = True
         if round(frame) in samples.frames:
-            kicks[round(frame) - samples.frames.start, axis] += value
+            kicks[samples.index_of(round(frame)), axis] += value
     kicks[0, ~keyed] = played[0, ~keyed]
     for curve in obj.animation_data.drivers if obj.animation_data else ():
         if curve.data_path == path and not curve.mute:

@@ -40,13 +40,24 @@ class Samples:
     steps: int = 1
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
 
+    @property
+    def count(self) -> int:
+        return (len(self.frames) - 1) * self.steps + 1
+
+    def index_of(self, frame: int) -> int:
+        return (frame - self.frames.start) * self.steps
+
+    def frame_of(self, index: Any) -> Any:
+        """The first of the scene's frames that is no earlier than a sample, or than each."""
+        return self.frames.start - (-index // self.steps)
+
     def moves(self, node: Node) -> bool:
         return len(self.world[node]) > 1
 
     def setting(self, block: Object | Scene, path: str) -> Floats:
         """(frames, ...), whether it is keyed or not."""
         series = self.series(block, path)
-        return np.repeat(series, len(self.frames) // len(series), axis=0)
+        return np.repeat(series, self.count // len(series), axis=0)
 
     def series(self, block: Object | Scene, path: str) -> Floats:
         """The same, but (1, ...) if it is not keyed."""
@@ -90,11 +101,11 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
     keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
 
-    world = dict(zip(nodes, _Reader(scene, nodes).read()[:, None], strict=True))
+    world = dict(zip(nodes, PoseReader(scene, nodes).read()[:, None], strict=True))
     values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
     shapes = ShapeWatcher(colliders)
     if moving or keyed or shapes.watched:
-        reader = _Reader(scene, moving)
+        reader = PoseReader(scene, moving)
         poses = np.empty((len(moving), len(frames), 4, 4))
         played = [*(node.obj for node in nodes), *staged_showers()]
         with sparing(scene, played), shapes.listening():
@@ -108,15 +119,19 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
         changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
         world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
 
-    for node, series_of_poses in world.items():
-        if not np.isfinite(series_of_poses).all():
-            raise SceneError(f"The transform of {node.label} is not a number. Reset it")
+    check_poses(world)
     settings = {key: np.array(series) for key, series in values.items()}
     for (block, path), numbers in settings.items():
         if numbers.dtype.kind == "f" and np.isnan(numbers).any():
             raise SceneError(f'The keys or driver of {path} on "{block.name}" give NaN. Mend them')
     rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
     return Samples(frames, metres_per_unit(scene), world, rigid, settings, shapes.runs())
+
+
+def check_poses(world: dict[Node, Floats]) -> None:
+    for node, poses in world.items():
+        if not np.isfinite(poses).all():
+            raise SceneError(f"The transform of {node.label} is not a number. Reset it")
 
 
 def _keyed_settings(block: Object | Scene) -> list[str]:
@@ -132,7 +147,7 @@ def _resolves(block: Object | Scene, path: str) -> bool:
     return True
 
 
-class _Reader:
+class PoseReader:
     """Reads the present world matrices of some nodes in bulk."""
 
     def __init__(self, scene: Scene, nodes: list[Node]) -> None:

@@ -18,6 +18,8 @@ from .problems import check_numbers, warn_of_feedback
 from .props import add_props
 from .ragdolls import add_parts, add_rig
 from .samples import sample
+from .selection import lead
+from .subframes import with_subframes
 from .vehicle_problems import whole_vehicles
 from .vehicles import add_vehicle
 from .world import empty_shot, world_warnings
@@ -63,8 +65,14 @@ def _dressing(scene: Scene, cast: list[Object]) -> Iterator[Object]:
                 yield from follower.children_recursive
 
 
-def capture(scene: Scene, depsgraph: Depsgraph, without: Container[Object] = ()) -> Draft:
-    """The scene must be staged as the artist made it, with no bake playing."""
+def capture(
+    scene: Scene,
+    depsgraph: Depsgraph,
+    without: Container[Object] = (),
+    alone: frozenset[Object] = frozenset(),
+) -> Draft:
+    """The scene must be staged as the artist made it, with no bake playing but that of the
+    objects to be left `alone`."""
     newer = versions.upgrade_saved([scene, *scene.objects])
     renames.follow_renames()
     cast = [obj for obj in players(scene) if obj not in without]
@@ -76,6 +84,8 @@ def capture(scene: Scene, depsgraph: Depsgraph, without: Container[Object] = ())
         check_numbers(obj)
     vehicles = whole_vehicles([obj for obj in scene.objects if obj not in without])
     samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
+    samples = with_subframes(scene, samples, access.tumble_of(scene).output.subframes + 1)
+    lead(samples, cast, alone)
     draft = Draft(empty_shot(scene, samples), samples, simulated)
     if newer:
         draft.warnings.append(versions.NEWER_WARNING)
@@ -86,13 +96,15 @@ def capture(scene: Scene, depsgraph: Depsgraph, without: Container[Object] = ())
     for armature in ragdolls:
         add_rig(draft, armature)
     for chassis, wheels in vehicles.items():
-        add_vehicle(draft, chassis, wheels, depsgraph)
-    add_joints(draft, [obj for obj in cast if access.is_joint(obj)])
+        if chassis not in alone:
+            add_vehicle(draft, chassis, wheels, depsgraph)
+    add_joints(draft, [obj for obj in cast if access.is_joint(obj) and obj not in alone])
     for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
         add_props(draft, armature, rig, depsgraph)
     add_glue(draft, bodies)
     add_fields(draft, scene)
-    warn_of_feedback(draft, bodies)
+    draft.leave_alone(alone)
+    warn_of_feedback(draft, [obj for obj in bodies if obj not in alone])
     return draft
 
 

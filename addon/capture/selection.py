@@ -1,6 +1,7 @@
 """What a bake of the selected objects leaves as it is, and how that still takes part."""
 
 from collections.abc import Container, Iterator
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -13,7 +14,7 @@ from .samples import Samples
 
 
 def left_alone(scene: Scene) -> frozenset[Object]:
-    """None unless Selected Only is on.
+    """Nothing unless Selected Only is on.
 
     A vehicle or a ragdoll goes as a whole, and so does all that is parented to what is baked.
     """
@@ -52,7 +53,8 @@ def _carriers(obj: Object, sources: dict[Object, Object]) -> Iterator[Object]:
         settings = tumble_of(each)
         links = [settings.wheel.chassis, settings.mount.wheel, sources.get(each), each.parent]
         if not is_simulated(each):
-            links += [getattr(one, "object", None) for one in each.modifiers if one.type == "ARMATURE"]
+            modifiers: Any = each.modifiers
+            links += [one.object for one in modifiers if one.type == "ARMATURE"]
         found += [link for link in dict.fromkeys(links) if link and link not in found]
 
 

@@ -33,7 +33,7 @@ def settle_size(draft: Draft, node: Node, followed: Flags, *, alone: bool) -> Fl
     size = held[release] if grows else first
     free = np.broadcast_to(shown, held.shape)[release:]
     if np.abs(free - size).max() > 1e-3 * np.abs(size).max():
-        frame = samples.frames[max(release - 1, 0) if grows else 0]
+        frame = samples.frame_of(max(release - 1, 0) if grows else 0)
         draft.warnings.append(
             f"{node.label} changes scale, but its collider keeps the size of frame {frame}. "
             "Scale it only before it is let go, or make it passive"

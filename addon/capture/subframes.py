@@ -1,31 +1,69 @@
-"""The scene between its frames, for keys that are relative to something animated."""
+"""The scene between its frames.
+
+Poses are read there. Settings and shapes are filled in as the solver would have done, since a
+cloth, a cache or a driver may have nothing to say between two frames.
+"""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from bpy.types import Scene
 
-from .draft import Draft
-from .figure import Figure
-from .samples import sample
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from .reshaping import Run
+from .samples import PoseReader, Samples, check_poses
+
+_KICKS = (".impulse", ".angular_impulse")
 
 
-def with_subframes(scene: Scene, draft: Draft) -> Draft:
-    """A draft with a sample for each pose of its recording. The scene must be staged as it was."""
-    if draft.steps == 1:
-        return draft
-    samples = sample(scene, draft.samples.world, steps=draft.steps)
-    places = np.arange(samples.count) / draft.steps
-    # The solver heeds the Follow and Strength of the frame that it is making for.
-    coming = np.ceil(places).astype(int)
-    samples.settings = {key: values[coming] for key, values in draft.samples.settings.items()}
-    figures = {}
-    for armature, coarse in draft.figures.items():
-        figures[armature] = Figure(coarse.anatomy, samples, draft.shot.frame_rate * draft.steps)
-        figures[armature].hold(coarse.mounts)
-    low, share = places.astype(int), (places % 1)[:, None, None]
-    stretches = {
-        node: each[low] + share * (each[coming] - each[low]) if len(each) > 1 else each
-        for node, each in draft.stretches.items()
+def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
+    """`steps` samples to each frame. The scene must be staged, and is left on its first frame."""
+    if steps == 1:
+        return samples
+    fine = replace(samples, steps=steps, world=dict(samples.world), rigid=dict(samples.rigid))
+    fine.settings = {
+        key: _spread(key[1], values, steps) for key, values in samples.settings.items()
     }
-    return replace(draft, samples=samples, figures=figures, stretches=stretches)
+    fine.shapes = {
+        obj: [_spread_run(run, fine) for run in runs] for obj, runs in samples.shapes.items()
+    }
+    if moving := list(filter(samples.moves, samples.world)):
+        reader, poses = PoseReader(scene, moving), np.empty((len(moving), fine.count, 4, 4))
+        poses[:, ::steps] = [samples.world[node] for node in moving]
+        for index in range(fine.count):
+            frame, step = divmod(index, steps)
+            if step:
+                scene.frame_set(samples.frames[frame], subframe=step / steps)
+                poses[:, index] = reader.read()
+        scene.frame_set(samples.frames.start)
+        fine.world.update(zip(moving, poses, strict=True))
+        check_poses(fine.world)
+        fine.rigid.update(zip(moving, map(matrices.rigid_part, poses), strict=True))
+    return fine
+
+
+def _spread(path: str, values: Floats, steps: int) -> Floats:
+    frames, parts = np.divmod(np.arange((len(values) - 1) * steps + 1), steps)
+    before, after = values[frames], values[frames + (parts > 0)]
+    shares = (parts / steps).reshape(-1, *[1] * (values.ndim - 1))
+    if path.endswith(".animated"):  # It is let go on the last frame that it follows.
+        return before & after
+    if path.endswith(_KICKS):
+        return before * (shares == 0)
+    if values.dtype.kind != "f" or path.endswith(".time_scale"):
+        return before
+    return before + shares * (after - before)
+
+
+def _spread_run(run: Run, fine: Samples) -> Run:
+    steps = fine.steps
+    surfaces = [
+        replace(one, points=one.points + step / steps * (other.points - one.points))
+        if step and one is not other
+        else one
+        for one, other in pairwise([*run.surfaces, run.surfaces[-1]])
+        for step in range(steps)
+    ]
+    return Run(run.first * steps, surfaces[: fine.count - run.first * steps])

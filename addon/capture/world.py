@@ -26,8 +26,9 @@ def empty_shot(scene: Scene, samples: Samples) -> Shot:
     )
     pace = samples.series(scene, "tumble.time_scale")
     shot = Shot(
-        frame_count=len(samples.frames),
-        frame_rate=frame_rate(scene),
+        frame_count=samples.count,
+        frame_rate=frame_rate(scene) * samples.steps,
+        pre_roll=world.output.pre_roll,
         time_scale=pace if (pace != pace[0]).any() else float(pace[0]),
         settings=settings,
     )

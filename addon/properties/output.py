@@ -34,7 +34,8 @@ class TumbleReportRow(PropertyGroup):
     frame: IntProperty(**STEADY)
     a: StringProperty(**STEADY)
     b: StringProperty(**STEADY)
-    amount: FloatProperty(description="A length in scene units, or a force in N", **STEADY)
+    bone: StringProperty(**STEADY)
+    length: FloatProperty(description="Of an overlap or a gap, in scene units", **STEADY)
 
 
 class TumbleReport(PropertyGroup):

@@ -1,7 +1,9 @@
 """What a bake measured of a joint. Scripts read it through `api.read_joint`."""
 
+from collections.abc import Container
+
 from bpy.props import BoolProperty, IntProperty, StringProperty
-from bpy.types import PropertyGroup, Scene
+from bpy.types import Object, PropertyGroup, Scene
 
 from .access import tumble_of
 from .flags import STEADY
@@ -18,7 +20,7 @@ class TumbleReadings(PropertyGroup):
     break_frame: IntProperty(**STEADY)
 
 
-def forget_readings(scene: Scene) -> None:
+def forget_readings(scene: Scene, keep: Container[Object] = ()) -> None:
     for obj in scene.objects:
-        if obj.type == "EMPTY" and tumble_of(obj).readings.table:
+        if obj.type == "EMPTY" and tumble_of(obj).readings.table and obj not in keep:
             tumble_of(obj).property_unset("readings")

@@ -4,9 +4,10 @@ It blends the short way round between the poses that it samples, and its origin 
 """
 
 import math
+from collections.abc import Container
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...properties.access import tumble_of
 from .runs import WheelRun
@@ -20,7 +21,7 @@ _MOST_STEPS = 7
 def raise_motion_steps(scene: Scene, wheel: WheelRun) -> None:
     """For the wheel and all that turns with it. The scene must show its first frame."""
     shutter = max(scene.render.motion_blur_shutter, 1.0)
-    turn = shutter * np.abs(np.diff(wheel.states["spin"])).max(initial=0)
+    turn = shutter * wheel.steps * np.abs(np.diff(wheel.states["spin"])).max(initial=0)
     axle = wheel.poses[0, :3, :3] @ wheel.axle
     for obj in (wheel.node.obj, *wheel.node.obj.children_recursive):
         cycles = getattr(obj, "cycles", None)
@@ -35,10 +36,12 @@ def raise_motion_steps(scene: Scene, wheel: WheelRun) -> None:
             cycles.motion_steps = steps
 
 
-def restore_motion_steps(scene: Scene) -> None:
+def restore_motion_steps(scene: Scene, keep: Container[Object] = ()) -> None:
     notes = tumble_of(scene).blurred
-    for note in reversed(notes):
+    for place in reversed(range(len(notes))):
+        if (note := notes[place]).obj in keep:
+            continue
         cycles = getattr(note.obj, "cycles", None)
         if cycles is not None and cycles.motion_steps == note.raised:
             cycles.motion_steps = note.own
-    notes.clear()
+        notes.remove(place)

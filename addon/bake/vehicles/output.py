@@ -34,7 +34,7 @@ class VehicleOutput:
     def key_wheels(self, channels: list[Channels]) -> None:
         """The scene must be on its first frame as the artist made it."""
         by_node = {keys.node: keys for keys in channels}
-        blur.restore_motion_steps(self._scene)
+        blur.restore_motion_steps(self._scene, self._draft.alone)
         for follower in self._draft.followers:
             steady_rotation(by_node[follower.node])
         for vehicle in self._vehicles:
@@ -52,7 +52,7 @@ class VehicleOutput:
     def add_extras(self, channels: list[Channels]) -> list[Channels]:
         """Replace all the objects that the last bake added. Returns the new ones' keys."""
         by_node, bones = {keys.node: keys for keys in channels}, []
-        with extras.replaced(self._scene):
+        with extras.replaced(self._scene, self._draft.alone):
             for vehicle in self._vehicles:
                 if tumble_of(vehicle.node.obj).vehicle.use_skid_marks:
                     lay_skid_marks(self._scene, self._draft, vehicle)

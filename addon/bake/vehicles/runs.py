@@ -26,6 +26,8 @@ class WheelRun:
     width: float
     states: Floats
     """(frames,) of `WHEEL`, in the solver's units."""
+    steps: int
+    """How many of these frames make one of the scene's."""
 
     @property
     def hubs(self) -> Floats:
@@ -67,6 +69,7 @@ def vehicle_runs(draft: Draft, recording: Recording) -> Iterator[VehicleRun]:
                     collider.shape.radius / metres,
                     2 * collider.shape.half_height / metres,
                     next(states),
+                    draft.samples.steps,
                 )
             )
         axes = np.column_stack([left, np.cross(up, left), up])

@@ -40,8 +40,8 @@ def lay_skid_marks(scene: Scene, draft: Draft, vehicle: VehicleRun) -> None:
         marking = (states["skid"] > _FAINT) & still[states["ground"]]
         for frames in _unbroken(marking, states["normal"]):
             if states["skid"][frames].max() >= _PLAIN:
-                first = draft.samples.frames[frames[0]]
-                _add_mark(scene, wheel, points[frames], states[frames], first)
+                times = draft.samples.frames.start + frames / wheel.steps
+                _add_mark(scene, wheel, points[frames], states[frames], times)
 
 
 def _unbroken(marking: Flags, normals: Floats) -> Iterator[Any]:
@@ -51,7 +51,7 @@ def _unbroken(marking: Flags, normals: Floats) -> Iterator[Any]:
     return (frames for frames in runs if len(frames) > 1)
 
 
-def _add_mark(scene: Scene, wheel: WheelRun, points: Floats, states: Floats, first: int) -> None:
+def _add_mark(scene: Scene, wheel: WheelRun, points: Floats, states: Floats, times: Floats) -> None:
     # A tyre that spins on the spot adds no points, which would have no direction.
     kept = [0]
     for frame, point in enumerate(points):
@@ -74,7 +74,7 @@ def _add_mark(scene: Scene, wheel: WheelRun, points: Floats, states: Floats, fir
     spline.points.foreach_set("radius", np.sqrt(between(states["skid"][kept], places)))
     spline.points.foreach_set("tilt", _tilts(line, normals))
     laid = np.searchsorted(places, np.arange(len(kept))) / (len(line) - 1)
-    _grow(curve, first + np.array(kept), laid)
+    _grow(curve, times[kept], laid)
 
     mark = bpy.data.objects.new(_NAME, curve)
     mark.location, mark.visible_shadow = line[0].tolist(), False

@@ -1,6 +1,6 @@
 """Keys that hold a wheel on its hub, and turning steadily, between frames as well.
 
-A time counts frames from the bake's first, and may lie between two.
+A time counts the recording's frames from its first, and may lie between two.
 """
 
 import math
@@ -77,6 +77,7 @@ class _Rolling:
     def __init__(self, keys: Channels, wheel: WheelRun, carrier: Motion) -> None:
         self._carrier, self._spin = carrier, wheel.states["spin"]
         self._frames = np.arange(len(self._spin), dtype=float)
+        self._most_keys = MOST_KEYS_A_FRAME // wheel.steps
         into_keys, rotations = matrices.inverse(keys.space), _rotations(keys)
         body = into_keys @ wheel.poses
         hubs = body[:, :3, :3] @ wheel.centre + body[:, :3, 3]
@@ -108,7 +109,7 @@ class _Rolling:
             path = self.origins(times, self.rotations(times))
             bulge = np.linalg.norm(path[1::2] - (path[:-1:2] + path[2::2]) / 2, axis=1)
             counts = np.maximum(counts, np.sqrt(bulge / self.tolerance))
-        return divided(self._frames, np.minimum(counts, MOST_KEYS_A_FRAME))
+        return divided(self._frames, np.minimum(counts, self._most_keys))
 
     def _mounted(self, times: Floats) -> Floats:
         return self._carrier(times) @ between(self._mounts, times)
