@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...solver import Route, ShotVehicle, VehicleSpec, World3
+from ...solver import Route, ShotVehicle, VehicleSpec, Wheel, World3
 from ...solver.algebra.arrays import Floats
+from ..authoring.vehicles.discs import Disc
 from ..authoring.vehicles.wheels import leans_in_turns
 from ..basics import matrices
 from ..basics.errors import SceneError
@@ -36,39 +37,53 @@ _RANGES = {
 
 def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: Depsgraph) -> None:
     node, vehicle = Node(chassis), tumble_of(chassis).vehicle
-    start, index, axes = draft.samples.start(node), draft.indices[node], _axes(chassis)
+    start, index, axes = draft.samples.start(node), draft.indices[node], axes_of(chassis)
     forward, left, up = axes @ start[:3, :3].T
     discs = [measure(obj, left, up, depsgraph) for obj in wheels]
     discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
-    metres, in_line = draft.samples.metres, leans_in_turns(discs, left)
-    patches = np.array([disc.centre - up * disc.radius for disc in discs]) * metres - start[:3, 3]
-    radii = np.array([disc.radius for disc in discs]) * metres
-    under = Undercarriage(axes, patches @ start[:3, :3] @ axes.T, radii.min(), in_line)
-
+    metres = draft.samples.metres
     controls, route = _controls(draft, chassis), route_of(draft, chassis)
-    spec = VehicleSpec(
-        forward=axes[0],
-        up=axes[2],
-        travel=vehicle.travel * metres if vehicle.use_travel else None,
-        start_speed=_start_speed(vehicle, controls, route, metres),
-        **{name: getattr(vehicle, name) for name in TUNING},
-    )
-    mass = _fit_chassis(draft, chassis, under, spec)
-    shares = _WHEELS_SHARE * radii**2 / (radii**2).sum()
-    mounted = [
-        add_wheel(draft, disc, index, mass * share)
-        for disc, share in zip(discs, shares, strict=True)
-    ]
+    speed = _start_speed(vehicle, controls, route, metres)
+    spec, mounted = mount_wheels(draft, chassis, discs, speed)
     starts = draft.starting_values("vehicle", len(draft.shot.vehicles), controls)
     draft.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
     add_followers(draft, chassis, discs, depsgraph)
     warn_of_wheels(draft, chassis, discs, forward, up)
     if route is not None and controls["follow_path"][0]:
-        warn_of_heading(draft, chassis, route, patches + start[:3, 3], forward)
+        warn_of_heading(draft, chassis, route, _patches(discs, up) * metres, forward)
     warn_of_idle_controls(draft, chassis, mounted, controls)
 
 
-def _axes(chassis: Object) -> Floats:
+def mount_wheels(
+    draft: Draft, chassis: Object, discs: list[Disc], start_speed: float = 0.0
+) -> tuple[VehicleSpec, list[Wheel]]:
+    """Give the chassis and the wheels the colliders and masses of a vehicle."""
+    node, vehicle, axes = Node(chassis), tumble_of(chassis).vehicle, axes_of(chassis)
+    start, metres = draft.samples.start(node), draft.samples.metres
+    _, left, up = axes @ start[:3, :3].T
+    patches = (_patches(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
+    radii = np.array([disc.radius for disc in discs]) * metres
+    under = Undercarriage(axes, patches, radii.min(), leans_in_turns(discs, left))
+    spec = VehicleSpec(
+        forward=axes[0],
+        up=axes[2],
+        travel=vehicle.travel * metres if vehicle.use_travel else None,
+        start_speed=start_speed,
+        **{name: getattr(vehicle, name) for name in TUNING},
+    )
+    mass = _fit_chassis(draft, chassis, under, spec)
+    shares = _WHEELS_SHARE * radii**2 / (radii**2).sum()
+    return spec, [
+        add_wheel(draft, disc, draft.indices[node], mass * share)
+        for disc, share in zip(discs, shares, strict=True)
+    ]
+
+
+def _patches(discs: list[Disc], up: Floats) -> Floats:
+    return np.array([disc.centre - up * disc.radius for disc in discs])
+
+
+def axes_of(chassis: Object) -> Floats:
     """Forward, left and up in rows, in the chassis's frame."""
     vehicle = tumble_of(chassis).vehicle
     up = matrices.unit(np.array(vehicle.up))

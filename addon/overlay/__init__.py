@@ -1,9 +1,55 @@
 """Colliders, joints and gizmos in the viewport."""
 
+from typing import Any
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Scene, SpaceView3D
+
+from . import album, drawing, gizmos, panels
+
+_CLASSES: tuple[Any, ...] = (*panels.CLASSES, *gizmos.CLASSES)
+_painters: list[Any] = []
+
+
+@handlers.persistent
+def _note_edits(scene: Scene, depsgraph: Depsgraph) -> None:
+    album.note_edits(scene, depsgraph)
+
+
+@handlers.persistent
+def _note_undo(*_arguments: object) -> None:
+    album.doubt_all()
+
+
+@handlers.persistent
+def _forget(*_arguments: object) -> None:
+    album.forget_all()
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.depsgraph_update_post, _note_edits),
+    (handlers.undo_post, _note_undo),
+    (handlers.redo_post, _note_undo),
+    (handlers.load_pre, _forget),
+)
+
 
 def register() -> None:
-    pass
+    for item in _CLASSES:
+        bpy.utils.register_class(item)
+    for listeners, handler in _HANDLERS:
+        listeners.append(handler)
+    _painters.append(SpaceView3D.draw_handler_add(drawing.draw, (), "WINDOW", "POST_VIEW"))
 
 
 def unregister() -> None:
-    pass
+    SpaceView3D.draw_handler_remove(_painters.pop(), "WINDOW")
+    if bpy.app.timers.is_registered(drawing.redraw):
+        bpy.app.timers.unregister(drawing.redraw)
+    for listeners, handler in _HANDLERS:
+        listeners.remove(handler)
+    for item in reversed(_CLASSES):
+        bpy.utils.unregister_class(item)
+    album.forget_all()
+    drawing.redraw()

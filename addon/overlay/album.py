@@ -1,0 +1,203 @@
+"""A scene's sketches, kept up to date in small steps so that no redraw waits long."""
+
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ..basics.actions import animated_paths
+from ..capture.colliders import Fits
+from ..capture.deforming import is_mesh
+from ..capture.nodes import Node
+from ..capture.reliance import Reliance
+from ..properties.access import has_collider, is_active, tumble_of
+from .drafts import Drafter
+from .layout import Layout, read_ids
+from .strokes import Sketch
+from .subjects import Signature, Subject, common_settings, signature, subjects_of
+
+_FEW = 30
+"""So many edited subjects are looked at on every redraw."""
+_REST = 15
+"""After a look at the whole scene, wait this many times as long as it took."""
+_QUICK = 0.04
+"""In seconds. Slower work waits until the artist pauses."""
+_PAUSE = 0.3
+
+
+@dataclass
+class _Page:
+    sketch: Sketch = field(default_factory=Sketch)
+    signature: Signature | None = None
+    changed: bool = True
+    reshaped: bool = False
+    keyed: bool = False
+    deforms: bool = False
+    seconds: float = 0.0
+    """That it took to sketch."""
+
+
+class Album:
+    """It holds no Blender data."""
+
+    def __init__(self) -> None:
+        self.pages: dict[Subject, _Page] = {}
+        self.layout = Layout([], np.zeros(0, np.int32))
+        self.stale = True
+        """Whether anything in the scene may have changed."""
+        self._edited: set[int] = set()
+        self._reshaped: set[int] = set()
+        self._users: dict[int, list[Subject]] = {}
+        self._fits: Fits = {}
+        self._common: tuple[float, ...] = ()
+        self._frame, self._glue = math.nan, False
+        self._next_look = self._last_edit = -math.inf
+
+    def note_edits(self, depsgraph: Any) -> None:
+        self.stale = True
+        if not self.pages:
+            return
+        self._last_edit = time.perf_counter()
+        for update in depsgraph.updates:
+            if (uid := update.id.original.session_uid) in self._users:
+                self._edited.add(uid)
+                if update.is_updated_geometry:
+                    self._reshaped.add(uid)
+
+    def sketches_of(self, obj: Object) -> list[Sketch]:
+        return [self.pages[each].sketch for each in self._users.get(obj.session_uid, ())]
+
+    def refresh(
+        self,
+        scene: Scene,
+        depsgraph: Depsgraph,
+        seconds: float = math.inf,
+        *,
+        playing: bool = False,
+    ) -> bool:
+        """Work for about that long, and say whether all is done."""
+        began, patient = time.perf_counter(), seconds == math.inf
+        glue = tumble_of(scene).overlay.show_glue
+        look = patient or (self.stale and began >= self._next_look) or glue != self._glue
+        if not self.pages and not look:
+            return not self.stale
+        ids = read_ids(scene)
+        look = look or not np.array_equal(ids, self.layout.ids)
+        self._note_frame(scene, began)
+        edited = {subject for uid in self._edited for subject in self._users.get(uid, ())}
+        edited = edited if len(edited) <= _FEW else set()
+        self._edited.clear()
+        due = self._due(began, patient=patient, playing=playing)
+        if look or edited or due:
+            drafter = Drafter(scene, depsgraph, self._fits)
+            by_id = dict(zip(ids.tolist(), scene.objects, strict=True))
+            moved = look and self._list(scene, ids)
+            for subject in self.pages if look else edited:
+                self._compare(drafter, subject, by_id)
+            if look:
+                now = time.perf_counter()
+                self._next_look = now + (now - began) * _REST * (4 if playing else 1)
+                self.stale, self._glue = False, glue
+            due = self._due(began, patient=patient, playing=playing)
+            self._sketch(drafter, due, by_id, time.perf_counter() + seconds)
+            if moved or due:
+                self.layout = Layout([page.sketch for page in self.pages.values()], ids)
+        return not self.stale and not any(p.changed or p.reshaped for p in self.pages.values())
+
+    def _note_frame(self, scene: Scene, now: float) -> None:
+        for uid in self._reshaped:
+            for subject in self._users.get(uid, ()):
+                self.pages[subject].reshaped = True
+        self._reshaped.clear()
+        if scene.frame_current_final != self._frame:
+            self._frame, self._last_edit = scene.frame_current_final, now
+            for subject, page in self.pages.items():
+                page.changed |= page.deforms
+                if page.keyed:
+                    self._edited.add(subject.objects[0])
+
+    def _list(self, scene: Scene, ids: Any) -> bool:
+        """Whether there are other subjects or objects than before."""
+        before = self.pages
+        self.pages = {each: before.get(each) or _Page() for each in subjects_of(scene)}
+        self._users = {}
+        common = common_settings(scene)
+        for subject, page in self.pages.items():
+            page.changed |= common != self._common
+            for uid in (*subject.objects, *subject.related):
+                self._users.setdefault(uid, []).append(subject)
+        self._common = common
+        return before.keys() != self.pages.keys() or not np.array_equal(ids, self.layout.ids)
+
+    def _compare(self, drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> None:
+        page, now = self.pages[subject], signature(drafter, subject, by_id)
+        if page.signature is None or not now.matches(page.signature):
+            page.signature, page.changed = now, True
+
+    def _due(self, now: float, *, patient: bool, playing: bool) -> list[Subject]:
+        # A preview marks what it poses as reshaped on every frame.
+        due = [s for s, p in self.pages.items() if p.changed or (p.reshaped and not playing)]
+        if patient or now > self._last_edit + _PAUSE:
+            return due
+        quick = [each for each in due if self.pages[each].seconds < _QUICK]
+        if sum(self.pages[each].seconds for each in quick) < _QUICK:
+            return quick
+        return [each for each in quick if not self.pages[each].seconds]
+
+    def _sketch(
+        self, drafter: Drafter, due: list[Subject], by_id: dict[int, Object], until: float
+    ) -> None:
+        reliance = Reliance()
+        for subject in due:
+            began, page = time.perf_counter(), self.pages[subject]
+            objects = [by_id[uid] for uid in subject.objects]
+            try:
+                with np.errstate(all="ignore"):
+                    page.sketch = subject.sketcher(drafter, objects)
+            except (ValueError, LookupError, ArithmeticError):  # The check says what is wrong.
+                page.sketch = Sketch()
+            page.changed = page.reshaped = False
+            page.keyed = any("tumble" in path for obj in objects for path in animated_paths(obj))
+            page.deforms = _is_scenery(objects[0]) and any(map(reliance.may_deform, objects))
+            page.seconds = time.perf_counter() - began
+            if began + page.seconds > until:
+                break
+        if due:
+            self._forget_unused_shapes()
+
+    def _forget_unused_shapes(self) -> None:
+        bulks = (bulk for page in self.pages.values() for bulk in page.sketch.bulks.values())
+        used = {id(bulk.fit.shape) for bulk in bulks}
+        for key in [key for key, (fit, _) in self._fits.items() if id(fit.shape) not in used]:
+            del self._fits[key]
+
+
+def _is_scenery(obj: Object) -> bool:
+    """Whether its collider follows its mesh."""
+    return has_collider(obj) and not is_active(obj) and is_mesh(Node(obj))
+
+
+_albums: dict[int, Album] = {}
+
+
+def album_of(scene: Scene) -> Album:
+    if scene.session_uid not in _albums:
+        _albums[scene.session_uid] = Album()
+    return _albums[scene.session_uid]
+
+
+def note_edits(scene: Scene, depsgraph: Depsgraph) -> None:
+    if album := _albums.get(scene.session_uid):
+        album.note_edits(depsgraph)
+
+
+def doubt_all() -> None:
+    for album in _albums.values():
+        album.stale = True
+
+
+def forget_all() -> None:
+    _albums.clear()

@@ -1,0 +1,78 @@
+"""Capture a few objects on one frame, with the code that a bake uses, and change nothing."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...solver import Shot
+from ...solver.algebra.arrays import Floats
+from ..basics import matrices
+from ..basics.errors import SceneError
+from ..basics.units import baked_frames, metres_per_unit
+from ..capture.bodies import add_bodies
+from ..capture.colliders import Fits, Shapes
+from ..capture.draft import Draft
+from ..capture.nodes import Node
+from ..capture.primitives import Fit, bounds
+from ..capture.ragdolls import add_parts
+from ..capture.samples import Samples
+from ..properties import access
+from .starts import Starts
+from .strokes import Bulk, Key
+
+
+class _NotedShapes(Shapes):
+    def __init__(self, depsgraph: Depsgraph, known: Fits) -> None:
+        super().__init__(depsgraph, known)
+        self.bulks: dict[Key, Bulk] = {}
+
+    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool, kind: str = "") -> Fit:
+        fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind)
+        middle, half = np.zeros(3), np.zeros(3)
+        if access.has_geometry(obj):
+            middle, half = bounds(self._reader.read(obj).points)
+        self.bulks[obj.session_uid, ""] = Bulk(fit, stretch, middle, 2 * half)
+        return fit
+
+
+class Drafter:
+    """It serves for one moment."""
+
+    def __init__(self, scene: Scene, depsgraph: Depsgraph, known: Fits) -> None:
+        self.scene, self.depsgraph, self.starts = scene, depsgraph, Starts(scene)
+        self.shapes = _NotedShapes(depsgraph, known)
+        self.settings = access.tumble_of(scene).overlay
+
+    def draft(
+        self, objects: list[Object], pose: Callable[[Node], Floats], read: Iterable[Object] = ()
+    ) -> Draft:
+        """Of the colliders and ragdolls among `objects`. Those in `read` are only located."""
+        ragdolls = list(filter(access.is_ragdoll, objects))
+        bodies = list(filter(access.has_collider, objects))
+        nodes = [Node(obj) for obj in (*objects, *read)]
+        nodes += [Node(obj, bone.name) for obj, _ in nodes for bone in access.pose_bones(obj)]
+        nodes += [above for node in nodes if not node.bone for above in node.lineage()]
+        poses = np.array([pose(node) for node in nodes])
+        if not np.isfinite(poses).all():
+            raise SceneError(f"The transform of {nodes[0].label} is not a number. Reset it")
+        rigid = matrices.compose(matrices.rotation_part(poses), poses[:, :3, 3])
+        samples = Samples(
+            baked_frames(self.scene)[:1],
+            metres_per_unit(self.scene),
+            dict(zip(nodes, poses[:, None], strict=True)),
+            dict(zip(nodes, rigid[:, None], strict=True)),
+            {},
+        )
+        simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
+        simulated += map(Node, filter(access.is_active, bodies))
+        draft = Draft(Shot(frame_count=1), samples, simulated)
+        for armature in ragdolls:
+            add_parts(draft, armature)
+        add_bodies(draft, bodies, self.depsgraph, self.shapes)
+        return draft
+
+
+def inward(draft: Draft, node: Node) -> Floats:
+    """(4, 4): from metres in a node's body to the node's own coordinates."""
+    return matrices.inverse(matrices.compose(draft.samples.stretch(node), np.zeros(3)))

@@ -1,0 +1,147 @@
+"""Sketch joints. Limits are drawn on side A, and a needle on side B moves within them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver import Joint3
+from ...solver.algebra.arrays import Floats, X, Z
+from ..basics import matrices
+from ..capture.draft import Draft
+from ..capture.joint_sides import find_side
+from ..capture.joint_sites import end_markers, find_site
+from ..capture.loads import Loads, Sides
+from ..capture.nodes import Node
+from ..properties import access
+from ..properties.joint import TWO_ENDED
+from . import glyphs
+from .drafts import Drafter, inward
+from .outlines import outline
+from .strokes import WORLD, Pivot, Sketch, Stroke, key_of
+
+TWIST_RADIUS = 0.5
+"""In a joint's sizes."""
+ONTO = [np.eye(4)[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]] for axis in range(3)]
+"""Each turns Z to one of the axes."""
+
+
+def sketch_joint(drafter: Drafter, objects: list[Object]) -> Sketch:
+    """An Empty, and then the simulated objects that it holds, with their parts."""
+    empty, settings = objects[0], access.tumble_of(objects[0]).joint
+    held = [obj for obj in (settings.a, settings.b) if obj is not None]
+    markers = end_markers(empty)
+    draft = drafter.draft(objects[1:], drafter.starts, [empty, *held, *filter(None, markers)])
+    for node in map(Node, held):  # The shape of scenery has no bearing on a joint.
+        if node not in draft.indices and access.has_collider(node.obj):
+            draft.indices[node] = draft.add_body(node, None)
+    a = find_side(draft, Node(empty), settings.a, settings.bone_a)
+    b = find_side(draft, Node(empty), settings.b, settings.bone_b)
+    draft.check_scale(Node(empty))
+    pin = Node(markers[a is not None] or empty)
+    if None in (a, b) and draft.host(pin) is None:  # A pin goes wherever its Empty does.
+        index = draft.add_body(pin, None)
+        a, b = (index, b) if a is None else (a, index)
+    frames = find_site(draft, Loads(draft, [(a, b)]), empty, (a, b)).frames
+    sketch, scale = Sketch(), drafter.settings.joint_scale
+    _add(sketch, _pivot(draft, Node(empty), (a, b), frames, scale), settings, draft.samples.metres)
+    return sketch
+
+
+def add_bone_joints(sketch: Sketch, draft: Draft, joints: list[Joint3], scale: float) -> None:
+    for joint in joints:
+        assert isinstance(joint.a, int)
+        assert isinstance(joint.b, int)
+        turns = matrices.from_quaternions(np.array(joint.frames(np.array(joint.rest_rotation))))
+        frames = matrices.compose(turns, np.array([joint.anchor_a, joint.anchor_b]))
+        node = draft.nodes[joint.b]
+        pivot = _pivot(draft, node, (joint.a, joint.b), frames, 0.7 * scale)
+        _add(sketch, pivot, access.tumble_of(node.owner).joint, draft.samples.metres)
+
+
+def _pivot(draft: Draft, owner: Node, sides: Sides, frames: Floats, scale: float) -> Pivot:
+    """`frames` are in each side's body, in metres."""
+    kind, metres = access.tumble_of(owner.owner).joint.type, draft.samples.metres
+    size, outward = owner.obj.empty_display_size * metres, np.array(X)
+    for side, frame in zip(sides, frames, strict=True):
+        entry = None if side is None else draft.shot.bodies[side]
+        if entry and entry.body and entry.collider:
+            points = glyphs.placed(matrices.inverse(frame), outline(entry.collider))
+            size = float(np.linalg.norm(np.ptp(points, axis=(0, 1)))) / 2
+            outward = (points.min((0, 1)) + points.max((0, 1))) / 2
+    # Zero points at the moving body, so that a door is seen to swing within its arc.
+    if kind == "HINGE" and math.hypot(*outward[:2]) > 0.1 * size:
+        x, y = matrices.unit(outward[:2])
+        frames = frames @ np.array([[x, -y, 0, 0], [y, x, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    nodes = [None if side is None else draft.nodes[side] for side in sides]
+    units = matrices.compose(np.eye(3) / metres, np.zeros(3))
+    to_own = np.array([inward(draft, node) if node else units for node in nodes])
+    near, far = (key_of(node) if node else WORLD for node in nodes)
+    sense = -1.0 if owner.bone and matrices.is_mirrored(draft.samples.stretch(owner)) else 1.0
+    return Pivot(key_of(owner), kind, (near, far), to_own @ frames, size * scale, sense)
+
+
+def _add(sketch: Sketch, pivot: Pivot, settings: Any, metres: float) -> None:
+    if not getattr(settings, "enabled", True):
+        return
+    sketch.pivots.append(pivot)
+    (near, far), owner, size = pivot.sides, pivot.owner[0], pivot.size
+    kin = (near[0], far[0])
+
+    def draw(layer: str, side: int, *lines: Floats) -> None:
+        own = glyphs.placed(pivot.frames[side], np.concatenate([glyphs.NOTHING, *lines]))
+        if len(own):
+            sketch.strokes.append(Stroke(layer, own, pivot.sides[side], owner, kin))
+
+    link = pivot.frames[None, :, :3, 3]
+    sketch.strokes.append(Stroke("joints", link, near, owner, kin, far))
+    on_a, on_b = _marks(pivot)
+    draw("joints", 0, *on_a)
+    draw("joints", 1, *on_b)
+    draw("limits", 0, *_limits(pivot, settings, metres))
+    if pivot.kind == "BALL" and settings.use_limit:
+        radius = TWIST_RADIUS * size
+        twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
+        sketch.strokes.append(Stroke("limits", twist, pivot, owner, kin))
+        draw("joints", 1, glyphs.spokes(radius * np.array([X])))
+
+
+def _marks(pivot: Pivot) -> tuple[list[Floats], list[Floats]]:
+    """What shows the kind of joint, on each side."""
+    size, kind = pivot.size, pivot.kind
+    axis, dot = glyphs.arrow(size * np.array(Z)), glyphs.diamond(0.08 * size)
+    if kind in ("HINGE", "WHEEL"):
+        axle = glyphs.arrow(pivot.sense * size * np.array(Z)) - pivot.sense * size * np.array(Z) / 2
+        needle = glyphs.spokes(size * np.array([X]))
+        return [axle, glyphs.arc(0.15 * size)], [needle]
+    if kind == "BALL":
+        return [dot], [axis]
+    if kind == "SLIDER":
+        return [axis], [dot]
+    if kind in TWO_ENDED:
+        return [dot], [dot]
+    return [dot], [glyphs.cross(0.4 * size) if kind == "FIXED" else glyphs.spokes(size * np.eye(3))]
+
+
+def _limits(pivot: Pivot, settings: Any, metres: float) -> list[Floats]:
+    size, kind, stop = pivot.size, pivot.kind, 0.15 * pivot.size
+    if kind == "BALL":
+        return [glyphs.cone(size, settings.cone_angle)] if settings.use_cone else []
+    if kind == "SIX_DOF":
+        found = []
+        for axis, name in enumerate("xyz"):
+            if getattr(settings, f"linear_{name}") == "LIMITED":
+                lower, upper = settings.linear_lower[axis], settings.linear_upper[axis]
+                lines = glyphs.travel(lower * metres, upper * metres, stop)
+                found.append(glyphs.placed(ONTO[axis], lines))
+            if getattr(settings, f"angular_{name}") == "LIMITED":
+                lines = glyphs.fan(size, settings.angular_lower[axis], settings.angular_upper[axis])
+                found.append(glyphs.placed(ONTO[axis], lines))
+        return found
+    if not settings.use_limit or kind not in ("HINGE", "SLIDER", "WHEEL"):
+        return []
+    if kind == "HINGE":
+        return [glyphs.fan(size, pivot.sense * settings.lower, pivot.sense * settings.upper)]
+    lines = glyphs.travel(settings.lower * metres, settings.upper * metres, stop)
+    return [glyphs.placed(ONTO[0 if kind == "WHEEL" else 2], lines)]

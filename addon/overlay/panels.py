@@ -1,0 +1,95 @@
+"""The overlay's settings, in the sidebar and in Blender's own popovers."""
+
+from typing import Any
+
+from bpy.types import Context, Panel
+
+_LAYERS = ("colliders", "contacts", "centers", "velocities", "joints", "limits", "travel", "glue")
+_GIZMOS = ("use_size_gizmos", "use_limit_gizmos", "use_velocity_gizmo")
+_LOOKS = ("line_width", "hidden_opacity", "joint_scale", "arrow_time")
+_COLORS = (
+    *("awake", "asleep", "static", "contacts", "triggers"),
+    *("centers", "joints", "limits", "velocities", "glue"),
+)
+
+
+def _settings(context: Any) -> Any:
+    return context.scene.tumble.overlay
+
+
+def _draw_switches(layout: Any, context: Any, columns: int) -> None:
+    settings, column = _settings(context), layout.column()
+    column.active = settings.enabled and context.space_data.overlay.show_overlays
+    column.row().prop(settings, "scope", expand=True)
+    grid = column.grid_flow(columns=columns, even_columns=True, align=True)
+    for name in _LAYERS:
+        grid.prop(settings, f"show_{name}")
+
+
+class _Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Tumble"
+
+
+class TUMBLE_PT_overlay(_Sidebar):
+    bl_label = "Overlay"
+    bl_order = 10
+
+    def draw_header(self, context: Context) -> None:
+        layout: Any = self.layout
+        layout.prop(_settings(context), "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        if not context.space_data.overlay.show_overlays:
+            layout.prop(context.space_data.overlay, "show_overlays", icon="OVERLAY")
+        _draw_switches(layout, context, 1)
+
+
+class TUMBLE_PT_overlay_gizmos(_Sidebar):
+    bl_label = "Gizmos"
+    bl_parent_id = "TUMBLE_PT_overlay"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        column = layout.column(align=True)
+        column.active = _settings(context).enabled and context.space_data.show_gizmo
+        for name in _GIZMOS:
+            column.prop(_settings(context), name)
+
+
+class TUMBLE_PT_overlay_style(_Sidebar):
+    bl_label = "Style"
+    bl_parent_id = "TUMBLE_PT_overlay"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Context) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for names in (_LOOKS, [f"color_{name}" for name in _COLORS]):
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(_settings(context), name)
+
+
+class TUMBLE_PT_overlay_popover(Panel):
+    bl_label = ""
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
+    bl_parent_id = "VIEW3D_PT_overlay"
+
+    def draw_header(self, context: Context) -> None:
+        layout: Any = self.layout
+        layout.prop(_settings(context), "enabled", text="Tumble")
+
+    def draw(self, context: Context) -> None:
+        _draw_switches(self.layout, context, 2)
+
+
+CLASSES = (
+    TUMBLE_PT_overlay,
+    TUMBLE_PT_overlay_gizmos,
+    TUMBLE_PT_overlay_style,
+    TUMBLE_PT_overlay_popover,
+)
