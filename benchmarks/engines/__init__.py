@@ -1,0 +1,33 @@
+"""The engines. Each is a module here, with the name that it has in `ENGINES`.
+
+Its `play(shot, meter)` runs the shot, with the meter running over the work that counts. It returns
+a function that gives the poses, (frames, bodies, 7), since reading them can be slow.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from tumble.solver.algebra.arrays import Floats
+
+Poses = Callable[[], Floats]
+
+
+@dataclass(frozen=True)
+class Engine:
+    title: str
+    package: str
+
+    @property
+    def installed(self) -> bool:
+        return find_spec(self.package) is not None
+
+
+ENGINES = {
+    "bake": Engine("Tumble, whole bake", "bpy"),
+    "solver": Engine("Tumble, simulation", "numpy"),
+    "stages": Engine("Tumble, by stage", "numpy"),
+    "builtin": Engine("Built-in, simulation", "bpy"),
+    "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),
+    "rapier": Engine("Rapier", "rapier3d"),
+}

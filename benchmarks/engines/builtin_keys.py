@@ -1,0 +1,26 @@
+"""The built-in's Bake to Keyframes, which simulates as it goes."""
+
+from typing import Any
+
+import bpy
+
+from tumble.solver import Shot
+
+from ..meter import Meter
+from . import Poses
+from .builtin import staged
+
+
+def play(shot: Shot, meter: Meter) -> Poses:
+    objects = staged(shot)
+    context: Any = bpy.context
+    for obj, body in zip(objects.bodies, shot.bodies, strict=True):
+        if body.body:
+            obj.select_set(True)
+            context.view_layer.objects.active = obj
+    # The operator inserts its keys through another, which asks for an editor.
+    window = context.window_manager.windows[0]
+    viewports = [area for area in window.screen.areas if area.type == "VIEW_3D"]
+    with context.temp_override(window=window, area=viewports[0]), meter.running():
+        bpy.ops.rigidbody.bake_to_keyframes(frame_start=1, frame_end=shot.frame_count)
+    return objects.played

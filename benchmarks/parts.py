@@ -1,0 +1,157 @@
+"""The parts of the benchmark. Each runs its jobs and returns a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .engines import ENGINES
+from .jobs import Job, Result, Runner
+from .scenes import SCENES
+from .tables import NOTHING, figure, megabytes, ratio, table
+
+COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
+_PROFILED = ("stairs", "car", "heap", "cubes", "hulls")
+_REAL_TIME = ("stairs", "car")
+_SCALING_FRAMES = 24
+
+
+@dataclass(frozen=True)
+class Options:
+    quick: bool
+    frames: int
+    scenes: list[str] | None
+    """In place of a part's own choice, for the parts that can run any."""
+
+    def job(self, engine: str, scene: str, **flags: bool) -> Job:
+        count = SCENES[scene].quick_count if self.quick else SCENES[scene].count
+        return Job(engine, scene, count, self.frames, **flags)
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return (16, 160) if self.quick else (100, 1000, 10_000)
+
+
+def compare(runner: Runner, options: Options) -> str:
+    rows = []
+    for name in options.scenes or COMPARED:
+        if not (scene := SCENES[name]).peers:
+            continue
+        jobs = [options.job(each, name, judged=True) for each in ("bake", "solver", *scene.peers)]
+        results = {job.engine: result for job in jobs if (result := runner.run(job))}
+        for place, (engine, result) in enumerate(results.items()):
+            seconds, bake = result.meter.seconds, results.get("bake")
+            title = "" if place else f"{scene.title}, {result.bodies:,} bodies"
+            share = ratio(bake.meter.seconds if bake else None, seconds)
+            rows.append([title, ENGINES[engine].title, figure(seconds), share, *_accuracy(result)])
+    speed = ["Seconds", "Tumble's bake ÷ this"]
+    accuracy = ["Joint gap, mm", "Overlap, mm", "Drift, mm", "At rest after, s"]
+    return table(["Scene", "Engine", *speed, *accuracy], rows)
+
+
+def _accuracy(result: Result) -> list[str]:
+    verdict = result.verdict
+    assert verdict
+    drift = verdict.drift if SCENES[result.job.scene].stands else None
+    rest = "never" if verdict.rests_after is None else f"{verdict.rests_after:.1f}"
+    return [*(figure(length, 1000) for length in (verdict.joint_gap, verdict.overlap, drift)), rest]
+
+
+def realtime(runner: Runner, options: Options) -> str:
+    rows = []
+    for name in options.scenes or _REAL_TIME:
+        if result := runner.run(options.job("solver", name, sleep=False)):
+            times = result.simulated_seconds, result.meter.seconds
+            rows.append([SCENES[name].title, *map(figure, times), ratio(*times)])
+    return table(["Scene, never asleep", "Simulated, s", "Taken, s", "Times real time"], rows)
+
+
+def frame_time(result: Result) -> float:
+    return result.meter.stepping_seconds / result.job.frames
+
+
+def scaling(runner: Runner, options: Options) -> str:
+    rows, frames = [], min(options.frames, _SCALING_FRAMES)
+    for engine in ("solver", *SCENES["layer"].peers):
+        last = None
+        for count in options.counts:
+            result = runner.run(Job(engine, "layer", count, frames, sleep=False))
+            if result:
+                time, added = frame_time(result), result.meter.added_memory
+                cells = [ENGINES[engine].title, f"{count:,}", figure(time, 1000)]
+                cells += [ratio(time, frame_time(last)) if last else NOTHING]
+                cells += [megabytes(result.meter.memory), megabytes(added)]
+                rows.append([*cells, ratio(added, last.meter.added_memory) if last else NOTHING])
+            last = result
+    header = ["Engine", "Cubes", "A frame, ms", "Growth", "Peak, MB", "Added, MB", "Growth"]
+    return table(header, rows)
+
+
+def sleeping(runner: Runner, options: Options) -> str:
+    crowd = options.job("solver", "sleepers")
+    # Over two seconds the twenty are still on the move, with no need to keep the rest awake.
+    frames = min(options.frames, 48)
+    alone, among = (runner.run(Job("solver", "sleepers", n, frames)) for n in (20, crowd.count))
+    rows = [
+        [
+            f"{result.bodies - 20:,}",
+            figure(result.meter.setup_seconds),
+            figure(frame_time(result), 1000),
+            ratio(frame_time(result), frame_time(alone) if alone else None),
+        ]
+        for result in (alone, among)
+        if result
+    ]
+    return table(["Asleep, beside 20 awake", "Setting up, s", "A frame, ms", "Ratio"], rows)
+
+
+def length(runner: Runner, options: Options) -> str:
+    """A pyramid that is kept awake costs the same on every frame."""
+    rows, half = [], max(options.frames // 2, 1)
+    for engine in ("solver", "bake"):
+        count = options.job(engine, "pyramid").count
+        short, long = (
+            runner.run(Job(engine, "pyramid", count, frames, sleep=False))
+            for frames in (half, 2 * half)
+        )
+        if short and long:
+            times = short.meter.seconds, long.meter.seconds
+            rows.append([ENGINES[engine].title, *map(figure, times), ratio(*times[::-1])])
+    return table(
+        ["Pyramid, never asleep", f"{half} frames, s", f"{2 * half} frames, s", "Ratio"], rows
+    )
+
+
+def stages(runner: Runner, options: Options) -> str:
+    jobs = [options.job("stages", name) for name in options.scenes or _PROFILED]
+    results = [result for job in jobs if (result := runner.run(job))]
+    meters = [result.meter for result in results]
+    rows = [
+        [stage, *(f"{meter.stages[stage] / meter.seconds:.0%}" for meter in meters)]
+        for stage in (meters[0].stages if meters else ())
+    ]
+    if meters:
+        rows.append(["Ticks", *(f"{meter.ticks:,}" for meter in meters)])
+        rows.append(["Seconds", *(figure(meter.seconds) for meter in meters)])
+    return table(["Stage", *(SCENES[result.job.scene].title for result in results)], rows)
+
+
+def memory(runner: Runner, options: Options) -> str:
+    jobs = [Job(each, "cubes", options.counts[-1], options.frames) for each in ("solver", "bake")]
+    rows = [
+        [ENGINES[job.engine].title, figure(result.meter.seconds), megabytes(result.meter.memory)]
+        for job in jobs
+        if (result := runner.run(job))
+    ]
+    return table([f"{jobs[0].count:,} cubes, {options.frames} frames", "Seconds", "Peak, MB"], rows)
+
+
+PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
+    "compare": ("Beside other engines", compare),
+    "realtime": ("Real time", realtime),
+    "scaling": ("More bodies", scaling),
+    "sleeping": ("Sleeping bodies", sleeping),
+    "length": ("More frames", length),
+    "stages": ("Where the time goes", stages),
+    "memory": ("A very large bake", memory),
+}
+LONG = ("memory",)
+"""Left out unless asked for."""

@@ -1,0 +1,33 @@
+"""The process that runs one job. Its arguments are the job as JSON, and a file for the result."""
+
+import json
+import sys
+import traceback
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+
+from tumble.cli.blender import leave
+
+from .jobs import Job, Result
+from .judge import judge
+from .meter import Meter
+
+
+def measure(job: Job) -> Result:
+    engine = import_module(f".engines.{job.engine}", __package__)
+    meter, shot = Meter(), job.shot()
+    poses = engine.play(shot, meter)
+    verdict = judge(shot, poses()) if job.judged else None
+    bodies = sum(body.body is not None for body in shot.bodies)
+    return Result(job, bodies, job.frames / shot.frame_rate, meter, verdict)
+
+
+if __name__ == "__main__":
+    try:
+        result = measure(Job(**json.loads(sys.argv[1])))
+        Path(sys.argv[2]).write_text(json.dumps(asdict(result)), encoding="utf-8")
+    except Exception:  # noqa: BLE001 (bpy could hang on the usual way out.)
+        traceback.print_exc()
+        leave(1)
+    leave(0)
