@@ -29,6 +29,8 @@ from .basics.errors import SceneError
 from .capture.concave.ahead import cut_concave
 from .capture.findings import Problem
 from .capture.mass import mass_of
+from .live.mode import is_live, start_live, stop_live, wait_for_live
+from .live.status import bake_status
 
 __all__ = [
     "BakeReport",
@@ -52,6 +54,7 @@ __all__ = [
     "add_path",
     "add_ragdoll",
     "bake",
+    "bake_status",
     "baked_events",
     "check",
     "clear_bake",
@@ -66,6 +69,7 @@ __all__ = [
     "flip_forward",
     "glue",
     "is_baked",
+    "is_live",
     "learn_limits",
     "make_vehicle",
     "mass_of",
@@ -80,5 +84,8 @@ __all__ = [
     "set_ragdoll_mass",
     "set_ragdoll_parts",
     "settle",
+    "start_live",
+    "stop_live",
     "unglue",
+    "wait_for_live",
 ]

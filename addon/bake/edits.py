@@ -41,14 +41,18 @@ def stashed_switches(obj: Object) -> list[str]:
     ]
 
 
-def other_curves(obj: Object) -> list[CurveCopy]:
-    """The curves of the active action that a bake leaves to the artist."""
+def baked_paths(obj: Object) -> set[str]:
     baked = {
         owner.path_from_id(channel.name)
         for owner, stash in pose_stashes(obj)
         for channel in stash.channels
     }
-    baked.update(stashed_switches(obj))
+    return baked.union(stashed_switches(obj))
+
+
+def other_curves(obj: Object) -> list[CurveCopy]:
+    """The curves of the active action that a bake leaves to the artist."""
+    baked = baked_paths(obj)
     played = actions.played_curves(obj.animation_data)
     return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
 

@@ -55,6 +55,18 @@ def take_moves(moves: list[Move]) -> list[str]:
     ]
 
 
+def adopt_moves(moves: list[Move]) -> None:
+    """Make new starts outlast a change of frame. The bake's first keys move with them."""
+    for move in moves:
+        obj, owner = move.node.obj, move.node.owner
+        stash = tumble_of(owner).stash if move.node.bone else tumble_of(obj).stash.pose
+        stash.channels[move.name].value[: len(move.value)] = move.value
+        path = owner.path_from_id(move.name)
+        for curve in actions.played_curves(obj.animation_data):
+            if curve.data_path == path:
+                curve.keyframe_points[0].co_ui[1] = move.value[curve.array_index]
+
+
 def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
     animation = obj.animation_data
     if animation is None or not edits.is_bake(animation.action):
@@ -79,8 +91,10 @@ def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
             if stash.swaps_mode and name != "location":
                 own = rotation_property(stash.rotation_mode)
                 values[own] = _in_own_mode(owner.rotation_mode, stash, *values[name])
-            # The two differ if the bake took a parent off.
-            plain = _same(_start(owner, stash, own), values[own][1])
+            # The two differ if the bake took a parent off, or began with a pre-roll.
+            plain = _same(_start(owner, stash, own), values[own][1]) or (
+                owner == obj and not tumble_of(obj).stash.parenting.is_set
+            )
             free = not stash.constraints and not stash.drivers and not (reparented and owner == obj)
             node = Node(obj, "" if owner == obj else owner.name)
             for each, (moved, _) in values.items():
@@ -104,7 +118,8 @@ def _is_played(value: tuple[float, ...], curves: list[FCurve], frame: float) -> 
     """Whether the keys put it there, now or on a frame that another scene has shown."""
     if _same(value, [curve.evaluate(frame) for curve in curves]):
         return True
-    frames = (point.co[0] for point in curves[0].keyframe_points)
+    first, last = curves[0].range()
+    frames = range(math.floor(first), math.ceil(last) + 1)
     return any(value == tuple(curve.evaluate(each) for curve in curves) for each in frames)
 
 

@@ -3,7 +3,7 @@
 A stash always holds the state that is not showing, so one swap serves for both directions.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -13,13 +13,15 @@ from mathutils import Matrix
 
 from ..basics import actions
 from ..basics.errors import SceneError
+from ..basics.previews import without_preview
 from ..basics.views import refresh
 from ..capture.nodes import Node
 from ..capture.scene import everyone
 from ..capture.sparing import sparing
 from ..properties.access import extras_of, pose_bones, tumble_of
 from ..properties.readings import forget_readings
-from . import edits, extras, switches
+from . import edits, extras, results, switches
+from .current import set_current
 from .moves import find_moves, take_moves
 from .vehicles.blur import restore_motion_steps
 
@@ -44,17 +46,23 @@ def clear_bake(scene: Scene) -> None:
     extras.remove_all(scene)
     restore_motion_steps(scene)
     forget_readings(scene)
+    results.forget(scene)
+    tumble_of(scene).property_unset("status")
+    set_current(scene, None)
     refresh(scene)
 
 
 @contextmanager
-def authored(scene: Scene) -> Iterator[list[str]]:
+def authored(scene: Scene, keep: Container[Object] = ()) -> Iterator[list[str]]:
     """Show the scene without its bake, but with any new starts, and give warnings of lost moves.
 
-    The bake returns afterwards unless it was discarded.
+    The bake returns afterwards unless it was discarded. Objects in `keep` go on showing theirs.
     """
-    objects = baked_objects(scene)
-    with sparing(scene, [*objects, *everyone(scene)]) if objects else nullcontext():
+    objects = [obj for obj in baked_objects(scene) if obj not in keep]
+    with (
+        without_preview(),
+        sparing(scene, [*objects, *everyone(scene)]) if objects else nullcontext(),
+    ):
         yield from _authored(scene, objects)
 
 

@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
 from ..basics.actions import animated_paths
 from ..basics.editing import in_object_mode
+from ..basics.previews import without_preview
 from ..basics.units import baked_frames
 from ..basics.views import view_layer_of
 from ..properties.access import has_collider
@@ -25,6 +26,7 @@ def staged(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
     frame, subframe = scene.frame_current, scene.frame_subframe
     layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *everyone(scene)]))
     with ExitStack() as stack:
+        stack.enter_context(without_preview())
         stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
         stack.enter_context(sparing(scene, needed))
         if _mode_shows(layer, needed):

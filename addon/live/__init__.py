@@ -1,9 +1,65 @@
-"""Simulate in the background, and show the result without keys."""
+"""Simulate in the background, show the result without keys, and tell when a bake is stale."""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
+
+from ..bake import current, job
+from . import background, badge, inputs, interface, mode, runs, status
+from .flash import is_flashing
+
+
+@persistent
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Blender does not call this during playback."""
+    if not is_flashing() and not interface.is_rendering():
+        badge.doubt()
+        mode.note_update(scene, depsgraph)
+
+
+@persistent
+def _after_undo(*_: object) -> None:
+    current.forget_all()
+    badge.doubt()
+
+
+@persistent
+def _leave(*_: object) -> None:
+    mode.stop_live()
+    runs.shut_down()
+    current.forget_all()
+    badge.forget()
+
+
+def _after_finalizing(scene: Scene) -> None:
+    if mode.is_live(scene):
+        mode.stop_live()
+    current.set_current(scene, None)
+
+
+def _hooks() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _after_update),
+        (handlers.undo_post, _after_undo),
+        (handlers.redo_post, _after_undo),
+        (handlers.load_pre, _leave),
+        (job.suppliers, background.previewed),
+        (job.listeners, status.note_bake),
+        (job.listeners, badge.note_fresh),
+        (job.finalizers, _after_finalizing),
+    ]
 
 
 def register() -> None:
-    pass
+    for hooks, hook in _hooks():
+        hooks.append(hook)
 
 
 def unregister() -> None:
-    pass
+    _leave()
+    inputs.forget_types()
+    for hooks, hook in _hooks():
+        hooks.remove(hook)

@@ -1,23 +1,24 @@
-"""Bake, Clear and Export."""
+"""Bake and Clear."""
 
-import time
 from typing import Any
 
 import bpy
-from bpy.types import Event
+from bpy.types import Event, Scene
 
-from ..bake.job import BakeReport, bake, bake_frames
+from ..bake.job import BakeReport, bake
+from ..bake.report import report_lines
 from ..bake.stash import clear_bake, is_baked
 from ..basics.errors import SceneError
-from ..basics.units import baked_frames
+from ..basics.units import metres_per_unit
+from ..live import interface
+from ..live.background import Progress, bake_in_background
 from ..properties.access import is_simulated
 from .base import TumbleOperator
 
-_SLICE = 0.1
-"""Seconds of simulating between redraws."""
+_GAP = 0.05
+"""Seconds between two looks at the simulation."""
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
 _MOST_WARNINGS = 20
-_MOST_BREAKS = 3
 
 
 class TUMBLE_OT_bake(TumbleOperator):
@@ -26,8 +27,8 @@ class TUMBLE_OT_bake(TumbleOperator):
     bl_description = "Simulate the scene's frame range and key the result, replacing any old bake"
     bl_options = {"UNDO"}
 
-    progress: tuple[int, int] | None = None
-    """Frames done and in all, while a bake runs from the interface."""
+    progress: Progress | None = None
+    """While a bake runs from the interface."""
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -37,18 +38,22 @@ class TUMBLE_OT_bake(TumbleOperator):
             return "Make an object active, or add a ragdoll"
         return None
 
+    @classmethod
+    def unregister(cls) -> None:
+        cls.progress = None
+
     def run(self, context: Any) -> None:
-        self._announce(bake(context.scene))
+        self._announce(context.scene, bake(context.scene))
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
         if bpy.app.background or context.window is None:
             return self.execute(context)
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._steps = bake_frames(context.scene)
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        self._steps = bake_in_background(context.scene)
+        self._timer = context.window_manager.event_timer_add(_GAP, window=context.window)
         context.window_manager.modal_handler_add(self)
-        _show(context, (0, len(baked_frames(context.scene))))
+        _show(context, Progress(0.0, "Reading the scene"))
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Event) -> set[Any]:
@@ -61,10 +66,10 @@ class TUMBLE_OT_bake(TumbleOperator):
             return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
         running = False
         try:
-            self._advance(context)
+            _show(context, next(self._steps))
             running = True
         except StopIteration as end:
-            self._announce(end.value)
+            self._announce(context.scene, end.value)
             return {"FINISHED"}
         except SceneError as error:
             self.report({"ERROR"}, str(error))
@@ -79,44 +84,28 @@ class TUMBLE_OT_bake(TumbleOperator):
         context.window_manager.event_timer_remove(self._timer)
         _show(context, None)
 
-    def _advance(self, context: Any) -> None:
-        until = time.perf_counter() + _SLICE
-        progress = next(self._steps)
-        while time.perf_counter() < until:
-            progress = next(self._steps)
-        _show(context, progress)
-
-    def _announce(self, report: BakeReport) -> None:
+    def _announce(self, scene: Scene, report: BakeReport) -> None:
+        # The status bar is left showing the last of these.
+        for line in report_lines(report, metres_per_unit(scene)):
+            self.report({"INFO"}, line)
         bodies = f"{report.bodies} {'body' if report.bodies == 1 else 'bodies'}"
         self.report({"INFO"}, f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
-        if report.breaks:
-            named = [
-                f'"{each.joint}" on frame {each.frame}' for each in report.breaks[:_MOST_BREAKS]
-            ]
-            others = len(report.breaks) - len(named)
-            self.report(
-                {"INFO"}, f"Broke {', '.join(named)}{f' and {others} more' if others else ''}"
-            )
-        # Last, so that the status bar is left showing one.
         for warning in report.warnings[:_MOST_WARNINGS]:
             self.report({"WARNING"}, warning)
         if len(report.warnings) > _MOST_WARNINGS:
             self.report({"WARNING"}, f"{len(report.warnings)} warnings. See Problems")
 
 
-def _show(context: Any, progress: tuple[int, int] | None) -> None:
+def _show(context: Any, progress: Progress | None) -> None:
     TUMBLE_OT_bake.progress = progress
     if context.workspace is not None:
-        text = "Baking frame {} of {}. Esc to cancel".format(*progress) if progress else None
+        text = f"Baking: {progress.text}. Esc to cancel" if progress else None
         context.workspace.status_text_set(text)
     redraw_panels(context)
 
 
 def redraw_panels(context: Any) -> None:
-    for area in context.screen.areas if context.screen else ():
-        for region in area.regions:
-            if region.type == "UI" or area.type == "PROPERTIES":
-                region.tag_redraw()
+    interface.redraw()
 
 
 class TUMBLE_OT_clear_bake(TumbleOperator):

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Operator
 
 from ..basics.errors import SceneError
+from ..basics.previews import without_preview
 
 
 class TumbleOperator(Operator):
@@ -27,7 +28,8 @@ class TumbleOperator(Operator):
 
     def execute(self, context: Any) -> set[Any]:
         try:
-            self.run(context)
+            with without_preview():
+                self.run(context)
         except SceneError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -2,4 +2,29 @@
 
 from typing import Any
 
-CLASSES: tuple[Any, ...] = ()
+from ..live.mode import is_live, start_live, stop_live
+from .baking import TUMBLE_OT_bake
+from .base import TumbleOperator
+
+
+class TUMBLE_OT_toggle_live(TumbleOperator):
+    bl_idname = "tumble.toggle_live"
+    bl_label = "Live"
+    bl_description = (
+        "Simulate in the background, and again after every change. Press play or scrub to watch. "
+        "Nothing is keyed, so bake before you render or export"
+    )
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if is_live(context.scene) else TUMBLE_OT_bake.obstacle(context)
+
+    def run(self, context: Any) -> None:
+        if is_live(context.scene):
+            stop_live()
+        else:
+            start_live(context.scene)
+
+
+CLASSES = (TUMBLE_OT_toggle_live,)

@@ -1,10 +1,15 @@
 """`scene.tumble.status`: what the bake was made from."""
 
+from bpy.props import IntProperty, StringProperty
 from bpy.types import PropertyGroup
+
+from .flags import STEADY
 
 
 class TumbleStatus(PropertyGroup):
-    pass
+    fingerprint: StringProperty(description="Of all that the bake read from the scene", **STEADY)
+    frame_start: IntProperty(**STEADY)
+    frame_end: IntProperty(**STEADY)
 
 
 CLASSES = (TumbleStatus,)

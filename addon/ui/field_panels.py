@@ -62,6 +62,7 @@ class TUMBLE_PT_scene_fields(PropertiesPanel):
 
     def draw(self, context: Any) -> None:
         layout, settings = self.split_layout(), tumble_of(context.scene).fields
+        layout.operator("tumble.add_blast", text="Add Blast", icon="FORCE_FORCE")
         for name in ("collection", "scale", "ignore_mass"):
             layout.prop(settings, name)
         draw_optional(layout, settings, "builtin_rate", "Match Built-in")

@@ -1,12 +1,15 @@
 """The world in the Scene tab, and the sidebar."""
 
+import textwrap
 from typing import Any
 
-from bpy.types import Panel, Scene
+from bpy.types import Panel
 
-from ..bake.readings import broken_joints
-from ..bake.stash import is_baked
-from ..basics.units import frame_rate, metres_per_unit
+from ..basics.units import metres_per_unit
+from ..live.background import progress_of
+from ..live.badge import shown_status
+from ..live.mode import preview_of
+from ..live.status import shown_frames
 from ..operators.authoring import selected_bodies
 from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
@@ -14,35 +17,62 @@ from ..properties.versions import current_version
 from .base import PropertiesPanel
 from .ragdoll_panels import draw_fit
 
-_MOST_BREAKS = 5
+_STATUSES = {
+    "NOT_BAKED": ("Not baked", "KEYFRAME"),
+    "BAKED": ("Baked", "KEYFRAME_HLT"),
+    "OUT_OF_DATE": ("Out of date", "ERROR"),
+    None: ("Checking the bake", "TIME"),
+}
+_LETTER = 7.0
+"""Pixels."""
 
 
-def _draw_bake(layout: Any, scene: Scene) -> None:
+def _draw_bake(layout: Any, context: Any) -> None:
+    scene, progress = context.scene, TUMBLE_OT_bake.progress
     if tumble_of(scene).version > current_version():
         layout.label(text="Saved by a newer Tumble", icon="ERROR")
+    _draw_live(layout.column(align=True), context)
     column = layout.column(align=True)
     row = column.row(align=True)
     row.scale_y = 1.5
-    baked = is_baked(scene)
-    if TUMBLE_OT_bake.progress is None:
-        row.operator("tumble.bake", text="Bake Again" if baked else "Bake", icon="PHYSICS")
-    else:
-        done, total = TUMBLE_OT_bake.progress
-        row.progress(factor=done / total, text=f"{done} / {total}, Esc to cancel")
+    status = shown_status(scene)
+    if progress is not None:
+        row.progress(factor=progress.share, text=progress.text)
+        column.label(text="Esc to cancel", icon="EVENT_ESC")
+        return
+    text = "Bake" if status == "NOT_BAKED" else "Bake Again"
+    text = "Bake Selected" if tumble_of(scene).output.use_selected else text
+    row.operator("tumble.bake", text=text, icon="PHYSICS")
     row = column.row(align=True)
-    row.enabled = baked
+    row.enabled = status != "NOT_BAKED"
     row.operator("tumble.clear_bake", text="Clear", icon="X")
     row.operator("tumble.export", text="Export", icon="EXPORT")
-    layout.label(
-        text=f"Frames {scene.frame_start} to {scene.frame_end} at {frame_rate(scene):.4g} fps",
-        icon="KEYFRAME_HLT" if baked else "KEYFRAME",
-    )
-    broken = broken_joints(scene) if baked else []
-    column = layout.column(align=True)
-    for frame, name in broken[:_MOST_BREAKS]:
-        column.label(text=f"{name} breaks on {frame}", icon="UNLINKED", translate=False)
-    if len(broken) > _MOST_BREAKS:
-        column.label(text=f"and {len(broken) - _MOST_BREAKS} more", icon="BLANK1")
+    column, frames = layout.column(align=True), shown_frames(scene)
+    row = column.row()
+    row.alert = status == "OUT_OF_DATE"
+    row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
+
+
+def _draw_live(layout: Any, context: Any) -> None:
+    preview = preview_of(context.scene)
+    row = layout.row(align=True)
+    row.scale_y = 1.5
+    row.operator("tumble.toggle_live", text="Live", icon="PLAY", depress=preview is not None)
+    if preview is None:
+        return
+    if preview.notice is not None:
+        pixels = (
+            context.region.width / context.preferences.system.ui_scale if context.region else 300
+        )
+        for line in textwrap.wrap(
+            preview.notice.partition("\n")[0], max(int(pixels / _LETTER) - 6, 12)
+        ):
+            layout.label(text=line, translate=False)
+    elif TUMBLE_OT_bake.progress is None:
+        left = preview.run.seconds_left if preview.run and preview.done else None
+        share, text = progress_of(preview.done, len(preview.frames), left)
+        layout.progress(factor=share, text="Preview ready" if share == 1 else text)
 
 
 class TUMBLE_PT_world(PropertiesPanel):
@@ -51,7 +81,7 @@ class TUMBLE_PT_world(PropertiesPanel):
 
     def draw(self, context: Any) -> None:
         layout, scene = self.split_layout(), context.scene
-        _draw_bake(layout, scene)
+        _draw_bake(layout, context)
         layout.prop(scene, "use_gravity", text="Use Gravity")
         column = layout.column()
         column.active = scene.use_gravity
@@ -60,11 +90,6 @@ class TUMBLE_PT_world(PropertiesPanel):
         if metres_per_unit(scene) != 1:
             column.prop(world, "gravity_units")
         layout.prop(world, "time_scale")
-        layout.prop(world, "use_frame_range")
-        if world.use_frame_range:
-            column = layout.column(align=True)
-            column.prop(world, "frame_start")
-            column.prop(world, "frame_end")
 
 
 class TUMBLE_PT_solver(PropertiesPanel):
@@ -89,7 +114,7 @@ class TUMBLE_PT_bake(SidebarPanel):
     bl_label = "Bake"
 
     def draw(self, context: Any) -> None:
-        _draw_bake(self.layout, context.scene)
+        _draw_bake(self.layout, context)
 
 
 class TUMBLE_PT_set_up(SidebarPanel):

@@ -1,0 +1,70 @@
+"""The bake's status for panels, which are drawn too often to work it out each time."""
+
+import time
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Scene
+
+from ..bake.stash import is_baked
+from . import interface
+from .status import Status, bake_status
+
+_PAUSE = 0.15
+_LIFETIME = 2.0
+"""Seconds. Blender does not report the settings that a script changes."""
+_THRIFT = 50
+"""An unreported change is looked for in only one part in this many of the time."""
+
+
+class _Verdict(NamedTuple):
+    status: Status
+    expires: float
+
+
+_verdicts: dict[int, _Verdict] = {}
+
+
+def shown_status(scene: Scene) -> Status | None:
+    """The last that was found, or None. If that may be stale, the panels are told shortly."""
+    if not is_baked(scene):
+        return "NOT_BAKED"
+    verdict = _verdicts.get(scene.session_uid)
+    is_stale = verdict is None or verdict.expires < time.monotonic()
+    if is_stale and not bpy.app.timers.is_registered(_look):
+        bpy.app.timers.register(_look, first_interval=_PAUSE)
+    return verdict and verdict.status
+
+
+def note_fresh(scene: Scene, *_: object) -> None:
+    _verdicts[scene.session_uid] = _Verdict("BAKED", 0.0)
+
+
+def doubt() -> None:
+    for key, verdict in _verdicts.items():
+        _verdicts[key] = verdict._replace(expires=0.0)
+    if _verdicts:
+        interface.redraw()
+
+
+def forget() -> None:
+    _verdicts.clear()
+    if bpy.app.timers.is_registered(_look):
+        bpy.app.timers.unregister(_look)
+
+
+def _look() -> float | None:
+    if interface.is_busy():
+        return _PAUSE
+    for window in interface.windows():
+        scene, began = window.scene, time.monotonic()
+        before = _verdicts.get(scene.session_uid)
+        if before and before.expires > (0.0 if interface.is_playing() else began):
+            continue
+        with bpy.context.temp_override(window=window):
+            status = bake_status(scene)
+        lifetime = max(_LIFETIME, _THRIFT * (time.monotonic() - began))
+        _verdicts[scene.session_uid] = _Verdict(status, began + lifetime)
+        if before is None or before.status != status:
+            interface.redraw()
+    return None

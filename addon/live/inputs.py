@@ -1,0 +1,180 @@
+"""Describe one data-block's settings as plain values, which are the same on every frame."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Bone, Mesh, Object, PoseBone, PropertyGroup, Scene, ShapeKey
+
+from ..bake import edits
+from ..basics import actions
+from ..properties.bone_aliases import alias_path
+
+_POSE = "location rotation_mode rotation_euler rotation_quaternion rotation_axis_angle scale"
+_ONLY: dict[type, list[str]] = {
+    Scene: ["use_gravity", "gravity", "tumble"],
+    Object: f"""{_POSE} delta_location delta_rotation_euler delta_rotation_quaternion delta_scale
+        parent parent_type parent_bone parent_vertices matrix_parent_inverse data instance_type
+        instance_collection modifiers constraints field pose tumble""".split(),
+    PoseBone: f"{_POSE} constraints tumble".split(),
+    Bone: "matrix_local length use_connect use_inherit_rotation inherit_scale".split(),  # noqa: SIM905
+    Mesh: [],
+}
+_ENTERED = frozenset(
+    """modifiers constraints targets splines points bezier_points key_blocks bones nodes inputs
+    variables elements strips settings collision_settings field pose driver""".split()  # noqa: SIM905
+)
+_LOOKS = re.compile(
+    r"name|label|tag|active.*|is_active|select.*|hide.*|lock.*|color.*|use_fake_user|use_extra_user"
+    r"|show_(?!viewport).*|use_pin_to_last|open_.*|use_mirror.*|.*display.*|texspace.*"
+)
+_NODE_LOOKS = frozenset({"location", "location_absolute", "width", "height", "parent"})
+_RESULTS = re.compile(
+    r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_as|report|events"
+    r"|use_selected|use_markers|mark.*"
+)
+_KEY_ARRAYS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 1, "easing": 1}
+
+_names: dict[type, list[tuple[str, Any]]] = {}
+
+
+class Inputs:
+    """A keyed or driven value is left out, and its curves stand for it."""
+
+    def __init__(self, block: Any, places: Mapping[Any, int]) -> None:
+        """`places` number the blocks that matter most, since a new name changes nothing."""
+        self._block, self._places = block, places
+        self._animation = animation = getattr(block, "animation_data", None)
+        self._animated: dict[str, set[int]] = defaultdict(set)
+        self._curves = []
+        if animation is not None:
+            baked = edits.baked_paths(block) if isinstance(block, Object) else set()
+            for player in actions.players(block):
+                self._note(actions.played_curves(player), baked if player == animation else set())
+            self._note(animation.drivers, set())
+
+    def __iter__(self) -> Iterator[Any]:
+        block = self._block
+        yield from self._settings(block, "")
+        yield from self._shape(block)
+        for curve in self._curves:
+            yield curve.data_path, curve.array_index, curve.mute, curve.extrapolation
+            for name, size in _KEY_ARRAYS.items():
+                yield _bulk(curve.keyframe_points, name, size, "f" if size > 1 else "i")
+            for part in filter(None, (curve.driver, *curve.modifiers)):
+                yield from self._settings(part, None)
+        if self._curves:
+            yield [getattr(self._animation, name) for name in ("use_nla", *actions.PLAIN_PLAYBACK)]
+            for track in self._animation.nla_tracks:
+                yield from self._settings(track, None)
+
+    def _note(self, curves: Any, baked: set[str]) -> None:
+        for curve in curves:
+            path = curve.data_path
+            self._animated[path].add(curve.array_index)
+            if path not in baked and not path.startswith(("hide_", "color")):
+                self._curves.append(curve)
+
+    def _settings(self, item: Any, path: str | None) -> Iterator[Any]:
+        """`path` leads to the item, and is None if nothing in it can be keyed."""
+        for name, default in _settings_of(item):
+            value, place = getattr(item, name), f"{path}.{name}" if path else name
+            if isinstance(value, ID):
+                yield name, self._places.get(value)
+            elif isinstance(value, PropertyGroup) or (name in _ENTERED and value is not None):
+                yield from self._entered(value, None if path is None else place)
+            elif (plain := self._unkeyed(_plain(value), place)) not in (default, None):
+                yield name, plain
+        if isinstance(item, Object | PoseBone) or getattr(item, "type", "") == "NODES":
+            for name, value in sorted(item.items()):
+                plain = self._unkeyed(_plain(value), f'{path}["{name}"]')
+                if plain is not None and not name.startswith("tumble"):
+                    yield name, plain
+
+    def _entered(self, value: Any, path: str | None) -> Iterator[Any]:
+        if not hasattr(value, "foreach_get"):
+            yield from ((path, each) for each in self._settings(value, path))
+            return
+        for item in value:
+            yield type(item).__name__
+            yield from self._settings(item, _path_to(item) if path and self._animated else None)
+            if isinstance(item, ShapeKey) and item.data:
+                yield _bulk(item.data, "co", 3)
+
+    def _unkeyed(self, value: Any, path: str) -> Any:
+        if not self._animated:
+            return value
+        keyed = self._animated.get(path) or self._animated.get(alias_path(path))
+        if not keyed:
+            return value
+        if isinstance(value, tuple):
+            return tuple(each for index, each in enumerate(value) if index not in keyed)
+        return None
+
+    def _shape(self, block: Any) -> Iterator[Any]:
+        if isinstance(block, Mesh):
+            yield _bulk(block.vertices, "co", 3), _bulk(block.loops, "vertex_index", 1, "i")
+        for link in getattr(block, "links", ()):
+            yield link.from_node.name, link.from_socket.identifier, link.is_muted
+            yield link.to_node.name, link.to_socket.identifier
+
+
+def forget_types() -> None:
+    _names.clear()
+
+
+def _settings_of(item: Any) -> list[tuple[str, Any]]:
+    """The name and default of each. Defaults are left out, so that a newer version may add some."""
+    kind = type(item)
+    if kind not in _names:
+        known = item.bl_rna.properties
+        names = _ONLY.get(kind)
+        if names is None:
+            names = [each.identifier for each in known if _matters(item, each)]
+        _names[kind] = [(name, _default(known[name])) for name in names]
+    if isinstance(item, PropertyGroup):  # Most were never touched.
+        touched = set(item.keys())
+        return [each for each in _names[kind] if each[0] in touched]
+    return _names[kind]
+
+
+def _matters(item: Any, setting: Any) -> bool:
+    name = setting.identifier
+    if _LOOKS.fullmatch(name) or (hasattr(item, "outputs") and name in _NODE_LOOKS):
+        return False
+    if isinstance(item, PropertyGroup):
+        return setting.is_runtime and not _RESULTS.fullmatch(name)
+    return name in _ENTERED or not setting.is_readonly
+
+
+def _default(setting: Any) -> Any:
+    if getattr(setting, "is_array", False):
+        return tuple(setting.default_array)
+    return getattr(setting, "default", None)
+
+
+def _plain(value: Any) -> Any:
+    """None if it is not made of numbers or text."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, set):
+        return tuple(sorted(value))
+    if hasattr(value, "keys") or not hasattr(value, "__len__"):
+        return None
+    return tuple(map(_plain, value))
+
+
+def _path_to(item: Any) -> str | None:
+    try:
+        return item.path_from_id()
+    except ValueError:
+        return None
+
+
+def _bulk(items: Any, name: str, size: int, kind: str = "f") -> bytes:
+    values = np.empty(len(items) * size, kind)
+    items.foreach_get(name, values)
+    return hashlib.sha256(values.tobytes()).digest()

@@ -1,0 +1,44 @@
+"""What the artist is doing in Blender's windows."""
+
+import threading
+from typing import Any
+
+import bpy
+
+_DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "POSE_OT", "TUMBLE_OT")
+_JOBS: tuple[Any, ...] = ("RENDER", "OBJECT_BAKE")
+
+
+def windows() -> list[Any]:
+    return [window for manager in bpy.data.window_managers for window in manager.windows]
+
+
+def is_playing() -> bool:
+    return any(each.screen.is_animation_playing for each in windows())
+
+
+def is_scrubbing() -> bool:
+    return any(each.screen.is_scrubbing for each in windows())
+
+
+def is_rendering() -> bool:
+    """Blender then calls handlers from another thread, which reads the scene meanwhile."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return not is_main or any(map(bpy.app.is_job_running, _JOBS))
+
+
+def is_busy() -> bool:
+    """Whether the scene is in the hands of a drag, a bake or a render."""
+    running = (each for window in windows() for each in window.modal_operators if each)
+    return is_rendering() or any(each.bl_idname.startswith(_DRAGS) for each in running)
+
+
+def redraw(*, views: bool = False) -> None:
+    """The panels, and with `views` the 3D views too."""
+    for area in (area for window in windows() for area in window.screen.areas):
+        if area.type == "PROPERTIES" or (views and area.type == "VIEW_3D"):
+            area.tag_redraw()
+        elif area.type == "VIEW_3D":
+            for region in area.regions:
+                if region.type == "UI":
+                    region.tag_redraw()

@@ -1,0 +1,195 @@
+"""One scene's live preview: notice edits, read the scene again, and show what is simulated."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from bpy.types import Depsgraph, Object, Scene
+
+from ..bake import job
+from ..bake.current import Current, set_current
+from ..basics.errors import SceneError
+from ..basics.units import baked_frames
+from ..basics.views import view_layer_of
+from ..capture.concave.ahead import cut_steps
+from ..capture.scene import everyone
+from ..properties.access import tumble_of
+from . import interface, runs
+from .poses import Poses
+from .status import body_names, fingerprint, keep_new_starts
+from .unkeyed import keeping_unkeyed
+
+_PAUSE = 0.1
+"""Seconds without an edit before the scene is looked at."""
+_LIFETIME, _THRIFT = 0.5, 30
+"""Blender does not report the settings that a script changes. They are looked for this seldom,
+in seconds, and in only one part in this many of the time."""
+
+
+class Preview:
+    def __init__(self, scene: Scene) -> None:
+        self.scene_uid = scene.session_uid
+        self.frames = baked_frames(scene)
+        self.notice: str | None = None
+        """Why nothing is simulated now."""
+        self.run: runs.Run | None = None
+        self._poses: Poses | None = None
+        self._names: list[tuple[str, str]] = []
+        self._steps = 1
+        self._seen: Any = None
+        self._cutting: Generator[Any, None, Any] | None = None
+        self._is_touched, self._look_at = True, 0.0
+        self._edited: set[int] = set()
+        self._hiding = 0
+
+    @property
+    def done(self) -> int:
+        """How many frames can be shown."""
+        return self._poses.done if self._poses else 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether nothing will happen until the next edit."""
+        is_over = self.notice is not None or self.done == len(self.frames)
+        return is_over and not self._is_touched and self._cutting is None
+
+    @property
+    def last_ready(self) -> int | None:
+        """The frame that playback should not pass, if there is one."""
+        if self._hiding or self.notice is not None or self.done == len(self.frames):
+            return None
+        return self.frames[max(self.done - 1, 0)]
+
+    def has_reached(self, frame: int) -> bool:
+        return not self._is_touched and self.done > max(frame - self.frames.start, 0)
+
+    def touch(self, depsgraph: Depsgraph | None = None) -> None:
+        """Something has changed, perhaps nothing that matters."""
+        if self._hiding:
+            return
+        self._is_touched, self._look_at = True, time.monotonic() + _PAUSE
+        if self._cutting is not None and depsgraph and depsgraph.id_type_updated("OBJECT"):
+            self._stop_cutting()
+        for update in depsgraph.updates if depsgraph else ():
+            moved = update.is_updated_transform or update.is_updated_geometry
+            if moved and isinstance(update.id, Object):
+                self._edited.add(update.id.original.session_uid)
+
+    def let_go(self, scene: Scene | None) -> None:
+        """Of all Blender data, and show the scene as it is. The run goes on, in case it serves."""
+        poses, self._poses, self._seen = self._poses, None, None
+        self._stop_cutting()
+        self.touch()
+        if scene is not None:
+            set_current(scene, None)
+            if poses is not None:
+                poses.hide(view_layer_of(scene).depsgraph)
+
+    def hurry(self, scene: Scene) -> None:
+        """Look for edits now."""
+        view_layer_of(scene).update()
+        self._is_touched, self._look_at = True, 0.0
+        self.work(scene)
+
+    def work(self, scene: Scene) -> None:
+        """Do whatever is due, without waiting."""
+        before, active = (self.done, self.notice), view_layer_of(scene).objects.active
+        if active is not None and active.mode not in ("OBJECT", "POSE"):
+            self.let_go(scene)
+            self.notice, self._is_touched = "Paused until Object or Pose Mode", False
+        else:
+            self._work(scene)
+        if before != (self.done, self.notice):
+            interface.redraw(views=before[0] <= scene.frame_current - self.frames.start)
+
+    def show(self, scene: Scene) -> None:
+        if self._poses is not None and not self._hiding:
+            try:
+                self._poses.show(view_layer_of(scene).depsgraph, scene.frame_current, self._edited)
+            except ReferenceError:  # An object has been deleted.
+                self.let_go(scene)
+
+    @contextmanager
+    def hidden(self, scene: Scene) -> Iterator[None]:
+        self._hiding += 1
+        try:
+            if self._poses is not None and self._hiding == 1:
+                self._poses.hide(view_layer_of(scene).depsgraph)
+            yield
+        finally:
+            self._hiding -= 1
+            self.touch()
+
+    def _work(self, scene: Scene) -> None:
+        has_looked = self._is_touched and time.monotonic() >= self._look_at
+        try:
+            if self._cutting is not None or time.monotonic() >= self._look_at:
+                self._look(scene)
+        except SceneError as error:
+            self._fail(scene, str(error))
+        if self._is_touched or self.run is None or self._poses is None:
+            return
+        waited = self.done <= max(scene.frame_current - self.frames.start, 0)
+        self.run.advance()
+        if self.run.error is not None:
+            self.notice = self.run.error
+        recording = self.run.recording
+        if recording is not None and self._poses.extend(scene, recording):
+            set_current(scene, Current(recording, self.frames, self._steps, self._names))
+            has_looked |= waited
+        if has_looked:
+            self.show(scene)
+
+    def _look(self, scene: Scene) -> None:
+        began = time.monotonic()
+        if self._cutting is None:
+            if (self._is_touched and keep_new_starts(scene)) or self._seen != _signature(scene):
+                self.let_go(scene)
+                self.frames, self._cutting = baked_frames(scene), cut_steps(scene)
+            else:
+                self._look_at = began + max(_LIFETIME, _THRIFT * (time.monotonic() - began))
+        if self._cutting is not None:
+            self._read(scene, self._cutting)
+        self._is_touched = False
+        self._edited.clear()
+
+    def _read(self, scene: Scene, cutting: Iterator[Any]) -> None:
+        with self.hidden(scene), keeping_unkeyed():
+            if (progress := next(cutting, None)) is not None:
+                self.notice = f'Cutting "{progress.name}" into pieces'
+                return
+            self._cutting = None
+            draft = job.prepare(scene)
+            self.run = runs.run_of(draft.shot)
+        self._rest(scene)
+        self._poses, self._names, self._steps = (
+            Poses(scene, draft),
+            body_names(draft),
+            draft.samples.steps,
+        )
+        self.notice = None
+
+    def _fail(self, scene: Scene, message: str) -> None:
+        self.let_go(scene)
+        runs.drop_run()
+        self.run, self.notice = None, message
+        self._rest(scene)
+
+    def _rest(self, scene: Scene) -> None:
+        with self.hidden(scene):
+            view_layer_of(scene).update()
+        self._seen, self._is_touched = _signature(scene), False
+        self._look_at = time.monotonic() + _LIFETIME
+
+    def _stop_cutting(self) -> None:
+        if self._cutting is not None:
+            self._cutting.close()
+        self._cutting = None
+
+
+def _signature(scene: Scene) -> Any:
+    """Unlike the fingerprint alone, this tells an object from its copy."""
+    cast = [(obj.session_uid, obj.name) for obj in everyone(scene)]
+    chosen = view_layer_of(scene).objects.selected if tumble_of(scene).output.use_selected else None
+    return fingerprint(scene), cast, chosen and [obj.session_uid for obj in chosen]

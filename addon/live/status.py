@@ -1,0 +1,80 @@
+"""Whether a scene's bake still belongs to it. Finding out changes nothing, not even the frame."""
+
+import hashlib
+from typing import Any, Literal
+
+from bpy.types import Action, Collection, Scene
+
+from ...solver import Recording
+from ..bake import stash
+from ..bake.current import Current, set_current
+from ..bake.moves import Move, adopt_moves, find_moves
+from ..basics.units import baked_frames, frame_rate, metres_per_unit
+from ..capture.draft import Draft
+from ..capture.reliance import Reliance
+from ..capture.scene import everyone
+from ..properties.access import tumble_of
+from .inputs import Inputs
+
+Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
+
+
+def bake_status(scene: Scene) -> Status:
+    if not stash.is_baked(scene):
+        return "NOT_BAKED"
+    noted = tumble_of(scene).status.fingerprint  # Older bakes have none.
+    return "OUT_OF_DATE" if new_starts(scene) or noted not in ("", fingerprint(scene)) else "BAKED"
+
+
+def shown_frames(scene: Scene) -> range:
+    """Those of the bake, or if there is none, those that it would have."""
+    noted = tumble_of(scene).status
+    if noted.fingerprint and stash.is_baked(scene):
+        return range(noted.frame_start, noted.frame_end + 1)
+    return baked_frames(scene)
+
+
+def new_starts(scene: Scene) -> list[Move]:
+    return [move for move in find_moves(scene, stash.baked_objects(scene)) if move.is_new_start]
+
+
+def keep_new_starts(scene: Scene) -> bool:
+    """Before a change of frame drops them. Returns whether there were any."""
+    if moves := new_starts(scene):
+        adopt_moves(moves)
+        tumble_of(scene).status.fingerprint = "moved"
+    return bool(moves)
+
+
+def fingerprint(scene: Scene) -> str:
+    """Of all that a bake reads from the scene."""
+    cast = list(dict.fromkeys(everyone(scene)))
+    places = {obj: place for place, obj in enumerate(cast)}
+    others = Reliance().sources(cast).difference(cast)
+    digests: dict[Any, str] = {
+        block: _digest(list(Inputs(block, places)))
+        for block in (scene, *cast, *others)
+        if not isinstance(block, Action | Collection)
+    }
+    return _digest(
+        [
+            (baked_frames(scene), frame_rate(scene), metres_per_unit(scene), digests[scene]),
+            [(digests[obj], digests.get(obj.data), digests.get(obj.parent)) for obj in cast],
+            sorted({digests[block] for block in others if block in digests}),
+        ]
+    )
+
+
+def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
+    noted, frames = tumble_of(scene).status, draft.samples.frames
+    noted.fingerprint = fingerprint(scene)
+    noted.frame_start, noted.frame_end = frames[0], frames[-1]
+    set_current(scene, Current(recording, frames, draft.samples.steps, body_names(draft)))
+
+
+def body_names(draft: Draft) -> list[tuple[str, str]]:
+    return [(node.obj.name_full, node.bone) for node in draft.nodes]
+
+
+def _digest(values: list[Any]) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()

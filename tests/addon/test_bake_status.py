@@ -1,0 +1,162 @@
+"""Not baked, baked or out of date, and a bake that is stopped or undone."""
+
+import bpy
+import pytest
+
+from stagehand import add, curves, empty, floor, joint, key, keys_of, play, ragdoll, reload
+from tumble.addon import api
+from tumble.addon.live import runs
+from tumble.addon.live.background import bake_in_background, progress_of
+from tumble.addon.live.status import shown_frames
+
+
+@pytest.fixture
+def busy(scene):
+    """A baked scene with something of each kind."""
+    scene.frame_end = 3
+    floor().name = "Floor"
+    box, bat = add(location=(0, 0, 2), name="Box"), add(body="PASSIVE", name="Bat")
+    key(bat, "location", {1: (3, 0, 1), 3: (4, 0, 1)})
+    key(box.tumble.body, "animated", {1: True, 2: False})
+    bat.modifiers.new("Bevel", "BEVEL")
+    bat.parent = empty(name="Hand")
+    joint("BALL", None, box, (0, 0, 3)).name = "Pin"
+    doll = ragdoll()
+    doll.name, doll.location.y = "Doll", 5
+    key(doll.pose.bones[0], "tumble_strength", {1: 0.0, 3: 1.0})
+    empty(name="Lamp")
+    api.bake(scene)
+    return bpy.data.objects
+
+
+def settings(scene, objects):
+    return [
+        (scene, "frame_end", 4),
+        (scene.render, "fps", 30),
+        (scene, "gravity", (0, 0, -1)),
+        (scene.tumble, "time_scale", 0.5),
+        (scene.tumble.output, "subframes", 1),
+        (objects["Box"].tumble.collider, "friction", 0.1),
+        (objects["Box"].tumble.collider, "shape", "SPHERE"),
+        (objects["Box"], "scale", (2, 1, 1)),
+        (objects["Box"], "location", (1, 0, 2)),
+        (objects["Floor"], "location", (0, 0, 0.1)),
+        (objects["Hand"], "location", (0, 0, 0.1)),
+        (objects["Bat"].modifiers[0], "width", 0.3),
+        (curves(objects["Bat"])[0].keyframe_points[1], "interpolation", "CONSTANT"),
+        (objects["Pin"].tumble.joint, "b", objects["Bat"]),
+        (objects["Doll"].pose.bones[1].tumble, "use_follow", True),
+        (objects["Lamp"].tumble.body, "type", "PASSIVE"),
+    ]
+
+
+def test_each_edit_outdates_the_bake_until_it_is_taken_back(scene, busy):
+    for owner, name, value in settings(scene, busy):
+        old = getattr(owner, name)
+        old = tuple(old) if isinstance(value, tuple) else old
+        setattr(owner, name, value)
+        assert api.bake_status(scene) == "OUT_OF_DATE", name
+        setattr(owner, name, old)
+        assert api.bake_status(scene) == "BAKED", name
+    for x, status in ((-2, "OUT_OF_DATE"), (-0.5, "BAKED")):
+        busy["Box"].data.vertices[0].co.x = x
+        assert api.bake_status(scene) == status
+    bpy.data.objects.remove(busy["Floor"])
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    api.clear_bake(scene)
+    assert api.bake_status(scene) == "NOT_BAKED"
+
+
+def test_what_cannot_change_the_result_leaves_it_baked(scene, busy, tmp_path):
+    scene.frame_set(3)
+    busy["Lamp"].location.x = 4
+    busy["Box"].name = "Crate"
+    busy["Bat"].modifiers[0].show_expanded = False
+    add(body="NONE")
+    bpy.ops.object.select_all(action="SELECT")
+    api.check(scene)
+    assert api.bake_status(scene) == "BAKED"
+    scene = reload(tmp_path)
+    assert api.bake_status(scene) == "BAKED"
+    scene.frame_end = 50
+    assert (api.bake_status(scene), shown_frames(scene)) == ("OUT_OF_DATE", range(1, 4))
+
+
+def blocks():
+    return {
+        kind: sorted(getattr(bpy.data, kind).keys()) for kind in ("actions", "objects", "meshes")
+    }
+
+
+def test_baking_again_from_any_frame_gives_the_same_keys_and_data(scene, busy):
+    before = keys_of(busy["Box"]), keys_of(busy["Doll"]), blocks()
+    for frame in (3, 1, 40):
+        scene.frame_set(frame)
+        api.bake(scene)
+        assert (keys_of(busy["Box"]), keys_of(busy["Doll"]), blocks()) == before
+
+
+def test_a_move_is_a_new_start_after_a_pre_roll_too(scene):
+    scene.frame_end, scene.tumble.output.pre_roll = 2, 0.5
+    floor()
+    box = add(location=(0, 0, 0.6))
+    api.bake(scene)
+    box.location.x = 2
+    assert api.bake(scene).warnings == []
+    assert play(box)[0, 0, :3, 3] == pytest.approx((2, 0, 0.5), abs=2e-3)
+
+
+def own_work(obj):
+    animation = obj.animation_data
+    return (
+        animation.action.name,
+        keys_of(obj),
+        [
+            (strip.action.name, track.mute)
+            for track in animation.nla_tracks
+            for strip in track.strips
+        ],
+        [(each.data_path, each.mute) for each in animation.drivers],
+        [tuple(row) for row in obj.matrix_basis],
+        blocks(),
+    )
+
+
+@pytest.mark.parametrize("end", ["cancel", "error", "undo", "clear"])
+def test_the_artists_work_is_exactly_as_it_was(scene, end):
+    box = add(location=(0, 0, 5))
+    key(box, "rotation_euler", {1: (0.1, 0, 0), 9: (1, 0, 0)})
+    box.animation_data.nla_tracks.new().strips.new("Turn", 1, box.animation_data.action)
+    box.animation_data.action = None
+    key(box, "location", {1: (0, 0, 5), 9: (1, 0, 5)})
+    box.driver_add("location", 1).driver.expression = "2"
+    scene.frame_set(4)
+    before = own_work(box)
+    bpy.ops.ed.undo_push()
+    steps = bake_in_background(scene)
+    if end == "cancel":
+        next(steps)
+        steps.close()
+    elif end == "error":
+        joint("BALL", box, box)
+        with pytest.raises(api.SceneError):
+            next(steps)
+        bpy.data.objects.remove(bpy.data.objects["Empty"])
+    elif end == "undo":
+        api.bake(scene)
+        bpy.ops.ed.undo_push()
+        bpy.ops.ed.undo()
+    else:
+        shares = [each.share for each in steps]
+        assert (shares, shares[-1], api.bake_status(scene)) == (sorted(shares), 1, "BAKED")
+        api.clear_bake(scene)
+    assert own_work(bpy.data.objects["Cube"]) == before
+    assert (api.bake_status(bpy.context.scene), runs._process) == ("NOT_BAKED", None)
+
+
+@pytest.mark.parametrize(
+    ("left", "text"),
+    [(None, "50 / 200"), (7.4, "50 / 200, 7 s left"), (125, "50 / 200, 2:05 left")],
+)
+def test_progress_tells_the_time_left(left, text):
+    assert progress_of(50, 200, left) == (0.25, text)

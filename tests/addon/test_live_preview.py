@@ -1,0 +1,219 @@
+"""The preview: what it shows, what it leaves alone, and what ends it."""
+
+import threading
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import tumble.addon
+from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload, world
+from tumble.addon import api
+from tumble.addon.bake import job
+from tumble.addon.bake.current import current
+from tumble.addon.live import background, mode, runs
+from vehicle_builder import bike
+
+
+@pytest.fixture(autouse=True)
+def short(scene):
+    scene.frame_end = 10
+    yield
+    api.stop_live()
+
+
+def live(scene):
+    api.start_live(scene)
+    api.wait_for_live(scene)
+
+
+def hooks():
+    lists = {name: getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)}
+    return {
+        "handlers": {name: len(each) for name, each in lists.items() if isinstance(each, list)},
+        "threads": [each for each in threading.enumerate() if each.name == "Tumble"],
+        "timer": bpy.app.timers.is_registered(mode._tick),
+    }
+
+
+def stored(*objects):
+    owners = [*objects, *(bone for obj in objects if obj.pose for bone in obj.pose.bones)]
+    return (
+        [np.array(each.matrix_basis).tolist() for each in owners],
+        [np.array(obj.matrix_parent_inverse).tolist() for obj in objects],
+        [each.mute for owner in owners for each in owner.constraints],
+    )
+
+
+def worker():
+    return runs._process._child
+
+
+@pytest.mark.parametrize("subframes", [0, 2])
+def test_the_preview_shows_what_the_bake_keys_and_stores_nothing(scene, subframes):
+    scene.tumble.output.subframes = subframes
+    floor()
+    plain = add(location=(3, 0, 0.8), rotation_euler=(0.4, 0.2, 0), scale=(1, 0.5, 0.7))
+    child = add(location=(2, 0, 2), parent=plain)
+    skewed = add(location=(0, 5, 2), rotation_euler=(0, 0.5, 0), parent=empty(scale=(2, 1, 1)))
+    held, driven, thrown = (add(location=(x, -5, 2)) for x in (0, 3, 6))
+    held.constraints.new("COPY_LOCATION").target = empty(location=(0, -5, 3))
+    driven.driver_add("location", 2).driver.expression = "3"
+    key(thrown, "location", {1: (6, -5, 2), 10: (9, -5, 2)})
+    key(thrown.tumble.body, "animated", {1: True, 4: False})
+    doll = ragdoll()
+    doll.location, doll.rotation_euler.x = (-4, 0, 0.2), 0.6
+    objects = [plain, child, skewed, held, driven, thrown, doll]
+    watched = [*objects, *doll.pose.bones]
+    scene.frame_set(1)
+    before, unmoved, actions = stored(*objects), play(*watched), len(bpy.data.actions)
+
+    live(scene)
+    previewed = play(*watched)
+    assert (stored(*objects), len(bpy.data.actions)) == (before, actions)
+    assert api.bake_status(scene) == "NOT_BAKED"
+    api.stop_live()
+    assert_allclose(play(*watched), unmoved, atol=1e-6)
+
+    api.bake(scene)
+    assert_allclose(previewed, play(*watched), atol=1e-3)
+    assert np.abs(previewed - unmoved)[-1, :6].max(axis=(1, 2)).min() > 0.1
+
+
+def test_a_vehicle_previews_as_it_bakes_also_over_an_old_bake(scene):
+    floor()
+    body, wheels = bike()
+    api.bake(scene)
+    old = play(body, *wheels)
+    body.tumble.vehicle.throttle, body.tumble.vehicle.steering = 1, 0.5
+    live(scene)
+    previewed = play(body, *wheels)
+    api.stop_live()
+    api.bake(scene)
+    assert_allclose(previewed, play(body, *wheels), atol=1e-3)
+    assert np.abs(previewed - old).max() > 0.05
+
+
+def test_an_edit_runs_it_again_and_anything_else_does_not(scene):
+    box, lamp = add(location=(0, 0, 5)), empty()
+    live(scene)
+    first = current(scene).recording
+    scene.frame_set(10)
+    lamp.location.x = 3
+    box.select_set(False)
+    api.wait_for_live(scene)
+    assert current(scene).recording is first
+    box.tumble.body.velocity = (8, 0, 0)
+    api.wait_for_live(scene)
+    assert (scene.frame_current, world(box)[0, 3]) == (10, pytest.approx(3, abs=1e-3))
+
+
+def test_baking_a_current_preview_does_not_simulate_again(scene, monkeypatch):
+    box = add(location=(0, 0, 5))
+    live(scene)
+    recording = current(scene).recording
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "Simulation", None)
+        bpy.ops.tumble.bake()
+        list(background.bake_in_background(scene))
+    assert current(scene).recording is recording
+    from_preview = keys_of(box)
+    api.stop_live()
+    api.bake(scene)
+    assert keys_of(box) == from_preview
+
+
+def test_a_pose_that_is_not_keyed_yet_outlasts_the_new_run(scene):
+    add(location=(0, 0, 5))
+    bat, camera = add(body="PASSIVE"), empty()
+    camera["zoom"] = 1.0
+    camera.keyframe_insert('["zoom"]', frame=1)
+    key(bat, "location", {1: (0, 0, 0), 10: (1, 0, 0)})
+    scene.frame_set(5)
+    bat.location.y, camera["zoom"] = 2, 3.0
+    live(scene)
+    assert (bat.location.y, camera["zoom"]) == (2, 3)
+
+
+def test_a_baked_object_moved_on_the_first_frame_previews_from_there(scene):
+    box = add(location=(0, 0, 5))
+    api.bake(scene)
+    live(scene)
+    for x in (2, 3):
+        box.location.x = x
+        api.wait_for_live(scene)
+        assert_allclose(play(box)[:, 0, 0, 3], x, atol=1e-6)
+    api.stop_live()
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    api.bake(scene)
+    assert_allclose(play(box)[:, 0, 0, 3], 3, atol=1e-6)
+
+
+def test_an_error_names_the_object_and_mending_it_goes_on(scene):
+    box = add(location=(0, 0, 5), scale=(0, 1, 1))
+    with pytest.raises(api.SceneError, match='"Cube"'):
+        live(scene)
+    box.scale.x = 1
+    api.wait_for_live(scene)
+    assert play(box)[-1, 0, 2, 3] < 4.5
+
+
+def test_fifty_rounds_of_edit_undo_and_redo(scene):
+    scene.frame_end = 2
+    add(location=(0, 0, 5))
+    live(scene)
+    process, before = worker(), hooks()
+    bpy.ops.ed.undo_push()
+
+    def shown():
+        api.wait_for_live(bpy.context.scene, 1)
+        return current(bpy.context.scene).recording.positions[0, 0, 0]
+
+    for turn in range(1, 51):
+        bpy.data.objects["Cube"].location.x = turn
+        assert shown() == turn
+        bpy.ops.ed.undo_push()
+        bpy.ops.ed.undo()
+        assert shown() == turn - 1
+        bpy.ops.ed.redo()
+    assert (shown(), hooks(), worker()) == (50, before, process)
+    assert tuple(bpy.data.objects["Cube"].location) == (50, 0, 5)
+
+
+def test_a_body_may_be_deleted_and_the_worker_lost(scene):
+    box, table = add(location=(0, 0, 1)), add()
+    table.tumble.body.gravity_scale = 0
+    live(scene)
+    bpy.ops.object.delete()
+    scene.frame_set(10)
+    mode.preview_of(scene).hurry(scene)
+    worker().kill()
+    api.wait_for_live(scene)
+    assert world(box)[2, 3] == pytest.approx(1 - 9.81 / 2 * (9 / 24) ** 2, abs=0.02)
+
+
+@pytest.mark.parametrize("end", ["button", "file", "add-on"])
+def test_nothing_is_left_behind(scene, tmp_path, end):
+    add(location=(0, 0, 5))
+    before = hooks()
+    bpy.ops.tumble.toggle_live()
+    api.wait_for_live(scene)
+    process = worker()
+    scene.frame_set(10)
+    if end == "button":
+        bpy.ops.tumble.toggle_live()
+    elif end == "file":
+        reload(tmp_path)
+    else:
+        tumble.addon.unregister()
+        tumble.addon.register()
+    assert (hooks(), api.is_live()) == (before, False)
+    assert process.poll() is not None
+    assert world(bpy.data.objects["Cube"])[2, 3] == 5
+
+
+def test_nothing_listens_to_playback_while_live_is_off():
+    handlers = bpy.app.handlers
+    listeners = [*handlers.frame_change_pre, *handlers.frame_change_post]
+    assert [each for each in listeners if ".live" in each.__module__] == []
