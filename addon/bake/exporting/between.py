@@ -87,7 +87,8 @@ def keyed_between_frames(scene: Scene, span: range) -> Iterator[Keys]:
             for curve in actions.played_curves(animation)
             if not curve.mute
         }
-        for owner in (obj, *pose_bones(obj)):
+        owners: list[Any] = [obj, *pose_bones(obj)]
+        for owner in owners:
             location, rotation = (
                 [(owner.path_from_id(name), index) for index in range(len(getattr(owner, name)))]
                 for name in ("location", rotation_property(owner.rotation_mode))

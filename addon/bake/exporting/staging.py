@@ -9,6 +9,7 @@ from bpy.types import Scene
 
 from ...basics import actions
 from ...basics.editing import in_object_mode
+from ...basics.previews import without_preview
 from ...basics.views import view_layer_of
 
 
@@ -17,6 +18,7 @@ def staged(scene: Scene, frames: range) -> Iterator[None]:
     """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
     layer = view_layer_of(scene)
     with ExitStack() as stack:
+        stack.enter_context(without_preview())
         stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
         if layer.objects.active and layer.objects.active.mode != "OBJECT":
             stack.enter_context(in_object_mode(layer))
