@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from itertools import count
+from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ..basics.errors import SceneError
 from ..properties.access import is_body, is_linked, is_part, tumble_of
 from ..properties.glue import MORTAR
 from .bodies import can_be_body
+
+_GROUND_WIDTHS = 3
 
 
 def can_be_glued(obj: Object) -> bool:
@@ -23,7 +27,8 @@ def is_glued(obj: Object) -> bool:
 def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
     """Put the objects in one group, with a strength in kPa, and return those that can be glued.
 
-    What is not a body yet becomes active. Groups that they were in are merged.
+    What is not a body yet becomes active, or passive if it is the ground under the rest. Groups
+    that they were in are merged.
     """
     pieces = list(filter(can_be_glued, objects))
     if len(pieces) < 2:
@@ -36,12 +41,28 @@ def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
     for obj in glued:
         if tumble_of(obj).glue.group in merged and not is_linked(obj):
             tumble_of(obj).glue.group = group
+    ground = _ground(pieces)
     for obj in pieces:
         settings = tumble_of(obj)
         if not is_body(obj):
-            settings.body.type = "ACTIVE"
+            settings.body.type = "PASSIVE" if obj == ground else "ACTIVE"
         settings.glue.enabled, settings.glue.group, settings.glue.strength = True, group, strength
     return pieces
+
+
+def _ground(pieces: list[Object]) -> Object | None:
+    """The lowest piece, if all the others stand over it and are far narrower."""
+    layer: Any = bpy.context.view_layer
+    layer.update()
+    worlds = np.array([obj.matrix_world for obj in pieces])
+    boxes = np.array([obj.bound_box for obj in pieces])
+    corners = boxes @ worlds[:, :3, :3].swapaxes(1, 2) + worlds[:, None, :3, 3]
+    middles, halves = corners.mean(axis=1), np.ptp(corners, axis=1)[:, :2] / 2
+    lowest = int(middles[:, 2].argmin())
+    others = np.arange(len(pieces)) != lowest
+    over = (np.abs(middles - middles[lowest])[:, :2] < halves[lowest]).all()
+    narrow = _GROUND_WIDTHS * halves[others].max() < halves[lowest].min()
+    return pieces[lowest] if over and narrow else None
 
 
 def unglue(objects: Iterable[Object]) -> list[Object]:

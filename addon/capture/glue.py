@@ -1,17 +1,22 @@
 """Glued objects to bonds."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
 from ...solver import Glue, starting_bonds
+from ...solver.algebra.arrays import Ints
+from ...solver.algebra.graphs import components
 from ..authoring.glue import is_glued
 from ..properties.access import is_active, tumble_of
 from .draft import Draft
 from .nodes import Node
 
 _PASCALS = 1000.0
+_SEAM = 0.1
+"""The widest gap that is taken for a seam, as a share of a typical piece's length."""
 
 
 def add_glue(draft: Draft, objects: list[Object]) -> None:
@@ -35,11 +40,27 @@ def add_glue(draft: Draft, objects: list[Object]) -> None:
             (each.gap * draft.samples.metres for each in settings if each.use_gap), default=None
         )
         glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
+        bonds = starting_bonds(draft.shot, glue)
+        if gap is None and (clusters := _clusters(glue, bonds)) > 1:
+            wider = replace(glue, gap=_seam(list(active.values())) * draft.samples.metres)
+            if _clusters(wider, more := starting_bonds(draft.shot, wider)) < clusters:
+                glue, bonds = wider, more
         draft.shot.glues.append(glue)
-        bonded = set(starting_bonds(draft.shot, glue).ravel().tolist())
+        bonded = set(bonds.ravel().tolist())
         if loose := [obj for index, obj in active.items() if index not in bonded]:
             others = f", nor do {len(loose) - 1} more" if len(loose) > 1 else ""
             draft.warnings.append(
                 f'"{loose[0].name}" is glued, but touches nothing else of its group{others}. '
                 "Move the pieces together, or set a wider Gap under Glue"
             )
+
+
+def _clusters(glue: Glue, bonds: Ints) -> int:
+    members = np.array(glue.bodies)
+    return len(np.unique(components(bonds.T, members.max() + 1)[members]))
+
+
+def _seam(pieces: list[Object]) -> float:
+    """Mortar joints and a fracture's margin are wide beside the thickness of a brick or a shard."""
+    thickness, _, length = np.median([sorted(obj.dimensions[:]) for obj in pieces], axis=0)
+    return float(min(_SEAM * length, thickness))

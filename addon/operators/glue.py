@@ -5,6 +5,7 @@ from typing import Any
 from bpy.props import FloatProperty
 
 from ..authoring.glue import can_be_glued, glue, glued_with, is_glued, unglue
+from ..properties.access import is_active
 from ..properties.glue import STRENGTH
 from .base import TumbleOperator
 
@@ -26,7 +27,9 @@ class TUMBLE_OT_glue(TumbleOperator):
 
     def run(self, context: Any) -> None:
         pieces = glue(context.selected_objects, self.strength)
-        self.report({"INFO"}, f"Glued {len(pieces)} objects")
+        fixed = next((obj for obj in pieces if not is_active(obj)), None)
+        anchor = f', fixed to the passive "{fixed.name}"' if fixed else ""
+        self.report({"INFO"}, f"Glued {len(pieces)} objects{anchor}")
 
 
 class TUMBLE_OT_unglue(TumbleOperator):

@@ -32,7 +32,7 @@ class TumbleGlue(PropertyGroup):
     strength: FloatProperty(**STRENGTH, **KEYABLE)
     use_gap: BoolProperty(
         name="Set Gap",
-        description="Say how wide a gap the glue bridges, instead of 5% of a piece's width",
+        description="Say how wide a gap the glue bridges, instead of going by the pieces' size",
         **STEADY,
     )
     gap: FloatProperty(

@@ -62,3 +62,17 @@ def test_a_piece_out_of_reach_is_named_and_a_wider_gap_holds_it(scene):
     assert play(pieces[2])[-1, 0, 2, 3] == 0
     with pytest.raises(api.SceneError, match="two or more"):
         api.glue(pieces[:1])
+
+
+@pytest.mark.parametrize(
+    ("size", "seam"), [((0.215, 0.1, 0.065), 0.01), ((0.2, 0.006, 0.2), 0.002)]
+)
+def test_bricks_and_shards_hold_across_their_seams_on_a_plain_floor(scene, size, seam):
+    scene.frame_end = 5
+    floor = add("plane", "NONE", scale=(5, 5, 5))
+    places = [(0, 0, size[2] / 2 + row * (size[2] + seam)) for row in range(3)]
+    pieces = [add(body="NONE", location=place, scale=size) for place in places]
+    api.glue([*pieces, floor])
+    assert [obj.tumble.body.type for obj in (floor, *pieces)] == ["PASSIVE", *3 * ["ACTIVE"]]
+    assert api.bake(scene).warnings == []
+    np.testing.assert_allclose(play(*pieces)[-1, :, :3, 3], places, atol=1e-5)

@@ -42,6 +42,18 @@ def test_the_wrecking_ball_keeps_its_chain_and_knocks_the_wall_down():
     assert len(fallen) > len(bricks) / 2
 
 
+def test_the_glued_wall_stands_and_breaks_only_where_the_ball_hits():
+    scene, report = bake_sample("glued_wall", last_frame=21)
+    places = play(*named(scene, "Brick"))[..., :3, 3]
+    astray, blow = np.linalg.norm(places - places[0], axis=2), report.cracks[0]
+    assert astray.shape[1] == 300
+    assert blow.frame > 15
+    assert astray[: blow.frame - 1].max() < 1e-5
+    loose = places[0, astray[-1] > 0.05]
+    assert len(loose) > 5
+    assert np.linalg.norm(loose - blow.point, axis=1).max() < 1.5
+
+
 def test_every_domino_falls():
     scene, _ = bake_sample("domino_run")
     scene.frame_set(scene.frame_end)
