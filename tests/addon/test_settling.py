@@ -7,6 +7,7 @@ import pytest
 from stagehand import add, configure, empty, key, keys_of, skin_points, world
 from tumble.addon import api
 from tumble.addon.bake.settling.settle import settle
+from vehicle_builder import RADIUS, car
 
 TILT = (0.3, 0.2, 0.5)
 
@@ -151,3 +152,26 @@ def test_a_fault_is_named_and_nothing_moves(scene):
         settle(scene, [good, flat])
 
     assert good.location.z == 2
+
+
+def test_what_is_half_sunk_comes_up_and_what_is_under_a_table_stays_there(scene):
+    ground()
+    cubes = [prop(location=(3 * n, 0, height)) for n, height in enumerate((0, -0.3, 0.2))]
+    prop(location=(0, 5, 1.5), scale=(1, 1, 0.05))
+    seat = prop(location=(0, 5, 0.6), scale=(2, 1, 1))
+    prop(parent=seat, location=(0.4, 0, 1), scale=(0.1, 1, 1))  # A back, higher than the table.
+    assert settle(scene, [*cubes, seat]).fallen == []
+    assert [heights(obj) for obj in (*cubes, seat)] == 4 * [resting()]
+
+
+def test_a_vehicle_lands_on_its_wheels(scene):
+    ground()
+    body, wheels = car()
+    before = world(body)
+    kept = wheels[0].matrix_world.copy()
+    configure(wheels[0], parent=None, matrix_world=kept)
+    for obj in (body, wheels[0]):
+        obj.location.z += 0.5
+    assert settle(scene, [body, *wheels[:2]]).settled == [body.name]
+    np.testing.assert_allclose(world(body), before, atol=0.005)
+    assert [world(wheel)[2, 3] for wheel in wheels] == pytest.approx(4 * [RADIUS], abs=0.005)

@@ -7,7 +7,15 @@ from bpy.types import Object, Scene
 
 from ...basics.views import view_layer_of
 from ...capture.colliders import has_shape
-from ...properties.access import extras_of, has_collider, is_body, is_part, tumble_of
+from ...properties.access import (
+    chassis_of,
+    extras_of,
+    has_collider,
+    is_body,
+    is_part,
+    is_wheel,
+    tumble_of,
+)
 from .placing import hindrance
 
 
@@ -42,7 +50,8 @@ def cast_of(scene: Scene, objects: Iterable[Object]) -> Cast:
     for obj in scene.objects:
         if obj in extras or not has_shape(obj):
             continue
-        owner = next((above for above in lineage(obj) if above in groups), None)
+        above_it = (*lineage(obj), chassis_of(obj))
+        owner = next((above for above in above_it if above in groups), None)
         if owner == obj:
             groups[obj].append(obj)
         elif owner is not None and is_part(obj):
@@ -53,7 +62,9 @@ def cast_of(scene: Scene, objects: Iterable[Object]) -> Cast:
 
 
 def _whole(obj: Object) -> Object:
-    """A part stands for its body."""
+    """A part stands for its body, and a wheel for its vehicle."""
+    if is_wheel(obj):
+        return chassis_of(obj) or obj
     return next(filter(is_body, lineage(obj)), obj) if is_part(obj) else obj
 
 

@@ -15,6 +15,9 @@ from ...properties.access import has_collider, tumble_of
 from .props import Prop
 
 _STEP = 1 / 30
+_BURIED = 1.2
+"""A surface this many half heights from a prop's top, or fewer, may be above its centre of mass."""
+_SAME_HEIGHT = 1e-4
 _GROUND_WIDTHS = 3
 """What is this many times as wide as something above it, and lies on nothing, is the ground."""
 
@@ -59,16 +62,20 @@ def fall(
     progress: Callable[[float], object],
 ) -> Outcome:
     world, down = World3(gravity=gravity), matrices.unit(gravity)
+    scenery = _Scenery(world, obstacles, props)
+    scenery.admit(
+        np.array([prop.middle for prop in props]), np.array([prop.radius for prop in props])
+    )
+    starts = {prop: prop.middle - down * _burial(world, prop, down) for prop in props}
     entities = {
         prop: world.add(
             prop.collider(dynamic=True, automatic=automatic),
             prop.body(),
-            position=prop.middle,
+            position=starts[prop],
             name=prop.obj.name,
         )
         for prop in props
     }
-    scenery = _Scenery(world, obstacles, props)
     bottom = max(((each.corners @ down).max() for each in obstacles), default=-math.inf)
     steps, awake = 0, list(props)
     while awake:
@@ -87,6 +94,21 @@ def fall(
         awake = [prop for prop, entity in entities.items() if not entity.asleep]
     moves = {prop: _move(prop, entity) for prop, entity in entities.items()}
     return Outcome(moves, awake, steps * _STEP)
+
+
+def _burial(world: World3, prop: Prop, down: Floats) -> float:
+    """How far to raise a prop that is half under a surface, which would push it out underneath.
+
+    A table top above its middle has two sides, and so is met at two heights.
+    """
+    half = float(((prop.corners - prop.middle) @ down).max())
+    top, way = prop.middle - down * half, down * half * _BURIED
+    if not half or not (above := world.raycast(origin=top, delta=way)):
+        return 0.0
+    below = world.raycast(origin=top + way, delta=-way)
+    if below is None or abs(above.fraction + below.fraction - 1) > _SAME_HEIGHT:
+        return 0.0
+    return half * (2 - _BURIED * above.fraction)
 
 
 def _move(prop: Prop, entity: Entity) -> Floats:

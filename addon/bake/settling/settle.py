@@ -16,7 +16,7 @@ from ....solver.dynamics.settings import EARTH_GRAVITY
 from ...basics.errors import SceneError, scene_errors
 from ...basics.units import metres_per_unit
 from ...basics.views import view_layer_of
-from ...properties.access import has_collider, has_geometry, tumble_of
+from ...properties.access import has_collider, has_geometry, is_vehicle, tumble_of, wheels_of
 from .. import stash
 from .cast import Cast, cast_of, lineage
 from .fall import Outcome, fall, grounds
@@ -106,8 +106,10 @@ def _drop(
     wanted: dict[Object, Floats] = {}
     for prop in props:
         if not moved.isdisjoint(lineage(prop.obj)):  # What fell must not follow its parent.
-            wanted[prop.obj] = outcome.moves.get(prop, np.eye(4)) @ survey.world(prop.obj)
-            wanted[prop.obj][:3] /= survey.metres
+            wheels = wheels_of(prop.obj) if is_vehicle(prop.obj) else []
+            for obj in (prop.obj, *(each for each in wheels if prop.obj not in lineage(each))):
+                wanted[obj] = outcome.moves.get(prop, np.eye(4)) @ survey.world(obj)
+                wanted[obj][:3] /= survey.metres
     return wanted, _report(props, outcome, warnings)
 
 
