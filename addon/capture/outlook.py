@@ -9,6 +9,7 @@ from ...solver import starting_overlaps
 from ...solver.shots.weak_fields import weak_fields
 from ..properties.access import has_collider, tumble_of
 from .draft import Draft
+from .problems import is_in_builtin
 
 _DEEP = 0.1
 """Of the thinner body's least width."""
@@ -65,7 +66,7 @@ def _rounded(number: float) -> str:
 
 
 def _left_in_builtin(scene: Scene) -> Iterator[str]:
-    left = [obj for obj in scene.objects if obj.rigid_body is not None and not has_collider(obj)]
+    left = [obj for obj in scene.objects if is_in_builtin(obj) and not has_collider(obj)]
     if left:
         others = f" and {len(left) - 1} more are" if len(left) > 1 else " is"
         yield (

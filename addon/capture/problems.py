@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, PropertyGroup, Scene
 
@@ -96,13 +97,22 @@ def _is_finite(numbers: Any) -> bool:
     return bool((np.abs(numbers) < _ENDLESS).all())
 
 
+def is_in_builtin(obj: Object) -> bool:
+    """Rigid Body settings do nothing outside a world, as on a converted library override."""
+    if obj.rigid_body is None:
+        return False
+    worlds = (scene.rigidbody_world for scene in bpy.data.scenes)
+    collections = (world.collection for world in worlds if world and world.collection)
+    return any(each.all_objects.get(obj.name) for each in collections)
+
+
 def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
     """The solver never calls back into Blender, so only parenting can follow its result."""
     simulated = set(draft.simulated)
     ragdolls = {node.obj for node in simulated if node.bone}
     for obj in objects:
         node = Node(obj)
-        if obj.rigid_body is not None:
+        if is_in_builtin(obj):
             harm = "hides the bake" if node in simulated else "may move it"
             draft.warnings.append(
                 f"{node.label} is also in Blender's own rigid body simulation, which {harm}. "

@@ -94,6 +94,14 @@ def test_whatever_is_still_in_the_builtin_simulation_is_named(scene):
     assert len(api.bake(scene).warnings) == 3
 
 
+def test_builtin_settings_outside_a_world_are_no_problem(scene):
+    add()
+    bpy.ops.rigidbody.object_add()
+    scene.rigidbody_world.collection = bpy.data.collections.new("Others")
+    assert bpy.context.object.rigid_body is not None
+    assert check(scene) == []
+
+
 def test_many_overlaps_are_summed_up(scene):
     for x in range(8):
         add(location=(0.01 * x, 0, 0))
