@@ -2,6 +2,8 @@
 PYTHON ?= python3
 # Recipes read it from the environment, where spaces and quotes in a path stay text.
 export PYTHON
+BLENDER ?= blender
+export BLENDER
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -9,12 +11,14 @@ INSTALLED := $(VENV)/installed
 TYPED := build/mypy
 DEMO := ragdoll_stairs
 
-.PHONY: help demo test lint zip clean bpy-loads
+.PHONY: help demo test window lint bench zip clean bpy-loads
 
 help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
 	@echo "make test   run the tests"
+	@echo "make window run the scripted session in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
+	@echo "make bench  measure speed and accuracy beside other engines, into out/ (try ARGS=--help)"
 	@echo "make zip    build the Blender extension in dist/: a zip for each platform, and a plain one"
 	@echo "make clean  remove all that these made"
 
@@ -27,14 +31,25 @@ demo: $(INSTALLED)
 test: bpy-loads
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 
+# Linux without a screen gets a virtual one.
+window:
+	$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
+		"$$BLENDER" --factory-startup --enable-event-simulate --python-exit-code 1 \
+		--window-geometry 0 0 900 600 --python tests/window/working_loop.py
+
 # mypy takes a package's name from its folder, so it reads the source through links in one named
 # tumble. They lead to the folders and not to the root, which would make a loop.
 lint: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	@rm -rf $(TYPED)/tumble && mkdir -p $(TYPED)/tumble
-	@cd $(TYPED)/tumble && ln -s $(addprefix ../../../,__init__.py solver addon cli tools) .
+	@cd $(TYPED)/tumble && ln -s $(addprefix ../../../,__init__.py solver addon cli tools benchmarks) .
 	cd $(TYPED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p tumble
+
+# Where Rapier has no wheel, the rest still runs.
+bench: bpy-loads
+	-$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev,bench]"
+	$(BIN)/python -m benchmarks $(ARGS)
 
 zip:
 	@"$$PYTHON" tools/build_zip.py dist build/wheels

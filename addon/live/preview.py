@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
-from ..bake import job
+from ..bake.checking import read_scene
 from ..bake.current import Current, set_current
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames
@@ -122,6 +122,9 @@ class Preview:
             self.touch()
 
     def _work(self, scene: Scene) -> None:
+        if self.run is not None and self.run.is_dropped:  # A bake has found a change first.
+            self.run = None
+            self.let_go(scene)
         has_looked = self._is_touched and time.monotonic() >= self._look_at
         try:
             if self._cutting is not None or time.monotonic() >= self._look_at:
@@ -155,12 +158,12 @@ class Preview:
         self._edited.clear()
 
     def _read(self, scene: Scene, cutting: Iterator[Any]) -> None:
-        with self.hidden(scene), keeping_unkeyed():
+        with self._unheard(scene), keeping_unkeyed():
             if (progress := next(cutting, None)) is not None:
                 self.notice = f'Cutting "{progress.name}" into pieces'
                 return
             self._cutting = None
-            draft = job.prepare(scene)
+            draft = read_scene(scene)
             self.run = runs.run_of(draft.shot)
         self._rest(scene)
         self._poses, self._names, self._steps = (
@@ -177,10 +180,17 @@ class Preview:
         self._rest(scene)
 
     def _rest(self, scene: Scene) -> None:
-        with self.hidden(scene):
-            view_layer_of(scene).update()
         self._seen, self._is_touched = _signature(scene), False
         self._look_at = time.monotonic() + _LIFETIME
+
+    @contextmanager
+    def _unheard(self, scene: Scene) -> Iterator[None]:
+        """Or else Blender would report the reading itself as an edit."""
+        with self.hidden(scene):
+            try:
+                yield
+            finally:
+                view_layer_of(scene).update()
 
     def _stop_cutting(self) -> None:
         if self._cutting is not None:

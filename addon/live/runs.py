@@ -37,7 +37,11 @@ class Run:
 
     @property
     def is_running(self) -> bool:
-        return not self.is_finished and self.error is None and self is _run
+        return not self.is_finished and self.error is None and not self.is_dropped
+
+    @property
+    def is_dropped(self) -> bool:
+        return self is not _run
 
     @property
     def seconds_left(self) -> float | None:

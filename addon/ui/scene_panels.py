@@ -9,6 +9,7 @@ from ..basics.units import metres_per_unit
 from ..live.background import progress_of
 from ..live.badge import shown_status
 from ..live.mode import preview_of
+from ..live.preview import Preview
 from ..live.status import shown_frames
 from ..operators.authoring import selected_bodies
 from ..operators.baking import TUMBLE_OT_bake
@@ -31,17 +32,17 @@ def _draw_bake(layout: Any, context: Any) -> None:
     scene, progress = context.scene, TUMBLE_OT_bake.progress
     if tumble_of(scene).version > current_version():
         layout.label(text="Saved by a newer Tumble", icon="ERROR")
-    _draw_live(layout.column(align=True), context)
     column = layout.column(align=True)
     row = column.row(align=True)
     row.scale_y = 1.5
-    status = shown_status(scene)
     if progress is not None:
         row.progress(factor=progress.share, text=progress.text)
-        column.label(text="Esc to cancel", icon="EVENT_ESC")
+        column.label(text="Esc to cancel")
         return
+    status, preview = shown_status(scene), preview_of(scene)
     text = "Bake" if status == "NOT_BAKED" else "Bake Again"
     text = "Bake Selected" if tumble_of(scene).output.use_selected else text
+    row.operator("tumble.toggle_live", icon="PLAY", depress=preview is not None)
     row.operator("tumble.bake", text=text, icon="PHYSICS")
     row = column.row(align=True)
     row.enabled = status != "NOT_BAKED"
@@ -52,27 +53,19 @@ def _draw_bake(layout: Any, context: Any) -> None:
     row.alert = status == "OUT_OF_DATE"
     row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
     column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
+    if preview is not None:
+        _draw_preview(layout.column(align=True), context, preview)
 
 
-def _draw_live(layout: Any, context: Any) -> None:
-    preview = preview_of(context.scene)
-    row = layout.row(align=True)
-    row.scale_y = 1.5
-    row.operator("tumble.toggle_live", text="Live", icon="PLAY", depress=preview is not None)
-    if preview is None:
-        return
-    if preview.notice is not None:
-        pixels = (
-            context.region.width / context.preferences.system.ui_scale if context.region else 300
-        )
-        for line in textwrap.wrap(
-            preview.notice.partition("\n")[0], max(int(pixels / _LETTER) - 6, 12)
-        ):
-            layout.label(text=line, translate=False)
-    elif TUMBLE_OT_bake.progress is None:
+def _draw_preview(layout: Any, context: Any, preview: Preview) -> None:
+    if preview.notice is None:
         left = preview.run.seconds_left if preview.run and preview.done else None
         share, text = progress_of(preview.done, len(preview.frames), left)
         layout.progress(factor=share, text="Preview ready" if share == 1 else text)
+        return
+    letters = context.region.width / context.preferences.system.ui_scale / _LETTER
+    for line in textwrap.wrap(preview.notice.partition("\n")[0], max(int(letters) - 6, 12)):
+        layout.label(text=line, translate=False)
 
 
 class TUMBLE_PT_world(PropertiesPanel):

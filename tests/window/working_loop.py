@@ -1,0 +1,235 @@
+"""Work in Blender's real window as an artist does, by simulated keys and clicks.
+
+`make window` runs this inside Blender. It prints what it measures, and exits with 1 on a fault.
+"""
+
+import importlib.util
+import os
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).resolve().parents[2]
+PATIENCE = 120
+BUTTONS = {"Live": (0.2, 45), "Bake": (0.6, 45)}
+"""The share of the way across the sidebar, and the pixels below its top."""
+
+spec = importlib.util.spec_from_file_location("tumble", ROOT / "__init__.py")
+tumble = sys.modules["tumble"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(tumble)
+tumble.register()
+
+from tumble.addon import api  # noqa: E402
+from tumble.addon.live import badge, mode, runs  # noqa: E402
+from tumble.addon.operators.baking import TUMBLE_OT_bake  # noqa: E402
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def scene():
+    return window().scene
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def region(kind):
+    return next(each for each in view().regions if each.type == kind)
+
+
+def preview():
+    return mode.preview_of(scene())
+
+
+def shown(name):
+    return (
+        bpy.data.objects[name].evaluated_get(window().view_layer.depsgraph).matrix_world.translation
+    )
+
+
+def until(condition, what):
+    began = time.monotonic()
+    while not condition():
+        assert time.monotonic() < began + PATIENCE, f"waited in vain for {what}"
+        yield
+
+
+def pause(seconds):
+    end = time.monotonic() + seconds
+    yield
+    yield from until(lambda: time.monotonic() > end, "time to pass")
+
+
+def press(*keys, at=None, **modifiers):
+    x, y = at or (view().x + 60, view().y + 60)
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield from pause(0.05)
+    for key in keys:
+        digit = {"unicode": key[-1]} if key.startswith("NUMPAD_") else {}
+        window().event_simulate(key, "PRESS", x=x, y=y, **modifiers, **digit)
+        window().event_simulate(key, "RELEASE", x=x, y=y, **modifiers)
+        yield
+
+
+def click(button):
+    bar, scale = region("UI"), bpy.context.preferences.system.ui_scale
+    across, down = BUTTONS[button]
+    place = bar.x + int(bar.width * across), bar.y + bar.height - int(down * scale)
+    yield from press("LEFTMOUSE", at=place)
+
+
+def select(name):
+    for obj in scene().objects:
+        obj.select_set(obj.name == name)
+    window().view_layer.objects.active = bpy.data.objects[name]
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push(message="Select")
+
+
+def start_of(name):
+    run = preview().run
+    if run is None or not preview().has_reached(3):
+        return None
+    return round(float(run.recording.positions[0, run.recording.names.index(name), 2]), 3)
+
+
+def build():
+    with bpy.context.temp_override(window=window(), area=view()):
+        bpy.data.batch_remove(list(scene().objects))
+        bpy.ops.mesh.primitive_plane_add(size=30)
+        bpy.context.object.tumble.body.type = "PASSIVE"
+        for index in range(100):
+            place = index % 5 * 1.3 - 2.6, index // 5 % 5 * 1.3 - 2.6, 1 + index // 25 * 1.5
+            turn = 0.03 * (index % 7), 0.02 * (index % 3), 0
+            bpy.ops.mesh.primitive_cube_add(size=1, location=place, rotation=turn)
+            bpy.context.object.name = f"Box {index}"
+            bpy.context.object.tumble.body.type = "ACTIVE"
+    scene().frame_end = 40
+    select("Box 99")
+    view().spaces.active.show_region_ui = True
+    yield from pause(1)
+    region("UI").active_panel_category = "Tumble"
+    view().tag_redraw()
+    yield from pause(0.5)
+
+
+def play_and_scrub():
+    yield from click("Bake")
+    yield from until(
+        lambda: TUMBLE_OT_bake.progress and "left" in TUMBLE_OT_bake.progress.text, "the time left"
+    )
+    yield from press("ESC")
+    yield from until(lambda: TUMBLE_OT_bake.progress is None, "Esc to cancel")
+    assert not bpy.data.actions
+    assert runs._process is None
+
+    yield from click("Live")
+    yield from until(preview, "Live")
+    yield from press("SPACE")
+    while not preview().is_settled:
+        assert scene().frame_current <= max(preview().done, 1), "playback ran ahead"
+        yield
+    yield from until(lambda: scene().frame_current > 20, "playback")
+    yield from press("SPACE")
+    yield from pause(0.3)
+    assert shown("Box 99").z < 4.5
+    yield from press("LEFT_ARROW", shift=True)
+    yield from until(lambda: abs(shown("Box 99").z - 5.5) < 1e-4, "the first frame")
+
+
+def edit():
+    delays = []
+    for height in (6.5, 7.5, 8.5):
+        yield from press("G", "Z", "NUMPAD_1", "RET")
+        began = time.monotonic()
+        yield from until(lambda height=height: start_of("Box 99") == height, "a new run")
+        delays.append(time.monotonic() - began)
+    print("From an edit to three frames of 100 bodies:", *(f"{each:.2f} s" for each in delays))
+    yield from press("SPACE")
+    for _ in range(50):
+        yield from press("G", "Z", "NUMPAD_1", "RET")
+        yield from press("Z", ctrl=True)
+        yield from press("Z", ctrl=True, shift=True)
+    yield from press("SPACE")
+    yield from until(lambda: start_of("Box 99") == 58.5, "the last of fifty edits")
+    yield from press("DEL")
+    yield from until(
+        lambda: preview().done and "Box 99" not in preview().run.recording.names,
+        "a run without the deleted body",
+    )
+
+
+def bake():
+    yield from until(lambda: preview().is_settled, "the whole preview")
+    run = preview().run
+    yield from pause(0.3)
+    yield from click("Bake")
+    yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the bake")
+    yield from pause(1)
+    assert preview().run is run, "it simulated again"
+    yield from click("Live")
+    yield from until(lambda: not api.is_live(), "Live to end")
+    select("Box 0")
+    yield from press("LEFT_ARROW", shift=True)
+    yield from press("G", "Z", "NUMPAD_9", "RET")
+    yield from until(lambda: badge.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
+    yield from click("Bake")
+    yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the second bake")
+    assert abs(shown("Box 0").z - 10) < 1e-4
+    assert len(bpy.data.actions) in (1, 99)
+    for _ in ("the second bake", "the move", "the selection", "the first bake"):
+        yield from press("Z", ctrl=True)
+    yield from until(lambda: badge.shown_status(scene()) == "NOT_BAKED", "the undo of both")
+    assert not bpy.data.actions
+
+
+def leave():
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "other.blend"))
+        bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
+        for end in (
+            lambda: bpy.ops.wm.open_mainfile(filepath=path, load_ui=False),
+            lambda: (tumble.unregister(), tumble.register()),
+        ):
+            api.start_live(scene())
+            yield from until(lambda: preview().done, "a preview")
+            worker = runs._process._child
+            end()
+            yield from pause(0.5)
+            assert worker.poll() is not None
+            assert not api.is_live()
+            assert not bpy.app.handlers.frame_change_pre
+            assert "Tumble" not in [each.name for each in threading.enumerate()]
+
+
+def story():
+    for chapter in (build, play_and_scrub, edit, bake, leave):
+        yield from chapter()
+        print("Passed:", chapter.__name__, flush=True)
+
+
+def advance(steps=story()):  # noqa: B008
+    try:
+        next(steps)
+    except StopIteration:
+        status = 0
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+        status = 1
+    else:
+        return 0.02
+    sys.stdout.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    bpy.context.preferences.view.show_splash = False
+    bpy.app.timers.register(advance, first_interval=1, persistent=True)
