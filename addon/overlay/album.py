@@ -102,6 +102,7 @@ class Album:
                 self._next_look = now + (now - began) * _REST * (4 if playing else 1)
                 self.stale, self._glue = False, glue
             due = self._due(began, patient=patient, playing=playing)
+            drafter.is_hasty = not patient and not playing and began <= self._last_edit + _PAUSE
             self._sketch(drafter, due, by_id, time.perf_counter() + seconds)
             if moved or due:
                 self.layout = Layout([page.sketch for page in self.pages.values()], ids)
@@ -142,6 +143,9 @@ class Album:
         due = [s for s, p in self.pages.items() if p.changed or (p.reshaped and not playing)]
         if patient or now > self._last_edit + _PAUSE:
             return due
+        due = [each for each in due if self.pages[each].changed or not each.has_hasty_form]
+        if len(ragdolls := [each for each in due if each.has_hasty_form]) == 1 and not playing:
+            return ragdolls
         quick = [each for each in due if self.pages[each].seconds < _QUICK]
         if sum(self.pages[each].seconds for each in quick) < _QUICK:
             return quick
@@ -159,7 +163,7 @@ class Album:
                     page.sketch = subject.sketcher(drafter, objects)
             except (ValueError, LookupError, ArithmeticError):  # The check says what is wrong.
                 page.sketch = Sketch()
-            page.changed = page.reshaped = False
+            page.changed, page.reshaped = False, drafter.is_hasty and subject.has_hasty_form
             page.keyed = any("tumble" in path for obj in objects for path in animated_paths(obj))
             page.deforms = _is_scenery(objects[0]) and any(map(reliance.may_deform, objects))
             page.seconds = time.perf_counter() - began

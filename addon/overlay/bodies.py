@@ -15,6 +15,7 @@ from ..capture.draft import Draft
 from ..capture.nodes import Movers, Node
 from ..capture.primitives import Fit
 from ..capture.props import add_props
+from ..capture.ragdoll_joints import add_part_joint
 from ..capture.ragdolls import add_rig
 from ..capture.vehicles import axes_of, mount_wheels
 from ..capture.wheels import measure
@@ -41,9 +42,15 @@ def sketch_body(drafter: Drafter, objects: list[Object]) -> Sketch:
 def sketch_ragdoll(drafter: Drafter, objects: list[Object]) -> Sketch:
     """An armature, and then the colliders that ride on its parts."""
     armature, draft = objects[0], drafter.draft(objects, world_of)
-    add_rig(draft, armature)
+    figure = draft.figures[armature]
+    if drafter.is_hasty:
+        for name in figure.anatomy.parts:
+            add_part_joint(draft, figure, Node(armature, name))
+    else:
+        add_rig(draft, armature)
     parts, joints = len(draft.nodes), draft.shot.joints[:]
-    add_props(draft, armature, draft.shot.rigs[0], drafter.depsgraph)
+    if not drafter.is_hasty:
+        add_props(draft, armature, draft.shot.rigs[0], drafter.depsgraph)
     sketch = _sketch(drafter, draft, objects, parts)
     add_bone_joints(sketch, draft, joints, drafter.settings.joint_scale)
     return sketch
@@ -52,7 +59,7 @@ def sketch_ragdoll(drafter: Drafter, objects: list[Object]) -> Sketch:
 def sketch_vehicle(drafter: Drafter, objects: list[Object]) -> Sketch:
     """A chassis, and then its wheels and the parts of both."""
     chassis, draft = Node(objects[0]), drafter.draft(objects, drafter.starts)
-    wheels = [Node(obj) for obj in objects if access.is_wheel(obj)]
+    wheels = [Node(obj) for obj in objects[1:] if access.is_wheel(obj) and access.is_active(obj)]
     start, axes = draft.samples.start(chassis), axes_of(chassis.obj)
     discs = []
     for node in wheels:  # A mesh is read where it is now, spun and steered.

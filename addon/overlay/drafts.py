@@ -43,6 +43,8 @@ class Drafter:
         self.scene, self.depsgraph, self.starts = scene, depsgraph, Starts(scene)
         self.shapes = _NotedShapes(depsgraph, known)
         self.settings = access.tumble_of(scene).overlay
+        self.is_hasty = False
+        """In the middle of an edit, a ragdoll goes without its props, which are slow to find."""
 
     def draft(
         self, objects: list[Object], pose: Callable[[Node], Floats], read: Iterable[Object] = ()

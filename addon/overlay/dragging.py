@@ -60,7 +60,7 @@ class TUMBLE_OT_drag_handle(Operator):
 
     bl_idname = "tumble.drag_handle"
     bl_label = "Drag Handle"
-    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}  # noqa: RUF012
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
     index: IntProperty(  # type: ignore[valid-type]
         name="Handle", description="Which of the active object's handles to drag", min=0

@@ -84,7 +84,9 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
         if color in shown.lines
     ]
     blend, test = gpu.state.blend_get(), gpu.state.depth_test_get()
+    writes_depth = gpu.state.depth_mask_get()
     gpu.state.blend_set("ALPHA")
+    gpu.state.depth_mask_set(False)  # Or the faint pass would open the way for the strong one.
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", settings.line_width * context.preferences.system.pixel_size)
@@ -102,6 +104,7 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
                         gpu.state.depth_test_set(depth)
                         shader.uniform_float("color", (*rgb, alpha * share))
                         batch.draw(shader)
+    gpu.state.depth_mask_set(writes_depth)
     gpu.state.blend_set(blend)  # type: ignore[arg-type]
     gpu.state.depth_test_set(test)  # type: ignore[arg-type]
 

@@ -15,7 +15,7 @@ from .offers import may_have_handles
 
 _RADIUS, _REACH = 5.0, 11.0
 """In pixels: of a dot, and of where the mouse catches it."""
-_END_ON = math.cos(math.radians(12))
+_END_ON = math.cos(math.radians(20))
 _RIM = glyphs.arc(1.0)
 _DISC = np.concatenate([_RIM, np.zeros_like(_RIM[:, :1])], axis=1).reshape(-1, 3).tolist()
 
@@ -36,14 +36,15 @@ class TUMBLE_GT_handle(Gizmo):
 
     def test_select(self: Any, context: Any, location: Any) -> int:
         reach = _REACH * context.preferences.system.ui_scale
-        return 0 if math.dist(location, self.spot) <= reach else -1
+        nearest = min(math.dist(location, each.spot) for each in self.group.gizmos if not each.hide)
+        return 0 if math.dist(location, self.spot) <= min(reach, nearest) else -1
 
 
 class TUMBLE_GGT_handles(GizmoGroup):
     bl_label = "Tumble"
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
-    bl_options = {"3D", "PERSISTENT", "SCALE", "SHOW_MODAL_ALL"}  # noqa: RUF012
+    bl_options = {"3D", "PERSISTENT", "SCALE", "SHOW_MODAL_ALL"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -33,7 +33,8 @@ def handles_of(scene: Scene, album: Album, obj: Object) -> list[tuple[str, Handl
     node, found = Node(obj, bone.name if bone else ""), []
     for sketch in album.sketches_of(obj):
         if settings.use_size_gizmos and settings.show_colliders:
-            found += [("awake", each) for each in _sizes(sketch, node, metres)]
+            color = "static" if access.tumble_of(obj).body.type == "PASSIVE" else "awake"
+            found += [(color, each) for each in _sizes(sketch, node, metres)]
         if settings.use_limit_gizmos and settings.show_limits:
             found += [("limits", each) for each in _limits(scene, album, sketch, node)]
         if settings.use_velocity_gizmo and settings.show_velocities and not node.bone:

@@ -62,7 +62,7 @@ class TUMBLE_PT_overlay_gizmos(_Sidebar):
 class TUMBLE_PT_overlay_style(_Sidebar):
     bl_label = "Style"
     bl_parent_id = "TUMBLE_PT_overlay"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout: Any = self.layout

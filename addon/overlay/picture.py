@@ -136,7 +136,7 @@ def _contacts(
         for axis in range(3):
             near &= np.abs(points[:, axis, None] - middles[:, axis]) <= halves[:, axis]
         points, normals = points[near.any(1)], normals[near.any(1)]
-    marks = points[:, None, None] + glyphs.cross(0.15 * length)
-    return np.concatenate(
-        [np.stack([points, points + length * normals], 1), marks.reshape(-1, 2, 3)]
-    )
+    marks = points[:, None, None] + glyphs.diamond(0.25 * length)
+    # A normal is as much one body's as the other's, so it stands out on both sides.
+    stems = np.stack([points - length * normals, points + length * normals], 1)
+    return np.concatenate([stems, marks.reshape(-1, 2, 3)])

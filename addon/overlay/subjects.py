@@ -66,6 +66,10 @@ class Subject(NamedTuple):
     related: tuple[int, ...] = ()
     """Other objects that it depends on."""
 
+    @property
+    def has_hasty_form(self) -> bool:
+        return self.sketcher is sketch_ragdoll
+
 
 class Signature(NamedTuple):
     settings: list[Any]
@@ -93,15 +97,16 @@ def subjects_of(scene: Scene) -> list[Subject]:
         for host in filter(is_glued, groups):
             glued[access.tumble_of(host).glue.group] += groups[host]
         found += [Subject(sketch_glue, _ids(members)) for members in glued.values()]
-    for wheel in [*filter(access.is_wheel, groups)]:
-        if (chassis := access.tumble_of(wheel).wheel.chassis) in groups and chassis != wheel:
+    vehicles = {host for host in groups if access.is_vehicle(host) and access.is_active(host)}
+    for wheel in [host for host in groups if access.is_wheel(host) and access.is_active(host)]:
+        if (chassis := access.tumble_of(wheel).wheel.chassis) in vehicles and wheel not in vehicles:
             groups[chassis] += groups.pop(wheel)
     for host, members in groups.items():
         if access.is_ragdoll(host):
             worn = (obj for obj in scene.objects if is_moved(obj, host))
             found.append(Subject(sketch_ragdoll, _ids(members), _ids(worn)))
         else:
-            sketcher = sketch_vehicle if access.is_vehicle(host) else sketch_body
+            sketcher = sketch_vehicle if host in vehicles else sketch_body
             found.append(Subject(sketcher, _ids(members)))
     return found
 

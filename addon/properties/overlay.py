@@ -65,7 +65,7 @@ class TumbleOverlay(PropertyGroup):
         name="Behind Surfaces",
         description="How strongly colliders show where something is in front of them",
         subtype="FACTOR",
-        default=0.1,
+        default=0.25,
         min=0.0,
         max=1.0,
         **STEADY,

@@ -5,7 +5,6 @@ import math
 import bpy
 import numpy as np
 import pytest
-from pytest import approx
 
 import vehicle_builder
 from onlooker import gap, handles, lines, pull, span
@@ -21,9 +20,9 @@ def assert_all_follow(obj, label, change):
         handle = handles(obj, label)[index]
         goal = handle.place(handle.value + change)
         edit = pull(obj, handle, goal)
-        assert handles(obj, label)[index].point == approx(goal, abs=1e-4)
+        assert handles(obj, label)[index].point == pytest.approx(goal, abs=1e-4)
         edit.cancel()
-        assert handles(obj, label)[index].point == approx(handle.point, abs=1e-5)
+        assert handles(obj, label)[index].point == pytest.approx(handle.point, abs=1e-5)
     return count
 
 
@@ -32,8 +31,10 @@ def test_one_side_of_a_box_moves_and_the_other_stays():
     pull(obj, handles(obj, "Collider Size X")[1], (4, 0, 0))
     collider = shot_body(obj).collider
 
-    assert span(lines()["awake"])[:, 0] == approx((0, 4), abs=1e-5)
-    assert (*collider.shape.half, *collider.offset) == approx((2, 0.5, 0.5, 1, 0, 0), abs=1e-5)
+    assert span(lines()["awake"])[:, 0] == pytest.approx((0, 4), abs=1e-5)
+    assert (*collider.shape.half, *collider.offset) == pytest.approx(
+        (2, 0.5, 0.5, 1, 0, 0), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("shape", ["BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE", "HULL"])
@@ -53,7 +54,7 @@ def test_a_capsule_does_not_turn_when_it_is_made_wide():
     pull(obj, handles(obj, "Collider Width")[1], (9, 0, 0))
 
     assert isinstance(shot_body(obj).collider.shape, Capsule)
-    assert span(lines()["awake"])[1] == approx((1.5, 1.5, 1.5), abs=0.01)
+    assert span(lines()["awake"])[1] == pytest.approx((1.5, 1.5, 1.5), abs=0.01)
 
 
 def test_a_floor_is_thickened_downwards():
@@ -61,14 +62,14 @@ def test_a_floor_is_thickened_downwards():
     (handle,) = handles(ground, "Collider Size Z")
     pull(ground, handle, (0, 0, -1))
 
-    assert span(lines()["static"])[:, 2] == approx((-1, 0), abs=1e-5)
+    assert span(lines()["static"])[:, 2] == pytest.approx((-1, 0), abs=1e-5)
 
 
 def test_a_side_cannot_pass_the_other():
     obj = add()
     pull(obj, handles(obj, "Collider Size Z")[1], (0, 0, -5))
 
-    assert span(lines()["awake"])[:, 2] == approx((-0.5, -0.499), abs=1e-5)
+    assert span(lines()["awake"])[:, 2] == pytest.approx((-0.5, -0.499), abs=1e-5)
 
 
 def test_a_tyre_is_sized_by_its_radius_and_width():
@@ -77,7 +78,7 @@ def test_a_tyre_is_sized_by_its_radius_and_width():
 
     handle = handles(wheel, "Wheel Radius")[0]
     pull(wheel, handle, handle.place(0.5))
-    assert shot_body(wheel).collider.shape.radius == approx(0.5)
+    assert shot_body(wheel).collider.shape.radius == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_limits_have_handles_on_their_drawing(scene, kind, count):
 def test_a_hinges_limit_reaches_the_solver_and_stops_at_the_other():
     pin = joint("HINGE", None, add(location=(1, 0, 0)), use_limit=True)
     pull(pin, handles(pin, "Upper")[0], (0, 3, 0), view=(0, 0, -1))
-    assert shot().joints[0].max_angle == approx(math.pi / 2, abs=1e-4)
+    assert shot().joints[0].max_angle == pytest.approx(math.pi / 2, abs=1e-4)
 
     pull(pin, handles(pin, "Lower")[0], (-1, 2, 0), view=(0, 0, -1))
     assert pin.tumble.joint.lower == pin.tumble.joint.upper
@@ -114,17 +115,20 @@ def test_a_bone_has_handles_in_pose_mode_and_edits_are_mirrored():
     rig.tumble.ragdoll.use_mirror = True
     handle = handles(rig, "Radius")[0]
     pull(rig, handle, handle.place(0.123))
-    assert sum(bone.tumble.collider.radius == approx(0.123, 1e-4) for bone in rig.pose.bones) == 2
+    assert (
+        sum(bone.tumble.collider.radius == pytest.approx(0.123, 1e-4) for bone in rig.pose.bones)
+        == 2
+    )
 
 
 def test_the_velocity_moves_across_the_view_or_along_an_axis(scene):
     obj = add(location=(1, 0, 0))
     obj.tumble.body.velocity = (0, 3, 0)
     pull(obj, handles(obj, "Starting")[0], (2, 50, 2), view=(0, 1, 0))
-    assert shot_body(obj).body.velocity == approx((4, 3, 8))
+    assert shot_body(obj).body.velocity == pytest.approx((4, 3, 8))
 
     pull(obj, handles(obj, "Starting")[0], (7, 0, 1), view=(0, 1, 0), axis=2)
-    assert obj.tumble.body.velocity[:] == approx((4, 3, 4))
+    assert obj.tumble.body.velocity[:] == pytest.approx((4, 3, 4))
 
     api.bake(scene)
     scene.frame_set(5)
@@ -135,16 +139,18 @@ def test_a_vehicles_handle_is_at_its_arrows_tip():
     chassis, _ = vehicle_builder.car(start_speed=8)
     (handle,) = handles(chassis, "Starting")
 
-    assert handle.point == approx(lines()["velocities"][0, 1], abs=1e-5)
+    assert handle.point == pytest.approx(lines()["velocities"][0, 1], abs=1e-5)
 
 
 def test_snapping_suits_the_unit():
     obj = add(location=(1, 0, 0))
     pin = joint("HINGE", None, obj, use_limit=True)
 
-    assert handles(obj, "Collider")[0].snapped(1.27) == approx(1.3)
-    assert handles(obj, "Starting")[0].snapped(np.array([0.2, 2.7, -1.1])) == approx((0, 3, -1))
-    assert handles(pin, "Upper")[0].snapped(math.radians(33)) == approx(math.radians(35))
+    assert handles(obj, "Collider")[0].snapped(1.27) == pytest.approx(1.3)
+    assert handles(obj, "Starting")[0].snapped(np.array([0.2, 2.7, -1.1])) == pytest.approx(
+        (0, 3, -1)
+    )
+    assert handles(pin, "Upper")[0].snapped(math.radians(33)) == pytest.approx(math.radians(35))
 
 
 def test_handles_can_be_switched_off(scene):

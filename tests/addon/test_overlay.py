@@ -5,7 +5,6 @@ import math
 import bpy
 import numpy as np
 import pytest
-from pytest import approx
 
 import tumble.addon
 import vehicle_builder
@@ -32,7 +31,7 @@ def solver_lines():
 
 def assert_same_shape(ours, theirs, within=1e-4):
     reach = [(each.reshape(-1, 3) @ DIRECTIONS).max(0) for each in (ours, theirs)]
-    assert reach[0] == approx(reach[1], abs=within)
+    assert reach[0] == pytest.approx(reach[1], abs=within)
 
 
 @pytest.mark.parametrize("shape", ["BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE", "HULL"])
@@ -50,8 +49,8 @@ def test_a_compound_has_one_centre_of_mass():
     body = add()
     add(body="PART", location=(3, 0, 0), scale=(2, 1, 1), parent=body)
 
-    assert span(lines()["awake"]) == approx(np.array([[-0.5, -0.5, -0.5], [4, 0.5, 0.5]]))
-    assert span(lines()["centers"]).mean(0) == approx((2, 0, 0), abs=1e-5)
+    assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -0.5, -0.5], [4, 0.5, 0.5]]))
+    assert span(lines()["centers"]).mean(0) == pytest.approx((2, 0, 0), abs=1e-5)
 
 
 def test_colours_tell_static_awake_asleep_and_triggers_apart():
@@ -61,7 +60,7 @@ def test_colours_tell_static_awake_asleep_and_triggers_apart():
     add(body="PASSIVE", location=(6, 0, 0)).tumble.collider.trigger = True
 
     found = [span(lines()[name]).mean(0)[0] for name in ("static", "awake", "asleep", "triggers")]
-    assert found == approx([0, 2, 4, 6])
+    assert found == pytest.approx([0, 2, 4, 6])
 
 
 def test_the_default_colours_are_orange_grey_blue_and_red(scene):
@@ -81,17 +80,18 @@ def test_a_bake_shows_contacts_and_then_sleep(scene):
 
     scene.frame_set(12)
     contacts = lines()["contacts"]
-    assert all(gap(contacts, (x, y, 0)) < 2e-3 for x in (-0.5, 0.5) for y in (-0.5, 0.5))
+    assert contacts[0].mean(0) == pytest.approx((0, 0, 0), abs=2e-3)
+    assert np.ptp(contacts[0], axis=0) == pytest.approx((0, 0, 0.43), abs=0.01)
 
     scene.frame_set(48)
     assert set(lines()) == {"static", "asleep", "centers"}
-    assert span(lines()["asleep"])[:, 2] == approx((0, 1), abs=2e-3)
+    assert span(lines()["asleep"])[:, 2] == pytest.approx((0, 1), abs=2e-3)
 
 
 def test_an_arrow_shows_the_starting_velocity_until_the_body_has_left(scene):
     obj = add(location=(1, 0, 0), rotation_euler=(1, 2, 3))
     obj.tumble.body.velocity = (0, 8, 4)
-    assert lines()["velocities"][0] == approx(np.array([[1, 0, 0], [1, 2, 1]]), abs=1e-5)
+    assert lines()["velocities"][0] == pytest.approx(np.array([[1, 0, 0], [1, 2, 1]]), abs=1e-5)
 
     api.bake(scene)
     scene.frame_set(5)
@@ -105,13 +105,13 @@ def test_a_hinges_arc_ends_where_the_door_stops(scene):
     arc = lines()["limits"]
     rim = arc.reshape(-1, 3)[np.linalg.norm(arc, axis=-1).ravel() > 0.1]
     angles = np.arctan2(-rim[:, 0], rim[:, 1])
-    assert (angles.min(), angles.max()) == approx((-0.3, 1.0), abs=1e-5)
+    assert (angles.min(), angles.max()) == pytest.approx((-0.3, 1.0), abs=1e-5)
 
     api.bake(scene)
     scene.frame_set(24)
     x, y, _ = world(door)[:3, 3]
-    assert math.atan2(-x, y) == approx(1.0, abs=0.01)
-    assert lines()["limits"] == approx(arc, abs=1e-4)
+    assert math.atan2(-x, y) == pytest.approx(1.0, abs=0.01)
+    assert lines()["limits"] == pytest.approx(arc, abs=1e-4)
     assert gap(lines()["joints"], rim[angles.argmax()]) < 0.02
 
 
@@ -120,14 +120,14 @@ def test_a_cone_opens_about_the_joints_axis():
     points = lines()["limits"].reshape(-1, 3)
     rim = points[np.linalg.norm(points, axis=1) > 0.1]
 
-    assert np.arccos(rim[:, 0] / np.linalg.norm(rim, axis=1)) == approx(0.6, abs=1e-4)
+    assert np.arccos(rim[:, 0] / np.linalg.norm(rim, axis=1)) == pytest.approx(0.6, abs=1e-4)
 
 
 def test_a_sliders_travel_is_true_to_length(scene):
     scene.unit_settings.scale_length = 0.1
     joint("SLIDER", None, add(), use_limit=True, lower=-1, upper=3)
 
-    assert span(lines()["limits"])[:, 2] == approx((-1, 3), abs=1e-5)
+    assert span(lines()["limits"])[:, 2] == pytest.approx((-1, 3), abs=1e-5)
 
 
 def test_a_ragdolls_parts_follow_its_pose():
@@ -149,12 +149,34 @@ def test_a_vehicle_shows_its_tyres_and_their_travel():
             assert gap(lines()["limits"], world(wheel)[:3, 3] + (0, 0, rise)) < 1e-4
 
 
+def test_a_vehicle_made_passive_is_drawn_as_plain_bodies():
+    chassis, _ = vehicle_builder.car()
+    lines()
+    chassis.tumble.body.type = "PASSIVE"
+
+    assert set(lines()) == {"static", "awake", "centers"}
+
+
+def test_a_ragdoll_is_redrawn_during_an_edit_and_finished_after_it(scene, monkeypatch):
+    monkeypatch.setattr(albums, "_PAUSE", math.inf)
+    rig = ragdoll()
+    shown = album()
+    rig.tumble.ragdoll.velocity = (4, 0, 0)
+    rig.update_tag(refresh={"OBJECT"})
+
+    assert not shown.refresh(scene, bpy.context.evaluated_depsgraph_get(), 0.1)
+    during = picture(scene, shown.layout).lines
+    assert np.ptp(during["velocities"][0], axis=0) == pytest.approx((1, 0, 0), abs=1e-5)
+    for color, after in lines().items():
+        assert during[color] == pytest.approx(after)
+
+
 def test_glue_joins_the_pieces_that_touch(scene):
     scene.tumble.overlay.show_glue = True
     for x in (0, 1, 5):
         add(location=(x, 0, 0)).tumble.glue.enabled = True
 
-    assert span(lines()["glue"]) == approx(np.array([[0, 0, 0], [1, 0, 0]]), abs=1e-5)
+    assert span(lines()["glue"]) == pytest.approx(np.array([[0, 0, 0], [1, 0, 0]]), abs=1e-5)
 
 
 def test_edits_show_and_what_is_hidden_or_deleted_does_not(scene):
@@ -164,13 +186,13 @@ def test_edits_show_and_what_is_hidden_or_deleted_does_not(scene):
     for vertex in second.data.vertices:
         vertex.co.y *= 4
     second.data.update()
-    assert span(lines()["awake"]) == approx(np.array([[-0.5, -2, -1.5], [5.5, 2, 1.5]]))
+    assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -2, -1.5], [5.5, 2, 1.5]]))
 
     scene.tumble.overlay.scope = "SELECTED"
-    assert span(lines()["awake"])[:, 0] == approx((4.5, 5.5))
+    assert span(lines()["awake"])[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "ALL"
     second.hide_set(True)
-    assert span(lines()["awake"])[:, 0] == approx((-0.5, 0.5))
+    assert span(lines()["awake"])[:, 0] == pytest.approx((-0.5, 0.5))
     bpy.data.objects.remove(first)
     assert lines() == {}
 
@@ -181,7 +203,7 @@ def test_a_faulty_body_leaves_the_others_drawn():
     add(body="PART")
     add(location=(5, 0, 0))
 
-    assert span(lines()["awake"])[:, 0] == approx((4.5, 5.5))
+    assert span(lines()["awake"])[:, 0] == pytest.approx((4.5, 5.5))
 
 
 def test_a_dense_mesh_is_drawn_as_contours_on_its_surface(scene, monkeypatch):
@@ -190,7 +212,7 @@ def test_a_dense_mesh_is_drawn_as_contours_on_its_surface(scene, monkeypatch):
     ((color, bundle, pose),) = picture(scene, album().layout).large
 
     assert (color, pose[2, 3]) == ("static", 2)
-    assert np.linalg.norm(bundle.lines, axis=-1) == approx(0.5, abs=0.006)
+    assert np.linalg.norm(bundle.lines, axis=-1) == pytest.approx(0.5, abs=0.006)
 
 
 def test_playback_moves_one_batch_and_sketches_nothing_again(scene):
@@ -203,7 +225,7 @@ def test_playback_moves_one_batch_and_sketches_nothing_again(scene):
 
     assert album().layout is layout
     assert sorted(bundle.layer for bundle in layout.bundles) == ["centers", "colliders"]
-    assert span(lines()["awake"]) == approx(np.array([[-0.5, -0.5, 4.5], [98.5, 0.5, 5.5]]))
+    assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -0.5, 4.5], [98.5, 0.5, 5.5]]))
 
 
 def test_playing_a_scene_without_physics_reads_no_object(scene, monkeypatch):
