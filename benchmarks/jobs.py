@@ -24,7 +24,7 @@ class Job:
     frames: int
     """After the starting pose."""
     sleep: bool = True
-    judged: bool = False
+    judged: bool = field(default=False, compare=False)
 
     def shot(self) -> Shot:
         shot = SCENES[self.scene].build(self.count)
@@ -44,17 +44,22 @@ class Result:
 
 @dataclass
 class Runner:
-    """It keeps every result, and goes on past an engine that is missing or fails."""
+    """It runs no job twice, and goes on past an engine that is missing or fails."""
 
     engines: list[str]
     repeats: int = 1
     results: list[Result] = field(default_factory=list)
+    """Each that was asked for, in order."""
     failures: list[str] = field(default_factory=list)
 
     def run(self, job: Job) -> Result | None:
         """The quickest of the repeats."""
         if job.engine not in self.engines:
             return None
+        for known in self.results:
+            if known.job == job and (known.verdict or not job.judged):
+                self.results.append(known)
+                return known
         label = f"{job.scene}, {job.count} bodies, {job.frames} frames: {ENGINES[job.engine].title}"
         print(label, end="", file=sys.stderr, flush=True)
         try:

@@ -11,7 +11,8 @@ from .tables import NOTHING, figure, megabytes, ratio, table
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
 _PROFILED = ("stairs", "car", "heap", "cubes", "hulls")
 _REAL_TIME = ("stairs", "car")
-_SCALING_FRAMES = 24
+_FALLING_FRAMES = 24
+"""In these a layer of cubes falls and lands, and has not yet begun to sleep."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def frame_time(result: Result) -> float:
 
 
 def scaling(runner: Runner, options: Options) -> str:
-    rows, frames = [], min(options.frames, _SCALING_FRAMES)
+    rows, frames = [], min(options.frames, _FALLING_FRAMES)
     for engine in ("solver", *SCENES["layer"].peers):
         last = None
         for count in options.counts:
@@ -87,8 +88,7 @@ def scaling(runner: Runner, options: Options) -> str:
 
 def sleeping(runner: Runner, options: Options) -> str:
     crowd = options.job("solver", "sleepers")
-    # Over two seconds the twenty are still on the move, with no need to keep the rest awake.
-    frames = min(options.frames, 48)
+    frames = min(options.frames, _FALLING_FRAMES)
     alone, among = (runner.run(Job("solver", "sleepers", n, frames)) for n in (20, crowd.count))
     rows = [
         [
@@ -121,7 +121,7 @@ def length(runner: Runner, options: Options) -> str:
 
 
 def stages(runner: Runner, options: Options) -> str:
-    jobs = [options.job("stages", name) for name in options.scenes or _PROFILED]
+    jobs = [options.job("solver", name) for name in options.scenes or _PROFILED]
     results = [result for job in jobs if (result := runner.run(job))]
     meters = [result.meter for result in results]
     rows = [

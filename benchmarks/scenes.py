@@ -142,7 +142,7 @@ def chain(count: int) -> Shot:
     half, tilt = 0.15, _turn(x=math.radians(-20))
     along = rotations.rotate(tilt, np.array([0, 2 * half, 0]))
     shot = Shot([ShotBody("Hook", Collider3(Sphere(0.05)), position=-along / 2, rotation=tilt)])
-    links = [(Capsule(0.04, half - 0.04), 1.0)] * (count - 1)
+    links: list[tuple[Shape3, float]] = [(Capsule(0.04, half - 0.04), 1.0)] * (count - 1)
     for place, (shape, mass) in enumerate([*links, (Sphere(half), 500.0)]):
         at = along * (place + 0.5)
         shot.bodies.append(
@@ -196,10 +196,10 @@ class Scene:
 
 SCENES = {
     "stairs": Scene("Ragdoll on stairs", stairs, 11, 11, ("builtin", "builtin_keys", "rapier")),
-    "heap": Scene("Heap of ragdolls", heap, 48 * _PARTS, 4 * _PARTS),
+    "heap": Scene("Heap of ragdolls", heap, 30 * _PARTS, 4 * _PARTS),
     "pyramid": Scene("Pyramid", pyramid, 204, 14, stands=True),
     "cubes": Scene("Pile of cubes", cubes, 1000, 40),
-    "hulls": Scene("Pile of hulls", hulls, 500, 24),
+    "hulls": Scene("Pile of hulls", hulls, 400, 24),
     "chain": Scene("Heavy ball on a chain", chain, 21, 6),
     "car": Scene("Car on a mesh", car, 5, 5, peers=()),
     "layer": Scene("Layer of cubes", layer, 1000, 40),

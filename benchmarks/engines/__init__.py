@@ -26,7 +26,6 @@ class Engine:
 ENGINES = {
     "bake": Engine("Tumble, whole bake", "bpy"),
     "solver": Engine("Tumble, simulation", "numpy"),
-    "stages": Engine("Tumble, by stage", "numpy"),
     "builtin": Engine("Built-in, simulation", "bpy"),
     "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),
     "rapier": Engine("Rapier", "rapier3d"),

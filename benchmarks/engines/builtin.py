@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 
 from tumble.solver import HingeJoint3, Shot, ShotBody
-from tumble.solver.algebra.arrays import X
+from tumble.solver.algebra.arrays import X, Z
 
 from ..geometry import joint_pose, turn_limits
 from ..meter import Meter
 from . import Poses
 from .objects import SHAPE_NAMES, Objects
+
+_AXES = {"x": X, "z": Z}
 
 
 def play(shot: Shot, meter: Meter) -> Poses:
@@ -28,7 +30,7 @@ def play(shot: Shot, meter: Meter) -> Poses:
 
 def staged(shot: Shot) -> Objects:
     objects = Objects(shot)
-    joints = [objects.add(joint_pose(shot, joint, X)) for joint in shot.joints]
+    joints = [objects.add(joint_pose(shot, joint, _AXES[_axis(joint)])) for joint in shot.joints]
     bpy.ops.rigidbody.world_add()
     world = objects.scene.rigidbody_world
     world.point_cache.frame_end = shot.frame_count
@@ -63,16 +65,24 @@ def _set_body(settings: Any, source: ShotBody) -> None:
 
 def _set_joint(settings: Any, source: Any, bodies: list[Any]) -> None:
     settings.object1, settings.object2 = bodies[source.a], bodies[source.b]
-    if not (turn := turn_limits(source)) and not isinstance(source, HingeJoint3):
+    turn, cone = turn_limits(source), getattr(source, "cone_angle", None)
+    # It counts angles clockwise.
+    ranges = {f"ang_{_axis(source)}": (-turn[1], -turn[0])} if turn else {}
+    if isinstance(source, HingeJoint3):
+        settings.type = "HINGE"
+    elif turn or cone:
+        settings.type = "GENERIC"
+        ranges |= dict.fromkeys(("lin_x", "lin_y", "lin_z"), (0.0, 0.0))
+        if cone:  # It has none, so each way of swinging gets its own limit.
+            ranges |= dict.fromkeys(("ang_y", "ang_z"), (-cone, cone))
+    else:
         settings.type = "POINT"
-        return
-    # It has no cone, and it counts angles clockwise.
-    settings.type, swing = "GENERIC", getattr(source, "cone_angle", 0.0)
-    ranges = dict.fromkeys(("lin_x", "lin_y", "lin_z"), (0.0, 0.0))
-    ranges |= dict.fromkeys(("ang_y", "ang_z"), (-swing, swing))
-    if turn:
-        ranges["ang_x"] = -turn[1], -turn[0]
     for name, ends in ranges.items():
         setattr(settings, f"use_limit_{name}", True)
         for end, value in zip(("lower", "upper"), ends, strict=True):
             setattr(settings, f"limit_{name}_{end}", value)
+
+
+def _axis(joint: Any) -> str:
+    """A hinge turns about Z. A twist goes on X, the first of the Euler angles."""
+    return "z" if isinstance(joint, HingeJoint3) else "x"

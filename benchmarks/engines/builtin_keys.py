@@ -3,12 +3,16 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
+from tumble.addon.basics.actions import played_curves
 from tumble.solver import Shot
+from tumble.solver.algebra.arrays import Floats
 
 from ..meter import Meter
 from . import Poses
 from .builtin import staged
+from .objects import Objects
 
 
 def play(shot: Shot, meter: Meter) -> Poses:
@@ -23,4 +27,12 @@ def play(shot: Shot, meter: Meter) -> Poses:
     viewports = [area for area in window.screen.areas if area.type == "VIEW_3D"]
     with context.temp_override(window=window, area=viewports[0]), meter.running():
         bpy.ops.rigidbody.bake_to_keyframes(frame_start=1, frame_end=shot.frame_count)
-    return objects.played
+    return lambda: np.array([_keyed_poses(objects, frame) for frame in objects.frames])
+
+
+def _keyed_poses(objects: Objects, frame: int) -> Floats:
+    """The bake leaves joints without their bodies, and Blender can crash if it plays the scene."""
+    for obj in objects.bodies:
+        for curve in played_curves(obj.animation_data) if obj.animation_data else ():
+            getattr(obj, curve.data_path)[curve.array_index] = curve.evaluate(frame)
+    return objects.poses("matrix_basis")

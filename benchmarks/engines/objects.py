@@ -22,9 +22,9 @@ _Z_TO_Y = (math.sqrt(0.5), -math.sqrt(0.5), 0.0, 0.0)
 class Objects:
     def __init__(self, shot: Shot) -> None:
         bpy.ops.wm.read_homefile(use_empty=True)
-        self.scene: Any = bpy.context.scene
-        self.scene.render.fps, self.scene.frame_end = round(shot.frame_rate), shot.frame_count
-        self.frames = range(1, shot.frame_count + 1)
+        scene: Any = bpy.context.scene
+        scene.render.fps, scene.frame_end = round(shot.frame_rate), shot.frame_count
+        self.scene, self.frames = scene, range(1, shot.frame_count + 1)
         shapes, poses = shapes_of(shot), starting_poses(shot)
         meshes = {shape: _mesh(shape) for shape in dict.fromkeys(shapes)}
         self._turns = np.array([_own_turn(shape) for shape in shapes]).T
@@ -41,9 +41,9 @@ class Objects:
         self.scene.collection.objects.link(obj)
         return obj
 
-    def poses(self) -> Floats:
+    def poses(self, matrix: str = "matrix_world") -> Floats:
         """(bodies, 7) on the current frame."""
-        parts = (obj.matrix_world.decompose() for obj in self.bodies)
+        parts = (getattr(obj, matrix).decompose() for obj in self.bodies)
         poses = np.array([(*position, *rotation) for position, rotation, _ in parts])
         poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
         poses[:, 3:] = rotations.multiply(poses[:, 3:].T, rotations.inverse(self._turns)).T

@@ -1,4 +1,4 @@
-"""Tumble's solver with a clock wrapped round each stage, so that it needs none of its own."""
+"""Clocks wrapped round the solver's stages, so that it needs none of its own."""
 
 import sys
 import time
@@ -6,10 +6,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from tumble.solver import Shot
-
-from ..meter import Meter
-from . import Poses, solver
+from .meter import Meter
 
 # A stage's time leaves out that of the stages that it calls.
 STAGES = {
@@ -31,13 +28,13 @@ STAGES = {
 _TICK = "Moving bodies"
 _WHOLE = "Projection"
 """It keeps the time of the solvers that it calls."""
-_OTHER = "Pacing, rigs and the rest"
+OTHER = "Pacing, rigs and the rest"
 
 
 class _Clocks:
     def __init__(self, meter: Meter) -> None:
-        self._meter, self._open = meter, [_OTHER]
-        meter.stages = dict.fromkeys([*STAGES, _OTHER], 0.0)
+        self._meter, self._open = meter, [OTHER]
+        meter.stages = dict.fromkeys([*STAGES, OTHER], 0.0)
 
     def wrapped(self, stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any, **keywords: Any) -> Any:
@@ -56,7 +53,8 @@ class _Clocks:
         return timed
 
 
-def play(shot: Shot, meter: Meter) -> Poses:
+def install_clocks(meter: Meter) -> None:
+    """For the rest of the process. The caller adds the whole run's time to `OTHER`."""
     clocks = _Clocks(meter)
     modules = [module for name, module in sys.modules.items() if name.startswith("tumble.solver")]
     for stage, paths in STAGES.items():
@@ -68,6 +66,3 @@ def play(shot: Shot, meter: Meter) -> Poses:
             for owner in (home, *modules):
                 for name in [name for name, value in vars(owner).items() if value is function]:
                     setattr(owner, name, timed)
-    poses = solver.play(shot, meter)
-    meter.stages[_OTHER] += meter.seconds
-    return poses
