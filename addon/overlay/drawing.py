@@ -21,6 +21,8 @@ _IDLE = 1.0
 _SOLIDS = ("static", "asleep", "awake", "triggers")
 """Surfaces hide these. All else is drawn in front."""
 _ORDER = (*_SOLIDS, "glue", "limits", "joints", "centers", "contacts", "velocities")
+_HALO = 2.0
+"""In pixels."""
 _NEARER = 0.002
 """Of its distance: how far a line is lifted off the surface that it lies on."""
 
@@ -74,7 +76,10 @@ def _batch(shader: Any, lines: Floats, memory: dict[Any, Any], name: object) -> 
 def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
     settings, view = context.scene.tumble.overlay, context.region_data
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    batches = [
+    batches = []
+    if len(shown.halos) and context.mode == "OBJECT":
+        batches.append(("selected", _batch(shader, shown.halos, memory, "halos"), Matrix()))
+    batches += [
         (color, _batch(shader, bundle.lines, memory, bundle), Matrix(pose.tolist()))
         for color, bundle, pose in shown.large
     ]
@@ -89,7 +94,6 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
     gpu.state.depth_mask_set(False)  # Or the faint pass would open the way for the strong one.
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-    shader.uniform_float("lineWidth", settings.line_width * context.preferences.system.pixel_size)
     with gpu.matrix.push_pop_projection():
         gpu.matrix.load_projection_matrix(_lifted(view))
         for color, batch, pose in batches:
@@ -97,6 +101,10 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
             passes: Any = {"NONE": 1.0}
             if color in _SOLIDS:
                 passes = {"GREATER": settings.hidden_opacity, "LESS_EQUAL": 1.0}
+            width = settings.line_width
+            if color == "selected":
+                passes, width = {"LESS_EQUAL": 1.0}, width + _HALO
+            shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
             with gpu.matrix.push_pop():
                 gpu.matrix.multiply_matrix(pose)
                 for depth, share in passes.items():

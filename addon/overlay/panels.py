@@ -8,7 +8,7 @@ _LAYERS = ("colliders", "contacts", "centers", "velocities", "joints", "limits",
 _GIZMOS = ("use_size_gizmos", "use_limit_gizmos", "use_velocity_gizmo")
 _LOOKS = ("line_width", "hidden_opacity", "joint_scale", "arrow_time")
 _COLORS = (
-    *("awake", "asleep", "static", "contacts", "triggers"),
+    *("awake", "asleep", "static", "contacts", "triggers", "selected"),
     *("centers", "joints", "limits", "velocities", "glue"),
 )
 

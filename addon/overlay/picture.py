@@ -26,6 +26,8 @@ class Picture(NamedTuple):
 
     lines: dict[str, Floats]
     """(segments, 2, 3) in the world, by colour."""
+    halos: Floats
+    """The selected colliders again, since an orange outline would pass for Blender's own."""
     large: list[tuple[str, Bundle, Floats]]
     """Outlines that are left in their own coordinates, each with its colour and matrix."""
 
@@ -34,7 +36,8 @@ class Picture(NamedTuple):
 def picture(scene: Scene, layout: Layout, viewport: Any = None) -> Picture:
     settings, objects = tumble_of(scene).overlay, scene.objects[:]
     poses = layout.poses(scene, objects)
-    visible, wanted = _shown(layout, objects, viewport, everything=settings.scope != "SELECTED")
+    visible, selected = _shown(layout, objects, viewport)
+    wanted = selected | (settings.scope != "SELECTED")
     shown, step = _recorded(scene)
     states = _states(scene, layout, objects, shown, step)
     present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))
@@ -51,6 +54,8 @@ def picture(scene: Scene, layout: Layout, viewport: Any = None) -> Picture:
         colors = {_COLORS.get(layer, layer): chosen}
         if layer == "colliders":
             colors = {name: chosen & (states[anchors] == state) for state, name in _STATES.items()}
+            if not bundle.is_large and (picked := chosen & selected[bundle.people[:, 0]]).any():
+                found["halos"].append(bundle.placed(poses, picked))
         for color, some in colors.items():
             if some.any() and bundle.is_large:
                 large.append((color, bundle, poses[anchors[0]]))
@@ -59,7 +64,8 @@ def picture(scene: Scene, layout: Layout, viewport: Any = None) -> Picture:
     if shown and settings.show_contacts:
         found["contacts"].append(_contacts(scene, layout, shown, step, poses, seen))
     lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
-    return Picture({color: each for color, each in lines.items() if len(each)}, large)
+    halos = lines.pop("halos", glyphs.NOTHING)
+    return Picture({color: each for color, each in lines.items() if len(each)}, halos, large)
 
 
 def is_at_start(scene: Scene, objects: list[Any], places: Any) -> bool:
@@ -69,15 +75,13 @@ def is_at_start(scene: Scene, objects: list[Any], places: Any) -> bool:
     return not current(scene) and not any(objects[each].tumble.stash.is_set for each in places)
 
 
-def _shown(
-    layout: Layout, objects: list[Any], viewport: Any, *, everything: bool
-) -> tuple[Flags, Flags]:
-    """Which objects are visible, and which in scope. A last place stands for no object."""
-    visible, wanted = np.zeros((2, len(objects) + 1), bool)
+def _shown(layout: Layout, objects: list[Any], viewport: Any) -> tuple[Flags, Flags]:
+    """Which objects are visible, and which selected. A last place stands for no object."""
+    visible, selected = np.zeros((2, len(objects) + 1), bool)
     cast = [objects[place] for place in layout.cast]
     visible[layout.cast] = [obj.visible_get(viewport=viewport) for obj in cast]
-    wanted[layout.cast] = everything or [obj.select_get() for obj in cast]
-    return visible, wanted
+    selected[layout.cast] = [obj.select_get() for obj in cast]
+    return visible, selected
 
 
 def _recorded(scene: Scene) -> tuple[Current | None, int]:

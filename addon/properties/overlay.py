@@ -94,6 +94,7 @@ class TumbleOverlay(PropertyGroup):
     color_static: _color("Static", "Colliders that do not move", DebugColors.static)
     color_contacts: _color("Contacts", "Contact points and their normals", DebugColors.contacts)
     color_triggers: _color("Triggers", "Colliders that let bodies through", (0.2, 0.9, 0.4, 1.0))
+    color_selected: _color("Selected", "The rim on selected colliders", (1.0, 1.0, 1.0, 0.6))
     color_centers: _color("Centers of Mass", "The marks at centers of mass", (1.0, 1.0, 1.0, 1.0))
     color_joints: _color("Joints", "Joints' axes and links", (0.1, 0.9, 0.9, 1.0))
     color_limits: _color("Limits", "Joints' limits and wheels' travel", (1.0, 0.9, 0.2, 1.0))

@@ -188,6 +188,7 @@ def test_edits_show_and_what_is_hidden_or_deleted_does_not(scene):
     second.data.update()
     assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -2, -1.5], [5.5, 2, 1.5]]))
 
+    assert span(picture(scene, album().layout).halos)[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "SELECTED"
     assert span(lines()["awake"])[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "ALL"
