@@ -24,7 +24,7 @@ class Glb:
         self._tree: dict[str, Any] = json.loads(data[20 : 20 + size])
         self._buffer = bytearray(data[28 + size :])
         clips = self._tree.get("animations", [])
-        empty = {"name": "Scene", "channels": [], "samplers": []}
+        empty: dict[str, Any] = {"name": "Scene", "channels": [], "samplers": []}
         self._clip: dict[str, Any] = clips[0] if clips else empty
         targets = ((each["target"], each["sampler"]) for each in self._clip["channels"])
         self._samplers: dict[tuple[int, str], dict[str, Any]] = {
