@@ -1,8 +1,10 @@
-"""`tumble bake`: from a .blend to a baked .blend or a GLB."""
+"""`tumble bake`: from a .blend to a baked .blend or an exported clip."""
 
 from __future__ import annotations
 
 import argparse
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,9 @@ from . import blend_file, blender, interrupts, output
 from .console import Console
 from .errors import CommandError
 
-SUMMARY = "simulate a .blend and write the keyframes to a .blend or a .glb"
-ENDINGS = (".blend", ".glb")
+SUMMARY = "simulate a .blend and write the keyframes to a .blend, or export them"
+ENDINGS = (".blend", ".glb", ".gltf", ".fbx", ".usd", ".usda", ".usdc", ".usdz", ".abc")
+EVENT_ENDINGS = (".json", ".csv")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,10 +25,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE.blend", help="the scene to bake")
     parser.add_argument(
         "--out",
-        type=_output_path,
+        type=partial(_path_ending_in, ENDINGS),
         metavar="PATH",
-        help=f"the {' or '.join(ENDINGS)} file to write or replace "
+        help=f"the {_listed(ENDINGS)} file to write or replace "
         "(default: FILE_baked.blend, beside the input)",
+    )
+    parser.add_argument(
+        "--events",
+        type=partial(_path_ending_in, EVENT_ENDINGS),
+        metavar="PATH",
+        help=f"also write impacts, trigger entries and breaks to a {_listed(EVENT_ENDINGS)} file",
+    )
+    parser.add_argument(
+        "--finalize", action="store_true", help="leave none of Tumble's settings in the output"
+    )
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="also print the worst overlap and joint gap, and what broke or fell out of the world",
     )
     parser.set_defaults(command=bake)
 
@@ -34,13 +51,16 @@ def bake(options: argparse.Namespace, console: Console) -> None:
     source: Path = options.file
     compress = blend_file.is_compressed(source)
     target: Path = options.out or _default_output(source)
-    output.check_writable(target)
+    for path in filter(None, (target, options.events)):
+        output.check_writable(path)
 
     blender.require()
     import bpy
 
     from .. import addon
     from ..addon import api
+    from ..addon.bake.report import report_lines
+    from ..addon.basics.units import metres_per_unit
     from ..addon.capture.findings import ProblemsError
 
     def progress(done: int, total: int) -> None:
@@ -66,26 +86,48 @@ def bake(options: argparse.Namespace, console: Console) -> None:
     for warning in report.warnings:
         console.warning(warning)
 
-    with output.replacing(target) as draft:
-        try:
-            if draft.suffix == ".blend":
-                blend_file.save(draft, compress=compress)
-            else:
-                api.export(scene, blend_file.absolute(draft))
-        except (RuntimeError, api.SceneError) as error:
-            # These name the draft. `replacing` tells an OSError under the name that the user gave.
-            raise OSError(blend_file.reason(error)) from error
+    _write(scene, target, options, console, compress=compress)
     console.result(
         f"Baked {_count(report.bodies, 'body', 'bodies')} over "
         f"{_count(report.frames, 'frame', 'frames')} in {report.seconds:.1f} s: {target}"
     )
+    for line in report_lines(report, metres_per_unit(scene)) if options.report else ():
+        console.result(line)
 
 
-def _output_path(text: str) -> Path:
+def _write(
+    scene: Any, target: Path, options: argparse.Namespace, console: Console, *, compress: bool
+) -> None:
+    """Neither file is replaced until both are complete."""
+    from ..addon import api
+
+    with ExitStack() as files:
+        try:
+            if options.events:
+                draft = files.enter_context(output.replacing(options.events))
+                api.export_events(scene, blend_file.absolute(draft))
+            draft = files.enter_context(output.replacing(target))
+            if options.finalize:
+                api.finalize(scene)
+            if draft.suffix == ".blend":
+                blend_file.save(draft, compress=compress)
+            else:
+                for warning in api.export(scene, blend_file.absolute(draft)).warnings:
+                    console.warning(warning)
+        except (RuntimeError, api.SceneError) as error:
+            # These name the draft. `replacing` tells an OSError under the name that the user gave.
+            raise OSError(blend_file.reason(error)) from error
+
+
+def _path_ending_in(endings: tuple[str, ...], text: str) -> Path:
     path = Path(text)
-    if path.suffix.lower() not in ENDINGS:
-        raise argparse.ArgumentTypeError(f"{text} must end in {' or '.join(ENDINGS)}")
+    if path.suffix.lower() not in endings:
+        raise argparse.ArgumentTypeError(f"{text} must end in {_listed(endings)}")
     return path
+
+
+def _listed(endings: tuple[str, ...]) -> str:
+    return f"{', '.join(endings[:-1])} or {endings[-1]}"
 
 
 def _default_output(source: Path) -> Path:

@@ -68,8 +68,8 @@ def _riders(scene: Scene, keyed: dict[Node, Channels]) -> Iterator[tuple[Node, f
             (Node(obj, bone.name), np.array(obj.matrix_world @ bone.tail))
             for bone in pose_bones(obj)
         ]
-        for node, point in ends:
-            way = 0.0  # Along the chain, which may straighten later.
+        for node, end in ends:
+            way, point = 0.0, end  # Along the chain, which may straighten later.
             for above in node.lineage():
                 origin = _origin(above)
                 way, point = way + float(np.linalg.norm(origin - point)), origin

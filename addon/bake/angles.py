@@ -48,9 +48,10 @@ def turns_about(axis: Floats, angles: Floats) -> Floats:
 def delta_rotation(owner: Any, mode: str) -> Floats:
     """What Blender applies after the rotation of an object in this mode. A bone has none."""
     name = f"delta_{rotation_property(mode)}"
-    if not hasattr(owner, name):
+    delta = tuple(getattr(owner, name, ()))
+    if delta in ((), (0, 0, 0), (1, 0, 0, 0)):
         return np.eye(3)
-    return rotation_matrices(mode, np.array(getattr(owner, name)))
+    return rotation_matrices(mode, np.array(delta))
 
 
 def _after(start: Floats, values: Floats) -> Floats:

@@ -18,6 +18,9 @@ from .angles import delta_rotation, rotation_property, rotation_values
 from .bone_keys import BonePoser
 from .keyed_bones import KeyedBones, attached_bones
 
+_BATCH = 20_000
+"""Poses at a time, which keeps the working arrays small."""
+
 
 @dataclass
 class Channels:
@@ -61,6 +64,10 @@ def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
     )
 
 
+def _near(values: Floats, wanted: Floats, share: float) -> bool:
+    return bool((np.abs(values - wanted) <= share * np.abs(wanted)).all())
+
+
 class Poser:
     """The scene must be on its first frame as the artist made it.
 
@@ -95,14 +102,19 @@ class Poser:
         by_mode: dict[str, list[Channels]] = defaultdict(list)
         for item in result:
             by_mode[item.node.owner.rotation_mode].append(item)
+        size = _BATCH // self._samples.count + 1
         for mode, items in by_mode.items():
-            name = rotation_property(mode)
-            start = np.array([tuple(getattr(item.node.owner, name)) for item in items])
-            rotations = np.stack([self._rotations[item.node] for item in items], axis=1)
-            values = rotation_values(mode, rotations, start)
-            for column, item in enumerate(items):
-                item.values[name] = values[:, column]
+            for first in range(0, len(items), size):
+                self._add_rotations(mode, items[first : first + size])
         return result
+
+    def _add_rotations(self, mode: str, items: list[Channels]) -> None:
+        name = rotation_property(mode)
+        start = np.array([tuple(getattr(item.node.owner, name)) for item in items])
+        rotations = np.stack([self._rotations.pop(item.node) for item in items], axis=1)
+        values = rotation_values(mode, rotations, start)
+        for column, item in enumerate(items):
+            item.values[name] = values[:, column]
 
     def world(self, node: Node) -> Floats:
         """(frames or 1, 4, 4): where a keyed node, or the parent of a keyed bone, is to be."""
@@ -131,8 +143,9 @@ class Poser:
 
     def _stretches(self, node: Node) -> Floats:
         """(frames or 1, 3, 3), in scene units."""
-        square = np.diag(np.diag(self._samples.stretch(node)))[None]
-        return self._draft.stretches.get(node, square) / self._samples.metres
+        if (stretches := self._draft.stretches.get(node)) is None:
+            stretches = np.diag(np.diag(self._samples.stretch(node)))[None]
+        return stretches / self._samples.metres
 
     def _wanted(self, node: Node) -> Floats:
         """An active object's world matrix, leaving out what its own scale keys do later."""
@@ -161,14 +174,12 @@ class Poser:
         own_scale = np.array(obj.scale) * np.array(obj.delta_scale)
         result = Channels(node)
         local = self._relative(result, own_scale)
-        signs = np.sign(matrices.signed_scale(local[0], own_scale))
-        scale = matrices.scales(local) * signs
-        scale[:, 0] *= np.sign(np.linalg.det(local) * np.linalg.det(local[0]))
-        if scales_itself(obj) or np.allclose(scale, scale[0], rtol=matrices.EVEN, atol=0):
-            keyed = scale[:1]
-        else:
-            keyed = scale
-        if not np.allclose(keyed, own_scale, rtol=matrices.EXACT, atol=0):
+        scale = matrices.signed_scale(local[0], own_scale)[None]
+        if node.parent or node in self._seats or len(self._draft.stretches.get(node, ())) != 1:
+            scale = matrices.scales(local) * np.sign(scale)
+            scale[:, 0] *= np.sign(np.linalg.det(local) * np.linalg.det(local[0]))
+        keyed = scale[:1] if scales_itself(obj) or _near(scale, scale[0], matrices.EVEN) else scale
+        if not _near(keyed, own_scale, matrices.EXACT):
             # Scale that came from a parent or a constraint. Here it leaves scale keys playing.
             result.values["delta_scale"] = keyed / np.array(obj.scale)
         for path in animated_paths(obj):

@@ -53,7 +53,8 @@ def unpacked(text: str) -> EventTable | None:
     try:
         packed, pairs, first_frame, frame_rate = json.loads(text)
         most = 100 * _MOST_IMPACTS * ROW.itemsize
-        rows = np.frombuffer(zlib.decompressobj().decompress(base64.b64decode(packed), most), ROW)
+        raw = zlib.decompressobj().decompress(base64.b64decode(packed), most)
+        rows: Floats = np.frombuffer(raw, ROW)
         names = [(str(name), str(bone)) for name, bone in pairs]
         table = EventTable(rows, names, int(first_frame), float(frame_rate))
         table.involving(set())

@@ -85,6 +85,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
                 if done == 0 or (done - 1) % draft.samples.steps == 0:
                     yield -(-done // draft.samples.steps), total
             recording = simulation.recording()
+            del simulation  # Its world would lie in memory beside the keys.
     else:
         yield total, total
     return finish(scene, draft, recording, time.perf_counter() - began)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 import bpy
@@ -18,6 +19,8 @@ from .channels import Channels
 
 _LINEAR, _BEZIER = 1, 2
 _FREE = 0
+_MOST_SLOTS = 1024
+"""In one action. Blender searches them all to add a slot, and again to play each on every frame."""
 
 
 def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -> int:
@@ -26,9 +29,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
-    # One action with a slot for each object is one clip to every exporter.
-    shared = shared or (new_action("Tumble Bake") if actions.HAS_SLOTS else None)
-    count = 0
+    count, homes = 0, _homes(shared)
     for obj, items in by_object.items():
         versions.upgrade(obj)
         stash.stash_animation(obj)
@@ -43,7 +44,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
                 stash.stash_inherited_scale(item.node.owner)
         others = edits.other_curves(obj)
 
-        action = shared or new_action(f"Tumble Bake {obj.name}")
+        action = next(homes) if actions.HAS_SLOTS else new_action(f"Tumble Bake {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
         count += sum(_write(curves, item, samples) for item in items)
@@ -59,12 +60,20 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     return count
 
 
+def _homes(shared: Any) -> Iterator[Any]:
+    """The action for each new slot. Objects that share one are one clip to every exporter."""
+    if shared is not None:
+        yield from repeat(shared, _MOST_SLOTS - len(shared.slots))
+    while True:
+        yield from repeat(new_action("Tumble Bake"), _MOST_SLOTS)
+
+
 @contextmanager
 def vacated(replaced: list[Object], staying: list[Object]) -> Iterator[Any]:
-    """Gives the bake's action that the `staying` objects share, if there is one. Afterwards
+    """Gives a bake's action that `staying` objects share, if there is one. Afterwards
     the slots that the `replaced` ones have left are gone from it."""
     left, used = (_slots(objects) for objects in (replaced, staying))
-    yield next(iter(used), None)
+    yield min(used, key=lambda action: len(action.slots), default=None)
     for action in used:
         for slot in left.get(action, ()):
             if not slot.users():

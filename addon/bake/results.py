@@ -70,8 +70,8 @@ def show_row(scene: Scene, index: int) -> list[str]:
         if obj is not None and obj.visible_get(view_layer=layer) and not obj.hide_select
     ]
     if shown:
-        for obj in layer.objects.selected[:]:
-            obj.select_set(False, view_layer=layer)
+        for other in list(layer.objects.selected):
+            other.select_set(False, view_layer=layer)
         for obj in shown:
             obj.select_set(True, view_layer=layer)
         if bpy.context.mode == "OBJECT":

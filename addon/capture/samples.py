@@ -61,12 +61,12 @@ class Samples:
 
     def series(self, block: Object | Scene, path: str) -> Floats:
         """The same, but (1, ...) if it is not keyed."""
-        keyed = self.settings.get((block, self.keyed_path(block, path)))
+        keyed = self.settings.get((block, self.keyed_path(block, path))) if self.settings else None
         return np.array(block.path_resolve(path))[None] if keyed is None else keyed
 
     def keyed_path(self, block: Object | Scene, path: str) -> str:
         """Keys made in a bone's panel are on the setting's alias."""
-        alias = alias_path(path)
+        alias = alias_path(path) if path.startswith("pose.") else path
         return alias if (block, alias) in self.settings else path
 
     def stretch(self, node: Node) -> Floats:
@@ -101,7 +101,8 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
     keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
 
-    world = dict(zip(nodes, PoseReader(scene, nodes).read()[:, None], strict=True))
+    starts = PoseReader(scene, nodes).read()
+    world = dict(zip(nodes, starts[:, None], strict=True))
     values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
     shapes = ShapeWatcher(colliders)
     if moving or keyed or shapes.watched:
@@ -124,7 +125,9 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     for (block, path), numbers in settings.items():
         if numbers.dtype.kind == "f" and np.isnan(numbers).any():
             raise SceneError(f'The keys or driver of {path} on "{block.name}" give NaN. Mend them')
-    rigid = {node: matrices.rigid_part(poses) for node, poses in world.items()}
+    unscaled = matrices.compose(matrices.rotation_part(starts), starts[:, :3, 3])
+    rigid = dict(zip(nodes, unscaled[:, None], strict=True))
+    rigid.update((node, matrices.rigid_part(each)) for node, each in world.items() if len(each) > 1)
     return Samples(frames, metres_per_unit(scene), world, rigid, settings, shapes.runs())
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Scene
+from bpy.types import Panel, Scene
 
 from ..bake.report import length_text
 from ..bake.stash import is_baked
@@ -25,7 +25,7 @@ def _switched(layout: Any, group: Any, switch: str, *names: str) -> None:
             column.prop(group, name)
 
 
-class _Keys:
+class _Keys(Panel):
     bl_label = "Keys"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -40,7 +40,7 @@ class _Keys:
         layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
-class _Events:
+class _Events(Panel):
     bl_label = "Events"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -58,7 +58,7 @@ class _Events:
         layout.operator("tumble.export_events", text="Export Events...", icon="EXPORT")
 
 
-class _Report:
+class _Report(Panel):
     bl_label = "Report"
 
     @classmethod
@@ -66,8 +66,7 @@ class _Report:
         return bool(tumble_of(context.scene).output.report.frames) and is_baked(context.scene)
 
     def draw(self, context: Any) -> None:
-        panel: Any = self
-        _draw_report(panel.layout.column(align=True), context.scene)
+        _draw_report(_split(self).column(align=True), context.scene)
 
 
 def _draw_report(layout: Any, scene: Scene) -> None:

@@ -1,5 +1,6 @@
 """`tumble bake`, called in this process. test_process.py has what needs a process of its own."""
 
+import json
 import os
 import re
 import stat
@@ -79,6 +80,36 @@ def test_glb_has_one_clip(tumble, shot, name):
     assert {path.name for path in shot.parent.iterdir()} == {shot.name, name}
     assert falling_cube.clips(Path(name)) == [{"Cube"}]
     assert b".tumble-" not in Path(name).read_bytes()
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.fbx", b"Kaydara FBX"), ("a.gltf", b"{")])
+def test_the_ending_picks_the_format(tumble, shot, name, start):
+    assert tumble("bake", shot, "--out", name)[0] == 0
+    assert {path.name for path in shot.parent.iterdir()} == {shot.name, name}
+    assert Path(name).read_bytes().startswith(start)
+
+
+def test_the_command_knows_every_format():
+    from tumble.addon.bake import event_files, export
+    from tumble.cli.bake import ENDINGS, EVENT_ENDINGS
+
+    assert set(ENDINGS) == {".blend", *export.FORMATS}
+    assert EVENT_ENDINGS == event_files.ENDINGS
+
+
+def test_events_report_and_finalize(tumble, shot):
+    status, out, _ = tumble(
+        "bake", shot, "--out=done.blend", "--events=hits.json", "--finalize", "--report"
+    )
+
+    assert status == 0
+    assert out.splitlines()[1].startswith("Worst overlap: ")
+    hit = json.loads(Path("hits.json").read_text())["events"][0]
+    assert hit["time"] == pytest.approx((2 * (1 - RESTING_HEIGHT) / 9.81) ** 0.5, abs=0.01)
+    assert falling_cube.heights(shot.with_name("done.blend"))[-1] == pytest.approx(
+        RESTING_HEIGHT, abs=0.005
+    )
+    assert bpy.data.objects["Cube"].tumble.body.type == "NONE"
 
 
 def test_file_names_are_only_text(tumble, shot):
@@ -162,8 +193,8 @@ def test_help(tumble, arguments):
         ([], "COMMAND"),
         (["boil"], "boil"),
         (["bake"], "FILE.blend"),
-        (["bake", "shot.blend", "--out", "shot.mp4"], "must end in .blend or .glb"),
-        (["bake", "shot.blend", "--out", ""], "must end in .blend or .glb"),
+        (["bake", "shot.blend", "--out", "shot.mp4"], "must end in .blend, .glb, "),
+        (["bake", "shot.blend", "--out", ""], "must end in .blend, .glb, "),
         (["bake", "shot.blend", "--ou", "shot.glb"], "--ou"),
     ],
 )
