@@ -6,6 +6,7 @@ import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Scene, SpaceView3D
 
+from ..live.flash import is_flashing
 from . import album, drawing, gizmos, panels
 
 _CLASSES: tuple[Any, ...] = (*panels.CLASSES, *gizmos.CLASSES)
@@ -14,7 +15,8 @@ _painters: list[Any] = []
 
 @handlers.persistent
 def _note_edits(scene: Scene, depsgraph: Depsgraph) -> None:
-    album.note_edits(scene, depsgraph)
+    if not is_flashing():
+        album.note_edits(scene, depsgraph)
 
 
 @handlers.persistent

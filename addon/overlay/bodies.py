@@ -119,8 +119,7 @@ def _sketch(drafter: Drafter, draft: Draft, objects: list[Object], parts: int = 
     keys = [key_of(Node(obj)) for obj in objects]
     bulks: dict = drafter.shapes.bulks
     sketch = Sketch(bulks={key: bulks[key] for key in keys if isinstance(bulks.get(key), Bulk)})
-    active = drafter.depsgraph.view_layer.objects.active
-    kin = (objects[0].session_uid, active.session_uid if active in objects else 0)
+    sketch.members, kin = [key[0] for key in keys], (objects[0].session_uid, 0)
     for index, (node, entry) in enumerate(zip(draft.nodes, draft.shot.bodies, strict=True)):
         if entry.collider is None or not _is_present(node):
             continue

@@ -49,7 +49,7 @@ def _reading(context: Any, handle: Handle, value: Any) -> str:
     units = context.scene.unit_settings
     scale = 1.0 if units.system == "NONE" else units.scale_length
     numbers = (
-        bpy.utils.units.to_string(units.system, handle.unit, each * scale, precision=4)  # type: ignore[attr-defined]
+        bpy.utils.units.to_string(units.system, handle.unit, each * scale, precision=4)
         for each in np.atleast_1d(value)
     )
     return f"{handle.label}: {', '.join(numbers)}"

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 import bpy
-import gpu
+import gpu as _gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
@@ -12,6 +12,8 @@ from mathutils import Matrix
 from ...solver.algebra.arrays import Floats
 from .album import album_of
 from .picture import Picture, picture
+
+gpu: Any = _gpu  # Its stubs say that every function returns nothing.
 
 _WORK = 0.08
 """The seconds that one redraw may spend on sketching."""
@@ -75,7 +77,7 @@ def _batch(shader: Any, lines: Floats, memory: dict[Any, Any], name: object) -> 
 
 def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
     settings, view = context.scene.tumble.overlay, context.region_data
-    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     batches = []
     if len(shown.halos) and context.mode == "OBJECT":
         batches.append(("selected", _batch(shader, shown.halos, memory, "halos"), Matrix()))
@@ -113,13 +115,13 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
                         shader.uniform_float("color", (*rgb, alpha * share))
                         batch.draw(shader)
     gpu.state.depth_mask_set(writes_depth)
-    gpu.state.blend_set(blend)  # type: ignore[arg-type]
-    gpu.state.depth_test_set(test)  # type: ignore[arg-type]
+    gpu.state.blend_set(blend)
+    gpu.state.depth_test_set(test)
 
 
 def _lifted(view: Any) -> Matrix:
     """The projection, with depths a little nearer."""
-    projection: Any = gpu.matrix.get_projection_matrix()
+    projection = gpu.matrix.get_projection_matrix()
     if view.is_perspective:
         projection[2][3] *= 1 + _NEARER
     else:

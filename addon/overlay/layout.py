@@ -16,7 +16,7 @@ LARGE = 2000
 
 def read_ids(scene: Scene) -> Ints:
     ids = np.empty(len(scene.objects), np.int32)
-    scene.objects.foreach_get("session_uid", ids)  # type: ignore[arg-type]
+    scene.objects.foreach_get("session_uid", ids)
     return ids
 
 
@@ -103,7 +103,11 @@ class Layout:
             apart = id(each) if len(each.lines) > LARGE else 0
             alike[each.layer, len(each.lines), not each.far, apart].append(each)
         self.bundles = [Bundle(each, self.rows, self.places) for each in alike.values()]
-        people = [bundle.people.ravel() for bundle in self.bundles]
+        pairs = [(uid, each.members[0]) for each in sketches for uid in each.members[1:]]
+        self.members = np.array([self.places.get(uid, -1) for pair in pairs for uid in pair], int)
+        self.members = self.members.reshape(-1, 2)
+        """The places of each part or wheel, and of its body."""
+        people = [self.members.ravel(), *(bundle.people.ravel() for bundle in self.bundles)]
         self.cast = sorted(set(np.concatenate([[-1], *people]).tolist()) - {-1})
         """The places of the objects whose visibility or selection matters."""
         self.states = np.zeros(len(self.rows), np.int8)

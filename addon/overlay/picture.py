@@ -38,6 +38,7 @@ def picture(scene: Scene, layout: Layout, viewport: Any = None) -> Picture:
     poses = layout.poses(scene, objects)
     visible, selected = _shown(layout, objects, viewport)
     wanted = selected | (settings.scope != "SELECTED")
+    wanted[layout.members[selected[layout.members[:, 0]], 1]] = True
     shown, step = _recorded(scene)
     states = _states(scene, layout, objects, shown, step)
     present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))

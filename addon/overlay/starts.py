@@ -11,13 +11,17 @@ from ..bake.current import current
 from ..basics import actions, matrices
 from ..basics.units import baked_frames, metres_per_unit
 from ..capture.nodes import Node
-from ..properties.access import tumble_of
+from ..properties.access import is_active, tumble_of
 
 
 def world_of(node: Node) -> Floats:
     """As it stands now."""
     world = node.obj.matrix_world
     return np.array(world @ node.owner.matrix if node.bone else world)
+
+
+def _is_simulated(node: Node) -> bool:
+    return tumble_of(node.owner).body.enabled if node.bone else is_active(node.obj)
 
 
 class Starts:
@@ -41,11 +45,34 @@ class Starts:
 
     def _wound_back(self, node: Node) -> Floats:
         now = start = world_of(node)
+        # A preview poses an object's matrix and leaves its channels, so the two do not agree.
+        row = self._recorded.get((node.obj.name_full, node.bone))
+        if row is not None and _is_simulated(node):
+            return self._from_channels(node) if self._settles else self._as_recorded(row, now)
         if (parent := node.parent) is not None:
             start = self(parent) @ matrices.inverse(world_of(parent)) @ now
         if (basis := self._first_basis(node)) is not None:
             return start @ matrices.inverse(np.array(node.owner.matrix_basis)) @ basis
         return start
+
+    def _as_recorded(self, row: int, now: Floats) -> Floats:
+        assert self._shown is not None
+        recording = self._shown.recording
+        turn = matrices.from_quaternions(recording.rotations[0, row])
+        stretch = matrices.rotation_part(now).T @ now[:3, :3]
+        return matrices.compose(turn @ stretch, recording.positions[0, row] / self._metres)
+
+    def _from_channels(self, node: Node) -> Floats:
+        owner, parent, basis = node.owner, node.parent, self._first_basis(node)
+        basis = np.array(owner.matrix_basis) if basis is None else basis
+        if parent is None:
+            return basis
+        link = np.array(owner.bone.matrix_local if node.bone else owner.matrix_parent_inverse)
+        if parent.bone and node.bone:
+            link = matrices.inverse(np.array(parent.owner.bone.matrix_local)) @ link
+        elif parent.bone:  # An object hangs from its bone's tail.
+            link[1, 3] += parent.owner.bone.length
+        return self(parent) @ link @ basis
 
     def _first_basis(self, node: Node) -> Floats | None:
         """None if it has no keys."""

@@ -86,3 +86,5 @@ class Sketch:
     bulks: dict[Key, Bulk] = field(default_factory=dict)
     pivots: list[Pivot] = field(default_factory=list)
     launch: Launch | None = None
+    members: list[int] = field(default_factory=list)
+    """Objects whose selection counts for the first of them."""

@@ -93,7 +93,7 @@ def subjects_of(scene: Scene) -> list[Subject]:
     groups = {host: members for host, members in groups.items() if members[0] == host}
     found = [_joint(obj, groups) for obj in cast if access.is_joint(obj)]
     if access.tumble_of(scene).overlay.show_glue:
-        glued = defaultdict(list)
+        glued: dict[Any, list[Object]] = defaultdict(list)
         for host in filter(is_glued, groups):
             glued[access.tumble_of(host).glue.group] += groups[host]
         found += [Subject(sketch_glue, _ids(members)) for members in glued.values()]

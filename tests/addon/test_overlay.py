@@ -11,6 +11,7 @@ import vehicle_builder
 from onlooker import album, gap, lines, span
 from stagehand import add, configure, empty, floor, joint, key, ragdoll, shot, world
 from tumble.addon import api
+from tumble.addon.live import mode
 from tumble.addon.overlay import album as albums
 from tumble.addon.overlay import outlines
 from tumble.addon.overlay.picture import picture
@@ -51,6 +52,17 @@ def test_a_compound_has_one_centre_of_mass():
 
     assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -0.5, -0.5], [4, 0.5, 0.5]]))
     assert span(lines()["centers"]).mean(0) == pytest.approx((2, 0, 0), abs=1e-5)
+
+
+def test_selecting_a_part_shows_its_whole_body(scene):
+    scene.tumble.overlay.scope = "SELECTED"
+    part = add(body="PART", location=(3, 0, 0), parent=add())
+    other = add(location=(9, 0, 0))
+    assert span(lines()["awake"])[:, 0] == pytest.approx((8.5, 9.5))
+
+    other.select_set(False)
+    part.select_set(True)
+    assert span(lines()["awake"])[:, 0] == pytest.approx((-0.5, 3.5))
 
 
 def test_colours_tell_static_awake_asleep_and_triggers_apart():
@@ -113,6 +125,25 @@ def test_a_hinges_arc_ends_where_the_door_stops(scene):
     assert math.atan2(-x, y) == pytest.approx(1.0, abs=0.01)
     assert lines()["limits"] == pytest.approx(arc, abs=1e-4)
     assert gap(lines()["joints"], rim[angles.argmax()]) < 0.02
+
+
+@pytest.mark.parametrize("pre_roll", [0, 0.125])
+def test_in_a_preview_the_collider_swings_and_the_joint_stays(scene, pre_roll):
+    scene.tumble.output.pre_roll = pre_roll
+    arm = add(location=(1, 0, 0), scale=(2, 0.1, 0.1), parent=empty(location=(0, 0, 1)))
+    joint("HINGE", None, arm, (0, 0, 1), (math.pi / 2, 0, 0), use_limit=True)
+    before = lines()
+    mode.start_live(scene)
+    try:
+        mode.wait_for_live(scene)
+        scene.frame_set(8)
+        during = lines()
+    finally:
+        mode.stop_live()
+
+    assert span(during["awake"])[0, 2] < 0.5
+    assert during["limits"] == pytest.approx(before["limits"], abs=1e-4)
+    assert during["joints"][0] == pytest.approx(np.array([[0, 0, 1]] * 2), abs=1e-3)
 
 
 def test_a_cone_opens_about_the_joints_axis():
