@@ -1,7 +1,7 @@
 """Find what the artist has moved or posed while its bake was playing.
 
 Such a move has no key, so it lasts only until the frame changes. One made on the bake's first frame
-says where the next bake should start.
+says where the next bake should start. So does a change to the first key, as Auto Keying makes.
 """
 
 import math
@@ -28,6 +28,7 @@ class Move(NamedTuple):
     value: tuple[float, ...]
     is_new_start: bool
     """Otherwise there is no telling what it means for the start, and it is dropped."""
+    is_keyed: bool = False
 
 
 def find_moves(scene: Scene, baked: list[Object]) -> list[Move]:
@@ -65,41 +66,66 @@ def adopt_moves(moves: list[Move]) -> None:
         for curve in actions.played_curves(obj.animation_data):
             if curve.data_path == path:
                 curve.keyframe_points[0].co_ui[1] = move.value[curve.array_index]
+        stash.channels[move.name].first_key[1 : 1 + len(move.value)] = move.value
 
 
-def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
+def note_first_keys(baked: list[Object]) -> None:
+    for obj in baked:
+        for _, stash, name, curves in _keyed(obj):
+            if not stash.channels[name].is_property_set("first_key"):
+                stash.channels[name].first_key = (*_first_key(curves), 0.0)[:5]
+
+
+def _keyed(obj: Object) -> Iterator[tuple[Any, Any, str, list[FCurve]]]:
+    """Each location and rotation that the bake plays: its owner, stash, name and curves."""
     animation = obj.animation_data
     if animation is None or not edits.is_bake(animation.action):
         return
     if animation.action_influence != 1 or animation.action_blend_type != "REPLACE":
         return  # It differs from its keys without any move.
     played = {(each.data_path, each.array_index): each for each in actions.played_curves(animation)}
-    reparented = obj.parent is not None and tumble_of(obj).stash.parenting.is_set
     for owner, stash in edits.pose_stashes(obj):
         names = ["location"]
         # Blender converts the values if the artist chooses a new mode.
         if stash.swaps_mode or owner.rotation_mode == stash.rotation_mode:
             names.append(rotation_property(owner.rotation_mode))
         for name in names:
-            value, path = tuple(getattr(owner, name)), owner.path_from_id(name)
-            curves = [played[path, index] for index in range(len(value)) if (path, index) in played]
-            if len(curves) < len(value) or _is_played(value, curves, frame):
-                continue
-            first = curves[0].range()[0]
-            values = {name: (value, tuple(curve.evaluate(first) for curve in curves))}
-            own = name
-            if stash.swaps_mode and name != "location":
-                own = rotation_property(stash.rotation_mode)
-                values[own] = _in_own_mode(owner.rotation_mode, stash, *values[name])
-            # The two differ if the bake took a parent off, or began with a pre-roll.
-            plain = _same(_start(owner, stash, own), values[own][1]) or (
-                owner == obj and not tumble_of(obj).stash.parenting.is_set
-            )
-            free = not stash.constraints and not stash.drivers and not (reparented and owner == obj)
-            node = Node(obj, "" if owner == obj else owner.name)
+            size, path = len(getattr(owner, name)), owner.path_from_id(name)
+            curves = [played[path, index] for index in range(size) if (path, index) in played]
+            if len(curves) == size:
+                yield owner, stash, name, curves
+
+
+def _first_key(curves: list[FCurve]) -> tuple[float, ...]:
+    """Its frame, and then its values."""
+    frame = curves[0].range()[0]
+    return frame, *(curve.evaluate(frame) for curve in curves)
+
+
+def _moves_of(obj: Object, frame: float) -> Iterator[Move]:
+    has_new_parent = tumble_of(obj).stash.parenting.is_set
+    for owner, stash, name, curves in _keyed(obj):
+        value, key, channel = tuple(getattr(owner, name)), _first_key(curves), stash.channels[name]
+        is_noted = channel.is_property_set("first_key") and channel.first_key[0] == key[0]
+        baked = channel.first_key[1 : len(key)] if is_noted else key[1:]
+        is_keyed = _is_played(value, curves, frame)
+        if is_keyed and _same(key[1:], baked):
+            continue
+        values = {name: (key[1:] if is_keyed else value, baked)}
+        own = name
+        if stash.swaps_mode and name != "location":
+            own = rotation_property(stash.rotation_mode)
+            values[own] = _in_own_mode(owner.rotation_mode, stash, *values[name])
+        # The two differ if the bake took a parent off, or began with a pre-roll.
+        plain = _same(_start(owner, stash, own), values[own][1])
+        plain = plain or (owner == obj and not has_new_parent)
+        reparented = owner == obj and has_new_parent and obj.parent is not None
+        free = not stash.constraints and not stash.drivers and not reparented
+        is_start = (is_keyed or frame <= key[0]) and plain and free
+        node = Node(obj, "" if owner == obj else owner.name)
+        if is_start or not is_keyed:
             for each, (moved, _) in values.items():
-                start = _start(owner, stash, each)
-                yield Move(node, each, start, moved, frame <= first and plain and free)
+                yield Move(node, each, _start(owner, stash, each), moved, is_start, is_keyed)
 
 
 def _start(owner: Any, stash: Any, name: str) -> tuple[float, ...]:
@@ -118,7 +144,7 @@ def _is_played(value: tuple[float, ...], curves: list[FCurve], frame: float) -> 
     """Whether the keys put it there, now or on a frame that another scene has shown."""
     if _same(value, [curve.evaluate(frame) for curve in curves]):
         return True
-    first, last = curves[0].range()
+    first, last = curves[0].range()[:]
     frames = range(math.floor(first), math.ceil(last) + 1)
     return any(value == tuple(curve.evaluate(each) for curve in curves) for each in frames)
 

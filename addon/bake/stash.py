@@ -80,7 +80,7 @@ def _authored(scene: Scene, objects: list[Object]) -> Iterator[list[str]]:
             _swap(obj, to_bake=True)
         if kept:
             refresh(scene)
-        for move in moves:
+        for move in (move for move in moves if not move.is_keyed):
             setattr(move.node.owner, move.name, move.value)
 
 

@@ -20,6 +20,7 @@ _THRIFT = 50
 class _Verdict(NamedTuple):
     status: Status
     expires: float
+    frame: int
 
 
 _verdicts: dict[int, _Verdict] = {}
@@ -30,14 +31,13 @@ def shown_status(scene: Scene) -> Status | None:
     if not is_baked(scene):
         return "NOT_BAKED"
     verdict = _verdicts.get(scene.session_uid)
-    is_stale = verdict is None or verdict.expires < time.monotonic()
-    if is_stale and not bpy.app.timers.is_registered(_look):
+    if _is_stale(scene, verdict) and not bpy.app.timers.is_registered(_look):
         bpy.app.timers.register(_look, first_interval=_PAUSE)
     return verdict and verdict.status
 
 
 def note_fresh(scene: Scene, *_: object) -> None:
-    _verdicts[scene.session_uid] = _Verdict("BAKED", 0.0)
+    _verdicts[scene.session_uid] = _Verdict("BAKED", 0.0, scene.frame_current)
 
 
 def doubt() -> None:
@@ -53,18 +53,26 @@ def forget() -> None:
         bpy.app.timers.unregister(_look)
 
 
+def _is_stale(scene: Scene, verdict: _Verdict | None) -> bool:
+    if verdict is None or not verdict.expires:
+        return True
+    # A change of frame drops a move that has no key.
+    may_be_back = verdict.status == "OUT_OF_DATE" and verdict.frame != scene.frame_current
+    return (may_be_back or verdict.expires < time.monotonic()) and not interface.is_playing()
+
+
 def _look() -> float | None:
     if interface.is_busy():
         return _PAUSE
     for window in interface.windows():
         scene, began = window.scene, time.monotonic()
         before = _verdicts.get(scene.session_uid)
-        if before and before.expires > (0.0 if interface.is_playing() else began):
+        if not _is_stale(scene, before):
             continue
         with bpy.context.temp_override(window=window):
             status = bake_status(scene)
         lifetime = max(_LIFETIME, _THRIFT * (time.monotonic() - began))
-        _verdicts[scene.session_uid] = _Verdict(status, began + lifetime)
+        _verdicts[scene.session_uid] = _Verdict(status, began + lifetime, scene.frame_current)
         if before is None or before.status != status:
             interface.redraw()
     return None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import ID, Bone, Mesh, Object, PoseBone, PropertyGroup, Scene, ShapeKey
+from mathutils import Euler, Quaternion, Vector
 
 from ..bake import edits
 from ..basics import actions
@@ -37,6 +38,7 @@ _RESULTS = re.compile(
     r"|use_selected|use_markers|mark.*"
 )
 _KEY_ARRAYS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 1, "easing": 1}
+_SIMPLE, _ROWS = (str, int, float), (Vector, Euler, Quaternion)
 
 _names: dict[type, list[tuple[str, Any]]] = {}
 
@@ -47,9 +49,10 @@ class Inputs:
     def __init__(self, block: Any, places: Mapping[Any, int]) -> None:
         """`places` number the blocks that matter most, since a new name changes nothing."""
         self._block, self._places = block, places
-        self._animation = animation = getattr(block, "animation_data", None)
+        animation: Any = getattr(block, "animation_data", None)
+        self._animation = animation
         self._animated: dict[str, set[int]] = defaultdict(set)
-        self._curves = []
+        self._curves: list[Any] = []
         if animation is not None:
             baked = edits.baked_paths(block) if isinstance(block, Object) else set()
             for player in actions.players(block):
@@ -81,10 +84,13 @@ class Inputs:
     def _settings(self, item: Any, path: str | None) -> Iterator[Any]:
         """`path` leads to the item, and is None if nothing in it can be keyed."""
         for name, default in _settings_of(item):
-            value, place = getattr(item, name), f"{path}.{name}" if path else name
+            value = getattr(item, name)
+            if value is None or (isinstance(value, _SIMPLE) and value == default):
+                continue
+            place = f"{path}.{name}" if path else name
             if isinstance(value, ID):
                 yield name, self._places.get(value)
-            elif isinstance(value, PropertyGroup) or (name in _ENTERED and value is not None):
+            elif isinstance(value, PropertyGroup) or name in _ENTERED:
                 yield from self._entered(value, None if path is None else place)
             elif (plain := self._unkeyed(_plain(value), place)) not in (default, None):
                 yield name, plain
@@ -107,11 +113,13 @@ class Inputs:
     def _unkeyed(self, value: Any, path: str) -> Any:
         if not self._animated:
             return value
-        keyed = self._animated.get(path) or self._animated.get(alias_path(path))
+        keyed = self._animated.get(path)
+        if not keyed and path.startswith("pose."):
+            keyed = self._animated.get(alias_path(path))
         if not keyed:
             return value
         if isinstance(value, tuple):
-            return tuple(each for index, each in enumerate(value) if index not in keyed)
+            return tuple(each for index, each in enumerate(value) if index not in keyed) or None
         return None
 
     def _shape(self, block: Any) -> Iterator[Any]:
@@ -136,7 +144,7 @@ def _settings_of(item: Any) -> list[tuple[str, Any]]:
             names = [each.identifier for each in known if _matters(item, each)]
         _names[kind] = [(name, _default(known[name])) for name in names]
     if isinstance(item, PropertyGroup):  # Most were never touched.
-        touched = set(item.keys())
+        touched = set(item.keys())  # type: ignore[call-overload, func-returns-value]
         return [each for each in _names[kind] if each[0] in touched]
     return _names[kind]
 
@@ -158,8 +166,10 @@ def _default(setting: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     """None if it is not made of numbers or text."""
-    if isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SIMPLE):
         return value
+    if isinstance(value, _ROWS):
+        return value[:]
     if isinstance(value, set):
         return tuple(sorted(value))
     if hasattr(value, "keys") or not hasattr(value, "__len__"):

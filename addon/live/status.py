@@ -8,7 +8,7 @@ from bpy.types import Action, Collection, Scene
 from ...solver import Recording
 from ..bake import stash
 from ..bake.current import Current, set_current
-from ..bake.moves import Move, adopt_moves, find_moves
+from ..bake.moves import Move, adopt_moves, find_moves, note_first_keys
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
 from ..capture.draft import Draft
 from ..capture.reliance import Reliance
@@ -67,6 +67,7 @@ def fingerprint(scene: Scene) -> str:
 
 def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     noted, frames = tumble_of(scene).status, draft.samples.frames
+    note_first_keys(stash.baked_objects(scene))
     noted.fingerprint = fingerprint(scene)
     noted.frame_start, noted.frame_end = frames[0], frames[-1]
     set_current(scene, Current(recording, frames, draft.samples.steps, body_names(draft)))

@@ -63,7 +63,8 @@ def _import_solver(name: str, folder: Path) -> Any:
 
 
 def _run(solver: Any, shot: Any, tell: Any, orders: queue.SimpleQueue[bytes]) -> None:
-    simulation, sent, due = solver.Simulation(shot), {}, 0.0
+    simulation, due = solver.Simulation(shot), 0.0
+    sent: dict[str, int] = {}
     for done in simulation:
         if not orders.empty():
             return

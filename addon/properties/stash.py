@@ -22,6 +22,7 @@ class TumbleStashedValue(PropertyGroup):
     """A transform property, by `name`, padded to four numbers."""
 
     value: FloatVectorProperty(size=4, **STEADY)
+    first_key: FloatVectorProperty(size=5, description="As baked: the frame, then values", **STEADY)
 
 
 class TumbleStashedItem(PropertyGroup):

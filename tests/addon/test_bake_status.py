@@ -106,6 +106,21 @@ def test_a_move_is_a_new_start_after_a_pre_roll_too(scene):
     assert play(box)[0, 0, :3, 3] == pytest.approx((2, 0, 0.5), abs=2e-3)
 
 
+def test_a_move_that_was_keyed_on_the_first_frame_is_a_new_start(scene):
+    scene.frame_end = 5
+    box = add(location=(0, 0, 5))
+    api.bake(scene)
+    box.location.x = 2
+    box.keyframe_insert("location")
+    scene.frame_set(4)
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    api.check(scene)
+    assert box.location.z < 5
+    assert api.bake(scene).warnings == []
+    assert play(box)[:, 0, 0, 3].tolist() == [2] * 5
+    assert api.bake_status(scene) == "BAKED"
+
+
 def own_work(obj):
     animation = obj.animation_data
     return (

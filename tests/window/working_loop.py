@@ -69,14 +69,15 @@ def pause(seconds):
 
 
 def press(*keys, at=None, **modifiers):
-    x, y = at or (view().x + 60, view().y + 60)
+    x, y = at or (view().x + 90, view().y + 60)
     window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
-    yield from pause(0.05)
+    if at:
+        yield from pause(0.05)
     for key in keys:
         digit = {"unicode": key[-1]} if key.startswith("NUMPAD_") else {}
         window().event_simulate(key, "PRESS", x=x, y=y, **modifiers, **digit)
         window().event_simulate(key, "RELEASE", x=x, y=y, **modifiers)
-        yield
+    yield
 
 
 def click(button):
@@ -112,7 +113,7 @@ def build():
             bpy.ops.mesh.primitive_cube_add(size=1, location=place, rotation=turn)
             bpy.context.object.name = f"Box {index}"
             bpy.context.object.tumble.body.type = "ACTIVE"
-    scene().frame_end = 40
+    scene().frame_end = 24
     select("Box 99")
     view().spaces.active.show_region_ui = True
     yield from pause(1)
@@ -137,10 +138,8 @@ def play_and_scrub():
     while not preview().is_settled:
         assert scene().frame_current <= max(preview().done, 1), "playback ran ahead"
         yield
-    yield from until(lambda: scene().frame_current > 20, "playback")
+    yield from until(lambda: shown("Box 99").z < 4.5, "the box to fall")
     yield from press("SPACE")
-    yield from pause(0.3)
-    assert shown("Box 99").z < 4.5
     yield from press("LEFT_ARROW", shift=True)
     yield from until(lambda: abs(shown("Box 99").z - 5.5) < 1e-4, "the first frame")
 
@@ -153,8 +152,12 @@ def edit():
         yield from until(lambda height=height: start_of("Box 99") == height, "a new run")
         delays.append(time.monotonic() - began)
     print("From an edit to three frames of 100 bodies:", *(f"{each:.2f} s" for each in delays))
-    yield from press("SPACE")
-    for _ in range(50):
+
+
+def undo_and_redo():
+    for turn in range(50):
+        if turn == 40:
+            yield from press("SPACE")
         yield from press("G", "Z", "NUMPAD_1", "RET")
         yield from press("Z", ctrl=True)
         yield from press("Z", ctrl=True, shift=True)
@@ -211,9 +214,10 @@ def leave():
 
 
 def story():
-    for chapter in (build, play_and_scrub, edit, bake, leave):
+    for chapter in (build, play_and_scrub, edit, undo_and_redo, bake, leave):
+        began = time.monotonic()
         yield from chapter()
-        print("Passed:", chapter.__name__, flush=True)
+        print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)
 
 
 def advance(steps=story()):  # noqa: B008
@@ -232,4 +236,5 @@ def advance(steps=story()):  # noqa: B008
 
 if __name__ == "__main__":
     bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
     bpy.app.timers.register(advance, first_interval=1, persistent=True)
