@@ -139,7 +139,7 @@ class Poser:
             below = matrices.inverse(self._samples.world[host]) @ self._samples.world[node]
             return self._wanted(host) @ (np.eye(4) if node == host else below)
         authored = self._samples.rigid[host]
-        return self._body(host) @ (np.linalg.inv(authored) @ self._samples.world[node])
+        return self._body(host) @ (matrices.inverse(authored) @ self._samples.world[node])
 
     def _stretches(self, node: Node) -> Floats:
         """(frames or 1, 3, 3), in scene units."""
@@ -199,7 +199,7 @@ class Poser:
             keys.carrier = self._body(node) @ matrices.compose(outer, np.zeros(3)), scale
             return matrices.compose(inner * own_scale, np.zeros((len(wanted), 3)))
         if (space := self._parent_space(node)) is not None:
-            local = np.linalg.inv(space) @ wanted
+            local = matrices.inverse(space) @ wanted
             if node in self._seats or matrices.is_square(local[0], matrices.EXACT):
                 keys.space = space
                 return local

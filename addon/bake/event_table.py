@@ -10,9 +10,9 @@ import numpy as np
 
 from ...solver import Recording
 from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.world.blueprint import Blueprint
 from ..basics import matrices
 from ..capture.draft import Draft
-from ..capture.loads import Loads
 from .events import moments
 
 KINDS = ("impact", "trigger", "break", "crack")
@@ -114,7 +114,7 @@ def _impacts(draft: Draft, recording: Recording) -> Floats:
 
 def _inverse_masses(draft: Draft, sides: Ints, frames: Ints) -> Floats:
     """Zero for scenery, and for a body while its animation leads it."""
-    loads, shot = Loads(draft, []), draft.shot
+    shot = draft.shot
     inverses, led = np.zeros(len(shot.bodies)), np.zeros((len(shot.bodies), shot.frame_count), bool)
     weighed: dict[tuple[int, float], float] = {}
     for index in np.unique(sides).tolist():
@@ -123,7 +123,8 @@ def _inverse_masses(draft: Draft, sides: Ints, frames: Ints) -> Floats:
             continue
         alike = id(each.collider.shape), each.body.density
         if each.body.mass is None and alike not in weighed:
-            weighed[alike] = loads.weighed(index).mass
+            solid = Blueprint.of(each.collider, each.body).solid
+            weighed[alike] = solid.mass if solid else 0.0
         mass = weighed[alike] if each.body.mass is None else each.body.mass
         inverses[index] = 1 / mass if mass else 0.0
         if each.motion is not None:

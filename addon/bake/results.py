@@ -1,6 +1,7 @@
 """What a bake leaves with the scene besides keys: its report, events and markers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import bpy
 from bpy.types import Scene
@@ -70,7 +71,8 @@ def show_row(scene: Scene, index: int) -> list[str]:
         if obj is not None and obj.visible_get(view_layer=layer) and not obj.hide_select
     ]
     if shown:
-        for other in list(layer.objects.selected):
+        selected: Any = layer.objects.selected
+        for other in list(selected):
             other.select_set(False, view_layer=layer)
         for obj in shown:
             obj.select_set(True, view_layer=layer)

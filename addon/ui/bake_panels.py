@@ -87,7 +87,7 @@ def _draw_report(layout: Any, scene: Scene) -> None:
             length = length_text(row.length * metres_per_unit(scene))
             layout.separator()
             layout.label(text=title.format(length=length), icon=icon)
-        text = f"{row.frame}: {', '.join(filter(None, (row.a, row.bone, row.b)))}"
+        text = f"Frame {row.frame}: {', '.join(filter(None, (row.a, row.bone, row.b)))}"
         layout.operator("tumble.show_report_row", text=text, translate=False).index = index
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from stagehand import add, configure, curves, floor, joint, key, keys_of, play, ragdoll, shot, world
 from tumble.addon import api
+from tumble.addon.bake import keys
 from tumble.addon.basics import actions, matrices
 from vehicle_builder import car
 
@@ -215,6 +216,17 @@ def test_an_unselected_ragdoll_vehicle_and_joint_stay_as_they_are(scene):
     select(wheels[0])
     assert api.bake(scene).bodies == 5
     assert state()[1:] == before[1:]
+
+
+def test_a_crowd_is_spread_over_several_actions(scene, monkeypatch):
+    monkeypatch.setattr(keys, "_MOST_SLOTS", 2)
+    cubes = [add(location=(2 * place, 0, 0)) for place in range(5)]
+    for _ in range(2):
+        api.bake(scene)
+        assert len(bpy.data.actions) == (3 if actions.HAS_SLOTS else 5)
+        assert play(*cubes)[12, :, 2, 3] == pytest.approx(-9.81 / 8, abs=1e-3)
+    api.clear_bake(scene)
+    assert len(bpy.data.actions) == 0
 
 
 def test_selected_only_needs_a_selection(scene):

@@ -2,6 +2,8 @@
 
 import csv
 import json
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import bpy
 import numpy as np
@@ -11,6 +13,7 @@ import tumble.addon
 from stagehand import add, configure, curves, floor, joint, key, play, ragdoll, reload, weight
 from tumble.addon import api
 from tumble.addon.bake.report import report_lines
+from tumble.addon.ui.bake_panels import TUMBLE_PT_report
 
 RISKY = '=1+1,"x"\n'
 
@@ -45,6 +48,10 @@ def test_the_report_tells_what_broke_and_what_fell(scene, eventful):
         'Broke: "Rope" on frame 2',
         'Fell out of the world: "Lost" on frame 12',
     ]
+    layout = MagicMock()
+    TUMBLE_PT_report.draw(SimpleNamespace(layout=layout), bpy.context)
+    texts = [call.kwargs["text"] for call in layout.mock_calls if "text" in call.kwargs]
+    assert texts[-2:] == ["Fell out of the world: 1", "Frame 12: Lost"]
     rows = scene.tumble.output.report.rows
     bpy.ops.tumble.show_report_row(index=len(rows) - 1)
     assert (scene.frame_current, [obj.name for obj in bpy.context.selected_objects]) == (
