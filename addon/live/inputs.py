@@ -7,7 +7,19 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Bone, Mesh, Object, PoseBone, PropertyGroup, Scene, ShapeKey
+from bpy.types import (
+    ID,
+    Bone,
+    Image,
+    Mesh,
+    NlaStrip,
+    NodesModifier,
+    Object,
+    PoseBone,
+    PropertyGroup,
+    Scene,
+    ShapeKey,
+)
 from mathutils import Euler, Quaternion, Vector
 
 from ..bake import edits
@@ -23,10 +35,12 @@ _ONLY: dict[type, list[str]] = {
     PoseBone: f"{_POSE} constraints tumble".split(),
     Bone: "matrix_local length use_connect use_inherit_rotation inherit_scale".split(),  # noqa: SIM905
     Mesh: [],
+    Image: ["filepath"],
+    ShapeKey: ["value", "mute", "vertex_group"],
 }
 _ENTERED = frozenset(
     """modifiers constraints targets splines points bezier_points key_blocks bones nodes inputs
-    variables elements strips settings collision_settings field pose driver""".split()  # noqa: SIM905
+    variables elements strips settings collision_settings field pose driver properties""".split()  # noqa: SIM905
 )
 _LOOKS = re.compile(
     r"name|label|tag|active.*|is_active|select.*|hide.*|lock.*|color.*|use_fake_user|use_extra_user"
@@ -36,6 +50,10 @@ _NODE_LOOKS = frozenset({"location", "location_absolute", "width", "height", "pa
 _RESULTS = re.compile(
     r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_as|report|events"
     r"|use_selected|use_markers|mark.*"
+)
+_SYNONYMS = (
+    ("field.strength", "field.linear_drag", "field.guide_minimum"),
+    ("field.harmonic_damping", "field.quadratic_drag"),
 )
 _KEY_ARRAYS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 1, "easing": 1}
 _SIMPLE, _ROWS = (str, int, float), (Vector, Euler, Quaternion)
@@ -77,7 +95,8 @@ class Inputs:
     def _note(self, curves: Any, baked: set[str]) -> None:
         for curve in curves:
             path = curve.data_path
-            self._animated[path].add(curve.array_index)
+            for each in next((names for names in _SYNONYMS if path in names), [path]):
+                self._animated[each].add(curve.array_index)
             if path not in baked and not path.startswith(("hide_", "color")):
                 self._curves.append(curve)
 
@@ -94,7 +113,9 @@ class Inputs:
                 yield from self._entered(value, None if path is None else place)
             elif (plain := self._unkeyed(_plain(value), place)) not in (default, None):
                 yield name, plain
-        if isinstance(item, Object | PoseBone) or getattr(item, "type", "") == "NODES":
+        # Until 5.2, a modifier's inputs are custom properties.
+        has_inputs = isinstance(item, NodesModifier) and not hasattr(item, "properties")
+        if has_inputs or isinstance(item, Object | PoseBone):
             for name, value in sorted(item.items()):
                 plain = self._unkeyed(_plain(value), f'{path}["{name}"]')
                 if plain is not None and not name.startswith("tumble"):
@@ -107,7 +128,7 @@ class Inputs:
         for item in value:
             yield type(item).__name__
             yield from self._settings(item, _path_to(item) if path and self._animated else None)
-            if isinstance(item, ShapeKey) and item.data:
+            if isinstance(item, ShapeKey) and len(item.data):
                 yield _bulk(item.data, "co", 3)
 
     def _unkeyed(self, value: Any, path: str) -> Any:
@@ -137,7 +158,8 @@ def forget_types() -> None:
 def _settings_of(item: Any) -> list[tuple[str, Any]]:
     """The name and default of each. Defaults are left out, so that a newer version may add some."""
     kind = type(item)
-    if kind not in _names:
+    # The groups that Blender makes for a node tree's inputs change with the tree.
+    if kind not in _names or (isinstance(item, PropertyGroup) and kind.__module__ == "bpy.types"):
         known = item.bl_rna.properties
         names = _ONLY.get(kind)
         if names is None:
@@ -152,6 +174,8 @@ def _settings_of(item: Any) -> list[tuple[str, Any]]:
 def _matters(item: Any, setting: Any) -> bool:
     name = setting.identifier
     if _LOOKS.fullmatch(name) or (hasattr(item, "outputs") and name in _NODE_LOOKS):
+        return False
+    if isinstance(item, NlaStrip) and name in ("strip_time", "influence"):  # Set by playing.
         return False
     if isinstance(item, PropertyGroup):
         return setting.is_runtime and not _RESULTS.fullmatch(name)

@@ -7,7 +7,7 @@ from stagehand import add, curves, empty, floor, joint, key, keys_of, play, ragd
 from tumble.addon import api
 from tumble.addon.live import runs
 from tumble.addon.live.background import bake_in_background, progress_of
-from tumble.addon.live.status import shown_frames
+from tumble.addon.live.status import fingerprint, shown_frames
 
 
 @pytest.fixture
@@ -80,6 +80,54 @@ def test_what_cannot_change_the_result_leaves_it_baked(scene, busy, tmp_path):
     assert api.bake_status(scene) == "BAKED"
     scene.frame_end = 50
     assert (api.bake_status(scene), shown_frames(scene)) == ("OUT_OF_DATE", range(1, 4))
+
+
+def test_whatever_shapes_a_collider_counts_but_not_its_playing(scene):
+    scene.frame_end = 3
+    add(location=(0, 0, 5))
+    ground = floor()
+    ground.shape_key_add()
+    key(ground.shape_key_add(), "value", {1: 0.0, 3: 1.0})
+    texture = bpy.data.textures.new("Hills", "IMAGE")
+    texture.image = bpy.data.images.new("Hills", 2048, 2048)
+    ground.modifiers.new("Displace", "DISPLACE").texture = texture
+    bpy.ops.node.new_geometry_nodes_modifier()
+    node = ground.modifiers[1].node_group.nodes.new("GeometryNodeTransform")
+    tree = ground.modifiers[1].node_group
+    size = tree.interface.new_socket("Size", socket_type="NodeSocketFloat").identifier
+    key(node.inputs["Scale"], "default_value", {1: (1, 1, 1), 3: (2, 2, 2)})
+    bpy.ops.curve.primitive_bezier_curve_add()
+    path = bpy.context.object
+    rider = add(body="PASSIVE", location=(9, 0, 0))
+    key(rider.constraints.new("FOLLOW_PATH"), "offset", {1: 0.0, 3: 9.0})
+    rider.constraints[0].target = path
+    strip = rider.animation_data.nla_tracks.new().strips.new("Go", 1, rider.animation_data.action)
+    strip.blend_in, rider.animation_data.action = 1, None
+    bpy.ops.object.effector_add(type="WIND")
+    wind = bpy.context.object
+    key(wind.field, "strength", {1: 0.0, 3: 900.0})
+    api.bake(scene)
+    for frame in (2, 3):
+        scene.frame_set(frame)
+        node.location.x += 50
+        assert api.bake_status(scene) == "BAKED"
+    for owner, name in (
+        (texture, "intensity"),
+        (node.inputs["Translation"].default_value, "x"),
+        (path.data.splines[0].bezier_points[0].co, "z"),
+        (ground.data.shape_keys.key_blocks[1].data[0].co, "z"),
+        (strip, "repeat"),
+        (wind.field, "flow"),
+    ):
+        before = fingerprint(scene)
+        setattr(owner, name, 1.5)
+        assert fingerprint(scene) != before, name
+    before = fingerprint(scene)
+    if hasattr(ground.modifiers[1], "properties"):
+        getattr(ground.modifiers[1].properties.inputs, size).value = 2.0
+    else:
+        ground.modifiers[1][size] = 2.0
+    assert fingerprint(scene) != before
 
 
 def blocks():

@@ -188,7 +188,7 @@ def bake():
     yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the second bake")
     assert abs(shown("Box 0").z - 10) < 1e-4
     assert len(bpy.data.actions) in (1, 99)
-    for _ in ("the second bake", "the move", "the selection", "the first bake"):
+    for _ in ("the second bake", "the move", "the jump", "the selection", "the first bake"):
         yield from press("Z", ctrl=True)
     yield from until(lambda: badge.shown_status(scene()) == "NOT_BAKED", "the undo of both")
     assert not bpy.data.actions
