@@ -71,8 +71,8 @@ def show_row(scene: Scene, index: int) -> list[str]:
         if obj is not None and obj.visible_get(view_layer=layer) and not obj.hide_select
     ]
     if shown:
-        selected: Any = layer.objects.selected
-        for other in list(selected):
+        selected: list[Any] = list(layer.objects.selected)
+        for other in selected:
             other.select_set(False, view_layer=layer)
         for obj in shown:
             obj.select_set(True, view_layer=layer)
