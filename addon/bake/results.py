@@ -62,7 +62,8 @@ def show_row(scene: Scene, index: int) -> list[str]:
     rows = tumble_of(scene).output.report.rows
     if not 0 <= index < len(rows):
         raise SceneError(f'The report of the scene "{scene.name}" has no such row. Bake again')
-    row, layer = rows[index], view_layer_of(scene)
+    row = rows[index]
+    layer: Any = view_layer_of(scene)
     scene.frame_set(row.frame)
     found = {name: layer.objects.get(name) for name in (row.a, row.b) if name}
     shown = [
@@ -71,8 +72,7 @@ def show_row(scene: Scene, index: int) -> list[str]:
         if obj is not None and obj.visible_get(view_layer=layer) and not obj.hide_select
     ]
     if shown:
-        selected: list[Any] = list(layer.objects.selected)
-        for other in selected:
+        for other in list(layer.objects.selected):
             other.select_set(False, view_layer=layer)
         for obj in shown:
             obj.select_set(True, view_layer=layer)
