@@ -16,7 +16,7 @@ DEMO := ragdoll_stairs
 help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
 	@echo "make test   run the tests"
-	@echo "make window run the scripted session in Blender's own window (BLENDER names the program)"
+	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
 	@echo "make bench  measure speed and accuracy beside other engines, into out/ (try ARGS=--help)"
 	@echo "make zip    build the Blender extension in dist/: a zip for each platform, and a plain one"
@@ -33,9 +33,10 @@ test: bpy-loads
 
 # Linux without a screen gets a virtual one.
 window:
-	$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
+	@for script in tests/window/*.py; do echo "$$script"; \
+		$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
 		"$$BLENDER" --factory-startup --enable-event-simulate --python-exit-code 1 \
-		--window-geometry 0 0 900 600 --python tests/window/working_loop.py
+		--window-geometry 0 0 900 600 --python "$$script" || exit 1; done
 
 # mypy takes a package's name from its folder, so it reads the source through links in one named
 # tumble. They lead to the folders and not to the root, which would make a loop.

@@ -164,7 +164,7 @@ def _settings_of(item: Any) -> list[tuple[str, Any]]:
         names = _ONLY.get(kind)
         if names is None:
             names = [each.identifier for each in known if _matters(item, each)]
-        _names[kind] = [(name, _default(known[name])) for name in names]
+        _names[kind] = [(name, _default(item, known[name])) for name in names]
     if isinstance(item, PropertyGroup):  # Most were never touched.
         touched = set(item.keys())  # type: ignore[call-overload, func-returns-value]
         return [each for each in _names[kind] if each[0] in touched]
@@ -182,7 +182,9 @@ def _matters(item: Any, setting: Any) -> bool:
     return name in _ENTERED or not setting.is_readonly
 
 
-def _default(setting: Any) -> Any:
+def _default(item: Any, setting: Any) -> Any:
+    if setting.type == "ENUM" and type(item).__module__.endswith("types"):
+        return None  # Blender warns when asked for some of its own.
     if getattr(setting, "is_array", False):
         return tuple(setting.default_array)
     return getattr(setting, "default", None)
