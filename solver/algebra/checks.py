@@ -11,6 +11,9 @@ import numpy as np
 
 from .arrays import Floats
 
+_FEW = 9
+"""So few numbers are quicker to check in Python, and each new body has a dozen such arrays."""
+
 
 class PhysicsError(ValueError):
     """Input that cannot be simulated. The message names the body or joint."""
@@ -31,6 +34,8 @@ def finite_array(value: Any, what: str, shape: tuple[int, ...]) -> Floats:
         array = np.array(value, dtype=float)
     except (TypeError, ValueError):
         raise PhysicsError(f"{what} must be made of numbers") from None
+    if array.shape == shape and array.size <= _FEW and math.isfinite(sum(array.ravel().tolist())):
+        return array
     if array.ndim != len(shape) or any(
         wanted not in (-1, found) for wanted, found in zip(shape, array.shape, strict=True)
     ):
@@ -58,7 +63,7 @@ def vectors(value: Any, what: str) -> Floats:
 def direction(value: Any, what: str, size: int = 3) -> Floats:
     """`value` scaled to unit length."""
     array = finite_array(value, what, (size,))
-    length = math.hypot(*array)
+    length = math.hypot(*array.tolist())
     if length < 1e-12:
         raise PhysicsError(f"{what} must not be zero")
     return array / length

@@ -23,6 +23,10 @@ class Mode(IntEnum):
     ABSENT = 3
 
 
+_KINEMATIC, _DYNAMIC = int(Mode.KINEMATIC), int(Mode.DYNAMIC)
+"""NumPy takes several times as long to compare with an enum."""
+
+
 class Bodies(Table):
     """Six-row arrays hold the linear part and then the angular, in world space."""
 
@@ -142,13 +146,16 @@ class Bodies(Table):
 
     def driven(self) -> Flags:
         """The kinematic bodies that are on the move, and their riders."""
-        moving = (self.mode == Mode.KINEMATIC) & self.velocity.any(0)
+        kinematic = self.mode == _KINEMATIC
+        if not np.count_nonzero(kinematic):
+            return kinematic
+        moving = kinematic & self.velocity.any(0)
         moving = moving[self.host] if len(self.riders) else moving
-        return moving | (self.deforming & (self.mode == Mode.KINEMATIC))
+        return moving | (self.deforming & kinematic)
 
     def movable(self) -> Flags:
         """Those that a push would move."""
-        return (self.mode == Mode.DYNAMIC) & ~(self.waiting | self.pinned)
+        return (self.mode == _DYNAMIC) & ~(self.waiting | self.pinned)
 
     def asleep(self) -> Flags:
         return self.movable() & ~self.awake

@@ -43,13 +43,15 @@ class Locks:
         pattern, self.nodes = compact_pattern(rows.slots, mobility.count, 6)
         self.factors = Factors(pattern, self.weighted @ self.jacobian, reused=True)
         self.size = mobility.count + 1
+        self._entries = pattern.entries(rows.slots.T).reshape(len(rows), -1)
 
     def warm_start(self) -> Floats:
         pushes = np.einsum("nrk,nr->kn", self.jacobian, self.impulse).reshape(2, 6, -1)
         return sum_by(self.slots, pushes.swapaxes(0, 1), self.size).T
 
     def _speeds(self, scaled: Floats) -> Floats:
-        return np.einsum("nrk,nk->nr", self.jacobian, scaled[self.slots.T].reshape(-1, 12))
+        both = scaled.take(self._entries).astype(float, copy=False)
+        return (self.jacobian @ both[..., None])[..., 0]
 
     def correction(self, scaled: Floats, time: float) -> Floats:
         error = (

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import max_by
+from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.graphs import components
+from ..algebra.grouping import marked, max_by
 from ..algebra.vectors import TINY, clamp, length
 from .bodies import Bodies
 from .colours import PUSH_SPEED
@@ -44,7 +45,7 @@ def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -
         return gap
     is_lock, excuse, tolerance = _allowances(plan, rows)
     live = (rows.one_sided | is_lock) & included
-    last_worst = np.inf
+    last_worst, group = np.inf, None
     for remaining in reversed(range(_PASSES + 1)):
         measured: Floats = gap if joints is None else np.concatenate([gap, joints.measure()], 1)
         error = measured - excuse
@@ -56,15 +57,23 @@ def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -
         jacobian = rows.jacobian
         if joints is not None:
             jacobian = np.concatenate([jacobian[..., :contacts], joints.jacobian()], -1)
-        chosen = islands.having((wrong > tolerance).any(0))[islands.of_block] & included
-        move = _least_move(
-            replace(rows, jacobian=jacobian, rate=error), live, is_lock, chosen, plan
-        )
-        move[:, :-1] *= _trusted(move[:, :-1], wrong.max(0), islands)
+        group = _groups(rows, included, islands) if group is None else group
+        label = group[rows.slots.min(0)]
+        chosen = marked(label[(wrong > tolerance).any(0)], len(group))[label] & included
+        problem = replace(rows, jacobian=jacobian, rate=error)
+        move = _least_move(problem, live, is_lock, chosen, label[chosen], plan)
+        move[:, :-1] *= _trusted(move[:, :-1], np.bincount(label, wrong.max(0), len(group)), group)
         moved = move.any(0).nonzero()[0]
         bodies.displace(plan.mobility.index[moved], move.take(moved, -1))
         gap = gap + along_rows(jacobian[..., :contacts], move, rows.slots[:, :contacts])
     return gap
+
+
+def _groups(rows: Constraints, included: Flags, islands: Islands) -> Ints:
+    """For each slot. The figures in a swept heap are one island, but are corrected one by one."""
+    if included.all():
+        return islands.of_slot
+    return components(rows.slots[:, included & islands.inner], islands.count)
 
 
 def _allowances(plan: Plan, rows: Constraints) -> tuple[Flags, Floats, Floats]:
@@ -87,7 +96,7 @@ def _allowances(plan: Plan, rows: Constraints) -> tuple[Flags, Floats, Floats]:
 
 
 def _least_move(
-    rows: Constraints, live: Flags, is_lock: Flags, chosen: Flags, plan: Plan
+    rows: Constraints, live: Flags, is_lock: Flags, chosen: Flags, label: Ints, plan: Plan
 ) -> Floats:
     """The velocity solver, over one second and without friction, finds displacements as well."""
     nothing = np.zeros_like(rows.rate)
@@ -102,14 +111,13 @@ def _least_move(
         upper=np.where(live, np.inf, 0.0),
         force=nothing,
     ).where(chosen)
-    island = plan.islands.of_block[chosen]
-    return solve_direct(problem, plan.projection_mobility, island, stiffness[:, chosen], 1.0)[
-        0
-    ].change
+    solved = solve_direct(problem, plan.projection_mobility, label, stiffness[:, chosen], 1.0)
+    return solved[0].change
 
 
-def _trusted(move: Floats, error: Floats, islands: Islands) -> Floats:
-    """The share of each island's move to take. A wedged body would shoot out for a tiny gain."""
-    allowed = 4 * np.bincount(islands.of_block, error, islands.count)[islands.of_slot]
-    excess = np.maximum(length(move[:3]) / (allowed + TINY), length(move[3:]) / _LARGEST_TURN)
-    return 1 / np.maximum(max_by(islands.of_slot, excess, islands.count), 1.0)[islands.of_slot]
+def _trusted(move: Floats, error: Floats, group: Ints) -> Floats:
+    """The share of each group's move to take. A wedged body would shoot out for a tiny gain."""
+    excess = np.maximum(
+        length(move[:3]) / (4 * error[group] + TINY), length(move[3:]) / _LARGEST_TURN
+    )
+    return 1 / np.maximum(max_by(group, excess, len(group)), 1.0)[group]

@@ -6,13 +6,17 @@ coplanar and repeated points cannot tear the surface.
 
 from __future__ import annotations
 
+from functools import cache
+from itertools import combinations
+
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
-from ..algebra.vectors import cross, dot, length
+from ..algebra.vectors import cross, dot, length, unit
 
 MOST_VERTICES = 256
+_FEW_POINTS = 24
 _GRID = 2**19
 _NEGLIGIBLE = 2e-4 * _GRID
 """A point that sticks out by less than this is left out."""
@@ -24,7 +28,8 @@ _THINNEST = 1e-7
 def convex_hull(points: Floats) -> tuple[Floats, Ints, list[list[int]]]:
     """From (3, n) points: the hull's vertices, its triangles (3, t) and its merged faces."""
     grid = _snapped(points)
-    triangles = _grow(grid)
+    triangles = _by_trial(grid)
+    triangles = _grow(grid) if triangles is None else triangles
     used, renumbered = np.unique(triangles, return_inverse=True)
     triangles = renumbered.reshape(triangles.shape)
     return points[:, used], triangles, _merged_faces(grid[:, used], triangles)
@@ -47,6 +52,24 @@ def _snapped(points: Floats) -> Ints:
 def _normals(grid: Ints, triangles: Ints) -> Ints:
     a, b, c = grid[:, triangles].swapaxes(0, 1)
     return cross(b - a, c - a)
+
+
+@cache
+def _triples(count: int) -> Ints:
+    return np.array(list(combinations(range(count), 3))).T
+
+
+def _by_trial(grid: Ints) -> Ints | None:
+    """Try every triangle of a few points at once. None if there are more, or four nearly level."""
+    if grid.shape[1] > _FEW_POINTS:
+        return None
+    triples = _triples(grid.shape[1])
+    normals = unit(_normals(grid, triples).astype(float))
+    heights = grid.T @ normals - dot(normals, grid[:, triples[0]])
+    outward, inward = heights.max(0) < _NEGLIGIBLE, heights.min(0) > -_NEGLIGIBLE
+    if ((np.abs(heights[:, outward | inward]) < _NEGLIGIBLE).sum(0) > 3).any():
+        return None
+    return np.concatenate([triples[:, outward], triples[::-1, inward]], 1)
 
 
 def _outermost(grid: Ints, score: Floats) -> int:
@@ -106,9 +129,12 @@ def _merged_faces(grid: Ints, triangles: Ints) -> list[list[int]]:
     normals /= area
     heights = normals.T @ grid - dot(normals, grid[:, triangles[0]])[:, None]
     coplanar = (heights > -_COPLANAR)[:, triangles].all(1) & (normals.T @ normals > 0.999)
+    order = np.argsort(-area, kind="stable")
+    if coplanar.sum() == len(area):
+        return list(triangles.T[order].tolist())
     free = np.ones(len(area), bool)
     faces = []
-    for seed in np.argsort(-area, kind="stable"):
+    for seed in order:
         if free[seed]:
             members = coplanar[seed] & free
             free &= ~members

@@ -27,6 +27,8 @@ class MassProperties:
 
 
 def combined(pieces: Sequence[MassProperties]) -> MassProperties:
+    if len(pieces) == 1:
+        return pieces[0]
     mass = sum(piece.mass for piece in pieces)
     centre = np.sum([piece.mass * piece.centre for piece in pieces], 0) / mass
     inertia = np.zeros((3, 3))

@@ -12,7 +12,7 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.threads import one_thread
-from ..algebra.vectors import length
+from ..algebra.vectors import NEXT, PREVIOUS, length
 from . import mass
 from .hull import convex_hull
 from .mass import MassProperties
@@ -121,7 +121,7 @@ def _contents(shape: Shape3) -> list[Piece]:
 
 
 def _box_sweep(half: Floats) -> Floats:
-    return np.hypot(half[[1, 2, 0]], half[[2, 0, 1]])
+    return np.hypot(half[NEXT], half[PREVIOUS])
 
 
 def _box(shape: Box3) -> Piece:
