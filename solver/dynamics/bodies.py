@@ -66,6 +66,8 @@ class Bodies(Table):
 
     figure: Ints = column(fill=-1)
     """Shared by the limbs of one ragdoll."""
+    limp: Flags = column(fill=False)
+    """In the last tick it was a limb that nothing drove or loaded, whose joints damp it."""
     newly_posed: Flags = column(fill=False)
     """Whatever it overlaps in the next tick is forgiven."""
     crumbling: Floats = column()

@@ -16,6 +16,7 @@ _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
 _STICTION, _STICKING_RATE = 1.5, 0.5
 """The extra friction of a bearing with drag when it is at rest, and the rad/s at which it fades."""
+_FEWEST_FIGURE_JOINTS = 8
 STRAIN_TIME = 1 / 60
 _FASTEST_SPRING = 100.0
 """In rad/s. Anything quicker is a buzz that no frame rate shows."""
@@ -204,6 +205,15 @@ class JointRows:
             string = np.maximum(self._start_distance, thickness.min(0))
             pace = max(pace, (length(anchors[:, 1] - anchors[:, 0]) / string)[strings].max())
         return float(max(pace, self._ringing()) if self._stiffness.any() else pace)
+
+    def limbs(self) -> Ints:
+        """The bodies, if the joints make up limp figures: many, all limited, and none at work."""
+        joints, count = self.joints, len(self.index)
+        if count < _FEWEST_FIGURE_JOINTS or self._speed.any() or self._stiffness.any():
+            return self.index[:0]
+        limited = marked(self.owner[self.is_limit.any(0)], count).all()
+        unbreakable = np.isinf(joints.breaks_at.take(self.index, -1)).all()
+        return self._hosts if limited and unbreakable else self.index[:0]
 
     def _ringing(self) -> float:
         """The rate of the quickest spring that is not too damped to swing."""

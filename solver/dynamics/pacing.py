@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..algebra.arrays import Flags
 from ..algebra.vectors import length
 from .detection import surface_speeds
 from .stage import Stage
@@ -14,9 +15,10 @@ SLOWEST_RATE = 60
 MOST_HALVINGS = 5
 CROWD = 150
 """With more awake bodies than this, a tick's sweeps have substeps of their own."""
-_FALL = 0.012
+_FALL, _EASY_FALL = 0.012, 0.03
 """Of its reach: how far gravity may carry a body from rest within a tick."""
 _SMALLEST_FALL_TICK = 1 / 480
+_CALM_TIME = 0.1
 _SPIN = 0.5
 """Radians a tick, beyond which a corner's path is too curved for a contact to foresee."""
 _SWING = 0.3
@@ -33,13 +35,22 @@ def tick_length(stage: Stage) -> float:
     stage.place_new_parts()
     moving = bodies.awake | bodies.driven()
     awake = int(bodies.awake.sum())
-    longest = 1 / SLOWEST_RATE if awake > CROWD or not moving.any() else 0.5 / SLOWEST_RATE
+    easy = awake > CROWD or _is_forgiving(stage, moving)
+    longest = (1 if easy else 0.5) / SLOWEST_RATE
     gravity = float(length(stage.gravity))
     if awake and gravity:
-        fall = math.sqrt(_FALL * bodies.reach[bodies.awake].min() / gravity)
+        fall = math.sqrt((_EASY_FALL if easy else _FALL) * bodies.reach[bodies.awake].min() / gravity)
         longest = min(longest, max(fall, _SMALLEST_FALL_TICK))
     index = ((moving & bodies.ccd)[parts.body] & parts.present).nonzero()[0]
     spin = np.max(surface_speeds(stage, index) / bodies.reach[parts.body[index]], initial=0.0)
     rate = max(1 / longest, spin / _SPIN, stage.joint_pace / _SWING)
     halvings = min(math.ceil(math.log2(rate / SLOWEST_RATE) - 1e-9), MOST_HALVINGS)
     return 1 / (SLOWEST_RATE * 2**halvings * int(stage.settings.substeps))
+
+
+def _is_forgiving(stage: Stage, moving: Flags) -> bool:
+    """Whether all that moves is at rest or limp. Neither has a swing or a slide to get right."""
+    bodies = stage.bodies
+    if (moving != bodies.awake).any():
+        return False
+    return bool(((bodies.rest_time > _CALM_TIME) | bodies.limp)[moving].all())

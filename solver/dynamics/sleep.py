@@ -12,6 +12,7 @@ from ..algebra.grouping import marked
 from ..algebra.vectors import length
 from ..shapes.tree import overlapping
 from .contacts import Contacts
+from .settings import Settings3
 from .stage import Stage
 
 _RESTING_SPEED = 0.01
@@ -23,21 +24,20 @@ _ADRIFT = 1e-3
 def rest(stage: Stage, index: Ints, island: Ints, held: Flags, duration: float) -> None:
     """`index` lists the awake bodies, `island` gives each one's, and `held` marks the supported."""
     bodies, settings = stage.bodies, stage.settings
-    if settings.sleep_time == 0:
-        return
+    window = settings.sleep_time or Settings3.sleep_time
     reach = bodies.reach[index]
     speed = settings.sleep_threshold
     allowed = _RESTING_SPEED * np.minimum(reach, 1.0) if speed is None else speed
     position, rotation = bodies.position.take(index, -1), bodies.rotation.take(index, -1)
     strayed = length(position - bodies.rest_position.take(index, -1))
     strayed += 2 * reach * length(rotation - bodies.rest_rotation.take(index, -1))
-    restless = strayed >= allowed * settings.sleep_time * np.where(held, 1.0, _ADRIFT)
+    restless = strayed >= allowed * window * np.where(held, 1.0, _ADRIFT)
     moved = index[restless]
     bodies.rest_position[:, moved] = position[:, restless]
     bodies.rest_rotation[:, moved] = rotation[:, restless]
     time = bodies.rest_time[index] = (bodies.rest_time[index] + duration) * ~restless
-    wakeful = time < settings.sleep_time
-    if wakeful.all():
+    wakeful = time < window
+    if not settings.sleep_time or wakeful.all():
         return
     driving = stage.joint_blocks.joint[stage.joint_blocks.is_driving()]
     driving = driving[stage.joints.enabled[driving]]

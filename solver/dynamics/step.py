@@ -134,6 +134,9 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
     bodies.velocity[:, index], bodies.least_mass[:, index] = velocity, plan.mobility.least_mass
     bodies.displace(index, displacement)
     stage.contacts, stage.joint_pace = Contacts.none(), plan.joint_pace
+    bodies.limp[:] = False
+    if plan.joints is not None and not bodies.load.take(index, -1).any():
+        bodies.limp[plan.joints.limbs()] = True
     if plan.rows is not None:
         _correct_and_remember(stage, plan)
     rest(stage, index, plan.islands.of_slot, plan.held, duration)
