@@ -1,6 +1,7 @@
 """Tumble's rigid-body solver. It needs NumPy alone."""
 
 from .algebra.checks import PhysicsError
+from .algebra.planes import PLANES, Plane
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3
 from .fields.records import Blast, Falloff, ForceField
@@ -19,6 +20,17 @@ from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_pa
 from .rigs.vehicles.spec import VEHICLE_PRESETS, Route, VehicleSpec, Wheel, wheel_collider
 from .rigs.vehicles.vehicle import Vehicle3
 from .shapes.collider import ALL_LAYERS, Collider3, Layers
+from .shapes.shapes2 import (
+    Box2,
+    Capsule2,
+    Chain2,
+    Circle,
+    Compound2,
+    Edge2,
+    Part2,
+    Polygon2,
+    Shape2,
+)
 from .shapes.shapes3 import (
     Box3,
     Capsule,

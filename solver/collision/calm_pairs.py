@@ -14,11 +14,11 @@ from ..algebra.arrays import Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import lookup
 from ..algebra.vectors import apply, apply_transposed, dot, length, transposed_product
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .clear_pairs import ClearPairs
 from .library import Library
 from .manifolds import PATCH_BITS, Manifolds
-from .narrow_phase import Candidates
+from .narrow_phase import Candidates, find_contacts
 from .parts import Parts
 
 _DRIFT = 2.0
@@ -45,6 +45,8 @@ class CalmPairs:
         """With positions in each part's frame, and normals in B's."""
 
     def find_contacts(self, library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
+        if library.plane:  # The 2D kernel costs less than keeping its results would.
+            return find_contacts(library, parts, pairs) if len(pairs) else Manifolds.none()
         # A curved surface's contact point moves over it as soon as it turns at all.
         flat_sided = (parts.kind[pairs.parts[0]] >= Kind.BOX) & ~parts.deforms[pairs.parts[1]]
         if not flat_sided.any():

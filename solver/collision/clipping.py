@@ -7,7 +7,7 @@ import numpy as np
 from ..algebra.arrays import Floats
 from ..algebra.grouping import marked, pick
 from ..algebra.vectors import TINY, apply, apply_transposed, closest_on_segments, dot, tangents
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .kernel import Axis, Points
 from .library import Library
 from .parts import Placed

@@ -8,12 +8,13 @@ import numpy as np
 
 from ..algebra.arrays import Ints
 from ..algebra.grouping import split_by
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .boxes import BOX_BOX
 from .cylinders import cylinder_axis
 from .kernel import Kernel
 from .library import Library
 from .parts import Placed
+from .planar import PLANAR
 from .polytopes import SOLID_SOLID
 from .revolved import aiming
 from .rounds import ROUND_ROUND, ROUND_SOLID
@@ -29,17 +30,20 @@ def _kernel(a: Kind, b: Kind) -> Kernel:
 
 
 KERNELS: dict[tuple[int, int], Kernel] = {
-    (a, b): _kernel(a, b) for a in Kind for b in Kind if a <= b and a != Kind.MESH
+    (a, b): _kernel(a, b) for a in Kind for b in Kind if a <= b <= Kind.MESH and a != Kind.MESH
 }
 
 
 def batches(library: Library, a: Placed, b: Placed) -> Iterator[tuple[Kernel, Ints]]:
     """Each pair must have its lower kind in `a`."""
     for index in split_by(_class_of(library, a) * 256 + _class_of(library, b)):
-        yield KERNELS[a.kind[index[0]], b.kind[index[0]]], index
+        yield PLANAR if library.plane else KERNELS[a.kind[index[0]], b.kind[index[0]]], index
 
 
 def _class_of(library: Library, placed: Placed) -> Ints:
+    if library.plane and (is_polygon := placed.kind == Kind.POLYGON).any():
+        corners = library.outlines.counts[placed.geometry * is_polygon]
+        return placed.kind * 16 + np.frexp((corners - 1) // 8)[1] * is_polygon
     is_hull = placed.kind == Kind.HULL
     if not is_hull.any():
         return placed.kind * 16

@@ -1,4 +1,4 @@
-"""All of a world's hulls and meshes in flat arrays, so that no kernel loops over shapes."""
+"""All of a world's hulls, meshes and outlines in flat arrays, for kernels to take in batches."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
+from ..algebra.planes import Plane
+from ..shapes.outline import Outline
+from ..shapes.piece import Geometry
 from ..shapes.polytope import Polytope
 from ..shapes.tree import Tree, boxes_from
 from ..shapes.triangles import TriangleMesh
@@ -80,13 +83,16 @@ class Meshes:
 
 
 class Library:
-    def __init__(self) -> None:
+    def __init__(self, plane: Plane | None = None) -> None:
+        self.plane = plane
+        """In which all shapes lie, if the world is 2D."""
+        self._outlines: dict[Outline, int] = {}
         self._hulls: dict[Polytope, int] = {}
         self._meshes: dict[TriangleMesh, int] = {}
         self.horizon = 0.0
         """The seconds over which the meshes' bending is foreseen."""
 
-    def number(self, geometry: Polytope | TriangleMesh | None) -> int:
+    def number(self, geometry: Geometry) -> int:
         """Adds the geometry if it is new."""
         if isinstance(geometry, Polytope):
             if geometry not in self._hulls:
@@ -96,7 +102,15 @@ class Library:
             if geometry not in self._meshes:
                 vars(self).pop("meshes", None)
             return self._meshes.setdefault(geometry, len(self._meshes))
+        if isinstance(geometry, Outline):
+            if geometry not in self._outlines:
+                vars(self).pop("outlines", None)
+            return self._outlines.setdefault(geometry, len(self._outlines))
         return 0
+
+    @cached_property
+    def outlines(self) -> Ragged:
+        return Ragged.of([outline.sides for outline in self._outlines])
 
     @cached_property
     def hulls(self) -> Hulls:

@@ -73,12 +73,13 @@ def patch_of(normal: Floats) -> Ints:
     return np.array([1 << 12, 1 << 6, 1]) @ np.rint(normal * 31 + 31).astype(np.int64)
 
 
-def manifolds_from(touches: Touches) -> Manifolds:
+def manifolds_from(touches: Touches, points: int = POINTS) -> Manifolds:
+    """In 2D no key has more than its two `points`."""
     if not len(touches):
         return Manifolds.none()
     order = np.argsort(touches.key, kind="stable")
     runs = Runs(touches.key[order])
-    slots = np.arange(POINTS)[:, None]
+    slots = np.arange(points)[:, None]
     used = slots < runs.counts
     chosen = order[runs.starts + slots * used]
     crowded = runs.counts > POINTS

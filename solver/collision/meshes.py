@@ -6,7 +6,7 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.vectors import NEXT, apply, apply_transposed, dot, length, transposed_product
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from ..shapes.tree import boxes_from
 from .kernel import Axis
 from .library import Library

@@ -15,13 +15,14 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import min_by
 from ..algebra.vectors import TINY, dot, length
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .dispatch import batches
 from .kernel import Axis, Kernel
 from .library import Library
-from .manifolds import CORE_PATCH, PATCH_BITS, Manifolds, Touches, manifolds_from, patch_of
+from .manifolds import CORE_PATCH, PATCH_BITS, POINTS, Manifolds, Touches, manifolds_from, patch_of
 from .meshes import hide_seams, into_triangles, triangle_steps
 from .parts import Parts, Placed
+from .planar import hide_corners
 from .sweeps import advance
 
 _SWEEP_ROUNDS = 6
@@ -86,7 +87,9 @@ def _manifolds(
         for kernel, index in batches(library, a, b)
     ]
     touches = [each for each in found if each is not None]
-    return manifolds_from(Touches.joined(touches)) if touches else Manifolds.none()
+    if not touches:
+        return Manifolds.none()
+    return manifolds_from(Touches.joined(touches), 2 if library.plane else POINTS)
 
 
 def find_overlaps(library: Library, parts: Parts, pairs: Candidates) -> Ints:
@@ -174,16 +177,18 @@ def _touches(
         pairs, a, b, axis = pairs.select(near), a.select(near), b.select(near), axis.select(near)
         shift, floor = shift.take(near, -1), floor[near]
     a, key = a.moved(shift), pairs.key << PATCH_BITS
-    on_mesh = b.kind[0] == Kind.MESH
-    if on_mesh:
+    on_fold = None
+    if b.kind[0] == Kind.MESH:
         on_fold = hide_seams(library, a, b, axis)
         key += patch_of(axis.normal)
+    elif b.kind[0] == Kind.EDGE:
+        on_fold = hide_corners(library, a, b, axis)
     found = kernel.points(library, a, b, axis, pairs.slop)
     pair = found.pair
     gap = found.separation + dot(axis.normal, shift)[pair]
     reach = closable(pairs, axis.normal)
     keep = gap < reach[pair]
-    if on_mesh and on_fold.any():  # Beyond a sharp edge the face's normal means nothing.
+    if on_fold is not None and on_fold.any():  # Beyond a sharp edge a face's normal means nothing.
         keep &= ~(on_fold & (min_by(pair, gap, len(pairs)) < floor))[pair]
     found, gap = found.where(keep), gap[keep]
     pair = found.pair

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch, Table, column
+from ..algebra.planes import Plane
 from ..algebra.vectors import apply, product
-from ..shapes.pieces import Kind, Piece
+from ..shapes.piece import Kind, Piece
 from ..shapes.tree import boxes_from
 
 _SLOP_SHARE = 2e-3
@@ -83,6 +84,8 @@ class Parts(Table):
     position: Floats = column(3)
     matrix: Floats = column(3, 3)
     box: Floats = column(6)
+    plane: Plane | None = None
+    """In a 2D world, all parts lie at no depth."""
 
     def add(self, piece: Piece, body: int, geometry: int, centre: Floats) -> int:
         index = self.append()
@@ -101,6 +104,8 @@ class Parts(Table):
         body = self.body[index]
         matrix = body_matrices.take(body, -1)
         position = body_positions.take(body, -1) + apply(matrix, self.offset.take(index, -1))
+        if self.plane is not None:
+            position[self.plane.depth] = 0.0
         self.position[:, index] = position
         self.matrix[..., index] = product(matrix, self.local_matrix.take(index, -1))
         extents = np.minimum(self.placed(index).extents(), self.reach[index])

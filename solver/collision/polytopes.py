@@ -11,7 +11,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import Runs, pick
 from ..algebra.vectors import apply, apply_transposed, cross, dot, length, transposed_product, unit
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .clipping import face_points
 from .kernel import Axis, Kernel
 from .library import Library

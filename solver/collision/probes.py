@@ -11,7 +11,7 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
 from ..algebra.grouping import Runs, min_by, sum_by
 from ..algebra.vectors import TINY, dot, length
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from ..shapes.tree import Tree, boxes_from
 from .dispatch import batches
 from .kernel import Axis, Kernel
@@ -173,7 +173,7 @@ class Prober:
             axis.select(index),
         )
         on_a = axis.witness
-        if a.kind[0] != Kind.ROUND:
+        if a.kind[0] != Kind.ROUND or self.library.plane:
             on_a = self._middle_of_patch(kernel, a, b, axis, self.parts.slop[pairs.part])
         point = np.where(pairs.flipped, on_a, on_a + axis.normal * axis.separation)
         normal = np.where(pairs.flipped, axis.normal, -axis.normal)

@@ -14,7 +14,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import min_by, pick
 from ..algebra.vectors import apply, apply_transposed, clamp, cross, dot, length, unit
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .kernel import Axis, Kernel, Points
 from .library import Library
 from .parts import Placed

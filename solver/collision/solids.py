@@ -12,7 +12,7 @@ import numpy as np
 from ..algebra.arrays import Floats
 from ..algebra.grouping import pick
 from ..algebra.vectors import NEXT, cross, dot, length, unit
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from ..shapes.polytope import Polytope
 from .library import Library
 from .parts import Placed

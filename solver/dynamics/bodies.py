@@ -11,6 +11,7 @@ from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
 from ..algebra.batches import Table, column
 from ..algebra.grouping import marked
 from ..algebra.vectors import apply, cross, dot
+from .space import SOLID, Space
 
 WORLD = -1
 """The table's blank entry: a static body at the origin."""
@@ -30,6 +31,7 @@ _KINEMATIC, _DYNAMIC = int(Mode.KINEMATIC), int(Mode.DYNAMIC)
 class Bodies(Table):
     """Six-row arrays hold the linear part and then the angular, in world space."""
 
+    space: Space = SOLID
     mode: Ints = column(fill=int(Mode.STATIC))
     position: Floats = column(3)
     """Of the centre of mass."""

@@ -16,7 +16,7 @@ from ..algebra.arrays import Flags, Floats
 from ..algebra.graphs import components
 from ..algebra.grouping import min_by
 from ..algebra.vectors import TINY, clamp
-from .constraints import NORMALS, Constraints, along_rows
+from .constraints import Constraints
 from .islands import Islands
 from .mobility import Mobility
 from .routing import solve
@@ -58,7 +58,7 @@ def bounce(
     backing = rows.is_contact & ((restitution == 0) | (rows.slots.max(0) == mobility.count))
     change, shift = np.zeros((2, 6, mobility.count + 1))
     result = Bounces(change, shift, np.zeros_like(rows.rate))
-    rate, gap = rows.rate, rows.gap
+    rate, gap, along_rows = rows.rate, rows.gap, mobility.space.along_rows
     rounds = min(max(_WORK // len(rows), 2), _MOST_ROUNDS)
     for left in reversed(range(rounds)):
         time = _time_of_impact(gap, rate, rows.drift)
@@ -100,7 +100,7 @@ def bounce(
         result.impulse[:, index] += solved.impulse * share[group[index]]
         rate = rows.rate + along_rows(rows.jacobian, result.change, rows.slots)
         gap = rows.gap + along_rows(rows.jacobian, result.shift, rows.slots)
-    return result if result.impulse[NORMALS].any() else None
+    return result if result.impulse[mobility.space.normals].any() else None
 
 
 def head_start(rows: Constraints, restitution: Floats, duration: float) -> Floats:

@@ -11,8 +11,9 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import sum_by
 from ..algebra.vectors import einsum
 from .colouring import Colouring
-from .constraints import NORMALS, ROLL, ROWS, TWIST, Constraints
+from .constraints import Constraints
 from .mobility import Mobility
+from .space import Space
 
 PUSH_SPEED = 1.0
 """In m/s or rad/s: the fastest that an overlap is pushed apart."""
@@ -28,8 +29,6 @@ SAG = 2.5
 _OVERRELAX = 1.4
 _REAL = np.float32
 _SMALL = _REAL(1e-30)
-_LIMIT_OF_ROW = [0, 1, 1, 2, 2]
-_SAME_LIMIT = np.equal.outer(_LIMIT_OF_ROW, _LIMIT_OF_ROW).astype(_REAL)
 
 
 class _Normals(NamedTuple):
@@ -54,43 +53,50 @@ class _Friction(NamedTuple):
 
 
 class ColouredBlocks:
-    """Arrays over rows are packed by colour. `velocity` is (slot, 6), copies of slots last."""
+    """Arrays over rows are packed by colour. `velocity` is (slot, width), copies of slots last."""
 
     def __init__(
         self, rows: Constraints, mobility: Mobility, substep: float, substeps: int
     ) -> None:
-        self.substep = substep
+        self.substep, space = substep, mobility.space
+        self._space, self._height, width, normals = (
+            space,
+            len(rows.rate),
+            space.width,
+            space.normals,
+        )
         self.colouring = colouring = Colouring(rows.slots, mobility.count)
-        self.velocity = np.zeros((len(colouring.original), 6), _REAL)
+        self.velocity = np.zeros((len(colouring.original), width), _REAL)
         order, packed = colouring.order, colouring.packed
-        self._friction = friction = slice(TWIST, ROWS if rows.grip[2].any() else ROLL.start)
+        last = space.roll if rows.grip[2].any() else space.slide
+        self._friction = friction = slice(normals.stop, last.stop)
+        self._limits = space.limit_of_row[: friction.stop - friction.start]
 
         def arranged(array: Floats) -> Floats:
             return array[..., : friction.stop, :].astype(_REAL).take(order, -1)
 
         jacobian = push = mobility.scaled(arranged(rows.jacobian), rows.slots.take(order, -1))
         if len(colouring.shared):
-            push = jacobian * colouring.copies.repeat(6, 0).astype(_REAL)[:, None]
-        self._entries = (colouring.slots[:, None] * 6 + np.arange(6)[:, None]).reshape(
-            12, len(order)
-        )
-        self._normal_rows = jacobian[:, NORMALS]
+            push = jacobian * colouring.copies.repeat(width, 0).astype(_REAL)[:, None]
+        entries = colouring.slots[:, None] * width + np.arange(width)[:, None]
+        self._entries = entries.reshape(2 * width, len(order))
+        self._normal_rows = jacobian[:, normals]
         self._packing = packed(
-            np.arange(NORMALS.stop * len(order)).reshape(NORMALS.stop, len(order))
+            np.arange(normals.stop * len(order)).reshape(normals.stop, len(order))
         )
-        lower, upper = (arranged(bound[NORMALS] * substep) for bound in (rows.lower, rows.upper))
+        lower, upper = (arranged(bound[normals] * substep) for bound in (rows.lower, rows.upper))
         compliance, impulse = arranged(rows.compliance * substeps), arranged(rows.force * substep)
-        step = _steps(jacobian, push, upper > lower, compliance)
-        step[NORMALS] *= upper > lower
-        impulse[NORMALS] *= upper > lower
+        step = _steps(space, jacobian, push, upper > lower, compliance)
+        step[normals] *= upper > lower
+        impulse[normals] *= upper > lower
         self._pushes = einsum("krn,rn->kn", jacobian, impulse)
         rate, drift, give = arranged(rows.rate), arranged(rows.drift), step * compliance
 
         self._rate, self._drift, self._step, self._give, self._pressure = (
-            packed(each[NORMALS]) for each in (rate, drift, step, give, impulse)
+            packed(each[normals]) for each in (rate, drift, step, give, impulse)
         )
         self._lower, self._upper, self._bias = packed(lower), packed(upper), self._rate
-        self._room = packed(arranged(rows.gap[NORMALS] / substep))
+        self._room = packed(arranged(rows.gap[normals] / substep))
         self._one_sided = ((self._lower == 0) & (self._upper > 0)).astype(_REAL)
         self._bounded = bool(((upper > lower) & (upper < np.inf)).any())
         self._wanted, self._least, self._most, self._change, self._total_pressure = np.zeros(
@@ -100,7 +106,7 @@ class ColouredBlocks:
             packed(each[friction]) for each in (rate * step, drift * step, give, impulse)
         )
         self._wanted_grip, self._total_grip = np.zeros((2, len(self._grip)), _REAL)
-        grip = rows.grip.astype(_REAL).take(order, -1)[_LIMIT_OF_ROW[: friction.stop - TWIST]]
+        grip = rows.grip.astype(_REAL).take(order, -1)[self._limits]
         self._colours = self._by_colour(jacobian * step, push, grip)
 
     def _by_colour(
@@ -110,8 +116,8 @@ class ColouredBlocks:
         normals = map(
             _Normals,
             parted(self._entries),
-            parted(read[:, NORMALS]),
-            parted(push[:, NORMALS]),
+            parted(read[:, self._space.normals]),
+            parted(push[:, self._space.normals]),
             views(self._wanted),
             views(self._least),
             [each if self._bounded else None for each in views(self._most)],
@@ -124,14 +130,14 @@ class ColouredBlocks:
             views(self._wanted_grip),
             views(self._grip),
             parted(grip),
-            repeat(_SAME_LIMIT[: len(grip), : len(grip)].copy()),
+            repeat(np.equal.outer(self._limits, self._limits).astype(_REAL)),
         )
         return list(zip(normals, views(self._pressure), frictions, strict=True))
 
     def warm_start(self) -> Floats:
         original = self.colouring.original
         flat = np.bincount(self._entries.ravel(), self._pushes.ravel(), self.velocity.size)
-        return sum_by(original, flat.reshape(-1, 6).T, len(original)).T.astype(_REAL)
+        return sum_by(original, flat.reshape(self.velocity.shape).T, len(original)).T.astype(_REAL)
 
     def _spread(self) -> None:
         """Whatever happened to a split body between sweeps happened to its first copy."""
@@ -183,9 +189,9 @@ class ColouredBlocks:
     def results(self) -> Floats:
         """(2, row, block): the last substep's impulses and the whole tick's, in the given order."""
         order, unpacked = self.colouring.order, self.colouring.unpacked
-        result = np.zeros((2, ROWS, len(order)))
+        result, normals = np.zeros((2, self._height, len(order))), self._space.normals
         if len(order):
-            result[:, NORMALS, order] = unpacked(self._pressure), unpacked(self._total_pressure)
+            result[:, normals, order] = unpacked(self._pressure), unpacked(self._total_pressure)
             result[:, self._friction, order] = unpacked(self._grip), unpacked(self._total_grip)
         return result
 
@@ -200,10 +206,10 @@ def _rub(rows: _Friction, pressure: Floats, velocity: Floats) -> None:
     impulse[:] = trial
 
 
-def _steps(jacobian: Floats, push: Floats, live: Flags, compliance: Floats) -> Floats:
+def _steps(space: Space, jacobian: Floats, push: Floats, live: Flags, compliance: Floats) -> Floats:
     """A block's rows move together, so each takes a step that its neighbours cannot spoil."""
     step = np.empty_like(compliance)
-    for rows, weight in ((NORMALS, live), (slice(TWIST, None), None)):
+    for rows, weight in ((space.normals, live), (space.friction, None)):
         coupling = np.einsum("krn,ksn->rsn", jacobian[:, rows], push[:, rows])
         own = np.einsum("rrn->rn", coupling)
         if weight is None:  # Twist and roll are in other units than slide.
@@ -213,6 +219,6 @@ def _steps(jacobian: Floats, push: Floats, live: Flags, compliance: Floats) -> F
             bound = (np.abs(coupling) * weight).sum(1)
         step[rows] = np.maximum(bound / _OVERRELAX, own)
     step += compliance
-    discs = step[TWIST + 1 :].reshape((len(step) - TWIST) // 2, 2, step.shape[1])
-    discs[:] = discs.max(1, keepdims=True)
+    for disc in (step[space.slide], step[space.roll]):
+        disc[:] = disc.max(0, initial=0.0)
     return (step > 1e-24) / (step + _SMALL)

@@ -12,11 +12,7 @@ from ..algebra.grouping import marked
 from ..algebra.vectors import cross
 
 ROWS = 9
-# A contact's rows. Friction acts once per manifold, as in Box3D.
-NORMALS = slice(0, 4)
-TWIST = 4
-SLIDE = slice(5, 7)
-ROLL = slice(7, 9)
+"""In a joint's block. A 2D contact has four, and more only to match joints."""
 
 
 @dataclass
@@ -32,7 +28,7 @@ class Constraints(Batch):
     is_contact: Flags
     slop: Floats
     jacobian: Floats
-    """(12, row, n)"""
+    """(2 width, row, n); see `Space`."""
     is_angular: Flags
     rate: Floats
     """How much faster than wanted it moves at the start."""
@@ -45,7 +41,7 @@ class Constraints(Batch):
     """Bounds on the force. Both are zero on an unused row, and on a contact's friction."""
     upper: Floats
     grip: Floats
-    """(3, 4, n): the twist, slide and roll that each unit of normal force can resist."""
+    """(3, point, n): the twist, slide and roll that each unit of normal force can resist."""
     force: Floats
     """The last tick's, to start from."""
 
@@ -68,9 +64,9 @@ class Solution:
     """(row, n), over the whole tick."""
 
     @classmethod
-    def none(cls, slots: int, blocks: int, duration: float) -> Solution:
+    def none(cls, slots: int, rows: Constraints, duration: float) -> Solution:
         change, travel = np.zeros((2, 6, slots))
-        force, impulse = np.zeros((2, ROWS, blocks))
+        force, impulse = np.zeros((2, *rows.rate.shape))
         return cls(change, travel, np.full(slots, duration), force, impulse)
 
     def adopt(self, other: Solution, blocks: Flags, slots: Ints) -> None:
@@ -86,9 +82,3 @@ def jacobian_of(linear: Floats, angular: Floats, arms: Floats) -> Floats:
     turning = cross(arms, linear[:, None])
     turning += angular[:, None]
     return np.concatenate([-linear, -turning[:, 0], linear, turning[:, 1]])
-
-
-def along_rows(jacobian: Floats, motion: Floats, pairs: Ints) -> Floats:
-    """J v, where `pairs` (2, n) picks the columns of `motion` (6, bodies)."""
-    both = np.concatenate([motion.take(pairs[0], -1), motion.take(pairs[1], -1)])
-    return np.einsum("krn,kn->rn", jacobian, both)

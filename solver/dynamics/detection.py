@@ -9,7 +9,7 @@ from ..algebra.vectors import apply_transposed, cross, length
 from ..collision.broad_phase import pair_keys
 from ..collision.manifolds import Manifolds
 from ..collision.narrow_phase import Candidates, find_core_contacts, find_overlaps
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from .bodies import Mode
 from .flows import surface_flow
 from .sleep import recall_dormant

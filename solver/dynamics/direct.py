@@ -13,9 +13,9 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.elimination import Factors, compact_pattern
 from ..algebra.grouping import marked, sum_by
 from ..algebra.vectors import TINY
-from .constraints import SLIDE, TWIST, Constraints, Solution
+from .constraints import Constraints, Solution
 from .mobility import Mobility
-from .row_law import LIMIT_OF_ROW, RADIANS_PER_METRE, RowLaw
+from .row_law import RADIANS_PER_METRE, RowLaw
 
 _STEPS = 40
 _MOST_LENIENCE = 12
@@ -44,8 +44,9 @@ def solve_direct(
     """
     jacobian = np.ascontiguousarray(mobility.scaled(rows.jacobian, rows.slots).T)
     transposed = jacobian.transpose(0, 2, 1)
-    pattern, slots = compact_pattern(rows.slots, mobility.count, 6)
-    law = RowLaw(rows, jacobian, stiffness, duration)
+    width = mobility.space.width
+    pattern, slots = compact_pattern(rows.slots, mobility.count, width)
+    law = RowLaw(rows, mobility.space, jacobian, stiffness, duration)
     tolerance = np.where(rows.is_angular, RADIANS_PER_METRE, 1.0) * rows.slop
     tolerance = tolerance.T * (_TOLERANCE / duration)
     speed = (rows.rate + np.maximum(rows.gap, 0.0) / duration).T
@@ -60,7 +61,7 @@ def solve_direct(
     impulse = allowed = law.bounded(trial)
     node_island = np.zeros(mobility.count + 1, int)
     node_island[rows.slots] = island
-    velocity = np.zeros((len(slots), 6))
+    velocity = np.zeros((len(slots), width))
     for step in range(_STEPS * effort):
         slopes = law.slopes(trial, allowed, impulse)
         pushes = allowed[..., None] + slopes @ (speed - bias)[..., None]
@@ -83,7 +84,7 @@ def solve_direct(
         law.limit_friction(law.limit + lag * share[: law.contacts])
         trial = law.centre - law.weight * speed
         allowed = law.bounded(trial)
-    change = np.zeros((6, mobility.count + 1))
+    change = np.zeros((width, mobility.count + 1))
     change[:, slots] = velocity.T
     change = mobility.unscaled(change)
     substep = np.full(mobility.count + 1, duration)
@@ -112,11 +113,13 @@ def _judged(law: RowLaw, impulse: Floats, speed: Floats, lenience: float) -> tup
         return lawful, law.limit, error * law.give
     lag = (law.friction_limits(estimate) - law.limit) * (lenience < _MOST_LENIENCE)
     leeway = _FRICTION_LEEWAY * lenience * law.limit
-    error[:contacts, TWIST:] -= leeway[:, LIMIT_OF_ROW]
+    slide = law.space.slide
+    error[:contacts, law.space.friction] -= leeway[:, law.space.limit_of_row]
     # The lag matters only where either limit lets the contact slide.
-    sliding = np.hypot(*estimate[:contacts, SLIDE].T) > law.limit[:, 1] + np.minimum(lag[:, 1], 0.0)
+    rubbing = np.hypot.reduce(estimate[:contacts, slide], 1, initial=0.0)
+    sliding = rubbing > law.limit[:, 1] + np.minimum(lag[:, 1], 0.0)
     stale = (np.abs(lag) - leeway)[:, 1] * sliding
-    error[:contacts, SLIDE.start] = np.maximum(error[:contacts, SLIDE.start], stale)
+    error[:contacts, slide.start] = np.maximum(error[:contacts, slide.start], stale)
     return lawful, lag, error * law.give
 
 

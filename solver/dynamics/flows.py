@@ -9,12 +9,13 @@ from ..algebra.vectors import NEXT, TINY, apply, apply_transposed, cross, dot, l
 from ..collision.library import Library
 from ..collision.manifolds import Manifolds
 from ..collision.parts import Parts
-from .constraints import NORMALS, ROWS, SLIDE, TWIST
+from .constraints import ROWS
+from .space import SOLID
 
 
 def surface_flow(library: Library, parts: Parts, manifolds: Manifolds) -> Floats:
     """(3, point + 1, n): the velocity under each point, and then the spin about the normal."""
-    flow = np.zeros((3, NORMALS.stop + 1, len(manifolds)))
+    flow = np.zeros((3, SOLID.normals.stop + 1, len(manifolds)))
     index = parts.deforms[manifolds.parts[1]].nonzero()[0]
     if not len(index):
         return flow
@@ -40,8 +41,8 @@ def surface_flow(library: Library, parts: Parts, manifolds: Manifolds) -> Floats
 def flow_rates(flow: Floats, jacobian: Floats, manifolds: Manifolds) -> Floats:
     """(row, n): what that adds to each contact row's rate."""
     rates, points = np.zeros((ROWS, len(manifolds))), flow[:, :-1]
-    rates[NORMALS] = dot(points, manifolds.normal[:, None])
+    rates[SOLID.normals] = dot(points, manifolds.normal[:, None])
     middle = (points * manifolds.used).sum(1) / manifolds.used.sum(0)
-    rates[SLIDE] = dot(jacobian[6:9, SLIDE], middle[:, None])
-    rates[TWIST] = dot(flow[:, -1], manifolds.normal)
+    rates[SOLID.slide] = dot(jacobian[6:9, SOLID.slide], middle[:, None])
+    rates[SOLID.twist] = dot(flow[:, -1], manifolds.normal)
     return rates

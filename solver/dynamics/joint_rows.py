@@ -9,7 +9,7 @@ from ..algebra.grouping import marked, sum_by
 from ..algebra.vectors import TINY, apply, clamp, cross, dot, length
 from ..joints.rows import Coordinate, Role
 from .bodies import Bodies
-from .constraints import ROWS, Constraints, along_rows, jacobian_of
+from .constraints import ROWS, Constraints, jacobian_of
 from .joint_table import JointBlocks, Joints
 
 _SPRING_MASS = 0.3
@@ -47,7 +47,7 @@ class JointRows:
         self._excess = np.maximum(self._excess, table.room.take(blocks, -1))
         self.start_error = error + self._excess
         self._start_distance = self._coordinates.values[Coordinate.DISTANCE]
-        self._levers = self._anchors - bodies.position.take(self._hosts, -1)
+        self._levers = bodies.space.flat(self._anchors - bodies.position.take(self._hosts, -1))
         self._jacobian = self.jacobian()
 
     def __len__(self) -> int:
@@ -71,11 +71,12 @@ class JointRows:
         direction = apply(self._coordinates.matrix.take(self.owner, -1)[:, :, None], local)
         arms = self._anchors[:, 1:].take(self.owner, -1) - self.bodies.position.take(self.pair, -1)
         angular = direction * self.is_angular
-        return jacobian_of(direction - angular, angular, arms[:, :, None])
+        rows, space = jacobian_of(direction - angular, angular, arms[:, :, None]), self.bodies.space
+        return rows if space.plane is None else rows.take(np.append(space.axes, space.axes + 6), 0)
 
     def constraints(self, slot: Ints, duration: float, last_duration: float) -> Constraints:
         jacobian, force = self._jacobian, self.table.force.take(self.blocks, -1)
-        rate = along_rows(jacobian, self.bodies.velocity, self.pair)
+        rate = self.bodies.space.along_rows(jacobian, self.bodies.velocity, self.pair)
         upper = self._strengths(rate)
         drift, compliance = np.zeros((2, ROWS, len(self)))
         if (self.role == Role.SPRING).any():
@@ -95,7 +96,7 @@ class JointRows:
             compliance,
             np.where(self.is_limit, 0.0, -upper),
             upper,
-            np.zeros((3, 4, len(self))),
+            np.zeros((3, self.bodies.space.normals.stop, len(self))),
             force,
         )
 
@@ -117,7 +118,7 @@ class JointRows:
         The curve shows in how the last velocity now breaks the row. The correction never exceeds
         that breach, so it gives back no more than the row is about to take.
         """
-        breach = along_rows(self._jacobian, self.bodies.coasting, self.pair)
+        breach = self.bodies.space.along_rows(self._jacobian, self.bodies.coasting, self.pair)
         bend = 0.5 * step_ratio * (breach - self.table.last_rate.take(self.blocks, -1))
         most = breach * max(step_ratio, 1.0)
         holding = self.is_lock | (self.is_limit & (force > 0) & (self.start_error < self.slop))
@@ -228,7 +229,9 @@ class JointRows:
         table, blocks = self.table, self.blocks
         table.force[:, blocks], table.excess[:, blocks] = force, self._excess
         table.mean_force[:, blocks] = mean_force
-        table.last_rate[:, blocks] = along_rows(self._jacobian, self.bodies.velocity, self.pair)
+        table.last_rate[:, blocks] = self.bodies.space.along_rows(
+            self._jacobian, self.bodies.velocity, self.pair
+        )
         self.joints.turns[:, self.index] = self._coordinates.turns
         self.joints.load[:, self.index] = self._sizes(mean_force)
         if np.isfinite(self.joints.breaks_at[:, self.index]).any():

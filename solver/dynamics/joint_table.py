@@ -46,7 +46,7 @@ class Joints(Table):
         """Also returns the anchors (3, 2, n) in world space."""
         pair = self.bodies.take(index, -1)
         frames = rotations.multiply(bodies.rotation.take(pair, -1), self.frames.take(index, -1))
-        anchors = bodies.position.take(pair, -1) + self.levers(bodies, index)
+        anchors = bodies.space.flat(bodies.position.take(pair, -1) + self.levers(bodies, index))
         return Coordinates(frames, anchors, self.turns.take(index, -1)), anchors
 
 

@@ -40,13 +40,15 @@ class Locks:
         self.rate, self.drift, self.slots = rows.rate.T, rows.drift.T, rows.slots
         self.impulse = (rows.force * is_lock).T * (duration / substeps)
         self.total = np.zeros_like(self.impulse)
-        pattern, self.nodes = compact_pattern(rows.slots, mobility.count, 6)
+        pattern, self.nodes = compact_pattern(rows.slots, mobility.count, mobility.space.width)
         self.factors = Factors(pattern, self.weighted @ self.jacobian, reused=True)
         self.size = mobility.count + 1
         self._entries = pattern.entries(rows.slots.T).reshape(len(rows), -1)
 
     def warm_start(self) -> Floats:
-        pushes = np.einsum("nrk,nr->kn", self.jacobian, self.impulse).reshape(2, 6, -1)
+        pushes = np.einsum("nrk,nr->kn", self.jacobian, self.impulse).reshape(
+            2, -1, len(self.blocks)
+        )
         return sum_by(self.slots, pushes.swapaxes(0, 1), self.size).T
 
     def _speeds(self, scaled: Floats) -> Floats:
@@ -57,7 +59,7 @@ class Locks:
         error = (
             self._speeds(scaled) + self.rate + time * self.drift + self.compliance * self.impulse
         )
-        result = np.zeros((self.size, 6))
+        result = np.zeros(scaled.shape)
         result[self.nodes] = -self.factors.solve(self.weighted @ error[..., None])[:-1]
         self.impulse -= self.weight * (error + self._speeds(result))
         return result

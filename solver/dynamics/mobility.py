@@ -19,7 +19,7 @@ class Mobility:
 
     def __init__(self, bodies: Bodies, index: Ints, slot: Ints, least_mass: Floats) -> None:
         self.index, self.slot, self.count = index, slot, len(index)
-        self.least_mass = least_mass
+        self.least_mass, self.space = least_mass, bodies.space
         self.mass = np.append(np.maximum(bodies.mass[index], least_mass[0]), np.inf)
         self.moments = np.maximum(bodies.moments.take(index, -1), least_mass[1])
         self._axes = product(bodies.matrix.take(index, -1), bodies.principal.take(index, -1))
@@ -27,6 +27,14 @@ class Mobility:
         self.linear = np.zeros((3, self.count + 1))
         self.angular = np.zeros((3, 3, self.count + 1))
         self.linear[:, :-1] = self.free[:3] / np.sqrt(self.mass[:-1])
+        if (plane := self.space.plane) is not None:
+            depth = plane.depth
+            moment = dot(self._axes[depth] ** 2, self.moments)
+            self.angular[depth, depth, :-1] = self.free[3 + depth] / np.sqrt(moment)
+            self._roots = np.array(
+                [*self.linear[[plane.right, plane.up]], self.angular[depth, depth]]
+            )
+            return
         self.angular[..., :-1] = self._axes / np.sqrt(self.moments)
         if not self.free[3:].all():
             self._lock_axes((self.free[3:] == 0).any(0).nonzero()[0])
@@ -40,7 +48,10 @@ class Mobility:
         self.angular[..., slots] = root.transpose(1, 2, 0)
 
     def scaled(self, jacobian: Floats, slots: Ints) -> Floats:
-        """J S, for rows (12, r, n) between `slots` (2, n)."""
+        """J S, for rows (2 width, r, n) between `slots` (2, n)."""
+        if self.space.plane is not None:
+            roots = self._roots.astype(jacobian.dtype, copy=False).take(slots, -1)
+            return jacobian * roots.swapaxes(0, 1).reshape(6, 1, -1)
         result = np.empty_like(jacobian)
         for side, first in enumerate((0, 6)):
             along, about = slice(first, first + 3), slice(first + 3, first + 6)
@@ -51,7 +62,9 @@ class Mobility:
         return result
 
     def unscaled(self, scaled: Floats) -> Floats:
-        """S u, for (6, slots)."""
+        """S u, as (6, slots) from (width, slots)."""
+        if self.space.plane is not None:
+            return self.space.widened(self._roots * scaled)
         return np.concatenate([self.linear * scaled[:3], apply(self.angular, scaled[3:])])
 
     def acceleration(

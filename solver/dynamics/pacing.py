@@ -39,7 +39,9 @@ def tick_length(stage: Stage) -> float:
     longest = (1 if easy else 0.5) / SLOWEST_RATE
     gravity = float(length(stage.gravity))
     if awake and gravity:
-        fall = math.sqrt((_EASY_FALL if easy else _FALL) * bodies.reach[bodies.awake].min() / gravity)
+        fall = math.sqrt(
+            (_EASY_FALL if easy else _FALL) * bodies.reach[bodies.awake].min() / gravity
+        )
         longest = min(longest, max(fall, _SMALLEST_FALL_TICK))
     index = ((moving & bodies.ccd)[parts.body] & parts.present).nonzero()[0]
     spin = np.max(surface_speeds(stage, index) / bodies.reach[parts.body[index]], initial=0.0)

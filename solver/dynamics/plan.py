@@ -11,12 +11,13 @@ from ..algebra.arrays import Floats
 from ..algebra.grouping import marked
 from ..collision.manifolds import PATCH_BITS, Manifolds
 from .bounces import bounce, head_start
-from .constraints import Constraints, along_rows
-from .contacts import ContactRows
+from .constraints import ROWS, Constraints
+from .contact_rows import SolidRows
 from .flows import flow_rates, surface_flow
 from .islands import Islands
 from .joint_rows import JointRows
 from .mobility import Mobility
+from .planar_rows import PlanarRows
 from .routing import direct_blocks, solve
 from .stage import Stage
 from .tyres import crowned, fit_tyres
@@ -42,9 +43,12 @@ class Plan:
         self.flow: Floats | float = 0.0
         """What deforming meshes add to the contacts' rates."""
         blocks, least_mass = [], np.zeros((2, count))
+        working = (stage.working_joints() & bodies.awake[stage.joints.bodies].any(0)).nonzero()[0]
         if len(manifolds):
             manifolds = crowned(manifolds, stage.parts, bodies)
-            self.contacts = ContactRows(manifolds, stage.parts, bodies, slot, stage.contacts)
+            kind = SolidRows if bodies.space.plane is None else PlanarRows
+            height = ROWS if len(working) else bodies.space.roll.stop
+            self.contacts = kind(manifolds, stage.parts, bodies, slot, stage.contacts, height)
             if bodies.deforming.any():
                 flow = surface_flow(stage.library, stage.parts, manifolds)
                 self.flow = flow_rates(flow, self.contacts.rows.jacobian, manifolds)
@@ -54,7 +58,6 @@ class Plan:
                 stage.contacts.touching, manifolds.key >> PATCH_BITS
             )
             blocks.append(self.contacts.rows)
-        working = (stage.working_joints() & bodies.awake[stage.joints.bodies].any(0)).nonzero()[0]
         if len(working):
             self.joints = JointRows(stage.joints, stage.joint_blocks, bodies, working)
             blocks.append(self.joints.constraints(slot, duration, stage.last_duration))
@@ -106,7 +109,7 @@ class Plan:
             return
         self.direct = direct_blocks(rows, self.islands, mobility, start, self.acceleration)
         rows, bounced = self._bounce(stage, rows, start)
-        rows.drift = along_rows(rows.jacobian, self.acceleration, rows.slots)
+        rows.drift = bodies.space.along_rows(rows.jacobian, self.acceleration, rows.slots)
         effort = int(stage.settings.iterations)
         solution = solve(rows, mobility, self.islands, self.direct, duration, effort=effort)
         self.force, self.impulse = solution.force, solution.impulse + bounced
@@ -127,7 +130,7 @@ class Plan:
         self, stage: Stage, rows: Constraints, start: Floats
     ) -> tuple[Constraints, Floats | float]:
         """The rows as the bounces leave them, and the bounces' impulses."""
-        contacts = self.contacts
+        contacts, along_rows = self.contacts, stage.bodies.space.along_rows
         if contacts is None or not contacts.restitution.any():
             return rows, 0.0
         joints = (0, len(rows) - len(contacts.rows))
@@ -160,7 +163,7 @@ class Plan:
         acting = impulse.any(0)
         held = islands.having(acting & ~islands.inner)
         self.held = (held | islands.having(~rows.is_contact & ~islands.inner))[islands.of_slot]
-        held[islands.of_slot[(mobility.free[:3] == 0).any(0)]] = True
+        held[islands.of_slot[mobility.space.flat(mobility.free[:3] == 0).any(0)]] = True
         shared = islands.total(own[:3] * islands.masses) / np.maximum(islands.mass, 1e-300) * ~held
         lead = own.copy()
         lead[:3] -= shared.take(islands.of_slot, -1)

@@ -15,7 +15,7 @@ from ..algebra.grouping import marked, max_by
 from ..algebra.vectors import TINY, clamp, length
 from .bodies import Bodies
 from .colours import PUSH_SPEED
-from .constraints import Constraints, along_rows
+from .constraints import Constraints
 from .direct import solve_direct
 from .islands import Islands
 from .plan import Plan
@@ -65,7 +65,8 @@ def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -
         move[:, :-1] *= _trusted(move[:, :-1], np.bincount(label, wrong.max(0), len(group)), group)
         moved = move.any(0).nonzero()[0]
         bodies.displace(plan.mobility.index[moved], move.take(moved, -1))
-        gap = gap + along_rows(jacobian[..., :contacts], move, rows.slots[:, :contacts])
+        opened = bodies.space.along_rows(jacobian[..., :contacts], move, rows.slots[:, :contacts])
+        gap = gap + opened
     return gap
 
 

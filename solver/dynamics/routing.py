@@ -11,7 +11,7 @@ from ..algebra.arrays import Flags, Floats
 from ..algebra.grouping import marked, max_by, sum_by
 from ..algebra.vectors import TINY, cross, dot, length, unit
 from .colours import SAG
-from .constraints import NORMALS, Constraints, Solution
+from .constraints import Constraints, Solution
 from .direct import solve_direct
 from .islands import Islands
 from .mobility import Mobility
@@ -75,7 +75,8 @@ def _is_crushing(
         velocity[:3].take(rows.slots, -1, mode="clip"),
     )
     heavy &= length(cross(moving, unit(falling))) < _PLOUGHING_SPEED
-    away = np.stack([rows.jacobian[:3, 0], rows.jacobian[6:9, 0]], 1)
+    space = mobility.space
+    away = space.widened(rows.jacobian[:, 0].reshape(2, space.width, -1).swapaxes(0, 1))[:3]
     return (heavy & (dot(falling, away) < -0.5 * length(falling))).any(0) & rows.is_contact
 
 
@@ -91,7 +92,7 @@ def solve(
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
     stiffness, least_rate = firmness * islands.stiffness(rows), _SWEEP_RATE
-    result = Solution.none(mobility.count + 1, len(rows), duration)
+    result = Solution.none(mobility.count + 1, rows, duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
         exact, unsettled, work = solve_direct(
@@ -130,7 +131,8 @@ def _tempered(
     """
     impulse = rows.force * duration
     pushes = np.einsum("krn,rn->kn", mobility.scaled(rows.jacobian, rows.slots), impulse)
-    change = sum_by(rows.slots, pushes.reshape(2, 6, -1).swapaxes(0, 1), mobility.count + 1)[:, :-1]
+    pushes = pushes.reshape(2, -1, len(rows)).swapaxes(0, 1)
+    change = sum_by(rows.slots, pushes, mobility.count + 1)[:, :-1]
     given = 0.5 * np.bincount(islands.of_slot, dot(change, change), islands.count)
     island = islands.of_slot[rows.slots.min(0)]
     taken = -np.bincount(island, dot(impulse, rows.rate + duration * rows.drift), islands.count)
@@ -143,7 +145,7 @@ def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate
 
     Take enough substeps that neither any one contact nor a whole stack sinks by much.
     """
-    force = rows.force[NORMALS].sum(0) * rows.is_contact
+    force = rows.force[mobility.space.normals].sum(0) * rows.is_contact
     sag = SAG * force * (1 / mobility.mass[rows.slots]).sum(0)
     deepest = (sag / np.minimum(_DEEPEST_SAG, _DEEPEST_SAG_SLOPS * rows.slop)).max()
     # The energy stored in the contacts is the weight times how far it has sunk on average.

@@ -10,12 +10,11 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.vectors import TINY, clamp
-from .constraints import NORMALS, ROWS, SLIDE, TWIST, Constraints
+from .constraints import ROWS, Constraints
+from .space import SOLID, Space
 
 RADIANS_PER_METRE = 10.0
 """Turns a tolerance on a length into one on an angle."""
-LIMIT_OF_ROW = np.array([0, 1, 1, 2, 2])
-"""Which of a contact's three friction limits governs each of its friction rows."""
 
 _STIFFEST = 1e9
 """In units of the lightest thing that it touches: what 64-bit numbers can still factor."""
@@ -30,30 +29,33 @@ _GRIP_SHARE = 0.03
 """The most, as a share of a rigid row's damper."""
 _CREEP = 0.01
 """In m/s: between those two, the change of speed that takes such a row to its bound."""
-_DISCS = slice(SLIDE.start, ROWS)
-_DIAGONAL = np.arange(ROWS) * (ROWS + 1)
+_DISCS = slice(SOLID.slide.start, ROWS)
 _DISC_ENTRIES = np.array([[r * ROWS + c for r in (k, k + 1) for c in (k, k + 1)] for k in (5, 7)])
 
 
 class RowLaw:
     """impulse = bounded(trial), where trial = centre - weight speed.
 
-    Arrays are (n, row) here, for `matmul`. A contact's slide and roll are discs, (n, 2, 2).
+    Arrays are (n, row) here, for `matmul`. In 3D a contact's slide and roll are discs, (n, 2, 2).
+    Its other friction rows are bounded one by one.
     """
 
     def __init__(
-        self, rows: Constraints, jacobian: Floats, stiffness: Floats, duration: float
+        self, rows: Constraints, space: Space, jacobian: Floats, stiffness: Floats, duration: float
     ) -> None:
         self.contacts = contacts = int(rows.is_contact.sum())
-        friction, compliance = np.s_[:contacts, TWIST:], rows.compliance.T
+        self.space, self._has_discs = space, contacts > 0 and space.plane is None
+        self._lines = space.twist if space.plane is None else space.friction
+        friction, compliance = np.s_[:contacts, space.friction], rows.compliance.T
         self._grip = rows.grip[..., :contacts].transpose(2, 0, 1)
         self._lower = np.multiply(rows.lower.T, duration, order="C")
         self._upper = np.multiply(rows.upper.T, duration, order="C")
         self.give = give = np.einsum("nrk,nrk->nr", jacobian, jacobian)
         """The speed that a unit impulse causes, were the row alone."""
-        self._discs(give)[:] = self._discs(give).max(2, keepdims=True)
+        if self._has_discs:
+            self._discs(give)[:] = self._discs(give).max(2, keepdims=True)
         live = self._upper > self._lower
-        live[friction] = self._grip[:, LIMIT_OF_ROW, 0] > 0
+        live[friction] = self._grip[:, space.limit_of_row, 0] > 0
         live &= give > 1e-24
         self.local_mass = live / (give + compliance + TINY)
         rigid = np.minimum(stiffness.T, _STIFFEST / (give + TINY)) * live
@@ -68,7 +70,7 @@ class RowLaw:
         most = rigid * creep * (_RECOIL / _CREEP)
         remembered = clamp(_MEMORY * self.warm, -most, most) * softening
         self.centre = np.where(is_bounded, self.warm, remembered)
-        self._lower[:contacts, _DISCS], self._upper[:contacts, _DISCS] = -np.inf, np.inf
+        self._lower[friction], self._upper[friction] = -np.inf, np.inf
         self.limit = np.zeros((contacts, 3))
         self._slip = compliance[friction] if compliance[friction].any() else None
 
@@ -81,7 +83,7 @@ class RowLaw:
 
     def bounded(self, trial: Floats) -> Floats:
         allowed = clamp(trial, self._lower, self._upper)
-        if self.contacts:
+        if self._has_discs:
             discs = self._discs(allowed)
             size = np.sqrt(discs[..., 0] ** 2 + discs[..., 1] ** 2) + TINY
             discs *= np.minimum(self.limit[:, 1:] / size, 1.0)[..., None]
@@ -89,17 +91,20 @@ class RowLaw:
 
     def friction_limits(self, impulse: Floats) -> Floats:
         """(contacts, 3): what these normal impulses would allow."""
-        return (self._grip @ np.maximum(impulse[: self.contacts, NORMALS, None], 0.0))[..., 0]
+        pressure = np.maximum(impulse[: self.contacts, self.space.normals, None], 0.0)
+        return (self._grip @ pressure)[..., 0]
 
     def limit_friction(self, limit: Floats) -> None:
         self.limit, contacts = limit, self.contacts
-        friction = np.s_[:contacts, TWIST:]
-        self.weight[friction] = self._gripping(limit[:, LIMIT_OF_ROW], friction)
+        friction, lines = np.s_[:contacts, self.space.friction], self._lines
+        bound = limit.take(self.space.limit_of_row, 1)
+        self.weight[friction] = self._gripping(bound, friction)
         if self._slip is not None:
             softening = 1 / (1 + self.weight[friction] * self._slip)
             self.weight[friction] *= softening
             self.centre[friction] = self.warm[friction] * softening
-        self._lower[:contacts, TWIST], self._upper[:contacts, TWIST] = -limit[:, 0], limit[:, 0]
+        bound = bound[:, : lines.stop - lines.start]
+        self._lower[:contacts, lines], self._upper[:contacts, lines] = -bound, bound
 
     def slopes(self, trial: Floats, allowed: Floats, impulse: Floats) -> Floats:
         """(n, row, row): how fast the impulses fall as the speeds rise.
@@ -110,9 +115,10 @@ class RowLaw:
         """
         agreement = clamp(impulse * allowed / (allowed * allowed + TINY), -1.0, 1.0)
         beyond = (1 - agreement) * np.abs(allowed) / (np.abs(trial) + TINY)
-        slopes = np.zeros((len(trial), ROWS * ROWS))
-        slopes[:, _DIAGONAL] = self.weight * np.where(trial == allowed, 1.0, beyond)
-        if self.contacts:
+        count, rows = trial.shape
+        slopes = np.zeros((count, rows * rows))
+        slopes[:, :: rows + 1] = self.weight * np.where(trial == allowed, 1.0, beyond)
+        if self._has_discs:
             discs, limit = self._discs(trial), self.limit[:, 1:]
             size = np.sqrt(discs[..., 0] ** 2 + discs[..., 1] ** 2) + TINY
             heading = discs / size[..., None]
@@ -121,4 +127,4 @@ class RowLaw:
             slope = np.eye(2) - (heading * agreement[..., None])[..., None] * heading[:, :, None]
             weight = self._discs(self.weight)[..., 0] * np.minimum(limit / size, 1.0)
             slopes[: self.contacts, _DISC_ENTRIES] = slope.reshape(-1, 2, 4) * weight[..., None]
-        return slopes.reshape(-1, ROWS, ROWS)
+        return slopes.reshape(count, rows, rows)

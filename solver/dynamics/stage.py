@@ -8,6 +8,7 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import lookup, marked
+from ..algebra.planes import Plane
 from ..collision.broad_phase import BroadPhase, pair_keys
 from ..collision.calm_pairs import CalmPairs
 from ..collision.library import Library
@@ -18,6 +19,7 @@ from .forgiveness import Forgiven
 from .glue.bonds import Glue
 from .joint_table import JointBlocks, Joints
 from .settings import Settings3
+from .space import space_of
 
 
 @dataclass
@@ -50,6 +52,12 @@ class Stage:
     version: int = 0
     """Goes up whenever any part may have moved."""
     _apart: Ints | None = None
+
+    @classmethod
+    def within(cls, plane: Plane | None) -> Stage:
+        stage = cls(Settings3(), Library(plane))
+        stage.bodies.space, stage.parts.plane = space_of(plane), plane
+        return stage
 
     @property
     def gravity(self) -> Floats:

@@ -12,7 +12,6 @@ from ..algebra.threads import one_thread
 from ..algebra.vectors import TINY, clamp, dot, length
 from .bodies import Bodies
 from .breaking import break_overloaded
-from .constraints import NORMALS, along_rows
 from .contacts import Contacts
 from .detection import detect
 from .glue.fracture import break_bonds, hold, is_stirred
@@ -145,7 +144,7 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
 def _correct_and_remember(stage: Stage, plan: Plan) -> None:
     bodies, rows, joints, contacts = stage.bodies, plan.rows, plan.joints, plan.contacts
     assert rows is not None
-    count = plan.contact_count
+    count, normals, along_rows = plan.contact_count, bodies.space.normals, bodies.space.along_rows
     gap = rows.gap[:, :0]
     if contacts is not None:
         travel = bodies.velocity * plan.duration
@@ -156,12 +155,12 @@ def _correct_and_remember(stage: Stage, plan: Plan) -> None:
     if joints is not None:
         joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
     if contacts is not None:
-        impulse = plan.impulse[NORMALS, :count]
-        found = contacts.finished(plan.force[:, :count], impulse, gap[NORMALS], plan.touched)
+        impulse = plan.impulse[normals, :count]
+        found = contacts.finished(plan.force[:, :count], impulse, gap[normals], plan.touched)
         if found.began.any():
             # A speculative contact only closes its gap; the rest of the blow comes a tick later.
-            speed = along_rows(contacts.rows.jacobian[:, NORMALS], bodies.velocity, contacts.hosts)
-            speed += np.broadcast_to(plan.flow, gap.shape)[NORMALS]
+            speed = along_rows(contacts.rows.jacobian[:, normals], bodies.velocity, contacts.hosts)
+            speed += np.broadcast_to(plan.flow, gap.shape)[normals]
             mass = 1 / (1 / plan.mobility.mass[contacts.rows.slots]).sum(0)
             found.impulse += found.began * mass * np.maximum(-speed.max(0), 0.0)
         stage.contacts = found

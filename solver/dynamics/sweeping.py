@@ -12,7 +12,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import ranks
 from .colours import ColouredBlocks
-from .constraints import NORMALS, ROWS, Constraints, Solution
+from .constraints import Constraints, Solution
 from .locks import Locks
 from .mobility import Mobility
 
@@ -25,7 +25,8 @@ def solve_sweeping(
 ) -> Solution:
     substep = duration / substeps
     is_lock = rows.lower == -np.inf
-    swept, (row, block, to_row, to_block) = _swept_blocks(rows, is_lock, duration)
+    points = mobility.space.normals.stop
+    swept, (row, block, to_row, to_block) = _swept_blocks(rows, is_lock, points, duration)
     sweeps = ColouredBlocks(swept, mobility, substep, substeps)
     locks = Locks(rows, is_lock, mobility, stiffness, duration, substeps) if is_lock.any() else None
     real = slice(mobility.count + 1)
@@ -46,7 +47,7 @@ def solve_sweeping(
             locks.total += locks.impulse
         # All that changed in this substep is what the present impulses do in one.
         warm = scaled - before
-    results = np.zeros((2, ROWS, len(rows)))
+    results = np.zeros((2, *rows.rate.shape))
     found = sweeps.results()
     contacts = int(rows.is_contact.sum())
     results[..., :contacts] = found[..., :contacts]
@@ -63,16 +64,16 @@ def solve_sweeping(
 
 
 def _swept_blocks(
-    rows: Constraints, is_lock: Flags, duration: float
+    rows: Constraints, is_lock: Flags, points: int, duration: float
 ) -> tuple[Constraints, tuple[Ints, Ints, Ints, Ints]]:
-    """The contacts, then the joints' other rows in fours, laid out like a contact's normals.
+    """The contacts, then the joints' other rows, laid out like a contact's normals.
 
     Also returns where each such row came from and where it went.
     """
     in_reach = rows.gap < _NEAR_LIMIT + duration * np.abs(rows.rate)
     wanted = (rows.upper > rows.lower) & ~is_lock & ~rows.is_contact & in_reach
     block, row = wanted.T.nonzero()
-    to_row = ranks(block) % NORMALS.stop
+    to_row = ranks(block) % points
     to_block = (to_row == 0).cumsum() - 1
     contacts = rows.where(rows.is_contact)
     packed = rows.select(block[to_row == 0])

@@ -8,7 +8,7 @@ from ..algebra.arrays import Flags
 from ..collision.broad_phase import pair_keys
 from ..collision.manifolds import Manifolds
 from ..collision.narrow_phase import Candidates, find_contacts
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from ..shapes.tree import overlapping
 from .stage import Stage
 

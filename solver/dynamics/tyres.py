@@ -16,7 +16,7 @@ from ..algebra.vectors import TINY, clamp, dot, length
 from ..collision.manifolds import Manifolds
 from ..collision.parts import Parts
 from .bodies import Bodies, Mode
-from .constraints import NORMALS, ROLL, SLIDE, TWIST, Constraints
+from .constraints import Constraints
 
 _PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""
@@ -85,17 +85,17 @@ def fit_tyres(
     if not parts.tyre[0].any():
         return
     index, tyre, other = _treads(manifolds, parts)
-    grip, left, half = parts.tyre[:, tyre]
+    (grip, left, half), space = parts.tyre[:, tyre], bodies.space
     grip = grip * np.sqrt(parts.friction[other] / _ROAD)
-    sliding, passing = length(rows.rate[SLIDE, index]), _passing(tyre, other, parts, bodies)
+    sliding, passing = length(rows.rate[space.slide, index]), _passing(tyre, other, parts, bodies)
     skid = clamp(skidding(sliding, passing), 0.0, 1.0)
-    rows.grip[..., index] = rows.force[TWIST, index] = rows.force[ROLL, index] = 0.0
+    rows.grip[..., index] = rows.force[space.twist, index] = rows.force[space.roll, index] = 0.0
     rows.grip[1][:, index] = grip * (1 - (1 - left) * skid * (2 - skid))
 
     # force = most * slip / (slip + half), scaled to reach all of the grip at the peak.
-    most = grip * rows.force[NORMALS, index].sum(0) * (1 + half / _PEAK)
+    most = grip * rows.force[space.normals, index].sum(0) * (1 + half / _PEAK)
     lag = np.minimum(sliding, _PEAK * passing) + half * passing
-    rows.compliance[SLIDE, index] = lag / (most * duration + TINY) * (most > 0)
+    rows.compliance[space.slide, index] = lag / (most * duration + TINY) * (most > 0)
 
 
 def _passing(tyre: Ints, other: Ints, parts: Parts, bodies: Bodies) -> Floats:

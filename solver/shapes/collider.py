@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ..algebra.arrays import IDENTITY, ZERO, Quaternion, Vector
+from .shapes2 import Shape2
 from .shapes3 import Shape3
 
 ALL_LAYERS = 0xFFFFFFFF
@@ -22,7 +23,8 @@ class Layers:
 class Collider3:
     """A shape, placed in its body's frame, and its surface."""
 
-    shape: Shape3
+    shape: Shape3 | Shape2
+    """A 2D shape needs a world with a plane, and `rotation` must lay it in that."""
     offset: Vector = ZERO
     rotation: Quaternion = field(default=IDENTITY, kw_only=True)
     friction: float = field(default=0.5, kw_only=True)

@@ -75,3 +75,31 @@ def of_surface(vertices: Floats, triangles: Ints) -> MassProperties:
     spread = np.einsum("ikt,jkt,t->ij", corners, corners, volumes) + (sums * volumes) @ sums.T
     spread = spread / 20 - volume * np.outer(centre, centre)
     return MassProperties(volume, centre, np.trace(spread) * np.eye(3) - spread)
+
+
+def _lamina(area: float, polar: float, centre: complex = 0j) -> MassProperties:
+    """A 2D shape. Only its moment about Z is ever used."""
+    inertia = np.diag([polar / 2, polar / 2, polar])
+    return MassProperties(area, np.array([centre.real, centre.imag, 0.0]), inertia)
+
+
+def of_rectangle(half_width: float, half_height: float) -> MassProperties:
+    area = 4 * half_width * half_height
+    return _lamina(area, area * (half_width**2 + half_height**2) / 3)
+
+
+def of_stadium(radius: float, half_height: float) -> MassProperties:
+    middle, caps = of_rectangle(radius, half_height), math.pi * radius**2
+    polar = caps * (radius**2 / 2 + half_height**2 + 8 * half_height * radius / (3 * math.pi))
+    return _lamina(middle.mass + caps, middle.inertia[2, 2] + polar)
+
+
+def of_polygon(corners: Floats) -> MassProperties:
+    """Complex corners, anticlockwise, as triangles that meet at the origin."""
+    ends = np.append(corners[1:], corners[0])
+    both = corners.conj() * ends
+    areas = both.imag / 2
+    area = float(areas.sum())
+    centre = complex(areas @ (corners + ends)) / (3 * area)
+    polar = float(areas @ (np.abs(corners) ** 2 + np.abs(ends) ** 2 + both.real)) / 6
+    return _lamina(area, polar - area * abs(centre) ** 2, centre)

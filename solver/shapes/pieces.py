@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from enum import IntEnum
+import math
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,9 +14,11 @@ from ..algebra.checks import PhysicsError, naming
 from ..algebra.threads import one_thread
 from ..algebra.vectors import NEXT, PREVIOUS, length
 from . import mass
+from .flat_pieces import flat_pieces
 from .hull import convex_hull
-from .mass import MassProperties
+from .piece import Kind, Piece
 from .polytope import Polytope
+from .shapes2 import Box2, Capsule2, Chain2, Circle, Compound2, Edge2, Part2, Polygon2, Shape2
 from .shapes3 import (
     Box3,
     Capsule,
@@ -31,41 +33,9 @@ from .shapes3 import (
 )
 from .triangles import TriangleMesh, checked_triangles
 
-
-class Kind(IntEnum):
-    """In a pair, the lower kind comes first."""
-
-    ROUND = 0  # a segment grown by a radius: a sphere or a capsule
-    CYLINDER = 1
-    CONE = 2
-    BOX = 3
-    HULL = 4
-    MESH = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """A shape that is not a compound. Its own frame is at the middle of its bounds."""
-
-    kind: Kind
-    half: Floats
-    """Of its bounds."""
-    reach: float
-    """The distance to its farthest point."""
-    thickness: float
-    """Half its least width, roughly. Tolerances scale with it."""
-    sweep: Floats
-    """How far its surface can advance, per radian of turn about each of its axes."""
-    solid: MassProperties | None
-    offset: Floats
-    matrix: Floats
-    geometry: Polytope | TriangleMesh | None = None
-    friction: float | None = None
-    restitution: float | None = None
-    density: float | None = None
-
-
-_prepared: WeakKeyDictionary[ConvexHull | MeshShape, Piece] = WeakKeyDictionary()
+_prepared: WeakKeyDictionary[ConvexHull | MeshShape | Polygon2 | Chain2, list[Piece]] = (
+    WeakKeyDictionary()
+)
 
 
 def pieces_of(part: Part3) -> list[Piece]:
@@ -96,28 +66,49 @@ def pieces_of(part: Part3) -> list[Piece]:
     ]
 
 
-def _contents(shape: Shape3) -> list[Piece]:
-    if isinstance(shape, Compound3):
-        if not len(shape.parts):
-            raise PhysicsError("the compound has no parts")
-        pieces = []
-        for number, part in enumerate(shape.parts):
-            with naming(f"part {number}"):
-                if not isinstance(part, Part3):
-                    raise PhysicsError(f"a compound is made of Part3, not {type(part).__name__}")
-                pieces += pieces_of(part)
-        return pieces
-    if isinstance(shape, ConvexHull | MeshShape):
+def lifted(part: Part2) -> Part3:
+    """The same part in the X and Y of a 3D frame."""
+    x, y = checks.finite_array(part.offset, "offset", (2,)).tolist()
+    half = checks.number(part.rotation, "rotation") / 2
+    turn = math.cos(half), 0.0, 0.0, math.sin(half)
+    return Part3(part.shape, (x, y, 0.0), turn, part.friction, part.restitution, part.density)
+
+
+def _of_compound(shape: Compound3 | Compound2) -> list[Piece]:
+    if not len(shape.parts):
+        raise PhysicsError("the compound has no parts")
+    pieces, wanted = [], Part3 if isinstance(shape, Compound3) else Part2
+    for number, part in enumerate(shape.parts):
+        with naming(f"part {number}"):
+            if not isinstance(part, wanted):
+                found = type(part).__name__
+                raise PhysicsError(f"a compound is made of {wanted.__name__}, not {found}")
+            pieces += pieces_of(part if isinstance(part, Part3) else lifted(part))
+    return pieces
+
+
+def _contents(shape: Shape3 | Shape2) -> list[Piece]:
+    if isinstance(shape, Compound3 | Compound2):
+        return _of_compound(shape)
+    if isinstance(shape, ConvexHull | MeshShape | Polygon2 | Chain2):
         if shape not in _prepared:
-            _prepared[shape] = _hull(shape) if isinstance(shape, ConvexHull) else _mesh(shape)
-        return [_prepared[shape]]
+            _prepared[shape] = _prepare(shape)
+        return _prepared[shape]
+    if isinstance(shape, Circle | Capsule2 | Box2 | Edge2):
+        return flat_pieces(shape)
     if isinstance(shape, Box3):
         return [_box(shape)]
     if isinstance(shape, Sphere | Capsule):
         return [_round(shape)]
     if isinstance(shape, Cylinder | Cone):
         return [_revolved(shape)]
-    raise PhysicsError(f"{type(shape).__name__} is not a 3D shape")
+    raise PhysicsError(f"{type(shape).__name__} is not a shape")
+
+
+def _prepare(shape: ConvexHull | MeshShape | Polygon2 | Chain2) -> list[Piece]:
+    if isinstance(shape, ConvexHull):
+        return [_hull(shape)]
+    return [_mesh(shape)] if isinstance(shape, MeshShape) else flat_pieces(shape)
 
 
 def _box_sweep(half: Floats) -> Floats:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from ..algebra.arrays import IDENTITY, ZERO, Quaternion, Vector
+from .shapes2 import Shape2
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class MeshShape:
 class Part3:
     """One shape of a compound. A material value left at None is the collider's."""
 
-    shape: Shape3
+    shape: Shape3 | Shape2
     offset: Vector = ZERO
     rotation: Quaternion = IDENTITY
     friction: float | None = None

@@ -19,7 +19,7 @@ OVERLAP = np.dtype([("a", "i4"), ("b", "i4"), ("depth", "f8"), ("share", "f8")])
 def starting_bonds(shot: Shot, glue: Glue) -> Ints:
     """(bonds, 2): the bodies that this glue would join."""
     members = np.array(glue.bodies, int)
-    world = world_of(Shot([shot.bodies[index] for index in members]))
+    world = world_of(Shot([shot.bodies[index] for index in members], plane=shot.plane))
     return members[world.glue(range(len(members)), gap=glue.gap).pairs]
 
 

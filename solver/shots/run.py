@@ -29,7 +29,7 @@ from .weather import Weather
 
 def world_of(shot: Shot) -> World3:
     """The shot's first frame, without its motions, tracks, rigs and vehicles."""
-    world = World3(settings=shot.settings)
+    world = World3(settings=shot.settings, plane=shot.plane)
     for each in shot.bodies:
         collider = own_collider(each)
         world.add(

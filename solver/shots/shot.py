@@ -145,6 +145,8 @@ class Shot:
     """One number or (frames,): the simulated seconds in each second of playback."""
     pre_roll: float = 0.0
     """The most seconds for which the first frame settles, with all animation held, beforehand."""
+    plane: str | None = None
+    """One of "XY", "XZ" and "YZ" for a 2D shot; see `World3`."""
     settings: Settings3 = field(default_factory=Settings3)
     tracks: list[Track] = field(default_factory=list)
     ignored_pairs: list[tuple[int, int]] = field(default_factory=list)

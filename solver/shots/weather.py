@@ -17,7 +17,7 @@ from ..fields.forces import effect, mean_force
 from ..fields.moments import checked, keyed_names, on_frame
 from ..fields.noise import flutter
 from ..fields.records import Blast, ForceField
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 from ..world.world3 import World3
 from .shot import Shot
 

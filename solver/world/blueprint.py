@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..algebra import checks
+from ..algebra import checks, rotations
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
+from ..algebra.planes import Plane
 from ..algebra.threads import one_thread
 from ..algebra.vectors import length
 from ..collision.parts import slop_of
@@ -17,8 +18,10 @@ from ..dynamics.body import Body3
 from ..dynamics.stage import Stage
 from ..shapes import mass as masses
 from ..shapes.collider import Collider3, Layers
+from ..shapes.flat_pieces import silhouette
 from ..shapes.mass import MassProperties
-from ..shapes.pieces import Kind, Piece, pieces_of
+from ..shapes.piece import Kind, Piece
+from ..shapes.pieces import pieces_of
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3
 
@@ -55,6 +58,18 @@ class Blueprint:
             pieces = pieces_of(Part3(collider.shape, collider.offset, collider.rotation))
         check_behaviour(body)
         return cls(collider, body, pieces, _mass_properties(pieces, body))
+
+    def within(self, plane: Plane | None, rotation: Floats) -> Blueprint:
+        """In a plane, the 3D pieces of a body turned so become outlines. Its mass stays."""
+        if plane is None:
+            if any(piece.flat for piece in self.pieces):
+                raise PhysicsError("a 2D shape needs a 2D world")
+            return self
+        if all(piece.flat for piece in self.pieces):
+            return self
+        matrix = rotations.to_matrix(rotation)
+        pieces = [each if each.flat else silhouette(each, matrix, plane) for each in self.pieces]
+        return replace(self, pieces=pieces)
 
     @property
     def centre(self) -> Floats:
@@ -94,6 +109,10 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
         if body.kinematic:
             return None
         raise PhysicsError("a triangle mesh cannot be dynamic; use a ConvexHull or a Compound3")
+    if pieces and all(piece.kind == Kind.EDGE for piece in pieces):
+        if body.kinematic:
+            return None
+        raise PhysicsError("an edge or chain cannot be dynamic; use a Polygon2 or a Compound2")
     solids = [
         piece.solid.placed(
             piece.offset, piece.matrix, density if piece.density is None else piece.density
@@ -148,7 +167,7 @@ def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
 def write_behaviour(stage: Stage, index: int, plan: Blueprint) -> None:
     bodies, body = stage.bodies, plan.body
     locked = [*body.lock_linear, *((True,) * 3 if body.lock_rotation else body.lock_angular)]
-    bodies.free[:, index] = np.logical_not(locked)
+    bodies.free[:, index] = bodies.space.widened(bodies.space.own(np.logical_not(locked)))
     bodies.damping[:3, index], bodies.damping[3:, index] = body.linear_damping, body.angular_damping
     bodies.gravity_scale[index], bodies.ccd[index] = body.gravity_scale, body.ccd
     least, _, most = bodies.moments[:, index]

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import spans, split_by
-from ..algebra.vectors import apply
+from ..algebra.vectors import apply, apply_transposed
 from ..collision.library import Library
 from ..collision.parts import Placed
+from ..collision.planar import sides_of
 from ..collision.solids import solid_of
 from ..dynamics.bodies import Mode
 from ..dynamics.stage import Stage
-from ..shapes.pieces import Kind
+from ..shapes.piece import Kind
 
 Color = tuple[float, float, float, float]
 
@@ -67,6 +68,8 @@ def debug_lines(stage: Stage, colors: DebugColors) -> DebugLines:
 def _outline(library: Library, placed: Placed) -> tuple[Floats, Ints]:
     """Segments (3, 2, n) in each piece's own frame, and the piece that each belongs to."""
     kind = placed.kind[0]
+    if library.plane:
+        return _flat_outline(library, placed)
     if kind == Kind.MESH:
         meshes = library.meshes
         triangle, own = spans(meshes.starts[placed.geometry], meshes.counts[placed.geometry])
@@ -86,6 +89,22 @@ def _outline(library: Library, placed: Placed) -> tuple[Floats, Ints]:
             * placed.half[:, None, None]
         )
     return lines.reshape(3, 2, -1), np.tile(np.arange(len(placed)), lines.shape[2])
+
+
+def _flat_outline(library: Library, placed: Placed) -> tuple[Floats, Ints]:
+    assert library.plane is not None
+    sides = sides_of(library, placed, placed.position)
+    lines = np.array([sides.start, sides.end])
+    if placed.kind[0] == Kind.ROUND:
+        cosine, sine = _circle()
+        right, tip = sides.normal[0] * sides.radius, -sides.start[0]
+        caps = (cosine + 1j * sine)[..., None] * right + np.sign(sine.sum(0))[:, None] * tip
+        flanks = np.array(
+            [[right - tip, -right - tip, tip], [right + tip, tip - right, tip + right]]
+        )
+        lines = np.concatenate([caps, flanks], 1)  # The last is a spoke, which shows it turn.
+    local = apply_transposed(placed.matrix[:, :, None, None], library.plane.laid(lines))
+    return local.reshape(3, 2, -1), np.tile(np.arange(len(placed)), lines.shape[1])
 
 
 def _circle() -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ def add_joint(registry: Registry, record: Joint3, pair: tuple[int, int]) -> None
     sides = np.array(pair)
     rest = rotations.relative(*bodies.rotation[:, sides].T)
     arms = np.einsum("ijs,js->is", bodies.matrix[..., sides], _anchors(registry, record, sides))
-    ends = bodies.position[:, sides] + arms
+    ends = bodies.space.flat(bodies.position[:, sides] + arms)
     entry = JointEntry(record, rest, float(length(ends[:, 1] - ends[:, 0])))
     _write_joint(registry, None, entry, sides)
     _share_suspension(registry, record, pair[0])

@@ -11,7 +11,8 @@ from ..algebra.checks import naming
 from ..collision.library import Library
 from ..collision.parts import Parts
 from ..collision.probes import Prober, points_as_probes
-from ..shapes.pieces import Kind, Piece, pieces_of
+from ..shapes.piece import Kind, Piece
+from ..shapes.pieces import pieces_of
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3, Shape3
 
@@ -19,6 +20,7 @@ from ..shapes.shapes3 import Part3, Shape3
 def parts_of(library: Library, pieces: list[Piece]) -> Parts:
     """Pieces that stand in world space and belong to no body."""
     parts = Parts()
+    parts.plane = library.plane
     for piece in pieces:
         parts.add(piece, 0, library.number(piece.geometry), np.zeros(3))
     parts.follow(np.arange(parts.count), np.zeros((3, 1)), np.eye(3)[..., None])

@@ -14,6 +14,7 @@ from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.grouping import marked
 from ..algebra.memory import keep_freed_memory
+from ..algebra.planes import plane_named
 from ..collision.broad_phase import pair_keys
 from ..dynamics.bodies import WORLD
 from ..dynamics.body import Body3
@@ -47,12 +48,23 @@ class WorldState:
 
 
 class World3(Queries):
-    """Rigid bodies and joints. Bad input raises `PhysicsError` and changes nothing."""
+    """Rigid bodies and joints. Bad input raises `PhysicsError` and changes nothing.
 
-    def __init__(self, gravity: Vector | None = None, *, settings: Settings3 | None = None) -> None:
+    With a `plane` ("XY", "XZ" or "YZ") it runs the 2D solver. Bodies then keep their depth, which
+    collisions and joints ignore, and a 3D shape collides as its outline when it is added.
+    """
+
+    def __init__(
+        self,
+        gravity: Vector | None = None,
+        *,
+        settings: Settings3 | None = None,
+        plane: str | None = None,
+    ) -> None:
         keep_freed_memory()
         settings = settings or Settings3()
-        self._registry = Registry(Stage(Settings3()))
+        with naming("World"):
+            self._registry = Registry(Stage.within(plane_named(plane)))
         self._entities: list[Entity] = []
         self._joints: list[Joint] = []
         self._journal, self._last_tick = Journal(), Tick(0.0)
@@ -104,7 +116,8 @@ class World3(Queries):
         entity = Entity(self, len(self._entities), name)
         with naming(entity.label):
             at, turn = checks.vector(position, "position"), checks.quaternion(rotation, "rotation")
-            self._registry.add_entity(Blueprint.of(collider, body), at, turn)
+            plan = Blueprint.of(collider, body).within(self._registry.stage.library.plane, turn)
+            self._registry.add_entity(plan, at, turn)
         self._entities.append(entity)
         return entity
 

@@ -37,5 +37,6 @@ def _pushes(plan: Plan, bodies: Bodies) -> Floats:
     pairs = [each.bodies for each in (plan.contacts,) if each is not None]
     pairs += [each.sides for each in (plan.joints,) if each is not None]
     sides = np.concatenate(pairs, 1)
-    pushes = np.einsum("krn,rn->kn", plan.rows.jacobian, plan.impulse).reshape(2, 6, -1)
-    return sum_by(sides % bodies.capacity, pushes.swapaxes(0, 1), bodies.capacity)
+    pushes = np.einsum("krn,rn->kn", plan.rows.jacobian, plan.impulse)
+    pushes = bodies.space.widened(pushes.reshape(2, -1, len(plan.rows)).swapaxes(0, 1))
+    return sum_by(sides % bodies.capacity, pushes, bodies.capacity)

@@ -9,7 +9,7 @@ import numpy as np
 from ...algebra.arrays import Flags, Floats, Ints
 from ...algebra.graphs import components
 from ...algebra.grouping import Runs, sum_by
-from ...algebra.vectors import apply_transposed, cross, dot
+from ...algebra.vectors import apply_transposed, cross, dot, length
 from ...collision.broad_phase import pair_keys
 from ...collision.manifolds import Manifolds
 from ..bodies import Bodies
@@ -44,7 +44,11 @@ def _by_pair(found: Manifolds, pairs: Ints, bodies: Bodies, widths: Floats) -> B
     """Two bodies may touch in several places, and get one bond in the middle of them."""
     runs, width, points = Runs(pair_keys(pairs)), widths[pairs].min(0), found.position.mean(1)
     middle = (points * found.used).sum(1) / found.used.sum(0)
-    area = _areas(np.where(found.used, points, middle[:, None]), found.normal)
+    points = np.where(found.used, points, middle[:, None])
+    if bodies.space.plane is None:
+        area = _areas(points, found.normal)
+    else:  # A 2D seam counts as deep as its pieces are wide.
+        area = length(points[:, 1] - points[:, 0]) * width
     weight = area + (1e-3 * width) ** 2
     totals = sum_by(runs.group, np.array([*middle * weight, weight, area]), len(runs.starts))
     main = runs.argmax(weight)

@@ -1,0 +1,160 @@
+"""Check 2D shapes and break them into pieces, and see a 3D piece as its outline in a plane."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..algebra import checks, rotations
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError
+from ..algebra.planes import Plane
+from . import mass
+from .mass import MassProperties
+from .outline import Outline, convex_corners, signed_area
+from .piece import Kind, Piece
+from .polytope import Polytope
+from .shapes2 import Box2, Capsule2, Chain2, Circle, Edge2, Polygon2
+
+_DENT = 1e-4
+"""Of its perimeter: how far a polygon's own may differ from that of its hull."""
+_END_ON = 0.05
+"""The sine within which a cylinder's axis is along the depth, so that it shows as a circle."""
+_RIM = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
+_CUBE = np.array([[(i >> axis & 1) * 2.0 - 1 for i in range(8)] for axis in range(3)])
+
+
+def flat_pieces(shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2) -> list[Piece]:
+    if isinstance(shape, Circle):
+        return [_round(checks.positive(shape.radius, "radius"), 0.0)]
+    if isinstance(shape, Capsule2):
+        stem = checks.number(shape.half_height, "half_height", 0)
+        return [_round(checks.positive(shape.radius, "radius"), stem)]
+    if isinstance(shape, Box2):
+        width, height = checks.finite_array(shape.half, "the box's half size", (2,)).tolist()
+        thickness = checks.positive(min(width, height), "the box's half size")
+        solid, reach = mass.of_rectangle(width, height), abs(complex(width, height))
+        return [_piece(Kind.BOX, (width, height, 0.0), reach, thickness, solid)]
+    if isinstance(shape, Polygon2):
+        return [_checked_polygon(_points(shape.points, "the polygon's points", 3))]
+    if isinstance(shape, Edge2):
+        return _links(_points([shape.a, shape.b], "the edge's ends", 2), loop=False)
+    return _links(_points(shape.points, "the chain's points", 2), loop=bool(shape.loop))
+
+
+def _points(value: object, what: str, least: int) -> Floats:
+    if hasattr(value, "__len__") and len(value) < least:
+        raise PhysicsError(f"{what} must be at least {least}, not {len(value)}")
+    return checks.finite_array(value, what, (-1, 2)) @ np.array([1, 1j])
+
+
+def _piece(
+    kind: Kind,
+    half: tuple[float, float, float],
+    reach: float,
+    thickness: float,
+    solid: MassProperties | None,
+) -> Piece:
+    sweep = np.array([0.0, 0.0, reach - thickness * (kind == Kind.ROUND)])
+    return Piece(
+        kind, np.array(half), reach, thickness, sweep, solid, np.zeros(3), np.eye(3), flat=True
+    )
+
+
+def _round(radius: float, stem: float) -> Piece:
+    half = radius, radius + stem, radius
+    return _piece(Kind.ROUND, half, radius + stem, radius, mass.of_stadium(radius, stem))
+
+
+def _perimeter(corners: Floats) -> float:
+    return float(np.abs(corners[1:] - corners[:-1]).sum() + abs(corners[0] - corners[-1]))
+
+
+def _checked_polygon(points: Floats) -> Piece:
+    corners = convex_corners(points)
+    piece = _polygon(corners)
+    # Only a convex polygon, gone round once, is no longer than its hull.
+    if _perimeter(points) > (1 + _DENT) * _perimeter(corners) or (
+        abs(signed_area(points)) < 0.99 * signed_area(corners)
+    ):
+        raise PhysicsError(
+            "the polygon is concave or crosses itself; use a Compound2 of convex ones, or a Chain2"
+        )
+    return piece
+
+
+def _polygon(corners: Floats) -> Piece:
+    if len(corners) < 3:
+        raise PhysicsError("the polygon has no area")
+    low = complex(corners.real.min(), corners.imag.min())
+    half = (complex(corners.real.max(), corners.imag.max()) - low) / 2
+    middle = low + half
+    outline = Outline.around(corners - middle)
+    start, _, normal, _ = outline.sides
+    thickness = float(np.ptp((start * normal.conj()[:, None]).real, axis=1).min() / 2)
+    reach, solid = float(np.abs(start).max()), mass.of_polygon(start)
+    piece = _piece(Kind.POLYGON, (half.real, half.imag, 0.0), reach, thickness, solid)
+    return replace(piece, offset=np.array([middle.real, middle.imag, 0.0]), geometry=outline)
+
+
+def _links(points: Floats, *, loop: bool) -> list[Piece]:
+    """Each lies along its own X. Tolerances come from what meets it, so it counts as thick."""
+    size = float(np.abs(points - points[0]).max())
+    points = np.append(points, points[0]) if loop else points
+    points = points[np.append(True, np.abs(np.diff(points)) > 1e-9 * size)]
+    if len(points) < 2:
+        raise PhysicsError("the line has no length")
+    closed = len(points) > 3 and abs(points[-1] - points[0]) <= 1e-9 * size
+    path = [points[-2 if closed else 0], *points, points[1 if closed else -1]]
+    pieces = []
+    for before, start, end, after in zip(path, path[1:], path[2:], path[3:], strict=False):
+        middle, half = (start + end) / 2, float(abs(end - start)) / 2
+        along = (end - start) / (2 * half)
+        neighbours = (np.array([before, after]) - middle) / along
+        pieces.append(
+            replace(
+                _piece(Kind.EDGE, (half, 0.0, 0.0), half, size, None),
+                offset=np.array([middle.real, middle.imag, 0.0]),
+                matrix=_turned(along),
+                geometry=Outline.around(np.array([-half, half], complex), neighbours),
+            )
+        )
+    return pieces
+
+
+def _turned(along: complex) -> Floats:
+    return np.array([[along.real, -along.imag, 0], [along.imag, along.real, 0], [0, 0, 1.0]])
+
+
+def silhouette(piece: Piece, body_matrix: Floats, plane: Plane) -> Piece:
+    """What a 3D piece of a body that is turned so covers of the plane."""
+    if piece.kind == Kind.MESH:
+        raise PhysicsError("a triangle mesh has no outline in a 2D world; use a Chain2")
+    axes, (radius, height, _) = plane.seen(body_matrix @ piece.matrix), piece.half.tolist()
+    into_body = body_matrix.T @ rotations.to_matrix(np.array(plane.rotation))
+    end_on = abs(axes[1]) < _END_ON
+    if piece.kind == Kind.ROUND and not end_on and height > radius:
+        flat = _round(radius, (height - radius) * abs(axes[1]))
+        matrix = into_body @ _turned(-1j * axes[1] / abs(axes[1]))
+    elif piece.kind == Kind.ROUND or (end_on and piece.kind in (Kind.CYLINDER, Kind.CONE)):
+        flat, matrix = _round(radius, 0.0), piece.matrix  # A wheel keeps its axle.
+    else:
+        flat, matrix = _polygon(convex_corners(axes @ _vertices(piece))), into_body
+    return replace(
+        flat,
+        offset=piece.offset + into_body @ flat.offset,
+        matrix=matrix,
+        friction=piece.friction,
+        restitution=piece.restitution,
+    )
+
+
+def _vertices(piece: Piece) -> Floats:
+    if isinstance(piece.geometry, Polytope):
+        return piece.geometry.vertices
+    if piece.kind == Kind.BOX:
+        return _CUBE * piece.half[:, None]
+    base = np.array([_RIM.real, -np.ones(len(_RIM)), _RIM.imag])
+    top = -base if piece.kind == Kind.CYLINDER else np.array([[0.0], [1.0], [0.0]])
+    return np.concatenate([base, top], 1) * piece.half[:, None]

@@ -1,0 +1,50 @@
+"""A convex polygon or a line as its sides. Points are complex numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra.arrays import Floats
+from ..algebra.planes import wedge
+
+_STRAIGHT = 1e-9
+"""Of the size squared: the least turn that makes a corner."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    sides: Floats
+    """(4, k): the start, the end, the outward normal, and the corner that comes before the start.
+
+    For a link of a chain that corner is its neighbour's, or at an open end the start itself.
+    """
+
+    @classmethod
+    def around(cls, corners: Floats, before: Floats | None = None) -> Outline:
+        """`corners` run anticlockwise. Two make a line, with a side each way."""
+        ends = np.append(corners[1:], corners[0])
+        normals = -1j * (ends - corners) / np.abs(ends - corners)
+        return cls(np.array([corners, ends, normals, corners if before is None else before]))
+
+
+def convex_corners(points: Floats) -> Floats:
+    """Of the hull of any points, anticlockwise, by Andrew's monotone chain."""
+    ordered = np.unique(points).tolist()
+    least = _STRAIGHT * float(np.abs(points - points[0]).max()) ** 2
+    corners: list[complex] = []
+    for run in (ordered, ordered[::-1]):
+        half: list[complex] = []
+        for point in run:
+            while len(half) > 1 and wedge(half[-1] - half[-2], point - half[-2]) <= least:
+                half.pop()
+            half.append(point)
+        corners += half[:-1]
+    return np.array(corners, complex)
+
+
+def signed_area(corners: Floats) -> float:
+    """Above zero for corners that run anticlockwise."""
+    spokes = corners - corners[0]
+    return float(wedge(spokes[:-1], spokes[1:]).sum() / 2)
