@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ...solver import Glue, ShotBody, starting_bonds
 from ...solver.algebra.arrays import Floats
-from ...solver.rigs.vehicles.assembly import _TRAVEL as TRAVEL
+from ...solver.rigs.vehicles.assembly import TRAVEL as TRAVEL
 from ...solver.shots.recording import State
 from ...solver.world.blueprint import Blueprint
 from ..basics import matrices

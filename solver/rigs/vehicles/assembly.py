@@ -21,7 +21,7 @@ from ..drives import add_hidden_joint
 from .spec import VehicleSpec, Wheel
 from .tables import Cars, Wheels
 
-_TRAVEL = 0.45
+TRAVEL = 0.45
 """In radii."""
 _STEERED_TYRE, _FIXED_TYRE = (0.93, 0.012), (1.0, 0.006)
 """The share of the grip, and the slip at half of it. So it runs wide sooner than it spins."""
@@ -114,7 +114,7 @@ def assemble(
 
 def _mount(wheels: Wheels, index: int, chassis: Entity, hub: Hub, spec: VehicleSpec) -> None:
     stage, body, wheel = chassis.world._registry.stage, hub.entity.index, hub.wheel
-    travel = _TRAVEL * hub.radius if spec.travel is None else spec.travel
+    travel = TRAVEL * hub.radius if spec.travel is None else spec.travel
     rows = [
         *locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *LEANS),
         Row(Coordinate.OFFSET_X, Role.LOWER, -travel),
