@@ -109,8 +109,9 @@ def _before_frame(scene: Scene, *_: object) -> None:
     if preview is None or interface.is_rendering():
         return
     last = preview.last_ready
-    is_ahead = last is not None and scene.frame_current > last
-    if is_ahead and interface.is_playing() and not interface.is_scrubbing():
+    if last is None or scene.frame_current <= last:
+        return
+    if interface.is_playing() and not interface.is_scrubbing():
         scene.frame_current = last
 
 

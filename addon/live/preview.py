@@ -74,7 +74,8 @@ class Preview:
         for update in depsgraph.updates if depsgraph else ():
             moved = update.is_updated_transform or update.is_updated_geometry
             if moved and isinstance(update.id, Object):
-                self._edited.add(update.id.original.session_uid)
+                original: Any = update.id.original
+                self._edited.add(original.session_uid)
 
     def let_go(self, scene: Scene | None) -> None:
         """Of all Blender data, and show the scene as it is. The run goes on, in case it serves."""
@@ -84,7 +85,7 @@ class Preview:
         if scene is not None:
             set_current(scene, None)
             if poses is not None:
-                poses.hide(view_layer_of(scene).depsgraph)
+                poses.hide(_depsgraph(scene))
 
     def hurry(self, scene: Scene) -> None:
         """Look for edits now."""
@@ -106,7 +107,7 @@ class Preview:
     def show(self, scene: Scene) -> None:
         if self._poses is not None and not self._hiding:
             try:
-                self._poses.show(view_layer_of(scene).depsgraph, scene.frame_current, self._edited)
+                self._poses.show(_depsgraph(scene), scene.frame_current, self._edited)
             except ReferenceError:  # An object has been deleted.
                 self.let_go(scene)
 
@@ -115,7 +116,7 @@ class Preview:
         self._hiding += 1
         try:
             if self._poses is not None and self._hiding == 1:
-                self._poses.hide(view_layer_of(scene).depsgraph)
+                self._poses.hide(_depsgraph(scene))
             yield
         finally:
             self._hiding -= 1
@@ -196,6 +197,10 @@ class Preview:
         if self._cutting is not None:
             self._cutting.close()
         self._cutting = None
+
+
+def _depsgraph(scene: Scene) -> Any:
+    return view_layer_of(scene).depsgraph
 
 
 def _signature(scene: Scene) -> Any:
