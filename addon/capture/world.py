@@ -7,6 +7,7 @@ from bpy.types import Scene
 
 from ...solver import Settings3, Shot, Track
 from ...solver.algebra.arrays import Floats
+from ..basics.planes import plane_of
 from ..basics.units import frame_rate
 from ..properties.access import has_collider, is_simulated, shown_collection, tumble_of
 from .samples import Samples
@@ -25,7 +26,9 @@ def empty_shot(scene: Scene, samples: Samples) -> Shot:
         sleep_time=Settings3.sleep_time if world.use_sleep else 0.0,
     )
     pace = samples.series(scene, "tumble.time_scale")
+    plane = plane_of(scene)
     shot = Shot(
+        plane=plane.name if plane else None,
         frame_count=samples.count,
         frame_rate=frame_rate(scene) * samples.steps,
         pre_roll=world.output.pre_roll,
@@ -56,6 +59,12 @@ def world_warnings(scene: Scene, samples: Samples) -> Iterator[str]:
 def _gravity(scene: Scene, samples: Samples) -> Floats:
     """(frames, 3), in m/s². Blender does not rescale its default with the Unit Scale."""
     gravity = samples.setting(scene, "gravity") * samples.setting(scene, "use_gravity")[:, None]
+    if (plane := plane_of(scene)) is not None:
+        if plane.name == "XY" and not tumble_of(scene).top_down:
+            # Blender's own gravity lies along the depth here, and would move nothing.
+            unset = ~gravity[:, :2].any(axis=1)
+            gravity[unset, 1] = gravity[unset, 2]
+        gravity[:, plane.depth] = 0.0
     return gravity * samples.metres if tumble_of(scene).gravity_units == "SCENE" else gravity
 
 

@@ -35,6 +35,15 @@ GRAVITY_UNITS = (
     ("METRES", "Metres", "Read it as m/s², so that things fall as real ones of their size do", 0),
     ("SCENE", "Scene Units", "Read it as Blender's own rigid bodies do", 1),
 )
+DIMENSIONS = (
+    ("3D", "3D", "Bodies move and turn freely", 0),
+    ("2D", "2D", "Bodies move in one plane and collide by their outlines, at whatever depth", 1),
+)
+PLANE_NAMES = (
+    ("XZ", "Front (XZ)", "As seen from the front: X is right and Z is up", 0),
+    ("XY", "Top (XY)", "As seen from the top: X is right and Y is up", 1),
+    ("YZ", "Side (YZ)", "As seen from the right: Y is right and Z is up", 2),
+)
 
 
 class TumbleObject(PropertyGroup):
@@ -78,6 +87,18 @@ class TumbleScene(PropertyGroup):
     output: PointerProperty(type=TumbleOutput, **STEADY)
     overlay: PointerProperty(type=TumbleOverlay, **STEADY)
     status: PointerProperty(type=TumbleStatus, **STEADY)
+    dimensions: EnumProperty(
+        name="Dimensions", description="How bodies can move", items=DIMENSIONS, **STEADY
+    )
+    plane: EnumProperty(
+        name="Plane", description="The plane that 2D bodies move in", items=PLANE_NAMES, **STEADY
+    )
+    top_down: BoolProperty(
+        name="Table Top",
+        description="Treat the XY plane as a table seen from above, on which nothing falls. "
+        "Otherwise gravity along Z pulls along Y, down the picture",
+        **STEADY,
+    )
     use_frame_range: BoolProperty(
         name="Own Range",
         description="Bake other frames than the scene's. These may begin before frame 0",

@@ -16,6 +16,7 @@ from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
 from ..properties.versions import current_version
 from .base import PropertiesPanel
+from .plane_panels import draw_dimensions
 from .ragdoll_panels import draw_fit
 
 _STATUSES = {
@@ -75,6 +76,7 @@ class TUMBLE_PT_world(PropertiesPanel):
     def draw(self, context: Any) -> None:
         layout, scene = self.split_layout(), context.scene
         _draw_bake(layout, context)
+        draw_dimensions(layout, scene)
         layout.prop(scene, "use_gravity", text="Use Gravity")
         column = layout.column()
         column.active = scene.use_gravity
