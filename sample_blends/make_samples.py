@@ -123,7 +123,7 @@ def machine() -> None:
     join("Crank Pin", "HINGE", crank, rod, (-3.5, 0.05, level), across)
     join("Wrist Pin", "BALL", rod, ram, (-1.9, 0.05, level))
     join("Guide", "SLIDER", rail, ram, ram.location, (1, 0, 0))
-    shot = ball("Ball", (-0.95, 0.05, 0.7), 0.2, red)
+    shot = ball("Ball", (-0.95, 0, 0.7), 0.2, red)
     shot.tumble.body.density = 500
 
     hub = (1.5, 0.05, 1.25)
