@@ -1,5 +1,6 @@
 """Tumble's rigid-body solver. It needs NumPy alone."""
 
+from . import tiles
 from .algebra.checks import PhysicsError
 from .algebra.planes import PLANES, Plane
 from .dynamics.body import Body3, dynamic3, kinematic3
@@ -47,6 +48,7 @@ from .shots.inspection import starting_bonds, starting_overlaps
 from .shots.recording import Recording, State
 from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
+from .tiles.maps import TileMap
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3

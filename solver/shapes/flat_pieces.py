@@ -10,6 +10,7 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError
 from ..algebra.planes import Plane
+from ..tiles.maps import TileMap
 from . import mass
 from .mass import MassProperties
 from .outline import Outline, convex_corners, signed_area
@@ -25,7 +26,7 @@ _RIM = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
 _CUBE = np.array([[(i >> axis & 1) * 2.0 - 1 for i in range(8)] for axis in range(3)])
 
 
-def flat_pieces(shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2) -> list[Piece]:
+def flat_pieces(shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2 | TileMap) -> list[Piece]:
     if isinstance(shape, Circle):
         return [_round(checks.positive(shape.radius, "radius"), 0.0)]
     if isinstance(shape, Capsule2):
@@ -40,6 +41,10 @@ def flat_pieces(shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2) -> 
         return [_checked_polygon(_points(shape.points, "the polygon's points", 3))]
     if isinstance(shape, Edge2):
         return _links(_points([shape.a, shape.b], "the edge's ends", 2), loop=False)
+    if isinstance(shape, TileMap):
+        if not (loops := shape.outlines()):
+            raise PhysicsError("the tile map has no solid tile")
+        return [link for loop in loops for link in _links(loop @ np.array([1, 1j]), loop=True)]
     return _links(_points(shape.points, "the chain's points", 2), loop=bool(shape.loop))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.threads import one_thread
 from ..algebra.vectors import NEXT, PREVIOUS, length
+from ..tiles.maps import TileMap
 from . import mass
 from .flat_pieces import flat_pieces
 from .hull import convex_hull
@@ -33,9 +35,8 @@ from .shapes3 import (
 )
 from .triangles import TriangleMesh, checked_triangles
 
-_prepared: WeakKeyDictionary[ConvexHull | MeshShape | Polygon2 | Chain2, list[Piece]] = (
-    WeakKeyDictionary()
-)
+_Costly: TypeAlias = ConvexHull | MeshShape | Polygon2 | Chain2 | TileMap
+_prepared: WeakKeyDictionary[_Costly, list[Piece]] = WeakKeyDictionary()
 
 
 def pieces_of(part: Part3) -> list[Piece]:
@@ -90,7 +91,7 @@ def _of_compound(shape: Compound3 | Compound2) -> list[Piece]:
 def _contents(shape: Shape3 | Shape2) -> list[Piece]:
     if isinstance(shape, Compound3 | Compound2):
         return _of_compound(shape)
-    if isinstance(shape, ConvexHull | MeshShape | Polygon2 | Chain2):
+    if isinstance(shape, _Costly):
         if shape not in _prepared:
             _prepared[shape] = _prepare(shape)
         return _prepared[shape]
@@ -105,7 +106,7 @@ def _contents(shape: Shape3 | Shape2) -> list[Piece]:
     raise PhysicsError(f"{type(shape).__name__} is not a shape")
 
 
-def _prepare(shape: ConvexHull | MeshShape | Polygon2 | Chain2) -> list[Piece]:
+def _prepare(shape: _Costly) -> list[Piece]:
     if isinstance(shape, ConvexHull):
         return [_hull(shape)]
     return [_mesh(shape)] if isinstance(shape, MeshShape) else flat_pieces(shape)

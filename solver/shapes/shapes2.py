@@ -9,6 +9,7 @@ from typing import TypeAlias
 from numpy.typing import ArrayLike
 
 from ..algebra.arrays import Vector
+from ..tiles.maps import TileMap
 
 
 @dataclass(frozen=True)
@@ -73,4 +74,4 @@ class Compound2:
     parts: Sequence[Part2]
 
 
-Shape2: TypeAlias = Circle | Box2 | Capsule2 | Polygon2 | Edge2 | Chain2 | Compound2
+Shape2: TypeAlias = Circle | Box2 | Capsule2 | Polygon2 | Edge2 | Chain2 | TileMap | Compound2

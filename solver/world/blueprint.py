@@ -112,7 +112,7 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
     if pieces and all(piece.kind == Kind.EDGE for piece in pieces):
         if body.kinematic:
             return None
-        raise PhysicsError("an edge or chain cannot be dynamic; use a Polygon2 or a Compound2")
+        raise PhysicsError("an edge, chain or tile map cannot be dynamic; use a Compound2")
     solids = [
         piece.solid.placed(
             piece.offset, piece.matrix, density if piece.density is None else piece.density

@@ -11,6 +11,7 @@ from checkout import ROOT, source_files
 # A package's own name stands for the modules at its top: its public face, above its folders.
 LAYERS = [
     "solver.algebra",
+    "solver.tiles",
     "solver.shapes",
     "solver.joints",
     "solver.collision",
