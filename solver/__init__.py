@@ -57,3 +57,16 @@ from .world.joint import Joint
 from .world.placed_shape import PlacedShape3
 from .world.queries import Hit3, Hits3, Ray3
 from .world.world3 import World3, WorldState
+from .world2.handles import Entity2, PlanarJoint
+from .world2.joints import (
+    DistanceJoint2,
+    FixedJoint2,
+    Joint2,
+    PrismaticJoint2,
+    RevoluteJoint2,
+    SpringJoint2,
+    WheelJoint2,
+)
+from .world2.queries import Hit2, Hits2, PlacedShape2, Ray2
+from .world2.records import Body2, Collider2, Settings2, dynamic2, kinematic2
+from .world2.world import Collision2, Trigger2, World2

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .arrays import Floats
+
+Wanted = TypeVar("Wanted")
 
 _FEW = 9
 """So few numbers are quicker to check in Python, and each new body has a dozen such arrays."""
@@ -26,6 +28,12 @@ def naming(subject: str) -> Iterator[None]:
         yield
     except PhysicsError as error:
         raise PhysicsError(f"{subject}: {error}") from None
+
+
+def expect(value: object, kind: type[Wanted], what: str) -> Wanted:
+    if not isinstance(value, kind):
+        raise PhysicsError(f"{what} must be a {kind.__name__}, not {type(value).__name__}")
+    return value
 
 
 def finite_array(value: Any, what: str, shape: tuple[int, ...]) -> Floats:
@@ -50,14 +58,14 @@ def vector(value: Any, what: str) -> Floats:
     return finite_array(value, what, (3,))
 
 
-def vectors(value: Any, what: str) -> Floats:
-    """(3, n) from n rows, which may be none, or from one vector."""
+def vectors(value: Any, what: str, size: int = 3) -> Floats:
+    """(size, n) from n rows, which may be none, or from one vector."""
     try:
-        if np.shape(value) in ((0,), (3,)):
-            value = np.reshape(value, (-1, 3))
+        if np.shape(value) in ((0,), (size,)):
+            value = np.reshape(value, (-1, size))
     except ValueError:
-        raise PhysicsError(f"{what} must come in threes") from None
-    return finite_array(value, what, (-1, 3)).T
+        raise PhysicsError(f"{what} must come in {'threes' if size == 3 else 'pairs'}") from None
+    return finite_array(value, what, (-1, size)).T
 
 
 def direction(value: Any, what: str, size: int = 3) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from ..shapes.piece import Geometry
 from ..shapes.polytope import Polytope
 from ..shapes.tree import Tree, boxes_from
 from ..shapes.triangles import TriangleMesh
+
+_SHELVES: dict[type, str] = {Outline: "outlines", Polytope: "hulls", TriangleMesh: "meshes"}
 
 
 class Ragged:
@@ -86,36 +89,50 @@ class Library:
     def __init__(self, plane: Plane | None = None) -> None:
         self.plane = plane
         """In which all shapes lie, if the world is 2D."""
-        self._outlines: dict[Outline, int] = {}
-        self._hulls: dict[Polytope, int] = {}
-        self._meshes: dict[TriangleMesh, int] = {}
+        self._numbers: dict[type, dict[Any, int]] = {kind: {} for kind in _SHELVES}
+        self._guests: list[Geometry] = []
         self.horizon = 0.0
         """The seconds over which the meshes' bending is foreseen."""
 
     def number(self, geometry: Geometry) -> int:
         """Adds the geometry if it is new."""
-        if isinstance(geometry, Polytope):
-            if geometry not in self._hulls:
-                vars(self).pop("hulls", None)
-            return self._hulls.setdefault(geometry, len(self._hulls))
-        if isinstance(geometry, TriangleMesh):
-            if geometry not in self._meshes:
-                vars(self).pop("meshes", None)
-            return self._meshes.setdefault(geometry, len(self._meshes))
-        if isinstance(geometry, Outline):
-            if geometry not in self._outlines:
-                vars(self).pop("outlines", None)
-            return self._outlines.setdefault(geometry, len(self._outlines))
-        return 0
+        if geometry is not None:
+            self._drop_guests()
+        return self._number(geometry)
+
+    def guest_numbers(self, geometries: Sequence[Geometry]) -> list[int]:
+        """For a query. What is new stays only until something else is, so nothing piles up."""
+        if not all(map(self._has, geometries)):
+            self._drop_guests()
+            self._guests = [each for each in dict.fromkeys(geometries) if not self._has(each)]
+        return [self._number(each) for each in geometries]
+
+    def _has(self, geometry: Geometry) -> bool:
+        return geometry is None or geometry in self._numbers[type(geometry)]
+
+    def _number(self, geometry: Geometry) -> int:
+        if geometry is None:
+            return 0
+        numbers = self._numbers[type(geometry)]
+        if geometry not in numbers:
+            vars(self).pop(_SHELVES[type(geometry)], None)
+        return numbers.setdefault(geometry, len(numbers))
+
+    def _drop_guests(self) -> None:
+        """They have the last numbers, so all others keep theirs."""
+        while self._guests:
+            guest = self._guests.pop()
+            del self._numbers[type(guest)][guest]
+            vars(self).pop(_SHELVES[type(guest)], None)
 
     @cached_property
     def outlines(self) -> Ragged:
-        return Ragged.of([outline.sides for outline in self._outlines])
+        return Ragged.of([outline.sides for outline in self._numbers[Outline]])
 
     @cached_property
     def hulls(self) -> Hulls:
-        return Hulls(list(self._hulls))
+        return Hulls(list(self._numbers[Polytope]))
 
     @cached_property
     def meshes(self) -> Meshes:
-        return Meshes(list(self._meshes))
+        return Meshes(list(self._numbers[TriangleMesh]))

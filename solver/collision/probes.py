@@ -139,6 +139,9 @@ class Prober:
     ) -> Iterator[tuple[Kernel, _Pairs, Placed, Placed]]:
         if self._tree is None:
             return
+        if self.library.plane:  # Parts lie at no depth.
+            flat = (np.arange(3) != self.library.plane.depth)[:, None]
+            probes, motion = replace(probes, position=probes.position * flat), motion * flat
         extents = probes.extents() + margin + 1e-9
         boxes = boxes_from(probes.position - extents, probes.position + extents)
         probe, item = self._tree.search(boxes, motion=motion)

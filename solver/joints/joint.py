@@ -1,4 +1,4 @@
-"""What all 3D joints have in common."""
+"""What all joints have in common."""
 
 from __future__ import annotations
 
@@ -40,18 +40,14 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Joint3(ABC):
+class JointRecord:
     """Anchors and axes are in each body's own frame, or in world space where a side is None."""
-
-    TRAVEL: ClassVar[Coordinate] = Coordinate.OFFSET_Z
 
     a: Side = None
     b: Side = None
     anchor_a: Vector = ZERO
     anchor_b: Vector = ZERO
     _: KW_ONLY
-    rest_rotation: Quaternion | None = None
-    """B's rotation in A's frame at which angles are zero. None is the pose when it is added."""
     friction: float = 0.0
     """Resists each free motion, in N m for turning and N for sliding."""
     collide: bool = False
@@ -66,6 +62,14 @@ class Joint3(ABC):
     tolerate_start: bool = False
     """A pose that starts beyond a limit may stay there, but not go further."""
     name: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint3(JointRecord, ABC):
+    TRAVEL: ClassVar[Coordinate] = Coordinate.OFFSET_Z
+
+    rest_rotation: Quaternion | None = None
+    """B's rotation in A's frame at which angles are zero. None is the pose when it is added."""
 
     @abstractmethod
     def rows(self, start: Start) -> list[Row]:

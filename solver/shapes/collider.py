@@ -19,22 +19,28 @@ class Layers:
     mask: int = ALL_LAYERS
 
 
+@dataclass(frozen=True, kw_only=True)
+class Surface:
+    """What colliders have in any dimension."""
+
+    friction: float = 0.5
+    """A pair takes the geometric mean."""
+    restitution: float = 0.0
+    """0 to 1. A pair takes the larger."""
+    rolling_resistance: float = 0.0
+    """The slope (rise over run) on which a round shape just stays put. A pair takes the larger."""
+    trigger: bool = False
+    """Reports overlaps and pushes nothing."""
+    layers: Layers = Layers()
+    collides: bool = True
+    """While false it meets nothing, and queries pass through it."""
+
+
 @dataclass(frozen=True)
-class Collider3:
+class Collider3(Surface):
     """A shape, placed in its body's frame, and its surface."""
 
     shape: Shape3 | Shape2
     """A 2D shape needs a world with a plane, and `rotation` must lay it in that."""
     offset: Vector = ZERO
     rotation: Quaternion = field(default=IDENTITY, kw_only=True)
-    friction: float = field(default=0.5, kw_only=True)
-    """A pair takes the geometric mean."""
-    restitution: float = field(default=0.0, kw_only=True)
-    """0 to 1. A pair takes the larger."""
-    rolling_resistance: float = field(default=0.0, kw_only=True)
-    """The slope (rise over run) on which a round shape just stays put. A pair takes the larger."""
-    trigger: bool = field(default=False, kw_only=True)
-    """Reports overlaps and pushes nothing."""
-    layers: Layers = field(default=Layers(), kw_only=True)
-    collides: bool = field(default=True, kw_only=True)
-    """While false it meets nothing, and queries pass through it."""

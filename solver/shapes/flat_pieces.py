@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..algebra import checks, rotations
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Floats, Quaternion
 from ..algebra.checks import PhysicsError
 from ..algebra.planes import Plane
 from ..tiles.maps import TileMap
@@ -26,7 +26,9 @@ _RIM = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
 _CUBE = np.array([[(i >> axis & 1) * 2.0 - 1 for i in range(8)] for axis in range(3)])
 
 
-def flat_pieces(shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2 | TileMap) -> list[Piece]:
+def flat_pieces(
+    shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2 | TileMap,
+) -> list[Piece]:
     if isinstance(shape, Circle):
         return [_round(checks.positive(shape.radius, "radius"), 0.0)]
     if isinstance(shape, Capsule2):
@@ -130,6 +132,18 @@ def _links(points: Floats, *, loop: bool) -> list[Piece]:
 
 def _turned(along: complex) -> Floats:
     return np.array([[along.real, -along.imag, 0], [along.imag, along.real, 0], [0, 0, 1.0]])
+
+
+def pieces_within(plane: Plane | None, pieces: list[Piece], rotation: Quaternion) -> list[Piece]:
+    """As they collide in a 3D world or in a plane, on a body that is turned so."""
+    if plane is None:
+        if any(piece.flat for piece in pieces):
+            raise PhysicsError("a 2D shape needs a 2D world")
+        return pieces
+    if all(piece.flat for piece in pieces):
+        return pieces
+    matrix = rotations.to_matrix(np.asarray(rotation))
+    return [each if each.flat else silhouette(each, matrix, plane) for each in pieces]
 
 
 def silhouette(piece: Piece, body_matrix: Floats, plane: Plane) -> Piece:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..algebra import checks, rotations
+from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
 from ..algebra.planes import Plane
@@ -18,7 +18,7 @@ from ..dynamics.body import Body3
 from ..dynamics.stage import Stage
 from ..shapes import mass as masses
 from ..shapes.collider import Collider3, Layers
-from ..shapes.flat_pieces import silhouette
+from ..shapes.flat_pieces import pieces_within
 from ..shapes.mass import MassProperties
 from ..shapes.piece import Kind, Piece
 from ..shapes.pieces import pieces_of
@@ -46,14 +46,10 @@ class Blueprint:
     @classmethod
     def of(cls, collider: Collider3 | None, body: Body3 | None) -> Blueprint:
         body = STATIC if body is None else body
-        if not isinstance(body, Body3):
-            raise PhysicsError(f"the body must be a Body3, not {type(body).__name__}")
+        checks.expect(body, Body3, "the body")
         pieces = []
         if collider is not None:
-            if not isinstance(collider, Collider3):
-                raise PhysicsError(
-                    f"the collider must be a Collider3, not {type(collider).__name__}"
-                )
+            checks.expect(collider, Collider3, "the collider")
             check_surface(collider)
             pieces = pieces_of(Part3(collider.shape, collider.offset, collider.rotation))
         check_behaviour(body)
@@ -61,15 +57,7 @@ class Blueprint:
 
     def within(self, plane: Plane | None, rotation: Floats) -> Blueprint:
         """In a plane, the 3D pieces of a body turned so become outlines. Its mass stays."""
-        if plane is None:
-            if any(piece.flat for piece in self.pieces):
-                raise PhysicsError("a 2D shape needs a 2D world")
-            return self
-        if all(piece.flat for piece in self.pieces):
-            return self
-        matrix = rotations.to_matrix(rotation)
-        pieces = [each if each.flat else silhouette(each, matrix, plane) for each in self.pieces]
-        return replace(self, pieces=pieces)
+        return replace(self, pieces=pieces_within(plane, self.pieces, rotation))
 
     @property
     def centre(self) -> Floats:

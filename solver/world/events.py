@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from ..dynamics.contacts import Contacts
 from ..dynamics.stage import Stage
 from ..dynamics.step import Tick
 from .entity import Entity
-from .joint import Joint
+
+Handle = TypeVar("Handle")
 
 IMPACT = np.dtype(
     [
@@ -46,11 +48,11 @@ CRACK = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class Collision3:
+class Collision(Generic[Handle]):
     """A pair that touched, as first seen in the step. `a` was added before `b`."""
 
-    a: Entity
-    b: Entity
+    a: Handle
+    b: Handle
     point: Floats
     normal: Floats
     """From a to b."""
@@ -62,14 +64,22 @@ class Collision3:
 
 
 @dataclass(frozen=True)
-class Trigger3:
-    trigger: Entity
-    other: Entity
+class Trigger(Generic[Handle]):
+    trigger: Handle
+    other: Handle
+
+
+class Collision3(Collision[Entity]):
+    pass
+
+
+class Trigger3(Trigger[Entity]):
+    pass
 
 
 @dataclass(frozen=True)
-class JointBreak:
-    joint: Joint
+class JointBreak(Generic[Handle]):
+    joint: Handle
     force: float
     torque: float
 

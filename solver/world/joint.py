@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.vectors import length
 from ..dynamics.joint_table import Joints
-from ..joints.joint import Joint3
+from ..joints.joint import Joint3, JointRecord
 from ..joints.rows import Coordinate
 from .linking import change_joint
 from .registry import JointEntry
@@ -21,6 +21,15 @@ if TYPE_CHECKING:
     from .world3 import World3
 
 _OWN = ("index", "name", "world")
+
+Record = TypeVar("Record", bound=JointRecord)
+
+
+def changed(record: Record, settings: dict[str, Any]) -> Record:
+    settable = {each.name for each in fields(record)} - {"a", "b"}
+    if unknown := sorted(set(settings) - settable):
+        raise PhysicsError(f"{unknown[0]} cannot be set on a {type(record).__name__}")
+    return replace(record, **settings)
 
 
 class Joint:
@@ -76,11 +85,8 @@ class Joint:
         """Change several fields at once, such as both limits."""
         entry = self._entry
         with naming(self.label):
-            settable = {each.name for each in fields(entry.record)} - {"a", "b"}
-            if unknown := sorted(set(settings) - settable):
-                raise PhysicsError(f"{unknown[0]} cannot be set on a {type(entry.record).__name__}")
-            changed = replace(entry, record=replace(entry.record, **settings))
-            change_joint(self.world._registry, self.index, changed)
+            entry = replace(entry, record=changed(entry.record, settings))
+            change_joint(self.world._registry, self.index, entry)
 
     def _measure(self) -> Floats:
         bodies = self.world._registry.stage.bodies

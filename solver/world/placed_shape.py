@@ -8,59 +8,77 @@ from numpy.typing import ArrayLike
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import naming
+from ..algebra.planes import PLANES, Plane
 from ..collision.library import Library
 from ..collision.parts import Parts
 from ..collision.probes import Prober, points_as_probes
+from ..shapes.flat_pieces import pieces_within
+from ..shapes.outline import Outline
 from ..shapes.piece import Kind, Piece
 from ..shapes.pieces import pieces_of
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3, Shape3
+from ..shapes.triangles import TriangleMesh
 
 
 def parts_of(library: Library, pieces: list[Piece]) -> Parts:
-    """Pieces that stand in world space and belong to no body."""
-    parts = Parts()
+    """Pieces that stand in world space and belong to no body, good until the library's next use."""
+    parts, pieces = Parts(), pieces_within(library.plane, pieces, IDENTITY)
     parts.plane = library.plane
-    for piece in pieces:
-        parts.add(piece, 0, library.number(piece.geometry), np.zeros(3))
+    numbers = library.guest_numbers([piece.geometry for piece in pieces])
+    for piece, number in zip(pieces, numbers, strict=True):
+        parts.add(piece, 0, number, np.zeros(3))
     parts.follow(np.arange(parts.count), np.zeros((3, 1)), np.eye(3)[..., None])
     return parts
 
 
-class PlacedShape3:
-    def __init__(
-        self, shape: Shape3, position: Vector = ZERO, rotation: Quaternion = IDENTITY
-    ) -> None:
+class PlacedShape:
+    """In space, or with two coordinates in the XY plane."""
+
+    def __init__(self, part: Part3, plane: Plane | None) -> None:
+        library, self._size = Library(plane), 3 if plane is None else 2
         with naming("Placed shape"):
-            self._pieces = pieces_of(Part3(shape, position, rotation))
-        library = Library()
-        self._prober = Prober(library, parts_of(library, self._pieces))
+            self._pieces = pieces_of(part)
+            self._prober = Prober(library, parts_of(library, self._pieces))
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The corners of the smallest world-aligned box around it."""
         low, high = zip(*map(_bounds, self._pieces), strict=True)
-        return np.min(low, 0), np.max(high, 0)
+        return np.min(low, 0)[: self._size], np.max(high, 0)[: self._size]
 
     def signed_distance(self, point: Vector) -> tuple[float, Floats]:
         """The distance to the surface, negative inside, and the way out. A mesh has no inside."""
-        distances, normals = self.signed_distances([checks.vector(point, "point")])
+        at = checks.finite_array(point, "point", (self._size,))
+        distances, normals = self.signed_distances([at])
         return float(distances[0]), normals[0]
 
     def signed_distances(self, points: ArrayLike) -> tuple[Floats, Floats]:
-        """The same for (n, 3) points at once."""
-        probes = points_as_probes(checks.vectors(points, "points"))
-        found = self._prober.nearest(probes, np.inf, self._prober.parts.present)
+        """The same for n points at once."""
+        at = np.pad(checks.vectors(points, "points", self._size), ((0, 3 - self._size), (0, 0)))
+        found = self._prober.nearest(points_as_probes(at), np.inf, self._prober.parts.present)
         found = found.select(np.argsort(found.probe))
-        return found.measure, found.normal.T
+        return found.measure, found.normal[: self._size].T
+
+
+class PlacedShape3(PlacedShape):
+    def __init__(
+        self, shape: Shape3, position: Vector = ZERO, rotation: Quaternion = IDENTITY
+    ) -> None:
+        super().__init__(Part3(shape, position, rotation), None)
+
+
+def _corners(geometry: Outline | Polytope | TriangleMesh) -> Floats:
+    if isinstance(geometry, Outline):
+        return PLANES["XY"].laid(geometry.sides[0])
+    if isinstance(geometry, Polytope):
+        return geometry.vertices
+    return geometry.vertices[:, np.unique(geometry.triangles)]
 
 
 def _bounds(piece: Piece) -> tuple[Floats, Floats]:
     axis, (radius, height, _) = piece.matrix[:, 1], piece.half
     if piece.geometry is not None:
-        vertices = piece.geometry.vertices
-        if not isinstance(piece.geometry, Polytope):
-            vertices = vertices[:, np.unique(piece.geometry.triangles)]
-        corners = piece.matrix @ vertices
+        corners = piece.matrix @ _corners(piece.geometry)
         return piece.offset + corners.min(1), piece.offset + corners.max(1)
     rim = radius * np.sqrt(np.maximum(1 - axis * axis, 0.0))
     if piece.kind == Kind.CONE:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Generic
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +16,10 @@ from ..collision.parts import Placed
 from ..collision.probes import Finds, Prober, points_as_probes
 from ..shapes.collider import ALL_LAYERS
 from ..shapes.pieces import pieces_of
+from ..shapes.shapes2 import Shape2
 from ..shapes.shapes3 import Box3, Part3, Shape3, Sphere
 from .entity import Entity
+from .events import Handle
 from .placed_shape import parts_of
 from .registry import Registry
 
@@ -30,8 +33,8 @@ class Ray3:
 
 
 @dataclass(frozen=True, eq=False)
-class Hit3:
-    entity: Entity
+class Hit(Generic[Handle]):
+    entity: Handle
     point: Floats
     """On the entity's surface."""
     normal: Floats
@@ -45,7 +48,7 @@ class Hit3:
 
 
 @dataclass(frozen=True, eq=False)
-class Hits3:
+class Hits:
     """One row for each ray or point. A miss has the index -1 and an infinite distance."""
 
     index: Ints
@@ -61,6 +64,14 @@ class Hits3:
     @property
     def fraction(self) -> Floats:
         return self.distance
+
+
+class Hit3(Hit[Entity]):
+    pass
+
+
+class Hits3(Hits):
+    pass
 
 
 class Queries:
@@ -98,6 +109,8 @@ class Queries:
         """The first hit on each entity, nearest first."""
         if isinstance(origin, Ray3):
             delta, origin = origin.dir, origin.origin
+        elif hasattr(origin, "dir"):
+            checks.expect(origin, Ray3, "the ray")
         start, motion = (
             checks.vector(origin, "origin")[:, None],
             checks.vector(delta, "delta")[:, None],
@@ -125,7 +138,7 @@ class Queries:
 
     def shape_cast(
         self,
-        shape: Shape3,
+        shape: Shape3 | Shape2,
         position: Vector,
         delta: Vector,
         rotation: Quaternion = IDENTITY,
@@ -144,7 +157,7 @@ class Queries:
 
     def overlap_shape(
         self,
-        shape: Shape3,
+        shape: Shape3 | Shape2,
         position: Vector,
         rotation: Quaternion = IDENTITY,
         mask: int = ALL_LAYERS,
@@ -240,7 +253,7 @@ class Queries:
             & ~np.isin(parts.body, [each.index for each in ignore])
         )
 
-    def _probes(self, shape: Shape3, position: Vector, rotation: Quaternion) -> Placed:
+    def _probes(self, shape: Shape3 | Shape2, position: Vector, rotation: Quaternion) -> Placed:
         with naming("The query's shape"):
             parts = parts_of(
                 self._registry.stage.library, pieces_of(Part3(shape, position, rotation))

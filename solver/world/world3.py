@@ -68,7 +68,9 @@ class World3(Queries):
         self._entities: list[Entity] = []
         self._joints: list[Joint] = []
         self._journal, self._last_tick = Journal(), Tick(0.0)
-        self.settings = settings if gravity is None else replace(settings, gravity=gravity)
+        self.settings = settings
+        if gravity is not None:
+            self.gravity = gravity
 
     @property
     def settings(self) -> Settings3:
@@ -77,6 +79,7 @@ class World3(Queries):
     @settings.setter
     def settings(self, settings: Settings3) -> None:
         with naming("World"):
+            checks.expect(settings, Settings3, "the settings")
             settings.check()
         stage = self._registry.stage
         stage.settings = replace(settings, gravity=tuple(map(float, settings.gravity)))
@@ -234,7 +237,7 @@ class World3(Queries):
         return [Trigger3(entities[a], entities[b]) for _, a, b in self._journal.entries()]
 
     @property
-    def breaks(self) -> list[JointBreak]:
+    def breaks(self) -> list[JointBreak[Joint]]:
         """The joints that gave way in the last step."""
         found = joined(self._journal.breaks, BREAK)
         return [JointBreak(self._joints[index], force, torque) for _, index, force, torque in found]
@@ -248,6 +251,8 @@ class World3(Queries):
 
     def restore_state(self, state: WorldState) -> None:
         """From here it goes on exactly as it did. Handles from before the save stay good."""
+        if state._registry.stage.library.plane != self._registry.stage.library.plane:
+            raise PhysicsError("the state is from a world of another dimension or plane")
         self._registry = state._registry.copy()
         self._entities = [
             each if each.world is self else Entity(self, each.index, each.name)

@@ -17,6 +17,7 @@ LAYERS = [
     "solver.collision",
     "solver.dynamics",
     "solver.world",
+    "solver.world2",
     "solver.fields",
     "solver.rigs",
     "solver.shots",
