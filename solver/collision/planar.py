@@ -13,14 +13,14 @@ from ..algebra.arrays import Flags, Floats
 from ..algebra.grouping import pick
 from ..algebra.planes import Plane, wedge
 from ..algebra.vectors import TINY, clamp
-from ..shapes.outline import Outline
 from ..shapes.piece import Kind
 from .kernel import Axis, Kernel, Points
 from .library import Library
 from .parts import Placed
 
-_SQUARE = Outline.around(np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])).sides[..., None]
-_STEM = Outline.around(np.array([-1j, 1j])).sides[..., None]
+_CORNERS = np.array([[-1 - 1j], [1 - 1j], [1 + 1j], [-1 + 1j]])
+_SQUARE_NORMALS = np.array([[-1j], [1], [1j], [-1]])
+_BOTH_WAYS = np.array([[1.0], [-1.0]])
 _LEVEL = 1e-3
 """In radians: the fold below which two links of a chain are one line."""
 
@@ -29,31 +29,32 @@ class Sides(NamedTuple):
     start: Floats
     end: Floats
     normal: Floats
-    before: Floats
-    """See `Outline.sides`."""
     radius: Floats | float
+    before: Floats | None = None
+    """Of a chain's link; see `Outline.sides`."""
 
 
 def sides_of(library: Library, placed: Placed, origin: Floats) -> Sides:
     """Along the plane's axes, and from `origin` (3, n)."""
     plane, kind, half = _plane(library), placed.kind[0], placed.half
-    right, up = plane.seen(placed.matrix[:, :2])
-    radius: Floats | float = 0.0
-    if kind == Kind.ROUND:
-        radius, stem = half[0], half[1] - half[0]
-        local = _STEM[:, : 1 + bool(stem.any())] * np.array([stem, stem, stem**0, stem])[:, None]
-    elif kind == Kind.BOX:
-        local = _SQUARE.real * half[0] + _SQUARE.imag * (1j * half[1])
-        local[2] = _SQUARE[2]
-    else:
-        local = library.outlines.padded(placed.geometry)
-        # A shape may lie face down.
-        local.imag *= np.copysign(1.0, wedge(right, up))
-    right += 1e-15  # An animation can turn a shape edge-on, and it must still have sides.
-    local *= right / np.abs(right)
-    start, end, normal, before = local
+    right = plane.seen(placed.matrix[:, 0]) + 1e-15  # Animation can turn a shape edge-on.
+    right /= np.abs(right)
     offset = plane.seen(placed.position - origin)
-    return Sides(start + offset, end + offset, normal, before + offset, radius)
+    if kind == Kind.ROUND:
+        stem = half[1] - half[0]
+        normal = _BOTH_WAYS[: 1 + bool(stem.any())] * right
+        tip = normal * (1j * stem)
+        return Sides(offset - tip, offset + tip, normal, half[0])
+    if kind == Kind.BOX:
+        start = (_CORNERS.real * half[0] + _CORNERS.imag * (1j * half[1])) * right + offset
+        return Sides(start, start[[1, 2, 3, 0]], _SQUARE_NORMALS * right, 0.0)
+    local = library.outlines.padded(placed.geometry)
+    face_down = wedge(right, plane.seen(placed.matrix[:, 1])) < 0
+    if face_down.any():
+        local = np.where(face_down, local.conj(), local)
+    local *= right
+    before = local[3] + offset if kind == Kind.EDGE else None
+    return Sides(local[0] + offset, local[1] + offset, local[2], 0.0, before)
 
 
 def _plane(library: Library) -> Plane:
@@ -85,6 +86,8 @@ def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
 
 def _points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floats) -> Points:
     """The two ends of the stretch over which the leading sides face each other."""
+    if a.kind[0] == Kind.ROUND and b.kind[0] != Kind.EDGE and not (a.half[1] > a.radius).any():
+        return Points(np.arange(len(a)), a.position + axis.normal * a.radius, axis.separation)
     plane = _plane(library)
     up = plane.seen(axis.normal)
     own, other = sides_of(library, a, a.position), sides_of(library, b, a.position)
@@ -124,6 +127,7 @@ def hide_corners(library: Library, a: Placed, links: Placed, axis: Axis) -> Flag
     This is `meshes.hide_seams` for a chain, and also returns those that lie on a fold.
     """
     plane, link = _plane(library), sides_of(library, links, a.position)
+    assert link.before is not None
     outward = -plane.seen(axis.normal)
     first = ((link.start[0] - link.start[1]) * outward.conj()).real / links.half[0]
     corner, far, before = (

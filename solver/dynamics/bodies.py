@@ -89,6 +89,8 @@ class Bodies(Table):
 
     awake: Flags = column(fill=False)
     """Only ever true of a dynamic body."""
+    watching: Flags = column(fill=False)
+    """It is awake in a pile that is mostly asleep; see `dozing`."""
     waiting: Flags = column(fill=False)
     """Nothing but a trigger wakes it."""
     launch: Floats = column(6)
@@ -168,9 +170,9 @@ class Bodies(Table):
         """Also wakes all that fell asleep with them."""
         index = self.host[index]
         self.rest_time[index] = 0.0
-        asleep = self.asleep()
+        asleep = self.asleep() | self.watching
         index = index[asleep[index]]
         if len(index):
             woken = asleep & np.isin(self.island, self.island[index])
-            self.awake |= woken
-            self.rest_time[woken] = 0.0
+            self.awake |= woken & ~self.watching
+            self.rest_time[woken], self.watching[woken] = 0.0, False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -62,6 +63,16 @@ class Colouring:
 
     def unpacked(self, packed: Floats) -> Floats:
         return np.concatenate(self.views(packed), 1)
+
+
+def colouring_of(slots: Ints, outside: int) -> Colouring:
+    return _cached_colouring(slots.astype(np.int64).tobytes(), outside)
+
+
+@lru_cache(maxsize=2)
+def _cached_colouring(packed_slots: bytes, outside: int) -> Colouring:
+    """A settling pile has the same contacts for many ticks."""
+    return Colouring(np.frombuffer(packed_slots, np.int64).reshape(2, -1), outside)
 
 
 def _colours(slots: Ints, outside: int, nodes: int) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.grouping import sum_by
 from ..algebra.vectors import einsum
-from .colouring import Colouring
+from .colouring import colouring_of
 from .constraints import Constraints
 from .mobility import Mobility
 from .space import Space
@@ -49,7 +49,8 @@ class _Friction(NamedTuple):
     wanted: Floats
     impulse: Floats
     grip: Floats
-    same_limit: Floats
+    same_limit: Floats | None
+    """Which rows share a limit, if any do."""
 
 
 class ColouredBlocks:
@@ -65,7 +66,7 @@ class ColouredBlocks:
             space.width,
             space.normals,
         )
-        self.colouring = colouring = Colouring(rows.slots, mobility.count)
+        self.colouring = colouring = colouring_of(rows.slots, mobility.count)
         self.velocity = np.zeros((len(colouring.original), width), _REAL)
         order, packed = colouring.order, colouring.packed
         last = space.roll if rows.grip[2].any() else space.slide
@@ -123,6 +124,7 @@ class ColouredBlocks:
             [each if self._bounded else None for each in views(self._most)],
             views(self._change),
         )
+        same_limit = np.equal.outer(self._limits, self._limits).astype(_REAL)
         frictions = map(
             _Friction,
             parted(read[:, friction]),
@@ -130,7 +132,7 @@ class ColouredBlocks:
             views(self._wanted_grip),
             views(self._grip),
             parted(grip),
-            repeat(np.equal.outer(self._limits, self._limits).astype(_REAL)),
+            repeat(None if self._space.plane else same_limit),
         )
         return list(zip(normals, views(self._pressure), frictions, strict=True))
 
@@ -175,7 +177,7 @@ class ColouredBlocks:
         if self._bounded:
             np.subtract(self._upper, pressure, self._most)
         for (entries, read, push, wanted, least, most, change), pressed, friction in self._colours:
-            velocity = flat.take(entries)
+            velocity = flat.take(entries, mode="wrap")  # A third quicker, for not checking bounds.
             np.maximum(wanted - einsum("krn,kn->rn", read, velocity), least, out=change)
             if most is not None:
                 np.minimum(change, most, out=change)
@@ -199,9 +201,13 @@ class ColouredBlocks:
 def _rub(rows: _Friction, pressure: Floats, velocity: Floats) -> None:
     read, push, wanted, impulse, grip, same_limit = rows
     trial = wanted - einsum("krn,kn->rn", read, velocity)
-    size = np.sqrt(same_limit.dot(trial * trial))
-    size += _SMALL
-    trial *= np.minimum(einsum("rpn,pn->rn", grip, pressure), size) / size
+    limit = einsum("rpn,pn->rn", grip, pressure)
+    if same_limit is None:
+        np.maximum(np.minimum(trial, limit, out=trial), -limit, out=trial)
+    else:
+        size = np.sqrt(same_limit.dot(trial * trial))
+        size += _SMALL
+        trial *= np.minimum(limit, size) / size
     velocity += einsum("krn,rn->kn", push, trial - impulse)
     impulse[:] = trial
 

@@ -12,7 +12,7 @@ from ..collision.narrow_phase import Candidates, find_core_contacts, find_overla
 from ..shapes.piece import Kind
 from .bodies import Mode
 from .flows import surface_flow
-from .sleep import recall_dormant
+from .sleep import recall_dormant, wake_partners
 from .stage import Stage
 
 _MARGIN_SLOPS = 4.0
@@ -39,7 +39,7 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
     while True:
         moving = bodies.awake | bodies.driven()
         joined = stage.joints.bodies[:, stage.working_joints()]
-        if _wake_partners(stage, joined, moving):
+        if wake_partners(stage, joined, moving):
             continue
         recall_dormant(stage)
         pairs, sensing = _candidates(stage, moving, duration, slack)
@@ -49,7 +49,7 @@ def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
         )
         if bodies.deforming.any():
             manifolds = _stirring(stage, manifolds)
-        if not _wake_partners(stage, stage.parts.body[manifolds.parts], moving):
+        if not wake_partners(stage, stage.parts.body[manifolds.parts], moving):
             break
     stage.overlaps = (
         _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
@@ -85,13 +85,6 @@ def _stirring(stage: Stage, manifolds: Manifolds) -> Manifolds:
     busy = bodies.awake | ((bodies.mode == Mode.KINEMATIC) & bodies.velocity.any(0))
     flow = surface_flow(stage.library, stage.parts, manifolds)
     return manifolds.where(busy[stage.parts.body[manifolds.parts]].any(0) | flow.any((0, 1)))
-
-
-def _wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:
-    sleepers = pairs[stage.bodies.asleep()[pairs] & moving[pairs[::-1]]]
-    if len(sleepers):
-        stage.bodies.wake(sleepers)
-    return bool(len(sleepers))
 
 
 def _candidates(

@@ -55,4 +55,4 @@ def _is_forgiving(stage: Stage, moving: Flags) -> bool:
     bodies = stage.bodies
     if (moving != bodies.awake).any():
         return False
-    return bool(((bodies.rest_time > _CALM_TIME) | bodies.limp)[moving].all())
+    return bool(((bodies.rest_time > _CALM_TIME) | bodies.limp | bodies.watching)[moving].all())

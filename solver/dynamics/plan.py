@@ -108,10 +108,17 @@ class Plan:
         if rows is None:
             return
         self.direct = direct_blocks(rows, self.islands, mobility, start, self.acceleration)
+        effort, rate = int(stage.settings.iterations), 0.0
+        if (watching := bodies.watching[mobility.index]).any():
+            # They are solved as the whole pile was, or their contacts would give differently.
+            self.direct &= ~watching[self.islands.of_block]
+            rate = stage.dozing_rate / effort
         rows, bounced = self._bounce(stage, rows, start)
         rows.drift = bodies.space.along_rows(rows.jacobian, self.acceleration, rows.slots)
-        effort = int(stage.settings.iterations)
-        solution = solve(rows, mobility, self.islands, self.direct, duration, effort=effort)
+        solution = solve(
+            rows, mobility, self.islands, self.direct, duration, effort=effort, least_rate=rate
+        )
+        self.substep = solution.substep
         self.force, self.impulse = solution.force, solution.impulse + bounced
         self.velocity += solution.change[:, :-1]
         self.displacement += solution.travel

@@ -39,6 +39,8 @@ _FASTEST_JOINTED_RATE = 720.0
 _DEEPEST_SAG = 2e-3
 _DEEPEST_SAG_SLOPS = 20.0
 _MEAN_SAG_SLOPS = 3.0
+_JUMBLE = 2000
+"""With more contacts than this on corners and edges, it is a pile and has no height to keep."""
 
 
 def direct_blocks(
@@ -89,9 +91,10 @@ def solve(
     *,
     effort: int = 1,
     firmness: float = 1.0,
+    least_rate: float = 0.0,
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
-    stiffness, least_rate = firmness * islands.stiffness(rows), _SWEEP_RATE
+    stiffness, least_rate = firmness * islands.stiffness(rows), max(least_rate, _SWEEP_RATE)
     result = Solution.none(mobility.count + 1, rows, duration)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
@@ -107,7 +110,7 @@ def solve(
             failed = marked(island[direct][unsettled], islands.count)
             gains = np.bincount(island[direct], work, islands.count) > 0
             swept |= (failed & (gains | (islands.unevenness < _CRUSHING)))[island]
-            least_rate = _STAND_IN_RATE
+            least_rate = max(least_rate, _STAND_IN_RATE)
     if swept.any():
         chosen = rows.where(swept)
         substeps = effort * _substeps(chosen, mobility, duration, least_rate)
@@ -151,5 +154,7 @@ def _substeps(rows: Constraints, mobility: Mobility, duration: float, least_rate
     # The energy stored in the contacts is the weight times how far it has sunk on average.
     borne = force[rows.slots.max(0) == mobility.count].sum()
     mean = (force * sag / rows.slop).sum() / (borne + force.max() + TINY) / _MEAN_SAG_SLOPS
+    if np.count_nonzero((rows.upper[mobility.space.normals.stop - 1] == 0) & (force > 0)) > _JUMBLE:
+        mean = 0.0
     fastest = _FASTEST_RATE if rows.is_contact.all() else _FASTEST_JOINTED_RATE
     return math.ceil(duration * max(min(math.sqrt(max(deepest, mean)), fastest), least_rate) - 1e-6)

@@ -8,9 +8,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Flags, Ints
+from ..algebra.graphs import components
 from ..algebra.grouping import marked
 from ..algebra.vectors import length
 from ..shapes.tree import overlapping
+from .bodies import Bodies
 from .contacts import Contacts
 from .settings import Settings3
 from .stage import Stage
@@ -39,22 +41,60 @@ def rest(stage: Stage, index: Ints, island: Ints, held: Flags, duration: float) 
     wakeful = time < window
     if not settings.sleep_time or wakeful.all():
         return
-    driving = stage.joint_blocks.joint[stage.joint_blocks.is_driving()]
-    driving = driving[stage.joints.enabled[driving]]
-    wakeful |= marked(bodies.host[stage.joints.bodies[:, driving]], bodies.capacity)[index]
+    wakeful |= driving_bodies(stage)[index]
     sleepy = ~marked(island[wakeful], len(index))[island]
     if sleepy.any():
-        sleepers = index[sleepy]
-        bodies.awake[sleepers], bodies.island[sleepers] = False, index[island[sleepy]]
-        bodies.velocity[:, sleepers] = bodies.coasting[:, sleepers] = 0.0
-        bodies.share_sleep()
+        # What kept watch over a pile stays a part of it.
+        alone = sleepy & ~bodies.watching[index]
+        bodies.island[index[alone]] = index[island[alone]]
+        put_to_sleep(bodies, index[sleepy])
+
+
+def driving_bodies(stage: Stage) -> Flags:
+    """Those on a joint whose motor is at work."""
+    driving = stage.joint_blocks.joint[stage.joint_blocks.is_driving()]
+    driving = driving[stage.joints.enabled[driving]]
+    return marked(stage.bodies.host[stage.joints.bodies[:, driving]], stage.bodies.capacity)
+
+
+def put_to_sleep(bodies: Bodies, index: Ints) -> None:
+    bodies.awake[index] = bodies.watching[index] = False
+    bodies.velocity[:, index] = bodies.coasting[:, index] = 0.0
+    bodies.share_sleep()
+
+
+def wake_partners(stage: Stage, pairs: Ints, moving: Flags) -> bool:
+    """Wake what a moving body reaches. Returns whether that was anything."""
+    bodies, others = stage.bodies, pairs[::-1]
+    touched = bodies.asleep()[pairs] & moving[others]
+    if (watching := bodies.watching).any():
+        own = touched & watching[others] & np.equal(*bodies.island[pairs])
+        touched = (touched & ~own) | (watching[pairs] & (moving & ~watching)[others])
+        stirred = pairs[own & (bodies.rest_time < stage.settings.sleep_time)[others]]
+        if len(stirred) and not touched.any():
+            _widen_watch(stage, stirred)
+            return True
+    if touched.any():
+        bodies.wake(pairs[touched])
+        return True
+    return False
+
+
+def _widen_watch(stage: Stage, index: Ints) -> None:
+    """These sleepers of a dozing pile, their neighbours, and the figures that they are part of."""
+    bodies, joined = stage.bodies, stage.joints.bodies[:, stage.working_joints()]
+    near, asleep = marked(index, bodies.capacity), bodies.asleep()
+    near[stage.dormant.bodies[:, near[stage.dormant.bodies].any(0)]] = True
+    figure = components(joined[:, asleep[joined].all(0)], bodies.capacity)
+    near = marked(figure[near], bodies.capacity)[figure] & asleep
+    bodies.awake[near] = bodies.watching[near] = True
 
 
 def disturb(stage: Stage, index: Ints) -> None:
     """Wake these bodies, and all that lies against them or hangs from them."""
     bodies, parts = stage.bodies, stage.parts
     bodies.rest_time[index] = 0.0
-    if not bodies.asleep().any():
+    if not (bodies.asleep() | bodies.watching).any():
         return
     stage.place_new_parts()
     chosen = marked(index, bodies.capacity)

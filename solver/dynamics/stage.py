@@ -45,6 +45,8 @@ class Stage:
     last_duration: float = 1.0
     joint_pace: float = 0.0
     """See `JointRows.pace`."""
+    dozing_rate: float = 0.0
+    """The substeps a second that the pile had which last began to doze."""
     stale: bool = True
     """Whether anything was added, moved or changed since the last tick."""
     unplaced: list[int] = field(default_factory=list)

@@ -14,6 +14,7 @@ from .bodies import Bodies
 from .breaking import break_overloaded
 from .contacts import Contacts
 from .detection import detect
+from .dozing import doze
 from .glue.fracture import break_bonds, hold, is_stirred
 from .pacing import CROWD, shortest_tick
 from .plan import Plan
@@ -139,6 +140,7 @@ def _carry_out(stage: Stage, plan: Plan) -> None:
     if plan.rows is not None:
         _correct_and_remember(stage, plan)
     rest(stage, index, plan.islands.of_slot, plan.held, duration)
+    doze(stage, plan)
 
 
 def _correct_and_remember(stage: Stage, plan: Plan) -> None:

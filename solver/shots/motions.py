@@ -107,12 +107,15 @@ class Motions:
     def _skip_to(self, frame: int) -> None:
         """What was animated while time stood still arrives at once, and so with no speed."""
         first = self.clock.frame_reaching(self.clock.times[frame])
-        moved = (self.positions[:, frame] != self.positions[:, first]).any(0)
-        moved |= (self.rotations[:, frame] != self.rotations[:, first]).any(0)
-        moved &= self.followed[frame]
+        # What is let go meanwhile arrives where it was last led.
+        last = frame - self.followed[first : frame + 1][::-1].argmax(0)
+        column = np.arange(len(last))
+        position, rotation = self.positions[:, last, column], self.rotations[:, last, column]
+        moved = (position != self.positions[:, first]).any(0)
+        moved |= (rotation != self.rotations[:, first]).any(0)
+        moved &= self.followed[last, column]
         if moved.any():
-            poses = self.positions[:, frame, moved], self.rotations[:, frame, moved]
-            self.registry.teleport(self.index[moved], *poses)
+            self.registry.teleport(self.index[moved], position[:, moved], rotation[:, moved])
 
     def _ease_back(self, column: int, time: float, frame: int) -> None:
         """Bend the start of the stretch that is followed from `frame` on."""
@@ -132,9 +135,14 @@ class Motions:
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """Followed frames of a recording (frame, body, ...) are the animation's, exactly."""
-        frame, column = self.followed[: len(positions)].nonzero()
-        positions[frame, self.index[column]] = self.positions[:, frame, column].T
-        turns[frame, self.index[column]] = self.rotations[:, frame, column].T
+        frames = np.arange(len(positions))
+        last = np.maximum.accumulate(np.where(self.followed[frames], frames[:, None], -1))
+        # While time stands still, what was let go stays where it was last led.
+        times = self.clock.times
+        frame, column = ((last >= 0) & (times[frames, None] - times[last] <= SAME_TIME)).nonzero()
+        source = last[frame, column]
+        positions[frame, self.index[column]] = self.positions[:, source, column].T
+        turns[frame, self.index[column]] = self.rotations[:, source, column].T
 
 
 def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
