@@ -6,6 +6,9 @@ from .algebra.planes import PLANES, Plane
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3
 from .fields.records import Blast, Falloff, ForceField
+from .files.limits import FileError
+from .files.recording_file import load_recording, read_recording, save_recording
+from .files.shot_file import load_shot, save_shot
 from .joints.ball import BallJoint3
 from .joints.description import JointDesc, JointType
 from .joints.distance import DistanceJoint3
@@ -48,6 +51,9 @@ from .shots.inspection import starting_bonds, starting_overlaps
 from .shots.recording import Recording, State
 from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
 from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
+from .takes.ranking import final_distance
+from .takes.take import Take
+from .takes.varying import take_of
 from .tiles.maps import TileMap
 from .world.debug import DebugColors, DebugLines
 from .world.entity import Entity

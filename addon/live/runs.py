@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...solver import PhysicsError, Recording, Shot, Simulation
-from .digests import shot_digest
+from ...solver.files.digests import shot_digest
 from .process import LOST, Process
 
 _PATIENCE = 0.5
@@ -21,7 +21,7 @@ _PACE_WINDOW = 5.0
 
 
 class Run:
-    def __init__(self, shot: Shot, digest: bytes) -> None:
+    def __init__(self, shot: Shot, digest: str) -> None:
         self.shot, self.digest = shot, digest
         self.recording: Recording | None = None
         """Of the finished frames."""

@@ -21,6 +21,8 @@ LAYERS = [
     "solver.fields",
     "solver.rigs",
     "solver.shots",
+    "solver.takes",
+    "solver.files",
     "solver",
     "addon.basics",
     "addon.properties",
@@ -28,6 +30,7 @@ LAYERS = [
     "addon.capture",
     "addon.bake",
     "addon.live",
+    "addon.takes",
     "addon.overlay",
     "addon.operators",
     "addon.ui",
@@ -36,7 +39,8 @@ LAYERS = [
 ]
 # An extension can count only on what Blender bundles.
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf", "addon_utils"}
-OUTSIDE = {"solver": {"numpy"}, "addon": {"numpy"} | BLENDER, "cli": {"numpy", "bpy"}}
+EXTRAS = {"PIL", "distributed"}
+OUTSIDE = {"solver": {"numpy"}, "addon": {"numpy"} | BLENDER, "cli": {"numpy", "bpy"} | EXTRAS}
 
 
 def layer_of(parts):

@@ -1,0 +1,1 @@
+"""Shots and recordings on disk. docs/formats.md describes both files."""

@@ -1,0 +1,1 @@
+"""The same shot many times over, each time a little different."""

@@ -1,0 +1,61 @@
+"""Which take of a shot, and the random numbers that belong to it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError
+
+LARGEST = 2**31 - 1
+"""Of a number or a seed, since a .blend holds no more."""
+MOST_VARIATION = 20.0
+
+
+@dataclass(frozen=True)
+class Take:
+    """Take 1 is the shot as it is."""
+
+    number: int = 1
+    seed: int = 0
+    """Another gives another set of takes."""
+    variation: float = 1.0
+    """Multiplies every change."""
+
+    def __post_init__(self) -> None:
+        for name, least in (("number", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or not least <= int(value) <= LARGEST:
+                raise PhysicsError(
+                    f"a take's {name} must be a whole number from {least} to {LARGEST}"
+                )
+            object.__setattr__(self, name, int(value))
+        variation = checks.number(self.variation, "a take's variation", 0, MOST_VARIATION)
+        # Blender stores it less exactly than a command line gives it.
+        object.__setattr__(self, "variation", round(variation, 4))
+
+    @property
+    def is_unchanged(self) -> bool:
+        return self.number == 1 or self.variation == 0
+
+    def plays_like(self, other: Take) -> bool:
+        return self == other or (self.is_unchanged and other.is_unchanged)
+
+    def draws(self, names: list[str], count: int) -> Floats:
+        """(count, names), evenly from -1 to 1.
+
+        They are hashed from each name, so that neither NumPy's version nor the other bodies
+        change them.
+        """
+        seen: Counter[str] = Counter()
+        data = bytearray()
+        for name in names:
+            seen[name] += 1
+            key = f"{self.seed} {self.number} {seen[name]} {name}".encode(errors="surrogatepass")
+            data += hashlib.shake_256(key).digest(4 * count)
+        return np.frombuffer(data, "<i4").reshape(-1, count).T / 2.0**31
