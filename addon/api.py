@@ -11,6 +11,7 @@ from .authoring.materials import material_of, set_material
 from .authoring.mirroring import mirror_parts
 from .authoring.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
 from .authoring.ragdoll import add_ragdoll
+from .authoring.tiles import add_tile_map, rebuild_tile_map
 from .authoring.vehicles.directing import add_path, flip_forward
 from .authoring.vehicles.make import VehicleReport, make_vehicle, remove_vehicle
 from .bake.checking import check
@@ -53,6 +54,7 @@ __all__ = [
     "add_joint",
     "add_path",
     "add_ragdoll",
+    "add_tile_map",
     "bake",
     "bake_status",
     "baked_events",
@@ -77,6 +79,7 @@ __all__ = [
     "material_of",
     "mirror_parts",
     "read_joint",
+    "rebuild_tile_map",
     "remove_ragdoll",
     "remove_vehicle",
     "set_body_type",

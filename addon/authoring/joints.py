@@ -5,9 +5,11 @@ from itertools import product
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Quaternion
 
 from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
+from ..basics.planes import plane_of
 from ..basics.views import on_first_frame
 from ..properties.access import (
     chassis_of,
@@ -50,13 +52,16 @@ def add_joint(
     with on_first_frame(scene):
         for obj, bone in held:
             _check(obj, bone)
-        pivot, size = _site(held, kind)
+        plane = plane_of(scene)
+        pivot, size = _site(held, kind, plane.up if plane else 2)
 
     empty = bpy.data.objects.new(labels[kind], None)
     joint = tumble_of(empty).joint
     joint.type, joint.a, joint.b = kind, a, b
     joint.bone_a, joint.bone_b = bone_a, bone_b
     empty.location = pivot.tolist()
+    if plane and kind in ("HINGE", "BALL"):  # Its Z then shows the axis.
+        empty.rotation_euler = Quaternion(plane.rotation).to_euler()
     empty.empty_display_type = "ARROWS"
     empty.empty_display_size = size / 3
     empty.show_in_front = True
@@ -78,7 +83,7 @@ def _check(obj: Object, bone: str) -> None:
         raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh')
 
 
-def _site(held: list[tuple[Object, str]], kind: str) -> tuple[Floats, float]:
+def _site(held: list[tuple[Object, str]], kind: str, up: int) -> tuple[Floats, float]:
     """Where the pivot goes, and the size of the smaller side."""
     sides = [obj for obj, _ in held]
     choices = product(*(_grips(obj, bone) for obj, bone in held))
@@ -91,7 +96,7 @@ def _site(held: list[tuple[Object, str]], kind: str) -> tuple[Floats, float]:
     if len(sides) == 2:
         return middle, size
     if kind in TWO_ENDED:  # The other end is the body's centre, so it needs room to hang.
-        return middle + np.array((0, 0, 2 * size)), size
+        return middle + np.eye(3)[up] * 2 * size, size
     return middle if sides[0].pose else np.array(sides[0].matrix_world.translation), size
 
 

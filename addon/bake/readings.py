@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...solver import Recording
+from ...solver import PLANES, Plane, Recording
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..capture.draft import Draft, JointSite
@@ -53,7 +53,9 @@ def broken_joints(scene: Scene) -> list[tuple[int, str]]:
 def write(scene: Scene, draft: Draft, recording: Recording) -> None:
     forget_readings(scene, draft.alone)
     for site in draft.sites.values():
-        table = _measure(site, recording)[:: draft.samples.steps]
+        table = _measure(site, recording, PLANES.get(draft.shot.plane or ""))[
+            :: draft.samples.steps
+        ]
         table[:, 2:] /= draft.samples.metres
         stored = tumble_of(site.empty).readings
         stored.first_frame = draft.samples.frames.start
@@ -65,11 +67,13 @@ def write(scene: Scene, draft: Draft, recording: Recording) -> None:
         stored.broke, stored.break_frame = True, event.frame
 
 
-def _measure(site: JointSite, recording: Recording) -> Floats:
+def _measure(site: JointSite, recording: Recording, plane: Plane | None) -> Floats:
     """(frames, 4), in a reading's order."""
     a, b = (
         _poses(recording, side) @ frame for side, frame in zip(site.sides, site.frames, strict=True)
     )
+    if plane is not None:
+        a[..., plane.depth, 3] = b[..., plane.depth, 3] = 0.0
     relative = np.linalg.inv(a) @ b
     w, x, y, z = matrices.to_quaternions(relative).T
     angle = np.unwrap(2 * np.arctan2(z, w))

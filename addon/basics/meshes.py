@@ -55,17 +55,17 @@ def _surface(mesh: Any, like: Surface) -> Surface:
     # Attributes are much quicker to read, but a mesh in Edit Mode does not list these.
     positions, corner_vertices = map(mesh.attributes.get, ("position", ".corner_vert"))
     source = (positions.data, "vector") if positions else (mesh.vertices, "co")
-    points = _numbers(*source, 3, np.float32)
+    points = numbers_of(*source, 3, np.float32)
     if not mesh.loops:
         return Surface(points, NO_SURFACE.triangles, np.zeros(0, int))
     source = (corner_vertices.data, "value") if corner_vertices else (mesh.loops, "vertex_index")
-    corners = _numbers(*source, 1, np.int32)[:, 0]
+    corners = numbers_of(*source, 1, np.int32)[:, 0]
     if len(points) == len(like.points) and np.array_equal(corners, like.corners):
         return replace(like, points=points)
-    return Surface(points, corners[_numbers(mesh.loop_triangles, "loops", 3, np.int32)], corners)
+    return Surface(points, corners[numbers_of(mesh.loop_triangles, "loops", 3, np.int32)], corners)
 
 
-def _numbers(items: Any, name: str, width: int, kind: type) -> Any:
+def numbers_of(items: Any, name: str, width: int, kind: type) -> Any:
     flat: Any = np.empty(len(items) * width, dtype=kind)
     items.foreach_get(name, flat)
     return flat.reshape(-1, width)

@@ -46,7 +46,7 @@ def _add_passive(
 ) -> None:
     """Whatever changes shape is a body of its own, and the rest are one."""
     members = [host, *pieces] if has_shape(host.obj) or not pieces else pieces
-    rigid = [node for node in members if not deforms(draft, node)]
+    rigid = [node for node in members if shapes.plane or not deforms(draft, node)]
     for node in (node for node in members if node not in rigid):
         runs = mesh_runs(draft, node, reader) if is_mesh(node) else []
         if not runs:
@@ -62,7 +62,10 @@ def _add_passive(
             collider = _with_settings(draft, index, entry.collider, host, node, present)
             draft.shot.bodies[index] = replace(entry, collider=collider)
     for node in rigid:
-        check_rigid(draft, node, "has a simple shape")
+        if shapes.plane:
+            draft.check_scale(node)
+        else:
+            check_rigid(draft, node, "has a simple shape")
     if rigid or host not in draft.indices:
         others = [node for node in rigid if node != host]
         stretch = draft.samples.stretch(host) if host in rigid else None

@@ -1,5 +1,6 @@
 """Choose and build an object's collision shape."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -11,10 +12,13 @@ from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.planes import plane_of
 from ..properties.access import has_geometry, tumble_of
 from .concave.cutting import Piece
 from .concave.supply import can_be_cut, pieces_for
-from .geometry import Geometry, GeometryReader
+from .flat.fitting import fit_flat, in_body, view_of
+from .flat.reading import reader_for
+from .geometry import Geometry
 from .primitives import Fit, bounds, fit_bounds, recognise
 
 Fits: TypeAlias = dict[tuple[object, ...], tuple[Fit, Floats]]
@@ -41,25 +45,38 @@ class Shapes:
     """
 
     def __init__(self, depsgraph: Depsgraph, known: Fits | None = None) -> None:
-        self._reader = GeometryReader(depsgraph)
+        self._reader, self.plane = reader_for(depsgraph), plane_of(depsgraph.scene)
         self._known = {} if known is None else known
         self._may_cut = known is None
 
-    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool, kind: str = "") -> Fit:
+    def fit(
+        self,
+        obj: Object,
+        stretch: Floats,
+        *,
+        dynamic: bool,
+        kind: str = "",
+        turn: Floats | None = None,
+    ) -> Fit:
         """`stretch` (3, 3) takes the object's coordinates to its body's.
 
-        A `kind` of shape takes the place of the object's own.
+        A `kind` of shape takes the place of the object's own. In 2D the outline depends on the
+        body's `turn` (3, 3) in the world, which is otherwise taken as it now stands.
         """
         settings = tumble_of(obj).collider
         # A shape from a newer Tumble reads as an empty string.
         kind = kind or settings.shape or "AUTO"
-        kind = "HULL" if kind == "MESH" and dynamic else kind
         size = tuple(settings.size) if settings.use_size else None
         bare = size is not None and not has_geometry(obj)
         geometry = _UNIT_BOX if bare else self._reader.read(obj)
-        # Equal scales differ in their last digits once they have been through a rotation.
-        most = np.abs(stretch).max()
-        scale = (f"{most:.5e}", (np.round(stretch / most, 5) + 0.0).tobytes())
+        if self.plane is not None:
+            turn = matrices.rotation_part(np.array(obj.matrix_world)) if turn is None else turn
+            view = view_of(
+                self.plane, turn @ matrices.from_quaternions(_hand_turn(settings, stretch))
+            )
+            fit, middle = self._flat(obj, geometry, view.T @ stretch, kind, size, dynamic)
+            return _placed(in_body(fit, view), view @ middle, settings, stretch)
+        kind = "HULL" if kind == "MESH" and dynamic else kind
         pieces = []
         if kind == "CONCAVE":
             # Scenery keeps its hollows as a mesh, and what is convex needs no pieces.
@@ -67,7 +84,7 @@ class Shapes:
             if dynamic and can_be_cut(geometry):
                 pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
         cut = tuple(piece.fill for piece in pieces)
-        key = (geometry.digest, scale, kind, dynamic, size, cut)
+        key = (geometry.digest, _rounded(stretch), kind, dynamic, size, cut)
         if pieces and key not in self._known:
             self._known[key] = _fit_pieces(pieces, size, stretch)
         if key not in self._known:
@@ -83,6 +100,45 @@ class Shapes:
                 triangles = triangles[:, ::-1]
             self._known[key] = _fit(kind, points, triangles, dynamic), bounds(points)[0]
         return _placed(*self._known[key], settings, stretch)
+
+    def _flat(
+        self, obj: Object, geometry: Geometry, into: Floats, kind: str, size: Any, dynamic: bool
+    ) -> tuple[Fit, Floats]:
+        """`into` (3, 3) takes the object's coordinates to right, up and depth."""
+        solid = dynamic or tumble_of(obj).collider.trigger
+        key = (geometry.digest, _rounded(into), kind, dynamic, size, solid, obj.type)
+        if key in self._known:
+            return self._known[key]
+        points, triangles, lines = geometry.points, geometry.triangles, geometry.lines
+        if size is not None:
+            # A floor seen edge on gains its thickness, but a cut-out needs none.
+            sides = np.ptp(points, axis=0)
+            unseen = (np.abs(matrices.unit(into.T)[:, 2]) > 0.99) & (sides <= _FLAT * sides.max())
+            points, triangles = _resized(geometry, np.array(size) * ~unseen, solid=kind != "MESH")
+            lines = lines if len(points) == len(geometry.points) else lines[:0]
+        points = points @ into.T
+        middle, radii = bounds(points)[0], geometry.radii
+        triangles = triangles[:, :: -1 if matrices.is_mirrored(into) else 1]
+        is_line = np.ptp(points[:, :2], axis=0).min() <= _FLAT * np.ptp(points, axis=0).max()
+        if is_line and kind not in ("AUTO", "CONCAVE", "MESH"):
+            points, triangles = thickened(points, None if dynamic else triangles), triangles[:0]
+        radii = None if radii is None else radii * matrices.scales(into).mean()
+        shown = replace(geometry, points=points, triangles=triangles, lines=lines, radii=radii)
+        self._known[key] = fit_flat(obj, kind, shown, into, dynamic=dynamic, solid=solid), middle
+        return self._known[key]
+
+
+def _rounded(stretch: Floats) -> tuple[str, bytes]:
+    """Equal scales differ in their last digits once they have been through a rotation."""
+    most = np.abs(stretch).max()
+    return f"{most:.5e}", (np.round(stretch / most, 5) + 0.0).tobytes()
+
+
+def _hand_turn(settings: Any, stretch: Floats) -> Floats:
+    turn = np.array(settings.rotation.to_quaternion(), float)
+    if matrices.is_mirrored(stretch):
+        turn[2:] *= -1  # The mirror is in X.
+    return turn
 
 
 def _resized(geometry: Geometry, size: Floats, *, solid: bool) -> tuple[Floats, Ints]:
@@ -100,9 +156,7 @@ def _placed(fit: Fit, middle: Floats, settings: Any, stretch: Floats) -> Fit:
     """Turned about `middle` and moved, as the artist has set by hand."""
     if not any(settings.offset) and not any(settings.rotation):
         return fit
-    turn = np.array(settings.rotation.to_quaternion(), float)
-    if matrices.is_mirrored(stretch):
-        turn[2:] *= -1  # The mirror is in X.
+    turn = _hand_turn(settings, stretch)
     swung = rotations.rotate(turn, np.array(fit.offset) - middle)
     offset = middle + swung + stretch @ np.array(settings.offset)
     return Fit(fit.shape, offset, rotations.multiply(turn, np.array(fit.rotation)))

@@ -15,6 +15,7 @@ from ..properties.access import is_active, is_body, is_part, tumble_of
 from ..properties.layers import to_bits
 from .colliders import Shapes, has_shape
 from .draft import Draft
+from .flat.warnings import check_flat
 from .mass import volume_of
 from .nodes import Node
 from .primitives import Fit
@@ -27,12 +28,15 @@ def layers_of(settings: Any) -> Layers:
 
 
 def fit_of(draft: Draft, node: Node, shapes: Shapes, stretch: Floats, *, dynamic: bool) -> Fit:
-    if dynamic and tumble_of(node.obj).collider.shape == "MESH":
+    if dynamic and tumble_of(node.obj).collider.shape == "MESH" and not shapes.plane:
         draft.warnings.append(
             f"{node.label} moves with the simulation, so it collides as its convex hull and not "
             "as a mesh. Choose another shape"
         )
-    return shapes.fit(node.obj, stretch, dynamic=dynamic)
+    if shapes.plane:
+        check_flat(draft, node)
+    turn = draft.samples.rigid[node][0, :3, :3]
+    return shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn)
 
 
 def group_pieces(draft: Draft, objects: list[Object]) -> dict[Node, list[Node]]:
@@ -78,7 +82,7 @@ def with_pieces(draft: Draft, host: Node, pieces: list[Node], shapes: Shapes) ->
     added = whole.shape.parts[1:] if isinstance(whole.shape, Compound3) else ()
     if heavy := [part for part in added if part.density]:
         assert body.mass is not None
-        load = World3().add(Collider3(Compound3(heavy)), Body3())
+        load = World3(plane=draft.shot.plane).add(Collider3(Compound3(heavy)), Body3())
         mass = body.mass + load.mass
         centre = (
             body.mass * np.array(body.center_of_mass) + load.mass * load.center_of_mass

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -23,6 +23,16 @@ class Geometry:
     """(m, 3)"""
     digest: bytes
     """Equal for equal geometry, whether or not it is one data-block."""
+    lines: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
+    """(k, 2): edges of no face, which collide only in 2D."""
+    radii: Floats | None = None
+    """(n,): half the width that those are drawn with."""
+
+    @classmethod
+    def of(cls, points: Floats, triangles: Ints, *strokes: Floats) -> "Geometry":
+        """`strokes` are the lines, and then the radii."""
+        content = b"".join(each.tobytes() for each in (points, triangles, *strokes))
+        return cls(points, triangles, hashlib.sha256(content).digest(), *strokes)
 
 
 class GeometryReader:
@@ -34,11 +44,13 @@ class GeometryReader:
         self._instances: dict[Object, list[Surface]] = {}
 
     def read(self, obj: Object) -> Geometry:
-        plain = obj.type == "MESH" and not modifiers_of(obj) and not obj.show_only_shape_key
-        key = obj.data if plain else shower_of(obj)
-        if key not in self._known:
+        if (key := self._key(obj)) not in self._known:
             self._known[key] = self._geometry(obj)
         return self._known[key]
+
+    def _key(self, obj: Object) -> object:
+        plain = obj.type == "MESH" and not modifiers_of(obj) and not obj.show_only_shape_key
+        return obj.data if plain else shower_of(obj)
 
     def surface(self, obj: Object, like: Surface = NO_SURFACE) -> Surface:
         """It may be empty. `like` is the same object's on an earlier frame."""
@@ -78,6 +90,4 @@ class GeometryReader:
             raise SceneError(
                 f'"{obj.name}" has no vertices. Give it some, or set its body type to None'
             )
-        points, triangles = surface.points.astype(float), surface.triangles
-        digest = hashlib.sha256(points.tobytes() + triangles.tobytes()).digest()
-        return Geometry(points, triangles, digest)
+        return Geometry.of(surface.points.astype(float), surface.triangles)

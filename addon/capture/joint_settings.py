@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...solver import PLANES
 from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
 from ..properties.access import tumble_of
@@ -44,7 +45,9 @@ class JointSettings:
         self._node, self.own = Node(site.empty), tumble_of(site.empty).joint
         self._frame = side_frame(draft, site.sides[0]) @ site.frames[0]
         far_end = (side_frame(draft, site.sides[1]) @ site.frames[1])[:3, 3]
-        self._distance = np.array([np.linalg.norm(far_end - self._frame[:3, 3])])
+        span, self.plane = far_end - self._frame[:3, 3], PLANES.get(draft.shot.plane or "")
+        span = span if self.plane is None else self.plane.seen(span)
+        self._distance = np.array([np.linalg.norm(span)])
 
     def _read(self, name: str) -> Floats:
         empty, alias = self._node.obj, f"tumble.joint.{LINEAR_ALIASES.get(name)}"
@@ -73,6 +76,15 @@ class JointSettings:
         on = self._read("use_cone")
         angle = np.where(on | _previous(on), self._read("cone_angle"), math.pi)
         return {"cone_angle": angle} if on.any() else {}
+
+    def swing(self) -> Series:
+        """Of a ball in a plane, where its cone and its twist limit the same angle."""
+        limits = self.limits("min_angle", "max_angle")
+        if cone := self.cone():
+            most = np.where(cone["cone_angle"] < math.pi, cone["cone_angle"], _OUT_OF_REACH)
+            ends = {"min_angle": -most, "max_angle": most}
+            return {name: np.clip(limits.get(name, end), -most, most) for name, end in ends.items()}
+        return limits
 
     def motor(self, *, linear: bool = False, axis: int = 2) -> Series:
         on = self._read("use_motor")

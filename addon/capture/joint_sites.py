@@ -1,8 +1,11 @@
 """Where a joint is, and which way it points."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Object
 
+from ...solver import PLANES, Plane
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..properties.access import is_active, tumble_of
@@ -13,6 +16,8 @@ from .loads import Loads, Sides
 from .nodes import Node
 
 _UP = np.array([0.0, 0.0, 1.0])
+_AIMED = 0.8
+"""The cosine above which an axis lies along the depth."""
 _ALIKE = 0.02
 """The share by which a wheel's moments of inertia must differ to show its axle."""
 _SQUARE = np.cos(np.radians(3))
@@ -34,7 +39,12 @@ def find_site(draft: Draft, loads: Loads, empty: Object, sides: Sides) -> JointS
     axes = _axes(axis, across)
     travel: Floats | None = np.array([0.0, 0.0, 1.0])
     ends = [samples.start(Node(empty))[:3, 3]] * 2
-    if settings.type == "WHEEL":
+    plane = PLANES.get(draft.shot.plane or "")
+    if plane is not None:
+        axes = _in_plane(plane, axes, settings)
+    if settings.type == "WHEEL" and plane is not None:
+        travel = np.array([1.0, 0.0, 0.0])
+    elif settings.type == "WHEEL":
         axle = _axle(draft, loads, settings.axle, axes, sides[1])
         # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
         upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
@@ -57,6 +67,26 @@ def _axes(z: Floats, roughly_x: Floats) -> Floats:
     z = matrices.unit(z)
     y = matrices.unit(np.cross(z, roughly_x))
     return np.column_stack([np.cross(y, z), y, z])
+
+
+def _in_plane(plane: Plane, axes: Floats, settings: Any) -> Floats:
+    """What turns does so anticlockwise, unless its axis has been aimed away from the viewer."""
+    right, up = plane.laid(np.array([1, 1j])).T
+    towards = np.cross(right, up)
+    facing = towards @ axes
+    x, _, z = (axes - np.outer(towards, facing)).T
+    if settings.type == "SLIDER":
+        return _axes(x if abs(facing[2]) > _AIMED else z, towards)
+    if settings.type == "SIX_DOF":  # The nearest axis becomes the depth.
+        deep = int(np.abs(facing).argmax())
+        square = _axes(towards * np.sign(facing[deep]), axes[:, (deep + 1) % 3])
+        return np.roll(square, deep + 1, axis=1)
+    is_wheel = settings.type == "WHEEL"
+    chosen = "XYZ".index(settings.axle) if is_wheel and settings.axle in ("X", "Y", "Z") else 2
+    axis = -towards if facing[chosen] < -_AIMED else towards
+    if is_wheel:
+        return _axes(axis, up if abs(facing[2]) > _AIMED else z)
+    return _axes(axis, z if abs(facing[0]) > _AIMED else x)
 
 
 def _centre(draft: Draft, loads: Loads, obj: Object, side: int | None) -> Floats:

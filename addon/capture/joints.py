@@ -40,6 +40,8 @@ def _describe(read: JointSettings, site: JointSite) -> tuple[Any, dict[str, Any]
     axis_a, axis_b = site.frames[:, :3, 2]
     pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
     match read.own.type:
+        case "BALL" if read.plane:
+            return solver.HingeJoint3, pivot, read.swing()
         case "BALL":
             return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
         case "HINGE":

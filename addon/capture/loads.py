@@ -20,7 +20,7 @@ class Loads:
 
     def __init__(self, draft: Draft, pairs: list[Sides]) -> None:
         self._bodies, self._pairs = draft.shot.bodies, pairs
-        self._scales = World3()
+        self._scales = World3(plane=draft.shot.plane)
         self._weighed: dict[int, MassProperties] = {}
         self._neighbours: dict[int | None, list[tuple[int, int | None]]] = defaultdict(list)
         for joint, (a, b) in enumerate(pairs):

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Body3, Collider3, Shape3, World3
+from ...solver import Body3, Collider3, Shape3
+from ...solver.world.blueprint import Blueprint
 from ..basics import matrices
 from ..basics.errors import SceneError, scene_errors
 from ..basics.units import metres_per_unit
@@ -17,7 +18,9 @@ _fits: Fits = {}
 
 
 def volume_of(shape: Shape3) -> float:
-    return World3().add(Collider3(shape), Body3(density=1.0)).mass
+    solid = Blueprint.of(Collider3(shape), Body3(density=1.0)).solid
+    assert solid is not None
+    return solid.mass
 
 
 def mass_of(obj: Object) -> float:

@@ -7,7 +7,7 @@ from bpy.types import Scene
 
 from ...solver import Settings3, Shot, Track
 from ...solver.algebra.arrays import Floats
-from ..basics.planes import plane_of
+from ..basics.planes import felt_gravity, plane_of
 from ..basics.units import frame_rate
 from ..properties.access import has_collider, is_simulated, shown_collection, tumble_of
 from .samples import Samples
@@ -59,12 +59,7 @@ def world_warnings(scene: Scene, samples: Samples) -> Iterator[str]:
 def _gravity(scene: Scene, samples: Samples) -> Floats:
     """(frames, 3), in m/s². Blender does not rescale its default with the Unit Scale."""
     gravity = samples.setting(scene, "gravity") * samples.setting(scene, "use_gravity")[:, None]
-    if (plane := plane_of(scene)) is not None:
-        if plane.name == "XY" and not tumble_of(scene).top_down:
-            # Blender's own gravity lies along the depth here, and would move nothing.
-            unset = ~gravity[:, :2].any(axis=1)
-            gravity[unset, 1] = gravity[unset, 2]
-        gravity[:, plane.depth] = 0.0
+    gravity = felt_gravity(scene, gravity)
     return gravity * samples.metres if tumble_of(scene).gravity_units == "SCENE" else gravity
 
 

@@ -16,6 +16,7 @@ from . import (
     materials,
     ragdoll,
     settling,
+    tiles,
     vehicle,
 )
 
@@ -38,4 +39,5 @@ CLASSES = (
     *glue.CLASSES,
     *materials.CLASSES,
     *settling.CLASSES,
+    *tiles.CLASSES,
 )

@@ -52,7 +52,7 @@ class Album:
         self._reshaped: set[int] = set()
         self._users: dict[int, list[Subject]] = {}
         self._fits: Fits = {}
-        self._common: tuple[float, ...] = ()
+        self._common: tuple[Any, ...] = ()
         self._frame, self._glue = math.nan, False
         self._next_look = self._last_edit = -math.inf
 

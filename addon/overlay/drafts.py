@@ -27,8 +27,16 @@ class _NotedShapes(Shapes):
         super().__init__(depsgraph, known)
         self.bulks: dict[Key, Bulk] = {}
 
-    def fit(self, obj: Object, stretch: Floats, *, dynamic: bool, kind: str = "") -> Fit:
-        fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind)
+    def fit(
+        self,
+        obj: Object,
+        stretch: Floats,
+        *,
+        dynamic: bool,
+        kind: str = "",
+        turn: Floats | None = None,
+    ) -> Fit:
+        fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind, turn=turn)
         middle, half = np.zeros(3), np.zeros(3)
         if access.has_geometry(obj):
             middle, half = bounds(self._reader.read(obj).points)
@@ -68,7 +76,8 @@ class Drafter:
         )
         simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
         simulated += map(Node, filter(access.is_active, bodies))
-        draft = Draft(Shot(frame_count=1), samples, simulated)
+        plane = self.shapes.plane
+        draft = Draft(Shot(frame_count=1, plane=plane.name if plane else None), samples, simulated)
         for armature in ragdolls:
             add_parts(draft, armature)
         add_bodies(draft, bodies, self.depsgraph, self.shapes)

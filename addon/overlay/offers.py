@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..authoring.selecting import active_bone
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..capture.nodes import Node
 from ..properties import access
@@ -34,7 +35,7 @@ def handles_of(scene: Scene, album: Album, obj: Object) -> list[tuple[str, Handl
     for sketch in album.sketches_of(obj):
         if settings.use_size_gizmos and settings.show_colliders:
             color = "static" if access.tumble_of(obj).body.type == "PASSIVE" else "awake"
-            found += [(color, each) for each in _sizes(sketch, node, metres)]
+            found += [(color, each) for each in _sizes(scene, sketch, node, metres)]
         if settings.use_limit_gizmos and settings.show_limits:
             found += [("limits", each) for each in _limits(scene, album, sketch, node)]
         if settings.use_velocity_gizmo and settings.show_velocities and not node.bone:
@@ -42,13 +43,13 @@ def handles_of(scene: Scene, album: Album, obj: Object) -> list[tuple[str, Handl
     return [(color, each) for color, each in found if np.isfinite(each.point).all()]
 
 
-def _sizes(sketch: Sketch, node: Node, metres: float) -> Iterator[Handle]:
+def _sizes(scene: Scene, sketch: Sketch, node: Node, metres: float) -> Iterator[Handle]:
     if node.bone and key_of(node) in sketch.bodies:
         yield from part_handles(node)
     elif (bulk := sketch.bulks.get(key_of(node))) and access.is_wheel(node.obj):
         yield from tyre_handles(node, bulk, metres)
     elif bulk:
-        yield from collider_handles(node, bulk)
+        yield from collider_handles(node, bulk, plane_of(scene))
 
 
 def _pose(scene: Scene, album: Album, key: Key) -> Any:

@@ -10,6 +10,7 @@ from ...solver import Box3, Collider3, Compound3, Cone, ConvexHull, Cylinder, Me
 from ...solver.algebra.arrays import Floats, Ints, Y
 from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.polytope import Polytope
+from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
 from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
 from ..basics import matrices
 from . import glyphs
@@ -21,6 +22,7 @@ _MOST_CONTOUR_SEGMENTS = 200_000
 _FLAT = 1 - 1e-6
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _BOX = _CORNERS[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
+_SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
 _RING = glyphs.arc(1.0)[..., [0, 2, 1]]
 
 _known: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
@@ -33,9 +35,11 @@ def outline(placed: Collider3 | Part3) -> Floats:
     return (lines.reshape(-1, 3) @ turn.T + np.array(placed.offset)).reshape(-1, 2, 3)
 
 
-def _lines(shape: Shape3) -> Floats:
+def _lines(shape: Shape3 | Shape2) -> Floats:
     if isinstance(shape, Compound3):
         return np.concatenate([outline(part) for part in shape.parts])
+    if isinstance(shape, Circle | Capsule2 | Box2 | Polygon2 | Chain2):
+        return _flat(shape)
     if isinstance(shape, ConvexHull | MeshShape):
         if shape not in _known:
             _known[shape] = _hull(shape) if isinstance(shape, ConvexHull) else _mesh(shape)
@@ -44,7 +48,21 @@ def _lines(shape: Shape3) -> Floats:
         return _BOX * np.array(shape.half)
     if isinstance(shape, Sphere):
         return shape.radius * np.concatenate([np.roll(_RING, step, -1) for step in range(3)])
+    assert isinstance(shape, Capsule | Cylinder | Cone)
     return _revolved(shape)
+
+
+def _flat(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2) -> Floats:
+    if isinstance(shape, Circle):  # The spoke shows it turning.
+        return np.concatenate([glyphs.arc(shape.radius), [[(0, 0, 0), (shape.radius, 0, 0)]]])
+    if isinstance(shape, Capsule2):
+        arch = glyphs.arc(shape.radius, 0, math.pi) + shape.half_height * np.array(Y)
+        side = np.array([[arch[0, 0], -arch[-1, 1]]])
+        return np.concatenate([arch, -arch, side, -side])
+    points = _SQUARE * np.array(shape.half) if isinstance(shape, Box2) else np.asarray(shape.points)
+    points = np.pad(points, ((0, 0), (0, 1)))
+    lines = np.stack([points, np.roll(points, -1, 0)], axis=1)
+    return lines[:-1] if isinstance(shape, Chain2) and not shape.loop else lines
 
 
 def _revolved(shape: Capsule | Cylinder | Cone) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver import Capsule, Cone, Cylinder, Part3, Sphere
+from ...solver import Capsule, Circle, Compound3, Cone, Cylinder, Part3, Plane, Sphere
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..capture.nodes import Node
@@ -17,6 +17,7 @@ from .outlines import outline
 from .starts import world_of
 from .strokes import Bulk
 
+_END_ON = 0.95
 _THINNEST = 1e-3
 """Of a collider's longest side."""
 
@@ -46,7 +47,7 @@ def _sides(
         yield Handle(label, "LENGTH", width, place, change, **fields)
 
 
-def collider_handles(node: Node, bulk: Bulk) -> Iterator[Handle]:
+def collider_handles(node: Node, bulk: Bulk, plane: Plane | None = None) -> Iterator[Handle]:
     """Their values are widths in the object's own units, like its Size."""
     collider, shape = tumble_of(node.obj).collider, bulk.fit.shape
     turn = np.array(collider.rotation.to_matrix())
@@ -63,8 +64,13 @@ def collider_handles(node: Node, bulk: Bulk) -> Iterator[Handle]:
         size = np.ptp(lines @ np.linalg.inv(axes), axis=(0, 1))
         round_axes[:] = True
         round_axes[np.abs(matrices.unit(axes) @ spine[:, 1]).argmax()] = isinstance(shape, Sphere)
+    parts = shape.parts if isinstance(shape, Compound3) else ()
+    if len(parts) == 1 and isinstance(circle := parts[0].shape, Circle):
+        size, round_axes = 2 * circle.radius / scales, np.ones(3, bool)
 
     for axis, name in enumerate("XYZ"):
+        if plane and abs(matrices.unit(to_world[:3, :3] @ axes[axis])[plane.depth]) > _END_ON:
+            continue
         is_round = bool(round_axes[axis])
         linked = round_axes if is_round else np.arange(3) == axis
 

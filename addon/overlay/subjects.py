@@ -11,7 +11,9 @@ from bpy.types import Object, Scene
 
 from ..authoring.fitting.surfaces import is_moved
 from ..authoring.glue import is_glued
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
+from ..capture.flat.alpha import image_of
 from ..capture.joint_sites import end_markers
 from ..capture.nodes import Node
 from ..capture.scene import players
@@ -138,9 +140,9 @@ def _joint(empty: Object, groups: dict[Object, list[Object]]) -> Subject:
     return Subject(sketch_joint, _ids([empty, *held]), ids)
 
 
-def common_settings(scene: Scene) -> tuple[float, ...]:
+def common_settings(scene: Scene) -> tuple[Any, ...]:
     overlay = access.tumble_of(scene).overlay
-    return metres_per_unit(scene), overlay.joint_scale, overlay.arrow_time
+    return metres_per_unit(scene), overlay.joint_scale, overlay.arrow_time, plane_of(scene)
 
 
 def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> Signature:
@@ -150,6 +152,11 @@ def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> S
     found, first = Signature([], []), objects[0]
     for obj in objects:
         _add_object(found, obj)
+        if plane := drafter.shapes.plane:  # An outline changes as its object is tilted.
+            found.measures.append(obj.matrix_world[plane.depth][:3])
+            found.settings.append(image_of(obj) and image_of(obj).session_uid)
+            if access.is_picture(obj):
+                found.settings += [obj.empty_display_size, obj.empty_image_offset[:]]
     if subject.sketcher in (sketch_body, sketch_ragdoll):
         for obj in (*objects[1:], *related):
             above = Node(obj).parent if subject.sketcher is sketch_ragdoll else Node(first)

@@ -5,7 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Collection, Object, PoseBone, Scene
 
+from ..basics.planes import plane_of
+
 GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
+PENCIL_TYPES = frozenset({"GPENCIL", "GREASEPENCIL"})
 
 
 def tumble_of(owner: Object | PoseBone | Scene) -> Any:
@@ -18,10 +21,18 @@ def shown_collection(obj: Object) -> Collection | None:
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 
+def is_picture(obj: Object) -> bool:
+    return obj.type == "EMPTY" and obj.empty_display_type == "IMAGE" and obj.data is not None
+
+
 def has_geometry(obj: Object) -> bool:
     """Whether it can show a surface: its own, one made by nodes, or a collection's."""
     if obj.type in GEOMETRY_TYPES or shown_collection(obj) is not None:
         return True
+    if obj.type in PENCIL_TYPES or is_picture(obj):  # These have only an outline.
+        flat = (scene for scene in bpy.data.scenes if plane_of(scene))
+        if any(obj.name in scene.objects for scene in flat):
+            return True
     return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 

@@ -27,6 +27,7 @@ from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
 from .status import TumbleStatus
+from .tiles import TumbleTiles
 from .vehicle import TumbleVehicle
 from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
 
@@ -58,6 +59,7 @@ class TumbleObject(PropertyGroup):
     glue: PointerProperty(type=TumbleGlue, **KEYABLE)
     blast: PointerProperty(type=TumbleBlast, **KEYABLE)
     fields: PointerProperty(type=TumbleFieldResponse, **KEYABLE)
+    tiles: PointerProperty(type=TumbleTiles, **STEADY)
     mount: PointerProperty(type=TumbleMount, **STEADY)
     separation: PointerProperty(type=TumbleSeparation, **STEADY)
     readings: PointerProperty(type=TumbleReadings, **STEADY)

@@ -9,6 +9,7 @@ from . import (
     glue_panels,
     joint_panels,
     menus,
+    plane_panels,
     problem_panels,
     ragdoll_panels,
     scene_panels,
@@ -18,6 +19,7 @@ from . import (
 
 CLASSES = (
     *vehicle_panels.CLASSES,
+    *plane_panels.CLASSES,
     *body_panels.CLASSES,
     *joint_panels.CLASSES,
     *ragdoll_panels.CLASSES,

@@ -1,5 +1,6 @@
 """What the panels share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Panel
@@ -18,17 +19,17 @@ class PropertiesPanel(Panel):
         return layout
 
 
-def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False) -> None:
+def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, flat: bool = False) -> None:
     """Of an Empty's joint or a bone's."""
     is_ball = joint.type == "BALL"
-    if is_ball:
+    if is_ball and (joint.use_cone or not flat):
         layout.prop(joint, "use_cone", text="Limit Swing")
         column = layout.column()
         column.active = joint.use_cone
         column.prop(joint, "cone_angle", text="Cone Angle")
         if cone_axis:
             column.prop(joint, "cone_axis")
-    motion = {"BALL": "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
+    motion = {"BALL": "Angle" if flat else "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
     layout.prop(joint, "use_limit", text=f"Limit {motion}")
     column = layout.column(align=True)
     column.active = joint.use_limit
@@ -58,10 +59,12 @@ def draw_optional(
     row.prop_decorator(*shown)
 
 
-def draw_axes(layout: Any, group: Any, name: str, text: str) -> None:
+def draw_axes(
+    layout: Any, group: Any, name: str, text: str, axes: Iterable[int] = range(3)
+) -> None:
     row = layout.row(align=True, heading=text)
-    for index, axis in enumerate("XYZ"):
-        row.prop(group, name, index=index, text=axis, toggle=True)
+    for index in axes:
+        row.prop(group, name, index=index, text="XYZ"[index], toggle=True)
 
 
 def draw_layers(layout: Any, group: Any) -> None:

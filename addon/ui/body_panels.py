@@ -6,6 +6,7 @@ from bpy.types import Object
 
 from ..authoring.bodies import can_be_body
 from ..basics.errors import SceneError
+from ..basics.planes import plane_of
 from ..capture.colliders import has_shape
 from ..capture.mass import mass_of
 from ..capture.nodes import Node
@@ -22,10 +23,20 @@ from ..properties.access import (
     tumble_of,
 )
 from .base import PropertiesPanel, draw_axes, draw_layers, draw_optional
+from .plane_panels import draw_vector, shown_axes
 from .tool_panels import material_label
 
 _MOST_WEIGHED_VERTICES = 5000
 _MOST_WEIGHED_PARTS = 20
+_IN_2D = {
+    "BOX": "a rectangle",
+    "SPHERE": "a circle",
+    "CAPSULE": "a capsule",
+    "CYLINDER": "a circle or a rectangle",
+    "CONE": "a triangle or a circle",
+    "HULL": "its outline, with no hollows",
+    "MESH": "its outline, with no inside",
+}
 
 
 def _draw_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
@@ -98,7 +109,10 @@ class TUMBLE_PT_collider(PropertiesPanel):
         layout.use_property_decorate = is_body(obj)  # A part's keys would not count.
         if has_shape(obj):
             layout.prop(collider, "shape")
-            if collider.shape == "MESH" and is_active(obj):
+            if plane_of(context.scene):
+                kind = "AUTO" if collider.shape == "MESH" and is_active(obj) else collider.shape
+                layout.label(text=f"In 2D: {_IN_2D.get(kind, 'its outline')}", icon="INFO")
+            elif collider.shape == "MESH" and is_active(obj):
                 layout.label(text="An active mesh collides as its convex hull", icon="INFO")
         if is_part(obj) or not collider.trigger:
             if has_shape(obj):
@@ -153,15 +167,16 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
 
     def draw(self, context: Any) -> None:
         layout, body = self.split_layout(), tumble_of(context.object).body
-        layout.prop(body, "velocity", text="Velocity")
-        column = layout.column(align=True)  # Blender names no axes on a vector of angles.
-        for index, text in enumerate(("Spin / s X", "Y", "Z")):
-            column.prop(body, "angular_velocity", index=index, text=text)
+        turning = shown_axes(context.scene, turning=True)
+        draw_vector(layout, body, "velocity", "Velocity", shown_axes(context.scene))
+        draw_vector(layout, body, "angular_velocity", "Spin / s", turning)
         column = layout.column(align=True)
         column.prop(body, "linear_damping", text="Damping")
         column.prop(body, "angular_damping", text="Angular")
-        for name in ("gravity_scale", "gyroscopic", "continuous"):
-            layout.prop(body, name)
+        layout.prop(body, "gravity_scale")
+        if not plane_of(context.scene):
+            layout.prop(body, "gyroscopic")
+        layout.prop(body, "continuous")
         draw_optional(layout, body, "return_time", "Return Time")
 
 
@@ -170,11 +185,13 @@ class TUMBLE_PT_forces(ActiveBodyPanel):
 
     def draw(self, context: Any) -> None:
         layout, body = self.split_layout(), tumble_of(context.object).body
-        layout.prop(body, "force")
-        layout.prop(body, "torque")
+        moving, turning = shown_axes(context.scene), shown_axes(context.scene, turning=True)
+        names = body.bl_rna.properties
+        draw_vector(layout, body, "force", names["force"].name, moving)
+        draw_vector(layout, body, "torque", names["torque"].name, turning)
         layout.label(text="Each key of an impulse is one kick", icon="KEYFRAME")
-        layout.prop(body, "impulse")
-        layout.prop(body, "angular_impulse", text="Angular (N m s)")
+        draw_vector(layout, body, "impulse", names["impulse"].name, moving)
+        draw_vector(layout, body, "angular_impulse", "Angular (N m s)", turning)
 
 
 class TUMBLE_PT_holds(ActiveBodyPanel):
@@ -182,9 +199,10 @@ class TUMBLE_PT_holds(ActiveBodyPanel):
 
     def draw(self, context: Any) -> None:
         layout, body = self.split_layout(), tumble_of(context.object).body
-        draw_axes(layout, body, "lock_linear", "Lock Movement")
+        draw_axes(layout, body, "lock_linear", "Lock Movement", shown_axes(context.scene))
         if not body.lock_rotation:
-            draw_axes(layout, body, "lock_angular", "Lock Turning")
+            turning = shown_axes(context.scene, turning=True)
+            draw_axes(layout, body, "lock_angular", "Lock Turning", turning)
         for name in ("lock_rotation", "frozen", "start_asleep", "wait_for_trigger", "wake"):
             layout.prop(body, name)
 

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Object
 
 from ..basics.errors import SceneError
+from ..basics.planes import plane_of
 from ..capture.concave import library, store
 from ..capture.concave.ahead import is_concave, needs_pieces
 from ..capture.concave.supply import can_be_cut, order_for
@@ -47,7 +48,8 @@ class TUMBLE_PT_concave(PropertiesPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return context.object is not None and is_concave(context.object)
+        obj = context.object
+        return obj is not None and is_concave(obj) and not plane_of(context.scene)
 
     def draw(self, context: Any) -> None:
         layout, obj = self.split_layout(), context.object

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..bake.readings import read_joint
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..properties.access import is_joint, tumble_of
 from ..properties.joint import TWO_ENDED
@@ -31,6 +32,8 @@ def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
         return
     texts = []
     for name in () if reading.broken else _READINGS.get(tumble_of(empty).joint.type, ()):
+        if name == "swing" and plane_of(scene):
+            continue
         value = getattr(reading, name)
         if name in ("angle", "swing"):
             shown = f"{math.degrees(value):z.1f}°"
@@ -60,6 +63,16 @@ def _is_rigid(joint: Any) -> bool:
     return rod or joint.type == "FIXED"
 
 
+def _can_move(context: Any, degree: int) -> bool:
+    """In a plane, nothing slides along the Empty's deepest axis or turns about the other two."""
+    if (plane := plane_of(context.scene)) is None:
+        return True
+    depths = [
+        abs(axis.normalized()[plane.depth]) for axis in context.object.matrix_world.to_3x3().col
+    ]
+    return (degree % 3 == depths.index(max(depths))) == (degree >= 3)
+
+
 class TUMBLE_PT_joint(PropertiesPanel):
     bl_label = "Tumble Joint"
 
@@ -75,7 +88,7 @@ class TUMBLE_PT_joint(PropertiesPanel):
         wheel = joint.type == "WHEEL"
         _draw_side(layout, joint, "a", "Chassis" if wheel else "Body A")
         _draw_side(layout, joint, "b", "Wheel" if wheel else "Body B")
-        if wheel:
+        if wheel and not plane_of(context.scene):
             layout.prop(joint, "axle")
         if joint.type in TWO_ENDED:
             layout.prop(joint, "end_a", placeholder="Center" if joint.a else "This Empty")
@@ -117,9 +130,11 @@ class TUMBLE_PT_joint_limits(JointPanel):
     def draw(self, context: Any) -> None:
         layout, joint = self.split_layout(), tumble_of(context.object).joint
         if joint.type != "SIX_DOF":
-            draw_limits(layout, joint)
+            draw_limits(layout, joint, flat=plane_of(context.scene) is not None)
             return
         for place, name in enumerate(DEGREES):
+            if not _can_move(context, place):
+                continue
             layout.prop(joint, name)
             if getattr(joint, name) == "LIMITED":
                 column, motion = layout.column(align=True), name.partition("_")[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..live.background import progress_of
 from ..live.badge import shown_status
@@ -117,6 +118,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
+        layout.row().prop(tumble_of(context.scene), "dimensions", expand=True)
         layout.label(text="Selected Objects")
         row = layout.row(align=True)
         kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
@@ -129,6 +131,8 @@ class TUMBLE_PT_set_up(SidebarPanel):
         draw_fit(layout, context.object)
         layout.separator()
         layout.operator("tumble.make_vehicle", icon="AUTO")
+        if plane_of(context.scene):
+            layout.operator("tumble.add_tile_map", icon="MESH_GRID")
 
 
 CLASSES = (TUMBLE_PT_world, TUMBLE_PT_solver, TUMBLE_PT_bake, TUMBLE_PT_set_up)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver import Entity, World3
+from ....solver import Entity, Plane, World3
 from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.errors import SceneError
@@ -60,8 +60,12 @@ def fall(
     time_limit: float,
     automatic: str,
     progress: Callable[[float], object],
+    plane: Plane | None = None,
 ) -> Outcome:
-    world, down = World3(gravity=gravity), matrices.unit(gravity)
+    world, down = (
+        World3(gravity=gravity, plane=plane.name if plane else None),
+        matrices.unit(gravity),
+    )
     scenery = _Scenery(world, obstacles, props)
     scenery.admit(
         np.array([prop.middle for prop in props]), np.array([prop.radius for prop in props])

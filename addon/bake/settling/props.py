@@ -14,7 +14,7 @@ from ...basics import matrices
 from ...basics.errors import SceneError
 from ...capture.colliders import Shapes
 from ...capture.compounds import layers_of
-from ...capture.geometry import GeometryReader
+from ...capture.flat.reading import reader_for
 from ...capture.mass import volume_of
 from ...capture.primitives import bounds
 from ...properties.access import has_collider, has_geometry, tumble_of
@@ -29,7 +29,9 @@ class Survey:
     """Reads each mesh and builds each shape once."""
 
     def __init__(self, depsgraph: Depsgraph, metres: float) -> None:
-        self.reader, self.shapes, self.metres = GeometryReader(depsgraph), Shapes(depsgraph), metres
+        self.reader, self.shapes, self.metres = reader_for(depsgraph), Shapes(depsgraph), metres
+        self.seen = np.arange(3) != (self.shapes.plane.depth if self.shapes.plane else -1)
+        """The axes along which things can be apart."""
 
     def world(self, obj: Object) -> Floats:
         world = np.array(obj.matrix_world)
@@ -45,7 +47,8 @@ class Survey:
         half = np.array(settings.size) / 2 if settings.use_size else half
         if any(settings.rotation) or settings.shape not in ("AUTO", "HULL", "CONCAVE", "MESH"):
             half = np.full(3, np.linalg.norm(half))
-        return (middle + settings.offset + half * _CORNERS) @ world[:3, :3].T + world[:3, 3]
+        corners = (middle + settings.offset + half * _CORNERS) @ world[:3, :3].T + world[:3, 3]
+        return corners * self.seen
 
     def part(self, obj: Object, frame: Floats, *, dynamic: bool, kind: str = "") -> Part3:
         """In a body whose frame is `frame`."""
@@ -57,7 +60,8 @@ class Survey:
             own = matrices.compose(np.eye(3), world[:3, 3])  # A floor may be scaled flat.
         else:
             own = matrices.rigid_part(world[None])[0]
-        fit = self.shapes.fit(obj, own[:3, :3].T @ world[:3, :3], dynamic=dynamic, kind=kind)
+        turn = own[:3, :3]
+        fit = self.shapes.fit(obj, turn.T @ world[:3, :3], dynamic=dynamic, kind=kind, turn=turn)
         place, body = np.linalg.inv(frame) @ own, settings.body
         by_mass = dynamic and not body.use_density
         return Part3(
@@ -84,7 +88,8 @@ class Prop:
         return matrices.compose(np.eye(3), self.middle)
 
     def holds(self, other: "Prop") -> bool:
-        return bool((np.abs(other.middle - self.middle) + other.half < self.half).all())
+        within = np.abs(other.middle - self.middle) + other.half < self.half
+        return bool(within[self._survey.seen].all())
 
     def collider(self, *, dynamic: bool, automatic: str = "") -> Collider3:
         """`automatic` is the kind of shape for members that have not been given one."""

@@ -14,6 +14,7 @@ from bpy.types import Object, Scene
 from ....solver.algebra.arrays import Floats
 from ....solver.dynamics.settings import EARTH_GRAVITY
 from ...basics.errors import SceneError, scene_errors
+from ...basics.planes import felt_gravity, plane_of
 from ...basics.units import metres_per_unit
 from ...basics.views import view_layer_of
 from ...properties.access import has_collider, has_geometry, is_vehicle, tumble_of, wheels_of
@@ -88,8 +89,12 @@ def _drop(
     if not props:
         raise SceneError(warnings[0] if warnings else "Select an object that has a surface")
     obstacles = [Prop(survey, obj, [obj]) for obj in cast.obstacles if _has_surface(survey, obj)]
-    gravity = np.array(scene.gravity) * scene.use_gravity
-    gravity = gravity if gravity.any() else np.array(EARTH_GRAVITY)
+    gravity, plane = (
+        felt_gravity(scene, np.array(scene.gravity) * scene.use_gravity),
+        plane_of(scene),
+    )
+    if not gravity.any():
+        gravity[plane.up if plane else 2] = min(EARTH_GRAVITY)
     if floors := grounds(props, obstacles, gravity):
         props = [prop for prop in props if prop not in floors]
         obstacles += [Prop(survey, obj, [obj]) for prop in floors for obj in prop.members]
@@ -98,7 +103,9 @@ def _drop(
     manager: Any = bpy.context.window_manager
     manager.progress_begin(0, 1)
     try:
-        outcome = fall(props, obstacles, gravity, time_limit, automatic, manager.progress_update)
+        outcome = fall(
+            props, obstacles, gravity, time_limit, automatic, manager.progress_update, plane
+        )
     finally:
         manager.progress_end()
 
@@ -119,7 +126,8 @@ def _has_surface(survey: Survey, obj: Object, *, dropped: bool = False) -> bool:
         return True
     try:
         survey.world(obj)
-        return len(survey.reader.read(obj).triangles) > 0 or dropped or has_collider(obj)
+        found = survey.reader.read(obj)
+        return len(found.triangles) > 0 or found.radii is not None or dropped or has_collider(obj)
     except SceneError:
         if dropped and obj.type == "MESH":
             raise

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
+from ...basics.planes import plane_of
 from ...properties.access import has_collider, has_geometry, is_simulated, tumble_of
 from ..geometry import GeometryReader
 from ..nodes import Node
@@ -33,7 +34,7 @@ def cut_steps(
 ) -> Generator[CutProgress, None, dict[str, int]]:
     """`cut_concave`, yielding while it waits. Stopping early keeps what is finished."""
     chosen = [obj for obj in (scene.objects if objects is None else objects) if needs_pieces(obj)]
-    if not chosen:
+    if not chosen or plane_of(scene):  # An outline is split as it is read.
         return {}
     with staged(scene, chosen) as depsgraph:
         reader = GeometryReader(depsgraph)

@@ -1,0 +1,129 @@
+"""Cut a picture out along the edge of what is opaque."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....solver.algebra.arrays import Flags, Floats, Ints
+from ....solver.shapes.outline import signed_area
+from ...basics.errors import SceneError
+from ...basics.images import pixels_of
+from ...basics.meshes import numbers_of
+from .lines import as_pairs, sides_of, simplified
+from .regions import filled, outlines, rim_of, traced
+
+_MOST_PIXELS = 512
+_PIXEL_ART = 48
+"""An image no larger than this keeps its steps."""
+_SPECK = 1e-3
+"""Of the largest area: smaller islands and holes are left out."""
+_MOST_REMEMBERED = 64
+_known: dict[int, tuple[object, list[Floats] | None]] = {}
+"""A panel asks on every redraw, and reading a large image is slow."""
+
+Cut = tuple[Floats, Ints]
+"""Points (n, 3) and triangles."""
+
+
+def image_of(obj: Any) -> Any:
+    """The image of an Empty, or the one whose alpha a mesh's only material uses."""
+    if obj.type == "EMPTY":
+        return obj.data
+    slots = obj.material_slots if obj.type == "MESH" else ()
+    tree = slots[0].material.node_tree if len(slots) == 1 and slots[0].material else None
+    for node in tree.nodes if tree else ():
+        if node.type == "TEX_IMAGE" and node.image and node.outputs["Alpha"].is_linked:
+            sources = [link.from_socket.name for link in node.inputs["Vector"].links]
+            if sources in ([], ["UV"]):
+                return node.image
+    return None
+
+
+def cut_empty(obj: Any) -> Cut:
+    size = np.array(obj.data.size, float) if all(obj.data.size) else np.ones(2)
+    size *= obj.empty_display_size / size.max()
+    loops = _opaque(obj, obj.data) or [np.array([0, 1, 1 + 1j, 1j])]
+    points, triangles = filled(sides_of(loops))
+    places = (as_pairs(points) + np.array(obj.empty_image_offset)) * size
+    return np.column_stack([places, np.zeros(len(places))]), triangles
+
+
+def cut_mesh(obj: Any, mesh: Any, image: Any) -> Cut | None:
+    """None unless the mesh is a sheet with the image laid evenly on it, once."""
+    layer = next((each for each in mesh.uv_layers if each.active_render), None)
+    if layer is None or not len(layer.data):
+        return None
+    uv = numbers_of(layer.data, "uv", 2, np.float32).astype(float)
+    corners = numbers_of(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+    places = numbers_of(mesh.vertices, "co", 3, np.float32)[corners].astype(float)
+    given = np.column_stack([uv, np.ones(len(uv))])
+    laying, _, rank, _ = np.linalg.lstsq(given, places, rcond=None)
+    uneven = np.abs(given @ laying - places).max() > 1e-3 * np.ptp(places, axis=0).max()
+    if rank < 3 or uneven or np.abs(uv - 0.5).max() > 0.51 or not (loops := _opaque(obj, image)):
+        return None
+    faces = (uv @ np.array([1, 1j]))[numbers_of(mesh.loop_triangles, "loops", 3, np.int32)]
+    points, triangles = filled(sides_of([*loops, *outlines(rim_of(faces))]), least=2)
+    if not len(triangles):
+        raise _transparent(obj)
+    used, triangles = np.unique(triangles, return_inverse=True)
+    return as_pairs(points[used]) @ laying[:2] + laying[2], triangles.reshape(-1, 3)
+
+
+def _transparent(obj: Any) -> SceneError:
+    return SceneError(f'The image of "{obj.name}" is wholly transparent. Choose another')
+
+
+def _opaque(obj: Any, image: Any) -> list[Floats] | None:
+    """Loops in the image's unit square. None if all of it is."""
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    packed = image.packed_file.size if image.packed_file else None
+    state = (path, path.is_file() and path.stat().st_mtime, packed, image.size[:], image.alpha_mode)
+    if len(_known) > _MOST_REMEMBERED:
+        _known.clear()
+    if _known.get(image.session_uid, (None,))[0] != state or image.is_dirty:
+        is_saved = not image.is_dirty and (packed or path.is_file())
+        _known[image.session_uid] = state if is_saved else None, _traced(image)
+    if (loops := _known[image.session_uid][1]) == []:
+        raise _transparent(obj)
+    return loops
+
+
+def _traced(image: Any) -> list[Floats] | None:
+    pixels = None if image.alpha_mode == "NONE" else pixels_of(image)
+    if pixels is None:
+        return None
+    rows, columns = (
+        ((np.arange(kept := min(count, _MOST_PIXELS)) + 0.5) * count / kept).astype(int)
+        for count in pixels.shape[:2]
+    )
+    opaque = pixels[rows[:, None], columns, 3] >= 0.5
+    if opaque.all():
+        return None
+    loops = _borders(opaque)
+    if max(opaque.shape) > _PIXEL_ART and loops:
+        least = _SPECK * max(map(signed_area, loops))
+        loops = [_smooth(loop) for loop in loops if abs(signed_area(loop)) > least]
+    return [loop.real / len(columns) + 1j * loop.imag / len(rows) for loop in loops]
+
+
+def _smooth(steps: Floats) -> Floats:
+    """A straight run keeps its corners, and a stair becomes a slope."""
+    corners = simplified(steps, 0.1)
+    ways = np.roll(corners, -1) - corners
+    sharp = (np.abs(ways) > 2) & (np.abs(np.roll(ways, 1)) > 2)
+    points = np.column_stack([corners, corners + ways / 2])
+    smooth = simplified(points[np.column_stack([sharp, np.ones_like(sharp)])], 0.5)
+    return smooth if len(smooth) > 2 else corners
+
+
+def _borders(opaque: Flags) -> list[Floats]:
+    padded, sides = np.pad(opaque, 1), [np.zeros((0, 2), complex)]
+    for way in (1 + 0j, 1j, -1 + 0j, -1j):
+        beyond = np.roll(padded, (-int(way.imag), -int(way.real)), (0, 1))
+        row, column = np.nonzero(padded & ~beyond)
+        middles = column - 0.5 + 1j * (row - 0.5)
+        sides.append(middles[:, None] + way * np.array([0.5 - 0.5j, 0.5 + 0.5j]))
+    points, edges = np.unique(np.concatenate(sides).ravel(), return_inverse=True)
+    return traced(points, edges.reshape(-1, 2))

@@ -1,0 +1,104 @@
+"""Grease Pencil's fills and strokes, from both the old kind of object and the new."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from mathutils import Matrix
+from mathutils.geometry import tessellate_polygon
+
+from ....solver.algebra.arrays import Floats
+from ...basics.errors import SceneError
+from ...basics.meshes import numbers_of
+from ..geometry import Geometry
+
+_PIXELS = 2000.0
+"""An old stroke's width for each unit of its radius."""
+
+
+class _Stroke(NamedTuple):
+    points: Floats
+    radii: Floats
+    is_closed: bool
+    is_filled: bool
+    has_line: bool
+
+
+def drawing_of(obj: Any, evaluated: Any) -> Geometry:
+    """Of the layers that are shown, on the current frame."""
+    read = _old_strokes if obj.type == "GPENCIL" else _strokes
+    strokes = [
+        stroke
+        for layer in evaluated.data.layers
+        if not layer.hide
+        for stroke in read(obj, evaluated, layer)
+        if len(stroke.points) > 1 and (stroke.is_filled or stroke.has_line)
+    ]
+    if not strokes:
+        raise SceneError(f'"{obj.name}" has no strokes on the first frame. Draw some')
+    triangles, lines, first = [np.zeros((0, 3), int)], [np.zeros((0, 2), int)], 0
+    for stroke in strokes:
+        index = first + np.arange(len(stroke.points))
+        if stroke.is_filled:
+            found = tessellate_polygon([stroke.points.tolist()])
+            triangles.append(first + np.array(found, int).reshape(-1, 3))
+        if stroke.has_line:
+            ring = np.column_stack([index, np.roll(index, -1)])
+            lines.append(ring if stroke.is_closed else ring[:-1])
+        first += len(index)
+    points, radii = (np.concatenate([each[part] for each in strokes]) for part in (0, 1))
+    return Geometry.of(points, np.concatenate(triangles), np.concatenate(lines), radii)
+
+
+def _look(obj: Any, index: int) -> tuple[bool, bool]:
+    """Whether a material fills, and whether it draws a line."""
+    material = obj.material_slots[index].material if index < len(obj.material_slots) else None
+    style = material.grease_pencil if material else None
+    if style is None:
+        return False, True
+    return style.show_fill and not style.hide, style.show_stroke and not style.hide
+
+
+def _placed(points: Floats, matrix: Any) -> Floats:
+    return points @ np.array(matrix)[:3, :3].T + np.array(matrix)[:3, 3]
+
+
+def _old_strokes(obj: Any, evaluated: Any, layer: Any) -> Iterator[_Stroke]:
+    """Blender has applied the layer's transform to these."""
+    for stroke in layer.active_frame.strokes if layer.active_frame else ():
+        width = max(stroke.line_width + layer.line_change, 1) * evaluated.data.pixel_factor
+        yield _Stroke(
+            numbers_of(stroke.points, "co", 3, np.float32).astype(float),
+            numbers_of(stroke.points, "pressure", 1, np.float32)[:, 0] * (width / _PIXELS),
+            stroke.use_cyclic,
+            *_look(obj, stroke.material_index),
+        )
+
+
+def _strokes(obj: Any, _evaluated: Any, layer: Any) -> Iterator[_Stroke]:
+    frame = layer.current_frame()
+    drawing = frame.drawing if frame else None
+    if drawing is None or not len(drawing.strokes):
+        return
+    ends = [each.value for each in drawing.curve_offsets]
+
+    def attribute(name: str, count: int, default: Any) -> Any:
+        found = drawing.attributes.get(name)
+        return np.array([each.value for each in found.data] if found else [default] * count)
+
+    points = numbers_of(drawing.attributes["position"].data, "vector", 3, np.float32)
+    turn: Any = layer.rotation
+    points = _placed(points, Matrix.LocRotScale(layer.translation, turn, layer.scale))
+    radii, count = attribute("radius", ends[-1], 0.01), len(ends) - 1
+    cyclic, materials = attribute("cyclic", count, False), attribute("material_index", count, 0)
+    # From Blender 5.1 each stroke says for itself what it shows.
+    by_stroke = hasattr(drawing.strokes[0], "fill_id")
+    fills, hidden = attribute("fill_id", count, 0), attribute("hide_stroke", count, False)
+    for number in range(count):
+        own = slice(ends[number], ends[number + 1])
+        look = (
+            (bool(fills[number]), not hidden[number])
+            if by_stroke
+            else _look(obj, int(materials[number]))
+        )
+        yield _Stroke(points[own], radii[own], bool(cyclic[number]), *look)

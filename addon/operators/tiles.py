@@ -1,0 +1,70 @@
+"""Add a tile map, and build one again."""
+
+from typing import Any
+
+import bpy
+from bpy.props import FloatProperty, StringProperty
+
+from ..authoring.placing import select_only
+from ..authoring.tiles import add_tile_map, rebuild_tile_map
+from ..basics.errors import SceneError
+from ..basics.planes import plane_of
+from ..properties.access import tumble_of
+from .base import TumbleOperator
+
+
+class TUMBLE_OT_add_tile_map(TumbleOperator):
+    bl_idname = "tumble.add_tile_map"
+    bl_label = "Add Tile Map"
+    bl_description = "Add a mesh of tiles that collides, built from a text block or an image"
+
+    text: StringProperty(name="Text", description="The text block to read the tiles from")
+    image: StringProperty(name="Image", description="The image to read, in place of a text block")
+    size: FloatProperty(
+        name="Tile Size",
+        description="The width and height of one tile",
+        subtype="DISTANCE",
+        default=1.0,
+        min=1e-4,
+        soft_max=10.0,
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if plane_of(context.scene) is None:
+            return "Set the scene's Dimensions to 2D"
+        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        layout.prop_search(self, "text", bpy.data, "texts")
+        layout.prop_search(self, "image", bpy.data, "images")
+        layout.prop(self, "size")
+
+    def run(self, context: Any) -> None:
+        name, blocks = (self.image, bpy.data.images) if self.image else (self.text, bpy.data.texts)
+        if name and name not in blocks:
+            raise SceneError(f'There is no "{name}" in this file. Choose a text block or an image')
+        obj = add_tile_map(context.scene, blocks.get(name), self.size)
+        context.view_layer.update()
+        if obj.visible_get():
+            select_only(obj)
+
+
+class TUMBLE_OT_rebuild_tile_map(TumbleOperator):
+    bl_idname = "tumble.rebuild_tile_map"
+    bl_label = "Rebuild"
+    bl_description = "Build the mesh again from its text or image, in place of any edits to it"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if context.object is None or not tumble_of(context.object).tiles.enabled:
+            return "Select a tile map"
+        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+    def run(self, context: Any) -> None:
+        rebuild_tile_map(context.object)
+
+
+CLASSES = (TUMBLE_OT_add_tile_map, TUMBLE_OT_rebuild_tile_map)

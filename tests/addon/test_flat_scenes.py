@@ -1,0 +1,189 @@
+"""Joints, tile maps and the other tools in a 2D scene."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+
+import flat_builder as flat
+from flat_builder import CUP, kinds_of
+from stagehand import baked_path, configure, joint, key, play, reload, world
+from tumble.addon import api
+from tumble.addon.overlay.album import Album
+from tumble.addon.overlay.offers import handles_of
+
+LEVEL = "#....#\n#\\...#\n##\\..#\n######\n"
+TURNS = [(0, 0, 0), (0, math.pi / 2, 0), (math.pi / 2, 0, 0), (0.4, 0.5, 0.3)]
+
+
+@pytest.fixture(autouse=True)
+def front(scene):
+    flat.flatten()
+
+
+def angle_of(obj, plane):
+    x = world(obj)[:3, 0]
+    return math.atan2(x[plane.up], x[plane.right])
+
+
+@pytest.mark.parametrize("name", ["XZ", "XY", "YZ"])
+@pytest.mark.parametrize("turn", TURNS)
+def test_a_motor_turns_anticlockwise_to_its_limit(scene, name, turn):
+    plane = flat.flatten(name)
+    arm = flat.box(2, 0.2, at=(1, 0), depth=3)
+    pin = joint("HINGE", None, arm, rotation=turn, use_motor=True, motor_speed=2)
+    configure(pin.tumble.joint, use_limit=True, lower=-0.1, upper=0.7)
+    api.bake(scene)
+    scene.frame_set(24)
+    assert angle_of(arm, plane) == pytest.approx(0.7, abs=0.01)
+    reading = api.read_joint(scene, pin)
+    assert (reading.angle, reading.length) == pytest.approx((0.7, 0), abs=0.01)
+
+
+def test_a_hinge_that_is_aimed_away_turns_as_it_does_in_3d(scene):
+    arm = flat.box(2, 0.2, at=(1, 0))
+    joint("HINGE", None, arm, rotation=(-math.pi / 2, 0, 0), use_motor=True, motor_speed=1)
+    assert baked_path(arm)[-1, 2] == pytest.approx(-math.sin(23 / 24), abs=0.02)
+
+
+@pytest.mark.parametrize("turn", TURNS[:3])
+def test_a_ball_swings_in_the_plane_within_its_cone(scene, turn):
+    arm = flat.box(2, 0.2, at=(1, 0))
+    joint("BALL", None, arm, rotation=turn, use_cone=True, cone_angle=0.5)
+    assert baked_path(arm)[-1] == pytest.approx((math.cos(0.5), 0, -math.sin(0.5)), abs=0.01)
+
+
+def test_a_rod_ignores_depth(scene):
+    bob = flat.disc(0.1, at=(1, 0), depth=4)
+    rod = joint("DISTANCE", None, bob)
+    path = baked_path(bob)
+    assert np.hypot(path[:, 0], path[:, 2]) == pytest.approx(1, abs=0.003)
+    assert path[:, 2].min() < -0.95
+    assert api.read_joint(scene, rod, 12).length == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize(("turn", "end"), [((0, 0, 0), (0, 0, 0.5)), (flat.UPRIGHT, (0.5, 0, 0))])
+def test_a_slider_stays_in_the_plane(turn, end):
+    ram = flat.box(1, 1)
+    pin = joint("SLIDER", None, ram, rotation=turn, use_motor=True, motor_speed=1)
+    configure(pin.tumble.joint, use_limit=True, lower=0, upper=0.5)
+    assert baked_path(ram)[-1] == pytest.approx(end, abs=0.005)
+
+
+@pytest.mark.parametrize("name", ["XZ", "XY"])
+def test_wheel_joints_drive_a_cart(scene, name):
+    plane = flat.flatten(name)
+    flat.ground()
+    cart = flat.box(2, 0.3, at=(0, 0.7))
+    for x in (-0.7, 0.7):
+        wheel = flat.disc(0.3, at=(x, 0.3), depth=x)
+        scene.view_layers[0].update()
+        axle = api.add_joint(scene, cart, wheel, "WHEEL").tumble.joint
+        configure(axle, use_motor=True, motor_speed=-3)
+    path = baked_path(cart)
+    assert (path[-1] - path[-7])[plane.right] * 4 == pytest.approx(0.9, abs=0.05)
+    assert path[-1, plane.up] == pytest.approx(0.68, abs=0.04)
+
+
+def test_a_mover_carries_a_body_into_a_trigger_at_another_depth(scene):
+    lift = flat.face(CUP, "PASSIVE")
+    key(lift, "location", {1: (0, 0, 0), 24: (0, 2, 1)})
+    crate = flat.box(0.4, 0.4, at=(0, 0.4), name="Crate")
+    flat.face(np.array(CUP) * 9, "PASSIVE", (0, 1.2), 5).tumble.collider.trigger = True
+    report = api.bake(scene)
+    assert play(crate)[-1, 0, :3, 3] == pytest.approx((0, 0, 1.4), abs=0.01)
+    assert [15 <= each.frame <= 16 for each in report.triggers] == [True]
+
+
+def test_glue_holds_across_depth(scene):
+    for obj in (flat.box(1, 1, "PASSIVE"), shelf := flat.box(1, 0.5, at=(1, 0), depth=2)):
+        obj.tumble.glue.enabled = True
+    assert baked_path(shelf)[-1] == pytest.approx((1, 2, 0), abs=0.002)
+
+
+@pytest.mark.parametrize("kind", ["blast", "field"])
+def test_a_push_reaches_any_depth(scene, kind):
+    scene.use_gravity = False
+    near, far = flat.disc(0.2, at=(1, 0)), flat.disc(0.2, at=(-1, 0), depth=30)
+    if kind == "blast":
+        api.add_blast(scene)
+    else:
+        bpy.ops.object.effector_add(type="FORCE")
+        configure(bpy.context.object.field, strength=100, falloff_power=1)
+    api.bake(scene)
+    ends = play(near, far)[-1, :, 0, 3]
+    assert ends[0] > 1.5
+    assert ends[1] == pytest.approx(-ends[0], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["XZ", "XY"])
+def test_settle_drops_into_a_hollow_at_another_depth(scene, name):
+    plane = flat.flatten(name)
+    flat.face(CUP, "NONE", depth=9)
+    flat.box(20, 20, "NONE", depth=12)
+    crate = flat.box(0.4, 0.4, "NONE", (0, 2), -1)
+    scene.view_layers[0].update()
+    api.settle(scene, [crate])
+    assert crate.location[plane.up] == pytest.approx(0.4, abs=0.005)
+    assert crate.location[plane.depth] == pytest.approx(-1)
+
+
+def test_the_overlay_draws_the_outline_at_its_depth_with_handles_in_the_plane(scene):
+    ball, album = flat.disc(0.5, depth=3), Album()
+    album.refresh(scene, bpy.context.evaluated_depsgraph_get())
+    (sketch,) = album.sketches_of(ball)
+    lines = next(each.lines for each in sketch.strokes if each.layer == "colliders")
+    assert np.abs(lines).max(axis=(0, 1)) == pytest.approx((0.5, 0.5, 0), abs=1e-4)
+    sizes = [each for _, each in handles_of(scene, album, ball) if each.unit == "LENGTH"]
+    points = np.array([each.point for each in sizes])
+    assert points == pytest.approx(
+        np.array([(-0.5, 3, 0), (0.5, 3, 0), (0, 3, -0.5), (0, 3, 0.5)]), abs=1e-4
+    )
+
+
+def text_block(content):
+    made = bpy.data.texts.new("Level")
+    made.write(content)
+    return made
+
+
+@pytest.mark.parametrize("name", ["XZ", "YZ"])
+def test_a_ball_rolls_down_a_tile_map(scene, name):
+    plane, scene.frame_end = flat.flatten(name), 48
+    bpy.ops.tumble.add_tile_map(text=text_block(LEVEL).name, size=0.5)
+    level = bpy.context.object
+    assert sum(face.area for face in level.data.polygons) == pytest.approx(14 * 0.25)
+    path = baked_path(flat.disc(0.1, at=(0.7, 1.7)))
+    assert path[-1, plane.up] == pytest.approx(0.6, abs=0.005)
+    assert path[:, plane.right].max() == pytest.approx(2.4, abs=0.02)
+    assert kinds_of(level) == ["Chain2"]
+
+
+@pytest.mark.parametrize("by_alpha", [True, False])
+def test_a_tile_map_is_read_from_an_image(scene, by_alpha):
+    solid = np.array([[1, 1, 1], [1, 0, 0]], float)
+    image = flat.image(solid)
+    if not by_alpha:
+        image.pixels = np.dstack([1 - solid] * 3 + [np.ones((2, 3))]).ravel().tolist()
+    level = api.add_tile_map(scene, image)
+    centres = sorted(face.center[:2] for face in level.data.polygons)
+    assert centres == [(0.5, 0.5), (0.5, 1.5), (1.5, 0.5), (2.5, 0.5)]
+    level.tumble.tiles.invert = True
+    api.rebuild_tile_map(level)
+    assert len(level.data.polygons) == 2
+
+
+def test_a_saved_tile_map_is_rebuilt_and_a_ragged_one_is_named(scene, tmp_path):
+    bpy.ops.tumble.add_tile_map()
+    bpy.context.object.data.materials.append(bpy.data.materials.new("Stone"))
+    level = reload(tmp_path).objects["Tile Map"]
+    level.tumble.tiles.text.from_string("#.#\n###")
+    bpy.ops.tumble.rebuild_tile_map()
+    level.tumble.tiles.text.from_string("###\n##\n###")
+    with pytest.raises(api.SceneError, match=r'"Tile Map".*ragged: row 2'):
+        api.rebuild_tile_map(level)
+    assert (len(level.data.polygons), level.data.materials[0].name) == (5, "Stone")
+    with pytest.raises(api.SceneError, match=r'"Level".*ragged'):
+        api.add_tile_map(bpy.context.scene, text_block("#\n##"))
+    assert len(bpy.data.objects) == 1
