@@ -37,11 +37,15 @@ def convex_corners(points: Floats) -> Floats:
     for run in (ordered, ordered[::-1]):
         half: list[complex] = []
         for point in run:
-            while len(half) > 1 and wedge(half[-1] - half[-2], point - half[-2]) <= least:
+            while len(half) > 1 and _turn(half[-2], half[-1], point) <= least:
                 half.pop()
             half.append(point)
         corners += half[:-1]
     return np.array(corners, complex)
+
+
+def _turn(a: complex, b: complex, c: complex) -> float:
+    return ((b - a).conjugate() * (c - a)).imag
 
 
 def signed_area(corners: Floats) -> float:

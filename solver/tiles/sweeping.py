@@ -122,4 +122,5 @@ def _hits(
     corner = (start - centre) / heading
     if abs(corner.imag) < radius:
         short = math.sqrt(radius**2 - corner.imag**2)
-        yield corner.real - short, -complex(short, corner.imag) / radius * heading
+        late = 1e-3 * _SKIN  # At a seam, the face wins the tie.
+        yield corner.real - short + late, -complex(short, corner.imag) / radius * heading

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..algebra import checks, rotations
 from ..algebra.arrays import Floats, Ints
-from ..algebra.vectors import length
+from ..algebra.vectors import apply, length
 from ..dynamics.bodies import WORLD
 from ..dynamics.joint_rows import STRAIN_TIME
 from ..joints.joint import Joint3, Start
@@ -18,7 +18,7 @@ def add_joint(registry: Registry, record: Joint3, pair: tuple[int, int]) -> None
     bodies = registry.stage.bodies
     sides = np.array(pair)
     rest = rotations.relative(*bodies.rotation[:, sides].T)
-    arms = np.einsum("ijs,js->is", bodies.matrix[..., sides], _anchors(registry, record, sides))
+    arms = apply(bodies.matrix[..., sides], _anchors(registry, record, sides))
     ends = bodies.space.flat(bodies.position[:, sides] + arms)
     entry = JointEntry(record, rest, float(length(ends[:, 1] - ends[:, 0])))
     _write_joint(registry, None, entry, sides)
@@ -76,7 +76,8 @@ def _write_joint(registry: Registry, index: int | None, entry: JointEntry, sides
 
 
 def _start(registry: Registry, entry: JointEntry, anchors: Floats, sides: Ints) -> Start:
-    bodies, levers = registry.stage.bodies, length(anchors)
+    bodies = registry.stage.bodies
+    levers = length(bodies.space.flat(apply(bodies.matrix[..., sides], anchors)))
     mass, reach = bodies.mass[sides], bodies.reach[sides]
     movable = np.isfinite(mass)
     # An anchor well outside its body hangs on something unseen and thin.

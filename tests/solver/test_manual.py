@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+import pytest
 
-def test_the_solver_pages_examples():
-    page = (Path(__file__).parents[2] / "docs" / "solver.md").read_text(encoding="utf-8")
+
+@pytest.mark.parametrize(("name", "count"), [("solver.md", 6), ("solver2d.md", 4)])
+def test_the_solver_pages_examples(name, count):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) >= 6
+    assert len(examples) >= count
     exec("\n".join(examples), {})
