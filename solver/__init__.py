@@ -19,6 +19,9 @@ from .joints.prismatic import PrismaticJoint3
 from .joints.six_dof import DofMode, SixDofJoint3
 from .joints.spring import SpringJoint3
 from .joints.wheel import WheelJoint3
+from .rigs.characters.character import Character3
+from .rigs.characters.controller import CharacterController3
+from .rigs.characters.spec import FloatingWalk, KinematicWalk
 from .rigs.ragdoll import Ragdoll3
 from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
 from .rigs.vehicles.spec import VEHICLE_PRESETS, Route, VehicleSpec, Wheel, wheel_collider
@@ -49,7 +52,18 @@ from .shapes.shapes3 import (
 )
 from .shots.inspection import starting_bonds, starting_overlaps
 from .shots.recording import Recording, State
-from .shots.shot import Deformation, Glue, Limb, Motion, Rig, Shot, ShotBody, ShotVehicle, Track
+from .shots.shot import (
+    Deformation,
+    Glue,
+    Limb,
+    Motion,
+    Rig,
+    Shot,
+    ShotBody,
+    ShotCharacter,
+    ShotVehicle,
+    Track,
+)
 from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
 from .takes.ranking import final_distance
 from .takes.take import Take

@@ -76,6 +76,12 @@ def min_by(labels: Ints, values: Floats, size: int, empty: float = np.inf) -> Fl
     return -max_by(labels, -values, size, -empty)
 
 
+def best_by(labels: Ints, scores: Floats) -> Ints:
+    """The entry with the highest score under each label that occurs."""
+    order = np.lexsort((-scores, labels))
+    return order[run_starts(labels[order])]
+
+
 def marked(index: Ints, size: int) -> Flags:
     flags = np.zeros(size, bool)
     flags[index] = True

@@ -70,6 +70,8 @@ class Bodies(Table):
     """Shared by the limbs of one ragdoll."""
     limp: Flags = column(fill=False)
     """In the last tick it was a limb that nothing drove or loaded, whose joints damp it."""
+    walking: Flags = column(fill=False)
+    """It is a character's capsule."""
     newly_posed: Flags = column(fill=False)
     """Whatever it overlaps in the next tick is forgiven."""
     crumbling: Floats = column()

@@ -51,8 +51,9 @@ def tick_length(stage: Stage) -> float:
 
 
 def _is_forgiving(stage: Stage, moving: Flags) -> bool:
-    """Whether all that moves is at rest or limp. Neither has a swing or a slide to get right."""
+    """Whether all that moves is at rest, limp or walking, and so has no swing to get right."""
     bodies = stage.bodies
-    if (moving != bodies.awake).any():
+    moving = moving & ~bodies.walking
+    if (moving & ~bodies.awake).any():
         return False
     return bool(((bodies.rest_time > _CALM_TIME) | bodies.limp | bodies.watching)[moving].all())

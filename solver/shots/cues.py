@@ -53,6 +53,14 @@ class Cues:
         position += share * (self._positions[:, after] - position)
         return position, rotations.turned(rotation, share * turn)
 
+    def rouse(self, frame: int) -> None:
+        """Before the tick's length is chosen: limbs that are about to work need a shorter one."""
+        frame, limbs = min(frame, len(self._busy) - 1), self._limbs
+        if self._busy[frame] and self._puppets.limp:
+            working = limbs.body[(limbs.follow[frame] > 0) | (limbs.strength[frame] > 0)]
+            self._stage.bodies.wake(working)
+            self._stage.bodies.limp[working] = False
+
     def aim(self, frames: Floats, time: float, duration: float, frame: int) -> None:
         """For the tick between two `frames`, which starts at `time`, on the way to `frame`."""
         frame = min(frame, len(self._busy) - 1)

@@ -10,6 +10,7 @@ from ..algebra.vectors import length
 from ..dynamics.between_ticks import poses_before
 from ..dynamics.bodies import Mode
 from ..dynamics.stage import Stage
+from ..rigs.characters.crowd import GAIT
 from ..rigs.vehicles.readings import WHEEL, read_wheels
 from ..rigs.vehicles.vehicle import Vehicle3
 from ..world.events import BREAK, CRACK, ENTRY, IMPACT, Journal, entry_keys, joined
@@ -28,6 +29,7 @@ class Recorder:
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
         self._states = np.zeros(shape, np.int8)
         self._wheels = np.zeros((shape[0], sum(len(each.wheels) for each in vehicles)), WHEEL)
+        self.gaits = np.zeros((shape[0], len(shot.characters)), GAIT)
         self._faults = np.array([(0, -1, -1, 0, -1)], FAULTS).repeat(shape[0])
         self._contacts: list[Floats] = []
         self._impacts: list[Floats] = []
@@ -94,6 +96,7 @@ class Recorder:
             self._states[:frames],
             joined(self._contacts, CONTACT),
             self._faults[:frames],
+            self.gaits[:frames],
         )
 
 

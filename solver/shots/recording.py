@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
+from ..rigs.characters.crowd import GAIT
 from ..rigs.vehicles.readings import WHEEL
 from ..world.events import BREAK, CRACK, ENTRY, IMPACT
 
@@ -52,6 +53,8 @@ class Recording:
     """In order of their frames. A frame with over 2,000 keeps an even sample."""
     faults: Floats = field(default_factory=lambda: np.zeros(0, FAULTS))
     """(frames,)"""
+    characters: Floats = field(default_factory=lambda: np.zeros((0, 0), GAIT))
+    """(frames, characters)"""
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

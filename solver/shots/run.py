@@ -16,12 +16,14 @@ from ..world.world3 import World3
 from .clock import SAME_TIME, Clock
 from .cues import Cues
 from .deformations import Deformations, own_collider
+from .directing import Directing
 from .gluing import Gluing
 from .limbs import Limbs
 from .motions import Motions
 from .pre_roll import held_back
 from .recorder import Recorder
 from .recording import Recording
+from .releases import Releases, unlead
 from .shot import Shot, ShotVehicle
 from .tracks import Tracks
 from .weather import Weather
@@ -57,12 +59,17 @@ class Run:
         self.clock = Clock(shot)
         self.shot, self.world = shot, world_of(shot)
         limbs = Limbs(shot, self.world)
+        unlead(shot, limbs)
         self.vehicles = [_mounted(vehicle, self.world) for vehicle in shot.vehicles]
         self.motions = Motions(shot, self.world, limbs, self.clock)
         self.deformations = Deformations(shot, self.world)
         self.weather = Weather(shot, self.world)
         self.tracks = Tracks(shot, self.world, self.vehicles)
         self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
+        self.directing = Directing(shot, self.world) if shot.characters else None
+        self.releases = self.directing and Releases(
+            shot, self.directing.handles, limbs, self.motions
+        )
         self.gluing = Gluing(shot, self.world)
         self.recorder = Recorder(shot, self.world, self.vehicles, self.clock.times)
         self.grid_rate = round(1 / shortest_tick(self.world._registry.stage))
@@ -83,7 +90,17 @@ class Run:
             while self.grid_time / self.grid_rate < time - SAME_TIME:
                 self._tick()
             self.recorder.take(frame, self.grid_time / self.grid_rate - time)
+            self._note_gaits(frame)
             yield frame + 1
+
+    def _note_gaits(self, frame: int) -> None:
+        if self.directing is None or self.releases is None:
+            return
+        gaits, free = self.recorder.gaits, frame >= self.releases.first_free
+        gaits[frame] = self.directing.gaits()
+        gaits[frame, free] = 0.0, False, True
+        if frame == 1 and not self.shot.pre_roll:  # Before its first tick it knew no ground.
+            gaits[0, ~free] = gaits[1, ~free]
 
     def _pre_roll(self) -> Generator[int]:
         world, stage = self.world, self.world._registry.stage
@@ -107,6 +124,8 @@ class Run:
         world, clock, time = self.world, self.clock, self.grid_time / self.grid_rate
         frame, start = clock.frame_after(time), clock.frame_at(time)
         self.motions.aim(time, frame)
+        if self.cues is not None:
+            self.cues.rouse(frame)
         steps = round(world.tick_length * self.grid_rate)
         while steps > 1 and steps > clock.longest_tick(frame) * self.grid_rate:
             steps //= 2
@@ -123,6 +142,9 @@ class Run:
         moving_from = clock.last_stop(start, end) or start
         if self.cues is not None:
             self.cues.aim(np.array([moving_from, end]), time, duration, last)
+        if self.directing is not None and self.releases is not None:
+            self.releases.apply(start, time, duration)
+            self.directing.aim(middle, duration)
         self.deformations.aim(moving_from, end, duration)
         self.weather.apply(start if time else 0.0, end, time, duration)
         world._journal = journal = Journal()
@@ -131,5 +153,8 @@ class Run:
         self.recorder.log(journal)
 
     def recording(self, frames: int) -> Recording:
-        self.motions.overwrite(self.recorder.positions[:frames], self.recorder.rotations[:frames])
+        poses = self.recorder.positions[:frames], self.recorder.rotations[:frames]
+        self.motions.overwrite(*poses)
+        if self.releases is not None:
+            self.releases.overwrite(*poses)
         return self.recorder.recording(frames)

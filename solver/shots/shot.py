@@ -11,6 +11,7 @@ from ..dynamics.body import Body3
 from ..dynamics.settings import Settings3
 from ..fields.records import Blast, ForceField
 from ..joints.joint import Joint3
+from ..rigs.characters.spec import FloatingWalk, KinematicWalk
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
 from ..world.glue import MORTAR
@@ -122,6 +123,35 @@ class ShotVehicle:
 
 
 @dataclass(frozen=True, eq=False)
+class ShotCharacter:
+    """Makes one of the shot's bodies walk, as a `Character3`. It goes at `velocity`, plus `speed`
+    along its route or towards its target. What can be keyed is one value, or one for each frame."""
+
+    body: int
+    walk: KinematicWalk | FloatingWalk = field(default_factory=KinematicWalk)
+    _: KW_ONLY
+    forward: Vector = (0.0, -1.0, 0.0)
+    """The way that it faces at the start, in world space."""
+    velocity: Vector = ZERO
+    speed: float | Floats = 0.0
+    route: Route | None = None
+    target: int | Vector | None = None
+    """A body of the shot, or a place."""
+    stop_distance: float = 0.0
+    """How far short of its target it stops."""
+    facing: Vector = ZERO
+    """The way to turn to. While that is zero, it faces where it goes if `face_travel` is set."""
+    face_travel: bool = True
+    jumps: Floats | None = None
+    """(frames,): the height of the jump that it tries on each, or zero."""
+    rig: int | None = None
+    """Its ragdoll, whose limbs' motions are as if the character stayed at its starting pose."""
+    release_frame: int | None = None
+    release_speed: float | None = None
+    """In m/s: a blow that would give it this much releases it into its ragdoll."""
+
+
+@dataclass(frozen=True, eq=False)
 class Glue:
     """Breakable bonds between each two of some bodies that touch at the start."""
 
@@ -153,6 +183,7 @@ class Shot:
     """Bodies that never collide with each other."""
     rigs: list[Rig] = field(default_factory=list)
     vehicles: list[ShotVehicle] = field(default_factory=list)
+    characters: list[ShotCharacter] = field(default_factory=list)
     glues: list[Glue] = field(default_factory=list)
     fields: list[ForceField] = field(default_factory=list)
     blasts: list[Blast] = field(default_factory=list)

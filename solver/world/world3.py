@@ -213,9 +213,12 @@ class World3(Queries):
         self._registry.stage.bodies.load[:] = 0.0
 
     def _tick(self, length: float) -> float:
+        bodies = self._registry.stage.bodies
+        load = bodies.load.copy() if self._registry.rigs else bodies.load  # Theirs last one tick.
         for rigs in self._registry.rigs.values():
             rigs.before_tick(self._registry.stage, length)
         self._last_tick = tick(self._registry.stage, length)
+        bodies.load = load
         self._journal.note(self._registry.stage, self._last_tick)
         return self._last_tick.duration
 

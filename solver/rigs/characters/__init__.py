@@ -1,0 +1,1 @@
+"""Capsules that walk: kinematic ones that are swept, and dynamic ones that float."""

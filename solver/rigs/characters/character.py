@@ -1,0 +1,166 @@
+"""A script's handle on a character that the world moves as it steps."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...algebra import checks
+from ...algebra.arrays import ZERO, Floats, Vector
+from ...algebra.checks import PhysicsError, naming
+from ...algebra.vectors import length, tangents
+from ...dynamics.bodies import WORLD, Mode
+from ...shapes.piece import Kind
+from ...world.entity import Entity
+from ...world.world3 import World3
+from .crowd import Crowd
+from .senses import up_of
+from .spec import FloatingWalk, KinematicWalk, checked
+from .table import Characters
+
+_CLEARANCE = 0.3
+_LEAST_UPRIGHT = 0.999
+
+
+class Character3:
+    """Makes an entity walk. Its collider must be one capsule or ball, and up is against gravity.
+
+    `forward` is the way that it faces now, in world space.
+    """
+
+    __slots__ = ("entity", "index", "world")
+
+    def __init__(
+        self,
+        world: World3,
+        entity: Entity | int,
+        walk: KinematicWalk | FloatingWalk,
+        *,
+        forward: Vector = (0.0, -1.0, 0.0),
+    ) -> None:
+        self.world, self.entity = world, world._entities[world._index_of(entity)]
+        registry, body = world._registry, self.entity.index
+        stage, crowd = registry.stage, registry.rigs.get(Crowd) or Crowd(up_of(registry.stage))
+        assert isinstance(crowd, Crowd)
+        with naming(self.label):
+            numbers, own_up = self._checked(walk, crowd.up)
+            facing = checks.direction(forward, "forward")
+        facing -= crowd.up * (crowd.up @ facing)
+        facing = facing / length(facing) if length(facing) > 1e-6 else tangents(crowd.up)[0]
+        registry.rigs[Crowd], table = crowd, crowd.characters
+        self.index = index = table.append()
+        table.body[index], table.part[index] = body, self.entity._entry.parts[0]
+        table.floats[index], stage.bodies.walking[body] = isinstance(walk, FloatingWalk), True
+        into_body = stage.bodies.matrix[..., body].T
+        table.own_up[:, index], table.own_forward[:, index] = own_up, into_body @ facing
+        self._write(numbers)
+
+    def _checked(
+        self, walk: KinematicWalk | FloatingWalk, up: Floats
+    ) -> tuple[dict[str, float], Floats]:
+        """The walk's numbers, and the capsule's upper end in the body's frame."""
+        if not isinstance(walk, KinematicWalk | FloatingWalk):
+            raise PhysicsError("its walk must be a KinematicWalk or a FloatingWalk")
+        plan, bodies = self.entity._entry.blueprint, self.entity._bodies
+        if bodies.walking[self.entity.index]:
+            raise PhysicsError("it is a character already")
+        if [piece.kind for piece in plan.pieces] != [Kind.ROUND]:
+            raise PhysicsError("its collider must be one capsule or ball")
+        floats, (piece,) = isinstance(walk, FloatingWalk), plan.pieces
+        if plan.mode != (Mode.DYNAMIC if floats else Mode.KINEMATIC):
+            raise PhysicsError(
+                f"its body must be {'dynamic' if floats else 'kinematic'} to walk so"
+            )
+        own_up = bodies.matrix[..., self.entity.index].T @ up
+        if piece.half[1] == piece.half[0]:
+            return checked(walk), own_up
+        upright = float(own_up @ piece.matrix[:, 1])
+        if abs(upright) < _LEAST_UPRIGHT and not floats:
+            raise PhysicsError("its capsule must stand upright; a capsule runs along its own Y")
+        return checked(walk), piece.matrix[:, 1] * np.copysign(1.0, upright)
+
+    def _write(self, numbers: dict[str, float]) -> None:
+        table, index, plan = self._table, self.index, self.entity._entry.blueprint
+        if table.floats[index]:
+            (piece,) = plan.pieces
+            bottom = piece.half[1] + table.own_up[:, index] @ (plan.centre - piece.offset)
+            height = numbers.setdefault("float_height", bottom + _CLEARANCE)
+            numbers["step_height"] = max(height - bottom, 0.0)
+        for name, value in numbers.items():
+            getattr(table, name)[index] = value
+
+    def __repr__(self) -> str:
+        return f"<{self.label}>"
+
+    @property
+    def label(self) -> str:
+        """How errors name it."""
+        return "Character" + self.entity.label.removeprefix("Body")
+
+    @property
+    def _crowd(self) -> Crowd:
+        crowd = self.world._registry.rigs.get(Crowd)
+        if (
+            not isinstance(crowd, Crowd)
+            or self.index >= crowd.characters.count
+            or self.entity.removed
+        ):
+            raise PhysicsError(f"{self.label} has been removed from its world")
+        return crowd
+
+    @property
+    def _table(self) -> Characters:
+        return self._crowd.characters
+
+    def change_walk(self, walk: KinematicWalk | FloatingWalk) -> None:
+        """To another of the same kind, as for a crouch or a sprint."""
+        kind = FloatingWalk if self._table.floats[self.index] else KinematicWalk
+        with naming(self.label):
+            if not isinstance(walk, kind):
+                raise PhysicsError(f"its walk must stay a {kind.__name__}")
+            self._write(checked(walk))
+
+    @property
+    def desired_velocity(self) -> Floats:
+        """Over the ground that it stands on. Only its level part counts."""
+        return self._table.desired_velocity[:, self.index].copy()
+
+    @desired_velocity.setter
+    def desired_velocity(self, value: Vector) -> None:
+        with naming(self.label):
+            self._table.desired_velocity[:, self.index] = checks.vector(value, "desired_velocity")
+
+    @property
+    def desired_forward(self) -> Floats | None:
+        """The way to turn to. With None it turns only with its ground."""
+        forward = self._table.desired_forward[:, self.index]
+        return forward.copy() if forward.any() else None
+
+    @desired_forward.setter
+    def desired_forward(self, value: Vector | None) -> None:
+        with naming(self.label):
+            forward = checks.vector(ZERO if value is None else value, "desired_forward")
+        self._table.desired_forward[:, self.index] = forward
+
+    def jump(self, height: float) -> None:
+        """In the next tick, if it stands or lost its footing within its coyote time."""
+        with naming(self.label):
+            self._table.jump_height[self.index] = checks.number(height, "the jump's height", 0)
+
+    @property
+    def grounded(self) -> bool:
+        return bool(self._table.grounded[self.index])
+
+    @property
+    def ground(self) -> Entity | None:
+        index = self._table.ground[self.index]
+        return None if index == WORLD else self.world._entities[index]
+
+    @property
+    def ground_normal(self) -> Floats:
+        """Zero in the air."""
+        return self._table.ground_normal[:, self.index].copy()
+
+    @property
+    def speed(self) -> float:
+        """Level, and over the ground that it last stood on."""
+        return float(self._crowd.speeds(self.world._registry.stage)[self.index])
