@@ -11,9 +11,11 @@ from mathutils import Quaternion, Vector
 from ...solver import HingeJoint3, RagdollPart, RagdollSpec, ragdoll_parts
 from ...solver.algebra import checks
 from ...solver.algebra.arrays import IDENTITY, ZERO, Floats, Y
+from ...solver.algebra.planes import Plane
 from ..basics import matrices
 from ..basics.editing import editing_bones
 from ..basics.errors import scene_errors
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..properties.access import tumble_of
 from ..properties.layers import to_flags
@@ -26,7 +28,8 @@ _SIDES = {"_l": ".L", "_r": ".R"}
 
 def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     """An armature with a skinned mannequin as its child. The spec is in metres."""
-    spec = spec or RagdollSpec()
+    plane = plane_of(scene)
+    spec = spec or RagdollSpec(rotation=standing_in(plane) if plane else IDENTITY)
     with scene_errors():
         position = checks.vector(spec.position, "The ragdoll's position")
         rotation = checks.quaternion(spec.rotation, "The ragdoll's rotation")
@@ -55,6 +58,12 @@ def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     for obj in (armature, skin):
         link(scene, obj)
     return armature
+
+
+def standing_in(plane: Plane) -> Floats:
+    """The rotation of a figure that is upright in a 2D scene, and faces right."""
+    forward, up = np.eye(3)[[plane.right, plane.up]]
+    return matrices.to_quaternions(np.array([np.cross(up, forward), -forward, up]).T)
 
 
 def _bone_name(part: str) -> str:

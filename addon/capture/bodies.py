@@ -8,11 +8,11 @@ from bpy.types import Depsgraph, Object
 from ...solver import Body3, Collider3
 from ...solver.algebra.arrays import Flags, Floats
 from ..properties.access import is_active, tumble_of
+from ..reading.geometry import GeometryReader
 from .colliders import Shapes, has_shape
 from .compounds import compound, fit_of, group_pieces, layers_of, with_pieces
 from .deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
 from .draft import Draft
-from .geometry import GeometryReader
 from .nodes import Node
 from .pushes import add_pushes
 from .rigidity import check_rigid, check_simulated

@@ -14,11 +14,11 @@ from ..basics import matrices
 from ..basics.errors import SceneError
 from ..basics.planes import plane_of
 from ..properties.access import has_geometry, tumble_of
+from ..reading.flat import reader_for
+from ..reading.geometry import Geometry
 from .concave.cutting import Piece
 from .concave.supply import can_be_cut, pieces_for
 from .flat.fitting import fit_flat, in_body, view_of
-from .flat.reading import reader_for
-from .geometry import Geometry
 from .primitives import Fit, bounds, fit_bounds, recognise
 
 Fits: TypeAlias = dict[tuple[object, ...], tuple[Fit, Floats]]

@@ -13,8 +13,8 @@ from ..basics import matrices
 from ..basics.errors import SceneError
 from ..basics.meshes import Surface, hull_surface
 from ..properties.access import has_geometry, tumble_of
+from ..reading.geometry import GeometryReader
 from .draft import Draft
-from .geometry import GeometryReader
 from .nodes import Node
 from .outlines import outline
 from .primitives import Fit, bounds

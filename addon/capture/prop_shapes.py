@@ -13,10 +13,13 @@ from ..authoring.fitting.lines import spread_directions
 from ..authoring.fitting.surfaces import (
     armature_modifier,
     bone_weights,
+    carrying_bone,
     is_moved,
     read_surface,
 )
+from ..authoring.sheets import is_cut_by_alpha, sheet_of
 from ..basics.meshes import island_labels
+from ..basics.planes import plane_of
 from ..properties.access import has_collider
 from .anatomy import Anatomy
 from .colliders import thickened
@@ -34,9 +37,18 @@ _RIGID = 0.95
 
 def rigid_pieces(anatomy: Anatomy, depsgraph: Any) -> Iterator[tuple[str, Floats]]:
     """Each piece that one part carries: its main bone, and its points in the armature's space."""
+    armature, plane = anatomy.armature, plane_of(depsgraph.scene)
     for obj in depsgraph.scene.objects:
-        if is_moved(obj, anatomy.armature) and _is_bare_and_shown(obj, depsgraph.view_layer):
+        is_outline = plane is not None and (obj.type != "MESH" or is_cut_by_alpha(obj))
+        bone = carrying_bone(obj, armature) if is_outline else None
+        is_worn = bone is not None if is_outline else is_moved(obj, armature)
+        if not is_worn or not _is_bare_and_shown(obj, depsgraph.view_layer):
+            continue
+        if plane is None or bone is None:
             yield from _pieces_of(obj, anatomy, depsgraph)
+        elif anatomy.owner(bone) and (sheet := sheet_of(obj, depsgraph, plane)) and len(sheet[1]):
+            inward = np.linalg.inv(np.array(armature.matrix_world))
+            yield bone, sheet[0] @ inward[:3, :3].T + inward[:3, 3]
 
 
 def _is_bare_and_shown(obj: Object, layer: Any) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...solver import (
+    PLANES,
     BallJoint3,
     Body3,
     Collider3,
@@ -58,6 +59,8 @@ def add_props(draft: Draft, armature: Object, rig: Rig, depsgraph: Depsgraph) ->
         part = draft.nodes[limb.body]
         if not (pieces := carried.get(part.bone)):
             continue
+        if draft.shot.plane is not None:  # A layer does not stand out by its depth.
+            pieces = _levelled(draft, part, shape, pieces)
         hulls: dict[Node, list[Part3]] = {}
         for place in standing_out([_within(draft, part, each) for _, each in pieces], shape, size):
             bone, points = pieces[place]
@@ -68,6 +71,21 @@ def add_props(draft: Draft, armature: Object, rig: Rig, depsgraph: Depsgraph) ->
             index = _add_body(draft, limb, holder, Compound3(held), _OF_FIGURE * ragdoll.mass)
             _let_through(draft, rig, limb.body, index)
             rig.limbs.append(_join(draft, limb, holder, index))
+
+
+def _levelled(
+    draft: Draft, part: Node, shape: Compound3, pieces: list[tuple[str, Floats]]
+) -> list[tuple[str, Floats]]:
+    """Each with its middle at the depth of the part's shape."""
+    depth = PLANES[draft.shot.plane or ""].depth
+    world = draft.samples.world[Node(part.obj)][0]
+    middle = np.mean(PlacedShape3(shape).bounds(), axis=0)
+    level = matrices.transform(draft.samples.start(part), middle)[depth] / draft.samples.metres
+    step = np.linalg.inv(world[:3, :3])[:, depth]
+    return [
+        (bone, points + step * (level - matrices.transform(world, points.mean(0))[depth]))
+        for bone, points in pieces
+    ]
 
 
 def _within(draft: Draft, node: Node, points: Floats) -> Floats:

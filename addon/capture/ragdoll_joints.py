@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...solver import BallJoint3, HingeJoint3
+from ...solver import PLANES, BallJoint3, HingeJoint3
 from ...solver.algebra.arrays import Floats
+from ...solver.rigs.flat_joints import flattened
 from ..basics import matrices
 from ..properties.access import tumble_of
 from .draft import Draft
@@ -62,11 +63,15 @@ def _add_joint(draft: Draft, parent: Node, node: Node, anchor: Floats) -> None:
         **bearing_of(settings),
     }
     cone = settings.cone_angle if has_cone else None
-    draft.shot.joints.append(
+    joint = (
         HingeJoint3(min_angle=lower, max_angle=upper, **fields)
         if settings.type == "HINGE"
         else BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
     )
+    if draft.shot.plane is not None:
+        a, b = (np.array(draft.shot.bodies[fields[each]].rotation) for each in "ab")
+        joint = flattened(joint, a, b, PLANES[draft.shot.plane])
+    draft.shot.joints.append(joint)
 
 
 def _rest_rotation(node: Node) -> Floats:

@@ -1,5 +1,6 @@
 """An armature to a rig of bodies. A part's frame is its bone's, without the scale."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .bone_shapes import bone_shape
 from .compounds import layers_of
 from .draft import Draft
 from .figure import Figure
+from .flat_limbs import keep_in_plane, unbalance
 from .nodes import Node
 from .pushes import add_ragdoll_pushes
 from .ragdoll_joints import add_part_joint
@@ -27,6 +29,7 @@ def add_parts(draft: Draft, armature: Object) -> None:
     parts = [Node(armature, name) for name in anatomy.parts]
     for node in parts:
         draft.check_scale(node, throughout=True)  # Keys on a bone divide by its parent's scale.
+    keep_in_plane(draft, anatomy)
     draft.figures[armature] = figure = Figure(anatomy, draft.samples, draft.shot.frame_rate)
     trying = {name for name in anatomy.parts if figure.tries(name)}
     # A muscle aims at a pose against the part above, so it needs that one's animation too.
@@ -52,8 +55,12 @@ def add_rig(draft: Draft, armature: Object) -> None:
             bears_weight=node.bone in bearers,
         )
         limbs.append(limb)
+    unbalance(draft, [node for node in parts if node.bone in bearers])
     draft.shot.rigs.append(Rig(limbs))
-    draft.shot.ignored_pairs += rest.overlaps()
+    if draft.shot.plane is None:
+        draft.shot.ignored_pairs += rest.overlaps()
+    else:  # Each is on a layer of its own.
+        draft.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
     add_ragdoll_pushes(draft, armature, parts)
     warn_of_ragdoll(draft, figure)
 

@@ -11,9 +11,9 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ..basics.meshes import NO_SURFACE, Surface
 from ..properties.access import has_geometry, is_active
-from .geometry import GeometryReader
-from .instances import shower_of
-from .reliance import Reliance
+from ..reading.geometry import GeometryReader
+from ..reading.instances import shower_of
+from ..reading.reliance import Reliance
 
 
 @dataclass

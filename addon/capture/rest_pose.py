@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ...solver import Collider3, Compound3, Part3, PlacedShape3, World3
+from ...solver import PLANES, Collider3, Compound3, Part3, PlacedShape3, World3
 from ...solver.algebra.arrays import Floats
+from ...solver.shapes.shapes2 import Shape2
 from ..basics import matrices
 from .anatomy import Anatomy
 from .draft import Draft
@@ -14,10 +15,16 @@ _NEAR_GROUND = 0.12
 
 
 def shape_of(collider: Collider3) -> Compound3:
-    """In its body's frame."""
+    """In its body's frame, without the outlines that ride on it in a 2D scene."""
     if isinstance(collider.shape, Compound3):
-        return collider.shape
+        return Compound3([part for part in collider.shape.parts if is_solid(part.shape)])
     return Compound3([Part3(collider.shape, collider.offset, collider.rotation)])
+
+
+def is_solid(shape: object) -> bool:
+    if isinstance(shape, Compound3):
+        return all(is_solid(part.shape) for part in shape.parts)
+    return not isinstance(shape, Shape2)
 
 
 class RestPose:
@@ -29,7 +36,9 @@ class RestPose:
         self._indices = [draft.indices[node] for node in nodes]
         colliders = (draft.shot.bodies[index].collider for index in self._indices)
         self._shapes = [shape_of(collider) for collider in colliders if collider is not None]
-        self._world_up = samples.rigid[Node(anatomy.armature)][0, 2, :3]
+        plane, axes = PLANES.get(draft.shot.plane or ""), samples.rigid[Node(anatomy.armature)][0]
+        self._world_up = axes[plane.up if plane else 2, :3]
+        self._depth = axes[plane.depth, :3] if plane else np.zeros(3)
         stretch = samples.stretch(Node(anatomy.armature))
         # The shapes have the pose's scale, which on an imported rig may be far from 1.
         volumes = [np.linalg.det(samples.stretch(node)) for node in nodes]
@@ -69,7 +78,8 @@ class RestPose:
         """A rig is built standing on its origin, Z or Y up, though its object may lie down."""
         for axis in np.eye(3)[[2, 1]]:
             heights = bounds @ axis
-            if abs(heights.min()) < _NEAR_GROUND * np.ptp(heights):
+            is_seen = abs(axis @ self._depth) < 0.5
+            if is_seen and abs(heights.min()) < _NEAR_GROUND * np.ptp(heights):
                 return axis
         nearest = np.abs(self._world_up).argmax()
         return np.eye(3)[nearest] * np.sign(self._world_up[nearest])

@@ -14,7 +14,7 @@ from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames, metres_per_unit
 from ..properties.bone_aliases import alias_path
-from .instances import staged_showers
+from ..reading.instances import staged_showers
 from .nodes import Movers, Node
 from .reshaping import Run, ShapeWatcher
 from .sparing import sparing

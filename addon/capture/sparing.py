@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..basics.actions import animated_paths
-from .reliance import Reliance, modifiers_of
+from ..reading.reliance import Reliance, modifiers_of
 
 _SIMULATIONS = frozenset({"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"})
 _INFLUENCES = frozenset({"COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM"})

@@ -13,8 +13,8 @@ from ..basics.previews import without_preview
 from ..basics.units import baked_frames
 from ..basics.views import view_layer_of
 from ..properties.access import has_collider
-from .instances import standing_in
-from .reliance import Reliance
+from ..reading.instances import standing_in
+from ..reading.reliance import Reliance
 from .scene import everyone
 from .sparing import sparing
 

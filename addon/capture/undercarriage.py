@@ -27,13 +27,15 @@ class Undercarriage:
     radius: float
     """The smallest wheel's."""
     in_line: bool
+    side_on: bool = False
+    """In a 2D scene, where it can only pitch."""
 
     def planes(self, clearance: float) -> list[Plane]:
         """Under these the chassis would drag: standing, or on two wheels, leaning."""
         _, left, up = self.axes
         middle = self.patches.mean(axis=0) @ self.axes
         planes = [(up, float(middle @ up) + clearance * self.radius)]
-        for side in (1, -1) if self.in_line and clearance else ():
+        for side in (1, -1) if self.in_line and clearance and not self.side_on else ():
             normal = up * np.cos(_MOST_LEAN) + side * left * np.sin(_MOST_LEAN)
             planes.append((normal, float(middle @ normal)))
         return planes
@@ -49,7 +51,7 @@ class Undercarriage:
         else:
             ahead = np.clip(ahead, mean[0] - 0.08 * length, mean[0] + 0.08 * length)
         place = np.array([ahead, (low[1] + high[1]) / 2])
-        if self.in_line:
+        if self.in_line or self.side_on:
             pull = min(max(spec.acceleration, spec.braking) / _GRAVITY, spec.grip)
             most = min(ahead - low[0], high[0] - ahead) / (_WHEELIE_MARGIN * pull)
         else:

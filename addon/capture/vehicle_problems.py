@@ -1,11 +1,14 @@
 """Vehicles that are broken, or would not do what they are told."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Route, Wheel
+from ...solver import PLANES, Route, Wheel
 from ...solver.algebra.arrays import Floats
 from ..authoring.vehicles.discs import Disc
+from ..authoring.vehicles.side_view import check_side_view
 from ..authoring.vehicles.wheels import axles_of, check_sizes
 from ..basics import matrices
 from ..basics.errors import SceneError
@@ -14,6 +17,7 @@ from .draft import Draft
 
 _OFF_ROAD = 0.15
 """In radii."""
+_SIDE_ON = np.cos(np.radians(1))
 
 
 def whole_vehicles(objects: list[Object]) -> dict[Object, list[Object]]:
@@ -49,6 +53,15 @@ def _check(chassis: Object, wheels: list[Object]) -> None:
                 f'"{obj.name}" must be an active body, as a part of the vehicle "{chassis.name}". '
                 "Make it active, or use Remove Vehicle"
             )
+
+
+def check_side_on(draft: Draft, chassis: Object, left: Floats, scene: Any) -> None:
+    check_side_view(scene, chassis)
+    if draft.shot.plane is not None and abs(left[PLANES[draft.shot.plane].depth]) < _SIDE_ON:
+        raise SceneError(
+            f'The vehicle "{chassis.name}" must be seen from the side in a 2D scene. Turn it to '
+            f"drive along the {draft.shot.plane} plane, or choose another plane"
+        )
 
 
 def warn_of_wheels(
@@ -100,6 +113,7 @@ def warn_of_idle_controls(
     follows = has_path and controls["follow_path"].any()
     always = has_path and controls["follow_path"].all()
     pulls, steers = controls["throttle"].any(), controls["steering"].any()
+    can_steer = draft.shot.plane is None
     faults = {
         "has a path, but its Speed is zero, so it stays put. Give it a Speed": follows
         and not controls["speed"].any(),
@@ -107,10 +121,11 @@ def warn_of_idle_controls(
         and not pulls
         and controls["speed"].any(),
         "follows its path, and not Throttle or Steering. Key Follow Path off for those": always
-        and (pulls or steers),
+        and (pulls or (steers and can_steer)),
         "has no driven wheel. Turn Driven on for some": (follows or pulls)
         and not any(wheel.driven for wheel in wheels),
         "has no steered wheel. Turn Steered on for some": (follows or steers)
+        and can_steer
         and not any(wheel.steered for wheel in wheels),
     }
     draft.warnings += [f'"{chassis.name}" {fault}' for fault, found in faults.items() if found]

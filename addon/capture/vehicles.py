@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...solver import Route, ShotVehicle, VehicleSpec, Wheel, World3
+from ...solver import Route, ShotVehicle, VehicleSpec, Wheel
 from ...solver.algebra.arrays import Floats
+from ...solver.algebra.checks import naming
+from ...solver.world.blueprint import Blueprint
 from ..authoring.vehicles.discs import Disc
 from ..authoring.vehicles.wheels import leans_in_turns
 from ..basics import matrices
@@ -20,7 +22,7 @@ from .nodes import Node
 from .paths import route_of
 from .trimming import trimmed
 from .undercarriage import Undercarriage
-from .vehicle_problems import warn_of_heading, warn_of_idle_controls, warn_of_wheels
+from .vehicle_problems import check_side_on, warn_of_heading, warn_of_idle_controls, warn_of_wheels
 from .wheels import add_wheel, measure
 
 _WHEELS_SHARE = 0.06
@@ -39,6 +41,7 @@ def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: 
     node, vehicle = Node(chassis), tumble_of(chassis).vehicle
     start, index, axes = draft.samples.start(node), draft.indices[node], axes_of(chassis)
     forward, left, up = axes @ start[:3, :3].T
+    check_side_on(draft, chassis, left, depsgraph.scene)
     discs = [measure(obj, left, up, depsgraph) for obj in wheels]
     discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
     metres = draft.samples.metres
@@ -49,7 +52,7 @@ def add_vehicle(draft: Draft, chassis: Object, wheels: list[Object], depsgraph: 
     draft.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
     add_followers(draft, chassis, discs, depsgraph)
     warn_of_wheels(draft, chassis, discs, forward, up)
-    if route is not None and controls["follow_path"][0]:
+    if route is not None and controls["follow_path"][0] and draft.shot.plane is None:
         warn_of_heading(draft, chassis, route, _patches(discs, up) * metres, forward)
     warn_of_idle_controls(draft, chassis, mounted, controls)
 
@@ -63,7 +66,8 @@ def mount_wheels(
     _, left, up = axes @ start[:3, :3].T
     patches = (_patches(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
     radii = np.array([disc.radius for disc in discs]) * metres
-    under = Undercarriage(axes, patches, radii.min(), leans_in_turns(discs, left))
+    side_on = draft.shot.plane is not None
+    under = Undercarriage(axes, patches, radii.min(), leans_in_turns(discs, left), side_on)
     spec = VehicleSpec(
         forward=axes[0],
         up=axes[2],
@@ -116,9 +120,10 @@ def _fit_chassis(draft: Draft, chassis: Object, under: Undercarriage, spec: Vehi
     entry = draft.shot.bodies[index]
     assert entry.collider is not None
     assert entry.body is not None
-    plain = replace(entry.body, frozen=False)
-    whole = World3().add(entry.collider, plain, name=entry.name)
-    centre = whole.center_of_mass
+    with naming(f'Body "{entry.name}"'):
+        whole = Blueprint.of(entry.collider, entry.body).solid
+    assert whole is not None
+    centre = whole.centre
     if not tumble_of(chassis).body.use_center_of_mass:
         centre = under.balance_point(centre, spec, towed=vehicle.preset == "TRAILER")
     offset = np.array(vehicle.center_of_mass_offset) * draft.samples.metres

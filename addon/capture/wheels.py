@@ -12,6 +12,7 @@ from ..authoring.vehicles.discs import MOST_ASKEW, Disc, disc_about, disc_across
 from ..authoring.vehicles.surfaces import surface_of
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.planes import plane_of
 from ..properties.access import tumble_of
 from .draft import Draft
 from .nodes import Node
@@ -28,8 +29,12 @@ def measure(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -> Disc
     settings, surface = tumble_of(obj).wheel, surface_of(obj, depsgraph)
     if surface is None:
         raise SceneError(f'The wheel "{obj.name}" has no faces. Give it some, or delete it')
-    discs = discs_of(surface)
-    disc = disc_across(discs, left)
+    if (plane := plane_of(depsgraph.scene)) is not None:  # Camber and steering count for nothing.
+        left = np.eye(3)[plane.depth]
+        discs = [each for each in [disc_about(surface, left)] if each.is_round]
+        disc = next(iter(discs), None)
+    else:
+        disc = disc_across(discs := discs_of(surface), left)
     if disc is None and not settings.use_radius:
         askew = discs and abs(discs[0].axis @ left) <= MOST_ASKEW
         fault = "does not lie across the vehicle. Turn it" if askew else "is not round. Mend it"

@@ -11,9 +11,9 @@ from ..bake.current import Current, set_current
 from ..bake.moves import Move, adopt_moves, find_moves, note_first_keys
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
 from ..capture.draft import Draft
-from ..capture.reliance import Reliance
 from ..capture.scene import everyone
 from ..properties.access import tumble_of
+from ..reading.reliance import Reliance
 from .inputs import Inputs
 
 Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]

@@ -5,12 +5,19 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 
 from ..authoring.fitting.fit import fit_ragdoll, obstacle_to_fit
+from ..basics.planes import plane_of
 from .base import TumbleOperator
 
 _KINDS = (
     ("AUTO", "Automatic", "A humanoid if the rig is one, and otherwise generic", 0),
     ("HUMANOID", "Humanoid", "Two arms and two legs, with a person's masses and joints", 1),
     ("GENERIC", "Generic", "A part for each bone of any size: an animal, a tail, a chain", 2),
+)
+_FACINGS = (
+    ("AUTO", "Automatic", "As its feet, knees and shoulders suggest", 0),
+    ("RIGHT", "Right", "Seen from the side, so that its knees point right", 1),
+    ("LEFT", "Left", "Seen from the side, so that its knees point left", 2),
+    ("FRONT", "Front", "Seen from the front, so that knees and elbows bend either way", 3),
 )
 
 
@@ -49,6 +56,12 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
         description="Simulate only the selected bones. The rest keep to their animation",
         options={"SKIP_SAVE"},
     )
+    facing: EnumProperty(
+        name="Facing",
+        description="Which way a cut-out humanoid looks",
+        items=_FACINGS,
+        options={"SKIP_SAVE"},
+    )
     mass: FloatProperty(
         name="Mass (kg)",
         description="Of all the parts together. Zero suits it to the figure's size",
@@ -70,6 +83,13 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
             self.selected_only = 0 < selected < shown
         return self.execute(context)
 
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("kind", "facing", "use_mapping", "selected_only", "mass"):
+            if name != "facing" or plane_of(context.scene) is not None:
+                layout.prop(self, name)
+
     def run(self, context: Any) -> None:
         armature = context.object
         report = fit_ragdoll(
@@ -78,6 +98,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
             use_mapping=self.use_mapping,
             bones=_selected(armature) if self.selected_only else None,
             mass=self.mass,
+            facing=self.facing,
         )
         what = "the selected bones" if self.selected_only else f"a {report.kind.lower()} ragdoll"
         count = len(report.parts)

@@ -4,10 +4,12 @@ from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, FloatVectorProperty
+from mathutils import Quaternion
 
 from ...solver import Layers, RagdollBone, RagdollSpec
 from ..authoring.placing import select_only
-from ..authoring.ragdoll import add_ragdoll
+from ..authoring.ragdoll import add_ragdoll, standing_in
+from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..properties.layers import to_bits
 from ..properties.ragdoll import RagdollMaterial
@@ -96,6 +98,8 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
         metres = metres_per_unit(context.scene)
         if not self.properties.is_property_set("location"):
             self.location = context.scene.cursor.location
+        if not self.properties.is_property_set("rotation") and (plane := plane_of(context.scene)):
+            self.rotation = Quaternion(standing_in(plane).tolist()).to_euler()
         if not self.properties.is_property_set("height", ghost=False):
             self.height = RagdollSpec.height / metres
         bones: dict[str, Any] = {

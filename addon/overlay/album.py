@@ -12,8 +12,8 @@ from ..basics.actions import animated_paths
 from ..capture.colliders import Fits
 from ..capture.deforming import is_mesh
 from ..capture.nodes import Node
-from ..capture.reliance import Reliance
 from ..properties.access import has_collider, is_active, tumble_of
+from ..reading.reliance import Reliance
 from .drafts import Drafter
 from .layout import Layout, read_ids
 from .strokes import Sketch

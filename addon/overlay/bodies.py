@@ -24,6 +24,7 @@ from . import glyphs
 from .drafts import Drafter, inward
 from .joints import add_bone_joints
 from .outlines import outline
+from .silhouettes import seen_outline
 from .starts import world_of
 from .strokes import Body, Bulk, Launch, Sketch, Stroke, key_of
 
@@ -127,7 +128,7 @@ def _sketch(drafter: Drafter, draft: Draft, objects: list[Object], parts: int = 
         turn = matrices.from_quaternions(np.array(entry.rotation))
         frame = matrices.compose(turn, np.array(entry.position))
         to_own = inward(draft, node) @ matrices.inverse(draft.samples.start(node)) @ frame
-        lines = outline(entry.collider)
+        lines = seen_outline(entry.collider, turn, drafter.shapes.plane)
         stroke = Stroke(
             "colliders", glyphs.placed(to_own, lines), key_of(node), key_of(node)[0], kin
         )

@@ -1,6 +1,8 @@
 """Sketch joints. Limits are drawn on side A, and a needle on side B moves within them."""
 
 import math
+from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -55,14 +57,34 @@ def add_bone_joints(sketch: Sketch, draft: Draft, joints: list[Joint3], scale: f
         assert isinstance(joint.b, int)
         turns = matrices.from_quaternions(np.array(joint.frames(np.array(joint.rest_rotation))))
         frames = matrices.compose(turns, np.array([joint.anchor_a, joint.anchor_b]))
-        node = draft.nodes[joint.b]
-        pivot = _pivot(draft, node, (joint.a, joint.b), frames, 0.7 * scale)
-        _add(sketch, pivot, access.tumble_of(node.owner).joint, draft.samples.metres)
+        node, sides = draft.nodes[joint.b], (joint.a, joint.b)
+        settings, flat = access.tumble_of(node.owner).joint, draft.shot.plane is not None
+        pivot = _pivot(draft, node, sides, frames, 0.7 * scale, "HINGE" if flat else "")
+        if flat and not _is_as_stored(joint, settings, pivot.sense):
+            _add_derived(sketch, pivot, joint)
+        else:
+            _add(sketch, pivot, settings, draft.samples.metres)
 
 
-def _pivot(draft: Draft, owner: Node, sides: Sides, frames: Floats, scale: float) -> Pivot:
+def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
+    stored = sorted(sense * end for end in (settings.lower, settings.upper))
+    is_same = not settings.use_limit or stored == [hinge.min_angle, hinge.max_angle]
+    return settings.type == "HINGE" and is_same
+
+
+def _add_derived(sketch: Sketch, pivot: Pivot, hinge: Any) -> None:
+    """The arc that a 2D scene leaves of a 3D joint. No setting is its end, so it has no handles."""
+    lower, upper = hinge.min_angle, hinge.max_angle
+    limits = SimpleNamespace(use_limit=lower is not None, lower=lower, upper=upper)
+    _add(sketch, replace(pivot, sense=1.0), limits, 1.0)
+    sketch.pivots.pop()
+
+
+def _pivot(
+    draft: Draft, owner: Node, sides: Sides, frames: Floats, scale: float, kind: str = ""
+) -> Pivot:
     """`frames` are in each side's body, in metres."""
-    kind, metres = access.tumble_of(owner.owner).joint.type, draft.samples.metres
+    kind, metres = kind or access.tumble_of(owner.owner).joint.type, draft.samples.metres
     size, outward = owner.obj.empty_display_size * metres, np.array(X)
     for side, frame in zip(sides, frames, strict=True):
         entry = None if side is None else draft.shot.bodies[side]

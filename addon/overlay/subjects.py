@@ -13,12 +13,12 @@ from ..authoring.fitting.surfaces import is_moved
 from ..authoring.glue import is_glued
 from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
-from ..capture.flat.alpha import image_of
 from ..capture.joint_sites import end_markers
 from ..capture.nodes import Node
 from ..capture.scene import players
 from ..properties import access
 from ..properties.joint_limits import DEGREES
+from ..reading.alpha import image_of
 from .bodies import sketch_body, sketch_glue, sketch_ragdoll, sketch_vehicle
 from .drafts import Drafter
 from .joints import sketch_joint
@@ -154,6 +154,8 @@ def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> S
         _add_object(found, obj)
         if plane := drafter.shapes.plane:  # An outline changes as its object is tilted.
             found.measures.append(obj.matrix_world[plane.depth][:3])
+            for bone in access.ragdoll_bones(obj):
+                found.measures.append((obj.matrix_world @ bone.matrix)[plane.depth][:3])
             found.settings.append(image_of(obj) and image_of(obj).session_uid)
             if access.is_picture(obj):
                 found.settings += [obj.empty_display_size, obj.empty_image_offset[:]]

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..authoring.parts import hangs_from, has_parts, part_above
 from ..authoring.selecting import active_bone
+from ..basics.planes import plane_of
 from ..properties.access import tumble_of
 from .base import PropertiesPanel, draw_bearing, draw_limits, draw_optional
 from .ragdoll_panels import draw_mirror
@@ -15,6 +16,13 @@ def _part(context: Any) -> Any:
     """The active bone, if it is a part."""
     bone = active_bone(context.object)
     return bone if bone is not None and tumble_of(bone).body.enabled else None
+
+
+def _turns_in_plane(context: Any, bone: Any) -> bool:
+    """Whether its joint is a hinge about the depth of a 2D scene."""
+    plane, joint = plane_of(context.scene), tumble_of(bone).joint
+    axis = (context.object.matrix_world @ bone.matrix).to_3x3() @ joint.axis
+    return bool(plane and joint.type == "HINGE" and abs(axis.normalized()[plane.depth]) > 0.99)
 
 
 class BonePanel(PropertiesPanel):
@@ -90,7 +98,10 @@ class JointPanel(PartPanel):
             layout.label(text=f'Held by the animation of "{above}"', icon="ANIM")
         elif above != joint.parent:
             layout.label(text=f'Joined to "{above}"', icon="LINKED")
-        layout.prop(joint, "axis")
+        if not _turns_in_plane(context, bone):
+            if plane_of(context.scene) is not None:
+                layout.label(text="In 2D it turns only in the plane", icon="INFO")
+            layout.prop(joint, "axis")
         layout.prop(joint, "friction")
         draw_bearing(layout, joint)
 

@@ -9,9 +9,9 @@ from ..basics.planes import plane_of
 from ..capture.concave import library, store
 from ..capture.concave.ahead import is_concave, needs_pieces
 from ..capture.concave.supply import can_be_cut, order_for
-from ..capture.geometry import GeometryReader
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..properties.access import tumble_of
+from ..reading.geometry import GeometryReader
 from .base import PropertiesPanel
 
 _MOST_CHECKED_VERTICES = 20_000

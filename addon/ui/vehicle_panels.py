@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
+from ..authoring.vehicles.side_view import is_top_down
 from ..basics import matrices
 from ..basics.actions import animated_paths
+from ..basics.planes import plane_of
 from ..properties.access import chassis_of, is_vehicle, is_wheel, riders_of, tumble_of, wheels_of
 from .base import PropertiesPanel, draw_optional
 
@@ -16,11 +19,21 @@ _ROLES = (
     ("braked", "PAUSE"),
     ("handbrake", "LOCKED"),
 )
+_SIDEWAYS = ("steering", "balance", "anti_roll")
+"""What a 2D scene has no use for."""
 
 
 def _chassis(context: Any) -> Any:
     """Any part of a vehicle shows its settings, as the chassis may be hard to click on."""
     return chassis_of(context.object) if context.object else None
+
+
+def _steers() -> bool:
+    return plane_of(bpy.context.scene) is None
+
+
+def _roles() -> list[tuple[str, str]]:
+    return [role for role in _ROLES if role[0] != "steered" or _steers()]
 
 
 def _facing(chassis: Object) -> str:
@@ -47,6 +60,8 @@ class TUMBLE_PT_vehicle(PropertiesPanel):
             layout.prop(tumble_of(context.object).mount, "wheel")
         if len(wheels_of(chassis)) < vehicle.wheel_count:
             layout.label(text="A wheel is missing. Make Vehicle again", icon="ERROR")
+        if is_top_down(context.scene):
+            layout.label(text="It cannot drive in a top-down scene", icon="ERROR")
         layout.prop(vehicle, "preset")
         if not body.use_density:
             layout.prop(body, "mass")
@@ -70,7 +85,8 @@ class VehiclePanel(PropertiesPanel):
 
 def _draw_all(layout: Any, group: Any, *names: str) -> None:
     for name in names:
-        layout.prop(group, name)
+        if name not in _SIDEWAYS or _steers():
+            layout.prop(group, name)
 
 
 class TUMBLE_PT_vehicle_drive(VehiclePanel):
@@ -84,7 +100,7 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
         _draw_all(layout, vehicle, "brake", "handbrake")
         two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"
         if two_wheeler or vehicle.preset == "MOTORCYCLE":
-            layout.prop(vehicle, "balance")
+            _draw_all(layout, vehicle, "balance")
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")
         row.prop(vehicle, "start_speed")
@@ -123,11 +139,16 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
         column = layout.column(align=True)
         column.label(text="Center of Mass Offset")
         for index, text in enumerate(("Forward", "Left", "Up")):
-            column.prop(vehicle, "center_of_mass_offset", index=index, text=text)
+            if text != "Left" or _steers():
+                column.prop(vehicle, "center_of_mass_offset", index=index, text=text)
 
 
 class TUMBLE_PT_vehicle_steering(VehiclePanel):
     bl_label = "Steering"
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        return _steers()
 
     def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
         _draw_all(layout, vehicle, "max_steer", "ackermann")
@@ -149,7 +170,7 @@ class TUMBLE_PT_vehicle_wheels(VehiclePanel):
         for obj in sorted(wheels_of(chassis), key=lambda obj: not tumble_of(obj).wheel.leading):
             row = column.row(align=True)
             row.label(text=obj.name, translate=False)
-            for name, icon in _ROLES:
+            for name, icon in _roles():
                 row.prop(tumble_of(obj).wheel, name, text="", icon=icon)
 
 
@@ -171,10 +192,11 @@ class TUMBLE_PT_wheel(PropertiesPanel):
         layout, wheel = self.split_layout(), tumble_of(context.object).wheel
         if _chassis(context) is None:
             layout.label(text="Its chassis has been deleted", icon="ERROR")
-        _draw_all(layout.column(align=True), wheel, *(name for name, _ in _ROLES))
+        _draw_all(layout.column(align=True), wheel, *(name for name, _ in _roles()))
         layout.prop(wheel, "grip")
         draw_optional(layout, wheel, "radius", "Radius")
-        draw_optional(layout, wheel, "width", "Width")
+        if _steers():
+            draw_optional(layout, wheel, "width", "Width")
 
 
 CLASSES = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -62,7 +63,7 @@ class Table:
         return self.count - 1
 
     def _grow(self, capacity: int) -> None:
-        for name, spec in vars(type(self)).items():
+        for name, spec in ChainMap(*map(vars, type(self).__mro__)).items():
             if isinstance(spec, _Column):
                 fill = np.asarray(spec.fill)
                 array = np.empty((*spec.shape, capacity), fill.dtype)

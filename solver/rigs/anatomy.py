@@ -25,7 +25,7 @@ class Anatomy:
         self.below, self.beyond = np.zeros((2, 2, len(body)))
         self.spread = np.zeros(len(body))
         """The square of the whole figure's radius of gyration about each limb."""
-        levers = length(stage.joints.anchors.take(joint, -1))
+        levers = length(stage.bodies.space.flat(stage.joints.levers(stage.bodies, joint)))
         for limbs in split_by(figure):
             self._weigh(limbs, levers[:, limbs])
 

@@ -4,28 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import combinations
 
-from ..algebra import checks
+from ..algebra import checks, rotations
 from ..algebra.arrays import Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.planes import Plane
+from ..dynamics.body import Body3
 from ..world.entity import Entity
 from ..world.joint import Joint
 from ..world.world3 import World3
-from .ragdoll_spec import RagdollBone, RagdollSpec, ragdoll_parts
+from .flat_joints import flattened, leg_lean
+from .ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
+
+
+def _unbalanced(part: RagdollPart, plane: Plane) -> Body3:
+    if not part.name.startswith(("thigh", "shin")):
+        return part.body
+    turn = rotations.to_matrix(part.rotation)
+    return replace(part.body, center_of_mass=part.radius * leg_lean(turn[:, 0], plane) @ turn)
 
 
 class Ragdoll3:
-    """Eleven capsules and ten joints. Each joint goes by the name of the part that it holds on."""
+    """Eleven capsules and ten joints. Each joint goes by the name of the part that it holds on.
+
+    In a 2D world the joints are hinges, and the parts pass each other.
+    """
 
     def __init__(self, world: World3, spec: RagdollSpec | None = None) -> None:
         self.world = world
         self.parts: dict[str, Entity] = {}
         self.joints: dict[str, Joint] = {}
         self.bones: dict[str, RagdollBone] = {}
+        plane = world._registry.stage.bodies.space.plane
         for part in ragdoll_parts(spec or RagdollSpec()):
             entity = self.parts[part.name] = world.add(
                 part.collider,
-                part.body,
+                part.body if plane is None else _unbalanced(part, plane),
                 position=part.position,
                 rotation=part.rotation,
                 name=part.name,
@@ -33,7 +48,11 @@ class Ragdoll3:
             self.bones[part.name] = RagdollBone(part.length, part.radius)
             if part.joint is not None and part.parent is not None:
                 joint = replace(part.joint, a=self.parts[part.parent], b=entity)
+                if plane is not None:
+                    joint = flattened(joint, part.rotation, part.rotation, plane)
                 self.joints[part.name] = world.add_joint(joint)
+        for pair in combinations(self.entities, 2) if plane else ():
+            world.ignore_collisions(*pair)
         index = [entity.index for entity in self.entities]
         world._registry.stage.bodies.figure[index] = index[0]
 

@@ -32,6 +32,7 @@ class Sockets:
         self._axes = rotations.rotate(self._frames, _AXIS[:, None])
         leaning = (blocks.coordinate == Coordinate.LEAN_X) & (blocks.role == Role.LOCK)
         self._is_hinge = marked(blocks.joint[leaning.any(0)], joints.capacity)[joint]
+        self._is_hinge &= stage.bodies.space.plane is None  # A plane's pins lie along its depth.
         self._turns = np.zeros((3, len(joint)))
         self._pin = self._axes[:, 1]
         """The hinge's axis in the limb."""

@@ -26,6 +26,7 @@ LAYERS = [
     "solver",
     "addon.basics",
     "addon.properties",
+    "addon.reading",
     "addon.authoring",
     "addon.capture",
     "addon.bake",

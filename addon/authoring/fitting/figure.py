@@ -1,6 +1,7 @@
 """The body inside a rig: which bones make it up, and which hangs from which."""
 
 from collections.abc import Collection, Container, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...basics.skeleton import bone_above
 from .lines import length
 from .loose_ends import join_loose_ends
 from .skin import Skin
+from .view import View
 from .words import read_names
 
 _STRAY = 5e-4
@@ -23,8 +25,14 @@ class Figure:
     """Bones are numbered as in the armature. Controls and helpers are not among its `members`."""
 
     def __init__(
-        self, armature: Any, skin: Skin | None, mapped: Collection[str], chosen: Collection[str]
+        self,
+        armature: Any,
+        skin: Skin | None,
+        mapped: Collection[str],
+        chosen: Collection[str],
+        view: View | None = None,
     ) -> None:
+        """With a `view` it is a cut-out, and is pressed flat."""
         bones = armature.data.bones
         self.skin = skin
         self.names: list[str] = [bone.name for bone in bones]
@@ -34,6 +42,12 @@ class Figure:
         self.tails: Floats = np.array([bone.tail_local for bone in bones], dtype=float)
         self.rig_parent = [self.index[bone.parent.name] if bone.parent else None for bone in bones]
         self.world_up = unit(np.linalg.inv(np.array(armature.matrix_world)[:3, :3])[:, 2])
+        self.view, self.origins = view, self.heads
+        """The bones' heads as they are in the rig."""
+        if view is not None:
+            self.heads, self.tails = view.pressed(self.heads), view.pressed(self.tails)
+            self.world_up = view.up
+            self.skin = skin = skin and replace(skin, points=view.pressed(skin.points))
         self.area: Floats = np.zeros(len(bones))
         """Each bone's share of the skin."""
         self.centres = self.heads.copy()

@@ -11,24 +11,29 @@ from bpy.types import Object
 
 from ...basics import matrices
 from ...basics.errors import SceneError, scene_errors
+from ...basics.planes import plane_of
 from ...basics.units import metres_per_unit
 from ...properties.access import is_linked, tumble_of
 from ...properties.mapping import ROLES, TRUNK
 from ...properties.renames import follow_renames
 from ...properties.watching import unwatched
 from .appendages import find_appendages
+from .artwork import read_artwork
 from .by_names import Roles
 from .colliders import fit_colliders
+from .cutout import flat_roles, pair_limbs, plan_flat_humanoid, press
 from .figure import Figure
+from .flat_shapes import fit_flat_colliders
 from .generic import plan_generic
 from .humanoid import plan_humanoid
 from .masses import weigh
 from .parts import Plan
 from .roles import check_roles, find_roles, is_humanoid, is_nearly_humanoid, labels, missing
 from .selection import body_bones, plan_selection
-from .skin import read_skin
+from .skin import Skin, read_skin
 from .storing import store_mapping, store_parts
 from .symmetry import find_symmetry
+from .view import FACINGS, View
 
 KINDS = ("AUTO", "HUMANOID", "GENERIC")
 _HUGE = 30.0
@@ -53,13 +58,22 @@ def fit_ragdoll(
     use_mapping: bool = True,
     bones: Collection[str] | None = None,
     mass: float = 0.0,
+    facing: str = "AUTO",
 ) -> FitReport:
-    """Make a ragdoll of an armature, or of the `bones` named. A `mass` of 0 kg suits its size."""
+    """Make a ragdoll of an armature, or of the `bones` named. A `mass` of 0 kg suits its size.
+
+    `facing` is for a cut-out humanoid in a 2D scene: RIGHT, LEFT or FRONT.
+    """
     _check(armature, kind, bones, mass)
+    if facing not in FACINGS:
+        raise SceneError(
+            f'"{armature.name}" cannot face {facing!r}. Choose from {", ".join(FACINGS)}'
+        )
     follow_renames()
     given = _given_mapping(armature) if use_mapping and kind != "GENERIC" else {}
     chosen = None if bones is None else body_bones(armature, bones)
-    figure = Figure(armature, read_skin(armature), given.values(), chosen or ())
+    skin, view = _read(armature, facing)
+    figure = Figure(armature, skin, given.values(), chosen or (), view)
     if chosen and not any(figure.index[name] in figure.members for name in chosen):
         raise SceneError(
             f'The bone "{chosen[0]}" only carries "{armature.name}" about. Select the bones that '
@@ -78,8 +92,10 @@ def fit_ragdoll(
                     f"{labels(missing(roles))}. If it is a humanoid, name them in its Mapping"
                 )
             roles = {}
-    symmetry = find_symmetry(figure)
-    humanoid = plan_humanoid(figure, roles) if roles else None
+    symmetry = pair_limbs(figure, view) if view else find_symmetry(figure)
+    humanoid = None
+    if roles:
+        humanoid = plan_flat_humanoid(figure, roles, view) if view else plan_humanoid(figure, roles)
     if chosen is not None:
         plan = plan_selection(figure, symmetry, {figure.index[n] for n in chosen}, humanoid)
     elif humanoid is not None:
@@ -89,12 +105,18 @@ def fit_ragdoll(
     else:
         plan = plan_generic(figure, symmetry, None)
 
+    if view is not None:
+        plan, humanoid = press(plan, view), humanoid and press(humanoid, view)
     # A part of a humanoid is as thick and as heavy as it is in the whole.
     planned = {part.bone for part in plan.parts}
     rest = [part for part in (humanoid.parts if humanoid else ()) if part.bone not in planned]
     whole = Plan([*plan.parts, *rest], plan.up, plan.ground)
     with scene_errors():
-        shapes = fit_colliders(figure, symmetry, whole)
+        shapes = (
+            fit_flat_colliders(figure, whole, view)
+            if view
+            else fit_colliders(figure, symmetry, whole)
+        )
         masses = weigh(whole, shapes, _metres(armature))
     if (size := figure.size * _metres(armature)) > _HUGE:
         warnings.append(
@@ -110,16 +132,33 @@ def fit_ragdoll(
     return FitReport("HUMANOID" if roles else "GENERIC", names, mass or total, warnings)
 
 
+def _read(armature: Any, facing: str) -> tuple[Skin | None, View | None]:
+    """Its skin, and the view if it is a cut-out. A solid figure is fitted as in any scene."""
+    if (plane := plane_of(_scene_of(armature))) is None:
+        return read_skin(armature), None
+    view = View.of(armature, plane, facing)
+    if (artwork := read_artwork(armature, plane, view)) is not None:
+        return artwork, view
+    skin = read_skin(armature)
+    return skin, view if skin is None and view.holds_bones(armature) else None
+
+
+def _roles(figure: Figure, mapped: Roles) -> Roles:
+    if figure.view is not None:
+        return flat_roles(figure, figure.view, mapped)
+    return find_roles(figure, find_symmetry(figure), mapped)
+
+
 def _read_as_humanoid(
     armature: Any, figure: Figure, given: dict[str, str], chosen: list[str]
 ) -> tuple[Figure, Roles]:
     """Bones with no skin are passed over at first, but a limb may simply not be modelled."""
     mapped = {role: figure.index[name] for role, name in given.items()}
-    roles = find_roles(figure, find_symmetry(figure), mapped)
+    roles = _roles(figure, mapped)
     if figure.skin is not None and missing(roles):
         bones = [*body_bones(armature, figure.names), *chosen]
-        fuller = Figure(armature, figure.skin, given.values(), bones)
-        if is_humanoid(fuller, found := find_roles(fuller, find_symmetry(fuller), mapped)):
+        fuller = Figure(armature, figure.skin, given.values(), bones, figure.view)
+        if is_humanoid(fuller, found := _roles(fuller, mapped)):
             return fuller, found
     return figure, roles
 
@@ -179,10 +218,12 @@ def _given_mapping(armature: Any) -> dict[str, str]:
     return given
 
 
+def _scene_of(armature: Any) -> Any:
+    scene = bpy.context.scene
+    return scene if scene in armature.users_scene else next(iter(armature.users_scene), scene)
+
+
 def _metres(armature: Any) -> float:
     """In one of the armature's own units."""
-    scene = bpy.context.scene
-    if scene not in armature.users_scene and armature.users_scene:
-        scene = armature.users_scene[0]
     scale = np.cbrt(abs(np.linalg.det(np.array(armature.matrix_world)[:3, :3])))
-    return float(scale) * metres_per_unit(scene)  # type: ignore[arg-type]
+    return float(scale) * metres_per_unit(_scene_of(armature))

@@ -45,8 +45,8 @@ _LEG_LEAN = 0.5
 """Weight in front of a straight leg starts the knee bending."""
 
 
-def plan_humanoid(figure: Figure, roles: Roles) -> Plan:
-    stance = find_stance(figure, roles)
+def plan_humanoid(figure: Figure, roles: Roles, stance: Stance | None = None) -> Plan:
+    stance = stance or find_stance(figure, roles)
     trunk = length(middle(figure, roles, "upper_arm") - middle(figure, roles, "thigh"))
     parts = _trunk(figure, roles, stance, trunk)
     ground = _ground(figure, roles, stance)

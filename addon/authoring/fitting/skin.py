@@ -40,14 +40,14 @@ def read_skin(armature: Any) -> Skin | None:
         meshes = shown
     if not meshes:
         return None
-    with _at_rest(armature) as graph:
+    with at_rest(armature) as graph:
         surfaces = [read_surface(obj, armature, graph) for obj in meshes]
         surfaces = [surface for surface in surfaces if surface.areas.sum() > 0]
         area = sum(surface.areas.sum() for surface in surfaces)
         corners = sum(len(surface.points) for surface in surfaces)
         columns, pieces = [], 0
         for surface in surfaces:
-            columns.append(_sample(surface, armature, area, corners, pieces))
+            columns.append(sample(surface, armature, area, corners, pieces))
             pieces += len(surface.points)
     if not columns:
         return None
@@ -58,7 +58,7 @@ def read_skin(armature: Any) -> Skin | None:
 
 
 @contextmanager
-def _at_rest(armature: Any) -> Iterator[Any]:
+def at_rest(armature: Any) -> Iterator[Any]:
     """Meshes are read evaluated, as a Mirror modifier may make half of the figure."""
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
@@ -68,7 +68,7 @@ def _at_rest(armature: Any) -> Iterator[Any]:
         bpy.context.evaluated_depsgraph_get()
 
 
-def _sample(
+def sample(
     surface: Surface, armature: Any, all_area: float, all_corners: int, first_piece: int
 ) -> tuple[Any, ...]:
     """The fields of a Skin, for one mesh."""

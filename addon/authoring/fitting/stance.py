@@ -44,12 +44,12 @@ def find_stance(figure: Figure, roles: Roles, sides_are_known: bool = True) -> S
             break
     left = square_to(left, up)
     forward = np.cross(left, up)
-    if _signs_of_facing(figure, roles) @ forward + 0.3 * sides_are_known < 0:
+    if signs_of_facing(figure, roles) @ forward + 0.3 * sides_are_known < 0:
         left, forward = -left, -forward
     return Stance(left, up, forward)
 
 
-def _signs_of_facing(figure: Figure, roles: Roles) -> Floats:
+def signs_of_facing(figure: Figure, roles: Roles) -> Floats:
     """Toes point forward, knees bend forward and elbows back. Failing those, figures face -Y."""
     signs = np.array([0.0, -0.01, 0.01])
     for side in "lr":
@@ -59,12 +59,12 @@ def _signs_of_facing(figure: Figure, roles: Roles) -> Floats:
         signs += 0.3 * (unit(knee - hip) - unit(ankle - knee))
         signs += 0.3 * (unit(wrist - elbow) - unit(elbow - shoulder))
         if f"foot_{side}" in roles:
-            toward = _toe(figure, roles[f"foot_{side}"]) - ankle
+            toward = toe(figure, roles[f"foot_{side}"]) - ankle
             signs += 3 * toward / (length(ankle - knee) + 1e-300)
     return signs
 
 
-def _toe(figure: Figure, foot: int) -> Floats:
+def toe(figure: Figure, foot: int) -> Floats:
     bones = figure.subtree(foot)
     if figure.area[bones].any():
         return 2 * np.average(figure.centres[bones], 0, figure.area[bones]) - figure.heads[foot]

@@ -34,7 +34,7 @@ def store_parts(
         inward = matrices.rotation_part(np.array(bone.bone.matrix_local)).T
         settings.body.enabled, settings.body.mass = True, masses[part.bone]
         settings.body.center_of_mass = inward @ part.lean * shape.size.min() / 2
-        _store_shape(settings.collider, shape, inward, figure.heads[part.bone])
+        _store_shape(settings.collider, shape, inward, figure.origins[part.bone])
         _store_joint(settings.joint, part, inward)
         if (
             part.parent is not None

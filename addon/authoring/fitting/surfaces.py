@@ -17,6 +17,7 @@ _INFLUENCES = 4
 class Surface:
     obj: Any
     mesh: Any
+    """None for an outline, whose points have no weights of their own."""
     points: Floats
     triangles: Ints
     areas: Floats
@@ -27,7 +28,7 @@ def armature_modifier(obj: Any, armature: Object) -> Any:
     return next(found, None)
 
 
-def _carrying_bone(obj: Any, armature: Any) -> str | None:
+def carrying_bone(obj: Any, armature: Any) -> str | None:
     while obj.parent is not None and obj.parent != armature:
         obj = obj.parent
     on_bone = obj.parent is not None and obj.parent_type == "BONE"
@@ -41,7 +42,7 @@ def is_moved(obj: Any, armature: Object) -> bool:
         obj.parent == armature and obj.parent_type == "ARMATURE"
     ):
         return True
-    return _carrying_bone(obj, armature) is not None and not is_body(obj)
+    return carrying_bone(obj, armature) is not None and not is_body(obj)
 
 
 def _read(items: Any, name: str, dtype: Any) -> Any:
@@ -55,7 +56,10 @@ def read_surface(obj: Any, armature: Any, graph: Any) -> Surface:
     mesh = evaluated.data
     inward = np.linalg.inv(np.array(armature.matrix_world)) @ np.array(evaluated.matrix_world)
     points = _read(mesh.vertices, "co", np.float32) @ inward[:3, :3].T + inward[:3, 3]
-    triangles = _read(mesh.loop_triangles, "vertices", np.int32)
+    return surface_from(obj, mesh, points, _read(mesh.loop_triangles, "vertices", np.int32))
+
+
+def surface_from(obj: Any, mesh: Any, points: Floats, triangles: Ints) -> Surface:
     triangles = triangles[np.isfinite(points).all(1)[triangles].all(1)]
     a, b, c = points[triangles].swapaxes(0, 1)
     return Surface(obj, mesh, points, triangles, np.linalg.norm(np.cross(b - a, c - a), axis=1))
@@ -67,11 +71,13 @@ def bone_weights(surface: Surface, armature: Any, vertices: Ints) -> tuple[Any, 
     bones = np.zeros((len(vertices), _INFLUENCES), int)
     weights = np.zeros(bones.shape)
     deforming = {bone.name: index for index, bone in enumerate(all_bones) if bone.use_deform}
-    modifier, carrier = armature_modifier(obj, armature), _carrying_bone(obj, armature)
+    modifier, carrier = armature_modifier(obj, armature), carrying_bone(obj, armature)
     groups = {
         group.index: deforming[group.name] for group in obj.vertex_groups if group.name in deforming
     }
     if groups and (modifier or carrier is None):
+        if surface.mesh is None:
+            return bones, weights
         source = surface.mesh.vertices
         for row, vertex in enumerate(vertices.tolist()):
             found = [

@@ -14,6 +14,8 @@ _DENSITIES = {
     "TRAILER": 70.0,
 }
 """In kg for each m³ of the box round the whole vehicle."""
+_BREADTH = 0.4
+"""A usual vehicle's width, over its length."""
 _MOST_PARTS = 12
 _STICKS_OUT = 0.02
 """As a share of the vehicle's length."""
@@ -21,10 +23,12 @@ _STEPS = np.array(list(np.ndindex(3, 3, 3)), float) - 1
 _DIRECTIONS = np.array([step / np.linalg.norm(step) for step in _STEPS if step.any()])
 
 
-def suitable_mass(found: Survey, preset: str, metres: float) -> float:
+def suitable_mass(found: Survey, preset: str, metres: float, *, side_on: bool) -> float:
     surfaces = [*found.bodywork, *(wheel.disc.surface for wheel in found.wheels)]
     spans = np.array([[each.span(axis) for each in surfaces] for axis in found.axes])
     sizes = np.ptp(spans, axis=(1, 2)) * metres
+    if side_on:  # The depth between its layers says nothing.
+        sizes[1] = _BREADTH * sizes[0]
     sizes[1] = max(sizes[1], 0.3 * sizes[0]) if preset == "MOTORCYCLE" else sizes[1]
     return float(f"{_DENSITIES[preset] * sizes.prod():.2g}")
 

@@ -9,6 +9,7 @@ from bpy.types import Object
 from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.errors import SceneError
+from ...basics.planes import plane_of
 from ...basics.views import on_first_frame
 from ...properties.access import tumble_of, wheels_of
 from .discs import Disc, disc_about
@@ -38,11 +39,12 @@ def add_path(chassis: Object) -> Object:
         axes, discs = _layout(chassis)
     patches = np.array([disc.centre - axes[2] * disc.radius for disc in discs])
     length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
+    places = _BEND * (1, plane_of(bpy.context.scene) is None) * length @ axes[:2]
     data: Any = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
     data.dimensions = "3D"
     points = data.splines.new("BEZIER").bezier_points
     points.add(len(_BEND) - 1)
-    for point, place in zip(points, _BEND * length @ axes[:2], strict=True):
+    for point, place in zip(points, places, strict=True):
         point.handle_left_type = point.handle_right_type = "FREE"
         reach = axes[0] * 2 * length
         point.co, point.handle_left, point.handle_right = place, place - reach, place + reach

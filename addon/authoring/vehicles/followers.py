@@ -19,7 +19,7 @@ _ON_FORK = 0.7
 """From the fork's line, seen from the side, in radii."""
 
 
-def find_followers(found: Survey) -> Iterator[tuple[Object, Object]]:
+def find_followers(found: Survey, *, side_on: bool) -> Iterator[tuple[Object, Object]]:
     """Each with its wheel. A car's wings hug its wheels too, so only a lone wheel has more."""
     discs, forward = [wheel.disc for wheel in found.wheels], found.axes[0]
     parts = [each for each in found.bodywork if each.obj in found.riders]
@@ -32,7 +32,11 @@ def find_followers(found: Survey) -> Iterator[tuple[Object, Object]]:
         wheelbase = (disc.centre - discs[axles[-1][0]].centre) @ forward
         limit = disc.centre @ forward - wheelbase / 2
         ahead = [each for each in parts if each.span(forward)[0] > limit]
-        yield from ((each.obj, disc.surface.obj) for each in _front_end(ahead, disc, found.axes))
+        front = list(_front_end(ahead, disc, found.axes))
+        # From the side any wheel is a lone one, and only a fork tells a motorcycle.
+        has_fork = any(disc.offsets(each.points)[1].max() > HUGGING * disc.radius for each in front)
+        if has_fork or not side_on:
+            yield from ((each.obj, disc.surface.obj) for each in front)
 
 
 def fork_line(points: Floats, disc: Disc) -> Floats:

@@ -14,7 +14,7 @@ from .surfaces import Surface
 _MOST_CANDIDATES = 48
 _MOST_LEVELS = 12
 _MOST_SPOTS = 4000
-_OFF_GROUND = 0.3
+OFF_GROUND = 0.3
 """In its radii: how far from the plane a wheel may be."""
 _MOST_BURIED = 0.1
 """The share of the model's area that may be well under the plane, as a stand is."""
@@ -68,7 +68,7 @@ def _best_footing(model: "_Model", rounds: list[list[Disc]], own_axes: Floats) -
             bottoms = centres @ up - radii
             for low in np.flatnonzero(bottoms < bottoms.min() + radii.max())[:_MOST_LEVELS]:
                 level = bottoms[low]
-                misses = np.abs(bottoms - level) / (_OFF_GROUND * np.minimum(radii, radii[low]))
+                misses = np.abs(bottoms - level) / (OFF_GROUND * np.minimum(radii, radii[low]))
                 on = misses < 1
                 merit = (radii * aligned * (1 - 0.3 * misses))[on].sum() * (3 + up[2])
                 if 2 * merit > most:
@@ -140,12 +140,12 @@ def _ups(centres: Floats, radii: Floats, across: Floats, own_axes: Floats) -> li
     # With one axle, only the chassis itself can say how it is pitched.
     upright = nearest * np.sign(nearest[2]) if abs(nearest @ across) < 0.1 else np.array(Z)
     guesses = [upright, own_axes[2]] if own_axes[2, 2] < 0.5 else [upright]
-    ups = [*_tangents(centres, radii, across)]
+    ups = [*tangents(centres, radii, across)]
     ups += [matrices.unit(up - across * (up @ across)) for up in guesses]
     return _distinct([up for up in ups if up[2] > 0.5 or up @ own_axes[2] > 0.95], signed=True)
 
 
-def _tangents(centres: Floats, radii: Floats, across: Floats) -> Iterator[Floats]:
+def tangents(centres: Floats, radii: Floats, across: Floats) -> Iterator[Floats]:
     """The normals of the planes that touch two wheels from the same side."""
     for a, b in combinations(range(min(len(radii), 16)), 2):
         line = centres[b] - centres[a]

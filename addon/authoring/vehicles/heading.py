@@ -19,16 +19,17 @@ _TURNED = np.sin(np.radians(4))
 
 
 def find_forward(
-    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats
+    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats | None
 ) -> Floats:
-    """`ahead` or its opposite. `own_axes` (3, 3) are the chassis's, in rows."""
+    """`ahead` or its opposite. `own_axes` (3, 3) are the chassis's, in rows. Flat art's say
+    nothing, and are None."""
     return ahead * next(
         (np.sign(clue) for clue in _clues(wheels, others, ahead, own_axes) if clue), 1
     )
 
 
 def _clues(
-    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats
+    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats | None
 ) -> Iterator[float]:
     """The surest first. Each is positive for `ahead`, or zero if it cannot tell."""
     discs = [wheel.disc for wheel in wheels]
@@ -46,6 +47,8 @@ def _clues(
     if len(axles) == 1 and others:  # A trailer's drawbar is its longer end.
         spans = np.array([each.span(ahead) for each in others]) - middle
         yield _beyond(spans.max() + spans.min(), reach)
+    if own_axes is None:
+        return
     yield _beyond(-own_axes[1] @ ahead, 0.7)
     if abs(own_axes[1, 2]) > 0.7:  # From a program whose up is Y, and whose forward is Z.
         yield _beyond(own_axes[2] @ ahead, 0.7)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...basics.errors import SceneError
+from ...basics.planes import plane_of
 from ...basics.units import metres_per_unit
 from ...basics.views import on_first_frame
 from ...properties import access
@@ -20,6 +21,7 @@ from .discs import Disc
 from .editability import check_unbaked
 from .followers import find_followers
 from .separating import rejoin, survey_or_separate
+from .side_view import check_side_view
 from .survey import Survey, own_axes
 from .wheels import axles_of, is_in_line, leans_in_turns
 
@@ -57,25 +59,27 @@ def make_vehicle(
     scene, parts = bpy.context.scene, list(parts)
     assert scene is not None
     check_unbaked([chassis, *parts])
+    check_side_view(scene, chassis)
     with on_first_frame(scene):
-        return _build(survey_or_separate(chassis, parts), preset, mass, metres_per_unit(scene))
+        return _build(survey_or_separate(chassis, parts), preset, mass, scene)
 
 
-def _build(found: Survey, preset: str, mass: float, metres: float) -> VehicleReport:
+def _build(found: Survey, preset: str, mass: float, scene: Scene) -> VehicleReport:
+    metres, side_on = metres_per_unit(scene), plane_of(scene) is not None
     chassis, (forward, left, up) = found.chassis, found.axes
     vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
     discs = [wheel.disc for wheel in found.wheels]
     axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, access.wheels_of(chassis)
-    _assemble(found, is_new=is_new)
+    _assemble(found, is_new=is_new, side_on=side_on)
     into_own = own_axes(chassis)
     vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
     vehicle.enabled, vehicle.wheel_count = True, len(discs)
     radius = float(np.mean([disc.radius for disc in discs])) * metres
     vehicle.size = radius / np.clip(radius, *_USUAL_RADII)
     if preset == "AUTO" and is_new:
-        leans = leans_in_turns(discs, left)
+        leans = not side_on and leans_in_turns(discs, left)
         preset = "MOTORCYCLE" if leans else "TRAILER" if len(axles) == 1 else "CAR"
-        if is_in_line(discs, left) and not leans:
+        if is_in_line(discs, left) and not (leans or side_on):
             vehicle.balance = 0
     for disc, leading in zip(discs, leading_wheels(discs, forward), strict=True):
         wheel = tumble_of(disc.surface.obj).wheel
@@ -87,19 +91,20 @@ def _build(found: Survey, preset: str, mass: float, metres: float) -> VehicleRep
     if is_new:
         vehicle.travel = 0.45 * radius / metres
     if mass or (is_new and body.use_density and not body.is_property_set("density")):
-        body.use_density, body.mass = False, mass or suitable_mass(found, vehicle.preset, metres)
+        mass = mass or suitable_mass(found, vehicle.preset, metres, side_on=side_on)
+        body.use_density, body.mass = False, mass
     if found.path is not None and vehicle.path is None:
         set_path(chassis, found.path)
     wheels = [found.wheels[index].obj for axle in axles for index in axle]
     return VehicleReport(chassis, wheels, found.riders, vehicle.preset, body.mass, found.warnings)
 
 
-def _assemble(found: Survey, *, is_new: bool) -> None:
+def _assemble(found: Survey, *, is_new: bool, side_on: bool) -> None:
     chassis, tyres = found.chassis, [wheel.obj for wheel in found.wheels]
     mounting.release([obj for obj in access.wheels_of(chassis) if obj not in tyres])
     mounting.enlist(chassis, chassis, "ACTIVE")
     solid = solid_parts(found)
-    for obj, wheel_obj in find_followers(found):
+    for obj, wheel_obj in find_followers(found, side_on=side_on):
         if is_new or tumble_of(obj).mount.chassis != chassis:
             tumble_of(obj).mount.wheel = wheel_obj
     for obj in [*found.riders, *tyres]:
@@ -114,7 +119,7 @@ def _assemble(found: Survey, *, is_new: bool) -> None:
         above = mounting.ancestors(obj)
         between = above[: above.index(chassis)] if chassis in above else None
         on_wheel = between is not None and any(each not in found.riders for each in between)
-        if between is None or (on_wheel and obj.type in access.GEOMETRY_TYPES):
+        if between is None or (on_wheel and access.has_geometry(obj)):
             mounting.hang(obj, chassis, chassis)
     for wheel in found.wheels:
         for piece in wheel.pieces:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Object
 
+from ....solver.algebra.arrays import Floats
+from ....solver.algebra.planes import Plane
 from ...properties import access
 from ...properties.access import tumble_of
 from ..bodies import is_ragdoll_skin
@@ -44,12 +46,10 @@ def members_of(active: Object, selected: list[Object]) -> list[Object]:
     return list(dict.fromkeys(obj for top in (active, *selected, *wheels) for obj in family(top)))
 
 
-def scenery_among(surfaces: list[Surface], active: Object) -> set[Object]:
+def scenery_among(surfaces: list[Surface], active: Object, plane: Plane | None) -> set[Object]:
     """What was selected by accident: the ground, or passive things that the model is clear of."""
     free = [each for each in surfaces if active not in (each.obj, *ancestors(each.obj))]
-    boxes = {
-        each: np.array([each.points.min(axis=0), each.points.max(axis=0)]) for each in surfaces
-    }
+    boxes = {each: _box(each, plane) for each in surfaces}
     found: set[Object] = set()
     for surface in sorted(free, key=lambda each: not access.is_body(each.obj)):
         rest = [
@@ -68,6 +68,12 @@ def scenery_among(surfaces: list[Surface], active: Object) -> set[Object]:
         if vast or beneath or (_is_passive(surface.obj) and (under or clear)):
             found.add(surface.obj)
     return found
+
+
+def _box(surface: Surface, plane: Plane | None) -> Floats:
+    """(2, 3), with up last. A plane gives it no depth."""
+    box = np.array([surface.points.min(axis=0), surface.points.max(axis=0)])
+    return box if plane is None else box[:, [plane.right, plane.depth, plane.up]] * (1, 0, 1)
 
 
 def _is_passive(obj: Object) -> bool:

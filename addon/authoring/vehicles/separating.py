@@ -14,12 +14,12 @@ from ....solver.algebra.arrays import Flags, Floats, Ints
 from ....solver.algebra.grouping import max_by, split_by
 from ...basics.errors import SceneError
 from ...basics.meshes import island_labels, mesh_arrays
+from ...basics.planes import plane_of
 from ...properties.access import is_linked, tumble_of
 from .discs import Disc
 from .editability import editable
-from .ground import find_footing
 from .surfaces import Surface
-from .survey import Survey, own_axes, read_model, survey
+from .survey import Survey, footing_of, own_axes, read_model, survey
 from .wheels import merge_tyres
 
 _REPEATERS = ("MIRROR", "ARRAY", "NODES")
@@ -57,7 +57,7 @@ def _separate_wheels(surfaces: list[Surface], axes: Floats) -> list[Object]:
     rest = [each for each in surfaces if each is not body]
     islands = [each for each in islands if each.obj != body.obj]
     islands = sorted(islands, key=lambda each: -each.areas.sum())[:_MOST_ISLANDS]
-    footing = find_footing([body, *islands], axes)
+    footing = footing_of([body, *islands], axes, plane_of(bpy.context.scene))
     if footing is None:
         return []
     discs = [wheel.disc for wheel in merge_tyres(footing.tyres)]

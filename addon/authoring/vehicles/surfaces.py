@@ -8,7 +8,9 @@ from bpy.types import Depsgraph, Object
 
 from ....solver.algebra.arrays import Floats
 from ...basics.meshes import mesh_arrays
+from ...basics.planes import plane_of
 from ...properties.access import GEOMETRY_TYPES
+from ..sheets import Sheet, sheet_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,21 @@ class Surface:
 
 def surface_of(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     """With its modifiers. None if it has no faces."""
+    plane = plane_of(depsgraph.scene)
+    found = sheet_of(obj, depsgraph, plane) if plane else _faces_of(obj, depsgraph)
+    if found is None:
+        return None
+    points, triangles = found
+    corners = points[triangles]
+    a, b, c = corners.swapaxes(0, 1)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    if not 0 < areas.sum() < np.inf:
+        return None
+    used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
+    return Surface(obj, points[used], corners, areas)
+
+
+def _faces_of(obj: Object, depsgraph: Depsgraph) -> Sheet | None:
     if obj.type not in GEOMETRY_TYPES:
         return None
     evaluated = obj.evaluated_get(depsgraph)
@@ -42,11 +59,4 @@ def surface_of(obj: Object, depsgraph: Depsgraph) -> Surface | None:
     finally:
         evaluated.to_mesh_clear()
     world = np.array(evaluated.matrix_world)
-    points = local @ world[:3, :3].T + world[:3, 3]
-    corners = points[triangles]
-    a, b, c = corners.swapaxes(0, 1)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
-    if not 0 < areas.sum() < np.inf:
-        return None
-    used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
-    return Surface(obj, points[used], corners, areas)
+    return local @ world[:3, :3].T + world[:3, 3], triangles

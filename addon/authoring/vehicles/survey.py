@@ -7,14 +7,17 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ....solver.algebra.arrays import Floats
+from ....solver.algebra.planes import Plane
 from ...basics import matrices
 from ...basics.errors import SceneError
+from ...basics.planes import plane_of
 from ...properties import access
 from ...properties.access import tumble_of
-from .ground import find_footing
+from .ground import Footing, find_footing
 from .heading import find_forward
 from .members import members_of, scenery_among
 from .mounting import ancestors
+from .side_view import drawn_forward, is_flat, side_footing, side_wheels
 from .surfaces import Surface, surface_of
 from .wheels import FoundWheel, check_sizes, gather_wheels, odd_widths, squared, unpaired
 
@@ -38,14 +41,16 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
     solid = {each.obj for each in surfaces}
     paths = [obj for obj in members if obj.type == "CURVE" and obj not in solid | scenery]
     paths = [obj for obj in paths if obj.parent not in members]
-    footing = find_footing(surfaces, own_axes(active)) if surfaces else None
+    plane = plane_of(depsgraph.scene)
+    footing = footing_of(surfaces, own_axes(active), plane) if surfaces else None
     if footing is None:
         _check_real(members)
         raise SceneError(
             f'No wheels were found for "{active.name}". Select them with it: at least two round '
             "objects, each separate from the body, that it stands on"
+            + (f", seen from the side on the {plane.name} plane" if plane else "")
         )
-    wheels = gather_wheels(footing, surfaces)
+    wheels = side_wheels(footing, surfaces, plane) if plane else gather_wheels(footing, surfaces)
     discs = [wheel.disc for wheel in wheels]
     check_sizes(discs, np.cross(footing.across, footing.up))
     turning = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
@@ -55,8 +60,12 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
     chassis = active
     if not _can_be_chassis(active, turning, solid):
         chassis = max(bodywork, key=lambda each: each.areas.sum()).obj
-    across, up = squared(discs, footing)
-    forward = find_forward(wheels, bodywork, np.cross(across, up), own_axes(chassis))
+    across, up = squared(discs, footing, side_on=plane is not None)
+    ahead, axes = np.cross(across, up), own_axes(chassis)
+    if plane is not None and is_flat(discs[0].surface, plane):
+        forward = find_forward(wheels, bodywork, drawn_forward(chassis, ahead, plane), None)
+    else:
+        forward = find_forward(wheels, bodywork, ahead, axes)
     if access.is_vehicle(chassis):
         before = np.array(tumble_of(chassis).vehicle.forward) @ own_axes(chassis)
         forward = -forward if forward @ before < 0 else forward
@@ -66,7 +75,7 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
     warnings += [
         f'"{disc.surface.obj.name}" has no wheel opposite. If one was not selected, select it '
         "and use Make Vehicle again"
-        for disc, _ in unpaired(discs, across)
+        for disc, _ in (() if plane else unpaired(discs, across))
     ]
     warnings += [
         f'The wheel "{disc.surface.obj.name}" differs in width from its mate. Check its scale'
@@ -83,6 +92,10 @@ def survey(active: Object, selected: Iterable[Object], depsgraph: Depsgraph) -> 
     )
 
 
+def footing_of(surfaces: list[Surface], axes: Floats, plane: Plane | None) -> Footing | None:
+    return side_footing(surfaces, plane) if plane else find_footing(surfaces, axes)
+
+
 def read_model(
     active: Object, selected: Iterable[Object], depsgraph: Depsgraph
 ) -> tuple[list[Object], list[Surface], set[Object]]:
@@ -90,7 +103,7 @@ def read_model(
     members = members_of(active, list(selected))
     shown = [obj for obj in members if obj == active or not _is_tool(obj)]
     surfaces = [found for obj in shown if (found := surface_of(obj, depsgraph))]
-    scenery = scenery_among(surfaces, active)
+    scenery = scenery_among(surfaces, active, plane_of(depsgraph.scene))
     return members, [each for each in surfaces if each.obj not in scenery], scenery
 
 

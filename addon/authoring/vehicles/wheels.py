@@ -44,7 +44,7 @@ def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]
     wheels += _lost_mates(wheels, footing, surfaces)
     taken = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
     for wheel in wheels:
-        wheel.pieces += _pieces(wheel.disc, [each for each in surfaces if each.obj not in taken])
+        wheel.pieces += pieces_of(wheel.disc, [each for each in surfaces if each.obj not in taken])
         taken.update(wheel.pieces)
     return wheels
 
@@ -117,7 +117,7 @@ def _lost_mates(
     return found
 
 
-def _pieces(disc: Disc, surfaces: list[Surface]) -> list[Object]:
+def pieces_of(disc: Disc, surfaces: list[Surface]) -> list[Object]:
     """What lies within a wheel and is centred on it, or is one of a ring, as bolts are."""
     inside = {}
     for surface in surfaces:
@@ -178,7 +178,7 @@ def odd_widths(discs: list[Disc], forward: Floats) -> list[Disc]:
     return [discs[axle[np.abs(widths[axle] - np.median(widths)).argmax()]] for axle in uneven]
 
 
-def squared(discs: list[Disc], footing: Footing) -> tuple[Floats, Floats]:
+def squared(discs: list[Disc], footing: Footing, *, side_on: bool) -> tuple[Floats, Floats]:
     """Across and up, from where the wheels are: an error of 0.1° would make it veer."""
     across, up = footing.across, footing.up
     axles = axles_of(discs, np.cross(across, up))
@@ -189,7 +189,7 @@ def squared(discs: list[Disc], footing: Footing) -> tuple[Floats, Floats]:
         for axle in axles
     ]
     track = np.sum([line[-1] - line[0] for line in lines], axis=0)
-    if track.any() and abs(matrices.unit(track) @ across) > 0.9:
+    if not side_on and track.any() and abs(matrices.unit(track) @ across) > 0.9:
         across = matrices.unit(track)
     up = matrices.unit(up - across * (up @ across))
     if len(axles) > 1:

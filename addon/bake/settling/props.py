@@ -14,10 +14,10 @@ from ...basics import matrices
 from ...basics.errors import SceneError
 from ...capture.colliders import Shapes
 from ...capture.compounds import layers_of
-from ...capture.flat.reading import reader_for
 from ...capture.mass import volume_of
 from ...capture.primitives import bounds
 from ...properties.access import has_collider, has_geometry, tumble_of
+from ...reading.flat import reader_for
 
 _LEAST_ROLLING_RESISTANCE = 0.05
 _ANGULAR_DAMPING = 2.0

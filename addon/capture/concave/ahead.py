@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ...basics.planes import plane_of
 from ...properties.access import has_collider, has_geometry, is_simulated, tumble_of
-from ..geometry import GeometryReader
+from ...reading.geometry import GeometryReader
 from ..nodes import Node
 from ..stage import staged
 from .supply import can_be_cut, order_for, with_progress

@@ -12,7 +12,7 @@ from bpy.types import Object
 from ....solver import PhysicsError
 from ...basics.errors import SceneError
 from ...properties.access import tumble_of
-from ..geometry import Geometry
+from ...reading.geometry import Geometry
 from . import library, store
 from .cutting import Cutter, Piece
 

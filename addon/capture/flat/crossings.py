@@ -9,7 +9,7 @@ from mathutils.geometry import interpolate_bezier
 from ....solver.algebra.arrays import Floats
 from ...basics.errors import SceneError
 from ...basics.meshes import numbers_of
-from .lines import any_crosses
+from ...reading.lines import any_crosses
 
 _FACING = 1e-3
 """Of its size. A twisted face of a 3D model may well be seen to cross itself."""

@@ -13,16 +13,16 @@ from ....solver.shapes.outline import convex_corners, signed_area
 from ....solver.shapes.pieces import lifted
 from ...basics import matrices
 from ...basics.errors import SceneError
+from ...reading.alpha import image_of
+from ...reading.geometry import Geometry
+from ...reading.lines import as_pairs, essentials, size_of
+from ...reading.regions import FINEST
 from .. import primitives
-from ..geometry import Geometry
 from ..outlines import outline
 from ..primitives import Fit
 from . import simple
-from .alpha import image_of
 from .crossings import check_uncrossed
-from .lines import as_pairs, essentials, size_of
 from .pieces import convex_pieces
-from .regions import FINEST
 from .silhouette import Silhouette
 from .simple import Flat
 

@@ -5,8 +5,8 @@ import numpy as np
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import signed_area
-from .lines import closed, length_of, sides_of, simplified, size_of
-from .regions import FINEST, filled
+from ...reading.lines import closed, length_of, sides_of, simplified, size_of
+from ...reading.regions import FINEST, filled
 
 _DETAIL = 0.005
 """Of a loop's size: how far its sides may be moved to save corners."""

@@ -5,9 +5,9 @@ import numpy as np
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import signed_area
-from ..geometry import Geometry
-from .lines import essentials, paths_of, sides_of, size_of
-from .regions import FINEST, outlines, rim_of, untangled, windings
+from ...reading.geometry import Geometry
+from ...reading.lines import essentials, paths_of, sides_of, size_of
+from ...reading.regions import FINEST, outlines, rim_of, untangled, windings
 
 _NIB = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
 _SHAKE = 0.1

@@ -10,7 +10,7 @@ from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import convex_corners, signed_area
 from ....solver.shapes.shapes2 import Shape2
-from .lines import as_pairs, closed, simplified, size_of
+from ...reading.lines import as_pairs, closed, simplified, size_of
 
 FACETS = 0.025
 """How far sides may lie inside a round shape, in radii. This admits a circle of 16 sides."""

@@ -26,6 +26,7 @@ TRAVEL = 0.45
 _STEERED_TYRE, _FIXED_TYRE = (0.93, 0.012), (1.0, 0.006)
 """The share of the grip, and the slip at half of it. So it runs wide sooner than it spins."""
 _MOST_ASKEW = math.radians(60)
+_SIDE_ON = math.cos(math.radians(2))
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
     *("braking", "anti_lock", "grip", "rolling_drag"),
@@ -72,9 +73,17 @@ def checked_hub(chassis: Entity, wheel: Wheel, axes: Floats) -> Hub:
     checks.positive(wheel.grip, f"the grip of {entity.label}")
     into_chassis = bodies.matrix[..., chassis.index].T
     axle = into_chassis @ bodies.matrix[..., entity.index] @ piece.matrix[:, 1]
+    centre = into_chassis @ (entity.center_of_mass - chassis.center_of_mass)
+    if (plane := bodies.space.plane) is not None:
+        depth = into_chassis[:, plane.depth]
+        if min(abs(depth @ axes[:, 1]), abs(depth @ axle)) < _SIDE_ON:
+            raise PhysicsError(
+                f"in a 2D world it must be seen from the side, with the axle of {entity.label} "
+                "along the depth"
+            )
+        centre, axle = centre - depth * (depth @ centre), depth
     if abs(axle @ axes[:, 1]) < math.cos(_MOST_ASKEW):
         raise PhysicsError(f"the axle of {entity.label} does not lie across the vehicle")
-    centre = into_chassis @ (entity.center_of_mass - chassis.center_of_mass)
     radius, width = collider.shape.radius, 2 * collider.shape.half_height
     return Hub(wheel, entity, radius, width, centre, axle * np.sign(axle @ axes[:, 1]))
 
@@ -107,7 +116,9 @@ def assemble(
             world.ignore_collisions(hub.entity, other.entity)
     own = np.arange(first, wheels.count)
     wheels.mate[own] = np.where(wheels.mate[wheels.mate[own]] == own, wheels.mate[own], own)
-    if np.ptp(aside) < max(hub.width for hub in hubs) and len(hubs) > 1:
+    if world._registry.stage.bodies.space.plane is not None:
+        wheels.mate[own] = own
+    elif np.ptp(aside) < max(hub.width for hub in hubs) and len(hubs) > 1:
         _add_balance(cars, car, world)
     return car
 

@@ -95,26 +95,45 @@ class Drivers(Table):
         """Put what the drivers do in place of the keyed controls. A keyed brake still counts."""
         at_wheel = (self._where.steps > 0) & cars.follow_path
         self._where.gear *= at_wheel
-        if not at_wheel.any():
-            return
-        index = at_wheel.nonzero()[0]
+        if at_wheel.any():
+            self._guide(at_wheel.nonzero()[0], cars, course, keyed, gravity, h)
+
+    def _guide(
+        self, index: Ints, cars: Cars, course: Course, keyed: Controls, gravity: Floats, h: float
+    ) -> None:
         view = self._look(index, cars, course, gravity)
         self._where.advance(index, view.place, np.abs(view.speed) * h)
         curvature, skid, astray = self._plan_turn(view, cars.wheelbase[index])
         keyed.steer[index] = self._steer(view, cars, curvature, skid, h)
-
-        place, direction = self._where.line(index)
-        ahead = dot(view.middle - place, direction) + _PEDAL_TIME * np.maximum(view.speed, 0.0)
-        limit = self._where.speed_limit(index, ahead)
-        target = np.minimum(np.abs(cars.speed[index]), limit * (limit > _CREEPING / 2))
+        target = self._allowed_speed(index, cars, view.middle, view.speed)
         turning_round = np.sqrt(_EASY_CORNERING * view.grip * view.radius)
         target = np.minimum(target, turning_round / (clamp(2 * astray - 1, 0.0, 1.0) + TINY))
-        downhill = view.gear * (gravity @ course.axes[:, 0, index])
+        self._work_pedals(index, view.gear, target, cars, course, keyed, gravity, h)
+
+    def _allowed_speed(self, index: Ints, cars: Cars, middle: Floats, speed: Floats) -> Floats:
+        place, direction = self._where.line(index)
+        ahead = dot(middle - place, direction) + _PEDAL_TIME * np.maximum(speed, 0.0)
+        limit = self._where.speed_limit(index, ahead)
+        return np.minimum(np.abs(cars.speed[index]), limit * (limit > _CREEPING / 2))
+
+    def _work_pedals(
+        self,
+        index: Ints,
+        gear: Floats,
+        target: Floats,
+        cars: Cars,
+        course: Course,
+        keyed: Controls,
+        gravity: Floats,
+        h: float,
+    ) -> None:
+        speed = gear * course.velocity[0, index]
+        downhill = gear * (gravity @ course.axes[:, 0, index])
         engine = engine_limit(cars, course.velocity[0])[index]
-        push = self._push(view, target, downhill, engine, h)
-        holding = ((target < _STOPPED) & (view.speed < _CREEPING)) | (view.speed < -_CREEPING)
+        push = self._push(index, speed, target, downhill, engine, h)
+        holding = ((target < _STOPPED) & (speed < _CREEPING)) | (speed < -_CREEPING)
         throttle = clamp(push / (engine + TINY), 0.0, 1.0) * ~holding
-        keyed.throttle[index] = throttle * view.gear * (1 - keyed.brake[index])
+        keyed.throttle[index] = throttle * gear * (1 - keyed.brake[index])
         brake = np.where(holding, 1.0, clamp(-push / cars.braking[index], 0.0, 1.0))
         keyed.brake[index] = np.maximum(keyed.brake[index], brake)
 
@@ -173,13 +192,13 @@ class Drivers(Table):
         return clamp(steer * view.gear, -most, most)
 
     def _push(
-        self, view: _View, target: Floats, downhill: Floats, engine: Floats, h: float
+        self, index: Ints, speed: Floats, target: Floats, downhill: Floats, engine: Floats, h: float
     ) -> Floats:
         """The acceleration to ask of the engine, or if negative of the brakes."""
-        short, trim = (target - view.speed) / _PEDAL_TIME, self.pedal_trim[view.index]
+        short, trim = (target - speed) / _PEDAL_TIME, self.pedal_trim[index]
         push = short + trim - downhill
-        coping = (np.abs(target - view.speed) < 0.1 * target) & (push < engine)
-        self.pedal_trim[view.index] += np.where(coping, short, -trim) * (h / _PEDAL_TRIM_TIME)
+        coping = (np.abs(target - speed) < 0.1 * target) & (push < engine)
+        self.pedal_trim[index] += np.where(coping, short, -trim) * (h / _PEDAL_TRIM_TIME)
         return push
 
 

@@ -6,20 +6,23 @@ import numpy as np
 
 from ...algebra.arrays import Floats
 from ...algebra.grouping import max_by, split_by
+from ...algebra.planes import Plane
 from ...algebra.vectors import apply, cross, dot
 from ...dynamics.bodies import Mode
 from ...dynamics.stage import Stage
 from . import balance, running_gear
 from .drivers import Drivers
 from .footing import velocity_at
+from .side_drivers import SideDrivers
 from .spec import VehicleSpec
 from .springs import set_springs
 from .tables import Cars, Controls, Course, Wheels
 
 
 class Fleet:
-    def __init__(self, gravity: Floats) -> None:
-        self.cars, self.wheels, self.drivers = Cars(), Wheels(), Drivers(gravity)
+    def __init__(self, gravity: Floats, plane: Plane | None) -> None:
+        self.cars, self.wheels = Cars(), Wheels()
+        self.drivers = Drivers(gravity) if plane is None else SideDrivers(gravity, plane)
         self.specs: list[VehicleSpec] = []
         self._sprung = 0
         """Springs are set in the first tick, by when any trailer has been hitched."""
@@ -36,7 +39,8 @@ class Fleet:
         controls.brake = max_by(train, controls.brake, cars.count)[train]  # A trailer brakes too.
         if cars.lean_joint.max() >= 0:
             balance.ride(cars, course, controls, stage, duration)
-        running_gear.steer(cars, wheels, course, controls.steer, stage, duration)
+        if stage.bodies.space.plane is None:
+            running_gear.steer(cars, wheels, course, controls.steer, stage, duration)
         running_gear.resist_roll(cars, wheels, stage)
         running_gear.drive(cars, wheels, course, controls, stage, duration)
 

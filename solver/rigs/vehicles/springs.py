@@ -61,6 +61,7 @@ def _sprung_masses(
         arms = cars.axes[:, :2, car].T @ stage.joints.anchors[:, side, joints[held]]
         # Wheels in a row cannot hold a roll or a pitch, and must not try to.
         arms *= np.ptp(arms, axis=1, keepdims=True) > 0.2 * wheels.radius[own].min()
+        arms[1] *= stage.bodies.space.plane is None
         balance[row][:, held] = np.vstack([np.ones(len(held)), arms]) * (1 - 2 * side)
     mass = stage.bodies.mass[cars.chassis[train]]
     ease = np.where(np.arange(len(joints)) < len(own), 1.0, _HITCH_EASE)

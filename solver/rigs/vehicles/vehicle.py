@@ -41,7 +41,10 @@ class _Control:
 
 
 class Vehicle3:
-    """Mounts wheels on a chassis. It rests as it is built, on whatever its wheels touch."""
+    """Mounts wheels on a chassis. It rests as it is built, on whatever its wheels touch.
+
+    In a 2D world it must be seen from the side, and it neither steers nor leans.
+    """
 
     __slots__ = ("chassis", "index", "wheels", "world")
 
@@ -73,7 +76,9 @@ class Vehicle3:
             hubs = [checked_hub(self.chassis, wheel, axes) for wheel in wheels]
             self.wheels = [hub.entity for hub in hubs]
             self._check()
-        fleet = registry.rigs.setdefault(Fleet, Fleet(world.gravity))
+        fleet = registry.rigs.setdefault(
+            Fleet, Fleet(world.gravity, registry.stage.bodies.space.plane)
+        )
         assert isinstance(fleet, Fleet)
         self.index = assemble(fleet.cars, fleet.wheels, self.chassis, hubs, spec)
         fleet.specs.append(spec)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
-from ....solver.algebra.arrays import Floats, Ints
-from ....solver.algebra.planes import wedge
-from ....solver.shapes.outline import signed_area
+from ...solver.algebra.arrays import Floats, Ints
+from ...solver.algebra.planes import wedge
+from ...solver.shapes.outline import signed_area
 from .lines import as_pairs, closed, length_of, paths_of, simplified, size_of
 
 FINEST = 1e-5

@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....solver.algebra.arrays import Flags, Floats, Ints
-from ....solver.shapes.outline import signed_area
-from ...basics.errors import SceneError
-from ...basics.images import pixels_of
-from ...basics.meshes import numbers_of
+from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.shapes.outline import signed_area
+from ..basics.errors import SceneError
+from ..basics.images import pixels_of
+from ..basics.meshes import numbers_of
 from .lines import as_pairs, sides_of, simplified
 from .regions import filled, outlines, rim_of, traced
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from ....solver.algebra.arrays import Flags, Floats, Ints
-from ....solver.algebra.planes import wedge
+from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.algebra.planes import wedge
 
 _TOUCHING = 1e-5
 """Of a loop's size: how far a side must reach over another to cross it."""

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...basics.meshes import numbers_of
-from ...basics.planes import plane_of
-from ...properties.access import GEOMETRY_TYPES, PENCIL_TYPES, is_picture
-from ..geometry import Geometry, GeometryReader
-from ..instances import may_instance
+from ..basics.meshes import numbers_of
+from ..basics.planes import plane_of
+from ..properties.access import GEOMETRY_TYPES, PENCIL_TYPES, is_picture
 from .alpha import cut_empty, cut_mesh, image_of
+from .geometry import Geometry, GeometryReader
+from .instances import may_instance
 from .pencil import drawing_of
 
 

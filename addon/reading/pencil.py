@@ -7,10 +7,10 @@ import numpy as np
 from mathutils import Matrix
 from mathutils.geometry import tessellate_polygon
 
-from ....solver.algebra.arrays import Floats
-from ...basics.errors import SceneError
-from ...basics.meshes import numbers_of
-from ..geometry import Geometry
+from ...solver.algebra.arrays import Floats
+from ..basics.errors import SceneError
+from ..basics.meshes import numbers_of
+from .geometry import Geometry
 
 _PIXELS = 2000.0
 """An old stroke's width for each unit of its radius."""
