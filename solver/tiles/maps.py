@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -94,8 +95,8 @@ def _cell(value: Cell, what: str) -> Cell:
 def _rows(given: Any) -> list[Any]:
     if callable(given):
         raise PhysicsError("a grid function has no bounds; use TileMap.from_grid(grid, low, high)")
-    if isinstance(given, str):  # A file may have a byte order mark, and any kind of line ending.
-        given = given.lstrip("\ufeff").strip("\r\n").splitlines()
+    if isinstance(given, str):
+        given = _lines(given)
     try:
         rows = [row.rstrip("\r\n") if isinstance(row, str) else list(row) for row in given]
     except TypeError:
@@ -103,6 +104,14 @@ def _rows(given: Any) -> list[Any]:
     if not any(len(row) for row in rows):
         raise PhysicsError("the tile map is empty")
     return rows
+
+
+def _lines(text: str) -> list[str]:
+    lines = text.lstrip("\ufeff").strip("\r\n").splitlines()
+    if len(lines) > 1 and lines[-1].isspace() and len(lines[-1]) != len(lines[0]):
+        # It is indented within a script, and this is what stands before the closing quotes.
+        return textwrap.dedent("\n".join(lines[:-1])).splitlines()
+    return lines
 
 
 def _tiles(row: Sequence[Any], number: int, legend: Mapping[str, Tile]) -> list[Tile]:

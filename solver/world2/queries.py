@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
@@ -43,13 +44,14 @@ class Passing(TypedDict, total=False):
     triggers: bool
 
 
-class Queries2:
+class Queries2(ABC):
     """Each is as in `Queries`, and takes `ignore` and `triggers` too."""
 
     _inner: World3
 
+    @abstractmethod
     def _entity(self, inner: Entity) -> Entity2:
-        raise NotImplementedError
+        """The one 2D handle on an entity."""
 
     def raycast(
         self,

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 _spec = spec_from_file_location("pit", Path(__file__).parents[2] / "examples" / "pit.py")
 example = sys.modules["pit"] = module_from_spec(_spec)
@@ -61,7 +60,7 @@ def test_more_substeps_take_shorter_ticks():
     plain, fine = pit_with(), pit_with(substeps=4, iterations=10)
     assert fine.world.tick_length == plain.world.tick_length / 4
     run(fine, 0.05), run(plain, 0.05)
-    assert fine.car.position == approx(plain.car.position, abs=2e-3)
+    assert fine.car.position == pytest.approx(plain.car.position, abs=2e-3)
 
 
 def test_a_bouncy_shape_leaves_the_ramp_nearly_as_fast_as_it_came():
@@ -69,7 +68,7 @@ def test_a_bouncy_shape_leaves_the_ramp_nearly_as_fast_as_it_came():
     shape = pit.drop(2, 4)
     shape.lock_rotation = True
     across = run(pit, 0.6, lambda: shape.velocity @ UP_FROM_RAMP)
-    assert across.max() == approx(-0.9 * across.min(), rel=0.06)
+    assert across.max() == pytest.approx(-0.9 * across.min(), rel=0.06)
 
 
 @pytest.mark.parametrize("solid", [False, True])
@@ -85,8 +84,8 @@ def test_the_paddle_carries_a_box(lift):
     pit = pit_with(car=False, paddle_lift=lift)
     box = pit.add("Box", pit.box(0.4, 0.4), 6.72, 2.22, example.dynamic2(1))
     run(pit, 0.7)
-    assert pit.paddle.position == approx((7.14, 1.92 + 0.7 * lift), abs=0.02)
-    assert box.position - pit.paddle.position == approx((0, 0.3), abs=2e-3)
+    assert pit.paddle.position == pytest.approx((7.14, 1.92 + 0.7 * lift), abs=0.02)
+    assert box.position - pit.paddle.position == pytest.approx((0, 0.3), abs=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +94,7 @@ def test_the_paddle_carries_a_box(lift):
 def test_the_suspension_gives_by_its_frequency(frequency, sag):
     pit = pit_with(frequency=frequency, torque=0)
     run(pit, 0.4)  # At 0.16 the chassis lies on the floor.
-    assert pit.axles[0].translation == approx(sag, rel=0.02)
+    assert pit.axles[0].translation == pytest.approx(sag, rel=0.02)
 
 
 def test_little_damping_keeps_it_bouncing():
@@ -119,8 +118,8 @@ def test_weak_motors_cannot_climb_the_ramp(torque, climbs):
 def test_slippery_wheels_spin():
     pit = pit_with(wheel_friction=0.05)
     run(pit, 0.3)
-    assert pit.wheels[0].angular_velocity == approx(-16, rel=0.01)
-    assert pit.car.velocity[0] == approx(math.sqrt(0.05 * 0.5) * G * 0.3, rel=0.1)
+    assert pit.wheels[0].angular_velocity == pytest.approx(-16, rel=0.01)
+    assert pit.car.velocity[0] == pytest.approx(math.sqrt(0.05 * 0.5) * G * 0.3, rel=0.1)
 
 
 def test_a_car_that_hits_its_own_wheels_jams():
@@ -133,5 +132,5 @@ def test_a_car_that_hits_its_own_wheels_jams():
 def test_the_ray_tells_the_surfaces_normal():
     pit = pit_with()
     hit = pit.look_at(3, 0)
-    assert (hit.entity, hit.normal) == (pit.ramp, approx(UP_FROM_RAMP))
+    assert (hit.entity, hit.normal) == (pit.ramp, pytest.approx(UP_FROM_RAMP))
     assert pit.look_at(4.8, 4.48) is None  # It ends inside the trigger.

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 from flatland import G, floored, pair, put, put_box, put_disc, watch
 from tumble.solver import (
@@ -94,7 +93,9 @@ def test_a_bounce_keeps_the_square_of_its_restitution():
     world = floored()
     ball = put_disc(world, (0, 2.1), surface={"restitution": 0.8})
     world.step(1)
-    assert watch(world, 0.3, lambda: ball.position[1], 60).max() - 0.1 == approx(1.28, abs=0.025)
+    assert watch(world, 0.3, lambda: ball.position[1], 60).max() - 0.1 == pytest.approx(
+        1.28, abs=0.025
+    )
 
 
 @pytest.mark.parametrize("friction", [0.5, 0.2])
@@ -105,7 +106,7 @@ def test_a_slope_holds_or_lets_slide(friction):
     box = put_box(world, pair(0.25j * down), rotation=-angle, surface={"friction": friction})
     world.step(2)
     expected = max(2 * G * (math.sin(angle) - friction * math.cos(angle)), 0)
-    assert (box.position @ [1, 1j] / down).real == approx(expected, rel=5e-3, abs=0.1 * MM)
+    assert (box.position @ [1, 1j] / down).real == pytest.approx(expected, rel=5e-3, abs=0.1 * MM)
 
 
 GROUNDS = {
@@ -130,7 +131,7 @@ def test_nothing_snags_on_seams(ground):
     ]
     heights = watch(world, 1, lambda: [each.position[1] - 0.25 for each in sliders])
     assert -1 * MM < heights.min() <= heights.max() < 0.5 * MM
-    assert [each.velocity[0] for each in sliders] == approx([5] * 3, abs=0.05)
+    assert [each.velocity[0] for each in sliders] == pytest.approx([5] * 3, abs=0.05)
 
 
 def test_a_slope_of_tiles_is_one_line():
@@ -141,7 +142,7 @@ def test_a_slope_of_tiles_is_one_line():
     down = np.exp(-0.25j * math.pi)
     box = put_box(world, pair(3j + (0.3 + 0.1j) * down), 0.1, rotation=-math.pi / 4)
     world.step(0.8)
-    assert box.velocity @ [1, 1j] == approx(0.8 * G * down.real * down, rel=5e-3)
+    assert box.velocity @ [1, 1j] == pytest.approx(0.8 * G * down.real * down, rel=5e-3)
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -164,9 +165,9 @@ def test_a_box_flies_off_a_chains_cliff_and_stops_at_its_wall():
     world.add(Collider2(Chain2([(-5, 0), (0, 0), (0, -1), (6, -1), (6, 3)]), **SLICK))
     flier = put_box(world, (-1, 0.25), velocity=(4, 0), lock_rotation=True)
     world.step(1)
-    assert (flier.position[1], flier.velocity[0]) == approx((-0.75, 4), abs=1 * MM)
+    assert (flier.position[1], flier.velocity[0]) == pytest.approx((-0.75, 4), abs=1 * MM)
     world.step(1)
-    assert flier.position == approx((5.75, -0.75), abs=1 * MM)
+    assert flier.position == pytest.approx((5.75, -0.75), abs=1 * MM)
 
 
 def test_a_shot_is_the_same_in_every_plane():
@@ -186,11 +187,11 @@ def test_a_shot_is_the_same_in_every_plane():
         settings = Settings3(plane.laid(np.array(-1j * G)))
         shot = Shot(bodies, frame_count=18, plane=plane.name, settings=settings)
         positions = simulate(shot).positions[:, -1]
-        assert positions[:, plane.depth] == approx(2)
+        assert positions[:, plane.depth] == pytest.approx(2)
         paths.append(plane.seen(positions.T))
-    assert paths[0][-1].imag == approx(0.6, abs=1 * MM)
+    assert paths[0][-1].imag == pytest.approx(0.6, abs=1 * MM)
     assert paths[0][-1].real > 1.2
-    assert np.array(paths[1:]) == approx(np.array([paths[0]] * 2), abs=1e-5)
+    assert np.array(paths[1:]) == pytest.approx(np.array([paths[0]] * 2), abs=1e-5)
 
 
 def test_fast_shapes_stay_in_the_caves_of_a_random_map():

@@ -5,7 +5,6 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 from flatland import pair, put
 from tumble.solver import (
@@ -89,9 +88,9 @@ def test_the_kernel_on_random_pairs(first, second):
         points = kernel.points(*sides, axis, np.full(len(index), 1e-4))
         for i, (a, b) in enumerate(cases[case] for case in index):
             true, found, normal = separation(a, b), axis.separation[i], axis.normal[:2, i] @ [1, 1j]
-            assert found == approx(-b.reach(-normal)[0] - a.reach(normal)[0], abs=1e-9)
+            assert found == pytest.approx(-b.reach(-normal)[0] - a.reach(normal)[0], abs=1e-9)
             if true < 0 or a.radius:
-                assert found == approx(true, abs=1e-6)
+                assert found == pytest.approx(true, abs=1e-6)
             else:  # Between two corners it may tell less than the gap.
                 assert 0 < found <= true + 1e-6
             if true < 0:
@@ -111,12 +110,14 @@ def test_a_placed_shapes_bounds_and_distances(kind):
         convex, points = Convex(kind, rng, 0.3), rng.uniform(-1, 1, (12, 2))
         placed = PlacedShape2(convex.shape, convex.at, convex.turn)
         low, high = placed.bounds()
-        assert [*-low, *high] == approx(convex.reach(np.array([-1, -1j, 1, 1j])))
+        assert [*-low, *high] == pytest.approx(convex.reach(np.array([-1, -1j, 1, 1j])))
         found, normals = placed.signed_distances(points)
-        assert found == approx([distance(convex, point) for point in points @ [1, 1j]], abs=1e-6)
+        assert found == pytest.approx(
+            [distance(convex, point) for point in points @ [1, 1j]], abs=1e-6
+        )
         surface = points - normals * found[:, None]
-        assert placed.signed_distance(surface[0])[0] == approx(0, abs=1e-9)
-        assert placed.signed_distances(surface)[0] == approx(0, abs=1e-9)
+        assert placed.signed_distance(surface[0])[0] == pytest.approx(0, abs=1e-9)
+        assert placed.signed_distances(surface)[0] == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -129,20 +130,30 @@ def test_casts_stop_where_the_gap_closes(kind):
         aim = target.corners.mean() - mover.corners.mean()
         hit = world.shape_cast(mover.shape, mover.at + pair(aim + away), pair(-away), mover.turn)
         assert hit.entity is entity
-        assert separation(mover, target, aim + away * (1 - hit.fraction)) == approx(0, abs=1e-4)
-        assert distance(target, hit.point @ [1, 1j]) == approx(0, abs=1e-4)
+        assert separation(mover, target, aim + away * (1 - hit.fraction)) == pytest.approx(
+            0, abs=1e-4
+        )
+        assert distance(target, hit.point @ [1, 1j]) == pytest.approx(0, abs=1e-4)
         ray = world.raycast(pair(target.corners.mean() + away), pair(-2 * away))
-        assert ray.point @ [1, 1j] == approx(target.corners.mean() + away * (1 - 2 * ray.fraction))
-        assert ray.point @ ray.normal == approx(target.reach(ray.normal @ [1, 1j])[0], abs=1e-6)
-        assert distance(target, ray.point @ [1, 1j]) == approx(0, abs=1e-6)
+        assert ray.point @ [1, 1j] == pytest.approx(
+            target.corners.mean() + away * (1 - 2 * ray.fraction)
+        )
+        assert ray.point @ ray.normal == pytest.approx(
+            target.reach(ray.normal @ [1, 1j])[0], abs=1e-6
+        )
+        assert distance(target, ray.point @ [1, 1j]) == pytest.approx(0, abs=1e-6)
 
 
 def test_a_ray_at_a_box():
     world = World2()
     box = world.add(Collider2(Box2(half=(10, 10))), position=(100, 0))
     hit = world.raycast(Ray2(origin=(0, 0), dir=(200, 0)))
-    assert (hit.entity, hit.point, hit.normal) == (box, approx((90, 0)), approx((-1, 0)))
-    assert hit.fraction == approx(0.45)
+    assert (hit.entity, hit.point, hit.normal) == (
+        box,
+        pytest.approx((90, 0)),
+        pytest.approx((-1, 0)),
+    )
+    assert hit.fraction == pytest.approx(0.45)
     assert world.raycast((0, 0), (89, 0)) is None
     assert world.raycast((100, 0), (200, 0)) is None
 
@@ -162,15 +173,22 @@ def test_queries_choose_and_order_what_they_meet():
     assert met(world.raycast_all((0, 0), (9, 0), ignore=[near])) == [far]
     many = world.raycast_many([(2, 2), (3, 2), (4, 2)], (0, -3))
     assert many.index.tolist() == [near.index, -1, far.index]
-    assert many.point[many.hit] == approx(np.array([(2, 0.5), (4, 0.5)]))
+    assert many.point[many.hit] == pytest.approx(np.array([(2, 0.5), (4, 0.5)]))
     overlaps = world.overlap_circle((3.2, 0), 1)
-    assert (met(overlaps), [hit.distance for hit in overlaps]) == ([far, near], approx([0.7, 0.3]))
+    assert (met(overlaps), [hit.distance for hit in overlaps]) == (
+        [far, near],
+        pytest.approx([0.7, 0.3]),
+    )
     assert met(world.overlap_box((3, 0), (0.1, 1))) == []
     assert met(world.overlap_box((2.9, 0), (0.1, 1), math.pi / 2)) == [near, far]
     nearest = world.nearest((4, 2), 5)
-    assert (nearest.entity, nearest.distance, nearest.normal) == (far, approx(1.5), approx((0, 1)))
+    assert (nearest.entity, nearest.distance, nearest.normal) == (
+        far,
+        pytest.approx(1.5),
+        pytest.approx((0, 1)),
+    )
     assert world.nearest((4, 2), 1) is None
-    assert world.nearest_many([(2, 0.1), (9, 9)], 1).distance == approx([-0.4, math.inf])
+    assert world.nearest_many([(2, 0.1), (9, 9)], 1).distance == pytest.approx([-0.4, math.inf])
 
 
 def test_query_shapes_do_not_pile_up():
@@ -178,11 +196,13 @@ def test_query_shapes_do_not_pile_up():
     world.add(Collider2(Chain2([(-9, 0), (0, 0), (9, 0)])))
     for height in range(1, 9):
         spike = Polygon2([(0, -height), (1, 0), (-1, 0)])
-        assert world.shape_cast(spike, (3, 10), (0, -10)).fraction == approx(1 - height / 10, 1e-4)
+        assert world.shape_cast(spike, (3, 10), (0, -10)).fraction == pytest.approx(
+            1 - height / 10, 1e-4
+        )
     assert len(world._inner._registry.stage.library.outlines.counts) == 3
     world.add(Collider2(spike), position=(0, 20))
     assert not world.overlap_shape(Polygon2([(0, 0), (1, 0), (0, 1)]), (5, 5))
-    assert world.raycast((0, 1), (0, 30)).point == approx((0, 12), abs=1e-6)
+    assert world.raycast((0, 1), (0, 30)).point == pytest.approx((0, 12), abs=1e-6)
 
 
 @pytest.mark.parametrize("plane", PLANES.values(), ids=list(PLANES))
@@ -190,14 +210,14 @@ def test_queries_in_a_plane_ignore_depth(plane):
     world, deep = World3(plane=plane.name), np.eye(3)[plane.depth]
     world.add(Collider2(Box2((1, 2))).lifted(), position=3 * deep, rotation=plane.rotation)
     above, down = plane.laid(np.array(5j)) - deep, plane.laid(np.array(-10j)) + deep
-    assert world.raycast(above, down).fraction == approx(0.3)
-    assert world.nearest(above, 9).distance == approx(3)
+    assert world.raycast(above, down).fraction == pytest.approx(0.3)
+    assert world.nearest(above, 9).distance == pytest.approx(3)
     half = np.array([0.1, 0.2, 0.3])
     for shape in Box3(half), ConvexHull(np.concatenate([np.diag(half), -np.diag(half)])):
         hit = world.shape_cast(shape, above, down)
-        assert hit.fraction == approx((3 - half[plane.up]) / 10, abs=1e-5)
+        assert hit.fraction == pytest.approx((3 - half[plane.up]) / 10, abs=1e-5)
     world.add(Collider3(Box3(half)), position=plane.laid(np.array(4j)))
-    assert world.nearest(above, 9).distance == approx(1 - half[plane.up])
+    assert world.nearest(above, 9).distance == pytest.approx(1 - half[plane.up])
 
 
 TRIANGLE = [(0, 0), (3, 0), (0, 6)]
@@ -222,5 +242,5 @@ STADIUM_MOMENT = 8 * 20 / 12 + math.pi * (0.5 + 4 + 16 / (3 * math.pi))
 )
 def test_mass_comes_from_area(shape, area, centre, moment):
     entity = put(World2(), shape, (1, 1), None, math.pi / 2, density=10)
-    assert (entity.mass, entity.inertia) == approx((10 * area, 10 * moment))
-    assert entity.center_of_mass == approx((1 - centre[1], 1 + centre[0]))
+    assert (entity.mass, entity.inertia) == pytest.approx((10 * area, 10 * moment))
+    assert entity.center_of_mass == pytest.approx((1 - centre[1], 1 + centre[0]))

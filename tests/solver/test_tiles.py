@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 from flatland import put_disc
 from tumble.solver import Body2, Collider2, PhysicsError, TileMap, World2, tiles
@@ -41,9 +40,9 @@ def test_points_and_circles():
 
 
 def test_bounce():
-    assert tiles.bounce((3, -4), (0, 1), 0.5) == approx((3, 2))
+    assert tiles.bounce((3, -4), (0, 1), 0.5) == pytest.approx((3, 2))
     assert tiles.bounce((3, 4), (0, 1), 0.5) == (3, 4)
-    assert tiles.bounce((0, -2), (R, R), 1) == approx((2, 0))
+    assert tiles.bounce((0, -2), (R, R), 1) == pytest.approx((2, 0))
 
 
 @pytest.mark.parametrize(("tile", "corner"), DIAGONALS.items())
@@ -53,20 +52,20 @@ def test_a_diagonal_is_solid_towards_its_corner(tile, corner):
     assert not tiles.inside(grid, 0.5 - 0.1 * corner)
     hit = tiles.sweep(grid, 0.5 - 3 * corner, 0.5 + 3 * corner, 0.2)
     assert (hit.blocked, hit.cell) == (True, (0, 0))
-    assert hit.normal == approx(-R * corner)
-    assert hit.at == approx(0.5 - 0.2 * R * corner)
+    assert hit.normal == pytest.approx(-R * corner)
+    assert hit.at == pytest.approx(0.5 - 0.2 * R * corner)
 
 
 @pytest.mark.parametrize("radius", [0, 0.25, 3.5])
 def test_a_floor_stops_any_speed_and_lets_a_body_slide_and_leave(radius):
     hit = tiles.sweep(floor, (2, 9), (2, -1e12), radius)  # Down the seam between two tiles.
-    assert (hit.blocked, hit.normal, hit.cell[1]) == (True, approx((0, 1)), -1)
-    assert hit.at == approx((2, radius), abs=1e-8)
+    assert (hit.blocked, hit.normal, hit.cell[1]) == (True, pytest.approx((0, 1)), -1)
+    assert hit.at == pytest.approx((2, radius), abs=1e-8)
     for start in (hit.at, (2, radius)):
         assert not tiles.sweep(floor, start, (-20, start[1]), radius).blocked
         assert tiles.sweep(floor, start, (3, 9), radius) == (False, (3, 9), None, None)
         again = tiles.sweep(floor, start, (5, -1), radius)
-        assert (again.at, again.normal) == (approx(start, abs=1e-7), approx((0, 1)))
+        assert (again.at, again.normal) == (pytest.approx(start, abs=1e-7), pytest.approx((0, 1)))
 
 
 @pytest.mark.parametrize("radius", [0, 0.1])
@@ -84,7 +83,7 @@ def test_a_corridor_as_wide_as_the_body_lets_it_through():
 @pytest.mark.parametrize(("start", "radius"), [((0.5, -0.5), 0), ((1, -1), 0), ((0.5, 0.1), 0.3)])
 def test_one_that_starts_in_a_wall_is_blocked_there(start, radius):
     hit = tiles.sweep(floor, start, np.add(start, (3, 4)), radius)
-    assert (hit.blocked, hit.at, hit.normal) == (True, start, approx((-0.6, -0.8)))
+    assert (hit.blocked, hit.at, hit.normal) == (True, start, pytest.approx((-0.6, -0.8)))
     assert floor(hit.cell) == Tile.SOLID
 
 
@@ -117,7 +116,7 @@ def test_outlines_enclose_what_is_solid_in_few_sides():
     cells = np.random.default_rng(2).integers(0, 6, (12, 9))
     loops = [loop @ [1, 1j] for loop in TileMap(cells, 0.5).outlines()]
     area = sum((loop.conj() * np.roll(loop, -1)).imag.sum() / 2 for loop in loops)
-    assert area == approx(0.25 * ((cells == 1).sum() + (cells > 1).sum() / 2))
+    assert area == pytest.approx(0.25 * ((cells == 1).sum() + (cells > 1).sum() / 2))
 
 
 @pytest.mark.parametrize(
@@ -126,6 +125,7 @@ def test_outlines_enclose_what_is_solid_in_few_sides():
         "F7.\n\\/#",
         "\ufeffF7.\r\nLJ#\r\n",
         "\n◤◥ \r◣◢X\n\n",
+        "\n      F7.\n      LJ#\n    ",
         ["F7.\n", "LJ1\n"],
         [[Tile.NW, Tile.NE, Tile.OPEN], [Tile.SW, Tile.SE, Tile.SOLID]],
         np.array([[2.0, 3, 0], [4, 5, 1]]),
@@ -142,8 +142,8 @@ def test_a_grid_function_collides_where_its_cells_are():
     world.add(Collider2(TileMap.from_grid(floor, (-9, -3), (9, 3), 0.5)), position=(0, 1))
     disc = put_disc(world, (-4, 1.3))
     world.step(0.5)
-    assert disc.position == approx((-4, 1.1), abs=1e-3)
-    assert world.raycast((9, 0.5), (-9, 0)).point == approx((5, 0.5))
+    assert disc.position == pytest.approx((-4, 1.1), abs=1e-3)
+    assert world.raycast((9, 0.5), (-9, 0)).point == pytest.approx((5, 0.5))
 
 
 @pytest.mark.parametrize(

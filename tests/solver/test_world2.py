@@ -5,7 +5,6 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from pytest import approx  # noqa: PT013
 
 import tumble.solver as solver
 from flatland import G, floored, put, put_box, put_disc, watch
@@ -64,23 +63,23 @@ def test_a_throw():
     world = World2()
     disc = put_disc(world, (1, 2), rotation=3.0, velocity=(3, 4), angular_velocity=2)
     world.step(0.5)
-    assert disc.position == approx((2.5, 4 - G / 8), abs=2e-3)
-    assert (disc.rotation, disc.angular_velocity) == approx((4 - math.tau, 2), abs=1e-3)
-    assert world.time == approx(0.5)
+    assert disc.position == pytest.approx((2.5, 4 - G / 8), abs=2e-3)
+    assert (disc.rotation, disc.angular_velocity) == pytest.approx((4 - math.tau, 2), abs=1e-3)
+    assert world.time == pytest.approx(0.5)
 
 
 def test_pushes_turn_anticlockwise():
     world = weightless()
     box = put_box(world, mass=2, inertia=0.5)
     box.add_impulse((0, 4), point=(0.25, 0))
-    assert (*box.velocity, box.angular_velocity) == approx((0, 2, 2))
+    assert (*box.velocity, box.angular_velocity) == pytest.approx((0, 2, 2))
     box.add_angular_impulse(-1)
     box.add_force((6, 0))
     box.add_torque(1)
     world.step(0.25)
-    assert (*box.velocity, box.angular_velocity) == approx((0.75, 2, 0.5))
+    assert (*box.velocity, box.angular_velocity) == pytest.approx((0.75, 2, 0.5))
     box.move_to((5, 6), 1.0)
-    assert (*box.position, box.rotation, box.body.inertia) == approx((5, 6, 1, 0.5))
+    assert (*box.position, box.rotation, box.body.inertia) == pytest.approx((5, 6, 1, 0.5))
 
 
 def test_settings_change_during_a_run():
@@ -89,8 +88,8 @@ def test_settings_change_during_a_run():
     light.gravity_scale, railed.lock_linear, held.frozen = 0.5, (False, True), True
     damped.gravity_scale, damped.linear_damping = 0, 2
     world.step(0.5)
-    assert (*light.velocity, *railed.velocity) == approx((1.5, -1, 2, 0))
-    assert (damped.velocity[0], *held.position) == approx((math.exp(-1), 9, 0), rel=1e-2)
+    assert (*light.velocity, *railed.velocity) == pytest.approx((1.5, -1, 2, 0))
+    assert (damped.velocity[0], *held.position) == pytest.approx((math.exp(-1), 9, 0), rel=1e-2)
     assert railed.body.lock_linear == railed.lock_linear == (False, True)
     with pytest.raises(AttributeError):
         light.mass = 3
@@ -107,14 +106,14 @@ def test_events_layers_and_sleep():
     world.step(0.3)
     (event,), (blow,) = world.triggers, world.collisions
     assert (event.trigger, event.other, blow.a, blow.b, blow.began) == (zone, disc, floor, disc, 1)
-    assert (*blow.point, *blow.normal) == approx((0, 0, 0, 1), abs=1e-3)
-    assert blow.impulse == approx(2 * math.sqrt(9 + 2 * G), rel=0.03)
+    assert (*blow.point, *blow.normal) == pytest.approx((0, 0, 0, 1), abs=1e-3)
+    assert blow.impulse == pytest.approx(2 * math.sqrt(9 + 2 * G), rel=0.03)
     assert ghost.position[1] < -0.1
     world.remove(ghost)
     world.step(1)
     assert (disc.asleep, ghost.removed, world.entities) == (True, True, [floor, zone, disc])
     lines = world.debug_lines()
-    assert np.abs(lines.segments[lines.index == floor.index] - (0, -0.5)) == approx(
+    assert np.abs(lines.segments[lines.index == floor.index] - (0, -0.5)) == pytest.approx(
         np.broadcast_to((60, 0.5), (4, 2, 2))
     )
 
@@ -124,7 +123,7 @@ def test_a_kinematic_body_carries():
     deck = world.add(Collider2(Box2((3, 0.1))), kinematic2())
     box, deck.velocity = put_box(world, (0, 0.35)), (1, 0.5)
     world.step(0.5)
-    assert (*deck.position, *box.velocity) == approx((0.5, 0.25, 1, 0.5), abs=1e-3)
+    assert (*deck.position, *box.velocity) == pytest.approx((0.5, 0.25, 1, 0.5), abs=1e-3)
 
 
 def test_a_saved_state_goes_on_the_same_in_any_2d_world():
@@ -148,8 +147,8 @@ def test_a_rod_swings_with_a_pendulums_period_and_a_rope_goes_slack():
     rod = world.add_joint(DistanceJoint2(None, bob))
     rope = world.add_joint(DistanceJoint2(None, weight, (5, 0), max=2))
     world.step(math.pi / math.sqrt(G))
-    assert (bob.position[0], rod.distance) == approx((-math.sin(0.1), 1), abs=2e-3)
-    assert (*weight.position, rope.force) == approx((5, -2, G), abs=2e-3)
+    assert (bob.position[0], rod.distance) == pytest.approx((-math.sin(0.1), 1), abs=2e-3)
+    assert (*weight.position, rope.force) == pytest.approx((5, -2, G), abs=2e-3)
 
 
 def test_springs_rest_at_their_load():
@@ -159,7 +158,9 @@ def test_springs_rest_at_their_load():
     slider = PrismaticJoint2(None, railed, (5, 0), axis=(3, 4), stiffness=400, damping=50)
     rail = world.add_joint(slider)
     world.step(1)
-    assert (hung.position[1], rail.translation) == approx((-1 - G / 200, -0.8 * G / 200), abs=2e-4)
+    assert (hung.position[1], rail.translation) == pytest.approx(
+        (-1 - G / 200, -0.8 * G / 200), abs=2e-4
+    )
 
 
 def test_a_weld_bears_its_load_and_breaks_beyond_it():
@@ -167,8 +168,8 @@ def test_a_weld_bears_its_load_and_breaks_beyond_it():
     beam = put_box(world, (1, 0), (1, 0.1), mass=3, rotation=0)
     weld = world.add_joint(FixedJoint2(None, beam, anchor_b=(-1, 0)))
     world.step(0.2)
-    assert (weld.force, weld.torque) == approx((3 * G, 3 * G), rel=1e-2)
-    assert (*beam.position, beam.rotation) == approx((1, 0, 0), abs=1e-4)
+    assert (weld.force, weld.torque) == pytest.approx((3 * G, 3 * G), rel=1e-2)
+    assert (*beam.position, beam.rotation) == pytest.approx((1, 0, 0), abs=1e-4)
     weld.break_torque = 2 * G
     world.step(0.3)
     assert ([event.joint for event in world.breaks], weld.broken) == ([weld], True)
@@ -180,16 +181,18 @@ def test_a_revolute_joints_motor_limits_and_target():
     arm = put_box(world, rotation=2.0, inertia=0.5)
     pin = world.add_joint(RevoluteJoint2(None, arm, motor_speed=9, max_motor_torque=1))
     world.step(0.5)
-    assert (arm.angular_velocity, pin.angle, arm.rotation) == approx((1, 0.25, 2.25), abs=0.01)
+    assert (arm.angular_velocity, pin.angle, arm.rotation) == pytest.approx(
+        (1, 0.25, 2.25), abs=0.01
+    )
     pin.set(min_angle=-0.5, max_angle=0.5, max_motor_torque=100)
     world.step(0.3)
-    assert pin.angle == approx(0.5, abs=1e-3)
+    assert pin.angle == pytest.approx(0.5, abs=1e-3)
     pin.motor_speed = -9
     world.step(0.3)
-    assert (pin.angle, pin.motor_speed) == approx((-0.5, -9), abs=1e-3)
+    assert (pin.angle, pin.motor_speed) == pytest.approx((-0.5, -9), abs=1e-3)
     pin.set(motor_target=0.2, rest_rotation=1.5)
     world.step(0.4)
-    assert (arm.rotation, pin.rest_rotation) == approx((1.7, 1.5), abs=1e-3)
+    assert (arm.rotation, pin.rest_rotation) == pytest.approx((1.7, 1.5), abs=1e-3)
 
 
 def test_a_sliders_axis_turns_with_its_body():
@@ -197,9 +200,9 @@ def test_a_sliders_axis_turns_with_its_body():
     base, block = world.add(None, rotation=math.pi / 2), put_box(world)
     rail = world.add_joint(PrismaticJoint2(base, block, motor_speed=2, max_motor_force=1e4, max=1))
     world.step(0.25)
-    assert (*block.position, block.rotation) == approx((0, 0.5, 0), abs=0.01)
+    assert (*block.position, block.rotation) == pytest.approx((0, 0.5, 0), abs=0.01)
     world.step(0.5)
-    assert (rail.translation, rail.axis, rail.a) == (approx(1, abs=1e-3), (1, 0), base)
+    assert (rail.translation, rail.axis, rail.a) == (pytest.approx(1, abs=1e-3), (1, 0), base)
     world.remove(block)
     assert rail.removed
 
@@ -216,8 +219,10 @@ def test_wheels_sag_by_their_frequency_and_roll_the_chassis():
     for axle in axles:
         axle.set(motor_speed=-4, max_motor_torque=100)
     world.step(1.2)
-    assert [axle.translation for axle in axles] == approx([G / (3 * math.tau) ** 2] * 2, rel=0.02)
-    assert chassis.velocity == approx((1.2, 0), abs=0.01)
+    assert [axle.translation for axle in axles] == pytest.approx(
+        [G / (3 * math.tau) ** 2] * 2, rel=0.02
+    )
+    assert chassis.velocity == pytest.approx((1.2, 0), abs=0.01)
 
 
 @pytest.mark.parametrize(("strength", "holds"), [(1e7, True), (1e2, False)])
@@ -226,7 +231,7 @@ def test_glue_holds_a_beam_out_from_a_wall(strength, holds):
     blocks = [put_box(world, (0.5 * i, 0), mass=20 * bool(i)) for i in range(4)]
     bonding = world.glue(blocks, strength)
     drop = -watch(world, 0.5, lambda: blocks[-1].position[1])[-1]
-    assert bonding.areas == approx([0.25] * 3)
+    assert bonding.areas == pytest.approx([0.25] * 3)
     assert bonding.broken.any() != holds
     assert drop < 1e-3 if holds else drop > 0.5
     assert world.entities == blocks
