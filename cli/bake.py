@@ -1,141 +1,178 @@
-"""`tumble bake`: from a .blend to a baked .blend or an exported clip."""
+"""`tumble bake`: from .blend files to baked ones, exported clips or shots."""
 
 from __future__ import annotations
 
 import argparse
-from contextlib import ExitStack
-from functools import partial
+import os
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from . import blend_file, blender, interrupts, output
-from .console import Console
-from .errors import CommandError
+from . import arguments, output
+from .arguments import listed
+from .bake_many import bake_many
+from .bake_one import Order, bake_one
+from .console import Console, counted
+from .errors import CommandError, UsageError
 
-SUMMARY = "simulate a .blend and write the keyframes to a .blend, or export them"
+SUMMARY = "simulate .blend files and write the keyframes to .blend files, or export them"
 ENDINGS = (".blend", ".glb", ".gltf", ".fbx", ".usd", ".usda", ".usdc", ".usdz", ".abc")
 EVENT_ENDINGS = (".json", ".csv")
+_OUTPUTS = (*ENDINGS, ".tumble")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Simulate the file's active scene over its frame range, and write the result as "
-        "keyframes. Scripts in the file are not run."
+        "Simulate each file's active scene over its frame range, and write the result as "
+        "keyframes. Scripts in the files are not run. One that fails does not stop the rest."
     )
-    parser.add_argument("file", type=Path, metavar="FILE.blend", help="the scene to bake")
-    parser.add_argument(
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE.blend", help="the scenes to bake")
+    add(
         "--out",
-        type=partial(_path_ending_in, ENDINGS),
         metavar="PATH",
-        help=f"the {_listed(ENDINGS)} file to write or replace "
-        "(default: FILE_baked.blend, beside the input)",
+        help=f"the {listed(ENDINGS)} file to write or replace, or a folder for many. A .tumble "
+        "gets the shot, unsimulated (default: FILE_baked.blend, beside each input)",
     )
-    parser.add_argument(
+    add(
+        "--format",
+        type=str.lower,
+        choices=[ending[1:] for ending in _OUTPUTS],
+        help="what to write for each file, unless --out names a file (default: blend)",
+    )
+    add("--frames", type=arguments.frame_range, metavar="A-B", help="bake these frames instead")
+    add(
         "--events",
-        type=partial(_path_ending_in, EVENT_ENDINGS),
         metavar="PATH",
-        help=f"also write impacts, trigger entries and breaks to a {_listed(EVENT_ENDINGS)} file",
+        help=f"also write impacts, trigger entries and breaks to a {listed(EVENT_ENDINGS)} file; "
+        "just json or csv writes one beside each output",
     )
-    parser.add_argument(
-        "--finalize", action="store_true", help="leave none of Tumble's settings in the output"
-    )
-    parser.add_argument(
+    add("--recording", type=Path, metavar="FILE.npz", help="key this instead of simulating")
+    add("--finalize", action="store_true", help="leave none of Tumble's settings in the output")
+    add(
         "--report",
         action="store_true",
         help="also print the worst overlap and joint gap, and what broke or fell out of the world",
     )
+    add("--resume", action="store_true", help="skip a file whose outputs are newer than it is")
+    arguments.add_scale(parser, "files")
     parser.set_defaults(command=bake)
 
 
 def bake(options: argparse.Namespace, console: Console) -> None:
-    source: Path = options.file
-    compress = blend_file.is_compressed(source)
-    target: Path = options.out or _default_output(source)
-    for path in filter(None, (target, options.events)):
-        output.check_writable(path)
+    orders = _orders(options, console)
+    rows: dict[Order, dict[str, Any]] = {
+        order: {"file": str(order.source), "out": str(order.target), "state": "missing"}
+        for order in orders
+    }
+    console.facts["files"] = list(rows.values())
 
-    blender.require()
-    import bpy
+    def note(order: Order, state: str, facts: dict[str, Any]) -> None:
+        rows[order] |= {**facts, "file": str(order.source), "out": str(order.target)}
+        rows[order]["state"] = state
+        for line in facts.get("lines", ()):
+            console.result(line)
 
-    from .. import addon
-    from ..addon import api
-    from ..addon.bake.report import report_lines
-    from ..addon.basics.units import metres_per_unit
-    from ..addon.capture.findings import ProblemsError
-
-    def progress(done: int, total: int) -> None:
-        interrupts.check()
-        console.progress(done, total)
-
-    addon.register()
-    for warning in blend_file.load(source):
-        console.warning(warning)
-    scene: Any = bpy.context.scene
-    try:
-        report = api.bake(scene, progress=progress)
-    except ProblemsError as error:
-        *others, last = (each.message for each in error.problems if each.severity == "ERROR")
-        for problem in error.problems:
-            if problem.severity == "WARNING":
-                console.warning(problem.message)
-        for message in others:
-            console.error(f"{source}: {message}")
-        raise CommandError(f"{source}: {last}") from error
-    except api.SceneError as error:
-        raise CommandError(f"{source}: {error}") from error
-    for warning in report.warnings:
-        console.warning(warning)
-
-    _write(scene, target, options, console, compress=compress)
-    console.result(
-        f"Baked {_count(report.bodies, 'body', 'bodies')} over "
-        f"{_count(report.frames, 'frame', 'frames')} in {report.seconds:.1f} s: {target}"
-    )
-    for line in report_lines(report, metres_per_unit(scene)) if options.report else ():
-        console.result(line)
-
-
-def _write(
-    scene: Any, target: Path, options: argparse.Namespace, console: Console, *, compress: bool
-) -> None:
-    """Neither file is replaced until both are complete."""
-    from ..addon import api
-
-    with ExitStack() as files:
+    for order in filter(_is_finished, orders) if options.resume else ():
+        note(order, "kept", {"lines": [f"Kept {order.target}"]})
+    missing = [order for order in orders if rows[order]["state"] == "missing"]
+    if missing and not orders[1:] and options.scheduler is None:
         try:
-            if options.events:
-                draft = files.enter_context(output.replacing(options.events))
-                api.export_events(scene, blend_file.absolute(draft))
-            draft = files.enter_context(output.replacing(target))
-            if options.finalize:
-                api.finalize(scene)
-            if draft.suffix == ".blend":
-                blend_file.save(draft, compress=compress)
-            else:
-                for warning in api.export(scene, blend_file.absolute(draft)).warnings:
-                    console.warning(warning)
-        except (RuntimeError, api.SceneError) as error:
-            # These name the draft. `replacing` tells an OSError under the name that the user gave.
-            raise OSError(blend_file.reason(error)) from error
+            note(orders[0], "made", bake_one(orders[0], console))
+        except CommandError as error:
+            note(orders[0], "failed", {"error": str(error)})
+            raise
+    elif missing:
+        with closing(bake_many(missing, options.jobs, options.scheduler, console)) as baked:
+            for order, said in baked:
+                for kind, tell in (("warnings", console.warning), ("errors", console.error)):
+                    for message in said[kind]:
+                        tell(_about(order.source, message))
+                facts = said["files"][0] if said["ok"] else {"error": said["errors"][-1]}
+                note(order, "made" if said["ok"] else "failed", facts)
+    if failed := sum(row["state"] == "failed" for row in rows.values()):
+        raise CommandError(f"{failed} of {counted(len(rows), 'file')} failed")
 
 
-def _path_ending_in(endings: tuple[str, ...], text: str) -> Path:
-    path = Path(text)
-    if path.suffix.lower() not in endings:
-        raise argparse.ArgumentTypeError(f"{text} must end in {_listed(endings)}")
-    return path
+def _about(source: Path, message: str) -> str:
+    return message if str(source) in message else f"{source}: {message}"
 
 
-def _listed(endings: tuple[str, ...]) -> str:
-    return f"{', '.join(endings[:-1])} or {endings[-1]}"
+def _is_finished(order: Order) -> bool:
+    with suppress(OSError):
+        inputs, outputs = (
+            [path.stat().st_mtime_ns for path in paths if path]
+            for paths in ((order.source, order.recording), (order.target, order.events))
+        )
+        return min(outputs) > max(inputs)
+    return False
 
 
-def _default_output(source: Path) -> Path:
-    target = source.with_name(f"{source.stem}_baked.blend")
-    if source.resolve() == target.resolve():
-        raise CommandError(f"{target} is the input under another name: choose a file with --out")
-    return target
+def _orders(options: argparse.Namespace, console: Console) -> list[Order]:
+    sources = list({os.path.realpath(each): each for each in options.files}.values())
+    out = None if options.out is None else Path(options.out)
+    if out is not None and out.suffix.lower() in _OUTPUTS:
+        if sources[1:]:
+            raise UsageError(f"many files need a folder for --out, not {out}")
+        if options.format not in (None, out.suffix.lower()[1:]):
+            raise UsageError(f"--out {out} is not of --format {options.format}")
+        targets, out = {sources[0]: out}, None
+    else:
+        if out is not None and not _means_folder(options):
+            raise UsageError(f"--out {options.out} must end in {listed(_OUTPUTS)}, or be a folder")
+        targets = _targets(sources, out, options.format or "blend", console)
+    if options.recording and sources[1:]:
+        raise UsageError("--recording belongs to one file")
+    is_shot = any(each.suffix.lower() == ".tumble" for each in targets.values())
+    if is_shot and (options.events or options.recording or options.finalize or options.report):
+        raise UsageError("a shot is not simulated, so it has no events, report or keys")
+    shared = options.recording, options.frames, options.finalize, options.report
+    orders = [
+        Order(source, target, _events(options.events, target, len(targets)), *shared)
+        for source, target in targets.items()
+    ]
+    if out is not None:
+        output.make_folder(out)
+    return orders
 
 
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"
+def _means_folder(options: argparse.Namespace) -> bool:
+    """A name with an unknown ending is more likely a slip."""
+    text, path = options.out, Path(options.out)
+    is_plain = not path.suffix or text.endswith(("/", os.sep)) or options.format is not None
+    return bool(text) and (is_plain or path.is_dir())
+
+
+def _targets(
+    sources: list[Path], folder: Path | None, kind: str, console: Console
+) -> dict[Path, Path]:
+    tail = "_baked.blend" if kind == "blend" else f".{kind}"
+    targets = {each: (folder or each.parent) / (each.stem + tail) for each in sources}
+    makers: dict[str, Path] = {}
+    for source, target in targets.items():
+        # Some disks do not tell capitals from small letters.
+        other = makers.setdefault(os.path.realpath(target).casefold(), source)
+        if other != source:
+            raise UsageError(f"{other} and {source} would both be written to {target}")
+    for source in sources:
+        maker = makers.get(os.path.realpath(source).casefold())
+        if maker == source:
+            raise CommandError(
+                f"{targets[source]} is the input under another name: choose a file with --out"
+            )
+        if maker is not None:  # As when *.blend is baked a second time.
+            console.warning(f"{source} is left out, since it is what {maker} is baked to")
+            del targets[source]
+    return targets
+
+
+def _events(text: str | None, target: Path, count: int) -> Path | None:
+    if text is None:
+        return None
+    if (ending := f".{text.lower()}") in EVENT_ENDINGS:
+        return target.with_name(f"{target.stem}_events{ending}")
+    if Path(text).suffix.lower() not in EVENT_ENDINGS:
+        raise UsageError(f"--events {text} must end in {listed(EVENT_ENDINGS)}")
+    if count > 1:
+        raise UsageError("with many files, give --events json or --events csv")
+    return Path(text)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import io
+import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from typing import TextIO
+from typing import Any, TextIO
 
 BAR_CELLS = 30
 
@@ -17,6 +18,10 @@ class Console:
         self._out = out or sys.stdout
         self._err = err or sys.stderr
         self._bar = ""
+        self.as_json = False
+        self.facts: dict[str, Any] = {}
+        """What --json prints in place of the results."""
+        self._said: dict[str, list[str]] = {"warnings": [], "errors": []}
 
     @classmethod
     @contextmanager
@@ -35,19 +40,27 @@ class Console:
                 console._draw("")
 
     def result(self, message: str) -> None:
-        self._line(self._out, message)
+        if not self.as_json:
+            self._line(self._out, message)
 
     def warning(self, message: str) -> None:
+        self._said["warnings"].append(message)
         self._line(self._err, f"tumble: warning: {message}")
 
     def error(self, message: str) -> None:
+        self._said["errors"].append(message)
         self._line(self._err, f"tumble: error: {message}")
 
-    def progress(self, done: int, total: int) -> None:
+    def finish(self, status: int) -> None:
+        if self.as_json:
+            outcome = {"ok": not status, "status": status, **self.facts, **self._said}
+            self._line(self._out, json.dumps(outcome))
+
+    def progress(self, done: int, total: int, unit: str = "frames") -> None:
         """Draw the bar, on a terminal only: in a log it would be noise."""
         if not self._err.isatty():
             return
-        count = f" {done}/{total} frames"
+        count = f" {done}/{total} {unit}"
         # A line that wraps cannot be redrawn. Some terminals give their width as zero.
         columns = os.get_terminal_size(self._err.fileno()).columns or 80
         cells = max(0, min(BAR_CELLS, columns - len(count) - 3))
@@ -63,6 +76,10 @@ class Console:
     def _line(self, stream: TextIO, message: str) -> None:
         self._draw("")
         _write(stream, _escaped(message) + "\n")
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or f'{one}s'}"
 
 
 def _escaped(text: str) -> str:

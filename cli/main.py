@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import argparse
+import sys
 import traceback
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NoReturn
 
-from . import bake, blender, interrupts
+from ..solver import PhysicsError
+from . import bake, blender, info, interrupts, simulating, view
 from .console import Console
-from .errors import CommandError
+from .errors import CommandError, UsageError
 
 FAILED = 1
 MISUSED = 2
 
+COMMANDS = {"bake": bake, "run": simulating, "info": info, "view": view}
 EPILOG = """\
-exit status: 0 done, 1 failed, 2 wrong arguments, 130 Ctrl-C, 143 terminated"""
+exit status: 0 all done, 1 anything failed, 2 wrong arguments, 130 Ctrl-C, 143 terminated"""
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        Console().error(f"{message} (see {self.prog} --help)")
-        self.exit(MISUSED)
+        raise UsageError(f"{message} (see {self.prog} --help)")
 
 
 def build_parser() -> Parser:
@@ -32,26 +35,47 @@ def build_parser() -> Parser:
         allow_abbrev=False,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    # Without abbreviations, a flag added later cannot break a script that shortened another.
-    bake.configure(
-        commands.add_parser("bake", help=bake.SUMMARY, epilog=EPILOG, allow_abbrev=False)
-    )
+    for name, module in COMMANDS.items():
+        # Without abbreviations, a flag added later cannot break a script that shortened another.
+        command = commands.add_parser(name, help=module.SUMMARY, epilog=EPILOG, allow_abbrev=False)
+        module.configure(command)
+        command.add_argument(
+            "--json", action="store_true", help="print the outcome as one JSON object"
+        )
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command line and return its exit status."""
-    options = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        options = build_parser().parse_args(arguments)
+    except UsageError as error:
+        console = Console()
+        console.as_json = "--json" in takewhile("--".__ne__, arguments)
+        console.error(str(error))
+        console.finish(MISUSED)
+        return MISUSED
     with Console.exclusive() as console:
-        try:
-            with interrupts.handled():
-                options.command(options, console)
-        except interrupts.Interrupted as interruption:
-            console.error("interrupted")
-            return interruption.status
-        except CommandError as error:
-            console.error(str(error))
-            return FAILED
+        console.as_json = options.json
+        status = _status_of(options, console)
+        console.finish(status)
+    return status
+
+
+def _status_of(options: argparse.Namespace, console: Console) -> int:
+    try:
+        with interrupts.handled():
+            options.command(options, console)
+    except interrupts.Interrupted as interruption:
+        console.error("interrupted")
+        return interruption.status
+    except (CommandError, PhysicsError) as error:
+        console.error(str(error))
+        return MISUSED if isinstance(error, UsageError) else FAILED
+    except MemoryError:
+        console.error("there is not enough memory")
+        return FAILED
     return 0
 
 

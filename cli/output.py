@@ -1,15 +1,12 @@
-"""Files that are written whole or not at all."""
+"""The command's files, which are written whole or not at all."""
 
 from __future__ import annotations
 
-import errno
-import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..solver.files import whole
 from . import interrupts
 from .errors import CommandError
 
@@ -17,38 +14,28 @@ from .errors import CommandError
 def check_writable(target: Path) -> None:
     """Fail now rather than after a long bake."""
     with _explained(target):
-        if target.is_dir():
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-        # Renaming would replace a read-only file all the same, but it was locked for a reason.
-        if target.exists() and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        probe = _draft_for(target)
-        probe.touch(exist_ok=False)
-        probe.unlink()
+        whole.check_writable(target)
+
+
+def make_folder(folder: Path) -> None:
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write. It becomes `target` if the block finishes, and is removed if not."""
-    draft = _draft_for(target)
-    with _explained(target):
+    with _explained(target), whole.replacing(target, target.suffix.lower()) as draft:
         try:
             yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
             interrupts.check()
-            draft.replace(target)
         finally:
-            # Blender keeps a draft of its own, under our name plus "@".
-            for leftover in target.parent.glob(f"{draft.name}*"):
-                leftover.unlink()
+            draft.with_name(f"{draft.name}@").unlink(missing_ok=True)  # Blender's own draft.
 
 
-def _draft_for(target: Path) -> Path:
-    # In the same folder, a rename is atomic and relative paths inside the file stay right.
-    return target.with_name(f".tumble-{secrets.token_hex(6)}{target.suffix.lower()}")
+def write(target: Path, data: bytes) -> None:
+    with _explained(target), whole.replacing(target) as draft:
+        draft.write_bytes(data)
 
 
 @contextmanager

@@ -67,7 +67,7 @@ class Groups:
         )
         """How far any of its points may move."""
         centres, sizes = bodies.position[:, :count], np.bincount(self.leader, minlength=count)
-        sums = np.array([sum_by(self.leader, row, count) for row in centres])
+        sums = sum_by(self.leader, centres, count)
         self.middle = sums[:, self.leader] / sizes[self.leader]
         reach = length(centres - self.middle) + bodies.reach[:count]
         self.reach = max_by(self.leader, reach, count)[self.leader]

@@ -24,7 +24,7 @@ from .take import Take
 _POSE = 0.04
 """Of a body's least half width."""
 _SPEED = 0.02
-"""Of its speed, or of the speed that it would gain in a fall of that half width."""
+"""Of its speed, or of the speed that it would gain in a fall of half its length."""
 _FRICTION = 0.1
 _UNIT = 3**-0.5
 """Keeps three draws within a length of 1."""
@@ -120,7 +120,8 @@ def _velocities(
     push, spin = pushes
     is_still = groups.grounded | groups.waiting | (groups.anchored & groups.fragile)
     weight = pull * np.abs(stage.bodies.gravity_scale[: len(shot.bodies)])
-    fall = np.sqrt(2 * weight * groups.thickness) * ~is_still
+    size = np.where(groups.anchored, groups.thickness, groups.reach)
+    fall = np.sqrt(2 * weight * size) * ~is_still
     # What hangs is only sent along gravity, which whatever holds it still takes up.
     linear = np.where(groups.anchored, _along(up, push), push) * fall
     angular = spin * fall / groups.reach * ~groups.anchored

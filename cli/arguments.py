@@ -1,0 +1,58 @@
+"""Kinds of argument that several commands take."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+_LAST_FRAME = 1_048_574
+"""Blender's."""
+
+
+def listed(words: tuple[str, ...]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}" if words[1:] else words[0]
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,20}", text) or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(
+                f"{text!r} is not a whole number from {least} to {most}"
+            )
+        return int(text)
+
+    return parse
+
+
+def path_ending_in(endings: tuple[str, ...]) -> Callable[[str], Path]:
+    def parse(text: str) -> Path:
+        if Path(text).suffix.lower() not in endings:
+            raise argparse.ArgumentTypeError(f"{text} must end in {listed(endings)}")
+        return Path(text)
+
+    return parse
+
+
+def frame_range(text: str) -> range:
+    found = re.fullmatch(r"(-?[0-9]{1,9})(?:-|:|\.\.)(-?[0-9]{1,9})", text)
+    start, end = map(int, found.groups()) if found else (1, 0)
+    if not -_LAST_FRAME <= start <= end <= _LAST_FRAME:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range of frames such as 1-250")
+    return range(start, end + 1)
+
+
+def add_scale(parser: argparse.ArgumentParser, things: str) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs",
+        type=whole_number(1, 4096),
+        metavar="N",
+        help=f"how many {things} to work on at once (default: one for each core)",
+    )
+    where.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help=f"send the {things} to the Dask cluster at this address, such as tcp://farm:8786",
+    )

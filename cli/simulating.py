@@ -1,0 +1,222 @@
+"""`tumble run`: from a shot to a recording, or to a folder of takes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..solver import FileError, PhysicsError, Take, final_distance, load_shot, read_recording
+from ..solver.files.limits import explained
+from ..solver.files.recording_file import RecordingFile
+from ..solver.takes.ranking import body_index
+from ..solver.takes.take import LARGEST, MOST_VARIATION
+from . import arguments, interrupts, output, spreading
+from .console import Console, counted
+from .errors import CommandError, UsageError
+from .taking import Source, record_take
+
+SUMMARY = "simulate a .tumble shot and write a recording, or many takes"
+_MOST_TAKES = 9999
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Simulate a shot, with NumPy alone. Takes that are already in the folder are kept."
+    )
+    add = parser.add_argument
+    add("shot", type=Path, metavar="SHOT", help="a .tumble file")
+    add(
+        "--out",
+        metavar="PATH",
+        help="the .npz to write, or the folder for takes (default: SHOT.npz, or SHOT_takes)",
+    )
+    which = parser.add_mutually_exclusive_group().add_argument
+    which(
+        "--takes",
+        type=arguments.whole_number(1, _MOST_TAKES),
+        metavar="N",
+        help="make takes 1 to N, of which the first is the shot as it is",
+    )
+    which("--take", type=arguments.whole_number(1, LARGEST), metavar="K", help="make take K alone")
+    add(
+        "--seed",
+        type=arguments.whole_number(0, LARGEST),
+        default=0,
+        help="another gives another set of takes (default: 0)",
+    )
+    add(
+        "--variation",
+        type=_variation,
+        default=1.0,
+        metavar="X",
+        help="multiplies a take's changes (default: 1)",
+    )
+    add("--body", metavar="NAME", help="rank the takes by how near this body ends to --target")
+    add("--target", type=_target, metavar="X,Y,Z|NAME", help="a point in metres, or another body")
+    add("--force", action="store_true", help="make finished takes again")
+    arguments.add_scale(parser, "takes")
+    parser.set_defaults(command=run)
+
+
+def run(options: argparse.Namespace, console: Console) -> None:
+    began, (place, paths) = time.perf_counter(), _destinations(options)
+    if (options.body is None) != (options.target is None):
+        raise UsageError("--body and --target go together")
+    source, is_folder = Source(load_shot(options.shot)), place not in paths.values()
+    for name in (each for each in (options.body, options.target) if isinstance(each, str)):
+        body_index([body.name for body in source.shot.bodies], name)
+    if is_folder:
+        output.make_folder(place)
+    rows: dict[Take, dict[str, Any]] = {
+        take: {"take": take.number, "path": str(path), "state": "missing"}
+        for take, path in paths.items()
+    }
+    console.facts |= {"shot": str(options.shot), "out": str(place), "takes": list(rows.values())}
+
+    def note(take: Take, state: str, saved: RecordingFile) -> None:
+        rows[take]["state"] = state
+        if options.body is not None:
+            rows[take]["distance"] = final_distance(saved.recording, options.body, options.target)
+
+    if is_folder and not options.force:
+        for take, saved in _finished(paths, source, console):
+            note(take, "kept", saved)
+    missing = [take for take in paths if rows[take]["state"] == "missing"]
+    for take in missing:
+        output.check_writable(paths[take])
+    versions = set()
+    with closing(_made(source, missing, options, console)) as made:
+        for take, data, failure in made:
+            if failure is not None:
+                rows[take] |= {"state": "failed", "error": failure}
+                if not is_folder:
+                    raise CommandError(f"{options.shot}: {failure}")
+                console.error(f"take {take.number}: {failure}")
+                continue
+            saved = read_recording(data)
+            if saved.origin is None or saved.origin.shot != source.origin.shot:
+                raise CommandError(f"{options.shot} changed while it was being read. Run again")
+            output.write(paths[take], data)
+            note(take, "made", saved)
+            versions.add(saved.origin.numpy)
+    for version in sorted(versions - {source.origin.numpy}):
+        console.warning(
+            f"a worker has NumPy {version}, not {source.origin.numpy}, so its takes may come "
+            "out differently when they are made again here"
+        )
+    console.facts["seconds"] = round(time.perf_counter() - began, 3)
+    _conclude(source, list(rows.values()), is_folder, console)
+
+
+def _destinations(options: argparse.Namespace) -> tuple[Path, dict[Take, Path]]:
+    """The file or the folder, and each take's file."""
+    numbers = range(1, options.takes + 1) if options.takes else [options.take or 1]
+    takes = [Take(number, options.seed, options.variation) for number in numbers]
+    of_takes, shot = bool(options.takes or options.take), options.shot
+    if options.out == "":
+        raise UsageError("--out is empty")
+    place = Path(options.out or shot.parent / (shot.stem + ("_takes" if of_takes else ".npz")))
+    if place.suffix.lower() != ".npz":
+        if not of_takes:
+            raise UsageError(f"--out {place} must end in .npz; only takes go in a folder")
+        return place, {take: place / f"take_{take.number:04}.npz" for take in takes}
+    if options.takes:
+        raise UsageError(f"--takes needs a folder for --out, not {place}")
+    if place.resolve() == shot.resolve():
+        raise CommandError(f"{place} is the input: choose another file with --out")
+    return place, {takes[0]: place}
+
+
+def _finished(
+    paths: dict[Take, Path], source: Source, console: Console
+) -> Iterator[tuple[Take, RecordingFile]]:
+    """Those that are whole, and of this very shot."""
+    stale = 0
+    for take, path in paths.items():
+        if not path.exists():
+            continue
+        try:
+            origin = (saved := read_recording(path)).origin
+        except FileError as error:
+            console.warning(f"{error}; it is made again")
+            continue
+        if origin and origin.shot == source.origin.shot and origin.take.plays_like(take):
+            yield take, saved
+        else:
+            stale += 1
+    if stale:
+        console.warning(f"replacing {counted(stale, 'take')} of another shot, seed or variation")
+
+
+def _made(
+    source: Source, takes: list[Take], options: argparse.Namespace, console: Console
+) -> Generator[tuple[Take, Any, str | None]]:
+    if not takes:
+        return
+    if options.scheduler is None and not takes[1:]:
+
+        def progress(done: int, total: int) -> None:
+            interrupts.check()
+            console.progress(done, total)
+
+        try:
+            yield takes[0], source.record(takes[0], progress), None
+        except PhysicsError as error:
+            yield takes[0], None, str(error)
+        return
+    with explained("read", options.shot):
+        data = options.shot.read_bytes()
+    with (
+        spreading.processes(min(options.jobs or spreading.cores(), len(takes)))
+        if options.scheduler is None
+        else spreading.cluster(options.scheduler, console)
+    ) as crew:
+        start = partial(crew.executor.submit, record_take, crew.share(data))
+        tasks = {take: partial(start, take) for take in takes}
+        yield from spreading.outcomes(tasks, console, "takes")
+
+
+def _conclude(source: Source, rows: list[Any], is_folder: bool, console: Console) -> None:
+    shot, facts, states = source.shot, console.facts, [row["state"] for row in rows]
+    facts |= {"bodies": len(shot.bodies), "frames": int(shot.frame_count)}
+    done = f"in {facts['seconds']:.1f} s: {facts['out']}"
+    if is_folder:
+        kept = f" and kept {states.count('kept')}" if "kept" in states else ""
+        console.result(f"Made {counted(states.count('made'), 'take')}{kept} {done}")
+    else:
+        size = counted(len(shot.bodies), "body", "bodies"), counted(shot.frame_count, "frame")
+        console.result(f"Simulated {' over '.join(size)} {done}")
+    if ranked := sorted(
+        (row for row in rows if "distance" in row), key=lambda row: row["distance"]
+    ):
+        facts["ranking"] = [row["take"] for row in ranked]
+    for rank, row in enumerate(ranked, 1):
+        console.result(f"{rank:>4}. take {row['take']:<4} {row['distance']:9.3f} m  {row['path']}")
+    if "failed" in states:
+        raise CommandError(f"{states.count('failed')} of {counted(len(rows), 'take')} failed")
+
+
+def _variation(text: str) -> float:
+    try:
+        return Take(variation=float(text)).variation
+    except ValueError:
+        message = f"{text!r} is not a number from 0 to {MOST_VARIATION:g}"
+        raise argparse.ArgumentTypeError(message) from None
+
+
+def _target(text: str) -> str | tuple[float, ...]:
+    try:
+        point = tuple(map(float, text.split(",")))
+    except ValueError:
+        return text
+    if len(point) == 1:
+        return text
+    if len(point) != 3 or not all(map(math.isfinite, point)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a point such as 1.5,0,2")
+    return point
