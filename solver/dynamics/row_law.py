@@ -18,6 +18,8 @@ RADIANS_PER_METRE = 10.0
 
 _STIFFEST = 1e9
 """In units of the lightest thing that it touches: what 64-bit numbers can still factor."""
+_MOST_MASS = 100.0
+"""In units of the row's damper."""
 _MEMORY = 0.995
 """Below 1, so that rows which contradict each other do not build up force for ever."""
 _RECOIL = 0.01
@@ -57,7 +59,8 @@ class RowLaw:
         live = self._upper > self._lower
         live[friction] = self._grip[:, space.limit_of_row, 0] > 0
         live &= give > 1e-24
-        self.local_mass = live / (give + compliance + TINY)
+        # A row along a locked axis has a trace of a Jacobian, and would claim a boundless force.
+        self.local_mass = np.minimum(live / (give + compliance + TINY), _MOST_MASS * stiffness.T)
         rigid = np.minimum(stiffness.T, _STIFFEST / (give + TINY)) * live
         softening = 1 / (1 + rigid * compliance)
         creep = np.where(rows.is_angular.T, RADIANS_PER_METRE * _CREEP, _CREEP)

@@ -103,7 +103,7 @@ def _contents(shape: Shape3 | Shape2) -> list[Piece]:
         return [_round(shape)]
     if isinstance(shape, Cylinder | Cone):
         return [_revolved(shape)]
-    raise PhysicsError(f"{type(shape).__name__} is not a shape")
+    raise PhysicsError(f"{type(shape).__name__} is not a 3D shape, nor a 2D one")
 
 
 def _prepare(shape: _Costly) -> list[Piece]:

@@ -92,7 +92,7 @@ class Weather:
         centre, _ = self._placed(blast.parent, blast.position, Z)
         up = unit(-gravity if gravity.any() else np.array(Z))[:, None]
         blast = blast if gravity.any() else replace(blast, lift=0.0)
-        offset = bodies.position.take(index, -1) - centre
+        offset = bodies.space.flat(bodies.position.take(index, -1) - centre)
         gained = throw(blast, offset, bodies.reach[index], index, up) * bodies.free.take(index, -1)
         bodies.wake(index[gained.any(0)])
         bodies.velocity[:, index] += gained
@@ -109,7 +109,8 @@ class Weather:
             origin, axis = self._placed(field.parent, field.position, field.axis)
             if field.parent is not None:
                 origin = origin + bodies.velocity[:3, field.parent, None] * (duration / 2)
-            found = effect(field, origin, axis, points, bodies.thickness[index])
+            seen = origin + bodies.space.flat(points - origin) if bodies.space.plane else points
+            found = effect(field, origin, axis, seen, bodies.thickness[index])
             weight = mass if field.per_kilogram else self._shares[index]
             weight = weight * np.take(field.body_weights, index)
             steady += found.pushed(field.strength) * weight

@@ -21,6 +21,9 @@ from staging import (
 )
 from tumble.solver import (
     BallJoint3,
+    Body3,
+    Box3,
+    Collider3,
     DistanceJoint3,
     DofMode,
     HingeJoint3,
@@ -313,3 +316,17 @@ def test_a_descriptions_cone_is_a_cosine():
     )
     world.step(1)
     assert joint.angles[0] == pytest.approx(0.5, abs=3e-3)
+
+
+@pytest.mark.parametrize("plane", ["XZ", None])
+@pytest.mark.parametrize("tilt", [4e-8, 1e-6, 1e-4])
+def test_an_axis_a_trace_off_the_free_one_does_not_drag(plane, tilt):
+    world = World3(plane=plane)
+    flat = Body3(lock_linear=(False, True, False), lock_angular=(True, False, True))
+    arm = world.add(Collider3(Box3((1, 0.05, 0.1))), flat, position=(1, 0, 0))
+    motor = {"motor_speed": 1, "max_motor_torque": 23000}
+    axes = {"axis_a": (0, 1, 0), "axis_b": (0, 1, tilt)}
+    hinge = world.add_joint(HingeJoint3(None, arm, (0, 0, 0), (-1, 0, 0), **axes, **motor))
+    world.step(0.25)
+    assert hinge.angle == pytest.approx(0.25, rel=0.01)
+    assert hinge.force < 2 * 9.81 * arm.mass

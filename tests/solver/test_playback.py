@@ -191,3 +191,12 @@ def test_a_running_simulation_shows_states_contacts_and_faults():
     assert max(later["overlap"], later["gap"]) < 1e-3
     touching = recording.contacts[recording.contacts["frame"] == 10]
     np.testing.assert_allclose(np.abs(touching["normal"]), [(0, 0, 1)] * 2, atol=1e-4)
+
+
+def test_a_body_let_go_while_time_stands_still_stays_where_it_was_led():
+    frames = np.arange(24)
+    led = Motion(np.outer(frames, (0.1, 0, 0)), np.tile([1.0, 0, 0, 0], (24, 1)), frames <= 10)
+    body = ShotBody("Ball", Collider3(Sphere(0.5)), Body3(), motion=led)
+    shot = Shot([body], frame_count=24, time_scale=1.0 * ((frames < 4) | (frames >= 16)))
+    expected = 0.1 * (np.minimum(frames, 10) + np.maximum(frames - 16, 0))
+    np.testing.assert_allclose(simulate(shot).positions[:, 0, 0], expected, atol=1e-6)
