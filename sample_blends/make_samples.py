@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+from flat_scenes import falling_letters, planar_pit
 from mathutils import Matrix, Vector
 from ragdoll_scenes import hit_and_recovery, ragdoll_heap, ragdoll_stairs
 from ring_scenes import rings_in_wind
@@ -162,7 +163,7 @@ def main() -> None:
         sys.exit(f"The samples must be saved by Blender 4.2, not {bpy.app.version_string}")
     tumble.addon.register()
     scenes = (ragdoll_stairs, hit_and_recovery, ragdoll_heap, wrecking_ball, domino_run, machine)
-    others = (crate_jump, drift, crash, rings_in_wind, glued_wall)
+    others = (crate_jump, drift, crash, rings_in_wind, glued_wall, planar_pit, falling_letters)
     builders = {each.__name__: each for each in (*scenes, *others)}
     for name in sys.argv[1:] or builders:
         bpy.ops.wm.read_homefile(use_empty=True)

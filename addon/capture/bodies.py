@@ -51,8 +51,7 @@ def _add_passive(
         runs = mesh_runs(draft, node, reader) if is_mesh(node) else []
         if not runs:
             check_rigid(draft, node, "has a simple shape", growing=True)
-            stretches = draft.samples.stretches(node)
-            largest = stretches[np.abs(np.linalg.det(stretches)).argmax()]
+            largest = _largest(draft, node)
             kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
             fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
             runs = [fitted_run(draft, fit, largest)]
@@ -62,17 +61,24 @@ def _add_passive(
             collider = _with_settings(draft, index, entry.collider, host, node, present)
             draft.shot.bodies[index] = replace(entry, collider=collider)
     for node in rigid:
-        if shapes.plane:
-            draft.check_scale(node)
-        else:
+        if not shapes.plane:
             check_rigid(draft, node, "has a simple shape")
+        elif node != host or not np.linalg.det(_largest(draft, node)):
+            draft.check_scale(node)
     if rigid or host not in draft.indices:
         others = [node for node in rigid if node != host]
         stretch = draft.samples.stretch(host) if host in rigid else None
+        if stretch is not None and not np.linalg.det(stretch):  # In 2D, it grows from nothing.
+            stretch = _largest(draft, host)
         whole = _collider(draft, host, stretch, others, shapes) if rigid else None
         motion = draft.motion(host) if draft.samples.moves(host) else None
         index = draft.add_body(host, whole, motion=motion)
         draft.indices.update(dict.fromkeys([host, *others], index))
+
+
+def _largest(draft: Draft, node: Node) -> Floats:
+    stretches = draft.samples.stretches(node)
+    return stretches[np.abs(np.linalg.det(stretches)).argmax()]
 
 
 def _add_active(draft: Draft, node: Node, pieces: list[Node], shapes: Shapes) -> int:

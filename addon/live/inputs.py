@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import (
     ID,
@@ -24,7 +25,11 @@ from mathutils import Euler, Quaternion, Vector
 
 from ..bake import edits
 from ..basics import actions
+from ..basics.planes import plane_of
+from ..properties.access import PENCIL_TYPES, has_collider
 from ..properties.bone_aliases import alias_path
+from ..reading.alpha import image_of
+from ..reading.pencil import drawn_points
 
 _POSE = "location rotation_mode rotation_euler rotation_quaternion rotation_axis_angle scale"
 _ONLY: dict[type, list[str]] = {
@@ -49,7 +54,7 @@ _LOOKS = re.compile(
 _NODE_LOOKS = frozenset({"location", "location_absolute", "width", "height", "parent"})
 _RESULTS = re.compile(
     r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_as|report|events"
-    r"|use_selected|use_markers|mark.*"
+    r"|takes|use_selected|use_markers|mark.*"
 )
 _SYNONYMS = (
     ("field.strength", "field.linear_drag", "field.guide_minimum"),
@@ -146,9 +151,23 @@ class Inputs:
     def _shape(self, block: Any) -> Iterator[Any]:
         if isinstance(block, Mesh):
             yield _bulk(block.vertices, "co", 3), _bulk(block.loops, "vertex_index", 1, "i")
+        if (
+            isinstance(block, Object)
+            and has_collider(block)
+            and any(map(plane_of, bpy.data.scenes))
+        ):
+            yield from _artwork(block)
         for link in getattr(block, "links", ()):
             yield link.from_node.name, link.from_socket.identifier, link.is_muted
             yield link.to_node.name, link.to_socket.identifier
+
+
+def _artwork(obj: Any) -> Iterator[Any]:
+    """What only a 2D outline is made from."""
+    if obj.type in PENCIL_TYPES:
+        yield from drawn_points(obj.data)
+    elif image := image_of(obj):
+        yield image.filepath, image.alpha_mode, obj.empty_display_size, obj.empty_image_offset[:]
 
 
 def forget_types() -> None:

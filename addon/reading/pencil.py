@@ -1,5 +1,6 @@
 """Grease Pencil's fills and strokes, from both the old kind of object and the new."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -87,8 +88,7 @@ def _strokes(obj: Any, _evaluated: Any, layer: Any) -> Iterator[_Stroke]:
         return np.array([each.value for each in found.data] if found else [default] * count)
 
     points = numbers_of(drawing.attributes["position"].data, "vector", 3, np.float32)
-    turn: Any = layer.rotation
-    points = _placed(points, Matrix.LocRotScale(layer.translation, turn, layer.scale))
+    points = _placed(points, _matrix(layer))
     radii, count = attribute("radius", ends[-1], 0.01), len(ends) - 1
     cyclic, materials = attribute("cyclic", count, False), attribute("material_index", count, 0)
     # From Blender 5.1 each stroke says for itself what it shows.
@@ -102,3 +102,20 @@ def _strokes(obj: Any, _evaluated: Any, layer: Any) -> Iterator[_Stroke]:
             else _look(obj, int(materials[number]))
         )
         yield _Stroke(points[own], radii[own], bool(cyclic[number]), *look)
+
+
+def drawn_points(pencil: Any) -> Iterator[Any]:
+    """Of every frame, as plain values, to tell when a drawing has been edited."""
+    for layer in pencil.layers:
+        yield layer.hide, np.array(getattr(layer, "matrix_layer", None) or _matrix(layer)).tobytes()
+        for frame in layer.frames:
+            if hasattr(frame, "strokes"):
+                arrays = [numbers_of(each.points, "co", 3, np.float32) for each in frame.strokes]
+            else:
+                found = frame.drawing.attributes.get("position") if frame.drawing else None
+                arrays = [numbers_of(found.data, "vector", 3, np.float32)] if found else []
+            yield frame.frame_number, hashlib.sha256(b"".join(map(bytes, arrays))).digest()
+
+
+def _matrix(layer: Any) -> Any:
+    return Matrix.LocRotScale(layer.translation, layer.rotation, layer.scale)

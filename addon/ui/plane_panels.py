@@ -49,7 +49,7 @@ class TUMBLE_PT_tiles(PropertiesPanel):
             layout.prop(tiles, "invert")
         else:
             layout.template_ID(tiles, "text", open="text.open")
-            layout.label(text="# solid   . open   / \\ slopes   F 7 ceilings", icon="INFO")
+            layout.label(text="# solid   . open   / \\ slopes", icon="INFO")
         layout.prop(tiles, "size")
         layout.operator("tumble.rebuild_tile_map", icon="FILE_REFRESH")
 

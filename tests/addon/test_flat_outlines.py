@@ -94,6 +94,9 @@ def test_a_stadium_is_a_capsule():
 
 def test_what_is_thick_keeps_its_mass_and_what_is_flat_weighs_by_area():
     assert api.mass_of(add(scale=(1, 3, 2))) == pytest.approx(6000)
+    bare = empty()
+    bare.tumble.body.type, bare.tumble.collider.use_size = "ACTIVE", True
+    assert api.mass_of(bare) == pytest.approx(1000)
     assert api.mass_of(flat.face(CUP)) == pytest.approx(0.72 * SHEET, rel=1e-4)
     assert api.mass_of(flat.curve(CUP, closed=True)) == pytest.approx(0.72 * SHEET, rel=1e-4)
 
@@ -251,7 +254,7 @@ def test_a_faulty_outline_is_named(scene, build, fault, body):
 
 def test_what_an_outline_cannot_follow_is_named(scene):
     flat.disc(0.1, at=(9, 9))
-    key(flat.box(1, 1, "PASSIVE", name="Grower"), "scale", {1: (1, 1, 1), 9: (2, 2, 2)})
+    key(flat.box(1, 1, "PASSIVE", name="Grower"), "scale", {1: (0, 0, 0), 9: (2, 2, 2)})
     key(add("cube", "PASSIVE", name="Door"), "rotation_euler", {1: (0, 0, 0), 9: (0, 0, 1)})
     warnings = " ".join(api.bake(scene).warnings)
     assert '"Grower" changes shape or scale' in warnings

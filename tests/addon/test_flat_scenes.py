@@ -93,7 +93,7 @@ def test_a_mover_carries_a_body_into_a_trigger_at_another_depth(scene):
     flat.face(np.array(CUP) * 9, "PASSIVE", (0, 1.2), 5).tumble.collider.trigger = True
     report = api.bake(scene)
     assert play(crate)[-1, 0, :3, 3] == pytest.approx((0, 0, 1.4), abs=0.01)
-    assert [15 <= each.frame <= 16 for each in report.triggers] == [True]
+    assert [15 <= each.frame <= 16 for each in report.entries] == [True]
 
 
 def test_glue_holds_across_depth(scene):
@@ -140,6 +140,34 @@ def test_the_overlay_draws_the_outline_at_its_depth_with_handles_in_the_plane(sc
     assert points == pytest.approx(
         np.array([(-0.5, 3, 0), (0.5, 3, 0), (0, 3, -0.5), (0, 3, 0.5)]), abs=1e-4
     )
+
+
+def test_a_bake_is_out_of_date_once_its_drawing_or_plane_changes(scene):
+    line, scene.frame_end = flat.pencil([(-1, 0), (1, 0)], "PASSIVE"), 3
+    flat.disc(0.1, at=(0, 1))
+    api.bake(scene)
+    assert api.bake_status(scene) == "BAKED"
+    frame = line.data.layers[0].frames[0]
+    point = getattr(frame, "drawing", frame).strokes[0].points[0]
+    setattr(point, "co" if hasattr(point, "co") else "position", (-1, 1, 0))
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    api.bake(scene)
+    scene.tumble.dimensions = "3D"
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+
+
+def test_live_shows_what_the_bake_does(scene):
+    flat.ground()
+    letter, scene.frame_end = flat.text("A", at=(0, 0.3), depth=2), 12
+    api.start_live(scene)
+    try:
+        api.wait_for_live(scene)
+        scene.frame_set(12)
+        shown = world(letter)[:3, 3]
+    finally:
+        api.stop_live()
+    assert shown == pytest.approx((0, 2, 0), abs=0.002)
+    assert baked_path(letter)[-1] == pytest.approx(shown, abs=1e-5)
 
 
 def text_block(content):

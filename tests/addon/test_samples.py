@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import play, world
+from stagehand import play, skin_points, world
 from tumble.addon import api
 
 
@@ -129,3 +129,28 @@ def test_the_crash_throws_the_driver_over_the_wall():
     assert np.ptp((driver - kart)[:20], axis=0).max() < 0.15
     assert driver[-1, 1] < wall - 1.5
     assert kart[-1, 1] > wall
+
+
+def test_the_2d_car_turns_back_and_the_paddle_carries_shapes():
+    scene, report = bake_sample("planar_pit", last_frame=100)
+    shapes = named(scene, "Shape")
+    places = play(scene.objects["Car"], scene.objects["Paddle"], *shapes)[..., :3, 3]
+    car, offsets = places[:, 0, 0], places[:, 2:] - places[:, 1:2]
+    assert car.max() > 3
+    assert car[-1] < car.max() - 0.5
+    riding = (np.abs(offsets[-1, :, 0]) < 1.2) & (offsets[-1, :, 2] > 0)
+    assert np.ptp(offsets[60:, riding, 0], axis=0).min() < 0.02
+    assert len(report.entries) >= 3
+    scene.frame_set(1)
+    assert skin_points(scene.objects["Ray"])[:, 2].min() == pytest.approx(2.11, abs=0.03)
+
+
+def test_the_letters_land_in_the_tile_map():
+    scene, _ = bake_sample("falling_letters", last_frame=30)
+    scene.frame_set(scene.frame_end)
+    lows = [
+        min((obj.matrix_world @ vertex.co).z for vertex in obj.to_mesh().vertices)
+        for obj in named(scene, "Letter")
+    ]
+    assert len(lows) == 20
+    assert min(lows) == pytest.approx(0, abs=0.01)

@@ -79,6 +79,8 @@ def fit_flat(
         flats = _areas(obj, shown.loops, seen, solid=solid, hollow=hollow)
         flats += [each for path in shown.paths for each in _line(path, size, dynamic)]
     depth = abs(volume) / area if area > FINEST * size**2 else 0.0
+    if not len(seen.triangles) and not len(seen.lines):  # Bare points stand for a solid.
+        depth = float(np.ptp(seen.points[:, 2]))
     fill = depth if depth > _THIN * size else SHEET
     parts = [lifted(Part2(shape, (at.real, at.imag), angle)) for shape, at, angle in flats]
     weighed = [Part3(part.shape, part.offset, part.rotation, fill=fill) for part in parts]
