@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -53,6 +54,6 @@ def plane_named(name: str | None) -> Plane | None:
     return None if name is None else PLANES[name]
 
 
-def wedge(a: Floats, b: Floats) -> Floats:
+def wedge(a: Floats | complex, b: Floats | complex) -> Floats:
     """The cross product: above zero where `b` lies to the left of `a`."""
-    return a.real * b.imag - a.imag * b.real
+    return cast(Floats, a.real * b.imag - a.imag * b.real)

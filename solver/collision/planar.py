@@ -130,9 +130,8 @@ def hide_corners(library: Library, a: Placed, links: Placed, axis: Axis) -> Flag
     assert link.before is not None
     outward = -plane.seen(axis.normal)
     first = ((link.start[0] - link.start[1]) * outward.conj()).real / links.half[0]
-    corner, far, before = (
-        np.where(first > 0, *each) for each in (link.start, link.end, link.before)
-    )
+    ends = np.array([link.start, link.end, link.before])
+    corner, far, before = np.where(first > 0, ends[:, 0], ends[:, 1])
     wing = before - corner
     hidden = (np.abs(first) > 2e-7) & ((wing * outward.conj()).real > 1e-5 * np.abs(wing))
     if not hidden.any():

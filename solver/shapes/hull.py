@@ -65,7 +65,7 @@ def _by_trial(grid: Ints) -> Ints | None:
         return None
     triples = _triples(grid.shape[1])
     normals = unit(_normals(grid, triples).astype(float))
-    heights = grid.T @ normals - dot(normals, grid[:, triples[0]])
+    heights: Floats = grid.T @ normals - dot(normals, grid[:, triples[0]])
     outward, inward = heights.max(0) < _NEGLIGIBLE, heights.min(0) > -_NEGLIGIBLE
     if ((np.abs(heights[:, outward | inward]) < _NEGLIGIBLE).sum(0) > 3).any():
         return None

@@ -66,10 +66,10 @@ class Run:
         self.weather = Weather(shot, self.world)
         self.tracks = Tracks(shot, self.world, self.vehicles)
         self.cues = Cues(limbs, self.motions, self.world) if len(limbs) else None
-        self.directing = Directing(shot, self.world) if shot.characters else None
-        self.releases = self.directing and Releases(
-            shot, self.directing.handles, limbs, self.motions
-        )
+        self.directing, self.releases = None, None
+        if shot.characters:
+            self.directing = Directing(shot, self.world)
+            self.releases = Releases(shot, self.directing.handles, limbs, self.motions)
         self.gluing = Gluing(shot, self.world)
         self.recorder = Recorder(shot, self.world, self.vehicles, self.clock.times)
         self.grid_rate = round(1 / shortest_tick(self.world._registry.stage))
