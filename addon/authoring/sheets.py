@@ -1,4 +1,4 @@
-"""What an object covers in a 2D scene, as triangles: also a picture, a drawing or a closed curve."""
+"""What an object covers in a 2D scene, be it a mesh, a picture, a drawing or a closed curve."""
 
 from typing import Any
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -63,7 +62,7 @@ class Table:
         return self.count - 1
 
     def _grow(self, capacity: int) -> None:
-        for name, spec in ChainMap(*map(vars, type(self).__mro__)).items():
+        for name, spec in (item for base in type(self).__mro__ for item in vars(base).items()):
             if isinstance(spec, _Column):
                 fill = np.asarray(spec.fill)
                 array = np.empty((*spec.shape, capacity), fill.dtype)

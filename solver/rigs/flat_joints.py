@@ -88,8 +88,9 @@ def flattened(joint: BallJoint3 | HingeJoint3, a: Floats, b: Floats, plane: Plan
         twist = (joint.min_twist, joint.max_twist) if even is None else (-even, even)
         lower, upper = ball_range(axis, centre, joint.cone_angle, twist, depth)
     common = {each.name: getattr(joint, each.name) for each in fields(Joint3)}
+    common["rest_rotation"] = rotations.relative(a, unbent)
     return HingeJoint3(
-        **common | {"rest_rotation": rotations.relative(a, unbent)},
+        **common,
         axis_a=rotations.rotate(rotations.inverse(a), depth),
         axis_b=rotations.rotate(rotations.inverse(b), depth),
         min_angle=lower,

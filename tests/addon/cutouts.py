@@ -89,9 +89,9 @@ def hang(obj, armature, bone):
 def puppet(bones, names=None, skinned=False):
     armature = rig(bones, names)
     for name, (_, head, tail, half, depth) in bones.items():
-        head -= 0.35 * (tail - head) * name.startswith("foot")  # A heel.
+        start = head - 0.35 * (tail - head) * name.startswith("foot")  # A heel.
         piece, bone = (
-            polygon(strip(head, tail, half), depth=2 * depth),
+            polygon(strip(start, tail, half), depth=2 * depth),
             (names or {}).get(name, name),
         )
         if skinned:

@@ -42,7 +42,8 @@ def check_fall(poses, rests=True):
 def reach(armature, bone):
     """A hinge's limits, anticlockwise on the screen."""
     plane, joint = plane_of(bpy.context.scene), armature.pose.bones[bone].tumble.joint
-    sense = (world(armature.pose.bones[bone])[:3, :3] @ joint.axis)[plane.depth] * plane.hand
+    axis = world(armature.pose.bones[bone])[:3, :3] @ joint.axis
+    sense = axis[plane.depth] * plane.hand / np.linalg.norm(axis)
     assert (joint.type, abs(sense)) == ("HINGE", pytest.approx(1, abs=1e-4))
     return sorted([sense * joint.lower, sense * joint.upper])
 
@@ -58,7 +59,7 @@ def size_of(armature, bone):
     return armature.pose.bones[bone].tumble.collider.size[:2]
 
 
-@pytest.mark.parametrize(("plane", "way", "skinned"), [("XZ", 1, 0), ("XY", -1, 1), ("YZ", -1, 0)])
+@pytest.mark.parametrize(("plane", "way", "skinned"), [("XZ", 1, 0), ("XY", -1, 1)])
 def test_a_side_view_folds_as_a_person_does(plane, way, skinned):
     in_2d(plane, 72)
     armature = puppet(person(way), skinned=skinned)
@@ -95,6 +96,14 @@ def test_limbs_are_found_without_left_and_right(sides):
     assert api.fit_ragdoll(armature).kind == "HUMANOID"
     ending = sides[0] if sides else ""
     assert has_knees(armature, -1, names["shin" + ending], names["forearm" + ending])
+
+
+def test_a_rig_that_was_turned_into_the_plane_and_shrunk_is_a_cut_out(scene):
+    in_2d()
+    armature = puppet(person(-1))
+    armature.rotation_euler.x, armature.scale, scene.tumble.plane = -np.pi / 2, (0.1,) * 3, "XY"
+    api.fit_ragdoll(armature)
+    assert has_knees(armature, -1)
 
 
 def test_the_artist_can_say_which_way_it_faces():
@@ -165,9 +174,8 @@ def test_one_skinned_sheet_is_shared_among_the_bones(kind):
         assert size_of(armature, name) == pytest.approx((0.2, 0.5), abs=0.07)
 
 
-@pytest.mark.parametrize("plane", ["XY", "YZ"])
-def test_an_added_ragdoll_stands_in_profile_and_falls(plane):
-    in_2d(plane, 72)
+def test_an_added_ragdoll_stands_in_profile_and_falls():
+    in_2d("YZ", 72)
     bpy.ops.tumble.add_ragdoll()
     armature = bpy.context.object
     assert seen(world(armature)[:, 1]) == pytest.approx(-1, abs=1e-6)

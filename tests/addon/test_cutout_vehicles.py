@@ -169,6 +169,16 @@ def test_a_flat_motorcycle_has_a_fork_and_needs_no_rider():
     assert drive(body, *wheels, fork, throttle=1)[0][-1].real == pytest.approx(2.6, rel=0.1)
 
 
+def test_it_is_exported_as_it_was_baked(scene, tmp_path):
+    body, wheels = car("XY", 13)
+    wanted = drive(body, *wheels, start_speed=8)[1][-1, 1]
+    api.export(scene, tmp_path / "car.glb")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "car.glb"))
+    bpy.context.scene.frame_set(round(bpy.data.actions[0].frame_range[1]))
+    assert world(bpy.data.objects["Disc"]) == pytest.approx(wanted, abs=2e-3)
+
+
 def test_nothing_sideways_is_shown():
     body, wheels = car()
     shown = drawn(wheels[0])
