@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import live, operators, overlay, properties, ui
+from . import live, operators, overlay, properties, takes, ui
 from .authoring.mirroring import mirror_edit
 from .properties.watching import watchers
 
@@ -20,6 +20,7 @@ def register() -> None:
         bpy.utils.register_class(item)
     ui.menus.register()
     live.register()
+    takes.register()
     overlay.register()
     watchers.append(mirror_edit)
 
@@ -29,6 +30,7 @@ def unregister() -> None:
         return
     watchers.remove(mirror_edit)
     overlay.unregister()
+    takes.unregister()
     live.unregister()
     ui.menus.unregister()
     for item in reversed(_CLASSES):

@@ -32,6 +32,10 @@ from .capture.findings import Problem
 from .capture.mass import mass_of
 from .live.mode import is_live, start_live, stop_live, wait_for_live
 from .live.status import bake_status
+from .takes.board import discard_takes
+from .takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take
+from .takes.files import ShotReport, bake_recording, save_shot
+from .takes.making import TakesReport, load_takes, make_takes
 
 __all__ = [
     "BakeReport",
@@ -46,8 +50,11 @@ __all__ = [
     "LearnedLimits",
     "Overlap",
     "Problem",
+    "RankedTake",
     "SceneError",
     "SettleReport",
+    "ShotReport",
+    "TakesReport",
     "TriggerEntry",
     "VehicleReport",
     "add_blast",
@@ -56,6 +63,7 @@ __all__ = [
     "add_ragdoll",
     "add_tile_map",
     "bake",
+    "bake_recording",
     "bake_status",
     "baked_events",
     "check",
@@ -63,6 +71,7 @@ __all__ = [
     "convert_builtin",
     "copy_settings",
     "cut_concave",
+    "discard_takes",
     "export",
     "export_events",
     "finalize",
@@ -72,22 +81,29 @@ __all__ = [
     "glue",
     "is_baked",
     "is_live",
+    "keep_take",
     "learn_limits",
+    "load_takes",
+    "make_takes",
     "make_vehicle",
     "mass_of",
     "match_builtin_fields",
     "material_of",
     "mirror_parts",
+    "ranked_takes",
     "read_joint",
     "rebuild_tile_map",
     "remove_ragdoll",
     "remove_vehicle",
+    "save_shot",
     "set_body_type",
     "set_material",
     "set_ragdoll_mass",
     "set_ragdoll_parts",
     "settle",
+    "show_take",
     "start_live",
+    "step_take",
     "stop_live",
     "unglue",
     "wait_for_live",

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..solver.algebra.threads import cores
 from . import spreading
 from .bake_one import Order
 from .console import Console
@@ -25,9 +26,7 @@ def bake_many(
 ) -> Generator[tuple[Order, dict[str, Any]]]:
     """Each order as it ends, with what `tumble bake --json` said of it."""
     with (
-        _threads(jobs or spreading.cores())
-        if scheduler is None
-        else spreading.cluster(scheduler, console)
+        _threads(jobs or cores()) if scheduler is None else spreading.cluster(scheduler, console)
     ) as crew:
         tasks = {
             order: partial(

@@ -42,7 +42,11 @@ class Painter:
         if len(recording.states):
             self._moves |= (recording.states[frames] != State.STATIC).any(0)
         self._tints = np.where(self._moves[:, None], _tints(recording.names), _SCENERY)
-        self._frame_on(positions[:: -(-len(frames) // 200)])
+        sizes = np.linalg.norm(self._corners, axis=2).max(1, initial=0)
+        reach = max_by(self._owner, sizes, len(recording.names))
+        self._frame_on(positions[:: -(-len(frames) // 200)], reach)
+        # The ground is darker, or whatever is level would be lost against it.
+        self._tints[~self._moves & (reach * self._scale > self.width / 2)] *= 0.55
         self._scenery = self._layer(int(frames[0]), ~self._moves)
 
     def paint(self, frame: int) -> Floats:
@@ -52,9 +56,8 @@ class Painter:
         share = np.select([moving == EMPTY, moving < self._scenery], [0.0, 0.4], 1.0)[..., None]
         return (back + share * (colours_of(moving) - back)).astype(np.uint8)
 
-    def _frame_on(self, positions: Floats) -> None:
+    def _frame_on(self, positions: Floats, reach: Floats) -> None:
         count = len(self._moves)
-        reach = max_by(self._owner, np.linalg.norm(self._corners, axis=2).max(1, initial=0), count)
         chosen = self._moves if self._moves.any() else np.ones(count, bool)
         low, high = -np.ones(3), np.ones(3)
         if count:

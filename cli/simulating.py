@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..solver import FileError, PhysicsError, Take, final_distance, load_shot, read_recording
+from ..solver.algebra.threads import cores
 from ..solver.files.limits import explained
 from ..solver.files.recording_file import RecordingFile
 from ..solver.takes.ranking import body_index
@@ -173,7 +174,7 @@ def _made(
     with explained("read", options.shot):
         data = options.shot.read_bytes()
     with (
-        spreading.processes(min(options.jobs or spreading.cores(), len(takes)))
+        spreading.processes(min(options.jobs or cores(), len(takes)))
         if options.scheduler is None
         else spreading.cluster(options.scheduler, console)
     ) as crew:

@@ -30,12 +30,6 @@ class Crew(NamedTuple):
     """Gives what to pass to many tasks in place of large data."""
 
 
-def cores() -> int:
-    """Those that this process may use, which a farm manager may have narrowed."""
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count() or 1
-
-
 @contextmanager
 def processes(count: int) -> Iterator[Crew]:
     """They are started afresh, as they must be on Windows and macOS, and end with the block."""

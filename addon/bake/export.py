@@ -1,17 +1,13 @@
 """A baked scene to a file that needs no add-on."""
 
-import errno
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
 from bpy.types import Scene
 
+from ...solver.files.whole import replacing
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames
 from ..properties.access import is_simulated, is_vehicle
@@ -49,8 +45,10 @@ def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
             "Move its range to later frames, and bake again"
         )
     try:
-        with _replacing(path) as draft, staged(scene, frames):
-            missed = kind.write(scene, draft, list(keyed_between_frames(scene, frames)))
+        with replacing(path, path.suffix.lower(), hidden=False) as draft:
+            with staged(scene, frames):
+                missed = kind.write(scene, draft, list(keyed_between_frames(scene, frames)))
+            _check_whole(draft)
     except OSError as error:
         raise SceneError(f'Could not write "{path}": {error.strerror or error}') from error
     except RuntimeError as error:
@@ -76,27 +74,6 @@ def can_export(scene: Scene) -> bool:
     return not waiting and any(obj.animation_data for obj in scene.objects)
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that becomes `path` if all goes well. It lies beside it, so that the renaming
-    is one step and relative paths in the file stay right."""
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-    if path.exists() and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = path.with_name(f"tumble-{secrets.token_hex(6)}{path.suffix.lower()}")
-    draft.touch(exist_ok=False)  # Some exporters say nothing of a folder that they cannot write.
-    draft.unlink()
-    try:
-        yield draft
-        _check_whole(draft)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _check_whole(draft: Path) -> None:
     if not (draft.is_file() and draft.stat().st_size):
         raise RuntimeError("Blender's exporter wrote nothing. The system console may say why")
@@ -105,7 +82,6 @@ def _check_whole(draft: Path) -> None:
         size = file.seek(0, os.SEEK_END)
         file.write(bytes(_ROOM))
         file.truncate(size)
-        os.fsync(file.fileno())
 
 
 def _reason(error: RuntimeError) -> str:

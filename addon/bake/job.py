@@ -15,6 +15,7 @@ from . import readings, results, stash
 from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
+from .chosen_take import chosen_take, with_take
 from .keys import vacated, write_keys
 from .report import BakeReport, report_of
 from .thinning import thin
@@ -33,7 +34,7 @@ finalizers: list[Callable[[Scene], object]] = []
 
 def prepare(scene: Scene) -> Draft:
     """Check and capture the scene as its bake settings ask. It is left as it is."""
-    return checked_scene(scene)
+    return with_take(checked_scene(scene), chosen_take(scene))
 
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:

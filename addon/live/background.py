@@ -10,7 +10,7 @@ from ...solver import Recording
 from ..bake import job
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
-from ..capture.concave.ahead import CutProgress, cut_steps
+from ..capture.concave.ahead import cut_steps
 from ..capture.draft import Draft
 from . import runs
 from .mode import is_live
@@ -40,8 +40,7 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, job.BakeReport
     began = time.perf_counter()
     try:
         runs.warm_up()
-        for cut in _cuts(scene):
-            yield Progress(0.0, f'Cutting "{cut.name}"')
+        yield from cutting(scene)
         draft = job.prepare(scene)
         run, total = runs.run_of(draft.shot), len(draft.samples.frames)
         while run.is_running:
@@ -65,7 +64,7 @@ def previewed(scene: Scene, draft: Draft) -> Recording | None:
     return _result(run)
 
 
-def _cuts(scene: Scene) -> Iterator[CutProgress]:
+def cutting(scene: Scene) -> Iterator[Progress]:
     steps = cut_steps(scene)
     try:
         while True:
@@ -73,7 +72,7 @@ def _cuts(scene: Scene) -> Iterator[CutProgress]:
                 cut = next(steps, None)
             if cut is None:
                 return
-            yield cut
+            yield Progress(0.0, f'Cutting "{cut.name}"')
     finally:
         steps.close()
 

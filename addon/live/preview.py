@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Depsgraph, Object, Scene
 
 from ..bake.checking import read_scene
+from ..bake.chosen_take import chosen_take, with_take
 from ..bake.current import Current, set_current
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames
@@ -164,7 +165,7 @@ class Preview:
                 self.notice = f'Cutting "{progress.name}" into pieces'
                 return
             self._cutting = None
-            draft = read_scene(scene)
+            draft = with_take(read_scene(scene), chosen_take(scene))
             self.run = runs.run_of(draft.shot)
         self._rest(scene)
         self._poses, self._names, self._steps = (

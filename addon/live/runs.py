@@ -23,13 +23,14 @@ _PACE_WINDOW = 5.0
 class Run:
     def __init__(self, shot: Shot, digest: str) -> None:
         self.shot, self.digest = shot, digest
-        self.recording: Recording | None = None
+        self.recording: Recording | None = shelf.get(digest)
         """Of the finished frames."""
         self.error: str | None = None
-        self.is_finished = False
+        self.is_finished = self.recording is not None
         self._marks: deque[tuple[float, int]] = deque()
         self._here: Simulation | None = None
-        self._order()
+        if not self.is_finished:
+            self._order()
 
     @property
     def done(self) -> int:
@@ -114,6 +115,8 @@ class Run:
             self.recording = self._here.recording()
 
 
+shelf: dict[str, Recording] = {}
+"""Whole recordings that need not be simulated again, by the digests of their shots."""
 _process: Process | None = None
 _run: Run | None = None
 
@@ -132,12 +135,19 @@ def run_of(shot: Shot) -> Run:
     global _run  # noqa: PLW0603
     digest = shot_digest(shot)
     if _run is None or _run.digest != digest:
+        if digest in shelf:
+            drop_run()
         _run = Run(shot, digest)
     return _run
 
 
 def begun(shot: Shot) -> Run | None:
-    return _run if _run is not None and _run.digest == shot_digest(shot) else None
+    if _run is None and not shelf:
+        return None
+    digest = shot_digest(shot)
+    if _run is not None and _run.digest == digest:
+        return _run
+    return Run(shot, digest) if digest in shelf else None
 
 
 def drop_run() -> None:

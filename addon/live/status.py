@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from bpy.types import Action, Collection, Scene
 
-from ...solver import Recording
+from ...solver import Recording, Take
 from ..bake import stash
+from ..bake.chosen_take import chosen_take
 from ..bake.current import Current, set_current
 from ..bake.moves import Move, adopt_moves, find_moves, note_first_keys
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
@@ -46,8 +47,9 @@ def keep_new_starts(scene: Scene) -> bool:
     return bool(moves)
 
 
-def fingerprint(scene: Scene) -> str:
-    """Of all that a bake reads from the scene."""
+def fingerprint(scene: Scene, take: Take | None = None) -> str:
+    """Of all that a bake reads from the scene, for its own take unless another is given."""
+    take = take or chosen_take(scene)
     cast = list(dict.fromkeys(everyone(scene)))
     places = {obj: place for place, obj in enumerate(cast)}
     others = Reliance().sources(cast).difference(cast)
@@ -61,6 +63,7 @@ def fingerprint(scene: Scene) -> str:
             (baked_frames(scene), frame_rate(scene), metres_per_unit(scene), digests[scene]),
             [(digests[obj], digests.get(obj.data), digests.get(obj.parent)) for obj in cast],
             sorted({digests[block] for block in others if block in digests}),
+            *([] if take.is_unchanged else [take]),
         ]
     )
 

@@ -16,6 +16,7 @@ from . import (
     materials,
     ragdoll,
     settling,
+    takes,
     tiles,
     vehicle,
 )
@@ -39,5 +40,6 @@ CLASSES = (
     *glue.CLASSES,
     *materials.CLASSES,
     *settling.CLASSES,
+    *takes.CLASSES,
     *tiles.CLASSES,
 )

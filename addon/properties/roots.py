@@ -27,6 +27,7 @@ from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint
 from .readings import TumbleReadings
 from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
 from .status import TumbleStatus
+from .takes import TumbleTakes
 from .tiles import TumbleTiles
 from .vehicle import TumbleVehicle
 from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
@@ -88,6 +89,7 @@ class TumbleScene(PropertyGroup):
     problems: PointerProperty(type=TumbleProblems, **STEADY)
     output: PointerProperty(type=TumbleOutput, **STEADY)
     overlay: PointerProperty(type=TumbleOverlay, **STEADY)
+    takes: PointerProperty(type=TumbleTakes, **STEADY)
     status: PointerProperty(type=TumbleStatus, **STEADY)
     dimensions: EnumProperty(
         name="Dimensions", description="How bodies can move", items=DIMENSIONS, **STEADY

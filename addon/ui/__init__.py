@@ -13,6 +13,7 @@ from . import (
     problem_panels,
     ragdoll_panels,
     scene_panels,
+    take_panels,
     tool_panels,
     vehicle_panels,
 )
@@ -25,6 +26,7 @@ CLASSES = (
     *ragdoll_panels.CLASSES,
     *bone_panels.CLASSES,
     *scene_panels.CLASSES,
+    *take_panels.CLASSES,
     *bake_panels.CLASSES,
     *concave_panels.CLASSES,
     *glue_panels.CLASSES,

@@ -12,7 +12,7 @@ from .base import PropertiesPanel
 from .scene_panels import SidebarPanel
 
 
-def _split(panel: Any) -> Any:
+def split(panel: Any) -> Any:
     panel.layout.use_property_split, panel.layout.use_property_decorate = True, False
     return panel.layout
 
@@ -30,7 +30,7 @@ class _Keys(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, world = _split(self), tumble_of(context.scene)
+        layout, world = split(self), tumble_of(context.scene)
         layout.prop(world.output, "use_selected")
         _switched(layout, world, "use_frame_range", "frame_start", "frame_end")
         layout.prop(world.output, "pre_roll")
@@ -45,7 +45,7 @@ class _Events(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, output = _split(self), tumble_of(context.scene).output
+        layout, output = split(self), tumble_of(context.scene).output
         layout.prop(output, "use_markers")
         if output.use_markers:
             column = layout.column(align=True, heading="Mark")
@@ -66,7 +66,7 @@ class _Report(Panel):
         return bool(tumble_of(context.scene).output.report.frames) and is_baked(context.scene)
 
     def draw(self, context: Any) -> None:
-        _draw_report(_split(self).column(align=True), context.scene)
+        _draw_report(split(self).column(align=True), context.scene)
 
 
 def _draw_report(layout: Any, scene: Scene) -> None:
@@ -103,20 +103,20 @@ class TUMBLE_PT_report(_Report, SidebarPanel):
     bl_parent_id = "TUMBLE_PT_bake"
 
 
-class _InSceneTab(PropertiesPanel):
+class InSceneTab(PropertiesPanel):
     bl_context = "scene"
     bl_parent_id = "TUMBLE_PT_world"
 
 
-class TUMBLE_PT_world_keys(_Keys, _InSceneTab):
+class TUMBLE_PT_world_keys(_Keys, InSceneTab):
     pass
 
 
-class TUMBLE_PT_world_events(_Events, _InSceneTab):
+class TUMBLE_PT_world_events(_Events, InSceneTab):
     pass
 
 
-class TUMBLE_PT_world_report(_Report, _InSceneTab):
+class TUMBLE_PT_world_report(_Report, InSceneTab):
     pass
 
 

@@ -7,6 +7,7 @@ end differently in, say, a farm's worker. On matrices this small its threads onl
 from __future__ import annotations
 
 import ctypes
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +16,12 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+
+
+def cores() -> int:
+    """Those that this process may use, which a farm manager may have narrowed."""
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1
 
 
 @cache

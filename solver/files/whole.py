@@ -26,10 +26,10 @@ def check_writable(target: Path) -> None:
 
 
 @contextmanager
-def replacing(target: Path, ending: str = ".part") -> Iterator[Path]:
+def replacing(target: Path, ending: str = ".part", *, hidden: bool = True) -> Iterator[Path]:
     """Yield a path to write. It becomes `target` if the block finishes, and is removed if not."""
     check_writable(target)
-    draft = _draft_for(target, ending)
+    draft = _draft_for(target, ending, hidden)
     try:
         yield draft
         with draft.open("rb+") as written:
@@ -41,6 +41,6 @@ def replacing(target: Path, ending: str = ".part") -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def _draft_for(target: Path, ending: str) -> Path:
+def _draft_for(target: Path, ending: str, hidden: bool = True) -> Path:
     # In the same folder, a rename is atomic and relative paths inside the file stay right.
-    return target.with_name(f".tumble-{secrets.token_hex(6)}{ending}")
+    return target.with_name(f"{'.' * hidden}tumble-{secrets.token_hex(6)}{ending}")

@@ -55,9 +55,10 @@ def _varied(shot: Shot, take: Take) -> Shot:
         if each.body is None or each.body.kinematic or each.body.mass == 0:
             factors[index] = 1.0
             continue
-        bodies[index] = each = _rubbed(each, float(factors[index]))
+        bodies[index] = _rubbed(each, float(factors[index]))
         if groups.loose[index]:
-            bodies[index] = _started(each, positions[:, index], turns[:, index], changes[:, index])
+            start = positions[:, index], turns[:, index], changes[:, index]
+            bodies[index] = _started(bodies[index], *start)
     tracks = [
         replace(each, values=np.asarray(each.values) * factors[each.index])
         if (each.target, each.setting) == ("body", "friction")

@@ -1,0 +1,177 @@
+"""Make, compare and keep takes, and move shots and recordings in and out."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Event, Scene
+
+from ..live.background import Progress
+from ..takes.board import board_of, discard_takes
+from ..takes.choosing import keep_take, show_take, step_take
+from ..takes.files import SHOT_ENDING, bake_recording, save_shot
+from ..takes.making import TakesReport, load_takes, make_takes, take_steps
+from .baking import BackgroundOperator, TUMBLE_OT_bake, announce_bake, announce_warnings
+from .base import TumbleOperator
+
+
+class _Simulating(TumbleOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return TUMBLE_OT_bake.obstacle(context)
+
+
+class _Browsing(_Simulating):
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class _WithTakes(_Simulating):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return TUMBLE_OT_bake.obstacle(context) if board_of(context.scene) else "Make Takes first"
+
+
+def _announce_takes(operator: Any, verb: str, report: TakesReport) -> None:
+    made = f"{report.made} {'take' if report.made == 1 else 'takes'}"
+    kept = f", and kept {more}" if (more := len(report.takes) - report.made) > 0 else ""
+    operator.report({"INFO"}, f"{verb} {made} in {report.seconds:.1f} s{kept}")
+    announce_warnings(operator, report.warnings)
+
+
+class TUMBLE_OT_make_takes(BackgroundOperator):
+    bl_idname = "tumble.make_takes"
+    bl_label = "Make Takes"
+    bl_description = (
+        "Simulate the scene several times on all cores, each time from a slightly different "
+        "start, and draw the paths. Nothing is keyed"
+    )
+    bl_options = set()
+    doing, stopped = "Making takes", "Stopped. The finished takes are kept"
+
+    def run(self, context: Any) -> None:
+        self.announce(context.scene, make_takes(context.scene))
+
+    def steps(self, scene: Scene) -> Generator[Progress, None, TakesReport]:
+        return take_steps(scene)
+
+    def announce(self, scene: Scene, report: TakesReport) -> None:
+        _announce_takes(self, "Made", report)
+
+
+class TUMBLE_OT_show_take(_Simulating):
+    bl_idname = "tumble.show_take"
+    bl_label = "Show Take"
+    bl_description = "Play this take with Live. Nothing is keyed until you keep it"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    number: IntProperty(name="Take", description="Its number", default=1, min=1)
+
+    def run(self, context: Any) -> None:
+        show_take(context.scene, self.number)
+
+
+class TUMBLE_OT_step_take(_WithTakes):
+    bl_idname = "tumble.step_take"
+    bl_label = "Step Take"
+    bl_description = "Play the next or the previous take with Live"
+    bl_options = {"UNDO"}
+
+    step: IntProperty(name="Step", description="How many places to go on", default=1)
+
+    def run(self, context: Any) -> None:
+        step_take(context.scene, self.step)
+
+
+class TUMBLE_OT_keep_take(_WithTakes):
+    bl_idname = "tumble.keep_take"
+    bl_label = "Keep Take"
+    bl_description = "Bake this take. Baking again will give the same one"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any) -> None:
+        announce_bake(self, context.scene, keep_take(context.scene))
+
+
+class TUMBLE_OT_discard_takes(TumbleOperator):
+    bl_idname = "tumble.discard_takes"
+    bl_label = "Discard Takes"
+    bl_description = "Remove the takes' paths and free their memory. The bake stays"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if board_of(context.scene) else "There are no takes"
+
+    def run(self, context: Any) -> None:
+        discard_takes(context.scene)
+
+
+class TUMBLE_OT_save_shot(_Browsing):
+    bl_idname = "tumble.save_shot"
+    bl_label = "Save Shot"
+    bl_description = "Save all that the simulation needs as one file, to run without Blender"
+    bl_options = set()
+
+    filepath: StringProperty(name="File Path", description="Ends in .tumble", subtype="FILE_PATH")
+    filter_glob: StringProperty(default=f"*{SHOT_ENDING}", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if not self.filepath:
+            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(SHOT_ENDING))
+        return super().invoke(context, event)
+
+    def check(self, context: Any) -> bool:
+        """So that the browser can warn of overwriting."""
+        before = self.filepath
+        if before and not Path(before).is_dir():
+            self.filepath = bpy.path.ensure_ext(before, SHOT_ENDING)
+        return self.filepath != before
+
+    def run(self, context: Any) -> None:
+        report = save_shot(context.scene, self.filepath)
+        self.report({"INFO"}, f'Saved "{report.path.name}"')
+        announce_warnings(self, report.warnings)
+
+
+class TUMBLE_OT_bake_recording(_Browsing):
+    bl_idname = "tumble.bake_recording"
+    bl_label = "Bake Recording"
+    bl_description = "Key a recording that was made from this scene's shot, replacing any old bake"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(name="File Path", description="Ends in .npz", subtype="FILE_PATH")
+    force: BoolProperty(
+        name="Ignore Changes",
+        description="Key it even if the scene has changed, as long as it has the same bodies and "
+        "frames. They may then pass through what has moved",
+        options={"SKIP_SAVE"},
+    )
+    filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        report = bake_recording(context.scene, self.filepath, force=self.force)
+        announce_bake(self, context.scene, report)
+
+
+class TUMBLE_OT_load_takes(_Browsing):
+    bl_idname = "tumble.load_takes"
+    bl_label = "Load Takes"
+    bl_description = "Compare the takes in a folder that were made from this scene's shot"
+    bl_options = {"UNDO"}
+
+    directory: StringProperty(name="Folder", description="Of the takes", subtype="DIR_PATH")
+    filter_glob: StringProperty(default="take_*.npz", options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        _announce_takes(self, "Loaded", load_takes(context.scene, self.directory))
+
+
+CLASSES = (
+    *(TUMBLE_OT_make_takes, TUMBLE_OT_show_take, TUMBLE_OT_step_take, TUMBLE_OT_keep_take),
+    *(TUMBLE_OT_discard_takes, TUMBLE_OT_save_shot, TUMBLE_OT_bake_recording, TUMBLE_OT_load_takes),
+)

@@ -1,0 +1,120 @@
+"""The takes that have been made. They stay in memory, and hold no Blender data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...solver import Recording, Shot, Take
+from ...solver.files.digests import shot_digest
+from ..bake.chosen_take import chosen_take
+from ..capture.draft import Draft
+from ..live import interface, runs
+from ..live.status import body_names, fingerprint
+
+_PAUSE = 0.2
+"""Seconds after an edit."""
+
+
+@dataclass(eq=False)
+class Board:
+    shot: str
+    """Its digest."""
+    seed: int
+    variation: float
+    nodes: list[tuple[str, str]]
+    """Each body's object, by its `name_full`, and its bone if it has one."""
+    metres: float
+    fingerprint: str = ""
+    recordings: dict[int, Recording] = field(default_factory=dict)
+    """By the take's number."""
+    is_stale: bool = False
+    """As last found: the scene has changed since."""
+    memory: dict[Any, Any] = field(default_factory=dict)
+    """What was worked out from the recordings for drawing."""
+    _shelved: list[str] = field(default_factory=list)
+
+    def take(self, number: int) -> Take:
+        return Take(number, self.seed, self.variation)
+
+    def add(self, number: int, varied: Shot, recording: Recording) -> None:
+        """Live and Bake will use it, and not simulate that shot again."""
+        self.recordings = dict(sorted({**self.recordings, number: recording}.items()))
+        self._shelved.append(shot_digest(varied))
+        runs.shelf[self._shelved[-1]] = recording
+        self.memory.clear()
+
+    def unshelve(self) -> None:
+        for digest in self._shelved:
+            runs.shelf.pop(digest, None)
+
+
+_boards: dict[int, Board] = {}
+
+
+def board_of(scene: Scene) -> Board | None:
+    board = _boards.get(scene.session_uid)
+    return board if board and board.recordings else None
+
+
+def board_for(scene: Scene, draft: Draft, like: Take) -> Board:
+    """The scene's, if that is of the same shot, seed and variation, and else a new one."""
+    board, digest = _boards.get(scene.session_uid), shot_digest(draft.shot)
+    if board is None or (board.shot, board.take(like.number)) != (digest, like):
+        discard_takes(scene)
+        board = Board(digest, like.seed, like.variation, body_names(draft), draft.samples.metres)
+    board.fingerprint, board.is_stale = _fingerprint(scene, board), False
+    _boards[scene.session_uid] = board
+    return board
+
+
+def discard_takes(scene: Scene) -> None:
+    """Free their memory. The scene goes on playing the take that is chosen."""
+    if board := _boards.pop(scene.session_uid, None):
+        board.unshelve()
+        interface.redraw(views=True)
+
+
+def forget_all() -> None:
+    _boards.clear()
+    runs.shelf.clear()
+    if bpy.app.timers.is_registered(_look):
+        bpy.app.timers.unregister(_look)
+
+
+def is_stale(scene: Scene, board: Board) -> bool:
+    take = chosen_take(scene)
+    changed = board.take(take.number) != take or board.fingerprint != _fingerprint(scene, board)
+    board.is_stale = changed
+    return changed
+
+
+def doubt() -> None:
+    """Something may have been edited. Finding out is too slow to do at every step of a drag."""
+    if _boards and not bpy.app.timers.is_registered(_look):
+        bpy.app.timers.register(_look, first_interval=_PAUSE)
+
+
+def _fingerprint(scene: Scene, board: Board) -> str:
+    names = {obj.name_full for obj in scene.objects}
+    is_whole = all(name in names for name, _ in board.nodes)
+    return fingerprint(scene, Take()) if is_whole else "renamed"
+
+
+def _shown() -> Iterator[tuple[Any, Board]]:
+    for window in interface.windows():
+        if board := board_of(window.scene):
+            yield window, board
+
+
+def _look() -> float | None:
+    if interface.is_busy():
+        return _PAUSE
+    for window, board in _shown():
+        before = board.is_stale
+        with bpy.context.temp_override(window=window):
+            if is_stale(window.scene, board) != before:
+                interface.redraw(views=True)
+    return None
