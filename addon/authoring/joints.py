@@ -61,7 +61,7 @@ def add_joint(
     joint.bone_a, joint.bone_b = bone_a, bone_b
     empty.location = pivot.tolist()
     if plane and kind in ("HINGE", "BALL"):  # Its Z then shows the axis.
-        empty.rotation_euler = Quaternion(plane.rotation).to_euler()
+        empty.rotation_euler = Quaternion(list(plane.rotation)).to_euler()
     empty.empty_display_type = "ARROWS"
     empty.empty_display_size = size / 3
     empty.show_in_front = True

@@ -47,7 +47,7 @@ def add_tile_map(scene: Scene, source: Text | Image | None = None, size: float =
     setattr(tiles, tiles.source.lower(), source)
     _build(obj.data, cells, size)
     obj.location = scene.cursor.location
-    obj.rotation_euler = Quaternion(PLANES[tumble_of(scene).plane].rotation).to_euler()
+    obj.rotation_euler = Quaternion(list(PLANES[tumble_of(scene).plane].rotation)).to_euler()
     tumble_of(obj).body.type = "PASSIVE"
     link(scene, obj)
     return obj

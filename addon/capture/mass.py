@@ -5,6 +5,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver import Body3, Collider3, Shape3
+from ...solver.shapes.shapes2 import Shape2
 from ...solver.world.blueprint import Blueprint
 from ..basics import matrices
 from ..basics.errors import SceneError, scene_errors
@@ -17,7 +18,7 @@ _fits: Fits = {}
 """A panel asks on every redraw, and a hull is too slow to build that often."""
 
 
-def volume_of(shape: Shape3) -> float:
+def volume_of(shape: Shape3 | Shape2) -> float:
     solid = Blueprint.of(Collider3(shape), Body3(density=1.0)).solid
     assert solid is not None
     return solid.mass

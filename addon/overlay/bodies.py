@@ -1,11 +1,12 @@
 """Sketch bodies, ragdolls, vehicles and glue."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Glue, ShotBody, starting_bonds
+from ...solver import Glue, Shape3, ShotBody, starting_bonds
 from ...solver.algebra.arrays import Floats
 from ...solver.rigs.vehicles.assembly import TRAVEL as TRAVEL
 from ...solver.shots.recording import State
@@ -80,7 +81,7 @@ def sketch_vehicle(drafter: Drafter, objects: list[Object]) -> Sketch:
         lines += glyphs.placed(matrices.inverse(start), disc.centre * metres)
         lines, kin = glyphs.placed(inward(draft, chassis), lines), (chassis.obj.session_uid, 0)
         sketch.strokes.append(Stroke("travel", lines, key_of(chassis), node.obj.session_uid, kin))
-        fit = Fit(tyre.shape, tyre.offset, tyre.rotation)
+        fit = Fit(cast(Shape3, tyre.shape), tyre.offset, tyre.rotation)
         sketch.bulks[key_of(node)] = sketch.bulks[key_of(node)]._replace(fit=fit)
     return sketch
 

@@ -158,7 +158,7 @@ def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> S
                 found.measures.append((obj.matrix_world @ bone.matrix)[plane.depth][:3])
             found.settings.append(image_of(obj) and image_of(obj).session_uid)
             if access.is_picture(obj):
-                found.settings += [obj.empty_display_size, obj.empty_image_offset[:]]
+                found.settings.append((obj.empty_display_size, obj.empty_image_offset[:]))
     if subject.sketcher in (sketch_body, sketch_ragdoll):
         for obj in (*objects[1:], *related):
             above = Node(obj).parent if subject.sketcher is sketch_ragdoll else Node(first)

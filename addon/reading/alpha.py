@@ -31,7 +31,7 @@ def image_of(obj: Any) -> Any:
     """The image of an Empty, or the one whose alpha a mesh's only material uses."""
     if obj.type == "EMPTY":
         return obj.data
-    slots = obj.material_slots if obj.type == "MESH" else ()
+    slots = obj.material_slots if obj.type == "MESH" else []
     tree = slots[0].material.node_tree if len(slots) == 1 and slots[0].material else None
     for node in tree.nodes if tree else ():
         if node.type == "TEX_IMAGE" and node.image and node.outputs["Alpha"].is_linked:

@@ -73,7 +73,7 @@ def test_a_slider_stays_in_the_plane(turn, end):
 
 @pytest.mark.parametrize("name", ["XZ", "XY"])
 def test_wheel_joints_drive_a_cart(scene, name):
-    plane = flat.flatten(name)
+    plane, scene.frame_end = flat.flatten(name), 48
     flat.ground()
     cart = flat.box(2, 0.3, at=(0, 0.7))
     for x in (-0.7, 0.7):
@@ -82,8 +82,8 @@ def test_wheel_joints_drive_a_cart(scene, name):
         axle = api.add_joint(scene, cart, wheel, "WHEEL").tumble.joint
         configure(axle, use_motor=True, motor_speed=-3)
     path = baked_path(cart)
-    assert (path[-1] - path[-7])[plane.right] * 4 == pytest.approx(0.9, abs=0.05)
-    assert path[-1, plane.up] == pytest.approx(0.68, abs=0.04)
+    assert (path[-1] - path[-25])[plane.right] == pytest.approx(0.9, abs=0.02)
+    assert path[-1, plane.up] == pytest.approx(0.7 - 9.81 / (2 * math.tau) ** 2, abs=0.005)
 
 
 def test_a_mover_carries_a_body_into_a_trigger_at_another_depth(scene):
@@ -93,7 +93,8 @@ def test_a_mover_carries_a_body_into_a_trigger_at_another_depth(scene):
     flat.face(np.array(CUP) * 9, "PASSIVE", (0, 1.2), 5).tumble.collider.trigger = True
     report = api.bake(scene)
     assert play(crate)[-1, 0, :3, 3] == pytest.approx((0, 0, 1.4), abs=0.01)
-    assert [15 <= each.frame <= 16 for each in report.entries] == [True]
+    (entry,) = (each for each in report.entries if "Crate" in each)
+    assert entry.frame == pytest.approx(15.5, abs=0.5)
 
 
 def test_glue_holds_across_depth(scene):
@@ -168,6 +169,16 @@ def test_live_shows_what_the_bake_does(scene):
         api.stop_live()
     assert shown == pytest.approx((0, 2, 0), abs=0.002)
     assert baked_path(letter)[-1] == pytest.approx(shown, abs=1e-5)
+
+
+def test_the_overlay_follows_the_size_of_an_image_empty(scene):
+    sprite, album = flat.placed(None, empty_display_type="IMAGE"), Album()
+    sprite.data = flat.image(np.ones((2, 4)))
+    for size in (1, 3):
+        sprite.empty_display_size = size
+        album.refresh(scene, bpy.context.evaluated_depsgraph_get())
+        lines = album.sketches_of(sprite)[0].strokes[0].lines
+        assert np.ptp(lines, axis=(0, 1)) == pytest.approx((size, size / 2, 0), abs=1e-4)
 
 
 def text_block(content):

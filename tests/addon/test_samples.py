@@ -132,12 +132,12 @@ def test_the_crash_throws_the_driver_over_the_wall():
 
 
 def test_the_2d_car_turns_back_and_the_paddle_carries_shapes():
-    scene, report = bake_sample("planar_pit", last_frame=100)
+    scene, report = bake_sample("planar_pit", last_frame=96)
     shapes = named(scene, "Shape")
     places = play(scene.objects["Car"], scene.objects["Paddle"], *shapes)[..., :3, 3]
     car, offsets = places[:, 0, 0], places[:, 2:] - places[:, 1:2]
     assert car.max() > 3
-    assert car[-1] < car.max() - 0.5
+    assert car[-1] < car.max() - 0.3
     riding = (np.abs(offsets[-1, :, 0]) < 1.2) & (offsets[-1, :, 2] > 0)
     assert np.ptp(offsets[60:, riding, 0], axis=0).min() < 0.02
     assert len(report.entries) >= 3

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from mathutils.geometry import interpolate_bezier
+from mathutils import geometry
 
 from ....solver.algebra.arrays import Floats
 from ...basics.errors import SceneError
@@ -42,12 +42,13 @@ def _faces(mesh: Any) -> Iterator[Floats]:
 def _splines(curve: Any) -> Iterator[Floats]:
     if curve.bevel_depth or curve.bevel_object:  # A tube may cross itself, as a pretzel does.
         return
+    between: Any = geometry.interpolate_bezier
     for spline in (each for each in curve.splines if each.use_cyclic_u):
         knots = list(spline.bezier_points)
         points = np.array([point.co[:3] for point in spline.points])
         if knots:
             arcs = (
-                interpolate_bezier(a.co, a.handle_right, b.handle_left, b.co, 9)[:-1]
+                between(a.co, a.handle_right, b.handle_left, b.co, 9)[:-1]
                 for a, b in zip(knots, [*knots[1:], knots[0]], strict=True)
             )
             points = np.array([point[:] for arc in arcs for point in arc])

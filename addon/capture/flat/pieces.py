@@ -3,13 +3,12 @@
 import numpy as np
 
 from ....solver.algebra.arrays import Floats
-from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import signed_area
 from ...reading.lines import closed, length_of, sides_of, simplified, size_of
 from ...reading.regions import FINEST, filled
 
 _DETAIL = 0.005
-"""Of a loop's size: how far its sides may be moved to save corners."""
+"""Of the size: how far sides may be moved to save corners."""
 _OF_WIDTH = 0.08
 """The same, of the mean width of the area, so that what is thin keeps its form."""
 _SLIVER = 0.02
@@ -19,10 +18,11 @@ _SLIVER = 0.02
 def convex_pieces(loops: list[Floats]) -> list[Floats]:
     """The corners of each, anticlockwise."""
     width = 2 * sum(map(signed_area, loops)) / sum(length_of(closed(loop)) for loop in loops)
-    plain = []
+    whole, plain = size_of(np.concatenate(loops)), []
     for loop in loops:
         own = 2 * abs(signed_area(loop)) / length_of(closed(loop))
-        plain.append(simplified(loop, min(_DETAIL * size_of(loop), _OF_WIDTH * min(own, width))))
+        detail = _DETAIL * min(whole, 3 * size_of(loop))
+        plain.append(simplified(loop, min(detail, _OF_WIDTH * min(own, width))))
     points, triangles = filled(sides_of(plain))
     pieces = [points[corners] for corners in _merged(points.tolist(), triangles.tolist())]
     widths = np.array([2 * signed_area(piece) / size_of(piece) for piece in pieces])
@@ -39,7 +39,7 @@ def _merged(points: list[complex], triangles: list[list[int]]) -> list[list[int]
 
     def is_convex(a: int, b: int, c: int) -> bool:
         into, out = points[b] - points[a], points[c] - points[b]
-        return bool(wedge(into, out) >= -FINEST * abs(into) * abs(out)) and a != c
+        return (out * into.conjugate()).imag >= -FINEST * abs(into * out) and a != c
 
     inner = [(a, b) for a, b in after if a < b and (b, a) in after]
     for a, b in sorted(inner, key=lambda side: -abs(points[side[0]] - points[side[1]])):
