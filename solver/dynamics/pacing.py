@@ -34,6 +34,8 @@ def tick_length(stage: Stage) -> float:
     bodies, parts = stage.bodies, stage.parts
     stage.place_new_parts()
     moving = bodies.awake | bodies.driven()
+    if not moving.any():
+        return 1 / (SLOWEST_RATE * int(stage.settings.substeps))
     awake = int(bodies.awake.sum())
     easy = awake > CROWD or _is_forgiving(stage, moving)
     longest = (1 if easy else 0.5) / SLOWEST_RATE
