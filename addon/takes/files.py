@@ -104,7 +104,9 @@ def _misfit(recording: Recording, shot: Shot) -> str | None:
     wheels = [wheel.body for vehicle in shot.vehicles for wheel in vehicle.wheels]
     if recording.wheels["body"][:1].ravel().tolist() != wheels:
         return "it has other wheels"
+    if recording.characters.shape[1] != len(shot.characters):
+        return "it has other characters"
     joints = np.append(recording.breaks["joint"], recording.faults["joint"])
-    if not -1 <= joints.min(initial=0) <= joints.max(initial=-1) + 1 <= len(shot.joints):
+    if ((joints < -1) | (joints >= len(shot.joints))).any():
         return "it has other joints"
     return None

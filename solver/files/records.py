@@ -22,6 +22,7 @@ from ..joints.prismatic import PrismaticJoint3
 from ..joints.six_dof import DofMode, SixDofJoint3
 from ..joints.spring import SpringJoint3
 from ..joints.wheel import WheelJoint3
+from ..rigs.characters.spec import FloatingWalk, KinematicWalk
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes import shapes2, shapes3
 from ..shapes.collider import Collider3, Layers
@@ -35,6 +36,7 @@ from .limits import FileError
 _CLASSES: tuple[type, ...] = (
     *(shot.Shot, shot.ShotBody, shot.Motion, shot.Deformation, shot.Track, shot.Glue),
     *(shot.Rig, shot.Limb, shot.ShotVehicle, Wheel, VehicleSpec, Route),
+    *(shot.ShotCharacter, KinematicWalk, FloatingWalk),
     *(Settings3, Body3, Collider3, Layers, ForceField, Falloff, Blast),
     *(shapes3.Sphere, shapes3.Box3, shapes3.Capsule, shapes3.Cylinder, shapes3.Cone),
     *(shapes3.ConvexHull, shapes3.MeshShape, shapes3.Compound3, shapes3.Part3),

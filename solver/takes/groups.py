@@ -74,7 +74,7 @@ class Groups:
 
 
 def _led(shot: Shot) -> Flags:
-    """Whatever its animation places, or draws towards itself, at the start."""
+    """Whatever walks, and whatever its animation places or draws towards itself at the start."""
     led = np.array(
         [
             each.motion is not None and (each.motion.followed is None or each.motion.followed[0])
@@ -84,6 +84,9 @@ def _led(shot: Shot) -> Flags:
     )
     for limb in (limb for rig in shot.rigs for limb in rig.limbs):
         led[limb.body] = np.ravel(limb.follow)[0] > 0
+    for character in shot.characters:
+        limbs = [] if character.rig is None else shot.rigs[character.rig].limbs
+        led[[character.body, *(limb.body for limb in limbs)]] = True
     return led
 
 
