@@ -21,6 +21,10 @@ _CLEARANCE = 0.3
 _LEAST_UPRIGHT = 0.999
 
 
+def label_of(entity: Entity) -> str:
+    return "Character" + entity.label.removeprefix("Body")
+
+
 class Character3:
     """Makes an entity walk. Its collider must be one capsule or ball, and up is against gravity.
 
@@ -94,7 +98,7 @@ class Character3:
     @property
     def label(self) -> str:
         """How errors name it."""
-        return "Character" + self.entity.label.removeprefix("Body")
+        return label_of(self.entity)
 
     @property
     def _crowd(self) -> Crowd:

@@ -14,6 +14,7 @@ from ...dynamics.bodies import WORLD, Mode
 from ...shapes.collider import ALL_LAYERS
 from ...world.entity import Entity
 from ...world.world3 import World3
+from .character import label_of
 from .senses import Senses, up_of
 from .spec import KinematicWalk, checked
 from .stride import walk
@@ -31,7 +32,7 @@ class _Footing:
 
 
 @dataclass(eq=False)
-class CharacterController3:
+class Controller:
     """An upright capsule around an entity's origin. The other fields are a `KinematicWalk`'s.
 
     The entity needs no collider, and one that it has does not block it.
@@ -50,17 +51,17 @@ class CharacterController3:
     ground_normal: Floats = field(default_factory=lambda: np.zeros(3), init=False)
     _footing: _Footing | None = field(default=None, init=False, repr=False)
 
-    def move(self, world: World3, entity: Entity, velocity: Vector, duration: float) -> None:
-        """Go along `velocity`, in which any falling is the caller's, and with the ground."""
-        stage, body = world._registry.stage, world._index_of(entity)
-        with naming("Character" + entity.label.removeprefix("Body")):
+    def _move(self, world: World3, entity: Entity, velocity: Vector, duration: float) -> Floats:
+        """Returns the ground's normal."""
+        stage, body = world._registry.stage, entity.index
+        with naming(label_of(entity)):
             duration = checks.number(duration, "the move's duration", 0)
             way = stage.bodies.space.flat(checks.vector(velocity, "velocity") * duration)
             senses = Senses(stage, up_of(stage))
             position, rotation = self._carried(senses, entity.position, entity.rotation)
             striders = self._striders(position, body)
         walk(Feel(senses, max(duration, 1e-9), 0.0), striders, way[:, None])
-        self.grounded, self.ground_normal = bool(striders.grounded[0]), striders.ground_normal[:, 0]
+        self.grounded = bool(striders.grounded[0])
         bodies, ground = stage.bodies, int(striders.ground[0])
         pose = bodies.position[:, ground].copy(), bodies.rotation[:, ground].copy()
         self._footing = (
@@ -68,6 +69,7 @@ class CharacterController3:
         )
         if (striders.centre[:, 0] != entity.position).any() or (rotation != entity.rotation).any():
             entity.move_to(striders.centre[:, 0], rotation)
+        return striders.ground_normal[:, 0]
 
     def _carried(self, senses: Senses, position: Floats, rotation: Floats) -> tuple[Floats, Floats]:
         """Where the ground has taken it since the last move."""
@@ -105,6 +107,15 @@ class CharacterController3:
             footing is not None,
             WORLD if footing is None else footing.body,
             position if footing is None else footing.point,
-            self.ground_normal,
+            np.zeros(3),
         )
         return Striders(*(np.array(value)[..., None] for value in values))
+
+
+class CharacterController3(Controller):
+    """An upright capsule that a script moves through a `World3`."""
+
+    def move(self, world: World3, entity: Entity, velocity: Vector, duration: float) -> None:
+        """Go along `velocity`, in which any falling is the caller's, and with the ground."""
+        body = checks.expect(world, World3, "the world")._index_of(entity)
+        self.ground_normal = self._move(world, world._entities[body], velocity, duration)

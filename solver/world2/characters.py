@@ -1,0 +1,75 @@
+"""Characters in a 2D world. Each passes on to its 3D form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..algebra.arrays import Floats, Vector
+from ..algebra.checks import expect, naming
+from ..rigs.characters.character import Character3, label_of
+from ..rigs.characters.controller import Controller
+from ..rigs.characters.spec import FloatingWalk, KinematicWalk
+from .handles import Entity2, Same
+from .lifting import lift
+from .world import World2, _inner
+
+
+@dataclass(eq=False)
+class CharacterController2(Controller):
+    """As `CharacterController3`, with two coordinates."""
+
+    ground_normal: Floats = field(default_factory=lambda: np.zeros(2), init=False)
+
+    def move(self, world: World2, entity: Entity2, velocity: Vector, duration: float) -> None:
+        inner = expect(world, World2, "the world")._inner
+        mover = inner._entities[inner._index_of(_inner(entity))]
+        with naming(label_of(mover)):
+            lifted = lift(velocity, "velocity")
+        self.ground_normal = self._move(inner, mover, lifted, duration)[:2]
+
+
+class Character2:
+    """As `Character3`, on a `Capsule2` or a `Circle`. Seen from the side, it has no way to face."""
+
+    __slots__ = ("_inner", "entity", "world")
+
+    label = Same[str]()
+    grounded = Same[bool]()
+    speed = Same[float]()
+
+    def __init__(
+        self, world: World2, entity: Entity2 | int, walk: KinematicWalk | FloatingWalk
+    ) -> None:
+        self.world = expect(world, World2, "the world")
+        self._inner = Character3(world._inner, _inner(entity), walk)
+        self.entity = world._entity(self._inner.entity)
+
+    def __repr__(self) -> str:
+        return repr(self._inner)
+
+    def change_walk(self, walk: KinematicWalk | FloatingWalk) -> None:
+        self._inner.change_walk(walk)
+
+    @property
+    def desired_velocity(self) -> Floats:
+        return self._inner.desired_velocity[:2]
+
+    @desired_velocity.setter
+    def desired_velocity(self, value: Vector) -> None:
+        with naming(self.label):
+            lifted = lift(value, "desired_velocity")
+        self._inner.desired_velocity = lifted
+
+    def jump(self, height: float) -> None:
+        self._inner.jump(height)
+
+    @property
+    def ground(self) -> Entity2 | None:
+        ground = self._inner.ground
+        return None if ground is None else self.world._entity(ground)
+
+    @property
+    def ground_normal(self) -> Floats:
+        return self._inner.ground_normal[:2]
