@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tumble.solver.algebra.threads import cores
+
 from .engines import ENGINES
 from .jobs import Job, Result, Runner
 from .scenes import SCENES
 from .tables import NOTHING, figure, megabytes, ratio, table
+from .takes import time_takes
 
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
 _PROFILED = ("stairs", "car", "heap", "cubes", "hulls")
 _REAL_TIME = ("stairs", "car")
+_TAKEN = ("stairs",)
 _FALLING_FRAMES = 24
 """In these a layer of cubes falls and lands, and has not yet begun to sleep."""
 
@@ -144,6 +148,17 @@ def memory(runner: Runner, options: Options) -> str:
     return table([f"{jobs[0].count:,} cubes, {options.frames} frames", "Seconds", "Peak, MB"], rows)
 
 
+def takes(runner: Runner, options: Options) -> str:
+    count, rows = 2 if options.quick else 16, []
+    for name in options.scenes or _TAKEN:
+        shot = options.job("solver", name).shot()
+        times = [time_takes(shot, count) for _ in range(runner.repeats)]
+        singly, together = map(min, zip(*times, strict=True))
+        rows.append([SCENES[name].title, figure(singly), figure(together), ratio(together, singly)])
+    header = [f"{count} takes", "A run for each, s", f"One run on {cores()} cores, s", "Ratio"]
+    return table(header, rows)
+
+
 PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
     "realtime": ("Real time", realtime),
@@ -151,6 +166,7 @@ PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "sleeping": ("Sleeping bodies", sleeping),
     "length": ("More frames", length),
     "stages": ("Where the time goes", stages),
+    "takes": ("Takes on all cores", takes),
     "memory": ("A very large bake", memory),
 }
 LONG = ("memory",)

@@ -16,6 +16,7 @@ from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
 from .chosen_take import chosen_take, with_take
+from .gaits import write_gaits
 from .keys import vacated, write_keys
 from .report import BakeReport, report_of
 from .thinning import thin
@@ -52,6 +53,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:
     channels += vehicles.add_extras(channels)
     thin(channels, allowed, draft.samples.metres)
     count = write_keys(channels, draft.samples, shared)
+    count += write_gaits(draft, recording)
     readings.write(scene, draft, recording)
     versions.upgrade(scene)
     refresh(scene)

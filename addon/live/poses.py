@@ -20,7 +20,7 @@ from .flash import flashing
 
 _THRIFT = 5
 """Posing rigs takes all frames at once, so it is given only one part in this many of the time."""
-_BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults")
+_BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters")
 
 
 class _RigPoser(Poser):
@@ -75,7 +75,7 @@ class Poses:
             vehicles = [raked(draft, each) for each in vehicle_runs(draft, whole)]
             self._steered = shown_poses(draft, vehicles)
             poser = _RigPoser(scene, draft, whole, {}, self._steered)
-            self._bones = {armature: poser.bases(armature) for armature in draft.figures}
+            self._bones = {armature: poser.bases(armature) for armature in poser.figures}
             self._due = began + _THRIFT * (time.perf_counter() - began)
         self._recording, self.done = recording, done
         return True

@@ -9,10 +9,16 @@ from bpy.types import Scene
 
 from ...solver import Recording, Shot, Take
 from ...solver.files.digests import shot_digest
+from ..bake.checking import read_scene
 from ..bake.chosen_take import chosen_take
+from ..bake.stash import is_baked
+from ..basics.errors import SceneError
+from ..basics.previews import without_preview
 from ..capture.draft import Draft
 from ..live import interface, runs
-from ..live.status import body_names, fingerprint
+from ..live.status import body_names, fingerprint, new_starts
+from ..live.unkeyed import keeping_unkeyed
+from ..properties.access import tumble_of
 
 _PAUSE = 0.2
 """Seconds after an edit."""
@@ -28,6 +34,8 @@ class Board:
     """Each body's object, by its `name_full`, and its bone if it has one."""
     metres: float
     fingerprint: str = ""
+    bake: str | None = None
+    """Tells the bake that the scene had when it was fingerprinted."""
     recordings: dict[int, Recording] = field(default_factory=dict)
     """By the take's number."""
     is_stale: bool = False
@@ -66,6 +74,7 @@ def board_for(scene: Scene, draft: Draft, like: Take) -> Board:
         discard_takes(scene)
         board = Board(digest, like.seed, like.variation, body_names(draft), draft.samples.metres)
     board.fingerprint, board.is_stale = _fingerprint(scene, board), False
+    board.bake = _bake_mark(scene)
     _boards[scene.session_uid] = board
     return board
 
@@ -85,7 +94,12 @@ def forget_all() -> None:
 
 
 def is_stale(scene: Scene, board: Board) -> bool:
-    take = chosen_take(scene)
+    take, bake = chosen_take(scene), _bake_mark(scene)
+    if new_starts(scene):
+        board.fingerprint, board.bake = "", None
+    elif bake != board.bake:  # Keys hide a body's start from the fingerprint.
+        board.fingerprint = _fingerprint(scene, board) if _read_digest(scene) == board.shot else ""
+        board.bake = bake
     changed = board.take(take.number) != take or board.fingerprint != _fingerprint(scene, board)
     board.is_stale = changed
     return changed
@@ -95,6 +109,18 @@ def doubt() -> None:
     """Something may have been edited. Finding out is too slow to do at every step of a drag."""
     if _boards and not bpy.app.timers.is_registered(_look):
         bpy.app.timers.register(_look, first_interval=_PAUSE)
+
+
+def _bake_mark(scene: Scene) -> str:
+    return tumble_of(scene).status.fingerprint if is_baked(scene) else ""
+
+
+def _read_digest(scene: Scene) -> str | None:
+    try:
+        with without_preview(), keeping_unkeyed():
+            return shot_digest(read_scene(scene).shot)
+    except SceneError:
+        return None
 
 
 def _fingerprint(scene: Scene, board: Board) -> str:
@@ -110,7 +136,7 @@ def _shown() -> Iterator[tuple[Any, Board]]:
 
 
 def _look() -> float | None:
-    if interface.is_busy():
+    if interface.is_busy() or interface.is_playing() or bpy.context.mode not in ("OBJECT", "POSE"):
         return _PAUSE
     for window, board in _shown():
         before = board.is_stale

@@ -17,6 +17,7 @@ from ..basics.previews import without_preview
 from ..live import interface
 from ..live.background import Progress, cutting, progress_of
 from ..live.process import LOST, Process
+from ..live.status import keep_new_starts
 from ..properties.access import tumble_of
 from .board import board_for
 from .files import FilePath, check_belongs, path_of
@@ -86,6 +87,7 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
     if count < 1:
         raise SceneError(f"Cannot make {count} takes. Ask for one or more")
     yield from cutting(scene)
+    keep_new_starts(scene)
     with without_preview():
         draft = checked_scene(scene)
     board, shot = board_for(scene, draft, chosen_take(scene)), draft.shot

@@ -108,7 +108,8 @@ def test_locked_axes_planes_and_sleepers_are_respected():
 
 def test_a_character_starts_where_it_stands_and_walks_from_its_file(tmp_path):
     walker = ShotCharacter(1, FloatingWalk(), velocity=(1, 0, 0))
-    shot = Shot([FLOOR, cube(0, 0, 1, lock_rotation=True)], frame_count=8, characters=[walker])
+    ball = ShotBody("Walker", Collider3(Sphere(0.3)), Body3(), position=(0, 0, 1))
+    shot = Shot([FLOOR, ball], frame_count=8, characters=[walker])
     save_shot(shot, tmp_path / "a.tumble")
 
     recording = simulate(take_of(load_shot(tmp_path / "a.tumble"), 2))
