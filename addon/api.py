@@ -1,6 +1,7 @@
 """Whatever a button does, as a plain function."""
 
 from .authoring.bodies import set_body_type
+from .authoring.characters import set_character_type
 from .authoring.converting.convert import ConversionReport, convert_builtin
 from .authoring.copying import copy_settings
 from .authoring.fields import add_blast, fire_on, match_builtin_fields
@@ -97,6 +98,7 @@ __all__ = [
     "remove_vehicle",
     "save_shot",
     "set_body_type",
+    "set_character_type",
     "set_material",
     "set_ragdoll_mass",
     "set_ragdoll_parts",

@@ -178,8 +178,8 @@ def _made(
         if options.scheduler is None
         else spreading.cluster(options.scheduler, console)
     ) as crew:
-        start = partial(crew.executor.submit, record_take, crew.share(data))
-        tasks = {take: partial(start, take) for take in takes}
+        shared = crew.share(data)
+        tasks = {take: partial(crew.executor.submit, record_take, shared, take) for take in takes}
         yield from spreading.outcomes(tasks, console, "takes")
 
 

@@ -58,7 +58,7 @@ def draw_numbers() -> None:
         if place is not None:
             size = _TEXT * context.preferences.system.ui_scale
             blf.size(0, size * (1.5 if is_own else 1))
-            for colour, shift in (((0, 0, 0), 1), (paths.colour, 0)):
-                blf.color(0, *colour, 1)
+            for (red, green, blue), shift in (((0, 0, 0), 1), (paths.colour, 0)):
+                blf.color(0, red, green, blue, 1)
                 blf.position(0, place.x + size / 3 + shift, place.y + size / 3 - shift, 0)
                 blf.draw(0, str(paths.number))

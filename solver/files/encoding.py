@@ -98,7 +98,7 @@ class Encoder:
         if id(record) in self._records:
             self._repeated.add(id(record))
             return self._records[id(record)][1]
-        kind = type(record)
+        kind: Any = type(record)
         written = {"record": kind.__name__}
         with named(getattr(record, "name", None)):
             for name in field_tests(kind):

@@ -94,7 +94,7 @@ def _test_for(hint: Any) -> Test:
             isinstance(value, _NUMBERS) or (isinstance(value, np.ndarray) and not value.ndim)
         )
     if hint in (str, NoneType) or is_dataclass(hint):
-        return lambda value: isinstance(value, hint)  # type: ignore[arg-type]
+        return lambda value: isinstance(value, hint)
     if isinstance(hint, type) and issubclass(hint, Enum):
         return lambda value: isinstance(value, (hint, *_NUMBERS))
     return _is_numbers

@@ -103,7 +103,7 @@ def _arrays(members: Archive, table: list[Any]) -> list[Floats]:
     layouts = [_layout(entry, place) for place, entry in enumerate(table)]
     arrays: dict[int, Floats] = {}
     for name in DTYPES:
-        own = [(place, *rest) for place, (dtype, *rest) in enumerate(layouts) if dtype == name]
+        own = [(place, *each[1:]) for place, each in enumerate(layouts) if each[0] == name]
         if not own and f"{name}.npy" not in members.names:
             continue
         with members.member(name) as (header, stream):
@@ -120,7 +120,7 @@ def _arrays(members: Archive, table: list[Any]) -> list[Floats]:
     return [arrays[place] for place in range(len(table))]
 
 
-def _layout(entry: Any, place: int) -> tuple[Any, ...]:
+def _layout(entry: Any, place: int) -> tuple[str, list[int], list[int]]:
     """Its dtype, its shape, and the order in which its axes are stored."""
     match entry:
         case {"dtype": str(dtype), "shape": list(shape)} if len(shape) <= _MOST_AXES:
