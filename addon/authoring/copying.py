@@ -6,8 +6,9 @@ from typing import Any
 from bpy.types import Object, PropertyGroup
 
 from ..basics.errors import SceneError
-from ..properties.access import has_collider, is_joint, is_linked, tumble_of
+from ..properties.access import has_collider, is_character, is_joint, is_linked, tumble_of
 from .bodies import can_be_body
+from .characters import can_walk, walker_for
 
 _BODY_GROUPS = ("body", "collider", "concave", "glue", "fields")
 _OWN = frozenset({"name", "bone_a", "bone_b"})
@@ -15,7 +16,7 @@ _OWN = frozenset({"name", "bone_a", "bone_b"})
 
 
 def can_copy_from(obj: Object | None) -> bool:
-    return obj is not None and (has_collider(obj) or is_joint(obj))
+    return obj is not None and (has_collider(obj) or is_joint(obj) or is_character(obj))
 
 
 def copy_targets(source: Object, objects: Iterable[Object]) -> list[Object]:
@@ -24,12 +25,14 @@ def copy_targets(source: Object, objects: Iterable[Object]) -> list[Object]:
 
 
 def copy_settings(source: Object, objects: Iterable[Object]) -> list[Object]:
-    """Copy a body's settings, or a joint's but for its sides. Returns the objects that took them.
+    """Copy the settings of a body, a character or a joint. Returns the objects that took them.
 
-    Keys and drivers are not copied.
+    Sides, paths, targets, keys and drivers are not copied.
     """
     if not can_copy_from(source):
-        raise SceneError(f'"{source.name}" is neither a body nor a joint. Copy from one that is')
+        raise SceneError(
+            f'"{source.name}" is neither a body nor a joint nor a character. Copy from one that is'
+        )
     targets = copy_targets(source, objects)
     for obj in targets:
         for name in _groups(source, obj):
@@ -40,6 +43,8 @@ def copy_settings(source: Object, objects: Iterable[Object]) -> list[Object]:
 def _groups(source: Object, target: Object) -> tuple[str, ...]:
     if is_linked(target):
         return ()
+    if is_character(source):
+        return ("character", "fields") if can_walk(target) and walker_for(target) == target else ()
     as_body = has_collider(source) and (has_collider(target) or can_be_body(target))
     free = is_joint(target) or not has_collider(target)
     as_joint = is_joint(source) and target.type == "EMPTY" and free

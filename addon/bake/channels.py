@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..capture.draft import Draft
+from ..capture.figure import Figure
 from ..capture.nodes import Node, has_plain_parent, scales_itself
 from .angles import delta_rotation, rotation_property, rotation_values
 from .bone_keys import BonePoser
 from .keyed_bones import KeyedBones, attached_bones
+from .releases import shown_figures
 
 _BATCH = 20_000
 """Poses at a time, which keeps the working arrays small."""
@@ -90,9 +93,14 @@ class Poser:
         self._rotations: dict[Node, Floats] = {}
         self._posers: dict[Object, BonePoser] = {}
 
+    @cached_property
+    def figures(self) -> dict[Object, Figure]:
+        """Those whose bones are keyed."""
+        return shown_figures(self._draft, self._recording)
+
     def channels(self) -> list[Channels]:
         result = []
-        for armature in self._draft.figures:
+        for armature in self.figures:
             for name, keys in self._bones(armature).keys.items():
                 node, space = Node(armature, name), self._samples.world[Node(armature)]
                 result.append(Channels(node, keys.values, unscaled=keys.unscaled, space=space))
@@ -208,7 +216,8 @@ class Poser:
 
     def _bones(self, armature: Object) -> BonePoser:
         if armature not in self._posers:
-            figure, node = self._draft.figures[armature], Node(armature)
+            figure = self.figures.get(armature, self._draft.figures[armature])
+            node = Node(armature)
             self._posers[armature] = BonePoser(
                 figure,
                 KeyedBones(figure, self._attached[armature]).names,

@@ -13,6 +13,7 @@ from ..basics import actions
 from ..basics.actions import Curves
 from ..capture.wiring import switch_paths
 from ..properties.access import pose_bones, tumble_of
+from ..properties.character_gait import GAIT_PATHS
 from .curves import CurveCopy
 from .switches import stashed_constraints
 
@@ -47,7 +48,7 @@ def baked_paths(obj: Object) -> set[str]:
         for owner, stash in pose_stashes(obj)
         for channel in stash.channels
     }
-    return baked.union(stashed_switches(obj))
+    return baked.union(stashed_switches(obj), GAIT_PATHS.values())
 
 
 def other_curves(obj: Object) -> list[CurveCopy]:

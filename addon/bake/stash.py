@@ -19,6 +19,7 @@ from ..capture.nodes import Node
 from ..capture.scene import everyone
 from ..capture.sparing import sparing
 from ..properties.access import extras_of, pose_bones, tumble_of
+from ..properties.character_gait import rest_gait
 from ..properties.readings import forget_readings
 from . import edits, extras, results, switches
 from .current import set_current
@@ -160,6 +161,7 @@ def _show_authored(objects: list[Object]) -> None:
 def _swap(obj: Object, *, to_bake: bool) -> None:
     stash = tumble_of(obj).stash
     _swap_animation(obj.animation_data_create(), stash)
+    rest_gait(obj)
     if stash.parenting.is_set:
         _swap_parent(obj, stash.parenting)
     for owner, pose in edits.pose_stashes(obj):

@@ -23,9 +23,14 @@ _NOISE = 1e-5
 class Figure:
     """Matrices are (frames, 4, 4), in scene units."""
 
-    def __init__(self, anatomy: Anatomy, samples: Samples, frame_rate: float) -> None:
+    def __init__(
+        self, anatomy: Anatomy, samples: Samples, frame_rate: float, free_from: int | None = None
+    ) -> None:
         self.anatomy, self.armature, self._samples = anatomy, anatomy.armature, samples
         self.follow = {name: self._effort(name, "follow") for name in anatomy.parts}
+        for follow in () if free_from is None else self.follow.values():
+            follow[free_from:] = 0.0
+        self._frame_rate, self._held = frame_rate, set[str]()
         self.strength = {name: self._effort(name, "strength") for name in anatomy.parts}
         self._shares = {
             name: play_shares(self.follow[name], self.strength[name], frame_rate)
@@ -42,8 +47,15 @@ class Figure:
     def hold(self, names: Iterable[str]) -> None:
         """Keep some bones still in their parts for as long as those are limp."""
         for name in sorted(names, key=lambda name: len(self.anatomy.lineage(name))):
+            self._held.add(name)
             if name not in self.mounts and (placed := self._held_in_part(name)) is not None:
                 self.mounts[name] = placed
+
+    def let_go(self, frame: int) -> "Figure":
+        """The same, but with no Follow from that frame on."""
+        figure = Figure(self.anatomy, self._samples, self._frame_rate, frame)
+        figure.hold(self._held)
+        return figure
 
     @property
     def owns_its_bones(self) -> bool:

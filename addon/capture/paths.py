@@ -1,6 +1,7 @@
-"""A curve object to the line that a driver follows."""
+"""A curve object to the line that a driver or a character follows."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -25,10 +26,16 @@ Line = tuple[Floats, bool]
 
 def route_of(draft: Draft, chassis: Object) -> Route | None:
     vehicle = tumble_of(chassis).vehicle
-    curve = vehicle.path
+    route = route_along(draft, vehicle.path, chassis)
+    if route is None:
+        return None
+    return replace(route, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
+
+
+def route_along(draft: Draft, curve: Object | None, follower: Object) -> Route | None:
     if curve is None:
         return None
-    label = f'"{curve.name}", the path of "{chassis.name}",'
+    label = f'"{curve.name}", the path of "{follower.name}",'
     if curve.type != "CURVE":
         raise SceneError(f"{label} is not a curve. Convert it to one, or choose another")
     if not curve.users_collection and curve.library is None:
@@ -45,7 +52,7 @@ def route_of(draft: Draft, chassis: Object) -> Route | None:
     points, closed = line = max(lines, key=_length)
     if not closed and np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(line):
         points, closed = points[:-1], True
-    return Route(points, closed, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
+    return Route(points, closed)
 
 
 def _length(line: Line) -> float:

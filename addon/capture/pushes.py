@@ -35,20 +35,21 @@ def _add(draft: Draft, index: int, name: str, values: Floats) -> None:
 def _pushes(samples: Samples, obj: Object, path: str) -> Floats:
     values = samples.series(obj, path)
     if path.endswith("impulse") and (len(values) > 1 or values.any()):
-        return _kicks(samples, obj, samples.keyed_path(obj, path))
+        return kicks(samples, obj, samples.keyed_path(obj, path))
     return values
 
 
-def _kicks(samples: Samples, obj: Object, path: str) -> Floats:
-    """(frames, 3). A curve holds its value between keys, so only the keys themselves count."""
-    played = samples.setting(obj, path)
-    kicks, keyed = np.zeros_like(played), np.zeros(3, bool)
+def kicks(samples: Samples, obj: Object, path: str) -> Floats:
+    """(frames, ...). A curve holds its value between keys, so only the keys themselves count."""
+    setting = samples.setting(obj, path)
+    played = setting.reshape(len(setting), -1)
+    given, keyed = np.zeros_like(played), np.zeros(played.shape[1], bool)
     for frame, axis, value in key_values(obj, path):
         keyed[axis] = True
         if round(frame) in samples.frames:
-            kicks[samples.index_of(round(frame)), axis] += value
-    kicks[0, ~keyed] = played[0, ~keyed]
+            given[samples.index_of(round(frame)), axis] += value
+    given[0, ~keyed] = played[0, ~keyed]
     for curve in obj.animation_data.drivers if obj.animation_data else ():
         if curve.data_path == path and not curve.mute:
-            kicks[:, curve.array_index] = played[:, curve.array_index]
-    return kicks
+            given[:, curve.array_index] = played[:, curve.array_index]
+    return given.reshape(setting.shape)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..basics import actions, matrices
-from ..properties.access import pose_bones
+from ..properties.access import character_of, pose_bones
 from .draft import Draft
 from .figure import Figure
 from .nodes import Node
@@ -64,7 +64,8 @@ def _feedback(draft: Draft, figure: Figure) -> Iterator[str]:
         for target, bone in targets_of(constraint)
         if target != armature
     ]
-    host = next((host for host in map(draft.host, sources) if host and host.obj != armature), None)
+    own = (armature, character_of(armature))
+    host = next((host for host in map(draft.host, sources) if host and host.obj not in own), None)
     if host is not None:
         yield (
             f'The animation of "{armature.name}" follows {host.label}, which is simulated, but '

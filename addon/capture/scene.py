@@ -7,6 +7,8 @@ from bpy.types import Depsgraph, Object, Scene
 from ..authoring.fitting.surfaces import is_moved
 from ..properties import access, renames, versions
 from .bodies import add_bodies
+from .characters.casting import hold_at_start, idle_ragdolls, without_worn
+from .characters.walks import add_character, direct_characters
 from .draft import Draft
 from .fields import add_fields, field_objects
 from .glue import add_glue
@@ -32,16 +34,18 @@ def players(scene: Scene) -> list[Object]:
         obj
         for obj in scene.objects
         if obj not in extras
-        if access.has_collider(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
+        if access.has_collider(obj) or access.is_joint(obj) or access.is_simulated(obj)
     ]
 
 
 def markers(cast: list[Object]) -> list[Object]:
-    """What is read but not simulated: a joint's ends and armatures, a vehicle's path and fork."""
+    """What is read but not simulated: a joint's ends and armatures, paths, targets and forks."""
     joints = filter(access.is_joint, cast)
     ends = [end for obj in joints for end in (*end_markers(obj), *held_armatures(obj))]
     vehicles = list(filter(access.is_vehicle, cast))
     paths = [access.tumble_of(obj).vehicle.path for obj in vehicles]
+    walks = [access.tumble_of(obj).character for obj in cast if access.is_character(obj)]
+    paths += [walk.path or walk.target for walk in walks]
     followers = [part for obj in vehicles for part in access.followers_of(obj)]
     above = [part.parent for part in followers]  # Keys are relative to it.
     return [obj for obj in (*ends, *paths, *followers, *above) if obj]
@@ -56,6 +60,8 @@ def everyone(scene: Scene) -> list[Object]:
 def _dressing(scene: Scene, cast: list[Object]) -> Iterator[Object]:
     """What is only measured, on the first frame: props, and whatever is on a wheel or a fork."""
     for obj in cast:
+        if access.is_character(obj):
+            yield from access.worn_by(obj)
         if access.is_ragdoll(obj) and access.tumble_of(obj).ragdoll.use_props:
             yield from (each for each in scene.objects if is_moved(each, obj))
         elif access.is_wheel(obj):
@@ -77,21 +83,28 @@ def capture(
     renames.follow_renames()
     cast = [obj for obj in players(scene) if obj not in without]
     bodies = [obj for obj in cast if access.has_collider(obj)]
-    ragdolls = [obj for obj in cast if access.is_ragdoll(obj)]
+    characters = [obj for obj in cast if access.is_character(obj)]
+    idle = idle_ragdolls(characters)
+    ragdolls = [obj for obj in cast if access.is_ragdoll(obj) and obj not in idle]
     simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
     simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
+    simulated += map(Node, characters)
     for obj in cast:
         check_numbers(obj)
     vehicles = whole_vehicles([obj for obj in scene.objects if obj not in without])
     samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
     samples = with_subframes(scene, samples, access.tumble_of(scene).output.subframes + 1)
     lead(samples, cast, alone)
+    hold_at_start(samples, characters, alone)
     draft = Draft(empty_shot(scene, samples), samples, simulated)
     if newer:
         draft.warnings.append(versions.NEWER_WARNING)
     draft.warnings += world_warnings(scene, samples)
     for armature in ragdolls:
         add_parts(draft, armature)
+    for obj in characters:
+        add_character(draft, obj, depsgraph, plays=obj in alone)
+    bodies = without_worn(draft, bodies) if characters else bodies
     add_bodies(draft, bodies, depsgraph)
     for armature in ragdolls:
         add_rig(draft, armature)
@@ -101,10 +114,11 @@ def capture(
     add_joints(draft, [obj for obj in cast if access.is_joint(obj) and obj not in alone])
     for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
         add_props(draft, armature, rig, depsgraph)
+    direct_characters(draft)
     add_glue(draft, bodies)
     add_fields(draft, scene)
     draft.leave_alone(alone)
-    warn_of_feedback(draft, [obj for obj in bodies if obj not in alone])
+    warn_of_feedback(draft, [obj for obj in (*bodies, *characters) if obj not in alone])
     return draft
 
 

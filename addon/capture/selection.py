@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...solver.algebra.arrays import Floats
 from ..basics.errors import SceneError
 from ..basics.views import view_layer_of
 from ..properties.access import is_joint, is_simulated, is_wheel, ragdoll_bones, tumble_of
@@ -63,6 +64,11 @@ def lead(samples: Samples, cast: list[Object], alone: Container[Object]) -> None
     always = np.ones(samples.count)
     for obj in (obj for obj in cast if obj in alone and is_simulated(obj)):
         samples.settings[obj, "tumble.body.animated"] = always.astype(bool)
-        samples.settings[obj, "tumble.ragdoll.follow"] = always
-        for bone in ragdoll_bones(obj):
-            samples.settings[obj, alias_path(f"{bone.path_from_id()}.tumble.follow")] = always
+        set_follow(samples, obj, always)
+
+
+def set_follow(samples: Samples, armature: Object, follow: Floats) -> None:
+    """In place of the artist's, on all of its parts."""
+    samples.settings[armature, "tumble.ragdoll.follow"] = follow
+    for bone in ragdoll_bones(armature):
+        samples.settings[armature, alias_path(f"{bone.path_from_id()}.tumble.follow")] = follow

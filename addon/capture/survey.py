@@ -62,7 +62,7 @@ def _has_content(obj: Any) -> bool:
 def _strangers(joint: Object, members: set[Object]) -> Iterator[str]:
     settings = access.tumble_of(joint).joint
     for side in filter(None, (settings.a, settings.b)):
-        is_body = side in members and access.has_collider(side)
+        is_body = side in members and (access.has_collider(side) or access.is_character(side))
         if not is_body and not access.pose_bones(side) and not access.chassis_of(side):
             yield (
                 f'The joint "{joint.name}" holds "{side.name}", which is not a body in this scene. '

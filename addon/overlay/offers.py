@@ -74,6 +74,8 @@ def _velocity(scene: Scene, album: Album, sketch: Sketch, obj: Object) -> Iterat
     launch = sketch.launch
     if launch is None or launch.anchor[0] != obj.session_uid or not is_at_start(scene, [obj], [0]):
         return
+    if access.is_character(obj):  # It walks, and is not thrown.
+        return
     group = "ragdoll" if access.is_ragdoll(obj) else "body"
     seconds = access.tumble_of(scene).overlay.arrow_time
     start = glyphs.placed(_pose(scene, album, launch.anchor), launch.centre)

@@ -11,7 +11,7 @@ from ..bake.current import current
 from ..basics import actions, matrices
 from ..basics.units import baked_frames, metres_per_unit
 from ..capture.nodes import Node
-from ..properties.access import is_active, tumble_of
+from ..properties.access import is_active, is_character, tumble_of
 
 
 def world_of(node: Node) -> Floats:
@@ -21,7 +21,9 @@ def world_of(node: Node) -> Floats:
 
 
 def _is_simulated(node: Node) -> bool:
-    return tumble_of(node.owner).body.enabled if node.bone else is_active(node.obj)
+    if node.bone:
+        return tumble_of(node.owner).body.enabled
+    return is_active(node.obj) or is_character(node.obj)
 
 
 class Starts:
@@ -30,17 +32,17 @@ class Starts:
     def __init__(self, scene: Scene) -> None:
         self._first, self._metres = baked_frames(scene).start, metres_per_unit(scene)
         self._settles = tumble_of(scene).output.pre_roll > 0
-        self._is_now = scene.frame_current_final == self._first and not self._settles
+        self.is_now = scene.frame_current_final == self._first and not self._settles
         self._shown = current(scene)
         self._recorded: dict[tuple[str, str], int] = {}
-        if self._shown and self._shown.recording.frame_count and not self._is_now:
+        if self._shown and self._shown.recording.frame_count and not self.is_now:
             self._recorded = {name: row for row, name in [*enumerate(self._shown.nodes)][::-1]}
         self._known: dict[Node, Floats] = {}
         self._curves: dict[Any, dict[tuple[str, int], Any]] = {}
 
     def __call__(self, node: Node) -> Floats:
         if node not in self._known:
-            self._known[node] = world_of(node) if self._is_now else self._wound_back(node)
+            self._known[node] = world_of(node) if self.is_now else self._wound_back(node)
         return self._known[node]
 
     def _wound_back(self, node: Node) -> Floats:

@@ -20,6 +20,7 @@ from ..properties import access
 from ..properties.joint_limits import DEGREES
 from ..reading.alpha import image_of
 from .bodies import sketch_body, sketch_glue, sketch_ragdoll, sketch_vehicle
+from .characters import sketch_character
 from .drafts import Drafter
 from .joints import sketch_joint
 from .strokes import Sketch
@@ -49,6 +50,7 @@ _VEHICLE = _reader(
     vehicle="preset clearance use_travel travel start_speed grip acceleration braking up* forward* "
     "center_of_mass_offset*"
 )
+_CHARACTER = _reader(character="type step_height skin forward use_radius radius use_height height")
 _RAGDOLL = _reader(ragdoll="enabled use_props velocity*")
 _BONE = _reader(
     body="mass center_of_mass*",
@@ -94,6 +96,8 @@ def subjects_of(scene: Scene) -> list[Subject]:
             groups[host].insert(0 if host == obj else len(groups[host]), obj)
     groups = {host: members for host, members in groups.items() if members[0] == host}
     found = [_joint(obj, groups) for obj in cast if access.is_joint(obj)]
+    for obj in filter(access.is_character, cast):
+        found.append(Subject(sketch_character, _ids([obj]), _ids(access.worn_by(obj)[1:])))
     if access.tumble_of(scene).overlay.show_glue:
         glued: dict[Any, list[Object]] = defaultdict(list)
         for host in filter(is_glued, groups):
@@ -168,6 +172,13 @@ def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> S
                 [x for row in frame.inverted_safe() @ obj.matrix_world for x in row]
             )
         found.settings.extend((obj.visible_get(), obj.hide_render) for obj in related)
+    elif subject.sketcher is sketch_character:
+        found.settings.extend([drafter.starts.is_now, *(obj.hide_render for obj in related)])
+        if drafter.starts.is_now:  # Its capsule stands upright, however it leans.
+            found.measures.append(first.matrix_world[2][:3])
+            inward = first.matrix_world.inverted_safe()
+            for obj in related:
+                found.measures.append([x for row in inward @ obj.matrix_world for x in row])
     else:
         nodes = [Node(obj) for obj in (*objects, *related)]
         nodes += [Node(obj, bone.name) for obj, _ in nodes for bone in access.ragdoll_bones(obj)]
@@ -186,6 +197,8 @@ def _add_object(found: Signature, obj: Any) -> None:
         settings += _GLUE(root)
     if root.wheel.chassis:
         settings += _WHEEL(root)
+    if access.is_character(obj):
+        settings += _CHARACTER(root)
     if root.vehicle.enabled:
         settings += _VEHICLE(root)
     if obj.type == "EMPTY":

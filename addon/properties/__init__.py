@@ -8,6 +8,7 @@ from bpy.props import PointerProperty
 from . import (
     body,
     bone_aliases,
+    character,
     collider,
     concave,
     fields,
@@ -34,6 +35,7 @@ from .flags import KEYABLE
 
 _CLASSES = (
     body.TumbleBody,
+    character.TumbleCharacter,
     collider.TumbleCollider,
     joint.TumbleJoint,
     mapping.TumbleMapping,

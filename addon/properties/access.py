@@ -36,16 +36,21 @@ def has_geometry(obj: Object) -> bool:
     return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
+def is_character(obj: Object) -> bool:
+    """A character collides as its capsule, whatever its body type."""
+    return tumble_of(obj).character.type not in ("NONE", "")
+
+
 def is_active(obj: Object) -> bool:
-    return tumble_of(obj).body.type == "ACTIVE"
+    return tumble_of(obj).body.type == "ACTIVE" and not is_character(obj)
 
 
 def is_body(obj: Object) -> bool:
-    return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE")
+    return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE") and not is_character(obj)
 
 
 def is_part(obj: Object) -> bool:
-    return tumble_of(obj).body.type == "PART"
+    return tumble_of(obj).body.type == "PART" and not is_character(obj)
 
 
 def has_collider(obj: Object) -> bool:
@@ -109,7 +114,40 @@ def chassis_of(obj: Object) -> Object | None:
 
 
 def is_simulated(obj: Object) -> bool:
-    return is_active(obj) or is_ragdoll(obj)
+    return is_active(obj) or is_ragdoll(obj) or is_character(obj)
+
+
+def armatures_of(obj: Any) -> list[Object]:
+    """Those that deform it."""
+    return [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object]
+
+
+def worn_by(character: Object) -> list[Object]:
+    """Itself, all below it up to the next body or character, and what its armatures deform."""
+    found = [character]
+    for obj in found:
+        found += [each for each in obj.children if not is_active(each) and not is_character(each)]
+    if rigs := {obj for obj in found if obj.type == "ARMATURE"}:
+        scenes = character.users_scene
+        skins = (obj for each in scenes for obj in each.objects if rigs & {*armatures_of(obj)})
+        found += [obj for obj in skins if not is_active(obj) and not is_character(obj)]
+    return list(dict.fromkeys(found))
+
+
+def ragdoll_of(character: Object) -> Object | None:
+    """Its own, or that of an armature below it."""
+    if is_ragdoll(character):
+        return character
+    below = (each for each in character.children if not is_active(each) and not is_character(each))
+    return next(filter(None, map(ragdoll_of, below)), None)
+
+
+def character_of(obj: Object) -> Object | None:
+    """The character that it is, or is worn by."""
+    if is_character(obj):
+        return obj
+    above = () if is_active(obj) else filter(None, (obj.parent, *armatures_of(obj)))
+    return next(filter(None, map(character_of, above)), None)
 
 
 def is_linked(obj: Object) -> bool:

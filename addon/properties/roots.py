@@ -14,6 +14,7 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 
 from .body import TumbleBody
+from .character import TumbleCharacter
 from .collider import TumbleCollider
 from .concave import TumbleConcave
 from .fields import TumbleBlast, TumbleFieldResponse, TumbleSceneFields
@@ -55,6 +56,7 @@ class TumbleObject(PropertyGroup):
     joint: PointerProperty(type=TumbleJoint, **KEYABLE)
     ragdoll: PointerProperty(type=TumbleRagdoll, **KEYABLE)
     vehicle: PointerProperty(type=TumbleVehicle, **KEYABLE)
+    character: PointerProperty(type=TumbleCharacter, **KEYABLE)
     wheel: PointerProperty(type=TumbleWheel, **KEYABLE)
     concave: PointerProperty(type=TumbleConcave, **KEYABLE)
     glue: PointerProperty(type=TumbleGlue, **KEYABLE)

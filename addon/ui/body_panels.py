@@ -16,6 +16,7 @@ from ..properties.access import (
     has_geometry,
     is_active,
     is_body,
+    is_character,
     is_joint,
     is_part,
     is_wheel,
@@ -64,6 +65,8 @@ class TUMBLE_PT_body(PropertiesPanel):
     def poll(cls, context: Any) -> bool:
         obj = context.object
         if obj is None or (is_wheel(obj) and is_active(obj) and chassis_of(obj)):
+            return False
+        if is_character(obj):
             return False
         plain_empty = obj.type == "EMPTY" and not is_joint(obj)
         return has_geometry(obj) or plain_empty or has_collider(obj)

@@ -131,6 +131,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         draw_fit(layout, context.object)
         layout.separator()
         layout.operator("tumble.make_vehicle", icon="AUTO")
+        layout.operator("tumble.make_character", icon="OUTLINER_OB_ARMATURE")
         if plane_of(context.scene):
             layout.operator("tumble.add_tile_map", icon="MESH_GRID")
 

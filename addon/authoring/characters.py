@@ -1,0 +1,38 @@
+"""Make objects walk."""
+
+from collections.abc import Iterable
+
+from bpy.types import Object
+
+from ..basics.errors import SceneError
+from ..properties.access import armatures_of, character_of, is_joint, is_linked, tumble_of
+from ..properties.character import CHARACTER_TYPES
+
+
+def walker_for(obj: Object) -> Object:
+    """A click on a figure selects its skin or its hat, which stand for its armature."""
+    if (character := character_of(obj)) is not None:
+        return character
+    on_bone = [obj.parent] if obj.parent and obj.parent_type == "BONE" else []
+    return next(iter(armatures_of(obj) + on_bone), obj)
+
+
+def can_walk(obj: Object) -> bool:
+    return not is_linked(obj) and not is_joint(obj)
+
+
+def walkers_among(objects: Iterable[Object]) -> list[Object]:
+    """One for each figure: what hangs under another of them only goes along."""
+    found = dict.fromkeys(filter(can_walk, map(walker_for, objects)))
+    below = {each for obj in found for each in obj.children_recursive}
+    return [obj for obj in found if obj not in below]
+
+
+def set_character_type(objects: Iterable[Object], kind: str = "KINEMATIC") -> list[Object]:
+    """Set KINEMATIC, FLOATING or NONE on the figures that the objects belong to. Returns those."""
+    if kind not in (item[0] for item in CHARACTER_TYPES):
+        raise SceneError(f'"{kind}" is no type of character. Choose KINEMATIC, FLOATING or NONE')
+    chosen = walkers_among(objects)
+    for obj in chosen:
+        tumble_of(obj).character.type = kind
+    return chosen

@@ -1,0 +1,1 @@
+"""Objects that walk: their capsules, their directions and their ragdolls."""

@@ -1,0 +1,66 @@
+"""Warnings of what a character will not do as the artist may expect."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import PLANES, ShotCharacter
+from ...basics import actions
+from ...properties import access
+from ...properties.character_gait import GAIT_PATHS
+from ..draft import Draft
+from ..nodes import Node
+
+
+def warn_of_character(draft: Draft, obj: Object, entry: ShotCharacter) -> None:
+    draft.warnings += [*_skins(obj), *_mixed_cycle(obj), *_release(draft, obj, entry)]
+
+
+def _skins(obj: Any) -> Iterator[str]:
+    for rig in (each.object for each in obj.modifiers if each.type == "ARMATURE"):
+        if rig is not None and Node(obj) not in Node(rig).lineage():
+            yield (
+                f'The character "{obj.name}" walks away from its armature "{rig.name}". '
+                "Make the armature the character instead"
+            )
+    for skin in access.worn_by(obj):
+        if Node(obj) not in Node(skin).lineage():
+            yield f'"{skin.name}" stays behind when "{obj.name}" walks. Parent it to that'
+
+
+def _mixed_cycle(obj: Object) -> Iterator[str]:
+    animation = obj.animation_data
+    if animation is None or actions.plays_plainly(animation):
+        return
+    if any(curve.data_path.startswith("pose.") for curve in actions.played_curves(animation)):
+        yield (
+            f'The action of "{obj.name}" has its own Blending, Influence or Extrapolation, which '
+            "the bake cannot keep. Push the action down to a strip"
+        )
+
+
+def _release(draft: Draft, obj: Object, entry: ShotCharacter) -> Iterator[str]:
+    settings, armature = access.tumble_of(obj).character, access.ragdoll_of(obj)
+    if entry.rig is None or armature is None:
+        if armature is None and (settings.use_release_frame or settings.use_release_speed):
+            yield f'"{obj.name}" has no ragdoll to be released into. Use Fit Ragdoll'
+        return
+    plane = PLANES.get(draft.shot.plane or "")
+    if plane is not None and abs(np.array(entry.forward)[plane.depth]) > 0.1:
+        yield (
+            f'"{obj.name}" does not start in profile, so its ragdoll bends wrongly once it has '
+            "turned. Turn it to face left or right"
+        )
+    drivers: Any = armature.animation_data.drivers if armature.animation_data else ()
+    if any(
+        target.id == obj and target.data_path in GAIT_PATHS.values()
+        for curve in drivers
+        for variable in curve.driver.variables
+        for target in variable.targets
+    ):
+        yield (
+            f'The pose of "{armature.name}" is driven by its baked walk, which its ragdoll cannot '
+            "know of beforehand. Use keys for the cycle, or turn off its release"
+        )
