@@ -9,15 +9,16 @@ import numpy as np
 
 from ..shots.shot import Shot
 from ..takes.take import Take
-from .digests import Digests
+from .digests import Digests, shot_digest
 from .limits import FileError
 
-_SHORT = 6
-"""Bytes. These only say where a change lies; the whole digest says whether there is one."""
+_SHORT = 8
+"""Bytes."""
 _WORDS = {
     "frame_count": "the frame range",
     "frame_rate": "the frame rate",
     "time_scale": "the time scale",
+    "plane": "the plane",
     "pre_roll": "the pre-roll",
     "settings": "gravity or the solver's settings",
     "tracks": "a keyed setting",
@@ -33,7 +34,7 @@ class Origin:
     shot: str
     """The digest of the shot, without the take's changes."""
     bodies: list[str]
-    """A short digest of each."""
+    """A short, rough digest of each."""
     parts: dict[str, str]
     """And of each other field of the shot that is not at its default."""
     plane: str | None = None
@@ -42,14 +43,14 @@ class Origin:
 
     @classmethod
     def of(cls, shot: Shot, take: Take | None = None) -> Origin:
-        digests = Digests()
+        digests = Digests(rough=True)
         bodies = [digests.of(each)[:_SHORT].hex() for each in shot.bodies]
         parts = {
             name: digests.of([digest.hex()])[:_SHORT].hex()
             for name, digest in digests.of_fields(shot).items()
             if name != "bodies"
         }
-        return cls(digests.of(shot).hex(), bodies, parts, shot.plane, take or Take())
+        return cls(shot_digest(shot), bodies, parts, shot.plane, take or Take())
 
     @classmethod
     def parsed(cls, data: Any) -> Origin:
@@ -69,7 +70,10 @@ class Origin:
         return asdict(self)
 
     def change(self, names: list[str], shot: Shot) -> str | None:
-        """In words, how `shot` differs from the one whose bodies had `names`, if it does."""
+        """In words, how `shot` differs from the one whose bodies had `names`.
+
+        None if only by rounding, as when another Blender reads the same scene.
+        """
         now, present = Origin.of(shot), [each.name for each in shot.bodies]
         if now.shot == self.shot:
             return None
@@ -87,8 +91,9 @@ class Origin:
             return f"{_WORDS[timing[0]]} has changed"
         if bodies:
             return _listed(bodies, "has changed", "have changed")
-        what = _WORDS.get(parts[0], f"one of the {parts[0]}") if parts else "something"
-        return f"{'the plane' if parts == ['plane'] else what} has changed"
+        if parts:
+            return f"{_WORDS.get(parts[0], f'one of the {parts[0]}')} has changed"
+        return None if len(now.bodies) == len(self.bodies) else "the bodies have changed"
 
 
 def cast_change(before: list[str], now: list[str]) -> str | None:

@@ -113,7 +113,11 @@ def test_files_of_format_1_still_open_and_still_belong_together():
     shot, saved = load_shot(OLD_FILES / "dice_1.tumble"), read_recording(OLD_FILES / "dice_1.npz")
 
     assert_same(shot, dice())
-    assert saved.origin.change(saved.recording.names, shot) is None
+    assert saved.origin.shot == shot_digest(shot)
+    for x, change in ((1e-15, None), (1e-6, '"Die" has changed')):
+        moved = [shot.bodies[0], dataclasses.replace(shot.bodies[1], position=(0, 0, 0.8 + x))]
+        edited = dataclasses.replace(shot, bodies=moved)
+        assert saved.origin.change(saved.recording.names, edited) == change
     assert saved.recording.positions == pytest.approx(simulate(shot).positions, abs=0.05)
     assert saved.recording.impacts[0][["a", "b"]].tolist() == (0, 1)
 
