@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+from character_scenes import obstacle_course
 from flat_scenes import falling_letters, planar_pit
 from mathutils import Matrix, Vector
 from ragdoll_scenes import hit_and_recovery, ragdoll_heap, ragdoll_stairs
@@ -164,7 +165,7 @@ def main() -> None:
     tumble.addon.register()
     scenes = (ragdoll_stairs, hit_and_recovery, ragdoll_heap, wrecking_ball, domino_run, machine)
     others = (crate_jump, drift, crash, rings_in_wind, glued_wall, planar_pit, falling_letters)
-    builders = {each.__name__: each for each in (*scenes, *others)}
+    builders = {each.__name__: each for each in (*scenes, *others, obstacle_course)}
     for name in sys.argv[1:] or builders:
         bpy.ops.wm.read_homefile(use_empty=True)
         builders[name]()

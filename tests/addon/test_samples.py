@@ -154,3 +154,15 @@ def test_the_letters_land_in_the_tile_map():
     ]
     assert len(lows) == 20
     assert min(lows) == pytest.approx(0, abs=0.01)
+
+
+def test_the_mannequin_crosses_the_course_and_the_hammer_fells_it():
+    _, report = bake_sample("obstacle_course", last_frame=156)
+    figure = bpy.context.object
+    root, chest = play(figure, figure.pose.bones["spine"])[..., :3, 3].swapaxes(0, 1)
+    assert root[[32, 60, 100], 2] == pytest.approx((0.54, 0.54, 0), abs=0.01)
+    assert root[45, 2] > 1
+    assert chest[:135, 2].min() > 1
+    assert any({each.a, each.b} == {"Hammer", figure.name} for each in report.impacts)
+    assert chest[-1, 1] > 1
+    assert chest[-1, 2] < 0.4

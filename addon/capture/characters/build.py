@@ -11,6 +11,7 @@ from ....solver.algebra.vectors import tangents
 from ...authoring.fitting.words import read_name
 from ...authoring.sheets import Sheet, sheet_of
 from ...basics import matrices
+from ...basics.actions import animated_paths
 from ...basics.planes import plane_of
 from ...basics.units import metres_per_unit
 from ...properties import access
@@ -22,7 +23,7 @@ _STICKING_OUT = 1.3
 """A slice this much wider than most is through outstretched arms or a stride, and is left out."""
 _SLIMMEST = 1 / 8
 """A skeleton's least radius, in heights."""
-_ABOVE_ORIGIN, _BELOW_ORIGIN = 0.15, 0.02
+_ABOVE_ORIGIN, _BELOW_ORIGIN = 0.15, 0.03
 """In heights. A rig whose lowest point is this near its origin is in mid-step on that level."""
 _THIN = 0.1
 _RESTING_FORWARD = {0: (0, -1, 0), 1: (0, 0, 1), 2: (0, -1, 0)}
@@ -61,16 +62,26 @@ def measure(obj: Object, up: Floats, depsgraph: Depsgraph) -> Build:
         radius = max(radius, _SLIMMEST * height)
         if np.linalg.norm(middle) < radius:
             middle = np.zeros(2)
-            if -_BELOW_ORIGIN * height < low < _ABOVE_ORIGIN * height:
+            is_unsure = not sheets or any(map(_is_acting, rigs))
+            if is_unsure and -_BELOW_ORIGIN * height < low < _ABOVE_ORIGIN * height:
                 low, height = 0.0, height + low
     return Build(origin + np.append(middle, low) @ axes, height, radius, forward)
 
 
+def _is_acting(rig: Object) -> bool:
+    return any(path.startswith("pose.") for path in animated_paths(rig))
+
+
+def _is_flesh(obj: Object) -> bool:
+    """Unlike a raised sword, or a bone's widget."""
+    names = (obj.name, obj.parent_bone) if obj.parent_type == "BONE" else ()
+    return not obj.hide_render and not any(read_name(name).is_weapon for name in names)
+
+
 def _sheets(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Sheet]:
-    """What is hidden from the render is a spare weapon or a bone's widget, unless all of it is."""
     solid = list(filter(access.has_geometry, members))
     reader, found = GeometryReader(depsgraph), []
-    for obj in [each for each in solid if not each.hide_render] or solid:
+    for obj in list(filter(_is_flesh, solid)) or solid:
         if plane is not None:
             found.append(sheet_of(obj, depsgraph, plane))
         else:

@@ -13,19 +13,25 @@ from ...properties.character_gait import GAIT_PATHS
 from ..draft import Draft
 from ..nodes import Node
 
+_TRAVEL = 0.65
+"""Of a rig's size. It is further than the hips go in lying down."""
+
 
 def warn_of_character(draft: Draft, obj: Object, entry: ShotCharacter) -> None:
-    draft.warnings += [*_skins(obj), *_mixed_cycle(obj), *_release(draft, obj, entry)]
+    worn = access.worn_by(obj)
+    draft.warnings += [*_skins(obj, worn), *_mixed_cycle(obj), *_release(draft, obj, entry)]
+    for rig in filter(access.pose_bones, worn):
+        draft.warnings += _root_motion(rig)
 
 
-def _skins(obj: Any) -> Iterator[str]:
-    for rig in (each.object for each in obj.modifiers if each.type == "ARMATURE"):
-        if rig is not None and Node(obj) not in Node(rig).lineage():
+def _skins(obj: Object, worn: list[Object]) -> Iterator[str]:
+    for rig in access.armatures_of(obj):
+        if Node(obj) not in Node(rig).lineage():
             yield (
                 f'The character "{obj.name}" walks away from its armature "{rig.name}". '
                 "Make the armature the character instead"
             )
-    for skin in access.worn_by(obj):
+    for skin in worn:
         if Node(obj) not in Node(skin).lineage():
             yield f'"{skin.name}" stays behind when "{obj.name}" walks. Parent it to that'
 
@@ -39,6 +45,21 @@ def _mixed_cycle(obj: Object) -> Iterator[str]:
             f'The action of "{obj.name}" has its own Blending, Influence or Extrapolation, which '
             "the bake cannot keep. Push the action down to a strip"
         )
+
+
+def _root_motion(rig: Any) -> Iterator[str]:
+    size = np.ptp([bone.head for bone in rig.pose.bones], axis=0).max()
+    roots = {bone.path_from_id("location") for bone in rig.pose.bones if bone.children}
+    for player in actions.players(rig):
+        for curve in actions.played_curves(player):
+            keys = curve.keyframe_points
+            moves = curve.data_path in roots and len(keys) > 1 and not curve.mute
+            if moves and abs(keys[-1].co[1] - keys[0].co[1]) > _TRAVEL * size:
+                yield (
+                    f'The animation of "{rig.name}" travels, which takes it out of its capsule. '
+                    "Use a cycle that walks on the spot"
+                )
+                return
 
 
 def _release(draft: Draft, obj: Object, entry: ShotCharacter) -> Iterator[str]:
