@@ -1,0 +1,209 @@
+"""Seeded shots with every shape, joint and rig, at extreme sizes and masses, in 3D and 2D."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from garage import car_parts
+from tumble import solver as s
+from tumble.solver.algebra import rotations
+
+UPRIGHT = (0.5**0.5, 0.5**0.5, 0.0, 0.0)
+
+
+class Dice:
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+        self.plane = s.PLANES.get(self.any(None, None, None, "XY", "XZ", "YZ"))
+        self.scale = self.wide(-2, 2) if self.chance(0.4) else 1.0
+        self.up = np.eye(3)[self.plane.up if self.plane else 2]
+
+    def any(self, *options):
+        return options[self.rng.integers(len(options))]
+
+    def chance(self, share):
+        return bool(self.rng.random() < share)
+
+    def wide(self, low, high):
+        return float(10 ** self.rng.uniform(low, high))
+
+    def size(self):
+        return self.scale * (self.wide(-2.5, 1) if self.chance(0.2) else self.wide(-1, -0.2))
+
+    def vector(self, size):
+        return self.rng.normal(size=3) * size
+
+    def place(self):
+        return (self.vector(0.7) + 1.5 * self.up) * self.scale
+
+    def rotation(self):
+        if self.plane:
+            turn = rotations.from_rotation_vector(np.array([0, 0, self.any(0, self.rng.normal())]))
+            return rotations.multiply(np.array(self.plane.rotation), turn)
+        turn = self.any(np.array([1.0, 0, 0, 0]), self.rng.normal(size=4))
+        return turn / np.linalg.norm(turn)
+
+
+def shape(dice, nested=False):
+    a, b, c = dice.size(), dice.size(), dice.size()
+    if not nested and dice.chance(0.12):
+        parts = [s.Part3(shape(dice, True), dice.vector(a)) for _ in range(dice.any(1, 2, 4))]
+        return s.Compound3(parts)
+    if dice.plane and dice.chance(0.8):
+        angles = np.linspace(0, 2 * np.pi, dice.any(3, 5, 20), endpoint=False)
+        polygon = s.Polygon2(np.stack([a * np.cos(angles), b * np.sin(angles)], 1))
+        return dice.any(s.Circle(a), s.Box2((a, b)), s.Capsule2(a, b), polygon)
+    hull = s.ConvexHull(dice.rng.normal(size=(dice.any(5, 12, 60), 3)) * (a, b, c))
+    revolved = s.Capsule(a, b), s.Cylinder(a, b), s.Cone(a, b)
+    return dice.any(s.Sphere(a), s.Box3((a, b, c)), hull, *revolved)
+
+
+def ground(dice):
+    reach, rough = 12 * dice.scale, dice.any(0, 0.2) * dice.scale
+    laid = dice.plane.rotation if dice.plane else (1, 0, 0, 0)
+    if dice.chance(0.4):
+        block = s.Collider3(s.Box3((reach,) * 3))
+        return s.ShotBody("Ground", block, position=-reach * dice.up)
+    marks = np.linspace(-reach, reach, 15)
+    if dice.plane:
+        chain = s.Chain2(np.stack([marks, dice.rng.normal(size=15) * rough], 1))
+        tiles = s.TileMap("#.......#\n#########", dice.scale, origin=(-4, -1))
+        return s.ShotBody("Ground", s.Collider3(dice.any(chain, tiles)), rotation=laid)
+    vertices = np.stack([*np.meshgrid(marks, marks), dice.rng.normal(size=(15, 15)) * rough], -1)
+    cells = np.arange(225).reshape(15, 15)[:-1, :-1].reshape(-1, 1)
+    mesh = s.MeshShape(vertices.reshape(-1, 3), (cells + np.array([0, 1, 16, 0, 16, 15])).ravel())
+    return s.ShotBody("Ground", s.Collider3(mesh))
+
+
+def loose_body(dice, name, frames):
+    collider = s.Collider3(
+        shape(dice),
+        friction=dice.any(0, 0.5, 0.5, 5),
+        restitution=dice.any(0, 0, 0.5, 1),
+        rolling_resistance=dice.any(0, 0, 0.1),
+        trigger=dice.chance(0.05),
+    )
+    body = s.Body3(
+        dice.wide(-4, 6) if dice.chance(0.3) else None,
+        velocity=dice.vector(dice.scale * dice.any(0, 0, 2, 50)),
+        angular_velocity=dice.vector(dice.any(0, 0, 3, 40)),
+        lock_angular=tuple(dice.rng.random(3) < 0.05),
+        lock_linear=tuple(dice.rng.random(3) < 0.05),
+        start_asleep=dice.chance(0.1),
+        linear_damping=dice.any(0, 0, 0, 50),
+    )
+    place, rotation, motion = dice.place(), dice.rotation(), None
+    if dice.chance(0.1):
+        path = place + np.outer(np.arange(frames), dice.vector(0.1 * dice.scale))
+        motion = s.Motion(path, np.tile(rotation, (frames, 1)), np.arange(frames) % 7 < 4)
+    return s.ShotBody(name, collider, body, position=place, rotation=rotation, motion=motion)
+
+
+def add_joint(dice, shot, candidates):
+    a, b = dice.rng.choice(candidates, 2, replace=False).tolist()
+    a, pivot = dice.any(None, a, a, a), shot.bodies[b].position + dice.vector(dice.size())
+
+    def anchor(side):
+        if side is None:
+            return pivot
+        body = shot.bodies[side]
+        return rotations.rotate(rotations.inverse(body.rotation), pivot - body.position)
+
+    common = {"a": a, "b": b, "anchor_a": anchor(a), "anchor_b": anchor(b)}
+    if dice.chance(0.15):  # It starts open.
+        common["anchor_b"] = dice.vector(dice.size())
+    common |= {"collide": dice.chance(0.2), "break_force": dice.any(np.inf, np.inf, dice.wide(0, 5))}
+    axis = (0, 0, 1) if dice.plane and a is not None else dice.vector(1)
+    strength, stiffness = dice.any(0, dice.wide(-1, 6)), dice.wide(-1, 8)
+    motor = {"motor_speed": dice.any(0, 2, 30), "motor_target": dice.any(None, None, 0.3)}
+    modes = [s.DofMode(each) for each in dice.rng.integers(3, size=6)]
+    shot.joints.append(
+        dice.any(
+            s.BallJoint3(**common, cone_angle=dice.any(None, 0, 0.6), twist_angle=0.4),
+            s.HingeJoint3(**common, axis_a=axis, max_angle=1, max_motor_torque=strength, **motor),
+            s.PrismaticJoint3(**common, min=-dice.size(), max_motor_force=strength, **motor),
+            s.DistanceJoint3(**common, max=dice.any(None, dice.size())),
+            s.SpringJoint3(**common, stiffness=stiffness, damping=dice.any(0, 10)),
+            s.FixedJoint3(**common),
+            s.WheelJoint3(**common, frequency=dice.any(0, 4), max_motor_torque=strength, **motor),
+            s.SixDofJoint3(**common, dof=modes, upper=[0.3] * 6, stiffness=[strength] * 6),
+        )
+    )
+
+
+def add_ragdoll(dice, shot):
+    spec = s.RagdollSpec(position=dice.place(), height=1.8 * dice.scale, mass=dice.wide(-1, 4))
+    parts = s.ragdoll_parts(spec)
+    index = {part.name: len(shot.bodies) + place for place, part in enumerate(parts)}
+    efforts = {"follow": dice.any(0, 0, 0.7), "strength": dice.any(0, 0, 1, 100)}
+    limbs = []
+    for part in parts:
+        pose = {"position": part.position, "rotation": part.rotation}
+        shot.bodies.append(s.ShotBody(part.name, part.collider, part.body, **pose))
+        if part.parent:
+            shot.joints.append(replace(part.joint, a=index[part.parent], b=index[part.name]))
+        joint = len(shot.joints) - 1 if part.parent else None
+        limbs.append(s.Limb(index[part.name], joint, **efforts))
+    shot.rigs.append(s.Rig(limbs))
+
+
+def add_car(dice, shot):
+    parts, roles = car_parts(mass=dice.wide(0, 5))
+    first, side_on = len(shot.bodies), np.array([0.5**0.5, 0, 0, 0.5**0.5])
+    for collider, body, place in parts:
+        pose = {"position": rotations.rotate(side_on, place + 0.0), "rotation": side_on}
+        shot.bodies.append(s.ShotBody("Car", collider, body, **pose))
+    wheels = [s.Wheel(first + 1 + place, **role) for place, role in enumerate(roles)]
+    spec = s.VehicleSpec(start_speed=dice.any(0, 30))
+    shot.vehicles.append(s.ShotVehicle(first, wheels, spec, throttle=1, steering=dice.any(0, 1)))
+
+
+def add_character(dice, shot):
+    floats, scale = dice.chance(0.5), dice.scale
+    standing = rotations.aligning(np.array([0, 1.0, 0]), dice.up)
+    capsule = s.Collider3(s.Capsule(0.3 * scale, dice.any(0, 0.5) * scale), rotation=standing)
+    body = s.Body3(dice.wide(-1, 4)) if floats else s.kinematic3()
+    walk = s.FloatingWalk() if floats else s.KinematicWalk(step_height=0.3 * scale)
+    unclaimed = shot.rigs and not shot.characters
+    shot.characters.append(
+        s.ShotCharacter(
+            len(shot.bodies),
+            walk,
+            velocity=dice.vector(scale * dice.any(0, 2, 30)),
+            jumps=scale * (dice.rng.random(shot.frame_count) < 0.1),
+            rig=0 if unclaimed else None,
+            release_frame=dice.any(None, 0, 4),
+            release_speed=1.0,
+        )
+    )
+    shot.bodies.append(s.ShotBody("Walker", capsule, body, position=dice.place()))
+
+
+def random_shot(seed, frames=10):
+    dice = Dice(seed)
+    gravity = -dice.up * dice.any(9.81, 9.81, 9.81, 9.81 * dice.scale, 0, 300)
+    shot = s.Shot(
+        [ground(dice)],
+        frame_count=frames,
+        frame_rate=dice.any(24, 29.97, 60),
+        settings=s.Settings3(gravity),
+        plane=dice.plane and dice.plane.name,
+    )
+    shot.bodies += [loose_body(dice, f"Body {n}", frames) for n in range(dice.any(2, 4, 8, 16))]
+    loose = list(range(1, len(shot.bodies)))
+    for _ in range(dice.any(0, 0, 1, 3, 8)):
+        add_joint(dice, shot, loose)
+    if dice.chance(0.15):
+        shot.glues.append(s.Glue(loose, dice.wide(2, 8)))
+    if dice.chance(0.2):
+        kind = dice.any("force", "wind", "vortex", "turbulence", "drag", "harmonic")
+        shot.fields.append(s.ForceField(kind, dice.wide(0, 2), per_kilogram=True))
+    if dice.chance(0.1):
+        shot.blasts.append(s.Blast(2, dice.place(), radius=6 * dice.scale))
+    if dice.chance(0.15):
+        add_ragdoll(dice, shot)
+    if dice.chance(0.12) and shot.plane in (None, "XZ"):
+        add_car(dice, shot)
+    while dice.chance(0.15):
+        add_character(dice, shot)
+    return shot
