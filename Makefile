@@ -11,11 +11,12 @@ INSTALLED := $(VENV)/installed
 TYPED := build/mypy
 DEMO := ragdoll_stairs
 
-.PHONY: help demo test window lint bench zip clean bpy-loads
+.PHONY: help demo test soak window lint bench zip clean bpy-loads
 
 help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
 	@echo "make test   run the tests"
+	@echo "make soak   simulate 1,000 random scenes"
 	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
 	@echo "make bench  measure speed and accuracy beside other engines, into out/ (try ARGS=--help)"
@@ -30,6 +31,9 @@ demo: $(INSTALLED)
 
 test: bpy-loads
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+
+soak: $(INSTALLED)
+	TUMBLE_SOAK=1000 $(BIN)/pytest --numprocesses auto --dist worksteal tests/solver/test_soak.py
 
 # Linux without a screen gets a virtual one.
 window:

@@ -1,7 +1,7 @@
 """Tumble's rigid-body solver. It needs NumPy alone."""
 
 from . import tiles
-from .algebra.checks import PhysicsError
+from .algebra.checks import BlownUp, PhysicsError
 from .algebra.planes import PLANES, Plane
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3

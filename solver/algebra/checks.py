@@ -21,6 +21,23 @@ class PhysicsError(ValueError):
     """Input that cannot be simulated. The message names the body or joint."""
 
 
+class BlownUp(PhysicsError):
+    """A body left the range of numbers. `body` is its index.
+
+    From a shot, `frame` is the first that is missing and `recording` holds those before it.
+    """
+
+    def __init__(
+        self, label: str, body: int, frame: int | None = None, recording: Any = None
+    ) -> None:
+        super().__init__(label, body, frame)
+        self.label, self.body, self.frame, self.recording = label, body, frame, recording
+
+    def __str__(self) -> str:
+        when = "" if self.frame is None else f" on frame {self.frame}"
+        return f"{self.label} left the range of numbers{when}; look at the forces and joints on it"
+
+
 @contextmanager
 def naming(subject: str) -> Iterator[None]:
     """Put `subject` in front of any error raised inside."""

@@ -24,6 +24,8 @@ from .routing import solve
 _WORK = 3000
 """Rounds times blocks. In a crowd the last round takes all remaining impacts at once."""
 _MOST_ROUNDS = 64
+_WEDGED, _STARTS_WEDGED = 10.0, 100.0
+"""In slops of overlap: for a lasting contact, and for a new one."""
 _LOSSLESS = 16
 """A restitution of 1 promises no loss, so friction in a bounce fades as that power of it."""
 _FIRMNESS = 30.0
@@ -50,6 +52,9 @@ def bounce(
     duration: float,
 ) -> Bounces | None:
     """`restitution` and `touched` are per block. None if nothing bounces."""
+    # What is wedged into something would rattle through every round, and bounce off nothing.
+    wedged = rows.gap.min(0) < -np.where(touched, _WEDGED, _STARTS_WEDGED) * rows.slop
+    restitution = restitution * ~wedged
     springy = rows.one_sided & (restitution > 0)
     # What gravity adds in a tick or two is resting, not bouncing.
     least_speed = (

@@ -31,6 +31,15 @@ _FLUNG = 1.5
 """Reaches a tick, off the expected path."""
 _WRENCHED = 0.6
 """Radians a tick, about a joint."""
+_FARTHEST = 1e12
+"""Metres or radians a tick."""
+
+
+class OutOfRange(ArithmeticError):
+    """A tick would fling this body beyond what numbers can hold. No body has been moved."""
+
+    def __init__(self, body: int) -> None:
+        self.body = body
 
 
 @dataclass
@@ -84,6 +93,7 @@ def _make_plan(stage: Stage, result: Tick) -> None:
         manifolds = detect(stage, result.duration, slack)
         result.plan = plan = Plan(stage, manifolds, result.duration) if bodies.awake.any() else None
         if plan is not None:
+            _check_range(plan)
             index, astray = plan.mobility.index, _astray(plan, bodies)
             if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
                 result.duration /= 2
@@ -95,6 +105,15 @@ def _make_plan(stage: Stage, result: Tick) -> None:
         if not _break(stage, result, breakings):
             return
         breakings += 1
+
+
+def _check_range(plan: Plan) -> None:
+    """One body's NaN spreads to all that are solved with it, so the cause is looked for first."""
+    if np.abs(plan.displacement).max() < _FARTHEST:
+        return
+    for way in (plan.acceleration * plan.duration**2, plan.displacement):
+        if not (sound := np.abs(way[:, :-1]).max(0) < _FARTHEST).all():
+            raise OutOfRange(int(plan.mobility.index[sound.argmin()]))
 
 
 def _break(stage: Stage, result: Tick, attempt: int) -> bool:

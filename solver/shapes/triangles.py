@@ -12,6 +12,8 @@ from ..algebra.checks import PhysicsError
 from ..algebra.vectors import cross, dot, length
 from .tree import Tree, boxes_from
 
+MOST_TRIANGLES = 50_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class TriangleMesh:
@@ -42,6 +44,9 @@ def checked_triangles(indices: ArrayLike, vertex_count: int) -> Ints:
         array = np.asarray(indices)
     except ValueError:
         raise PhysicsError("the mesh's indices must come in threes") from None
+    if array.size > 3 * MOST_TRIANGLES:
+        count = array.size // 3
+        raise PhysicsError(f"the mesh has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}")
     if not array.size:
         raise PhysicsError("the mesh has no triangles")
     if array.dtype.kind not in "iu" or array.size % 3 or array.shape[1:] not in ((), (3,)):

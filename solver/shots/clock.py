@@ -8,6 +8,7 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.checks import PhysicsError, naming
+from .limits import check_size
 from .shot import Shot
 
 SAME_TIME = 1e-9
@@ -23,6 +24,7 @@ class Clock:
             checks.positive(shot.frame_rate, "frame_rate")
             if not isinstance(count, int | np.integer) or count < 1:
                 raise PhysicsError(f"frame_count must be a whole number from 1, not {count}")
+            check_size(len(shot.bodies), int(count))
             checks.number(shot.pre_roll, "pre_roll", 0)
             shape = (count,) if np.ndim(shot.time_scale) else ()
             scales = checks.finite_array(shot.time_scale, "time_scale", shape)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError
+from ..algebra.checks import BlownUp
 from ..algebra.vectors import length
 from ..dynamics.between_ticks import poses_before
 from ..dynamics.bodies import Mode
@@ -55,8 +55,8 @@ class Recorder:
         stage, tick = world._registry.stage, world._last_tick
         position, rotation = (each[:, :count] for each in poses_before(stage, tick, ago))
         if not (sound := np.isfinite(position).all(0)).all():
-            label = world._entities[int(sound.argmin())].label
-            raise PhysicsError(f"{label} left the range of numbers on frame {frame}")
+            entity = world._entities[int(sound.argmin())]
+            raise BlownUp(entity.label, entity.index)
         self.positions[frame], self.rotations[frame] = position.T, rotation.T
         self._states[frame] = _states(stage)[:count]
         if self._vehicles:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..algebra.checks import BlownUp
 from ..dynamics.pacing import shortest_tick
 from ..dynamics.stage import Stage
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
@@ -84,14 +85,18 @@ class Run:
 
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
-        if self.shot.pre_roll:
-            yield from self._pre_roll()
-        for frame, time in enumerate(self.clock.times.tolist()):
-            while self.grid_time / self.grid_rate < time - SAME_TIME:
-                self._tick()
-            self.recorder.take(frame, self.grid_time / self.grid_rate - time)
-            self._note_gaits(frame)
-            yield frame + 1
+        frame = 0
+        try:
+            if self.shot.pre_roll:
+                yield from self._pre_roll()
+            for frame, time in enumerate(self.clock.times.tolist()):
+                while self.grid_time / self.grid_rate < time - SAME_TIME:
+                    self._tick()
+                self.recorder.take(frame, self.grid_time / self.grid_rate - time)
+                self._note_gaits(frame)
+                yield frame + 1
+        except BlownUp as error:
+            raise BlownUp(error.label, error.body, frame, self.recording(frame)) from None
 
     def _note_gaits(self, frame: int) -> None:
         if self.directing is None or self.releases is None:

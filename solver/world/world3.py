@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
-from ..algebra.checks import PhysicsError, naming
+from ..algebra.checks import BlownUp, PhysicsError, naming
 from ..algebra.grouping import marked
 from ..algebra.memory import keep_freed_memory
 from ..algebra.planes import plane_named
@@ -23,7 +23,7 @@ from ..dynamics.glue.seams import find_bonds
 from ..dynamics.pacing import tick_length
 from ..dynamics.settings import Settings3
 from ..dynamics.stage import Stage
-from ..dynamics.step import Tick, tick
+from ..dynamics.step import OutOfRange, Tick, tick
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3, Side
 from ..shapes.collider import Collider3
@@ -217,7 +217,14 @@ class World3(Queries):
         load = bodies.load.copy() if self._registry.rigs else bodies.load  # Theirs last one tick.
         for rigs in self._registry.rigs.values():
             rigs.before_tick(self._registry.stage, length)
-        self._last_tick = tick(self._registry.stage, length)
+        try:
+            self._last_tick = tick(self._registry.stage, length)
+        except (OutOfRange, np.linalg.LinAlgError) as error:
+            fastest = int(np.abs(bodies.velocity * bodies.awake).max(0).argmax())
+            body = error.body if isinstance(error, OutOfRange) else fastest
+            # A cluster of glued pieces goes by the name of one of them.
+            entity = self._entities[min(body, int((bodies.host == body).argmax()))]
+            raise BlownUp(entity.label, entity.index) from None
         bodies.load = load
         self._journal.note(self._registry.stage, self._last_tick)
         return self._last_tick.duration

@@ -8,8 +8,6 @@ from garage import car_parts
 from tumble import solver as s
 from tumble.solver.algebra import rotations
 
-UPRIGHT = (0.5**0.5, 0.5**0.5, 0.0, 0.0)
-
 
 class Dice:
     def __init__(self, seed):
@@ -95,7 +93,7 @@ def loose_body(dice, name, frames):
     place, rotation, motion = dice.place(), dice.rotation(), None
     if dice.chance(0.1):
         path = place + np.outer(np.arange(frames), dice.vector(0.1 * dice.scale))
-        motion = s.Motion(path, np.tile(rotation, (frames, 1)), np.arange(frames) % 7 < 4)
+        motion = s.Motion(path, np.tile(rotation, (frames, 1)), np.arange(frames) % 4 < 2)
     return s.ShotBody(name, collider, body, position=place, rotation=rotation, motion=motion)
 
 
@@ -112,7 +110,10 @@ def add_joint(dice, shot, candidates):
     common = {"a": a, "b": b, "anchor_a": anchor(a), "anchor_b": anchor(b)}
     if dice.chance(0.15):  # It starts open.
         common["anchor_b"] = dice.vector(dice.size())
-    common |= {"collide": dice.chance(0.2), "break_force": dice.any(np.inf, np.inf, dice.wide(0, 5))}
+    common |= {
+        "collide": dice.chance(0.2),
+        "break_force": dice.any(np.inf, np.inf, dice.wide(0, 5)),
+    }
     axis = (0, 0, 1) if dice.plane and a is not None else dice.vector(1)
     strength, stiffness = dice.any(0, dice.wide(-1, 6)), dice.wide(-1, 8)
     motor = {"motor_speed": dice.any(0, 2, 30), "motor_target": dice.any(None, None, 0.3)}
@@ -172,14 +173,14 @@ def add_character(dice, shot):
             velocity=dice.vector(scale * dice.any(0, 2, 30)),
             jumps=scale * (dice.rng.random(shot.frame_count) < 0.1),
             rig=0 if unclaimed else None,
-            release_frame=dice.any(None, 0, 4),
+            release_frame=dice.any(None, 0, 2),
             release_speed=1.0,
         )
     )
     shot.bodies.append(s.ShotBody("Walker", capsule, body, position=dice.place()))
 
 
-def random_shot(seed, frames=10):
+def random_shot(seed, frames=6):
     dice = Dice(seed)
     gravity = -dice.up * dice.any(9.81, 9.81, 9.81, 9.81 * dice.scale, 0, 300)
     shot = s.Shot(

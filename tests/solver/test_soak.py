@@ -6,7 +6,19 @@ import numpy as np
 import pytest
 
 from random_shots import random_shot
-from tumble.solver import simulate
+from tumble.solver import (
+    BlownUp,
+    Body3,
+    Box3,
+    Collider3,
+    MeshShape,
+    PhysicsError,
+    Shot,
+    ShotBody,
+    Sphere,
+    Track,
+    simulate,
+)
 
 
 @pytest.mark.filterwarnings("error")
@@ -15,3 +27,32 @@ def test_a_random_shot_stays_finite(seed):
     recording = simulate(random_shot(seed))
     assert np.isfinite(recording.positions).all()
     np.testing.assert_allclose(np.linalg.norm(recording.rotations, axis=2), 1, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("force", [1e30, 1e308])
+def test_a_body_that_blows_up_is_named_with_its_frame_and_the_frames_before_are_kept(force):
+    floor = ShotBody("Floor", Collider3(Box3((5, 5, 1))), position=(0, 0, -1))
+    balls = [
+        ShotBody(name, Collider3(Sphere(0.5)), Body3(1e-3), position=(x, 0, 0.5))
+        for x, name in ((0, "Calm"), (2, "Wild"))
+    ]
+    shove = Track("body", 2, "force", np.outer(np.arange(12) >= 6, (force, 0, 0)))
+    with pytest.raises(BlownUp, match=r'Body "Wild" .* on frame 6') as caught:
+        simulate(Shot([floor, *balls], frame_count=12, tracks=[shove]))
+    assert caught.value.recording.positions[:, 2, 0].tolist() == pytest.approx([2] * 6)
+
+
+@pytest.mark.parametrize(
+    ("bodies", "frames", "reason"),
+    [(1, 10**9, "1,000,000,000 frames"), (10**6 + 1, 1, "bodies"), (10**5, 10**4, "poses")],
+)
+def test_a_shot_beyond_the_limits_is_refused_at_once(bodies, frames, reason):
+    with pytest.raises(PhysicsError, match=f"Shot: it has .*{reason}.* the limit is"):
+        simulate(Shot([ShotBody("Ball", None)] * bodies, frame_count=frames))
+
+
+def test_a_mesh_beyond_the_limit_is_refused_at_once():
+    mesh = MeshShape(np.eye(3), np.broadcast_to(np.arange(3), (10**9, 3)))
+    with pytest.raises(PhysicsError, match=r'"Land": .*1,000,000,000 triangles'):
+        simulate(Shot([ShotBody("Land", Collider3(mesh))]))
