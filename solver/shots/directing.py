@@ -9,7 +9,7 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
-from ..algebra.vectors import TINY, dot, length
+from ..algebra.vectors import apply, length, unit
 from ..dynamics.bodies import WORLD
 from ..rigs.characters.character import Character3
 from ..rigs.characters.crowd import GAIT
@@ -20,6 +20,8 @@ from .shot import Shot, ShotCharacter
 _BRAKING_SHARE = 0.5
 """Of a floating character's acceleration: what it counts on to stop where it should."""
 _STANDING_SPEED = 1e-3
+_TURNED = 1e-4
+"""In radians: a turn is over when no more than this is left."""
 
 
 class Directing:
@@ -39,7 +41,7 @@ class Directing:
         self._trails, self._frame = Trails(self._level), -1
         for column, (record, handle) in enumerate(zip(records, self.handles, strict=True)):
             with naming(handle.label):
-                if shot.bodies[record.body].motion is not None:
+                if shot.bodies[handle.entity.index].motion is not None:
                     raise PhysicsError("it cannot also follow a motion")
                 self._read(column, record, world, frames)
 
@@ -59,11 +61,19 @@ class Directing:
         if record.route is not None and record.target is not None:
             raise PhysicsError("it cannot have both a route and a target")
         if record.route is not None:
-            self._trails.give(column, record.route, self.handles[column].entity.position)
+            self._trails.give(column, record.route, self._places()[:, column])
         elif isinstance(record.target, int | np.integer):
             self._quarry[column] = world._index_of(int(record.target))
+            if record.target == record.body:
+                raise PhysicsError("it cannot be its own target")
         elif record.target is not None:
             self._goal[..., column] = keyed(record.target, "target", 3)
+
+    def _places(self) -> Floats:
+        """Of the capsules, since a body's origin may be far from it."""
+        table = self._crowd.characters
+        self._stage.place_new_parts()
+        return self._stage.parts.position.take(table.part[: table.count], -1)
 
     def _level(self, vectors: Floats) -> Floats:
         up = self._crowd.up
@@ -78,24 +88,39 @@ class Directing:
             before, after = values[..., frame, :], values[..., min(frame + 1, last), :]
             return before + (position - frame) * (after - before)
 
-        bodies, speed = self._stage.bodies, now(self._speed)
-        place = bodies.origins(table.body[used])
-        way = (now(self._goal) + bodies.origins(self._quarry) - place) * self._seeks
-        way = self._level(way)
+        velocity = self._level(now(self._velocity))
+        velocity += self._pursuit(now(self._goal), now(self._speed), duration)
+        table.desired_velocity[:, used] = velocity
+        table.desired_forward[:, used] = self._forward(now(self._facing), velocity)
+        table.jump_height[used] = self._jumps[self._frame + 1 : frame + 1].max(0, initial=0.0)
+        self._frame = max(frame, self._frame)
+
+    def _pursuit(self, goal: Floats, speed: Floats, duration: float) -> Floats:
+        """The velocity along each one's route or towards its target, slowing to stop in time."""
+        table, place = self._crowd.characters, self._places()
+        floats, acceleration = table.floats[: table.count], table.acceleration[: table.count]
+        goal = goal + self._stage.bodies.position.take(self._quarry, -1)
+        way = self._level(goal - place) * self._seeks
         left = np.maximum(length(way) - self._stop, 0.0)
         if len(index := self._trails.index):
             way[:, index], left[index] = self._trails.lead(place[:, index], speed[index], duration)
-        braking = np.where(table.floats, 2 * _BRAKING_SHARE * table.acceleration, 1e30)[used]
-        most = np.minimum(left / (duration * (1 + table.floats[used])), np.sqrt(braking * left))
-        speed = np.where(self._seeks, np.minimum(speed, most), np.minimum(np.abs(speed), most))
-        velocity = self._level(now(self._velocity)) + way * (speed / (length(way) + TINY))
-        facing, moves = now(self._facing), length(velocity) > _STANDING_SPEED
-        table.desired_velocity[:, used] = velocity
-        table.desired_forward[:, used] = np.where(
-            dot(facing, facing) > 0, facing, velocity * (self._turns & moves)
+        braked = np.minimum(
+            left / (2 * duration), np.sqrt(2 * _BRAKING_SHARE * acceleration * left)
         )
-        table.jump_height[used] = self._jumps[self._frame + 1 : frame + 1].max(0, initial=0.0)
-        self._frame = max(frame, self._frame)
+        speed = np.where(self._seeks, speed, np.abs(speed))
+        return unit(way) * np.minimum(speed, np.where(floats, braked, left / duration))
+
+    def _forward(self, facing: Floats, velocity: Floats) -> Floats:
+        """A turn that has begun is finished, even if the character stops."""
+        table, bodies = self._crowd.characters, self._stage.bodies
+        used = slice(table.count)
+        travel = velocity * (self._turns & (length(velocity) > _STANDING_SPEED))
+        wanted = np.where(facing.any(0), facing, travel)
+        last = table.desired_forward[:, used]
+        faced = apply(bodies.matrix.take(table.body[used], -1), table.own_forward[:, used])
+        up = self._crowd.up
+        aim = unit(last - up[:, None] * (up @ last))
+        return np.where(wanted.any(0), wanted, aim * (length(aim - faced) > _TURNED))
 
     def gaits(self) -> Floats:
         table = self._crowd.characters

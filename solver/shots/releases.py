@@ -15,6 +15,7 @@ from ..algebra.vectors import cross, dot, length
 from ..dynamics.bodies import Mode
 from ..rigs.characters.character import Character3
 from ..rigs.characters.senses import Senses
+from ..rigs.characters.turning import turn_left
 from .clock import SAME_TIME
 from .limbs import Limbs
 from .motions import Motions
@@ -102,6 +103,7 @@ class Releases:
     def _release(self, character: int, frame: float) -> None:
         """Each limb goes on as the character and its own animation were moving it."""
         own, root, clock = self._owner == character, self._handles[character].entity, self._clock
+        self._finish_flip(character)
         before = max(min(int(frame), len(clock.times) - 2), 0)
         after, limbs = min(before + 1, len(clock.times) - 1), self._limbs[own]
         origins, turns = _carried(
@@ -131,6 +133,20 @@ class Releases:
             velocity * bodies.free[:, limbs],
             True,
         )
+
+    def _finish_flip(self, character: int) -> None:
+        """Limbs that were let go while it turned round would lie across their plane for good."""
+        table, senses = self._crowd.characters, Senses(self._stage, self._crowd.up)
+        if not senses.from_aside:
+            return
+        index, root = np.array([character]), self._handles[character].entity
+        spin = senses.up[:, 0] * (senses.up[:, 0] @ root.angular_velocity)
+        root.angular_velocity -= spin
+        if turn := float(turn_left(table, index, senses)[0]):
+            centre = self._stage.parts.position[:, table.part[character]]
+            flip = rotations.from_rotation_vector(senses.up[:, 0] * turn)
+            place = centre + rotations.rotate(flip, root.position - centre)
+            root.move_to(place, rotations.multiply(flip, root.rotation))
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """In a recording (frame, body, ...), put the limbs where they were carried."""

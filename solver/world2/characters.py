@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..algebra.arrays import Floats, Vector
-from ..algebra.checks import expect, naming
-from ..rigs.characters.character import Character3, label_of
+from ..algebra.checks import PhysicsError, expect, naming
+from ..rigs.characters.character import Character3, entity_in, label_of
 from ..rigs.characters.controller import Controller
 from ..rigs.characters.spec import FloatingWalk, KinematicWalk
 from .handles import Entity2, Same
@@ -24,14 +24,17 @@ class CharacterController2(Controller):
 
     def move(self, world: World2, entity: Entity2, velocity: Vector, duration: float) -> None:
         inner = expect(world, World2, "the world")._inner
-        mover = inner._entities[inner._index_of(_inner(entity))]
+        mover = entity_in(inner, _inner(entity))
         with naming(label_of(mover)):
             lifted = lift(velocity, "velocity")
         self.ground_normal = self._move(inner, mover, lifted, duration)[:2]
 
 
 class Character2:
-    """As `Character3`, on a `Capsule2` or a `Circle`. Seen from the side, it has no way to face."""
+    """As `Character3`, on a `Capsule2` or a `Circle`.
+
+    Without gravity a circle is seen from above: it goes any way, and can turn from its `forward`.
+    """
 
     __slots__ = ("_inner", "entity", "world")
 
@@ -40,10 +43,18 @@ class Character2:
     speed = Same[float]()
 
     def __init__(
-        self, world: World2, entity: Entity2 | int, walk: KinematicWalk | FloatingWalk
+        self,
+        world: World2,
+        entity: Entity2 | int,
+        walk: KinematicWalk | FloatingWalk,
+        *,
+        forward: Vector = (1.0, 0.0),
     ) -> None:
         self.world = expect(world, World2, "the world")
-        self._inner = Character3(world._inner, _inner(entity), walk)
+        body = entity_in(world._inner, _inner(entity))
+        with naming(label_of(body)):
+            facing = lift(forward, "forward")
+        self._inner = Character3(world._inner, body, walk, forward=facing)
         self.entity = world._entity(self._inner.entity)
 
     def __repr__(self) -> str:
@@ -61,6 +72,20 @@ class Character2:
         with naming(self.label):
             lifted = lift(value, "desired_velocity")
         self._inner.desired_velocity = lifted
+
+    @property
+    def desired_forward(self) -> Floats | None:
+        forward = self._inner.desired_forward
+        return None if forward is None else forward[:2]
+
+    @desired_forward.setter
+    def desired_forward(self, value: Vector | None) -> None:
+        seen_from_above = self._inner._crowd.up[2]
+        with naming(self.label):
+            if value is not None and not seen_from_above:
+                raise PhysicsError("seen from the side it cannot turn; mirror its picture instead")
+            lifted = None if value is None else lift(value, "desired_forward")
+        self._inner.desired_forward = lifted
 
     def jump(self, height: float) -> None:
         self._inner.jump(height)

@@ -21,6 +21,12 @@ _CLEARANCE = 0.3
 _LEAST_UPRIGHT = 0.999
 
 
+def entity_in(world: World3, entity: Entity | int) -> Entity:
+    if (index := checks.expect(world, World3, "the world")._index_of(entity)) == WORLD:
+        raise PhysicsError("a character needs a body")
+    return world._entities[index]
+
+
 def label_of(entity: Entity) -> str:
     return "Character" + entity.label.removeprefix("Body")
 
@@ -41,9 +47,11 @@ class Character3:
         *,
         forward: Vector = (0.0, -1.0, 0.0),
     ) -> None:
-        self.world, self.entity = world, world._entities[world._index_of(entity)]
+        self.world, self.entity = world, entity_in(world, entity)
         registry, body = world._registry, self.entity.index
-        stage, crowd = registry.stage, registry.rigs.get(Crowd) or Crowd(up_of(registry.stage))
+        stage, pieces = registry.stage, self.entity._entry.blueprint.pieces
+        is_ball = all(piece.half[0] == piece.half[1] for piece in pieces)
+        crowd = registry.rigs.get(Crowd) or Crowd(up_of(stage, is_ball=is_ball))
         assert isinstance(crowd, Crowd)
         with naming(self.label):
             numbers, own_up = self._checked(walk, crowd.up)

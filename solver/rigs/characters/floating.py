@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...algebra import rotations
 from ...algebra.arrays import Flags, Floats, Ints
 from ...algebra.grouping import sum_by
-from ...algebra.vectors import TINY, apply, clamp, cross, dot, length, unit
+from ...algebra.vectors import TINY, clamp, cross, dot, length, unit
 from ...dynamics.bodies import WORLD, Bodies
 from ...dynamics.stage import Stage
-from ..vehicles.footing import velocity_at
 from .senses import Senses, Surfaces
-from .sensors import look
+from .sensors import banks, look_down, walls
+from .sliding import slide
+from .spec import least_rise
+from .striders import TOUCH, UPRIGHT
 from .table import Characters
-from .turning import yaw
+from .turning import right
 
 _DAMPER = 60.0
 """Per second, for each unit of dampening."""
@@ -31,17 +32,18 @@ def hover(
 ) -> None:
     bodies, body, up = stage.bodies, characters.body[index], senses.up
     bodies.wake(body)
-    gravity = stage.gravity[:, None] * bodies.gravity_scale[body]
-    desired = senses.level(characters.desired_velocity.take(index, -1))
-    ground, wall = look(characters, index, stage, senses, desired, duration)
+    capsules, gravity = characters.capsules(stage, index), senses.gravity(body)
     velocity = bodies.velocity[:3].take(body, -1)
-    under = bodies.space.flat(velocity_at(bodies, ground.body, ground.point))
+    desired = senses.level(characters.desired_velocity.take(index, -1))
+    stride = (desired + up * senses.height(velocity)) * duration
+    ground, toe = look_down(characters, index, capsules, senses, stride)
+    under = senses.velocities(ground)
     rise = clamp(senses.height(ground.normal), 1e-3, 1.0)
     # Its speed away from the ground, measured upright, so that a slope is followed without lag.
     leaving = dot(velocity - under, ground.normal) / rise
     sag = characters.float_height[index] - ground.measure
     held = _is_held(characters, index, sag, leaving, duration)
-    stands = held & (rise >= np.cos(characters.max_slope[index]) - 1e-6)
+    stands = held & (rise >= least_rise(characters.max_slope[index]))
     _note_footing(characters, index, ground, under, held, stands, duration)
 
     jump = characters.take_off(index, np.maximum(-senses.height(gravity), 0.0))
@@ -49,25 +51,65 @@ def hover(
     bodies.velocity[:3, body] += up * ((jump + senses.height(under - velocity)) * (jump > 0))
     held &= jump == 0
     characters.grounded[index] = stands = stands & held
+    sag = np.where(held, sag, 0.0)
 
-    relative, downhill = senses.level(velocity - under), unit(senses.level(ground.normal))
-    desired -= wall * np.minimum(dot(desired, wall), 0.0)
-    slips = held & ~stands
+    relative = senses.level(velocity - under)
+    # Walls are felt from the height at which it should be, so that stairs do not stop it.
+    capsules.centre += up * np.maximum(sag, 0.0)
+    within = np.maximum(length(relative), length(desired)) * duration + TOUCH
+    barriers = Surfaces.joined(
+        [
+            walls(characters, index, capsules, senses, within),
+            banks(characters, index, capsules, senses, toe),
+        ]
+    )
+    desired, stop = _barred(senses, barriers, desired, relative, under, duration)
+    stop *= stands
+    bodies.velocity[:3, body] += stop
+
+    slips, downhill = held & ~stands, unit(senses.level(ground.normal))
     slipping = np.maximum(dot(relative, downhill), 0.0) - dot(desired, downhill)
     desired += downhill * (slipping * slips)
     most = np.where(held, characters.acceleration[index], characters.air_acceleration[index])
-    change = _towards(relative, desired, most * duration)
+    change = _towards(relative + stop, desired, most * duration)
     change -= downhill * (senses.height(gravity) * rise * np.sqrt(1 - rise**2) * slips * duration)
 
-    follow = -dot(change, ground.normal) / rise
-    spring = characters.spring_strength[index] * duration
-    damper = (_DAMPER * characters.spring_dampening[index] + spring) * duration
-    lift = follow + (spring * np.where(held, sag, 0.0) - damper * leaving) / (1 + damper)
+    follow = -dot(change + stop, ground.normal) / rise
+    lift = follow + _spring(characters, index, sag, leaving, duration)
     extra = characters.free_fall_extra_gravity[index] * ~characters.jumping[index]
+    extra *= gravity.any(0)
     push = change / duration + np.where(held, up * lift / duration - gravity, -up * extra)
     bodies.load[:3, body] += push * bodies.mass[body]
     _weigh(bodies, ground, gravity, bodies.mass[body] * held)
-    _right(characters, index, senses, duration)
+    right(characters, index, senses, duration)
+
+
+def _spring(
+    characters: Characters, index: Ints, sag: Floats, leaving: Floats, duration: float
+) -> Floats:
+    """The change of upward speed in a tick. It is implicit, and so stable at any strength."""
+    spring = characters.spring_strength[index] * duration
+    damper = (_DAMPER * characters.spring_dampening[index] + spring) * duration
+    return (spring * sag - damper * leaving) / (1 + damper)
+
+
+def _barred(
+    senses: Senses, walls: Surfaces, desired: Floats, moving: Floats, under: Floats, duration: float
+) -> tuple[Floats, Floats]:
+    """The desired velocity along the walls, and the change that keeps it from riding up them.
+
+    Pressed against a wall, it would be held by friction.
+    """
+    if not len(walls):
+        return desired, np.zeros_like(desired)
+    outward = senses.level(walls.normal)
+    sine = length(outward)
+    closing = dot(senses.velocities(walls) - under.take(walls.who, -1), outward)
+    need = np.minimum(closing - np.maximum(walls.measure, 0.0) / duration, 0.0) / sine
+    outward /= sine
+    leans = np.abs(senses.height(walls.normal)) > UPRIGHT
+    kept = slide(moving, walls.who[leans], outward[:, leans], need[leans])
+    return slide(desired, walls.who, outward, need), kept - moving
 
 
 def _is_held(
@@ -97,7 +139,8 @@ def _note_footing(
     since = np.where(
         characters.grounded[index], duration / 2, characters.air_time[index] + duration
     )
-    characters.air_time[index] = since * ~stands
+    since[characters.fresh[index]] = np.inf
+    characters.air_time[index] = np.where(stands, 0.0, since)
 
 
 def _towards(velocity: Floats, desired: Floats, most: Floats) -> Floats:
@@ -120,25 +163,3 @@ def _weigh(bodies: Bodies, ground: Surfaces, gravity: Floats, mass: Floats) -> N
         torque = cross(ground.point[:, index] - bodies.position[:, body], force)
         bodies.load += sum_by(body, np.concatenate([force, torque]), bodies.capacity)
         bodies.wake(body)
-
-
-def _right(characters: Characters, index: Ints, senses: Senses, duration: float) -> None:
-    bodies, body, up = senses.bodies, characters.body[index], senses.up
-    own_up = apply(bodies.matrix.take(body, -1), characters.own_up.take(index, -1))
-    tilt = rotations.to_rotation_vector(rotations.aligning(own_up, up.repeat(len(index), 1)))
-    # Half of the way each tick, and no faster than it can brake from.
-    angle, most = length(tilt), characters.tilt_offset_angacl[index]
-    rate = np.minimum(
-        np.minimum(angle / (2 * duration), np.sqrt(most * angle)),
-        characters.tilt_offset_angvel[index],
-    )
-    spin = bodies.velocity[3:].take(body, -1)
-    about_up = senses.height(spin)
-    change = unit(tilt) * rate - (spin - up * about_up)
-    change *= np.minimum(most * duration / (length(change) + TINY), 1.0)
-    turn = yaw(characters, index, senses, duration)
-    if bodies.space.plane is None:
-        change += up * (turn / duration - about_up) * (characters.turning_angvel[index] > 0)
-    elif turn.any():  # No 2D body can turn that way, but a capsule looks the same all round.
-        bodies.turn_to(body, rotations.turned(bodies.rotation.take(body, -1), own_up * turn))
-    bodies.velocity[3:, body] += change * bodies.free[3:].take(body, -1)

@@ -7,11 +7,13 @@ import numpy as np
 from ...algebra import rotations
 from ...algebra.arrays import Floats, Ints
 from ...algebra.vectors import apply
-from ...dynamics.bodies import Bodies
 from ...dynamics.stage import Stage
+from .feel import Feel
 from .senses import Senses
+from .settling import settle
+from .spec import least_rise
 from .stride import walk
-from .striders import Feel, Striders
+from .striders import TOUCH, Striders
 from .table import Characters
 from .turning import yaw
 
@@ -22,41 +24,67 @@ _STILL = 1e-9
 def lead(
     characters: Characters, index: Ints, stage: Stage, senses: Senses, duration: float
 ) -> None:
-    bodies, body, up = stage.bodies, characters.body[index], senses.up
-    gravity = -float(senses.height(stage.gravity)) * bodies.gravity_scale[body]
-    striders = _striders(characters, index, stage)
-    start, standing = striders.centre.copy(), striders.grounded.copy()
-    sole = senses.level(start) + up * senses.height(striders.ground_point)
-    carry = _carried(bodies, striders.ground, sole, duration) / duration
-    drift = np.where(standing, carry, characters.ground_velocity.take(index, -1))
+    feel, striders = Feel(senses, duration, duration), _striders(characters, index, stage)
+    start = striders.centre.copy()
+    if (fresh := characters.fresh[index]).any():
+        _find_footing(senses, striders, fresh.nonzero()[0])
+        characters.air_time[index[fresh & ~striders.grounded]] = np.inf
+    standing = striders.grounded & (not senses.from_above)
+    drift = np.where(
+        standing, _drift(senses, striders, duration), characters.ground_velocity.take(index, -1)
+    )
     characters.ground_velocity[:, index] = drift
 
+    gravity = -senses.height(senses.gravity(striders.body))
     jump = characters.take_off(index, np.maximum(gravity, 0.0))
-    flying = (jump > 0) | ~standing
+    striders.grounded = standing = standing & (jump == 0)
+    striders.carry = np.where(standing, drift, senses.level(drift)) * duration
     rising = np.where(jump > 0, jump + senses.height(drift), characters.rising[index])
-    striders.carry = np.where(flying, senses.level(drift), drift) * duration
-    striders.grounded = ~flying
-    climb = (rising - 0.5 * gravity * duration) * duration * flying
-    if (fresh := characters.fresh[index] & (jump == 0)).any():
-        striders.grounded |= fresh
-        striders.ground_point = np.where(fresh, start - up * 1e9, striders.ground_point)
-    way = senses.level(characters.desired_velocity.take(index, -1)) * duration + up * climb
-    walk(Feel(senses, duration, duration), striders, way)
+    climb = (rising - 0.5 * gravity * duration) * duration
+    climb = np.where(standing, np.minimum(climb, 0.0), climb)
+    before = senses.height(striders.centre)
+    way = senses.level(characters.desired_velocity.take(index, -1)) * duration + senses.up * climb
+    walk(feel, striders, way)
 
-    way = striders.centre - start
-    balked = np.abs(senses.height(way)) < 0.1 * np.abs(climb) - 1e-4
-    rising = np.where(flying, rising - gravity * duration, senses.height(drift))
-    characters.rising[index] = rising * ~balked
+    climbed, rising = senses.height(striders.centre) - before, rising - gravity * duration
+    balked = np.abs(climbed) < 0.1 * np.abs(climb)
+    # On the ground it is its own speed downhill, as far as gravity could have given it that.
+    sinking = np.minimum(np.maximum(climbed / duration, rising), 0.0) * standing
+    flying = np.where(standing, rising + senses.height(drift), rising * ~balked)
+    characters.rising[index] = np.where(striders.grounded, sinking, flying)
+    if senses.from_above:
+        striders.grounded[:], striders.ground_normal[:] = True, senses.up
+    _note_footing(characters, index, striders, duration)
+    _set_off(characters, index, stage, senses, striders.centre + striders.carry - start, duration)
+
+
+def _find_footing(senses: Senses, striders: Striders, index: Ints) -> None:
+    """Those that are new take any ground within a step, before anything has moved."""
+    own = striders.select(index)
+    reach = own.step_height + own.skin + TOUCH
+    settle(Feel(senses, 0.0, 0.0), own, reach, reach, senses.height(own.centre))
+    striders.adopt(index, own)
+
+
+def _note_footing(characters: Characters, index: Ints, striders: Striders, duration: float) -> None:
     characters.jumping[index] &= ~striders.grounded
-    characters.air_time[index] = (characters.air_time[index] + duration) * ~striders.grounded
+    characters.air_time[index] = np.where(
+        striders.grounded, 0.0, characters.air_time[index] + duration
+    )
     characters.grounded[index], characters.ground[index] = striders.grounded, striders.ground
     characters.ground_point[:, index] = striders.ground_point + striders.carry
     characters.ground_normal[:, index] = striders.ground_normal
 
-    turn = up * yaw(characters, index, senses, duration)
+
+def _set_off(
+    characters: Characters, index: Ints, stage: Stage, senses: Senses, way: Floats, duration: float
+) -> None:
+    """Each turns about its capsule, wherever its body's origin is."""
+    bodies, body = stage.bodies, characters.body[index]
+    turn = senses.up * yaw(characters, index, senses, duration)
     arm = apply(bodies.matrix.take(body, -1), stage.parts.offset.take(characters.part[index], -1))
     swing = rotations.rotate(rotations.from_rotation_vector(turn), arm) - arm
-    motion = np.concatenate([way + striders.carry - bodies.space.flat(swing), turn])
+    motion = np.concatenate([way - bodies.space.flat(swing), turn])
     bodies.velocity[:, body] = motion * (np.abs(motion) > _STILL) / duration
 
 
@@ -65,7 +93,7 @@ def _striders(characters: Characters, index: Ints, stage: Stage) -> Striders:
         *vars(characters.capsules(stage, index)).values(),
         characters.skin[index],
         characters.step_height[index],
-        np.cos(characters.max_slope[index]),
+        least_rise(characters.max_slope[index]),
         characters.push_force[index],
         characters.mass[index],
         np.zeros((3, len(index))),
@@ -76,9 +104,12 @@ def _striders(characters: Characters, index: Ints, stage: Stage) -> Striders:
     )
 
 
-def _carried(bodies: Bodies, ground: Ints, point: Floats, duration: float) -> Floats:
-    """How far these points of the ground go in a tick: on an arc, or a rider would spiral off."""
+def _drift(senses: Senses, striders: Striders, duration: float) -> Floats:
+    """The mean velocity of the ground under each in a tick: on an arc, or it would spiral off."""
+    bodies, ground = senses.bodies, striders.ground
+    sole = senses.level(striders.centre) + senses.up * senses.height(striders.ground_point)
     motion = bodies.velocity.take(ground, -1) * duration
-    arm = point - bodies.position.take(ground, -1)
+    arm = sole - bodies.position.take(ground, -1)
     turned = rotations.rotate(rotations.from_rotation_vector(motion[3:]), arm)
-    return bodies.space.flat(motion[:3] + turned - arm)
+    flow = senses.flow(ground, striders.ground_point)
+    return bodies.space.flat((motion[:3] + turned - arm) / duration + flow)

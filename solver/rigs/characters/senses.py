@@ -8,13 +8,17 @@ import numpy as np
 
 from ...algebra.arrays import Flags, Floats, Ints, Z
 from ...algebra.batches import Batch
-from ...algebra.vectors import cross, dot, length, tangents
+from ...algebra.vectors import cross, dot, length, tangents, unit
 from ...collision.parts import Placed
 from ...collision.probes import Finds, Prober, points_as_probes
 from ...dynamics.bodies import WORLD
 from ...dynamics.stage import Stage
 from ...shapes.piece import Kind
 from ..vehicles.footing import velocity_at
+from .flow import flow_at
+
+_UNDER_EDGE = 0.01
+"""In radii: how far below an edge its riser is felt for."""
 
 
 @dataclass
@@ -39,12 +43,17 @@ class Surfaces(Batch):
     """A capsule's gap, or a ray's fraction."""
 
 
-def up_of(stage: Stage) -> Floats:
-    """Against gravity, or without any the world's or the plane's own up."""
+def up_of(stage: Stage, *, is_ball: bool = False) -> Floats:
+    """Against gravity, or without any the world's or the plane's own up.
+
+    A ball in an XY plane without gravity is seen from above.
+    """
     plane, gravity = stage.library.plane, stage.bodies.space.flat(stage.gravity.copy())
     if gravity.any():
         return -gravity / length(gravity)
-    return np.array(Z) if plane is None else np.eye(3)[plane.up]
+    if plane is None or (is_ball and plane.name == "XY"):
+        return np.array(Z)
+    return np.eye(3)[plane.up]
 
 
 class Senses:
@@ -52,12 +61,20 @@ class Senses:
 
     def __init__(self, stage: Stage, up: Floats) -> None:
         stage.place_new_parts()
-        self.bodies, self.up = stage.bodies, up[:, None]
+        self._stage, self.bodies, self.up = stage, stage.bodies, up[:, None]
         self._parts, self._prober = stage.parts, Prober(stage.library, stage.parts)
         self._solid = stage.parts.present & ~stage.parts.trigger
         plane = stage.library.plane
-        across = tangents(up)[0] if plane is None else cross(up, np.eye(3)[plane.depth])
+        self.from_above = plane is not None and bool(up[plane.depth])
+        """The world is a floor plan, and everyone stands on it."""
+        self.from_aside = plane is not None and not self.from_above
+        across = cross(up, np.eye(3)[plane.depth]) if plane and self.from_aside else tangents(up)[0]
         self.axes = np.array([across, up, cross(across, up)]).T
+
+    def gravity(self, body: Ints) -> Floats:
+        return self.bodies.space.flat(
+            self._stage.gravity[:, None] * self.bodies.gravity_scale[body]
+        )
 
     def height(self, vectors: Floats) -> Floats:
         return self.up[:, 0] @ vectors
@@ -72,7 +89,7 @@ class Senses:
         probes = Placed(
             np.full(count, int(Kind.ROUND)),
             self.bodies.space.flat(capsules.centre.copy()),
-            self.axes[..., None].repeat(count, -1),
+            (np.eye(3) if self.from_above else self.axes)[..., None].repeat(count, -1),
             np.array([radius, radius + capsules.stem, radius]),
             np.zeros(count, int),
         )
@@ -101,6 +118,18 @@ class Senses:
             getattr(every, name)[..., hits.who] = getattr(hits, name)
         return Surfaces(*(each.reshape(*each.shape[:-1], *shape) for each in vars(every).values()))
 
+    def ray(self, capsules: Capsules, origins: Floats, deltas: Floats) -> Surfaces:
+        """One for each capsule."""
+        hits = self.rays(capsules, origins[:, None], deltas[:, None])
+        return Surfaces(*(each[..., 0, :] for each in vars(hits).values()))
+
+    def tops_riser(self, capsules: Capsules, touches: Surfaces, least_rise: Floats) -> Flags:
+        """Whether each touch is on the edge above a face that is too steep to stand on."""
+        outward = unit(self.level(touches.normal)) * (0.25 * capsules.radius)
+        below = touches.point - self.up * (_UNDER_EDGE * capsules.radius)
+        faces = self.ray(capsules, below + outward, -2 * outward)
+        return np.isfinite(faces.measure) & (self.height(faces.normal) < least_rise)
+
     def _wanted(self, found: Finds, casters: Capsules) -> Flags:
         parts = self._parts
         foreign = parts.body[found.part] != casters.body[found.probe]
@@ -110,6 +139,13 @@ class Senses:
         body = self._parts.body[found.part]
         return Surfaces(found.probe, body, found.point, found.normal, found.measure)
 
+    def flow(self, body: Ints, points: Floats) -> Floats:
+        return flow_at(self._stage, body, points)
+
+    def velocities(self, surfaces: Surfaces) -> Floats:
+        rigid = velocity_at(self.bodies, surfaces.body, surfaces.point)
+        return self.bodies.space.flat(rigid + self.flow(surfaces.body, surfaces.point))
+
     def closing_speeds(self, surfaces: Surfaces) -> Floats:
         """How fast each surface comes on."""
-        return dot(velocity_at(self.bodies, surfaces.body, surfaces.point), surfaces.normal)
+        return dot(self.velocities(surfaces), surfaces.normal)
