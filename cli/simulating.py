@@ -5,25 +5,23 @@ from __future__ import annotations
 import argparse
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..solver import FileError, PhysicsError, Take, final_distance, load_shot, read_recording
-from ..solver.algebra.threads import cores
-from ..solver.files.limits import explained
+from ..solver import FileError, Take, final_distance, load_shot, read_recording
 from ..solver.files.recording_file import RecordingFile
 from ..solver.takes.ranking import body_index
 from ..solver.takes.take import LARGEST, MOST_VARIATION
-from . import arguments, interrupts, output, spreading
+from . import arguments, output
 from .console import Console, counted
 from .errors import CommandError, UsageError
-from .taking import Source, record_take
+from .taking import Source, record_takes
 
 SUMMARY = "simulate a .tumble shot and write a recording, or many takes"
 _MOST_TAKES = 9999
+_MOST_NAMED = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -92,13 +90,12 @@ def run(options: argparse.Namespace, console: Console) -> None:
     for take in missing:
         output.check_writable(paths[take])
     versions = set()
-    with closing(_made(source, missing, options, console)) as made:
+    with closing(record_takes(source, missing, options, console)) as made:
         for take, data, failure in made:
             if failure is not None:
                 rows[take] |= {"state": "failed", "error": failure}
                 if not is_folder:
                     raise CommandError(f"{options.shot}: {failure}")
-                console.error(f"take {take.number}: {failure}")
                 continue
             saved = read_recording(data)
             if saved.origin is None or saved.origin.shot != source.origin.shot:
@@ -155,34 +152,6 @@ def _finished(
         console.warning(f"replacing {counted(stale, 'take')} of another shot, seed or variation")
 
 
-def _made(
-    source: Source, takes: list[Take], options: argparse.Namespace, console: Console
-) -> Generator[tuple[Take, Any, str | None]]:
-    if not takes:
-        return
-    if options.scheduler is None and not takes[1:]:
-
-        def progress(done: int, total: int) -> None:
-            interrupts.check()
-            console.progress(done, total)
-
-        try:
-            yield takes[0], source.record(takes[0], progress), None
-        except PhysicsError as error:
-            yield takes[0], None, str(error)
-        return
-    with explained("read", options.shot):
-        data = options.shot.read_bytes()
-    with (
-        spreading.processes(min(options.jobs or cores(), len(takes)))
-        if options.scheduler is None
-        else spreading.cluster(options.scheduler, console)
-    ) as crew:
-        shared = crew.share(data)
-        tasks = {take: partial(crew.executor.submit, record_take, shared, take) for take in takes}
-        yield from spreading.outcomes(tasks, console, "takes")
-
-
 def _conclude(source: Source, rows: list[Any], is_folder: bool, console: Console) -> None:
     shot, facts, states = source.shot, console.facts, [row["state"] for row in rows]
     facts |= {"bodies": len(shot.bodies), "frames": int(shot.frame_count)}
@@ -199,7 +168,13 @@ def _conclude(source: Source, rows: list[Any], is_folder: bool, console: Console
         facts["ranking"] = [row["take"] for row in ranked]
     for rank, row in enumerate(ranked, 1):
         console.result(f"{rank:>4}. take {row['take']:<4} {row['distance']:9.3f} m  {row['path']}")
-    if "failed" in states:
+    failures: dict[str, list[str]] = {}
+    for row in (row for row in rows if "error" in row):
+        failures.setdefault(row["error"], []).append(str(row["take"]))
+    for reason, numbers in failures.items():
+        more = f" and {len(numbers) - _MOST_NAMED} more" if numbers[_MOST_NAMED:] else ""
+        console.error(f"take {', '.join(numbers[:_MOST_NAMED])}{more}: {reason}")
+    if failures:
         raise CommandError(f"{states.count('failed')} of {counted(len(rows), 'take')} failed")
 
 

@@ -18,6 +18,7 @@ from .console import Console
 from .errors import CommandError, optional
 
 Key = TypeVar("Key")
+DIED = "a worker died, perhaps for lack of memory"
 _CONNECTING = 10
 """Seconds."""
 _MOST_PROCESSES = 61 if os.name == "nt" else 4096
@@ -79,7 +80,12 @@ def outcomes(
     tasks: Mapping[Key, Callable[[], Future[Any]]], console: Console, unit: str
 ) -> Iterator[tuple[Key, Any, str | None]]:
     """Start each task, and yield its result, or why there is none, as soon as it ends."""
-    waiting = {start(): key for key, start in tasks.items()}
+    waiting = {}
+    for key, start in tasks.items():
+        try:
+            waiting[start()] = key
+        except futures.BrokenExecutor:
+            yield key, None, DIED
     while waiting:
         console.progress(len(tasks) - len(waiting), len(tasks), unit)
         # On Windows a wait with no end is deaf to Ctrl-C.
@@ -96,7 +102,7 @@ def _failure(future: Future[Any]) -> str | None:
     if (error := future.exception()) is None:
         return None
     if isinstance(error, futures.BrokenExecutor) or type(error).__name__ == "KilledWorker":
-        return "its worker died, perhaps for lack of memory"
+        return DIED
     if isinstance(error, ImportError):
         return f"its worker lacks this version of Tumble ({error})"
     return str(error) or type(error).__name__

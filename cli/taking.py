@@ -1,16 +1,22 @@
-"""One take, from a shot file's bytes to a recording's. A worker needs no shared disk."""
+"""Make takes. A worker turns a shot file's bytes into a recording's, and needs no shared disk."""
 
 from __future__ import annotations
 
+import argparse
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
-from ..solver import Shot, Take, load_shot, simulate, take_of
+from ..solver import PhysicsError, Shot, Take, load_shot, simulate, take_of
+from ..solver.algebra.threads import cores
+from ..solver.files.limits import explained
 from ..solver.files.origin import Origin
 from ..solver.files.recording_file import RecordingFile
 from ..solver.files.sketch import Sketch, sketch_of
+from . import interrupts, spreading
+from .console import Console
 
 _turn = threading.Lock()
 """Threads would gain nothing, and would undo each other's hold on NumPy's own threads."""
@@ -37,3 +43,57 @@ def _source(data: bytes) -> Source:
 def record_take(data: bytes, take: Take) -> bytes:
     with _turn:
         return _source(data).record(take)
+
+
+def record_takes(
+    source: Source, takes: list[Take], options: argparse.Namespace, console: Console
+) -> Generator[tuple[Take, Any, str | None]]:
+    """Each take as it ends, with its file's bytes or why there are none."""
+    if options.scheduler is None and len(takes) == 1:
+        yield _record_here(source, takes[0], console)
+    elif takes:
+        with explained("read", options.shot):
+            data = options.shot.read_bytes()
+        if options.scheduler is None:
+            yield from _on_cores(data, takes, options.jobs or cores(), console)
+        else:
+            with spreading.cluster(options.scheduler, console) as crew:
+                yield from _by_crew(crew, data, takes, console)
+
+
+def _record_here(source: Source, take: Take, console: Console) -> tuple[Take, Any, str | None]:
+    def progress(done: int, total: int) -> None:
+        interrupts.check()
+        console.progress(done, total)
+
+    try:
+        return take, source.record(take, progress), None
+    except PhysicsError as error:
+        return take, None, str(error)
+
+
+def _on_cores(
+    data: bytes, takes: list[Take], jobs: int, console: Console
+) -> Generator[tuple[Take, Any, str | None]]:
+    """One death ends a whole pool, so another takes over, for as long as that gets anywhere."""
+    while takes:
+        lost = []
+        with spreading.processes(min(jobs, len(takes))) as crew:
+            for take, made, failure in _by_crew(crew, data, takes, console):
+                if failure == spreading.DIED:
+                    lost.append(take)
+                else:
+                    yield take, made, failure
+        if len(lost) == len(takes):
+            yield from ((take, None, spreading.DIED) for take in lost)
+            return
+        if takes := sorted(lost, key=lambda take: take.number):
+            console.warning(f"{spreading.DIED}; starting again on the rest")
+
+
+def _by_crew(
+    crew: spreading.Crew, data: bytes, takes: list[Take], console: Console
+) -> Generator[tuple[Take, Any, str | None]]:
+    shared = crew.share(data)
+    tasks = {take: partial(crew.executor.submit, record_take, shared, take) for take in takes}
+    yield from spreading.outcomes(tasks, console, "takes")

@@ -130,6 +130,8 @@ def _layout(entry: Any, place: int) -> tuple[str, list[int], list[int]]:
                 and isinstance(axes, list)
                 and all(type(each) is int and each >= 0 for each in (*shape, *axes))
                 and sorted(axes) == natural
+                # An empty array takes no room, but its rows could still be counted out.
+                and (all(shape) or math.prod(filter(None, shape)) <= limits.RECORDS)
             ):
                 return dtype, shape, axes
     raise FileError(f"array {place} has no valid dtype and shape")

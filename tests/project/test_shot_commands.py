@@ -1,6 +1,7 @@
 """`tumble run`, `info` and `view`, and `bake` with many files."""
 
 import json
+import multiprocessing
 import os
 import re
 import signal
@@ -17,6 +18,7 @@ from PIL import Image
 
 import falling_cube
 from shot_builder import FLOOR, assert_same, dice
+from tumble.cli import output
 from tumble.solver import (
     Body3,
     Box2,
@@ -188,6 +190,24 @@ def test_a_terminated_run_keeps_whole_takes_and_leaves_no_worker():
     assert (run.returncode, outcome["errors"]) == (-signal.SIGTERM, ["interrupted"])
     assert states(outcome["takes"])[-1] == "missing"
     assert {load_recording(each).frame_count for each in Path("dice_takes").iterdir()} == {6}
+
+
+def test_takes_go_on_when_a_local_worker_dies(said, monkeypatch):
+    write, killed = output.write, []
+
+    def write_and_kill(*arguments):
+        write(*arguments)
+        if not killed:
+            killed.extend(set(multiprocessing.active_children()) - others)
+            killed[0].kill()
+
+    others = set(multiprocessing.active_children())
+    monkeypatch.setattr(output, "write", write_and_kill)
+
+    outcome = said("run", "dice.tumble", "--takes", "5", "--jobs", "1")
+
+    assert states(outcome["takes"]) == ["made"] * 5
+    assert "a worker died" in outcome["warnings"][0]
 
 
 def test_one_bad_file_does_not_stop_the_rest(said, shot):

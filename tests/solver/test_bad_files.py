@@ -98,6 +98,7 @@ BAD_SHOTS = {
     "doubling": (with_index(shared=doubling(9)), "limit of 2,000,000 records"),
     "many values": (zipped({"shot.json": b"[" + b"0," * 5_000_001}), "5,000,000 values"),
     "no pool": (with_index(arrays=[{"dtype": "int8", "shape": [10**12]}]), '"int8" is missing'),
+    "empty rows": (with_index(arrays=[{"dtype": "int8", "shape": [10**12, 0]}]), "no valid"),
     "objects": (with_index(arrays=[{"dtype": "object", "shape": [1]}]), "no valid dtype"),
     "bzip2": (zipped({"shot.json": b"{}"}, zipfile.ZIP_BZIP2), "another method"),
 }
