@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
-
 import numpy as np
 
 from ..algebra import rotations
 from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
 from ..algebra.batches import Table, column
+from ..algebra.codes import Code
 from ..algebra.grouping import marked
 from ..algebra.vectors import apply, cross, dot
 from .space import SOLID, Space
@@ -17,15 +16,11 @@ WORLD = -1
 """The table's blank entry: a static body at the origin."""
 
 
-class Mode(IntEnum):
+class Mode(Code):
     STATIC = 0
     KINEMATIC = 1
     DYNAMIC = 2
     ABSENT = 3
-
-
-_KINEMATIC, _DYNAMIC = int(Mode.KINEMATIC), int(Mode.DYNAMIC)
-"""NumPy takes several times as long to compare with an enum."""
 
 
 class Bodies(Table):
@@ -154,7 +149,7 @@ class Bodies(Table):
 
     def driven(self) -> Flags:
         """The kinematic bodies that are on the move, and their riders."""
-        kinematic = self.mode == _KINEMATIC
+        kinematic = self.mode == Mode.KINEMATIC
         if not np.count_nonzero(kinematic):
             return kinematic
         moving = kinematic & self.velocity.any(0)
@@ -163,7 +158,7 @@ class Bodies(Table):
 
     def movable(self) -> Flags:
         """Those that a push would move."""
-        return (self.mode == _DYNAMIC) & ~(self.waiting | self.pinned)
+        return (self.mode == Mode.DYNAMIC) & ~(self.waiting | self.pinned)
 
     def asleep(self) -> Flags:
         return self.movable() & ~self.awake

@@ -21,13 +21,30 @@ class Colouring:
     A split body has more slots after the real ones, and `original` gives each slot's real one.
     """
 
-    def __init__(self, slots: Ints, outside: int) -> None:
+    def __init__(self, slots: Ints, outside: int, width: int) -> None:
         split, copies = self._split_crowded(slots, outside)
         colour = _colours(split, outside, len(self.original))
         self.order = order = np.argsort(colour, kind="stable")
         self.slots, self.copies = split.take(order, -1), copies.take(order, -1)
         bounds = [*run_starts(colour[order]).tolist(), len(order)]
         self.spans = [slice(start, end) for start, end in pairwise(bounds)]
+        entries = self.slots[:, None] * width + np.arange(width)[:, None]
+        self.entries = entries.reshape(2 * width, len(order))
+        """(2 width, block): where each block's velocities are among all, laid flat."""
+        self.sources, self.latest = self._relay(len(self.original) * width)
+
+    def _relay(self, size: int) -> tuple[list[Ints], Ints]:
+        """In a sweep, each colour writes its velocities after all that were written before it.
+
+        Returns where each colour finds its own, and where all are at the end. That spares the
+        scatter, which costs twice what the gather does.
+        """
+        latest, sources = np.arange(size), []
+        for entries in self.parted(self.entries):
+            sources.append(latest[entries])
+            latest[entries] = np.arange(size, size + entries.size).reshape(entries.shape)
+            size += entries.size
+        return sources, latest
 
     def _split_crowded(self, slots: Ints, outside: int) -> tuple[Ints, Ints]:
         """Deal a crowded body's blocks out to copies of it, each with a share of its mass."""
@@ -65,14 +82,14 @@ class Colouring:
         return np.concatenate(self.views(packed), 1)
 
 
-def colouring_of(slots: Ints, outside: int) -> Colouring:
-    return _cached_colouring(slots.astype(np.int64).tobytes(), outside)
+def colouring_of(slots: Ints, outside: int, width: int) -> Colouring:
+    return _cached_colouring(slots.astype(np.int64).tobytes(), outside, width)
 
 
 @lru_cache(maxsize=2)
-def _cached_colouring(packed_slots: bytes, outside: int) -> Colouring:
+def _cached_colouring(packed_slots: bytes, outside: int, width: int) -> Colouring:
     """A settling pile has the same contacts for many ticks."""
-    return Colouring(np.frombuffer(packed_slots, np.int64).reshape(2, -1), outside)
+    return Colouring(np.frombuffer(packed_slots, np.int64).reshape(2, -1), outside, width)
 
 
 def _colours(slots: Ints, outside: int, nodes: int) -> Ints:

@@ -34,7 +34,10 @@ _SMALL = _REAL(1e-30)
 class _Normals(NamedTuple):
     """One colour's rows. Their impulses change by `wanted` less the speed that `read` measures."""
 
-    entries: Ints
+    earlier: Floats
+    """The velocities written before this colour's, of which `sources` picks its own."""
+    sources: Ints
+    velocity: Floats
     read: Floats
     push: Floats
     wanted: Floats
@@ -59,15 +62,12 @@ class ColouredBlocks:
     def __init__(
         self, rows: Constraints, mobility: Mobility, substep: float, substeps: int
     ) -> None:
-        self.substep, space = substep, mobility.space
-        self._space, self._height, width, normals = (
-            space,
-            len(rows.rate),
-            space.width,
-            space.normals,
-        )
-        self.colouring = colouring = colouring_of(rows.slots, mobility.count)
-        self.velocity = np.zeros((len(colouring.original), width), _REAL)
+        self._space, self._height = mobility.space, len(rows.rate)
+        space, width, normals = self._space, self._space.width, self._space.normals
+        self.colouring = colouring = colouring_of(rows.slots, mobility.count, width)
+        self._entries, size = colouring.entries, len(colouring.original) * width
+        self._relay = np.zeros(size + self._entries.size, _REAL)
+        self.velocity = self._relay[:size].reshape(-1, width)
         order, packed = colouring.order, colouring.packed
         last = space.roll if rows.grip[2].any() else space.slide
         self._friction = friction = slice(normals.stop, last.stop)
@@ -79,8 +79,6 @@ class ColouredBlocks:
         jacobian = push = mobility.scaled(arranged(rows.jacobian), rows.slots.take(order, -1))
         if len(colouring.shared):
             push = jacobian * colouring.copies.repeat(width, 0).astype(_REAL)[:, None]
-        entries = colouring.slots[:, None] * width + np.arange(width)[:, None]
-        self._entries = entries.reshape(2 * width, len(order))
         self._normal_rows = jacobian[:, normals]
         self._packing = packed(
             np.arange(normals.stop * len(order)).reshape(normals.stop, len(order))
@@ -114,9 +112,12 @@ class ColouredBlocks:
         self, read: Floats, push: Floats, grip: Floats
     ) -> list[tuple[_Normals, Floats, _Friction]]:
         parted, views, friction = self.colouring.parted, self.colouring.views, self._friction
+        size, stride = self.velocity.size, len(self._entries)
         normals = map(
             _Normals,
-            parted(self._entries),
+            [self._relay[: size + stride * span.start] for span in self.colouring.spans],
+            self.colouring.sources,
+            views(self._relay[size:]),
             parted(read[:, self._space.normals]),
             parted(push[:, self._space.normals]),
             views(self._wanted),
@@ -161,7 +162,9 @@ class ColouredBlocks:
     def relax(self, time: float) -> None:
         """Move on by the present velocities, and then take the push back out of them."""
         self._spread()
-        speed = einsum("krn,kn->rn", self._normal_rows, self.velocity.take(self._entries))
+        speed = einsum(
+            "krn,kn->rn", self._normal_rows, self.velocity.take(self._entries, mode="wrap")
+        )
         self._room += (speed.take(self._packing) + self._bias) * self._one_sided
         aim = self._slip + time * self._slip_drift + self._grip * self._slip_give
         np.subtract(self._grip, aim, self._wanted_grip)
@@ -171,20 +174,21 @@ class ColouredBlocks:
 
     def _sweep(self, closing: Floats, forgotten: Floats, *, rubbing: bool) -> None:
         self._spread()
-        pressure, flat = self._pressure, self.velocity.reshape(-1)
+        pressure = self._pressure
         np.negative((self._bias + closing) * self._step + pressure * forgotten, self._wanted)
         np.subtract(self._lower, pressure, self._least)
         if self._bounded:
             np.subtract(self._upper, pressure, self._most)
-        for (entries, read, push, wanted, least, most, change), pressed, friction in self._colours:
-            velocity = flat.take(entries, mode="wrap")  # A third quicker, for not checking bounds.
+        for normals, pressed, friction in self._colours:
+            earlier, sources, velocity, read, push, wanted, least, most, change = normals
+            earlier.take(sources, None, velocity, "wrap")  # Checking bounds would cost a copy.
             np.maximum(wanted - einsum("krn,kn->rn", read, velocity), least, out=change)
             if most is not None:
                 np.minimum(change, most, out=change)
             velocity += einsum("krn,rn->kn", push, change)
             if rubbing:
                 _rub(friction, pressed + change, velocity)
-            flat[entries] = velocity
+        self._relay[: self.velocity.size] = self._relay.take(self.colouring.latest, mode="wrap")
         pressure += self._change
         self._merge()
 

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from enum import IntEnum
 
 from ..algebra import checks
 from ..algebra.checks import PhysicsError
+from ..algebra.codes import Code
 
 
-class Coordinate(IntEnum):
+class Coordinate(Code):
     """What can be measured of joint frame B from joint frame A. Z is the joint's own axis."""
 
     OFFSET_X = 0  # B's anchor along A's axes
@@ -41,7 +41,7 @@ TURNS = (Coordinate.TURN_X, Coordinate.TURN_Y, Coordinate.TURN_Z)
 SPINS = (Coordinate.SPIN_X, Coordinate.SPIN_Y, Coordinate.SPIN_Z)
 
 
-class Role(IntEnum):
+class Role(Code):
     NONE = 0  # padding
     LOCK = 1  # x = target
     LOWER = 2  # x >= target

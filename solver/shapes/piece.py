@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import TypeAlias
 
 from ..algebra.arrays import Floats
+from ..algebra.codes import Code
 from .mass import MassProperties
 from .outline import Outline
 from .polytope import Polytope
@@ -15,7 +15,7 @@ from .triangles import TriangleMesh
 Geometry: TypeAlias = Polytope | TriangleMesh | Outline | None
 
 
-class Kind(IntEnum):
+class Kind(Code):
     """In a pair, the lower kind comes first."""
 
     ROUND = 0  # a segment grown by a radius: a sphere or a capsule
