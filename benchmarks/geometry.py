@@ -7,10 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from tumble.solver import Box3, Capsule, ConvexHull, HingeJoint3, Shape3, Shot, Sphere
+from tumble.solver import (
+    Box2,
+    Box3,
+    Capsule,
+    Circle,
+    ConvexHull,
+    HingeJoint3,
+    Polygon2,
+    Shape3,
+    Shot,
+    Sphere,
+)
 from tumble.solver.algebra import rotations
 from tumble.solver.algebra.arrays import Floats, Vector, Y
 from tumble.solver.shapes.hull import convex_hull
+
+_HALF_DEPTH = 0.2
+"""A 2D shape is judged as a prism, deeper than any overlap."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +51,18 @@ class Solid:
 def solid_of(shape: Shape3) -> Solid:
     none, axis = np.zeros((0, 3)), np.array([Y], float)
     match shape:
-        case Sphere(radius):
+        case Sphere(radius) | Circle(radius):
             return Solid(np.zeros((1, 3)), none, none, radius)
         case Capsule(radius, half_height):
             return Solid(np.vstack([axis, -axis]) * half_height, axis, none, radius)
         case Box3(half):
             signs = np.array(list(product((-1.0, 1.0), repeat=3)))
             return Solid(signs * half, np.eye(3), np.eye(3))
+        case Box2(half):
+            return solid_of(Box3((half[0], half[1], _HALF_DEPTH)))
+        case Polygon2(points):
+            ends = product(np.asarray(points), (-_HALF_DEPTH, _HALF_DEPTH))
+            return solid_of(ConvexHull([(*point, depth) for point, depth in ends]))
         case ConvexHull(points):
             corners, triangles, _ = convex_hull(np.asarray(points).T)
             ends, corners = np.roll(triangles, -1, 0), corners.T

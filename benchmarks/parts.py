@@ -60,6 +60,16 @@ def _accuracy(result: Result) -> list[str]:
     return [*(figure(length, 1000) for length in (verdict.joint_gap, verdict.overlap, drift)), rest]
 
 
+def planar(runner: Runner, options: Options) -> str:
+    rows = []
+    for engine, name in (("solver", "cubes"), ("solver", "shapes"), ("munk", "shapes")):
+        if result := runner.run(options.job(engine, name, judged=True)):
+            _, overlap, _, rest = _accuracy(result)
+            title = f"{SCENES[name].title}, {result.bodies:,} bodies"
+            rows.append([title, ENGINES[engine].title, figure(result.meter.seconds), overlap, rest])
+    return table(["Scene", "Engine", "Seconds", "Overlap, mm", "At rest after, s"], rows)
+
+
 def realtime(runner: Runner, options: Options) -> str:
     rows = []
     for name in options.scenes or _REAL_TIME:
@@ -161,6 +171,7 @@ def takes(runner: Runner, options: Options) -> str:
 
 PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
+    "planar": ("2D beside 3D", planar),
     "realtime": ("Real time", realtime),
     "scaling": ("More bodies", scaling),
     "sleeping": ("Sleeping bodies", sleeping),

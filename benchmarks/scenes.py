@@ -8,17 +8,21 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from tumble.solver import (
     BallJoint3,
     Body3,
+    Box2,
     Box3,
     Capsule,
+    Circle,
     Collider3,
     ConvexHull,
     MeshShape,
+    Polygon2,
     RagdollSpec,
     Route,
     Shape3,
@@ -36,6 +40,7 @@ from tumble.solver.algebra.arrays import Floats, Vector
 _CUBE = Box3((0.2, 0.2, 0.2))
 _CELL = 0.7
 """Wider than the cube's diagonal, so that cubes start clear of each other however they turn."""
+_LAYERS = 10
 _PARTS = 11
 _WIDEST_CONE = 1.2
 """The built-in bounds a swing by Euler angles, which fail near a right angle."""
@@ -122,7 +127,29 @@ def _poured(shapes: Sequence[Shape3], layers: int) -> Shot:
 
 
 def cubes(count: int) -> Shot:
-    return _poured([_CUBE] * count, layers=10)
+    return _poured([_CUBE] * count, layers=_LAYERS)
+
+
+def shapes(count: int) -> Shot:
+    """Circles, boxes and triangles in 2D, poured as deep as the cubes are."""
+    triangle = Polygon2(
+        [(0.3 * math.cos(a), 0.3 * math.sin(a)) for a in np.arange(3) * math.tau / 3]
+    )
+    kinds: list[Any] = [Circle(0.2), Box2((0.2, 0.2)), triangle]
+    across, rng = math.ceil(count / _LAYERS), np.random.default_rng(0)
+    wall, height = _CELL * across / 2 + 0.5, _CELL * _LAYERS / 2
+    shot = Shot(plane="XY")
+    shot.settings = replace(shot.settings, gravity=(0, -9.81, 0))
+    shot.bodies.append(ShotBody("Floor", Collider3(Box2((wall, 1))), position=(0, -1, 0)))
+    for side in (-wall, wall):
+        shot.bodies.append(
+            ShotBody("Wall", Collider3(Box2((0.5, height))), position=(side, height, 0))
+        )
+    for layer, column in (divmod(number, across) for number in range(count)):
+        x = _CELL * (column - (across - 1) / 2) + rng.uniform(-0.04, 0.04)
+        piece = _piece(kinds[rng.integers(3)], (x, _CELL * (layer + 0.5), 0))
+        shot.bodies.append(replace(piece, rotation=_turn(z=rng.uniform(-math.pi, math.pi))))
+    return shot
 
 
 def layer(count: int) -> Shot:
@@ -199,6 +226,7 @@ SCENES = {
     "heap": Scene("Heap of ragdolls", heap, 30 * _PARTS, 4 * _PARTS),
     "pyramid": Scene("Pyramid", pyramid, 204, 14, stands=True),
     "cubes": Scene("Pile of cubes", cubes, 1000, 40),
+    "shapes": Scene("Pit of shapes in 2D", shapes, 2000, 80, peers=()),
     "hulls": Scene("Pile of hulls", hulls, 400, 24),
     "chain": Scene("Heavy ball on a chain", chain, 21, 6),
     "car": Scene("Car on a mesh", car, 5, 5, peers=()),

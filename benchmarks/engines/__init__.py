@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from tumble.solver.algebra.arrays import Floats
 
 Poses = Callable[[], Floats]
+STEPS_A_FRAME = 3
+"""For game engines: at 24 fps, the fewest that are no longer than their usual 1/60 s."""
 
 
 @dataclass(frozen=True)
@@ -29,4 +31,5 @@ ENGINES = {
     "builtin": Engine("Built-in, simulation", "bpy"),
     "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),
     "rapier": Engine("Rapier", "rapier3d"),
+    "munk": Engine("Pymunk", "pymunk"),
 }

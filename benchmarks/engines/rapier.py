@@ -10,16 +10,13 @@ from tumble.solver.algebra.arrays import Floats, X
 
 from ..geometry import joint_pose, starting_poses, turn_limits
 from ..meter import Meter
-from . import Poses
-
-_STEPS_A_FRAME = 3
-"""At 24 fps, the fewest that are no longer than its default of a sixtieth of a second."""
+from . import STEPS_A_FRAME, Poses
 
 
 def play(shot: Shot, meter: Meter) -> Poses:
     world = rapier.PhysicsWorld(gravity=tuple(shot.settings.gravity))
     world.set_num_threads(1)
-    world.integration_parameters.dt = 1 / (shot.frame_rate * _STEPS_A_FRAME)
+    world.integration_parameters.dt = 1 / (shot.frame_rate * STEPS_A_FRAME)
     starts = [_isometry(pose) for pose in starting_poses(shot)]
     handles = [
         world.add_body(_body(body, shot).position(start), [_collider(body)])
@@ -31,7 +28,7 @@ def play(shot: Shot, meter: Meter) -> Poses:
     poses = [starting_poses(shot)]
     for _ in range(shot.frame_count - 1):
         with meter.running():
-            for _ in range(_STEPS_A_FRAME):
+            for _ in range(STEPS_A_FRAME):
                 world.step()
         poses.append(np.array([_pose(world.rigid_bodies[handle]) for handle in handles]))
     return lambda: np.array(poses)

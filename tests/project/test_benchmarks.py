@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from checkout import ROOT
-from tumble.solver import BallJoint3, Body3, Box3, Collider3, Shot, ShotBody, Sphere
+from tumble.solver import BallJoint3, Body3, Box3, Collider3, Shot, ShotBody, Sphere, simulate
 
 
 def test_a_short_run_writes_its_tables(tmp_path):
@@ -27,6 +27,17 @@ def test_a_short_run_writes_its_tables(tmp_path):
     assert profile["meter"]["ticks"] >= 3
     assert sum(profile["meter"]["stages"].values()) == pytest.approx(solver["meter"]["seconds"])
     assert "| Ragdoll on stairs, 11 bodies |" in (tmp_path / "bench.md").read_text(encoding="utf-8")
+
+
+def test_shapes_land_in_their_pit(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    shot = importlib.import_module("benchmarks.jobs").Job("solver", "shapes", 6, 24).shot()
+    recording = simulate(shot)
+    poses = np.concatenate([recording.positions, recording.rotations], axis=2)
+
+    assert importlib.import_module("benchmarks.judge").judge(shot, poses).overlap < 0.01
+    assert (np.abs(poses[-1, 3:, 0]) < 0.35).all()
+    assert ((poses[-1, 3:, 1] > 0.14) & (poses[-1, 3:, 1] < 2.6)).all()
 
 
 def test_the_judge_measures_known_poses(monkeypatch):
