@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..algebra import checks
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Flags, Floats
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.vectors import apply, length, unit
 from ..dynamics.bodies import WORLD
@@ -88,27 +88,35 @@ class Directing:
             before, after = values[..., frame, :], values[..., min(frame + 1, last), :]
             return before + (position - frame) * (after - before)
 
-        velocity = self._level(now(self._velocity))
-        velocity += self._pursuit(now(self._goal), now(self._speed), duration)
-        table.desired_velocity[:, used] = velocity
-        table.desired_forward[:, used] = self._forward(now(self._facing), velocity)
+        keyed = self._level(now(self._velocity))
+        pursuit, arriving = self._pursuit(now(self._goal), now(self._speed), duration)
+        table.desired_velocity[:, used] = keyed + pursuit
+        table.desired_forward[:, used] = self._forward(
+            now(self._facing), keyed + pursuit * ~arriving
+        )
         table.jump_height[used] = self._jumps[self._frame + 1 : frame + 1].max(0, initial=0.0)
         self._frame = max(frame, self._frame)
 
-    def _pursuit(self, goal: Floats, speed: Floats, duration: float) -> Floats:
-        """The velocity along each one's route or towards its target, slowing to stop in time."""
+    def _pursuit(self, goal: Floats, speed: Floats, duration: float) -> tuple[Floats, Flags]:
+        """The velocity along each one's route or towards its target, slowing to stop in time.
+
+        Also those floating ones that are so near the end that its direction means nothing.
+        """
         table, place = self._crowd.characters, self._places()
         floats, acceleration = table.floats[: table.count], table.acceleration[: table.count]
+        radius = self._stage.parts.half[0, table.part[: table.count]]
         goal = goal + self._stage.bodies.position.take(self._quarry, -1)
         way = self._level(goal - place) * self._seeks
-        left = np.maximum(length(way) - self._stop, 0.0)
+        distance = length(way)
         if len(index := self._trails.index):
-            way[:, index], left[index] = self._trails.lead(place[:, index], speed[index], duration)
-        braked = np.minimum(
-            left / (2 * duration), np.sqrt(2 * _BRAKING_SHARE * acceleration * left)
-        )
-        speed = np.where(self._seeks, speed, np.abs(speed))
-        return unit(way) * np.minimum(speed, np.where(floats, braked, left / duration))
+            way[:, index], distance[index] = self._trails.lead(
+                place[:, index], speed[index], radius[index], duration
+            )
+        left = np.maximum(distance - self._stop * self._seeks, 0.0)
+        braked = np.sqrt(2 * _BRAKING_SHARE * acceleration * left)
+        most = np.where(floats, np.minimum(left / (2 * duration), braked), left / duration)
+        speed = np.minimum(np.where(self._seeks, speed, np.abs(speed)), most)
+        return unit(way) * speed, floats & (distance < radius / 2)
 
     def _forward(self, facing: Floats, velocity: Floats) -> Floats:
         """A turn that has begun is finished, even if the character stops."""

@@ -92,12 +92,14 @@ class Releases:
         )
         who, coming = found.who, senses.closing_speeds(found)
         closing = coming - dot(bodies.velocity[:3].take(body[who], -1), found.normal)
-        mass = np.where(table.floats[index], bodies.mass[body], table.mass[index])[who]
-        other = np.where(bodies.mode == Mode.DYNAMIC, bodies.mass, np.inf)[bodies.host[found.body]]
-        hard = np.minimum(coming, closing) / (1 + mass / other) >= self._blow[index[who]]
-        hard &= (found.body != table.ground[index[who]]) & (
-            found.measure - skin[who] < closing * ahead
+        masses = np.where(bodies.mode == Mode.DYNAMIC, bodies.mass, np.inf)
+        swept = (~table.floats[: table.count]).nonzero()[0]
+        masses[table.body[swept]] = table.mass[swept]
+        given = np.minimum(coming, closing) / (
+            1 + masses[body[who]] / masses[bodies.host[found.body]]
         )
+        hard = (given >= self._blow[index[who]]) & (found.body != table.ground[index[who]])
+        hard &= found.measure - skin[who] < closing * ahead
         return index[who[hard]]
 
     def _release(self, character: int, frame: float) -> None:
@@ -120,19 +122,27 @@ class Releases:
         velocity = np.concatenate([centres[:, 1] - centres[:, 0], turn]) * (
             1 / span if span > SAME_TIME else 0.0
         )
-        spin, arms = (
-            root.angular_velocity[:, None],
-            bodies.position[:, limbs] - root.center_of_mass[:, None],
-        )
-        velocity[:3] += root.velocity[:, None] + cross(spin, arms)
+        spin = root.angular_velocity[:, None]
+        table, pivot = self._crowd.characters, root.center_of_mass
+        if not table.floats[character]:
+            pivot = self._stage.parts.position[:, table.part[character]]
+        arms = bodies.position[:, limbs] - pivot[:, None]
+        velocity[:3] += self._travel(character)[:, None] + cross(spin, arms)
         velocity[3:] += spin
         root.present = False
         for limb in limbs:
             self._world._entities[limb].present = True
-        bodies.velocity[:, limbs], bodies.newly_posed[limbs] = (
-            velocity * bodies.free[:, limbs],
-            True,
-        )
+        bodies.velocity[:, limbs] = velocity * bodies.free[:, limbs]
+        bodies.newly_posed[limbs] = True
+
+    def _travel(self, character: int) -> Floats:
+        """Its velocity, without the hop that takes a kinematic one up or down a step in a tick."""
+        table, up, handle = self._crowd.characters, self._crowd.up, self._handles[character]
+        velocity, normal = self._crowd.velocities(self._stage)[:, character], handle.ground_normal
+        if table.floats[character] or not handle.grounded:
+            return velocity
+        leaving = (velocity - table.ground_velocity[:, character]) @ normal
+        return velocity - up * (leaving / (up @ normal))
 
     def _finish_flip(self, character: int) -> None:
         """Limbs that were let go while it turned round would lie across their plane for good."""

@@ -32,7 +32,13 @@ class Crowd:
                 act(characters, index, stage, senses, duration)
                 characters.fresh[index] = False
 
+    def velocities(self, stage: Stage) -> Floats:
+        characters = self.characters
+        of_bodies = stage.bodies.velocity[:3].take(characters.body, -1)
+        return np.where(characters.floats, of_bodies, characters.travel)
+
     def speeds(self, stage: Stage) -> Floats:
+        """Level, and over the ground."""
         characters, up = self.characters, self.up
-        velocity = stage.bodies.velocity[:3].take(characters.body, -1) - characters.ground_velocity
+        velocity = self.velocities(stage) - characters.ground_velocity
         return length(velocity - up[:, None] * (up @ velocity))[: characters.count]

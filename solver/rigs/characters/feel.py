@@ -11,7 +11,7 @@ from ...algebra.grouping import best_by, marked
 from ...algebra.vectors import dot, length, unit
 from .seams import seams
 from .senses import Senses, Surfaces
-from .striders import TOUCH, UPRIGHT, Bounds, Striders
+from .striders import UPRIGHT, Bounds, Striders
 
 _EASING_SPEED = 1.0
 """In m/s: how fast one that is deep in something comes out."""
@@ -41,14 +41,16 @@ class Feel:
         gap = np.where(bodies.walking[found.body], gap / (1 + bool(self._ahead)), gap + carried)
         rise, loose = senses.height(found.normal), bodies.movable()[found.body]
         is_floor = rise >= np.maximum(striders.least_rise[who], UPRIGHT)
-        is_floor |= seams(found, ~is_floor & (rise > 0.5), is_floor)
+        is_floor |= seams(found, striders, ~is_floor & (rise > 0.5), is_floor)
         gap = np.where(loose & ~is_floor, np.maximum(gap, 0.0), gap)  # A prop does not shove it.
         bounds = Bounds(who, found.body, found.point, found.normal, gap, rise, is_floor, loose)
-        return self._with_gullies(striders, bounds.where(~seams(found, ~is_floor, ~is_floor)))
+        return self._with_gullies(
+            striders, bounds.where(~seams(found, striders, ~is_floor, ~is_floor))
+        )
 
     def _unearth(self, striders: Striders, found: Surfaces) -> None:
         """A floor through its middle lifts it, though the nearest way out of a sheet is aside."""
-        pierced = found.measure <= TOUCH - striders.radius[found.who]
+        pierced = found.measure <= (striders.touch - striders.radius)[found.who]
         if not pierced.any():
             return
         senses, who = self.senses, found.who
@@ -93,7 +95,7 @@ class Feel:
         height = np.minimum(
             dot(over_ground, striders.ground_normal.take(who, -1)), self.senses.height(over_ground)
         )
-        most = np.maximum(striders.step_height, striders.skin)[who] + TOUCH
+        most = np.maximum(striders.step_height, striders.skin)[who] + striders.touch[who]
         if len(index := (entered & bounds.is_floor & (height > most)).nonzero()[0]):
             own = striders.select(who[index])
             taller[index] = self.senses.tops_riser(own, bounds.select(index), own.least_rise)
@@ -102,15 +104,18 @@ class Feel:
     def is_brink(self, striders: Striders, outward: Floats) -> Flags:
         """Whether, just that way from what each stands on, the ground is over a step lower."""
         beyond, up = _BRINK * striders.radius, self.senses.up
-        slope = beyond * striders.gradient() + TOUCH
+        slope = beyond * striders.gradient() + striders.touch
         start = striders.ground_point + unit(outward) * beyond + up * slope
-        down = -up * (slope + np.maximum(striders.step_height + TOUCH, slope))
+        down = -up * (slope + np.maximum(striders.step_height + striders.touch, slope))
         return np.isinf(self.senses.ray(striders, start, down).measure)
 
     def ledges(self, striders: Striders, walls: Bounds, base: Floats) -> Bounds:
         """The tops that can be stood on, of those walls that end within a step above `base`."""
         senses, bodies, who = self.senses, self.senses.bodies, walls.who
-        top, edge = (base + striders.step_height)[who] + TOUCH, senses.height(walls.point)
+        top, edge = (
+            (base + striders.step_height)[who] + striders.touch[who],
+            senses.height(walls.point),
+        )
         light = walls.loose & (bodies.mass[bodies.host[walls.body]] < striders.mass[who])
         index = ((edge <= top) & ~light & ~bodies.walking[walls.body]).nonzero()[0]
         if not len(index):

@@ -12,11 +12,10 @@ from ...algebra.grouping import sum_by
 from ...algebra.vectors import TINY, clamp, cross, dot, length, unit
 from ...dynamics.bodies import WORLD, Bodies
 from ...dynamics.stage import Stage
+from .barriers import barred, barriers
 from .senses import Senses, Surfaces
-from .sensors import banks, look_down, walls
-from .sliding import slide
+from .sensors import look_down
 from .spec import least_rise
-from .striders import TOUCH, UPRIGHT
 from .table import Characters
 from .turning import right
 
@@ -33,55 +32,62 @@ def hover(
     bodies, body, up = stage.bodies, characters.body[index], senses.up
     bodies.wake(body)
     capsules, gravity = characters.capsules(stage, index), senses.gravity(body)
-    velocity = bodies.velocity[:3].take(body, -1)
     desired = senses.level(characters.desired_velocity.take(index, -1))
+    velocity = bodies.velocity[:3].take(body, -1)
     stride = (desired + up * senses.height(velocity)) * duration
     ground, toe = look_down(characters, index, capsules, senses, stride)
-    under = senses.velocities(ground)
+    held, sag, leaving = _find_hold(characters, index, senses, ground, duration)
+    stands, under = characters.grounded[index], characters.ground_velocity.take(index, -1)
+
+    # Walls are felt from the height at which it should be, so that stairs do not stop it.
+    capsules.centre += up * np.maximum(sag, 0.0)
+    moving = senses.level(velocity - under)
+    reach = np.maximum(length(moving), length(desired)) * duration
+    walls = barriers(characters, index, capsules, senses, toe, reach)
+    desired, stop = barred(senses, walls, desired, moving, under, duration)
+    stop *= stands
+    bodies.velocity[:3, body] += stop
+
     rise = clamp(senses.height(ground.normal), 1e-3, 1.0)
-    # Its speed away from the ground, measured upright, so that a slope is followed without lag.
+    downhill = unit(senses.level(ground.normal)) * (held & ~stands)  # Of what it slips on.
+    desired += downhill * (np.maximum(dot(moving, downhill), 0.0) - dot(desired, downhill))
+    most = np.where(held, characters.acceleration[index], characters.air_acceleration[index])
+    change = _towards(moving + stop, desired, most * duration)
+    change -= downhill * (senses.height(gravity) * rise * np.sqrt(1 - rise**2) * duration)
+
+    follow = -dot(change + stop, ground.normal) / rise
+    lift = follow + _spring(characters, index, sag, leaving, duration)
+    falls = gravity.any(0) & ~characters.jumping[index]
+    extra = characters.free_fall_extra_gravity[index] * falls
+    push = change / duration + np.where(held, up * lift / duration - gravity, -up * extra)
+    bodies.load[:3, body] += push * bodies.mass[body]
+    _weigh(bodies, ground, gravity, bodies.mass[body] * held)
+    right(characters, index, senses, duration)
+
+
+def _find_hold(
+    characters: Characters, index: Ints, senses: Senses, ground: Surfaces, duration: float
+) -> tuple[Flags, Floats, Floats]:
+    """Note each one's footing, and let it jump.
+
+    Returns whom the spring holds, how far under its height it is, and how fast it rises from there.
+    """
+    bodies, body = senses.bodies, characters.body[index]
+    velocity, under = bodies.velocity[:3].take(body, -1), senses.velocities(ground)
+    rise = clamp(senses.height(ground.normal), 1e-3, 1.0)
+    # Measured from the ground's plane, so that a slope is followed without lag.
     leaving = dot(velocity - under, ground.normal) / rise
     sag = characters.float_height[index] - ground.measure
     held = _is_held(characters, index, sag, leaving, duration)
     stands = held & (rise >= least_rise(characters.max_slope[index]))
     _note_footing(characters, index, ground, under, held, stands, duration)
 
-    jump = characters.take_off(index, np.maximum(-senses.height(gravity), 0.0))
-    under = characters.ground_velocity.take(index, -1)
-    bodies.velocity[:3, body] += up * ((jump + senses.height(under - velocity)) * (jump > 0))
+    jump = characters.take_off(index, np.maximum(-senses.height(senses.gravity(body)), 0.0))
+    lag = senses.height(characters.ground_velocity.take(index, -1) - velocity)
+    bodies.velocity[:3, body] += senses.up * ((jump + lag) * (jump > 0))
     held &= jump == 0
-    characters.grounded[index] = stands = stands & held
-    sag = np.where(held, sag, 0.0)
-
-    relative = senses.level(velocity - under)
-    # Walls are felt from the height at which it should be, so that stairs do not stop it.
-    capsules.centre += up * np.maximum(sag, 0.0)
-    within = np.maximum(length(relative), length(desired)) * duration + TOUCH
-    barriers = Surfaces.joined(
-        [
-            walls(characters, index, capsules, senses, within),
-            banks(characters, index, capsules, senses, toe),
-        ]
-    )
-    desired, stop = _barred(senses, barriers, desired, relative, under, duration)
-    stop *= stands
-    bodies.velocity[:3, body] += stop
-
-    slips, downhill = held & ~stands, unit(senses.level(ground.normal))
-    slipping = np.maximum(dot(relative, downhill), 0.0) - dot(desired, downhill)
-    desired += downhill * (slipping * slips)
-    most = np.where(held, characters.acceleration[index], characters.air_acceleration[index])
-    change = _towards(relative + stop, desired, most * duration)
-    change -= downhill * (senses.height(gravity) * rise * np.sqrt(1 - rise**2) * slips * duration)
-
-    follow = -dot(change + stop, ground.normal) / rise
-    lift = follow + _spring(characters, index, sag, leaving, duration)
-    extra = characters.free_fall_extra_gravity[index] * ~characters.jumping[index]
-    extra *= gravity.any(0)
-    push = change / duration + np.where(held, up * lift / duration - gravity, -up * extra)
-    bodies.load[:3, body] += push * bodies.mass[body]
-    _weigh(bodies, ground, gravity, bodies.mass[body] * held)
-    right(characters, index, senses, duration)
+    characters.grounded[index] = stands & held
+    return held, np.where(held, sag, 0.0), leaving
 
 
 def _spring(
@@ -91,25 +97,6 @@ def _spring(
     spring = characters.spring_strength[index] * duration
     damper = (_DAMPER * characters.spring_dampening[index] + spring) * duration
     return (spring * sag - damper * leaving) / (1 + damper)
-
-
-def _barred(
-    senses: Senses, walls: Surfaces, desired: Floats, moving: Floats, under: Floats, duration: float
-) -> tuple[Floats, Floats]:
-    """The desired velocity along the walls, and the change that keeps it from riding up them.
-
-    Pressed against a wall, it would be held by friction.
-    """
-    if not len(walls):
-        return desired, np.zeros_like(desired)
-    outward = senses.level(walls.normal)
-    sine = length(outward)
-    closing = dot(senses.velocities(walls) - under.take(walls.who, -1), outward)
-    need = np.minimum(closing - np.maximum(walls.measure, 0.0) / duration, 0.0) / sine
-    outward /= sine
-    leans = np.abs(senses.height(walls.normal)) > UPRIGHT
-    kept = slide(moving, walls.who[leans], outward[:, leans], need[leans])
-    return slide(desired, walls.who, outward, need), kept - moving
 
 
 def _is_held(

@@ -13,7 +13,7 @@ from .senses import Senses
 from .settling import settle
 from .spec import least_rise
 from .stride import walk
-from .striders import TOUCH, Striders
+from .striders import Striders
 from .table import Characters
 from .turning import yaw
 
@@ -61,7 +61,7 @@ def lead(
 def _find_footing(senses: Senses, striders: Striders, index: Ints) -> None:
     """Those that are new take any ground within a step, before anything has moved."""
     own = striders.select(index)
-    reach = own.step_height + own.skin + TOUCH
+    reach = own.step_height + own.skin + own.touch
     settle(Feel(senses, 0.0, 0.0), own, reach, reach, senses.height(own.centre))
     striders.adopt(index, own)
 
@@ -85,6 +85,7 @@ def _set_off(
     arm = apply(bodies.matrix.take(body, -1), stage.parts.offset.take(characters.part[index], -1))
     swing = rotations.rotate(rotations.from_rotation_vector(turn), arm) - arm
     motion = np.concatenate([way - bodies.space.flat(swing), turn])
+    characters.travel[:, index] = way / duration
     bodies.velocity[:, body] = motion * (np.abs(motion) > _STILL) / duration
 
 

@@ -7,14 +7,13 @@ import numpy as np
 from ...algebra.arrays import Flags
 from ...algebra.grouping import marked, spans
 from ...algebra.vectors import dot
-from .senses import Surfaces
+from .senses import Capsules, Surfaces
 
-_FLUSH = 1e-4
 _SAME_SIDE = 0.5
 """The least cosine between the normal that an edge has and that of its surface."""
 
 
-def seams(found: Surfaces, edges: Flags, faces: Flags) -> Flags:
+def seams(found: Surfaces, capsules: Capsules, edges: Flags, faces: Flags) -> Flags:
     """Those of the `edges` that lie in the plane of a nearer one of the `faces`.
 
     Such an edge's normal leans towards the character, and would slow it.
@@ -28,6 +27,7 @@ def seams(found: Surfaces, edges: Flags, faces: Flags) -> Flags:
     edge, face = edge[owner], face[place]
     normal = found.normal.take(face, -1)
     proud = dot(found.point.take(edge, -1) - found.point.take(face, -1), normal)
-    hidden = (np.abs(proud) < _FLUSH) & (found.measure[edge] > found.measure[face] + 1e-9)
+    hidden = np.abs(proud) < 0.1 * capsules.touch[found.who[edge]]
+    hidden &= found.measure[edge] > found.measure[face] + 1e-9
     hidden &= dot(found.normal.take(edge, -1), normal) > _SAME_SIDE
     return marked(edge[hidden], len(found))

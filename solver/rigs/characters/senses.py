@@ -31,6 +31,11 @@ class Capsules(Batch):
     body: Ints
     mask: Ints
 
+    @property
+    def touch(self) -> Floats:
+        """The gap, beyond any skin, within which a surface is touched."""
+        return np.minimum(self.radius / 250, 1e-3)
+
 
 @dataclass
 class Surfaces(Batch):

@@ -1,27 +1,22 @@
-"""How a floating character finds its ground, and what it cannot walk into."""
+"""How a floating character finds its ground."""
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 import numpy as np
 
 from ...algebra.arrays import Floats, Ints
 from ...algebra.grouping import pick
-from ...algebra.vectors import TINY, dot, unit
+from ...algebra.vectors import dot, unit
 from ...dynamics.bodies import WORLD
-from .seams import seams
 from .senses import Capsules, Senses, Surfaces
 from .spec import least_rise
-from .striders import TOUCH
 from .table import Characters
 
-_FOOT = 0.5
+FOOT = 0.5
 """In radii: the width of its stance, and the reach below which a prop is no footing."""
-_STANCE = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 1, -1]]) * _FOOT
+_STANCE = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 1, -1]]) * FOOT
 _TOE = -1
 """After the stance, one ray goes down just ahead."""
-_CEILING = -0.99
 
 
 def look_down(
@@ -38,24 +33,27 @@ def look_down(
     depth = height + characters.cling_distance[index] + np.maximum(-senses.height(stride), 0.0)
     stance = centre[:, None] + (senses.axes @ _STANCE)[..., None] * capsules.radius
     ahead = senses.level(stride)
-    toe = centre + ahead + unit(ahead) * (_FOOT * capsules.radius)
+    toe = centre + ahead + unit(ahead) * (FOOT * capsules.radius)
     origins = np.concatenate([stance, toe[:, None]], 1)
-    hits = senses.rays(capsules, origins, (-up * depth)[:, None], _FOOT)
+    hits = senses.rays(capsules, origins, (-up * depth)[:, None], FOOT)
     hits.measure *= depth
-    toe_hits = Surfaces(*(each[..., _TOE, :] for each in vars(hits).values()))
-    return _footing(
-        senses, hits, capsules.radius, least_rise(characters.max_slope[index])
-    ), toe_hits
+    least = least_rise(characters.max_slope[index])
+    ground = _footing(senses, hits, capsules.radius, least)
+    tip = Surfaces(*(each[..., _TOE, :] for each in vars(hits).values()))
+    # It rises as its toe reaches a step. The spring lags, and would let it run into the next one.
+    step = dot(tip.point - ground.point, ground.normal)
+    climbs = np.isfinite(tip.measure) & (senses.height(tip.normal) >= least)
+    climbs &= (step > 0) & (step <= characters.step_height[index] + capsules.touch)
+    ground.measure -= step * (climbs & ~senses.bodies.movable()[tip.body])
+    return ground, tip
 
 
 def _footing(senses: Senses, hits: Surfaces, radius: Floats, least: Floats) -> Surfaces:
     """The middle ray's, if that can be stood on. The others bridge a crack, a bevel or a gully."""
     depth, normal = hits.measure[:_TOE], hits.normal[:, :_TOE]
     near = depth < depth.min(0) + 2 * radius
-    fit = (near | (np.arange(len(depth)) == 0)[:, None]) & (
-        dot(normal, senses.up[..., None]) >= least
-    )
-    fit &= np.isfinite(depth)
+    fit = np.isfinite(depth) & (dot(normal, senses.up[..., None]) >= least)
+    fit[1:] &= near[1:]
     ray = np.where(np.isfinite(depth[0]), 0, depth.argmin(0))
     ray = np.where(fit.any(0) & ~fit[0], np.where(fit, depth, np.inf).argmin(0), ray)
     ground = Surfaces(*(pick(each, ray) for each in vars(hits).values()))
@@ -64,42 +62,3 @@ def _footing(senses: Senses, hits: Surfaces, radius: Floats, least: Floats) -> S
         best = pick(across, dot(across, senses.up[..., None]).argmax(0))
         ground.normal = np.where(steep & (senses.height(best) >= least), best, ground.normal)
     return ground
-
-
-def walls(
-    characters: Characters, index: Ints, capsules: Capsules, senses: Senses, within: Floats
-) -> Surfaces:
-    """The scenery that each capsule would meet and cannot stand on.
-
-    A round bottom would ride up a ledge that it does not clear, so that is a wall too.
-    """
-    found = senses.around(capsules, within)
-    found = found.where(~senses.bodies.movable()[found.body])
-    rise, least = senses.height(found.normal), least_rise(characters.max_slope[index])[found.who]
-    least = np.maximum(least, 0.1)
-    bars = rise < least
-    if len(edge := (~bars).nonzero()[0]):
-        own = capsules.select(found.who[edge])
-        bars[edge] = senses.tops_riser(own, found.select(edge), least[edge])
-    bars &= rise > _CEILING
-    return found.where(bars & ~seams(found, bars, bars))
-
-
-def banks(
-    characters: Characters, index: Ints, capsules: Capsules, senses: Senses, toe: Surfaces
-) -> Surfaces:
-    """The slopes at their toes that are too steep to walk, and go on for more than a step."""
-    up, sole = senses.up, characters.ground_point.take(index, -1)
-    steep = senses.height(toe.normal) < least_rise(characters.max_slope[index])
-    steep &= np.isfinite(toe.measure) & (senses.height(toe.point - sole) > TOUCH)
-    toe = toe.where(steep & characters.grounded[index] & ~senses.bodies.movable()[toe.body])
-    if not len(toe):
-        return toe
-    own, step = capsules.select(toe.who), characters.step_height[index[toe.who]]
-    uphill = up - toe.normal * senses.height(toe.normal)
-    short = step + TOUCH - senses.height(toe.point - sole.take(toe.who, -1))
-    top = toe.point + uphill * (np.maximum(short, 0.0) / (senses.height(uphill) + TINY))
-    outward = unit(senses.level(toe.normal)) * own.radius
-    goes_on = np.isfinite(senses.ray(own, top + _FOOT * outward, -outward).measure)
-    foot = own.centre - _FOOT * outward + up * senses.height(sole.take(toe.who, -1) - own.centre)
-    return replace(toe, measure=dot(foot - toe.point, toe.normal)).where(goes_on)

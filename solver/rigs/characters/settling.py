@@ -8,7 +8,7 @@ from ...algebra.arrays import Floats
 from ...algebra.grouping import best_by, marked, min_by
 from ...algebra.vectors import clamp
 from .feel import Feel
-from .striders import TOUCH, UPRIGHT, Bounds, Striders
+from .striders import UPRIGHT, Bounds, Striders
 
 _DROPS = 6
 
@@ -38,15 +38,15 @@ def _drop(feel: Feel, striders: Striders, reach: Floats, within: Floats) -> tupl
         own = striders.select(index)
         own.centre -= feel.senses.up * dropped[index]
         room = np.minimum(within, reach - dropped)[index]
-        below = feel.bounds(own, room + TOUCH)
+        below = feel.bounds(own, room + own.touch)
         below = below.where(below.rise > UPRIGHT)
         drop = clamp(min_by(below.who, below.measure / below.rise, len(own)), 0.0, room)
         dropped[index] += drop
         below.measure -= drop[below.who] * below.rise
-        touching = below.measure < TOUCH
+        touching = below.measure < own.touch[below.who]
         # A round edge falls away from its plane, so a long drop onto one is looked at again.
         error = drop[below.who] ** 2 * (1 - below.rise**2) / own.radius[below.who]
-        sure = touching & ((error < 0.1 * TOUCH) | (not tries_left))
+        sure = touching & ((error < 0.1 * own.touch[below.who]) | (not tries_left))
         done = marked(below.who[sure], len(own)) | (dropped >= reach - 1e-9)[index]
         below = below.where(touching & done[below.who])
         below.who = index[below.who]

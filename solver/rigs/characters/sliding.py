@@ -8,7 +8,7 @@ from ...algebra.arrays import Flags, Floats, Ints
 from ...algebra.grouping import best_by, max_by, min_by
 from ...algebra.vectors import TINY, dot, length
 from .senses import Senses
-from .striders import TOUCH, UPRIGHT, Bounds
+from .striders import UPRIGHT, Bounds
 
 _CEILING = -0.7
 _ROUNDS = 5
@@ -44,13 +44,13 @@ def slide(wanted: Floats, who: Ints, normal: Floats, need: Floats) -> Floats:
     return way * min_by(who[wall], floor[wall] / gained[wall], count, 1.0)
 
 
-def allowed(senses: Senses, bounds: Bounds, wanted: Floats, climb: Floats) -> Floats:
+def allowed(senses: Senses, bounds: Bounds, wanted: Floats, climb: Floats, touch: Floats) -> Floats:
     """As much of the level way and the climb as the bounds let each have."""
     count, who, rise = len(climb), bounds.who, bounds.rise
     outward = senses.level(bounds.normal)
     sine, is_wall = length(outward), ~bounds.is_floor & (rise > _CEILING)
     # What is too steep to stand on is slid down, at the share of the fall that runs along it.
-    slipping = is_wall & (rise > UPRIGHT) & (bounds.measure < TOUCH) & (climb < 0)[who]
+    slipping = is_wall & (rise > UPRIGHT) & (bounds.measure < touch[who]) & (climb < 0)[who]
     climb = climb * min_by(who[slipping], sine[slipping] ** 2, count, 1.0)
     floors = bounds.where(bounds.is_floor)
     room_below = min_by(floors.who, np.maximum(floors.measure, 0.0) / floors.rise, count)
@@ -58,7 +58,7 @@ def allowed(senses: Senses, bounds: Bounds, wanted: Floats, climb: Floats) -> Fl
     sine = sine[is_wall] + TINY
     level = slide(wanted, who[is_wall], outward[:, is_wall] / sine, need[is_wall] / sine)
     low, high = _headroom(bounds, is_wall, level)
-    if (squeezed := low > high + TOUCH).any():
+    if (squeezed := low > high + touch).any():
         level *= ~squeezed
         low, high = _headroom(bounds, is_wall, level)
     return level + senses.up * np.maximum(np.minimum(climb, high), low)

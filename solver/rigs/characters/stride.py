@@ -15,7 +15,7 @@ from ...algebra.vectors import TINY, clamp, dot, length
 from .feel import Feel
 from .settling import settle
 from .sliding import allowed
-from .striders import TOUCH, UPRIGHT, Bounds, Striders
+from .striders import UPRIGHT, Bounds, Striders
 
 _LONGEST_STRIDE = 0.5
 """In radii. Planes that are found from farther off lean too much."""
@@ -38,31 +38,30 @@ def walk(feel: Feel, striders: Striders, way: Floats) -> None:
 
 def _stride(feel: Feel, striders: Striders, way: Floats, duration: Floats) -> None:
     senses, count, start = feel.senses, len(striders), striders.centre.copy()
-    wanted, climb = senses.level(way), senses.height(way)
-    keeps = striders.grounded & (climb <= TOUCH * 1e-6)
+    wanted, climb, touch = senses.level(way), senses.height(way), striders.touch
+    keeps = striders.grounded & (climb <= 1e-9)
     free_fall, climb = np.maximum(-climb, 0.0) * keeps, climb * ~keeps
     downhill = length(wanted) * striders.gradient()
-    within = length(wanted) + downhill + np.abs(climb) + TOUCH
+    within = length(wanted) + downhill + np.abs(climb) + touch
     bounds, lift = _meet(feel, striders, wanted, keeps, within, duration)
-    way = allowed(senses, bounds, wanted, climb)
+    way = allowed(senses, bounds, wanted, climb, touch)
     striders.centre += way
-    touched = bounds.measure + dot(bounds.normal, way.take(bounds.who, -1)) < TOUCH
+    touched = bounds.measure + dot(bounds.normal, way.take(bounds.who, -1)) < touch[bounds.who]
     landing = marked(bounds.who[touched & (bounds.rise > UPRIGHT)], count) & (climb <= 0)
     striders.lose_footing(np.arange(count))
     if len(index := (keeps | landing).nonzero()[0]):
         own = striders.select(index)
-        reach = (
-            np.maximum(senses.height(way), 0.0) + lift + np.maximum(striders.step_height, downhill)
-        )
+        risen = np.maximum(senses.height(way), 0.0) + lift
+        reach = risen + np.maximum(striders.step_height, downhill)
         level = senses.height(start) - free_fall
-        settle(feel, own, (reach * keeps + TOUCH)[index], (within + lift)[index], level[index])
+        settle(feel, own, (reach * keeps + touch)[index], (within + lift)[index], level[index])
         striders.adopt(index, own)
 
 
 def _meet(
     feel: Feel, striders: Striders, wanted: Floats, keeps: Flags, within: Floats, duration: Floats
 ) -> tuple[Bounds, Floats]:
-    """Rise for the ledges in the way, and shove the props. Returns the bounds then, and the rise."""
+    """Rise for ledges in the way, and shove props. Returns the bounds then, and the rise."""
 
     def look() -> tuple[Bounds, Flags]:
         bounds = feel.bounds(striders, within)

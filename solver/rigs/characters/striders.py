@@ -11,8 +11,6 @@ from ...algebra.vectors import TINY
 from ...dynamics.bodies import WORLD
 from .senses import Capsules, Senses, Surfaces
 
-TOUCH = 1e-3
-"""The gap, beyond the skin, within which a surface is touched."""
 UPRIGHT = 0.02
 """A wall that leans back by less than this bears nothing."""
 _STEEPEST_FOLLOWED = 3.0

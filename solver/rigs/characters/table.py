@@ -52,6 +52,8 @@ class Characters(Table):
     jumping: Flags = column(fill=False)
     fresh: Flags = column(fill=True)
     """It has not had a tick yet, and takes any ground within reach as its footing."""
+    travel: Floats = column(3)
+    """The velocity of a kinematic one's capsule. Its body's origin may swing about that."""
     rising: Floats = column()
     """A kinematic one's upward speed."""
 

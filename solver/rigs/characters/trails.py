@@ -12,8 +12,8 @@ from ...algebra.checks import PhysicsError
 from ...algebra.vectors import TINY, clamp, dot, length
 from ..vehicles.spec import Route
 
-_LEAST_LEAD, _LEAD_TIME = 0.05, 0.08
-"""How far the mark is ahead, in metres, and in seconds of walking."""
+_LEAST_LEAD, _LEAD_TIME = 1 / 6, 0.08
+"""How far the mark is ahead, in radii, and in seconds of walking."""
 
 
 class Trails:
@@ -40,18 +40,16 @@ class Trails:
         self._points = np.append(self._points, points, 1)
         self._along = np.append(self._along, first + along)
         self._marks = np.append(self._marks, along[near] + share[near] * np.diff(along)[near])
-        self._first, self._length = (
-            np.append(self._first, first),
-            np.append(self._length, along[-1]),
-        )
-        self.index, self._closed = (
-            np.append(self.index, character),
-            np.append(self._closed, route.closed),
-        )
+        self._first = np.append(self._first, first)
+        self._length = np.append(self._length, along[-1])
+        self._closed = np.append(self._closed, route.closed)
+        self.index = np.append(self.index, character)
 
-    def lead(self, place: Floats, speed: Floats, duration: float) -> tuple[Floats, Floats]:
+    def lead(
+        self, place: Floats, speed: Floats, radius: Floats, duration: float
+    ) -> tuple[Floats, Floats]:
         """The way to each mark, and the distance left. A negative speed leads back to the start."""
-        lead = np.maximum(_LEAST_LEAD, np.abs(speed) * max(_LEAD_TIME, 2 * duration))
+        lead = np.maximum(_LEAST_LEAD * radius, np.abs(speed) * max(_LEAD_TIME, 2 * duration))
         for _ in range(3):
             marks = self._marks + np.sign(speed) * np.maximum(lead - length(self._way(place)), 0.0)
             self._marks = np.where(
