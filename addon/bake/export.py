@@ -10,7 +10,7 @@ from bpy.types import Scene
 from ...solver.files.whole import replacing
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames
-from ..properties.access import is_simulated, is_vehicle
+from ..properties.access import PENCIL_TYPES, is_picture, is_simulated, is_vehicle
 from .exporting.between import Keys, keyed_between_frames
 from .exporting.formats import FORMATS, Format
 from .exporting.staging import staged
@@ -53,7 +53,7 @@ def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
         raise SceneError(f'Could not write "{path}": {error.strerror or error}') from error
     except RuntimeError as error:
         raise SceneError(f'Could not write "{path}": {_reason(error)}') from error
-    return ExportReport(path, frames, _warnings(kind, missed))
+    return ExportReport(path, frames, (*_warnings(kind, missed), *_unseen(scene)))
 
 
 def format_of(path: Path) -> Format:
@@ -95,9 +95,27 @@ def _warnings(kind: Format, missed: list[Keys]) -> tuple[str, ...]:
     names = list(dict.fromkeys(keys.node.obj.name for keys in missed if keys.most_in_a_frame > 1))
     if not names:
         return ()
-    others = f" and {len(names) - 1} more" if names[1:] else ""
     warning = (
-        f'This {kind.name} file has "{names[0]}"{others} on whole frames only, so fast turns may '
+        f"This {kind.name} file has {_some(names)} on whole frames only, so fast turns may "
         "blur wrongly. FBX and Alembic keep the motion between frames"
     )
     return (warning,)
+
+
+def _unseen(scene: Scene) -> tuple[str, ...]:
+    names = [
+        obj.name
+        for obj in scene.objects
+        if is_simulated(obj) and (obj.type in PENCIL_TYPES or is_picture(obj))
+    ]
+    if not names:
+        return ()
+    warning = (
+        f"The file has the motion of {_some(names)}, but cannot hold drawings or image Empties. "
+        "Use meshes or image planes for what must be seen"
+    )
+    return (warning,)
+
+
+def _some(names: list[str]) -> str:
+    return f'"{names[0]}"' + (f" and {len(names) - 1} more" if names[1:] else "")

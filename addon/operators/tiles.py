@@ -10,6 +10,7 @@ from ..authoring.tiles import add_tile_map, rebuild_tile_map
 from ..basics.errors import SceneError
 from ..basics.planes import plane_of
 from ..properties.access import tumble_of
+from ..properties.tiles import TILE_SIZE
 from .base import TumbleOperator
 
 
@@ -20,14 +21,7 @@ class TUMBLE_OT_add_tile_map(TumbleOperator):
 
     text: StringProperty(name="Text", description="The text block to read the tiles from")
     image: StringProperty(name="Image", description="The image to read, in place of a text block")
-    size: FloatProperty(
-        name="Tile Size",
-        description="The width and height of one tile",
-        subtype="DISTANCE",
-        default=1.0,
-        min=1e-4,
-        soft_max=10.0,
-    )
+    size: FloatProperty(**TILE_SIZE)
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

@@ -36,7 +36,8 @@ def sketch_joint(drafter: Drafter, objects: list[Object]) -> Sketch:
     markers = end_markers(empty)
     draft = drafter.draft(objects[1:], drafter.starts, [empty, *held, *filter(None, markers)])
     for node in map(Node, held):  # The shape of scenery has no bearing on a joint.
-        if node not in draft.indices and access.has_collider(node.obj):
+        walks = access.is_character(node.obj) and not access.pose_bones(node.obj)
+        if node not in draft.indices and (walks or access.has_collider(node.obj)):
             draft.indices[node] = draft.add_body(node, None)
     a = find_side(draft, Node(empty), settings.a, settings.bone_a)
     b = find_side(draft, Node(empty), settings.b, settings.bone_b)
@@ -47,7 +48,9 @@ def sketch_joint(drafter: Drafter, objects: list[Object]) -> Sketch:
         a, b = (index, b) if a is None else (a, index)
     frames = find_site(draft, Loads(draft, [(a, b)]), empty, (a, b)).frames
     sketch, scale = Sketch(), drafter.settings.joint_scale
-    _add(sketch, _pivot(draft, Node(empty), (a, b), frames, scale), settings, draft.samples.metres)
+    kind = "HINGE" if settings.type == "BALL" and draft.shot.plane else ""
+    pivot = _pivot(draft, Node(empty), (a, b), frames, scale, kind)
+    _add(sketch, pivot, settings, draft.samples.metres)
     return sketch
 
 
@@ -75,7 +78,7 @@ def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
 def _add_derived(sketch: Sketch, pivot: Pivot, hinge: Any) -> None:
     """The arc that a 2D scene leaves of a 3D joint. No setting is its end, so it has no handles."""
     lower, upper = hinge.min_angle, hinge.max_angle
-    limits = SimpleNamespace(use_limit=lower is not None, lower=lower, upper=upper)
+    limits = SimpleNamespace(type="HINGE", use_limit=lower is not None, lower=lower, upper=upper)
     _add(sketch, replace(pivot, sense=1.0), limits, 1.0)
     sketch.pivots.pop()
 
@@ -122,11 +125,20 @@ def _add(sketch: Sketch, pivot: Pivot, settings: Any, metres: float) -> None:
     draw("joints", 0, *on_a)
     draw("joints", 1, *on_b)
     draw("limits", 0, *_limits(pivot, settings, metres))
+    if has_flat_cone(pivot, settings):
+        draw(
+            "limits", 0, glyphs.fan(TWIST_RADIUS * size, -settings.cone_angle, settings.cone_angle)
+        )
     if pivot.kind == "BALL" and settings.use_limit:
         radius = TWIST_RADIUS * size
         twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
         sketch.strokes.append(Stroke("limits", twist, pivot, owner, kin))
         draw("joints", 1, glyphs.spokes(radius * np.array([X])))
+
+
+def has_flat_cone(pivot: Pivot, settings: Any) -> bool:
+    """In 2D a ball is drawn as the hinge that it is, and its cone as an arc."""
+    return pivot.kind == "HINGE" and settings.type == "BALL" and settings.use_cone
 
 
 def _marks(pivot: Pivot) -> tuple[list[Floats], list[Floats]]:

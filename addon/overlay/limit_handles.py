@@ -9,7 +9,7 @@ import numpy as np
 from ...solver.algebra.arrays import Floats, Z
 from . import glyphs
 from .handles import Handle, slide
-from .joints import ONTO, TWIST_RADIUS
+from .joints import ONTO, TWIST_RADIUS, has_flat_cone
 from .layout import swung
 from .strokes import Pivot
 
@@ -27,13 +27,17 @@ def limit_handles(pivot: Pivot, joint: Any, poses: Floats, metres: float) -> Ite
                 yield from _ends(joint, "LENGTH", _rail(frame, metres), bone, "linear_", axis)
             if getattr(joint, f"angular_{name}") == "LIMITED":
                 yield from _ends(joint, "ROTATION", _arc(frame, size), bone, "angular_", axis)
-    if kind == "BALL" and joint.use_cone:
+    rim = []
+    if has_flat_cone(pivot, joint):
+        rim = [_arc(near, TWIST_RADIUS * size, sense) for sense in (1, -1)]
+    elif kind == "BALL" and joint.use_cone:
         for side in glyphs.around(np.arange(4) * math.pi / 2):
             meridian = np.eye(4)
             meridian[:3, 0], meridian[:3, 1] = Z, side
-            track = _arc(near @ meridian, size)
-            angle, change = joint.cone_angle, _setter(joint, "cone_angle", None)
-            yield Handle("Cone Angle", "ROTATION", angle, track, change, bone, 0.0, math.pi)
+            rim.append(_arc(near @ meridian, size))
+    for track in rim:
+        angle, change = joint.cone_angle, _setter(joint, "cone_angle", None)
+        yield Handle("Cone Angle", "ROTATION", angle, track, change, bone, 0.0, math.pi)
     if not joint.use_limit:
         return
     if kind == "BALL":

@@ -1,5 +1,7 @@
 """`obj.tumble.tiles`: what a tile map's mesh is built from."""
 
+from typing import Any
+
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Image, PropertyGroup, Text
 
@@ -9,6 +11,14 @@ SOURCES = (
     ("TEXT", "Text", "A line for each row, and a character for each tile", "TEXT", 0),
     ("IMAGE", "Image", "A pixel for each tile", "IMAGE_DATA", 1),
 )
+TILE_SIZE: dict[str, Any] = {
+    "name": "Tile Size",
+    "description": "The width and height of one tile",
+    "subtype": "DISTANCE",
+    "default": 1.0,
+    "min": 1e-4,
+    "soft_max": 10.0,
+}
 
 
 class TumbleTiles(PropertyGroup):
@@ -31,12 +41,4 @@ class TumbleTiles(PropertyGroup):
     invert: BoolProperty(
         name="Invert", description="Swap the image's solid and open pixels", **STEADY
     )
-    size: FloatProperty(
-        name="Tile Size",
-        description="The width and height of one tile",
-        subtype="DISTANCE",
-        default=1.0,
-        min=1e-4,
-        soft_max=10.0,
-        **STEADY,
-    )
+    size: FloatProperty(**TILE_SIZE, **STEADY)

@@ -1,5 +1,6 @@
 """Cut a picture out along the edge of what is opaque."""
 
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _PIXEL_ART = 48
 _SPECK = 1e-3
 """Of the largest area: smaller islands and holes are left out."""
 _MOST_REMEMBERED = 64
-_known: dict[int, tuple[object, list[Floats] | None]] = {}
+_known: dict[int, tuple[object, int | None, list[Floats] | None]] = {}
 """A panel asks on every redraw, and reading a large image is slow."""
 
 Cut = tuple[Floats, Ints]
@@ -76,24 +77,32 @@ def _transparent(obj: Any) -> SceneError:
 
 
 def _opaque(obj: Any, image: Any) -> list[Floats] | None:
-    """Loops in the image's unit square. None if all of it is."""
+    if (loops := opaque_loops(image)) == []:
+        raise _transparent(obj)
+    return loops
+
+
+def opaque_loops(image: Any) -> list[Floats] | None:
+    """In the image's unit square. None if all of it is opaque."""
     path = Path(bpy.path.abspath(image.filepath, library=image.library))
     packed = image.packed_file.size if image.packed_file else None
     state = (path, path.is_file() and path.stat().st_mtime, packed, image.size[:], image.alpha_mode)
     if len(_known) > _MOST_REMEMBERED:
         _known.clear()
-    if _known.get(image.session_uid, (None,))[0] != state or image.is_dirty:
+    last_state, last_sum, loops = _known.get(image.session_uid, (None, None, None))
+    if last_state == state and not image.is_dirty:
+        return loops
+    pixels = None if image.alpha_mode == "NONE" else pixels_of(image)
+    checksum = None if pixels is None else zlib.crc32(pixels.data)
+    # A file that has changed on disk shows its old pixels until the image is reloaded.
+    if checksum != last_sum or last_state is None:
+        loops = None if pixels is None else _traced(pixels)
         is_saved = not image.is_dirty and (packed or path.is_file())
-        _known[image.session_uid] = state if is_saved else None, _traced(image)
-    if (loops := _known[image.session_uid][1]) == []:
-        raise _transparent(obj)
+        _known[image.session_uid] = state if is_saved else None, checksum, loops
     return loops
 
 
-def _traced(image: Any) -> list[Floats] | None:
-    pixels = None if image.alpha_mode == "NONE" else pixels_of(image)
-    if pixels is None:
-        return None
+def _traced(pixels: Floats) -> list[Floats] | None:
     rows, columns = (
         ((np.arange(kept := min(count, _MOST_PIXELS)) + 0.5) * count / kept).astype(int)
         for count in pixels.shape[:2]

@@ -34,8 +34,11 @@ def sides_of(loops: list[Floats]) -> Floats:
     return np.concatenate([np.zeros((0, 2), complex), *sides])
 
 
-def essentials(path: Floats, tolerance: float) -> Flags:
-    """The points that keep a path within `tolerance`, after Douglas and Peucker."""
+def essentials(path: Floats, tolerance: float, hollows: float = 1.0) -> Flags:
+    """The points that keep a path within `tolerance`, after Douglas and Peucker.
+
+    It may be `hollows` times that where it lies to the left of what is kept.
+    """
     kept = np.zeros(len(path), bool)
     kept[[0, -1]] = True
     spans = [(0, len(path) - 1)]
@@ -46,7 +49,7 @@ def essentials(path: Floats, tolerance: float) -> Flags:
         offsets, chord = path[first + 1 : last] - path[first], path[last] - path[first]
         if chord:
             offsets = offsets - chord * (offsets / chord).real.clip(0, 1)
-        errors = np.abs(offsets)
+        errors = np.abs(offsets) / np.where(wedge(chord, offsets) > 0, hollows, 1.0)
         # Of a side that runs along the chord only an end is a corner.
         if errors[worst := int((errors >= errors.max() * (1 - 1e-9)).argmax())] > tolerance:
             kept[middle := first + 1 + worst] = True
@@ -54,10 +57,10 @@ def essentials(path: Floats, tolerance: float) -> Flags:
     return kept
 
 
-def simplified(loop: Floats, tolerance: float) -> Floats:
+def simplified(loop: Floats, tolerance: float, hollows: float = 1.0) -> Floats:
     """It starts from the point farthest out, which is sure to be a corner."""
     path = closed(np.roll(loop, -int(np.abs(loop - loop.mean()).argmax())))
-    return path[essentials(path, tolerance)][:-1]
+    return path[essentials(path, tolerance, hollows)][:-1]
 
 
 def paths_of(edges: Ints) -> list[list[int]]:

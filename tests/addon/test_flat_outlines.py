@@ -119,7 +119,7 @@ def test_a_torus_keeps_its_hole():
     flat.ground()
     ring = add("torus", rotation_euler=UPRIGHT, location=(0, 0, 1.25))
     assert baked_path(flat.disc(0.1, at=(0, 1)))[-1, 2] == pytest.approx(0.6, abs=0.02)
-    assert len(shapes_of(ring)) <= 36
+    assert len(shapes_of(ring)) <= 18
 
 
 @pytest.mark.parametrize("letters", ["B", "i%", "g8&@"])
@@ -127,6 +127,26 @@ def test_the_pieces_of_text_cover_its_area(letters):
     obj = flat.text(letters)
     area = sum(each.area for each in obj.to_mesh().polygons)
     assert api.mass_of(obj) == pytest.approx(area * SHEET, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("primitive", "body", "kinds"),
+    [
+        ("bezier_circle", "ACTIVE", {"Circle"}),
+        ("nurbs_circle", "PASSIVE", {"Chain2"}),
+        ("bezier_curve", "ACTIVE", {"Capsule2"}),
+        ("nurbs_path", "ACTIVE", {"Capsule2"}),
+    ],
+)
+def test_extruding_a_curve_leaves_its_outline(primitive, body, kinds):
+    flat.disc(0.1, at=(9, 9))
+    getattr(bpy.ops.curve, f"primitive_{primitive}_add")(rotation=UPRIGHT)
+    obj = bpy.context.object
+    obj.tumble.body.type = body
+    plain = kinds_of(obj)
+    obj.data.extrude = 0.3
+    assert kinds_of(obj) == plain
+    assert set(plain) == kinds
 
 
 @pytest.mark.parametrize("shape", [item[0] for item in SHAPES])

@@ -1,6 +1,7 @@
 """Joints, tile maps and the other tools in a 2D scene."""
 
 import math
+import os
 
 import bpy
 import numpy as np
@@ -155,6 +156,66 @@ def test_a_bake_is_out_of_date_once_its_drawing_or_plane_changes(scene):
     api.bake(scene)
     scene.tumble.dimensions = "3D"
     assert api.bake_status(scene) == "OUT_OF_DATE"
+
+
+def test_a_picture_that_is_edited_elsewhere_counts_once_it_is_reloaded(scene, tmp_path):
+    def paint(*column):
+        picture = flat.image(np.array(column, float)[:, None])
+        configure(picture, filepath_raw=str(tmp_path / "art.png"), file_format="PNG").save()
+
+    paint(1, 0, 0, 0)
+    picture, scene.frame_end = bpy.data.images.load(str(tmp_path / "art.png")), 2
+    sprite = flat.picture_plane(picture)
+    api.bake(scene)
+    paint(1, 1, 1, 0)
+    os.utime(tmp_path / "art.png", (1, 1))
+    assert api.bake_status(scene) == "BAKED"
+    picture.reload()
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    assert flat.shapes_of(sprite)[0].half == pytest.approx((1, 0.75))
+
+
+def test_the_cone_of_a_ball_is_an_arc_in_the_plane(scene):
+    pin = joint("BALL", None, flat.box(2, 0.2, at=(1, 0)), use_cone=True, cone_angle=0.5)
+    album = Album()
+    album.refresh(scene, bpy.context.evaluated_depsgraph_get())
+    strokes = [each for sketch in album.sketches_of(pin) for each in sketch.strokes]
+    (arc,) = (each.lines for each in strokes if each.layer == "limits")
+    assert arc[..., 1] == pytest.approx(0, abs=1e-6)
+    ends = np.array([each.point for _, each in handles_of(scene, album, pin)])
+    assert np.arctan2(ends[:, 2], ends[:, 0]) == pytest.approx((0.5, -0.5))
+    assert np.abs(ends).max(0) == pytest.approx(
+        np.abs(arc[..., 2]).max() * np.array([1 / math.tan(0.5), 0, 1]), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("name", ["XZ", "XY"])
+def test_a_glb_plays_the_bake_and_names_what_it_cannot_show(scene, tmp_path, name):
+    plane, scene.frame_end = flat.flatten(name), 12
+    flat.ground()
+    letter = flat.text("L", at=(0, 0.5), depth=2, name="Letter", scale=(-1, 1, 1))
+    cup = flat.face(CUP, at=(3, 0.3), depth=-1, name="Cup")
+    cup.tumble.body.angular_velocity[plane.depth] = 3
+    drawing = flat.pencil([(-1, 0), (1, 0)], at=(-4, 0.4), name="Drawing")
+    api.bake(scene)
+    baked = play(letter, cup, drawing)
+    assert baked[-1, 0, [plane.up, plane.depth], 3] == pytest.approx((0, 2), abs=0.002)
+    (warning,) = api.export(scene, tmp_path / "flat.glb").warnings
+    assert '"Drawing"' in warning
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 12
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "flat.glb"))
+    imported = [bpy.data.objects[each] for each in ("Letter", "Cup", "Drawing")]
+    assert play(*imported) == pytest.approx(baked, abs=1e-3)
+    assert [obj.type for obj in imported] == ["MESH", "MESH", "EMPTY"]
+
+
+def test_a_tile_map_that_is_seen_edge_on_is_named(scene):
+    api.add_tile_map(scene)
+    flat.flatten("XY")
+    flat.disc(0.1, at=(0, 1))
+    with pytest.raises(api.SceneError, match='"Tile Map" has no area'):
+        api.bake(scene)
 
 
 def test_live_shows_what_the_bake_does(scene):

@@ -13,6 +13,7 @@ from ....solver.shapes.outline import convex_corners, signed_area
 from ....solver.shapes.pieces import lifted
 from ...basics import matrices
 from ...basics.errors import SceneError
+from ...properties.access import tumble_of
 from ...reading.alpha import image_of
 from ...reading.geometry import Geometry
 from ...reading.lines import as_pairs, essentials, size_of
@@ -65,7 +66,7 @@ def fit_flat(
     size = size_of(points)
     if size <= FINEST * np.ptp(seen.points, axis=0).max():
         raise _no_area(obj)
-    volume, area = _volume(seen, points)
+    (volume, area), share = _volume(seen, points), 1.0
     if kind not in ("AUTO", "CONCAVE", "MESH") or not (len(seen.triangles) or len(seen.lines)):
         flats = [_convex(obj, kind, seen.points - middle)]
     else:
@@ -77,14 +78,21 @@ def fit_flat(
         # As in 3D, a closed mesh that faces inwards is a room.
         hollow = not solid and (kind == "MESH" or volume < -_THIN * size * area)
         flats = _areas(obj, shown.loops, seen, solid=solid, hollow=hollow)
+        if len(flats) > 1 and solid:  # Pieces bridge hollows, and must not weigh more for it.
+            share = area / sum(map(_area_of, flats))
         flats += [each for path in shown.paths for each in _line(path, size, dynamic)]
     depth = abs(volume) / area if area > FINEST * size**2 else 0.0
     if not len(seen.triangles) and not len(seen.lines):  # Bare points stand for a solid.
         depth = float(np.ptp(seen.points[:, 2]))
-    fill = depth if depth > _THIN * size else SHEET
+    fill = share * (depth if depth > _THIN * size else SHEET)
     parts = [lifted(Part2(shape, (at.real, at.imag), angle)) for shape, at, angle in flats]
     weighed = [Part3(part.shape, part.offset, part.rotation, fill=fill) for part in parts]
     return Fit(Compound3(weighed), middle)
+
+
+def _area_of(piece: Flat) -> float:
+    assert isinstance(piece.shape, Polygon2)
+    return signed_area(np.asarray(piece.shape.points) @ np.array([1, 1j]))
 
 
 def _no_area(obj: Any) -> SceneError:
@@ -106,6 +114,8 @@ def _volume(seen: Geometry, points: Floats) -> tuple[float, float]:
 
 def _is_line(obj: Any, seen: Geometry, shown: Silhouette, dynamic: bool) -> bool:
     """Whether something without an area is meant so: an open curve, or a floor seen edge on."""
+    if shown.is_ribbon:
+        return True
     if len(seen.lines) and not len(seen.triangles):
         return (
             bool(shown.paths) and not shown.has_flat_loop and not (dynamic and obj.type == "MESH")
@@ -114,12 +124,13 @@ def _is_line(obj: Any, seen: Geometry, shown: Silhouette, dynamic: bool) -> bool
     has_faces = (
         np.abs(np.cross(b - a, c - a)).max() > FINEST * np.ptp(seen.points, axis=0).max() ** 2
     )
-    is_cut_out = obj.type in ("FONT", "EMPTY") or (
-        obj.type == "CURVE"
-        and all(spline.use_cyclic_u for spline in obj.data.splines)
-        and not obj.data.extrude
-    )
-    return bool(has_faces and shown.paths) and not dynamic and not is_cut_out
+    if obj.type == "CURVE":
+        is_open = not all(spline.use_cyclic_u for spline in obj.data.splines)
+        is_meant = is_open or (obj.data.extrude and not dynamic)
+    else:
+        is_cut_out = obj.type in ("FONT", "EMPTY") or tumble_of(obj).tiles.enabled
+        is_meant = not dynamic and not is_cut_out
+    return bool(has_faces and shown.paths and is_meant)
 
 
 def _convex(obj: Any, kind: str, points: Floats) -> Flat:

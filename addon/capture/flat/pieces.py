@@ -11,6 +11,8 @@ _DETAIL = 0.005
 """Of the size: how far sides may be moved to save corners."""
 _OF_WIDTH = 0.08
 """The same, of the mean width of the area, so that what is thin keeps its form."""
+_HOLLOWS = 2.0
+"""Each corner of a hollow costs a piece, and a gap there is harder to see than an overlap."""
 _SLIVER = 0.02
 """Of that width. A thinner piece would cost the solver steps, and add nothing."""
 
@@ -22,7 +24,7 @@ def convex_pieces(loops: list[Floats]) -> list[Floats]:
     for loop in loops:
         own = 2 * abs(signed_area(loop)) / length_of(closed(loop))
         detail = _DETAIL * min(whole, 3 * size_of(loop))
-        plain.append(simplified(loop, min(detail, _OF_WIDTH * min(own, width))))
+        plain.append(simplified(loop, min(detail, _OF_WIDTH * min(own, width)), _HOLLOWS))
     points, triangles = filled(sides_of(plain))
     pieces = [points[corners] for corners in _merged(points.tolist(), triangles.tolist())]
     widths = np.array([2 * signed_area(piece) / size_of(piece) for piece in pieces])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ....solver.algebra.arrays import Floats
+from ....solver.algebra.arrays import Floats, Ints
+from ....solver.algebra.graphs import components
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import signed_area
 from ...reading.geometry import Geometry
@@ -10,6 +11,7 @@ from ...reading.lines import essentials, paths_of, sides_of, size_of
 from ...reading.regions import FINEST, outlines, rim_of, untangled, windings
 
 _NIB = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
+_STRAIGHT = 1e-3
 _SHAKE = 0.1
 """Of a stroke's radius: the detail that is left out of it."""
 
@@ -31,9 +33,15 @@ class Silhouette:
                 is_closed and abs(signed_area(path)) <= FINEST * size_of(path) ** 2
             )
             if is_closed and fill_wires:
-                rings.append(path[:-1] if signed_area(path) > 0 else path[:0:-1])
+                rings.append(_anticlockwise(path))
             else:
                 wires.append(path)
+        walls = _edge_on(points, seen.triangles, size)
+        self.is_ribbon = len(walls) == len(faces) > 0 and not _is_straight(walls.ravel(), size)
+        """Whether it is a bent line drawn out in depth, as an extruded curve is."""
+        if self.is_ribbon and fill_wires:
+            closed = [path for path in untangled(walls) if path[0] == path[-1]]
+            rings += map(_anticlockwise, closed)
         self.loops = outlines(np.concatenate([*sides, sides_of(_nested(rings))]))
         rim = sides_of(self.loops)
         self.paths = [
@@ -41,7 +49,17 @@ class Silhouette:
             for path in wires
             if _outside(rim, np.column_stack([path[:-1], path[1:]]), size).size
         ]
-        self.paths += untangled(_outside(rim, _edge_on(faces, size), size))
+        self.paths += untangled(_outside(rim, walls, size))
+
+
+def _anticlockwise(path: Floats) -> Floats:
+    return path[:-1] if signed_area(path) > 0 else path[:0:-1]
+
+
+def _is_straight(points: Floats, size: float) -> bool:
+    offsets = points - points[0]
+    widths = wedge(offsets, offsets[np.abs(offsets).argmax()])
+    return bool(np.abs(widths).max() < _STRAIGHT * size**2)
 
 
 def _nested(rings: list[Floats]) -> list[Floats]:
@@ -66,11 +84,18 @@ def _stroke(path: Floats, radii: Floats) -> Floats:
     return sides_of([*np.hstack([starts, ends]), *(path[:, None] + radii * _NIB)])
 
 
-def _edge_on(faces: Floats, size: float) -> Floats:
+def _edge_on(points: Floats, triangles: Ints, size: float) -> Floats:
     """(segments, 2): the longest side of each triangle that is seen as a line."""
+    # The two ends of an edge that runs in depth are one point, or the line would fray.
+    edges = np.array([triangles.ravel(), np.roll(triangles, -1, 1).ravel()])
+    end_on = np.abs(points[edges[0]] - points[edges[1]]) < FINEST * size
+    _, first, which = np.unique(
+        components(edges[:, end_on], len(points)), return_index=True, return_inverse=True
+    )
+    faces = points[first[which[triangles]]]
     ways = np.roll(faces, -1, 1) - faces
     lengths = np.abs(ways)
-    thin = np.abs(wedge(ways[:, 0], ways[:, 1])) < 2 * FINEST * size * lengths.max(1, initial=0)
+    thin = np.abs(wedge(ways[:, 0], ways[:, 1])) <= 2 * FINEST * size * lengths.max(1, initial=0)
     longest = lengths[thin].argmax(1)[:, None]
     return np.take_along_axis(faces[thin], (longest + np.arange(2)) % 3, 1)
 
