@@ -57,14 +57,13 @@ def obstacle_course() -> None:
     floor()
     stone, wood = material("Stone", (0.55, 0.56, 0.58)), material("Wood", (0.5, 0.3, 0.12))
     for step in range(3):
-        near, height = -4.2 + 0.4 * step, 0.18 * (step + 1)
-        block(
-            f"Step {step + 1}", ((near - 2.6) / 2, 0, height / 2), (-2.6 - near, 1.6, height), stone
-        )
+        depth = 1.6 - 0.4 * step
+        centre = (-2.6 - depth / 2, 0, 0.18 * (step + 0.5))
+        block(f"Step {step + 1}", centre, (depth, 1.6, 0.18), stone)
     block("Landing", (-1.4, 0, 0.27), (0.8, 1.6, 0.54), stone)
     slope = math.atan2(0.54, 1.6)
     middle = (-0.2 - 0.05 * math.sin(slope), 0, 0.27 - 0.05 * math.cos(slope))
-    block("Ramp", middle, (math.hypot(0.54, 1.6), 1.6, 0.1), stone).rotation_euler.y = slope
+    block("Ramp", middle, (math.hypot(0.54, 1.6), 1.5, 0.1), stone).rotation_euler.y = slope
     for y in (-0.28, 0.28):
         for z in (0.2, 0.6, 1.0):
             crate = block("Crate", (1.7, y, z), (0.4, 0.4, 0.4), wood, "ACTIVE")

@@ -1,17 +1,22 @@
 """Make objects into bodies."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from bpy.types import Object
 
-from ..properties.access import has_collider, has_geometry, is_ragdoll, tumble_of
+from ..properties.access import (
+    armatures_of,
+    character_of,
+    has_collider,
+    has_geometry,
+    is_ragdoll,
+    tumble_of,
+)
 
 
 def is_ragdoll_skin(obj: Object) -> bool:
-    modifiers: Any = obj.modifiers
-    rigs = (item.object for item in modifiers if item.type == "ARMATURE" and item.object)
-    return any(map(is_ragdoll, rigs))
+    """Or a character's."""
+    return any(is_ragdoll(rig) or character_of(rig) for rig in armatures_of(obj))
 
 
 def can_be_body(obj: Object) -> bool:

@@ -16,7 +16,12 @@ class TUMBLE_OT_make_character(TumbleOperator):
         "Let the selected objects or figures walk the scene. Direct them in the Physics tab"
     )
 
-    type: EnumProperty(name="Type", items=CHARACTER_TYPES, default="KINEMATIC")
+    type: EnumProperty(
+        name="Type",
+        description="How the character is held up",
+        items=CHARACTER_TYPES,
+        default="KINEMATIC",
+    )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

@@ -176,7 +176,7 @@ def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> S
         found.settings.extend([drafter.starts.is_now, *(obj.hide_render for obj in related)])
         if drafter.starts.is_now:  # Its capsule stands upright, however it leans.
             found.measures.append(first.matrix_world[2][:3])
-            inward = first.matrix_world.inverted_safe()
+            inward: Any = first.matrix_world.inverted_safe()
             for obj in related:
                 found.measures.append([x for row in inward @ obj.matrix_world for x in row])
     else:

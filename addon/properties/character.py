@@ -146,7 +146,7 @@ class TumbleCharacter(Directions, Floats, CollisionLayers, PropertyGroup):
         subtype="ANGLE",
         step=100,
     )
-    mass: _number("Mass", "It shoves lighter props aside", 70.0, 1000.0, min=1e-6, unit="MASS")
+    mass: _number("Mass (kg)", "It shoves lighter props aside", 70.0, 1000.0, min=1e-6)
     coyote_time: _number(
         "Coyote Time",
         "It can still jump for this long after walking off an edge",

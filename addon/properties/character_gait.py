@@ -33,11 +33,18 @@ def rest_gait(obj: Any) -> None:
             obj[name] = 0.0
 
 
+def drop_gait(obj: Any) -> None:
+    """If the artist has turned its character off, and no bake plays on them."""
+    character = obj.tumble.character
+    if character.type == "NONE" and "type" in character and not obj.tumble.stash.is_set:
+        for name in GAIT:
+            obj.pop(name, None)
+
+
 def on_type_change(character: Any, context: Any) -> None:
     obj = character.id_data
     if character.type == "NONE":
-        for name in () if obj.tumble.stash.is_set else GAIT:
-            obj.pop(name, None)
+        drop_gait(obj)
         return
     add_gait(obj)
     # The defaults are meant in metres, whatever a unit is.

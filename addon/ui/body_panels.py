@@ -75,7 +75,7 @@ class TUMBLE_PT_body(PropertiesPanel):
         layout, obj = self.split_layout(), context.object
         body = tumble_of(obj).body
         if not (has_collider(obj) or obj.library or obj.type == "EMPTY" or can_be_body(obj)):
-            layout.label(text="Its ragdoll collides for it", icon="ARMATURE_DATA")
+            layout.label(text="Its armature collides for it", icon="ARMATURE_DATA")
             return
         layout.prop(body, "type")
         owner = next((node for node in Node(obj).lineage() if node.bone or is_body(node.obj)), None)

@@ -121,7 +121,7 @@ class TUMBLE_PT_character_release(CharacterPanel):
 class TUMBLE_PT_character_gait(CharacterPanel):
     bl_label = "Baked Values"
 
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+    def draw_character(self, layout: Any, character: Any, obj: Any) -> None:
         layout.use_property_decorate = False
         for name, path in GAIT_PATHS.items():
             if name in obj:

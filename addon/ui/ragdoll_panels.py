@@ -6,7 +6,7 @@ from bpy.types import UIList
 
 from ..authoring.parts import has_parts
 from ..authoring.selecting import rig_of
-from ..properties.access import is_ragdoll, pose_bones, ragdoll_bones, tumble_of
+from ..properties.access import character_of, is_ragdoll, pose_bones, ragdoll_bones, tumble_of
 from ..properties.mapping import LIMBS, SIDES, TRUNK
 from .base import PropertiesPanel, draw_layers
 
@@ -69,7 +69,10 @@ class TUMBLE_PT_ragdoll(PropertiesPanel):
             return
         ragdoll = tumble_of(obj).ragdoll
         layout.active = ragdoll.enabled
-        layout.prop(ragdoll, "follow")
+        if character_of(obj) is None:
+            layout.prop(ragdoll, "follow")
+        else:
+            layout.label(text="It walks until its character is released", icon="INFO")
         layout.prop(ragdoll, "strength")
         layout.separator()
         if obj.override_library is None:

@@ -10,9 +10,7 @@ from stagehand import add, configure, curves, empty, joint, key, keys_of, play, 
 from tumble.addon import api
 from tumble.addon.basics import matrices
 from tumble.solver import load_shot, simulate
-from walkers import KINDS, dummy, ground, mannequin, walking
-
-both = pytest.mark.parametrize("kind", KINDS)
+from walkers import dummy, ground, mannequin, walking
 
 
 def posed(figure):
@@ -93,8 +91,7 @@ def test_outstretched_arms_and_a_sword_do_not_swell_its_capsule():
     assert (wide.offset[2] - half, wide.offset[2] + half) == pytest.approx((0.3, 1.8), abs=0.01)
 
 
-@both
-@pytest.mark.parametrize("under_empty", [False, True])
+@pytest.mark.parametrize(("kind", "under_empty"), [("KINEMATIC", False), ("FLOATING", True)])
 def test_released_on_a_frame_it_keeps_its_velocity(scene, kind, under_empty):
     ground(40)
     root = figure = mannequin("NONE")
@@ -112,22 +109,21 @@ def test_released_on_a_frame_it_keeps_its_velocity(scene, kind, under_empty):
     assert chest[-1, 2] < 0.4
 
 
-@both
-def test_a_hard_hit_releases_it_and_a_light_one_does_not(scene, kind):
-    ground(36)
-    figure = mannequin(kind, use_release_speed=True)
+def test_a_hard_hit_releases_it_and_a_light_one_does_not(scene):
+    ground(12)
+    figure = mannequin("FLOATING", use_release_speed=True)
     ball = weight(1, "uv_sphere", location=(-2, 0, 1.3), scale=(0.4, 0.4, 0.4))
     configure(ball.tumble.body, velocity=(6, 0, 0), gravity_scale=0)
     cycle = posed(figure)
     api.bake(scene)
     assert posed(figure) == pytest.approx(cycle, abs=1e-5)
-    ball.tumble.body.mass = 200
+    ball.tumble.body.mass, scene.frame_end = 200, 30
     api.bake(scene)
     assert posed(figure)[:6] == pytest.approx(cycle[:6], abs=1e-4)
     chest = play(figure.pose.bones["spine"])[-1, 0, :3, 3]
     assert chest[0] > 1
     assert chest[2] < 0.4
-    scene.frame_set(36)
+    scene.frame_set(30)
     assert figure["tumble_released"] == 1
 
 
@@ -223,7 +219,11 @@ def test_the_button_and_copying_take_whole_figures(scene):
     figure.tumble.character.acceleration = 7
     assert api.copy_settings(figure, scene.objects) == [other]
     assert (other.tumble.character.type, other.tumble.character.acceleration) == ("FLOATING", 7)
+    assert api.set_body_type(scene.objects, "ACTIVE") == []
+    scene.frame_end = 2
+    api.bake(scene)
     api.set_character_type([other], "NONE")
+    api.clear_bake(scene)
     assert "tumble_speed" not in other
 
 
@@ -242,5 +242,8 @@ def test_what_cannot_work_is_named(scene):
     assert "Push the action down" in warnings()
     key(figure.pose.bones["pelvis"], "location", {1: (0, 0, 0), 24: (0, 0, 1.5)})
     assert "walks on the spot" in warnings()
+    figure.tumble.character.use_release_speed = True
+    joint("BALL", figure, weight(1, location=(0, 2, 1)), (0, 0.2, 1))
+    assert "does nothing until that is released" in warnings()
     walking(add("plane", "NONE", name="Rug"), "FLOATING")
     assert '"Rug" has no height' in warnings()

@@ -42,14 +42,15 @@ class Build(NamedTuple):
 
 def measure(obj: Object, up: Floats, depsgraph: Depsgraph) -> Build:
     """As it is posed now."""
-    plane, origin = plane_of(depsgraph.scene), np.array(obj.matrix_world)[:3, 3]
+    scene: Any = depsgraph.scene
+    plane, origin = plane_of(scene), np.array(obj.matrix_world)[:3, 3]
     members = access.worn_by(obj)
     rigs = [each for each in members if access.pose_bones(each)]
     sheets = _sheets(members, depsgraph, plane)
     forward = _forward(obj, rigs, sheets, up, plane)
     edges = np.concatenate([np.zeros((0, 2, 3)), *map(_edges, sheets or map(_skeleton, rigs))])
     if not len(edges):
-        metres = metres_per_unit(depsgraph.scene)
+        metres = metres_per_unit(scene)
         return Build(origin, _HUMAN_HEIGHT / metres, _HUMAN_RADIUS / metres, forward)
     axes = np.array([forward, np.cross(up, forward), up])
     edges = (edges - origin) @ axes.T

@@ -29,7 +29,8 @@ def add_character(
     build: Build | None = None,
 ) -> None:
     """One that `plays` its animation, which may be its bake, is only an obstacle."""
-    node, up, plane = Node(obj), up_in(depsgraph.scene), plane_of(depsgraph.scene)
+    scene: Any = depsgraph.scene
+    node, up, plane = Node(obj), up_in(scene), plane_of(scene)
     if plays and has_release(obj):  # Its limbs are the obstacle.
         draft.add_body(node, None, motion=draft.motion(node))
         draft.indices[node] = len(draft.nodes) - 1
@@ -48,9 +49,9 @@ def direct_characters(draft: Draft) -> None:
     """All bodies must be in the draft, with the ragdolls' props."""
     for place, entry in enumerate(draft.shot.characters):
         obj = draft.nodes[entry.body].obj
-        entry = replace(entry, **_directions(draft, obj), **_release(draft, obj, entry.body))
-        draft.shot.characters[place] = entry
-        warn_of_character(draft, obj, entry)
+        directed = replace(entry, **_directions(draft, obj), **_release(draft, obj, entry.body))
+        draft.shot.characters[place] = directed
+        warn_of_character(draft, obj, directed)
 
 
 def _directions(draft: Draft, obj: Object) -> dict[str, Any]:

@@ -68,6 +68,14 @@ def _release(draft: Draft, obj: Object, entry: ShotCharacter) -> Iterator[str]:
         if armature is None and (settings.use_release_frame or settings.use_release_speed):
             yield f'"{obj.name}" has no ragdoll to be released into. Use Fit Ragdoll'
         return
+    limbs = {limb.body for limb in draft.shot.rigs[entry.rig].limbs}
+    for site in draft.sites.values():
+        if len(limbs.intersection(site.sides)) == 1:
+            yield (
+                f'The joint "{site.empty.name}" holds a limb of "{armature.name}", and does '
+                "nothing until that is released. Parent the prop to the bone, or turn off the "
+                "release"
+            )
     plane = PLANES.get(draft.shot.plane or "")
     if plane is not None and abs(np.array(entry.forward)[plane.depth]) > 0.1:
         yield (
