@@ -15,6 +15,7 @@ from ..capture.selection import left_alone
 from ..capture.stage import staged
 from ..properties.access import is_simulated
 from . import stash
+from .moves import keeping_moves
 
 _MOST_CAPTURES = 12
 """Each finds one more error of the kinds that the survey does not know."""
@@ -51,7 +52,12 @@ def _plain_errors(scene: Scene) -> list[str]:
 
 def _captured(scene: Scene, without: Container[Object]) -> Draft:
     alone = left_alone(scene)
-    with scene_errors(), stash.authored(scene, alone) as lost_moves, staged(scene, ()) as depsgraph:
+    with (
+        scene_errors(),
+        keeping_moves(scene, [obj for obj in stash.baked_objects(scene) if obj in alone]),
+        stash.authored(scene, alone) as lost_moves,
+        staged(scene, ()) as depsgraph,
+    ):
         draft = capture(scene, depsgraph, without, alone)
     check_samples(draft.samples)
     draft.warnings += lost_moves

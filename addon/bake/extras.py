@@ -38,13 +38,19 @@ def shared_collection(scene: Scene, name: str) -> Collection:
 def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
     """Remove the present extras in the end, in favour of any that are adopted meanwhile.
 
-    Those that were made for the objects in `keep` stay.
+    Those that were made for the objects in `keep` stay. After an error the new ones go instead.
     """
     notes = tumble_of(scene).extras
     count = len(notes)
     try:
         yield
-    finally:
+    except BaseException:
+        new = [note.made for note in notes[count:]]
+        for place in reversed(range(count, len(notes))):
+            notes.remove(place)
+        _remove(new)
+        raise
+    else:
         old, adopted = [], len(notes) - count
         for place in reversed(range(count)):
             made, source = notes[place].made, notes[place].source
@@ -59,6 +65,7 @@ def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
             for block in filter(None, (note.made, note.made.data)):
                 block.name = note.name
+    finally:
         for collection in _own_collections(scene):
             if not collection.objects and not collection.children:
                 bpy.data.collections.remove(collection)

@@ -2,24 +2,28 @@
 
 import time
 from collections.abc import Callable, Generator
+from dataclasses import replace
 
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...solver import Recording, Simulation
-from ..basics.errors import scene_errors
 from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.stage import staged
 from ..properties import versions
-from . import readings, results, stash
+from . import extras, readings, results, stash
 from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
 from .chosen_take import chosen_take, with_take
+from .failures import simulating
 from .gaits import write_gaits
-from .keys import vacated, write_keys
+from .keys import name_keys, vacated, write_keys
+from .moves import keeping_moves
 from .report import BakeReport, report_of
+from .rollback import superseding
 from .thinning import thin
+from .vehicles.blur import fresh_motion_steps
 from .vehicles.output import VehicleOutput
 
 __all__ = ["BakeReport", "bake", "bake_frames", "finish", "prepare", "read_scene", "write_bake"]
@@ -39,33 +43,49 @@ def prepare(scene: Scene) -> Draft:
 
 
 def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:
-    """Replace the scene's bake with this recording. Returns the number of keys."""
-    vehicles, baked = VehicleOutput(scene, draft, recording), stash.baked_objects(scene)
+    """Replace the scene's bake with this recording, whole or not at all. Returns how many keys."""
+    baked = stash.baked_objects(scene)
     replaced = [obj for obj in baked if obj not in draft.alone]
     staying = [obj for obj in baked if obj in draft.alone]
-    with vacated(replaced, staying) as shared, stash.authored(scene, draft.alone):
+    with keeping_moves(scene, baked, set(replaced)):
+        count = _write(scene, draft, recording, replaced, staying)
+        versions.upgrade(scene)
+        refresh(scene)
+    return count
+
+
+def _write(
+    scene: Scene, draft: Draft, recording: Recording, replaced: list[Object], staying: list[Object]
+) -> int:
+    vehicles = VehicleOutput(scene, draft, recording)
+    with (
+        extras.replaced(scene, draft.alone),
+        vacated(replaced, staying) as shared,
+        fresh_motion_steps(scene, draft.alone),
+        superseding(scene, draft.alone),
+    ):
         with staged(scene, ()):
             poser = Poser(scene, draft, recording, vehicles.seats, vehicles.shown)
             channels = poser.channels()
             vehicles.key_wheels(channels)
             allowed = allowances(scene, channels, poser)
-        stash.discard(replaced)
-    channels += vehicles.add_extras(channels)
-    thin(channels, allowed, draft.samples.metres)
-    count = write_keys(channels, draft.samples, shared)
-    count += write_gaits(draft, recording)
-    readings.write(scene, draft, recording)
-    versions.upgrade(scene)
-    refresh(scene)
+        channels += vehicles.add_extras(channels)
+        thin(channels, allowed, draft.samples.metres)
+        count = write_keys(channels, draft.samples, shared)
+        count += write_gaits(draft, recording)
+        readings.write(scene, draft, recording)
+    name_keys(channels, shared)
     return count
 
 
 def finish(scene: Scene, draft: Draft, recording: Recording, seconds: float = 0.0) -> BakeReport:
     """Key a whole recording of the draft's shot. `seconds` have been spent on it so far."""
     began = time.perf_counter() - seconds
+    # Whatever may fail comes before the old bake is gone.
+    events, report = results.packed_events(scene, draft, recording), report_of(draft, recording)
     keys = write_bake(scene, draft, recording)
-    results.keep_events(scene, draft, recording)
-    report = report_of(draft, recording, time.perf_counter() - began, keys)
+    results.keep_events(scene, events)
+    report = replace(report, seconds=time.perf_counter() - began, keys=keys)
     results.keep_report(scene, report)
     for listener in listeners:
         listener(scene, draft, recording)
@@ -82,7 +102,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
     total = len(draft.samples.frames)
     recording = next(filter(None, (supply(scene, draft) for supply in suppliers)), None)
     if recording is None:
-        with scene_errors():
+        with simulating(draft):
             simulation = Simulation(draft.shot)
             for done in simulation:
                 if done == 0 or (done - 1) % draft.samples.steps == 0:

@@ -19,6 +19,7 @@ from .channels import Channels
 
 _LINEAR, _BEZIER = 1, 2
 _FREE = 0
+_NAME = "Tumble Bake"
 _MOST_SLOTS = 1024
 """In one action. Blender searches them all to add a slot, and again to play each on every frame."""
 
@@ -44,7 +45,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
                 stash.stash_inherited_scale(item.node.owner)
         others = edits.other_curves(obj)
 
-        action = next(homes) if actions.HAS_SLOTS else new_action(f"Tumble Bake {obj.name}")
+        action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
         count += sum(_write(curves, item, samples) for item in items)
@@ -65,19 +66,38 @@ def _homes(shared: Any) -> Iterator[Any]:
     if shared is not None:
         yield from repeat(shared, _MOST_SLOTS - len(shared.slots))
     while True:
-        yield from repeat(new_action("Tumble Bake"), _MOST_SLOTS)
+        yield from repeat(new_action(_NAME), _MOST_SLOTS)
 
 
 @contextmanager
 def vacated(replaced: list[Object], staying: list[Object]) -> Iterator[Any]:
-    """Gives a bake's action that `staying` objects share, if there is one. Afterwards
-    the slots that the `replaced` ones have left are gone from it."""
+    """Gives a bake's action that `staying` objects share, if there is one. Afterwards the keys
+    that the `replaced` ones have left are gone, or after an error, those written meanwhile."""
     left, used = (_slots(objects) for objects in (replaced, staying))
-    yield min(used, key=lambda action: len(action.slots), default=None)
-    for action in used:
-        for slot in left.get(action, ()):
-            if not slot.users():
-                action.slots.remove(slot)
+    before = {action: set(action.slots) for action in used}
+    try:
+        yield min(used, key=lambda action: len(action.slots), default=None)
+    except BaseException:
+        left = {action: set(action.slots) - slots for action, slots in before.items()}
+        raise
+    finally:
+        for action in used:
+            for slot in left.get(action, ()):
+                if not slot.users():
+                    action.slots.remove(slot)
+        stash.remove_unused_bakes()
+
+
+def name_keys(channels: list[Channels], shared: Any) -> None:
+    """Only once the old bake is gone are its names free."""
+    named = {shared}
+    for obj in dict.fromkeys(item.node.obj for item in channels):
+        animation: Any = obj.animation_data
+        if actions.HAS_SLOTS and animation.action_slot.name_display != obj.name:
+            animation.action_slot.name_display = obj.name
+        if animation.action not in named:
+            named.add(animation.action)
+            animation.action.name = _NAME if actions.HAS_SLOTS else f"{_NAME} {obj.name}"
 
 
 def _slots(objects: list[Object]) -> dict[Any, set[Any]]:

@@ -5,14 +5,15 @@ says where the next bake should start. So does a change to the first key, as Aut
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
 from ..basics import actions
-from ..basics.views import view_layer_of
+from ..basics.views import refresh, view_layer_of
 from ..capture.nodes import Node
 from ..properties.access import tumble_of
 from . import edits
@@ -39,6 +40,23 @@ def find_moves(scene: Scene, baked: list[Object]) -> list[Move]:
     # Blender does not play the keys of what is hidden, so that differs from them anyway.
     shown = [obj for obj in baked if obj.visible_get(view_layer=layer)]
     return [move for obj in shown for move in _moves_of(obj, scene.frame_current_final)]
+
+
+@contextmanager
+def keeping_moves(
+    scene: Scene, baked: list[Object], done: Container[Object] = ()
+) -> Iterator[None]:
+    """Their unkeyed moves show again afterwards. Those of `done` do so only after an error."""
+    moves = [move for move in find_moves(scene, baked) if not move.is_keyed]
+    rest = [move for move in moves if move.node.obj not in done]
+    try:
+        yield
+        moves = rest
+    finally:
+        if moves:
+            refresh(scene)  # Or else Blender would, later, and drop them.
+        for move in moves:
+            setattr(move.node.owner, move.name, move.value)
 
 
 def take_moves(moves: list[Move]) -> list[str]:

@@ -51,18 +51,16 @@ def broken_joints(scene: Scene) -> list[tuple[int, str]]:
 
 
 def write(scene: Scene, draft: Draft, recording: Recording) -> None:
+    plane, steps = PLANES.get(draft.shot.plane or ""), draft.samples.steps
+    tables = [_measure(site, recording, plane)[::steps] for site in draft.sites.values()]
+    breaks = events.breaks(draft, recording)
     forget_readings(scene, draft.alone)
-    for site in draft.sites.values():
-        table = _measure(site, recording, PLANES.get(draft.shot.plane or ""))[
-            :: draft.samples.steps
-        ]
+    for site, table in zip(draft.sites.values(), tables, strict=True):
         table[:, 2:] /= draft.samples.metres
         stored = tumble_of(site.empty).readings
         stored.first_frame = draft.samples.frames.start
         stored.table = base64.b64encode(table.astype(_STORED).tobytes()).decode()
-    for index, event in zip(
-        recording.breaks["joint"].tolist(), events.breaks(draft, recording), strict=True
-    ):
+    for index, event in zip(recording.breaks["joint"].tolist(), breaks, strict=True):
         stored = tumble_of(draft.sites[index].empty).readings
         stored.broke, stored.break_frame = True, event.frame
 

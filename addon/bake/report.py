@@ -47,11 +47,12 @@ class BakeReport:
     """How many were written, counting each curve's."""
 
 
-def report_of(draft: Draft, recording: Recording, seconds: float, keys: int) -> BakeReport:
+def report_of(draft: Draft, recording: Recording) -> BakeReport:
+    """With no time or keys yet."""
     return BakeReport(
         len(draft.simulated),
         len(draft.samples.frames),
-        seconds,
+        0.0,
         draft.warnings,
         events.impacts(draft, recording),
         events.entries(draft, recording),
@@ -60,7 +61,6 @@ def report_of(draft: Draft, recording: Recording, seconds: float, keys: int) -> 
         _worst_overlap(draft, recording),
         _worst_gap(draft, recording),
         falls(draft, recording),
-        keys,
     )
 
 

@@ -19,10 +19,13 @@ _MOST_ROWS = 5
 """Of each kind."""
 
 
-def keep_events(scene: Scene, draft: Draft, recording: Recording) -> None:
-    output = tumble_of(scene).output
-    earlier = unpacked(output.events) if draft.alone else None
-    output.events = table_of(draft, recording, earlier).packed()
+def packed_events(scene: Scene, draft: Draft, recording: Recording) -> str:
+    earlier = unpacked(tumble_of(scene).output.events) if draft.alone else None
+    return table_of(draft, recording, earlier).packed()
+
+
+def keep_events(scene: Scene, packed: str) -> None:
+    tumble_of(scene).output.events = packed
     place_markers(scene)
 
 

@@ -19,7 +19,7 @@ from ..capture.nodes import Node
 from ..capture.scene import everyone
 from ..capture.sparing import sparing
 from ..properties.access import extras_of, pose_bones, tumble_of
-from ..properties.character_gait import rest_gait
+from ..properties.character_gait import drop_gait, rest_gait
 from ..properties.readings import forget_readings
 from . import edits, extras, results, switches
 from .current import set_current
@@ -44,6 +44,7 @@ def clear_bake(scene: Scene) -> None:
     objects = baked_objects(scene)
     _show_authored(objects)
     discard(objects)
+    remove_unused_bakes()
     extras.remove_all(scene)
     restore_motion_steps(scene)
     forget_readings(scene)
@@ -54,32 +55,35 @@ def clear_bake(scene: Scene) -> None:
 
 
 @contextmanager
-def authored(scene: Scene, keep: Container[Object] = ()) -> Iterator[list[str]]:
+def authored(
+    scene: Scene, keep: Container[Object] = (), *, for_good: bool = False
+) -> Iterator[list[str]]:
     """Show the scene without its bake, but with any new starts, and give warnings of lost moves.
 
-    The bake returns afterwards unless it was discarded. Objects in `keep` go on showing theirs.
+    The bake returns afterwards, or `for_good` only after an error. Objects in `keep` go on showing
+    theirs.
     """
     objects = [obj for obj in baked_objects(scene) if obj not in keep]
     with (
         without_preview(),
         sparing(scene, [*objects, *everyone(scene)]) if objects else nullcontext(),
     ):
-        yield from _authored(scene, objects)
+        yield from _authored(scene, objects, for_good=for_good)
 
 
-def _authored(scene: Scene, objects: list[Object]) -> Iterator[list[str]]:
+def _authored(scene: Scene, objects: list[Object], *, for_good: bool) -> Iterator[list[str]]:
     moves = find_moves(scene, objects)
     _show_authored(objects)
     try:
         yield take_moves(moves)
+        if for_good:
+            objects, moves = [], []
     finally:
-        kept = [obj for obj in objects if tumble_of(obj).stash.is_set]
-        moves = [move for move in moves if tumble_of(move.node.obj).stash.is_set]
         for move in moves:
             setattr(move.node.owner, move.name, move.start)
-        for obj in kept:
+        for obj in objects:
             _swap(obj, to_bake=True)
-        if kept:
+        if objects:
             refresh(scene)
         for move in (move for move in moves if not move.is_keyed):
             setattr(move.node.owner, move.name, move.value)
@@ -95,7 +99,18 @@ def discard(objects: list[Object]) -> None:
         tumble_of(obj).stash.action = tumble_of(obj).stash.parenting.parent = None
         for settings in (tumble_of(obj), *map(tumble_of, pose_bones(obj))):
             settings.property_unset("stash")
-    # This also finds the bakes of objects that have been deleted since.
+        drop_gait(obj)
+
+
+def withdraw(objects: list[Object]) -> None:
+    """Take back a bake that is being written, however far that has come."""
+    for obj in objects:
+        _swap(obj, to_bake=False)
+    discard(objects)
+
+
+def remove_unused_bakes() -> None:
+    """This also finds those of objects that have been deleted since."""
     unused = [item for item in bpy.data.actions if item.users == 0 and edits.is_bake(item)]
     bpy.data.batch_remove(unused)
 

@@ -1,6 +1,7 @@
 """What a bake of the selected objects leaves as it is, and how that still takes part."""
 
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,8 @@ def left_alone(scene: Scene) -> frozenset[Object]:
     """
     if not tumble_of(scene).output.use_selected:
         return frozenset()
-    sources = {note.made: note.source for note in tumble_of(scene).extras if note.made}
-    chosen = {
-        next(filter(_is_whole, _carriers(obj, sources)), None)
-        for obj in view_layer_of(scene).objects.selected
-    } - {None}
+    sources = _sources(scene)
+    chosen = {_owner(obj, sources) for obj in view_layer_of(scene).objects.selected} - {None}
     if not chosen:
         raise SceneError(
             f'Nothing that can move is selected in the scene "{scene.name}". '
@@ -40,6 +38,26 @@ def left_alone(scene: Scene) -> frozenset[Object]:
         return is_baked(obj) or (is_joint(obj) and (is_baked(joint.a) or is_baked(joint.b)))
 
     return frozenset(obj for obj in scene.objects if not takes_part(obj))
+
+
+def by_owner(scene: Scene, objects: Iterable[Object]) -> dict[Object | None, list[Object]]:
+    """Under the body, ragdoll or vehicle that each goes with, or a joint under both of its own.
+    Scenery is under None."""
+    sources, groups = _sources(scene), defaultdict(list)
+    for obj in objects:
+        joint = tumble_of(obj).joint
+        sides = filter(None, (joint.a, joint.b)) if is_joint(obj) else [obj]
+        for owner in {_owner(side, sources) for side in sides} - {None} or [None]:
+            groups[owner].append(obj)
+    return dict(groups)
+
+
+def _sources(scene: Scene) -> dict[Object, Object]:
+    return {note.made: note.source for note in tumble_of(scene).extras if note.made}
+
+
+def _owner(obj: Object, sources: dict[Object, Object]) -> Object | None:
+    return next(filter(_is_whole, _carriers(obj, sources)), None)
 
 
 def _is_whole(obj: Object) -> bool:

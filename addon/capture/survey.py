@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...solver import PhysicsError
+from ...solver.shots.limits import check_size
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.units import baked_frames
 from ..properties import access
 from .fields import field_objects
 from .nodes import Movers, Node
@@ -20,9 +23,23 @@ def setting_errors(scene: Scene) -> list[str]:
     cast = players(scene)
     return [
         *_refusals(check_scene_numbers, [scene]),
+        *_refusals(check_scene_size, [scene]),
         *_refusals(check_keyable, filter(access.is_simulated, cast)),
         *_refusals(check_numbers, [*cast, *field_objects(scene)]),
     ]
+
+
+def check_scene_size(scene: Scene) -> None:
+    cast, steps = players(scene), access.tumble_of(scene).output.subframes + 1
+    bodies = sum(len(access.ragdoll_bones(obj)) for obj in filter(access.is_ragdoll, cast))
+    bodies += sum(access.has_collider(obj) and not access.is_part(obj) for obj in cast)
+    try:
+        check_size(bodies, (len(baked_frames(scene)) - 1) * steps + 1)
+    except PhysicsError as error:
+        fewer = "frames, subframes or bodies" if steps > 1 else "frames or bodies"
+        raise SceneError(
+            f'The scene "{scene.name}" is too large: {error}. Bake fewer {fewer}'
+        ) from None
 
 
 def _refusals(check: Callable[[Any], None], subjects: Iterable[Any]) -> Iterator[str]:

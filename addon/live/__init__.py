@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ..bake import current, job
-from . import background, badge, inputs, interface, mode, runs, status
+from . import background, badge, contents, inputs, interface, mode, runs, status
 from .flash import is_flashing
 
 
@@ -15,6 +15,7 @@ from .flash import is_flashing
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Blender does not call this during playback."""
     if not is_flashing() and not interface.is_rendering():
+        contents.note_edits(depsgraph)
         badge.doubt()
         mode.note_update(scene, depsgraph)
 
@@ -22,6 +23,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 @persistent
 def _after_undo(*_: object) -> None:
     current.forget_all()
+    contents.forget()
     badge.doubt()
 
 
@@ -30,6 +32,7 @@ def _leave(*_: object) -> None:
     mode.stop_live()
     runs.shut_down()
     current.forget_all()
+    contents.forget()
     badge.forget()
 
 

@@ -8,6 +8,7 @@ from bpy.types import Scene
 
 from ...solver import Recording
 from ..bake import job
+from ..bake.failures import failure_in
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
 from ..capture.concave.ahead import cut_steps
@@ -46,7 +47,7 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, job.BakeReport
         while run.is_running:
             yield progress_of(-(-run.done // draft.samples.steps), total, run.seconds_left)
             run.advance()
-        recording = _result(run)
+        recording = _result(run, draft)
         yield Progress(1.0, "Writing keys")
         with without_preview():
             return job.finish(scene, draft, recording, time.perf_counter() - began)
@@ -61,7 +62,7 @@ def previewed(scene: Scene, draft: Draft) -> Recording | None:
         return None
     while run.is_running:
         run.advance(_WAIT)
-    return _result(run)
+    return _result(run, draft)
 
 
 def cutting(scene: Scene) -> Iterator[Progress]:
@@ -77,7 +78,9 @@ def cutting(scene: Scene) -> Iterator[Progress]:
         steps.close()
 
 
-def _result(run: runs.Run) -> Recording:
+def _result(run: runs.Run, draft: Draft) -> Recording:
+    if run.error is not None:
+        raise SceneError(failure_in(draft, run.error))
     if run.recording is None or not run.is_finished:
-        raise SceneError(run.error or "The simulation was stopped. Bake again")
+        raise SceneError("The simulation was stopped. Bake again")
     return run.recording

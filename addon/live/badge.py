@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ..bake.stash import is_baked
 from . import interface
-from .status import Status, bake_status
+from .status import Status, bake_status, stale_count
 
 _PAUSE = 0.15
 _LIFETIME = 2.0
@@ -37,7 +37,8 @@ def shown_status(scene: Scene) -> Status | None:
 
 
 def note_fresh(scene: Scene, *_: object) -> None:
-    _verdicts[scene.session_uid] = _Verdict("BAKED", 0.0, scene.frame_current)
+    status: Status = "OUT_OF_DATE" if stale_count(scene) else "BAKED"
+    _verdicts[scene.session_uid] = _Verdict(status, 0.0, scene.frame_current)
 
 
 def doubt() -> None:

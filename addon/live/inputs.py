@@ -28,8 +28,10 @@ from ..basics import actions
 from ..basics.planes import plane_of
 from ..properties.access import PENCIL_TYPES, has_collider
 from ..properties.bone_aliases import alias_path
-from ..reading.alpha import image_of
+from ..reading.alpha import image_of, opaque_loops
+from ..reading.lines import as_pairs
 from ..reading.pencil import drawn_points
+from .contents import pixels_digest, weights_digest
 
 _POSE = "location rotation_mode rotation_euler rotation_quaternion rotation_axis_angle scale"
 _ONLY: dict[type, list[str]] = {
@@ -151,6 +153,10 @@ class Inputs:
     def _shape(self, block: Any) -> Iterator[Any]:
         if isinstance(block, Mesh):
             yield _bulk(block.vertices, "co", 3), _bulk(block.loops, "vertex_index", 1, "i")
+        elif isinstance(block, Image):
+            yield pixels_digest(block)
+        elif isinstance(block, Object) and block.type == "MESH" and _reads_weights(block):
+            yield weights_digest(block.data)
         if (
             isinstance(block, Object)
             and has_collider(block)
@@ -162,12 +168,19 @@ class Inputs:
             yield link.to_node.name, link.to_socket.identifier
 
 
+def _reads_weights(obj: Any) -> bool:
+    deforms = obj.modifiers or obj.data.shape_keys or obj.parent_type == "ARMATURE"
+    return bool(deforms and obj.vertex_groups)
+
+
 def _artwork(obj: Any) -> Iterator[Any]:
     """What only a 2D outline is made from."""
     if obj.type in PENCIL_TYPES:
         yield from drawn_points(obj.data)
     elif image := image_of(obj):
         yield image.filepath, image.alpha_mode, obj.empty_display_size, obj.empty_image_offset[:]
+        yield from (as_pairs(loop).tolist() for loop in opaque_loops(image) or ())
+        yield pixels_digest(image)
 
 
 def forget_types() -> None:

@@ -10,6 +10,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ..bake.checking import read_scene
 from ..bake.chosen_take import chosen_take, with_take
 from ..bake.current import Current, set_current
+from ..bake.failures import failure_text
 from ..basics.errors import SceneError
 from ..basics.units import baked_frames
 from ..basics.views import view_layer_of
@@ -138,7 +139,7 @@ class Preview:
         waited = self.done <= max(scene.frame_current - self.frames.start, 0)
         self.run.advance()
         if self.run.error is not None:
-            self.notice = self.run.error
+            self.notice = failure_text(self.run.error, self._names, self.frames.start, self._steps)
         recording = self.run.recording
         if recording is not None and self._poses.extend(scene, recording):
             set_current(scene, Current(recording, self.frames, self._steps, self._names))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver import PhysicsError, Recording, Shot, Simulation
+from ...solver import BlownUp, PhysicsError, Recording, Shot, Simulation
 from ...solver.files.digests import shot_digest
 from .process import LOST, Process
 
@@ -25,7 +25,7 @@ class Run:
         self.shot, self.digest = shot, digest
         self.recording: Recording | None = shelf.get(digest)
         """Of the finished frames."""
-        self.error: str | None = None
+        self.error: PhysicsError | None = None
         self.is_finished = self.recording is not None
         self._marks: deque[tuple[float, int]] = deque()
         self._here: Simulation | None = None
@@ -81,7 +81,8 @@ class Run:
                 self.recording, self.is_finished = content, True
                 return
             elif kind == "refused":
-                self.error = content
+                self._fail(content)
+                return
             elif kind == LOST:  # It goes on here, where any fault will show itself.
                 _end_process()
         if batches:
@@ -89,6 +90,11 @@ class Run:
         if process is _process and process.seconds_deaf > _PATIENCE:
             _end_process()
             self._order()
+
+    def _fail(self, error: PhysicsError) -> None:
+        self.error = error
+        if isinstance(error, BlownUp) and error.frame:  # What led up to it can be watched.
+            self.recording = error.recording
 
     def _extend(self, batches: list[dict[str, Any]]) -> None:
         if self.recording is None:
@@ -109,7 +115,7 @@ class Run:
             while not self.is_finished and time.perf_counter() < until:
                 self.is_finished = next(self._here, None) is None
         except PhysicsError as error:
-            self.error = str(error)
+            self._fail(error)
             return
         if self._here.done >= max(self.done, 1):
             self.recording = self._here.recording()

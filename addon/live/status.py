@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any, Literal
 
-from bpy.types import Action, Collection, Scene
+from bpy.types import Action, Collection, Object, Scene
 
 from ...solver import Recording, Take
 from ..bake import stash
@@ -13,8 +13,10 @@ from ..bake.moves import Move, adopt_moves, find_moves, note_first_keys
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
 from ..capture.draft import Draft
 from ..capture.scene import everyone
+from ..capture.selection import by_owner
 from ..properties.access import tumble_of
 from ..reading.reliance import Reliance
+from . import contents
 from .inputs import Inputs
 
 Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
@@ -24,7 +26,13 @@ def bake_status(scene: Scene) -> Status:
     if not stash.is_baked(scene):
         return "NOT_BAKED"
     noted = tumble_of(scene).status.fingerprint  # Older bakes have none.
-    return "OUT_OF_DATE" if new_starts(scene) or noted not in ("", fingerprint(scene)) else "BAKED"
+    is_stale = stale_count(scene) or new_starts(scene) or noted not in ("", fingerprint(scene))
+    return "OUT_OF_DATE" if is_stale else "BAKED"
+
+
+def stale_count(scene: Scene) -> int:
+    """How many objects were out of date when a bake of the selected left them alone."""
+    return tumble_of(scene).status.left_stale
 
 
 def shown_frames(scene: Scene) -> range:
@@ -44,6 +52,8 @@ def keep_new_starts(scene: Scene) -> bool:
     if moves := new_starts(scene):
         adopt_moves(moves)
         tumble_of(scene).status.fingerprint = "moved"
+        for move in moves:
+            tumble_of(move.node.obj).stash.fingerprint = "moved"
     return bool(moves)
 
 
@@ -68,10 +78,37 @@ def fingerprint(scene: Scene, take: Take | None = None) -> str:
     )
 
 
+def _own_fingerprints(scene: Scene) -> dict[Object, str]:
+    """For each thing that is baked as a whole: of itself, the scene and the scenery. What else is
+    simulated does not count, since Selected Only is there to change that."""
+    cast, reliance = set(everyone(scene)), Reliance()
+    groups = by_owner(scene, cast)
+
+    def digest(members: list[Object]) -> str:
+        blocks = [*members, *reliance.sources(members).difference(cast)]
+        read = (block for block in blocks if not isinstance(block, Action | Collection))
+        return _digest(sorted(_digest(list(Inputs(block, {}))) for block in read))
+
+    world = [baked_frames(scene), frame_rate(scene), metres_per_unit(scene), *Inputs(scene, {})]
+    shared = _digest([world, digest(groups.pop(None, []))])
+    return {
+        obj: _digest([shared, digest(groups[obj])])
+        for obj in stash.baked_objects(scene)
+        if obj in groups
+    }
+
+
 def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     noted, frames = tumble_of(scene).status, draft.samples.frames
     note_first_keys(stash.baked_objects(scene))
-    noted.fingerprint = fingerprint(scene)
+    contents.forget()
+    noted.fingerprint, noted.left_stale = fingerprint(scene), 0
+    for obj, own in _own_fingerprints(scene).items():
+        kept = tumble_of(obj).stash
+        if obj not in draft.alone:
+            kept.fingerprint = own
+        elif kept.fingerprint not in ("", own):
+            noted.left_stale += 1
     noted.frame_start, noted.frame_end = frames[0], frames[-1]
     set_current(scene, Current(recording, frames, draft.samples.steps, body_names(draft)))
 

@@ -96,7 +96,7 @@ def main(name: str, folder: Path) -> None:
             if shot is not None and orders.empty():
                 _run(solver, shot, tell, orders)
         except solver.PhysicsError as error:
-            tell("refused", str(error))
+            tell("refused", error)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,9 @@ class TUMBLE_OT_set_body_type(TumbleOperator):
     bl_label = "Set Body Type"
     bl_description = "Set the part that the selected objects play in the simulation"
 
-    type: EnumProperty(name="Type", items=BODY_TYPES, default="ACTIVE")
+    type: EnumProperty(
+        name="Type", description="What the objects become", items=BODY_TYPES, default="ACTIVE"
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -79,7 +81,12 @@ class TUMBLE_OT_add_joint(TumbleOperator):
         "at its origin. In Pose Mode, the joint holds the active bone"
     )
 
-    type: EnumProperty(name="Type", items=JOINT_TYPES[1:], default="BALL")
+    type: EnumProperty(
+        name="Type",
+        description="How the bodies may move against each other",
+        items=JOINT_TYPES[1:],
+        default="BALL",
+    )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

@@ -43,6 +43,7 @@ class RigOperator(TumbleOperator):
 
 class TUMBLE_OT_set_ragdoll_parts(RigOperator):
     bl_idname = "tumble.set_ragdoll_parts"
+    bl_description = "Make bones parts of the ragdoll, or leave them to their animation"
     bl_label = "Set Ragdoll Parts"
     needs_parts = False
 
@@ -68,7 +69,14 @@ class TUMBLE_OT_set_ragdoll_mass(RigOperator):
     bl_label = "Set Total Mass"
     bl_description = "Scale every part's mass to a new total"
 
-    mass: FloatProperty(name="Mass (kg)", default=70, min=1e-6, soft_max=1000, step=100)
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="Of all the parts together",
+        default=70,
+        min=1e-6,
+        soft_max=1000,
+        step=100,
+    )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self.mass = tumble_of(context.object).ragdoll.mass
@@ -85,6 +93,7 @@ class TUMBLE_OT_mirror_parts(RigOperator):
 
     source: EnumProperty(
         name="Copy",
+        description="Which side is kept, and overwrites the other",
         items=(
             ("SELECTED", "Selected to Opposite", "Where both are selected, the active side wins"),
             ("LEFT", "Left to Right", "Every part of the figure's left side"),

@@ -8,7 +8,8 @@ from ..authoring.placing import select_only
 from ..bake.checking import check
 from ..basics.errors import SceneError
 from ..capture.findings import Problem, last_problems
-from .baking import TUMBLE_OT_bake, redraw_panels
+from ..live import interface
+from .baking import TUMBLE_OT_bake
 from .base import TumbleOperator
 
 
@@ -32,7 +33,7 @@ class TUMBLE_OT_check(TumbleOperator):
     def run(self, context: Any) -> None:
         problems = check(context.scene)
         self.report({"WARNING" if problems else "INFO"}, summary(problems))
-        redraw_panels(context)
+        interface.redraw()
 
 
 class TUMBLE_OT_select_problem(TumbleOperator):

@@ -1,19 +1,18 @@
 """Cut concave bodies into convex pieces."""
 
 import time
+from collections.abc import Generator
 from typing import Any
 
-import bpy
-from bpy.types import Event, Object
+from bpy.types import Object
 
-from ..basics.errors import SceneError
 from ..capture.concave.ahead import cut_concave, cut_steps, needs_pieces
 from ..capture.concave.supply import guessed_share
-from .base import TumbleOperator
+from ..live.background import Progress
+from .stepping import SteppingOperator
 
 _SLICE = 0.05
 """Seconds of waiting between redraws."""
-_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
 
 
 def _chosen(context: Any) -> list[Object]:
@@ -21,7 +20,7 @@ def _chosen(context: Any) -> list[Object]:
     return [obj for obj in objects if obj and needs_pieces(obj)]
 
 
-class TUMBLE_OT_cut_concave(TumbleOperator):
+class TUMBLE_OT_cut_concave(SteppingOperator):
     bl_idname = "tumble.cut_concave"
     bl_label = "Cut into Pieces"
     bl_description = (
@@ -29,8 +28,9 @@ class TUMBLE_OT_cut_concave(TumbleOperator):
         "The pieces are saved with the file, and the mesh is not changed"
     )
     bl_options = {"UNDO"}
+    gap, stopped = 0.01, "Cut cancelled"
 
-    progress: tuple[float, str] | None = None
+    progress: Progress | None = None
     """The share done and a line to show, while it runs from the interface."""
 
     @classmethod
@@ -40,67 +40,36 @@ class TUMBLE_OT_cut_concave(TumbleOperator):
         return None if _chosen(context) else "Select an active body whose shape is Concave"
 
     def run(self, context: Any) -> None:
-        self._announce(cut_concave(context.scene, _chosen(context)))
+        self.announce(context.scene, cut_concave(context.scene, _chosen(context)))
 
-    def invoke(self, context: Any, event: Event) -> set[Any]:
-        if bpy.app.background or context.window is None:
-            return self.execute(context)
-        self._steps = cut_steps(context.scene, _chosen(context))
-        self._began: dict[str, float] = {}
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        _show(context, (0.0, "Cutting"))
-        return {"RUNNING_MODAL"}
+    def begin(self, context: Any) -> Generator[Progress, None, dict[str, int]]:
+        return _with_shares(cut_steps(context.scene, _chosen(context)))
 
-    def modal(self, context: Any, event: Event) -> set[Any]:
-        if event.type == "ESC":
-            self.cancel(context)
-            self.report({"INFO"}, "Cut cancelled")
-            return {"CANCELLED"}
-        if event.type != "TIMER":
-            # The view may move, but an undo now would take the objects away.
-            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
-        running = False
-        try:
-            self._advance(context)
-            running = True
-        except StopIteration as end:
-            self._announce(end.value)
-            return {"FINISHED"}
-        except SceneError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        finally:
-            if not running:
-                self.cancel(context)
-        return {"RUNNING_MODAL"}
+    @classmethod
+    def show(cls, progress: Progress | None) -> str | None:
+        TUMBLE_OT_cut_concave.progress = progress
+        return progress.text if progress else None
 
-    def cancel(self, context: Any) -> None:
-        self._steps.close()
-        context.window_manager.event_timer_remove(self._timer)
-        _show(context, None)
-
-    def _advance(self, context: Any) -> None:
-        until = time.perf_counter() + _SLICE
-        name, done, total = next(self._steps)
-        while (now := time.perf_counter()) < until:
-            name, done, total = next(self._steps)
-        share = guessed_share(now - self._began.setdefault(name, now))
-        _show(context, ((done + share) / total, f'Cutting "{name}", {done + 1} of {total}'))
-
-    def _announce(self, counts: dict[str, int]) -> None:
+    def announce(self, scene: Any, counts: dict[str, int]) -> None:
         pieces = sum(counts.values())
         whose = f'"{next(iter(counts))}" has' if len(counts) == 1 else f"{len(counts)} bodies have"
         self.report({"INFO"}, f"{whose} {pieces} convex {'piece' if pieces == 1 else 'pieces'}")
 
 
-def _show(context: Any, progress: tuple[float, str] | None) -> None:
-    TUMBLE_OT_cut_concave.progress = progress
-    if context.workspace is not None:
-        context.workspace.status_text_set(f"{progress[1]}. Esc to cancel" if progress else None)
-    for area in context.screen.areas if context.screen else ():
-        if area.type == "PROPERTIES":
-            area.tag_redraw()
+def _with_shares(steps: Any) -> Generator[Progress, None, dict[str, int]]:
+    began: dict[str, float] = {}
+    try:
+        while True:
+            until = time.perf_counter() + _SLICE
+            name, done, total = next(steps)
+            while (now := time.perf_counter()) < until:
+                name, done, total = next(steps)
+            share = guessed_share(now - began.setdefault(name, now))
+            yield Progress((done + share) / total, f'Cutting "{name}", {done + 1} of {total}')
+    except StopIteration as end:
+        return end.value
+    finally:
+        steps.close()
 
 
 CLASSES = (TUMBLE_OT_cut_concave,)

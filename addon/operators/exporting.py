@@ -10,6 +10,8 @@ from bpy.types import Event
 from ..bake.export import can_export, export
 from ..bake.exporting.formats import FORMATS
 from ..basics.units import baked_frames
+from ..live.badge import shown_status
+from ..live.status import bake_status
 from .base import TumbleOperator
 
 _CHOICES = (
@@ -74,15 +76,20 @@ class TUMBLE_OT_export(TumbleOperator):
         layout.label(text=f"One clip: frames {max(frames[0], 0)} to {frames[-1]}", icon="ACTION")
         if FORMATS[f".{self.file_format.lower()}"].obstacle:
             layout.label(text="Its exporter is off or missing", icon="ERROR")
+        if shown_status(context.scene) == "OUT_OF_DATE":
+            layout.label(text="The bake is out of date", icon="ERROR")
 
     def run(self, context: Any) -> None:
         filepath = self.filepath
         if self.properties.is_property_set("file_format"):
             filepath, _ = agreed(filepath, self.file_format, chosen=False)
+        is_stale = bake_status(context.scene) == "OUT_OF_DATE"
         report = export(context.scene, filepath)
         self.report({"INFO"}, f'Exported "{report.path.name}"')
         for warning in report.warnings:
             self.report({"WARNING"}, warning)
+        if is_stale:
+            self.report({"WARNING"}, f'"{report.path.name}" holds an out-of-date bake. Bake again')
 
 
 def agreed(filepath: str, file_format: str, *, chosen: bool) -> tuple[str, str]:

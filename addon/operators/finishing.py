@@ -84,8 +84,8 @@ class TUMBLE_OT_export_events(TumbleOperator):
         ),
     )
     min_speed: FloatProperty(
-        name="Faster Than",
-        description="Leave out the impacts that are slower than this, in metres a second",
+        name="Faster Than (m/s)",
+        description="Leave out the impacts that are slower than this",
         min=0.0,
         soft_max=20.0,
         step=10,

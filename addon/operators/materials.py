@@ -37,7 +37,9 @@ class TUMBLE_OT_set_material(TumbleOperator):
     bl_label = "Set Material"
     bl_description = "Give the selected objects the density and the surface of a real material"
 
-    material: EnumProperty(name="Material", items=_ITEMS)
+    material: EnumProperty(
+        name="Material", description="What the objects are made of", items=_ITEMS
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

@@ -123,14 +123,13 @@ class TumbleOutput(PropertyGroup):
         name="Breaks", description="Mark where a joint or glue gives way", default=True, **_MARKING
     )
     marker_speed: FloatProperty(
-        name="Faster Than",
+        name="Faster Than (m/s)",
         description="Mark only the impacts that change a body's speed by this much, whatever it "
         "weighs. A drop of 5 cm gives 1 m/s",
         default=1.0,
         min=0.0,
         soft_max=20.0,
         step=10,
-        unit="VELOCITY",
         **_MARKING,
     )
     marker_limit: IntProperty(

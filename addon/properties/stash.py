@@ -70,6 +70,7 @@ class TumbleStashedBlur(PropertyGroup):
 
 class TumbleObjectStash(PropertyGroup):
     is_set: BoolProperty(**STEADY)
+    fingerprint: StringProperty(description="Of what its own bake was made from", **STEADY)
     had_animation: BoolProperty(**STEADY)
     action: PointerProperty(type=Action, **STEADY)
     slot_handle: IntProperty(**STEADY)

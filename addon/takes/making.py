@@ -12,6 +12,7 @@ from ...solver import PhysicsError, Recording, Shot, Simulation, read_recording,
 from ...solver.algebra.threads import cores
 from ..bake.checking import checked_scene
 from ..bake.chosen_take import choose_take, chosen_take
+from ..bake.failures import failure_in
 from ..basics.errors import SceneError, scene_errors
 from ..basics.previews import without_preview
 from ..live import interface
@@ -62,7 +63,7 @@ class _Hand:
             if kind == "more":
                 self.done += len(content["positions"])
             elif kind == "refused":
-                raise PhysicsError(content)
+                raise content
             elif kind == LOST:
                 self.close()
         return None
@@ -106,7 +107,7 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
                         hand.number = waiting.popleft()
                         hand.begin(hand.number, take_of(shot, board.take(hand.number)))
                 except PhysicsError as error:
-                    failures.append(f"Take {hand.number} failed: {error}")
+                    failures.append(f"Take {hand.number} failed: {failure_in(draft, error)}")
                     hand.number = 0
             busy = [hand.done / shot.frame_count for hand in hands if hand.number]
             done = wanted - len(waiting) - len(busy)

@@ -11,7 +11,7 @@ from ..live.background import progress_of
 from ..live.badge import shown_status
 from ..live.mode import preview_of
 from ..live.preview import Preview
-from ..live.status import shown_frames
+from ..live.status import shown_frames, stale_count
 from ..operators.authoring import selected_bodies
 from ..operators.baking import TUMBLE_OT_bake
 from ..properties.access import tumble_of
@@ -47,13 +47,16 @@ def _draw_bake(layout: Any, context: Any) -> None:
     row.operator("tumble.toggle_live", icon="PLAY", depress=preview is not None)
     row.operator("tumble.bake", text=text, icon="PHYSICS")
     row = column.row(align=True)
-    row.enabled = status != "NOT_BAKED"
-    row.operator("tumble.clear_bake", text="Clear", icon="X")
+    clearing = row.row(align=True)
+    clearing.enabled = status != "NOT_BAKED"
+    clearing.operator("tumble.clear_bake", text="Clear", icon="X")
     row.operator("tumble.export", text="Export", icon="EXPORT")
     column, frames = layout.column(align=True), shown_frames(scene)
     row = column.row()
     row.alert = status == "OUT_OF_DATE"
     row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    if status == "OUT_OF_DATE" and (stale := stale_count(scene)):
+        column.label(text=f"{stale:,} left out of the last bake", icon="BLANK1")
     column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
     if preview is not None:
         _draw_preview(layout.column(align=True), context, preview)

@@ -223,3 +223,57 @@ def test_the_artists_work_is_exactly_as_it_was(scene, end):
 )
 def test_progress_tells_the_time_left(left, text):
     assert progress_of(50, 200, left) == (0.25, text)
+
+
+def test_a_bake_of_the_selected_does_not_vouch_for_the_rest(scene):
+    scene.frame_end = 2
+    ground, one, other = floor(), add(location=(0, 0, 2)), add(location=(3, 0, 2))
+    pin = joint("BALL", None, other, (3, 0, 3))
+    api.bake(scene)
+    scene.tumble.output.use_selected = True
+
+    def status_after_baking(chosen):
+        for obj in scene.objects:
+            obj.select_set(obj == chosen)
+        api.bake(scene)
+        return api.bake_status(scene)
+
+    one.tumble.body.velocity.x = 1
+    assert status_after_baking(one) == "BAKED"
+    assert status_after_baking(add(location=(6, 0, 2))) == "BAKED"
+    bpy.data.objects.remove(bpy.context.object)
+    for change in (other.tumble.body.velocity, pin.location, ground.location, scene.gravity):
+        change.x += 0.5
+        assert status_after_baking(one) == "OUT_OF_DATE"
+        assert status_after_baking(other) == "BAKED"
+    one.location.y = 4  # A move has no key, and must outlast the other's bake.
+    assert status_after_baking(other) == "OUT_OF_DATE"
+    assert (status_after_baking(one), one.location.y) == ("BAKED", 4)
+
+
+@pytest.mark.parametrize("side", [4, 300])
+def test_painted_weights_and_pixels_count(scene, side):
+    scene.frame_end = 2
+    add(location=(0, 0, 5))
+    ground = add("grid", "PASSIVE", make={"x_subdivisions": side, "y_subdivisions": 4})
+    hills, group = ground.modifiers.new("Hills", "DISPLACE"), ground.vertex_groups.new()
+    hills.vertex_group, hills.texture = group.name, bpy.data.textures.new("Hills", "IMAGE")
+    image = hills.texture.image = bpy.data.images.new("Hills", side, side)
+    group.add([3], 1.0, "REPLACE")
+    api.bake(scene)
+    for weight, status in ((0.5, "OUT_OF_DATE"), (1.0, "BAKED")):
+        group.add([3], weight, "REPLACE")
+        assert api.bake_status(scene) == status
+    for red, status in ((1.0, "OUT_OF_DATE"), (0.0, "BAKED")):
+        image.pixels[0] = red
+        assert api.bake_status(scene) == status
+
+
+def test_exporting_an_out_of_date_bake_warns(scene, tmp_path, capfd):
+    scene.frame_end = 2
+    box = add()
+    api.bake(scene)
+    for is_stale in (False, True):
+        bpy.ops.tumble.export(filepath=str(tmp_path / "shot.fbx"))
+        assert ("out-of-date bake" in capfd.readouterr().out) == is_stale
+        box.tumble.body.velocity.x = 1

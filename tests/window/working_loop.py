@@ -115,11 +115,33 @@ def build():
             bpy.context.object.tumble.body.type = "ACTIVE"
     scene().frame_end = 24
     select("Box 99")
+    yield from open_sidebar()
+
+
+def open_sidebar():
     view().spaces.active.show_region_ui = True
     yield from pause(1)
     region("UI").active_panel_category = "Tumble"
     view().tag_redraw()
     yield from pause(0.5)
+
+
+def interrupt():
+    def undo_elsewhere():
+        select("Box 99")
+        with bpy.context.temp_override(window=window()):
+            bpy.ops.ed.undo()
+
+    for end in (undo_elsewhere, lambda: (tumble.unregister(), tumble.register())):
+        yield from click("Bake")
+        yield from until(lambda: runs._run, "a bake")
+        end()
+        yield from press()
+        yield from until(lambda: not window().modal_operators, "the bake to end")
+        assert (TUMBLE_OT_bake.progress, runs._process) == (None, None)
+        assert not bpy.app.handlers.undo_pre
+        assert not bpy.data.actions
+        yield from open_sidebar()
 
 
 def play_and_scrub():
@@ -214,7 +236,7 @@ def leave():
 
 
 def story():
-    for chapter in (build, play_and_scrub, edit, undo_and_redo, bake, leave):
+    for chapter in (build, interrupt, play_and_scrub, edit, undo_and_redo, bake, leave):
         began = time.monotonic()
         yield from chapter()
         print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)

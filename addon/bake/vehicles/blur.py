@@ -4,7 +4,9 @@ It blends the short way round between the poses that it samples, and its origin 
 """
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -31,9 +33,29 @@ def raise_motion_steps(scene: Scene, wheel: WheelRun) -> None:
         parts = turn * max(1 / _STEP, math.sqrt(orbit / (8 * _STRAY * wheel.radius)))
         steps = min(math.ceil(math.log2(max(parts, 1))), _MOST_STEPS)  # Each doubles the samples.
         if steps > cycles.motion_steps:
-            note = tumble_of(scene).blurred.add()
-            note.obj, note.own, note.raised = obj, cycles.motion_steps, steps
-            cycles.motion_steps = steps
+            _raise(scene, obj, steps)
+
+
+def _raise(scene: Scene, obj: Any, steps: int) -> None:
+    note = tumble_of(scene).blurred.add()
+    note.obj, note.own, note.raised = obj, obj.cycles.motion_steps, steps
+    obj.cycles.motion_steps = steps
+
+
+@contextmanager
+def fresh_motion_steps(scene: Scene, keep: Container[Object]) -> Iterator[None]:
+    """Start from the artist's own. After an error, the last bake's are back."""
+    notes = [note for note in tumble_of(scene).blurred if hasattr(note.obj, "cycles")]
+    raised = [(note.obj, note.obj.cycles.motion_steps) for note in notes if note.obj not in keep]
+    restore_motion_steps(scene, keep)
+    try:
+        yield
+    except BaseException:
+        restore_motion_steps(scene, keep)
+        for obj, steps in raised:
+            if steps != obj.cycles.motion_steps:
+                _raise(scene, obj, steps)
+        raise
 
 
 def restore_motion_steps(scene: Scene, keep: Container[Object] = ()) -> None:

@@ -5,7 +5,6 @@ from bpy.types import Scene
 from ....solver import Recording
 from ...capture.draft import Draft
 from ...properties.access import tumble_of
-from .. import extras
 from ..carriers import add_carriers
 from ..channels import Channels
 from . import blur
@@ -34,7 +33,6 @@ class VehicleOutput:
     def key_wheels(self, channels: list[Channels]) -> None:
         """The scene must be on its first frame as the artist made it."""
         by_node = {keys.node: keys for keys in channels}
-        blur.restore_motion_steps(self._scene, self._draft.alone)
         for follower in self._draft.followers:
             steady_rotation(by_node[follower.node])
         for vehicle in self._vehicles:
@@ -50,12 +48,11 @@ class VehicleOutput:
                 key_wheel(keys, wheel, None if rides else chassis_motion(vehicle, chassis, keys))
 
     def add_extras(self, channels: list[Channels]) -> list[Channels]:
-        """Replace all the objects that the last bake added. Returns the new ones' keys."""
+        """Make the objects that this bake adds. Returns their keys."""
         by_node, bones = {keys.node: keys for keys in channels}, []
-        with extras.replaced(self._scene, self._draft.alone):
-            for vehicle in self._vehicles:
-                if tumble_of(vehicle.node.obj).vehicle.use_skid_marks:
-                    lay_skid_marks(self._scene, self._draft, vehicle)
-                if vehicle in self._armatures:
-                    bones += self._armatures[vehicle].build(self._scene, by_node)
-            return bones + add_carriers(self._scene, channels)
+        for vehicle in self._vehicles:
+            if tumble_of(vehicle.node.obj).vehicle.use_skid_marks:
+                lay_skid_marks(self._scene, self._draft, vehicle)
+            if vehicle in self._armatures:
+                bones += self._armatures[vehicle].build(self._scene, by_node)
+        return bones + add_carriers(self._scene, channels)

@@ -10,6 +10,7 @@ from ...properties.access import has_collider, has_geometry, is_simulated, tumbl
 from ...reading.geometry import GeometryReader
 from ..nodes import Node
 from ..stage import staged
+from ..survey import check_scene_size
 from .supply import can_be_cut, order_for, with_progress
 
 
@@ -36,6 +37,7 @@ def cut_steps(
     chosen = [obj for obj in (scene.objects if objects is None else objects) if needs_pieces(obj)]
     if not chosen or plane_of(scene):  # An outline is split as it is read.
         return {}
+    check_scene_size(scene)
     with staged(scene, chosen) as depsgraph:
         reader = GeometryReader(depsgraph)
         meshes = {obj: reader.read(obj) for obj in chosen}

@@ -1,0 +1,112 @@
+"""A bake that fails says why, and leaves the last one and the artist's work as they were."""
+
+import bpy
+import pytest
+
+from stagehand import add, empty, floor, joint, key, keys_of, play
+from tumble.addon import api
+from tumble.addon.bake import job, keys
+from tumble.addon.basics import actions
+from tumble.addon.capture import scene as capturing
+from tumble.addon.live.background import bake_in_background
+from vehicle_builder import car
+
+
+def everything(scene):
+    kinds = ("actions", "objects", "armatures", "curves", "materials", "collections")
+    found = [sorted(getattr(bpy.data, kind).keys()) for kind in kinds]
+    for obj in sorted(scene.objects, key=lambda obj: obj.name):
+        found += [obj.parent, obj.rotation_mode, obj.matrix_basis.copy(), obj.cycles.motion_steps]
+        found += [each.enabled for each in obj.constraints]
+        if played := obj.animation_data:
+            found += [played.action and played.action.name, played.action_influence, keys_of(obj)]
+            found += [[each.mute for each in played.drivers], len(played.nla_tracks)]
+    if actions.HAS_SLOTS:
+        found += [sorted(action.slots.keys()) for action in bpy.data.actions]
+    return [*found, api.bake_status(scene), scene.tumble.output.events]
+
+
+def fail_on_call(monkeypatch, module, name, number):
+    real, calls = getattr(module, name), []
+
+    def failing(*arguments):
+        calls.append(None)
+        if len(calls) == number:
+            raise MemoryError
+        return real(*arguments)
+
+    monkeypatch.setattr(module, name, failing)
+
+
+@pytest.mark.parametrize("before", ["nothing", "a bake", "a bake, and now the selected"])
+def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
+    scene.frame_end = 3
+    floor()
+    chassis, _ = car(start_speed=40, use_armature=True, use_skid_marks=True, handbrake=1)
+    box, plain = add(location=(9, 0, 5)), add(location=(-9, 0, 5))
+    key(box, "rotation_euler", {1: (0.1, 0, 0), 9: (1, 0, 0)})
+    box.animation_data.nla_tracks.new().strips.new("Turn", 1, box.animation_data.action)
+    box.animation_data.action = None
+    key(box, "scale", {1: (1, 1, 1), 9: (1, 1, 1)})
+    box.animation_data.action_influence = 0.5
+    box.driver_add("location", 1).driver.expression = "2"
+    box.constraints.new("LIMIT_LOCATION")
+    box.parent = empty(scale=(1, 2, 1))
+    joint("BALL", None, plain, (-9, 1, 5))
+    scene.frame_set(1)
+    unbaked = everything(scene)
+    if before != "nothing":
+        api.bake(scene)
+        assert "Skid Marks" in bpy.data.collections
+        plain.location.z = 6
+    scene.tumble.output.use_selected = "selected" in before
+    for obj in scene.objects:
+        obj.select_set(obj in (chassis, plain))
+    scene.gravity.z = -5
+    bpy.context.view_layer.update()
+    state = everything(scene)
+    for fault in ((job, "thin", 1), (keys, "fill_curve", 9), (job.readings, "write", 1)):
+        with monkeypatch.context() as patch:
+            fail_on_call(patch, *fault)
+            with pytest.raises(MemoryError):
+                api.bake(scene)
+        assert everything(scene) == state, fault
+    api.clear_bake(scene)
+    assert everything(scene) == unbaked
+
+
+def in_background(scene):
+    list(bake_in_background(scene))
+
+
+def live(scene):
+    api.start_live(scene)
+    api.wait_for_live(scene)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("way", [api.bake, in_background, live])
+def test_a_blow_up_names_the_object_and_the_scenes_frame(scene, way):
+    scene.frame_start, scene.frame_end, scene.tumble.output.subframes = 101, 110, 1
+    add(location=(5, 0, 0))
+    wild = add(name="Wild")
+    scene.frame_set(101)
+    api.bake(scene)
+    wild.tumble.body.use_density, wild.tumble.body.mass = False, 1e-3
+    key(wild.tumble.body, "force", {105: (0, 0, 0), 106: (9e29, 0, 0)})
+    before = keys_of(wild)
+    with pytest.raises(api.SceneError, match=r'^"Wild" blew up on frame 106\. '):
+        way(scene)
+    api.stop_live()
+    assert keys_of(wild) == before
+    assert play(wild)[-1, 0, 2, 3] == pytest.approx(-9.81 / 2 * (9 / 24) ** 2, abs=1e-3)
+
+
+def test_an_oversized_scene_is_refused_before_it_is_sampled(scene, monkeypatch):
+    add()
+    monkeypatch.delattr(capturing, "sample")
+    scene.frame_end, scene.tumble.output.subframes = 500_001, 3
+    reason = '"Scene" is too large: it has 2,000,001 frames, and the limit is 1,000,000'
+    with pytest.raises(api.SceneError, match=reason):
+        api.bake(scene)
+    assert reason in api.check(scene)[0].message
