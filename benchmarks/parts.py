@@ -13,7 +13,7 @@ from .takes import time_takes
 
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
 _PROFILED = ("stairs", "car", "heap", "cubes", "hulls")
-_REAL_TIME = ("stairs", "car")
+_REAL_TIME = ("stairs", "car", "walkers", "floaters")
 _TAKEN = ("stairs",)
 _FALLING_FRAMES = 24
 """In these a layer of cubes falls and lands, and has not yet begun to sleep."""

@@ -7,6 +7,7 @@ about their centres of mass, at rest, and ball and hinge joints whose angles sta
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -36,6 +37,8 @@ from tumble.solver import (
 )
 from tumble.solver.algebra import rotations
 from tumble.solver.algebra.arrays import Floats, Vector
+
+from .crowds import crowd
 
 _CUBE = Box3((0.2, 0.2, 0.2))
 _CELL = 0.7
@@ -230,6 +233,12 @@ SCENES = {
     "hulls": Scene("Pile of hulls", hulls, 400, 24),
     "chain": Scene("Heavy ball on a chain", chain, 21, 6),
     "car": Scene("Car on a mesh", car, 5, 5, peers=()),
+    "walkers": Scene(
+        "Fifty kinematic characters on a mesh terrain", partial(crowd, floating=False), 50, 5, ()
+    ),
+    "floaters": Scene(
+        "Fifty floating characters on a mesh terrain", partial(crowd, floating=True), 50, 5, ()
+    ),
     "layer": Scene("Layer of cubes", layer, 1000, 40),
     "sleepers": Scene("Cubes among sleepers", sleepers, 10_020, 220, peers=()),
 }

@@ -90,18 +90,13 @@ def _set_off(
 
 
 def _striders(characters: Characters, index: Ints, stage: Stage) -> Striders:
+    shared = "skin", "step_height", "push_force", "mass"
+    footing = "grounded", "ground", "ground_point", "ground_normal"
     return Striders(
-        *vars(characters.capsules(stage, index)).values(),
-        characters.skin[index],
-        characters.step_height[index],
-        least_rise(characters.max_slope[index]),
-        characters.push_force[index],
-        characters.mass[index],
-        np.zeros((3, len(index))),
-        characters.grounded[index],
-        characters.ground[index],
-        characters.ground_point.take(index, -1),
-        characters.ground_normal.take(index, -1),
+        **vars(characters.capsules(stage, index)),
+        **{name: getattr(characters, name).take(index, -1) for name in (*shared, *footing)},
+        least_rise=least_rise(characters.max_slope[index]),
+        carry=np.zeros((3, len(index))),
     )
 
 

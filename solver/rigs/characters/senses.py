@@ -47,6 +47,14 @@ class Surfaces(Batch):
     measure: Floats
     """A capsule's gap, or a ray's fraction."""
 
+    def row(self, ray: int) -> Surfaces:
+        """From the hits of several rays each."""
+        return Surfaces(*(each[..., ray, :] for each in vars(self).values()))
+
+    def put(self, index: Ints, others: Surfaces) -> None:
+        for name in ("body", "point", "normal", "measure"):
+            getattr(self, name)[..., index] = getattr(others, name)
+
 
 def up_of(stage: Stage, *, is_ball: bool = False) -> Floats:
     """Against gravity, or without any the world's or the plane's own up.
@@ -119,14 +127,12 @@ class Senses:
         hits, count = self._surfaces(found.least(found.probe)), len(owner)
         point, normal = np.zeros((2, 3, count))
         every = Surfaces(owner, np.full(count, WORLD), point, normal, np.full(count, np.inf))
-        for name in ("body", "point", "normal", "measure"):
-            getattr(every, name)[..., hits.who] = getattr(hits, name)
+        every.put(hits.who, hits)
         return Surfaces(*(each.reshape(*each.shape[:-1], *shape) for each in vars(every).values()))
 
     def ray(self, capsules: Capsules, origins: Floats, deltas: Floats) -> Surfaces:
         """One for each capsule."""
-        hits = self.rays(capsules, origins[:, None], deltas[:, None])
-        return Surfaces(*(each[..., 0, :] for each in vars(hits).values()))
+        return self.rays(capsules, origins[:, None], deltas[:, None]).row(0)
 
     def tops_riser(self, capsules: Capsules, touches: Surfaces, least_rise: Floats) -> Flags:
         """Whether each touch is on the edge above a face that is too steep to stand on."""

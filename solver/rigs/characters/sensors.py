@@ -15,14 +15,12 @@ from .table import Characters
 FOOT = 0.5
 """In radii: the width of its stance, and the reach below which a prop is no footing."""
 _STANCE = np.array([[0, 1, -1, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 1, -1]]) * FOOT
-_TOE = -1
-"""After the stance, one ray goes down just ahead."""
 
 
 def look_down(
     characters: Characters, index: Ints, capsules: Capsules, senses: Senses, stride: Floats
 ) -> tuple[Surfaces, Surfaces]:
-    """The ground under each and just beyond its stride, measured down from its centre of mass."""
+    """The ground under each, measured down from its centre of mass, and that beyond its stride."""
     up, count, height = senses.up, len(index), characters.float_height[index]
     centre = senses.bodies.position.take(capsules.body, -1)
     if senses.from_above:
@@ -31,15 +29,17 @@ def look_down(
         )
         return plan, plan
     depth = height + characters.cling_distance[index] + np.maximum(-senses.height(stride), 0.0)
-    stance = centre[:, None] + (senses.axes @ _STANCE)[..., None] * capsules.radius
-    ahead = senses.level(stride)
+    down, ahead = (-up * depth)[:, None], senses.level(stride)
     toe = centre + ahead + unit(ahead) * (FOOT * capsules.radius)
-    origins = np.concatenate([stance, toe[:, None]], 1)
-    hits = senses.rays(capsules, origins, (-up * depth)[:, None], FOOT)
-    hits.measure *= depth
+    hits = senses.rays(capsules, np.stack([centre, toe], 1), down, FOOT)
+    ground, tip = hits.row(0), hits.row(1)
     least = least_rise(characters.max_slope[index])
-    ground = _footing(senses, hits, capsules.radius, least)
-    tip = Surfaces(*(each[..., _TOE, :] for each in vars(hits).values()))
+    unfit = np.isinf(ground.measure) | (senses.height(ground.normal) < least)
+    if len(own := unfit.nonzero()[0]):
+        stance = centre[:, None, own] + (senses.axes @ _STANCE)[..., None] * capsules.radius[own]
+        hits = senses.rays(capsules.select(own), stance, down[..., own], FOOT)
+        ground.put(own, _bridged(senses, hits, 2 * (capsules.radius / depth)[own], least[own]))
+    ground.measure *= depth
     # It rises as its toe reaches a step. The spring lags, and would let it run into the next one.
     step = dot(tip.point - ground.point, ground.normal)
     climbs = np.isfinite(tip.measure) & (senses.height(tip.normal) >= least)
@@ -48,17 +48,16 @@ def look_down(
     return ground, tip
 
 
-def _footing(senses: Senses, hits: Surfaces, radius: Floats, least: Floats) -> Surfaces:
-    """The middle ray's, if that can be stood on. The others bridge a crack, a bevel or a gully."""
-    depth, normal = hits.measure[:_TOE], hits.normal[:, :_TOE]
-    near = depth < depth.min(0) + 2 * radius
-    fit = np.isfinite(depth) & (dot(normal, senses.up[..., None]) >= least)
-    fit[1:] &= near[1:]
+def _bridged(senses: Senses, hits: Surfaces, unevenness: Floats, least: Floats) -> Surfaces:
+    """The footing that a whole stance finds over a crack, a bevel or a gully."""
+    depth, normal, up = hits.measure, hits.normal, senses.up[..., None]
+    near = depth < depth.min(0) + unevenness
+    fit = near & (dot(normal, up) >= least)
     ray = np.where(np.isfinite(depth[0]), 0, depth.argmin(0))
-    ray = np.where(fit.any(0) & ~fit[0], np.where(fit, depth, np.inf).argmin(0), ray)
+    ray = np.where(fit.any(0), np.where(fit, depth, np.inf).argmin(0), ray)
     ground = Surfaces(*(pick(each, ray) for each in vars(hits).values()))
-    if (steep := ~fit.any(0) & near.any(0)).any():
-        across = unit((normal * near)[:, 1::2] + (normal * near)[:, 2::2])
-        best = pick(across, dot(across, senses.up[..., None]).argmax(0))
-        ground.normal = np.where(steep & (senses.height(best) >= least), best, ground.normal)
+    astride = unit((normal * near)[:, 1::2] + (normal * near)[:, 2::2])
+    best = pick(astride, dot(astride, up).argmax(0))
+    wedged = ~fit.any(0) & near.any(0) & (senses.height(best) >= least)
+    ground.normal = np.where(wedged, best, ground.normal)
     return ground
