@@ -64,7 +64,7 @@ def obstacle_course() -> None:
     slope = math.atan2(0.54, 1.6)
     middle = (-0.2 - 0.05 * math.sin(slope), 0, 0.27 - 0.05 * math.cos(slope))
     block("Ramp", middle, (math.hypot(0.54, 1.6), 1.5, 0.1), stone).rotation_euler.y = slope
-    for y in (-0.28, 0.28):
+    for y in (-0.36, 0.36):
         for z in (0.2, 0.6, 1.0):
             crate = block("Crate", (1.7, y, z), (0.4, 0.4, 0.4), wood, "ACTIVE")
             crate.tumble.body.density = 60
