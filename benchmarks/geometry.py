@@ -61,8 +61,8 @@ def solid_of(shape: Shape3) -> Solid:
         case Box2(half):
             return solid_of(Box3((half[0], half[1], _HALF_DEPTH)))
         case Polygon2(points):
-            ends = product(np.asarray(points), (-_HALF_DEPTH, _HALF_DEPTH))
-            return solid_of(ConvexHull([(*point, depth) for point, depth in ends]))
+            prism = product(np.asarray(points), (-_HALF_DEPTH, _HALF_DEPTH))
+            return solid_of(ConvexHull([(*point, depth) for point, depth in prism]))
         case ConvexHull(points):
             corners, triangles, _ = convex_hull(np.asarray(points).T)
             ends, corners = np.roll(triangles, -1, 0), corners.T

@@ -111,7 +111,7 @@ def _unseen(scene: Scene) -> tuple[str, ...]:
     if not names:
         return ()
     warning = (
-        f"The file has the motion of {_some(names)}, but cannot hold drawings or image Empties. "
+        f"The file does not show {_some(names)}, as it cannot hold drawings or image Empties. "
         "Use meshes or image planes for what must be seen"
     )
     return (warning,)
