@@ -41,6 +41,8 @@ class Character2:
     label = Same[str]()
     grounded = Same[bool]()
     speed = Same[float]()
+    vertical_velocity = Same[float]()
+    is_airborne = Same[bool]()
 
     def __init__(
         self,
@@ -98,3 +100,18 @@ class Character2:
     @property
     def ground_normal(self) -> Floats:
         return self._inner.ground_normal[:2]
+
+    @property
+    def effective_velocity(self) -> Floats:
+        return self._inner.effective_velocity[:2]
+
+    @property
+    def displacement(self) -> Floats | None:
+        displacement = self._inner.displacement
+        return None if displacement is None else displacement[:2]
+
+    def violate_coyote_time(self) -> None:
+        self._inner.violate_coyote_time()
+
+    def neutralize(self) -> None:
+        self._inner.neutralize()

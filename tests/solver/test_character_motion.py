@@ -70,6 +70,15 @@ def it_pushes_a_crate(lane):
     assert lane.place(crate)[0] == pytest.approx(path[-1, 0] + 0.91, abs=0.03)
 
 
+@lanes(KINEMATIC, BOX, values=[0.3, 0.45])
+def it_forces_its_way_between_two_stacks(lane, aside):
+    lane.floor()
+    for y in (-aside, aside):
+        for z in (0.2, 0.6, 1.0):
+            lane.block((0.2, 0.2, 0.2), (0.6, y, z), body={"mass": 4})
+    assert (yield from lane.walker().go(1.3, 1.5))[-1, 0] > 1.5
+
+
 @lanes(KINEMATIC)
 def a_crate_whose_friction_is_over_its_force_stops_it(lane):
     lane.floor()
@@ -140,6 +149,42 @@ def it_can_jump_just_inside_coyote_time_and_not_just_after(lane, timing):
     walker.character.jump(0.5)
     path = yield from walker.go(0.4)
     assert path[:, 2].max() - path[0, 2] == pytest.approx(0.5 * (steps_late < 0), abs=2 * MM)
+
+
+@lanes()
+def its_coyote_time_can_be_cut_short(lane):
+    floor, walker = lane.floor(), lane.walker()
+    yield from walker.go(0.05)
+    lane.world.remove(floor)
+    yield from walker.go(0.05)
+    assert not walker.character.is_airborne
+    assert walker.character.displacement is None
+    walker.character.violate_coyote_time()
+    assert walker.character.is_airborne
+    walker.character.jump(1)
+    assert (yield from walker.go(0.05))[-1, 2] < -G / 2 * 0.1**2 + MM
+
+
+@lanes()
+def it_reports_its_motion_over_a_slope_until_it_is_neutralized(lane):
+    lane.ramp(30)
+    walker = lane.walker((0, 0, 0.05))
+    yield from walker.go(0.9, 2)
+    character, climb = walker.character, 2 / 3**0.5
+    assert character.effective_velocity == pytest.approx(lane.own((2, 0, climb)), abs=0.01)
+    assert character.vertical_velocity == pytest.approx(climb)
+    character.neutralize()
+    for _ in range(4):
+        yield
+    assert character.speed == pytest.approx(0, abs=1e-6)
+
+
+@lanes(FLOATING)
+def it_reports_how_far_it_is_from_its_height(lane):
+    lane.floor()
+    walker = lane.walker((0, 0, 0.2))
+    yield
+    assert walker.character.displacement == pytest.approx(lane.own(0.2 * Z), abs=2 * MM)
 
 
 @lanes()

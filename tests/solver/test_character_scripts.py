@@ -180,8 +180,8 @@ def test_it_climbs_one_ledge_and_not_the_next_anywhere(kind, size, origin, rotat
         block = Collider3(Box3(size * np.array([4, 4, 1])))
         world.add(block, position=placed(left + 4, 0, top - 1), rotation=rotation)
     walker = add_walker(world, kind, placed(0, 0, 0), size, rotation)
-    walker.desired_velocity = rotate(rotation, 2 * size * X)
-    world.step(0.9)
+    walker.desired_velocity = rotate(rotation, 3 * size * X)
+    world.step(0.7)
     end = rotate(np.multiply(rotation, (1, -1, -1, -1)), walker.entity.position - origin) / size
     assert end[1:] == pytest.approx((0, 0.25), abs=0.01)
     assert 0.85 < end[0] < 1.1

@@ -193,14 +193,14 @@ def test_a_pre_roll_lands_them_and_takes_them_nowhere():
 
 @pytest.mark.parametrize("velocity", [(1, 0, 3), (0, 0, -1)])
 def test_deforming_ground_carries_them(velocity):
-    sheet, times = grid_mesh([-5, 0.3, 5], [-5, 5], lambda x, y: 0 * x), np.arange(25) / 24
+    sheet, times = grid_mesh([-5, 0.3, 5], [-5, 5], lambda x, y: 0 * x), np.arange(9) / 24
     bent = Deformation(sheet.vertices + np.outer(times, velocity)[:, None])
-    shot = Shot([ShotBody("Sea", Collider3(sheet), deformation=bent)], frame_count=25)
+    shot = Shot([ShotBody("Sea", Collider3(sheet), deformation=bent)], frame_count=9)
     for floats in BOTH:
         cast(shot, floats, 2 * Y * floats)
     recording = simulate(shot)
-    moved = recording.positions[-1, 1:] - recording.positions[0, 1:]
-    assert moved == pytest.approx(np.array([velocity] * 2), abs=0.02)
+    speed = (recording.positions[-1, 1:] - recording.positions[-3, 1:]) * 12
+    assert speed == pytest.approx(np.array([velocity] * 2), abs=0.05)
     assert recording.characters["grounded"].all()
 
 

@@ -176,3 +176,35 @@ class Character3:
     def speed(self) -> float:
         """Level, and over the ground that it last stood on."""
         return float(self._crowd.speeds(self.world._registry.stage)[self.index])
+
+    @property
+    def effective_velocity(self) -> Floats:
+        """Over the ground that it last stood on."""
+        velocity = self._crowd.velocities(self.world._registry.stage) - self._table.ground_velocity
+        return velocity[:, self.index]
+
+    @property
+    def vertical_velocity(self) -> float:
+        """The upward speed that keeps its height over this slope. Zero in the air."""
+        up, normal, velocity = self._crowd.up, self.ground_normal, self.effective_velocity
+        return float(up @ velocity - (normal @ velocity) / (normal @ up)) if self.grounded else 0.0
+
+    @property
+    def displacement(self) -> Floats | None:
+        """From the height at which it should be, as the last tick began. None in the air."""
+        return -self._crowd.up * self._table.sag[self.index] if self.grounded else None
+
+    @property
+    def is_airborne(self) -> bool:
+        """It has jumped, or has been off the ground for longer than its coyote time."""
+        return not self._table.can_jump(np.array([self.index]))[0]
+
+    def violate_coyote_time(self) -> None:
+        """If it is off the ground, it can no longer jump."""
+        if not self.grounded:
+            self._table.air_time[self.index] = np.inf
+
+    def neutralize(self) -> None:
+        """Forget all that it has been told to do."""
+        self.desired_velocity, self.desired_forward = ZERO, None
+        self.jump(0.0)

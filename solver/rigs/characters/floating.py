@@ -87,7 +87,8 @@ def _find_hold(
     bodies.velocity[:3, body] += senses.up * ((jump + lag) * (jump > 0))
     held &= jump == 0
     characters.grounded[index] = stands & held
-    return held, np.where(held, sag, 0.0), leaving
+    characters.sag[index] = sag = np.where(held, sag, 0.0)
+    return held, sag, leaving
 
 
 def _spring(

@@ -20,6 +20,8 @@ from .striders import UPRIGHT, Bounds, Striders
 _LONGEST_STRIDE = 0.5
 """In radii. Planes that are found from farther off lean too much."""
 _MOST_STRIDES = 64
+_STICTION = 4.0
+"""In its own weights: the extra force with which a prop that stands still is started."""
 
 
 def walk(feel: Feel, striders: Striders, way: Floats) -> None:
@@ -104,7 +106,10 @@ def _shove(feel: Feel, striders: Striders, props: Bounds, speed: Floats, duratio
     body, who, ahead = bodies.host[props.body], props.who, -feel.senses.level(props.normal)
     ahead /= length(ahead) + TINY
     speed = speed + striders.carry / feel.duration
-    lag = dot(speed.take(who, -1) - bodies.velocity[:3].take(body, -1), ahead)
+    wanted, had = dot(speed.take(who, -1), ahead), dot(bodies.velocity[:3].take(body, -1), ahead)
+    # Friction would eat the small kick of a slow or glancing shove within the tick.
+    stiction = _STICTION * length(feel.senses.gravity(body)) * duration[who]
+    lag = wanted - had + stiction * (had < 0.1 * wanted)
     kick = clamp(lag, 0.0, (striders.push_force * duration)[who] / bodies.mass[body])
     bodies.wake(body[kick > 0])
     bodies.velocity[:3] += sum_by(body, ahead * kick, bodies.capacity) * bodies.free[:3]

@@ -52,6 +52,8 @@ class Characters(Table):
     jumping: Flags = column(fill=False)
     fresh: Flags = column(fill=True)
     """It has not had a tick yet, and takes any ground within reach as its footing."""
+    sag: Floats = column()
+    """How far a floating one is under its height."""
     travel: Floats = column(3)
     """The velocity of a kinematic one's capsule. Its body's origin may swing about that."""
     rising: Floats = column()
@@ -63,10 +65,12 @@ class Characters(Table):
         centre = parts.position.take(part, -1)
         return Capsules(centre, radius, tip - radius, self.body[index], self.mask[index])
 
+    def can_jump(self, index: Ints) -> Flags:
+        return (self.air_time[index] <= self.coyote_time[index] + 1e-9) & ~self.jumping[index]
+
     def take_off(self, index: Ints, gravity: Floats) -> Floats:
         """The upward speed of each one's jump. It is zero for those that make none, or cannot."""
-        able = (self.air_time[index] <= self.coyote_time[index] + 1e-9) & ~self.jumping[index]
-        speed = (2 * gravity * self.jump_height[index]) ** 0.5 * able
+        speed = (2 * gravity * self.jump_height[index]) ** 0.5 * self.can_jump(index)
         self.jumping[index] |= speed > 0
         self.jump_height[index] = 0.0
         return speed
