@@ -198,9 +198,10 @@ def test_deforming_ground_carries_them(velocity):
     shot = Shot([ShotBody("Sea", Collider3(sheet), deformation=bent)], frame_count=9)
     for floats in BOTH:
         cast(shot, floats, 2 * Y * floats)
+    shot.bodies[2] = replace(shot.bodies[2], body=Body3(70, velocity=velocity))
     recording = simulate(shot)
     speed = (recording.positions[-1, 1:] - recording.positions[-3, 1:]) * 12
-    assert speed == pytest.approx(np.array([velocity] * 2), abs=0.05)
+    assert speed == pytest.approx(np.array([velocity] * 2), abs=0.01)
     assert recording.characters["grounded"].all()
 
 
