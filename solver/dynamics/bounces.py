@@ -26,6 +26,8 @@ _WORK = 3000
 _MOST_ROUNDS = 64
 _WEDGED, _STARTS_WEDGED = 10.0, 100.0
 """In slops of overlap: for a lasting contact, and for a new one."""
+_CHATTER = 8.0
+"""In slops a tick: a dull impact that is slower than this is not worth a further round."""
 _LOSSLESS = 16
 """A restitution of 1 promises no loss, so friction in a bounce fades as that power of it."""
 _FIRMNESS = 30.0
@@ -105,6 +107,7 @@ def bounce(
         result.impulse[:, index] += solved.impulse * share[group[index]]
         rate = rows.rate + along_rows(rows.jacobian, result.change, rows.slots)
         gap = rows.gap + along_rows(rows.jacobian, result.shift, rows.slots)
+        least_speed = np.maximum(least_speed, _CHATTER * (1 - restitution) * rows.slop / duration)
     return result if result.impulse[mobility.space.normals].any() else None
 
 

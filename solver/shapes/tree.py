@@ -78,7 +78,7 @@ class Tree:
         self, boxes: Floats, roots: Ints | None = None, motion: Floats | None = None
     ) -> tuple[Ints, Ints]:
         """Each (query, item) whose boxes overlap, at any point along the query's `motion`."""
-        probes = probes_from(boxes)
+        probes, motion = probes_from(boxes), motion if motion is None or motion.any() else None
         query = np.arange(boxes.shape[1])
         node = np.full(len(query), self.children.shape[1] - 1) if roots is None else roots
         queries, items = [query[:0]], [query[:0]]

@@ -7,6 +7,7 @@ import numpy as np
 from ..algebra import rotations
 from ..algebra.arrays import Floats, Ints
 from ..algebra.vectors import clamp
+from ..dynamics.bodies import Mode
 from ..rigs.anatomy import Anatomy
 from ..rigs.puppets import Cue, Puppets
 from ..world.world3 import World3
@@ -31,6 +32,8 @@ class Cues:
             if clock.scales[0]:
                 self._set_off(clock.rate / clock.scales[0])
         self._sliding = np.array(list(limbs.anchors), int)
+        limp = limbs.joint[limbs.carried & ~limbs.strength.any(0)]
+        self._carried = np.isin(self._sliding, limp)
         self._anchors = np.array(list(limbs.anchors.values())).T
 
     def _set_off(self, rate: float) -> None:
@@ -84,6 +87,9 @@ class Cues:
         before, after, share = self._between(frames)
         anchors = (self._anchors[:, before] * (1 - share) + self._anchors[:, after] * share)[:, 0]
         anchors -= bodies.centre[:, joints.bodies[0, sliding]]
+        # Once a character is a limp ragdoll, its walk cycle must not go on tugging at the joints.
+        held = self._carried & (bodies.mode[joints.bodies[1, sliding]] != Mode.ABSENT)
+        anchors = np.where(held, joints.anchors[:, 0, sliding], anchors)
         moved = np.abs(anchors - joints.anchors[:, 0, sliding]) > 1e-9
         joints.anchors[:, 0, sliding] = anchors
         bodies.wake(joints.bodies[:, sliding[moved.any(0)]].ravel())

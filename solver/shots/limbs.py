@@ -35,6 +35,8 @@ class Limbs:
         self.body = np.array([limb.body for limb in limbs], int)
         self.joint = np.array([-1 if limb.joint is None else limb.joint for limb in limbs], int)
         self.figure = np.arange(len(shot.rigs)).repeat([len(rig.limbs) for rig in shot.rigs])
+        self.carried = np.isin(self.figure, [c.rig for c in shot.characters if c.rig is not None])
+        """Those of characters."""
         self.bears_weight = np.array([limb.bears_weight for limb in limbs], bool)
 
     def __len__(self) -> int:

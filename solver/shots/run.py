@@ -113,7 +113,9 @@ class Run:
         self.tracks.apply_settings()
         self.deformations.aim(0.0, 0.0, 1.0)
         with held_back(world._registry):
-            while stage.time < self.shot.pre_roll and (stage.stale or stage.bodies.awake.any()):
+            while stage.time < self.shot.pre_roll and (
+                stage.stale or (stage.bodies.awake | stage.bodies.driven()).any()
+            ):
                 duration, before = world.tick_length, stage.time
                 if self.cues is not None:
                     self.cues.aim(np.zeros(2), 0.0, duration, 0)

@@ -182,12 +182,12 @@ def test_a_saved_shot_walks_the_same(tmp_path):
     assert simulate(load_shot(path)).positions.tolist() == simulate(shot).positions.tolist()
 
 
-def test_a_pre_roll_lands_them_and_takes_them_nowhere():
+@pytest.mark.parametrize("floats", BOTH)
+def test_a_pre_roll_lands_it_and_takes_it_nowhere(floats):
     shot = stage(2, pre_roll=1.2)
-    for floats in BOTH:
-        cast(shot, floats, np.array([0, 2.0 * floats, 0.6]), velocity=X)
+    cast(shot, floats, np.array([0, 2.0, 0.6]), velocity=X)
     recording = simulate(shot)
-    assert recording.positions[0, 1:] == pytest.approx(np.array([0 * Y, 2 * Y]), abs=2e-3)
+    assert recording.positions[0, 1] == pytest.approx(2 * Y, abs=2e-3)
     assert recording.characters["grounded"].all()
 
 
