@@ -63,7 +63,8 @@ def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
                 _hand_over(obj, heirs[source])
         _remove([obj for obj, _ in old])
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
-            for block in filter(None, (note.made, note.made.data)):
+            played = getattr(note.made.data, "animation_data", None)
+            for block in filter(None, (note.made, note.made.data, played and played.action)):
                 block.name = note.name
     finally:
         for collection in _own_collections(scene):

@@ -15,7 +15,7 @@ _FEW_VERTICES, _FEW_PIXELS = 1000, 256 * 256
 _known: dict[int, tuple[object, int]] = {}
 
 
-def weights_digest(mesh: Mesh) -> int:
+def weights_digest(mesh: Any) -> int:
     """Zero if there are none."""
     count = len(mesh.vertices)
     return _weights(mesh) if count <= _FEW_VERTICES else _kept(mesh, count, _weights)

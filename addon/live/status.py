@@ -91,11 +91,7 @@ def _own_fingerprints(scene: Scene) -> dict[Object, str]:
 
     world = [baked_frames(scene), frame_rate(scene), metres_per_unit(scene), *Inputs(scene, {})]
     shared = _digest([world, digest(groups.pop(None, []))])
-    return {
-        obj: _digest([shared, digest(groups[obj])])
-        for obj in stash.baked_objects(scene)
-        if obj in groups
-    }
+    return {obj: _digest([shared, digest(members)]) for obj, members in groups.items() if obj}
 
 
 def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
@@ -103,8 +99,9 @@ def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     note_first_keys(stash.baked_objects(scene))
     contents.forget()
     noted.fingerprint, noted.left_stale = fingerprint(scene), 0
-    for obj, own in _own_fingerprints(scene).items():
-        kept = tumble_of(obj).stash
+    fingerprints = _own_fingerprints(scene)
+    for obj in stash.baked_objects(scene):
+        kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")
         if obj not in draft.alone:
             kept.fingerprint = own
         elif kept.fingerprint not in ("", own):

@@ -59,7 +59,7 @@ class TUMBLE_PT_concave(PropertiesPanel):
         layout.prop(tumble_of(obj).concave, "tolerance")
         layout.prop(tumble_of(obj).concave, "max_pieces")
         if (progress := TUMBLE_OT_cut_concave.progress) is not None:
-            layout.progress(factor=progress[0], text=progress[1], translate=False)
+            layout.progress(factor=progress.share, text=progress.text, translate=False)
             return
         text, icon = status_of(obj, context.evaluated_depsgraph_get())
         layout.label(text=text, icon=icon)

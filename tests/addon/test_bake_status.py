@@ -249,6 +249,8 @@ def test_a_bake_of_the_selected_does_not_vouch_for_the_rest(scene):
     one.location.y = 4  # A move has no key, and must outlast the other's bake.
     assert status_after_baking(other) == "OUT_OF_DATE"
     assert (status_after_baking(one), one.location.y) == ("BAKED", 4)
+    pin.tumble.joint.b, other.tumble.body.type = one, "NONE"
+    assert status_after_baking(one) == "OUT_OF_DATE"
 
 
 @pytest.mark.parametrize("side", [4, 300])

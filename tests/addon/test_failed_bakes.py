@@ -71,6 +71,10 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
             with pytest.raises(MemoryError):
                 api.bake(scene)
         assert everything(scene) == state, fault
+    if before == "a bake":
+        plain.location.z = 5
+        api.bake(scene)
+        assert everything(scene)[:6] == state[:6]
     api.clear_bake(scene)
     assert everything(scene) == unbaked
 
