@@ -64,7 +64,8 @@ class Table:
     def _grow(self, capacity: int) -> None:
         for name, spec in (item for base in type(self).__mro__ for item in vars(base).items()):
             if isinstance(spec, _Column):
-                fill = np.asarray(spec.fill)
+                # On Windows, NumPy 1 would choose 32 bits: too few for a mask of layers.
+                fill = np.asarray(spec.fill, np.int64 if type(spec.fill) is int else None)
                 array = np.empty((*spec.shape, capacity), fill.dtype)
                 array[...] = fill[..., None]
                 if self.count:

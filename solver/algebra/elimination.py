@@ -140,7 +140,7 @@ def _plan_rounds(edges: Ints, label: Ints) -> tuple[list[_Round], Ints]:
 def _independent(open_nodes: Ints, degree: Ints, source: Ints, target: Ints) -> Ints:
     """Luby's method, favouring nodes with few neighbours."""
     nodes = len(degree)
-    priority = (degree << 32) | scrambled(np.arange(nodes))
+    priority = (degree.astype(np.int64) << 32) | scrambled(np.arange(nodes))
     yields = priority[source] > priority[target]
     chosen = np.zeros(nodes, bool)
     for _ in range(3):

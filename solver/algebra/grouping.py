@@ -104,5 +104,5 @@ def pick(array: Floats, choice: Ints) -> Floats:
 
 def scrambled(index: Ints) -> Ints:
     """A fixed pseudo-random priority below 2³², distinct for distinct indices."""
-    mixed = (index * 0x9E3779B1) & 0xFFFFFFFF
+    mixed = (index.astype(np.int64) * 0x9E3779B1) & 0xFFFFFFFF
     return ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & 0xFFFFFFFF

@@ -15,7 +15,7 @@ _FLUTTER_RATES = 2 * np.pi * np.array([[0.37], [0.93], [2.3]])
 
 def scatter(index: Ints, rows: int, seed: int) -> Floats:
     """(rows, n) numbers from -1 to 1 that depend only on the seed, the row and the index."""
-    mixed = (index + (np.arange(rows)[:, None] << 32)).astype(np.uint64)
+    mixed = (index + (np.arange(rows, dtype=np.int64)[:, None] << 32)).astype(np.uint64)
     mixed += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
