@@ -2,10 +2,16 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import Operator
 
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
+
+# From 4.5, Blender warns of a path that starts with // unless its property says that it may.
+RELATIVE_PATH: dict[str, Any] = {
+    "options": {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+}
 
 
 class TumbleOperator(Operator):

@@ -12,7 +12,7 @@ from ..bake.exporting.formats import FORMATS
 from ..basics.units import baked_frames
 from ..live.badge import shown_status
 from ..live.status import bake_status
-from .base import TumbleOperator
+from .base import RELATIVE_PATH, TumbleOperator
 
 _CHOICES = (
     ("GLB", "glTF Binary (.glb)", "For game engines and the web", 0),
@@ -33,7 +33,10 @@ class TUMBLE_OT_export(TumbleOperator):
     bl_options = set()
 
     filepath: StringProperty(
-        name="File Path", description="Its ending chooses the format", subtype="FILE_PATH"
+        name="File Path",
+        description="Its ending chooses the format",
+        subtype="FILE_PATH",
+        **RELATIVE_PATH,
     )
     file_format: EnumProperty(
         name="Format",

@@ -12,7 +12,7 @@ from ..bake.finalizing import finalize
 from ..bake.results import show_row
 from ..bake.stash import is_baked
 from ..properties.access import tumble_of
-from .base import TumbleOperator
+from .base import RELATIVE_PATH, TumbleOperator
 
 
 class TUMBLE_OT_finalize(TumbleOperator):
@@ -73,7 +73,7 @@ class TUMBLE_OT_export_events(TumbleOperator):
     bl_options = set()
 
     filepath: StringProperty(
-        name="File Path", description="Ends in .json or .csv", subtype="FILE_PATH"
+        name="File Path", description="Ends in .json or .csv", subtype="FILE_PATH", **RELATIVE_PATH
     )
     format: EnumProperty(
         name="Format",

@@ -14,7 +14,7 @@ from ..takes.choosing import keep_take, show_take, step_take
 from ..takes.files import SHOT_ENDING, bake_recording, save_shot
 from ..takes.making import TakesReport, load_takes, make_takes, take_steps
 from .baking import BackgroundOperator, TUMBLE_OT_bake, announce_bake, announce_warnings
-from .base import TumbleOperator
+from .base import RELATIVE_PATH, TumbleOperator
 
 
 class _Simulating(TumbleOperator):
@@ -116,7 +116,9 @@ class TUMBLE_OT_save_shot(_Browsing):
     bl_description = "Save all that the simulation needs as one file, to run without Blender"
     bl_options = set()
 
-    filepath: StringProperty(name="File Path", description="Ends in .tumble", subtype="FILE_PATH")
+    filepath: StringProperty(
+        name="File Path", description="Ends in .tumble", subtype="FILE_PATH", **RELATIVE_PATH
+    )
     filter_glob: StringProperty(default=f"*{SHOT_ENDING}", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
@@ -144,7 +146,9 @@ class TUMBLE_OT_bake_recording(_Browsing):
     bl_description = "Key a recording that was made from this scene's shot, replacing any old bake"
     bl_options = {"UNDO"}
 
-    filepath: StringProperty(name="File Path", description="Ends in .npz", subtype="FILE_PATH")
+    filepath: StringProperty(
+        name="File Path", description="Ends in .npz", subtype="FILE_PATH", **RELATIVE_PATH
+    )
     force: BoolProperty(
         name="Ignore Changes",
         description="Key it even if the scene has changed, as long as it has the same bodies and "
@@ -164,7 +168,9 @@ class TUMBLE_OT_load_takes(_Browsing):
     bl_description = "Compare the takes in a folder that were made from this scene's shot"
     bl_options = {"UNDO"}
 
-    directory: StringProperty(name="Folder", description="Of the takes", subtype="DIR_PATH")
+    directory: StringProperty(
+        name="Folder", description="Of the takes", subtype="DIR_PATH", **RELATIVE_PATH
+    )
     filter_glob: StringProperty(default="take_*.npz", options={"HIDDEN"})
 
     def run(self, context: Any) -> None:

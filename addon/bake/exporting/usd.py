@@ -1,7 +1,7 @@
 """USD: Blender's exporter, with a hook that adds the units and the keys between frames."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,8 @@ def write_usd(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
             if keys.node.obj.name in prims and not _fill_in(scene, prims[keys.node.obj.name], keys)
         ]
 
-    with _hooked(finish):
+    # Packing a USDZ leaves Blender in another folder.
+    with _hooked(finish), chdir("."):
         bpy.ops.wm.usd_export(
             filepath=str(path),
             export_animation=True,
