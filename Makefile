@@ -2,7 +2,7 @@
 PYTHON ?= python3
 # Recipes read it from the environment, where spaces and quotes in a path stay text.
 export PYTHON
-BLENDER ?= blender
+# BLENDER names a Blender executable. Without it, the tests that need one are skipped.
 export BLENDER
 
 VENV := .venv
@@ -11,14 +11,30 @@ INSTALLED := $(VENV)/installed
 TYPED := build/mypy
 DEMO := ragdoll_stairs
 
-.PHONY: help demo test soak window lint bench zip clean bpy-loads
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
+
+# The Blenders of `make test-all`: for each, its Python and then its pins.
+VERSIONS := 4.2 4.5 5.2
+NEEDS_4.2 := 3.11 bpy==4.2.23 numpy==1.24.4
+NEEDS_4.5 := 3.11 bpy==4.5.18 numpy==1.26.4
+NEEDS_5.2 := 3.13 bpy==5.2.6 numpy==2.5.5
+pinned = $(shell grep -oE '($(1))==[0-9.]+' pyproject.toml | sort -u)
+
+.PHONY: help demo picture test test-all soak window lint names bench zip clean
+.PHONY: bpy-loads test-blender $(VERSIONS:%=test-%)
 
 help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
+	@echo "make picture"
+	@echo "            render the README's animated picture again"
 	@echo "make test   run the tests"
+	@echo "make test-all"
+	@echo "            run them on Blender $(VERSIONS), and in the executable that BLENDER names"
 	@echo "make soak   simulate 1,000 random scenes"
 	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
+	@echo "make names  pin new public names, enum numbers and defaults"
 	@echo "make bench  measure speed and accuracy beside other engines, into out/ (try ARGS=--help)"
 	@echo "make zip    build the Blender extension in dist/: a zip for each platform, and a plain one"
 	@echo "make clean  remove all that these made"
@@ -29,8 +45,25 @@ demo: $(INSTALLED)
 	$(BIN)/tumble bake sample_blends/$(DEMO).blend --out out/$(DEMO).blend
 	$(BIN)/python tools/contact_sheet.py out/$(DEMO).blend out/$(DEMO).png
 
+picture: demo
+	$(BIN)/python tools/animated_picture.py out/$(DEMO).blend docs/images/tumble.gif
+
 test: bpy-loads
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
+
+# One Blender's failure does not hide the next one's.
+test-all:
+	@$(MAKE) --no-print-directory --keep-going $(VERSIONS:%=test-%) test-blender
+
+$(VERSIONS:%=test-%): test-%: build/bpy-%/installed
+	@build/bpy-$*/bin/python tools/check_bpy.py
+	build/bpy-$*/bin/pytest $(IN_PARALLEL) $(ARGS)
+
+test-blender: build/for-blender/installed
+	@program=$${BLENDER:-$$(command -v blender)}; \
+	if [ -z "$$program" ]; then echo "Skipped the executable: set BLENDER to one." >&2; exit; fi; \
+	"$$program" --background --factory-startup --python-exit-code 1 \
+		--python tools/pytest_in_blender.py -- build/for-blender $(or $(ARGS),tests/addon)
 
 soak: $(INSTALLED)
 	TUMBLE_SOAK=1000 $(BIN)/pytest --numprocesses auto --dist worksteal tests/solver/test_soak.py
@@ -39,7 +72,7 @@ soak: $(INSTALLED)
 window:
 	@for script in tests/window/*.py; do echo "$$script"; \
 		$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
-		"$$BLENDER" --factory-startup --enable-event-simulate --python-exit-code 1 \
+		"$${BLENDER:-blender}" --factory-startup --enable-event-simulate --python-exit-code 1 \
 		--window-geometry 0 0 900 600 --python "$$script" || exit 1; done
 
 # mypy takes a package's name from its folder, so it reads the source through links in one named
@@ -51,9 +84,12 @@ lint: $(INSTALLED)
 	@cd $(TYPED)/tumble && ln -s $(addprefix ../../../,__init__.py solver addon cli tools benchmarks) .
 	cd $(TYPED) && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p tumble
 
+names: bpy-loads
+	$(BIN)/python tools/public_names.py tests/addon/public_names.txt
+
 # Where Rapier has no wheel, the rest still runs.
 bench: bpy-loads
-	-$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev,bench]"
+	-$(BIN)/python $(PIP_INSTALL) --editable ".[dev,bench]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
 zip:
@@ -67,8 +103,24 @@ bpy-loads: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time, this downloads Blender's bpy module (400 MB)."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python $(PIP_INSTALL) --editable ".[dev]"
 	@touch $@
 
 $(BIN)/pip:
 	@"$$PYTHON" tools/make_venv.py $(VENV)
+
+build/bpy-%/installed: pyproject.toml Makefile
+	@echo "Installing into $(@D). The first time, this downloads bpy $* (400 MB)."
+	@[ -x $(@D)/bin/pip ] || "$$PYTHON" tools/make_venv.py $(@D) $(firstword $(NEEDS_$*))
+	$(@D)/bin/python $(PIP_INSTALL) --editable ".[concave,view,cluster]" \
+		$(wordlist 2,9,$(NEEDS_$*)) $(call pinned,pytest|pytest-xdist|setuptools)
+	@touch $@
+
+# These suit any Python, so Blender's own can borrow them.
+build/for-blender/installed: pyproject.toml | $(BIN)/pip
+	@rm -rf $(@D)
+	$(BIN)/python $(PIP_INSTALL) --target $(@D) $(call pinned,pytest)
+	@sed -n 's/^ *"\(coacd==.*\)",$$/\1/p' pyproject.toml > $(@D)/pins.txt
+	$(BIN)/python $(PIP_INSTALL) --target $(@D) --no-deps coacd \
+		--constraint $(@D)/pins.txt
+	@touch $@

@@ -1,10 +1,32 @@
 """What every test run shares: an empty Blender profile, and a safe way out of bpy."""
 
 import os
+import subprocess
 import sys
 import tempfile
 
 import pytest
+
+_ALONE = "TUMBLE_TEST_ALONE"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "generates_rigify: on Blender 4.2, runs in its own process")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """After bpy 4.2 has generated a Rigify rig, exporting a later file reads freed memory."""
+    if not pyfuncitem.get_closest_marker("generates_rigify") or _ALONE in os.environ:
+        return None
+    app = sys.modules["bpy"].app
+    if app.version >= (4, 3) or app.binary_path:  # An executable's Python cannot import bpy.
+        return None
+    command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", pyfuncitem.nodeid]
+    subprocess.run(
+        command, cwd=pyfuncitem.config.rootpath, env={**os.environ, _ALONE: ""}, check=True
+    )
+    return True
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

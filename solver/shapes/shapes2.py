@@ -22,6 +22,14 @@ class Box2:
     half: Vector
     """Half the width and the height."""
 
+    @property
+    def half_w(self) -> float:
+        return float(self.half[0])
+
+    @property
+    def half_h(self) -> float:
+        return float(self.half[1])
+
 
 @dataclass(frozen=True)
 class Capsule2:

@@ -210,6 +210,7 @@ def test_a_linked_rig_needs_an_override_and_keeps_its_fit(tmp_path, fitted_befor
     assert len(rig.pose.bones["shin.R"].tumble.collider.points) == 30
 
 
+@pytest.mark.generates_rigify
 def test_a_generated_rigify_rig_is_fitted_on_its_deform_bones():
     rig = rigs.rigify_human()
     limbs = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import pytest
 
 from rig_builder import humanoid, rigify_human, skin_of
 from rigger import animate, assert_same_poses, degrees_apart, rig_state
@@ -21,6 +22,7 @@ def skin_frames(skin, frames):
     return np.array(points)
 
 
+@pytest.mark.generates_rigify
 def test_a_rigify_human_follows_the_simulation_and_comes_back_as_it_was(scene):
     scene.frame_end, frames = 10, range(1, 11)
     rig = rigify_human()

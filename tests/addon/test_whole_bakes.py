@@ -1,8 +1,6 @@
 """Scenes baked by the real solver, judged by what Blender plays back."""
 
 import math
-import runpy
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -183,14 +181,3 @@ def test_a_scene_that_is_not_showing_bakes_too(scene):
     assert bpy.context.scene == scene
     other.frame_set(25)
     assert_allclose(obj.location, (3, 0, 10 - 9.81 / 2), atol=0.05)
-
-
-def test_the_manuals_script_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "scripting.md").read_text(encoding="utf-8")
-    script = tmp_path / "example.py"
-    script.write_text(page.split("```python")[1].split("```")[0], encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(script))
-    pelvis = bpy.data.objects["Ragdoll"].pose.bones["pelvis"]
-    assert play(pelvis)[-1, 0, 1, 3] > 0.5
-    assert (tmp_path / "hit.glb").stat().st_size > 0

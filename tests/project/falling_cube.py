@@ -44,5 +44,5 @@ def clips(path):
     gltf = json.loads(data[20 : 20 + text_size])
     return [
         {gltf["nodes"][channel["target"]["node"]]["name"] for channel in clip["channels"]}
-        for clip in gltf["animations"]
+        for clip in gltf.get("animations", [])
     ]

@@ -22,14 +22,44 @@ INSTALL_IN_BPY = """
 import os, runpy, sys
 import bpy
 
-archive, shot, script = sys.argv[1:4]
+archive, shot, script, use_live = sys.argv[1:5]
 sys.modules["tumble"] = None  # Only the installed extension may do the work.
 bpy.ops.extensions.package_install_files(
     filepath=archive, repo="user_default", enable_on_install=True
 )
 bpy.ops.wm.open_mainfile(filepath=shot)
+runpy.run_path(use_live)
 runpy.run_path(script)
 os._exit(0)
+"""
+
+# Live starts a process, which must find its way inside the installed folder.
+USE_LIVE = """
+import importlib, sys
+import bpy
+
+def refuse_network(event, _):
+    assert not event.startswith("socket."), event
+
+sys.addaudithook(refuse_network)
+api = importlib.import_module("bl_ext.user_default.tumble.addon.api")
+process = importlib.import_module("bl_ext.user_default.tumble.addon.live.process")
+read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.job").read_scene
+scene = bpy.context.scene
+worker, kinds = process.Process(), []
+worker.order(read_scene(scene).shot)
+while not {"done", "refused", process.LOST} & set(kinds):
+    kinds += [kind for kind, _ in worker.news(wait=1)]
+worker.close()
+assert kinds[-1] == "done", kinds
+
+api.start_live(scene)
+api.wait_for_live(scene)
+scene.frame_set(scene.frame_end)
+cube = scene.objects["Cube"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+assert abs(cube.matrix_world.translation.z - 0.5) < 0.005
+api.stop_live()
+scene.frame_set(1)
 """
 
 
@@ -48,6 +78,13 @@ def script(tmp_path):
     (code,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     path = tmp_path / "bake.py"
     path.write_text(code, encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def use_live(tmp_path):
+    path = tmp_path / "use_live.py"
+    path.write_text(USE_LIVE, encoding="utf-8")
     return path
 
 
@@ -113,25 +150,26 @@ def test_extension_and_package_agree(archive):
     assert archive.name == f"tumble-{project['version']}.zip"
 
 
-def test_bpy_installs_the_zip_and_bakes(run, archive, shot, script):
+def test_bpy_installs_the_zip_and_bakes(run, archive, shot, script, use_live):
     baked = shot.with_name("baked.blend")
 
-    run(sys.executable, "-c", INSTALL_IN_BPY, archive, shot, script, "--", baked)
+    run(sys.executable, "-c", INSTALL_IN_BPY, archive, shot, script, use_live, "--", baked)
 
     assert_same_as_the_command(shot, baked)
 
 
 @pytest.mark.skipif(not BLENDER, reason="set BLENDER to a Blender executable")
-def test_blender_installs_the_zip_and_bakes(run, archive, shot, script):
+def test_blender_installs_the_zip_and_bakes(run, archive, shot, script, use_live):
     extension = [BLENDER, "--command", "extension"]
     strict = ["--python-exit-code", "1"]
     # The executable makes its own scene, because it may be too old to read this bpy's files.
-    make_scene = f"exec(open('falling_cube.py').read()); build(); save({str(shot)!r})"
+    make_scene = f"exec(open('falling_cube.py', 'rb').read()); build(); save({str(shot)!r})"
     shutil.copy(falling_cube.__file__, shot.parent)
 
     run(*extension, "validate", archive)
     run(*extension, "install-file", "-r", "user_default", "-e", archive)
     run(BLENDER, "-b", *strict, "--python-expr", make_scene)
+    run(BLENDER, "-b", "--offline-mode", shot, *strict, "--python", use_live)
     for name in ("baked.blend", "-a clip.glb"):
         run(BLENDER, "-b", shot, *strict, "--python", script, "--", name)
 

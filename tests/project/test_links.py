@@ -1,0 +1,26 @@
+"""The manual's links lead somewhere, and all of it can be reached."""
+
+import pytest
+
+import manual
+from checkout import ROOT
+
+
+@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: page.name)
+def test_links_and_anchors_resolve(page):
+    broken = [
+        f"{path.name}#{anchor}"
+        for path, anchor in manual.links(page)
+        if not path.exists() or (anchor and anchor not in manual.anchors(path))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = manual.PAGES
+    assert set(pages) <= {path for path, _ in manual.links(readme)}
+
+
+def test_every_picture_is_shown():
+    shown = {path for page in manual.PAGES for path, _ in manual.links(page)}
+    assert set((ROOT / "docs" / "images").glob("[!.]*")) <= shown
