@@ -26,6 +26,8 @@ from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3
 
 STATIC = Body3(mass=0.0)
+_LIGHTEST, _HEAVIEST = 1e-20, 1e30
+"""In kg. Beyond these, products of masses and lengths leave the range of numbers."""
 _ROUNDED_HULL = 32
 _HULL_ROLLING_RESISTANCE = 0.02
 """A hull with more corners than that stands for a rounded thing, which would rock for ever."""
@@ -111,7 +113,7 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
     if not solids and mass is None:
         raise PhysicsError("a body with nothing solid in it needs a mass")
     solid = masses.combined(solids or [masses.of_capsule(_BARE_RADIUS, 0.0)])
-    mass = mass or solid.mass
+    mass = checks.number(mass or solid.mass, "mass", _LIGHTEST, _HEAVIEST)
     centre = solid.centre
     if body.center_of_mass is not None:
         centre = checks.vector(body.center_of_mass, "center_of_mass")

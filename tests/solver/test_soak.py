@@ -56,3 +56,9 @@ def test_a_mesh_beyond_the_limit_is_refused_at_once():
     mesh = MeshShape(np.eye(3), np.broadcast_to(np.arange(3), (10**9, 3)))
     with pytest.raises(PhysicsError, match=r'"Land": .*1,000,000,000 triangles'):
         simulate(Shot([ShotBody("Land", Collider3(mesh))]))
+
+
+@pytest.mark.parametrize("mass", [1e-300, 1e308])
+def test_a_mass_beyond_the_limits_is_refused(mass):
+    with pytest.raises(PhysicsError, match='"Star": mass must be at'):
+        simulate(Shot([ShotBody("Star", Collider3(Sphere(1)), Body3(mass))]))
