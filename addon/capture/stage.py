@@ -31,7 +31,7 @@ def staged(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
         stack.enter_context(sparing(scene, needed))
         if _mode_shows(layer, needed):
             stack.enter_context(in_object_mode(layer))
-        bpy.context.evaluated_depsgraph_get()
+        _catch_up(bpy.context.evaluated_depsgraph_get())
         hidden = [
             obj
             for obj in needed
@@ -43,6 +43,16 @@ def staged(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
         stack.enter_context(standing_in(scene, filter(has_collider, needed)))
         scene.frame_set(baked_frames(scene).start)
         yield bpy.context.evaluated_depsgraph_get()
+
+
+def _catch_up(depsgraph: Depsgraph) -> None:
+    """A scene that a script's `frame_set` was the first to evaluate keeps the results from its
+    objects, until they change."""
+    evaluated: list[Any] = list(depsgraph.objects)
+    if any(obj.matrix_world != obj.original.matrix_world for obj in evaluated):
+        for obj in evaluated:
+            obj.original.update_tag()
+        depsgraph.update()
 
 
 def _mode_shows(layer: ViewLayer, needed: list[Object]) -> bool:

@@ -170,13 +170,16 @@ def test_progress_counts_frames_and_stopping_changes_nothing(scene):
     assert keys_of(obj) == before
 
 
-def test_a_scene_that_is_not_showing_bakes_too(scene):
+@pytest.mark.parametrize("scrubbed", [False, True])
+def test_a_scene_that_is_not_showing_bakes_too(scene, scrubbed):
     other = bpy.data.scenes.new("Other")
     other.frame_end = 25
     obj = add(location=(0, 0, 10))
     other.collection.objects.link(obj)
     scene.collection.objects.unlink(obj)
     obj.location.x = 3
+    if scrubbed:
+        other.frame_set(1)
     api.bake(other)
     assert bpy.context.scene == scene
     other.frame_set(25)
