@@ -63,7 +63,7 @@ test-blender: build/for-blender/installed
 	@program=$${BLENDER:-$$(command -v blender)}; \
 	if [ -z "$$program" ]; then echo "Skipped the executable: set BLENDER to one." >&2; exit; fi; \
 	"$$program" --background --factory-startup --python-exit-code 1 \
-		--python tools/pytest_in_blender.py -- build/for-blender $(or $(ARGS),tests/addon)
+		--python tools/pytest_in_blender.py -- build/for-blender -o testpaths=tests/addon $(ARGS)
 
 soak: $(INSTALLED)
 	TUMBLE_SOAK=1000 $(BIN)/pytest --numprocesses auto --dist worksteal tests/solver/test_soak.py

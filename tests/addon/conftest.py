@@ -6,8 +6,20 @@ import bpy
 import pytest
 
 import tumble.addon
+from tumble.addon.api import SceneError
 
 SAMPLES = Path(__file__).parents[2] / "sample_blends"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A distribution's executable may lack USD or Alembic. The bpy wheels never do."""
+    try:
+        return (yield)
+    except (SceneError, RuntimeError) as error:
+        if bpy.app.binary_path and "was built without" in str(error):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.fixture(autouse=True)

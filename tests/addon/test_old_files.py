@@ -1,0 +1,69 @@
+"""Files of released formats open whole. They are records: add others, and never remake one.
+
+features_1.blend was baked and saved by Blender 4.2. features_1.json is what it held then.
+"""
+
+import json
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from tumble.addon import api
+from tumble.addon.bake.job import read_scene
+
+FOLDER = Path(__file__).with_name("old_files")
+SAVED = json.loads((FOLDER / "features_1.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def old_file(scene, caplog):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "features_1.blend"))
+    assert caplog.messages == []
+
+
+def poses_on(scene, frame):
+    """The top three rows of each object's and bone's world matrix."""
+    bpy.context.window.scene = scene
+    scene.frame_set(frame)
+    objects = [obj.evaluated_get(bpy.context.evaluated_depsgraph_get()) for obj in scene.objects]
+    found = {obj.name: obj.matrix_world for obj in objects}
+    for rig in (obj for obj in objects if obj.pose):
+        found |= {f"{rig.name}/{b.name}": rig.matrix_world @ b.matrix for b in rig.pose.bones}
+    return {name: np.array(matrix)[:3].ravel() for name, matrix in found.items()}
+
+
+def assert_poses(scene, frame, saved):
+    poses = poses_on(scene, frame)
+    assert poses.keys() == saved.keys()
+    assert [name for name in saved if np.abs(poses[name] - saved[name]).max() > 1e-3] == []
+
+
+def test_every_setting_is_as_it_was_saved():
+    for kind, blocks in SAVED["settings"].items():
+        for name, settings in blocks.items():
+            for path, saved in settings.items():
+                value = getattr(bpy.data, kind)[name].path_resolve(path)
+                value = value.name if isinstance(value, bpy.types.ID) else value
+                value = list(value) if isinstance(saved, list) else value
+                assert value == pytest.approx(saved), (name, path)
+
+
+@pytest.mark.parametrize("name", SAVED["scenes"])
+def test_a_bake_plays_reports_clears_and_can_be_made_again(name):
+    scene, saved = bpy.data.scenes[name], SAVED["scenes"][name]
+    assert_poses(scene, scene.frame_end, saved["baked"])
+    assert len(api.baked_events(scene)) == saved["events"]
+    for joint, length in saved["joints"].items():
+        assert api.read_joint(scene, scene.objects[joint]).length == pytest.approx(length, abs=1e-4)
+
+    api.clear_bake(scene)
+
+    assert_poses(scene, scene.frame_end, saved["cleared"])
+    assert not scene.timeline_markers
+    shot = read_scene(scene).shot
+    assert {part: len(getattr(shot, part)) for part in saved["shot"]} == saved["shot"]
+    scene.frame_end = 2
+    scene.tumble.output.pre_roll = 0
+    assert api.bake(scene).frames == 2
