@@ -16,7 +16,7 @@ def pytest_runtest_call():
     """A distribution's executable may lack USD or Alembic. The bpy wheels never do."""
     try:
         return (yield)
-    except (SceneError, RuntimeError) as error:
+    except (SceneError, RuntimeError, AssertionError) as error:
         if bpy.app.binary_path and "was built without" in str(error):
             pytest.skip(str(error))
         raise

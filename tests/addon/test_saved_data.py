@@ -65,6 +65,20 @@ def test_a_newer_file_warns_once_and_keeps_its_version(tmp_path, caplog):
     assert scene.objects["Cube"].tumble.version == 999
 
 
+def test_what_only_a_newer_tumble_knows_outlasts_a_bake_and_a_save(tmp_path):
+    settings = add().tumble
+    settings.version, settings.body["buoyancy"], settings.collider["shape"] = 999, 0.25, 99
+    scene = reload(tmp_path)
+    assert api.bake(scene).warnings == [versions.NEWER_WARNING]
+    api.clear_bake(scene)
+    settings = reload(tmp_path).objects["Cube"].tumble
+    assert (settings.version, settings.body["buoyancy"], settings.collider["shape"]) == (
+        999,
+        0.25,
+        99,
+    )
+
+
 def test_unregistering_leaves_nothing_and_loses_nothing():
     obj = add()
     tumble.addon.unregister()
