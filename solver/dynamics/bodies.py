@@ -27,6 +27,8 @@ class Bodies(Table):
     """Six-row arrays hold the linear part and then the angular, in world space."""
 
     space: Space = SOLID
+    metre: float = 1.0
+    """What passes for one in the speeds at which things rest and part; see `Settings3.metre`."""
     mode: Ints = column(fill=int(Mode.STATIC))
     position: Floats = column(3)
     """Of the centre of mass."""

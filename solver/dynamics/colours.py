@@ -63,6 +63,7 @@ class ColouredBlocks:
         self, rows: Constraints, mobility: Mobility, substep: float, substeps: int
     ) -> None:
         self._space, self._height = mobility.space, len(rows.rate)
+        self._push_speed = PUSH_SPEED * mobility.metre
         space, width, normals = self._space, self._space.width, self._space.normals
         self.colouring = colouring = colouring_of(rows.slots, mobility.count, width)
         self._entries, size = colouring.entries, len(colouring.original) * width
@@ -156,7 +157,7 @@ class ColouredBlocks:
     def push_apart(self, time: float) -> None:
         """The sweep that takes overlaps out, without friction."""
         self._bias, room = self._rate + time * self._drift, self._room
-        closing = np.maximum(np.maximum(room, _PUSH * room), -PUSH_SPEED)
+        closing = np.maximum(np.maximum(room, _PUSH * room), -self._push_speed)
         self._sweep(closing, self._give + (room < 0) * _REAL(_SOFTNESS), rubbing=False)
 
     def relax(self, time: float) -> None:

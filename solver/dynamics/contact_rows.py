@@ -108,7 +108,7 @@ class ContactRows(ABC):
             velocity = bodies.velocity.take(self.bodies, -1)
             relative = velocity[:, 1] - velocity[:, 0]
             speed = np.maximum(length(relative[:3]), length(relative[3:]) * radius)
-            creeping = is_curved[0] & (speed < _CREEPING_SPEED)
+            creeping = is_curved[0] & (speed < _CREEPING_SPEED * bodies.metre)
             rolling = np.maximum(rolling, _SETTLING_RESISTANCE * creeping)
         grip[2] = rolling * radius
         grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])

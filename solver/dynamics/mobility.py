@@ -19,7 +19,7 @@ class Mobility:
 
     def __init__(self, bodies: Bodies, index: Ints, slot: Ints, least_mass: Floats) -> None:
         self.index, self.slot, self.count = index, slot, len(index)
-        self.least_mass, self.space = least_mass, bodies.space
+        self.least_mass, self.space, self.metre = least_mass, bodies.space, bodies.metre
         self.mass = np.append(np.maximum(bodies.mass[index], least_mass[0]), np.inf)
         self.moments = np.maximum(bodies.moments.take(index, -1), least_mass[1])
         self._axes = product(bodies.matrix.take(index, -1), bodies.principal.take(index, -1))

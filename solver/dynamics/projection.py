@@ -83,7 +83,7 @@ def _allowances(plan: Plan, rows: Constraints) -> tuple[Flags, Floats, Floats]:
     An error that is new in this tick goes at once; one that was there before is eased out.
     """
     of_joints, joints = np.s_[:, plan.contact_count :], plan.joints
-    excuse = np.minimum(rows.gap + PUSH_SPEED * plan.duration, 0.0)
+    excuse = np.minimum(rows.gap + PUSH_SPEED * plan.mobility.metre * plan.duration, 0.0)
     tolerance = np.full(excuse.shape, _CONTACT_TOLERANCE)
     is_lock = np.zeros(excuse.shape, bool)
     if joints is not None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import KW_ONLY, dataclass
 
 from ..algebra import checks
 from ..algebra.arrays import Vector
 
 EARTH_GRAVITY = (0.0, 0.0, -9.81)
+_MOST_EARTHS = 10.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,12 @@ class Settings3:
     """Seconds that an island must rest before it sleeps. Zero turns sleeping off."""
     sleep_threshold: float | None = None
     """The speed in m/s below which a body rests. None suits it to each body's size."""
+
+    @property
+    def metre(self) -> float:
+        """Gravity far beyond any planet's means a smaller unit, such as a pixel."""
+        earths = math.hypot(*self.gravity) / math.hypot(*EARTH_GRAVITY)
+        return earths if earths > _MOST_EARTHS else 1.0
 
     def check(self) -> None:
         checks.vector(self.gravity, "gravity")

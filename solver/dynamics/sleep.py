@@ -29,7 +29,7 @@ def rest(stage: Stage, index: Ints, island: Ints, held: Flags, duration: float) 
     window = settings.sleep_time or Settings3.sleep_time
     reach = bodies.reach[index]
     speed = settings.sleep_threshold
-    allowed = _RESTING_SPEED * np.minimum(reach, 1.0) if speed is None else speed
+    allowed = _RESTING_SPEED * np.minimum(reach, bodies.metre) if speed is None else speed
     position, rotation = bodies.position.take(index, -1), bodies.rotation.take(index, -1)
     strayed = length(position - bodies.rest_position.take(index, -1))
     strayed += 2 * reach * length(rotation - bodies.rest_rotation.take(index, -1))

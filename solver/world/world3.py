@@ -83,6 +83,7 @@ class World3(Queries):
             settings.check()
         stage = self._registry.stage
         stage.settings = replace(settings, gravity=tuple(map(float, settings.gravity)))
+        stage.bodies.metre = stage.settings.metre
         if stage.time:
             stage.bodies.wake(np.arange(stage.bodies.count))
 

@@ -207,3 +207,14 @@ def test_fast_shapes_stay_in_the_caves_of_a_random_map():
     for position in watch(world, 0.25, lambda: [each.position for each in bodies]).reshape(-1, 2):
         assert not tiles.inside(level, position)
         assert np.abs(position - 4).max() < 4
+
+
+def test_at_a_scale_of_pixels_an_overlap_parts_and_a_slow_disc_stops():
+    world = World2(gravity=(0, -900))
+    world.add(Collider2(Box2((500, 20))), position=(0, -20))
+    crate = world.add(Collider2(Box2((20, 20))), Body2(1), position=(-100, 10))
+    rolling = Body2(1, velocity=(2, 0), angular_velocity=-0.1)
+    disc = world.add(Collider2(Circle(20)), rolling, position=(0, 20))
+    world.step(2)
+    assert crate.position[1] == pytest.approx(20, abs=0.01)
+    assert disc.asleep
