@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -85,16 +86,20 @@ class Run:
 
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
-        frame = 0
-        try:
-            if self.shot.pre_roll:
-                yield from self._pre_roll()
-            for frame, time in enumerate(self.clock.times.tolist()):
+        if self.shot.pre_roll:
+            yield from self._pre_roll()
+        for frame, time in enumerate(self.clock.times.tolist()):
+            with self._towards(frame):
                 while self.grid_time / self.grid_rate < time - SAME_TIME:
                     self._tick()
                 self.recorder.take(frame, self.grid_time / self.grid_rate - time)
-                self._note_gaits(frame)
-                yield frame + 1
+            self._note_gaits(frame)
+            yield frame + 1
+
+    @contextmanager
+    def _towards(self, frame: int) -> Iterator[None]:
+        try:
+            yield
         except BlownUp as error:
             raise BlownUp(error.label, error.body, frame, self.recording(frame)) from None
 
@@ -120,7 +125,8 @@ class Run:
                 if self.cues is not None:
                     self.cues.aim(np.zeros(2), 0.0, duration, 0)
                 world._journal = Journal()
-                world._tick(duration)
+                with self._towards(0):
+                    world._tick(duration)
                 for table in (*world._journal.breaks, *world._journal.cracks):
                     table["time"] = 0.0
                 self.recorder.log(replace(world._journal, contacts=[], overlaps=[]))
