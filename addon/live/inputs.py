@@ -74,6 +74,7 @@ class Inputs:
     def __init__(self, block: Any, places: Mapping[Any, int]) -> None:
         """`places` number the blocks that matter most, since a new name changes nothing."""
         self._block, self._places = block, places
+        self.used_places = False
         animation: Any = getattr(block, "animation_data", None)
         self._animation = animation
         self._animated: dict[str, set[int]] = defaultdict(set)
@@ -115,6 +116,7 @@ class Inputs:
                 continue
             place = f"{path}.{name}" if path else name
             if isinstance(value, ID):
+                self.used_places |= value in self._places
                 yield name, self._places.get(value)
             elif isinstance(value, PropertyGroup) or name in _ENTERED:
                 yield from self._entered(value, None if path is None else place)

@@ -59,12 +59,26 @@ def keep_new_starts(scene: Scene) -> bool:
 
 def fingerprint(scene: Scene, take: Take | None = None) -> str:
     """Of all that a bake reads from the scene, for its own take unless another is given."""
-    take = take or chosen_take(scene)
+    return _fingerprint(scene, take or chosen_take(scene), {})
+
+
+def _read(block: Any, places: dict[Any, int], known: dict[Any, str]) -> str:
+    """`known` keeps the digests that are the same with any places."""
+    if block in known:
+        return known[block]
+    inputs = Inputs(block, places)
+    digest = _digest(list(inputs))
+    if not inputs.used_places:
+        known[block] = digest
+    return digest
+
+
+def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> str:
     cast = list(dict.fromkeys(everyone(scene)))
     places = {obj: place for place, obj in enumerate(cast)}
     others = Reliance().sources(cast).difference(cast)
     digests: dict[Any, str] = {
-        block: _digest(list(Inputs(block, places)))
+        block: _read(block, places, known)
         for block in (scene, *cast, *others)
         if not isinstance(block, Action | Collection)
     }
@@ -78,7 +92,7 @@ def fingerprint(scene: Scene, take: Take | None = None) -> str:
     )
 
 
-def _own_fingerprints(scene: Scene) -> dict[Object, str]:
+def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> dict[Object, str]:
     """For each thing that is baked as a whole: of itself, the scene and the scenery. What else is
     simulated does not count, since Selected Only is there to change that."""
     cast, reliance = set(everyone(scene)), Reliance()
@@ -87,7 +101,7 @@ def _own_fingerprints(scene: Scene) -> dict[Object, str]:
     def digest(members: list[Object]) -> str:
         blocks = [*members, *reliance.sources(members).difference(cast)]
         read = (block for block in blocks if not isinstance(block, Action | Collection))
-        return _digest(sorted(_digest(list(Inputs(block, {}))) for block in read))
+        return _digest(sorted(_read(block, {}, known) for block in read))
 
     world = [baked_frames(scene), frame_rate(scene), metres_per_unit(scene), *Inputs(scene, {})]
     shared = _digest([world, digest(groups.pop(None, []))])
@@ -98,8 +112,9 @@ def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     noted, frames = tumble_of(scene).status, draft.samples.frames
     note_first_keys(stash.baked_objects(scene))
     contents.forget()
-    noted.fingerprint, noted.left_stale = fingerprint(scene), 0
-    fingerprints = _own_fingerprints(scene)
+    known: dict[Any, str] = {}
+    noted.fingerprint, noted.left_stale = _fingerprint(scene, chosen_take(scene), known), 0
+    fingerprints = _own_fingerprints(scene, known)
     for obj in stash.baked_objects(scene):
         kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")
         if obj not in draft.alone:

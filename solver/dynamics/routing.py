@@ -94,8 +94,10 @@ def solve(
     least_rate: float = 0.0,
 ) -> Solution:
     """`direct` marks whole islands. One that the direct solver cannot settle is swept instead."""
-    stiffness, least_rate = firmness * islands.stiffness(rows), max(least_rate, _SWEEP_RATE)
     result = Solution.none(mobility.count + 1, rows, duration)
+    if _is_idle(rows, duration):
+        return result
+    stiffness, least_rate = firmness * islands.stiffness(rows), max(least_rate, _SWEEP_RATE)
     swept, island = ~direct, islands.of_slot[rows.slots.min(0)]
     if direct.any():
         exact, unsettled, work = solve_direct(
@@ -122,6 +124,14 @@ def solve(
             rows.slots,
         )
     return result
+
+
+def _is_idle(rows: Constraints, duration: float) -> bool:
+    """Bodies that fall side by side have contacts, of which none will close."""
+    if not rows.is_contact.all() or rows.force.any():
+        return False
+    room = rows.gap + duration * np.minimum(rows.rate + duration * np.minimum(rows.drift, 0.0), 0.0)
+    return bool((room > 0).all(where=rows.upper > 0))
 
 
 def _tempered(
