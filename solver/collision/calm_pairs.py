@@ -70,6 +70,9 @@ class CalmPairs:
         margin, changed = pairs.margin.copy(), np.ones(len(pairs), bool)
         margin[calm], changed[calm[same]] = now.margin, False
         resting: Floats = pairs.resting_margin + margin - pairs.margin
+        # Two faces may tip by the drift and by their contact's give. A corner left out for being
+        # that far off would be fallen onto and pushed back from, again and again.
+        resting[calm] -= 2 * drift * (parts.kind[pairs.parts[1, calm]] != Kind.MESH)
         fresh = self._clear.find_contacts(
             library, parts, replace(pairs, margin=margin, resting_margin=resting).where(changed)
         )

@@ -104,13 +104,11 @@ class ContactRows(ABC):
         radius = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, radii, np.inf).min(0)
         grip = np.empty((3, *spread.shape))
         rolling = parts.rolling_resistance[pair].max(0)
-        # A box that rocks on its edge loses nothing either, and would keep a whole pile from sleep.
-        rolls = is_curved[0] | bodies.watching[self.bodies].any(0)
-        if rolls.any():
+        if is_curved[0].any():
             velocity = bodies.velocity.take(self.bodies, -1)
             relative = velocity[:, 1] - velocity[:, 0]
             speed = np.maximum(length(relative[:3]), length(relative[3:]) * radius)
-            creeping = rolls & (speed < _CREEPING_SPEED * bodies.metre)
+            creeping = is_curved[0] & (speed < _CREEPING_SPEED * bodies.metre)
             rolling = np.maximum(rolling, _SETTLING_RESISTANCE * creeping)
         grip[2] = rolling * radius
         grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])

@@ -24,6 +24,9 @@ _RING = 2
 """In contacts. Among figures it is one figure wide."""
 _STIRRING_SHARE = 0.05
 """Of the pile's mass: the most that may still be moving."""
+_SWAYING = 0.3
+"""In reaches a second. What keeps watch and is slower than this is damped."""
+_CALMING_RATE = 6.0
 _GENTLE_REACHES, _GENTLE_SPEED = 6.0, 1.5
 """The fastest that it may move: in its own reaches a second, and in m/s."""
 
@@ -33,6 +36,7 @@ def doze(stage: Stage, plan: Plan) -> None:
     bodies, index, islands, rows = stage.bodies, plan.mobility.index, plan.islands, plan.rows
     watching = bodies.watching[index]
     if watching.any():
+        _calm(bodies, index[watching & plan.held], plan.duration)
         bodies.wake(index[watching & _is_fast(bodies, index)])
         return
     patience = stage.settings.sleep_time
@@ -64,6 +68,14 @@ def doze(stage: Stage, plan: Plan) -> None:
     put_to_sleep(bodies, index[members & ~near])
     bodies.island[index[members]] = index[island[members]]
     bodies.watching[index[members & near]] = True
+
+
+def _calm(bodies: Bodies, index: Ints, duration: float) -> None:
+    """A box that is wedged on its edge sways by millimetres with no loss, and so for ever."""
+    velocity = bodies.velocity.take(index, -1)
+    speed = np.maximum(length(velocity[:3]), length(velocity[3:]) * bodies.sweep[index])
+    slow = speed < _SWAYING * bodies.reach[index]
+    bodies.velocity[:, index[slow]] *= np.exp(-_CALMING_RATE * duration)
 
 
 def _is_fast(bodies: Bodies, index: Ints) -> Flags:
