@@ -18,7 +18,7 @@ def superseding(scene: Scene, keep: Container[Object]) -> Iterator[None]:
     """
     with stash.authored(scene, keep, for_good=True):
         old = _baked(scene, keep)
-        owners = [owner for obj in old for owner in (obj, *pose_bones(obj))]
+        owners: list[Any] = [owner for obj in old for owner in (obj, *pose_bones(obj))]
         stashes = [_values(tumble_of(owner).stash) for owner in owners]
         stash.discard(old)
         try:
@@ -38,7 +38,7 @@ def _values(group: Any) -> dict[str, Any]:
     """Of the properties that have been set."""
     found: dict[str, Any] = {}
     for name in group.keys():  # noqa: SIM118
-        value = getattr(group, name, None)
+        value: Any = getattr(group, name, None)
         if isinstance(value, PropertyGroup):
             found[name] = _values(value)
         elif isinstance(value, ID | str | int | float):

@@ -19,6 +19,8 @@ from .stage import Stage
 
 _RESTING_SPEED = 0.01
 """In m/s, or in a small body's own reaches per second."""
+_TREMBLING = 4.0
+"""In a pile that is otherwise asleep, a wedged body may tremble this much more."""
 _ADRIFT = 1e-3
 """With nothing to hold it a body never slows down, so it must be this much stiller."""
 
@@ -33,7 +35,8 @@ def rest(stage: Stage, index: Ints, island: Ints, held: Flags, duration: float) 
     position, rotation = bodies.position.take(index, -1), bodies.rotation.take(index, -1)
     strayed = length(position - bodies.rest_position.take(index, -1))
     strayed += 2 * reach * length(rotation - bodies.rest_rotation.take(index, -1))
-    restless = strayed >= allowed * window * np.where(held, 1.0, _ADRIFT)
+    lenience = np.where(bodies.watching[index], _TREMBLING, 1.0)
+    restless = strayed >= allowed * window * np.where(held, lenience, _ADRIFT)
     moved = index[restless]
     bodies.rest_position[:, moved] = position[:, restless]
     bodies.rest_rotation[:, moved] = rotation[:, restless]
