@@ -21,16 +21,18 @@ NEEDS_4.5 := 3.11 bpy==4.5.18 numpy==1.26.4
 NEEDS_5.2 := 3.13 bpy==5.2.6 numpy==2.5.5
 pinned = $(shell grep -oE '($(1))==[0-9.]+' pyproject.toml | sort -u)
 
-.PHONY: help demo picture test test-all soak window lint names bench zip clean
+.PHONY: help demo picture test test-slow test-all soak window lint names bench zip clean
 .PHONY: bpy-loads test-blender $(VERSIONS:%=test-%)
 
 help:
 	@echo "make demo   bake the sample ragdoll to a GLB, a .blend and a picture in out/"
 	@echo "make picture"
 	@echo "            render the README's animated picture again"
-	@echo "make test   run the tests"
+	@echo "make test   run the tests, but for the slow ones"
+	@echo "make test-slow"
+	@echo "            run those"
 	@echo "make test-all"
-	@echo "            run them on Blender $(VERSIONS), and in the executable that BLENDER names"
+	@echo "            run all on Blender $(VERSIONS), and in the executable that BLENDER names"
 	@echo "make soak   simulate 1,000 random scenes"
 	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
@@ -49,7 +51,10 @@ picture: demo
 	$(BIN)/python tools/animated_picture.py out/$(DEMO).blend docs/images/tumble.gif
 
 test: bpy-loads
-	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) -m "not slow" $(ARGS)
+
+test-slow: bpy-loads
+	$(BIN)/pytest $(IN_PARALLEL) -m slow $(ARGS)
 
 # One Blender's failure does not hide the next one's.
 test-all:

@@ -4,14 +4,23 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
 _ALONE = "TUMBLE_TEST_ALONE"
+_SLOW = set(Path(__file__).with_name("slow.txt").read_text(encoding="utf-8").splitlines())
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "generates_rigify: on Blender 4.2, runs in its own process")
+    config.addinivalue_line("markers", "slow: listed in tests/slow.txt")
+
+
+def pytest_itemcollected(item):
+    function = item.nodeid.partition("[")[0]
+    if function in _SLOW or function.partition("::")[0] in _SLOW:
+        item.add_marker("slow")
 
 
 @pytest.hookimpl(tryfirst=True)
