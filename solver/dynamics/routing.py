@@ -22,8 +22,8 @@ _FEW_BLOCKS = 250
 _FEW_LOOPS, _SOME_LOOPS, _MOST_LOOPS = 15, 60, 500
 """The direct solver's cost follows the closed loops in an island's graph, and its agitation."""
 _CALM_SPEED = 0.1
-_TUMBLING_SPIN = 3.0
-"""In rad/s. An island with such a body in it is no stack to be held exactly."""
+_TUMBLING_SPIN, _THRONG = 3.0, 300
+"""In rad/s, and awake bodies. Among so many, exact solves of islands that only tumble cost most."""
 _BURDENED = 10.0
 """An island this many times its lightest body's mass may bear down on it."""
 _CRUSHING = 40.0
@@ -63,6 +63,7 @@ def direct_blocks(
         [crushing, jointed | uneven | calm], [_MOST_LOOPS, _SOME_LOOPS], _FEW_LOOPS
     )
     tumbling = max_by(islands.of_slot, length(velocity[3:]), count) > _TUMBLING_SPIN
+    tumbling &= mobility.count > _THRONG
     stacked = (islands.mass > _BURDENED * islands.lightest) & (uneven | ~tumbling)
     wanted = jointed | stacked | (len(rows) <= _FEW_BLOCKS)
     return (wanted & (loops <= affordable))[label]
