@@ -94,6 +94,7 @@ def run(tmp_path):
     profile = tmp_path / "profile"
     profile.mkdir()
     env = {**os.environ, "BLENDER_USER_RESOURCES": str(profile)}
+    env.pop("OCIO", None)  # bpy 5 sets it to a file that an older Blender cannot read.
     return lambda *command: subprocess.run(command, cwd=tmp_path, env=env, check=True)
 
 
