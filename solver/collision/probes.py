@@ -9,7 +9,7 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.batches import Batch
-from ..algebra.grouping import Runs, min_by, sum_by
+from ..algebra.grouping import best_by, min_by, sum_by
 from ..algebra.vectors import TINY, dot, length
 from ..shapes.piece import Kind
 from ..shapes.tree import Tree, boxes_from
@@ -43,10 +43,7 @@ class Finds(Batch):
 
     def least(self, group: Ints) -> Finds:
         """The one with the least measure in each group."""
-        if not len(self):
-            return self
-        order = np.argsort(group, kind="stable")
-        return self.select(order[Runs(group[order]).argmax(-self.measure[order])])
+        return self.select(best_by(group, -self.measure))
 
 
 def points_as_probes(points: Floats) -> Placed:

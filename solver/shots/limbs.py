@@ -36,7 +36,8 @@ class Limbs:
         self.joint = np.array([-1 if limb.joint is None else limb.joint for limb in limbs], int)
         self.figure = np.arange(len(shot.rigs)).repeat([len(rig.limbs) for rig in shot.rigs])
         self.carried = np.isin(self.figure, [c.rig for c in shot.characters if c.rig is not None])
-        """Those of characters."""
+        """Those of characters, which never follow their animation in the world."""
+        self.follow[:, self.carried] = 0.0
         self.bears_weight = np.array([limb.bears_weight for limb in limbs], bool)
 
     def __len__(self) -> int:

@@ -26,12 +26,6 @@ _WARNING_TICKS = 2.0
 """A blow is foreseen this long before it lands, so that the limbs take it and not the capsule."""
 
 
-def unlead(shot: Shot, limbs: Limbs) -> None:
-    """The limbs of a character never follow their animation in the world."""
-    for character in shot.characters:
-        limbs.follow[:, limbs.figure == character.rig] = 0.0
-
-
 class Releases:
     """The limbs' poses are (k, frame, limb): as animated, seen from their character's frame."""
 

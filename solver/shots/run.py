@@ -25,7 +25,7 @@ from .motions import Motions
 from .pre_roll import held_back
 from .recorder import Recorder
 from .recording import Recording
-from .releases import Releases, unlead
+from .releases import Releases
 from .shot import Shot, ShotVehicle
 from .tracks import Tracks
 from .weather import Weather
@@ -61,7 +61,6 @@ class Run:
         self.clock = Clock(shot)
         self.shot, self.world = shot, world_of(shot)
         limbs = Limbs(shot, self.world)
-        unlead(shot, limbs)
         self.vehicles = [_mounted(vehicle, self.world) for vehicle in shot.vehicles]
         self.motions = Motions(shot, self.world, limbs, self.clock)
         self.deformations = Deformations(shot, self.world)
