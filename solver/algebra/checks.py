@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +13,7 @@ Wanted = TypeVar("Wanted")
 
 _FEW = 9
 """So few numbers are quicker to check in Python, and each new body has a dozen such arrays."""
+_WHOLE = int | np.integer
 
 
 class PhysicsError(ValueError):
@@ -38,13 +37,20 @@ class BlownUp(PhysicsError):
         return f"{self.label} left the range of numbers{when}; look at the forces and joints on it"
 
 
-@contextmanager
-def naming(subject: str) -> Iterator[None]:
-    """Put `subject` in front of any error raised inside."""
-    try:
-        yield
-    except PhysicsError as error:
-        raise PhysicsError(f"{subject}: {error}") from None
+class naming:
+    """Puts `subject` in front of any error raised inside a `with`."""
+
+    __slots__ = ("subject",)
+
+    def __init__(self, subject: str) -> None:
+        self.subject = subject
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, PhysicsError):
+            raise PhysicsError(f"{self.subject}: {error}") from None
 
 
 def expect(value: object, kind: type[Wanted], what: str) -> Wanted:
@@ -71,8 +77,26 @@ def finite_array(value: Any, what: str, shape: tuple[int, ...]) -> Floats:
     return array
 
 
+def _is_plain(value: Any, size: int) -> bool:
+    """Whether it is a row of so many finite Python numbers, which is quick to tell."""
+    if type(value) not in (tuple, list) or len(value) != size:
+        return False
+    try:
+        summed = sum(value, 0.0)
+    except (TypeError, ValueError):
+        return False
+    return type(summed) is float and math.isfinite(summed)
+
+
+def floats(value: Any, what: str, size: int = 3) -> tuple[float, ...]:
+    """A vector as plain floats."""
+    if _is_plain(value, size):
+        return tuple(map(float, value))
+    return tuple(finite_array(value, what, (size,)).tolist())
+
+
 def vector(value: Any, what: str) -> Floats:
-    return finite_array(value, what, (3,))
+    return np.array(value, float) if _is_plain(value, 3) else finite_array(value, what, (3,))
 
 
 def vectors(value: Any, what: str, size: int = 3) -> Floats:
@@ -87,11 +111,15 @@ def vectors(value: Any, what: str, size: int = 3) -> Floats:
 
 def direction(value: Any, what: str, size: int = 3) -> Floats:
     """`value` scaled to unit length."""
-    array = finite_array(value, what, (size,))
-    length = math.hypot(*array.tolist())
-    if length < 1e-12:
+    row, square = floats(value, what, size), 0.0
+    for each in row:
+        square += each * each
+    if square < 1e-24:
         raise PhysicsError(f"{what} must not be zero")
-    return array / length
+    if square == math.inf:
+        return direction([each * 2.0**-512 for each in row], what, size)
+    length = math.sqrt(square)
+    return np.array(row if length == 1 else [each / length for each in row])
 
 
 def quaternion(value: Any, what: str) -> Floats:
@@ -106,7 +134,7 @@ def number(
         result = float(value)
     except (TypeError, ValueError):
         raise PhysicsError(f"{what} must be a number, not {value!r}") from None
-    if math.isnan(result) or (math.isinf(result) and not endless):
+    if not math.isfinite(result) and (math.isnan(result) or not endless):
         raise PhysicsError(f"{what} must be finite, not {result}")
     if result < low:
         raise PhysicsError(f"{what} must be at least {low:g}, not {result:g}")
@@ -123,6 +151,6 @@ def positive(value: Any, what: str, *, endless: bool = False) -> float:
 
 
 def bits(value: Any, what: str) -> int:
-    if not isinstance(value, int | np.integer) or not 0 <= value < 1 << 32:
+    if not isinstance(value, _WHOLE) or not 0 <= value < 1 << 32:
         raise PhysicsError(f"{what} must be a whole number of at most 32 bits, not {value!r}")
     return int(value)

@@ -1,4 +1,7 @@
-"""The planes in which a 2D world can lie. A vector in one is a complex number."""
+"""The planes in which a 2D world can lie. A vector in one is a complex number.
+
+Complex arrays are only added and subtracted: NumPy's products and `abs` of them vary by processor.
+"""
 
 from __future__ import annotations
 
@@ -30,9 +33,7 @@ class Plane:
 
     def seen(self, vectors: Floats) -> Floats:
         """From (3, ...)."""
-        result = np.empty(vectors.shape[1:], complex)
-        result.real, result.imag = vectors[self.right], vectors[self.up]
-        return result
+        return paired(vectors[self.right], vectors[self.up])
 
     def laid(self, points: Floats) -> Floats:
         """(3, ...), at no depth."""
@@ -52,6 +53,21 @@ def plane_named(name: str | None) -> Plane | None:
     if name is not None and name not in tuple(PLANES):
         raise PhysicsError(f'the plane must be "XY", "XZ" or "YZ", not {name!r}')
     return None if name is None else PLANES[name]
+
+
+def paired(x: Floats, y: Floats) -> Floats:
+    result = np.empty(x.shape, complex)
+    result.real, result.imag = x, y
+    return result
+
+
+def inner(a: Floats | complex, b: Floats | complex) -> Floats:
+    """The dot product."""
+    return cast(Floats, a.real * b.real + a.imag * b.imag)
+
+
+def magnitude(a: Floats | complex) -> Floats:
+    return np.sqrt(inner(a, a))
 
 
 def wedge(a: Floats | complex, b: Floats | complex) -> Floats:

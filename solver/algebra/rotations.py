@@ -2,68 +2,81 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import numpy as np
 
 from .arrays import Floats
-from .vectors import TINY, cross, dot, length, tangents
+from .trigonometry import arctan2, sin_cos
+from .vectors import TINY, length, tangents
 
 
-def _product_table() -> Floats:
-    """`table[k, i, j]` is the share of a[i] b[j] in (a b)[k]."""
-    table = np.zeros((4, 4, 4))
-    table[0, 0, 0] = 1
-    for i, j, k in ((1, 2, 3), (2, 3, 1), (3, 1, 2)):
-        table[0, i, i] = table[k, j, i] = -1
-        table[i, 0, i] = table[i, i, 0] = table[k, i, j] = 1
-    return table
-
-
-_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
-_PRODUCT = _product_table()
-_RELATIVE = _PRODUCT * _CONJUGATE[:, None]
-_MATRIX = np.einsum("rmj,mic,j->rcij", _PRODUCT, _PRODUCT, _CONJUGATE)[1:, 1:]
-
-
-def _bilinear(table: Floats, a: Floats, b: Floats) -> Floats:
-    """One matrix product in place of some thirty array operations."""
-    pairs = a[:, None] * b
-    flat = table.reshape(-1, 16) @ pairs.reshape(16, -1)
-    return flat.reshape(table.shape[:-2] + pairs.shape[2:])
+def _components(array: Floats) -> Any:
+    """Plain floats for a single item, which are far quicker and give the same bits."""
+    return array.tolist() if array.ndim == 1 else array.astype(float, copy=False)
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
     """The rotation `b` followed by `a`."""
-    return _bilinear(_PRODUCT, a, b)
+    (aw, ax, ay, az), (bw, bx, by, bz) = _components(a), _components(b)
+    return np.array(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + (ay * bz - az * by),
+            aw * by + ay * bw + (az * bx - ax * bz),
+            aw * bz + az * bw + (ax * by - ay * bx),
+        ],
+        float,
+    )
 
 
 def relative(a: Floats, b: Floats) -> Floats:
     """`b` as seen from the frame `a`."""
-    return _bilinear(_RELATIVE, a, b)
+    return multiply(inverse(a), b)
 
 
 def inverse(q: Floats) -> Floats:
-    return np.concatenate([q[:1], -q[1:]])
+    result = -q
+    result[0] = q[0]
+    return result
 
 
 def to_matrix(q: Floats) -> Floats:
-    return _bilinear(_MATRIX, q, q)
+    w, *axis = _components(q)
+    x, y, z = axis
+    shared, result = w * w - x * x - y * y - z * z, np.empty((3, 3, *q.shape[1:]))
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        twice = 2 * axis[k]
+        even, odd = 2 * axis[i] * axis[j], w * twice
+        result[i, j], result[j, i], result[k, k] = even - odd, even + odd, shared + twice * axis[k]
+    return result
 
 
 def rotate(q: Floats, v: Floats) -> Floats:
-    twice = 2 * cross(q[1:], v)
-    return v + q[0] * twice + cross(q[1:], twice)
+    (w, x, y, z), (vx, vy, vz) = _components(q), _components(v)
+    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
+    return np.array(
+        [
+            vx + w * tx + (y * tz - z * ty),
+            vy + w * ty + (z * tx - x * tz),
+            vz + w * tz + (x * ty - y * tx),
+        ],
+        float,
+    )
 
 
 def from_rotation_vector(turn: Floats) -> Floats:
-    angle = length(turn) + TINY
-    half = 0.5 * angle
-    return np.concatenate([np.cos(half)[None], turn * (np.sin(half) / angle)])
+    angle = length(np.asarray(turn, float)) + TINY
+    sine, cosine = sin_cos(0.5 * angle)
+    return np.concatenate([cosine[None], turn * (sine / angle)])
 
 
 def to_rotation_vector(q: Floats) -> Floats:
     """The shorter way round."""
+    q = np.asarray(q, float)
     sine = length(q[1:]) + TINY
-    return q[1:] * (np.copysign(2.0, q[0]) * np.arctan2(sine, np.abs(q[0])) / sine)
+    return q[1:] * (np.copysign(2.0, q[0]) * arctan2(sine, abs(q[0])) / sine)
 
 
 def turned(q: Floats, turn: Floats) -> Floats:
@@ -79,7 +92,12 @@ def turn_between(start: Floats, end: Floats) -> Floats:
 
 def aligning(source: Floats, target: Floats) -> Floats:
     """The shortest rotation from one unit vector to another."""
-    cosine = dot(source, target)
-    axis = np.where(cosine < 1e-12 - 1, tangents(source)[0], cross(source, target))
-    q = np.concatenate([(1 + cosine)[None], axis])
+    (sx, sy, sz), (tx, ty, tz) = _components(source), _components(target)
+    cosine = sx * tx + sy * ty + sz * tz
+    w, x, y, z = 1 + cosine, sy * tz - sz * ty, sz * tx - sx * tz, sx * ty - sy * tx
+    opposed = cosine < 1e-12 - 1
+    if opposed is False:  # One pair, in plain floats.
+        size = math.sqrt(w * w + x * x + y * y + z * z)
+        return np.array([w / size, x / size, y / size, z / size])
+    q = np.array([w, *np.where(opposed, tangents(source)[0], [x, y, z])])
     return q / length(q)

@@ -1,18 +1,15 @@
-"""Vectors of shape (3, ...) and matrices of shape (3, 3, ...)."""
+"""Vectors of shape (3, ...) and matrices of shape (3, 3, ...).
+
+Sums are taken in a fixed order, which BLAS, `np.einsum` and `np.sum` do not promise.
+"""
 
 from __future__ import annotations
-
-import inspect
-from collections.abc import Callable
 
 import numpy as np
 
 from .arrays import Floats
 
-# `np.einsum` spends a third of a small call on options that are never used here.
-einsum: Callable[..., Floats] = getattr(inspect.unwrap(np.einsum), "__globals__", {}).get(
-    "c_einsum", np.einsum
-)
+einsum = np.einsum
 
 TINY = 1e-30
 """Keeps a division by a vanishing length finite."""
@@ -23,7 +20,15 @@ PREVIOUS = np.array([2, 0, 1])
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    return einsum("i...,i...->...", a, b)
+    result = a[0] * b[0]
+    for axis in range(1, len(a)):
+        result += a[axis] * b[axis]
+    return result
+
+
+def total(a: Floats) -> Floats:
+    """The sum along the last axis, which must not be empty."""
+    return a.cumsum(-1)[..., -1]
 
 
 def cross(a: Floats, b: Floats) -> Floats:
@@ -46,19 +51,24 @@ def clamp(value: Floats, low: Floats | float, high: Floats | float) -> Floats:
 
 
 def apply(matrix: Floats, a: Floats) -> Floats:
-    return einsum("ij...,j...->i...", matrix, a)
+    return apply_transposed(matrix.swapaxes(0, 1), a)
 
 
 def apply_transposed(matrix: Floats, a: Floats) -> Floats:
-    return einsum("ji...,j...->i...", matrix, a)
+    return dot(_widened(matrix, a.ndim + 1), a)
 
 
 def product(a: Floats, b: Floats) -> Floats:
-    return einsum("ij...,jk...->ik...", a, b)
+    return transposed_product(a.swapaxes(0, 1), b)
 
 
 def transposed_product(a: Floats, b: Floats) -> Floats:
-    return einsum("ji...,jk...->ik...", a, b)
+    return dot(_widened(a, b.ndim)[:, :, None], _widened(b, a.ndim))
+
+
+def _widened(matrix: Floats, ndim: int) -> Floats:
+    """With as many batch axes as it takes to have `ndim` in all."""
+    return matrix[(slice(None), slice(None)) + (None,) * (ndim - matrix.ndim)]
 
 
 def tangents(normal: Floats) -> tuple[Floats, Floats]:
