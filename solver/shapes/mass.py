@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra.arrays import Floats, Ints
-from ..algebra.vectors import cross, dot
+from ..algebra.arrays import Floats, Ints, Vector
+from ..algebra.planes import inner, wedge
+from ..algebra.vectors import apply, cross, dot, product, total
+
+_UNTURNED = np.eye(3).tolist()
 
 
 @dataclass(frozen=True)
@@ -25,29 +28,46 @@ class MassProperties:
         return MassProperties(density * self.mass, self.centre, density * self.inertia)
 
     def placed(self, offset: Floats, matrix: Floats, density: float) -> MassProperties:
-        inertia = density * matrix @ self.inertia @ matrix.T
-        return MassProperties(density * self.mass, offset + matrix @ self.centre, inertia)
+        centre, inertia = self.centre, self.inertia
+        if matrix.tolist() != _UNTURNED:
+            centre, inertia = apply(matrix, centre), product(product(matrix, inertia), matrix.T)
+        return MassProperties(density * self.mass, offset + centre, density * inertia)
 
 
 def combined(pieces: Sequence[MassProperties]) -> MassProperties:
     if len(pieces) == 1:
         return pieces[0]
-    mass = sum(piece.mass for piece in pieces)
-    centre = np.sum([piece.mass * piece.centre for piece in pieces], 0) / mass
-    inertia = np.zeros((3, 3))
-    for piece in pieces:
-        arm = piece.centre - centre
-        inertia += piece.inertia + piece.mass * (arm @ arm * np.eye(3) - np.outer(arm, arm))
-    return MassProperties(mass, centre, inertia)
+    masses = np.array([piece.mass for piece in pieces])
+    centres = np.array([piece.centre for piece in pieces]).T
+    mass = float(total(masses))
+    centre = total(masses * centres) / mass
+    arms = centres - centre[:, None]
+    own = np.array([piece.inertia for piece in pieces]).transpose(1, 2, 0)
+    return MassProperties(mass, centre, total(own) + _inertia(total(arms[:, None] * arms * masses)))
+
+
+def _inertia(spread: Floats) -> Floats:
+    """From the second moments of the mass."""
+    (xx, xy, xz), (_, yy, yz), (_, _, zz) = spread.tolist()
+    return np.array([[yy + zz, -xy, -xz], [-xy, xx + zz, -yz], [-xz, -yz, xx + yy]])
+
+
+def _diagonal(x: float, y: float, z: float) -> Floats:
+    result = np.zeros((3, 3))
+    result[0, 0], result[1, 1], result[2, 2] = x, y, z
+    return result
 
 
 def _about_y(volume: float, across: float, along: float, centre: float = 0.0) -> MassProperties:
-    return MassProperties(volume, np.array([0.0, centre, 0.0]), np.diag([across, along, across]))
+    return MassProperties(volume, np.array([0.0, centre, 0.0]), _diagonal(across, along, across))
 
 
-def of_box(half: Floats) -> MassProperties:
-    volume, squares = 8 * float(half.prod()), half * half
-    return MassProperties(volume, np.zeros(3), np.diag(volume / 3 * (squares.sum() - squares)))
+def of_box(half: Vector) -> MassProperties:
+    x, y, z = map(float, half)
+    volume, xx, yy, zz = 8 * (x * y * z), x * x, y * y, z * z
+    third = volume / 3
+    inertia = _diagonal(third * (yy + zz), third * (xx + zz), third * (xx + yy))
+    return MassProperties(volume, np.zeros(3), inertia)
 
 
 def of_cylinder(radius: float, half_height: float) -> MassProperties:
@@ -70,19 +90,19 @@ def of_cone(radius: float, half_height: float) -> MassProperties:
 
 def of_surface(vertices: Floats, triangles: Ints) -> MassProperties:
     """A closed surface, as tetrahedra that meet at the origin."""
-    corners = vertices[:, triangles]
-    volumes = dot(corners[:, 0], cross(corners[:, 1], corners[:, 2])) / 6
-    sums = corners.sum(1)
-    volume = float(volumes.sum())
-    centre = sums @ volumes / (4 * volume)
-    spread = np.einsum("ikt,jkt,t->ij", corners, corners, volumes) + (sums * volumes) @ sums.T
-    spread = spread / 20 - volume * np.outer(centre, centre)
-    return MassProperties(volume, centre, np.trace(spread) * np.eye(3) - spread)
+    corners = vertices.take(triangles, 1)
+    a, b, c = corners.swapaxes(0, 1)
+    volumes, sums = dot(a, cross(b, c)) / 6, a + b + c
+    volume = float(total(volumes))
+    centre = total(sums * volumes) / (4 * volume)
+    points = np.concatenate([corners, sums[:, None]], 1)
+    spread = total((points[:, None] * (points * volumes)).reshape(3, 3, -1)) / 20
+    return MassProperties(volume, centre, _inertia(spread - volume * centre[:, None] * centre))
 
 
 def _lamina(area: float, polar: float, centre: complex = 0j) -> MassProperties:
     """A 2D shape. Only its moment about Z is ever used."""
-    inertia = np.diag([polar / 2, polar / 2, polar])
+    inertia = _diagonal(polar / 2, polar / 2, polar)
     return MassProperties(area, np.array([centre.real, centre.imag, 0.0]), inertia)
 
 
@@ -100,9 +120,10 @@ def of_stadium(radius: float, half_height: float) -> MassProperties:
 def of_polygon(corners: Floats) -> MassProperties:
     """Complex corners, anticlockwise, as triangles that meet at the origin."""
     ends = np.append(corners[1:], corners[0])
-    both = corners.conj() * ends
-    areas = both.imag / 2
-    area = float(areas.sum())
-    centre = complex(areas @ (corners + ends)) / (3 * area)
-    polar = float(areas @ (np.abs(corners) ** 2 + np.abs(ends) ** 2 + both.real)) / 6
-    return _lamina(area, polar - area * abs(centre) ** 2, centre)
+    areas, sums = wedge(corners, ends) / 2, corners + ends
+    squares = inner(corners, sums) + inner(ends, ends)
+    area, x, y, polar = total(
+        np.array([areas, areas * sums.real, areas * sums.imag, areas * squares])
+    ).tolist()
+    x, y = x / (3 * area), y / (3 * area)
+    return _lamina(area, polar / 6 - area * (x * x + y * y), complex(x, y))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..algebra.arrays import Floats
-from ..algebra.planes import wedge
+from ..algebra.planes import inner, magnitude, paired, wedge
 
 _STRAIGHT = 1e-9
 """Of the size squared: the least turn that makes a corner."""
@@ -25,14 +26,17 @@ class Outline:
     def around(cls, corners: Floats, before: Floats | None = None) -> Outline:
         """`corners` run anticlockwise. Two make a line, with a side each way."""
         ends = np.append(corners[1:], corners[0])
-        normals = -1j * (ends - corners) / np.abs(ends - corners)
+        along = ends - corners
+        lengths = magnitude(along)
+        normals = paired(along.imag / lengths, -along.real / lengths)
         return cls(np.array([corners, ends, normals, corners if before is None else before]))
 
 
 def convex_corners(points: Floats) -> Floats:
     """Of the hull of any points, anticlockwise, by Andrew's monotone chain."""
-    ordered = np.unique(points).tolist()
-    least = _STRAIGHT * float(np.abs(points - points[0]).max()) ** 2
+    ordered = np.unique(points + 0j).tolist()  # Adding zero leaves no -0.0 to tie with 0.0.
+    spokes = points - points[0]
+    least = _STRAIGHT * float(inner(spokes, spokes).max())
     corners: list[complex] = []
     for run in (ordered, ordered[::-1]):
         half: list[complex] = []
@@ -45,10 +49,11 @@ def convex_corners(points: Floats) -> Floats:
 
 
 def _turn(a: complex, b: complex, c: complex) -> float:
-    return ((b - a).conjugate() * (c - a)).imag
+    first, second = b - a, c - a
+    return first.real * second.imag - first.imag * second.real
 
 
 def signed_area(corners: Floats) -> float:
     """Above zero for corners that run anticlockwise."""
     spokes = corners - corners[0]
-    return float(wedge(spokes[:-1], spokes[1:]).sum() / 2)
+    return math.fsum(wedge(spokes[:-1], spokes[1:]).tolist()) / 2

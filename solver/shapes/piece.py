@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from ..algebra.arrays import Floats
 from ..algebra.codes import Code
 from .mass import MassProperties
@@ -13,6 +15,10 @@ from .polytope import Polytope
 from .triangles import TriangleMesh
 
 Geometry: TypeAlias = Polytope | TriangleMesh | Outline | None
+
+ORIGIN, UNTURNED = np.zeros(3), np.eye(3)
+REMEMBERED = 1024
+"""How many distinct primitive shapes each cache keeps."""
 
 
 class Kind(Code):

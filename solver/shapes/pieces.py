@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..algebra import checks, rotations
-from ..algebra.arrays import Floats
+from ..algebra.arrays import IDENTITY, ZERO, Floats
 from ..algebra.checks import PhysicsError, naming
-from ..algebra.threads import one_thread
-from ..algebra.vectors import NEXT, PREVIOUS, length
+from ..algebra.vectors import apply, dot, product
 from ..tiles.maps import TileMap
 from . import mass
 from .flat_pieces import flat_pieces
 from .hull import convex_hull
-from .piece import Kind, Piece
+from .piece import ORIGIN, REMEMBERED, UNTURNED, Kind, Piece
 from .polytope import Polytope
 from .shapes2 import Box2, Capsule2, Chain2, Circle, Compound2, Edge2, Part2, Polygon2, Shape2
 from .shapes3 import (
@@ -37,32 +38,59 @@ from .triangles import TriangleMesh, checked_triangles
 
 _Costly: TypeAlias = ConvexHull | MeshShape | Polygon2 | Chain2 | TileMap
 _prepared: WeakKeyDictionary[_Costly, list[Piece]] = WeakKeyDictionary()
+_Material: TypeAlias = tuple[float | None, float | None, float | None, float]
+"""Friction, restitution, density and fill."""
+_AS_IT_IS = ZERO, IDENTITY, (None, None, None, 1.0)
 
 
 def pieces_of(part: Part3) -> list[Piece]:
-    """Placed in the frame that holds `part`."""
-    offset = checks.vector(part.offset, "offset")
-    matrix = rotations.to_matrix(checks.quaternion(part.rotation, "rotation"))
+    """Placed in the frame that holds `part`. Equal parts may share them, so never change one."""
+    offset = checks.floats(part.offset, "offset")
+    rotation = checks.floats(part.rotation, "rotation", 4)
     friction, restitution, density = part.friction, part.restitution, part.density
     if friction is not None:
-        friction = checks.number(friction, "friction", 0)
+        friction = checks.number(friction, "friction", 0) + 0.0
     if restitution is not None:
-        restitution = checks.number(restitution, "restitution", 0, 1)
+        restitution = checks.number(restitution, "restitution", 0, 1) + 0.0
     if density is not None:
-        density = checks.number(density, "density", 0)
-    fill = checks.positive(part.fill, "fill")
+        density = checks.number(density, "density", 0) + 0.0
+    placing = offset, rotation, (friction, restitution, density, checks.positive(part.fill, "fill"))
+    pieces = tuple(_contents(part.shape))
+    if placing == _AS_IT_IS:
+        return list(pieces)
+    return list((_placed_primitive if is_primitive(pieces) else _placed)(pieces, *placing))
+
+
+def is_primitive(pieces: Sequence[Piece]) -> bool:
+    """Whether it is one piece that a few numbers describe, which costs a cache nothing to keep."""
+    return len(pieces) == 1 and pieces[0].geometry is None
+
+
+def _placed(
+    pieces: tuple[Piece, ...],
+    offset: tuple[float, ...],
+    rotation: tuple[float, ...],
+    material: _Material,
+) -> list[Piece]:
+    friction, restitution, density, fill = material
+    # A cache takes -0.0 for 0.0, so they must give the same bits.
+    shift = np.array(offset) + 0.0
+    matrix = rotations.to_matrix(checks.quaternion(rotation, "rotation") + 0.0)
     return [
         replace(
             piece,
             solid=piece.solid if fill == 1 or piece.solid is None else piece.solid.scaled(fill),
-            offset=offset + matrix @ piece.offset,
-            matrix=matrix @ piece.matrix,
+            offset=shift + apply(matrix, piece.offset),
+            matrix=product(matrix, piece.matrix),
             friction=friction if piece.friction is None else piece.friction,
             restitution=restitution if piece.restitution is None else piece.restitution,
             density=density if piece.density is None else piece.density,
         )
-        for piece in _contents(part.shape)
+        for piece in pieces
     ]
+
+
+_placed_primitive = lru_cache(REMEMBERED)(_placed)
 
 
 def lifted(part: Part2) -> Part3:
@@ -87,6 +115,17 @@ def _of_compound(shape: Compound3 | Compound2) -> list[Piece]:
 
 
 def _contents(shape: Shape3 | Shape2) -> list[Piece]:
+    if isinstance(shape, Box3):
+        return [_box(*checks.floats(shape.half, "the box's half size"))]
+    if isinstance(shape, Sphere):
+        return [_round(checks.positive(shape.radius, "radius"), 0.0)]
+    if isinstance(shape, Capsule):
+        radius = checks.positive(shape.radius, "radius")
+        return [_round(radius, checks.number(shape.half_height, "half_height", 0) + 0.0)]
+    if isinstance(shape, Cylinder | Cone):
+        radius = checks.positive(shape.radius, "radius")
+        height = checks.positive(shape.half_height, "half_height")
+        return [_revolved(Kind.CONE if isinstance(shape, Cone) else Kind.CYLINDER, radius, height)]
     if isinstance(shape, Compound3 | Compound2):
         return _of_compound(shape)
     if isinstance(shape, _Costly):
@@ -95,12 +134,6 @@ def _contents(shape: Shape3 | Shape2) -> list[Piece]:
         return _prepared[shape]
     if isinstance(shape, Circle | Capsule2 | Box2 | Edge2):
         return flat_pieces(shape)
-    if isinstance(shape, Box3):
-        return [_box(shape)]
-    if isinstance(shape, Sphere | Capsule):
-        return [_round(shape)]
-    if isinstance(shape, Cylinder | Cone):
-        return [_revolved(shape)]
     raise PhysicsError(f"{type(shape).__name__} is not a 3D shape, nor a 2D one")
 
 
@@ -110,40 +143,39 @@ def _prepare(shape: _Costly) -> list[Piece]:
     return [_mesh(shape)] if isinstance(shape, MeshShape) else flat_pieces(shape)
 
 
-def _box_sweep(half: Floats) -> Floats:
-    return np.hypot(half[NEXT], half[PREVIOUS])
+def _box_sweep(x: float, y: float, z: float) -> Floats:
+    return np.sqrt([y * y + z * z, z * z + x * x, x * x + y * y])
 
 
-def _box(shape: Box3) -> Piece:
-    half = checks.vector(shape.half, "the box's half size")
-    thickness = checks.positive(half.min(), "the box's half size")
-    reach, solid = float(length(half)), mass.of_box(half)
-    return Piece(Kind.BOX, half, reach, thickness, _box_sweep(half), solid, np.zeros(3), np.eye(3))
+@lru_cache(REMEMBERED)
+def _box(x: float, y: float, z: float) -> Piece:
+    thickness = checks.positive(min(x, y, z), "the box's half size")
+    half, sweep = np.array([x, y, z]), _box_sweep(x, y, z)
+    reach, solid = math.sqrt(x * x + y * y + z * z), mass.of_box((x, y, z))
+    return Piece(Kind.BOX, half, reach, thickness, sweep, solid, ORIGIN, UNTURNED)
 
 
-def _round(shape: Sphere | Capsule) -> Piece:
-    radius = checks.positive(shape.radius, "radius")
-    stem = checks.number(shape.half_height, "half_height", 0) if isinstance(shape, Capsule) else 0.0
+@lru_cache(REMEMBERED)
+def _round(radius: float, stem: float) -> Piece:
     half, sweep = np.array([radius, radius + stem, radius]), np.array([stem, 0.0, stem])
     solid = mass.of_capsule(radius, stem)
-    return Piece(Kind.ROUND, half, radius + stem, radius, sweep, solid, np.zeros(3), np.eye(3))
+    return Piece(Kind.ROUND, half, radius + stem, radius, sweep, solid, ORIGIN, UNTURNED)
 
 
-def _revolved(shape: Cylinder | Cone) -> Piece:
-    radius = checks.positive(shape.radius, "radius")
-    height = checks.positive(shape.half_height, "half_height")
-    is_cone = isinstance(shape, Cone)
-    solid = (mass.of_cone if is_cone else mass.of_cylinder)(radius, height)
-    half, reach = np.array([radius, height, radius]), float(np.hypot(radius, height))
-    kind, sweep = Kind.CONE if is_cone else Kind.CYLINDER, np.array([reach, 0.0, reach])
-    return Piece(kind, half, reach, min(radius, height), sweep, solid, np.zeros(3), np.eye(3))
+@lru_cache(REMEMBERED)
+def _revolved(kind: Kind, radius: float, height: float) -> Piece:
+    solid = (mass.of_cone if kind == Kind.CONE else mass.of_cylinder)(radius, height)
+    half, reach = np.array([radius, height, radius]), math.sqrt(radius * radius + height * height)
+    sweep = np.array([reach, 0.0, reach])
+    return Piece(kind, half, reach, min(radius, height), sweep, solid, ORIGIN, UNTURNED)
 
 
 def _centred(points: Floats) -> tuple[Floats, Floats, Floats]:
     """The points about the middle of their bounds, that middle, and the half size."""
+    points = np.add(points, 0.0, order="C")  # Leaves no -0.0 to tie with 0.0.
     low, high = points.min(1), points.max(1)
     middle = (low + high) / 2
-    return np.ascontiguousarray(points - middle[:, None]), middle, (high - low) / 2
+    return points - middle[:, None], middle, (high - low) / 2
 
 
 def _points(value: object, what: str) -> Floats:
@@ -152,20 +184,20 @@ def _points(value: object, what: str) -> Floats:
     return checks.finite_array(value, what, (-1, 3)).T
 
 
-@one_thread()
 def _hull(shape: ConvexHull) -> Piece:
     vertices, triangles, faces = convex_hull(_points(shape.points, "the hull's points"))
     vertices, middle, half = _centred(vertices)
     polytope, solid = Polytope.from_faces(vertices, faces), mass.of_surface(vertices, triangles)
-    thickness = float(np.ptp(polytope.planes[:3].T @ vertices, axis=1).min() / 2)
-    reach = float(length(vertices).max())
-    sweep = np.minimum(_box_sweep(half), reach)
-    return Piece(Kind.HULL, half, reach, thickness, sweep, solid, middle, np.eye(3), polytope)
+    normals, levels = polytope.planes[:3], polytope.planes[3]
+    thickness = float((levels - dot(vertices[:, :, None], normals).min(0)).min()) / 2
+    reach = math.sqrt(dot(vertices, vertices).max())
+    sweep = np.minimum(_box_sweep(*half.tolist()), reach)
+    return Piece(Kind.HULL, half, reach, thickness, sweep, solid, middle, UNTURNED, polytope)
 
 
 def _mesh(shape: MeshShape) -> Piece:
     vertices, middle, half = _centred(_points(shape.vertices, "the mesh's vertices"))
     mesh = TriangleMesh.build(vertices, checked_triangles(shape.indices, vertices.shape[1]))
-    reach = float(length(vertices).max())
+    reach, sweep = math.sqrt(dot(vertices, vertices).max()), _box_sweep(*half.tolist())
     # Tolerances come from whatever meets the mesh, so it counts as thick.
-    return Piece(Kind.MESH, half, reach, reach, _box_sweep(half), None, middle, np.eye(3), mesh)
+    return Piece(Kind.MESH, half, reach, reach, sweep, None, middle, UNTURNED, mesh)

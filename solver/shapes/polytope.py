@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
-from ..algebra.grouping import spans
-from ..algebra.vectors import cross, unit
+from ..algebra.grouping import sum_by
+from ..algebra.vectors import cross, dot, unit
 
 CUBE = np.array([[(corner >> axis & 1) * 2.0 - 1 for corner in range(8)] for axis in range(3)])
 """(3, 8): the corners of a box whose half size is 1."""
@@ -33,21 +34,20 @@ class Polytope:
     @classmethod
     def from_faces(cls, vertices: Floats, faces: Sequence[Sequence[int]]) -> Polytope:
         """`faces` must close up: each edge runs one way in one face, and back in another."""
-        counts = np.array([len(face) for face in faces])
-        start = np.concatenate([np.asarray(face) for face in faces])
-        first = counts.cumsum() - counts
-        position, face = spans(np.zeros_like(counts), counts)
-        end = start[first[face] + (position + 1) % counts[face]]
-        corners = vertices[:, start]
-        origin = corners[:, first[face]]
-        areas = cross(corners - origin, vertices[:, end] - origin)
-        normals = unit(np.add.reduceat(areas, first, axis=1))
-        levels = (normals.T @ vertices).max(1)
-        keys = start * vertices.shape[1] + end
-        order = np.argsort(keys)
-        twin = order[np.searchsorted(keys[order], end * vertices.shape[1] + start)]
-        own = start < end
-        sides = np.array([face[own], face[twin[own]]])
-        along = vertices[:, end[own]] - corners[:, own]
-        edges = np.stack([corners[:, own], along, normals[:, sides[0]], normals[:, sides[1]]], 1)
-        return cls(vertices, np.vstack([normals, levels]), edges, sides, corners, counts)
+        counts = np.fromiter(map(len, faces), int)
+        start = np.fromiter(chain.from_iterable(faces), int)
+        face, stop = np.arange(len(faces)).repeat(counts), counts.cumsum()
+        first, following = stop - counts, np.arange(1, len(start) + 1)
+        following[stop - 1] = first
+        end, corners = start[following], vertices.take(start, 1)
+        spokes = corners - corners.take(first[face], 1)
+        normals = unit(sum_by(face, cross(spokes, spokes.take(following, 1)), len(faces)))
+        levels = dot(vertices[:, :, None], normals).max(0) + 0.0  # Either zero may win a tie.
+        left_face = np.zeros((vertices.shape[1],) * 2, int)
+        left_face[start, end] = face
+        own = (start < end).nonzero()[0]
+        sides = np.array([face[own], left_face[end[own], start[own]]])
+        edges = np.empty((3, 4, len(own)))
+        edges[:, 0] = tails = corners.take(own, 1)
+        edges[:, 1], edges[:, 2:] = vertices.take(end[own], 1) - tails, normals.take(sides, 1)
+        return cls(vertices, np.concatenate([normals, levels[None]]), edges, sides, corners, counts)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
+from ..algebra.dense import principal_axes
 from ..algebra.planes import Plane
 from ..algebra.threads import one_thread
 from ..algebra.vectors import length
@@ -20,8 +22,8 @@ from ..shapes import mass as masses
 from ..shapes.collider import Collider3, Layers
 from ..shapes.flat_pieces import pieces_within
 from ..shapes.mass import MassProperties
-from ..shapes.piece import Kind, Piece
-from ..shapes.pieces import pieces_of
+from ..shapes.piece import REMEMBERED, Kind, Piece
+from ..shapes.pieces import is_primitive, pieces_of
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3
 
@@ -59,7 +61,8 @@ class Blueprint:
 
     def within(self, plane: Plane | None, rotation: Floats) -> Blueprint:
         """In a plane, the 3D pieces of a body turned so become outlines. Its mass stays."""
-        return replace(self, pieces=pieces_within(plane, self.pieces, rotation))
+        pieces = pieces_within(plane, self.pieces, rotation)
+        return self if pieces is self.pieces else replace(self, pieces=pieces)
 
     def with_mass(self, mass: float) -> Blueprint:
         """It keeps its pieces, which in a plane are as they were seen when it was added."""
@@ -95,7 +98,7 @@ def check_surface(collider: Collider3) -> None:
 
 def check_behaviour(body: Body3) -> None:
     for name in ("velocity", "angular_velocity", "lock_linear", "lock_angular"):
-        checks.vector(getattr(body, name), name)
+        checks.floats(getattr(body, name), name)
     checks.number(body.linear_damping, "linear_damping", 0)
     checks.number(body.angular_damping, "angular_damping", 0)
     checks.number(body.gravity_scale, "gravity_scale")
@@ -106,14 +109,27 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
     mass = None if body.mass is None else checks.number(body.mass, "mass", 0)
     if mass == 0 or (mass is None and body.kinematic):
         return None
-    if any(piece.kind == Kind.MESH for piece in pieces):
+    kinds = {piece.kind for piece in pieces}
+    if Kind.MESH in kinds:
         if body.kinematic:
             return None
         raise PhysicsError("a triangle mesh cannot be dynamic; use a ConvexHull or a Compound3")
-    if pieces and all(piece.kind == Kind.EDGE for piece in pieces):
+    if kinds == {Kind.EDGE}:
         if body.kinematic:
             return None
         raise PhysicsError("an edge, chain or tile map cannot be dynamic; use a Compound2")
+    solid = (_weighed_primitive if is_primitive(pieces) else _weighed)(tuple(pieces), density, mass)
+    if body.center_of_mass is None and body.inertia is None:
+        return solid
+    centre = solid.centre
+    if body.center_of_mass is not None:
+        centre = checks.vector(body.center_of_mass, "center_of_mass")
+    return MassProperties(
+        solid.mass, centre, solid.inertia if body.inertia is None else _inertia(body)
+    )
+
+
+def _weighed(pieces: tuple[Piece, ...], density: float, mass: float | None) -> MassProperties:
     solids = [
         piece.solid.placed(
             piece.offset, piece.matrix, density if piece.density is None else piece.density
@@ -125,11 +141,10 @@ def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
         raise PhysicsError("a body with nothing solid in it needs a mass")
     solid = masses.combined(solids or [masses.of_capsule(_BARE_RADIUS, 0.0)])
     mass = checks.number(mass or solid.mass, "mass", _LIGHTEST, _HEAVIEST)
-    centre = solid.centre
-    if body.center_of_mass is not None:
-        centre = checks.vector(body.center_of_mass, "center_of_mass")
-    inertia = solid.inertia * (mass / solid.mass) if body.inertia is None else _inertia(body)
-    return MassProperties(mass, centre, inertia)
+    return MassProperties(mass, solid.centre, solid.inertia * (mass / solid.mass))
+
+
+_weighed_primitive = lru_cache(REMEMBERED)(_weighed)
 
 
 def _inertia(body: Body3) -> Floats:
@@ -137,7 +152,8 @@ def _inertia(body: Body3) -> Floats:
         tensor = np.diag(checks.vector(body.inertia, "inertia"))
     except PhysicsError:
         tensor = checks.finite_array(body.inertia, "inertia", (3, 3))
-    if not np.allclose(tensor, tensor.T) or np.linalg.eigvalsh(tensor).min() <= 0:
+    symmetric = (abs(tensor - tensor.T) <= 1e-8 + 1e-5 * abs(tensor)).all()
+    if not symmetric or principal_axes(tensor)[0][0] <= 0:
         raise PhysicsError("inertia must be symmetric, and above zero about every axis")
     return tensor
 
