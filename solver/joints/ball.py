@@ -12,6 +12,8 @@ from .bearing import bearing
 from .joint import Joint3, Start, frames_from_axes
 from .rows import Coordinate, Row
 
+_LOCKS = rows.locks(*rows.OFFSETS)
+
 
 @dataclass(frozen=True, kw_only=True)
 class BallJoint3(Joint3):
@@ -43,7 +45,7 @@ class BallJoint3(Joint3):
             upper = twist if upper is None else upper
         limits = self._cone() + rows.limits(Coordinate.TURN_Z, lower, upper)
         return [
-            *rows.locks(*rows.OFFSETS),
+            *_LOCKS,
             *limits,
             *bearing(self.bearing_friction, start, *rows.SPINS, limited=bool(limits), driven=False),
             *rows.friction(self.friction, *rows.SPINS),

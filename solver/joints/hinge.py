@@ -10,6 +10,8 @@ from .bearing import bearing
 from .joint import Joint3, Start, frames_from_axes
 from .rows import Coordinate, Row
 
+_LOCKS = rows.locks(*rows.OFFSETS, *rows.LEANS)
+
 
 @dataclass(frozen=True, kw_only=True)
 class HingeJoint3(Joint3):
@@ -38,7 +40,7 @@ class HingeJoint3(Joint3):
         limits = rows.limits(angle, self.min_angle, self.max_angle)
         driven = bool(self.max_motor_torque)
         return [
-            *rows.locks(*rows.OFFSETS, *rows.LEANS),
+            *_LOCKS,
             *limits,
             *bearing(self.bearing_friction, start, angle, limited=bool(limits), driven=driven),
             *rows.motor(angle, self.motor_speed, self.max_motor_torque, self.motor_target),

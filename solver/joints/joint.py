@@ -13,6 +13,8 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Z
 from .rows import Coordinate, Row
 
+_Z = np.array(Z)
+
 
 class HasIndex(Protocol):
     @property
@@ -82,7 +84,7 @@ class Joint3(JointRecord, ABC):
 
 def frame_along(axis: Vector, what: str) -> Floats:
     """A frame whose Z is `axis`."""
-    return rotations.aligning(np.array(Z), checks.direction(axis, what))
+    return rotations.aligning(_Z, checks.direction(axis, what))
 
 
 def frames_from_a(frame_a: Floats, rest: Floats) -> tuple[Floats, Floats]:
@@ -99,7 +101,7 @@ def frames_from_axes(
     frame_b = frame_along(default if axis_b is None else axis_b, "axis_b")
     frame_a = rotations.multiply(rest, frame_b)
     if axis_a is not None:
-        resting_axis = rotations.rotate(frame_a, np.array(Z))
+        resting_axis = rotations.rotate(frame_a, _Z)
         swing = rotations.aligning(resting_axis, checks.direction(axis_a, "axis_a"))
         frame_a = rotations.multiply(swing, frame_a)
     return frame_a, frame_b

@@ -9,6 +9,8 @@ from . import rows
 from .joint import Joint3, Start, frame_along, frames_from_a
 from .rows import Coordinate, Row
 
+_LOCKS = rows.locks(Coordinate.OFFSET_X, Coordinate.OFFSET_Y, *rows.TILTS)
+
 
 @dataclass(frozen=True, kw_only=True)
 class PrismaticJoint3(Joint3):
@@ -35,7 +37,7 @@ class PrismaticJoint3(Joint3):
     def rows(self, start: Start) -> list[Row]:
         travel = Coordinate.OFFSET_Z
         return [
-            *rows.locks(Coordinate.OFFSET_X, Coordinate.OFFSET_Y, *rows.TILTS),
+            *_LOCKS,
             *rows.limits(travel, self.min, self.max),
             *rows.motor(travel, self.motor_speed, self.max_motor_force, self.motor_target),
             *rows.spring(travel, 0.0, self.stiffness, self.damping),

@@ -20,6 +20,10 @@ class DofMode(IntEnum):
     FREE = 2
 
 
+_MODES = tuple(DofMode)
+_LOCKS = rows.locks(*rows.OFFSETS, *rows.TILTS)
+
+
 @dataclass(frozen=True, kw_only=True)
 class SixDofJoint3(Joint3):
     """Each list runs along X, Y, Z and then about X, Y, Z, in metres and radians.
@@ -53,16 +57,16 @@ class SixDofJoint3(Joint3):
             _six(getattr(self, name), name)
             for name in ("dof", "lower", "upper", "stiffness", "damping")
         )
-        locked, moving = rows.OFFSETS + rows.TILTS, rows.OFFSETS + rows.TURNS
+        moving = rows.OFFSETS + rows.TURNS
         if self.motor_axis not in range(6):
             raise PhysicsError(f"motor_axis is {self.motor_axis!r}, and must be from 0 to 5")
         driven = rows.OFFSETS + rows.SPINS if self.motor_target is None else moving
         result: list[Row] = []
         for axis, mode in enumerate(modes):
-            if mode not in list(DofMode):
+            if mode not in _MODES:
                 raise PhysicsError(f"dof holds {mode!r}, which is not a DofMode")
             if mode == DofMode.LOCKED:
-                result += rows.locks(locked[axis])
+                result.append(_LOCKS[axis])
                 continue
             if mode == DofMode.LIMITED:
                 result += rows.limits(moving[axis], lower[axis], upper[axis])

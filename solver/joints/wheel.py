@@ -15,6 +15,8 @@ from . import rows
 from .joint import Joint3, Start, frame_along, frames_from_a
 from .rows import Coordinate, Row
 
+_LOCKS = rows.locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *rows.LEANS)
+
 
 @dataclass(frozen=True, kw_only=True)
 class WheelJoint3(Joint3):
@@ -43,9 +45,10 @@ class WheelJoint3(Joint3):
         """Z is the axle and X the suspension."""
         frame = frame_along(self.axle, "axle")
         x, y, _ = rotations.rotate(rotations.inverse(frame), checks.direction(self.axis, "axis"))
-        if math.hypot(x, y) < 1e-6:
+        if x * x + y * y < 1e-12:
             raise PhysicsError("the suspension's axis must not lie along the axle")
-        roll = rotations.from_rotation_vector(np.array([0.0, 0.0, math.atan2(y, x)]))
+        half = math.atan2(y, x) / 2
+        roll = np.array([math.cos(half), 0.0, 0.0, math.sin(half)])
         return frames_from_a(rotations.multiply(frame, roll), rest)
 
     def rows(self, start: Start) -> list[Row]:
@@ -54,7 +57,7 @@ class WheelJoint3(Joint3):
         ratio = checks.number(self.damping_ratio, "damping_ratio", 0)
         mass = start.sprung_mass
         return [
-            *rows.locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *rows.LEANS),
+            *_LOCKS,
             *rows.limits(travel, self.min, self.max),
             *rows.spring(travel, 0.0, mass * rate**2, 2 * mass * ratio * rate),
             *rows.motor(spin, self.motor_speed, self.max_motor_torque, self.motor_target),
