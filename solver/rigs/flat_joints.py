@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from dataclasses import fields
 
@@ -10,8 +9,9 @@ import numpy as np
 
 from ..algebra import rotations
 from ..algebra.arrays import Floats
-from ..algebra.planes import Plane
-from ..algebra.vectors import cross, unit
+from ..algebra.planes import Plane, inner, wedge
+from ..algebra.trigonometry import arctan2
+from ..algebra.vectors import cross, dot, total, unit
 from ..joints.ball import BallJoint3
 from ..joints.hinge import HingeJoint3
 from ..joints.joint import Joint3
@@ -30,7 +30,8 @@ _AXIS_WEIGHTS = np.array([0.02, 1.0, 0.02])
 def turn_seen(before: Floats, after: Floats, plane: Plane) -> Floats:
     """How far a limb seems to have turned about the depth axis, from matrices (..., 3, 3)."""
     old, new = (plane.seen(np.moveaxis(each, -2, 0)) for each in (before, after))
-    return plane.hand * np.angle((new * old.conj()) @ _AXIS_WEIGHTS)
+    sine, cosine = (total(each(old, new) * _AXIS_WEIGHTS) for each in (wedge, inner))
+    return plane.hand * arctan2(sine, cosine)
 
 
 def leg_lean(left: Floats, plane: Plane) -> Floats:
@@ -40,14 +41,14 @@ def leg_lean(left: Floats, plane: Plane) -> Floats:
     it would stand on its straight legs. This starts its knees bending.
     """
     right, up = np.eye(3)[[plane.right, plane.up]]
-    way = -1.0 if cross(left, up) @ right < -_FACING else 1.0
+    way = -1.0 if dot(cross(left, up), right) < -_FACING else 1.0
     return right * way * (abs(left[plane.depth]) < _IN_PROFILE)
 
 
 def hinge_range(axis: Floats, limits: Range, normal: Floats) -> Range:
     """About `normal`. One that bends out of the plane, as a knee seen from the front does, goes
     as far either way."""
-    (lower, upper), facing = limits, axis @ normal
+    (lower, upper), facing = limits, dot(axis, normal)
     if facing > _FACING:
         return limits
     if facing < -_FACING:
@@ -62,13 +63,12 @@ def ball_range(
 ) -> Range:
     """About `normal`: an arc as wide as the cone, even if the plane only grazes that, since a limb
     has no other way to go. Directions are those at rest."""
-    if abs(limb @ normal) > _END_ON:
+    if abs(dot(limb, normal)) > _END_ON:
         return hinge_range(limb, twist, normal)
     if cone is None or cone >= math.pi:
         return None, None
-    shared = (limb @ normal) * (centre @ normal)
-    across = complex(limb @ centre - shared, cross(limb, centre) @ normal)
-    middle = cmath.phase(across)
+    shared = dot(limb, normal) * dot(centre, normal)
+    middle = math.atan2(dot(cross(limb, centre), normal), dot(limb, centre) - shared)
     return middle - cone, middle + cone
 
 
@@ -81,7 +81,7 @@ def flattened(joint: BallJoint3 | HingeJoint3, a: Floats, b: Floats, plane: Plan
     on_a, on_b = (each[:, 2] for each in map(rotations.to_matrix, joint.frames(rest)))
     centre, axis = unit(rotations.rotate(a, on_a)), unit(rotations.rotate(unbent, on_b))
     if isinstance(joint, HingeJoint3):
-        depth = depth * np.copysign(1.0, centre @ depth)  # Its angles keep their sign.
+        depth = depth * np.copysign(1.0, dot(centre, depth))  # Its angles keep their sign.
         lower, upper = hinge_range(centre, (joint.min_angle, joint.max_angle), depth)
     else:
         even = joint.twist_angle

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import Floats
 from ...algebra.checks import PhysicsError
-from ...algebra.vectors import TINY, length
+from ...algebra.trigonometry import arctan2
+from ...algebra.vectors import TINY, apply, dot, length
 from .spec import Route
 
 PLACE, TANGENT, ONWARD_LIMIT, BACKWARD_LIMIT, HEIGHT = slice(0, 2), slice(2, 4), 4, 5, 6
@@ -27,7 +30,7 @@ def sampled(
 
     The rows of `ground` are two level directions and up. `grip` and `braking` are in m/s².
     """
-    points = ground @ checks.finite_array(route.points, "the path's points", (-1, 3)).T
+    points = apply(ground, checks.finite_array(route.points, "the path's points", (-1, 3)).T)
     effort = checks.number(route.cornering, "cornering", 0.01, 2) * grip
     if route.closed:
         points = np.append(points, points[:, :1], 1)
@@ -35,13 +38,13 @@ def sampled(
     if along[-1] < 1e-3 * wheelbase:
         raise PhysicsError("the path has no length along the ground")
     count = int(np.clip(_PER_WHEELBASE * along[-1] / wheelbase, 8, _MOST_SAMPLES))
-    marks, spacing = np.linspace(0, along[-1], count + 1), float(along[-1] / count)
-    points = np.array([np.interp(marks, along, each) for each in points])
+    spacing = float(along[-1] / count)
+    points = _resampled(points, along, spacing * np.arange(count))
 
     steps = _smoothed(np.diff(points[:2]), _SMOOTHING * wheelbase / spacing, route.closed)
     before, after = steps[:, :-1], steps[:, 1:]
     tangent = (before + after) / (length(before + after) + TINY)
-    turn = np.arctan2(before[0] * after[1] - before[1] * after[0], (before * after).sum(0))
+    turn = arctan2(before[0] * after[1] - before[1] * after[0], dot(before, after))
     limit = np.full(count + 1, _UNLIMITED)
     if route.slow_for_bends:
         bend = _smoothed(turn[None], wheelbase / 2 / spacing, route.closed)[0, 1:-1] / spacing
@@ -52,12 +55,22 @@ def sampled(
     return np.array([*points[:2], *tangent, onward, backward, points[2]]), spacing
 
 
+def _resampled(points: Floats, along: Floats, marks: Floats) -> Floats:
+    """At each of `marks`, and then at the end."""
+    leg = np.searchsorted(along, marks, "right") - 1
+    share = (marks - along[leg]) / np.diff(along)[leg]
+    return np.append(points[:, leg] + share * np.diff(points)[:, leg], points[:, -1:], 1)
+
+
 def _smoothed(values: Floats, width: float, closed: bool) -> Floats:
     """(k, n + 2): with one more entry at each end."""
     reach = int(2.5 * width) + 1
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    kernel = [math.exp(-0.5 * (step / width) ** 2) for step in range(-reach, reach + 1)]
     padded = np.pad(values, ((0, 0), (reach + 1, reach + 1)), "wrap" if closed else "edge")
-    return np.array([np.convolve(row, kernel / kernel.sum(), "valid") for row in padded])
+    result = np.zeros((len(values), values.shape[1] + 2))
+    for first, weight in enumerate(kernel):
+        result += weight * padded[:, first : first + result.shape[1]]
+    return result / math.fsum(kernel)
 
 
 def _braking_for(limit: Floats, slowing: float, closed: bool) -> Floats:
