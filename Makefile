@@ -20,6 +20,8 @@ NEEDS_4.2 := 3.11 bpy==4.2.23 numpy==1.24.4
 NEEDS_4.5 := 3.11 bpy==4.5.18 numpy==1.26.4
 NEEDS_5.2 := 3.13 bpy==5.2.6 numpy==2.5.5
 pinned = $(shell grep -oE '($(1))==[0-9.]+' pyproject.toml | sort -u)
+# Those whose version depends on the platform, as a file for pip's --constraint.
+CONSTRAINTS := build/constraints.txt
 
 .PHONY: help demo picture test test-slow test-all soak window lint names bench zip clean
 .PHONY: bpy-loads test-blender $(VERSIONS:%=test-%)
@@ -68,6 +70,10 @@ $(VERSIONS:%=test-%): test-%: build/bpy-%/installed
 test-blender: build/for-blender/installed
 	@program=$${BLENDER:-$$(command -v blender)}; \
 	if [ -z "$$program" ]; then echo "Skipped the executable: set BLENDER to one." >&2; exit; fi; \
+	python=$$("$$program" --background --factory-startup --python-expr \
+		'import sys; print("Its Python is %d.%d" % sys.version_info[:2])' \
+		| sed -n 's/^Its Python is //p'); \
+	$(MAKE) --no-print-directory --silent build/for-blender/$$python/installed && \
 	"$$program" --background --factory-startup --python-exit-code 1 \
 		--python tools/pytest_in_blender.py -- build/for-blender -o testpaths=tests/addon $(ARGS)
 
@@ -116,18 +122,26 @@ $(INSTALLED): pyproject.toml | $(BIN)/pip
 $(BIN)/pip:
 	@"$$PYTHON" tools/make_venv.py $(VENV)
 
-build/bpy-%/installed: pyproject.toml Makefile
+$(CONSTRAINTS): pyproject.toml
+	@mkdir -p $(@D)
+	@sed -nE 's/^ *"((coacd|llvmlite|numba)==.*)",$$/\1/p' $< > $@
+
+build/bpy-%/installed: $(CONSTRAINTS) Makefile
 	@echo "Installing into $(@D). The first time, this downloads bpy $* (400 MB)."
 	@[ -x $(@D)/bin/pip ] || "$$PYTHON" tools/make_venv.py $(@D) $(firstword $(NEEDS_$*))
-	$(@D)/bin/python $(PIP_INSTALL) --editable ".[concave,view,cluster]" \
+	$(@D)/bin/python $(PIP_INSTALL) --editable ".[concave,view,cluster]" --constraint $(CONSTRAINTS) \
 		$(wordlist 2,9,$(NEEDS_$*)) $(call pinned,pytest|pytest-xdist|setuptools)
 	@touch $@
 
 # These suit any Python, so Blender's own can borrow them.
-build/for-blender/installed: pyproject.toml | $(BIN)/pip
+build/for-blender/installed: $(CONSTRAINTS) | $(BIN)/pip
 	@rm -rf $(@D)
 	$(BIN)/python $(PIP_INSTALL) --target $(@D) $(call pinned,pytest)
-	@sed -n 's/^ *"\(coacd==.*\)",$$/\1/p' pyproject.toml > $(@D)/pins.txt
-	$(BIN)/python $(PIP_INSTALL) --target $(@D) --no-deps coacd \
-		--constraint $(@D)/pins.txt
+	$(BIN)/python $(PIP_INSTALL) --target $(@D) --no-deps coacd --constraint $(CONSTRAINTS)
+	@touch $@
+
+# These are built for one Python each.
+build/for-blender/%/installed: build/for-blender/installed
+	$(BIN)/python $(PIP_INSTALL) --target $(@D) --no-deps numba llvmlite \
+		--constraint $(CONSTRAINTS) --python-version $* --only-binary :all:
 	@touch $@

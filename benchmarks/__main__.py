@@ -7,6 +7,8 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 
+from tumble.solver import wait_until_compiled
+
 from . import machine
 from .engines import ENGINES
 from .jobs import Runner
@@ -63,6 +65,8 @@ def main() -> int:
     options = Options(
         arguments.quick, arguments.frames or (24 if arguments.quick else 240), arguments.scenes
     )
+    if not wait_until_compiled():
+        sys.exit("The solver is not compiled, so its times would mean nothing.")
     runner = Runner(_installed(arguments.engines or list(ENGINES)), arguments.repeats)
     parts = arguments.parts or [name for name in PARTS if name not in LONG]
     facts, page = machine.describe(), arguments.out / "bench.md"

@@ -19,7 +19,7 @@ def describe() -> dict[str, str]:
         facts["Memory"] = f"{os.sysconf('SC_PAGE_SIZE') * os.sysconf('SC_PHYS_PAGES') / 1e9:.0f} GB"
     facts["System"] = f"{platform.system()} {platform.machine()}"
     facts["Python"] = platform.python_version()
-    for package in ("tumble", *(engine.package for engine in ENGINES.values())):
+    for package in ("tumble", "numba", *(engine.package for engine in ENGINES.values())):
         with suppress(metadata.PackageNotFoundError):
             facts[package] = metadata.version(package)
     return facts

@@ -32,8 +32,8 @@ class Meter:
     """The part of `seconds` before the first step, where that is known."""
     idle_memory: int = field(default_factory=peak_memory)
     memory: int = 0
-    ticks: int = 0
     stages: dict[str, float] = field(default_factory=dict)
+    """The seconds in each stage of a bake."""
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tumble.solver.algebra.threads import cores
+from tumble.solver.algebra.cores import cores
 
 from .engines import ENGINES
 from .jobs import Job, Result, Runner
 from .scenes import SCENES
+from .starts import time_cold_start, time_warm_start
 from .tables import NOTHING, figure, megabytes, ratio, table
 from .takes import time_takes
 
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
-_PROFILED = ("stairs", "car", "heap", "cubes", "hulls")
+_PROFILED = ("stairs", "heap", "cubes", "hulls")
 _REAL_TIME = ("stairs", "car", "walkers", "floaters")
 _TAKEN = ("stairs",)
 _FALLING_FRAMES = 24
@@ -75,8 +76,18 @@ def realtime(runner: Runner, options: Options) -> str:
     for name in options.scenes or _REAL_TIME:
         if result := runner.run(options.job("solver", name, sleep=False)):
             times = result.simulated_seconds, result.meter.seconds
-            rows.append([SCENES[name].title, *map(figure, times), ratio(*times)])
-    return table(["Scene, never asleep", "Simulated, s", "Taken, s", "Times real time"], rows)
+            stepping = ratio(result.simulated_seconds, result.meter.stepping_seconds)
+            rows.append([SCENES[name].title, *map(figure, times), ratio(*times), stepping])
+    header = ["Simulated, s", "Taken, s", "Times real time", "Without setting up"]
+    return table(["Scene, never asleep", *header], rows)
+
+
+def start(runner: Runner, options: Options) -> str:
+    warm = min(time_warm_start() for _ in range(runner.repeats))
+    rows = [["With the solver in the cache", figure(warm)]]
+    if not options.quick:
+        rows.append(["With an empty cache, compiling", figure(time_cold_start())])
+    return table(["A new process, to its first step", "Seconds"], rows)
 
 
 def frame_time(result: Result) -> float:
@@ -135,7 +146,8 @@ def length(runner: Runner, options: Options) -> str:
 
 
 def stages(runner: Runner, options: Options) -> str:
-    jobs = [options.job("solver", name) for name in options.scenes or _PROFILED]
+    """Only the scenes that other engines run can be built in Blender."""
+    jobs = [options.job("bake", name) for name in options.scenes or _PROFILED if SCENES[name].peers]
     results = [result for job in jobs if (result := runner.run(job))]
     meters = [result.meter for result in results]
     rows = [
@@ -143,7 +155,6 @@ def stages(runner: Runner, options: Options) -> str:
         for stage in (meters[0].stages if meters else ())
     ]
     if meters:
-        rows.append(["Ticks", *(f"{meter.ticks:,}" for meter in meters)])
         rows.append(["Seconds", *(figure(meter.seconds) for meter in meters)])
     return table(["Stage", *(SCENES[result.job.scene].title for result in results)], rows)
 
@@ -173,6 +184,7 @@ PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
     "planar": ("2D beside 3D", planar),
     "realtime": ("Real time", realtime),
+    "start": ("Starting", start),
     "scaling": ("More bodies", scaling),
     "sleeping": ("Sleeping bodies", sleeping),
     "length": ("More frames", length),

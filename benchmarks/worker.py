@@ -8,7 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from tumble.cli.blender import leave
+from tumble.solver import wait_until_compiled
 
+from .engines import ENGINES
 from .jobs import Job, Result
 from .judge import judge
 from .meter import Meter
@@ -16,6 +18,8 @@ from .meter import Meter
 
 def measure(job: Job) -> Result:
     engine = import_module(f".engines.{job.engine}", __package__)
+    if ENGINES[job.engine].is_tumble:
+        wait_until_compiled()  # Loading it counts towards neither time nor added memory.
     meter, shot = Meter(), job.shot()
     poses = engine.play(shot, meter)
     verdict = judge(shot, poses()) if job.judged else None

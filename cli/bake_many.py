@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..solver.algebra.threads import cores
+from ..solver import wait_until_compiled
+from ..solver.algebra.cores import cores
 from . import spreading
 from .bake_one import Order
 from .console import Console
@@ -25,6 +26,8 @@ def bake_many(
     orders: list[Order], jobs: int | None, scheduler: str | None, console: Console
 ) -> Generator[tuple[Order, dict[str, Any]]]:
     """Each order as it ends, with what `tumble bake --json` said of it."""
+    if scheduler is None:
+        wait_until_compiled()  # Here, where the user is told of it, and only once.
     with (
         _threads(jobs or cores()) if scheduler is None else spreading.cluster(scheduler, console)
     ) as crew:

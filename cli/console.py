@@ -45,6 +45,9 @@ class Console:
         if not self.as_json:
             self._line(self._out, message)
 
+    def note(self, message: str) -> None:
+        self._line(self._err, f"tumble: {message}")
+
     def warning(self, message: str) -> None:
         self._said["warnings"].append(message)
         self._line(self._err, f"tumble: warning: {message}")

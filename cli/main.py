@@ -14,7 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 from ..solver import PhysicsError
-from . import bake, blender, info, interrupts, simulating, view
+from . import bake, blender, compiling, info, interrupts, simulating, view
 from .console import Console
 from .errors import CommandError, UsageError
 
@@ -79,7 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _status_of(options: argparse.Namespace, console: Console) -> int:
     try:
-        with interrupts.handled():
+        with interrupts.handled(), compiling.announced(console):
             options.command(options, console)
     except interrupts.Interrupted as interruption:
         console.error("interrupted")

@@ -27,7 +27,7 @@ _MOST_NAMED = 5
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Simulate a shot, with NumPy alone. Takes that are already in the folder are kept."
+        "Simulate a shot, without Blender. Takes that are already in the folder are kept."
     )
     add = parser.add_argument
     add("shot", type=Path, metavar="SHOT", help="a .tumble file")
@@ -92,7 +92,6 @@ def run(options: argparse.Namespace, console: Console) -> None:
     missing = [take for take in paths if rows[take]["state"] == "missing"]
     for take in missing:
         output.check_writable(paths[take])
-    versions = set()
     with closing(record_takes(source, missing, options, console)) as made:
         for take, data, failure in made:
             if failure is not None:
@@ -105,12 +104,6 @@ def run(options: argparse.Namespace, console: Console) -> None:
                 raise CommandError(f"{options.shot} changed while it was being read. Run again")
             output.write(paths[take], data)
             note(take, "made", saved)
-            versions.add(saved.origin.numpy)
-    for version in sorted(versions - {source.origin.numpy}):
-        console.warning(
-            f"a worker has NumPy {version}, not {source.origin.numpy}, so its takes may come "
-            "out differently when they are made again here"
-        )
     console.facts["seconds"] = round(time.perf_counter() - began, 3)
     _conclude(source, list(rows.values()), is_folder, console)
 

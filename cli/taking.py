@@ -9,8 +9,17 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from ..solver import BlownUp, PhysicsError, Shot, Take, load_shot, simulate, take_of
-from ..solver.algebra.threads import cores
+from ..solver import (
+    BlownUp,
+    PhysicsError,
+    Shot,
+    Take,
+    load_shot,
+    simulate,
+    take_of,
+    wait_until_compiled,
+)
+from ..solver.algebra.cores import cores
 from ..solver.files.limits import explained
 from ..solver.files.origin import Origin
 from ..solver.files.recording_file import RecordingFile
@@ -19,7 +28,7 @@ from . import interrupts, spreading
 from .console import Console
 
 _turn = threading.Lock()
-"""Threads would gain nothing, and would undo each other's hold on NumPy's own threads."""
+"""A worker's threads share its one shot, and take turns with it."""
 
 
 class Source:
@@ -80,6 +89,7 @@ def _on_cores(
     data: bytes, takes: list[Take], jobs: int, console: Console
 ) -> Generator[tuple[Take, Any, str | None]]:
     """One death ends a whole pool, so another takes over, for as long as that gets anywhere."""
+    wait_until_compiled()  # Here, where the user is told of it, and only once.
     while takes:
         lost = []
         with spreading.processes(min(jobs, len(takes))) as crew:

@@ -1,8 +1,9 @@
-"""Tumble's rigid-body solver. It needs NumPy alone."""
+"""Tumble's rigid-body solver. It needs NumPy, and Numba to be fast."""
 
 from . import tiles
 from .algebra.checks import BlownUp, PhysicsError
 from .algebra.planes import PLANES, Plane
+from .compiling import wait_until_compiled
 from .dynamics.body import Body3, dynamic3, kinematic3
 from .dynamics.settings import Settings3
 from .fields.records import Blast, Falloff, ForceField

@@ -1,4 +1,4 @@
-"""What every test run shares: an empty Blender profile, and a safe way out of bpy."""
+"""What all test runs share: a compiled solver, an empty Blender profile, a safe way out of bpy."""
 
 import os
 import subprocess
@@ -15,6 +15,20 @@ _SLOW = set(Path(__file__).with_name("slow.txt").read_text(encoding="utf-8").spl
 def pytest_configure(config):
     config.addinivalue_line("markers", "generates_rigify: before 4.4, runs in its own process")
     config.addinivalue_line("markers", "slow: listed in tests/slow.txt")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Before parallel workers start, so that no test waits for it or sees it under way."""
+    if session.config.option.collectonly:
+        return
+    from tumble.solver.compiling import provider
+
+    if provider.is_compiling():
+        print("Compiling the solver, which takes about a minute.", file=sys.stderr, flush=True)
+        provider.wait()
+    if provider.failure is not None:  # Uncompiled, the tests would take hours.
+        pytest.exit(provider.failure, returncode=1)
 
 
 def pytest_itemcollected(item):

@@ -1,7 +1,8 @@
 """Build the extension's zips, the same bytes for the same source.
 
 Usage: build_zip.py FOLDER [CACHE]. The plain zip needs neither Blender nor anything installed.
-With CACHE, pip downloads coacd into that folder, and each platform gets a zip that bundles it.
+With CACHE, pip downloads Numba, llvmlite and coacd into that folder, and each platform gets a zip
+that bundles them.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import re
 import sys
 import zipfile
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,29 +38,38 @@ def version() -> str:
     return str(re.findall(r'^version = "(.+)"$', manifest, re.MULTILINE)[0])
 
 
-def manifest_for(platform: str, wheel: Path) -> bytes:
+def place_of(wheel: Path) -> str:
+    """Blender 4.2.0 ignores a wheel's Python, and installs the one whose name sorts last. A build
+    number puts those for 3.13 before its own."""
+    return "wheels/" + wheel.name.replace("-cp313-cp313-", "-0-cp313-cp313-")
+
+
+def manifest_for(platform: str, wheels: list[Path]) -> bytes:
     """The checkout's lists no wheel, so that Blender can build from it as it is."""
     manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")
-    added = f'platforms = ["{platform}"]\nwheels = ["./wheels/{wheel.name}"]\n\n'
+    listed = "".join(f'    "./{place_of(wheel)}",\n' for wheel in wheels)
+    added = f'platforms = ["{platform}"]\nwheels = [\n{listed}]\n\n'
     top, table, rest = manifest.partition("[permissions]")
     return (top + added + table + rest).encode()
 
 
-def licence_in(wheel: Path) -> bytes:
+def licences_in(wheel: Path) -> bytes:
     with zipfile.ZipFile(wheel) as archive:
-        return archive.read(next(name for name in archive.namelist() if name.endswith("/LICENSE")))
+        names = (name for name in archive.namelist() if re.search(r"dist-info/.*LICENSE", name))
+        return b"\n".join(map(archive.read, sorted(names)))
 
 
-def build(folder: Path, bundle: tuple[str, Path] | None = None) -> Path:
-    """`bundle` is one of Blender's platforms, and the wheel for it."""
+def build(folder: Path, bundle: tuple[str, list[Path]] | None = None) -> Path:
+    """`bundle` is one of Blender's platforms, and the wheels for it."""
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in contents()}
     name = f"tumble-{version()}"
     if bundle is not None:
-        platform, wheel = bundle
+        platform, wheels = bundle
         name += f"-{platform.replace('-', '_')}"
-        files[MANIFEST] = manifest_for(platform, wheel)
-        files[f"wheels/{wheel.name}"] = wheel.read_bytes()
-        files["wheels/LICENSE-coacd"] = licence_in(wheel)
+        files[MANIFEST] = manifest_for(platform, wheels)
+        for wheel in wheels:
+            files[place_of(wheel)] = wheel.read_bytes()
+            files[f"wheels/LICENSE-{wheel.name.partition('-')[0]}"] = licences_in(wheel)
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{name}.zip"
     draft = target.with_suffix(".part")
@@ -67,7 +78,8 @@ def build(folder: Path, bundle: tuple[str, Path] | None = None) -> Path:
             # A bare ZipInfo carries a fixed date instead of the checkout's.
             entry = zipfile.ZipInfo(path)
             entry.create_system, entry.external_attr = _UNIX, 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            is_packed = path.endswith(".whl")
+            archive.writestr(entry, data, zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED)
     draft.replace(target)
     return target
 
@@ -81,14 +93,16 @@ def main(folder: Path, cache: Path | None = None) -> None:
         old.unlink()
     missing = []
     for platform, wanted in WHEELS.items():
-        if wheel := fetch(wanted, cache):
-            print(build(folder, (platform, wheel)))
+        # Without a network, one failure is wait enough.
+        wheels = list(filter(None, takewhile(bool, (fetch(each, cache) for each in wanted))))
+        if len(wheels) == len(wanted):
+            print(build(folder, (platform, wheels)))
         else:
             missing.append(platform)
     if missing:
         print(
-            f"No zip for {', '.join(missing)}: pip could not download the pinned coacd wheel. "
-            "The plain zip does everything but cut Concave bodies.",
+            f"No zip for {', '.join(missing)}: pip could not download the pinned wheels. "
+            "The plain zip simulates very slowly, and cannot cut Concave bodies.",
             file=sys.stderr,
         )
 

@@ -52,4 +52,5 @@ jobs:
         run: >-
           python -m pytest --numprocesses auto
           tests/project/test_extension.py tests/project/test_locale.py
+          tests/solver/test_compiling.py
           tests/addon/test_every_sample.py tests/addon/test_old_files.py

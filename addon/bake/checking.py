@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from bpy.types import Object, Scene
 
+from ...solver import wait_until_compiled
 from ..basics.errors import SceneError, scene_errors
 from ..capture import survey
 from ..capture.draft import Draft
@@ -65,6 +66,7 @@ def _captured(scene: Scene, without: Container[Object]) -> Draft:
 
 def _examined(scene: Scene) -> tuple[Draft | None, list[Problem]]:
     """After an error the scene is read again without its object, to find the rest."""
+    wait_until_compiled()  # Uncompiled, finding a large scene's overlaps would take longer.
     culprits, errors, draft = Culprits(scene), _plain_errors(scene), None
     surveyed, left_out = False, None
     for _ in range(_MOST_CAPTURES):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
-from ...solver import Recording, Simulation
+from ...solver import Recording, Simulation, wait_until_compiled
 from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.stage import staged
@@ -98,6 +98,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
 
     The scene must not be edited between steps.
     """
+    wait_until_compiled()
     began = time.perf_counter()
     draft = prepare(scene)
     total = len(draft.samples.frames)

@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ..bake import applied_origins, current, job
-from . import background, badge, contents, inputs, interface, mode, runs, status
+from . import background, badge, compiling, contents, inputs, interface, mode, runs, status
 
 
 @persistent
@@ -61,9 +61,11 @@ def _hooks() -> list[tuple[Any, Any]]:
 def register() -> None:
     for hooks, hook in _hooks():
         hooks.append(hook)
+    compiling.register()
 
 
 def unregister() -> None:
+    compiling.unregister()
     _leave()
     inputs.forget_types()
     for hooks, hook in _hooks():

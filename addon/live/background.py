@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bpy.types import Scene
 
 from ...solver import Recording
+from ...solver.compiling import provider
 from ..bake import job
 from ..bake.failures import failure_in
 from ..basics.errors import SceneError
@@ -39,6 +40,7 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, job.BakeReport
 
     So does an edit between steps, which another window can make. It is reported.
     """
+    yield from compiling()
     began = time.perf_counter()
     try:
         runs.simulator.warm_up()
@@ -68,6 +70,11 @@ def previewed(scene: Scene, draft: Draft) -> Recording | None:
         time.sleep(_WAIT)
         run.advance()
     return _result(run, draft)
+
+
+def compiling() -> Iterator[Progress]:
+    while provider.is_compiling():
+        yield Progress(0.0, "Waiting for the solver")
 
 
 def cutting(scene: Scene) -> Iterator[Progress]:

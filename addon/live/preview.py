@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ...solver.compiling import provider
 from ..bake.checking import read_scene
 from ..bake.chosen_take import chosen_take, with_take
 from ..bake.current import Current, set_current
@@ -99,6 +100,8 @@ class Preview:
         if active is not None and active.mode not in ("OBJECT", "POSE"):
             self.let_go(scene)
             self.notice, self._is_touched = "Paused until Object or Pose Mode", False
+        elif provider.is_compiling():
+            self.notice, self._is_touched = "Waiting for the solver", True
         else:
             self._work(scene)
         if before != (self.done, self.notice):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import solver
+from ...solver.compiling import provider
 from . import worker
 from .worker import Report
 
@@ -26,6 +27,7 @@ class Process:
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
+                env=provider.environment(),
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ... import solver
+from ...solver.compiling import provider
 from .process import Process
 from .worker import Report, reports
 
@@ -27,8 +28,8 @@ class Simulator:
         """For a busy process to take up the last order."""
 
     def warm_up(self) -> None:
-        """Start the process ahead of need, unless a shot is under way."""
-        if self._shot is None:
+        """Start the process ahead of need, unless a shot or the compile is under way."""
+        if self._shot is None and not provider.is_compiling():
             self._start_process()
 
     def begin(self, shot: solver.Shot) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Operator
+from bpy.types import Event, Operator
 
+from ...solver.compiling import provider
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
 from ..live import interface
@@ -53,6 +54,19 @@ class TumbleOperator(Operator):
         # Blender redraws nothing when a script changes a setting.
         interface.redraw(views=True)
         return {"FINISHED"}
+
+
+class SolverOperator(TumbleOperator):
+    """It needs the solver at once. A script waits for the compile, but a click must not."""
+
+    def start(self, context: Any) -> set[Any]:
+        return self.execute(context)
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if not provider.calls_wait and provider.is_compiling():
+            self.report({"WARNING"}, "The solver is still compiling. Try again in a minute")
+            return {"CANCELLED"}
+        return self.start(context)
 
 
 def mode_obstacle(context: Any, *, posing: bool = False) -> str | None:

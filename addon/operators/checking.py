@@ -9,7 +9,7 @@ from ..bake.checking import check
 from ..basics.errors import SceneError
 from ..capture.findings import Problem, last_problems
 from .baking import TUMBLE_OT_bake
-from .base import TumbleOperator, mode_obstacle
+from .base import SolverOperator, TumbleOperator, mode_obstacle
 from .wording import counted
 
 
@@ -20,7 +20,7 @@ def summary(problems: list[Problem]) -> str:
     return ", ".join(parts) or "No problems"
 
 
-class TUMBLE_OT_check(TumbleOperator):
+class TUMBLE_OT_check(SolverOperator):
     bl_idname = "tumble.check"
     bl_label = "Check"
     bl_description = "List what would stop or spoil a bake, without changing anything"

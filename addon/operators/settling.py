@@ -6,11 +6,11 @@ from bpy.props import BoolProperty, FloatProperty
 
 from ..bake.settling.settle import TIME_LIMIT, settle
 from ..capture.colliders import has_shape
-from .base import MOST_WARNINGS, TumbleOperator, mode_obstacle
+from .base import MOST_WARNINGS, SolverOperator, mode_obstacle
 from .wording import counted
 
 
-class TUMBLE_OT_settle(TumbleOperator):
+class TUMBLE_OT_settle(SolverOperator):
     bl_idname = "tumble.settle"
     bl_label = "Settle"
     bl_description = (

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
-from bpy.types import Event, Scene
+from bpy.types import Scene
 
 from ..live.background import Progress
 from ..takes.board import board_of, discard_takes
@@ -14,18 +14,18 @@ from ..takes.choosing import keep_take, show_take, step_take
 from ..takes.files import SHOT_ENDING, bake_recording, save_shot
 from ..takes.making import TakesReport, load_takes, make_takes, take_steps
 from .baking import BackgroundOperator, TUMBLE_OT_bake, announce_bake
-from .base import RELATIVE_PATH, TumbleOperator
+from .base import RELATIVE_PATH, SolverOperator, TumbleOperator
 from .wording import counted
 
 
-class _Simulating(TumbleOperator):
+class _Simulating(SolverOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return TUMBLE_OT_bake.obstacle(context)
 
 
 class _Browsing(_Simulating):
-    def invoke(self, context: Any, event: Event) -> set[Any]:
+    def start(self, context: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -123,10 +123,10 @@ class TUMBLE_OT_save_shot(_Browsing):
     filter_glob: StringProperty(default=f"*{SHOT_ENDING}", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
-    def invoke(self, context: Any, event: Event) -> set[Any]:
+    def start(self, context: Any) -> set[Any]:
         if not self.filepath:
             self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(SHOT_ENDING))
-        return super().invoke(context, event)
+        return super().start(context)
 
     def check(self, context: Any) -> bool:
         """So that the browser can warn of overwriting."""

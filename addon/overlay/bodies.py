@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ...solver import Glue, Shape3, ShotBody, starting_bonds
 from ...solver.algebra.arrays import Floats
+from ...solver.compiling import provider
 from ...solver.rigs.vehicles.assembly import TRAVEL
 from ...solver.shots.recording import State
 from ...solver.world.blueprint import Blueprint
@@ -88,6 +89,8 @@ def sketch_vehicle(drafter: Drafter, objects: list[Object]) -> Sketch:
 
 def sketch_glue(drafter: Drafter, objects: list[Object]) -> Sketch:
     """The bodies of one group, with their parts."""
+    if provider.is_compiling():  # A wall would take many seconds.
+        return Sketch()
     draft, sketch = drafter.draft(objects, drafter.starts), Sketch()
     glues = [access.tumble_of(node.obj).glue for node in draft.simulated]
     gap = max((each.gap * draft.samples.metres for each in glues if each.use_gap), default=None)

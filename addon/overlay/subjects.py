@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...solver.compiling import provider
 from ..authoring.fitting.surfaces import is_moved
 from ..authoring.glue import is_glued
 from ..basics.planes import plane_of
@@ -146,7 +147,8 @@ def _joint(empty: Object, groups: dict[Object, list[Object]]) -> Subject:
 
 def common_settings(scene: Scene) -> tuple[Any, ...]:
     overlay = access.tumble_of(scene).overlay
-    return metres_per_unit(scene), overlay.joint_scale, overlay.arrow_time, plane_of(scene)
+    sizes = metres_per_unit(scene), overlay.joint_scale, overlay.arrow_time
+    return *sizes, plane_of(scene), provider.is_compiling()
 
 
 def signature(drafter: Drafter, subject: Subject, by_id: dict[int, Object]) -> Signature:

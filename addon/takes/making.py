@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from bpy.types import Scene
 
 from ...solver import PhysicsError, read_recording, take_of
-from ...solver.algebra.threads import cores
+from ...solver.algebra.cores import cores
 from ..bake.checking import checked_scene
 from ..bake.chosen_take import choose_take, chosen_take
 from ..bake.failures import failure_in
 from ..basics.errors import SceneError, scene_errors
 from ..basics.previews import without_preview
 from ..live import interface
-from ..live.background import Progress, cutting, progress_of
+from ..live.background import Progress, compiling, cutting, progress_of
 from ..live.runs import Run
 from ..live.simulator import Simulator
 from ..live.status import keep_new_starts
@@ -49,9 +49,11 @@ def _hand_in(board: Board, number: int, run: Run) -> bool:
 
 def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, None, TakesReport]:
     """`make_takes`, whose every step returns at once. Stopping early keeps those that are done."""
-    began, count = time.perf_counter(), tumble_of(scene).takes.count if count is None else count
+    count = tumble_of(scene).takes.count if count is None else count
     if count < 1:
         raise SceneError(f"Cannot make {count} takes. Ask for one or more")
+    yield from compiling()
+    began = time.perf_counter()
     yield from cutting(scene)
     keep_new_starts(scene)
     with without_preview():

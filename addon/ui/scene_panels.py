@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Panel
 
+from ...solver.compiling import SWITCH, provider
 from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..live.background import progress_of
@@ -18,7 +19,7 @@ from ..properties.versions import current_version
 from .base import PropertiesPanel
 from .plane_panels import draw_dimensions
 from .ragdoll_panels import draw_fit
-from .wrapping import fitter, wrapped
+from .wrapping import draw_note, fitter, wrapped
 
 _STATUSES = {
     "NOT_BAKED": ("Not baked", "KEYFRAME"),
@@ -32,6 +33,7 @@ def _draw_bake(layout: Any, context: Any) -> None:
     scene, progress = context.scene, TUMBLE_OT_bake.progress
     if tumble_of(scene).version > current_version():
         layout.label(text="Saved by a newer Tumble", icon="ERROR")
+    _draw_compiling(layout)
     column = layout.column(align=True)
     row = column.row(align=True)
     row.scale_y = 1.5
@@ -60,6 +62,14 @@ def _draw_bake(layout: Any, context: Any) -> None:
         column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
     else:
         _draw_preview(column, context, preview)
+
+
+def _draw_compiling(layout: Any) -> None:
+    if provider.is_compiling():
+        draw_note(layout, "Compiling the solver. This happens once, and takes a minute", "TIME")
+    elif provider.code is None:
+        reason = provider.failure or f"{SWITCH} is set"
+        draw_note(layout, f"The solver runs very slowly. {reason}", "ERROR")
 
 
 def _draw_preview(layout: Any, context: Any, preview: Preview) -> None:

@@ -19,6 +19,7 @@ STEPS_A_FRAME = 3
 class Engine:
     title: str
     package: str
+    is_tumble: bool = False
 
     @property
     def installed(self) -> bool:
@@ -26,8 +27,8 @@ class Engine:
 
 
 ENGINES = {
-    "bake": Engine("Tumble, whole bake", "bpy"),
-    "solver": Engine("Tumble, simulation", "numpy"),
+    "bake": Engine("Tumble, whole bake", "bpy", is_tumble=True),
+    "solver": Engine("Tumble, simulation", "numpy", is_tumble=True),
     "builtin": Engine("Built-in, simulation", "bpy"),
     "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),
     "rapier": Engine("Rapier", "rapier3d"),

@@ -10,6 +10,7 @@ from tumble.solver.algebra.arrays import Z
 
 from ..geometry import joint_pose, turn_limits
 from ..meter import Meter
+from ..stages import OTHER, install_clocks
 from . import Poses
 from .objects import SHAPE_NAMES, Objects
 
@@ -17,10 +18,12 @@ from .objects import SHAPE_NAMES, Objects
 def play(shot: Shot, meter: Meter) -> Poses:
     objects = staged(shot)
     operators: Any = bpy.ops
+    install_clocks(meter)
     with meter.running():
         outcome = operators.tumble.bake()
     if outcome != {"FINISHED"}:
         raise RuntimeError(f"The bake ended as {outcome}")
+    meter.stages[OTHER] = meter.seconds - sum(meter.stages.values())
     return objects.played
 
 

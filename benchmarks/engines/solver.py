@@ -5,12 +5,10 @@ import numpy as np
 from tumble.solver import Shot, Simulation
 
 from ..meter import Meter
-from ..stages import OTHER, install_clocks
 from . import Poses
 
 
 def play(shot: Shot, meter: Meter) -> Poses:
-    install_clocks(meter)
     with meter.running():
         simulation = Simulation(shot)
     meter.setup_seconds = meter.seconds
@@ -18,5 +16,4 @@ def play(shot: Shot, meter: Meter) -> Poses:
         for _ in simulation:
             pass
         recording = simulation.recording()
-    meter.stages[OTHER] += meter.seconds
     return lambda: np.concatenate([recording.positions, recording.rotations], axis=2)

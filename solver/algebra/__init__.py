@@ -1,1 +1,1 @@
-"""Batched vectors, rotations, grouping and sparse solves. The batch axis comes last."""
+"""Values and sparse solves for kernels, and arrays for set-up, whose batch axis comes last."""

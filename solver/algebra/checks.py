@@ -30,7 +30,10 @@ class BlownUp(PhysicsError):
         self, label: str, body: int, frame: int | None = None, recording: Any = None
     ) -> None:
         super().__init__(label, body, frame)
-        self.label, self.body, self.frame, self.recording = label, body, frame, recording
+        self.label = label
+        self.body = body
+        self.frame = frame
+        self.recording = recording
 
     def __str__(self) -> str:
         when = "" if self.frame is None else f" on frame {self.frame}"

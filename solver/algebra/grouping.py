@@ -16,21 +16,6 @@ def run_starts(labels: Ints) -> Ints:
     return begins.nonzero()[0]
 
 
-class Runs:
-    """Groups that lie one after another. There must be at least one entry."""
-
-    def __init__(self, labels: Ints) -> None:
-        self.starts = run_starts(labels)
-        self.counts = np.append(self.starts[1:], len(labels)) - self.starts
-        self.group = np.arange(len(self.starts)).repeat(self.counts)
-
-    def argmax(self, score: Floats) -> Ints:
-        """The first best entry of each run."""
-        best = np.maximum.reduceat(score, self.starts)
-        candidates = (score >= best[self.group]).nonzero()[0]
-        return candidates[np.searchsorted(candidates, self.starts)]
-
-
 def split_by(labels: Ints) -> list[Ints]:
     """The indices that carry each label, in the labels' order."""
     if not len(labels):
@@ -42,12 +27,9 @@ def split_by(labels: Ints) -> list[Ints]:
 
 def ranks(labels: Ints) -> Ints:
     """How many earlier entries carry the same label."""
-    if not len(labels):
-        return labels
     order = np.argsort(labels, kind="stable")
-    runs = Runs(labels[order])
     result = np.empty_like(order)
-    result[order] = np.arange(len(labels)) - runs.starts[runs.group]
+    result[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return result
 
 
@@ -86,23 +68,3 @@ def marked(index: Ints, size: int) -> Flags:
     flags = np.zeros(size, bool)
     flags[index] = True
     return flags
-
-
-def lookup(sorted_keys: Ints, keys: Ints) -> tuple[Ints, Flags]:
-    """Where each key is, and whether it is there at all."""
-    if not len(sorted_keys):
-        return np.zeros(keys.shape, int), np.zeros(keys.shape, bool)
-    index = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
-    return index, sorted_keys[index] == keys
-
-
-def pick(array: Floats, choice: Ints) -> Floats:
-    """From (..., k, n), entry `choice[i]` of the k for each i of the n."""
-    count = array.shape[-1]
-    return array.reshape(*array.shape[:-2], -1).take(choice * count + np.arange(count), -1)
-
-
-def scrambled(index: Ints) -> Ints:
-    """A fixed pseudo-random priority below 2³², distinct for distinct indices."""
-    mixed = (index.astype(np.int64) * 0x9E3779B1) & 0xFFFFFFFF
-    return ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & 0xFFFFFFFF

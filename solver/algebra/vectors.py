@@ -9,8 +9,6 @@ import numpy as np
 
 from .arrays import Floats
 
-einsum = np.einsum
-
 TINY = 1e-30
 """Keeps a division by a vanishing length finite."""
 
@@ -79,16 +77,3 @@ def tangents(normal: Floats) -> tuple[Floats, Floats]:
     shear = x * y * scale
     first = np.array([1.0 + sign * x * x * scale, sign * shear, -sign * x])
     return first, np.array([shear, sign + y * y * scale, -y])
-
-
-def closest_on_segments(
-    start_a: Floats, along_a: Floats, start_b: Floats, along_b: Floats
-) -> tuple[Floats, Floats]:
-    """The fractions along two segments at which they are nearest. Either may be a point."""
-    offset = start_a - start_b
-    square_a, square_b = dot(along_a, along_a) + TINY, dot(along_b, along_b) + TINY
-    shared, offset_a, offset_b = dot(along_a, along_b), dot(along_a, offset), dot(along_b, offset)
-    skew = np.maximum(square_a * square_b - shared * shared, 1e-14 * square_a * square_b)
-    on_a = clamp((shared * offset_b - offset_a * square_b) / skew, 0.0, 1.0)
-    on_b = clamp((shared * on_a + offset_b) / square_b, 0.0, 1.0)
-    return clamp((shared * on_b - offset_a) / square_a, 0.0, 1.0), on_b

@@ -1,1 +1,1 @@
-"""Broad phase, one kernel per kind of pair, sweeps and manifolds."""
+"""Parts and their pairs: the broad phase, the narrow phase, manifolds and queries."""

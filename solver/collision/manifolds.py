@@ -1,133 +1,294 @@
-"""Group contact points into manifolds of at most four."""
+"""From two shapes on their way to the manifolds that could matter within a step.
+
+Contacts are speculative: they exist before the shapes touch, and let them close only the gap. A
+pair that is about to meet is first swept, so that its normal is the one at the moment of impact and
+a near miss stays a miss.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from typing import Annotated
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.batches import Batch
-from ..algebra.grouping import Runs
-from ..algebra.vectors import cross, dot
-
-POINTS = 4
-PATCH_BITS = 19
-"""A manifold's key is its pair's key, followed by this many bits that tell its patches apart."""
-CORE_PATCH = 1 << 18
-
-
-@dataclass
-class Touches(Batch):
-    """Single contact points."""
-
-    key: Ints
-    parts: Ints
-    """(2, n)"""
-    normal: Floats
-    position: Floats
-    """(3, 2, n): on A and on B, at the poses with which the tick starts."""
-    gap: Floats
-    slop: Floats
-    stir: Floats
-    """How far the pair's points may move against each other in this tick."""
-    triangle: Ints
-    """Which of the library's, where B is a mesh."""
+from ..algebra import tolerances as tol
+from ..algebra.sorting import Keyed
+from ..algebra.vec import (
+    TINY,
+    ZERO,
+    Spatial,
+    Vec,
+    cross,
+    dot,
+    greater,
+    largest,
+    length,
+    lesser,
+    squared,
+)
+from ..compiling import Array, Table, entry, inline, kernel, record
+from ..shapes.piece import Kind
+from .convex import Axis, Convex
+from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
+from .narrow_phase import NarrowPhase, advance, find_axis, find_spots
+from .planar import hide_corner
 
 
-@dataclass
-class Manifolds(Batch):
-    """In the order of their keys."""
+@record
+class Approach:
+    """How two shapes may move in a step."""
 
-    key: Ints
-    parts: Ints
-    """(2, n)"""
-    normal: Floats
+    duration: float
+    motion_a: Vec
+    motion_b: Vec
+    margin: float
+    """How much nearer they might come by other means: spin, gravity and pushes."""
+    resting_margin: float
+    """The part of that which even a pair at rest has."""
+    slop: float
+    pressed: bool
+    """They pushed on each other in the last step."""
+    wary: bool
+    """A blow may turn either far from its motion."""
+    normal: Vec
+    """The axis that was last found between them, or zero."""
+
+
+@record
+class Point:
+    on_a: Vec
+    """In world space, at the poses with which the step starts."""
+    on_b: Vec
+    gap: float
+    triangle: int
+    force: float
+    """Along the normal, in the last step."""
+    flow: float
+    """How fast a deforming mesh opens the gap."""
+    local_a: Vec
+    """In each part's frame."""
+    local_b: Vec
+
+
+@record
+class Manifold:
+    normal: Vec
     """From A to B."""
-    position: Floats
-    """(3, 2, point, n)"""
-    gap: Floats
-    """(point, n)"""
-    used: Flags
-    """(point, n); the others repeat the first."""
-    slop: Floats
-    triangle: Ints
-    """(point, n)"""
+    count: int
+    following: int = -1
+    """The next of its pair."""
+    is_core: bool
+    local_normal: Vec
+    """In B's frame."""
+    friction: Spatial
+    """The force and torque on B in the last step."""
+    touching: bool
+    end_gap: float
+    points: Annotated[Array[Point], tol.MOST_POINTS]
 
-    @classmethod
-    def none(cls) -> Manifolds:
-        return cls(
-            np.zeros(0, np.int64),
-            np.zeros((2, 0), int),
-            np.zeros((3, 0)),
-            np.zeros((3, 2, POINTS, 0)),
-            np.zeros((POINTS, 0)),
-            np.zeros((POINTS, 0), bool),
-            np.zeros(0),
-            np.zeros((POINTS, 0), int),
+
+@record
+class Candidate:
+    """A contact point that may be chosen for a manifold."""
+
+    on_a: Vec
+    on_b: Vec
+    gap: float
+    triangle: int
+    patch: int
+    weight: float
+    nearest: float
+
+
+@record
+class Patch:
+    normal: Vec
+    stir: float
+    """How far its points may move against each other in this step."""
+
+
+@record
+class Collider:
+    """Makes manifolds. What it finds stands in `manifolds` until the next time."""
+
+    narrow: NarrowPhase
+    approach: Approach
+    manifolds: Table[Manifold]
+    candidates: Table[Candidate]
+    patches: Table[Patch]
+    triangles: Table[Keyed]
+    core: Convex
+
+
+@inline
+def closable(motion_a: Vec, motion_b: Vec, normal: Vec) -> float:
+    """The widest gap that motion could close, even if the side that is getting away stopped."""
+    return greater(dot(motion_a, normal), 0.0) - lesser(dot(motion_b, normal), 0.0)
+
+
+@entry
+def add_manifolds(work: Collider, a: Convex, b: Convex) -> None:
+    """For `work.approach`. B may be a whole mesh."""
+    narrow, approach = work.narrow, work.approach
+    work.candidates.clear()
+    work.patches.clear()
+    if b.kind != Kind.MESH:
+        _add_candidates(work, a, b, b, -1, approach.motion_b, approach.margin)
+    else:
+        find_triangles(a, b, approach.motion_a - approach.motion_b, approach.margin, work.triangles)
+        for place in range(len(work.triangles)):
+            index, motion, margin = work.triangles[place].item, approach.motion_b, approach.margin
+            place_triangle(b, index, narrow.elapsed, narrow.triangle)
+            if deforms(b):
+                each = corner_velocities(b, index)
+                mean = (each.x + each.y + each.z) * (1.0 / 3.0)
+                spread = Vec(length(each.x - mean), length(each.y - mean), length(each.z - mean))
+                motion += mean * approach.duration
+                margin += largest(spread) * approach.duration
+            _add_candidates(work, a, narrow.triangle, b, index, motion, margin)
+    for patch in range(len(work.patches)):
+        _choose_points(
+            work, patch, tol.MOST_MESH_POINTS if b.kind == Kind.MESH else tol.MOST_POINTS
         )
 
 
-def patch_of(normal: Floats) -> Ints:
-    """Triangles that push the same way, to within about two degrees, share a manifold."""
-    return np.array([1 << 12, 1 << 6, 1]) @ np.rint(normal * 31 + 31).astype(np.int64)
+@kernel
+def sweep(
+    narrow: NarrowPhase,
+    approach: Approach,
+    a: Convex,
+    b: Convex,
+    axis: Axis,
+    motion: Vec,
+    enough: float,
+) -> tuple[Axis, float]:
+    """The axis where they first meet, and the fraction of the motion that takes A there."""
+    closing, slop = dot(axis.normal, motion), approach.slop
+    if closing <= greater(axis.separation, 0.02 * slop) or (approach.pressed and closing < slop):
+        return axis, 0.0
+    # Going on until they overlap a little tells a real face from the rim of a level neighbour.
+    horizon = 1.0 + 2.0 * slop / (length(motion) + TINY)
+    later, time = advance(narrow, a, b, axis, motion, slop, horizon, enough, tol.SWEEP_ROUNDS)
+    # A miss counts only for a body that keeps its course.
+    return (axis, 0.0) if approach.wary and later.separation > 0.0 else (later, time)
 
 
-def manifolds_from(touches: Touches, points: int = POINTS) -> Manifolds:
-    """In 2D no key has more than its two `points`."""
-    if not len(touches):
-        return Manifolds.none()
-    order = np.argsort(touches.key, kind="stable")
-    runs = Runs(touches.key[order])
-    slots = np.arange(points)[:, None]
-    used = slots < runs.counts
-    chosen = order[runs.starts + slots * used]
-    crowded = runs.counts > POINTS
-    if crowded.any():
-        index = order[crowded[runs.group]]
-        kept, used[:, crowded] = _widest_four(touches.select(index))
-        chosen[:, crowded] = index[kept]
-    first = chosen[0]
-    return Manifolds(
-        touches.key[first],
-        touches.parts.take(first, -1),
-        touches.normal.take(first, -1),
-        touches.position.take(chosen, -1),
-        touches.gap[chosen],
-        used,
-        touches.slop[first],
-        touches.triangle[chosen],
-    )
+@kernel
+def _add_candidates(
+    work: Collider, a: Convex, b: Convex, whole: Convex, triangle: int, motion_b: Vec, margin: float
+) -> None:
+    narrow, approach = work.narrow, work.approach
+    motion, slop = approach.motion_a - motion_b, approach.slop
+    enough = margin + length(approach.motion_a) + length(motion_b)
+    first = find_axis(narrow, a, b, enough, approach.normal if triangle < 0 else ZERO)
+    axis, time = sweep(narrow, approach, a, b, first, motion, enough)
+    shift = motion * time
+    if triangle < 0:
+        approach.normal = axis.normal
+    gap = axis.separation + dot(axis.normal, shift)
+    # A pair that has passed by has a plane between it that did not part it at the start.
+    floor = lesser(first.separation, 0.0) - 2.0 * slop
+    if gap >= margin + closable(approach.motion_a, motion_b, axis.normal) or gap <= floor:
+        return
+    moved, on_fold = narrow.moved if time > 0.0 else a, False
+    if triangle >= 0:
+        axis, on_fold = hide_seam(moved, whole, triangle, narrow.elapsed, axis)
+    elif b.kind == Kind.EDGE:
+        axis, on_fold = hide_corner(moved, b, axis, narrow.depth)
+    find_spots(narrow, moved, b, axis, slop)
+    normal, spots = axis.normal, narrow.spots
+    reach = margin + closable(approach.motion_a, motion_b, normal)
+    ahead = dot(normal, shift)
+    for index in range(len(spots) if on_fold else 0):
+        if spots[index].separation + ahead < floor:
+            return  # Beyond a sharp edge, a face's normal means nothing.
+    for index in range(len(spots)):
+        spot = spots[index]
+        if spot.separation + ahead < reach:
+            patch = _patch_of(work.patches, normal, reach - approach.resting_margin)
+            found = work.candidates.append()
+            found.on_a, found.on_b = spot.on_a - shift, spot.on_a + normal * spot.separation
+            found.gap, found.triangle, found.patch = spot.separation + ahead, triangle, patch
 
 
-def _widest_four(touches: Touches) -> tuple[Ints, Flags]:
-    """The deepest point, then those that add most to the patch, favouring the ones that touch."""
-    runs = Runs(touches.key)
-    position, group = touches.position[:, 0], runs.group
-    above = touches.gap - np.minimum.reduceat(touches.gap, runs.starts)[group]
-    clear = np.minimum(above, np.maximum(touches.gap, 0.0))
-    weight = 1 / (1 + clear / (0.3 * touches.slop + touches.stir)) ** 2
-    # Among equally deep points take an outer one, and the same one every tick.
-    outward = np.array([0.81, 0.53, 0.25]) @ (position - position.take(runs.starts[group], -1))
-    chosen = [runs.argmax(1e-5 * outward - above)]
-    used = [np.ones(len(runs.starts), bool)]
-    offsets: list[Floats] = []
-    nearest = np.full(len(group), np.inf)
+@kernel
+def _patch_of(patches: Table[Patch], normal: Vec, stir: float) -> int:
+    """Triangles that push the same way share a manifold."""
+    for index in range(len(patches)):
+        if dot(patches[index].normal, normal) > tol.SAME_PATCH:
+            return index
+    patch = patches.append()
+    patch.normal, patch.stir = normal, greater(stir, 0.0)
+    return len(patches) - 1
 
-    def area(first: Floats, second: Floats) -> Floats:
-        return dot(cross(first, second), touches.normal)
 
-    for _ in range(POINTS - 1):
-        offsets.append(position - position.take(chosen[-1][group], -1))
-        nearest = np.minimum(nearest, dot(offsets[-1], offsets[-1]))
-        score = 1e-3 * nearest
-        if len(offsets) == 2:
-            score += np.abs(area(*offsets))
-        elif len(offsets) == 3:
-            sides = np.array([area(offsets[i], offsets[i - 1]) for i in range(3)])
-            score += np.maximum(-(sides * np.sign(sides.sum(0))).min(0), 0.0)
-        distinct = nearest > touches.slop**2
-        best = runs.argmax(score * weight * distinct)
-        used.append(distinct[best])
-        chosen.append(np.where(used[-1], best, chosen[0]))
-    return np.array(chosen), np.array(used)
+@kernel
+def _choose_points(work: Collider, patch: int, most: int) -> None:
+    """The deepest point, then those that add most to the patch, favouring the ones that touch.
+
+    A corner that is left out sinks in, and is pushed back once it is chosen: stacks would rock.
+    """
+    candidates = work.candidates
+    slop = work.approach.slop
+    manifold = work.manifolds.append()
+    manifold.normal = normal = work.patches[patch].normal
+    best, top, deepest = -1, -math.inf, math.inf
+    for index in range(len(candidates)):
+        each = candidates[index]
+        if each.patch == patch:
+            # Among equally deep points take an outer one, and the same one every step.
+            score = 1e-5 * dot(each.on_a - candidates[0].on_a, Vec(0.81, 0.53, 0.25)) - each.gap
+            deepest = lesser(deepest, each.gap)
+            if best < 0 or score > top:
+                best, top = index, score
+    for index in range(len(candidates)):
+        each = candidates[index]
+        clear = lesser(each.gap - deepest, greater(each.gap, 0.0))
+        clear = 1.0 + clear / (0.3 * slop + work.patches[patch].stir)
+        each.weight, each.nearest = 1.0 / (clear * clear), math.inf if each.patch == patch else 0.0
+    while best >= 0:
+        point, chosen = manifold.points[manifold.count], candidates[best]
+        point.on_a, point.gap, point.triangle = chosen.on_a, chosen.gap, chosen.triangle
+        # So that the gap can be measured again along the manifold's one normal.
+        point.on_b = chosen.on_b + normal * (chosen.gap - dot(chosen.on_b - chosen.on_a, normal))
+        manifold.count += 1
+        best, top = -1, 0.0
+        for index in range(len(candidates) if manifold.count < most else 0):
+            each = candidates[index]
+            each.nearest = lesser(each.nearest, squared(each.on_a - chosen.on_a))
+            if each.nearest > slop * slop:
+                score = (1e-3 * each.nearest + _added_area(manifold, each.on_a)) * each.weight
+                if score > top:
+                    best, top = index, score
+
+
+@inline
+def _added_area(manifold: Manifold, place: Vec) -> float:
+    if not 1 < manifold.count < 4:
+        return 0.0
+    a, b = manifold.points[0].on_a - place, manifold.points[1].on_a - place
+    first = dot(cross(a, b), manifold.normal)
+    if manifold.count == 2:
+        return abs(first)
+    c = manifold.points[2].on_a - place
+    sides = Vec(first, dot(cross(b, c), manifold.normal), dot(cross(c, a), manifold.normal))
+    return greater(largest(sides * -math.copysign(1.0, sides.x + sides.y + sides.z)), 0.0)
+
+
+@entry
+def ever_overlap(work: Collider, a: Convex, b: Convex) -> bool:
+    """Whether A overlaps B anywhere along `work.approach`."""
+    narrow, approach = work.narrow, work.approach
+    motion, is_mesh = approach.motion_a - approach.motion_b, b.kind == Kind.MESH
+    enough = approach.margin + length(motion)
+    if is_mesh:
+        find_triangles(a, b, motion, approach.margin, work.triangles)
+    for place in range(len(work.triangles) if is_mesh else 1):
+        if is_mesh:
+            place_triangle(b, work.triangles[place].item, narrow.elapsed, narrow.triangle)
+        other = narrow.triangle if is_mesh else b
+        axis, _ = sweep(
+            narrow, approach, a, other, find_axis(narrow, a, other, enough, ZERO), motion, enough
+        )
+        if axis.separation < 0.0:
+            return True
+    return False

@@ -2,81 +2,189 @@
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.vectors import NEXT, apply, apply_transposed, dot, length, transposed_product
+from ..algebra import tolerances as tol
+from ..algebra.sorting import Keyed
+from ..algebra.vec import (
+    TINY,
+    ZERO,
+    Mat,
+    Vec,
+    combine,
+    component,
+    cross,
+    dot,
+    greater,
+    largest,
+    length,
+    lesser,
+    nearest_on_segments,
+    row,
+    smallest,
+    squared,
+    unit,
+)
+from ..compiling import Table, inline, kernel
+from ..shapes.geometry import Geometry
 from ..shapes.piece import Kind
-from ..shapes.tree import boxes_from
-from .kernel import Axis
-from .library import Library
-from .parts import Placed
-from .solids import triangle_normal
-
-_LEVEL = 1e-3
-"""In radians: the fold below which two triangles are one plane."""
+from ..shapes.tree import around, grown, search
+from .convex import Axis, Convex, extents_of, is_ball, radius_of, stem_of, support, triangle_normal
+from .gjk import nearest_in_triangle
 
 
-def into_triangles(
-    library: Library, a: Placed, b: Placed, motion: Floats, margin: Floats
-) -> tuple[Ints, Placed, Placed]:
-    """Replace each pair whose B is a mesh by one pair per triangle near A's path.
+@kernel
+def find_triangles(
+    shape: Convex, mesh: Convex, motion: Vec, margin: float, found: Table[Keyed]
+) -> None:
+    """Those near the shape's path."""
+    axes = Mat(mesh.axes @ shape.axes.x, mesh.axes @ shape.axes.y, mesh.axes @ shape.axes.z)
+    box = around(mesh.axes @ (shape.position - mesh.position), extents_of(shape, axes))
+    search(mesh.geometry.tree, grown(box, margin), mesh.axes @ motion, found)
 
-    Also returns the pair that each new one came from.
-    """
-    is_mesh = b.kind == Kind.MESH
-    if not is_mesh.any():
-        return np.arange(len(a)), a, b
-    index = is_mesh.nonzero()[0]
-    mesh, local = b.select(index), a.select(index)
-    local.position = apply_transposed(mesh.matrix, local.position - mesh.position)
-    local.matrix = transposed_product(mesh.matrix, local.matrix)
-    extents = local.extents() + margin[index]
-    query, triangle = library.meshes.tree.search(
-        boxes_from(local.position - extents, local.position + extents),
-        library.meshes.roots[mesh.geometry],
-        apply_transposed(mesh.matrix, motion.take(index, -1)),
+
+@inline
+def _vertex(mesh: Geometry, index: int, elapsed: float) -> Vec:
+    if len(mesh.velocities):
+        return mesh.vertices[index] + mesh.velocities[index] * elapsed
+    return mesh.vertices[index]
+
+
+@inline
+def _corners(mesh: Geometry, indices: Table[int], triangle: int, elapsed: float) -> Mat:
+    return Mat(
+        _vertex(mesh, indices[3 * triangle], elapsed),
+        _vertex(mesh, indices[3 * triangle + 1], elapsed),
+        _vertex(mesh, indices[3 * triangle + 2], elapsed),
     )
-    source = np.concatenate([index[query], (~is_mesh).nonzero()[0]])
-    b = b.select(source)
-    b.geometry[: len(triangle)] = triangle
-    return source, a.select(source), b
 
 
-def triangle_steps(library: Library, placed: Placed) -> tuple[Floats, Floats]:
-    """How far its mesh's bending takes each triangle in this tick, and its corners beyond that."""
-    meshes, is_triangle = library.meshes, placed.kind == Kind.MESH
-    corners = meshes.triangles.take(placed.geometry * is_triangle, -1)
-    steps = meshes.velocities.take(corners, -1) * (library.horizon * is_triangle)
-    mean = steps.mean(1)
-    return apply(placed.matrix, mean), length(steps - mean[:, None]).max(0)
+@inline
+def corner_velocities(mesh: Convex, triangle: int) -> Mat:
+    """What its deforming alone gives them, in world space."""
+    velocities, triangles = mesh.geometry.velocities, mesh.geometry.triangles
+    return Mat(
+        combine(mesh.axes, velocities[triangles[3 * triangle]]),
+        combine(mesh.axes, velocities[triangles[3 * triangle + 1]]),
+        combine(mesh.axes, velocities[triangles[3 * triangle + 2]]),
+    )
 
 
-def hide_seams(library: Library, a: Placed, triangles: Placed, axis: Axis) -> Flags:
-    """Give the face's normal to contacts on an edge or corner that a neighbour covers.
+@inline
+def deforms(shape: Convex) -> bool:
+    return shape.kind == Kind.MESH and len(shape.geometry.velocities) > 0
 
-    The normal of a real contact has the whole surface around that place behind it. The changed
-    ones lose their witness. Returns those among them that lie on a fold.
+
+@kernel
+def place_triangle(mesh: Convex, index: int, elapsed: float, triangle: Convex) -> None:
+    """As it is that many seconds into the tick."""
+    corners = _corners(mesh.geometry, mesh.geometry.triangles, index, elapsed)
+    middle = (corners.x + corners.y + corners.z) * (1.0 / 3.0)
+    a, b, c = corners.x - middle, corners.y - middle, corners.z - middle
+    triangle.kind = Kind.MESH
+    triangle.position = mesh.position + combine(mesh.axes, middle)
+    triangle.axes = Mat(combine(mesh.axes, a), combine(mesh.axes, b), combine(mesh.axes, c))
+    triangle.reach = math.sqrt(largest(Vec(squared(a), squared(b), squared(c))))
+
+
+@kernel
+def surface_motion(
+    mesh: Convex, index: int, elapsed: float, point: Vec, triangle: Convex
+) -> tuple[Vec, Vec]:
+    """The velocity that deforming gives a point of a triangle, and its spin about the normal."""
+    place_triangle(mesh, index, elapsed, triangle)
+    corners = triangle.axes
+    velocities = corner_velocities(mesh, index)
+    offset = triangle.position - point
+    _, shares = nearest_in_triangle(corners.x + offset, corners.y + offset, corners.z + offset)
+    # Stokes: the flow around a triangle's rim is twice its spin times its area.
+    around_rim = 0.5 * (
+        dot(velocities.x, corners.y - corners.z)
+        + dot(velocities.y, corners.z - corners.x)
+        + dot(velocities.z, corners.x - corners.y)
+    )
+    normal = cross(corners.y - corners.x, corners.z - corners.x)
+    return combine(velocities, shares), normal * (around_rim / (squared(normal) + TINY))
+
+
+@kernel
+def over_triangle(shape: Convex, triangle: Convex, enough: float) -> Axis:
+    """The triangle's normal, with a witness if that is the true axis. For a ball, and mostly for
+    a capsule, it goes on to find the true one."""
+    corners = triangle.axes
+    offset = triangle.position - shape.position
+    radius = radius_of(shape)
+    face = triangle_normal(corners)
+    normal = face * math.copysign(1.0, dot(face, offset))
+    if is_ball(shape):
+        nearest, _ = nearest_in_triangle(corners.x + offset, corners.y + offset, corners.z + offset)
+        if length(nearest) > 1e-13 * triangle.reach:
+            normal = unit(nearest)
+        return Axis(normal, length(nearest) - radius, shape.position + normal * radius, True)
+    lowest = support(shape, normal)
+    height, room = dot(offset - lowest, normal), 0.01 * smallest(shape.half)
+    for side in range(3 if height - radius <= enough else 0):
+        start = row(corners, side)
+        inward = unit(cross(face, row(corners, side + 1 if side < 2 else 0) - start))
+        room = lesser(room, dot(inward, lowest - offset - start))
+    is_true = room >= greater(-height, 0.0) or height - radius > enough
+    if not is_true and shape.kind == Kind.ROUND and height > 1e-6 * radius:
+        return _beside_triangle(shape, triangle)
+    return Axis(normal, height - radius, shape.position + lowest + normal * radius, is_true)
+
+
+@kernel
+def _beside_triangle(capsule: Convex, triangle: Convex) -> Axis:
+    """Its core is clear of the triangle's plane, and nearest to an edge."""
+    corners = triangle.axes
+    offset = triangle.position - capsule.position
+    stem = stem_of(capsule)
+    core, between, least = ZERO, ZERO, math.inf
+    for side in range(3):
+        start = row(corners, side) + offset
+        along = row(corners, side + 1 if side < 2 else 0) - row(corners, side)
+        on_core, on_edge = nearest_on_segments(-stem - start, stem * 2.0, along)
+        point = stem * (2.0 * on_core - 1.0)
+        way = start + along * on_edge - point
+        if squared(way) < least:
+            core, between, least = point, way, squared(way)
+    normal, radius = unit(between), capsule.half.x
+    return Axis(normal, length(between) - radius, capsule.position + core + normal * radius, True)
+
+
+@kernel
+def hide_seam(a: Convex, mesh: Convex, index: int, elapsed: float, axis: Axis) -> tuple[Axis, bool]:
+    """Give the face's normal to a contact on an edge or a corner that a neighbour covers.
+
+    The normal of a real contact has the whole surface around that place behind it. A changed axis
+    has no witness and no separation. Also returns whether it lies on a fold.
     """
-    meshes = library.meshes
-    corners = meshes.corners(triangles.geometry)
-    outward = apply_transposed(triangles.matrix, -axis.normal)
-    heights = dot(corners, outward[:, None])
-    lengths = length(corners.take(NEXT, 1) - corners)
-    top = heights.max(0)
-    leading = (heights > top - 1e-7 * lengths.max(0)).astype(int)
-    touched = leading + leading[NEXT] == leading.sum(0)
-    wings = meshes.vertices.take(meshes.wings.take(triangles.geometry, -1), -1)
-    hidden = (touched & (dot(wings, outward[:, None]) > top + 1e-5 * lengths)).any(0)
+    corners = _corners(mesh.geometry, mesh.geometry.triangles, index, elapsed)
+    wings = _corners(mesh.geometry, mesh.geometry.wings, index, elapsed)
+    outward, normal = mesh.axes @ -axis.normal, triangle_normal(corners)
+    if abs(dot(normal, outward)) >= 1.0 - 1e-12:
+        return axis, False
+    heights = corners @ outward
+    sides = Vec(
+        length(corners.y - corners.x), length(corners.z - corners.y), length(corners.x - corners.z)
+    )
+    top = largest(heights)
+    # A curved shape's normal is less exact than a polytope's.
+    least = top - (1e-4 if a.kind == Kind.CYLINDER or a.kind == Kind.CONE else 1e-7) * largest(
+        sides
+    )
+    hidden, in_sheet, touched = False, True, False
+    for side in range(3):
+        # A side is touched unless the corner across from it leads.
+        if component(heights, side - 1 if side else 2) <= least:
+            span = row(wings, side) - row(corners, side)
+            hidden |= dot(row(wings, side), outward) > top + 1e-5 * component(sides, side)
+            in_sheet &= abs(dot(span, normal)) < tol.LEVEL_FOLD * length(span)
+            touched = True
     # Around a corner in a flat sheet, the part that rises may be beyond the two neighbours.
-    normal, spans = triangle_normal(corners), wings - corners
-    level = np.abs(dot(spans, normal[:, None])) < _LEVEL * length(spans)
-    in_sheet = (level | ~touched).all(0) & touched.any(0)
-    hidden |= in_sheet & (np.abs(dot(normal, outward)) < 1 - 1e-12)
-    if hidden.any():
-        centre = apply_transposed(triangles.matrix, a.position - triangles.position)
-        normal *= np.copysign(1.0, dot(normal, corners[:, 0] - centre))
-        axis.normal = np.where(hidden, apply(triangles.matrix, normal), axis.normal)
-        axis.witness = np.where(hidden, a.position, axis.witness)
-        axis.separation = np.where(hidden, np.inf, axis.separation)
-    return hidden & ~in_sheet
+    in_sheet &= touched
+    if not (hidden or in_sheet):
+        return axis, False
+    centre = mesh.axes @ (a.position - mesh.position)
+    normal *= math.copysign(1.0, dot(normal, corners.x - centre))
+    return Axis(combine(mesh.axes, normal), math.inf, ZERO, False), not in_sheet

@@ -1,212 +1,226 @@
-"""From candidate pairs to the contacts that could matter within a tick.
+"""Two convex shapes: the axis that best separates them, and their contact points along it.
 
-Contacts are speculative: they exist before the shapes touch, and let them close only the gap. A
-pair that is about to meet is first swept, so that its normal is the one at the moment of impact and
-a near miss stays a miss.
+The two are apart, as in Jolt, since sweeps and queries need only the first. A is of the lower kind.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.batches import Batch
-from ..algebra.grouping import min_by
-from ..algebra.vectors import TINY, dot, length
+from ..algebra import tolerances as tol
+from ..algebra.vec import ZERO, Vec, cross, dot, greater, is_zero, lerp, lesser, unit
+from ..compiling import Table, inline, kernel, record
 from ..shapes.piece import Kind
-from .dispatch import batches
-from .kernel import Axis, Kernel
-from .library import Library
-from .manifolds import CORE_PATCH, PATCH_BITS, POINTS, Manifolds, Touches, manifolds_from, patch_of
-from .meshes import hide_seams, into_triangles, triangle_steps
-from .parts import Parts, Placed
-from .planar import hide_corners
-from .sweeps import advance
-
-_SWEEP_ROUNDS = 6
-_EXACT = {Kind.ROUND, Kind.BOX, Kind.HULL}
-
-
-@dataclass
-class Candidates(Batch):
-    key: Ints
-    parts: Ints
-    """(2, n), the lower kind first."""
-    motion: Floats
-    """(3, 2, n): how far each side expects to move in this tick."""
-    margin: Floats
-    """How much nearer they might come by other means: spin, gravity and pushes."""
-    resting_margin: Floats
-    """The part of that which even a pair at rest has."""
-    slop: Floats
-    pressed: Flags
-    """Whether they pushed on each other in the last tick."""
-    wary: Flags
-    """Whether a blow may turn either far from its `motion`."""
-    last_normal: Floats
-    """Zero unless they had a contact in the last tick."""
+from .boxes import ball_box, box_box, over_face
+from .convex import (
+    Axis,
+    Convex,
+    is_ball,
+    is_revolved,
+    leading_face,
+    radius_of,
+    separation_along,
+)
+from .gjk import Simplex, search_axis
+from .meshes import over_triangle
+from .planar import planar_axis, planar_spots
+from .rounds import Spot, add_spot, ball_revolved, round_round, side_by_side
 
 
-@dataclass
-class Misses(Batch):
-    """Pairs that cannot meet in this tick, and the axis that shows it."""
-
-    key: Ints
-    parts: Ints
-    normal: Floats
-    gap: Floats
-
-
-def find_contacts(
-    library: Library, parts: Parts, pairs: Candidates, misses: list[Misses] | None = None
-) -> Manifolds:
-    """Adds to `misses`, where a kernel's axis is exact."""
-    a, b = parts.placed(pairs.parts[0]), parts.placed(pairs.parts[1])
-    return _manifolds(library, pairs, a, b, misses)
+@record
+class NarrowPhase:
+    depth: Vec
+    """The normal of a 2D world's plane. Zero in 3D."""
+    elapsed: float
+    """Seconds into the tick, for meshes that deform."""
+    spots: Table[Spot]
+    moved: Convex
+    """A, where `advance` left it."""
+    triangle: Convex
+    simplex: Simplex
+    face_a: Table[Vec]
+    face_b: Table[Vec]
+    clipped: Table[Vec]
 
 
-def find_core_contacts(library: Library, parts: Parts, pairs: Candidates) -> Manifolds:
-    """The same for a ball inside each pair's first part.
+@kernel
+def find_axis(work: NarrowPhase, a: Convex, b: Convex, enough: float, hint: Vec) -> Axis:
+    """Beyond the distance `enough`, any separating axis will do. `hint` is a guess, or zero."""
+    if not is_zero(work.depth):
+        return planar_axis(a, b, work.depth, work.face_a, work.face_b)
+    if b.kind == Kind.ROUND:
+        return round_round(a, b)
+    if a.kind == Kind.BOX and b.kind == Kind.BOX:
+        return box_box(a, b, enough)
+    if is_ball(a) and b.kind == Kind.BOX:
+        return ball_box(a, b)
+    if is_ball(a) and is_revolved(b):
+        return ball_revolved(a, b)
+    axis = Axis(b.position - a.position + Vec(0.0, 0.0, 1e-20), 0.0, ZERO, False)
+    if b.kind == Kind.MESH:
+        axis = over_triangle(a, b, enough)
+    elif b.kind == Kind.BOX:
+        axis = over_face(a, b, enough)
+    elif a.kind == Kind.BOX:
+        back = over_face(b, a, enough)
+        witness = back.witness + back.normal * back.separation
+        axis = Axis(-back.normal, back.separation, witness, back.has_witness)
+    if axis.has_witness:
+        return axis
+    axis = search_axis(work.simplex, a, b, enough, axis.normal if is_zero(hint) else hint)
+    if (is_revolved(a) or is_revolved(b)) and axis.separation <= enough:
+        return _snapped(work, a, b, axis)
+    return axis
 
-    A contact on a corner can be met by spinning. When a part moves its own length in a tick,
-    that would let its middle through, so its core is stopped as well.
+
+@kernel
+def _snapped(work: NarrowPhase, a: Convex, b: Convex, axis: Axis) -> Axis:
+    """A search only nears a curved shape's normal. A face's own is exact, where it does as well."""
+    for side in range(2):
+        if side:
+            normal = leading_face(a, axis.normal, ZERO, work.face_a)
+        else:
+            normal = -leading_face(b, -axis.normal, ZERO, work.face_b)
+        if dot(normal, axis.normal) > 0.9999:
+            gap = separation_along(a, b, normal)
+            if gap > axis.separation - 10.0 * tol.CURVED_PRECISION * lesser(a.reach, b.reach):
+                return Axis(normal, gap, axis.witness, True)
+    return axis
+
+
+@kernel
+def advance(
+    work: NarrowPhase,
+    a: Convex,
+    b: Convex,
+    axis: Axis,
+    motion: Vec,
+    depth: float,
+    horizon: float,
+    enough: float,
+    rounds: int,
+) -> tuple[Axis, float]:
+    """Slide A along the motion until they overlap by about `depth`, or it passes, or the fraction
+    `horizon` is reached. Returns the axis there, and the fraction.
+
+    A separating plane cannot be crossed sooner than its gap closes, so each round jumps that far
+    (conservative advancement: Mirtich 1996).
     """
-    found = _manifolds(library, pairs, parts.cores(pairs.parts[0]), parts.placed(pairs.parts[1]))
-    found.key += CORE_PATCH
-    return found
+    work.moved, time = a, 0.0
+    for _ in range(rounds):
+        room, closing = axis.separation + depth, dot(axis.normal, motion)
+        if room <= 0.5 * abs(depth) or closing <= 1e-12 * room or time >= horizon:
+            break
+        time = lesser(time + room / closing, horizon)
+        work.moved.position = a.position + motion * time
+        axis = find_axis(work, work.moved, b, enough, axis.normal)
+    return axis, time
 
 
-def _manifolds(
-    library: Library, pairs: Candidates, a: Placed, b: Placed, misses: list[Misses] | None = None
-) -> Manifolds:
-    pairs, a, b = _convex_pairs(library, pairs, a, b)
-    found = [
-        _touches(kernel, library, pairs.select(index), a.select(index), b.select(index), misses)
-        for kernel, index in batches(library, a, b)
-    ]
-    touches = [each for each in found if each is not None]
-    if not touches:
-        return Manifolds.none()
-    return manifolds_from(Touches.joined(touches), 2 if library.plane else POINTS)
+@kernel
+def find_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
+    """Fills `work.spots`. There may be none, if the axis has no witness."""
+    spots = work.spots
+    spots.clear()
+    if not is_zero(work.depth):
+        planar_spots(a, b, axis, slop, work.depth, work.face_a, work.face_b, spots)
+        return
+    if b.kind == Kind.ROUND and not is_ball(a) and not is_ball(b):
+        side_by_side(a, b, axis, spots)
+    elif not is_ball(a) and b.kind != Kind.ROUND:
+        _face_spots(work, a, b, axis, slop)
+    if not axis.has_witness:
+        return
+    # Clipping can lose the deepest point: both faces may be edge-on, like crossed blades, and a
+    # round rim bulges past the polygon that stands in for it.
+    for index in range(len(spots)):
+        if spots[index].separation < axis.separation + 0.2 * slop:
+            return
+    add_spot(spots, axis.witness, axis.separation)
 
 
-def find_overlaps(library: Library, parts: Parts, pairs: Candidates) -> Ints:
-    """(2, n): the parts that overlap at any time in this tick."""
-    pairs, a, b = _convex_pairs(library, pairs, *map(parts.placed, pairs.parts))
-    overlap = np.zeros(len(pairs), bool)
-    for kernel, index in batches(library, a, b):
-        axis, _, _ = _sweep(kernel, library, pairs.select(index), a.select(index), b.select(index))
-        overlap[index] = axis.separation < 0
-    return pairs.parts[:, overlap]
+@kernel
+def _face_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
+    """The better aligned of the two leading faces is the reference; the other is clipped to it."""
+    normal_a = leading_face(a, axis.normal, ZERO, work.face_a)
+    normal_b = leading_face(b, -axis.normal, b.position - a.position, work.face_b)
+    facing_a = dot(normal_a, axis.normal) if len(work.face_a) > 2 else 0.0
+    facing_b = -dot(normal_b, axis.normal) if len(work.face_b) > 2 else 0.0
+    if greater(facing_a, facing_b) <= tol.EDGE_ON:
+        if b.kind == Kind.CYLINDER and abs(dot(axis.normal, b.axes.y)) < tol.EDGE_ON:
+            side_by_side(a, b, axis, work.spots)
+        return
+    a_leads = facing_a > facing_b
+    reference, incident = (work.face_a, work.face_b) if a_leads else (work.face_b, work.face_a)
+    up = axis.normal if a_leads else -axis.normal
+    margin = slop if a.kind == Kind.ROUND else 0.01 * slop
+    points = _clipped(reference, incident, work.clipped, up, margin)
+    slope = (normal_a if a_leads else normal_b) * (1.0 / greater(facing_a, facing_b))
+    radius = radius_of(a)
+    for index in range(len(points)):
+        height = dot(points[index] - reference[0], slope)
+        on_a = points[index] + axis.normal * (-height if a_leads else radius)
+        # Past its rim, a steep face would seem to go on rising.
+        gap = greater(height - radius, axis.separation if axis.has_witness else -math.inf)
+        add_spot(work.spots, a.position + on_a, gap)
 
 
-def _convex_pairs(
-    library: Library, pairs: Candidates, a: Placed, b: Placed
-) -> tuple[Candidates, Placed, Placed]:
-    if not (b.kind == Kind.MESH).any():
-        return pairs, a, b
-    source, a, b = into_triangles(
-        library, a, b, pairs.motion[:, 0] - pairs.motion[:, 1], pairs.margin
+@kernel
+def _clipped(
+    reference: Table[Vec], points: Table[Vec], spare: Table[Vec], up: Vec, margin: float
+) -> Table[Vec]:
+    """What lies over the reference, seen along `up` (Sutherland and Hodgman 1974)."""
+    start = reference[len(reference) - 1]
+    for side in range(len(reference)):
+        outward = unit(cross(reference[side] - start, up))
+        start = reference[side]
+        if _clip(points, spare, outward, dot(outward, start) + margin):
+            points, spare = spare, points
+    return points
+
+
+@kernel
+def _clip(points: Table[Vec], kept: Table[Vec], outward: Vec, level: float) -> bool:
+    """Returns whether the plane cuts anything off. Two points are a segment, not a loop."""
+    cuts, count = False, len(points)
+    for index in range(count):
+        cuts |= dot(points[index], outward) > level
+    if not cuts:
+        return False
+    kept.clear()
+    for index in range(count):
+        here, following = points[index], points[index + 1 if index + 1 < count else 0]
+        beyond, then = dot(here, outward) - level, dot(following, outward) - level
+        if beyond <= 0.0:
+            kept.push(here)
+        if (beyond > 0.0) != (then > 0.0) and (count > 2 or index == 0):
+            kept.push(lerp(here, following, beyond / (beyond - then)))
+    return True
+
+
+@inline
+def is_ray(shape: Convex) -> bool:
+    return shape.reach == 0.0
+
+
+@kernel
+def middle_of_patch(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> Vec:
+    """Of A's nearest points."""
+    if a.kind == Kind.ROUND and axis.has_witness:
+        return axis.witness
+    # A cast stops just short, and in 2D only a pair that overlaps is sure to be given a point.
+    sunk = (
+        axis
+        if axis.has_witness
+        else Axis(axis.normal, lesser(axis.separation, -1e-30), ZERO, False)
     )
-    pairs = pairs.select(source)
-    if library.meshes.bends:
-        steps, spread = triangle_steps(library, b)
-        pairs.motion[:, 1] += steps
-        pairs.margin += spread
-    return pairs, a, b
-
-
-def _sweep(
-    kernel: Kernel, library: Library, pairs: Candidates, a: Placed, b: Placed
-) -> tuple[Axis, Floats, Floats]:
-    """The axis where each pair first meets, A's shift to get there, and the separation now."""
-    slop, motion = pairs.slop, pairs.motion[:, 0] - pairs.motion[:, 1]
-    enough = pairs.margin + length(pairs.motion).sum(0)
-    axis = kernel.axis_near(library, a, b, enough, pairs.last_normal)
-    start = axis.separation.copy()
-    closing = dot(axis.normal, motion)
-    meeting = closing > np.maximum(start, 0.02 * slop)
-    index = (meeting & ~(pairs.pressed & (closing < slop))).nonzero()[0]
-    if not len(index):
-        return axis, np.zeros_like(motion), start
-    wary = index[pairs.wary[index]]
-    first = axis.select(wary)
-    # Going on until they overlap a little tells a real face from the rim of a level neighbour.
-    time = advance(
-        kernel,
-        library,
-        a,
-        b,
-        axis,
-        index=index,
-        motion=motion,
-        depth=slop,
-        tolerance=0.5 * slop,
-        horizon=1 + 2 * slop / (length(motion) + TINY),
-        enough=enough,
-        rounds=_SWEEP_ROUNDS,
-    )
-    # A miss counts only for a body that keeps its course.
-    missed = axis.separation[wary] > 0
-    axis.replace(wary[missed], first.where(missed))
-    time[wary[missed]] = 0.0
-    return axis, motion * time, start
-
-
-def _touches(
-    kernel: Kernel,
-    library: Library,
-    pairs: Candidates,
-    a: Placed,
-    b: Placed,
-    misses: list[Misses] | None,
-) -> Touches | None:
-    axis, shift, start = _sweep(kernel, library, pairs, a, b)
-    gap = axis.separation + dot(axis.normal, shift)
-    # A pair that has passed by has a plane between it that did not part it at the start.
-    floor = np.minimum(start, 0.0) - 2 * pairs.slop
-    clear = gap >= closable(pairs, axis.normal)
-    near = (~clear & (gap > floor)).nonzero()[0]
-    if misses is not None and len(near) < len(gap) and {a.kind[0], b.kind[0]} <= _EXACT:
-        misses.append(Misses(pairs.key, pairs.parts, axis.normal, gap).select(clear.nonzero()[0]))
-    if not len(near):
-        return None
-    if len(near) < len(gap):
-        pairs, a, b, axis = pairs.select(near), a.select(near), b.select(near), axis.select(near)
-        shift, floor = shift.take(near, -1), floor[near]
-    a, key = a.moved(shift), pairs.key << PATCH_BITS
-    on_fold = None
-    if b.kind[0] == Kind.MESH:
-        on_fold = hide_seams(library, a, b, axis)
-        key += patch_of(axis.normal)
-    elif b.kind[0] == Kind.EDGE:
-        on_fold = hide_corners(library, a, b, axis)
-    found = kernel.points(library, a, b, axis, pairs.slop)
-    pair = found.pair
-    gap = found.separation + dot(axis.normal, shift)[pair]
-    reach = closable(pairs, axis.normal)
-    keep = gap < reach[pair]
-    if on_fold is not None and on_fold.any():  # Beyond a sharp edge a face's normal means nothing.
-        keep &= ~(on_fold & (min_by(pair, gap, len(pairs)) < floor))[pair]
-    found, gap = found.where(keep), gap[keep]
-    pair = found.pair
-    normal = axis.normal.take(pair, -1)
-    on_a, on_b = found.position - shift.take(pair, -1), found.position + normal * found.separation
-    return Touches(
-        key[pair],
-        pairs.parts.take(pair, -1),
-        normal,
-        np.stack([on_a, on_b], 1),
-        gap,
-        pairs.slop[pair],
-        np.maximum(reach - pairs.resting_margin, 0.0)[pair],
-        b.geometry[pair],
-    )
-
-
-def closable(pairs: Candidates, normal: Floats) -> Floats:
-    """The widest gap that could close, even if the side that is getting away were stopped."""
-    ahead = dot(pairs.motion, normal[:, None])
-    return pairs.margin + np.maximum(ahead[0], 0.0) - np.minimum(ahead[1], 0.0)
+    find_spots(work, a, b, sunk, slop)
+    spots, deepest, total, count = work.spots, math.inf, ZERO, 0
+    if not len(spots):
+        return search_axis(work.simplex, a, b, math.inf, axis.normal).witness
+    for index in range(len(spots)):
+        deepest = lesser(deepest, spots[index].separation)
+    for index in range(len(spots)):
+        if spots[index].separation <= deepest + 0.01 * slop:
+            total, count = total + (spots[index].on_a - a.position), count + 1
+    return a.position + total * (1.0 / greater(count, 1.0))

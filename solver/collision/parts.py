@@ -1,132 +1,318 @@
-"""Every piece of every collider in a world, as arrays."""
+"""Every piece of every collider in a world, and the pairs of them that are near each other.
+
+Each part has a roomy box in a tree, and a pair lasts for as long as its two roomy boxes overlap.
+Only a part that leaves its box is looked up again.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from typing import Annotated
 
-import numpy as np
+from ..algebra import tolerances as tol
+from ..algebra.sorting import Keyed
+from ..algebra.vec import (
+    ZERO,
+    Mat,
+    Quat,
+    Vec,
+    combine,
+    length,
+    lowest,
+    product,
+    reject,
+    squared,
+)
+from ..compiling import Array, Table, inline, kernel, record
+from ..shapes.piece import Kind
+from ..shapes.tree import (
+    NOWHERE,
+    Box,
+    Tree,
+    around,
+    build,
+    contains,
+    grown,
+    overlap,
+    replace_leaf,
+    search,
+)
+from .convex import Convex, extents_of
+from .manifolds import Collider, Manifold
 
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.batches import Batch, Table, column
-from ..algebra.planes import Plane
-from ..algebra.vectors import apply, product
-from ..shapes.piece import Kind, Piece
-from ..shapes.tree import boxes_from
-
-_SLOP_SHARE = 2e-3
-_CORE_SHARE = 0.4
-_LEAST_SLOP, _MOST_SLOP = 1e-5, 5e-4
-
-
-def slop_of(thickness: float) -> float:
-    """The overlap that nobody would see on a shape this thick. Most tolerances scale with it."""
-    return min(max(_SLOP_SHARE * thickness, _LEAST_SLOP), _MOST_SLOP)
-
-
-@dataclass
-class Placed(Batch):
-    """Convex pieces or triangles in world space. A kernel gets one kind at a time."""
-
-    kind: Ints
-    position: Floats
-    matrix: Floats
-    half: Floats
-    geometry: Ints
-    """Which hull, mesh or triangle of the library."""
-
-    @property
-    def radius(self) -> Floats:
-        return self.half[0]
-
-    @property
-    def stem(self) -> Floats:
-        """From a round piece's centre to the centre of one cap."""
-        return self.matrix[:, 1] * (self.half[1] - self.half[0])
-
-    def moved(self, shift: Floats) -> Placed:
-        return Placed(self.kind, self.position + shift, self.matrix, self.half, self.geometry)
-
-    def extents(self) -> Floats:
-        """Half the size of a world-aligned box around each."""
-        boxed = apply(np.abs(self.matrix), self.half)
-        return np.where(self.kind == Kind.ROUND, np.abs(self.stem) + self.radius, boxed)
+INDEX_BITS = 31
+"""Two indices make one key."""
 
 
-class Parts(Table):
-    body: Ints = column(fill=-1)
-    present: Flags = column(fill=False)
-    kind: Ints = column(fill=0)
-    geometry: Ints = column(fill=0)
-    half: Floats = column(3)
-    core: Floats = column(3)
-    """The same without a round part's radius."""
-    reach: Floats = column()
-    slop: Floats = column()
-    sweep: Floats = column(3)
-    thickness: Floats = column()
+@record
+class Part:
+    body: int = -1
+    present: bool
+    is_fixed: bool
+    """Its body is static, so it makes no pair with another such."""
+    collides: bool
+    layer: int
+    mask: int
+    trigger: bool
+    first_edge: int = -1
+    """Of the list of its pairs. An edge is twice a pair, plus 1 for its side B."""
+    pair_count: int
+    travelled: float
+    """No point of it has gone farther, since it was made."""
+    box: Box
+    path: Box
+    """Where it may be until the end of the tick, while it moves."""
+    spin_speed: float
+    """How fast spin alone can bring its surface forward."""
+    slop: float
+    shape: Convex
+    thickness: float
     """Half its least width; a mesh has none."""
-    centroid: Floats = column(3)
-    """In the part's frame."""
-    offset: Floats = column(3)
-    """From the body's centre of mass, in the body's frame."""
-    local_matrix: Floats = column(3, 3)
-
-    friction: Floats = column()
-    restitution: Floats = column()
-    rolling_resistance: Floats = column()
-    tyre: Floats = column(3)
+    friction: float
+    restitution: float
+    rolling_resistance: float
+    has_own_friction: bool
+    """These keep their values when their collider's change."""
+    has_own_restitution: bool
+    least_rolling_resistance: float
+    tyre: Vec
     """A wheel's grip at its peak, the share left in a skid, and the slip at half of the grip."""
-    layer: Ints = column(fill=0)
-    mask: Ints = column(fill=0)
-    trigger: Flags = column(fill=False)
-    deforms: Flags = column(fill=False)
+    sweep: Vec
+    """How far its surface can advance, per radian of turn about each of its axes."""
+    centroid: Vec
+    """In the part's frame."""
+    offset: Vec
+    """From the body's centre of mass, in the body's frame."""
+    local_axes: Mat
+    leaf: int = -1
+    is_listed: bool
+    """It waits to be looked up."""
 
-    position: Floats = column(3)
-    matrix: Floats = column(3, 3)
-    box: Floats = column(6)
-    plane: Plane | None = None
-    """In a 2D world, all parts lie at no depth."""
 
-    def add(self, piece: Piece, body: int, geometry: int, centre: Floats) -> int:
-        index = self.append()
-        self.body[index], self.present[index] = body, True
-        self.kind[index], self.geometry[index] = piece.kind, geometry
-        self.half[:, index], self.sweep[:, index] = piece.half, piece.sweep
-        self.core[:, index] = piece.half - piece.half[0] * (piece.kind == Kind.ROUND)
-        self.reach[index], self.slop[index] = piece.reach, slop_of(piece.thickness)
-        self.offset[:, index], self.local_matrix[..., index] = piece.offset - centre, piece.matrix
-        if piece.solid is not None:
-            self.centroid[:, index], self.thickness[index] = piece.solid.centre, piece.thickness
-        return index
+@record
+class Pair:
+    """Its first part is of the lower kind, or -1 if the pair is spare."""
 
-    def follow(self, index: Ints, body_positions: Floats, body_matrices: Floats) -> None:
-        """Move these parts to where their bodies are."""
-        body = self.body[index]
-        matrix = body_matrices.take(body, -1)
-        position = body_positions.take(body, -1) + apply(matrix, self.offset.take(index, -1))
-        if self.plane is not None:
-            position[self.plane.depth] = 0.0
-        self.position[:, index] = position
-        self.matrix[..., index] = product(matrix, self.local_matrix.take(index, -1))
-        extents = np.minimum(self.placed(index).extents(), self.reach[index])
-        self.box[:, index] = boxes_from(position - extents, position + extents)
+    parts: Annotated[Array[int], 2]
+    clear_until: float
+    """They cannot touch before the sum of what they have travelled comes to this."""
+    following: Annotated[Array[int], 2]
+    previous: Annotated[Array[int], 2]
+    visit: int = -1
+    filtered_at: int = -1
+    is_filtered: bool
+    """Its bodies are joined, or were told not to collide."""
+    first_manifold: int = -1
+    touching: bool
+    """For a trigger, overlapping."""
+    allowance: float
+    """How deep it may lie, since a pose put it there."""
+    normal: Vec
+    """The last axis between the two, which is tried first."""
+    cached_margin: float = -1.0
+    """No point within this gap was left out of its manifolds, at the relative pose below."""
+    offset: Vec
+    turn: Quat
 
-    def layers_meet(self, pairs: Ints) -> Flags:
-        return ((self.layer[pairs] & self.mask[pairs[::-1]]) != 0).all(0)
 
-    def placed(self, index: Ints) -> Placed:
-        return Placed(
-            self.kind[index],
-            self.position.take(index, -1),
-            self.matrix.take(index, -1),
-            self.half.take(index, -1),
-            self.geometry[index],
-        )
+@record
+class Colliders:
+    parts: Table[Part]
+    pairs: Table[Pair]
+    manifolds: Table[Manifold]
+    spare_pairs: Table[int]
+    spare_manifolds: Table[int]
+    roomy_boxes: Table[Box]
+    horizons: Table[float]
+    """These two are by part. A horizon is the most that it will have travelled after this tick."""
+    tree: Tree
+    wear: int
+    """How far the tree has grown out of shape. At the number of parts it is built again."""
+    escaped: Table[int]
+    found: Table[Keyed]
+    work: Collider
 
-    def cores(self, index: Ints) -> Placed:
-        """Balls that lie well inside these parts."""
-        placed, half = self.placed(index), np.tile(_CORE_SHARE * self.thickness[index], (3, 1))
-        position = placed.position + apply(placed.matrix, self.centroid.take(index, -1))
-        return Placed(
-            np.full(len(index), Kind.ROUND), position, placed.matrix, half, placed.geometry
-        )
+
+@inline
+def pair_key(a: int, b: int) -> int:
+    return (a << INDEX_BITS) + b if a < b else (b << INDEX_BITS) + a
+
+
+@inline
+def layers_meet(a: Part, b: Part) -> bool:
+    return a.collides and b.collides and a.layer & b.mask != 0 and b.layer & a.mask != 0
+
+
+@inline
+def in_order(parts: Table[Part], a: int, b: int) -> tuple[int, int]:
+    """As the narrow phase takes them."""
+    first, second = parts[a].shape.kind, parts[b].shape.kind
+    return (b, a) if first > second or (first == second and a > b) else (a, b)
+
+
+@inline
+def place_part(part: Part, position: Vec, axes: Mat, depth: Vec) -> None:
+    """Where its body's centre of mass and axes put it. In 2D, all parts lie at no depth."""
+    shape, before = part.shape, part.shape.axes
+    position = reject(position + combine(axes, part.offset), depth)
+    axes = product(part.local_axes, axes)
+    turned = squared(axes.x - before.x) + squared(axes.y - before.y) + squared(axes.z - before.z)
+    part.travelled += length(position - shape.position) + shape.reach * math.sqrt(turned)
+    shape.position, shape.axes = position, axes
+    reach = Vec(shape.reach, shape.reach, shape.reach)
+    part.box = around(shape.position, lowest(extents_of(shape, shape.axes), reach))
+
+
+@kernel
+def cover(colliders: Colliders, index: int, box: Box) -> None:
+    """See that the part's roomy box holds this one."""
+    part = colliders.parts[index]
+    if contains(colliders.roomy_boxes[index], box):
+        return
+    # As much again in the direction of travel keeps a falling body in its box for longer.
+    roomy = Box(box.low * 2.0 - part.box.low, box.high * 2.0 - part.box.high)
+    roomy = grown(roomy, 0.0 if part.is_fixed else tol.BOX_ROOM * part.shape.reach)
+    colliders.roomy_boxes[index] = roomy
+    if part.leaf < 0:
+        colliders.wear = len(colliders.parts)
+    else:
+        replace_leaf(colliders.tree, part.leaf, roomy)
+        colliders.wear += 1
+    if not part.is_listed:
+        part.is_listed = True
+        colliders.escaped.push(index)
+
+
+@kernel
+def look_up_again(colliders: Colliders, index: int) -> None:
+    """It was changed or put elsewhere, and may have new pairs."""
+    colliders.roomy_boxes[index], colliders.horizons[index] = NOWHERE, math.inf
+    cover(colliders, index, colliders.parts[index].box)
+
+
+@kernel
+def update_tree(colliders: Colliders) -> None:
+    parts, tree = colliders.parts, colliders.tree
+    if colliders.wear < len(parts):
+        return
+    colliders.wear = 0
+    tree.order.clear()
+    for index in range(len(parts)):
+        parts[index].leaf = -1
+        if parts[index].present:
+            tree.order.push(index)
+    build(tree, colliders.roomy_boxes)
+    for leaf in range(len(tree.nodes)):
+        if tree.nodes[leaf].item >= 0:
+            parts[tree.nodes[leaf].item].leaf = leaf
+
+
+@kernel
+def update_pairs(colliders: Colliders) -> None:
+    """The broad phase."""
+    parts, found = colliders.parts, colliders.found
+    if len(colliders.escaped):
+        update_tree(colliders)
+    for place in range(len(colliders.escaped)):
+        index = colliders.escaped[place]
+        part = parts[index]
+        part.is_listed = False
+        if not part.present:
+            continue
+        search(colliders.tree, colliders.roomy_boxes[index], ZERO, found)
+        for hit in range(len(found)):
+            other = parts[found[hit].item]
+            # One that is still listed will find this pair in its turn.
+            if other.body == part.body or other.is_listed or not other.present:
+                continue
+            a, b = in_order(parts, index, found[hit].item)
+            is_idle = (part.is_fixed and other.is_fixed) or parts[a].shape.kind == Kind.MESH
+            if not is_idle and not _has_pair(colliders, a, b):
+                _add_pair(colliders, a, b)
+    colliders.escaped.clear()
+
+
+@inline
+def _has_pair(colliders: Colliders, a: int, b: int) -> bool:
+    if colliders.parts[a].pair_count > colliders.parts[b].pair_count:
+        a, b = b, a
+    edge = colliders.parts[a].first_edge
+    while edge >= 0 and colliders.pairs[edge >> 1].parts[1 - (edge & 1)] != b:
+        edge = colliders.pairs[edge >> 1].following[edge & 1]
+    return edge >= 0
+
+
+@kernel
+def _add_pair(colliders: Colliders, a: int, b: int) -> None:
+    pairs, spare = colliders.pairs, colliders.spare_pairs
+    if not len(spare):
+        spare.push(len(pairs))
+        pairs.append()
+    index = spare[len(spare) - 1]
+    spare.resize(len(spare) - 1)
+    pairs[index] = pairs[-1]
+    for side in range(2):
+        part = colliders.parts[b if side else a]
+        pairs[index].parts[side] = b if side else a
+        pairs[index].previous[side], pairs[index].following[side] = -1, part.first_edge
+        if part.first_edge >= 0:
+            pairs[part.first_edge >> 1].previous[part.first_edge & 1] = 2 * index + side
+        part.first_edge = 2 * index + side
+        part.pair_count += 1
+
+
+@inline
+def stays_clear(colliders: Colliders, pair: Pair) -> bool:
+    return colliders.horizons[pair.parts[0]] + colliders.horizons[pair.parts[1]] < pair.clear_until
+
+
+@inline
+def note_gap(pair: Pair, a: Part, b: Part, gap: float) -> None:
+    """They are at least that far apart."""
+    pair.clear_until = a.travelled + b.travelled + gap
+
+
+@inline
+def has_parted(colliders: Colliders, pair: Pair) -> bool:
+    a, b = pair.parts[0], pair.parts[1]
+    is_there = colliders.parts[a].present and colliders.parts[b].present
+    return not (is_there and overlap(colliders.roomy_boxes[a], colliders.roomy_boxes[b]))
+
+
+@kernel
+def remove_pair(colliders: Colliders, index: int) -> None:
+    pairs, pair = colliders.pairs, colliders.pairs[index]
+    drop_manifolds(colliders, pair)
+    for side in range(2):
+        part = colliders.parts[pair.parts[side]]
+        before = pair.previous[side]
+        after = pair.following[side]
+        if before < 0:
+            part.first_edge = after
+        else:
+            pairs[before >> 1].following[before & 1] = after
+        if after >= 0:
+            pairs[after >> 1].previous[after & 1] = before
+        part.pair_count -= 1
+    pair.parts[0] = -1
+    colliders.spare_pairs.push(index)
+
+
+@kernel
+def drop_manifolds(colliders: Colliders, pair: Pair) -> None:
+    while pair.first_manifold >= 0:
+        colliders.spare_manifolds.push(pair.first_manifold)
+        pair.first_manifold = colliders.manifolds[pair.first_manifold].following
+
+
+@kernel
+def keep_manifold(colliders: Colliders, pair: Pair, manifold: Manifold) -> None:
+    """A copy of it becomes the pair's first."""
+    manifolds, spare = colliders.manifolds, colliders.spare_manifolds
+    if not len(spare):
+        spare.push(len(manifolds))
+        manifolds.resize(len(manifolds) + 1)
+    index = spare[len(spare) - 1]
+    spare.resize(len(spare) - 1)
+    manifolds[index] = manifold
+    manifolds[index].following, pair.first_manifold = pair.first_manifold, index

@@ -1,150 +1,186 @@
 """The 2D kernel. As in Box2D, every shape is a convex polygon grown by a radius.
 
-A circle has one corner, a capsule or a line two. Points are complex, and arrays are (side, n).
+A circle has one corner, and a capsule or a line two. `depth` is the plane's normal.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import pick
-from ..algebra.planes import Plane, wedge
-from ..algebra.vectors import TINY, clamp
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
+    ZERO,
+    Vec,
+    clamp,
+    cross,
+    dot,
+    greater,
+    length,
+    lesser,
+    reject,
+    squared,
+    tangent,
+    unit,
+)
+from ..compiling import Table, inline, kernel
 from ..shapes.piece import Kind
-from .kernel import Axis, Kernel, Points
-from .library import Library
-from .parts import Placed
-
-_CORNERS = np.array([[-1 - 1j], [1 - 1j], [1 + 1j], [-1 + 1j]])
-_SQUARE_NORMALS = np.array([[-1j], [1], [1j], [-1]])
-_BOTH_WAYS = np.array([[1.0], [-1.0]])
-_LEVEL = 1e-3
-"""In radians: the fold below which two links of a chain are one line."""
+from .convex import Axis, Convex, is_ball, radius_of
+from .rounds import Spot, add_spot
 
 
-class Sides(NamedTuple):
-    start: Floats
-    end: Floats
-    normal: Floats
-    radius: Floats | float
-    before: Floats | None = None
-    """Of a chain's link; see `Outline.sides`."""
+@inline
+def _frame(shape: Convex, depth: Vec) -> tuple[Vec, Vec]:
+    """Where its own X and Y lie. Animation can turn it edge-on, or face down."""
+    right = unit(reject(shape.axes.x, depth) + tangent(depth) * 1e-15)
+    up = cross(depth, right)
+    return right, -up if dot(up, shape.axes.y) < 0.0 else up
 
 
-def sides_of(library: Library, placed: Placed, origin: Floats) -> Sides:
-    """Along the plane's axes, and from `origin` (3, n)."""
-    plane, kind, half = _plane(library), placed.kind[0], placed.half
-    right = plane.seen(placed.matrix[:, 0]) + 1e-15  # Animation can turn a shape edge-on.
-    right /= np.abs(right)
-    offset = plane.seen(placed.position - origin)
-    if kind == Kind.ROUND:
-        stem = half[1] - half[0]
-        normal = _BOTH_WAYS[: 1 + bool(stem.any())] * right
-        tip = normal * (1j * stem)
-        return Sides(offset - tip, offset + tip, normal, half[0])
-    if kind == Kind.BOX:
-        start = (_CORNERS.real * half[0] + _CORNERS.imag * (1j * half[1])) * right + offset
-        return Sides(start, start[[1, 2, 3, 0]], _SQUARE_NORMALS * right, 0.0)
-    local = library.outlines.padded(placed.geometry)
-    face_down = wedge(right, plane.seen(placed.matrix[:, 1])) < 0
-    if face_down.any():
-        local = np.where(face_down, local.conj(), local)
-    local *= right
-    before = local[3] + offset if kind == Kind.EDGE else None
-    return Sides(local[0] + offset, local[1] + offset, local[2], 0.0, before)
+@kernel
+def outline_of(shape: Convex, depth: Vec, offset: Vec, corners: Table[Vec]) -> None:
+    """Anticlockwise about the depth, as if it stood at `offset`."""
+    (right, up), half = _frame(shape, depth), shape.half
+    corners.clear()
+    if shape.kind == Kind.ROUND:
+        corners.push(offset - up * (half.y - half.x))
+        if not is_ball(shape):
+            corners.push(offset + up * (half.y - half.x))
+    elif shape.kind == Kind.BOX:
+        right, up = right * half.x, cross(depth, right) * half.y
+        corners.resize(4)
+        corners[0], corners[1] = offset - right - up, offset + right - up
+        corners[2], corners[3] = offset + right + up, offset - right + up
+    else:
+        vertices = shape.geometry.vertices
+        is_face_up = dot(cross(right, up), depth) > 0.0
+        for index in range(len(vertices)):
+            vertex = vertices[index if is_face_up else len(vertices) - 1 - index]
+            corners.push(offset + right * vertex.x + up * vertex.y)
 
 
-def _plane(library: Library) -> Plane:
-    assert library.plane is not None
-    return library.plane
+@inline
+def _side(corners: Table[Vec], index: int) -> Vec:
+    return corners[index + 1 if index + 1 < len(corners) else 0] - corners[index]
 
 
-def _axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
+@inline
+def _lowest(corners: Table[Vec], normal: Vec) -> float:
+    least = math.inf
+    for index in range(len(corners)):
+        least = lesser(least, dot(corners[index], normal))
+    return least
+
+
+@kernel
+def _best_side(own: Table[Vec], other: Table[Vec], depth: Vec) -> tuple[Vec, float]:
+    best, most = ZERO, -math.inf
+    for index in range(len(own) if len(own) > 1 else 0):
+        normal = unit(cross(_side(own, index), depth))
+        gap = _lowest(other, normal) - dot(own[index], normal)
+        if gap > most:
+            best, most = normal, gap
+    return best, most
+
+
+@kernel
+def planar_axis(a: Convex, b: Convex, depth: Vec, own: Table[Vec], other: Table[Vec]) -> Axis:
     """The best of both shapes' normals, and for a round one the way between the nearest corners."""
-    own, other = sides_of(library, a, a.position), sides_of(library, b, a.position)
-    offsets = other.start - own.start[:, None]
-    normals = [own.normal, -other.normal]
-    gaps = [
-        (offsets * normals[0].conj()[:, None]).real.min(1),
-        (offsets * normals[1].conj()).real.min(0),
-    ]
-    if a.kind[0] == Kind.ROUND:
-        offsets = offsets.reshape(-1, len(a))
-        nearest = pick(offsets, np.abs(offsets).argmin(0))
-        distance = np.abs(nearest)
-        normals.append(nearest[None] / (distance + TINY))
-        between = (offsets * normals[2].conj()).real.min(0, keepdims=True)
-        gaps.append(np.where(distance > 1e-20, between, -np.inf))
-    every = np.concatenate(gaps)
-    best = every.argmax(0)
-    normal = _plane(library).laid(pick(np.concatenate(normals), best))
-    return Axis(normal, pick(every, best) - own.radius - other.radius, a.position.copy())
+    outline_of(a, depth, ZERO, own)
+    outline_of(b, depth, reject(b.position - a.position, depth), other)
+    normal, gap = _best_side(own, other, depth)
+    back, back_gap = _best_side(other, own, depth)
+    if back_gap > gap:
+        normal, gap = -back, back_gap
+    if a.kind == Kind.ROUND:
+        nearest = other[0] - own[0]
+        for i in range(len(own)):
+            for j in range(len(other)):
+                if squared(other[j] - own[i]) < squared(nearest):
+                    nearest = other[j] - own[i]
+        way = unit(nearest) if length(nearest) > 1e-20 else tangent(depth)
+        between = _lowest(other, way) + _lowest(own, -way)
+        if between > gap:
+            normal, gap = way, between
+    return Axis(normal, gap - radius_of(a) - radius_of(b), ZERO, False)
 
 
-def _points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floats) -> Points:
+@kernel
+def _leading(corners: Table[Vec], toward: Vec, across: Vec, depth: Vec) -> tuple[Vec, Vec]:
+    """The ends of the side that faces that way, the leading one first: x along, y across."""
+    best, most = 0, -math.inf
+    for index in range(len(corners)):
+        facing = dot(unit(cross(_side(corners, index), depth)), toward)
+        if facing > most:
+            best, most = index, facing
+    start, end = corners[best], corners[best] + _side(corners, best)
+    start = Vec(dot(start, toward), dot(start, across), 0.0)
+    end = Vec(dot(end, toward), dot(end, across), 0.0)
+    return (start, end) if start.x >= end.x else (end, start)
+
+
+@inline
+def _height(start: Vec, end: Vec, across: float, slop: float) -> float:
+    """A side that is seen end-on has the height of its start."""
+    along = end - start
+    share = (across - start.y) * along.y / (along.y * along.y + 1e-12 * slop * slop)
+    return start.x + clamp(share, 0.0, 1.0) * along.x
+
+
+@kernel
+def planar_spots(
+    a: Convex,
+    b: Convex,
+    axis: Axis,
+    slop: float,
+    depth: Vec,
+    own: Table[Vec],
+    other: Table[Vec],
+    spots: Table[Spot],
+) -> None:
     """The two ends of the stretch over which the leading sides face each other."""
-    if a.kind[0] == Kind.ROUND and b.kind[0] != Kind.EDGE and not (a.half[1] > a.radius).any():
-        return Points(np.arange(len(a)), a.position + axis.normal * a.radius, axis.separation)
-    plane = _plane(library)
-    up = plane.seen(axis.normal)
-    own, other = sides_of(library, a, a.position), sides_of(library, b, a.position)
-    # From here on, the real part is along the normal and the imaginary part across it.
-    side_a, side_b = _leading(own, up), -_leading(other, -up)
-    low = np.maximum(side_a.imag.min(0), side_b.imag.min(0))
-    high = np.minimum(side_a.imag.max(0), side_b.imag.max(0))
-    across = np.array([low, high])
-    height = _height(side_a, across, slop) + own.radius
-    gap = _height(side_b, across, slop) - other.radius - height
-    deeper = gap[1] < gap[0]
-    facing = (low <= high + 0.01 * slop) | (axis.separation < 0)
-    wanted = (np.array([~deeper, deeper]) | (high - low > slop)) & facing
-    pair, end = wanted.T.nonzero()
-    position = plane.laid(((height + 1j * across) * up)[end, pair])
-    return Points(pair, position + a.position.take(pair, -1), gap[end, pair])
+    normal, across = axis.normal, cross(depth, axis.normal)
+    if is_ball(a) and b.kind != Kind.EDGE:
+        add_spot(spots, a.position + normal * a.half.x, axis.separation)
+        return
+    outline_of(a, depth, ZERO, own)
+    outline_of(b, depth, reject(b.position - a.position, depth), other)
+    start_a, end_a = _leading(own, normal, across, depth)
+    start_b, end_b = _leading(other, -normal, across, depth)
+    low = greater(lesser(start_a.y, end_a.y), lesser(start_b.y, end_b.y))
+    high = lesser(greater(start_a.y, end_a.y), greater(start_b.y, end_b.y))
+    if low > high + 0.01 * slop and axis.separation >= 0.0:
+        return
+    for end in range(2):
+        place = high if end else low
+        height = _height(start_a, end_a, place, slop) + radius_of(a)
+        gap = -_height(start_b, end_b, place, slop) - radius_of(b) - height
+        if end and high - low <= slop:  # They are one point, at the deeper of the two.
+            if gap >= spots[len(spots) - 1].separation:
+                return
+            spots.resize(len(spots) - 1)
+        add_spot(spots, a.position + normal * height + across * place, gap)
 
 
-def _leading(sides: Sides, toward: Floats) -> Floats:
-    """(2, n): the ends of the side that faces that way, turned so that it is the real axis."""
-    turn = toward.conj()
-    side = (sides.normal * turn).real.argmax(0)
-    ends = np.array([pick(sides.start, side), pick(sides.end, side)]) * turn
-    return np.where(ends[0].real >= ends[1].real, ends, ends[::-1])
-
-
-def _height(side: Floats, across: Floats, slop: Floats) -> Floats:
-    """A side that is seen end-on has the height of its first end, which leads."""
-    along = side[1] - side[0]
-    share = (across - side[0].imag) * along.imag / (along.imag**2 + (1e-6 * slop) ** 2)
-    return side[0].real + clamp(share, 0.0, 1.0) * along.real
-
-
-def hide_corners(library: Library, a: Placed, links: Placed, axis: Axis) -> Flags:
-    """Give a link's own normal to contacts on a corner that its neighbour covers.
-
-    This is `meshes.hide_seams` for a chain, and also returns those that lie on a fold.
-    """
-    plane, link = _plane(library), sides_of(library, links, a.position)
-    assert link.before is not None
-    outward = -plane.seen(axis.normal)
-    first = ((link.start[0] - link.start[1]) * outward.conj()).real / links.half[0]
-    ends = np.array([link.start, link.end, link.before])
-    corner, far, before = np.where(first > 0, ends[:, 0], ends[:, 1])
-    wing = before - corner
-    hidden = (np.abs(first) > 2e-7) & ((wing * outward.conj()).real > 1e-5 * np.abs(wing))
-    if not hidden.any():
-        return hidden
-    level = np.abs(wedge(wing, far - corner)) <= _LEVEL * np.abs(wing * (far - corner))
+@kernel
+def hide_corner(a: Convex, link: Convex, axis: Axis, depth: Vec) -> tuple[Axis, bool]:
+    """`hide_seam` for a link of a chain."""
+    (right, up), outward = _frame(link, depth), -axis.normal
+    lead = -2.0 * dot(right, outward)
+    end, offset = 0 if lead > 0.0 else 1, reject(link.position - a.position, depth)
+    corner = offset + right * link.geometry.vertices[end].x
+    inward = right * (-2.0 * link.geometry.vertices[end].x)
+    before = link.geometry.corners[end]
+    wing = offset + right * before.x + up * before.y - corner
+    if length(wing) < 1e-9 * link.reach:
+        return axis, False
+    if abs(lead) <= 2e-7 or dot(wing, outward) <= 1e-5 * length(wing):
+        return axis, False
+    fold = dot(cross(wing, inward), depth)
+    is_level = abs(fold) <= tol.LEVEL_FOLD * length(wing) * length(inward)
     # Seen from inside a cliff's edge, it is the neighbour that A lies against. A is at the origin.
-    shielded = ~level & (wedge(wing, -corner) * wedge(wing, far - corner) < 0)
-    shielded &= wedge(far - corner, -corner) * wedge(far - corner, wing) > 0
-    along = np.where(shielded, wing, far - corner)
-    normal = 1j * along / np.abs(along) * np.copysign(1.0, wedge(along, corner))
-    axis.normal = np.where(hidden, plane.laid(normal), axis.normal)
-    axis.separation = np.where(hidden, np.inf, axis.separation)
-    return hidden & ~level
-
-
-PLANAR = Kernel(_axis, _points)
+    shielded = not is_level and dot(cross(corner, wing), depth) * fold < 0.0
+    shielded = shielded and dot(cross(corner, inward), depth) * fold < 0.0
+    normal = unit(cross(depth, wing if shielded else inward))
+    return Axis(
+        normal * math.copysign(1.0, dot(normal, corner)), math.inf, ZERO, False
+    ), not is_level

@@ -1,160 +1,93 @@
-"""Spheres and capsules against each other and against every solid."""
+"""Axes and points in closed form for balls and capsules."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
-from ..algebra.arrays import Floats
-from ..algebra.grouping import pick
-from ..algebra.vectors import (
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
     TINY,
-    apply,
-    apply_transposed,
+    Vec,
     clamp,
-    closest_on_segments,
     cross,
     dot,
+    greater,
     length,
-    tangents,
+    nearest_on_segments,
+    reject,
+    squared,
+    tangent,
     unit,
 )
-from .clipping import clip, leading_face
-from .kernel import Axis, Kernel, Points
-from .library import Library
-from .parts import Placed
-from .solids import solid_of
-
-_SIDE_BY_SIDE = 0.9
-"""The squared cosine above which two capsules may rest on each other at two points."""
-_SAME_POINT = 0.02
-"""In radii."""
+from ..compiling import Table, kernel, record
+from ..shapes.piece import Kind
+from .convex import Axis, Convex, is_ball, stem_of
 
 
-def nearest_on_stems(a: Floats, stem_a: Floats, b: Floats, stem_b: Floats) -> tuple[Floats, Floats]:
-    """The nearest points of two segments, each given by its middle and its half."""
-    on_a, on_b = closest_on_segments(a - stem_a, 2 * stem_a, b - stem_b, 2 * stem_b)
-    return a + stem_a * (2 * on_a - 1), b + stem_b * (2 * on_b - 1)
+@record
+class Spot:
+    """A contact point, before it is part of a manifold."""
+
+    on_a: Vec
+    separation: float
 
 
-def _round_axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
-    core_a, core_b = nearest_on_stems(a.position, a.stem, b.position, b.stem)
-    offset = core_b - core_a
-    distance = length(offset)
-    normal = offset / (distance + TINY)
-    crossing = distance < 1e-9 * (a.radius + b.radius)
-    if crossing.any():  # The cores meet, so only a direction across both will part them.
-        along = np.where(a.half[1] > a.radius, a.matrix[:, 1], b.matrix[:, 1])
-        across = cross(a.stem, b.stem)
-        skew = length(across) > 1e-9 * a.half[1] * b.half[1]
-        normal = np.where(crossing, np.where(skew, unit(across), tangents(along)[1]), normal)
-    return Axis(normal, distance - a.radius - b.radius, core_a + normal * a.radius)
+@kernel
+def add_spot(spots: Table[Spot], on_a: Vec, separation: float) -> None:
+    spot = spots.append()
+    spot.on_a, spot.separation = on_a, separation
 
 
-def _round_points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floats) -> Points:
-    nearest = Points(np.arange(len(a)), axis.witness, axis.separation)
-    stem_a, stem_b = a.stem, b.stem
-    square_a, square_b = dot(stem_a, stem_a), dot(stem_b, stem_b)
-    parallel = dot(stem_a, stem_b) ** 2 > _SIDE_BY_SIDE * square_a * square_b
-    if not parallel.any():
-        return nearest
-    offset, stem_a, stem_b = (b.position - a.position)[:, None], stem_a[:, None], stem_b[:, None]
-    ends = offset + stem_b * np.array([[-1.0], [1.0]])
-    on_a = stem_a * clamp(dot(ends, stem_a) / (square_a + TINY), -1.0, 1.0)
-    on_b = offset + stem_b * clamp(dot(on_a - offset, stem_b) / (square_b + TINY), -1.0, 1.0)
-    outward = unit(on_b - on_a + (1e-6 * a.radius * axis.normal)[:, None])  # The cores may meet.
-    position = a.position[:, None] + on_a + outward * a.radius
-    distinct = length(position - axis.witness[:, None]) > _SAME_POINT * a.radius
-    end, pair = (distinct & parallel).nonzero()
-    separation = length(on_b - on_a) - a.radius - b.radius
-    return Points.joined([nearest, Points(pair, position[:, end, pair], separation[end, pair])])
+@kernel
+def round_round(a: Convex, b: Convex) -> Axis:
+    stem_a, stem_b, offset = stem_of(a), stem_of(b), b.position - a.position
+    on_a, on_b = nearest_on_segments(stem_b - stem_a - offset, stem_a * 2.0, stem_b * 2.0)
+    core = stem_a * (2.0 * on_a - 1.0)
+    between, radii = offset + stem_b * (2.0 * on_b - 1.0) - core, a.half.x + b.half.x
+    normal = unit(between)
+    if length(between) <= 1e-9 * radii:  # The cores meet, so only a way across both parts them.
+        across = cross(stem_a, stem_b)
+        normal = tangent(b.axes.y if is_ball(a) else a.axes.y)
+        if length(across) > 1e-9 * a.half.y * b.half.y:
+            normal = unit(across)
+    return Axis(normal, length(between) - radii, a.position + core + normal * a.half.x, True)
 
 
-def _solid_axis(library: Library, a: Placed, b: Placed, enough: Floats) -> Axis:
-    """The nearest feature is a face under one end of the segment, or else an edge."""
-    solid = solid_of(b)
-    centre = apply_transposed(b.matrix, a.position - b.position)
-    stem = apply_transposed(b.matrix, a.stem)
-    vertices, normals, levels = solid.surface(library, b)
-    rise = dot(normals, stem[:, None])
-    heights = dot(normals, centre[:, None]) - np.abs(rise) - levels
-    face = heights.argmax(0)
-    face_height = pick(heights, face)
-
-    start, along = solid.edges(library, b)[:, :2].swapaxes(0, 1)
-    tail, span = (centre - stem)[:, None], 2 * stem[:, None]
-    on_core, on_edge = closest_on_segments(tail, span, start, along)
-    offsets = tail + span * on_core - start - along * on_edge
-    edge = dot(offsets, offsets).argmin(0)
-    offset = pick(offsets, edge)
-    distance = length(offset)
-    away = offset / (distance + TINY)
-    edge_height = dot(away, centre) - np.abs(dot(away, stem)) - dot(vertices, away[:, None]).max(0)
-    by_edge = (edge_height > face_height) & (distance > 1e-20)
-    # On a tie the edge is the safer witness: the lower end may hang beyond the face.
-    on_rim = by_edge | (distance < face_height + 1e-10 * a.half[1])
-
-    outward = np.where(by_edge, away, pick(normals, face))
-    height = np.where(by_edge, edge_height, face_height)
-    where = np.where(on_rim, 2 * pick(on_core, edge) - 1, -np.sign(pick(rise, face)))
-    deep = ((height <= 0) & (a.half[1] > a.radius)).nonzero()[0]
-    if len(deep):
-        arrays = (array.take(deep, -1) for array in (centre, stem, vertices, along))
-        sideways, side_height, side_where = _across_edges(*arrays)
-        better = side_height > height[deep]
-        under, deep = deep[~better], deep[better]
-        outward[:, deep], height[deep] = sideways[:, better], side_height[better]
-        where[deep] = side_where[better]
-        lifted = (centre - outward * height).take(under, -1)
-        room = levels.take(under, -1) - dot(normals.take(under, -1), lifted[:, None])
-        where[under] = _within_planes(where[under], rise.take(under, -1), room, a.half[1, under])
-    normal = -apply(b.matrix, outward)
-    return Axis(normal, height - a.radius, a.position + a.stem * where + normal * a.radius)
+@kernel
+def side_by_side(a: Convex, b: Convex, axis: Axis, spots: Table[Spot]) -> None:
+    """The ends of the stretch over which two capsules or cylinders lie along each other."""
+    stem_a, stem_b, offset = stem_of(a), stem_of(b), b.position - a.position
+    square_a, square_b, shared = squared(stem_a), squared(stem_b), dot(stem_a, stem_b)
+    if shared * shared <= tol.SIDE_BY_SIDE * square_a * square_b:
+        return
+    for end in range(2):
+        tip = offset + stem_b * (2.0 * end - 1.0)
+        on_a = stem_a * clamp(dot(tip, stem_a) / square_a, -1.0, 1.0)
+        on_b = offset + stem_b * clamp(dot(on_a - offset, stem_b) / square_b, -1.0, 1.0)
+        outward = on_b - on_a + axis.normal * (1e-6 * a.half.x)  # The cores may meet.
+        point = a.position + on_a + unit(outward) * a.half.x
+        if length(point - axis.witness) > tol.SAME_POINT * a.half.x:
+            gap = length(on_b - on_a) - a.half.x - b.half.x
+            add_spot(spots, point, greater(gap, axis.separation))
 
 
-def _within_planes(where: Floats, rise: Floats, room: Floats, size: Floats) -> Floats:
-    """A sunken segment that lies level with a face is as deep everywhere, even beyond the face."""
-    steep = np.abs(rise) > 1e-9 * size
-    limit = room / np.where(steep, rise, 1.0)
-    low = np.where(steep & (rise < 0), limit, -1.0).max(0)
-    high = np.where(steep & (rise > 0), limit, 1.0).min(0)
-    return clamp(clamp(where, low, high), -1.0, 1.0)
-
-
-def _across_edges(
-    centre: Floats, stem: Floats, vertices: Floats, along: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """The shortest way out sideways, for a segment that passes through the solid."""
-    along = np.concatenate([along, -along], 1)
-    axes = cross(unit(along), unit(stem)[:, None])
-    usable = length(axes) > 1e-6
-    axes = unit(axes)
-    heights = dot(axes[:, None], (centre[:, None] - vertices)[:, :, None])
-    best = np.where(usable, heights.min(0), -np.inf).argmax(0)
-    heights, edge = pick(heights, best), pick(along, best)
-    corner = pick(vertices, heights.argmin(0))
-    on_core, _ = closest_on_segments(centre - stem, 2 * stem, corner - edge, 2 * edge)
-    return pick(axes, best), heights.min(0), 2 * on_core - 1
-
-
-def _solid_points(library: Library, a: Placed, b: Placed, axis: Axis, slop: Floats) -> Points:
-    """The nearest point, and the ends of the part of a capsule that lies over the face."""
-    nearest = Points(np.arange(len(a)), axis.witness, axis.separation)
-    long = a.half[1] > a.radius
-    if not long.any():
-        return nearest
-    face, face_normal = leading_face(library, b, -axis.normal)
-    ends = a.position[:, None] + a.stem[:, None] * np.array([[-1.0], [1.0]])
-    found = clip(face, face_normal, ends, None, -axis.normal, slop)
-    pair, radius = found.pair, a.radius[found.pair]
-    found.position += axis.normal.take(pair, -1) * radius
-    # Past its rim a steep face would seem to go on rising. A hidden seam has no separation.
-    least = np.where(axis.separation < np.inf, axis.separation, -np.inf)
-    found.separation = np.maximum(found.separation - radius, least[pair])
-    distinct = length(found.position - axis.witness.take(pair, -1)) > _SAME_POINT * radius
-    # Going along the segment and back finds each clipped end twice, and the first two suffice.
-    distinct[2:] &= pair[2:] != pair[:-2]
-    return Points.joined([nearest, found.where(distinct & long[pair])])
-
-
-ROUND_ROUND = Kernel(_round_axis, _round_points)
-ROUND_SOLID = Kernel(_solid_axis, _solid_points)
+@kernel
+def ball_revolved(ball: Convex, shape: Convex) -> Axis:
+    """In the plane through the axis, the way out is by a cap, the side, or a rim or the tip."""
+    offset, radius, height = ball.position - shape.position, shape.half.x, shape.half.y
+    across = reject(offset, shape.axes.y)
+    radial = unit(across) if length(across) > 1e-9 * radius else shape.axes.x
+    centre = Vec(length(across), dot(offset, shape.axes.y), 0.0)
+    foot = Vec(radius, -height, 0.0)
+    top = Vec(radius if shape.kind == Kind.CYLINDER else 0.0, height, 0.0)
+    side = top - foot
+    away = centre - foot - side * clamp(dot(centre - foot, side) / (squared(side) + TINY), 0.0, 1.0)
+    best, most = side, -math.inf
+    for index in range(4):
+        way = Vec(0.0, 2.0 * index - 1.0, 0.0) if index < 2 else Vec(side.y, -side.x, 0.0)
+        way = unit(away if index == 3 else way)
+        gap = dot(way, centre) - greater(dot(way, foot), dot(way, top))
+        if gap > most and way.x >= 0.0 and squared(way) > 0.5:
+            best, most = way, gap
+    normal = -(radial * best.x + shape.axes.y * best.y)
+    return Axis(normal, most - ball.half.x, ball.position + normal * ball.half.x, True)

@@ -1,1 +1,1 @@
-"""Body arrays, islands and sleep, the constraint solvers and the step."""
+"""The state of a world, and the stages of a step: contacts, islands, rows, solvers and sleep."""

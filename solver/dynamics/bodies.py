@@ -1,181 +1,296 @@
-"""Every body of a world, as arrays."""
+"""Move bodies, wake them, and change what they are."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
-from ..algebra import rotations
-from ..algebra.arrays import IDENTITY, Flags, Floats, Ints
-from ..algebra.batches import Table, column
-from ..algebra.codes import Code
-from ..algebra.grouping import marked
-from ..algebra.vectors import apply, cross, dot, product
-from .space import SOLID, Space
+from ..algebra import tolerances as tol
+from ..algebra.eigen import principal_axes
+from ..algebra.vec import (
+    STILL,
+    ZERO,
+    Mat,
+    Quat,
+    Spatial,
+    Vec,
+    at_lever,
+    axes_of,
+    combine,
+    dot,
+    greater,
+    is_zero,
+    masked,
+    reject,
+    turned,
+)
+from ..collision.parts import cover, look_up_again, place_part, remove_pair, update_tree
+from ..compiling import entry, inline, kernel
+from ..shapes.tree import grown, overlap, search
+from .state import (
+    Body,
+    Mode,
+    State,
+    Step,
+    is_asleep,
+    is_working,
+    next_joint,
+    other_side,
+)
 
-WORLD = -1
-"""The table's blank entry: a static body at the origin."""
+
+@inline
+def origin_of(body: Body) -> Vec:
+    return body.position - combine(body.axes, body.centre)
 
 
-class Mode(Code):
-    STATIC = 0
-    KINEMATIC = 1
-    DYNAMIC = 2
-    ABSENT = 3
+@inline
+def axle_of(body: Body) -> Vec:
+    return combine(body.axes, body.axle)
 
 
-class Bodies(Table):
-    """Six-row arrays hold the linear part and then the angular, in world space."""
+@inline
+def velocity_at(body: Body, point: Vec) -> Vec:
+    return at_lever(body.velocity, point - body.position)
 
-    space: Space = SOLID
-    metre: float = 1.0
-    """What passes for one in the speeds at which things rest and part; see `Settings3.metre`."""
-    mode: Ints = column(fill=int(Mode.STATIC))
-    position: Floats = column(3)
-    """Of the centre of mass."""
-    rotation: Floats = column(4, fill=IDENTITY)
-    matrix: Floats = column(3, 3, fill=np.eye(3))
-    velocity: Floats = column(6)
-    coasting: Floats = column(6)
-    """The velocity with which the last tick ended, before anyone changed it."""
-    load: Floats = column(6)
-    """The force and torque of the current step."""
 
-    centre: Floats = column(3)
-    """The centre of mass in the body's own frame."""
-    mass: Floats = column(fill=np.inf)
-    moments: Floats = column(3, fill=1.0)
-    principal: Floats = column(3, 3, fill=np.eye(3))
-    """The axes of `moments` in the body's frame."""
-    least_mass: Floats = column(2)
-    """What its mass and moments were raised to in the last tick; see `Mobility`."""
-    wobbles: Flags = column(fill=False)
-    axle: Floats = column(3)
-    """A wheel's, in its own frame. Zero for all else."""
-    free: Floats = column(6, fill=1.0)
-    """Zero on each locked axis."""
-    damping: Floats = column(6)
-    gravity_scale: Floats = column(fill=1.0)
-    ccd: Flags = column(fill=True)
-    reach: Floats = column(fill=1.0)
-    """From the centre of mass to the farthest point."""
-    sweep: Floats = column()
-    """How far its surface can advance per radian of turn."""
-    thickness: Floats = column(fill=1.0)
-    slop: Floats = column(fill=1.0)
+@inline
+def turn_to(body: Body, rotation: Quat) -> None:
+    body.rotation, body.axes = rotation, axes_of(rotation)
 
-    figure: Ints = column(fill=-1)
-    """Shared by the limbs of one ragdoll."""
-    limp: Flags = column(fill=False)
-    """In the last tick it was a limb that nothing drove or loaded, whose joints damp it."""
-    walking: Flags = column(fill=False)
-    """It is a character's capsule."""
-    newly_posed: Flags = column(fill=False)
-    """Whatever it overlaps in the next tick is forgiven."""
-    crumbling: Floats = column()
-    """For this many seconds more, it may grind a little into others that are."""
-    blow: Floats = column(3)
-    """The direction of what broke it off."""
-    leeway: Floats = column(2)
-    """How far it may pass into its own figure, and into scenery."""
 
-    host: Ints = column(fill=-1)
-    """Itself, or the body that it rides on while it is glued."""
-    seat: Floats = column(7)
-    """A rider's centre of mass and rotation, in its host's frame."""
-    pinned: Flags = column(fill=False)
-    """It rides on something that cannot be pushed."""
-    riders: Ints = np.zeros(0, int)
+@kernel
+def displace(state: State, index: int, displacement: Spatial) -> None:
+    """A host, with its riders."""
+    body, turn = state.bodies[index], displacement.angular
+    body.position += displacement.linear
+    if not is_zero(body.axle):  # Taken as one turn, a wheel's fast spin would swing its axle aside.
+        axle = axle_of(body)
+        body.rotation = turned(body.rotation, axle * dot(turn, axle))
+        turn = reject(turn, axle)
+    if not (is_zero(turn) and is_zero(body.axle)):
+        turn_to(body, turned(body.rotation, turn))
+    carry_riders(state, index)
 
-    awake: Flags = column(fill=False)
-    """Only ever true of a dynamic body."""
-    watching: Flags = column(fill=False)
-    """It is awake in a pile that is mostly asleep; see `dozing`."""
-    waiting: Flags = column(fill=False)
-    """Nothing but a trigger wakes it."""
-    launch: Floats = column(6)
-    """The velocity that it gets then."""
-    deforming: Flags = column(fill=False)
-    """Its mesh changes shape in this tick."""
-    island: Ints = column(fill=-1)
-    """Shared by the bodies that fell asleep together."""
-    rest_time: Floats = column()
-    rest_position: Floats = column(3)
-    rest_rotation: Floats = column(4)
 
-    def origins(self, index: Ints) -> Floats:
-        offset = apply(self.matrix.take(index, -1), self.centre.take(index, -1))
-        return self.position.take(index, -1) - offset
+@kernel
+def carry_riders(state: State, index: int) -> None:
+    host = state.bodies[index]
+    index = host.next_rider
+    while index >= 0:
+        rider = state.bodies[index]
+        rider.position = host.position + combine(host.axes, rider.seat)
+        turn_to(rider, host.rotation * rider.seat_rotation)
+        index = rider.next_rider
 
-    def principal_axes(self, index: Ints) -> Floats:
-        """Those of `moments`, in world space."""
-        return product(self.matrix.take(index, -1), self.principal.take(index, -1))
 
-    def turn_to(self, index: Ints, rotation: Floats) -> None:
-        self.rotation[:, index] = rotation
-        self.matrix[..., index] = rotations.to_matrix(rotation)
+@kernel
+def share_velocity(state: State, index: int) -> None:
+    """Riders move as their host does."""
+    host = state.bodies[index]
+    index = host.next_rider
+    while index >= 0:
+        rider = state.bodies[index]
+        rider.velocity = Spatial(velocity_at(host, rider.position), host.velocity.angular)
+        index = rider.next_rider
 
-    def displace(self, index: Ints, displacement: Floats) -> None:
-        self.position[:, index] += displacement[:3]
-        rotation, turn = self.rotation.take(index, -1), displacement[3:]
-        if self.axle.take(index, -1).any():
-            # Taken as one turn, a wheel's fast spin would swing its axle aside.
-            tilt = self.tilts(index, turn)
-            rotation, turn = rotations.turned(rotation, turn - tilt), tilt
-        self.turn_to(index, rotations.turned(rotation, turn))
-        if len(self.riders):
-            riders = self.riders[marked(index, self.capacity)[self.host[self.riders]]]
-            host, seat = self.host[riders], self.seat.take(riders, -1)
-            offset = apply(self.matrix.take(host, -1), seat[:3])
-            self.position[:, riders] = self.position.take(host, -1) + offset
-            self.turn_to(riders, rotations.multiply(self.rotation.take(host, -1), seat[3:]))
 
-    def carried(self, velocities: Floats) -> Floats:
-        """(6, rider): how each moves, if all hosts have these velocities."""
-        host = self.host[self.riders]
-        velocity = velocities.take(host, -1)
-        arm = self.position.take(self.riders, -1) - self.position.take(host, -1)
-        velocity[:3] += cross(velocity[3:], arm)
-        return velocity
+@kernel
+def retrace(state: State, step: Step, time: float) -> None:
+    """Put the step's body where it was that many seconds into the step."""
+    body, share = state.bodies[step.body], time / step.duration
+    # What flies freely follows its parabola, not the chord, and turns where it bounced.
+    kink = greater(time - step.bounce_time, 0.0) - (step.duration - step.bounce_time) * share
+    way = step.displacement * share + step.bounce * kink
+    body.position = step.position - step.fall * (0.5 * time * (step.duration - time))
+    turn_to(body, step.rotation)
+    displace(state, step.body, way)
 
-    def share_sleep(self) -> None:
-        """Riders are awake when their hosts are."""
-        riders = self.riders[~self.pinned[self.riders]]
-        host = self.host[riders]
-        self.awake[riders], self.island[riders] = self.awake[host], self.island[host]
 
-    def axles(self, index: Ints) -> Floats:
-        return apply(self.matrix.take(index, -1), self.axle.take(index, -1))
+@kernel
+def place_parts(state: State, index: int, covers: bool) -> None:
+    """Bring the parts of a body and its riders to where those are."""
+    while index >= 0:
+        body = state.bodies[index]
+        for number in range(body.first_part, body.first_part + body.part_count):
+            part = state.colliders.parts[number]
+            place_part(part, body.position, body.axes, state.depth)
+            if covers:
+                cover(state.colliders, number, part.box)
+        index = body.next_rider
 
-    def tilts(self, index: Ints, turn: Floats) -> Floats:
-        """The turns, less what wheels make about their axles."""
-        if not self.axle.take(index, -1).any():
-            return turn
-        axle = self.axles(index)
-        return turn - axle * dot(turn, axle)
 
-    def driven(self) -> Flags:
-        """The kinematic bodies that are on the move, and their riders."""
-        kinematic = self.mode == Mode.KINEMATIC
-        if not np.count_nonzero(kinematic):
-            return kinematic
-        moving = kinematic & self.velocity.any(0)
-        moving = moving[self.host] if len(self.riders) else moving
-        return moving | (self.deforming & kinematic)
+@kernel
+def list_as_due(state: State, index: int) -> None:
+    """This host takes its next step from the present moment."""
+    body = state.bodies[index]
+    body.clock, body.stride = state.clock, 0
+    if not body.is_listed:
+        body.is_listed = True
+        state.schedule.unfinished.push(index)
 
-    def movable(self) -> Flags:
-        """Those that a push would move."""
-        return (self.mode == Mode.DYNAMIC) & ~(self.waiting | self.pinned)
 
-    def asleep(self) -> Flags:
-        return self.movable() & ~self.awake
+@kernel
+def set_awake(state: State, index: int, awake: bool) -> None:
+    """A host, with its riders."""
+    while index >= 0:
+        state.bodies[index].awake = awake
+        index = state.bodies[index].next_rider
 
-    def wake(self, index: Ints) -> None:
-        """Also wakes all that fell asleep with them."""
-        index = self.host[index]
-        self.rest_time[index] = 0.0
-        asleep = self.asleep() | self.watching
-        index = index[asleep[index]]
-        if len(index):
-            woken = asleep & np.isin(self.island, self.island[index])
-            self.awake |= woken & ~self.watching
-            self.rest_time[woken], self.watching[woken] = 0.0, False
+
+@entry
+def wake(state: State, index: int) -> None:
+    """Also all that fell asleep with it."""
+    index = state.bodies[index].host
+    if index >= 0:
+        state.bodies[index].rest_time = 0.0
+    while index >= 0 and is_asleep(state.bodies[index]):
+        state.bodies[index].rest_time = 0.0
+        set_awake(state, index, True)
+        list_as_due(state, index)
+        index = state.bodies[state.bodies[index].ring].host
+
+
+@entry
+def disturb(state: State, index: int) -> None:
+    """Wake it, and all that lies against it or hangs from it.
+
+    Until the first tick the scene is only being set up, and what starts asleep stays so.
+    """
+    body, colliders = state.bodies[index], state.colliders
+    if state.time == 0.0 or body.mode == Mode.ABSENT:
+        return
+    wake(state, index)
+    update_tree(colliders)
+    for number in range(body.first_part, body.first_part + body.part_count):
+        part = colliders.parts[number]
+        if part.present and not part.trigger:
+            box = grown(part.box, tol.RESTING_MARGIN * part.slop)
+            search(colliders.tree, box, ZERO, colliders.found)
+            for hit in range(len(colliders.found)):
+                other = colliders.parts[colliders.found[hit].item]
+                if overlap(box, other.box) and is_asleep(state.bodies[other.body]):
+                    wake(state, other.body)
+    edge = body.first_joint
+    while edge >= 0:
+        if is_working(state, state.joints[edge >> 1]):
+            wake(state, other_side(state, edge))
+        edge = next_joint(state, edge)
+
+
+@entry
+def refresh(state: State, index: int) -> None:
+    """Call once its settings or its parts have changed, and `disturb` before that."""
+    body, was = state.bodies[index], state.bodies[index].mode
+    mode = Mode.DYNAMIC if body.mass < math.inf else Mode.STATIC
+    if body.frozen or body.kinematic:
+        mode = Mode.STATIC if body.frozen else Mode.KINEMATIC
+    body.mode = mode = mode if body.present else Mode.ABSENT
+    if was == Mode.DYNAMIC or was == Mode.KINEMATIC:
+        body.held = body.velocity
+    body.velocity = body.held if mode == Mode.KINEMATIC else STILL
+    if mode == Mode.DYNAMIC:
+        body.velocity = masked(body.held, body.free)
+    body.revision += 1
+    body.waiting &= was != Mode.KINEMATIC  # Led once, it has begun.
+    arrives = state.time == 0.0 or was == Mode.ABSENT
+    sleeps = body.waiting or body.pinned or (arrives and body.start_asleep)
+    body.awake, body.ring, state.stale = mode == Mode.DYNAMIC and not sleeps, index, True
+    for number in range(body.first_part, body.first_part + body.part_count):
+        part = state.colliders.parts[number]
+        part.present, part.is_fixed = body.present, mode == Mode.STATIC
+        state.has_triggers |= part.trigger
+        place_part(part, body.position, body.axes, state.depth)
+        look_up_again(state.colliders, number)
+
+
+@entry
+def teleport(state: State, index: int, origin: Vec, rotation: Quat) -> None:
+    """Joints that tolerate their start take this as a new one."""
+    body = state.bodies[index]
+    disturb(state, index)
+    turn_to(body, rotation)
+    body.position, body.coasting = origin + combine(body.axes, body.centre), STILL
+    for number in range(body.first_part, body.first_part + body.part_count):
+        place_part(state.colliders.parts[number], body.position, body.axes, state.depth)
+        look_up_again(state.colliders, number)
+    state.stale, body.revision = True, body.revision + 1
+    disturb(state, index)
+    edge = body.first_joint
+    while edge >= 0:
+        joint = state.joints[edge >> 1]
+        joint.turns = ZERO
+        for number in range(joint.first_row, joint.first_row + joint.row_count):
+            row = state.joint_rows[number]
+            row.force, row.excess = 0.0, math.inf if joint.settings.tolerant else row.excess
+        edge = next_joint(state, edge)
+
+
+@entry
+def set_present(state: State, index: int, present: bool) -> None:
+    disturb(state, index)
+    state.bodies[index].present = present
+    refresh(state, index)
+
+
+@entry
+def set_mass(state: State, index: int, mass: float, inertia: Mat, is_gyroscopic: bool) -> None:
+    body = state.bodies[index]
+    body.mass, (body.moments, body.principal) = mass, principal_axes(inertia)
+    body.wobbles = is_gyroscopic and body.moments.z > body.moments.x * (1.0 + 1e-6)
+
+
+@entry
+def set_surface(
+    state: State, index: int, friction: float, restitution: float, rolling: float
+) -> None:
+    """Its collider's. A number below zero leaves that setting as it is."""
+    body = state.bodies[index]
+    for number in range(body.first_part, body.first_part + body.part_count):
+        part = state.colliders.parts[number]
+        if friction >= 0.0 and not part.has_own_friction:
+            part.friction = friction
+        if restitution >= 0.0 and not part.has_own_restitution:
+            part.restitution = restitution
+        if rolling >= 0.0:
+            part.rolling_resistance = greater(rolling, part.least_rolling_resistance)
+
+
+@entry
+def set_gravity(state: State, gravity: Vec) -> None:
+    state.gravity, state.metre = gravity, tol.metre_for(gravity)
+    for index in range(len(state.bodies) if state.time else 0):
+        wake(state, index)
+
+
+@entry
+def lighten_contacts(state: State, index: int, share: float) -> None:
+    """The next step starts from the forces that bore its old weight, which would make it hop."""
+    body, colliders = state.bodies[index], state.colliders
+    for number in range(body.first_part, body.first_part + body.part_count):
+        edge = colliders.parts[number].first_edge
+        while edge >= 0:
+            which = colliders.pairs[edge >> 1].first_manifold
+            while which >= 0:
+                manifold = colliders.manifolds[which]
+                manifold.friction *= share
+                for point in range(manifold.count):
+                    manifold.points[point].force *= share
+                which = manifold.following
+            edge = colliders.pairs[edge >> 1].following[edge & 1]
+
+
+@entry
+def remove_parts(state: State, index: int) -> None:
+    body, colliders = state.bodies[index], state.colliders
+    for number in range(body.first_part, body.first_part + body.part_count):
+        part = colliders.parts[number]
+        part.present, part.trigger = False, False
+        while part.first_edge >= 0:
+            remove_pair(colliders, part.first_edge >> 1)
+    body.part_count = 0
+
+
+@entry
+def clear_loads(state: State) -> None:
+    for index in range(len(state.bodies)):
+        state.bodies[index].load = state.bodies[index].applied = STILL

@@ -1,4 +1,4 @@
-"""Restitution, as a short run of events before the tick's main solve.
+"""Restitution, as a short run of events before the step's main solve.
 
 Each round takes the earliest impacts, with the joints and the dead contacts that back them, and
 lets the next round find the impacts that follow (after Smith et al. 2012). That is what carries a
@@ -8,133 +8,204 @@ velocity alone would put it, so bounces happen at the surface and at the right m
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.graphs import components
-from ..algebra.grouping import min_by
-from ..algebra.vectors import TINY, clamp
-from .constraints import Constraints
-from .islands import Islands
-from .mobility import Mobility
-from .routing import solve
-
-_WORK = 3000
-"""Rounds times blocks. In a crowd the last round takes all remaining impacts at once."""
-_MOST_ROUNDS = 64
-_WEDGED, _STARTS_WEDGED = 10.0, 100.0
-"""In slops of overlap: for a lasting contact, and for a new one."""
-_CHATTER = 8.0
-"""In slops a tick: a dull impact that is slower than this is not worth a further round."""
-_LOSSLESS = 16
-"""A restitution of 1 promises no loss, so friction in a bounce fades as that power of it."""
-_FIRMNESS = 30.0
-"""No next tick makes up for what a bounce's rows yield, so they are stiffer."""
+from ..algebra import tolerances as tol
+from ..algebra.sorting import find, join, separate_all
+from ..algebra.vec import TINY, ZERO, Spatial, clamp, greater, lesser, root
+from ..compiling import inline, kernel
+from .problem import Block, begin_problem, is_one_sided, is_unbounded, speed_of, unscaled
+from .solver_bodies import coast
+from .solver_selection import solve
+from .state import Impact, Island, SolverBody, State
 
 
-@dataclass
-class Bounces:
-    change: Floats
-    """(6, slots), of velocity."""
-    shift: Floats
-    """(6, slots), to add to the distance travelled."""
-    impulse: Floats
-    """(row, n)"""
-
-
-def bounce(
-    rows: Constraints,
-    restitution: Floats,
-    touched: Flags,
-    mobility: Mobility,
-    islands: Islands,
-    direct: Flags,
-    duration: float,
-) -> Bounces | None:
-    """`restitution` and `touched` are per block. None if nothing bounces."""
-    # What is wedged into something would rattle through every round, and bounce off nothing.
-    wedged = rows.gap.min(0) < -np.where(touched, _WEDGED, _STARTS_WEDGED) * rows.slop
-    restitution = restitution * ~wedged
-    springy = rows.one_sided & (restitution > 0)
-    # What gravity adds in a tick or two is resting, not bouncing.
-    least_speed = (
-        2 * duration * np.abs(rows.drift) + np.where(touched, 0.5, 0.02) * rows.slop / duration
-    )
-    backing = rows.is_contact & ((restitution == 0) | (rows.slots.max(0) == mobility.count))
-    change, shift = np.zeros((2, 6, mobility.count + 1))
-    result = Bounces(change, shift, np.zeros_like(rows.rate))
-    rate, gap, along_rows = rows.rate, rows.gap, mobility.space.along_rows
-    rounds = min(max(_WORK // len(rows), 2), _MOST_ROUNDS)
-    for left in reversed(range(rounds)):
-        time = _time_of_impact(gap, rate, rows.drift)
-        speed = -(rate + np.minimum(time, duration) * rows.drift)
-        hits = springy & (time < duration) & (speed > least_speed)
-        if not hits.any():
+@kernel
+def bounce(state: State) -> None:
+    """Leaves the island's bodies and rows as the bounces do, and their impulses in `impacts`."""
+    island, problem = state.island, state.island.problem
+    _prepare(state)
+    rounds = int(clamp(tol.BOUNCE_WORK // len(problem.blocks), 2.0, tol.BOUNCE_ROUNDS))
+    for left in range(rounds - 1, -1, -1):
+        if not _find_impacts(island):
             break
-        resting = rows.one_sided & (gap + duration * np.maximum(rate, 0.0) < rows.slop)
-        resting &= backing | ~rows.is_contact
-        rigid = (rows.lower == -np.inf) & (rows.compliance == 0)
-        label = _groups(rows, (hits | resting | rigid).any(0), mobility.count)
-        group = label[rows.slots.min(0)]
-        start = min_by(group, np.where(hits, time, np.inf).min(0), mobility.count + 1)
-        struck = np.isfinite(start)
-        start[~struck] = 0.0
-        if left:
-            hits &= (time - start[group]) * speed < rows.slop
-        live = (hits | resting | rigid) & struck[group]
-        index = live.any(0).nonzero()[0]
-        before = rate + start[group] * rows.drift * hits
-        event = replace(
-            rows,
-            rate=np.where(
-                hits, before * (1 + restitution), np.where(rigid, rate - rows.rate, before)
-            ),
-            drift=np.zeros_like(rate),
-            gap=np.zeros_like(rate),
-            lower=np.where(rigid, -np.inf, 0.0),
-            upper=np.where(live, np.inf, 0.0),
-            grip=rows.grip * (1 - (restitution * hits.any(0)) ** _LOSSLESS),
-            force=np.zeros_like(rate),
-        ).select(index)
-        solved = solve(event, mobility, islands, direct[index], duration, firmness=_FIRMNESS)
-        after = before[:, index] + along_rows(event.jacobian, solved.change, event.slots)
-        share = _without_gain(solved.impulse, before[:, index], after, group[index], len(start))
-        change = solved.change * share[label]
-        result.change += change
-        result.shift -= change * start[label]
-        result.impulse[:, index] += solved.impulse * share[group[index]]
-        rate = rows.rate + along_rows(rows.jacobian, result.change, rows.slots)
-        gap = rows.gap + along_rows(rows.jacobian, result.shift, rows.slots)
-        least_speed = np.maximum(least_speed, _CHATTER * (1 - restitution) * rows.slop / duration)
-    return result if result.impulse[mobility.space.normals].any() else None
+        _make_event(island, left == 0)
+        solve(state, island.side_problem, tol.BOUNCE_FIRMNESS, 1)
+        _apply_event(island)
+    for slot in range(1, len(island.members)):
+        body, own = state.bodies[island.members[slot]], island.bodies[slot]
+        coast(state, body, own, body.velocity + unscaled(own.mobility, own.bounce))
+        own.displacement += unscaled(own.mobility, own.shift)
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        a, b = island.bodies[block.a], island.bodies[block.b]
+        for index in range(block.first, block.end):
+            row, impact = problem.rows[index], island.impacts[index]
+            if is_one_sided(row):
+                gap = row.gap
+                # The main solve expects a fall to run a little ahead of its parabola. With more
+                # gap, it does not brake a body that will bounce only in the next step.
+                if block.restitution > 0.0 and row.rate < 2.0 * island.duration * impact.drift:
+                    gap += 0.5 * island.duration * island.duration * greater(-impact.drift, 0.0)
+                row.gap = greater(gap + impact.gap - row.gap, lesser(gap, 0.0))
+            row.rate, row.drift = impact.rate, speed_of(row, a.fall, b.fall)
 
 
-def head_start(rows: Constraints, restitution: Floats, duration: float) -> Floats:
-    """The main solve expects a fall to run a little ahead of its parabola. With this much more
-    gap it does not brake a body that will bounce only in the next tick."""
-    falling = rows.one_sided & (restitution > 0) & (rows.rate < 2 * duration * rows.drift)
-    return 0.5 * duration**2 * np.maximum(-rows.drift, 0.0) * falling
+@inline
+def _flying(body: SolverBody) -> Spatial:
+    """What bore weight in the last step will go on doing so, and does not fall."""
+    return Spatial(ZERO if body.is_pushed else body.fall.linear, ZERO)
 
 
-def _time_of_impact(gap: Floats, rate: Floats, drift: Floats) -> Floats:
-    """When gap + rate t + drift t² / 2 reaches zero, for rows that are closing."""
-    gap = np.maximum(gap, 0.0)
-    arrival = np.sqrt(np.maximum(rate * rate - 2 * drift * gap, 0.0))
-    return np.where(rate < 0, 2 * gap / (arrival + np.abs(rate) + TINY), 1e30)
+@kernel
+def _prepare(state: State) -> None:
+    island, problem = state.island, state.island.problem
+    island.impacts.resize(len(problem.rows))
+    for slot in range(len(island.bodies)):
+        island.bodies[slot].is_pushed = False
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        for index in range(block.first, block.end):
+            if problem.rows[index].force != 0.0:
+                island.bodies[block.a].is_pushed = island.bodies[block.b].is_pushed = True
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        touched = block.pair >= 0 and state.colliders.pairs[block.pair].touching
+        for index in range(block.first, block.end):
+            row, impact = problem.rows[index], island.impacts[index]
+            impact.rate, impact.gap, impact.impulse = row.rate, row.gap, 0.0
+            impact.drift = speed_of(
+                row, _flying(island.bodies[block.a]), _flying(island.bodies[block.b])
+            )
+            # What gravity adds in a step or two is resting, not bouncing.
+            impact.least_speed = 2.0 * island.duration * abs(impact.drift)
+            impact.least_speed += (0.5 if touched else 0.02) * block.slop / island.duration
+            # What is wedged in would rattle through every round, and bounce off nothing.
+            if row.gap < -(tol.WEDGED if touched else tol.STARTS_WEDGED) * block.slop:
+                block.restitution = 0.0
 
 
-def _groups(rows: Constraints, linked: Flags, outside: int) -> Ints:
-    edges = rows.slots[:, linked & (rows.slots.max(0) < outside)]
-    return components(edges, outside + 1)
+@inline
+def _speed_at(impact: Impact, time: float) -> float:
+    return -(impact.rate + time * impact.drift)
 
 
-def _without_gain(impulse: Floats, before: Floats, after: Floats, group: Ints, size: int) -> Floats:
-    """The share of each group's impulses that adds no energy.
+@inline
+def _group_of(island: Island, block: Block) -> SolverBody:
+    return island.bodies[find(island.groups, block.a if block.a else block.b)]
+
+
+@kernel
+def _find_impacts(island: Island) -> bool:
+    """Mark the rows that take part, group their bodies, and find each group's first impact."""
+    problem, duration, is_any = island.problem, island.duration, False
+    separate_all(island.groups, len(island.bodies))
+    for number in range(len(problem.blocks)):
+        block, is_linked = problem.blocks[number], False
+        backs = block.restitution == 0.0 or not (block.a and block.b)
+        for index in range(block.first, block.end):
+            row, impact = problem.rows[index], island.impacts[index]
+            impact.hits = False
+            if is_one_sided(row) and block.restitution > 0.0 and impact.rate < 0.0:
+                gap = greater(impact.gap, 0.0)  # When gap + rate t + drift t² / 2 reaches zero:
+                arrival = root(impact.rate * impact.rate - 2.0 * impact.drift * gap)
+                impact.time = 2.0 * gap / (arrival - impact.rate + TINY)
+                impact.hits = (
+                    impact.time < duration and _speed_at(impact, impact.time) > impact.least_speed
+                )
+            rests = impact.gap + duration * greater(impact.rate, 0.0) < block.slop
+            is_rigid = is_unbounded(row) and row.compliance == 0.0
+            impact.is_live = is_rigid or (is_one_sided(row) and backs and rests)
+            is_any, is_linked = is_any or impact.hits, is_linked or impact.hits or impact.is_live
+        if is_linked and block.a and block.b:
+            join(island.groups, block.a, block.b)
+    for slot in range(len(island.bodies)):
+        own = island.bodies[slot]
+        own.impact_time, own.taken, own.given = math.inf, 0.0, 0.0
+    for number in range(len(problem.blocks) if is_any else 0):
+        block = problem.blocks[number]
+        for index in range(block.first, block.normals_end):
+            if island.impacts[index].hits:
+                group = _group_of(island, block)
+                group.impact_time = lesser(group.impact_time, island.impacts[index].time)
+    return is_any
+
+
+@kernel
+def _make_event(island: Island, takes_all: bool) -> None:
+    """Each block's `source` is its number in the main problem."""
+    problem, event = island.problem, island.side_problem
+    begin_problem(event, len(island.bodies), problem.spread)
+    for number in range(len(problem.blocks)):
+        block, is_live, is_hit = problem.blocks[number], False, False
+        start = _group_of(island, block).impact_time
+        for index in range(block.first, block.end if start < math.inf else 0):
+            impact = island.impacts[index]
+            if impact.hits and not takes_all:
+                impact.hits = (impact.time - start) * _speed_at(impact, impact.time) < block.slop
+            is_live, is_hit = is_live or impact.is_live, is_hit or impact.hits
+        if not (is_live or is_hit):
+            continue
+        event.blocks.push(block)
+        copy, shift = event.blocks[len(event.blocks) - 1], len(event.rows) - block.first
+        copy.source, copy.first, copy.end = number, block.first + shift, block.end + shift
+        copy.normals_end += shift
+        # A restitution of 1 promises no loss, so friction in a bounce fades as it nears that.
+        grip = 1.0 - math.pow(block.restitution, 16.0) if is_hit else 1.0
+        copy.slide_grip, copy.roll_grip = block.slide_grip * grip, block.roll_grip * grip
+        for index in range(block.first, block.end):
+            event.rows.push(problem.rows[index])
+            row, impact = event.rows[index + shift], island.impacts[index]
+            is_rigid = impact.is_live and is_unbounded(row)
+            impact.before = -_speed_at(impact, start if impact.hits else 0.0)
+            gained = impact.before * block.restitution if impact.hits else 0.0
+            row.rate = impact.before + (-row.rate if is_rigid else gained)
+            row.drift, row.gap, row.force, row.impulse = 0.0, 0.0, 0.0, 0.0
+            row.lower = -math.inf if is_rigid else 0.0
+            row.upper = math.inf if impact.hits or impact.is_live else 0.0
+            row.twist_grip *= grip
+
+
+@inline
+def _share_of(group: SolverBody) -> float:
+    """Of a group's impulses, that adds no energy.
 
     With friction, Newton's rule of restitution can give more than it took (Kane's paradox).
     """
-    taken = np.bincount(group, -(impulse * before).sum(0), size)
-    given = np.bincount(group, (impulse * (after - before)).sum(0), size) / 2
-    return clamp(taken / (given + TINY), 0.0, 1.0)
+    return clamp(group.taken / (group.given + TINY), 0.0, 1.0)
+
+
+@kernel
+def _apply_event(island: Island) -> None:
+    problem, event, bodies = island.problem, island.side_problem, island.bodies
+    for number in range(len(event.blocks)):
+        block = event.blocks[number]
+        group = _group_of(island, block)
+        shift = problem.blocks[block.source].first - block.first
+        for index in range(block.first, block.end):
+            row = event.rows[index]
+            group.taken -= row.impulse * island.impacts[index + shift].before
+            group.given += (
+                0.5 * row.impulse * speed_of(row, event.change[block.a], event.change[block.b])
+            )
+    for number in range(len(event.blocks)):
+        block = event.blocks[number]
+        share = _share_of(_group_of(island, block))
+        shift = problem.blocks[block.source].first - block.first
+        for index in range(block.first, block.end):
+            island.impacts[index + shift].impulse += event.rows[index].impulse * share
+    for slot in range(1, len(bodies)):
+        group = bodies[find(island.groups, slot)]
+        if group.impact_time < math.inf:
+            change = event.change[slot] * _share_of(group)
+            bodies[slot].bounce += change
+            bodies[slot].shift -= change * group.impact_time
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        a, b = bodies[block.a], bodies[block.b]
+        chatter = tol.CHATTER * (1.0 - block.restitution) * block.slop / island.duration
+        for index in range(block.first, block.end):
+            row, impact = problem.rows[index], island.impacts[index]
+            impact.rate = row.rate + speed_of(row, a.bounce, b.bounce)
+            impact.gap = row.gap + speed_of(row, a.shift, b.shift)
+            impact.least_speed = greater(impact.least_speed, chatter)

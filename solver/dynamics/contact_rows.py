@@ -1,167 +1,281 @@
-"""Contacts as rows, started from the forces of the last tick."""
+"""Manifolds as rows, started from the forces of the last step, and what they keep of this one."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.grouping import lookup
-from ..algebra.vectors import TINY, dot, einsum, length, tangents
-from ..collision.manifolds import POINTS, Manifolds
-from ..collision.parts import Parts
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
+    TINY,
+    ZERO,
+    Spatial,
+    Vec,
+    at_lever,
+    cross,
+    dot,
+    greater,
+    inner,
+    is_zero,
+    length,
+    lerp,
+    lesser,
+    reject,
+    tangent,
+)
+from ..collision.manifolds import Manifold, Point
+from ..collision.meshes import deforms, surface_motion
+from ..collision.parts import Pair, Part
+from ..compiling import inline, kernel
 from ..shapes.piece import Kind
-from .bodies import Bodies, Mode
-from .constraints import ROWS, Constraints, jacobian_of
-from .contacts import Contacts
-from .space import SOLID
-
-_PATCH = 0.02
-"""Even a ball touches over a patch, this many radii wide, which in time stops its spinning."""
-_CREEPING_SPEED = 0.03
-_SETTLING_RESISTANCE = 0.004
-"""What rolls slower than that, in m/s, meets this much resistance, so that it comes to a stop."""
+from .contacts import pressure_of
+from .problem import Block, Friction, Row, scaled
+from .state import Body, Mode, SolverBody, State, elapsed, host_of, in_plane, slot_of
+from .tyres import fit_tyre
 
 
-class ContactRows(ABC):
-    """All that is the same in 2D and 3D. Each block has `height` rows."""
+@inline
+def lay_row(
+    row: Row, a: SolverBody, b: SolverBody, linear: Vec, turn_a: Vec, turn_b: Vec, rate: float
+) -> None:
+    """It measures B against A. Its bounds are zero."""
+    row.a = scaled(a.mobility, -linear, -turn_a)
+    row.b = scaled(b.mobility, linear, turn_b)
+    row.rate, row.drift = rate, inner(row.a, a.fall) + inner(row.b, b.fall)
+    row.gap = row.compliance = row.lower = row.upper = row.impulse = row.twist_grip = 0.0
+    row.is_angular, row.friction, row.partner = False, -1, 0
 
-    def __init__(
-        self,
-        manifolds: Manifolds,
-        parts: Parts,
-        bodies: Bodies,
-        slot: Ints,
-        last: Contacts,
-        height: int,
-    ) -> None:
-        self.manifolds, self._space, count = manifolds, bodies.space, len(manifolds)
-        space, self.bodies = bodies.space, parts.body[manifolds.parts]
-        self.hosts = pair = bodies.host[self.bodies]
-        self.restitution = parts.restitution[manifolds.parts].max(0)
-        arms = manifolds.position - bodies.position.take(pair, -1)[:, :, None]
-        self._from_a = np.less(*bodies.reach[pair])
-        self._arms = np.where(self._from_a, arms[:, 0], arms[:, 1])
-        # Two sides that are still apart will meet nearer to the slower one.
-        velocity = bodies.velocity[:3].take(pair, -1)
-        self._speeds = np.abs(dot(velocity, manifolds.normal[:, None])) + 1e-9
-        force, drift, gap, compliance, lower, upper = np.zeros((6, height, count))
-        force[space.normals], friction = self._recall(last)
-        centre = (arms * self._shares(force[space.normals])).sum(2, keepdims=True)
-        jacobian = self._lay_rows(arms, centre, friction, force)
-        gap[space.normals] = manifolds.gap
-        upper[space.normals] = np.where(manifolds.used, np.inf, 0.0)
-        is_angular = np.zeros((height, count), bool)
-        is_angular[space.twist] = is_angular[space.roll] = True
-        self.rows = Constraints(
-            slot[pair],
-            np.ones(count, bool),
-            manifolds.slop,
-            jacobian,
-            is_angular,
-            space.along_rows(jacobian, bodies.velocity, pair),
-            drift,
-            gap,
-            compliance,
-            lower,
-            upper,
-            self._grip(parts, bodies, length(arms[:, 0] - centre[:, 0])),
-            force,
+
+@inline
+def parts_of(state: State, pair: Pair) -> tuple[Part, Part]:
+    return state.colliders.parts[pair.parts[0]], state.colliders.parts[pair.parts[1]]
+
+
+@inline
+def centres_of(manifold: Manifold, slop: float) -> tuple[Vec, Vec]:
+    """On A and on B: where the weight was borne, or else the lowest points."""
+    first, pressure, deepest = manifold.points[0], pressure_of(manifold), math.inf
+    if manifold.count == 1:
+        return first.on_a, first.on_b
+    for number in range(manifold.count):
+        deepest = lesser(deepest, manifold.points[number].gap)
+    on_a, on_b, total = ZERO, ZERO, 0.0
+    for number in range(manifold.count):
+        point = manifold.points[number]
+        above = (point.gap - deepest) * (1.0 / slop)
+        above = 1.0 + above * above
+        share = (1e-2 + point.force * (1.0 / (pressure + TINY))) / (above * above)
+        on_a = on_a + (point.on_a - first.on_a) * share
+        on_b = on_b + (point.on_b - first.on_b) * share
+        total += share
+    return first.on_a + on_a * (1.0 / total), first.on_b + on_b * (1.0 / total)
+
+
+@inline
+def _tangents(state: State, normal: Vec) -> tuple[Vec, Vec]:
+    """In 2D a contact slides along the first, and rolls about the second."""
+    first = tangent(normal) if is_zero(state.depth) else cross(state.depth, normal)
+    return first, cross(normal, first)
+
+
+@inline
+def _radius_of(state: State, part: Part) -> float:
+    radius = part.shape.half.x if part.shape.kind < Kind.BOX else part.thickness
+    return radius if state.bodies[part.body].mode == Mode.DYNAMIC else math.inf
+
+
+@inline
+def _rolling_resistance(state: State, a: Part, b: Part, radius: float) -> float:
+    rolling = greater(a.rolling_resistance, b.rolling_resistance)
+    if a.shape.kind >= Kind.BOX:
+        return rolling
+    relative = state.bodies[b.body].velocity - state.bodies[a.body].velocity
+    speed = greater(length(relative.linear), length(relative.angular) * radius)
+    is_creeping = speed < tol.CREEPING_SPEED * state.metre
+    return greater(rolling, tol.SETTLING_RESISTANCE) if is_creeping else rolling
+
+
+@kernel
+def add_contact_rows(state: State, pair_index: int, index: int) -> None:
+    island, manifold = state.island, state.colliders.manifolds[index]
+    part_a, part_b = parts_of(state, state.colliders.pairs[pair_index])
+    rows = island.problem.rows
+    host_a, host_b = host_of(state, part_a.body), host_of(state, part_b.body)
+    block = island.problem.blocks.append()
+    block.a = slot_of(host_a)
+    block.b = slot_of(host_b)
+    block.pair = pair_index
+    block.source = index
+    radius = lesser(_radius_of(state, part_a), _radius_of(state, part_b))
+    block.slop = lesser(part_a.slop, part_b.slop)
+    block.slide_grip = math.sqrt(part_a.friction * part_b.friction)
+    block.roll_grip = _rolling_resistance(state, part_a, part_b, radius) * radius
+    block.restitution = greater(part_a.restitution, part_b.restitution)
+    discs = 1 if is_zero(state.depth) else 0
+    block.first, block.normals_end = len(rows), len(rows) + manifold.count
+    block.end = block.normals_end + 1 + 2 * discs + (1 + discs if block.roll_grip > 0.0 else 0)
+    rows.resize(block.end)
+    a, b, normal = island.bodies[block.a], island.bodies[block.b], manifold.normal
+    velocity_a = in_plane(state, host_a.velocity)
+    velocity_b = in_plane(state, host_b.velocity)
+    (centre_a, centre_b), flow = centres_of(manifold, block.slop), Spatial(ZERO, ZERO)
+    if deforms(part_b.shape):
+        flow = _find_flow(state, manifold, part_b)
+    for number in range(manifold.count):
+        point, row = manifold.points[number], rows[block.first + number]
+        arm_a, arm_b = point.on_a - host_a.position, point.on_b - host_b.position
+        rate = dot(at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a), normal) + point.flow
+        lay_row(row, a, b, normal, cross(arm_a, normal), cross(arm_b, normal), rate)
+        row.gap, row.upper, row.force = point.gap, math.inf, point.force
+        spread = length(point.on_a - centre_a) + tol.PATCH * radius
+        row.twist_grip = greater(block.slide_grip * spread, block.roll_grip)
+    arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
+    sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
+    spin = velocity_b.angular - velocity_a.angular + flow.angular
+    first, second = _tangents(state, normal)
+    force, torque = reject(manifold.friction.linear, normal), manifold.friction.angular
+    for number in range(1 + discs):
+        row, way = rows[block.normals_end + number], second if number else first
+        lay_row(row, a, b, way, cross(arm_a, way), cross(arm_b, way), dot(sliding, way))
+        row.friction = Friction.SLIDE
+        row.partner = discs - 2 * number
+        row.force = dot(force, way)
+    # The centre of sliding friction moves, but its moment about the normal must not.
+    torque -= normal * dot(cross(arm_a if host_a.reach < host_b.reach else arm_b, force), normal)
+    for number in range(block.end - block.normals_end - 1 - discs):
+        row = rows[block.normals_end + 1 + discs + number]
+        way = _turning_axis(normal, first, second, number if discs else 2)
+        lay_row(row, a, b, ZERO, way, way, dot(spin, way))
+        row.is_angular, row.force = True, dot(torque, way)
+        row.friction = Friction.TWIST if discs and number == 0 else Friction.ROLL
+        row.partner = 3 - 2 * number if number else 0
+    if part_a.tyre.x > 0.0 or part_b.tyre.x > 0.0:
+        fit_tyre(state, block, manifold, part_a, part_b)
+
+
+@inline
+def _turning_axis(normal: Vec, first: Vec, second: Vec, number: int) -> Vec:
+    return normal if number == 0 else first if number == 1 else second
+
+
+@kernel
+def _find_flow(state: State, manifold: Manifold, mesh: Part) -> Spatial:
+    """What a deforming mesh adds to each point's gap, and to the sliding and twisting of all."""
+    narrow, linear, angular = state.colliders.work.narrow, ZERO, ZERO
+    for number in range(manifold.count):
+        point = manifold.points[number]
+        velocity, spin = surface_motion(
+            mesh.shape, point.triangle, narrow.elapsed, point.on_b, narrow.triangle
         )
-
-    @abstractmethod
-    def _lay_rows(self, arms: Floats, centre: Floats, friction: Floats, force: Floats) -> Floats:
-        """The Jacobian, from levers (3, 2, k, n). Also writes the last `friction` into `force`."""
-
-    @abstractmethod
-    def _friction_of(self, force: Floats) -> Floats:
-        """As `Contacts.friction`."""
-
-    def _recall(self, last: Contacts) -> tuple[Floats, Floats]:
-        """The pressure and the friction. Each old point hands its force to the nearest new one."""
-        points, count = self.manifolds.gap.shape
-        index, known = lookup(last.key, self.manifolds.key)
-        if not known.any():
-            return np.zeros((points, count)), np.zeros((3, 2, count))
-        offsets = self._arms[:, :, None] - last.arms.take(index, -1)[:, None]
-        heir = dot(offsets, offsets).argmin(0) * count + np.arange(count)
-        handed = np.bincount(heir.ravel(), last.pressure.take(index, -1).ravel(), points * count)
-        return handed.reshape(points, count) * known, last.friction.take(index, -1) * known
-
-    def _shares(self, pressure: Floats) -> Floats:
-        """Friction acts where the weight was borne, or else at the lowest points."""
-        manifolds = self.manifolds
-        above = (manifolds.gap - manifolds.gap.min(0)) / manifolds.slop
-        low = manifolds.used / (1 + above * above) ** 2
-        share = low * (1e-2 + pressure / (pressure.sum(0) + TINY))
-        return share / share.sum(0)
-
-    def _grip(self, parts: Parts, bodies: Bodies, spread: Floats) -> Floats:
-        pair = self.manifolds.parts
-        friction, is_curved = np.sqrt(parts.friction[pair].prod(0)), parts.kind[pair] < Kind.BOX
-        radii = np.where(is_curved, parts.half[0][pair], parts.thickness[pair])
-        radius = np.where(bodies.mode[self.bodies] == Mode.DYNAMIC, radii, np.inf).min(0)
-        grip = np.empty((3, *spread.shape))
-        rolling = parts.rolling_resistance[pair].max(0)
-        if is_curved[0].any():
-            velocity = bodies.velocity.take(self.bodies, -1)
-            relative = velocity[:, 1] - velocity[:, 0]
-            speed = np.maximum(length(relative[:3]), length(relative[3:]) * radius)
-            creeping = is_curved[0] & (speed < _CREEPING_SPEED * bodies.metre)
-            rolling = np.maximum(rolling, _SETTLING_RESISTANCE * creeping)
-        grip[2] = rolling * radius
-        grip[1], grip[0] = friction, np.maximum(friction * (spread + _PATCH * radius), grip[2])
-        return grip
-
-    def finished(self, force: Floats, impulse: Floats, gap: Floats, touched: Flags) -> Contacts:
-        """From the rows' forces, the normals' whole impulses and their gaps at the end."""
-        manifolds = self.manifolds
-        gap = np.where(manifolds.used, gap, np.inf).min(0)
-        total = impulse.sum(0)
-        touching = (total > 0) | (gap < manifolds.slop)
-        on_sides = (manifolds.position * self._shares(impulse)).sum(2)
-        point = (on_sides * self._speeds[::-1]).sum(1) / self._speeds.sum(0)
-        if (plane := self._space.plane) is not None:
-            point[plane.depth] = -self._arms[plane.depth, 0]  # That of the smaller body.
-        return Contacts(
-            manifolds.key,
-            self.bodies,
-            manifolds.normal,
-            point,
-            np.minimum(gap, manifolds.gap.min(0)),
-            gap,
-            total,
-            touching,
-            touching & ~touched,
-            self._arms,
-            force[self._space.normals],
-            self._friction_of(force),
-        )
+        point.flow = dot(velocity, manifold.normal)
+        linear = linear + velocity
+        angular = angular + spin
+    return Spatial(linear, manifold.normal * dot(angular, manifold.normal)) * (1.0 / manifold.count)
 
 
-class SolidRows(ContactRows):
-    """Four normals, a twist, and two rows each of slide and roll."""
+@kernel
+def is_stirred(state: State, pair: Pair) -> bool:
+    """Whether a deforming mesh moves under the pair's manifolds. A body may sleep on the rest."""
+    index = pair.first_manifold
+    while index >= 0:
+        flow = _find_flow(state, state.colliders.manifolds[index], parts_of(state, pair)[1])
+        if not (is_zero(flow.linear) and is_zero(flow.angular)):
+            return True
+        index = state.colliders.manifolds[index].following
+    return False
 
-    def _lay_rows(self, arms: Floats, centre: Floats, friction: Floats, force: Floats) -> Floats:
-        normal = self.manifolds.normal
-        self._frame = frame = np.array([normal, *tangents(normal)]).swapaxes(0, 1)
-        self._centre = np.where(self._from_a, centre[:, 0, 0], centre[:, 1, 0])
-        slide, turn = einsum("ikn,ijn->jkn", frame, friction)
-        force[SOLID.slide], force[SOLID.roll] = slide[1:], turn[1:]
-        force[SOLID.twist] = turn[0] - self._moment_of(force)
-        linear, angular = np.zeros((2, 3, *force.shape))
-        linear[:, SOLID.normals], linear[:, SOLID.slide] = frame[:, :1], frame[:, 1:]
-        angular[:, SOLID.twist], angular[:, SOLID.roll] = frame[:, :1], frame[:, 1:]
-        levers = np.concatenate([arms, centre.repeat(ROWS - POINTS, 2)], 2)
-        return jacobian_of(linear, angular, levers)
 
-    def _moment_of(self, force: Floats) -> Floats:
-        """Of sliding friction about the normal: its centre moves, but its effect must not."""
-        first, second = dot(self._frame[:, 1:], self._centre[:, None])
-        return first * force[SOLID.slide][1] - second * force[SOLID.slide][0]
+@inline
+def friction_of(state: State, block: Block, normal: Vec, whole: bool) -> Spatial:
+    """On B, at the contact's centre: the last force and torque, or the whole step's impulses."""
+    (first, second), rows = _tangents(state, normal), state.island.problem.rows
+    force, torque = ZERO, ZERO
+    for index in range(block.normals_end, block.end):
+        row = rows[index]
+        size = row.impulse if whole else row.force
+        if row.friction == Friction.SLIDE:
+            force += (second if row.partner < 0 else first) * size
+        elif row.friction == Friction.TWIST:
+            torque += normal * size
+        else:
+            torque += (first if row.partner > 0 else second) * size
+    return Spatial(force, torque)
 
-    def _friction_of(self, force: Floats) -> Floats:
-        across, twist = self._frame[:, 1:], force[SOLID.twist] + self._moment_of(force)
-        turn = (across * force[SOLID.roll]).sum(1) + self.manifolds.normal * twist
-        return np.stack([(across * force[SOLID.slide]).sum(1), turn], 1)
+
+@inline
+def start_position(state: State, host: Body) -> Vec:
+    """Where it was as the step began, once the island has moved."""
+    if host.driven:
+        return host.step.position + host.step.velocity.linear * elapsed(state)
+    return host.step.position if host.awake else host.position
+
+
+@inline
+def _moved_by(state: State, host: Body, point: Vec) -> Vec:
+    way = (
+        host.step.displacement
+        if host.awake
+        else in_plane(state, host.velocity) * state.island.duration
+    )
+    return at_lever(way, point - start_position(state, host))
+
+
+@inline
+def gap_after(state: State, a: Body, b: Body, normal: Vec, point: Point) -> float:
+    """What the rows expect, once the island has moved."""
+    opened = dot(_moved_by(state, b, point.on_b) - _moved_by(state, a, point.on_a), normal)
+    return point.gap + opened + point.flow * state.island.duration
+
+
+@kernel
+def remember_contact(state: State, block: Block) -> float:
+    """Call once the island has moved. Returns the whole impulse along the normal."""
+    manifold, rows = state.colliders.manifolds[block.source], state.island.problem.rows
+    part_a, part_b = parts_of(state, state.colliders.pairs[block.pair])
+    a = host_of(state, part_a.body)
+    b = host_of(state, part_b.body)
+    normal = manifold.normal
+    friction = friction_of(state, block, normal, False)
+    centre_a, centre_b = centres_of(manifold, block.slop)
+    arm = (
+        centre_a - start_position(state, a)
+        if a.reach < b.reach
+        else centre_b - start_position(state, b)
+    )
+    moment = normal * dot(cross(arm, friction.linear), normal)
+    manifold.friction = Spatial(friction.linear, friction.angular + moment)
+    impulse, manifold.end_gap = 0.0, math.inf
+    for number in range(manifold.count):
+        point, row = manifold.points[number], rows[block.first + number]
+        point.force, impulse = row.force, impulse + row.impulse
+        manifold.end_gap = lesser(manifold.end_gap, gap_after(state, a, b, normal, point))
+    manifold.touching = impulse > 0.0 or manifold.end_gap < block.slop
+    return impulse
+
+
+@kernel
+def contact_point(state: State, pair: Pair, manifold: Manifold) -> Vec:
+    """Two sides that are still apart will meet nearer to the slower one."""
+    part_a, part_b = parts_of(state, pair)
+    a, b = host_of(state, part_a.body), host_of(state, part_b.body)
+    on_a, on_b = centres_of(manifold, lesser(part_a.slop, part_b.slop))
+    speed_a = abs(dot((a.step.velocity if a.awake else a.velocity).linear, manifold.normal)) + 1e-9
+    speed_b = abs(dot((b.step.velocity if b.awake else b.velocity).linear, manifold.normal)) + 1e-9
+    smaller = a if a.reach < b.reach else b
+    point = lerp(on_a, on_b, speed_a / (speed_a + speed_b))
+    return point + state.depth * dot(smaller.position, state.depth)
+
+
+@kernel
+def contact_impulses(state: State, block: Block) -> tuple[Spatial, Spatial]:
+    """What the planned step gives each side, about the world's origin."""
+    manifold, rows = state.colliders.manifolds[block.source], state.island.problem.rows
+    friction = friction_of(state, block, manifold.normal, True)
+    (centre_a, centre_b), force = centres_of(manifold, block.slop), friction.linear
+    on_a = friction.angular + cross(centre_a, force)
+    on_b = friction.angular + cross(centre_b, force)
+    for number in range(manifold.count):
+        point, push = manifold.points[number], manifold.normal * rows[block.first + number].impulse
+        force = force + push
+        on_a = on_a + cross(point.on_a, push)
+        on_b = on_b + cross(point.on_b, push)
+    return Spatial(-force, -on_a), Spatial(force, on_b)

@@ -1,62 +1,241 @@
-"""What is kept of contacts from tick to tick."""
+"""Bring one pair's manifolds up to date for a step.
+
+A near miss tries the axis that last parted it first. A pair that has barely moved keeps its
+manifolds, as in Jolt's contact cache. That spares a settling pile most of its narrow phase.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
 
-import numpy as np
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
+    ZERO,
+    Quat,
+    Vec,
+    combine,
+    dot,
+    greater,
+    inverse,
+    is_zero,
+    length,
+    lesser,
+    reject,
+    squared,
+)
+from ..collision.convex import Convex, separation_along
+from ..collision.manifolds import Approach, Manifold, add_manifolds, closable
+from ..collision.meshes import deforms
+from ..collision.parts import Colliders, Pair, Part, drop_manifolds, keep_manifold, note_gap
+from ..compiling import inline, kernel
+from ..shapes.piece import Kind
+from .initial_penetration import forgive
+from .state import Body, Mode, State, host_of
+from .tyres import crown
 
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.batches import Batch
-from ..algebra.grouping import lookup
-from ..collision.manifolds import PATCH_BITS, POINTS
+
+@inline
+def margins(state: State, part: Part, body: Body, duration: float) -> tuple[float, float]:
+    """How far it may stray from its motion in that time at rest, and how much more as it moves."""
+    fall = abs(body.gravity_scale) * length(state.gravity) * duration * duration
+    stir = lesser(part.spin_speed * duration, 2.0 * body.reach)
+    stir += tol.DEFLECTION * length(body.velocity.linear) * duration
+    slack = state.bodies[body.host].slack if body.awake else 0.0
+    return tol.RESTING_MARGIN * part.slop + fall, slack + (stir if body.ccd else 0.0)
 
 
-@dataclass
-class Contacts(Batch):
-    """The manifolds of a finished tick, in the order of their keys."""
+@inline
+def _add_side(state: State, approach: Approach, part: Part) -> Vec:
+    """Adds its margins, and returns its motion."""
+    body, time = state.bodies[part.body], approach.duration
+    if not (body.awake or body.driven):
+        return ZERO
+    resting, stir = margins(state, part, body, time)
+    approach.resting_margin += resting
+    approach.margin += resting + stir
+    host = state.bodies[body.host]
+    if body.awake and host.clock > state.clock:  # It is ahead, so the way that counts is behind it.
+        time = (state.clock - host.clock) * state.duration / tol.FINEST
+    approach.wary |= body.awake and host.slack > 0.0
+    return reject(body.velocity.linear, state.depth) * (time if body.ccd else 0.0)
 
-    key: Ints
-    bodies: Ints
-    """(2, n)"""
-    normal: Floats
-    point: Floats
-    """The centre of pressure."""
-    gap: Floats
-    """The least during the tick."""
-    end_gap: Floats
-    impulse: Floats
-    touching: Flags
-    began: Flags
-    arms: Floats
-    """(3, point, n), from the smaller body: what tells the points apart next time."""
-    pressure: Floats
-    """(point, n): the normal forces."""
-    friction: Floats
-    """(3, 2, n): the force and the torque, as world vectors."""
 
-    @classmethod
-    def none(cls) -> Contacts:
-        return cls(
-            key=np.zeros(0, np.int64),
-            bodies=np.zeros((2, 0), int),
-            normal=np.zeros((3, 0)),
-            point=np.zeros((3, 0)),
-            gap=np.zeros(0),
-            end_gap=np.zeros(0),
-            impulse=np.zeros(0),
-            touching=np.zeros(0, bool),
-            began=np.zeros(0, bool),
-            arms=np.zeros((3, POINTS, 0)),
-            pressure=np.zeros((POINTS, 0)),
-            friction=np.zeros((3, 2, 0)),
-        )
+@inline
+def _stride_of(state: State, part: Part) -> int:
+    host = host_of(state, part.body)
+    return host.stride if host.awake and host.clock == state.clock else 0
 
-    def among(self, chosen: Flags, pair_keys: Ints) -> Flags:
-        """Whether each pair of parts has any of the chosen contacts."""
-        return lookup(self.key[chosen] >> PATCH_BITS, pair_keys)[1]
 
-    def normals_of(self, pair_keys: Ints) -> Floats:
-        """Zero for a pair of parts that has no contact, or has them on a mesh."""
-        index, known = lookup(self.key, pair_keys << PATCH_BITS)
-        return self.normal.take(index, -1) * known if len(self) else np.zeros((3, len(index)))
+@kernel
+def update_manifolds(state: State, pair: Pair) -> None:
+    colliders, approach = state.colliders, state.colliders.work.approach
+    a, b = colliders.parts[pair.parts[0]], colliders.parts[pair.parts[1]]
+    stride = greater(_stride_of(state, a), _stride_of(state, b))
+    approach.duration = state.duration * (stride / tol.FINEST if stride else 1.0)
+    approach.margin, approach.resting_margin, approach.wary = 0.0, 0.0, False
+    approach.motion_a = _add_side(state, approach, a)
+    approach.motion_b = _add_side(state, approach, b)
+    approach.slop = lesser(a.slop, b.slop)
+    if _is_clear(state, pair, a, b):
+        return
+    if _is_cached(state, pair, a, b):
+        _move_manifolds(colliders, pair, a.shape, b.shape)
+    else:
+        _collide(state, pair, a, b)
+    forgive(state, pair)
+
+
+@inline
+def _is_clear(state: State, pair: Pair, a: Part, b: Part) -> bool:
+    approach = state.colliders.work.approach
+    if pair.first_manifold >= 0 or is_zero(pair.normal) or not is_zero(state.depth):
+        return False
+    reach = approach.margin + closable(approach.motion_a, approach.motion_b, pair.normal)
+    gap = separation_along(a.shape, b.shape, pair.normal)
+    note_gap(pair, a, b, gap)
+    return gap > reach
+
+
+@inline
+def _is_cached(state: State, pair: Pair, a: Part, b: Part) -> bool:
+    """If not, but they are calm, it widens the approach so that the new manifolds can be kept."""
+    approach, kept = state.colliders.work.approach, pair.cached_margin
+    motion = length(approach.motion_a) + length(approach.motion_b)
+    drift = tol.CACHE_DRIFT * approach.slop
+    pair.cached_margin = -1.0
+    # A curved surface's contact point moves over it as soon as it turns at all.
+    if a.shape.kind < Kind.BOX or deforms(b.shape) or motion >= tol.CACHE_MOTION * approach.slop:
+        return False
+    small, large = (a, b) if a.shape.reach < b.shape.reach else (b, a)
+    offset = large.shape.axes @ (small.shape.position - large.shape.position)
+    turn = inverse(state.bodies[large.body].rotation) * state.bodies[small.body].rotation
+    needed = approach.margin + motion + drift
+    moved = length(offset - pair.offset) + 2.0 * small.shape.reach * difference(turn, pair.turn)
+    if moved < drift and needed <= kept:
+        pair.cached_margin = kept
+        return True
+    pair.offset, pair.turn, pair.cached_margin = offset, turn, needed + 2.0 * drift
+    # Two faces may tip by the drift and by their contact's give. A corner left out for being that
+    # far off would be fallen onto and pushed back from, again and again.
+    approach.resting_margin += motion + (3.0 if b.shape.kind == Kind.MESH else 1.0) * drift
+    approach.margin = pair.cached_margin
+    return False
+
+
+@inline
+def difference(a: Quat, b: Quat) -> float:
+    """About half the angle between two rotations that are close."""
+    return math.sqrt((a.w - b.w) * (a.w - b.w) + squared(Vec(a.x - b.x, a.y - b.y, a.z - b.z)))
+
+
+@inline
+def _move_manifolds(colliders: Colliders, pair: Pair, a: Convex, b: Convex) -> None:
+    index = pair.first_manifold
+    while index >= 0:
+        manifold = colliders.manifolds[index]
+        manifold.normal = normal = combine(b.axes, manifold.local_normal)
+        for number in range(manifold.count):
+            point = manifold.points[number]
+            point.on_a = a.position + combine(a.axes, point.local_a)
+            point.on_b = b.position + combine(b.axes, point.local_b)
+            point.gap = dot(point.on_b - point.on_a, normal)
+        index = manifold.following
+
+
+@kernel
+def _collide(state: State, pair: Pair, a: Part, b: Part) -> None:
+    colliders, work = state.colliders, state.colliders.work
+    work.approach.normal = pair.normal
+    work.approach.pressed = is_pressed(colliders, pair)
+    work.manifolds.clear()
+    add_manifolds(work, a.shape, b.shape)
+    pair.normal = work.approach.normal
+    _add_core_manifolds(state, a, b)
+    for index in range(len(work.manifolds)):
+        manifold = work.manifolds[index]
+        if a.tyre.x > 0.0 or b.tyre.x > 0.0:
+            crown(state, manifold, a, b)
+        manifold.local_normal = b.shape.axes @ manifold.normal
+        for number in range(manifold.count):
+            point = manifold.points[number]
+            point.local_a = a.shape.axes @ (point.on_a - a.shape.position)
+            point.local_b = b.shape.axes @ (point.on_b - b.shape.position)
+    index = pair.first_manifold
+    while index >= 0:
+        _hand_on_forces(colliders, colliders.manifolds[index], a.shape.reach < b.shape.reach)
+        index = colliders.manifolds[index].following
+    drop_manifolds(colliders, pair)
+    for index in range(len(work.manifolds)):
+        keep_manifold(colliders, pair, work.manifolds[index])
+
+
+@inline
+def is_pressed(colliders: Colliders, pair: Pair) -> bool:
+    index = pair.first_manifold
+    while index >= 0 and pressure_of(colliders.manifolds[index]) == 0.0:
+        index = colliders.manifolds[index].following
+    return index >= 0
+
+
+@inline
+def pressure_of(manifold: Manifold) -> float:
+    total = 0.0
+    for number in range(manifold.count):
+        total += manifold.points[number].force
+    return total
+
+
+@kernel
+def _hand_on_forces(colliders: Colliders, old: Manifold, by_a: bool) -> None:
+    """To the new manifold that is most like it, and from each point to the nearest one."""
+    manifolds, best, most = colliders.work.manifolds, -1, 0.5
+    for index in range(len(manifolds)):
+        likeness = dot(manifolds[index].normal, old.normal)
+        if likeness > most and manifolds[index].is_core == old.is_core:
+            best, most = index, likeness
+    if best < 0:
+        return
+    heir = manifolds[best]
+    heir.friction += old.friction
+    for number in range(old.count):
+        point, nearest, least = old.points[number], 0, math.inf
+        for other in range(heir.count):
+            new = heir.points[other]
+            distance = squared(new.local_a - point.local_a if by_a else new.local_b - point.local_b)
+            if distance < least:
+                nearest, least = other, distance
+        heir.points[nearest].force += point.force
+
+
+@inline
+def _outruns(state: State, part: Part, travel: float, thickness: float) -> bool:
+    is_fast = travel > lesser(tol.OUTRUNNING * part.shape.reach, thickness)
+    return is_fast and not is_zero(part.sweep) and state.bodies[part.body].mode == Mode.DYNAMIC
+
+
+@kernel
+def _add_core_manifolds(state: State, a: Part, b: Part) -> None:
+    """A contact on a corner can be met by spinning. When a part moves its own length in a step,
+    that would let its middle through, so a ball inside it is stopped as well."""
+    work, approach = state.colliders.work, state.colliders.work.approach
+    travel = (
+        length(approach.motion_a - approach.motion_b) + approach.margin - approach.resting_margin
+    )
+    by_a = _outruns(state, a, travel, a.thickness + b.thickness)
+    by_b = _outruns(state, b, travel, a.thickness + b.thickness)
+    if not (by_a or by_b):
+        return
+    swaps = by_b and not (by_a and a.shape.reach <= b.shape.reach)
+    fast, core, first = b if swaps else a, work.core, len(work.manifolds)
+    core.kind, core.axes, core.reach = Kind.ROUND, fast.shape.axes, tol.CORE_SHARE * fast.thickness
+    core.position = fast.shape.position + combine(fast.shape.axes, fast.centroid)
+    core.half, approach.normal = Vec(core.reach, core.reach, core.reach), ZERO
+    if swaps:
+        approach.motion_a, approach.motion_b = approach.motion_b, approach.motion_a
+    add_manifolds(work, core, a.shape if swaps else b.shape)
+    for index in range(first, len(work.manifolds)):
+        manifold = work.manifolds[index]
+        manifold.is_core, manifold.normal = True, -manifold.normal if swaps else manifold.normal
+        for number in range(manifold.count if swaps else 0):
+            point = manifold.points[number]
+            point.on_a, point.on_b = point.on_b, point.on_a

@@ -1,134 +1,210 @@
-"""Find a tick's contacts and trigger overlaps, and wake whatever they reach."""
+"""Find the contacts of the bodies that are due, and draw in all that those reach.
+
+A sleeper is woken. A body that is already ahead in the tick is taken back, with its island.
+"""
 
 from __future__ import annotations
 
-import numpy as np
+from ..algebra.sorting import add_keyed, sort
+from ..algebra.vec import is_still
+from ..collision.parts import (
+    Pair,
+    drop_manifolds,
+    has_parted,
+    layers_meet,
+    note_gap,
+    pair_key,
+    remove_pair,
+    stays_clear,
+    update_pairs,
+)
+from ..compiling import entry, inline, kernel
+from ..shapes.tree import gap_between, overlap
+from .bodies import list_as_due, place_parts, retrace, share_velocity, wake
+from .contact_rows import is_stirred, parts_of
+from .contacts import update_manifolds
+from .joints import parts_bodies
+from .state import (
+    Body,
+    State,
+    elapsed,
+    host_of,
+    is_asleep,
+    is_movable,
+    is_working,
+    next_joint,
+    other_side,
+)
+from .time_step import choose_stride, foresee
 
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.vectors import apply_transposed, cross, length
-from ..collision.broad_phase import pair_keys
-from ..collision.manifolds import Manifolds
-from ..collision.narrow_phase import Candidates, find_core_contacts, find_overlaps
-from ..shapes.piece import Kind
-from .bodies import Mode
-from .flows import surface_flow
-from .sleep import recall_dormant, wake_partners
-from .stage import Stage
 
-_MARGIN_SLOPS = 4.0
-_OUTRUNNING = 0.7
-"""Reaches a tick, beyond which a part's core collides too. So it does in a thin pair."""
-_DEFLECTION = 0.05
-"""The share of its motion by which a body may be turned aside without a second look."""
-
-
-def surface_speeds(stage: Stage, index: Ints) -> Floats:
-    """How fast spin alone can bring the surface of each of these parts forward."""
-    parts, bodies = stage.parts, stage.bodies
-    body = parts.body[index]
-    spin = bodies.velocity[3:].take(body, -1)
-    own = apply_transposed(parts.matrix.take(index, -1), spin) * parts.sweep.take(index, -1)
-    arm = parts.position.take(index, -1) - bodies.position.take(body, -1)
-    return length(own) + length(cross(spin, arm))
-
-
-def detect(stage: Stage, duration: float, slack: Floats) -> Manifolds:
-    """`slack` widens the search around each body."""
-    bodies, stage.library.horizon = stage.bodies, duration
-    slack = slack[bodies.host]
-    while True:
-        moving = bodies.awake | bodies.driven()
-        joined = stage.joints.bodies[:, stage.working_joints()]
-        if wake_partners(stage, joined, moving):
-            continue
-        recall_dormant(stage)
-        pairs, sensing = _candidates(stage, moving, duration, slack)
-        movable = bodies.movable()
-        manifolds = _contacts(
-            stage, pairs.where(~sensing & movable[stage.parts.body[pairs.parts]].any(0))
-        )
-        if bodies.deforming.any():
-            manifolds = _stirring(stage, manifolds)
-        if not wake_partners(stage, stage.parts.body[manifolds.parts], moving):
+@kernel
+def detect(state: State, with_driven: bool) -> None:
+    """It goes in waves, so that no result depends on the order in which pairs were found."""
+    schedule, done = state.schedule, 0
+    schedule.due.clear()
+    schedule.touching.clear()
+    state.visit += 1
+    while _add_due(state) > done or with_driven:
+        update_pairs(state.colliders)
+        schedule.reached.clear()
+        # In the order of memory they are far quicker to go through, if most are wanted anyway.
+        scans = done == 0 and 2 * len(schedule.due) > len(state.bodies)
+        if scans:
+            _scan_pairs(state)
+        for place in range(done, len(schedule.due)):
+            if not scans:
+                _follow_pairs(state, schedule.due[place].item)
+            _follow_joints(state, schedule.due[place].item)
+        for place in range(len(schedule.driven) if with_driven else 0):
+            _follow_pairs(state, schedule.driven[place])
+            _follow_joints(state, schedule.driven[place])
+        done, with_driven = len(schedule.due), False
+        for place in range(len(schedule.reached)):
+            _draw_in(state, schedule.reached[place])
+        if not len(schedule.reached):
             break
-    stage.overlaps = (
-        _overlaps(stage, pairs.where(sensing)) if sensing.any() else stage.overlaps[:, :0]
-    )
-    manifolds, stage.forgiven = stage.forgiven.applied(manifolds, stage.parts, bodies)
-    return manifolds
+    sort(schedule.due)
+    sort(schedule.touching)
 
 
-def _contacts(stage: Stage, pairs: Candidates) -> Manifolds:
-    parts = stage.parts
-    found = stage.calm_pairs.find_contacts(stage.library, parts, pairs)
-    travel: Floats = (
-        length(pairs.motion[:, 0] - pairs.motion[:, 1]) + pairs.margin - pairs.resting_margin
-    )
-    outrun = travel > np.minimum(
-        _OUTRUNNING * parts.reach[pairs.parts], parts.thickness[pairs.parts].sum(0)
-    )
-    outrun &= parts.sweep.any(0)[pairs.parts]
-    if not outrun.any():
-        return found
-    outrun &= stage.bodies.mode[parts.body[pairs.parts]] == Mode.DYNAMIC
-    index = outrun.any(0).nonzero()[0]
-    fast = pairs.select(index)
-    swap = np.less(*np.where(outrun[:, index], parts.reach[fast.parts], np.inf)[::-1])
-    fast.parts[:, swap], fast.motion[..., swap] = fast.parts[::-1, swap], fast.motion[:, ::-1, swap]
-    found = Manifolds.joined([found, find_core_contacts(stage.library, parts, fast)])
-    return found.select(np.argsort(found.key))
+@kernel
+def _add_due(state: State) -> int:
+    schedule = state.schedule
+    for place in range(len(schedule.unfinished)):
+        index = schedule.unfinished[place]
+        body = state.bodies[index]
+        if _is_due(state, body) and body.host == index and body.visit != state.visit:
+            body.visit = state.visit
+            add_keyed(schedule.due, index, index)
+            if body.stride == 0:
+                choose_stride(state, index)
+            foresee(state, index)
+    return len(schedule.due)
 
 
-def _stirring(stage: Stage, manifolds: Manifolds) -> Manifolds:
-    """A body may sleep on a part of a deforming mesh that lies still."""
-    bodies = stage.bodies
-    busy = bodies.awake | ((bodies.mode == Mode.KINEMATIC) & bodies.velocity.any(0))
-    flow = surface_flow(stage.library, stage.parts, manifolds)
-    return manifolds.where(busy[stage.parts.body[manifolds.parts]].any(0) | flow.any((0, 1)))
+@inline
+def _is_due(state: State, host: Body) -> bool:
+    return host.awake and host.clock == state.clock
 
 
-def _candidates(
-    stage: Stage, moving: Flags, duration: float, slack: Floats
-) -> tuple[Candidates, Flags]:
-    """Also marks the pairs with a trigger."""
-    parts, bodies = stage.parts, stage.bodies
-    part_moves = moving[parts.body] & parts.present
-    index = part_moves.nonzero()[0]
-    body = parts.body[index]
-    ahead = duration * bodies.ccd[body]
-    step = bodies.velocity[:3].take(body, -1) * ahead
-    fall = np.abs(bodies.gravity_scale[body]) * (length(stage.gravity) * duration**2)
-    motion, (resting, margin) = np.zeros((3, parts.capacity)), np.zeros((2, parts.capacity))
-    motion[:, index], resting[index] = step, _MARGIN_SLOPS * parts.slop[index] + fall
-    stir = slack[body] + ahead * surface_speeds(stage, index) + _DEFLECTION * length(step)
-    margin[index] = resting[index] + stir
-    boxes = parts.box - margin
-    boxes[:, index] += np.minimum(np.concatenate([step, -step]), 0.0)
-    # A trigger goes on reporting what has fallen asleep inside it.
-    pairs = stage.broad_phase.near(parts, boxes, part_moves | parts.trigger)
-    pair_bodies = parts.body[pairs]
-    wanted = parts.layers_meet(pairs)
-    wanted &= np.not_equal(*bodies.host[pair_bodies])
-    wanted &= ~stage.kept_apart(pair_bodies) & (parts.kind[pairs[0]] != Kind.MESH)
-    pairs = pairs.compress(wanted & (bodies.mode[pair_bodies] != Mode.STATIC).any(0), 1)
-    keys = pair_keys(pairs)
-    found = Candidates(
-        keys,
-        pairs,
-        motion.take(pairs, -1),
-        margin[pairs].sum(0),
-        resting[pairs].sum(0),
-        parts.slop[pairs].min(0),
-        stage.contacts.among(stage.contacts.impulse > 0, keys),
-        slack[parts.body[pairs]].any(0),
-        stage.contacts.normals_of(keys),
-    )
-    return found, parts.trigger[pairs].any(0)
+@inline
+def _must_join(state: State, host: Body) -> bool:
+    return is_asleep(host) or (host.awake and host.clock > state.clock)
 
 
-def _overlaps(stage: Stage, pairs: Candidates) -> Ints:
-    parts = stage.parts
-    pairs.pressed[:] = pairs.wary[:] = False
-    found = find_overlaps(stage.library, parts, pairs)
-    both_ways = np.concatenate([found, found[::-1]], 1)
-    return np.unique(parts.body[both_ways[:, parts.trigger[both_ways[0]]]], axis=1)
+@kernel
+def _follow_pairs(state: State, index: int) -> None:
+    """From a host and its riders."""
+    colliders = state.colliders
+    while index >= 0:
+        body = state.bodies[index]
+        for number in range(body.first_part, body.first_part + body.part_count):
+            edge = colliders.parts[number].first_edge
+            while edge >= 0:
+                place, side, pair = edge >> 1, edge & 1, colliders.pairs[edge >> 1]
+                edge = pair.following[side]
+                if pair.visit != state.visit and not stays_clear(colliders, pair):
+                    _examine(state, place, side)
+        index = body.next_rider
+
+
+@kernel
+def _follow_joints(state: State, index: int) -> None:
+    while index >= 0:
+        body = state.bodies[index]
+        edge = body.first_joint
+        while edge >= 0:
+            other = state.bodies[other_side(state, edge)].host
+            if _must_join(state, state.bodies[other]) and is_working(
+                state, state.joints[edge >> 1]
+            ):
+                state.schedule.reached.push(other)
+            edge = next_joint(state, edge)
+        index = body.next_rider
+
+
+@kernel
+def _scan_pairs(state: State) -> None:
+    """The same as following those of all that are due."""
+    parts, pairs = state.colliders.parts, state.colliders.pairs
+    for index in range(len(pairs)):
+        if pairs[index].parts[0] < 0 or stays_clear(state.colliders, pairs[index]):
+            continue
+        for side in range(2):
+            if _is_due(state, host_of(state, parts[pairs[index].parts[side]].body)):
+                _examine(state, index, side)
+                break
+
+
+@kernel
+def _examine(state: State, index: int, side: int) -> None:
+    colliders, pair = state.colliders, state.colliders.pairs[index]
+    own, other = colliders.parts[pair.parts[side]], colliders.parts[pair.parts[1 - side]]
+    body, partner = state.bodies[own.body], state.bodies[other.body]
+    if not (body.awake or is_asleep(partner)):
+        return
+    joins = _must_join(state, state.bodies[partner.host])
+    # One that may yet be drawn in will look at this pair again.
+    pair.visit = -1 if joins else state.visit
+    path = other.path if partner.awake or partner.driven else other.box
+    is_near = overlap(own.path, path) and not (own.trigger or other.trigger)
+    note_gap(pair, own, other, gap_between(own.box, other.box))
+    if is_near and other.present and body.host != partner.host and may_collide(state, pair):
+        update_manifolds(state, pair)
+    elif pair.first_manifold >= 0:
+        drop_manifolds(colliders, pair)
+        pair.cached_margin = -1.0
+    if pair.first_manifold < 0:
+        pair.touching &= own.trigger or other.trigger
+        pair.allowance = 0.0
+        if not (is_near or pair.touching) and has_parted(colliders, pair):
+            remove_pair(colliders, index)
+        return
+    pair.clear_until = 0.0
+    if not joins:
+        add_keyed(state.schedule.touching, pair_key(pair.parts[0], pair.parts[1]), index)
+    elif body.awake or not is_still(body.velocity) or is_stirred(state, pair):
+        state.schedule.reached.push(partner.host)
+
+
+@inline
+def may_collide(state: State, pair: Pair) -> bool:
+    a, b = parts_of(state, pair)
+    if pair.filtered_at != state.filters:
+        pair.filtered_at = state.filters
+        pair.is_filtered = are_kept_apart(state, a.body, b.body)
+    return layers_meet(a, b) and not pair.is_filtered
+
+
+@entry
+def are_kept_apart(state: State, a: int, b: int) -> bool:
+    """Whether two bodies are joined, or were told not to collide."""
+    edge = state.bodies[a].first_joint if state.bodies[b].first_joint >= 0 else -1
+    while edge >= 0:
+        if other_side(state, edge) == b and parts_bodies(state.joints[edge >> 1]):
+            return True
+        edge = next_joint(state, edge)
+    key, low, high = pair_key(a, b), 0, len(state.ignored)
+    while low < high:
+        middle = (low + high) // 2
+        if state.ignored[middle] == key:
+            return True
+        low, high = (middle + 1, high) if state.ignored[middle] < key else (low, middle)
+    return False
+
+
+@kernel
+def _draw_in(state: State, index: int) -> None:
+    if is_asleep(state.bodies[index]):
+        wake(state, index)
+    while is_movable(state.bodies[index]) and _must_join(state, state.bodies[index]):
+        body, step = state.bodies[index], state.bodies[index].step
+        time = elapsed(state) - step.start
+        retrace(state, step, time)
+        body.velocity = step.velocity + (body.velocity - step.velocity) * (time / step.duration)
+        body.coasting = body.velocity
+        share_velocity(state, index)
+        place_parts(state, index, True)
+        list_as_due(state, index)
+        index = body.ring

@@ -1,63 +1,114 @@
-"""Islands: the groups of awake bodies that act on each other."""
+"""Islands: the groups of due bodies that act on each other.
+
+Bodies and pairs stand in the order of their indices, which no other body can change.
+"""
 
 from __future__ import annotations
 
-from functools import cached_property
-
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.graphs import components
-from ..algebra.grouping import marked, max_by, min_by, sum_by
-from ..algebra.vectors import dot
-from .bodies import Bodies
-from .constraints import Constraints
-from .mobility import Mobility
-
-_STIFFNESS, _CROWDED_STIFFNESS = 1e3, 20.0
-"""In units of the island's mass."""
-_CROWDED = 50
+from ..algebra import tolerances as tol
+from ..algebra.sorting import find, join, separate_all
+from ..compiling import inline, kernel
+from .contact_rows import parts_of
+from .state import WORLD, Body, State, host_of, is_working, next_joint, other_side
 
 
-class Islands:
-    """An island is named after its lowest slot, and arrays over islands run over all slots."""
+@kernel
+def find_islands(state: State) -> None:
+    schedule, count = state.schedule, len(state.schedule.due)
+    separate_all(schedule.islands, count)
+    schedule.next_body.resize(count)
+    schedule.first_pair.resize(count)
+    schedule.next_pair.resize(len(schedule.touching))
+    state.visit += 1
+    for place in range(count):
+        state.bodies[schedule.due[place].item].slot = place
+        schedule.next_body[place] = schedule.first_pair[place] = -1
+    for place in range(len(schedule.touching)):
+        a, b = parts_of(state, state.colliders.pairs[schedule.touching[place].item])
+        _link(state, state.bodies[a.body], state.bodies[b.body])
+    for place in range(count):
+        index = schedule.due[place].item
+        while index >= 0:
+            edge = state.bodies[index].first_joint
+            while edge >= 0:
+                if is_working(state, state.joints[edge >> 1]):
+                    _link(state, state.bodies[index], state.bodies[other_side(state, edge)])
+                edge = next_joint(state, edge)
+            index = state.bodies[index].next_rider
+    for place in range(count - 1, -1, -1):
+        first = find(schedule.islands, place)
+        if first != place:
+            schedule.next_body[place], schedule.next_body[first] = schedule.next_body[first], place
+    for place in range(len(schedule.touching) - 1, -1, -1):
+        a, b = parts_of(state, state.colliders.pairs[schedule.touching[place].item])
+        host = host_of(state, a.body if state.bodies[a.body].awake else b.body)
+        first = find(schedule.islands, host.slot)
+        schedule.next_pair[place], schedule.first_pair[first] = schedule.first_pair[first], place
 
-    def __init__(self, slots: Ints, mobility: Mobility, bodies: Bodies) -> None:
-        self.count = count = mobility.count
-        self.inner = slots.max(0) < count
-        """The blocks between two awake bodies."""
-        self.of_slot = components(slots.compress(self.inner, 1), count)
-        self.of_block = self.of_slot[slots.min(0)]
-        self._blocks = np.bincount(self.of_block, minlength=count)
-        self.masses = mobility.mass[:-1]
-        position = bodies.position.take(mobility.index, -1)
-        spread = position - position.take(self.of_slot, -1)
-        spread = dot(spread, spread) + bodies.reach[mobility.index] ** 2
-        self.mass, self.inertia = self.total(np.array([self.masses, self.masses * spread]))
 
-    @cached_property
-    def lightest(self) -> Floats:
-        return min_by(self.of_slot, self.masses, self.count)
+@inline
+def _link(state: State, a: Body, b: Body) -> None:
+    if not a.awake:
+        a, b = b, a
+    own = state.bodies[a.host].slot
+    if b.awake:
+        join(state.schedule.islands, own, state.bodies[b.host].slot)
+    elif b.pinned:
+        bridge = state.bodies[b.bridge]
+        if bridge.visit != state.visit:
+            bridge.visit, bridge.visitor = state.visit, own
+        join(state.schedule.islands, own, bridge.visitor)
 
-    @property
-    def unevenness(self) -> Floats:
-        """The heaviest body's mass over the lightest's."""
-        return max_by(self.of_slot, self.masses, self.count) / self.lightest
 
-    def total(self, values: Floats) -> Floats:
-        """Sum (k, slots) over each island."""
-        return sum_by(self.of_slot, values, self.count)
+@kernel
+def load_island(state: State, first: int) -> bool:
+    """Make the one that begins at this place among the due `state.island`, if one does."""
+    schedule, island, place = state.schedule, state.island, first
+    if schedule.islands[first] != first:
+        return False
+    island.members.clear()
+    island.pairs.clear()
+    island.joints.clear()
+    island.members.push(WORLD)
+    island.stride, island.true_mass = tol.FINEST, 0.0
+    state.visit += 1
+    while place >= 0:
+        index = schedule.due[place].item
+        state.bodies[index].slot = len(island.members)
+        island.members.push(index)
+        island.true_mass += state.bodies[index].mass
+        _add_joints(state, index)
+        place = schedule.next_body[place]
+    place = schedule.first_pair[first]
+    while place >= 0:
+        island.pairs.push(schedule.touching[place].item)
+        a, b = parts_of(state, state.colliders.pairs[schedule.touching[place].item])
+        _keep_pace_with(state, host_of(state, a.body))
+        _keep_pace_with(state, host_of(state, b.body))
+        place = schedule.next_pair[place]
+    island.bodies.resize(len(island.members))
+    island.bodies[0] = island.bodies[-1]
+    island.duration = state.duration * island.stride / tol.FINEST
+    return True
 
-    def having(self, blocks: Flags) -> Flags:
-        """The islands with any of these blocks."""
-        return marked(self.of_block[blocks], self.count)
 
-    def stiffness(self, rows: Constraints) -> Floats:
-        """Each row's damper for the direct solver, from the most that it could be asked to move.
+@inline
+def _keep_pace_with(state: State, host: Body) -> None:
+    if (host.awake or host.driven) and host.stride < state.island.stride:
+        state.island.stride = host.stride
 
-        Among very many contacts, Newton's method would spend a step on each one that is too stiff.
-        """
-        island = self.of_slot[rows.slots.min(0)]
-        heft = np.where(rows.is_angular, self.inertia[island], self.mass[island])
-        crowded = rows.is_contact & (self._blocks[island] > _CROWDED)
-        return heft * np.where(crowded, _CROWDED_STIFFNESS, _STIFFNESS)
+
+@kernel
+def _add_joints(state: State, index: int) -> None:
+    """Those of a host and its riders."""
+    _keep_pace_with(state, state.bodies[index])
+    while index >= 0:
+        edge = state.bodies[index].first_joint
+        while edge >= 0:
+            joint = state.joints[edge >> 1]
+            if joint.visit != state.visit and is_working(state, joint):
+                joint.visit = state.visit
+                state.island.joints.push(edge >> 1)
+                _keep_pace_with(state, host_of(state, other_side(state, edge)))
+            edge = next_joint(state, edge)
+        index = state.bodies[index].next_rider

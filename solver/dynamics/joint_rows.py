@@ -1,238 +1,289 @@
-"""The joints of the awake bodies as rows."""
+"""Joints as rows. A limit's row is turned so that it only ever pushes."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
-from ..algebra.arrays import Floats, Ints
-from ..algebra.grouping import marked, sum_by
-from ..algebra.vectors import TINY, apply, clamp, cross, dot, length
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
+    STILL,
+    TINY,
+    ZERO,
+    Spatial,
+    Vec,
+    at_lever,
+    clamp,
+    cross,
+    dot,
+    greater,
+    largest,
+    length,
+    lesser,
+    reject,
+    squared,
+)
+from ..compiling import inline, kernel
+from ..joints.coordinates import JointPose, direction_of, is_angular, turns_of, value_of
 from ..joints.rows import Coordinate, Role
-from .bodies import Bodies
-from .constraints import ROWS, Constraints, jacobian_of
-from .joint_table import JointBlocks, Joints
+from .contact_rows import lay_row
+from .joints import anchors_of, is_breakable, measure, planned_load, planned_strain
+from .problem import Block, Row
+from .state import Body, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
 
 _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
-_STICTION, _STICKING_RATE = 1.5, 0.5
-"""The extra friction of a bearing with drag when it is at rest, and the rad/s at which it fades."""
-_FEWEST_FIGURE_JOINTS = 8
-STRAIN_TIME = 1 / 60
-_FASTEST_SPRING = 100.0
-"""In rad/s. Anything quicker is a buzz that no frame rate shows."""
 
 
-class JointRows:
-    """Rows are (row, block). A limit's row is turned so that it only ever pushes."""
+@inline
+def is_limit(own: JointRow) -> bool:
+    return own.role == Role.LOWER or own.role == Role.UPPER
 
-    def __init__(self, joints: Joints, table: JointBlocks, bodies: Bodies, index: Ints) -> None:
-        self.joints, self.table, self.bodies, self.index = joints, table, bodies, index
-        self.blocks = blocks = marked(index, joints.capacity)[table.joint].nonzero()[0]
-        self.owner = np.searchsorted(index, table.joint[blocks])
-        self.sides = joints.bodies.take(table.joint[blocks], -1)
-        self.pair, self._hosts = bodies.host[self.sides], bodies.host[joints.bodies.take(index, -1)]
-        self.slop = bodies.slop[self.pair].min(0)
-        self.role, self._coordinate = table.role.take(blocks, -1), table.coordinate.take(blocks, -1)
-        numbers = table.numbers.take(blocks, -1)
-        self._target, self._speed, self._strength, self._stiffness, self._damping = numbers[:5]
-        self._loads = numbers[5:]
-        self._entry = self._coordinate * len(index) + self.owner
-        self._sign = np.where(self.role == Role.UPPER, -1.0, 1.0)
-        self.is_angular = self._coordinate > Coordinate.DISTANCE
-        self.is_lock = self.role == Role.LOCK
-        self.is_limit = (self.role == Role.LOWER) | (self.role == Role.UPPER)
-        self._excess: Floats | float = 0.0
-        error = self.measure()
-        self._excess = clamp(-error, 0.0, table.excess.take(blocks, -1)) * self.is_limit
-        self._excess = np.maximum(self._excess, table.room.take(blocks, -1))
-        self.start_error = error + self._excess
-        self._start_distance = self._coordinates.values[Coordinate.DISTANCE]
-        self._levers = bodies.space.flat(self._anchors - bodies.position.take(self._hosts, -1))
-        self._jacobian = self.jacobian()
 
-    def __len__(self) -> int:
-        return len(self.blocks)
+@inline
+def error_of(joint: Joint, own: JointRow, pose: JointPose) -> float:
+    """Its distance from its target, before any excess."""
+    error = value_of(pose, own.coordinate, joint.turns) - own.target
+    return -error if own.role == Role.UPPER else error
 
-    def measure(self) -> Floats:
-        """Each row's distance from its target at the bodies' present poses."""
-        self._coordinates, self._anchors = self.joints.measure(self.bodies, self.index)
-        value = self._coordinates.values.take(self._entry)
-        return self._sign * (value - self._target) + self._excess
 
-    def gaps(self) -> Floats:
-        """How far each lock and limit on a length was out, when last measured."""
-        error = self._sign * (self._coordinates.values.take(self._entry) - self._target)
-        beyond = np.minimum(error + self._excess, 0.0) * self.is_limit
-        return np.where(self.is_lock, error, beyond) * ~self.is_angular
+@inline
+def heading_of(own: JointRow, pose: JointPose) -> Vec:
+    direction = direction_of(pose, own.coordinate)
+    return -direction if own.role == Role.UPPER else direction
 
-    def jacobian(self) -> Floats:
-        """At the poses last measured. Offsets are on A's axes, so both arms reach B's anchor."""
-        local = self._coordinates.directions().reshape(3, -1).take(self._entry, -1) * self._sign
-        direction = apply(self._coordinates.matrix.take(self.owner, -1)[:, :, None], local)
-        arms = self._anchors[:, 1:].take(self.owner, -1) - self.bodies.position.take(self.pair, -1)
-        angular = direction * self.is_angular
-        rows, space = jacobian_of(direction - angular, angular, arms[:, :, None]), self.bodies.space
-        return rows if space.plane is None else rows.take(np.append(space.axes, space.axes + 6), 0)
 
-    def constraints(self, slot: Ints, duration: float, last_duration: float) -> Constraints:
-        jacobian, force = self._jacobian, self.table.force.take(self.blocks, -1)
-        rate = self.bodies.space.along_rows(jacobian, self.bodies.velocity, self.pair)
-        upper = self._strengths(rate)
-        drift, compliance = np.zeros((2, ROWS, len(self)))
-        if (self.role == Role.SPRING).any():
-            rate, compliance = self._with_springs(rate, duration)
-        if (self.role == Role.DRIVE).any():
-            rate, compliance = self._with_drives(rate, compliance, duration)
-        rate += self._curving(force, duration / last_duration) - self._motor_speeds(duration)
-        return Constraints(
-            slot[self.pair],
-            np.zeros(len(self), bool),
-            self.slop,
-            jacobian,
-            self.is_angular,
-            rate,
-            drift,
-            self.start_error * self.is_limit,
-            compliance,
-            np.where(self.is_limit, 0.0, -upper),
-            upper,
-            np.zeros((3, self.bodies.space.normals.stop, len(self))),
-            force,
+@inline
+def jacobian_of(own: JointRow, direction: Vec, arm_a: Vec, arm_b: Vec) -> tuple[Vec, Vec, Vec]:
+    """The linear part, and the angular one on each side."""
+    if is_angular(own.coordinate):
+        return ZERO, direction, direction
+    return direction, cross(arm_a, direction), cross(arm_b, direction)
+
+
+@inline
+def _relative(state: State, joint: Joint, a: Spatial, b: Spatial) -> Spatial:
+    """B's motion against A's, at B's anchor."""
+    a, b = in_plane(state, a), in_plane(state, b)
+    return Spatial(at_lever(b, joint.lever_b) - at_lever(a, joint.arm_a), b.angular - a.angular)
+
+
+@inline
+def _along(own: JointRow, relative: Spatial) -> float:
+    return dot(own.direction, relative.angular if is_angular(own.coordinate) else relative.linear)
+
+
+@kernel
+def locate(state: State, joint: Joint) -> None:
+    """Measure it as the step begins."""
+    (on_a, on_b), pose = anchors_of(state, joint), measure(state, joint)
+    joint.lever_a = reject(on_a - host_of(state, joint.a).position, state.depth)
+    joint.lever_b = reject(on_b - host_of(state, joint.b).position, state.depth)
+    joint.arm_a, joint.distance = joint.lever_a + on_b - on_a, length(on_b - on_a)
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        is_idle = own.role == Role.MOTOR or own.role == Role.BEARING
+        error = 0.0 if is_idle else error_of(joint, own, pose)
+        error -= (
+            own.speed * elapsed(state) if own.role == Role.DRIVE else 0.0
+        )  # Its target moves on.
+        own.excess = greater(clamp(-error, 0.0, own.excess), own.room) if is_limit(own) else 0.0
+        own.start_error, own.direction = error + own.excess, heading_of(own, pose)
+
+
+@kernel
+def add_joint_rows(state: State, index: int) -> None:
+    island, joint, rows = state.island, state.joints[index], state.island.problem.rows
+    host_a = host_of(state, joint.a)
+    host_b = host_of(state, joint.b)
+    block = island.problem.blocks.append()
+    block.a, block.b, block.source = slot_of(host_a), slot_of(host_b), index
+    block.first, block.slop = len(rows), lesser(host_a.slop, host_b.slop)
+    block.end = block.normals_end = block.first + joint.row_count
+    rows.resize(block.end)
+    relative = _relative(state, joint, host_a.velocity, host_b.velocity)
+    coasting = _relative(state, joint, host_a.coasting, host_b.coasting)
+    for number in range(joint.row_count):
+        own, row = state.joint_rows[joint.first_row + number], rows[block.first + number]
+        linear, turn_a, turn_b = jacobian_of(own, own.direction, joint.arm_a, joint.lever_b)
+        lay_row(
+            row,
+            island.bodies[block.a],
+            island.bodies[block.b],
+            linear,
+            turn_a,
+            turn_b,
+            _along(own, relative),
         )
+        row.is_angular, row.force = is_angular(own.coordinate), own.force
+        _apply_role(state, joint, own, row)
+        if own.role == Role.LOCK or (
+            is_limit(own) and own.force > 0.0 and own.start_error < block.slop
+        ):
+            row.rate += _curving(own, _along(own, coasting), island.duration / joint.last_duration)
 
-    def _strengths(self, rate: Floats) -> Floats:
-        is_bearing = self.role == Role.BEARING
-        if not is_bearing.any():
-            return self._strength
-        (least, most), load = self._loads, self.joints.load[0, self.index[self.owner]]
-        borne = (clamp(load, least, most) - least) * self.joints.slackness[self.index[self.owner]]
-        # Drag alone would let a dangling limb ooze for seconds. A knee under a body must not stick.
-        dangling = (self._damping > 0) & (load < 1.5 * most)
-        sticking = 1 + _STICTION * np.exp(-np.abs(rate) / _STICKING_RATE) * dangling
-        arm = np.where(is_bearing, self._strength, 0.0) * sticking + self._damping * np.abs(rate)
-        return np.where(is_bearing, arm * borne, self._strength)
 
-    def _curving(self, force: Floats, step_ratio: float) -> Floats:
-        """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
+@inline
+def _curving(own: JointRow, breach: float, step_ratio: float) -> float:
+    """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
 
-        The curve shows in how the last velocity now breaks the row. The correction never exceeds
-        that breach, so it gives back no more than the row is about to take.
-        """
-        breach = self.bodies.space.along_rows(self._jacobian, self.bodies.coasting, self.pair)
-        bend = 0.5 * step_ratio * (breach - self.table.last_rate.take(self.blocks, -1))
-        most = breach * max(step_ratio, 1.0)
-        holding = self.is_lock | (self.is_limit & (force > 0) & (self.start_error < self.slop))
-        return clamp(bend, np.minimum(most, 0.0), np.maximum(most, 0.0)) * holding
+    The curve shows in how the last velocity now breaks the row. The correction never exceeds that
+    breach, so it gives back no more than the row is about to take.
+    """
+    bend = 0.5 * step_ratio * (breach - own.last_rate)
+    most = breach * greater(step_ratio, 1.0)
+    return clamp(bend, lesser(most, 0.0), greater(most, 0.0))
 
-    def _with_springs(self, rate: Floats, duration: float) -> tuple[Floats, Floats]:
-        """force = -k (x + β h dv) - c v"""
-        stiffness, damping = self._stiffness * duration, self._damping * duration
+
+@inline
+def _apply_role(state: State, joint: Joint, own: JointRow, row: Row) -> None:
+    duration, error = state.island.duration, own.start_error
+    row.upper = (
+        _bearing_friction(joint, own, row.rate) if own.role == Role.BEARING else own.strength
+    )
+    row.lower = 0.0 if is_limit(own) else -row.upper
+    if is_limit(own):
+        row.gap = error
+    elif own.role == Role.SPRING:  # force = -k (x + β h dv) - c v
+        stiffness = own.stiffness * duration
         inertia = _SPRING_MASS * duration * stiffness
-        compliance = (self.role == Role.SPRING) / (inertia + damping + TINY)
-        return rate + (stiffness * self.start_error - inertia * rate) * compliance, compliance
+        row.compliance = 1.0 / (inertia + own.damping * duration + TINY)
+        row.rate += (stiffness * error - inertia * row.rate) * row.compliance
+    elif own.role == Role.DRIVE:  # Implicit Euler: the spring acts from where the step will end.
+        yielding = 1.0 / (own.damping + own.stiffness * duration + TINY)
+        row.rate, row.compliance = row.rate + own.stiffness * error * yielding, yielding / duration
+    row.rate -= _servo_speed(state, joint, own) if own.role == Role.SERVO else own.speed
 
-    def _with_drives(
-        self, rate: Floats, compliance: Floats, duration: float
-    ) -> tuple[Floats, Floats]:
-        """Implicit Euler: the spring acts from where the tick will end."""
-        yielding = (self.role == Role.DRIVE) / (self._damping + self._stiffness * duration + TINY)
-        return (
-            rate + self._stiffness * self.start_error * yielding,
-            compliance + yielding / duration,
-        )
 
-    def _motor_speeds(self, duration: float) -> Floats:
-        """A servo goes no faster than it could brake from, so that it does not overshoot."""
-        speed, strength = self._speed, self._strength
-        is_servo = self.role == Role.SERVO
-        if not is_servo.any():
-            return speed
-        bodies, levers = self.bodies, self._levers.take(self.owner, -1)
-        mass = np.where(bodies.awake[self.pair], bodies.mass[self.pair], np.inf)
-        inertia = bodies.moments.max(0)[self.pair] + mass * (dot(levers, levers) + TINY)
-        yielding = np.where(self.is_angular, (1 / inertia).sum(0), (1 / mass).sum(0))
-        distance = np.abs(self.start_error) + TINY
-        top = np.minimum(distance / duration, np.sqrt(strength * yielding * distance))
-        return np.where(is_servo, -np.copysign(np.minimum(top, speed), self.start_error), speed)
+@kernel
+def _bearing_friction(joint: Joint, own: JointRow, rate: float) -> float:
+    borne = (clamp(joint.force, own.least_load, own.most_load) - own.least_load) * joint.slackness
+    arm = own.strength
+    # Drag alone would let a dangling limb ooze for seconds. A knee under a body must not stick.
+    if own.damping > 0.0 and joint.force < 1.5 * own.most_load:
+        arm *= 1.0 + tol.STICTION * math.exp(-abs(rate) / tol.STICKING_RATE)
+    return (arm + own.damping * abs(rate)) * borne
 
-    def _sizes(self, force: Floats) -> Floats:
-        """(2, joint): the whole force and torque."""
-        square = force * force
-        torque = (square * self.is_angular).sum(0)
-        both = np.array([np.maximum(square.sum(0) - torque, 0.0), torque])
-        return np.sqrt(sum_by(self.owner, both, len(self.index)))
 
-    def least_mass(self, force: Floats, slot: Ints, count: int, duration: float) -> Floats:
-        """(2, count): the mass and inertia that keep a taut joint from shaking a light body.
+@inline
+def _yielding(host: Body, lever: Vec, turns: bool) -> float:
+    """The acceleration that a unit force or torque gives it."""
+    if not host.awake:
+        return 0.0
+    return 1.0 / (largest(host.moments) + host.mass * squared(lever) if turns else host.mass)
 
-        A pull on a lever resists turning like a spring, and one too stiff for the tick would ring
-        and grow (geometric stiffness: Tournier et al. 2015, Andrews et al. 2017).
-        """
-        pull, torque = self._sizes(force)
-        stiffness = np.zeros((2, 2, len(self.index)))
-        stiffness[1] = pull * length(self._levers) + torque
-        on_string = self._coordinate == Coordinate.DISTANCE
-        if on_string.any():
-            tension = np.bincount(self.owner, np.abs(force * on_string).sum(0))
-            stiffness[0] = 2 * tension / np.maximum(self._start_distance, 1e-3)
-        slots = slot[self._hosts]
-        return sum_by(slots, stiffness, count + 1)[:, :count] * (0.5 * duration**2)
 
-    def leverage(self, slot: Ints, count: int) -> Floats:
-        """(2, count): how many rods and ropes hold each body, and its squared lever arms."""
-        held = np.zeros((2, 2, len(self.index)))
-        held[0][:, self.owner[(self._coordinate == Coordinate.DISTANCE).any(0)]] = 1.0
-        held[1] = dot(self._levers, self._levers)
-        return sum_by(slot[self._hosts], held, count + 1)[:, :count]
+@kernel
+def _servo_speed(state: State, joint: Joint, own: JointRow) -> float:
+    """No faster than it could brake from, so that it does not overshoot."""
+    turns, distance = is_angular(own.coordinate), abs(own.start_error) + TINY
+    yielding = _yielding(host_of(state, joint.a), joint.lever_a, turns)
+    yielding += _yielding(host_of(state, joint.b), joint.lever_b, turns)
+    top = lesser(distance / state.island.duration, math.sqrt(own.strength * yielding * distance))
+    return -math.copysign(lesser(top, own.speed), own.start_error)
 
-    def strain(self, force: Floats, duration: float) -> Floats:
-        """Smoothed, so that a blow does the same at any tick rate."""
-        fresh = min(duration / STRAIN_TIME, 1.0)
-        passive = (self.role != Role.MOTOR) & (self.role != Role.SERVO)
-        return (
-            self.joints.strain[:, self.index] * (1 - fresh) + self._sizes(force * passive) * fresh
-        )
 
-    def pace(self, velocities: Floats) -> float:
-        """The quickest swing or spring, in rad/s, at these velocities of all bodies."""
-        pair = self._hosts
-        velocity, thickness = velocities.take(pair, -1), self.bodies.thickness[pair]
-        swing = cross(velocity[3:], self._levers)
-        # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
-        pace = (length(swing) / np.maximum(length(self._levers), 0.1 * thickness)).max()
-        strings = self.owner[(self._coordinate == Coordinate.DISTANCE).any(0)]
-        if len(strings):
-            anchors = velocity[:3] + swing
-            string = np.maximum(self._start_distance, thickness.min(0))
-            pace = max(pace, (length(anchors[:, 1] - anchors[:, 0]) / string)[strings].max())
-        return float(max(pace, self._ringing()) if self._stiffness.any() else pace)
+@kernel
+def stiffen(state: State, joint: Joint, load: Vec) -> None:
+    """Add to its bodies' least masses what keeps it from shaking a light one, under that load.
 
-    def limbs(self) -> Ints:
-        """The bodies, if the joints make up limp figures: many, all limited, and none at work."""
-        joints, count = self.joints, len(self.index)
-        if count < _FEWEST_FIGURE_JOINTS or self._speed.any() or self._stiffness.any():
-            return self.index[:0]
-        limited = marked(self.owner[self.is_limit.any(0)], count).all()
-        unbreakable = np.isinf(joints.breaks_at.take(self.index, -1)).all()
-        return self._hosts if limited and unbreakable else self.index[:0]
+    A pull on a lever resists turning like a spring, and one too stiff for the step would ring and
+    grow (geometric stiffness: Tournier et al. 2015, Andrews et al. 2017).
+    """
+    factor = 0.5 * state.island.duration * state.island.duration
+    # Joints that contradict each other pull the harder, the heavier their bodies are made.
+    most = tol.MOST_STIFFENING * state.island.true_mass
+    for side in range(2):
+        host = host_of(state, joint.b if side else joint.a)
+        own = state.island.bodies[slot_of(host)]
+        lever = joint.lever_b if side else joint.lever_a
+        own.least_mass += lesser(factor * 2.0 * load.z / greater(joint.distance, 1e-3), most)
+        moment = factor * (load.x * length(lever) + load.y)
+        own.least_moment += lesser(moment, most * (squared(lever) + host.reach * host.reach))
 
-    def _ringing(self) -> float:
-        """The rate of the quickest spring that is not too damped to swing."""
-        bodies, awake = self.bodies, self.bodies.awake[self.pair]
-        linear, angular = awake / bodies.mass[self.pair], awake / bodies.moments.max(0)[self.pair]
-        yielding = np.where(self.is_angular, angular.sum(0), linear.sum(0))
-        swings = self._damping**2 * yielding < self._stiffness
-        return min(float(np.sqrt((self._stiffness * yielding * swings).max())), _FASTEST_SPRING)
 
-    def remember(self, force: Floats, mean_force: Floats, duration: float) -> None:
-        """Call once the bodies have their new velocities and were measured at their new poses."""
-        table, blocks = self.table, self.blocks
-        table.force[:, blocks], table.excess[:, blocks] = force, self._excess
-        table.mean_force[:, blocks] = mean_force
-        table.last_rate[:, blocks] = self.bodies.space.along_rows(
-            self._jacobian, self.bodies.velocity, self.pair
-        )
-        self.joints.turns[:, self.index] = self._coordinates.turns
-        self.joints.load[:, self.index] = self._sizes(mean_force)
-        if np.isfinite(self.joints.breaks_at[:, self.index]).any():
-            self.joints.strain[:, self.index] = self.strain(mean_force, duration)
+@inline
+def is_string(state: State, joint: Joint) -> bool:
+    """Whether it is a rod, a rope or a spring between two points."""
+    return (
+        joint.row_count > 0 and state.joint_rows[joint.first_row].coordinate == Coordinate.DISTANCE
+    )
+
+
+@inline
+def _planned_velocity(state: State, host: Body) -> Spatial:
+    return state.island.bodies[host.slot].velocity if host.awake else host.velocity
+
+
+@kernel
+def planned_pace(state: State, joint: Joint) -> float:
+    """Its quickest swing, or its quickest spring that is not too damped to swing, in rad/s."""
+    a, b = host_of(state, joint.a), host_of(state, joint.b)
+    velocity_a, velocity_b = _planned_velocity(state, a), _planned_velocity(state, b)
+    swing_a = cross(velocity_a.angular, joint.lever_a)
+    swing_b = cross(velocity_b.angular, joint.lever_b)
+    # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
+    pace = greater(
+        length(swing_a) / greater(length(joint.lever_a), 0.1 * a.thickness),
+        length(swing_b) / greater(length(joint.lever_b), 0.1 * b.thickness),
+    )
+    if is_string(state, joint):
+        speed = length(velocity_b.linear + swing_b - velocity_a.linear - swing_a)
+        pace = greater(pace, speed / greater(joint.distance, lesser(a.thickness, b.thickness)))
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        if own.stiffness > 0.0:
+            turns = is_angular(own.coordinate)
+            yielding = _yielding(a, ZERO, turns) + _yielding(b, ZERO, turns)
+            if own.damping * own.damping * yielding < own.stiffness:
+                pace = greater(
+                    pace, lesser(math.sqrt(own.stiffness * yielding), tol.FASTEST_SPRING)
+                )
+    return pace
+
+
+@kernel
+def remember_joint(state: State, block: Block) -> None:
+    """Call once the bodies have their new velocities and poses."""
+    joint, load = state.joints[block.source], planned_load(state, block, True)
+    if is_breakable(joint):
+        joint.strain_force, joint.strain_torque = planned_strain(state, block)
+    joint.force, joint.torque, joint.tension = load.x, load.y, load.z
+    pose = measure(state, joint)
+    joint.last_duration = state.island.duration
+    square = 0.0
+    joint.turns = turns_of(pose, joint.turns)
+    relative = _relative(
+        state, joint, host_of(state, joint.a).velocity, host_of(state, joint.b).velocity
+    )
+    for number in range(joint.row_count):
+        own = state.joint_rows[joint.first_row + number]
+        own.force = state.island.problem.rows[block.first + number].force
+        own.last_rate = _along(own, relative)
+        if not is_angular(own.coordinate) and (own.role == Role.LOCK or is_limit(own)):
+            error = error_of(joint, own, pose) + own.excess
+            square += error * error if own.role == Role.LOCK or error < 0.0 else 0.0
+    joint.gap = math.sqrt(square)
+
+
+@kernel
+def is_driving(state: State, joint: Joint) -> bool:
+    """Whether it has a motor that wants to move, or a servo that is still on its way."""
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        if own.role == Role.MOTOR and own.speed != 0.0:
+            return True
+        if own.role == Role.SERVO and abs(own.last_rate) > tol.CRAWL:
+            return True
+    return False
+
+
+@kernel
+def joint_impulses(state: State, block: Block) -> tuple[Spatial, Spatial]:
+    """What the planned step gives each side, about the world's origin."""
+    joint, on_b = state.joints[block.source], STILL
+    place = host_of(state, joint.b).position + joint.lever_b
+    for number in range(joint.row_count):
+        own = state.joint_rows[joint.first_row + number]
+        linear, _, turn = jacobian_of(own, own.direction, place, place)
+        on_b += Spatial(linear, turn) * state.island.problem.rows[block.first + number].impulse
+    return on_b * -1.0, on_b

@@ -1,124 +1,233 @@
 """After the bodies have moved, take out the error that straight-line rows left behind.
 
 Only poses change, so no energy of motion is added, and bodies that overlap part without flying.
+An error that is new in this step goes at once; one that was there before is eased out.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.graphs import components
-from ..algebra.grouping import marked, max_by
-from ..algebra.vectors import TINY, clamp, length
-from .bodies import Bodies
-from .colours import PUSH_SPEED
-from .constraints import Constraints
-from .direct import solve_direct
-from .islands import Islands
-from .plan import Plan
-from .row_law import RADIANS_PER_METRE
-
-_PASSES = 8
-_JOINT_PULL = 10.0
-"""In m/s or rad/s: how fast a joint that was already open is closed."""
-_LOCK_TOLERANCE, _LIMIT_TOLERANCE, _CONTACT_TOLERANCE = 0.5, 1.0, 0.5
-"""In slops."""
-_SWEPT_GIVE, _SWEPT_ANGULAR_GIVE = 5e-4, 0.012
-"""A swept limit is a spring. Undoing its ordinary give every tick would keep a heap trembling."""
-_CONTACT_STIFFNESS = 0.1
-"""Of a joint's, so that where both cannot hold it is the contact that gives."""
-_LARGEST_TURN = 0.5
+from ..algebra import tolerances as tol
+from ..algebra.vec import TINY, ZERO, Spatial, Vec, clamp, cross, greater, length, lesser, squared
+from ..compiling import inline, kernel
+from ..joints.coordinates import is_angular
+from ..joints.rows import Role
+from .bodies import displace
+from .contact_rows import gap_after, parts_of, start_position
+from .joint_rows import error_of, heading_of, is_limit, is_string, jacobian_of
+from .joints import anchors_of, measure
+from .newton_solver import solve_newton
+from .problem import Block, Row, begin_problem, scaled, unscaled
+from .solver_bodies import mobility_of
+from .solver_selection import stiffness_for
+from .state import WORLD, Body, Joint, State, host_of, is_working, next_joint, other_side
 
 
-def project(plan: Plan, rows: Constraints, bodies: Bodies, gap: Floats | None) -> Floats:
-    """Correct the joints, and the directly solved contacts if their present `gap` is given.
-
-    Returns the contacts' gaps afterwards.
-    """
-    joints, islands, contacts = plan.joints, plan.islands, plan.contact_count
-    included = ~rows.is_contact if gap is None else ~rows.is_contact | plan.direct
-    gap = rows.gap[:, :contacts] if gap is None else gap
-    if not included.any():
-        return gap
-    is_lock, excuse, tolerance = _allowances(plan, rows)
-    live = (rows.one_sided | is_lock) & included
-    last_worst, group = np.inf, None
-    for remaining in reversed(range(_PASSES + 1)):
-        measured: Floats = gap if joints is None else np.concatenate([gap, joints.measure()], 1)
-        error = measured - excuse
-        wrong = np.where(is_lock, np.abs(error), -error) * live
-        worst = (wrong / tolerance).max()
-        if worst <= 1 or worst > 0.9 * last_worst or not remaining:
-            break
-        last_worst = worst if remaining < _PASSES else np.inf
-        jacobian = rows.jacobian
-        if joints is not None:
-            jacobian = np.concatenate([jacobian[..., :contacts], joints.jacobian()], -1)
-        group = _groups(rows, included, islands) if group is None else group
-        label = group[rows.slots.min(0)]
-        chosen = marked(label[(wrong > tolerance).any(0)], len(group))[label] & included
-        problem = replace(rows, jacobian=jacobian, rate=error)
-        move = _least_move(problem, live, is_lock, chosen, label[chosen], plan)
-        move[:, :-1] *= _trusted(move[:, :-1], np.bincount(label, wrong.max(0), len(group)), group)
-        moved = move.any(0).nonzero()[0]
-        bodies.displace(plan.mobility.index[moved], move.take(moved, -1))
-        opened = bodies.space.along_rows(jacobian[..., :contacts], move, rows.slots[:, :contacts])
-        gap = gap + opened
-    return gap
+@kernel
+def project_island(state: State) -> None:
+    """The figures in a heap are one island, but are corrected one by one, without contacts."""
+    island = state.island
+    if island.uses_newton:
+        island.movers.clear()
+        island.linkage.clear()
+        for slot in range(len(island.members)):
+            island.movers.push(island.members[slot])
+        for number in range(len(island.joints)):
+            island.linkage.push(island.joints[number])
+        _project(state, len(island.problem.blocks) - len(island.joints), False)
+        return
+    state.visit += 1
+    for slot in range(1, len(island.members) if len(island.joints) else 0):
+        project_linkage(state, island.members[slot], True)
 
 
-def _groups(rows: Constraints, included: Flags, islands: Islands) -> Ints:
-    """For each slot. The figures in a swept heap are one island, but are corrected one by one."""
-    if included.all():
-        return islands.of_slot
-    return components(rows.slots[:, included & islands.inner], islands.count)
+@kernel
+def project_linkage(state: State, first: int, is_soft: bool) -> None:
+    """All that is joined to this host, unless that was done since `state.visit` last went up."""
+    movers, linkage = state.island.movers, state.island.linkage
+    if state.bodies[first].visit == state.visit:
+        return
+    movers.clear()
+    linkage.clear()
+    movers.push(WORLD)
+    movers.push(first)
+    state.bodies[first].visit, place = state.visit, 1
+    while place < len(movers):
+        index, place = movers[place], place + 1
+        while index >= 0:
+            edge = state.bodies[index].first_joint
+            while edge >= 0:
+                joint = state.joints[edge >> 1]
+                other = state.bodies[other_side(state, edge)].host
+                if joint.visit != state.visit and is_working(state, joint):
+                    joint.visit = state.visit
+                    linkage.push(edge >> 1)
+                    if state.bodies[other].awake and state.bodies[other].visit != state.visit:
+                        state.bodies[other].visit = state.visit
+                        movers.push(other)
+                edge = next_joint(state, edge)
+            index = state.bodies[index].next_rider
+    _project(state, 0, is_soft)
 
 
-def _allowances(plan: Plan, rows: Constraints) -> tuple[Flags, Floats, Floats]:
-    """Per row: whether it is a lock, the error that may stay for now, and how closely to aim.
-
-    An error that is new in this tick goes at once; one that was there before is eased out.
-    """
-    of_joints, joints = np.s_[:, plan.contact_count :], plan.joints
-    excuse = np.minimum(rows.gap + PUSH_SPEED * plan.mobility.metre * plan.duration, 0.0)
-    tolerance = np.full(excuse.shape, _CONTACT_TOLERANCE)
-    is_lock = np.zeros(excuse.shape, bool)
-    if joints is not None:
-        start, pull = joints.start_error, _JOINT_PULL * plan.duration
-        give = np.where(joints.is_angular, _SWEPT_ANGULAR_GIVE, _SWEPT_GIVE)
-        beyond = np.minimum(start + pull, -give * ~plan.direct[plan.contact_count :])
-        is_lock[of_joints] = joints.is_lock
-        excuse[of_joints] = np.where(joints.is_lock, start - clamp(start, -pull, pull), beyond)
-        tolerance[of_joints] = np.where(joints.is_lock, _LOCK_TOLERANCE, _LIMIT_TOLERANCE)
-    return is_lock, excuse, tolerance * np.where(rows.is_angular, RADIANS_PER_METRE, 1) * rows.slop
-
-
-def _least_move(
-    rows: Constraints, live: Flags, is_lock: Flags, chosen: Flags, label: Ints, plan: Plan
-) -> Floats:
-    """The velocity solver, over one second and without friction, finds displacements as well."""
-    nothing = np.zeros_like(rows.rate)
-    stiffness = plan.islands.stiffness(rows) * np.where(rows.is_contact, _CONTACT_STIFFNESS, 1)
-    problem = replace(
-        rows,
-        is_contact=np.zeros_like(rows.is_contact),
-        drift=nothing,
-        gap=nothing,
-        compliance=nothing,
-        lower=np.where(is_lock, -np.inf, 0.0),
-        upper=np.where(live, np.inf, 0.0),
-        force=nothing,
-    ).where(chosen)
-    solved = solve_direct(problem, plan.projection_mobility, label, stiffness[:, chosen], 1.0)
-    return solved[0].change
+@kernel
+def _project(state: State, contacts: int, is_soft: bool) -> None:
+    """The movers, for the linkage and that many of the island's contacts."""
+    island, problem, last_worst = state.island, state.island.side_problem, math.inf
+    for slot in range(1, len(island.movers)):
+        state.bodies[island.movers[slot]].mover = slot
+    for done in range(tol.PROJECTION_PASSES):
+        begin_problem(problem, len(island.movers), 1.0)
+        worst, total = _add_errors(state, contacts, is_soft)
+        if worst <= 1.0 or worst > 0.9 * last_worst:
+            return
+        last_worst = worst if done else math.inf
+        if not done:
+            _find_mobilities(state)
+        _scale_rows(state)
+        # The velocity solver, over one second and without friction, finds displacements as well.
+        solve_newton(island.newton, island.system, problem, 1.0, 1)
+        excess = 1.0  # A wedged body would shoot out for a tiny gain.
+        for slot in range(1, len(island.movers)):
+            problem.change[slot] = move = unscaled(island.mobilities[slot], problem.change[slot])
+            excess = greater(excess, length(move.linear) / (4.0 * total + TINY))
+            excess = greater(excess, length(move.angular) / tol.LARGEST_TURN)
+        for slot in range(1, len(island.movers)):
+            move = problem.change[slot] * (1.0 / excess)
+            displace(state, island.movers[slot], move)
+            state.bodies[island.movers[slot]].step.displacement += move
 
 
-def _trusted(move: Floats, error: Floats, group: Ints) -> Floats:
-    """The share of each group's move to take. A wedged body would shoot out for a tiny gain."""
-    excess = np.maximum(
-        length(move[:3]) / (4 * error[group] + TINY), length(move[3:]) / _LARGEST_TURN
-    )
-    return 1 / np.maximum(max_by(group, excess, len(group)), 1.0)[group]
+@inline
+def _mover_of(host: Body) -> int:
+    return host.mover if host.awake else 0
+
+
+@kernel
+def _begin_block(state: State, a: Body, b: Body, slop: float) -> Block:
+    problem = state.island.side_problem
+    block = problem.blocks.append()
+    block.a = _mover_of(a)
+    block.b = _mover_of(b)
+    block.slop = slop
+    block.first = len(problem.rows)
+    block.end = block.normals_end = block.first
+    return block
+
+
+@kernel
+def _add_row(
+    state: State, block: Block, linear: Vec, turn_a: Vec, turn_b: Vec, error: float
+) -> Row:
+    """Its Jacobian is not scaled yet."""
+    row = state.island.side_problem.rows.append()
+    row.a, row.b = Spatial(-linear, -turn_a), Spatial(linear, turn_b)
+    row.rate, row.upper = error, math.inf
+    block.end = block.normals_end = block.end + 1
+    return row
+
+
+@kernel
+def _add_errors(state: State, contacts: int, is_soft: bool) -> tuple[float, float]:
+    """Returns the worst in tolerances, and the sum of each block's worst in metres or radians."""
+    island, worst, total = state.island, 0.0, 0.0
+    for number in range(contacts):
+        source = island.problem.blocks[number]
+        manifold = state.colliders.manifolds[source.source]
+        part_a, part_b = parts_of(state, state.colliders.pairs[source.pair])
+        a = host_of(state, part_a.body)
+        b = host_of(state, part_b.body)
+        normal = manifold.normal
+        block, wrong = _begin_block(state, a, b, source.slop), 0.0
+        block.pair = source.pair
+        for each in range(manifold.count):
+            point, start = manifold.points[each], island.problem.rows[source.first + each].gap
+            excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)
+            error = gap_after(state, a, b, normal, point) - excuse
+            turn_a = cross(point.on_a - start_position(state, a), normal)
+            _add_row(
+                state,
+                block,
+                normal,
+                turn_a,
+                cross(point.on_b - start_position(state, b), normal),
+                error,
+            )
+            wrong = greater(wrong, -error)
+        worst = greater(worst, wrong / (tol.CONTACT_TOLERANCE * block.slop))
+        total = total + wrong
+    for number in range(len(island.linkage)):
+        own_worst, wrong = _add_joint_errors(state, state.joints[island.linkage[number]], is_soft)
+        worst, total = greater(worst, own_worst), total + wrong
+    return worst, total
+
+
+@kernel
+def _add_joint_errors(state: State, joint: Joint, is_soft: bool) -> tuple[float, float]:
+    a, b, pose = host_of(state, joint.a), host_of(state, joint.b), measure(state, joint)
+    block = _begin_block(state, a, b, lesser(a.slop, b.slop))
+    anchor = anchors_of(state, joint)[1]
+    pull, worst, most = tol.JOINT_PULL * state.island.duration, 0.0, 0.0
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        is_lock = own.role == Role.LOCK
+        turns = is_angular(own.coordinate)
+        start = own.start_error
+        if not (is_lock or is_limit(own)):
+            continue
+        give = (tol.SOFT_ANGULAR_GIVE if turns else tol.SOFT_GIVE) if is_soft else 0.0
+        excuse = start - clamp(start, -pull, pull) if is_lock else lesser(start + pull, -give)
+        error = error_of(joint, own, pose) + own.excess - excuse
+        linear, turn_a, turn_b = jacobian_of(
+            own, heading_of(own, pose), anchor - a.position, anchor - b.position
+        )
+        row = _add_row(state, block, linear, turn_a, turn_b, error)
+        row.is_angular, row.lower = turns, -math.inf if is_lock else 0.0
+        wrong = abs(error) if is_lock else -error
+        tolerance = (tol.LOCK_TOLERANCE if is_lock else tol.LIMIT_TOLERANCE) * block.slop
+        worst = greater(worst, wrong / (tolerance * (tol.RADIANS_PER_METRE if turns else 1.0)))
+        most = greater(most, wrong)
+    return worst, most
+
+
+@kernel
+def _find_mobilities(state: State) -> None:
+    """A nearly taut chain could take up a tiny error by swinging its light links wildly, which no
+    straight-line row describes. So here, links are as hard to turn as all are to move."""
+    island = state.island
+    leverage = state.island.leverage
+    first = state.bodies[state.island.movers[1]]
+    leverage.resize(len(island.movers))
+    island.mobilities.resize(len(island.movers))
+    island.mobilities[0], mass, inertia = island.mobilities[-1], 0.0, 0.0
+    for slot in range(1, len(island.movers)):
+        body, leverage[slot] = state.bodies[island.movers[slot]], ZERO
+        own = greater(body.mass, body.least_mass)
+        mass += own
+        inertia += own * (squared(body.position - first.position) + body.reach * body.reach)
+    leverage[0] = ZERO
+    for number in range(len(island.linkage)):
+        joint = state.joints[island.linkage[number]]
+        strings = 1.0 if is_string(state, joint) else 0.0
+        leverage[_mover_of(host_of(state, joint.a))] += Vec(strings, squared(joint.lever_a), 0.0)
+        leverage[_mover_of(host_of(state, joint.b))] += Vec(strings, squared(joint.lever_b), 0.0)
+    for slot in range(1, len(island.movers)):
+        least = leverage[slot] * mass
+        island.mobilities[slot] = mobility_of(state.bodies[island.movers[slot]], least.x, least.y)
+    island.moved_mass, island.moved_inertia = mass, inertia
+
+
+@kernel
+def _scale_rows(state: State) -> None:
+    island, problem = state.island, state.island.side_problem
+    problem.spread = island.moved_inertia / island.moved_mass
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        block.stiffness = tol.STIFFNESS * island.moved_mass
+        if block.pair >= 0:
+            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, True)
+        for index in range(block.first, block.end):
+            row = problem.rows[index]
+            row.a = scaled(island.mobilities[block.a], row.a.linear, row.a.angular)
+            row.b = scaled(island.mobilities[block.b], row.b.linear, row.b.angular)

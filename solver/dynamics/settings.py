@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import KW_ONLY, dataclass
 
 from ..algebra import checks
 from ..algebra.arrays import Vector
+from ..algebra.converting import vec
+from ..algebra.tolerances import metre_for
 
 EARTH_GRAVITY = (0.0, 0.0, -9.81)
-_MOST_EARTHS = 10.0
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Settings3:
     """In m/s²."""
     _: KW_ONLY
     substeps: int = 1
-    """Divides every tick that the solver chooses into this many."""
+    """Divides every tick, and every step that the solver chooses, into this many."""
     iterations: int = 1
     """Multiplies the work that the solver may spend on the contacts of one tick."""
     sleep_time: float = 0.5
@@ -30,9 +30,8 @@ class Settings3:
 
     @property
     def metre(self) -> float:
-        """Gravity far beyond any planet's means a smaller unit, such as a pixel."""
-        earths = math.hypot(*self.gravity) / math.hypot(*EARTH_GRAVITY)
-        return earths if earths > _MOST_EARTHS else 1.0
+        """The length of one in the world's unit, going by its gravity."""
+        return metre_for(vec(self.gravity))
 
     def check(self) -> None:
         checks.vector(self.gravity, "gravity")

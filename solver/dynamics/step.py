@@ -1,177 +1,248 @@
-"""One tick: collide, solve, move, correct, sleep."""
+"""The stages of a tick. `controllers.tick` puts them together.
+
+Each body has its own clock within the tick. A round takes those that are farthest behind, and
+moves each of their islands on by one step, or leaves it to be tried again in the next round.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
-import numpy as np
-
-from ..algebra import rotations
-from ..algebra.arrays import Floats, Ints
-from ..algebra.threads import one_thread
-from ..algebra.vectors import TINY, clamp, dot, length
-from .bodies import Bodies
-from .breaking import break_overloaded
-from .contacts import Contacts
+from ..algebra import tolerances as tol
+from ..algebra.vec import (
+    STILL,
+    TINY,
+    ZERO,
+    Spatial,
+    clamp,
+    dot,
+    from_turn,
+    greater,
+    inner,
+    is_still,
+    length,
+    reject,
+    rotate,
+    smallest,
+    squared,
+)
+from ..collision.parts import update_pairs
+from ..compiling import inline, kernel
+from .bodies import axle_of, displace, list_as_due, place_parts, retrace, share_velocity
 from .detection import detect
-from .dozing import doze
-from .glue.fracture import break_bonds, hold, is_stirred
-from .pacing import CROWD, shortest_tick
-from .plan import Plan
-from .projection import project
-from .sleep import recall_dormant, rest
-from .stage import Stage
-from .triggers import wake_triggered
-
-_LOOKS = 3
-"""How often a tick may search for contacts, each time farther."""
-_LOST, _LOST_IN_CROWD = 0.15, 0.5
-"""Thicknesses off the expected path that call for another search. In a crowd that costs more."""
-_FLUNG = 1.5
-"""Reaches a tick, off the expected path."""
-_WRENCHED = 0.6
-"""Radians a tick, about a joint."""
-_FARTHEST = 1e12
-"""Metres or radians a tick."""
+from .events import finish_contacts, sense_triggers
+from .islands import find_islands
+from .joint_rows import planned_pace, remember_joint
+from .joints import break_joints
+from .problem import unscaled
+from .projection import project_island
+from .sleep import rest
+from .state import Body, Mode, State, Step, elapsed, host_of
+from .time_step import choose_stride, foresee
 
 
-class OutOfRange(ArithmeticError):
-    """A tick would fling this body beyond what numbers can hold. No body has been moved."""
-
-    def __init__(self, body: int) -> None:
-        self.body = body
-
-
-@dataclass
-class Tick:
-    """What happened, beyond what the stage now holds."""
-
-    duration: float
-    plan: Plan | None = None
-    """None if nothing was awake."""
-    broken: Ints = field(default_factory=lambda: np.zeros(0, int))
-    broken_bonds: Ints = field(default_factory=lambda: np.zeros(0, int))
-
-
-@one_thread()
-def tick(stage: Stage, duration: float) -> Tick:
-    """Advance by `duration`, or by a half, a quarter or less of it if that is too long."""
-    bodies, result = stage.bodies, Tick(duration)
-    if stage.stale or bodies.awake.any() or bodies.driven().any() or is_stirred(stage):
-        stage.place_new_parts()
-        if len(stage.glue.bonds):
-            result.broken_bonds = hold(stage, stage.stale)
-        stage.stale, overlaps = False, stage.overlaps
-        _make_plan(stage, result)
-        driven = bodies.driven()
-        moved = bodies.awake | driven
-        if driven.any():
-            bodies.displace(driven.nonzero()[0], bodies.velocity[:, driven] * result.duration)
-        if result.plan is not None:
-            _carry_out(stage, result.plan)
-        if len(bodies.riders):
-            bodies.velocity[:, bodies.riders] = bodies.carried(bodies.velocity)
-        stage.place_parts(moved)
-        stage.forgiven.ease(bodies, result.duration)
-        bodies.newly_posed[:] = False
-        if stage.overlaps.size:
-            wake_triggered(stage, overlaps)
-    np.copyto(bodies.coasting, bodies.velocity)
-    if result.plan is None:
-        recall_dormant(stage)
-        stage.joint_pace = 0.0
-    stage.time += result.duration
-    stage.last_duration = result.duration
-    return result
+@kernel
+def begin_tick(state: State) -> None:
+    """Call once `state.duration` is set, and the controllers have acted."""
+    schedule = state.schedule
+    schedule.driven.clear()
+    state.trace.clear()
+    state.is_first_round = True
+    for index in range(len(state.bodies)):
+        body = state.bodies[index]
+        host, body.tick_position = state.bodies[body.host], body.position
+        body.driven = host.mode == Mode.KINEMATIC and (
+            host.deforming or not is_still(host.velocity)
+        )
+        if body.host == index and body.awake:
+            list_as_due(state, index)
+        elif body.host == index and body.driven:
+            schedule.driven.push(index)
+    for place in range(len(schedule.driven)):
+        index = schedule.driven[place]
+        share_velocity(state, index)
+        step = _begin_step(state, index, state.duration)
+        step.displacement = step.velocity * state.duration
+        if state.is_tracing:
+            state.trace.push(step)
+        choose_stride(state, index)
+        foresee(state, index)
+    update_pairs(state.colliders)
 
 
-def _make_plan(stage: Stage, result: Tick) -> None:
-    """A plan is only as good as the contacts it was given, so some outcomes call for another."""
-    bodies, looks, breakings = stage.bodies, 1, 0
-    slack = np.zeros(bodies.capacity)
-    while True:
-        manifolds = detect(stage, result.duration, slack)
-        result.plan = plan = Plan(stage, manifolds, result.duration) if bodies.awake.any() else None
-        if plan is not None:
-            _check_range(plan)
-            index, astray = plan.mobility.index, _astray(plan, bodies)
-            if result.duration > 1.99 * shortest_tick(stage) and _too_violent(plan, astray, bodies):
-                result.duration /= 2
-                continue
-            allowed = (_LOST_IN_CROWD if len(index) > CROWD else _LOST) * bodies.thickness[index]
-            if (lost := astray > slack[index] + allowed).any() and looks < _LOOKS:
-                slack[index[lost]], looks = 1.5 * astray[lost], looks + 1
-                continue
-        if not _break(stage, result, breakings):
-            return
-        breakings += 1
+@inline
+def _begin_step(state: State, index: int, duration: float) -> Step:
+    body, step = state.bodies[index], state.bodies[index].step
+    step.body, step.start, step.duration = index, elapsed(state), duration
+    step.position, step.rotation, step.velocity = body.position, body.rotation, body.velocity
+    step.fall, step.bounce = ZERO, STILL
+    return step
 
 
-def _check_range(plan: Plan) -> None:
-    """One body's NaN spreads to all that are solved with it, so the cause is looked for first."""
-    if np.abs(plan.displacement).max() < _FARTHEST:
+@kernel
+def next_round(state: State) -> bool:
+    """Find the contacts and islands of the bodies that are farthest behind. False if none is."""
+    unfinished, count, clock = state.schedule.unfinished, 0, tol.FINEST
+    for place in range(len(unfinished)):
+        index = unfinished[place]
+        body = state.bodies[index]
+        body.is_listed = body.awake and body.host == index and body.clock < tol.FINEST
+        if body.is_listed:
+            unfinished[count], count = index, count + 1
+            clock = body.clock if body.clock < clock else clock
+    unfinished.resize(count)
+    is_first, state.is_first_round = state.is_first_round, False
+    if not is_first:
+        _move_clock(state, clock)
+    if not (count or is_first):
+        return False
+    detect(state, is_first)
+    find_islands(state)
+    return True
+
+
+@kernel
+def _move_clock(state: State, clock: int) -> None:
+    """What is driven goes there from the tick's start, so that stops on the way change nothing."""
+    if clock == state.clock:
         return
-    for way in (plan.acceleration * plan.duration**2, plan.displacement):
-        if not (sound := np.abs(way[:, :-1]).max(0) < _FARTHEST).all():
-            raise OutOfRange(int(plan.mobility.index[sound.argmin()]))
+    state.clock = clock
+    state.colliders.work.narrow.elapsed = elapsed(state)
+    for place in range(len(state.schedule.driven)):
+        index = state.schedule.driven[place]
+        retrace(state, state.bodies[index].step, elapsed(state))
+        share_velocity(state, index)
+        place_parts(state, index, clock == tol.FINEST)
 
 
-def _break(stage: Stage, result: Tick, attempt: int) -> bool:
-    """What breaks must not stop what broke it, and its bodies now collide."""
-    if result.plan is not None and len(broken := break_overloaded(stage, result.plan, attempt)):
-        result.broken = np.append(result.broken, broken)
-        return True
-    if len(stage.bodies.riders):
-        broken = break_bonds(stage, result.plan, result.duration, attempt)
-        result.broken_bonds = np.append(result.broken_bonds, broken)
-        return bool(len(broken))
-    return False
+@kernel
+def must_retry(state: State) -> bool:
+    """A plan holds only if it keeps to what it was made from: the space in which contacts were
+    looked for, straight-line rows, and the joints. If not, that is widened, shortened or broken."""
+    island, is_lost, is_violent = state.island, False, False
+    allowed = tol.ASTRAY_IN_CROWD if len(island.members) > tol.CROWD else tol.ASTRAY
+    for slot in range(1, len(island.members)):
+        state.bodies[island.members[slot]].pace = 0.0
+    for number in range(len(island.joints)):
+        joint = state.joints[island.joints[number]]
+        host = host_of(state, joint.b if state.bodies[joint.b].awake else joint.a)
+        host.pace = greater(host.pace, planned_pace(state, joint))
+    for slot in range(1, len(island.members)):
+        body = state.bodies[island.members[slot]]
+        astray = _astray(body, island.bodies[slot].displacement, island.duration)
+        is_violent |= astray > tol.FLUNG * body.reach or body.pace * island.duration > tol.WRENCHED
+        is_lost |= astray > body.slack + allowed * body.thickness and body.searches < tol.SEARCHES
+    halves = is_violent and island.stride > 1
+    breakings = state.bodies[island.members[1]].breakings
+    if not (halves or is_lost or break_joints(state, breakings)):
+        return False
+    for slot in range(1, len(island.members)):
+        body = state.bodies[island.members[slot]]
+        astray = _astray(body, island.bodies[slot].displacement, island.duration)
+        body.stride = island.stride // 2 if halves else island.stride
+        if is_lost and not halves:
+            body.searches += 1
+            body.slack = (
+                1.5 * astray if astray > body.slack + allowed * body.thickness else body.slack
+            )
+        body.breakings = breakings + int(not (halves or is_lost))
+    return True
 
 
-def _astray(plan: Plan, bodies: Bodies) -> Floats:
-    """How far each body's surface leaves the path along which contacts were looked for."""
-    index = plan.mobility.index
-    expected, actual = bodies.velocity.take(index, -1) * plan.duration, plan.displacement[:, :-1]
-    share = clamp(dot(actual[:3], expected[:3]) / (dot(expected[:3], expected[:3]) + TINY), 0, 1)
-    astray = length(actual[:3] - expected[:3] * share)
-    astray += np.maximum(length(actual[3:]) - length(expected[3:]), 0.0) * bodies.sweep[index]
-    return astray * bodies.ccd[index]
+@inline
+def _astray(body: Body, actual: Spatial, duration: float) -> float:
+    """How far its surface leaves the path along which contacts were looked for."""
+    expected = body.velocity * duration
+    share = clamp(dot(actual.linear, expected.linear) / (squared(expected.linear) + TINY), 0.0, 1.0)
+    turned_more = greater(length(actual.angular) - length(expected.angular), 0.0)
+    return (
+        length(actual.linear - expected.linear * share) + turned_more * body.sweep
+        if body.ccd
+        else 0.0
+    )
 
 
-def _too_violent(plan: Plan, astray: Floats, bodies: Bodies) -> bool:
-    """Whether straight-line rows can no longer describe what the tick does."""
-    flung = (astray > _FLUNG * bodies.reach[plan.mobility.index]).any()
-    return bool(flung) or plan.joint_pace * plan.duration > _WRENCHED
+@inline
+def _is_in_range(way: Spatial) -> bool:
+    return inner(way, way) < tol.FARTHEST * tol.FARTHEST
 
 
-def _carry_out(stage: Stage, plan: Plan) -> None:
-    bodies, index, duration = stage.bodies, plan.mobility.index, plan.duration
-    displacement, velocity = plan.displacement[:, :-1], plan.velocity
+@kernel
+def blows_up(state: State) -> bool:
+    """One body's NaN spreads to all that are solved with it, so the cause is looked for first."""
+    island = state.island
+    for slot in range(len(island.members) - 1, 0, -1):
+        if not _is_in_range(island.bodies[slot].displacement):
+            state.blown_up = island.members[slot]
+    for slot in range(
+        len(island.members) - 1, 0 if state.blown_up >= 0 else len(island.members), -1
+    ):
+        if not _is_in_range(island.bodies[slot].acceleration * (island.duration * island.duration)):
+            state.blown_up = island.members[slot]
+    return state.blown_up >= 0
+
+
+@kernel
+def carry_out(state: State) -> None:
+    island, blocks = state.island, state.island.problem.blocks
+    for slot in range(1, len(island.members)):
+        _move(state, slot)
+    _move_driven_anchors(state, elapsed(state) + island.duration)
+    if len(blocks):
+        project_island(state)
+    for number in range(len(blocks) - len(island.joints), len(blocks)):
+        remember_joint(state, blocks[number])
+    _move_driven_anchors(state, elapsed(state))
+    finish_contacts(state)
+    for slot in range(1, len(island.members)):
+        index = island.members[slot]
+        body = state.bodies[index]
+        body.clock, body.stride = state.clock + island.stride, 0
+        body.ring = island.members[slot + 1 if slot + 1 < len(island.members) else 1]
+        share_velocity(state, index)
+        place_parts(state, index, True)
+        if state.is_tracing:
+            state.trace.push(body.step)
+    rest(state)
+
+
+@kernel
+def _move_driven_anchors(state: State, time: float) -> None:
+    """Joints are measured at the step's end, though other islands have yet to take that step."""
+    for number in range(2 * len(state.island.joints)):
+        joint = state.joints[state.island.joints[number >> 1]]
+        host = host_of(state, joint.b if number & 1 else joint.a)
+        if host.driven:
+            retrace(state, host.step, time)
+
+
+@inline
+def _move(state: State, slot: int) -> None:
+    island, index, own = state.island, state.island.members[slot], state.island.bodies[slot]
+    body, step = state.bodies[index], _begin_step(state, index, island.duration)
+    step.displacement = own.displacement
+    step.fall = ZERO if island.is_held else own.acceleration.linear
+    if not is_still(own.bounce):
+        step.bounce = unscaled(own.mobility, own.bounce)
+        when = -inner(own.shift, own.bounce) / (inner(own.bounce, own.bounce) + TINY)
+        step.bounce_time = clamp(when, 0.0, island.duration)
     # The spin was found in the frame that the body had at the start, and turns with it.
-    tilt = rotations.from_rotation_vector(bodies.tilts(index, displacement[3:]))
-    velocity[3:] = rotations.rotate(tilt, velocity[3:])
-    bodies.velocity[:, index], bodies.least_mass[:, index] = velocity, plan.mobility.least_mass
-    bodies.displace(index, displacement)
-    stage.contacts, stage.joint_pace = Contacts.none(), plan.joint_pace
-    bodies.limp[:] = False
-    if plan.joints is not None and not bodies.load.take(index, -1).any():
-        bodies.limp[plan.joints.limbs()] = True
-    if plan.rows is not None:
-        _correct_and_remember(stage, plan)
-    rest(stage, index, plan.islands.of_slot, plan.held, duration)
-    doze(stage, plan)
+    tilt = from_turn(reject(own.displacement.angular, axle_of(body)))
+    body.velocity = body.coasting = Spatial(own.velocity.linear, rotate(tilt, own.velocity.angular))
+    body.least_mass = own.mass if own.mass > body.mass else 0.0
+    body.least_moment = (
+        smallest(own.moments) if smallest(own.moments) > smallest(body.moments) else 0.0
+    )
+    body.substep_rate *= 1.0 - island.duration / tol.RATE_MEMORY
+    displace(state, index, own.displacement)
 
 
-def _correct_and_remember(stage: Stage, plan: Plan) -> None:
-    bodies, rows, count = stage.bodies, plan.rows, plan.contact_count
-    assert rows is not None
-    gap = project(plan, rows, bodies, plan.gaps_after(bodies))
-    if plan.joints is not None:
-        plan.joints.remember(plan.force[:, count:], plan.joint_force, plan.duration)
-    if plan.contacts is not None:
-        normals = bodies.space.normals
-        impulse = plan.impulse[normals, :count]
-        found = plan.contacts.finished(plan.force[:, :count], impulse, gap[normals], plan.touched)
-        if found.began.any():
-            found.impulse += found.began * plan.blows_to_come(bodies)
-        stage.contacts = found
+@kernel
+def end_tick(state: State) -> None:
+    _move_clock(state, tol.FINEST)
+    if state.has_triggers:
+        sense_triggers(state)
+    for index in range(len(state.bodies)):
+        body = state.bodies[index]
+        body.coasting, body.load, body.newly_posed = body.velocity, body.applied, False
+        body.yield_time = greater(body.yield_time - state.duration, 0.0)
+    state.time, state.stale = state.time + state.duration, False
+    state.clock, state.events.reports_all, state.events.reports_overlaps = 0, False, False

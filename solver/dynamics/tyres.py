@@ -6,17 +6,14 @@ is a damper along that curve, which turns rigid as the wheel stops, so that noth
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
 
-import numpy as np
-
-from ..algebra.arrays import Floats, Ints
-from ..algebra.grouping import pick
-from ..algebra.vectors import TINY, clamp, dot, length
-from ..collision.manifolds import Manifolds
-from ..collision.parts import Parts
-from .bodies import Bodies, Mode
-from .constraints import Constraints
+from ..algebra.vec import TINY, clamp, dot, greater, length, lesser
+from ..collision.manifolds import Manifold
+from ..collision.parts import Part
+from ..compiling import inline, kernel
+from .problem import Block, Friction
+from .state import Mode, State
 
 _PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""
@@ -30,72 +27,60 @@ _CROWN = 0.015
 """In radii: how far a tread's edges fall short of its middle."""
 
 
-def skidding(sliding: Floats, passing: Floats) -> Floats:
-    """From 0 at the peak of grip to 1 in a full skid, and beyond both."""
-    return (sliding / np.maximum(passing, _WALKING) - _PEAK) / (_FULL_SKID - _PEAK)
+@inline
+def skidding(sliding: float, passing: float) -> float:
+    """From 0 at the peak of grip to 1 in a full skid."""
+    return clamp((sliding / greater(passing, _WALKING) - _PEAK) / (_FULL_SKID - _PEAK), 0.0, 1.0)
 
 
-def _treads(manifolds: Manifolds, parts: Parts) -> tuple[Ints, Ints, Ints]:
-    """The manifolds on a tread, and each one's tyre and other part."""
-    has_tyre = parts.tyre[0][manifolds.parts] > 0
-    tyre, other = np.where(has_tyre[0], manifolds.parts, manifolds.parts[::-1])
-    on_tread = np.abs(dot(manifolds.normal, parts.matrix[:, 1, tyre])) < _SIDEWALL
-    index = (has_tyre.any(0) & on_tread).nonzero()[0]
-    return index, tyre[index], other[index]
-
-
-def crowned(manifolds: Manifolds, parts: Parts, bodies: Bodies) -> Manifolds:
-    """Let each tyre meet the ground at one point of a slightly rounded tread.
+@kernel
+def crown(state: State, manifold: Manifold, a: Part, b: Part) -> None:
+    """Let a tyre meet the ground at one point of a slightly rounded tread.
 
     A flat one would stand on both its edges, and hold its vehicle level until it tipped at once.
     """
-    if not parts.tyre[0].any():
-        return manifolds
-    index, tyre, other = _treads(manifolds, parts)
-    wanted = (bodies.mode[parts.body[other]] != Mode.DYNAMIC) & np.less(*parts.half[1::-1, tyre])
-    index, tyre = index[wanted], tyre[wanted]
-    found = manifolds.select(index)
-    axle = parts.matrix[:, 1, tyre]
-    radius, half, _ = parts.half[:, tyre]
-    deepest = found.gap.argmin(0)
-    gap, position = pick(found.gap, deepest), pick(found.position, deepest)
-    on_a = found.parts[0] == tyre
-    across = dot(np.where(on_a, position[:, 0], position[:, 1]) - parts.position[:, tyre], axle)
-    slope = dot(found.normal, axle) * np.where(on_a, -1.0, 1.0)
-    curve = half**2 / (2 * _CROWN * radius)
-    nearest = clamp(-slope * curve, -half, half)
-    gap += np.maximum(slope * (nearest - across) + nearest**2 / (2 * curve), 0.0)
-    result = replace(
-        manifolds,
-        position=manifolds.position.copy(),
-        gap=manifolds.gap.copy(),
-        used=manifolds.used.copy(),
-    )
-    result.position[..., index] = (position + (axle * (nearest - across))[:, None])[:, :, None]
-    result.gap[:, index], result.used[1:, index] = gap, False
-    return result
-
-
-def fit_tyres(
-    rows: Constraints, manifolds: Manifolds, parts: Parts, bodies: Bodies, duration: float
-) -> None:
-    """Change the friction of the contacts on a tread."""
-    if not parts.tyre[0].any():
+    is_a = a.tyre.x > 0.0
+    tyre, other = (a.shape, b) if is_a else (b.shape, a)
+    axle, radius, half = tyre.axes.y, tyre.half.x, tyre.half.y
+    slope = dot(manifold.normal, axle) * (-1.0 if is_a else 1.0)
+    if abs(slope) >= _SIDEWALL or half >= radius or state.bodies[other.body].mode == Mode.DYNAMIC:
         return
-    index, tyre, other = _treads(manifolds, parts)
-    (grip, left, half), space = parts.tyre[:, tyre], bodies.space
-    grip = grip * np.sqrt(parts.friction[other] / _ROAD)
-    sliding, passing = length(rows.rate[space.slide, index]), _passing(tyre, other, parts, bodies)
-    skid = clamp(skidding(sliding, passing), 0.0, 1.0)
-    rows.grip[..., index] = rows.force[space.twist, index] = rows.force[space.roll, index] = 0.0
-    rows.grip[1][:, index] = grip * (1 - (1 - left) * skid * (2 - skid))
+    point, manifold.count = manifold.points[0], 1  # The first is the deepest.
+    across = dot((point.on_a if is_a else point.on_b) - tyre.position, axle)
+    curve = half * half / (2.0 * _CROWN * radius)
+    nearest = clamp(-slope * curve, -half, half)
+    point.gap += greater(slope * (nearest - across) + nearest * nearest / (2.0 * curve), 0.0)
+    point.on_a += axle * (nearest - across)
+    point.on_b += axle * (nearest - across)
 
+
+@kernel
+def fit_tyre(state: State, block: Block, manifold: Manifold, a: Part, b: Part) -> None:
+    """Change the friction of a contact on a tread."""
+    tyre, other = (a, b) if a.tyre.x > 0.0 else (b, a)
+    if abs(dot(manifold.normal, tyre.shape.axes.y)) >= _SIDEWALL:
+        return
+    rows, pressure, sliding = state.island.problem.rows, 0.0, 0.0
+    for index in range(block.first, block.end):
+        row = rows[index]
+        row.twist_grip = 0.0
+        if row.friction == Friction.SLIDE:
+            sliding += row.rate * row.rate
+        elif row.friction < 0:
+            pressure += row.force
+        else:
+            row.force = 0.0
+    passing = length(
+        state.bodies[tyre.body].velocity.linear - state.bodies[other.body].velocity.linear
+    )
+    grip = tyre.tyre.x * math.sqrt(other.friction / _ROAD)
+    left = tyre.tyre.y
+    half = tyre.tyre.z
+    skid = skidding(math.sqrt(sliding), passing)
+    block.slide_grip, block.roll_grip = grip * (1.0 - (1.0 - left) * skid * (2.0 - skid)), 0.0
     # force = most * slip / (slip + half), scaled to reach all of the grip at the peak.
-    most = grip * rows.force[space.normals, index].sum(0) * (1 + half / _PEAK)
-    lag = np.minimum(sliding, _PEAK * passing) + half * passing
-    rows.compliance[space.slide, index] = lag / (most * duration + TINY) * (most > 0)
-
-
-def _passing(tyre: Ints, other: Ints, parts: Parts, bodies: Bodies) -> Floats:
-    velocity = bodies.velocity[:3]
-    return length(velocity[:, parts.body[tyre]] - velocity[:, parts.body[other]])
+    most = grip * pressure * (1.0 + half / _PEAK)
+    lag = lesser(math.sqrt(sliding), _PEAK * passing) + half * passing
+    for index in range(block.normals_end, block.end):
+        if rows[index].friction == Friction.SLIDE and most > 0.0:
+            rows[index].compliance = lag / (most * state.island.duration + TINY)

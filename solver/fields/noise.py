@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
@@ -22,23 +27,24 @@ def scatter(index: Ints, rows: int, seed: int) -> Floats:
     return (mixed >> np.uint64(11)) / 2.0**52 - 1
 
 
-def _waves() -> tuple[Floats, Floats, Floats]:
+def identities(names: Sequence[str]) -> Ints:
+    """A number for each body that no other body can change, as it would an index."""
+    seen, numbers = Counter[str](), []
+    for name in names:
+        numbers.append(zlib.crc32(name.encode(errors="replace"), seen[name]))
+        seen[name] += 1
+    return np.array(numbers, np.int64)
+
+
+def waves() -> Floats:
+    """(n, 5): those of turbulence, as the fields of a `Wave`."""
     numbers = scatter(np.arange(3 * len(_OCTAVES)), 5, 0).reshape(5, 3, -1)
     wave_vectors = unit(numbers[:3]) * _OCTAVES * (4.0 + numbers[3])
-    heights = EDDY_RMS / _OCTAVES / np.sqrt((_OCTAVES**-2).sum() / 2)
-    return wave_vectors.reshape(3, -1).T, np.pi * numbers[4].reshape(-1, 1), heights
+    heights = EDDY_RMS / _OCTAVES / math.sqrt(math.fsum(1 / _OCTAVES**2) / 2)
+    return np.c_[wave_vectors.reshape(3, -1).T, np.pi * numbers[4].ravel(), np.tile(heights, 3)]
 
 
-_WAVE_VECTORS, _PHASES, _HEIGHTS = _waves()
-
-
-def eddies(points: Floats) -> Floats:
-    """(3, n): a vector that changes over about a unit of distance, with finer detail."""
-    waves = np.sin((_WAVE_VECTORS @ points + _PHASES).astype(np.float32))
-    return _HEIGHTS @ waves.reshape(3, len(_HEIGHTS), -1)
-
-
-def flutter(index: Ints, time: float, seed: int) -> Floats:
-    """(n,) from -1 to 1: gusts, in seconds and so alike at any frame rate."""
-    phases, pace = scatter(index, 6, seed).reshape(2, 3, -1)
-    return np.sin(_FLUTTER_RATES * (1 + 0.3 * pace) * time + np.pi * phases).mean(0)
+def gusts(who: Ints, seed: int) -> Floats:
+    """(n, 6): the fields of each one's `Gust`, in seconds and so alike at any frame rate."""
+    phases, pace = scatter(who, 6, seed).reshape(2, 3, -1)
+    return np.concatenate([_FLUTTER_RATES * (1 + 0.3 * pace), np.pi * phases]).T

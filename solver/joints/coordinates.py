@@ -1,69 +1,114 @@
-"""Measure joints: the value of every coordinate, and the direction in which it grows."""
+"""Measure a joint: the value of each coordinate, and the direction in which it grows."""
 
 from __future__ import annotations
 
 import math
 
-import numpy as np
-
-from ..algebra import rotations
-from ..algebra.arrays import Floats
-from ..algebra.vectors import TINY, apply_transposed, length
+from ..algebra.vec import (
+    AXES,
+    TINY,
+    Mat,
+    Quat,
+    Vec,
+    Z,
+    axes_of,
+    combine,
+    component,
+    cross,
+    greater,
+    inverse,
+    length,
+    rotate,
+    row,
+    to_turn,
+    unit,
+    vector_part,
+)
+from ..compiling import inline, kernel, value
 from .rows import Coordinate
 
-_AXES = np.eye(3)[:, :, None]
+
+@value
+class JointPose:
+    """Frame B, seen from frame A."""
+
+    axes: Mat
+    """Of frame A, in world space."""
+    offset: Vec
+    turn: Quat
+    axis_b: Vec
 
 
-def _direction_table() -> Floats:
-    """d(2 v)/dt = ω · (w e + v x e) for each axis e, which is linear in the quaternion (w, v)."""
-    table = np.zeros((3, 3, 4))
-    for axis, (second, third) in enumerate(((1, 2), (2, 0), (0, 1))):
-        table[axis, axis, 0] = table[second, axis, 1 + third] = 1
-        table[third, axis, 1 + second] = -1
-    return table.reshape(9, 4)
+@kernel
+def joint_pose(frame_a: Quat, frame_b: Quat, offset: Vec) -> JointPose:
+    """From the two frames and the way between the anchors, in world space."""
+    axes, turn = axes_of(frame_a), inverse(frame_a) * frame_b
+    if turn.w < 0.0:
+        turn = Quat(-turn.w, -turn.x, -turn.y, -turn.z)
+    return JointPose(axes, axes @ offset, turn, rotate(turn, Z))
 
 
-_TILT_DIRECTIONS = _direction_table()
+@inline
+def is_angular(coordinate: int) -> bool:
+    return coordinate > Coordinate.DISTANCE
 
 
-class Coordinates:
-    """Of m joints, from their frames (4, 2, m) and anchors (3, 2, m) in world space.
+@inline
+def nearest_turn(angle: float, near: float) -> float:
+    """The angle with as many whole turns as bring it nearest to the other."""
+    return angle + math.tau * math.floor((near - angle) / math.tau + 0.5)
 
-    `turns` (3, m) are the twists as last measured, from which whole turns are carried on.
-    """
 
-    def __init__(self, frames: Floats, anchors: Floats, turns: Floats) -> None:
-        matrices = rotations.to_matrix(frames)
-        self.matrix = matrices[:, :, 0]
-        relative = rotations.relative(frames[:, 0], frames[:, 1])
-        self._relative = relative = relative * np.copysign(1.0, relative[0])
-        self._axis_b = apply_transposed(self.matrix, matrices[:, 2, 1])
-        self._sine = np.hypot(*self._axis_b[:2])
-        twist = 2 * np.arctan2(relative[1:], relative[0])
-        self.values = values = np.zeros((len(Coordinate), frames.shape[-1]))
-        values[:3] = apply_transposed(self.matrix, anchors[:, 1] - anchors[:, 0])
-        values[Coordinate.DISTANCE] = length(values[:3])
-        values[Coordinate.LEAN_X : Coordinate.SWING] = self._axis_b[:2]
-        values[Coordinate.SWING] = np.arctan2(self._sine, self._axis_b[2])
-        values[Coordinate.TILT_X : Coordinate.TURN_X] = 2 * relative[1:]
-        self.turns = twist + math.tau * np.rint((turns - twist) / math.tau)
-        values[Coordinate.TURN_X : Coordinate.SPIN_X] = self.turns
-        values[Coordinate.SPIN_X :] = rotations.to_rotation_vector(relative)
+@kernel
+def value_of(pose: JointPose, coordinate: int, turns: Vec) -> float:
+    """`turns` are the twists as last measured, from which whole turns are carried on."""
+    b = pose.axis_b
+    if coordinate < Coordinate.DISTANCE:
+        return component(pose.offset, coordinate)
+    if coordinate == Coordinate.DISTANCE:
+        return length(pose.offset)
+    if coordinate < Coordinate.SWING:
+        return b.x if coordinate == Coordinate.LEAN_X else b.y
+    if coordinate == Coordinate.SWING:
+        return math.atan2(math.sqrt(b.x * b.x + b.y * b.y), b.z)
+    axis = (coordinate - Coordinate.TILT_X) % 3
+    part = component(vector_part(pose.turn), axis)
+    if coordinate < Coordinate.TURN_X:
+        return 2.0 * part
+    if coordinate < Coordinate.SPIN_X:
+        return nearest_turn(2.0 * math.atan2(part, pose.turn.w), component(turns, axis))
+    return component(to_turn(pose.turn), axis)
 
-    def directions(self) -> Floats:
-        """(3, coordinate, m), in frame A: of B's velocity for lengths, of its spin for angles."""
-        values, (x, y, z) = self.values, self._axis_b
-        scalar, vector = self._relative[0], self._relative[1:]
-        result = np.zeros((3, *values.shape))
-        result[:, :3] = result[:, Coordinate.SPIN_X :] = _AXES
-        result[:, Coordinate.DISTANCE] = values[:3] / (values[Coordinate.DISTANCE] + TINY)
-        result[1:, Coordinate.LEAN_X] = z, -y
-        result[::2, Coordinate.LEAN_Y] = -z, x
-        result[:2, Coordinate.SWING] = np.array([-y, x]) / (self._sine + TINY)
-        tilts = (_TILT_DIRECTIONS @ self._relative).reshape(3, 3, -1)
-        result[:, Coordinate.TILT_X : Coordinate.TURN_X] = tilts
-        # A twist has no meaning when the axes point opposite ways; the floor keeps that finite.
-        share = np.maximum(scalar * scalar + vector * vector, 1e-4)
-        turns = (scalar * tilts + vector[:, None] * vector) / share
-        result[:, Coordinate.TURN_X : Coordinate.SPIN_X] = turns
-        return result
+
+@kernel
+def turns_of(pose: JointPose, turns: Vec) -> Vec:
+    return Vec(
+        value_of(pose, Coordinate.TURN_X, turns),
+        value_of(pose, Coordinate.TURN_Y, turns),
+        value_of(pose, Coordinate.TURN_Z, turns),
+    )
+
+
+@kernel
+def direction_of(pose: JointPose, coordinate: int) -> Vec:
+    """In world space: of B's velocity for a length, and of its spin for an angle."""
+    b, scalar, vector = pose.axis_b, pose.turn.w, vector_part(pose.turn)
+    if coordinate < Coordinate.DISTANCE:
+        return row(pose.axes, coordinate)
+    if coordinate >= Coordinate.SPIN_X:
+        return row(pose.axes, coordinate - Coordinate.SPIN_X)
+    if coordinate == Coordinate.DISTANCE:
+        local = unit(pose.offset)
+    elif coordinate < Coordinate.SWING:
+        local = cross(b, row(AXES, coordinate - Coordinate.LEAN_X))
+    elif coordinate == Coordinate.SWING:
+        local = Vec(-b.y, b.x, 0.0) * (1.0 / (math.sqrt(b.x * b.x + b.y * b.y) + TINY))
+    else:
+        axis = (coordinate - Coordinate.TILT_X) % 3
+        local = row(AXES, axis) * scalar + cross(vector, row(AXES, axis))
+        if coordinate >= Coordinate.TURN_X:
+            # A twist has no meaning when the axes point opposite ways; the floor keeps that finite.
+            part = component(vector, axis)
+            share = greater(scalar * scalar + part * part, 1e-4)
+            local = (local * scalar + vector * part) * (1.0 / share)
+    return combine(pose.axes, local)

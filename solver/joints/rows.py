@@ -6,14 +6,14 @@ A row acts on one coordinate x of the joint, with a force (or torque) f.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
 
 from ..algebra import checks
 from ..algebra.checks import PhysicsError
-from ..algebra.codes import Code
 
 
-class Coordinate(Code):
+class Coordinate(IntEnum):
     """What can be measured of joint frame B from joint frame A. Z is the joint's own axis."""
 
     OFFSET_X = 0  # B's anchor along A's axes
@@ -41,8 +41,7 @@ TURNS = (Coordinate.TURN_X, Coordinate.TURN_Y, Coordinate.TURN_Z)
 SPINS = (Coordinate.SPIN_X, Coordinate.SPIN_Y, Coordinate.SPIN_Z)
 
 
-class Role(Code):
-    NONE = 0  # padding
+class Role(IntEnum):
     LOCK = 1  # x = target
     LOWER = 2  # x >= target
     UPPER = 3  # x <= target
@@ -53,8 +52,7 @@ class Role(Code):
     DRIVE = 8  # f = -stiffness (x - target) - damping (dx/dt - speed), which never rings
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     coordinate: Coordinate
     role: Role
     target: float = 0.0

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import split_by
-from ..algebra.vectors import length
-from ..dynamics.bodies import WORLD
-from ..dynamics.stage import Stage
+from ..algebra.vec import Vec, combine, length, reject
+from ..algebra.vectors import total
+from ..dynamics.state import State
 
 
 class Anatomy:
@@ -18,14 +18,25 @@ class Anatomy:
     two sides of each limb's joint as (2, n): the sums of mass times distance, and of inertia.
     """
 
-    def __init__(self, stage: Stage, body: Ints, joint: Ints, figure: Ints) -> None:
+    def __init__(self, state: State, body: Ints, joint: Ints, figure: Ints) -> None:
         self.body, self.joint, self.figure = body, joint, figure
-        self.parent = np.where(joint < 0, WORLD, stage.joints.bodies[0, joint])
-        self.mass, self.moment = stage.bodies.mass[body], stage.bodies.moments.max(0)[body]
+        joints = [state.joints[index] for index in joint]
+        self.parent = np.array([each.a for each in joints], int)
+        self.mass = state.bodies.column("mass")[body]
+        self.moment = state.bodies.column("moments").max(0)[body]
         self.below, self.beyond = np.zeros((2, 2, len(body)))
         self.spread = np.zeros(len(body))
         """The square of the whole figure's radius of gyration about each limb."""
-        levers = length(stage.bodies.space.flat(stage.joints.levers(stage.bodies, joint)))
+
+        def lever(side: int, anchor: Vec) -> float:
+            return length(reject(combine(state.bodies[side].axes, anchor), state.depth))
+
+        levers = np.array(
+            [
+                [lever(each.a, each.settings.anchor_a), lever(each.b, each.settings.anchor_b)]
+                for each in joints
+            ]
+        ).T
         for limbs in split_by(figure):
             self._weigh(limbs, levers[:, limbs])
 
@@ -41,12 +52,13 @@ class Anatomy:
             while above is not None and not hangs_from[place, above]:
                 hangs_from[place, above], above = True, parents[above]
         # The way between two limbs crosses each joint that just one of them hangs from.
-        crossed = hangs_from * (levers.sum(0) * [above is not None for above in parents])
-        apart = crossed @ ~hangs_from.T + ~hangs_from @ crossed.T
+        crossed = hangs_from * ((levers[0] + levers[1]) * [above is not None for above in parents])
+        apart = total(crossed[:, None] * ~hangs_from)
+        apart = apart + apart.T
         is_below = hangs_from.T
         distance = np.abs(apart + np.where(is_below, 1, -1) * levers[1][:, None])
         mass, moment = self.mass[limbs], self.moment[limbs]
         sums = np.array([mass * distance, mass * distance**2 + moment])
-        self.below[:, limbs] = (sums * is_below).sum(2)
-        self.beyond[:, limbs] = (sums * ~is_below).sum(2)
-        self.spread[limbs] = (mass * apart**2 + moment).sum(1) / mass.sum()
+        self.below[:, limbs] = total(sums * is_below)
+        self.beyond[:, limbs] = total(sums * ~is_below)
+        self.spread[limbs] = total(mass * apart**2 + moment) / total(mass)

@@ -10,6 +10,7 @@ from ..algebra import checks, rotations
 from ..algebra.arrays import Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.planes import Plane
+from ..algebra.vectors import apply_transposed
 from ..dynamics.body import Body3
 from ..world.entity import Entity
 from ..world.joint import Joint
@@ -23,7 +24,9 @@ def _unbalanced(part: RagdollPart, plane: Plane) -> Body3:
     if not part.name.startswith(("thigh", "shin")):
         return part.body
     turn = rotations.to_matrix(part.rotation)
-    return replace(part.body, center_of_mass=part.radius * leg_lean(turn[:, 0], plane) @ turn)
+    return replace(
+        part.body, center_of_mass=apply_transposed(turn, part.radius * leg_lean(turn[:, 0], plane))
+    )
 
 
 class Ragdoll3:
@@ -37,7 +40,7 @@ class Ragdoll3:
         self.parts: dict[str, Entity] = {}
         self.joints: dict[str, Joint] = {}
         self.bones: dict[str, RagdollBone] = {}
-        plane = world._registry.stage.bodies.space.plane
+        plane = world._registry.plane
         for part in ragdoll_parts(spec or RagdollSpec()):
             entity = self.parts[part.name] = world.add(
                 part.collider,
@@ -54,8 +57,8 @@ class Ragdoll3:
                 self.joints[part.name] = world.add_joint(joint)
         for pair in combinations(self.entities, 2) if plane else ():
             world.ignore_collisions(*pair)
-        index = [entity.index for entity in self.entities]
-        world._registry.stage.bodies.figure[index] = index[0]
+        for entity in self.entities:
+            entity._row.family = self.entities[0].index
 
     @property
     def entities(self) -> list[Entity]:
@@ -81,7 +84,7 @@ class Ragdoll3:
             part = self.parts[name]
             part.move_to(places.get(name), turns.get(name))
             part.velocity = part.angular_velocity = (0.0, 0.0, 0.0)
-            self.world._registry.stage.bodies.newly_posed[part.index] = True
+            part._row.newly_posed = True
 
     def despawn(self) -> None:
         """Take every part and joint out of the world."""

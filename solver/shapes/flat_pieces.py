@@ -69,7 +69,8 @@ def _piece(
 @lru_cache(REMEMBERED)
 def _rectangle(width: float, height: float) -> Piece:
     thickness = checks.positive(min(width, height), "the box's half size")
-    solid, reach = mass.of_rectangle(width, height), math.sqrt(width * width + height * height)
+    solid = mass.of_rectangle(width, height)
+    reach = math.sqrt(width * width + height * height)
     return _piece(Kind.BOX, (width, height, 0.0), reach, thickness, solid)
 
 

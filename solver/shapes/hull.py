@@ -128,7 +128,12 @@ class _Surface:
             triangles, self.grid.T[np.array(triangles)].tolist(), strict=True
         ):
             (ax, ay, az), (bx, by, bz), (cx, cy, cz) = corners
-            bx, by, bz, cx, cy, cz = bx - ax, by - ay, bz - az, cx - ax, cy - ay, cz - az
+            bx = bx - ax
+            by = by - ay
+            bz = bz - az
+            cx = cx - ax
+            cy = cy - ay
+            cz = cz - az
             x, y, z = by * cz - bz * cy, bz * cx - bx * cz, bx * cy - by * cx
             level, area = x * ax + y * ay + z * az, math.sqrt(x * x + y * y + z * z)
             slots.append(self.spare.pop() if self.spare else len(self.triangles))

@@ -30,7 +30,8 @@ class MassProperties:
     def placed(self, offset: Floats, matrix: Floats, density: float) -> MassProperties:
         centre, inertia = self.centre, self.inertia
         if matrix.tolist() != _UNTURNED:
-            centre, inertia = apply(matrix, centre), product(product(matrix, inertia), matrix.T)
+            centre = apply(matrix, centre)
+            inertia = product(product(matrix, inertia), matrix.T)
         return MassProperties(density * self.mass, offset + centre, density * inertia)
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import TypeAlias
 
 import numpy as np
 
 from ..algebra.arrays import Floats
-from ..algebra.codes import Code
 from .mass import MassProperties
 from .outline import Outline
 from .polytope import Polytope
@@ -21,7 +21,7 @@ REMEMBERED = 1024
 """How many distinct primitive shapes each cache keeps."""
 
 
-class Kind(Code):
+class Kind(IntEnum):
     """In a pair, the lower kind comes first."""
 
     ROUND = 0  # a segment grown by a radius: a sphere or a capsule

@@ -165,7 +165,8 @@ def _round(radius: float, stem: float) -> Piece:
 @lru_cache(REMEMBERED)
 def _revolved(kind: Kind, radius: float, height: float) -> Piece:
     solid = (mass.of_cone if kind == Kind.CONE else mass.of_cylinder)(radius, height)
-    half, reach = np.array([radius, height, radius]), math.sqrt(radius * radius + height * height)
+    half = np.array([radius, height, radius])
+    reach = math.sqrt(radius * radius + height * height)
     sweep = np.array([reach, 0.0, reach])
     return Piece(kind, half, reach, min(radius, height), sweep, solid, ORIGIN, UNTURNED)
 
@@ -187,7 +188,8 @@ def _points(value: object, what: str) -> Floats:
 def _hull(shape: ConvexHull) -> Piece:
     vertices, triangles, faces = convex_hull(_points(shape.points, "the hull's points"))
     vertices, middle, half = _centred(vertices)
-    polytope, solid = Polytope.from_faces(vertices, faces), mass.of_surface(vertices, triangles)
+    polytope = Polytope.from_faces(vertices, faces)
+    solid = mass.of_surface(vertices, triangles)
     normals, levels = polytope.planes[:3], polytope.planes[3]
     thickness = float((levels - dot(vertices[:, :, None], normals).min(0)).min()) / 2
     reach = math.sqrt(dot(vertices, vertices).max())

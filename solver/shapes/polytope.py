@@ -49,5 +49,6 @@ class Polytope:
         sides = np.array([face[own], left_face[end[own], start[own]]])
         edges = np.empty((3, 4, len(own)))
         edges[:, 0] = tails = corners.take(own, 1)
-        edges[:, 1], edges[:, 2:] = vertices.take(end[own], 1) - tails, normals.take(sides, 1)
+        edges[:, 1] = vertices.take(end[own], 1) - tails
+        edges[:, 2:] = normals.take(sides, 1)
         return cls(vertices, np.concatenate([normals, levels[None]]), edges, sides, corners, counts)

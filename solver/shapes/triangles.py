@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
 from ..algebra.vectors import cross, dot, length
-from .tree import Tree, boxes_from
 
 MOST_TRIANGLES = 50_000_000
 
@@ -23,7 +22,6 @@ class TriangleMesh:
     """(3, t)"""
     wings: Ints
     """(3, t): the far vertex of the neighbour across each edge, or the edge's own start."""
-    tree: Tree
 
     @classmethod
     def build(cls, vertices: Floats, triangles: Ints) -> TriangleMesh:
@@ -34,9 +32,7 @@ class TriangleMesh:
         if not solid.any():
             raise PhysicsError("the mesh has no triangle with any area")
         triangles = np.ascontiguousarray(triangles[:, solid])
-        corners = vertices[:, triangles]
-        tree = Tree.build(boxes_from(corners.min(1), corners.max(1)))
-        return cls(vertices, triangles, _wings(triangles, vertices.shape[1]), tree)
+        return cls(vertices, triangles, _wings(triangles, vertices.shape[1]))
 
 
 def checked_triangles(indices: ArrayLike, vertex_count: int) -> Ints:

@@ -1,88 +1,74 @@
-"""Bend a shot's meshes, tick by tick."""
+"""Check the meshes of a shot that deform, and hand over their frames as they are needed."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
-from ..algebra.vectors import length
-from ..shapes.collider import Collider3
+from ..algebra.converting import vec
+from ..algebra.vec import ONES, length
+from ..compiling import clone
+from ..controllers.deformations import Skins
 from ..shapes.shapes3 import MeshShape
 from ..world.entity import Entity
 from ..world.world3 import World3
-from .shot import Deformation, Shot, ShotBody
-
-
-def own_collider(body: ShotBody) -> Collider3 | None:
-    """A mesh that bends cannot be shared."""
-    collider = body.collider
-    if body.deformation is None or collider is None or not isinstance(collider.shape, MeshShape):
-        return collider
-    return replace(collider, shape=replace(collider.shape))
+from .shot import Deformation, Shot
 
 
 class Deformations:
-    def __init__(self, shot: Shot, world: World3) -> None:
-        self.skins = [
-            _Skin(entity, body.deformation)
-            for entity, body in zip(world.entities, shot.bodies, strict=True)
-            if body.deformation is not None
-        ]
+    def __init__(self, shot: Shot, world: World3, skins: Skins) -> None:
+        self._skins, self._windows = skins, list[range]()
+        self._sources: list[tuple[Floats, Floats]] = []
+        for entity, body in zip(world.entities, shot.bodies, strict=True):
+            if body.deformation is not None:
+                self._add(entity, body.deformation)
 
-    def aim(self, start: float, end: float, duration: float) -> None:
-        """For the tick from frame `start` to frame `end`."""
-        for skin in self.skins:
-            skin.aim(start, end, duration)
+    def __len__(self) -> int:
+        return len(self._sources)
 
-
-class _Skin:
-    def __init__(self, entity: Entity, deformation: Deformation) -> None:
+    def _add(self, entity: Entity, deformation: Deformation) -> None:
         with naming(entity.label):
-            self._frames = _checked(entity, deformation)
-        entity.kinematic = True
-        self._stage = stage = entity.world._registry.stage
-        self._body, self._first = entity.index, deformation.first_frame
-        (part,) = entity._entry.parts
-        self._mesh = int(stage.parts.geometry[part])
+            frames = _checked(entity, deformation)
         assert entity.collider is not None
         points = np.asarray(getattr(entity.collider.shape, "vertices", None), float)
-        self._middle = (points.min(0) + points.max(0)) / 2
-        self._fitted, self._shown = range(0), (-1.0, -1.0)
+        middle = (points.min(0) + points.max(0)) / 2
+        body = entity._row
+        skin = self._skins.skins.append()
+        skin.body, skin.part = entity.index, body.first_part
+        skin.first_frame, skin.frame_count = deformation.first_frame, len(frames)
+        part = entity._state.colliders.parts[skin.part]
+        part.shape.geometry = mesh = clone(part.shape.geometry)  # One that bends cannot be shared.
+        mesh.velocities.fill(len(mesh.vertices))
+        part.shape.half = vec(
+            np.maximum(middle - frames.min(0).min(0), frames.max(0).max(0) - middle)
+        )
+        part.shape.reach = reach = length(part.shape.half)
+        part.sweep = ONES * reach
+        body.reach = length(part.offset) + reach
+        body.sweep = length(part.offset) + reach
+        entity.kinematic = True
+        self._sources.append((frames, middle))
 
-        low, high = self._frames.min(0).min(0), self._frames.max(0).max(0)
-        half = np.maximum(self._middle - low, high - self._middle)
-        parts, bodies, reach = stage.parts, stage.bodies, float(length(half))
-        parts.half[:, part], parts.reach[part], parts.sweep[:, part] = half, reach, reach
-        bodies.reach[self._body] = bodies.sweep[self._body] = length(parts.offset[:, part]) + reach
-        parts.deforms[part] = True
-
-    def _at(self, frame: float) -> Floats:
-        """(3, v), about the part's middle."""
-        before = int(frame)
-        points = self._frames[before] - self._middle
-        if frame > before:
-            points += (frame - before) * (self._frames[before + 1] - self._frames[before])
-        return points.T
-
-    def aim(self, start: float, end: float, duration: float) -> None:
-        last = len(self._frames) - 1
-        start, end = (min(max(frame - self._first, 0), last) for frame in (start, end))
-        if (start, end) == self._shown:
+    def load(self, start: float, end: float) -> None:
+        """All that the ticks between these two frames need."""
+        skins, windows = self._skins.skins, []
+        for skin in (skins[index] for index in range(len(skins))):
+            own = (math.floor(start) - skin.first_frame, math.ceil(end) - skin.first_frame)
+            first, last = (min(max(frame, 0), skin.frame_count - 1) for frame in own)
+            windows.append(range(first, last + 1))
+        if windows == self._windows:
             return
-        self._shown, meshes = (start, end), self._stage.library.meshes
-        if math.floor(start) not in self._fitted or math.ceil(end) not in self._fitted:
-            self._fitted = range(math.floor(start), math.ceil(end) + 1)
-            poses = self._frames[self._fitted.start : self._fitted.stop]
-            low, high = poses.min(0) - self._middle, poses.max(0) - self._middle
-            meshes.refit(self._mesh, low.T, high.T)
-        vertices = self._at(start)
-        velocities = (self._at(end) - vertices) / duration
-        meshes.bend(self._mesh, vertices, velocities)
-        self._stage.bodies.deforming[self._body] = velocities.any()
+        self._windows = windows
+        self._skins.vertices.clear()
+        for index, (window, (frames, middle)) in enumerate(
+            zip(windows, self._sources, strict=True)
+        ):
+            vertices = frames[window.start : window.stop].reshape(-1, 3) - middle
+            skins[index].loaded = window.start
+            skins[index].first = self._skins.vertices.extend(vertices)
 
 
 def _checked(entity: Entity, deformation: Deformation) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import best_by, marked
-from ..collision.broad_phase import pair_keys
-from ..dynamics.bodies import Mode
-from ..dynamics.touching import touching
+from ..collision.parts import layers_meet
+from ..dynamics.detection import are_kept_apart
+from ..dynamics.state import Mode
+from ..world.nearness import near_pairs
 from .run import Run, world_of
 from .shot import Glue, Shot
 
@@ -28,20 +29,24 @@ def starting_overlaps(shot: Shot) -> Floats:
 
     Ragdolls and glued pieces are left out, since they are eased out of what they start in.
     """
-    stage = Run(shot).first_frame()
-    bodies, parts = stage.bodies, stage.parts
-    found = touching(stage, ~bodies.newly_posed, 0.0)
-    pairs = parts.body[found.parts]
-    pushed = (bodies.mode[pairs] == Mode.DYNAMIC).any(0) & ~stage.kept_apart(pairs)
-    glued = marked(stage.glue.bonds.bodies, bodies.capacity)
-    pushed &= ~glued[pairs].all(0)
-    pushed &= parts.layers_meet(found.parts)
-    found = found.where(pushed & (found.gap.min(0) < -found.slop))
-    if not len(found):
+    run = Run(shot)
+    state, bonds = run.first_frame(), run.scene.glue.bonds
+    near = near_pairs(state, ~state.bodies.column("newly_posed"), 0.0)
+    parts = state.colliders.parts
+    is_dynamic = state.bodies.column("mode") == Mode.DYNAMIC
+    glued = marked(np.append(bonds.column("a"), bonds.column("b")), len(state.bodies))
+    deep = is_dynamic[near.bodies].any(0) & ~glued[near.bodies].all(0) & (near.gap < -near.slop)
+    for index in deep.nonzero()[0]:
+        a, b = near.parts[:, index]
+        deep[index] = layers_meet(parts[a], parts[b]) and not are_kept_apart(
+            state, *near.bodies[:, index]
+        )
+    if not deep.any():
         return np.zeros(0, OVERLAP)
-    found = found.select(best_by(pair_keys(parts.body[found.parts]), -found.gap.min(0)))
-    pairs, result = parts.body[found.parts], np.zeros(len(found), OVERLAP)
-    widths = np.where(bodies.mode[pairs] == Mode.DYNAMIC, 2 * bodies.thickness[pairs], np.inf)
-    result["a"], result["b"], result["depth"] = pairs.min(0), pairs.max(0), -found.gap.min(0)
+    pairs, depth = np.sort(near.bodies[:, deep], 0), -near.gap[deep]
+    deepest = best_by(pairs[0] * len(state.bodies) + pairs[1], depth)
+    pairs, result = pairs[:, deepest], np.zeros(len(deepest), OVERLAP)
+    widths = np.where(is_dynamic, 2 * state.bodies.column("thickness"), np.inf)[pairs]
+    result["a"], result["b"], result["depth"] = *pairs, depth[deepest]
     result["share"] = result["depth"] / widths.min(0)
     return result[np.argsort(-result["share"], kind="stable")]

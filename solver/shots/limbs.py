@@ -58,7 +58,7 @@ def _is_index(index: Any, count: int) -> bool:
 
 
 def _check(limb: Limb, world: World3, seen: set[int]) -> None:
-    entity, joints = world._entities[limb.body], world._registry.stage.joints
+    entity, joints = world._entities[limb.body], world._registry.state.joints
     if limb.body in seen:
         raise PhysicsError("it is listed as a limb twice")
     seen.add(limb.body)
@@ -66,7 +66,7 @@ def _check(limb: Limb, world: World3, seen: set[int]) -> None:
         raise PhysicsError("a limb must be dynamic; give it a follow of 1 to lead it")
     if limb.joint is None:
         return
-    if not _is_index(limb.joint, joints.count) or joints.bodies[1, limb.joint] != limb.body:
+    if not _is_index(limb.joint, len(joints)) or joints[limb.joint].b != limb.body:
         raise PhysicsError(f"a limb must be side b of its joint, but is not of joint {limb.joint}")
 
 

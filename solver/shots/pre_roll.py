@@ -5,47 +5,54 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
-from ..dynamics.bodies import Mode
+from ..controllers.tick import Scene
+from ..dynamics.bodies import wake
+from ..dynamics.joint_rows import is_driving
+from ..dynamics.state import Mode
 from ..joints.rows import Role
-from ..rigs.vehicles.fleet import Fleet
-from ..world.registry import Registry
 
 _JUST_BEGUN = 1e-12
 """A time of zero would mean that the world is still being set up."""
 
 
 @contextmanager
-def held_back(registry: Registry) -> Iterator[None]:
+def held_back(scene: Scene) -> Iterator[None]:
     """Meanwhile motors stand, vehicles are parked, and what starts with a velocity waits."""
-    stage = registry.stage
-    bodies, blocks = stage.bodies, stage.joint_blocks
-    velocity, speeds = bodies.velocity.copy(), blocks.numbers[1].copy()
-    thrown = velocity.any(0) & (bodies.mode == Mode.DYNAMIC) & (bodies.figure < 0)
-    moving, was_awake, motors = velocity.any(0), bodies.awake.copy(), blocks.role == Role.MOTOR
-    bodies.velocity[:], blocks.numbers[1][motors] = 0.0, 0.0
-    bodies.waiting[thrown], bodies.awake[thrown] = True, False
-    with _parked(registry):
+    state = scene.state
+    velocity, waiting, awake = map(state.bodies.column, ("velocity", "waiting", "awake"))
+    speeds = state.joint_rows.column("speed")
+    motors = state.joint_rows.column("role") == Role.MOTOR
+    start = velocity.copy()
+    kept_speeds = speeds[motors]
+    was_awake = awake.copy()
+    moving = velocity.any(0)
+    thrown = (
+        moving & (state.bodies.column("mode") == Mode.DYNAMIC) & (state.bodies.column("family") < 0)
+    )
+    velocity[:], speeds[motors], waiting[thrown], awake[thrown] = 0.0, 0.0, True, False
+    with _parked(scene):
         yield
-    blocks.numbers[1][motors] = speeds[motors]
-    bodies.velocity[:, moving], bodies.waiting[thrown] = velocity[:, moving], False
-    bodies.awake[thrown] = was_awake[thrown]
-    bodies.wake(stage.joints.bodies[:, blocks.joint[blocks.is_driving()]].ravel())
-    bodies.wake((moving & was_awake).nonzero()[0])
-    stage.time = _JUST_BEGUN
-    stage.changed()
+    speeds[motors], velocity[:, moving], waiting[thrown] = kept_speeds, start[:, moving], False
+    state.bodies.column("revision")[thrown] += 1
+    for joint in (state.joints[index] for index in range(len(state.joints))):
+        if joint.settings.enabled and is_driving(state, joint):
+            wake(state, joint.a)
+            wake(state, joint.b)
+    for index in (moving & was_awake).nonzero()[0]:
+        wake(state, index)
+    state.time, state.stale = _JUST_BEGUN, True
 
 
 @contextmanager
-def _parked(registry: Registry) -> Iterator[None]:
-    fleet = registry.rigs.get(Fleet)
-    if not isinstance(fleet, Fleet):
-        yield
-        return
-    cars = fleet.cars
-    kept = {name: getattr(cars, name).copy() for name in ("throttle", "brake", "follow_path")}
-    cars.throttle[:], cars.brake[:], cars.follow_path[:], cars.started[:] = 0.0, 1.0, False, True
+def _parked(scene: Scene) -> Iterator[None]:
+    cars = scene.fleet.cars
+    kept = {
+        name: cars.column(name).copy() for name in ("throttle", "brake", "follow_path", "started")
+    }
+    for name, value in zip(kept, (0.0, 1.0, False, True), strict=True):
+        cars.column(name)[:] = value
     yield
-    vars(cars).update(kept, started=np.zeros_like(cars.started))
-    registry.stage.bodies.wake(cars.chassis[: cars.count])
+    for name, values in kept.items():
+        cars.column(name)[:] = values
+    for chassis in cars.column("chassis"):
+        wake(scene.state, chassis)

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 import numpy as np
 
 from ..algebra.arrays import Floats, Ints
-from ..rigs.characters.crowd import GAIT
-from ..rigs.vehicles.readings import WHEEL
+from ..controllers.activity import State as State
+from ..rigs.vehicles.vehicle import WHEEL
 from ..world.events import BREAK, CRACK, ENTRY, IMPACT
 
 CONTACT = np.dtype([("frame", "i4"), ("point", "f4", 3), ("normal", "f4", 3)])
 """A place where an awake body touches another."""
 FAULTS = np.dtype([("overlap", "f8"), ("a", "i4"), ("b", "i4"), ("gap", "f8"), ("joint", "i4")])
 """A frame's deepest overlap and widest joint gap among awake bodies, in metres. No index is -1."""
-
-
-class State(IntEnum):
-    STATIC = 0
-    AWAKE = 1
-    """Also whatever its animation is moving."""
-    ASLEEP = 2
-    ABSENT = 3
+GAIT = np.dtype([("speed", "f8"), ("grounded", "?"), ("released", "?")])
+"""A character's level speed over its ground, and whether it has become a ragdoll."""
 
 
 @dataclass(eq=False)

@@ -1,8 +1,9 @@
-"""Play a shot's keyed settings into a world."""
+"""Check a shot's keyed settings, and lay them out for playing."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,100 +11,52 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
+from ..controllers.tracks import Keys, Setting
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
+from ..world.blueprint import check_behaviour, check_surface
 from ..world.entity import Entity
-from ..world.joint import Joint
+from ..world.glue import checked_strengths
+from ..world.joint import Joint, changed
+from ..world.linking import describe, write_rows
 from ..world.world3 import World3
 from .shot import Shot, Track
 
-
-def _wake(entity: Entity, wanted: bool) -> None:
-    if wanted:
-        entity.wake()
-
-
-_LOADS: dict[str, Callable[[Entity, Any], None]] = {
-    "force": Entity.add_force,
-    "torque": Entity.add_torque,
-    "wake": _wake,
+_VECTORS = ("gravity", "force", "torque", "impulse", "angular_impulse")
+_OF_BODY = ("gravity_scale", "linear_damping", "angular_damping")
+_OF_COLLIDER = ("friction", "restitution", "rolling_resistance", "collides")
+_KEYABLE = {
+    "world": _VECTORS[:1],
+    "body": (*_VECTORS[1:], *_OF_BODY, *_OF_COLLIDER, "frozen", "present", "wake"),
+    "vehicle": CONTROLS,
 }
-_KICKS = {"impulse": Entity.add_impulse, "angular_impulse": Entity.add_angular_impulse}
-_BODY_SETTINGS = (
-    *("gravity_scale", "linear_damping", "angular_damping"),
-    *("friction", "restitution", "rolling_resistance", "collides", "frozen", "present"),
-)
-_KEYABLE = {"world": ("gravity",), "body": (*_LOADS, *_KICKS, *_BODY_SETTINGS), "vehicle": CONTROLS}
 _FLAGS = ("frozen", "collides", "present", "wake", "enabled", "collide", "follow_path")
+_INSIDE = 1e-9
+"""Of a frame. On the frame itself a joint may have other rows, as when its motor is just off."""
 
 
-class _Channel:
-    def __init__(self, track: Track, subject: Any, frames: int) -> None:
-        self.setting, self.subject = track.setting, subject
+def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) -> None:
+    channels, of_joints = [], defaultdict[Joint, dict[str, Floats]](dict)
+    for track in shot.tracks:
+        subject = _subject(track, world, vehicles)
         with naming("World" if isinstance(subject, World3) else subject.label):
-            if track.setting not in _KEYABLE.get(track.target, (track.setting,)):
-                raise PhysicsError(f"{track.setting} cannot be keyed")
-            shape = (frames, -1) if np.ndim(track.values) == 2 else (frames,)
-            self.values = checks.finite_array(track.values, f"the keyed {track.setting}", shape)
-        flat = self.values.reshape(frames, -1)
-        if track.setting in _LOADS | _KICKS:
-            busy = flat.any(1)
-            self.busy = busy | np.append(busy[1:], False)
+            values = _checked(track, subject, shot.frame_count)
+        if isinstance(subject, Joint):
+            of_joints[subject][track.setting] = values
         else:
-            changes = (flat[1:] != flat[:-1]).any(1)
-            self.busy = np.append(True, changes) | np.append(changes, False)
-        self.applied: Any = None
-
-    def at(self, frame: int, share: float) -> Any:
-        now, following = self.values[frame], self.values[min(frame + 1, len(self.values) - 1)]
-        if self.setting in _FLAGS:
-            return bool(now)
-        return (now + share * (following - now)).tolist()
-
-
-class Tracks:
-    def __init__(self, shot: Shot, world: World3, vehicles: list[Vehicle3]) -> None:
-        self.channels = [
-            _Channel(track, _subject(track, world, vehicles), shot.frame_count)
-            for track in shot.tracks
-        ]
-        self.busy: Floats = np.array([channel.busy for channel in self.channels]).reshape(
-            -1, shot.frame_count
+            channels.append((Setting[track.setting.upper()], track, values))
+    for setting, track, values in sorted(channels, key=lambda each: each[0] >= Setting.FORCE):
+        channel = keys.channels.append()
+        channel.setting, channel.index, channel.is_flag = (
+            setting,
+            track.index,
+            track.setting in _FLAGS,
         )
-        self.last_frame = -1
-
-    def apply_settings(self) -> None:
-        """Those of the first frame, without its forces and kicks."""
-        self.apply(0.0, pushing=False)
-        self.last_frame = -1
-
-    def apply(self, position: float, *, pushing: bool = True) -> None:
-        """Set everything for the tick whose middle is on that frame. Idle channels cost nothing."""
-        if not self.channels:
-            return
-        frame = min(int(position), self.busy.shape[1] - 1)
-        entered = slice(self.last_frame + 1, frame + 1)
-        self.last_frame = frame
-        joint_changes: dict[Joint, dict[str, Any]] = {}
-        pushes: list[tuple[Callable[[Entity, Any], None], Entity, Any]] = []
-        for index in (self.busy[:, frame] | self.busy[:, entered].any(1)).nonzero()[0]:
-            channel = self.channels[index]
-            subject, setting = channel.subject, channel.setting
-            value = channel.at(frame, position - frame)
-            if setting in _KICKS:
-                pushes.append((_KICKS[setting], subject, channel.values[entered].sum(0)))
-            elif setting in _LOADS:
-                pushes.append((_LOADS[setting], subject, value))
-            elif value != channel.applied:
-                channel.applied = value
-                if isinstance(subject, Joint):  # Both limits must move together.
-                    joint_changes.setdefault(subject, {})[setting] = value
-                else:
-                    setattr(subject, setting, value)
-        for joint, changes in joint_changes.items():
-            joint.set(**changes)
-        # Last, so that a body thawed on this frame feels them.
-        for push, entity, value in pushes if pushing else ():
-            push(entity, value)
+        channel.first = keys.values.extend(
+            values if values.ndim > 1 else np.outer(values, (1, 0, 0))
+        )
+    for joint, tracks in of_joints.items():
+        with naming(joint.label):
+            _add_joint_keys(keys, joint, tracks, shot.frame_count)
 
 
 def _subject(track: Track, world: World3, vehicles: list[Vehicle3]) -> Any:
@@ -116,3 +69,72 @@ def _subject(track: Track, world: World3, vehicles: list[Vehicle3]) -> Any:
             f"A track keys {track.setting} on {track.target} {track.index}, which does not exist"
         )
     return items[track.index]
+
+
+def _checked(track: Track, subject: Any, frames: int) -> Floats:
+    setting = track.setting
+    if setting not in _KEYABLE.get(track.target, (setting,)):
+        raise PhysicsError(f"{setting} cannot be keyed")
+    shape = (frames, 3) if setting in _VECTORS else (frames,)
+    if isinstance(subject, Joint) and np.ndim(track.values) == 2:
+        shape = frames, -1
+    values = checks.finite_array(track.values, f"the keyed {setting}", shape)
+    for extreme in (values.min(), values.max()):
+        if isinstance(subject, Vehicle3):
+            checks.number(extreme, setting, *vars(Vehicle3)[setting].range)
+        elif isinstance(subject, Entity) and setting in _OF_BODY:
+            check_behaviour(replace(subject.body, **{setting: extreme}))
+        elif isinstance(subject, Entity) and setting in _OF_COLLIDER:
+            if subject.collider is None:
+                raise PhysicsError("it has no collider")
+            check_surface(replace(subject.collider, **{setting: extreme}))
+    return values
+
+
+def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames: int) -> None:
+    """A joint's record knows its rows, so those are worked out for both ends of every frame."""
+    registry = joint.world._registry
+    entry = joint._entry
+    sides = (joint._row.a, joint._row.b)
+    made = {}
+
+    def key_at(frame: int, share: float) -> tuple[int, list[Any]]:
+        settings = {}
+        for name, values in tracks.items():
+            now, then = values[frame], values[min(frame + 1, frames - 1)]
+            settings[name] = bool(now) if name in _FLAGS else (now + share * (then - now)).tolist()
+        if (state := repr(settings)) not in made:
+            key = keys.joint_keys.append()
+            rows = describe(
+                registry,
+                replace(entry, record=changed(entry.record, settings)),
+                sides,
+                key.settings,
+            )
+            key.first_row, key.row_count = len(keys.joint_rows), len(rows)
+            write_rows(keys.joint_rows, rows)
+            made[state] = len(keys.joint_keys) - 1, [row[:2] for row in rows]
+        return made[state]
+
+    channel = keys.joints.append()
+    channel.joint, channel.first = joint.index, len(keys.spans)
+    flat = np.column_stack(list(tracks.values()))
+    changes = np.append((flat[1:] != flat[:-1]).any(1), False)
+    spans = np.zeros((frames, 2), int)
+    is_busy = changes | np.append(True, changes[:-1])
+    for frame in is_busy.nonzero()[0].tolist():
+        start, kinds = key_at(frame, _INSIDE)
+        end, later_kinds = key_at(frame, 1 - _INSIDE)
+        spans[frame] = (start, end) if kinds == later_kinds else key_at(frame, 0.5)[0]
+    keys.spans.extend(spans[np.maximum.accumulate(np.arange(frames) * is_busy)].ravel())
+
+
+def add_glue(shot: Shot, world: World3, keys: Keys) -> None:
+    """A frame's strength holds until the next frame."""
+    for glue in shot.glues:
+        strengths = checked_strengths(glue.strength, (shot.frame_count, len(glue.bodies)))
+        bonding = world.glue(glue.bodies, strengths[0], gap=glue.gap)
+        if (strengths != strengths[0]).any():
+            channel = keys.glues.append()
+            channel.first_bond, channel.end_bond = bonding._own.start, bonding._own.stop
+            channel.first = keys.strengths.extend(bonding._by_bond(strengths).ravel())

@@ -10,9 +10,9 @@ import numpy as np
 from ..algebra.vectors import TINY, length
 from ..fields.noise import EDDY_RMS
 from ..fields.records import ForceField
+from .force_fields import field_shares
 from .run import world_of
 from .shot import Shot
-from .weather import field_shares
 
 _FAINT = 0.005
 """Of a body's weight."""
@@ -34,13 +34,15 @@ class WeakField(NamedTuple):
 def weak_fields(shot: Shot) -> Iterator[WeakField]:
     if not shot.fields or not shot.bodies:
         return
-    stage, count = world_of(shot)._registry.stage, len(shot.bodies)
-    bodies = stage.bodies
-    mass = bodies.mass[:count] / field_shares(shot, bodies.mass)
+    state, count = world_of(shot)._registry.state, len(shot.bodies)
+    masses, scales, reach, position = map(
+        state.bodies.column, ("mass", "gravity_scale", "reach", "position")
+    )
+    mass = masses / field_shares(shot, masses)
     seconds = shot.frame_count / shot.frame_rate * np.mean(shot.time_scale) + TINY
     # Without gravity nothing holds a body, so what counts is how far it gets.
-    faint = _FAINT * length(stage.gravity) * np.abs(bodies.gravity_scale[:count])
-    faint = np.where(faint > 0, faint, 0.1 * bodies.reach[:count] / seconds**2)
+    faint = _FAINT * length(np.array(shot.settings.gravity, float)) * np.abs(scales)
+    faint = np.where(faint > 0, faint, 0.1 * reach / seconds**2)
     for field in shot.fields:
         felt = np.broadcast_to(field.body_weights, (shot.frame_count, count)).max(0)
         felt = felt * np.isfinite(mass) * np.max(field.weight)
@@ -58,7 +60,7 @@ def weak_fields(shot: Shot) -> Iterator[WeakField]:
         if field.kind in ("vortex", "harmonic"):
             parent = np.zeros(3) if field.parent is None else shot.bodies[field.parent].position
             origin = np.reshape(field.position, (-1, 3))[0] + parent
-            arm = length(bodies.position[:, :count] - origin[:, None]) + bodies.reach[:count]
+            arm = length(position - origin[:, None]) + reach
             push, pull = push * arm, pull * arm
         elif field.kind == "turbulence":
             push = push * 2 * EDDY_RMS

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.graphs import components
 from ..algebra.grouping import marked, max_by, min_by, sum_by
-from ..algebra.vectors import length
-from ..dynamics.bodies import Mode
-from ..dynamics.stage import Stage
-from ..dynamics.touching import touching
+from ..algebra.vectors import dot, length
+from ..compiling import Table
+from ..controllers.tick import Scene
+from ..dynamics.state import Mode
 from ..shots.shot import Shot
+from ..world.nearness import near_pairs
 
 _TOUCHING = 4.0
 """In slops."""
@@ -25,21 +27,21 @@ _LEVEL = 1 - 1e-6
 class Groups:
     """Bodies that are jointed, glued or touching. Each array is by body, and alike in a group."""
 
-    def __init__(self, shot: Shot, stage: Stage, up: Floats, share: float) -> None:
+    def __init__(self, shot: Shot, scene: Scene, up: Floats, share: float) -> None:
         """A group would like to move by `share` of its thinnest body's half width."""
-        bodies, count = stage.bodies, len(shot.bodies)
-        self.loose: Flags = (bodies.mode[:count] == Mode.DYNAMIC) & ~_led(shot)
+        bodies, count = scene.state.bodies, len(shot.bodies)
+        self.loose: Flags = (bodies.column("mode")[:count] == Mode.DYNAMIC) & ~_led(shot)
         """By body: the simulation moves it from the first frame on."""
         loose = np.append(self.loose, False)  # The last stands for the world and for hidden bodies.
-        wanted = share * bodies.thickness[:count]
+        wanted = share * bodies.column("thickness")[:count]
         widest = wanted[self.loose].max(initial=0.0) / _CLEARANCE
         # One large body must not make neighbours of a whole heap of small ones.
         if self.loose.any():
             widest = min(widest, 4 * np.median(wanted[self.loose]) / _CLEARANCE)
-        near = touching(stage, np.ones(bodies.capacity, bool), widest)
-        pairs, gaps = np.minimum(stage.parts.body[near.parts], count), near.gap.min(0)
+        near = near_pairs(scene.state, np.ones(len(bodies), bool), widest)
+        pairs, gaps = np.minimum(near.bodies, count), near.gap
         touch = gaps <= _TOUCHING * near.slop
-        ties = _ties(shot, stage)
+        ties = _ties(shot, scene)
         links = np.concatenate([ties, pairs[:, touch]], 1)
         labels = components(links[:, loose[links].all(0)], count + 1)
         self.leader: Ints = labels[:count]
@@ -51,25 +53,28 @@ class Groups:
         self.anchored = any_of(ties[:, ~loose[ties].all(0)])
         """Tied to something that stays where it is."""
         self.grounded = any_of(pairs[:, touch & apart])
-        self.wedged = any_of(pairs[:, touch & apart & (np.abs(up @ near.normal) < _LEVEL)])
+        self.wedged = any_of(
+            pairs[:, touch & apart & (np.abs(dot(up[:, None], near.normal)) < _LEVEL)]
+        )
         """Against a wall or on a slope, and not merely on level ground."""
-        self.waiting = any_of((~bodies.awake[:count]).nonzero()[0])
-        self.fragile = any_of(_fragile(shot, stage))
+        self.waiting = any_of((~bodies.column("awake")[:count]).nonzero()[0])
+        self.fragile = any_of(_fragile(shot, scene))
         self.free: Floats = np.array(
-            [min_by(self.leader, row, count) for row in _freedom(shot, stage)]
+            [min_by(self.leader, row, count) for row in bodies.column("free")[:, :count]]
         )[:, self.leader]
         """(6, bodies): zero on each axis that any member has locked."""
-        self.thickness = min_by(self.leader, bodies.thickness[:count], count)[self.leader]
+        self.thickness = min_by(self.leader, bodies.column("thickness")[:count], count)[self.leader]
         clear = apart & ~touch
         room = min_by(labels[pairs[:, clear]].ravel(), np.tile(gaps[clear], 2), count + 1)
         self.room = np.minimum(
             share * self.thickness, _CLEARANCE * np.minimum(room[self.leader], widest)
         )
         """How far any of its points may move."""
-        centres, sizes = bodies.position[:, :count], np.bincount(self.leader, minlength=count)
+        centres = bodies.column("position")[:, :count]
+        sizes = np.bincount(self.leader, minlength=count)
         sums = sum_by(self.leader, centres, count)
         self.middle = sums[:, self.leader] / sizes[self.leader]
-        reach = length(centres - self.middle) + bodies.reach[:count]
+        reach = length(centres - self.middle) + bodies.column("reach")[:count]
         self.reach = max_by(self.leader, reach, count)[self.leader]
 
 
@@ -90,26 +95,25 @@ def _led(shot: Shot) -> Flags:
     return led
 
 
-def _ties(shot: Shot, stage: Stage) -> Ints:
+def _sides(table: Table[Any]) -> Ints:
+    return np.array([table.column("a"), table.column("b")])
+
+
+def _ties(shot: Shot, scene: Scene) -> Ints:
     """(2, n), in which the world is one past the last body."""
     count = len(shot.bodies)
-    ties = [stage.joints.bodies[:, : stage.joints.count], stage.glue.bonds.bodies]
+    ties = [_sides(scene.state.joints), _sides(scene.glue.bonds)]
     joined = np.concatenate(ties, 1).astype(int)
     return np.where((joined < 0) | (joined > count), count, joined)
 
 
-def _fragile(shot: Shot, stage: Stage) -> Ints:
+def _fragile(shot: Shot, scene: Scene) -> Ints:
     weak = [
         index
         for index, joint in enumerate(shot.joints)
         if math.isfinite(min(joint.break_force, joint.break_torque, joint.break_impulse))
     ]
-    found = np.concatenate([stage.joints.bodies[:, weak], stage.glue.bonds.bodies], 1).astype(int)
+    found = np.concatenate(
+        [_sides(scene.state.joints)[:, weak], _sides(scene.glue.bonds)], 1
+    ).astype(int)
     return found[(found >= 0) & (found < len(shot.bodies))]
-
-
-def _freedom(shot: Shot, stage: Stage) -> Floats:
-    free = stage.bodies.free[:, : len(shot.bodies)].copy()
-    if (plane := stage.library.plane) is not None:
-        free[[plane.depth, 3 + plane.right, 3 + plane.up]] = 0.0
-    return free

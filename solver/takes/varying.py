@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,8 @@ import numpy as np
 
 from ..algebra import rotations
 from ..algebra.arrays import Floats
-from ..algebra.threads import one_thread
-from ..algebra.vectors import cross, length
-from ..dynamics.stage import Stage
+from ..algebra.vectors import cross, dot, length
+from ..dynamics.state import State
 from ..shapes.shapes2 import Compound2
 from ..shapes.shapes3 import Compound3
 from ..shots.run import Run
@@ -35,21 +35,17 @@ def take_of(shot: Shot, take: Take | int) -> Shot:
     take = take if isinstance(take, Take) else Take(take)
     if take.is_unchanged or not shot.bodies:
         return shot
-    with one_thread():
-        return _varied(shot, take)
-
-
-def _varied(shot: Shot, take: Take) -> Shot:
     run = Run(shot)
-    stage, gravity = run.first_frame(), np.array(shot.settings.gravity, float)
+    state, gravity = run.first_frame(), np.array(shot.settings.gravity, float)
     pull = float(length(gravity))
     up = -gravity / pull if pull else np.zeros(3)
-    groups = Groups(shot, stage, up, _POSE * take.variation)
+    groups = Groups(shot, run.scene, up, _POSE * take.variation)
     draws = take.draws([each.name for each in shot.bodies], 13)
     shift, turn, *pushes = _UNIT * draws[:12, groups.leader].reshape(4, 3, -1)
-    share, factors = _SPEED * take.variation, (1 + _FRICTION) ** (take.variation * draws[12])
+    share = _SPEED * take.variation
+    factors = np.array([math.pow(1 + _FRICTION, each) for each in take.variation * draws[12]])
     positions, turns = _poses(shot, groups, up, shift, turn)
-    changes = _velocities(shot, stage, groups, up, pull, share * np.array(pushes))
+    changes = _velocities(shot, state, groups, up, pull, share * np.array(pushes))
     bodies = list(shot.bodies)
     for index, each in enumerate(bodies):
         if each.body is None or each.body.kinematic or each.body.mass == 0:
@@ -71,7 +67,7 @@ def _varied(shot: Shot, take: Take) -> Shot:
             each,
             spec=replace(
                 each.spec,
-                grip=each.spec.grip * float(factors[each.chassis]) ** 0.5,
+                grip=each.spec.grip * math.sqrt(factors[each.chassis]),
                 start_speed=each.spec.start_speed * (1 + share * float(draws[6, each.chassis])),
             ),
         )
@@ -81,7 +77,7 @@ def _varied(shot: Shot, take: Take) -> Shot:
 
 
 def _along(axis: Floats, vectors: Floats) -> Floats:
-    return axis[:, None] * (axis @ vectors)
+    return axis[:, None] * dot(axis[:, None], vectors)
 
 
 def _poses(
@@ -109,7 +105,7 @@ def _poses(
 
 
 def _velocities(
-    shot: Shot, stage: Stage, groups: Groups, up: Floats, pull: float, pushes: Floats
+    shot: Shot, state: State, groups: Groups, up: Floats, pull: float, pushes: Floats
 ) -> Floats:
     """(6, bodies) to add. What rests gets none, or balls would roll off and doors swing open."""
     own = np.array(
@@ -120,13 +116,13 @@ def _velocities(
     ).T
     push, spin = pushes
     is_still = groups.grounded | groups.waiting | (groups.anchored & groups.fragile)
-    weight = pull * np.abs(stage.bodies.gravity_scale[: len(shot.bodies)])
+    weight = pull * np.abs(state.bodies.column("gravity_scale")[: len(shot.bodies)])
     size = np.where(groups.anchored, groups.thickness, groups.reach)
     fall = np.sqrt(2 * weight * size) * ~is_still
     # What hangs is only sent along gravity, which whatever holds it still takes up.
     linear = np.where(groups.anchored, _along(up, push), push) * fall
     angular = spin * fall / groups.reach * ~groups.anchored
-    linear += cross(angular, stage.bodies.position[:, : len(shot.bodies)] - groups.middle)
+    linear += cross(angular, state.bodies.column("position")[:, : len(shot.bodies)] - groups.middle)
     linear += np.where(groups.grounded, push - _along(up, push), push) * length(own[:3])
     angular += spin[0] * own[3:] / _UNIT
     return np.concatenate([linear, angular]) * groups.free
@@ -169,10 +165,10 @@ def _rubbed_parts(shape: Any, factor: float) -> Any:
 def _throws(run: Run, pushes: Floats) -> Iterator[Track]:
     """What its animation lets go of takes its change of velocity then."""
     motions, times = run.motions, run.clock.times
-    for column in (motions.followed[1:-1] & ~motions.followed[2:]).any(0).nonzero()[0]:
-        followed, index = motions.followed[:, column], int(motions.index[column])
+    for column in (motions.followed[:, 1:-1] & ~motions.followed[:, 2:]).any(1).nonzero()[0]:
+        followed, index = motions.followed[column], motions.entities[column].index
         frames = 1 + (followed[1:-1] & ~followed[2:]).nonzero()[0]
-        ways = motions.positions[:, frames, column] - motions.positions[:, frames - 1, column]
+        ways = (motions.poses[column, frames, :3] - motions.poses[column, frames - 1, :3]).T
         spans = times[frames] - times[frames - 1]
         speeds = np.divide(length(ways), spans, out=np.zeros(len(frames)), where=spans > 0)
         impulses = np.zeros((len(times), 3))

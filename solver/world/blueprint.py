@@ -1,4 +1,4 @@
-"""Check a collider and a body, and write them into the stage's arrays."""
+"""Check a collider and a body, and work out all that follows from them."""
 
 from __future__ import annotations
 
@@ -8,32 +8,24 @@ from functools import lru_cache
 import numpy as np
 
 from ..algebra import checks
-from ..algebra.arrays import Floats, Ints
+from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError
 from ..algebra.dense import principal_axes
 from ..algebra.planes import Plane
-from ..algebra.threads import one_thread
-from ..algebra.vectors import length
-from ..collision.parts import slop_of
-from ..dynamics.bodies import Mode
 from ..dynamics.body import Body3
-from ..dynamics.stage import Stage
+from ..dynamics.state import Mode
 from ..shapes import mass as masses
 from ..shapes.collider import Collider3, Layers
 from ..shapes.flat_pieces import pieces_within
 from ..shapes.mass import MassProperties
 from ..shapes.piece import REMEMBERED, Kind, Piece
 from ..shapes.pieces import is_primitive, pieces_of
-from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3
 
 STATIC = Body3(mass=0.0)
 _LIGHTEST, _HEAVIEST = 1e-20, 1e30
 """In kg. Beyond these, products of masses and lengths leave the range of numbers."""
-_ROUNDED_HULL = 32
-_HULL_ROLLING_RESISTANCE = 0.02
-"""A hull with more corners than that stands for a rounded thing, which would rock for ever."""
-_BARE_RADIUS = 0.1
+BARE_RADIUS = 0.1
 """A body without a collider turns like a ball of this radius."""
 
 
@@ -139,7 +131,7 @@ def _weighed(pieces: tuple[Piece, ...], density: float, mass: float | None) -> M
     ]
     if not solids and mass is None:
         raise PhysicsError("a body with nothing solid in it needs a mass")
-    solid = masses.combined(solids or [masses.of_capsule(_BARE_RADIUS, 0.0)])
+    solid = masses.combined(solids or [masses.of_capsule(BARE_RADIUS, 0.0)])
     mass = checks.number(mass or solid.mass, "mass", _LIGHTEST, _HEAVIEST)
     return MassProperties(mass, solid.centre, solid.inertia * (mass / solid.mass))
 
@@ -156,61 +148,3 @@ def _inertia(body: Body3) -> Floats:
     if not symmetric or principal_axes(tensor)[0][0] <= 0:
         raise PhysicsError("inertia must be symmetric, and above zero about every axis")
     return tensor
-
-
-@one_thread()
-def write_mass(stage: Stage, index: int, plan: Blueprint) -> None:
-    bodies = stage.bodies
-    if plan.solid is None:
-        bodies.mass[index], bodies.moments[:, index] = np.inf, 1.0
-        return
-    moments, axes = np.linalg.eigh(plan.solid.inertia)
-    bodies.mass[index], bodies.moments[:, index] = plan.solid.mass, moments
-    bodies.principal[..., index] = axes * np.sign(np.linalg.det(axes))
-
-
-def write_shape(stage: Stage, index: int, plan: Blueprint) -> Ints:
-    """The centre, the size and the parts. Returns the parts' indices."""
-    bodies, centre = stage.bodies, plan.centre
-    bodies.centre[:, index] = centre
-    arms = [float(length(piece.offset - centre)) for piece in plan.pieces]
-    placed = list(zip(arms, plan.pieces, strict=True))
-    bodies.reach[index] = max((arm + piece.reach for arm, piece in placed), default=_BARE_RADIUS)
-    bodies.sweep[index] = max((arm + piece.sweep.max() for arm, piece in placed), default=0.0)
-    thickness = min((piece.thickness for piece in plan.pieces), default=_BARE_RADIUS)
-    bodies.thickness[index], bodies.slop[index] = thickness, slop_of(thickness)
-    numbers = [stage.library.number(piece.geometry) for piece in plan.pieces]
-    added = [
-        stage.parts.add(piece, index, number, centre)
-        for piece, number in zip(plan.pieces, numbers, strict=True)
-    ]
-    return np.array(added, int)
-
-
-def write_behaviour(stage: Stage, index: int, plan: Blueprint) -> None:
-    bodies, body = stage.bodies, plan.body
-    locked = [*body.lock_linear, *((True,) * 3 if body.lock_rotation else body.lock_angular)]
-    bodies.free[:, index] = bodies.space.widened(bodies.space.own(np.logical_not(locked)))
-    bodies.damping[:3, index], bodies.damping[3:, index] = body.linear_damping, body.angular_damping
-    bodies.gravity_scale[index], bodies.ccd[index] = body.gravity_scale, body.ccd
-    least, _, most = bodies.moments[:, index]
-    bodies.wobbles[index] = body.gyroscopic and most > least * (1 + 1e-6)
-
-
-def write_surface(stage: Stage, indices: Ints, plan: Blueprint) -> None:
-    parts, collider = stage.parts, plan.collider
-    if collider is None:
-        return
-    for index, piece in zip(indices, plan.pieces, strict=True):
-        parts.friction[index] = collider.friction if piece.friction is None else piece.friction
-        restitution = collider.restitution if piece.restitution is None else piece.restitution
-        parts.restitution[index] = restitution
-        rounded = (
-            isinstance(piece.geometry, Polytope)
-            and piece.geometry.vertices.shape[1] > _ROUNDED_HULL
-        )
-        least = _HULL_ROLLING_RESISTANCE * (rounded and plan.solid is not None)
-        parts.rolling_resistance[index] = max(collider.rolling_resistance, least)
-    parts.trigger[indices] = collider.trigger
-    layers = collider.layers if collider.collides else Layers(0, 0)
-    parts.layer[indices], parts.mask[indices] = layers.layer, layers.mask

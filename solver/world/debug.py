@@ -8,15 +8,17 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
-from ..algebra.grouping import spans, split_by
-from ..algebra.vectors import apply, apply_transposed
-from ..collision.library import Library
-from ..collision.parts import Placed
-from ..collision.planar import sides_of
-from ..collision.solids import solid_of
-from ..dynamics.bodies import Mode
-from ..dynamics.stage import Stage
-from ..shapes.piece import Kind
+from ..algebra.converting import array_of, matrix_of
+from ..algebra.vec import ZERO, Vec
+from ..collision.convex import Convex
+from ..collision.narrow_phase import NarrowPhase
+from ..collision.planar import outline_of
+from ..dynamics.sampling import Survey, list_touches
+from ..dynamics.state import Mode, is_asleep
+from ..shapes.piece import Kind, Piece
+from ..shapes.polytope import CUBE, Polytope
+from ..shapes.triangles import TriangleMesh
+from .registry import Registry
 
 Color = tuple[float, float, float, float]
 
@@ -45,68 +47,67 @@ class DebugLines:
     """(n,): the `index` of the entity that a line outlines, or -1 for a contact's normal."""
 
 
-def debug_lines(stage: Stage, colors: DebugColors) -> DebugLines:
-    stage.place_new_parts()
-    parts, bodies = stage.parts, stage.bodies
-    contacts = stage.contacts.where(stage.contacts.touching)
-    tips = contacts.point + contacts.normal * _NORMAL_LENGTH * bodies.reach[contacts.bodies].min(0)
-    segments, owners = [np.stack([contacts.point, tips], 1)], [np.full(len(contacts), -1)]
-    present = parts.present.nonzero()[0]
-    for group in split_by(parts.kind[present]):
-        placed = parts.placed(present[group])
-        local, own = _outline(stage.library, placed)
-        turned = apply(placed.matrix.take(own, -1)[:, :, None], local)
-        segments.append(turned + placed.position.take(own, -1)[:, None])
-        owners.append(parts.body[present[group]][own])
-    index = np.concatenate(owners)
-    state = np.select(
-        [index < 0, bodies.mode[index] == Mode.STATIC, bodies.asleep()[index]], [3, 2, 1]
-    )
+def debug_lines(registry: Registry, colors: DebugColors) -> DebugLines:
     names = "awake", "asleep", "static", "contacts"
     palette = np.array([checks.finite_array(getattr(colors, name), name, (4,)) for name in names])
-    return DebugLines(np.concatenate(segments, -1).T.copy(), palette[state], index)
+    state, survey = registry.state, Survey()
+    list_touches(state, survey)
+    a, b, point, normal, touching = map(
+        survey.touches.column, ("a", "b", "point", "normal", "began")
+    )
+    reach = state.bodies.column("reach")
+    tips = point + normal * _NORMAL_LENGTH * np.minimum(reach[a], reach[b])
+    segments, owners, looks = [np.stack([point, tips], 1)[..., touching]], [-1], [3]
+    for index, plan in enumerate(registry.entities):
+        body = state.bodies[index]
+        for number, piece in enumerate(plan.pieces if plan and body.present else ()):
+            shape = state.colliders.parts[body.first_part + number].shape
+            if registry.plane is None:
+                lines = np.tensordot(matrix_of(shape.axes), _outline(piece), 1)
+            else:
+                lines = _flat_outline(shape, state.depth)
+            segments.append(lines + array_of(shape.position)[:, None, None])
+            owners.append(index)
+            looks.append(2 if body.mode == Mode.STATIC else int(is_asleep(body)))
+    counts = [each.shape[-1] for each in segments]
+    return DebugLines(
+        np.concatenate(segments, -1).T.copy(),
+        palette[looks].repeat(counts, 0),
+        np.repeat(owners, counts),
+    )
 
 
-def _outline(library: Library, placed: Placed) -> tuple[Floats, Ints]:
-    """Segments (3, 2, n) in each piece's own frame, and the piece that each belongs to."""
-    kind = placed.kind[0]
-    if library.plane:
-        return _flat_outline(library, placed)
-    if kind == Kind.MESH:
-        meshes = library.meshes
-        triangle, own = spans(meshes.starts[placed.geometry], meshes.counts[placed.geometry])
-        corners = meshes.corners(triangle)
-        return np.stack([corners, np.roll(corners, 1, 1)], 1).reshape(3, 2, -1), np.tile(own, 3)
-    if kind == Kind.HULL:
-        edges = library.hulls.edges
-        edge, own = spans(edges.starts[placed.geometry], edges.counts[placed.geometry])
-        return edges.values[:, :2, edge].cumsum(1), own
-    if kind == Kind.BOX:
-        lines = solid_of(placed).edges(library, placed)[:, :2].cumsum(1)
-    elif kind == Kind.ROUND:
-        lines = _round_lines(placed.radius, placed.half[1] - placed.radius)
-    else:
-        lines = (
-            _revolved_lines(1.0 if kind == Kind.CYLINDER else 0.0)[..., None]
-            * placed.half[:, None, None]
-        )
-    return lines.reshape(3, 2, -1), np.tile(np.arange(len(placed)), lines.shape[2])
+def _outline(piece: Piece) -> Floats:
+    """Segments (3, 2, n) in its own frame."""
+    if isinstance(piece.geometry, TriangleMesh):
+        corners = piece.geometry.vertices[:, piece.geometry.triangles]
+        return np.stack([corners, np.roll(corners, 1, 1)], 1).reshape(3, 2, -1)
+    if isinstance(piece.geometry, Polytope):
+        return piece.geometry.edges[:, :2].cumsum(1)
+    if piece.kind == Kind.ROUND:
+        return _round_lines(piece.half[:1], piece.half[1:2] - piece.half[0])[..., 0]
+    if piece.kind == Kind.BOX:
+        ends = np.array([(at, at | bit) for bit in (1, 2, 4) for at in range(8) if not at & bit])
+        return CUBE[:, ends.T] * piece.half[:, None, None]
+    return _revolved_lines(1.0 if piece.kind == Kind.CYLINDER else 0.0) * piece.half[:, None, None]
 
 
-def _flat_outline(library: Library, placed: Placed) -> tuple[Floats, Ints]:
-    assert library.plane is not None
-    sides = sides_of(library, placed, placed.position)
-    lines = np.array([sides.start, sides.end])
-    if placed.kind[0] == Kind.ROUND:
-        cosine, sine = _circle()
-        right, tip = sides.normal[0] * sides.radius, -sides.start[0]
-        caps = (cosine + 1j * sine)[..., None] * right + np.sign(sine.sum(0))[:, None] * tip
-        flanks = np.array(
-            [[right - tip, -right - tip, tip], [right + tip, tip - right, tip + right]]
-        )
-        lines = np.concatenate([caps, flanks], 1)  # The last is a spoke, which shows it turn.
-    local = apply_transposed(placed.matrix[:, :, None, None], library.plane.laid(lines))
-    return local.reshape(3, 2, -1), np.tile(np.arange(len(placed)), lines.shape[1])
+def _flat_outline(shape: Convex, depth: Vec) -> Floats:
+    """Segments (3, 2, n) along the world's axes."""
+    outline_of(shape, depth, ZERO, corners := NarrowPhase().face_a)
+    points, normal = corners.array.T, array_of(depth)
+    if shape.kind != Kind.ROUND:
+        return np.stack([points, np.roll(points, -1, 1)], 1)
+    tip, side = points[:, -1], array_of(shape.axes.x)
+    side = side - normal * (side @ normal)
+    up = tip if tip.any() else np.cross(normal, side)
+    right, up = (each * (shape.half.x / (np.linalg.norm(each) + 1e-30)) for each in (side, up))
+    cosine, sine = _circle()
+    caps = np.multiply.outer(right, cosine) + np.multiply.outer(up, sine)
+    caps += np.multiply.outer(tip, np.sign(sine.sum(0)))[:, None]
+    # The last is a spoke, which shows it turn.
+    flanks = [[right - tip, right + tip], [-right - tip, tip - right], [tip, tip + right]]
+    return np.concatenate([caps, np.transpose(flanks)], -1)
 
 
 def _circle() -> tuple[Floats, Floats]:
@@ -117,10 +118,8 @@ def _circle() -> tuple[Floats, Floats]:
 
 def _revolved_lines(top_radius: float) -> Floats:
     x, z = _circle()
-    base, top = (
-        np.array([x, -np.ones_like(x), z]),
-        np.array([top_radius * x, np.ones_like(x), top_radius * z]),
-    )
+    base = np.array([x, -np.ones_like(x), z])
+    top = np.array([top_radius * x, np.ones_like(x), top_radius * z])
     quarters = slice(None, None, _SEGMENTS // 4)
     sides = np.stack([base[:, 0, quarters], top[:, 0, quarters]], 1)
     return np.concatenate([base, sides, top] if top_radius else [base, sides], -1)

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ..algebra.arrays import Flags, Floats
-from ..algebra.grouping import Runs
-from ..collision.broad_phase import pair_keys
-from ..dynamics.contacts import Contacts
-from ..dynamics.stage import Stage
-from ..dynamics.step import Tick
+from ..algebra.arrays import Flags, Floats, Ints
+from ..compiling import Table
+from ..controllers.tick import Scene
 from .entity import Entity
 from .joint import Joint
 
@@ -85,91 +82,70 @@ class JointBreak(Generic[Handle]):
     torque: float
 
 
-@dataclass
-class Journal:
-    """One step's ticks, kept as arrays until someone asks."""
-
-    contacts: list[tuple[float, Contacts]] = field(default_factory=list)
-    overlaps: list[Floats] = field(default_factory=list)
-    breaks: list[Floats] = field(default_factory=list)
-    cracks: list[Floats] = field(default_factory=list)
-
-    def note(self, stage: Stage, tick: Tick) -> None:
-        # After the first tick only what is new can add a pair.
-        contacts = stage.contacts.where(stage.contacts.began) if self.contacts else stage.contacts
-        self.contacts.append((stage.time, contacts))
-        if stage.overlaps.size:
-            self.overlaps.append(_table(ENTRY, stage.time, *stage.overlaps))
-        if len(tick.broken):
-            strain = stage.joints.strain[:, tick.broken]
-            self.breaks.append(_table(BREAK, stage.time, tick.broken, *strain))
-        if len(tick.broken_bonds):
-            bonds = stage.glue.bonds.select(tick.broken_bonds)
-            ends = stage.bodies.position[:, bonds.bodies] + bonds.levers(stage.bodies)
-            pairs = np.sort(bonds.bodies, 0)
-            self.cracks.append(_table(CRACK, stage.time, *pairs, ends.mean(1).T, *bonds.strain))
-
-    def touches(self, *, only_new: bool = False) -> tuple[Floats, Flags]:
-        """An IMPACT for each pair of bodies, and whether its touch began in this step."""
-        found = [(np.zeros(0, IMPACT), np.zeros(0, bool))]
-        for time, contacts in self.contacts:
-            if (contacts.began if only_new else contacts.touching).any():
-                found.append(_by_pair(contacts.where(contacts.touching), time))
-        impacts, began = (np.concatenate(column) for column in zip(*found, strict=True))
-        first = np.unique(pair_keys(np.array([impacts["a"], impacts["b"]])), return_index=True)[1]
-        first = first[began[first]] if only_new else first
-        return impacts[first], began[first]
-
-    def entries(self) -> Floats:
-        """An ENTRY for each overlap, at the time when it was first seen."""
-        entries = joined(self.overlaps, ENTRY)
-        return entries[np.unique(entry_keys(entries), return_index=True)[1]]
-
-    def collisions(self, entities: Sequence[Entity]) -> list[Collision3]:
-        impacts, began = self.touches()
-        return [
-            Collision3(entities[a], entities[b], point, normal, depth, impulse, bool(is_new))
-            for (_, a, b, point, normal, depth, impulse), is_new in zip(impacts, began, strict=True)
-        ]
-
-    def triggers(self, entities: Sequence[Entity]) -> list[Trigger3]:
-        return [Trigger3(entities[a], entities[b]) for _, a, b in self.entries()]
-
-    def broken_joints(self, joints: Sequence[Joint]) -> list[JointBreak[Joint]]:
-        found = joined(self.breaks, BREAK)
-        return [JointBreak(joints[index], force, torque) for _, index, force, torque in found]
+def clear_events(scene: Scene) -> None:
+    events = scene.state.events
+    for table in (events.touches, events.overlaps, events.breaks, scene.glue.cracks):
+        table.clear()
 
 
-def joined(tables: Sequence[Floats], dtype: np.dtype[np.void]) -> Floats:
-    return np.concatenate(tables) if tables else np.zeros(0, dtype)
+def as_array(table: Table[Any], dtype: np.dtype[np.void]) -> Floats:
+    """A copy of the fields that the two have in common."""
+    result = np.zeros(len(table), dtype)
+    for name in dtype.names or () if len(table) else ():
+        result[name] = table.column(name).T
+    return result
 
 
-def entry_keys(entries: Floats) -> Floats:
-    return (entries["trigger"].astype(np.int64) << 32) + entries["other"]
+def in_time_order(events: Floats) -> Floats:
+    """Islands note theirs one after another."""
+    return events[np.argsort(events["time"], kind="stable")]
 
 
-def _table(dtype: np.dtype[np.void], time: float, *columns: Floats) -> Floats:
-    table = np.zeros(len(columns[0]), dtype)
-    for name, column in zip(dtype.names or (), (time, *columns), strict=True):
-        table[name] = column
-    return table
+def impacts_of(scene: Scene) -> tuple[Floats, Flags]:
+    """An IMPACT for each time that two bodies touched, and whether that was their touch's start.
+
+    They may touch in several places: the impulses are added, and put at the hardest.
+    """
+    table = scene.state.events.touches
+    touches, began = as_array(table, IMPACT), table.column("began").copy()
+    if not len(touches):
+        return touches, began
+    order = np.lexsort((-touches["impulse"], touches["b"], touches["a"], touches["time"]))
+    touches, moment = touches[order], touches[["time", "a", "b"]][order]
+    is_first = np.append(True, moment[1:] != moment[:-1])
+    starts = is_first.nonzero()[0]
+    merged = touches[starts]
+    merged["impulse"] = np.bincount(is_first.cumsum() - 1, touches["impulse"])
+    merged["depth"] = np.maximum.reduceat(touches["depth"], starts)
+    return merged, began[order][starts]
 
 
-def _by_pair(contacts: Contacts, time: float) -> tuple[Floats, Flags]:
-    """Two bodies may touch in several places: add the impulses, and put them at the hardest."""
-    keys = pair_keys(contacts.bodies)
-    order = np.argsort(keys, kind="stable")
-    runs, impulse = Runs(keys[order]), contacts.impulse[order]
-    main = order[runs.argmax(impulse)]
-    a, b = contacts.bodies[:, main]
-    table = _table(
-        IMPACT,
-        time,
-        np.minimum(a, b),
-        np.maximum(a, b),
-        contacts.point[:, main].T,
-        (contacts.normal[:, main] * np.sign(b - a)).T,
-        np.maximum(-np.minimum.reduceat(contacts.gap[order], runs.starts), 0.0),
-        np.add.reduceat(impulse, runs.starts),
-    )
-    return table, np.logical_and.reduceat(contacts.began[order], runs.starts)
+def entries_of(scene: Scene) -> Floats:
+    """An ENTRY for each time that a body was noted in a trigger, however many parts they have."""
+    return np.unique(as_array(scene.state.events.overlaps, ENTRY))
+
+
+def _first_of_each(a: Ints, b: Ints) -> Ints:
+    return np.unique((a.astype(np.int64) << 32) + b, return_index=True)[1]
+
+
+def collisions_in(scene: Scene, entities: Sequence[Entity]) -> list[Collision3]:
+    impacts, began = impacts_of(scene)
+    first = _first_of_each(impacts["a"], impacts["b"])
+    return [
+        Collision3(entities[a], entities[b], point, normal, depth, impulse, bool(is_new))
+        for (_, a, b, point, normal, depth, impulse), is_new in zip(
+            impacts[first], began[first], strict=True
+        )
+    ]
+
+
+def triggers_in(scene: Scene, entities: Sequence[Entity]) -> list[Trigger3]:
+    entries = entries_of(scene)
+    first = entries[_first_of_each(entries["trigger"], entries["other"])]
+    return [Trigger3(entities[a], entities[b]) for _, a, b in first]
+
+
+def breaks_in(scene: Scene, joints: Sequence[Joint]) -> list[JointBreak[Joint]]:
+    found = in_time_order(as_array(scene.state.events.breaks, BREAK))
+    return [JointBreak(joints[index], force, torque) for _, index, force, torque in found]

@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 from ..algebra import checks
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.checks import PhysicsError, naming
-from ..algebra.grouping import marked
-from ..dynamics.glue.bonds import Bonds
-from ..dynamics.glue.seams import find_bonds
+from ..controllers.glue.fracture import set_strengths
 from .entity import Entity
+from .seams import find_bonds
 
 if TYPE_CHECKING:
     from .world3 import World3
@@ -36,22 +35,39 @@ def checked_strengths(strength: ArrayLike, shape: tuple[int, ...]) -> Floats:
 def glued(
     world: World3, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
 ) -> Bonding:
-    stage = world._registry.stage
+    registry = world._registry
     with naming("Glue"):
         members = np.array([world._entity_of(entity).index for entity in entities], int)
         gap = gap if gap is None else checks.number(gap, "gap", 0)
     checked_strengths(strength, members.shape)
-    bonds, glue = find_bonds(stage, marked(members, stage.bodies.capacity), gap), stage.glue
-    own = slice(len(glue.bonds), len(glue.bonds) + len(bonds))
-    glue.bonds = Bonds.joined([glue.bonds, bonds])
-    carriers = [world.add(None).index for _ in range(len(members) // 2)]
-    for carrier in carriers:  # To a script they are as good as removed.
-        world._registry.entities[carrier] = None
-    glue.carriers = np.append(glue.carriers, np.array(carriers, int))
-    stage.changed()
+    state = registry.state
+    glue = registry.scene.glue
+    first = len(registry.scene.glue.bonds)
+    for bond in find_bonds(state, members, gap):
+        glue.bonds.push(bond)
+    own = slice(first, len(glue.bonds))
+    pairs = np.array([glue.bonds.column(side)[own] for side in "ab"])
+    for index in np.unique(pairs).tolist():
+        _add_piece(world, index)
+    for number, (a, b) in enumerate(pairs.T.tolist(), first):
+        bond, one, other = glue.bonds[number], glue.pieces[a], glue.pieces[b]
+        bond.following_a, one.first_bond = one.first_bond, 2 * number
+        bond.following_b, other.first_bond = other.first_bond, 2 * number + 1
+    state.stale = True
     bonding = Bonding(world, members, own)
     bonding.set_strength(strength)
     return bonding
+
+
+def _add_piece(world: World3, index: int) -> None:
+    """It gets a carrier, which to a script is as good as removed."""
+    registry, pieces = world._registry, world._registry.scene.glue.pieces
+    if index >= len(pieces) or pieces[index].carrier < 0:
+        carrier = world._add_hidden_body()
+        while len(pieces) < len(registry.entities):
+            pieces.append()
+        pieces[index].carrier = carrier
+    pieces[index].revision = -1
 
 
 class Bonding:
@@ -59,14 +75,16 @@ class Bonding:
 
     def __init__(self, world: World3, members: Ints, bonds: slice) -> None:
         self.world, self._members, self._own = world, members, bonds
-        self._made = world._registry.stage.glue.bonds.bodies[:, bonds].copy()
+        self._made = self._pairs()
 
-    @property
-    def _bonds(self) -> Bonds:
-        bonds = self.world._registry.stage.glue.bonds
-        if not np.array_equal(bonds.bodies[:, self._own], self._made):
+    def _pairs(self) -> Ints:
+        bonds = self.world._registry.scene.glue.bonds
+        return np.array([bonds.column(side)[self._own] for side in "ab"])
+
+    def _column(self, name: str) -> Floats:
+        if not np.array_equal(self._pairs(), self._made):
             raise PhysicsError("Glue: it was made after the state that its world has gone back to")
-        return bonds
+        return self.world._registry.scene.glue.bonds.column(name)[self._own].copy()
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -74,23 +92,26 @@ class Bonding:
     @property
     def pairs(self) -> Ints:
         """(bonds, 2): the indices of the entities that each joins."""
-        return self._bonds.bodies[:, self._own].T.copy()
+        return np.stack([self._column("a"), self._column("b")], 1)
 
     @property
     def areas(self) -> Floats:
-        return self._bonds.area[self._own].copy()
+        return self._column("area")
 
     @property
     def broken(self) -> Flags:
-        return self._bonds.broken[self._own].copy()
+        return self._column("broken")
 
     def set_strength(self, strength: ArrayLike) -> None:
         """In Pa: one number, or one for each entity, of which a bond takes the lesser."""
-        stage = self.world._registry.stage
-        by_body = np.zeros(stage.bodies.capacity)
-        by_body[self._members] = checked_strengths(strength, self._members.shape)
-        pairs = self._bonds.bodies[:, self._own]
-        weakened = by_body[pairs].min(0) < self._bonds.strength[self._own]
-        self._bonds.spared[self._own] *= ~weakened
-        self._bonds.strength[self._own], stage.glue.straining = by_body[pairs].min(0), True
-        stage.bodies.wake(pairs[:, weakened & ~self.broken].ravel())
+        registry, glue = self.world._registry, self.world._registry.scene.glue
+        strengths = self._by_bond(checked_strengths(strength, self._members.shape))
+        glue.strengths.clear()
+        glue.strengths.extend(strengths)
+        set_strengths(registry.state, glue, self._own.start, self._own.stop, glue.strengths, 0)
+
+    def _by_bond(self, strengths: Floats) -> Floats:
+        """From (..., entities)."""
+        place = np.zeros(self._members.max(initial=0) + 1, int)
+        place[self._members] = np.arange(len(self._members))
+        return strengths[..., place[self.pairs]].min(-1)

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
-from ..algebra.vectors import length
-from ..dynamics.joint_table import Joints
+from ..dynamics import state
+from ..dynamics.joints import coordinate_of
 from ..joints.joint import Joint3, JointRecord
-from ..joints.rows import Coordinate
+from ..joints.rows import OFFSETS, TURNS, Coordinate
 from .item import Item
-from .linking import change_joint
+from .linking import rewrite_joint
 from .registry import JointEntry
 
 Record = TypeVar("Record", bound=JointRecord)
@@ -50,9 +50,9 @@ class Joint(Item[JointEntry]):
         return self.world._joints, self.world._registry.joints
 
     @property
-    def _table(self) -> Joints:
+    def _row(self) -> state.Joint:
         _ = self._entry
-        return self.world._registry.stage.joints
+        return self.world._registry.state.joints[self.index]
 
     @property
     def record(self) -> Joint3:
@@ -63,17 +63,17 @@ class Joint(Item[JointEntry]):
         entry = self._entry
         with naming(self.label):
             entry = replace(entry, record=changed(entry.record, settings))
-            change_joint(self.world._registry, self.index, entry)
+            rewrite_joint(self.world._registry, self.index, entry)
         self.name = settings.get("name", self.name)
 
-    def _measure(self) -> Floats:
-        bodies = self.world._registry.stage.bodies
-        return self._table.measure(bodies, np.array([self.index]))[0].values[:, 0]
+    def _measure(self, coordinate: Coordinate) -> float:
+        _ = self._entry
+        return coordinate_of(self.world._registry.state, self.index, coordinate)
 
     @property
     def total_angle(self) -> float:
         """B's right-handed turn about the joint's axis, counting whole turns."""
-        return float(self._measure()[Coordinate.TURN_Z])
+        return self._measure(Coordinate.TURN_Z)
 
     @property
     def angle(self) -> float:
@@ -83,34 +83,33 @@ class Joint(Item[JointEntry]):
     @property
     def angles(self) -> tuple[float, float]:
         """A ball's swing away from the centre of its cone, and its twist."""
-        return float(self._measure()[Coordinate.SWING]), self.angle
+        return self._measure(Coordinate.SWING), self.angle
 
     @property
     def translation(self) -> float:
         """A slider's or a wheel's travel."""
-        return float(self._measure()[self.record.TRAVEL])
+        return self._measure(self.record.TRAVEL)
 
     @property
     def distance(self) -> float:
         """Between the anchors."""
-        return float(length(self._measure()[:3]))
+        return self._measure(Coordinate.DISTANCE)
 
     @property
     def coordinates(self) -> Floats:
         """The offset along X, Y, Z of the joint's frame, then the turn about each."""
-        values = self._measure()
-        return np.append(values[:3], values[Coordinate.TURN_X : Coordinate.SPIN_X])
+        return np.array([self._measure(each) for each in (*OFFSETS, *TURNS)])
 
     @property
     def force(self) -> float:
         """What it bore in the last tick, in N."""
-        return float(self._table.load[0, self.index])
+        return self._row.force
 
     @property
     def torque(self) -> float:
-        return float(self._table.load[1, self.index])
+        return self._row.torque
 
     @property
     def broken(self) -> bool:
         """A broken joint stays broken."""
-        return bool(self._table.broken[self.index])
+        return self._row.broken

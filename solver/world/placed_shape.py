@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..algebra import checks
+from ..algebra import checks, vec
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import naming
 from ..algebra.planes import PLANES, Plane
-from ..collision.library import Library
-from ..collision.parts import Parts
-from ..collision.probes import Prober, points_as_probes
+from ..algebra.vectors import apply
+from ..collision.parts import Colliders, look_up_again, place_part
+from ..collision.queries import Query, find_nearest
 from ..shapes.flat_pieces import pieces_within
 from ..shapes.outline import Outline
 from ..shapes.piece import Kind, Piece
@@ -19,27 +19,31 @@ from ..shapes.pieces import pieces_of
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3, Shape3
 from ..shapes.triangles import TriangleMesh
+from .writing import add_part
 
 
-def parts_of(library: Library, pieces: list[Piece]) -> Parts:
-    """Pieces that stand in world space and belong to no body, good until the library's next use."""
-    parts, pieces = Parts(), pieces_within(library.plane, pieces, IDENTITY)
-    parts.plane = library.plane
-    numbers = library.guest_numbers([piece.geometry for piece in pieces])
-    for piece, number in zip(pieces, numbers, strict=True):
-        parts.add(piece, 0, number, np.zeros(3))
-    parts.follow(np.arange(parts.count), np.zeros((3, 1)), np.eye(3)[..., None])
-    return parts
+def colliders_of(pieces: list[Piece], plane: Plane | None) -> Colliders:
+    """Pieces that stand in world space and belong to no body."""
+    colliders = Colliders()
+    depth = vec.ZERO if plane is None else vec.row(vec.AXES, plane.depth)
+    colliders.work.narrow.depth = depth
+    for index, piece in enumerate(pieces_within(plane, pieces, IDENTITY)):
+        add_part(colliders, piece, index, vec.ZERO, False)
+        part = colliders.parts[index]
+        part.present, part.collides, part.layer = True, True, 1
+        place_part(part, vec.ZERO, vec.AXES, depth)
+        look_up_again(colliders, index)
+    return colliders
 
 
 class PlacedShape:
     """In space, or with two coordinates in the XY plane."""
 
     def __init__(self, part: Part3, plane: Plane | None) -> None:
-        library, self._size = Library(plane), 3 if plane is None else 2
+        self._size = 3 if plane is None else 2
         with naming("Placed shape"):
             self._pieces = pieces_of(part)
-            self._prober = Prober(library, parts_of(library, self._pieces))
+            self._colliders = colliders_of(self._pieces, plane)
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The corners of the smallest world-aligned box around it."""
@@ -55,9 +59,13 @@ class PlacedShape:
     def signed_distances(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """The same for n points at once."""
         at = np.pad(checks.vectors(points, "points", self._size), ((0, 3 - self._size), (0, 0)))
-        found = self._prober.nearest(points_as_probes(at), np.inf, self._prober.parts.present)
-        found = found.select(np.argsort(found.probe))
-        return found.measure, found.normal[: self._size].T
+        query = Query()
+        query.mask = 1
+        query.origins.extend(at.T)
+        find_nearest(self._colliders, query, np.inf)
+        return query.finds.column("measure").copy(), query.finds.column("normal")[
+            : self._size
+        ].T.copy()
 
 
 class PlacedShape3(PlacedShape):
@@ -78,7 +86,7 @@ def _corners(geometry: Outline | Polytope | TriangleMesh) -> Floats:
 def _bounds(piece: Piece) -> tuple[Floats, Floats]:
     axis, (radius, height, _) = piece.matrix[:, 1], piece.half
     if piece.geometry is not None:
-        corners = piece.matrix @ _corners(piece.geometry)
+        corners = apply(piece.matrix, _corners(piece.geometry))
         return piece.offset + corners.min(1), piece.offset + corners.max(1)
     rim = radius * np.sqrt(np.maximum(1 - axis * axis, 0.0))
     if piece.kind == Kind.CONE:
@@ -87,6 +95,6 @@ def _bounds(piece: Piece) -> tuple[Floats, Floats]:
     extents = {
         Kind.ROUND: np.abs(axis) * (height - radius) + radius,
         Kind.CYLINDER: np.abs(axis) * height + rim,
-        Kind.BOX: np.abs(piece.matrix) @ piece.half,
+        Kind.BOX: apply(np.abs(piece.matrix), piece.half),
     }[piece.kind]
     return piece.offset - extents, piece.offset + extents

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra import checks
-from ..algebra.arrays import IDENTITY, Flags, Quaternion, Vector
+from ..algebra.arrays import IDENTITY, Quaternion, Vector
 from ..algebra.checks import PhysicsError, naming
-from ..collision.parts import Placed
-from ..collision.probes import Finds, Prober, points_as_probes
+from ..algebra.converting import array_of, vec
+from ..collision.queries import Query, cast, cast_rays, find_near, find_nearest, probe_with_point
 from ..shapes.collider import ALL_LAYERS
+from ..shapes.flat_pieces import pieces_within
 from ..shapes.pieces import pieces_of
 from ..shapes.shapes2 import Shape2
 from ..shapes.shapes3 import Box3, Part3, Shape3, Sphere
 from .entity import Entity
 from .hits import Hit3, Hits3, Ray3, ray_of
-from .placed_shape import parts_of
 from .roster import Roster
+from .writing import write_convex
 
 Found = TypeVar("Found")
 
@@ -52,8 +53,6 @@ class Queries(Roster, Filling[Hit3]):
     It passes through the entities in `ignore`, and through triggers unless `triggers` is set.
     """
 
-    _probed: tuple[int, Prober] | None = None
-
     def raycast(
         self,
         origin: Vector | Ray3,
@@ -78,10 +77,11 @@ class Queries(Roster, Filling[Hit3]):
     ) -> list[Hit3]:
         """The first hit on each entity, nearest first."""
         origin, delta, mask = ray_of(Ray3, origin, delta, mask)
-        start = checks.vector(origin, "origin")[:, None]
-        motion = checks.vector(delta, "delta")[:, None]
-        eligible = self._eligible(mask, ignore, triggers)
-        return self._hits(self._prober.casts(points_as_probes(start), motion, eligible))
+        start, motion = checks.vector(origin, "origin"), checks.vector(delta, "delta")
+        query = self._query(mask, ignore, triggers)
+        probe_with_point(query, vec(start))
+        cast(self._registry.state.colliders, query, vec(motion))
+        return self._hits(query)
 
     def raycast_many(
         self,
@@ -93,13 +93,16 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> Hits3:
         """The first hit of each of n rays. Either argument may be one vector for all."""
-        starts, motion = checks.vectors(origins, "origins"), checks.vectors(deltas, "deltas")
+        starts = checks.vectors(origins, "origins")
+        motion = checks.vectors(deltas, "deltas")
         if 1 not in (starts.shape[1], motion.shape[1]) and starts.shape != motion.shape:
             raise PhysicsError(f"there are {starts.shape[1]} origins but {motion.shape[1]} deltas")
-        starts, motion = map(np.array, np.broadcast_arrays(starts, motion))
-        eligible = self._eligible(mask, ignore, triggers)
-        found = self._prober.casts(points_as_probes(starts), motion, eligible)
-        return self._table(found, starts.shape[1])
+        query = self._query(mask, ignore, triggers)
+        starts, motion = np.broadcast_arrays(starts, motion)
+        query.origins.extend(starts.T)
+        query.motions.extend(motion.T)
+        cast_rays(self._registry.state.colliders, query)
+        return _table(query)
 
     def shape_cast(
         self,
@@ -113,10 +116,11 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> Hit3 | None:
         """The first thing that a shape meets on its way. One that starts in overlap hits at 0."""
-        probes = self._probes(shape, position, rotation)
-        motion = checks.vector(delta, "delta")[:, None].repeat(len(probes), 1)
-        eligible = self._eligible(mask, ignore, triggers)
-        hits = self._hits(self._prober.casts(probes, motion, eligible))
+        motion = vec(checks.vector(delta, "delta"))
+        query = self._query(mask, ignore, triggers)
+        for _ in self._each_piece(query, Part3(shape, position, rotation)):
+            cast(self._registry.state.colliders, query, motion)
+        hits = self._hits(query)
         return hits[0] if hits else None
 
     def overlap_shape(
@@ -130,10 +134,10 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> list[Hit3]:
         """Each entity that the shape touches, deepest first."""
-        probes = self._probes(shape, position, rotation)
-        eligible = self._eligible(mask, ignore, triggers)
-        found = self._prober.separations(probes, np.zeros(len(probes)), eligible)
-        return self._hits(found, -1.0)
+        query = self._query(mask, ignore, triggers)
+        for _ in self._each_piece(query, Part3(shape, position, rotation)):
+            find_near(self._registry.state.colliders, query, 0.0)
+        return self._hits(query, -1.0)
 
     def overlap_sphere(
         self,
@@ -189,58 +193,45 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> Hits3:
         """The same for (n, 3) points at once."""
-        probes = points_as_probes(checks.vectors(points, "points"))
+        places = checks.vectors(points, "points")
         radius = checks.number(radius, "radius", 0, endless=True)
-        found = self._prober.nearest(probes, radius, self._eligible(mask, ignore, triggers))
-        return self._table(found, len(probes))
+        query = self._query(mask, ignore, triggers)
+        query.origins.extend(places.T)
+        find_nearest(self._registry.state.colliders, query, radius)
+        return _table(query)
 
-    @property
-    def _prober(self) -> Prober:
-        stage = self._registry.stage
-        stage.place_new_parts()
-        if (
-            self._probed is None
-            or self._probed[0] != stage.version
-            or self._probed[1].parts is not stage.parts
-        ):
-            self._probed = stage.version, Prober(stage.library, stage.parts)
-        return self._probed[1]
-
-    def _eligible(self, mask: int, ignore: Iterable[Entity], triggers: bool) -> Flags:
-        parts = self._registry.stage.parts
+    def _query(self, mask: int, ignore: Iterable[Entity], triggers: bool) -> Query:
         with naming("The query's ignore"):
             if not isinstance(ignore, Iterable):
                 raise PhysicsError(f"it must be a list of bodies, not {ignore!r}")
             ignored = [self._entity_of(each, or_removed=True).index for each in ignore]
-        wanted = (parts.layer & checks.bits(mask, "mask")) != 0
-        return wanted & (triggers | ~parts.trigger) & ~np.isin(parts.body, ignored)
+        query = Query()
+        query.mask, query.meets_triggers = checks.bits(mask, "mask"), bool(triggers)
+        for index in ignored:
+            query.ignored.push(index)
+        return query
 
-    def _probes(self, shape: Shape3 | Shape2, position: Vector, rotation: Quaternion) -> Placed:
+    def _each_piece(self, query: Query, part: Part3) -> Iterator[None]:
+        """Makes each the query's probe in turn."""
         with naming("The query's shape"):
-            parts = parts_of(
-                self._registry.stage.library, pieces_of(Part3(shape, position, rotation))
-            )
-        return parts.placed(np.arange(parts.count))
+            pieces = pieces_within(self._registry.plane, pieces_of(part), IDENTITY)
+        for piece in pieces:
+            write_convex(query.probe, piece)
+            yield
 
-    def _hits(self, found: Finds, sign: float = 1.0) -> list[Hit3]:
-        body = self._registry.stage.parts.body
-        found = found.least(body[found.part])
-        return [
-            Hit3(
-                self._entities[body[found.part[i]]],
-                found.point[:, i],
-                found.normal[:, i],
-                sign * float(found.measure[i]),
-            )
-            for i in np.argsort(found.measure, kind="stable")
-        ]
+    def _hits(self, query: Query, sign: float = 1.0) -> list[Hit3]:
+        """The least find on each entity, the least first."""
+        hits: dict[int, Hit3] = {}
+        finds = (query.finds[index] for index in range(len(query.finds)))
+        for find in sorted(finds, key=lambda each: each.measure):
+            if find.body not in hits:
+                point, normal = array_of(find.point), array_of(find.normal)
+                hits[find.body] = Hit3(
+                    self._entities[find.body], point, normal, sign * find.measure
+                )
+        return list(hits.values())
 
-    def _table(self, found: Finds, count: int) -> Hits3:
-        found = found.least(found.probe)
-        hits = Hits3(
-            np.full(count, -1), np.zeros((count, 3)), np.zeros((count, 3)), np.full(count, np.inf)
-        )
-        hits.index[found.probe] = self._registry.stage.parts.body[found.part]
-        hits.point[found.probe], hits.normal[found.probe] = found.point.T, found.normal.T
-        hits.distance[found.probe] = found.measure
-        return hits
+
+def _table(query: Query) -> Hits3:
+    names = "body", "point", "normal", "measure"
+    return Hits3(*(query.finds.column(name).T.copy() for name in names))

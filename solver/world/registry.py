@@ -1,32 +1,25 @@
-"""The stage, with the records from which its entities and joints were made."""
+"""A world's scene, with the records from which its entities and joints were made."""
 
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-import numpy as np
-
-from ..algebra import rotations
-from ..algebra.arrays import Floats, Ints
-from ..algebra.grouping import marked
-from ..dynamics.bodies import Mode
-from ..dynamics.sleep import disturb
-from ..dynamics.stage import Stage
+from ..algebra.arrays import Floats
+from ..algebra.converting import quat, vec
+from ..algebra.planes import Plane
+from ..algebra.vec import AXES, STILL, ZERO, Spatial, row
+from ..compiling import clone
+from ..controllers.tick import Scene
+from ..dynamics.bodies import disturb, refresh, teleport
+from ..dynamics.settings import Settings3
+from ..dynamics.state import Mode, State
 from ..joints.joint import Joint3
-from .blueprint import Blueprint, write_behaviour, write_mass, write_shape, write_surface
+from .blueprint import Blueprint
+from .writing import write_settings, write_shape
 
 Kind = TypeVar("Kind")
-
-
-@dataclass(frozen=True)
-class EntityEntry:
-    blueprint: Blueprint
-    parts: Ints
-    present: bool = True
-    held_velocity: Floats | None = None
-    """What it goes on with once it is thawed or brought back."""
 
 
 @dataclass(frozen=True)
@@ -37,91 +30,78 @@ class JointEntry:
 
 
 class Rigs(Protocol):
-    """All rigs of one kind. It keeps no reference to its world, so that it can be copied."""
+    """What set-up keeps for all rigs of one kind. It must not refer to its world, to be copied."""
 
-    def before_tick(self, stage: Stage, duration: float) -> None: ...
+    def before_step(self, scene: Scene) -> None: ...
 
 
 @dataclass
 class Registry:
     """Entries never change in place, and a removed one leaves None, so indices stay good."""
 
-    stage: Stage
-    entities: list[EntityEntry | None] = field(default_factory=list)
+    plane: Plane | None
+    scene: Scene = field(default_factory=Scene)
+    entities: list[Blueprint | None] = field(default_factory=list)
     joints: list[JointEntry | None] = field(default_factory=list)
+    ignored: set[int] = field(default_factory=set)
     rigs: dict[type, Rigs] = field(default_factory=dict)
+    settings: Settings3 = field(default_factory=Settings3)
+
+    def __post_init__(self) -> None:
+        self.state: State = self.scene.state
+        depth = ZERO if self.plane is None else row(AXES, self.plane.depth)
+        self.state.depth = self.state.colliders.work.narrow.depth = depth
 
     def copy(self) -> Registry:
-        # The library only ever grows, so copies can share it.
-        stage = copy.deepcopy(self.stage, {id(self.stage.library): self.stage.library})
-        return Registry(stage, self.entities.copy(), self.joints.copy(), copy.deepcopy(self.rigs))
+        lists = self.entities.copy(), self.joints.copy()
+        return Registry(
+            self.plane,
+            clone(self.scene),
+            *lists,
+            set(self.ignored),
+            copy.deepcopy(self.rigs),
+            self.settings,
+        )
 
     def rigs_of(self, kind: type[Kind]) -> Kind | None:
         rigs = self.rigs.get(kind)
         return rigs if isinstance(rigs, kind) else None
 
-    def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
-        bodies = self.stage.bodies
-        index = bodies.append()
-        bodies.host[index] = index
-        write_mass(self.stage, index, plan)
-        entry = EntityEntry(plan, write_shape(self.stage, index, plan))
-        bodies.matrix[..., index] = matrix = rotations.to_matrix(rotation)
-        bodies.position[:, index] = position + matrix @ plan.centre
-        bodies.rotation[:, index] = rotation
-        start = np.array([*plan.body.velocity, *plan.body.angular_velocity], float)
+    def prepare(self) -> None:
+        """Finish setting up what was added since the last step."""
+        self.list_ignored()
+        for rigs in self.rigs.values():
+            rigs.before_step(self.scene)
+
+    def ignore(self, key: int, ignore: bool) -> None:
+        (self.ignored.add if ignore else self.ignored.discard)(key)
+        self.state.ignored.clear()
+        self.state.filters += 1
+
+    def list_ignored(self) -> None:
+        if len(self.state.ignored) != len(self.ignored):
+            self.state.ignored.extend(sorted(self.ignored))
+
+    def add_body(self) -> int:
+        """It is out of the world until it is refreshed."""
+        index, body = len(self.entities), self.state.bodies.append()
+        body.host, body.ring, body.mode = index, index, Mode.ABSENT
         self.entities.append(None)
+        return index
+
+    def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
+        state, index = self.state, self.add_body()
+        body, self.entities[index] = state.bodies[index], plan
+        write_shape(state, index, plan)
+        write_settings(state, index, plan)
+        body.held = Spatial(vec(plan.body.velocity), vec(plan.body.angular_velocity))
         if plan.body.wait_for_trigger and plan.solid is not None:
-            bodies.waiting[index], bodies.launch[:, index], start = True, start, np.zeros(6)
-        self._write_entity(index, replace(entry, held_velocity=start))
-        bodies.island[index] = ~index
-        bodies.awake[index] &= not plan.body.start_asleep
-        self.stage.unplaced.append(index)
+            body.waiting, body.launch, body.held = True, body.held, STILL
+        teleport(state, index, vec(position), quat(rotation))
+        refresh(state, index)
 
-    def change_entity(self, index: int, entry: EntityEntry) -> None:
-        self._disturb(np.array([index]))
-        self._write_entity(index, entry)
-        self.stage.broad_phase.forget(entry.parts)
-
-    def _disturb(self, index: Ints) -> None:
-        """Until the first step the scene is only being set up, and what starts asleep stays so."""
-        if self.stage.time:
-            disturb(self.stage, index)
-
-    def _write_entity(self, index: int, entry: EntityEntry) -> None:
-        stage, plan = self.stage, entry.blueprint
-        bodies = stage.bodies
-        write_behaviour(stage, index, plan)
-        write_surface(stage, entry.parts, plan)
-        mode = plan.mode if entry.present else Mode.ABSENT
-        velocity = bodies.velocity[:, index] if entry.held_velocity is None else entry.held_velocity
-        moves = mode in (Mode.DYNAMIC, Mode.KINEMATIC)
-        self.entities[index] = replace(entry, held_velocity=None if moves else velocity.copy())
-        bodies.velocity[:, index] = velocity * (
-            bodies.free[:, index] if mode == Mode.DYNAMIC else moves
-        )
-        arrives = not stage.time or bodies.mode[index] == Mode.ABSENT
-        bodies.waiting[index] &= bodies.mode[index] != Mode.KINEMATIC  # Led once, it has begun.
-        dozes = bodies.waiting[index] or (arrives and plan.body.start_asleep)
-        bodies.awake[index] = mode == Mode.DYNAMIC and not dozes
-        bodies.mode[index] = mode
-        stage.parts.present[entry.parts] = entry.present
-        stage.changed()
-
-    def teleport(self, index: Ints, positions: Floats, rotation: Floats) -> None:
-        """Move the bodies' own origins. Joints that tolerate their start take this as a new one."""
-        stage = self.stage
-        bodies, joints, blocks = stage.bodies, stage.joints, stage.joint_blocks
-        self._disturb(index)
-        bodies.turn_to(index, rotation)
-        bodies.position[:, index] += positions - bodies.origins(index)
-        bodies.coasting[:, index] = 0.0
-        moved = marked(index, bodies.capacity)
-        stage.place_parts(moved)
-        stage.broad_phase.forget(moved[stage.parts.body].nonzero()[0])
-        stage.changed()
-        self._disturb(index)
-        reset = moved[joints.bodies].any(0)
-        joints.turns[:, reset] = 0.0
-        blocks.force[:, reset[blocks.joint]] = 0.0
-        blocks.excess[:, (reset & joints.tolerant)[blocks.joint]] = np.inf
+    def change_entity(self, index: int, plan: Blueprint) -> None:
+        disturb(self.state, index)
+        self.entities[index] = plan
+        write_settings(self.state, index, plan)
+        refresh(self.state, index)

@@ -2,59 +2,51 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from ..algebra.arrays import Ints
 from ..algebra.checks import PhysicsError
-from ..algebra.vectors import cross
-from ..dynamics.stage import Stage
-from .blueprint import Blueprint, write_mass, write_shape
-from .linking import refit_joints
-from .registry import EntityEntry, Registry
+from ..algebra.converting import vec
+from ..algebra.vec import ZERO, Spatial, combine, cross, reject
+from ..dynamics.bodies import disturb, lighten_contacts, remove_parts
+from ..dynamics.state import State
+from .blueprint import Blueprint
+from .linking import joints_on, refit_joints
+from .registry import Registry
+from .writing import write_shape
 
 
-def remake(registry: Registry, index: int, entry: EntityEntry, plan: Blueprint) -> None:
-    stage, old = registry.stage, entry.blueprint
+def remake(registry: Registry, index: int, old: Blueprint, plan: Blueprint) -> None:
+    state = registry.state
+    body = state.bodies[index]
+    if plan.solid is not None and old.solid is not None and plan.solid.mass < old.solid.mass:
+        lighten_contacts(state, index, plan.solid.mass / old.solid.mass)
     if plan.pieces is not old.pieces or (plan.solid is None) != (old.solid is None):
         _check_unfitted(registry, index)
-        registry.change_entity(index, entry)  # What lay against the old shape wakes.
-        entry = replace(entry, parts=_reshape(stage, index, entry.parts, plan))
-    if plan.solid is not None and plan.solid.mass < stage.bodies.mass[index]:
-        _lighten_contacts(stage, index, plan.solid.mass / stage.bodies.mass[index])
-    write_mass(stage, index, plan)
-    stage.bodies.waiting[index] &= plan.solid is not None
-    registry.change_entity(index, replace(entry, blueprint=plan))
+        disturb(state, index)  # What lay against the old shape wakes.
+        _reshape(state, index, plan)
+    body.waiting &= plan.solid is not None
+    registry.change_entity(index, plan)
+    disturb(state, index)
     refit_joints(registry, index)
 
 
 def _check_unfitted(registry: Registry, index: int) -> None:
     """Bonds and rigs were measured from its shape and its centre of mass."""
-    stage = registry.stage
-    bonds, joints = stage.glue.bonds, stage.joints
-    held = ((joints.bodies == index).any(0) & joints.enabled).nonzero()[0]
+    state, bonds = registry.state, registry.scene.glue.bonds
+    is_bonded = (bonds.column("a") == index) | (bonds.column("b") == index)
+    held = [each for each in joints_on(state, index) if state.joints[each].settings.enabled]
     for what, fitted in (
-        ("glued", index in bonds.bodies[:, ~bonds.broken]),
-        ("a character", stage.bodies.walking[index]),
+        ("glued", (is_bonded & ~bonds.column("broken")).any()),
+        ("a character", state.bodies[index].walks),
         ("a part of a vehicle", any(registry.joints[joint] is None for joint in held)),
     ):
         if fitted:
             raise PhysicsError(f"it is {what}, so it must keep its collider and some mass")
 
 
-def _lighten_contacts(stage: Stage, index: int, share: float) -> None:
-    """The next tick starts from the forces that bore its old weight, which would make it hop."""
-    for contacts in stage.contacts, stage.dormant:
-        own = (contacts.bodies == index).any(0)
-        contacts.pressure[..., own] *= share
-        contacts.friction[..., own] *= share
-
-
-def _reshape(stage: Stage, index: int, old_parts: Ints, plan: Blueprint) -> Ints:
-    """Its origin stays, and goes on as it did. Returns the new parts."""
-    bodies = stage.bodies
-    shift = bodies.matrix[..., index] @ (plan.centre - bodies.centre[:, index])
-    bodies.position[:, index] += shift
-    bodies.velocity[:3, index] += bodies.space.flat(cross(bodies.velocity[3:, index], shift))
-    stage.parts.present[old_parts] = False
-    stage.unplaced.append(index)
-    return write_shape(stage, index, plan)
+def _reshape(state: State, index: int, plan: Blueprint) -> None:
+    """Its origin stays, and goes on as it did."""
+    body = state.bodies[index]
+    shift = combine(body.axes, vec(plan.centre) - body.centre)
+    body.position += shift
+    body.velocity += Spatial(reject(cross(body.velocity.angular, shift), state.depth), ZERO)
+    remove_parts(state, index)
+    write_shape(state, index, plan)

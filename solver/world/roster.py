@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..algebra.checks import PhysicsError
-from ..dynamics.bodies import WORLD
+from ..dynamics.state import WORLD
 from ..joints.joint import Side
 from .entity import Entity
 from .joint import Joint

@@ -6,21 +6,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import BlownUp, PhysicsError, naming
-from ..algebra.memory import keep_freed_memory
+from ..algebra.converting import array_of, vec
 from ..algebra.planes import plane_named
-from ..collision.broad_phase import pair_keys
-from ..dynamics.bodies import WORLD
+from ..collision.parts import pair_key
+from ..controllers.tick import run_ticks, tick_length
+from ..dynamics.bodies import clear_loads, set_gravity, wake
 from ..dynamics.body import Body3
-from ..dynamics.pacing import tick_length
 from ..dynamics.settings import Settings3
-from ..dynamics.stage import Stage
-from ..dynamics.step import OutOfRange, Tick, tick
+from ..dynamics.state import WORLD
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3
 from ..shapes.collider import Collider3
@@ -28,11 +26,22 @@ from . import linking
 from .blueprint import Blueprint
 from .debug import DebugColors, DebugLines, debug_lines
 from .entity import Entity
-from .events import Collision3, JointBreak, Journal, Trigger3
+from .events import (
+    Collision3,
+    JointBreak,
+    Trigger3,
+    breaks_in,
+    clear_events,
+    collisions_in,
+    triggers_in,
+)
 from .glue import MORTAR, Bonding, glued
 from .joint import Joint
 from .queries import Queries
 from .registry import Registry
+
+_TICKS_AT_ONCE = 8
+"""Between these, Python gets to notice an interrupt."""
 
 
 @dataclass(frozen=True)
@@ -58,34 +67,34 @@ class World3(Queries):
         settings: Settings3 | None = None,
         plane: str | None = None,
     ) -> None:
-        keep_freed_memory()
         settings = settings or Settings3()
         with naming("World"):
-            self._registry = Registry(Stage.within(plane_named(plane)))
+            self._registry = Registry(plane_named(plane))
         self._entities, self._joints = [], []
-        self._journal, self._last_tick = Journal(), Tick(0.0)
         self.settings = settings
         if gravity is not None:
             self.gravity = gravity
 
     @property
     def settings(self) -> Settings3:
-        return self._registry.stage.settings
+        return self._registry.settings
 
     @settings.setter
     def settings(self, settings: Settings3) -> None:
         with naming("World"):
             checks.expect(settings, Settings3, "the settings")
             settings.check()
-        stage = self._registry.stage
-        stage.settings = replace(settings, gravity=tuple(map(float, settings.gravity)))
-        stage.bodies.metre = stage.settings.metre
-        if stage.time:
-            stage.bodies.wake(np.arange(stage.bodies.count))
+        self._registry.settings = replace(settings, gravity=tuple(map(float, settings.gravity)))
+        state, threshold = self._registry.state, settings.sleep_threshold
+        state.substeps = int(settings.substeps)
+        state.iterations = int(settings.iterations)
+        state.sleep_time = float(settings.sleep_time)
+        state.sleep_threshold = -1.0 if threshold is None else float(threshold)
+        set_gravity(state, vec(settings.gravity))
 
     @property
     def gravity(self) -> Floats:
-        return self._registry.stage.gravity
+        return array_of(self._registry.state.gravity)
 
     @gravity.setter
     def gravity(self, gravity: Vector) -> None:
@@ -93,7 +102,7 @@ class World3(Queries):
 
     @property
     def time(self) -> float:
-        return self._registry.stage.time
+        return self._registry.state.time
 
     def add(
         self,
@@ -107,11 +116,16 @@ class World3(Queries):
         """Without a body it is static scenery."""
         entity = Entity(self, len(self._entities), name)
         with naming(entity.label):
-            at, turn = checks.vector(position, "position"), checks.quaternion(rotation, "rotation")
-            plan = Blueprint.of(collider, body).within(self._registry.stage.library.plane, turn)
+            at = checks.vector(position, "position")
+            turn = checks.quaternion(rotation, "rotation")
+            plan = Blueprint.of(collider, body).within(self._registry.plane, turn)
             self._registry.add_entity(plan, at, turn)
         self._entities.append(entity)
         return entity
+
+    def _add_hidden_body(self) -> int:
+        self._entities.append(Entity(self, len(self._entities), ""))
+        return self._registry.add_body()
 
     def add_joint(self, joint: Joint3 | JointDesc) -> Joint:
         if not isinstance(joint, Joint3 | JointDesc):
@@ -148,68 +162,64 @@ class World3(Queries):
             linking.remove_joint(registry, item.index)
             return
         item.present = False
-        for index in (registry.stage.joints.bodies == item.index).any(0).nonzero()[0]:
+        for index in linking.joints_on(registry.state, item.index):
             if registry.joints[index] is not None:
                 linking.remove_joint(registry, index)
         registry.entities[item.index] = None
 
     def ignore_collisions(self, a: Entity | int, b: Entity | int, *, ignore: bool = True) -> None:
         """Let two bodies pass through each other, or collide again."""
-        stage, pair = self._registry.stage, np.array([self._index_of(a), self._index_of(b)])
-        (stage.ignored.add if ignore else stage.ignored.discard)(int(pair_keys(pair)))
-        stage.pairs_changed()
-        if stage.time:
-            stage.bodies.wake(pair)
+        state, pair = self._registry.state, (self._index_of(a), self._index_of(b))
+        self._registry.ignore(pair_key(*pair), ignore)
+        for index in pair if state.time else ():
+            wake(state, index)
 
     @property
     def tick_length(self) -> float:
-        """The longest step that would now be taken whole, in seconds."""
-        return tick_length(self._registry.stage)
+        """The longest step that is taken as one tick, in seconds."""
+        return tick_length(self._registry.state)
 
     def step(self, duration: float) -> None:
-        """Advance by any time, in as many ticks as the scene needs."""
-        remaining = checks.number(duration, "the step's duration", 0)
-        self._journal = Journal()
-        while remaining > 1e-9:
-            length = remaining / max(math.ceil(remaining / self.tick_length - 1e-6), 1)
-            remaining -= self._tick(length)
-        self._registry.stage.bodies.load[:] = 0.0
-
-    def _tick(self, length: float) -> float:
-        bodies = self._registry.stage.bodies
-        load = bodies.load.copy() if self._registry.rigs else bodies.load  # Theirs last one tick.
-        for rigs in self._registry.rigs.values():
-            rigs.before_tick(self._registry.stage, length)
+        """Advance by any time, in equal ticks."""
+        duration = checks.number(duration, "the step's duration", 0)
+        scene = self._registry.scene
+        ticks = max(math.ceil(duration / self.tick_length - 1e-6), 1) if duration > 1e-9 else 0
+        clear_events(scene)
+        self._registry.prepare()
+        scene.state.events.reports_all = True
         try:
-            self._last_tick = tick(self._registry.stage, length)
-        except (OutOfRange, np.linalg.LinAlgError) as error:
-            fastest = int(np.abs(bodies.velocity * bodies.awake).max(0).argmax())
-            body = error.body if isinstance(error, OutOfRange) else fastest
+            for done in range(0, ticks, _TICKS_AT_ONCE):
+                run_ticks(scene, duration / ticks, min(ticks - done, _TICKS_AT_ONCE))
+                self._check_range()
+        finally:
+            clear_loads(scene.state)
+
+    def _check_range(self) -> None:
+        state = self._registry.state
+        if (index := state.blown_up) >= 0:
+            state.blown_up, state.clock = -1, 0
             # A cluster of glued pieces goes by the name of one of them.
-            entity = self._entities[min(body, int((bodies.host == body).argmax()))]
-            raise BlownUp(entity.label, entity.index) from None
-        bodies.load = load
-        self._journal.note(self._registry.stage, self._last_tick)
-        return self._last_tick.duration
+            index = index if self._registry.entities[index] else state.bodies[index].next_rider
+            raise BlownUp(self._entities[index].label, index)
 
     @property
     def collisions(self) -> list[Collision3]:
         """Each pair that touched in the last step. Pairs that lie asleep are left out."""
-        return self._journal.collisions(self._entities)
+        return collisions_in(self._registry.scene, self._entities)
 
     @property
     def triggers(self) -> list[Trigger3]:
         """Each overlap of a trigger in the last step. Two triggers each report the other."""
-        return self._journal.triggers(self._entities)
+        return triggers_in(self._registry.scene, self._entities)
 
     @property
     def breaks(self) -> list[JointBreak[Joint]]:
         """The joints that gave way in the last step."""
-        return self._journal.broken_joints(self._joints)
+        return breaks_in(self._registry.scene, self._joints)
 
     def debug_lines(self, colors: DebugColors | None = None) -> DebugLines:
         """The colliders' outlines and the last tick's contacts, to draw."""
-        return debug_lines(self._registry.stage, colors or DebugColors())
+        return debug_lines(self._registry, colors or DebugColors())
 
     def save_state(self) -> WorldState:
         return WorldState(self._registry.copy(), tuple(self._entities), tuple(self._joints))
@@ -217,7 +227,7 @@ class World3(Queries):
     def restore_state(self, state: WorldState) -> None:
         """From here it goes on exactly as it did. Handles from before the save stay good."""
         checks.expect(state, WorldState, "the state")
-        if state._registry.stage.library.plane != self._registry.stage.library.plane:
+        if state._registry.plane != self._registry.plane:
             raise PhysicsError("the state is from a world of another dimension or plane")
         self._registry = state._registry.copy()
         self._entities = [
@@ -228,4 +238,4 @@ class World3(Queries):
             each if each.world is self else Joint(self, each.index, each.name)
             for each in state._joints
         ]
-        self._journal, self._last_tick = Journal(), Tick(0.0)
+        clear_events(self._registry.scene)

@@ -85,7 +85,7 @@ class Character2:
 
     @desired_forward.setter
     def desired_forward(self, value: Vector | None) -> None:
-        seen_from_above = self._inner._crowd.up[2]
+        seen_from_above = self._inner._crowd.senses.up.z
         with naming(self.label):
             if value is not None and not seen_from_above:
                 raise PhysicsError("seen from the side it cannot turn; mirror its picture instead")

@@ -8,12 +8,11 @@ import pytest
 from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
+from joint_angles import swing_and_twist
 from stagehand import configure, empty, key, keys_of, play, ragdoll, shot
 from tumble.addon import api
 from tumble.addon.basics import actions, matrices
 from tumble.solver.algebra import rotations
-from tumble.solver.joints.coordinates import Coordinates
-from tumble.solver.joints.rows import Coordinate
 
 MARGIN = math.radians(5)
 
@@ -44,8 +43,7 @@ def test_a_ball_holds_its_clip_as_the_solver_measures_it():
     poses = matrices.to_quaternions(play(*map(rig.pose.bones.get, ("spine", "upper_arm.L")))).T
     sides = joint.frames(np.array(joint.rest_rotation))
     frames = np.stack([rotations.multiply(poses[:, i], sides[i][:, None]) for i in (0, 1)], 1)
-    values = Coordinates(frames, np.zeros((3, 2, 24)), np.zeros((3, 24))).values
-    swing, twist = values[Coordinate.SWING], values[Coordinate.TURN_Z]
+    swing, twist = swing_and_twist(frames)
     seen = (swing.max() + MARGIN, twist.min() - MARGIN, twist.max() + MARGIN)
     assert_allclose((joint.cone_angle, joint.min_twist, joint.max_twist), seen, atol=1e-4)
     limbs = rotations.rotate(rotations.relative(poses[:, 0], poses[:, 1]), np.eye(3)[:, 1:2])

@@ -7,12 +7,11 @@ from mathutils import Euler, Matrix, Vector
 from numpy.testing import assert_allclose
 
 import rig_builder
+from joint_angles import swing_and_twist
 from stagehand import configure, play, shot
 from tumble.addon import api
 from tumble.addon.basics import matrices
 from tumble.solver.algebra import rotations
-from tumble.solver.joints.coordinates import Coordinates
-from tumble.solver.joints.rows import Coordinate
 
 ACROSS = np.diag([-1.0, 1, 1])
 ASKEW = {"rolled": True, "astray": True, "turn": (0.4, 1.1, -0.7), "scale": 0.5}
@@ -90,11 +89,10 @@ def room_left(bone, turns):
     frame_a, frame_b = joint.frames(rest)
     above = rotations.multiply(resting, rotations.relative(rest, frame_a))[:, None]
     below = rotations.multiply(turns, rotations.multiply(resting, frame_b)[:, None])
-    frames, count = np.stack(np.broadcast_arrays(above, below), axis=1), turns.shape[1]
-    values = Coordinates(frames, np.zeros((3, 2, count)), np.zeros((3, count))).values
+    frames = np.stack(np.broadcast_arrays(above, below), axis=1)
     ends = ("min_twist", "max_twist") if hasattr(joint, "min_twist") else ("min_angle", "max_angle")
     lower, upper = (getattr(joint, end) for end in ends)
-    swing, twist = values[Coordinate.SWING], values[Coordinate.TURN_Z]
+    swing, twist = swing_and_twist(frames)
     return getattr(joint, "cone_angle", 0) - swing, np.minimum(twist - lower, upper - twist)
 
 

@@ -13,7 +13,7 @@ from tumble.solver import BallJoint3, Body3, Box3, Collider3, Shot, ShotBody, Sp
 
 
 def test_a_short_run_writes_its_tables(tmp_path):
-    choice = "--quick --frames 3 --parts compare stages --scenes stairs"
+    choice = "--quick --frames 3 --parts compare stages realtime start --scenes stairs"
     engines = "--engines bake solver builtin_keys"
     command = [sys.executable, "-m", "benchmarks", *choice.split(), *engines.split()]
     subprocess.run([*command, "--out", tmp_path], cwd=ROOT, check=True)
@@ -24,9 +24,13 @@ def test_a_short_run_writes_its_tables(tmp_path):
     assert [run["verdict"]["drift"] for run in (bake, solver)] == pytest.approx([fall] * 2, 0.01)
     assert builtin["verdict"]["drift"] == pytest.approx(fall, rel=0.05)
     assert max(run["verdict"]["joint_gap"] for run in (bake, builtin)) < 1e-3
-    assert profile["meter"]["ticks"] >= 3
-    assert sum(profile["meter"]["stages"].values()) == pytest.approx(solver["meter"]["seconds"])
-    assert "| Ragdoll on stairs, 11 bodies |" in (tmp_path / "bench.md").read_text(encoding="utf-8")
+    assert min(profile["meter"]["stages"].values()) > 0
+    assert sum(profile["meter"]["stages"].values()) == pytest.approx(bake["meter"]["seconds"])
+    assert [run["job"]["sleep"] for run in parts["realtime"]] == [False]
+    page = (tmp_path / "bench.md").read_text(encoding="utf-8")
+    assert "| Ragdoll on stairs, 11 bodies |" in page
+    assert "| With the solver in the cache |" in page
+    assert "empty cache" not in page
 
 
 def test_shapes_land_in_their_pit(monkeypatch):

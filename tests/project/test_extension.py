@@ -63,6 +63,16 @@ api.stop_live()
 scene.frame_set(1)
 """
 
+BAKE_COMPILED = """
+import numba
+from bl_ext.user_default.tumble.solver import wait_until_compiled
+
+exec(open("falling_cube.py", "rb").read())
+build()
+assert bpy.ops.tumble.bake() == {"FINISHED"}
+assert wait_until_compiled()
+"""
+
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
@@ -114,18 +124,26 @@ def test_zip_holds_the_extension_and_nothing_else(archive):
     assert sorted(names) == sorted(root_files | source_files("solver", "addon"))
 
 
-def test_a_platform_zip_bundles_the_pinned_wheel_and_the_rest_are_reported(
-    tmp_path, monkeypatch, capsys
-):
+@pytest.fixture
+def tools(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "tools")
-    build_zip, wheels = map(importlib.import_module, ("build_zip", "wheels"))
-    linux = wheels.WHEELS["linux-x64"]
-    wheel = tmp_path / f"coacd-{linux.version}-cp39-abi3-{linux.tag}.whl"
-    with zipfile.ZipFile(wheel, "w") as opened:
-        opened.writestr("coacd.dist-info/LICENSE", "Its terms")
-    assert wheels.cached(linux, tmp_path) is None  # Its hash is wrong.
-    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    monkeypatch.setitem(wheels.WHEELS, "linux-x64", linux._replace(sha256=digest))
+    return map(importlib.import_module, ("build_zip", "wheels"))
+
+
+def test_a_platform_zip_bundles_the_pinned_wheels_and_the_rest_are_reported(
+    tools, tmp_path, monkeypatch, capsys
+):
+    build_zip, wheels = tools
+    pinned, contents = [], []
+    for each in wheels.WHEELS["linux-x64"]:
+        python = f"cp{each.python.replace('.', '')}"
+        wheel = tmp_path / f"{each.name}-{each.version}-{python}-{python}-{each.tag}.whl"
+        with zipfile.ZipFile(wheel, "w") as opened:
+            opened.writestr(f"{wheel.stem}.dist-info/licenses/LICENSE", f"Terms of {each.name}")
+        assert wheels.cached(each, tmp_path) is None  # Its hash is wrong.
+        contents.append(wheel.read_bytes())
+        pinned.append(each._replace(sha256=hashlib.sha256(contents[-1]).hexdigest()))
+    monkeypatch.setitem(wheels.WHEELS, "linux-x64", pinned)
     monkeypatch.setattr(wheels.subprocess, "run", lambda *_, **__: None)  # pip gets nothing.
 
     build_zip.main(tmp_path / "dist", tmp_path)
@@ -134,12 +152,29 @@ def test_a_platform_zip_bundles_the_pinned_wheel_and_the_rest_are_reported(
     with zipfile.ZipFile(bundled) as opened:
         manifest = tomllib.loads(opened.read("blender_manifest.toml").decode())
         assert manifest["platforms"] == ["linux-x64"]
-        assert [opened.read(name[2:]) for name in manifest["wheels"]] == [wheel.read_bytes()]
-        assert opened.read("wheels/LICENSE-coacd") == b"Its terms"
-    assert "No zip for windows-x64, macos-arm64, macos-x64:" in capsys.readouterr().err
+        assert [opened.read(name[2:]) for name in manifest["wheels"]] == contents
+        for name in ("coacd", "llvmlite", "numba"):
+            # The one that Blender 4.2.0 installs.
+            assert "-cp311-" in max(each for each in manifest["wheels"] if f"/{name}-" in each)
+            assert opened.read(f"wheels/LICENSE-{name}").decode() == f"Terms of {name}"
+    missing = "windows-x64, windows-arm64, macos-arm64, macos-x64"
+    assert f"No zip for {missing}:" in capsys.readouterr().err
+
+
+def test_the_zips_have_numba_for_each_python_at_the_versions_that_are_tested(tools):
+    _, wheels = tools
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    pins = {pin.split(";")[0] for pin in project["optional-dependencies"]["concave"]}
-    assert pins == {f"coacd=={each.version}" for each in wheels.WHEELS.values()}
+    dev, concave = (
+        {pin.split(";")[0] for pin in project["optional-dependencies"][extra]}
+        for extra in ("dev", "concave")
+    )
+    bundled = {f"{each.name}=={each.version}" for own in wheels.WHEELS.values() for each in own}
+
+    assert bundled == concave | {pin for pin in dev if pin.startswith(("numba", "llvmlite"))}
+    for platform, own in wheels.WHEELS.items():
+        pythons = ["3.13"] if platform == "windows-arm64" else ["3.11", "3.13"]
+        for name in ("numba", "llvmlite"):
+            assert [each.python for each in own if each.name == name] == pythons
 
 
 def test_extension_and_package_agree(archive):
@@ -177,3 +212,16 @@ def test_blender_installs_the_zip_and_bakes(run, archive, shot, script, use_live
 
     assert_same_as_the_command(shot, shot.with_name("baked.blend"))
     assert falling_cube.clips(shot.with_name("-a clip.glb")) == [{"Cube"}]
+
+
+@pytest.mark.skipif(not BLENDER or sys.platform != "linux", reason="set BLENDER, on Linux")
+def test_blender_installs_the_platform_zip_and_bakes_compiled(run, tools, tmp_path):
+    build_zip, wheels = tools
+    found = [wheels.cached(each, ROOT / "build" / "wheels") for each in wheels.WHEELS["linux-x64"]]
+    if None in found:
+        pytest.skip("run make zip, which downloads the wheels")
+    archive = build_zip.build(tmp_path, ("linux-x64", found))
+    shutil.copy(falling_cube.__file__, tmp_path)
+
+    run(BLENDER, "--command", "extension", "install-file", "-r", "user_default", "-e", archive)
+    run(BLENDER, "-b", "--python-exit-code", "1", "--python-expr", BAKE_COMPILED)

@@ -19,7 +19,8 @@ import tumble.solver
 from tumble.solver import Body3, Collider3, Sphere, World3
 
 for module in pkgutil.walk_packages(tumble.solver.__path__, "tumble.solver."):
-    importlib.import_module(module.name)
+    if not module.name.endswith((".compiler", ".numba_types")):  # These alone need Numba.
+        importlib.import_module(module.name)
 world = World3(gravity=(0, 0, -10))
 ball = world.add(Collider3(Sphere(radius=0.5)), Body3(mass=2), position=(0, 0, 3))
 for _ in range(30):
@@ -81,10 +82,11 @@ def test_every_source_file_is_installed_and_no_other(site):
     assert installed == source_files(*PACKAGES)
 
 
-def test_the_solver_runs(site):
+def test_the_solver_runs_and_says_what_would_make_it_fast(site):
     run = python_in(site, "-c", DROP)
 
-    assert run.stderr == ""
+    assert run.stderr.count("Warning: ") == 1
+    assert "Install Numba" in run.stderr
     assert float(run.stdout) == pytest.approx(-5, abs=0.05)
 
 

@@ -10,12 +10,14 @@ from checkout import ROOT, source_files
 
 # A package's own name stands for the modules at its top: its public face, above its folders.
 LAYERS = [
+    "solver.compiling",
     "solver.algebra",
     "solver.tiles",
     "solver.shapes",
     "solver.joints",
     "solver.collision",
     "solver.dynamics",
+    "solver.controllers",
     "solver.world",
     "solver.fields",
     "solver.rigs",
@@ -59,6 +61,8 @@ def faults(path, code):
     outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
     if path == "addon/capture/concave/worker.py":  # It runs in a process of its own.
         outside |= {"coacd"}
+    if layer == "solver.compiling":
+        outside |= {"numba", "llvmlite"}
     found = []
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Import):
@@ -91,6 +95,8 @@ def test_imports_go_one_way(package):
         ("solver/shapes/a.py", "from .. import World3", ["solver"]),
         ("solver/shapes/a.py", "def f():\n    import bpy", ["bpy"]),
         ("solver/shapes/a.py", "from scipy.spatial import ConvexHull", ["scipy.spatial"]),
+        ("solver/compiling/a.py", "import numba, llvmlite.binding", []),
+        ("solver/dynamics/a.py", "import numba, llvmlite.ir", ["numba", "llvmlite.ir"]),
         ("solver/__init__.py", "from ..addon import api", ["addon"]),
         ("addon/bake/a.py", "from ...solver import Shot", []),
         ("addon/bake/a.py", "from tumble.solver import Shot", ["tumble.solver"]),

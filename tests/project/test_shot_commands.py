@@ -131,7 +131,7 @@ def test_takes_are_ranked_and_a_second_run_makes_only_what_is_missing(said):
 
 
 def test_a_shot_that_fails_while_it_runs_fails_each_take(said, refused):
-    track = Track("body", 1, "friction", np.array([0.5, 0.5, -1]))
+    track = Track("body", 1, "force", np.outer([0, 0, 1e200], (1, 0, 0)))
     save_shot(replace(dice(3), tracks=[track], time_scale=9.0), "dice.tumble")
 
     assert '"Die"' in refused("run", "dice.tumble")

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from tumble.solver import BallJoint3, Body3, Box3, Capsule, Collider3, Sphere, World3
+from tumble.solver.world.registry import Registry
 
 G = 9.81
 X, Y, Z = np.eye(3)
@@ -101,3 +102,14 @@ def period(values, rate=60):
     index = ((values[:-1] < 0) & (values[1:] >= 0)).nonzero()[0]
     times = (index + values[index] / (values[index] - values[index + 1])) / rate
     return np.diff(times).mean()
+
+
+def use_soft_step(monkeypatch):
+    """For every island of the worlds that are made from now on."""
+    set_up = Registry.__post_init__
+
+    def without_newton(registry):
+        set_up(registry)
+        registry.state.newton_loops = -1.0
+
+    monkeypatch.setattr(Registry, "__post_init__", without_newton)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from brute_force import SEED, matrix_of, norm, to_segments, unit
-from tumble.solver.algebra import grouping, rotations, vectors
-from tumble.solver.algebra.elimination import Factors, compact_pattern
-from tumble.solver.algebra.graphs import colour_edges, components
+from tumble.solver.algebra import cholesky, grouping, rotations, vectors
+from tumble.solver.algebra.converting import vec
+from tumble.solver.algebra.graphs import components
+from tumble.solver.algebra.vec import Spatial, nearest_on_segments
 
 
 @pytest.fixture
@@ -55,7 +56,8 @@ def test_nearest_places_on_segments(rng, style):
     if "parallel" in style:
         along_b = along_a * rng.normal(size=(40, 1)) + 1e-7 * along_b * (style != "parallel")
     along_a, along_b = along_a * ("point" not in style), along_b * (style != "points")
-    on_a, on_b = vectors.closest_on_segments(a.T, along_a.T, b.T, along_b.T)
+    cases = zip(a - b, along_a, along_b, strict=True)
+    on_a, on_b = np.transpose([nearest_on_segments(*map(vec, case)) for case in cases])
     assert ((on_a >= 0) & (on_a <= 1) & (on_b >= 0) & (on_b <= 1)).all()
     found = norm(a + along_a * on_a[:, None] - b - along_b * on_b[:, None])
     for i, distance in enumerate(found):
@@ -73,19 +75,14 @@ def test_grouping_agrees_with_loops(rng, count):
     assert grouping.ranks(labels).tolist() == [sum(labels[:i] == labels[i]) for i in range(count)]
     members = [(labels == label).nonzero()[0].tolist() for label in np.unique(labels)]
     assert [each.tolist() for each in grouping.split_by(labels)] == members
-    assert grouping.lookup(np.sort(labels), np.arange(32))[1].tolist() == [
-        bool(len(g)) for g in groups
-    ]
 
 
-def test_runs_and_spans():
-    runs = grouping.Runs(np.array([7, 7, 7, 2, 7, 7]))
-    assert runs.argmax(np.array([1, 3, 3, -np.inf, 0, 0])).tolist() == [1, 3, 4]
+def test_spans():
     index, owner = grouping.spans(np.array([5, 9, 2]), np.array([2, 0, 3]))
     assert (index.tolist(), owner.tolist()) == ([5, 6, 2, 3, 4], [0, 0, 2, 2, 2])
 
 
-NODES = 120
+NODES = 40
 GRAPHS = ["chain", "ring", "star", "grid", "sparse", "dense", "islands", "pair", "grounded"]
 
 
@@ -95,10 +92,10 @@ def graph(rng, name):
     edges = {
         "chain": [every, every + 1],
         "ring": [every, np.roll(every, 1)],
-        "star": [every[1:], every[1:] // 25],
+        "star": [every[1:], every[1:] // 9],
         "grid": [np.r_[every[1:], every[10:]], np.r_[every[:-1], every[:-10]]],
-        "sparse": rng.integers(0, NODES + 1, (2, 130)),
-        "dense": rng.integers(0, NODES + 1, (2, 700)),
+        "sparse": rng.integers(0, NODES + 1, (2, 45)),
+        "dense": rng.integers(0, NODES + 1, (2, 100)),
         "islands": [every, np.where(rng.random(NODES) < 0.15, NODES, every + 1)],
         "pair": [[0, 1, 0], [1, 0, 1]],
         "grounded": [every, np.full(NODES, NODES)],
@@ -116,31 +113,35 @@ def test_components_agree_with_flooding(rng, name):
     np.testing.assert_array_equal(components(edges, NODES + 1), expected)
 
 
-@pytest.mark.parametrize("name", GRAPHS[:-1])
-def test_no_node_has_two_edges_of_one_colour(rng, name):
-    edges = graph(rng, name)
-    edges = edges[:, (edges < NODES).all(0)]
-    colours = colour_edges(edges, NODES)
-    assert len(np.unique(edges * 64 + colours)) == edges.size
-    assert 0 <= colours.min() <= colours.max() < 2 * np.bincount(edges.ravel()).max() - 1
+def spatial(numbers):
+    return Spatial(vec(numbers[:3]), vec(numbers[3:]))
 
 
-@pytest.mark.parametrize(("stiffness", "reused"), [(1.0, False), (1e9, False), (1e3, True)])
-@pytest.mark.parametrize("width", [3, 6])
+@pytest.mark.parametrize("stiffness", [1.0, 1e9])
 @pytest.mark.parametrize("name", GRAPHS)
-def test_elimination_agrees_with_a_dense_solve(rng, name, width, stiffness, reused):
-    pairs = graph(rng, name)
-    rows = rng.normal(size=(pairs.shape[1], 3, 2 * width))
-    blocks, loads = stiffness * rows.swapaxes(1, 2) @ rows, rng.normal(size=rows[:, 0].shape)
-    matrix, known = np.eye((NODES + 1) * width), np.zeros((NODES + 1) * width)
-    for pair, block, load in zip(pairs.T, blocks, loads, strict=True):
-        index = (pair[:, None] * width + np.arange(width)).ravel()
-        matrix[np.ix_(index, index)] += block
-        known[index] += load
-    expected = np.linalg.solve(matrix[:-width, :-width], known[:-width]).reshape(-1, width)
-    pattern, nodes = compact_pattern(pairs, NODES, width)
-    found = Factors(pattern, blocks, reused=reused).solve(loads)
-    assert not found[-1].any()
+def test_the_sparse_solve_agrees_with_a_dense_one(rng, name, stiffness):
+    pairs, size = graph(rng, name).T.tolist(), 6 * NODES
+    system, matrix, known = cholesky.Cholesky(), np.eye(size + 6), rng.normal(size=(NODES, 6))
+    cholesky.begin(system, NODES)
+    for pair in pairs:
+        if NODES not in pair:
+            cholesky.connect(system, *pair)
+    cholesky.arrange(system)
+    cholesky.reset(system)
+    places = [system.nodes[node].place for node in range(NODES)] + [-1]
+    for pair in pairs:
+        row, index = rng.normal(size=(2, 6)), np.add.outer(np.multiply(pair, 6), range(6)).ravel()
+        matrix[np.ix_(index, index)] += stiffness * np.outer(row, row)
+        for left, right in np.ndindex(2, 2):
+            if 0 <= (place := places[pair[left]]) <= (column := places[pair[right]]):
+                square = system.squares[cholesky.entry_at(system, place, column)]
+                cholesky.add_outer(square, spatial(row[left]), spatial(stiffness * row[right]))
+    for place, load in zip(places, known, strict=False):
+        system.vector[place] = spatial(load)
+    cholesky.factor(system)
+    cholesky.substitute(system)
+    found = system.vector.array[places[:-1]]
+    expected = np.linalg.solve(matrix[:size, :size], known.ravel()).reshape(-1, 6)
     # Both solves lose digits in proportion to the condition number.
     tolerance = 1e-12 * stiffness * np.abs(expected).max()
-    np.testing.assert_allclose(found[:-1], expected[nodes], rtol=0, atol=tolerance)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)

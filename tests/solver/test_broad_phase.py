@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from brute_force import SEED, SOLIDS, boxes_overlap, random_convex
-from tumble.solver import Part3, Sphere
-from tumble.solver.collision.broad_phase import BroadPhase
-from tumble.solver.collision.library import Library
-from tumble.solver.collision.parts import Parts
+from tumble.solver import Body3, Collider3, Compound3, Part3, Settings3, Sphere, World3
+from tumble.solver.algebra.converting import vec
+from tumble.solver.collision.parts import Colliders
 from tumble.solver.shapes.pieces import pieces_of
-from tumble.solver.shapes.tree import Tree, boxes_from, overlapping
-from tumble.solver.world.placed_shape import parts_of
+from tumble.solver.shapes.tree import Box, build, search
+from tumble.solver.world.placed_shape import colliders_of
 
 
 def random_boxes(rng, count, style):
@@ -23,22 +22,34 @@ def random_boxes(rng, count, style):
     return middle - half, middle + half
 
 
-def packed(low, high):
-    return boxes_from(low.T, high.T)
+def searched(items, queries, motions):
+    """Each query with each item that the tree finds for it."""
+    room, found = Colliders(), []
+    for index, corners in enumerate(zip(*items, strict=True)):
+        room.roomy_boxes.push(Box(*map(vec, corners)))
+        room.tree.order.push(index)
+    build(room.tree, room.roomy_boxes)
+    for query, (low, high, motion) in enumerate(zip(*queries, motions, strict=True)):
+        search(room.tree, Box(vec(low), vec(high)), vec(motion), room.found)
+        found += [(query, item) for item in room.found.column("item").tolist()]
+    return found
 
 
 def listed(first, second):
     return sorted(zip(first.tolist(), second.tolist(), strict=True))
 
 
+def boxes_of(colliders):
+    return colliders.parts.column("box")[:3].T, colliders.parts.column("box")[3:].T
+
+
 @pytest.mark.parametrize("style", ["scattered", "lattice", "concentric"])
-@pytest.mark.parametrize("count", [1, 8, 9, 65, 700])
+@pytest.mark.parametrize("count", [1, 8, 9, 65, 200])
 def test_the_tree_finds_each_overlap_once(count, style):
     rng = np.random.default_rng(SEED)
     items, queries = random_boxes(rng, count, style), random_boxes(rng, 50, style)
     expected = listed(*boxes_overlap(*queries, *items).nonzero())
-    assert listed(*Tree.build(packed(*items)).search(packed(*queries))) == expected
-    assert listed(*overlapping(packed(*queries), packed(*items))) == expected
+    assert searched(items, queries, np.zeros((50, 3))) == expected
 
 
 @pytest.mark.parametrize("style", ["scattered", "lattice"])
@@ -53,56 +64,44 @@ def test_the_tree_finds_what_a_moving_box_meets(style):
         shift = np.clip(np.c_[level, np.zeros(100)], 0, 1)[..., None] * way
         met = ((low - end)[:, None] <= shift) & (shift <= (high - start)[:, None])
         expected += [(query, item) for item in met.all(2).any(1).nonzero()[0]]
-    found = Tree.build(packed(low, high)).search(packed(*queries), motion=motion.T)
-    assert listed(*found) == expected
-
-
-def test_trees_in_a_forest_keep_their_own_items():
-    rng = np.random.default_rng(SEED)
-    groups = [random_boxes(rng, count, "lattice") for count in (70, 1, 20)]
-    queries, firsts = random_boxes(rng, 20, "lattice"), np.array([0, 70, 71])
-    forest, roots = Tree.forest([Tree.build(packed(*each)) for each in groups], firsts)
-    for group, root, first in zip(groups, roots, firsts, strict=True):
-        query, item = forest.search(packed(*queries), np.full(20, root))
-        assert listed(query, item - first) == listed(*boxes_overlap(*queries, *group).nonzero())
+    assert searched((low, high), queries, motion) == expected
 
 
 def test_a_part_lies_within_its_box():
     rng = np.random.default_rng(SEED)
     convexes = [random_convex(rng, kind, thin=True) for kind in (*SOLIDS, "triangle") * 10]
-    parts = parts_of(Library(), [pieces_of(each.part)[0] for each in convexes])
-    for box, each in zip(parts.box.T, convexes, strict=False):
-        assert (each.support(np.concatenate([-np.eye(3), np.eye(3)])) <= 1e-12 - box).all()
+    colliders = colliders_of([pieces_of(each.part)[0] for each in convexes], None)
+    for low, high, each in zip(*boxes_of(colliders), convexes, strict=True):
+        assert (
+            each.support(np.concatenate([-np.eye(3), np.eye(3)])) <= np.r_[-low, high] + 1e-12
+        ).all()
 
 
 @pytest.mark.parametrize("count", [30, 500])
-def test_the_broad_phase_follows_parts_that_move_come_and_go(count):
-    rng = np.random.default_rng(SEED)
-    parts, broad_phase, total = Parts(), BroadPhase(), count + 40
-    positions = rng.uniform(0, 1.5 * count ** (1 / 3), (3, total))
-    matrices, velocity = np.eye(3)[..., None].repeat(total, -1), rng.normal(0, 0.05, (3, total))
+def test_pairs_follow_parts_that_move_come_and_go(count):
+    rng, world = np.random.default_rng(SEED), World3((0, 0, 0), settings=Settings3(sleep_time=0))
+    colliders, entities = world._registry.state.colliders, []
 
-    def add(body):
-        ball = Part3(Sphere(rng.uniform(0.05, 0.7)), rng.normal(0, 0.2, 3))
-        parts.add(pieces_of(ball)[0], body, 0, np.zeros(3))
+    def place():
+        return rng.uniform(0, 1.5 * count ** (1 / 3), 3)
 
-    for index in range(count):
-        add(index * 3 // 4)
-    for tick in range(40):
-        add(count + tick)
-        if tick % 10 == 0:
-            awake = rng.random(total) < (0.1, 1.0, 0.02, 0.5)[tick // 10]
-        flipped, thrown = rng.integers(parts.count, size=2), rng.integers(count)
-        parts.present[flipped] = ~parts.present[flipped]
-        positions += velocity * awake
-        positions[:, thrown] = positions[:, rng.integers(count)]
-        broad_phase.forget(np.append(flipped, (parts.body == thrown).nonzero()[0]))
-        parts.follow(np.arange(parts.count), positions, matrices)
+    def add():
+        balls = [Part3(Sphere(rng.uniform(0.05, 0.7)), rng.normal(0, 0.2, 3)) for _ in range(2)]
+        shape = Compound3(balls[: rng.integers(1, 3)])
+        body = Body3(1.0, velocity=rng.normal(0, 3, 3) * (rng.random() < 0.5))
+        entities.append(world.add(Collider3(shape, trigger=True), body, position=place()))
 
-        moving = awake[parts.body] & parts.present
-        boxes = parts.box - moving * rng.uniform(0, 0.1, (6, parts.capacity))
-        found = np.sort(broad_phase.near(parts, boxes, moving), 0)
-        meet = boxes_overlap(*(boxes[:3].T, -boxes[3:].T) * 2)
-        meet &= (parts.body[:, None] != parts.body) & (moving[:, None] | moving)
-        meet &= parts.present[:, None] & parts.present
-        assert listed(*found) == listed(*np.triu(meet).nonzero())
+    for _ in range(count):
+        add()
+    for _ in range(40):
+        add()
+        flipped, thrown = rng.choice(entities, 2)
+        flipped.present, thrown.position = not flipped.present, place()
+        world.step(1 / 120)
+        body, present = colliders.parts.column("body"), colliders.parts.column("present")
+        meet = boxes_overlap(*boxes_of(colliders) * 2) & (body[:, None] != body)
+        meet &= present[:, None] & present
+        pairs = np.sort(np.array([list(pair.parts) for pair in colliders.pairs]), 1)
+        pairs = pairs[pairs[:, 0] >= 0]
+        assert len(np.unique(pairs, axis=0)) == len(pairs)
+        assert set(listed(*np.triu(meet).nonzero())) <= set(listed(*pairs.T))

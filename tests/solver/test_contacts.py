@@ -1,6 +1,7 @@
 """Friction, rolling, bounces and stacks against closed forms."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from staging import (
     rotate,
     trace,
     turn,
+    use_soft_step,
     weightless,
     with_floor,
     with_slope,
@@ -38,7 +40,6 @@ from tumble.solver import (
     Sphere,
     World3,
 )
-from tumble.solver.dynamics import direct
 
 OCTAHEDRON = ConvexHull(0.3 * np.vstack([np.eye(3), -np.eye(3)]))
 TABLE = Compound3(
@@ -362,9 +363,29 @@ def test_a_slanting_bounce_sets_a_ball_rolling():
     assert ball.angular_velocity[1] * 0.1 == pytest.approx(3 * 5 / 7, rel=0.015)
 
 
-def test_a_crush_too_hard_to_solve_in_time_makes_no_energy(monkeypatch):
-    monkeypatch.setattr(direct, "_STEPS", 3)  # What a pile of many hundreds comes to.
+def test_leaning_columns_of_crossed_cubes_stop_rocking(monkeypatch):
+    use_soft_step(monkeypatch)
+    world, random, cubes = with_floor(), np.random.default_rng(0), []
+    for column, row in np.ndindex(8, 10):
+        place = (2 * column - 7, 0, 0.26 + 0.52 * row) + random.normal(0, 0.045, 3) * (1, 1, 0)
+        cubes.append(add_box(world, place, 0.25, rotation=turn(Z, random.uniform(0, 3))))
+    world.step(3)
+    assert all(cube.asleep for cube in cubes)
+
+
+def test_a_pyramid_that_may_not_sleep_does_not_begin_to_sway():
+    world = with_floor()
+    world.settings = replace(world.settings, sleep_time=0)
+    for row in range(20):
+        for place in range(20 - row):
+            top = add_box(world, (0.51 * (place - (19 - row) / 2), 0, 0.25 + 0.5 * row), 0.25)
+    seen = trace(world, 5, lambda: top.position)
+    assert np.abs(seen - (0, 0, 9.75)).max() < 2e-3
+
+
+def test_a_crush_too_hard_to_solve_in_time_makes_no_energy():
     world, random = with_floor(), np.random.default_rng(1)
+    world._registry.state.island.newton.steps = 3  # What a pile of many hundreds comes to.
     for place in np.ndindex(3, 3, 3):
         add_box(world, np.add(place, (-1, -1, 0.5)) * 0.4, 0.125, rotation=random.normal(size=4))
     world.step(0.6)

@@ -18,6 +18,7 @@ from staging import (
     momentum,
     trace,
     turn,
+    use_soft_step,
     weightless,
     with_floor,
 )
@@ -31,7 +32,6 @@ from tumble.solver import (
     WheelJoint3,
     World3,
 )
-from tumble.solver.dynamics import plan
 
 
 def test_a_welded_beam_holds_its_load_level():
@@ -142,7 +142,7 @@ def net_of(world, size, join):
 @pytest.mark.parametrize("swept", [False, True])
 def test_a_net_of_many_loops_holds_in_either_solver(swept, monkeypatch):
     if swept:
-        monkeypatch.setattr(plan, "direct_blocks", lambda rows, *_: np.zeros(len(rows), bool))
+        use_soft_step(monkeypatch)
     world = World3()
     joints = net_of(world, 9, lambda a, b, half: BallJoint3(a, b, half, -half, bearing_friction=0))
     gaps, energies = trace(

@@ -27,10 +27,10 @@ from tumble.solver import (
     World2,
     World3,
 )
-from tumble.solver.collision.dispatch import batches
-from tumble.solver.collision.library import Library
+from tumble.solver.algebra.vec import ZERO
+from tumble.solver.collision.narrow_phase import find_axis, find_spots
 from tumble.solver.shapes.pieces import lifted, pieces_of
-from tumble.solver.world.placed_shape import parts_of
+from tumble.solver.world.placed_shape import colliders_of
 
 KINDS = ["circle", "capsule", "box", "polygon", "edge"]
 WAYS = np.exp(1j * np.linspace(0, math.tau, 720, endpoint=False))
@@ -76,30 +76,25 @@ def distance(convex, point):
 
 @pytest.mark.parametrize(("first", "second"), list(combinations_with_replacement(KINDS, 2))[:-1])
 def test_the_kernel_on_random_pairs(first, second):
-    rng, library = np.random.default_rng(4), Library(PLANES["XY"])
-    cases = [(Convex(first, rng), Convex(second, rng)) for _ in range(30)]
-    pieces = [pieces_of(lifted(Part2(x.shape, x.at, x.turn)))[0] for case in cases for x in case]
-    parts = parts_of(library, pieces)
-    every_a, every_b = parts.placed(np.arange(0, 60, 2)), parts.placed(np.arange(1, 60, 2))
-    overlaps = 0
-    for kernel, index in batches(library, every_a, every_b):
-        sides = library, every_a.select(index), every_b.select(index)
-        axis = kernel.axis(*sides, np.full(len(index), np.inf))
-        points = kernel.points(*sides, axis, np.full(len(index), 1e-4))
-        for i, (a, b) in enumerate(cases[case] for case in index):
-            true, found, normal = separation(a, b), axis.separation[i], axis.normal[:2, i] @ [1, 1j]
-            assert found == pytest.approx(-b.reach(-normal)[0] - a.reach(normal)[0], abs=1e-9)
-            if true < 0 or a.radius:
-                assert found == pytest.approx(true, abs=1e-6)
-            else:  # Between two corners it may tell less than the gap.
-                assert 0 < found <= true + 1e-6
-            if true < 0:
-                overlaps += 1
-                own = points.pair == i
-                assert points.separation[own].min() >= true - 1e-6
-                assert points.separation[own].min() < 0
-                for point in [1, 1j] @ points.position[:2, own]:
-                    assert distance(a, point) <= 1e-6 + (a.radius if first == "capsule" else 0)
+    rng, overlaps = np.random.default_rng(4), 0
+    for a, b in [(Convex(first, rng), Convex(second, rng)) for _ in range(30)]:
+        pieces = [pieces_of(lifted(Part2(x.shape, x.at, x.turn)))[0] for x in (a, b)]
+        colliders = colliders_of(pieces, PLANES["XY"])
+        sides = colliders.work.narrow, colliders.parts[0].shape, colliders.parts[1].shape
+        axis = find_axis(*sides, math.inf, ZERO)
+        true, found, normal = separation(a, b), axis.separation, axis.normal.x + 1j * axis.normal.y
+        assert found == pytest.approx(-b.reach(-normal)[0] - a.reach(normal)[0], abs=1e-9)
+        if true < 0 or a.radius:
+            assert found == pytest.approx(true, abs=1e-6)
+        else:  # Between two corners it may tell less than the gap.
+            assert 0 < found <= true + 1e-6
+        if true < 0:
+            overlaps += 1
+            find_spots(*sides, axis, 1e-4)
+            spots = colliders.work.narrow.spots
+            assert true - 1e-6 <= spots.column("separation").min() < 0
+            for point in [1, 1j] @ spots.column("on_a")[:2]:
+                assert distance(a, point) <= 1e-6 + (a.radius if first == "capsule" else 0)
     assert overlaps >= 3
 
 
@@ -199,7 +194,7 @@ def test_query_shapes_do_not_pile_up():
         assert world.shape_cast(spike, (3, 10), (0, -10)).fraction == pytest.approx(
             1 - height / 10, 1e-4
         )
-    assert len(world._inner._registry.stage.library.outlines.counts) == 3
+    assert len(world._inner._registry.state.colliders.parts) == 2
     world.add(Collider2(spike), position=(0, 20))
     assert not world.overlap_shape(Polygon2([(0, 0), (1, 0), (0, 1)]), (5, 5))
     assert world.raycast((0, 1), (0, 30)).point == pytest.approx((0, 12), abs=1e-6)

@@ -35,8 +35,7 @@ from tumble.solver import (
     Sphere,
     World3,
 )
-from tumble.solver.collision.parts import slop_of
-from tumble.solver.collision.solids import STRIP
+from tumble.solver.algebra.tolerances import slop_of
 
 SETTINGS = ((1.0, 0.0), (0.005, 0.0), (50.0, 0.0), (1.0, np.array([6e3, -8e3, 1e3])))
 """Sizes and places."""
@@ -209,7 +208,7 @@ def test_overlaps(kind):
             (hit,) = world.overlap_shape(probe.shape, probe.position, probe.rotation)
             assert hit.distance == pytest.approx(depth, abs=tolerance), (probe, target)
             assert gap_along(target, probe, hit.normal) > -depth - tolerance, (probe, target)
-            slack = tolerance + 0.2 * slop_of(size) + 1.5 * STRIP * curved
+            slack = tolerance + 0.2 * slop_of(size) + 0.03 * curved
             assert abs(target.distance(hit.point)[0]) < slack, (probe, target)
             assert probe.distance(hit.point)[0] < depth + slack, (probe, target)
 
@@ -235,7 +234,7 @@ def test_shape_casts(kind):
         else:
             assert hit.fraction == pytest.approx(0.4, abs=tolerance / size), (probe, target)
             assert abs(gap_along(target, touching, hit.normal)) < 2 * tolerance, (probe, target)
-            slack = 3 * tolerance + 1.5 * STRIP * curved
+            slack = 3 * tolerance + 0.03 * curved
             assert abs(target.distance(hit.point)[0]) < slack, (probe, target)
             assert abs(touching.distance(hit.point)[0]) < slack, (probe, target)
 

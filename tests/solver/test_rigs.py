@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from figures import errors, figure_shot, ramp, running, standing
-from staging import G, X, Y, Z, rotate, turn
+from staging import G, X, Y, Z, rotate, turn, use_soft_step
 from tumble.solver import (
     BallJoint3,
     Body3,
@@ -25,7 +25,6 @@ from tumble.solver import (
     simulate,
 )
 from tumble.solver.algebra import rotations
-from tumble.solver.dynamics import routing
 
 
 def contorted(_time):
@@ -242,8 +241,7 @@ def test_a_swept_island_has_the_same_muscles(monkeypatch):
     shot, part = figure_shot(seconds=1.0, follow=pelvis_only(0.5), strength=0.3)
     kick(shot, part["head"], 0.25, (0, 40, 0))
     exact = simulate(shot).positions
-    monkeypatch.setattr(routing, "_FEW_LOOPS", -1)
-    monkeypatch.setattr(routing, "_SOME_LOOPS", -1)
+    use_soft_step(monkeypatch)
     swept = simulate(shot).positions
     assert 0 < np.abs(swept - exact).max() < 0.01
 

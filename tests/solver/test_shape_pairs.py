@@ -24,13 +24,13 @@ from brute_force import (
     unit,
 )
 from tumble.solver import Body3, Collider3, Compound3, MeshShape, World3
-from tumble.solver.collision.library import Library
-from tumble.solver.collision.narrow_phase import Candidates, find_contacts, find_overlaps
-from tumble.solver.collision.parts import slop_of
-from tumble.solver.collision.solids import STRIP
-from tumble.solver.dynamics.detection import detect
+from tumble.solver.algebra.converting import array_of, vec
+from tumble.solver.algebra.tolerances import slop_of
+from tumble.solver.algebra.vec import ZERO
+from tumble.solver.collision.manifolds import add_manifolds, ever_overlap
 from tumble.solver.shapes.pieces import pieces_of
-from tumble.solver.world.placed_shape import parts_of
+from tumble.solver.world.nearness import near_pairs
+from tumble.solver.world.placed_shape import colliders_of
 
 PAIRS = [pair for pair in combinations_with_replacement(KINDS, 2) if pair[0] != "triangle"]
 GAPS = (-0.02, -1e-3, 0.0, 1e-3, 0.05)
@@ -96,42 +96,34 @@ def cases_of(kinds):
     )
 
 
-def narrow_phase(find, cases, margins, motions=None):
-    """All the cases in one batch, as in a world. Case i is made of parts 2 i and 2 i + 1."""
-    library, count = Library(), len(cases)
-    parts = parts_of(library, [pieces_of(x.part)[0] for case in cases for x in (case.a, case.b)])
-    pairs, motion = np.arange(2 * count).reshape(-1, 2).T, np.zeros((3, 2, count))
-    if motions is not None:
-        motion[:, 0] = np.transpose(motions)
-    slop, (pressed, wary) = parts.slop[pairs].min(0), np.zeros((2, count), bool)
-    return find(
-        library,
-        parts,
-        Candidates(
-            np.arange(count),
-            pairs,
-            motion,
-            *np.array([margins] * 2),
-            slop,
-            pressed,
-            wary,
-            np.zeros((3, count)),
-        ),
+def approaching(case, margin, motion=(0, 0, 0)):
+    """The collider that is set up for a case, and its two shapes."""
+    colliders = colliders_of([pieces_of(each.part)[0] for each in (case.a, case.b)], None)
+    (a, b), approach = colliders.parts, colliders.work.approach
+    approach.margin = approach.resting_margin = margin
+    approach.motion_a, approach.normal, approach.slop = vec(motion), ZERO, min(a.slop, b.slop)
+    return colliders.work, a.shape, b.shape
+
+
+def manifold_of(case, margin=2e-3, motion=(0, 0, 0)):
+    """Its normal, its gaps, and its points on A and on B; or None."""
+    work, a, b = approaching(case, margin, motion)
+    add_manifolds(work, a, b)
+    if not len(work.manifolds):
+        return None
+    (manifold,) = work.manifolds
+    points = [manifold.points[index] for index in range(manifold.count)]
+    return (
+        array_of(manifold.normal),
+        np.array([point.gap for point in points]),
+        np.array([array_of(point.on_a) for point in points]),
+        np.array([array_of(point.on_b) for point in points]),
     )
 
 
 @cache
 def manifolds_of(kinds):
-    """Each case with its normal, its gaps, and its points on A and on B; or with None."""
-    cases = cases_of(kinds)
-    found = narrow_phase(find_contacts, cases, [2e-3 * case.size for case in cases])
-    result = [(case, None) for case in cases]
-    for i, number in enumerate(found.parts[0] // 2):
-        assert result[number][1] is None
-        used = found.used[:, i]
-        on_a, on_b = found.position[:, :, used, i].transpose(1, 2, 0)
-        result[number] = cases[number], (found.normal[:, i], found.gap[used, i], on_a, on_b)
-    return result
+    return [(case, manifold_of(case, 2e-3 * case.size)) for case in cases_of(kinds)]
 
 
 @every_pair
@@ -162,8 +154,7 @@ def test_contact_points_lie_on_both_surfaces(kinds):
             continue
         normal, gaps, on_a, on_b = manifold
         np.testing.assert_allclose(on_b - on_a, gaps[:, None] * normal, atol=1e-9 * case.size)
-        # A point on a curved side is moved, across its strip, into the plane through the axis.
-        tolerance = case.tolerance + 1.5 * STRIP * case.curved + max(case.separation, 0)
+        tolerance = case.tolerance + 0.03 * case.curved + max(case.separation, 0)
         tolerance += 2 * case.slop * ("capsule" in kinds)  # Its core is clipped a slop wide.
         from_a, from_b = case.a.distance(on_a), case.b.distance(on_b)
         assert abs(from_a[gaps.argmin()]) < tolerance, case
@@ -175,9 +166,9 @@ def test_contact_points_lie_on_both_surfaces(kinds):
 
 @every_pair
 def test_triggers_sense_overlaps_and_nothing_else(kinds):
-    cases = [case for case in cases_of(kinds) if abs(case.separation) > case.tolerance]
-    found = narrow_phase(find_overlaps, cases, [2e-3 * case.size for case in cases])
-    assert sorted(found[0] // 2) == [i for i, case in enumerate(cases) if case.separation < 0]
+    for case in cases_of(kinds):
+        if abs(case.separation) > case.tolerance:
+            assert ever_overlap(*approaching(case, 2e-3 * case.size)) == (case.separation < 0), case
 
 
 @every_pair
@@ -189,11 +180,9 @@ def test_a_pair_about_to_meet_has_a_contact_that_stops_it_in_time(kinds):
             normal = separation(case.a, case.b)[1]
             motions.append(normal + 0.7 * unit(np.cross(normal, rng.normal(size=3))))
             cases.append(replace(case, a=case.a.moved(-0.5 * motions[-1])))
-    found = narrow_phase(find_contacts, cases, [2e-3] * len(cases), motions)
-    assert sorted(found.parts[0] // 2) == list(range(len(cases)))
-    for i, number in enumerate(found.parts[0] // 2):
-        case, motion = cases[number], motions[number]
-        stop = found.gap[:, i].min() / (found.normal[:, i] @ motion)
+    for case, motion in zip(cases, motions, strict=True):
+        normal, gaps, _, _ = manifold_of(case, motion=motion)
+        stop = gaps.min() / (normal @ motion)
         left = separation(case.a.moved(stop * motion), case.b)[0]
         assert abs(left) < 2 * case.slop + case.tolerance, case
 
@@ -208,8 +197,8 @@ def test_hulls_of_many_faces(kind):
             a = replace(a, points=b.points, half=b.half)
         b = at_gap(a, b.moved(unit(rng.normal(size=3))), -0.01)
         cases.append(Case(a, b, separation(a, b)[0]))
-    found = narrow_phase(find_contacts, cases, [2e-3] * len(cases))
-    for case, normal, gaps in zip(cases, found.normal.T, found.gap.T, strict=True):
+    for case in cases:
+        normal, gaps, _, _ = manifold_of(case)
         along = gap_along(case.a, case.b, normal)
         assert along > case.separation - case.tolerance, case
         assert gaps.min() == pytest.approx(along, abs=case.tolerance), case
@@ -224,10 +213,10 @@ def test_crossed_blades_touch(other):
     points = np.concatenate([edge, back if other == "hull" else [[0, 0, -1]]])
     over_and_across = unit(np.array([0.0, 1, 1, 0]))
     b = Convex(other, np.ones(3), points, np.array([0.2, 0.1, -1e-3]), over_and_across)
-    found = narrow_phase(find_contacts, [Case(a, b, -1e-3)], [2e-3])
-    np.testing.assert_allclose(found.normal.T, [[0, 0, 1]], atol=1e-9)
-    np.testing.assert_allclose(found.position[:, 0, 0, 0], [0.2, 0, 0], atol=1e-9)
-    assert found.gap.min() == pytest.approx(-1e-3)
+    normal, gaps, on_a, _ = manifold_of(Case(a, b, -1e-3))
+    np.testing.assert_allclose(normal, [0, 0, 1], atol=1e-9)
+    np.testing.assert_allclose(on_a[0], [0.2, 0, 0], atol=1e-9)
+    assert gaps.min() == pytest.approx(-1e-3)
 
 
 @pytest.mark.parametrize("kind", ["cylinder", "cone"])
@@ -239,8 +228,7 @@ def test_a_spike_is_felt_all_round_the_rim_of_a_cap(kind):
         Case(a, Convex("hull", np.ones(3), spike, np.array([x, -0.999, z]), upright), -1e-3)
         for x, z in 0.995 * np.array([np.cos(np.arange(40)), np.sin(np.arange(40))]).T
     ]
-    found = narrow_phase(find_contacts, cases, [2e-3] * len(cases))
-    np.testing.assert_allclose(found.gap.min(0), np.full(len(cases), -1e-3), atol=1e-5)
+    np.testing.assert_allclose([manifold_of(case)[1].min() for case in cases], -1e-3, atol=1e-5)
 
 
 def test_a_capsule_sunk_level_with_a_face_touches_over_that_face():
@@ -249,9 +237,9 @@ def test_a_capsule_sunk_level_with_a_face_touches_over_that_face():
     for end in (-2.5, 2.5):
         box = Convex("box", np.ones(3), None, np.zeros(3), square_rotation(rng))
         rod = Convex("capsule", np.array([0.01, 2, 0.01]), None, np.array([0, end, 0.98]), upright)
-        found = narrow_phase(find_contacts, [Case(rod, box, -0.03)], [2e-3])
-        np.testing.assert_allclose(found.gap, -0.03)
-        np.testing.assert_allclose(box.distance(found.position[:, 1, :, 0].T), 0, atol=1e-3)
+        _, gaps, _, on_b = manifold_of(Case(rod, box, -0.03))
+        np.testing.assert_allclose(gaps, -0.03)
+        np.testing.assert_allclose(box.distance(on_b), 0, atol=1e-3)
 
 
 def contacts_in_world(fixed, moving):
@@ -259,11 +247,8 @@ def contacts_in_world(fixed, moving):
     world = World3((0, 0, 0))
     world.add(Collider3(fixed))
     world.add(Collider3(moving), Body3(1.0))
-    stage = world._registry.stage
-    stage.place_new_parts()
-    found = detect(stage, 1e-3, np.zeros(stage.bodies.capacity))
-    sign = np.where(stage.parts.body[found.parts[0]] == 0, 1, -1)
-    return -found.gap.min(0), (found.normal * sign).T
+    found = near_pairs(world._registry.state, np.ones(2, bool), 2e-3)
+    return -found.gap, (found.normal * np.where(found.bodies[0] == 0, 1, -1)).T
 
 
 @pytest.mark.parametrize("kind", SOLIDS)

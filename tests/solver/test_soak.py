@@ -29,6 +29,11 @@ def test_a_random_shot_stays_finite(seed):
     np.testing.assert_allclose(np.linalg.norm(recording.rotations, axis=2), 1, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", [524, 532])
+def test_joints_that_contradict_each_other_do_not_blow_up(seed):
+    assert np.abs(simulate(random_shot(seed, 24)).positions).max() < 1e3
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("force", [1e30, 1e308])
 def test_a_body_that_blows_up_is_named_with_its_frame_and_the_frames_before_are_kept(force):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from garage import RADIUS, add_bike, add_car, airfield, car_shot, mesh_road
-from staging import G, X, Y, Z, add_box, period, rotate, trace, turn, with_slope
+from staging import G, X, Y, Z, add_box, period, rotate, trace, turn, use_soft_step, with_slope
 from tumble.solver import (
     VEHICLE_PRESETS,
     BallJoint3,
@@ -27,7 +27,6 @@ from tumble.solver import (
     wheel_collider,
 )
 from tumble.solver.algebra import rotations
-from tumble.solver.dynamics import routing
 
 TEN_WHEELS = {
     "places": [(side * 0.9, y) for y in (-3, -1.9, 1, 2, 3) for side in (1, -1)],
@@ -324,8 +323,7 @@ def test_swept_tyres_corner_as_the_direct_ones_do(monkeypatch):
         return car.chassis.position
 
     exact = end()
-    monkeypatch.setattr(routing, "_FEW_LOOPS", -1)
-    monkeypatch.setattr(routing, "_SOME_LOOPS", -1)
+    use_soft_step(monkeypatch)
     assert 0 < np.linalg.norm(end() - exact) < 0.1
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver import Entity, Plane, World3
+from ....solver import Entity, Plane, World3, wait_until_compiled
 from ....solver.algebra.arrays import Floats
 from ...basics import matrices
 from ...basics.errors import SceneError
@@ -62,6 +62,7 @@ def fall(
     progress: Callable[[float], object],
     plane: Plane | None = None,
 ) -> Outcome:
+    wait_until_compiled()
     world, down = (
         World3(gravity=gravity, plane=plane.name if plane else None),
         matrices.unit(gravity),

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import fields
-
-import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import ZERO, Floats, Vector
 from ...algebra.checks import PhysicsError, naming
-from ...algebra.vectors import length, tangents
-from ...dynamics.bodies import WORLD, Mode
+from ...algebra.converting import array_of, vec
+from ...algebra.vec import AXES, Vec, Z, dot, is_zero, length, reject, row, tangent, unit
+from ...controllers.characters.character import Character, can_jump
+from ...controllers.characters.crowd import Crowd, level_speed, velocity_of_character
+from ...controllers.characters.floating import DAMPER, LEAST_RISE
+from ...controllers.characters.queries import gravity_on
+from ...dynamics.state import WORLD, Mode
 from ...shapes.piece import Kind
 from ...world.entity import Entity
+from ...world.registry import Registry
 from ...world.world3 import World3
 from ..members import entity_in, label_of
-from .crowd import Crowd
-from .floating import DAMPER, LEAST_RISE
-from .senses import up_of
 from .spec import FloatingWalk, KinematicWalk, checked
-from .table import Characters
 
 _CLEARANCE = 0.3
 _LEAST_UPRIGHT = 0.999
+
+
+def up_of(registry: Registry, *, is_ball: bool = False) -> Vec:
+    """Against gravity, or without any the world's or the plane's own up.
+
+    A ball in an XY plane without gravity is seen from above.
+    """
+    plane = registry.plane
+    gravity = reject(registry.state.gravity, registry.state.depth)
+    if not is_zero(gravity):
+        return -unit(gravity)
+    return Z if plane is None or (is_ball and plane.name == "XY") else row(AXES, plane.up)
 
 
 class Character3:
@@ -42,31 +55,29 @@ class Character3:
         forward: Vector = (0.0, -1.0, 0.0),
     ) -> None:
         self.world, self.entity = world, entity_in(world, entity)
-        registry, body = world._registry, self.entity.index
-        stage, pieces = registry.stage, self.entity._entry.blueprint.pieces
+        registry, body, pieces = world._registry, self.entity._row, self.entity._entry.pieces
+        crowd = registry.scene.crowd
         is_ball = all(piece.half[0] == piece.half[1] for piece in pieces)
-        crowd = registry.rigs_of(Crowd) or Crowd(up_of(stage, is_ball=is_ball))
+        up = crowd.senses.up if len(crowd.characters) else up_of(registry, is_ball=is_ball)
         with naming(self.label):
-            numbers, own_up = self._checked(walk, crowd.up)
-            facing = checks.direction(forward, "forward")
-        facing -= crowd.up * (crowd.up @ facing)
-        facing = facing / length(facing) if length(facing) > 1e-6 else tangents(crowd.up)[0]
-        registry.rigs[Crowd], table = crowd, crowd.characters
-        self.index = index = table.append()
-        table.body[index], table.part[index] = body, self.entity._entry.parts[0]
-        table.floats[index], stage.bodies.walking[body] = isinstance(walk, FloatingWalk), True
-        into_body = stage.bodies.matrix[..., body].T
-        table.own_up[:, index], table.own_forward[:, index] = own_up, into_body @ facing
+            numbers, own_up = self._checked(walk, up)
+            facing = reject(vec(checks.direction(forward, "forward")), up)
+        self.index = len(crowd.characters)
+        me = crowd.characters.append()
+        crowd.senses.up = up
+        me.body = self.entity.index
+        me.part = body.first_part
+        me.floats = isinstance(walk, FloatingWalk)
+        me.own_forward = body.axes @ (unit(facing) if length(facing) > 1e-6 else tangent(up))
+        me.own_up, body.walks = own_up, True
         self._write(numbers)
 
-    def _checked(
-        self, walk: KinematicWalk | FloatingWalk, up: Floats
-    ) -> tuple[dict[str, float], Floats]:
+    def _checked(self, walk: KinematicWalk | FloatingWalk, up: Vec) -> tuple[dict[str, float], Vec]:
         """The walk's numbers, and the capsule's upper end in the body's frame."""
         if not isinstance(walk, KinematicWalk | FloatingWalk):
             raise PhysicsError("its walk must be a KinematicWalk or a FloatingWalk")
-        plan, bodies = self.entity._entry.blueprint, self.entity._bodies
-        if bodies.walking[self.entity.index]:
+        plan, body = self.entity._entry, self.entity._row
+        if body.walks:
             raise PhysicsError("it is a character already")
         if [piece.kind for piece in plan.pieces] != [Kind.ROUND]:
             raise PhysicsError("its collider must be one capsule or ball")
@@ -75,23 +86,22 @@ class Character3:
             raise PhysicsError(
                 f"its body must be {'dynamic' if floats else 'kinematic'} to walk so"
             )
-        own_up = bodies.matrix[..., self.entity.index].T @ up
+        own_up, axis = body.axes @ up, vec(piece.matrix[:, 1])
         if piece.half[1] == piece.half[0]:
             return checked(walk), own_up
-        upright = float(own_up @ piece.matrix[:, 1])
-        if abs(upright) < _LEAST_UPRIGHT and not floats:
+        if abs(dot(own_up, axis)) < _LEAST_UPRIGHT and not floats:
             raise PhysicsError("its capsule must stand upright; a capsule runs along its own Y")
-        return checked(walk), piece.matrix[:, 1] * np.copysign(1.0, upright)
+        return checked(walk), axis * math.copysign(1.0, dot(own_up, axis))
 
     def _write(self, numbers: dict[str, float]) -> None:
-        table, index, plan = self._table, self.index, self.entity._entry.blueprint
-        if table.floats[index]:
+        me, plan = self._row, self.entity._entry
+        if me.floats:
             (piece,) = plan.pieces
-            bottom = piece.half[1] + table.own_up[:, index] @ (plan.centre - piece.offset)
+            bottom = piece.half[1] + dot(me.own_up, vec(plan.centre - piece.offset))
             height = numbers.setdefault("float_height", bottom + _CLEARANCE)
             numbers["step_height"] = max(height - bottom, 0.0)
         for name, value in numbers.items():
-            getattr(table, name)[index] = value
+            setattr(me, name, value)
 
     def __repr__(self) -> str:
         return f"<{self.label}>"
@@ -103,27 +113,25 @@ class Character3:
 
     @property
     def _crowd(self) -> Crowd:
-        crowd = self.world._registry.rigs_of(Crowd)
+        return self.world._registry.scene.crowd
+
+    @property
+    def _row(self) -> Character:
+        table = self._crowd.characters
         if (
-            crowd is None
-            or self.index >= crowd.characters.count
-            or crowd.characters.body[self.index] != self.entity.index
+            self.index >= len(table)
+            or table[self.index].body != self.entity.index
             or self.entity.removed
         ):
             raise PhysicsError(f"{self.label} has been removed from its world")
-        return crowd
-
-    @property
-    def _table(self) -> Characters:
-        return self._crowd.characters
+        return table[self.index]
 
     @property
     def walk(self) -> KinematicWalk | FloatingWalk:
         """Its present settings, with the float height that it was given if it asked for none."""
-        table = self._table
-        kind = FloatingWalk if table.floats[self.index] else KinematicWalk
-        names = [each.name for each in fields(kind)]
-        return kind(**{name: getattr(table, name)[self.index].item() for name in names})
+        me = self._row
+        kind = FloatingWalk if me.floats else KinematicWalk
+        return kind(**{each.name: getattr(me, each.name) for each in fields(kind)})
 
     @property
     def _floating_walk(self) -> FloatingWalk:
@@ -142,95 +150,99 @@ class Character3:
     @property
     def desired_velocity(self) -> Floats:
         """Over the ground that it stands on. Only its level part counts."""
-        return self._table.desired_velocity[:, self.index].copy()
+        return array_of(self._row.desired_velocity)
 
     @desired_velocity.setter
     def desired_velocity(self, value: Vector) -> None:
         with naming(self.label):
-            self._table.desired_velocity[:, self.index] = checks.vector(value, "desired_velocity")
+            self._row.desired_velocity = vec(checks.vector(value, "desired_velocity"))
 
     @property
     def desired_forward(self) -> Floats | None:
         """The way to turn to. With None it turns only with its ground."""
-        forward = self._table.desired_forward[:, self.index]
-        return forward.copy() if forward.any() else None
+        forward = array_of(self._row.desired_forward)
+        return forward if forward.any() else None
 
     @desired_forward.setter
     def desired_forward(self, value: Vector | None) -> None:
         with naming(self.label):
             forward = checks.vector(ZERO if value is None else value, "desired_forward")
-        self._table.desired_forward[:, self.index] = forward
+        self._row.desired_forward = vec(forward)
 
     def jump(self, height: float) -> None:
         """In the next tick, if it stands or lost its footing within its coyote time."""
         with naming(self.label):
-            self._table.jump_height[self.index] = checks.number(height, "the jump's height", 0)
+            self._row.jump_height = checks.number(height, "the jump's height", 0)
 
     @property
     def grounded(self) -> bool:
-        return bool(self._table.grounded[self.index])
+        return self._row.grounded
 
     @property
     def ground(self) -> Entity | None:
-        index = self._table.ground[self.index]
+        index = self._row.ground
         return None if index == WORLD else self.world._entities[index]
 
     @property
     def ground_normal(self) -> Floats:
         """Zero in the air."""
-        return self._table.ground_normal[:, self.index].copy()
+        return array_of(self._row.ground_normal)
 
     @property
     def speed(self) -> float:
         """Level, and over the ground that it last stood on."""
-        return float(self._crowd.speeds(self.world._registry.stage)[self.index])
+        return level_speed(self.world._registry.state, self._crowd, self._row)
 
     @property
     def effective_velocity(self) -> Floats:
         """Over the ground that it last stood on."""
-        velocity = self._crowd.velocities(self.world._registry.stage) - self._table.ground_velocity
-        return velocity[:, self.index]
+        return array_of(self._over_ground)
+
+    @property
+    def _over_ground(self) -> Vec:
+        return (
+            velocity_of_character(self.world._registry.state, self._row) - self._row.ground_velocity
+        )
 
     @property
     def vertical_velocity(self) -> float:
         """The upward speed that keeps its height over this slope. Zero in the air."""
-        up, normal, velocity = self._crowd.up, self.ground_normal, self.effective_velocity
-        return float(up @ velocity - (normal @ velocity) / (normal @ up)) if self.grounded else 0.0
+        up, normal, velocity = self._crowd.senses.up, self._row.ground_normal, self._over_ground
+        return dot(up, velocity) - dot(normal, velocity) / dot(normal, up) if self.grounded else 0.0
 
     @property
     def displacement(self) -> Floats | None:
         """From the height at which it should be, as the last tick began. None in the air."""
-        return -self._crowd.up * self._table.sag[self.index] if self.grounded else None
+        return array_of(self._crowd.senses.up * -self._row.sag) if self.grounded else None
 
     @property
     def proximity_sensor_cast_range(self) -> float:
         """How far below its centre of mass a floating one feels for ground."""
-        _ = self._floating_walk
-        return float(self._table.cast_range(np.array([self.index]))[0])
+        cling_distance = self._floating_walk.cling_distance
+        return self._row.float_height + cling_distance
 
     def spring_force(self, spring_offset: float) -> Floats:
         """In N for each kg: a floating one's spring, were it this far under its height.
 
         That includes the damper, at the speed that it has now, and the bearing of its weight.
         """
-        walk, up, velocity = self._floating_walk, self._crowd.up, self.effective_velocity
+        walk, up, me = self._floating_walk, self._crowd.senses.up, self._row
         with naming(self.label):
             sag = checks.number(spring_offset, "spring_offset")
-        normal = self.ground_normal if self.ground_normal.any() else up
-        leaving = float(normal @ velocity) / max(float(normal @ up), LEAST_RISE)
+        normal = up if is_zero(me.ground_normal) else me.ground_normal
+        leaving = dot(normal, self._over_ground) / max(dot(normal, up), LEAST_RISE)
         lift = walk.spring_strength * sag - DAMPER * walk.spring_dampening * leaving
-        gravity = self.entity._bodies.space.flat(self.world.gravity * self.entity.gravity_scale)
-        return up * lift - gravity
+        return array_of(up * lift - gravity_on(self.world._registry.state, me.body))
 
     @property
     def is_airborne(self) -> bool:
         """It has jumped, or has been off the ground for longer than its coyote time."""
-        return not self._table.can_jump(np.array([self.index]))[0]
+        return not can_jump(self._row)
 
     def violate_coyote_time(self) -> None:
         """If it is off the ground, it can no longer jump."""
         if not self.grounded:
-            self._table.air_time[self.index] = np.inf
+            self._row.air_time = math.inf
 
     def neutralize(self) -> None:
         """Forget all that it has been told to do."""

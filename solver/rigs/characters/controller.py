@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...algebra import checks, rotations
+from ...algebra import checks
 from ...algebra.arrays import Floats, Vector
 from ...algebra.checks import naming
-from ...dynamics.bodies import WORLD, Mode
-from ...dynamics.stage import Stage
+from ...algebra.converting import array_of, vec
+from ...algebra.vec import Pose, Quat, Vec, dot, inverse, reject, rotate, turn_between, turned
+from ...controllers.characters.character import Character
+from ...controllers.characters.queries import Senses
+from ...controllers.characters.stride import walk
+from ...controllers.tick import Scene
+from ...dynamics.bodies import origin_of, teleport
+from ...dynamics.state import Mode, State
 from ...shapes.collider import ALL_LAYERS
 from ...world.entity import Entity
 from ...world.world3 import World3
 from ..members import entity_in, label_of
-from .feel import Feel
-from .senses import Senses, up_of
-from .spec import KinematicWalk, checked, least_rise
-from .stride import walk
-from .striders import Striders
+from .character import up_of
+from .spec import KinematicWalk, checked
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,15 @@ class _Footing:
     """What it stands on, as that was at the end of the last move."""
 
     body: int
-    point: Floats
-    normal: Floats
-    position: Floats
-    rotation: Floats
+    point: Vec
+    normal: Vec
+    pose: Pose
 
 
 class _Footings(dict[int, _Footing]):
     """By body. They are kept with the world's rigs, to be saved and restored with it."""
 
-    def before_tick(self, stage: Stage, duration: float) -> None:
+    def before_step(self, scene: Scene) -> None:
         """Only a script moves these characters."""
 
 
@@ -62,42 +64,36 @@ class Controller:
 
     def _move(self, world: World3, entity: Entity, velocity: Vector, duration: float) -> Floats:
         """Returns the ground's normal."""
-        stage, body = world._registry.stage, entity.index
-        footings = world._registry.rigs.setdefault(_Footings, _Footings())
-        assert isinstance(footings, _Footings)
-        senses, bodies = Senses(stage, up_of(stage)), stage.bodies
+        registry, state, body = world._registry, world._registry.state, entity._row
+        senses, start = Senses(), Pose(origin_of(body), body.rotation)
         with naming(label_of("Character", entity)):
             duration = checks.number(duration, "the move's duration", 0)
-            way = bodies.space.flat(checks.vector(velocity, "velocity") * duration)
-            footing, position, rotation = _carried(senses, footings.get(body), entity)
-            striders = self._striders(position, body, footing)
-        walk(Feel(senses, max(duration, 1e-9), 0.0), striders, way[:, None])
-        self.grounded, ground = bool(striders.grounded[0]), int(striders.ground[0])
-        point, normal = striders.ground_point[:, 0], striders.ground_normal[:, 0]
-        footings.pop(body, None)
-        if self.grounded:
-            pose = bodies.position[:, ground].copy(), bodies.rotation[:, ground].copy()
-            footings[body] = _Footing(ground, point, normal, *pose)
-        if (striders.centre[:, 0] != entity.position).any() or (rotation != entity.rotation).any():
-            entity.move_to(striders.centre[:, 0], rotation)
-        return normal.copy()
+            way = reject(vec(checks.vector(velocity, "velocity")) * duration, state.depth)
+            me = self._character(entity.index, start.position)
+        footings = registry.rigs.setdefault(_Footings, _Footings())
+        assert isinstance(footings, _Footings)
+        senses.up, senses.duration = up_of(registry), max(duration, 1e-9)
+        rotation = _carry(state, senses.up, footings.pop(me.body, None), me, start.rotation)
+        walk(state, senses, me, way)
+        self.grounded, ground = me.grounded, state.bodies[me.ground]
+        if me.grounded:
+            pose = Pose(ground.position, ground.rotation)
+            footings[me.body] = _Footing(me.ground, me.ground_point, me.ground_normal, pose)
+        if Pose(me.centre, rotation) != start:
+            teleport(state, me.body, me.centre, rotation)
+        return array_of(me.ground_normal)
 
-    def _striders(self, position: Floats, body: int, footing: _Footing | None) -> Striders:
+    def _character(self, body: int, position: Vec) -> Character:
         names = ("step_height", "max_slope", "skin", "mask", "push_force", "mass")
-        numbers = checked(KinematicWalk(**{name: getattr(self, name) for name in names}))
-        values = {
-            "centre": position,
-            "radius": checks.positive(self.radius, "radius"),
-            "stem": checks.number(self.half_height, "half_height", 0),
-            "body": body,
-            "least_rise": least_rise(numbers["max_slope"]),
-            "carry": np.zeros(3),
-            "grounded": footing is not None,
-            "ground": footing.body if footing else WORLD,
-            "ground_point": footing.point if footing else position,
-            "ground_normal": footing.normal if footing else np.zeros(3),
-        } | {name: numbers[name] for name in names if name != "max_slope"}
-        return Striders(**{name: np.array(value)[..., None] for name, value in values.items()})
+        me = Character()
+        for name, number in checked(
+            KinematicWalk(**{name: getattr(self, name) for name in names})
+        ).items():
+            setattr(me, name, number)
+        me.radius = checks.positive(self.radius, "radius")
+        me.stem = checks.number(self.half_height, "half_height", 0)
+        me.body, me.centre, me.ground_point = body, position, position
+        return me
 
 
 class CharacterController3(Controller):
@@ -108,19 +104,18 @@ class CharacterController3(Controller):
         self.ground_normal = self._move(world, entity_in(world, entity), velocity, duration)
 
 
-def _carried(
-    senses: Senses, footing: _Footing | None, entity: Entity
-) -> tuple[_Footing | None, Floats, Floats]:
-    """Its footing, position and rotation, as the ground has taken them since the last move."""
-    bodies, up, position = senses.bodies, senses.up[:, 0], entity.position
-    if footing is None or bodies.mode[footing.body] == Mode.ABSENT:
-        return None, position, entity.rotation
-    now, turned = bodies.position[:, footing.body], bodies.rotation[:, footing.body]
-    if (now == footing.position).all() and (turned == footing.rotation).all():
-        return footing, position, entity.rotation
-    turn = rotations.turn_between(footing.rotation, turned)
-    sole = position + up * (up @ (footing.point - position))
-    arm = rotations.rotate(rotations.from_rotation_vector(turn), sole - footing.position)
-    carry = bodies.space.flat(now + arm - sole)
-    moved = replace(footing, point=footing.point + carry)
-    return moved, position + carry, rotations.turned(entity.rotation, up * (up @ turn))
+def _carry(state: State, up: Vec, footing: _Footing | None, me: Character, rotation: Quat) -> Quat:
+    """Take it where its ground has gone since the last move. Returns its rotation there."""
+    if footing is None or (ground := state.bodies[footing.body]).mode == Mode.ABSENT:
+        return rotation
+    me.grounded = True
+    me.ground = footing.body
+    me.ground_point = footing.point
+    me.ground_normal = footing.normal
+    if Pose(ground.position, ground.rotation) == footing.pose:
+        return rotation
+    sole = me.centre + up * dot(up, footing.point - me.centre)
+    arm = rotate(ground.rotation * inverse(footing.pose.rotation), sole - footing.pose.position)
+    carry = reject(ground.position + arm - sole, state.depth)
+    me.centre, me.ground_point = me.centre + carry, footing.point + carry
+    return turned(rotation, up * dot(up, turn_between(footing.pose.rotation, ground.rotation)))

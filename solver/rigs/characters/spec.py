@@ -5,10 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, fields
 
-import numpy as np
-
 from ...algebra import checks
-from ...algebra.arrays import Floats
 from ...shapes.collider import ALL_LAYERS
 
 
@@ -60,11 +57,6 @@ class FloatingWalk:
     """It slips down anything steeper."""
     mask: int = ALL_LAYERS
     """The layers that it can stand on."""
-
-
-def least_rise(max_slope: Floats | float) -> Floats:
-    """The upward part of the steepest ground's normal, with room for rounding."""
-    return np.asarray(np.cos(max_slope) - 1e-6)
 
 
 def checked(walk: KinematicWalk | FloatingWalk) -> dict[str, float]:

@@ -5,21 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from ...algebra import checks, rotations
 from ...algebra.arrays import Floats, X, Z
 from ...algebra.checks import PhysicsError
-from ...algebra.vectors import cross, length
-from ...dynamics.bodies import WORLD
+from ...algebra.converting import axes_from, matrix_of, quat, vec
+from ...algebra.vec import is_zero, largest
+from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
+from ...controllers.vehicles.tables import Car, Fleet, Hub
+from ...dynamics.state import WORLD
 from ...joints.rows import LEANS, Coordinate, Role, Row, locks
 from ...shapes.shapes3 import Cylinder
 from ...world.entity import Entity
-from ...world.world3 import World3
-from ..drives import add_hidden_joint
+from ..hidden_joints import add_hidden_joint
 from .spec import VehicleSpec, Wheel
-from .tables import Cars, Wheels
 
 TRAVEL = 0.45
 """In radii."""
@@ -29,12 +31,12 @@ _MOST_ASKEW = math.radians(60)
 _SIDE_ON = math.cos(math.radians(2))
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
-    *("braking", "anti_lock", "grip", "rolling_drag"),
+    *("braking", "anti_lock", "grip", "rolling_drag", "start_speed"),
 )
 
 
 @dataclass(frozen=True)
-class Hub:
+class Mount:
     """A checked wheel, in the chassis's frame and from its centre of mass."""
 
     wheel: Wheel
@@ -55,77 +57,76 @@ def checked_axes(spec: VehicleSpec) -> Floats:
     return np.array([cross(left, up), left, up]).T
 
 
-def checked_hub(chassis: Entity, wheel: Wheel, axes: Floats) -> Hub:
-    world, bodies = chassis.world, chassis.world._registry.stage.bodies
+def checked_mount(chassis: Entity, wheel: Wheel, axes: Floats) -> Mount:
+    world = chassis.world
     if checks.expect(wheel, Wheel, "each wheel").body is None:
         raise PhysicsError("a wheel needs a body")
     entity = world._entity_of(wheel.body)
-    collider, solid = entity.collider, entity._entry.blueprint.solid
-    if entity is chassis or bodies.axle[:, entity.index].any():
+    collider, solid = entity.collider, entity._entry.solid
+    if entity is chassis or not is_zero(entity._row.axle):
         raise PhysicsError(f"{entity.label} is already a part of a vehicle")
     if collider is None or not isinstance(collider.shape, Cylinder):
         raise PhysicsError(f"{entity.label} must have a Cylinder as its collider to be a wheel")
     if solid is None or entity.kinematic:
         raise PhysicsError(f"{entity.label} must be dynamic to be a wheel")
-    piece = entity._entry.blueprint.pieces[0]
+    piece = entity._entry.pieces[0]
     if length(solid.centre - piece.offset) > 1e-6 * collider.shape.radius:
         raise PhysicsError(f"the centre of mass of {entity.label} must be its cylinder's")
     checks.positive(wheel.grip, f"the grip of {entity.label}")
-    into_chassis = bodies.matrix[..., chassis.index].T
-    axle = into_chassis @ bodies.matrix[..., entity.index] @ piece.matrix[:, 1]
-    centre = into_chassis @ (entity.center_of_mass - chassis.center_of_mass)
-    if (plane := bodies.space.plane) is not None:
+    into_chassis = matrix_of(chassis._row.axes).T
+    axle = apply(product(into_chassis, matrix_of(entity._row.axes)), piece.matrix[:, 1])
+    centre = apply(into_chassis, entity.center_of_mass - chassis.center_of_mass)
+    if (plane := world._registry.plane) is not None:
         depth = into_chassis[:, plane.depth]
-        if min(abs(depth @ axes[:, 1]), abs(depth @ axle)) < _SIDE_ON:
+        if min(abs(dot(depth, axes[:, 1])), abs(dot(depth, axle))) < _SIDE_ON:
             raise PhysicsError(
                 f"in a 2D world it must be seen from the side, with the axle of {entity.label} "
                 "along the depth"
             )
-        centre, axle = centre - depth * (depth @ centre), depth
-    if abs(axle @ axes[:, 1]) < math.cos(_MOST_ASKEW):
+        centre, axle = centre - depth * dot(depth, centre), depth
+    if abs(dot(axle, axes[:, 1])) < math.cos(_MOST_ASKEW):
         raise PhysicsError(f"the axle of {entity.label} does not lie across the vehicle")
     radius, width = collider.shape.radius, 2 * collider.shape.half_height
-    return Hub(wheel, entity, radius, width, centre, axle * np.sign(axle @ axes[:, 1]))
+    return Mount(wheel, entity, radius, width, centre, axle * np.sign(dot(axle, axes[:, 1])))
 
 
-def assemble(
-    cars: Cars, wheels: Wheels, chassis: Entity, hubs: Sequence[Hub], spec: VehicleSpec
-) -> int:
+def assemble(fleet: Fleet, chassis: Entity, mounts: Sequence[Mount], spec: VehicleSpec) -> int:
     """Returns the new vehicle's index. Its springs are not yet set."""
-    car, axes, world = cars.append(), checked_axes(spec), chassis.world
-    places = axes.T @ np.array([hub.centre for hub in hubs]).T
-    steered = np.array([hub.wheel.steered for hub in hubs])
-    pivot = places[:, ~steered | steered.all()].mean(1)
-    pivot[1] = (places[1].min() + places[1].max()) / 2
-    cars.height[car] = np.mean([hub.radius for hub in hubs] - places[2])
-    pivot[2] = -cars.height[car]
-    ahead, aside, _ = places - pivot[:, None]
-    cars.chassis[car], cars.axes[..., car], cars.pivot[:, car] = chassis.index, axes, axes @ pivot
-    cars.middle[car] = (ahead.min() + ahead.max()) / 2
-    cars.wheelbase[car] = max(np.abs(ahead * steered).max(), hubs[0].radius)
+    index = len(fleet.cars)
+    car = fleet.cars.append()
+    axes = checked_axes(spec)
+    world = chassis.world
+    places = np.array([apply_transposed(axes, each.centre) for each in mounts]).T
+    steered = np.array([each.wheel.steered for each in mounts])
+    car.height = fmean(np.array([each.radius for each in mounts]) - places[2])
+    rear = fmean(places[0, ~steered | steered.all()])
+    middle = (places[1].min() + places[1].max()) / 2
+    ahead, aside = places[0] - rear, places[1] - middle
+    car.chassis, car.train, car.axes = chassis.index, index, axes_from(axes)
+    car.pivot = vec(apply(axes, np.array([rear, middle, -car.height])))
+    car.middle = (ahead.min() + ahead.max()) / 2
+    car.wheelbase = max(np.abs(ahead * steered).max(), mounts[0].radius)
+    car.first_wheel, car.wheel_count = len(fleet.hubs), len(mounts)
     for name in _TUNING:
-        getattr(cars, name)[car] = getattr(spec, name)
-
-    first = wheels.count
-    for hub, place in zip(hubs, np.array([ahead, aside]).T, strict=True):
-        index = wheels.append()
-        wheels.car[index], wheels.place[:, index] = car, place
-        wheels.mate[index] = first + np.hypot(ahead - place[0], aside + place[1]).argmin()
-        _mount(wheels, index, chassis, hub, spec)
-        for other in hubs[: index - first]:
-            world.ignore_collisions(hub.entity, other.entity)
-    own = np.arange(first, wheels.count)
-    wheels.mate[own] = np.where(wheels.mate[wheels.mate[own]] == own, wheels.mate[own], own)
-    if world._registry.stage.bodies.space.plane is not None:
-        wheels.mate[own] = own
-    elif np.ptp(aside) < max(hub.width for hub in hubs) and len(hubs) > 1:
-        _add_balance(cars, car, world)
-    return car
+        setattr(car, name, getattr(spec, name))
+    mates = ((ahead - ahead[:, None]) ** 2 + (aside + aside[:, None]) ** 2).argmin(1)
+    for number, mount in enumerate(mounts):
+        hub = fleet.hubs.append()
+        has_mate = mates[mates[number]] == number and not world._registry.plane
+        hub.car, hub.ahead, hub.aside = index, ahead[number], aside[number]
+        hub.mate = car.first_wheel + (mates[number] if has_mate else number)
+        _mount(hub, chassis, mount, spec)
+        for other in mounts[:number]:
+            world.ignore_collisions(mount.entity, other.entity)
+    is_in_line = np.ptp(aside) < max(each.width for each in mounts) and len(mounts) > 1
+    if is_in_line and world._registry.plane is None:
+        _add_balance(car, chassis, axes)
+    return index
 
 
-def _mount(wheels: Wheels, index: int, chassis: Entity, hub: Hub, spec: VehicleSpec) -> None:
-    stage, body, wheel = chassis.world._registry.stage, hub.entity.index, hub.wheel
-    travel = TRAVEL * hub.radius if spec.travel is None else spec.travel
+def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
+    state, entity, wheel = chassis.world._registry.state, mount.entity, mount.wheel
+    travel = TRAVEL * mount.radius if spec.travel is None else spec.travel
     rows = [
         *locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *LEANS),
         Row(Coordinate.OFFSET_X, Role.LOWER, -travel),
@@ -133,43 +134,41 @@ def _mount(wheels: Wheels, index: int, chassis: Entity, hub: Hub, spec: VehicleS
         Row(Coordinate.OFFSET_X, Role.SPRING),
         *[Row(Coordinate.TURN_Z, Role.MOTOR, strength=0.0)] * 2,
     ]
-    joint, wheels.block[index] = add_hidden_joint(chassis.world, (chassis.index, body), rows)
-    wheels.body[index], wheels.joint[index], wheels.radius[index] = body, joint, hub.radius
-    wheels.steered[index], wheels.driven[index] = wheel.steered, wheel.driven
-    wheels.braked[index], wheels.handbraked[index] = wheel.braked, wheel.handbrake
-
+    hub.joint = add_hidden_joint(chassis.world, chassis.index, entity.index, rows)
+    hub.body = entity.index
+    hub.radius = mount.radius
+    hub.steered = wheel.steered
+    hub.driven = wheel.driven
+    hub.braked, hub.handbraked = wheel.braked, wheel.handbrake
     # A wheel that was modelled turned starts so, and then steers like the others.
     forward, left, up = checked_axes(spec).T
-    steer = wheels.steer[index] = math.atan2(-hub.axle @ forward, hub.axle @ left)
-    frame = _frame(hub.axle, up)
-    wheels.frame[:, index] = rotations.turned(frame, -steer * up)
-    in_wheel = rotations.relative(hub.entity.rotation, rotations.multiply(chassis.rotation, frame))
-    stage.joints.frames[..., joint] = np.array([frame, in_wheel]).T
-    stage.joints.anchors[:, 0, joint] = hub.centre
-    stage.joints.enabled[joint], stage.joints.collide[joint] = True, False
-
-    hub.entity.gyroscopic = False
-    stage.bodies.axle[:, body] = rotations.rotate(in_wheel, np.array(Z))
-    stage.bodies.newly_posed[body] = True
+    hub.steer = math.atan2(-dot(mount.axle, forward), dot(mount.axle, left))
+    frame = _frame(mount.axle, up)
+    hub.frame = quat(rotations.turned(frame, -hub.steer * up))
+    in_wheel = rotations.relative(entity.rotation, rotations.multiply(chassis.rotation, frame))
+    settings, body = state.joints[hub.joint].settings, entity._row
+    settings.frame_a = quat(frame)
+    settings.frame_b = quat(in_wheel)
+    settings.anchor_a = vec(mount.centre)
+    settings.enabled, settings.collide, entity.gyroscopic = True, False, False
+    body.axle, body.newly_posed = vec(rotations.rotate(in_wheel, np.array(Z))), True
     share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
-    grip = share * spec.grip * wheel.grip
-    stage.parts.tyre[:, hub.entity._entry.parts[0]] = grip, spec.sliding_grip, slip
-    stage.pairs_changed()
+    state.colliders.parts[body.first_part].tyre = vec(
+        (share * spec.grip * wheel.grip, spec.sliding_grip, slip)
+    )
+    state.filters += 1
 
 
 def _frame(axle: Floats, up: Floats) -> Floats:
     """With Z along the axle, and X as near to up as it can be."""
     frame = rotations.aligning(np.array(Z), axle)
     now = rotations.rotate(frame, np.array(X))
-    return rotations.turned(frame, axle * math.atan2(cross(now, up) @ axle, now @ up))
+    return rotations.turned(frame, axle * math.atan2(dot(cross(now, up), axle), dot(now, up)))
 
 
-def _add_balance(cars: Cars, car: int, world: World3) -> None:
-    bodies, chassis = world._registry.stage.bodies, cars.chassis[car]
+def _add_balance(car: Car, chassis: Entity, axes: Floats) -> None:
     rows = [Row(Coordinate.SPIN_X, Role.DRIVE), Row(Coordinate.SPIN_Z, Role.DRIVE)]
-    joint, cars.lean_block[car] = add_hidden_joint(world, (WORLD, chassis), rows)
-    cars.lean_joint[car] = joint
-    forward, _, up = cars.axes[..., car].T
-    world._registry.stage.joints.frames[:, 1, joint] = _frame(up, forward)
-    own = bodies.moments[:, chassis].max()
-    cars.lean_inertia[car] = own + bodies.mass[chassis] * cars.height[car] ** 2
+    car.lean_joint = add_hidden_joint(chassis.world, WORLD, chassis.index, rows)
+    body = chassis._row
+    chassis._state.joints[car.lean_joint].settings.frame_b = quat(_frame(axes[:, 2], axes[:, 0]))
+    car.lean_inertia = largest(body.moments) + body.mass * car.height * car.height

@@ -13,8 +13,6 @@ from ...algebra.trigonometry import arctan2
 from ...algebra.vectors import TINY, apply, dot, length
 from .spec import Route
 
-PLACE, TANGENT, ONWARD_LIMIT, BACKWARD_LIMIT, HEIGHT = slice(0, 2), slice(2, 4), 4, 5, 6
-"""The rows of the samples. A limit is the square of the highest speed there, either way."""
 _PER_WHEELBASE = 16
 _MOST_SAMPLES = 200_000
 _SMOOTHING = 0.3
@@ -26,7 +24,9 @@ _UNLIMITED = 1e8
 def sampled(
     route: Route, ground: Floats, wheelbase: float, grip: float, braking: float
 ) -> tuple[Floats, float]:
-    """The samples (7, n) and their spacing. The last of a closed route repeats the first.
+    """The samples (8, n), as the fields of a `Sample`, and their spacing.
+
+    The last of a closed route repeats the first.
 
     The rows of `ground` are two level directions and up. `grip` and `braking` are in m/s².
     """
@@ -52,7 +52,7 @@ def sampled(
     slowing = 2 * _BRAKING_SHARE * min(effort, braking) * spacing
     onward = _braking_for(limit, slowing, route.closed)
     backward = _braking_for(limit[::-1], slowing, route.closed)[::-1]
-    return np.array([*points[:2], *tangent, onward, backward, points[2]]), spacing
+    return np.array([*points, *tangent, 0 * onward, onward, backward]), spacing
 
 
 def _resampled(points: Floats, along: Floats, marks: Floats) -> Floats:

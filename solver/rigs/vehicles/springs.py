@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from ...algebra.arrays import Floats, Ints
+from ...algebra.converting import array_of
+from ...algebra.dense import least_squares
 from ...algebra.graphs import components
 from ...algebra.grouping import split_by
-from ...dynamics.stage import Stage
-from ..surroundings import upward
+from ...algebra.vec import is_zero, length
+from ...controllers.surroundings import upward
+from ...controllers.tick import Scene
+from ...controllers.vehicles.tables import SPRING, Car, Hub, find_course, row_of
+from ...dynamics.state import State
 from .spec import VehicleSpec
-from .tables import DAMPING, SPRING, STIFFNESS, Cars, Course, Wheels
 
 _LEAST_SHARE = 0.1
 """Of an even share, for a wheel that the centre of mass is beyond."""
@@ -22,66 +25,89 @@ _HITCH_EASE = 100.0
 """How much more readily a hitch takes load than a spring does."""
 
 
-def set_springs(cars: Cars, wheels: Wheels, specs: Sequence[VehicleSpec], stage: Stage) -> None:
-    gravity = upward(stage.gravity)[1]
-    for train, hitches in _trains(cars, stage):
-        cars.train[train] = train[0]
-        own = np.isin(wheels.car, train).nonzero()[0]
-        sprung, parked = _sprung_masses(cars, wheels, train, own, hitches, stage)
-        wheels.load[own] = sprung + stage.bodies.mass[wheels.body[own]]
-        for index, mass, borne in zip(own, sprung, parked, strict=True):
-            spec = specs[wheels.car[index]]
+class Suspensions:
+    """Springs are set before the first tick, by when any trailer has been hitched."""
+
+    def __init__(self) -> None:
+        self.specs: list[VehicleSpec] = []
+        self._sprung = 0
+
+    def before_step(self, scene: Scene) -> None:
+        if self._sprung < len(self.specs):
+            for train, hitches in _trains(scene):
+                if train[-1] >= self._sprung:
+                    self._set_springs(scene, train, hitches)
+            self._sprung = len(self.specs)
+
+    def _set_springs(self, scene: Scene, train: Ints, hitches: Ints) -> None:
+        state, fleet = scene.state, scene.fleet
+        cars = [fleet.cars[index] for index in train]
+        hubs = [
+            fleet.hubs[car.first_wheel + each] for car in cars for each in range(car.wheel_count)
+        ]
+        start_speed = max((self.specs[index].start_speed for index in train), key=abs)
+        for car in cars:
+            car.train, car.start_speed, car.mass = train[0], start_speed, 0.0
+        for hub, loads in zip(
+            hubs, _sprung_masses(state, cars, hubs, hitches).tolist(), strict=True
+        ):
+            car, spec = fleet.cars[hub.car], self.specs[hub.car]
+            least = _LEAST_SHARE * state.bodies[car.chassis].mass / car.wheel_count
+            mass, parked = (max(each, least) for each in loads)
             rate = math.tau * spec.frequency
-            wheels.stiffness[index] = mass * rate**2
-            wheels.rest[index] = -gravity * borne / wheels.stiffness[index]
-            numbers = stage.joint_blocks.numbers[:, SPRING, wheels.block[index]]
-            numbers[STIFFNESS] = wheels.stiffness[index]
-            numbers[DAMPING] = 2 * spec.damping_ratio * mass * rate
-    used = slice(wheels.count)
-    cars.mass[: cars.count] = np.bincount(wheels.car[used], wheels.load[used])
+            hub.load, hub.stiffness = mass + state.bodies[hub.body].mass, mass * rate * rate
+            hub.rest = -length(state.gravity) * parked / hub.stiffness
+            spring = row_of(state, hub.joint, SPRING)
+            spring.stiffness, spring.damping = hub.stiffness, 2 * spec.damping_ratio * mass * rate
+            car.mass += hub.load
 
 
-def _trains(cars: Cars, stage: Stage) -> list[tuple[Ints, Ints]]:
+def _trains(scene: Scene) -> list[tuple[Ints, Ints]]:
     """Each set of vehicles that are hitched together, and the joints between them."""
-    car_of = np.full(stage.bodies.capacity, -1)
-    car_of[cars.chassis[: cars.count]] = np.arange(cars.count)
-    sides = car_of[stage.joints.bodies]
-    hitches = ((sides >= 0).all(0) & stage.joints.enabled).nonzero()[0]
-    train = components(sides[:, hitches], cars.count)
+    joints, cars = scene.state.joints, scene.fleet.cars
+    car_of = np.full(len(scene.state.bodies) + 1, -1)
+    car_of[cars.column("chassis")] = np.arange(len(cars))
+    sides = car_of[np.array([joints.column("a"), joints.column("b")])]
+    hitches = ((sides >= 0).all(0) & joints.column("settings.enabled")).nonzero()[0]
+    train = components(sides[:, hitches], len(cars))
     return [(members, hitches[np.isin(sides[0, hitches], members)]) for members in split_by(train)]
 
 
-def _sprung_masses(
-    cars: Cars, wheels: Wheels, train: Ints, own: Ints, hitches: Ints, stage: Stage
-) -> Floats:
-    """(2, wheel): the most even loads that hold every chassis level, on the flat and as parked."""
-    joints = np.concatenate([wheels.joint[own], hitches])
-    balance = np.zeros((len(train), 3, len(joints)))
-    for row, car in enumerate(train):
-        side, held = (stage.joints.bodies[:, joints] == cars.chassis[car]).nonzero()
-        arms = cars.axes[:, :2, car].T @ stage.joints.anchors[:, side, joints[held]]
+def _sprung_masses(state: State, cars: list[Car], hubs: list[Hub], hitches: Ints) -> Floats:
+    """(wheel, 2): the most even loads that hold every chassis level, on the flat and as parked."""
+    joints = [state.joints[index] for index in (*(hub.joint for hub in hubs), *hitches)]
+    balance = np.zeros((len(cars), 3, len(joints)))
+    weights = np.zeros((len(cars), 3, 2))
+    is_braked = any(car.brake or car.handbrake for car in cars)
+    for row, car in enumerate(cars):
+        sides = np.array([(each.a == car.chassis) - (each.b == car.chassis) for each in joints])
+        anchors = (
+            each.settings.anchor_a if each.a == car.chassis else each.settings.anchor_b
+            for each in joints
+        )
+        arms = np.array([array_of(car.axes @ anchor)[:2] for anchor in anchors]).T
         # Wheels in a row cannot hold a roll or a pitch, and must not try to.
-        arms *= np.ptp(arms, axis=1, keepdims=True) > 0.2 * wheels.radius[own].min()
-        arms[1] *= stage.bodies.space.plane is None
-        balance[row][:, held] = np.vstack([np.ones(len(held)), arms]) * (1 - 2 * side)
-    mass = stage.bodies.mass[cars.chassis[train]]
-    ease = np.where(np.arange(len(joints)) < len(own), 1.0, _HITCH_EASE)
-    flat = np.outer(mass, (1.0, 0.0, 0.0))
-    weights = np.array([flat.ravel(), (mass * _slopes(cars, train, stage)).T.ravel()]).T
-    loads = np.linalg.lstsq(balance.reshape(-1, len(joints)) * ease, weights, rcond=1e-9)[0]
-    car = wheels.car[own]
-    even = stage.bodies.mass[cars.chassis[car]] / np.bincount(car)[car]
-    return np.maximum(loads[: len(own)].T, _LEAST_SHARE * even)
+        arms *= np.ptp(arms[:, sides != 0], axis=1, keepdims=True) > 0.2 * min(
+            hub.radius for hub in hubs
+        )
+        arms[1] *= is_zero(state.depth)
+        balance[row] = np.vstack([np.ones(len(joints)), arms]) * sides
+        weights[row] = (
+            state.bodies[car.chassis].mass * np.array([(1, 0, 0), _slope(state, car, is_braked)]).T
+        )
+    ease = np.where(np.arange(len(joints)) < len(hubs), 1.0, _HITCH_EASE)
+    return least_squares(balance.reshape(-1, len(joints)) * ease, weights.reshape(-1, 2))[
+        : len(hubs)
+    ]
 
 
-def _slopes(cars: Cars, train: Ints, stage: Stage) -> Floats:
-    """(3, car): the share of its weight on the wheels, and that weight's moments about them.
+def _slope(state: State, car: Car, is_braked: bool) -> tuple[float, float, float]:
+    """The share of its weight on the wheels, and that weight's moments about them.
 
     Only one that starts braked is taken to be parked on a slope. Any other is soon elsewhere.
     """
-    axes = Course.of(cars, stage.bodies).axes[..., train]
-    forward, left, up = np.einsum("i,ijn->jn", upward(stage.gravity)[0], axes)
-    braked = (cars.brake[train] + cars.handbrake[train]).any()
-    parked = braked & (up > math.cos(_STEEPEST_PARKING))
-    tilted = np.array([up, -forward * cars.height[train], -left * cars.height[train]])
-    return np.where(parked, tilted, np.array([[1.0], [0.0], [0.0]]))
+    find_course(state, car)
+    up = car.world_axes @ upward(state.gravity)
+    if is_braked and up.z > math.cos(_STEEPEST_PARKING):
+        return up.z, -up.x * car.height, -up.y * car.height
+    return 1.0, 0.0, 0.0

@@ -6,19 +6,41 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ...algebra import checks
 from ...algebra.arrays import Floats
 from ...algebra.checks import PhysicsError, naming
+from ...algebra.converting import matrix_of
+from ...algebra.vec import AXES, ZERO, Mat, cross, row, tangent
+from ...controllers.surroundings import upward
+from ...controllers.vehicles.drivers import grip_of
+from ...controllers.vehicles.fleet import read_wheels
+from ...controllers.vehicles.tables import Car, forward_speed
 from ...world.entity import Entity
+from ...world.events import as_array
+from ...world.registry import Registry
 from ...world.world3 import World3
 from ..members import entity_in, label_of, remove_all
-from .assembly import assemble, checked_axes, checked_hub
-from .fleet import Fleet
-from .readings import read_wheels
+from .assembly import assemble, checked_axes, checked_mount
+from .routes import sampled
 from .spec import Route, VehicleSpec, Wheel
-from .tables import Course
+from .springs import Suspensions
 
 CONTROLS = ("throttle", "brake", "handbrake", "steering", "speed", "follow_path", "balance")
+WHEEL = np.dtype(
+    [
+        ("body", int),
+        ("spin", float),  # its whole turn so far, forward, in radians
+        ("steer", float),  # to the left
+        ("travel", float),  # up, from rest
+        ("load", float),  # in N; zero in the air
+        ("skid", float),  # from 0 up to the peak of its grip, to 1 in a full slide
+        ("ground", int),  # the body that it presses on most; -1 in the air
+        ("point", float, 3),  # on its tread, towards that
+        ("normal", float, 3),  # out of the ground; zero in the air
+    ]
+)
 
 
 class _Control:
@@ -31,13 +53,13 @@ class _Control:
     def __get__(self, vehicle: Vehicle3 | None, owner: type) -> Any:
         if vehicle is None:
             return self
-        return getattr(vehicle._fleet.cars, self.name)[vehicle.index].item()
+        return getattr(vehicle._car, self.name)
 
     def __set__(self, vehicle: Vehicle3, value: float) -> None:
         with naming(vehicle.label):
             value = checks.number(value, self.name, *self.range)
         if value != getattr(vehicle, self.name):
-            getattr(vehicle._fleet.cars, self.name)[vehicle.index] = value
+            setattr(vehicle._car, self.name, bool(value) if self.name == "follow_path" else value)
             vehicle.chassis.wake()
 
 
@@ -74,14 +96,14 @@ class Vehicle3:
         with naming(self.label):
             checks.expect(spec, VehicleSpec, "its spec").check()
             axes = checked_axes(spec)
-            hubs = [checked_hub(self.chassis, wheel, axes) for wheel in wheels]
-            self.wheels = [hub.entity for hub in hubs]
+            mounts = [checked_mount(self.chassis, wheel, axes) for wheel in wheels]
+            self.wheels = [each.entity for each in mounts]
             self._check()
-        plane = registry.stage.bodies.space.plane
-        registry.rigs[Fleet] = fleet = registry.rigs_of(Fleet) or Fleet(world.gravity, plane)
-        self.index = assemble(fleet.cars, fleet.wheels, self.chassis, hubs, spec)
-        fleet.specs.append(spec)
-        fleet.drivers.append()
+        if (suspensions := registry.rigs_of(Suspensions)) is None:
+            suspensions = registry.rigs[Suspensions] = Suspensions()
+            registry.scene.fleet.ground = _ground_frame(registry)
+        self.index = assemble(registry.scene.fleet, self.chassis, mounts, spec)
+        suspensions.specs.append(spec)
 
     def _check(self) -> None:
         if not self.wheels:
@@ -90,8 +112,7 @@ class Vehicle3:
             raise PhysicsError("a body is among its wheels twice")
         if self.chassis.mass == 0:
             raise PhysicsError("its chassis needs a mass")
-        fleet = self.world._registry.rigs_of(Fleet)
-        if fleet is not None and self.chassis.index in fleet.cars.chassis:
+        if self.chassis.index in self.world._registry.scene.fleet.cars.column("chassis"):
             raise PhysicsError("its chassis already has wheels")
 
     def __repr__(self) -> str:
@@ -103,38 +124,55 @@ class Vehicle3:
         return label_of("Vehicle", self.chassis)
 
     @property
-    def _fleet(self) -> Fleet:
-        fleet = self.world._registry.rigs_of(Fleet)
+    def _car(self) -> Car:
+        cars = self.world._registry.scene.fleet.cars
         if (
-            fleet is None
-            or self.index >= fleet.cars.count
-            or fleet.cars.chassis[self.index] != self.chassis.index
+            self.index >= len(cars)
+            or cars[self.index].chassis != self.chassis.index
             or self.chassis.removed
         ):
             raise PhysicsError(f"{self.label} has been removed from its world")
-        return fleet
+        return cars[self.index]
 
     def follow(self, route: Route | None, speed: float | None = None) -> None:
         """Hand it to a driver, who joins the route at its nearest point. None takes it back."""
-        fleet = self._fleet
+        car, fleet = self._car, self.world._registry.scene.fleet
         with naming(self.label):
             speed = self.speed if speed is None else checks.number(speed, "speed")
-            route = None if route is None else checks.expect(route, Route, "its route")
-            fleet.drivers.give(self.index, route, fleet.cars, self.world.gravity)
+            if route is None:
+                car.driver.steps = 0
+            else:
+                grip = grip_of(car, self.world._registry.state.gravity)
+                driver = car.driver
+                route = checks.expect(route, Route, "its route")
+                ground = matrix_of(fleet.ground).T
+                samples, driver.spacing = sampled(route, ground, car.wheelbase, grip, car.braking)
+                driver.first = fleet.samples.extend(samples.T)
+                driver.steps = samples.shape[1] - 1
+                driver.closed, driver.gear = bool(route.closed), 0.0
         self.speed = speed
 
     @property
     def forward_speed(self) -> float:
-        course = Course.of(self._fleet.cars, self.world._registry.stage.bodies)
-        return float(course.velocity[0, self.index])
+        return forward_speed(self.world._registry.state, self._car)
 
     @property
     def wheel_states(self) -> Floats:
         """A structured array with a row for each wheel; see `WHEEL`."""
-        fleet = self._fleet
-        own = fleet.wheels.car[: fleet.wheels.count] == self.index
-        return read_wheels(fleet, self.world._registry.stage)[own]
+        car, scene = self._car, self.world._registry.scene
+        read_wheels(scene.state, scene.fleet, 0.0)
+        return as_array(scene.fleet.readings, WHEEL)[
+            car.first_wheel : car.first_wheel + car.wheel_count
+        ]
 
     def despawn(self) -> None:
         """Take the chassis and the wheels out of the world."""
         remove_all([self.chassis, *self.wheels])
+
+
+def _ground_frame(registry: Registry) -> Mat:
+    """In 2D a route lies in the plane itself, so its bends are crests, dips and turning points."""
+    if registry.plane is not None:
+        return Mat(row(AXES, registry.plane.right), row(AXES, registry.plane.up), ZERO)
+    up = upward(registry.state.gravity)
+    return Mat(tangent(up), cross(up, tangent(up)), up)

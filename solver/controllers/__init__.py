@@ -1,0 +1,1 @@
+"""What acts before a tick, as kernels: keys, fields, muscles, drivers, walkers and glue."""

@@ -1,0 +1,246 @@
+"""Play a shot's force fields and blasts."""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.vec import (
+    STILL,
+    TINY,
+    ZERO,
+    Spatial,
+    Vec,
+    blend,
+    combine,
+    cross,
+    greater,
+    is_still,
+    is_zero,
+    length,
+    lesser,
+    masked,
+    reject,
+    scale,
+    sign,
+    unit,
+)
+from ..compiling import Table, inline, kernel, record, value
+from ..dynamics.bodies import origin_of, wake
+from ..dynamics.state import Body, Mode, State, next_joint
+from ..shapes.piece import Kind
+from .clock import Timeline, around
+from .field_shapes import Field, FieldKey, Wave, effect_of, key_between
+from .surroundings import upward
+
+_NOTICED = 0.003
+"""The share of its weight by which the push must change to wake a body that rolls or hangs."""
+_NOTICED_ADRIFT = 1e-4
+"""The same in m/s², without gravity."""
+_FOOTING = 0.2
+"""The share of what would slide or tip a body that wakes it."""
+_QUICKEST_SWING = 40.0
+"""In rad/s. A body that a field would swing faster than ticks can follow acts as a heavier one."""
+_RIM_SPEED = 0.5
+"""Of a thrown body's farthest point about its centre, as a share of the throw."""
+_FASTEST_SPIN = 20.0
+"""In rad/s. Small debris would otherwise turn too fast for keys to show."""
+
+
+@value
+class Gust:
+    """Three waves in time, by which a field's strength flutters for one body."""
+
+    rates: Vec
+    phases: Vec
+
+
+@record
+class Charge:
+    """A `Blast`. It has a weight and a tumble for each body."""
+
+    frame: float
+    position: Vec
+    parent: int
+    speed: float
+    radius: float
+    falloff: float
+    lift: float
+    spin: float
+    first_weight: int
+    first_tumble: int
+
+
+@record
+class Forces:
+    fields: Table[Field]
+    keys: Table[FieldKey]
+    weights: Table[float]
+    gusts: Table[Gust]
+    waves: Table[Wave]
+    shares: Table[float]
+    """For each of the shot's bodies: how much of a field it feels, being part of a whole."""
+    accustomed: Table[Vec]
+    """The push under which each fell asleep, or began."""
+    charges: Table[Charge]
+    """In order of their frames."""
+    tumbles: Table[Vec]
+    fired: int
+
+
+@inline
+def _is_exposed(body: Body) -> bool:
+    return body.mode == Mode.DYNAMIC and not body.waiting
+
+
+@inline
+def due_until(forces: Forces, frame: float) -> int:
+    """The blasts from `forces.fired` to this one go off in the tick that starts on that frame."""
+    end = forces.fired
+    while end < len(forces.charges) and forces.charges[end].frame <= frame + 1e-6:
+        end += 1
+    return end
+
+
+@kernel
+def throw_of(state: State, forces: Forces, charge: Charge, index: int, place: Vec) -> Spatial:
+    """The velocity and spin that it would give a body there."""
+    parent = state.bodies[charge.parent]
+    reach = state.bodies[index].reach
+    up = upward(state.gravity)
+    offset = reject(place - origin_of(parent) - combine(parent.axes, charge.position), state.depth)
+    left = 1.0 - length(offset) / (charge.radius + TINY)
+    if left <= 0.0:
+        return STILL
+    speed = (
+        charge.speed * math.pow(left, charge.falloff) * forces.weights[charge.first_weight + index]
+    )
+    away = unit(offset) if length(offset) > 1e-6 * reach else up
+    lift = 0.0 if is_zero(state.gravity) else charge.lift
+    heading = unit(away * ((1.0 - lift) * sign(speed)) + up * lift)
+    # Bodies go head over heels away from the centre, no two alike.
+    axis = unit(cross(up, heading) * 0.7 + forces.tumbles[charge.first_tumble + index])
+    return Spatial(
+        heading * abs(speed),
+        axis * (charge.spin * lesser(_RIM_SPEED * abs(speed) / reach, _FASTEST_SPIN)),
+    )
+
+
+@kernel
+def fire_blasts(state: State, forces: Forces, frame: float) -> None:
+    for number in range(forces.fired, due_until(forces, frame)):
+        for index in range(len(forces.shares)):
+            body = state.bodies[index]
+            gained = masked(
+                throw_of(state, forces, forces.charges[number], index, body.position), body.free
+            )
+            if _is_exposed(body) and not is_still(gained):
+                wake(state, index)
+                body.velocity += gained
+        forces.fired = number + 1
+
+
+@kernel
+def apply_fields(
+    state: State, forces: Forces, timeline: Timeline, position: float, time: float
+) -> None:
+    """For the tick whose middle is on that frame and at that time."""
+    frame, following, share = around(timeline, position)
+    for number in range(len(forces.fields)):
+        field = forces.fields[number]
+        parent, keyed = state.bodies[field.parent], int(field.is_keyed)
+        keys = (
+            forces.keys[field.first_key + frame * keyed],
+            forces.keys[field.first_key + following * keyed],
+        )
+        field.now = key_between(keys[0], keys[1], share)
+        field.axis = unit(combine(parent.axes, field.now.axis))
+        field.origin = origin_of(parent) + combine(parent.axes, field.now.position)
+        field.origin += parent.velocity.linear * (0.5 * state.duration)
+    for index in range(len(forces.shares) if len(forces.fields) else 0):
+        if _is_exposed(state.bodies[index]):
+            _push(state, forces, index, frame, following, share, time)
+
+
+@kernel
+def _push(
+    state: State, forces: Forces, index: int, frame: int, following: int, share: float, time: float
+) -> None:
+    body, steady, gusts, resistance = state.bodies[index], ZERO, ZERO, ZERO
+    point = body.position + body.velocity.linear * (0.5 * state.duration)
+    for number in range(len(forces.fields)):
+        field = forces.fields[number]
+        own = field.first_weight + index
+        stride = len(forces.shares) if field.has_keyed_weights else 0
+        weight = blend(
+            forces.weights[own + frame * stride], forces.weights[own + following * stride], share
+        )
+        if weight == 0.0 or state.bodies[field.parent].mode == Mode.ABSENT:
+            continue
+        weight *= body.mass if field.per_kilogram else forces.shares[index]
+        seen = field.origin + reject(point - field.origin, state.depth)
+        effect = effect_of(field, forces.waves, seen, body.thickness)
+        steady += (effect.direction * field.now.strength + effect.inward) * weight
+        resistance += Vec(effect.drag, effect.quadratic_drag, effect.stiffness) * weight
+        if field.now.noise:
+            angles = (
+                forces.gusts[field.first_gust + index].rates * time
+                + forces.gusts[field.first_gust + index].phases
+            )
+            flutter = (math.sin(angles.x) + math.sin(angles.y) + math.sin(angles.z)) / 3.0
+            gusts += effect.direction * (field.now.noise * weight * flutter)
+    _rouse(state, forces, index, steady)
+    push = steady + gusts
+    if not is_zero(resistance):
+        others = state.gravity * (body.mass * body.gravity_scale) + body.load.linear
+        push = _mean_force(push + others, resistance, body, state.duration) - others
+    body.load += Spatial(push, ZERO)
+
+
+@kernel
+def _mean_force(push: Vec, resistance: Vec, body: Body, duration: float) -> Vec:
+    """Over a tick, such that no body is too light for its drag. `push` includes the weight."""
+    drag = resistance.x
+    quadratic = resistance.y
+    stiffness = resistance.z
+    velocity = body.velocity.linear
+    heavier = greater(body.mass, stiffness / (_QUICKEST_SWING * _QUICKEST_SWING))
+    rate = duration / heavier
+    # The speed at the tick's end, by an implicit step, stands in where drag is strong.
+    free = length(velocity + push * rate)
+    linear = 1.0 + drag * rate
+    start = length(velocity)
+    end = 2.0 * free / (linear + math.sqrt(linear * linear + 4.0 * quadratic * rate * free))
+    strength = 1.0 + quadratic * rate * greater(start, end)
+    drag += quadratic * (end + 0.5 / (strength * strength) * (start - end))
+    decay = greater(drag * rate, 1e-12)
+    kept = -math.expm1(-decay) / decay  # The exact solution of m dv/dt = push - drag v.
+    # With the push taken halfway through the tick, this is the implicit midpoint rule.
+    return (push - velocity * drag) * (
+        kept * body.mass / (heavier + 0.25 * kept * stiffness * duration * duration)
+    )
+
+
+@kernel
+def _rouse(state: State, forces: Forces, index: int, push: Vec) -> None:
+    """A body that sleeps under a push can bear it, so only a change in the push wakes it."""
+    body = state.bodies[index]
+    change = length(scale(push - forces.accustomed[index], body.free.linear)) / body.mass
+    fall = length(state.gravity) * abs(body.gravity_scale)
+    is_first = state.time < 0.5 * state.duration
+    is_noticed = not (body.awake or is_first) and change > _NOTICED * fall + _NOTICED_ADRIFT
+    if is_noticed and change > _FOOTING * _footing(state, body) * fall:
+        wake(state, index)
+    if body.awake or is_first:
+        forces.accustomed[index] = push
+
+
+@kernel
+def _footing(state: State, body: Body) -> float:
+    """The push, as a share of its weight, that would slide it or tip it."""
+    footing, edge = body.thickness / body.reach, body.first_joint
+    for number in range(body.first_part, body.first_part + body.part_count):
+        part = state.colliders.parts[number]
+        footing = lesser(footing, 0.0 if part.shape.kind < Kind.BOX else part.friction)
+    while edge >= 0 and not state.joints[edge >> 1].settings.enabled:
+        edge = next_joint(state, edge)
+    return footing if edge < 0 else 0.0

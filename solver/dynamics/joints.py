@@ -1,0 +1,156 @@
+"""Add joints to a world, change them, measure them and break them."""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra import tolerances as tol
+from ..algebra.vec import Vec, combine, greater, lesser, reject
+from ..compiling import Table, entry, inline, kernel, record
+from ..joints.coordinates import JointPose, is_angular, joint_pose, value_of
+from ..joints.rows import Coordinate, Role
+from .bodies import wake
+from .problem import Block
+from .state import Joint, JointRow, JointSettings, State, step_end
+
+
+@record
+class JointDraft:
+    """What a joint is to become."""
+
+    settings: JointSettings
+    rows: Table[JointRow]
+
+
+@entry
+def append_joint(state: State, a: int, b: int) -> int:
+    """It has no rows yet, and is not enabled."""
+    joint, index = state.joints.append(), len(state.joints) - 1
+    joint.a, joint.b = a, b
+    if a >= 0:
+        joint.following_a, state.bodies[a].first_joint = state.bodies[a].first_joint, 2 * index
+    if b >= 0:
+        joint.following_b, state.bodies[b].first_joint = state.bodies[b].first_joint, 2 * index + 1
+    return index
+
+
+@entry
+def change_joint(state: State, index: int, draft: JointDraft) -> None:
+    """Rows that it had before keep their state."""
+    joint, rows = state.joints[index], state.joint_rows
+    for number in range(len(draft.rows)):
+        new = draft.rows[number]
+        new.force, new.last_rate, new.room = 0.0, 0.0, 0.0
+        new.excess = math.inf if draft.settings.tolerant else 0.0
+        for place in range(joint.first_row, joint.first_row + joint.row_count):
+            old = rows[place]
+            if old.coordinate == new.coordinate and old.role == new.role:
+                new.force = old.force
+                new.last_rate = old.last_rate
+                new.excess = old.excess
+                new.room = old.room
+    if len(draft.rows) > joint.row_room:
+        joint.first_row, joint.row_room = len(rows), len(draft.rows)
+        rows.resize(len(rows) + len(draft.rows))
+    joint.row_count, before = len(draft.rows), parts_bodies(joint)
+    for number in range(joint.row_count):
+        rows[joint.first_row + number] = draft.rows[number]
+    joint.settings = draft.settings
+    joint.settings.enabled &= not joint.broken
+    if not joint.settings.enabled:
+        joint.force, joint.torque, joint.tension = 0.0, 0.0, 0.0
+    if state.time:
+        wake(state, joint.a)
+        wake(state, joint.b)
+    state.filters += int(parts_bodies(joint) != before)
+
+
+@inline
+def parts_bodies(joint: Joint) -> bool:
+    """Whether it keeps its two bodies from colliding."""
+    return joint.settings.enabled and not joint.settings.collide
+
+
+@inline
+def anchors_of(state: State, joint: Joint) -> tuple[Vec, Vec]:
+    """In world space. In 2D they have no depth."""
+    a, b = state.bodies[joint.a], state.bodies[joint.b]
+    on_a = reject(a.position + combine(a.axes, joint.settings.anchor_a), state.depth)
+    return on_a, reject(b.position + combine(b.axes, joint.settings.anchor_b), state.depth)
+
+
+@kernel
+def measure(state: State, joint: Joint) -> JointPose:
+    on_a, on_b = anchors_of(state, joint)
+    a = state.bodies[joint.a]
+    b = state.bodies[joint.b]
+    return joint_pose(
+        a.rotation * joint.settings.frame_a, b.rotation * joint.settings.frame_b, on_b - on_a
+    )
+
+
+@entry
+def coordinate_of(state: State, index: int, coordinate: int) -> float:
+    return value_of(measure(state, state.joints[index]), coordinate, state.joints[index].turns)
+
+
+@kernel
+def planned_load(state: State, block: Block, with_motors: bool) -> Vec:
+    """The joint's mean force and torque over the planned step, and the force along a distance."""
+    joint, force, torque, tension = state.joints[block.source], 0.0, 0.0, 0.0
+    for number in range(joint.row_count):
+        own = state.joint_rows[joint.first_row + number]
+        impulse = state.island.problem.rows[block.first + number].impulse
+        if with_motors or (own.role != Role.MOTOR and own.role != Role.SERVO):
+            if is_angular(own.coordinate):
+                torque += impulse * impulse
+            else:
+                force += impulse * impulse
+            tension += abs(impulse) if own.coordinate == Coordinate.DISTANCE else 0.0
+    return Vec(math.sqrt(force), math.sqrt(torque), tension) * (1.0 / state.island.duration)
+
+
+@kernel
+def planned_strain(state: State, block: Block) -> tuple[float, float]:
+    """Smoothed, so that a blow does the same at any length of step."""
+    joint, load = state.joints[block.source], planned_load(state, block, False)
+    fresh = lesser(state.island.duration / tol.STRAIN_TIME, 1.0)
+    force = joint.strain_force + fresh * (load.x - joint.strain_force)
+    return force, joint.strain_torque + fresh * (load.y - joint.strain_torque)
+
+
+@inline
+def is_breakable(joint: Joint) -> bool:
+    return joint.settings.break_force < math.inf or joint.settings.break_torque < math.inf
+
+
+@kernel
+def _overload(state: State, block: Block) -> float:
+    if block.pair >= 0 or not is_breakable(state.joints[block.source]):
+        return 0.0
+    force, torque = planned_strain(state, block)
+    settings = state.joints[block.source].settings
+    return greater(
+        force / (settings.break_force + 1e-300), torque / (settings.break_torque + 1e-300)
+    )
+
+
+@kernel
+def break_joints(state: State, breakings: int) -> bool:
+    """Break the island's most overloaded joints, which may well spare the others."""
+    island, blocks, worst = state.island, state.island.problem.blocks, 0.0
+    for number in range(len(blocks) - len(island.joints), len(blocks)):
+        worst = greater(worst, _overload(state, blocks[number]))
+    share = 0.95 if breakings < 2 else 0.5 if breakings < tol.CAREFUL_BREAKS else 0.0
+    for number in range(len(blocks) - len(island.joints), len(blocks) if worst > 1.0 else 0):
+        block, overload = blocks[number], _overload(state, blocks[number])
+        if overload > 1.0 and overload >= share * worst:
+            joint, event = state.joints[block.source], state.events.breaks.append()
+            event.force, event.torque = planned_strain(state, block)
+            event.time, event.joint = step_end(state), block.source
+            joint.settings.enabled = False
+            joint.broken = True
+            joint.force = 0.0
+            joint.torque = 0.0
+            state.filters += 1
+    return worst > 1.0

@@ -1,0 +1,155 @@
+"""How the bodies of an island answer to forces, and where they would go with nothing in the way."""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra.vec import (
+    AXES,
+    STILL,
+    TINY,
+    Mat,
+    Spatial,
+    Vec,
+    combine,
+    cross,
+    divide,
+    dot,
+    greater,
+    highest,
+    is_still,
+    is_zero,
+    length,
+    masked,
+    product,
+    scale,
+    smallest,
+    transpose,
+)
+from ..compiling import entry, inline, kernel
+from .bodies import wake
+from .problem import Mobility, scaled, unscaled
+from .state import Body, Mode, SolverBody, State
+
+
+@inline
+def at_least(moments: Vec, least: float) -> Vec:
+    return highest(moments, Vec(least, least, least))
+
+
+@kernel
+def mobility_of(body: Body, least_mass: float, least_moment: float) -> Mobility:
+    """With its mass and moments raised to those."""
+    linear = body.free.linear * (1.0 / math.sqrt(greater(body.mass, least_mass)))
+    axes = product(body.principal, body.axes)
+    moments = at_least(body.moments, least_moment)
+    free = body.free.angular
+    if smallest(free) > 0.0:
+        x = axes.x * (1.0 / math.sqrt(moments.x))
+        y = axes.y * (1.0 / math.sqrt(moments.y))
+        return Mobility(linear, Mat(x, y, axes.z * (1.0 / math.sqrt(moments.z))))
+    # Over the free axes alone: they are made orthonormal under the inertia (Gram and Schmidt).
+    inertia = product(
+        transpose(axes), Mat(axes.x * moments.x, axes.y * moments.y, axes.z * moments.z)
+    )
+    x = _normalized(AXES.x, inertia) * free.x
+    y = _normalized(AXES.y - x * dot(x, inertia.y), inertia) * free.y
+    z = _normalized(AXES.z - x * dot(x, inertia.z) - y * dot(y, inertia.z), inertia) * free.z
+    return Mobility(linear, Mat(x, y, z))
+
+
+@inline
+def _normalized(axis: Vec, inertia: Mat) -> Vec:
+    return axis * (1.0 / math.sqrt(greater(dot(axis, inertia @ axis), TINY * TINY)))
+
+
+@entry
+def add_impulse(state: State, index: int, impulse: Spatial) -> None:
+    body = state.bodies[index]
+    if body.mode == Mode.DYNAMIC and not body.waiting and not is_still(impulse):
+        mobility = mobility_of(body, 0.0, 0.0)
+        body.velocity += unscaled(mobility, scaled(mobility, impulse.linear, impulse.angular))
+        wake(state, index)
+
+
+@kernel
+def prepare_bodies(state: State) -> None:
+    """With the least masses that the island's solver bodies now ask for."""
+    island = state.island
+    for slot in range(1, len(island.members)):
+        body, own = state.bodies[island.members[slot]], island.bodies[slot]
+        own.mobility = mobility_of(body, own.least_mass, own.least_moment)
+        own.mass = greater(body.mass, own.least_mass)
+        own.moments = at_least(body.moments, own.least_moment)
+        own.axes = product(body.principal, body.axes)
+        own.bounce = STILL
+        own.shift = STILL
+        coast(state, body, own, body.velocity)
+
+
+@kernel
+def coast(state: State, body: Body, own: SolverBody, velocity: Spatial) -> None:
+    """The step as it would go from this velocity."""
+    duration = state.island.duration
+    own.acceleration = acceleration = _acceleration(state, body, own, velocity, duration)
+    torque = combine(own.axes, scale(own.moments, own.axes @ acceleration.angular))
+    own.fall = scaled(own.mobility, acceleration.linear * own.mass, torque)
+    own.velocity = velocity + acceleration * duration
+    own.displacement = velocity * duration + acceleration * (0.5 * duration * duration)
+
+
+@inline
+def _acceleration(
+    state: State, body: Body, own: SolverBody, velocity: Spatial, duration: float
+) -> Spatial:
+    """The mean over the step."""
+    force = body.load.linear + state.gravity * (body.mass * body.gravity_scale)
+    linear = scale(force, body.free.linear) * (1.0 / own.mass)
+    angular = combine(own.mobility.angular, own.mobility.angular @ body.load.angular)
+    if body.wobbles and smallest(body.free.angular) > 0.0 and not is_zero(velocity.angular):
+        spin = own.axes @ velocity.angular
+        angular += combine(own.axes, _torque_free(spin, own.moments, duration) - spin) * (
+            1.0 / duration
+        )
+    linear = _damped(linear, velocity.linear, body.linear_damping, duration)
+    result = Spatial(linear, _damped(angular, velocity.angular, body.angular_damping, duration))
+    if own.least_mass > body.mass or own.least_moment > smallest(body.moments):
+        result -= masked(_surplus(body, own, velocity), body.free) * (1.0 / duration)
+    return result
+
+
+@inline
+def _damped(acceleration: Vec, velocity: Vec, damping: float, duration: float) -> Vec:
+    """The exact solution of dv/dt = a - damping v."""
+    if damping == 0.0:
+        return acceleration
+    lost = -math.expm1(-damping * duration)
+    return acceleration * ((lost + TINY) / (damping * duration + TINY)) - velocity * (
+        lost / duration
+    )
+
+
+@inline
+def _shed(before: float, now: float) -> float:
+    return greater(1.0 - math.sqrt(before / now), 0.0)
+
+
+@kernel
+def _surplus(body: Body, own: SolverBody, velocity: Spatial) -> Spatial:
+    """The velocity that a body must shed, so that raising its mass gives it no energy."""
+    before, now = at_least(body.moments, body.least_moment), own.moments
+    shed = Vec(_shed(before.x, now.x), _shed(before.y, now.y), _shed(before.z, now.z))
+    linear = velocity.linear * _shed(greater(body.mass, body.least_mass), own.mass)
+    return Spatial(linear, combine(own.axes, scale(own.axes @ velocity.angular, shed)))
+
+
+@kernel
+def _torque_free(spin: Vec, moments: Vec, duration: float) -> Vec:
+    """Euler's equations by the implicit midpoint rule, which keeps both energy and momentum."""
+    # The iteration needs under a radian of wobble a step; a faster one is slowed to that.
+    half = 0.5 * duration / greater(duration * length(spin), 1.0)
+    rate, middle = divide(Vec(half, half, half), moments), spin
+    for _ in range(3):
+        middle = spin + scale(rate, cross(scale(moments, middle), middle))
+    end = middle * 2.0 - spin
+    return end * math.sqrt(dot(scale(moments, spin), spin) / (dot(scale(moments, end), end) + TINY))

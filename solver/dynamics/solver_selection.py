@@ -1,0 +1,150 @@
+"""Hand each island to the solver that suits it."""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra import tolerances as tol
+from ..algebra.vec import STILL, TINY, cross, dot, greater, inner, is_zero, length, lesser, unit
+from ..compiling import inline, kernel
+from .newton_solver import keep_forces, solve_newton
+from .problem import Block, Problem
+from .soft_step import solve_softly
+from .state import State
+
+
+@kernel
+def suits_newton(state: State) -> bool:
+    """It is exact, but its cost follows the closed loops that contacts make."""
+    island, blocks = state.island, state.island.problem.blocks
+    links, contacts, is_crushed = 0, 0, False
+    for number in range(len(blocks)):
+        block = blocks[number]
+        if block.a and block.b:
+            links, contacts = links + 1, contacts + int(block.pair >= 0)
+            is_crushed |= island.heaviest > tol.CRUSHING * island.lightest and _is_crushing(
+                state, block
+            )
+    affordable = tol.LOOPS
+    if is_crushed or len(island.joints) or island.heaviest > tol.UNEVEN * island.lightest:
+        affordable = tol.CRUSHED_LOOPS if is_crushed else tol.LOADED_LOOPS
+    return lesser(links - len(island.members) + 2, contacts) <= affordable * state.newton_loops
+
+
+@kernel
+def _is_crushing(state: State, block: Block) -> bool:
+    """A far heavier body bears down on the contact, and is not just ploughing through sideways."""
+    a, b = state.island.bodies[block.a], state.island.bodies[block.b]
+    if block.pair < 0 or greater(a.mass, b.mass) <= tol.CRUSHING * lesser(a.mass, b.mass):
+        return False
+    heavy, normal = a if a.mass > b.mass else b, state.colliders.manifolds[block.source].normal
+    down = unit(heavy.acceleration.linear)
+    bears = dot(down, normal if a.mass > b.mass else -normal) > 0.5
+    return bears and length(cross(heavy.velocity.linear, down)) < tol.PLOUGHING_SPEED
+
+
+@inline
+def stiffness_for(state: State, is_contact: bool) -> float:
+    """From the most that a row could be asked to move."""
+    is_crowded = is_contact and len(state.island.problem.blocks) > tol.CROWDED_BLOCKS
+    return state.island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
+
+
+@kernel
+def solve(state: State, problem: Problem, firmness: float, effort: int) -> None:
+    """What Newton's method cannot settle is left to the soft step."""
+    island, duration, least_rate = state.island, state.island.duration, tol.SUBSTEP_RATE
+    problem.substep = duration
+    if _is_idle(problem, duration):
+        return
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        block.stiffness = firmness * stiffness_for(state, block.pair >= 0)
+    is_uneven = island.heaviest >= tol.CRUSHING * island.lightest
+    if island.uses_newton:
+        settled = solve_newton(island.newton, island.system, problem, duration, effort)
+        # Under a crushing weight, an unfinished descent is far better, unless it makes energy.
+        if settled or (is_uneven and island.newton.work <= 0.0):
+            keep_forces(problem, duration)
+            return
+        least_rate = tol.FALLBACK_RATE
+    rate = greater(_steady_rate(state, problem), least_rate)
+    if is_uneven:
+        _temper(problem, duration)
+    island.soft.push_speed = tol.PUSH_SPEED * state.metre
+    substeps = effort * math.ceil(greater(duration * rate - 1e-6, 1.0))
+    solve_softly(island.soft, island.system, problem, duration, substeps)
+
+
+@kernel
+def _is_idle(problem: Problem, duration: float) -> bool:
+    """Bodies that fall side by side have contacts, of which none will close."""
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        if block.pair < 0:
+            return False
+        for index in range(block.first, block.end):
+            row = problem.rows[index]
+            room = row.gap + duration * lesser(row.rate + duration * lesser(row.drift, 0.0), 0.0)
+            if row.force != 0.0 or (row.upper > 0.0 and room <= 0.0):
+                return False
+    return True
+
+
+@kernel
+def _temper(problem: Problem, duration: float) -> None:
+    """Scale down starting forces that would give energy.
+
+    What stopped a heavy body in the last step would hurl a light one, and a few passes cannot take
+    that back in time. A steady load gives half of the energy that it takes.
+    """
+    change, taken, given = problem.change, 0.0, 0.0
+    for slot in range(len(change)):
+        change[slot] = STILL
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        for index in range(block.first, block.end):
+            row = problem.rows[index]
+            change[block.a] += row.a * (row.force * duration)
+            change[block.b] += row.b * (row.force * duration)
+            taken -= row.force * duration * (row.rate + duration * row.drift)
+    for slot in range(len(change)):
+        given += 0.5 * inner(change[slot], change[slot])
+    for index in range(len(problem.rows) if given > 4.0 * abs(taken) else 0):
+        problem.rows[index].force *= abs(taken) / (2.0 * given)
+
+
+@kernel
+def _steady_rate(state: State, problem: Problem) -> float:
+    """A stiffness that followed the load's every swing would pump that swing up."""
+    island, rate = state.island, _needed_rate(state, problem)
+    for slot in range(1, len(island.members)):
+        rate = greater(rate, state.bodies[island.members[slot]].substep_rate)
+    rate = lesser(rate, tol.FASTEST_JOINTED_RATE if len(island.joints) else tol.FASTEST_RATE)
+    for slot in range(1, len(island.members)):
+        state.bodies[island.members[slot]].substep_rate = rate
+    return rate
+
+
+@kernel
+def _needed_rate(state: State, problem: Problem) -> float:
+    """Soft contacts are springs whose stiffness grows with the square of the substep rate.
+
+    Take enough substeps that neither any one contact nor a whole stack sinks by much.
+    """
+    bodies, deepest, stored, borne, most = state.island.bodies, 0.0, 0.0, 0.0, 0.0
+    for number in range(len(problem.blocks)):
+        block, force = problem.blocks[number], 0.0
+        for index in range(block.first, block.normals_end if block.pair >= 0 else 0):
+            force += problem.rows[index].force
+        sag = tol.SAG * force * (1.0 / bodies[block.a].mass + 1.0 / bodies[block.b].mass)
+        deepest = greater(
+            deepest, sag / lesser(tol.DEEPEST_SAG, tol.DEEPEST_SAG_SLOPS * block.slop)
+        )
+        # The energy stored in whole faces is their stack's weight times how far it has sunk. A
+        # jumble on its corners has no height to keep.
+        if block.normals_end - block.first >= (4 if is_zero(state.depth) else 2):
+            stored += force * sag / block.slop
+        borne = borne + (0.0 if block.a and block.b else force)
+        most = greater(most, force)
+    return math.sqrt(greater(deepest, stored / (borne + most + TINY) / tol.MEAN_SAG_SLOPS))

@@ -1,0 +1,472 @@
+"""The whole state of a world. A copy of it goes on exactly as the original does."""
+
+from __future__ import annotations
+
+import math
+from enum import IntEnum
+
+from ..algebra import tolerances as tol
+from ..algebra.sorting import Keyed
+from ..algebra.vec import AXES, IDENTITY, ONES, Mat, Quat, Spatial, Vec, dot, is_zero, reject
+from ..collision.parts import Colliders
+from ..collision.queries import Query
+from ..compiling import Table, inline, record
+from .newton_solver import Newton
+from .problem import Mobility, Problem, System
+from .soft_step import SoftStep
+
+WORLD = -1
+"""The bodies' blank row: a static body at the origin."""
+
+
+class Mode(IntEnum):
+    STATIC = 0
+    KINEMATIC = 1
+    DYNAMIC = 2
+    ABSENT = 3
+
+
+@record
+class Step:
+    """A body's way through its last step."""
+
+    body: int
+    start: float
+    """Seconds into the tick."""
+    duration: float
+    position: Vec
+    rotation: Quat = IDENTITY
+    velocity: Spatial
+    """These three are those at its start."""
+    displacement: Spatial
+    fall: Vec
+    """The acceleration that curves its way, if it flies freely."""
+    bounce: Spatial
+    """The velocity that a bounce gave it, and how many seconds into the step."""
+    bounce_time: float
+
+
+@record
+class Body:
+    mode: int
+    host: int = WORLD
+    """Itself, or the body that it is welded to and rides on. Rows act on the host."""
+    awake: bool
+    """Only ever true of a dynamic body."""
+    driven: bool
+    """It is kinematic, or rides on what is, and is on the move in this tick."""
+    waiting: bool
+    """Nothing but a trigger wakes it."""
+    pinned: bool
+    """It rides on something that cannot be pushed."""
+    clock: int
+    """How far into the tick it has got, in its finest steps."""
+    stride: int
+    """The length of its next step in those, or 0 while that is yet to be chosen."""
+    position: Vec
+    """Of the centre of mass."""
+    velocity: Spatial
+    rotation: Quat = IDENTITY
+    slack: float
+    """How much more widely its contacts are looked for."""
+    ccd: bool = True
+    gravity_scale: float = 1.0
+    slot: int
+    """In its island's problem."""
+    newly_posed: bool
+    """Whatever it overlaps in the next tick is forgiven."""
+    own_leeway: float
+    """How far it may pass into its own family, and into scenery."""
+    scenery_leeway: float
+    yield_time: float
+    """For this many seconds more, it may grind into others that yield: least along `yield_axis`."""
+    family: int = -1
+    """Bodies of one family are never eased out of each other."""
+    reach: float = 1.0
+    """From the centre of mass to the farthest point."""
+    thickness: float = 1.0
+    slop: float = 1.0
+    sweep: float
+    """How far its surface can advance per radian of turn."""
+    first_part: int
+    part_count: int
+    first_joint: int = -1
+    """Of the list of its joints: twice a joint, plus 1 for its side B."""
+    next_rider: int = -1
+    """From a host, this leads through all that ride on it."""
+    coasting: Spatial
+    """The velocity with which the last step ended, before anyone changed it."""
+    load: Spatial
+    """The force and torque of this tick: what a script applied, and what controllers add."""
+    applied: Spatial
+    tick_position: Vec
+    """Where it was as the tick began."""
+    axes: Mat = AXES
+    centre: Vec
+    """The centre of mass in the body's own frame."""
+    mass: float = math.inf
+    moments: Vec = ONES
+    principal: Mat = AXES
+    """The axes of `moments`, in the body's frame."""
+    least_mass: float
+    """What its mass and moments were raised to in the last step, to still a taut joint."""
+    least_moment: float
+    wobbles: bool
+    axle: Vec
+    """A wheel's, in its own frame. Zero for all else."""
+    free: Spatial = Spatial(ONES, ONES)
+    """Zero on each locked axis."""
+    linear_damping: float
+    angular_damping: float
+    step: Step
+    pace: float
+    """The quickest swing or spring of its joints in the last step, in rad/s."""
+    substep_rate: float = tol.FASTEST_RATE
+    """The least with which the soft step takes it next, in Hz."""
+    searches: int
+    breakings: int
+    """These two count the tries of this step."""
+    is_listed: bool
+    ring: int = WORLD
+    """The next of those that took their last step together, and so sleep and wake together."""
+    rest_time: float
+    rest_position: Vec
+    rest_rotation: Quat
+    revision: int
+    """Goes up whenever it is changed or put elsewhere."""
+    present: bool = True
+    frozen: bool
+    kinematic: bool
+    start_asleep: bool
+    held: Spatial
+    """What it goes on with once it is thawed or brought back."""
+    launch: Spatial
+    """The velocity that it gets when a trigger ends its waiting."""
+    deforming: bool
+    """Its mesh changes shape in this tick."""
+    walks: bool
+    """A controller keeps it upright and moves it about."""
+    yield_axis: Vec
+    seat: Vec
+    """A rider's centre of mass and rotation, in its host's frame."""
+    seat_rotation: Quat = IDENTITY
+    bridge: int = -1
+    """It stands for pinned bodies that pass loads on. All that touch them are one island."""
+    visitor: int = -1
+    """On a bridge: the first to have touched it, in the round numbered `visit`."""
+    visit: int = -1
+    mover: int
+    """Its slot in a projection."""
+
+
+@record
+class JointRow:
+    """See `joints.rows.Row`, whose fields come first."""
+
+    coordinate: int
+    role: int
+    target: float
+    speed: float
+    strength: float
+    stiffness: float
+    damping: float
+    least_load: float
+    most_load: float
+    force: float
+    excess: float
+    """How far a limit is held open for a pose that started beyond it."""
+    room: float
+    """How far it is opened for an animation that goes beyond it."""
+    last_rate: float
+    """The row's speed at the end of the last step."""
+    start_error: float
+    direction: Vec
+    """These two are as the step began."""
+
+
+@record
+class JointSettings:
+    """All that a script or a key may change, but for the rows."""
+
+    anchor_a: Vec
+    """From each body's centre of mass, in its frame."""
+    anchor_b: Vec
+    frame_a: Quat = IDENTITY
+    frame_b: Quat = IDENTITY
+    enabled: bool
+    collide: bool
+    tolerant: bool
+    break_force: float = math.inf
+    break_torque: float = math.inf
+
+
+@record
+class Joint:
+    a: int = WORLD
+    b: int = WORLD
+    following_a: int = -1
+    following_b: int = -1
+    settings: JointSettings
+    first_row: int
+    row_count: int
+    row_room: int
+    broken: bool
+    slackness: float = 1.0
+    """The share of its bearing's friction that acts."""
+    turns: Vec
+    force: float
+    """What it bore in the last step, and the part of that on a rod or a rope."""
+    torque: float
+    tension: float
+    strain_force: float
+    """The same without motors, smoothed over the strain time."""
+    strain_torque: float
+    last_duration: float = 1.0
+    gap: float
+    """How far its lengths were out at the end of the last step."""
+    distance: float
+    """These four are as the step began. Levers lead from each host to its anchor."""
+    lever_a: Vec
+    lever_b: Vec
+    arm_a: Vec
+    """To B's anchor, where a row acts on both."""
+    visit: int = -1
+
+
+@record
+class SolverBody:
+    """A body of the island that is being solved."""
+
+    mobility: Mobility
+    fall: Spatial
+    """Its acceleration, scaled."""
+    mass: float = math.inf
+    moments: Vec
+    axes: Mat
+    """Those of the moments, in world space."""
+    least_mass: float
+    least_moment: float
+    acceleration: Spatial
+    velocity: Spatial
+    """At the step's end, as planned."""
+    displacement: Spatial
+    bounce: Spatial
+    """What bounces add to its velocity and to its displacement, scaled."""
+    shift: Spatial
+    is_pushed: bool
+    impact_time: float
+    taken: float
+    given: float
+    """These three are for a round of bounces, on the first of each group."""
+
+
+@record
+class Impact:
+    """A row in a round of bounces."""
+
+    rate: float
+    gap: float
+    drift: float
+    least_speed: float
+    time: float
+    hits: bool
+    is_live: bool
+    before: float
+    impulse: float
+
+
+@record
+class Island:
+    """The one that is being solved, and the room for that."""
+
+    members: Table[int]
+    """Its hosts. The first is `WORLD`, so that a slot indexes this and `bodies`."""
+    pairs: Table[int]
+    joints: Table[int]
+    bodies: Table[SolverBody]
+    stride: int
+    duration: float
+    true_mass: float
+    mass: float
+    """With what was added to still taut joints."""
+    lightest: float
+    heaviest: float
+    uses_newton: bool
+    is_held: bool
+    """Something outside it holds it."""
+    problem: Problem
+    side_problem: Problem
+    """Of a bounce or a projection."""
+    impacts: Table[Impact]
+    groups: Table[int]
+    system: System
+    newton: Newton
+    soft: SoftStep
+    linkage: Table[int]
+    """The joints that are being projected, and the bodies that this moves."""
+    movers: Table[int]
+    mobilities: Table[Mobility]
+    leverage: Table[Vec]
+    moved_mass: float
+    moved_inertia: float
+
+
+@record
+class Touch:
+    """One manifold of two bodies that touch. The normal points from a to b."""
+
+    time: float
+    a: int
+    b: int
+    point: Vec
+    normal: Vec
+    depth: float
+    impulse: float
+    began: bool
+
+
+@record
+class Overlap:
+    time: float
+    trigger: int
+    other: int
+
+
+@record
+class Break:
+    time: float
+    joint: int
+    force: float
+    torque: float
+
+
+@record
+class Events:
+    touches: Table[Touch]
+    overlaps: Table[Overlap]
+    breaks: Table[Break]
+    reports_all: bool
+    """Of what goes on in the next tick, and not only of what begins in it."""
+    reports_overlaps: bool
+    """The same for triggers alone."""
+
+
+@record
+class Schedule:
+    """Which bodies have yet to reach the end of the tick."""
+
+    unfinished: Table[int]
+    driven: Table[int]
+    due: Table[Keyed]
+    """The hosts that step in this round."""
+    reached: Table[int]
+    """Sleepers, and those that are ahead, which the due ones touch."""
+    touching: Table[Keyed]
+    """The pairs with manifolds."""
+    islands: Table[int]
+    """By place among the due: a union-find, and for each island a list of its bodies and pairs."""
+    next_body: Table[int]
+    first_pair: Table[int]
+    next_pair: Table[int]
+
+
+@record
+class State:
+    bodies: Table[Body]
+    joints: Table[Joint]
+    joint_rows: Table[JointRow]
+    colliders: Colliders
+    ignored: Table[int]
+    """Sorted keys of the pairs of bodies that were told not to collide."""
+    filters: int
+    """Goes up whenever that or a joint changes which bodies collide."""
+    gravity: Vec
+    depth: Vec
+    """The normal of a 2D world's plane. Zero in 3D."""
+    metre: float = 1.0
+    substeps: int = 1
+    iterations: int = 1
+    sleep_time: float
+    sleep_threshold: float = -1.0
+    newton_loops: float = 1.0
+    """Scales the closed loops that Newton's method takes on. Below zero it takes none."""
+    time: float
+    duration: float = 1.0
+    """Of this tick, or the last."""
+    clock: int
+    visit: int
+    stale: bool = True
+    """Whether anything was added, moved or changed since the last tick."""
+    has_triggers: bool
+    is_first_round: bool
+    blown_up: int = -1
+    """The body that a step would have flung beyond what numbers can hold."""
+    schedule: Schedule
+    island: Island
+    events: Events
+    is_tracing: bool
+    trace: Table[Step]
+    """Every step of the last tick, while that is set."""
+    query: Query
+
+
+@inline
+def is_movable(body: Body) -> bool:
+    """Whether a push would move it."""
+    return body.mode == Mode.DYNAMIC and not (body.waiting or body.pinned)
+
+
+@inline
+def is_asleep(body: Body) -> bool:
+    return is_movable(body) and not body.awake
+
+
+@inline
+def host_of(state: State, index: int) -> Body:
+    return state.bodies[state.bodies[index].host]
+
+
+@inline
+def slot_of(host: Body) -> int:
+    return host.slot if host.awake else 0
+
+
+@inline
+def in_plane(state: State, motion: Spatial) -> Spatial:
+    """Without what a 2D world cannot feel."""
+    if is_zero(state.depth):
+        return motion
+    return Spatial(
+        reject(motion.linear, state.depth), state.depth * dot(motion.angular, state.depth)
+    )
+
+
+@inline
+def is_working(state: State, joint: Joint) -> bool:
+    a, b = state.bodies[joint.a], state.bodies[joint.b]
+    is_there = a.mode != Mode.ABSENT and b.mode != Mode.ABSENT
+    return joint.settings.enabled and is_there and a.host != b.host
+
+
+@inline
+def next_joint(state: State, edge: int) -> int:
+    joint = state.joints[edge >> 1]
+    return joint.following_b if edge & 1 else joint.following_a
+
+
+@inline
+def other_side(state: State, edge: int) -> int:
+    joint = state.joints[edge >> 1]
+    return joint.a if edge & 1 else joint.b
+
+
+@inline
+def elapsed(state: State) -> float:
+    """Seconds into the tick."""
+    return state.clock * state.duration / tol.FINEST
+
+
+@inline
+def step_end(state: State) -> float:
+    """The world's time at the end of the island's step."""
+    return state.time + elapsed(state) + state.island.duration

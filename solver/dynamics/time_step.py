@@ -1,0 +1,60 @@
+"""Choose the length of a body's next step from its own size and speed.
+
+The tick is fixed in simulated time. A step is the tick or a half, a quarter or less of it, and
+starts on a multiple of itself. An island takes the shortest that any of its bodies asks for.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..algebra import tolerances as tol
+from ..algebra.vec import cross, greater, length, lesser, reject, scale
+from ..collision.parts import cover
+from ..compiling import kernel
+from ..shapes.tree import grown, swept
+from .contacts import margins
+from .state import State, elapsed
+
+
+@kernel
+def choose_stride(state: State, index: int) -> None:
+    """For a host, with its riders."""
+    host, rate, gravity = state.bodies[index], 0.0, length(state.gravity)
+    while index >= 0:
+        body = state.bodies[index]
+        spin = body.velocity.angular
+        if body.awake:
+            fall_rate = math.sqrt(gravity / (tol.STEP_FALL * body.reach))
+            rate = greater(rate, lesser(fall_rate, 1.0 / tol.SHORTEST_FALL_STEP))
+        for number in range(body.first_part, body.first_part + body.part_count):
+            part = state.colliders.parts[number]
+            part.spin_speed = length(scale(part.shape.axes @ spin, part.sweep))
+            part.spin_speed += length(
+                cross(spin, reject(part.shape.position - body.position, state.depth))
+            )
+            if body.ccd:
+                rate = greater(rate, part.spin_speed / (tol.STEP_SPIN * body.reach))
+        index = body.next_rider
+    rate = greater(rate, host.pace / tol.STEP_SWING if host.awake else 0.0) * state.substeps
+    stride, steps = tol.FINEST, rate * state.duration - 1e-9
+    while stride > 1 and (steps * stride > tol.FINEST or state.clock % stride):
+        stride //= 2
+    host.stride, host.slack, host.searches, host.breakings = stride, 0.0, 1, 0
+
+
+@kernel
+def foresee(state: State, index: int) -> None:
+    """Find where the parts of a host and its riders may be until the end of the tick."""
+    time = state.duration - elapsed(state)
+    while index >= 0:
+        body = state.bodies[index]
+        motion = reject(body.velocity.linear, state.depth) * (time if body.ccd else 0.0)
+        for number in range(body.first_part, body.first_part + body.part_count):
+            part = state.colliders.parts[number]
+            resting, stir = margins(state, part, body, time)
+            part.path = grown(swept(part.box, motion), resting + stir)
+            horizon = part.travelled + length(motion) + resting + stir
+            state.colliders.horizons[number] = horizon if body.awake else math.inf
+            cover(state.colliders, number, part.path)
+        index = body.next_rider

@@ -1,0 +1,131 @@
+"""Check a shot's characters, and lay out what they are told and the ragdolls that they carry."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..algebra import checks, rotations
+from ..algebra.arrays import Floats
+from ..algebra.checks import PhysicsError, naming
+from ..algebra.converting import array_of
+from ..algebra.vectors import TINY, clamp, dot, length
+from ..controllers.characters.directing import Actor, Cast
+from ..rigs.characters.character import Character3
+from ..rigs.vehicles.spec import Route
+from ..world.world3 import World3
+from .limbs import Limbs
+from .motions import Motions
+from .shot import Shot, ShotCharacter
+
+
+class Characters:
+    def __init__(
+        self, shot: Shot, world: World3, limbs: Limbs, motions: Motions, cast: Cast
+    ) -> None:
+        self._cast, self._world, self._frames = cast, world, shot.frame_count
+        self._handles = [
+            Character3(world, each.body, each.walk, forward=each.forward)
+            for each in shot.characters
+        ]
+        free = set(range(len(shot.rigs)))
+        for record, handle in zip(shot.characters, self._handles, strict=True):
+            with naming(handle.label):
+                if shot.bodies[handle.entity.index].motion is not None:
+                    raise PhysicsError("it cannot also follow a motion")
+                self._direct(actor := cast.actors.append(), record, handle)
+                if record.rig is not None:
+                    if record.rig not in free:
+                        raise PhysicsError(f"rig {record.rig} does not exist, or is another's")
+                    free.remove(record.rig)
+                    self._arm(actor, record)
+                    self._carry(
+                        actor, handle, limbs.body[limbs.figure == record.rig].tolist(), motions
+                    )
+
+    def _keyed(self, value: Any, what: str, *shape: int) -> Floats:
+        each_frame = np.ndim(value) > len(shape)
+        values = checks.finite_array(value, what, (self._frames, *shape) if each_frame else shape)
+        return np.broadcast_to(values, (self._frames, *shape))
+
+    def _direct(self, actor: Actor, record: ShotCharacter, handle: Character3) -> None:
+        velocity = self._keyed(record.velocity, "velocity", 3)
+        facing = self._keyed(record.facing, "facing", 3)
+        speed = self._keyed(record.speed, "speed")
+        jumps = np.zeros(self._frames)
+        goal = 0 * velocity
+        if record.jumps is not None:
+            jumps = checks.finite_array(record.jumps, "jumps", (self._frames,))
+            checks.number(jumps.min(), "a jump's height", 0)
+        actor.stop_distance = checks.number(record.stop_distance, "stop_distance", 0)
+        actor.seeks = record.target is not None
+        actor.faces_travel = bool(record.face_travel)
+        if record.route is not None and record.target is not None:
+            raise PhysicsError("it cannot have both a route and a target")
+        if record.route is not None:
+            self._give_route(actor, record.route, handle)
+        elif isinstance(record.target, int | np.integer):
+            actor.quarry = self._world._index_of(int(record.target))
+            if record.target == record.body:
+                raise PhysicsError("it cannot be its own target")
+        elif record.target is not None:
+            goal = self._keyed(record.target, "target", 3)
+        actor.first_direction = self._cast.directions.extend(
+            np.c_[velocity, facing, goal, speed, jumps]
+        )
+
+    def _give_route(self, actor: Actor, route: Route, handle: Character3) -> None:
+        """It joins the route at the nearest point, and where there are several, at the first."""
+        state = self._world._registry.state
+        points = checks.finite_array(route.points, "the path's points", (-1, 3)).T
+        points = np.append(points, points[:, :1], 1) if route.closed else points
+        place = array_of(state.colliders.parts[handle._row.part].shape.position)
+        level = steps = np.diff(points)
+        for axis in (array_of(each)[:, None] for each in (handle._crowd.senses.up, state.depth)):
+            level = level - axis * dot(level, axis)
+        along = np.append(0.0, length(level).cumsum())
+        offsets = place[:, None] - points[:, :-1]
+        if along[-1] < 1e-6:
+            raise PhysicsError("the path has no length along the ground")
+        share = clamp(dot(offsets, steps) / (dot(steps, steps) + TINY), 0.0, 1.0)
+        away = length(offsets - steps * share)
+        near = (away < away.min() + 1e-3).argmax()
+        actor.mark = along[near] + share[near] * np.diff(along)[near]
+        actor.closed = bool(route.closed)
+        actor.first_waypoint = self._cast.waypoints.extend(np.c_[points.T, along])
+        actor.waypoint_count = len(along)
+
+    def _arm(self, actor: Actor, record: ShotCharacter) -> None:
+        if record.release_frame is not None:
+            actor.release_frame = checks.number(record.release_frame, "release_frame")
+        if record.release_speed is not None:
+            actor.release_speed = checks.positive(record.release_speed, "release_speed")
+
+    def _carry(self, actor: Actor, handle: Character3, limbs: list[int], motions: Motions) -> None:
+        root = handle.entity.position[:, None]
+        back = rotations.inverse(handle.entity.rotation)[:, None]
+        actor.first_limb, actor.limb_count = self._cast.limbs.extend(limbs), len(limbs)
+        for index in limbs:
+            origins, turns = motions.poses_of(index)
+            seen = rotations.rotate(back, origins - root), rotations.multiply(back, turns)
+            self._cast.limb_poses.extend(np.concatenate(seen).T)
+            self._world._entities[index].present = False
+
+    def overwrite(self, positions: Floats, turns: Floats) -> None:
+        """In a recording (frame, body, ...), put the limbs where they were carried."""
+        cast = self._cast
+        poses = self._cast.limb_poses.array.reshape(-1, self._frames, 7)
+        for number, handle in enumerate(self._handles):
+            actor, root = cast.actors[number], handle.entity.index
+            held = min(actor.first_free, len(positions))
+            own = slice(actor.first_limb, actor.first_limb + actor.limb_count)
+            place = positions[:held, root].T[..., None]
+            turn = turns[:held, root].T[..., None]
+            seen = poses[own, :held].T
+            positions[:held, cast.limbs.array[own]] = np.moveaxis(
+                place + rotations.rotate(turn, seen[:3]), 0, -1
+            )
+            turns[:held, cast.limbs.array[own]] = np.moveaxis(
+                rotations.multiply(turn, seen[3:]), 0, -1
+            )

@@ -1,0 +1,104 @@
+"""Give a shot's limbs their guides, muscles and animation."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..algebra import rotations
+from ..algebra.converting import array_of
+from ..algebra.tolerances import EARTH
+from ..algebra.vec import Z, inverse, rotate, way_between
+from ..controllers.powered_ragdoll import MUSCLE_RATE, Figures, PoweredLimb, move_pin
+from ..dynamics.state import WORLD, State
+from ..joints.rows import OFFSETS, SPINS, Coordinate, Role, Row
+from ..rigs.anatomy import Anatomy
+from ..rigs.hidden_joints import add_hidden_joint
+from ..world.world3 import World3
+from .limbs import Limbs
+from .motions import Motions
+
+# All at a strength of 1.
+_DAMPING_RATIO = 0.8
+_SAG = 0.1
+"""In radians: the most that a limb held out level may droop."""
+_STANDING = 4.0
+"""A leg's stiffness, over the stiffness at which the figure above it would just topple."""
+_SWAY_DAMPING_RATIO = 0.5
+
+
+def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures) -> None:
+    state, clock = world._registry.state, motions.clock
+    anatomy = Anatomy(state, limbs.body, limbs.joint, limbs.figure)
+    posed = dict[int, int]()
+    efforts = np.stack([limbs.follow, limbs.strength, limbs.arrivals(clock.times)], -1)
+
+    def first_pose(index: int) -> int:
+        if index not in posed:
+            origins, turns = motions.poses_of(index)
+            centres = origins + rotations.rotate(
+                turns, array_of(state.bodies[index].centre)[:, None]
+            )
+            posed[index] = figures.poses.extend(np.concatenate([centres, turns]).T)
+        return posed[index]
+
+    for column, figure in enumerate(limbs.figure):
+        limb, parent = figures.limbs.append(), int(anatomy.parent[column])
+        limb.body, limb.joint = limbs.body[column], limbs.joint[column]
+        limb.figure_end = limbs.figure.searchsorted(figure, "right")
+        limb.mass = anatomy.mass[column]
+        limb.moment = anatomy.moment[column]
+        limb.spread = anatomy.spread[column]
+        follow, strength = limbs.follow[:, column], limbs.strength[:, column]
+        limb.first_effort = figures.efforts.extend(efforts[:, column])
+        if efforts[:, limbs.figure == figure, :2].any():
+            limb.first_pose = first_pose(limb.body)
+            limb.first_parent_pose = first_pose(parent)
+        body = state.bodies[limb.body]
+        body.family = limbs.body[limbs.figure.searchsorted(figure)]
+        body.newly_posed = True
+        if ((follow > 0) & (follow < 1)).any():
+            limb.guide = add_hidden_joint(world, WORLD, limb.body, _drives(*OFFSETS, *SPINS))
+        if limb.joint >= 0:
+            _seat(state, limb)
+        if limb.joint >= 0 and strength.any():
+            limb.muscle = add_hidden_joint(world, parent, limb.body, _drives(*SPINS))
+            _size_muscle(limb, anatomy, column, bool(limbs.bears_weight[column]))
+        if limb.joint in limbs.anchors:
+            limb.first_anchor = figures.anchors.extend(limbs.anchors[limb.joint])
+            limb.is_carried = limbs.carried[column] and not strength.any()
+        if (
+            follow[0] and clock.scales[0] and len(follow) > 1
+        ):  # It is already moving with its animation.
+            way = way_between(figures.poses[limb.first_pose], figures.poses[limb.first_pose + 1])
+            body.velocity += way * float(follow[0] * clock.rate / clock.scales[0])
+
+
+def _drives(*coordinates: Coordinate) -> list[Row]:
+    return [Row(each, Role.DRIVE) for each in coordinates]
+
+
+def _seat(state: State, limb: PoweredLimb) -> None:
+    joint = state.joints[limb.joint]
+    rows = (state.joint_rows[joint.first_row + number] for number in range(joint.row_count))
+    is_hinge = any((row.coordinate, row.role) == (Coordinate.LEAN_X, Role.LOCK) for row in rows)
+    limb.is_hinge = is_hinge and not any(
+        array_of(state.depth)
+    )  # A plane's pins lie along its depth.
+    limb.frame = limb.seated = joint.settings.frame_b
+    limb.pin = rotate(limb.frame, Z)
+    bend = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
+    move_pin(joint, limb, bend, float(joint.settings.tolerant))
+    joint.settings.frame_b = limb.seated
+
+
+def _size_muscle(limb: PoweredLimb, anatomy: Anatomy, column: int, bears_weight: bool) -> None:
+    """By what it has to move, so that no mass changes the motion. Gravity does not scale it."""
+    leverage, inertia = anatomy.below[:, column]
+    lifting = MUSCLE_RATE * MUSCLE_RATE * inertia + EARTH * leverage / _SAG
+    limb.damping = 2 * _DAMPING_RATIO * math.sqrt(lifting * inertia)
+    leverage, inertia = anatomy.beyond[:, column] * bears_weight
+    standing = _STANDING * EARTH * leverage
+    limb.sway_damping = 2 * _SWAY_DAMPING_RATIO * math.sqrt(standing * inertia)
+    limb.stiffness = lifting + standing
