@@ -240,9 +240,14 @@ def product(a: Mat, b: Mat) -> Mat:
 
 
 @inline
+def total(a: Spatial) -> float:
+    """By neighbouring pairs, which a processor adds two at a time."""
+    return (a.linear.x + a.linear.z + a.angular.y) + (a.linear.y + a.angular.x + a.angular.z)
+
+
+@inline
 def inner(a: Spatial, b: Spatial) -> float:
-    lanes = scale(a.linear, b.linear) + scale(a.angular, b.angular)
-    return lanes.x + lanes.y + lanes.z
+    return total(masked(a, b))
 
 
 @inline

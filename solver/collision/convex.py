@@ -174,10 +174,11 @@ def _hull_face(shape: Convex, toward: Vec, offset: Vec, corners: Table[Vec]) -> 
     vertex, best, top = _leading_vertex(hull, toward), 0, -math.inf
     for index in range(len(hull.faces)):
         face = hull.faces[index]
-        holds = face.level - dot(face.normal, vertex) < 1e-4 * shape.reach
-        score = dot(face.normal, toward) + (2.0 if holds else 0.0)
-        best = index if score > top else best
-        top = score if score > top else top
+        score = dot(face.normal, toward)
+        if score + 2.0 > top:
+            score += 2.0 if face.level - dot(face.normal, vertex) < 1e-4 * shape.reach else 0.0
+            best = index if score > top else best
+            top = score if score > top else top
     for index in range(hull.face_starts[best], hull.face_starts[best + 1]):
         corners.push(offset + combine(shape.axes, hull.corners[index]))
     return combine(shape.axes, hull.faces[best].normal)

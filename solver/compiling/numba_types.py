@@ -90,22 +90,33 @@ def _offset(builder: Any, pointer: Any, words: Any) -> Any:
     return builder.gep(pointer, [_INT(words) if isinstance(words, int) else words], inbounds=True)
 
 
-def _load(context: Any, builder: Any, kind: Any, place: Any) -> Any:
+def _tagged(builder: Any, access: Any, home: str) -> Any:
+    """Each word belongs to one field, or to the items of one kind of table. Told so, LLVM keeps
+    what it has read of one while it writes another."""
+    node = builder.module.add_metadata
+    own = node([home, node(["tumble"]), _INT(0)])
+    access.set_metadata("tbaa", node([own, own, _INT(0)]))
+    return access
+
+
+def _load(context: Any, builder: Any, kind: Any, place: Any, home: str) -> Any:
     if kind is bool:
-        return builder.icmp_signed("!=", builder.load(place), _INT(0))
+        return builder.icmp_signed("!=", _tagged(builder, builder.load(place), home), _INT(0))
     if isinstance(type_of(kind), RecordType | RowsType) and not _is_pointer(kind):
         return place
-    return builder.load(builder.bitcast(place, context.get_value_type(type_of(kind)).as_pointer()))
+    pointer = builder.bitcast(place, context.get_value_type(type_of(kind)).as_pointer())
+    return _tagged(builder, builder.load(pointer), home)
 
 
-def _store(context: Any, builder: Any, kind: Any, place: Any, new: Any, given: Any) -> None:
+def _store(
+    context: Any, builder: Any, kind: Any, place: Any, new: Any, given: Any, home: str
+) -> None:
     new = context.cast(builder, new, given, type_of(kind))
-    if kind is bool:
-        builder.store(builder.zext(new, _INT), place)
-    elif isinstance(type_of(kind), RecordType | RowsType) and not _is_pointer(kind):
+    if isinstance(type_of(kind), RecordType | RowsType) and not _is_pointer(kind):
         cgutils.raw_memmove(builder, place, new, _INT(words_of(kind)), WORD)
     else:
-        builder.store(new, builder.bitcast(place, new.type.as_pointer()))
+        new = builder.zext(new, _INT) if kind is bool else new
+        _tagged(builder, builder.store(new, builder.bitcast(place, new.type.as_pointer())), home)
 
 
 def _call(context: Any, builder: Any, kernel: Kernel, given: Any, arguments: Any) -> Any:
@@ -182,24 +193,28 @@ def _member(context: Any, builder: Any, own: ValueType, whole: Any, name: str) -
 @extending.lower_getattr_generic(RecordType)
 def _field(context: Any, builder: Any, own: RecordType, pointer: Any, name: str) -> Any:
     kind, place = LAYOUTS[own.kind].fields[name]
-    return _load(context, builder, kind, _offset(builder, pointer, place))
+    return _load(
+        context, builder, kind, _offset(builder, pointer, place), f"{own.kind.__name__}.{name}"
+    )
 
 
 @extending.lower_setattr_generic(RecordType)
 def _set_field(context: Any, builder: Any, given: Any, arguments: Any, name: str) -> None:
-    kind, place = LAYOUTS[given.args[0].kind].fields[name]
-    _store(
-        context, builder, kind, _offset(builder, arguments[0], place), arguments[1], given.args[1]
+    own, (kind, place) = given.args[0].kind, LAYOUTS[given.args[0].kind].fields[name]
+    pointer = _offset(builder, arguments[0], place)
+    _store(context, builder, kind, pointer, arguments[1], given.args[1], f"{own.__name__}.{name}")
+
+
+def _header(builder: Any, table: Any, name: str, kind: Any = _INT) -> Any:
+    place = _offset(builder, table, LAYOUTS[Header].fields[name][1])
+    return _tagged(
+        builder, builder.load(builder.bitcast(place, kind.as_pointer())), f"Header.{name}"
     )
-
-
-def _header(builder: Any, table: Any, name: str) -> Any:
-    return _offset(builder, table, LAYOUTS[Header].fields[name][1])
 
 
 def _row(builder: Any, own: RowsType, pointer: Any, index: Any) -> Any:
     if get_origin(own.kind) is Table:
-        pointer = builder.load(builder.bitcast(pointer, _POINTER.as_pointer()))
+        pointer = _header(builder, pointer, "rows", _POINTER)
     return _offset(builder, pointer, builder.mul(index, _INT(words_of(own.item))))
 
 
@@ -220,13 +235,13 @@ def _indexes(own: Any, index: Any) -> bool:
 @extending.lower_builtin(operator.getitem, RowsType, types.Integer)
 def _getitem(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own = given.args[0]
-    return _load(context, builder, own.item, _row(builder, own, *arguments))
+    return _load(context, builder, own.item, _row(builder, own, *arguments), own.item.__name__)
 
 
 @extending.lower_builtin(operator.setitem, RowsType, types.Integer, types.Any)
 def _setitem(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own, place = given.args[0], _row(builder, given.args[0], *arguments[:2])
-    _store(context, builder, own.item, place, arguments[2], given.args[2])
+    _store(context, builder, own.item, place, arguments[2], given.args[2], own.item.__name__)
     return context.get_dummy_value()
 
 
@@ -237,20 +252,21 @@ def _type_len(context: Any) -> Any:
 
 @extending.lower_builtin(len, RowsType)
 def _len(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
-    return builder.load(_header(builder, arguments[0], "count"))
+    return _header(builder, arguments[0], "count")
 
 
 def _resize(context: Any, builder: Any, own: RowsType, table: Any, count: Any) -> None:
-    full = builder.icmp_signed(">", count, builder.load(_header(builder, table, "capacity")))
+    full = builder.icmp_signed(">", count, _header(builder, table, "capacity"))
     with cgutils.if_unlikely(builder, full):
         grow = next(each for each in KERNELS if each.source is records.grow)
         size = _INT(WORD * words_of(own.item))
         _call(context, builder, grow, signature_of(grow).args, [table, count, size])
-    builder.store(count, _header(builder, table, "count"))
+    place = _offset(builder, table, LAYOUTS[Header].fields["count"][1])
+    _tagged(builder, builder.store(count, place), "Header.count")
 
 
 def _add_row(context: Any, builder: Any, own: RowsType, table: Any) -> Any:
-    index = builder.load(_header(builder, table, "count"))
+    index = _header(builder, table, "count")
     _resize(context, builder, own, table, builder.add(index, _INT(1)))
     return _row(builder, own, table, index)
 
@@ -290,14 +306,14 @@ def _lower_append(context: Any, builder: Any, given: Any, arguments: Any) -> Any
     row = _add_row(context, builder, own, table)
     blank = _row(builder, own, table, _INT(-1))
     cgutils.raw_memcpy(builder, row, blank, _INT(words_of(own.item)), WORD)
-    return _load(context, builder, own.item, row)
+    return _load(context, builder, own.item, row, own.item.__name__)
 
 
 @extending.lower_builtin("table.push", RowsType, types.Any)
 def _lower_push(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own = given.args[0]
     row = _add_row(context, builder, own, arguments[0])
-    _store(context, builder, own.item, row, arguments[1], given.args[1])
+    _store(context, builder, own.item, row, arguments[1], given.args[1], own.item.__name__)
     return context.get_dummy_value()
 
 

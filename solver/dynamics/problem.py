@@ -11,7 +11,7 @@ from enum import IntEnum
 
 from ..algebra import cholesky
 from ..algebra.cholesky import Cholesky, add_outer
-from ..algebra.vec import STILL, Mat, Spatial, Vec, combine, inner, scale
+from ..algebra.vec import STILL, Mat, Spatial, Vec, combine, masked, scale, total
 from ..compiling import Table, inline, kernel, record, value
 
 
@@ -139,7 +139,7 @@ def begin_problem(problem: Problem, slots: int, spread: float) -> None:
 
 @inline
 def speed_of(row: Row, a: Spatial, b: Spatial) -> float:
-    return inner(row.a, a) + inner(row.b, b)
+    return total(masked(row.a, a) + masked(row.b, b))
 
 
 @inline
