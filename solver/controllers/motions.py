@@ -19,9 +19,10 @@ from ..algebra.vec import (
     without_rounding,
 )
 from ..compiling import Table, inline, kernel, record
-from ..dynamics.bodies import disturb, refresh, teleport
+from ..dynamics.bodies import carry_riders, disturb, refresh, teleport, turn_to
 from ..dynamics.contacts import difference
-from ..dynamics.state import Body, Mode, State
+from ..dynamics.sampling import keep_pose
+from ..dynamics.state import Body, Mode, State, Step
 from .clock import SAME_TIME, Timeline, frames_until, last_stop, within
 
 _STILL = 1e-10
@@ -88,6 +89,25 @@ def lead_bodies(state: State, leads: Leads, timeline: Timeline, time: float, wan
             )
             body.velocity = way * (1.0 / left)
     leads.frame = frame
+
+
+@kernel
+def keep_led_poses(state: State, leads: Leads, kept: Table[Step]) -> None:
+    for index in range(len(leads.bodies)):
+        keep_pose(state, state.bodies[leads.bodies[index].body].host, kept)
+
+
+@kernel
+def pose_led_bodies(state: State, leads: Leads, frame: int) -> None:
+    """Through a tick they go straight, and so miss the frames that fall within it."""
+    for index in range(len(leads.bodies)):
+        led = leads.bodies[index]
+        body = state.bodies[led.body]
+        if leads.followed[led.first + frame] and body.host == led.body:
+            pose = centred(leads.poses[led.first + frame], body)
+            body.position = pose.position
+            turn_to(body, pose.rotation)
+            carry_riders(state, led.body)
 
 
 @kernel

@@ -10,16 +10,16 @@ from ..algebra.tolerances import TICK_RATE
 from ..algebra.vec import Pose, Vec, is_still
 from ..compiling import Table, entry, inline, kernel, record, value
 from ..dynamics.bodies import origin_of
-from ..dynamics.sampling import add_present_touches, come_back, go_back
+from ..dynamics.sampling import add_present_touches, close_joints, come_back, go_back
 from ..dynamics.state import Body, Mode, State, Step, Touch, is_working
 from .activity import State as Activity
 from .characters.crowd import level_speed
 from .characters.directing import Cast, direct
 from .characters.releases import release_due
-from .clock import SAME_TIME, Timeline, frame_at, frames_until, last_stop
+from .clock import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
 from .deformations import Skins, bend_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
-from .motions import Leads, lead_bodies
+from .motions import Leads, keep_led_poses, lead_bodies, pose_led_bodies
 from .powered_ragdoll import Figures, power_figures
 from .tick import Scene, tick, tick_length
 from .tracks import Keys, apply_keys
@@ -140,7 +140,10 @@ def play_until(scene: Scene, play: Playback, frame: int) -> None:
     if state.blown_up >= 0:
         return
     if ago > SAME_TIME:
+        keep_led_poses(state, play.leads, shown.kept)
         go_back(state, state.duration - ago, shown.kept)
+        pose_led_bodies(state, play.leads, within(play.timeline, frame))
+        close_joints(state)
     for index in range(len(shown.poses)):
         body = state.bodies[index]
         shown.poses[index] = Pose(origin_of(body), body.rotation)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vec import ZERO, clamp, lesser
+from ..algebra.vec import ZERO, clamp, greater, lesser
 from ..collision.manifolds import Approach, Manifold, add_manifolds
 from ..collision.parts import in_order, update_tree
 from ..compiling import Table, entry, kernel, record
@@ -12,21 +12,41 @@ from ..shapes.piece import Kind
 from ..shapes.tree import grown, overlap, search
 from .bodies import carry_riders, retrace, turn_to
 from .contact_rows import contact_point, parts_of
+from .problem import is_one_sided
 from .projection import project_linkage
-from .state import State, Step, Touch
+from .state import Island, State, Step, Touch
+
+
+@kernel
+def first_impact(island: Island) -> float:
+    """Seconds into the planned step, or 0 if nothing hits.
+
+    A row closes its gap over the whole step, which ends right but acts at a distance on the way.
+    """
+    problem, first = island.problem, island.duration
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        for index in range(block.first, block.normals_end):
+            row = problem.rows[index]
+            if is_one_sided(row) and row.impulse > 0.0 and -row.rate * island.duration > block.slop:
+                first = lesser(first, greater(row.gap, 0.0) / -row.rate)
+    return first if first < island.duration else 0.0
+
+
+@kernel
+def keep_pose(state: State, index: int, kept: Table[Step]) -> None:
+    """For `come_back`."""
+    body, step = state.bodies[index], kept.append()
+    step.body, step.position, step.rotation = index, body.position, body.rotation
+    step.displacement = body.step.displacement
 
 
 @kernel
 def go_back(state: State, time: float, kept: Table[Step]) -> None:
     """Pose the bodies as they were that far into the last tick, which must have been traced."""
     trace = state.trace
-    kept.resize(len(trace))
-    for index in range(len(trace) - 1, -1, -1):
-        body = state.bodies[trace[index].body]
-        kept[index].body = trace[index].body
-        kept[index].position = body.position
-        kept[index].rotation = body.rotation
-        kept[index].displacement = body.step.displacement
+    for index in range(len(trace)):
+        keep_pose(state, trace[index].body, kept)
     for index in range(len(trace) - 1, -1, -1):  # For those that woke later in the tick.
         retrace(state, trace[index], 0.0)
     for index in range(len(trace)):
@@ -34,6 +54,12 @@ def go_back(state: State, time: float, kept: Table[Step]) -> None:
             retrace(
                 state, trace[index], clamp(time - trace[index].start, 0.0, trace[index].duration)
             )
+
+
+@kernel
+def close_joints(state: State) -> None:
+    """Bodies that `go_back` moves along chords leave them open."""
+    trace = state.trace
     state.visit += 1
     state.island.duration = state.duration
     for index in range(len(trace)):
@@ -48,6 +74,7 @@ def come_back(state: State, kept: Table[Step]) -> None:
         body.position, body.step.displacement = kept[index].position, kept[index].displacement
         turn_to(body, kept[index].rotation)
         carry_riders(state, kept[index].body)
+    kept.clear()
 
 
 @kernel

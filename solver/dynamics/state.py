@@ -42,7 +42,7 @@ class Step:
     fall: Vec
     """The acceleration that curves its way, if it flies freely."""
     bounce: Spatial
-    """The velocity that a bounce gave it, and how many seconds into the step."""
+    """The velocity that an impact gave it, and how many seconds into the step."""
     bounce_time: float
 
 

@@ -34,6 +34,7 @@ from .joint_rows import planned_pace, remember_joint
 from .joints import break_joints
 from .problem import unscaled
 from .projection import project_island
+from .sampling import first_impact
 from .sleep import rest
 from .state import Body, Mode, State, Step, elapsed, host_of
 from .time_step import choose_stride, foresee
@@ -183,8 +184,9 @@ def blows_up(state: State) -> bool:
 @kernel
 def carry_out(state: State) -> None:
     island, blocks = state.island, state.island.problem.blocks
+    impact_time = first_impact(island) if state.is_tracing else 0.0
     for slot in range(1, len(island.members)):
-        _move(state, slot)
+        _move(state, slot, impact_time)
     _move_driven_anchors(state, elapsed(state) + island.duration)
     if len(blocks):
         project_island(state)
@@ -215,7 +217,7 @@ def _move_driven_anchors(state: State, time: float) -> None:
 
 
 @inline
-def _move(state: State, slot: int) -> None:
+def _move(state: State, slot: int, impact_time: float) -> None:
     island, index, own = state.island, state.island.members[slot], state.island.bodies[slot]
     body, step = state.bodies[index], _begin_step(state, index, island.duration)
     step.displacement = own.displacement
@@ -224,6 +226,13 @@ def _move(state: State, slot: int) -> None:
         step.bounce = unscaled(own.mobility, own.bounce)
         when = -inner(own.shift, own.bounce) / (inner(own.bounce, own.bounce) + TINY)
         step.bounce_time = clamp(when, 0.0, island.duration)
+    elif impact_time:  # It goes on as it began until then.
+        mean = body.velocity + Spatial(step.fall * (0.5 * island.duration), ZERO)
+        missed = own.displacement - mean * island.duration
+        step.bounce, step.bounce_time = (
+            missed * (1.0 / (island.duration - impact_time)),
+            impact_time,
+        )
     # The spin was found in the frame that the body had at the start, and turns with it.
     tilt = from_turn(reject(own.displacement.angular, axle_of(body)))
     body.velocity = body.coasting = Spatial(own.velocity.linear, rotate(tilt, own.velocity.angular))

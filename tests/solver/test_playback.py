@@ -10,6 +10,7 @@ from tumble.solver import (
     Box3,
     Collider3,
     Deformation,
+    FixedJoint3,
     HingeJoint3,
     MeshShape,
     Motion,
@@ -49,6 +50,34 @@ def test_extreme_slow_motion_shows_a_bounce_at_the_floor():
     bodies = [FLOOR, ShotBody("", ball, Body3(velocity=(0, 0, -10)), position=(0, 0, 0.38))]
     height = simulate(Shot(bodies, frame_count=30, time_scale=0.025)).positions[:, 1, 2] - 0.25
     np.testing.assert_allclose(height, np.abs(0.13 - np.arange(30) / 96), atol=0.004)
+
+
+@pytest.mark.parametrize(("speed", "gap", "scale"), [(10, 0.13, 0.02), (300, 1.9, 0.002)])
+def test_in_slow_motion_nothing_moves_before_it_is_hit(speed, gap, scale):
+    bodies = [
+        ShotBody("", CUBE, Body3(velocity=(speed, 0, 0)), position=(-1 - gap, 0, 0)),
+        ShotBody("", CUBE, Body3()),
+    ]
+    recording = simulate(Shot(bodies, frame_count=120, time_scale=scale))
+    way = speed * recording.times
+    shared = 0.5 * np.maximum(way - gap, 0)  # Equal masses go on together at half the speed.
+    wanted = np.column_stack([way - shared - 1 - gap, shared])
+    np.testing.assert_allclose(recording.positions[..., 0], wanted, atol=0.004)
+
+
+@pytest.mark.parametrize("joint", [FixedJoint3, BallJoint3])
+def test_in_slow_motion_a_body_stays_joined_to_what_is_animated(joint):
+    path = np.outer(0.1 * np.sin(np.arange(90) / 8), (1, 0, 0))
+    bodies = [
+        ShotBody("", BALL, motion=along(path)),
+        ShotBody("", BALL, Body3(), position=(0, 0, -1)),
+    ]
+    shot = Shot(bodies, [joint(0, 1, (0, 0, 0), (0, 0, 1))], frame_count=90, time_scale=0.02)
+    places = simulate(shot).positions
+    offsets = places[:, 1] - places[:, 0]
+    np.testing.assert_allclose(np.linalg.norm(offsets, axis=1), 1, atol=1e-3)
+    if joint is FixedJoint3:
+        np.testing.assert_allclose(offsets[:, 0], 0, atol=3e-3)  # A bend of 0.2°, at 300 g.
 
 
 def test_what_is_animated_while_time_stands_still_flings_nothing():
