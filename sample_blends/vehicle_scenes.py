@@ -57,7 +57,7 @@ def crate_jump() -> None:
 
     car = coupe((0.75, 0.1, 0.05), "BUGGY")
     vehicle = car.tumble.vehicle
-    vehicle.start_speed, vehicle.use_skid_marks, vehicle.anti_lock = 16, True, False
+    vehicle.start_speed, vehicle.use_skid_marks, vehicle.anti_lock = 19, True, False
     key(vehicle, "throttle", {20: 0.4, 22: 0.0})
     key(vehicle, "brake", {50: 0.0, 54: 1.0})
     film(car, eye=(17, -35, 4), lens=40)

@@ -114,12 +114,13 @@ CREEP = 0.01  # m/s that takes friction to its limit, between those two
 # The soft step
 PUSH_SPEED = 1.0  # m/s or rad/s at which an overlap is taken out
 PUSH = 0.05  # of an overlap, in a substep
-SOFTNESS = 0.03  # of its impulse that a contact forgets in a substep; under half the push, it sways
-SAG = 1.5  # times force over mass times the substep squared is how far a contact sinks
+SOFTNESS = 0.04  # of its impulse that a contact forgets in a substep; under half the push, it sways
+FRICTION_SHARE = 0.6  # of a slip that one pass takes out; at 1, warm starts make a lattice chatter
+SAG = 2.0  # times force over mass times the substep squared is how far a contact sinks
 SUBSTEP_RATE, FALLBACK_RATE = 240.0, 960.0  # Hz: the least, and the least in Newton's stead
 FASTEST_RATE, FASTEST_JOINTED_RATE = 1920.0, 720.0  # Hz
 RATE_MEMORY = 0.25  # s over which a raised rate comes down again
-DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2e-3, 20.0, 3.0  # m, slops, slops
+DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2.5e-3, 25.0, 4.0  # m, slops, slops
 NEAR_LIMIT = 0.1  # m or rad; a limit that is farther off is left to the projection
 STIFFEST_LOCK = 1e6  # masses of the lightest thing on a row
 

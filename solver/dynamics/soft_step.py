@@ -103,6 +103,7 @@ def _prepare(soft: SoftStep, problem: Problem, duration: float, substeps: int) -
             if block.pair < 0 and row.gap >= tol.NEAR_LIMIT + duration * abs(row.rate):
                 is_live = False
             own.mass = 1.0 / (give + compliance) if is_live and not is_unbounded(row) else 0.0
+            own.mass *= tol.FRICTION_SHARE if row.friction >= 0 else 1.0
             if row.partner < 0:  # One mass for both, or friction would not oppose the slide.
                 beside = soft.rows[index - 1]
                 both = lesser(own.mass, beside.mass)
