@@ -120,7 +120,8 @@ SAG = 2.0  # times force over mass times the substep squared is how far a contac
 SUBSTEP_RATE, FALLBACK_RATE = 240.0, 960.0  # Hz: the least, and the least in Newton's stead
 FASTEST_RATE, FASTEST_JOINTED_RATE = 1920.0, 720.0  # Hz
 RATE_MEMORY = 0.25  # s over which a raised rate comes down again
-DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2.5e-3, 25.0, 4.0  # m, slops, slops
+RATE_HOLD = 1.15  # times the rate that is needed, below which it comes down no further
+DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2e-3, 20.0, 3.0  # m, slops, slops
 NEAR_LIMIT = 0.1  # m or rad; a limit that is farther off is left to the projection
 STIFFEST_LOCK = 1e6  # masses of the lightest thing on a row
 

@@ -5,7 +5,19 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import STILL, TINY, cross, dot, greater, inner, is_zero, length, lesser, unit
+from ..algebra.vec import (
+    STILL,
+    TINY,
+    clamp,
+    cross,
+    dot,
+    greater,
+    inner,
+    is_zero,
+    length,
+    lesser,
+    unit,
+)
 from ..compiling import inline, kernel
 from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
@@ -116,10 +128,16 @@ def _temper(problem: Problem, duration: float) -> None:
 
 @kernel
 def _steady_rate(state: State, problem: Problem) -> float:
-    """A stiffness that followed the load's every swing would pump that swing up."""
-    island, rate = state.island, _needed_rate(state, problem)
+    """A stiffness that followed the load's every swing would pump that swing up.
+
+    So the rate comes down slowly, and stops short of the need. Else a need close to a whole number
+    of substeps would switch between two, and each switch jolts the pile.
+    """
+    island, need, rate = state.island, _needed_rate(state, problem), 0.0
     for slot in range(1, len(island.members)):
         rate = greater(rate, state.bodies[island.members[slot]].substep_rate)
+    last = rate / (1.0 - island.duration / tol.RATE_MEMORY)
+    rate = greater(need, clamp(tol.RATE_HOLD * need, rate, last))
     rate = lesser(rate, tol.FASTEST_JOINTED_RATE if len(island.joints) else tol.FASTEST_RATE)
     for slot in range(1, len(island.members)):
         state.bodies[island.members[slot]].substep_rate = rate
