@@ -1,6 +1,5 @@
 """What the artist is doing in Blender's windows."""
 
-import threading
 from typing import Any
 
 import bpy
@@ -23,13 +22,14 @@ def is_scrubbing() -> bool:
     return any(each.screen.is_scrubbing for each in windows())
 
 
-def is_main_thread() -> bool:
-    return threading.get_ident() == threading.main_thread().ident
+def is_locked() -> bool:
+    """Whether an export or one of Blender's own bakes is stepping through the scene."""
+    return any(manager.is_interface_locked for manager in bpy.data.window_managers)
 
 
 def is_rendering() -> bool:
     """Blender then calls handlers from another thread, which reads the scene meanwhile."""
-    return not is_main_thread() or any(map(bpy.app.is_job_running, _JOBS))
+    return is_locked() or any(map(bpy.app.is_job_running, _JOBS))
 
 
 def is_edit() -> bool:

@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from ... import solver
 from ...solver.compiling import provider
+from ...solver.compiling.launching import command, launch
 from . import worker
 from .worker import Report
 
@@ -18,17 +18,14 @@ class Process:
     """Any of its work raises OSError if the process cannot be started, or has been lost."""
 
     def __init__(self) -> None:
-        search_path = [str(Path(entry).resolve()) for entry in sys.path if entry]
-        home = [solver.__name__, str(Path(solver.__file__).parent)]
         self.mail = Path(tempfile.mkdtemp(prefix="tumble-"))  # Only this user can open it.
         try:
-            self.child: Any = subprocess.Popen(
-                [sys.executable or "", "-I", "-B", worker.__file__, self.mail, *home, *search_path],
+            self.child: Any = launch(
+                command(worker.__file__, self.mail),
+                provider.environment(),
                 bufsize=0,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                env=provider.environment(),
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                stdout=subprocess.PIPE,
             )
         except OSError:
             self.mail.rmdir()
@@ -54,7 +51,8 @@ class Process:
         was_alive, found = self.is_alive, []
         with suppress(FileNotFoundError):
             while True:
-                ticket, report = worker.collect(self.mail / f"reply-{self._replies + 1}")
+                ticket, report = worker.collect(self.mail / f"reply-{self._replies + 1}", solver)
+                self.child.stdout.read(1)  # It was written first, so this does not wait.
                 self._replies += 1
                 found += [report] if ticket == self._orders else []
         if not found and not (was_alive and self.mail.is_dir()):
@@ -65,4 +63,5 @@ class Process:
         self.child.kill()
         self.child.wait()
         self.child.stdin.close()
+        self.child.stdout.close()
         shutil.rmtree(self.mail, ignore_errors=True)

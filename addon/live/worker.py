@@ -1,27 +1,25 @@
 """Simulate shots for the Blender that started this process. It needs NumPy, and no bpy.
 
-Usage: worker.py MAIL_FOLDER SOLVER_MODULE SOLVER_FOLDER SEARCH_PATH...
+Usage: worker.py MAIL_FOLDER
 
 Messages are numbered files in a private folder, since a pipe would make Blender wait. An order is
 a shot, or None to stop, and a byte on the standard input announces it. A reply is the number of
-its order and a `Report`.
+its order and a `Report`, and a byte on the standard output goes before it. Both pipes close when
+Blender ends, however that happens, so the worker notices whether it is waiting or simulating.
 """
 
 import importlib
 import os
 import pickle
-import queue
 import shutil
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import IO, Any
 
 Report = tuple[str, Any]
 """One of: "begun", None; "more", new rows of a recording's tables; "done", the whole recording;
@@ -32,8 +30,17 @@ _SHORTEST_GAP = 0.03
 _THRIFT = 20
 """Batches are given only one part in this many of the time."""
 
-_posting = threading.Lock()
-"""Keeps a reply from being written into the folder as that is removed."""
+
+class _Unpickler(pickle.Unpickler):
+    """The solver's package has one name in Blender and another in the worker."""
+
+    def __init__(self, file: IO[bytes], solver: Any) -> None:
+        super().__init__(file)
+        self._package = solver.__name__
+
+    def find_class(self, module: str, name: str) -> Any:
+        _, is_ours, inner = f".{module}".rpartition(".solver.")
+        return super().find_class(f"{self._package}.{inner}" if is_ours else module, name)
 
 
 def post(path: Path, message: object) -> None:
@@ -43,8 +50,9 @@ def post(path: Path, message: object) -> None:
     part.replace(path)
 
 
-def collect(path: Path) -> Any:
-    message = pickle.loads(path.read_bytes())
+def collect(path: Path, solver: Any) -> Any:
+    with path.open("rb") as file:
+        message = _Unpickler(file, solver).load()
     with suppress(OSError):  # On Windows, a virus scanner may hold it.
         path.unlink()
     return message
@@ -72,50 +80,26 @@ def reports(solver: Any, shot: Any) -> Iterator[Report | None]:
         yield "refused", error
 
 
-def _leave(mail: Path) -> None:
-    _posting.acquire()
-    shutil.rmtree(mail, ignore_errors=True)
-    os._exit(0)
-
-
-def _listen(mail: Path, tickets: queue.SimpleQueue[int]) -> None:
-    """The pipe closes when Blender ends, however that happens."""
-    try:
-        for ticket in count(1):
-            if not os.read(sys.stdin.fileno(), 1):
+def _serve(mail: Path, solver: Any) -> None:
+    tickets, replies = count(1), count(1)
+    while os.read(sys.stdin.fileno(), 1):
+        ticket = next(tickets)
+        newer = mail / f"order-{ticket + 1}"
+        for report in reports(solver, collect(mail / f"order-{ticket}", solver)):
+            if newer.exists():
                 break
-            tickets.put(ticket)
-    finally:
-        _leave(mail)
+            if report is not None:
+                os.write(sys.stdout.fileno(), b"\n")
+                post(mail / f"reply-{next(replies)}", (ticket, report))
 
 
-def _import_solver(name: str, folder: Path) -> Any:
-    """Under the name that it has in Blender, which the pickles use, without what is above it."""
-    parts = name.split(".")
-    for depth in range(1, len(parts)):
-        package = sys.modules[".".join(parts[:depth])] = ModuleType(".".join(parts[:depth]))
-        package.__path__ = [str(folder.parent)]
-    return importlib.import_module(name)
-
-
-def main(mail: Path, name: str, folder: Path) -> None:
+def main(mail: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the console is meant for Blender.
-    # First, since on Windows a library may not load while a thread waits on the standard input.
-    solver = _import_solver(name, folder)
-    tickets, replies = queue.SimpleQueue[int](), count(1)
-    threading.Thread(target=_listen, args=(mail, tickets), daemon=True).start()
-    with suppress(OSError):  # The disk is full, or the folder gone. Blender goes on by itself.
-        while True:
-            ticket = tickets.get()
-            for report in reports(solver, collect(mail / f"order-{ticket}")):
-                if not tickets.empty():
-                    break
-                if report is not None:
-                    with _posting:
-                        post(mail / f"reply-{next(replies)}", (ticket, report))
-    _leave(mail)
+    # Blender has gone, or else the disk is full or the folder gone, and it goes on by itself.
+    with suppress(OSError):
+        _serve(mail, importlib.import_module("solver"))
+    shutil.rmtree(mail, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    sys.path[:] = sys.argv[4:]
-    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
+    main(Path(sys.argv[1]))

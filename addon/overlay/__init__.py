@@ -7,7 +7,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Scene, SpaceView3D
 
 from ..live.flash import is_flashing
-from ..live.interface import is_main_thread
+from ..live.interface import is_locked
 from . import album, characters, drawing, gizmos, panels
 
 _CLASSES: tuple[Any, ...] = (*panels.CLASSES, *gizmos.CLASSES)
@@ -16,7 +16,8 @@ _painters: list[Any] = []
 
 @handlers.persistent
 def _note_edits(scene: Scene, depsgraph: Depsgraph) -> None:
-    if is_main_thread() and not is_flashing():  # A render reports from its own thread.
+    # A render or an export reports from its own thread.
+    if depsgraph.mode == "VIEWPORT" and not is_locked() and not is_flashing():
         album.note_edits(scene, depsgraph)
 
 

@@ -1,4 +1,4 @@
-"""Compile the solver into a file. Usage: main.py FILE SEARCH_PATH...
+"""Compile the solver into a file. Usage: main.py FILE
 
 If it fails, its one line of output says why.
 """
@@ -8,7 +8,6 @@ import os
 import runpy
 import sys
 from pathlib import Path
-from types import ModuleType
 
 
 def compile_solver() -> bytes:
@@ -16,13 +15,11 @@ def compile_solver() -> bytes:
     for name in [name for name in os.environ if name.startswith("NUMBA_")]:
         del os.environ[name]
     os.environ["NUMBA_OPT"] = "0"
-    package = sys.modules["tumble"] = ModuleType("tumble")
-    package.__path__ = [str(Path(__file__).parents[2])]
-    return bytes(importlib.import_module("tumble.solver.compiling.compiler").compile_all())
+    return bytes(importlib.import_module("solver.compiling.compiler").compile_all())
 
 
 def main() -> None:
-    path, sys.path[:] = Path(sys.argv[1]), sys.argv[2:]
+    path = Path(sys.argv[1])
     try:
         # Without its package, so that a process that only waits for another stays small.
         cache = runpy.run_path(str(Path(__file__).with_name("cache.py")))

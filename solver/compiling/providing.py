@@ -5,15 +5,14 @@ from __future__ import annotations
 import importlib.util
 import os
 import subprocess
-import sys
 import tempfile
-import threading
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
-from . import cache, loading
+from . import cache, launching, loading
 
 SCRIPT = Path(__file__).with_name("main.py")
 SWITCH = "NUMBA_DISABLE_JIT"
@@ -31,26 +30,24 @@ class _Compilation:
     """It waits for any other that makes the same file, and goes on if this process ends."""
 
     def __init__(self, path: Path) -> None:
-        search_path = [str(Path(entry).resolve()) for entry in sys.path if entry]
         self.path, self.parent = path, os.getpid()
         self._output = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115
-        self.child = subprocess.Popen(
-            [sys.executable or "", "-I", "-B", SCRIPT, path, *search_path],
+        self.child = launching.launch(
+            launching.command(SCRIPT, path),
+            os.environ,
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=subprocess.DEVNULL,
-            # Both keep Ctrl-C in the console from it.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            start_new_session=True,  # This keeps Ctrl-C in the console from it.
         )
 
     def result(self) -> bytes:
         """Once it has ended."""
-        with self._output as output:
+        with closing(self._output) as output:
+            if (code := cache.read(self.path)) is not None:
+                return code
             output.seek(0)
             said = output.read().decode(errors="replace").strip()
-        if (code := cache.read(self.path)) is not None:
-            return code
         if said:
             raise RuntimeError(said.splitlines()[-1])
         raise ChildProcessError(f"Compiling stopped with status {self.child.returncode}")
@@ -68,13 +65,14 @@ class Provider:
         """Called once, when the code is first missed."""
         self._is_settled = self._has_told = False
         self._compilation: _Compilation | None = None
-        self._lock = threading.Lock()
 
     def is_compiling(self) -> bool:
-        """It never waits. The first call loads the code, or starts the compile."""
-        if not self._is_settled:
-            with self._lock:
-                self._is_settled = self._is_settled or self._settle()
+        """It never waits. The first call loads the code, or starts the compile.
+
+        A script's threads need no lock for it: like processes, they share one compile.
+        """
+        if not self._is_settled and self._settle():
+            self._is_settled = True
         return not self._is_settled
 
     def wait(self) -> None:
@@ -101,9 +99,10 @@ class Provider:
         try:
             if (code := self._fetch()) is None:
                 return False
-            self.code = loading.MachineCode(code)
+            loaded = loading.MachineCode(code)
+            self.code = self.code or loaded  # Another thread may be running its copy by now.
         except Exception as error:  # noqa: BLE001 - a broken llvmlite may raise anything.
-            self.failure = _explained(error)
+            self.failure = self.failure or _explained(error)
         return True
 
     def _fetch(self) -> bytes | None:

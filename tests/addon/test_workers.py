@@ -5,6 +5,8 @@ import importlib.util
 import os
 import shutil
 import stat
+import subprocess
+import sys
 import tempfile
 import threading
 
@@ -13,9 +15,11 @@ from numpy.testing import assert_array_equal
 
 from stagehand import add, shot
 from tumble.addon import api
+from tumble.addon.capture.concave import guard
 from tumble.addon.live import background, process, simulator, worker
 from tumble.addon.live.runs import Run
 from tumble.solver import simulate
+from tumble.solver.compiling.launching import command, launch
 
 
 @pytest.fixture(autouse=True)
@@ -143,3 +147,27 @@ def test_a_worker_that_is_stuck_in_a_frame_is_replaced(hand, monkeypatch):
     Run(shot(), hand)
     assert_array_equal(finished(Run(shot(), hand)), run.recording.positions)
     assert (stuck.is_alive, hand.process.is_alive) == (False, True)
+
+
+def test_a_worker_that_is_simulating_ends_when_blender_is_gone(scene, hand):
+    scene.frame_end = 100_000
+    scene.tumble.substeps = scene.tumble.bl_rna.properties["substeps"].hard_max
+    run = Run(shot(), hand)
+    while not run.done:
+        run.advance()
+    hand.process.child.stdout.close()
+    assert (hand.process.child.wait(60), hand.process.mail.exists()) == (0, False)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there a signal of 0 is Ctrl-C")
+def test_a_cut_ends_when_blender_is_gone():
+    endless = [
+        sys.executable,
+        "-c",
+        "import os, time; print(os.getpid(), flush=True); time.sleep(600)",
+    ]
+    pipe = subprocess.PIPE
+    with launch(command(guard.__file__, *endless), os.environ, stdin=pipe, stdout=pipe) as watching:
+        cutting = int(watching.stdout.readline())
+    with pytest.raises(ProcessLookupError):
+        os.kill(cutting, 0)

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import sys
 
 import pytest
@@ -104,3 +105,48 @@ def test_imports_go_one_way(package):
 )
 def test_the_check_finds_what_it_should(path, code, expected):
     assert faults(path, code) == expected
+
+
+THREADS = ("threading", "_thread", "queue", "concurrent", "multiprocessing", "asyncio")
+IMPORT_STATE = ("path", "modules", "meta_path", "path_hooks")
+
+
+def rejected(code):
+    """What Blender's reviewers reject: threads, and any use of what imports go by but to read the
+    search path's entries into a new tuple."""
+    tree, found = ast.parse(code), []
+    unpacked = [node.value for node in ast.walk(tree) if isinstance(node, ast.Starred)]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found += [each.name + (" as" if each.asname else "") for each in node.names]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            found += [f"{node.module}.{each.name}" for each in node.names]
+        elif isinstance(node, ast.Attribute) and node not in unpacked:
+            found += [ast.unparse(node)] if ast.unparse(node.value) == "sys" else []
+    banned = {"sys as", "sys.*", *(f"sys.{name}" for name in IMPORT_STATE)}
+    roots = (*THREADS, "site")
+    return [name for name in found if name in banned or re.split(r"[. ]", name)[0] in roots]
+
+
+def test_the_extension_has_no_threads_and_leaves_the_import_system_alone():
+    paths = ["__init__.py", *(each for each in source_files("solver", "addon") if ".py" in each)]
+    found = {path: rejected((ROOT / path).read_text(encoding="utf-8")) for path in paths}
+
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import os, threading as t",
+        "def f():\n    from concurrent.futures import ThreadPoolExecutor",
+        "sys.path[:] = folders",
+        "sys.path.insert(0, folder)",
+        "sys.modules[name] = module",
+        "from sys import modules",
+        "import sys as system",
+        "import site",
+    ],
+)
+def test_that_check_finds_what_it_should(code):
+    assert rejected(code)

@@ -3,15 +3,16 @@
 import importlib.util
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
+from ....solver.compiling.launching import command, launch
 
 _WAIT = 0.02
 """Seconds between looks at the process."""
@@ -44,27 +45,23 @@ def decompose(
 
 
 def _run(folder: Path) -> Generator[None, None, None]:
-    script = Path(__file__).with_name("worker.py")
-    search_path = [str(Path(entry).resolve()) for entry in sys.path if entry]
+    guard, worker = (Path(__file__).with_name(name) for name in ("guard.py", "worker.py"))
     with (folder / "errors").open("wb") as errors:
-        process = subprocess.Popen(
-            [sys.executable, "-I", "-B", script, folder, *search_path],
+        process: Any = launch(
+            command(guard, *command(worker, folder)),
+            # With more threads, the pieces depend on which one finishes first.
+            {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=errors,
-            cwd=folder,
-            # With more threads, the pieces depend on which one finishes first.
-            env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-    try:
+    with process:  # On the way out this closes the pipe, and waits for the guard.
         while process.poll() is None:
             yield
-            with suppress(subprocess.TimeoutExpired):
+            with suppress(OSError, subprocess.TimeoutExpired):
+                process.stdin.write(b"\n")
                 process.wait(_WAIT)
-    finally:
-        process.kill()
-        process.communicate()
     if process.returncode or not (folder / "pieces.npz").exists():
         said = (folder / "errors").read_text(encoding="utf-8", errors="replace").strip()
         raise CutError(said.splitlines()[-1] if said else "CoACD stopped early")

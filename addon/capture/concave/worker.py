@@ -1,25 +1,18 @@
 """Run CoACD. This script has a process to itself, and imports nothing from Tumble.
 
-Usage: worker.py FOLDER SEARCH_PATH... It reads FOLDER/mesh.npz and writes FOLDER/pieces.npz.
+Usage: worker.py FOLDER. It reads FOLDER/mesh.npz and writes FOLDER/pieces.npz.
 """
 
 import os
 import sys
-import threading
 from pathlib import Path
-
-
-def leave_with_parent() -> None:
-    """The pipe closes when Blender ends, however that happens."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
 
 
 def main(folder: Path) -> None:
     import coacd
     import numpy as np
 
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    os.chdir(folder)  # CoACD saves a mesh that it fails on.
     asked = np.load(folder / "mesh.npz", allow_pickle=False)
     coacd.set_log_level("off")
     pieces = coacd.run_coacd(
@@ -39,5 +32,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    sys.path[:] = sys.argv[2:]
     main(Path(sys.argv[1]))
