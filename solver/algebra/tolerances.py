@@ -32,6 +32,7 @@ def metre_for(gravity: Vec) -> float:
 
 # Time steps
 TICK_RATE = 120  # Hz
+LONGEST_RUN = 1e5  # s that a shot or one step may last
 FINEST = 16  # steps in a tick, at the most
 STEP_FALL = 0.012  # reaches that gravity may carry a body from rest in a step
 SHORTEST_FALL_STEP = 1 / 480  # s

@@ -48,7 +48,8 @@ def checked_numbers(value: Any, name: str, frames: int, bodies: int) -> Any:
         value = np.full(bodies, value)
     shape = (bodies if name == "body_weights" else 3,) if name in _VECTORS else ()
     keyed = axes > len(shape)
-    array = checks.finite_array(value, name, (frames, *shape) if keyed else shape)
+    most = checks.FARTHEST if name in (*_VECTORS, "noise") else checks.LARGEST
+    array = checks.finite_array(value, name, (frames, *shape) if keyed else shape, most)
     if name in ("size", "length"):
         checks.positive(array.min(), name)
     elif name not in _SIGNED:
@@ -57,9 +58,10 @@ def checked_numbers(value: Any, name: str, frames: int, bodies: int) -> Any:
 
 
 def checked_blast(blast: Blast, bodies: int) -> Blast:
-    checks.number(blast.speed, "speed")
+    checks.signed(blast.speed, "speed")
     checks.number(blast.lift, "lift", 0.0, 1.0)
-    for name in ("frame", "radius", "falloff", "spin"):
+    checks.number(blast.spin, "spin", 0.0, checks.FARTHEST)
+    for name in ("frame", "radius", "falloff"):
         checks.number(getattr(blast, name), name, 0.0)
     return replace(
         blast,

@@ -23,7 +23,7 @@ class SpringJoint3(Joint3):
 
     def rows(self, start: Start) -> list[Row]:
         rest = start.distance if self.rest_length is None else self.rest_length
-        rest = checks.number(rest, "rest_length", 0)
+        rest = checks.number(rest, "rest_length", 0, checks.FARTHEST)
         # With no length there is no direction, and the same force is one spring per axis.
         coordinates = (Coordinate.DISTANCE,) if rest > 0 else rows.OFFSETS
         springs = [rows.spring(each, rest, self.stiffness, self.damping) for each in coordinates]

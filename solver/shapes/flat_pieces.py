@@ -32,12 +32,12 @@ def flat_pieces(
     shape: Circle | Capsule2 | Box2 | Polygon2 | Edge2 | Chain2 | TileMap,
 ) -> list[Piece]:
     if isinstance(shape, Circle):
-        return [_round(checks.positive(shape.radius, "radius"), 0.0)]
+        return [_round(checks.size(shape.radius, "radius"), 0.0)]
     if isinstance(shape, Capsule2):
-        stem = checks.number(shape.half_height, "half_height", 0) + 0.0  # Never -0.0.
-        return [_round(checks.positive(shape.radius, "radius"), stem)]
+        stem = checks.length(shape.half_height, "half_height") + 0.0  # Never -0.0.
+        return [_round(checks.size(shape.radius, "radius"), stem)]
     if isinstance(shape, Box2):
-        return [_rectangle(*checks.floats(shape.half, "the box's half size", 2))]
+        return [_rectangle(*checks.floats(shape.half, "the box's half size", 2, checks.SIZES[1]))]
     if isinstance(shape, Polygon2):
         return [_checked_polygon(_points(shape.points, "the polygon's points", 3))]
     if isinstance(shape, Edge2):
@@ -52,7 +52,7 @@ def flat_pieces(
 def _points(value: object, what: str, least: int) -> Floats:
     if hasattr(value, "__len__") and len(value) < least:
         raise PhysicsError(f"{what} must be at least {least}, not {len(value)}")
-    return paired(*checks.finite_array(value, what, (-1, 2)).T + 0.0)
+    return paired(*checks.outline(value, what, 2).T + 0.0)
 
 
 def _piece(
@@ -68,7 +68,7 @@ def _piece(
 
 @lru_cache(REMEMBERED)
 def _rectangle(width: float, height: float) -> Piece:
-    thickness = checks.positive(min(width, height), "the box's half size")
+    thickness = checks.size(min(width, height), "the box's half size")
     solid = mass.of_rectangle(width, height)
     reach = math.sqrt(width * width + height * height)
     return _piece(Kind.BOX, (width, height, 0.0), reach, thickness, solid)

@@ -46,7 +46,7 @@ _AS_IT_IS = ZERO, IDENTITY, (None, None, None, 1.0)
 def pieces_of(part: Part3) -> list[Piece]:
     """Placed in the frame that holds `part`. Equal parts may share them, so never change one."""
     offset = checks.floats(part.offset, "offset")
-    rotation = checks.floats(part.rotation, "rotation", 4)
+    rotation = checks.floats(part.rotation, "rotation", 4, checks.ANY)
     friction, restitution, density = part.friction, part.restitution, part.density
     if friction is not None:
         friction = checks.number(friction, "friction", 0) + 0.0
@@ -95,7 +95,7 @@ _placed_primitive = lru_cache(REMEMBERED)(_placed)
 
 def lifted(part: Part2) -> Part3:
     """The same part in the X and Y of a 3D frame."""
-    x, y = checks.finite_array(part.offset, "offset", (2,)).tolist()
+    x, y = checks.coordinates(part.offset, "offset", (2,)).tolist()
     half = checks.number(part.rotation, "rotation") / 2
     turn = math.cos(half), 0.0, 0.0, math.sin(half)
     return Part3(part.shape, (x, y, 0.0), turn, part.friction, part.restitution, part.density)
@@ -116,15 +116,15 @@ def _of_compound(shape: Compound3 | Compound2) -> list[Piece]:
 
 def _contents(shape: Shape3 | Shape2) -> list[Piece]:
     if isinstance(shape, Box3):
-        return [_box(*checks.floats(shape.half, "the box's half size"))]
+        return [_box(*checks.floats(shape.half, "the box's half size", 3, checks.SIZES[1]))]
     if isinstance(shape, Sphere):
-        return [_round(checks.positive(shape.radius, "radius"), 0.0)]
+        return [_round(checks.size(shape.radius, "radius"), 0.0)]
     if isinstance(shape, Capsule):
-        radius = checks.positive(shape.radius, "radius")
-        return [_round(radius, checks.number(shape.half_height, "half_height", 0) + 0.0)]
+        radius = checks.size(shape.radius, "radius")
+        return [_round(radius, checks.length(shape.half_height, "half_height") + 0.0)]
     if isinstance(shape, Cylinder | Cone):
-        radius = checks.positive(shape.radius, "radius")
-        height = checks.positive(shape.half_height, "half_height")
+        radius = checks.size(shape.radius, "radius")
+        height = checks.size(shape.half_height, "half_height")
         return [_revolved(Kind.CONE if isinstance(shape, Cone) else Kind.CYLINDER, radius, height)]
     if isinstance(shape, Compound3 | Compound2):
         return _of_compound(shape)
@@ -149,7 +149,7 @@ def _box_sweep(x: float, y: float, z: float) -> Floats:
 
 @lru_cache(REMEMBERED)
 def _box(x: float, y: float, z: float) -> Piece:
-    thickness = checks.positive(min(x, y, z), "the box's half size")
+    thickness = checks.size(min(x, y, z), "the box's half size")
     half, sweep = np.array([x, y, z]), _box_sweep(x, y, z)
     reach, solid = math.sqrt(x * x + y * y + z * z), mass.of_box((x, y, z))
     return Piece(Kind.BOX, half, reach, thickness, sweep, solid, ORIGIN, UNTURNED)
@@ -182,7 +182,7 @@ def _centred(points: Floats) -> tuple[Floats, Floats, Floats]:
 def _points(value: object, what: str) -> Floats:
     if hasattr(value, "__len__") and not len(value):
         raise PhysicsError(f"{what} are empty")
-    return checks.finite_array(value, what, (-1, 3)).T
+    return checks.outline(value, what, 3).T
 
 
 def _hull(shape: ConvexHull) -> Piece:

@@ -46,7 +46,7 @@ class Characters:
 
     def _keyed(self, value: Any, what: str, *shape: int) -> Floats:
         each_frame = np.ndim(value) > len(shape)
-        values = checks.finite_array(value, what, (self._frames, *shape) if each_frame else shape)
+        values = checks.coordinates(value, what, (self._frames, *shape) if each_frame else shape)
         return np.broadcast_to(values, (self._frames, *shape))
 
     def _direct(self, actor: Actor, record: ShotCharacter, handle: Character3) -> None:
@@ -56,7 +56,7 @@ class Characters:
         jumps = np.zeros(self._frames)
         goal = 0 * velocity
         if record.jumps is not None:
-            jumps = checks.finite_array(record.jumps, "jumps", (self._frames,))
+            jumps = checks.coordinates(record.jumps, "jumps", (self._frames,))
             checks.number(jumps.min(), "a jump's height", 0)
         actor.stop_distance = checks.number(record.stop_distance, "stop_distance", 0)
         actor.seeks = record.target is not None
@@ -78,7 +78,7 @@ class Characters:
     def _give_route(self, actor: Actor, route: Route, handle: Character3) -> None:
         """It joins the route at the nearest point, and where there are several, at the first."""
         state = self._world._registry.state
-        points = checks.finite_array(route.points, "the path's points", (-1, 3)).T
+        points = checks.coordinates(route.points, "the path's points", (-1, 3)).T
         points = np.append(points, points[:, :1], 1) if route.closed else points
         place = array_of(state.colliders.parts[handle._row.part].shape.position)
         level = steps = np.diff(points)

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.tolerances import LONGEST_RUN
 from ..controllers.clock import SAME_TIME, Timeline
-from .limits import check_size
+from .limits import check_rate, check_size, check_time
 from .shot import Shot
 
 _FASTEST = 1e4
@@ -19,17 +20,18 @@ class Clock:
     def __init__(self, shot: Shot) -> None:
         count = shot.frame_count
         with naming("Shot"):
-            checks.positive(shot.frame_rate, "frame_rate")
+            rate = check_rate(shot.frame_rate, "frame_rate")
             if not isinstance(count, int | np.integer) or count < 1:
                 raise PhysicsError(f"frame_count must be a whole number from 1, not {count}")
             check_size(len(shot.bodies), int(count))
-            checks.number(shot.pre_roll, "pre_roll", 0)
+            checks.number(shot.pre_roll, "pre_roll", 0, LONGEST_RUN)
             shape = (count,) if np.ndim(shot.time_scale) else ()
             scales = checks.finite_array(shot.time_scale, "time_scale", shape)
             for extreme in (scales.min(), scales.max()):
                 checks.number(extreme, "time_scale", 0, _FASTEST)
-        self.rate, self.scales = shot.frame_rate, np.broadcast_to(scales, count)
-        self.times = np.append(0.0, self.scales[:-1].cumsum()) / self.rate
+            self.rate, self.scales = rate, np.broadcast_to(scales, count)
+            self.times = np.append(0.0, self.scales[:-1].cumsum()) / rate
+            check_time(self.times[-1], self.scales[:-1].max(initial=0) / rate)
 
     def write(self, timeline: Timeline) -> None:
         timeline.rate = self.rate

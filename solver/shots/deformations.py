@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.checks import PhysicsError, naming
 from ..algebra.converting import vec
@@ -80,8 +81,8 @@ def _checked(entity: Entity, deformation: Deformation) -> Floats:
         raise PhysicsError(
             f"its deformation must be (frames, {count}, 3) numbers, not {frames.shape}"
         )
-    if not np.isfinite([frames.min(), frames.max()]).all():
-        raise PhysicsError("its deformation must be finite")
+    checks.within(frames, "its deformation", checks.SIZES[1])
     if not isinstance(deformation.first_frame, int | np.integer):
         raise PhysicsError("its deformation's first_frame must be a whole number")
+    checks.number(deformation.first_frame, "its deformation's first_frame", -1e9, 1e9)
     return frames if frames.dtype.kind == "f" else frames.astype(float)

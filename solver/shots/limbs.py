@@ -30,7 +30,7 @@ class Limbs:
                 self.follow[:, column] = _keyed(limb.follow, "follow", frames, 1.0)
                 self.strength[:, column] = _keyed(limb.strength, "strength", frames, 1e6)
                 if limb.joint is not None and limb.anchors is not None:
-                    anchors = checks.finite_array(limb.anchors, "its anchors", (frames, 3))
+                    anchors = checks.coordinates(limb.anchors, "its anchors", (frames, 3))
                     self.anchors[limb.joint] = anchors
         self.body = np.array([limb.body for limb in limbs], int)
         self.joint = np.array([-1 if limb.joint is None else limb.joint for limb in limbs], int)

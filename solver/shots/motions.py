@@ -47,7 +47,7 @@ class Motions:
 
     def _read(self, column: int, motion: Motion, entity: Entity) -> None:
         frames = self.poses.shape[1]
-        positions = checks.finite_array(motion.positions, "its motion's positions", (frames, 3))
+        positions = checks.coordinates(motion.positions, "its motion's positions", (frames, 3))
         turns = checks.finite_array(motion.rotations, "its motion's rotations", (frames, 4)).T
         if length(turns).min() < 1e-12:
             raise PhysicsError("its motion's rotations must not be zero")

@@ -48,7 +48,7 @@ def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) 
         channel = keys.channels.append()
         channel.setting, channel.index, channel.is_flag = (
             setting,
-            track.index,
+            0 if track.target == "world" else track.index,
             track.setting in _FLAGS,
         )
         channel.first = keys.values.extend(
@@ -78,7 +78,9 @@ def _checked(track: Track, subject: Any, frames: int) -> Floats:
     shape = (frames, 3) if setting in _VECTORS else (frames,)
     if isinstance(subject, Joint) and np.ndim(track.values) == 2:
         shape = frames, -1
-    values = checks.finite_array(track.values, f"the keyed {setting}", shape)
+    # A load that is too much names its body and frame. The rest are checked below, or with rows.
+    most = checks.FARTHEST if setting == "gravity" else checks.ANY
+    values = checks.finite_array(track.values, f"the keyed {setting}", shape, most)
     for extreme in (values.min(), values.max()):
         if isinstance(subject, Vehicle3):
             checks.number(extreme, setting, *vars(Vehicle3)[setting].range)

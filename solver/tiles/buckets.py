@@ -13,6 +13,9 @@ from .grid import Cell, as_complex
 
 Item = TypeVar("Item", bound=Hashable)
 
+_WIDEST = 500
+"""A radius, in buckets. An item is filed in each that it touches."""
+
 
 class _Circle(NamedTuple):
     order: int
@@ -24,7 +27,7 @@ class Buckets(Generic[Item]):
     """Items by the squares of side `size` that they touch. About twice a usual radius suits."""
 
     def __init__(self, size: float = 1.0) -> None:
-        self.size = checks.positive(size, "the buckets' size")
+        self.size = checks.size(size, "the buckets' size")
         self._circles: dict[Item, _Circle] = {}
         self._buckets: dict[Cell, set[Item]] = {}
         self._order = count()
@@ -37,7 +40,8 @@ class Buckets(Generic[Item]):
 
     def insert(self, item: Item, point: Vector, radius: float = 0.0) -> None:
         """An item that is already there is moved."""
-        centre, radius = as_complex(point, "the point"), checks.number(radius, "radius", 0)
+        centre = as_complex(point, "the point")
+        radius = checks.number(radius, "radius", 0, _WIDEST * self.size)
         order = self._circles[item].order if item in self else next(self._order)
         self.remove(item)
         self._circles[item] = _Circle(order, centre, radius)

@@ -42,7 +42,7 @@ SIDES = {tile: list(zip(run, run[1:] + run[:1], strict=True)) for tile, run in C
 
 
 def as_complex(point: Vector, what: str) -> complex:
-    return complex(*checks.finite_array(point, what, (2,)).tolist())
+    return complex(*checks.coordinates(point, what, (2,)).tolist())
 
 
 def tile_at(grid: Grid, cell: Cell) -> Tile:

@@ -81,12 +81,12 @@ class TileMap:
 
     def outlines(self) -> list[Floats]:
         """The corners (n, 2) of each loop: anticlockwise around solid, clockwise around a hole."""
-        size = checks.positive(self.size, "the tile size")
+        size = checks.size(self.size, "the tile size")
         return [(loop + self._corner) * size for loop in traced(self.cells[::-1])]
 
 
 def _cell(value: Cell, what: str) -> Cell:
-    x, y = checks.finite_array(value, what, (2,)).tolist()
+    x, y = checks.coordinates(value, what, (2,)).tolist()
     if x % 1 or y % 1:
         raise PhysicsError(f"{what} must be a cell, two whole numbers, not {value!r}")
     return int(x), int(y)

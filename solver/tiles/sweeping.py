@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from ..algebra import checks
 from ..algebra.arrays import Vector
+from ..algebra.checks import PhysicsError
 from .grid import SIDES, Cell, Grid, Normal, Point, as_complex, left_of, tile_at
 
 _SKIN = 1e-9
 """A circle counts as this much smaller, so that it slides along what it touches. A point counts
 as this large, so that it cannot slip between two tiles."""
+_WIDEST, _MOST_LOOKS = 100, 1_000_000
+"""A radius in tiles, and how many one sweep may look at. A grid has no end to stop it."""
 _NUDGES = [cmath.rect(4.0, math.tau * step / 16) for step in range(16)]
 """In skins."""
 
@@ -32,7 +35,7 @@ def sweep(grid: Grid, start: Vector, end: Vector, radius: float = 0.0) -> Sweep:
     """One that starts in a wall is blocked where it is, with a normal against its motion."""
     origin, goal = as_complex(start, "start"), as_complex(end, "end")
     skin = _SKIN * max(1.0, 1e-5 * abs(origin))
-    radius = max(checks.number(radius, "radius", 0) - skin, skin)
+    radius = max(checks.number(radius, "radius", 0, _WIDEST) - skin, skin)
     length = abs(goal - origin)
     heading = (goal - origin) / length if length else -1j
     launch = origin
@@ -96,10 +99,12 @@ def _first_hit(
 ) -> tuple[float, complex, Cell | None]:
     """The travel, the normal and the cell. It looks one tile further at a time."""
     first: tuple[float, complex, Cell | None] = math.inf, 0j, None
-    reached, seen = 0.0, set[Cell]()
+    reached, seen, looks = 0.0, set[Cell](), 0
     while reached < min(length, first[0]):
         last, reached = reached, min(reached + 1, length)
         near = set(_cells(origin + heading * last, origin + heading * reached, radius))
+        if (looks := looks + len(near)) > _MOST_LOOKS:
+            raise PhysicsError(f"the sweep's end is too far: it met nothing in {last:,.0f} tiles")
         for cell in sorted(near - seen):
             for start, end in SIDES[tile_at(grid, cell)]:
                 for travel, normal in _hits(start, end, origin - complex(*cell), heading, radius):

@@ -25,6 +25,7 @@ from ..shapes.shapes3 import Part3
 STATIC = Body3(mass=0.0)
 _LIGHTEST, _HEAVIEST = 1e-20, 1e30
 """In kg. Beyond these, products of masses and lengths leave the range of numbers."""
+_INERTIAS = _LIGHTEST * checks.SIZES[0] ** 2, _HEAVIEST * checks.SIZES[1] ** 2
 BARE_RADIUS = 0.1
 """A body without a collider turns like a ball of this radius."""
 
@@ -93,7 +94,7 @@ def check_behaviour(body: Body3) -> None:
         checks.floats(getattr(body, name), name)
     checks.number(body.linear_damping, "linear_damping", 0)
     checks.number(body.angular_damping, "angular_damping", 0)
-    checks.number(body.gravity_scale, "gravity_scale")
+    checks.signed(body.gravity_scale, "gravity_scale")
 
 
 def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:
@@ -141,10 +142,12 @@ _weighed_primitive = lru_cache(REMEMBERED)(_weighed)
 
 def _inertia(body: Body3) -> Floats:
     try:
-        tensor = np.diag(checks.vector(body.inertia, "inertia"))
+        tensor = np.diag(checks.vector(body.inertia, "inertia", checks.ANY))
     except PhysicsError:
-        tensor = checks.finite_array(body.inertia, "inertia", (3, 3))
+        tensor = checks.finite_array(body.inertia, "inertia", (3, 3), checks.ANY)
+    checks.within(tensor, "inertia", _INERTIAS[1])
     symmetric = (abs(tensor - tensor.T) <= 1e-8 + 1e-5 * abs(tensor)).all()
-    if not symmetric or principal_axes(tensor)[0][0] <= 0:
+    if not symmetric or (least := principal_axes(tensor)[0][0]) <= 0:
         raise PhysicsError("inertia must be symmetric, and above zero about every axis")
+    checks.number(least, "inertia", *_INERTIAS)
     return tensor

@@ -210,22 +210,21 @@ class Entity(Item[Blueprint]):
 
     def add_torque(self, torque: Vector) -> None:
         """Acts throughout the next `step`."""
-        self._load(Spatial(ZERO, self._checked(torque, "torque")))
+        self._load(Spatial(ZERO, self._checked(torque, "torque", checks.LARGEST)))
 
     def add_impulse(self, impulse: Vector, point: Vector | None = None) -> None:
         add_impulse(self._state, self.index, self._wrench(impulse, point, "impulse"))
 
     def add_angular_impulse(self, impulse: Vector) -> None:
-        add_impulse(
-            self._state, self.index, Spatial(ZERO, self._checked(impulse, "angular impulse"))
-        )
+        twist = self._checked(impulse, "angular impulse", checks.LARGEST)
+        add_impulse(self._state, self.index, Spatial(ZERO, twist))
 
-    def _checked(self, value: Vector, what: str) -> Vec:
+    def _checked(self, value: Vector, what: str, most: float = checks.FARTHEST) -> Vec:
         with naming(self.label):
-            return vec(checks.vector(value, what))
+            return vec(checks.vector(value, what, most))
 
     def _wrench(self, push: Vector, point: Vector | None, what: str) -> Spatial:
-        linear = self._checked(push, what)
+        linear = self._checked(push, what, checks.LARGEST)
         arm = ZERO if point is None else self._checked(point, "point") - self._row.position
         return Spatial(linear, cross(arm, linear))
 

@@ -25,7 +25,7 @@ MORTAR = 1e5
 def checked_strengths(strength: ArrayLike, shape: tuple[int, ...]) -> Floats:
     try:
         values = np.broadcast_to(np.asarray(strength, float), shape)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise PhysicsError(f"Glue: its strength must be a number, or fit {shape}") from None
     if not (values >= 0).all():
         raise PhysicsError("Glue: its strength must be zero or more")

@@ -52,7 +52,7 @@ class PlacedShape:
 
     def signed_distance(self, point: Vector) -> tuple[float, Floats]:
         """The distance to the surface, negative inside, and the way out. A mesh has no inside."""
-        at = checks.finite_array(point, "point", (self._size,))
+        at = checks.coordinates(point, "point", (self._size,))
         distances, normals = self.signed_distances([at])
         return float(distances[0]), normals[0]
 

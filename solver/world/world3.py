@@ -13,6 +13,7 @@ from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import BlownUp, PhysicsError, naming
 from ..algebra.converting import array_of, vec
 from ..algebra.planes import plane_named
+from ..algebra.tolerances import LONGEST_RUN
 from ..collision.parts import pair_key
 from ..controllers.tick import run_ticks, tick_length
 from ..dynamics.bodies import clear_loads, set_gravity, wake
@@ -181,7 +182,7 @@ class World3(Queries):
 
     def step(self, duration: float) -> None:
         """Advance by any time, in equal ticks."""
-        duration = checks.number(duration, "the step's duration", 0)
+        duration = checks.number(duration, "the step's duration", 0, LONGEST_RUN)
         scene = self._registry.scene
         ticks = max(math.ceil(duration / self.tick_length - 1e-6), 1) if duration > 1e-9 else 0
         clear_events(scene)

@@ -20,6 +20,7 @@ ORIGIN = (0.0, 0.0)
 
 
 def lift(value: Any, what: str) -> tuple[float, float, float]:
+    """Its size is checked in 3D."""
     x, y = checks.finite_array(value, what, (2,)).tolist()
     return x, y, 0.0
 

@@ -172,7 +172,7 @@ class Character3:
     def jump(self, height: float) -> None:
         """In the next tick, if it stands or lost its footing within its coyote time."""
         with naming(self.label):
-            self._row.jump_height = checks.number(height, "the jump's height", 0)
+            self._row.jump_height = checks.length(height, "the jump's height")
 
     @property
     def grounded(self) -> bool:

@@ -30,7 +30,7 @@ def sampled(
 
     The rows of `ground` are two level directions and up. `grip` and `braking` are in m/s².
     """
-    points = apply(ground, checks.finite_array(route.points, "the path's points", (-1, 3)).T)
+    points = apply(ground, checks.coordinates(route.points, "the path's points", (-1, 3)).T)
     effort = checks.number(route.cornering, "cornering", 0.01, 2) * grip
     if route.closed:
         points = np.append(points, points[:, :1], 1)

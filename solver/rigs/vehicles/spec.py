@@ -77,7 +77,7 @@ class VehicleSpec:
             checks.number(getattr(self, name), name, 0)
         for name, most in (("max_steer", 1.5), ("ackermann", 1), ("sliding_grip", 1)):
             checks.number(getattr(self, name), name, 0, most)
-        checks.number(self.start_speed, "start_speed")
+        checks.signed(self.start_speed, "start_speed")
         if self.travel is not None:
             checks.number(self.travel, "travel", 0)
 
