@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver import PhysicsError
-from ...solver.shots.limits import check_size
+from ...solver.shots.limits import check_rate, check_size
 from ..basics.errors import SceneError
-from ..basics.units import baked_frames
+from ..basics.units import baked_frames, frame_rate
 from ..properties import access
 from .fields import field_objects
 from .nodes import Movers, Node, has_vanished
@@ -22,11 +22,18 @@ def setting_errors(scene: Scene) -> list[str]:
     """What is wrong on any frame, baked or not."""
     cast = players(scene)
     return [
-        *_refusals(check_scene_numbers, [scene]),
+        *(list(_refusals(check_scene_numbers, [scene])) or _refusals(_check_frame_rate, [scene])),
         *_refusals(check_scene_size, [scene]),
         *_refusals(check_keyable, filter(access.is_simulated, cast)),
         *_refusals(check_numbers, [*cast, *field_objects(scene)]),
     ]
+
+
+def _check_frame_rate(scene: Scene) -> None:
+    try:
+        check_rate(frame_rate(scene), f'The frame rate of the scene "{scene.name}"')
+    except PhysicsError as error:
+        raise SceneError(f"{error}. Change it under Output > Format") from None
 
 
 def check_scene_size(scene: Scene) -> None:
