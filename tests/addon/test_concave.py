@@ -180,6 +180,18 @@ def test_a_cut_can_be_stopped_and_a_broken_library_is_reported(scene, tmp_path, 
         shot()
 
 
+def test_the_pieces_do_not_depend_on_the_number_of_threads(scene, monkeypatch):
+    """On Apple Silicon nothing can set that number, so no platform's result may rest on it."""
+    obj, found = concave(add("torus")), set()
+    obj.tumble.concave.max_pieces = 6  # So that pieces are joined too.
+    for threads in ("1", "3", "16"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        obj.tumble.concave.pieces = ""
+        assert cut_concave(scene) == {"Torus": 6}
+        found.add(obj.tumble.concave.pieces)
+    assert len(found) == 1
+
+
 def test_the_sample_rings_swing_in_the_wind_and_stay_linked_without_the_library(monkeypatch):
     monkeypatch.setitem(sys.modules, "coacd", None)
     path = Path(__file__).parents[2] / "sample_blends" / "rings_in_wind.blend"

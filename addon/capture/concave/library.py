@@ -49,8 +49,7 @@ def _run(folder: Path) -> Generator[None, None, None]:
     with (folder / "errors").open("wb") as errors:
         process: Any = launch(
             command(guard, *command(worker, folder)),
-            # With more threads, the pieces depend on which one finishes first.
-            {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            os.environ,
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
