@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import glob
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +35,17 @@ def path_ending_in(endings: tuple[str, ...]) -> Callable[[str], Path]:
         return Path(text)
 
     return parse
+
+
+def matching(paths: list[Path]) -> list[Path]:
+    """With * and ? expanded, which no shell does on Windows. A name that exists is taken as it is,
+    and so is a pattern that matches nothing, to be reported as a missing file."""
+    found = []
+    for path in paths:
+        pattern = str(path).replace("[", "[[]")  # Brackets are common in names.
+        matches = [] if os.path.lexists(path) else glob.glob(pattern)  # noqa: PTH207
+        found += sorted(map(Path, matches)) or [path]
+    return found
 
 
 def frame_range(text: str) -> range:

@@ -109,7 +109,8 @@ def _is_finished(order: Order) -> bool:
 
 
 def _orders(options: argparse.Namespace, console: Console) -> list[Order]:
-    sources = list({os.path.realpath(each): each for each in options.files}.values())
+    files = arguments.matching(options.files)
+    sources = list({os.path.realpath(each): each for each in files}.values())
     out = None if options.out is None else Path(options.out)
     if out is not None and out.suffix.lower() in _OUTPUTS:
         if sources[1:]:

@@ -17,6 +17,7 @@ from ..solver.files.limits import explained
 from ..solver.files.recording_file import RecordingFile
 from ..solver.files.shot_file import INDEX
 from ..solver.shots.clock import Clock
+from .arguments import matching
 from .console import Console
 from .errors import CommandError
 from .hints import reading
@@ -39,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def info(options: argparse.Namespace, console: Console) -> None:
     console.facts["files"] = described = []
-    paths = [path for given in options.files for path in _files_in(given)]
+    paths = [path for given in matching(options.files) for path in _files_in(given)]
     for path in paths:
         try:
             with reading(path, *_ENDINGS):

@@ -4,14 +4,13 @@ import csv
 import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, TextIO
 
-import bpy
 from bpy.types import Scene
 
 from ...solver.files.whole import replacing
 from ..basics.errors import SceneError
+from ..basics.paths import resolved
 from ..properties.access import tumble_of
 from .event_table import BREAK, CRACK, IMPACT, KINDS, EventTable, unpacked
 
@@ -31,16 +30,17 @@ def baked_events(scene: Scene, *, min_speed: float = 0.0) -> list[Event]:
 
 def export_events(scene: Scene, path: str | os.PathLike[str], *, min_speed: float = 0.0) -> int:
     """Write `baked_events` to a .json or .csv file, whole or not at all. Returns how many."""
-    target, table = Path(bpy.path.abspath(os.fspath(path))), _stored(scene)
+    target, table = resolved(path), _stored(scene)
     if target.suffix.lower() not in ENDINGS:
         raise SceneError(f'"{target.name}" must end in {" or ".join(ENDINGS)}')
-    events = list(_events(table, min_speed))
+    events, is_csv = list(_events(table, min_speed)), target.suffix.lower() == ".csv"
+    encoding = "utf-8-sig" if is_csv else "utf-8"  # Without the mark, Excel takes a code page.
     try:
         with (
             replacing(target) as draft,
-            draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
+            draft.open("w", encoding=encoding, errors="replace", newline="") as file,
         ):
-            if target.suffix.lower() == ".csv":
+            if is_csv:
                 _write_csv(file, events)
             else:
                 _write_json(file, table, events)

@@ -9,6 +9,7 @@ from bpy.types import Event
 
 from ..bake.export import can_export, export
 from ..bake.exporting.formats import FORMATS
+from ..basics.paths import resolved
 from ..basics.units import baked_frames
 from ..live.badge import shown_status
 from ..live.status import bake_status
@@ -96,7 +97,7 @@ class TUMBLE_OT_export(TumbleOperator):
 
 def agreed(filepath: str, file_format: str, *, chosen: bool) -> tuple[str, str]:
     """A name and a format that match. A known ending wins, unless the format was just `chosen`."""
-    path, ending = Path(filepath), f".{file_format.lower()}"
+    path, ending = resolved(filepath), f".{file_format.lower()}"
     if not path.name or filepath.endswith(("/", "\\")):
         return filepath, file_format
     if path.suffix.lower() not in FORMATS:

@@ -11,6 +11,7 @@ from ..bake.event_files import ENDINGS, export_events
 from ..bake.finalizing import finalize
 from ..bake.results import show_row
 from ..bake.stash import is_baked
+from ..basics.paths import resolved
 from ..properties.access import tumble_of
 from .base import RELATIVE_PATH, TumbleOperator
 from .wording import counted
@@ -108,7 +109,7 @@ class TUMBLE_OT_export_events(TumbleOperator):
 
     def check(self, context: Any) -> bool:
         """Keep the ending and the format in step, whichever of them was changed."""
-        path, before = Path(self.filepath), (self.filepath, self.format)
+        path, before = resolved(self.filepath), (self.filepath, self.format)
         ending = path.suffix.lower()
         if ending in ENDINGS and self.format == getattr(self, "_shown", self.format):
             self.format = ending[1:].upper()
@@ -121,7 +122,7 @@ class TUMBLE_OT_export_events(TumbleOperator):
     def run(self, context: Any) -> None:
         count = export_events(context.scene, self.filepath, min_speed=self.min_speed)
         events = counted(count, "event")
-        self.report({"INFO"}, f'Wrote {events} to "{Path(self.filepath).name}"')
+        self.report({"INFO"}, f'Wrote {events} to "{resolved(self.filepath).name}"')
 
 
 CLASSES = (TUMBLE_OT_finalize, TUMBLE_OT_show_report_row, TUMBLE_OT_export_events)

@@ -8,6 +8,7 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Scene
 
+from ..basics.paths import resolved
 from ..live.background import Progress
 from ..takes.board import board_of, discard_takes
 from ..takes.choosing import keep_take, show_take, step_take
@@ -131,7 +132,7 @@ class TUMBLE_OT_save_shot(_Browsing):
     def check(self, context: Any) -> bool:
         """So that the browser can warn of overwriting."""
         before = self.filepath
-        if before and not Path(before).is_dir():
+        if before and not resolved(before).is_dir():
             self.filepath = bpy.path.ensure_ext(before, SHOT_ENDING)
         return self.filepath != before
 

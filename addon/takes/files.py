@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import bpy
 import numpy as np
 from bpy.types import Scene
 
@@ -17,6 +16,7 @@ from ..bake import job
 from ..bake.checking import checked_scene
 from ..bake.chosen_take import choose_take, chosen_take, with_take
 from ..basics.errors import SceneError, scene_errors
+from ..basics.paths import resolved
 from ..basics.previews import without_preview
 
 FilePath = str | os.PathLike[str]
@@ -35,7 +35,7 @@ class ShotReport:
 def path_of(filepath: FilePath) -> Path:
     if not os.fspath(filepath):
         raise SceneError("No file is named. Choose one")
-    return Path(bpy.path.abspath(os.fspath(filepath))).absolute()
+    return resolved(filepath).absolute()
 
 
 def save_shot(scene: Scene, filepath: FilePath) -> ShotReport:

@@ -112,7 +112,7 @@ def test_events_reach_json_and_csv_with_names_as_text(eventful, tmp_path):
     assert events[2]["time"] == pytest.approx((4 / 9.81) ** 0.5, abs=0.01)
     assert events[2]["speed"] == pytest.approx((4 * 9.81) ** 0.5, rel=0.03)
     assert events[0]["point"] == pytest.approx([30, 0, 2])
-    with (tmp_path / "e.csv").open(newline="") as file:
+    with (tmp_path / "e.csv").open(newline="", encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["b"] for row in rows] == ["", f"'{RISKY}", f"'{RISKY}"]
     assert float(rows[2]["impulse"]) == events[2]["impulse"]

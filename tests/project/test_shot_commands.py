@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -271,3 +272,16 @@ def test_from_a_blend_to_a_shot_to_a_recording_and_back(said, shot):
     changed = said("bake", shot, "--recording", "two.npz", "--frames", "1-9", status=1)
     assert "frame range has changed" in changed["errors"][0]
     assert "left out" in said("bake", shot, "shot_baked.blend")["warnings"][0]
+
+
+def test_the_command_expands_patterns_that_the_shell_did_not(said, refused, shot):
+    Path("set [1]").mkdir()
+    for name in ("b", "a", ".hidden"):
+        shutil.copy(shot, f"set [1]/{name}.blend")
+
+    baked = said("bake", "set [1]/*.blend", "--out", "shots", "--format", "tumble")["files"]
+    described = said("info", "sh?ts/*.tumble")["files"]
+
+    assert [Path(each["file"]).name for each in baked] == ["a.blend", "b.blend"]
+    assert [Path(each["path"]).name for each in described] == ["a.tumble", "b.tumble"]
+    assert "none*.blend" in refused("bake", "none*.blend")
