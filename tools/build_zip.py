@@ -1,8 +1,8 @@
 """Build the extension's zips, the same bytes for the same source.
 
 Usage: build_zip.py FOLDER [CACHE]. The plain zip needs neither Blender nor anything installed.
-With CACHE, pip downloads Numba, llvmlite and coacd into that folder, and each platform gets a zip
-that bundles them.
+With CACHE, pip downloads the wheels of wheels.txt into that folder, and each platform gets a zip
+that bundles its own, with their licences.
 """
 
 from __future__ import annotations
@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .wheels import WHEELS, fetch
+    from .licences import licence_files
+    from .wheels import TEXTS, WHEELS, fetch
 else:  # This runs as a script.
-    from wheels import WHEELS, fetch
+    from licences import licence_files
+    from wheels import TEXTS, WHEELS, fetch
 
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
@@ -53,23 +55,16 @@ def manifest_for(platform: str, wheels: list[Path]) -> bytes:
     return (top + added + table + rest).encode()
 
 
-def licences_in(wheel: Path) -> bytes:
-    with zipfile.ZipFile(wheel) as archive:
-        names = (name for name in archive.namelist() if re.search(r"dist-info/.*LICENSE", name))
-        return b"\n".join(map(archive.read, sorted(names)))
-
-
-def build(folder: Path, bundle: tuple[str, list[Path]] | None = None) -> Path:
-    """`bundle` is one of Blender's platforms, and the wheels for it."""
+def build(folder: Path, bundle: tuple[str, list[Path], Path] | None = None) -> Path:
+    """`bundle` is one of Blender's platforms, the wheels for it, and that of licence texts."""
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in contents()}
     name = f"tumble-{version()}"
     if bundle is not None:
-        platform, wheels = bundle
+        platform, wheels, texts = bundle
         name += f"-{platform.replace('-', '_')}"
         files[MANIFEST] = manifest_for(platform, wheels)
-        for wheel in wheels:
-            files[place_of(wheel)] = wheel.read_bytes()
-            files[f"wheels/LICENSE-{wheel.name.partition('-')[0]}"] = licences_in(wheel)
+        files |= {place_of(wheel): wheel.read_bytes() for wheel in wheels}
+        files |= licence_files(platform, wheels, texts)
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{name}.zip"
     draft = target.with_suffix(".part")
@@ -91,12 +86,13 @@ def main(folder: Path, cache: Path | None = None) -> None:
     # One from an earlier build would pass for this one's.
     for old in folder.glob(f"tumble-{version()}-*.zip"):
         old.unlink()
-    missing = []
+    missing, texts = [], fetch(TEXTS, cache)
     for platform, wanted in WHEELS.items():
         # Without a network, one failure is wait enough.
-        wheels = list(filter(None, takewhile(bool, (fetch(each, cache) for each in wanted))))
-        if len(wheels) == len(wanted):
-            print(build(folder, (platform, wheels)))
+        fetched = (texts and fetch(each, cache) for each in wanted)
+        wheels = list(filter(None, takewhile(bool, fetched)))
+        if texts and len(wheels) == len(wanted):
+            print(build(folder, (platform, wheels, texts)))
         else:
             missing.append(platform)
     if missing:

@@ -28,6 +28,7 @@ def _pinned() -> dict[str, list[Wheel]]:
 
 
 WHEELS = _pinned()
+(TEXTS,) = WHEELS.pop("licences")
 
 
 def cached(wheel: Wheel, cache: Path) -> Path | None:

@@ -1,8 +1,10 @@
+import importlib
 import re
 
 import pytest
 
 import falling_cube
+from checkout import ROOT
 from tumble import addon
 from tumble.cli.main import main
 
@@ -51,3 +53,9 @@ def refused(tumble, tmp_path):
         return outcome[2]
 
     return run
+
+
+@pytest.fixture
+def tools(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    return map(importlib.import_module, ("build_zip", "wheels"))

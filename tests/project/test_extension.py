@@ -13,7 +13,7 @@ import zipfile
 import pytest
 
 import falling_cube
-from checkout import ROOT, source_files
+from checkout import ROOT, downloaded, source_files
 from tumble.cli.main import main
 
 BLENDER = os.environ.get("BLENDER")
@@ -124,12 +124,6 @@ def test_zip_holds_the_extension_and_nothing_else(archive):
     assert sorted(names) == sorted(root_files | source_files("solver", "addon"))
 
 
-@pytest.fixture
-def tools(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "tools")
-    return map(importlib.import_module, ("build_zip", "wheels"))
-
-
 def test_a_platform_zip_bundles_the_pinned_wheels_and_the_rest_are_reported(
     tools, tmp_path, monkeypatch, capsys
 ):
@@ -144,6 +138,13 @@ def test_a_platform_zip_bundles_the_pinned_wheels_and_the_rest_are_reported(
         contents.append(wheel.read_bytes())
         pinned.append(each._replace(sha256=hashlib.sha256(contents[-1]).hexdigest()))
     monkeypatch.setitem(wheels.WHEELS, "linux-x64", pinned)
+    texts = tmp_path / f"{wheels.TEXTS.name}-{wheels.TEXTS.version}-py3-none-any.whl"
+    linked = sum(importlib.import_module("licences").LINKED.values(), ())
+    with zipfile.ZipFile(texts, "w") as opened:
+        for key in {key for each in linked for key in each.licences.split()}:
+            opened.writestr(f"licensedcode/data/licenses/{key}.LICENSE", f"---\na: b\n---\n{key}")
+    digest = hashlib.sha256(texts.read_bytes()).hexdigest()
+    monkeypatch.setattr(build_zip, "TEXTS", wheels.TEXTS._replace(sha256=digest))
     monkeypatch.setattr(wheels.subprocess, "run", lambda *_, **__: None)  # pip gets nothing.
 
     build_zip.main(tmp_path / "dist", tmp_path)
@@ -157,6 +158,10 @@ def test_a_platform_zip_bundles_the_pinned_wheels_and_the_rest_are_reported(
             # The one that Blender 4.2.0 installs.
             assert "-cp311-" in max(each for each in manifest["wheels"] if f"/{name}-" in each)
             assert opened.read(f"wheels/LICENSE-{name}").decode() == f"Terms of {name}"
+        cited = set(re.findall(r"licenses/(\S+)\.txt", opened.read("wheels/NOTICE").decode()))
+        assert {"mpl-2.0", "gcc-exception-3.1", "llvm-exception"} < cited
+        for key in cited:
+            assert opened.read(f"wheels/licenses/{key}.txt").decode() == f"{key}\n"
     missing = "windows-x64, windows-arm64, macos-arm64, macos-x64"
     assert f"No zip for {missing}:" in capsys.readouterr().err
 
@@ -217,10 +222,8 @@ def test_blender_installs_the_zip_and_bakes(run, archive, shot, script, use_live
 @pytest.mark.skipif(not BLENDER or sys.platform != "linux", reason="set BLENDER, on Linux")
 def test_blender_installs_the_platform_zip_and_bakes_compiled(run, tools, tmp_path):
     build_zip, wheels = tools
-    found = [wheels.cached(each, ROOT / "build" / "wheels") for each in wheels.WHEELS["linux-x64"]]
-    if None in found:
-        pytest.skip("run make zip, which downloads the wheels")
-    archive = build_zip.build(tmp_path, ("linux-x64", found))
+    *found, texts = downloaded(wheels, [*wheels.WHEELS["linux-x64"], wheels.TEXTS])
+    archive = build_zip.build(tmp_path, ("linux-x64", found, texts))
     shutil.copy(falling_cube.__file__, tmp_path)
 
     run(BLENDER, "--command", "extension", "install-file", "-r", "user_default", "-e", archive)
