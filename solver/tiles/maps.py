@@ -30,6 +30,7 @@ LEGEND: Mapping[str, Tile] = {
     for character in characters
 }
 """The slashes are floors, and the corner of F, 7, L or J is the solid one."""
+_MOST_CELLS = 10**8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,8 @@ class TileMap:
     def from_grid(cls, grid: Grid, low: Cell, high: Cell, size: float = 1.0) -> TileMap:
         """The cells from `low` to `high`, both included."""
         (left, bottom), (right, top) = _cell(low, "low"), _cell(high, "high")
+        count = max(right + 1 - left, 1) * max(top + 1 - bottom, 1)
+        checks.number(count, "the number of cells from low to high", high=_MOST_CELLS)
         columns, rows = range(left, right + 1), range(top, bottom - 1, -1)
         return cls([[tile_at(grid, (x, y)) for x in columns] for y in rows], size, origin=low)
 
@@ -61,6 +64,10 @@ class TileMap:
         """(rows, columns) of `Tile` values, the top row first. Reading it checks the rows."""
         rows = _rows(self.rows)
         legend = {**LEGEND, **(self.legend or {})}
+        if legend[" "] == Tile.OPEN and all(isinstance(row, str) for row in rows):
+            # Spaces beyond the last tile that can be seen are an editor's, and not the map's.
+            width = max(len(row.rstrip(" \t")) for row in rows)
+            rows = [row[: width or None] for row in rows]
         for number, row in enumerate(rows, 1):
             if len(row) != len(rows[0]):
                 raise PhysicsError(

@@ -182,3 +182,12 @@ def test_buckets_find_what_comparing_every_pair_does():
     assert buckets.pairs() == pairs
     for probe in (((1, -2), 1.5), ((0, 0), 1e9)):
         assert buckets.near(*probe) == [item for item in circles if meet(circles[item], probe)]
+
+
+@pytest.mark.parametrize("text", ["# #  \n## ", "# # \n##  ", "# #\t\r\n##   \r\n"])
+def test_spaces_that_an_editor_left_at_the_ends_of_rows_are_no_tiles(text):
+    assert TileMap(text).cells.tolist() == [[1, 0, 1], [1, 1, 0]]
+
+
+def test_but_they_are_if_the_legend_makes_them_solid():
+    assert TileMap(". ", legend={" ": tiles.Tile.SOLID}).cells.tolist() == [[0, 1]]
