@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...solver.algebra.checks import LARGEST
 from ..basics.errors import SceneError
 from ..basics.meshes import box_corners
 from ..basics.planes import plane_of
@@ -37,9 +38,9 @@ def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
     pieces = list(filter(can_be_glued, dict.fromkeys(objects)))
     if len(pieces) < 2:
         raise SceneError("Glue needs two or more objects that can be bodies")
-    if not strength >= 0:
+    if not 0 <= strength <= LARGEST:
         raise SceneError(
-            f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 or more'
+            f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 to {LARGEST:g}'
         )
     merged = {tumble_of(obj).glue.group for obj in pieces if is_glued(obj)}
     glued = [obj for obj in bpy.data.objects if is_glued(obj)]

@@ -7,7 +7,8 @@ from typing import Any
 from bpy.types import Object, PoseBone
 from mathutils import Vector
 
-from ..basics.errors import SceneError
+from ...solver.algebra import checks
+from ..basics.errors import SceneError, scene_errors
 from ..basics.skeleton import bone_above
 from ..basics.units import metres_per_unit
 from ..basics.views import looking_at, scene_of
@@ -82,8 +83,8 @@ def set_ragdoll_parts(armature: Object, bones: Iterable[str], *, enabled: bool =
 def set_ragdoll_mass(armature: Object, mass: float) -> None:
     """Scale the parts' masses so that they add up to `mass`, in kg."""
     check_editable(armature)
-    if not 0 < mass < math.inf:
-        raise SceneError(f'The mass of "{armature.name}" must be above zero, not {mass}')
+    with scene_errors():
+        checks.positive(mass, f'The mass of "{armature.name}"')
     share_mass(armature, mass)
 
 

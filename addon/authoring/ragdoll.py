@@ -14,7 +14,7 @@ from ...solver.algebra.arrays import IDENTITY, ZERO, Floats, Y
 from ...solver.algebra.planes import Plane
 from ..basics import matrices
 from ..basics.editing import editing_bones
-from ..basics.errors import scene_errors
+from ..basics.errors import SceneError, scene_errors
 from ..basics.planes import plane_of
 from ..basics.units import metres_per_unit
 from ..properties.access import tumble_of
@@ -25,17 +25,20 @@ from .placing import link
 
 _SIDES = {"_l": ".L", "_r": ".R"}
 """Blender mirrors poses and weights by these endings."""
+_FINEST = 4e-6
+"""The shortest bone, in scene units or as a share of the figure."""
 
 
 def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     """An armature with a skinned mannequin as its child. The spec is in metres."""
     plane = plane_of(scene)
     spec = spec or RagdollSpec(rotation=standing_in(plane) if plane else IDENTITY)
+    units = 1 / metres_per_unit(scene)
     with scene_errors():
         position = checks.vector(spec.position, "The ragdoll's position")
         rotation = checks.quaternion(spec.rotation, "The ragdoll's rotation")
         parts = ragdoll_parts(replace(spec, position=ZERO, rotation=IDENTITY))
-    units = 1 / metres_per_unit(scene)
+        _check_sizes(parts, units)
 
     data = bpy.data.armatures.new("Ragdoll")
     data.display_type = "STICK"
@@ -60,6 +63,20 @@ def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     for obj in (armature, skin):
         link(scene, obj)
     return armature
+
+
+def _check_sizes(parts: list[RagdollPart], units: float) -> None:
+    """Blender deletes a bone whose ends it cannot tell apart."""
+    for part in parts:
+        checks.size(part.length, f"The length of the ragdoll's {part.name}")
+        checks.size(part.radius, f"The radius of the ragdoll's {part.name}")
+    reach = max(float(np.abs(part.position).max()) for part in parts)
+    shortest = min(parts, key=lambda part: part.length)
+    if shortest.length < _FINEST * max(reach, 1 / units):
+        raise SceneError(
+            f"The ragdoll's {shortest.name}, of {shortest.length:g} m, is too short for a bone in "
+            f"a figure of {reach:g} m. Give it other sizes"
+        )
 
 
 def standing_in(plane: Plane) -> Floats:

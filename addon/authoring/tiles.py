@@ -1,6 +1,5 @@
 """Build a tile map as a mesh, which collides by its outline like any other."""
 
-import math
 from typing import Any
 
 import bpy
@@ -9,9 +8,10 @@ from bpy.types import Image, Object, Scene, Text
 from mathutils import Quaternion
 
 from ...solver import PLANES, PhysicsError, TileMap
+from ...solver.algebra import checks
 from ...solver.algebra.arrays import Ints
 from ...solver.tiles.grid import CORNERS
-from ..basics.errors import SceneError
+from ..basics.errors import SceneError, scene_errors
 from ..basics.images import pixels_of
 from ..properties.access import is_linked, tumble_of
 from .placing import link
@@ -32,8 +32,8 @@ def add_tile_map(scene: Scene, source: Text | Image | None = None, size: float =
 
     With no `source` it gets a new text block to start from.
     """
-    if not 0 < size < math.inf:
-        raise SceneError(f"The size of a tile must be above zero, not {size}")
+    with scene_errors():
+        checks.size(size, "The size of a tile")
     if source is None:
         source = bpy.data.texts.new("Tile Map")
         source.write(_STARTER)

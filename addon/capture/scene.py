@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ...solver.algebra.checks import naming
 from ..authoring.fitting.surfaces import is_moved
 from ..properties import access, renames, resizing, versions
 from .bodies import add_bodies
@@ -110,13 +111,15 @@ def capture(
     bodies = without_worn(draft, bodies) if characters else bodies
     add_bodies(draft, bodies, depsgraph)
     for armature in ragdolls:
-        add_rig(draft, armature)
+        with naming(f'Ragdoll "{armature.name}"'):
+            add_rig(draft, armature)
     for chassis, wheels in vehicles.items():
         if chassis not in alone:
             add_vehicle(draft, chassis, wheels, depsgraph)
     add_joints(draft, [obj for obj in cast if access.is_joint(obj) and obj not in alone])
     for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
-        add_props(draft, armature, rig, depsgraph)
+        with naming(f'Ragdoll "{armature.name}"'):
+            add_props(draft, armature, rig, depsgraph)
     direct_characters(draft)
     add_glue(draft, bodies)
     add_fields(draft, scene)

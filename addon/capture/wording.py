@@ -23,7 +23,7 @@ def quoted(names: list[str], most: int) -> str:
 
 def zero_scale_text(node: Node, frame: int) -> str:
     return (
-        f"The scale of {node.label} is zero on frame {frame}. "
+        f"The scale of {node.label} is zero on frame {frame}, or as nothing beside another axis. "
         "Give it, and its parents, a scale on every axis"
     )
 

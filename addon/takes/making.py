@@ -49,9 +49,11 @@ def _hand_in(board: Board, number: int, run: Run) -> bool:
 
 def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, None, TakesReport]:
     """`make_takes`, whose every step returns at once. Stopping early keeps those that are done."""
-    count = tumble_of(scene).takes.count if count is None else count
-    if count < 1:
-        raise SceneError(f"Cannot make {count} takes. Ask for one or more")
+    settings = tumble_of(scene).takes
+    count = settings.count if count is None else count
+    most = settings.bl_rna.properties["count"].hard_max
+    if not 1 <= count <= most:
+        raise SceneError(f"Cannot make {count} takes. Ask for 1 to {most}")
     yield from compiling()
     began = time.perf_counter()
     yield from cutting(scene)

@@ -48,7 +48,7 @@ def checked_numbers(value: Any, name: str, frames: int, bodies: int) -> Any:
         value = np.full(bodies, value)
     shape = (bodies if name == "body_weights" else 3,) if name in _VECTORS else ()
     keyed = axes > len(shape)
-    most = checks.FARTHEST if name in (*_VECTORS, "noise") else checks.LARGEST
+    most = checks.FARTHEST if name in (*_VECTORS, "noise", "rest_length") else checks.LARGEST
     array = checks.finite_array(value, name, (frames, *shape) if keyed else shape, most)
     if name in ("size", "length"):
         checks.positive(array.min(), name)

@@ -44,7 +44,7 @@ def check_size(size: int, what: str) -> None:
 
 def check_version(found: object, known: int) -> None:
     if type(found) is not int or found < 1:
-        raise FileError("it has no valid format version")
+        raise FileError("it has no valid format version, which is a bare whole number such as 1")
     if found > known:
         raise FileError(
             f"it is of format {found}, from a newer Tumble; this one reads up to format {known}"

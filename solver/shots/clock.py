@@ -29,6 +29,7 @@ class Clock:
             scales = checks.finite_array(shot.time_scale, "time_scale", shape)
             for extreme in (scales.min(), scales.max()):
                 checks.number(extreme, "time_scale", 0, _FASTEST)
+            scales = np.where(scales < 1 / checks.LARGEST, 0.0, scales)  # Speeds divide by it.
             self.rate, self.scales = rate, np.broadcast_to(scales, count)
             self.times = np.append(0.0, self.scales[:-1].cumsum()) / rate
             check_time(self.times[-1], self.scales[:-1].max(initial=0) / rate)

@@ -277,3 +277,8 @@ def test_uncompiled_on_purpose_it_says_nothing(machine):
 
     assert machine.run() == (UNCOMPILED, "")
     assert not machine.cache.exists()
+
+
+def test_it_compiles_from_a_folder_whose_name_the_search_path_cannot_hold(tmp_path):
+    (root := tmp_path / f"a{os.pathsep}b é").mkdir()
+    assert Machine(root).run() == (COMPILED, "")

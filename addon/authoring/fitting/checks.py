@@ -1,11 +1,11 @@
 """Refuse a fit that cannot be made, before anything is changed."""
 
-import math
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from ....solver.algebra.checks import LARGEST
 from ...basics import matrices
 from ...basics.errors import SceneError
 from ...properties.access import is_linked, tumble_of
@@ -41,7 +41,7 @@ def check_request(
         raise SceneError(f'"{name}" cannot be fitted as {kind!r}. Choose from {", ".join(KINDS)}')
     if facing not in FACINGS:
         raise SceneError(f'"{name}" cannot face {facing!r}. Choose from {", ".join(FACINGS)}')
-    if not (math.isfinite(mass) and mass >= 0):
+    if not 0 <= mass <= LARGEST:
         raise SceneError(f'"{name}" cannot weigh {mass} kg. Give a mass, or 0 to suit its size')
     if not armature.data.bones:
         raise SceneError(f'"{name}" has no bones. Add some in Edit Mode')

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
+from ....solver.algebra.checks import LARGEST
 from ...basics.errors import SceneError
 from ...basics.planes import plane_of
 from ...basics.units import metres_per_unit
@@ -55,8 +56,8 @@ def make_vehicle(
     names = ["AUTO", *(item[0] for item in PRESETS)]
     if preset not in names:
         raise SceneError(f'There is no preset "{preset}". Choose one of {", ".join(names)}')
-    if not 0 <= mass < np.inf:
-        raise SceneError(f'The mass of "{chassis.name}" cannot be {mass}. Give a positive one')
+    if not 0 <= mass <= LARGEST:
+        raise SceneError(f'The mass of "{chassis.name}" cannot be {mass}. Give one in kg')
     scene, parts = scene_of(chassis), list(parts)
     check_unbaked([chassis, *parts])
     check_side_view(scene, chassis)

@@ -1,6 +1,5 @@
 """Settle: simulate a fall, and keep only where it ends."""
 
-import math
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -11,7 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ....solver.algebra import checks
 from ....solver.algebra.arrays import Floats
+from ....solver.algebra.tolerances import LONGEST_RUN
 from ....solver.dynamics.settings import EARTH_GRAVITY
 from ...basics.errors import SceneError, scene_errors
 from ...basics.planes import felt_gravity, plane_of
@@ -53,8 +54,8 @@ def settle(
 
     If any of them is baked, the bake is cleared and they drop from where they start.
     """
-    if not 0 < time_limit < math.inf:
-        raise SceneError(f"The time limit must be above zero, not {time_limit}")
+    with scene_errors():
+        checks.positive(time_limit, "The time limit", high=LONGEST_RUN)
     objects = list(objects)
     for obj in objects:
         if scene.objects.get(obj.name) is None:
