@@ -87,7 +87,7 @@ def car() -> tuple[Any, list[Any]]:
         spoke.parent = wheel
         axle = join("Axle", "WHEEL", chassis, wheel, (x, 0, 0.36))
         axle.frequency, axle.damping_ratio = 5, 0.8
-        axle.use_motor, axle.use_motor_strength, axle.motor_strength = True, True, 12
+        axle.use_motor, axle.use_motor_strength, axle.motor_strength = True, True, 20
         axles.append(axle)
     return chassis, axles
 

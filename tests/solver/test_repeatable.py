@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -121,7 +122,9 @@ def test_the_kernels_of_numpy_and_blas_decide_nothing(tmp_path):
         "for path in pathlib.Path(sys.argv[1]).glob('*.tumble'):\n"
         "    save_recording(simulate(load_shot(path)), path.with_suffix('.take'))"
     )
-    features = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    core = "_core" if np.lib.NumpyVersion(np.__version__) >= "2.0.0" else "core"
+    built = import_module(f"numpy.{core}._multiarray_umath")
+    features = [name for name in built.__cpu_dispatch__ if built.__cpu_features__[name]]
     plain = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": " ".join(features)}
     subprocess.run([sys.executable, "-c", script, tmp_path], env=os.environ | plain, check=True)
     for index, shot in enumerate(shots):
