@@ -138,3 +138,31 @@ def test_a_thrown_body_and_wind_carry_over(scene):
     assert before[-1, 0, 0, 3] > 1.8
     assert before[-1, 1, 2, 3] > 0.9
     assert gaps(before, after).max() < 0.08
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"mass": 0, "collision_shape": "BOX"},
+        {"mass": 0, "collision_shape": "MESH"},
+        {"enabled": False, "collision_shape": "MESH"},
+        {"kinematic": True, "collision_shape": "MESH"},
+    ],
+)
+def test_what_nothing_could_push_stays_put_and_uncut(settings):
+    ring = rigid(add("torus", "NONE"), **settings)
+    lid = rigid(add(body="NONE", location=(0, 0, 0.5), scale=(2, 2, 0.2)), collision_shape="BOX")
+    bob = rigid(at=(0, 0, -3))
+    constraint("POINT", ring, bob, at=(0, 0, -2))
+    before, after = before_and_after(ring, lid, bob)
+    assert gaps(before, after)[0] == 0
+    assert after[-1, 1:, 2, 3] == pytest.approx((0.35, -3), abs=0.005)
+    assert ring.tumble.collider.shape == settings["collision_shape"]
+
+
+def test_a_mesh_that_is_let_go_later_still_falls():
+    block = rigid(collision_shape="MESH")
+    key(block.rigid_body, "kinematic", {1: True, 10: False})
+    before, after = before_and_after(block)
+    assert after[-1, 0, 2, 3] == pytest.approx(before[-1, 0, 2, 3], rel=0.15)
+    assert after[-1, 0, 2, 3] < -1

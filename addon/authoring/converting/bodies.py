@@ -10,7 +10,7 @@ from ...properties.access import tumble_of
 from ...properties.layers import LAYER_COUNT
 from .carrier import Settings
 from .curves import Setting
-from .shapes import compound_root, convert_shape
+from .shapes import compound_root, convert_shape, is_scenery
 from .world import World
 
 _USUAL_SLEEP = (0.4, 0.5)
@@ -27,14 +27,15 @@ def convert_body(obj: Object, world: World, bounce_share: float) -> None:
         own.collider.friction = whole.friction**2
         own.collider.restitution = whole.restitution * bounce_share
         return
-    own.body.type = old.now.type
+    own.body.type = "PASSIVE" if is_scenery(obj) else "ACTIVE"
     # The geometric mean of two squares is the product that the built-in takes.
     world.carrier.write(Setting(obj, "tumble.collider.friction"), old["friction"] ** 2)
     old.carry("restitution", Setting(obj, "tumble.collider.restitution"), bounce_share)
     groups = list(old.now.collision_collections)
     own.collider.layers = own.collider.mask = groups + [False] * (LAYER_COUNT - len(groups))
-    own.body.use_density, own.body.mass = False, old.now.mass
-    if old.now.type == "ACTIVE":
+    if old.now.mass:
+        own.body.use_density, own.body.mass = False, old.now.mass
+    if own.body.type == "ACTIVE":
         _convert_motion(old, world)
     elif not old["kinematic"].all() and has_transform_keys(obj):
         world.notes.add(obj, "was keyed without Animated, but its collider now follows its keys")

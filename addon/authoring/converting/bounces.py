@@ -9,6 +9,7 @@ import numpy as np
 
 from ...basics.meshes import box_corners
 from .notes import Notes
+from .shapes import is_scenery
 
 _NOTICED = 0.05
 _TOUCHING = 0.1
@@ -17,8 +18,8 @@ _TOUCHING = 0.1
 
 def bounce_shares(bodies: list[Any], joined: set[Any], notes: Notes) -> dict[Any, float]:
     own = {obj: obj.rigid_body.restitution for obj in bodies}
-    active = [obj for obj in bodies if obj.rigid_body.type == "ACTIVE"]
-    passive = [obj for obj in bodies if obj.rigid_body.type != "ACTIVE"]
+    active = [obj for obj in bodies if not is_scenery(obj)]
+    passive = [obj for obj in bodies if is_scenery(obj)]
     if not active or not any(own.values()):
         return dict.fromkeys(bodies, max(own.values(), default=0.0) if active else 1.0)
     ranked = sorted(active, key=own.__getitem__)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ....solver.algebra.arrays import Floats
+from ...basics.actions import animated_paths
 from ...basics.meshes import box_corners, mesh_arrays
 from ...properties.access import tumble_of
 from .notes import Notes
@@ -25,10 +26,22 @@ def compound_root(obj: Any) -> Any:
     return compound_root(obj.parent) if above and above.collision_shape == "COMPOUND" else obj
 
 
+def is_scenery(obj: Any) -> bool:
+    """Whether nothing can push it. A mass of 0 is endless to the built-in. A mesh that is never let
+    go counts too, since only scenery can keep its own faces."""
+    old = obj.rigid_body
+    if old.type == "PASSIVE" or old.mass == 0:
+        return True
+    keyed = animated_paths(obj)
+    is_led = old.kinematic and "rigid_body.kinematic" not in keyed
+    is_frozen = not old.enabled and "rigid_body.enabled" not in keyed
+    return old.collision_shape == "MESH" and (is_led or is_frozen)
+
+
 def convert_shape(obj: Any, notes: Notes) -> None:
     old, collider = obj.rigid_body, tumble_of(obj).collider
     kind, corners = old.collision_shape, np.array(obj.bound_box)
-    moves = compound_root(obj).rigid_body.type == "ACTIVE"
+    moves = not is_scenery(compound_root(obj))
     if kind in _PRIMITIVES:
         collider.shape = kind
         _note_misfit(obj, corners, notes)

@@ -12,6 +12,7 @@ from ..fields import match_builtin_fields
 from .carrier import Carrier, Settings
 from .curves import Setting
 from .notes import Notes
+from .shapes import is_scenery
 
 _USUAL_SUBSTEPS = 10
 
@@ -22,9 +23,7 @@ class World:
         self.objects = set(scene.objects)
         self.metres = metres_per_unit(scene)
         self.fixtures = {
-            obj
-            for obj in self.objects
-            if is_linked(obj) and obj.rigid_body and obj.rigid_body.type == "PASSIVE"
+            obj for obj in self.objects if is_linked(obj) and obj.rigid_body and is_scenery(obj)
         }
         """Linked scenery, for which a joint takes the world."""
         self.substep = 1 / frame_rate(scene) / _USUAL_SUBSTEPS
