@@ -14,6 +14,7 @@ from ..basics.errors import SceneError
 from ..basics.meshes import Surface, hull_surface
 from ..properties.access import has_geometry, tumble_of
 from ..reading.geometry import GeometryReader
+from .cuts import scale_cuts
 from .draft import Draft
 from .nodes import Node
 from .outlines import placed_outline
@@ -42,7 +43,9 @@ def mesh_runs(draft: Draft, node: Node, reader: GeometryReader) -> list[Run]:
     settings = tumble_of(node.obj).collider
     if runs and (settings.use_size or any(settings.offset) or any(settings.rotation)):
         place = _by_hand(settings, runs[0].surfaces[0])
-        runs = [Run(run.first, [each.placed(place) for each in run.surfaces]) for run in runs]
+        runs = [
+            replace(run, surfaces=[each.placed(place) for each in run.surfaces]) for run in runs
+        ]
     return runs
 
 
@@ -63,10 +66,12 @@ def add_runs(draft: Draft, node: Node, runs: list[Run]) -> Iterator[tuple[int, F
     runs = [run for run in runs if sizes[run.frames, 1].any()]
     if not runs:
         raise SceneError(f"{node.label} has no faces on any frame. Give it some, and a scale")
+    resized = scale_cuts(samples, node)
     for run in runs:
         present = np.zeros(count, bool)
         present[run.frames] = sizes[run.frames, 1] > 0
-        mesh, deformation = _moving_mesh(run, stretches[run.frames], present[run.frames])
+        cuts = resized[run.frames] | np.isin(np.arange(len(run.surfaces)), run.cuts)
+        mesh, deformation = _moving_mesh(run, stretches[run.frames], present[run.frames], cuts)
         index = draft.add_body(node, Collider3(mesh), motion=motion)
         draft.shot.bodies[index] = replace(draft.shot.bodies[index], deformation=deformation)
         yield index, present
@@ -74,7 +79,9 @@ def add_runs(draft: Draft, node: Node, runs: list[Run]) -> Iterator[tuple[int, F
         draft.indices[node] = draft.add_body(node, None, motion=motion)
 
 
-def _moving_mesh(run: Run, stretches: Floats, seen: Flags) -> tuple[MeshShape, Deformation | None]:
+def _moving_mesh(
+    run: Run, stretches: Floats, seen: Flags, cuts: Flags
+) -> tuple[MeshShape, Deformation | None]:
     surfaces = run.surfaces
     same = [a is b for a, b in pairwise(surfaces)]
     steps = np.flatnonzero(~np.array(same, bool) | np.diff(stretches, axis=0).any(axis=(1, 2)))
@@ -90,7 +97,7 @@ def _moving_mesh(run: Run, stretches: Floats, seen: Flags) -> tuple[MeshShape, D
     vertices = np.empty((len(frames), *surfaces[0].points.shape), np.float32)
     for row, frame in zip(vertices, frames, strict=True):
         row[:] = surfaces[frame].points @ stretches[frame].T
-    return mesh, Deformation(vertices, run.first + int(steps[0]))
+    return mesh, Deformation(vertices, run.first + frames[0], cuts[frames] if cuts.any() else None)
 
 
 def _by_hand(settings: Any, first: Surface) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -22,6 +22,8 @@ class Run:
 
     first: int
     surfaces: list[Surface]
+    cuts: list[int] = field(default_factory=list)
+    """Among the surfaces: those that it jumps to."""
 
     @property
     def frames(self) -> slice:

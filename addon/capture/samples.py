@@ -1,5 +1,6 @@
-"""The one place where time is sampled."""
+"""Sample the scene on each of its frames."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -42,10 +43,22 @@ class Samples:
     """Of the colliders whose geometry changes."""
     steps: int = 1
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
+    late: dict[Node, Floats] = field(default_factory=dict)
+    """(frames - 1, 4, 4): the world matrices of what moves, an `instant` before each frame."""
 
     @property
     def count(self) -> int:
         return (len(self.frames) - 1) * self.steps + 1
+
+    @property
+    def instant(self) -> float:
+        """The least time, in samples, that is looked into. Blender's time is single precision."""
+        farthest = max(abs(self.frames.start), abs(self.frames.stop), 1000)
+        return max(1 / 64, 2 ** math.ceil(math.log2(farthest * self.steps / 2**22)))
+
+    def go_to(self, scene: Scene, index: float) -> None:
+        frame, part = divmod(index / self.steps, 1)
+        scene.frame_set(self.frames.start + int(frame), subframe=part)
 
     def index_of(self, frame: int) -> int:
         return (frame - self.frames.start) * self.steps

@@ -7,9 +7,11 @@ from bpy.types import Depsgraph, Object, Scene
 from ...solver.algebra.checks import naming
 from ..authoring.fitting.surfaces import is_moved
 from ..properties import access, renames, resizing, versions
+from .between import add_between
 from .bodies import add_bodies
 from .characters.casting import hold_at_start, idle_ragdolls, without_worn
 from .characters.walks import add_character, direct_characters
+from .cuts import find_shape_cuts, read_late_poses
 from .draft import Draft
 from .fields import add_fields, field_objects
 from .glue import add_glue
@@ -97,7 +99,10 @@ def capture(
     vehicles = whole_vehicles([obj for obj in scene.objects if obj not in without])
     check_triangles(bodies, depsgraph)
     samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
+    find_shape_cuts(scene, samples)
     samples = with_subframes(scene, samples, access.tumble_of(scene).output.subframes + 1)
+    read_late_poses(scene, samples)
+    animated = dict(samples.rigid)
     lead(samples, cast, alone)
     hold_at_start(samples, characters, alone)
     draft = Draft(empty_shot(scene, samples), samples, simulated)
@@ -124,6 +129,7 @@ def capture(
     add_glue(draft, bodies)
     add_fields(draft, scene)
     draft.leave_alone(alone)
+    add_between(draft, scene, animated)
     warn_of_feedback(draft, [obj for obj in (*bodies, *characters) if obj not in alone])
     return draft
 

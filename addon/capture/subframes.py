@@ -33,9 +33,8 @@ def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
         reader, poses = PoseReader(scene, moving), np.empty((len(moving), fine.count, 4, 4))
         poses[:, ::steps] = [samples.world[node] for node in moving]
         for index in range(fine.count):
-            frame, step = divmod(index, steps)
-            if step:
-                scene.frame_set(samples.frames[frame], subframe=step / steps)
+            if index % steps:
+                fine.go_to(scene, index)
                 poses[:, index] = reader.read()
         scene.frame_set(samples.frames.start)
         fine.world.update(zip(moving, poses, strict=True))
@@ -61,9 +60,10 @@ def _spread_run(run: Run, fine: Samples) -> Run:
     steps = fine.steps
     surfaces = [
         replace(one, points=one.points + step / steps * (other.points - one.points))
-        if step and one is not other
+        if step and one is not other and frame not in run.cuts
         else one
-        for one, other in pairwise([*run.surfaces, run.surfaces[-1]])
+        for frame, (one, other) in enumerate(pairwise([*run.surfaces, run.surfaces[-1]]), 1)
         for step in range(steps)
     ]
-    return Run(run.first * steps, surfaces[: fine.count - run.first * steps])
+    cuts = [frame * steps for frame in run.cuts]
+    return Run(run.first * steps, surfaces[: fine.count - run.first * steps], cuts)

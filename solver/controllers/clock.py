@@ -51,6 +51,12 @@ def around(timeline: Timeline, frame: float) -> tuple[int, int, float]:
     return before, within(timeline, before + 1), clamp(frame - before, 0.0, 1.0)
 
 
+@kernel
+def time_at(timeline: Timeline, frame: float) -> float:
+    before, after, share = around(timeline, frame)
+    return timeline.times[before] + share * (timeline.times[after] - timeline.times[before])
+
+
 @inline
 def last_stop(timeline: Timeline, start: float, end: float) -> int:
     """The frame on which time last starts again, after frame `start` and up to `end`; or 0."""

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import math
+from enum import IntEnum
 
-from ..algebra.vec import Vec, clamp, is_zero, lerp
+from ..algebra.vec import Vec, clamp, greater, is_zero, lerp, lesser
 from ..compiling import Table, inline, kernel, record
+from ..dynamics.bodies import disturb
 from ..dynamics.state import State
 from ..shapes.tree import NOWHERE, Box, refit, union
+
+
+class Arrival(IntEnum):
+    """How a mesh gets to its shape on a frame."""
+
+    SMOOTH = 0
+    CUT = 1
+    STEP = 2
 
 
 @record
@@ -17,6 +27,7 @@ class Skin:
     first_frame: int
     """The shot's frame on which its own begin."""
     frame_count: int
+    first_arrival: int
     loaded: int
     """The first of its own frames that stands among the vertices, and where."""
     first: int
@@ -33,6 +44,7 @@ class Skins:
     vertices: Table[Vec]
     """Of the frames that the next ticks need, from each part's middle."""
     boxes: Table[Box]
+    arrivals: Table[int]
 
 
 @inline
@@ -53,6 +65,18 @@ def bend_meshes(state: State, skins: Skins, start: float, end: float) -> None:
         skin = skins.skins[number]
         own_start = clamp(start - skin.first_frame, 0.0, skin.frame_count - 1)
         own_end = clamp(end - skin.first_frame, 0.0, skin.frame_count - 1)
+        for frame in range(int(own_start) + 1, math.ceil(own_end) + 1):
+            if skins.arrivals[skin.first_arrival + frame] == Arrival.SMOOTH:
+                continue
+            if frame <= own_end:
+                own_start = float(frame)
+            else:  # It holds its shape until then.
+                own_start, own_end = lesser(own_start, frame - 1.0), frame - 1.0
+        for frame in range(int(greater(skin.end, 0.0)) + 1, int(own_end) + 1):
+            arrival = skins.arrivals[skin.first_arrival + frame]
+            if arrival != Arrival.SMOOTH:
+                disturb(state, skin.body)
+                state.bodies[skin.body].has_stepped, state.stale = arrival == Arrival.STEP, True
         if own_start == skin.start and own_end == skin.end:
             continue
         skin.start, skin.end, is_moving = own_start, own_end, False

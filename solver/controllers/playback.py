@@ -17,6 +17,7 @@ from .characters.crowd import level_speed
 from .characters.directing import Cast, direct
 from .characters.releases import release_due
 from .clock import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
+from .cuts import Cuts, make_cuts, show_before_cuts
 from .deformations import Skins, bend_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
 from .motions import Leads, keep_led_poses, lead_bodies, pose_led_bodies
@@ -67,6 +68,7 @@ class Frame:
 class Playback:
     timeline: Timeline
     leads: Leads
+    cuts: Cuts
     keys: Keys
     figures: Figures
     cast: Cast
@@ -88,12 +90,14 @@ def _play_tick(scene: Scene, play: Playback) -> None:
     # What the animation does while time stands still gives nothing any speed.
     stop = last_stop(timeline, start, end)
     moving_from = stop if stop else start
-    lead_bodies(state, play.leads, timeline, time, following)
+    make_cuts(state, play.cuts, play.leads.paths, timeline, moving_from, end)
+    play.figures.paths.reached = play.leads.paths.reached
+    lead_bodies(state, play.leads, timeline, time, moving_from, end, following)
     if last > following:  # Before the keys, so that what is let go feels that frame's kick.
-        lead_bodies(state, play.leads, timeline, time, last)
+        lead_bodies(state, play.leads, timeline, time, moving_from, end, last)
     apply_keys(state, scene.fleet, scene.glue, play.keys, timeline, middle, True)
     if len(play.keys.channels):  # One may have brought a led body back.
-        lead_bodies(state, play.leads, timeline, time, last)
+        lead_bodies(state, play.leads, timeline, time, moving_from, end, last)
     power_figures(state, play.figures, timeline, moving_from, end, time, last)
     release_due(state, scene.crowd, play.cast, play.forces, timeline, start, time)
     direct(state, scene.crowd, play.cast, timeline, middle)
@@ -109,7 +113,7 @@ def _play_tick(scene: Scene, play: Playback) -> None:
 @entry
 def hold_first_frame(scene: Scene, play: Playback) -> None:
     """Apply its settings and its poses, but none of its pushes."""
-    lead_bodies(scene.state, play.leads, play.timeline, 0.0, 0)
+    lead_bodies(scene.state, play.leads, play.timeline, 0.0, 0.0, 0.0, 0)
     apply_keys(scene.state, scene.fleet, scene.glue, play.keys, play.timeline, 0.0, False)
     bend_meshes(scene.state, play.skins, 0.0, 0.0)
 
@@ -142,7 +146,7 @@ def play_until(scene: Scene, play: Playback, frame: int) -> None:
     if ago > SAME_TIME:
         keep_led_poses(state, play.leads, shown.kept)
         go_back(state, state.duration - ago, shown.kept)
-        pose_led_bodies(state, play.leads, within(play.timeline, frame))
+        pose_led_bodies(state, play.leads, play.timeline, within(play.timeline, frame))
         close_joints(state)
     for index in range(len(shown.poses)):
         body = state.bodies[index]
@@ -150,6 +154,7 @@ def play_until(scene: Scene, play: Playback, frame: int) -> None:
         shown.activities[index] = _activity_of(state, body)
     if ago > SAME_TIME:
         come_back(state, shown.kept)
+    show_before_cuts(state, play.cuts, play.leads.paths, play.timeline, frame, shown.poses)
     for index in range(len(shown.gaits)):
         me = scene.crowd.characters[index]
         shown.gaits[index].speed = level_speed(state, scene.crowd, me)

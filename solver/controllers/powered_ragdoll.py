@@ -24,7 +24,6 @@ from ..algebra.vec import (
     inverse,
     largest,
     lerp,
-    pose_between,
     rotate,
     to_turn,
     unit,
@@ -37,6 +36,7 @@ from ..dynamics.state import Joint, Mode, State
 from ..joints.coordinates import joint_pose, turns_of, value_of
 from ..joints.rows import Role
 from .clock import Timeline, around, within
+from .paths import Paths, pose_at
 
 MUSCLE_RATE = 20.0
 """In rad/s: how quickly a limb springs back at a strength of 1."""
@@ -67,10 +67,10 @@ class PoweredLimb:
     figure_end: int
     """One past the last limb of its figure."""
     first_effort: int
-    """Of its frames among the efforts, poses, its parent's poses, and its anchors if it has any."""
-    first_pose: int
-    first_parent_pose: int
+    """Of its frames among the efforts, and among the anchors if it has any."""
     first_anchor: int = -1
+    path: int
+    parent_path: int
     is_carried: bool
     """It is a limp limb of a character."""
     mass: float
@@ -97,7 +97,7 @@ class PoweredLimb:
 class Figures:
     limbs: Table[PoweredLimb]
     efforts: Table[Effort]
-    poses: Table[Pose]
+    paths: Paths
     """Of centres of mass."""
     anchors: Table[Vec]
 
@@ -154,12 +154,6 @@ def _share(limb: PoweredLimb, keenness: float) -> float:
 
 
 @kernel
-def _pose_at(figures: Figures, timeline: Timeline, first: int, frame: float) -> Pose:
-    before, after, share = around(timeline, frame)
-    return pose_between(figures.poses[first + before], figures.poses[first + after], share)
-
-
-@kernel
 def _aim(
     state: State,
     figures: Figures,
@@ -172,14 +166,11 @@ def _aim(
     carried: float,
 ) -> None:
     body, follow, strength = state.bodies[limb.body], effort.follow, effort.strength
-    now = _pose_at(figures, timeline, limb.first_pose, start)
-    then = _pose_at(figures, timeline, limb.first_pose, end)
-    bend = (
-        inverse(_pose_at(figures, timeline, limb.first_parent_pose, start).rotation) * now.rotation
-    )
-    next_bend = (
-        inverse(_pose_at(figures, timeline, limb.first_parent_pose, end).rotation) * then.rotation
-    )
+    now = pose_at(figures.paths, timeline, limb.path, start)
+    then = pose_at(figures.paths, timeline, limb.path, end)
+    above = pose_at(figures.paths, timeline, limb.parent_path, start).rotation
+    next_above = pose_at(figures.paths, timeline, limb.parent_path, end).rotation
+    bend, next_bend = inverse(above) * now.rotation, inverse(next_above) * then.rotation
     # Nothing at 0 and without bound at 1, so that neither end is a step.
     rate = _HALFWAY_RATE * follow / greater(1.0 - follow, 1e-4)
     if limb.guide >= 0:

@@ -144,6 +144,7 @@ def _add_errors(state: State, contacts: int, is_soft: bool) -> tuple[float, floa
         for each in range(manifold.count):
             point, start = manifold.points[each], island.problem.rows[source.first + each].gap
             excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)
+            excuse = 0.0 if a.has_stepped or b.has_stepped else excuse
             error = gap_after(state, a, b, normal, point) - excuse
             turn_a = cross(point.on_a - start_position(state, a), normal)
             _add_row(

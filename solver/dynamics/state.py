@@ -75,6 +75,8 @@ class Body:
     """In its island's problem."""
     newly_posed: bool
     """Whatever it overlaps in the next tick is forgiven."""
+    has_stepped: bool
+    """A stepped animation has put it here. What it overlaps is moved aside within the tick."""
     own_leeway: float
     """How far it may pass into its own family, and into scenery."""
     scenery_leeway: float

@@ -252,6 +252,6 @@ def end_tick(state: State) -> None:
     for index in range(len(state.bodies)):
         body = state.bodies[index]
         body.coasting, body.load, body.newly_posed = body.velocity, body.applied, False
-        body.yield_time = greater(body.yield_time - state.duration, 0.0)
+        body.yield_time, body.has_stepped = greater(body.yield_time - state.duration, 0.0), False
     state.time, state.stale = state.time + state.duration, False
     state.clock, state.events.reports_all, state.events.reports_overlaps = 0, False, False

@@ -107,7 +107,9 @@ class Characters:
         back = rotations.inverse(handle.entity.rotation)[:, None]
         actor.first_limb, actor.limb_count = self._cast.limbs.extend(limbs), len(limbs)
         for index in limbs:
-            origins, turns = motions.poses_of(index)
+            path = motions.path_of(index)
+            origins, turns = np.split(path.poses[path.is_own].T, [3])
+            self._cast.limb_cuts.extend(np.isin(np.arange(self._frames), path.cuts))
             seen = rotations.rotate(back, origins - root), rotations.multiply(back, turns)
             self._cast.limb_poses.extend(np.concatenate(seen).T)
             self._world._entities[index].present = False

@@ -12,10 +12,11 @@ from ..algebra.checks import PhysicsError, naming
 from ..algebra.converting import vec
 from ..algebra.vec import ONES, length
 from ..compiling import clone
-from ..controllers.deformations import Skins
+from ..controllers.deformations import Arrival, Skins
 from ..shapes.shapes3 import MeshShape
 from ..world.entity import Entity
 from ..world.world3 import World3
+from .paths import are_steps
 from .shot import Deformation, Shot
 
 
@@ -25,14 +26,18 @@ class Deformations:
         self._sources: list[tuple[Floats, Floats]] = []
         for entity, body in zip(world.entities, shot.bodies, strict=True):
             if body.deformation is not None:
-                self._add(entity, body.deformation)
+                self._add(entity, body.deformation, shot.frame_rate)
 
     def __len__(self) -> int:
         return len(self._sources)
 
-    def _add(self, entity: Entity, deformation: Deformation) -> None:
+    def _add(self, entity: Entity, deformation: Deformation, frame_rate: float) -> None:
         with naming(entity.label):
             frames = _checked(entity, deformation)
+            flags = np.zeros(len(frames)) if deformation.cuts is None else deformation.cuts
+            cuts = checks.finite_array(flags, "its deformation's cuts", (len(frames),)).nonzero()[0]
+        arrivals = np.full(len(frames), Arrival.SMOOTH)
+        arrivals[cuts] = np.where(are_steps(cuts, frame_rate), Arrival.STEP, Arrival.CUT)
         assert entity.collider is not None
         points = np.asarray(getattr(entity.collider.shape, "vertices", None), float)
         middle = (points.min(0) + points.max(0)) / 2
@@ -40,6 +45,7 @@ class Deformations:
         skin = self._skins.skins.append()
         skin.body, skin.part = entity.index, body.first_part
         skin.first_frame, skin.frame_count = deformation.first_frame, len(frames)
+        skin.first_arrival = self._skins.arrivals.extend(arrivals)
         part = entity._state.colliders.parts[skin.part]
         part.shape.geometry = mesh = clone(part.shape.geometry)  # One that bends cannot be shared.
         mesh.velocities.fill(len(mesh.vertices))

@@ -8,24 +8,28 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError, naming
+from ..algebra.checks import naming
 from ..algebra.converting import array_of
-from ..algebra.vectors import length
+from ..algebra.vec import STILL, Spatial
 from ..controllers.clock import SAME_TIME
-from ..controllers.motions import Leads
+from ..controllers.paths import way_at
+from ..controllers.playback import Playback
 from ..dynamics.bodies import origin_of
 from ..world.entity import Entity
 from ..world.world3 import World3
 from .clock import Clock
 from .limbs import Limbs
+from .paths import Path, are_steps, path_of
 from .shot import Motion, Shot
 
 
 class Motions:
-    """`poses` is (body, frame, 7) and `followed` (body, frame), over the bodies with a motion."""
+    """`followed` and `places` are (body, frame), over the bodies with a motion."""
 
-    def __init__(self, shot: Shot, world: World3, limbs: Limbs, clock: Clock, leads: Leads) -> None:
-        self._world, self.clock, frames = world, clock, shot.frame_count
+    def __init__(
+        self, shot: Shot, world: World3, limbs: Limbs, clock: Clock, play: Playback
+    ) -> None:
+        self._world, self.clock, self._play, frames = world, clock, play, shot.frame_count
         moved = [
             pair
             for pair in zip(_motions(shot, world, limbs), world.entities, strict=True)
@@ -33,40 +37,59 @@ class Motions:
         ]
         self.entities = [entity for _, entity in moved]
         self._columns = {entity.index: column for column, entity in enumerate(self.entities)}
-        leads.poses.resize(len(moved) * frames)
+        self._paths: dict[int, Path] = {}
+        leads, cuts = play.leads, list[tuple[int, int, int, bool]]()
         leads.followed.fill(len(moved) * frames)
-        self.poses = leads.poses.array.reshape(-1, frames, 7)
         self.followed = leads.followed.array.reshape(-1, frames)
+        drawn = dict(zip(limbs.body.tolist(), limbs.follow.T > 0, strict=True))
         for column, (motion, entity) in enumerate(moved):
             assert motion is not None
             with naming(entity.label):
                 self._read(column, motion, entity)
-            led = leads.bodies.append()
-            led.body, led.first = entity.index, column * frames
+            wanted = self.followed[column] | drawn.get(entity.index, False)
+            path, led = self._paths[entity.index].only_between(wanted), leads.bodies.append()
+            led.body, led.first = entity.index, path.write(leads.paths)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
+            steps = zip(path.cuts.tolist(), are_steps(path.cuts, clock.rate).tolist(), strict=True)
+            cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
+        for each in sorted(cuts):
+            cut = play.cuts.cuts.append()
+            cut.frame, cut.body, cut.path, cut.is_step = each
+        self.places = leads.paths.places.array.reshape(-1, frames)
+        self.poses, self.frames = leads.paths.poses.array, leads.paths.frames.array
 
     def _read(self, column: int, motion: Motion, entity: Entity) -> None:
-        frames = self.poses.shape[1]
-        positions = checks.coordinates(motion.positions, "its motion's positions", (frames, 3))
-        turns = checks.finite_array(motion.rotations, "its motion's rotations", (frames, 4)).T
-        if length(turns).min() < 1e-12:
-            raise PhysicsError("its motion's rotations must not be zero")
+        frames = len(self.clock.times)
+        self._paths[entity.index] = path_of(motion, frames)
         if motion.return_time is not None:
             checks.number(motion.return_time, "its motion's return_time", 0)
-        self.poses[column] = np.c_[positions, (turns / length(turns)).T]
         self.followed[column] = True
         if motion.followed is not None:
             flags = checks.finite_array(motion.followed, "its motion's followed", (frames,))
             self.followed[column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
 
-    def poses_of(self, index: int) -> tuple[Floats, Floats]:
-        """(k, frame): a body's origin and rotation, animated or not."""
-        if index in self._columns:
-            poses = self.poses[self._columns[index]].T
-            return poses[:3], poses[3:]
-        body = self._world._registry.state.bodies[index]
-        held = np.ones(self.poses.shape[1])
-        return np.outer(array_of(origin_of(body)), held), np.outer(array_of(body.rotation), held)
+    def path_of(self, index: int) -> Path:
+        """Of a body's origin, animated or not."""
+        if index in self._paths:
+            return self._paths[index]
+        body, count = self._world._registry.state.bodies[index], len(self.clock.times)
+        pose = np.append(array_of(origin_of(body)), array_of(body.rotation))
+        return Path(np.arange(count, dtype=float), np.tile(pose, (count, 1)))
+
+    def starting_velocity(self, index: int) -> Spatial:
+        """That of a body's animation, as time starts."""
+        running = self.clock.scales[:-1].nonzero()[0]
+        if index not in self._columns or not len(running):
+            return STILL
+        frame, leads = int(running[0]), self._play.leads
+        path, body = leads.bodies[self._columns[index]].first, self._world._entities[index]._row
+        way = way_at(leads.paths, self._play.timeline, path, float(frame), body)
+        return way * float(self.clock.rate / self.clock.scales[frame])
+
+    def led_velocities(self) -> dict[int, Spatial]:
+        """Of the bodies that their animation leads away from the first frame."""
+        led = self.followed[:, :2].all(1)
+        return {i: self.starting_velocity(i) for i, column in self._columns.items() if led[column]}
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """Followed frames of a recording (frame, body, ...) are the animation's, exactly."""
@@ -74,7 +97,7 @@ class Motions:
         last = np.maximum.accumulate(np.where(self.followed[:, frames], frames, -1), 1)
         # While time stands still, what was let go stays where it was last led.
         column, frame = ((last >= 0) & (times[frames] - times[last] <= SAME_TIME)).nonzero()
-        poses = self.poses[column, last[column, frame]]
+        poses = self.poses[self.places[column, last[column, frame]]]
         body = np.array(list(self._columns), int)[column]
         positions[frame, body], turns[frame, body] = poses[:, :3], poses[:, 3:]
 

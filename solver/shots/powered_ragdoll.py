@@ -9,7 +9,7 @@ import numpy as np
 from ..algebra import rotations
 from ..algebra.converting import array_of
 from ..algebra.tolerances import EARTH
-from ..algebra.vec import Z, inverse, rotate, way_between
+from ..algebra.vec import Z, inverse, rotate
 from ..controllers.powered_ragdoll import MUSCLE_RATE, Figures, PoweredLimb, move_pin
 from ..dynamics.state import WORLD, State
 from ..joints.rows import OFFSETS, SPINS, Coordinate, Role, Row
@@ -34,13 +34,14 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
     posed = dict[int, int]()
     efforts = np.stack([limbs.follow, limbs.strength, limbs.arrivals(clock.times)], -1)
 
-    def first_pose(index: int) -> int:
+    def centre_path(index: int) -> int:
         if index not in posed:
-            origins, turns = motions.poses_of(index)
+            path = motions.path_of(index)
+            origins, turns = np.split(path.poses.T, [3])
             centres = origins + rotations.rotate(
                 turns, array_of(state.bodies[index].centre)[:, None]
             )
-            posed[index] = figures.poses.extend(np.concatenate([centres, turns]).T)
+            posed[index] = path._replace(poses=np.r_[centres, turns].T).write(figures.paths)
         return posed[index]
 
     for column, figure in enumerate(limbs.figure):
@@ -53,8 +54,7 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
         follow, strength = limbs.follow[:, column], limbs.strength[:, column]
         limb.first_effort = figures.efforts.extend(efforts[:, column])
         if efforts[:, limbs.figure == figure, :2].any():
-            limb.first_pose = first_pose(limb.body)
-            limb.first_parent_pose = first_pose(parent)
+            limb.path, limb.parent_path = centre_path(limb.body), centre_path(parent)
         body = state.bodies[limb.body]
         body.family = limbs.body[limbs.figure.searchsorted(figure)]
         body.newly_posed = True
@@ -68,11 +68,8 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
         if limb.joint in limbs.anchors:
             limb.first_anchor = figures.anchors.extend(limbs.anchors[limb.joint])
             limb.is_carried = limbs.carried[column] and not strength.any()
-        if (
-            follow[0] and clock.scales[0] and len(follow) > 1
-        ):  # It is already moving with its animation.
-            way = way_between(figures.poses[limb.first_pose], figures.poses[limb.first_pose + 1])
-            body.velocity += way * float(follow[0] * clock.rate / clock.scales[0])
+        if follow[0]:  # It is already moving with its animation.
+            body.velocity += motions.starting_velocity(limb.body) * float(follow[0])
 
 
 def _drives(*coordinates: Coordinate) -> list[Row]:

@@ -21,6 +21,7 @@ from .pre_roll import held_back
 from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
+from .starting_velocities import StartingVelocities
 from .tracks import add_glue, add_tracks
 
 
@@ -55,7 +56,7 @@ class Run:
         self.scene, play, limbs = world._registry.scene, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
         vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
-        self.motions = Motions(shot, world, limbs, self.clock, play.leads)
+        self.motions = Motions(shot, world, limbs, self.clock, play)
         self._deformations = Deformations(shot, world, play.skins)
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
@@ -64,6 +65,8 @@ class Run:
             add_figures(world, limbs, self.motions, play.figures)
         self._characters = Characters(shot, world, limbs, self.motions, play.cast)
         add_glue(shot, world, play.keys)
+        play.cuts.marks.fill(len(self.scene.state.bodies))
+        self._limbs = limbs
         self._recorder = Recorder(shot, self.scene, play, self.clock.times)
 
     def first_frame(self) -> State:
@@ -73,11 +76,17 @@ class Run:
         self.world._registry.prepare()
         return self.scene.state
 
+    def starting_velocities(self) -> StartingVelocities:
+        """Call after `first_frame`."""
+        return StartingVelocities(self.shot, self.scene, self._limbs, self.motions)
+
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
         self.first_frame()
+        starting = self.starting_velocities()
         if self.shot.pre_roll:
             yield from self._pre_roll()
+        starting.share()
         play, tick = self._play, self.world.tick_length
         for frame, time in enumerate(self.clock.times.tolist()):
             if self._deformations:

@@ -31,6 +31,10 @@ class Motion:
     return_time: float | None = 0.0
     """The seconds in which a body that was let go eases back, from the first frame that is
     followed again. None suits it to the distance."""
+    between: Floats | None = None
+    """(n, 8): more poses, each as a frame, a position and a rotation, with the frames rising. From
+    each pose to the next it turns the shorter way. One at a whole frame makes that frame a cut: the
+    body arrives at this pose, and is then at the frame's own at once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,8 @@ class Deformation:
     """(frames, vertices, 3), in the shape's own frame. float32 is kept as it is."""
     first_frame: int = 0
     """The shot's frame on which these begin. Before and after them, the nearest one holds."""
+    cuts: Flags | None = None
+    """(frames,): where it takes its shape at once, having held the one before."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,7 @@ def take_of(shot: Shot, take: Take | int) -> Shot:
     factors = np.array([math.pow(1 + _FRICTION, each) for each in take.variation * draws[12]])
     positions, turns = _poses(shot, groups, up, shift, turn)
     changes = _velocities(shot, state, groups, up, pull, share * np.array(pushes))
+    changes = run.starting_velocities().without_heirs(changes)
     bodies = list(shot.bodies)
     for index, each in enumerate(bodies):
         if each.body is None or each.body.kinematic or each.body.mass == 0:
@@ -168,8 +169,10 @@ def _throws(run: Run, pushes: Floats) -> Iterator[Track]:
     for column in (motions.followed[:, 1:-1] & ~motions.followed[:, 2:]).any(1).nonzero()[0]:
         followed, index = motions.followed[column], motions.entities[column].index
         frames = 1 + (followed[1:-1] & ~followed[2:]).nonzero()[0]
-        ways = (motions.poses[column, frames, :3] - motions.poses[column, frames - 1, :3]).T
-        spans = times[frames] - times[frames - 1]
+        ends = motions.places[column, frames]
+        ends -= motions.frames[ends - 1] == frames  # A cut is no speed.
+        ways = (motions.poses[ends, :3] - motions.poses[ends - 1, :3]).T
+        spans = (times[frames] - times[frames - 1]) * (frames - motions.frames[ends - 1])
         speeds = np.divide(length(ways), spans, out=np.zeros(len(frames)), where=spans > 0)
         impulses = np.zeros((len(times), 3))
         impulses[frames] = np.outer(speeds * motions.entities[column].mass, pushes[:, index])

@@ -88,6 +88,8 @@ class Cast:
     """The bodies of their ragdolls."""
     limb_poses: Table[Pose]
     """Each one's frames: as animated, seen from its character's own frame."""
+    limb_cuts: Table[bool]
+    """For each of those poses, whether the limb jumps to it."""
     frame: int = -1
 
 

@@ -31,7 +31,7 @@ from ...dynamics.bodies import origin_of, set_present, teleport
 from ...dynamics.state import Mode, State
 from ..clock import SAME_TIME, Timeline, frames_until, within
 from ..force_fields import Forces, due_until, throw_of
-from ..motions import centred
+from ..paths import centred
 from .character import Character
 from .crowd import Crowd, find_capsule, velocity_of_character
 from .directing import Actor, Cast
@@ -148,6 +148,7 @@ def _release(
         limb = state.bodies[index]
         start = _carried(root, cast.limb_poses[first + before])
         end = _carried(root, cast.limb_poses[first + after])
+        end = start if cast.limb_cuts[first + after] else end
         pose = pose_between(start, end, lesser(frame - before, 1.0))
         teleport(state, index, pose.position, pose.rotation)
         set_present(state, index, True)

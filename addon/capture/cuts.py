@@ -1,0 +1,94 @@
+"""Look at the scene just before its frames, where a cut has not yet been made."""
+
+from itertools import pairwise
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...solver.algebra.arrays import Flags, Floats
+from ..basics import matrices
+from ..properties.access import is_active
+from ..reading.geometry import GeometryReader
+from .nodes import Movers, Node
+from .reshaping import Run
+from .samples import PoseReader, Samples, check_poses
+from .sparing import sparing
+
+_GOES_ON = 0.25
+"""The share of a step that the one beside it must repeat."""
+
+
+def is_lone(squares: Floats, products: Floats) -> Flags:
+    """For steps from frame to frame, given their dot products with themselves and with the next.
+    Steps that follow each other in one direction are seen as motion, however they are keyed."""
+    beside = np.pad(products, 1)
+    return np.maximum(beside[:-1], beside[1:]) < _GOES_ON * squares
+
+
+def read_late_poses(scene: Scene, samples: Samples) -> None:
+    """Fills `samples.late`. The scene must be staged, and is left on its first frame."""
+    movers = Movers()
+    nodes = [node for node in samples.world if node in movers]
+    if not (nodes and samples.count > 1 and samples.instant < 0.5):
+        return
+    reader, poses = PoseReader(scene, nodes), np.empty((len(nodes), samples.count - 1, 4, 4))
+    with sparing(scene, (node.obj for node in nodes)):
+        for index in range(1, samples.count):
+            samples.go_to(scene, index - samples.instant)
+            poses[:, index - 1] = reader.read()
+    scene.frame_set(samples.frames.start)
+    for node, late in zip(nodes, poses, strict=True):
+        if not samples.moves(node) and (late != samples.world[node]).any():  # By whole turns.
+            for table in (samples.world, samples.rigid):
+                table[node] = table[node].repeat(samples.count, 0)
+        if samples.moves(node):
+            samples.late[node] = late
+    check_poses(samples.late)
+
+
+def scale_cuts(samples: Samples, node: Node) -> Flags:
+    """(frames,): where it takes its scale at once."""
+    if node not in samples.late or not samples.changes_scale(node):
+        return np.zeros(samples.count, bool)
+    sizes, late = matrices.scales(samples.world[node]), matrices.scales(samples.late[node])
+    steps = np.diff(sizes, axis=0)
+    lone = is_lone(np.square(steps).sum(1), (steps[1:] * steps[:-1]).sum(1))
+    lone &= np.abs(steps).max(1) > matrices.EVEN * sizes.max()
+    return np.append(False, lone & _is_nearer(late, sizes[:-1], sizes[1:]))
+
+
+def find_shape_cuts(scene: Scene, samples: Samples) -> None:
+    """Fills each run's `cuts`. A dense mesh is slow to read, so only lone steps are looked into."""
+    suspects: dict[int, list[tuple[Object, Run]]] = {}
+    for obj, runs in samples.shapes.items():
+        for run in () if is_active(obj) else runs:
+            for own in _lone_steps(run):
+                suspects.setdefault(run.first + own, []).append((obj, run))
+    for frame in sorted(suspects):
+        samples.go_to(scene, frame - samples.instant)
+        reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
+        for obj, run in suspects[frame]:
+            before, after = run.surfaces[frame - run.first - 1 : frame - run.first + 1]
+            late = reader.surface(obj, before)
+            points = (each.points.ravel() for each in (late, before, after))
+            if late.has_faces_of(before) and _is_nearer(*points):
+                run.cuts.append(frame - run.first)
+    if suspects:
+        scene.frame_set(samples.frames.start)
+
+
+def _is_nearer(late: Floats, before: Floats, after: Floats) -> Flags:
+    """To the frame before."""
+    return np.square(late - before).sum(-1) < np.square(late - after).sum(-1)
+
+
+def _lone_steps(run: Run) -> list[int]:
+    """By the frame that each arrives on."""
+    squares, products, last = [], [], np.zeros(())
+    for one, other in pairwise(run.surfaces):
+        step = np.zeros(()) if one is other else other.points - one.points
+        squares.append(np.sum(step * step))
+        products.append(np.sum(step * last))
+        last = step
+    return (1 + np.flatnonzero(is_lone(np.array(squares), np.array(products[1:])))).tolist()

@@ -1,0 +1,153 @@
+"""A body that is joined to a moving one starts with its speed and spin."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..algebra.arrays import Flags, Floats
+from ..algebra.vec import STILL, ZERO, Spatial, at_lever, combine, dot, length, masked
+from ..controllers.tick import Scene
+from ..dynamics.bodies import velocity_at, wake
+from ..dynamics.joint_rows import heading_of
+from ..dynamics.joints import anchors_of, coordinate_of, measure
+from ..dynamics.state import JointRow, Mode, State, is_working
+from ..joints.coordinates import is_angular
+from ..joints.rows import Coordinate, Role
+from .limbs import Limbs
+from .motions import Motions
+from .shot import Shot
+
+_ON_AXIS = 1e-3
+"""Of a body's reach, or in radians."""
+_TAUT = 0.99
+"""Of a rope's length."""
+_BOND = -1
+"""In place of a joint."""
+
+
+class StartingVelocities:
+    """Made on the first frame, and shared out after any pre-roll."""
+
+    def __init__(self, shot: Shot, scene: Scene, limbs: Limbs, motions: Motions) -> None:
+        self._scene, state = scene, scene.state
+        self.sources: dict[int, int] = {}
+        """For each body that takes on another's motion, that other."""
+        self._led: dict[int, Spatial] = {}
+        self._follow = dict(zip(limbs.body.tolist(), limbs.follow[0].tolist(), strict=True))
+        if not (len(state.joints) or len(scene.glue.bonds)):
+            return
+        self._led = motions.led_velocities()
+        bodies, cars = state.bodies, scene.fleet.cars
+        mode, own = bodies.column("mode"), bodies.column("velocity").any(0)
+        free = (mode == Mode.DYNAMIC) | (mode == Mode.KINEMATIC) & (bodies.column("mass") < np.inf)
+        free &= ~bodies.column("waiting") & ~bodies.column("walks")
+        thrown, self._spun = np.zeros((2, len(bodies)), bool)
+        for index, each in enumerate(shot.bodies):
+            if each.body is not None and own[index]:
+                thrown[index] = np.any(each.body.velocity)
+                self._spun[index] = np.any(each.body.angular_velocity)
+            if each.body is not None and each.body.kinematic:
+                free[index], thrown[index] = False, own[index]
+        thrown[cars.column("chassis")[cars.column("start_speed") != 0]] = True
+        for index, velocity in self._led.items():
+            free[index], thrown[index] = False, length(velocity.linear) + length(velocity.angular)
+        self._spread(thrown, free & ~thrown, only_spins=False)
+        # What only spins, or partly follows an animation, leads if nothing else moves it.
+        free[[*thrown.nonzero()[0], *self.sources]] = False
+        self._spread(free & own, free & ~own, only_spins=True)
+
+    def _spread(self, moving: Flags, resting: Flags, *, only_spins: bool) -> None:
+        """To each resting body from the nearest moving one, unless its group is held in place."""
+        if not (moving.any() and resting.any()):
+            return
+        state, links = self._scene.state, _links(self._scene)
+        moving, resting = np.append(moving, False), np.append(resting, False)  # The world.
+        held = [
+            index
+            for index in resting.nonzero()[0].tolist()
+            for other, joint in links[index]
+            if not (moving[other] or resting[other]) and _holds_in_place(state, joint)
+        ]
+        resting[held] = False
+        for index in held:
+            held += (others := [other for other, _ in links[index] if resting[other]])
+            resting[others] = False
+        queue = moving.nonzero()[0].tolist()
+        for index in queue:
+            for other, joint in links[index]:
+                if resting[other] and not (
+                    only_spins and moving[index] and _spins_freely(state, joint, index)
+                ):
+                    resting[other], self.sources[other] = False, self.sources.get(index, index)
+                    queue.append(other)
+
+    def share(self) -> None:
+        state, cars = self._scene.state, self._scene.fleet.cars
+        driving = dict[int, Spatial]()
+        for car in (cars[index] for index in range(len(cars))):
+            forward = combine(state.bodies[car.chassis].axes, car.axes.x)
+            driving[car.chassis] = Spatial(forward * car.start_speed, ZERO)
+        for index, source in self.sources.items():
+            body, leader = state.bodies[index], state.bodies[source]
+            motion = self._led.get(source, leader.velocity + driving.get(source, STILL))
+            spin = ZERO if self._spun[index] else motion.angular
+            carried = Spatial(at_lever(motion, body.position - leader.position), spin)
+            wake(state, index)
+            body.velocity += masked(carried, body.free) * (1.0 - self._follow.get(index, 0.0))
+
+    def without_heirs(self, changes: Floats) -> Floats:
+        """Of (..., bodies): those that take on another's motion get none of their own."""
+        return changes * ~np.isin(np.arange(changes.shape[-1]), list(self.sources))
+
+
+def _links(scene: Scene) -> dict[int, list[tuple[int, int]]]:
+    """For each body, those that are joined or glued to it, with the joint."""
+    state, bonds, links = scene.state, scene.glue.bonds, defaultdict(list)
+    joints = ((number, state.joints[number]) for number in range(len(state.joints)))
+    pairs = [
+        (each.a, each.b, number)
+        for number, each in joints
+        if is_working(state, each) and not _is_slack(state, number)
+    ]
+    pairs += [(a, b, _BOND) for a, b in np.c_[bonds.column("a"), bonds.column("b")].tolist()]
+    for a, b, joint in pairs:
+        links[a].append((b, joint))
+        links[b].append((a, joint))
+    return links
+
+
+def _rows(state: State, index: int) -> list[JointRow]:
+    joint = state.joints[index]
+    return [state.joint_rows[joint.first_row + number] for number in range(joint.row_count)]
+
+
+def _locks(state: State, index: int) -> list[JointRow]:
+    return [row for row in _rows(state, index) if row.role == Role.LOCK]
+
+
+def _is_slack(state: State, index: int) -> bool:
+    """Whether it is a rope that does not pull yet."""
+    return any(
+        (row.coordinate, row.role) == (Coordinate.DISTANCE, Role.UPPER)
+        and coordinate_of(state, index, Coordinate.DISTANCE) < _TAUT * row.target
+        for row in _rows(state, index)
+    )
+
+
+def _holds_in_place(state: State, joint: int) -> bool:
+    """Unlike a spring or a rope."""
+    return joint == _BOND or not all(is_angular(row.coordinate) for row in _locks(state, joint))
+
+
+def _spins_freely(state: State, index: int, side: int) -> bool:
+    """Whether a body's motion leaves the joint where it is, as a flywheel's does its hinge."""
+    if index == _BOND:
+        return False
+    joint, body = state.joints[index], state.bodies[side]
+    spin, pose = body.velocity.angular, measure(state, joint)
+    least = _ON_AXIS * length(spin)
+    speed = length(velocity_at(body, anchors_of(state, joint)[joint.b == side]))
+    turning = (heading_of(row, pose) for row in _locks(state, index) if is_angular(row.coordinate))
+    return speed <= least * body.reach and all(abs(dot(axis, spin)) <= least for axis in turning)
