@@ -125,13 +125,14 @@ def _write(scene: Any, order: Order, console: Console, *, compress: bool) -> Non
             if order.events:
                 draft = files.enter_context(output.replacing(order.events))
                 api.export_events(scene, blend_file.absolute(draft))
-            draft = files.enter_context(output.replacing(order.target))
             if order.finalize:
                 api.finalize(scene)
-            if draft.suffix == ".blend":
+            if order.target.suffix.lower() == ".blend":
+                draft = files.enter_context(output.replacing(order.target))
                 blend_file.save(draft, compress=compress)
-            else:
-                for warning in api.export(scene, blend_file.absolute(draft)).warnings:
+            else:  # An export makes its own draft, and needs to know the final name.
+                files.enter_context(output.explained(order.target))
+                for warning in api.export(scene, blend_file.absolute(order.target)).warnings:
                     console.warning(warning)
         except (RuntimeError, api.SceneError) as error:
             # These name the draft. `replacing` tells an OSError under the name that the user gave.

@@ -13,19 +13,19 @@ from .errors import CommandError
 
 def check_writable(target: Path) -> None:
     """Fail now rather than after a long bake."""
-    with _explained(target):
+    with explained(target):
         whole.check_writable(target)
 
 
 def make_folder(folder: Path) -> None:
-    with _explained(folder):
+    with explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write. It becomes `target` if the block finishes, and is removed if not."""
-    with _explained(target), whole.replacing(target, target.suffix.lower()) as draft:
+    with explained(target), whole.replacing(target, target.suffix.lower()) as draft:
         try:
             yield draft
             interrupts.check()
@@ -34,12 +34,12 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def write(target: Path, data: bytes) -> None:
-    with _explained(target), whole.replacing(target) as draft:
+    with explained(target), whole.replacing(target) as draft:
         draft.write_bytes(data)
 
 
 @contextmanager
-def _explained(target: Path) -> Iterator[None]:
+def explained(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 from bpy.types import Scene
@@ -12,9 +13,11 @@ from ..basics.errors import SceneError
 from ..basics.units import baked_frames
 from ..capture.wording import quoted
 from ..properties.access import PENCIL_TYPES, is_picture, is_simulated, is_vehicle
-from .exporting.between import Keys, keyed_between_frames
+from .exporting.between import Keys
 from .exporting.formats import FORMATS, Format
+from .exporting.pieces import MOST_POINTS
 from .exporting.staging import staged
+from .exporting.textures import place_textures
 from .stash import is_baked
 
 _ENDINGS = f"{', '.join(list(FORMATS)[:-1])} or {list(FORMATS)[-1]}"
@@ -46,15 +49,12 @@ def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
             "Move its range to later frames, and bake again"
         )
     try:
-        with replacing(path, path.suffix.lower(), hidden=False) as draft:
-            with staged(scene, frames):
-                missed = kind.write(scene, draft, list(keyed_between_frames(scene, frames)))
-            _check_whole(draft)
+        warnings = _write(scene, frames, kind, path)
     except OSError as error:
         raise SceneError(f'Could not write "{path}": {error.strerror or error}') from error
     except RuntimeError as error:
         raise SceneError(f'Could not write "{path}": {_reason(error)}') from error
-    return ExportReport(path, frames, (*_warnings(kind, missed), *_unseen(scene)))
+    return ExportReport(path, frames, (*warnings, *_unseen(scene)))
 
 
 def format_of(path: Path) -> Format:
@@ -75,6 +75,23 @@ def can_export(scene: Scene) -> bool:
     return not waiting and any(obj.animation_data for obj in scene.objects)
 
 
+def _write(scene: Scene, frames: range, kind: Format, path: Path) -> tuple[str, ...]:
+    # Files hold their own name, so the draft has the final one, in a folder of its own.
+    with (
+        replacing(path, hidden=False) as whole,
+        TemporaryDirectory(prefix="tumble-", dir=path.parent) as folder,
+    ):
+        draft = Path(folder, path.stem + path.suffix.lower())
+        with staged(scene, frames, caches_points=kind.caches_points) as content:
+            missed = kind.write(content, draft)
+        _check_whole(draft)
+        for texture, place in place_textures(draft, path).items():
+            place.parent.mkdir(exist_ok=True)
+            texture.replace(place)
+        draft.replace(whole)
+    return (*_warnings(kind, missed), *_left_out(kind, content.too_large))
+
+
 def _check_whole(draft: Path) -> None:
     if not (draft.is_file() and draft.stat().st_size):
         raise RuntimeError("Blender's exporter wrote nothing. The system console may say why")
@@ -93,12 +110,23 @@ def _reason(error: RuntimeError) -> str:
 
 
 def _warnings(kind: Format, missed: list[Keys]) -> tuple[str, ...]:
-    names = list(dict.fromkeys(keys.node.obj.name for keys in missed if keys.most_in_a_frame > 1))
+    names = list(dict.fromkeys(keys.name for keys in missed if keys.most_in_a_frame > 1))
     if not names:
         return ()
     warning = (
         f"This {kind.name} file has {quoted(names, 1)} on whole frames only, so fast turns may "
         "blur wrongly. FBX and Alembic keep the motion between frames"
+    )
+    return (warning,)
+
+
+def _left_out(kind: Format, names: list[str]) -> tuple[str, ...]:
+    if not names:
+        return ()
+    advice = "Use fewer instances or frames" if kind.caches_points else "Export as USD or Alembic"
+    warning = (
+        f"This {kind.name} file may lack the deformation or the instances of {quoted(names, 5)}, "
+        f"as they would take over {MOST_POINTS:,} points. {advice}"
     )
     return (warning,)
 

@@ -6,6 +6,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
+from export_reader import import_gltf
 from stagehand import (
     add,
     bake_spin,
@@ -134,7 +135,7 @@ def test_a_corner_origin_and_a_skew_rest_flat_and_export(scene, tmp_path):
     assert_allclose(np.sort(rested[:, 2])[:4], 0, atol=0.002)
     api.export(scene, tmp_path / "skewed.glb")
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "skewed.glb"))
+    import_gltf(tmp_path / "skewed.glb")
     bpy.context.scene.frame_set(48)
     gaps = skin_points(bpy.data.objects["Skewed"])[:, None] - rested
     assert np.linalg.norm(gaps, axis=2).min(axis=1).max() < 1e-4

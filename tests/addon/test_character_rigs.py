@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from cutouts import in_2d, person, puppet
+from export_reader import import_gltf
 from onlooker import lines, span
 from stagehand import add, configure, curves, empty, joint, key, keys_of, play, reload, shot, weight
 from tumble.addon import api
@@ -174,7 +175,7 @@ def test_it_exports_as_it_plays(scene, tmp_path):
     wanted = play(scene.objects[name])[-1, 0]
     bpy.ops.tumble.export(filepath=str(tmp_path / "walk.glb"))
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "walk.glb"))
+    import_gltf(tmp_path / "walk.glb")
     assert play(bpy.data.objects[name])[-1, 0] == pytest.approx(wanted, abs=1e-3)
 
 

@@ -1,47 +1,20 @@
 """Every format must play the bake, as one clip, in a Blender that has no Tumble."""
 
-import json
 import math
-import shutil
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import addon_utils
 import bpy
 import numpy as np
 import pytest
 
-import tumble.addon
+from export_reader import CAN_VALIDATE, gltf_errors, load
 from stagehand import add, bake_spin, configure, curves, play, ragdoll, skin_points
 from tumble.addon import api
 from tumble.addon.bake.exporting.formats import FORMATS
 from tumble.addon.operators.exporting import agreed
 from vehicle_builder import RADIUS, car, road
 from wheel_watcher import FRAMES, census, every_mode, racer, read_glb, rolling
-
-VALIDATOR = Path(__file__).parents[2] / "build/gltf-validator/node_modules/gltf-validator"
-VALIDATE = """
-const [validator, ...files] = process.argv.slice(1);
-const read = (file) => new Uint8Array(require("fs").readFileSync(file));
-Promise.all(files.map((file) => require(validator).validateBytes(read(file))))
-    .then((reports) => console.log(JSON.stringify(reports.map((report) => report.issues))));
-"""
-
-
-def load(path, fps=24, fps_base=1):
-    tumble.addon.unregister()
-    bpy.ops.wm.read_homefile(use_empty=True)
-    configure(bpy.context.scene.render, fps=fps, fps_base=fps_base)
-    if path.suffix in (".glb", ".gltf"):
-        bpy.ops.import_scene.gltf(filepath=str(path))
-    elif path.suffix == ".fbx":
-        bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
-    elif path.suffix == ".abc":
-        bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False)
-    else:
-        bpy.ops.wm.usd_import(filepath=str(path))
-    return bpy.context.scene
 
 
 def named(objects):
@@ -115,7 +88,7 @@ def test_thirty_bodies_a_ragdoll_and_a_car_match_in_every_format(scene, tmp_path
 
 
 @pytest.mark.skipif(
-    not (VALIDATOR.is_dir() and shutil.which("node")),
+    not CAN_VALIDATE,
     reason="needs Node.js, and gltf-validator where .ci/run installs it",
 )
 def test_the_khronos_validator_finds_no_error(scene, tmp_path):
@@ -123,9 +96,7 @@ def test_the_khronos_validator_finds_no_error(scene, tmp_path):
     api.export(scene, tmp_path / "shot.glb")
     scene.unit_settings.scale_length, scene.render.fps_base = 0.01, 1.001
     api.export(scene, tmp_path / "shot.gltf")
-    command = ["node", "-e", VALIDATE, VALIDATOR, *tmp_path.iterdir()]
-    reports = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert [report["numErrors"] for report in reports] == [0, 0], reports
+    assert gltf_errors(*tmp_path.iterdir()) == []
 
 
 def test_fast_wheels_turn_forwards_between_frames(scene, tmp_path):
@@ -160,7 +131,7 @@ def test_own_range_centimetres_a_fractional_rate_and_a_disabled_body(scene, tmp_
     assert (scene.frame_start, scene.frame_end, cube.hide_viewport) == (1, 24, True)
 
     seconds, _ = read_glb(tmp_path / "shot.glb")[1]["Crate", "rotation"]
-    assert seconds == pytest.approx(np.array(frames) * 1.001 / 30)
+    assert seconds == pytest.approx(np.arange(10) * 1.001 / 30)
     header = (tmp_path / "shot.usda").read_text()
     assert float(header.split("metersPerUnit =")[1].split()[0]) == pytest.approx(0.01)
     # Blender's glTF importer turns the Base upside down, and Alembic has no units.
@@ -169,11 +140,11 @@ def test_own_range_centimetres_a_fractional_rate_and_a_disabled_body(scene, tmp_
         (".fbx", 1.001, 0.01),
         (".abc", 1.001, 1),
     ):
-        load(tmp_path / f"shot{ending}", 30, base)
+        load(tmp_path / f"shot{ending}", 30, base, first=31)
         if ending == ".fbx":  # This importer ignores the Base.
             for curve in curves(bpy.data.objects["Crate"]):
                 for point in curve.keyframe_points:
-                    point.co.x /= base
+                    point.co.x = 31 + (point.co.x - 31) / base
         distance, angle = differences((turns, places * size), motions(["Crate"], frames))
         assert distance < 0.01 * size, ending
         assert angle < 0.1, ending
@@ -196,7 +167,7 @@ def test_no_format_leaves_a_trace(scene, tmp_path):
 
 
 def test_a_failure_leaves_the_old_file_whole(scene, tmp_path, monkeypatch):
-    def break_off(scene, path, fast):
+    def break_off(content, path):
         path.write_text("half")
         raise RuntimeError("Error: No space left on device")
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import flat_builder as flat
+from export_reader import import_gltf
 from flat_builder import CUP, kinds_of
 from stagehand import baked_path, configure, joint, key, play, reload, world
 from tumble.addon import api
@@ -204,7 +205,7 @@ def test_a_glb_plays_the_bake_and_names_what_it_cannot_show(scene, tmp_path, nam
     assert '"Drawing"' in warning
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = 12
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "flat.glb"))
+    import_gltf(tmp_path / "flat.glb")
     imported = [bpy.data.objects[each] for each in ("Letter", "Cup", "Drawing")]
     assert play(*imported) == pytest.approx(baked, abs=1e-3)
     assert [obj.type for obj in imported] == ["MESH", "MESH", "EMPTY"]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tumble.addon
+from export_reader import import_gltf
 from stagehand import add, bake_spin, configure, empty, key, ragdoll, skin_points
 from tumble.addon import api
 
@@ -32,7 +33,7 @@ def worst_difference_after_import(path, names):
     tumble.addon.unregister()
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = rate
-    bpy.ops.import_scene.gltf(filepath=str(path))
+    import_gltf(path, frames[0])
     imported = list(surfaces(names, frames))
     worst = 0.0
     for column in range(len(names)):

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
+from export_reader import import_gltf
 from rig_builder import humanoid, rigify_human, skin_of
 from rigger import animate, assert_same_poses, degrees_apart, rig_state
 from stagehand import add, bake_spin, configure, floor, key, play, skin_points
@@ -89,6 +90,6 @@ def test_a_runner_trips_falls_with_its_momentum_and_exports(scene, tmp_path):
     baked = skin_frames(skin_of(rig), frames)
     api.export(scene, tmp_path / "trip.glb")
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "trip.glb"))
+    import_gltf(tmp_path / "trip.glb")
     for ours, theirs in zip(baked, skin_frames(bpy.data.objects["Skin"], frames), strict=True):
         assert np.linalg.norm(ours[::9, None] - theirs, axis=-1).min(axis=1).max() < 0.001

@@ -85,10 +85,10 @@ def test_an_export_keeps_every_turn(scene, build, tmp_path):
     api.bake(scene)
     api.export(scene, path)
     _, channels = read_glb(path)
-    assert max(seconds[-1] for seconds, _ in channels.values()) == pytest.approx(FRAMES / 24)
+    assert max(seconds[-1] for seconds, _ in channels.values()) == pytest.approx((FRAMES - 1) / 24)
     for wheel in parts[1:]:
         seconds, quaternions = channels[wheel.name, "rotation"]
-        assert (seconds[0], seconds[-1]) == pytest.approx((1 / 24, FRAMES / 24))
+        assert (seconds[0], seconds[-1]) == pytest.approx((0, (FRAMES - 1) / 24))
         assert (np.diff(seconds) > 0).all()
         assert turns(quaternions).max() < math.radians(61)
         assert turns(quaternions).sum() == pytest.approx(50 * (FRAMES - 1) / 24 / RADIUS, rel=0.01)
@@ -103,7 +103,7 @@ def test_an_export_of_part_of_the_bake_at_another_rate(scene, tmp_path):
     configure(scene, frame_start=3, frame_end=6)
     api.export(scene, tmp_path / "car.glb")
     seconds, quaternions = read_glb(tmp_path / "car.glb")[1][parts[4].name, "rotation"]
-    assert (seconds[0], seconds[-1]) == pytest.approx((3 / 30, 6 / 30))
+    assert (seconds[0], seconds[-1]) == pytest.approx((0, 3 / 30))
     assert turns(quaternions).sum() == pytest.approx(50 * 0.1 / RADIUS, rel=0.01)
 
 

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
+from export_reader import import_gltf
 from stagehand import configure, empty, key, world
 from vehicle_builder import CAR, RADIUS, make, model, road
 
@@ -155,7 +156,7 @@ def turns(quaternions):
 def reimported(path, parts):
     names = [part.name for part in parts]
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=str(path))
+    import_gltf(path)
     return [bpy.data.objects[name] for name in names]
 
 

@@ -62,6 +62,8 @@ def faults(path, code):
     outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
     if path == "addon/capture/concave/worker.py":  # It runs in a process of its own.
         outside |= {"coacd"}
+    if path.startswith("addon/bake/exporting/"):  # These come with Blender's exporters.
+        outside |= {"io_scene_fbx", "pxr"}
     if layer == "solver.compiling":
         outside |= {"numba", "llvmlite"}
     found = []

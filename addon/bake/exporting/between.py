@@ -30,6 +30,8 @@ class Keys:
         self, node: Node, location: list[FCurve], rotation: list[FCurve], span: range
     ) -> None:
         self.node, self._location, self._rotation, self._span = node, location, rotation, span
+        self.name = node.obj.name
+        """Its name in the file. The object itself may give that up to a stand-in."""
         keyed = np.concatenate([_key_frames(curve) for curve in location + rotation])
         inside = keyed[(span[0] < keyed) & (keyed < span[-1])]
         self._keyed = np.union1d(inside, span)

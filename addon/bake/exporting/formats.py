@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
-from bpy.types import Scene
 
 from .between import Keys
+from .content import Content
 from .gltf import write_gltf
 from .sampled import write_alembic, write_fbx
 from .usd import write_usd
@@ -18,8 +18,11 @@ class Format:
     name: str
     operator: str
     """Blender's exporter."""
-    write: Callable[[Scene, Path, list[Keys]], list[Keys]]
-    """Writes the scene's range, and returns the keys between frames that it could not keep."""
+    write: Callable[[Content, Path], list[Keys]]
+    """Writes a draft, in a folder of its own inside the file's. Returns the keys between frames
+    that it could not keep."""
+    caches_points: bool = False
+    """Whether it can hold every point of a mesh on every frame."""
 
     @property
     def obstacle(self) -> str | None:
@@ -36,7 +39,7 @@ class Format:
 
 
 _GLTF = Format("glTF", "export_scene.gltf", write_gltf)
-_USD = Format("USD", "wm.usd_export", write_usd)
+_USD = Format("USD", "wm.usd_export", write_usd, caches_points=True)
 
 FORMATS = {
     ".glb": _GLTF,
@@ -46,5 +49,5 @@ FORMATS = {
     ".usda": _USD,
     ".usdc": _USD,
     ".usdz": _USD,
-    ".abc": Format("Alembic", "wm.alembic_export", write_alembic),
+    ".abc": Format("Alembic", "wm.alembic_export", write_alembic, caches_points=True),
 }

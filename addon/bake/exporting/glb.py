@@ -58,7 +58,9 @@ class Glb:
         nearest = np.interp(seconds, times, np.arange(len(times))).round().astype(int)
         return self._numbers(sampler["output"])[nearest]
 
-    def set_keys(self, node: int, seconds: Floats, channels: dict[str, Floats]) -> None:
+    def set_keys(
+        self, node: int, seconds: Floats, channels: dict[str, Floats], blend: str = "LINEAR"
+    ) -> None:
         times = self._store(seconds[:, None])
         for path, values in channels.items():
             sampler = self._samplers.setdefault((node, path), {})
@@ -67,15 +69,31 @@ class Glb:
                 clip["channels"].append({"sampler": len(clip["samplers"]), "target": target})
                 clip["samplers"].append(sampler)
                 self._tree.setdefault("animations", [clip])
-            sampler.update(input=times, output=self._store(values), interpolation="LINEAR")
+            sampler.update(input=times, output=self._store(values), interpolation=blend)
 
-    def end_at(self, second: float) -> None:
-        """Stretch the clip's time about zero."""
+    def retime(self, frames: range, rate: float) -> None:
+        """Start the clip at zero. Its keys are on whole frames, and the latest is on the last."""
         inputs = {sampler["input"] for sampler in self._clip["samplers"]}
         times = {index: self._numbers(index) for index in inputs}
         end = max((each.max() for each in times.values()), default=0)
         for index, each in times.items():
-            self._overwrite(index, each * (second / end if end else 1))
+            self._overwrite(index, (np.rint(each * frames[-1] / (end or 1)) - frames[0]) / rate)
+
+    def remove_idle_weights(self) -> None:
+        """The exporter keys the shape keys that modifiers made it drop, which is not valid."""
+
+        def is_idle(target: dict[str, Any]) -> bool:
+            mesh = self._tree["nodes"][target["node"]].get("mesh")
+            has_targets = mesh is not None and "weights" in self._tree["meshes"][mesh]
+            return target["path"] == "weights" and not has_targets
+
+        channels = self._clip["channels"]
+        channels[:] = [each for each in channels if not is_idle(each["target"])]
+        if not channels:
+            self._tree.pop("animations", None)
+
+    def name_scene(self, name: str) -> None:
+        self._tree["scenes"][0]["name"] = self._clip["name"] = name
 
     def remove_flips(self) -> None:
         """Some players blend q and -q the long way round, which shows as a twitch."""

@@ -3,14 +3,17 @@
 from pathlib import Path
 
 import bpy
-from bpy.types import Scene
 
 from .between import Keys, samples_a_frame
+from .content import Content
+from .fbx_tree import FbxTree
+from .visibility import shrink
 
 
-def write_fbx(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
+def write_fbx(content: Content, path: Path) -> list[Keys]:
     bpy.ops.export_scene.fbx(
         filepath=str(path),
+        collection=content.collection.name,
         # The units go in the header, so that engines do not find a scale of 100 on every object.
         apply_scale_options="FBX_SCALE_ALL",
         add_leaf_bones=False,
@@ -18,22 +21,32 @@ def write_fbx(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=False,
         bake_anim_simplify_factor=0,
-        bake_anim_step=1 / samples_a_frame(fast),
+        bake_anim_step=1 / samples_a_frame(content.fast),
         path_mode="COPY",
         embed_textures=True,
     )
+    file = FbxTree(path)
+    file.hide({obj.name: shown for obj, shown in content.shown.items()})
+    file.start_at_zero()
+    file.move(path.parent, path.parent.parent)
+    file.write(path)
     return []
 
 
-def write_alembic(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
+def write_alembic(content: Content, path: Path) -> list[Keys]:
+    scene, fast = content.scene, content.fast
+    for obj, shown in content.shown.items():
+        shrink(scene, obj, shown)
     bpy.ops.wm.alembic_export(
         filepath=str(path),
+        collection=content.collection.name,
         start=scene.frame_start,
         end=scene.frame_end,
         xsamples=samples_a_frame(fast),
         # The file has no bones, so their motion is in the skin's points.
         gsamples=samples_a_frame([keys for keys in fast if keys.node.bone]),
         face_sets=True,
+        apply_subdiv=True,
         as_background_job=False,
     )
     return []

@@ -1,37 +1,123 @@
 """Set a scene up for an exporter, and put everything back afterwards."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Object, Scene, ViewLayer
 
 from ...basics import actions
 from ...basics.editing import in_object_mode
 from ...basics.previews import without_preview
 from ...basics.views import view_layer_of
+from ...properties.access import armatures_of, extras_of
+from .between import keyed_between_frames
+from .content import Content
+from .stand_ins import replace_objects
+from .survey import Survey, shows_geometry
+from .temporary import discard_new_data, keep, set_for_now
+from .visibility import in_rendered_collections, reveal
+
+_SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")
 
 
 @contextmanager
-def staged(scene: Scene, frames: range) -> Iterator[None]:
+def staged(scene: Scene, frames: range, *, caches_points: bool) -> Iterator[Content]:
     """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
     layer = view_layer_of(scene)
     with ExitStack() as stack:
         stack.enter_context(without_preview())
+        if bpy.context.window:
+            keep(stack, bpy.context.window, "scene")  # The glTF exporter switches it.
         stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
         if layer.objects.active and layer.objects.active.mode != "OBJECT":
             stack.enter_context(in_object_mode(layer))
+        stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
         stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
+        lead_in = partial(_replay, scene, scene.frame_start, frames[0])
         stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
         _set_range(scene, frames[0], frames[-1])
-        # What is disabled in viewports is not evaluated, and would be written standing still.
-        for block in (*scene.objects, *scene.collection.children_recursive):
-            if block.hide_viewport and block.library is None:
-                _set_for_now(stack, block, "hide_viewport", False)
         _lay_skid_marks(stack, scene)
-        scene.frame_set(frames[0])
-        yield
+        yield _gather(stack, scene, layer, lead_in, caches_points=caches_points)
+
+
+def _gather(
+    stack: ExitStack,
+    scene: Scene,
+    layer: ViewLayer,
+    lead_in: Callable[[], None],
+    *,
+    caches_points: bool,
+) -> Content:
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    fast, rendered = list(keyed_between_frames(scene, frames)), in_rendered_collections(layer)
+    objects = _with_parents_and_rigs(list(layer.objects))
+    discard_new_data(stack)
+    collection = bpy.data.collections.new(scene.name)
+    scene.collection.children.link(collection)
+    for obj in objects:
+        collection.objects.link(obj)
+        _keep_pose(stack, obj)
+    layer.update()
+
+    solid = [obj for obj in objects if shows_geometry(obj)]
+    switches = reveal(stack, scene, [*solid, *(o for o in objects if _only_holds(o))])
+    shown = {obj: switches[obj] & (obj in rendered and not _is_template(obj)) for obj in solid}
+    for obj in set(objects) - rendered - switches.keys():
+        if obj.type != "CAMERA":
+            collection.objects.unlink(obj)
+    lead_in()
+    survey = Survey(scene, shown, switches, caches_points=caches_points)
+    unscalable = {keys.node.obj for keys in fast}
+    hidden = replace_objects(stack, scene, collection, survey, unscalable, all_hidden=caches_points)
+    lead_in()
+    scene.frame_set(frames[0])
+    return Content(scene, collection, fast, hidden, survey.too_large)
+
+
+def _replay(scene: Scene, start: int, stop: int) -> None:
+    """Any change to an object drops what Blender has simulated of it, unless that is baked."""
+    if any(each.type in _SIMULATIONS for obj in scene.objects for each in obj.modifiers):
+        for frame in range(start, stop):
+            scene.frame_set(frame)
+
+
+def _with_parents_and_rigs(objects: list[Object]) -> list[Object]:
+    found = set(objects)
+    for obj in objects:
+        needed: set[Any] = {obj.parent, *armatures_of(obj)} - found - {None}
+        objects += sorted(needed, key=lambda each: each.name)
+        found |= needed
+    return objects
+
+
+def _only_holds(obj: Object) -> bool:
+    return obj.type in ("EMPTY", "ARMATURE", "LATTICE") and not shows_geometry(obj)
+
+
+def _is_template(obj: Object) -> bool:
+    """It is seen only on its parent's vertices or faces."""
+    return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
+
+
+def _keep_pose(stack: ExitStack, obj: Object) -> None:
+    """Exporters switch these off, and leave them so if they fail."""
+    if obj.type == "ARMATURE":
+        keep(stack, obj.data, "pose_position")
+    for modifier in obj.modifiers:
+        keep(stack, modifier, "show_viewport")
+        keep(stack, modifier, "show_render")
+
+
+def _select(layer: ViewLayer, selected: list[Object], active: Object | None) -> None:
+    """Blender deselects an object on a frame that hides it."""
+    for obj in set(selected) - set(layer.objects.selected):
+        obj.select_set(True, view_layer=layer)
+    if layer.objects.active != active:
+        layer.objects.active = active
 
 
 def _set_range(scene: Scene, first: int, last: int) -> None:
@@ -39,17 +125,12 @@ def _set_range(scene: Scene, first: int, last: int) -> None:
         scene.frame_start, scene.frame_end = first, last
 
 
-def _set_for_now(stack: ExitStack, owner: Any, name: str, value: Any) -> None:
-    stack.callback(setattr, owner, name, getattr(owner, name))
-    setattr(owner, name, value)
-
-
 def _lay_skid_marks(stack: ExitStack, scene: Scene) -> None:
-    """A file cannot make a curve grow, and would hold it as it is before it is laid."""
-    marks: list[Any] = [obj.data for obj in scene.objects if obj.type == "CURVE"]
+    """As they grow, each would take a new mesh on every frame."""
+    marks: list[Any] = [obj.data for obj in extras_of(scene) if obj.type == "CURVE"]
     for mark in marks:
         if mark.animation_data and mark.library is None:
             for curve in actions.played_curves(mark.animation_data):
                 if curve.data_path == "bevel_factor_end" and not curve.mute:
-                    _set_for_now(stack, curve, "mute", True)
-                    _set_for_now(stack, mark, "bevel_factor_end", 1)
+                    set_for_now(stack, curve, "mute", True)
+                    set_for_now(stack, mark, "bevel_factor_end", 1)

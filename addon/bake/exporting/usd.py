@@ -1,8 +1,7 @@
-"""USD: Blender's exporter, with a hook that adds the units and the keys between frames."""
+"""USD: Blender's exporter, with a hook that adds units, visibility and keys between frames."""
 
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,24 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
+from ....solver.algebra.arrays import Flags
 from ...basics import matrices
 from ...basics.units import metres_per_unit
 from .between import Keys
+from .content import Content
+from .textures import has_usd_module
+from .visibility import changes, shrink
 
 _OBJECT_NAME = "userProperties:blender:object_name"
+_INSTANT = 0.01
+"""In frames."""
 
 
-def write_usd(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
+def write_usd(content: Content, path: Path) -> list[Keys]:
+    scene, fast = content.scene, content.fast
     missed = list(fast)
+    for obj, shown in content.shown.items():
+        shrink(scene, obj, shown)
 
     def finish(stage: Any) -> None:
         stage.SetMetadata("metersPerUnit", metres_per_unit(scene))
@@ -26,16 +34,21 @@ def write_usd(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
         missed[:] = [
             keys
             for keys in fast
-            if keys.node.obj.name in prims and not _fill_in(scene, prims[keys.node.obj.name], keys)
+            if keys.name in prims and not _fill_in(scene, prims[keys.name], keys)
         ]
+        for obj, shown in content.shown.items():
+            if obj.name in prims:
+                _hide(scene, prims[obj.name], shown)
 
     # Packing a USDZ leaves Blender in another folder.
     with _hooked(finish), chdir("."):
         bpy.ops.wm.usd_export(
             filepath=str(path),
+            collection=content.collection.name,
             export_animation=True,
             # Quaternions, as the exporter's Euler angles jump by whole turns between frames.
             xform_op_mode="TOS",
+            export_subdivision="TESSELLATE",
             convert_world_material=False,
         )
     return missed
@@ -44,9 +57,7 @@ def write_usd(scene: Scene, path: Path, fast: list[Keys]) -> list[Keys]:
 @contextmanager
 def _hooked(finish: Callable[[Any], None]) -> Iterator[None]:
     """Have the stage handed over before it is saved, where Blender has USD's Python module."""
-    if hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()
-    if find_spec("pxr") is None:
+    if not has_usd_module():
         yield
         return
 
@@ -64,6 +75,15 @@ def _hooked(finish: Callable[[Any], None]) -> Iterator[None]:
         yield
     finally:
         bpy.utils.unregister_class(Hook)
+
+
+def _hide(scene: Scene, prim: Any, shown: Flags) -> None:
+    visibility, scale = map(prim.GetAttribute, ("visibility", "xformOp:scale"))
+    for index in (0, *changes(shown)):
+        frame = scene.frame_start + index
+        visibility.Set("inherited" if shown[index] else "invisible", frame)
+        if index:  # Or it would shrink in motion blur.
+            scale.Set(scale.Get(frame - 1), frame - _INSTANT)
 
 
 def _fill_in(scene: Scene, prim: Any, keys: Keys) -> bool:

@@ -1,0 +1,21 @@
+"""What a format's writer is given."""
+
+from dataclasses import dataclass
+
+from bpy.types import Collection, Object, Scene
+
+from ....solver.algebra.arrays import Flags
+from .between import Keys
+
+
+@dataclass(frozen=True)
+class Content:
+    scene: Scene
+    """Its range is the clip's."""
+    collection: Collection
+    """The objects to write."""
+    fast: list[Keys]
+    shown: dict[Object, Flags]
+    """On which frames, for the objects that are hidden on some. Their children are hidden too."""
+    too_large: list[str]
+    """The objects whose instances or deformation are left out."""

@@ -1,0 +1,105 @@
+"""Edit an .fbx file that has been written, through the reader and writer of Blender's add-on."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....solver.algebra.arrays import Flags
+from .visibility import HIDDEN_SCALE
+
+_CONSTANT = 1 << 1
+_ADDERS = {
+    "B": "bool",
+    "C": "char",
+    "Z": "int8",
+    "Y": "int16",
+    "I": "int32",
+    "L": "int64",
+    "F": "float32",
+    "D": "float64",
+    "R": "bytes",
+    "S": "string",
+    "c": "byte_array",
+    "b": "bool_array",
+    "i": "int32_array",
+    "l": "int64_array",
+    "f": "float32_array",
+    "d": "float64_array",
+}
+
+
+class FbxTree:
+    def __init__(self, path: Path) -> None:
+        from io_scene_fbx import parse_fbx  # The add-on may be off when Tumble loads.
+
+        self._root, self._version = parse_fbx.parse(str(path))
+        self._objects = {each.props[0]: each for each in _find(self._root, b"Objects", None)}
+
+    def start_at_zero(self) -> None:
+        spans = [each for each in _find(self._root, b"Takes", b"Take", None) if b"Time" in each.id]
+        start = spans[0].props[0] if spans else 0
+        for span in spans:
+            span.props[:] = [time - start for time in span.props]
+        for each in _find(self._root, b"Objects", b"AnimationStack", b"Properties70", b"P"):
+            if each.props[1] == b"KTime":
+                each.props[4] -= start
+        for times in _find(self._root, b"Objects", b"AnimationCurve", b"KeyTime"):
+            times.props[0] = np.maximum(np.array(times.props[0], np.int64) - start, 0)
+
+    def hide(self, shown: dict[str, Flags]) -> None:
+        """Scale these objects to a point, in one step. Their keys are evenly spaced."""
+        sources = defaultdict(list)
+        links = [each.props for each in _find(self._root, b"Connections", b"C")]
+        for _, source, target, *_ in links:
+            sources[target].append(self._objects.get(source))
+        for _, source, target, *name in links:
+            if name != [b"Lcl Scaling"] or (model := self._objects[target]).props[2] == b"LimbNode":
+                continue
+            if (flags := shown.get(model.props[1].partition(b"\0")[0].decode())) is None:
+                continue
+            for curve in sources[source]:
+                (values,), (kinds,) = (_find(curve, n) for n in (b"KeyValueFloat", b"KeyAttrFlags"))
+                count = len(values.props[0])
+                frames = np.arange(count) * (len(flags) - 1) // max(count - 1, 1)
+                factors = np.where(flags[frames], 1, HIDDEN_SCALE)
+                values.props[0] = (values.props[0] * factors).astype(np.float32)
+                kinds.props[0] = np.array([_CONSTANT], np.int32)
+
+    def move(self, old: Path, new: Path) -> None:
+        """The names of embedded textures hold the folder that the file was written in."""
+        before, after = (os.fsencode(each) for each in (old, new))
+        for kind in (b"Texture", b"Video"):
+            for each in _descendants(_find(self._root, b"Objects", kind)):
+                for index, code in enumerate(each.props_type):
+                    if chr(code) == "S":
+                        each.props[index] = each.props[index].replace(before, after)
+
+    def write(self, path: Path) -> None:
+        from io_scene_fbx import encode_bin
+
+        def encoded(element: Any) -> Any:
+            result = encode_bin.FBXElem(element.id)
+            for code, value in zip(element.props_type, element.props, strict=True):
+                getattr(result, f"add_{_ADDERS[chr(code)]}")(value)
+            result.elems.extend(map(encoded, element.elems))
+            return result
+
+        encode_bin.write(str(path), encoded(self._root), self._version)
+
+
+def _find(element: Any, *names: bytes | None) -> list[Any]:
+    """The elements at the end of a path of names, where None is any."""
+    found = [element]
+    for name in names:
+        found = [each for parent in found for each in parent.elems if name in (None, each.id)]
+    return found
+
+
+def _descendants(elements: list[Any]) -> Iterator[Any]:
+    for each in elements:
+        yield each
+        yield from _descendants(each.elems)
