@@ -53,14 +53,16 @@ def add_between(draft: Draft, scene: Scene, animated: dict[Node, Floats]) -> Non
     motions = {
         index: body.motion
         for index, body in enumerate(bodies)
-        if body.motion is not None and draft.nodes[index] in samples.late
+        if body.motion is not None and draft.pivots.get(index, draft.nodes[index]) in samples.late
     }
     if not motions:
         return
     nodes = [draft.nodes[index] for index in motions]
-    rigid = np.array([np.broadcast_to(animated[node], (samples.count, 4, 4)) for node in nodes])
+    pivots = [draft.pivots.get(index, draft.nodes[index]) for index in motions]
+    rigid = _placed(animated, nodes, pivots, samples.count)
+    seen = _placed(samples.world | samples.late, nodes, pivots, samples.count - 1)
     whole = _poses_of(rigid, rigid, samples.metres)
-    late = _poses_of(np.array([samples.late[node] for node in nodes]), rigid[:, 1:], samples.metres)
+    late = _poses_of(seen, rigid[:, 1:], samples.metres)
     wanted = _strays(whole[..., :-1], late, whole[..., 1:], 1 - samples.instant)
     wanted |= length(_way(late, whole[..., 1:])[3:]) > _MOST_TURN * samples.instant
     for row, motion in enumerate(motions.values()):
@@ -70,9 +72,9 @@ def add_between(draft: Draft, scene: Scene, animated: dict[Node, Floats]) -> Non
         return
     rows, frames = wanted.nonzero()
     is_baked = np.array([_is_replayed(draft, node.obj) for node in nodes])
-    with sparing(scene, (nodes[row].obj for row in set(rows.tolist()))):
+    with sparing(scene, (pivots[row].obj for row in set(rows.tolist()))):
         found = _refined(
-            _reader(scene, samples, nodes, rigid),
+            _reader(scene, samples, nodes, pivots, rigid),
             _Poses(rows, frames + 1 - samples.instant, late[:, rows, frames]),
             whole,
             ~is_baked[rows],
@@ -93,6 +95,14 @@ def _is_replayed(draft: Draft, obj: Object) -> bool:
     return obj in draft.alone and is_simulated(obj) and not tumble_of(obj).body.animated
 
 
+def _placed(table: dict[Node, Floats], nodes: list[Node], pivots: list[Node], count: int) -> Floats:
+    """(nodes, count, 4, 4): each node's axes at its pivot's origin."""
+    result = np.empty((len(nodes), count, 4, 4))
+    for row, node, pivot in zip(result, nodes, pivots, strict=True):
+        row[..., :3], row[..., 3] = table[node][..., :3], table[pivot][..., 3]
+    return result
+
+
 def _poses_of(world: Floats, nearby: Floats, metres: float) -> Floats:
     """What is scaled to nothing takes the rotation of a rigid matrix nearby."""
     turns = matrices.rotation_part(world)
@@ -101,15 +111,19 @@ def _poses_of(world: Floats, nearby: Floats, metres: float) -> Floats:
     return np.moveaxis(np.concatenate([world[..., :3, 3] * metres, quaternions], -1), -1, 0)
 
 
-def _reader(scene: Scene, samples: Samples, nodes: list[Node], rigid: Floats) -> Read:
-    reader = PoseReader(scene, nodes)
+def _reader(
+    scene: Scene, samples: Samples, nodes: list[Node], pivots: list[Node], rigid: Floats
+) -> Read:
+    reader = PoseReader(scene, nodes + pivots)
 
     def read(rows: Ints, times: Floats) -> Floats:
         world, order = np.empty((len(rows), 4, 4)), np.argsort(times)
         moments, firsts = np.unique(times[order], return_index=True)
         for time, group in zip(moments.tolist(), np.split(order, firsts[1:]), strict=False):
             samples.go_to(scene, time)
-            world[group] = reader.read()[rows[group]]
+            now = reader.read()
+            world[group] = now[rows[group]]
+            world[group, :, 3] = now[len(nodes) + rows[group], :, 3]
         check_poses({nodes[row]: world[rows == row] for row in set(rows.tolist())})
         return _poses_of(world, rigid[rows, times.astype(int)], samples.metres)
 

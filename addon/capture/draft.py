@@ -51,6 +51,8 @@ class Draft:
     """Each node's body in the shot. A passive collider under a simulated body shares that one's."""
     nodes: list[Node] = field(default_factory=list)
     """The node whose frame each body of the shot has."""
+    pivots: dict[int, Node] = field(default_factory=dict)
+    """For a body that only turns with that node: the one whose origin it moves with."""
     sites: dict[int, JointSite] = field(default_factory=dict)
     """By the joint's place in the shot."""
     figures: dict[Object, Figure] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from .nodes import Node
 
 def add_part_joint(draft: Draft, figure: Figure, node: Node) -> tuple[int | None, Floats | None]:
     """The joint's place in the shot if the part has one, and its anchors if they move."""
-    samples, anatomy = draft.samples, figure.anatomy
+    samples, anatomy, side = draft.samples, figure.anatomy, None
     if node.bone in anatomy.joined:
         parent = Node(node.obj, anatomy.joined[node.bone])
         anchors = figure.anchors(node.bone)
@@ -26,20 +26,24 @@ def add_part_joint(draft: Draft, figure: Figure, node: Node) -> tuple[int | None
         draft.check_scale(parent)
         frame = samples.rigid[draft.host(parent) or parent]
         anchors = figure.steadied((matrices.inverse(frame) @ figure.world(node.bone))[:, :3, 3])
+        if len(anchors) > 1 and draft.host(parent) is None:
+            # Scenery that goes with the part's own head passes on its speed and its cuts.
+            motion = draft.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))
+            side, anchors = draft.add_body(parent, None, motion=motion), anchors[:1]
+            draft.pivots[side] = node
     else:
         return None, None
     anchors = anchors * samples.metres
-    _add_joint(draft, parent, node, anchors[0])
+    _add_joint(draft, parent, draft.holder(parent) if side is None else side, node, anchors[0])
     return len(draft.shot.joints) - 1, anchors if len(anchors) > 1 else None
 
 
-def _add_joint(draft: Draft, parent: Node, node: Node, anchor: Floats) -> None:
+def _add_joint(draft: Draft, parent: Node, side: int, node: Node, anchor: Floats) -> None:
     samples, settings = draft.samples, tumble_of(node.owner).joint
     mirrored = matrices.is_mirrored(samples.stretch(node))
     mirror = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
     # Limits count from the rest pose, whatever pose the figure starts in.
     rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
-    side = draft.holder(parent)
     if draft.nodes[side] != parent:  # The armature rides on another body.
         rest = samples.start(draft.nodes[side])[:3, :3].T @ samples.start(parent)[:3, :3] @ rest
     has_cone = settings.type == "BALL" and settings.use_cone

@@ -25,6 +25,7 @@ from ..dynamics.bodies import carry_riders, disturb, place_parts, share_velocity
 from ..dynamics.state import Mode, State, is_movable, is_working, next_joint, other_side
 from ..joints.coordinates import is_angular
 from .clock import Timeline, within
+from .motions import Leads
 from .paths import Paths, centred, last_cut, pose_at, way_at
 
 
@@ -44,6 +45,8 @@ class Cut:
     body: int
     path: int
     is_step: bool
+    returns: bool
+    """It takes a free body back to its animation."""
     jump: Jump
 
 
@@ -67,10 +70,11 @@ class Cuts:
 
 @kernel
 def make_cuts(
-    state: State, cuts: Cuts, paths: Paths, timeline: Timeline, start: float, end: float
+    state: State, cuts: Cuts, leads: Leads, timeline: Timeline, start: float, end: float
 ) -> None:
     """For the tick between those two frames."""
     moved, reached, pace = cuts.moved, within(timeline, end), (end - start) / state.duration
+    paths = leads.paths
     moved.clear()
     while cuts.made < len(cuts.cuts) and cuts.cuts[cuts.made].frame <= reached:
         cut, cuts.made = cuts.cuts[cuts.made], cuts.made + 1
@@ -79,7 +83,9 @@ def make_cuts(
         if can_jump and cut.frame == last_cut(paths, cut.path, paths.reached, reached):
             _enlist(cuts, cut.body, cuts.made - 1, reached)
             pose, velocity = Pose(body.position, body.rotation), body.velocity
-            if body.mode == Mode.DYNAMIC:  # It keeps its distance from the animation that draws it.
+            cut.returns = body.mode == Mode.DYNAMIC and leads.followed[cut.path + reached]
+            if body.mode == Mode.DYNAMIC and not cut.returns:
+                # It keeps its distance from the animation that draws it.
                 pose = centred(pose_at(paths, timeline, cut.path, start), body)
                 velocity = way_at(paths, timeline, cut.path, start, body) * pace
             cut.jump = Jump(pose, pose, velocity, velocity)
@@ -213,5 +219,7 @@ def show_before_cuts(
             if index < len(poses):
                 played = pose_at(paths, timeline, cut.path, float(frame))
                 shown = paths.poses[paths.places[cut.path + frame]]
+                if cut.returns:
+                    played, shown = cut.jump.after, cut.jump.before
                 poses[index] = _carried(state, played, shown, poses[index])
             index = state.bodies[index].next_rider

@@ -25,7 +25,7 @@ from ..dynamics.contacts import difference
 from ..dynamics.sampling import keep_pose
 from ..dynamics.state import Body, Mode, State, Step
 from .clock import SAME_TIME, Timeline, frames_until, last_stop, time_at, within
-from .paths import Paths, centred, pose_at, way_at
+from .paths import Paths, centred, last_cut, pose_at, way_at
 
 _STILL = 1e-10
 """Metres or radians. A remainder below this is rounding, and must not keep neighbours awake."""
@@ -73,6 +73,8 @@ def lead_bodies(
     for index in range(len(leads.bodies)):
         led = leads.bodies[index]
         body, is_followed = state.bodies[led.body], leads.followed[led.first + frame]
+        if not led.is_leading and frame > leads.paths.reached:  # It is free until a cut back.
+            is_followed &= last_cut(leads.paths, led.first, frame - 1, frame) == 0
         if stop:
             _skip_to(state, leads, led, timeline, stop)
         for passed in range(leads.frame, frame):

@@ -90,7 +90,7 @@ def _play_tick(scene: Scene, play: Playback) -> None:
     # What the animation does while time stands still gives nothing any speed.
     stop = last_stop(timeline, start, end)
     moving_from = stop if stop else start
-    make_cuts(state, play.cuts, play.leads.paths, timeline, moving_from, end)
+    make_cuts(state, play.cuts, play.leads, timeline, moving_from, end)
     play.figures.paths.reached = play.leads.paths.reached
     lead_bodies(state, play.leads, timeline, time, moving_from, end, following)
     if last > following:  # Before the keys, so that what is let go feels that frame's kick.

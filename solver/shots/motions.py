@@ -22,6 +22,9 @@ from .limbs import Limbs
 from .paths import Path, are_steps, path_of
 from .shot import Motion, Shot
 
+_FAR_FROM_LED = 0.5
+"""A follow that is 1 on the frame after one below this has not risen but jumped, which is a cut."""
+
 
 class Motions:
     """`followed` and `places` are (body, frame), over the bodies with a motion."""
@@ -41,13 +44,16 @@ class Motions:
         leads, cuts = play.leads, list[tuple[int, int, int, bool]]()
         leads.followed.fill(len(moved) * frames)
         self.followed = leads.followed.array.reshape(-1, frames)
-        drawn = dict(zip(limbs.body.tolist(), limbs.follow.T > 0, strict=True))
+        follows = dict(zip(limbs.body.tolist(), limbs.follow.T, strict=True))
         for column, (motion, entity) in enumerate(moved):
             assert motion is not None
             with naming(entity.label):
                 self._read(column, motion, entity)
-            wanted = self.followed[column] | drawn.get(entity.index, False)
-            path, led = self._paths[entity.index].only_between(wanted), leads.bodies.append()
+            follow = follows.get(entity.index, self.followed[column] * 1.0)
+            path, led = self._paths[entity.index].only_between(follow > 0), leads.bodies.append()
+            if motion.return_time == 0:
+                returns = (follow[1:] >= 1) & (follow[:-1] < _FAR_FROM_LED)
+                path = path.with_cuts(1 + returns.nonzero()[0])
             led.body, led.first = entity.index, path.write(leads.paths)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
             steps = zip(path.cuts.tolist(), are_steps(path.cuts, clock.rate).tolist(), strict=True)

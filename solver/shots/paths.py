@@ -38,6 +38,11 @@ class Path(NamedTuple):
         kept = self.is_own | (wanted[after] & wanted[after - 1])
         return Path(self.frames[kept], self.poses[kept])
 
+    def with_cuts(self, frames: Ints) -> Path:
+        """Where there is none yet, one to the pose that it arrives at."""
+        is_new = np.isin(self.frames, np.setdiff1d(frames, self.cuts))
+        return Path(self.frames.repeat(1 + is_new), self.poses.repeat(1 + is_new, 0))
+
     def write(self, paths: Paths) -> int:
         first = paths.poses.extend(np.concatenate([self.poses, self.poses[-1:]]))
         paths.frames.extend(np.append(self.frames, self.frames[-1] + 1))

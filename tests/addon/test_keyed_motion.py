@@ -170,7 +170,7 @@ def tail(**settings):
 
 @pytest.mark.parametrize("is_flat", [False, True])
 @pytest.mark.parametrize("settings", [{}, {"strength": 0.3}, {"follow": 0.3}, {"follow": 1}])
-@pytest.mark.parametrize("moved", ["object", "bone"])
+@pytest.mark.parametrize("moved", ["object", "bone", "part"])
 def test_a_tail_and_its_load_go_along_on_a_cut_and_swing_on(scene, settings, moved, is_flat):
     if is_flat:
         flat.flatten()
@@ -178,15 +178,15 @@ def test_a_tail_and_its_load_go_along_on_a_cut_and_swing_on(scene, settings, mov
     bell = add(location=(1.35, 0, 2), scale=(0.1,) * 3)
     joint("BALL", rig, bell, (1.2, 0, 2), bone_a="link5")
     api.bake(scene)
-    wanted = play(bell, *rig.pose.bones)
+    wanted = play(bell, *rig.pose.bones[1:])
     api.clear_bake(scene)
     if moved == "object":
         hold(rig, "location", {1: (0, 0, 0), 6: (10, 0, 0)})
     else:
-        hold(rig.pose.bones[0], "location", {1: (0, 0, 0), 6: (0, 10, 0)})
+        hold(rig.pose.bones[int(moved == "part")], "location", {1: (0, 0, 0), 6: (0, 10, 0)})
     api.bake(scene)
     wanted[5:, :, 0, 3] += 10
-    assert_allclose(play(bell, *rig.pose.bones)[:12, ..., 3], wanted[:12, ..., 3], atol=0.003)
+    assert_allclose(play(bell, *rig.pose.bones[1:])[:12, ..., 3], wanted[:12, ..., 3], atol=0.003)
 
 
 @pytest.mark.parametrize("pinned", [False, True])
@@ -201,6 +201,28 @@ def test_a_pendulum_turns_with_a_hook_that_is_cut_while_it_moves(scene, pinned):
     hold(cart.parent, "rotation_euler", {1: (0, 0, 0), 9: (0, 0, math.pi / 2)})
     wanted[8:] = wanted[8:, [1, 0, 2]] * (-1, 1, 1) + (0, 7, 1)
     assert_allclose(baked_path(bob), wanted, atol=0.005)
+
+
+@pytest.mark.parametrize("time_scale", [1, 0.13])
+@pytest.mark.parametrize("is_rig", [False, True])
+def test_going_back_to_the_animation_at_once_is_a_cut(scene, is_rig, time_scale):
+    scene.gravity.z, scene.tumble.time_scale = -GRAVITY / time_scale**2, time_scale
+    if is_rig:
+        rig = make_parts(chain(1, skin=False), ["link0"])
+        hold(rig.tumble.ragdoll, "follow", {1: 0, 20: 1})
+        faller = rig.pose.bones[0]
+    else:
+        faller = add(location=(0, 0, 2), scale=(0.2,) * 3)
+        configure(faller.tumble.body, use_return_time=True, return_time=0)
+        key(faller.tumble.body, "animated", {1: False, 20: True})
+    # It comes to hang in the way after the faller has passed.
+    ball = add("uv_sphere", location=(0.1, 0, 0.5), scale=(0.3,) * 3)
+    ball.tumble.body.gravity_scale = 0
+    key(ball.tumble.collider, "enabled", {1: False, 19: True})
+    api.bake(scene)
+    heights = play(faller, ball)[..., 2, 3]
+    assert_allclose(heights[:19, 0], 2 - GRAVITY / 2 * (np.arange(19) / 24) ** 2, atol=0.02)
+    assert_allclose(heights[19:], [(2, 0.5)] * 5, atol=1e-4)
 
 
 def spin_by_keys(disc, turn):

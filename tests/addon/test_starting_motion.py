@@ -81,10 +81,11 @@ def test_a_rider_starts_with_his_truck(scene, is_figure, pre_roll):
     assert_allclose((places[2] - places[0]) * 12, -14, rtol=0.02)
 
 
-def test_a_tail_starts_with_the_rig_that_it_hangs_from(scene):
+@pytest.mark.parametrize("by_bone", [False, True])
+def test_a_tail_starts_with_the_rig_that_it_hangs_from(scene, by_bone):
     rig = make_parts(chain(6, skin=False), [f"link{each}" for each in range(1, 6)], free=False)
     scene.use_gravity = False
-    key(rig, "location", {1: (0, 0, 0), 25: (0, 8, 0)})
+    key(rig.pose.bones[1] if by_bone else rig, "location", {1: (0, 0, 0), 25: (8, 0, 0)})
     animation = play(*rig.pose.bones)
     api.bake(scene)
     assert_allclose(play(*rig.pose.bones), animation, atol=0.002)
