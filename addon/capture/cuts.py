@@ -10,6 +10,7 @@ from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
 from ..properties.access import is_active
 from ..reading.geometry import GeometryReader
+from .gentle import rough_objects
 from .nodes import Movers, Node
 from .reshaping import Run
 from .samples import PoseReader, Samples, check_poses
@@ -30,6 +31,8 @@ def read_late_poses(scene: Scene, samples: Samples) -> None:
     """Fills `samples.late`. The scene must be staged, and is left on its first frame."""
     movers = Movers()
     nodes = [node for node in samples.world if node in movers]
+    rough = rough_objects(samples, nodes)
+    nodes = [node for node in nodes if node.obj in rough]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return
     reader, poses = PoseReader(scene, nodes), np.empty((len(nodes), samples.count - 1, 4, 4))

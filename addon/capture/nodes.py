@@ -10,7 +10,7 @@ from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..properties.access import pose_bones
 
-_MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
+MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
 
 
 class Node(NamedTuple):
@@ -85,7 +85,7 @@ class Movers:
         return (
             bool(obj.constraints)
             or obj.rigid_body is not None
-            or any(path.startswith(_MOVING_PATHS) for path in animated_paths(obj))
+            or any(path.startswith(MOVING_PATHS) for path in animated_paths(obj))
             or not has_plain_parent(obj)
             or (parent is not None and parent in self)
         )

@@ -44,7 +44,7 @@ class Samples:
     steps: int = 1
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
     late: dict[Node, Floats] = field(default_factory=dict)
-    """(frames - 1, 4, 4): the world matrices of what moves, an `instant` before each frame."""
+    """(frames - 1, 4, 4): the world matrices an `instant` before each frame, unless gentle."""
 
     @property
     def count(self) -> int:

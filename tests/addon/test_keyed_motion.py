@@ -324,5 +324,10 @@ def test_gentle_animation_is_read_on_its_frames_alone(scene):
         configure(lift, location=(0, 0, height), rotation_euler=(height, 0, 0))
         lift.keyframe_insert("location", frame=frame)
         lift.keyframe_insert("rotation_euler", frame=frame)
+    subframes, handlers = set(), bpy.app.handlers.frame_change_post
+    handlers.append(lambda scene, _: subframes.add(scene.frame_subframe))
+    shot_body(lift)
+    handlers.pop()
+    assert subframes == {0}
     spin_by_keys(add(body="PASSIVE", location=(9, 0, 0)), 5)
     assert shot_body(lift).motion.between is None
