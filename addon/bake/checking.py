@@ -56,11 +56,11 @@ def _captured(scene: Scene, without: Container[Object]) -> Draft:
     with (
         scene_errors(),
         keeping_moves(scene, [obj for obj in stash.baked_objects(scene) if obj in alone]),
-        stash.authored(scene, alone) as lost_moves,
+        stash.authored(scene, alone) as restorer,
         staged(scene, ()) as depsgraph,
     ):
         draft = capture(scene, depsgraph, without, alone)
-    draft.warnings += lost_moves
+    draft.warnings += restorer.kept.warnings
     return draft
 
 

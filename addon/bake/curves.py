@@ -8,6 +8,7 @@ import numpy as np
 
 from ...solver.algebra.arrays import Floats
 from ..basics.actions import Curves, new_curve
+from ..basics.signatures import key_numbers
 
 _LINEAR, _BEZIER = 1, 2
 _FREE = 0
@@ -38,6 +39,13 @@ def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None
             points.foreach_set(f"handle_{side}_type", np.full(count, _FREE, "i"))
             points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
     curve.update()
+
+
+def key_value(curve: Any, frame: float) -> float:
+    """Without its modifiers. One that a script adds plays only once the curve is updated."""
+    if not curve.modifiers or not curve.keyframe_points:
+        return float(curve.evaluate(frame))
+    return float(np.interp(frame, *key_numbers(curve, "co", size=2).reshape(-1, 2).T))
 
 
 def _read(item: Any, names: tuple[str, ...]) -> Values:

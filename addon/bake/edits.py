@@ -1,138 +1,216 @@
-"""Keep the artist's other channels playing, and editable, while a bake is the active action.
+"""Read what the artist has done to a bake's location and rotation curves. Nothing is changed."""
 
-The bake holds a copy of every curve that it does not replace. Before the bake is set aside,
-whatever was changed in those copies goes back to the artist's own action.
-"""
-
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import Object
+import numpy as np
+from bpy.types import FCurve, Object, Scene
 
+from ...solver.algebra.arrays import Flags
 from ..basics import actions
-from ..basics.actions import Curves
-from ..capture.wiring import switch_paths
-from ..properties.access import pose_bones, tumble_of
-from ..properties.character_gait import GAIT_PATHS
-from .curves import CurveCopy
-from .switches import stashed_constraints
+from ..basics.signatures import SignedKeys, key_numbers
+from ..capture.nodes import Node
+from ..properties import versions
+from ..properties.access import is_active, is_character, is_ragdoll, tumble_of
+from ..properties.bone_aliases import alias_path
+from . import ownership
+from .moves import Move, find_moves, is_moved
 
-BAKE_MARK = "tumble_bake"
-"""A custom property of an action that a bake made. Copies of the action inherit it.
-
-Its value is the number of slots, if there are several."""
-
-
-def is_bake(action: Any) -> bool:
-    return action is not None and BAKE_MARK in action
+_RUN = 5
+"""So many changed keys in a row are the baked motion reshaped, and no keys of the artist's."""
 
 
-def is_garbled(obj: Object) -> bool:
-    """Before 4.4, Blender plays a shared bake's first slot on every object. That is no edit."""
-    action: Any = obj.animation_data and obj.animation_data.action
-    return not actions.HAS_SLOTS and is_bake(action) and action[BAKE_MARK] > 1
+class Channel(NamedTuple):
+    """One number of a transform property."""
+
+    node: Node
+    name: str
+    place: int
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.node.owner.path_from_id(self.name), self.place
 
 
-def pose_stashes(obj: Object) -> list[tuple[Any, Any]]:
-    """The object and each of its bones whose transform is baked, with what was set aside."""
-    pairs: list[tuple[Any, Any]] = [(obj, tumble_of(obj).stash.pose)]
-    pairs += [(bone, tumble_of(bone).stash) for bone in pose_bones(obj)]
-    return [(owner, stash) for owner, stash in pairs if stash.channels]
+class Key(NamedTuple):
+    """One that the artist has put into a baked curve."""
+
+    channel: Channel
+    frame: float
+    value: float
+    interpolation: str
+    is_input: bool
+    """Whether a bake reads the artist's animation on that frame."""
 
 
-def stashed_switches(obj: Object) -> list[str]:
-    """The data paths that could turn those constraints on again."""
-    return [
-        path
-        for owner, stash in pose_stashes(obj)
-        for _, constraint in stashed_constraints(owner, stash)
-        for path in switch_paths(constraint)
+@dataclass
+class Edits:
+    obj: Object
+    curves: dict[Channel, FCurve | None] = field(default_factory=dict)
+    """The artist's curves in the bake's place, and None where they have only deleted its own."""
+    keys: list[Key] = field(default_factory=list)
+    held: list[Move] = field(default_factory=list)
+    """Moves that the first keys hold."""
+    shown: list[Move] = field(default_factory=list)
+    """Those that last until the frame changes."""
+    is_reworked: bool = False
+    """Whether the baked motion itself was changed: retimed, smoothed or given modifiers."""
+    other_scene: str = ""
+    """The name of another scene whose bake this is."""
+
+    @property
+    def inputs(self) -> list[Any]:
+        """What would change the next bake, as plain values."""
+        shifts: dict[Any, Any] = defaultdict(float)
+        for move in (each for each in (*self.held, *self.shown) if each.is_start):
+            shifts[move.node.bone, move.name] += move.after - move.before
+        return [
+            *(channel.address for channel in self.curves),
+            *(key_numbers(each, "co", size=2).tobytes() for each in self.curves.values() if each),
+            *((key.channel.address, *key[1:]) for key in self.keys if key.is_input),
+            *((name, (shift.round(4) + 0).tolist()) for name, shift in sorted(shifts.items())),
+        ]
+
+
+def read_edits(scene: Scene, baked: list[Object]) -> list[Edits]:
+    """One for each object."""
+    versions.upgrade_saved(baked)
+    found = {obj: Edits(obj) for obj in baked}
+    for move in find_moves(scene, baked):
+        found[move.node.obj].shown.append(move)
+    others = [
+        each for each in bpy.data.scenes if each != scene and tumble_of(each).status.fingerprint
     ]
+    for obj, edits in found.items():
+        if ownership.is_unreadable(obj):
+            continue
+        played = ownership.played(obj)
+        for owner, _ in ownership.pose_stashes(obj):
+            read_pose(edits, Node(obj, "" if owner == obj else owner.name), played)
+        for other in others if ownership.plays_bake(obj) else ():
+            is_theirs = tumble_of(other).status.fingerprint == tumble_of(obj).stash.baked_for
+            if is_theirs and obj.name in other.objects:
+                edits.other_scene = other.name
+    return list(found.values())
 
 
-def baked_paths(obj: Object) -> set[str]:
-    baked = {
-        owner.path_from_id(channel.name)
-        for owner, stash in pose_stashes(obj)
-        for channel in stash.channels
-    }
-    return baked.union(stashed_switches(obj), GAIT_PATHS.values())
+class BakedCurve(NamedTuple):
+    """A curve that the bake wrote."""
+
+    channel: Channel
+    curve: Any
+    keys: SignedKeys
 
 
-def other_curves(obj: Object) -> list[CurveCopy]:
-    """The curves of the active action that a bake leaves to the artist."""
-    baked = baked_paths(obj)
-    played = actions.played_curves(obj.animation_data)
-    return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
+def read_pose(edits: Edits, node: Node, played: ownership.Played) -> list[BakedCurve]:
+    """Add the edits to one object's or bone's curves. Returns those that are still the bake's."""
+    owner, is_bake = node.owner, ownership.plays_bake(node.obj)
+    stash = ownership.pose_stash(owner)
+    baked, is_touched = [], False
+    for stashed in stash.channels:
+        name, path = stashed.name, owner.path_from_id(stashed.name)
+        for index, stored in enumerate(stashed.checksums[:]):
+            if (curve := played.get((path, index))) is None and not stored:
+                continue
+            channel, keys = Channel(node, name, index), curve and is_bake and SignedKeys.of(curve)
+            is_untouched = keys and keys.is_untouched(stored)
+            if curve is None or not keys or not (is_untouched or keys.is_baked(stored)):
+                edits.curves[channel] = curve
+                continue
+            baked.append(BakedCurve(channel, curve, keys))
+            is_touched |= not is_untouched
+            edits.is_reworked |= not is_untouched and keys.checksum != stored
+            edits.is_reworked |= bool(curve.modifiers) or curve.extrapolation != "CONSTANT"
+    if is_touched:
+        edits.held += _held_moves(baked, ownership.baked_mode(stash))
+        edits.keys += _keys(edits, baked, played)
+    return baked
 
 
-def remember(obj: Object, copies: list[CurveCopy]) -> None:
-    """Note how the bake's copies stand, to tell later which were edited."""
-    notes = tumble_of(obj).stash.copies
-    notes.clear()
-    for copy in copies:
-        note = notes.add()
-        note.name, note.index, note.digest = copy.path, copy.index, copy.digest
+def insert_keys(keys: list[Key]) -> None:
+    """Put the artist's keys back into baked curves that were written anew."""
+    for key in (key for key in keys if ownership.plays_bake(key.channel.node.obj)):
+        if (curve := ownership.played(key.channel.node.obj).get(key.channel.address)) is not None:
+            point: Any = curve.keyframe_points.insert(key.frame, key.value)
+            point.interpolation, point.select_control_point = key.interpolation, True
 
 
-def hand_back(obj: Object) -> None:
-    """Bring the stashed action up to date with what the artist did since the bake."""
-    stash = tumble_of(obj).stash
-    animation: Any = obj.animation_data
-    if animation is None or animation.action is None:
-        return
-    if not is_bake(animation.action):  # They have put an action of their own in its place.
-        if stash.action not in (None, animation.action) and stash.action.users == 1:
-            stash.action.use_fake_user = True  # They could not see it, so they did not drop it.
-        stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
-        return
-    _follow_renamed_bones(obj)
-    if is_garbled(obj) or (actions.HAS_SLOTS and animation.action_slot is None):
-        return  # Its own curves do not play, but none was deleted.
-    known = {(note.name, note.index): note.digest for note in stash.copies}
-    copies = other_curves(obj)
-    edited = [copy for copy in copies if known.pop((copy.path, copy.index), "") != copy.digest]
-    edited = [copy for copy in edited if not _is_of_deleted_bone(obj, copy.path)]
-    if not edited and not known:
-        return
-    curves = _own_curves(obj)
-    for path, index in known:
-        if (deleted := curves.fcurves.find(path, index=index)) is not None:
-            curves.fcurves.remove(deleted)
-    for copy in edited:
-        copy.write(curves)
-    remember(obj, copies)
+def _first(each: BakedCurve) -> int:
+    return int(each.keys.signed.argmax())
 
 
-def _is_of_deleted_bone(obj: Object, path: str) -> bool:
-    """Its stash went with it, so its baked keys would pass for the artist's."""
-    bones = tuple(bone.path_from_id() for bone in pose_bones(obj))
-    return path.startswith("pose.bones[") and not path.startswith(bones)
+def _held_moves(baked: list[BakedCurve], mode: str) -> Iterator[Move]:
+    for name in dict.fromkeys(each.channel.name for each in baked):
+        curves = [each for each in baked if each.channel.name == name]
+        node, frame = curves[0].channel.node, float(curves[0].keys.frames[_first(curves[0])])
+        before, after = np.array([getattr(node.owner, name)[:]] * 2)
+        for each in curves:
+            index, place = each.channel.place, _first(each)
+            before[index] = after[index] = each.keys.baked[place]
+            if is_moved(each.curve.keyframe_points[place]):
+                after[index] = each.keys.values[place]
+        if (before != after).any():
+            yield Move(node, "" if name == "location" else mode, before, after, frame, True)
 
 
-def _own_curves(obj: Object) -> Curves:
-    """Of the stashed action, made now if the artist's first keys came after the bake."""
-    stash = tumble_of(obj).stash
-    if stash.action is None:
-        stash.action = bpy.data.actions.new(f"{obj.name}Action")
-    elif stash.action.library is not None:
-        stash.action = stash.action.copy()
-    slot = None
-    if actions.HAS_SLOTS:
-        slot = actions.find_slot(stash.action, stash.slot_handle)
-        slot = slot or stash.action.slots.new("OBJECT", obj.name)
-        stash.slot_handle = slot.handle
-    return actions.curves_in(stash.action, slot)
+def _changed_keys(curve: Any, keys: SignedKeys) -> tuple[Flags, bool]:
+    """Which keys the artist has added or keyed over, and whether they have reshaped the rest."""
+    changed, first = ~keys.intact, int(keys.signed.argmax())
+    changed[first] &= not is_moved(curve.keyframe_points[first])
+    replaced, window = (changed & keys.signed).astype(int), np.ones(_RUN, int)
+    runs = np.convolve(np.convolve(replaced, window) == _RUN, window)[_RUN - 1 :][: len(changed)]
+    return changed & (runs == 0), bool(runs.any())
 
 
-def _follow_renamed_bones(obj: Object) -> None:
-    """Blender mends the paths of assigned actions only, and the stashed one is not assigned."""
-    renamed = {}
-    for owner, stash in pose_stashes(obj):
-        if owner != obj and stash.path != owner.path_from_id():
-            for channel in stash.channels:
-                renamed[f"{stash.path}.{channel.name}"] = owner.path_from_id(channel.name)
-            stash.path = owner.path_from_id()
-    if renamed and tumble_of(obj).stash.action is not None:
-        for curve in _own_curves(obj).fcurves:
-            curve.data_path = renamed.get(curve.data_path, curve.data_path)
+def _keys(edits: Edits, baked: list[BakedCurve], played: ownership.Played) -> Iterator[Key]:
+    """Keying a property may leave some of its numbers as they were, and the first frame's pose
+    too. Such keys are known by their selection."""
+    selected = [key_numbers(each.curve, "select_control_point", bool) for each in baked]
+    seen: dict[float, set[tuple[str, bool]]] = defaultdict(set)
+    changes = []
+    for each, chosen in zip(baked, selected, strict=True):
+        changed, is_reshaped = _changed_keys(each.curve, each.keys)
+        changes.append(changed)
+        edits.is_reworked |= is_reshaped
+        for place in np.flatnonzero(changed):
+            seen[float(each.keys.frames[place])].add((each.channel.name, bool(chosen[place])))
+    for each, changed, chosen in zip(baked, changes, selected, strict=True) if seen else ():
+        first, node = _first(each), each.channel.node
+        for place, frame in enumerate(each.keys.frames.tolist()):
+            if frame not in seen and place != first:
+                continue
+            if changed[place] or chosen[place] or (each.channel.name, False) in seen.get(frame, ()):
+                key = each.curve.keyframe_points[place]
+                is_input = (place == first or _is_led(node, played, frame)) and _is_own(node)
+                yield Key(each.channel, frame, key.co.y, key.interpolation, is_input)
+
+
+def _is_own(node: Node) -> bool:
+    return not ownership.is_extra(node.obj)
+
+
+def _is_led(node: Node, played: ownership.Played, frame: float) -> bool:
+    """Whether its animation has a say in its motion on a frame."""
+    obj, settings = node.obj, tumble_of(node.owner)
+    if not node.bone:
+        is_free = is_active(obj) and not is_character(obj)
+        return not is_free or _is_on(obj, "tumble.body.animated", played, frame)
+    if not is_ragdoll(obj) or not settings.body.enabled:
+        return True
+    paths = (
+        f"{node.owner.path_from_id()}.tumble.{name}"
+        if getattr(settings, f"use_{name}")
+        else f"tumble.ragdoll.{name}"
+        for name in ("follow", "strength")
+    )
+    return any(_is_on(obj, path, played, frame) for path in paths)
+
+
+def _is_on(obj: Any, path: str, played: ownership.Played, frame: float) -> bool:
+    paths = {path, alias_path(path)} if path.startswith("pose.") else {path}
+    if curves := [played[each, 0] for each in paths if (each, 0) in played]:
+        return curves[0].evaluate(frame) > 0
+    return bool(obj.path_resolve(path) or paths & actions.animated_paths(obj))

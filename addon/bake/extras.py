@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ..properties.access import extras_of, is_vehicle, tumble_of
-from .edits import BAKE_MARK
+from .ownership import BAKE_MARK, is_extra
 
 
 def adopt(
@@ -40,7 +40,7 @@ def _holders(baked: list[Object]) -> dict[Object, Object]:
     return {
         parent: obj
         for parent, obj in parents.items()
-        if parent.library is None and tumble_of(parent).stash.is_property_set("made_at")
+        if parent.library is None and is_extra(parent)
     }
 
 
@@ -50,18 +50,6 @@ def adopt_strays(scene: Scene, baked: list[Object]) -> None:
     for holder, source in _holders(baked).items():
         if holder not in listed:
             _list(scene, holder, source, holder.name)
-
-
-def move_warnings(baked: list[Object]) -> list[str]:
-    return [
-        f'"{holder.name}" was moved, but "{source.name}" starts where it did before. '
-        "Clear, then move the vehicle"
-        for holder, source in _holders(baked).items()
-        if holder.type == "ARMATURE"
-        and not np.allclose(
-            np.array(holder.matrix_basis).ravel(), tumble_of(holder).stash.made_at, atol=1e-4
-        )
-    ]
 
 
 def shared_collection(scene: Scene, name: str) -> Collection:

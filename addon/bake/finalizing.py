@@ -12,7 +12,7 @@ from ..basics.errors import SceneError
 from ..basics.views import refresh
 from ..capture.problems import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
-from . import edits, job, stash
+from . import job, own_action, ownership, stash, switches
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
 _ACTION_NAME = "Physics"
@@ -26,10 +26,12 @@ def finalize(scene: Scene) -> list[str]:
     baked = stash.baked_objects(scene)
     for obj in baked:
         check_not_tweaking(obj)
-        if edits.is_garbled(obj):
+        if ownership.is_garbled(obj):
             raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again')
     for obj in baked:
-        edits.hand_back(obj)
+        own_action.follow_renamed_bones(obj)
+        for owner, _ in ownership.pose_stashes(obj):
+            switches.unsign(owner)
     set_aside = {tumble_of(obj).stash.action for obj in baked} - {None}
     objects = [obj for obj in scene.objects if obj.library is None]
     _drop_keyed_settings([scene, *objects], set_aside)
@@ -91,7 +93,7 @@ def _unmark(scene: Scene, objects: list[Object]) -> None:
     made |= {slot.material for obj in objects for slot in obj.material_slots}
     made.update(scene.collection.children_recursive)
     for block in made:
-        if block is not None and block.library is None and edits.BAKE_MARK in block:
-            del block[edits.BAKE_MARK]
+        if block is not None and block.library is None and ownership.BAKE_MARK in block:
+            del block[ownership.BAKE_MARK]
             if block.name.startswith("Tumble Bake"):
                 block.name = block.name.replace("Tumble Bake", _ACTION_NAME, 1)

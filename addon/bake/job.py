@@ -16,10 +16,12 @@ from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
 from .chosen_take import chosen_take, with_take
+from .edits import insert_keys
 from .failures import simulating
 from .gaits import write_gaits
 from .keys import name_keys, vacated, write_keys
 from .moves import keeping_moves
+from .origins import known
 from .report import BakeReport, report_of
 from .rollback import superseding
 from .thinning import thin
@@ -52,6 +54,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:
         count = _write(scene, draft, recording, replaced, staying)
         versions.upgrade(scene)
         refresh(scene)
+        known.note_scene(scene)
     return count
 
 
@@ -63,7 +66,7 @@ def _write(
         extras.replaced(scene, draft.alone),
         vacated(replaced, staying) as shared,
         fresh_motion_steps(scene, draft.alone),
-        superseding(scene, draft.alone),
+        superseding(scene, draft.alone) as restorer,
     ):
         with staged(scene, ()):
             poser = Poser(scene, draft, recording, vehicles.seats, vehicles.shown)
@@ -73,6 +76,7 @@ def _write(
         channels += vehicles.add_extras(channels)
         thin(channels, allowed, draft.samples.metres)
         count = write_keys(channels, draft.samples, shared)
+        insert_keys(restorer.outside)
         count += write_gaits(draft, recording)
         readings.write(scene, draft, recording)
     name_keys(channels, shared)

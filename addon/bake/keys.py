@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Object
 
 from ..basics import actions
+from ..basics.signatures import sign
 from ..capture.samples import Samples
 from ..properties import versions
-from . import edits, stash
-from .applied_origins import note_origin
+from . import own_action, ownership, stash
 from .channels import Channels
 from .curves import fill_curve
 
@@ -42,14 +42,13 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
                 stash.stash_parent(obj, item.parent)
             if item.unscaled:
                 stash.stash_inherited_scale(item.node.owner)
-        note_origin(obj)
-        others = edits.other_curves(obj)
+        others = own_action.other_curves(obj)
 
         action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
         count += sum(_write(curves, item, samples) for item in items)
-        for path in filter(animated.__contains__, edits.stashed_switches(obj)):
+        for path in filter(animated.__contains__, ownership.stashed_switches(obj)):
             # The artist's keys in the NLA would turn the constraint on again.
             curve = actions.new_curve(curves, path, 0, "")
             curve.keyframe_points.insert(samples.frames.start, path.endswith("mute"))
@@ -57,7 +56,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
             copy.write(curves)
         actions.assign(obj.animation_data, action, slot.handle if slot else actions.ANY_SLOT)
         if others:
-            edits.remember(obj, edits.other_curves(obj))
+            own_action.remember(obj, own_action.other_curves(obj))
     return count
 
 
@@ -92,7 +91,7 @@ def name_keys(channels: list[Channels], shared: Any) -> None:
     """Only once the old bake is gone are its names free."""
     named = {shared}
     for action in _slots([item.node.obj for item in channels]):
-        action[edits.BAKE_MARK] = len(action.slots)
+        action[ownership.BAKE_MARK] = len(action.slots)
     for obj in dict.fromkeys(item.node.obj for item in channels):
         animation: Any = obj.animation_data
         if actions.HAS_SLOTS and animation.action_slot.name_display != obj.name:
@@ -106,27 +105,31 @@ def _slots(objects: list[Object]) -> dict[Any, set[Any]]:
     found = defaultdict(set)
     for obj in objects if actions.HAS_SLOTS else ():
         played: Any = obj.animation_data
-        if played and edits.is_bake(played.action) and played.action_slot:
+        if played and ownership.is_bake(played.action) and played.action_slot:
             found[played.action].add(played.action_slot)
     return found
 
 
 def new_action(name: str) -> Any:
     action = bpy.data.actions.new(name)
-    action[edits.BAKE_MARK] = True
+    action[ownership.BAKE_MARK] = True
     return action
 
 
 def _write(curves: actions.Curves, channels: Channels, samples: Samples) -> int:
     node, count = channels.node, 0
     times = np.arange(samples.count) if channels.times is None else channels.times
+    stashed = ownership.pose_stash(node.owner).channels
     for name, values in channels.values.items():
         path, slopes = node.owner.path_from_id(name), channels.slopes.get(name)
         kept = channels.kept.get(name, slice(None))
         frames = samples.frames.start + times[: len(values)][kept] / samples.steps
+        checksums = [0] * 4
         for index, column in enumerate(values[kept].T):
             curve = actions.new_curve(curves, path, index, node.bone or "Object Transforms")
             own = None if slopes is None else slopes[:, kept, index] * samples.steps
             fill_curve(curve, frames, column, own)
+            checksums[index] = sign(curve)
             count += len(frames)
+        stashed[name].checksums = checksums
     return count

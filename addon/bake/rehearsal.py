@@ -24,8 +24,8 @@ from ..basics.errors import SceneError
 from ..capture.samples import matrices_of
 from ..properties.access import ragdoll_bones, tumble_of
 from ..properties.watching import unwatched
-from .edits import is_bake
-from .stash import clear_bake
+from .ownership import is_bake
+from .stash import authored
 
 DEFAULT_MARGIN = math.radians(5)
 _MOST_FRAMES = 2000
@@ -156,8 +156,8 @@ def _understudy(armature: Any) -> Iterator[tuple[Any, Any]]:
         if double.animation_data:
             double.animation_data.use_tweak_mode = False
         _bring_targets(doubles, armature)
-        clear_bake(scene)
-        yield scene, double
+        with authored(scene):
+            yield scene, double
     finally:
         bpy.data.batch_remove([scene, *doubles.values(), data])
 

@@ -8,23 +8,24 @@ from bpy.types import ID, Object, PropertyGroup, Scene
 
 from ..properties.access import pose_bones, tumble_of
 from . import stash
+from .restoring import Restorer
 
 
 @contextmanager
-def superseding(scene: Scene, keep: Container[Object]) -> Iterator[None]:
+def superseding(scene: Scene, keep: Container[Object]) -> Iterator[Restorer]:
     """Inside, only the objects in `keep` hold a bake, and the rest may be given one.
 
     After an error they have their old one again. Its actions are left in the file either way.
     """
-    with stash.authored(scene, keep, for_good=True):
+    with stash.authored(scene, keep, for_good=True) as restorer:
         old = _baked(scene, keep)
         owners: list[Any] = [owner for obj in old for owner in (obj, *pose_bones(obj))]
         stashes = [_values(tumble_of(owner).stash) for owner in owners]
         stash.discard(old)
         try:
-            yield
+            yield restorer
         except BaseException:
-            stash.withdraw(_baked(scene, keep))
+            stash.withdraw(scene, _baked(scene, keep))
             for owner, values in zip(owners, stashes, strict=True):
                 _fill(tumble_of(owner).stash, values)
             raise

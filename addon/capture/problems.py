@@ -17,7 +17,7 @@ _TRANSFORM = (
     *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
     *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
 )
-_NOT_SETTINGS = ("stash", "readings")
+_NOT_SETTINGS = ("stash", "readings", "known_transform")
 
 
 def check_keyable(obj: Object) -> None:

@@ -6,15 +6,15 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
-from ..bake import applied_origins, current, job
-from . import background, badge, compiling, contents, inputs, interface, mode, runs, status
+from ..bake import current, job
+from . import background, badge, compiling, contents, editing, inputs, interface, mode, runs, status
 
 
 @persistent
 def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Blender does not call this during playback."""
     if interface.is_edit():
-        applied_origins.follow_updates(scene, depsgraph)
+        editing.note_update(scene, depsgraph)
         contents.note_edits(depsgraph)
         badge.doubt()
         mode.note_update(scene, depsgraph)
@@ -23,7 +23,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 @persistent
 def _after_undo(scene: Scene, *_: object) -> None:
     # The undo step of Set Origin is taken before the update that tells of it.
-    applied_origins.follow_all(scene)
+    editing.note_all(scene)
     current.forget_all()
     contents.forget()
     badge.doubt()
@@ -31,6 +31,7 @@ def _after_undo(scene: Scene, *_: object) -> None:
 
 @persistent
 def _leave(*_: object) -> None:
+    editing.forget()
     mode.stop_live()
     runs.shut_down()
     current.forget_all()
@@ -51,6 +52,8 @@ def _hooks() -> list[tuple[Any, Any]]:
         (handlers.undo_post, _after_undo),
         (handlers.redo_post, _after_undo),
         (handlers.load_pre, _leave),
+        (handlers.load_post, editing.after_load),
+        (handlers.save_pre, editing.hold_moves),
         (job.suppliers, background.previewed),
         (job.listeners, status.note_bake),
         (job.listeners, badge.note_fresh),

@@ -23,7 +23,7 @@ from bpy.types import (
 )
 from mathutils import Euler, Quaternion, Vector
 
-from ..bake import edits
+from ..bake import ownership
 from ..basics import actions
 from ..basics.planes import plane_of
 from ..properties.access import PENCIL_TYPES, has_collider
@@ -81,7 +81,7 @@ class Inputs:
         self._animated: dict[str, set[int]] = defaultdict(set)
         self._curves: list[Any] = []
         if animation is not None:
-            baked = edits.baked_paths(block) if isinstance(block, Object) else set()
+            baked = ownership.baked_paths(block) if isinstance(block, Object) else set()
             for player in actions.players(block):
                 self._note(actions.played_curves(player), baked if player == animation else set())
             self._note(animation.drivers, set())

@@ -18,7 +18,7 @@ from ..basics.views import view_layer_of
 from ..capture.concave.ahead import cut_steps
 from . import interface, runs
 from .poses import Poses
-from .status import body_names, keep_new_starts, signature
+from .status import body_names, signature
 from .unkeyed import keeping_unkeyed
 
 _PAUSE = 0.1
@@ -151,7 +151,7 @@ class Preview:
     def _look(self, scene: Scene) -> None:
         began = time.monotonic()
         if self._cutting is None:
-            if (self._is_touched and keep_new_starts(scene)) or self._seen != signature(scene):
+            if self._seen != signature(scene):
                 self.let_go(scene)
                 self.frames, self._cutting = baked_frames(scene), cut_steps(scene)
             else:

@@ -9,7 +9,7 @@ from ...solver import Recording, Take
 from ..bake import stash
 from ..bake.chosen_take import chosen_take
 from ..bake.current import Current, set_current
-from ..bake.moves import Move, adopt_moves, find_moves, note_first_keys
+from ..bake.edits import read_edits
 from ..basics.actions import animated_paths
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
 from ..basics.views import view_layer_of
@@ -27,8 +27,13 @@ Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
 def bake_status(scene: Scene) -> Status:
     if not stash.is_baked(scene):
         return "NOT_BAKED"
-    noted = tumble_of(scene).status.fingerprint  # Older bakes have none.
-    is_stale = stale_count(scene) or new_starts(scene) or noted not in ("", fingerprint(scene))
+    noted = tumble_of(scene).status
+    # Another scene may have baked or cleared an object that is in both. Older bakes do not say.
+    marks = [tumble_of(obj).stash.baked_for for obj in stash.baked_objects(scene)]
+    is_whole = {*marks} <= {"", noted.fingerprint} and len(marks) >= noted.baked_count
+    is_stale = (
+        stale_count(scene) or not is_whole or noted.fingerprint not in ("", fingerprint(scene))
+    )
     return "OUT_OF_DATE" if is_stale else "BAKED"
 
 
@@ -45,23 +50,12 @@ def shown_frames(scene: Scene) -> range:
     return baked_frames(scene)
 
 
-def new_starts(scene: Scene) -> list[Move]:
-    return [move for move in find_moves(scene, stash.baked_objects(scene)) if move.is_new_start]
-
-
-def keep_new_starts(scene: Scene) -> bool:
-    """Before a change of frame drops them. Returns whether there were any."""
-    if moves := new_starts(scene):
-        adopt_moves(moves)
-        tumble_of(scene).status.fingerprint = "moved"
-        for move in moves:
-            tumble_of(move.node.obj).stash.fingerprint = "moved"
-    return bool(moves)
-
-
 def fingerprint(scene: Scene, take: Take | None = None) -> str:
     """Of all that a bake reads from the scene, for its own take unless another is given."""
-    return _fingerprint(scene, take or chosen_take(scene), {})
+    inputs = (each.inputs for each in read_edits(scene, stash.baked_objects(scene)))
+    edits = [(place, each) for place, each in enumerate(inputs) if each]
+    plain = _fingerprint(scene, take or chosen_take(scene), {})
+    return _digest([plain, edits]) if edits else plain
 
 
 def signature(scene: Scene) -> Any:
@@ -134,16 +128,21 @@ def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> dict[Object, str]:
 
 def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
     noted, frames = tumble_of(scene).status, draft.samples.frames
-    note_first_keys(stash.baked_objects(scene))
     contents.forget()
     known: dict[Any, str] = {}
+    baked, before = stash.baked_objects(scene), noted.fingerprint
+    edits = read_edits(scene, [obj for obj in baked if obj in draft.alone])
+    edited = {each.obj for each in edits if each.inputs}
     noted.fingerprint, noted.left_stale = _fingerprint(scene, chosen_take(scene), known), 0
     fingerprints = _own_fingerprints(scene, known)
-    for obj in stash.baked_objects(scene):
+    noted.baked_count = len(baked)
+    for obj in baked:
         kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")
+        if obj not in draft.alone or kept.baked_for == before:
+            kept.baked_for = noted.fingerprint
         if obj not in draft.alone:
             kept.fingerprint = own
-        elif kept.fingerprint not in ("", own):
+        elif obj in edited or kept.fingerprint not in ("", own):
             noted.left_stale += 1
     noted.frame_start, noted.frame_end = frames[0], frames[-1]
     set_current(scene, Current(recording, frames, draft.samples.steps, body_names(draft)))

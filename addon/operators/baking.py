@@ -81,4 +81,4 @@ class TUMBLE_OT_clear_bake(TumbleOperator):
         return cls.bl_description if is_baked(context.scene) else "Nothing is baked"
 
     def run(self, context: Any) -> None:
-        clear_bake(context.scene)
+        self.warn(clear_bake(context.scene))

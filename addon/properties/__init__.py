@@ -50,7 +50,7 @@ _CLASSES = (
     stash.TumbleStashedItem,
     stash.TumblePoseStash,
     stash.TumbleParentStash,
-    stash.TumbleStashedOrigin,
+    stash.TumbleKnownTransform,
     stash.TumbleExtra,
     stash.TumbleStashedBlur,
     stash.TumbleObjectStash,

@@ -190,6 +190,7 @@ class TumbleBody(Pushes, PropertyGroup):
         name="Set Center of Mass",
         description="Balance the body at a point of your own, and not at its collider's true "
         "centre",
+        update=stamp,
         **STEADY,
     )
     center_of_mass: FloatVectorProperty(
@@ -202,6 +203,7 @@ class TumbleBody(Pushes, PropertyGroup):
     use_inertia: BoolProperty(
         name="Set Inertia",
         description="Say how hard the body is to turn, instead of working it out from the collider",
+        update=stamp,
         **STEADY,
     )
     inertia: FloatVectorProperty(

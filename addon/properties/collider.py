@@ -8,6 +8,7 @@ from bpy.types import PropertyGroup
 
 from .flags import KEYABLE, STEADY
 from .layers import CollisionLayers
+from .versions import stamp
 
 # Files hold the numbers, so an item keeps its number for good.
 SHAPES = (
@@ -84,6 +85,7 @@ class TumbleCollider(CollisionLayers, PropertyGroup):
         name="Offset",
         description="Move the collider along the object's own axes. It scales with the object",
         subtype="TRANSLATION",
+        update=stamp,
         precision=4,
         **STEADY,
     )
@@ -92,6 +94,7 @@ class TumbleCollider(CollisionLayers, PropertyGroup):
         description="Turn the collider about its middle",
         subtype="EULER",
         step=100,
+        update=stamp,
         **STEADY,
     )
     use_size: BoolProperty(
@@ -105,6 +108,7 @@ class TumbleCollider(CollisionLayers, PropertyGroup):
         description="The collider's whole width along the object's own axes. It scales with the "
         "object",
         subtype="XYZ_LENGTH",
+        update=stamp,
         default=(1.0, 1.0, 1.0),
         min=0.0,
         soft_max=100.0,

@@ -26,7 +26,13 @@ from .overlay import TumbleOverlay
 from .problems import TumbleProblems
 from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
 from .readings import TumbleReadings
-from .stash import TumbleExtra, TumbleObjectStash, TumblePoseStash, TumbleStashedBlur
+from .stash import (
+    TumbleExtra,
+    TumbleKnownTransform,
+    TumbleObjectStash,
+    TumblePoseStash,
+    TumbleStashedBlur,
+)
 from .status import TumbleStatus
 from .takes import TumbleTakes
 from .tiles import TumbleTiles
@@ -67,6 +73,7 @@ class TumbleObject(PropertyGroup):
     separation: PointerProperty(type=TumbleSeparation, **STEADY)
     readings: PointerProperty(type=TumbleReadings, **STEADY)
     stash: PointerProperty(type=TumbleObjectStash, **STEADY)
+    known_transform: PointerProperty(type=TumbleKnownTransform, **STEADY)
 
 
 class TumbleBone(Effort, PropertyGroup):

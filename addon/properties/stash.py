@@ -22,7 +22,7 @@ class TumbleStashedValue(PropertyGroup):
     """A transform property, by `name`, padded to four numbers."""
 
     value: FloatVectorProperty(size=4, **STEADY)
-    first_key: FloatVectorProperty(size=5, description="As baked: the frame, then values", **STEADY)
+    checksums: IntVectorProperty(size=4, description="Of each baked curve, or 0", **STEADY)
 
 
 class TumbleStashedItem(PropertyGroup):
@@ -51,17 +51,20 @@ class TumbleParentStash(PropertyGroup):
     parent_bone: StringProperty(**STEADY)
     parent_vertices: IntVectorProperty(size=3, **STEADY)
     inverse: FloatVectorProperty(size=16, description="Row by row", **STEADY)
-    basis: FloatVectorProperty(size=16, description="The parent's own matrix, as baked", **STEADY)
-    corners: FloatVectorProperty(size=9, description="Where that put three vertices", **STEADY)
 
 
-class TumbleStashedOrigin(PropertyGroup):
-    """A baked object as it was after the last edit."""
+class TumbleKnownTransform(PropertyGroup):
+    """An object as it was after the last edit, to tell Set Origin and Apply from a move."""
 
     is_set: BoolProperty(**STEADY)
-    landmarks: FloatVectorProperty(size=24, description="Eight vertices", **STEADY)
-    parent_landmarks: FloatVectorProperty(size=24, **STEADY)
-    scale: FloatVectorProperty(**STEADY)
+    numbers: FloatVectorProperty(size=30, description="Its transform properties in a row", **STEADY)
+    is_unkeyed: BoolProperty(description="On that frame it stood off its keys", **STEADY)
+    frame: FloatProperty(**STEADY)
+    has_landmarks: BoolProperty(**STEADY)
+    landmarks: FloatVectorProperty(size=24, description="Eight of its points", **STEADY)
+    display_size: FloatProperty(**STEADY)
+    parent: StringProperty(description="A pointer would keep a deleted one alive", **STEADY)
+    parent_bone: StringProperty(**STEADY)
     inverse: FloatVectorProperty(size=16, description="Of its parent, row by row", **STEADY)
 
 
@@ -83,6 +86,7 @@ class TumbleStashedBlur(PropertyGroup):
 class TumbleObjectStash(PropertyGroup):
     is_set: BoolProperty(**STEADY)
     fingerprint: StringProperty(description="Of what its own bake was made from", **STEADY)
+    baked_for: StringProperty(description="The fingerprint of the scene that baked it", **STEADY)
     had_animation: BoolProperty(**STEADY)
     action: PointerProperty(type=Action, **STEADY)
     slot_handle: IntProperty(**STEADY)
@@ -95,5 +99,4 @@ class TumbleObjectStash(PropertyGroup):
     )
     pose: PointerProperty(type=TumblePoseStash, **STEADY)
     parenting: PointerProperty(type=TumbleParentStash, **STEADY)
-    seen: PointerProperty(type=TumbleStashedOrigin, **STEADY)
     made_at: FloatVectorProperty(size=16, description="Of what a bake added: its matrix", **STEADY)

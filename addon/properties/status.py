@@ -9,6 +9,7 @@ from .flags import STEADY
 class TumbleStatus(PropertyGroup):
     fingerprint: StringProperty(description="Of all that the bake read from the scene", **STEADY)
     left_stale: IntProperty(description="Out-of-date objects that it did not bake", **STEADY)
+    baked_count: IntProperty(description="How many objects held this bake", **STEADY)
     frame_start: IntProperty(**STEADY)
     frame_end: IntProperty(**STEADY)
 

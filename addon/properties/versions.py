@@ -13,8 +13,9 @@ from bpy.app.handlers import persistent
 from bpy.types import Object, PropertyGroup, Scene
 
 from .access import tumble_of
+from .migrations import sign_bake
 
-MIGRATIONS: list[Callable[[Object | Scene], None]] = []
+MIGRATIONS: list[Callable[[Object | Scene], None]] = [sign_bake]
 """Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
 
 NEWER_WARNING = "This file was saved by a newer Tumble, so some settings may be ignored. Update it"
@@ -37,7 +38,10 @@ def upgrade(block: Object | Scene) -> None:
 
 
 def stamp(group: Any, _context: object) -> None:
-    """An update callback, so that data written out without a save has its version too."""
+    """An update callback, so that data written out without a save has its version too.
+
+    Having a callback also makes Blender report a script's change as an edit.
+    """
     upgrade(group.id_data)
 
 

@@ -17,7 +17,7 @@ from ..basics.errors import SceneError
 from ..basics.previews import without_preview
 from ..capture.draft import Draft
 from ..live import interface, runs
-from ..live.status import body_names, fingerprint, new_starts
+from ..live.status import body_names, fingerprint
 from ..live.unkeyed import keeping_unkeyed
 from ..properties.access import tumble_of
 
@@ -112,9 +112,7 @@ def forget_all() -> None:
 
 def is_stale(scene: Scene, board: Board) -> bool:
     take, bake = chosen_take(scene), _bake_mark(scene)
-    if new_starts(scene):
-        board.fingerprint, board.bake = "", None
-    elif bake != board.bake:  # Keys hide a body's start from the fingerprint.
+    if bake != board.bake:  # Keys hide a body's start from the fingerprint.
         board.fingerprint = _fingerprint(scene, board) if _read_digest(scene) == board.shot else ""
         board.bake = bake
     changed = board.take(take.number) != take or board.fingerprint != _fingerprint(scene, board)

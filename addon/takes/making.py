@@ -18,7 +18,6 @@ from ..live import interface
 from ..live.background import Progress, compiling, cutting, progress_of
 from ..live.runs import Run
 from ..live.simulator import Simulator
-from ..live.status import keep_new_starts
 from ..properties.access import tumble_of
 from .board import Board, board_for
 from .files import FilePath, check_belongs, path_of
@@ -57,7 +56,6 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
     yield from compiling()
     began = time.perf_counter()
     yield from cutting(scene)
-    keep_new_starts(scene)
     with without_preview():
         draft = checked_scene(scene)
     board, shot = board_for(scene, draft, chosen_take(scene)), draft.shot

@@ -20,7 +20,16 @@ _JOINT_SWITCHES = ("limit", "cone", "motor", "spring", "rope", "length", "break_
 _FIELDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG", "HARMONIC")
 _MODES = ("XYZ", "ZXY", "YZX", "QUATERNION", "AXIS_ANGLE")
 _NAMES = ('Say "a"', "back\\slash", "箱", "a/b", "{0} %s", '"]', "=1+1", " ", "é" * 40, "a.001")
-_LEFT_ALONE = ("rna_type", "stash", "readings", "report", "status", "use_frame_range", "pre_roll")
+_LEFT_ALONE = (
+    "rna_type",
+    "stash",
+    "known_transform",
+    "readings",
+    "report",
+    "status",
+    "use_frame_range",
+    "pre_roll",
+)
 """What a bake writes, and what would only make it long."""
 _FRAMES = 5
 

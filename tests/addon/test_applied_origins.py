@@ -1,13 +1,28 @@
 """Set Origin and Apply on an object that is baked."""
 
+from itertools import product
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, empty, reload, skin_points, world
+from stagehand import (
+    add,
+    bake_spin,
+    configure,
+    curves,
+    empty,
+    ragdoll,
+    reload,
+    shot_body,
+    skin_points,
+    world,
+)
 from tumble.addon import api
+from tumble.addon.basics import matrices
 from vehicle_builder import car, select
 
 CHANGES = {
@@ -178,3 +193,153 @@ def test_an_edit_of_the_whole_mesh_leaves_the_start(scene, crate, moved):
 
     api.clear_bake(scene)
     assert_allclose(world(crate), start, atol=1e-5)
+
+
+def bent_curve():
+    bpy.ops.curve.primitive_bezier_curve_add()
+    bpy.context.object.data.bevel_depth = 0.1
+    return bpy.context.object
+
+
+def text():
+    bpy.ops.object.text_add()
+    bpy.context.object.data.extrude = 0.1
+    return bpy.context.object
+
+
+def surface_points(obj):
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([evaluated.matrix_world @ each.co for each in evaluated.to_mesh().vertices])
+
+
+@pytest.mark.parametrize(
+    ("make", "change"), [(bent_curve, "origin"), (bent_curve, "location"), (text, "origin")]
+)
+@pytest.mark.parametrize("frame", [1, 5])
+def test_a_curve_or_text_stays(scene, make, change, frame):
+    scene.frame_end, scene.cursor.location = 6, (0, 1, 3)
+    obj = configure(make(), location=(1, 2, 3))
+    obj.tumble.body.type = "ACTIVE"
+    start = surface_points(obj)
+    api.bake(scene)
+    scene.frame_set(frame)
+    if make is text:  # Blender can move its origin only within its plane.
+        scene.cursor.location.z = obj.location.z
+
+    CHANGES[change]()
+
+    assert api.clear_bake(scene) == []
+    assert_allclose(surface_points(obj), start, atol=1e-4)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("case", ["hidden", "deltas", "moved", "noise", "unparented", "carried"])
+def test_the_start_stays_whatever_else_was_done(scene, crate, change, case):
+    if case == "deltas":
+        configure(crate, delta_location=(1, 0, 2), delta_rotation_euler=(0, 0, 1), scale=(2,) * 3)
+    elif case in ("unparented", "carried"):
+        crate.parent = empty(location=(0, 4, 0), scale=(1, 2, 3))
+        crate.rotation_euler = crate.rotation_euler if case == "carried" else (0, 0, 0)
+    start = skin_points(crate)
+    bake_spin()
+    if case == "moved":
+        crate.location.x += 3
+        start = skin_points(crate)
+    elif case == "noise":
+        curves(crate)[0].modifiers.new("NOISE")
+    scene.frame_set(1 if case == "moved" else 5)
+    crate.hide_viewport = case == "hidden"
+    scene.frame_set(1 if case == "moved" else 3)
+
+    with bpy.context.temp_override(selected_editable_objects=[crate], active_object=crate):
+        CHANGES[change]()
+
+    crate.hide_viewport = False
+    api.clear_bake(scene)
+    assert_allclose(skin_points(crate), start, atol=1e-4)
+
+
+@pytest.mark.parametrize("change", ["scale", "all"])
+@pytest.mark.parametrize("kind", ["uneven empty", "uneven curve", "hidden child", "armature"])
+def test_the_start_stays_when_any_parent_is_applied(scene, crate, kind, change):
+    crate.rotation_euler = (0, 0, 0)
+    parent = {"uneven curve": bent_curve, "armature": ragdoll}.get(kind, empty)()
+    configure(parent, location=(4, 0, 1), scale=(1, 2, 3) if "uneven" in kind else (2, 2, 2))
+    crate.parent = parent
+    if kind == "uneven curve":  # Blender's own Apply would throw it off a path.
+        parent.data.use_path = False
+    elif kind == "armature":
+        parent.tumble.ragdoll.enabled = False
+    start = skin_points(crate)
+    bake_spin()
+    scene.frame_set(5)
+    crate.hide_viewport = kind == "hidden child"
+    scene.frame_set(3)
+    select(parent)
+
+    CHANGES[change]()
+
+    crate.hide_viewport = False
+    api.clear_bake(scene)
+    assert_allclose(skin_points(crate), start, atol=1e-4)
+
+
+def test_a_bake_of_format_1_is_followed_too(scene):
+    starts = []
+    for change in (lambda: None, CHANGES["origin"]):
+        path = Path(__file__).with_name("old_files") / "features_1.blend"
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        scene = bpy.context.window.scene = bpy.data.scenes["Solid"]
+        baked = (each for each in scene.objects if each.tumble.stash.pose.channels)
+        obj = next(each for each in baked if each.type == "MESH" and not each.tumble.stash.action)
+        scene.frame_set(scene.frame_end)
+        select(obj)
+        change()
+        assert api.clear_bake(scene) == []
+        starts.append((obj.location.copy(), skin_points(obj)))
+    assert starts[0][0] != starts[1][0]
+    assert_allclose(starts[0][1], starts[1][1], atol=1e-4)
+
+
+def collider_and_centre(obj):
+    """In the world: the corners of its box in a fixed order, and its centre of mass."""
+    entry = shot_body(obj)
+    pose = matrices.compose(matrices.from_quaternions(np.array(entry.rotation)), entry.position)
+    collider = entry.collider
+    turn = matrices.from_quaternions(np.array(collider.rotation))
+    corners = np.array(list(product((-1, 1), repeat=3))) * collider.shape.half
+    corners = matrices.transform(pose @ matrices.compose(turn, collider.offset), corners)
+    centre = matrices.transform(pose, np.array(entry.body.center_of_mass))
+    return np.vstack([corners[np.argsort(corners @ (1, 0.31, 0.17))], centre])
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("is_baked", [False, True])
+@pytest.mark.parametrize("kind", ["AUTO", "BOX", "square", "mirrored"])
+def test_a_hand_set_collider_and_centre_of_mass_stay(scene, crate, change, is_baked, kind):
+    if kind == "square":
+        crate.rotation_euler = (np.pi / 2, 0, np.pi / 2)
+    crate.scale.y *= -1 if kind == "mirrored" else 1
+    if change == "rotation" and kind != "square":  # Blender would skew the mesh.
+        crate.scale = np.sign(crate.scale) * 2
+    collider = configure(crate.tumble.collider, shape="AUTO" if kind == "AUTO" else "BOX")
+    configure(collider, use_size=True, size=(1, 2, 3), offset=(0.1, 0.2, 0.3), rotation=(0.2, 0, 1))
+    configure(crate.tumble.body, use_center_of_mass=True, center_of_mass=(0.3, -0.2, 0.1))
+    before = collider_and_centre(crate)
+    if is_baked:
+        bake_spin()
+        scene.frame_set(5)
+
+    CHANGES[change]()
+
+    assert_allclose(collider_and_centre(crate), before, atol=1e-4)
+
+
+def test_a_box_on_an_empty_keeps_its_size_on_apply_and_goes_along_on_a_reset(scene):
+    obj = empty(location=(1, 2, 3), scale=(2, 3, 4))
+    obj.tumble.body.type = "ACTIVE"
+    configure(obj.tumble.collider, use_size=True, size=(1, 1, 1))
+    select(obj)
+    CHANGES["scale"]()
+    bpy.ops.object.location_clear()
+    assert (obj.tumble.collider.size[:], obj.tumble.collider.offset[:]) == ((2, 3, 4), (0, 0, 0))

@@ -72,8 +72,8 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
             with pytest.raises(MemoryError):
                 api.bake(scene)
         assert everything(scene) == state, fault
+    plain.location.z = 5
     if before == "a bake":
-        plain.location.z = 5
         api.bake(scene)
         assert everything(scene)[:6] == state[:6]
     api.clear_bake(scene)

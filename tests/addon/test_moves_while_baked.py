@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, bake_spin, baked_path, key, keys_of, play, ragdoll, skin_points, world
 from tumble.addon import api
-from tumble.addon.bake.edits import BAKE_MARK
+from tumble.addon.bake.ownership import BAKE_MARK
 from tumble.addon.basics import actions
 from vehicle_builder import car, select
 
@@ -35,7 +35,7 @@ def test_a_pose_on_the_first_frame_is_the_new_start(scene):
     assert_allclose(play(bones["shin.L"])[0, 0], posed, atol=1e-4)
 
 
-def test_a_cancelled_bake_leaves_the_move_showing_and_clear_drops_it(scene):
+def test_a_cancelled_bake_leaves_the_move_showing_and_clear_keeps_it(scene):
     obj = add()
     api.bake(scene)
     obj.location.x = 4
@@ -43,22 +43,25 @@ def test_a_cancelled_bake_leaves_the_move_showing_and_clear_drops_it(scene):
         api.bake(scene, progress=lambda done, total: done / 0)
     assert world(obj)[0, 3] == 4
     api.clear_bake(scene)
-    assert world(obj)[0, 3] == 0
+    assert world(obj)[0, 3] == 4
 
 
-@pytest.mark.parametrize("reason", ["later frame", "own keys", "constraint"])
+@pytest.mark.parametrize("reason", ["later frame", "own keys", "driver"])
 def test_a_move_that_cannot_be_a_start_gets_a_warning(scene, reason):
     obj = add()
     if reason == "own keys":
         key(obj, "location", {1: (0, 0, 0)})
-    elif reason == "constraint":
-        obj.constraints.new("LIMIT_LOCATION")
+    elif reason == "driver":
+        obj.driver_add("location", 0).driver.expression = "0"
     api.bake(scene)
     scene.frame_set(10 if reason == "later frame" else 1)
     obj.location.x = 4
     (warning,) = api.bake(scene).warnings
     assert '"Cube" was moved while baked' in warning
     assert_allclose(play(obj)[0, 0, :3, 3], 0, atol=1e-6)
+    assert warning.endswith('kept in the action "Tumble Edits"')
+    ((_, kept),) = actions.curves_by_slot(bpy.data.actions["Tumble Edits"])
+    assert kept.fcurves.find("location").evaluate(10 if reason == "later frame" else 1) == 4
 
 
 def test_a_pose_left_over_from_another_frame_is_no_move(scene):
@@ -101,17 +104,20 @@ def test_a_child_that_the_bake_unparented_is_moved_once_with_its_parent(scene, k
     assert_allclose(world(child), shown, atol=1e-5)
 
 
-def test_a_copied_vehicles_armature_is_the_bakes_and_its_move_is_warned_of(scene):
+def test_a_copied_vehicles_armature_is_the_bakes_and_its_move_is_a_new_start(scene):
     scene.frame_end = 2
     body, wheels = car(use_armature=True)
     api.bake(scene)
     select(body.parent, body, *wheels)
     bpy.ops.object.duplicate()
     bpy.context.object.location.x += 5
-    assert any("Clear, then move the vehicle" in text for text in api.bake(scene).warnings)
+    copies = [obj for obj in bpy.context.selected_objects if obj.type == "MESH"]
+    shown = [world(obj) for obj in copies]
+    assert api.bake(scene).warnings == []
     assert len(bpy.data.armatures) == 2
     api.clear_bake(scene)
     assert not bpy.data.armatures
+    assert_allclose([world(obj) for obj in copies], shown, atol=1e-4)
 
 
 def test_a_shared_bake_that_blender_4_2_plays_on_everything_is_no_edit(scene):

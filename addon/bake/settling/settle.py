@@ -64,13 +64,13 @@ def settle(
     outdated = any(above in baked for obj in objects for above in lineage(obj))
     with bpy.context.temp_override(scene=scene, view_layer=layer), scene_errors():
         # The bake stays until the fall has worked.
-        with stash.authored(scene) if outdated else nullcontext():
+        with stash.authored(scene, clearing=True) if outdated else nullcontext():
             cast = cast_of(scene, objects)
             wanted, report = _drop(scene, cast, time_limit, "CONCAVE" if keep_hollows else "")
         if not report.settled:
             return report
         if outdated:
-            stash.clear_bake(scene)
+            report.warnings.extend(stash.clear_bake(scene))
             report.warnings.append("The bake is cleared, since its start has changed. Bake again")
         if shifted := _place_all(layer, wanted):
             report.warnings.append(

@@ -13,8 +13,8 @@ from ...capture.draft import Draft
 from ...properties.access import tumble_of
 from .. import extras
 from ..curves import fill_curve
-from ..edits import BAKE_MARK
 from ..keys import new_action
+from ..ownership import BAKE_MARK
 from ..subframes import between, divided
 from .runs import VehicleRun, WheelRun
 

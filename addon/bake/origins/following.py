@@ -1,0 +1,184 @@
+"""Notice the edits that change an object's transform and leave it where it is in the world.
+
+Blender tells nobody of Set Origin, Apply or Keep Transform. They are known by their effect: the
+object's data or its parent's space has changed, and its own matrix makes up for that.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.views import view_layer_of
+from ...capture.nodes import Node
+from ...properties import versions
+from ...properties.access import is_linked, tumble_of
+from .. import ownership, transforms
+from ..transforms import Link, Values, is_same
+from . import known
+from .known import Before
+from .landmarks import CORNERS, landmarks
+from .rewriting import Change, rewrite_bake
+from .shapes import move_shape
+
+
+def follow(scene: Scene, objects: Iterable[Object]) -> list[Object]:
+    """Take in whatever was done to these. Returns those that stand off their keys."""
+    objects = list(objects)
+    # An Empty's landmarks are its child's.
+    objects += [obj.parent for obj in objects if obj.parent and obj.parent.type == "EMPTY"]
+    watched = [obj for obj in dict.fromkeys(objects) if known.is_known(obj)]
+    versions.upgrade_saved(watched)
+    with known.paused():
+        follower = _Follower(scene)
+        changes = follower.changes(watched)
+        for change in changes:
+            _carry(change)
+    watched = list(dict.fromkeys([*watched, *(change.obj for change in changes)]))
+    needed = known.with_ancestors([*watched, *filter(known.needs_watching, objects)])
+    unkeyed = set(filter(follower.is_unkeyed, watched))
+    for obj in [*watched, *(obj for obj in needed if not known.is_known(obj))]:
+        known.note(obj, scene.frame_current_final if obj in unkeyed else None)
+    return list(unkeyed)
+
+
+def _carry(change: Change) -> None:
+    obj, is_moved = change.obj, not is_same(change.origin, np.eye(4))
+    if tumble_of(obj).stash.pose.channels:
+        rewrite_bake(change)
+    if is_moved and known.has_own_shape(obj):
+        move_shape(obj, change.origin)
+    # Blender makes up for it only in the children that it knows of.
+    for child in bpy.data.objects if is_moved and _may_be_parent(obj) else ():
+        stash = tumble_of(child).stash.parenting
+        if stash.parent == obj and stash.parent_type == "OBJECT" and not is_linked(child):
+            inverse = matrices.inverse(change.origin) @ np.reshape(stash.inverse, (4, 4))
+            stash.inverse = inverse.ravel()
+
+
+def _may_be_parent(obj: Object) -> bool:
+    """A stash counts as a user, beside its collections."""
+    return obj.users > len(obj.users_collection)
+
+
+class _Follower:
+    def __init__(self, scene: Scene) -> None:
+        self._frame, self._layer = scene.frame_current_final, view_layer_of(scene)
+        self._before, self._earlier = cache(self._read), cache(self._earlier_state)
+        self._applied: set[Object] = set()
+
+    def changes(self, objects: list[Object]) -> list[Change]:
+        found, queue = [], transforms.parents_first(objects)
+        seen = set(queue)
+        for obj in queue:
+            if (change := self._change(obj)) is None:
+                continue
+            found.append(change)
+            if not is_same(change.origin, np.eye(4)):
+                self._applied.add(obj)
+                queue += [each for each in self._hidden_children.get(obj, ()) if each not in seen]
+        return found
+
+    @cached_property
+    def _hidden_children(self) -> dict[Object, list[Object]]:
+        """No update names them."""
+        found: dict[Object, list[Object]] = {}
+        for obj in bpy.data.objects:
+            if obj.parent and known.is_known(obj) and not self._is_shown(obj):
+                found.setdefault(obj.parent, []).append(obj)
+        return found
+
+    def is_unkeyed(self, obj: Any) -> bool:
+        curves = ownership.played(obj).items() if self._is_shown(obj) else ()
+        return any(
+            getattr(obj, path)[index] != curve.evaluate(self._frame)
+            for (path, index), curve in curves
+            if path in transforms.TRANSFORM
+        )
+
+    def _is_shown(self, obj: Object) -> bool:
+        """Blender does not play the keys of what is hidden."""
+        return obj.visible_get(view_layer=self._layer)
+
+    def _read(self, obj: Object) -> Before:
+        return Before.of(obj, self._frame)
+
+    def _earlier_state(self, node: Node) -> tuple[Link, Floats]:
+        if node.bone or not known.is_known(node.obj):
+            return transforms.present(node)
+        before = self._before(node.obj)
+        return before.link, transforms.basis(before.values, node.owner.rotation_mode)
+
+    def _possible_values(self, obj: Object) -> Iterator[Values]:
+        """What is hidden stands as it did on some earlier frame."""
+        values, curves = self._before(obj).values, ownership.played(obj)
+        yield values
+        if any(curve.modifiers for curve in curves.values()):
+            yield transforms.keyed_values(obj, values, curves, self._frame, plain=True)
+        if curves and not self._is_shown(obj):
+            yield Before.of(obj, None).values
+            first, last = next(iter(curves.values())).range()[:]
+            for frame in range(math.floor(first), math.ceil(last) + 1):
+                yield Before.of(obj, frame).values
+
+    def _change(self, obj: Any) -> Change | None:
+        points, noted = landmarks(obj), tumble_of(obj).known_transform
+        is_alone = obj.parent is None and not noted.parent
+        if is_alone and points is not None and tuple(points.ravel()) == noted.landmarks[:]:
+            return None
+        before, link = self._before(obj), Link.of(obj)
+        now, mode = np.array(obj.matrix_basis), obj.rotation_mode
+        has_points = points is not None and before.landmarks is not None
+        old, new = (before.landmarks, points) if has_points else (CORNERS, CORNERS)
+        assert old is not None
+        assert new is not None
+        space = np.eye(4)
+        if link.parent is not None or before.link.parent is not None:
+            space = matrices.inverse(transforms.space(link, transforms.present))
+            space = space @ transforms.space(before.link, self._earlier)
+        is_reshaped, is_rehung = not is_same(old, new), not is_same(space, np.eye(4))
+        is_rehung |= link.node != before.link.node
+        for values in self._possible_values(obj) if is_reshaped or is_rehung else ():
+            kept = space @ transforms.basis(values, mode)
+            if _coincide(matrices.transform(now, new), matrices.transform(kept, old)):
+                origin = matrices.inverse(kept) @ now if is_reshaped else np.eye(4)
+                if is_reshaped and is_same(origin, np.eye(4)) and not is_rehung:
+                    return None
+                return Change(obj, values, before.link, space, origin, self._frame)
+        if not has_points and _is_applied(obj, before.values):
+            origin = matrices.inverse(space @ transforms.basis(before.values, mode)) @ now
+            return Change(obj, before.values, before.link, space, origin, self._frame)
+        if obj.parent in self._applied and not is_reshaped:
+            if obj.parent_type == "BONE":  # The bone has changed too.
+                space = now @ matrices.inverse(transforms.basis(before.values, mode))
+            return Change(obj, before.values, before.link, space, np.eye(4), self._frame)
+        return None
+
+
+def _is_applied(obj: Any, before: Values) -> bool:
+    """An object without points shows Apply only by a size, so a mere parent counts as applied
+    whenever its transform is reset: to the artist's eye, the baked children have not moved."""
+    now = transforms.values_of(obj)
+    changed = [name for name in now if not is_same(now[name], before[name])]
+    rest = {name: obj.bl_rna.properties[name].default_array[:] for name in changed}
+    if not changed or not all(is_same(now[name], rest[name]) for name in changed):
+        return False
+    if obj.empty_display_size != tumble_of(obj).known_transform.display_size:
+        return True
+    children = (each for each in obj.children if known.is_known(each))
+    is_made_up_for = [
+        not is_same(Before.of(each, None).link.inverse, each.matrix_parent_inverse)
+        for each in children
+    ]
+    return any(is_made_up_for) or not (is_made_up_for or known.needs_watching(obj))
+
+
+def _coincide(points: Floats, others: Floats) -> bool:
+    size = 1e-3 * np.ptp(others, axis=0).max() + 1e-6 * (1 + np.abs(others).max())
+    return bool(np.abs(points - others).max() <= size)

@@ -1,0 +1,121 @@
+"""What each watched object was like after the last edit.
+
+It is stored on the object, since Blender takes an edit's undo step before it tells of the edit.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ....solver.algebra.arrays import Floats
+from ...properties.access import has_collider, is_linked, tumble_of
+from .. import ownership, transforms
+from ..transforms import TRANSFORM, Link, Values
+from .landmarks import landmarks
+
+_ENDS = np.cumsum([3, 3, 4, 4, 3, 3, 3, 4])
+_pauses: list[None] = []
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """What changes meanwhile is no edit."""
+    _pauses.append(None)
+    try:
+        yield
+    finally:
+        _pauses.pop()
+
+
+def is_paused() -> bool:
+    return bool(_pauses)
+
+
+def has_own_shape(obj: Object) -> bool:
+    """Whether something of its collider or balance is set by hand, in its own space."""
+    if not has_collider(obj):
+        return False
+    collider, body = tumble_of(obj).collider, tumble_of(obj).body
+    is_placed = any(collider.offset) or any(collider.rotation)
+    return is_placed or collider.use_size or body.use_center_of_mass or body.use_inertia
+
+
+def is_known(obj: Object) -> bool:
+    return (
+        obj.is_property_set("tumble")
+        and tumble_of(obj).known_transform.is_set
+        and not is_linked(obj)
+    )
+
+
+def needs_watching(obj: Object) -> bool:
+    is_used = obj.is_property_set("tumble") and not is_linked(obj)
+    return is_used and (tumble_of(obj).stash.is_set or has_own_shape(obj))
+
+
+def note(obj: Any, unkeyed_on: float | None = None, *, is_reshaped: bool = True) -> None:
+    """With `unkeyed_on`, it stands on that frame where its keys do not put it."""
+    known = tumble_of(obj).known_transform
+    values = [number for name in TRANSFORM for number in getattr(obj, name)]
+    known.is_set, known.numbers, known.display_size = True, values, obj.empty_display_size
+    known.parent, known.parent_bone = "", ""
+    if obj.parent is not None:
+        known.parent, known.inverse = obj.parent.name, np.ravel(obj.matrix_parent_inverse)
+        known.parent_bone = obj.parent_bone if obj.parent_type == "BONE" else ""
+    known.is_unkeyed, known.frame = unkeyed_on is not None, unkeyed_on or 0
+    if is_reshaped:
+        points = landmarks(obj)
+        known.has_landmarks = points is not None
+        if points is not None:
+            known.landmarks = points.ravel()
+
+
+def with_ancestors(objects: list[Object]) -> list[Object]:
+    """Also through the parents that a bake took off."""
+    found, seen = list(objects), set(objects)
+    for obj in found:
+        for parent in (obj.parent, tumble_of(obj).stash.parenting.parent):
+            if parent is not None and parent not in seen and not is_linked(parent):
+                seen.add(parent)
+                found.append(parent)
+    return found
+
+
+def note_scene(scene: Scene) -> None:
+    """After Tumble itself has changed it. What need not be watched any more is forgotten."""
+    shared = [obj for each in bpy.data.scenes if each != scene for obj in each.objects]
+    needed = with_ancestors(list(filter(needs_watching, scene.objects)))
+    for obj in needed:
+        note(obj)
+    for obj in set(scene.objects).difference(needed):
+        if is_known(obj) and obj in shared:
+            note(obj)
+        elif is_known(obj):
+            tumble_of(obj).property_unset("known_transform")
+
+
+class Before(NamedTuple):
+    """An object just before the edit."""
+
+    link: Link
+    values: Values
+    landmarks: Floats | None
+
+    @classmethod
+    def of(cls, obj: Any, frame: float | None) -> "Before":
+        """Playback tells nobody, so the keys say where it was on a `frame`."""
+        known = tumble_of(obj).known_transform
+        values = dict(zip(TRANSFORM, np.split(np.array(known.numbers), _ENDS), strict=True))
+        if frame is not None and not (known.is_unkeyed and known.frame == np.float32(frame)):
+            values = transforms.keyed_values(obj, values, ownership.played(obj), frame)
+        # A parent that is not found has been renamed, or else deleted.
+        parent = bpy.data.objects.get(known.parent, obj.parent) if known.parent else None
+        kind, inverse = "BONE" if known.parent_bone else "OBJECT", np.reshape(known.inverse, (4, 4))
+        link = Link(parent, kind, known.parent_bone, (0, 0, 0), inverse)
+        return cls(
+            link, values, np.reshape(known.landmarks, (-1, 3)) if known.has_landmarks else None
+        )

@@ -1,0 +1,137 @@
+"""Give the same start and the same baked motion about another origin, or under another parent."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats
+from ...basics import matrices
+from ...basics.signatures import sign
+from ...capture.nodes import Node
+from ...properties.access import tumble_of
+from .. import ownership, transforms
+from ..angles import rotation_property
+from ..curves import fill_curve
+from ..edits import BakedCurve, Edits, Key, insert_keys, read_pose
+from ..moves import mark_moved
+from ..own_action import own_curves
+from ..transforms import Link, Values
+
+
+class Change(NamedTuple):
+    """The object's own matrix has gone from M to `space @ M @ origin`."""
+
+    obj: Any
+    values: Values
+    """Of M."""
+    link: Link
+    """The one that it had."""
+    space: Floats
+    origin: Floats
+    frame: float
+
+    @property
+    def has_new_parent(self) -> bool:
+        return self.link.node != Link.of(self.obj).node
+
+    def space_in(self, state: transforms.State) -> Floats:
+        """Two parents may move against each other."""
+        if not self.has_new_parent:
+            return self.space
+        now = transforms.space(Link.of(self.obj), state)
+        return matrices.inverse(now) @ transforms.space(self.link, state)
+
+
+def rewrite_bake(change: Change) -> None:
+    """The artist's own keys stay as they are, as they would with no bake."""
+    _rewrite_start(change)
+    obj = change.obj
+    if ownership.plays_bake(obj) and not ownership.is_unreadable(obj):
+        _rewrite_keys(change)
+
+
+def _unbaked(frame: float) -> transforms.State:
+    def state(node: Node) -> tuple[Link, Floats]:
+        owner, stash = node.owner, ownership.pose_stash(node.owner)
+        if not stash.channels:
+            return transforms.present(node)
+        own = {(each.data_path, each.array_index): each for each in own_curves(node.obj)}
+        values = transforms.values_of(owner) | transforms.stashed_values(owner, stash)
+        values = transforms.keyed_values(owner, values, own, frame)
+        return Link.own(node.obj), transforms.basis(values, stash.rotation_mode)
+
+    return state
+
+
+def _rewrite_start(change: Change) -> None:
+    obj, whole = change.obj, tumble_of(change.obj).stash
+    mode, start = whole.pose.rotation_mode, transforms.stashed_values(obj, whole.pose)
+    # Under a parent that the bake took off, the start is in a space that has not changed.
+    space = np.eye(4) if whole.parenting.is_set else change.space_in(_unbaked(change.frame))
+    wanted = space @ transforms.basis(change.values | start, mode) @ change.origin
+    now = transforms.values_of(obj) | start
+    for name, rows in transforms.pose_values(wanted[None], now, mode).items():
+        if not transforms.is_same(rows[0], start[name]):
+            now[name], whole.pose.channels[name].value = rows[0], (*rows[0], 0.0)[:4]
+    rest = wanted @ matrices.inverse(transforms.basis(now, mode))
+    if whole.parenting.is_set and not transforms.is_same(rest, np.eye(4)):
+        whole.parenting.inverse = (np.reshape(whole.parenting.inverse, (4, 4)) @ rest).ravel()
+
+
+def _rewrite_keys(change: Change) -> None:
+    obj, stash = change.obj, tumble_of(change.obj).stash.pose
+    mode, now = obj.rotation_mode, transforms.values_of(obj)
+    is_still = transforms.is_same(change.space, np.eye(4)) and not change.has_new_parent
+    if is_still and transforms.is_same(change.origin, np.eye(4)):
+        return
+
+    def moved(frames: Floats, rows: Floats) -> Floats:
+        times = frames.tolist() if change.has_new_parent else [change.frame]
+        spaces = np.array([change.space_in(transforms.playing(time)) for time in times])
+        values = change.values | {"location": rows[:, :3], rotation_property(mode): rows[:, 3:]}
+        bases = spaces @ transforms.basis(values, mode) @ change.origin
+        like = now | {rotation_property(mode): rows[0, 3:]}
+        return np.hstack(list(transforms.pose_values(bases, like, mode).values()))
+
+    ownership.unshare(obj)
+    _rewrite(obj, ("location", rotation_property(mode)), moved)
+    if "delta_scale" in stash.channels:
+        growth = now["delta_scale"] / change.values["delta_scale"]
+        _rewrite(obj, ("delta_scale",), lambda _, rows: rows * growth)
+
+
+def _rewrite(obj: Any, names: tuple[str, ...], moved: Callable[[Floats, Floats], Floats]) -> None:
+    """`moved` maps frames and (frames, curves) values."""
+    edits, stash = Edits(obj), tumble_of(obj).stash.pose
+    baked = read_pose(edits, Node(obj), ownership.played(obj))
+    baked = [each for name in names for each in baked if each.channel.name == name]
+    if len(baked) < sum(len(getattr(obj, name)) for name in names):
+        return
+    own = [key for key in edits.keys if key.channel.name in names]
+    times = np.concatenate([each.keys.frames[each.keys.signed] for each in baked])
+    # An origin that went straight between two thinned keys may now swing round.
+    frames = np.union1d(times, np.arange(math.ceil(times.min()), math.floor(times.max())))
+    rows, unmoved = np.array([_without(own, each, frames) for each in baked]).transpose(1, 2, 0)
+    rows, unmoved = moved(frames, rows), moved(frames[:1], unmoved[:1])[0]
+    rests = (np.diff(rows, axis=0) == 0).all(axis=1)
+    kept = ~(np.append(False, rests) & np.append(rests, False))
+    is_held = any(move.name in names for move in edits.held)
+    for (channel, curve, _), values, first in zip(baked, rows[kept].T, unmoved, strict=True):
+        curve.keyframe_points.clear()
+        fill_curve(curve, frames[kept], values)
+        checksum = sign(curve, np.append(first, values[1:]) if is_held else None)
+        # A wrong checksum goes on saying that the curve was reworked.
+        stash.channels[channel.name].checksums[channel.place] = checksum ^ 2 * edits.is_reworked
+        if is_held:
+            mark_moved(curve.keyframe_points[0])
+    insert_keys(own)
+
+
+def _without(own: list[Key], baked: BakedCurve, frames: Floats) -> list[Floats]:
+    """Its values without the artist's keys, and the same without their move of the start too."""
+    keys, theirs = baked.keys, [key.frame for key in own if key.channel == baked.channel]
+    values = np.where(np.isin(keys.frames, theirs), keys.baked, keys.values)
+    times = keys.frames[keys.signed]
+    return [np.interp(frames, times, each[keys.signed]) for each in (values, keys.baked)]

@@ -1,0 +1,268 @@
+"""Show the artist's state in place of a bake: what the stash holds, with their edits on top."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...solver.algebra.arrays import Floats
+from ..basics import actions, matrices
+from ..basics.units import baked_frames
+from ..basics.views import view_layer_of
+from ..capture.nodes import Node
+from ..properties.access import tumble_of
+from ..properties.character_gait import rest_gait
+from . import own_action, ownership, switches, transforms
+from .angles import rotation_property
+from .curves import CurveCopy
+from .edits import Edits, Key
+from .keeping import Kept
+from .moves import Move
+from .transforms import Link, Values
+
+
+class Restorer:
+    """Each change is noted in `undo`. Unless it is `for_good`, the artist's actions stay as they
+    are, and copies of them play. With `clearing` no bake follows, so every key can hold."""
+
+    def __init__(self, scene: Scene, undo: ExitStack, *, for_good: bool, clearing: bool) -> None:
+        self._scene, self._undo = scene, undo
+        self._for_good, self._clearing = for_good, clearing
+        self._frames = baked_frames(scene)
+        self.kept = Kept()
+        self.outside: list[Key] = []
+        """Keys beyond the frames to bake, which belong in the new curves too."""
+
+    def restore(self, found: list[Edits]) -> None:
+        moved = {edits.obj for edits in found if edits.held or edits.shown}
+        keys = {edits.obj: self._holding_keys(edits) for edits in found}
+        # Before anything is changed, since one may hang from another.
+        starts = {each.obj: self._world_start(each, keys[each.obj], moved) for each in found}
+        for edits in found:
+            self.kept.add_bake(edits)
+            self._restore(edits, keys[edits.obj], starts[edits.obj])
+        placed = {obj: start[0] for obj, start in starts.items() if start is not None}
+        if placed:
+            view_layer_of(self._scene).update()
+        for obj in transforms.parents_first(placed):
+            self._place(obj, placed[obj])
+
+    def _set(self, owner: Any, name: str, value: Any) -> None:
+        now = getattr(owner, name)
+        self._undo.callback(setattr, owner, name, now[:] if hasattr(now, "__len__") else now)
+        setattr(owner, name, value)
+
+    def _holding_keys(self, edits: Edits) -> list[Key]:
+        """The rest are kept, or stay in the bake's curves if they lie beyond it."""
+        if not edits.keys:
+            return []
+        obj, holding = edits.obj, []
+        can_hold = not ownership.is_extra(obj) and not _holder(obj)
+        # Keys in the bake's space or mode cannot go into one curve with keys in the artist's.
+        if _is_rehung(obj) or tumble_of(obj).stash.pose.swaps_mode:
+            can_hold &= not any(_is_pose(each.data_path) for each in own_action.own_curves(obj))
+        for key in edits.keys:
+            is_beyond = not self._frames[0] <= key.frame <= self._frames[-1]
+            if stays := is_beyond and not self._clearing and not ownership.is_extra(obj):
+                self.outside.append(key)
+            if (key.is_input or self._clearing) and (can_hold or key.channel.node.bone):
+                holding.append(key)
+            elif not stays:
+                edits.is_reworked = True
+        return [] if ownership.is_extra(obj) else holding
+
+    def _moves(self, edits: Edits) -> list[Move]:
+        return [move for move in (*edits.held, *edits.shown) if move.is_start]
+
+    def _world_start(
+        self, edits: Edits, keys: list[Key], moved: set[Object]
+    ) -> tuple[Floats, Values | None] | None:
+        """If the bake changed its parent and it was edited since: its world matrix, and where
+        the artist's keys are in the bake's space, its values there."""
+        obj: Any = edits.obj
+        if not _is_rehung(obj):
+            return None
+        node, holder = Node(obj), _holder(obj)
+        moves = [move for move in self._moves(edits) if move.node == node]
+        is_keyed = any(each.node == node for each in (*edits.curves, *(k.channel for k in keys)))
+        is_carried = holder and (holder in moved or _is_displaced(holder))
+        if not (moves or is_keyed or is_carried or _has_new_parent(obj)):
+            return None
+        frame, played = self._frames[0], ownership.played(obj)
+        values = transforms.keyed_values(obj, transforms.values_of(obj), played, frame, plain=True)
+        for move in (move for move in edits.shown if move.is_start and move.node == node):
+            move.apply(values, obj.rotation_mode)
+        is_now = self._scene.frame_current_final == frame
+        space = transforms.space(
+            Link.of(obj), transforms.present if is_now else transforms.playing(frame)
+        )
+        return space @ transforms.basis(values, obj.rotation_mode), values if is_keyed else None
+
+    def _restore(self, edits: Edits, keys: list[Key], start: Any) -> None:
+        obj: Any = edits.obj
+        self._restore_animation(edits, keys)
+        rest_gait(obj)
+        if _is_rehung(obj) and not _has_new_parent(obj):
+            self._undo.callback(Link.of(obj).put_on, obj)
+            Link.own(obj).put_on(obj)
+        for owner, stash in ownership.pose_stashes(obj):
+            switches.switch_on(owner, stash, self._set)
+        moves = self._moves(edits)
+        if moves:
+            moves = [move for move in moves if not _is_overridden(move)]
+        for move in (*edits.held, *edits.shown):
+            if not any(move is each for each in moves):
+                self.kept.add_move(move)
+        for owner, stash in ownership.pose_stashes(obj):
+            own = [move for move in moves if move.node.owner == owner]
+            is_placed = start is not None and owner == obj
+            self._restore_pose(edits, owner, stash, [] if is_placed else own, keys)
+            for name, value in (start[1] or {}).items() if is_placed else ():
+                self._set(obj, name, value)
+            if stash.unscaled and owner.bone.inherit_scale == "NONE":
+                self._set(owner.bone, "inherit_scale", "FULL")
+
+    def _restore_animation(self, edits: Edits, keys: list[Key]) -> None:
+        obj: Any = edits.obj
+        stash = tumble_of(obj).stash
+        self._undo.callback(_play, obj, _playback(obj.animation_data))
+        own_action.follow_renamed_bones(obj)
+        animation = obj.animation_data
+        if ownership.plays_bake(obj):
+            actions.assign(animation, *self._own_action(edits, keys))
+            if actions.HAS_SLOTS and animation.action_slot is None:
+                animation.last_slot_identifier = stash.last_slot_identifier
+        elif stash.action not in (None, animation and animation.action):
+            self.kept.add_action(obj, stash.action)  # What plays now, the artist has put there.
+        for name, plain in actions.PLAIN_PLAYBACK.items() if animation else ():
+            if getattr(animation, name) == plain:
+                setattr(animation, name, getattr(stash, name))
+
+    def _own_action(self, edits: Edits, keys: list[Key]) -> tuple[Any, int]:
+        obj, stash = edits.obj, tumble_of(edits.obj).stash
+        action, changes = stash.action, own_action.edited_copies(obj)
+        if not changes and not keys and not edits.curves:
+            return action, stash.slot_handle
+        own = {(curve.data_path, curve.array_index) for curve in own_action.own_curves(obj)}
+        changes |= {
+            each.address: CurveCopy.of(curve) if curve else None
+            for each, curve in edits.curves.items()
+        }
+        changes = {each: copy for each, copy in changes.items() if copy or each in own}
+        if not changes and not keys:
+            return action, stash.slot_handle
+        # They could not see these curves, so they did not delete them.
+        if drops_hidden := any(each.address in own for each in edits.curves):
+            self.kept.add_action(obj, action)
+        if action is None or drops_hidden or not self._for_good or own_action.is_shared(obj):
+            action = action.copy() if action else bpy.data.actions.new(f"{obj.name}Action")
+            action.use_fake_user = False
+            self._undo.callback(bpy.data.actions.remove, action)
+        curves, handle = own_action.curves_for(obj, action)
+        own_action.replace_curves(curves, changes)
+        own_action.add_keys(curves, keys)
+        return action, handle
+
+    def _restore_pose(
+        self, edits: Edits, owner: Any, stash: Any, moves: list[Move], keys: list[Key]
+    ) -> None:
+        values, shown_mode = transforms.stashed_values(owner, stash), owner.rotation_mode
+        shown = {name: getattr(owner, name)[:] for name in values}
+        self._undo.callback(_pose, owner, shown_mode, shown)
+        for move in moves:
+            move.apply(values, stash.rotation_mode)
+        _pose(owner, stash.rotation_mode, values)
+        standing = [each for each in edits.curves if each.node.owner == owner]
+        keyed = [key.channel for key in keys if key.channel.node.owner == owner]
+        turned = any(each.name.startswith("rotation") for each in (*standing, *keyed))
+        if shown_mode != owner.rotation_mode and (
+            turned or shown_mode != ownership.baked_mode(stash)
+        ):
+            owner.rotation_mode = shown_mode  # Blender converts the rotation.
+        for each in standing:
+            if each.name.startswith("rotation") and shown_mode != ownership.baked_mode(stash):
+                name = rotation_property(shown_mode)
+                setattr(owner, name, shown[name])
+            getattr(owner, each.name)[each.place] = shown[each.name][each.place]
+
+    def _place(self, obj: Any, world: Floats) -> None:
+        """Its location and rotation take it there if they can, and else its parent inverse."""
+        state, node = transforms.playing(self._frames[0]), Node(obj)
+        own = state(node)[1]
+        wanted = own @ matrices.inverse(transforms.world(node, state)) @ world
+        if transforms.is_same(wanted, own):
+            return
+        is_free = not any(map(_is_pose, actions.animated_paths(obj)))
+        values, mode = transforms.values_of(obj), obj.rotation_mode
+        if obj.parent is None:
+            scale = matrices.signed_scale(wanted, values["scale"] * values["delta_scale"])
+            values["scale"] = scale / values["delta_scale"]
+        values |= {k: v[0] for k, v in transforms.pose_values(wanted[None], values, mode).items()}
+        if obj.parent is None or (
+            is_free and transforms.is_same(transforms.basis(values, mode), wanted)
+        ):
+            for name, value in values.items():
+                if not transforms.is_same(value, getattr(obj, name)[:]):
+                    self._set(obj, name, value)
+        else:
+            self._undo.callback(Link.of(obj).put_on, obj)
+            obj.matrix_parent_inverse @= Matrix((wanted @ matrices.inverse(own)).tolist())
+
+
+def _is_rehung(obj: Object) -> bool:
+    return tumble_of(obj).stash.parenting.is_set
+
+
+def _holder(obj: Any) -> Any:
+    """The carrier or armature that its bake hung it from."""
+    return obj.parent if _is_rehung(obj) and obj.parent and ownership.is_extra(obj.parent) else None
+
+
+def _has_new_parent(obj: Object) -> bool:
+    return obj.parent is not None and not _holder(obj)
+
+
+def _is_displaced(holder: Any) -> bool:
+    made_at, now = tumble_of(holder).stash.made_at[:], np.ravel(holder.matrix_basis)
+    return holder.type == "ARMATURE" and not transforms.is_same(made_at, now)
+
+
+def _is_pose(path: str) -> bool:
+    return path in transforms.POSE
+
+
+def _is_overridden(move: Move) -> bool:
+    """By the artist's keys or drivers, as it would be with no bake."""
+    obj: Any = move.node.obj
+    if obj.animation_data is None:
+        return False
+    path, moved = move.node.owner.path_from_id(move.name), move.after != move.before
+    curves = (*actions.action_curves(obj), *obj.animation_data.drivers)
+    return any(each.data_path == path and moved[each.array_index] for each in curves)
+
+
+def _pose(owner: Any, mode: str, values: dict[str, Any]) -> None:
+    if owner.rotation_mode != mode:
+        owner.rotation_mode = mode
+    for name, value in values.items():
+        setattr(owner, name, value)
+
+
+def _playback(animation: Any) -> Any:
+    if animation is None:
+        return None
+    settings = {name: getattr(animation, name) for name in actions.PLAIN_PLAYBACK}
+    return animation.action, actions.slot_handle(animation), settings
+
+
+def _play(obj: Object, playback: Any) -> None:
+    if playback is None:
+        obj.animation_data_clear()
+        return
+    animation, (action, handle, settings) = obj.animation_data_create(), playback
+    actions.assign(animation, action, handle)
+    for name, value in settings.items():
+        setattr(animation, name, value)

@@ -1,0 +1,90 @@
+"""Sign the keys that a bake writes, so that it knows them from any other.
+
+A signed key holds its own value, shifted, in Period, which only elastic keys use. Blender keeps
+that through saving, copying and retiming, and also when the artist keys over it, so a changed key
+still tells what it was. A checksum of each curve covers the frames and the interpolation.
+"""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solver.algebra.arrays import Flags, Floats, Ints
+
+_SHIFT = np.float32(0.618034)
+UNSIGNED = np.float32(4.1)
+"""The Period of a key that Blender inserts. One that a script adds has 0."""
+SELECTIONS = ("select_control_point", "select_left_handle", "select_right_handle")
+
+
+def key_numbers(curve: Any, name: str, kind: Any = np.float32, size: int = 1) -> Any:
+    """One property of all the keys, in a row."""
+    values = np.empty(len(curve.keyframe_points) * size, kind)
+    curve.keyframe_points.foreach_get(name, values)
+    return values
+
+
+def signature(values: Any) -> Any:
+    return np.asarray(values, np.float32) + _SHIFT
+
+
+def checksum(frames: Floats, interpolations: Ints) -> int:
+    """Never 0, and it fits Blender's integers."""
+    of_frames = zlib.crc32(frames.astype(np.float32).tobytes())
+    return zlib.crc32(interpolations.astype(np.int32).tobytes(), of_frames) >> 1 | 1
+
+
+def sign(curve: Any, baked: Floats | None = None) -> int:
+    """Returns the checksum. `baked` are the values to sign for, with NaN at others' keys."""
+    places = key_numbers(curve, "co", size=2)
+    values = places[1::2] if baked is None else baked
+    own = ~np.isnan(values)
+    curve.keyframe_points.foreach_set("period", np.where(own, signature(values), UNSIGNED))
+    # Blender selects a key when it is keyed again, even with the value that it had.
+    for name in SELECTIONS:
+        curve.keyframe_points.foreach_set(name, np.zeros(len(values), bool))
+    return checksum(places[::2][own], key_numbers(curve, "interpolation", np.int32)[own])
+
+
+@dataclass(frozen=True)
+class SignedKeys:
+    """All of a curve's keys, each (keys,)."""
+
+    frames: Floats
+    values: Floats
+    periods: Floats
+    interpolations: Ints
+
+    @classmethod
+    def of(cls, curve: Any) -> "SignedKeys":
+        places, periods = key_numbers(curve, "co", size=2), key_numbers(curve, "period")
+        return cls(places[::2], places[1::2], periods, key_numbers(curve, "interpolation", "i"))
+
+    @property
+    def intact(self) -> Flags:
+        return self.values + _SHIFT == self.periods
+
+    @property
+    def signed(self) -> Flags:
+        """Whether the bake wrote it, whatever its value is now."""
+        return self.intact | ((self.periods != 0) & (self.periods != UNSIGNED))
+
+    @property
+    def baked(self) -> Floats:
+        """The value that each signed key was written with."""
+        return np.where(self.intact, self.values, self.periods - _SHIFT)
+
+    @property
+    def checksum(self) -> int:
+        own = self.signed
+        return checksum(self.frames[own], self.interpolations[own])
+
+    def is_untouched(self, stored: int) -> bool:
+        is_same = (self.values + _SHIFT).tobytes() == self.periods.tobytes()
+        return is_same and checksum(self.frames, self.interpolations) == stored
+
+    def is_baked(self, stored: int) -> bool:
+        """Whether this is still the curve that the checksum was stored for, however edited."""
+        return bool(stored) and (bool(self.intact.any()) or self.checksum == stored)

@@ -1,0 +1,81 @@
+"""Take in the artist's edits to baked objects as they are made."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Object, Scene
+
+from ..bake.moves import hold_starts, moves_of
+from ..bake.origins import known
+from ..bake.origins.following import follow
+from ..basics.views import view_layer_of
+from ..properties.access import tumble_of
+from . import interface
+
+_unkeyed: dict[int, float] = {}
+"""The objects that stand off their keys, by session number, each with the frame."""
+
+
+def note_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not known.is_paused():
+        updated: list[Any] = [each.id for each in depsgraph.updates]
+        objects = [each.original for each in updated if isinstance(each, Object)]
+        if not updated:  # Blender does not name what is hidden.
+            objects = [
+                obj for obj in scene.objects if not obj.visible_get(view_layer=view_layer_of(scene))
+            ]
+        _note(scene, objects)
+
+
+def note_all(scene: Scene) -> None:
+    _note(scene, list(filter(known.is_known, scene.objects)))
+
+
+@persistent
+def after_load(*_: object) -> None:
+    for scene in bpy.data.scenes:
+        known.note_scene(scene)
+
+
+def _note(scene: Scene, objects: list[Any]) -> None:
+    frame, layer = scene.frame_current_final, view_layer_of(scene)
+    # Once it is hidden, a move cannot be told from a pose left over from another frame.
+    _hold(obj for obj in _waiting() if not obj.visible_get(view_layer=layer))
+    posed = (obj for obj in objects if obj.pose and any(moves_of(obj, frame)))
+    _unkeyed.update((obj.session_uid, frame) for obj in (*follow(scene, objects), *posed))
+    _listen()
+
+
+@persistent
+def hold_moves(*_: object) -> None:
+    """Before a change of frame or a save drops them."""
+    if not known.is_paused() and not interface.is_rendering():
+        _hold(_waiting())
+        _unkeyed.clear()
+
+
+def _waiting() -> list[Object]:
+    return [obj for obj in bpy.data.objects if obj.session_uid in _unkeyed] if _unkeyed else []
+
+
+def _hold(objects: Iterable[Object]) -> None:
+    for obj in objects:
+        hold_starts(obj, _unkeyed.pop(obj.session_uid))
+        if known.is_known(obj):
+            tumble_of(obj).known_transform.is_unkeyed = False
+
+
+def _listen() -> None:
+    """Playback is left alone while there is nothing to hold."""
+    handlers: Any = bpy.app.handlers.frame_change_pre
+    if _unkeyed and hold_moves not in handlers:
+        handlers.append(hold_moves)
+    elif not _unkeyed and hold_moves in handlers:
+        handlers.remove(hold_moves)
+
+
+def forget() -> None:
+    _unkeyed.clear()
+    _listen()
