@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.algebra.arrays import Floats
+from ...solver.algebra.arrays import Flags, Floats
 from ..basics.actions import Curves, new_curve
 from ..basics.signatures import key_numbers
 
 _LINEAR, _BEZIER = 1, 2
 _FREE = 0
+_SUDDEN = 4.0
+"""A jump is this many times as steep as the curve on both sides of it."""
 _CURVE = ("extrapolation", "auto_smoothing", "mute")
 # Types come before handles, since setting a type moves the handle.
 _KEY = (
@@ -46,6 +48,14 @@ def key_value(curve: Any, frame: float) -> float:
     if not curve.modifiers or not curve.keyframe_points:
         return float(curve.evaluate(frame))
     return float(np.interp(frame, *key_numbers(curve, "co", size=2).reshape(-1, 2).T))
+
+
+def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) -> None:
+    """`cuts` says which spans between keys end on one. A jump in a line would smear in a render."""
+    slopes = np.pad(np.abs(np.diff(values)) / np.diff(frames), 1)
+    jumps = cuts & (slopes[1:-1] > _SUDDEN * np.maximum(slopes[:-2], slopes[2:]))
+    for index in np.flatnonzero(jumps).tolist():
+        curve.keyframe_points[index].interpolation = "CONSTANT"
 
 
 def _read(item: Any, names: tuple[str, ...]) -> Values:

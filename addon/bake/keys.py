@@ -10,13 +10,14 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...solver.algebra.arrays import Flags, Floats
 from ..basics import actions
 from ..basics.signatures import sign
 from ..capture.samples import Samples
 from ..properties import versions
 from . import own_action, ownership, stash
 from .channels import Channels
-from .curves import fill_curve
+from .curves import fill_curve, hold_before_cuts
 
 _NAME = "Tumble Bake"
 _MOST_SLOTS = 1024
@@ -129,7 +130,15 @@ def _write(curves: actions.Curves, channels: Channels, samples: Samples) -> int:
             curve = actions.new_curve(curves, path, index, node.bone or "Object Transforms")
             own = None if slopes is None else slopes[:, kept, index] * samples.steps
             fill_curve(curve, frames, column, own)
+            if samples.cuts:
+                hold_before_cuts(curve, frames, column, _on_cuts(frames, samples))
             checksums[index] = sign(curve)
             count += len(frames)
         stashed[name].checksums = checksums
     return count
+
+
+def _on_cuts(frames: Floats, samples: Samples) -> Flags:
+    """For each span between keys: whether it is the one sample long that leads to a cut."""
+    times = ((frames - samples.frames.start) * samples.steps).round(3)
+    return np.isin(times[1:], list(samples.cuts)) & (np.diff(times) == 1)

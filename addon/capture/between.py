@@ -85,6 +85,7 @@ def add_between(draft: Draft, scene: Scene, animated: dict[Node, Floats]) -> Non
         if (own := found.nodes == row).any():
             path = found.times[own], found.poses[:, own], whole[:, row]
             times, poses = _as_meant(*path, samples.instant, only_cuts=is_baked[row])
+            samples.cuts.update(times[times % 1 == 0].astype(int).tolist())
             if len(times):
                 between = _for_body(motion, times, poses, whole[:, row])
                 bodies[index] = replace(bodies[index], motion=replace(motion, between=between))

@@ -28,7 +28,7 @@ def is_lone(squares: Floats, products: Floats) -> Flags:
 
 
 def read_late_poses(scene: Scene, samples: Samples) -> None:
-    """Fills `samples.late`. The scene must be staged, and is left on its first frame."""
+    """Fills `late` and `cuts`. The scene must be staged, and is left on its first frame."""
     movers = Movers()
     nodes = [node for node in samples.world if node in movers]
     rough = rough_objects(samples, nodes)
@@ -48,17 +48,24 @@ def read_late_poses(scene: Scene, samples: Samples) -> None:
         if samples.moves(node):
             samples.late[node] = late
     check_poses(samples.late)
+    for node, late in samples.late.items():
+        jumps = _jumps(samples.world[node].reshape(-1, 16), late.reshape(-1, 16))
+        samples.cuts.update(np.flatnonzero(jumps).tolist())
 
 
 def scale_cuts(samples: Samples, node: Node) -> Flags:
     """(frames,): where it takes its scale at once."""
     if node not in samples.late or not samples.changes_scale(node):
         return np.zeros(samples.count, bool)
-    sizes, late = matrices.scales(samples.world[node]), matrices.scales(samples.late[node])
-    steps = np.diff(sizes, axis=0)
+    return _jumps(matrices.scales(samples.world[node]), matrices.scales(samples.late[node]))
+
+
+def _jumps(values: Floats, late: Floats) -> Flags:
+    """(frames,), from (frames, n) and the same just before each frame but the first."""
+    steps = np.diff(values, axis=0)
     lone = is_lone(np.square(steps).sum(1), (steps[1:] * steps[:-1]).sum(1))
-    lone &= np.abs(steps).max(1) > matrices.EVEN * sizes.max()
-    return np.append(False, lone & _is_nearer(late, sizes[:-1], sizes[1:]))
+    lone &= np.abs(steps).max(1) > matrices.EVEN * np.abs(values).max()
+    return np.append(False, lone & _is_nearer(late, values[:-1], values[1:]))
 
 
 def find_shape_cuts(scene: Scene, samples: Samples) -> None:

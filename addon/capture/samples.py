@@ -45,6 +45,8 @@ class Samples:
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
     late: dict[Node, Floats] = field(default_factory=dict)
     """(frames - 1, 4, 4): the world matrices an `instant` before each frame, unless gentle."""
+    cuts: set[int] = field(default_factory=set)
+    """The samples on which any node jumps."""
 
     @property
     def count(self) -> int:

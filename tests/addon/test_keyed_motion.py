@@ -225,6 +225,31 @@ def test_going_back_to_the_animation_at_once_is_a_cut(scene, is_rig, time_scale)
     assert_allclose(heights[19:], [(2, 0.5)] * 5, atol=1e-4)
 
 
+@pytest.mark.parametrize("use_reduction", [False, True])
+def test_the_bake_shows_nothing_on_its_way_through_a_cut(scene, use_reduction):
+    scene.tumble.output.use_reduction = use_reduction
+    hook, bob = add(body="PASSIVE", scale=(0.1,) * 3), add(location=(1, 0, 0), scale=(0.2,) * 3)
+    joint("BALL", hook, bob)
+    loose = add(location=(0, 5, 0), parent=empty())
+    for each in (hook, loose.parent):
+        hold(each, "location", {1: (0, 0, 0), 9: (10, 0, 0)})
+    api.bake(scene)
+    scene.frame_set(8, subframe=0.5)
+    assert bob.matrix_world.translation.length == pytest.approx(1, abs=0.1)
+    assert loose.matrix_world.translation.x == pytest.approx(0, abs=1e-5)
+
+
+def test_a_bake_that_is_left_playing_keeps_its_cuts(scene):
+    floor()
+    crate, wall = add(location=(0, 0, 0.5)), add(location=(-5, 0, 1), scale=(1, 2, 2))
+    jump_while_animated(wall)
+    api.bake(scene)
+    scene.tumble.output.use_selected = True
+    wall.select_set(False)
+    crate.select_set(True)
+    assert np.abs(baked_path(crate) - (0, 0, 0.5)).max() < 0.002
+
+
 def spin_by_keys(disc, turn):
     key(disc, "rotation_euler", {1: (0, 0, 0), 25: (0, 0, 24 * turn)})
 
