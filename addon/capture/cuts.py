@@ -48,9 +48,15 @@ def read_late_poses(scene: Scene, samples: Samples) -> None:
         if samples.moves(node):
             samples.late[node] = late
     check_poses(samples.late)
-    for node, late in samples.late.items():
-        jumps = _jumps(samples.world[node].reshape(-1, 16), late.reshape(-1, 16))
-        samples.cuts.update(np.flatnonzero(jumps).tolist())
+    for node in samples.late:
+        samples.cuts.update(np.flatnonzero(pose_cuts(samples, node)).tolist())
+
+
+def pose_cuts(samples: Samples, node: Node) -> Flags:
+    """(frames,): where it takes its place at once."""
+    if node not in samples.late:
+        return np.zeros(samples.count, bool)
+    return _jumps(samples.world[node].reshape(-1, 16), samples.late[node].reshape(-1, 16))
 
 
 def scale_cuts(samples: Samples, node: Node) -> Flags:
@@ -65,7 +71,7 @@ def _jumps(values: Floats, late: Floats) -> Flags:
     steps = np.diff(values, axis=0)
     lone = is_lone(np.square(steps).sum(1), (steps[1:] * steps[:-1]).sum(1))
     lone &= np.abs(steps).max(1) > matrices.EVEN * np.abs(values).max()
-    return np.append(False, lone & _is_nearer(late, values[:-1], values[1:]))
+    return np.append(False, lone & _is_sudden(late, values[:-1], values[1:]))
 
 
 def find_shape_cuts(scene: Scene, samples: Samples) -> None:
@@ -82,15 +88,16 @@ def find_shape_cuts(scene: Scene, samples: Samples) -> None:
             before, after = run.surfaces[frame - run.first - 1 : frame - run.first + 1]
             late = reader.surface(obj, before)
             points = (each.points.ravel() for each in (late, before, after))
-            if late.has_faces_of(before) and _is_nearer(*points):
+            if late.has_faces_of(before) and _is_sudden(*points):
                 run.cuts.append(frame - run.first)
     if suspects:
         scene.frame_set(samples.frames.start)
 
 
-def _is_nearer(late: Floats, before: Floats, after: Floats) -> Flags:
-    """To the frame before."""
-    return np.square(late - before).sum(-1) < np.square(late - after).sum(-1)
+def _is_sudden(late: Floats, before: Floats, after: Floats) -> Flags:
+    """Whether most of a step is still to come, or it was over ahead of its frame."""
+    left = np.square(late - after).sum(-1)
+    return (left > np.square(late - before).sum(-1)) | (left == 0)
 
 
 def _lone_steps(run: Run) -> list[int]:

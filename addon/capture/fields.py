@@ -12,8 +12,10 @@ from ...solver.algebra.arrays import Floats
 from ..properties.access import tumble_of
 from ..properties.fields import FIELD_KINDS, is_blast
 from .blasts import add_blast
+from .cuts import pose_cuts
 from .draft import Draft
 from .field_sites import body_weights, site_of
+from .nodes import Node
 from .samples import Samples, collapsed
 
 _SWITCHES = (
@@ -84,6 +86,7 @@ def _add_field(draft: Draft, scene: Scene, obj: Object, weights: Floats) -> None
                 weight=collapsed(weight),
                 body_weights=weights,
                 spared=site.own_bodies,
+                cuts=cuts if (cuts := pose_cuts(samples, Node(obj))).any() else None,
             )
             draft.shot.fields.append(field)
 

@@ -74,6 +74,8 @@ class Charge:
 class Forces:
     fields: Table[Field]
     keys: Table[FieldKey]
+    cuts: Table[bool]
+    """For each key."""
     weights: Table[float]
     gusts: Table[Gust]
     waves: Table[Wave]
@@ -152,7 +154,8 @@ def apply_fields(
             forces.keys[field.first_key + frame * keyed],
             forces.keys[field.first_key + following * keyed],
         )
-        field.now = key_between(keys[0], keys[1], share)
+        is_held = forces.cuts[field.first_key + following * keyed]
+        field.now = key_between(keys[0], keys[1], 0.0 if is_held else share)
         field.axis = unit(combine(parent.axes, field.now.axis))
         field.origin = origin_of(parent) + combine(parent.axes, field.now.position)
         field.origin += parent.velocity.linear * (0.5 * state.duration)

@@ -32,6 +32,8 @@ def checked(record: _Record, frames: int, bodies: int) -> _Record:
         if name in _CHOICES:
             if value not in _CHOICES[name]:
                 raise PhysicsError(f"{name} must be one of {_CHOICES[name]}, not {value!r}")
+        elif name == "cuts":
+            numbers[name] = None if value is None else checks.finite_array(value, name, (frames,))
         elif name.endswith("falloff"):
             numbers[name] = checked(checks.expect(value, Falloff, name), frames, bodies)
         elif name != "end" or not np.array_equal(value, math.inf):

@@ -6,7 +6,7 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
-from ..algebra.arrays import ZERO, Floats, Vector, Z
+from ..algebra.arrays import ZERO, Flags, Floats, Vector, Z
 
 Keyable: TypeAlias = float | Floats
 
@@ -72,6 +72,8 @@ class ForceField:
     """One number, (bodies,) or (frames, bodies): multiplies the force on each."""
     spared: tuple[int, ...] = ()
     """Bodies that do not feel it."""
+    cuts: Flags | None = None
+    """(frames,): where it jumps to its place, having stayed as it was on the frame before."""
 
 
 @dataclass(frozen=True, eq=False)

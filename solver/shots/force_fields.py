@@ -78,6 +78,8 @@ def _add_field(forces: Forces, record: ForceField, who: Ints) -> None:
     numbers = [each for name in FieldKey.__annotations__ for each in _numbers(record, name)]
     keys = np.array(np.broadcast_arrays(*numbers)).reshape(len(numbers), -1).T
     field.first_key, field.is_keyed = forces.keys.extend(keys), len(keys) > 1
+    has_cuts = field.is_keyed and record.cuts is not None
+    forces.cuts.extend(np.asarray(record.cuts) != 0 if has_cuts else np.zeros(len(keys), bool))
     weights[..., list(record.spared)] = 0.0
     field.first_weight = forces.weights.extend(weights.ravel())
     field.has_keyed_weights = weights.ndim > 1

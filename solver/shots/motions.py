@@ -56,8 +56,11 @@ class Motions:
                 path = path.with_cuts(1 + returns.nonzero()[0])
             led.body, led.first = entity.index, path.write(leads.paths)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
-            steps = zip(path.cuts.tolist(), are_steps(path.cuts, clock.rate).tolist(), strict=True)
-            cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
+            if len(jumps := path.cuts):
+                # A belt that moves and jumps back must not take its load back with it.
+                stepped = are_steps(jumps, clock.rate) & path.are_held
+                steps = zip(jumps.tolist(), stepped.tolist(), strict=True)
+                cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
         for each in sorted(cuts):
             cut = play.cuts.cuts.append()
             cut.frame, cut.body, cut.path, cut.is_step = each

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..algebra import checks
+from ..algebra import checks, rotations
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.checks import PhysicsError
 from ..algebra.vectors import length
@@ -15,6 +15,8 @@ from .shot import Motion
 
 _LONGEST_STEP = 0.21
 """In seconds of playback. Cuts that are no farther apart are a stepped animation."""
+_HELD = 1e-5
+"""In metres and radians."""
 
 
 class Path(NamedTuple):
@@ -31,6 +33,14 @@ class Path(NamedTuple):
     @property
     def cuts(self) -> Ints:
         return self.frames[1:][np.diff(self.frames) == 0].astype(int)
+
+    @property
+    def are_held(self) -> Flags:
+        """For each cut, whether it stood still since the frame before."""
+        arrivals = self.poses[:-1][np.diff(self.frames) == 0]
+        start, end = self.poses[self.is_own][self.cuts - 1].T, arrivals.T
+        turns = rotations.turn_between(start[3:], end[3:])
+        return length(end[:3] - start[:3]) + length(turns) < _HELD
 
     def only_between(self, wanted: Flags) -> Path:
         """With more poses only where the frames on both sides are wanted."""

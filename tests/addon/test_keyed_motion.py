@@ -154,6 +154,25 @@ def test_a_platform_keyed_on_twos_carries_its_load(scene):
     assert_allclose(baked_path(crate) - play(platform)[:, 0, :3, 3], [(0, 0, 1)] * 24, atol=0.005)
 
 
+def test_a_belt_that_jumps_back_carries_its_load_on(scene):
+    belt = add(body="PASSIVE", scale=(30, 1, 1))
+    key(belt, "location", {1: (0, 0, 0), 5: (1 / 6, 0, 0)})
+    curves(belt)[0].modifiers.new("CYCLES")
+    slip = 1 / (2 * FRICTION * GRAVITY)
+    assert baked_path(add(location=(0, 0, 1)))[-1, 0] == pytest.approx(23 / 24 - slip, abs=0.02)
+
+
+@pytest.mark.parametrize("frame", [10, 9.5])
+def test_a_field_that_jumps_past_a_crate_leaves_it_alone(scene, frame):
+    scene.use_gravity, crate = False, add(scale=(0.1,) * 3)
+    bpy.ops.object.effector_add(type="FORCE")
+    configure(bpy.context.object.field, strength=100, use_max_distance=True, distance_max=3)
+    hold(bpy.context.object, "location", {1: (-5, 1, 0), frame: (5, 1, 0), 20: (1, 0, 0)})
+    path = baked_path(crate)
+    assert not path[:20].any()
+    assert path[20, 0] < 0
+
+
 def test_constant_keys_on_every_frame_are_seen_as_motion(scene):
     scene.use_gravity = False
     ball = add("uv_sphere")
