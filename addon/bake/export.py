@@ -82,7 +82,7 @@ def _write(scene: Scene, frames: range, kind: Format, path: Path) -> tuple[str, 
         TemporaryDirectory(prefix="tumble-", dir=path.parent) as folder,
     ):
         draft = Path(folder, path.stem + path.suffix.lower())
-        with staged(scene, frames, caches_points=kind.caches_points) as content:
+        with staged(scene, frames, kind.abilities) as content:
             missed = kind.write(content, draft)
         _check_whole(draft)
         for texture, place in place_textures(draft, path).items():
@@ -123,7 +123,11 @@ def _warnings(kind: Format, missed: list[Keys]) -> tuple[str, ...]:
 def _left_out(kind: Format, names: list[str]) -> tuple[str, ...]:
     if not names:
         return ()
-    advice = "Use fewer instances or frames" if kind.caches_points else "Export as USD or Alembic"
+    advice = (
+        "Use fewer instances or frames"
+        if kind.abilities.caches_points
+        else "Export as USD or Alembic"
+    )
     warning = (
         f"This {kind.name} file may lack the deformation or the instances of {quoted(names, 5)}, "
         f"as they would take over {MOST_POINTS:,} points. {advice}"

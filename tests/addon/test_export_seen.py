@@ -7,7 +7,7 @@ import pytest
 
 import export_scenes as scenes
 from export_reader import CAN_VALIDATE, difference, gltf_errors, load, rendered
-from stagehand import add, configure
+from stagehand import add, configure, ragdoll
 from tumble.addon import api
 from tumble.addon.bake.exporting import pieces, survey
 from tumble.addon.bake.exporting.formats import FORMATS
@@ -125,12 +125,29 @@ def test_a_figure_keeps_its_skin(scene, build, tmp_path):
     assert len(tree["meshes"][node["mesh"]].get("weights", ())) <= 2
 
 
+@pytest.mark.parametrize("ending", ENDINGS[:3])
+def test_a_subdivided_figure_has_its_bones_and_all_its_faces(scene, ending, tmp_path):
+    def build():
+        ragdoll()
+        bpy.data.objects["Mannequin"].modifiers.new("Subdivision", "SUBSURF")
+
+    baked(scene, build)
+    ours = rendered(scenes.LAST)
+    load(api.export(scene, tmp_path / f"shot{ending}").path)
+    assert any(each.type == "ARMATURE" for obj in bpy.data.objects for each in obj.modifiers)
+    assert difference(ours, rendered(scenes.LAST)) < 1e-3
+
+
 def test_nothing_is_half_shown_between_frames(scene, tmp_path):
     baked(scene, scenes.shards)
     for obj in scene.objects:  # The USD importer calls an object after its mesh.
         obj.data.name = obj.name
     for ending in (".glb", ".usda"):
         api.export(scene, tmp_path / f"shot{ending}")
+    at_rest = {
+        node["name"]: node.get("scale") for node in read_glb(tmp_path / "shot.glb")[0]["nodes"]
+    }
+    assert at_rest["Whole"] + at_rest["Shard"] == pytest.approx([1] * 3 + [0] * 3, abs=1e-4)
     has_module = has_usd_module()
     assert ('4: "invisible"' in (tmp_path / "shot.usda").read_text()) == has_module
     for ending in (".glb", ".usda")[: 1 + has_module]:

@@ -1,4 +1,4 @@
-"""What a format's writer is given."""
+"""What a format can hold, and what its writer is given."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,15 @@ from bpy.types import Collection, Object, Scene
 
 from ....solver.algebra.arrays import Flags
 from .between import Keys
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """How a format can deform a mesh, besides by shape keys."""
+
+    has_skins: bool = True
+    caches_points: bool = False
+    """Whether it can hold every point on every frame."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 from .between import Keys
-from .content import Content
+from .content import Abilities, Content
 from .gltf import write_gltf
 from .sampled import write_alembic, write_fbx
 from .usd import write_usd
@@ -21,8 +21,7 @@ class Format:
     write: Callable[[Content, Path], list[Keys]]
     """Writes a draft, in a folder of its own inside the file's. Returns the keys between frames
     that it could not keep."""
-    caches_points: bool = False
-    """Whether it can hold every point of a mesh on every frame."""
+    abilities: Abilities
 
     @property
     def obstacle(self) -> str | None:
@@ -38,16 +37,21 @@ class Format:
         return f"Blender's {self.name} add-on is off. Turn it on in Preferences > Add-ons"
 
 
-_GLTF = Format("glTF", "export_scene.gltf", write_gltf)
-_USD = Format("USD", "wm.usd_export", write_usd, caches_points=True)
+_GLTF = Format("glTF", "export_scene.gltf", write_gltf, Abilities())
+_USD = Format("USD", "wm.usd_export", write_usd, Abilities(caches_points=True))
 
 FORMATS = {
     ".glb": _GLTF,
     ".gltf": _GLTF,
-    ".fbx": Format("FBX", "export_scene.fbx", write_fbx),
+    ".fbx": Format("FBX", "export_scene.fbx", write_fbx, Abilities()),
     ".usd": _USD,
     ".usda": _USD,
     ".usdc": _USD,
     ".usdz": _USD,
-    ".abc": Format("Alembic", "wm.alembic_export", write_alembic, caches_points=True),
+    ".abc": Format(
+        "Alembic",
+        "wm.alembic_export",
+        write_alembic,
+        Abilities(has_skins=False, caches_points=True),
+    ),
 }

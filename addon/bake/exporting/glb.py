@@ -92,6 +92,10 @@ class Glb:
         if not channels:
             self._tree.pop("animations", None)
 
+    def rest_at(self, node: int, scale: Floats) -> None:
+        """Its scale in a viewer that does not play the clip."""
+        self._tree["nodes"][node]["scale"] = scale.tolist()
+
     def name_scene(self, name: str) -> None:
         self._tree["scenes"][0]["name"] = self._clip["name"] = name
 

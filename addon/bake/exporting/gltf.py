@@ -43,6 +43,8 @@ def write_gltf(content: Content, path: Path) -> list[Keys]:
             scales = file.values(node, "scale", _seconds(scene))
             scales[~shown] *= HIDDEN_SCALE
             file.set_keys(node, _seconds(scene), {"scale": scales}, "STEP")
+            if obj.type != "ARMATURE":  # Importers work out a skin from its bones at rest.
+                file.rest_at(node, scales[0])
     file.remove_idle_weights()
     file.remove_flips()
     file.name_scene(scene.name)

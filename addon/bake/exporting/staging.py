@@ -14,7 +14,7 @@ from ...basics.previews import without_preview
 from ...basics.views import view_layer_of
 from ...properties.access import armatures_of, extras_of
 from .between import keyed_between_frames
-from .content import Content
+from .content import Abilities, Content
 from .stand_ins import replace_objects
 from .survey import Survey, shows_geometry
 from .temporary import discard_new_data, keep, set_for_now
@@ -24,7 +24,7 @@ _SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")
 
 
 @contextmanager
-def staged(scene: Scene, frames: range, *, caches_points: bool) -> Iterator[Content]:
+def staged(scene: Scene, frames: range, abilities: Abilities) -> Iterator[Content]:
     """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
     layer = view_layer_of(scene)
     with ExitStack() as stack:
@@ -41,7 +41,7 @@ def staged(scene: Scene, frames: range, *, caches_points: bool) -> Iterator[Cont
         stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
         _set_range(scene, frames[0], frames[-1])
         _lay_skid_marks(stack, scene)
-        yield _gather(stack, scene, layer, lead_in, caches_points=caches_points)
+        yield _gather(stack, scene, layer, lead_in, abilities)
 
 
 def _gather(
@@ -49,8 +49,7 @@ def _gather(
     scene: Scene,
     layer: ViewLayer,
     lead_in: Callable[[], None],
-    *,
-    caches_points: bool,
+    abilities: Abilities,
 ) -> Content:
     frames = range(scene.frame_start, scene.frame_end + 1)
     fast, rendered = list(keyed_between_frames(scene, frames)), in_rendered_collections(layer)
@@ -70,9 +69,11 @@ def _gather(
         if obj.type != "CAMERA":
             collection.objects.unlink(obj)
     lead_in()
-    survey = Survey(scene, shown, switches, caches_points=caches_points)
+    survey = Survey(scene, shown, switches, abilities)
     unscalable = {keys.node.obj for keys in fast}
-    hidden = replace_objects(stack, scene, collection, survey, unscalable, all_hidden=caches_points)
+    hidden = replace_objects(
+        stack, scene, collection, survey, unscalable, all_hidden=abilities.caches_points
+    )
     lead_in()
     scene.frame_set(frames[0])
     return Content(scene, collection, fast, hidden, survey.too_large)

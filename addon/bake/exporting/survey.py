@@ -11,6 +11,7 @@ from ....solver.algebra.arrays import Flags
 from ...basics import matrices
 from ...properties.access import GEOMETRY_TYPES, shown_collection
 from ...reading.instances import may_instance
+from .content import Abilities
 from .deformers import is_plain, skin_modifier, skins_last
 from .pieces import MOST_POINTS, POINTS_A_POSE, Piece, Sampler
 from .temporary import set_for_now
@@ -33,16 +34,16 @@ def shows_geometry(obj: Object) -> bool:
 
 
 class Survey:
-    """`caches_points` tells whether the format holds every point on every frame."""
+    """`shown` is when each object is seen, and `switches` is that for its instances."""
 
     def __init__(
         self,
         scene: Scene,
         shown: dict[Object, Flags],
         switches: dict[Object, Flags],
-        *,
-        caches_points: bool,
+        abilities: Abilities,
     ) -> None:
+        caches_points = abilities.caches_points
         self._shown, self._caches_points = dict(shown), caches_points
         self._count = scene.frame_end - scene.frame_start + 1
         self._sampler = Sampler(scene, switches)
@@ -55,11 +56,8 @@ class Survey:
 
         instancers = {obj for obj in seen if _has_instances(obj)}
         doubtful = [obj for obj in seen if obj.type == "MESH" and self._is_doubtful(obj)]
-        if caches_points:
-            skins, unskinned = {}, []
-        else:
-            skins = self._skins([obj for obj in doubtful if obj not in self.hidden])
-            unskinned = [obj for obj in doubtful if obj not in skins]
+        skins = self._skins([o for o in doubtful if abilities.has_skins and o not in self.hidden])
+        unskinned = [obj for obj in doubtful if not caches_points and obj not in skins]
         faces, instances = self._sampler.sample(unskinned, instancers)
         for obj in dict.fromkeys([*doubtful, *(obj for obj in seen if obj in instancers)]):
             look = Look(skins.get(obj, faces.get(obj, [])), instances.get(obj, []))
@@ -85,8 +83,9 @@ class Survey:
         return found
 
     def _is_doubtful(self, obj: Object) -> bool:
-        is_hidden_skin = obj in self.hidden and skin_modifier(obj)
-        return bool(is_hidden_skin) or _has_instances(obj) or not is_plain(obj)
+        # The USD exporter writes no skin that has a second modifier.
+        is_odd = obj in self.hidden or (self._caches_points and len(obj.modifiers) > 1)
+        return bool(is_odd and skin_modifier(obj)) or _has_instances(obj) or not is_plain(obj)
 
     def _skins(self, objects: list[Object]) -> dict[Object, list[Piece]]:
         """The faces of those that can stay skins, as they are before their bones move them."""
@@ -124,6 +123,8 @@ class Survey:
         # With modifiers, an exporter drops either them or the shape keys.
         is_misread = obj.data.shape_keys or (obj in self.hidden and skin_modifier(obj))
         if self._caches_points:
+            if look.rig:
+                return look
             is_bent = any(each.type == "ARMATURE" for each in obj.modifiers)
             slots = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).material_slots
             is_painted = len(slots) > len(obj.material_slots)
