@@ -286,6 +286,12 @@ def a_ragdoll_with_a_face():
     skin.modifiers.new("Triangulate", "TRIANGULATE").quad_method = "FIXED"
 
 
+def ragdolls_that_share_a_mesh():
+    for x in (0, 3):
+        configure(ragdoll(), location=(x, 0, 0), rotation_euler=(0.9, x, 0))
+    bpy.data.objects["Mannequin.001"].data = bpy.data.objects["Mannequin"].data
+
+
 def a_ragdoll_that_appears():
     configure(ragdoll(), rotation_euler=(0.9, 0.2, 0))
     switch(bpy.data.objects["Mannequin"], "hide_render", 4, hidden=False)
@@ -372,4 +378,5 @@ SCENES = (
     *(a_ragdoll_with_a_face, a_ragdoll_that_appears, a_skin_that_goes_and_a_prop_that_stays),
     *(drivers_and_strips, parents_that_deform_and_lead, a_parent_in_an_excluded_collection),
     *(instances_that_come_and_go, a_material_from_nodes, a_simulation_zone, a_curve_that_grows),
+    ragdolls_that_share_a_mesh,
 )

@@ -69,6 +69,12 @@ class FbxTree:
                 values.props[0] = (values.props[0] * factors).astype(np.float32)
                 kinds.props[0] = np.array([_CONSTANT], np.int32)
 
+    def list_armatures_first(self) -> None:
+        """Blender's importer passes over an armature if the one before it follows its own skin."""
+        empties = {key for key, each in self._objects.items() if each.props[2] == b"Null"}
+        for links in _find(self._root, b"Connections"):
+            links.elems.sort(key=lambda link: link.props[1] not in empties)
+
     def move(self, old: Path, new: Path) -> None:
         """The names of embedded textures hold the folder that the file was written in."""
         before, after = (os.fsencode(each) for each in (old, new))

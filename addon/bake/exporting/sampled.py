@@ -1,16 +1,37 @@
 """FBX and Alembic, whose exporters can sample between frames by themselves."""
 
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import bpy
 
+from ...properties.access import armatures_of
 from .between import Keys, samples_a_frame
 from .content import Content
 from .fbx_tree import FbxTree
+from .temporary import set_for_now
 from .visibility import shrink
 
 
 def write_fbx(content: Content, path: Path) -> list[Keys]:
+    with ExitStack() as stack:
+        # In the file a skin belongs to the mesh, so figures that share one would share a pose.
+        objects: Any = content.collection.objects
+        for obj in objects:
+            if obj.type == "MESH" and obj.data.users > 1 and armatures_of(obj):
+                set_for_now(stack, obj, "data", obj.data.copy())
+        _export_fbx(content, path)
+    file = FbxTree(path)
+    file.hide({obj.name: shown for obj, shown in content.shown.items()})
+    file.start_at_zero()
+    file.list_armatures_first()
+    file.move(path.parent, path.parent.parent)
+    file.write(path)
+    return []
+
+
+def _export_fbx(content: Content, path: Path) -> None:
     bpy.ops.export_scene.fbx(
         filepath=str(path),
         collection=content.collection.name,
@@ -25,12 +46,6 @@ def write_fbx(content: Content, path: Path) -> list[Keys]:
         path_mode="COPY",
         embed_textures=True,
     )
-    file = FbxTree(path)
-    file.hide({obj.name: shown for obj, shown in content.shown.items()})
-    file.start_at_zero()
-    file.move(path.parent, path.parent.parent)
-    file.write(path)
-    return []
 
 
 def write_alembic(content: Content, path: Path) -> list[Keys]:
