@@ -2,7 +2,7 @@
 
 Usage: build_zip.py FOLDER [CACHE]. The plain zip needs neither Blender nor anything installed.
 With CACHE, pip downloads the wheels of wheels.txt into that folder, and each platform gets a zip
-that bundles its own, with their licences.
+that bundles its own, with their licences. Those for Windows also get Microsoft's C++ runtime.
 """
 
 from __future__ import annotations
@@ -17,9 +17,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .licences import licence_files
     from .wheels import TEXTS, WHEELS, fetch
+    from .windows_runtime import fetch_runtime, runtime_files
 else:  # This runs as a script.
     from licences import licence_files
     from wheels import TEXTS, WHEELS, fetch
+    from windows_runtime import fetch_runtime, runtime_files
 
 ROOT = Path(__file__).resolve().parents[1]
 MANIFEST = "blender_manifest.toml"
@@ -55,7 +57,9 @@ def manifest_for(platform: str, wheels: list[Path]) -> bytes:
     return (top + added + table + rest).encode()
 
 
-def build(folder: Path, bundle: tuple[str, list[Path], Path] | None = None) -> Path:
+def build(
+    folder: Path, bundle: tuple[str, list[Path], Path] | None = None, runtime: Path | None = None
+) -> Path:
     """`bundle` is one of Blender's platforms, the wheels for it, and that of licence texts."""
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in contents()}
     name = f"tumble-{version()}"
@@ -65,6 +69,8 @@ def build(folder: Path, bundle: tuple[str, list[Path], Path] | None = None) -> P
         files[MANIFEST] = manifest_for(platform, wheels)
         files |= {place_of(wheel): wheel.read_bytes() for wheel in wheels}
         files |= licence_files(platform, wheels, texts)
+        if runtime is not None:
+            files |= runtime_files(platform, wheels, runtime)
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{name}.zip"
     draft = target.with_suffix(".part")
@@ -91,13 +97,16 @@ def main(folder: Path, cache: Path | None = None) -> None:
         # Without a network, one failure is wait enough.
         fetched = (texts and fetch(each, cache) for each in wanted)
         wheels = list(filter(None, takewhile(bool, fetched)))
-        if texts and len(wheels) == len(wanted):
-            print(build(folder, (platform, wheels, texts)))
+        is_whole, runtime = len(wheels) == len(wanted), None
+        if is_whole and platform.startswith("windows"):
+            is_whole = bool(runtime := fetch_runtime(cache))
+        if texts and is_whole:
+            print(build(folder, (platform, wheels, texts), runtime))
         else:
             missing.append(platform)
     if missing:
         print(
-            f"No zip for {', '.join(missing)}: pip could not download the pinned wheels. "
+            f"No zip for {', '.join(missing)}: the pinned packages could not be downloaded. "
             "The plain zip simulates very slowly, and cannot cut Concave bodies.",
             file=sys.stderr,
         )

@@ -54,8 +54,13 @@ LINKED = {
 _REMARKS = {
     "coacd": "coacd also holds Antti Kuukka's QuickHull, which is in the public domain, and "
     "triangle tests after Tomas Akenine-Moller, for which it states no terms but its own.",
-    "msvc_runtime": "LICENSE-msvc_runtime also covers the msvcp140 DLL in llvmlite.",
 }
+_MICROSOFT = (
+    "The DLLs in ../windows_runtime, and the msvcp140 DLL in llvmlite, are Microsoft's Visual C++ "
+    "runtime, unchanged. They are not under the GPL.\n  Copyright Microsoft Corporation\n"
+    "  Source: conda-forge's vc14_runtime and vcomp14 for x64, and llvmlite's wheel for ARM\n"
+    "  Terms: ../windows_runtime/LICENSE.DOCX. LICENSE.TXT beside it is an earlier edition."
+)
 
 
 def licence_files(platform: str, wheels: list[Path], texts: Path) -> dict[str, bytes]:
@@ -73,6 +78,7 @@ def licence_files(platform: str, wheels: list[Path], texts: Path) -> dict[str, b
                     f"  Terms: {', '.join(f'licenses/{key}.txt' for key in own)}"
                 )
         notice += [_REMARKS[name]] if name in _REMARKS else []
+    notice += [_MICROSOFT] if platform.startswith("windows") else []
     files["wheels/NOTICE"] = "\n\n".join(notice).encode() + b"\n"
     with zipfile.ZipFile(texts) as archive:
         for key in sorted(keys):

@@ -7,6 +7,7 @@ file is what that Python begins with. Usage: launching.py SCRIPT ARGUMENT...
 from __future__ import annotations
 
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -36,23 +37,20 @@ def launch(
     return subprocess.Popen(words, cwd=inside, env=variables, creationflags=hidden, **options)
 
 
-def runtime_folders() -> set[Path]:
-    """Where the msvc-runtime wheel has its DLLs, which pip and Blender put in different places.
+def dll_advice(reason: str) -> str | None:
+    """What to do, if this is how Python, ctypes or llvmlite says that Windows lacks a DLL.
 
-    A clean Windows lacks MSVCP140, which Numba needs, and VCOMP140, which CoACD needs. Blender's
-    own copies serve only blender.exe.
+    None of them names the DLL. A clean Windows lacks Numba's MSVCP140 and CoACD's VCOMP140.
     """
-    from importlib import metadata  # It is slow to import.
-
-    wheels = metadata.distributions(name="msvc_runtime")
-    files = (file for wheel in wheels for file in wheel.files or () if file.suffix == ".dll")
-    return {path.parent for file in files if (path := Path(file.locate()).resolve()).is_file()}
+    if re.search(r"DLL load failed|Could not find.*\.dll'", reason):
+        return "A DLL is missing. Install Microsoft's latest Visual C++ Redistributable"
+    return None
 
 
 def main() -> None:
-    if sys.platform == "win32":
-        for folder in sorted(runtime_folders()):
-            os.add_dll_directory(str(folder))
+    # Only the Windows zips have this folder. Blender's own copies serve only blender.exe.
+    if sys.platform == "win32" and (runtime := ROOT / "windows_runtime").is_dir():
+        os.add_dll_directory(str(runtime))
     del sys.argv[0]
     runpy.run_path(sys.argv[0], run_name="__main__")
 

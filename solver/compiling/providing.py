@@ -126,7 +126,7 @@ def _explained(error: Exception) -> str:
     reason = str(error).strip().partition("\n")[0].rstrip(".")
     if isinstance(error, ChildProcessError):
         return f"{reason}. Restart to try again"
-    return f"Compiling failed: {reason}. {_INSTALL}"
+    return f"Compiling failed: {reason}. {launching.dll_advice(reason) or _INSTALL}"
 
 
 def _warn(message: str) -> None:

@@ -179,6 +179,11 @@ def test_a_cut_can_be_stopped_and_a_broken_library_is_reported(scene, tmp_path, 
     with pytest.raises(api.SceneError, match=r'"Ring" could not be cut.*wrong processor'):
         shot()
 
+    from_ctypes = "Could not find module 'lib_coacd.dll' (or one of its dependencies)."
+    (tmp_path / "coacd.py").write_text(f"raise FileNotFoundError({from_ctypes!r})")
+    with pytest.raises(api.SceneError, match=r'"Ring".*Microsoft.*Visual C\+\+ Redistributable$'):
+        shot()
+
 
 def test_the_pieces_do_not_depend_on_the_number_of_threads(scene, monkeypatch):
     """On Apple Silicon nothing can set that number, so no platform's result may rest on it."""

@@ -272,6 +272,23 @@ def test_without_a_compiler_it_runs_uncompiled_and_warns_once(machine, fault, re
     assert "Traceback" not in err
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        ImportError("DLL load failed while importing _typeconv: Das Modul wurde nicht gefunden."),
+        OSError("Could not find/load shared object file 'llvmlite.dll' from resource location"),
+    ],
+)
+def test_a_missing_dll_on_windows_names_the_redistributable(machine, error):
+    (machine.solver / "compiling" / "compiler.py").write_text(f"raise {error!r}")
+
+    out, err = machine.run()
+
+    assert out == UNCOMPILED
+    assert "Install Microsoft's latest Visual C++ Redistributable" in err
+    assert "pip install" not in err
+
+
 def test_uncompiled_on_purpose_it_says_nothing(machine):
     machine.env["NUMBA_DISABLE_JIT"] = "1"
 

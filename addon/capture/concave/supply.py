@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver import PhysicsError
+from ....solver.compiling.launching import dll_advice
 from ...basics.errors import SceneError
 from ...properties.access import tumble_of
 from ...reading.geometry import Geometry
@@ -56,9 +57,9 @@ class Order:
                 )
             return (yield from self.cutter.cut())
         except (library.CutError, PhysicsError) as error:
+            advice = dll_advice(str(error)) or "Clean up its mesh, or choose another shape"
             raise SceneError(
-                f'"{obj.name}" could not be cut into convex pieces ({error}). '
-                "Clean up its mesh, or choose another shape"
+                f'"{obj.name}" could not be cut into convex pieces ({error}). {advice}'
             ) from None
 
 
