@@ -38,9 +38,9 @@ def follow(scene: Scene, objects: Iterable[Object]) -> list[Object]:
     with known.paused():
         follower = _Follower(scene)
         changes = follower.changes(watched)
-        for change in changes:
+        for change in filter(None, changes.values()):
             _carry(change)
-    watched = list(dict.fromkeys([*watched, *(change.obj for change in changes)]))
+    watched = list(changes)
     needed = known.with_ancestors([*watched, *filter(known.needs_watching, objects)])
     unkeyed = set(filter(follower.is_unkeyed, watched))
     for obj in [*watched, *(obj for obj in needed if not known.is_known(obj))]:
@@ -73,16 +73,16 @@ class _Follower:
         self._before, self._earlier = cache(self._read), cache(self._earlier_state)
         self._applied: set[Object] = set()
 
-    def changes(self, objects: list[Object]) -> list[Change]:
-        found, queue = [], transforms.parents_first(objects)
-        seen = set(queue)
+    def changes(self, objects: list[Object]) -> dict[Object, Change | None]:
+        """Also of their hidden children, if Blender may have changed those with them."""
+        found: dict[Object, Change | None] = dict.fromkeys(objects)
+        queue = transforms.parents_first(objects)
         for obj in queue:
-            if (change := self._change(obj)) is None:
-                continue
-            found.append(change)
-            if not is_same(change.origin, np.eye(4)):
+            change = found[obj] = self._change(obj)
+            if is_applied := change is not None and not is_same(change.origin, np.eye(4)):
                 self._applied.add(obj)
-                queue += [each for each in self._hidden_children.get(obj, ()) if each not in seen]
+            hidden = (each for each in self._hidden_children.get(obj, ()) if each not in found)
+            queue += [each for each in hidden if is_applied or not known.is_as_noted(each)]
         return found
 
     @cached_property

@@ -57,21 +57,27 @@ def needs_watching(obj: Object) -> bool:
     return is_used and (tumble_of(obj).stash.is_set or has_own_shape(obj))
 
 
-def note(obj: Any, unkeyed_on: float | None = None, *, is_reshaped: bool = True) -> None:
+def _numbers(obj: Object) -> tuple[float, ...]:
+    return tuple(number for name in TRANSFORM for number in getattr(obj, name))
+
+
+def is_as_noted(obj: Object) -> bool:
+    return bool(tumble_of(obj).known_transform.numbers[:] == _numbers(obj))
+
+
+def note(obj: Any, unkeyed_on: float | None = None) -> None:
     """With `unkeyed_on`, it stands on that frame where its keys do not put it."""
     known = tumble_of(obj).known_transform
-    values = [number for name in TRANSFORM for number in getattr(obj, name)]
-    known.is_set, known.numbers, known.display_size = True, values, obj.empty_display_size
+    known.is_set, known.numbers, known.display_size = True, _numbers(obj), obj.empty_display_size
     known.parent, known.parent_bone = "", ""
     if obj.parent is not None:
         known.parent, known.inverse = obj.parent.name, np.ravel(obj.matrix_parent_inverse)
         known.parent_bone = obj.parent_bone if obj.parent_type == "BONE" else ""
     known.is_unkeyed, known.frame = unkeyed_on is not None, unkeyed_on or 0
-    if is_reshaped:
-        points = landmarks(obj)
-        known.has_landmarks = points is not None
-        if points is not None:
-            known.landmarks = points.ravel()
+    points = landmarks(obj)
+    known.has_landmarks = points is not None
+    if points is not None:
+        known.landmarks = points.ravel()
 
 
 def with_ancestors(objects: list[Object]) -> list[Object]:
