@@ -62,10 +62,14 @@ class Edits:
     """The name of another scene whose bake this is."""
 
     @property
+    def moves(self) -> list[Move]:
+        return [*self.held, *self.shown]
+
+    @property
     def inputs(self) -> list[Any]:
         """What would change the next bake, as plain values."""
         shifts: dict[Any, Any] = defaultdict(float)
-        for move in (each for each in (*self.held, *self.shown) if each.is_start):
+        for move in (each for each in self.moves if each.is_start):
             shifts[move.node.bone, move.name] += move.after - move.before
         return [
             *(channel.address for channel in self.curves),
@@ -184,12 +188,9 @@ def _keys(edits: Edits, baked: list[BakedCurve], played: ownership.Played) -> It
                 continue
             if changed[place] or chosen[place] or (each.channel.name, False) in seen.get(frame, ()):
                 key = each.curve.keyframe_points[place]
-                is_input = (place == first or _is_led(node, played, frame)) and _is_own(node)
+                is_input = place == first or _is_led(node, played, frame)
+                is_input &= not ownership.is_extra(node.obj)
                 yield Key(each.channel, frame, key.co.y, key.interpolation, is_input)
-
-
-def _is_own(node: Node) -> bool:
-    return not ownership.is_extra(node.obj)
 
 
 def _is_led(node: Node, played: ownership.Played, frame: float) -> bool:

@@ -13,6 +13,7 @@ from ..basics.views import refresh
 from ..capture.problems import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from . import job, own_action, ownership, stash, switches
+from .moves import hold_starts
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
 _ACTION_NAME = "Physics"
@@ -29,6 +30,7 @@ def finalize(scene: Scene) -> list[str]:
         if ownership.is_garbled(obj):
             raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again')
     for obj in baked:
+        hold_starts(obj, scene.frame_current_final)
         own_action.follow_renamed_bones(obj)
         for owner, _ in ownership.pose_stashes(obj):
             switches.unsign(owner)

@@ -12,7 +12,7 @@ from ...solver.algebra.arrays import Floats
 from ..basics.signatures import SELECTIONS, SignedKeys, signature
 from ..basics.views import refresh, view_layer_of
 from ..capture.nodes import Node
-from . import ownership
+from . import ownership, undoing
 from .angles import rotation_matrices, rotation_property, rotation_values
 from .curves import key_value
 from .origins import known
@@ -77,6 +77,12 @@ def moves_of(obj: Any, frame: float) -> Iterator[Move]:
             if change and (first := _first_frame(curves, stash.channels[name])) is not None:
                 node = Node(obj, "" if owner == obj else owner.name)
                 yield Move(node, mode, change[0], change[1], frame, frame <= first)
+
+
+def first_frame(obj: Object) -> float | None:
+    """Of its baked location, whatever the scene's range is now."""
+    played, channel = ownership.played(obj), ownership.pose_stash(obj).channels.get("location")
+    return channel and _first_frame([played.get(("location", each)) for each in range(3)], channel)
 
 
 def _first_frame(curves: list[Any], channel: Any) -> float | None:
@@ -159,15 +165,16 @@ def hold_starts(obj: Object, frame: float) -> None:
     for move in [move for move in moves_of(obj, frame) if move.is_start]:
         owner = move.node.owner
         stash, path = ownership.pose_stash(owner), owner.path_from_id(move.name)
-        taken = {(curve.data_path, curve.array_index) for curve in own_curves(obj)}
-        taken |= {(owner.path_from_id(note.name), note.index) for note in stash.drivers}
+        driven = ((owner.path_from_id(note.name), note.index) for note in stash.drivers)
+        taken = {*own_curves(obj), *driven}
         for index in np.flatnonzero(move.after != move.before).tolist():
             if (path, index) not in taken:
                 ownership.unshare(obj)
                 curve = ownership.played(obj).get((path, index))
                 stored = stash.channels[move.name].checksums[index]
                 if curve is not None and (keys := SignedKeys.of(curve)).is_baked(stored):
-                    _shift_first_key(curve, keys, move.before[index], move.after[index])
+                    with undoing.changing_keys(obj, curve, frame):
+                        _shift_first_key(curve, keys, move.before[index], move.after[index])
 
 
 def _shift_first_key(curve: FCurve, keys: SignedKeys, before: float, after: float) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import FCurve, Object
+from bpy.types import Object
 
 from ..basics import actions
 from ..basics.actions import Curves
@@ -34,13 +34,14 @@ def remember(obj: Object, copies: list[CurveCopy]) -> None:
         note.name, note.index, note.digest = copy.path, copy.index, copy.digest
 
 
-def own_curves(obj: Object) -> list[FCurve]:
+def own_curves(obj: Object) -> ownership.Played:
     """Those that the stashed action has for it."""
     stash = tumble_of(obj).stash
     bags = actions.curves_by_slot(stash.action) if stash.action else []
     handles = (stash.slot_handle, actions.ANY_SLOT)
     own = (bag for handle, bag in bags if handle in handles or handles[0] == actions.ANY_SLOT)
-    return list(getattr(next(own, None), "fcurves", ()))
+    curves = getattr(next(own, None), "fcurves", ())
+    return {(curve.data_path, curve.array_index): curve for curve in curves}
 
 
 def edited_copies(obj: Object) -> dict[Address, CurveCopy | None]:
@@ -115,7 +116,7 @@ def follow_renamed_bones(obj: Object) -> None:
             for channel in stash.channels:
                 renamed[f"{stash.path}.{channel.name}"] = owner.path_from_id(channel.name)
             stash.path = owner.path_from_id()
-    if any(curve.data_path in renamed for curve in own_curves(obj) if renamed):
+    if renamed and any(path in renamed for path, _ in own_curves(obj)):
         whole.action = whole.action.copy() if is_shared(obj) else whole.action
-        for curve in own_curves(obj):
+        for curve in own_curves(obj).values():
             curve.data_path = renamed.get(curve.data_path, curve.data_path)

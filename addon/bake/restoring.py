@@ -1,7 +1,7 @@
 """Show the artist's state in place of a bake: what the stash holds, with their edits on top."""
 
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -20,8 +20,17 @@ from .angles import rotation_property
 from .curves import CurveCopy
 from .edits import Edits, Key
 from .keeping import Kept
-from .moves import Move
+from .moves import Move, first_frame
 from .transforms import Link, Values
+
+
+class _Start(NamedTuple):
+    """Of an object whose parent the bake changed, and which was edited since."""
+
+    frame: float
+    world: Floats
+    values: Values
+    """In the bake's space, if the artist's keys are in that space too."""
 
 
 class Restorer:
@@ -37,14 +46,14 @@ class Restorer:
         """Keys beyond the frames to bake, which belong in the new curves too."""
 
     def restore(self, found: list[Edits]) -> None:
-        moved = {edits.obj for edits in found if edits.held or edits.shown}
+        moved = {edits.obj for edits in found if edits.moves}
         keys = {edits.obj: self._holding_keys(edits) for edits in found}
         # Before anything is changed, since one may hang from another.
         starts = {each.obj: self._world_start(each, keys[each.obj], moved) for each in found}
         for edits in found:
             self.kept.add_bake(edits)
             self._restore(edits, keys[edits.obj], starts[edits.obj])
-        placed = {obj: start[0] for obj, start in starts.items() if start is not None}
+        placed = {obj: start for obj, start in starts.items() if start is not None}
         if placed:
             view_layer_of(self._scene).update()
         for obj in transforms.parents_first(placed):
@@ -60,38 +69,36 @@ class Restorer:
         if not edits.keys:
             return []
         obj, holding = edits.obj, []
-        can_hold = not ownership.is_extra(obj) and not _holder(obj)
+        if ownership.is_extra(obj):  # It is about to be removed.
+            edits.is_reworked = True
+            return []
+        can_hold = not _holder(obj)
         # Keys in the bake's space or mode cannot go into one curve with keys in the artist's.
         if _is_rehung(obj) or tumble_of(obj).stash.pose.swaps_mode:
-            can_hold &= not any(_is_pose(each.data_path) for each in own_action.own_curves(obj))
+            can_hold &= not any(path in transforms.POSE for path, _ in own_action.own_curves(obj))
         for key in edits.keys:
             is_beyond = not self._frames[0] <= key.frame <= self._frames[-1]
-            if stays := is_beyond and not self._clearing and not ownership.is_extra(obj):
+            if stays := is_beyond and not self._clearing:
                 self.outside.append(key)
             if (key.is_input or self._clearing) and (can_hold or key.channel.node.bone):
                 holding.append(key)
             elif not stays:
                 edits.is_reworked = True
-        return [] if ownership.is_extra(obj) else holding
+        return holding
 
-    def _moves(self, edits: Edits) -> list[Move]:
-        return [move for move in (*edits.held, *edits.shown) if move.is_start]
-
-    def _world_start(
-        self, edits: Edits, keys: list[Key], moved: set[Object]
-    ) -> tuple[Floats, Values | None] | None:
-        """If the bake changed its parent and it was edited since: its world matrix, and where
-        the artist's keys are in the bake's space, its values there."""
+    def _world_start(self, edits: Edits, keys: list[Key], moved: set[Object]) -> _Start | None:
         obj: Any = edits.obj
         if not _is_rehung(obj):
             return None
-        node, holder = Node(obj), _holder(obj)
-        moves = [move for move in self._moves(edits) if move.node == node]
+        node, holder, frame = Node(obj), _holder(obj), first_frame(obj)
+        frame = self._frames[0] if frame is None else frame
         is_keyed = any(each.node == node for each in (*edits.curves, *(k.channel for k in keys)))
         is_carried = holder and (holder in moved or _is_displaced(holder))
-        if not (moves or is_keyed or is_carried or _has_new_parent(obj)):
+        is_moved = any(move.node == node and move.is_start for move in edits.moves)
+        is_moved |= any(key.channel.node == node and key.frame == frame for key in edits.keys)
+        if not (is_moved or is_keyed or is_carried or _has_new_parent(obj)):
             return None
-        frame, played = self._frames[0], ownership.played(obj)
+        played = ownership.played(obj)
         values = transforms.keyed_values(obj, transforms.values_of(obj), played, frame, plain=True)
         for move in (move for move in edits.shown if move.is_start and move.node == node):
             move.apply(values, obj.rotation_mode)
@@ -99,9 +106,10 @@ class Restorer:
         space = transforms.space(
             Link.of(obj), transforms.present if is_now else transforms.playing(frame)
         )
-        return space @ transforms.basis(values, obj.rotation_mode), values if is_keyed else None
+        world = space @ transforms.basis(values, obj.rotation_mode)
+        return _Start(frame, world, values if is_keyed else {})
 
-    def _restore(self, edits: Edits, keys: list[Key], start: Any) -> None:
+    def _restore(self, edits: Edits, keys: list[Key], start: _Start | None) -> None:
         obj: Any = edits.obj
         self._restore_animation(edits, keys)
         rest_gait(obj)
@@ -110,20 +118,19 @@ class Restorer:
             Link.own(obj).put_on(obj)
         for owner, stash in ownership.pose_stashes(obj):
             switches.switch_on(owner, stash, self._set)
-        moves = self._moves(edits)
-        if moves:
-            moves = [move for move in moves if not _is_overridden(move)]
-        for move in (*edits.held, *edits.shown):
-            if not any(move is each for each in moves):
+        moves = []
+        for move in edits.moves:
+            if not move.is_start or _is_overridden(move):
                 self.kept.add_move(move)
+            elif start is None or move.node.bone:
+                moves.append(move)
         for owner, stash in ownership.pose_stashes(obj):
             own = [move for move in moves if move.node.owner == owner]
-            is_placed = start is not None and owner == obj
-            self._restore_pose(edits, owner, stash, [] if is_placed else own, keys)
-            for name, value in (start[1] or {}).items() if is_placed else ():
-                self._set(obj, name, value)
+            self._restore_pose(edits, owner, stash, own, keys)
             if stash.unscaled and owner.bone.inherit_scale == "NONE":
                 self._set(owner.bone, "inherit_scale", "FULL")
+        for name, value in start.values.items() if start else ():
+            self._set(obj, name, value)
 
     def _restore_animation(self, edits: Edits, keys: list[Key]) -> None:
         obj: Any = edits.obj
@@ -146,7 +153,7 @@ class Restorer:
         action, changes = stash.action, own_action.edited_copies(obj)
         if not changes and not keys and not edits.curves:
             return action, stash.slot_handle
-        own = {(curve.data_path, curve.array_index) for curve in own_action.own_curves(obj)}
+        own = own_action.own_curves(obj)
         changes |= {
             each.address: CurveCopy.of(curve) if curve else None
             for each, curve in edits.curves.items()
@@ -188,14 +195,14 @@ class Restorer:
                 setattr(owner, name, shown[name])
             getattr(owner, each.name)[each.place] = shown[each.name][each.place]
 
-    def _place(self, obj: Any, world: Floats) -> None:
+    def _place(self, obj: Any, start: _Start) -> None:
         """Its location and rotation take it there if they can, and else its parent inverse."""
-        state, node = transforms.playing(self._frames[0]), Node(obj)
+        state, node = transforms.playing(start.frame), Node(obj)
         own = state(node)[1]
-        wanted = own @ matrices.inverse(transforms.world(node, state)) @ world
+        wanted = own @ matrices.inverse(transforms.world(node, state)) @ start.world
         if transforms.is_same(wanted, own):
             return
-        is_free = not any(map(_is_pose, actions.animated_paths(obj)))
+        is_free = actions.animated_paths(obj).isdisjoint(transforms.POSE)
         values, mode = transforms.values_of(obj), obj.rotation_mode
         if obj.parent is None:
             scale = matrices.signed_scale(wanted, values["scale"] * values["delta_scale"])
@@ -222,16 +229,13 @@ def _holder(obj: Any) -> Any:
 
 
 def _has_new_parent(obj: Object) -> bool:
-    return obj.parent is not None and not _holder(obj)
+    is_replaced = tumble_of(obj).stash.parenting.is_replaced
+    return is_replaced or (obj.parent is not None and not _holder(obj))
 
 
 def _is_displaced(holder: Any) -> bool:
     made_at, now = tumble_of(holder).stash.made_at[:], np.ravel(holder.matrix_basis)
     return holder.type == "ARMATURE" and not transforms.is_same(made_at, now)
-
-
-def _is_pose(path: str) -> bool:
-    return path in transforms.POSE
 
 
 def _is_overridden(move: Move) -> bool:

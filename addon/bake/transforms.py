@@ -19,11 +19,8 @@ Values = dict[str, Floats]
 """Transform properties by name, each (k,) or (keys, k)."""
 
 POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
-TRANSFORM = (
-    *POSE,
-    *("scale", "delta_location", "delta_rotation_euler", "delta_rotation_quaternion"),
-    "delta_scale",
-)
+DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
+TRANSFORM = (*POSE, "scale", *DELTAS, "delta_scale")
 
 
 class Link(NamedTuple):
@@ -77,6 +74,11 @@ State = Callable[[Node], tuple[Link, Floats]]
 
 def values_of(owner: Any) -> Values:
     return {name: np.array(getattr(owner, name)) for name in TRANSFORM if hasattr(owner, name)}
+
+
+def set_pose(owner: Any, values: Values) -> None:
+    for name in POSE:
+        setattr(owner, name, values[name])
 
 
 def stashed_values(owner: Any, stash: Any) -> Values:

@@ -22,8 +22,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _after_undo(scene: Scene, *_: object) -> None:
-    # The undo step of Set Origin is taken before the update that tells of it.
-    editing.note_all(scene)
+    editing.after_undo(scene)
     current.forget_all()
     contents.forget()
     badge.doubt()

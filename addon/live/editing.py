@@ -7,6 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Object, Scene
 
+from ..bake import undoing
 from ..bake.moves import hold_starts, moves_of
 from ..bake.origins import known
 from ..bake.origins.following import follow
@@ -29,8 +30,14 @@ def note_update(scene: Scene, depsgraph: Depsgraph) -> None:
         _note(scene, objects)
 
 
-def note_all(scene: Scene) -> None:
+def after_undo(scene: Scene) -> None:
+    """The undo step of an edit is taken before the update that tells of it."""
+    _unkeyed.clear()
+    _unkeyed.update(undoing.after_undo())
+    _hold(_waiting())
     _note(scene, list(filter(known.is_known, scene.objects)))
+    _hold(_waiting())  # Blender is about to play the keys that it has read again.
+    _listen()
 
 
 @persistent
@@ -43,8 +50,11 @@ def _note(scene: Scene, objects: list[Any]) -> None:
     frame, layer = scene.frame_current_final, view_layer_of(scene)
     # Once it is hidden, a move cannot be told from a pose left over from another frame.
     _hold(obj for obj in _waiting() if not obj.visible_get(view_layer=layer))
+    moved, is_rewritten = follow(scene, objects)
     posed = (obj for obj in objects if obj.pose and any(moves_of(obj, frame)))
-    _unkeyed.update((obj.session_uid, frame) for obj in (*follow(scene, objects), *posed))
+    _unkeyed.update((obj.session_uid, frame) for obj in (*moved, *posed))
+    if is_rewritten:  # All that shares the action is about to go back to its keys.
+        _hold(_waiting())
     _listen()
 
 

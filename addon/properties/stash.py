@@ -46,6 +46,7 @@ class TumblePoseStash(PropertyGroup):
 
 class TumbleParentStash(PropertyGroup):
     is_set: BoolProperty(**STEADY)
+    is_replaced: BoolProperty(description="The artist has chosen another, or none", **STEADY)
     parent: PointerProperty(type=Object, **STEADY)
     parent_type: StringProperty(**STEADY)
     parent_bone: StringProperty(**STEADY)
@@ -58,6 +59,8 @@ class TumbleKnownTransform(PropertyGroup):
 
     is_set: BoolProperty(**STEADY)
     numbers: FloatVectorProperty(size=30, description="Its transform properties in a row", **STEADY)
+    session: IntProperty(description="Its session number, which no copy of it has", **STEADY)
+    revision: IntProperty(description="How many changes were made to follow its edits", **STEADY)
     is_unkeyed: BoolProperty(description="On that frame it stood off its keys", **STEADY)
     frame: FloatProperty(**STEADY)
     has_landmarks: BoolProperty(**STEADY)

@@ -15,6 +15,7 @@ from stagehand import (
     configure,
     curves,
     empty,
+    play,
     ragdoll,
     reload,
     shot_body,
@@ -32,6 +33,7 @@ CHANGES = {
     "scale": lambda: bpy.ops.object.transform_apply(location=False, rotation=False),
     "all": lambda: bpy.ops.object.transform_apply(scale=True),
 }
+DELTAS = {"deltas": lambda: bpy.ops.object.transforms_to_deltas(mode="ALL")}
 
 
 @pytest.fixture
@@ -48,7 +50,7 @@ def skins(obj):
     return np.array(result)
 
 
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("change", CHANGES | DELTAS)
 @pytest.mark.parametrize("frame", [1, 5])
 @pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
 def test_the_bake_and_the_start_stay_where_they_were(scene, crate, change, frame, mode):
@@ -57,7 +59,7 @@ def test_the_bake_and_the_start_stay_where_they_were(scene, crate, change, frame
     before = skins(crate)
     scene.frame_set(frame)
 
-    CHANGES[change]()
+    (CHANGES | DELTAS)[change]()
 
     assert_allclose(skins(crate), before, atol=1e-4)
     assert api.bake(scene).warnings == []
@@ -343,3 +345,81 @@ def test_a_box_on_an_empty_keeps_its_size_on_apply_and_goes_along_on_a_reset(sce
     CHANGES["scale"]()
     bpy.ops.object.location_clear()
     assert (obj.tumble.collider.size[:], obj.tumble.collider.offset[:]) == ((2, 3, 4), (0, 0, 0))
+
+
+@pytest.mark.parametrize("change", ["origin", "all"])
+@pytest.mark.parametrize("is_same_object", [False, True])
+def test_a_move_just_before_is_still_the_start(scene, crate, change, is_same_object):
+    other = add(location=(9, 0, 0))
+    bake_spin()
+    select(crate)
+    bpy.ops.transform.translate(value=(2, 1, 0))
+    moved = skin_points(crate)
+    select(crate if is_same_object else other)
+
+    CHANGES[change]()
+
+    scene.frame_set(4)
+    assert api.clear_bake(scene) == []
+    assert_allclose(skin_points(crate), moved, atol=1e-4)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_body_with_deltas_stays_too(scene, crate, change):
+    configure(crate, delta_location=(1, 0, 2), delta_rotation_euler=(0, 0, 1))
+    bake_spin()
+    scene.frame_set(1)
+    CHANGES[change]()
+    shown = skin_points(crate)
+    scene.frame_set(4)
+    assert api.clear_bake(scene) == []
+    assert_allclose(skin_points(crate), shown, atol=1e-4)
+
+
+@pytest.mark.parametrize("nudged", ["parent", "delta"])
+def test_small_nudges_add_up(scene, crate, nudged):
+    crate.parent = empty()
+    start = skin_points(crate)
+    bake_spin()
+    for _ in range(20):
+        (crate.parent.location if nudged == "parent" else crate.delta_location).x += 5e-4
+        world(crate)
+    api.clear_bake(scene)
+    assert_allclose(skin_points(crate) - start, [(0.01, 0, 0)] * 8, atol=1e-5)
+
+
+def test_an_appended_child_is_not_taken_for_that_of_its_parents_namesake(scene, crate, tmp_path):
+    crate.parent = add(name="Parent", location=(4, 0, 0))
+    bake_spin()
+    before, path = skins(crate), tmp_path / "take.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    bake_spin((0.4, 0, 0))
+
+    bpy.ops.wm.append(directory=f"{path}/Object/", filename="Cube")
+
+    assert_allclose(skins(bpy.data.objects["Cube.001"]), before, atol=1e-4)
+
+
+@pytest.mark.parametrize("change", ["clear", "choose another"])
+@pytest.mark.parametrize("holder", ["carrier", "armature"])
+def test_what_is_taken_off_its_holder_keeps_its_path(scene, crate, holder, change):
+    if holder == "carrier":
+        obj = configure(crate, parent=empty(scale=(1, 2, 3)))
+    else:
+        obj, _ = car(use_armature=True)
+    other = empty(location=(0, 5, 0))
+    api.bake(scene)
+    before = play(obj)[:, 0, :3, 3]
+    scene.frame_set(5)
+
+    if change == "clear":
+        select(obj)
+        bpy.ops.object.parent_clear(type="CLEAR_KEEP_TRANSFORM")
+    else:
+        select(other, obj)
+        bpy.ops.object.parent_set(keep_transform=True)
+
+    assert_allclose(play(obj)[:, 0, :3, 3], before, atol=1e-4)
+    assert api.clear_bake(scene) == []
+    assert obj.parent == (None if change == "clear" else other)
+    assert_allclose(world(obj)[:3, 3], before[0], atol=1e-4)

@@ -347,3 +347,26 @@ def test_an_edit_to_a_duplicates_own_keys_leaves_the_originals(scene):
     api.clear_bake(scene)
     assert keys_of(obj) == own
     assert np.linalg.norm(play(copy)[-1, 0, 0, :3]) == 5
+
+
+@pytest.mark.parametrize("turn", [0, 0.5])
+@pytest.mark.parametrize("then", ["key", "start later"])
+def test_a_move_under_an_uneven_parent_is_the_start(scene, turn, then):
+    child = add(location=(1, 2, 1), rotation_euler=(turn, 0, 0), parent=empty(scale=(1, 2, 3)))
+    api.bake(scene)
+    select(child)
+    bpy.ops.transform.translate(value=(2, 1, 0))
+    put = world(child)
+    if then == "key":
+        child.keyframe_insert("location")
+    else:
+        scene.frame_start = 6
+    scene.frame_set(9)
+    api.clear_bake(scene)
+    assert_allclose(world(child), put, atol=1e-5)
+
+
+def test_a_move_on_the_first_frame_outlasts_finalize(scene, cube):
+    bpy.ops.transform.translate(value=(6, 0, 0))
+    bpy.ops.tumble.finalize()
+    assert_allclose(places(cube)[0], (6, 0, 3))

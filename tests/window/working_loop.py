@@ -13,6 +13,7 @@ import traceback
 from pathlib import Path
 
 import bpy
+from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120
@@ -145,6 +146,8 @@ def interrupt():
 
 
 def play_and_scrub():
+    # Long enough to be cancelled, even with the compiled solver.
+    scene().frame_end, scene().tumble.use_sleep = 2000, False
     yield from click("Bake")
     yield from until(
         lambda: TUMBLE_OT_bake.progress and "left" in TUMBLE_OT_bake.progress.text, "the time left"
@@ -153,6 +156,7 @@ def play_and_scrub():
     yield from until(lambda: TUMBLE_OT_bake.progress is None, "Esc to cancel")
     assert not bpy.data.actions
     assert runs.simulator.process is None
+    scene().frame_end, scene().tumble.use_sleep = 24, True
 
     yield from click("Live")
     yield from until(preview, "Live")
@@ -239,6 +243,35 @@ def apply_transforms():
     assert (corner() - start).length < 1e-4
 
 
+def undo_edits():
+    def corner():
+        box = bpy.data.objects["Box 1"]
+        return window().view_layer.depsgraph.objects["Box 1"].matrix_world @ box.data.vertices[0].co
+
+    def at(place, *keys, **modifiers):
+        yield from press(*keys, **modifiers)
+        yield from pause(0.5)
+        assert (corner() - place).length < 1e-4, f"{corner()} is not {place} after {keys}"
+
+    api.bake(scene())
+    select("Box 1")
+    start, moved = corner(), corner() + Vector((0, 0, 9))
+    with bpy.context.temp_override(window=window(), area=view()):
+        bpy.ops.object.origin_set("EXEC_DEFAULT", True, type="ORIGIN_CURSOR")
+    yield from at(start)
+    yield from at(start, "Z", ctrl=True)
+    yield from at(start, "RIGHT_ARROW", "LEFT_ARROW")
+
+    yield from at(moved, "G", "Z", "NUMPAD_9", "RET")
+    yield from press("RIGHT_ARROW", shift=True)
+    yield from at(moved, "Z", ctrl=True)
+    scene().frame_set(9)  # As playback does, with no undo step.
+    yield from press("Z", ctrl=True)
+    yield from at(start, "LEFT_ARROW", shift=True)
+    assert api.clear_bake(scene()) == []
+    yield from at(start)
+
+
 def leave():
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "other.blend"))
@@ -260,7 +293,7 @@ def leave():
 
 def story():
     working = (interrupt, play_and_scrub, edit, undo_and_redo, bake, apply_transforms)
-    for chapter in (build, *working, leave):
+    for chapter in (build, *working, undo_edits, leave):
         began = time.monotonic()
         yield from chapter()
         print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)

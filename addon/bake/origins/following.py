@@ -1,7 +1,7 @@
 """Notice the edits that change an object's transform and leave it where it is in the world.
 
 Blender tells nobody of Set Origin, Apply or Keep Transform. They are known by their effect: the
-object's data or its parent's space has changed, and its own matrix makes up for that.
+object's data, its deltas or its parent's space has changed, and the rest makes up for that.
 """
 
 import math
@@ -19,7 +19,7 @@ from ...basics.views import view_layer_of
 from ...capture.nodes import Node
 from ...properties import versions
 from ...properties.access import is_linked, tumble_of
-from .. import ownership, transforms
+from .. import ownership, transforms, undoing
 from ..transforms import Link, Values, is_same
 from . import known
 from .known import Before
@@ -28,8 +28,9 @@ from .rewriting import Change, rewrite_bake
 from .shapes import move_shape
 
 
-def follow(scene: Scene, objects: Iterable[Object]) -> list[Object]:
-    """Take in whatever was done to these. Returns those that stand off their keys."""
+def follow(scene: Scene, objects: Iterable[Object]) -> tuple[list[Object], bool]:
+    """Take in whatever was done to these. Returns those that stand off their keys, and whether
+    there was anything to follow."""
     objects = list(objects)
     # An Empty's landmarks are its child's.
     objects += [obj.parent for obj in objects if obj.parent and obj.parent.type == "EMPTY"]
@@ -45,7 +46,7 @@ def follow(scene: Scene, objects: Iterable[Object]) -> list[Object]:
     unkeyed = set(filter(follower.is_unkeyed, watched))
     for obj in [*watched, *(obj for obj in needed if not known.is_known(obj))]:
         known.note(obj, scene.frame_current_final if obj in unkeyed else None)
-    return list(unkeyed)
+    return list(unkeyed), any(changes.values())
 
 
 def _carry(change: Change) -> None:
@@ -59,7 +60,7 @@ def _carry(change: Change) -> None:
         stash = tumble_of(child).stash.parenting
         if stash.parent == obj and stash.parent_type == "OBJECT" and not is_linked(child):
             inverse = matrices.inverse(change.origin) @ np.reshape(stash.inverse, (4, 4))
-            stash.inverse = inverse.ravel()
+            undoing.set_stashed_inverse(obj, child, inverse.ravel())
 
 
 def _may_be_parent(obj: Object) -> bool:
@@ -129,35 +130,41 @@ class _Follower:
 
     def _change(self, obj: Any) -> Change | None:
         points, noted = landmarks(obj), tumble_of(obj).known_transform
-        is_alone = obj.parent is None and not noted.parent
+        is_alone = obj.parent is None and not noted.parent and known.has_same_deltas(obj)
         if is_alone and points is not None and tuple(points.ravel()) == noted.landmarks[:]:
             return None
         before, link = self._before(obj), Link.of(obj)
         now, mode = np.array(obj.matrix_basis), obj.rotation_mode
-        has_points = points is not None and before.landmarks is not None
-        old, new = (before.landmarks, points) if has_points else (CORNERS, CORNERS)
-        assert old is not None
-        assert new is not None
+        old, new = before.landmarks, points
+        has_points = old is not None and new is not None
+        if old is None or new is None:
+            old = new = CORNERS
         space = np.eye(4)
         if link.parent is not None or before.link.parent is not None:
             space = matrices.inverse(transforms.space(link, transforms.present))
             space = space @ transforms.space(before.link, self._earlier)
-        is_reshaped, is_rehung = not is_same(old, new), not is_same(space, np.eye(4))
-        is_rehung |= link.node != before.link.node
-        for values in self._possible_values(obj) if is_reshaped or is_rehung else ():
-            kept = space @ transforms.basis(values, mode)
-            if _coincide(matrices.transform(now, new), matrices.transform(kept, old)):
+        plain = Change(obj, before.values, before.link, space, np.eye(4), self._frame)
+        is_reshaped = not is_same(old, new)
+        is_shifted = plain.has_new_parent or plain.has_new_deltas or not is_same(space, np.eye(4))
+        for values in self._possible_values(obj) if is_reshaped or is_shifted else ():
+            own = transforms.basis(values, mode)
+            kept = space @ own
+            # Keep Transform cannot keep the skew that a carrier gave it.
+            is_kept = plain.has_left_holder and is_same(kept[:, 3], now[:, 3])
+            if is_kept or _coincide(matrices.transform(now, new), matrices.transform(kept, old)):
                 origin = matrices.inverse(kept) @ now if is_reshaped else np.eye(4)
-                if is_reshaped and is_same(origin, np.eye(4)) and not is_rehung:
-                    return None
-                return Change(obj, values, before.link, space, origin, self._frame)
+                # A nudge to a parent or a delta looks alike, but nothing makes up for it.
+                is_relinked = plain.has_new_parent or not is_same(link.inverse, before.link.inverse)
+                is_made_up = is_same(own, now) if plain.has_new_deltas else not is_same(own, now)
+                is_change = is_relinked or is_made_up or not is_same(origin, np.eye(4))
+                return plain._replace(values=values, origin=origin) if is_change else None
         if not has_points and _is_applied(obj, before.values):
             origin = matrices.inverse(space @ transforms.basis(before.values, mode)) @ now
-            return Change(obj, before.values, before.link, space, origin, self._frame)
+            return plain._replace(origin=origin)
         if obj.parent in self._applied and not is_reshaped:
             if obj.parent_type == "BONE":  # The bone has changed too.
                 space = now @ matrices.inverse(transforms.basis(before.values, mode))
-            return Change(obj, before.values, before.link, space, np.eye(4), self._frame)
+            return None if is_same(space, np.eye(4)) else plain._replace(space=space)
         return None
 
 

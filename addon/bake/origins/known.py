@@ -13,8 +13,8 @@ from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...properties.access import has_collider, is_linked, tumble_of
-from .. import ownership, transforms
-from ..transforms import TRANSFORM, Link, Values
+from .. import ownership, transforms, undoing
+from ..transforms import DELTAS, TRANSFORM, Link, Values
 from .landmarks import landmarks
 
 _ENDS = np.cumsum([3, 3, 4, 4, 3, 3, 3, 4])
@@ -65,11 +65,16 @@ def is_as_noted(obj: Object) -> bool:
     return bool(tumble_of(obj).known_transform.numbers[:] == _numbers(obj))
 
 
+def has_same_deltas(obj: Object) -> bool:
+    deltas = tuple(number for name in DELTAS for number in getattr(obj, name))
+    return bool(tumble_of(obj).known_transform.numbers[_ENDS[4] : _ENDS[7]] == deltas)
+
+
 def note(obj: Any, unkeyed_on: float | None = None) -> None:
     """With `unkeyed_on`, it stands on that frame where its keys do not put it."""
     known = tumble_of(obj).known_transform
     known.is_set, known.numbers, known.display_size = True, _numbers(obj), obj.empty_display_size
-    known.parent, known.parent_bone = "", ""
+    known.session, known.parent, known.parent_bone = obj.session_uid, "", ""
     if obj.parent is not None:
         known.parent, known.inverse = obj.parent.name, np.ravel(obj.matrix_parent_inverse)
         known.parent_bone = obj.parent_bone if obj.parent_type == "BONE" else ""
@@ -93,6 +98,7 @@ def with_ancestors(objects: list[Object]) -> list[Object]:
 
 def note_scene(scene: Scene) -> None:
     """After Tumble itself has changed it. What need not be watched any more is forgotten."""
+    undoing.forget()
     shared = [obj for each in bpy.data.scenes if each != scene for obj in each.objects]
     needed = with_ancestors(list(filter(needs_watching, scene.objects)))
     for obj in needed:
@@ -118,8 +124,10 @@ class Before(NamedTuple):
         values = dict(zip(TRANSFORM, np.split(np.array(known.numbers), _ENDS), strict=True))
         if frame is not None and not (known.is_unkeyed and known.frame == np.float32(frame)):
             values = transforms.keyed_values(obj, values, ownership.played(obj), frame)
-        # A parent that is not found has been renamed, or else deleted.
-        parent = bpy.data.objects.get(known.parent, obj.parent) if known.parent else None
+        parent = obj.parent if known.parent else None
+        # Once appended, it would find a namesake. A parent that is not found was renamed.
+        if known.session == obj.session_uid:
+            parent = bpy.data.objects.get(known.parent, parent)
         kind, inverse = "BONE" if known.parent_bone else "OBJECT", np.reshape(known.inverse, (4, 4))
         link = Link(parent, kind, known.parent_bone, (0, 0, 0), inverse)
         return cls(

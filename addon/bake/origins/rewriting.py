@@ -11,11 +11,11 @@ from ...basics import matrices
 from ...basics.signatures import sign
 from ...capture.nodes import Node
 from ...properties.access import tumble_of
-from .. import ownership, transforms
+from .. import ownership, transforms, undoing
 from ..angles import rotation_property
 from ..curves import fill_curve
 from ..edits import BakedCurve, Edits, Key, insert_keys, read_pose
-from ..moves import mark_moved
+from ..moves import hold_starts, mark_moved
 from ..own_action import own_curves
 from ..transforms import Link, Values
 
@@ -36,6 +36,19 @@ class Change(NamedTuple):
     def has_new_parent(self) -> bool:
         return self.link.node != Link.of(self.obj).node
 
+    @property
+    def has_left_holder(self) -> bool:
+        """A carrier or a vehicle's armature, which has the keys of its motion."""
+        old = self.link.parent
+        return old is not None and old != self.obj.parent and ownership.is_extra(old)
+
+    @property
+    def has_new_deltas(self) -> bool:
+        return not all(
+            transforms.is_same(self.values[name], getattr(self.obj, name)[:])
+            for name in transforms.DELTAS
+        )
+
     def space_in(self, state: transforms.State) -> Floats:
         """Two parents may move against each other."""
         if not self.has_new_parent:
@@ -46,10 +59,22 @@ class Change(NamedTuple):
 
 def rewrite_bake(change: Change) -> None:
     """The artist's own keys stay as they are, as they would with no bake."""
+    _hold_earlier_move(change)
     _rewrite_start(change)
     obj = change.obj
+    if change.has_left_holder and (parenting := tumble_of(obj).stash.parenting).is_set:
+        parenting.is_replaced = True
     if ownership.plays_bake(obj) and not ownership.is_unreadable(obj):
         _rewrite_keys(change)
+
+
+def _hold_earlier_move(change: Change) -> None:
+    """One that was made just before, and that no key holds yet."""
+    obj, now = change.obj, transforms.values_of(change.obj)
+    if tumble_of(obj).known_transform.is_unkeyed:
+        transforms.set_pose(obj, change.values)
+        hold_starts(obj, change.frame)
+        transforms.set_pose(obj, now)
 
 
 def _unbaked(frame: float) -> transforms.State:
@@ -57,9 +82,8 @@ def _unbaked(frame: float) -> transforms.State:
         owner, stash = node.owner, ownership.pose_stash(node.owner)
         if not stash.channels:
             return transforms.present(node)
-        own = {(each.data_path, each.array_index): each for each in own_curves(node.obj)}
         values = transforms.values_of(owner) | transforms.stashed_values(owner, stash)
-        values = transforms.keyed_values(owner, values, own, frame)
+        values = transforms.keyed_values(owner, values, own_curves(node.obj), frame)
         return Link.own(node.obj), transforms.basis(values, stash.rotation_mode)
 
     return state
@@ -83,9 +107,6 @@ def _rewrite_start(change: Change) -> None:
 def _rewrite_keys(change: Change) -> None:
     obj, stash = change.obj, tumble_of(change.obj).stash.pose
     mode, now = obj.rotation_mode, transforms.values_of(obj)
-    is_still = transforms.is_same(change.space, np.eye(4)) and not change.has_new_parent
-    if is_still and transforms.is_same(change.origin, np.eye(4)):
-        return
 
     def moved(frames: Floats, rows: Floats) -> Floats:
         times = frames.tolist() if change.has_new_parent else [change.frame]
@@ -96,21 +117,25 @@ def _rewrite_keys(change: Change) -> None:
         return np.hstack(list(transforms.pose_values(bases, like, mode).values()))
 
     ownership.unshare(obj)
-    _rewrite(obj, ("location", rotation_property(mode)), moved)
+    held = ownership.played(change.link.parent).values() if change.has_left_holder else ()
+    span = [end for curve in held for end in curve.range()[:]]
+    _rewrite(obj, ("location", rotation_property(mode)), moved, span)
     if "delta_scale" in stash.channels:
         growth = now["delta_scale"] / change.values["delta_scale"]
-        _rewrite(obj, ("delta_scale",), lambda _, rows: rows * growth)
+        _rewrite(obj, ("delta_scale",), lambda _, rows: rows * growth, [])
 
 
-def _rewrite(obj: Any, names: tuple[str, ...], moved: Callable[[Floats, Floats], Floats]) -> None:
-    """`moved` maps frames and (frames, curves) values."""
+def _rewrite(
+    obj: Any, names: tuple[str, ...], moved: Callable[[Floats, Floats], Floats], span: list[float]
+) -> None:
+    """`moved` maps frames and (frames, curves) values. The keys reach the frames in `span`."""
     edits, stash = Edits(obj), tumble_of(obj).stash.pose
     baked = read_pose(edits, Node(obj), ownership.played(obj))
     baked = [each for name in names for each in baked if each.channel.name == name]
     if len(baked) < sum(len(getattr(obj, name)) for name in names):
         return
     own = [key for key in edits.keys if key.channel.name in names]
-    times = np.concatenate([each.keys.frames[each.keys.signed] for each in baked])
+    times = np.concatenate([span, *(each.keys.frames[each.keys.signed] for each in baked)])
     # An origin that went straight between two thinned keys may now swing round.
     frames = np.union1d(times, np.arange(math.ceil(times.min()), math.floor(times.max())))
     rows, unmoved = np.array([_without(own, each, frames) for each in baked]).transpose(1, 2, 0)
@@ -119,14 +144,15 @@ def _rewrite(obj: Any, names: tuple[str, ...], moved: Callable[[Floats, Floats],
     kept = ~(np.append(False, rests) & np.append(rests, False))
     is_held = any(move.name in names for move in edits.held)
     for (channel, curve, _), values, first in zip(baked, rows[kept].T, unmoved, strict=True):
-        curve.keyframe_points.clear()
-        fill_curve(curve, frames[kept], values)
-        checksum = sign(curve, np.append(first, values[1:]) if is_held else None)
+        with undoing.changing_keys(obj, curve):
+            curve.keyframe_points.clear()
+            fill_curve(curve, frames[kept], values)
+            checksum = sign(curve, np.append(first, values[1:]) if is_held else None)
+            if is_held:
+                mark_moved(curve.keyframe_points[0])
+            insert_keys([key for key in own if key.channel == channel])
         # A wrong checksum goes on saying that the curve was reworked.
         stash.channels[channel.name].checksums[channel.place] = checksum ^ 2 * edits.is_reworked
-        if is_held:
-            mark_moved(curve.keyframe_points[0])
-    insert_keys(own)
 
 
 def _without(own: list[Key], baked: BakedCurve, frames: Floats) -> list[Floats]:
