@@ -370,3 +370,26 @@ def test_a_move_on_the_first_frame_outlasts_finalize(scene, cube):
     bpy.ops.transform.translate(value=(6, 0, 0))
     bpy.ops.tumble.finalize()
     assert_allclose(places(cube)[0], (6, 0, 3))
+
+
+@pytest.mark.parametrize("frame", [1, 9])
+@pytest.mark.parametrize("is_keyed", [False, True])
+@pytest.mark.parametrize("scale", [(1, 1, 1), (1, 2, 3)])
+def test_a_child_that_leaves_a_moved_parent_keeps_that_move(scene, frame, is_keyed, scale):
+    parent = add(location=(6, 0, 1), parent=empty(scale=scale))
+    parent.scale = np.reciprocal(scale, dtype=float)
+    child = add(location=(0, 2, 1), parent=parent)
+    api.bake(scene)
+    select(parent)
+    bpy.ops.transform.translate(value=(2, 1, 0))
+    if is_keyed:
+        parent.keyframe_insert("location")
+    start = world(child)
+    if frame != 1:
+        scene.frame_set(frame)
+    select(child)
+
+    bpy.ops.object.parent_clear(type="CLEAR_KEEP_TRANSFORM")
+
+    assert api.clear_bake(scene) == []
+    assert_allclose(world(child), start, atol=1e-4)

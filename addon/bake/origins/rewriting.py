@@ -15,9 +15,10 @@ from .. import ownership, transforms, undoing
 from ..angles import rotation_property
 from ..curves import fill_curve
 from ..edits import BakedCurve, Edits, Key, insert_keys, read_pose
-from ..moves import hold_starts, mark_moved
+from ..moves import first_frame, hold_starts, mark_moved
 from ..own_action import own_curves
 from ..transforms import Link, Values
+from . import known
 
 
 class Change(NamedTuple):
@@ -59,7 +60,7 @@ class Change(NamedTuple):
 
 def rewrite_bake(change: Change) -> None:
     """The artist's own keys stay as they are, as they would with no bake."""
-    _hold_earlier_move(change)
+    _hold_earlier_moves(change)
     _rewrite_start(change)
     obj = change.obj
     if change.has_left_holder and (parenting := tumble_of(obj).stash.parenting).is_set:
@@ -68,9 +69,13 @@ def rewrite_bake(change: Change) -> None:
         _rewrite_keys(change)
 
 
-def _hold_earlier_move(change: Change) -> None:
-    """One that was made just before, and that no key holds yet."""
+def _hold_earlier_moves(change: Change) -> None:
+    """Its own and its parents', which were made just before and which no key holds yet."""
     obj, now = change.obj, transforms.values_of(change.obj)
+    parents = [change.link.parent, obj.parent] if change.has_new_parent else []
+    for parent in known.with_ancestors(list(filter(None, parents))):
+        if known.is_known(parent):
+            hold_starts(parent, change.frame)
     if tumble_of(obj).known_transform.is_unkeyed:
         transforms.set_pose(obj, change.values)
         hold_starts(obj, change.frame)
@@ -78,11 +83,22 @@ def _hold_earlier_move(change: Change) -> None:
 
 
 def _unbaked(frame: float) -> transforms.State:
+    """As Clear would leave things."""
+
     def state(node: Node) -> tuple[Link, Floats]:
         owner, stash = node.owner, ownership.pose_stash(node.owner)
         if not stash.channels:
             return transforms.present(node)
+        edits = Edits(node.obj)
+        read_pose(edits, node, ownership.played(node.obj))
+        first = first_frame(node.obj) if not node.bone else None
+        is_keyed = any(key.frame == first for key in edits.keys)
+        is_rehung = tumble_of(node.obj).stash.parenting.is_set
+        if first is not None and (is_keyed or (edits.held and is_rehung)):
+            return transforms.playing(first)(node)
         values = transforms.values_of(owner) | transforms.stashed_values(owner, stash)
+        for move in edits.held:
+            move.apply(values, stash.rotation_mode)
         values = transforms.keyed_values(owner, values, own_curves(node.obj), frame)
         return Link.own(node.obj), transforms.basis(values, stash.rotation_mode)
 
