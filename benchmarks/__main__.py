@@ -27,7 +27,9 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, help="the default is all but memory")
-    add("--scenes", nargs="+", choices=SCENES, help="for compare, realtime, stages and takes")
+    add(
+        "--scenes", nargs="+", choices=SCENES, help="for compare, cores, realtime, stages and takes"
+    )
     add("--engines", nargs="+", choices=ENGINES, help="the default is all that are installed")
     add("--quick", action="store_true", help="tiny scenes, only to see that everything runs")
     add(

@@ -24,6 +24,8 @@ class Job:
     frames: int
     """After the starting pose."""
     sleep: bool = True
+    cores: int = 0
+    """The most that it may use, or 0 for all. Only Linux can hold it to that."""
     judged: bool = field(default=False, compare=False)
 
     def shot(self) -> Shot:

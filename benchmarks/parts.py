@@ -1,7 +1,9 @@
 """The parts of the benchmark. Each runs its jobs and returns a table."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from tumble.solver.algebra.cores import cores
 
@@ -15,6 +17,9 @@ from .takes import time_takes
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
 _PROFILED = ("stairs", "heap", "cubes", "hulls")
 _REAL_TIME = ("stairs", "car", "walkers", "floaters")
+_SHARED = ("heap", "cubes", "hulls")
+_SMOOTH = {"pebbles": "glass", "bevelled": "cubes"}
+"""Each with the same scene made of plain cubes."""
 _TAKEN = ("stairs",)
 _FALLING_FRAMES = 24
 """In these a layer of cubes falls and lands, and has not yet begun to sleep."""
@@ -27,7 +32,7 @@ class Options:
     scenes: list[str] | None
     """In place of a part's own choice, for the parts that can run any."""
 
-    def job(self, engine: str, scene: str, **flags: bool) -> Job:
+    def job(self, engine: str, scene: str, **flags: Any) -> Job:
         count = SCENES[scene].quick_count if self.quick else SCENES[scene].count
         return Job(engine, scene, count, self.frames, **flags)
 
@@ -63,12 +68,38 @@ def _accuracy(result: Result) -> list[str]:
 
 def planar(runner: Runner, options: Options) -> str:
     rows = []
-    for engine, name in (("solver", "cubes"), ("solver", "shapes"), ("munk", "shapes")):
-        if result := runner.run(options.job(engine, name, judged=True)):
-            _, overlap, _, rest = _accuracy(result)
-            title = f"{SCENES[name].title}, {result.bodies:,} bodies"
-            rows.append([title, ENGINES[engine].title, figure(result.meter.seconds), overlap, rest])
-    return table(["Scene", "Engine", "Seconds", "Overlap, mm", "At rest after, s"], rows)
+    results = [runner.run(options.job(each, "shapes", judged=True)) for each in ("solver", "munk")]
+    ours = results[0].meter.seconds if results[0] else None
+    for result in filter(None, results):
+        (_, overlap, _, rest), seconds = _accuracy(result), result.meter.seconds
+        names = f"{SCENES['shapes'].title}, {result.bodies:,}", ENGINES[result.job.engine].title
+        rows.append([*names, figure(seconds), ratio(ours, seconds), overlap, rest])
+    speed = ["Seconds", "Tumble ÷ this"]
+    return table(["Scene", "Engine", *speed, "Overlap, mm", "At rest after, s"], rows)
+
+
+def _pair(runner: Runner, base: Job, job: Job) -> list[list[str]]:
+    """A row of both times and their ratio, if both ran."""
+    before, after = runner.run(base), runner.run(job)
+    if not before or not after:
+        return []
+    times = before.meter.seconds, after.meter.seconds
+    title = f"{SCENES[job.scene].title}, {after.bodies:,} bodies"
+    return [[title, *map(figure, times), ratio(*times[::-1])]]
+
+
+def smooth(runner: Runner, options: Options) -> str:
+    rows = []
+    for name, plain in _SMOOTH.items():
+        rows += _pair(runner, options.job("solver", plain), options.job("solver", name))
+    return table(["Scene", "As plain cubes, s", "As it is, s", "Ratio"], rows)
+
+
+def shared(runner: Runner, options: Options) -> str:
+    rows = []
+    for name in options.scenes or _SHARED if sys.platform == "linux" and cores() > 1 else ():
+        rows += _pair(runner, *(options.job("solver", name, cores=count) for count in (1, 2)))
+    return table(["Scene", "One core, s", "Two cores, s", "Ratio"], rows)
 
 
 def realtime(runner: Runner, options: Options) -> str:
@@ -182,7 +213,9 @@ def takes(runner: Runner, options: Options) -> str:
 
 PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
-    "planar": ("2D beside 3D", planar),
+    "planar": ("2D", planar),
+    "smooth": ("Smooth props", smooth),
+    "cores": ("Two cores beside one", shared),
     "realtime": ("Real time", realtime),
     "start": ("Starting", start),
     "scaling": ("More bodies", scaling),

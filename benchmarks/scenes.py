@@ -39,12 +39,15 @@ from tumble.solver.algebra import rotations
 from tumble.solver.algebra.arrays import Floats, Vector
 
 from .crowds import crowd
+from .engines import Tuning
+from .smooth import bevelled_cube, glass, squashed_sphere
 
 _CUBE = Box3((0.2, 0.2, 0.2))
 _CELL = 0.7
 """Wider than the cube's diagonal, so that cubes start clear of each other however they turn."""
 _LAYERS = 10
 _PARTS = 11
+_PEERS = ("builtin", "rapier", "rapier_tuned")
 _WIDEST_CONE = 1.2
 """The built-in bounds a swing by Euler angles, which fail near a right angle."""
 
@@ -133,6 +136,26 @@ def cubes(count: int) -> Shot:
     return _poured([_CUBE] * count, layers=_LAYERS)
 
 
+def bevelled(count: int) -> Shot:
+    return _poured([bevelled_cube(0.2, 0.02)] * count, layers=_LAYERS)
+
+
+def in_glass(shape: Shape3, count: int) -> Shot:
+    """Dropped from a column that just fits in it."""
+    radius, rng = 2.2, np.random.default_rng(0)
+    row = _CELL * np.arange(-3, 4)
+    spots = [(x, y) for x, y in product(row, row) if math.hypot(x, y) < radius - _CELL / 2]
+    shot = Shot([ShotBody("Glass", Collider3(glass(radius, 5.0)))])
+    for layer, spot in (divmod(number, len(spots)) for number in range(count)):
+        piece = _piece(shape, (*spots[spot], _CELL * (layer + 0.5)))
+        shot.bodies.append(replace(piece, rotation=_turn(*rng.uniform(-math.pi, math.pi, 3))))
+    return shot
+
+
+def pebbles(count: int) -> Shot:
+    return in_glass(squashed_sphere((0.3, 0.3, 0.18)), count)
+
+
 def shapes(count: int) -> Shot:
     """Circles, boxes and triangles in 2D, poured as deep as the cubes are."""
     triangle = Polygon2(
@@ -218,20 +241,38 @@ class Scene:
     build: Callable[[int], Shot]
     count: int
     quick_count: int
-    peers: tuple[str, ...] = ("builtin", "rapier")
+    peers: tuple[str, ...] = _PEERS
     """The other engines that run it."""
+    tuning: Tuning = Tuning(contact_hz=120, recycle=0.005)  # noqa: RUF009 (It is a tuple.)
+    """The cheapest found that brings Rapier to Tumble's accuracy, or nearest to it."""
     stands: bool = False
     """Nothing in it should move."""
 
 
 SCENES = {
-    "stairs": Scene("Ragdoll on stairs", stairs, 11, 11, ("builtin", "builtin_keys", "rapier")),
-    "heap": Scene("Heap of ragdolls", heap, 30 * _PARTS, 4 * _PARTS),
-    "pyramid": Scene("Pyramid", pyramid, 204, 14, stands=True),
+    "stairs": Scene(
+        "Ragdoll on stairs",
+        stairs,
+        11,
+        11,
+        ("builtin_keys", *_PEERS),
+        Tuning(120, 16, warm_joints=True),
+    ),
+    "heap": Scene(
+        "Heap of ragdolls",
+        heap,
+        30 * _PARTS,
+        4 * _PARTS,
+        tuning=Tuning(240, 8, 120, warm_joints=True),
+    ),
+    "pyramid": Scene("Pyramid", pyramid, 204, 14, tuning=Tuning(72, 8, 120), stands=True),
     "cubes": Scene("Pile of cubes", cubes, 1000, 40),
+    "bevelled": Scene("Pile of bevelled cubes", bevelled, 1000, 40),
+    "glass": Scene("Cubes in a glass", partial(in_glass, _CUBE), 300, 30, peers=()),
+    "pebbles": Scene("Squashed UV spheres in a glass", pebbles, 300, 30, peers=()),
     "shapes": Scene("Pit of shapes in 2D", shapes, 2000, 80, peers=()),
     "hulls": Scene("Pile of hulls", hulls, 400, 24),
-    "chain": Scene("Heavy ball on a chain", chain, 21, 6),
+    "chain": Scene("Heavy ball on a chain", chain, 21, 6, tuning=Tuning(480, 64)),
     "car": Scene("Car on a mesh", car, 5, 5, peers=()),
     "walkers": Scene(
         "Fifty kinematic characters on a mesh terrain", partial(crowd, floating=False), 50, 5, ()

@@ -1,6 +1,7 @@
 """The process that runs one job. Its arguments are the job as JSON, and a file for the result."""
 
 import json
+import os
 import sys
 import traceback
 from dataclasses import asdict
@@ -14,14 +15,18 @@ from .engines import ENGINES
 from .jobs import Job, Result
 from .judge import judge
 from .meter import Meter
+from .scenes import SCENES
 
 
 def measure(job: Job) -> Result:
-    engine = import_module(f".engines.{job.engine}", __package__)
+    if sys.platform == "linux" and job.cores:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: job.cores])
+    tuned = ENGINES[job.engine].tunes
+    engine = import_module(f".engines.{tuned or job.engine}", __package__)
     if ENGINES[job.engine].is_tumble:
         wait_until_compiled()  # Loading it counts towards neither time nor added memory.
     meter, shot = Meter(), job.shot()
-    poses = engine.play(shot, meter)
+    poses = engine.play(shot, meter, *([SCENES[job.scene].tuning] if tuned else ()))
     verdict = judge(shot, poses()) if job.judged else None
     bodies = sum(body.body is not None for body in shot.bodies)
     return Result(job, bodies, job.frames / shot.frame_rate, meter, verdict)

@@ -7,6 +7,7 @@ a function that gives the poses, (frames, bodies, 7), since reading them can be 
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from tumble.solver.algebra.arrays import Floats
 
@@ -15,11 +16,24 @@ STEPS_A_FRAME = 3
 """For game engines: at 24 fps, the fewest that are no longer than their usual 1/60 s."""
 
 
+class Tuning(NamedTuple):
+    """Of Rapier. None leaves its default."""
+
+    hz: int = 24 * STEPS_A_FRAME
+    iterations: int | None = None
+    contact_hz: float | None = None
+    recycle: float | None = None
+    """How far a pair may move on its old contacts, in metres."""
+    warm_joints: bool = False
+
+
 @dataclass(frozen=True)
 class Engine:
     title: str
     package: str
     is_tumble: bool = False
+    tunes: str = ""
+    """The engine that this one is, with each scene's own tuning. It has no module."""
 
     @property
     def installed(self) -> bool:
@@ -32,5 +46,6 @@ ENGINES = {
     "builtin": Engine("Built-in, simulation", "bpy"),
     "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),
     "rapier": Engine("Rapier", "rapier3d"),
+    "rapier_tuned": Engine("Rapier, tuned", "rapier3d", tunes="rapier"),
     "munk": Engine("Pymunk", "pymunk"),
 }

@@ -10,13 +10,13 @@ from tumble.solver.algebra.arrays import Floats, X
 
 from ..geometry import joint_pose, starting_poses, turn_limits
 from ..meter import Meter
-from . import STEPS_A_FRAME, Poses
+from . import Poses, Tuning
 
 
-def play(shot: Shot, meter: Meter) -> Poses:
+def play(shot: Shot, meter: Meter, tuning: Tuning | None = None) -> Poses:
     world = rapier.PhysicsWorld(gravity=tuple(shot.settings.gravity))
     world.set_num_threads(1)
-    world.integration_parameters.dt = 1 / (shot.frame_rate * STEPS_A_FRAME)
+    steps = _tune(world.integration_parameters, tuning or Tuning(), shot.frame_rate)
     starts = [_isometry(pose) for pose in starting_poses(shot)]
     handles = [
         world.add_body(_body(body, shot).position(start), [_collider(body)])
@@ -28,10 +28,25 @@ def play(shot: Shot, meter: Meter) -> Poses:
     poses = [starting_poses(shot)]
     for _ in range(shot.frame_count - 1):
         with meter.running():
-            for _ in range(STEPS_A_FRAME):
+            for _ in range(steps):
                 world.step()
         poses.append(np.array([_pose(world.rigid_bodies[handle]) for handle in handles]))
     return lambda: np.array(poses)
+
+
+def _tune(settings: Any, tuning: Tuning, frame_rate: float) -> int:
+    """Returns the steps to a frame."""
+    steps = round(tuning.hz / frame_rate)
+    settings.dt = 1 / (frame_rate * steps)
+    settings.warmstart_joints |= tuning.warm_joints
+    if tuning.iterations:
+        settings.num_solver_iterations = tuning.iterations
+    if tuning.contact_hz:
+        stiff = rapier.SpringCoefficients(tuning.contact_hz, 10.0)
+        settings.contact_softness = settings.static_contact_softness = stiff
+    if tuning.recycle:
+        settings.normalized_contact_recycle_distance = tuning.recycle
+    return steps
 
 
 def _isometry(pose: Floats) -> Any:
