@@ -67,13 +67,16 @@ $(VERSIONS:%=test-%): test-%: build/bpy-%/installed
 	@build/bpy-$*/bin/python tools/check_bpy.py
 	build/bpy-$*/bin/pytest $(IN_PARALLEL) $(ARGS)
 
-test-blender: build/for-blender/installed
-	@program=$${BLENDER:-$$(command -v blender)}; \
+# Sets `program` to the executable and `python` to its Python's version, and installs Numba for that.
+FIND_BLENDER = program=$${BLENDER:-$$(command -v blender)}; \
 	if [ -z "$$program" ]; then echo "Skipped the executable: set BLENDER to one." >&2; exit; fi; \
 	python=$$("$$program" --background --factory-startup --python-expr \
 		'import sys; print("Its Python is %d.%d" % sys.version_info[:2])' \
 		| sed -n 's/^Its Python is //p'); \
-	$(MAKE) --no-print-directory --silent build/for-blender/$$python/installed && \
+	$(MAKE) --no-print-directory --silent build/for-blender/$$python/installed
+
+test-blender: build/for-blender/installed
+	@$(FIND_BLENDER) && \
 	"$$program" --background --factory-startup --python-exit-code 1 \
 		--python tools/pytest_in_blender.py -- build/for-blender -o testpaths=tests/addon $(ARGS)
 
@@ -83,10 +86,11 @@ soak: bpy-loads
 
 # Linux without a screen gets a virtual one.
 window:
-	@for script in tests/window/*.py; do echo "$$script"; \
+	@$(FIND_BLENDER) && for script in tests/window/*.py; do echo "$$script"; \
+		PYTHONPATH="$$PWD/build/for-blender/$$python" \
 		$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
-		"$${BLENDER:-blender}" --factory-startup --enable-event-simulate --python-exit-code 1 \
-		--window-geometry 0 0 900 600 --python "$$script" || exit 1; done
+		"$$program" --factory-startup --python-use-system-env --enable-event-simulate \
+		--python-exit-code 1 --window-geometry 0 0 900 600 --python "$$script" || exit 1; done
 
 # mypy takes a package's name from its folder, so it reads the source through links in one named
 # tumble. They lead to the folders and not to the root, which would make a loop.
