@@ -33,7 +33,15 @@ CHANGES = {
     "scale": lambda: bpy.ops.object.transform_apply(location=False, rotation=False),
     "all": lambda: bpy.ops.object.transform_apply(scale=True),
 }
-DELTAS = {"deltas": lambda: bpy.ops.object.transforms_to_deltas(mode="ALL")}
+
+
+def drag_origin():
+    bpy.context.scene.tool_settings.use_transform_data_origin = True
+    bpy.ops.transform.translate(value=(1, 0, 0.5))
+    bpy.ops.transform.rotate(value=0.5)
+
+
+OTHERS = {"deltas": lambda: bpy.ops.object.transforms_to_deltas(mode="ALL"), "drag": drag_origin}
 
 
 @pytest.fixture
@@ -50,7 +58,7 @@ def skins(obj):
     return np.array(result)
 
 
-@pytest.mark.parametrize("change", CHANGES | DELTAS)
+@pytest.mark.parametrize("change", CHANGES | OTHERS)
 @pytest.mark.parametrize("frame", [1, 5])
 @pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
 def test_the_bake_and_the_start_stay_where_they_were(scene, crate, change, frame, mode):
@@ -59,7 +67,7 @@ def test_the_bake_and_the_start_stay_where_they_were(scene, crate, change, frame
     before = skins(crate)
     scene.frame_set(frame)
 
-    (CHANGES | DELTAS)[change]()
+    (CHANGES | OTHERS)[change]()
 
     assert_allclose(skins(crate), before, atol=1e-4)
     assert api.bake(scene).warnings == []
@@ -423,3 +431,41 @@ def test_what_is_taken_off_its_holder_keeps_its_path(scene, crate, holder, chang
     assert api.clear_bake(scene) == []
     assert obj.parent == (None if change == "clear" else other)
     assert_allclose(world(obj)[:3, 3], before[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("scale", [0.01, 1.2])
+@pytest.mark.parametrize("frame", [1, 5])
+def test_a_baked_figure_falls_as_far_after_its_scale_is_applied(scene, scale, frame):
+    scene.frame_end = 6
+    rig = configure(ragdoll(), location=(1, 2, 3), rotation_euler=(0.4, 0, 1), scale=(scale,) * 3)
+    (skin,) = rig.children
+    api.bake(scene)
+    before = skins(skin)
+    scene.frame_set(frame)
+    select(rig, skin)
+
+    CHANGES["all"]()
+
+    assert_allclose(skins(skin), before, atol=1e-4)
+    assert api.clear_bake(scene) == []
+    assert_allclose(skin_points(skin), before[-1], atol=1e-4)
+
+
+def test_a_centre_of_mass_stays_when_only_the_origin_is_dragged(crate):
+    configure(crate.tumble.body, use_center_of_mass=True, center_of_mass=(0.1, 0.2, 0.3))
+    select(crate)
+    before = crate.matrix_world @ crate.tumble.body.center_of_mass
+
+    drag_origin()
+
+    assert_allclose(crate.matrix_world @ crate.tumble.body.center_of_mass, before, atol=1e-5)
+
+
+def test_a_typed_move_is_a_move_while_only_origins_are_dragged(scene, crate):
+    bake_spin()
+    scene.tool_settings.use_transform_data_origin = True
+    crate.location.x = 6
+    bpy.context.view_layer.update()
+    scene.frame_set(5)
+    assert api.clear_bake(scene) == []
+    assert_allclose(crate.location, (6, 2, 3))

@@ -248,28 +248,46 @@ def undo_edits():
         box = bpy.data.objects["Box 1"]
         return window().view_layer.depsgraph.objects["Box 1"].matrix_world @ box.data.vertices[0].co
 
-    def at(place, *keys, **modifiers):
+    def stays(place, *keys, **modifiers):
         yield from press(*keys, **modifiers)
         yield from pause(0.5)
         assert (corner() - place).length < 1e-4, f"{corner()} is not {place} after {keys}"
 
     api.bake(scene())
+    scene().frame_set(20)
+    landed = corner()
+    scene().frame_set(1)
     select("Box 1")
     start, moved = corner(), corner() + Vector((0, 0, 9))
     with bpy.context.temp_override(window=window(), area=view()):
         bpy.ops.object.origin_set("EXEC_DEFAULT", True, type="ORIGIN_CURSOR")
-    yield from at(start)
-    yield from at(start, "Z", ctrl=True)
-    yield from at(start, "RIGHT_ARROW", "LEFT_ARROW")
+    yield from stays(start)
+    yield from stays(start, "Z", ctrl=True)
+    yield from stays(start, "RIGHT_ARROW", "LEFT_ARROW")
 
-    yield from at(moved, "G", "Z", "NUMPAD_9", "RET")
+    scene().tool_settings.use_transform_data_origin = True
+    select("Box 1")
+    origin = shown("Box 1").copy()
+    yield from press("G")
+    for step in range(1, 6):
+        yield from press(at=(view().x + 90 + 15 * step, view().y + 60))
+    yield from stays(start, "RET", at=(view().x + 180, view().y + 60))
+    assert (shown("Box 1") - origin).length > 0.1
+    yield from stays(start, "Z", ctrl=True)
+    yield from stays(start, "Z", ctrl=True, shift=True)
+    scene().frame_set(20)
+    assert (corner() - landed).length < 1e-4
+    scene().tool_settings.use_transform_data_origin = False
+    yield from stays(start, "LEFT_ARROW", shift=True)
+
+    yield from stays(moved, "G", "Z", "NUMPAD_9", "RET")
     yield from press("RIGHT_ARROW", shift=True)
-    yield from at(moved, "Z", ctrl=True)
+    yield from stays(moved, "Z", ctrl=True)
     scene().frame_set(9)  # As playback does, with no undo step.
     yield from press("Z", ctrl=True)
-    yield from at(start, "LEFT_ARROW", shift=True)
+    yield from stays(start, "LEFT_ARROW", shift=True)
     assert api.clear_bake(scene()) == []
-    yield from at(start)
+    yield from stays(start)
 
 
 def leave():

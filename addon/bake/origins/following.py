@@ -24,7 +24,7 @@ from ..transforms import Link, Values, is_same
 from . import known
 from .known import Before
 from .landmarks import CORNERS, landmarks
-from .rewriting import Change, rewrite_bake
+from .rewriting import Change, resize_bone_keys, rewrite_bake
 from .shapes import move_shape
 
 
@@ -44,7 +44,8 @@ def follow(scene: Scene, objects: Iterable[Object]) -> tuple[list[Object], bool]
     watched = list(changes)
     needed = known.with_ancestors([*watched, *filter(known.needs_watching, objects)])
     unkeyed = set(filter(follower.is_unkeyed, watched))
-    for obj in [*watched, *(obj for obj in needed if not known.is_known(obj))]:
+    whole = [obj for obj in watched if changes[obj] or not follower.is_halfway(obj)]
+    for obj in [*whole, *(obj for obj in needed if not known.is_known(obj))]:
         known.note(obj, scene.frame_current_final if obj in unkeyed else None)
     return list(unkeyed), any(changes.values())
 
@@ -53,6 +54,8 @@ def _carry(change: Change) -> None:
     obj, is_moved = change.obj, not is_same(change.origin, np.eye(4))
     if tumble_of(obj).stash.pose.channels:
         rewrite_bake(change)
+    if is_moved and obj.pose:
+        resize_bone_keys(change)
     if is_moved and known.has_own_shape(obj):
         move_shape(obj, change.origin)
     # Blender makes up for it only in the children that it knows of.
@@ -73,6 +76,7 @@ class _Follower:
         self._frame, self._layer = scene.frame_current_final, view_layer_of(scene)
         self._before, self._earlier = cache(self._read), cache(self._earlier_state)
         self._applied: set[Object] = set()
+        self._moves_origins = scene.tool_settings.use_transform_data_origin
 
     def changes(self, objects: list[Object]) -> dict[Object, Change | None]:
         """Also of their hidden children, if Blender may have changed those with them."""
@@ -102,6 +106,17 @@ class _Follower:
             for (path, index), curve in curves
             if path in transforms.TRANSFORM
         )
+
+    def is_halfway(self, obj: Any) -> bool:
+        """Affect Only Origins moves the object in one update, and its data back in the next."""
+        if (
+            not self._moves_origins
+            or obj.data is None
+            or not obj.select_get(view_layer=self._layer)
+        ):
+            return False
+        before = transforms.basis(self._before(obj).values, obj.rotation_mode)
+        return not is_same(before, obj.matrix_basis)
 
     def _is_shown(self, obj: Object) -> bool:
         """Blender does not play the keys of what is hidden."""

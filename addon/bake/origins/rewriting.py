@@ -69,6 +69,22 @@ def rewrite_bake(change: Change) -> None:
         _rewrite_keys(change)
 
 
+def resize_bone_keys(change: Change) -> None:
+    """A bone's location is in its armature's units, which Apply Scale changes."""
+    obj, growth = change.obj, abs(np.linalg.det(change.origin)) ** (-1 / 3)
+    if (
+        transforms.is_same(growth, 1)
+        or not ownership.plays_bake(obj)
+        or ownership.is_unreadable(obj)
+    ):
+        return
+    ownership.unshare(obj)
+    for bone, _ in ownership.pose_stashes(obj):
+        node = Node(obj, bone.name)
+        if bone != obj and _rewrite(node, ("location",), lambda _, rows: rows * growth, []):
+            bone.location *= growth
+
+
 def _hold_earlier_moves(change: Change) -> None:
     """Its own and its parents', which were made just before and which no key holds yet."""
     obj, now = change.obj, transforms.values_of(change.obj)
@@ -135,21 +151,23 @@ def _rewrite_keys(change: Change) -> None:
     ownership.unshare(obj)
     held = ownership.played(change.link.parent).values() if change.has_left_holder else ()
     span = [end for curve in held for end in curve.range()[:]]
-    _rewrite(obj, ("location", rotation_property(mode)), moved, span)
+    _rewrite(Node(obj), ("location", rotation_property(mode)), moved, span)
     if "delta_scale" in stash.channels:
         growth = now["delta_scale"] / change.values["delta_scale"]
-        _rewrite(obj, ("delta_scale",), lambda _, rows: rows * growth, [])
+        _rewrite(Node(obj), ("delta_scale",), lambda _, rows: rows * growth, [])
 
 
 def _rewrite(
-    obj: Any, names: tuple[str, ...], moved: Callable[[Floats, Floats], Floats], span: list[float]
-) -> None:
-    """`moved` maps frames and (frames, curves) values. The keys reach the frames in `span`."""
-    edits, stash = Edits(obj), tumble_of(obj).stash.pose
-    baked = read_pose(edits, Node(obj), ownership.played(obj))
+    node: Node, names: tuple[str, ...], moved: Callable[[Floats, Floats], Floats], span: list[float]
+) -> bool:
+    """`moved` maps frames and (frames, curves) values. The keys reach the frames in `span`.
+    Returns whether the bake's curves were there."""
+    obj = node.obj
+    edits, stash = Edits(obj), ownership.pose_stash(node.owner)
+    baked = read_pose(edits, node, ownership.played(obj))
     baked = [each for name in names for each in baked if each.channel.name == name]
-    if len(baked) < sum(len(getattr(obj, name)) for name in names):
-        return
+    if len(baked) < sum(len(getattr(node.owner, name)) for name in names):
+        return False
     own = [key for key in edits.keys if key.channel.name in names]
     times = np.concatenate([span, *(each.keys.frames[each.keys.signed] for each in baked)])
     # An origin that went straight between two thinned keys may now swing round.
@@ -169,6 +187,7 @@ def _rewrite(
             insert_keys([key for key in own if key.channel == channel])
         # A wrong checksum goes on saying that the curve was reworked.
         stash.channels[channel.name].checksums[channel.place] = checksum ^ 2 * edits.is_reworked
+    return True
 
 
 def _without(own: list[Key], baked: BakedCurve, frames: Floats) -> list[Floats]:
