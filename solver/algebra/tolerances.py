@@ -37,6 +37,7 @@ FINEST = 16  # steps in a tick, at the most
 STEP_FALL = 0.012  # reaches that gravity may carry a body from rest in a step
 SHORTEST_FALL_STEP = 1 / 480  # s
 STEP_SPIN = 0.5  # rad in a step, beyond which a corner's path is too curved to foresee
+STEP_WOBBLE = 0.25  # rad in a step, of the nutation of a spinning body that is held or touched
 STEP_SWING = 0.3  # rad in a step, about a joint
 FASTEST_SPRING = 100.0  # rad/s; anything quicker is a buzz that no frame rate shows
 
@@ -45,6 +46,7 @@ SEARCHES = 3  # for contacts in one step, each wider than the last
 ASTRAY, ASTRAY_IN_CROWD = 0.15, 0.5  # thicknesses off the expected path that call for another
 CROWD = 150  # bodies in an island, beyond which a search costs more than it mends
 FLUNG = 1.5  # reaches off the expected path that halve the step
+BOWED = 0.5  # thicknesses by which the path of a pushed body's end may curve in a step
 WRENCHED = 0.6  # rad about a joint that halve the step
 FARTHEST = 1e12  # m or rad in a step, beyond which a body has left the range of numbers
 CAREFUL_BREAKS = 6  # tries in which only the most overloaded joints break
@@ -80,6 +82,7 @@ YIELD_ALONG, YIELD_ACROSS = 0.3, 2.0  # thicknesses that yielding bodies may gri
 
 # Friction
 PATCH = 0.02  # radii over which even a ball touches, which in time stops its spinning
+GRIPPING_SPEED = 0.2  # m/s, below which a face resists sliding and twisting both in full
 CREEPING_SPEED = 0.03  # m/s; what rolls slower meets the resistance below, so that it stops
 SETTLING_RESISTANCE = 0.004  # a slope
 STICTION, STICKING_RATE = 1.5, 0.5  # a resting bearing's extra friction, and the rad/s it fades by
@@ -91,7 +94,11 @@ WEDGED, STARTS_WEDGED = 10.0, 100.0  # slops of overlap at which a contact no lo
 CHATTER = 8.0  # slops in a step; a dull impact that is slower gets no further round
 BOUNCE_FIRMNESS = 30.0  # times the usual stiffness, since no next step makes up for what it yields
 
+# Spin
+SLENDER = 0.2  # of its largest moment, below which a body is a rod
+
 # Joints
+CHORD_LEEWAY = 2.0  # times the speed at which a swing leaves its path, that may be given back
 MOST_STIFFENING = 10.0  # masses of its island that a taut joint may add to a body
 
 # Choosing a solver. Newton's cost follows the closed loops in an island's graph.
@@ -106,6 +113,7 @@ NEWTON_TOLERANCE = 0.02  # slops in a step, for each step taken: hard cases end 
 FRICTION_LEEWAY = 0.03  # of friction's limit, for each step taken
 STIFFNESS, CROWDED_STIFFNESS = 1e3, 20.0  # of a row's damper, in the island's masses
 CROWDED_BLOCKS = 50  # from which each stiff contact would cost a Newton step
+SCENERY_FIRMNESS = 30.0  # times that, against a driven body, so that a press cannot push through
 STIFFEST = 1e9  # masses of the lightest thing on a row: what 64 bits can still factor
 MEMORY = 0.995  # of its last force, so that contradicting rows do not build it up for ever
 RECOIL = 0.01  # m/s at which that force may spring back
@@ -137,4 +145,6 @@ LARGEST_TURN = 0.5  # rad in a pass
 # Sleep
 RESTING_SPEED = 0.01  # m/s, or a small body's reaches in a second
 ADRIFT = 1e-3  # of that, for what nothing holds and so never slows down
+FALLING = 4e-4  # m/s², or a small body's reaches: an acceleration that a body cannot rest under
+FALLING_TIME, FADING_TIME = 0.1, 1.0  # s for which it must last, and in which it must not fade
 CRAWL = 1e-5  # m/s or rad/s, above which a servo is still on its way

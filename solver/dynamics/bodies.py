@@ -17,11 +17,12 @@ from ..algebra.vec import (
     axes_of,
     combine,
     dot,
+    from_turn,
     greater,
     is_zero,
     masked,
+    normalized,
     reject,
-    turned,
 )
 from ..collision.parts import cover, look_up_again, place_part, remove_pair, update_tree
 from ..compiling import entry, inline, kernel
@@ -59,16 +60,21 @@ def turn_to(body: Body, rotation: Quat) -> None:
 
 
 @kernel
+def rotation_by(body: Body, turn: Vec) -> Quat:
+    """Taken as one turn, a wheel's fast spin would swing its axle aside."""
+    if is_zero(body.axle):
+        return from_turn(turn)
+    axle = axle_of(body)
+    return from_turn(reject(turn, axle)) * from_turn(axle * dot(turn, axle))
+
+
+@kernel
 def displace(state: State, index: int, displacement: Spatial) -> None:
     """A host, with its riders."""
-    body, turn = state.bodies[index], displacement.angular
+    body = state.bodies[index]
     body.position += displacement.linear
-    if not is_zero(body.axle):  # Taken as one turn, a wheel's fast spin would swing its axle aside.
-        axle = axle_of(body)
-        body.rotation = turned(body.rotation, axle * dot(turn, axle))
-        turn = reject(turn, axle)
-    if not (is_zero(turn) and is_zero(body.axle)):
-        turn_to(body, turned(body.rotation, turn))
+    if not is_zero(displacement.angular):
+        turn_to(body, normalized(rotation_by(body, displacement.angular) * body.rotation))
     carry_riders(state, index)
 
 

@@ -150,9 +150,6 @@ def _make_event(island: Island, takes_all: bool) -> None:
         copy, shift = event.blocks[len(event.blocks) - 1], len(event.rows) - block.first
         copy.source, copy.first, copy.end = number, block.first + shift, block.end + shift
         copy.normals_end += shift
-        # A restitution of 1 promises no loss, so friction in a bounce fades as it nears that.
-        grip = 1.0 - math.pow(block.restitution, 16.0) if is_hit else 1.0
-        copy.slide_grip, copy.roll_grip = block.slide_grip * grip, block.roll_grip * grip
         for index in range(block.first, block.end):
             event.rows.push(problem.rows[index])
             row, impact = event.rows[index + shift], island.impacts[index]
@@ -163,7 +160,6 @@ def _make_event(island: Island, takes_all: bool) -> None:
             row.drift, row.gap, row.force, row.impulse = 0.0, 0.0, 0.0, 0.0
             row.lower = -math.inf if is_rigid else 0.0
             row.upper = math.inf if impact.hits or impact.is_live else 0.0
-            row.twist_grip *= grip
 
 
 @inline

@@ -20,6 +20,7 @@ from ..algebra.vec import (
     lerp,
     lesser,
     reject,
+    squared,
     tangent,
 )
 from ..collision.manifolds import Manifold, Point
@@ -94,6 +95,31 @@ def _rolling_resistance(state: State, a: Part, b: Part, radius: float) -> float:
     return greater(rolling, tol.SETTLING_RESISTANCE) if is_creeping else rolling
 
 
+@inline
+def _share_grip(state: State, block: Block, normal: Vec, slip: Spatial, radius: float) -> None:
+    """Turn each normal's distance from the centre into its grip on a twist (Contensou 1963).
+
+    A face has one friction for sliding and twisting together. The small patch of a body that rolls
+    is laid down afresh before it has twisted far enough to slip.
+    """
+    rows, twist = state.island.problem.rows, abs(dot(slip.angular, normal))
+    grip, pivoting = block.slide_grip, 1.0
+    if block.normals_end - block.first < 3:
+        pivoting = 1.0 - length(cross(slip.angular, normal)) / (
+            length(cross(slip.angular, normal)) + twist * tol.PATCH + TINY
+        )
+    else:
+        least = tol.GRIPPING_SPEED * state.metre
+        rim = twist * rows[block.first].twist_grip
+        slide, rim = squared(reject(slip.linear, normal)), rim * rim
+        whole = 1.0 / (slide + rim + least * least)
+        grip *= math.sqrt(1.0 - slide * whole)
+        block.slide_grip *= math.sqrt(1.0 - rim * whole)
+    for index in range(block.first, block.normals_end):
+        spread = rows[index].twist_grip + tol.PATCH * radius * pivoting
+        rows[index].twist_grip = greater(grip * spread, block.roll_grip * pivoting)
+
+
 @kernel
 def add_contact_rows(state: State, pair_index: int, index: int) -> None:
     island, manifold = state.island, state.colliders.manifolds[index]
@@ -120,17 +146,23 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
     (centre_a, centre_b), flow = centres_of(manifold, block.slop), Spatial(ZERO, ZERO)
     if deforms(part_b.shape):
         flow = _find_flow(state, manifold, part_b)
+    is_driven = host_a.driven or host_b.driven
+    island.is_driven |= is_driven
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
         arm_a, arm_b = point.on_a - host_a.position, point.on_b - host_b.position
         rate = dot(at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a), normal) + point.flow
         lay_row(row, a, b, normal, cross(arm_a, normal), cross(arm_b, normal), rate)
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
-        spread = length(point.on_a - centre_a) + tol.PATCH * radius
-        row.twist_grip = greater(block.slide_grip * spread, block.roll_grip)
+        row.twist_grip = length(point.on_a - centre_a)
+        if is_driven and point.gap < -tol.WEDGED * block.slop:
+            # It has failed to push the body away, and must not force it through the scenery.
+            row.upper = island.mass * (abs(rate) / island.duration + length(state.gravity))
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular
+    if discs:
+        _share_grip(state, block, normal, Spatial(sliding, spin), radius)
     first, second = _tangents(state, normal)
     force, torque = reject(manifold.friction.linear, normal), manifold.friction.angular
     for number in range(1 + discs):

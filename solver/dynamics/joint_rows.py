@@ -11,6 +11,8 @@ from ..algebra.vec import (
     ZERO,
     Spatial,
     Vec,
+    X,
+    Y,
     at_lever,
     clamp,
     cross,
@@ -20,11 +22,14 @@ from ..algebra.vec import (
     length,
     lesser,
     reject,
+    root,
+    rotate,
     squared,
 )
 from ..compiling import inline, kernel
-from ..joints.coordinates import JointPose, direction_of, is_angular, turns_of, value_of
+from ..joints.coordinates import JointPose, direction_of, is_angular, joint_pose, turns_of, value_of
 from ..joints.rows import Coordinate, Role
+from .bodies import rotation_by
 from .contact_rows import lay_row
 from .joints import anchors_of, is_breakable, measure, planned_load, planned_strain
 from .problem import Block, Row
@@ -88,6 +93,7 @@ def locate(state: State, joint: Joint) -> None:
         )  # Its target moves on.
         own.excess = greater(clamp(-error, 0.0, own.excess), own.room) if is_limit(own) else 0.0
         own.start_error, own.direction = error + own.excess, heading_of(own, pose)
+    _find_bends(state, joint, pose)
 
 
 @kernel
@@ -101,7 +107,6 @@ def add_joint_rows(state: State, index: int) -> None:
     block.end = block.normals_end = block.first + joint.row_count
     rows.resize(block.end)
     relative = _relative(state, joint, host_a.velocity, host_b.velocity)
-    coasting = _relative(state, joint, host_a.coasting, host_b.coasting)
     for number in range(joint.row_count):
         own, row = state.joint_rows[joint.first_row + number], rows[block.first + number]
         linear, turn_a, turn_b = jacobian_of(own, own.direction, joint.arm_a, joint.lever_b)
@@ -116,29 +121,64 @@ def add_joint_rows(state: State, index: int) -> None:
         )
         row.is_angular, row.force = is_angular(own.coordinate), own.force
         _apply_role(state, joint, own, row)
-        if own.role == Role.LOCK or (
-            is_limit(own) and own.force > 0.0 and own.start_error < block.slop
-        ):
-            row.rate += _curving(own, _along(own, coasting), island.duration / joint.last_duration)
+        row.rate += own.bend
+
+
+@kernel
+def _coasted(state: State, joint: Joint) -> JointPose:
+    """After a step at the velocities with which the last one ended."""
+    a, b, time = host_of(state, joint.a), host_of(state, joint.b), state.island.duration
+    way_a, way_b = in_plane(state, a.coasting) * time, in_plane(state, b.coasting) * time
+    turn_a, turn_b = rotation_by(a, way_a.angular), rotation_by(b, way_b.angular)
+    offset = joint.arm_a - joint.lever_b + way_b.linear - way_a.linear
+    return joint_pose(
+        turn_a * state.bodies[joint.a].rotation * joint.settings.frame_a,
+        turn_b * state.bodies[joint.b].rotation * joint.settings.frame_b,
+        offset + rotate(turn_b, joint.lever_b) - rotate(turn_a, joint.lever_a),
+    )
 
 
 @inline
-def _curving(own: JointRow, breach: float, step_ratio: float) -> float:
+def _way_round(start: Vec, end: Vec) -> float:
+    """How much nearer the end must come, along the start, to be as far off as that."""
+    distance = length(start)
+    along = dot(end, start) / (distance + TINY)
+    return along - root(distance * distance - squared(end) + along * along)
+
+
+@kernel
+def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
     """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
 
-    The curve shows in how the last velocity now breaks the row. The correction never exceeds that
-    breach, so it gives back no more than the row is about to take.
+    The velocity that came along the last chord now breaks the rows by about as much as they bend.
+    No more than that is given back, since a whipped link's spin may be gone after this step.
     """
-    bend = 0.5 * step_ratio * (breach - own.last_rate)
-    most = breach * greater(step_ratio, 1.0)
-    return clamp(bend, lesser(most, 0.0), greater(most, 0.0))
+    host_a, host_b = host_of(state, joint.a), host_of(state, joint.b)
+    coasting, later = _relative(state, joint, host_a.coasting, host_b.coasting), _coasted(state, joint)
+    bends, breaches, duration = ZERO, ZERO, state.island.duration
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        own.bend = 0.0
+        if own.role == Role.LOCK or (is_limit(own) and own.force > 0.0):
+            breach, kind = _along(own, coasting), Y if is_angular(own.coordinate) else X
+            way = error_of(joint, own, later) - error_of(joint, own, pose)
+            if own.coordinate == Coordinate.DISTANCE:
+                way = _way_round(pose.offset, later.offset) * (-1.0 if own.role == Role.UPPER else 1.0)
+            own.bend = bend = way / duration - breach
+            bends, breaches = bends + kind * (bend * bend), breaches + kind * (bend * breach)
+    most = tol.CHORD_LEEWAY * greater(duration / joint.last_duration, 1.0)
+    linear = clamp(most * breaches.x / (bends.x + TINY), 0.0, 1.0)
+    angular = clamp(most * breaches.y / (bends.y + TINY), 0.0, 1.0)
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        own.bend *= angular if is_angular(own.coordinate) else linear
 
 
 @inline
 def _apply_role(state: State, joint: Joint, own: JointRow, row: Row) -> None:
     duration, error = state.island.duration, own.start_error
     row.upper = (
-        _bearing_friction(joint, own, row.rate) if own.role == Role.BEARING else own.strength
+        _bearing_friction(state, joint, own, row.rate) if own.role == Role.BEARING else own.strength
     )
     row.lower = 0.0 if is_limit(own) else -row.upper
     if is_limit(own):
@@ -154,8 +194,17 @@ def _apply_role(state: State, joint: Joint, own: JointRow, row: Row) -> None:
     row.rate -= _servo_speed(state, joint, own) if own.role == Role.SERVO else own.speed
 
 
+@inline
+def _is_limb(state: State, joint: Joint) -> bool:
+    """Limits that were never reached, here or in a joint beside it, change nothing."""
+    a, b = state.bodies[joint.a], state.bodies[joint.b]
+    return a.has_met_limit or b.has_met_limit or a.family >= 0 or b.family >= 0
+
+
 @kernel
-def _bearing_friction(joint: Joint, own: JointRow, rate: float) -> float:
+def _bearing_friction(state: State, joint: Joint, own: JointRow, rate: float) -> float:
+    if own.most_load < math.inf and not _is_limb(state, joint):
+        return 0.0
     borne = (clamp(joint.force, own.least_load, own.most_load) - own.least_load) * joint.slackness
     arm = own.strength
     # Drag alone would let a dangling limb ooze for seconds. A knee under a body must not stick.
@@ -250,7 +299,7 @@ def remember_joint(state: State, block: Block) -> None:
     joint.force, joint.torque, joint.tension = load.x, load.y, load.z
     pose = measure(state, joint)
     joint.last_duration = state.island.duration
-    square = 0.0
+    square, is_limb = 0.0, _is_limb(state, joint)
     joint.turns = turns_of(pose, joint.turns)
     relative = _relative(
         state, joint, host_of(state, joint.a).velocity, host_of(state, joint.b).velocity
@@ -259,10 +308,15 @@ def remember_joint(state: State, block: Block) -> None:
         own = state.joint_rows[joint.first_row + number]
         own.force = state.island.problem.rows[block.first + number].force
         own.last_rate = _along(own, relative)
+        is_limb |= is_limit(own) and is_angular(own.coordinate) and own.force > 0.0
         if not is_angular(own.coordinate) and (own.role == Role.LOCK or is_limit(own)):
             error = error_of(joint, own, pose) + own.excess
             square += error * error if own.role == Role.LOCK or error < 0.0 else 0.0
     joint.gap = math.sqrt(square)
+    for side in range(2 if is_limb else 0):
+        body = state.bodies[joint.b if side else joint.a]
+        if body.awake:
+            body.has_met_limit = True
 
 
 @kernel

@@ -58,7 +58,7 @@ def _add_rows(state: State) -> bool:
         island.mass += mass
         inertia += mass * (squared(body.position - first) + body.reach * body.reach)
     begin_problem(island.problem, len(island.members), inertia / island.mass)
-    is_bouncy = False
+    is_bouncy = island.is_driven = False
     for number in range(len(island.pairs)):
         index = state.colliders.pairs[island.pairs[number]].first_manifold
         while index >= 0:
@@ -99,6 +99,8 @@ def _take_solution(state: State) -> None:
         if own.is_pushed:
             lead = own.acceleration - Spatial(shared if is_free else ZERO, ZERO)
             own.displacement += lead * (0.5 * island.duration * problem.substep)
+        else:
+            own.displacement += Spatial(ZERO, own.wobble * (0.5 * island.duration))
 
 
 @kernel

@@ -227,7 +227,7 @@ def _scale_rows(state: State) -> None:
         block = problem.blocks[number]
         block.stiffness = tol.STIFFNESS * island.moved_mass
         if block.pair >= 0:
-            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, True)
+            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, block)
         for index in range(block.first, block.end):
             row = problem.rows[index]
             row.a = scaled(island.mobilities[block.a], row.a.linear, row.a.angular)

@@ -1,4 +1,4 @@
-"""An island sleeps once all its bodies have stayed in place for a while, and no motor is at work.
+"""An island sleeps once all its bodies have stayed in place for a while, and none is falling or driven.
 
 Staying in place, as in Jolt, forgives a tremble and still notices a slow creep.
 """
@@ -6,12 +6,26 @@ Staying in place, as in Jolt, forgives a tremble and still notices a slow creep.
 from __future__ import annotations
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import STILL, length, lesser
-from ..compiling import kernel
+from ..algebra.vec import STILL, Spatial, inner, length, lesser
+from ..compiling import inline, kernel
 from .bodies import set_awake, share_velocity
 from .contacts import difference
 from .joint_rows import is_driving
-from .state import State
+from .state import Body, State
+
+
+@inline
+def _is_falling(state: State, body: Body) -> bool:
+    """Slow is not at rest at the top of a swing, or just past balance. There a force goes on
+    acting the same way, unlike in a tremble, and does not fade, unlike in a drag."""
+    change = (body.velocity - body.step.velocity) * (1.0 / body.step.duration)
+    now, before = Spatial(change.linear, change.angular * body.reach), body.acceleration
+    kept = 1.0 - body.step.duration / tol.FADING_TIME
+    least = tol.FALLING * lesser(body.reach, state.metre)
+    is_steady = inner(now, before) >= kept * inner(before, before) > least * least
+    body.acceleration = now
+    body.steady_time = body.steady_time + body.step.duration if is_steady else 0.0
+    return body.steady_time > tol.FALLING_TIME
 
 
 @kernel
@@ -29,7 +43,7 @@ def rest(state: State) -> None:
             body.rest_position = body.position
             body.rest_rotation = body.rotation
             body.rest_time = 0.0
-        is_sleepy &= body.rest_time >= window
+        is_sleepy &= not _is_falling(state, body) and body.rest_time >= window
     for number in range(len(island.joints) if is_sleepy else 0):
         is_sleepy &= not is_driving(state, state.joints[island.joints[number]])
     for slot in range(1, len(island.members) if is_sleepy else 0):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 
+from ..algebra import tolerances as tol
 from ..algebra.vec import (
     AXES,
     STILL,
     TINY,
+    ZERO,
     Mat,
     Spatial,
     Vec,
@@ -19,6 +21,7 @@ from ..algebra.vec import (
     highest,
     is_still,
     is_zero,
+    largest,
     length,
     masked,
     product,
@@ -91,7 +94,13 @@ def prepare_bodies(state: State) -> None:
 def coast(state: State, body: Body, own: SolverBody, velocity: Spatial) -> None:
     """The step as it would go from this velocity."""
     duration = state.island.duration
-    own.acceleration = acceleration = _acceleration(state, body, own, velocity, duration)
+    own.wobble = ZERO
+    if wobbles(body) and not is_zero(velocity.angular):
+        spin = own.axes @ velocity.angular
+        change = combine(own.axes, _torque_free(spin, own.moments, duration) - spin)
+        own.wobble = change * (0.5 if is_zero(body.axle) else 1.0)
+    acceleration = _acceleration(state, body, own, velocity, duration)
+    own.acceleration = acceleration = acceleration + Spatial(ZERO, own.wobble * (1.0 / duration))
     torque = combine(own.axes, scale(own.moments, own.axes @ acceleration.angular))
     own.fall = scaled(own.mobility, acceleration.linear * own.mass, torque)
     own.velocity = velocity + acceleration * duration
@@ -106,11 +115,6 @@ def _acceleration(
     force = body.load.linear + state.gravity * (body.mass * body.gravity_scale)
     linear = scale(force, body.free.linear) * (1.0 / own.mass)
     angular = combine(own.mobility.angular, own.mobility.angular @ body.load.angular)
-    if body.wobbles and smallest(body.free.angular) > 0.0 and not is_zero(velocity.angular):
-        spin = own.axes @ velocity.angular
-        angular += combine(own.axes, _torque_free(spin, own.moments, duration) - spin) * (
-            1.0 / duration
-        )
     linear = _damped(linear, velocity.linear, body.linear_damping, duration)
     result = Spatial(linear, _damped(angular, velocity.angular, body.angular_damping, duration))
     if own.least_mass > body.mass or own.least_moment > smallest(body.moments):
@@ -141,6 +145,29 @@ def _surplus(body: Body, own: SolverBody, velocity: Spatial) -> Spatial:
     shed = Vec(_shed(before.x, now.x), _shed(before.y, now.y), _shed(before.z, now.z))
     linear = velocity.linear * _shed(greater(body.mass, body.least_mass), own.mass)
     return Spatial(linear, combine(own.axes, scale(own.axes @ velocity.angular, shed)))
+
+
+@inline
+def wobbles(body: Body) -> bool:
+    return body.wobbles and smallest(body.free.angular) > 0.0
+
+
+@kernel
+def spin_after(body: Body, own: SolverBody, duration: float) -> Vec:
+    """Once it has turned. Impulses act as the step begins, and it then turns freely, which keeps
+    its energy and its angular momentum.
+
+    Its turn is never quite the free one. Made up for about a rod's length, the least lack of
+    momentum would be a furious spin, so there it is left.
+    """
+    start, axes = own.axes @ (own.velocity.angular - own.wobble), product(body.principal, body.axes)
+    spin = _torque_free(start, own.moments, duration)
+    if not own.is_pushed:
+        return combine(axes, spin)
+    lack = axes @ combine(own.axes, scale(own.moments, start)) - scale(own.moments, spin)
+    spin += divide(lack, at_least(own.moments, tol.SLENDER * largest(own.moments)))
+    energy = dot(scale(own.moments, start), start)
+    return combine(axes, spin) * math.sqrt(energy / (dot(scale(own.moments, spin), spin) + TINY))
 
 
 @kernel

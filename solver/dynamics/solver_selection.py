@@ -19,6 +19,7 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import inline, kernel
+from .contact_rows import parts_of
 from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
 from .soft_step import solve_softly
@@ -56,10 +57,16 @@ def _is_crushing(state: State, block: Block) -> bool:
 
 
 @inline
-def stiffness_for(state: State, is_contact: bool) -> float:
+def stiffness_for(state: State, block: Block) -> float:
     """From the most that a row could be asked to move."""
-    is_crowded = is_contact and len(state.island.problem.blocks) > tol.CROWDED_BLOCKS
-    return state.island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
+    island = state.island
+    is_crowded = block.pair >= 0 and len(island.problem.blocks) > tol.CROWDED_BLOCKS
+    stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
+    if island.is_driven and block.pair >= 0 and not (block.a and block.b):
+        a, b = parts_of(state, state.colliders.pairs[block.pair])
+        is_driven = state.bodies[a.body].driven or state.bodies[b.body].driven
+        return stiffness * (1.0 if is_driven else tol.SCENERY_FIRMNESS)
+    return stiffness
 
 
 @kernel
@@ -71,7 +78,7 @@ def solve(state: State, problem: Problem, firmness: float, effort: int) -> None:
         return
     for number in range(len(problem.blocks)):
         block = problem.blocks[number]
-        block.stiffness = firmness * stiffness_for(state, block.pair >= 0)
+        block.stiffness = firmness * stiffness_for(state, block)
     is_uneven = island.heaviest >= tol.CRUSHING * island.lightest
     if island.uses_newton:
         settled = solve_newton(island.newton, island.system, problem, duration, effort)

@@ -131,6 +131,13 @@ class Body:
     is_listed: bool
     ring: int = WORLD
     """The next of those that took their last step together, and so sleep and wake together."""
+    is_pushed: bool = True
+    """By a contact or a joint, in the last step."""
+    has_met_limit: bool
+    """A joint of its linkage has turned as far as it may."""
+    acceleration: Spatial
+    """In the last step, and for how long it has held steady."""
+    steady_time: float
     rest_time: float
     rest_position: Vec
     rest_rotation: Quat
@@ -183,7 +190,8 @@ class JointRow:
     """The row's speed at the end of the last step."""
     start_error: float
     direction: Vec
-    """These two are as the step began."""
+    bend: float
+    """The speed that its path's curve adds. These three are as the step began."""
 
 
 @record
@@ -249,6 +257,8 @@ class SolverBody:
     least_mass: float
     least_moment: float
     acceleration: Spatial
+    wobble: Vec
+    """How far its mean spin over the step differs from the first, with no torque."""
     velocity: Spatial
     """At the step's end, as planned."""
     displacement: Spatial
@@ -293,6 +303,8 @@ class Island:
     """With what was added to still taut joints."""
     lightest: float
     heaviest: float
+    is_driven: bool
+    """Something that is driven touches it."""
     uses_newton: bool
     is_held: bool
     """Something outside it holds it."""

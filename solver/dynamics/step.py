@@ -18,6 +18,7 @@ from ..algebra.vec import (
     greater,
     inner,
     is_still,
+    is_zero,
     length,
     reject,
     rotate,
@@ -36,8 +37,9 @@ from .problem import unscaled
 from .projection import project_island
 from .sampling import first_impact
 from .sleep import rest
-from .state import Body, Mode, State, Step, elapsed, host_of
-from .time_step import choose_stride, foresee
+from .solver_bodies import spin_after, wobbles
+from .state import Body, Mode, SolverBody, State, Step, elapsed, host_of
+from .time_step import bowing, choose_stride, foresee
 
 
 @kernel
@@ -130,6 +132,8 @@ def must_retry(state: State) -> bool:
         body = state.bodies[island.members[slot]]
         astray = _astray(body, island.bodies[slot].displacement, island.duration)
         is_violent |= astray > tol.FLUNG * body.reach or body.pace * island.duration > tol.WRENCHED
+        turn = island.bodies[slot].displacement.angular
+        is_violent |= island.bodies[slot].is_pushed and bowing(body, turn) > 1.5
         is_lost |= astray > body.slack + allowed * body.thickness and body.searches < tol.SEARCHES
     halves = is_violent and island.stride > 1
     breakings = state.bodies[island.members[1]].breakings
@@ -190,6 +194,8 @@ def carry_out(state: State) -> None:
     _move_driven_anchors(state, elapsed(state) + island.duration)
     if len(blocks):
         project_island(state)
+    for slot in range(1, len(island.members)):
+        _take_velocity(state.bodies[island.members[slot]], island.bodies[slot])
     for number in range(len(blocks) - len(island.joints), len(blocks)):
         remember_joint(state, blocks[number])
     _move_driven_anchors(state, elapsed(state))
@@ -233,15 +239,23 @@ def _move(state: State, slot: int, impact_time: float) -> None:
             missed * (1.0 / (island.duration - impact_time)),
             impact_time,
         )
-    # The spin was found in the frame that the body had at the start, and turns with it.
-    tilt = from_turn(reject(own.displacement.angular, axle_of(body)))
-    body.velocity = body.coasting = Spatial(own.velocity.linear, rotate(tilt, own.velocity.angular))
+    body.is_pushed = own.is_pushed
     body.least_mass = own.mass if own.mass > body.mass else 0.0
     body.least_moment = (
         smallest(own.moments) if smallest(own.moments) > smallest(body.moments) else 0.0
     )
     body.substep_rate *= 1.0 - island.duration / tol.RATE_MEMORY
     displace(state, index, own.displacement)
+
+
+@inline
+def _take_velocity(body: Body, own: SolverBody) -> None:
+    spin = own.velocity.angular
+    if not is_zero(body.axle):  # Its spin was found in a frame that tilts with it.
+        spin = rotate(from_turn(reject(own.displacement.angular, axle_of(body))), spin)
+    elif wobbles(body):
+        spin = spin_after(body, own, body.step.duration)
+    body.velocity = body.coasting = Spatial(own.velocity.linear, spin)
 
 
 @kernel

@@ -9,12 +9,30 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import cross, greater, length, lesser, reject, scale
+from ..algebra.vec import Vec, cross, greater, is_zero, length, lesser, reject, scale
 from ..collision.parts import cover
-from ..compiling import kernel
+from ..compiling import inline, kernel
 from ..shapes.tree import grown, swept
 from .contacts import margins
-from .state import State, elapsed
+from .solver_bodies import wobbles
+from .state import Body, State, elapsed
+
+
+@inline
+def _nutation(body: Body) -> float:
+    """In rad/s. Rows take a push to turn a body the way it pushes, but a gyroscope turns aside."""
+    if not (wobbles(body) and body.is_pushed and is_zero(body.axle)):
+        return 0.0
+    spin = body.principal @ (body.axes @ body.velocity.angular)
+    return length(scale(spin, body.moments)) / body.moments.y
+
+
+@inline
+def bowing(body: Body, turn: Vec) -> float:
+    """A turn, as a share of the one whose straight rows could leave a thin body's end through a
+    surface."""
+    across = length(scale(body.principal @ (body.axes @ turn), body.moments)) / body.moments.z
+    return across * math.sqrt(body.sweep / (2.0 * tol.BOWED * body.thickness)) if body.ccd else 0.0
 
 
 @kernel
@@ -27,6 +45,8 @@ def choose_stride(state: State, index: int) -> None:
         if body.awake:
             fall_rate = math.sqrt(gravity / (tol.STEP_FALL * body.reach))
             rate = greater(rate, lesser(fall_rate, 1.0 / tol.SHORTEST_FALL_STEP))
+            rate = greater(rate, _nutation(body) / tol.STEP_WOBBLE)
+            rate = greater(rate, bowing(body, spin) if body.is_pushed else 0.0)
         for number in range(body.first_part, body.first_part + body.part_count):
             part = state.colliders.parts[number]
             part.spin_speed = length(scale(part.shape.axes @ spin, part.sweep))
