@@ -95,7 +95,7 @@ CHATTER = 8.0  # slops in a step; a dull impact that is slower gets no further r
 BOUNCE_FIRMNESS = 30.0  # times the usual stiffness, since no next step makes up for what it yields
 
 # Spin
-SLENDER = 0.2  # of its largest moment, below which a body is a rod
+SLENDER = 0.2  # of its other moments, below which the least makes a body a rod
 
 # Joints
 CHORD_LEEWAY = 2.0  # times the speed at which a swing leaves its path, that may be given back

@@ -23,6 +23,7 @@ from ..algebra.vec import (
     masked,
     normalized,
     reject,
+    smallest,
 )
 from ..collision.parts import cover, look_up_again, place_part, remove_pair, update_tree
 from ..compiling import entry, inline, kernel
@@ -45,6 +46,11 @@ def origin_of(body: Body) -> Vec:
 
 
 @inline
+def has_axle(body: Body) -> bool:
+    return not is_zero(body.axle) and body.awake and (smallest(body.free.angular) > 0.0 or not body.wobbles)
+
+
+@inline
 def axle_of(body: Body) -> Vec:
     return combine(body.axes, body.axle)
 
@@ -61,8 +67,8 @@ def turn_to(body: Body, rotation: Quat) -> None:
 
 @kernel
 def rotation_by(body: Body, turn: Vec) -> Quat:
-    """Taken as one turn, a wheel's fast spin would swing its axle aside."""
-    if is_zero(body.axle):
+    """Taken as one turn, a fast spin would swing its axle aside."""
+    if not has_axle(body):
         return from_turn(turn)
     axle = axle_of(body)
     return from_turn(reject(turn, axle)) * from_turn(axle * dot(turn, axle))
@@ -243,6 +249,8 @@ def set_mass(state: State, index: int, mass: float, inertia: Mat, is_gyroscopic:
     body = state.bodies[index]
     body.mass, (body.moments, body.principal) = mass, principal_axes(inertia)
     body.wobbles = is_gyroscopic and body.moments.z > body.moments.x * (1.0 + 1e-6)
+    if is_gyroscopic:
+        body.axle = body.principal.x if body.moments.x < tol.SLENDER * body.moments.y else ZERO
 
 
 @entry

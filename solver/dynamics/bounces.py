@@ -29,7 +29,7 @@ def bounce(state: State) -> None:
     for left in range(rounds - 1, -1, -1):
         if not _find_impacts(island):
             break
-        _make_event(island, left == 0)
+        _make_event(state, left == 0)
         solve(state, island.side_problem, tol.BOUNCE_FIRMNESS, 1)
         _apply_event(island)
     for slot in range(1, len(island.members)):
@@ -131,9 +131,19 @@ def _find_impacts(island: Island) -> bool:
     return is_any
 
 
+@inline
+def _grip_of(state: State, block: Block) -> float:
+    """The share of friction in a bounce. It gives a free body spin, but between two that hang on
+    joints, as in a cradle, it could only take what a restitution of 1 is meant to keep."""
+    a, b = state.bodies[state.island.members[block.a]], state.bodies[state.island.members[block.b]]
+    is_hung = a.first_joint >= 0 and b.first_joint >= 0
+    return 1.0 - math.pow(block.restitution, 4.0) if is_hung else 1.0
+
+
 @kernel
-def _make_event(island: Island, takes_all: bool) -> None:
+def _make_event(state: State, takes_all: bool) -> None:
     """Each block's `source` is its number in the main problem."""
+    island = state.island
     problem, event = island.problem, island.side_problem
     begin_problem(event, len(island.bodies), problem.spread)
     for number in range(len(problem.blocks)):
@@ -150,6 +160,8 @@ def _make_event(island: Island, takes_all: bool) -> None:
         copy, shift = event.blocks[len(event.blocks) - 1], len(event.rows) - block.first
         copy.source, copy.first, copy.end = number, block.first + shift, block.end + shift
         copy.normals_end += shift
+        grip = _grip_of(state, block) if is_hit else 1.0
+        copy.slide_grip, copy.roll_grip = block.slide_grip * grip, block.roll_grip * grip
         for index in range(block.first, block.end):
             event.rows.push(problem.rows[index])
             row, impact = event.rows[index + shift], island.impacts[index]
@@ -160,6 +172,7 @@ def _make_event(island: Island, takes_all: bool) -> None:
             row.drift, row.gap, row.force, row.impulse = 0.0, 0.0, 0.0, 0.0
             row.lower = -math.inf if is_rigid else 0.0
             row.upper = math.inf if impact.hits or impact.is_live else 0.0
+            row.twist_grip *= grip
 
 
 @inline

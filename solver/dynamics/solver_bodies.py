@@ -7,6 +7,7 @@ import math
 from ..algebra import tolerances as tol
 from ..algebra.vec import (
     AXES,
+    ONES,
     STILL,
     TINY,
     ZERO,
@@ -30,7 +31,7 @@ from ..algebra.vec import (
     transpose,
 )
 from ..compiling import entry, inline, kernel
-from .bodies import wake
+from .bodies import has_axle, wake
 from .problem import Mobility, scaled, unscaled
 from .state import Body, Mode, SolverBody, State
 
@@ -97,8 +98,9 @@ def coast(state: State, body: Body, own: SolverBody, velocity: Spatial) -> None:
     own.wobble = ZERO
     if wobbles(body) and not is_zero(velocity.angular):
         spin = own.axes @ velocity.angular
-        change = combine(own.axes, _torque_free(spin, own.moments, duration) - spin)
-        own.wobble = change * (0.5 if is_zero(body.axle) else 1.0)
+        end = _torque_free(spin, own.moments, duration)
+        end = _rolled(end, spin.x * duration) if has_axle(body) else end
+        own.wobble = combine(own.axes, end - spin) * 0.5
     acceleration = _acceleration(state, body, own, velocity, duration)
     own.acceleration = acceleration = acceleration + Spatial(ZERO, own.wobble * (1.0 / duration))
     torque = combine(own.axes, scale(own.moments, own.axes @ acceleration.angular))
@@ -170,13 +172,29 @@ def spin_after(body: Body, own: SolverBody, duration: float) -> Vec:
     return combine(axes, spin) * math.sqrt(energy / (dot(scale(own.moments, spin), spin) + TINY))
 
 
+@inline
+def _rolled(vector: Vec, angle: float) -> Vec:
+    """About X."""
+    cosine, sine = math.cos(angle), math.sin(angle)
+    return Vec(vector.x, vector.y * cosine - vector.z * sine, vector.y * sine + vector.z * cosine)
+
+
 @kernel
 def _torque_free(spin: Vec, moments: Vec, duration: float) -> Vec:
-    """Euler's equations by the implicit midpoint rule, which keeps both energy and momentum."""
+    """Euler's equations by the implicit midpoint rule, which keeps both energy and momentum.
+
+    A rod may spin about its length by many radians in a step, so that part is taken exactly, half
+    before and half after (McLachlan 1993).
+    """
+    momentum, is_rod = scale(moments, spin), moments.x < tol.SLENDER * moments.y
+    response = divide(ONES, Vec(moments.y, moments.y, moments.z) if is_rod else moments)
+    roll = 0.5 * duration * (response.x - 1.0 / moments.x)
+    momentum = _rolled(momentum, roll * momentum.x) if is_rod else momentum
     # The iteration needs under a radian of wobble a step; a faster one is slowed to that.
-    half = 0.5 * duration / greater(duration * length(spin), 1.0)
-    rate, middle = divide(Vec(half, half, half), moments), spin
+    half = 0.5 * duration / greater(duration * length(scale(response, momentum)), 1.0)
+    middle = momentum
     for _ in range(3):
-        middle = spin + scale(rate, cross(scale(moments, middle), middle))
-    end = middle * 2.0 - spin
+        middle = momentum + cross(middle, scale(response, middle)) * half
+    end = middle * 2.0 - momentum
+    end = divide(_rolled(end, roll * end.x) if is_rod else end, moments)
     return end * math.sqrt(dot(scale(moments, spin), spin) / (dot(scale(moments, end), end) + TINY))

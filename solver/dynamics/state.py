@@ -115,7 +115,7 @@ class Body:
     least_moment: float
     wobbles: bool
     axle: Vec
-    """A wheel's, in its own frame. Zero for all else."""
+    """In its own frame, what a wheel or a rod may spin about far faster than it turns otherwise."""
     free: Spatial = Spatial(ONES, ONES)
     """Zero on each locked axis."""
     linear_damping: float

@@ -18,7 +18,6 @@ from ..algebra.vec import (
     greater,
     inner,
     is_still,
-    is_zero,
     length,
     reject,
     rotate,
@@ -27,7 +26,7 @@ from ..algebra.vec import (
 )
 from ..collision.parts import update_pairs
 from ..compiling import inline, kernel
-from .bodies import axle_of, displace, list_as_due, place_parts, retrace, share_velocity
+from .bodies import axle_of, displace, has_axle, list_as_due, place_parts, retrace, share_velocity
 from .detection import detect
 from .events import finish_contacts, sense_triggers
 from .islands import find_islands
@@ -251,10 +250,10 @@ def _move(state: State, slot: int, impact_time: float) -> None:
 @inline
 def _take_velocity(body: Body, own: SolverBody) -> None:
     spin = own.velocity.angular
-    if not is_zero(body.axle):  # Its spin was found in a frame that tilts with it.
-        spin = rotate(from_turn(reject(own.displacement.angular, axle_of(body))), spin)
-    elif wobbles(body):
+    if wobbles(body):
         spin = spin_after(body, own, body.step.duration)
+    elif has_axle(body):  # Its spin was found in a frame that tilts with it.
+        spin = rotate(from_turn(reject(own.displacement.angular, axle_of(body))), spin)
     body.velocity = body.coasting = Spatial(own.velocity.linear, spin)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import Vec, cross, greater, is_zero, length, lesser, reject, scale
+from ..algebra.vec import Vec, cross, greater, length, lesser, reject, scale
 from ..collision.parts import cover
 from ..compiling import inline, kernel
 from ..shapes.tree import grown, swept
@@ -21,7 +21,7 @@ from .state import Body, State, elapsed
 @inline
 def _nutation(body: Body) -> float:
     """In rad/s. Rows take a push to turn a body the way it pushes, but a gyroscope turns aside."""
-    if not (wobbles(body) and body.is_pushed and is_zero(body.axle)):
+    if not (wobbles(body) and body.is_pushed):
         return 0.0
     spin = body.principal @ (body.axes @ body.velocity.angular)
     return length(scale(spin, body.moments)) / body.moments.y

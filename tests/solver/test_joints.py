@@ -171,10 +171,10 @@ def test_joint_friction_stops_a_wheel_on_time():
     assert hinge.total_angle == pytest.approx(3**2 / (2 * 2), rel=0.01)
 
 
-def test_bearing_friction_follows_the_load_and_comes_with_limits():
+def test_bearing_friction_follows_the_load_and_limits_that_are_not_reached_bring_none():
     for settings, friction in (
         ({}, 0),
-        ({"max_angle": 99}, 0.15),
+        ({"max_angle": 99}, 0),
         ({"bearing_friction": 0.05}, 0.05),
     ):
         world = World3()
