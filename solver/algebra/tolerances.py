@@ -102,7 +102,7 @@ CHORD_LEEWAY = 2.0  # times the speed at which a swing leaves its path, that may
 MOST_STIFFENING = 10.0  # masses of its island that a taut joint may add to a body
 
 # Choosing a solver. Newton's cost follows the closed loops in an island's graph.
-LOOPS, LOADED_LOOPS, CRUSHED_LOOPS = 15, 60, 500
+LOOPS, LOADED_LOOPS = 15, 60
 UNEVEN, CRUSHING = 10.0, 40.0  # ratios of mass: in an island, and across a contact
 PLOUGHING_SPEED = 2.0  # m/s sideways, from which a heavy body does not bear down
 
@@ -131,6 +131,9 @@ FASTEST_RATE, FASTEST_JOINTED_RATE = 1920.0, 720.0  # Hz
 RATE_MEMORY = 0.25  # s over which a raised rate comes down again
 RATE_HOLD = 1.15  # times the rate that is needed, below which it comes down no further
 DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2e-3, 20.0, 3.0  # m, slops, slops
+SQUEEZE = 100.0  # m/s² that the load passing through a body may give it, before it is braced
+BRACE_HOLD = 10.0  # times the mass that it needs, up to which it keeps what it had
+MOST_BRACED = 0.1  # of the heaviest body's mass
 NEAR_LIMIT = 0.1  # m or rad; a limit that is farther off is left to the projection
 STIFFEST_LOCK = 1e6  # masses of the lightest thing on a row
 

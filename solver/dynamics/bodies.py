@@ -47,7 +47,11 @@ def origin_of(body: Body) -> Vec:
 
 @inline
 def has_axle(body: Body) -> bool:
-    return not is_zero(body.axle) and body.awake and (smallest(body.free.angular) > 0.0 or not body.wobbles)
+    return (
+        not is_zero(body.axle)
+        and body.awake
+        and (smallest(body.free.angular) > 0.0 or not body.wobbles)
+    )
 
 
 @inline

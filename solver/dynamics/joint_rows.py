@@ -154,7 +154,10 @@ def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
     No more than that is given back, since a whipped link's spin may be gone after this step.
     """
     host_a, host_b = host_of(state, joint.a), host_of(state, joint.b)
-    coasting, later = _relative(state, joint, host_a.coasting, host_b.coasting), _coasted(state, joint)
+    coasting, later = (
+        _relative(state, joint, host_a.coasting, host_b.coasting),
+        _coasted(state, joint),
+    )
     bends, breaches, duration = ZERO, ZERO, state.island.duration
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         own = state.joint_rows[index]
@@ -163,7 +166,9 @@ def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
             breach, kind = _along(own, coasting), Y if is_angular(own.coordinate) else X
             way = error_of(joint, own, later) - error_of(joint, own, pose)
             if own.coordinate == Coordinate.DISTANCE:
-                way = _way_round(pose.offset, later.offset) * (-1.0 if own.role == Role.UPPER else 1.0)
+                way = _way_round(pose.offset, later.offset) * (
+                    -1.0 if own.role == Role.UPPER else 1.0
+                )
             own.bend = bend = way / duration - breach
             bends, breaches = bends + kind * (bend * bend), breaches + kind * (bend * breach)
     most = tol.CHORD_LEEWAY * greater(duration / joint.last_duration, 1.0)

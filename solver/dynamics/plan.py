@@ -8,6 +8,7 @@ from ..algebra.vec import ZERO, Spatial, Vec, greater, largest, lesser, reject, 
 from ..compiling import inline, kernel
 from .bounces import bounce
 from .contact_rows import add_contact_rows
+from .crushing import weigh_squeeze
 from .joint_rows import add_joint_rows, locate, stiffen
 from .joints import planned_load
 from .problem import begin_problem, unscaled
@@ -26,6 +27,8 @@ def plan(state: State) -> None:
         joint = state.joints[island.joints[number]]
         locate(state, joint)
         stiffen(state, joint, Vec(joint.force, joint.torque, joint.tension))
+    for slot in range(1, len(island.members)):
+        island.bodies[slot].braced_mass = state.bodies[island.members[slot]].braced_mass
     for left in range(_STIFFENING_TRIES - 1, -1, -1):
         prepare_bodies(state)
         is_bouncy = _add_rows(state)
@@ -36,7 +39,9 @@ def plan(state: State) -> None:
         _take_solution(state)
         for index in range(len(island.problem.rows) if is_bouncy else 0):
             island.problem.rows[index].impulse += island.impacts[index].impulse
-        if not (left and len(island.joints) and _snaps_taut(state)):
+        island.is_crushed &= not island.uses_newton
+        is_short = weigh_squeeze(state)
+        if not (left and (is_short or (len(island.joints) > 0 and _snaps_taut(state)))):
             break
 
 

@@ -32,6 +32,7 @@ from ..algebra.vec import (
 )
 from ..compiling import entry, inline, kernel
 from .bodies import has_axle, wake
+from .crushing import brace
 from .problem import Mobility, scaled, unscaled
 from .state import Body, Mode, SolverBody, State
 
@@ -82,6 +83,7 @@ def prepare_bodies(state: State) -> None:
     island = state.island
     for slot in range(1, len(island.members)):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
+        brace(body, own)
         own.mobility = mobility_of(body, own.least_mass, own.least_moment)
         own.mass = greater(body.mass, own.least_mass)
         own.moments = at_least(body.moments, own.least_moment)

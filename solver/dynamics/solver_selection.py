@@ -38,9 +38,8 @@ def suits_newton(state: State) -> bool:
             is_crushed |= island.heaviest > tol.CRUSHING * island.lightest and _is_crushing(
                 state, block
             )
-    affordable = tol.LOOPS
-    if is_crushed or len(island.joints) or island.heaviest > tol.UNEVEN * island.lightest:
-        affordable = tol.CRUSHED_LOOPS if is_crushed else tol.LOADED_LOOPS
+    is_loaded = len(island.joints) > 0 or island.heaviest > tol.UNEVEN * island.lightest
+    affordable, island.is_crushed = tol.LOADED_LOOPS if is_loaded else tol.LOOPS, is_crushed
     return lesser(links - len(island.members) + 2, contacts) <= affordable * state.newton_loops
 
 

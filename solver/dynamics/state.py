@@ -113,6 +113,8 @@ class Body:
     least_mass: float
     """What its mass and moments were raised to in the last step, to still a taut joint."""
     least_moment: float
+    braced_mass: float
+    """What it was raised to under a crushing load."""
     wobbles: bool
     axle: Vec
     """In its own frame, what a wheel or a rod may spin about far faster than it turns otherwise."""
@@ -266,6 +268,10 @@ class SolverBody:
     """What bounces add to its velocity and to its displacement, scaled."""
     shift: Spatial
     is_pushed: bool
+    braced_mass: float
+    borne: float
+    net: Vec
+    """The sum of the sizes of its contacts' forces, and of the forces themselves."""
     impact_time: float
     taken: float
     given: float
@@ -305,6 +311,7 @@ class Island:
     heaviest: float
     is_driven: bool
     """Something that is driven touches it."""
+    is_crushed: bool
     uses_newton: bool
     is_held: bool
     """Something outside it holds it."""

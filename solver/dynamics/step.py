@@ -238,7 +238,7 @@ def _move(state: State, slot: int, impact_time: float) -> None:
             missed * (1.0 / (island.duration - impact_time)),
             impact_time,
         )
-    body.is_pushed = own.is_pushed
+    body.is_pushed, body.braced_mass = own.is_pushed, own.braced_mass
     body.least_mass = own.mass if own.mass > body.mass else 0.0
     body.least_moment = (
         smallest(own.moments) if smallest(own.moments) > smallest(body.moments) else 0.0

@@ -1,0 +1,43 @@
+"""Let the soft step bear a body that is thousands of times heavier than those beneath it.
+
+Its contacts are springs as stiff as their bodies are heavy. So a body that is squeezed from two
+sides is given the inertia that keeps it from sinking in. Its weight stays its own, and so does
+every balance of forces.
+"""
+
+from __future__ import annotations
+
+from ..algebra import tolerances as tol
+from ..algebra.vec import ZERO, greater, length, lesser
+from ..compiling import inline, kernel
+from .state import Body, SolverBody, State
+
+
+@inline
+def brace(body: Body, own: SolverBody) -> None:
+    if own.braced_mass > body.mass:
+        own.least_mass = greater(own.least_mass, own.braced_mass)
+        own.least_moment = greater(own.least_moment, body.moments.z * own.braced_mass / body.mass)
+
+
+@kernel
+def weigh_squeeze(state: State) -> bool:
+    """Find the masses that the planned step calls for. Returns whether it had far too little."""
+    island, problem, is_short = state.island, state.island.problem, False
+    for slot in range(len(island.bodies)):
+        island.bodies[slot].borne, island.bodies[slot].net = 0.0, ZERO
+    for number in range(len(problem.blocks) - len(island.joints) if island.is_crushed else 0):
+        block, force = problem.blocks[number], 0.0
+        for index in range(block.first, block.normals_end):
+            force += problem.rows[index].force
+        a, b = island.bodies[block.a], island.bodies[block.b]
+        push = state.colliders.manifolds[block.source].normal * force
+        a.borne, a.net = a.borne + force, a.net - push
+        b.borne, b.net = b.borne + force, b.net + push
+    for slot in range(1, len(island.bodies)):
+        own = island.bodies[slot]
+        need = 0.5 * (own.borne - length(own.net)) / (tol.SQUEEZE * state.metre)
+        held = lesser(own.braced_mass, tol.BRACE_HOLD * need)
+        own.braced_mass = lesser(greater(need, held), tol.MOST_BRACED * island.heaviest)
+        is_short |= own.braced_mass > 3.0 * own.mass
+    return is_short

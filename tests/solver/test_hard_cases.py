@@ -1,0 +1,218 @@
+"""Spin, energy, sleep, thin things and heavy loads, against what mechanics says."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.linalg import norm
+
+from staging import (
+    G,
+    X,
+    Y,
+    Z,
+    add_ball,
+    add_box,
+    energy,
+    rotate,
+    trace,
+    turn,
+    weightless,
+    with_floor,
+)
+from tumble.solver import (
+    BallJoint3,
+    Body3,
+    Box3,
+    Capsule,
+    Collider3,
+    Compound3,
+    Cylinder,
+    DistanceJoint3,
+    HingeJoint3,
+    Part3,
+    World3,
+)
+from walkway import grid_mesh
+
+
+@pytest.mark.parametrize(
+    ("shape", "spin", "arm"),
+    [
+        (Cylinder(0.2, 0.02), 60, 0.1),
+        (Box3((0.15, 0.02, 0.15)), 150, 0.15),
+        (Cylinder(0.03, 0.004), 600, 0.03),
+    ],
+)
+def test_a_gyroscope_stays_level_and_precesses(shape, spin, arm):
+    world = World3()
+    disc = world.add(Collider3(shape), Body3(2), position=arm * Y)
+    world.add_joint(BallJoint3(None, disc, anchor_b=-arm * Y))
+    rate = 2 * G * arm / (disc.inertia[1, 1] * spin)
+    disc.angular_velocity, disc.velocity = (0, spin, rate), -arm * rate * X
+    x, y, z = trace(world, 3, lambda: disc.position).T
+    assert np.abs(z).max() < 0.01 * arm
+    assert np.ptp(np.unwrap(np.arctan2(y, x))) == pytest.approx(3 * rate, rel=0.01)
+
+
+def test_a_small_top_stays_up():
+    world, lean = with_floor(), turn(X, math.pi / 2 + 0.15)
+    top = world.add(
+        Collider3(Compound3([Part3(Cylinder(0.02, 0.003)), Part3(Capsule(0.002, 0.013))])),
+        Body3(angular_velocity=150 * rotate(lean, Y)),
+        position=0.015 * Z,
+        rotation=lean,
+    )
+    assert trace(world, 8, lambda: rotate(top.rotation, Y)[2], 10).min() > math.cos(0.2)
+
+
+def test_a_spun_coin_stands_for_seconds_and_then_lies_down():
+    world = with_floor()
+    coin = world.add(
+        Collider3(Cylinder(0.012, 0.001)),
+        Body3(angular_velocity=60 * Z),
+        position=0.01205 * Z,
+        rotation=turn(X, 0.05),
+    )
+    heights = trace(world, 12, lambda: coin.position[2], 10)
+    assert heights[:25].min() > 0.01
+    assert coin.asleep
+
+
+def test_a_leaning_coin_rolls_in_its_circle():
+    world, radius, lean, circle = with_floor(friction=0.8), 0.06, 0.2, 0.4
+    rate = math.sqrt(4 * G * math.tan(lean) / (6 * circle + radius * math.sin(lean)))
+    axis = np.array([math.cos(lean), 0, math.sin(lean)])
+    spin = rate * (Z - (circle + radius * math.sin(lean)) / radius * axis)
+    coin = world.add(
+        Collider3(Cylinder(radius, 0.0003), rotation=turn(Z, math.pi / 2), friction=0.8),
+        Body3(velocity=rate * circle * Y, angular_velocity=spin),
+        position=(circle, 0, radius * math.cos(lean) + 0.0003 * math.sin(lean)),
+        rotation=turn(Y, -lean),
+    )
+    assert trace(world, 4, lambda: norm(coin.position[:2])) == pytest.approx(circle, rel=0.08)
+
+
+def test_a_spinning_puck_slides_farther():
+    ends = []
+    for spin in (0, 30):
+        world = with_floor()
+        puck = add_box(world, 0.02 * Z, (0.2, 0.2, 0.02), velocity=2 * X, angular_velocity=spin * Z)
+        world.step(2)
+        ends.append(puck.position[0])
+    assert ends[0] == pytest.approx(2**2 / (2 * 0.5 * G), rel=0.03)
+    assert ends[1] > 1.5 * ends[0]
+
+
+@pytest.mark.parametrize("kind", ["rope", "ball", "hinge"])
+@pytest.mark.parametrize(("length", "speed"), [(1, 10), (0.5, 12), (3, 20)])
+def test_a_whirled_weight_keeps_its_speed(kind, length, speed):
+    world = weightless()
+    ball = add_ball(
+        world, length * X, 0.05, velocity=speed * Y, angular_velocity=speed / length * Z
+    )
+    world.add_joint(
+        {
+            "rope": DistanceJoint3(None, ball, max=length),
+            "ball": BallJoint3(None, ball, anchor_b=-length * X),
+            "hinge": HingeJoint3(None, ball, anchor_b=-length * X, axis_a=Z),
+        }[kind]
+    )
+    speeds = trace(world, 10, lambda: norm(ball.velocity), 1)
+    assert speeds[1] > 0.96 * speed
+    assert speeds[-1] == pytest.approx(speeds[1], rel=0.005)
+
+
+def swinging_sign(**limits):
+    world = World3()
+    tilt = turn(Y, -0.5)
+    sign = add_box(world, rotate(tilt, -0.5 * Z), (0.02, 0.3, 0.3), rotation=tilt)
+    world.add_joint(HingeJoint3(None, sign, anchor_b=0.5 * Z, **limits))
+    return trace(world, 6, lambda: math.asin(2 * sign.position[0]))
+
+
+def test_limits_damp_a_swing_only_once_they_are_reached():
+    free = swinging_sign()
+    assert swinging_sign(min_angle=-2, max_angle=2) == pytest.approx(free, abs=1e-4)
+    assert np.abs(swinging_sign(min_angle=-0.9, max_angle=0.9)[-100:]).max() < 0.2
+
+
+@pytest.mark.parametrize("restitution", [0.5, 0.95, 1])
+def test_a_bouncy_ball_takes_spin(restitution):
+    world = with_floor()
+    ball = add_ball(world, Z, velocity=3 * X, surface={"restitution": restitution})
+    world.step(0.6)
+    assert ball.velocity[0] == pytest.approx(3 * 5 / 7, rel=0.01)
+
+
+@pytest.mark.parametrize(("length", "swing"), [(10, 0.1), (10, 0.03), (30, 0.2)])
+def test_a_slow_pendulum_does_not_sleep_at_the_top(length, swing):
+    world = World3()
+    bob = add_ball(world, (swing, 0, -math.sqrt(length**2 - swing**2)), 0.5)
+    world.add_joint(DistanceJoint3(None, bob))
+    places = trace(world, 30, lambda: bob.position[0], 10)
+    assert np.ptp(places[-120:]) == pytest.approx(2 * swing, rel=0.02)
+
+
+@pytest.mark.parametrize("height", [1, 30])
+@pytest.mark.parametrize("past", [-0.001, 0.001])
+def test_a_post_does_not_sleep_on_its_edge(height, past):
+    world, half = with_floor(100, friction=0.9), np.array([0.1, 0.1, 0.5]) * height
+    tilt = turn(Y, math.atan(0.2) + past)
+    post = add_box(
+        world, rotate(tilt, half * (-1, 0, 1)), half, rotation=tilt, surface={"friction": 0.9}
+    )
+    world.step(12 * math.sqrt(height))
+    assert post.position[2] == pytest.approx(half[0 if past > 0 else 2], rel=1e-3)
+    assert post.asleep
+
+
+@pytest.mark.parametrize(
+    "shape", [Capsule(0.002, 0.3), Cylinder(0.004, 0.4), Box3((0.4, 0.01, 0.003))]
+)
+def test_thin_things_stay_on_a_wavy_mesh(shape):
+    world, random, across = World3(), np.random.default_rng(5), np.linspace(-30, 30, 61)
+    world.add(
+        Collider3(grid_mesh(across, across, lambda x, y: 0.1 * np.sin(2 * x) * np.cos(2 * y)))
+    )
+    bodies = [
+        world.add(
+            Collider3(shape),
+            Body3(velocity=-10 * Z, angular_velocity=random.normal(0, 8, 3)),
+            position=(3 * x - 9, 3 * y - 9, 2),
+            rotation=turn(random.normal(size=3), 2),
+        )
+        for x, y in np.ndindex(7, 7)
+    ]
+    world.step(2)
+    assert min(each.position[2] for each in bodies) > -0.11
+
+
+@pytest.mark.parametrize("side", [1, 5])
+@pytest.mark.parametrize("speed", [0.5, 5])
+def test_a_press_pushes_nothing_through_a_plane(side, speed):
+    world, ends = World3(), np.array([-9.0, 9])
+    world.add(Collider3(grid_mesh(ends, ends, lambda x, y: 0 * x)))
+    crates = [add_box(world, (0.501 * x, 0.501 * y, 0.25), 0.25) for x, y in np.ndindex(side, side)]
+    press = add_box(world, 1.1 * Z, (6, 6, 0.5), kinematic=True)
+    for velocity, seconds in ((-speed, 0.6 / speed), (0, 0.5), (1, 2)):
+        press.velocity = velocity * Z
+        world.step(seconds)
+        assert min(each.position[2] for each in crates) > 0.2
+    assert [each.position[2] for each in crates] == pytest.approx([0.25] * side**2, abs=0.002)
+
+
+def test_a_heap_bears_a_cube_of_thousands_of_times_the_mass():
+    world, random = with_floor(), np.random.default_rng(0)
+    for way in (X, -X, Y, -Y):
+        world.add(Collider3(Box3(2 - 1.75 * np.abs(way))), position=1.75 * way + 2 * Z)
+    for x, y, z in np.ndindex(8, 8, 6):
+        place = (np.array([x, y, z]) + 0.5) * 0.36 - (1.44, 1.44, 0)
+        add_box(world, place, 0.1, 8, turn(random.normal(size=3), 2))
+    world.step(2)
+    cube = add_box(world, 3.5 * Z, 1, 62_800)
+    start = energy(world)
+    rows = trace(world, 3, lambda: (max(each.depth for each in world.contacts), energy(world)), 24)
+    assert rows[:, 0].max() < 0.05 * 0.2
+    assert rows[:, 1].max() <= start * (1 + 1e-4)
+    assert cube.position[2] > 1.5
