@@ -20,20 +20,21 @@ class Material(NamedTuple):
     friction: float
     restitution: float
     rolling_resistance: float
+    ball_restitution: float = 0.0
 
 
 # Scripts and key maps hold each one's place as its number, so new ones go at the end.
 MATERIALS = {
     "WOOD": Material("Wood", 600, 0.45, 0.3, 0.01),
-    "STEEL": Material("Steel", 7850, 0.5, 0.4, 0.002),
+    "STEEL": Material("Steel", 7850, 0.5, 0.4, 0.002, 0.98),
     "ALUMINIUM": Material("Aluminium", 2700, 0.6, 0.3, 0.003),
     "LEAD": Material("Lead", 11340, 0.9, 0.05, 0.01),
     "GOLD": Material("Gold", 19300, 0.5, 0.15, 0.005),
     "STONE": Material("Stone", 2650, 0.65, 0.2, 0.02),
     "CONCRETE": Material("Concrete", 2400, 0.75, 0.1, 0.015),
     "BRICK": Material("Brick", 1900, 0.7, 0.1, 0.02),
-    "GLASS": Material("Glass", 2500, 0.4, 0.55, 0.002),
-    "CERAMIC": Material("Ceramic", 2400, 0.45, 0.4, 0.003),
+    "GLASS": Material("Glass", 2500, 0.4, 0.55, 0.002, 0.95),
+    "CERAMIC": Material("Ceramic", 2400, 0.45, 0.4, 0.003, 0.95),
     "ICE": Material("Ice", 917, 0.02, 0.1, 0.002),
     "RUBBER": Material("Rubber", 1100, 1.1, 0.8, 0.02),
     "PLASTIC": Material("Plastic", 1050, 0.35, 0.4, 0.008),
@@ -67,11 +68,16 @@ def has_animated_surface(obj: Object) -> bool:
     return not animated_paths(obj).isdisjoint(f"tumble.collider.{name}" for name in _SURFACE)
 
 
+def ball_restitution_of(obj: Object) -> float:
+    name = material_of(obj)
+    return MATERIALS[name].ball_restitution if name else 0.0
+
+
 def material_of(obj: Object) -> str | None:
     """The material whose figures the object has, if one does."""
     own = tumble_of(obj)
     figures = (own.body.density, *(getattr(own.collider, name) for name in _SURFACE))
-    for name, (_, *wanted) in MATERIALS.items():
+    for name, (_, *wanted, _) in MATERIALS.items():
         if all(abs(a - b) < 1e-4 for a, b in zip(figures, wanted, strict=True)):
             return name if own.body.use_density else None
     return None

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...solver import Body3, Collider3
+from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
+from ..authoring.materials import ball_restitution_of
 from ..properties.access import is_active, tumble_of
 from ..reading.geometry import GeometryReader
 from .colliders import Shapes, has_shape
@@ -116,8 +117,10 @@ def _with_settings(
     keyable["collides"] = samples.series(host.obj, "tumble.collider.enabled")
     if not (present := present & samples.series(host.obj, "tumble.body.enabled")).all():
         draft.add_track("body", index, "present", present)
+    is_round = isinstance(collider.shape, Sphere | Circle)
     return replace(
         collider,
+        ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
         layers=layers_of(settings),
         **draft.starting_values("body", index, keyable),

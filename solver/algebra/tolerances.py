@@ -68,6 +68,7 @@ SAME_POINT = 0.02  # radii
 SAME_PATCH = 0.9998  # the cosine above which a mesh's triangles share a manifold
 MOST_POINTS, MOST_MESH_POINTS = 8, 4  # in a manifold; two crossed squares share eight corners
 LEVEL_FOLD = 1e-3  # rad, below which two triangles are one plane
+ALONG_SURFACE = 0.5  # the sine below which an axis does not tell a triangle's two sides apart
 SWEEP_ROUNDS, CAST_ROUNDS = 6, 64
 RAY_PRECISION, CAST_PRECISION = 1e-6, 1e-2  # slops short of a surface at which a cast stops
 CACHE_DRIFT = 2.0  # slops that a pair may shift and keep its manifolds

@@ -185,6 +185,9 @@ def hide_seam(a: Convex, mesh: Convex, index: int, elapsed: float, axis: Axis) -
     in_sheet &= touched
     if not (hidden or in_sheet):
         return axis, False
-    centre = mesh.axes @ (a.position - mesh.position)
-    normal *= math.copysign(1.0, dot(normal, corners.x - centre))
+    # A long body's centre may lie under the plane of the triangle that its end rests on.
+    depth = -dot(normal, outward)
+    if abs(depth) < tol.ALONG_SURFACE:
+        depth = dot(normal, corners.x - mesh.axes @ (a.position - mesh.position))
+    normal *= math.copysign(1.0, depth)
     return Axis(combine(mesh.axes, normal), math.inf, ZERO, False), not in_sheet

@@ -49,7 +49,7 @@ class Part:
     body: int = -1
     present: bool
     is_fixed: bool
-    """Its body is static, so it makes no pair with another such."""
+    """Its body is static and has stayed where it was, so it makes no pair with another such."""
     collides: bool
     layer: int
     mask: int
@@ -70,6 +70,7 @@ class Part:
     """Half its least width; a mesh has none."""
     friction: float
     restitution: float
+    ball_restitution: float
     rolling_resistance: float
     has_own_friction: bool
     """These keep their values when their collider's change."""

@@ -213,7 +213,7 @@ def refresh(state: State, index: int) -> None:
     body.awake, body.ring, state.stale = mode == Mode.DYNAMIC and not sleeps, index, True
     for number in range(body.first_part, body.first_part + body.part_count):
         part = state.colliders.parts[number]
-        part.present, part.is_fixed = body.present, mode == Mode.STATIC
+        part.present, part.is_fixed = body.present, mode == Mode.STATIC and not body.was_moved
         state.has_triggers |= part.trigger
         place_part(part, body.position, body.axes, state.depth)
         look_up_again(state.colliders, number)
@@ -226,7 +226,9 @@ def teleport(state: State, index: int, origin: Vec, rotation: Quat) -> None:
     disturb(state, index)
     turn_to(body, rotation)
     body.position, body.coasting = origin + combine(body.axes, body.centre), STILL
+    body.was_moved |= state.time > 0.0
     for number in range(body.first_part, body.first_part + body.part_count):
+        state.colliders.parts[number].is_fixed &= not body.was_moved
         place_part(state.colliders.parts[number], body.position, body.axes, state.depth)
         look_up_again(state.colliders, number)
     state.stale, body.revision = True, body.revision + 1

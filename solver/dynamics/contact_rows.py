@@ -135,7 +135,8 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
     block.slop = lesser(part_a.slop, part_b.slop)
     block.slide_grip = math.sqrt(part_a.friction * part_b.friction)
     block.roll_grip = _rolling_resistance(state, part_a, part_b, radius) * radius
-    block.restitution = greater(part_a.restitution, part_b.restitution)
+    as_balls = lesser(part_a.ball_restitution, part_b.ball_restitution)
+    block.restitution = greater(greater(part_a.restitution, part_b.restitution), as_balls)
     discs = 1 if is_zero(state.depth) else 0
     block.first, block.normals_end = len(rows), len(rows) + manifold.count
     block.end = block.normals_end + 1 + 2 * discs + (1 + discs if block.roll_grip > 0.0 else 0)
@@ -146,8 +147,7 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
     (centre_a, centre_b), flow = centres_of(manifold, block.slop), Spatial(ZERO, ZERO)
     if deforms(part_b.shape):
         flow = _find_flow(state, manifold, part_b)
-    is_driven = host_a.driven or host_b.driven
-    island.is_driven |= is_driven
+    block.is_driven = host_a.driven or host_b.driven
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
         arm_a, arm_b = point.on_a - host_a.position, point.on_b - host_b.position
@@ -155,9 +155,6 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
         lay_row(row, a, b, normal, cross(arm_a, normal), cross(arm_b, normal), rate)
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
         row.twist_grip = length(point.on_a - centre_a)
-        if is_driven and point.gap < -tol.WEDGED * block.slop:
-            # It has failed to push the body away, and must not force it through the scenery.
-            row.upper = island.mass * (abs(rate) / island.duration + length(state.gravity))
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular

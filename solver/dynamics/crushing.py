@@ -41,3 +41,19 @@ def weigh_squeeze(state: State) -> bool:
         own.braced_mass = lesser(greater(need, held), tol.MOST_BRACED * island.heaviest)
         is_short |= own.braced_mass > 3.0 * own.mass
     return is_short
+
+
+@kernel
+def limit_presses(state: State) -> None:
+    """Driven contacts that have failed to push their bodies away must not force them through the
+    scenery. Between them, they can still move and bear the whole island."""
+    island, problem, count = state.island, state.island.problem, 0
+    for is_counted in range(2):
+        for number in range(len(problem.blocks)):
+            block = problem.blocks[number]
+            for index in range(block.first, block.normals_end if block.is_driven else 0):
+                row = problem.rows[index]
+                if row.gap < -tol.WEDGED * block.slop and is_counted:
+                    need = abs(row.rate) / island.duration + 2.0 * length(state.gravity)
+                    row.upper = island.mass * need / count
+                count += int(row.gap < -tol.WEDGED * block.slop and not is_counted)

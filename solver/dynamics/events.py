@@ -122,8 +122,7 @@ def _overlaps(state: State, pair: Pair) -> bool:
     """At any time in the tick."""
     (a, b), work = parts_of(state, pair), state.colliders.work
     one, other = state.bodies[a.body], state.bodies[b.body]
-    is_fixed = one.mode == Mode.STATIC and other.mode == Mode.STATIC
-    if is_fixed or not (
+    if (a.is_fixed and b.is_fixed) or not (
         a.present and b.present and one.host != other.host and may_collide(state, pair)
     ):
         return False

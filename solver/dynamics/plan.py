@@ -8,7 +8,7 @@ from ..algebra.vec import ZERO, Spatial, Vec, greater, largest, lesser, reject, 
 from ..compiling import inline, kernel
 from .bounces import bounce
 from .contact_rows import add_contact_rows
-from .crushing import weigh_squeeze
+from .crushing import limit_presses, weigh_squeeze
 from .joint_rows import add_joint_rows, locate, stiffen
 from .joints import planned_load
 from .problem import begin_problem, unscaled
@@ -68,8 +68,12 @@ def _add_rows(state: State) -> bool:
         index = state.colliders.pairs[island.pairs[number]].first_manifold
         while index >= 0:
             add_contact_rows(state, island.pairs[number], index)
-            is_bouncy |= island.problem.blocks[len(island.problem.blocks) - 1].restitution > 0.0
+            block = island.problem.blocks[len(island.problem.blocks) - 1]
+            is_bouncy |= block.restitution > 0.0
+            island.is_driven |= block.is_driven
             index = state.colliders.manifolds[index].following
+    if island.is_driven:
+        limit_presses(state)
     for number in range(len(island.joints)):
         add_joint_rows(state, island.joints[number])
     return is_bouncy

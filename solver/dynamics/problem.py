@@ -97,6 +97,7 @@ class Block:
     """-1 for a joint."""
     source: int
     """The manifold or the joint."""
+    is_driven: bool
     slop: float
     slide_grip: float
     roll_grip: float

@@ -140,7 +140,7 @@ def _add_errors(state: State, contacts: int, is_soft: bool) -> tuple[float, floa
         b = host_of(state, part_b.body)
         normal = manifold.normal
         block, wrong = _begin_block(state, a, b, source.slop), 0.0
-        block.pair = source.pair
+        block.pair, block.is_driven = source.pair, source.is_driven
         for each in range(manifold.count):
             point, start = manifold.points[each], island.problem.rows[source.first + each].gap
             excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)

@@ -1,4 +1,4 @@
-"""An island sleeps once all its bodies have stayed in place for a while, and none is falling or driven.
+"""An island sleeps once all its bodies have stayed in place, and none is falling or driven.
 
 Staying in place, as in Jolt, forgives a tremble and still notices a slow creep.
 """

@@ -19,7 +19,6 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import inline, kernel
-from .contact_rows import parts_of
 from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
 from .soft_step import solve_softly
@@ -62,9 +61,7 @@ def stiffness_for(state: State, block: Block) -> float:
     is_crowded = block.pair >= 0 and len(island.problem.blocks) > tol.CROWDED_BLOCKS
     stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
     if island.is_driven and block.pair >= 0 and not (block.a and block.b):
-        a, b = parts_of(state, state.colliders.pairs[block.pair])
-        is_driven = state.bodies[a.body].driven or state.bodies[b.body].driven
-        return stiffness * (1.0 if is_driven else tol.SCENERY_FIRMNESS)
+        return stiffness * (1.0 if block.is_driven else tol.SCENERY_FIRMNESS)
     return stiffness
 
 

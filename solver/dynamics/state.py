@@ -145,6 +145,8 @@ class Body:
     rest_rotation: Quat
     revision: int
     """Goes up whenever it is changed or put elsewhere."""
+    was_moved: bool
+    """A script has put it elsewhere, so triggers sense it even if it is static."""
     present: bool = True
     frozen: bool
     kinematic: bool

@@ -27,6 +27,8 @@ class Surface:
     """A pair takes the geometric mean."""
     restitution: float = 0.0
     """0 to 1. A pair takes the larger."""
+    ball_restitution: float = 0.0
+    """The least between two balls, which take the smaller. Hard ones lose little to ringing."""
     rolling_resistance: float = 0.0
     """The slope (rise over run) on which a round shape just stays put. A pair takes the larger."""
     trigger: bool = False

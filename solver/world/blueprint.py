@@ -83,6 +83,7 @@ class Blueprint:
 def check_surface(collider: Collider3) -> None:
     checks.number(collider.friction, "friction", 0)
     checks.number(collider.restitution, "restitution", 0, 1)
+    checks.number(collider.ball_restitution, "ball_restitution", 0, 1)
     checks.number(collider.rolling_resistance, "rolling_resistance", 0)
     checks.expect(collider.layers, Layers, "layers")
     checks.bits(collider.layers.layer, "layer")

@@ -7,7 +7,7 @@ import math
 from ..algebra.converting import axes_from, vec
 from ..algebra.tolerances import slop_of
 from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, largest, length
-from ..collision.convex import Convex
+from ..collision.convex import Convex, is_ball
 from ..collision.parts import Colliders
 from ..dynamics.bodies import set_mass, set_surface
 from ..dynamics.state import State, in_plane
@@ -91,6 +91,7 @@ def write_settings(state: State, index: int, plan: Blueprint) -> None:
     for number in range(body.first_part, body.first_part + body.part_count):
         part = state.colliders.parts[number]
         part.trigger, part.collides = collider.trigger, collider.collides
+        part.ball_restitution = collider.ball_restitution if is_ball(part.shape) else 0.0
         part.layer, part.mask = collider.layers.layer, collider.layers.mask
 
 

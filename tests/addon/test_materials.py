@@ -22,6 +22,20 @@ def test_a_material_goes_on_the_selection_and_sets_the_mass():
     assert not bpy.ops.tumble.set_material.poll()
 
 
+@pytest.mark.parametrize(("other", "bounce"), [("uv_sphere", 0.98), ("cube", 0.4)])
+def test_steel_balls_pass_a_blow_on(scene, other, bounce):
+    scene.gravity = (0, 0, 0)
+    ball, struck = add("uv_sphere"), add(other, location=(3, 0, 0))
+    set_material([ball, struck], "STEEL")
+    ball.tumble.body.velocity = (4, 0, 0)
+    api.bake(scene)
+    gaps = []
+    for frame in (23, 24):
+        scene.frame_set(frame)
+        gaps.append(struck.location.x - ball.location.x)
+    assert (gaps[1] - gaps[0]) * 24 == pytest.approx(4 * bounce, rel=0.01)
+
+
 def test_ice_slides_where_rubber_grips(scene):
     scene.gravity = (4, 0, -9.81)
     ice, rubber = add(location=(0, 0, 0.5)), add(location=(0, 3, 0.5))

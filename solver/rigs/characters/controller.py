@@ -79,7 +79,8 @@ class Controller:
         if me.grounded:
             pose = Pose(ground.position, ground.rotation)
             footings[me.body] = _Footing(me.ground, me.ground_point, me.ground_normal, pose)
-        if Pose(me.centre, rotation) != start:
+        if Pose(me.centre, rotation) != start or not body.was_moved:
+            body.was_moved = True
             teleport(state, me.body, me.centre, rotation)
         return array_of(me.ground_normal)
 
