@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from export_reader import load
-from stagehand import add, configure, curves
+from stagehand import add, configure, curves, key, keys_of
 from tumble.addon import api
 from tumble.addon.bake.exporting.formats import FORMATS
 from tumble.addon.bake.exporting.textures import has_usd_module
@@ -120,3 +120,33 @@ def test_a_clip_starts_at_zero_and_a_cache_on_its_own_frame(scene, tmp_path):
             assert curves(crate)[0].range()[:] == pytest.approx((0, 12), abs=1e-3)
         loaded.frame_set(12 if is_clip else 1013)
         assert crate.matrix_world[2][3] == pytest.approx(-9.81 / 2 * 0.5**2, rel=0.02), path.name
+
+
+def test_a_flat_mesh_that_a_shape_key_bends_stays_flat_in_fbx(scene, tmp_path):
+    scene.frame_end = 3
+    sheet = add("grid", "PASSIVE", name="Sheet")
+    sheet.shape_key_add()
+    sheet.shape_key_add().data[60].co.z = 1
+    add(location=(0, 0, 5))
+    api.bake(scene)
+    path = api.export(scene, tmp_path / "shot.fbx").path
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.fbx(filepath=str(path))
+
+    assert not any(face.use_smooth for face in bpy.data.objects["Sheet"].data.polygons)
+
+
+def test_a_child_that_an_export_hangs_from_a_stand_in_keeps_its_bake(scene, tmp_path):
+    scene.frame_end = 6
+    truck = add(body="PASSIVE")
+    key(truck, "location", {1: (0, 0, 0), 6: (9, 0, 0)})
+    key(truck, "hide_render", {1: False, 4: True})
+    cargo = add(location=(0, 3, 1), parent=truck)
+    api.bake(scene)
+    before = keys_of(cargo)
+
+    api.export(scene, tmp_path / "shot.glb")
+
+    bpy.context.view_layer.update()
+    assert (cargo.parent, keys_of(cargo), api.bake_status(scene)) == (truck, before, "BAKED")

@@ -38,6 +38,8 @@ def _export_fbx(content: Content, path: Path) -> None:
         # The units go in the header, so that engines do not find a scale of 100 on every object.
         apply_scale_options="FBX_SCALE_ALL",
         add_leaf_bones=False,
+        # Normals alone say nothing of faces that are level until a shape key bends them.
+        mesh_smooth_type="FACE",
         # Each of these two would make a clip of every action.
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=False,
