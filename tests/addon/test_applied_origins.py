@@ -469,3 +469,18 @@ def test_a_typed_move_is_a_move_while_only_origins_are_dragged(scene, crate):
     scene.frame_set(5)
     assert api.clear_bake(scene) == []
     assert_allclose(crate.location, (6, 2, 3))
+
+
+@pytest.mark.parametrize("frame", [1, 5])
+def test_a_baked_child_stays_when_only_its_parents_origin_is_dragged(scene, crate, frame):
+    crate.parent = add(location=(4, 0, 1), rotation_euler=(1, 0, 2))
+    bake_spin()
+    before = skins(crate)
+    scene.frame_set(frame)
+    scene.tool_settings.use_transform_skip_children = True
+
+    drag_origin()
+
+    assert_allclose(skins(crate), before, atol=1e-4)
+    assert api.clear_bake(scene) == []
+    assert_allclose(skin_points(crate), before[-1], atol=1e-4)

@@ -44,7 +44,7 @@ def follow(scene: Scene, objects: Iterable[Object]) -> tuple[list[Object], bool]
     watched = list(changes)
     needed = known.with_ancestors([*watched, *filter(known.needs_watching, objects)])
     unkeyed = set(filter(follower.is_unkeyed, watched))
-    whole = [obj for obj in watched if changes[obj] or not follower.is_halfway(obj)]
+    whole = [obj for obj in watched if not follower.is_halfway(obj, changes)]
     for obj in [*whole, *(obj for obj in needed if not known.is_known(obj))]:
         known.note(obj, scene.frame_current_final if obj in unkeyed else None)
     return list(unkeyed), any(changes.values())
@@ -107,16 +107,15 @@ class _Follower:
             if path in transforms.TRANSFORM
         )
 
-    def is_halfway(self, obj: Any) -> bool:
-        """Affect Only Origins moves the object in one update, and its data back in the next."""
-        if (
-            not self._moves_origins
-            or obj.data is None
-            or not obj.select_get(view_layer=self._layer)
-        ):
+    def is_halfway(self, obj: Any, changes: dict[Object, Change | None]) -> bool:
+        """Affect Only Origins moves an object in one update, and its data back in a later one.
+        Its children's inverses may change in between."""
+        if not self._moves_origins or obj is None or changes.get(obj) or not known.is_known(obj):
             return False
         before = transforms.basis(self._before(obj).values, obj.rotation_mode)
-        return not is_same(before, obj.matrix_basis)
+        is_dragged = obj.data is not None and obj.select_get(view_layer=self._layer)
+        is_moved = is_dragged and not is_same(before, obj.matrix_basis)
+        return is_moved or self.is_halfway(obj.parent, changes)
 
     def _is_shown(self, obj: Object) -> bool:
         """Blender does not play the keys of what is hidden."""
