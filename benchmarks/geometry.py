@@ -64,7 +64,7 @@ def solid_of(shape: Shape3) -> Solid:
             prism = product(np.asarray(points), (-_HALF_DEPTH, _HALF_DEPTH))
             return solid_of(ConvexHull([(*point, depth) for point, depth in prism]))
         case ConvexHull(points):
-            corners, triangles, _ = convex_hull(np.asarray(points).T)
+            corners, triangles, *_ = convex_hull(np.asarray(points).T)
             ends, corners = np.roll(triangles, -1, 0), corners.T
             sides = corners[ends] - corners[triangles]
             return Solid(corners, sides[triangles < ends], np.cross(sides[0], sides[1]))

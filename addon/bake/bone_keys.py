@@ -41,8 +41,8 @@ class BonePoser:
         for name, body in self._bodies.items():
             # Not even a joint's tiny gap may stretch a limb.
             if (parent := figure.anatomy.joined.get(name)) is not None:
-                anchors = matrices.compose(np.eye(3), figure.anchors(name))
-                body[:, :3, 3] = (self._bodies[parent] @ anchors)[:, :3, 3]
+                above, anchors = self._bodies[parent][:, :3], figure.anchors(name)[..., None]
+                body[:, :3, 3] = (above[..., :3] @ anchors)[..., 0] + above[..., 3]
             elif name in figure.anatomy.hangers:
                 body[:, :3, 3] = (baked @ self._into_authored @ figure.world(name))[:, :3, 3]
         self._posed: dict[str, Floats] = {}
@@ -76,11 +76,16 @@ class BonePoser:
     def _key(self, name: str) -> None:
         bone, wanted = Node(self._figure.armature, name).owner, self._wanted(name)
         above = self._pose(bone.parent.name) if bone.parent else np.eye(4)
-        local = _convert(bone.bone, wanted, above, invert=True)
+        space = _space(bone.bone, above)
+        local = (
+            _convert(bone.bone, wanted, above, invert=True)
+            if space is None
+            else matrices.inverse(space) @ wanted
+        )
         # Under a stretched limb a constraint keeps a bone square, and keys alone cannot.
         unscaled = (
             self._figure.owns_its_bones
-            and _inherits_plainly(bone.bone)
+            and space is not None
             and not matrices.is_square(local)
             and all(map(matrices.is_square, (wanted, above)))
         )
@@ -98,19 +103,26 @@ class BonePoser:
         # Keys cannot hold a skew. This keeps the bone's direction, length and volume.
         sizes = (rotation * local[:, :3, :3]).sum(axis=1)
         values = {"location": location}
-        if not np.allclose(sizes, sizes[0], rtol=matrices.EVEN / 10, atol=0):
+        if not matrices.near(sizes, sizes[0], matrices.EVEN / 10):
             values["scale"] = sizes
-        elif bone.path_from_id("scale") in self._animated or not np.allclose(
-            sizes[0], bone.scale, rtol=matrices.EVEN / 10, atol=0
+        elif bone.path_from_id("scale") in self._animated or not matrices.near(
+            sizes[0], np.array(bone.scale), matrices.EVEN / 10
         ):
             values["scale"] = sizes[:1]
         self.keys[name] = BoneKeys(values, rotation, unscaled)
         keyed = matrices.compose(rotation * sizes[:, None], location)
-        self._posed[name] = wanted if unscaled else _convert(bone.bone, keyed, above, invert=False)
+        if space is None:
+            self._posed[name] = _convert(bone.bone, keyed, above, invert=False)
+        else:
+            self._posed[name] = wanted if unscaled else space @ keyed
 
 
-def _inherits_plainly(bone: Any) -> bool:
-    return bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"
+def _space(bone: Any, above: Floats) -> Floats | None:
+    """What a bone's keys are relative to, in its armature's space, if it inherits plainly."""
+    if not (bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"):
+        return None
+    rest, parent = np.array(bone.matrix_local), bone.parent
+    return above @ (np.linalg.inv(np.array(parent.matrix_local)) @ rest if parent else rest)
 
 
 def _unscaled_axes(bone: Any, above: Floats) -> Floats:
@@ -126,9 +138,6 @@ def _convert(bone: Any, poses: Floats, above: Floats, *, invert: bool) -> Floats
     """
     rest, parent = bone.matrix_local, bone.parent
     parent_rest = parent.matrix_local if parent else Matrix.Identity(4)
-    if _inherits_plainly(bone):
-        space = above @ (np.linalg.inv(np.array(parent_rest)) @ np.array(rest))
-        return (matrices.inverse(space) if invert else space) @ poses
     aboves = np.broadcast_to(above, poses.shape).tolist()
     converted = [
         bone.convert_local_to_pose(

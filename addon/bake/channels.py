@@ -13,6 +13,7 @@ from ...solver import Recording
 from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
 from ..basics.actions import animated_paths
+from ..basics.steps import Steps
 from ..capture.draft import Draft
 from ..capture.figure import Figure
 from ..capture.nodes import Node, has_plain_parent, scales_itself
@@ -23,6 +24,8 @@ from .releases import shown_figures
 
 _BATCH = 20_000
 """Poses at a time, which keeps the working arrays small."""
+_WORLD = np.eye(4)[None]
+_NO_DELTAS = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Channels:
     """A bone or a carrier to hang from, in place of its own parent."""
     carrier: tuple[Floats, Floats] | None = None
     """The (frames, 4, 4) poses and the scale of the parent that a skewed object needs."""
-    space: Floats = field(default_factory=lambda: np.eye(4)[None])
+    space: Floats = field(default_factory=lambda: _WORLD)
     """(frames or 1, 4, 4): what an object's keys are relative to, or a bone's armature."""
     times: Floats | None = None
     """(keys,), in the recording's frames. None is one key on each of them."""
@@ -56,7 +59,7 @@ class Channels:
     @property
     def unit(self) -> float:
         """The most scene units that one unit of its location stands for."""
-        return float(matrices.scales(self.space).max()) or 1.0
+        return 1.0 if self.space is _WORLD else float(matrices.scales(self.space).max()) or 1.0
 
 
 def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
@@ -65,10 +68,6 @@ def body_poses(draft: Draft, recording: Recording, body: int) -> Floats:
         matrices.from_quaternions(recording.rotations[:, body]),
         recording.positions[:, body] / draft.samples.metres,
     )
-
-
-def _near(values: Floats, wanted: Floats, share: float) -> bool:
-    return bool((np.abs(values - wanted) <= share * np.abs(wanted)).all())
 
 
 class Poser:
@@ -91,6 +90,7 @@ class Poser:
         self._draft, self._samples, self._recording = draft, draft.samples, recording
         self._attached = attached_bones(scene) if draft.figures else {}
         self._rotations: dict[Node, Floats] = {}
+        """(frames, 3, 3), or (frames, 4) quaternions."""
         self._posers: dict[Object, BonePoser] = {}
 
     @cached_property
@@ -98,29 +98,38 @@ class Poser:
         """Those whose bones are keyed."""
         return shown_figures(self._draft, self._recording)
 
-    def channels(self) -> list[Channels]:
+    def channels(self) -> Steps[list[Channels]]:
         result = []
         for armature in self.figures:
             for name, keys in self._bones(armature).keys.items():
                 node, space = Node(armature, name), self._samples.world[Node(armature)]
                 result.append(Channels(node, keys.values, unscaled=keys.unscaled, space=space))
                 self._rotations[node] = keys.rotation
-        result += [self._object(node) for node in self._draft.simulated if not node.bone]
-        result += [self._object(each.node) for each in self._draft.followers]
-        by_mode: dict[str, list[Channels]] = defaultdict(list)
+            yield
+        objects = [node for node in self._draft.simulated if not node.bone]
+        for node in (*objects, *(each.node for each in self._draft.followers)):
+            result.append(self._as_recorded(node) or self._object(node))
+            yield
+        alike: dict[tuple[str, int], list[Channels]] = defaultdict(list)
         for item in result:
-            by_mode[item.node.owner.rotation_mode].append(item)
+            alike[item.node.owner.rotation_mode, self._rotations[item.node].ndim].append(item)
         size = _BATCH // self._samples.count + 1
-        for mode, items in by_mode.items():
+        for (mode, _), items in alike.items():
             for first in range(0, len(items), size):
                 self._add_rotations(mode, items[first : first + size])
+                yield
         return result
 
     def _add_rotations(self, mode: str, items: list[Channels]) -> None:
         name = rotation_property(mode)
-        start = np.array([tuple(getattr(item.node.owner, name)) for item in items])
-        rotations = np.stack([self._rotations.pop(item.node) for item in items], axis=1)
-        values = rotation_values(mode, rotations, start)
+        start = np.array([getattr(item.node.owner, name)[:] for item in items])
+        turns = np.stack([self._rotations.pop(item.node) for item in items], axis=1)
+        if turns.ndim == 4:
+            values = rotation_values(mode, turns, start)
+        elif mode == "QUATERNION":
+            values = matrices.without_flips(turns, start)
+        else:
+            values = rotation_values(mode, matrices.from_quaternions(turns), start)
         for column, item in enumerate(items):
             item.values[name] = values[:, column]
 
@@ -177,6 +186,24 @@ class Poser:
         # Exporters drop the parent inverse, so it must not be what evens the scale out.
         return space if matrices.is_even(above) and matrices.is_even(space) else None
 
+    def _as_recorded(self, node: Node) -> Channels | None:
+        """Most objects have nothing between their own location and rotation and their body's."""
+        obj: Any = node.obj
+        stretches, metres = self._draft.stretches.get(node, _WORLD[:0]), self._samples.metres
+        if obj.parent or node in self._seats or node in self._shown or len(stretches) != 1:
+            return None
+        deltas = obj.delta_location[:] + obj.delta_rotation_euler[:]
+        if deltas + obj.delta_rotation_quaternion[:] != _NO_DELTAS:
+            return None
+        scale = np.array((obj.scale * obj.delta_scale * metres)[:])
+        if not (np.abs(stretches[0] - np.diag(scale)) < matrices.EXACT / 2 * scale).all():
+            return None
+        if any(path.startswith("delta_") for path in animated_paths(obj)):
+            return None
+        body = self._draft.indices[node]
+        self._rotations[node] = self._recording.rotations[:, body]
+        return Channels(node, {"location": self._recording.positions[:, body] / metres})
+
     def _object(self, node: Node) -> Channels:
         obj: Any = node.obj
         own_scale = np.array(obj.scale) * np.array(obj.delta_scale)
@@ -186,8 +213,12 @@ class Poser:
         if node.parent or node in self._seats or len(self._draft.stretches.get(node, ())) != 1:
             scale = matrices.scales(local) * np.sign(scale)
             scale[:, 0] *= np.sign(np.linalg.det(local) * np.linalg.det(local[0]))
-        keyed = scale[:1] if scales_itself(obj) or _near(scale, scale[0], matrices.EVEN) else scale
-        if not _near(keyed, own_scale, matrices.EXACT):
+        keyed = (
+            scale[:1]
+            if scales_itself(obj) or matrices.near(scale, scale[0], matrices.EVEN)
+            else scale
+        )
+        if not matrices.near(keyed, own_scale, matrices.EXACT):
             # Scale that came from a parent or a constraint. Here it leaves scale keys playing.
             result.values["delta_scale"] = keyed / np.array(obj.scale)
         for path in animated_paths(obj):

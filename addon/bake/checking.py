@@ -1,11 +1,13 @@
 """Read a scene, and list all that is wrong with it."""
 
 from collections.abc import Container
+from contextlib import ExitStack
 
 from bpy.types import Object, Scene
 
 from ...solver import wait_until_compiled
 from ..basics.errors import SceneError, scene_errors
+from ..basics.steps import Steps, finished, stepwise
 from ..capture import survey
 from ..capture.draft import Draft
 from ..capture.findings import Culprits, Problem, ProblemsError, TooLargeError, remember
@@ -26,17 +28,18 @@ def read_scene(scene: Scene) -> Draft:
     """Capture the scene as the artist made it, and leave it as it is, baked or not."""
     if errors := _plain_errors(scene):
         raise ProblemsError(Culprits(scene).problems("ERROR", errors))
-    return _captured(scene, ())
+    return finished(_captured(scene, ()))
 
 
 def check(scene: Scene) -> list[Problem]:
     """Every error and then every warning that a bake would give. The scene is not changed."""
-    return _examined(scene)[1]
+    return finished(_examined(scene))[1]
 
 
-def checked_scene(scene: Scene) -> Draft:
+@stepwise
+def checked_scene(scene: Scene) -> Steps[Draft]:
     """`read_scene`, with all the check's warnings, or all its errors."""
-    draft, problems = _examined(scene)
+    draft, problems = yield from _examined(scene)
     if draft is None:
         raise ProblemsError(problems)
     return draft
@@ -51,20 +54,23 @@ def _plain_errors(scene: Scene) -> list[str]:
     return errors
 
 
-def _captured(scene: Scene, without: Container[Object]) -> Draft:
+def _captured(scene: Scene, without: Container[Object]) -> Steps[Draft]:
     alone = left_alone(scene)
     with (
         scene_errors(),
         keeping_moves(scene, [obj for obj in stash.baked_objects(scene) if obj in alone]),
-        stash.authored(scene, alone) as restorer,
-        staged(scene, ()) as depsgraph,
+        ExitStack() as stack,
     ):
-        draft = capture(scene, depsgraph, without, alone)
+        restorer = yield from stash.show_authored(stack, scene, alone)
+        with staged(scene, ()) as depsgraph:
+            draft = yield from capture(scene, depsgraph, without, alone)
+        yield
+    yield
     draft.warnings += restorer.kept.warnings
     return draft
 
 
-def _examined(scene: Scene) -> tuple[Draft | None, list[Problem]]:
+def _examined(scene: Scene) -> Steps[tuple[Draft | None, list[Problem]]]:
     """After an error the scene is read again without its object, to find the rest."""
     wait_until_compiled()  # Uncompiled, finding a large scene's overlaps would take longer.
     culprits, errors, draft = Culprits(scene), _plain_errors(scene), None
@@ -77,10 +83,13 @@ def _examined(scene: Scene) -> tuple[Draft | None, list[Problem]]:
         if named == left_out or None in blamed:  # No reading gets past the scene's own fault.
             break
         left_out = named
+        yield
         try:
-            draft = _captured(scene, survey.with_dependants(scene, named) if named else ())
+            draft = yield from _captured(
+                scene, survey.with_dependants(scene, named) if named else ()
+            )
             with scene_errors():
-                draft.warnings += outlook(draft, scene)
+                draft.warnings += yield from outlook(draft, scene)
             break
         except TooLargeError as error:
             errors.append(str(error))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...solver.algebra.arrays import Flags, Floats
+from ...solver.algebra.arrays import Flags, Floats, Ints
 from ..basics.actions import Curves, new_curve
 from ..basics.signatures import key_numbers
 
@@ -25,14 +25,16 @@ _MODIFIER_INTERFACE = ("active", "show_expanded")
 Values = dict[str, Any]
 
 
-def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None = None) -> None:
-    """Linear keys, or with (2, keys) slopes on their two sides, cubic ones."""
+def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None = None) -> Ints:
+    """Linear keys, or with (2, keys) slopes on their two sides, cubic ones. Returns which."""
     points, count = curve.keyframe_points, len(values)
     places = np.empty((count, 2), np.float32)
     places[:, 0], places[:, 1] = frames, values
     points.add(count)
     points.foreach_set("co", places.ravel())
-    points.foreach_set("interpolation", np.full(count, _LINEAR if slopes is None else _BEZIER, "i"))
+    kinds = np.empty(count, np.int32)
+    kinds.fill(_LINEAR if slopes is None else _BEZIER)
+    points.foreach_set("interpolation", kinds)
     if slopes is not None:
         thirds = np.pad(np.diff(frames), 1, "edge") / 3
         reaches = (-thirds[:-1], thirds[1:])
@@ -41,6 +43,7 @@ def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None
             points.foreach_set(f"handle_{side}_type", np.full(count, _FREE, "i"))
             points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
     curve.update()
+    return kinds
 
 
 def key_value(curve: Any, frame: float) -> float:
@@ -50,12 +53,13 @@ def key_value(curve: Any, frame: float) -> float:
     return float(np.interp(frame, *key_numbers(curve, "co", size=2).reshape(-1, 2).T))
 
 
-def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) -> None:
+def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) -> Ints:
     """`cuts` says which spans between keys end on one. A jump in a line would smear in a render."""
     slopes = np.pad(np.abs(np.diff(values)) / np.diff(frames), 1)
     jumps = cuts & (slopes[1:-1] > _SUDDEN * np.maximum(slopes[:-2], slopes[2:]))
     for index in np.flatnonzero(jumps).tolist():
         curve.keyframe_points[index].interpolation = "CONSTANT"
+    return key_numbers(curve, "interpolation", np.int32)
 
 
 def _read(item: Any, names: tuple[str, ...]) -> Values:

@@ -12,6 +12,7 @@ from bpy.types import FCurve, Object, Scene
 from ...solver.algebra.arrays import Flags
 from ..basics import actions
 from ..basics.signatures import SignedKeys, key_numbers
+from ..basics.steps import Steps, stepwise
 from ..capture.nodes import Node
 from ..properties import versions
 from ..properties.access import is_active, is_character, is_ragdoll, tumble_of
@@ -79,7 +80,8 @@ class Edits:
         ]
 
 
-def read_edits(scene: Scene, baked: list[Object]) -> list[Edits]:
+@stepwise
+def read_edits(scene: Scene, baked: list[Object]) -> Steps[list[Edits]]:
     """One for each object."""
     versions.upgrade_saved(baked)
     found = {obj: Edits(obj) for obj in baked}
@@ -89,6 +91,7 @@ def read_edits(scene: Scene, baked: list[Object]) -> list[Edits]:
         each for each in bpy.data.scenes if each != scene and tumble_of(each).status.fingerprint
     ]
     for obj, edits in found.items():
+        yield
         if ownership.is_unreadable(obj):
             continue
         played = ownership.played(obj)

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Generator
+from contextlib import ExitStack
 from dataclasses import replace
 
 from bpy.types import Object, Scene
 
 from ...solver import Recording, Simulation, wait_until_compiled
+from ..basics.steps import Steps, stepwise
 from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.stage import staged
@@ -23,7 +25,7 @@ from .keys import name_keys, vacated, write_keys
 from .moves import keeping_moves
 from .origins import known
 from .report import BakeReport, report_of
-from .rollback import superseding
+from .rollback import supersede
 from .thinning import thin
 from .vehicles.blur import fresh_motion_steps
 from .vehicles.output import VehicleOutput
@@ -33,67 +35,78 @@ __all__ = ["BakeReport", "bake", "bake_frames", "finish", "prepare", "read_scene
 
 suppliers: list[Callable[[Scene, Draft], Recording | None]] = []
 """Asked before each bake for a whole recording of the draft's shot, to spare simulating it."""
-listeners: list[Callable[[Scene, Draft, Recording], object]] = []
+listeners: list[Callable[[Scene, Draft, Recording], Steps[None] | None]] = []
 """Told of each bake once it is written."""
 finalizers: list[Callable[[Scene], object]] = []
 """Told of each scene whose bake has become ordinary animation."""
 
 
-def prepare(scene: Scene) -> Draft:
+@stepwise
+def prepare(scene: Scene) -> Steps[Draft]:
     """Check and capture the scene as its bake settings ask. It is left as it is."""
-    return with_take(checked_scene(scene), chosen_take(scene))
+    return with_take((yield from checked_scene.steps(scene)), chosen_take(scene))
 
 
-def write_bake(scene: Scene, draft: Draft, recording: Recording) -> int:
+@stepwise
+def write_bake(scene: Scene, draft: Draft, recording: Recording) -> Steps[int]:
     """Replace the scene's bake with this recording, whole or not at all. Returns how many keys."""
     baked = stash.baked_objects(scene)
     replaced = [obj for obj in baked if obj not in draft.alone]
     staying = [obj for obj in baked if obj in draft.alone]
     extras.adopt_strays(scene, baked)
     with keeping_moves(scene, baked, set(replaced)):
-        count = _write(scene, draft, recording, replaced, staying)
+        count = yield from _write(scene, draft, recording, replaced, staying)
         versions.upgrade(scene)
+        yield
         refresh(scene)
+        yield
         known.note_scene(scene)
     return count
 
 
 def _write(
     scene: Scene, draft: Draft, recording: Recording, replaced: list[Object], staying: list[Object]
-) -> int:
+) -> Steps[int]:
     vehicles = VehicleOutput(scene, draft, recording)
     with (
         extras.replaced(scene, draft.alone),
         vacated(replaced, staying) as shared,
         fresh_motion_steps(scene, draft.alone),
-        superseding(scene, draft.alone) as restorer,
+        ExitStack() as stack,
     ):
+        restorer = yield from supersede(stack, scene, draft.alone)
         with staged(scene, ()):
             poser = Poser(scene, draft, recording, vehicles.seats, vehicles.shown)
-            channels = poser.channels()
+            channels = yield from poser.channels()
             vehicles.key_wheels(channels)
             allowed = allowances(scene, channels, poser)
         channels += vehicles.add_extras(channels)
-        thin(channels, allowed, draft.samples.metres)
-        count = write_keys(channels, draft.samples, shared)
+        yield from thin(channels, allowed, draft.samples.metres)
+        count = yield from write_keys(channels, draft.samples, shared)
         insert_keys(restorer.outside)
         count += write_gaits(draft, recording)
-        readings.write(scene, draft, recording)
+        yield from readings.write(scene, draft, recording)
     name_keys(channels, shared)
     return count
 
 
-def finish(scene: Scene, draft: Draft, recording: Recording, seconds: float = 0.0) -> BakeReport:
+@stepwise
+def finish(
+    scene: Scene, draft: Draft, recording: Recording, seconds: float = 0.0
+) -> Steps[BakeReport]:
     """Key a whole recording of the draft's shot. `seconds` have been spent on it so far."""
-    began = time.perf_counter() - seconds
+    began, draft.run = time.perf_counter() - seconds, None
     # Whatever may fail comes before the old bake is gone.
-    events, report = results.packed_events(scene, draft, recording), report_of(draft, recording)
-    keys = write_bake(scene, draft, recording)
+    events = results.packed_events(scene, draft, recording)
+    yield
+    report = report_of(draft, recording)
+    yield
+    keys = yield from write_bake.steps(scene, draft, recording)
     results.keep_events(scene, events)
     report = replace(report, seconds=time.perf_counter() - began, keys=keys)
     results.keep_report(scene, report)
     for listener in listeners:
-        listener(scene, draft, recording)
+        yield from listener(scene, draft, recording) or ()
     return report
 
 
@@ -109,7 +122,7 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
     recording = next(filter(None, (supply(scene, draft) for supply in suppliers)), None)
     if recording is None:
         with simulating(draft):
-            simulation = Simulation(draft.shot)
+            simulation = Simulation(draft.take_run())
             for done in simulation:
                 if done == 0 or (done - 1) % draft.samples.steps == 0:
                     yield -(-done // draft.samples.steps), total

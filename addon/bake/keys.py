@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import bpy
@@ -12,7 +12,8 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..basics import actions
-from ..basics.signatures import sign
+from ..basics.signatures import checksum, deselect, signature
+from ..basics.steps import Steps
 from ..capture.samples import Samples
 from ..properties import versions
 from . import own_action, ownership, stash
@@ -24,41 +25,70 @@ _MOST_SLOTS = 1024
 """In one action. Blender searches them all to add a slot, and again to play each on every frame."""
 
 
-def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -> int:
+def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -> Steps[int]:
     """The objects must hold no bake. They join the `shared` action of others that do, if there is
-    one. Returns the number of keys."""
+    one. Returns the number of keys.
+
+    Between two steps Blender evaluates whatever has changed. So the keys go in while no curve is
+    being added, and nothing plays them yet.
+    """
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
-    count, homes = 0, _homes(shared)
+    homes, places, empty = _homes(shared), {}, []
     for obj, items in by_object.items():
-        versions.upgrade(obj)
-        stash.stash_animation(obj)
-        animated = actions.animated_paths(obj)
-        for item in items:
-            stash.stash_pose(item.node.owner, item.values, animated)
-            if item.mode != item.node.owner.rotation_mode:
-                stash.stash_rotation_mode(obj, item.mode)
-            if item.unparent or item.parent:
-                stash.stash_parent(obj, item.parent)
-            if item.unscaled:
-                stash.stash_inherited_scale(item.node.owner)
-        others = own_action.other_curves(obj)
-
+        animated = _stash(obj, items)
         action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
-        count += sum(_write(curves, item, samples) for item in items)
-        for path in filter(animated.__contains__, ownership.stashed_switches(obj)):
-            # The artist's keys in the NLA would turn the constraint on again.
-            curve = actions.new_curve(curves, path, 0, "")
-            curve.keyframe_points.insert(samples.frames.start, path.endswith("mute"))
-        for copy in others:
-            copy.write(curves)
-        actions.assign(obj.animation_data, action, slot.handle if slot else actions.ANY_SLOT)
-        if others:
-            own_action.remember(obj, own_action.other_curves(obj))
+        empty += [(item, _new_curves(curves, item), action) for item in items]
+        places[obj] = action, slot.handle if slot else actions.ANY_SLOT, curves, animated
+        yield
+    # This is far quicker than curve by curve, where Blender has it and all the keys are new.
+    fresh = {action for *_, action in empty if action != shared}
+    fresh = {action for action in fresh if hasattr(action, "deselect_keys")}
+    count = 0
+    for item, own, action in empty:
+        count += _fill(own, item, samples)
+        for curve in () if action in fresh else chain(*own.values()):
+            deselect(curve)
+        yield
+    for action in fresh:
+        action.deselect_keys()
+    for obj, place in places.items():
+        _play(obj, *place, samples.frames.start)
     return count
+
+
+def _stash(obj: Object, items: list[Channels]) -> set[str]:
+    """Returns the paths that the artist has animated."""
+    versions.upgrade(obj)
+    animated = actions.animated_paths(obj)
+    stash.stash_animation(obj)
+    for item in items:
+        stash.stash_pose(item.node.owner, item.values, animated)
+        if item.mode != item.node.owner.rotation_mode:
+            stash.stash_rotation_mode(obj, item.mode)
+        if item.unparent or item.parent:
+            stash.stash_parent(obj, item.parent)
+        if item.unscaled:
+            stash.stash_inherited_scale(item.node.owner)
+    return animated
+
+
+def _play(
+    obj: Object, action: Any, handle: int, curves: actions.Curves, animated: set[str], start: int
+) -> None:
+    """With the artist's other curves beside the baked ones."""
+    others = own_action.other_curves(obj) if animated else []
+    for path in filter(animated.__contains__, ownership.stashed_switches(obj)) if animated else ():
+        # The artist's keys in the NLA would turn the constraint on again.
+        actions.new_curve(curves, path, 0, "").keyframe_points.insert(start, path.endswith("mute"))
+    for copy in others:
+        copy.write(curves)
+    actions.assign(obj.animation_data, action, handle)
+    if others:
+        own_action.remember(obj, own_action.other_curves(obj))
 
 
 def _homes(shared: Any) -> Iterator[Any]:
@@ -117,24 +147,33 @@ def new_action(name: str) -> Any:
     return action
 
 
-def _write(curves: actions.Curves, channels: Channels, samples: Samples) -> int:
-    node, count = channels.node, 0
-    times = np.arange(samples.count) if channels.times is None else channels.times
-    stashed = ownership.pose_stash(node.owner).channels
+def _new_curves(curves: actions.Curves, channels: Channels) -> dict[str, list[Any]]:
+    """By property."""
+    owner, group = channels.node.owner, channels.node.bone or "Object Transforms"
+    return {
+        name: actions.new_curves(curves, owner.path_from_id(name), range(values.shape[1]), group)
+        for name, values in channels.values.items()
+    }
+
+
+def _fill(curves: dict[str, list[Any]], channels: Channels, samples: Samples) -> int:
+    """With signed keys. Returns how many."""
+    count, stashed = 0, ownership.pose_stash(channels.node.owner).channels
     for name, values in channels.values.items():
-        path, slopes = node.owner.path_from_id(name), channels.slopes.get(name)
-        kept = channels.kept.get(name, slice(None))
-        frames = samples.frames.start + times[: len(values)][kept] / samples.steps
-        checksums = [0] * 4
-        for index, column in enumerate(values[kept].T):
-            curve = actions.new_curve(curves, path, index, node.bone or "Object Transforms")
-            own = None if slopes is None else slopes[:, kept, index] * samples.steps
-            fill_curve(curve, frames, column, own)
+        slopes, kept = channels.slopes.get(name), channels.kept.get(name)
+        rows = np.arange(len(values)) if kept is None else kept.nonzero()[0]
+        times = rows if channels.times is None else channels.times[rows]
+        frames, columns = samples.frames.start + times / samples.steps, values[rows].T
+        checksums, periods = [0] * 4, np.ascontiguousarray(signature(columns))
+        for index, curve in enumerate(curves[name]):
+            own = None if slopes is None else slopes[:, rows, index] * samples.steps
+            kinds = fill_curve(curve, frames, columns[index], own)
             if samples.cuts:
-                hold_before_cuts(curve, frames, column, _on_cuts(frames, samples))
-            checksums[index] = sign(curve)
-            count += len(frames)
+                kinds = hold_before_cuts(curve, frames, columns[index], _on_cuts(frames, samples))
+            curve.keyframe_points.foreach_set("period", periods[index])
+            checksums[index] = checksum(frames, kinds)
         stashed[name].checksums = checksums
+        count += columns.size
     return count
 
 

@@ -56,7 +56,8 @@ def pose_stash(owner: Any) -> Any:
 
 def pose_stashes(obj: Object) -> list[tuple[Any, Any]]:
     """The object and each of its bones whose transform is baked, with what was set aside."""
-    pairs = ((owner, pose_stash(owner)) for owner in (obj, *pose_bones(obj)))
+    pairs: list[tuple[Any, Any]] = [(obj, tumble_of(obj).stash.pose)]
+    pairs += [(bone, tumble_of(bone).stash) for bone in pose_bones(obj)]
     return [(owner, stash) for owner, stash in pairs if stash.channels]
 
 
@@ -67,21 +68,21 @@ def baked_mode(stash: Any) -> str:
 
 def stashed_switches(obj: Object) -> list[str]:
     """The data paths that could turn the constraints that it switched off on again."""
-    return [
-        path
-        for owner, stash in pose_stashes(obj)
-        for _, constraint in stashed_constraints(owner, stash)
-        for path in switch_paths(constraint)
-    ]
+    return [path for owner, stash in pose_stashes(obj) for path in _switches(owner, stash)]
+
+
+def _switches(owner: Any, stash: Any) -> list[str]:
+    return [path for _, each in stashed_constraints(owner, stash) for path in switch_paths(each)]
 
 
 def baked_paths(obj: Object) -> set[str]:
-    baked = {
-        owner.path_from_id(channel.name)
-        for owner, stash in pose_stashes(obj)
-        for channel in stash.channels
-    }
-    return baked.union(stashed_switches(obj), GAIT_PATHS.values())
+    baked = set(GAIT_PATHS.values())
+    for owner, stash in pose_stashes(obj):
+        prefix = "" if owner is obj else f"{owner.path_from_id()}."
+        baked.update(prefix + name for name in stash.channels.keys())  # noqa: SIM118
+        if stash.constraints:
+            baked.update(_switches(owner, stash))
+    return baked
 
 
 def unshare(obj: Any) -> None:

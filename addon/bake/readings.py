@@ -7,8 +7,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver import Plane, Recording
+from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats
+from ...solver.algebra.vectors import length
 from ..basics import matrices
+from ..basics.steps import Steps
 from ..capture.draft import Draft, JointSite
 from ..properties.access import tumble_of
 from ..properties.readings import forget_readings
@@ -44,9 +47,11 @@ def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointRe
     return JointReading(angle, swing, travel, length, stored.broke and frame >= stored.break_frame)
 
 
-def write(scene: Scene, draft: Draft, recording: Recording) -> None:
-    plane, steps = draft.plane, draft.samples.steps
-    tables = [_measure(site, recording, plane)[::steps] for site in draft.sites.values()]
+def write(scene: Scene, draft: Draft, recording: Recording) -> Steps[None]:
+    tables = []
+    for site in draft.sites.values():
+        tables.append(_measure(site, recording, draft.plane)[:: draft.samples.steps])
+        yield
     breaks = events.breaks(draft, recording)
     forget_readings(scene, draft.alone)
     for site, table in zip(draft.sites.values(), tables, strict=True):
@@ -61,23 +66,25 @@ def write(scene: Scene, draft: Draft, recording: Recording) -> None:
 
 def _measure(site: JointSite, recording: Recording, plane: Plane | None) -> Floats:
     """(frames, 4), in a reading's order."""
-    a, b = (
-        _poses(recording, side) @ frame for side, frame in zip(site.sides, site.frames, strict=True)
+    (on_a, turn_a), (on_b, turn_b) = (
+        _poses(recording, side, frame) for side, frame in zip(site.sides, site.frames, strict=True)
     )
+    way, back = on_b - on_a, rotations.inverse(turn_a)
     if plane is not None:
-        a[..., plane.depth, 3] = b[..., plane.depth, 3] = 0.0
-    relative = np.linalg.inv(a) @ b
-    w, x, y, z = matrices.to_quaternions(relative).T
+        way[plane.depth] = 0.0
+    w, x, y, z = rotations.multiply(back, turn_b)
     angle = np.unwrap(2 * np.arctan2(z, w))
     swing = 2 * np.arctan2(np.hypot(x, y), np.hypot(w, z))
-    offset = relative[:, :3, 3]
-    length = np.linalg.norm(offset, axis=1)
-    travel = length - length[0] if site.travel is None else offset @ site.travel
-    return np.column_stack([angle - angle[0], swing, travel, length])
+    span = length(way)
+    travel = span - span[0] if site.travel is None else site.travel @ rotations.rotate(back, way)
+    return np.array([angle - angle[0], swing, travel, span]).T
 
 
-def _poses(recording: Recording, side: int | None) -> Floats:
+def _poses(recording: Recording, side: int | None, frame: Floats) -> tuple[Floats, Floats]:
+    """The (3, frames) places and (4, frames) turns of a frame that is fixed in a side."""
+    place, turn = frame[:3, 3], matrices.to_quaternions(frame)
     if side is None:
-        return np.eye(4)
-    turns = matrices.from_quaternions(recording.rotations[:, side])
-    return matrices.compose(turns, recording.positions[:, side])
+        return place[:, None], turn[:, None]
+    turns = recording.rotations[:, side].T.copy()
+    places = recording.positions[:, side].T + rotations.rotate(turns, place)
+    return places, rotations.multiply(turns, turn)

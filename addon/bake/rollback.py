@@ -1,34 +1,38 @@
 """Replace a bake whole or not at all."""
 
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Container
+from contextlib import ExitStack
 from typing import Any
 
 from bpy.types import ID, Object, PropertyGroup, Scene
 
+from ..basics.steps import Steps
 from ..properties.access import pose_bones, tumble_of
 from . import stash
 from .restoring import Restorer
 
 
-@contextmanager
-def superseding(scene: Scene, keep: Container[Object]) -> Iterator[Restorer]:
-    """Inside, only the objects in `keep` hold a bake, and the rest may be given one.
-
-    After an error they have their old one again. Its actions are left in the file either way.
+def supersede(stack: ExitStack, scene: Scene, keep: Container[Object]) -> Steps[Restorer]:
+    """Until the stack closes, only the objects in `keep` hold a bake, and the rest may be given
+    one. After an error they have their old one again. Its actions are left in the file either way.
     """
-    with stash.authored(scene, keep, for_good=True) as restorer:
-        old = _baked(scene, keep)
-        owners: list[Any] = [owner for obj in old for owner in (obj, *pose_bones(obj))]
-        stashes = [_values(tumble_of(owner).stash) for owner in owners]
-        stash.discard(old)
-        try:
-            yield restorer
-        except BaseException:
+    restorer = yield from stash.show_authored(stack, scene, keep, for_good=True)
+    old = _baked(scene, keep)
+    owners: list[Any] = [owner for obj in old for owner in (obj, *pose_bones(obj))]
+    stashes = []
+    for owner in owners:
+        stashes.append(_values(tumble_of(owner).stash))
+        yield
+
+    def take_back(error: object, *_: object) -> None:
+        if error is not None:
             stash.withdraw(scene, _baked(scene, keep))
             for owner, values in zip(owners, stashes, strict=True):
                 _fill(tumble_of(owner).stash, values)
-            raise
+
+    stash.discard(old)
+    stack.push(take_back)
+    return restorer
 
 
 def _baked(scene: Scene, keep: Container[Object]) -> list[Object]:

@@ -15,6 +15,7 @@ from bpy.types import Object, PoseBone, Scene
 
 from ..basics import actions
 from ..basics.previews import without_preview
+from ..basics.steps import Steps, finished
 from ..basics.views import refresh, view_layer_of
 from ..capture.nodes import Node
 from ..capture.problems import check_not_tweaking
@@ -64,33 +65,49 @@ def clear_bake(scene: Scene) -> list[str]:
 
 
 @contextmanager
-def authored(
-    scene: Scene, keep: Container[Object] = (), *, for_good: bool = False, clearing: bool = False
-) -> Iterator[Restorer]:
+def authored(scene: Scene, *, for_good: bool = False, clearing: bool = False) -> Iterator[Restorer]:
+    with ExitStack() as stack:
+        yield finished(show_authored(stack, scene, (), for_good=for_good, clearing=clearing))
+
+
+def show_authored(
+    stack: ExitStack,
+    scene: Scene,
+    keep: Container[Object],
+    *,
+    for_good: bool = False,
+    clearing: bool = False,
+) -> Steps[Restorer]:
     """Show the scene without its bake.
 
-    The bake returns afterwards, or `for_good` only after an error. Objects in `keep` go on showing
-    theirs.
+    The bake returns when the stack closes, or `for_good` only after an error. Objects in `keep` go
+    on showing theirs.
     """
     objects = [obj for obj in baked_objects(scene) if obj not in keep]
     for obj in objects:
         check_not_tweaking(obj)
-    with ExitStack() as outer:
-        outer.enter_context(without_preview())
-        if objects:
-            view_layer_of(scene).update()  # A script's last edit may be one to follow.
-        outer.enter_context(known.paused())
-        if objects:
-            outer.enter_context(sparing(scene, [*objects, *everyone(scene)]))
-        found, undo = read_edits(scene, objects), outer.enter_context(ExitStack())
-        if objects:
-            undo.callback(show_moves, scene, [move for each in found for move in each.shown])
-        restorer = Restorer(scene, undo, for_good=for_good, clearing=clearing)
-        restorer.restore(found)
-        yield restorer
-        if for_good:
+    stack.enter_context(without_preview())
+    if objects:
+        view_layer_of(scene).update()  # A script's last edit may be one to follow.
+    stack.enter_context(known.paused())
+    if objects:
+        stack.enter_context(sparing(scene, [*objects, *everyone(scene)]))
+    found = yield from read_edits.steps(scene, objects)
+    undo = stack.enter_context(ExitStack())
+    if objects:
+        undo.callback(show_moves, scene, [move for each in found for move in each.shown])
+    restorer = Restorer(scene, undo, for_good=for_good, clearing=clearing)
+
+    def keep_changes(error: object, *_: object) -> None:
+        if for_good and error is None:
             restorer.kept.save()
             undo.pop_all()
+
+    stack.push(keep_changes)
+    yield
+    restorer.restore(found)
+    yield
+    return restorer
 
 
 def discard(objects: list[Object]) -> None:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...solver.algebra.arrays import Flags, Floats
-from ..basics import matrices
+from ...solver.algebra.vectors import length, unit
+from ..basics.steps import Steps
 from ..capture.nodes import Node
 from .channels import Channels
 
@@ -19,7 +20,7 @@ _AT_REST = 5e-6
 """In metres or radians: what a resting body stirs by, until it falls asleep."""
 _ROUNDING = 4e-7
 """Relative. Blender stores and blends keys in single precision."""
-_BATCH = 250_000
+_BATCH = 30_000
 """Keys at a time, which keeps the working arrays small."""
 
 
@@ -31,7 +32,9 @@ class Allowance(NamedTuple):
     angle: float
 
 
-def thin(channels: list[Channels], allowances: Mapping[Node, Allowance], metres: float) -> None:
+def thin(
+    channels: list[Channels], allowances: Mapping[Node, Allowance], metres: float
+) -> Steps[None]:
     """Fill in each one's `kept`."""
     alike: dict[tuple[str, int, int], list[Channels]] = defaultdict(list)
     for item in channels:
@@ -43,9 +46,10 @@ def thin(channels: list[Channels], allowances: Mapping[Node, Allowance], metres:
         for items in (group[first : first + size] for first in range(0, len(group), size)):
             rest, slack = np.array([_limits(item, name, allowances, metres) for item in items]).T
             times = np.arange(count, dtype=float) if items[0].times is None else items[0].times
-            values = np.stack([item.values[name] for item in items])
+            values = np.array([item.values[name].T for item in items]).swapaxes(0, 1).copy()
             for item, kept in zip(items, _kept(name, values, times, rest, slack), strict=True):
                 item.kept[name] = kept
+            yield
 
 
 def _limits(
@@ -61,13 +65,13 @@ def _limits(
 
 
 def _kept(name: str, values: Floats, times: Floats, rest: Floats, slack: Floats) -> Flags:
-    """(tracks, keys), of (tracks, keys, k) values."""
-    steps = np.abs(np.diff(values, axis=1))
-    still = (steps <= rest[:, None, None]).all(axis=2)
+    """(tracks, keys), of (k, tracks, keys) values."""
+    steps = np.abs(np.diff(values)).max(axis=0)
+    still = steps <= rest[:, None]
     before, after = still[:, :-1], still[:, 1:]
     if slack.any():
-        slack = slack - _ROUNDING * np.abs(values).max(axis=(1, 2))
-    kept = np.ones(values.shape[:2], bool)
+        slack = slack - _ROUNDING * np.abs(values).max(axis=(0, 2))
+    kept = np.ones(values.shape[1:], bool)
     # Where a rest ends there is always a key, so that nothing creeps off before it is hit.
     kept[:, 1:-1] = np.where((slack > rest)[:, None], before != after, ~(before & after))
     # Most rests are exact, and need no second look.
@@ -75,7 +79,7 @@ def _kept(name: str, values: Floats, times: Floats, rest: Floats, slack: Floats)
     resting[:, 1:-1] = before & after
     runs = np.cumsum(kept.ravel()).reshape(kept.shape)
     stirs = np.zeros(runs[-1, -1] + 1, bool)
-    stirs[runs[:, :-1][steps.any(axis=2)]] = True
+    stirs[runs[:, :-1][steps != 0]] = True
     limits = np.where(resting, rest[:, None], np.maximum(slack, rest)[:, None])
     _split(name, values, times, kept, stirs[runs] & ~kept, limits)
     return kept
@@ -85,15 +89,16 @@ def _split(
     name: str, values: Floats, times: Floats, kept: Flags, doubtful: Flags, limits: Floats
 ) -> None:
     """Keep more keys, until no `doubtful` one is further than its limit from what will play."""
-    keys, marks = values.reshape(-1, values.shape[2]), kept.reshape(-1)
-    clock, ends = np.tile(times, len(values)), np.flatnonzero(marks)
+    keys, marks = values.reshape(len(values), -1), kept.reshape(-1)
+    clock, ends = np.tile(times, len(kept)), np.flatnonzero(marks)
     places = np.flatnonzero(doubtful)
     following = np.searchsorted(ends, places)
     low, high = ends[following - 1], ends[following]
     while len(places):
         share = (clock[places] - clock[low]) / (clock[high] - clock[low])
-        played = keys[low] + share[:, None] * (keys[high] - keys[low])
-        excess = _errors(name, played, keys[places]) - limits.ravel()[places]
+        first = keys.take(low, 1)
+        played = first + share * (keys.take(high, 1) - first)
+        excess = _errors(name, played, keys.take(places, 1)) - limits.ravel()[places]
         is_first = np.diff(low, prepend=-1) != 0
         starts, stretch = np.flatnonzero(is_first), np.cumsum(is_first) - 1
         worst = np.maximum.reduceat(excess, starts)[stretch]
@@ -107,14 +112,9 @@ def _split(
 def _errors(name: str, played: Floats, wanted: Floats) -> Floats:
     """A distance, or no less than the angle between two rotations."""
     if name == "rotation_euler":
-        return np.abs(played - wanted).sum(axis=1)
+        return np.abs(played - wanted).sum(axis=0)
     if name == "rotation_axis_angle":
-        turned = _lengths(matrices.unit(played[:, 1:]) - wanted[:, 1:])
-        return np.abs(played[:, 0] - wanted[:, 0]) + np.pi * turned
+        return np.abs(played[0] - wanted[0]) + np.pi * length(unit(played[1:]) - wanted[1:])
     if name == "rotation_quaternion":
-        return 4 * np.arcsin(np.minimum(_lengths(matrices.unit(played) - wanted) / 2, 1))
-    return _lengths(played - wanted)
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        return 4 * np.arcsin(np.minimum(length(unit(played) - wanted) / 2, 1))
+    return length(played - wanted)

@@ -1,7 +1,7 @@
 """One face for actions before and after Blender 4.4 gave them slots."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import bpy
@@ -59,11 +59,14 @@ def played_curves(user: Any) -> list[FCurve]:
     if action is None:
         return []
     if not HAS_SLOTS:
-        return list(action.fcurves)
-    if user.action_slot is None:
-        return []
-    bags = (strip.channelbag(user.action_slot) for layer in action.layers for strip in layer.strips)
-    return [curve for bag in bags if bag is not None for curve in bag.fcurves]
+        return action.fcurves[:]
+    found: list[FCurve] = []
+    if (slot := user.action_slot) is not None:
+        for layer in action.layers[:]:
+            for strip in layer.strips[:]:
+                if (bag := strip.channelbag(slot)) is not None:
+                    found += bag.fcurves[:]
+    return found
 
 
 def curves_by_slot(action: Any) -> list[tuple[int, Curves]]:
@@ -75,10 +78,17 @@ def curves_by_slot(action: Any) -> list[tuple[int, Curves]]:
 
 
 def new_curve(curves: Curves, path: str, index: int, group: str) -> FCurve:
-    curve = curves.fcurves.new(path, index=index)
-    if group:
-        curve.group = curves.groups.get(group) or curves.groups.new(group)
-    return curve
+    return new_curves(curves, path, [index], group)[0]
+
+
+def new_curves(curves: Curves, path: str, indices: Iterable[int], group: str) -> list[FCurve]:
+    new, made = curves.fcurves.new, []
+    home = group and (curves.groups.get(group) or curves.groups.new(group))
+    for index in indices:
+        made.append(curve := new(path, index=index))
+        if home:
+            curve.group = home
+    return made
 
 
 def animated_paths(block: Any) -> set[str]:

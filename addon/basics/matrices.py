@@ -1,9 +1,12 @@
 """Blender's matrices in bulk. Unlike in the solver, batch axes come first, as `@` wants."""
 
+import math
+
 import numpy as np
 
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.algebra.vectors import NEXT, PREVIOUS
 
 EVEN = 1e-4
 """The relative difference below which scales are equal and axes square."""
@@ -12,16 +15,23 @@ EXACT = 3e-6
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300)
+    return vectors / (np.sqrt(np.add.reduce(vectors * vectors, -1, keepdims=True)) + 1e-300)
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """`np.cross` without its overhead."""
+    return a.take(NEXT, -1) * b.take(PREVIOUS, -1) - a.take(PREVIOUS, -1) * b.take(NEXT, -1)
 
 
 def scales(matrices: Floats) -> Floats:
     """The lengths of the three axes."""
-    return np.linalg.norm(matrices[..., :3, :3], axis=-2)
+    squares = np.square(matrices[..., :3, :3])
+    return np.sqrt(squares[..., 0, :] + squares[..., 1, :] + squares[..., 2, :])
 
 
 def is_mirrored(matrix: Floats) -> bool:
-    return bool(np.linalg.det(matrix[:3, :3]) < 0)
+    (a, b, c), (d, e, f), (g, h, i) = matrix[:3, :3].tolist()
+    return bool(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0)
 
 
 def signed_scale(matrix: Floats, like: Floats) -> Floats:
@@ -36,10 +46,14 @@ def inverse(matrices: Floats) -> Floats:
     """Of (..., 4, 4) transforms. It is finite even for a bone that is scaled to nothing."""
     # By cross products, as LAPACK wakes its threads for each small matrix.
     axes = matrices[..., :3, :3].swapaxes(-1, -2)
-    rows = np.cross(axes[..., [1, 2, 0], :], axes[..., [2, 0, 1], :])
+    rows = cross(axes.take(NEXT, -2), axes.take(PREVIOUS, -2))
     volume = (rows[..., :1, :] * axes[..., :1, :]).sum(-1, keepdims=True)
     linear = rows / np.where(volume == 0, 1.0, volume)
     return compose(linear, -(linear @ matrices[..., :3, 3:])[..., 0])
+
+
+def near(values: Floats, wanted: Floats, share: float) -> bool:
+    return bool((np.abs(values - wanted) <= share * np.abs(wanted)).all())
 
 
 def is_even(matrices: Floats) -> bool:
@@ -52,8 +66,9 @@ def is_even(matrices: Floats) -> bool:
 
 def is_square(matrices: Floats, within: float = EVEN) -> bool:
     """Whether all of these keep their axes at right angles, as location, rotation and scale do."""
-    axes = unit(matrices[..., :3, :3].swapaxes(-1, -2))
-    return bool((np.abs(np.triu(axes @ axes.swapaxes(-1, -2), 1)) < within).all())
+    axes = matrices[..., :3, :3] / (scales(matrices)[..., None, :] + 1e-300)
+    x, y, z = (axes * axes.take(NEXT, -1)).swapaxes(0, -2)
+    return bool(np.abs(x + y + z).max() < within)
 
 
 def rotation_part(matrices: Floats) -> Floats:
@@ -62,7 +77,7 @@ def rotation_part(matrices: Floats) -> Floats:
     result = np.empty((*matrices.shape[:-2], 3, 3))
     result[..., 1] = y = unit(along)
     result[..., 2] = z = unit(across - y * (across * y).sum(-1, keepdims=True))
-    result[..., 0] = y[..., [1, 2, 0]] * z[..., [2, 0, 1]] - y[..., [2, 0, 1]] * z[..., [1, 2, 0]]
+    result[..., 0] = cross(y, z)
     return result
 
 
@@ -74,7 +89,7 @@ def turn_scale_turn(linear: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def compose(linear: Floats, translation: Floats) -> Floats:
-    result = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
+    result = np.zeros((*np.broadcast(linear[..., 0, 0], translation[..., 0]).shape, 4, 4))
     result[..., :3, :3] = linear
     result[..., :3, 3] = translation
     result[..., 3, 3] = 1
@@ -102,27 +117,28 @@ def transform(matrix: Floats, points: Floats) -> Floats:
 
 def from_quaternions(quaternions: Floats) -> Floats:
     """(..., 4) to (..., 3, 3)."""
-    return np.moveaxis(rotations.to_matrix(np.moveaxis(quaternions, -1, 0)), (0, 1), (-2, -1))
-
-
-def _quaternion_products() -> Floats:
-    """The linear map from a rotation's nine entries to the sixteen of q qᵀ - 1/4."""
-    basis = np.eye(4)
-    sums = from_quaternions(basis[:, None] + basis)
-    differences = from_quaternions(basis[:, None] - basis)
-    return (sums - differences).reshape(16, 9).T / 16
-
-
-_PRODUCTS = _quaternion_products()
+    return rotations.to_matrix(quaternions.T).T.swapaxes(-1, -2)
 
 
 def to_quaternions(matrices: Floats) -> Floats:
     """(..., 4), of either sign, from rotations or rigid matrices."""
-    batch = matrices.shape[:-2]
-    products = (matrices[..., :3, :3].reshape(-1, 9) @ _PRODUCTS).reshape(-1, 4, 4) + np.eye(4) / 4
-    # Every row is a multiple of q; the longest is the most exact.
-    longest = products.diagonal(axis1=1, axis2=2).argmax(-1)
-    return unit(products[np.arange(len(products)), longest]).reshape(*batch, 4)
+    columns = matrices[..., :3, :3].T
+    is_one = columns.ndim == 2  # Plain floats are then far quicker, and give the same bits.
+    (xx, yx, zx), (xy, yy, zy), (xz, yz, zz) = columns.tolist() if is_one else columns
+    wx, wy, wz, x_y, y_z, z_x = zy - yz, xz - zx, yx - xy, xy + yx, yz + zy, zx + xz
+    squares = [xx + yy + zz + 1, xx - yy - zz + 1, yy - xx - zz + 1, -xx - yy + zz + 1]
+    # Every row is a multiple of the quaternion; the longest is the most exact.
+    rows = [
+        (squares[0], wx, wy, wz),
+        (wx, squares[1], x_y, z_x),
+        (wy, x_y, squares[2], y_z),
+        (wz, z_x, y_z, squares[3]),
+    ]
+    if is_one:
+        w, x, y, z = row = rows[squares.index(max(squares))]
+        return np.array(row) / math.sqrt(w * w + x * x + y * y + z * z)
+    w, x, y, z = row = np.take_along_axis(np.array(rows), np.argmax(squares, 0)[None, None], 0)[0]
+    return np.ascontiguousarray((row / np.sqrt(w * w + x * x + y * y + z * z)).T)
 
 
 def without_flips(quaternions: Floats, start: Floats) -> Floats:

@@ -6,8 +6,7 @@ still tells what it was. A checksum of each curve covers the frames and the inte
 """
 
 import zlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +20,8 @@ SELECTIONS = ("select_control_point", "select_left_handle", "select_right_handle
 
 def key_numbers(curve: Any, name: str, kind: Any = np.float32, size: int = 1) -> Any:
     """One property of all the keys, in a row."""
-    values = np.empty(len(curve.keyframe_points) * size, kind)
-    curve.keyframe_points.foreach_get(name, values)
+    points = curve.keyframe_points
+    points.foreach_get(name, values := np.empty(len(points) * size, kind))
     return values
 
 
@@ -32,8 +31,8 @@ def signature(values: Any) -> Any:
 
 def checksum(frames: Floats, interpolations: Ints) -> int:
     """Never 0, and it fits Blender's integers."""
-    of_frames = zlib.crc32(frames.astype(np.float32).tobytes())
-    return zlib.crc32(interpolations.astype(np.int32).tobytes(), of_frames) >> 1 | 1
+    of_frames = zlib.crc32(np.ascontiguousarray(frames, np.float32).data)
+    return zlib.crc32(np.ascontiguousarray(interpolations, np.int32).data, of_frames) >> 1 | 1
 
 
 def sign(curve: Any, baked: Floats | None = None) -> int:
@@ -42,14 +41,19 @@ def sign(curve: Any, baked: Floats | None = None) -> int:
     values = places[1::2] if baked is None else baked
     own = ~np.isnan(values)
     curve.keyframe_points.foreach_set("period", np.where(own, signature(values), UNSIGNED))
-    # Blender selects a key when it is keyed again, even with the value that it had.
-    for name in SELECTIONS:
-        curve.keyframe_points.foreach_set(name, np.zeros(len(values), bool))
+    deselect(curve)
     return checksum(places[::2][own], key_numbers(curve, "interpolation", np.int32)[own])
 
 
-@dataclass(frozen=True)
-class SignedKeys:
+def deselect(curve: Any) -> None:
+    """Blender selects a key when it is keyed again, even with the value that it had."""
+    points = curve.keyframe_points
+    none = np.zeros(len(points), bool)
+    for name in SELECTIONS:
+        points.foreach_set(name, none)
+
+
+class SignedKeys(NamedTuple):
     """All of a curve's keys, each (keys,)."""
 
     frames: Floats

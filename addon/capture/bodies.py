@@ -8,6 +8,7 @@ from bpy.types import Depsgraph, Object
 from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
+from ..basics.steps import Steps, stepwise
 from ..properties.access import is_active, tumble_of
 from ..reading.geometry import GeometryReader
 from .colliders import Shapes, has_shape
@@ -23,12 +24,14 @@ _SURFACE = ("friction", "restitution", "rolling_resistance")
 _MOTION = ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 
 
+@stepwise
 def add_bodies(
     draft: Draft, objects: list[Object], depsgraph: Depsgraph, shapes: Shapes | None = None
-) -> None:
+) -> Steps[None]:
     """Ragdolls must be in the draft already, since a collider may ride on a bone."""
     shapes, reader = shapes or Shapes(depsgraph), GeometryReader(depsgraph)
     for host, pieces in group_pieces(draft, objects).items():
+        yield
         if not host.bone and not is_active(host.obj):
             _add_passive(draft, host, pieces, shapes, reader)
             continue

@@ -10,6 +10,8 @@ from bpy.types import Depsgraph, Object
 from ...solver import Compound3, ConvexHull, MeshShape, Part3
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints
+from ...solver.compiling import provider
+from ..authoring.fitting.lines import spread_directions
 from ..basics import matrices
 from ..basics.errors import SceneError
 from ..basics.planes import plane_of
@@ -29,6 +31,7 @@ _FLAT = 1e-4
 _THICKNESS_SHARE = 0.01
 _MOST_THICKNESS = 0.004
 """In metres. A sheet lying on the floor must not be seen to float."""
+_ROUGH_DIRECTIONS = spread_directions(48)
 _UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0, 3), int), b"")
 """Stands in for the geometry of an Empty whose size is set by hand."""
 
@@ -41,7 +44,8 @@ class Shapes:
     """Objects of equal geometry and scale get one shape, which the solver prepares once.
 
     `known` is for a caller that asks again and again, as a panel does. It cannot wait for a concave
-    mesh to be cut, so until then it gets a stand-in of the right mass.
+    mesh to be cut, so until then it gets a stand-in of the right mass. Nor can it wait for the
+    compile, without which a hull is slow to build, so until then its hulls have few corners.
     """
 
     def __init__(self, depsgraph: Depsgraph, known: Fits | None = None) -> None:
@@ -84,7 +88,8 @@ class Shapes:
             if dynamic and can_be_cut(geometry):
                 pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
         cut = tuple(piece.fill for piece in pieces)
-        key = (geometry.digest, _rounded(stretch), kind, dynamic, size, cut)
+        is_rough = not self._may_cut and provider.code is None
+        key = (geometry.digest, _rounded(stretch), kind, dynamic, size, cut, is_rough)
         if pieces and key not in self._known:
             self._known[key] = _fit_pieces(pieces, size, stretch)
         if key not in self._known:
@@ -98,7 +103,8 @@ class Shapes:
                 raise SceneError(f'"{obj.name}" has no faces. Add some, or choose another shape')
             if matrices.is_mirrored(stretch):
                 triangles = triangles[:, ::-1]
-            self._known[key] = _fit(kind, points, triangles, dynamic), bounds(points)[0]
+            fit = _fit(kind, points, triangles, dynamic)
+            self._known[key] = _roughened(fit) if is_rough else fit, bounds(points)[0]
         return _placed(*self._known[key], settings, stretch)
 
     def _flat(
@@ -176,6 +182,22 @@ def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> Fit:
     return primitive or Fit(MeshShape(points, triangles))
 
 
+def _roughened(fit: Fit) -> Fit:
+    points = np.asarray(fit.shape.points if isinstance(fit.shape, ConvexHull) else ())
+    if len(points) <= len(_ROUGH_DIRECTIONS):
+        return fit
+    return Fit(ConvexHull(outer_points(points, _ROUGH_DIRECTIONS)))
+
+
+def outer_points(points: Floats, directions: Floats) -> Floats:
+    """The furthest point each way, with a blade taken to be as thick as it is long."""
+    offsets = points - points.mean(0)
+    offsets = offsets @ np.linalg.eigh(offsets.T @ offsets)[1]
+    sizes = np.ptp(offsets, axis=0)
+    evened = offsets / np.maximum(sizes, 0.01 * sizes.max())
+    return thickened(points[np.unique((evened @ directions.T).argmax(0))], None)
+
+
 def _fit_pieces(pieces: list[Piece], size: Any, stretch: Floats) -> tuple[Fit, Floats]:
     points = np.concatenate([piece.points for piece in pieces])
     if size is not None:
@@ -195,8 +217,10 @@ def thickened(points: Floats, triangles: Ints | None) -> Floats:
 
     With `triangles` all the thickness goes behind them, so that a floor stays where it is seen.
     """
-    offsets = points - points.mean(axis=0)
-    directions = np.linalg.eigh(offsets.T @ offsets)[1]
+    offsets = points - points.sum(axis=0) / len(points)
+    spreads, directions = np.linalg.eigh(offsets.T @ offsets)
+    if spreads[0] > 4 * _FLAT**2 * len(points) * spreads[2]:  # No side can then be flat.
+        return points
     sizes = np.ptp(offsets @ directions, axis=0)
     thickness = min(_THICKNESS_SHARE * sizes.max(), _MOST_THICKNESS)
     facing = np.zeros(3)

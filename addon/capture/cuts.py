@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..basics import matrices
+from ..basics.steps import Steps
 from ..properties.access import is_active
 from ..reading.geometry import GeometryReader
 from .gentle import rough_objects
@@ -27,7 +28,7 @@ def is_lone(squares: Floats, products: Floats) -> Flags:
     return np.maximum(beside[:-1], beside[1:]) < _GOES_ON * squares
 
 
-def read_late_poses(scene: Scene, samples: Samples) -> None:
+def read_late_poses(scene: Scene, samples: Samples) -> Steps[None]:
     """Fills `late` and `cuts`. The scene must be staged, and is left on its first frame."""
     movers = Movers()
     nodes = [node for node in samples.world if node in movers]
@@ -40,6 +41,7 @@ def read_late_poses(scene: Scene, samples: Samples) -> None:
         for index in range(1, samples.count):
             samples.go_to(scene, index - samples.instant)
             poses[:, index - 1] = reader.read()
+            yield
     scene.frame_set(samples.frames.start)
     for node, late in zip(nodes, poses, strict=True):
         if not samples.moves(node) and (late != samples.world[node]).any():  # By whole turns.

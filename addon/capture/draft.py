@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ...solver import PLANES, Body3, Collider3, Motion, Plane, Shot, ShotBody, Track
 from ...solver.algebra.arrays import Flags, Floats
+from ...solver.shots.run import Run
 from ..basics import matrices
 from ..basics.errors import SceneError
 from .figure import Figure
@@ -63,6 +64,8 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     alone: frozenset[Object] = frozenset()
     """What a bake of the selected objects leaves playing as it is."""
+    run: Run | None = None
+    """The one that was set up to check the shot."""
 
     def __post_init__(self) -> None:
         self._simulated = set(self.simulated)
@@ -71,6 +74,11 @@ class Draft:
     @property
     def plane(self) -> Plane | None:
         return PLANES.get(self.shot.plane or "")
+
+    def take_run(self) -> Run | Shot:
+        """What to simulate: the run if it is still of this shot, which spares a second set-up."""
+        run, self.run = self.run, None
+        return run if run is not None and run.shot is self.shot else self.shot
 
     def leave_alone(self, objects: frozenset[Object]) -> None:
         """Their bodies stay in the shot, but count as scenery from now on."""

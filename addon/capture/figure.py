@@ -10,7 +10,7 @@ import numpy as np
 
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
-from ..properties.access import tumble_of
+from ..properties.access import pose_bones, tumble_of
 from .anatomy import Anatomy
 from .holding import held, play_shares
 from .nodes import Node
@@ -27,6 +27,7 @@ class Figure:
         self, anatomy: Anatomy, samples: Samples, frame_rate: float, free_from: int | None = None
     ) -> None:
         self.anatomy, self.armature, self._samples = anatomy, anatomy.armature, samples
+        self._efforts: dict[str, Floats] = {}
         self.follow = {name: self._effort(name, "follow") for name in anatomy.parts}
         for follow in () if free_from is None else self.follow.values():
             follow[free_from:] = 0.0
@@ -36,12 +37,17 @@ class Figure:
             name: play_shares(self.follow[name], self.strength[name], frame_rate)
             for name in anatomy.parts
         }
-        self._size = max(np.ptp([self.world(name)[0, :3, 3] for name in anatomy.parts], axis=0))
+        moves = any(
+            samples.moves(Node(self.armature, each.name)) for each in pose_bones(self.armature)
+        )
+        self._distinct = slice(None if moves else 1)
+        """The frames that can differ."""
+        self._size = max(np.ptp([self._poses(name)[0, :3, 3] for name in anatomy.parts], axis=0))
         self.mounts: dict[str, Floats] = {}
         """The parts, and the bones that are held against their animation, in their part's frame."""
         for name in anatomy.parts:
-            stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self.world(name)
-            self.mounts[name] = held(stretch, self._shares[name])
+            stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self._poses(name)
+            self.mounts[name] = self._on_all_frames(self._held_in(name, stretch))
         self.hold(anatomy.structural)
 
     def hold(self, names: Iterable[str]) -> None:
@@ -70,8 +76,17 @@ class Figure:
 
     def world(self, name: str) -> Floats:
         """A bone's animation."""
-        poses = self._samples.world[Node(self.armature, name)]
-        return np.broadcast_to(poses, (self._samples.count, 4, 4))
+        return self._on_all_frames(self._poses(name))
+
+    def _poses(self, name: str) -> Floats:
+        """The same, but only one if it stays still."""
+        return self._samples.world[Node(self.armature, name)]
+
+    def _on_all_frames(self, poses: Floats) -> Floats:
+        return poses if len(poses) > 1 else poses.repeat(self._samples.count, 0)
+
+    def _held_in(self, part: str, poses: Floats) -> Floats:
+        return held(poses, self._shares[part]) if len(poses) > 1 else poses
 
     def mount(self, name: str) -> str | None:
         """The bone against which this one keeps its animation. None is the armature."""
@@ -83,25 +98,31 @@ class Figure:
         assert mount is not None
         if mount == name:
             return self.mounts[name]
-        return self.mounts[mount] @ matrices.inverse(self.world(mount)) @ self.world(name)
+        return self._on_all_frames(
+            self.mounts[mount][self._distinct]
+            @ matrices.inverse(self._poses(mount))
+            @ self._poses(name)
+        )
 
     def anchors(self, part: str) -> Floats:
         """(frames, 3): a joined part's head, in the frame of the part above it."""
         above = self.anatomy.above[part]
-        local = matrices.inverse(self.world(above)) @ self.world(part)
-        heads = matrices.compose(np.eye(3), local[:, :3, 3])
-        shares = self._shares[self.anatomy.joined[part]]
-        return self.steadied((self.in_part(above) @ held(heads, shares))[:, :3, 3])
+        local = matrices.inverse(self._poses(above)) @ self._poses(part)
+        heads = self._held_in(
+            self.anatomy.joined[part], matrices.compose(np.eye(3), local[:, :3, 3])
+        )
+        return self.steadied((self.in_part(above)[self._distinct] @ heads)[:, :3, 3])
 
     def steadied(self, points: Floats) -> Floats:
         """(frames, 3), or (1, 3) if they differ only by rounding."""
-        return points if np.ptp(points, axis=0).max() > _NOISE * self._size else points[:1]
+        moves = len(points) > 1 and np.ptp(points, axis=0).max() > _NOISE * self._size
+        return points if moves else points[:1]
 
     def _held_in_part(self, name: str) -> Floats | None:
         """None if holding the bone changes nothing."""
         anatomy, world = self.anatomy, self.world(name)
         shares, above = self._shares[anatomy.lineage(name)[-1]], anatomy.above[name]
-        if (shares == 1).all() or not matrices.scales(world).all():
+        if self._distinct.stop or (shares == 1).all() or not matrices.scales(world).all():
             return None
         local = matrices.inverse(self.world(above)) @ world
         placed, playing = self.in_part(above) @ held(local, shares), self.in_part(name)
@@ -113,6 +134,8 @@ class Figure:
         bone = Node(self.armature, name).owner
         own = getattr(tumble_of(bone), f"use_{setting}")
         group = f"{bone.path_from_id()}.tumble" if own else "tumble.ragdoll"
-        limits = tumble_of(bone).bl_rna.properties[setting]
-        values = self._samples.setting(self.armature, f"{group}.{setting}")
-        return np.clip(values, limits.hard_min, limits.hard_max)
+        if (path := f"{group}.{setting}") not in self._efforts:
+            limits = tumble_of(bone).bl_rna.properties[setting]
+            values = self._samples.setting(self.armature, path)
+            self._efforts[path] = np.clip(values, limits.hard_min, limits.hard_max)
+        return self._efforts[path]

@@ -12,6 +12,8 @@ _REJOIN = 0.3
 def play_shares(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
     """(frames,): how far a bone is from where it was last held (0) to its animation (1)."""
     trying = (follow > 0) | (strength > 0)
+    if not trying.any():
+        return follow
     frames = np.arange(len(trying))
     since = frames - np.maximum.accumulate(np.where(trying, -np.inf, frames))
     eased = np.minimum(since / (_REJOIN * frame_rate), 1.0)
@@ -24,6 +26,8 @@ def play_shares(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
 
 def held(animation: Floats, shares: Floats) -> Floats:
     """(frames, 4, 4), from an animation of that shape."""
+    if not shares[1:].any():
+        return np.broadcast_to(animation[:1], animation.shape)
     result = animation.copy()
     kept = animation[0]
     for frame in np.flatnonzero(shares[1:] < 1) + 1:

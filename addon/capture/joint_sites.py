@@ -58,23 +58,24 @@ def find_site(draft: Draft, loads: Loads, empty: Object, sides: Sides) -> JointS
                 ends[which] = samples.start(Node(marker))[:3, 3]
             elif obj is not None:
                 ends[which] = _centre(draft, loads, obj, sides[which])
-    into = np.linalg.inv([side_frame(draft, side) for side in sides])
+    into = matrices.inverse(np.array([side_frame(draft, side) for side in sides]))
     return JointSite(empty, sides, into @ matrices.compose(axes, np.array(ends)), travel)
 
 
 def _axes(z: Floats, roughly_x: Floats) -> Floats:
     """(3, 3), square and right-handed."""
     z = matrices.unit(z)
-    y = matrices.unit(np.cross(z, roughly_x))
-    return np.column_stack([np.cross(y, z), y, z])
+    y = matrices.unit(matrices.cross(z, roughly_x))
+    return np.column_stack([matrices.cross(y, z), y, z])
 
 
 def _in_plane(plane: Plane, axes: Floats, settings: Any) -> Floats:
     """What turns does so anticlockwise, unless its axis has been aimed away from the viewer."""
     right, up = plane.laid(np.array([1, 1j])).T
-    towards = np.cross(right, up)
+    towards = matrices.cross(right, up)
     facing = towards @ axes
-    x, _, z = (axes - np.outer(towards, facing)).T
+    flat: Floats = axes - np.outer(towards, facing)
+    x, z = flat[:, 0], flat[:, 2]
     if settings.type == "SLIDER":
         return _axes(x if abs(facing[2]) > _AIMED else z, towards)
     if settings.type == "SIX_DOF":  # The nearest axis becomes the depth.

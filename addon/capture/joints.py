@@ -7,6 +7,7 @@ from bpy.types import Object
 from ... import solver
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.steps import Steps, stepwise
 from ..properties.access import tumble_of
 from ..properties.joint_limits import DEGREES
 from .draft import Draft, JointSite
@@ -17,7 +18,8 @@ from .loads import Loads, Sides
 from .nodes import Node
 
 
-def add_joints(draft: Draft, empties: list[Object]) -> None:
+@stepwise
+def add_joints(draft: Draft, empties: list[Object]) -> Steps[None]:
     simulated = set(draft.simulated)
     found = {empty: _sides(draft, Node(empty), simulated) for empty in empties}
     pairs = {empty: sides for empty, sides in found.items() if sides is not None}
@@ -33,6 +35,7 @@ def add_joints(draft: Draft, empties: list[Object]) -> None:
             kind(*sides, *site.frames[:, :3, 3], name=empty.name, **fixed, **start)
         )
         draft.sites[index] = site
+        yield
 
 
 def _describe(read: JointSettings, site: JointSite) -> tuple[Any, dict[str, Any], Series]:

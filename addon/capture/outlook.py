@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Scene
 
-from ...solver import starting_overlaps
+from ...solver.shots.inspection import overlaps_in
+from ...solver.shots.run import Run, growing_world
 from ...solver.shots.weak_fields import weak_fields
+from ..basics.steps import Steps
 from ..properties.access import has_collider, tumble_of
 from .draft import Draft
 from .problems import is_in_builtin
@@ -17,13 +19,18 @@ _DEEP = 0.1
 _MOST_NAMED = 10
 
 
-def outlook(draft: Draft, scene: Scene) -> list[str]:
+def outlook(draft: Draft, scene: Scene) -> Steps[list[str]]:
     """This builds the solver's world, so it also raises whatever the solver would refuse."""
-    return [*_overlaps(draft), *_weak_fields(draft, scene), *_left_in_builtin(scene)]
+    world = None
+    for world in growing_world(draft.shot):  # noqa: B007
+        yield
+    draft.run = Run(draft.shot, world)
+    yield
+    return [*_overlaps(draft, draft.run), *_weak_fields(draft, scene), *_left_in_builtin(scene)]
 
 
-def _overlaps(draft: Draft) -> Iterator[str]:
-    found = starting_overlaps(draft.shot)
+def _overlaps(draft: Draft, run: Run) -> Iterator[str]:
+    found = overlaps_in(run)
     deep, simulated = found[found["share"] > _DEEP], set(draft.simulated)
     for place, overlap in enumerate(deep[: _MOST_NAMED + 1]):
         pair = [draft.nodes[overlap[side]] for side in "ba"]

@@ -19,6 +19,9 @@ _TRANSFORM = (
 )
 _NOT_SETTINGS = ("stash", "readings", "known_transform")
 
+_kinds: dict[type, dict[str, str]] = {}
+"""Of each group's settings. Blender is slow to look them up."""
+
 
 def check_keyable(obj: Object) -> None:
     """Refuse an object on which keys could not be written, or would not play."""
@@ -50,7 +53,7 @@ def check_numbers(obj: Object) -> None:
         nodes += [Node(obj, bone.name) for bone in ragdoll_bones(obj)]
     for node in nodes:
         _check_group(tumble_of(node.owner), node.label)
-    if not is_finite([number for name in _TRANSFORM for number in getattr(obj, name)]):
+    if not is_finite([number for name in _TRANSFORM for number in getattr(obj, name)[:]]):
         raise SceneError(f'The transform of "{obj.name}" is not a number, or infinite. Reset it')
     if obj.field is not None and obj.field.type != "NONE":
         floats = [each for each in obj.field.bl_rna.properties if each.type == "FLOAT"]
@@ -67,13 +70,13 @@ def check_scene_numbers(scene: Scene) -> None:
 
 def _check_group(group: Any, label: str) -> None:
     """Only what has been set can be wrong."""
+    if (kinds := _kinds.get(type(group))) is None:
+        found = (each for each in group.bl_rna.properties if each.identifier not in _NOT_SETTINGS)
+        kinds = _kinds[type(group)] = {each.identifier: each.type for each in found}
     for name in group.keys():  # noqa: SIM118
-        kind = group.bl_rna.properties.get(name)
-        if kind is None or name in _NOT_SETTINGS:
-            continue
-        if kind.type == "FLOAT":
+        if (kind := kinds.get(name)) == "FLOAT":
             _check_values(group, [name], label)
-        elif kind.type == "POINTER" and isinstance(inner := getattr(group, name), PropertyGroup):
+        elif kind == "POINTER" and isinstance(inner := getattr(group, name), PropertyGroup):
             _check_group(inner, label)
 
 

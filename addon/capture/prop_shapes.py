@@ -22,7 +22,7 @@ from ..basics.meshes import island_labels
 from ..basics.planes import plane_of
 from ..properties.access import has_collider
 from .anatomy import Anatomy
-from .colliders import thickened
+from .colliders import outer_points
 from .nodes import Node
 
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(42)])
@@ -104,10 +104,4 @@ def _width(reach: Floats) -> Floats:
 
 
 def hull_of(points: Floats) -> Part3:
-    """Of the furthest point each way, with a blade taken to be as thick as it is long."""
-    offsets = points - points.mean(0)
-    offsets = offsets @ np.linalg.eigh(offsets.T @ offsets)[1]
-    sizes = np.ptp(offsets, axis=0)
-    evened = offsets / np.maximum(sizes, 0.01 * sizes.max())
-    corners = points[np.unique((evened @ _DIRECTIONS.T).argmax(0))]
-    return Part3(ConvexHull(thickened(corners, None)))
+    return Part3(ConvexHull(outer_points(points, _DIRECTIONS)))

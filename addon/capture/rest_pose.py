@@ -48,29 +48,34 @@ class RestPose:
         self._places = list(
             zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
         )
+        pairs = zip(self._shapes, self._places, strict=True)
+        self._bounds = np.array([PlacedShape3(shape, *place).bounds() for shape, place in pairs])
 
     def overlaps(self) -> list[tuple[int, int]]:
         """The pairs of bodies that are inside each other, but for the two sides of a joint."""
-        world, names, joined = World3(), list(self._anatomy.parts), self._anatomy.joined
-        for shape, (position, rotation) in zip(self._shapes, self._places, strict=True):
-            world.add(Collider3(shape), position=position, rotation=rotation)
-        return sorted(
-            (self._indices[other], self._indices[one])
-            for one, shape in enumerate(self._shapes)
-            for hit in world.overlap_shape(shape, *self._places[one])
-            if (other := hit.entity.index) < one and joined.get(names[one]) != names[other]
-        )
+        names, joined = list(self._anatomy.parts), self._anatomy.joined
+        reaches = (self._bounds[:, None, 0] <= self._bounds[None, :, 1]).all(axis=2)
+        near = np.argwhere(np.triu(reaches & reaches.T, 1)).tolist()
+        suspects = {(a, b) for a, b in near if joined.get(names[b]) != names[a]}
+        world, targets = World3(), sorted({a for a, _ in suspects})
+        for part in targets:
+            position, rotation = self._places[part]
+            world.add(Collider3(self._shapes[part]), position=position, rotation=rotation)
+        found = {
+            (targets[hit.entity.index], part)
+            for part in {b for _, b in suspects}
+            for hit in world.overlap_shape(self._shapes[part], *self._places[part])
+        }
+        return sorted((self._indices[a], self._indices[b]) for a, b in found & suspects)
 
     def weight_bearers(self) -> set[str]:
         """The parts between a free root and the ground. What hangs from a bone carries nothing."""
-        pairs = zip(self._shapes, self._places, strict=True)
-        bounds = np.array([PlacedShape3(shape, *place).bounds() for shape, place in pairs])
-        heights = bounds @ self._up(bounds)
-        lowest = heights.min(axis=1) - heights.min()
+        heights = self._bounds @ self._up(self._bounds)
+        lowest = (heights.min(axis=1) - heights.min()) / np.ptp(heights)
         paths = [
             self._anatomy.path(name)
             for name, height in zip(self._anatomy.parts, lowest, strict=True)
-            if height < _NEAR_GROUND * np.ptp(heights)
+            if height < _NEAR_GROUND
         ]
         return {name for *path, root in paths if root not in self._anatomy.hangers for name in path}
 

@@ -14,6 +14,7 @@ from ..basics import matrices
 from ..basics.actions import animated_paths
 from ..basics.errors import SceneError
 from ..basics.meshes import numbers_of
+from ..basics.steps import Steps, stepwise
 from ..basics.units import baked_frames, metres_per_unit
 from ..properties.bone_aliases import alias_path
 from ..reading.instances import staged_showers
@@ -110,7 +111,8 @@ class Samples:
         return frame
 
 
-def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()) -> Samples:
+@stepwise
+def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()) -> Steps[Samples]:
     """The scene must be on its first frame, and is left there. It plays only if it has to."""
     frames = baked_frames(scene)
     nodes = list(dict.fromkeys(nodes))
@@ -134,6 +136,7 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
                 shapes.look()
                 for (block, path), series in values.items():
                     series.append(np.array(block.path_resolve(path)))
+                yield
         scene.frame_set(frames[0])
         changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
         world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
@@ -153,12 +156,18 @@ def collapsed(series: Floats) -> Any:
 
 
 def is_finite(numbers: Any) -> bool:
-    return bool((np.abs(numbers) < _ENDLESS).all())
+    if isinstance(numbers, np.ndarray):
+        return bool(np.abs(numbers).max(initial=0) < _ENDLESS)
+    return all(
+        abs(each) < _ENDLESS for each in (numbers if hasattr(numbers, "__len__") else [numbers])
+    )
 
 
 def check_poses(world: dict[Node, Floats]) -> None:
+    still = [poses for poses in world.values() if len(poses) == 1]
+    least = 2 if is_finite(np.array(still)) else 1
     for node, poses in world.items():
-        if not is_finite(poses):
+        if len(poses) >= least and not is_finite(poses):
             raise SceneError(
                 f"The transform of {node.label} is not a number, or infinite. "
                 "Reset it, or mend its keys"

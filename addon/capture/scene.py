@@ -6,6 +6,7 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ...solver.algebra.checks import naming
 from ..authoring.fitting.surfaces import is_moved
+from ..basics.steps import Steps
 from ..properties import access, renames, resizing, versions
 from .between import add_between
 from .bodies import add_bodies
@@ -19,7 +20,7 @@ from .joint_sides import held_armatures
 from .joint_sites import end_markers
 from .joints import add_joints
 from .nodes import Node
-from .problems import check_numbers, warn_of_feedback
+from .problems import warn_of_feedback
 from .props import add_props
 from .ragdolls import add_parts, add_rig
 from .samples import sample
@@ -80,7 +81,7 @@ def capture(
     depsgraph: Depsgraph,
     without: Container[Object] = (),
     alone: frozenset[Object] = frozenset(),
-) -> Draft:
+) -> Steps[Draft]:
     """The scene must be staged as the artist made it, with no bake playing but that of the
     objects to be left `alone`."""
     newer = versions.upgrade_saved([scene, *scene.objects])
@@ -94,14 +95,14 @@ def capture(
     simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
     simulated += [Node(obj) for obj in bodies if access.is_active(obj)]
     simulated += map(Node, characters)
-    for obj in cast:
-        check_numbers(obj)
+    yield
     vehicles = whole_vehicles([obj for obj in scene.objects if obj not in without])
     check_triangles(bodies, depsgraph)
-    samples = sample(scene, [*_watched(cast, simulated), *map(Node, field_objects(scene))], bodies)
+    watched = [*_watched(cast, simulated), *map(Node, field_objects(scene))]
+    samples = yield from sample.steps(scene, watched, bodies)
     find_shape_cuts(scene, samples)
     samples = with_subframes(scene, samples, access.tumble_of(scene).output.subframes + 1)
-    read_late_poses(scene, samples)
+    yield from read_late_poses(scene, samples)
     animated = dict(samples.rigid)
     lead(samples, cast, alone)
     hold_at_start(samples, characters, alone)
@@ -111,24 +112,32 @@ def capture(
     draft.warnings += world_warnings(scene, samples)
     for armature in ragdolls:
         add_parts(draft, armature)
+        yield
     for obj in characters:
         add_character(draft, obj, depsgraph, plays=obj in alone)
+        yield
     bodies = without_worn(draft, bodies) if characters else bodies
-    add_bodies(draft, bodies, depsgraph)
+    yield from add_bodies.steps(draft, bodies, depsgraph)
     for armature in ragdolls:
         with naming(f'Ragdoll "{armature.name}"'):
             add_rig(draft, armature)
+        yield
     for chassis, wheels in vehicles.items():
         if chassis not in alone:
             add_vehicle(draft, chassis, wheels, depsgraph)
-    add_joints(draft, [obj for obj in cast if access.is_joint(obj) and obj not in alone])
+            yield
+    yield from add_joints.steps(
+        draft, [obj for obj in cast if access.is_joint(obj) and obj not in alone]
+    )
     for armature, rig in zip(ragdolls, draft.shot.rigs, strict=True):
         with naming(f'Ragdoll "{armature.name}"'):
             add_props(draft, armature, rig, depsgraph)
+        yield
     direct_characters(draft)
     add_glue(draft, bodies)
     add_fields(draft, scene)
     draft.leave_alone(alone)
+    yield
     add_between(draft, scene, animated)
     warn_of_feedback(draft, [obj for obj in (*bodies, *characters) if obj not in alone])
     return draft

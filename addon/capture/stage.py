@@ -26,7 +26,8 @@ def staged(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
     layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *everyone(scene)]))
     with ExitStack() as stack:
         stack.enter_context(without_preview())
-        stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
+        if bpy.context.scene != scene or bpy.context.view_layer != layer:
+            stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
         stack.enter_context(sparing(scene, needed))
         if _mode_shows(layer, needed):
             stack.enter_context(in_object_mode(layer))

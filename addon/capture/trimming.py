@@ -45,7 +45,7 @@ def _cut(part: Part3, planes: list[Plane]) -> Part3 | None:
             continue
         if heights.max() < _SLIVER * np.ptp(whole, axis=0).max():
             return None
-        corners, triangles, _ = convex_hull(points.T)
+        corners, triangles, *_ = convex_hull(points.T)
         points = corners.T
         heights = points @ normal - level
         starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=0).ravel()

@@ -2,8 +2,10 @@
 
 import zlib
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
+import bmesh
 import numpy as np
 from bpy.types import Depsgraph, Image, Mesh
 
@@ -52,12 +54,16 @@ def _kept(block: Any, state: object, read: Callable[[Any], int]) -> int:
 
 
 def _weights(mesh: Any) -> int:
-    rows = [
-        (vertex.index, member.group, member.weight)
-        for vertex in mesh.vertices
-        for member in vertex.groups
-    ]
-    return zlib.crc32(np.array(rows, np.float32).tobytes())
+    copy: Any = bmesh.new()  # Its weights are several times as quick to read.
+    try:
+        copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
+        layer = copy.verts.layers.deform.active
+        members = [] if layer is None else [vertex[layer].items() for vertex in copy.verts]
+    finally:
+        copy.free()
+    pairs = np.fromiter(chain.from_iterable(chain.from_iterable(members)), np.float32)
+    vertices = np.arange(len(members), dtype=np.float32).repeat(list(map(len, members)))
+    return zlib.crc32(np.column_stack([vertices, pairs.reshape(-1, 2)]).tobytes())
 
 
 def _pixels(image: Any) -> int:

@@ -20,6 +20,7 @@ from bpy.types import (
     PropertyGroup,
     Scene,
     ShapeKey,
+    bpy_struct,
 )
 from mathutils import Euler, Quaternion, Vector
 
@@ -63,10 +64,12 @@ _SYNONYMS = (
     ("field.strength", "field.linear_drag", "field.guide_minimum"),
     ("field.harmonic_damping", "field.quadratic_drag"),
 )
+_SAME = {name: names for names in _SYNONYMS for name in names}
 _KEY_ARRAYS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 1, "easing": 1}
-_SIMPLE, _ROWS = (str, int, float), (Vector, Euler, Quaternion)
+_SIMPLE, _ROWS = {str, int, bool, float}, {Vector, Euler, Quaternion}
+_OWNERS = {Object, PoseBone}
 
-_names: dict[type, list[tuple[str, Any]]] = {}
+_names: dict[tuple[type, Any], list[tuple[str, Any]]] = {}
 
 
 class Inputs:
@@ -104,42 +107,53 @@ class Inputs:
     def _note(self, curves: Any, baked: set[str]) -> None:
         for curve in curves:
             path = curve.data_path
-            for each in next((names for names in _SYNONYMS if path in names), [path]):
+            for each in _SAME.get(path) or (path,):
                 self._animated[each].add(curve.array_index)
             if path not in baked and not path.startswith(("hide_", "color")):
                 self._curves.append(curve)
 
-    def _settings(self, item: Any, path: str | None) -> Iterator[Any]:
+    def _settings(self, item: Any, path: str | None) -> list[Any]:
         """`path` leads to the item, and is None if nothing in it can be keyed."""
+        found: list[Any] = []
         for name, default in _settings_of(item):
             value = getattr(item, name)
-            if value is None or (isinstance(value, _SIMPLE) and value == default):
+            if value is None or ((is_simple := type(value) in _SIMPLE) and value == default):
                 continue
-            place = f"{path}.{name}" if path else name
-            if isinstance(value, ID):
+            if is_simple or type(value) in _ROWS:
+                plain = value if is_simple else value[:]
+            elif isinstance(value, ID):
                 self.used_places |= value in self._places
-                yield name, self._places.get(value)
-            elif isinstance(value, PropertyGroup) or name in _ENTERED:
-                yield from self._entered(value, None if path is None else place)
-            elif (plain := self._unkeyed(_plain(value), place)) not in (default, None):
-                yield name, plain
+                found.append((name, self._places.get(value)))
+                continue
+            elif name in _ENTERED or isinstance(value, PropertyGroup):
+                found += self._entered(
+                    value, None if path is None else f"{path}.{name}" if path else name
+                )
+                continue
+            else:
+                plain = _plain(value)
+            if self._animated:
+                plain = self._unkeyed(plain, f"{path}.{name}" if path else name)
+            if plain is not None and plain != default:
+                found.append((name, plain))
         # Until 5.2, a modifier's inputs are custom properties.
-        has_inputs = isinstance(item, NodesModifier) and not hasattr(item, "properties")
-        if has_inputs or isinstance(item, Object | PoseBone):
-            for name, value in sorted(item.items()):
-                plain = self._unkeyed(_plain(value), f'{path}["{name}"]')
-                if plain is not None and not name.startswith("tumble"):
-                    yield name, plain
+        kind = type(item)
+        if kind in _OWNERS or (kind is NodesModifier and not hasattr(item, "properties")):
+            for name in sorted(name for name in item.keys() if not name.startswith("tumble")):  # noqa: SIM118
+                if (plain := self._unkeyed(_plain(item[name]), f'{path}["{name}"]')) is not None:
+                    found.append((name, plain))
+        return found
 
-    def _entered(self, value: Any, path: str | None) -> Iterator[Any]:
-        if not hasattr(value, "foreach_get"):
-            yield from ((path, each) for each in self._settings(value, path))
-            return
-        for item in value:
-            yield type(item).__name__
-            yield from self._settings(item, _path_to(item) if path and self._animated else None)
-            if isinstance(item, ShapeKey) and len(item.data):
-                yield _bulk(item.data, "co", 3)
+    def _entered(self, value: Any, path: str | None) -> list[Any]:
+        if isinstance(value, bpy_struct):
+            return [(path, each) for each in self._settings(value, path)]
+        found: list[Any] = []
+        for item in value[:]:
+            found.append(type(item).__name__)
+            found += self._settings(item, _path_to(item) if path and self._animated else None)
+            if type(item) is ShapeKey and len(item.data):
+                found.append(_bulk(item.data, "co", 3))
+        return found
 
     def _unkeyed(self, value: Any, path: str) -> Any:
         if not self._animated:
@@ -192,18 +206,17 @@ def forget_types() -> None:
 
 def _settings_of(item: Any) -> list[tuple[str, Any]]:
     """The name and default of each. Defaults are left out, so that a newer version may add some."""
-    kind = type(item)
+    kind, is_group = type(item), isinstance(item, PropertyGroup)
+    touched = tuple(item.keys()) if is_group else None  # Most never were.
     # The groups that Blender makes for a node tree's inputs change with the tree.
-    if kind not in _names or (isinstance(item, PropertyGroup) and kind.__module__ == "bpy.types"):
+    if (kind, touched) not in _names or (is_group and kind.__module__ == "bpy.types"):
         known = item.bl_rna.properties
         names = _ONLY.get(kind)
         if names is None:
-            names = [each.identifier for each in known if _matters(item, each)]
-        _names[kind] = [(name, _default(item, known[name])) for name in names]
-    if isinstance(item, PropertyGroup):  # Most were never touched.
-        touched = set(item.keys())  # type: ignore[call-overload, func-returns-value]
-        return [each for each in _names[kind] if each[0] in touched]
-    return _names[kind]
+            chosen = (each for each in known if touched is None or each.identifier in touched)
+            names = [each.identifier for each in chosen if _matters(item, each)]
+        _names[kind, touched] = [(name, _default(item, known[name])) for name in names]
+    return _names[kind, touched]
 
 
 def _matters(item: Any, setting: Any) -> bool:
@@ -229,9 +242,9 @@ def _default(item: Any, setting: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     """None if it is not made of numbers or text."""
-    if value is None or isinstance(value, _SIMPLE):
+    if value is None or type(value) in _SIMPLE:
         return value
-    if isinstance(value, _ROWS):
+    if type(value) in _ROWS:
         return value[:]
     if isinstance(value, set):
         return tuple(sorted(value))
@@ -250,4 +263,4 @@ def _path_to(item: Any) -> str | None:
 def _bulk(items: Any, name: str, size: int, kind: str = "f") -> bytes:
     values = np.empty(len(items) * size, kind)
     items.foreach_get(name, values)
-    return hashlib.sha256(values.tobytes()).digest()
+    return hashlib.sha256(values.data).digest()

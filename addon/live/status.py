@@ -11,6 +11,7 @@ from ..bake.chosen_take import chosen_take
 from ..bake.current import Current, set_current
 from ..bake.edits import read_edits
 from ..basics.actions import animated_paths
+from ..basics.steps import Steps, finished, stepwise
 from ..basics.units import baked_frames, frame_rate, metres_per_unit
 from ..basics.views import view_layer_of
 from ..capture.draft import Draft
@@ -25,16 +26,20 @@ Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
 
 
 def bake_status(scene: Scene) -> Status:
+    return finished(find_status(scene))
+
+
+def find_status(scene: Scene) -> Steps[Status]:
     if not stash.is_baked(scene):
         return "NOT_BAKED"
     noted = tumble_of(scene).status
     # Another scene may have baked or cleared an object that is in both. Older bakes do not say.
     marks = [tumble_of(obj).stash.baked_for for obj in stash.baked_objects(scene)]
     is_whole = {*marks} <= {"", noted.fingerprint} and len(marks) >= noted.baked_count
-    is_stale = (
-        stale_count(scene) or not is_whole or noted.fingerprint not in ("", fingerprint(scene))
-    )
-    return "OUT_OF_DATE" if is_stale else "BAKED"
+    if stale_count(scene) or not is_whole:
+        return "OUT_OF_DATE"
+    is_same = not noted.fingerprint or noted.fingerprint == (yield from fingerprint.steps(scene))
+    return "BAKED" if is_same else "OUT_OF_DATE"
 
 
 def stale_count(scene: Scene) -> int:
@@ -50,15 +55,18 @@ def shown_frames(scene: Scene) -> range:
     return baked_frames(scene)
 
 
-def fingerprint(scene: Scene, take: Take | None = None) -> str:
+@stepwise
+def fingerprint(scene: Scene, take: Take | None = None) -> Steps[str]:
     """Of all that a bake reads from the scene, for its own take unless another is given."""
-    inputs = (each.inputs for each in read_edits(scene, stash.baked_objects(scene)))
+    found = yield from read_edits.steps(scene, stash.baked_objects(scene))
+    inputs = (each.inputs for each in found)
     edits = [(place, each) for place, each in enumerate(inputs) if each]
-    plain = _fingerprint(scene, take or chosen_take(scene), {})
+    plain = yield from _fingerprint(scene, take or chosen_take(scene), {})
     return _digest([plain, edits]) if edits else plain
 
 
-def signature(scene: Scene) -> Any:
+@stepwise
+def signature(scene: Scene) -> Steps[Any]:
     """Equal for as long as a draft of the scene holds true. Unlike the fingerprint, it tells an
     object from its copy, and sees new names and hidden props."""
     layer, cast = view_layer_of(scene), everyone(scene)
@@ -70,7 +78,8 @@ def signature(scene: Scene) -> Any:
         if not any(path.startswith("hide_") for path in animated_paths(obj))
     ]
     chosen = layer.objects.selected if tumble_of(scene).output.use_selected else ()
-    return fingerprint(scene), names, shown, [obj.session_uid for obj in chosen]
+    uids = [obj.session_uid for obj in chosen]
+    return (yield from fingerprint.steps(scene)), names, shown, uids
 
 
 def _read(block: Any, places: dict[Any, int], known: dict[Any, str]) -> str:
@@ -84,15 +93,15 @@ def _read(block: Any, places: dict[Any, int], known: dict[Any, str]) -> str:
     return digest
 
 
-def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> str:
+def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> Steps[str]:
     cast = list(dict.fromkeys(everyone(scene)))
     places = {obj: place for place, obj in enumerate(cast)}
     others = Reliance().sources(cast).difference(cast)
-    digests: dict[Any, str] = {
-        block: _read(block, places, known)
-        for block in (scene, *cast, *others)
-        if not isinstance(block, Action | Collection)
-    }
+    digests: dict[Any, str] = {}
+    for block in (scene, *cast, *others):
+        if not isinstance(block, Action | Collection):
+            digests[block] = _read(block, places, known)
+            yield
     return _digest(
         [
             (baked_frames(scene), frame_rate(scene), metres_per_unit(scene), digests[scene]),
@@ -110,7 +119,7 @@ def _deleted(blocks: set[Any]) -> list[Object]:
     return [obj for obj in local if not obj.users_collection]
 
 
-def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> dict[Object, str]:
+def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object, str]]:
     """For each thing that is baked as a whole: of itself, the scene and the scenery. What else is
     simulated does not count, since Selected Only is there to change that."""
     cast, reliance = set(everyone(scene)), Reliance()
@@ -123,18 +132,24 @@ def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> dict[Object, str]:
 
     world = [baked_frames(scene), frame_rate(scene), metres_per_unit(scene), *Inputs(scene, {})]
     shared = _digest([world, digest(groups.pop(None, []))])
-    return {obj: _digest([shared, digest(members)]) for obj, members in groups.items() if obj}
+    found = {}
+    for obj in filter(None, groups):
+        found[obj] = _digest([shared, digest(groups[obj])])
+        yield
+    return found
 
 
-def note_bake(scene: Scene, draft: Draft, recording: Recording) -> None:
+def note_bake(scene: Scene, draft: Draft, recording: Recording) -> Steps[None]:
     noted, frames = tumble_of(scene).status, draft.samples.frames
-    contents.forget()
+    if not draft.alone:
+        contents.forget()
     known: dict[Any, str] = {}
     baked, before = stash.baked_objects(scene), noted.fingerprint
-    edits = read_edits(scene, [obj for obj in baked if obj in draft.alone])
+    edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in draft.alone])
     edited = {each.obj for each in edits if each.inputs}
-    noted.fingerprint, noted.left_stale = _fingerprint(scene, chosen_take(scene), known), 0
-    fingerprints = _own_fingerprints(scene, known)
+    whole = yield from _fingerprint(scene, chosen_take(scene), known)
+    fingerprints = yield from _own_fingerprints(scene, known)
+    noted.fingerprint, noted.left_stale = whole, 0
     noted.baked_count = len(baked)
     for obj in baked:
         kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")

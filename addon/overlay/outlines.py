@@ -81,7 +81,7 @@ def _revolved(shape: Capsule | Cylinder | Cone) -> Floats:
 def _hull(shape: ConvexHull) -> Floats:
     (piece,) = pieces_of(Part3(shape))
     assert isinstance(piece.geometry, Polytope)
-    return piece.geometry.edges[:, :2].cumsum(1).T + piece.offset
+    return piece.geometry.edges.T + piece.offset
 
 
 def _mesh(shape: MeshShape) -> Floats:

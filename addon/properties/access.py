@@ -165,7 +165,7 @@ def extras_of(scene: Scene) -> set[Object]:
 
 
 def pose_bones(obj: Object) -> list[PoseBone]:
-    return list(obj.pose.bones) if obj.pose else []
+    return pose.bones[:] if (pose := obj.pose) else []
 
 
 def ragdoll_bones(obj: Object) -> list[PoseBone]:

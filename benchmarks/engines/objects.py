@@ -70,7 +70,8 @@ def _mesh(shape: Any) -> Any:
         around = np.array([way for way in product((-1, 0, 1), repeat=3) if any(way)], float)
         around *= solid.radius / np.linalg.norm(around, axis=1, keepdims=True)
         points = (points[:, None] + around).reshape(-1, 3)
-    vertices, _, faces = convex_hull((points @ rotations.to_matrix(_own_turn(shape))).T)
+    vertices, _, corners, counts = convex_hull((points @ rotations.to_matrix(_own_turn(shape))).T)
+    faces = [face.tolist() for face in np.split(corners, counts.cumsum()[:-1])]
     mesh = bpy.data.meshes.new(SHAPE_NAMES[type(shape)])
     mesh.from_pydata(vertices.T.tolist(), [], faces)
     return mesh

@@ -7,209 +7,295 @@ coplanar and repeated points cannot tear the surface.
 from __future__ import annotations
 
 import math
-from functools import cache
-from itertools import combinations
 
 import numpy as np
 
-from ..algebra.arrays import Flags, Floats, Ints
+from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
-from ..algebra.dense import principal_axes
-from ..algebra.vectors import TINY, apply_transposed, cross, dot, length, total
+from ..algebra.eigen import principal_axes
+from ..algebra.vec import (
+    ZERO,
+    Mat,
+    Vec,
+    absolute,
+    cross,
+    divide,
+    dot,
+    greater,
+    highest,
+    largest,
+    length,
+    smallest,
+    squared,
+)
+from ..compiling import Table, entry, inline, kernel, record
 
 MOST_VERTICES = 256
-_FEW_POINTS = 24
-_GRID = 2**19
+_GRID = 2.0**19
 _NEGLIGIBLE = 2e-4 * _GRID
 """A point that sticks out by less than this is left out."""
 _COPLANAR = 2e-5 * _GRID
 _THINNEST = 1e-7
 """Of the longest side."""
 
-_Triangle = tuple[int, int, int]
+
+@record
+class Facet:
+    a: int
+    b: int
+    c: int
+    normal: Vec
+    """Exact, and as long as twice the area."""
+    size: float
+    is_taken: bool
+    """By a new vertex, and in the end by a face."""
 
 
-def convex_hull(points: Floats) -> tuple[Floats, Ints, list[list[int]]]:
-    """From (3, n) points: the hull's vertices, its triangles (3, t) and its merged faces."""
-    grid = _snapped(points)
-    tried = _by_trial(grid)
-    triangles = _grow(grid) if tried is None else tried
-    is_used = np.bincount(triangles.ravel()) > 0
-    used, triangles = is_used.nonzero()[0], (is_used.cumsum() - 1)[triangles]
-    faces = _merged_faces(grid[:, used], triangles) if tried is None else triangles.T.tolist()
-    return points.take(used, 1), triangles, faces
+@record
+class Outsider:
+    point: int
+    facet: int
+    """The one that it is highest above."""
+    height: float
 
 
-def _snapped(points: Floats) -> Ints:
-    """Stretched along its principal axes to fill the grid, so that thin hulls lose no detail."""
+@record
+class Hull:
+    points: Table[Vec]
+    facets: Table[Facet]
+    outsiders: Table[Outsider]
+    living: Table[int]
+    """The facets that make up the surface."""
+    chosen: Table[int]
+    rim: Table[int]
+    """The start and the end of each edge round the chosen facets."""
+    corners: Table[int]
+    """Of each face in turn."""
+    counts: Table[int]
+
+
+def convex_hull(points: Floats) -> tuple[Floats, Ints, Ints, Ints]:
+    """From (3, n) points: the hull's vertices and its triangles (3, t). Then the vertices of each
+    merged face in turn, and how many each has."""
     if points.shape[1] < 4:
         raise PhysicsError(f"a hull needs at least 4 points, and this one has {points.shape[1]}")
-    points = np.ascontiguousarray(points, float)
-    centred = points - total(points)[:, None] / points.shape[1]
-    # Negated, so that the longest axis comes first.
-    axes = principal_axes(-total(centred[:, None] * centred))[1]
-    turned = apply_transposed(axes, centred)
-    extent = np.abs(turned).max(1)
-    if not min(sizes := extent.tolist()) > _THINNEST * max(sizes):
+    hull = Hull()
+    hull.points.extend(points.T)
+    if not _wrap(hull):
         raise PhysicsError("the hull is flat; give it some thickness")
-    return np.rint(turned * (_GRID / extent)[:, None]).astype(np.int64)
+    triangles = np.array([hull.facets.column(name) for name in "abc"])[:, hull.living.array]
+    corners = hull.corners.array
+    is_used = np.bincount(triangles.ravel()) > 0
+    places = is_used.cumsum() - 1
+    vertices = points.take(is_used.nonzero()[0], 1)
+    return vertices, places[triangles], places[corners], hull.counts.array.copy()
 
 
-def _planes(grid: Ints, triangles: Ints) -> Ints:
-    """(4, t): each one's normal, as long as twice its area, and its level along that."""
-    a, b, c = grid.take(triangles.ravel(), 1).reshape(3, 3, -1).swapaxes(0, 1)
-    normals = cross(b - a, c - a)
-    return np.concatenate([normals, dot(normals, a)[None]])
+@entry
+def _wrap(hull: Hull) -> bool:
+    """Returns whether it has a volume."""
+    if not _snap(hull.points):
+        return False
+    _add_tetrahedron(hull)
+    _measure(hull)
+    while len(hull.outsiders) > 0 and len(hull.living) < 2 * MOST_VERTICES - 4:
+        _extend_to(hull, _outermost(hull))
+        _measure(hull)
+    _merge_faces(hull)
+    return True
 
 
-def _heights(planes: Floats, points: Floats) -> Floats:
-    """(points, planes)"""
-    heights = dot(points[:, :, None], planes)
-    heights -= planes[3]
-    return heights
+@kernel
+def _snap(points: Table[Vec]) -> bool:
+    """Stretched along its principal axes to fill the grid, so that thin hulls lose no detail."""
+    middle, x, y, z, extent = ZERO, ZERO, ZERO, ZERO, ZERO
+    for index in range(len(points)):
+        middle += points[index] * (1.0 / len(points))
+    for index in range(len(points)):
+        arm = points[index] - middle
+        # Negated, so that the longest axis comes first.
+        x, y, z = x - arm * arm.x, y - arm * arm.y, z - arm * arm.z
+    axes = principal_axes(Mat(x, y, z))[1]
+    for index in range(len(points)):
+        arm = points[index] - middle
+        points[index] = Vec(dot(axes.x, arm), dot(axes.y, arm), dot(axes.z, arm))
+        extent = highest(extent, absolute(points[index]))
+    if not smallest(extent) > _THINNEST * largest(extent):
+        return False
+    for index in range(len(points)):
+        at = divide(points[index], extent) * _GRID
+        points[index] = Vec(_rounded(at.x), _rounded(at.y), _rounded(at.z))
+    return True
 
 
-@cache
-def _triples(count: int) -> Ints:
-    return np.array(list(combinations(range(count), 3))).T.copy()
+@inline
+def _rounded(number: float) -> float:
+    return float(math.floor(number + 0.5))
 
 
-def _by_trial(grid: Ints) -> Ints | None:
-    """Try every triangle of a few points at once. None if there are more, or four nearly level."""
-    if grid.shape[1] > _FEW_POINTS:
-        return None
-    triples, points = _triples(grid.shape[1]), grid.astype(float)
-    planes = _planes(points, triples)
-    heights, area = _heights(planes, points), length(planes[:3])
-    slack = _NEGLIGIBLE * area + TINY
-    outward = heights.max(0) < slack
-    outer = (outward | (heights.min(0) > -slack)).nonzero()[0]
-    if np.count_nonzero(np.abs(heights.take(outer, 1)) < slack[outer]) > 3 * len(outer):
-        return None
-    outer = outer[(-area[outer]).argsort(kind="stable")]
-    triangles = triples.take(outer, 1)
-    return np.where(outward[outer], triangles, triangles[::-1])
+@inline
+def _height(hull: Hull, facet: Facet, point: int) -> float:
+    return dot(facet.normal, hull.points[point] - hull.points[facet.a]) / facet.size
 
 
-def _outermost(grid: Ints, score: Floats, among: Ints | None = None) -> int:
-    """Among near ties the point farthest from the middle, which is a true corner."""
-    tied = (score >= score.max() - _COPLANAR).nonzero()[0]
-    tied = tied if among is None else among[tied]
-    return int(tied[0 if len(tied) == 1 else dot(grid[:, tied], grid[:, tied]).argmax()])
+@inline
+def _sees(hull: Hull, facet: Facet, point: int) -> bool:
+    normal, arm = facet.normal, hull.points[point] - hull.points[facet.a]
+    return int(normal.x) * int(arm.x) + int(normal.y) * int(arm.y) + int(normal.z) * int(arm.z) > 0
 
 
-def _first_tetrahedron(grid: Ints) -> list[_Triangle]:
-    a = _outermost(grid, grid[0])
-    offsets = (grid - grid[:, [a]]).astype(float)
-    b = _outermost(grid, length(offsets))
-    c = _outermost(grid, length(cross(offsets, offsets[:, [b]])) / length(offsets[:, b]))
-    normal = cross(offsets[:, b], offsets[:, c])
-    height = dot(normal, offsets) / length(normal)
-    d = _outermost(grid, np.abs(height))
-    if height[d] > 0:
+@kernel
+def _outermost(hull: Hull) -> int:
+    """Among near ties in height the point farthest from the middle, which is a true corner."""
+    top, farthest, found = -math.inf, -1.0, 0
+    for index in range(len(hull.outsiders)):
+        top = greater(top, hull.outsiders[index].height)
+    for index in range(len(hull.outsiders)):
+        each = hull.outsiders[index]
+        if each.height >= top - _COPLANAR and squared(hull.points[each.point]) > farthest:
+            farthest, found = squared(hull.points[each.point]), each.point
+    return found
+
+
+@kernel
+def _add_tetrahedron(hull: Hull) -> None:
+    """Of an end point, and of those farthest from that point, from their line and their plane."""
+    points, a, b, c, d = hull.points, 0, 0, 0, 0
+    hull.outsiders.resize(len(points))
+    for corner in range(4):
+        along = points[b] - points[a]
+        normal = cross(along, points[c] - points[a])
+        for index in range(len(points)):
+            each, arm = hull.outsiders[index], points[index] - points[a]
+            each.point, each.facet = index, -1
+            if corner < 2:
+                each.height = points[index].x if corner == 0 else length(arm)
+            elif corner == 2:
+                each.height = length(cross(arm, along)) / length(along)
+            else:
+                each.height = abs(dot(normal, arm)) / length(normal)
+        d = _outermost(hull)
+        a, b, c = d if corner == 0 else a, d if corner == 1 else b, d if corner == 2 else c
+    if dot(cross(points[b] - points[a], points[c] - points[a]), points[d] - points[a]) > 0.0:
         b, c = c, b
-    return [(a, b, c), (b, a, d), (c, b, d), (a, c, d)]
+    _add_facet(hull, a, b, c)
+    _add_facet(hull, b, a, d)
+    _add_facet(hull, c, b, d)
+    _add_facet(hull, a, c, d)
 
 
-class _Surface:
-    """A growing hull's triangles. Each keeps its slot until it is removed."""
+@kernel
+def _add_facet(hull: Hull, a: int, b: int, c: int) -> None:
+    hull.living.push(len(hull.facets))
+    facet = hull.facets.append()
+    facet.a, facet.b, facet.c = a, b, c
+    facet.normal = cross(hull.points[b] - hull.points[a], hull.points[c] - hull.points[a])
+    facet.size = length(facet.normal)
 
-    def __init__(self, grid: Ints) -> None:
-        self.grid = grid
-        self.triangles: dict[int, _Triangle] = {}
-        self.spare: list[int] = []
-        self.exact = np.zeros((4, 2 * MOST_VERTICES), np.int64)
-        self.planes = np.zeros(self.exact.shape)
-        """The same with unit normals. Nothing is above the plane of a spare slot."""
 
-    def add(self, triangles: list[_Triangle]) -> None:
-        slots, exact, planes = [], [], []
-        for triangle, corners in zip(
-            triangles, self.grid.T[np.array(triangles)].tolist(), strict=True
-        ):
-            (ax, ay, az), (bx, by, bz), (cx, cy, cz) = corners
-            bx = bx - ax
-            by = by - ay
-            bz = bz - az
-            cx = cx - ax
-            cy = cy - ay
-            cz = cz - az
-            x, y, z = by * cz - bz * cy, bz * cx - bx * cz, bx * cy - by * cx
-            level, area = x * ax + y * ay + z * az, math.sqrt(x * x + y * y + z * z)
-            slots.append(self.spare.pop() if self.spare else len(self.triangles))
-            self.triangles[slots[-1]] = triangle
-            exact.append((x, y, z, level))
-            planes.append((x / area, y / area, z / area, level / area))
-        index = np.array(slots)
-        self.exact.T[index], self.planes.T[index] = exact, planes
+@kernel
+def _measure(hull: Hull) -> None:
+    """Find a facet for each outsider that has lost its own, and drop those that are now inside."""
+    count = 0
+    for index in range(len(hull.outsiders)):
+        each = hull.outsiders[index]
+        if each.facet < 0 or hull.facets[each.facet].is_taken:
+            each.height = -math.inf
+            for place in range(len(hull.living)):
+                height = _height(hull, hull.facets[hull.living[place]], each.point)
+                if height > each.height:
+                    each.height, each.facet = height, hull.living[place]
+        if each.height > _NEGLIGIBLE:
+            hull.outsiders[count] = each
+            count += 1
+    hull.outsiders.resize(count)
 
-    def extend_to(self, apex: int) -> Flags:
-        """Returns the slots whose triangles it has replaced."""
-        seen = dot(self.grid[:, apex], self.exact) > self.exact[3]
-        lost = seen.nonzero()[0].tolist()
-        rim = {
-            edge for a, b, c in map(self.triangles.pop, lost) for edge in ((a, b), (b, c), (c, a))
-        }
-        self.spare += lost
-        self.add([(a, b, apex) for a, b in sorted(rim) if (b, a) not in rim])
-        if self.spare:
-            self.exact[:, self.spare], self.planes[3, self.spare] = 0, np.inf
-        return seen
 
-    def highest_above(self, points: Floats) -> tuple[Floats, Ints]:
-        """For each point, its greatest height above any triangle, and that triangle's slot."""
-        planes = self.planes[:, : len(self.triangles) + len(self.spare)]
-        # NumPy is quick only along the last axis, so the longer one goes there.
-        if points.shape[1] > planes.shape[1]:
-            heights = (dot(points, planes[:, :, None]) - planes[3, :, None]).T
+@kernel
+def _extend_to(hull: Hull, apex: int) -> None:
+    hull.chosen.clear()
+    for place in range(len(hull.living)):
+        index = hull.living[place]
+        if _sees(hull, hull.facets[index], apex):
+            hull.facets[index].is_taken = True
+            hull.chosen.push(index)
         else:
-            heights = _heights(planes, points)
-        above = heights.argmax(1)
-        return heights[np.arange(len(above)), above], above
+            hull.living[place - len(hull.chosen)] = index
+    hull.living.resize(len(hull.living) - len(hull.chosen))
+    _find_rim(hull)
+    for place in range(0, len(hull.rim), 2):
+        _add_facet(hull, hull.rim[place], hull.rim[place + 1], apex)
 
 
-def _grow(grid: Ints) -> Ints:
-    surface, points = _Surface(grid), grid.astype(float)
-    surface.add(_first_tetrahedron(grid))
-    outside = np.arange(grid.shape[1])
-    height, above = surface.highest_above(points)
-    while len(surface.triangles) < 2 * MOST_VERTICES - 4:
-        keep = (height > _NEGLIGIBLE).nonzero()[0]
-        if not len(keep):
-            break
-        outside, height, above = outside[keep], height[keep], above[keep]
-        orphans = surface.extend_to(_outermost(grid, height, outside))[above].nonzero()[0]
-        height[orphans], above[orphans] = surface.highest_above(points.take(outside[orphans], 1))
-    return np.array(list(surface.triangles.values())).T
+@kernel
+def _find_rim(hull: Hull) -> None:
+    rim = hull.rim
+    rim.clear()
+    for place in range(len(hull.chosen)):
+        facet = hull.facets[hull.chosen[place]]
+        start, end, other = facet.a, facet.b, facet.c
+        for _ in range(3):
+            back = 0
+            while back < len(rim) and not (rim[back] == end and rim[back + 1] == start):
+                back += 2
+            if back < len(rim):  # An edge that runs both ways is inside.
+                rim[back], rim[back + 1] = rim[len(rim) - 2], rim[len(rim) - 1]
+                rim.resize(len(rim) - 2)
+            else:
+                rim.push(start)
+                rim.push(end)
+            start, end, other = end, other, start
 
 
-def _merged_faces(grid: Ints, triangles: Ints) -> list[list[int]]:
+@kernel
+def _merge_faces(hull: Hull) -> None:
     """Join the triangles that lie in one plane, largest first, so that a flat side is one face."""
-    planes = _planes(grid, triangles).astype(float)
-    area = length(planes[:3])
-    planes /= area
-    coplanar = (_heights(planes, grid.astype(float)) > -_COPLANAR)[triangles].all(0).T
-    first, second = coplanar.nonzero()
-    coplanar[first, second] = dot(planes[:3, first], planes[:3, second]) > 0.999
-    order = np.argsort(-area, kind="stable")
-    if np.count_nonzero(coplanar) == len(area):
-        return list(triangles.T[order].tolist())
-    free = np.ones(len(area), bool)
-    faces = []
-    for seed in order:
-        if free[seed]:
-            members = coplanar[seed] & free
-            free &= ~members
-            faces += _outline(triangles[:, members].T.tolist())
-    return faces
+    while True:
+        seed = hull.facets[-1]
+        for place in range(len(hull.living)):
+            facet = hull.facets[hull.living[place]]
+            if not facet.is_taken and facet.size > seed.size:
+                seed = facet
+        if seed.size == 0.0:
+            return
+        hull.chosen.clear()
+        for place in range(len(hull.living)):
+            facet = hull.facets[hull.living[place]]
+            if not facet.is_taken and _lies_in(hull, facet, seed):
+                facet.is_taken = True
+                hull.chosen.push(hull.living[place])
+        _add_face(hull)
 
 
-def _outline(triangles: list[list[int]]) -> list[list[int]]:
-    """The one loop around `triangles`, or the triangles themselves if there is no such loop."""
-    edges = {edge for a, b, c in triangles for edge in ((a, b), (b, c), (c, a))}
-    rim = [(a, b) for a, b in edges if (b, a) not in edges]
-    following = dict(rim)
-    loop = [min(following)]
-    while following[loop[-1]] != loop[0] and len(loop) <= len(rim):
-        loop.append(following[loop[-1]])
-    return [loop] if len(loop) == len(rim) else triangles
+@inline
+def _lies_in(hull: Hull, facet: Facet, seed: Facet) -> bool:
+    return (
+        dot(facet.normal, seed.normal) > 0.999 * facet.size * seed.size
+        and _height(hull, seed, facet.a) > -_COPLANAR
+        and _height(hull, seed, facet.b) > -_COPLANAR
+        and _height(hull, seed, facet.c) > -_COPLANAR
+    )
+
+
+@kernel
+def _add_face(hull: Hull) -> None:
+    """The one loop round the chosen facets, or each of them if there is no such loop."""
+    _find_rim(hull)
+    rim, first, count = hull.rim, len(hull.corners), 0
+    corner = rim[0]
+    while (count == 0 or corner != rim[0]) and 2 * count <= len(rim):
+        hull.corners.push(corner)
+        place, count = 0, count + 1
+        while rim[place] != corner:
+            place += 2
+        corner = rim[place + 1]
+    if 2 * count == len(rim):
+        hull.counts.push(count)
+        return
+    hull.corners.resize(first)
+    for place in range(len(hull.chosen)):
+        facet = hull.facets[hull.chosen[place]]
+        hull.corners.push(facet.a)
+        hull.corners.push(facet.b)
+        hull.corners.push(facet.c)
+        hull.counts.push(3)

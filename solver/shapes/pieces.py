@@ -186,12 +186,11 @@ def _points(value: object, what: str) -> Floats:
 
 
 def _hull(shape: ConvexHull) -> Piece:
-    vertices, triangles, faces = convex_hull(_points(shape.points, "the hull's points"))
+    vertices, triangles, *faces = convex_hull(_points(shape.points, "the hull's points"))
     vertices, middle, half = _centred(vertices)
-    polytope = Polytope.from_faces(vertices, faces)
+    polytope = Polytope.from_faces(vertices, *faces)
     solid = mass.of_surface(vertices, triangles)
-    normals, levels = polytope.planes[:3], polytope.planes[3]
-    thickness = float((levels - dot(vertices[:, :, None], normals).min(0)).min()) / 2
+    thickness = polytope.thickness
     reach = math.sqrt(dot(vertices, vertices).max())
     sweep = np.minimum(_box_sweep(*half.tolist()), reach)
     return Piece(Kind.HULL, half, reach, thickness, sweep, solid, middle, UNTURNED, polytope)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
 
 import numpy as np
 
@@ -22,33 +21,36 @@ class Polytope:
     """(3, v)"""
     planes: Floats
     """(4, f): the outward normal and its level."""
-    edges: Floats
-    """(3, 4, e): the start, the way to the end, and the normals of the left and right faces."""
-    edge_faces: Ints
-    """(2, e)"""
-    corners: Floats
-    """(3, c): each face's vertices in turn, anticlockwise from outside."""
+    links: Ints
+    """(2, c): each face's vertices in turn, anticlockwise from outside, each with the next."""
     corner_counts: Ints
     """(f,)"""
+    thickness: float
+    """Half its least width from a face."""
 
     @classmethod
-    def from_faces(cls, vertices: Floats, faces: Sequence[Sequence[int]]) -> Polytope:
-        """`faces` must close up: each edge runs one way in one face, and back in another."""
-        counts = np.fromiter(map(len, faces), int)
-        start = np.fromiter(chain.from_iterable(faces), int)
-        face, stop = np.arange(len(faces)).repeat(counts), counts.cumsum()
-        first, following = stop - counts, np.arange(1, len(start) + 1)
+    def from_faces(cls, vertices: Floats, starts: Ints, counts: Ints) -> Polytope:
+        """The faces must close up: each edge runs one way in one face, and back in another."""
+        face, stop = np.arange(len(counts)).repeat(counts), counts.cumsum()
+        first, following = stop - counts, np.arange(1, len(starts) + 1)
         following[stop - 1] = first
-        end, corners = start[following], vertices.take(start, 1)
+        corners = vertices.take(starts, 1)
         spokes = corners - corners.take(first[face], 1)
-        normals = unit(sum_by(face, cross(spokes, spokes.take(following, 1)), len(faces)))
-        levels = dot(vertices[:, :, None], normals).max(0) + 0.0  # Either zero may win a tie.
-        left_face = np.zeros((vertices.shape[1],) * 2, int)
-        left_face[start, end] = face
-        own = (start < end).nonzero()[0]
-        sides = np.array([face[own], left_face[end[own], start[own]]])
-        edges = np.empty((3, 4, len(own)))
-        edges[:, 0] = tails = corners.take(own, 1)
-        edges[:, 1] = vertices.take(end[own], 1) - tails
-        edges[:, 2:] = normals.take(sides, 1)
-        return cls(vertices, np.concatenate([normals, levels[None]]), edges, sides, corners, counts)
+        normals = unit(sum_by(face, cross(spokes, spokes.take(following, 1)), len(counts)))
+        heights = dot(vertices[:, :, None], normals)
+        levels = heights.max(0) + 0.0  # Either zero may win a tie.
+        planes, links = (
+            np.concatenate([normals, levels[None]]),
+            np.array([starts, starts[following]]),
+        )
+        return cls(vertices, planes, links, counts, float((levels - heights.min(0)).min()) / 2)
+
+    @property
+    def corners(self) -> Floats:
+        """(3, c)"""
+        return self.vertices.take(self.links[0], 1)
+
+    @cached_property
+    def edges(self) -> Floats:
+        """(3, 2, e): the two ends of each."""
+        return self.vertices[:, self.links[:, self.links[0] < self.links[1]]]

@@ -7,6 +7,7 @@ import numpy as np
 from ..algebra.arrays import Floats, Ints
 from ..algebra.grouping import best_by, marked
 from ..collision.parts import layers_meet
+from ..compiling import clone
 from ..dynamics.detection import are_kept_apart
 from ..dynamics.state import Mode
 from ..world.nearness import near_pairs
@@ -29,8 +30,12 @@ def starting_overlaps(shot: Shot) -> Floats:
 
     Ragdolls and glued pieces are left out, since they are eased out of what they start in.
     """
-    run = Run(shot)
-    state, bonds = run.first_frame(), run.scene.glue.bonds
+    return overlaps_in(Run(shot))
+
+
+def overlaps_in(run: Run) -> Floats:
+    """The same for a run that has not begun. It looks at a copy, so the run may then be played."""
+    state, bonds = clone(run.first_frame()), run.scene.glue.bonds
     near = near_pairs(state, ~state.bodies.column("newly_posed"), 0.0)
     parts = state.colliders.parts
     is_dynamic = state.bodies.column("mode") == Mode.DYNAMIC

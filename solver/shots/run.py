@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from ..algebra.checks import BlownUp
 from ..controllers.clock import SAME_TIME, frame_at
@@ -27,16 +27,24 @@ from .tracks import add_glue, add_tracks
 
 def world_of(shot: Shot) -> World3:
     """The shot's first frame, without its motions, tracks, rigs and vehicles."""
+    *_, world = growing_world(shot)
+    return world
+
+
+def growing_world(shot: Shot) -> Iterator[World3]:
+    """The same, given again after each body and joint, for a caller that must not wait long."""
     world = World3(settings=shot.settings, plane=shot.plane)
     for each in shot.bodies:
         world.add(
             each.collider, each.body, position=each.position, rotation=each.rotation, name=each.name
         )
+        yield world
     for joint in shot.joints:
         world.add_joint(joint)
+        yield world
     for a, b in shot.ignored_pairs:
         world.ignore_collisions(a, b)
-    return world
+    yield world
 
 
 def _mounted(record: ShotVehicle, world: World3) -> Vehicle3:
@@ -50,9 +58,10 @@ def _mounted(record: ShotVehicle, world: World3) -> Vehicle3:
 class Run:
     """Setting one up checks the whole shot."""
 
-    def __init__(self, shot: Shot) -> None:
+    def __init__(self, shot: Shot, world: World3 | None = None) -> None:
+        """`world` is the shot's own, if that has been made."""
         self.clock, self.shot, self._play = Clock(shot), shot, Playback()
-        self.world = world = world_of(shot)
+        self.world = world = world or world_of(shot)
         self.scene, play, limbs = world._registry.scene, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
         vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
@@ -66,14 +75,16 @@ class Run:
         self._characters = Characters(shot, world, limbs, self.motions, play.cast)
         add_glue(shot, world, play.keys)
         play.cuts.marks.fill(len(self.scene.state.bodies))
-        self._limbs = limbs
+        self._limbs, self._has_begun = limbs, False
         self._recorder = Recorder(shot, self.scene, play, self.clock.times)
 
     def first_frame(self) -> State:
         """The world with the first frame's keys applied."""
-        self._deformations.load(0.0, 0.0)
-        hold_first_frame(self.scene, self._play)
-        self.world._registry.prepare()
+        if not self._has_begun:
+            self._deformations.load(0.0, 0.0)
+            hold_first_frame(self.scene, self._play)
+            self.world._registry.prepare()
+            self._has_begun = True
         return self.scene.state
 
     def starting_velocities(self) -> StartingVelocities:

@@ -35,8 +35,8 @@ def simulate(
 class Simulation:
     """A run that can be looked at while it goes on. Iterating yields the frames done so far."""
 
-    def __init__(self, shot: Shot) -> None:
-        self._run, self.done = Run(shot), 0
+    def __init__(self, shot: Shot | Run) -> None:
+        self._run, self.done = shot if isinstance(shot, Run) else Run(shot), 0
         self._frames = self._run.frames()
 
     def __iter__(self) -> Simulation:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
-from ..algebra.converting import array_of, matrix_of
+from ..algebra.converting import array_of
 from ..algebra.vec import ZERO, Vec
+from ..algebra.vectors import dot
 from ..collision.convex import Convex
 from ..collision.narrow_phase import NarrowPhase
 from ..collision.planar import outline_of
 from ..dynamics.sampling import Survey, list_touches
-from ..dynamics.state import Mode, is_asleep
+from ..dynamics.state import Mode
 from ..shapes.piece import Kind, Piece
 from ..shapes.polytope import CUBE, Polytope
 from ..shapes.triangles import TriangleMesh
@@ -57,24 +59,31 @@ def debug_lines(registry: Registry, colors: DebugColors) -> DebugLines:
     )
     reach = state.bodies.column("reach")
     tips = point + normal * _NORMAL_LENGTH * np.minimum(reach[a], reach[b])
-    segments, owners, looks = [np.stack([point, tips], 1)[..., touching]], [-1], [3]
-    for index, plan in enumerate(registry.entities):
-        body = state.bodies[index]
-        for number, piece in enumerate(plan.pieces if plan and body.present else ()):
-            shape = state.colliders.parts[body.first_part + number].shape
-            if registry.plane is None:
-                lines = np.tensordot(matrix_of(shape.axes), _outline(piece), 1)
-            else:
-                lines = _flat_outline(shape, state.depth)
-            segments.append(lines + array_of(shape.position)[:, None, None])
-            owners.append(index)
-            looks.append(2 if body.mode == Mode.STATIC else int(is_asleep(body)))
-    counts = [each.shape[-1] for each in segments]
-    return DebugLines(
-        np.concatenate(segments, -1).T.copy(),
-        palette[looks].repeat(counts, 0),
-        np.repeat(owners, counts),
-    )
+    normals = np.stack([point, tips], 1)[..., touching]
+    lines, owners = _outlines(registry)
+    modes = state.bodies.column("mode")
+    awake, waiting, pinned = map(state.bodies.column, ("awake", "waiting", "pinned"))
+    is_asleep = (modes == Mode.DYNAMIC) & ~(awake | waiting | pinned)
+    looks = np.append(np.where(modes == Mode.STATIC, 2, is_asleep), 3)
+    owners = np.append(np.full(normals.shape[-1], -1), owners)
+    return DebugLines(np.concatenate([normals, lines], -1).T.copy(), palette[looks[owners]], owners)
+
+
+def _outlines(registry: Registry) -> tuple[Floats, Ints]:
+    """All colliders' segments (3, 2, n) in the world, and the body of each."""
+    bodies, parts, plane = registry.state.bodies, registry.state.colliders.parts, registry.plane
+    firsts, present = bodies.column("first_part").tolist(), bodies.column("present").tolist()
+    outline, found = cache(_outline), {}
+    for plan, first, is_present in zip(registry.entities, firsts, present, strict=True):
+        for part, piece in enumerate(plan.pieces if plan and is_present else (), first):
+            found[part] = (
+                _flat_outline(parts[part].shape, registry.state.depth) if plane else outline(piece)
+            )
+    own = np.array(list(found), int).repeat([each.shape[-1] for each in found.values()])
+    lines = np.concatenate([np.zeros((3, 2, 0)), *found.values()], -1)
+    if plane is None:
+        lines = dot(parts.column("shape.axes").take(own, -1)[:, :, None], lines)
+    return lines + parts.column("shape.position")[:, None, own], parts.column("body")[own]
 
 
 def _outline(piece: Piece) -> Floats:
@@ -83,7 +92,7 @@ def _outline(piece: Piece) -> Floats:
         corners = piece.geometry.vertices[:, piece.geometry.triangles]
         return np.stack([corners, np.roll(corners, 1, 1)], 1).reshape(3, 2, -1)
     if isinstance(piece.geometry, Polytope):
-        return piece.geometry.edges[:, :2].cumsum(1)
+        return piece.geometry.edges
     if piece.kind == Kind.ROUND:
         return _round_lines(piece.half[:1], piece.half[1:2] - piece.half[0])[..., 0]
     if piece.kind == Kind.BOX:

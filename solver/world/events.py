@@ -132,12 +132,10 @@ def _first_of_each(a: Ints, b: Ints) -> Ints:
 def collisions_in(scene: Scene, entities: Sequence[Entity]) -> list[Collision3]:
     impacts, began = impacts_of(scene)
     first = _first_of_each(impacts["a"], impacts["b"])
-    return [
-        Collision3(entities[a], entities[b], point, normal, depth, impulse, bool(is_new))
-        for (_, a, b, point, normal, depth, impulse), is_new in zip(
-            impacts[first], began[first], strict=True
-        )
-    ]
+    rows = impacts[first]
+    a, b = (map(entities.__getitem__, rows[side].tolist()) for side in "ab")
+    numbers = rows["depth"].tolist(), rows["impulse"].tolist(), began[first].tolist()
+    return list(map(Collision3, a, b, rows["point"], rows["normal"], *numbers))
 
 
 def triggers_in(scene: Scene, entities: Sequence[Entity]) -> list[Trigger3]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -43,12 +45,16 @@ class PlacedShape:
         self._size = 3 if plane is None else 2
         with naming("Placed shape"):
             self._pieces = pieces_of(part)
-            self._colliders = colliders_of(self._pieces, plane)
+            self._plane, self._seen = plane, pieces_within(plane, self._pieces, IDENTITY)
+
+    @cached_property
+    def _colliders(self) -> Colliders:
+        return colliders_of(self._seen, self._plane)
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The corners of the smallest world-aligned box around it."""
-        low, high = zip(*map(_bounds, self._pieces), strict=True)
-        return np.min(low, 0)[: self._size], np.max(high, 0)[: self._size]
+        ends = np.array(list(map(_bounds, self._pieces)))[..., : self._size]
+        return ends[:, 0].min(0), ends[:, 1].max(0)
 
     def signed_distance(self, point: Vector) -> tuple[float, Floats]:
         """The distance to the surface, negative inside, and the way out. A mesh has no inside."""
@@ -88,13 +94,14 @@ def _bounds(piece: Piece) -> tuple[Floats, Floats]:
     if piece.geometry is not None:
         corners = apply(piece.matrix, _corners(piece.geometry))
         return piece.offset + corners.min(1), piece.offset + corners.max(1)
-    rim = radius * np.sqrt(np.maximum(1 - axis * axis, 0.0))
-    if piece.kind == Kind.CONE:
-        base, tip = piece.offset - axis * height, piece.offset + axis * height
-        return np.minimum(base - rim, tip), np.maximum(base + rim, tip)
-    extents = {
-        Kind.ROUND: np.abs(axis) * (height - radius) + radius,
-        Kind.CYLINDER: np.abs(axis) * height + rim,
-        Kind.BOX: apply(np.abs(piece.matrix), piece.half),
-    }[piece.kind]
+    if piece.kind == Kind.ROUND:
+        extents = np.abs(axis) * (height - radius) + radius
+    elif piece.kind == Kind.BOX:
+        extents = apply(np.abs(piece.matrix), piece.half)
+    else:
+        rim = radius * np.sqrt(np.maximum(1 - axis * axis, 0.0))
+        if piece.kind == Kind.CONE:
+            base, tip = piece.offset - axis * height, piece.offset + axis * height
+            return np.minimum(base - rim, tip), np.maximum(base + rim, tip)
+        extents = np.abs(axis) * height + rim
     return piece.offset - extents, piece.offset + extents

@@ -63,8 +63,7 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> Hit3 | None:
         """The first hit from `origin` to `origin + delta`. A shape around the origin is passed."""
-        hits = self.raycast_all(origin, delta, mask, ignore=ignore, triggers=triggers)
-        return hits[0] if hits else None
+        return next(self._hits(self._ray(origin, delta, mask, ignore, triggers)), None)
 
     def raycast_all(
         self,
@@ -76,12 +75,17 @@ class Queries(Roster, Filling[Hit3]):
         triggers: bool = False,
     ) -> list[Hit3]:
         """The first hit on each entity, nearest first."""
+        return list(self._hits(self._ray(origin, delta, mask, ignore, triggers)))
+
+    def _ray(
+        self, origin: Any, delta: Any, mask: int, ignore: Iterable[Entity], triggers: bool
+    ) -> Query:
         origin, delta, mask = ray_of(Ray3, origin, delta, mask)
         start, motion = checks.vector(origin, "origin"), checks.vector(delta, "delta")
         query = self._query(mask, ignore, triggers)
         probe_with_point(query, vec(start))
         cast(self._registry.state.colliders, query, vec(motion))
-        return self._hits(query)
+        return query
 
     def raycast_many(
         self,
@@ -120,8 +124,7 @@ class Queries(Roster, Filling[Hit3]):
         query = self._query(mask, ignore, triggers)
         for _ in self._each_piece(query, Part3(shape, position, rotation)):
             cast(self._registry.state.colliders, query, motion)
-        hits = self._hits(query)
-        return hits[0] if hits else None
+        return next(self._hits(query), None)
 
     def overlap_shape(
         self,
@@ -137,7 +140,7 @@ class Queries(Roster, Filling[Hit3]):
         query = self._query(mask, ignore, triggers)
         for _ in self._each_piece(query, Part3(shape, position, rotation)):
             find_near(self._registry.state.colliders, query, 0.0)
-        return self._hits(query, -1.0)
+        return list(self._hits(query, -1.0))
 
     def overlap_sphere(
         self,
@@ -219,17 +222,16 @@ class Queries(Roster, Filling[Hit3]):
             write_convex(query.probe, piece)
             yield
 
-    def _hits(self, query: Query, sign: float = 1.0) -> list[Hit3]:
+    def _hits(self, query: Query, sign: float = 1.0) -> Iterator[Hit3]:
         """The least find on each entity, the least first."""
-        hits: dict[int, Hit3] = {}
-        finds = (query.finds[index] for index in range(len(query.finds)))
-        for find in sorted(finds, key=lambda each: each.measure):
-            if find.body not in hits:
+        finds, seen = query.finds, set()
+        order = finds.column("measure").argsort(kind="stable") if len(finds) > 1 else None
+        for index in range(len(finds)) if order is None else order.tolist():
+            find = finds[index]
+            if (body := find.body) not in seen:
+                seen.add(body)
                 point, normal = array_of(find.point), array_of(find.normal)
-                hits[find.body] = Hit3(
-                    self._entities[find.body], point, normal, sign * find.measure
-                )
-        return list(hits.values())
+                yield Hit3(self._entities[body], point, normal, sign * find.measure)
 
 
 def _table(query: Query) -> Hits3:

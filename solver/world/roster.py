@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 
 from ..algebra.checks import PhysicsError
@@ -21,11 +23,11 @@ class Roster:
 
     @property
     def entities(self) -> list[Entity]:
-        return [entity for entity in self._entities if not entity.removed]
+        return list(compress(self._entities, self._registry.entities))
 
     @property
     def joints(self) -> list[Joint]:
-        return [joint for joint in self._joints if not joint.removed]
+        return list(compress(self._joints, self._registry.joints))
 
     def _entity_of(self, given: object, *, or_removed: bool = False) -> Entity:
         """From a script's handle on it, or its index."""

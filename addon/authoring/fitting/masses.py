@@ -40,5 +40,5 @@ def weigh(plan: Plan, shapes: dict[int, Shape], metres: float) -> dict[int, floa
 def _volume(shape: Shape) -> float:
     if shape.radius:
         return math.pi * shape.radius**2 * (shape.size[1] - 2 / 3 * shape.radius)
-    points, triangles, _ = convex_hull((shape.corners - shape.middle).T)
+    points, triangles, *_ = convex_hull((shape.corners - shape.middle).T)
     return float(np.abs(np.linalg.det(points.T[triangles.T])).sum() / 6)

@@ -41,7 +41,7 @@ class Hull(NamedTuple):
 
 
 def hull_of(points: Floats) -> Hull:
-    corners, triangles, _ = convex_hull(points.T)
+    corners, triangles, *_ = convex_hull(points.T)
     solid = mass.of_surface(corners, triangles)
     a, b, c = corners.T[triangles]
     normals = np.cross(b - a, c - a)
