@@ -9,12 +9,11 @@ from .meter import Meter
 
 # None of these calls another.
 STAGES = {
-    "Reading the scene": [("addon.bake.job", "prepare")],
-    "Setting up": [("solver:Simulation", "__init__")],
+    "Reading the scene and setting up": [("addon.bake.job", "prepare")],
     "Simulating": [("solver:Simulation", "__next__"), ("solver:Simulation", "recording")],
-    "Writing keys": [("addon.bake.job", "write_bake")],
+    "Writing keys and the report": [("addon.bake.job", "finish")],
 }
-OTHER = "The report and the rest"
+OTHER = "The rest"
 
 
 def install_clocks(meter: Meter) -> None:

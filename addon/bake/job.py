@@ -75,6 +75,7 @@ def _write(
         ExitStack() as stack,
     ):
         restorer = yield from supersede(stack, scene, draft.alone)
+        yield
         with staged(scene, ()):
             poser = Poser(scene, draft, recording, vehicles.seats, vehicles.shown)
             channels = yield from poser.channels()

@@ -35,14 +35,16 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
-    homes, places, empty = _homes(shared), {}, []
+    homes, animated, places, empty = _homes(shared), {}, {}, []
     for obj, items in by_object.items():
-        animated = _stash(obj, items)
+        animated[obj] = _stash(obj, items)
+        yield
+    for obj, items in by_object.items():
         action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
         slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
         curves = actions.curves_in(action, slot)
         empty += [(item, _new_curves(curves, item), action) for item in items]
-        places[obj] = action, slot.handle if slot else actions.ANY_SLOT, curves, animated
+        places[obj] = action, slot.handle if slot else actions.ANY_SLOT, curves
         yield
     # This is far quicker than curve by curve, where Blender has it and all the keys are new.
     fresh = {action for *_, action in empty if action != shared}
@@ -56,7 +58,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     for action in fresh:
         action.deselect_keys()
     for obj, place in places.items():
-        _play(obj, *place, samples.frames.start)
+        _play(obj, *place, animated[obj], samples.frames.start)
     return count
 
 
@@ -86,7 +88,7 @@ def _play(
         actions.new_curve(curves, path, 0, "").keyframe_points.insert(start, path.endswith("mute"))
     for copy in others:
         copy.write(curves)
-    actions.assign(obj.animation_data, action, handle)
+    actions.assign(obj.animation_data_create(), action, handle)
     if others:
         own_action.remember(obj, own_action.other_curves(obj))
 

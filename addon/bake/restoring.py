@@ -145,7 +145,7 @@ class Restorer:
         elif stash.action not in (None, animation and animation.action):
             self.kept.add_action(obj, stash.action)  # What plays now, the artist has put there.
         for name, plain in actions.PLAIN_PLAYBACK.items() if animation else ():
-            if getattr(animation, name) == plain:
+            if getattr(animation, name) == plain != getattr(stash, name):
                 setattr(animation, name, getattr(stash, name))
 
     def _own_action(self, edits: Edits, keys: list[Key]) -> tuple[Any, int]:
@@ -269,4 +269,5 @@ def _play(obj: Object, playback: Any) -> None:
     animation, (action, handle, settings) = obj.animation_data_create(), playback
     actions.assign(animation, action, handle)
     for name, value in settings.items():
-        setattr(animation, name, value)
+        if getattr(animation, name) != value:
+            setattr(animation, name, value)

@@ -143,13 +143,17 @@ def remove_unused_bakes() -> None:
 
 def stash_animation(obj: Object) -> None:
     stash = tumble_of(obj).stash
-    stash.is_set, stash.had_animation = True, obj.animation_data is not None
-    animation: Any = obj.animation_data_create()
-    stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
-    stash.last_slot_identifier = getattr(animation, "last_slot_identifier", "")
-    for name, value in actions.PLAIN_PLAYBACK.items():
-        setattr(stash, name, getattr(animation, name))
-        setattr(animation, name, value)
+    animation: Any = obj.animation_data
+    stash.is_set, stash.had_animation = True, animation is not None
+    if animation is not None:
+        stash.action, stash.slot_handle = animation.action, actions.slot_handle(animation)
+        stash.last_slot_identifier = getattr(animation, "last_slot_identifier", "")
+    elif not actions.HAS_SLOTS:
+        stash.slot_handle = actions.ANY_SLOT
+    for name, plain in actions.PLAIN_PLAYBACK.items():
+        setattr(stash, name, own := getattr(animation, name, plain))
+        if own != plain:
+            setattr(animation, name, plain)
 
 
 def stash_pose(owner: Any, keyed: Iterable[str], animated: set[str]) -> None:
@@ -162,7 +166,7 @@ def stash_pose(owner: Any, keyed: Iterable[str], animated: set[str]) -> None:
     stash.path = "" if isinstance(owner, Object) else owner.path_from_id()
     for name in dict.fromkeys((*POSE, *keyed)):
         channel = stash.channels.add()
-        channel.name, channel.value = name, (*getattr(owner, name), 0.0)[:4]
+        channel.name, channel.value = name, (*getattr(owner, name)[:], 0.0)[:4]
     switches.switch_off(owner, stash, animated)
 
 

@@ -12,7 +12,7 @@ in the bone of its custom space, which means nothing while that space has no obj
 
 def switch_off(owner: Any, stash: Any, animated: set[str]) -> None:
     """Of an object or bone whose channels are stashed. `animated` are keyed or driven paths."""
-    drivers = owner.id_data.animation_data.drivers
+    drivers: Any = owner.id_data.animation_data.drivers if animated else ()
     for name in (channel.name for channel in stash.channels) if drivers else ():
         for index in range(len(getattr(owner, name))):
             curve = drivers.find(owner.path_from_id(name), index=index)

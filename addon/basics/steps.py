@@ -1,11 +1,17 @@
 """Long work as a generator that yields often, so that the interface can take it in slices."""
 
+import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 Result = TypeVar("Result")
+Sign = TypeVar("Sign")
 Arguments = ParamSpec("Arguments")
 Steps: TypeAlias = Generator[None, None, Result]
+
+_SLICE = 0.06
+"""Seconds of work, after which the window gets its turn."""
 
 
 def finished(steps: Generator[Any, None, Result]) -> Result:
@@ -14,6 +20,32 @@ def finished(steps: Generator[Any, None, Result]) -> Result:
             next(steps)
     except StopIteration as end:
         return end.value
+
+
+def sliced(steps: Generator[Any, None, Result], sign: Sign) -> Generator[Sign, None, Result]:
+    """The same work in fewer steps, each of which yields the `sign`."""
+    with closing(steps):
+        try:
+            while True:
+                until = time.process_time() + _SLICE
+                while time.process_time() < until:
+                    next(steps)
+                yield sign
+        except StopIteration as end:
+            return end.value
+
+
+def unstoppable(steps: Steps[Result]) -> Steps[Result]:
+    """Closing it does the rest at once."""
+    try:
+        while True:
+            next(steps)
+            yield
+    except StopIteration as end:
+        return end.value
+    except GeneratorExit:
+        finished(steps)
+        raise
 
 
 class stepwise(Generic[Arguments, Result]):

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from bpy.types import Scene
 
-from ...solver import Recording
+from ...solver import PhysicsError, Recording, Simulation
 from ...solver.compiling import provider
 from ..bake import job
 from ..bake.failures import failure_in
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
+from ..basics.steps import Steps, sliced, unstoppable
 from ..capture.concave.ahead import cut_steps
 from ..capture.draft import Draft
 from . import runs
@@ -20,11 +22,25 @@ from .status import signature
 from .unkeyed import keeping_unkeyed
 
 _WAIT = 0.01
+_AT_ONCE, _FEW_BODIES = 0.1, 200
+"""Seconds that a shot of so few bodies is given in Blender. A worker takes longer to start."""
 
 
 class Progress(NamedTuple):
     share: float
     text: str
+
+    @property
+    def holds_scene(self) -> bool:
+        """The scene may be half read or half keyed, so nothing else must change or save it."""
+        return self is READING or self is _WRITING
+
+    @property
+    def can_stop(self) -> bool:
+        return self is not _WRITING
+
+
+READING, _WRITING = Progress(0.0, "Reading the scene"), Progress(1.0, "Writing keys")
 
 
 def progress_of(done: int, total: int, seconds_left: float | None) -> Progress:
@@ -36,30 +52,51 @@ def progress_of(done: int, total: int, seconds_left: float | None) -> Progress:
 
 
 def bake_in_background(scene: Scene) -> Generator[Progress, None, job.BakeReport]:
-    """Each step returns at once. Stopping early leaves the scene as it was.
+    """Each step returns at once. Stopping before the keys are written leaves the scene as it was.
 
-    So does an edit between steps, which another window can make. It is reported.
+    So does an edit while it simulates, which another window can make. It is reported.
     """
     yield from compiling()
     began = time.perf_counter()
     try:
         runs.simulator.warm_up()
         yield from cutting(scene)
-        draft = job.prepare(scene)
-        run, total = runs.run_of(draft.shot), len(draft.samples.frames)
-        seen = signature(scene)
+        draft, seen = yield from sliced(_read(scene), READING)
+        run, total = runs.run_of(draft.shot, _at_once(draft)), len(draft.samples.frames)
         while run.is_running:
             yield progress_of(-(-run.done // draft.samples.steps), total, run.seconds_left)
             run.advance()
-        yield Progress(1.0, "Writing keys")
-        if signature(scene) != seen:
-            raise SceneError(f'The scene "{scene.name}" was edited during the bake. Bake again')
-        recording = _result(run, draft)
-        with without_preview():
-            return job.finish(scene, draft, recording, time.perf_counter() - began)
+        yield Progress(*_WRITING)  # The last chance to stop.
+        return (yield from sliced(unstoppable(_write(scene, draft, run, seen, began)), _WRITING))
     finally:
         if not is_live():
             runs.shut_down()
+
+
+def _read(scene: Scene) -> Steps[tuple[Draft, Any]]:
+    draft = yield from job.prepare.steps(scene)
+    return draft, (yield from signature.steps(scene))
+
+
+def _at_once(draft: Draft) -> Recording | None:
+    source, until = draft.take_run(), time.perf_counter() + _AT_ONCE
+    if is_live() or provider.code is None or len(draft.shot.bodies) > _FEW_BODIES:
+        return None
+    with suppress(PhysicsError):  # The worker will tell.
+        simulation = Simulation(source)
+        if all(time.perf_counter() < until for _ in simulation):
+            return simulation.recording()
+    return None
+
+
+def _write(
+    scene: Scene, draft: Draft, run: runs.Run, seen: Any, began: float
+) -> Steps[job.BakeReport]:
+    if (yield from signature.steps(scene)) != seen:
+        raise SceneError(f'The scene "{scene.name}" was edited during the bake. Bake again')
+    recording = _result(run, draft)
+    with without_preview():
+        return (yield from job.finish.steps(scene, draft, recording, time.perf_counter() - began))
 
 
 def previewed(scene: Scene, draft: Draft) -> Recording | None:

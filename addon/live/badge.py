@@ -1,14 +1,17 @@
 """The bake's status for panels, which are drawn too often to work it out each time."""
 
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import bpy
 from bpy.types import Scene
 
 from ..bake.stash import is_baked
+from ..basics.steps import sliced
+from ..basics.views import view_layer_of
 from . import interface
-from .status import Status, bake_status, stale_count
+from .status import Status, find_status, stale_count
 
 _PAUSE = 0.15
 _LIFETIME = 2.0
@@ -24,6 +27,8 @@ class _Verdict(NamedTuple):
 
 
 _verdicts: dict[int, _Verdict] = {}
+_looks: dict[int, Iterator[bool]] = {}
+"""Those that are under way. They hold Blender's data, so any edit ends them."""
 
 
 def shown_status(scene: Scene) -> Status | None:
@@ -42,6 +47,7 @@ def note_fresh(scene: Scene, *_: object) -> None:
 
 
 def doubt() -> None:
+    _looks.clear()
     for key, verdict in _verdicts.items():
         _verdicts[key] = verdict._replace(expires=0.0)
     if _verdicts:
@@ -50,6 +56,7 @@ def doubt() -> None:
 
 def forget() -> None:
     _verdicts.clear()
+    _looks.clear()
     if bpy.app.timers.is_registered(_look):
         bpy.app.timers.unregister(_look)
 
@@ -64,16 +71,25 @@ def _is_stale(scene: Scene, verdict: _Verdict | None) -> bool:
 
 def _look() -> float | None:
     if interface.is_busy():
+        _looks.clear()
         return _PAUSE
     for window in interface.windows():
-        scene, began = window.scene, time.monotonic()
-        before = _verdicts.get(scene.session_uid)
-        if not _is_stale(scene, before):
-            continue
+        scene = window.scene
         with bpy.context.temp_override(window=window):
-            status = bake_status(scene)
+            view_layer_of(scene).update()  # Blender may not have told of the last edit yet.
+            steps = _looks.pop(scene.session_uid, None) or _judge(scene)
+            if next(steps, False):
+                _looks[scene.session_uid] = steps
+                return 0.0
+    _looks.clear()
+    return None
+
+
+def _judge(scene: Scene) -> Iterator[bool]:
+    before, began, frame = _verdicts.get(scene.session_uid), time.monotonic(), scene.frame_current
+    if _is_stale(scene, before):
+        status = yield from sliced(find_status(scene), True)
         lifetime = max(_LIFETIME, _THRIFT * (time.monotonic() - began))
-        _verdicts[scene.session_uid] = _Verdict(status, began + lifetime, scene.frame_current)
+        _verdicts[scene.session_uid] = _Verdict(status, began + lifetime, frame)
         if before is None or before.status != status:
             interface.redraw()
-    return None

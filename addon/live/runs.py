@@ -90,12 +90,12 @@ _shared: dict[str, Run] = {}
 """One at most, by the digest of its shot."""
 
 
-def run_of(shot: Shot) -> Run:
+def run_of(shot: Shot, recording: Recording | None = None) -> Run:
     """The last run if it is of an equal shot. Otherwise that is stopped, and a new one begun."""
     digest = shot_digest(shot)
     if digest not in _shared:
         drop_run()
-        _shared[digest] = Run(shot, shelf.get(digest, simulator))
+        _shared[digest] = Run(shot, recording or shelf.get(digest, simulator))
     return _shared[digest]
 
 

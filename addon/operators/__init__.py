@@ -17,6 +17,7 @@ from . import (
     materials,
     ragdoll,
     settling,
+    stepping,
     takes,
     tiles,
     vehicle,
@@ -42,6 +43,7 @@ CLASSES = (
     *glue.CLASSES,
     *materials.CLASSES,
     *settling.CLASSES,
+    *stepping.CLASSES,
     *takes.CLASSES,
     *tiles.CLASSES,
 )

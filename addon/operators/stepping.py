@@ -6,17 +6,19 @@ from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Any
 
 import bpy
-from bpy.types import Event
+from bpy.types import Event, Operator
 
 from ..basics.errors import SceneError
 from ..live import interface
-from ..live.background import Progress
+from ..live.background import READING, Progress
 from .base import TumbleOperator
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
 
 _ending = ExitStack()
 """What must be done to end the one operator that may be running."""
+_latest: list[Progress] = []
+"""That operator's, while it runs."""
 
 
 class SteppingOperator(TumbleOperator):
@@ -51,27 +53,32 @@ class SteppingOperator(TumbleOperator):
         _ending.callback(manager.event_timer_remove, timer)
         _ending.callback(self._steps.close)
         # Another window can still undo, which frees the data that the steps hold.
-        for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre):
-            handlers.append(_stop)
-            _ending.callback(handlers.remove, _stop)
+        on = bpy.app.handlers
+        for handlers, handler in (
+            (on.undo_pre, _stop),
+            (on.redo_pre, _stop),
+            (on.save_pre, _let_go),
+        ):
+            handlers.append(handler)
+            _ending.callback(handlers.remove, handler)
         manager.modal_handler_add(self)
-        _show(type(self), context.workspace, Progress(0.0, "Reading the scene"))
+        _show(type(self), context.workspace, READING)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Event) -> set[Any]:
         is_over = getgeneratorstate(self._steps) == GEN_CLOSED
-        if is_over or event.type == "ESC":
+        if is_over or (event.type == "ESC" and _latest[0].can_stop):
             if not is_over:
                 _stop()
             self.report({"INFO"}, self.stopped)
             return {"CANCELLED"}
         if event.type != "TIMER":
-            # The view may move, but an edit now would not match what was captured.
-            return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+            return _only_navigation(event)
         running = False
         try:
             _show(type(self), context.workspace, next(self._steps))
             running = True
+            _hold_other_windows(context)
         except StopIteration as end:
             self.announce(context.scene, end.value)
             return {"FINISHED"}
@@ -87,12 +94,62 @@ class SteppingOperator(TumbleOperator):
         _stop()
 
 
+class TUMBLE_OT_hold_window(Operator):
+    bl_idname = "tumble.hold_window"
+    bl_label = "Hold Window"
+    bl_description = "Keep this window from editing a scene that a bake is reading or keying"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Event) -> set[Any]:
+        if _is_holding():
+            return _only_navigation(event)
+        self.cancel(context)
+        return {"CANCELLED", "PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+
+
+def _only_navigation(event: Event) -> set[Any]:
+    """The view may move, but an edit now would not match what was captured."""
+    return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+
+
+def _is_holding() -> bool:
+    return any(progress.holds_scene for progress in _latest)
+
+
+def _hold_other_windows(context: Any) -> None:
+    operators: Any = bpy.ops
+    for window in interface.windows() if _is_holding() else ():
+        if not any(
+            each and each.bl_idname.startswith("TUMBLE_OT") for each in window.modal_operators
+        ):
+            with context.temp_override(window=window):
+                operators.tumble.hold_window("INVOKE_DEFAULT")
+
+
+def _let_go(*_: object) -> None:
+    if _is_holding():
+        _stop()
+
+
 def _stop(*_: object) -> None:
     _ending.close()
 
 
 def _show(kind: type[SteppingOperator], workspace: Any, progress: Progress | None) -> None:
-    line = kind.show(progress)
+    line, _latest[:] = kind.show(progress), [progress] if progress else []
     if workspace is not None:
-        workspace.status_text_set(line and f"{line}. Esc to cancel")
+        workspace.status_text_set(
+            f"{line}. Esc to cancel" if progress and progress.can_stop else line
+        )
     interface.redraw()
+
+
+CLASSES = (TUMBLE_OT_hold_window,)

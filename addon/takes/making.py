@@ -14,8 +14,9 @@ from ..bake.chosen_take import choose_take, chosen_take
 from ..bake.failures import failure_in
 from ..basics.errors import SceneError, scene_errors
 from ..basics.previews import without_preview
+from ..basics.steps import sliced
 from ..live import interface
-from ..live.background import Progress, compiling, cutting, progress_of
+from ..live.background import READING, Progress, compiling, cutting, progress_of
 from ..live.runs import Run
 from ..live.simulator import Simulator
 from ..properties.access import tumble_of
@@ -57,7 +58,7 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
     began = time.perf_counter()
     yield from cutting(scene)
     with without_preview():
-        draft = checked_scene(scene)
+        draft = yield from sliced(checked_scene.steps(scene), READING)
     board, shot = board_for(scene, draft, chosen_take(scene)), draft.shot
     waiting = deque(number for number in range(1, count + 1) if number not in board.recordings)
     wanted, failures, started = len(waiting), [], time.perf_counter()

@@ -1,12 +1,15 @@
 """A bake that fails says why, and leaves the last one and the artist's work as they were."""
 
+from itertools import count, islice
+from types import SimpleNamespace
+
 import bpy
 import pytest
 
 from stagehand import add, configure, empty, floor, joint, key, keys_of, play, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import job, keys
-from tumble.addon.basics import actions
+from tumble.addon.basics import actions, steps
 from tumble.addon.capture import scene as capturing
 from tumble.addon.live.background import bake_in_background
 from tumble.addon.properties.versions import NEWER_WARNING
@@ -78,6 +81,42 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
         assert everything(scene)[:6] == state[:6]
     api.clear_bake(scene)
     assert everything(scene) == unbaked
+
+
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_a_bake_that_is_stopped_after_any_step_is_whole_or_not_there(scene, monkeypatch, is_baked):
+    """With the window's turn after every step, in which Blender evaluates what has changed."""
+    ticks = count(0, 0.04)
+    monkeypatch.setattr(steps, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+    scene.frame_end = 4
+    box, bat = add(location=(0, 0, 5)), add(body="PASSIVE", location=(5, 0, 0))
+    key(bat, "location", {1: (5, 0, 0), 4: (6, 0, 0)})
+    key(box.tumble.body, "gravity_scale", {1: 1.0, 4: 2.0})
+    add(location=(0, 4, 5)).parent = empty(scale=(1, 2, 1))
+    scene.frame_set(3)
+    api.bake(scene)
+    wanted, outcomes = keys_of(box), set()
+    for stop in count(1):
+        if is_baked:
+            scene.gravity.z = -1
+            api.bake(scene)
+        else:
+            api.clear_bake(scene)
+        scene.gravity.z = -9.81
+        before, work, taken = everything(scene), bake_in_background(scene), []
+        for progress in islice((each for each in work if each.holds_scene), stop):
+            bpy.context.view_layer.update()
+            taken.append(progress)
+        work.close()
+        outcomes.add(taken[-1].can_stop)
+        if taken[-1].can_stop:
+            assert everything(scene) == before, stop
+        else:
+            assert (keys_of(box), api.bake_status(scene)) == (wanted, "BAKED"), stop
+        assert scene.frame_current == 3
+        if len(taken) < stop:
+            break
+    assert (stop > 30, outcomes) == (True, {False, True})
 
 
 def in_background(scene):

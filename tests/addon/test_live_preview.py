@@ -172,7 +172,7 @@ def test_an_edit_from_another_window_stops_a_bake(scene, edit):
     add(location=(0, 0, 5))
     other = add(location=(3, 0, 5))
     steps = background.bake_in_background(scene)
-    next(steps)
+    next(each for each in steps if not each.holds_scene)
     if edit == "delete":
         bpy.data.objects.remove(other)
     else:
