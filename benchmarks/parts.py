@@ -8,6 +8,7 @@ from typing import Any
 from tumble.solver.algebra.cores import cores
 
 from .engines import ENGINES
+from .features import WAYS
 from .jobs import Job, Result, Runner
 from .scenes import SCENES
 from .starts import time_cold_start, time_warm_start
@@ -21,6 +22,7 @@ _SHARED = ("heap", "cubes", "hulls")
 _SMOOTH = {"pebbles": "glass", "bevelled": "cubes"}
 """Each with the same scene made of plain cubes."""
 _TAKEN = ("stairs",)
+_FEATURE_FRAMES = 90
 _FALLING_FRAMES = 24
 """In these a layer of cubes falls and lands, and has not yet begun to sleep."""
 
@@ -190,6 +192,27 @@ def stages(runner: Runner, options: Options) -> str:
     return table(["Stage", *(SCENES[result.job.scene].title for result in results)], rows)
 
 
+def features(runner: Runner, options: Options) -> str:
+    """Each on a scene, and on one of ten times its size."""
+    tables, frames = [], min(options.frames, _FEATURE_FRAMES)
+    for way in WAYS:
+        scene, count = ("heap", 33) if way == "figures" else ("layer", 100)
+        counts = (count // 3, 2 * count // 3) if options.quick else (count, 10 * count)
+        small, large = (runner.run(Job(way, scene, each, frames)) for each in counts)
+        if small and large:
+            rows = [
+                [name, figure(few, 1000), figure(many, 1000), ratio(many, few)]
+                for (name, few), many in zip(
+                    small.meter.stages.items(), large.meter.stages.values(), strict=True
+                )
+            ]
+            sizes = (
+                f"{each.bodies // (11 if way == 'figures' else 1):,}, ms" for each in (small, large)
+            )
+            tables.append(table([f"{ENGINES[way].title}, {frames} frames", *sizes, "Growth"], rows))
+    return "\n\n".join(tables)
+
+
 def memory(runner: Runner, options: Options) -> str:
     jobs = [Job(each, "cubes", options.counts[-1], options.frames) for each in ("solver", "bake")]
     rows = [
@@ -223,6 +246,7 @@ PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "length": ("More frames", length),
     "stages": ("Where the time goes", stages),
     "takes": ("Takes on all cores", takes),
+    "features": ("Each feature", features),
     "memory": ("A very large bake", memory),
 }
 LONG = ("memory",)

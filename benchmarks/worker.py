@@ -7,11 +7,13 @@ import traceback
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from tumble.cli.blender import leave
 from tumble.solver import wait_until_compiled
 
 from .engines import ENGINES
+from .features import WAYS, time_features
 from .jobs import Job, Result
 from .judge import judge
 from .meter import Meter
@@ -21,13 +23,18 @@ from .scenes import SCENES
 def measure(job: Job) -> Result:
     if sys.platform == "linux" and job.cores:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: job.cores])
-    tuned = ENGINES[job.engine].tunes
-    engine = import_module(f".engines.{tuned or job.engine}", __package__)
+    tuned, verdict = ENGINES[job.engine].tunes, None
+    engine: Any = job.engine in WAYS or import_module(
+        f".engines.{tuned or job.engine}", __package__
+    )
     if ENGINES[job.engine].is_tumble:
         wait_until_compiled()  # Loading it counts towards neither time nor added memory.
     meter, shot = Meter(), job.shot()
-    poses = engine.play(shot, meter, *([SCENES[job.scene].tuning] if tuned else ()))
-    verdict = judge(shot, poses()) if job.judged else None
+    if job.engine in WAYS:
+        time_features(WAYS[job.engine], shot, meter)
+    else:
+        poses = engine.play(shot, meter, *([SCENES[job.scene].tuning] if tuned else ()))
+        verdict = judge(shot, poses()) if job.judged else None
     bodies = sum(body.body is not None for body in shot.bodies)
     return Result(job, bodies, job.frames / shot.frame_rate, meter, verdict)
 

@@ -1,4 +1,4 @@
-"""The engines. Each is a module here, with the name that it has in `ENGINES`.
+"""The engines. Each is a module here with the name that it has in `ENGINES`, or one of the `WAYS`.
 
 Its `play(shot, meter)` runs the shot, with the meter running over the work that counts. It returns
 a function that gives the poses, (frames, bodies, 7), since reading them can be slow.
@@ -48,4 +48,8 @@ ENGINES = {
     "rapier": Engine("Rapier", "rapier3d"),
     "rapier_tuned": Engine("Rapier, tuned", "rapier3d", tunes="rapier"),
     "munk": Engine("Pymunk", "pymunk"),
+    "script": Engine("World3, from a Python loop", "numpy", is_tumble=True),
+    "command": Engine("The command", "bpy", is_tumble=True),
+    "props": Engine("Cubes in Blender", "bpy", is_tumble=True),
+    "figures": Engine("Fitted figures in Blender", "bpy", is_tumble=True),
 }
