@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,7 +38,8 @@ def script(shot: Shot, _folder: Path) -> Features:
     yield "Step through the frames", _repeated(partial(world.step, 1 / 24), shot.frame_count)
     yield "Read collisions", lambda: world.collisions
     yield "Read every pose", lambda: [(each.position, each.rotation) for each in world.entities]
-    yield "Push every body", lambda: [each.add_force((0, 0, 1)) for each in world.entities]
+    yield "Read them all at once", world.body_states
+    yield "Push every body", lambda: list(map(methodcaller("add_force", (0, 0, 1)), world.entities))
     yield "Debug lines", world.debug_lines
     yield "Save and restore", lambda: world.restore_state(world.save_state())
     above, down, ball = (0, 0, 9), (0, 0, -10), Sphere(0.3)

@@ -77,7 +77,7 @@ from .world.glue import Bonding
 from .world.hits import Hit3, Hits3, Ray3
 from .world.joint import Joint
 from .world.placed_shape import PlacedShape3
-from .world.world3 import World3, WorldState
+from .world.world3 import BodyStates, World3, WorldState
 from .world2.characters import Character2, CharacterController2
 from .world2.handles import Entity2, PlanarJoint
 from .world2.joints import (

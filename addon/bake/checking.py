@@ -1,6 +1,6 @@
 """Read a scene, and list all that is wrong with it."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import ExitStack
 
 from bpy.types import Object, Scene
@@ -37,9 +37,9 @@ def check(scene: Scene) -> list[Problem]:
 
 
 @stepwise
-def checked_scene(scene: Scene) -> Steps[Draft]:
+def checked_scene(scene: Scene, without: Iterable[Object] = ()) -> Steps[Draft]:
     """`read_scene`, with all the check's warnings, or all its errors."""
-    draft, problems = yield from _examined(scene)
+    draft, problems = yield from _examined(scene, without)
     if draft is None:
         raise ProblemsError(problems)
     return draft
@@ -70,7 +70,9 @@ def _captured(scene: Scene, without: Container[Object]) -> Steps[Draft]:
     return draft
 
 
-def _examined(scene: Scene) -> Steps[tuple[Draft | None, list[Problem]]]:
+def _examined(
+    scene: Scene, without: Iterable[Object] = ()
+) -> Steps[tuple[Draft | None, list[Problem]]]:
     """After an error the scene is read again without its object, to find the rest."""
     wait_until_compiled()  # Uncompiled, finding a large scene's overlaps would take longer.
     culprits, errors, draft = Culprits(scene), _plain_errors(scene), None
@@ -85,9 +87,8 @@ def _examined(scene: Scene) -> Steps[tuple[Draft | None, list[Problem]]]:
         left_out = named
         yield
         try:
-            draft = yield from _captured(
-                scene, survey.with_dependants(scene, named) if named else ()
-            )
+            faulty = survey.with_dependants(scene, named) if named else set()
+            draft = yield from _captured(scene, faulty.union(without))
             with scene_errors():
                 draft.warnings += yield from outlook(draft, scene)
             break

@@ -59,8 +59,14 @@ class Edits:
     """Those that last until the frame changes."""
     is_reworked: bool = False
     """Whether the baked motion itself was changed: retimed, smoothed or given modifiers."""
+    has_other_curves: bool = True
+    """Whether its action may have curves that are not the bake's own, or has had."""
     other_scene: str = ""
     """The name of another scene whose bake this is."""
+
+    @property
+    def are_none(self) -> bool:
+        return not (self.curves or self.keys or self.moves or self.is_reworked or self.other_scene)
 
     @property
     def moves(self) -> list[Move]:
@@ -94,10 +100,11 @@ def read_edits(scene: Scene, baked: list[Object]) -> Steps[list[Edits]]:
         yield
         if ownership.is_unreadable(obj):
             continue
-        played = ownership.played(obj)
+        played, own = ownership.played(obj), 0
         for owner, _ in ownership.pose_stashes(obj):
-            read_pose(edits, Node(obj, "" if owner == obj else owner.name), played)
-        for other in others if ownership.plays_bake(obj) else ():
+            own += len(read_pose(edits, Node(obj, "" if owner == obj else owner.name), played))
+        edits.has_other_curves = own < len(played) or bool(tumble_of(obj).stash.copies)
+        for other in others if others and ownership.plays_bake(obj) else ():
             is_theirs = tumble_of(other).status.fingerprint == tumble_of(obj).stash.baked_for
             if is_theirs and obj.name in other.objects:
                 edits.other_scene = other.name

@@ -1,14 +1,14 @@
 """A whole bake: check, capture, simulate, write."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 
 from bpy.types import Object, Scene
 
 from ...solver import Recording, Simulation, wait_until_compiled
-from ..basics.steps import Steps, stepwise
+from ..basics.steps import Steps, finished, stepwise
 from ..basics.views import refresh
 from ..capture.draft import Draft
 from ..capture.stage import staged
@@ -18,6 +18,7 @@ from .allowances import allowances
 from .channels import Poser
 from .checking import checked_scene, read_scene
 from .chosen_take import chosen_take, with_take
+from .distant import find_distant, note_boxes, stays_clear
 from .edits import insert_keys
 from .failures import simulating
 from .gaits import write_gaits
@@ -42,9 +43,9 @@ finalizers: list[Callable[[Scene], object]] = []
 
 
 @stepwise
-def prepare(scene: Scene) -> Steps[Draft]:
+def prepare(scene: Scene, without: Iterable[Object] = ()) -> Steps[Draft]:
     """Check and capture the scene as its bake settings ask. It is left as it is."""
-    return with_take((yield from checked_scene.steps(scene)), chosen_take(scene))
+    return with_take((yield from checked_scene.steps(scene, without)), chosen_take(scene))
 
 
 @stepwise
@@ -57,6 +58,7 @@ def write_bake(scene: Scene, draft: Draft, recording: Recording) -> Steps[int]:
     with keeping_moves(scene, baked, set(replaced)):
         count = yield from _write(scene, draft, recording, replaced, staying)
         versions.upgrade(scene)
+        note_boxes(draft, recording)
         yield
         refresh(scene)
         yield
@@ -118,20 +120,25 @@ def bake_frames(scene: Scene) -> Generator[tuple[int, int], None, BakeReport]:
     """
     wait_until_compiled()
     began = time.perf_counter()
-    draft = prepare(scene)
-    total = len(draft.samples.frames)
-    recording = next(filter(None, (supply(scene, draft) for supply in suppliers)), None)
-    if recording is None:
-        with simulating(draft):
-            simulation = Simulation(draft.take_run())
-            for done in simulation:
-                if done == 0 or (done - 1) % draft.samples.steps == 0:
-                    yield -(-done // draft.samples.steps), total
-            recording = simulation.recording()
-            del simulation  # Its world would lie in memory beside the keys.
-    else:
-        yield total, total
+    for distant in (finished(find_distant(scene)), {}):
+        draft = prepare(scene, distant)
+        recording = yield from _simulated(scene, draft)
+        if stays_clear(distant, draft, recording):
+            break
     return finish(scene, draft, recording, time.perf_counter() - began)
+
+
+def _simulated(scene: Scene, draft: Draft) -> Generator[tuple[int, int], None, Recording]:
+    total = len(draft.samples.frames)
+    if recording := next(filter(None, (supply(scene, draft) for supply in suppliers)), None):
+        yield total, total
+        return recording
+    with simulating(draft):
+        simulation = Simulation(draft.take_run())
+        for done in simulation:
+            if done == 0 or (done - 1) % draft.samples.steps == 0:
+                yield -(-done // draft.samples.steps), total
+        return simulation.recording()
 
 
 def bake(scene: Scene, *, progress: Callable[[int, int], object] | None = None) -> BakeReport:

@@ -59,7 +59,7 @@ def find_moves(scene: Scene, baked: list[Object]) -> list[Move]:
 
 
 def moves_of(obj: Any, frame: float) -> Iterator[Move]:
-    if not ownership.plays_bake(obj) or ownership.is_unreadable(obj):
+    if not ownership.plays_bake(obj) or ownership.is_garbled(obj):
         return
     animation = obj.animation_data
     if animation.action_influence != 1 or animation.action_blend_type != "REPLACE":
@@ -68,12 +68,12 @@ def moves_of(obj: Any, frame: float) -> Iterator[Move]:
     for owner, stash in ownership.pose_stashes(obj):
         keyed_mode, shown_mode = ownership.baked_mode(stash), owner.rotation_mode
         for name, mode in (("location", ""), (rotation_property(keyed_mode), shown_mode)):
-            path, size = owner.path_from_id(name), len(getattr(owner, name))
-            curves = [played.get((path, index)) for index in range(size)]
+            path, shown = owner.path_from_id(name), getattr(owner, name)[:]
+            curves = [played.get((path, index)) for index in range(len(shown))]
             if mode and rotation_property(mode) != name:
                 change = _turn_in_new_mode(owner, keyed_mode, curves, frame)
             else:
-                change = _change(getattr(owner, name)[:], curves, frame)
+                change = _change(shown, curves, frame)
             if change and (first := _first_frame(curves, stash.channels[name])) is not None:
                 node = Node(obj, "" if owner == obj else owner.name)
                 yield Move(node, mode, change[0], change[1], frame, frame <= first)

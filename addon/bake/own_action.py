@@ -111,7 +111,7 @@ def add_keys(curves: Curves, keys: Iterable[Any]) -> None:
 def follow_renamed_bones(obj: Object) -> None:
     """Blender mends the paths of assigned actions only, and the stashed one is not assigned."""
     renamed, whole = {}, tumble_of(obj).stash
-    for owner, stash in ownership.pose_stashes(obj):
+    for owner, stash in ownership.pose_stashes(obj) if obj.pose else ():
         if owner != obj and stash.path != owner.path_from_id():
             for channel in stash.channels:
                 renamed[f"{stash.path}.{channel.name}"] = owner.path_from_id(channel.name)

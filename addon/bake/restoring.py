@@ -116,7 +116,8 @@ class Restorer:
         if _is_rehung(obj) and not _has_new_parent(obj):
             self._undo.callback(Link.of(obj).put_on, obj)
             Link.own(obj).put_on(obj)
-        for owner, stash in ownership.pose_stashes(obj):
+        stashes = ownership.pose_stashes(obj)
+        for owner, stash in stashes:
             switches.switch_on(owner, stash, self._set)
         moves = []
         for move in edits.moves:
@@ -124,7 +125,7 @@ class Restorer:
                 self.kept.add_move(move)
             elif start is None or move.node.bone:
                 moves.append(move)
-        for owner, stash in ownership.pose_stashes(obj):
+        for owner, stash in stashes:
             own = [move for move in moves if move.node.owner == owner]
             self._restore_pose(edits, owner, stash, own, keys)
             if stash.unscaled and owner.bone.inherit_scale == "NONE":
@@ -150,7 +151,10 @@ class Restorer:
 
     def _own_action(self, edits: Edits, keys: list[Key]) -> tuple[Any, int]:
         obj, stash = edits.obj, tumble_of(edits.obj).stash
-        action, changes = stash.action, own_action.edited_copies(obj)
+        action, changes = (
+            stash.action,
+            own_action.edited_copies(obj) if edits.has_other_curves else {},
+        )
         if not changes and not keys and not edits.curves:
             return action, stash.slot_handle
         own = own_action.own_curves(obj)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
 
-_SHIFT = np.float32(0.618034)
+_SHIFT = np.array(0.618034, np.float32)
 UNSIGNED = np.float32(4.1)
 """The Period of a key that Blender inserts. One that a script adds has 0."""
 SELECTIONS = ("select_control_point", "select_left_handle", "select_right_handle")
@@ -31,8 +31,8 @@ def signature(values: Any) -> Any:
 
 def checksum(frames: Floats, interpolations: Ints) -> int:
     """Never 0, and it fits Blender's integers."""
-    of_frames = zlib.crc32(np.ascontiguousarray(frames, np.float32).data)
-    return zlib.crc32(np.ascontiguousarray(interpolations, np.int32).data, of_frames) >> 1 | 1
+    numbers = np.asarray(frames, np.float32), np.asarray(interpolations, np.int32)
+    return zlib.crc32(numbers[0].tobytes() + numbers[1].tobytes()) >> 1 | 1
 
 
 def sign(curve: Any, baked: Floats | None = None) -> int:
@@ -63,8 +63,11 @@ class SignedKeys(NamedTuple):
 
     @classmethod
     def of(cls, curve: Any) -> "SignedKeys":
-        places, periods = key_numbers(curve, "co", size=2), key_numbers(curve, "period")
-        return cls(places[::2], places[1::2], periods, key_numbers(curve, "interpolation", "i"))
+        count, read = len(points := curve.keyframe_points), points.foreach_get
+        read("co", places := np.empty(2 * count, np.float32))
+        read("period", periods := np.empty(count, np.float32))
+        read("interpolation", kinds := np.empty(count, np.int32))
+        return cls(places[::2], places[1::2], periods, kinds)
 
     @property
     def intact(self) -> Flags:

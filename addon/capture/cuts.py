@@ -1,5 +1,6 @@
 """Look at the scene just before its frames, where a cut has not yet been made."""
 
+from collections.abc import Container
 from itertools import pairwise
 
 import bpy
@@ -28,11 +29,11 @@ def is_lone(squares: Floats, products: Floats) -> Flags:
     return np.maximum(beside[:-1], beside[1:]) < _GOES_ON * squares
 
 
-def read_late_poses(scene: Scene, samples: Samples) -> Steps[None]:
+def read_late_poses(scene: Scene, samples: Samples, alone: Container[Object]) -> Steps[None]:
     """Fills `late` and `cuts`. The scene must be staged, and is left on its first frame."""
     movers = Movers()
     nodes = [node for node in samples.world if node in movers]
-    rough = rough_objects(samples, nodes)
+    rough = rough_objects(samples, nodes, alone)
     nodes = [node for node in nodes if node.obj in rough]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return

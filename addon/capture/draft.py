@@ -66,6 +66,8 @@ class Draft:
     """What a bake of the selected objects leaves playing as it is."""
     run: Run | None = None
     """The one that was set up to check the shot."""
+    reaches: Floats = field(default_factory=lambda: np.zeros(0))
+    """How far each body extends from its origin, in metres, once the shot is checked."""
 
     def __post_init__(self) -> None:
         self._simulated = set(self.simulated)

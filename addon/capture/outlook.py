@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Scene
 
+from ...solver.algebra.vectors import length
 from ...solver.shots.inspection import overlaps_in
 from ...solver.shots.run import Run, growing_world
 from ...solver.shots.weak_fields import weak_fields
@@ -25,6 +26,8 @@ def outlook(draft: Draft, scene: Scene) -> Steps[list[str]]:
     for world in growing_world(draft.shot):  # noqa: B007
         yield
     draft.run = Run(draft.shot, world)
+    reach, centre = map(draft.run.scene.state.bodies.column, ("reach", "centre"))
+    draft.reaches = (reach + length(centre))[: len(draft.nodes)]
     yield
     return [*_overlaps(draft, draft.run), *_weak_fields(draft, scene), *_left_in_builtin(scene)]
 

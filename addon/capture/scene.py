@@ -102,7 +102,7 @@ def capture(
     samples = yield from sample.steps(scene, watched, bodies)
     find_shape_cuts(scene, samples)
     samples = with_subframes(scene, samples, access.tumble_of(scene).output.subframes + 1)
-    yield from read_late_poses(scene, samples)
+    yield from read_late_poses(scene, samples, alone)
     animated = dict(samples.rigid)
     lead(samples, cast, alone)
     hold_at_start(samples, characters, alone)

@@ -6,7 +6,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
-from ..bake import current, job
+from ..bake import current, distant, job
 from . import background, badge, compiling, contents, editing, inputs, interface, mode, runs, status
 
 
@@ -54,6 +54,7 @@ def _hooks() -> list[tuple[Any, Any]]:
         (handlers.load_post, editing.after_load),
         (handlers.save_pre, editing.hold_moves),
         (job.suppliers, background.previewed),
+        (distant.judges, background.unchanged),
         (job.listeners, status.note_bake),
         (job.listeners, badge.note_fresh),
         (job.finalizers, _after_finalizing),

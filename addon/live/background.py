@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...solver import PhysicsError, Recording, Simulation
 from ...solver.compiling import provider
 from ..bake import job
+from ..bake.distant import Boxes, find_distant, stays_clear
 from ..bake.failures import failure_in
 from ..basics.errors import SceneError
 from ..basics.previews import without_preview
@@ -18,7 +19,7 @@ from ..capture.concave.ahead import cut_steps
 from ..capture.draft import Draft
 from . import runs
 from .mode import is_live
-from .status import signature
+from .status import signature, up_to_date
 from .unkeyed import keeping_unkeyed
 
 _WAIT = 0.01
@@ -33,14 +34,15 @@ class Progress(NamedTuple):
     @property
     def holds_scene(self) -> bool:
         """The scene may be half read or half keyed, so nothing else must change or save it."""
-        return self is READING or self is _WRITING
+        return any(self is each for each in (READING, _CHECKING, _WRITING))
 
     @property
     def can_stop(self) -> bool:
         return self is not _WRITING
 
 
-READING, _WRITING = Progress(0.0, "Reading the scene"), Progress(1.0, "Writing keys")
+READING = Progress(0.0, "Reading the scene")
+_CHECKING, _WRITING = Progress(1.0, "Looking for edits"), Progress(1.0, "Writing keys")
 
 
 def progress_of(done: int, total: int, seconds_left: float | None) -> Progress:
@@ -61,20 +63,26 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, job.BakeReport
     try:
         runs.simulator.warm_up()
         yield from cutting(scene)
-        draft, seen = yield from sliced(_read(scene), READING)
-        run, total = runs.run_of(draft.shot, _at_once(draft)), len(draft.samples.frames)
-        while run.is_running:
-            yield progress_of(-(-run.done // draft.samples.steps), total, run.seconds_left)
-            run.advance()
-        yield Progress(*_WRITING)  # The last chance to stop.
-        return (yield from sliced(unstoppable(_write(scene, draft, run, seen, began)), _WRITING))
+        for distant in ((yield from sliced(find_distant(scene), READING)), {}):
+            draft, seen = yield from sliced(_read(scene, distant), READING)
+            run, total = runs.run_of(draft.shot, _at_once(draft)), len(draft.samples.frames)
+            while run.is_running:
+                yield progress_of(-(-run.done // draft.samples.steps), total, run.seconds_left)
+                run.advance()
+            yield progress_of(total, total, None)
+            yield from sliced(_check_unedited(scene, seen), _CHECKING)
+            if stays_clear(distant, draft, recording := _result(run, draft)):
+                break
+        with without_preview():
+            steps = job.finish.steps(scene, draft, recording, time.perf_counter() - began)
+            return (yield from sliced(unstoppable(steps), _WRITING))
     finally:
         if not is_live():
             runs.shut_down()
 
 
-def _read(scene: Scene) -> Steps[tuple[Draft, Any]]:
-    draft = yield from job.prepare.steps(scene)
+def _read(scene: Scene, without: Boxes) -> Steps[tuple[Draft, Any]]:
+    draft = yield from job.prepare.steps(scene, without)
     return draft, (yield from signature.steps(scene))
 
 
@@ -89,14 +97,9 @@ def _at_once(draft: Draft) -> Recording | None:
     return None
 
 
-def _write(
-    scene: Scene, draft: Draft, run: runs.Run, seen: Any, began: float
-) -> Steps[job.BakeReport]:
+def _check_unedited(scene: Scene, seen: Any) -> Steps[None]:
     if (yield from signature.steps(scene)) != seen:
         raise SceneError(f'The scene "{scene.name}" was edited during the bake. Bake again')
-    recording = _result(run, draft)
-    with without_preview():
-        return (yield from job.finish.steps(scene, draft, recording, time.perf_counter() - began))
 
 
 def previewed(scene: Scene, draft: Draft) -> Recording | None:
@@ -107,6 +110,11 @@ def previewed(scene: Scene, draft: Draft) -> Recording | None:
         time.sleep(_WAIT)
         run.advance()
     return _result(run, draft)
+
+
+def unchanged(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
+    """None where the whole shot may have been simulated already."""
+    return set() if is_live(scene) or runs.shelf else (yield from up_to_date(scene, wholes))
 
 
 def compiling() -> Iterator[Progress]:

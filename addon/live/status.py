@@ -139,6 +139,17 @@ def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object,
     return found
 
 
+def up_to_date(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
+    """Those of these bodies, ragdolls and vehicles that are as they were baked, keys and all."""
+    fingerprints = yield from _own_fingerprints(scene, {})
+    groups = by_owner(scene, stash.baked_objects(scene))
+    baked = [obj for whole in wholes for obj in groups.get(whole, ())]
+    edits = yield from read_edits.steps(scene, baked)
+    edited = {each.obj for each in edits if not each.are_none}
+    same = (obj for obj in wholes if tumble_of(obj).stash.fingerprint == fingerprints[obj])
+    return {obj for obj in same if edited.isdisjoint(groups[obj])}
+
+
 def note_bake(scene: Scene, draft: Draft, recording: Recording) -> Steps[None]:
     noted, frames = tumble_of(scene).status, draft.samples.frames
     if not draft.alone:

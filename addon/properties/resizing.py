@@ -37,7 +37,10 @@ def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     app: Any = bpy.app
     is_edit = depsgraph.mode == "VIEWPORT" and not app.is_job_running("RENDER")
     if is_edit and depsgraph.id_type_updated("ARMATURE"):
-        follow_resizing()
+        updated = {each.id.original for each in depsgraph.updates if each.id}
+        for armature in bpy.data.objects:
+            if armature.data in updated and armature.pose is not None and not is_linked(armature):
+                _follow(armature)
 
 
 def _follow(armature: Any) -> None:

@@ -90,6 +90,7 @@ class TumbleObjectStash(PropertyGroup):
     is_set: BoolProperty(**STEADY)
     fingerprint: StringProperty(description="Of what its own bake was made from", **STEADY)
     baked_for: StringProperty(description="The fingerprint of the scene that baked it", **STEADY)
+    box: FloatVectorProperty(size=6, description="That its bodies stay in, in metres", **STEADY)
     had_animation: BoolProperty(**STEADY)
     action: PointerProperty(type=Action, **STEADY)
     slot_handle: IntProperty(**STEADY)

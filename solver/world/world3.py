@@ -6,20 +6,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra import checks
-from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
+from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
 from ..algebra.checks import BlownUp, PhysicsError, naming
 from ..algebra.converting import array_of, vec
 from ..algebra.planes import plane_named
 from ..algebra.tolerances import LONGEST_RUN
+from ..algebra.vectors import dot
 from ..collision.parts import pair_key
 from ..controllers.tick import run_ticks, tick_length
 from ..dynamics.bodies import clear_loads, set_gravity, wake
 from ..dynamics.body import Body3
 from ..dynamics.settings import Settings3
-from ..dynamics.state import WORLD
+from ..dynamics.state import WORLD, Mode
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3
 from ..shapes.collider import Collider3
@@ -52,6 +54,17 @@ class WorldState:
     _registry: Registry
     _entities: tuple[Entity, ...]
     _joints: tuple[Joint, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class BodyStates:
+    """A row for each entity's `index`, with what the entity's own property of that name gives."""
+
+    position: Floats
+    rotation: Floats
+    velocity: Floats
+    angular_velocity: Floats
+    asleep: Flags
 
 
 class World3(Queries):
@@ -217,6 +230,15 @@ class World3(Queries):
     def breaks(self) -> list[JointBreak[Joint]]:
         """The joints that gave way in the last step."""
         return breaks_in(self._registry.scene, self._joints)
+
+    def body_states(self) -> BodyStates:
+        """Of all entities at once, which is far quicker than asking each."""
+        column = self._registry.state.bodies.column
+        origins = column("position") - dot(column("axes"), column("centre"))
+        rest = column("rotation"), *np.split(column("velocity"), 2)
+        asleep = (column("mode") == Mode.DYNAMIC) & ~column("awake")
+        position, rotation, velocity, spin = (each.T.copy() for each in (origins, *rest))
+        return BodyStates(position, rotation, velocity, spin, asleep)
 
     def debug_lines(self, colors: DebugColors | None = None) -> DebugLines:
         """The colliders' outlines and the last tick's contacts, to draw."""

@@ -10,6 +10,7 @@ from stagehand import (
     add,
     configure,
     curves,
+    empty,
     floor,
     joint,
     key,
@@ -21,8 +22,10 @@ from stagehand import (
     world,
 )
 from tumble.addon import api
-from tumble.addon.bake import keys
+from tumble.addon.bake import distant, keys
+from tumble.addon.bake.current import current
 from tumble.addon.basics import actions, matrices
+from tumble.addon.live.background import bake_in_background
 from vehicle_builder import car
 
 
@@ -255,3 +258,62 @@ def test_selected_only_needs_a_selection(scene):
     with pytest.raises(api.SceneError, match="Nothing that can move is selected"):
         api.bake(scene)
     assert cube.animation_data is None
+
+
+def two_apart():
+    """A ball that rests on the floor, and 8 m off, a cube on which another has fallen."""
+    floor().scale = (40, 40, 1)
+    ball = add("uv_sphere", location=(0, 0, 1))
+    far = [add(location=(8, 0, height)) for height in (0.5, 2)]
+    api.bake(bpy.context.scene)
+    select(ball)
+    return ball, far
+
+
+def bodies_simulated(scene):
+    return {name for name, _ in current(scene).nodes}
+
+
+def in_background(scene):
+    list(bake_in_background(scene))
+
+
+@pytest.mark.parametrize("bake", [api.bake, in_background])
+@pytest.mark.parametrize("speed", [1, 14])
+def test_what_the_selected_never_comes_near_is_left_out_and_changes_nothing(
+    scene, monkeypatch, bake, speed
+):
+    ball, far = two_apart()
+    ball.tumble.body.velocity, before = (speed, 0, 0), list(map(keys_of, far))
+    with monkeypatch.context() as patch:
+        patch.setattr(distant, "judges", [])
+        api.bake(scene)
+    wanted, events = keys_of(ball), api.baked_events(scene)
+    ball.tumble.body.velocity = (0, 0, 0)
+    api.bake(scene)
+    ball.tumble.body.velocity = (speed, 0, 0)
+
+    bake(scene)
+
+    assert (far[0].name in bodies_simulated(scene)) == (speed == 14)
+    assert (keys_of(ball), list(map(keys_of, far))) == (wanted, before)
+    assert (api.baked_events(scene), api.bake_status(scene)) == (events, "BAKED")
+    assert (play(ball)[:, 0, 0, 3].max() == pytest.approx(7, abs=0.01)) == (speed == 14)
+
+
+@pytest.mark.parametrize("edit", ["keys", "size", "parent", "constraint"])
+def test_what_has_been_edited_since_its_bake_is_not_left_out(scene, edit):
+    _, (edited, other) = two_apart()
+    if edit == "keys":
+        for point in curves(edited)[0].keyframe_points:
+            point.co.y -= 7
+    elif edit == "size":
+        configure(edited.tumble.collider, use_size=True, size=(15, 1, 1))
+    elif edit == "parent":
+        edited.parent = empty(location=(-7, 0, 0))
+    else:
+        edited.constraints.new("COPY_LOCATION").target = empty()
+
+    api.bake(scene)
+
+    assert {edited.name, other.name} & bodies_simulated(scene) == {edited.name}

@@ -298,3 +298,18 @@ def test_a_bad_change_is_refused_and_changes_nothing():
     assert (ball.friction, hinge.min_angle) == (0.5, None)
     assert_array_equal(world.gravity, (0, 0, -G))
     assert_allclose(ball.position, 0, atol=1e-5)
+
+
+def test_all_states_at_once_are_each_entitys_own():
+    world = World3()
+    world.add(Collider3(Box3((9, 9, 1))), position=(0, 0, -1))
+    world.add(Collider3(Sphere(0.5)), Body3(start_asleep=True), position=(4, 0, 0.5))
+    spinning = Body3(center_of_mass=(0.1, 0.2, 0), angular_velocity=(1, 2, 3))
+    world.add(Collider3(Box3((0.5, 0.4, 0.3))), spinning, position=(0, 0, 9))
+    world.step(0.3)
+
+    states = world.body_states()
+
+    assert states.asleep.tolist() == [False, True, False]
+    for name, rows in vars(states).items():
+        assert np.array_equal(rows, [getattr(each, name) for each in world.entities]), name

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -82,23 +83,27 @@ def fall(
         for prop in props
     }
     bottom = max(((each.corners @ down).max() for each in obstacles), default=-math.inf)
-    steps, awake = 0, list(props)
-    while awake:
-        places = np.array([entities[prop].position for prop in awake])
-        radii = np.array([prop.radius for prop in awake])
-        for index in np.flatnonzero(places @ down - radii > bottom):
-            world.remove(entities.pop(awake[index]))
-        awake = [prop for prop in awake if prop in entities]
-        if not awake or steps * _STEP >= time_limit:
+    indices = np.array([entity.index for entity in entities.values()], int)
+    radii = np.array([prop.radius for prop in props])
+    steps, states = 0, world.body_states()
+    is_in, is_awake = np.ones((2, len(props)), bool)
+    while is_awake.any():
+        places = states.position[indices]
+        for index in np.flatnonzero(is_awake & (places @ down - radii > bottom)):
+            world.remove(entities.pop(props[index]))
+            is_in[index] = is_awake[index] = False
+        if not is_awake.any() or steps * _STEP >= time_limit:
             break
-        speed = max(np.linalg.norm(entities[prop].velocity) for prop in awake)
-        scenery.admit(places, 2 * radii + 3 * _STEP * (speed + _STEP * np.linalg.norm(gravity)))
+        speed = np.linalg.norm(states.velocity[indices[is_awake]], axis=1).max()
+        travel = 3 * _STEP * (speed + _STEP * np.linalg.norm(gravity))
+        scenery.admit(places[is_awake], 2 * radii[is_awake] + travel)
         world.step(_STEP)
         steps += 1
         progress(steps * _STEP / time_limit)
-        awake = [prop for prop, entity in entities.items() if not entity.asleep]
+        states = world.body_states()
+        is_awake = is_in & ~states.asleep[indices]
     moves = {prop: _move(prop, entity) for prop, entity in entities.items()}
-    return Outcome(moves, awake, steps * _STEP)
+    return Outcome(moves, list(compress(props, is_awake)), steps * _STEP)
 
 
 def _burial(world: World3, prop: Prop, down: Floats) -> float:
