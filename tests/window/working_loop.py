@@ -26,6 +26,7 @@ spec.loader.exec_module(tumble)
 tumble.register()
 
 from tumble.addon import api  # noqa: E402
+from tumble.addon.basics import steps  # noqa: E402
 from tumble.addon.live import badge, mode, runs  # noqa: E402
 from tumble.addon.operators.baking import TUMBLE_OT_bake  # noqa: E402
 
@@ -133,6 +134,8 @@ def interrupt():
         with bpy.context.temp_override(window=window()):
             bpy.ops.ed.undo()
 
+    scene().frame_end, scene().tumble.use_sleep = 2000, False  # Or it would be over at once.
+    select("Box 99")
     for end in (undo_elsewhere, lambda: (tumble.unregister(), tumble.register())):
         yield from click("Bake")
         yield from until(lambda: runs._shared, "a bake")
@@ -143,6 +146,36 @@ def interrupt():
         assert not bpy.app.handlers.undo_pre
         assert not bpy.data.actions
         yield from open_sidebar()
+    scene().frame_end, scene().tumble.use_sleep = 24, True
+
+
+def two_windows():
+    """While keys are written, the other window takes no edits, and a save gets the whole bake."""
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.wm.window_new()
+    yield from pause(1)
+    other, usual, count = bpy.context.window_manager.windows[1], steps._SLICE, len(scene().objects)
+    steps._SLICE = 0.0005
+    with bpy.context.temp_override(window=window(), area=view()):
+        bpy.ops.tumble.bake("INVOKE_DEFAULT")
+    yield from until(lambda: not TUMBLE_OT_bake.progress.can_stop, "the writing")
+    for key, value in (("MOUSEMOVE", "NOTHING"), ("DEL", "PRESS"), ("DEL", "RELEASE")):
+        other.event_simulate(key, value, x=other.width // 3, y=other.height // 2)
+    yield from press("ESC")
+    yield from pause(0.2)
+    assert (TUMBLE_OT_bake.progress.text, len(scene().objects)) == ("Writing keys", count)
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "midway.blend")), copy=True)
+    assert api.bake_status(scene()) == "BAKED"
+    steps._SLICE = usual
+    yield from press()
+    yield from until(lambda: not other.modal_operators, "the other window to be let go")
+    yield from until(lambda: not window().modal_operators, "the bake to end")
+    with bpy.context.temp_override(window=other):
+        bpy.ops.wm.window_close()
+    api.clear_bake(scene())
+    select("Box 99")
+    yield from pause(0.5)
 
 
 def play_and_scrub():
@@ -310,16 +343,16 @@ def leave():
 
 
 def story():
-    working = (interrupt, play_and_scrub, edit, undo_and_redo, bake, apply_transforms)
+    working = (interrupt, two_windows, play_and_scrub, edit, undo_and_redo, bake, apply_transforms)
     for chapter in (build, *working, undo_edits, leave):
         began = time.monotonic()
         yield from chapter()
         print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)
 
 
-def advance(steps=story()):  # noqa: B008
+def advance(chapters=story()):  # noqa: B008
     try:
-        next(steps)
+        next(chapters)
     except StopIteration:
         status = 0
     except Exception:  # noqa: BLE001
