@@ -35,15 +35,15 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
-    homes, animated, places, empty = _homes(shared), {}, {}, []
+    homes, animated, slots, places, empty = _homes(shared), {}, {}, {}, []
     for obj, items in by_object.items():
         animated[obj] = _stash(obj, items)
-        yield
-    for obj, items in by_object.items():
         action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
-        slot = action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
+        slots[obj] = action, action.slots.new("OBJECT", obj.name) if actions.HAS_SLOTS else None
+        yield
+    for obj, (action, slot) in slots.items():
         curves = actions.curves_in(action, slot)
-        empty += [(item, _new_curves(curves, item), action) for item in items]
+        empty += [(item, _new_curves(curves, item), action) for item in by_object[obj]]
         places[obj] = action, slot.handle if slot else actions.ANY_SLOT, curves
         yield
     # This is far quicker than curve by curve, where Blender has it and all the keys are new.

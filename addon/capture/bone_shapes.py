@@ -8,6 +8,7 @@ from ...solver import Box3, Capsule, ConvexHull, Sphere
 from ...solver.algebra.arrays import Floats
 from ..basics import matrices
 from ..basics.errors import SceneError
+from ..basics.meshes import numbers_of
 from ..properties.access import tumble_of
 from .nodes import Node
 from .primitives import Fit
@@ -31,7 +32,7 @@ def bone_shape(node: Node, stretch: Floats) -> Fit:
 
 
 def _corners(node: Node, settings: Any) -> Floats:
-    corners = np.array([point.co for point in settings.points])
+    corners = numbers_of(settings.points, "co", 3, np.float32).astype(float)
     if not np.isfinite(corners).all() or np.linalg.matrix_rank(corners - corners[0], 1e-6) < 3:
         raise SceneError(
             f"The hull of {node.label} is flat. Fit the ragdoll again, or choose another shape"

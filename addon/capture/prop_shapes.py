@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Compound3, ConvexHull, Part3, PlacedShape3
+from ...solver import Compound3, ConvexHull, Part3
 from ...solver.algebra.arrays import Floats
 from ..authoring.fitting.lines import spread_directions
 from ..authoring.fitting.surfaces import (
@@ -24,6 +24,7 @@ from ..properties.access import has_collider
 from .anatomy import Anatomy
 from .colliders import outer_points
 from .nodes import Node
+from .rest_pose import reaches
 
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(42)])
 _SLIGHT, _CLEAR, _SMALL, _FAR = 0.015, 0.04, 0.1, 0.15
@@ -84,9 +85,8 @@ def _pieces_of(obj: Any, anatomy: Anatomy, depsgraph: Any) -> Iterator[tuple[str
 
 def standing_out(pieces: list[Floats], shape: Compound3, size: float) -> list[int]:
     """The places of the fewest pieces that reach as far beyond a part's shape as all of them do."""
-    reach = np.array([(points @ _DIRECTIONS.T).max(0) for points in pieces])
-    afar = 100 * size  # Seen from far enough, a shape is as near as its furthest point that way.
-    covered = afar - PlacedShape3(shape).signed_distances(afar * _DIRECTIONS)[0]
+    reach = np.array([(_DIRECTIONS @ points.T).max(1) for points in pieces])
+    covered = reaches(shape, _DIRECTIONS)
     # What wraps the part closely is its own skin, so a collider that was slimmed stays slim.
     wraps = (reach > covered - _SLIGHT * size).mean(1) > 0.9
     # So is something small, such as the ball of a joint or a buckle.

@@ -4,6 +4,7 @@ A part's props are a body of their own, joined to it, so that they can pass thro
 while the part itself cannot. Animators seldom keep a shield clear of a knee.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,6 @@ from ...solver import (
     FixedJoint3,
     Limb,
     Part3,
-    PlacedShape3,
     Rig,
 )
 from ...solver.algebra.arrays import Floats
@@ -27,7 +27,7 @@ from .draft import Draft
 from .figure import Figure
 from .nodes import Node
 from .prop_shapes import hull_of, rigid_pieces, standing_out
-from .rest_pose import shape_of
+from .rest_pose import bounds_in, shape_of
 
 _OF_PART, _OF_FIGURE = 0.3, 0.005
 """The most that props weigh. It comes out of their part's own mass."""
@@ -47,12 +47,12 @@ def add_props(draft: Draft, armature: Object, rig: Rig, depsgraph: Depsgraph) ->
     carried: dict[str | None, list[tuple[str, Floats]]] = {}
     for bone, points in rigid_pieces(figure.anatomy, depsgraph):
         carried.setdefault(figure.anatomy.owner(bone), []).append((bone, points))
+    if not any(carried):
+        return
     entries = [draft.shot.bodies[limb.body] for limb in rig.limbs]
     shapes = [shape_of(entry.collider) for entry in entries if entry.collider is not None]
-    bounds = [
-        PlacedShape3(shape, entry.position, entry.rotation).bounds()
-        for shape, entry in zip(shapes, entries, strict=True)
-    ]
+    frames = (draft.samples.start(draft.nodes[limb.body]) for limb in rig.limbs)
+    bounds = list(map(bounds_in, shapes, frames))
     size = float(np.linalg.norm(np.ptp(np.concatenate(bounds), axis=0)))
     for limb, shape in zip(rig.limbs[:], shapes, strict=True):
         part = draft.nodes[limb.body]
@@ -61,11 +61,12 @@ def add_props(draft: Draft, armature: Object, rig: Rig, depsgraph: Depsgraph) ->
         if draft.plane is not None:  # A layer does not stand out by its depth.
             pieces = _levelled(draft, part, shape, pieces, draft.plane.depth)
         hulls: dict[Node, list[Part3]] = {}
-        for place in standing_out([_within(draft, part, each) for _, each in pieces], shape, size):
+        within = _within(draft, part)
+        for place in standing_out([within(each) for _, each in pieces], shape, size):
             bone, points = pieces[place]
             figure.hold(figure.anatomy.lineage(bone))  # A limp hand does not twirl its sword.
             holder = Node(armature, bone) if _turns_in(figure, bone) else part
-            hulls.setdefault(holder, []).append(hull_of(_within(draft, holder, points)))
+            hulls.setdefault(holder, []).append(hull_of(_within(draft, holder)(points)))
         for holder, held in hulls.items():
             index = _add_body(draft, limb, holder, Compound3(held), _OF_FIGURE * ragdoll.mass)
             _let_through(draft, rig, limb.body, index)
@@ -77,7 +78,7 @@ def _levelled(
 ) -> list[tuple[str, Floats]]:
     """Each with its middle at the depth of the part's shape."""
     world = draft.samples.world[Node(part.obj)][0]
-    middle = np.mean(PlacedShape3(shape).bounds(), axis=0)
+    middle = bounds_in(shape, np.eye(4)).mean(axis=0)
     level = matrices.transform(draft.samples.start(part), middle)[depth] / draft.samples.metres
     step = np.linalg.inv(world[:3, :3])[:, depth]
     return [
@@ -86,11 +87,11 @@ def _levelled(
     ]
 
 
-def _within(draft: Draft, node: Node, points: Floats) -> Floats:
+def _within(draft: Draft, node: Node) -> Callable[[Floats], Floats]:
     """From the armature's space to the frame of a bone's body, on the first frame."""
     samples = draft.samples
     inward = matrices.inverse(samples.rigid[node][0]) @ samples.world[Node(node.obj)][0]
-    return (points @ inward[:3, :3].T + inward[:3, 3]) * samples.metres
+    return lambda points: matrices.transform(inward, points) * samples.metres
 
 
 def _turns_in(figure: Figure, bone: str) -> bool:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ...solver import Collider3, Compound3, Part3, PlacedShape3, World3
+from ...solver import Collider3, Compound3, Part3, World3
 from ...solver.algebra.arrays import Floats
+from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.shapes2 import Shape2
+from ...solver.world.placed_shape import SIDES, reaches_of
 from ..basics import matrices
 from .anatomy import Anatomy
 from .draft import Draft
@@ -19,6 +21,17 @@ def shape_of(collider: Collider3) -> Compound3:
     if isinstance(collider.shape, Compound3):
         return Compound3([part for part in collider.shape.parts if is_solid(part.shape)])
     return Compound3([Part3(collider.shape, collider.offset, collider.rotation)])
+
+
+def reaches(shape: Compound3, directions: Floats) -> Floats:
+    """(n,): how far it extends along each of (n, 3) unit vectors."""
+    return reaches_of([piece for part in shape.parts for piece in pieces_of(part)], directions.T)
+
+
+def bounds_in(shape: Compound3, frame: Floats) -> Floats:
+    """(2, 3): its lowest and highest corner, when a rigid (4, 4) places it."""
+    high, low = reaches(shape, SIDES.T @ frame[:3, :3]).reshape(2, 3)
+    return frame[:3, 3] + np.array([-low, high])
 
 
 def is_solid(shape: object) -> bool:
@@ -48,14 +61,13 @@ class RestPose:
         self._places = list(
             zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
         )
-        pairs = zip(self._shapes, self._places, strict=True)
-        self._bounds = np.array([PlacedShape3(shape, *place).bounds() for shape, place in pairs])
+        self._bounds = np.array(list(map(bounds_in, self._shapes, self._frames)))
 
     def overlaps(self) -> list[tuple[int, int]]:
         """The pairs of bodies that are inside each other, but for the two sides of a joint."""
         names, joined = list(self._anatomy.parts), self._anatomy.joined
-        reaches = (self._bounds[:, None, 0] <= self._bounds[None, :, 1]).all(axis=2)
-        near = np.argwhere(np.triu(reaches & reaches.T, 1)).tolist()
+        below = (self._bounds[:, None, 0] <= self._bounds[None, :, 1]).all(axis=2)
+        near = np.argwhere(np.triu(below & below.T, 1)).tolist()
         suspects = {(a, b) for a, b in near if joined.get(names[b]) != names[a]}
         world, targets = World3(), sorted({a for a, _ in suspects})
         for part in targets:

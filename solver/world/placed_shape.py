@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from ..algebra import checks, vec
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.checks import naming
 from ..algebra.planes import PLANES, Plane
-from ..algebra.vectors import apply
+from ..algebra.vectors import apply_transposed, dot
 from ..collision.parts import Colliders, look_up_again, place_part
 from ..collision.queries import Query, find_nearest
 from ..shapes.flat_pieces import pieces_within
@@ -22,6 +22,9 @@ from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3, Shape3
 from ..shapes.triangles import TriangleMesh
 from .writing import add_part
+
+SIDES = np.hstack([np.eye(3), -np.eye(3)])
+"""(3, 6): the directions of a box's high sides, and of its low ones."""
 
 
 def colliders_of(pieces: list[Piece], plane: Plane | None) -> Colliders:
@@ -53,8 +56,8 @@ class PlacedShape:
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The corners of the smallest world-aligned box around it."""
-        ends = np.array(list(map(_bounds, self._pieces)))[..., : self._size]
-        return ends[:, 0].min(0), ends[:, 1].max(0)
+        reaches = reaches_of(self._pieces, SIDES)
+        return 0.0 - reaches[3 : 3 + self._size], reaches[: self._size]
 
     def signed_distance(self, point: Vector) -> tuple[float, Floats]:
         """The distance to the surface, negative inside, and the way out. A mesh has no inside."""
@@ -89,19 +92,20 @@ def _corners(geometry: Outline | Polytope | TriangleMesh) -> Floats:
     return geometry.vertices[:, np.unique(geometry.triangles)]
 
 
-def _bounds(piece: Piece) -> tuple[Floats, Floats]:
-    axis, (radius, height, _) = piece.matrix[:, 1], piece.half
+def reaches_of(pieces: list[Piece], directions: Floats) -> Floats:
+    """(n,): how far they extend from the origin along each of (3, n) unit vectors."""
+    return reduce(np.maximum, (_reaches(piece, directions) for piece in pieces))
+
+
+def _reaches(piece: Piece, directions: Floats) -> Floats:
+    own, (radius, height, _) = apply_transposed(piece.matrix, directions), piece.half
     if piece.geometry is not None:
-        corners = apply(piece.matrix, _corners(piece.geometry))
-        return piece.offset + corners.min(1), piece.offset + corners.max(1)
-    if piece.kind == Kind.ROUND:
-        extents = np.abs(axis) * (height - radius) + radius
+        beyond = dot(_corners(piece.geometry)[:, :, None], own).max(0)
+    elif piece.kind == Kind.ROUND:
+        beyond = np.abs(own[1]) * (height - radius) + radius
     elif piece.kind == Kind.BOX:
-        extents = apply(np.abs(piece.matrix), piece.half)
+        beyond = dot(piece.half, np.abs(own))
     else:
-        rim = radius * np.sqrt(np.maximum(1 - axis * axis, 0.0))
-        if piece.kind == Kind.CONE:
-            base, tip = piece.offset - axis * height, piece.offset + axis * height
-            return np.minimum(base - rim, tip), np.maximum(base + rim, tip)
-        extents = np.abs(axis) * height + rim
-    return piece.offset - extents, piece.offset + extents
+        rim, along = radius * np.sqrt(np.maximum(1 - own[1] * own[1], 0.0)), own[1] * height
+        beyond = np.maximum(rim - along, along if piece.kind == Kind.CONE else rim + along)
+    return dot(piece.offset, directions) + beyond

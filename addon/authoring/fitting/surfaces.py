@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ....solver.algebra import vectors
 from ....solver.algebra.arrays import Floats, Ints
 from ...basics.matrices import transform
 from ...basics.meshes import mesh_arrays
@@ -56,9 +57,10 @@ def read_surface(obj: Any, armature: Any, graph: Any) -> Surface:
 
 
 def surface_from(obj: Any, mesh: Any, points: Floats, triangles: Ints) -> Surface:
-    triangles = triangles[np.isfinite(points).all(1)[triangles].all(1)]
-    a, b, c = points[triangles].swapaxes(0, 1)
-    return Surface(obj, mesh, points, triangles, np.linalg.norm(np.cross(b - a, c - a), axis=1))
+    if not np.isfinite(points).all():
+        triangles = triangles[np.isfinite(points).all(1)[triangles].all(1)]
+    a, b, c = points.T.take(triangles.T, 1).swapaxes(0, 1)
+    return Surface(obj, mesh, points, triangles, vectors.length(vectors.cross(b - a, c - a)))
 
 
 def bone_weights(surface: Surface, armature: Any, vertices: Ints) -> tuple[Any, Any]:
