@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra.arrays import Floats, Vector
@@ -14,10 +15,10 @@ from ..world.entity import Entity
 from ..world.events import Collision, JointBreak, Trigger
 from ..world.glue import MORTAR, Bonding
 from ..world.joint import Joint
-from ..world.world3 import World3, WorldState
+from ..world.world3 import BodyStates, World3, WorldState
 from .handles import Entity2, PlanarJoint, Same, inner_of
 from .joints import Joint2
-from .lifting import ORIGIN, lift, lift_angle
+from .lifting import ORIGIN, lift, lift_angle, lower_angle
 from .queries import Queries2
 from .records import Body2, Collider2, Settings2, lift_collider
 
@@ -142,6 +143,13 @@ class World2(Queries2):
             JointBreak(self._joint(each.joint), each.force, each.torque)
             for each in self._inner.breaks
         ]
+
+    def body_states(self) -> BodyStates:
+        """Of all entities at once, which is far quicker than asking each."""
+        whole = self._inner.body_states()
+        angles = np.array(list(map(lower_angle, whole.rotation.tolist())))
+        places, speeds, spins = whole.position, whole.velocity, whole.angular_velocity
+        return BodyStates(places[:, :2], angles, speeds[:, :2], spins[:, 2], whole.asleep)
 
     def debug_lines(self, colors: DebugColors | None = None) -> DebugLines:
         """With segments (n, 2, 2)."""

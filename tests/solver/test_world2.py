@@ -297,3 +297,13 @@ def test_a_bad_change_to_a_joint_is_named_and_changes_nothing():
         ):
             pin.set(**settings)
     assert pin.record == RevoluteJoint2(None, world.entities[0], name="Pin")
+
+
+def test_all_states_at_once_are_each_entitys_own():
+    world = World2()
+    world.add(Collider2(Box2((9, 1))), position=(0, -1))
+    world.add(Collider2(Box2((0.5, 0.4))), Body2(angular_velocity=-2), position=(1, 9))
+    world.step(0.3)
+
+    for name, rows in vars(world.body_states()).items():
+        assert np.array_equal(rows, [getattr(each, name) for each in world.entities]), name
