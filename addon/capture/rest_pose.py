@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...solver import Collider3, Compound3, Part3, World3
+from ...solver.algebra import checks
 from ...solver.algebra.arrays import Floats
 from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.shapes2 import Shape2
@@ -61,7 +62,11 @@ class RestPose:
         self._places = list(
             zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
         )
-        self._bounds = np.array(list(map(bounds_in, self._shapes, self._frames)))
+        self._bounds = np.empty((len(nodes), 2, 3))
+        for part, node in enumerate(nodes):
+            with checks.naming(f'Bone "{node.bone}"'):
+                checks.vector(draft.shot.bodies[self._indices[part]].position, "position")
+                self._bounds[part] = bounds_in(self._shapes[part], self._frames[part])
 
     def overlaps(self) -> list[tuple[int, int]]:
         """The pairs of bodies that are inside each other, but for the two sides of a joint."""
