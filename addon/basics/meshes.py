@@ -67,17 +67,27 @@ def evaluated_surface(evaluated: Object, like: Surface = NO_SURFACE) -> Surface:
 def _surface(mesh: Any, like: Surface) -> Surface:
     if not mesh.vertices:
         return NO_SURFACE
-    # Attributes are much quicker to read, but a mesh in Edit Mode does not list these.
-    positions, corner_vertices = map(mesh.attributes.get, ("position", ".corner_vert"))
-    source = (positions.data, "vector") if positions else (mesh.vertices, "co")
-    points = numbers_of(*source, 3, np.float32)
+    points = points_of(mesh)
     if not mesh.loops:
         return Surface(points, NO_SURFACE.triangles, np.zeros(0, int))
-    source = (corner_vertices.data, "value") if corner_vertices else (mesh.loops, "vertex_index")
-    corners = numbers_of(*source, 1, np.int32)[:, 0]
+    corners = corners_of(mesh)
     if len(points) == len(like.points) and np.array_equal(corners, like.corners):
         return replace(like, points=points)
     return Surface(points, corners[numbers_of(mesh.loop_triangles, "loops", 3, np.int32)], corners)
+
+
+def points_of(mesh: Any) -> Floats:
+    """(n, 3). Attributes are much quicker to read, but a mesh in Edit Mode does not list these."""
+    own = mesh.attributes.get("position")
+    source = (own.data, "vector") if own else (mesh.vertices, "co")
+    return numbers_of(*source, 3, np.float32)
+
+
+def corners_of(mesh: Any) -> Ints:
+    """Every face's vertices in a row."""
+    own = mesh.attributes.get(".corner_vert")
+    source = (own.data, "value") if own else (mesh.loops, "vertex_index")
+    return numbers_of(*source, 1, np.int32)[:, 0]
 
 
 def numbers_of(items: Any, name: str, width: int, kind: type) -> Any:

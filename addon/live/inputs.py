@@ -26,6 +26,7 @@ from mathutils import Euler, Quaternion, Vector
 
 from ..bake import ownership
 from ..basics import actions
+from ..basics.meshes import corners_of, numbers_of, points_of
 from ..basics.planes import plane_of
 from ..properties.access import PENCIL_TYPES, has_collider
 from ..properties.bone_aliases import alias_path
@@ -169,7 +170,7 @@ class Inputs:
 
     def _shape(self, block: Any) -> Iterator[Any]:
         if isinstance(block, Mesh):
-            yield _bulk(block.vertices, "co", 3), _bulk(block.loops, "vertex_index", 1, "i")
+            yield _hashed(points_of(block)), _hashed(corners_of(block))
         elif isinstance(block, Image):
             yield pixels_digest(block)
         elif isinstance(block, Object) and block.type == "MESH" and _reads_weights(block):
@@ -261,6 +262,8 @@ def _path_to(item: Any) -> str | None:
 
 
 def _bulk(items: Any, name: str, size: int, kind: str = "f") -> bytes:
-    values = np.empty(len(items) * size, kind)
-    items.foreach_get(name, values)
-    return hashlib.sha256(values.data).digest()
+    return _hashed(numbers_of(items, name, size, np.dtype(kind).type))
+
+
+def _hashed(values: Any) -> bytes:
+    return hashlib.sha256(values.tobytes()).digest()
