@@ -2,6 +2,7 @@
 
 Nodes are eliminated in order of least degree, so that a tree of joints gains no new blocks.
 Call `begin`, `connect` and `arrange` once for a graph; then `reset`, add to the blocks, `factor`.
+Those last steps take a range of the graph's connected components, which share nothing.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ class Node:
     mark: int = -1
     place: int = -1
     """In the order of elimination."""
+    component: int = -1
 
 
 @record
@@ -42,6 +44,9 @@ class Cholesky:
     starts: Table[int]
     """Where each place's blocks begin: its diagonal one, and then those to its right."""
     columns: Table[int]
+    components: Table[int]
+    """The first place of each, and then the end of the last."""
+    found: Table[int]
     squares: Table[Square]
     vector: Table[Spatial]
 
@@ -79,15 +84,11 @@ def arrange(system: Cholesky) -> None:
     nodes, starts, columns = system.nodes, system.starts, system.columns
     starts.clear()
     columns.clear()
-    most = 1
-    while len(starts) < len(nodes):
-        least = len(nodes)
-        for index in range(len(nodes) - 1, -1, -1):
-            if nodes[index].place < 0 and nodes[index].degree <= most:
-                _eliminate(system, index)
-            elif nodes[index].place < 0 and nodes[index].degree < least:
-                least = nodes[index].degree
-        most = least + 1
+    system.components.clear()
+    for index in range(len(nodes)):
+        if nodes[index].place < 0:
+            _eliminate_component(system, index)
+    system.components.push(len(starts))
     starts.push(len(columns))
     for place in range(len(nodes)):
         for start in range(starts[place], starts[place + 1]):
@@ -96,8 +97,34 @@ def arrange(system: Cholesky) -> None:
                 columns[entry] = columns[entry - 1]
                 entry -= 1
             columns[entry] = column
-    system.squares.resize(len(columns))
+    system.squares.resize(len(columns) + len(system.components))  # One each to work in.
     system.vector.resize(len(nodes))
+
+
+@kernel
+def _eliminate_component(system: Cholesky, first: int) -> None:
+    nodes, links, found = system.nodes, system.links, system.found
+    found.clear()
+    found.push(first)
+    nodes[first].component, done = len(system.components), 0
+    while done < len(found):
+        link, done = nodes[found[done]].first_link, done + 1
+        while link >= 0:
+            if nodes[links[link].node].component < 0:
+                nodes[links[link].node].component = len(system.components)
+                found.push(links[link].node)
+            link = links[link].following
+    system.components.push(len(system.starts))
+    most, end = 1, len(system.starts) + len(found)
+    while len(system.starts) < end:
+        least = len(nodes)
+        for place in range(len(found) - 1, -1, -1):
+            node = nodes[found[place]]
+            if node.place < 0 and node.degree <= most:
+                _eliminate(system, found[place])
+            elif node.place < 0 and node.degree < least:
+                least = node.degree
+        most = least + 1
 
 
 @kernel
@@ -127,6 +154,11 @@ def _eliminate(system: Cholesky, index: int) -> None:
 
 
 @inline
+def component_count(system: Cholesky) -> int:
+    return len(system.components) - 1
+
+
+@inline
 def entry_at(system: Cholesky, place: int, column: int) -> int:
     entry = system.starts[place]
     while system.columns[entry] != column:
@@ -135,12 +167,13 @@ def entry_at(system: Cholesky, place: int, column: int) -> int:
 
 
 @kernel
-def reset(system: Cholesky) -> None:
+def reset(system: Cholesky, low: int, high: int) -> None:
     """To the identity, and the vector to zero."""
-    for entry in range(len(system.squares)):
+    first, end = system.components[low], system.components[high]
+    for entry in range(system.starts[first], system.starts[end]):
         for index in range(6):
             system.squares[entry].rows[index] = STILL
-    for place in range(len(system.vector)):
+    for place in range(first, end):
         rows = system.squares[system.starts[place]].rows
         rows[0], rows[1], rows[2] = Spatial(X, ZERO), Spatial(Y, ZERO), Spatial(Z, ZERO)
         rows[3], rows[4], rows[5] = Spatial(ZERO, X), Spatial(ZERO, Y), Spatial(ZERO, Z)
@@ -211,11 +244,10 @@ def _factor_diagonal(square: Square, work: Square) -> None:
 
 
 @kernel
-def factor(system: Cholesky) -> None:
+def factor(system: Cholesky, low: int, high: int) -> None:
     starts, columns, squares = system.starts, system.columns, system.squares
-    squares.resize(len(columns) + 1)
-    work = squares[len(columns)]
-    for place in range(len(system.vector)):
+    work = squares[len(columns) + low]
+    for place in range(system.components[low], system.components[high]):
         first, end = starts[place], starts[place + 1]
         _factor_diagonal(squares[first], work)
         for entry in range(first + 1, end):
@@ -245,17 +277,18 @@ def _subtract_product(target: Square, left: Square, right: Square) -> None:
 
 
 @kernel
-def substitute(system: Cholesky) -> None:
+def substitute(system: Cholesky, low: int, high: int) -> None:
     """Replaces the vector by the solution."""
     starts = system.starts
     columns = system.columns
     squares = system.squares
     vector = system.vector
-    for place in range(len(vector)):
+    first, end = system.components[low], system.components[high]
+    for place in range(first, end):
         vector[place] = own = _times(squares[starts[place]], vector[place])
         for entry in range(starts[place] + 1, starts[place + 1]):
             vector[columns[entry]] -= _mixed(squares[entry], own)
-    for place in range(len(vector) - 1, -1, -1):
+    for place in range(end - 1, first - 1, -1):
         own = vector[place]
         for entry in range(starts[place] + 1, starts[place + 1]):
             own -= _times(squares[entry], vector[columns[entry]])

@@ -3,10 +3,11 @@
 A `value` is a small immutable type with operators, such as a vector. A `record` is a structure in
 memory that Python and machine code share, and a `Table` is a growing array of either. A `kernel` is
 a function over these, compiled for the one signature that its annotations give. An `entry` is a
-kernel that Python calls.
+kernel that Python calls, and a `parallel` one is a loop that a `Team` of threads shares.
 """
 
 from .functions import entry, inline, kernel
 from .layout import SHARED, value
 from .providing import SWITCH, provider, wait_until_compiled
 from .records import Array, Table, clone, record
+from .teams import Chunk, Team, parallel

@@ -7,9 +7,8 @@ import re
 import llvmlite.binding as llvm
 import numba
 
-from . import loading, numba_types
+from . import loading, numba_lanes, numba_teams, numba_types
 from .functions import KERNELS, Kernel
-from .memory import SYMBOLS
 
 _LEAN = {
     "error_model": "numpy",
@@ -23,8 +22,10 @@ _MATHS = re.compile(r"llvm\..*|tumble_.*|a?sin|a?cos|tan|atan2?|exp|expm1|log|po
 
 def prepare() -> None:
     numba_types.teach()
+    numba_lanes.teach()
+    numba_teams.teach()
     # Numba links each function on its own, though none is run here.
-    for name in (*(each.symbol for each in KERNELS), *(f"tumble_{each}" for each in SYMBOLS)):
+    for name in (*(each.symbol for each in KERNELS), *loading.symbols()):
         llvm.add_symbol(name, 1)
 
 
@@ -48,7 +49,7 @@ def link(assemblies: list[str]) -> bytes:
     module = modules[0]
     for other in modules[1:]:
         module.link_in(other)
-    entries = {each.symbol for each in KERNELS if each.called is not each.source}
+    entries = {each.symbol for each in KERNELS if each.is_entry}
     for part in (*module.functions, *module.global_variables):
         if not part.is_declaration and part.name not in entries:
             part.linkage = "internal"

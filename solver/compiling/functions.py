@@ -24,6 +24,8 @@ class Kernel:
     called: Any
     """What other kernels know it by."""
     inlined: bool = False
+    is_parallel: bool = False
+    is_entry: bool = False
 
     @property
     def symbol(self) -> str:
@@ -58,7 +60,7 @@ def entry(function: Function) -> Function:
         code = provider.code or provider.code_for_call()
         return function(*arguments) if code is None else compiled(code)(*arguments)
 
-    KERNELS.append(own := Kernel(function, call))
+    KERNELS.append(own := Kernel(function, call, is_entry=True))
     return cast(Function, call)
 
 

@@ -1,4 +1,4 @@
-"""How values and records lie in memory. Every number takes one word of eight bytes."""
+"""How values and records lie in memory. Every number takes a word of eight bytes, but in lanes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,30 @@ SHARED = "shared"
 """`Annotated[Kind, SHARED]` is a field that points at a record, which copies go on sharing."""
 SCALARS = (float, int, bool)
 
+LANES = 16
+LINE = 64
+"""Bytes in a cache line. A table's first row begins on one."""
+
 VALUES: list[type] = []
+
+
+@dataclass(slots=True)
+class Lanes:
+    """See `lanes`."""
+
+    numbers: Any
+
+    def __add__(self, other: Lanes) -> Lanes:
+        return Lanes(self.numbers + other.numbers)
+
+    def __sub__(self, other: Lanes) -> Lanes:
+        return Lanes(self.numbers - other.numbers)
+
+    def __mul__(self, other: Lanes) -> Lanes:
+        return Lanes(self.numbers * other.numbers)
+
+    def __truediv__(self, other: Lanes) -> Lanes:
+        return Lanes(self.numbers / other.numbers)
 
 
 @dataclass_transform(frozen_default=True)

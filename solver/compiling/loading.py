@@ -7,18 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from . import cache
-from .memory import SYMBOLS
+from .memory import SYMBOLS, keep_for_ever, thread_symbols
+
+
+def symbols() -> dict[str, Any]:
+    return {f"tumble_{name}": each for name, each in (SYMBOLS | thread_symbols()).items()}
 
 
 class MachineCode:
     def __init__(self, code: bytes) -> None:
         import llvmlite.binding as llvm
 
-        for name, function in SYMBOLS.items():
-            llvm.add_symbol(f"tumble_{name}", ctypes.cast(function, ctypes.c_void_p).value)
+        for name, function in symbols().items():
+            llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
+        keep_for_ever(self)
 
     def address_of(self, symbol: str) -> int:
         return int(self._engine.get_function_address(symbol))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from typing import Any
 
 from .layout import WORD
@@ -17,6 +18,26 @@ _calloc = _function(ctypes.pythonapi, "PyMem_RawCalloc", _SIZE, _SIZE, _SIZE)
 _free = _function(ctypes.pythonapi, "PyMem_RawFree", None, _SIZE)
 SYMBOLS = {"allocate": _calloc, "move": ctypes.memmove}
 """What machine code calls in place of the two functions below. Neither needs the interpreter."""
+
+
+def thread_symbols() -> dict[str, Any]:
+    """What machine code calls to start a thread, and to offer its core to another."""
+    if sys.platform == "win32":
+        return {
+            "start": ctypes.cdll.ucrtbase._beginthread,
+            "offer": ctypes.windll.kernel32.SwitchToThread,
+        }
+    system = ctypes.CDLL(None)
+    return {
+        "start": system.pthread_create,
+        "detach": system.pthread_detach,
+        "offer": system.sched_yield,
+    }
+
+
+def keep_for_ever(used: object) -> None:
+    """A helper thread may outlive the last call, and with that Python's modules."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(used))
 
 
 def allocate(count: int, size: int) -> int:

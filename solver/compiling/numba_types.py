@@ -19,11 +19,12 @@ from numba.core.typing import signature, templates
 
 from . import memory, records
 from .functions import KERNELS, Kernel
-from .layout import SHARED, VALUES, WORD, members
+from .layout import LANES, SHARED, VALUES, WORD, Lanes, members
 from .records import LAYOUTS, Array, Header, Table, words_of
 
-_INT = ir.IntType(64)
-_POINTER = _INT.as_pointer()
+INT = ir.IntType(64)
+_POINTER = INT.as_pointer()
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean, type(None): types.none}
 _OPERATORS = ("add", "sub", "mul", "matmul", "neg")
 
@@ -35,6 +36,10 @@ class Described(types.Type):  # type: ignore[misc]
 
 
 class ValueType(Described):
+    pass
+
+
+class LanesType(Described):
     pass
 
 
@@ -59,6 +64,8 @@ def type_of(kind: Any) -> Any:
         return type_of(get_args(kind)[0])
     if origin in (Array, Table):
         return RowsType(kind)
+    if kind is Lanes:
+        return LanesType(kind)
     return _SCALARS.get(kind) or (ValueType if kind in VALUES else RecordType)(kind)
 
 
@@ -82,30 +89,37 @@ class _PointerModel(extending.models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, own, _POINTER)
 
 
+@extending.register_model(LanesType)
+class _LanesModel(extending.models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, own: LanesType) -> None:
+        super().__init__(manager, own, VECTOR)
+
+
 def _is_pointer(kind: Any) -> bool:
     return get_origin(kind) is Annotated and get_args(kind)[1] == SHARED
 
 
 def _offset(builder: Any, pointer: Any, words: Any) -> Any:
-    return builder.gep(pointer, [_INT(words) if isinstance(words, int) else words], inbounds=True)
+    return builder.gep(pointer, [INT(words) if isinstance(words, int) else words], inbounds=True)
 
 
-def _tagged(builder: Any, access: Any, home: str) -> Any:
+def tagged(builder: Any, access: Any, home: str) -> Any:
     """Each word belongs to one field, or to the items of one kind of table. Told so, LLVM keeps
     what it has read of one while it writes another."""
     node = builder.module.add_metadata
-    own = node([home, node(["tumble"]), _INT(0)])
-    access.set_metadata("tbaa", node([own, own, _INT(0)]))
+    own = node([home, node(["tumble"]), INT(0)])
+    access.align = 4 if home == "Pack.all" else WORD
+    access.set_metadata("tbaa", node([own, own, INT(0)]))
     return access
 
 
 def _load(context: Any, builder: Any, kind: Any, place: Any, home: str) -> Any:
     if kind is bool:
-        return builder.icmp_signed("!=", _tagged(builder, builder.load(place), home), _INT(0))
+        return builder.icmp_signed("!=", tagged(builder, builder.load(place), home), INT(0))
     if isinstance(type_of(kind), RecordType | RowsType) and not _is_pointer(kind):
         return place
     pointer = builder.bitcast(place, context.get_value_type(type_of(kind)).as_pointer())
-    return _tagged(builder, builder.load(pointer), home)
+    return tagged(builder, builder.load(pointer), home)
 
 
 def _store(
@@ -113,13 +127,13 @@ def _store(
 ) -> None:
     new = context.cast(builder, new, given, type_of(kind))
     if isinstance(type_of(kind), RecordType | RowsType) and not _is_pointer(kind):
-        cgutils.raw_memmove(builder, place, new, _INT(words_of(kind)), WORD)
+        cgutils.raw_memmove(builder, place, new, INT(words_of(kind)), WORD)
     else:
-        new = builder.zext(new, _INT) if kind is bool else new
-        _tagged(builder, builder.store(new, builder.bitcast(place, new.type.as_pointer())), home)
+        new = builder.zext(new, INT) if kind is bool else new
+        tagged(builder, builder.store(new, builder.bitcast(place, new.type.as_pointer())), home)
 
 
-def _call(context: Any, builder: Any, kernel: Kernel, given: Any, arguments: Any) -> Any:
+def call(context: Any, builder: Any, kernel: Kernel, given: Any, arguments: Any) -> Any:
     own, convention = signature_of(kernel), context.call_conv
     shape = convention.get_function_type(own.return_type, own.args)
     function = cgutils.get_or_insert_function(builder.module, shape, kernel.symbol)
@@ -131,7 +145,7 @@ def _call(context: Any, builder: Any, kernel: Kernel, given: Any, arguments: Any
     return result
 
 
-def _declare(called: Any, own: Any, lower: Callable[..., Any]) -> None:
+def declare(called: Any, own: Any, lower: Callable[..., Any]) -> None:
     """Calls to this are typed by the one signature."""
     template = type("Template", (templates.ConcreteTemplate,), {"key": called, "cases": [own]})
     template.unsafe_casting = False  # type: ignore[attr-defined]
@@ -142,11 +156,22 @@ def _declare(called: Any, own: Any, lower: Callable[..., Any]) -> None:
     extending.lower_builtin(called, *own.args)(lower)
 
 
+def intrinsic(function: Any, build: Callable[..., Any]) -> None:
+    """Calls to the function become the instructions that `build` emits."""
+    *arguments, result = map(type_of, members(function).values())
+
+    def lower(context: Any, builder: Any, given: Any, values: Any) -> Any:
+        built = build(context, builder, *values)
+        return context.get_dummy_value() if result is types.none else built
+
+    declare(function, signature(result, *arguments), lower)
+
+
 def _teach_kernel(kernel: Kernel, called: Any) -> None:
     def lower(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
-        return _call(context, builder, kernel, given.args, arguments)
+        return call(context, builder, kernel, given.args, arguments)
 
-    _declare(called, signature_of(kernel), lower)
+    declare(called, signature_of(kernel), lower)
 
 
 def _teach_value(kind: type) -> None:
@@ -158,7 +183,7 @@ def _teach_value(kind: type) -> None:
             made = builder.insert_value(made, part, place)
         return made
 
-    _declare(kind, signature(own, *map(type_of, members(kind).values())), construct)
+    declare(kind, signature(own, *map(type_of, members(kind).values())), construct)
     extending.typeof_impl.register(kind)(lambda constant, context: own)
     for name in _OPERATORS:
         for kernel in KERNELS:
@@ -205,17 +230,17 @@ def _set_field(context: Any, builder: Any, given: Any, arguments: Any, name: str
     _store(context, builder, kind, pointer, arguments[1], given.args[1], f"{own.__name__}.{name}")
 
 
-def _header(builder: Any, table: Any, name: str, kind: Any = _INT) -> Any:
+def header(builder: Any, table: Any, name: str, kind: Any = INT) -> Any:
     place = _offset(builder, table, LAYOUTS[Header].fields[name][1])
-    return _tagged(
+    return tagged(
         builder, builder.load(builder.bitcast(place, kind.as_pointer())), f"Header.{name}"
     )
 
 
 def _row(builder: Any, own: RowsType, pointer: Any, index: Any) -> Any:
     if get_origin(own.kind) is Table:
-        pointer = _header(builder, pointer, "rows", _POINTER)
-    return _offset(builder, pointer, builder.mul(index, _INT(words_of(own.item))))
+        pointer = header(builder, pointer, "rows", _POINTER)
+    return _offset(builder, pointer, builder.mul(index, INT(words_of(own.item))))
 
 
 @extending.type_callable(operator.getitem)
@@ -252,22 +277,22 @@ def _type_len(context: Any) -> Any:
 
 @extending.lower_builtin(len, RowsType)
 def _len(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
-    return _header(builder, arguments[0], "count")
+    return header(builder, arguments[0], "count")
 
 
 def _resize(context: Any, builder: Any, own: RowsType, table: Any, count: Any) -> None:
-    full = builder.icmp_signed(">", count, _header(builder, table, "capacity"))
+    full = builder.icmp_signed(">", count, header(builder, table, "capacity"))
     with cgutils.if_unlikely(builder, full):
         grow = next(each for each in KERNELS if each.source is records.grow)
-        size = _INT(WORD * words_of(own.item))
-        _call(context, builder, grow, signature_of(grow).args, [table, count, size])
+        size = INT(WORD * words_of(own.item))
+        call(context, builder, grow, signature_of(grow).args, [table, count, size])
     place = _offset(builder, table, LAYOUTS[Header].fields["count"][1])
-    _tagged(builder, builder.store(count, place), "Header.count")
+    tagged(builder, builder.store(count, place), "Header.count")
 
 
 def _add_row(context: Any, builder: Any, own: RowsType, table: Any) -> Any:
-    index = _header(builder, table, "count")
-    _resize(context, builder, own, table, builder.add(index, _INT(1)))
+    index = header(builder, table, "count")
+    _resize(context, builder, own, table, builder.add(index, INT(1)))
     return _row(builder, own, table, index)
 
 
@@ -295,7 +320,7 @@ class _Methods(templates.AttributeTemplate):  # type: ignore[misc]
 @extending.lower_builtin("table.resize", RowsType, types.Integer)
 @extending.lower_builtin("table.clear", RowsType)
 def _lower_resize(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
-    table, count = (*arguments, _INT(0))[:2]
+    table, count = (*arguments, INT(0))[:2]
     _resize(context, builder, given.args[0], table, count)
     return context.get_dummy_value()
 
@@ -304,8 +329,8 @@ def _lower_resize(context: Any, builder: Any, given: Any, arguments: Any) -> Any
 def _lower_append(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own, table = given.args[0], arguments[0]
     row = _add_row(context, builder, own, table)
-    blank = _row(builder, own, table, _INT(-1))
-    cgutils.raw_memcpy(builder, row, blank, _INT(words_of(own.item)), WORD)
+    blank = _row(builder, own, table, INT(-1))
+    cgutils.raw_memcpy(builder, row, blank, INT(words_of(own.item)), WORD)
     return _load(context, builder, own.item, row, own.item.__name__)
 
 
@@ -322,22 +347,23 @@ def _teach_memory() -> None:
         count = len(inspect.signature(getattr(memory, name)).parameters)
 
         def lower(context: Any, builder: Any, given: Any, arguments: Any, name: str = name) -> Any:
-            shape = ir.FunctionType(_INT, [_INT] * len(arguments))
+            shape = ir.FunctionType(INT, [INT] * len(arguments))
             return builder.call(
                 cgutils.get_or_insert_function(builder.module, shape, f"tumble_{name}"), arguments
             )
 
-        _declare(getattr(memory, name), signature(types.int64, *[types.int64] * count), lower)
-    _declare(
+        declare(getattr(memory, name), signature(types.int64, *[types.int64] * count), lower)
+    declare(
         records.address_of,
         signature(types.int64, type_of(Header)),
-        lambda context, builder, given, arguments: builder.ptrtoint(arguments[0], _INT),
+        lambda context, builder, given, arguments: builder.ptrtoint(arguments[0], INT),
     )
 
 
 def teach() -> None:
     _teach_memory()
     for kernel in KERNELS:
-        _teach_kernel(kernel, kernel.called)
+        if not kernel.is_parallel:
+            _teach_kernel(kernel, kernel.called)
     for kind in VALUES:
         _teach_value(kind)

@@ -13,7 +13,19 @@ from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
 import numpy as np
 
 from .functions import kernel
-from .layout import SCALARS, SHARED, VALUES, WORD, flattener, members, reader, shape_of
+from .layout import (
+    LANES,
+    LINE,
+    SCALARS,
+    SHARED,
+    VALUES,
+    WORD,
+    Lanes,
+    flattener,
+    members,
+    reader,
+    shape_of,
+)
 from .memory import Block, Owner, allocate, move
 
 Item = TypeVar("Item")
@@ -59,6 +71,8 @@ def words_of(kind: Any) -> int:
 def _image(kind: Any, default: Any = None) -> bytes:
     if kind in SCALARS:
         return struct.pack("d" if kind is float else "q", default or 0)
+    if kind is Lanes:
+        return bytes(4 * LANES)
     if kind in VALUES:
         count = math.prod(shape_of(kind))
         return struct.pack(f"{count}d", *(flattener(kind)(default) if default else [0] * count))
@@ -131,6 +145,14 @@ def _access(kind: Any) -> tuple[Callable[[Block, int], Any], Callable[[Block, in
         if new._block.owner is not block.owner:
             block.owner.shared.update(new._block.owner.shared)
 
+    def numbers(block: Block, at: int) -> Any:
+        return np.frombuffer(block.floats, np.float32, LANES, WORD * at)
+
+    if kind is Lanes:
+        return (
+            lambda block, at: Lanes(numbers(block, at).copy()),
+            lambda block, at, new: np.copyto(numbers(block, at), new.numbers),
+        )
     if kind is float:
         return lambda block, at: block.floats[at], write_float
     if kind is int:
@@ -301,9 +323,10 @@ class Header:
 def grow(header: Header, count: int, size: int) -> None:
     """Older blocks are kept until the table is freed, so a view that is out of date is harmless."""
     capacity = max(count, 2 * header.capacity)
-    block = allocate(WORD + (capacity + 1) * size, 1)
+    block = allocate(WORD + LINE + (capacity + 1) * size, 1)
     if block == 0:
         raise MemoryError
     move(block, address_of(header) + WORD * _CHAIN, WORD)
-    move(block + WORD, header.rows - size, (header.count + 1) * size)
-    header.rows, header.capacity, header.chain = block + WORD + size, capacity, block
+    rows = (block + WORD + size + LINE - 1) & -LINE
+    move(rows - size, header.rows - size, (header.count + 1) * size)
+    header.rows, header.capacity, header.chain = rows, capacity, block

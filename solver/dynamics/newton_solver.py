@@ -74,9 +74,10 @@ def solve_newton(
     arrange(system, problem, 0)
     _prepare(newton, problem, duration)
     for step in range(newton.steps * effort):
+        cholesky.reset(matrix, 0, cholesky.component_count(matrix))
         _linearise(dampers, matrix, problem)
-        cholesky.factor(matrix)
-        cholesky.substitute(matrix)
+        cholesky.factor(matrix, 0, cholesky.component_count(matrix))
+        cholesky.substitute(matrix, 0, cholesky.component_count(matrix))
         settled = _judge(dampers, matrix, problem, lesser(step / effort, tol.MOST_LENIENCE) + 0.03)
         # The first step starts from a guess, not from a point that it could fall back on.
         share = 1.0 if settled or step == 0 else _best_share(dampers, problem)
@@ -248,7 +249,6 @@ def _find_slopes(damper: Damper, row: Row, partner: Damper) -> float:
 
 @kernel
 def _linearise(dampers: Table[Damper], matrix: cholesky.Cholesky, problem: Problem) -> None:
-    cholesky.reset(matrix)
     for number in range(len(problem.blocks)):
         block, on_a, on_b = problem.blocks[number], STILL, STILL
         for index in range(block.first, block.end):

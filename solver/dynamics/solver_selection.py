@@ -86,9 +86,11 @@ def solve(state: State, problem: Problem, firmness: float, effort: int) -> None:
     rate = greater(_steady_rate(state, problem), least_rate)
     if is_uneven:
         _temper(problem, duration)
+    island.soft.unit_mass = math.sqrt(island.lightest) * math.sqrt(island.heaviest)
+    island.soft.discs = int(is_zero(state.depth))
     island.soft.push_speed = tol.PUSH_SPEED * state.metre
     substeps = effort * math.ceil(greater(duration * rate - 1e-6, 1.0))
-    solve_softly(island.soft, island.system, problem, duration, substeps)
+    solve_softly(state.team, island.soft, island.system, problem, duration, substeps)
 
 
 @kernel

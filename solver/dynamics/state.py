@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from enum import IntEnum
+from typing import Annotated
 
 from ..algebra import tolerances as tol
 from ..algebra.sorting import Keyed
 from ..algebra.vec import AXES, IDENTITY, ONES, Mat, Quat, Spatial, Vec, dot, is_zero, reject
 from ..collision.parts import Colliders
 from ..collision.queries import Query
-from ..compiling import Table, inline, record
+from ..compiling import SHARED, Table, Team, inline, record
 from .newton_solver import Newton
 from .problem import Mobility, Problem, System
 from .soft_step import SoftStep
@@ -431,6 +432,7 @@ class State:
     trace: Table[Step]
     """Every step of the last tick, while that is set."""
     query: Query
+    team: Annotated[Team, SHARED]
 
 
 @inline

@@ -127,7 +127,7 @@ def test_the_sparse_solve_agrees_with_a_dense_one(rng, name, stiffness):
         if NODES not in pair:
             cholesky.connect(system, *pair)
     cholesky.arrange(system)
-    cholesky.reset(system)
+    cholesky.reset(system, 0, count := cholesky.component_count(system))
     places = [system.nodes[node].place for node in range(NODES)] + [-1]
     for pair in pairs:
         row, index = rng.normal(size=(2, 6)), np.add.outer(np.multiply(pair, 6), range(6)).ravel()
@@ -138,8 +138,8 @@ def test_the_sparse_solve_agrees_with_a_dense_one(rng, name, stiffness):
                 cholesky.add_outer(square, spatial(row[left]), spatial(stiffness * row[right]))
     for place, load in zip(places, known, strict=False):
         system.vector[place] = spatial(load)
-    cholesky.factor(system)
-    cholesky.substitute(system)
+    cholesky.factor(system, 0, count)
+    cholesky.substitute(system, 0, count)
     found = system.vector.array[places[:-1]]
     expected = np.linalg.solve(matrix[:size, :size], known.ravel()).reshape(-1, 6)
     # Both solves lose digits in proportion to the condition number.

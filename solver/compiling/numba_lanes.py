@@ -1,0 +1,136 @@
+"""Teach Numba the operations of `lanes`. Only the compiling process imports this."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing import signature
+
+from . import lanes
+from .lanes import STRIDE, Pack, Wide
+from .layout import LANES, Lanes
+from .numba_types import INT, VECTOR, declare, header, intrinsic, tagged, type_of
+
+_INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
+_SINGLE = ir.FloatType()
+_QUAD = ir.VectorType(_SINGLE, 4)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, order: Iterable[int]) -> Any:
+    places = [ir.IntType(32)(each) for each in order]
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(places))(places))
+
+
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """Within each run of four lanes, which every processor does quickly."""
+
+    def mixed(a: Any, b: Any, *order: int) -> Any:
+        starts = range(0, LANES, 4)
+        return _shuffle(builder, a, b, (start + each for start in starts for each in order))
+
+    a, b, c, d = rows
+    halves = [
+        [mixed(*two, k, LANES + k, k + 1, LANES + k + 1) for two in ((a, b), (c, d))]
+        for k in (0, 2)
+    ]
+    return [mixed(*two, k, k + 1, LANES + k, LANES + k + 1) for two in halves for k in (0, 2)]
+
+
+def _quads(builder: Any, table: Any, items: Any, half: int) -> list[Any]:
+    """By lane: where four of its item's numbers are."""
+    start, places = header(builder, table, "rows", _QUAD.as_pointer()), []
+    for lane in range(LANES):
+        item = tagged(builder, builder.load(builder.gep(items, [INT(lane)])), "int")
+        places.append(
+            builder.gep(start, [builder.add(builder.mul(item, INT(STRIDE // 4)), INT(half))])
+        )
+    return places
+
+
+def _gather(context: Any, builder: Any, table: Any, items: Any) -> Any:
+    columns = []
+    for half in range(2):
+        quads = [
+            tagged(builder, builder.load(each), "Pack.all")
+            for each in _quads(builder, table, items, half)
+        ]
+        rows = []
+        for first in range(4):
+            parts = quads[first::4]
+            while len(parts) > 1:
+                order = range(2 * parts[0].type.count)
+                parts = [
+                    _shuffle(builder, *parts[at : at + 2], order) for at in range(0, len(parts), 2)
+                ]
+            rows += parts
+        columns += _transposed(builder, rows)
+    made = context.get_value_type(type_of(Wide))(ir.Undefined)
+    for place in range(6):
+        made = builder.insert_value(made, columns[place], place)
+    return made
+
+
+def _scatter(context: Any, builder: Any, table: Any, items: Any, wide: Any) -> None:
+    columns = [
+        *(builder.extract_value(wide, place) for place in range(6)),
+        VECTOR(None),
+        VECTOR(None),
+    ]
+    for half in range(2):
+        rows = _transposed(builder, columns[4 * half : 4 * half + 4])
+        for lane, place in enumerate(_quads(builder, table, items, half)):
+            row, start = rows[lane % 4], lane - lane % 4
+            quad = _shuffle(builder, row, row, range(start, start + 4))
+            tagged(builder, builder.store(quad, place), "Pack.all")
+
+
+def _spread(context: Any, builder: Any, number: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), builder.fptrunc(number, _SINGLE), INT(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _square_root(context: Any, builder: Any, square: Any) -> Any:
+    shape, name = ir.FunctionType(VECTOR, [VECTOR]), f"llvm.sqrt.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [square])
+
+
+def _if_less(context: Any, builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+def _lane(builder: Any, pack: Any, lane: Any) -> Any:
+    return builder.gep(builder.bitcast(pack, _SINGLE.as_pointer()), [lane])
+
+
+def _get(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
+    number = tagged(builder, builder.load(_lane(builder, *arguments)), "Pack.all")
+    return builder.fpext(number, ir.DoubleType())
+
+
+def _set(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
+    number = builder.fptrunc(arguments[2], _SINGLE)
+    tagged(builder, builder.store(number, _lane(builder, *arguments[:2])), "Pack.all")
+    return context.get_dummy_value()
+
+
+def teach() -> None:
+    own, pack = type_of(Lanes), type_of(Pack)
+    for name, instruction in _INSTRUCTIONS.items():
+
+        def lower(context: Any, builder: Any, given: Any, both: Any, op: str = instruction) -> Any:
+            return getattr(builder, op)(*both)
+
+        for spelling in (name, f"i{name}"):
+            declare(getattr(operator, spelling), signature(own, own, own), lower)
+    declare(operator.getitem, signature(types.float64, pack, types.int64), _get)
+    declare(operator.setitem, signature(types.none, pack, types.int64, types.float64), _set)
+    intrinsic(lanes.spread, _spread)
+    intrinsic(lanes.square_root, _square_root)
+    intrinsic(lanes.if_less, _if_less)
+    intrinsic(lanes.gather, _gather)
+    intrinsic(lanes.scatter, _scatter)
