@@ -13,6 +13,7 @@ from typing import Annotated
 from ..algebra import tolerances as tol
 from ..algebra.sorting import Keyed
 from ..algebra.vec import (
+    STILL,
     TINY,
     ZERO,
     Spatial,
@@ -83,7 +84,11 @@ class Manifold:
     """The force and torque on B in the last step."""
     touching: bool
     end_gap: float
+    arm: Vec
+    """To the centre of friction, from the smaller body's centre of mass as the step began."""
     points: Annotated[Array[Point], tol.MOST_POINTS]
+    flow: Spatial
+    """What a deforming mesh adds to the sliding and twisting."""
 
 
 @record
@@ -229,7 +234,9 @@ def _choose_points(work: Collider, patch: int, most: int) -> None:
     """
     candidates = work.candidates
     slop = work.approach.slop
-    manifold = work.manifolds.append()
+    work.manifolds.resize(len(work.manifolds) + 1)  # Blanking all its points would take long.
+    manifold = work.manifolds[len(work.manifolds) - 1]
+    manifold.count, manifold.is_core, manifold.friction = 0, False, STILL
     manifold.normal = normal = work.patches[patch].normal
     best, top, deepest = -1, -math.inf, math.inf
     for index in range(len(candidates)):
@@ -250,7 +257,7 @@ def _choose_points(work: Collider, patch: int, most: int) -> None:
         point.on_a, point.gap, point.triangle = chosen.on_a, chosen.gap, chosen.triangle
         # So that the gap can be measured again along the manifold's one normal.
         point.on_b = chosen.on_b + normal * (chosen.gap - dot(chosen.on_b - chosen.on_a, normal))
-        manifold.count += 1
+        point.force, point.flow, manifold.count = 0.0, 0.0, manifold.count + 1
         best, top = -1, 0.0
         for index in range(len(candidates) if manifold.count < most else 0):
             each = candidates[index]

@@ -106,6 +106,8 @@ class Pair:
     first_manifold: int = -1
     touching: bool
     """For a trigger, overlapping."""
+    roll_grip: float
+    """The torque against rolling, for each unit of force."""
     allowance: float
     """How deep it may lie, since a pose put it there."""
     normal: Vec
@@ -307,13 +309,26 @@ def drop_manifolds(colliders: Colliders, pair: Pair) -> None:
 
 
 @kernel
-def keep_manifold(colliders: Colliders, pair: Pair, manifold: Manifold) -> None:
-    """A copy of it becomes the pair's first."""
+def replace_manifolds(
+    colliders: Colliders, pair: Pair, new: Table[Manifold], first: int, count: int
+) -> None:
     manifolds, spare = colliders.manifolds, colliders.spare_manifolds
-    if not len(spare):
-        spare.push(len(manifolds))
-        manifolds.resize(len(manifolds) + 1)
-    index = spare[len(spare) - 1]
-    spare.resize(len(spare) - 1)
-    manifolds[index] = manifold
-    manifolds[index].following, pair.first_manifold = pair.first_manifold, index
+    drop_manifolds(colliders, pair)
+    for place in range(first + count - 1, first - 1, -1):
+        if not len(spare):
+            spare.push(len(manifolds))
+            manifolds.resize(len(manifolds) + 1)
+        index = spare[len(spare) - 1]
+        spare.resize(len(spare) - 1)
+        copy_manifold(new[place], manifolds[index])
+        manifolds[index].following, pair.first_manifold = pair.first_manifold, index
+
+
+@inline
+def copy_manifold(source: Manifold, target: Manifold) -> None:
+    """But for its place in a list, and the points that it does not use."""
+    target.normal, target.local_normal = source.normal, source.local_normal
+    target.count, target.is_core, target.friction = source.count, source.is_core, source.friction
+    target.touching, target.end_gap = False, 0.0
+    for number in range(source.count):
+        target.points[number] = source.points[number]

@@ -11,7 +11,7 @@ import numpy as np
 
 from .functions import inline
 from .layout import LANES, WORD, Lanes, value
-from .records import Array, Table, record
+from .records import LAYOUTS, Array, Table, record
 
 STRIDE = 8
 """The numbers from one item to the next, in a table that `gather` reads. The first six count."""
@@ -73,6 +73,25 @@ def gather(table: Table[Pack], items: Indices) -> Wide:
 def scatter(table: Table[Pack], items: Indices, wide: Wide) -> None:
     numbers = [each.numbers for each in (wide.n0, wide.n1, wide.n2, wide.n3, wide.n4, wide.n5)]
     _items(table)[[items[lane] for lane in range(LANES)], :6] = np.transpose(numbers)
+
+
+def gather_fields(table: Table[Any], rows: Indices, place: int) -> Wide:
+    """Six floats of each of those records, from the field at that place on."""
+    own: Any = table
+    words = np.frombuffer(own._current().floats).reshape(-1, own._words)
+    with np.errstate(over="ignore"):
+        chosen = words[[rows[lane] + 1 for lane in range(LANES)], place : place + 6]
+        return Wide(*map(Lanes, chosen.T.astype(np.float32)))
+
+
+def place_of(kind: type, field: str) -> int:
+    return LAYOUTS[kind].fields[field][1]
+
+
+@inline
+def set_scaled(packs: Packs, wide: Wide, factor: Lanes) -> None:
+    packs[0].all, packs[1].all, packs[2].all = wide.n0 * factor, wide.n1 * factor, wide.n2 * factor
+    packs[3].all, packs[4].all, packs[5].all = wide.n3 * factor, wide.n4 * factor, wide.n5 * factor
 
 
 @inline

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing import signature
 
 from . import lanes
 from .lanes import STRIDE, Pack, Wide
 from .layout import LANES, Lanes
-from .numba_types import INT, VECTOR, declare, header, intrinsic, tagged, type_of
+from .numba_types import INT, VECTOR, RowsType, declare, header, intrinsic, row_of, tagged, type_of
 
 _INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
 _SINGLE = ir.FloatType()
@@ -52,27 +52,43 @@ def _quads(builder: Any, table: Any, items: Any, half: int) -> list[Any]:
     return places
 
 
-def _gather(context: Any, builder: Any, table: Any, items: Any) -> Any:
+def _wide(context: Any, builder: Any, halves: list[list[Any]]) -> Any:
+    """From each lane's first four numbers, and its next four."""
     columns = []
-    for half in range(2):
-        quads = [
-            tagged(builder, builder.load(each), "Pack.all")
-            for each in _quads(builder, table, items, half)
-        ]
+    for quads in halves:
         rows = []
         for first in range(4):
             parts = quads[first::4]
             while len(parts) > 1:
-                order = range(2 * parts[0].type.count)
-                parts = [
-                    _shuffle(builder, *parts[at : at + 2], order) for at in range(0, len(parts), 2)
-                ]
+                order, pairs = (
+                    range(2 * parts[0].type.count),
+                    zip(parts[::2], parts[1::2], strict=True),
+                )
+                parts = [_shuffle(builder, *pair, order) for pair in pairs]
             rows += parts
         columns += _transposed(builder, rows)
-    made = context.get_value_type(type_of(Wide))(ir.Undefined)
-    for place in range(6):
-        made = builder.insert_value(made, columns[place], place)
-    return made
+    return cgutils.make_anonymous_struct(
+        builder, columns[:6], context.get_value_type(type_of(Wide))
+    )
+
+
+def _gather(context: Any, builder: Any, table: Any, items: Any) -> Any:
+    places = [_quads(builder, table, items, half) for half in range(2)]
+    halves = [[tagged(builder, builder.load(each), "Pack.all") for each in half] for half in places]
+    return _wide(context, builder, halves)
+
+
+def _gather_fields(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
+    (table, rows, place), halves = arguments, list[list[Any]]([[], []])
+    for lane in range(LANES):
+        index = builder.load(builder.gep(rows, [INT(lane)]))
+        start = builder.gep(row_of(builder, given.args[0], table, index), [place])
+        for half, count in enumerate((4, 2)):
+            address = builder.gep(start, [INT(4 * half)])
+            pointer = builder.bitcast(address, ir.VectorType(ir.DoubleType(), count).as_pointer())
+            numbers = builder.fptrunc(builder.load(pointer, align=8), ir.VectorType(_SINGLE, count))
+            halves[half].append(_shuffle(builder, numbers, numbers, range(4)))
+    return _wide(context, builder, halves)
 
 
 def _scatter(context: Any, builder: Any, table: Any, items: Any, wide: Any) -> None:
@@ -133,4 +149,6 @@ def teach() -> None:
     intrinsic(lanes.square_root, _square_root)
     intrinsic(lanes.if_less, _if_less)
     intrinsic(lanes.gather, _gather)
+    extending.type_callable(lanes.gather_fields)(lambda _: lambda table, rows, place: type_of(Wide))
+    extending.lower_builtin(lanes.gather_fields, RowsType, RowsType, types.Integer)(_gather_fields)
     intrinsic(lanes.scatter, _scatter)

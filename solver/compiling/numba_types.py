@@ -237,7 +237,7 @@ def header(builder: Any, table: Any, name: str, kind: Any = INT) -> Any:
     )
 
 
-def _row(builder: Any, own: RowsType, pointer: Any, index: Any) -> Any:
+def row_of(builder: Any, own: RowsType, pointer: Any, index: Any) -> Any:
     if get_origin(own.kind) is Table:
         pointer = header(builder, pointer, "rows", _POINTER)
     return _offset(builder, pointer, builder.mul(index, INT(words_of(own.item))))
@@ -260,12 +260,12 @@ def _indexes(own: Any, index: Any) -> bool:
 @extending.lower_builtin(operator.getitem, RowsType, types.Integer)
 def _getitem(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own = given.args[0]
-    return _load(context, builder, own.item, _row(builder, own, *arguments), own.item.__name__)
+    return _load(context, builder, own.item, row_of(builder, own, *arguments), own.item.__name__)
 
 
 @extending.lower_builtin(operator.setitem, RowsType, types.Integer, types.Any)
 def _setitem(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
-    own, place = given.args[0], _row(builder, given.args[0], *arguments[:2])
+    own, place = given.args[0], row_of(builder, given.args[0], *arguments[:2])
     _store(context, builder, own.item, place, arguments[2], given.args[2], own.item.__name__)
     return context.get_dummy_value()
 
@@ -293,7 +293,7 @@ def _resize(context: Any, builder: Any, own: RowsType, table: Any, count: Any) -
 def _add_row(context: Any, builder: Any, own: RowsType, table: Any) -> Any:
     index = header(builder, table, "count")
     _resize(context, builder, own, table, builder.add(index, INT(1)))
-    return _row(builder, own, table, index)
+    return row_of(builder, own, table, index)
 
 
 @templates.infer_getattr
@@ -329,7 +329,7 @@ def _lower_resize(context: Any, builder: Any, given: Any, arguments: Any) -> Any
 def _lower_append(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own, table = given.args[0], arguments[0]
     row = _add_row(context, builder, own, table)
-    blank = _row(builder, own, table, INT(-1))
+    blank = row_of(builder, own, table, INT(-1))
     cgutils.raw_memcpy(builder, row, blank, INT(words_of(own.item)), WORD)
     return _load(context, builder, own.item, row, own.item.__name__)
 

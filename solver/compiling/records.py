@@ -58,6 +58,8 @@ def record(cls: Class) -> Class:
             tables += [(at + place, size) for place, size in LAYOUTS[kind].tables]
         setattr(cls, name, field := _field(kind, at))
         field.__set_name__(cls, name)
+    if len(image) > 4 * LINE:  # So that fields which are used together share a cache line.
+        image += bytes(-len(image) % LINE)
     LAYOUTS[cls] = Layout(fields, image, tables)
     cls.__init__ = _begin  # type: ignore[misc]
     cls.__deepcopy__ = lambda self, memo: clone(self)  # type: ignore[attr-defined]

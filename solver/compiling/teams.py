@@ -74,19 +74,21 @@ def parallel(
 
 
 def read(atomic: Atomic) -> int:
-    raise NotImplementedError("This and the next five exist only in machine code")
+    return atomic.number
 
 
 def add(atomic: Atomic, amount: int) -> None:
-    raise NotImplementedError
+    atomic.number += amount
 
 
 def replace(atomic: Atomic, old: int, new: int) -> bool:
-    raise NotImplementedError
+    was_old = atomic.number == old
+    atomic.number = new if was_old else atomic.number
+    return was_old
 
 
 def start_helper(team: Team) -> bool:
-    raise NotImplementedError
+    raise NotImplementedError("This and the next two exist only in machine code")
 
 
 def offer_core() -> None:

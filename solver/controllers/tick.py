@@ -7,7 +7,16 @@ from ..compiling import entry, inline, kernel, record
 from ..dynamics.islands import load_island
 from ..dynamics.plan import plan
 from ..dynamics.state import State
-from ..dynamics.step import begin_tick, blows_up, carry_out, end_tick, must_retry, next_round
+from ..dynamics.step import (
+    begin_tick,
+    carry_out,
+    end_tick,
+    must_retry,
+    name_culprit,
+    next_round,
+    step_small_islands,
+)
+from ..dynamics.workers import gather_steps
 from .characters.crowd import Crowd, move_characters
 from .glue.bonds import Glue
 from .glue.fracture import break_bonds, hold_clusters
@@ -32,20 +41,26 @@ def tick_length(state: State) -> float:
 
 @kernel
 def tick(scene: Scene, duration: float) -> None:
-    state = scene.state
+    state, island, firsts = scene.state, scene.state.worker.island, scene.state.schedule.firsts
     state.duration, state.colliders.work.narrow.elapsed = duration, 0.0
     drive_vehicles(state, scene.fleet)
     move_characters(state, scene.crowd)
-    hold_clusters(state, scene.glue)
+    hold_clusters(state, island, scene.glue)
     begin_tick(state)
     while next_round(state):
-        for first in range(len(state.schedule.due)):
-            if load_island(state, first):
-                plan(state)
-                if blows_up(state):
+        if not len(scene.glue.bonds):
+            step_small_islands(state)
+        for place in range(len(firsts)):
+            if firsts[place] >= 0:
+                load_island(state, island, firsts[place])
+                plan(state, island)
+                if island.is_wild:
+                    name_culprit(state, island)
                     return
-                if not (must_retry(state) or break_bonds(state, scene.glue)):
-                    carry_out(state)
+                if not (must_retry(state, island) or break_bonds(state, island, scene.glue)):
+                    state.visit += 1
+                    carry_out(state, island)
+        gather_steps(state)
     end_tick(state)
     count_turns(state, scene.fleet)
 

@@ -10,12 +10,26 @@ import math
 from typing import Annotated
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import Spatial, Vec, inner, lesser
+from ..algebra.vec import Spatial, Vec
 from ..compiling import Array, Chunk, Table, inline, kernel, parallel, record
-from ..compiling.lanes import STRIDE, Indices, Pack, Packs, if_less, most, spread
+from ..compiling.lanes import (
+    STRIDE,
+    Indices,
+    Pack,
+    Packs,
+    dot_wide,
+    gather_fields,
+    if_less,
+    least,
+    most,
+    place_of,
+    set_scaled,
+    spread,
+)
 from ..compiling.layout import LANES
-from .problem import Block, Problem, Row, is_one_sided, is_unbounded
+from .problem import Block, Problem, Row, is_unbounded
 
+_A, _B, _RATE, _COMPLIANCE = (place_of(Row, name) for name in ("a", "b", "rate", "compliance"))
 _SIZES = 10
 """Within a colour, blocks are sorted by their number of rows up to this, so that lanes are full."""
 _LAST_COLOUR = 62
@@ -64,9 +78,15 @@ class Batch:
 
 
 @record
+class Sources:
+    rows: Indices
+
+
+@record
 class Batches:
     batches: Table[Batch]
     rows: Table[WideRow]
+    sources: Table[Sources]
     colours: Table[int]
     """The first batch of each, and then the end of the last."""
     unit_mass: float
@@ -166,72 +186,57 @@ def make_batches(own: Batches, problem: Problem, discs: int) -> None:
         count = batch.normals_end + batch.frictions[0] + batch.frictions[1] + batch.frictions[2]
         batch.end = count
     own.rows.resize(count)
+    own.sources.resize(count)
 
 
 @inline
-def _put(packs: Packs, lane: int, side: Spatial) -> None:
-    packs[0][lane], packs[1][lane], packs[2][lane] = side.linear.x, side.linear.y, side.linear.z
-    packs[3][lane], packs[4][lane], packs[5][lane] = side.angular.x, side.angular.y, side.angular.z
-
-
-@inline
-def _clear(wide: WideRow) -> None:
-    zero = spread(0.0)
-    for index in range(6):
-        wide.a[index].all = wide.b[index].all = zero
-    wide.rate.all = wide.drift.all = wide.mass.all = wide.give.all = zero
-    wide.impulse.all = wide.total.all = zero
-
-
-@inline
-def _pack_row(own: Batches, wide: WideRow, lane: int, row: Row, root: float, step: float) -> bool:
-    """Returns whether it acts on anything. Its compliance stands in `give` for now."""
-    give = inner(row.a, row.a) + inner(row.b, row.b)
-    if not (give > 1e-24 and (row.friction >= 0 or row.upper > row.lower)):
-        return False
-    _put(wide.a, lane, row.a * root)
-    _put(wide.b, lane, row.b * root)
-    compliance = row.compliance * own.substeps
-    wide.rate[lane], wide.drift[lane], wide.impulse[lane] = row.rate, row.drift, row.force * step
-    wide.mass[lane] = (give + compliance) * own.unit_mass
-    wide.give[lane] = lesser(compliance * own.unit_mass, 1e30)
-    return True
+def _choose_rows(own: Batches, problem: Problem, batch: Batch) -> None:
+    """A lane that has none takes the blank row."""
+    for place in range(batch.first, batch.end):
+        for lane in range(LANES):
+            own.sources[place].rows[lane] = -1
+    for lane in range(batch.count):
+        block, place = problem.blocks[batch.blocks[lane]], batch.first
+        batch.slide_grip[lane], batch.roll_grip[lane] = block.slide_grip, block.roll_grip
+        for index in range(block.first, block.end):
+            if block.pair >= 0 or is_batched(problem.rows[index], own.duration):
+                place = batch.normals_end if index == block.normals_end else place
+                own.sources[place].rows[lane], place = index, place + 1
 
 
 @parallel
 def pack_rows(chunk: Chunk, own: Batches, problem: Problem) -> None:
-    root, step = math.sqrt(own.unit_mass), problem.substep / own.unit_mass
-    zero, per_substep = spread(0.0), 1.0 / problem.substep
+    root, step = spread(math.sqrt(own.unit_mass)), spread(problem.substep / own.unit_mass)
+    zero, yielding = spread(0.0), spread(own.substeps * own.unit_mass)
     for number in range(chunk.first, chunk.end):
         batch = own.batches[number]
+        _choose_rows(own, problem, batch)
         for place in range(batch.first, batch.end):
-            _clear(own.rows[place])
-        for place in range(batch.first, batch.normals_end):
-            wide = own.rows[place]
-            wide.gap.all = wide.lightness.all = wide.twist_grip.all = zero
-            wide.lower.all = wide.upper.all = zero
-        for lane in range(batch.count):
-            block, place = problem.blocks[batch.blocks[lane]], batch.first
-            batch.slide_grip[lane], batch.roll_grip[lane] = block.slide_grip, block.roll_grip
-            for index in range(block.first, block.normals_end):
-                row, wide = problem.rows[index], own.rows[place]
-                if block.pair >= 0 or is_batched(row, own.duration):
-                    place += 1
-                    if _pack_row(own, wide, lane, row, root, step):
-                        wide.gap[lane], wide.twist_grip[lane] = (
-                            row.gap * per_substep,
-                            row.twist_grip,
-                        )
-                        wide.lower[lane], wide.upper[lane] = row.lower * step, row.upper * step
-                        wide.lightness[lane] = wide.mass[lane] if is_one_sided(row) else 0.0
-            for index in range(block.normals_end, block.end):
-                wide = own.rows[batch.normals_end + index - block.normals_end]
-                _pack_row(own, wide, lane, problem.rows[index], root, step)
+            wide, rows = own.rows[place], own.sources[place].rows
+            a, b = gather_fields(problem.rows, rows, _A), gather_fields(problem.rows, rows, _B)
+            set_scaled(wide.a, a, root)
+            set_scaled(wide.b, b, root)
+            give = (dot_wide(wide.a, a) + dot_wide(wide.b, b)) * root
+            is_live = if_less(spread(1e-24), give, spread(1.0), zero)
+            motion = gather_fields(problem.rows, rows, _RATE)
+            law = gather_fields(problem.rows, rows, _COMPLIANCE)
+            compliance = least(law.n0, spread(1e30) / most(yielding, spread(1.0))) * yielding
+            wide.rate.all, wide.drift.all, wide.total.all = motion.n0, motion.n1, zero
+            wide.impulse.all, lightness = law.n3 * step * is_live, (give + compliance) * is_live
+            wide.mass.all, wide.give.all = lightness, compliance
+            if place < batch.normals_end:
+                wide.gap.all, wide.twist_grip.all = (
+                    motion.n2 * spread(1.0 / problem.substep),
+                    law.n5,
+                )
+                wide.lower.all, wide.upper.all = law.n1 * step, law.n2 * step
+                wide.lightness.all = if_less(law.n1, zero, zero, lightness)
         _invert_masses(own, batch)
 
 
 @inline
 def _invert_masses(own: Batches, batch: Batch) -> None:
+    """Until now `mass` holds the inverse, and `give` the compliance."""
     zero, place = spread(0.0), batch.first
     while place < batch.end:
         beyond = place - batch.normals_end
@@ -251,13 +256,11 @@ def unpack_rows(chunk: Chunk, own: Batches, problem: Problem) -> None:
     per_step = own.unit_mass / problem.substep
     for number in range(chunk.first, chunk.end):
         batch = own.batches[number]
-        for lane in range(batch.count):
-            block, place = problem.blocks[batch.blocks[lane]], batch.first
-            for index in range(block.first, block.end):
-                row = problem.rows[index]
-                if block.pair >= 0 or is_batched(row, own.duration):
-                    place = batch.normals_end if index == block.normals_end else place
-                    wide, place = own.rows[place], place + 1
+        for place in range(batch.first, batch.end):
+            wide, rows = own.rows[place], own.sources[place].rows
+            for lane in range(batch.count):
+                if rows[lane] >= 0:
+                    row = problem.rows[rows[lane]]
                     row.force, row.impulse = (
                         wide.impulse[lane] * per_step,
                         wide.total[lane] * own.unit_mass,

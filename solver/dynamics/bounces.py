@@ -21,20 +21,22 @@ from .state import Impact, Island, SolverBody, State
 
 
 @kernel
-def bounce(state: State) -> None:
+def bounce(state: State, island: Island) -> None:
     """Leaves the island's bodies and rows as the bounces do, and their impulses in `impacts`."""
-    island, problem = state.island, state.island.problem
-    _prepare(state)
+    problem = island.problem
+    _prepare(state, island)
     rounds = int(clamp(tol.BOUNCE_WORK // len(problem.blocks), 2.0, tol.BOUNCE_ROUNDS))
     for left in range(rounds - 1, -1, -1):
         if not _find_impacts(island):
             break
-        _make_event(state, left == 0)
-        solve(state, island.side_problem, tol.BOUNCE_FIRMNESS, 1)
+        _make_event(state, island, left == 0)
+        solve(state, island, island.side_problem, tol.BOUNCE_FIRMNESS, 1)
         _apply_event(island)
+    island.bodies[0].is_pushed = False
     for slot in range(1, len(island.members)):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
-        coast(state, body, own, body.velocity + unscaled(own.mobility, own.bounce))
+        own.is_pushed = False
+        coast(state, island, body, own, body.velocity + unscaled(own.mobility, own.bounce))
         own.displacement += unscaled(own.mobility, own.shift)
     for number in range(len(problem.blocks)):
         block = problem.blocks[number]
@@ -58,11 +60,9 @@ def _flying(body: SolverBody) -> Spatial:
 
 
 @kernel
-def _prepare(state: State) -> None:
-    island, problem = state.island, state.island.problem
+def _prepare(state: State, island: Island) -> None:
+    problem = island.problem
     island.impacts.resize(len(problem.rows))
-    for slot in range(len(island.bodies)):
-        island.bodies[slot].is_pushed = False
     for number in range(len(problem.blocks)):
         block = problem.blocks[number]
         for index in range(block.first, block.end):
@@ -132,18 +132,17 @@ def _find_impacts(island: Island) -> bool:
 
 
 @inline
-def _grip_of(state: State, block: Block) -> float:
+def _grip_of(state: State, island: Island, block: Block) -> float:
     """The share of friction in a bounce. It gives a free body spin, but between two that hang on
     joints, as in a cradle, it could only take what a restitution of 1 is meant to keep."""
-    a, b = state.bodies[state.island.members[block.a]], state.bodies[state.island.members[block.b]]
+    a, b = state.bodies[island.members[block.a]], state.bodies[island.members[block.b]]
     is_hung = a.first_joint >= 0 and b.first_joint >= 0
     return 1.0 - math.pow(block.restitution, 4.0) if is_hung else 1.0
 
 
 @kernel
-def _make_event(state: State, takes_all: bool) -> None:
+def _make_event(state: State, island: Island, takes_all: bool) -> None:
     """Each block's `source` is its number in the main problem."""
-    island = state.island
     problem, event = island.problem, island.side_problem
     begin_problem(event, len(island.bodies), problem.spread)
     for number in range(len(problem.blocks)):
@@ -159,8 +158,8 @@ def _make_event(state: State, takes_all: bool) -> None:
         event.blocks.push(block)
         copy, shift = event.blocks[len(event.blocks) - 1], len(event.rows) - block.first
         copy.source, copy.first, copy.end = number, block.first + shift, block.end + shift
-        copy.normals_end += shift
-        grip = _grip_of(state, block) if is_hit else 1.0
+        copy.normals_end, copy.pressure = copy.normals_end + shift, 0.0
+        grip = _grip_of(state, island, block) if is_hit else 1.0
         copy.slide_grip, copy.roll_grip = block.slide_grip * grip, block.roll_grip * grip
         for index in range(block.first, block.end):
             event.rows.push(problem.rows[index])

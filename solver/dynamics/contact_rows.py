@@ -14,7 +14,6 @@ from ..algebra.vec import (
     cross,
     dot,
     greater,
-    inner,
     is_zero,
     length,
     lerp,
@@ -25,12 +24,24 @@ from ..algebra.vec import (
 )
 from ..collision.manifolds import Manifold, Point
 from ..collision.meshes import deforms, surface_motion
+from ..collision.narrow_phase import NarrowPhase
 from ..collision.parts import Pair, Part
-from ..compiling import inline, kernel
+from ..compiling import inline, kernel, value
 from ..shapes.piece import Kind
 from .contacts import pressure_of
-from .problem import Block, Friction, Row, scaled
-from .state import Body, Mode, SolverBody, State, elapsed, host_of, in_plane, slot_of
+from .problem import Block, Friction, Row, scaled, speed_of
+from .state import (
+    Body,
+    Contact,
+    Island,
+    Mode,
+    SolverBody,
+    State,
+    elapsed,
+    host_of,
+    in_plane,
+    slot_of,
+)
 from .tyres import fit_tyre
 
 
@@ -41,7 +52,7 @@ def lay_row(
     """It measures B against A. Its bounds are zero."""
     row.a = scaled(a.mobility, -linear, -turn_a)
     row.b = scaled(b.mobility, linear, turn_b)
-    row.rate, row.drift = rate, inner(row.a, a.fall) + inner(row.b, b.fall)
+    row.rate, row.drift = rate, speed_of(row, a.fall, b.fall)
     row.gap = row.compliance = row.lower = row.upper = row.impulse = row.twist_grip = 0.0
     row.is_angular, row.friction, row.partner = False, -1, 0
 
@@ -96,13 +107,15 @@ def _rolling_resistance(state: State, a: Part, b: Part, radius: float) -> float:
 
 
 @inline
-def _share_grip(state: State, block: Block, normal: Vec, slip: Spatial, radius: float) -> None:
+def _share_grip(
+    state: State, island: Island, block: Block, normal: Vec, slip: Spatial, radius: float
+) -> None:
     """Turn each normal's distance from the centre into its grip on a twist (Contensou 1963).
 
     A face has one friction for sliding and twisting together. The small patch of a body that rolls
     is laid down afresh before it has twisted far enough to slip.
     """
-    rows, twist = state.island.problem.rows, abs(dot(slip.angular, normal))
+    rows, twist = island.problem.rows, abs(dot(slip.angular, normal))
     grip, pivoting = block.slide_grip, 1.0
     if block.normals_end - block.first < 3:
         pivoting = 1.0 - length(cross(slip.angular, normal)) / (
@@ -121,45 +134,64 @@ def _share_grip(state: State, block: Block, normal: Vec, slip: Spatial, radius: 
 
 
 @kernel
-def add_contact_rows(state: State, pair_index: int, index: int) -> None:
-    island, manifold = state.island, state.colliders.manifolds[index]
-    part_a, part_b = parts_of(state, state.colliders.pairs[pair_index])
+def count_rows(state: State, narrow: NarrowPhase, pair: Pair, contact: Contact) -> None:
+    """Once its manifolds are up to date."""
+    (a, b), discs, index = parts_of(state, pair), int(is_zero(state.depth)), pair.first_manifold
+    radius = lesser(_radius_of(state, a), _radius_of(state, b))
+    pair.roll_grip = _rolling_resistance(state, a, b, radius) * radius
+    while index >= 0:
+        manifold = state.colliders.manifolds[index]
+        contact.blocks, index = contact.blocks + 1, manifold.following
+        contact.rows += manifold.count + _friction_rows(pair, discs)
+        if deforms(b.shape):
+            _find_flow(narrow, manifold, b)
+
+
+@inline
+def _friction_rows(pair: Pair, discs: int) -> int:
+    return 1 + 2 * discs + (1 + discs if pair.roll_grip > 0.0 else 0)
+
+
+@kernel
+def add_contact_rows(state: State, island: Island, block: Block) -> None:
+    """For a block that has its pair, its manifold and its first row."""
+    manifold = state.colliders.manifolds[block.source]
+    pair = state.colliders.pairs[block.pair]
+    part_a, part_b = parts_of(state, pair)
     rows = island.problem.rows
     host_a, host_b = host_of(state, part_a.body), host_of(state, part_b.body)
-    block = island.problem.blocks.append()
     block.a = slot_of(host_a)
     block.b = slot_of(host_b)
-    block.pair = pair_index
-    block.source = index
     radius = lesser(_radius_of(state, part_a), _radius_of(state, part_b))
     block.slop = lesser(part_a.slop, part_b.slop)
     block.slide_grip = math.sqrt(part_a.friction * part_b.friction)
-    block.roll_grip = _rolling_resistance(state, part_a, part_b, radius) * radius
+    block.roll_grip = pair.roll_grip
     as_balls = lesser(part_a.ball_restitution, part_b.ball_restitution)
     block.restitution = greater(greater(part_a.restitution, part_b.restitution), as_balls)
     discs = 1 if is_zero(state.depth) else 0
-    block.first, block.normals_end = len(rows), len(rows) + manifold.count
-    block.end = block.normals_end + 1 + 2 * discs + (1 + discs if block.roll_grip > 0.0 else 0)
-    rows.resize(block.end)
+    block.normals_end = block.first + manifold.count
+    block.end = block.normals_end + _friction_rows(pair, discs)
     a, b, normal = island.bodies[block.a], island.bodies[block.b], manifold.normal
     velocity_a = in_plane(state, host_a.velocity)
     velocity_b = in_plane(state, host_b.velocity)
-    (centre_a, centre_b), flow = centres_of(manifold, block.slop), Spatial(ZERO, ZERO)
-    if deforms(part_b.shape):
-        flow = _find_flow(state, manifold, part_b)
+    centre_a, centre_b = centres_of(manifold, block.slop)
+    flow = manifold.flow if deforms(part_b.shape) else Spatial(ZERO, ZERO)
+    opening, block.pressure = dot(velocity_b.linear - velocity_a.linear, normal), 0.0
     block.is_driven = host_a.driven or host_b.driven
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
-        arm_a, arm_b = point.on_a - host_a.position, point.on_b - host_b.position
-        rate = dot(at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a), normal) + point.flow
-        lay_row(row, a, b, normal, cross(arm_a, normal), cross(arm_b, normal), rate)
+        turn_a = cross(point.on_a - host_a.position, normal)
+        turn_b = cross(point.on_b - host_b.position, normal)
+        rate = opening + dot(velocity_b.angular, turn_b) - dot(velocity_a.angular, turn_a)
+        lay_row(row, a, b, normal, turn_a, turn_b, rate + point.flow)
+        block.pressure += point.force
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
         row.twist_grip = length(point.on_a - centre_a)
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular
     if discs:
-        _share_grip(state, block, normal, Spatial(sliding, spin), radius)
+        _share_grip(state, island, block, normal, Spatial(sliding, spin), radius)
     first, second = _tangents(state, normal)
     force, torque = reject(manifold.friction.linear, normal), manifold.friction.angular
     for number in range(1 + discs):
@@ -169,7 +201,8 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
         row.partner = discs - 2 * number
         row.force = dot(force, way)
     # The centre of sliding friction moves, but its moment about the normal must not.
-    torque -= normal * dot(cross(arm_a if host_a.reach < host_b.reach else arm_b, force), normal)
+    manifold.arm = arm_a if host_a.reach < host_b.reach else arm_b
+    torque -= normal * dot(cross(manifold.arm, force), normal)
     for number in range(block.end - block.normals_end - 1 - discs):
         row = rows[block.normals_end + 1 + discs + number]
         way = _turning_axis(normal, first, second, number if discs else 2)
@@ -178,7 +211,7 @@ def add_contact_rows(state: State, pair_index: int, index: int) -> None:
         row.friction = Friction.TWIST if discs and number == 0 else Friction.ROLL
         row.partner = 3 - 2 * number if number else 0
     if part_a.tyre.x > 0.0 or part_b.tyre.x > 0.0:
-        fit_tyre(state, block, manifold, part_a, part_b)
+        fit_tyre(state, island, block, manifold, part_a, part_b)
 
 
 @inline
@@ -187,9 +220,9 @@ def _turning_axis(normal: Vec, first: Vec, second: Vec, number: int) -> Vec:
 
 
 @kernel
-def _find_flow(state: State, manifold: Manifold, mesh: Part) -> Spatial:
+def _find_flow(narrow: NarrowPhase, manifold: Manifold, mesh: Part) -> None:
     """What a deforming mesh adds to each point's gap, and to the sliding and twisting of all."""
-    narrow, linear, angular = state.colliders.work.narrow, ZERO, ZERO
+    linear, angular = ZERO, ZERO
     for number in range(manifold.count):
         point = manifold.points[number]
         velocity, spin = surface_motion(
@@ -198,15 +231,16 @@ def _find_flow(state: State, manifold: Manifold, mesh: Part) -> Spatial:
         point.flow = dot(velocity, manifold.normal)
         linear = linear + velocity
         angular = angular + spin
-    return Spatial(linear, manifold.normal * dot(angular, manifold.normal)) * (1.0 / manifold.count)
+    twist = manifold.normal * dot(angular, manifold.normal)
+    manifold.flow = Spatial(linear, twist) * (1.0 / manifold.count)
 
 
 @kernel
 def is_stirred(state: State, pair: Pair) -> bool:
     """Whether a deforming mesh moves under the pair's manifolds. A body may sleep on the rest."""
-    index = pair.first_manifold
+    index = pair.first_manifold if deforms(parts_of(state, pair)[1].shape) else -1
     while index >= 0:
-        flow = _find_flow(state, state.colliders.manifolds[index], parts_of(state, pair)[1])
+        flow = state.colliders.manifolds[index].flow
         if not (is_zero(flow.linear) and is_zero(flow.angular)):
             return True
         index = state.colliders.manifolds[index].following
@@ -214,9 +248,9 @@ def is_stirred(state: State, pair: Pair) -> bool:
 
 
 @inline
-def friction_of(state: State, block: Block, normal: Vec, whole: bool) -> Spatial:
+def friction_of(state: State, island: Island, block: Block, normal: Vec, whole: bool) -> Spatial:
     """On B, at the contact's centre: the last force and torque, or the whole step's impulses."""
-    (first, second), rows = _tangents(state, normal), state.island.problem.rows
+    (first, second), rows = _tangents(state, normal), island.problem.rows
     force, torque = ZERO, ZERO
     for index in range(block.normals_end, block.end):
         row = rows[index]
@@ -238,46 +272,44 @@ def start_position(state: State, host: Body) -> Vec:
     return host.step.position if host.awake else host.position
 
 
-@inline
-def _moved_by(state: State, host: Body, point: Vec) -> Vec:
-    way = (
-        host.step.displacement
-        if host.awake
-        else in_plane(state, host.velocity) * state.island.duration
-    )
-    return at_lever(way, point - start_position(state, host))
+@value
+class Advance:
+    """How far a body's points have gone along a normal, once the island has moved."""
+
+    centre: Vec
+    shift: float
+    tilt: Vec
 
 
 @inline
-def gap_after(state: State, a: Body, b: Body, normal: Vec, point: Point) -> float:
-    """What the rows expect, once the island has moved."""
-    opened = dot(_moved_by(state, b, point.on_b) - _moved_by(state, a, point.on_a), normal)
-    return point.gap + opened + point.flow * state.island.duration
+def advance_of(state: State, island: Island, host: Body, normal: Vec) -> Advance:
+    way = host.step.displacement if host.awake else in_plane(state, host.velocity) * island.duration
+    return Advance(start_position(state, host), dot(way.linear, normal), cross(normal, way.angular))
+
+
+@inline
+def gap_after(island: Island, a: Advance, b: Advance, point: Point) -> float:
+    """What the rows expect."""
+    tilted = dot(point.on_b - b.centre, b.tilt) - dot(point.on_a - a.centre, a.tilt)
+    return point.gap + (b.shift - a.shift) + tilted + point.flow * island.duration
 
 
 @kernel
-def remember_contact(state: State, block: Block) -> float:
+def remember_contact(state: State, island: Island, block: Block) -> float:
     """Call once the island has moved. Returns the whole impulse along the normal."""
-    manifold, rows = state.colliders.manifolds[block.source], state.island.problem.rows
-    part_a, part_b = parts_of(state, state.colliders.pairs[block.pair])
-    a = host_of(state, part_a.body)
-    b = host_of(state, part_b.body)
-    normal = manifold.normal
-    friction = friction_of(state, block, normal, False)
-    centre_a, centre_b = centres_of(manifold, block.slop)
-    arm = (
-        centre_a - start_position(state, a)
-        if a.reach < b.reach
-        else centre_b - start_position(state, b)
-    )
-    moment = normal * dot(cross(arm, friction.linear), normal)
+    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    (part_a, part_b), normal = parts_of(state, state.colliders.pairs[block.pair]), manifold.normal
+    a = advance_of(state, island, host_of(state, part_a.body), normal)
+    b = advance_of(state, island, host_of(state, part_b.body), normal)
+    friction = friction_of(state, island, block, normal, False)
+    moment = normal * dot(cross(manifold.arm, friction.linear), normal)
     manifold.friction = Spatial(friction.linear, friction.angular + moment)
-    impulse, manifold.end_gap = 0.0, math.inf
+    impulse, gap = 0.0, math.inf
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
         point.force, impulse = row.force, impulse + row.impulse
-        manifold.end_gap = lesser(manifold.end_gap, gap_after(state, a, b, normal, point))
-    manifold.touching = impulse > 0.0 or manifold.end_gap < block.slop
+        gap = lesser(gap, gap_after(island, a, b, point))
+    manifold.end_gap, manifold.touching = gap, impulse > 0.0 or gap < block.slop
     return impulse
 
 
@@ -295,10 +327,10 @@ def contact_point(state: State, pair: Pair, manifold: Manifold) -> Vec:
 
 
 @kernel
-def contact_impulses(state: State, block: Block) -> tuple[Spatial, Spatial]:
+def contact_impulses(state: State, island: Island, block: Block) -> tuple[Spatial, Spatial]:
     """What the planned step gives each side, about the world's origin."""
-    manifold, rows = state.colliders.manifolds[block.source], state.island.problem.rows
-    friction = friction_of(state, block, manifold.normal, True)
+    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    friction = friction_of(state, island, block, manifold.normal, True)
     (centre_a, centre_b), force = centres_of(manifold, block.slop), friction.linear
     on_a = friction.angular + cross(centre_a, force)
     on_b = friction.angular + cross(centre_b, force)

@@ -24,12 +24,11 @@ from ..algebra.vec import (
     squared,
 )
 from ..collision.convex import Convex, separation_along
-from ..collision.manifolds import Approach, Manifold, add_manifolds, closable
+from ..collision.manifolds import Approach, Collider, Manifold, add_manifolds, closable
 from ..collision.meshes import deforms
-from ..collision.parts import Colliders, Pair, Part, drop_manifolds, keep_manifold, note_gap
-from ..compiling import inline, kernel
+from ..collision.parts import Colliders, Pair, Part, copy_manifold, note_gap
+from ..compiling import Table, inline, kernel
 from ..shapes.piece import Kind
-from .initial_penetration import forgive
 from .state import Body, Mode, State, host_of
 from .tyres import crown
 
@@ -67,8 +66,10 @@ def _stride_of(state: State, part: Part) -> int:
 
 
 @kernel
-def update_manifolds(state: State, pair: Pair) -> None:
-    colliders, approach = state.colliders, state.colliders.work.approach
+def update_manifolds(state: State, work: Collider, pair: Pair) -> int:
+    """Returns -1, unless their number changes. Then it is how many were added to `work`, for
+    `replace_manifolds`, which only one thread may call."""
+    colliders, approach = state.colliders, work.approach
     a, b = colliders.parts[pair.parts[0]], colliders.parts[pair.parts[1]]
     stride = greater(_stride_of(state, a), _stride_of(state, b))
     approach.duration = state.duration * (stride / tol.FINEST if stride else 1.0)
@@ -76,18 +77,16 @@ def update_manifolds(state: State, pair: Pair) -> None:
     approach.motion_a = _add_side(state, approach, a)
     approach.motion_b = _add_side(state, approach, b)
     approach.slop = lesser(a.slop, b.slop)
-    if _is_clear(state, pair, a, b):
-        return
-    if _is_cached(state, pair, a, b):
+    if _is_clear(state, approach, pair, a, b):
+        return -1
+    if _is_cached(state, approach, pair, a, b):
         _move_manifolds(colliders, pair, a.shape, b.shape)
-    else:
-        _collide(state, pair, a, b)
-    forgive(state, pair)
+        return -1
+    return _collide(state, work, pair, a, b)
 
 
 @inline
-def _is_clear(state: State, pair: Pair, a: Part, b: Part) -> bool:
-    approach = state.colliders.work.approach
+def _is_clear(state: State, approach: Approach, pair: Pair, a: Part, b: Part) -> bool:
     if pair.first_manifold >= 0 or is_zero(pair.normal) or not is_zero(state.depth):
         return False
     reach = approach.margin + closable(approach.motion_a, approach.motion_b, pair.normal)
@@ -97,9 +96,9 @@ def _is_clear(state: State, pair: Pair, a: Part, b: Part) -> bool:
 
 
 @inline
-def _is_cached(state: State, pair: Pair, a: Part, b: Part) -> bool:
+def _is_cached(state: State, approach: Approach, pair: Pair, a: Part, b: Part) -> bool:
     """If not, but they are calm, it widens the approach so that the new manifolds can be kept."""
-    approach, kept = state.colliders.work.approach, pair.cached_margin
+    kept = pair.cached_margin
     motion = length(approach.motion_a) + length(approach.motion_b)
     drift = tol.CACHE_DRIFT * approach.slop
     pair.cached_margin = -1.0
@@ -143,15 +142,14 @@ def _move_manifolds(colliders: Colliders, pair: Pair, a: Convex, b: Convex) -> N
 
 
 @kernel
-def _collide(state: State, pair: Pair, a: Part, b: Part) -> None:
-    colliders, work = state.colliders, state.colliders.work
+def _collide(state: State, work: Collider, pair: Pair, a: Part, b: Part) -> int:
+    colliders, first = state.colliders, len(work.manifolds)
     work.approach.normal = pair.normal
     work.approach.pressed = is_pressed(colliders, pair)
-    work.manifolds.clear()
     add_manifolds(work, a.shape, b.shape)
     pair.normal = work.approach.normal
-    _add_core_manifolds(state, a, b)
-    for index in range(len(work.manifolds)):
+    _add_core_manifolds(state, work, a, b)
+    for index in range(first, len(work.manifolds)):
         manifold = work.manifolds[index]
         if a.tyre.x > 0.0 or b.tyre.x > 0.0:
             crown(state, manifold, a, b)
@@ -160,13 +158,19 @@ def _collide(state: State, pair: Pair, a: Part, b: Part) -> None:
             point = manifold.points[number]
             point.local_a = a.shape.axes @ (point.on_a - a.shape.position)
             point.local_b = b.shape.axes @ (point.on_b - b.shape.position)
-    index = pair.first_manifold
+    index, count = pair.first_manifold, 0
     while index >= 0:
-        _hand_on_forces(colliders, colliders.manifolds[index], a.shape.reach < b.shape.reach)
+        old, count = colliders.manifolds[index], count + 1
+        _hand_on_forces(work.manifolds, first, old, a.shape.reach < b.shape.reach)
+        index = old.following
+    if count != len(work.manifolds) - first:
+        return len(work.manifolds) - first
+    index = pair.first_manifold
+    for place in range(first, first + count):
+        copy_manifold(work.manifolds[place], colliders.manifolds[index])
         index = colliders.manifolds[index].following
-    drop_manifolds(colliders, pair)
-    for index in range(len(work.manifolds)):
-        keep_manifold(colliders, pair, work.manifolds[index])
+    work.manifolds.resize(first)
+    return -1
 
 
 @inline
@@ -186,10 +190,10 @@ def pressure_of(manifold: Manifold) -> float:
 
 
 @kernel
-def _hand_on_forces(colliders: Colliders, old: Manifold, by_a: bool) -> None:
+def _hand_on_forces(manifolds: Table[Manifold], first: int, old: Manifold, by_a: bool) -> None:
     """To the new manifold that is most like it, and from each point to the nearest one."""
-    manifolds, best, most = colliders.work.manifolds, -1, 0.5
-    for index in range(len(manifolds)):
+    best, most = -1, 0.5
+    for index in range(first, len(manifolds)):
         likeness = dot(manifolds[index].normal, old.normal)
         if likeness > most and manifolds[index].is_core == old.is_core:
             best, most = index, likeness
@@ -214,10 +218,10 @@ def _outruns(state: State, part: Part, travel: float, thickness: float) -> bool:
 
 
 @kernel
-def _add_core_manifolds(state: State, a: Part, b: Part) -> None:
+def _add_core_manifolds(state: State, work: Collider, a: Part, b: Part) -> None:
     """A contact on a corner can be met by spinning. When a part moves its own length in a step,
     that would let its middle through, so a ball inside it is stopped as well."""
-    work, approach = state.colliders.work, state.colliders.work.approach
+    approach = work.approach
     travel = (
         length(approach.motion_a - approach.motion_b) + approach.margin - approach.resting_margin
     )

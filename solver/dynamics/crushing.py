@@ -10,7 +10,7 @@ from __future__ import annotations
 from ..algebra import tolerances as tol
 from ..algebra.vec import ZERO, greater, length, lesser
 from ..compiling import inline, kernel
-from .state import Body, SolverBody, State
+from .state import Body, Island, SolverBody, State
 
 
 @inline
@@ -21,12 +21,12 @@ def brace(body: Body, own: SolverBody) -> None:
 
 
 @kernel
-def weigh_squeeze(state: State) -> bool:
+def weigh_squeeze(state: State, island: Island) -> bool:
     """Find the masses that the planned step calls for. Returns whether it had far too little."""
-    island, problem, is_short = state.island, state.island.problem, False
+    problem, is_short = island.problem, False
     for slot in range(len(island.bodies)):
         island.bodies[slot].borne, island.bodies[slot].net = 0.0, ZERO
-    for number in range(len(problem.blocks) - len(island.joints) if island.is_crushed else 0):
+    for number in range(island.contact_blocks):
         block, force = problem.blocks[number], 0.0
         for index in range(block.first, block.normals_end):
             force += problem.rows[index].force
@@ -44,10 +44,10 @@ def weigh_squeeze(state: State) -> bool:
 
 
 @kernel
-def limit_presses(state: State) -> None:
+def limit_presses(state: State, island: Island) -> None:
     """Driven contacts that have failed to push their bodies away must not force them through the
     scenery. Between them, they can still move and bear the whole island."""
-    island, problem, count = state.island, state.island.problem, 0
+    problem, count = island.problem, 0
     for is_counted in range(2):
         for number in range(len(problem.blocks)):
             block = problem.blocks[number]

@@ -5,28 +5,32 @@ A sleeper is woken. A body that is already ahead in the tick is taken back, with
 
 from __future__ import annotations
 
-from ..algebra.sorting import add_keyed, sort
+from ..algebra.sorting import add_keyed, sort_many
 from ..algebra.vec import is_still
+from ..collision.manifolds import Collider
 from ..collision.parts import (
     Pair,
-    drop_manifolds,
     has_parted,
     layers_meet,
     note_gap,
     pair_key,
     remove_pair,
+    replace_manifolds,
     stays_clear,
     update_pairs,
 )
-from ..compiling import entry, inline, kernel
+from ..compiling import Chunk, entry, inline, kernel, parallel
 from ..shapes.tree import gap_between, overlap
 from .bodies import list_as_due, place_parts, retrace, share_velocity, wake
-from .contact_rows import is_stirred, parts_of
+from .contact_rows import count_rows, is_stirred, parts_of
 from .contacts import update_manifolds
+from .initial_penetration import forgive
 from .joints import parts_bodies
 from .state import (
     Body,
+    Contact,
     State,
+    Worker,
     elapsed,
     host_of,
     is_asleep,
@@ -36,6 +40,14 @@ from .state import (
     other_side,
 )
 from .time_step import choose_stride, foresee
+from .workers import (
+    BODIES,
+    CONTACTS,
+    collider_of,
+    cover_escaped,
+    merge_keys,
+    worker_of,
+)
 
 
 @kernel
@@ -44,14 +56,16 @@ def detect(state: State, with_driven: bool) -> None:
     schedule, done = state.schedule, 0
     schedule.due.clear()
     schedule.touching.clear()
+    schedule.contacts.clear()
     state.visit += 1
     while _add_due(state) > done or with_driven:
         update_pairs(state.colliders)
         schedule.reached.clear()
+        schedule.listed.clear()
         # In the order of memory they are far quicker to go through, if most are wanted anyway.
         scans = done == 0 and 2 * len(schedule.due) > len(state.bodies)
         if scans:
-            _scan_pairs(state)
+            _examine_all(state, len(state.colliders.pairs), True)
         for place in range(done, len(schedule.due)):
             if not scans:
                 _follow_pairs(state, schedule.due[place].item)
@@ -59,28 +73,37 @@ def detect(state: State, with_driven: bool) -> None:
         for place in range(len(schedule.driven) if with_driven else 0):
             _follow_pairs(state, schedule.driven[place])
             _follow_joints(state, schedule.driven[place])
+        _examine_all(state, len(schedule.listed), False)
         done, with_driven = len(schedule.due), False
         for place in range(len(schedule.reached)):
             _draw_in(state, schedule.reached[place])
         if not len(schedule.reached):
             break
-    sort(schedule.due)
-    sort(schedule.touching)
+    sort_many(schedule.due, schedule.sorter)
+    sort_many(schedule.touching, schedule.sorter)
 
 
 @kernel
 def _add_due(state: State) -> int:
-    schedule = state.schedule
+    schedule, first = state.schedule, len(state.schedule.due)
     for place in range(len(schedule.unfinished)):
         index = schedule.unfinished[place]
         body = state.bodies[index]
         if _is_due(state, body) and body.host == index and body.visit != state.visit:
             body.visit = state.visit
             add_keyed(schedule.due, index, index)
-            if body.stride == 0:
-                choose_stride(state, index)
-            foresee(state, index)
+    _look_ahead(state.team, first, len(schedule.due), BODIES, state)
+    cover_escaped(state, True)
     return len(schedule.due)
+
+
+@parallel
+def _look_ahead(chunk: Chunk, state: State) -> None:
+    for place in range(chunk.first, chunk.end):
+        index = state.schedule.due[place].item
+        if state.bodies[index].stride == 0:
+            choose_stride(state, index)
+        foresee(state, worker_of(state, chunk.thread), index)
 
 
 @inline
@@ -102,10 +125,13 @@ def _follow_pairs(state: State, index: int) -> None:
         for number in range(body.first_part, body.first_part + body.part_count):
             edge = colliders.parts[number].first_edge
             while edge >= 0:
-                place, side, pair = edge >> 1, edge & 1, colliders.pairs[edge >> 1]
-                edge = pair.following[side]
+                pair = colliders.pairs[edge >> 1]
                 if pair.visit != state.visit and not stays_clear(colliders, pair):
-                    _examine(state, place, side)
+                    other = state.bodies[colliders.parts[pair.parts[1 - (edge & 1)]].body]
+                    if body.awake or is_asleep(other):
+                        pair.visit = state.visit
+                        state.schedule.listed.push(edge)
+                edge = pair.following[edge & 1]
         index = body.next_rider
 
 
@@ -125,47 +151,97 @@ def _follow_joints(state: State, index: int) -> None:
 
 
 @kernel
-def _scan_pairs(state: State) -> None:
-    """The same as following those of all that are due."""
+def _examine_all(state: State, count: int, scans: bool) -> None:
+    """The listed pairs, or all those of the due bodies."""
+    if not count:
+        return
+    for thread in range(state.team.size):
+        work, own = collider_of(state, thread), state.colliders.work.narrow
+        work.narrow.depth, work.narrow.elapsed = own.depth, own.elapsed
+        work.manifolds.clear()
+        worker_of(state, thread).contacts.clear()
+    _examine_some(state.team, 0, count, (3 if scans else 1) * CONTACTS, state, scans)
+    merge_keys(state)
+    for place in range(len(state.schedule.merged)):
+        found = state.schedule.merged[place]
+        contact = worker_of(state, found.item >> 32).contacts[found.item & 0xFFFFFFFF]
+        _take_in(state, collider_of(state, found.item >> 32), contact, found.key)
+
+
+@parallel
+def _examine_some(chunk: Chunk, state: State, scans: bool) -> None:
+    worker, work = worker_of(state, chunk.thread), collider_of(state, chunk.thread)
     parts, pairs = state.colliders.parts, state.colliders.pairs
-    for index in range(len(pairs)):
-        if pairs[index].parts[0] < 0 or stays_clear(state.colliders, pairs[index]):
-            continue
-        for side in range(2):
-            if _is_due(state, host_of(state, parts[pairs[index].parts[side]].body)):
-                _examine(state, index, side)
-                break
+    for place in range(chunk.first, chunk.end):
+        edge = -1 if scans else state.schedule.listed[place]
+        if scans and pairs[place].parts[0] >= 0 and not stays_clear(state.colliders, pairs[place]):
+            for side in range(2):
+                if edge < 0 and _is_due(
+                    state, host_of(state, parts[pairs[place].parts[side]].body)
+                ):
+                    edge = 2 * place + side
+        if edge >= 0:
+            _examine(state, worker, work, edge >> 1, edge & 1)
 
 
 @kernel
-def _examine(state: State, index: int, side: int) -> None:
+def _examine(state: State, worker: Worker, work: Collider, index: int, side: int) -> None:
+    """It changes nothing but this pair. The rest is left to `_take_in`."""
     colliders, pair = state.colliders, state.colliders.pairs[index]
     own, other = colliders.parts[pair.parts[side]], colliders.parts[pair.parts[1 - side]]
     body, partner = state.bodies[own.body], state.bodies[other.body]
-    if not (body.awake or is_asleep(partner)):
-        return
-    joins = _must_join(state, state.bodies[partner.host])
+    joins, first, count = _must_join(state, state.bodies[partner.host]), len(work.manifolds), -1
     # One that may yet be drawn in will look at this pair again.
     pair.visit = -1 if joins else state.visit
     path = other.path if partner.awake or partner.driven else other.box
     is_near = overlap(own.path, path) and not (own.trigger or other.trigger)
     note_gap(pair, own, other, gap_between(own.box, other.box))
     if is_near and other.present and body.host != partner.host and may_collide(state, pair):
-        update_manifolds(state, pair)
+        count = update_manifolds(state, work, pair)
     elif pair.first_manifold >= 0:
-        drop_manifolds(colliders, pair)
-        pair.cached_margin = -1.0
-    if pair.first_manifold < 0:
+        count, pair.cached_margin = 0, -1.0
+    if count < 0 and pair.first_manifold < 0 and (is_near or not has_parted(colliders, pair)):
         pair.touching &= own.trigger or other.trigger
-        pair.allowance = 0.0
-        if not (is_near or pair.touching) and has_parted(colliders, pair):
-            remove_pair(colliders, index)
         return
-    pair.clear_until = 0.0
-    if not joins:
-        add_keyed(state.schedule.touching, pair_key(pair.parts[0], pair.parts[1]), index)
+    contact = worker.contacts.append()
+    worker.keys.push(pair_key(pair.parts[0], pair.parts[1]))
+    contact.pair, contact.own, contact.other = index, own.body, other.body
+    contact.is_near, contact.joins, contact.first_new, contact.new_count = (
+        is_near,
+        joins,
+        first,
+        count,
+    )
+    if count < 0:
+        _finish(state, work, pair, contact)
+
+
+@kernel
+def _finish(state: State, work: Collider, pair: Pair, contact: Contact) -> None:
+    if pair.first_manifold >= 0:
+        pair.clear_until = 0.0
+        forgive(state, pair)
+        count_rows(state, work.narrow, pair, contact)
+    else:
+        a, b = parts_of(state, pair)
+        pair.touching, pair.allowance = pair.touching and (a.trigger or b.trigger), 0.0
+
+
+@kernel
+def _take_in(state: State, work: Collider, contact: Contact, key: int) -> None:
+    colliders, schedule, pair = state.colliders, state.schedule, state.colliders.pairs[contact.pair]
+    if contact.new_count >= 0:
+        replace_manifolds(colliders, pair, work.manifolds, contact.first_new, contact.new_count)
+        _finish(state, work, pair, contact)
+    body = state.bodies[contact.own]
+    if not contact.blocks:
+        if not (contact.is_near or pair.touching) and has_parted(colliders, pair):
+            remove_pair(colliders, contact.pair)
+    elif not contact.joins:
+        add_keyed(schedule.touching, key, len(schedule.contacts))
+        schedule.contacts.push(contact)
     elif body.awake or not is_still(body.velocity) or is_stirred(state, pair):
-        state.schedule.reached.push(partner.host)
+        schedule.reached.push(state.bodies[contact.other].host)
 
 
 @inline

@@ -8,13 +8,17 @@ from ..algebra import tolerances as tol
 from ..algebra.vec import ZERO, Vec, dot, greater, is_zero, lesser, reject
 from ..collision.manifolds import ever_overlap
 from ..collision.parts import Pair, Part, has_parted, remove_pair, update_pairs
-from ..compiling import inline, kernel
+from ..compiling import Chunk, inline, kernel, parallel
 from .bodies import velocity_at, wake
 from .contact_rows import contact_point, parts_of, remember_contact
 from .detection import may_collide
 from .initial_penetration import ease
 from .problem import Block
-from .state import Mode, State, host_of, is_asleep, step_end
+from .state import Island, Mode, State, Touch, host_of, is_asleep, step_end
+from .workers import (
+    CONTACTS,
+    worker_for,
+)
 
 
 @kernel
@@ -40,31 +44,46 @@ def _were_touching(state: State, pair: Pair) -> bool:
 
 
 @kernel
-def finish_contacts(state: State) -> None:
+def finish_contacts(state: State, island: Island) -> None:
     """Call once the island has moved."""
-    island, colliders = state.island, state.colliders
-    reports_all = state.events.reports_all and state.clock == 0
-    for number in range(len(island.problem.blocks) - len(island.joints)):
+    _remember_contacts(state.team, 0, island.contact_blocks, CONTACTS, state, island)
+    _finish_pairs(state.team, 0, len(island.pairs), 4 * CONTACTS, state, island)
+
+
+@parallel
+def _remember_contacts(chunk: Chunk, state: State, island: Island) -> None:
+    colliders, reports_all = state.colliders, state.events.reports_all and state.clock == 0
+    for number in range(chunk.first, chunk.end):
         block = island.problem.blocks[number]
-        impulse, pair = remember_contact(state, block), colliders.pairs[block.pair]
+        impulse, pair = remember_contact(state, island, block), colliders.pairs[block.pair]
         if colliders.manifolds[block.source].touching and (reports_all or not pair.touching):
-            began = not _were_touching(state, pair)
+            began, worker = not _were_touching(state, pair), worker_for(state, island, chunk)
             if began or reports_all:
-                _note_touch(state, block, impulse, began)
-    for number in range(len(island.pairs)):
-        pair = colliders.pairs[island.pairs[number]]
-        pair.touching, index = False, pair.first_manifold
+                worker.keys.push(island.first << 32 | number)
+                _note_touch(state, island, worker.touches.append(), block, impulse, began)
+
+
+@parallel
+def _finish_pairs(chunk: Chunk, state: State, island: Island) -> None:
+    colliders = state.colliders
+    for number in range(chunk.first, chunk.end):
+        pair = colliders.pairs[island.pairs[number].index]
+        is_touching, index = False, pair.first_manifold
         while index >= 0:
-            pair.touching |= colliders.manifolds[index].touching
+            is_touching |= colliders.manifolds[index].touching
             index = colliders.manifolds[index].following
+        if pair.touching != is_touching:
+            pair.touching = is_touching
         if pair.allowance > 0.0:
             ease(state, pair, island.duration)
 
 
 @kernel
-def _note_touch(state: State, block: Block, impulse: float, began: bool) -> None:
+def _note_touch(
+    state: State, island: Island, touch: Touch, block: Block, impulse: float, began: bool
+) -> None:
     pair, manifold = state.colliders.pairs[block.pair], state.colliders.manifolds[block.source]
-    (a, b), touch = parts_of(state, pair), state.events.touches.append()
+    a, b = parts_of(state, pair)
     gap, closing = manifold.end_gap, math.inf
     for number in range(manifold.count):
         point = manifold.points[number]
@@ -74,9 +93,9 @@ def _note_touch(state: State, block: Block, impulse: float, began: bool) -> None
         gap = lesser(gap, point.gap)
         closing = lesser(closing, -dot(opening, manifold.normal) - point.flow)
     if began:  # A speculative contact only closes its gap. The rest of the blow is yet to come.
-        bodies = state.island.bodies
+        bodies = island.bodies
         impulse += greater(closing, 0.0) / (1.0 / bodies[block.a].mass + 1.0 / bodies[block.b].mass)
-    touch.time = step_end(state)
+    touch.time = step_end(state, island)
     touch.depth = greater(-gap, 0.0)
     touch.impulse = impulse
     touch.began = began

@@ -31,9 +31,9 @@ from ..joints.coordinates import JointPose, direction_of, is_angular, joint_pose
 from ..joints.rows import Coordinate, Role
 from .bodies import rotation_by
 from .contact_rows import lay_row
-from .joints import anchors_of, is_breakable, measure, planned_load, planned_strain
+from .joints import anchors_of, is_breakable, measure, planned_strain
 from .problem import Block, Row
-from .state import Body, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
+from .state import Body, Island, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
 
 _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""
@@ -78,7 +78,7 @@ def _along(own: JointRow, relative: Spatial) -> float:
 
 
 @kernel
-def locate(state: State, joint: Joint) -> None:
+def locate(state: State, island: Island, joint: Joint) -> None:
     """Measure it as the step begins."""
     (on_a, on_b), pose = anchors_of(state, joint), measure(state, joint)
     joint.lever_a = reject(on_a - host_of(state, joint.a).position, state.depth)
@@ -93,19 +93,20 @@ def locate(state: State, joint: Joint) -> None:
         )  # Its target moves on.
         own.excess = greater(clamp(-error, 0.0, own.excess), own.room) if is_limit(own) else 0.0
         own.start_error, own.direction = error + own.excess, heading_of(own, pose)
-    _find_bends(state, joint, pose)
+    _find_bends(state, island, joint, pose)
 
 
 @kernel
-def add_joint_rows(state: State, index: int) -> None:
-    island, joint, rows = state.island, state.joints[index], state.island.problem.rows
+def add_joint_rows(state: State, island: Island, place: int) -> None:
+    index, block = island.joints[place], island.problem.blocks[island.contact_blocks + place]
+    joint, rows = state.joints[index], island.problem.rows
     host_a = host_of(state, joint.a)
     host_b = host_of(state, joint.b)
-    block = island.problem.blocks.append()
+    block.pair, block.is_driven, block.pressure = -1, False, 0.0
+    block.slide_grip = block.roll_grip = block.restitution = 0.0
     block.a, block.b, block.source = slot_of(host_a), slot_of(host_b), index
-    block.first, block.slop = len(rows), lesser(host_a.slop, host_b.slop)
+    block.first, block.slop = island.joint_rows[place], lesser(host_a.slop, host_b.slop)
     block.end = block.normals_end = block.first + joint.row_count
-    rows.resize(block.end)
     relative = _relative(state, joint, host_a.velocity, host_b.velocity)
     for number in range(joint.row_count):
         own, row = state.joint_rows[joint.first_row + number], rows[block.first + number]
@@ -120,14 +121,14 @@ def add_joint_rows(state: State, index: int) -> None:
             _along(own, relative),
         )
         row.is_angular, row.force = is_angular(own.coordinate), own.force
-        _apply_role(state, joint, own, row)
+        _apply_role(state, island, joint, own, row)
         row.rate += own.bend
 
 
 @kernel
-def _coasted(state: State, joint: Joint) -> JointPose:
+def _coasted(state: State, island: Island, joint: Joint) -> JointPose:
     """After a step at the velocities with which the last one ended."""
-    a, b, time = host_of(state, joint.a), host_of(state, joint.b), state.island.duration
+    a, b, time = host_of(state, joint.a), host_of(state, joint.b), island.duration
     way_a, way_b = in_plane(state, a.coasting) * time, in_plane(state, b.coasting) * time
     turn_a, turn_b = rotation_by(a, way_a.angular), rotation_by(b, way_b.angular)
     offset = joint.arm_a - joint.lever_b + way_b.linear - way_a.linear
@@ -147,7 +148,7 @@ def _way_round(start: Vec, end: Vec) -> float:
 
 
 @kernel
-def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
+def _find_bends(state: State, island: Island, joint: Joint, pose: JointPose) -> None:
     """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
 
     The velocity that came along the last chord now breaks the rows by about as much as they bend.
@@ -156,9 +157,9 @@ def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
     host_a, host_b = host_of(state, joint.a), host_of(state, joint.b)
     coasting, later = (
         _relative(state, joint, host_a.coasting, host_b.coasting),
-        _coasted(state, joint),
+        _coasted(state, island, joint),
     )
-    bends, breaches, duration = ZERO, ZERO, state.island.duration
+    bends, breaches, duration = ZERO, ZERO, island.duration
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         own = state.joint_rows[index]
         own.bend = 0.0
@@ -180,8 +181,8 @@ def _find_bends(state: State, joint: Joint, pose: JointPose) -> None:
 
 
 @inline
-def _apply_role(state: State, joint: Joint, own: JointRow, row: Row) -> None:
-    duration, error = state.island.duration, own.start_error
+def _apply_role(state: State, island: Island, joint: Joint, own: JointRow, row: Row) -> None:
+    duration, error = island.duration, own.start_error
     row.upper = (
         _bearing_friction(state, joint, own, row.rate) if own.role == Role.BEARING else own.strength
     )
@@ -196,7 +197,7 @@ def _apply_role(state: State, joint: Joint, own: JointRow, row: Row) -> None:
     elif own.role == Role.DRIVE:  # Implicit Euler: the spring acts from where the step will end.
         yielding = 1.0 / (own.damping + own.stiffness * duration + TINY)
         row.rate, row.compliance = row.rate + own.stiffness * error * yielding, yielding / duration
-    row.rate -= _servo_speed(state, joint, own) if own.role == Role.SERVO else own.speed
+    row.rate -= _servo_speed(state, island, joint, own) if own.role == Role.SERVO else own.speed
 
 
 @inline
@@ -227,28 +228,28 @@ def _yielding(host: Body, lever: Vec, turns: bool) -> float:
 
 
 @kernel
-def _servo_speed(state: State, joint: Joint, own: JointRow) -> float:
+def _servo_speed(state: State, island: Island, joint: Joint, own: JointRow) -> float:
     """No faster than it could brake from, so that it does not overshoot."""
     turns, distance = is_angular(own.coordinate), abs(own.start_error) + TINY
     yielding = _yielding(host_of(state, joint.a), joint.lever_a, turns)
     yielding += _yielding(host_of(state, joint.b), joint.lever_b, turns)
-    top = lesser(distance / state.island.duration, math.sqrt(own.strength * yielding * distance))
+    top = lesser(distance / island.duration, math.sqrt(own.strength * yielding * distance))
     return -math.copysign(lesser(top, own.speed), own.start_error)
 
 
 @kernel
-def stiffen(state: State, joint: Joint, load: Vec) -> None:
+def stiffen(state: State, island: Island, joint: Joint, load: Vec) -> None:
     """Add to its bodies' least masses what keeps it from shaking a light one, under that load.
 
     A pull on a lever resists turning like a spring, and one too stiff for the step would ring and
     grow (geometric stiffness: Tournier et al. 2015, Andrews et al. 2017).
     """
-    factor = 0.5 * state.island.duration * state.island.duration
+    factor = 0.5 * island.duration * island.duration
     # Joints that contradict each other pull the harder, the heavier their bodies are made.
-    most = tol.MOST_STIFFENING * state.island.true_mass
+    most = tol.MOST_STIFFENING * island.true_mass
     for side in range(2):
         host = host_of(state, joint.b if side else joint.a)
-        own = state.island.bodies[slot_of(host)]
+        own = island.bodies[slot_of(host)]
         lever = joint.lever_b if side else joint.lever_a
         own.least_mass += lesser(factor * 2.0 * load.z / greater(joint.distance, 1e-3), most)
         moment = factor * (load.x * length(lever) + load.y)
@@ -264,15 +265,18 @@ def is_string(state: State, joint: Joint) -> bool:
 
 
 @inline
-def _planned_velocity(state: State, host: Body) -> Spatial:
-    return state.island.bodies[host.slot].velocity if host.awake else host.velocity
+def _planned_velocity(state: State, island: Island, host: Body) -> Spatial:
+    return island.bodies[host.slot].velocity if host.awake else host.velocity
 
 
 @kernel
-def planned_pace(state: State, joint: Joint) -> float:
+def planned_pace(state: State, island: Island, joint: Joint) -> float:
     """Its quickest swing, or its quickest spring that is not too damped to swing, in rad/s."""
     a, b = host_of(state, joint.a), host_of(state, joint.b)
-    velocity_a, velocity_b = _planned_velocity(state, a), _planned_velocity(state, b)
+    velocity_a, velocity_b = (
+        _planned_velocity(state, island, a),
+        _planned_velocity(state, island, b),
+    )
     swing_a = cross(velocity_a.angular, joint.lever_a)
     swing_b = cross(velocity_b.angular, joint.lever_b)
     # A wheel's anchor is at its centre give or take rounding, and its spin is no swing.
@@ -296,14 +300,14 @@ def planned_pace(state: State, joint: Joint) -> float:
 
 
 @kernel
-def remember_joint(state: State, block: Block) -> None:
+def remember_joint(state: State, island: Island, block: Block) -> None:
     """Call once the bodies have their new velocities and poses."""
-    joint, load = state.joints[block.source], planned_load(state, block, True)
+    joint, load = state.joints[block.source], state.joints[block.source].load
     if is_breakable(joint):
-        joint.strain_force, joint.strain_torque = planned_strain(state, block)
+        joint.strain_force, joint.strain_torque = planned_strain(state, island, block)
     joint.force, joint.torque, joint.tension = load.x, load.y, load.z
     pose = measure(state, joint)
-    joint.last_duration = state.island.duration
+    joint.last_duration = island.duration
     square, is_limb = 0.0, _is_limb(state, joint)
     joint.turns = turns_of(pose, joint.turns)
     relative = _relative(
@@ -311,16 +315,20 @@ def remember_joint(state: State, block: Block) -> None:
     )
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
-        own.force = state.island.problem.rows[block.first + number].force
+        own.force = island.problem.rows[block.first + number].force
         own.last_rate = _along(own, relative)
         is_limb |= is_limit(own) and is_angular(own.coordinate) and own.force > 0.0
         if not is_angular(own.coordinate) and (own.role == Role.LOCK or is_limit(own)):
             error = error_of(joint, own, pose) + own.excess
             square += error * error if own.role == Role.LOCK or error < 0.0 else 0.0
-    joint.gap = math.sqrt(square)
-    for side in range(2 if is_limb else 0):
+    joint.gap, joint.is_limb = math.sqrt(square), is_limb
+
+
+@inline
+def spread_limb(state: State, joint: Joint) -> None:
+    for side in range(2 if joint.is_limb else 0):
         body = state.bodies[joint.b if side else joint.a]
-        if body.awake:
+        if body.awake and not body.has_met_limit:
             body.has_met_limit = True
 
 
@@ -337,12 +345,12 @@ def is_driving(state: State, joint: Joint) -> bool:
 
 
 @kernel
-def joint_impulses(state: State, block: Block) -> tuple[Spatial, Spatial]:
+def joint_impulses(state: State, island: Island, block: Block) -> tuple[Spatial, Spatial]:
     """What the planned step gives each side, about the world's origin."""
     joint, on_b = state.joints[block.source], STILL
     place = host_of(state, joint.b).position + joint.lever_b
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
         linear, _, turn = jacobian_of(own, own.direction, place, place)
-        on_b += Spatial(linear, turn) * state.island.problem.rows[block.first + number].impulse
+        on_b += Spatial(linear, turn) * island.problem.rows[block.first + number].impulse
     return on_b * -1.0, on_b

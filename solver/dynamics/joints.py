@@ -11,7 +11,7 @@ from ..joints.coordinates import JointPose, is_angular, joint_pose, value_of
 from ..joints.rows import Coordinate, Role
 from .bodies import wake
 from .problem import Block
-from .state import Joint, JointRow, JointSettings, State, step_end
+from .state import Island, Joint, JointRow, JointSettings, State, step_end
 
 
 @record
@@ -95,26 +95,26 @@ def coordinate_of(state: State, index: int, coordinate: int) -> float:
 
 
 @kernel
-def planned_load(state: State, block: Block, with_motors: bool) -> Vec:
+def planned_load(state: State, island: Island, block: Block, with_motors: bool) -> Vec:
     """The joint's mean force and torque over the planned step, and the force along a distance."""
     joint, force, torque, tension = state.joints[block.source], 0.0, 0.0, 0.0
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
-        impulse = state.island.problem.rows[block.first + number].impulse
+        impulse = island.problem.rows[block.first + number].impulse
         if with_motors or (own.role != Role.MOTOR and own.role != Role.SERVO):
             if is_angular(own.coordinate):
                 torque += impulse * impulse
             else:
                 force += impulse * impulse
             tension += abs(impulse) if own.coordinate == Coordinate.DISTANCE else 0.0
-    return Vec(math.sqrt(force), math.sqrt(torque), tension) * (1.0 / state.island.duration)
+    return Vec(math.sqrt(force), math.sqrt(torque), tension) * (1.0 / island.duration)
 
 
 @kernel
-def planned_strain(state: State, block: Block) -> tuple[float, float]:
+def planned_strain(state: State, island: Island, block: Block) -> tuple[float, float]:
     """Smoothed, so that a blow does the same at any length of step."""
-    joint, load = state.joints[block.source], planned_load(state, block, False)
-    fresh = lesser(state.island.duration / tol.STRAIN_TIME, 1.0)
+    joint, load = state.joints[block.source], planned_load(state, island, block, False)
+    fresh = lesser(island.duration / tol.STRAIN_TIME, 1.0)
     force = joint.strain_force + fresh * (load.x - joint.strain_force)
     return force, joint.strain_torque + fresh * (load.y - joint.strain_torque)
 
@@ -125,10 +125,10 @@ def is_breakable(joint: Joint) -> bool:
 
 
 @kernel
-def _overload(state: State, block: Block) -> float:
+def _overload(state: State, island: Island, block: Block) -> float:
     if block.pair >= 0 or not is_breakable(state.joints[block.source]):
         return 0.0
-    force, torque = planned_strain(state, block)
+    force, torque = planned_strain(state, island, block)
     settings = state.joints[block.source].settings
     return greater(
         force / (settings.break_force + 1e-300), torque / (settings.break_torque + 1e-300)
@@ -136,18 +136,18 @@ def _overload(state: State, block: Block) -> float:
 
 
 @kernel
-def break_joints(state: State, breakings: int) -> bool:
+def break_joints(state: State, island: Island, breakings: int) -> bool:
     """Break the island's most overloaded joints, which may well spare the others."""
-    island, blocks, worst = state.island, state.island.problem.blocks, 0.0
+    blocks, worst = island.problem.blocks, 0.0
     for number in range(len(blocks) - len(island.joints), len(blocks)):
-        worst = greater(worst, _overload(state, blocks[number]))
+        worst = greater(worst, _overload(state, island, blocks[number]))
     share = 0.95 if breakings < 2 else 0.5 if breakings < tol.CAREFUL_BREAKS else 0.0
     for number in range(len(blocks) - len(island.joints), len(blocks) if worst > 1.0 else 0):
-        block, overload = blocks[number], _overload(state, blocks[number])
+        block, overload = blocks[number], _overload(state, island, blocks[number])
         if overload > 1.0 and overload >= share * worst:
             joint, event = state.joints[block.source], state.events.breaks.append()
-            event.force, event.torque = planned_strain(state, block)
-            event.time, event.joint = step_end(state), block.source
+            event.force, event.torque = planned_strain(state, island, block)
+            event.time, event.joint = step_end(state, island), block.source
             joint.settings.enabled = False
             joint.broken = True
             joint.force = 0.0

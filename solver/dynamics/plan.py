@@ -4,123 +4,186 @@ from __future__ import annotations
 
 import math
 
-from ..algebra.vec import ZERO, Spatial, Vec, greater, largest, lesser, reject, squared
-from ..compiling import inline, kernel
+from ..algebra import tolerances as tol
+from ..algebra.vec import ZERO, Spatial, Vec, greater, inner, largest, lesser, reject
+from ..compiling import Chunk, inline, kernel, parallel
 from .bounces import bounce
 from .contact_rows import add_contact_rows
 from .crushing import limit_presses, weigh_squeeze
-from .joint_rows import add_joint_rows, locate, stiffen
+from .joint_rows import add_joint_rows, locate, planned_pace, stiffen
 from .joints import planned_load
 from .problem import begin_problem, unscaled
 from .solver_bodies import prepare_bodies
 from .solver_selection import solve, suits_newton
 from .state import Island, State
+from .workers import (
+    BODIES,
+    CONTACTS,
+    JOINTS,
+)
 
 _STIFFENING_TRIES = 3
 
 
 @kernel
-def plan(state: State) -> None:
-    island = state.island
-    _loosen(island)
-    for number in range(len(island.joints)):
+def plan(state: State, island: Island) -> None:
+    team, slots, joints = state.team, len(island.members), len(island.joints)
+    _begin_bodies(team, 1, slots, BODIES, state, island)
+    _locate_joints(team, 0, joints, JOINTS, state, island)
+    for number in range(joints):
         joint = state.joints[island.joints[number]]
-        locate(state, joint)
-        stiffen(state, joint, Vec(joint.force, joint.torque, joint.tension))
-    for slot in range(1, len(island.members)):
-        island.bodies[slot].braced_mass = state.bodies[island.members[slot]].braced_mass
+        stiffen(state, island, joint, Vec(joint.force, joint.torque, joint.tension))
     for left in range(_STIFFENING_TRIES - 1, -1, -1):
-        prepare_bodies(state)
-        is_bouncy = _add_rows(state)
-        island.uses_newton = suits_newton(state)
-        if is_bouncy:
-            bounce(state)
-        solve(state, island.problem, 1.0, state.iterations)
-        _take_solution(state)
-        for index in range(len(island.problem.rows) if is_bouncy else 0):
+        prepare_bodies(team, 1, slots, BODIES, state, island)
+        _add_rows(state, island)
+        island.uses_newton = suits_newton(state, island)
+        if island.is_bouncy:
+            bounce(state, island)
+        solve(state, island, island.problem, 1.0, state.iterations)
+        _take_solution(state, island)
+        for index in range(len(island.problem.rows) if island.is_bouncy else 0):
             island.problem.rows[index].impulse += island.impacts[index].impulse
+        _weigh_joints(team, 0, joints, JOINTS, state, island)
         island.is_crushed &= not island.uses_newton
-        is_short = weigh_squeeze(state)
-        if not (left and (is_short or (len(island.joints) > 0 and _snaps_taut(state)))):
+        is_short = island.is_crushed and weigh_squeeze(state, island)
+        if not (left and (is_short or (joints > 0 and _snaps_taut(state, island)))):
             break
 
 
-@inline
-def _loosen(island: Island) -> None:
-    for slot in range(len(island.bodies)):
-        island.bodies[slot].least_mass = island.bodies[slot].least_moment = 0.0
+@parallel
+def _begin_bodies(chunk: Chunk, state: State, island: Island) -> None:
+    for slot in range(chunk.first, chunk.end):
+        body, own = state.bodies[island.members[slot]], island.bodies[slot]
+        own.least_mass = own.least_moment = body.pace = 0.0
+        own.braced_mass = body.braced_mass
+
+
+@parallel
+def _locate_joints(chunk: Chunk, state: State, island: Island) -> None:
+    for number in range(chunk.first, chunk.end):
+        locate(state, island, state.joints[island.joints[number]])
+
+
+@parallel
+def _weigh_joints(chunk: Chunk, state: State, island: Island) -> None:
+    for number in range(chunk.first, chunk.end):
+        joint, block = (
+            state.joints[island.joints[number]],
+            island.problem.blocks[island.contact_blocks + number],
+        )
+        joint.load = planned_load(state, island, block, True)
+        joint.pace = planned_pace(state, island, joint)
 
 
 @kernel
-def _add_rows(state: State) -> bool:
-    """Returns whether any contact has restitution."""
-    island, first, inertia = state.island, state.bodies[state.island.members[1]].position, 0.0
-    island.mass, island.lightest, island.heaviest = 0.0, math.inf, 0.0
+def _add_rows(state: State, island: Island) -> None:
+    problem, joints, mass, inertia = island.problem, len(island.joints), 0.0, 0.0
+    lightest, heaviest = math.inf, 0.0
     for slot in range(1, len(island.members)):
-        body, mass = state.bodies[island.members[slot]], island.bodies[slot].mass
-        island.lightest = lesser(island.lightest, mass)
-        island.heaviest = greater(island.heaviest, mass)
-        island.mass += mass
-        inertia += mass * (squared(body.position - first) + body.reach * body.reach)
-    begin_problem(island.problem, len(island.members), inertia / island.mass)
-    is_bouncy = island.is_driven = False
-    for number in range(len(island.pairs)):
-        index = state.colliders.pairs[island.pairs[number]].first_manifold
-        while index >= 0:
-            add_contact_rows(state, island.pairs[number], index)
-            block = island.problem.blocks[len(island.problem.blocks) - 1]
-            is_bouncy |= block.restitution > 0.0
-            island.is_driven |= block.is_driven
-            index = state.colliders.manifolds[index].following
+        own = island.bodies[slot]
+        lightest, heaviest = lesser(lightest, own.mass), greater(heaviest, own.mass)
+        mass, inertia = mass + own.mass, inertia + own.inertia
+    island.mass, island.lightest, island.heaviest = mass, lightest, heaviest
+    begin_problem(problem, len(island.members), inertia / mass)
+    problem.blocks.resize(island.contact_blocks + joints)
+    problem.rows.resize(island.joint_rows[joints])
+    island.is_bouncy = island.is_driven = island.bodies[0].is_pushed = False
+    _add_contacts(state.team, 0, len(island.pairs), CONTACTS, state, island)
+    _add_joints(state.team, 0, joints, JOINTS, state, island)
     if island.is_driven:
-        limit_presses(state)
-    for number in range(len(island.joints)):
-        add_joint_rows(state, island.joints[number])
-    return is_bouncy
+        limit_presses(state, island)
+
+
+@parallel
+def _add_contacts(chunk: Chunk, state: State, island: Island) -> None:
+    is_bouncy = is_driven = False
+    for number in range(chunk.first, chunk.end):
+        source = island.pairs[number]
+        place, row, index = (
+            source.block,
+            source.row,
+            state.colliders.pairs[source.index].first_manifold,
+        )
+        while index >= 0:
+            block = island.problem.blocks[place]
+            block.pair, block.source, block.first = source.index, index, row
+            add_contact_rows(state, island, block)
+            is_bouncy, is_driven = (
+                is_bouncy or block.restitution > 0.0,
+                is_driven or block.is_driven,
+            )
+            place, row, index = place + 1, block.end, state.colliders.manifolds[index].following
+    if is_bouncy:
+        island.is_bouncy = True
+    if is_driven:
+        island.is_driven = True
+
+
+@parallel
+def _add_joints(chunk: Chunk, state: State, island: Island) -> None:
+    for number in range(chunk.first, chunk.end):
+        add_joint_rows(state, island, number)
 
 
 @kernel
-def _take_solution(state: State) -> None:
+def _take_solution(state: State, island: Island) -> None:
     """Rows assume that a body moves at its new velocity throughout a substep, which runs half of
     one ahead of its parabola. Whatever nothing holds up is spared that error, so things fall
     exactly, alone or joined together."""
-    island, problem, bodies = state.island, state.island.problem, state.island.bodies
-    for slot in range(len(bodies)):
-        bodies[slot].is_pushed = False
-    is_tied = False
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
-        is_tied |= block.pair < 0 and not (block.a and block.b)
-        for index in range(block.first, block.end):
-            if problem.rows[index].impulse != 0.0:
-                bodies[block.a].is_pushed = bodies[block.b].is_pushed = True
-                break
-    island.is_held = is_tied or bodies[0].is_pushed
+    bodies, island.is_held, island.is_wild = island.bodies, False, False
+    _find_pushed(state.team, 0, len(island.problem.blocks), 4 * CONTACTS, island)
+    island.is_held |= bodies[0].is_pushed
     shared, is_free = ZERO, not bodies[0].is_pushed
-    for slot in range(1, len(bodies)):
+    for slot in range(1, len(bodies) if is_free else 0):
         shared += bodies[slot].acceleration.linear * (bodies[slot].mass / island.mass)
         locked = Vec(1.0, 1.0, 1.0) - state.bodies[island.members[slot]].free.linear
         is_free &= largest(reject(locked, state.depth)) == 0.0
-    for slot in range(1, len(bodies)):
-        own = bodies[slot]
+    _take_changes(state.team, 1, len(bodies), BODIES, island, shared if is_free else ZERO)
+
+
+@parallel
+def _find_pushed(chunk: Chunk, island: Island) -> None:
+    problem = island.problem
+    for number in range(chunk.first, chunk.end):
+        block = problem.blocks[number]
+        a, b = island.bodies[block.a], island.bodies[block.b]
+        if block.pair < 0 and not (block.a and block.b):
+            island.is_held = True
+        for index in range(block.first, 0 if a.is_pushed and b.is_pushed else block.end):
+            if problem.rows[index].impulse != 0.0:
+                a.is_pushed = b.is_pushed = True
+                break
+
+
+@parallel
+def _take_changes(chunk: Chunk, island: Island, shared: Vec) -> None:
+    problem = island.problem
+    for slot in range(chunk.first, chunk.end):
+        own = island.bodies[slot]
         own.velocity += unscaled(own.mobility, problem.change[slot])
         own.displacement += unscaled(own.mobility, problem.travel[slot])
         if own.is_pushed:
-            lead = own.acceleration - Spatial(shared if is_free else ZERO, ZERO)
+            lead = own.acceleration - Spatial(shared, ZERO)
             own.displacement += lead * (0.5 * island.duration * problem.substep)
         else:
             own.displacement += Spatial(ZERO, own.wobble * (0.5 * island.duration))
+        if not is_in_range(own.displacement):
+            island.is_wild = True
+
+
+@inline
+def is_in_range(way: Spatial) -> bool:
+    return inner(way, way) < tol.FARTHEST * tol.FARTHEST
 
 
 @kernel
-def _snaps_taut(state: State) -> bool:
+def _snaps_taut(state: State, island: Island) -> bool:
     """A chain that does needs its stiffening in this very step, and is left with that."""
-    island, blocks = state.island, state.island.problem.blocks
-    _loosen(island)
-    for number in range(len(blocks) - len(island.joints), len(blocks)):
-        stiffen(
-            state, state.joints[blocks[number].source], planned_load(state, blocks[number], True)
-        )
+    for slot in range(len(island.bodies)):
+        island.bodies[slot].least_mass = island.bodies[slot].least_moment = 0.0
+    for number in range(len(island.joints)):
+        joint = state.joints[island.joints[number]]
+        stiffen(state, island, joint, joint.load)
     for slot in range(1, len(island.bodies)):
         own = island.bodies[slot]
         if own.least_mass > 10.0 * own.mass or own.least_moment > 10.0 * largest(own.moments):

@@ -47,7 +47,9 @@ def unscaled(mobility: Mobility, velocity: Spatial) -> Spatial:
 @record
 class Row:
     """Over a step h, with the impulse p and the change of velocity dv that all impulses cause, it
-    asks for  rate + h drift + J dv + gap / h + compliance p = 0  as far as its bounds allow."""
+    asks for  rate + h drift + J dv + gap / h + compliance p = 0  as far as its bounds allow.
+
+    `pack_rows` reads its floats by their order."""
 
     a: Spatial
     b: Spatial
@@ -98,6 +100,8 @@ class Block:
     source: int
     """The manifold or the joint."""
     is_driven: bool
+    pressure: float
+    """The force that its normals start from."""
     slop: float
     slide_grip: float
     roll_grip: float

@@ -10,24 +10,27 @@ import math
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import TINY, ZERO, Spatial, Vec, clamp, cross, greater, length, lesser, squared
-from ..compiling import inline, kernel
+from ..compiling import Chunk, inline, kernel, parallel
 from ..joints.coordinates import is_angular
 from ..joints.rows import Role
 from .bodies import displace
-from .contact_rows import gap_after, parts_of, start_position
+from .contact_rows import advance_of, gap_after, parts_of
 from .joint_rows import error_of, heading_of, is_limit, is_string, jacobian_of
 from .joints import anchors_of, measure
 from .newton_solver import solve_newton
 from .problem import Block, Row, begin_problem, scaled, unscaled
 from .solver_bodies import mobility_of
 from .solver_selection import stiffness_for
-from .state import WORLD, Body, Joint, State, host_of, is_working, next_joint, other_side
+from .state import WORLD, Body, Island, Joint, State, host_of, is_working, next_joint, other_side
+from .workers import (
+    LINKAGES,
+    worker_for,
+)
 
 
 @kernel
-def project_island(state: State) -> None:
+def project_island(state: State, island: Island) -> None:
     """The figures in a heap are one island, but are corrected one by one, without contacts."""
-    island = state.island
     if island.uses_newton:
         island.movers.clear()
         island.linkage.clear()
@@ -35,17 +38,26 @@ def project_island(state: State) -> None:
             island.movers.push(island.members[slot])
         for number in range(len(island.joints)):
             island.linkage.push(island.joints[number])
-        _project(state, len(island.problem.blocks) - len(island.joints), False)
+        _project(state, island, len(island.problem.blocks) - len(island.joints), False)
         return
-    state.visit += 1
-    for slot in range(1, len(island.members) if len(island.joints) else 0):
-        project_linkage(state, island.members[slot], True)
+    linkages = len(island.soft.locks.first_links) if len(island.joints) else 0
+    _project_linkages(state.team, 0, linkages, LINKAGES, state, island)
+
+
+@parallel
+def _project_linkages(chunk: Chunk, state: State, island: Island) -> None:
+    room, locks = worker_for(state, island, chunk).island, island.soft.locks
+    if room.thread != island.thread:
+        room.duration = island.duration
+    for linkage in range(chunk.first, chunk.end):
+        block = island.problem.blocks[locks.first_block + locks.first_links[linkage]]
+        project_linkage(state, room, island.members[block.a if block.a else block.b], True)
 
 
 @kernel
-def project_linkage(state: State, first: int, is_soft: bool) -> None:
+def project_linkage(state: State, island: Island, first: int, is_soft: bool) -> None:
     """All that is joined to this host, unless that was done since `state.visit` last went up."""
-    movers, linkage = state.island.movers, state.island.linkage
+    movers, linkage = island.movers, island.linkage
     if state.bodies[first].visit == state.visit:
         return
     movers.clear()
@@ -68,24 +80,24 @@ def project_linkage(state: State, first: int, is_soft: bool) -> None:
                         movers.push(other)
                 edge = next_joint(state, edge)
             index = state.bodies[index].next_rider
-    _project(state, 0, is_soft)
+    _project(state, island, 0, is_soft)
 
 
 @kernel
-def _project(state: State, contacts: int, is_soft: bool) -> None:
+def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None:
     """The movers, for the linkage and that many of the island's contacts."""
-    island, problem, last_worst = state.island, state.island.side_problem, math.inf
+    problem, last_worst = island.side_problem, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
     for done in range(tol.PROJECTION_PASSES):
         begin_problem(problem, len(island.movers), 1.0)
-        worst, total = _add_errors(state, contacts, is_soft)
+        worst, total = _add_errors(state, island, contacts, is_soft)
         if worst <= 1.0 or worst > 0.9 * last_worst:
             return
         last_worst = worst if done else math.inf
         if not done:
-            _find_mobilities(state)
-        _scale_rows(state)
+            _find_mobilities(state, island)
+        _scale_rows(state, island)
         # The velocity solver, over one second and without friction, finds displacements as well.
         solve_newton(island.newton, island.system, problem, 1.0, 1)
         excess = 1.0  # A wedged body would shoot out for a tiny gain.
@@ -105,8 +117,8 @@ def _mover_of(host: Body) -> int:
 
 
 @kernel
-def _begin_block(state: State, a: Body, b: Body, slop: float) -> Block:
-    problem = state.island.side_problem
+def _begin_block(state: State, island: Island, a: Body, b: Body, slop: float) -> Block:
+    problem = island.side_problem
     block = problem.blocks.append()
     block.a = _mover_of(a)
     block.b = _mover_of(b)
@@ -118,10 +130,10 @@ def _begin_block(state: State, a: Body, b: Body, slop: float) -> Block:
 
 @kernel
 def _add_row(
-    state: State, block: Block, linear: Vec, turn_a: Vec, turn_b: Vec, error: float
+    state: State, island: Island, block: Block, linear: Vec, turn_a: Vec, turn_b: Vec, error: float
 ) -> Row:
     """Its Jacobian is not scaled yet."""
-    row = state.island.side_problem.rows.append()
+    row = island.side_problem.rows.append()
     row.a, row.b = Spatial(-linear, -turn_a), Spatial(linear, turn_b)
     row.rate, row.upper = error, math.inf
     block.end = block.normals_end = block.end + 1
@@ -129,9 +141,9 @@ def _add_row(
 
 
 @kernel
-def _add_errors(state: State, contacts: int, is_soft: bool) -> tuple[float, float]:
+def _add_errors(state: State, island: Island, contacts: int, is_soft: bool) -> tuple[float, float]:
     """Returns the worst in tolerances, and the sum of each block's worst in metres or radians."""
-    island, worst, total = state.island, 0.0, 0.0
+    worst, total = 0.0, 0.0
     for number in range(contacts):
         source = island.problem.blocks[number]
         manifold = state.colliders.manifolds[source.source]
@@ -139,37 +151,43 @@ def _add_errors(state: State, contacts: int, is_soft: bool) -> tuple[float, floa
         a = host_of(state, part_a.body)
         b = host_of(state, part_b.body)
         normal = manifold.normal
-        block, wrong = _begin_block(state, a, b, source.slop), 0.0
+        block, wrong = _begin_block(state, island, a, b, source.slop), 0.0
         block.pair, block.is_driven = source.pair, source.is_driven
+        of_a, of_b = advance_of(state, island, a, normal), advance_of(state, island, b, normal)
         for each in range(manifold.count):
             point, start = manifold.points[each], island.problem.rows[source.first + each].gap
             excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)
             excuse = 0.0 if a.has_stepped or b.has_stepped else excuse
-            error = gap_after(state, a, b, normal, point) - excuse
-            turn_a = cross(point.on_a - start_position(state, a), normal)
+            error = gap_after(island, of_a, of_b, point) - excuse
+            turn_a = cross(point.on_a - of_a.centre, normal)
             _add_row(
                 state,
+                island,
                 block,
                 normal,
                 turn_a,
-                cross(point.on_b - start_position(state, b), normal),
+                cross(point.on_b - of_b.centre, normal),
                 error,
             )
             wrong = greater(wrong, -error)
         worst = greater(worst, wrong / (tol.CONTACT_TOLERANCE * block.slop))
         total = total + wrong
     for number in range(len(island.linkage)):
-        own_worst, wrong = _add_joint_errors(state, state.joints[island.linkage[number]], is_soft)
+        own_worst, wrong = _add_joint_errors(
+            state, island, state.joints[island.linkage[number]], is_soft
+        )
         worst, total = greater(worst, own_worst), total + wrong
     return worst, total
 
 
 @kernel
-def _add_joint_errors(state: State, joint: Joint, is_soft: bool) -> tuple[float, float]:
+def _add_joint_errors(
+    state: State, island: Island, joint: Joint, is_soft: bool
+) -> tuple[float, float]:
     a, b, pose = host_of(state, joint.a), host_of(state, joint.b), measure(state, joint)
-    block = _begin_block(state, a, b, lesser(a.slop, b.slop))
+    block = _begin_block(state, island, a, b, lesser(a.slop, b.slop))
     anchor = anchors_of(state, joint)[1]
-    pull, worst, most = tol.JOINT_PULL * state.island.duration, 0.0, 0.0
+    pull, worst, most = tol.JOINT_PULL * island.duration, 0.0, 0.0
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         own = state.joint_rows[index]
         is_lock = own.role == Role.LOCK
@@ -183,7 +201,7 @@ def _add_joint_errors(state: State, joint: Joint, is_soft: bool) -> tuple[float,
         linear, turn_a, turn_b = jacobian_of(
             own, heading_of(own, pose), anchor - a.position, anchor - b.position
         )
-        row = _add_row(state, block, linear, turn_a, turn_b, error)
+        row = _add_row(state, island, block, linear, turn_a, turn_b, error)
         row.is_angular, row.lower = turns, -math.inf if is_lock else 0.0
         wrong = abs(error) if is_lock else -error
         tolerance = (tol.LOCK_TOLERANCE if is_lock else tol.LIMIT_TOLERANCE) * block.slop
@@ -193,12 +211,11 @@ def _add_joint_errors(state: State, joint: Joint, is_soft: bool) -> tuple[float,
 
 
 @kernel
-def _find_mobilities(state: State) -> None:
+def _find_mobilities(state: State, island: Island) -> None:
     """A nearly taut chain could take up a tiny error by swinging its light links wildly, which no
     straight-line row describes. So here, links are as hard to turn as all are to move."""
-    island = state.island
-    leverage = state.island.leverage
-    first = state.bodies[state.island.movers[1]]
+    leverage = island.leverage
+    first = state.bodies[island.movers[1]]
     leverage.resize(len(island.movers))
     island.mobilities.resize(len(island.movers))
     island.mobilities[0], mass, inertia = island.mobilities[-1], 0.0, 0.0
@@ -220,14 +237,14 @@ def _find_mobilities(state: State) -> None:
 
 
 @kernel
-def _scale_rows(state: State) -> None:
-    island, problem = state.island, state.island.side_problem
+def _scale_rows(state: State, island: Island) -> None:
+    problem = island.side_problem
     problem.spread = island.moved_inertia / island.moved_mass
     for number in range(len(problem.blocks)):
         block = problem.blocks[number]
         block.stiffness = tol.STIFFNESS * island.moved_mass
         if block.pair >= 0:
-            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, block)
+            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, island, block)
         for index in range(block.first, block.end):
             row = problem.rows[index]
             row.a = scaled(island.mobilities[block.a], row.a.linear, row.a.angular)

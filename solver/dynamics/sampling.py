@@ -61,10 +61,10 @@ def close_joints(state: State) -> None:
     """Bodies that `go_back` moves along chords leave them open."""
     trace = state.trace
     state.visit += 1
-    state.island.duration = state.duration
+    state.worker.island.duration = state.duration
     for index in range(len(trace)):
         if state.bodies[trace[index].body].awake:
-            project_linkage(state, trace[index].body, False)
+            project_linkage(state, state.worker.island, trace[index].body, False)
 
 
 @kernel

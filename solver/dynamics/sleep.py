@@ -11,7 +11,7 @@ from ..compiling import inline, kernel
 from .bodies import set_awake, share_velocity
 from .contacts import difference
 from .joint_rows import is_driving
-from .state import Body, State
+from .state import Body, Island, State
 
 
 @inline
@@ -29,24 +29,26 @@ def _is_falling(state: State, body: Body) -> bool:
 
 
 @kernel
-def rest(state: State) -> None:
-    island, window = state.island, state.sleep_time
-    is_sleepy = window > 0.0
-    for slot in range(1, len(island.members) if is_sleepy else 0):
-        body, speed = state.bodies[island.members[slot]], state.sleep_threshold
-        if speed < 0.0:
-            speed = tol.RESTING_SPEED * lesser(body.reach, state.metre)
-        strayed = length(body.position - body.rest_position)
-        strayed += 2.0 * body.reach * difference(body.rotation, body.rest_rotation)
-        body.rest_time += island.duration
-        if strayed >= speed * window * (1.0 if island.is_held else tol.ADRIFT):
-            body.rest_position = body.position
-            body.rest_rotation = body.rotation
-            body.rest_time = 0.0
-        is_sleepy &= not _is_falling(state, body) and body.rest_time >= window
-    for number in range(len(island.joints) if is_sleepy else 0):
-        is_sleepy &= not is_driving(state, state.joints[island.joints[number]])
-    for slot in range(1, len(island.members) if is_sleepy else 0):
+def is_resting(state: State, island: Island, body: Body) -> bool:
+    """Call once after each step."""
+    speed, window = state.sleep_threshold, state.sleep_time
+    if speed < 0.0:
+        speed = tol.RESTING_SPEED * lesser(body.reach, state.metre)
+    strayed = length(body.position - body.rest_position)
+    strayed += 2.0 * body.reach * difference(body.rotation, body.rest_rotation)
+    body.rest_time += island.duration
+    if strayed >= speed * window * (1.0 if island.is_held else tol.ADRIFT):
+        body.rest_position, body.rest_rotation, body.rest_time = body.position, body.rotation, 0.0
+    return not _is_falling(state, body) and body.rest_time >= window
+
+
+@kernel
+def rest(state: State, island: Island) -> None:
+    """For one whose bodies are all resting."""
+    for number in range(len(island.joints)):
+        if is_driving(state, state.joints[island.joints[number]]):
+            return
+    for slot in range(1, len(island.members)):
         index = island.members[slot]
         state.bodies[index].velocity = state.bodies[index].coasting = STILL
         share_velocity(state, index)

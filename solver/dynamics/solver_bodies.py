@@ -28,13 +28,14 @@ from ..algebra.vec import (
     product,
     scale,
     smallest,
+    squared,
     transpose,
 )
-from ..compiling import entry, inline, kernel
+from ..compiling import Chunk, entry, inline, kernel, parallel
 from .bodies import has_axle, wake
 from .crushing import brace
 from .problem import Mobility, scaled, unscaled
-from .state import Body, Mode, SolverBody, State
+from .state import Body, Island, Mode, SolverBody, State
 
 
 @inline
@@ -77,26 +78,26 @@ def add_impulse(state: State, index: int, impulse: Spatial) -> None:
         wake(state, index)
 
 
-@kernel
-def prepare_bodies(state: State) -> None:
+@parallel
+def prepare_bodies(chunk: Chunk, state: State, island: Island) -> None:
     """With the least masses that the island's solver bodies now ask for."""
-    island = state.island
-    for slot in range(1, len(island.members)):
+    first = state.bodies[island.members[1]].position
+    for slot in range(chunk.first, chunk.end):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
         brace(body, own)
         own.mobility = mobility_of(body, own.least_mass, own.least_moment)
         own.mass = greater(body.mass, own.least_mass)
+        own.inertia = own.mass * (squared(body.position - first) + body.reach * body.reach)
         own.moments = at_least(body.moments, own.least_moment)
         own.axes = product(body.principal, body.axes)
-        own.bounce = STILL
-        own.shift = STILL
-        coast(state, body, own, body.velocity)
+        own.bounce, own.shift, own.is_pushed = STILL, STILL, False
+        coast(state, island, body, own, body.velocity)
 
 
 @kernel
-def coast(state: State, body: Body, own: SolverBody, velocity: Spatial) -> None:
+def coast(state: State, island: Island, body: Body, own: SolverBody, velocity: Spatial) -> None:
     """The step as it would go from this velocity."""
-    duration = state.island.duration
+    duration = island.duration
     own.wobble = ZERO
     if wobbles(body) and not is_zero(velocity.angular):
         spin = own.axes @ velocity.angular

@@ -22,20 +22,20 @@ from ..compiling import inline, kernel
 from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
 from .soft_step import solve_softly
-from .state import State
+from .state import Island, State
 
 
 @kernel
-def suits_newton(state: State) -> bool:
+def suits_newton(state: State, island: Island) -> bool:
     """It is exact, but its cost follows the closed loops that contacts make."""
-    island, blocks = state.island, state.island.problem.blocks
+    blocks = island.problem.blocks
     links, contacts, is_crushed = 0, 0, False
     for number in range(len(blocks)):
         block = blocks[number]
         if block.a and block.b:
             links, contacts = links + 1, contacts + int(block.pair >= 0)
             is_crushed |= island.heaviest > tol.CRUSHING * island.lightest and _is_crushing(
-                state, block
+                state, island, block
             )
     is_loaded = len(island.joints) > 0 or island.heaviest > tol.UNEVEN * island.lightest
     affordable, island.is_crushed = tol.LOADED_LOOPS if is_loaded else tol.LOOPS, is_crushed
@@ -43,9 +43,9 @@ def suits_newton(state: State) -> bool:
 
 
 @kernel
-def _is_crushing(state: State, block: Block) -> bool:
+def _is_crushing(state: State, island: Island, block: Block) -> bool:
     """A far heavier body bears down on the contact, and is not just ploughing through sideways."""
-    a, b = state.island.bodies[block.a], state.island.bodies[block.b]
+    a, b = island.bodies[block.a], island.bodies[block.b]
     if block.pair < 0 or greater(a.mass, b.mass) <= tol.CRUSHING * lesser(a.mass, b.mass):
         return False
     heavy, normal = a if a.mass > b.mass else b, state.colliders.manifolds[block.source].normal
@@ -55,9 +55,8 @@ def _is_crushing(state: State, block: Block) -> bool:
 
 
 @inline
-def stiffness_for(state: State, block: Block) -> float:
+def stiffness_for(state: State, island: Island, block: Block) -> float:
     """From the most that a row could be asked to move."""
-    island = state.island
     is_crowded = block.pair >= 0 and len(island.problem.blocks) > tol.CROWDED_BLOCKS
     stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
     if island.is_driven and block.pair >= 0 and not (block.a and block.b):
@@ -66,15 +65,17 @@ def stiffness_for(state: State, block: Block) -> float:
 
 
 @kernel
-def solve(state: State, problem: Problem, firmness: float, effort: int) -> None:
+def solve(state: State, island: Island, problem: Problem, firmness: float, effort: int) -> None:
     """What Newton's method cannot settle is left to the soft step."""
-    island, duration, least_rate = state.island, state.island.duration, tol.SUBSTEP_RATE
+    duration, least_rate = island.duration, tol.SUBSTEP_RATE
     problem.substep = duration
     if _is_idle(problem, duration):
         return
-    for number in range(len(problem.blocks)):
+    for number in range(len(problem.blocks) - 1, -1, -1):
         block = problem.blocks[number]
-        block.stiffness = firmness * stiffness_for(state, block)
+        if block.pair >= 0 and not island.uses_newton:
+            break
+        block.stiffness = firmness * stiffness_for(state, island, block)
     is_uneven = island.heaviest >= tol.CRUSHING * island.lightest
     if island.uses_newton:
         settled = solve_newton(island.newton, island.system, problem, duration, effort)
@@ -83,7 +84,7 @@ def solve(state: State, problem: Problem, firmness: float, effort: int) -> None:
             keep_forces(problem, duration)
             return
         least_rate = tol.FALLBACK_RATE
-    rate = greater(_steady_rate(state, problem), least_rate)
+    rate = greater(_steady_rate(state, island, problem), least_rate)
     if is_uneven:
         _temper(problem, duration)
     island.soft.unit_mass = math.sqrt(island.lightest) * math.sqrt(island.heaviest)
@@ -132,13 +133,13 @@ def _temper(problem: Problem, duration: float) -> None:
 
 
 @kernel
-def _steady_rate(state: State, problem: Problem) -> float:
+def _steady_rate(state: State, island: Island, problem: Problem) -> float:
     """A stiffness that followed the load's every swing would pump that swing up.
 
     So the rate comes down slowly, and stops short of the need. Else a need close to a whole number
     of substeps would switch between two, and each switch jolts the pile.
     """
-    island, need, rate = state.island, _needed_rate(state, problem), 0.0
+    need, rate = _needed_rate(state, island, problem), 0.0
     for slot in range(1, len(island.members)):
         rate = greater(rate, state.bodies[island.members[slot]].substep_rate)
     last = rate / (1.0 - island.duration / tol.RATE_MEMORY)
@@ -150,16 +151,14 @@ def _steady_rate(state: State, problem: Problem) -> float:
 
 
 @kernel
-def _needed_rate(state: State, problem: Problem) -> float:
+def _needed_rate(state: State, island: Island, problem: Problem) -> float:
     """Soft contacts are springs whose stiffness grows with the square of the substep rate.
 
     Take enough substeps that neither any one contact nor a whole stack sinks by much.
     """
-    bodies, deepest, stored, borne, most = state.island.bodies, 0.0, 0.0, 0.0, 0.0
+    bodies, deepest, stored, borne, most = island.bodies, 0.0, 0.0, 0.0, 0.0
     for number in range(len(problem.blocks)):
-        block, force = problem.blocks[number], 0.0
-        for index in range(block.first, block.normals_end if block.pair >= 0 else 0):
-            force += problem.rows[index].force
+        block, force = problem.blocks[number], problem.blocks[number].pressure
         sag = tol.SAG * force * (1.0 / bodies[block.a].mass + 1.0 / bodies[block.b].mass)
         deepest = greater(
             deepest, sag / lesser(tol.DEEPEST_SAG, tol.DEEPEST_SAG_SLOPS * block.slop)

@@ -7,11 +7,13 @@ from enum import IntEnum
 from typing import Annotated
 
 from ..algebra import tolerances as tol
-from ..algebra.sorting import Keyed
+from ..algebra.sorting import Keyed, Sorter
 from ..algebra.vec import AXES, IDENTITY, ONES, Mat, Quat, Spatial, Vec, dot, is_zero, reject
+from ..collision.manifolds import Collider
 from ..collision.parts import Colliders
 from ..collision.queries import Query
 from ..compiling import SHARED, Table, Team, inline, record
+from ..compiling.teams import Atomic
 from .newton_solver import Newton
 from .problem import Mobility, Problem, System
 from .soft_step import SoftStep
@@ -64,6 +66,17 @@ class Body:
     """How far into the tick it has got, in its finest steps."""
     stride: int
     """The length of its next step in those, or 0 while that is yet to be chosen."""
+    slot: int
+    """In its island's problem."""
+    visit: int = -1
+    is_listed: bool
+    first_part: int
+    part_count: int
+    first_joint: int = -1
+    """Of the list of its joints: twice a joint, plus 1 for its side B."""
+    next_rider: int = -1
+    """From a host, this leads through all that ride on it."""
+    mass: float = math.inf
     position: Vec
     """Of the centre of mass."""
     velocity: Spatial
@@ -72,8 +85,6 @@ class Body:
     """How much more widely its contacts are looked for."""
     ccd: bool = True
     gravity_scale: float = 1.0
-    slot: int
-    """In its island's problem."""
     newly_posed: bool
     """Whatever it overlaps in the next tick is forgiven."""
     has_stepped: bool
@@ -91,12 +102,6 @@ class Body:
     slop: float = 1.0
     sweep: float
     """How far its surface can advance per radian of turn."""
-    first_part: int
-    part_count: int
-    first_joint: int = -1
-    """Of the list of its joints: twice a joint, plus 1 for its side B."""
-    next_rider: int = -1
-    """From a host, this leads through all that ride on it."""
     coasting: Spatial
     """The velocity with which the last step ended, before anyone changed it."""
     load: Spatial
@@ -107,7 +112,6 @@ class Body:
     axes: Mat = AXES
     centre: Vec
     """The centre of mass in the body's own frame."""
-    mass: float = math.inf
     moments: Vec = ONES
     principal: Mat = AXES
     """The axes of `moments`, in the body's frame."""
@@ -131,7 +135,6 @@ class Body:
     searches: int
     breakings: int
     """These two count the tries of this step."""
-    is_listed: bool
     ring: int = WORLD
     """The next of those that took their last step together, and so sleep and wake together."""
     is_pushed: bool = True
@@ -168,7 +171,6 @@ class Body:
     """It stands for pinned bodies that pass loads on. All that touch them are one island."""
     visitor: int = -1
     """On a bridge: the first to have touched it, in the round numbered `visit`."""
-    visit: int = -1
     mover: int
     """Its slot in a projection."""
 
@@ -239,6 +241,10 @@ class Joint:
     last_duration: float = 1.0
     gap: float
     """How far its lengths were out at the end of the last step."""
+    load: Vec
+    """As planned: see `planned_load`."""
+    pace: float
+    is_limb: bool
     distance: float
     """These four are as the step began. Levers lead from each host to its anchor."""
     lever_a: Vec
@@ -252,10 +258,13 @@ class Joint:
 class SolverBody:
     """A body of the island that is being solved."""
 
+    mass: float = math.inf
+    inertia: float
+    """Roughly, about the island's first body."""
+    is_pushed: bool
     mobility: Mobility
     fall: Spatial
     """Its acceleration, scaled."""
-    mass: float = math.inf
     moments: Vec
     axes: Mat
     """Those of the moments, in world space."""
@@ -270,7 +279,6 @@ class SolverBody:
     bounce: Spatial
     """What bounces add to its velocity and to its displacement, scaled."""
     shift: Spatial
-    is_pushed: bool
     braced_mass: float
     borne: float
     net: Vec
@@ -297,13 +305,50 @@ class Impact:
 
 
 @record
+class Contact:
+    """A pair whose manifolds, or whose loss of them, is news to the schedule."""
+
+    pair: int
+    own: int
+    other: int
+    """The two bodies. The first is due or driven."""
+    blocks: int
+    rows: int
+    """How many of each its manifolds make."""
+    is_near: bool
+    joins: bool
+    """The other body is asleep, or ahead in the tick."""
+    first_new: int
+    new_count: int
+    """Of the thread's manifolds that have yet to replace the pair's, or -1."""
+
+
+@record
+class Source:
+    """Where the blocks and rows of a pair or a joint begin."""
+
+    index: int
+    block: int
+    row: int
+
+
+@record
 class Island:
-    """The one that is being solved, and the room for that."""
+    """One that is being solved, and the room for that."""
+
+    first: int
+    """Its first body's place among the due."""
+    thread: int
 
     members: Table[int]
     """Its hosts. The first is `WORLD`, so that a slot indexes this and `bodies`."""
-    pairs: Table[int]
+    pairs: Table[Source]
     joints: Table[int]
+    joint_rows: Table[int]
+    """Where each joint's begin, and then the number of all rows."""
+    contact_blocks: int
+    is_apart: bool
+    """Stepping it changes nothing that another island sees."""
     bodies: Table[SolverBody]
     stride: int
     duration: float
@@ -315,6 +360,12 @@ class Island:
     is_driven: bool
     """Something that is driven touches it."""
     is_crushed: bool
+    is_bouncy: bool
+    is_wild: bool
+    """A body leaves the range of numbers."""
+    is_violent: bool
+    is_lost: bool
+    is_sleepy: bool
     uses_newton: bool
     is_held: bool
     """Something outside it holds it."""
@@ -386,12 +437,58 @@ class Schedule:
     reached: Table[int]
     """Sleepers, and those that are ahead, which the due ones touch."""
     touching: Table[Keyed]
-    """The pairs with manifolds."""
+    """The contacts with manifolds."""
+    contacts: Table[Contact]
+    listed: Table[int]
+    """Edges of the pairs to examine."""
+    merged: Table[Keyed]
+    """What the threads found: a thread times 2³², plus a place in its list."""
+    sorter: Sorter
+    firsts: Table[int]
+    """The place of each island's first body among the due, or -1 once it has had its turn."""
+    sizes: Table[int]
+    """By such a place: how much work that island is."""
     islands: Table[int]
     """By place among the due: a union-find, and for each island a list of its bodies and pairs."""
     next_body: Table[int]
     first_pair: Table[int]
     next_pair: Table[int]
+
+
+@record
+class Worker:
+    """What one thread works in, and what it finds for the rest of the world."""
+
+    island: Island
+    contacts: Table[Contact]
+    touches: Table[Touch]
+    keys: Table[int]
+    """By which the contacts, or the touches, are put in order."""
+    escaped: Table[int]
+    """Parts that have left their roomy boxes."""
+    trace: Table[Step]
+
+
+@record
+class Helper:
+    worker: Worker
+    collider: Collider
+
+
+@record
+class Seat:
+    helper: Annotated[Helper, SHARED]
+
+
+@record
+class Pool:
+    """The process's threads. One world at a time has their help, for a tick."""
+
+    is_taken: Atomic
+    team: Team
+    seats: Table[Seat]
+    """For each thread but the caller's."""
+    alone: Team
 
 
 @record
@@ -426,12 +523,13 @@ class State:
     blown_up: int = -1
     """The body that a step would have flung beyond what numbers can hold."""
     schedule: Schedule
-    island: Island
+    worker: Worker
     events: Events
     is_tracing: bool
     trace: Table[Step]
     """Every step of the last tick, while that is set."""
     query: Query
+    pool: Annotated[Pool, SHARED]
     team: Annotated[Team, SHARED]
 
 
@@ -492,6 +590,6 @@ def elapsed(state: State) -> float:
 
 
 @inline
-def step_end(state: State) -> float:
+def step_end(state: State, island: Island) -> float:
     """The world's time at the end of the island's step."""
-    return state.time + elapsed(state) + state.island.duration
+    return state.time + elapsed(state) + island.duration

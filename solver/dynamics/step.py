@@ -25,26 +25,42 @@ from ..algebra.vec import (
     squared,
 )
 from ..collision.parts import update_pairs
-from ..compiling import inline, kernel
+from ..compiling import Chunk, inline, kernel, parallel
 from .bodies import axle_of, displace, has_axle, list_as_due, place_parts, retrace, share_velocity
 from .detection import detect
 from .events import finish_contacts, sense_triggers
-from .islands import find_islands
-from .joint_rows import planned_pace, remember_joint
+from .islands import find_islands, load_island
+from .joint_rows import remember_joint, spread_limb
 from .joints import break_joints
+from .plan import is_in_range, plan
 from .problem import unscaled
 from .projection import project_island
 from .sampling import first_impact
-from .sleep import rest
+from .sleep import is_resting, rest
 from .solver_bodies import spin_after, wobbles
-from .state import Body, Mode, SolverBody, State, Step, elapsed, host_of
+from .state import Body, Island, Mode, SolverBody, State, Step, elapsed, host_of
 from .time_step import bowing, choose_stride, foresee
+from .workers import (
+    BODIES,
+    JOINTS,
+    cover_escaped,
+    gather_steps,
+    note_escape,
+    return_team,
+    take_team,
+    worker_for,
+    worker_of,
+)
+
+_LARGE = 600
+"""An island's size, from which its own loops are worth sharing."""
 
 
 @kernel
 def begin_tick(state: State) -> None:
     """Call once `state.duration` is set, and the controllers have acted."""
     schedule = state.schedule
+    take_team(state)
     schedule.driven.clear()
     state.trace.clear()
     state.is_first_round = True
@@ -66,7 +82,8 @@ def begin_tick(state: State) -> None:
         if state.is_tracing:
             state.trace.push(step)
         choose_stride(state, index)
-        foresee(state, index)
+        foresee(state, state.worker, index)
+    cover_escaped(state, True)
     update_pairs(state.colliders)
 
 
@@ -116,27 +133,45 @@ def _move_clock(state: State, clock: int) -> None:
 
 
 @kernel
-def must_retry(state: State) -> bool:
+def step_small_islands(state: State) -> None:
+    """Side by side. A large one is left, to have all the threads to itself."""
+    firsts, work = state.schedule.firsts, 0
+    for place in range(len(firsts)):
+        size = state.schedule.sizes[firsts[place]]
+        work += size if size < _LARGE else 0
+    if work >= 2 * BODIES and len(firsts) > 1:
+        _step_islands(state.team, 0, len(firsts), len(firsts) * BODIES // work + 1, state)
+
+
+@parallel
+def _step_islands(chunk: Chunk, state: State) -> None:
+    island, firsts = worker_of(state, chunk.thread).island, state.schedule.firsts
+    for place in range(chunk.first, chunk.end):
+        if state.schedule.sizes[firsts[place]] >= _LARGE:
+            continue
+        load_island(state, island, firsts[place])
+        if island.is_apart:
+            plan(state, island)
+            if not island.is_wild:
+                firsts[place] = -1
+                if not must_retry(state, island):
+                    carry_out(state, island)
+
+
+@kernel
+def must_retry(state: State, island: Island) -> bool:
     """A plan holds only if it keeps to what it was made from: the space in which contacts were
     looked for, straight-line rows, and the joints. If not, that is widened, shortened or broken."""
-    island, is_lost, is_violent = state.island, False, False
-    allowed = tol.ASTRAY_IN_CROWD if len(island.members) > tol.CROWD else tol.ASTRAY
-    for slot in range(1, len(island.members)):
-        state.bodies[island.members[slot]].pace = 0.0
     for number in range(len(island.joints)):
         joint = state.joints[island.joints[number]]
         host = host_of(state, joint.b if state.bodies[joint.b].awake else joint.a)
-        host.pace = greater(host.pace, planned_pace(state, joint))
-    for slot in range(1, len(island.members)):
-        body = state.bodies[island.members[slot]]
-        astray = _astray(body, island.bodies[slot].displacement, island.duration)
-        is_violent |= astray > tol.FLUNG * body.reach or body.pace * island.duration > tol.WRENCHED
-        turn = island.bodies[slot].displacement.angular
-        is_violent |= island.bodies[slot].is_pushed and bowing(body, turn) > 1.5
-        is_lost |= astray > body.slack + allowed * body.thickness and body.searches < tol.SEARCHES
-    halves = is_violent and island.stride > 1
+        host.pace = greater(host.pace, joint.pace)
+    allowed = tol.ASTRAY_IN_CROWD if len(island.members) > tol.CROWD else tol.ASTRAY
+    island.is_lost = island.is_violent = False
+    _check_paths(state.team, 1, len(island.members), BODIES, state, island, allowed)
+    is_lost, halves = island.is_lost, island.is_violent and island.stride > 1
     breakings = state.bodies[island.members[1]].breakings
-    if not (halves or is_lost or break_joints(state, breakings)):
+    if not (halves or is_lost or break_joints(state, island, breakings)):
         return False
     for slot in range(1, len(island.members)):
         body = state.bodies[island.members[slot]]
@@ -149,6 +184,22 @@ def must_retry(state: State) -> bool:
             )
         body.breakings = breakings + int(not (halves or is_lost))
     return True
+
+
+@parallel
+def _check_paths(chunk: Chunk, state: State, island: Island, allowed: float) -> None:
+    for slot in range(chunk.first, chunk.end):
+        body, own = state.bodies[island.members[slot]], island.bodies[slot]
+        astray = _astray(body, own.displacement, island.duration)
+        is_bowed = own.is_pushed and bowing(body, own.displacement.angular) > 1.5
+        if (
+            astray > tol.FLUNG * body.reach
+            or body.pace * island.duration > tol.WRENCHED
+            or is_bowed
+        ):
+            island.is_violent = True
+        if astray > body.slack + allowed * body.thickness and body.searches < tol.SEARCHES:
+            island.is_lost = True
 
 
 @inline
@@ -164,66 +215,92 @@ def _astray(body: Body, actual: Spatial, duration: float) -> float:
     )
 
 
-@inline
-def _is_in_range(way: Spatial) -> bool:
-    return inner(way, way) < tol.FARTHEST * tol.FARTHEST
-
-
 @kernel
-def blows_up(state: State) -> bool:
+def name_culprit(state: State, island: Island) -> None:
     """One body's NaN spreads to all that are solved with it, so the cause is looked for first."""
-    island = state.island
     for slot in range(len(island.members) - 1, 0, -1):
-        if not _is_in_range(island.bodies[slot].displacement):
+        if not is_in_range(island.bodies[slot].displacement):
             state.blown_up = island.members[slot]
-    for slot in range(
-        len(island.members) - 1, 0 if state.blown_up >= 0 else len(island.members), -1
-    ):
-        if not _is_in_range(island.bodies[slot].acceleration * (island.duration * island.duration)):
+    for slot in range(len(island.members) - 1, 0, -1):
+        if not is_in_range(island.bodies[slot].acceleration * (island.duration * island.duration)):
             state.blown_up = island.members[slot]
-    return state.blown_up >= 0
+    gather_steps(state)
+    return_team(state)
 
 
 @kernel
-def carry_out(state: State) -> None:
-    island, blocks = state.island, state.island.problem.blocks
+def carry_out(state: State, island: Island) -> None:
+    team, slots, joints = state.team, len(island.members), len(island.joints)
     impact_time = first_impact(island) if state.is_tracing else 0.0
-    for slot in range(1, len(island.members)):
-        _move(state, slot, impact_time)
-    _move_driven_anchors(state, elapsed(state) + island.duration)
-    if len(blocks):
-        project_island(state)
-    for slot in range(1, len(island.members)):
+    _move_bodies(team, 1, slots, BODIES, state, island, impact_time)
+    _move_driven_anchors(state, island, elapsed(state) + island.duration)
+    if len(island.problem.blocks):
+        project_island(state, island)
+    _take_velocities(team, 1, slots, BODIES, state, island)
+    _remember_joints(team, 0, joints, JOINTS, state, island)
+    for number in range(joints):
+        spread_limb(state, state.joints[island.joints[number]])
+    _move_driven_anchors(state, island, elapsed(state))
+    finish_contacts(state, island)
+    island.is_sleepy = state.sleep_time > 0.0
+    _finish_bodies(team, 1, slots, BODIES, state, island)
+    if island.is_sleepy:
+        rest(state, island)
+
+
+@parallel
+def _move_bodies(chunk: Chunk, state: State, island: Island, impact_time: float) -> None:
+    for slot in range(chunk.first, chunk.end):
+        _move(state, island, slot, impact_time)
+
+
+@parallel
+def _take_velocities(chunk: Chunk, state: State, island: Island) -> None:
+    for slot in range(chunk.first, chunk.end):
         _take_velocity(state.bodies[island.members[slot]], island.bodies[slot])
-    for number in range(len(blocks) - len(island.joints), len(blocks)):
-        remember_joint(state, blocks[number])
-    _move_driven_anchors(state, elapsed(state))
-    finish_contacts(state)
-    for slot in range(1, len(island.members)):
+
+
+@parallel
+def _remember_joints(chunk: Chunk, state: State, island: Island) -> None:
+    for number in range(chunk.first, chunk.end):
+        remember_joint(state, island, island.problem.blocks[island.contact_blocks + number])
+
+
+@parallel
+def _finish_bodies(chunk: Chunk, state: State, island: Island) -> None:
+    worker, are_resting = worker_for(state, island, chunk), True
+    for slot in range(chunk.first, chunk.end):
         index = island.members[slot]
         body = state.bodies[index]
         body.clock, body.stride = state.clock + island.stride, 0
         body.ring = island.members[slot + 1 if slot + 1 < len(island.members) else 1]
         share_velocity(state, index)
-        place_parts(state, index, True)
+        place_parts(state, index, False)
         if state.is_tracing:
-            state.trace.push(body.step)
-    rest(state)
+            worker.trace.push(body.step)
+        are_resting &= state.sleep_time > 0.0 and is_resting(state, island, body)
+        while index >= 0:
+            rider = state.bodies[index]
+            for part in range(rider.first_part, rider.first_part + rider.part_count):
+                note_escape(state, worker, part, state.colliders.parts[part].box)
+            index = rider.next_rider
+    if not are_resting:
+        island.is_sleepy = False
 
 
 @kernel
-def _move_driven_anchors(state: State, time: float) -> None:
+def _move_driven_anchors(state: State, island: Island, time: float) -> None:
     """Joints are measured at the step's end, though other islands have yet to take that step."""
-    for number in range(2 * len(state.island.joints)):
-        joint = state.joints[state.island.joints[number >> 1]]
+    for number in range(0 if island.is_apart else 2 * len(island.joints)):
+        joint = state.joints[island.joints[number >> 1]]
         host = host_of(state, joint.b if number & 1 else joint.a)
         if host.driven:
             retrace(state, host.step, time)
 
 
 @inline
-def _move(state: State, slot: int, impact_time: float) -> None:
-    island, index, own = state.island, state.island.members[slot], state.island.bodies[slot]
+def _move(state: State, island: Island, slot: int, impact_time: float) -> None:
+    index, own = island.members[slot], island.bodies[slot]
     body, step = state.bodies[index], _begin_step(state, index, island.duration)
     step.displacement = own.displacement
     step.fall = ZERO if island.is_held else own.acceleration.linear
@@ -238,7 +315,7 @@ def _move(state: State, slot: int, impact_time: float) -> None:
             missed * (1.0 / (island.duration - impact_time)),
             impact_time,
         )
-    body.is_pushed, body.braced_mass = own.is_pushed, own.braced_mass
+    body.is_pushed, body.braced_mass = own.is_pushed, own.braced_mass if island.is_crushed else 0.0
     body.least_mass = own.mass if own.mass > body.mass else 0.0
     body.least_moment = (
         smallest(own.moments) if smallest(own.moments) > smallest(body.moments) else 0.0
@@ -262,9 +339,15 @@ def end_tick(state: State) -> None:
     _move_clock(state, tol.FINEST)
     if state.has_triggers:
         sense_triggers(state)
-    for index in range(len(state.bodies)):
+    _end_bodies(state.team, 0, len(state.bodies), 4 * BODIES, state)
+    return_team(state)
+    state.time, state.stale = state.time + state.duration, False
+    state.clock, state.events.reports_all, state.events.reports_overlaps = 0, False, False
+
+
+@parallel
+def _end_bodies(chunk: Chunk, state: State) -> None:
+    for index in range(chunk.first, chunk.end):
         body = state.bodies[index]
         body.coasting, body.load, body.newly_posed = body.velocity, body.applied, False
         body.yield_time, body.has_stepped = greater(body.yield_time - state.duration, 0.0), False
-    state.time, state.stale = state.time + state.duration, False
-    state.clock, state.events.reports_all, state.events.reports_overlaps = 0, False, False

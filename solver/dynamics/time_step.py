@@ -10,12 +10,14 @@ import math
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import Vec, cross, greater, length, lesser, reject, scale
-from ..collision.parts import cover
 from ..compiling import inline, kernel
 from ..shapes.tree import grown, swept
 from .contacts import margins
 from .solver_bodies import wobbles
-from .state import Body, State, elapsed
+from .state import Body, State, Worker, elapsed
+from .workers import (
+    note_escape,
+)
 
 
 @inline
@@ -64,7 +66,7 @@ def choose_stride(state: State, index: int) -> None:
 
 
 @kernel
-def foresee(state: State, index: int) -> None:
+def foresee(state: State, worker: Worker, index: int) -> None:
     """Find where the parts of a host and its riders may be until the end of the tick."""
     time = state.duration - elapsed(state)
     while index >= 0:
@@ -76,5 +78,5 @@ def foresee(state: State, index: int) -> None:
             part.path = grown(swept(part.box, motion), resting + stir)
             horizon = part.travelled + length(motion) + resting + stir
             state.colliders.horizons[number] = horizon if body.awake else math.inf
-            cover(state.colliders, number, part.path)
+            note_escape(state, worker, number, part.path)
         index = body.next_rider

@@ -13,7 +13,7 @@ from ..collision.manifolds import Manifold
 from ..collision.parts import Part
 from ..compiling import inline, kernel
 from .problem import Block, Friction
-from .state import Mode, State
+from .state import Island, Mode, State
 
 _PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""
@@ -55,12 +55,14 @@ def crown(state: State, manifold: Manifold, a: Part, b: Part) -> None:
 
 
 @kernel
-def fit_tyre(state: State, block: Block, manifold: Manifold, a: Part, b: Part) -> None:
+def fit_tyre(
+    state: State, island: Island, block: Block, manifold: Manifold, a: Part, b: Part
+) -> None:
     """Change the friction of a contact on a tread."""
     tyre, other = (a, b) if a.tyre.x > 0.0 else (b, a)
     if abs(dot(manifold.normal, tyre.shape.axes.y)) >= _SIDEWALL:
         return
-    rows, pressure, sliding = state.island.problem.rows, 0.0, 0.0
+    rows, pressure, sliding = island.problem.rows, 0.0, 0.0
     for index in range(block.first, block.end):
         row = rows[index]
         row.twist_grip = 0.0
@@ -83,4 +85,4 @@ def fit_tyre(state: State, block: Block, manifold: Manifold, a: Part, b: Part) -
     lag = lesser(math.sqrt(sliding), _PEAK * passing) + half * passing
     for index in range(block.normals_end, block.end):
         if rows[index].friction == Friction.SLIDE and most > 0.0:
-            rows[index].compliance = lag / (most * state.island.duration + TINY)
+            rows[index].compliance = lag / (most * island.duration + TINY)

@@ -15,7 +15,7 @@ from ..controllers.tick import Scene
 from ..dynamics.bodies import disturb, refresh, teleport
 from ..dynamics.settings import Settings3
 from ..dynamics.state import Mode, State
-from ..dynamics.threads import team
+from ..dynamics.workers import usual_pool
 from ..joints.joint import Joint3
 from .blueprint import Blueprint
 from .writing import write_settings, write_shape
@@ -51,7 +51,7 @@ class Registry:
     def __post_init__(self) -> None:
         self.state: State = self.scene.state
         depth = ZERO if self.plane is None else row(AXES, self.plane.depth)
-        self.state.team = team()
+        self.state.pool = usual_pool()
         self.state.depth = self.state.colliders.work.narrow.depth = depth
 
     def copy(self) -> Registry:

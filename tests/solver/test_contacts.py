@@ -385,7 +385,7 @@ def test_a_pyramid_that_may_not_sleep_does_not_begin_to_sway():
 
 def test_a_crush_too_hard_to_solve_in_time_makes_no_energy():
     world, random = with_floor(), np.random.default_rng(1)
-    world._registry.state.island.newton.steps = 3  # What a pile of many hundreds comes to.
+    world._registry.state.worker.island.newton.steps = 3  # What a pile of many hundreds comes to.
     for place in np.ndindex(3, 3, 3):
         add_box(world, np.add(place, (-1, -1, 0.5)) * 0.4, 0.125, rotation=random.normal(size=4))
     world.step(0.6)

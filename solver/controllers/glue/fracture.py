@@ -25,7 +25,7 @@ from ...dynamics.bodies import wake
 from ...dynamics.contact_rows import contact_impulses, parts_of
 from ...dynamics.joint_rows import joint_impulses
 from ...dynamics.problem import Block
-from ...dynamics.state import State, elapsed, host_of
+from ...dynamics.state import Island, State, elapsed, host_of
 from .bonds import Bond, Glue, Strut, bonded_to, levers_of, next_bond
 from .clusters import dissolve, gather, loosen_pieces, regroup
 from .stress import TOLERANCE, find_elastic_loads, find_quick_loads, lay_out
@@ -41,7 +41,7 @@ _STEADY = 1.2
 
 
 @kernel
-def hold_clusters(state: State, glue: Glue) -> None:
+def hold_clusters(state: State, island: Island, glue: Glue) -> None:
     """Begin a tick. A pinned cluster that nothing touches is in no island, and is judged here."""
     pieces = glue.pieces
     for index in range(len(pieces)):
@@ -62,7 +62,7 @@ def hold_clusters(state: State, glue: Glue) -> None:
         for index in range(len(pieces)):
             if pieces[index].leader == index and _is_left_alone(state, glue, index):
                 _clear_needs(glue, index)
-                is_breaking |= _judge(state, glue, index, state.duration)
+                is_breaking |= _judge(state, island, glue, index, state.duration)
     for index in range(len(pieces)):
         pieces[index].was_touched = False
 
@@ -161,9 +161,9 @@ def _note_cluster(state: State, glue: Glue, index: int) -> bool:
 
 
 @kernel
-def break_bonds(state: State, glue: Glue) -> bool:
+def break_bonds(state: State, island: Island, glue: Glue) -> bool:
     """Under the island's plan. What breaks must not stop what broke it, so that is then void."""
-    island, is_breaking = state.island, False
+    is_breaking = False
     if not len(glue.bonds):
         return False
     state.visit += 1
@@ -176,29 +176,31 @@ def break_bonds(state: State, glue: Glue) -> bool:
         on_a, on_b = _note_cluster(state, glue, a), _note_cluster(state, glue, b)
         if on_a or on_b:
             pushes = (
-                contact_impulses(state, block) if block.pair >= 0 else joint_impulses(state, block)
+                contact_impulses(state, island, block)
+                if block.pair >= 0
+                else joint_impulses(state, island, block)
             )
             if on_a:
-                _add_push(state, glue, a, pushes[0])
+                _add_push(state, island, glue, a, pushes[0])
             if on_b:
-                _add_push(state, glue, b, pushes[1])
+                _add_push(state, island, glue, b, pushes[1])
     for place in range(len(glue.leaders)):
         glue.pieces[glue.leaders[place]].was_touched = True
-        is_breaking |= _judge(state, glue, glue.leaders[place], island.duration)
+        is_breaking |= _judge(state, island, glue, glue.leaders[place], island.duration)
     return is_breaking
 
 
 @inline
-def _add_push(state: State, glue: Glue, index: int, impulse: Spatial) -> None:
+def _add_push(state: State, island: Island, glue: Glue, index: int, impulse: Spatial) -> None:
     turning = impulse.angular - cross(state.bodies[index].position, impulse.linear)
-    glue.pieces[index].need -= Spatial(impulse.linear, turning) * (1.0 / state.island.duration)
+    glue.pieces[index].need -= Spatial(impulse.linear, turning) * (1.0 / island.duration)
 
 
 @kernel
-def _add_inertia(state: State, glue: Glue, index: int, duration: float) -> Vec:
+def _add_inertia(state: State, island: Island, glue: Glue, index: int, duration: float) -> Vec:
     """To each piece's need. Returns the direction of the greatest."""
     host, greatest = host_of(state, index), ZERO
-    planned = state.island.bodies[host.slot].velocity if host.awake else host.velocity
+    planned = island.bodies[host.slot].velocity if host.awake else host.velocity
     while index >= 0:
         body, piece = state.bodies[index], glue.pieces[index]
         arm, spin = body.position - host.position, body.velocity.angular
@@ -212,9 +214,9 @@ def _add_inertia(state: State, glue: Glue, index: int, duration: float) -> Vec:
 
 
 @kernel
-def _judge(state: State, glue: Glue, leader: int, duration: float) -> bool:
+def _judge(state: State, island: Island, glue: Glue, leader: int, duration: float) -> bool:
     """Break the cluster's worst bonds, which may well spare the others."""
-    blow = _add_inertia(state, glue, leader, duration)
+    blow = _add_inertia(state, island, glue, leader, duration)
     struts = glue.struts
     tries = glue.pieces[leader].tries
     lay_out(state, glue, leader)
