@@ -62,6 +62,8 @@ class Part:
     box: Box
     path: Box
     """Where it may be until the end of the tick, while it moves."""
+    speed: float
+    """Its body's, as the step begins."""
     spin_speed: float
     """How fast spin alone can bring its surface forward."""
     slop: float
@@ -95,8 +97,7 @@ class Pair:
     """Its first part is of the lower kind, or -1 if the pair is spare."""
 
     parts: Annotated[Array[int], 2]
-    clear_until: float
-    """They cannot touch before the sum of what they have travelled comes to this."""
+    index: int
     following: Annotated[Array[int], 2]
     previous: Annotated[Array[int], 2]
     visit: int = -1
@@ -106,8 +107,6 @@ class Pair:
     first_manifold: int = -1
     touching: bool
     """For a trigger, overlapping."""
-    roll_grip: float
-    """The torque against rolling, for each unit of force."""
     allowance: float
     """How deep it may lie, since a pose put it there."""
     normal: Vec
@@ -119,9 +118,20 @@ class Pair:
 
 
 @record
+class Clearance:
+    """A pair's parts again, since most pairs are looked at for no more than this."""
+
+    a: int
+    b: int
+    until: float
+    """They cannot touch before the sum of what they have travelled comes to this."""
+
+
+@record
 class Colliders:
     parts: Table[Part]
     pairs: Table[Pair]
+    clearances: Table[Clearance]
     manifolds: Table[Manifold]
     spare_pairs: Table[int]
     spare_manifolds: Table[int]
@@ -251,9 +261,11 @@ def _add_pair(colliders: Colliders, a: int, b: int) -> None:
     if not len(spare):
         spare.push(len(pairs))
         pairs.append()
+        colliders.clearances.append()
     index = spare[len(spare) - 1]
     spare.resize(len(spare) - 1)
-    pairs[index] = pairs[-1]
+    pairs[index], clearance = pairs[-1], colliders.clearances[index]
+    pairs[index].index, clearance.a, clearance.b, clearance.until = index, a, b, 0.0
     for side in range(2):
         part = colliders.parts[b if side else a]
         pairs[index].parts[side] = b if side else a
@@ -265,14 +277,15 @@ def _add_pair(colliders: Colliders, a: int, b: int) -> None:
 
 
 @inline
-def stays_clear(colliders: Colliders, pair: Pair) -> bool:
-    return colliders.horizons[pair.parts[0]] + colliders.horizons[pair.parts[1]] < pair.clear_until
+def stays_clear(colliders: Colliders, index: int) -> bool:
+    own = colliders.clearances[index]
+    return colliders.horizons[own.a] + colliders.horizons[own.b] < own.until
 
 
 @inline
-def note_gap(pair: Pair, a: Part, b: Part, gap: float) -> None:
+def note_gap(colliders: Colliders, pair: Pair, a: Part, b: Part, gap: float) -> None:
     """They are at least that far apart."""
-    pair.clear_until = a.travelled + b.travelled + gap
+    colliders.clearances[pair.index].until = a.travelled + b.travelled + gap
 
 
 @inline
@@ -297,7 +310,8 @@ def remove_pair(colliders: Colliders, index: int) -> None:
         if after >= 0:
             pairs[after >> 1].previous[after & 1] = before
         part.pair_count -= 1
-    pair.parts[0] = -1
+    pair.parts[0], clearance = -1, colliders.clearances[index]
+    clearance.a, clearance.b, clearance.until = -1, -1, math.inf
     colliders.spare_pairs.push(index)
 
 

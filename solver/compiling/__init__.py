@@ -9,5 +9,5 @@ kernel that Python calls, and a `parallel` one is a loop that a `Team` of thread
 from .functions import entry, inline, kernel
 from .layout import SHARED, value
 from .providing import SWITCH, provider, wait_until_compiled
-from .records import Array, Table, clone, record
+from .records import Array, Table, clone, prefetch, record
 from .teams import Chunk, Team, parallel

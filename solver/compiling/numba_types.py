@@ -19,7 +19,7 @@ from numba.core.typing import signature, templates
 
 from . import memory, records
 from .functions import KERNELS, Kernel
-from .layout import LANES, SHARED, VALUES, WORD, Lanes, members
+from .layout import LANES, LINE, SHARED, VALUES, WORD, Lanes, members
 from .records import LAYOUTS, Array, Header, Table, words_of
 
 INT = ir.IntType(64)
@@ -339,6 +339,22 @@ def _lower_push(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     own = given.args[0]
     row = _add_row(context, builder, own, arguments[0])
     _store(context, builder, own.item, row, arguments[1], given.args[1], own.item.__name__)
+    return context.get_dummy_value()
+
+
+@extending.type_callable(records.prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda row, lines: types.none
+
+
+@extending.lower_builtin(records.prefetch, RecordType, types.Integer)
+def _prefetch(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
+    (row, lines), option = arguments, ir.IntType(32)
+    shape = ir.FunctionType(ir.VoidType(), [_POINTER, option, option, option])
+    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    with cgutils.for_range(builder, lines) as loop:
+        line = builder.gep(row, [builder.mul(loop.index, INT(LINE // WORD))])
+        builder.call(function, [line, option(0), option(3), option(1)])
     return context.get_dummy_value()
 
 

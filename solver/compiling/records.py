@@ -58,8 +58,8 @@ def record(cls: Class) -> Class:
             tables += [(at + place, size) for place, size in LAYOUTS[kind].tables]
         setattr(cls, name, field := _field(kind, at))
         field.__set_name__(cls, name)
-    if len(image) > 4 * LINE:  # So that fields which are used together share a cache line.
-        image += bytes(-len(image) % LINE)
+    if len(image) > 4 * LINE:  # An odd number of whole lines spreads rows over all the cache.
+        image += bytes((LINE - len(image)) % (2 * LINE))
     LAYOUTS[cls] = Layout(fields, image, tables)
     cls.__init__ = _begin  # type: ignore[misc]
     cls.__deepcopy__ = lambda self, memo: clone(self)  # type: ignore[attr-defined]
@@ -108,6 +108,10 @@ def _view(kind: Any, block: Block, at: int) -> Any:
 
 def address_of(view: Any) -> int:
     return int(view._block.address + WORD * view._at)
+
+
+def prefetch(row: Any, lines: int) -> None:
+    """Ask for the first cache lines of a record that will soon be needed."""
 
 
 def clone(original: Item) -> Item:

@@ -20,6 +20,7 @@ from ..algebra.vec import (
     from_turn,
     greater,
     is_zero,
+    length,
     masked,
     normalized,
     reject,
@@ -277,7 +278,11 @@ def set_surface(
 
 @entry
 def set_gravity(state: State, gravity: Vec) -> None:
-    state.gravity, state.metre = gravity, tol.metre_for(gravity)
+    state.gravity, state.gravity_size, state.metre = (
+        gravity,
+        length(gravity),
+        tol.metre_for(gravity),
+    )
     for index in range(len(state.bodies) if state.time else 0):
         wake(state, index)
 

@@ -134,48 +134,52 @@ def _share_grip(
 
 
 @kernel
-def count_rows(state: State, narrow: NarrowPhase, pair: Pair, contact: Contact) -> None:
+def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Contact) -> None:
     """Once its manifolds are up to date."""
     (a, b), discs, index = parts_of(state, pair), int(is_zero(state.depth)), pair.first_manifold
-    radius = lesser(_radius_of(state, a), _radius_of(state, b))
-    pair.roll_grip = _rolling_resistance(state, a, b, radius) * radius
+    contact.host_a, contact.host_b = state.bodies[a.body].host, state.bodies[b.body].host
+    contact.first_manifold, contact.slop = index, lesser(a.slop, b.slop)
+    contact.radius = radius = lesser(_radius_of(state, a), _radius_of(state, b))
+    contact.slide_grip = math.sqrt(a.friction * b.friction)
+    contact.roll_grip = _rolling_resistance(state, a, b, radius) * radius
+    as_balls = lesser(a.ball_restitution, b.ball_restitution)
+    contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)
+    contact.deforms, contact.has_tyre = deforms(b.shape), a.tyre.x > 0.0 or b.tyre.x > 0.0
+    contact.was_touching, contact.has_allowance = pair.touching, pair.allowance > 0.0
     while index >= 0:
         manifold = state.colliders.manifolds[index]
         contact.blocks, index = contact.blocks + 1, manifold.following
-        contact.rows += manifold.count + _friction_rows(pair, discs)
-        if deforms(b.shape):
+        contact.rows += manifold.count + _friction_rows(contact, discs)
+        if contact.deforms:
             _find_flow(narrow, manifold, b)
 
 
 @inline
-def _friction_rows(pair: Pair, discs: int) -> int:
-    return 1 + 2 * discs + (1 + discs if pair.roll_grip > 0.0 else 0)
+def contact_at(state: State, island: Island, place: int) -> Contact:
+    return state.schedule.contacts[island.contacts[min(place, len(island.contacts) - 1)].contact]
+
+
+@inline
+def _friction_rows(contact: Contact, discs: int) -> int:
+    return 1 + 2 * discs + (1 + discs if contact.roll_grip > 0.0 else 0)
 
 
 @kernel
-def add_contact_rows(state: State, island: Island, block: Block) -> None:
-    """For a block that has its pair, its manifold and its first row."""
-    manifold = state.colliders.manifolds[block.source]
-    pair = state.colliders.pairs[block.pair]
-    part_a, part_b = parts_of(state, pair)
-    rows = island.problem.rows
-    host_a, host_b = host_of(state, part_a.body), host_of(state, part_b.body)
-    block.a = slot_of(host_a)
-    block.b = slot_of(host_b)
-    radius = lesser(_radius_of(state, part_a), _radius_of(state, part_b))
-    block.slop = lesser(part_a.slop, part_b.slop)
-    block.slide_grip = math.sqrt(part_a.friction * part_b.friction)
-    block.roll_grip = pair.roll_grip
-    as_balls = lesser(part_a.ball_restitution, part_b.ball_restitution)
-    block.restitution = greater(greater(part_a.restitution, part_b.restitution), as_balls)
+def add_contact_rows(state: State, island: Island, contact: Contact, block: Block) -> None:
+    """For a block that has its manifold and its first row."""
+    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    host_a, host_b = state.bodies[contact.host_a], state.bodies[contact.host_b]
+    block.a, block.b, block.pair = slot_of(host_a), slot_of(host_b), contact.pair
+    block.slop, block.restitution = contact.slop, contact.restitution
+    block.slide_grip, block.roll_grip = contact.slide_grip, contact.roll_grip
     discs = 1 if is_zero(state.depth) else 0
     block.normals_end = block.first + manifold.count
-    block.end = block.normals_end + _friction_rows(pair, discs)
+    block.end = block.normals_end + _friction_rows(contact, discs)
     a, b, normal = island.bodies[block.a], island.bodies[block.b], manifold.normal
     velocity_a = in_plane(state, host_a.velocity)
     velocity_b = in_plane(state, host_b.velocity)
     centre_a, centre_b = centres_of(manifold, block.slop)
-    flow = manifold.flow if deforms(part_b.shape) else Spatial(ZERO, ZERO)
+    flow = manifold.flow if contact.deforms else Spatial(ZERO, ZERO)
     opening, block.pressure = dot(velocity_b.linear - velocity_a.linear, normal), 0.0
     block.is_driven = host_a.driven or host_b.driven
     for number in range(manifold.count):
@@ -191,7 +195,7 @@ def add_contact_rows(state: State, island: Island, block: Block) -> None:
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular
     if discs:
-        _share_grip(state, island, block, normal, Spatial(sliding, spin), radius)
+        _share_grip(state, island, block, normal, Spatial(sliding, spin), contact.radius)
     first, second = _tangents(state, normal)
     force, torque = reject(manifold.friction.linear, normal), manifold.friction.angular
     for number in range(1 + discs):
@@ -210,7 +214,8 @@ def add_contact_rows(state: State, island: Island, block: Block) -> None:
         row.is_angular, row.force = True, dot(torque, way)
         row.friction = Friction.TWIST if discs and number == 0 else Friction.ROLL
         row.partner = 3 - 2 * number if number else 0
-    if part_a.tyre.x > 0.0 or part_b.tyre.x > 0.0:
+    if contact.has_tyre:
+        part_a, part_b = parts_of(state, state.colliders.pairs[contact.pair])
         fit_tyre(state, island, block, manifold, part_a, part_b)
 
 
@@ -295,12 +300,12 @@ def gap_after(island: Island, a: Advance, b: Advance, point: Point) -> float:
 
 
 @kernel
-def remember_contact(state: State, island: Island, block: Block) -> float:
+def remember_contact(state: State, island: Island, contact: Contact, block: Block) -> float:
     """Call once the island has moved. Returns the whole impulse along the normal."""
     manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
-    (part_a, part_b), normal = parts_of(state, state.colliders.pairs[block.pair]), manifold.normal
-    a = advance_of(state, island, host_of(state, part_a.body), normal)
-    b = advance_of(state, island, host_of(state, part_b.body), normal)
+    normal = manifold.normal
+    a = advance_of(state, island, state.bodies[contact.host_a], normal)
+    b = advance_of(state, island, state.bodies[contact.host_b], normal)
     friction = friction_of(state, island, block, normal, False)
     moment = normal * dot(cross(manifold.arm, friction.linear), normal)
     manifold.friction = Spatial(friction.linear, friction.angular + moment)
@@ -310,6 +315,7 @@ def remember_contact(state: State, island: Island, block: Block) -> float:
         point.force, impulse = row.force, impulse + row.impulse
         gap = lesser(gap, gap_after(island, a, b, point))
     manifold.end_gap, manifold.touching = gap, impulse > 0.0 or gap < block.slop
+    block.is_touching = manifold.touching
     return impulse
 
 

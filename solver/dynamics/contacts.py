@@ -36,9 +36,9 @@ from .tyres import crown
 @inline
 def margins(state: State, part: Part, body: Body, duration: float) -> tuple[float, float]:
     """How far it may stray from its motion in that time at rest, and how much more as it moves."""
-    fall = abs(body.gravity_scale) * length(state.gravity) * duration * duration
+    fall = abs(body.gravity_scale) * state.gravity_size * duration * duration
     stir = lesser(part.spin_speed * duration, 2.0 * body.reach)
-    stir += tol.DEFLECTION * length(body.velocity.linear) * duration
+    stir += tol.DEFLECTION * part.speed * duration
     slack = state.bodies[body.host].slack if body.awake else 0.0
     return tol.RESTING_MARGIN * part.slop + fall, slack + (stir if body.ccd else 0.0)
 
@@ -91,7 +91,7 @@ def _is_clear(state: State, approach: Approach, pair: Pair, a: Part, b: Part) ->
         return False
     reach = approach.margin + closable(approach.motion_a, approach.motion_b, pair.normal)
     gap = separation_along(a.shape, b.shape, pair.normal)
-    note_gap(pair, a, b, gap)
+    note_gap(state.colliders, pair, a, b, gap)
     return gap > reach
 
 

@@ -19,10 +19,10 @@ from ..collision.parts import (
     stays_clear,
     update_pairs,
 )
-from ..compiling import Chunk, entry, inline, kernel, parallel
+from ..compiling import Chunk, entry, inline, kernel, parallel, prefetch
 from ..shapes.tree import gap_between, overlap
 from .bodies import list_as_due, place_parts, retrace, share_velocity, wake
-from .contact_rows import count_rows, is_stirred, parts_of
+from .contact_rows import describe_contact, is_stirred, parts_of
 from .contacts import update_manifolds
 from .initial_penetration import forgive
 from .joints import parts_bodies
@@ -126,7 +126,7 @@ def _follow_pairs(state: State, index: int) -> None:
             edge = colliders.parts[number].first_edge
             while edge >= 0:
                 pair = colliders.pairs[edge >> 1]
-                if pair.visit != state.visit and not stays_clear(colliders, pair):
+                if pair.visit != state.visit and not stays_clear(colliders, edge >> 1):
                     other = state.bodies[colliders.parts[pair.parts[1 - (edge & 1)]].body]
                     if body.awake or is_asleep(other):
                         pair.visit = state.visit
@@ -171,17 +171,28 @@ def _examine_all(state: State, count: int, scans: bool) -> None:
 @parallel
 def _examine_some(chunk: Chunk, state: State, scans: bool) -> None:
     worker, work = worker_of(state, chunk.thread), collider_of(state, chunk.thread)
-    parts, pairs = state.colliders.parts, state.colliders.pairs
+    colliders, listed, count = state.colliders, worker.listed, 0
+    listed.resize(chunk.end - chunk.first)
     for place in range(chunk.first, chunk.end):
-        edge = -1 if scans else state.schedule.listed[place]
-        if scans and pairs[place].parts[0] >= 0 and not stays_clear(state.colliders, pairs[place]):
-            for side in range(2):
-                if edge < 0 and _is_due(
-                    state, host_of(state, parts[pairs[place].parts[side]].body)
-                ):
-                    edge = 2 * place + side
-        if edge >= 0:
-            _examine(state, worker, work, edge >> 1, edge & 1)
+        listed[count] = 2 * place if scans else state.schedule.listed[place]
+        count += int(not (scans and stays_clear(colliders, place)))
+    for place in range(count):
+        prefetch(colliders.pairs[listed[min(place + 3, count - 1)] >> 1], 3)
+        _prefetch_pair(state, colliders.pairs[listed[min(place + 1, count - 1)] >> 1])
+        index, side = listed[place] >> 1, listed[place] & 1
+        if scans:
+            a, b = parts_of(state, colliders.pairs[index])
+            side = int(not _is_due(state, host_of(state, a.body)))
+            if side and not _is_due(state, host_of(state, b.body)):
+                continue
+        _examine(state, worker, work, index, side)
+
+
+@inline
+def _prefetch_pair(state: State, pair: Pair) -> None:
+    prefetch(state.colliders.manifolds[pair.first_manifold], 9)
+    for side in range(2):
+        prefetch(state.colliders.parts[pair.parts[side]], 7)
 
 
 @kernel
@@ -195,7 +206,7 @@ def _examine(state: State, worker: Worker, work: Collider, index: int, side: int
     pair.visit = -1 if joins else state.visit
     path = other.path if partner.awake or partner.driven else other.box
     is_near = overlap(own.path, path) and not (own.trigger or other.trigger)
-    note_gap(pair, own, other, gap_between(own.box, other.box))
+    note_gap(colliders, pair, own, other, gap_between(own.box, other.box))
     if is_near and other.present and body.host != partner.host and may_collide(state, pair):
         count = update_manifolds(state, work, pair)
     elif pair.first_manifold >= 0:
@@ -219,9 +230,9 @@ def _examine(state: State, worker: Worker, work: Collider, index: int, side: int
 @kernel
 def _finish(state: State, work: Collider, pair: Pair, contact: Contact) -> None:
     if pair.first_manifold >= 0:
-        pair.clear_until = 0.0
+        state.colliders.clearances[pair.index].until = 0.0
         forgive(state, pair)
-        count_rows(state, work.narrow, pair, contact)
+        describe_contact(state, work.narrow, pair, contact)
     else:
         a, b = parts_of(state, pair)
         pair.touching, pair.allowance = pair.touching and (a.trigger or b.trigger), 0.0

@@ -8,9 +8,9 @@ from ..algebra import tolerances as tol
 from ..algebra.vec import ZERO, Vec, dot, greater, is_zero, lesser, reject
 from ..collision.manifolds import ever_overlap
 from ..collision.parts import Pair, Part, has_parted, remove_pair, update_pairs
-from ..compiling import Chunk, inline, kernel, parallel
+from ..compiling import Chunk, inline, kernel, parallel, prefetch
 from .bodies import velocity_at, wake
-from .contact_rows import contact_point, parts_of, remember_contact
+from .contact_rows import contact_at, contact_point, parts_of, remember_contact
 from .detection import may_collide
 from .initial_penetration import ease
 from .problem import Block
@@ -46,35 +46,42 @@ def _were_touching(state: State, pair: Pair) -> bool:
 @kernel
 def finish_contacts(state: State, island: Island) -> None:
     """Call once the island has moved."""
-    _remember_contacts(state.team, 0, island.contact_blocks, CONTACTS, state, island)
-    _finish_pairs(state.team, 0, len(island.pairs), 4 * CONTACTS, state, island)
+    _remember_contacts(state.team, 0, len(island.contacts), CONTACTS, state, island)
+    _finish_pairs(state.team, 0, len(island.contacts), 4 * CONTACTS, state, island)
 
 
 @parallel
 def _remember_contacts(chunk: Chunk, state: State, island: Island) -> None:
     colliders, reports_all = state.colliders, state.events.reports_all and state.clock == 0
-    for number in range(chunk.first, chunk.end):
-        block = island.problem.blocks[number]
-        impulse, pair = remember_contact(state, island, block), colliders.pairs[block.pair]
-        if colliders.manifolds[block.source].touching and (reports_all or not pair.touching):
-            began, worker = not _were_touching(state, pair), worker_for(state, island, chunk)
-            if began or reports_all:
-                worker.keys.push(island.first << 32 | number)
-                _note_touch(state, island, worker.touches.append(), block, impulse, began)
+    for place in range(chunk.first, chunk.end):
+        ahead, contact = contact_at(state, island, place + 2), contact_at(state, island, place)
+        prefetch(contact_at(state, island, place + 4), 3)
+        prefetch(colliders.manifolds[ahead.first_manifold], 9)
+        for side in range(2):
+            prefetch(state.bodies[ahead.host_b if side else ahead.host_a], 1)
+            prefetch(state.bodies[ahead.host_b if side else ahead.host_a].step, 4)
+        first = island.contacts[place].block
+        for number in range(first, first + contact.blocks):
+            block = island.problem.blocks[number]
+            impulse = remember_contact(state, island, contact, block)
+            if block.is_touching and (reports_all or not contact.was_touching):
+                began = not _were_touching(state, colliders.pairs[contact.pair])
+                if began or reports_all:
+                    worker = worker_for(state, island, chunk)
+                    worker.keys.push(island.first << 32 | number)
+                    _note_touch(state, island, worker.touches.append(), block, impulse, began)
 
 
 @parallel
 def _finish_pairs(chunk: Chunk, state: State, island: Island) -> None:
-    colliders = state.colliders
-    for number in range(chunk.first, chunk.end):
-        pair = colliders.pairs[island.pairs[number].index]
-        is_touching, index = False, pair.first_manifold
-        while index >= 0:
-            is_touching |= colliders.manifolds[index].touching
-            index = colliders.manifolds[index].following
-        if pair.touching != is_touching:
+    for place in range(chunk.first, chunk.end):
+        contact, first = contact_at(state, island, place), island.contacts[place].block
+        pair, is_touching = state.colliders.pairs[contact.pair], False
+        for number in range(first, first + contact.blocks):
+            is_touching |= island.problem.blocks[number].is_touching
+        if is_touching != contact.was_touching:
             pair.touching = is_touching
-        if pair.allowance > 0.0:
+        if contact.has_allowance:
             ease(state, pair, island.duration)
 
 

@@ -73,7 +73,7 @@ def load_island(state: State, island: Island, first: int) -> None:
     """The one that begins at this place among the due."""
     schedule, place, blocks, rows = state.schedule, first, 0, 0
     island.members.clear()
-    island.pairs.clear()
+    island.contacts.clear()
     island.joints.clear()
     island.joint_rows.clear()
     island.members.push(WORLD)
@@ -87,8 +87,8 @@ def load_island(state: State, island: Island, first: int) -> None:
         place = schedule.next_body[place]
     place = schedule.first_pair[first]
     while place >= 0:
-        contact, source = schedule.contacts[schedule.touching[place].item], island.pairs.append()
-        source.index, source.block, source.row = contact.pair, blocks, rows
+        contact, source = schedule.contacts[schedule.touching[place].item], island.contacts.append()
+        source.contact, source.block, source.row = schedule.touching[place].item, blocks, rows
         blocks, rows = blocks + contact.blocks, rows + contact.rows
         _keep_pace_with(island, host_of(state, contact.other))
         place = schedule.next_pair[place]

@@ -6,16 +6,16 @@ import math
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import ZERO, Spatial, Vec, greater, inner, largest, lesser, reject
-from ..compiling import Chunk, inline, kernel, parallel
+from ..compiling import Chunk, inline, kernel, parallel, prefetch
 from .bounces import bounce
-from .contact_rows import add_contact_rows
+from .contact_rows import add_contact_rows, contact_at
 from .crushing import limit_presses, weigh_squeeze
 from .joint_rows import add_joint_rows, locate, planned_pace, stiffen
 from .joints import planned_load
 from .problem import begin_problem, unscaled
 from .solver_bodies import prepare_bodies
 from .solver_selection import solve, suits_newton
-from .state import Island, State
+from .state import Island, State, slot_of
 from .workers import (
     BODIES,
     CONTACTS,
@@ -88,7 +88,7 @@ def _add_rows(state: State, island: Island) -> None:
     problem.blocks.resize(island.contact_blocks + joints)
     problem.rows.resize(island.joint_rows[joints])
     island.is_bouncy = island.is_driven = island.bodies[0].is_pushed = False
-    _add_contacts(state.team, 0, len(island.pairs), CONTACTS, state, island)
+    _add_contacts(state.team, 0, len(island.contacts), CONTACTS, state, island)
     _add_joints(state.team, 0, joints, JOINTS, state, island)
     if island.is_driven:
         limit_presses(state, island)
@@ -96,23 +96,27 @@ def _add_rows(state: State, island: Island) -> None:
 
 @parallel
 def _add_contacts(chunk: Chunk, state: State, island: Island) -> None:
-    is_bouncy = is_driven = False
+    manifolds, is_bouncy, is_driven = state.colliders.manifolds, False, False
     for number in range(chunk.first, chunk.end):
-        source = island.pairs[number]
-        place, row, index = (
-            source.block,
-            source.row,
-            state.colliders.pairs[source.index].first_manifold,
-        )
-        while index >= 0:
+        ahead, contact = contact_at(state, island, number + 2), contact_at(state, island, number)
+        prefetch(contact_at(state, island, number + 4), 3)
+        prefetch(manifolds[ahead.first_manifold], 9)
+        for side in range(2):
+            prefetch(state.bodies[ahead.host_b if side else ahead.host_a], 4)
+            near = contact_at(state, island, number + 1)
+            prefetch(island.bodies[slot_of(state.bodies[near.host_b if side else near.host_a])], 3)
+        source, index = island.contacts[number], contact.first_manifold
+        row = source.row
+        for place in range(source.block, source.block + contact.blocks):
             block = island.problem.blocks[place]
-            block.pair, block.source, block.first = source.index, index, row
-            add_contact_rows(state, island, block)
-            is_bouncy, is_driven = (
-                is_bouncy or block.restitution > 0.0,
+            block.source, block.first = index, row
+            add_contact_rows(state, island, contact, block)
+            row, index, is_driven = (
+                block.end,
+                manifolds[index].following,
                 is_driven or block.is_driven,
             )
-            place, row, index = place + 1, block.end, state.colliders.manifolds[index].following
+        is_bouncy |= contact.restitution > 0.0
     if is_bouncy:
         island.is_bouncy = True
     if is_driven:

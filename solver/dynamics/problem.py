@@ -100,6 +100,7 @@ class Block:
     source: int
     """The manifold or the joint."""
     is_driven: bool
+    is_touching: bool
     pressure: float
     """The force that its normals start from."""
     slop: float

@@ -321,13 +321,26 @@ class Contact:
     first_new: int
     new_count: int
     """Of the thread's manifolds that have yet to replace the pair's, or -1."""
+    host_a: int
+    """This and the rest are what its rows need of the pair and its parts."""
+    host_b: int
+    first_manifold: int
+    slop: float
+    radius: float
+    slide_grip: float
+    roll_grip: float
+    restitution: float
+    deforms: bool
+    has_tyre: bool
+    was_touching: bool
+    has_allowance: bool
 
 
 @record
 class Source:
-    """Where the blocks and rows of a pair or a joint begin."""
+    """Where a contact's blocks and rows begin."""
 
-    index: int
+    contact: int
     block: int
     row: int
 
@@ -342,7 +355,7 @@ class Island:
 
     members: Table[int]
     """Its hosts. The first is `WORLD`, so that a slot indexes this and `bodies`."""
-    pairs: Table[Source]
+    contacts: Table[Source]
     joints: Table[int]
     joint_rows: Table[int]
     """Where each joint's begin, and then the number of all rows."""
@@ -460,6 +473,7 @@ class Worker:
     """What one thread works in, and what it finds for the rest of the world."""
 
     island: Island
+    listed: Table[int]
     contacts: Table[Contact]
     touches: Table[Touch]
     keys: Table[int]
@@ -502,6 +516,7 @@ class State:
     filters: int
     """Goes up whenever that or a joint changes which bodies collide."""
     gravity: Vec
+    gravity_size: float
     depth: Vec
     """The normal of a 2D world's plane. Zero in 3D."""
     metre: float = 1.0

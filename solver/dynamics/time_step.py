@@ -40,7 +40,7 @@ def bowing(body: Body, turn: Vec) -> float:
 @kernel
 def choose_stride(state: State, index: int) -> None:
     """For a host, with its riders."""
-    host, rate, gravity = state.bodies[index], 0.0, length(state.gravity)
+    host, rate, gravity = state.bodies[index], 0.0, state.gravity_size
     while index >= 0:
         body = state.bodies[index]
         spin = body.velocity.angular
@@ -71,9 +71,11 @@ def foresee(state: State, worker: Worker, index: int) -> None:
     time = state.duration - elapsed(state)
     while index >= 0:
         body = state.bodies[index]
+        speed = length(body.velocity.linear)
         motion = reject(body.velocity.linear, state.depth) * (time if body.ccd else 0.0)
         for number in range(body.first_part, body.first_part + body.part_count):
             part = state.colliders.parts[number]
+            part.speed = speed
             resting, stir = margins(state, part, body, time)
             part.path = grown(swept(part.box, motion), resting + stir)
             horizon = part.travelled + length(motion) + resting + stir
