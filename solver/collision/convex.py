@@ -21,7 +21,7 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import SHARED, Table, inline, kernel, record, value
-from ..shapes.geometry import Geometry
+from ..shapes.geometry import Geometry, facing_at, leading_vertex
 from ..shapes.piece import Kind
 
 _CAP_CORNERS = 16
@@ -97,7 +97,7 @@ def support(shape: Convex, toward: Vec) -> Vec:
     if shape.kind == Kind.ROUND:
         return shape.axes.y * math.copysign(half.y - half.x, local.y)
     if shape.kind == Kind.HULL:
-        point = _leading_vertex(shape.geometry, local)
+        point = leading_vertex(shape.geometry, local)
     elif shape.kind == Kind.BOX:
         point = Vec(
             math.copysign(half.x, local.x),
@@ -112,16 +112,6 @@ def support(shape: Convex, toward: Vec) -> Vec:
             is_tip = 2.0 * half.y * local.y > half.x * across
             point = Vec(0.0, half.y, 0.0) if is_tip else Vec(point.x, -half.y, point.z)
     return combine(shape.axes, point)
-
-
-@inline
-def _leading_vertex(hull: Geometry, toward: Vec) -> Vec:
-    vertices, best, top = hull.vertices, 0, -math.inf
-    for index in range(len(vertices)):
-        height = dot(vertices[index], toward)
-        best = index if height > top else best
-        top = height if height > top else top
-    return vertices[best]
 
 
 @inline
@@ -169,16 +159,8 @@ def leading_face(shape: Convex, toward: Vec, offset: Vec, corners: Table[Vec]) -
 
 @kernel
 def _hull_face(shape: Convex, toward: Vec, offset: Vec, corners: Table[Vec]) -> Vec:
-    """The best aligned among those that hold the leading vertex."""
     hull = shape.geometry
-    vertex, best, top = _leading_vertex(hull, toward), 0, -math.inf
-    for index in range(len(hull.faces)):
-        face = hull.faces[index]
-        score = dot(face.normal, toward)
-        if score + 2.0 > top:
-            score += 2.0 if face.level - dot(face.normal, vertex) < 1e-4 * shape.reach else 0.0
-            best = index if score > top else best
-            top = score if score > top else top
+    best = facing_at(hull, leading_vertex(hull, toward), toward, 1e-4 * shape.reach)
     for index in range(hull.face_starts[best], hull.face_starts[best + 1]):
         corners.push(offset + combine(shape.axes, hull.corners[index]))
     return combine(shape.axes, hull.faces[best].normal)

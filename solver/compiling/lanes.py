@@ -62,6 +62,11 @@ def if_less(a: Lanes, b: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     return Lanes(np.where(a.numbers < b.numbers, then.numbers, otherwise.numbers))
 
 
+def label_of_highest(lanes: Lanes, labels: Lanes) -> int:
+    """Of the first among equals. None may be NaN."""
+    return int(labels.numbers[lanes.numbers.argmax()])
+
+
 def _items(table: Any) -> Any:
     return np.frombuffer(table._current().floats, np.float32)[LANES:].reshape(-1, STRIDE)
 

@@ -119,6 +119,16 @@ def _if_less(context: Any, builder: Any, a: Any, b: Any, then: Any, otherwise: A
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+def _label_of_highest(context: Any, builder: Any, numbers: Any, labels: Any) -> Any:
+    top, mask = numbers, ir.IntType(LANES)
+    for power in range(LANES.bit_length() - 1):
+        other = _shuffle(builder, top, top, (lane ^ 1 << power for lane in range(LANES)))
+        top = _if_less(context, builder, other, top, top, other)
+    bits = builder.bitcast(builder.fcmp_ordered("==", numbers, top), mask)
+    label = builder.extract_element(labels, builder.cttz(bits, ir.IntType(1)(1)))
+    return builder.fptosi(label, INT)
+
+
 def _lane(builder: Any, pack: Any, lane: Any) -> Any:
     return builder.gep(builder.bitcast(pack, _SINGLE.as_pointer()), [lane])
 
@@ -148,6 +158,7 @@ def teach() -> None:
     intrinsic(lanes.spread, _spread)
     intrinsic(lanes.square_root, _square_root)
     intrinsic(lanes.if_less, _if_less)
+    intrinsic(lanes.label_of_highest, _label_of_highest)
     intrinsic(lanes.gather, _gather)
     extending.type_callable(lanes.gather_fields)(lambda _: lambda table, rows, place: type_of(Wide))
     extending.lower_builtin(lanes.gather_fields, RowsType, RowsType, types.Integer)(_gather_fields)

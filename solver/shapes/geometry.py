@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..algebra.vec import Vec, highest, lowest
-from ..compiling import Table, entry, inline, record, value
+from ..compiling import Table, entry, inline, kernel, record, value
+from ..compiling.lanes import Pack, if_less, label_of_highest, spread
+from ..compiling.layout import LANES
 from .outline import Outline
 from .polytope import Polytope
 from .tree import Box, Tree, build, union
@@ -21,10 +24,23 @@ class Face:
 
 
 @record
+class Bundle:
+    """Several of a hull's vertices or faces side by side, to search among."""
+
+    x: Pack
+    y: Pack
+    z: Pack
+    index: Pack
+    level: Pack
+
+
+@record
 class Geometry:
     """In its piece's frame. An outline has only vertices, and a chain's link its neighbours'."""
 
     vertices: Table[Vec]
+    vertex_bundles: Table[Bundle]
+    face_bundles: Table[Bundle]
     faces: Table[Face]
     corners: Table[Vec]
     """Of each face in turn, anticlockwise from outside."""
@@ -61,6 +77,7 @@ def geometry_of(source: Polytope | TriangleMesh | Outline) -> Geometry:
         geometry.faces.extend(source.planes.T)
         geometry.corners.extend(source.corners.T)
         geometry.face_starts.extend(np.append(0, source.corner_counts.cumsum()))
+        _bundle_hull(geometry)
     else:
         geometry.vertices.extend(source.vertices.T)
         geometry.triangles.extend(source.triangles.T.ravel())
@@ -85,3 +102,47 @@ def _build_tree(mesh: Geometry, work: Boxes) -> None:
     for triangle in range(len(work.boxes)):
         work.boxes[triangle] = triangle_box(mesh, triangle)
     build(mesh.tree, work.boxes)
+
+
+@entry
+def _bundle_hull(hull: Geometry) -> None:
+    for index in range(len(hull.vertices)):
+        _add_to_bundle(hull.vertex_bundles, index, hull.vertices[index], 0.0)
+    for index in range(len(hull.faces)):
+        _add_to_bundle(hull.face_bundles, index, hull.faces[index].normal, hull.faces[index].level)
+
+
+@kernel
+def _add_to_bundle(bundles: Table[Bundle], index: int, vector: Vec, level: float) -> None:
+    """It also fills the spare lanes."""
+    own = bundles[index // LANES] if index % LANES else bundles.append()
+    for lane in range(index % LANES, LANES):
+        own.x[lane], own.y[lane], own.z[lane] = vector.x, vector.y, vector.z
+        own.index[lane], own.level[lane] = float(index), level
+
+
+@inline
+def leading_vertex(hull: Geometry, toward: Vec) -> Vec:
+    x, y, z = spread(toward.x), spread(toward.y), spread(toward.z)
+    best, top = spread(0.0), spread(-math.inf)
+    for index in range(len(hull.vertex_bundles)):
+        own = hull.vertex_bundles[index]
+        height = own.x.all * x + own.y.all * y + own.z.all * z
+        best, top = if_less(top, height, own.index.all, best), if_less(top, height, height, top)
+    return hull.vertices[label_of_highest(top, best)]
+
+
+@inline
+def facing_at(hull: Geometry, vertex: Vec, toward: Vec, leeway: float) -> int:
+    """The best aligned among the faces that hold the vertex. Single precision tells near normals
+    apart by their distance, and not by their cosine."""
+    best, top = spread(0.0), spread(-math.inf)
+    for index in range(len(hull.face_bundles)):
+        own = hull.face_bundles[index]
+        x, y, z = own.x.all, own.y.all, own.z.all
+        height = x * spread(vertex.x) + y * spread(vertex.y) + z * spread(vertex.z)
+        x, y, z = x - spread(toward.x), y - spread(toward.y), z - spread(toward.z)
+        score = if_less(own.level.all - height, spread(leeway), spread(0.0), spread(-4.0))
+        score -= x * x + y * y + z * z
+        best, top = if_less(top, score, own.index.all, best), if_less(top, score, score, top)
+    return label_of_highest(top, best)
