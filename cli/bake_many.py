@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Generator, Iterator
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..solver import wait_until_compiled
-from ..solver.algebra.cores import cores
+from ..solver.algebra.cores import cores, share_of_threads
 from . import spreading
 from .bake_one import Order
 from .console import Console
@@ -36,6 +37,7 @@ def bake_many(
                 crew.executor.submit,
                 bake_in_process,
                 (order if scheduler is None else _anchored(order)).arguments(),
+                min(jobs or cores(), len(orders)) if scheduler is None else 1,
             )
             for order in orders
         }
@@ -63,11 +65,12 @@ def _threads(count: int) -> Iterator[spreading.Crew]:
         pool.shutdown()
 
 
-def bake_in_process(arguments: list[str]) -> dict[str, Any]:
+def bake_in_process(arguments: list[str], runs: int = 1) -> dict[str, Any]:
+    """`runs` is how many such share the cores."""
     # -P keeps the current folder, which may hold anybody's scripts, off the search path.
     command = [sys.executable, "-P", "-m", __package__, "bake", "--json", *arguments]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as child:
+    pipe, environment = subprocess.PIPE, os.environ | share_of_threads(runs)
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment) as child:
         _children.add(child)
         try:
             out, err = child.communicate()

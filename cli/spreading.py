@@ -13,6 +13,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
+from ..solver.algebra.cores import share_of_threads
 from . import interrupts
 from .console import Console
 from .errors import CommandError, optional
@@ -38,7 +39,7 @@ def processes(count: int) -> Iterator[Crew]:
     """They are started afresh, as they must be on Windows and macOS, and end with the block."""
     others = set(multiprocessing.active_children())
     pool = futures.ProcessPoolExecutor(
-        min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _begin_worker
+        min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _begin_worker, (count,)
     )
     try:
         yield Crew(pool)
@@ -48,7 +49,8 @@ def processes(count: int) -> Iterator[Crew]:
         pool.shutdown(cancel_futures=True)
 
 
-def _begin_worker() -> None:
+def _begin_worker(count: int) -> None:
+    os.environ.update(share_of_threads(count))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command ends its workers itself.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...solver.algebra.cores import share_of_threads
 from ... import solver
 from ...solver.compiling import provider
 from ...solver.compiling.launching import command, launch
@@ -17,12 +18,13 @@ from .worker import Report
 class Process:
     """Any of its work raises OSError if the process cannot be started, or has been lost."""
 
-    def __init__(self) -> None:
+    def __init__(self, runs: int = 1) -> None:
+        """`runs` is how many such share the cores."""
         self.mail = Path(tempfile.mkdtemp(prefix="tumble-"))  # Only this user can open it.
         try:
             self.child: Any = launch(
                 command(worker.__file__, self.mail),
-                provider.environment(),
+                provider.environment() | share_of_threads(runs),
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -19,7 +19,8 @@ class Simulator:
     """In a worker process. If there can be none, or it is lost, the shot begins again in Blender
     itself, where any fault will show."""
 
-    def __init__(self) -> None:
+    def __init__(self, runs: int = 1) -> None:
+        self._runs = runs
         self.process: Process | None = None
         self._here: Iterator[Report | None] = iter(())
         self._shot: solver.Shot | None = None
@@ -63,7 +64,7 @@ class Simulator:
             self._end_process()
         if self.process is None:
             with suppress(OSError):
-                self.process = Process()
+                self.process = Process(self._runs)
 
     def _order(self, shot: solver.Shot | None) -> None:
         if self.process is not None:

@@ -62,7 +62,7 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
     board, shot = board_for(scene, draft, chosen_take(scene)), draft.shot
     waiting = deque(number for number in range(1, count + 1) if number not in board.recordings)
     wanted, failures, started = len(waiting), [], time.perf_counter()
-    crew = [Simulator() for _ in range(min(cores(), wanted))]
+    crew = [Simulator(wanted) for _ in range(min(cores(), wanted))]
     at_work: dict[Simulator, tuple[int, Run]] = {}
     try:
         while waiting or at_work:
