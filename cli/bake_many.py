@@ -70,7 +70,9 @@ def bake_in_process(arguments: list[str], runs: int = 1) -> dict[str, Any]:
     # -P keeps the current folder, which may hold anybody's scripts, off the search path.
     command = [sys.executable, "-P", "-m", __package__, "bake", "--json", *arguments]
     pipe, environment = subprocess.PIPE, os.environ | share_of_threads(runs)
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment
+    ) as child:
         _children.add(child)
         try:
             out, err = child.communicate()

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...solver.algebra.cores import share_of_threads
 from ... import solver
+from ...solver.algebra.cores import share_of_threads
 from ...solver.compiling import provider
 from ...solver.compiling.launching import command, launch
 from . import worker

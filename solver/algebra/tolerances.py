@@ -126,6 +126,7 @@ PUSH_SPEED = 1.0  # m/s or rad/s at which an overlap is taken out
 PUSH = 0.05  # of an overlap, in a substep
 SOFTNESS = 0.04  # of its impulse that a contact forgets in a substep; under half the push, it sways
 FRICTION_SHARE = 0.6  # of a slip that one pass takes out; at 1, warm starts make a lattice chatter
+COLOURS = 12  # that blocks take in turn
 SAG = 2.0  # times force over mass times the substep squared is how far a contact sinks
 SUBSTEP_RATE, FALLBACK_RATE = 240.0, 960.0  # Hz: the least, and the least in Newton's stead
 FASTEST_RATE, FASTEST_JOINTED_RATE = 1920.0, 720.0  # Hz

@@ -94,6 +94,8 @@ class Batches:
     substeps: int
     taken: Table[int]
     """By slot: a bit for each colour that touches it."""
+    depths: Table[int]
+    """By slot: the longest chain of blocks so far that ends at it."""
     keys: Table[int]
     places: Table[int]
     order: Table[int]
@@ -118,16 +120,26 @@ def _normals_of(problem: Problem, block: Block, duration: float) -> int:
 
 @kernel
 def _sort_by_colour(own: Batches, problem: Problem) -> None:
-    """A key is a colour times 2³², plus a number of rows."""
+    """A key is a colour times 2³², plus a number of rows.
+
+    Each block takes the colour after those of the earlier ones at its bodies, so that a pass still
+    runs along a stack. With the fewest colours, a tall stack rings and walks apart.
+    """
     taken, keys, places, top = own.taken, own.keys, own.places, 0
     taken.resize(len(problem.change))
+    own.depths.resize(len(taken))
     keys.resize(len(problem.blocks))
     own.order.resize(len(keys))
     for slot in range(len(taken)):
-        taken[slot] = 0
+        taken[slot] = own.depths[slot] = 0
     for number in range(len(keys)):
-        block, colour = problem.blocks[number], 0
+        block = problem.blocks[number]
         size, used = _normals_of(problem, block, own.duration), taken[block.a] | taken[block.b]
+        depth = max(own.depths[block.a], own.depths[block.b])
+        while used >> depth % tol.COLOURS & 1 and ~used & (1 << tol.COLOURS) - 1:
+            depth += 1
+        own.depths[block.a] = own.depths[block.b] = depth + 1
+        colour, own.depths[0] = depth % tol.COLOURS, 0
         while used >> colour & 1 and colour < _LAST_COLOUR:
             colour += 1
         taken[block.a] |= int(size > 0 and block.a > 0) << colour
