@@ -1,7 +1,11 @@
 """A problem's rows side by side in vector lanes, as the soft step takes them (after Box2D v3).
 
-Blocks are coloured so that no two of one colour share a body. Each colour is cut into batches with
-a block in each lane, so the batches of a colour can be solved in any order, or at once.
+Blocks are coloured so that no two of one colour share a body, and each colour is cut into batches
+with a block in each lane.
+
+For threads, the slots are halved again and again (nested dissection). The first regions hold the
+blocks within each piece, the next those between two neighbouring pieces, and so on up to one. The
+regions of a level share no body. How many there are depends on the problem alone.
 """
 
 from __future__ import annotations
@@ -74,7 +78,15 @@ class Batch:
     end: int
     frictions: Annotated[Array[int], 3]
     """How many rows follow for each `Friction`."""
-    padding: int
+
+
+@record
+class Key:
+    level: int
+    region: int
+    colour: int
+    size: int
+    """Its rows, without friction."""
 
 
 @record
@@ -87,8 +99,12 @@ class Batches:
     batches: Table[Batch]
     rows: Table[WideRow]
     sources: Table[Sources]
-    colours: Table[int]
+    regions: Table[int]
     """The first batch of each, and then the end of the last."""
+    pieces: int
+    piece_packs: int
+    packs: int
+    """That hold the slots. After them each region has one of its own, for all that is fixed."""
     unit_mass: float
     duration: float
     substeps: int
@@ -96,7 +112,7 @@ class Batches:
     """By slot: a bit for each colour that touches it."""
     depths: Table[int]
     """By slot: the longest chain of blocks so far that ends at it."""
-    keys: Table[int]
+    keys: Table[Key]
     places: Table[int]
     order: Table[int]
 
@@ -119,78 +135,112 @@ def _normals_of(problem: Problem, block: Block, duration: float) -> int:
 
 
 @kernel
-def _sort_by_colour(own: Batches, problem: Problem) -> None:
-    """A key is a colour times 2³², plus a number of rows.
+def _find_regions(own: Batches, problem: Problem) -> None:
+    own.pieces, own.packs = 1, (len(problem.change) * STRIDE + LANES - 1) // LANES
+    while 2 * own.pieces <= min(len(problem.blocks) // tol.REGION_BLOCKS, tol.MOST_REGIONS):
+        own.pieces *= 2
+    own.keys.resize(len(problem.blocks))
+    share = (own.packs + own.pieces - 1) // own.pieces
+    own.piece_packs, density = share, 1.0 / (share * LANES // STRIDE)
+    for number in range(len(own.keys)):
+        block, key, level, first = problem.blocks[number], own.keys[number], 0, 0
+        a, b = (
+            int(((block.a if block.a else block.b) + 0.5) * density),
+            int(((block.b if block.b else block.a) + 0.5) * density),
+        )
+        while a != b:
+            a, b, first, level = a >> 1, b >> 1, first + (own.pieces >> level), level + 1
+        key.level, key.region, key.size = (
+            level,
+            first + a,
+            _normals_of(problem, block, own.duration),
+        )
+
+
+@kernel
+def _colour(own: Batches, problem: Problem, level: int) -> int:
+    """Returns the highest colour.
 
     Each block takes the colour after those of the earlier ones at its bodies, so that a pass still
     runs along a stack. With the fewest colours, a tall stack rings and walks apart.
     """
-    taken, keys, places, top = own.taken, own.keys, own.places, 0
+    taken, depths, top = own.taken, own.depths, 0
     taken.resize(len(problem.change))
-    own.depths.resize(len(taken))
-    keys.resize(len(problem.blocks))
-    own.order.resize(len(keys))
+    depths.resize(len(taken))
     for slot in range(len(taken)):
-        taken[slot] = own.depths[slot] = 0
-    for number in range(len(keys)):
-        block = problem.blocks[number]
-        size, used = _normals_of(problem, block, own.duration), taken[block.a] | taken[block.b]
-        depth = max(own.depths[block.a], own.depths[block.b])
+        taken[slot] = depths[slot] = 0
+    for number in range(len(own.keys)):
+        block, key = problem.blocks[number], own.keys[number]
+        if key.level != level or not key.size:
+            continue
+        depth, used = max(depths[block.a], depths[block.b]), taken[block.a] | taken[block.b]
         while used >> depth % tol.COLOURS & 1 and ~used & (1 << tol.COLOURS) - 1:
             depth += 1
-        own.depths[block.a] = own.depths[block.b] = depth + 1
-        colour, own.depths[0] = depth % tol.COLOURS, 0
+        colour = depth % tol.COLOURS
         while used >> colour & 1 and colour < _LAST_COLOUR:
             colour += 1
-        taken[block.a] |= int(size > 0 and block.a > 0) << colour
-        taken[block.b] |= int(size > 0 and block.b > 0) << colour
-        keys[number], top = colour << 32 | size, max(top, colour)
-    places.resize((top + 1) * _SIZES + 1)
+        depths[block.a] = depths[block.b] = depth + 1
+        taken[block.a] |= 1 << colour
+        taken[block.b] |= 1 << colour
+        key.colour, top, taken[0], depths[0] = colour, max(top, colour), 0, 0
+    return top
+
+
+@kernel
+def _sort(own: Batches, colours: int) -> None:
+    """The blocks that have rows, by counting."""
+    keys, places = own.keys, own.places
+    places.resize(2 * own.pieces * colours * _SIZES)
     for bucket in range(len(places)):
         places[bucket] = 0
     for number in range(len(keys)):
-        places[_bucket_of(keys[number]) + 1] += 1
+        if keys[number].size:
+            places[_bucket_of(keys[number], colours) + 1] += 1
     for bucket in range(1, len(places)):
         places[bucket] += places[bucket - 1]
+    own.order.resize(places[len(places) - 1])
     for number in range(len(keys)):
-        own.order[places[_bucket_of(keys[number])]] = number
-        places[_bucket_of(keys[number])] += 1
+        if keys[number].size:
+            own.order[places[_bucket_of(keys[number], colours)]] = number
+            places[_bucket_of(keys[number], colours)] += 1
 
 
 @inline
-def _bucket_of(key: int) -> int:
-    return (key >> 32) * _SIZES + _SIZES - 1 - min(key & 0xFFFFFFFF, _SIZES - 1)
+def _bucket_of(key: Key, colours: int) -> int:
+    return (key.region * colours + key.colour) * _SIZES + max(_SIZES - key.size, 0)
 
 
 @kernel
 def make_batches(own: Batches, problem: Problem, discs: int) -> None:
     """`discs` is 1 if sliding and rolling have two rows each, and there is a twist."""
-    _sort_by_colour(own, problem)
-    batches, last = own.batches, -1
+    _find_regions(own, problem)
+    batches, level, top, last = own.batches, 0, 0, -1
+    while own.pieces >> level:
+        top, level = max(top, _colour(own, problem, level)), level + 1
+    _sort(own, top + 1)
     batches.clear()
-    own.colours.clear()
+    own.regions.clear()
     for place in range(len(own.order)):
         number = own.order[place]
-        block, colour, size = (
-            problem.blocks[number],
-            own.keys[number] >> 32,
-            own.keys[number] & 0xFFFFFFFF,
-        )
-        if not size:
-            continue
-        if colour != last:
-            own.colours.push(len(batches))
-        if colour != last or batches[len(batches) - 1].count == LANES:
-            batches.append()
-        batch, last = batches[len(batches) - 1], colour if colour < _LAST_COLOUR else -1
+        block, key = problem.blocks[number], own.keys[number]
+        while len(own.regions) <= key.region:
+            own.regions.push(len(batches))
+            last = -1
+        fixed = (own.packs + key.region) * LANES // STRIDE
+        if key.colour != last or batches[len(batches) - 1].count == LANES:
+            batch = batches.append()
+            for lane in range(LANES):
+                batch.a[lane] = batch.b[lane] = fixed
+        batch, last = batches[len(batches) - 1], key.colour if key.colour < _LAST_COLOUR else -1
         lane, batch.count = batch.count, batch.count + 1
-        batch.a[lane], batch.b[lane], batch.blocks[lane] = block.a, block.b, number
-        batch.normals_end = max(batch.normals_end, size)
+        batch.a[lane], batch.b[lane] = block.a if block.a else fixed, block.b if block.b else fixed
+        batch.blocks[lane], batch.normals_end = number, max(batch.normals_end, key.size)
         if block.pair >= 0:
             batch.frictions[0], batch.frictions[1] = 1 + discs, discs
             if block.end - block.normals_end > 1 + 2 * discs:
                 batch.frictions[2] = 1 + discs
-    own.colours.push(len(batches))
+    while len(own.regions) < 2 * own.pieces:
+        own.regions.push(len(batches))
     count = 0
     for number in range(len(batches)):
         batch = batches[number]

@@ -83,7 +83,7 @@ def add_present_touches(state: State, touches: Table[Touch]) -> None:
     colliders = state.colliders
     for number in range(len(colliders.pairs)):
         pair = colliders.pairs[number]
-        index = pair.first_manifold
+        index = -1 if colliders.clearances[number].until else pair.first_manifold
         while index >= 0:
             manifold, (a, b) = colliders.manifolds[index], parts_of(state, pair)
             index = manifold.following

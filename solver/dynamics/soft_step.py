@@ -7,11 +7,11 @@ push back out of the velocities. Joints' locks and springs are solved directly a
 from __future__ import annotations
 
 import math
+from enum import IntEnum
 
 from ..algebra import tolerances as tol
 from ..compiling import Chunk, Table, Team, inline, kernel, parallel, record
 from ..compiling.lanes import (
-    STRIDE,
     Pack,
     Wide,
     add_scaled,
@@ -24,13 +24,19 @@ from ..compiling.lanes import (
     spread,
     square_root,
 )
-from ..compiling.layout import LANES, Lanes
+from ..compiling.layout import Lanes
 from .batches import Batches, WideRow, item_of, make_batches, pack_rows, unpack_rows
-from .locks import Locks, correct_locks, factor_locks, find_linkages
+from .locks import Locks, correct_locks, factor_locks, find_linkages, finish_locks
 from .problem import Problem, System
 
-_BATCHES_TO_PACK, _BATCHES_TO_SOLVE, _LINKAGES = 4, 16, 3
+_BATCHES, _LINKAGES = 4, 3
 """The least that is worth handing to another core."""
+
+
+class _Pass(IntEnum):
+    WARM_UP = 0
+    PUSH_APART = 1
+    RELAX = 2
 
 
 @record
@@ -40,8 +46,8 @@ class SoftStep:
     change: Table[Pack]
     travel: Table[Pack]
     """As the problem's, in the batches' units."""
-    warm: Table[Pack]
-    """What the present impulses do in one substep."""
+    earlier: Table[Pack]
+    """`change` a substep ago. The difference is what the present impulses do in a substep."""
     substep: float
     unit_mass: float
     push_speed: float
@@ -52,65 +58,80 @@ class SoftStep:
 def solve_softly(
     team: Team, soft: SoftStep, system: System, problem: Problem, duration: float, substeps: int
 ) -> None:
-    change, travel, warm = soft.change, soft.travel, soft.warm
     _prepare(team, soft, system, problem, duration, substeps)
-    colours, locks, linkages = soft.batches.colours, soft.locks, len(soft.locks.first_links)
+    change, locks, linkages = soft.change, soft.locks, len(soft.locks.first_links)
     for step in range(1, substeps + 1):
-        time = step * soft.substep
-        for index in range(len(change)):
-            warm[index].all, change[index].all = (
-                change[index].all,
-                change[index].all + warm[index].all,
-            )
-        for colour in range(len(colours) - 1):
-            _push_apart(team, colours[colour], colours[colour + 1], _BATCHES_TO_SOLVE, soft, step)
-        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, time, 0.0)
-        for index in range(len(change)):
-            travel[index].all += change[index].all
-        for colour in range(len(colours) - 1):
-            _relax(team, colours[colour], colours[colour + 1], _BATCHES_TO_SOLVE, soft, time)
-        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, time, 1.0)
-        for index in range(len(change)):
-            warm[index].all = change[index].all - warm[index].all
+        _sweep(team, soft, _Pass.PUSH_APART, step)
+        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, step, 0.0)
+        _sweep(team, soft, _Pass.RELAX, step)
+        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, step, 1.0)
     for slot in range(1, len(problem.change)):
         problem.change[slot] = item_of(change, slot) * locks.root
-        problem.travel[slot] = item_of(travel, slot) * (locks.root * soft.substep)
-    unpack_rows(team, 0, len(soft.batches.batches), _BATCHES_TO_PACK, soft.batches, problem)
+        problem.travel[slot] = item_of(soft.travel, slot) * (locks.root * soft.substep)
+    finish_locks(team, 0, linkages, _LINKAGES, locks, problem)
+    unpack_rows(team, 0, len(soft.batches.batches), _BATCHES, soft.batches, problem)
 
 
 @kernel
 def _prepare(
     team: Team, soft: SoftStep, system: System, problem: Problem, duration: float, substeps: int
 ) -> None:
-    batches, locks, size = soft.batches, soft.locks, len(problem.change) * STRIDE // LANES + 1
+    batches, locks = soft.batches, soft.locks
     problem.substep = soft.substep = duration / substeps
     batches.unit_mass, batches.duration, batches.substeps = soft.unit_mass, duration, substeps
-    locks.root, locks.substeps = math.sqrt(soft.unit_mass), substeps
+    locks.root, locks.duration, locks.substeps = math.sqrt(soft.unit_mass), duration, substeps
+    make_batches(batches, problem, soft.discs)
+    size = batches.packs + len(batches.regions)
     soft.change.resize(size)
     soft.travel.resize(size)
-    soft.warm.resize(size)
+    soft.earlier.resize(size)
     for index in range(size):
-        soft.change[index].all = soft.travel[index].all = soft.warm[index].all = spread(0.0)
-    make_batches(batches, problem, soft.discs)
-    pack_rows(team, 0, len(batches.batches), _BATCHES_TO_PACK, batches, problem)
+        soft.change[index].all = soft.travel[index].all = soft.earlier[index].all = spread(0.0)
+    pack_rows(team, 0, len(batches.batches), _BATCHES, batches, problem)
     find_linkages(locks, system, problem)
-    factor_locks(team, 0, len(locks.first_links), _LINKAGES, locks, system, problem, soft.warm)
-    for colour in range(len(batches.colours) - 1):
-        _warm_up(
-            team, batches.colours[colour], batches.colours[colour + 1], _BATCHES_TO_SOLVE, soft
-        )
+    factor_locks(team, 0, len(locks.first_links), _LINKAGES, locks, system, problem, soft.earlier)
+    _sweep(team, soft, _Pass.WARM_UP, 0)
+
+
+@kernel
+def _sweep(team: Team, soft: SoftStep, kind: int, step: int) -> None:
+    first, count = 0, soft.batches.pieces
+    while count:
+        _sweep_regions(team, first, first + count, 1, soft, kind, step)
+        first, count = first + count, count // 2
 
 
 @parallel
-def _warm_up(chunk: Chunk, soft: SoftStep) -> None:
-    for number in range(chunk.first, chunk.end):
+def _sweep_regions(chunk: Chunk, soft: SoftStep, kind: int, step: int) -> None:
+    """The first to come to a body also moves it on."""
+    own, change, earlier = soft.batches, soft.change, soft.earlier
+    for region in range(chunk.first, chunk.end):
+        first, end = own.regions[region], own.regions[region + 1]
+        packs = range(region * own.piece_packs, min((region + 1) * own.piece_packs, own.packs))
+        if kind == _Pass.WARM_UP:
+            _warm_up(soft, first, end)
+        elif kind == _Pass.PUSH_APART:
+            for index in packs:
+                now = change[index].all
+                change[index].all, earlier[index].all = now + (now - earlier[index].all), now
+            _push_apart(soft, first, end, step)
+        else:
+            for index in packs:
+                soft.travel[index].all += change[index].all
+            _relax(soft, first, end, step * soft.substep)
+
+
+@kernel
+def _warm_up(soft: SoftStep, start: int, end: int) -> None:
+    for number in range(start, end):
         batch = soft.batches.batches[number]
-        a, b = gather(soft.warm, batch.a), gather(soft.warm, batch.b)
+        a, b = gather(soft.earlier, batch.a), gather(soft.earlier, batch.b)
         for index in range(batch.first, batch.end):
             row = soft.batches.rows[index]
-            a, b = add_scaled(a, row.a, row.impulse.all), add_scaled(b, row.b, row.impulse.all)
-        scatter(soft.warm, batch.a, a)
-        scatter(soft.warm, batch.b, b)
+            back = spread(0.0) - row.impulse.all
+            a, b = add_scaled(a, row.a, back), add_scaled(b, row.b, back)
+        scatter(soft.earlier, batch.a, a)
+        scatter(soft.earlier, batch.b, b)
 
 
 @inline
@@ -127,12 +148,12 @@ def _solve_row(row: WideRow, speed: Lanes, bias: Lanes, forgotten: Lanes) -> Lan
     return row.impulse.all - before
 
 
-@parallel
-def _push_apart(chunk: Chunk, soft: SoftStep, step: int) -> None:
+@kernel
+def _push_apart(soft: SoftStep, start: int, end: int, step: int) -> None:
     """Without friction."""
     time, before, zero = spread(step * soft.substep), spread(step - 1.0), spread(0.0)
     fallen, fastest = spread(0.5 * step * (step - 1) * soft.substep), spread(-soft.push_speed)
-    for number in range(chunk.first, chunk.end):
+    for number in range(start, end):
         batch = soft.batches.batches[number]
         gone_a, gone_b = gather(soft.travel, batch.a), gather(soft.travel, batch.b)
         a, b = gather(soft.change, batch.a), gather(soft.change, batch.b)
@@ -152,10 +173,10 @@ def _push_apart(chunk: Chunk, soft: SoftStep, step: int) -> None:
         scatter(soft.change, batch.b, b)
 
 
-@parallel
-def _relax(chunk: Chunk, soft: SoftStep, time: float) -> None:
+@kernel
+def _relax(soft: SoftStep, start: int, end: int, time: float) -> None:
     rows, now = soft.batches.rows, spread(time)
-    for number in range(chunk.first, chunk.end):
+    for number in range(start, end):
         batch, pressure, twist = soft.batches.batches[number], spread(0.0), spread(0.0)
         a, b = gather(soft.change, batch.a), gather(soft.change, batch.b)
         for index in range(batch.first, batch.normals_end):

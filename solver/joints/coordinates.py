@@ -83,9 +83,19 @@ def value_of(pose: JointPose, coordinate: int, turns: Vec) -> float:
 @kernel
 def turns_of(pose: JointPose, turns: Vec) -> Vec:
     return Vec(
-        value_of(pose, Coordinate.TURN_X, turns),
-        value_of(pose, Coordinate.TURN_Y, turns),
+        rough_turn(pose, Coordinate.TURN_X, turns),
+        rough_turn(pose, Coordinate.TURN_Y, turns),
         value_of(pose, Coordinate.TURN_Z, turns),
+    )
+
+
+@inline
+def rough_turn(pose: JointPose, coordinate: int, turns: Vec) -> float:
+    """Near enough to carry whole turns on from."""
+    axis = coordinate - Coordinate.TURN_X
+    is_small = abs(component(vector_part(pose.turn), axis)) < 0.7 * pose.turn.w
+    return (
+        0.0 if is_small and abs(component(turns, axis)) < 1.5 else value_of(pose, coordinate, turns)
     )
 
 
