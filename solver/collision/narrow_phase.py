@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import ZERO, Vec, cross, dot, greater, is_zero, lerp, lesser, unit
+from ..algebra.vec import ZERO, Vec, cross, dot, greater, is_zero, lerp, lesser, squared, unit
 from ..compiling import Table, inline, kernel, record
 from ..shapes.piece import Kind
 from .boxes import ball_box, box_box, over_face
@@ -46,7 +46,8 @@ class NarrowPhase:
 @kernel
 def find_axis(work: NarrowPhase, a: Convex, b: Convex, enough: float, hint: Vec) -> Axis:
     """Beyond the distance `enough`, any separating axis will do. `hint` is a guess, or zero."""
-    if not is_zero(work.depth):
+    are_discs = is_ball(a) and is_ball(b) and squared(b.position - a.position) > 1e-30
+    if not (is_zero(work.depth) or are_discs):
         return planar_axis(a, b, work.depth, work.face_a, work.face_b)
     if b.kind == Kind.ROUND:
         return round_round(a, b)

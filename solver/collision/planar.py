@@ -31,7 +31,9 @@ from .rounds import Spot, add_spot
 @inline
 def _frame(shape: Convex, depth: Vec) -> tuple[Vec, Vec]:
     """Where its own X and Y lie. Animation can turn it edge-on, or face down."""
-    right = unit(reject(shape.axes.x, depth) + tangent(depth) * 1e-15)
+    right = shape.axes.x
+    if abs(dot(right, depth)) > 1e-12:
+        right = unit(reject(right, depth) + tangent(depth) * 1e-15)
     up = cross(depth, right)
     return right, -up if dot(up, shape.axes.y) < 0.0 else up
 

@@ -58,9 +58,10 @@ def mobility_of(body: Body, least_mass: float, least_moment: float) -> Mobility:
     inertia = product(
         transpose(axes), Mat(axes.x * moments.x, axes.y * moments.y, axes.z * moments.z)
     )
-    x = _normalized(AXES.x, inertia) * free.x
-    y = _normalized(AXES.y - x * dot(x, inertia.y), inertia) * free.y
-    z = _normalized(AXES.z - x * dot(x, inertia.z) - y * dot(y, inertia.z), inertia) * free.z
+    x = _normalized(AXES.x, inertia) if free.x else ZERO
+    y = _normalized(AXES.y - x * dot(x, inertia.y), inertia) if free.y else ZERO
+    z = AXES.z - x * dot(x, inertia.z) - y * dot(y, inertia.z)
+    z = _normalized(z, inertia) if free.z else ZERO
     return Mobility(linear, Mat(x, y, z))
 
 

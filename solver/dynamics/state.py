@@ -85,6 +85,8 @@ class Body:
     """How much more widely its contacts are looked for."""
     ccd: bool = True
     gravity_scale: float = 1.0
+    load: Spatial
+    """The force and torque of this tick: what a script applied, and what controllers add."""
     newly_posed: bool
     """Whatever it overlaps in the next tick is forgiven."""
     has_stepped: bool
@@ -104,8 +106,6 @@ class Body:
     """How far its surface can advance per radian of turn."""
     coasting: Spatial
     """The velocity with which the last step ended, before anyone changed it."""
-    load: Spatial
-    """The force and torque of this tick: what a script applied, and what controllers add."""
     applied: Spatial
     tick_position: Vec
     """Where it was as the tick began."""

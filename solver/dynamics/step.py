@@ -66,7 +66,9 @@ def begin_tick(state: State) -> None:
     state.is_first_round = True
     for index in range(len(state.bodies)):
         body = state.bodies[index]
-        host, body.tick_position = state.bodies[body.host], body.position
+        host = state.bodies[body.host]
+        if state.has_triggers:
+            body.tick_position = body.position
         body.driven = host.mode == Mode.KINEMATIC and (
             host.deforming or not is_still(host.velocity)
         )
@@ -349,5 +351,10 @@ def end_tick(state: State) -> None:
 def _end_bodies(chunk: Chunk, state: State) -> None:
     for index in range(chunk.first, chunk.end):
         body = state.bodies[index]
+        is_noted = body.newly_posed or body.has_stepped or body.yield_time > 0.0
+        if not (state.stale or body.awake or body.mode == Mode.KINEMATIC or is_noted) and is_still(
+            body.load
+        ):
+            continue
         body.coasting, body.load, body.newly_posed = body.velocity, body.applied, False
         body.yield_time, body.has_stepped = greater(body.yield_time - state.duration, 0.0), False
