@@ -292,7 +292,8 @@ class Table(Generic[Item]):
     @property
     def array(self) -> Any:
         """A table of numbers or values as an array, with one on each line."""
-        return np.moveaxis(self._column(self._kind, 0), -1, 0)
+        column = self._column(self._kind, 0)
+        return column.transpose(-1, *range(column.ndim - 1))
 
     def column(self, path: str) -> Any:
         """A field of all rows as an array, with the rows along its last axis."""

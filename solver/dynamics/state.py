@@ -121,6 +121,7 @@ class Body:
     braced_mass: float
     """What it was raised to under a crushing load."""
     wobbles: bool
+    is_wheel: bool
     axle: Vec
     """In its own frame, what a wheel or a rod may spin about far faster than it turns otherwise."""
     free: Spatial = Spatial(ONES, ONES)

@@ -199,5 +199,5 @@ def test_bearing_friction_is_chosen_unless_it_is_set(scene, kind):
         joint(kind, None, bob, (0, bob.location.y, 0), ABOUT_Y, **limits, **setup)
     api.bake(scene)
     chosen, free, stiff = play(*bobs)[20:, :, 2, 3].max(axis=0)
-    assert free == pytest.approx(0, abs=0.02)
-    assert max(stiff, chosen) < -0.1
+    assert (chosen, free) == pytest.approx((0, 0), abs=0.02)  # The limits are never reached.
+    assert stiff < -0.1

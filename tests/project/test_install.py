@@ -19,7 +19,7 @@ import tumble.solver
 from tumble.solver import Body3, Collider3, Sphere, World3
 
 for module in pkgutil.walk_packages(tumble.solver.__path__, "tumble.solver."):
-    if not module.name.endswith((".compiler", ".numba_types")):  # These alone need Numba.
+    if not (module.name.endswith(".compiler") or ".numba_" in module.name):  # These need Numba.
         importlib.import_module(module.name)
 world = World3(gravity=(0, 0, -10))
 ball = world.add(Collider3(Sphere(radius=0.5)), Body3(mass=2), position=(0, 0, 3))

@@ -13,7 +13,7 @@ from ...algebra import checks, rotations
 from ...algebra.arrays import Floats, X, Z
 from ...algebra.checks import PhysicsError
 from ...algebra.converting import axes_from, matrix_of, quat, vec
-from ...algebra.vec import is_zero, largest
+from ...algebra.vec import largest
 from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
 from ...controllers.vehicles.tables import Car, Fleet, Hub
 from ...dynamics.state import WORLD
@@ -63,7 +63,7 @@ def checked_mount(chassis: Entity, wheel: Wheel, axes: Floats) -> Mount:
         raise PhysicsError("a wheel needs a body")
     entity = world._entity_of(wheel.body)
     collider, solid = entity.collider, entity._entry.solid
-    if entity is chassis or not is_zero(entity._row.axle):
+    if entity is chassis or entity._row.is_wheel:
         raise PhysicsError(f"{entity.label} is already a part of a vehicle")
     if collider is None or not isinstance(collider.shape, Cylinder):
         raise PhysicsError(f"{entity.label} must have a Cylinder as its collider to be a wheel")
@@ -151,7 +151,8 @@ def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
     settings.frame_b = quat(in_wheel)
     settings.anchor_a = vec(mount.centre)
     settings.enabled, settings.collide, entity.gyroscopic = True, False, False
-    body.axle, body.newly_posed = vec(rotations.rotate(in_wheel, np.array(Z))), True
+    body.axle = vec(rotations.rotate(in_wheel, np.array(Z)))
+    body.is_wheel = body.newly_posed = True
     share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
     state.colliders.parts[body.first_part].tyre = vec(
         (share * spec.grip * wheel.grip, spec.sliding_grip, slip)
