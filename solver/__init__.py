@@ -51,6 +51,7 @@ from .shapes.shapes3 import (
     Shape3,
     Sphere,
 )
+from .shots import key_reduction as _key_reduction  # To be compiled with the rest.
 from .shots.inspection import starting_bonds, starting_overlaps
 from .shots.recording import Recording, State
 from .shots.shot import (

@@ -12,7 +12,6 @@ from ..compiling import Table, entry, inline, kernel, record, value
 from ..compiling.lanes import Pack, if_less, label_of_highest, spread
 from ..compiling.layout import LANES
 from .outline import Outline
-from .polytope import Polytope
 from .tree import Box, Tree, build, union
 from .triangles import TriangleMesh
 
@@ -44,6 +43,7 @@ class Geometry:
     faces: Table[Face]
     corners: Table[Vec]
     """Of each face in turn, anticlockwise from outside."""
+    corner_vertices: Table[int]
     face_starts: Table[int]
     triangles: Table[int]
     """Three vertices each."""
@@ -59,10 +59,10 @@ class Boxes:
     boxes: Table[Box]
 
 
-_made: WeakKeyDictionary[Polytope | TriangleMesh | Outline, Geometry] = WeakKeyDictionary()
+_made: WeakKeyDictionary[TriangleMesh | Outline, Geometry] = WeakKeyDictionary()
 
 
-def geometry_of(source: Polytope | TriangleMesh | Outline) -> Geometry:
+def geometry_of(source: TriangleMesh | Outline) -> Geometry:
     if (geometry := _made.get(source)) is not None:
         return geometry
     geometry = Geometry()
@@ -72,12 +72,6 @@ def geometry_of(source: Polytope | TriangleMesh | Outline) -> Geometry:
         )
         geometry.vertices.extend(start)
         geometry.corners.extend(before)
-    elif isinstance(source, Polytope):
-        geometry.vertices.extend(source.vertices.T)
-        geometry.faces.extend(source.planes.T)
-        geometry.corners.extend(source.corners.T)
-        geometry.face_starts.extend(np.append(0, source.corner_counts.cumsum()))
-        _bundle_hull(geometry)
     else:
         geometry.vertices.extend(source.vertices.T)
         geometry.triangles.extend(source.triangles.T.ravel())
@@ -104,8 +98,8 @@ def _build_tree(mesh: Geometry, work: Boxes) -> None:
     build(mesh.tree, work.boxes)
 
 
-@entry
-def _bundle_hull(hull: Geometry) -> None:
+@kernel
+def bundle_hull(hull: Geometry) -> None:
     for index in range(len(hull.vertices)):
         _add_to_bundle(hull.vertex_bundles, index, hull.vertices[index], 0.0)
     for index in range(len(hull.faces)):

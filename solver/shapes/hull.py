@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
 from ..algebra.eigen import principal_axes
@@ -61,7 +59,11 @@ class Outsider:
 
 @record
 class Hull:
+    vertices: Table[Vec]
+    """At first all the points that were given."""
+    triangles: Table[int]
     points: Table[Vec]
+    """On the grid."""
     facets: Table[Facet]
     outsiders: Table[Outsider]
     living: Table[int]
@@ -77,23 +79,31 @@ class Hull:
 def convex_hull(points: Floats) -> tuple[Floats, Ints, Ints, Ints]:
     """From (3, n) points: the hull's vertices and its triangles (3, t). Then the vertices of each
     merged face in turn, and how many each has."""
+    hull = hull_of(points)
+    found = hull.vertices.array.T, triangles_of(hull), hull.corners.array, hull.counts.array
+    vertices, triangles, corners, counts = (each.copy() for each in found)
+    return vertices, triangles, corners, counts
+
+
+def hull_of(points: Floats) -> Hull:
     if points.shape[1] < 4:
         raise PhysicsError(f"a hull needs at least 4 points, and this one has {points.shape[1]}")
     hull = Hull()
-    hull.points.extend(points.T)
+    hull.vertices.extend(points.T)
     if not _wrap(hull):
         raise PhysicsError("the hull is flat; give it some thickness")
-    triangles = np.array([hull.facets.column(name) for name in "abc"])[:, hull.living.array]
-    corners = hull.corners.array
-    is_used = np.bincount(triangles.ravel()) > 0
-    places = is_used.cumsum() - 1
-    vertices = points.take(is_used.nonzero()[0], 1)
-    return vertices, places[triangles], places[corners], hull.counts.array.copy()
+    return hull
+
+
+def triangles_of(hull: Hull) -> Ints:
+    return hull.triangles.array.reshape(-1, 3).T
 
 
 @entry
 def _wrap(hull: Hull) -> bool:
     """Returns whether it has a volume."""
+    for index in range(len(hull.vertices)):
+        hull.points.push(hull.vertices[index])
     if not _snap(hull.points):
         return False
     _add_tetrahedron(hull)
@@ -102,7 +112,33 @@ def _wrap(hull: Hull) -> bool:
         _extend_to(hull, _outermost(hull))
         _measure(hull)
     _merge_faces(hull)
+    _drop_inner_points(hull)
     return True
+
+
+@kernel
+def _drop_inner_points(hull: Hull) -> None:
+    places, triangles, count = hull.chosen, hull.triangles, 0
+    for index in range(len(hull.living)):
+        facet = hull.facets[hull.living[index]]
+        triangles.push(facet.a)
+        triangles.push(facet.b)
+        triangles.push(facet.c)
+    places.resize(len(hull.vertices))
+    for index in range(len(places)):
+        places[index] = -1
+    for index in range(len(triangles)):
+        places[triangles[index]] = 0
+    for index in range(len(places)):
+        if places[index] == 0:
+            # The sum leaves no -0.0 to tie with 0.0.
+            places[index], hull.vertices[count] = count, hull.vertices[index] + ZERO
+            count += 1
+    hull.vertices.resize(count)
+    for index in range(len(triangles)):
+        triangles[index] = places[triangles[index]]
+    for index in range(len(hull.corners)):
+        hull.corners[index] = places[hull.corners[index]]
 
 
 @kernel

@@ -14,13 +14,15 @@ import numpy as np
 from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats
 from ..algebra.checks import PhysicsError, naming
+from ..algebra.converting import array_of
 from ..algebra.vectors import apply, dot, product
 from ..tiles.maps import TileMap
 from . import mass
 from .flat_pieces import flat_pieces
-from .hull import convex_hull
+from .geometry import Geometry
+from .hull import hull_of, triangles_of
 from .piece import ORIGIN, REMEMBERED, UNTURNED, Kind, Piece
-from .polytope import Polytope
+from .polytope import Polytope, fill_geometry
 from .shapes2 import Box2, Capsule2, Chain2, Circle, Compound2, Edge2, Part2, Polygon2, Shape2
 from .shapes3 import (
     Box3,
@@ -186,14 +188,12 @@ def _points(value: object, what: str) -> Floats:
 
 
 def _hull(shape: ConvexHull) -> Piece:
-    vertices, triangles, *faces = convex_hull(_points(shape.points, "the hull's points"))
-    vertices, middle, half = _centred(vertices)
-    polytope = Polytope.from_faces(vertices, *faces)
-    solid = mass.of_surface(vertices, triangles)
-    thickness = polytope.thickness
-    reach = math.sqrt(dot(vertices, vertices).max())
+    hull, polytope = hull_of(_points(shape.points, "the hull's points")), Polytope(Geometry())
+    extent = fill_geometry(polytope.geometry, hull)
+    solid = mass.of_surface(polytope.vertices, triangles_of(hull))
+    middle, half, reach = array_of(extent.middle), array_of(extent.half), extent.reach
     sweep = np.minimum(_box_sweep(*half.tolist()), reach)
-    return Piece(Kind.HULL, half, reach, thickness, sweep, solid, middle, UNTURNED, polytope)
+    return Piece(Kind.HULL, half, reach, extent.thickness, sweep, solid, middle, UNTURNED, polytope)
 
 
 def _mesh(shape: MeshShape) -> Piece:

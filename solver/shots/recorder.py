@@ -81,7 +81,8 @@ class Recorder:
         """It shares its arrays with this recorder."""
         scene, rotations = self._scene, self.rotations[:frames]
         flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
-        rotations[1:][flipped.cumsum(0) % 2 == 1] *= -1
+        if flipped.any():
+            rotations[1:][np.logical_xor.accumulate(flipped)] *= -1
         cracks = as_array(scene.glue.cracks, CRACK)
         cracks = cracks[np.argsort(-cracks["force"], kind="stable")]  # So the blow's own is first.
         broken = as_array(scene.state.events.breaks, BREAK), cracks

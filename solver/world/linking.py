@@ -28,8 +28,7 @@ def add_joint(registry: Registry, record: Joint3, pair: Pair) -> None:
     way = b.position + combine(b.axes, on_b) - a.position - combine(a.axes, on_a)
     rest = array_of(inverse(a.rotation) * b.rotation)
     entry = JointEntry(record, rest, length(reject(way, state.depth)))
-    draft = JointDraft()
-    write_rows(draft.rows, describe(registry, entry, pair, draft.settings))
+    draft = _drafted(registry, entry, pair)
     change_joint(state, append_joint(state, *pair), draft)
     registry.joints.append(entry)
     _share_suspension(registry, record, pair[0])
@@ -37,10 +36,16 @@ def add_joint(registry: Registry, record: Joint3, pair: Pair) -> None:
 
 def rewrite_joint(registry: Registry, index: int, entry: JointEntry) -> None:
     """Checks everything before it changes anything."""
-    joint, draft = registry.state.joints[index], JointDraft()
-    write_rows(draft.rows, describe(registry, entry, (joint.a, joint.b), draft.settings))
-    change_joint(registry.state, index, draft)
+    joint = registry.state.joints[index]
+    change_joint(registry.state, index, _drafted(registry, entry, (joint.a, joint.b)))
     registry.joints[index] = entry
+
+
+def _drafted(registry: Registry, entry: JointEntry, pair: Pair) -> JointDraft:
+    draft = registry.draft
+    draft.rows.clear()
+    write_rows(draft.rows, describe(registry, entry, pair, draft.settings))
+    return draft
 
 
 def joints_on(state: State, body: int) -> list[int]:

@@ -13,12 +13,17 @@ from ..algebra.vec import AXES, STILL, ZERO, Spatial, row
 from ..compiling import clone
 from ..controllers.tick import Scene
 from ..dynamics.bodies import disturb, refresh, teleport
+from ..dynamics.body import Body3
+from ..dynamics.joints import JointDraft
 from ..dynamics.settings import Settings3
-from ..dynamics.state import Mode, State
+from ..dynamics.state import State
 from ..dynamics.workers import usual_pool
 from ..joints.joint import Joint3
+from ..shapes.collider import Collider3
+from ..shapes.piece import REMEMBERED
 from .blueprint import Blueprint
-from .writing import write_settings, write_shape
+from .copies import Originals, append_copy, keep_original, likeness
+from .writing import append_body, write_settings, write_shape
 
 Kind = TypeVar("Kind")
 
@@ -53,6 +58,9 @@ class Registry:
         depth = ZERO if self.plane is None else row(AXES, self.plane.depth)
         self.state.pool = usual_pool()
         self.state.depth = self.state.colliders.work.narrow.depth = depth
+        self.draft, self._originals = JointDraft(), Originals()
+        self._known: dict[object, tuple[int, Blueprint]] = {}
+        """By likeness: the place among the originals, and the blueprint."""
 
     def copy(self) -> Registry:
         lists = self.entities.copy(), self.joints.copy()
@@ -85,13 +93,27 @@ class Registry:
             self.state.ignored.extend(sorted(self.ignored))
 
     def add_body(self) -> int:
-        """It is out of the world until it is refreshed."""
-        index, body = len(self.entities), self.state.bodies.append()
-        body.host, body.ring, body.mode = index, index, Mode.ABSENT
         self.entities.append(None)
-        return index
+        return append_body(self.state)
 
-    def add_entity(self, plan: Blueprint, position: Floats, rotation: Floats) -> None:
+    def add_entity(
+        self, collider: Collider3 | None, body: Body3 | None, position: Floats, rotation: Floats
+    ) -> None:
+        state, index, key = self.state, len(self.entities), likeness(collider, body)
+        if body is not None and key in self._known:
+            original, plan = self._known[key]
+            append_copy(state, self._originals, original)
+            self.entities.append(Blueprint(collider, body, plan.pieces, plan.solid))
+        else:
+            whole = Blueprint.of(collider, body)
+            self._write(plan := whole.within(self.plane, rotation))
+            if key is not None and plan is whole and len(self._known) < REMEMBERED:
+                self._known[key] = len(self._known), plan
+                keep_original(self._originals, state, index)
+        teleport(state, index, vec(position), quat(rotation))
+        refresh(state, index)
+
+    def _write(self, plan: Blueprint) -> None:
         state, index = self.state, self.add_body()
         body, self.entities[index] = state.bodies[index], plan
         write_shape(state, index, plan)
@@ -99,8 +121,6 @@ class Registry:
         body.held = Spatial(vec(plan.body.velocity), vec(plan.body.angular_velocity))
         if plan.body.wait_for_trigger and plan.solid is not None:
             body.waiting, body.launch, body.held = True, body.held, STILL
-        teleport(state, index, vec(position), quat(rotation))
-        refresh(state, index)
 
     def change_entity(self, index: int, plan: Blueprint) -> None:
         disturb(self.state, index)

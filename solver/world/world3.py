@@ -26,7 +26,6 @@ from ..joints.description import JointDesc
 from ..joints.joint import Joint3
 from ..shapes.collider import Collider3
 from . import linking
-from .blueprint import Blueprint
 from .debug import DebugColors, DebugLines, debug_lines
 from .entity import Entity
 from .events import (
@@ -132,8 +131,7 @@ class World3(Queries):
         with naming(entity.label):
             at = checks.vector(position, "position")
             turn = checks.quaternion(rotation, "rotation")
-            plan = Blueprint.of(collider, body).within(self._registry.plane, turn)
-            self._registry.add_entity(plan, at, turn)
+            self._registry.add_entity(collider, body, at, turn)
         self._entities.append(entity)
         return entity
 

@@ -9,8 +9,9 @@ from ..algebra.tolerances import slop_of
 from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, largest, length
 from ..collision.convex import Convex, is_ball
 from ..collision.parts import Colliders
+from ..compiling import entry
 from ..dynamics.bodies import set_mass, set_surface
-from ..dynamics.state import State, in_plane
+from ..dynamics.state import Mode, State, in_plane
 from ..shapes.geometry import geometry_of
 from ..shapes.piece import Kind, Piece
 from ..shapes.polytope import Polytope
@@ -22,19 +23,35 @@ _HULL_ROLLING_RESISTANCE = 0.02
 """A hull with more corners than that stands for a rounded thing, which would rock for ever."""
 
 
+@entry
+def append_body(state: State) -> int:
+    """It is out of the world until it is refreshed."""
+    index, body = len(state.bodies), state.bodies.append()
+    body.host, body.ring, body.mode = index, index, Mode.ABSENT
+    return index
+
+
+@entry
+def append_part(colliders: Colliders) -> int:
+    colliders.roomy_boxes.push(NOWHERE)
+    colliders.horizons.push(math.inf)
+    colliders.parts.append()
+    return len(colliders.parts) - 1
+
+
 def write_convex(shape: Convex, piece: Piece) -> None:
     """As it stands in the frame that holds it."""
     shape.kind, shape.half, shape.reach = piece.kind, vec(piece.half), piece.reach
     shape.position, shape.axes = vec(piece.offset), axes_from(piece.matrix)
-    if piece.geometry is not None:
+    if isinstance(piece.geometry, Polytope):
+        shape.geometry = piece.geometry.geometry
+    elif piece.geometry is not None:
         shape.geometry = geometry_of(piece.geometry)
 
 
 def add_part(colliders: Colliders, piece: Piece, body: int, centre: Vec, is_loose: bool) -> float:
     """Returns how far it lies from the centre."""
-    colliders.roomy_boxes.push(NOWHERE)
-    colliders.horizons.push(math.inf)
-    part = colliders.parts.append()
+    part = colliders.parts[append_part(colliders)]
     write_convex(shape := part.shape, piece)
     part.offset = offset = shape.position - centre
     part.body, part.local_axes = body, shape.axes
