@@ -122,7 +122,7 @@ def _space(bone: Any, above: Floats) -> Floats | None:
     if not (bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"):
         return None
     rest, parent = np.array(bone.matrix_local), bone.parent
-    return above @ (np.linalg.inv(np.array(parent.matrix_local)) @ rest if parent else rest)
+    return above @ (matrices.inverse(np.array(parent.matrix_local)) @ rest if parent else rest)
 
 
 def _unscaled_axes(bone: Any, above: Floats) -> Floats:

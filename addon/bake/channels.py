@@ -195,9 +195,11 @@ class Poser:
         deltas = obj.delta_location[:] + obj.delta_rotation_euler[:]
         if deltas + obj.delta_rotation_quaternion[:] != _NO_DELTAS:
             return None
-        scale = np.array((obj.scale * obj.delta_scale * metres)[:])
-        if not (np.abs(stretches[0] - np.diag(scale)) < matrices.EXACT / 2 * scale).all():
-            return None
+        scale = (obj.scale * obj.delta_scale * metres)[:]
+        for axis, (size, column) in enumerate(zip(scale, stretches[0].T.tolist(), strict=True)):
+            column[axis] -= size
+            if not max(map(abs, column)) < matrices.EXACT / 2 * size:
+                return None
         if any(path.startswith("delta_") for path in animated_paths(obj)):
             return None
         body = self._draft.indices[node]

@@ -1,6 +1,8 @@
 """F-curves from plain values and back, to write, compare or copy them."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ..basics.actions import Curves, new_curve
+from ..basics.meshes import numbers_of
 from ..basics.signatures import key_numbers
 
 _LINEAR, _BEZIER = 1, 2
@@ -25,25 +28,47 @@ _MODIFIER_INTERFACE = ("active", "show_expanded")
 Values = dict[str, Any]
 
 
-def fill_curve(curve: Any, frames: Floats, values: Floats, slopes: Floats | None = None) -> Ints:
-    """Linear keys, or with (2, keys) slopes on their two sides, cubic ones. Returns which."""
-    points, count = curve.keyframe_points, len(values)
-    places = np.empty((count, 2), np.float32)
-    places[:, 0], places[:, 1] = frames, values
-    points.add(count)
-    points.foreach_set("co", places.ravel())
-    kinds = np.empty(count, np.int32)
-    kinds.fill(_LINEAR if slopes is None else _BEZIER)
-    points.foreach_set("interpolation", kinds)
-    if slopes is not None:
-        thirds = np.pad(np.diff(frames), 1, "edge") / 3
-        reaches = (-thirds[:-1], thirds[1:])
-        for side, reach, slope in zip(("left", "right"), reaches, slopes, strict=True):
-            handles = places + np.column_stack([reach, reach * slope])
-            points.foreach_set(f"handle_{side}_type", np.full(count, _FREE, "i"))
-            points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
-    curve.update()
+def fill_curve(curve: Any, frames: Floats, values: Floats) -> None:
+    fill_curves([curve], frames, values[None])
+
+
+def fill_curves(
+    curves: list[Any], frames: Floats, values: Floats, slopes: Floats | None = None
+) -> Ints:
+    """From (curves, keys) values: linear keys, or with (curves, 2, keys) slopes on their two
+    sides, cubic ones. Returns which."""
+    count = len(frames)
+    places = np.empty((len(curves), 2 * count), np.float32)
+    places[:, ::2], places[:, 1::2] = frames, values
+    kinds = np.full(count, _LINEAR if slopes is None else _BEZIER, np.int32)
+    for index, curve in enumerate(curves):
+        points = curve.keyframe_points
+        points.add(count)
+        points.foreach_set("co", places[index])
+        points.foreach_set("interpolation", kinds)
+        if slopes is not None:
+            _set_handles(points, frames, places[index].reshape(-1, 2), slopes[index])
+        curve.update()
     return kinds
+
+
+def _set_handles(points: Any, frames: Floats, places: Floats, slopes: Floats) -> None:
+    thirds = np.pad(np.diff(frames), 1, "edge") / 3
+    reaches = (-thirds[:-1], thirds[1:])
+    for side, reach, slope in zip(("left", "right"), reaches, slopes, strict=True):
+        handles = places + np.column_stack([reach, reach * slope])
+        points.foreach_set(f"handle_{side}_type", np.full(len(frames), _FREE, "i"))
+        points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
+
+
+@contextmanager
+def unsmoothed(curves: Curves) -> Iterator[None]:
+    """Blender otherwise takes longer to smooth the handles of linear keys, which play no part,
+    than to take the keys. Setting it in bulk has no curve updated."""
+    own = numbers_of(curves.fcurves, "auto_smoothing", 1, np.int32).ravel()
+    curves.fcurves.foreach_set("auto_smoothing", 0 * own)
+    yield
+    curves.fcurves.foreach_set("auto_smoothing", own)
 
 
 def key_value(curve: Any, frame: float) -> float:

@@ -18,7 +18,7 @@ from ..capture.samples import Samples
 from ..properties import versions
 from . import own_action, ownership, stash
 from .channels import Channels
-from .curves import fill_curve, hold_before_cuts
+from .curves import fill_curves, hold_before_cuts, unsmoothed
 
 _NAME = "Tumble Bake"
 _MOST_SLOTS = 1024
@@ -35,7 +35,7 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
     by_object: dict[Object, list[Channels]] = defaultdict(list)
     for item in channels:
         by_object[item.node.obj].append(item)
-    homes, animated, slots, places, empty = _homes(shared), {}, {}, {}, []
+    homes, animated, slots, places, empty = _homes(shared), {}, {}, {}, {}
     for obj, items in by_object.items():
         animated[obj] = _stash(obj, items)
         action = next(homes) if actions.HAS_SLOTS else new_action(f"{_NAME} {obj.name}")
@@ -43,18 +43,20 @@ def write_keys(channels: list[Channels], samples: Samples, shared: Any = None) -
         yield
     for obj, (action, slot) in slots.items():
         curves = actions.curves_in(action, slot)
-        empty += [(item, _new_curves(curves, item), action) for item in by_object[obj]]
+        empty[obj] = [(item, _new_curves(curves, item)) for item in by_object[obj]]
         places[obj] = action, slot.handle if slot else actions.ANY_SLOT, curves
         yield
     # This is far quicker than curve by curve, where Blender has it and all the keys are new.
-    fresh = {action for *_, action in empty if action != shared}
+    fresh = {action for action, _ in slots.values() if action != shared}
     fresh = {action for action in fresh if hasattr(action, "deselect_keys")}
     count = 0
-    for item, own, action in empty:
-        count += _fill(own, item, samples)
-        for curve in () if action in fresh else chain(*own.values()):
-            deselect(curve)
-        yield
+    for obj, (action, _, curves) in places.items():
+        with unsmoothed(curves):
+            for item, own in empty.pop(obj):
+                count += _fill(own, item, samples)
+                for curve in () if action in fresh else chain(*own.values()):
+                    deselect(curve)
+                yield
     for action in fresh:
         action.deselect_keys()
     for obj, place in places.items():
@@ -166,15 +168,18 @@ def _fill(curves: dict[str, list[Any]], channels: Channels, samples: Samples) ->
         rows = np.arange(len(values)) if kept is None else kept.nonzero()[0]
         times = rows if channels.times is None else channels.times[rows]
         frames, columns = samples.frames.start + times / samples.steps, values[rows].T
-        checksums, periods = [0] * 4, np.ascontiguousarray(signature(columns))
+        if slopes is not None:
+            slopes = slopes[:, rows].transpose(2, 0, 1) * samples.steps
+        checksums = [checksum(frames, fill_curves(curves[name], frames, columns, slopes))] * len(
+            columns
+        )
+        periods = np.ascontiguousarray(signature(columns))
         for index, curve in enumerate(curves[name]):
-            own = None if slopes is None else slopes[:, rows, index] * samples.steps
-            kinds = fill_curve(curve, frames, columns[index], own)
             if samples.cuts:
                 kinds = hold_before_cuts(curve, frames, columns[index], _on_cuts(frames, samples))
+                checksums[index] = checksum(frames, kinds)
             curve.keyframe_points.foreach_set("period", periods[index])
-            checksums[index] = checksum(frames, kinds)
-        stashed[name].checksums = checksums
+        stashed[name].checksums = (*checksums, 0, 0, 0)[:4]
         count += columns.size
     return count
 

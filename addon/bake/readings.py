@@ -1,6 +1,7 @@
 """Measure each joint on every frame of a bake, and keep that on its Empty."""
 
 import base64
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ from bpy.types import Object, Scene
 
 from ...solver import Plane, Recording
 from ...solver.algebra import rotations
-from ...solver.algebra.arrays import Floats
-from ...solver.algebra.vectors import length
+from ...solver.algebra.arrays import IDENTITY, Floats
+from ...solver.algebra.vectors import dot, length
 from ..basics import matrices
 from ..basics.steps import Steps
 from ..capture.draft import Draft, JointSite
@@ -18,6 +19,8 @@ from ..properties.readings import forget_readings
 from . import events
 
 _STORED = np.dtype("<f4")
+_BATCH = 8000
+"""Readings at a time, which keeps the working arrays small."""
 
 
 class JointReading(NamedTuple):
@@ -48,9 +51,11 @@ def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointRe
 
 
 def write(scene: Scene, draft: Draft, recording: Recording) -> Steps[None]:
-    tables = []
-    for site in draft.sites.values():
-        tables.append(_measure(site, recording, draft.plane)[:: draft.samples.steps])
+    tables: list[Floats] = []
+    sites, size = list(draft.sites.values()), _BATCH // recording.frame_count + 1
+    for first in range(0, len(sites), size):
+        batch = _measure(sites[first : first + size], recording, draft.plane)
+        tables += list(batch[:, :: draft.samples.steps])
         yield
     breaks = events.breaks(draft, recording)
     forget_readings(scene, draft.alone)
@@ -64,27 +69,32 @@ def write(scene: Scene, draft: Draft, recording: Recording) -> Steps[None]:
         stored.broke, stored.break_frame = True, event.frame
 
 
-def _measure(site: JointSite, recording: Recording, plane: Plane | None) -> Floats:
-    """(frames, 4), in a reading's order."""
-    (on_a, turn_a), (on_b, turn_b) = (
-        _poses(recording, side, frame) for side, frame in zip(site.sides, site.frames, strict=True)
-    )
+def _measure(sites: list[JointSite], recording: Recording, plane: Plane | None) -> Floats:
+    """(joints, frames, 4), in a reading's order."""
+    (on_a, turn_a), (on_b, turn_b) = (_poses(recording, sites, side) for side in (0, 1))
     way, back = on_b - on_a, rotations.inverse(turn_a)
     if plane is not None:
         way[plane.depth] = 0.0
     w, x, y, z = rotations.multiply(back, turn_b)
-    angle = np.unwrap(2 * np.arctan2(z, w))
-    swing = 2 * np.arctan2(np.hypot(x, y), np.hypot(w, z))
+    angle = 2 * np.arctan2(z, w)
+    angle[:, 1:] -= math.tau * np.rint(np.diff(angle) / math.tau).cumsum(axis=1)
+    swing = 2 * np.arctan2(np.sqrt(x * x + y * y), np.sqrt(w * w + z * z))
     span = length(way)
-    travel = span - span[0] if site.travel is None else site.travel @ rotations.rotate(back, way)
-    return np.array([angle - angle[0], swing, travel, span]).T
+    axes = np.array([np.zeros(3) if each.travel is None else each.travel for each in sites]).T
+    along = dot(axes[..., None], rotations.rotate(back, way))
+    travel = np.where(axes.any(axis=0)[:, None], along, span - span[:, :1])
+    return np.stack([angle - angle[:, :1], swing, travel, span], axis=-1)
 
 
-def _poses(recording: Recording, side: int | None, frame: Floats) -> tuple[Floats, Floats]:
-    """The (3, frames) places and (4, frames) turns of a frame that is fixed in a side."""
-    place, turn = frame[:3, 3], matrices.to_quaternions(frame)
-    if side is None:
-        return place[:, None], turn[:, None]
-    turns = recording.rotations[:, side].T.copy()
-    places = recording.positions[:, side].T + rotations.rotate(turns, place)
-    return places, rotations.multiply(turns, turn)
+def _poses(recording: Recording, sites: list[JointSite], side: int) -> tuple[Floats, Floats]:
+    """The (3, joints, frames) places and (4, joints, frames) turns of their frames in one side."""
+    frames = np.array([each.frames[side] for each in sites])
+    place, turn = frames[:, :3, 3].T[..., None], matrices.to_quaternions(frames).T[..., None]
+    bodies = [each.sides[side] or 0 for each in sites]
+    origins, turns = (
+        recording.positions[:, bodies].T.copy(),
+        recording.rotations[:, bodies].T.copy(),
+    )
+    in_world = [each.sides[side] is None for each in sites]
+    origins[:, in_world], turns[:, in_world] = 0.0, np.reshape(IDENTITY, (4, 1, 1))
+    return origins + rotations.rotate(turns, place), rotations.multiply(turns, turn)

@@ -20,8 +20,13 @@ from .pushes import add_pushes
 from .rigidity import check_rigid, check_simulated
 from .sizes import settle_size
 
-_SURFACE = ("friction", "restitution", "rolling_resistance")
-_MOTION = ("linear_damping", "angular_damping", "gravity_scale", "frozen")
+_SURFACE = {
+    name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
+}
+_MOTION = {
+    name: f"tumble.body.{name}"
+    for name in ("linear_damping", "angular_damping", "gravity_scale", "frozen")
+}
 
 
 @stepwise
@@ -116,8 +121,6 @@ def _with_settings(
 ) -> Collider3:
     """The surface is the node's, and the rest is its host's."""
     samples, settings = draft.samples, tumble_of(host.obj).collider
-    keyable = {name: samples.series(node.obj, f"tumble.collider.{name}") for name in _SURFACE}
-    keyable["collides"] = samples.series(host.obj, "tumble.collider.enabled")
     if not (present := present & samples.series(host.obj, "tumble.body.enabled")).all():
         draft.add_track("body", index, "present", present)
     is_round = isinstance(collider.shape, Sphere | Circle)
@@ -126,27 +129,27 @@ def _with_settings(
         ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
         layers=layers_of(settings),
-        **draft.starting_values("body", index, keyable),
+        **draft.body_settings(index, node.obj, _SURFACE),
+        **draft.body_settings(index, host.obj, {"collides": "tumble.collider.enabled"}),
     )
 
 
 def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
     samples, settings = draft.samples, tumble_of(obj).body
-    keyable = {name: samples.series(obj, f"tumble.body.{name}") for name in _MOTION}
     centre = stretch @ np.array(settings.center_of_mass) if settings.use_center_of_mass else None
     return Body3(
         None if settings.use_density else settings.mass,
         density=settings.density,
-        velocity=np.array(settings.velocity) * samples.metres,
-        angular_velocity=tuple(settings.angular_velocity),
+        velocity=np.array(settings.velocity[:]) * samples.metres,
+        angular_velocity=settings.angular_velocity[:],
         center_of_mass=centre,
         inertia=tuple(settings.inertia) if settings.use_inertia else None,
         lock_rotation=settings.lock_rotation,
-        lock_linear=tuple(settings.lock_linear),
-        lock_angular=tuple(settings.lock_angular),
+        lock_linear=settings.lock_linear[:],
+        lock_angular=settings.lock_angular[:],
         gyroscopic=settings.gyroscopic,
         ccd=settings.continuous,
         start_asleep=settings.start_asleep,
         wait_for_trigger=settings.wait_for_trigger,
-        **draft.starting_values("body", index, keyable),
+        **draft.body_settings(index, obj, _MOTION),
     )

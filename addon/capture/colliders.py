@@ -134,10 +134,11 @@ class Shapes:
         return self._known[key]
 
 
-def _rounded(stretch: Floats) -> tuple[str, bytes]:
+def _rounded(stretch: Floats) -> tuple[object, ...]:
     """Equal scales differ in their last digits once they have been through a rotation."""
-    most = np.abs(stretch).max()
-    return f"{most:.5e}", (np.round(stretch / most, 5) + 0.0).tobytes()
+    numbers = stretch.ravel().tolist()
+    most = max(map(abs, numbers))
+    return f"{most:.5e}", *[round(each / (most or 1.0) * 1e5) for each in numbers]
 
 
 def _hand_turn(settings: Any, stretch: Floats) -> Floats:
@@ -160,7 +161,7 @@ def _resized(geometry: Geometry, size: Floats, *, solid: bool) -> tuple[Floats, 
 
 def _placed(fit: Fit, middle: Floats, settings: Any, stretch: Floats) -> Fit:
     """Turned about `middle` and moved, as the artist has set by hand."""
-    if not any(settings.offset) and not any(settings.rotation):
+    if not any(settings.offset[:] + settings.rotation[:]):
         return fit
     turn = _hand_turn(settings, stretch)
     swung = rotations.rotate(turn, np.array(fit.offset) - middle)

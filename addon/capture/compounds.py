@@ -24,7 +24,7 @@ _OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "b
 
 
 def layers_of(settings: Any) -> Layers:
-    return Layers(to_bits(settings.layers), to_bits(settings.mask))
+    return Layers(to_bits(settings.layers[:]), to_bits(settings.mask[:]))
 
 
 def fit_of(draft: Draft, node: Node, shapes: Shapes, stretch: Floats, *, dynamic: bool) -> Fit:

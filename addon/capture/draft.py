@@ -164,6 +164,13 @@ class Draft:
                 self.add_track(target, index, name, values)
         return {name: values[0].tolist() for name, values in settings.items()}
 
+    def body_settings(self, index: int, obj: Any, paths: Mapping[str, str]) -> dict[str, Any]:
+        """`starting_values` of an object's plain numbers and switches, by their data paths."""
+        keyed = self.samples.settings
+        series = {name: keyed[obj, path] for name, path in paths.items() if (obj, path) in keyed}
+        plain = {name: obj.path_resolve(path) for name, path in paths.items()}
+        return plain | self.starting_values("body", index, series)
+
     def check_scale(self, node: Node) -> None:
         """At the start."""
         if has_vanished(self.samples.world[node][0]):

@@ -1,5 +1,6 @@
 """Objects and bones as one kind of thing: a node, with a parent and a world matrix."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -47,6 +48,9 @@ class Node(NamedTuple):
 
 def has_vanished(poses: Floats) -> Any:
     """Whether a matrix, or each of several, is scaled to nothing along one of its axes."""
+    if poses.ndim == 2:  # Plain floats are far quicker.
+        lengths = [math.hypot(*axis) for axis in poses[:3, :3].T.tolist()]
+        return min(lengths) <= 1e-9 * max(lengths)
     sizes = matrices.scales(poses)
     return sizes.min(axis=-1) <= 1e-9 * sizes.max(axis=-1)
 

@@ -12,7 +12,8 @@ from .samples import Samples
 
 def add_pushes(draft: Draft, obj: Object, index: int) -> None:
     for name in ("force", "torque", "wake", "impulse", "angular_impulse"):
-        _add(draft, index, name, _pushes(draft.samples, obj, f"tumble.body.{name}"))
+        if not draft.samples.is_zero(obj, path := f"tumble.body.{name}"):
+            _add(draft, index, name, _pushes(draft.samples, obj, path))
 
 
 def add_ragdoll_pushes(draft: Draft, armature: Object, parts: list[Node]) -> None:

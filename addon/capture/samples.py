@@ -83,6 +83,13 @@ class Samples:
         keyed = self.settings.get((block, self.keyed_path(block, path))) if self.settings else None
         return np.array(block.path_resolve(path))[None] if keyed is None else keyed
 
+    def is_zero(self, block: Any, path: str) -> bool:
+        """Whether it is so throughout, and not keyed. Most pushes are, and this is quick to ask."""
+        if self.settings and (block, self.keyed_path(block, path)) in self.settings:
+            return False
+        value = block.path_resolve(path)
+        return not (value if isinstance(value, int | float) else any(value[:]))
+
     def keyed_path(self, block: Object | Scene, path: str) -> str:
         """Keys made in a bone's panel are on the setting's alias."""
         alias = alias_path(path) if path.startswith("pose.") else path
@@ -158,9 +165,9 @@ def collapsed(series: Floats) -> Any:
 def is_finite(numbers: Any) -> bool:
     if isinstance(numbers, np.ndarray):
         return bool(np.abs(numbers).max(initial=0) < _ENDLESS)
-    return all(
-        abs(each) < _ENDLESS for each in (numbers if hasattr(numbers, "__len__") else [numbers])
-    )
+    if not hasattr(numbers, "__len__"):
+        return bool(abs(numbers) < _ENDLESS)
+    return sum(map(abs, numbers)) < _ENDLESS or all(abs(each) < _ENDLESS for each in numbers)
 
 
 def check_poses(world: dict[Node, Floats]) -> None:

@@ -1,16 +1,18 @@
 """Collision layers, which colliders and ragdolls share."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 from bpy.props import BoolVectorProperty
 
 from .flags import STEADY
 
 LAYER_COUNT = 32
+_BITS = [1 << place for place in range(LAYER_COUNT)]
 
 
 def to_bits(flags: Iterable[bool]) -> int:
-    return sum(1 << place for place, flag in enumerate(flags) if flag)
+    return sum(compress(_BITS, flags))
 
 
 def to_flags(bits: int) -> list[bool]:

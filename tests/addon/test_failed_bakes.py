@@ -69,7 +69,7 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
     scene.gravity.z = -5
     bpy.context.view_layer.update()
     state = everything(scene)
-    for fault in ((job, "thin", 1), (keys, "fill_curve", 9), (job.readings, "write", 1)):
+    for fault in ((job, "thin", 1), (keys, "fill_curves", 3), (job.readings, "write", 1)):
         with monkeypatch.context() as patch:
             fail_on_call(patch, *fault)
             with pytest.raises(MemoryError):

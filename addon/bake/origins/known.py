@@ -58,7 +58,7 @@ def needs_watching(obj: Object) -> bool:
 
 
 def _numbers(obj: Object) -> tuple[float, ...]:
-    return tuple(number for name in TRANSFORM for number in getattr(obj, name))
+    return sum([getattr(obj, name)[:] for name in TRANSFORM], ())
 
 
 def is_as_noted(obj: Object) -> bool:
@@ -82,7 +82,7 @@ def note(obj: Any, unkeyed_on: float | None = None) -> None:
     points = landmarks(obj)
     known.has_landmarks = points is not None
     if points is not None:
-        known.landmarks = points.ravel()
+        known.landmarks = points.ravel().tolist()
 
 
 def with_ancestors(objects: list[Object]) -> list[Object]:
