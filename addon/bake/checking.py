@@ -24,11 +24,13 @@ _MOST_CAPTURES = 12
 """Each finds one more error of the kinds that the survey does not know."""
 
 
-def read_scene(scene: Scene) -> Draft:
+@stepwise
+def read_scene(scene: Scene) -> Steps[Draft]:
     """Capture the scene as the artist made it, and leave it as it is, baked or not."""
     if errors := _plain_errors(scene):
         raise ProblemsError(Culprits(scene).problems("ERROR", errors))
-    return finished(_captured(scene, ()))
+    yield
+    return (yield from _captured(scene, ()))
 
 
 def check(scene: Scene) -> list[Problem]:

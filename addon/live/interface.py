@@ -43,6 +43,17 @@ def is_busy() -> bool:
     return is_rendering() or any(each.bl_idname.startswith(_DRAGS) for each in running)
 
 
+def hold_windows() -> None:
+    """Keep each from editing a scene that is half read or half keyed."""
+    operators: Any = bpy.ops
+    for window in windows():
+        if not any(
+            each and each.bl_idname.startswith("TUMBLE_OT") for each in window.modal_operators
+        ):
+            with bpy.context.temp_override(window=window):
+                operators.tumble.hold_window("INVOKE_DEFAULT")
+
+
 def redraw(*, views: bool = False) -> None:
     """The panels, and with `views` the 3D views too."""
     for area in (area for window in windows() for area in window.screen.areas):

@@ -73,6 +73,15 @@ def wait_for_live(scene: Scene, frame: int | None = None) -> None:
         raise SceneError(preview.notice)
 
 
+def holds_scene() -> bool:
+    return any(preview.holds_scene for preview in _previews)
+
+
+def stop_looking(*_: object) -> None:
+    for preview in _previews:
+        preview.stop_looking()
+
+
 def note_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if (preview := preview_of(scene)) is not None:
         preview.touch(depsgraph)
@@ -88,11 +97,17 @@ def _tick() -> float | None:
         return None
     preview = _previews[0]
     window = next((each for each in interface.windows() if each.scene == scene), None)
-    if window is None or interface.is_busy():
+    if window is None or interface.is_rendering():
+        preview.stop_looking()
+        return _IDLE_GAP
+    if interface.is_busy() and not preview.holds_scene:
         return _IDLE_GAP
     try:
         with bpy.context.temp_override(window=window):
-            preview.work(scene)
+            preview.work_briefly(scene)
+        if preview.holds_scene:
+            interface.hold_windows()
+            return 0.0
     except Exception:  # Blender ends the timer, and the panel must not go on saying Live.
         stop_live()
         raise
@@ -130,6 +145,7 @@ def _handlers() -> list[tuple[Any, Any]]:
     return [
         (handlers.frame_change_pre, _before_frame),
         (handlers.frame_change_post, _after_frame),
+        (handlers.save_pre, stop_looking),
         (handlers.undo_pre, _before_undo),
         (handlers.redo_pre, _before_undo),
     ]

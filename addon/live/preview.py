@@ -13,6 +13,7 @@ from ..bake.chosen_take import chosen_take, with_take
 from ..bake.current import Current, set_current
 from ..bake.failures import failure_text
 from ..basics.errors import SceneError
+from ..basics.steps import Steps, sliced
 from ..basics.units import baked_frames
 from ..basics.views import view_layer_of
 from ..capture.concave.ahead import cut_steps
@@ -40,6 +41,8 @@ class Preview:
         self._steps = 1
         self._seen: Any = None
         self._cutting: Generator[Any, None, Any] | None = None
+        self._looking: Any = None
+        """The slices that are left of looking for edits and reading the scene."""
         self._is_touched, self._look_at = True, 0.0
         self._edited: set[int] = set()
         self._hiding = 0
@@ -56,6 +59,11 @@ class Preview:
         return is_over and not self._is_touched and self._cutting is None
 
     @property
+    def holds_scene(self) -> bool:
+        """The scene may be half read, so nothing must change or save it before `stop_looking`."""
+        return self._looking is not None
+
+    @property
     def last_ready(self) -> int | None:
         """The frame that playback should not pass, if there is one."""
         if self._hiding or self.notice is not None or self.done == len(self.frames):
@@ -69,6 +77,7 @@ class Preview:
         """Something has changed, perhaps nothing that matters."""
         if self._hiding:
             return
+        self.stop_looking()
         self._is_touched, self._look_at = True, time.monotonic() + _PAUSE
         if self._cutting is not None and depsgraph and depsgraph.id_type_updated("OBJECT"):
             self._stop_cutting()
@@ -78,8 +87,16 @@ class Preview:
                 original: Any = update.id.original
                 self._edited.add(original.session_uid)
 
+    def stop_looking(self) -> None:
+        """Give the scene back as it was. It is looked at again after a pause."""
+        if self._looking is not None and not self._looking.gi_running:
+            looking, self._looking = self._looking, None
+            looking.close()
+            self._look_at = time.monotonic() + _PAUSE
+
     def let_go(self, scene: Scene | None) -> None:
         """Of all Blender data, and show the scene as it is. The run goes on, in case it serves."""
+        self.stop_looking()
         poses, self._poses, self._seen = self._poses, None, None
         self._stop_cutting()
         self.touch()
@@ -90,14 +107,21 @@ class Preview:
 
     def hurry(self, scene: Scene) -> None:
         """Look for edits now."""
+        self.stop_looking()
         view_layer_of(scene).update()
         self._is_touched, self._look_at = True, 0.0
         self.work(scene)
 
     def work(self, scene: Scene) -> None:
         """Do whatever is due, without waiting."""
+        self.work_briefly(scene)
+        while self.holds_scene:
+            self.work_briefly(scene)
+
+    def work_briefly(self, scene: Scene) -> None:
+        """The same, but only a slice of the reading."""
         before, active = (self.done, self.notice), view_layer_of(scene).objects.active
-        if active is not None and active.mode not in ("OBJECT", "POSE"):
+        if not self.holds_scene and active is not None and active.mode not in ("OBJECT", "POSE"):
             self.let_go(scene)
             self.notice, self._is_touched = "Paused until Object or Pose Mode", False
         elif provider.is_compiling():
@@ -116,6 +140,7 @@ class Preview:
 
     @contextmanager
     def hidden(self, scene: Scene) -> Iterator[None]:
+        self.stop_looking()
         self._hiding += 1
         try:
             if self._poses is not None and self._hiding == 1:
@@ -129,12 +154,12 @@ class Preview:
         if self.run is not None and self.run.is_dropped:  # A bake has found a change first.
             self.run = None
             self.let_go(scene)
-        has_looked = self._is_touched and time.monotonic() >= self._look_at
-        try:
-            if self._cutting is not None or time.monotonic() >= self._look_at:
-                self._look(scene)
-        except SceneError as error:
-            self._fail(scene, str(error))
+        has_looked, is_due = self._is_touched, time.monotonic() >= self._look_at
+        if self._looking is None and (is_due or self._cutting is not None):
+            self._looking = sliced(self._look(scene), True)
+        if self._looking is not None and next(self._looking, False):
+            return
+        self._looking = None
         if self._is_touched or self.run is None or self._poses is None:
             return
         waited = self.done <= max(scene.frame_current - self.frames.start, 0)
@@ -148,28 +173,36 @@ class Preview:
         if has_looked:
             self.show(scene)
 
-    def _look(self, scene: Scene) -> None:
-        began = time.monotonic()
-        if self._cutting is None:
-            if self._seen != signature(scene):
+    def _look(self, scene: Scene) -> Steps[None]:
+        began = time.process_time()
+        try:
+            if self._cutting is None and self._seen != (yield from signature.steps(scene)):
                 self.let_go(scene)
                 self.frames, self._cutting = baked_frames(scene), cut_steps(scene)
+            if self._cutting is not None:
+                yield from self._read(scene, self._cutting)
             else:
-                self._look_at = began + max(_LIFETIME, _THRIFT * (time.monotonic() - began))
-        if self._cutting is not None:
-            self._read(scene, self._cutting)
+                spent = time.process_time() - began
+                self._look_at = time.monotonic() + max(_LIFETIME, _THRIFT * spent)
+        except SceneError as error:
+            self.let_go(scene)
+            runs.drop_run()
+            self.run, self.notice = None, str(error)
+            yield from self._rest(scene)
         self._is_touched = False
         self._edited.clear()
 
-    def _read(self, scene: Scene, cutting: Iterator[Any]) -> None:
+    def _read(self, scene: Scene, cutting: Iterator[Any]) -> Steps[None]:
         with self._unheard(scene), keeping_unkeyed():
             if (progress := next(cutting, None)) is not None:
                 self.notice = f'Cutting "{progress.name}" into pieces'
                 return
             self._cutting = None
-            draft = with_take(read_scene(scene), chosen_take(scene))
+            draft = with_take((yield from read_scene.steps(scene)), chosen_take(scene))
+            yield
             self.run = runs.run_of(draft.shot)
-        self._rest(scene)
+        yield
+        yield from self._rest(scene)
         self._poses, self._names, self._steps = (
             Poses(scene, draft),
             body_names(draft),
@@ -177,14 +210,8 @@ class Preview:
         )
         self.notice = None
 
-    def _fail(self, scene: Scene, message: str) -> None:
-        self.let_go(scene)
-        runs.drop_run()
-        self.run, self.notice = None, message
-        self._rest(scene)
-
-    def _rest(self, scene: Scene) -> None:
-        self._seen, self._is_touched = signature(scene), False
+    def _rest(self, scene: Scene) -> Steps[None]:
+        self._seen = yield from signature.steps(scene)
         self._look_at = time.monotonic() + _LIFETIME
 
     @contextmanager

@@ -9,11 +9,12 @@ import bpy
 from bpy.types import Event, Operator
 
 from ..basics.errors import SceneError
-from ..live import interface
+from ..live import interface, mode
 from ..live.background import READING, Progress
 from .base import TumbleOperator
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
+_IDLE = ("TIMER", "MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "NONE")
 
 _ending = ExitStack()
 """What must be done to end the one operator that may be running."""
@@ -78,7 +79,8 @@ class SteppingOperator(TumbleOperator):
         try:
             _show(type(self), context.workspace, next(self._steps))
             running = True
-            _hold_other_windows(context)
+            if _is_holding():
+                interface.hold_windows()
         except StopIteration as end:
             self.announce(context.scene, end.value)
             return {"FINISHED"}
@@ -97,7 +99,7 @@ class SteppingOperator(TumbleOperator):
 class TUMBLE_OT_hold_window(Operator):
     bl_idname = "tumble.hold_window"
     bl_label = "Hold Window"
-    bl_description = "Keep this window from editing a scene that a bake is reading or keying"
+    bl_description = "Keep this window from editing a scene that is being read or keyed"
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
@@ -106,6 +108,12 @@ class TUMBLE_OT_hold_window(Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Event) -> set[Any]:
+        if mode.holds_scene() and event.type.startswith(_IDLE):
+            # A mouse move may be dragging a slider, and a timer playing the animation.
+            running = (each.bl_idname for each in context.window.modal_operators if each)
+            turns_view = "MOVE" in event.type and any("VIEW3D_OT" in name for name in running)
+            return {"PASS_THROUGH" if turns_view else "RUNNING_MODAL"}
+        mode.stop_looking()  # Live gives way to the artist.
         if _is_holding():
             return _only_navigation(event)
         self.cancel(context)
@@ -122,16 +130,6 @@ def _only_navigation(event: Event) -> set[Any]:
 
 def _is_holding() -> bool:
     return any(progress.holds_scene for progress in _latest)
-
-
-def _hold_other_windows(context: Any) -> None:
-    operators: Any = bpy.ops
-    for window in interface.windows() if _is_holding() else ():
-        if not any(
-            each and each.bl_idname.startswith("TUMBLE_OT") for each in window.modal_operators
-        ):
-            with context.temp_override(window=window):
-                operators.tumble.hold_window("INVOKE_DEFAULT")
 
 
 def _let_go(*_: object) -> None:

@@ -1,5 +1,8 @@
 """The preview: what it shows, what it leaves alone, and what ends it."""
 
+from itertools import count
+from types import SimpleNamespace
+
 import bpy
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload, wo
 from tumble.addon import api
 from tumble.addon.bake import job
 from tumble.addon.bake.current import current
+from tumble.addon.basics import steps
 from tumble.addon.live import background, mode, runs
 from vehicle_builder import bike
 
@@ -249,3 +253,35 @@ def test_nothing_listens_to_playback_while_live_is_off():
     handlers = bpy.app.handlers
     listeners = [*handlers.frame_change_pre, *handlers.frame_change_post]
     assert [each for each in listeners if ".live" in each.__module__] == []
+
+
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_reading_can_be_stopped_after_any_slice(scene, monkeypatch, tmp_path, is_baked):
+    box, bat = add(location=(0, 0, 5)), add(body="PASSIVE", location=(5, 0, 0))
+    key(bat, "location", {1: (5, 0, 0), 4: (6, 0, 0)})
+    if is_baked:
+        api.bake(scene)
+    scene.frame_set(3)
+    api.start_live(scene)
+    preview, ticks = mode.preview_of(scene), count(0, 0.04)
+    monkeypatch.setattr(steps, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+    monkeypatch.setattr("tumble.addon.live.preview._PAUSE", 0)
+    stops = (
+        mode.stop_looking,
+        lambda: bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"), copy=True),
+        lambda: api.check(scene),
+    )
+    before = stored(box, bat), is_baked and keys_of(box)
+    for slices in count(1):
+        for _ in range(slices):
+            preview.work_briefly(scene)
+            bpy.context.view_layer.update()
+        if not preview.holds_scene:
+            break
+        stops[slices % 3]()
+        assert not preview.holds_scene
+        assert (stored(box, bat), is_baked and keys_of(box)) == before, slices
+        assert scene.frame_current == 3
+    api.wait_for_live(scene)
+    assert slices > 20
+    assert play(box)[-1, 0, 2, 3] == pytest.approx(5 - 9.81 / 2 * (9 / 24) ** 2, abs=0.05)

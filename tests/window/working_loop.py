@@ -76,7 +76,7 @@ def press(*keys, at=None, **modifiers):
     if at:
         yield from pause(0.05)
     for key in keys:
-        digit = {"unicode": key[-1]} if key.startswith("NUMPAD_") else {}
+        digit = {"unicode": key[-1]} if key[-1].isdigit() else {}
         window().event_simulate(key, "PRESS", x=x, y=y, **modifiers, **digit)
         window().event_simulate(key, "RELEASE", x=x, y=y, **modifiers)
     yield
@@ -213,6 +213,18 @@ def edit():
     print("From an edit to three frames of 100 bodies:", *(f"{each:.2f} s" for each in delays))
 
 
+def edit_while_reading():
+    """Live gives way, so no key is lost."""
+    usual, steps._SLICE = steps._SLICE, 0.0005
+    yield from press("G", "Z", "NUMPAD_1", "RET")
+    yield from until(lambda: preview()._hiding and window().modal_operators, "a half read scene")
+    yield from press("G", "Z", "NUMPAD_MINUS", "NUMPAD_2", "RET")
+    steps._SLICE = usual
+    yield from until(lambda: start_of("Box 99") == 7.5, "a run with both edits")
+    yield from until(lambda: not window().modal_operators, "the window to be let go")
+    yield from press("G", "Z", "NUMPAD_1", "RET")
+
+
 def undo_and_redo():
     for turn in range(50):
         if turn == 40:
@@ -343,8 +355,8 @@ def leave():
 
 
 def story():
-    working = (interrupt, two_windows, play_and_scrub, edit, undo_and_redo, bake, apply_transforms)
-    for chapter in (build, *working, undo_edits, leave):
+    working = (interrupt, two_windows, play_and_scrub, edit, edit_while_reading, undo_and_redo)
+    for chapter in (build, *working, bake, apply_transforms, undo_edits, leave):
         began = time.monotonic()
         yield from chapter()
         print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)
