@@ -1,6 +1,8 @@
 """Blender's matrices in bulk. Unlike in the solver, batch axes come first, as `@` wants."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -45,11 +47,38 @@ def signed_scale(matrix: Floats, like: Floats) -> Floats:
 def inverse(matrices: Floats) -> Floats:
     """Of (..., 4, 4) transforms. It is finite even for a bone that is scaled to nothing."""
     # By cross products, as LAPACK wakes its threads for each small matrix.
-    axes = matrices[..., :3, :3].swapaxes(-1, -2)
-    rows = cross(axes.take(NEXT, -2), axes.take(PREVIOUS, -2))
-    volume = (rows[..., :1, :] * axes[..., :1, :]).sum(-1, keepdims=True)
-    linear = rows / np.where(volume == 0, 1.0, volume)
+    x, y, z = _axes(matrices)
+    rows = _cross(y, z), _cross(z, x), _cross(x, y)
+    volume = _dot(rows[0], x)
+    linear = _joined(matrices, zip(*rows, strict=True), volume + (volume == 0))
     return compose(linear, -(linear @ matrices[..., :3, 3:])[..., 0])
+
+
+def _axes(matrices: Floats) -> Any:
+    """Three components of each. For one matrix they are plain floats, which are far quicker and
+    give the same bits."""
+    columns = matrices[..., :3, :3].T
+    return columns.reshape(3, 3).tolist() if columns.size == 9 else columns
+
+
+def _joined(like: Floats, axes: Iterable[Any], divisor: Any = 1.0) -> Floats:
+    """The reverse of `_axes`."""
+    return np.ascontiguousarray((np.array([*axes]) / divisor).T).reshape(*like.shape[:-2], 3, 3)
+
+
+def _dot(a: Any, b: Any) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _cross(a: Any, b: Any) -> Any:
+    (ax, ay, az), (bx, by, bz) = a, b
+    return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+
+
+def _unit(a: Any) -> Any:
+    square = _dot(a, a)
+    size = (math.sqrt if type(square) is float else np.sqrt)(square) + 1e-300
+    return a[0] / size, a[1] / size, a[2] / size
 
 
 def near(values: Floats, wanted: Floats, share: float) -> bool:
@@ -73,12 +102,11 @@ def is_square(matrices: Floats, within: float = EVEN) -> bool:
 
 def rotation_part(matrices: Floats) -> Floats:
     """(..., 3, 3). Y keeps its direction, as a bone must, and any mirroring is left in X."""
-    along, across = matrices[..., :3, 1], matrices[..., :3, 2]
-    result = np.empty((*matrices.shape[:-2], 3, 3))
-    result[..., 1] = y = unit(along)
-    result[..., 2] = z = unit(across - y * (across * y).sum(-1, keepdims=True))
-    result[..., 0] = cross(y, z)
-    return result
+    _, along, across = _axes(matrices)
+    y = _unit(along)
+    lean = _dot(across, y)
+    z = _unit([each - axis * lean for each, axis in zip(across, y, strict=True)])
+    return _joined(matrices, (_cross(y, z), y, z))
 
 
 def turn_scale_turn(linear: Floats) -> tuple[Floats, Floats, Floats]:
@@ -89,7 +117,10 @@ def turn_scale_turn(linear: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def compose(linear: Floats, translation: Floats) -> Floats:
-    result = np.zeros((*np.broadcast(linear[..., 0, 0], translation[..., 0]).shape, 4, 4))
+    batch = linear.shape[:-2]
+    if batch != translation.shape[:-1]:
+        batch = np.broadcast(linear[..., 0, 0], translation[..., 0]).shape
+    result = np.zeros((*batch, 4, 4))
     result[..., :3, :3] = linear
     result[..., :3, 3] = translation
     result[..., 3, 3] = 1
@@ -104,8 +135,7 @@ def latest(flags: Flags) -> Ints:
 def rigid_part(matrices: Floats) -> Floats:
     """(frames, 4, 4) without scale. A frame scaled to nothing keeps the rotation before it."""
     rotation = rotation_part(matrices)
-    if len(matrices) > 1:
-        sound = scales(rotation)[:, 0] > 0.5
+    if len(matrices) > 1 and not (sound := scales(rotation)[:, 0] > 0.5).all():
         rotation = rotation[latest(sound)] if sound.any() else rotation * 0 + np.eye(3)
     return compose(rotation, matrices[:, :3, 3])
 

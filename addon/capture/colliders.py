@@ -97,7 +97,7 @@ class Shapes:
             if size is not None:
                 points, triangles = _resized(geometry, np.array(size), solid=kind != "MESH")
             points = points @ stretch.T
-            if not np.ptp(points, axis=0).any():
+            if (points == points[0]).all():
                 raise SceneError(f'"{obj.name}" is a single point. Give it a size')
             if kind == "MESH" and not len(triangles):
                 raise SceneError(f'"{obj.name}" has no faces. Add some, or choose another shape')

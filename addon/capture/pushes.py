@@ -20,12 +20,16 @@ def add_ragdoll_pushes(draft: Draft, armature: Object, parts: list[Node]) -> Non
     bodies = [draft.shot.bodies[draft.indices[node]].body for node in parts]
     masses = np.array([body.mass for body in bodies if body is not None])
     blast = _pushes(draft.samples, armature, "tumble.ragdoll.impulse")
+    has_blast = blast.any()
     for node, share in zip(parts, masses / masses.sum(), strict=True):
+        group = f"{node.owner.path_from_id()}.tumble.body"
         for name in ("force", "torque", "impulse"):
-            path = f"{node.owner.path_from_id()}.tumble.body.{name}"
-            values = _pushes(draft.samples, armature, path)
-            shared = share * blast if name == "impulse" else 0.0
-            _add(draft, draft.indices[node], name, values + shared)
+            path, is_shared = f"{group}.{name}", has_blast and name == "impulse"
+            if is_shared or not draft.samples.is_zero(armature, path):
+                values = _pushes(draft.samples, armature, path)
+                _add(
+                    draft, draft.indices[node], name, values + (share * blast if is_shared else 0.0)
+                )
 
 
 def _add(draft: Draft, index: int, name: str, values: Floats) -> None:

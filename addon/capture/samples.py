@@ -167,6 +167,7 @@ def is_finite(numbers: Any) -> bool:
         return bool(np.abs(numbers).max(initial=0) < _ENDLESS)
     if not hasattr(numbers, "__len__"):
         return bool(abs(numbers) < _ENDLESS)
+    numbers = numbers[:]  # Blender is slow to go through its own arrays.
     return sum(map(abs, numbers)) < _ENDLESS or all(abs(each) < _ENDLESS for each in numbers)
 
 

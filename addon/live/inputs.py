@@ -22,7 +22,7 @@ from bpy.types import (
     ShapeKey,
     bpy_struct,
 )
-from mathutils import Euler, Quaternion, Vector
+from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ..bake import ownership
 from ..basics import actions
@@ -73,13 +73,24 @@ _OWNERS = {Object, PoseBone}
 _names: dict[tuple[type, Any], list[tuple[str, Any]]] = {}
 
 
+class _Place(int):
+    def __repr__(self) -> str:
+        return f"\0{int(self)}\0"  # No other value's text has that mark.
+
+
+def texts_of(block: Any, places: Mapping[Any, int]) -> tuple[str, str]:
+    """Its inputs with these places, and with none."""
+    text = repr(list(Inputs(block, places)))
+    pieces = text.split("\0")
+    return "".join(pieces), "None".join(pieces[::2])
+
+
 class Inputs:
     """A keyed or driven value is left out, and its curves stand for it."""
 
     def __init__(self, block: Any, places: Mapping[Any, int]) -> None:
         """`places` number the blocks that matter most, since a new name changes nothing."""
         self._block, self._places = block, places
-        self.used_places = False
         animation: Any = getattr(block, "animation_data", None)
         self._animation = animation
         self._animated: dict[str, set[int]] = defaultdict(set)
@@ -123,8 +134,7 @@ class Inputs:
             if is_simple or type(value) in _ROWS:
                 plain = value if is_simple else value[:]
             elif isinstance(value, ID):
-                self.used_places |= value in self._places
-                found.append((name, self._places.get(value)))
+                found.append((name, _Place(self._places[value]) if value in self._places else None))
                 continue
             elif name in _ENTERED or isinstance(value, PropertyGroup):
                 found += self._entered(
@@ -247,6 +257,8 @@ def _plain(value: Any) -> Any:
         return value
     if type(value) in _ROWS:
         return value[:]
+    if type(value) is Matrix:
+        return tuple([row[:] for row in value[:]])
     if isinstance(value, set):
         return tuple(sorted(value))
     if hasattr(value, "keys") or not hasattr(value, "__len__"):

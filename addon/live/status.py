@@ -20,7 +20,7 @@ from ..capture.selection import by_owner
 from ..properties.access import has_collider, tumble_of
 from ..reading.reliance import Reliance
 from . import contents
-from .inputs import Inputs
+from .inputs import Inputs, texts_of
 
 Status = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
 
@@ -83,14 +83,13 @@ def signature(scene: Scene) -> Steps[Any]:
 
 
 def _read(block: Any, places: dict[Any, int], known: dict[Any, str]) -> str:
-    """`known` keeps the digests that are the same with any places."""
-    if block in known:
-        return known[block]
-    inputs = Inputs(block, places)
-    digest = _digest(list(inputs))
-    if not inputs.used_places:
-        known[block] = digest
-    return digest
+    """`known` keeps the digests with no places."""
+    if places or block not in known:
+        placed, plain = texts_of(block, places)
+        known[block] = _hashed(plain)
+        if placed != plain:
+            return _hashed(placed)
+    return known[block]
 
 
 def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> Steps[str]:
@@ -179,4 +178,8 @@ def body_names(draft: Draft) -> list[tuple[str, str]]:
 
 
 def _digest(values: list[Any]) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()
+    return _hashed(repr(values))
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -54,7 +54,7 @@ def is_part(obj: Object) -> bool:
 
 
 def has_collider(obj: Object) -> bool:
-    return is_body(obj) or is_part(obj)
+    return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE", "PART") and not is_character(obj)
 
 
 def parts_of(obj: Object) -> list[Object]:

@@ -7,6 +7,8 @@ coplanar and repeated points cannot tear the surface.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.checks import PhysicsError
@@ -76,32 +78,48 @@ class Hull:
     counts: Table[int]
 
 
+_spare: list[Hull] = []
+
+
 def convex_hull(points: Floats) -> tuple[Floats, Ints, Ints, Ints]:
     """From (3, n) points: the hull's vertices and its triangles (3, t). Then the vertices of each
     merged face in turn, and how many each has."""
-    hull = hull_of(points)
-    found = hull.vertices.array.T, triangles_of(hull), hull.corners.array, hull.counts.array
-    vertices, triangles, corners, counts = (each.copy() for each in found)
-    return vertices, triangles, corners, counts
+    with wrapped(points) as hull:
+        return arrays_of(hull)
 
 
-def hull_of(points: Floats) -> Hull:
+def arrays_of(hull: Hull) -> tuple[Floats, Ints, Ints, Ints]:
+    vertices, triangles = hull.vertices.array.T.copy(), hull.triangles.array.reshape(-1, 3).T.copy()
+    return vertices, triangles, hull.corners.array.copy(), hull.counts.array.copy()
+
+
+@contextmanager
+def wrapped(points: Floats) -> Iterator[Hull]:
+    """Its tables serve again afterwards, since making them takes longer than filling them."""
     if points.shape[1] < 4:
         raise PhysicsError(f"a hull needs at least 4 points, and this one has {points.shape[1]}")
-    hull = Hull()
+    try:
+        hull = _spare.pop()
+    except IndexError:
+        hull = Hull()
+    hull.vertices.clear()
     hull.vertices.extend(points.T)
     if not _wrap(hull):
         raise PhysicsError("the hull is flat; give it some thickness")
-    return hull
-
-
-def triangles_of(hull: Hull) -> Ints:
-    return hull.triangles.array.reshape(-1, 3).T
+    yield hull
+    if points.shape[1] <= MOST_VERTICES:
+        _spare.append(hull)
 
 
 @entry
 def _wrap(hull: Hull) -> bool:
     """Returns whether it has a volume."""
+    hull.points.clear()
+    hull.facets.clear()
+    hull.living.clear()
+    hull.triangles.clear()
+    hull.corners.clear()
+    hull.counts.clear()
     for index in range(len(hull.vertices)):
         hull.points.push(hull.vertices[index])
     if not _snap(hull.points):

@@ -8,9 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra.arrays import Floats, Ints, Vector
+from ..algebra.arrays import Floats, Vector
+from ..algebra.converting import array_of, matrix_of
 from ..algebra.planes import inner, wedge
-from ..algebra.vectors import apply, cross, dot, product, total
+from ..algebra.vec import ONES, ZERO, Mat, Vec, cross, divide, dot
+from ..algebra.vectors import apply, product, total
+from ..compiling import entry, value
+from .hull import Hull
 
 _UNTURNED = np.eye(3).tolist()
 
@@ -89,16 +93,40 @@ def of_cone(radius: float, half_height: float) -> MassProperties:
     return _about_y(volume, across, 0.3 * volume * radius**2, -half_height / 2)
 
 
-def of_surface(vertices: Floats, triangles: Ints) -> MassProperties:
-    """A closed surface, as tetrahedra that meet at the origin."""
-    corners = vertices.take(triangles, 1)
-    a, b, c = corners.swapaxes(0, 1)
-    volumes, sums = dot(a, cross(b, c)) / 6, a + b + c
-    volume = float(total(volumes))
-    centre = total(sums * volumes) / (4 * volume)
-    points = np.concatenate([corners, sums[:, None]], 1)
-    spread = total((points[:, None] * (points * volumes)).reshape(3, 3, -1)) / 20
-    return MassProperties(volume, centre, _inertia(spread - volume * centre[:, None] * centre))
+def of_hull(hull: Hull) -> MassProperties:
+    own = _moments(hull)
+    return MassProperties(own.volume, array_of(own.centre), _inertia(matrix_of(own.spread)))
+
+
+@value
+class Moments:
+    volume: float
+    centre: Vec
+    spread: Mat
+    """The second ones, about the centre."""
+
+
+@entry
+def _moments(hull: Hull) -> Moments:
+    """Of tetrahedra that meet at the origin."""
+    volume, first, x, y, z = 0.0, ZERO, ZERO, ZERO, ZERO
+    for corner in range(4):
+        for start in range(0, len(hull.triangles), 3):
+            a = hull.vertices[hull.triangles[start]]
+            b = hull.vertices[hull.triangles[start + 1]]
+            c = hull.vertices[hull.triangles[start + 2]]
+            share, point = dot(a, cross(b, c)) / 6, a + b + c
+            if corner < 3:
+                point = hull.vertices[hull.triangles[start + corner]]
+            else:
+                volume, first = volume + share, first + point * share
+            own = point * share
+            x, y, z = x + point * own.x, y + point * own.y, z + point * own.z
+    centre, twenty = divide(first, ONES * (4 * volume)), ONES * 20.0
+    x = divide(x, twenty) - centre * volume * centre.x
+    y = divide(y, twenty) - centre * volume * centre.y
+    z = divide(z, twenty) - centre * volume * centre.z
+    return Moments(volume, centre, Mat(x, y, z))
 
 
 def _lamina(area: float, polar: float, centre: complex = 0j) -> MassProperties:

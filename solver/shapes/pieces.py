@@ -20,7 +20,7 @@ from ..tiles.maps import TileMap
 from . import mass
 from .flat_pieces import flat_pieces
 from .geometry import Geometry
-from .hull import hull_of, triangles_of
+from .hull import wrapped
 from .piece import ORIGIN, REMEMBERED, UNTURNED, Kind, Piece
 from .polytope import Polytope, fill_geometry
 from .shapes2 import Box2, Capsule2, Chain2, Circle, Compound2, Edge2, Part2, Polygon2, Shape2
@@ -77,13 +77,18 @@ def _placed(
     friction, restitution, density, fill = material
     # A cache takes -0.0 for 0.0, so they must give the same bits.
     shift = np.array(offset) + 0.0
-    matrix = rotations.to_matrix(checks.quaternion(rotation, "rotation") + 0.0)
+    is_turned = rotation != IDENTITY
+    matrix = (
+        rotations.to_matrix(checks.quaternion(rotation, "rotation") + 0.0)
+        if is_turned
+        else UNTURNED
+    )
     return [
         replace(
             piece,
             solid=piece.solid if fill == 1 or piece.solid is None else piece.solid.scaled(fill),
-            offset=shift + apply(matrix, piece.offset),
-            matrix=product(matrix, piece.matrix),
+            offset=shift + (apply(matrix, piece.offset) if is_turned else piece.offset),
+            matrix=product(matrix, piece.matrix) if is_turned else piece.matrix,
             friction=friction if piece.friction is None else piece.friction,
             restitution=restitution if piece.restitution is None else piece.restitution,
             density=density if piece.density is None else piece.density,
@@ -188,9 +193,10 @@ def _points(value: object, what: str) -> Floats:
 
 
 def _hull(shape: ConvexHull) -> Piece:
-    hull, polytope = hull_of(_points(shape.points, "the hull's points")), Polytope(Geometry())
-    extent = fill_geometry(polytope.geometry, hull)
-    solid = mass.of_surface(polytope.vertices, triangles_of(hull))
+    polytope = Polytope(Geometry())
+    with wrapped(_points(shape.points, "the hull's points")) as hull:
+        extent = fill_geometry(polytope.geometry, hull)
+        solid = mass.of_hull(hull)
     middle, half, reach = array_of(extent.middle), array_of(extent.half), extent.reach
     sweep = np.minimum(_box_sweep(*half.tolist()), reach)
     return Piece(Kind.HULL, half, reach, extent.thickness, sweep, solid, middle, UNTURNED, polytope)

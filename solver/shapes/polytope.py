@@ -71,13 +71,14 @@ class Extent:
 
 @entry
 def fill_geometry(own: Geometry, hull: Hull) -> Extent:
-    """About the middle of the hull's bounds."""
+    """The hull is moved so that the middle of its bounds is at the origin."""
     low, high, reach, width = hull.vertices[0], hull.vertices[0], 0.0, math.inf
     for index in range(len(hull.vertices)):
         low, high = lowest(low, hull.vertices[index]), highest(high, hull.vertices[index])
     middle = (low + high) * 0.5
     for index in range(len(hull.vertices)):
-        own.vertices.push(hull.vertices[index] - middle)
+        hull.vertices[index] -= middle
+        own.vertices.push(hull.vertices[index])
         reach = greater(reach, length(own.vertices[index]))
     for index in range(len(hull.corners)):
         own.corner_vertices.push(hull.corners[index])

@@ -33,6 +33,7 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
     anatomy = Anatomy(state, limbs.body, limbs.joint, limbs.figure)
     posed = dict[int, int]()
     efforts = np.stack([limbs.follow, limbs.strength, limbs.arrivals(clock.times)], -1)
+    trying = set(limbs.figure[efforts[..., :2].any(axis=(0, 2))].tolist())
 
     def centre_path(index: int) -> int:
         if index not in posed:
@@ -53,7 +54,7 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
         limb.spread = anatomy.spread[column]
         follow, strength = limbs.follow[:, column], limbs.strength[:, column]
         limb.first_effort = figures.efforts.extend(efforts[:, column])
-        if efforts[:, limbs.figure == figure, :2].any():
+        if figure in trying:
             limb.path, limb.parent_path = centre_path(limb.body), centre_path(parent)
         body = state.bodies[limb.body]
         body.family = limbs.body[limbs.figure.searchsorted(figure)]

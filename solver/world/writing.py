@@ -64,7 +64,7 @@ def add_part(colliders: Colliders, piece: Piece, body: int, centre: Vec, is_loos
         part.restitution, part.has_own_restitution = piece.restitution, True
     if is_loose and piece.kind == Kind.HULL:
         assert isinstance(piece.geometry, Polytope)
-        is_rounded = piece.geometry.vertices.shape[1] > _ROUNDED_HULL
+        is_rounded = len(piece.geometry.geometry.vertices) > _ROUNDED_HULL
         part.least_rolling_resistance = _HULL_ROLLING_RESISTANCE * is_rounded
     return length(offset)
 

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ....solver.algebra import vectors
 from ....solver.algebra.arrays import Floats, Ints
-from ...basics.matrices import transform
+from ...basics.matrices import inverse, transform
 from ...basics.meshes import mesh_arrays
 from ...properties.access import is_body
 from .lines import distance_to_segment
@@ -51,7 +51,7 @@ def is_moved(obj: Any, armature: Object) -> bool:
 def read_surface(obj: Any, armature: Any, graph: Any) -> Surface:
     evaluated = obj.evaluated_get(graph)
     mesh = evaluated.data
-    inward = np.linalg.inv(np.array(armature.matrix_world)) @ np.array(evaluated.matrix_world)
+    inward = inverse(np.array(armature.matrix_world)) @ np.array(evaluated.matrix_world)
     points, triangles = mesh_arrays(mesh)
     return surface_from(obj, mesh, transform(inward, points), triangles)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats
 from ....solver.shapes import mass
-from ....solver.shapes.hull import convex_hull
+from ....solver.shapes.hull import arrays_of, wrapped
 
 SHEET = 0.02
 """The thickness of what has none: a hundredth of the mesh's size."""
@@ -41,8 +41,8 @@ class Hull(NamedTuple):
 
 
 def hull_of(points: Floats) -> Hull:
-    corners, triangles, *_ = convex_hull(points.T)
-    solid = mass.of_surface(corners, triangles)
+    with wrapped(points.T) as hull:
+        (corners, triangles, *_), solid = arrays_of(hull), mass.of_hull(hull)
     a, b, c = corners.T[triangles]
     normals = np.cross(b - a, c - a)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
