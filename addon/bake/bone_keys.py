@@ -69,7 +69,7 @@ class BonePoser:
             if bone.parent is not None and bone.inherit_scale == "FULL":
                 above = bone.parent.name
                 if figure.mount(above) is not None:  # It inherits what keys could not give that.
-                    local = matrices.inverse(figure.world(above)) @ figure.world(name)
+                    local = matrices.inverse(figure.poses(above)) @ figure.poses(name)
                     self._posed[name] = self._pose(above) @ local
         return self._posed[name]
 
@@ -96,8 +96,9 @@ class BonePoser:
             location = np.zeros_like(location)
         elif np.ptp(location, axis=0).max() < matrices.EVEN * bone.bone.length / 10:
             location = np.broadcast_to(location[:1], location.shape)
-        signs = np.where(matrices.signed_scale(local[0], np.array(bone.scale)) < 0, -1.0, 1.0)
-        rotation = matrices.rigid_part(local * np.append(signs, 1))[:, :3, :3]
+        own_scale = np.array(bone.scale[:])
+        signs = np.where(matrices.signed_scale(local[0], own_scale) < 0, -1.0, 1.0)
+        rotation = matrices.lasting_rotations(local[:, :3, :3] * signs)
         if not rotation[0].any():  # It starts scaled to nothing.
             rotation[~rotation.any(axis=(1, 2))] = np.eye(3)
         # Keys cannot hold a skew. This keeps the bone's direction, length and volume.
@@ -106,7 +107,7 @@ class BonePoser:
         if not matrices.near(sizes, sizes[0], matrices.EVEN / 10):
             values["scale"] = sizes
         elif bone.path_from_id("scale") in self._animated or not matrices.near(
-            sizes[0], np.array(bone.scale), matrices.EVEN / 10
+            sizes[0], own_scale, matrices.EVEN / 10
         ):
             values["scale"] = sizes[:1]
         self.keys[name] = BoneKeys(values, rotation, unscaled)

@@ -132,12 +132,17 @@ def latest(flags: Flags) -> Ints:
     return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), flags.argmax()))
 
 
-def rigid_part(matrices: Floats) -> Floats:
-    """(frames, 4, 4) without scale. A frame scaled to nothing keeps the rotation before it."""
+def lasting_rotations(matrices: Floats) -> Floats:
+    """(frames, 3, 3). A frame scaled to nothing keeps the rotation before it."""
     rotation = rotation_part(matrices)
-    if len(matrices) > 1 and not (sound := scales(rotation)[:, 0] > 0.5).all():
+    if len(matrices) > 1 and not (sound := np.square(rotation[..., 0]).sum(1) > 0.25).all():
         rotation = rotation[latest(sound)] if sound.any() else rotation * 0 + np.eye(3)
-    return compose(rotation, matrices[:, :3, 3])
+    return rotation
+
+
+def rigid_part(matrices: Floats) -> Floats:
+    """(frames, 4, 4) without scale."""
+    return compose(lasting_rotations(matrices), matrices[:, :3, 3])
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:

@@ -18,13 +18,13 @@ def bone_shape(node: Node, stretch: Floats) -> Fit:
     """`stretch` (3, 3) takes the bone's coordinates to its body's."""
     settings = tumble_of(node.owner).collider
     placed = stretch @ np.array(settings.rotation.to_matrix())
-    offset = stretch @ np.array(settings.offset)
+    offset = stretch @ np.array(settings.offset[:])
     if settings.shape == "HULL" and len(settings.points):
         return Fit(ConvexHull(_corners(node, settings) @ placed.T), offset)
     across, along, deep = sizes = matrices.scales(placed)
     rotation = matrices.to_quaternions(matrices.rotation_part(placed))
     if settings.shape in ("BOX", "HULL"):  # A hull that was never fitted fills its size.
-        return Fit(Box3(tuple(np.array(settings.size) * sizes / 2)), offset, rotation)
+        return Fit(Box3(tuple(np.array(settings.size[:]) * sizes / 2)), offset, rotation)
     if settings.shape == "SPHERE":
         return Fit(Sphere(settings.radius * np.cbrt(sizes.prod())), offset)
     radius = settings.radius * np.sqrt(across * deep)
@@ -37,4 +37,4 @@ def _corners(node: Node, settings: Any) -> Floats:
         raise SceneError(
             f"The hull of {node.label} is flat. Fit the ragdoll again, or choose another shape"
         )
-    return corners * np.array(settings.size)
+    return corners * np.array(settings.size[:])

@@ -42,11 +42,11 @@ class Figure:
         )
         self._distinct = slice(None if moves else 1)
         """The frames that can differ."""
-        self._size = max(np.ptp([self._poses(name)[0, :3, 3] for name in anatomy.parts], axis=0))
+        self._size = max(np.ptp([self.poses(name)[0, :3, 3] for name in anatomy.parts], axis=0))
         self.mounts: dict[str, Floats] = {}
         """The parts, and the bones that are held against their animation, in their part's frame."""
         for name in anatomy.parts:
-            stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self._poses(name)
+            stretch = matrices.inverse(samples.rigid[Node(self.armature, name)]) @ self.poses(name)
             self.mounts[name] = self._on_all_frames(self._held_in(name, stretch))
         self.hold(anatomy.structural)
 
@@ -76,9 +76,9 @@ class Figure:
 
     def world(self, name: str) -> Floats:
         """A bone's animation."""
-        return self._on_all_frames(self._poses(name))
+        return self._on_all_frames(self.poses(name))
 
-    def _poses(self, name: str) -> Floats:
+    def poses(self, name: str) -> Floats:
         """The same, but only one if it stays still."""
         return self._samples.world[Node(self.armature, name)]
 
@@ -100,14 +100,14 @@ class Figure:
             return self.mounts[name]
         return self._on_all_frames(
             self.mounts[mount][self._distinct]
-            @ matrices.inverse(self._poses(mount))
-            @ self._poses(name)
+            @ matrices.inverse(self.poses(mount))
+            @ self.poses(name)
         )
 
     def anchors(self, part: str) -> Floats:
         """(frames, 3): a joined part's head, in the frame of the part above it."""
         above = self.anatomy.above[part]
-        local = matrices.inverse(self._poses(above)) @ self._poses(part)
+        local = matrices.inverse(self.poses(above)) @ self.poses(part)
         heads = self._held_in(
             self.anatomy.joined[part], matrices.compose(np.eye(3), local[:, :3, 3])
         )

@@ -40,8 +40,8 @@ class Kinship:
         data: Any = armature.data
         self._bones = {bone.name: bone for bone in data.bones}
         self._wiring, self._parts = wiring, parts
-        self.heads = {name: np.array(bone.head_local) for name, bone in self._bones.items()}
-        self._tails = {name: np.array(bone.tail_local) for name, bone in self._bones.items()}
+        self.heads = {name: np.array(bone.head_local[:]) for name, bone in self._bones.items()}
+        self._tails = {name: np.array(bone.tail_local[:]) for name, bone in self._bones.items()}
         deforming = [name for name, bone in self._bones.items() if bone.use_deform]
         self.skeleton = dict.fromkeys([*parts, *deforming])
         self.stands_for = self._stand_ins()
@@ -54,7 +54,8 @@ class Kinship:
         if self._bones[name].use_connect:
             starts = starts[:1]
         routes = [route for start in starts if (route := self._route(start, name))]
-        routes.sort(key=lambda route: self._remoteness(route, name))
+        if len(routes) > 1:
+            routes.sort(key=lambda route: self._remoteness(route, name))
         for route in routes:
             yield from route
 

@@ -87,8 +87,8 @@ def _add_part(draft: Draft, node: Node, *, animated: bool) -> None:
     )
     body = Body3(
         settings.body.mass,
-        velocity=np.array(ragdoll.velocity) * draft.samples.metres,
+        velocity=np.array(ragdoll.velocity[:]) * draft.samples.metres,
         angular_damping=ragdoll.damping,
-        center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass),
+        center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass[:]),
     )
     draft.add_body(node, collider, body, draft.motion(node) if animated else None)

@@ -5,6 +5,7 @@ be neither keyed nor driven by hand. `tumble_follow`, on the bone itself, can.
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -17,6 +18,7 @@ _SOURCES = {"": Effort.__annotations__, "body": Pushes.__annotations__}
 _ALIASED = re.compile(r"\]\.tumble\.(?:body\.)?(follow|strength|force|torque|impulse)$")
 
 
+@lru_cache(8192)
 def alias_path(path: str) -> str:
     """The other data path under which a setting may be keyed, or the same if it has none."""
     return _ALIASED.sub(r"].tumble_\1", path)

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from stagehand import add, bake_spin, curves, empty, key, play, ragdoll, world
 from tumble.addon import api
 from tumble.addon.bake.angles import rotation_property
+from tumble.addon.basics import actions
 
 MODES = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE"]
 
@@ -125,3 +126,12 @@ def test_a_bake_leaves_frame_selection_and_mode_alone(scene):
     bake_spin()
     assert (scene.frame_current, scene.frame_subframe) == (9, 0.25)
     assert (obj.select_get(), other.select_get(), other.mode) == (False, True, "EDIT")
+
+
+def test_baked_curves_are_smoothed_as_any_new_curve_is(scene):
+    scene.frame_end = 5
+    box, bat = add(location=(0, 0, 5)), add(body="PASSIVE", location=(5, 0, 0))
+    bat.keyframe_insert("location")
+    api.bake(scene)
+    curves = [curve for obj in (box, bat) for curve in actions.action_curves(obj)]
+    assert [curve.auto_smoothing for curve in curves] == ["CONT_ACCEL"] * 9

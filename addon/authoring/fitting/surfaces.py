@@ -79,7 +79,7 @@ def bone_weights(surface: Surface, armature: Any, vertices: Ints) -> tuple[Any, 
         source = surface.mesh.vertices
         for row, vertex in enumerate(vertices.tolist()):
             found = [
-                (g.weight, groups[g.group]) for g in source[vertex].groups if g.group in groups
+                (g.weight, groups[g.group]) for g in source[vertex].groups[:] if g.group in groups
             ]
             for column, (weight, bone) in enumerate(sorted(found, reverse=True)[:_INFLUENCES]):
                 bones[row, column], weights[row, column] = bone, weight
