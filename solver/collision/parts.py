@@ -142,6 +142,9 @@ class Colliders:
     wear: int
     """How far the tree has grown out of shape. At the number of parts it is built again."""
     escaped: Table[int]
+    marks: Table[int]
+    """By part: the last of the `lookups` in which it already had its pair."""
+    lookups: int
     found: Table[Keyed]
     work: Collider
 
@@ -226,6 +229,8 @@ def update_pairs(colliders: Colliders) -> None:
     parts, found = colliders.parts, colliders.found
     if len(colliders.escaped):
         update_tree(colliders)
+    while len(colliders.marks) < len(parts):
+        colliders.marks.push(0)
     for place in range(len(colliders.escaped)):
         index = colliders.escaped[place]
         part = parts[index]
@@ -233,26 +238,29 @@ def update_pairs(colliders: Colliders) -> None:
         if not part.present:
             continue
         search(colliders.tree, colliders.roomy_boxes[index], ZERO, found)
+        _mark_partners(colliders, part)
         for hit in range(len(found)):
             other = parts[found[hit].item]
+            if colliders.marks[found[hit].item] == colliders.lookups:
+                continue
             # One that is still listed will find this pair in its turn.
             if other.body == part.body or other.is_listed or not other.present:
                 continue
             a, b = in_order(parts, index, found[hit].item)
             is_idle = (part.is_fixed and other.is_fixed) or parts[a].shape.kind == Kind.MESH
-            if not is_idle and not _has_pair(colliders, a, b):
+            if not is_idle:
                 _add_pair(colliders, a, b)
     colliders.escaped.clear()
 
 
 @inline
-def _has_pair(colliders: Colliders, a: int, b: int) -> bool:
-    if colliders.parts[a].pair_count > colliders.parts[b].pair_count:
-        a, b = b, a
-    edge = colliders.parts[a].first_edge
-    while edge >= 0 and colliders.pairs[edge >> 1].parts[1 - (edge & 1)] != b:
-        edge = colliders.pairs[edge >> 1].following[edge & 1]
-    return edge >= 0
+def _mark_partners(colliders: Colliders, part: Part) -> None:
+    colliders.lookups += 1
+    edge = part.first_edge
+    while edge >= 0:
+        pair = colliders.pairs[edge >> 1]
+        colliders.marks[pair.parts[1 - (edge & 1)]] = colliders.lookups
+        edge = pair.following[edge & 1]
 
 
 @kernel
