@@ -64,6 +64,7 @@ FLAT_PRECISION, CURVED_PRECISION = 1e-11, 2e-9  # of the smaller reach, for GJK 
 EDGE_ON = 0.05  # the cosine to the normal below which a face has no usable height
 FLAT_CAP = 0.9994  # the cosine of 2 degrees, within which a cylinder stands on its whole cap
 SIDE_BY_SIDE = 0.9  # the squared cosine above which two capsules may touch at two points
+SAME_FACING, SAME_SCORE = 1e-9, 1e-3  # of a cosine and of a point's merit: rounding breaks no tie
 SAME_POINT = 0.02  # radii
 SAME_PATCH = 0.9998  # the cosine above which a mesh's triangles share a manifold
 MOST_POINTS, MOST_MESH_POINTS = 8, 4  # in a manifold; two crossed squares share eight corners

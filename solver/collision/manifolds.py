@@ -264,7 +264,7 @@ def _choose_points(work: Collider, patch: int, most: int) -> None:
             each.nearest = lesser(each.nearest, squared(each.on_a - chosen.on_a))
             if each.nearest > slop * slop:
                 score = (1e-3 * each.nearest + _added_area(manifold, each.on_a)) * each.weight
-                if score > top:
+                if score > top * (1.0 + tol.SAME_SCORE):
                     best, top = index, score
 
 

@@ -151,7 +151,7 @@ def _face_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float
         if b.kind == Kind.CYLINDER and abs(dot(axis.normal, b.axes.y)) < tol.EDGE_ON:
             side_by_side(a, b, axis, work.spots)
         return
-    a_leads = facing_a > facing_b
+    a_leads = facing_a > facing_b + tol.SAME_FACING
     reference, incident = (work.face_a, work.face_b) if a_leads else (work.face_b, work.face_a)
     up = axis.normal if a_leads else -axis.normal
     margin = slop if a.kind == Kind.ROUND else 0.01 * slop

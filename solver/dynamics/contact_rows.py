@@ -108,19 +108,18 @@ def _rolling_resistance(state: State, a: Part, b: Part, radius: float) -> float:
 
 @inline
 def _share_grip(
-    state: State, island: Island, block: Block, normal: Vec, slip: Spatial, radius: float
+    state: State, island: Island, block: Block, normal: Vec, slip: Spatial, contact: Contact
 ) -> None:
     """Turn each normal's distance from the centre into its grip on a twist (Contensou 1963).
 
     A face has one friction for sliding and twisting together. The small patch of a body that rolls
-    is laid down afresh before it has twisted far enough to slip.
+    is laid down afresh before it has twisted far enough to slip, but a corner's stays.
     """
     rows, twist = island.problem.rows, abs(dot(slip.angular, normal))
     grip, pivoting = block.slide_grip, 1.0
     if block.normals_end - block.first < 3:
-        pivoting = 1.0 - length(cross(slip.angular, normal)) / (
-            length(cross(slip.angular, normal)) + twist * tol.PATCH + TINY
-        )
+        roll = length(cross(slip.angular, normal)) if contact.rolls else 0.0
+        pivoting = 1.0 - roll / (roll + twist * tol.PATCH + TINY)
     else:
         least = tol.GRIPPING_SPEED * state.metre
         rim = twist * rows[block.first].twist_grip
@@ -129,7 +128,7 @@ def _share_grip(
         grip *= math.sqrt(1.0 - slide * whole)
         block.slide_grip *= math.sqrt(1.0 - rim * whole)
     for index in range(block.first, block.normals_end):
-        spread = rows[index].twist_grip + tol.PATCH * radius * pivoting
+        spread = rows[index].twist_grip + tol.PATCH * contact.radius * pivoting
         rows[index].twist_grip = greater(grip * spread, block.roll_grip * pivoting)
 
 
@@ -144,6 +143,7 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     contact.roll_grip = _rolling_resistance(state, a, b, radius) * radius
     as_balls = lesser(a.ball_restitution, b.ball_restitution)
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)
+    contact.rolls = a.shape.kind < Kind.BOX or contact.roll_grip > 0.0
     contact.deforms, contact.has_tyre = deforms(b.shape), a.tyre.x > 0.0 or b.tyre.x > 0.0
     contact.was_touching, contact.has_allowance = pair.touching, pair.allowance > 0.0
     while index >= 0:
@@ -195,7 +195,7 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular
     if discs:
-        _share_grip(state, island, block, normal, Spatial(sliding, spin), contact.radius)
+        _share_grip(state, island, block, normal, Spatial(sliding, spin), contact)
     first, second = _tangents(state, normal)
     force, torque = reject(manifold.friction.linear, normal), manifold.friction.angular
     for number in range(1 + discs):

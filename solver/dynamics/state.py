@@ -331,6 +331,7 @@ class Contact:
     slide_grip: float
     roll_grip: float
     restitution: float
+    rolls: bool
     deforms: bool
     has_tyre: bool
     was_touching: bool

@@ -232,3 +232,34 @@ def test_a_trigger_reports_a_character_with_no_body_but_not_the_floor(steps_firs
         controller.move(world, hero, velocity * X, 1)
         world.step(0.1)
         assert [(each.trigger, each.other) for each in world.triggers] == expected
+
+
+def test_a_cube_that_hangs_by_two_corners_stops_swinging():
+    world, diagonal = World3(), 0.25 * math.sqrt(3)
+    for side in (-1, 1):
+        lean = turn(Y, side * 0.5)
+        position = side * (diagonal * X + rotate(lean, 0.5 * X))
+        world.add(Collider3(Box3((0.5, 1, 1))), position=position, rotation=lean)
+    along_x = turn(np.cross((1, 1, 1), X), math.acos(1 / math.sqrt(3)))
+    cube = world.add(
+        Collider3(Box3((0.25, 0.25, 0.25)), rotation=along_x),
+        Body3(center_of_mass=-0.02 * Z, angular_velocity=X),
+    )
+    world.step(4)
+    assert cube.asleep
+    assert norm(cube.position) < 0.01
+
+
+def test_rounding_does_not_choose_between_equal_contacts():
+    ends = []
+    for far in (0, 1e3, 1e6):
+        world = World3()
+        world.add(Collider3(Box3((9, 9, 1))), position=(far, far, -1))
+        boxes = [
+            add_box(world, (far + column + row / 2, far, 0.52 + 1.02 * row), 0.5)
+            for row in range(6)
+            for column in range(6 - row)
+        ]
+        world.step(1.5)
+        ends.append([each.position - (far, far, 0) for each in boxes])
+    assert np.ptp(ends, axis=0).max() < 1e-3

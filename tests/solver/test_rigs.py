@@ -129,7 +129,7 @@ def test_a_kick_on_the_frame_of_release_counts(rate):
 @pytest.mark.parametrize("wall", [False, True])
 def test_a_fallen_figure_is_led_back_without_a_jump(wall):
     shot, part = figure_shot(seconds=2.25, follow=ramp((1.25, 0), (2, 1)))
-    kick(shot, part["pelvis"], 0, (0, 250, 0))
+    kick(shot, part["pelvis"], 0, (0, 220, 0))
     if wall:  # It comes down between the figure and its place.
         heights = np.interp(np.arange(shot.frame_count), (18, 26), (6, 2))
         way = np.outer(heights, Z) + 0.5 * Y
