@@ -132,6 +132,7 @@ REGION_BLOCKS, MOST_REGIONS = 500, 32  # the fewest in a region that one thread 
 SAG = 2.0  # times force over mass times the substep squared is how far a contact sinks
 SUBSTEP_RATE, FALLBACK_RATE = 240.0, 960.0  # Hz: the least, and the least in Newton's stead
 FASTEST_RATE, FASTEST_JOINTED_RATE = 1920.0, 720.0  # Hz
+MOST_SUBSTEPS = 16  # in a small body's step, where that comes to a faster rate
 RATE_MEMORY = 0.25  # s over which a raised rate comes down again
 RATE_HOLD = 1.15  # times the rate that is needed, below which it comes down no further
 DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2e-3, 20.0, 3.0  # m, slops, slops

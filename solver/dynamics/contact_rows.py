@@ -181,7 +181,7 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
     centre_a, centre_b = centres_of(manifold, block.slop)
     flow = manifold.flow if contact.deforms else Spatial(ZERO, ZERO)
     opening, block.pressure = dot(velocity_b.linear - velocity_a.linear, normal), 0.0
-    block.is_driven = host_a.driven or host_b.driven
+    block.is_driven = host_a.mode == Mode.KINEMATIC or host_b.mode == Mode.KINEMATIC
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
         turn_a = cross(point.on_a - host_a.position, normal)

@@ -5,6 +5,7 @@ A sleeper is woken. A body that is already ahead in the tick is taken back, with
 
 from __future__ import annotations
 
+from ..algebra import tolerances as tol
 from ..algebra.sorting import add_keyed, sort_many
 from ..algebra.vec import is_still
 from ..collision.manifolds import Collider
@@ -294,4 +295,8 @@ def _draw_in(state: State, index: int) -> None:
         share_velocity(state, index)
         place_parts(state, index, True)
         list_as_due(state, index)
+        if (
+            time == 0.0
+        ):  # With its tries forgotten, two islands could take each other back for ever.
+            body.stride = int(tol.FINEST * step.duration / state.duration + 0.5)
         index = body.ring

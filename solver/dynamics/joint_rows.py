@@ -6,6 +6,7 @@ import math
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import (
+    AXES,
     STILL,
     TINY,
     ZERO,
@@ -15,17 +16,21 @@ from ..algebra.vec import (
     Y,
     at_lever,
     clamp,
+    combine,
     cross,
     dot,
     greater,
+    highest,
     largest,
     length,
     lesser,
     reject,
     root,
     rotate,
+    scale,
     squared,
 )
+from ..algebra.vec import row as row_of
 from ..compiling import inline, kernel
 from ..joints.coordinates import JointPose, direction_of, is_angular, joint_pose, turns_of, value_of
 from ..joints.rows import Coordinate, Role
@@ -147,6 +152,24 @@ def _way_round(start: Vec, end: Vec) -> float:
     return along - root(distance * distance - squared(end) + along * along)
 
 
+@inline
+def _holds(own: JointRow) -> bool:
+    return own.role == Role.LOCK or (is_limit(own) and own.force > 0.0)
+
+
+@inline
+def _as_seen_now(state: State, joint: Joint, pose: JointPose, later: JointPose) -> JointPose:
+    """Rows push along the axes that A has now, so a drift along its later ones is turned back."""
+    held = ZERO
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        if own.coordinate < Coordinate.DISTANCE and _holds(own):
+            held = highest(held, row_of(AXES, own.coordinate))
+    drift = scale(later.offset - pose.offset, held)
+    offset = later.offset - drift + pose.axes @ combine(later.axes, drift)
+    return JointPose(later.axes, offset, later.turn, later.axis_b)
+
+
 @kernel
 def _find_bends(state: State, island: Island, joint: Joint, pose: JointPose) -> None:
     """Aim along the chord of a curved path, not its tangent, or swings would lose energy.
@@ -159,11 +182,16 @@ def _find_bends(state: State, island: Island, joint: Joint, pose: JointPose) -> 
         _relative(state, joint, host_a.coasting, host_b.coasting),
         _coasted(state, island, joint),
     )
-    bends, breaches, duration = ZERO, ZERO, island.duration
+    later, bends, breaches, duration = (
+        _as_seen_now(state, joint, pose, later),
+        ZERO,
+        ZERO,
+        island.duration,
+    )
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         own = state.joint_rows[index]
         own.bend = 0.0
-        if own.role == Role.LOCK or (is_limit(own) and own.force > 0.0):
+        if _holds(own):
             breach, kind = _along(own, coasting), Y if is_angular(own.coordinate) else X
             way = error_of(joint, own, later) - error_of(joint, own, pose)
             if own.coordinate == Coordinate.DISTANCE:

@@ -31,6 +31,9 @@ def append_joint(state: State, a: int, b: int) -> int:
         joint.following_a, state.bodies[a].first_joint = state.bodies[a].first_joint, 2 * index
     if b >= 0:
         joint.following_b, state.bodies[b].first_joint = state.bodies[b].first_joint, 2 * index + 1
+    for side in range(2):
+        if (b if side else a) >= 0:  # A swing that begins with a long step loses speed in it.
+            state.bodies[b if side else a].pace = math.inf
     return index
 
 

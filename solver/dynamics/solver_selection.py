@@ -23,6 +23,7 @@ from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
 from .soft_step import solve_softly
 from .state import Island, State
+from .time_step import fall_rate
 
 
 @kernel
@@ -139,12 +140,14 @@ def _steady_rate(state: State, island: Island, problem: Problem) -> float:
     So the rate comes down slowly, and stops short of the need. Else a need close to a whole number
     of substeps would switch between two, and each switch jolts the pile.
     """
-    need, rate = _needed_rate(state, island, problem), 0.0
+    need, rate, reach = _needed_rate(state, island, problem), 0.0, math.inf
     for slot in range(1, len(island.members)):
-        rate = greater(rate, state.bodies[island.members[slot]].substep_rate)
+        body = state.bodies[island.members[slot]]
+        rate, reach = greater(rate, body.substep_rate), lesser(reach, body.reach)
+    fastest = greater(tol.FASTEST_RATE, tol.MOST_SUBSTEPS * fall_rate(state, reach))
     last = rate / (1.0 - island.duration / tol.RATE_MEMORY)
     rate = greater(need, clamp(tol.RATE_HOLD * need, rate, last))
-    rate = lesser(rate, tol.FASTEST_JOINTED_RATE if len(island.joints) else tol.FASTEST_RATE)
+    rate = lesser(rate, tol.FASTEST_JOINTED_RATE if len(island.joints) else fastest)
     for slot in range(1, len(island.members)):
         state.bodies[island.members[slot]].substep_rate = rate
     return rate

@@ -373,7 +373,7 @@ class Island:
     lightest: float
     heaviest: float
     is_driven: bool
-    """Something that is driven touches it."""
+    """Something kinematic touches it."""
     is_crushed: bool
     is_bouncy: bool
     is_wild: bool

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import Vec, cross, greater, length, lesser, reject, scale
+from ..algebra.vec import Vec, cross, greater, is_still, length, lesser, reject, scale
 from ..compiling import inline, kernel
 from ..shapes.tree import grown, swept
 from .contacts import margins
@@ -37,16 +37,22 @@ def bowing(body: Body, turn: Vec) -> float:
     return across * math.sqrt(body.sweep / (2.0 * tol.BOWED * body.thickness)) if body.ccd else 0.0
 
 
+@inline
+def fall_rate(state: State, reach: float) -> float:
+    """The steps in a second that a body of this size needs under gravity."""
+    rate = math.sqrt(state.gravity_size / (tol.STEP_FALL * reach))
+    return lesser(rate, 1.0 / tol.SHORTEST_FALL_STEP)
+
+
 @kernel
 def choose_stride(state: State, index: int) -> None:
     """For a host, with its riders."""
-    host, rate, gravity = state.bodies[index], 0.0, state.gravity_size
+    host, rate = state.bodies[index], 0.0
     while index >= 0:
         body = state.bodies[index]
         spin = body.velocity.angular
         if body.awake:
-            fall_rate = math.sqrt(gravity / (tol.STEP_FALL * body.reach))
-            rate = greater(rate, lesser(fall_rate, 1.0 / tol.SHORTEST_FALL_STEP))
+            rate = greater(rate, fall_rate(state, body.reach))
             rate = greater(rate, _nutation(body) / tol.STEP_WOBBLE)
             rate = greater(rate, bowing(body, spin) if body.is_pushed else 0.0)
         for number in range(body.first_part, body.first_part + body.part_count):
@@ -58,7 +64,8 @@ def choose_stride(state: State, index: int) -> None:
             if body.ccd:
                 rate = greater(rate, part.spin_speed / (tol.STEP_SPIN * body.reach))
         index = body.next_rider
-    rate = greater(rate, host.pace / tol.STEP_SWING if host.awake else 0.0) * state.substeps
+    swings = host.awake and not is_still(host.velocity)
+    rate = greater(rate, host.pace / tol.STEP_SWING if swings else 0.0) * state.substeps
     stride, steps = tol.FINEST, rate * state.duration - 1e-9
     while stride > 1 and (steps * stride > tol.FINEST or state.clock % stride):
         stride //= 2
