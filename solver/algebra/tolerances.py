@@ -138,7 +138,8 @@ RATE_HOLD = 1.15  # times the rate that is needed, below which it comes down no 
 DEEPEST_SAG, DEEPEST_SAG_SLOPS, MEAN_SAG_SLOPS = 2e-3, 20.0, 3.0  # m, slops, slops
 SQUEEZE = 100.0  # m/s² that the load passing through a body may give it, before it is braced
 BRACE_HOLD = 10.0  # times the mass that it needs, up to which it keeps what it had
-MOST_BRACED = 0.1  # of the heaviest body's mass
+MOST_BRACED = 0.1  # of the heaviest body's mass, or of the island's for a body with more than:
+HUB_CONTACTS = 24
 NEAR_LIMIT = 0.1  # m or rad; a limit that is farther off is left to the projection
 STIFFEST_LOCK = 1e6  # masses of the lightest thing on a row
 

@@ -101,6 +101,7 @@ class Batches:
     sources: Table[Sources]
     regions: Table[int]
     """The first batch of each, and then the end of the last."""
+    colours: int
     pieces: int
     piece_packs: int
     packs: int
@@ -217,7 +218,8 @@ def make_batches(own: Batches, problem: Problem, discs: int) -> None:
     batches, level, top, last = own.batches, 0, 0, -1
     while own.pieces >> level:
         top, level = max(top, _colour(own, problem, level)), level + 1
-    _sort(own, top + 1)
+    own.colours = top + 1
+    _sort(own, own.colours)
     batches.clear()
     own.regions.clear()
     for place in range(len(own.order)):

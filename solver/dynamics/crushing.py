@@ -1,4 +1,4 @@
-"""Let the soft step bear a body that is thousands of times heavier than those beneath it.
+"""Let the soft step bear a very heavy body on light ones, or hundreds of bodies in a light tray.
 
 Its contacts are springs as stiff as their bodies are heavy. So a body that is squeezed from two
 sides is given the inertia that keeps it from sinking in. Its weight stays its own, and so does
@@ -25,20 +25,22 @@ def weigh_squeeze(state: State, island: Island) -> bool:
     """Find the masses that the planned step calls for. Returns whether it had far too little."""
     problem, is_short = island.problem, False
     for slot in range(len(island.bodies)):
-        island.bodies[slot].borne, island.bodies[slot].net = 0.0, ZERO
+        own = island.bodies[slot]
+        own.contacts, own.borne, own.net = 0, 0.0, ZERO
     for number in range(island.contact_blocks):
         block, force = problem.blocks[number], 0.0
         for index in range(block.first, block.normals_end):
             force += problem.rows[index].force
         a, b = island.bodies[block.a], island.bodies[block.b]
         push = state.colliders.manifolds[block.source].normal * force
-        a.borne, a.net = a.borne + force, a.net - push
-        b.borne, b.net = b.borne + force, b.net + push
+        a.contacts, a.borne, a.net = a.contacts + 1, a.borne + force, a.net - push
+        b.contacts, b.borne, b.net = b.contacts + 1, b.borne + force, b.net + push
     for slot in range(1, len(island.bodies)):
         own = island.bodies[slot]
         need = 0.5 * (own.borne - length(own.net)) / (tol.SQUEEZE * state.metre)
         held = lesser(own.braced_mass, tol.BRACE_HOLD * need)
-        own.braced_mass = lesser(greater(need, held), tol.MOST_BRACED * island.heaviest)
+        load = island.true_mass if own.contacts > tol.HUB_CONTACTS else island.heaviest
+        own.braced_mass = lesser(greater(need, held), tol.MOST_BRACED * load)
         is_short |= own.braced_mass > 3.0 * own.mass
     return is_short
 

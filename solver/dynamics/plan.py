@@ -44,6 +44,7 @@ def plan(state: State, island: Island) -> None:
         for index in range(len(island.problem.rows) if island.is_bouncy else 0):
             island.problem.rows[index].impulse += island.impacts[index].impulse
         _weigh_joints(team, 0, joints, JOINTS, state, island)
+        island.is_crushed |= island.soft.batches.colours > tol.HUB_CONTACTS
         island.is_crushed &= not island.uses_newton
         is_short = island.is_crushed and weigh_squeeze(state, island)
         if not (left and (is_short or (joints > 0 and _snaps_taut(state, island)))):

@@ -69,7 +69,7 @@ def stiffness_for(state: State, island: Island, block: Block) -> float:
 def solve(state: State, island: Island, problem: Problem, firmness: float, effort: int) -> None:
     """What Newton's method cannot settle is left to the soft step."""
     duration, least_rate = island.duration, tol.SUBSTEP_RATE
-    problem.substep = duration
+    problem.substep, island.soft.batches.colours = duration, 0
     if _is_idle(problem, duration):
         return
     for number in range(len(problem.blocks) - 1, -1, -1):

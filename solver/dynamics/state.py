@@ -281,6 +281,7 @@ class SolverBody:
     """What bounces add to its velocity and to its displacement, scaled."""
     shift: Spatial
     braced_mass: float
+    contacts: int
     borne: float
     net: Vec
     """The sum of the sizes of its contacts' forces, and of the forces themselves."""

@@ -263,3 +263,73 @@ def test_rounding_does_not_choose_between_equal_contacts():
         world.step(1.5)
         ends.append([each.position - (far, far, 0) for each in boxes])
     assert np.ptp(ends, axis=0).max() < 1e-3
+
+
+def test_a_light_tray_of_hundreds_of_stones_comes_to_rest():
+    world, random = with_floor(), np.random.default_rng(0)
+    sides = [
+        Part3(Box3(np.where(way, 0.01, (0.5, 0.5, 0.2))), offset=0.5 * way + 0.2 * Z)
+        for way in (X, -X, Y, -Y)
+    ]
+    tray = Compound3([Part3(Box3((0.5, 0.5, 0.01))), *sides])
+    tray = world.add(Collider3(tray), Body3(2), position=0.01 * Z)
+    for place in np.ndindex(10, 10, 4):
+        position = 0.095 * (np.array(place) - (4.5, 4.5, -0.8))
+        add_box(world, position, 0.025, 0.25, turn(random.normal(size=3), 2))
+    world.step(4)
+    assert tray.asleep
+
+
+def test_a_wall_of_tiny_bricks_stands():
+    world = with_floor()
+    bricks = [
+        add_box(
+            world, 0.01 * np.array((x + z % 2 / 2, 0, 0.35 * z + 0.175)), (0.00495, 0.0025, 0.00175)
+        )
+        for z in range(24)
+        for x in range(8 - z % 2)
+    ]
+    start = bricks[-1].position
+    world.step(1.5)
+    assert norm(bricks[-1].position - start) < 3e-4
+
+
+@pytest.mark.parametrize("speed", [12, 25, 60])
+@pytest.mark.parametrize("side", ["a", "b"])
+def test_a_fast_whirl_keeps_its_first_speed_on_either_side_of_a_hinge(speed, side):
+    world = weightless()
+    ball = add_ball(world, 0.5 * X, 0.06, velocity=0.5 * speed * Y, angular_velocity=speed * Z)
+    sides = {"a": None, "b": None, side: ball, f"anchor_{side}": -0.5 * X}
+    world.add_joint(HingeJoint3(**sides, axis_a=Z, axis_b=Z))
+    world.step(10)
+    assert ball.angular_velocity[2] == pytest.approx(speed, rel=0.02)
+
+
+@pytest.mark.parametrize("shape", [Cylinder(0.1, 0.1), Box3((0.1, 0.1, 0.1))])
+def test_a_press_that_stays_shut_pushes_nothing_through_a_plane(shape):
+    world, ends = World3(), np.array([-9.0, 9])
+    world.add(Collider3(grid_mesh(ends, ends, lambda x, y: 0 * x)))
+    crate = world.add(Collider3(shape), Body3(), position=0.1 * Z, rotation=turn(X, math.pi / 2))
+    press = add_box(world, 0.43 * Z, (2, 2, 0.2), kinematic=True, velocity=-0.5 * Z)
+    world.step(0.4)
+    press.velocity = 0 * Z
+    world.step(3)
+    assert crate.position[2] > 0.09
+
+
+def test_islands_that_retry_do_not_take_each_other_back_for_ever():
+    world, random, across = World3(), np.random.default_rng(1), np.linspace(-2, 2, 51)
+    bowl = lambda x, y: 0.06 * np.sin(7 * x) * np.cos(5 * y) + 0.25 * (x * x + y * y)  # noqa: E731
+    world.add(Collider3(grid_mesh(across, across, bowl)))
+    needles = [
+        world.add(
+            Collider3(Cylinder(0.002, 0.12), restitution=0.4),
+            Body3(velocity=-6 * Z),
+            position=(0.25 * x - 1.1, 0.3 * y - 0.6, 0.8 + 0.4 * z),
+            rotation=turn(random.normal(size=3), 2),
+        )
+        for x, y, z in np.ndindex(10, 5, 3)
+    ]
+    world.step(0.5)
+    x, y, z = np.transpose([each.position for each in needles])
+    assert (z > bowl(x, y) - 0.01)[np.maximum(abs(x), abs(y)) < 1.8].all()
