@@ -43,8 +43,7 @@ FASTEST_SPRING = 100.0  # rad/s; anything quicker is a buzz that no frame rate s
 
 # Trying a step again
 SEARCHES = 3  # for contacts in one step, each wider than the last
-ASTRAY, ASTRAY_IN_CROWD = 0.15, 0.5  # thicknesses off the expected path that call for another
-CROWD = 150  # bodies in an island, beyond which a search costs more than it mends
+ASTRAY = 0.1  # thicknesses off the expected path that call for another
 FLUNG = 1.5  # reaches off the expected path that halve the step
 BOWED = 0.5  # thicknesses by which the path of a pushed body's end may curve in a step
 WRENCHED = 0.6  # rad about a joint that halve the step

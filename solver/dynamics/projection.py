@@ -89,22 +89,29 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
     problem, last_worst = island.side_problem, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
+    leeway, left = 0.0, 1.0
     for done in range(tol.PROJECTION_PASSES):
         begin_problem(problem, len(island.movers), 1.0)
-        worst, total = _add_errors(state, island, contacts, is_soft)
-        if worst <= 1.0 or worst > 0.9 * last_worst:
+        worst, total, widest = _add_errors(state, island, contacts, is_soft)
+        if worst <= 1.0 or worst > 0.9 * last_worst or left < 1e-3:
             return
         last_worst = worst if done else math.inf
         if not done:
+            leeway = 2.0 * widest
             _find_mobilities(state, island)
         _scale_rows(state, island)
         # The velocity solver, over one second and without friction, finds displacements as well.
         solve_newton(island.newton, island.system, problem, 1.0, 1)
-        excess = 1.0  # A wedged body would shoot out for a tiny gain.
+        used, excess = 0.0, 1.0  # A wedged body would shoot out for a tiny gain.
         for slot in range(1, len(island.movers)):
             problem.change[slot] = move = unscaled(island.mobilities[slot], problem.change[slot])
+            body = state.bodies[island.movers[slot]]
+            if body.first_joint < 0:  # No contacts were looked for beyond its margin.
+                used = greater(used, length(move.linear) / (leeway + tol.ASTRAY * body.thickness))
             excess = greater(excess, length(move.linear) / (4.0 * total + TINY))
             excess = greater(excess, length(move.angular) / tol.LARGEST_TURN)
+        excess = greater(excess, used / left)
+        left -= used / excess
         for slot in range(1, len(island.movers)):
             move = problem.change[slot] * (1.0 / excess)
             displace(state, island.movers[slot], move)
@@ -141,9 +148,12 @@ def _add_row(
 
 
 @kernel
-def _add_errors(state: State, island: Island, contacts: int, is_soft: bool) -> tuple[float, float]:
-    """Returns the worst in tolerances, and the sum of each block's worst in metres or radians."""
-    worst, total = 0.0, 0.0
+def _add_errors(
+    state: State, island: Island, contacts: int, is_soft: bool
+) -> tuple[float, float, float]:
+    """Returns the worst in tolerances. Then in metres or radians, the sum of each block's worst,
+    and the greatest."""
+    worst, total, widest = 0.0, 0.0, 0.0
     for number in range(contacts):
         source = island.problem.blocks[number]
         manifold = state.colliders.manifolds[source.source]
@@ -171,13 +181,13 @@ def _add_errors(state: State, island: Island, contacts: int, is_soft: bool) -> t
             )
             wrong = greater(wrong, -error)
         worst = greater(worst, wrong / (tol.CONTACT_TOLERANCE * block.slop))
-        total = total + wrong
+        total, widest = total + wrong, greater(widest, wrong)
     for number in range(len(island.linkage)):
         own_worst, wrong = _add_joint_errors(
             state, island, state.joints[island.linkage[number]], is_soft
         )
-        worst, total = greater(worst, own_worst), total + wrong
-    return worst, total
+        worst, total, widest = greater(worst, own_worst), total + wrong, greater(widest, wrong)
+    return worst, total, widest
 
 
 @kernel

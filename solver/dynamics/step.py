@@ -168,9 +168,8 @@ def must_retry(state: State, island: Island) -> bool:
         joint = state.joints[island.joints[number]]
         host = host_of(state, joint.b if state.bodies[joint.b].awake else joint.a)
         host.pace = greater(host.pace, joint.pace)
-    allowed = tol.ASTRAY_IN_CROWD if len(island.members) > tol.CROWD else tol.ASTRAY
     island.is_lost = island.is_violent = False
-    _check_paths(state.team, 1, len(island.members), BODIES, state, island, allowed)
+    _check_paths(state.team, 1, len(island.members), BODIES, state, island)
     is_lost, halves = island.is_lost, island.is_violent and island.stride > 1
     breakings = state.bodies[island.members[1]].breakings
     if not (halves or is_lost or break_joints(state, island, breakings)):
@@ -182,14 +181,14 @@ def must_retry(state: State, island: Island) -> bool:
         if is_lost and not halves:
             body.searches += 1
             body.slack = (
-                1.5 * astray if astray > body.slack + allowed * body.thickness else body.slack
+                1.5 * astray if astray > body.slack + tol.ASTRAY * body.thickness else body.slack
             )
         body.breakings = breakings + int(not (halves or is_lost))
     return True
 
 
 @parallel
-def _check_paths(chunk: Chunk, state: State, island: Island, allowed: float) -> None:
+def _check_paths(chunk: Chunk, state: State, island: Island) -> None:
     for slot in range(chunk.first, chunk.end):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
         astray = _astray(body, own.displacement, island.duration)
@@ -200,7 +199,7 @@ def _check_paths(chunk: Chunk, state: State, island: Island, allowed: float) -> 
             or is_bowed
         ):
             island.is_violent = True
-        if astray > body.slack + allowed * body.thickness and body.searches < tol.SEARCHES:
+        if astray > body.slack + tol.ASTRAY * body.thickness and body.searches < tol.SEARCHES:
             island.is_lost = True
 
 
