@@ -146,7 +146,7 @@ STIFFEST_LOCK = 1e6  # masses of the lightest thing on a row
 PROJECTION_PASSES = 8
 JOINT_PULL = 10.0  # m/s or rad/s at which a joint that was already open is closed
 LOCK_TOLERANCE, LIMIT_TOLERANCE, CONTACT_TOLERANCE = 0.5, 1.0, 0.5  # slops
-SOFT_GIVE, SOFT_ANGULAR_GIVE = 5e-4, 0.012  # m and rad; undoing it would keep a heap trembling
+SOFT_GIVE, SOFT_ANGULAR_GIVE = 5e-4, 0.026  # m and rad; undoing it would keep a heap trembling
 CONTACT_STIFFNESS = 0.1  # of a joint's, so that where both cannot hold the contact gives
 LARGEST_TURN = 0.5  # rad in a pass
 
