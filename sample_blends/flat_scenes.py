@@ -60,7 +60,7 @@ def planar_pit() -> None:
 
 
 def shapes() -> None:
-    dice = random.Random(4)
+    dice = random.Random(6)
     for number in range(24):
         x, z = number % 8 * 0.75 - 2.6, 5.6 + number // 8 * 0.7
         size, paint = dice.uniform(0.16, 0.28), colour(dice.random())

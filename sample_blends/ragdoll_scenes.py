@@ -44,7 +44,7 @@ def ragdoll_stairs() -> None:
 
     # Caught in mid-stride at the edge, already leaning too far to recover.
     edge = (0, (steps - 1) * tread + 0.08, steps * rise + 0.03)
-    bpy.ops.tumble.add_ragdoll(location=edge, rotation=(math.radians(21), 0, math.radians(12)))
+    bpy.ops.tumble.add_ragdoll(location=edge, rotation=(math.radians(24), 0, math.radians(12)))
     pose = {
         "thigh.L": (-35, 0, 0),
         "shin.L": (40, 0, 0),
