@@ -22,16 +22,23 @@ from staging import (
 )
 from tumble.solver import (
     BallJoint3,
+    Body2,
     Body3,
+    Box2,
     Box3,
     Capsule,
+    Chain2,
     CharacterController3,
+    Circle,
+    Collider2,
     Collider3,
     Compound3,
     Cylinder,
     DistanceJoint3,
     HingeJoint3,
     Part3,
+    Polygon2,
+    World2,
     World3,
 )
 from walkway import grid_mesh
@@ -333,3 +340,19 @@ def test_islands_that_retry_do_not_take_each_other_back_for_ever():
     world.step(0.5)
     x, y, z = np.transpose([each.position for each in needles])
     assert (z > bowl(x, y) - 0.01)[np.maximum(abs(x), abs(y)) < 1.8].all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_tiny_shape_in_a_pile_is_pushed_through_a_line(seed):
+    world, random = World2(), np.random.default_rng(seed)
+    world.add(Collider2(Chain2([(-0.1, 1), (-0.1, 0), (0.1, 0), (0.1, 1)])))
+    for x, y in np.ndindex(9, 12):
+        size = random.uniform(0.003, 0.007)
+        triangle = Polygon2([(size, -size), (0, size), (-size, -size)])
+        shape = (Circle(size), Box2((size, 0.5 * size)), triangle)[random.integers(3)]
+        place = (0.021 * (x - 4), 0.05 + 0.021 * y)
+        world.add(Collider2(shape), Body2(), position=place, rotation=random.uniform(0, 6))
+    world.step(0.6)
+    x, y = world.body_states().position.T
+    assert y.min() >= 0
+    assert np.abs(x).max() < 0.1
