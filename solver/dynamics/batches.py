@@ -141,21 +141,16 @@ def _find_regions(own: Batches, problem: Problem) -> None:
     while 2 * own.pieces <= min(len(problem.blocks) // tol.REGION_BLOCKS, tol.MOST_REGIONS):
         own.pieces *= 2
     own.keys.resize(len(problem.blocks))
-    share = (own.packs + own.pieces - 1) // own.pieces
-    own.piece_packs, density = share, 1.0 / (share * LANES // STRIDE)
+    own.piece_packs = (own.packs + own.pieces - 1) // own.pieces
+    slots = own.piece_packs * LANES // STRIDE
     for number in range(len(own.keys)):
         block, key, level, first = problem.blocks[number], own.keys[number], 0, 0
-        a, b = (
-            int(((block.a if block.a else block.b) + 0.5) * density),
-            int(((block.b if block.b else block.a) + 0.5) * density),
-        )
+        a = (block.a if block.a else block.b) // slots
+        b = (block.b if block.b else block.a) // slots
         while a != b:
             a, b, first, level = a >> 1, b >> 1, first + (own.pieces >> level), level + 1
-        key.level, key.region, key.size = (
-            level,
-            first + a,
-            _normals_of(problem, block, own.duration),
-        )
+        key.level, key.region = level, first + a
+        key.size = _normals_of(problem, block, own.duration)
 
 
 @kernel

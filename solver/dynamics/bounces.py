@@ -17,7 +17,8 @@ from ..compiling import inline, kernel
 from .problem import Block, begin_problem, is_one_sided, is_unbounded, speed_of, unscaled
 from .solver_bodies import coast
 from .solver_selection import solve
-from .state import Impact, Island, SolverBody, State
+from .state import State
+from .step_context import Impact, Island, SolverBody
 
 
 @kernel

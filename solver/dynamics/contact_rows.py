@@ -30,18 +30,8 @@ from ..compiling import inline, kernel, value
 from ..shapes.piece import Kind
 from .contacts import pressure_of
 from .problem import Block, Friction, Row, scaled, speed_of
-from .state import (
-    Body,
-    Contact,
-    Island,
-    Mode,
-    SolverBody,
-    State,
-    elapsed,
-    host_of,
-    in_plane,
-    slot_of,
-)
+from .state import Body, Mode, State, elapsed, host_of, in_plane, slot_of
+from .step_context import Contact, Island, SolverBody
 from .tyres import fit_tyre
 
 

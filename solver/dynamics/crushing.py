@@ -10,7 +10,9 @@ from __future__ import annotations
 from ..algebra import tolerances as tol
 from ..algebra.vec import ZERO, greater, length, lesser
 from ..compiling import inline, kernel
-from .state import Body, Island, SolverBody, State
+from .problem import Block, Row
+from .state import Body, State
+from .step_context import Island, SolverBody
 
 
 @inline
@@ -50,12 +52,19 @@ def limit_presses(state: State, island: Island) -> None:
     """Driven contacts that have failed to push their bodies away must not force them through the
     scenery. Between them, they can still move and bear the whole island."""
     problem, count = island.problem, 0
-    for is_counted in range(2):
-        for number in range(len(problem.blocks)):
-            block = problem.blocks[number]
-            for index in range(block.first, block.normals_end if block.is_driven else 0):
-                row = problem.rows[index]
-                if row.gap < -tol.WEDGED * block.slop and is_counted:
-                    need = abs(row.rate) / island.duration + 2.0 * length(state.gravity)
-                    row.upper = island.mass * need / count
-                count += int(row.gap < -tol.WEDGED * block.slop and not is_counted)
+    for number in range(len(problem.blocks)):
+        block = problem.blocks[number]
+        for index in range(block.first, block.normals_end if block.is_driven else 0):
+            count += int(_is_wedged(block, problem.rows[index]))
+    for number in range(len(problem.blocks) if count else 0):
+        block = problem.blocks[number]
+        for index in range(block.first, block.normals_end if block.is_driven else 0):
+            row = problem.rows[index]
+            if _is_wedged(block, row):
+                need = abs(row.rate) / island.duration + 2.0 * state.gravity_size
+                row.upper = island.mass * need / count
+
+
+@inline
+def _is_wedged(block: Block, row: Row) -> bool:
+    return row.gap < -tol.WEDGED * block.slop

@@ -29,7 +29,6 @@ from .initial_penetration import forgive
 from .joints import parts_bodies
 from .state import (
     Body,
-    Contact,
     State,
     Worker,
     elapsed,
@@ -40,6 +39,7 @@ from .state import (
     next_joint,
     other_side,
 )
+from .step_context import Contact
 from .time_step import choose_stride, foresee
 from .workers import (
     BODIES,

@@ -14,7 +14,8 @@ from .contact_rows import contact_at, contact_point, parts_of, remember_contact
 from .detection import may_collide
 from .initial_penetration import ease
 from .problem import Block
-from .state import Island, Mode, State, Touch, host_of, is_asleep, step_end
+from .state import Mode, State, Touch, host_of, is_asleep, step_end
+from .step_context import Island
 from .workers import (
     CONTACTS,
     worker_for,

@@ -9,7 +9,8 @@ from ..algebra import tolerances as tol
 from ..algebra.sorting import find, join, separate_all
 from ..compiling import inline, kernel
 from .joints import is_breakable
-from .state import WORLD, Body, Island, State, host_of, is_working, next_joint, other_side
+from .state import WORLD, Body, State, host_of, is_working, next_joint, other_side
+from .step_context import Island
 
 
 @kernel

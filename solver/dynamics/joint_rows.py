@@ -38,7 +38,8 @@ from .bodies import rotation_by
 from .contact_rows import lay_row
 from .joints import anchors_of, is_breakable, measure, planned_strain
 from .problem import Block, Row
-from .state import Body, Island, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
+from .state import Body, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
+from .step_context import Island
 
 _SPRING_MASS = 0.3
 """Newmark's β. From a quarter up a spring is stable at any stiffness, and it loses no energy."""

@@ -11,7 +11,8 @@ from ..joints.coordinates import JointPose, is_angular, joint_pose, value_of
 from ..joints.rows import Coordinate, Role
 from .bodies import wake
 from .problem import Block
-from .state import Island, Joint, JointRow, JointSettings, State, step_end
+from .state import Joint, JointRow, JointSettings, State, step_end
+from .step_context import Island
 
 
 @record
@@ -142,10 +143,10 @@ def _overload(state: State, island: Island, block: Block) -> float:
 def break_joints(state: State, island: Island, breakings: int) -> bool:
     """Break the island's most overloaded joints, which may well spare the others."""
     blocks, worst = island.problem.blocks, 0.0
-    for number in range(len(blocks) - len(island.joints), len(blocks)):
+    for number in range(island.contact_blocks, len(blocks)):
         worst = greater(worst, _overload(state, island, blocks[number]))
     share = 0.95 if breakings < 2 else 0.5 if breakings < tol.CAREFUL_BREAKS else 0.0
-    for number in range(len(blocks) - len(island.joints), len(blocks) if worst > 1.0 else 0):
+    for number in range(island.contact_blocks, len(blocks) if worst > 1.0 else 0):
         block, overload = blocks[number], _overload(state, island, blocks[number])
         if overload > 1.0 and overload >= share * worst:
             joint, event = state.joints[block.source], state.events.breaks.append()

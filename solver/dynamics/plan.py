@@ -15,7 +15,8 @@ from .joints import planned_load
 from .problem import begin_problem, unscaled
 from .solver_bodies import prepare_bodies
 from .solver_selection import solve, suits_newton
-from .state import Island, State, slot_of
+from .state import State, slot_of
+from .step_context import Island
 from .workers import (
     BODIES,
     CONTACTS,

@@ -21,7 +21,8 @@ from .newton_solver import solve_newton
 from .problem import Block, Row, begin_problem, scaled, unscaled
 from .solver_bodies import mobility_of
 from .solver_selection import stiffness_for
-from .state import WORLD, Body, Island, Joint, State, host_of, is_working, next_joint, other_side
+from .state import WORLD, Body, Joint, State, host_of, is_working, next_joint, other_side
+from .step_context import Island
 from .workers import (
     LINKAGES,
     worker_for,
@@ -38,7 +39,7 @@ def project_island(state: State, island: Island) -> None:
             island.movers.push(island.members[slot])
         for number in range(len(island.joints)):
             island.linkage.push(island.joints[number])
-        _project(state, island, len(island.problem.blocks) - len(island.joints), False)
+        _project(state, island, island.contact_blocks, False)
         return
     linkages = len(island.soft.locks.first_links) if len(island.joints) else 0
     _project_linkages(state.team, 0, linkages, LINKAGES, state, island)

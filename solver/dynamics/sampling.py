@@ -14,7 +14,8 @@ from .bodies import carry_riders, retrace, turn_to
 from .contact_rows import contact_point, parts_of
 from .problem import is_one_sided
 from .projection import project_linkage
-from .state import Island, State, Step, Touch
+from .state import State, Step, Touch
+from .step_context import Island
 
 
 @kernel

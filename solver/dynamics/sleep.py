@@ -11,7 +11,8 @@ from ..compiling import inline, kernel
 from .bodies import set_awake, share_velocity
 from .contacts import difference
 from .joint_rows import is_driving
-from .state import Body, Island, State
+from .state import Body, State
+from .step_context import Island
 
 
 @inline

@@ -49,7 +49,6 @@ class SoftStep:
     earlier: Table[Pack]
     """`change` a substep ago. The difference is what the present impulses do in a substep."""
     substep: float
-    unit_mass: float
     push_speed: float
     discs: int
 
@@ -78,8 +77,8 @@ def _prepare(
 ) -> None:
     batches, locks = soft.batches, soft.locks
     problem.substep = soft.substep = duration / substeps
-    batches.unit_mass, batches.duration, batches.substeps = soft.unit_mass, duration, substeps
-    locks.root, locks.duration, locks.substeps = math.sqrt(soft.unit_mass), duration, substeps
+    batches.duration, batches.substeps = duration, substeps
+    locks.root, locks.duration, locks.substeps = math.sqrt(batches.unit_mass), duration, substeps
     make_batches(batches, problem, soft.discs)
     size = batches.packs + len(batches.regions)
     soft.change.resize(size)

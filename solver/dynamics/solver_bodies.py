@@ -35,7 +35,8 @@ from ..compiling import Chunk, entry, inline, kernel, parallel
 from .bodies import has_axle, wake
 from .crushing import brace
 from .problem import Mobility, scaled, unscaled
-from .state import Body, Island, Mode, SolverBody, State
+from .state import Body, Mode, State
+from .step_context import Island, SolverBody
 
 
 @inline

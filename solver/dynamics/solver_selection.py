@@ -22,7 +22,8 @@ from ..compiling import inline, kernel
 from .newton_solver import keep_forces, solve_newton
 from .problem import Block, Problem
 from .soft_step import solve_softly
-from .state import Island, State
+from .state import State
+from .step_context import Island
 from .time_step import fall_rate
 
 
@@ -88,7 +89,7 @@ def solve(state: State, island: Island, problem: Problem, firmness: float, effor
     rate = greater(_steady_rate(state, island, problem), least_rate)
     if is_uneven:
         _temper(problem, duration)
-    island.soft.unit_mass = math.sqrt(island.lightest) * math.sqrt(island.heaviest)
+    island.soft.batches.unit_mass = math.sqrt(island.lightest) * math.sqrt(island.heaviest)
     island.soft.discs = int(is_zero(state.depth))
     island.soft.push_speed = tol.PUSH_SPEED * state.metre
     substeps = effort * math.ceil(greater(duration * rate - 1e-6, 1.0))

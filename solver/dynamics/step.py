@@ -38,7 +38,8 @@ from .projection import project_island
 from .sampling import first_impact
 from .sleep import is_resting, rest
 from .solver_bodies import spin_after, wobbles
-from .state import Body, Island, Mode, SolverBody, State, Step, elapsed, host_of
+from .state import Body, Mode, State, Step, elapsed, host_of
+from .step_context import Island, SolverBody
 from .time_step import bowing, choose_stride, foresee
 from .workers import (
     BODIES,

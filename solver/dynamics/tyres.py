@@ -13,7 +13,8 @@ from ..collision.manifolds import Manifold
 from ..collision.parts import Part
 from ..compiling import inline, kernel
 from .problem import Block, Friction
-from .state import Island, Mode, State
+from .state import Mode, State
+from .step_context import Island
 
 _PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""

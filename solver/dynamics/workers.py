@@ -16,7 +16,8 @@ from ..compiling import Chunk, inline, kernel
 from ..compiling.memory import keep_for_ever
 from ..compiling.teams import MOST_THREADS, replace
 from ..shapes.tree import Box, contains
-from .state import Helper, Island, Pool, State, Worker
+from .state import Helper, Pool, State, Worker
+from .step_context import Island
 
 BODIES, CONTACTS, JOINTS, LINKAGES = 48, 32, 16, 2
 """The fewest that are worth handing to another core."""

@@ -25,7 +25,8 @@ from ...dynamics.bodies import wake
 from ...dynamics.contact_rows import contact_impulses, parts_of
 from ...dynamics.joint_rows import joint_impulses
 from ...dynamics.problem import Block
-from ...dynamics.state import Island, State, elapsed, host_of
+from ...dynamics.state import State, elapsed, host_of
+from ...dynamics.step_context import Island
 from .bonds import Bond, Glue, Strut, bonded_to, levers_of, next_bond
 from .clusters import dissolve, gather, loosen_pieces, regroup
 from .stress import TOLERANCE, find_elastic_loads, find_quick_loads, lay_out
