@@ -4,9 +4,10 @@ from typing import Any
 
 import bpy
 
-from . import live, operators, overlay, properties, takes, ui
-from .authoring.mirroring import mirror_edit
-from .properties.watching import watchers
+from . import operators, overlay, properties, ui
+from .authoring.ragdolls.mirroring import mirror_edit
+from .properties.watchers import watchers
+from .tools import live, takes
 
 _CLASSES: tuple[Any, ...] = (*operators.CLASSES, *ui.CLASSES)
 

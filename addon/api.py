@@ -1,42 +1,46 @@
 """Whatever a button does, as a plain function."""
 
 from .authoring.bodies import set_body_type
+from .authoring.builtin.convert import ConversionReport, convert_builtin
 from .authoring.characters import set_character_type
-from .authoring.converting.convert import ConversionReport, convert_builtin
-from .authoring.copying import copy_settings
-from .authoring.fields import add_blast, fire_on, match_builtin_fields
-from .authoring.fitting.fit import FitReport, fit_ragdoll
+from .authoring.copy_settings import copy_settings
+from .authoring.force_fields import add_blast, fire_on, match_builtin_fields
 from .authoring.glue import glue, unglue
 from .authoring.joints import add_joint
 from .authoring.materials import material_of, set_material
-from .authoring.mirroring import mirror_parts
-from .authoring.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
-from .authoring.ragdoll import add_ragdoll
+from .authoring.ragdolls.add import add_ragdoll
+from .authoring.ragdolls.fitting.fit import FitReport, fit_ragdoll
+from .authoring.ragdolls.mirroring import mirror_parts
+from .authoring.ragdolls.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
 from .authoring.tiles import add_tile_map, rebuild_tile_map
-from .authoring.vehicles.directing import add_path, flip_forward
-from .authoring.vehicles.make import VehicleReport, make_vehicle, remove_vehicle
-from .bake.checking import check
-from .bake.event_files import baked_events, export_events
+from .authoring.vehicles.make import (
+    VehicleReport,
+    add_path,
+    flip_forward,
+    make_vehicle,
+    remove_vehicle,
+)
+from .bake.artist_state.authored import clear_bake, is_baked
 from .bake.events import Break, Crack, Impact, TriggerEntry
-from .bake.export import export
-from .bake.falls import Fall
-from .bake.finalizing import finalize
-from .bake.job import bake
-from .bake.readings import JointReading, read_joint
-from .bake.rehearsal import LearnedLimits, learn_limits
-from .bake.report import BakeReport, JointGap, Overlap
-from .bake.settling.settle import SettleReport, settle
-from .bake.stash import clear_bake, is_baked
-from .basics.errors import SceneError
-from .capture.concave.ahead import cut_concave
+from .bake.finalize import finalize
+from .bake.joints import JointReading, read_joint
+from .bake.pipeline import bake
+from .bake.problems import check
+from .bake.report import BakeReport, Fall, JointGap, Overlap
+from .blender.errors import SceneError
+from .capture.colliders.mass import mass_of
+from .capture.concave.cut_scene import cut_concave
 from .capture.findings import Problem
-from .capture.mass import mass_of
-from .live.mode import is_live, start_live, stop_live, wait_for_live
-from .live.status import bake_status
-from .takes.board import discard_takes
-from .takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take
-from .takes.files import ShotReport, bake_recording, save_shot
-from .takes.making import TakesReport, load_takes, make_takes
+from .export.events import baked_events, export_events
+from .export.scene import export
+from .tools.learn_limits import LearnedLimits, learn_limits
+from .tools.live.bake_status import bake_status
+from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
+from .tools.settle.settle import SettleReport, settle
+from .tools.takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take
+from .tools.takes.making import TakesReport, load_takes, make_takes
+from .tools.takes.shot_files import ShotReport, bake_recording, save_shot
+from .tools.takes.take_store import discard_takes
 
 __all__ = [
     "BakeReport",

@@ -111,8 +111,8 @@ def _baking(scene: Any, one: Any, folder: Path) -> Features:
     import bpy
 
     from tumble.addon import api
-    from tumble.addon.live.background import bake_in_background
-    from tumble.addon.overlay.album import album_of
+    from tumble.addon.overlay.draw_cache import draw_cache_of
+    from tumble.addon.tools.live.background_bake import bake_in_background
 
     def click() -> None:
         for _ in bake_in_background(scene):
@@ -124,7 +124,7 @@ def _baking(scene: Any, one: Any, folder: Path) -> Features:
         api.wait_for_live(scene)
 
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    yield "The overlay's first drawing", partial(album_of(scene).refresh, scene, depsgraph)
+    yield "The overlay's first drawing", partial(draw_cache_of(scene).refresh, scene, depsgraph)
     yield "Check", partial(api.check, scene)
     api.start_live(scene)
     api.wait_for_live(scene)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tumble.solver.algebra.cores import cores
+from tumble.solver.compiling.cores import cores
 
 from .engines import ENGINES
 from .features import WAYS

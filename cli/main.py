@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 import platform
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import metadata
 from itertools import takewhile
 from typing import NoReturn
@@ -14,14 +16,33 @@ from typing import NoReturn
 import numpy as np
 
 from ..solver import PhysicsError
-from . import bake, blender, compiling, info, interrupts, simulating, view
+from ..solver.compiling import provider
+from . import bake_command, blender, info_command, interrupts, run_command, view_command
 from .console import Console
 from .errors import CommandError, UsageError
+
+
+@contextmanager
+def _compile_messages(console: Console) -> Iterator[None]:
+    def on_wait() -> None:
+        console.note("compiling the solver, which happens once and takes about a minute")
+
+    def on_failure(message: str) -> None:
+        console.warning(message)
+        os.environ.update(provider.environment())  # A pool's workers can be given no other.
+
+    before = provider.on_wait, provider.on_failure
+    provider.on_wait, provider.on_failure = on_wait, on_failure
+    try:
+        yield
+    finally:
+        provider.on_wait, provider.on_failure = before
+
 
 FAILED = 1
 MISUSED = 2
 
-COMMANDS = {"bake": bake, "run": simulating, "info": info, "view": view}
+COMMANDS = {"bake": bake_command, "run": run_command, "info": info_command, "view": view_command}
 EPILOG = """\
 exit status: 0 all done, 1 anything failed, 2 wrong arguments, 130 Ctrl-C, 143 terminated"""
 
@@ -79,7 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _status_of(options: argparse.Namespace, console: Console) -> int:
     try:
-        with interrupts.handled(), compiling.announced(console):
+        with interrupts.handled(), _compile_messages(console):
             options.command(options, console)
     except interrupts.Interrupted as interruption:
         console.error("interrupted")

@@ -1,15 +1,11 @@
 """Tumble's rigid-body solver. It needs NumPy, and Numba to be fast."""
 
 from . import tiles
-from .algebra.checks import BlownUp, PhysicsError
+from .algebra.errors import BlownUp, PhysicsError
 from .algebra.planes import PLANES, Plane
 from .compiling import wait_until_compiled
-from .dynamics.body import Body3, dynamic3, kinematic3
-from .dynamics.settings import Settings3
-from .fields.records import Blast, Falloff, ForceField
-from .files.limits import FileError
-from .files.recording_file import load_recording, read_recording, save_recording
-from .files.shot_file import load_shot, save_shot
+from .dynamics.body_settings import Body3, dynamic3, kinematic3
+from .dynamics.world_settings import Settings3
 from .joints.ball import BallJoint3
 from .joints.description import JointDesc, JointType
 from .joints.distance import DistanceJoint3
@@ -22,9 +18,10 @@ from .joints.spring import SpringJoint3
 from .joints.wheel import WheelJoint3
 from .rigs.characters.character import Character3
 from .rigs.characters.controller import CharacterController3
+from .rigs.characters.planar import Character2, CharacterController2
 from .rigs.characters.spec import FloatingWalk, KinematicWalk
-from .rigs.ragdoll import Ragdoll3
-from .rigs.ragdoll_spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
+from .rigs.ragdolls.ragdoll import Ragdoll3
+from .rigs.ragdolls.spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
 from .rigs.vehicles.spec import VEHICLE_PRESETS, Route, VehicleSpec, Wheel, wheel_collider
 from .rigs.vehicles.vehicle import Vehicle3
 from .shapes.collider import ALL_LAYERS, Collider3, Layers
@@ -52,7 +49,11 @@ from .shapes.shapes3 import (
     Sphere,
 )
 from .shots import key_reduction as _key_reduction  # To be compiled with the rest.
-from .shots.inspection import starting_bonds, starting_overlaps
+from .shots.files.limits import FileError
+from .shots.files.recording_file import load_recording, read_recording, save_recording
+from .shots.files.shot_file import load_shot, save_shot
+from .shots.first_frame import starting_bonds, starting_overlaps
+from .shots.force_fields.records import Blast, Falloff, ForceField
 from .shots.recording import Recording, State
 from .shots.shot import (
     Deformation,
@@ -67,21 +68,18 @@ from .shots.shot import (
     Track,
 )
 from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
-from .takes.ranking import final_distance
-from .takes.take import Take
-from .takes.varying import take_of
+from .shots.takes.take import Take, final_distance
+from .shots.takes.variation import take_of
 from .tiles.maps import TileMap
-from .world.debug import DebugColors, DebugLines
+from .world.debug_draw import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
 from .world.glue import Bonding
 from .world.hits import Hit3, Hits3, Ray3
 from .world.joint import Joint
 from .world.placed_shape import PlacedShape3
-from .world.world3 import BodyStates, World3, WorldState
-from .world2.characters import Character2, CharacterController2
-from .world2.handles import Entity2, PlanarJoint
-from .world2.joints import (
+from .world.planar.handles import Entity2, PlanarJoint
+from .world.planar.joints import (
     DistanceJoint2,
     FixedJoint2,
     Joint2,
@@ -90,6 +88,7 @@ from .world2.joints import (
     SpringJoint2,
     WheelJoint2,
 )
-from .world2.queries import Hit2, Hits2, PlacedShape2, Ray2
-from .world2.records import Body2, Collider2, Settings2, dynamic2, kinematic2
-from .world2.world import Collision2, Trigger2, World2
+from .world.planar.queries import Hit2, Hits2, PlacedShape2, Ray2
+from .world.planar.records import Body2, Collider2, Settings2, dynamic2, kinematic2
+from .world.planar.world2 import Collision2, Trigger2, World2
+from .world.world3 import BodyStates, World3, WorldState

@@ -15,7 +15,7 @@ import bpy
 import numpy as np
 from PIL import Image
 
-from tumble.cli import blend_file, blender
+from tumble.cli import blender
 from tumble.cli.console import Console
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def save_gif(tiles: list[Any], rate: float, path: Path) -> None:
 
 def main(source: Path, picture: Path) -> None:
     with Console.exclusive() as console, tempfile.TemporaryDirectory() as folder:
-        blend_file.load(source)
+        blender.load(source)
         scene: Any = bpy.context.scene
         prepare(scene)
         scene.cycles.samples = SAMPLES

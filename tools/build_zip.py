@@ -73,15 +73,15 @@ def build(
             files |= runtime_files(platform, wheels, runtime)
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{name}.zip"
-    draft = target.with_suffix(".part")
-    with zipfile.ZipFile(draft, "w") as archive:
+    builder = target.with_suffix(".part")
+    with zipfile.ZipFile(builder, "w") as archive:
         for path, data in files.items():
             # A bare ZipInfo carries a fixed date instead of the checkout's.
             entry = zipfile.ZipInfo(path)
             entry.create_system, entry.external_attr = _UNIX, 0o100644 << 16
             is_packed = path.endswith(".whl")
             archive.writestr(entry, data, zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED)
-    draft.replace(target)
+    builder.replace(target)
     return target
 
 

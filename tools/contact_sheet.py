@@ -14,7 +14,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.cli import blend_file, blender
+from tumble.cli import blender
 from tumble.cli.console import Console
 
 COLUMNS, ROWS = 3, 2
@@ -59,12 +59,12 @@ def save_sheet(tiles: list[NDArray[np.float32]], path: Path) -> None:
     sheet: Any = bpy.data.images.new("Sheet", width=pixels.shape[1], height=pixels.shape[0])
     sheet.pixels.foreach_set(pixels.ravel())
     sheet.file_format = "PNG"
-    sheet.save(filepath=blend_file.absolute(path))
+    sheet.save(filepath=blender.absolute(path))
 
 
 def main(source: Path, picture: Path) -> None:
     with Console.exclusive() as console, tempfile.TemporaryDirectory() as folder:
-        blend_file.load(source)
+        blender.load(source)
         scene = bpy.context.scene
         prepare(scene)
         frames = chosen_frames(scene)

@@ -22,7 +22,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tumble import addon
 from tumble.addon import api
-from tumble.cli import blend_file, blender
+from tumble.cli import blender
 from tumble.cli.console import Console
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def bake(frames: int) -> None:
 
 
 def bake_sample(name: str, frames: int) -> None:
-    blend_file.load(sample_path(name))
+    blender.load(sample_path(name))
     bake(frames)
 
 

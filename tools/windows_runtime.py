@@ -56,20 +56,20 @@ def fetch_runtime(cache: Path) -> Path | None:
     if (folder := folder_in(cache)).is_dir():
         return folder
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        client, draft = Path(scratch, "client"), Path(scratch, "packages")
+        client, builder = Path(scratch, "client"), Path(scratch, "packages")
         install = [
             *("-m", "pip", "install", _CLIENT, "--target", str(client), "--only-binary=:all:"),
             *("--retries=1", "--timeout=10", "--disable-pip-version-check", "--no-input"),
         ]
         variables = {**os.environ, "PYTHONPATH": str(client)}
-        for words in (install, [__file__, str(draft)]):
+        for words in (install, [__file__, str(builder)]):
             command = [sys.executable, *words]
             done = subprocess.run(command, env=variables, capture_output=True, check=False)
             if done.returncode:
                 reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
                 print(f"Could not get Microsoft's C++ runtime: {reason}", file=sys.stderr)
                 return None
-        draft.rename(folder)
+        builder.rename(folder)
     return folder
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..basics.errors import SceneError
+from ..blender.errors import SceneError
 from ..properties.access import (
     armatures_of,
     character_of,
@@ -13,7 +13,7 @@ from ..properties.access import (
     is_ragdoll,
     tumble_of,
 )
-from ..properties.body import BODY_TYPES
+from ..properties.bodies import BODY_TYPES
 
 
 def is_ragdoll_skin(obj: Object) -> bool:

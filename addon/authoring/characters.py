@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Object
 
-from ..basics.errors import SceneError
+from ..blender.errors import SceneError
 from ..properties.access import (
     armatures_of,
     character_of,
@@ -15,10 +15,10 @@ from ..properties.access import (
     is_wheel,
     tumble_of,
 )
-from ..properties.character import CHARACTER_TYPES
+from ..properties.characters import CHARACTER_TYPES
 
 
-def walker_for(obj: Object) -> Object:
+def character_root(obj: Object) -> Object:
     """A click on a figure selects its skin or its hat, which stand for its armature."""
     if (character := character_of(obj)) is not None:
         return character
@@ -26,14 +26,14 @@ def walker_for(obj: Object) -> Object:
     return next(iter(armatures_of(obj) + on_bone), obj)
 
 
-def can_walk(obj: Object) -> bool:
+def can_be_character(obj: Object) -> bool:
     rolls = (is_vehicle(obj) or is_wheel(obj)) and not is_character(obj)
     return not (is_linked(obj) or is_joint(obj) or rolls)
 
 
-def walkers_among(objects: Iterable[Object]) -> list[Object]:
+def character_roots(objects: Iterable[Object]) -> list[Object]:
     """One for each figure: what hangs under another of them only goes along."""
-    found = dict.fromkeys(filter(can_walk, map(walker_for, objects)))
+    found = dict.fromkeys(filter(can_be_character, map(character_root, objects)))
     below = {each for obj in found for each in obj.children_recursive}
     return [obj for obj in found if obj not in below]
 
@@ -42,7 +42,7 @@ def set_character_type(objects: Iterable[Object], kind: str = "KINEMATIC") -> li
     """Set KINEMATIC, FLOATING or NONE on the figures that the objects belong to. Returns those."""
     if kind not in (item[0] for item in CHARACTER_TYPES):
         raise SceneError(f'"{kind}" is no type of character. Choose KINEMATIC, FLOATING or NONE')
-    chosen = walkers_among(objects)
+    chosen = character_roots(objects)
     for obj in chosen:
         tumble_of(obj).character.type = kind
     return chosen

@@ -8,19 +8,19 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.checks import LARGEST
-from ..basics.errors import SceneError
-from ..basics.meshes import box_corners
-from ..basics.planes import plane_of
-from ..basics.views import looking_at, scene_of
-from ..properties.access import is_body, is_character, is_linked, is_part, tumble_of
-from ..properties.glue import MORTAR
+from ..blender.errors import SceneError
+from ..blender.evaluation import scene_context, scene_of
+from ..blender.meshes import box_corners
+from ..blender.scene_settings import plane_of
+from ..properties.access import is_body, is_character, is_compound_child, is_linked, tumble_of
+from ..properties.glue import DEFAULT_STRENGTH
 from .bodies import can_be_body
 
 _GROUND_WIDTHS = 3
 
 
 def can_be_glued(obj: Object) -> bool:
-    if is_linked(obj) or is_part(obj) or is_character(obj):
+    if is_linked(obj) or is_compound_child(obj) or is_character(obj):
         return False
     return is_body(obj) or can_be_body(obj)
 
@@ -29,7 +29,7 @@ def is_glued(obj: Object) -> bool:
     return is_body(obj) and tumble_of(obj).glue.enabled
 
 
-def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
+def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[Object]:
     """Put the objects in one group, with a strength in kPa, and return those that can be glued.
 
     What is not a body yet becomes active, or passive if it is the ground under the rest. Groups
@@ -62,7 +62,7 @@ def glue(objects: Iterable[Object], strength: float = MORTAR) -> list[Object]:
 def _ground(pieces: list[Object]) -> Object | None:
     """The lowest piece, if all the others stand over it and are far narrower."""
     scene = scene_of(pieces[0])
-    with looking_at(scene, pieces):
+    with scene_context(scene, pieces):
         corners = np.array([box_corners(obj) for obj in pieces])
     plane = plane_of(scene)
     corners = corners[..., [plane.right, plane.up]] if plane else corners  # Up comes last.

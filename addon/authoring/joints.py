@@ -8,23 +8,23 @@ from bpy.types import Object, Scene
 from mathutils import Quaternion
 
 from ...solver.algebra.arrays import Floats
-from ..basics.errors import SceneError
-from ..basics.meshes import box_corners
-from ..basics.planes import plane_of
-from ..basics.views import looking_at, on_first_frame
+from ..blender.errors import SceneError
+from ..blender.evaluation import on_first_frame, scene_context
+from ..blender.meshes import box_corners
+from ..blender.scene_settings import plane_of
 from ..properties.access import (
     chassis_of,
+    compound_children,
     has_collider,
     is_character,
     is_ragdoll,
-    parts_of,
     pose_bones,
     ragdoll_bones,
     tumble_of,
 )
-from ..properties.joint import JOINT_TYPES, TWO_ENDED
+from ..properties.joints import JOINT_TYPES, TWO_ENDED
 from .bodies import can_be_body
-from .placing import link
+from .linking import link
 
 
 def add_joint(
@@ -51,8 +51,8 @@ def add_joint(
     if a == b and (bone_a == bone_b or not bone_a or not bone_b):
         raise SceneError(f'Cannot join "{name}" to itself. Choose two objects')
     held = [(obj, bone) for obj, bone in ((a, bone_a), (b, bone_b)) if obj is not None]
-    parts = [part for obj in sides for part in parts_of(obj)]
-    with looking_at(scene, sides + parts), on_first_frame(scene):
+    parts = [part for obj in sides for part in compound_children(obj)]
+    with scene_context(scene, sides + parts), on_first_frame(scene):
         for obj, bone in held:
             _check(obj, bone)
         plane = plane_of(scene)
@@ -120,5 +120,5 @@ def _gap(bounds: Floats) -> float:
 
 
 def _bounds(obj: Object) -> tuple[Floats, Floats]:
-    corners = np.concatenate([box_corners(piece) for piece in (obj, *parts_of(obj))])
+    corners = np.concatenate([box_corners(piece) for piece in (obj, *compound_children(obj))])
     return corners.min(axis=0), corners.max(axis=0)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bpy.types import Object
 
-from ..basics.actions import animated_paths
-from ..basics.errors import SceneError
+from ..blender.actions import animated_paths
+from ..blender.errors import SceneError
 from ..properties.access import has_collider, is_linked, tumble_of
 from .bodies import can_be_body
 

@@ -11,10 +11,10 @@ from ...solver import PLANES, PhysicsError, TileMap
 from ...solver.algebra import checks
 from ...solver.algebra.arrays import Ints
 from ...solver.tiles.grid import CORNERS
-from ..basics.errors import SceneError, scene_errors
-from ..basics.images import pixels_of
+from ..blender.errors import SceneError, scene_errors
+from ..blender.images import pixels_of
 from ..properties.access import is_linked, tumble_of
-from .placing import link
+from .linking import link
 
 _MOST_TILES = 512 * 512
 _STARTER = """\

@@ -10,8 +10,8 @@ import numpy as np
 from bpy.types import Scene
 
 from ..properties.access import tumble_of
-from ..properties.output import marker_watchers
-from .event_table import BREAK, CRACK, IMPACT, TRIGGER, EventTable, unpacked
+from ..properties.bake import marker_watchers
+from .events import BREAK, CRACK, IMPACT, TRIGGER, EventTable, unpacked
 
 _BURST = 0.1
 """Seconds within which impacts, or cracks, are heard as one."""

@@ -1,14 +1,102 @@
-"""What a bake has to tell."""
+"""What a bake has to tell, and the part of it that the scene keeps."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Scene
 
 from ...solver import Recording
-from ..capture.draft import Draft
-from ..capture.wording import length_text, listed
+from ...solver.algebra.arrays import Flags, Floats
+from ...solver.algebra.graphs import components
+from ..blender import matrices
+from ..blender.errors import SceneError
+from ..blender.evaluation import view_layer_of
+from ..capture.nodes import Node
+from ..capture.shot_builder import ShotBuilder
+from ..capture.wording import length_text, list_text
+from ..properties.access import tumble_of
 from . import events
-from .event_table import joint_owner
-from .falls import Fall, falls
+from .events import joint_owner, table_of, unpacked
+from .markers import place_markers, remove_markers
+
+
+class Fall(NamedTuple):
+    """In the end it is below all scenery by more than its size, held by nothing, and sinking."""
+
+    frame: int
+    """The first on which it is below the scenery for good."""
+    object: str
+
+
+def find_falls(builder: ShotBuilder, recording: Recording) -> list[Fall]:
+    """The earliest first. A ragdoll counts once."""
+    up = -matrices.unit(_last_gravity(builder))
+    if not up.any() or recording.frame_count < 2:
+        return []
+    heights = recording.positions @ up
+    bottom = _bottom(builder, up, heights[0].min())
+    lost = (heights[-1] < bottom) & (heights[-1] < heights[-2]) & ~_held(builder, recording)
+    simulated, found = set(builder.simulated), {}
+    for index in np.flatnonzero(lost).tolist():
+        node = builder.nodes[index]
+        size = np.linalg.norm(np.ptp(_corners(builder, node)[0], axis=0))
+        if node in simulated and heights[-1, index] < bottom - size:
+            since = len(heights) - int(np.append(heights[::-1, index] >= bottom, True).argmax())
+            found[index] = Fall(builder.samples.frame_of(since), node.obj.name)
+    earliest = {fall.object: fall for fall in sorted(found.values(), reverse=True)}
+    return sorted(earliest.values())
+
+
+def _last_gravity(builder: ShotBuilder) -> Floats:
+    keyed = (track.values[-1] for track in builder.shot.tracks if track.target == "world")
+    return np.array(next(keyed, builder.shot.settings.gravity), float)
+
+
+def _bottom(builder: ShotBuilder, up: Floats, otherwise: float) -> float:
+    """The height of the lowest scenery, on any frame."""
+    simulated = set(builder.simulated)
+    scenery = (
+        node for node, index in builder.indices.items() if builder.nodes[index] not in simulated
+    )
+    lows = (float((_corners(builder, node) @ up).min()) for node in scenery)
+    return min(lows, default=otherwise)
+
+
+def _corners(builder: ShotBuilder, node: Node) -> Floats:
+    """(frames or 1, corners, 3), in metres."""
+    box: Any = [(0, 0, 0), (0, node.owner.bone.length, 0)] if node.bone else node.obj.bound_box
+    world = builder.samples.world[node] * builder.samples.metres
+    return np.array(box) @ world[:, :3, :3].swapaxes(1, 2) + world[:, None, :3, 3]
+
+
+def _held(builder: ShotBuilder, recording: Recording) -> Flags:
+    """Whether each body ends up led by its animation, or jointed to what is, or to the world."""
+    shot, world = builder.shot, len(builder.shot.bodies)
+    fixed = [
+        each.body is None
+        or bool(each.motion and each.motion.followed is not None and each.motion.followed[-1])
+        for each in shot.bodies
+    ]
+    for limb in (limb for rig in shot.rigs for limb in rig.limbs):
+        fixed[limb.body] = bool(np.ravel(limb.follow)[-1] > 0)
+    broken = set(recording.breaks["joint"].tolist())
+    enabled = {
+        track.index: track.values[-1]
+        for track in shot.tracks
+        if (track.target, track.setting) == ("joint", "enabled")
+    }
+    edges: list[Any] = [(index, world) for index in (*np.flatnonzero(fixed), world)]
+    edges += [
+        [world if side is None else side for side in (joint.a, joint.b)]
+        for index, joint in enumerate(shot.joints)
+        if index not in broken and enabled.get(index, joint.enabled)
+    ]
+    labels = components(np.array(edges).T, world + 1)
+    return labels[:-1] == labels[-1]
+
 
 _MOST_NAMED = 3
 
@@ -48,41 +136,41 @@ class BakeReport:
     """How many were written, counting each curve's."""
 
 
-def report_of(draft: Draft, recording: Recording) -> BakeReport:
+def report_of(builder: ShotBuilder, recording: Recording) -> BakeReport:
     """With no time or keys yet."""
     return BakeReport(
-        len(draft.simulated),
-        len(draft.samples.frames),
+        len(builder.simulated),
+        len(builder.samples.frames),
         0.0,
-        draft.warnings,
-        events.impacts(draft, recording),
-        events.entries(draft, recording),
-        events.breaks(draft, recording),
-        events.cracks(draft, recording),
-        _worst_overlap(draft, recording),
-        _worst_gap(draft, recording),
-        falls(draft, recording),
+        builder.warnings,
+        events.impacts(builder, recording),
+        events.entries(builder, recording),
+        events.breaks(builder, recording),
+        events.cracks(builder, recording),
+        _worst_overlap(builder, recording),
+        _worst_gap(builder, recording),
+        find_falls(builder, recording),
     )
 
 
-def _worst_overlap(draft: Draft, recording: Recording) -> Overlap | None:
+def _worst_overlap(builder: ShotBuilder, recording: Recording) -> Overlap | None:
     faults = recording.faults
     if not faults["overlap"].any():
         return None
     frame = int(faults["overlap"].argmax())
-    a, b = (draft.nodes[faults[side][frame]].obj.name for side in "ab")
-    depth = float(faults["overlap"][frame]) / draft.samples.metres
-    return Overlap(draft.samples.frame_of(frame), a, b, depth)
+    a, b = (builder.nodes[faults[side][frame]].obj.name for side in "ab")
+    depth = float(faults["overlap"][frame]) / builder.samples.metres
+    return Overlap(builder.samples.frame_of(frame), a, b, depth)
 
 
-def _worst_gap(draft: Draft, recording: Recording) -> JointGap | None:
+def _worst_gap(builder: ShotBuilder, recording: Recording) -> JointGap | None:
     faults = recording.faults
     if not faults["gap"].any():
         return None
     frame = int(faults["gap"].argmax())
-    owner = joint_owner(draft, int(faults["joint"][frame]))
-    width = float(faults["gap"][frame]) / draft.samples.metres
-    return JointGap(draft.samples.frame_of(frame), *owner, width)
+    owner = joint_owner(builder, int(faults["joint"][frame]))
+    width = float(faults["gap"][frame]) / builder.samples.metres
+    return JointGap(builder.samples.frame_of(frame), *owner, width)
 
 
 def report_lines(report: BakeReport, metres: float) -> list[str]:
@@ -107,5 +195,74 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
     for title, found in lists.items():
         if found:
             texts = [f"{name} on frame {frame}" for name, frame in found]
-            lines.append(f"{title}: {listed(texts, _MOST_NAMED)}")
+            lines.append(f"{title}: {list_text(texts, _MOST_NAMED)}")
     return lines
+
+
+_MOST_ROWS = 5
+"""Of each kind."""
+
+
+def packed_events(scene: Scene, builder: ShotBuilder, recording: Recording) -> str:
+    earlier = unpacked(tumble_of(scene).output.events) if builder.alone else None
+    return table_of(builder, recording, earlier).packed()
+
+
+def keep_events(scene: Scene, packed: str) -> None:
+    tumble_of(scene).output.events = packed
+    place_markers(scene)
+
+
+def keep_report(scene: Scene, report: BakeReport) -> None:
+    stored = tumble_of(scene).output.report
+    stored.bodies, stored.frames, stored.seconds = report.bodies, report.frames, report.seconds
+    stored.breaks, stored.cracks = len(report.breaks), len(report.cracks)
+    stored.falls, stored.keys_written = len(report.fallen), min(report.keys, 2**31 - 1)
+    stored.rows.clear()
+    for values in _rows(report):
+        row = stored.rows.add()
+        row.kind, row.frame, row.a, row.b, row.bone, row.length = values
+
+
+def _rows(report: BakeReport) -> Iterator[tuple[str, int, str, str, str, float]]:
+    if overlap := report.worst_overlap:
+        yield "OVERLAP", overlap.frame, overlap.a, overlap.b, "", overlap.depth
+    if gap := report.worst_gap:
+        yield "GAP", gap.frame, gap.joint, "", gap.bone, gap.width
+    for broken in report.breaks[:_MOST_ROWS]:
+        yield "BREAK", broken.frame, broken.joint, "", "", 0.0
+    for crack in report.cracks[:_MOST_ROWS]:
+        yield "CRACK", crack.frame, crack.a, crack.b, "", 0.0
+    for fall in report.fallen[:_MOST_ROWS]:
+        yield "FALL", fall.frame, fall.object, "", "", 0.0
+
+
+def forget_results(scene: Scene) -> None:
+    remove_markers(scene)
+    for name in ("report", "events", "markers"):
+        tumble_of(scene).output.property_unset(name)
+
+
+def show_report_row(scene: Scene, index: int) -> list[str]:
+    """Go to the frame of a row of the report, and select its objects. Returns the names of those
+    that could not be selected."""
+    rows = tumble_of(scene).output.report.rows
+    if not 0 <= index < len(rows):
+        raise SceneError(f'The report of the scene "{scene.name}" has no such row. Bake again')
+    row = rows[index]
+    layer: Any = view_layer_of(scene)
+    scene.frame_set(row.frame)
+    found = {name: layer.objects.get(name) for name in (row.a, row.b) if name}
+    shown = [
+        obj
+        for obj in found.values()
+        if obj is not None and obj.visible_get(view_layer=layer) and not obj.hide_select
+    ]
+    if shown:
+        for other in list(layer.objects.selected):
+            other.select_set(False, view_layer=layer)
+        for obj in shown:
+            obj.select_set(True, view_layer=layer)
+        if bpy.context.mode == "OBJECT":
+            layer.objects.active = shown[-1]
+    return [name for name, obj in found.items() if obj not in shown]

@@ -1,6 +1,7 @@
-"""Objects to bodies."""
+"""Objects to active and passive bodies."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -8,17 +9,16 @@ from bpy.types import Depsgraph, Object
 from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
-from ..basics.steps import Steps, stepwise
-from ..properties.access import is_active, tumble_of
-from ..reading.geometry import GeometryReader
-from .colliders import Shapes, has_shape
-from .compounds import compound, fit_of, group_pieces, layers_of, with_pieces
-from .deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
-from .draft import Draft
-from .nodes import Node
+from ..blender import matrices
+from ..blender.geometry import GeometryReader
+from ..blender.steps import Steps, stepwise
+from ..properties.access import is_active, is_vehicle, is_wheel, tumble_of
+from .colliders.compounds import compound_collider, fit_of, group_children, layers_of, with_children
+from .colliders.deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
+from .colliders.shapes import ShapeFitter, has_shape
+from .nodes import Node, scales_itself
 from .pushes import add_pushes
-from .rigidity import check_rigid, check_simulated
-from .sizes import settle_size
+from .shot_builder import ShotBuilder
 
 _SURFACE = {
     name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
@@ -31,111 +31,122 @@ _MOTION = {
 
 @stepwise
 def add_bodies(
-    draft: Draft, objects: list[Object], depsgraph: Depsgraph, shapes: Shapes | None = None
+    builder: ShotBuilder,
+    objects: list[Object],
+    depsgraph: Depsgraph,
+    shapes: ShapeFitter | None = None,
 ) -> Steps[None]:
     """Ragdolls must be in the draft already, since a collider may ride on a bone."""
-    shapes, reader = shapes or Shapes(depsgraph), GeometryReader(depsgraph)
-    for host, pieces in group_pieces(draft, objects).items():
+    shapes, reader = shapes or ShapeFitter(depsgraph), GeometryReader(depsgraph)
+    for host, pieces in group_children(builder, objects).items():
         yield
         if not host.bone and not is_active(host.obj):
-            _add_passive(draft, host, pieces, shapes, reader)
+            _add_passive(builder, host, pieces, shapes, reader)
             continue
         for node in pieces if host.bone else (host, *pieces):
-            check_simulated(draft, node, host)
+            check_simulated(builder, node, host)
         if host.bone:
-            index = draft.indices[host]
-            draft.shot.bodies[index] = with_pieces(draft, host, pieces, shapes)
+            index = builder.indices[host]
+            builder.shot.bodies[index] = with_children(builder, host, pieces, shapes)
         else:
-            index = _add_active(draft, host, pieces, shapes)
-        draft.indices.update(dict.fromkeys(pieces, index))
+            index = _add_active(builder, host, pieces, shapes)
+        builder.indices.update(dict.fromkeys(pieces, index))
 
 
 def _add_passive(
-    draft: Draft, host: Node, pieces: list[Node], shapes: Shapes, reader: GeometryReader
+    builder: ShotBuilder,
+    host: Node,
+    pieces: list[Node],
+    shapes: ShapeFitter,
+    reader: GeometryReader,
 ) -> None:
     """Whatever changes shape is a body of its own, and the rest are one."""
     members = [host, *pieces] if has_shape(host.obj) or not pieces else pieces
-    rigid = [node for node in members if shapes.plane or not deforms(draft, node)]
+    rigid = [node for node in members if shapes.plane or not deforms(builder, node)]
     for node in (node for node in members if node not in rigid):
-        runs = mesh_runs(draft, node, reader) if is_mesh(node) else []
+        runs = mesh_runs(builder, node, reader) if is_mesh(node) else []
         if not runs:
-            check_rigid(draft, node, "has a simple shape", growing=True)
-            largest = _largest(draft, node)
+            check_rigid(builder, node, "has a simple shape", growing=True)
+            largest = _largest(builder, node)
             kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
             fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
-            runs = [fitted_run(draft, fit, largest)]
-        for index, present in add_runs(draft, node, runs):
-            entry = draft.shot.bodies[index]
+            runs = [fitted_run(builder, fit, largest)]
+        for index, present in add_runs(builder, node, runs):
+            entry = builder.shot.bodies[index]
             assert entry.collider is not None
-            collider = _with_settings(draft, index, entry.collider, host, node, present)
-            draft.shot.bodies[index] = replace(entry, collider=collider)
+            collider = _with_settings(builder, index, entry.collider, host, node, present)
+            builder.shot.bodies[index] = replace(entry, collider=collider)
     for node in rigid:
         if not shapes.plane:
-            check_rigid(draft, node, "has a simple shape")
-        elif node != host or not np.linalg.det(_largest(draft, node)):
-            draft.check_scale(node)
-    if rigid or host not in draft.indices:
+            check_rigid(builder, node, "has a simple shape")
+        elif node != host or not np.linalg.det(_largest(builder, node)):
+            builder.check_scale(node)
+    if rigid or host not in builder.indices:
         others = [node for node in rigid if node != host]
-        stretch = draft.samples.stretch(host) if host in rigid else None
+        stretch = builder.samples.stretch(host) if host in rigid else None
         if stretch is not None and not np.linalg.det(stretch):  # In 2D, it grows from nothing.
-            stretch = _largest(draft, host)
-        whole = _collider(draft, host, stretch, others, shapes) if rigid else None
-        motion = draft.motion(host) if draft.samples.moves(host) else None
-        index = draft.add_body(host, whole, motion=motion)
-        draft.indices.update(dict.fromkeys([host, *others], index))
+            stretch = _largest(builder, host)
+        whole = _collider(builder, host, stretch, others, shapes) if rigid else None
+        motion = builder.motion(host) if builder.samples.moves(host) else None
+        index = builder.add_body(host, whole, motion=motion)
+        builder.indices.update(dict.fromkeys([host, *others], index))
 
 
-def _largest(draft: Draft, node: Node) -> Floats:
-    stretches = draft.samples.stretches(node)
+def _largest(builder: ShotBuilder, node: Node) -> Floats:
+    stretches = builder.samples.stretches(node)
     return stretches[np.abs(np.linalg.det(stretches)).argmax()]
 
 
-def _add_active(draft: Draft, node: Node, pieces: list[Node], shapes: Shapes) -> int:
-    index, settings = len(draft.nodes), tumble_of(node.obj).body
-    followed = draft.samples.setting(node.obj, "tumble.body.animated")
-    stretch = settle_size(draft, node, followed, alone=not pieces)
+def _add_active(builder: ShotBuilder, node: Node, pieces: list[Node], shapes: ShapeFitter) -> int:
+    index, settings = len(builder.nodes), tumble_of(node.obj).body
+    followed = builder.samples.setting(node.obj, "tumble.body.animated")
+    stretch = _simulated_stretch(builder, node, followed, alone=not pieces)
     own = stretch if has_shape(node.obj) or not pieces else None
-    collider = _collider(draft, node, own, pieces, shapes)
-    add_pushes(draft, node.obj, index)
+    collider = _collider(builder, node, own, pieces, shapes)
+    add_pushes(builder, node.obj, index)
     motion = None
     if followed.any():
         return_time = settings.return_time if settings.use_return_time else None
-        motion = replace(draft.motion(node, followed), return_time=return_time)
-    return draft.add_body(node, collider, _body(draft, node.obj, index, stretch), motion)
+        motion = replace(builder.motion(node, followed), return_time=return_time)
+    return builder.add_body(node, collider, _body(builder, node.obj, index, stretch), motion)
 
 
 def _collider(
-    draft: Draft, node: Node, stretch: Floats | None, pieces: list[Node], shapes: Shapes
+    builder: ShotBuilder,
+    node: Node,
+    stretch: Floats | None,
+    pieces: list[Node],
+    shapes: ShapeFitter,
 ) -> Collider3:
     """Of the next body. With no `stretch` it has only the pieces."""
     own = None
     if stretch is not None:
-        fit = fit_of(draft, node, shapes, stretch, dynamic=is_active(node.obj))
+        fit = fit_of(builder, node, shapes, stretch, dynamic=is_active(node.obj))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
-    whole = compound(draft, node, own, pieces, shapes)
-    return _with_settings(draft, len(draft.nodes), whole, node, node, np.ones(1, bool))
+    whole = compound_collider(builder, node, own, pieces, shapes)
+    return _with_settings(builder, len(builder.nodes), whole, node, node, np.ones(1, bool))
 
 
 def _with_settings(
-    draft: Draft, index: int, collider: Collider3, host: Node, node: Node, present: Flags
+    builder: ShotBuilder, index: int, collider: Collider3, host: Node, node: Node, present: Flags
 ) -> Collider3:
     """The surface is the node's, and the rest is its host's."""
-    samples, settings = draft.samples, tumble_of(host.obj).collider
+    samples, settings = builder.samples, tumble_of(host.obj).collider
     if not (present := present & samples.series(host.obj, "tumble.body.enabled")).all():
-        draft.add_track("body", index, "present", present)
+        builder.add_track("body", index, "present", present)
     is_round = isinstance(collider.shape, Sphere | Circle)
     return replace(
         collider,
         ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
         layers=layers_of(settings),
-        **draft.body_settings(index, node.obj, _SURFACE),
-        **draft.body_settings(index, host.obj, {"collides": "tumble.collider.enabled"}),
+        **builder.body_settings(index, node.obj, _SURFACE),
+        **builder.body_settings(index, host.obj, {"collides": "tumble.collider.enabled"}),
     )
 
 
-def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
-    samples, settings = draft.samples, tumble_of(obj).body
+def _body(builder: ShotBuilder, obj: Object, index: int, stretch: Floats) -> Body3:
+    samples, settings = builder.samples, tumble_of(obj).body
     centre = stretch @ np.array(settings.center_of_mass) if settings.use_center_of_mass else None
     return Body3(
         None if settings.use_density else settings.mass,
@@ -151,5 +162,90 @@ def _body(draft: Draft, obj: Object, index: int, stretch: Floats) -> Body3:
         ccd=settings.continuous,
         start_asleep=settings.start_asleep,
         wait_for_trigger=settings.wait_for_trigger,
-        **draft.body_settings(index, obj, _MOTION),
+        **builder.body_settings(index, obj, _MOTION),
     )
+
+
+def _simulated_stretch(builder: ShotBuilder, node: Node, followed: Flags, *, alone: bool) -> Floats:
+    """Note how to show it, and return the (3, 3) stretch of its collider.
+
+    A body that is `alone`, with no parts, may grow while it is animated, and is simulated at the
+    size at which it is let go. Once free it keeps its size, whatever its parents do.
+    """
+    samples = builder.samples
+    stretches = samples.stretches(node)
+    first = stretches[0]
+    if is_vehicle(node.obj) or is_wheel(node.obj):
+        first = _remove_skew(builder, node, first)
+    builder.stretches[node] = first[None]
+    if not samples.changes_scale(node):
+        return first
+
+    held = stretches[matrices.last_true_indices(followed | (np.arange(len(followed)) == 0))]
+    grows = (
+        alone
+        and matrices.is_orthogonal(held, matrices.EXACT_TOLERANCE)
+        and np.linalg.det(held).all()
+    )
+    shown = stretches if scales_itself(node.obj) else held if grows else first[None]
+    if grows and not scales_itself(node.obj):
+        builder.stretches[node] = held
+    release = 0 if followed.all() else int(followed.argmin())
+    size = held[release] if grows else first
+    free = np.broadcast_to(shown, held.shape)[release:]
+    if np.abs(free - size).max() > 1e-3 * np.abs(size).max():
+        frame = samples.frame_of(max(release - 1, 0) if grows else 0)
+        builder.warnings.append(
+            f"{node.label} changes scale, but its collider keeps the size of frame {frame}. "
+            "Scale it only before it is let go, or make it passive"
+        )
+    return size
+
+
+def _remove_skew(builder: ShotBuilder, node: Node, stretch: Floats) -> Floats:
+    if not matrices.is_orthogonal(stretch):
+        builder.warnings.append(
+            f"{node.label} is skewed by an unevenly scaled parent, which a vehicle's part cannot "
+            "be, so it is baked without the skew. Clear its parent"
+        )
+    return np.diag(np.diag(stretch))
+
+
+_GUIDES = {
+    **dict.fromkeys(("BOOLEAN", "CAST", "CURVE", "HOOK", "LATTICE", "SCREW"), "object"),
+    "ARRAY": "offset_object",
+    "DISPLACE": "texture_coords_object",
+    "MIRROR": "mirror_object",
+    "SHRINKWRAP": "target",
+    "SIMPLE_DEFORM": "origin",
+}
+"""By modifier: the object whose place shapes the mesh."""
+
+
+def check_rigid(builder: ShotBuilder, node: Node, reason: str, *, growing: bool = False) -> None:
+    """One that is `growing` may start from nothing."""
+    if not growing or not np.linalg.det(builder.samples.stretches(node)).any():
+        builder.check_scale(node)
+    if node.obj in builder.samples.shapes:
+        builder.warnings.append(
+            f"{node.label} deforms, but {reason}, so its collider keeps the shape of the first "
+            "frame. Only a passive body whose shape is Auto or Mesh follows its mesh"
+        )
+
+
+def check_simulated(builder: ShotBuilder, node: Node, host: Node) -> None:
+    """Of an active body, or of a collider that a simulated `host` carries."""
+    check_rigid(builder, node, "is simulated" if node == host else f"is carried by {host.label}")
+    if node != host and scales_itself(node.obj) and builder.samples.changes_scale(node):
+        builder.warnings.append(
+            f"{node.label} changes scale, but its collider keeps the size of the first frame"
+        )
+    modifiers: Any = node.obj.modifiers
+    for modifier in (each for each in modifiers if each.show_viewport and each.type in _GUIDES):
+        guide = getattr(modifier, _GUIDES[modifier.type])
+        if guide is not None and builder.host(Node(guide)) is None:
+            builder.warnings.append(
+                f'{node.label} will change shape as it moves, since its modifier "{modifier.name}" '
+                f'uses an object that stays behind. Apply it, or parent "{guide.name}" to '
+                f"{node.label}"
+            )

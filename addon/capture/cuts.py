@@ -1,22 +1,90 @@
-"""Look at the scene just before its frames, where a cut has not yet been made."""
+"""Find the frames on which an animation jumps, by looking at the scene just before them."""
 
 from collections.abc import Container
 from itertools import pairwise
+from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Flags, Floats
-from ..basics import matrices
-from ..basics.steps import Steps
-from ..properties.access import is_active
-from ..reading.geometry import GeometryReader
-from .gentle import rough_objects
-from .nodes import Movers, Node
-from .reshaping import Run
+from ..blender import actions, matrices
+from ..blender.geometry import GeometryReader
+from ..blender.key_signatures import read_key_array
+from ..blender.steps import Steps
+from ..properties.access import is_active, pose_bones, tumble_of
+from .hide_unrelated import hide_unrelated
+from .mesh_samples import MeshRun
+from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
 from .samples import PoseReader, Samples, check_poses
-from .sparing import sparing
+
+_LINEAR, _BEZIER = 1, 2
+_MOST_TURN = 0.4
+"""In radians a frame."""
+_MOST_BEND = np.array([0.2, 0.2, 0.2, 0.06])
+"""The change, from frame to frame, of the steps of three unit axes and of the origin in metres."""
+
+
+def abrupt_objects(samples: Samples, nodes: list[Node], alone: Container[Object]) -> set[Object]:
+    """Of these nodes, those that may jump, turn fast or swerve between frames. A bake that is left
+    `alone` may have cuts, but says nothing else between its keys."""
+    lineages = {
+        obj: {each.obj for each in Node(obj).lineage()} for obj in {node.obj for node in nodes}
+    }
+    everyone: set[Object] = set().union(*lineages.values())
+    replayed = {obj for obj in everyone if obj in alone and _plays_uncut_bake(obj)}
+    doubtful = {obj for obj in everyone - replayed if not _has_plain_keys(obj)}
+    rough = {obj for obj, lineage in lineages.items() if lineage & doubtful}
+    for node in nodes:
+        if node.obj not in rough and node.obj not in replayed:
+            steps = np.diff(samples.rigid[node][:, :3] * (1, 1, 1, samples.metres), axis=0)
+            is_fast = (np.abs(steps[..., :3]) > _MOST_TURN).any()
+            if is_fast or (np.abs(np.diff(steps, axis=0)) > _MOST_BEND).any():
+                rough.add(node.obj)
+    return rough
+
+
+def _plays_uncut_bake(obj: Any) -> bool:
+    if not tumble_of(obj).stash.is_set or tumble_of(obj).body.animated or not obj.animation_data:
+        return False
+    curves = filter(_moves, actions.played_fcurves(obj.animation_data))
+    return all(
+        read_key_array(curve, "interpolation", "i").all() for curve in curves
+    )  # None Constant.
+
+
+def _has_plain_keys(obj: Any) -> bool:
+    """Whether it moves within its parent by its action's smooth keys alone."""
+    if obj.rigid_body or not has_plain_parent(obj):
+        return False
+    if any(each.constraints for each in (obj, *pose_bones(obj))):
+        return False
+    if (animation := obj.animation_data) is None:
+        return True
+    if animation.nla_tracks or any(map(_moves, animation.drivers)):
+        return False
+    return all(map(_is_smooth, filter(_moves, actions.played_fcurves(animation))))
+
+
+def _moves(curve: Any) -> bool:
+    return bool(curve.data_path.rpartition(".")[2].startswith(MOVING_PATHS))
+
+
+def _is_smooth(curve: Any) -> bool:
+    keys = curve.keyframe_points
+    places, kinds = np.empty((len(keys), 2), np.float32), np.empty(len(keys), "i")
+    keys.foreach_get("co", places.ravel())
+    keys.foreach_get("interpolation", kinds)
+    spans, steps = np.abs(places[1:] - places[:-1]).T
+    return not (
+        curve.modifiers
+        or curve.sampled_points
+        or (places[:, 0] % 1).any()
+        or ((kinds != _LINEAR) & (kinds != _BEZIER)).any()
+        or ("rotation_" in curve.data_path and (steps > _MOST_TURN * spans).any())
+    )
+
 
 _GOES_ON = 0.25
 """The share of a step that the one beside it must repeat."""
@@ -31,14 +99,14 @@ def is_lone(squares: Floats, products: Floats) -> Flags:
 
 def read_late_poses(scene: Scene, samples: Samples, alone: Container[Object]) -> Steps[None]:
     """Fills `late` and `cuts`. The scene must be staged, and is left on its first frame."""
-    movers = Movers()
+    movers = MovingNodes()
     nodes = [node for node in samples.world if node in movers]
-    rough = rough_objects(samples, nodes, alone)
+    rough = abrupt_objects(samples, nodes, alone)
     nodes = [node for node in nodes if node.obj in rough]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return
     reader, poses = PoseReader(scene, nodes), np.empty((len(nodes), samples.count - 1, 4, 4))
-    with sparing(scene, (node.obj for node in nodes)):
+    with hide_unrelated(scene, (node.obj for node in nodes)):
         for index in range(1, samples.count):
             samples.go_to(scene, index - samples.instant)
             poses[:, index - 1] = reader.read()
@@ -73,13 +141,13 @@ def _jumps(values: Floats, late: Floats) -> Flags:
     """(frames,), from (frames, n) and the same just before each frame but the first."""
     steps = np.diff(values, axis=0)
     lone = is_lone(np.square(steps).sum(1), (steps[1:] * steps[:-1]).sum(1))
-    lone &= np.abs(steps).max(1) > matrices.EVEN * np.abs(values).max()
+    lone &= np.abs(steps).max(1) > matrices.TOLERANCE * np.abs(values).max()
     return np.append(False, lone & _is_sudden(late, values[:-1], values[1:]))
 
 
 def find_shape_cuts(scene: Scene, samples: Samples) -> None:
     """Fills each run's `cuts`. A dense mesh is slow to read, so only lone steps are looked into."""
-    suspects: dict[int, list[tuple[Object, Run]]] = {}
+    suspects: dict[int, list[tuple[Object, MeshRun]]] = {}
     for obj, runs in samples.shapes.items():
         for run in () if is_active(obj) else runs:
             for own in _lone_steps(run):
@@ -103,7 +171,7 @@ def _is_sudden(late: Floats, before: Floats, after: Floats) -> Flags:
     return (left > np.square(late - before).sum(-1)) | (left == 0)
 
 
-def _lone_steps(run: Run) -> list[int]:
+def _lone_steps(run: MeshRun) -> list[int]:
     """By the frame that each arrives on."""
     squares, products, last = [], [], np.zeros(())
     for one, other in pairwise(run.surfaces):

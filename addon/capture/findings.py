@@ -7,7 +7,7 @@ from typing import Literal
 import bpy
 from bpy.types import Object, Scene
 
-from ..basics.errors import SceneError
+from ..blender.errors import SceneError
 
 Severity = Literal["ERROR", "WARNING"]
 _MOST_SPELLED_OUT = 20

@@ -11,20 +11,20 @@ from ...solver.algebra.arrays import Ints
 from ...solver.algebra.graphs import components
 from ..authoring.glue import is_glued
 from ..properties.access import is_active, tumble_of
-from .draft import Draft
 from .nodes import Node
+from .shot_builder import ShotBuilder
 
 _PASCALS = 1000.0
 _SEAM = 0.1
 """The widest gap that is taken for a seam, as a share of a typical piece's length."""
 
 
-def add_glue(draft: Draft, objects: list[Object]) -> None:
+def add_glue(builder: ShotBuilder, objects: list[Object]) -> None:
     """All bodies must be in the draft."""
     groups: dict[str, dict[int, Object]] = defaultdict(dict)
     for obj in filter(is_glued, objects):
-        index = draft.indices.get(Node(obj))
-        if index is not None and draft.nodes[index] == Node(obj):
+        index = builder.indices.get(Node(obj))
+        if index is not None and builder.nodes[index] == Node(obj):
             groups[tumble_of(obj).glue.group][index] = obj
     for pieces in groups.values():
         active = {index: obj for index, obj in pieces.items() if is_active(obj)}
@@ -32,24 +32,24 @@ def add_glue(draft: Draft, objects: list[Object]) -> None:
             continue
         # A bond to something passive is as strong as its active side says.
         columns = [
-            draft.samples.series(obj, "tumble.glue.strength") if index in active else [np.inf]
+            builder.samples.series(obj, "tumble.glue.strength") if index in active else [np.inf]
             for index, obj in pieces.items()
         ]
         settings = [tumble_of(obj).glue for obj in active.values()]
         gap = max(
-            (each.gap * draft.samples.metres for each in settings if each.use_gap), default=None
+            (each.gap * builder.samples.metres for each in settings if each.use_gap), default=None
         )
         glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
-        bonds = starting_bonds(draft.shot, glue)
+        bonds = starting_bonds(builder.shot, glue)
         if gap is None and (clusters := _clusters(glue, bonds)) > 1:
-            wider = replace(glue, gap=_seam(list(active.values())) * draft.samples.metres)
-            if _clusters(wider, more := starting_bonds(draft.shot, wider)) < clusters:
+            wider = replace(glue, gap=_seam(list(active.values())) * builder.samples.metres)
+            if _clusters(wider, more := starting_bonds(builder.shot, wider)) < clusters:
                 glue, bonds = wider, more
-        draft.shot.glues.append(glue)
+        builder.shot.glues.append(glue)
         bonded = set(bonds.ravel().tolist())
         if loose := [obj for index, obj in active.items() if index not in bonded]:
             others = f", nor do {len(loose) - 1} more" if len(loose) > 1 else ""
-            draft.warnings.append(
+            builder.warnings.append(
                 f'"{loose[0].name}" is glued, but touches nothing else of its group{others}. '
                 "Move the pieces together, or set a wider Gap under Glue"
             )

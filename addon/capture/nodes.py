@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
-from ..basics import matrices
-from ..basics.actions import animated_paths
+from ..blender import matrices
+from ..blender.actions import animated_paths
 from ..properties.access import pose_bones
 
 MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
@@ -46,7 +46,7 @@ class Node(NamedTuple):
             node = node.parent
 
 
-def has_vanished(poses: Floats) -> Any:
+def has_zero_scale(poses: Floats) -> Any:
     """Whether a matrix, or each of several, is scaled to nothing along one of its axes."""
     if poses.ndim == 2:  # Plain floats are far quicker.
         lengths = [math.hypot(*axis) for axis in poses[:3, :3].T.tolist()]
@@ -72,7 +72,7 @@ def has_plain_parent(obj: Object) -> bool:
     return not on_path and not obj.parent_type.startswith("VERTEX")
 
 
-class Movers:
+class MovingNodes:
     """Which nodes can move by any means, before anything is simulated."""
 
     def __init__(self) -> None:

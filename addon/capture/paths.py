@@ -10,10 +10,10 @@ from bpy.types import Object
 
 from ...solver import Route
 from ...solver.algebra.arrays import Floats
-from ..basics.errors import SceneError
+from ..blender.errors import SceneError
 from ..properties.access import tumble_of
-from .draft import Draft
 from .nodes import Node
+from .shot_builder import ShotBuilder
 
 _RESOLUTION = 64
 """Points for each segment. The curve's own may be as coarse as the viewport likes."""
@@ -24,15 +24,15 @@ Line = tuple[Floats, bool]
 """Points, and whether the last joins the first."""
 
 
-def route_of(draft: Draft, chassis: Object) -> Route | None:
+def route_of(builder: ShotBuilder, chassis: Object) -> Route | None:
     vehicle = tumble_of(chassis).vehicle
-    route = route_along(draft, vehicle.path, chassis)
+    route = route_along(builder, vehicle.path, chassis)
     if route is None:
         return None
     return replace(route, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
 
 
-def route_along(draft: Draft, curve: Object | None, follower: Object) -> Route | None:
+def route_along(builder: ShotBuilder, curve: Object | None, follower: Object) -> Route | None:
     if curve is None:
         return None
     label = f'"{curve.name}", the path of "{follower.name}",'
@@ -40,15 +40,15 @@ def route_along(draft: Draft, curve: Object | None, follower: Object) -> Route |
         raise SceneError(f"{label} is not a curve. Convert it to one, or choose another")
     if not curve.users_collection and curve.library is None:
         raise SceneError(f"{label} has been deleted. Choose another, or none")
-    world = draft.samples.world[Node(curve)][0] * draft.samples.metres
+    world = builder.samples.world[Node(curve)][0] * builder.samples.metres
     lines = [(points @ world[:3, :3].T + world[:3, 3], closed) for points, closed in _lines(curve)]
     lines = [line for line in lines if 0 < _length(line) < np.inf]
     if not lines:
         raise SceneError(f"{label} has no length. Give it two points or more")
     if len(lines) > 1:
-        draft.warnings.append(f"{label} has {len(lines)} splines. The longest is followed")
-    if draft.samples.moves(Node(curve)) or draft.host(Node(curve)):
-        draft.warnings.append(f"{label} moves, but is followed where it is on the first frame")
+        builder.warnings.append(f"{label} has {len(lines)} splines. The longest is followed")
+    if builder.samples.moves(Node(curve)) or builder.host(Node(curve)):
+        builder.warnings.append(f"{label} moves, but is followed where it is on the first frame")
     points, closed = line = max(lines, key=_length)
     if not closed and np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(line):
         points, closed = points[:-1], True

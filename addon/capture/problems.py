@@ -1,17 +1,20 @@
-"""Checks on objects that do not depend on their shape or joint."""
+"""Errors that need no shape or joint: bad numbers, objects that cannot take keys, and size."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, PropertyGroup, Scene
+from bpy.types import Depsgraph, Object, PropertyGroup, Scene
 
-from ..basics.errors import SceneError
+from ...solver.shapes import triangles
+from ..blender.errors import SceneError
+from ..blender.geometry import geometry_source, instancer_stand_ins
 from ..properties.access import is_linked, is_ragdoll, ragdoll_bones, tumble_of
-from .draft import Draft
+from .findings import TooLargeError
 from .nodes import Node
 from .samples import is_finite
+from .shot_builder import ShotBuilder
 
 _TRANSFORM = (
     *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
@@ -97,19 +100,19 @@ def is_in_builtin(obj: Object) -> bool:
     return any(each.all_objects.get(obj.name) for each in collections)
 
 
-def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
+def warn_of_feedback(builder: ShotBuilder, objects: list[Object]) -> None:
     """The solver never calls back into Blender, so only parenting can follow its result."""
-    simulated = set(draft.simulated)
+    simulated = set(builder.simulated)
     ragdolls = {node.obj for node in simulated if node.bone}
     for obj in objects:
         node = Node(obj)
         if is_in_builtin(obj):
             harm = "hides the bake" if node in simulated else "may move it"
-            draft.warnings.append(
+            builder.warnings.append(
                 f"{node.label} is also in Blender's own rigid body simulation, which {harm}. "
                 "Remove its Rigid Body"
             )
-        if node in simulated and draft.shot.bodies[draft.indices[node]].motion is None:
+        if node in simulated and builder.shot.bodies[builder.indices[node]].motion is None:
             continue
         # A rig's own constraints and drivers are part of what carries the object.
         sources = [
@@ -121,8 +124,8 @@ def warn_of_feedback(draft: Draft, objects: list[Object]) -> None:
         if node in simulated and node.parent is not None:
             sources.append(node.parent)
         for source in sources:
-            if source.obj != obj and (source.obj in ragdolls or draft.host(source)):
-                draft.warnings.append(
+            if source.obj != obj and (source.obj in ragdolls or builder.host(source)):
+                builder.warnings.append(
                     f'{node.label} follows "{source.obj.name}", which is simulated, but the '
                     "simulation sees it as if that had not moved. Use a joint instead"
                 )
@@ -143,3 +146,26 @@ def _sources(node: Node) -> Iterator[Node]:
         for curve in owner.animation_data.drivers if owner.animation_data else ():
             targets += [item.id for source in curve.driver.variables for item in source.targets]
     return (Node(target) for target in targets if isinstance(target, Object))
+
+
+def check_triangles(colliders: list[Object], depsgraph: Depsgraph) -> None:
+    """The scene must be staged."""
+    owners = {geometry_source(obj): obj for obj in colliders}
+    counts = dict.fromkeys(owners, 0)
+    for shower, mesh in _meshes(owners, depsgraph):
+        counts[shower] += len(mesh.loops) - 2 * len(mesh.polygons)
+        if counts[shower] > triangles.MOST_TRIANGLES:
+            raise TooLargeError(
+                f'"{owners[shower].name}" has more than the limit of {triangles.MOST_TRIANGLES:,} '
+                "triangles. Give it fewer, or let a simpler object collide in its place"
+            )
+
+
+def _meshes(showers: dict[Object, Object], depsgraph: Depsgraph) -> Iterator[tuple[Object, Any]]:
+    """Each one's own, and that of each of its instances."""
+    yield from ((obj, obj.evaluated_get(depsgraph).data) for obj in showers if obj.type == "MESH")
+    instances: Any = depsgraph.object_instances if instancer_stand_ins() else ()
+    for each in instances:
+        is_mesh = each.is_instance and each.object.type == "MESH" and not each.particle_system
+        if is_mesh and each.parent.original in showers:
+            yield each.parent.original, each.object.data

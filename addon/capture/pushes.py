@@ -4,37 +4,40 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
-from ..basics.actions import key_values
-from .draft import Draft
+from ..blender.actions import key_values
 from .nodes import Node
 from .samples import Samples
+from .shot_builder import ShotBuilder
 
 
-def add_pushes(draft: Draft, obj: Object, index: int) -> None:
+def add_pushes(builder: ShotBuilder, obj: Object, index: int) -> None:
     for name in ("force", "torque", "wake", "impulse", "angular_impulse"):
-        if not draft.samples.is_zero(obj, path := f"tumble.body.{name}"):
-            _add(draft, index, name, _pushes(draft.samples, obj, path))
+        if not builder.samples.is_zero(obj, path := f"tumble.body.{name}"):
+            _add(builder, index, name, _pushes(builder.samples, obj, path))
 
 
-def add_ragdoll_pushes(draft: Draft, armature: Object, parts: list[Node]) -> None:
-    bodies = [draft.shot.bodies[draft.indices[node]].body for node in parts]
+def add_ragdoll_pushes(builder: ShotBuilder, armature: Object, parts: list[Node]) -> None:
+    bodies = [builder.shot.bodies[builder.indices[node]].body for node in parts]
     masses = np.array([body.mass for body in bodies if body is not None])
-    blast = _pushes(draft.samples, armature, "tumble.ragdoll.impulse")
+    blast = _pushes(builder.samples, armature, "tumble.ragdoll.impulse")
     has_blast = blast.any()
     for node, share in zip(parts, masses / masses.sum(), strict=True):
         group = f"{node.owner.path_from_id()}.tumble.body"
         for name in ("force", "torque", "impulse"):
             path, is_shared = f"{group}.{name}", has_blast and name == "impulse"
-            if is_shared or not draft.samples.is_zero(armature, path):
-                values = _pushes(draft.samples, armature, path)
+            if is_shared or not builder.samples.is_zero(armature, path):
+                values = _pushes(builder.samples, armature, path)
                 _add(
-                    draft, draft.indices[node], name, values + (share * blast if is_shared else 0.0)
+                    builder,
+                    builder.indices[node],
+                    name,
+                    values + (share * blast if is_shared else 0.0),
                 )
 
 
-def _add(draft: Draft, index: int, name: str, values: Floats) -> None:
+def _add(builder: ShotBuilder, index: int, name: str, values: Floats) -> None:
     if values.any():
-        draft.add_track("body", index, name, values)
+        builder.add_track("body", index, name, values)
 
 
 def _pushes(samples: Samples, obj: Object, path: str) -> Floats:

@@ -1,26 +1,31 @@
-"""Sample the scene on each of its frames."""
+"""Sample poses and keyed settings on each frame and subframe.
+
+Poses are read there. Settings and shapes are filled in as the solver would have done, since a
+cloth, a cache or a driver may have nothing to say between two frames.
+"""
 
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Floats
-from ..basics import matrices
-from ..basics.actions import animated_paths
-from ..basics.errors import SceneError
-from ..basics.meshes import numbers_of
-from ..basics.steps import Steps, stepwise
-from ..basics.units import baked_frames, metres_per_unit
+from ..blender import matrices
+from ..blender.actions import animated_paths
+from ..blender.errors import SceneError
+from ..blender.geometry import instancer_stand_ins
+from ..blender.meshes import read_array
+from ..blender.scene_settings import baked_frames, metres_per_unit
+from ..blender.steps import Steps, stepwise
 from ..properties.bone_aliases import alias_path
-from ..reading.instances import staged_showers
-from .nodes import Movers, Node
-from .reshaping import Run, ShapeWatcher
-from .sparing import sparing
+from .hide_unrelated import hide_unrelated
+from .mesh_samples import MeshRun, MeshSampler
+from .nodes import MovingNodes, Node
 
 _ENDLESS = 3e38
 """Blender clamps infinity to the largest float."""
@@ -40,7 +45,7 @@ class Samples:
     """The same without scale: the frame of the node's body."""
     settings: dict[tuple[Object | Scene, str], Floats]
     """(frames, ...) for each of Tumble's data paths that is keyed or driven."""
-    shapes: dict[Object, list[Run]] = field(default_factory=dict)
+    shapes: dict[Object, list[MeshRun]] = field(default_factory=dict)
     """Of the colliders whose geometry changes."""
     steps: int = 1
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
@@ -108,7 +113,7 @@ class Samples:
         if not self.moves(node):
             return False
         stretches = self.stretches(node)
-        slack = matrices.EVEN * matrices.scales(stretches).max(axis=0)
+        slack = matrices.TOLERANCE * matrices.scales(stretches).max(axis=0)
         return bool((np.ptp(stretches, axis=0) > slack).any())
 
     def start(self, node: Node) -> Floats:
@@ -119,11 +124,13 @@ class Samples:
 
 
 @stepwise
-def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()) -> Steps[Samples]:
+def sample_scene(
+    scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
+) -> Steps[Samples]:
     """The scene must be on its first frame, and is left there. It plays only if it has to."""
     frames = baked_frames(scene)
     nodes = list(dict.fromkeys(nodes))
-    movers = Movers()
+    movers = MovingNodes()
     moving = [node for node in nodes if node in movers]
     blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
     keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
@@ -131,12 +138,12 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     starts = PoseReader(scene, nodes).read()
     world = dict(zip(nodes, starts[:, None], strict=True))
     values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
-    shapes = ShapeWatcher(colliders)
+    shapes = MeshSampler(colliders)
     if moving or keyed or shapes.watched:
         reader = PoseReader(scene, moving)
         poses = np.empty((len(moving), len(frames), 4, 4))
-        played = [*(node.obj for node in nodes), *staged_showers()]
-        with sparing(scene, played), shapes.listening():
+        played = [*(node.obj for node in nodes), *instancer_stand_ins()]
+        with hide_unrelated(scene, played), shapes.listening():
             for index, frame in enumerate(frames):
                 scene.frame_set(frame)
                 poses[:, index] = reader.read()
@@ -151,13 +158,15 @@ def sample(scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
     check_poses(world)
     settings = {key: np.array(series) for key, series in values.items()}
     _check_settings(settings)
-    unscaled = matrices.compose(matrices.rotation_part(starts), starts[:, :3, 3])
+    unscaled = matrices.compose(matrices.rotation_of(starts), starts[:, :3, 3])
     rigid = dict(zip(nodes, unscaled[:, None], strict=True))
-    rigid.update((node, matrices.rigid_part(each)) for node, each in world.items() if len(each) > 1)
+    rigid.update(
+        (node, matrices.without_scale(each)) for node, each in world.items() if len(each) > 1
+    )
     return Samples(frames, metres_per_unit(scene), world, rigid, settings, shapes.runs())
 
 
-def collapsed(series: Floats) -> Any:
+def collapse_if_constant(series: Floats) -> Any:
     """Its one value, if it never changes."""
     return series if (series != series[0]).any() else series[0]
 
@@ -234,4 +243,58 @@ class PoseReader:
 
 def matrices_of(items: Any, name: str = "matrix") -> Floats:
     """(items, 4, 4). Blender stores columns."""
-    return numbers_of(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
+    return read_array(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
+
+
+_KICKS = (".impulse", ".angular_impulse", ".tumble_impulse", ".jump")
+
+
+def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
+    """`steps` samples to each frame. The scene must be staged, and is left on its first frame."""
+    if steps == 1:
+        return samples
+    fine = replace(samples, steps=steps, world=dict(samples.world), rigid=dict(samples.rigid))
+    fine.settings = {
+        key: _spread(key[1], values, steps) for key, values in samples.settings.items()
+    }
+    fine.shapes = {
+        obj: [_spread_run(run, fine) for run in runs] for obj, runs in samples.shapes.items()
+    }
+    if moving := list(filter(samples.moves, samples.world)):
+        reader, poses = PoseReader(scene, moving), np.empty((len(moving), fine.count, 4, 4))
+        poses[:, ::steps] = [samples.world[node] for node in moving]
+        for index in range(fine.count):
+            if index % steps:
+                fine.go_to(scene, index)
+                poses[:, index] = reader.read()
+        scene.frame_set(samples.frames.start)
+        fine.world.update(zip(moving, poses, strict=True))
+        check_poses(fine.world)
+        fine.rigid.update(zip(moving, map(matrices.without_scale, poses), strict=True))
+    return fine
+
+
+def _spread(path: str, values: Floats, steps: int) -> Floats:
+    frames, parts = np.divmod(np.arange((len(values) - 1) * steps + 1), steps)
+    before, after = values[frames], values[frames + (parts > 0)]
+    shares = (parts / steps).reshape(-1, *[1] * (values.ndim - 1))
+    if path.endswith(".animated"):  # It is let go on the last frame that it follows.
+        return before & after
+    if path.endswith(_KICKS):
+        return before * (shares == 0)
+    if values.dtype.kind != "f" or path.endswith(".time_scale"):
+        return before
+    return before + shares * (after - before)
+
+
+def _spread_run(run: MeshRun, fine: Samples) -> MeshRun:
+    steps = fine.steps
+    surfaces = [
+        replace(one, points=one.points + step / steps * (other.points - one.points))
+        if step and one is not other and frame not in run.cuts
+        else one
+        for frame, (one, other) in enumerate(pairwise([*run.surfaces, run.surfaces[-1]]), 1)
+        for step in range(steps)
+    ]
+    cuts = [frame * steps for frame in run.cuts]
+    return MeshRun(run.first * steps, surfaces[: fine.count - run.first * steps], cuts)

@@ -8,19 +8,19 @@ from bpy.types import Object, Scene
 
 from ...solver import PhysicsError
 from ...solver.shots.limits import check_rate, check_size
-from ..basics.errors import SceneError
-from ..basics.units import baked_frames, frame_rate
+from ..blender.errors import SceneError
+from ..blender.scene_settings import baked_frames, frame_rate
 from ..properties import access
-from .fields import field_objects
-from .nodes import Movers, Node, has_vanished
+from .force_fields import field_objects
+from .nodes import MovingNodes, Node, has_zero_scale
 from .problems import check_keyable, check_numbers, check_scene_numbers
-from .scene import players
+from .scene import physics_objects
 from .wording import no_body_text, zero_scale_text
 
 
 def setting_errors(scene: Scene) -> list[str]:
     """What is wrong on any frame, baked or not."""
-    cast = players(scene)
+    cast = physics_objects(scene)
     return [
         *(list(_refusals(check_scene_numbers, [scene])) or _refusals(_check_frame_rate, [scene])),
         *_refusals(check_scene_size, [scene]),
@@ -37,9 +37,9 @@ def _check_frame_rate(scene: Scene) -> None:
 
 
 def check_scene_size(scene: Scene) -> None:
-    cast, steps = players(scene), access.tumble_of(scene).output.subframes + 1
+    cast, steps = physics_objects(scene), access.tumble_of(scene).output.subframes + 1
     bodies = sum(len(access.ragdoll_bones(obj)) for obj in filter(access.is_ragdoll, cast))
-    bodies += sum(access.has_collider(obj) and not access.is_part(obj) for obj in cast)
+    bodies += sum(access.has_collider(obj) and not access.is_compound_child(obj) for obj in cast)
     try:
         check_size(bodies, (len(baked_frames(scene)) - 1) * steps + 1)
     except PhysicsError as error:
@@ -59,7 +59,7 @@ def _refusals(check: Callable[[Any], None], subjects: Iterable[Any]) -> Iterator
 
 def staged_errors(scene: Scene) -> Iterator[str]:
     """The scene must be staged on its first frame."""
-    cast, movers = players(scene), Movers()
+    cast, movers = physics_objects(scene), MovingNodes()
     members = set(cast)
     for obj in cast:
         if access.is_joint(obj):
@@ -71,7 +71,7 @@ def staged_errors(scene: Scene) -> Iterator[str]:
         matrix = np.array(obj.matrix_world)
         # Scenery may grow from nothing.
         needs_scale = access.is_active(obj) or Node(obj) not in movers
-        if needs_scale and np.isfinite(matrix).all() and has_vanished(matrix):
+        if needs_scale and np.isfinite(matrix).all() and has_zero_scale(matrix):
             yield zero_scale_text(Node(obj), scene.frame_current)
 
 
@@ -89,12 +89,12 @@ def _strangers(joint: Object, members: set[Object]) -> Iterator[str]:
 
 def with_dependants(scene: Scene, objects: set[Object]) -> set[Object]:
     """These, and whatever would have an error of its own without them."""
-    cast = players(scene)
+    cast = physics_objects(scene)
     vehicles = {access.chassis_of(obj) for obj in objects if access.is_active(obj)} - {None}
     found = objects | {obj for obj in cast if vehicles and access.chassis_of(obj) in vehicles}
     found |= {
         obj
-        for obj in filter(access.is_part, cast)
+        for obj in filter(access.is_compound_child, cast)
         if any(above.obj in found for above in Node(obj).lineage())
     }
     for obj in filter(access.is_joint, cast):

@@ -11,14 +11,14 @@ def length_text(metres: float) -> str:
     return f"{metres * 1000:.0f} mm" if metres < 1 else f"{metres:.2f} m"
 
 
-def listed(items: list[str], most: int) -> str:
+def list_text(items: list[str], most: int) -> str:
     """The first few, and how many more."""
     shown, others = ", ".join(items[:most]), len(items) - most
     return f"{shown} and {others} more" if others > 0 else shown
 
 
-def quoted(names: list[str], most: int) -> str:
-    return listed([f'"{name}"' for name in names], most)
+def names_text(names: list[str], most: int) -> str:
+    return list_text([f'"{name}"' for name in names], most)
 
 
 def zero_scale_text(node: Node, frame: int) -> str:

@@ -7,10 +7,9 @@ from bpy.types import Scene
 
 from ...solver import Settings3, Shot, Track
 from ...solver.algebra.arrays import Floats
-from ..basics.planes import felt_gravity, plane_of
-from ..basics.units import frame_rate
-from ..properties.access import has_collider, is_simulated, shown_collection, tumble_of
-from .samples import Samples, collapsed
+from ..blender.scene_settings import effective_gravity, frame_rate, plane_of
+from ..properties.access import has_collider, instanced_collection, is_simulated, tumble_of
+from .samples import Samples, collapse_if_constant
 
 _EARTH = 9.81
 _STRONG = 10.001
@@ -31,7 +30,7 @@ def empty_shot(scene: Scene, samples: Samples) -> Shot:
         frame_count=samples.count,
         frame_rate=frame_rate(scene) * samples.steps,
         pre_roll=world.output.pre_roll,
-        time_scale=collapsed(samples.series(scene, "tumble.time_scale")),
+        time_scale=collapse_if_constant(samples.series(scene, "tumble.time_scale")),
         settings=settings,
     )
     if (gravity != gravity[0]).any():
@@ -58,13 +57,13 @@ def world_warnings(scene: Scene, samples: Samples) -> Iterator[str]:
 def _gravity(scene: Scene, samples: Samples) -> Floats:
     """(frames, 3), in m/s². Blender does not rescale its default with the Unit Scale."""
     gravity = samples.setting(scene, "gravity") * samples.setting(scene, "use_gravity")[:, None]
-    gravity = felt_gravity(scene, gravity)
+    gravity = effective_gravity(scene, gravity)
     return gravity * samples.metres if tumble_of(scene).gravity_units == "SCENE" else gravity
 
 
 def _instanced_bodies(scene: Scene) -> Iterator[str]:
     """One warning for each collection, however often it is shown."""
-    shown = {(shown_collection(obj), has_collider(obj)): obj for obj in scene.objects}
+    shown = {(instanced_collection(obj), has_collider(obj)): obj for obj in scene.objects}
     for (collection, is_solid), obj in shown.items():
         inside = collection.all_objects if collection else ()
         if lost := next(filter(is_simulated if is_solid else has_collider, inside), None):

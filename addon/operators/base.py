@@ -7,9 +7,9 @@ import bpy
 from bpy.types import Event, Operator
 
 from ...solver.compiling import provider
-from ..basics.errors import SceneError
-from ..basics.previews import without_preview
-from ..live import interface
+from ..blender.errors import SceneError
+from ..blender.evaluation import without_preview
+from ..tools.live import ui_state
 from .wording import counted
 
 MOST_WARNINGS = 20
@@ -52,7 +52,7 @@ class TumbleOperator(Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         # Blender redraws nothing when a script changes a setting.
-        interface.redraw(views=True)
+        ui_state.redraw(views=True)
         return {"FINISHED"}
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.props import EnumProperty
 
-from ..authoring.characters import set_character_type, walkers_among
-from ..properties.character import CHARACTER_TYPES
+from ..authoring.characters import character_roots, set_character_type
+from ..properties.characters import CHARACTER_TYPES
 from .base import TumbleOperator
 
 
@@ -25,7 +25,7 @@ class TUMBLE_OT_make_character(TumbleOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if not walkers_among(context.selected_objects):
+        if not character_roots(context.selected_objects):
             return "Select an object or an armature that can be edited"
         return None
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..capture.concave.ahead import cut_concave, cut_steps, needs_pieces
-from ..capture.concave.supply import guessed_share
-from ..live.background import Progress
-from .stepping import SteppingOperator
+from ..capture.concave.cut_scene import cut_concave, cut_steps, needs_pieces
+from ..capture.concave.pieces import guessed_share
+from ..tools.live.background_bake import Progress
+from .modal import ModalOperator
 from .wording import counted
 
 _SLICE = 0.05
@@ -21,7 +21,7 @@ def _chosen(context: Any) -> list[Object]:
     return [obj for obj in objects if obj and needs_pieces(obj)]
 
 
-class TUMBLE_OT_cut_concave(SteppingOperator):
+class TUMBLE_OT_cut_concave(ModalOperator):
     bl_idname = "tumble.cut_concave"
     bl_label = "Cut into Pieces"
     bl_description = (

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..live.mode import is_live, start_live, stop_live
-from .baking import TUMBLE_OT_bake
+from ..tools.live.mode import is_live, start_live, stop_live
+from .bake import TUMBLE_OT_bake
 from .base import TumbleOperator
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.props import EnumProperty
 
-from ..authoring.copying import can_copy_from, copy_settings, copy_targets
+from ..authoring.copy_settings import can_copy_from, copy_settings, copy_targets
 from ..authoring.materials import MATERIALS, can_take_material, has_animated_surface, set_material
 from .base import TumbleOperator
 from .wording import counted

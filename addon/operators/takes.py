@@ -8,13 +8,13 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Scene
 
-from ..basics.paths import resolved
-from ..live.background import Progress
-from ..takes.board import board_of, discard_takes
-from ..takes.choosing import keep_take, show_take, step_take
-from ..takes.files import SHOT_ENDING, bake_recording, save_shot
-from ..takes.making import TakesReport, load_takes, make_takes, take_steps
-from .baking import BackgroundOperator, TUMBLE_OT_bake, announce_bake
+from ..blender.file_paths import absolute_path
+from ..tools.live.background_bake import Progress
+from ..tools.takes.choosing import keep_take, show_take, step_take
+from ..tools.takes.making import TakesReport, load_takes, make_takes, take_steps
+from ..tools.takes.shot_files import SHOT_ENDING, bake_recording, save_shot
+from ..tools.takes.take_store import discard_takes, take_store_of
+from .bake import BackgroundOperator, TUMBLE_OT_bake, announce_bake
 from .base import RELATIVE_PATH, SolverOperator, TumbleOperator
 from .wording import counted
 
@@ -34,7 +34,9 @@ class _Browsing(_Simulating):
 class _WithTakes(_Simulating):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return TUMBLE_OT_bake.obstacle(context) if board_of(context.scene) else "Make Takes first"
+        return (
+            TUMBLE_OT_bake.obstacle(context) if take_store_of(context.scene) else "Make Takes first"
+        )
 
 
 def _announce_takes(operator: TumbleOperator, verb: str, report: TakesReport) -> None:
@@ -106,7 +108,7 @@ class TUMBLE_OT_discard_takes(TumbleOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if board_of(context.scene) else "There are no takes"
+        return None if take_store_of(context.scene) else "There are no takes"
 
     def run(self, context: Any) -> None:
         discard_takes(context.scene)
@@ -132,7 +134,7 @@ class TUMBLE_OT_save_shot(_Browsing):
     def check(self, context: Any) -> bool:
         """So that the browser can warn of overwriting."""
         before = self.filepath
-        if before and not resolved(before).is_dir():
+        if before and not absolute_path(before).is_dir():
             self.filepath = bpy.path.ensure_ext(before, SHOT_ENDING)
         return self.filepath != before
 

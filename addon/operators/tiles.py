@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..authoring.placing import select_only
+from ..authoring.linking import select_only
 from ..authoring.tiles import add_tile_map, rebuild_tile_map
-from ..basics.errors import SceneError
-from ..basics.planes import plane_of
+from ..blender.errors import SceneError
+from ..blender.scene_settings import plane_of
 from ..properties.access import tumble_of
 from ..properties.tiles import TILE_SIZE
 from .base import TumbleOperator, mode_obstacle

@@ -6,9 +6,9 @@ import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Scene, SpaceView3D
 
-from ..live.flash import is_flashing
-from ..live.interface import is_locked
-from . import album, characters, drawing, gizmos, panels
+from ..tools.live.pose_override import is_overriding
+from ..tools.live.ui_state import is_locked
+from . import bodies, draw_cache, drawing, gizmos, panels
 
 _CLASSES: tuple[Any, ...] = (*panels.CLASSES, *gizmos.CLASSES)
 _painters: list[Any] = []
@@ -17,19 +17,19 @@ _painters: list[Any] = []
 @handlers.persistent
 def _note_edits(scene: Scene, depsgraph: Depsgraph) -> None:
     # A render or an export reports from its own thread.
-    if depsgraph.mode == "VIEWPORT" and not is_locked() and not is_flashing():
-        album.note_edits(scene, depsgraph)
+    if depsgraph.mode == "VIEWPORT" and not is_locked() and not is_overriding():
+        draw_cache.note_edits(scene, depsgraph)
 
 
 @handlers.persistent
 def _note_undo(*_arguments: object) -> None:
-    album.doubt_all()
+    draw_cache.mark_all_stale()
 
 
 @handlers.persistent
 def _forget(*_arguments: object) -> None:
-    album.forget_all()
-    characters.forget_all()
+    draw_cache.forget_all()
+    bodies.forget_characters()
 
 
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
@@ -50,11 +50,11 @@ def register() -> None:
 
 def unregister() -> None:
     SpaceView3D.draw_handler_remove(_painters.pop(), "WINDOW")
-    if bpy.app.timers.is_registered(drawing.redraw):
-        bpy.app.timers.unregister(drawing.redraw)
+    if bpy.app.timers.is_registered(drawing.redraw_viewports):
+        bpy.app.timers.unregister(drawing.redraw_viewports)
     for listeners, handler in _HANDLERS:
         listeners.remove(handler)
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
     _forget()
-    drawing.redraw()
+    drawing.redraw_viewports()

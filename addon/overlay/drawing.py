@@ -1,17 +1,164 @@
-"""Put the picture on the screen."""
+"""Choose the lines that a viewport shows at this moment, and draw them."""
 
 import time
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import bpy
 import gpu as _gpu
 import numpy as np
+from bpy.types import Scene
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ...solver.algebra.arrays import Floats
-from .album import album_of
-from .picture import Picture, picture
+from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.shots.recording import State
+from ..bake.current_recording import CurrentRecording, current_recording
+from ..blender.scene_settings import baked_frames, metres_per_unit
+from ..properties.access import tumble_of
+from . import glyphs
+from .draw_cache import draw_cache_of
+from .wireframes import LineBatch, LineBuffers
+
+_STATES = {State.STATIC: "static", State.AWAKE: "awake", State.ASLEEP: "asleep"}
+_SWITCHES = {"triggers": "colliders"}
+_COLORS = {"travel": "limits"}
+_NORMAL = 0.25
+"""A contact's length, as a share of a typical body's reach."""
+
+
+class VisibleLines(NamedTuple):
+    """Colours go by the ends of their settings' names, such as "awake"."""
+
+    lines: dict[str, Floats]
+    """(segments, 2, 3) in the world, by colour."""
+    halos: Floats
+    """The selected colliders again, since an orange outline would pass for Blender's own."""
+    large: list[tuple[str, LineBatch, Floats]]
+    """Outlines that are left in their own coordinates, each with its colour and matrix."""
+
+
+@np.errstate(all="ignore")
+def visible_lines(scene: Scene, layout: LineBuffers, viewport: Any = None) -> VisibleLines:
+    settings, objects = tumble_of(scene).overlay, scene.objects[:]
+    poses = layout.poses(scene, objects)
+    visible, selected = _shown(layout, objects, viewport)
+    wanted = selected | (settings.scope != "SELECTED")
+    wanted[layout.members[selected[layout.members[:, 0]], 1]] = True
+    shown, step = _recording_step(scene)
+    states = _states(scene, layout, objects, shown, step)
+    present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))
+    found, large, seen = defaultdict(list), [], np.zeros(len(poses), bool)
+    for bundle in layout.bundles:
+        layer, anchors = bundle.layer, bundle.anchors
+        chosen = visible[bundle.people[:, 0]] & wanted[bundle.people].any(1) & present[anchors]
+        if layer == "colliders":
+            seen[anchors[chosen]] = True
+        if not getattr(settings, f"show_{_SWITCHES.get(layer, layer)}"):
+            continue
+        if layer == "velocities" and not is_at_start(scene, objects, bundle.people[:, 0]):
+            continue
+        colors = {_COLORS.get(layer, layer): chosen}
+        if layer == "colliders":
+            colors = {name: chosen & (states[anchors] == state) for state, name in _STATES.items()}
+            if not bundle.is_large and (picked := chosen & selected[bundle.people[:, 0]]).any():
+                found["halos"].append(bundle.placed(poses, picked))
+        for color, some in colors.items():
+            if some.any() and bundle.is_large:
+                large.append((color, bundle, poses[anchors[0]]))
+            elif some.any():
+                found[color].append(bundle.placed(poses, some))
+    if shown and settings.show_contacts:
+        found["contacts"].append(_contacts(scene, layout, shown, step, poses, seen))
+    lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
+    halos = lines.pop("halos", glyphs.NOTHING)
+    return VisibleLines({color: each for color, each in lines.items() if len(each)}, halos, large)
+
+
+def is_at_start(scene: Scene, objects: list[Any], places: Any) -> bool:
+    """Whether no simulation has yet moved the objects at these places."""
+    if scene.frame_current_final <= baked_frames(scene).start:
+        return True
+    return not current_recording(scene) and not any(
+        objects[each].tumble.stash.is_set for each in places
+    )
+
+
+def _shown(layout: LineBuffers, objects: list[Any], viewport: Any) -> tuple[Flags, Flags]:
+    """Which objects are visible, and which selected. A last place stands for no object."""
+    visible, selected = np.zeros((2, len(objects) + 1), bool)
+    cast = [objects[place] for place in layout.cast]
+    visible[layout.cast] = [obj.visible_get(viewport=viewport) for obj in cast]
+    selected[layout.cast] = [obj.select_get() for obj in cast]
+    return visible, selected
+
+
+def _recording_step(scene: Scene) -> tuple[CurrentRecording | None, int]:
+    """The recording and its frame, if it has got this far."""
+    if (shown := current_recording(scene)) is None or not shown.frames:
+        return None, 0
+    frame = min(max(scene.frame_current_final, shown.frames[0]), shown.frames[-1])
+    step = round((frame - shown.frames[0]) * shown.steps)
+    return (shown, step) if step < len(shown.recording.states) else (None, 0)
+
+
+def _states(
+    scene: Scene, layout: LineBuffers, objects: list[Any], shown: CurrentRecording | None, step: int
+) -> Ints:
+    states, sleepers = layout.states.copy(), layout.starts_asleep
+    if is_at_start(scene, objects, sleepers[: len(objects)].nonzero()[0]):
+        states[sleepers] = State.ASLEEP
+    if shown is None:
+        return states
+    if layout.memory.get("nodes") is not shown.nodes:
+        ids = {objects[place].name_full: int(layout.ids[place]) for place in layout.cast}
+        rows = [layout.rows.get((ids.get(name, -1), bone), -1) for name, bone in shown.nodes]
+        layout.memory.update(nodes=shown.nodes, rows=np.array(rows, int))
+    rows, recorded = layout.memory["rows"], shown.recording.states[step]
+    # A mesh whose faces change is several bodies, of which one is there at a time.
+    for chosen in (rows >= 0, (rows >= 0) & (recorded != State.ABSENT)):
+        states[rows[chosen]] = recorded[chosen]
+    return states
+
+
+def _contacts(
+    scene: Scene,
+    layout: LineBuffers,
+    shown: CurrentRecording,
+    step: int,
+    poses: Floats,
+    seen: Flags,
+) -> Floats:
+    """Those that lie within the bounds of a collider that is `seen`."""
+    every = shown.recording.contacts
+    contacts = every[slice(*np.searchsorted(every["frame"], [step, step + 1]))]
+    solids = [bundle for bundle in layout.bundles if bundle.layer == "colliders"]
+    if not len(contacts) or not seen.any():
+        return glyphs.NOTHING
+    if "bounds" not in layout.memory:
+        ends = [(each.lines.min((1, 2)), each.lines.max((1, 2))) for each in solids]
+        anchors = np.concatenate([each.anchors for each in solids])
+        layout.memory["bounds"] = anchors, *np.concatenate(ends, axis=1)
+    anchors, low, high = layout.memory["bounds"]
+    linear, moving = poses[anchors, :3, :3], layout.states[anchors] != State.STATIC
+    reach = np.linalg.norm(np.einsum("nij,nj->ni", linear, high - low), axis=1) / 2
+    length = _NORMAL * float(np.nanmedian(reach[moving] if moving.any() else reach))
+    points, normals = contacts["point"] / metres_per_unit(scene), contacts["normal"]
+    # Every contact has a moving body in it, so all are shown if all of those are.
+    if not seen[anchors[moving]].all():
+        own = seen[anchors] & (moving | (not seen[anchors[moving]].any()))
+        middles = np.einsum("nij,nj->ni", linear[own], (low + high)[own] / 2)
+        middles += poses[anchors[own], :3, 3]
+        halves = np.einsum("nij,nj->ni", np.abs(linear[own]), (high - low)[own] / 2) + 0.1 * length
+        near = np.ones((len(points), len(middles)), bool)
+        for axis in range(3):
+            near &= np.abs(points[:, axis, None] - middles[:, axis]) <= halves[:, axis]
+        points, normals = points[near.any(1)], normals[near.any(1)]
+    marks = points[:, None, None] + glyphs.diamond(0.25 * length)
+    # A normal is as much one body's as the other's, so it stands out on both sides.
+    stems = np.stack([points - length * normals, points + length * normals], 1)
+    return np.concatenate([stems, marks.reshape(-1, 2, 3)])
+
 
 gpu: Any = _gpu  # Its stubs say that every function returns nothing.
 
@@ -39,26 +186,28 @@ def draw() -> None:
     context: Any = bpy.context
     if not is_shown(context):
         return
-    album = brought_up_to_date(context)
+    album = refresh_draw_cache(context)
     if album.layout.bundles:
         _paint(
-            context, picture(context.scene, album.layout, context.space_data), album.layout.memory
+            context,
+            visible_lines(context.scene, album.layout, context.space_data),
+            album.layout.memory,
         )
 
 
-def brought_up_to_date(context: Any) -> Any:
-    album, now = album_of(context.scene), time.perf_counter()
+def refresh_draw_cache(context: Any) -> Any:
+    album, now = draw_cache_of(context.scene), time.perf_counter()
     playing = context.screen.is_animation_playing
     album.stale |= now > _last_redraw[0] + _IDLE and not playing
     # The view layer's own graph is taken as it is: asking the context for it would evaluate it.
     done = album.refresh(context.scene, context.view_layer.depsgraph, _WORK, playing=playing)
     _last_redraw[0] = time.perf_counter()
-    if not done and not playing and not bpy.app.timers.is_registered(redraw):
-        bpy.app.timers.register(redraw, first_interval=_RETURN)
+    if not done and not playing and not bpy.app.timers.is_registered(redraw_viewports):
+        bpy.app.timers.register(redraw_viewports, first_interval=_RETURN)
     return album
 
 
-def redraw() -> None:
+def redraw_viewports() -> None:
     manager: Any = bpy.context.window_manager
     for window in manager.windows:
         for area in window.screen.areas:
@@ -75,7 +224,7 @@ def _batch(shader: Any, lines: Floats, memory: dict[Any, Any], name: object) -> 
     return batch
 
 
-def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
+def _paint(context: Any, shown: VisibleLines, memory: dict[Any, Any]) -> None:
     settings, view = context.scene.tumble.overlay, context.region_data
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     batches = []
@@ -97,7 +246,7 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(_lifted(view))
+        gpu.matrix.load_projection_matrix(_offset_projection(view))
         for color, batch, pose in batches:
             *rgb, alpha = getattr(settings, f"color_{color}")
             passes: Any = {"NONE": 1.0}
@@ -119,7 +268,7 @@ def _paint(context: Any, shown: Picture, memory: dict[Any, Any]) -> None:
     gpu.state.depth_test_set(test)
 
 
-def _lifted(view: Any) -> Matrix:
+def _offset_projection(view: Any) -> Matrix:
     """The projection, with depths a little nearer."""
     projection = gpu.matrix.get_projection_matrix()
     if view.is_perspective:

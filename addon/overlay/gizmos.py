@@ -1,17 +1,213 @@
-"""Show the active object's handles in the viewport."""
+"""Show the active object's handles in the viewport, and drag them."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Gizmo, GizmoGroup
+from bpy.props import IntProperty
+from bpy.types import Gizmo, GizmoGroup, Object, Operator, Scene
+from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector
 
+from ..authoring.ragdolls.selection import active_bone
+from ..blender.scene_settings import metres_per_unit, plane_of
+from ..capture.nodes import Node
+from ..properties import access
+from ..tools.live.ui_state import redraw
 from . import glyphs
-from .dragging import TUMBLE_OT_drag_handle, offered, ray_through, spot_of
-from .drawing import is_shown
-from .handles import Handle
-from .offers import may_have_handles
+from .draw_cache import DrawCache
+from .drawing import is_at_start, is_shown, refresh_draw_cache
+from .handles import (
+    Handle,
+    HandleEdit,
+    Ray,
+    collider_handles,
+    limit_handles,
+    part_handles,
+    tyre_handles,
+)
+from .start_poses import world_of
+from .wireframes import WORLD, AnchorId, Wireframe, anchor_id
+
+
+def may_have_handles(obj: Any) -> bool:
+    if obj is None or obj.mode not in ("OBJECT", "POSE") or access.is_linked(obj):
+        return False
+    return access.has_collider(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
+
+
+def handles_of(scene: Scene, album: DrawCache, obj: Object) -> list[tuple[str, Handle]]:
+    """Each with its colour. A ragdoll in Pose Mode offers those of its active bone."""
+    settings, metres = access.tumble_of(scene).overlay, metres_per_unit(scene)
+    bone = active_bone(obj) if obj.mode == "POSE" else None
+    node, found = Node(obj, bone.name if bone else ""), []
+    for sketch in album.sketches_of(obj):
+        if settings.use_size_gizmos and settings.show_colliders:
+            color = "static" if access.tumble_of(obj).body.type == "PASSIVE" else "awake"
+            found += [(color, each) for each in _sizes(scene, sketch, node, metres)]
+        if settings.use_limit_gizmos and settings.show_limits:
+            found += [("limits", each) for each in _limits(scene, album, sketch, node)]
+        if settings.use_velocity_gizmo and settings.show_velocities and not node.bone:
+            found += [("velocities", each) for each in _velocity(scene, album, sketch, obj)]
+    return [(color, each) for color, each in found if np.isfinite(each.point).all()]
+
+
+def _sizes(scene: Scene, sketch: Wireframe, node: Node, metres: float) -> Iterator[Handle]:
+    if node.bone and anchor_id(node) in sketch.bodies:
+        yield from part_handles(node)
+    elif (bulk := sketch.bulks.get(anchor_id(node))) and access.is_wheel(node.obj):
+        yield from tyre_handles(node, bulk, metres)
+    elif bulk:
+        yield from collider_handles(node, bulk, plane_of(scene))
+
+
+def _pose(scene: Scene, album: DrawCache, key: AnchorId) -> Any:
+    if key == WORLD:
+        return np.eye(4)
+    place = album.layout.places.get(key[0])
+    obj: Any = None if place is None else scene.objects[place]
+    if obj is None or (key[1] and not (obj.pose and key[1] in obj.pose.bones)):
+        return np.full((4, 4), np.nan)
+    return world_of(Node(obj, key[1]))
+
+
+def _limits(scene: Scene, album: DrawCache, sketch: Wireframe, node: Node) -> Iterator[Handle]:
+    for pivot in sketch.pivots:
+        if pivot.owner == anchor_id(node):
+            poses = np.array([_pose(scene, album, key) for key in pivot.sides])
+            joint = access.tumble_of(node.owner).joint
+            yield from limit_handles(pivot, joint, poses, metres_per_unit(scene))
+
+
+def _velocity(scene: Scene, album: DrawCache, sketch: Wireframe, obj: Object) -> Iterator[Handle]:
+    launch = sketch.launch
+    if launch is None or launch.anchor[0] != obj.session_uid or not is_at_start(scene, [obj], [0]):
+        return
+    if access.is_character(obj):  # It walks, and is not thrown.
+        return
+    group = "ragdoll" if access.is_ragdoll(obj) else "body"
+    seconds = access.tumble_of(scene).overlay.arrow_time
+    start = glyphs.placed(_pose(scene, album, launch.anchor), launch.centre)
+    yield Handle(
+        "Starting Velocity",
+        "VELOCITY",
+        np.array(getattr(access.tumble_of(obj), group).velocity),
+        lambda now: start + (now + launch.drive) * seconds,
+        lambda now: {f"{group}.velocity": now},
+    )
+
+
+_ASIDE = 26.0
+"""In pixels. At rest, a velocity's handle keeps clear of the middle, where an object is grabbed."""
+_PRECISE = 0.1
+
+
+def active_handles(context: Any) -> list[tuple[str, Handle]]:
+    return handles_of(context.scene, refresh_draw_cache(context), context.object)
+
+
+def _on_screen(context: Any, handle: Handle) -> Any:
+    point = handle.point.tolist()
+    return view3d_utils.location_3d_to_region_2d(context.region, context.region_data, point)
+
+
+def screen_position(context: Any, handle: Handle) -> Any:
+    """Where it is shown, or None if behind the eye."""
+    spot = _on_screen(context, handle)
+    if spot is not None and handle.is_free and not handle.value.any():
+        spot += Vector((_ASIDE, _ASIDE)) * context.preferences.system.ui_scale
+    return spot
+
+
+def ray_through(context: Any, spot: Any) -> Ray:
+    view = (context.region, context.region_data, spot)
+    origin = view3d_utils.region_2d_to_origin_3d(*view)
+    direction = np.array(view3d_utils.region_2d_to_vector_3d(*view))
+    return Ray(np.array(origin), direction / np.linalg.norm(direction))
+
+
+def _reading(context: Any, handle: Handle, value: Any) -> str:
+    if handle.unit == "ROTATION":
+        return f"{handle.label}: {math.degrees(value):.1f}°"
+    units, scale = context.scene.unit_settings, metres_per_unit(context.scene)
+    numbers = (
+        bpy.utils.units.to_string(units.system, handle.unit, each * scale, precision=4)
+        for each in np.atleast_1d(value)
+    )
+    return f"{handle.label}: {', '.join(numbers)}"
+
+
+class TUMBLE_OT_drag_handle(Operator):
+    """Drag to change this setting"""
+
+    bl_idname = "tumble.drag_handle"
+    bl_label = "Drag Handle"
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
+
+    index: IntProperty(  # type: ignore[valid-type]
+        name="Handle", description="Which of the active object's handles to drag", min=0
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Drag a handle of the active body or joint in the 3D Viewport")
+        return context.region_data is not None and may_have_handles(context.object)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        handles = active_handles(context)[properties.index :] if cls.poll(context) else []
+        return _reading(context, handles[0][1], handles[0][1].value) if handles else ""
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        handles = active_handles(context)[self.index :]
+        if not handles or (spot := screen_position(context, handles[0][1])) is None:
+            return {"CANCELLED"}
+        self._handle, self._spot = handles[0][1], spot
+        self._value, self._edit = self._handle.value, HandleEdit(context.object, self._handle)
+        self._mouse = Vector((event.mouse_x, event.mouse_y))
+        self._axis: int | None = None
+        self._moved = False
+        context.window_manager.modal_handler_add(self)
+        keys = "Ctrl: snap    Shift: slowly    Esc: cancel"
+        axes = "X, Y, Z: along an axis    " if self._handle.is_free else ""
+        context.workspace.status_text_set(axes + keys)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            self._leave(context)
+            return {"FINISHED" if self._moved else "CANCELLED"}
+        if event.type in ("X", "Y", "Z") and event.value == "PRESS":
+            axis = "XYZ".index(event.type)
+            self._axis = None if axis == self._axis else axis
+        elif event.type not in ("MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL"):
+            return {"RUNNING_MODAL"}
+        mouse, handle = Vector((event.mouse_x, event.mouse_y)), self._handle
+        self._moved |= mouse != self._mouse
+        self._spot += (mouse - self._mouse) * (_PRECISE if event.shift else 1.0)
+        self._mouse = mouse
+        if self._moved:
+            self._value = handle.follow(ray_through(context, self._spot), self._value, self._axis)
+            value = handle.snapped(self._value) if event.ctrl else self._value
+            self._edit.set(value)
+            context.area.header_text_set(_reading(context, handle, value))
+            redraw(views=True)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._edit.cancel()
+        self._leave(context)
+
+    def _leave(self, context: Any) -> None:
+        context.area.header_text_set(None)
+        context.workspace.status_text_set(None)
+        redraw(views=True)
+
 
 _RADIUS, _REACH = 5.0, 11.0
 """In pixels: of a dot, and of where the mouse catches it."""
@@ -59,7 +255,7 @@ class TUMBLE_GGT_handles(GizmoGroup):
         pass
 
     def draw_prepare(self: Any, context: Any) -> None:
-        handles = [] if context.screen.is_animation_playing else offered(context)
+        handles = [] if context.screen.is_animation_playing else active_handles(context)
         while len(self.gizmos) < len(handles):
             index, gizmo = len(self.gizmos), self.gizmos.new(TUMBLE_GT_handle.bl_idname)
             gizmo.target_set_operator(TUMBLE_OT_drag_handle.bl_idname).index = index
@@ -73,7 +269,7 @@ class TUMBLE_GGT_handles(GizmoGroup):
 
 def _place(context: Any, gizmo: Any, color: str, handle: Handle) -> bool:
     """False if it cannot be dragged from this side."""
-    if (spot := spot_of(context, handle)) is None:
+    if (spot := screen_position(context, handle)) is None:
         return False
     ray, point = ray_through(context, spot), handle.point
     if handle.unit == "LENGTH":

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Z
-from ..basics import matrices
+from ..blender import matrices
 
 NOTHING = np.zeros((0, 2, 3))
 _SIDES = 32

@@ -1,12 +1,21 @@
-"""Points that stand for settings, and how they follow the mouse."""
+"""Points that stand for a collider's size or a joint's limits, and how they follow the mouse."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...solver.algebra.arrays import Floats
+from ...solver import Capsule, Circle, Compound3, Cone, Cylinder, Part3, Plane, Sphere
+from ...solver.algebra.arrays import Floats, Z
+from ..blender import matrices
+from ..capture.nodes import Node
+from ..properties.access import tumble_of
+from . import glyphs
+from .colliders import collider_lines
+from .joints import ONTO, TWIST_RADIUS, has_planar_cone
+from .start_poses import world_of
+from .wireframes import ColliderFit, JointPivot, swing_towards
 
 _MOST_STEPS = 200
 _FINE = 1e-6
@@ -99,7 +108,7 @@ def slide(start: Floats, step: Floats, value: float = 0.0) -> Callable[[float], 
     return lambda now: start + step * (now - value)
 
 
-class Edit:
+class HandleEdit:
     """Changes a handle's settings, and can put them back. It serves for one drag."""
 
     def __init__(self, obj: Any, handle: Handle) -> None:
@@ -132,3 +141,200 @@ class Edit:
     def _announce(self) -> None:
         """Blender tells nobody when a script changes a setting."""
         self._obj.update_tag(refresh={"OBJECT"})
+
+
+_Locus = Callable[[float], Floats]
+
+
+def limit_handles(pivot: JointPivot, joint: Any, poses: Floats, metres: float) -> Iterator[Handle]:
+    """`poses` (2, 4, 4) are the world matrices of the joint's sides."""
+    near, far = poses @ pivot.frames
+    kind, size, bone = pivot.kind, pivot.size, pivot.owner[1]
+    if kind == "SIX_DOF":
+        for axis, name in enumerate("xyz"):
+            frame = near @ ONTO[axis]
+            if getattr(joint, f"linear_{name}") == "LIMITED":
+                yield from _ends(joint, "LENGTH", _rail(frame, metres), bone, "linear_", axis)
+            if getattr(joint, f"angular_{name}") == "LIMITED":
+                yield from _ends(joint, "ROTATION", _arc(frame, size), bone, "angular_", axis)
+    rim = []
+    if has_planar_cone(pivot, joint):
+        rim = [_arc(near, TWIST_RADIUS * size, sense) for sense in (1, -1)]
+    elif kind == "BALL" and joint.use_cone:
+        for side in glyphs.around(np.arange(4) * math.pi / 2):
+            meridian = np.eye(4)
+            meridian[:3, 0], meridian[:3, 1] = Z, side
+            rim.append(_arc(near @ meridian, size))
+    for track in rim:
+        angle, change = joint.cone_angle, _setter(joint, "cone_angle", None)
+        yield Handle("Cone Angle", "ROTATION", angle, track, change, bone, 0.0, math.pi)
+    if not joint.use_limit:
+        return
+    if kind == "BALL":
+        twist = _arc(swing_towards(near, far), TWIST_RADIUS * size, pivot.sense)
+        yield from _ends(joint, "ROTATION", twist, bone)
+    elif kind == "HINGE":
+        yield from _ends(joint, "ROTATION", _arc(near, size, pivot.sense), bone)
+    elif kind in ("SLIDER", "WHEEL"):
+        rail = _rail(near @ ONTO[0 if kind == "WHEEL" else 2], metres)
+        yield from _ends(joint, "LENGTH", rail, bone)
+
+
+def _arc(frame: Floats, radius: float, sense: float = 1.0) -> _Locus:
+    return lambda angle: glyphs.placed(frame, radius * glyphs.around(np.array(sense * angle)))
+
+
+def _rail(frame: Floats, metres: float) -> _Locus:
+    return slide(frame[:3, 3], frame[:3, 2] * metres)
+
+
+def _setter(joint: Any, name: str, axis: int | None) -> Callable[[float], dict[str, Any]]:
+    if axis is None:
+        return lambda now: {f"joint.{name}": now}
+    before = np.array(getattr(joint, name))
+    return lambda now: {f"joint.{name}": np.where(np.arange(3) == axis, now, before)}
+
+
+def _ends(
+    joint: Any, unit: str, track: _Locus, bone: str, prefix: str = "", axis: int | None = None
+) -> Iterator[Handle]:
+    """Neither passes the other."""
+    lower, upper = getattr(joint, f"{prefix}lower"), getattr(joint, f"{prefix}upper")
+    if axis is not None:
+        lower, upper = lower[axis], upper[axis]
+    reach = math.inf if unit == "LENGTH" else max(math.pi, abs(lower), abs(upper))
+    for end, value, span in (("lower", lower, (-reach, upper)), ("upper", upper, (lower, reach))):
+        label = f"{end.title()} Limit" + ("" if axis is None else f" {'XYZ'[axis]}")
+        yield Handle(label, unit, value, track, _setter(joint, prefix + end, axis), bone, *span)
+
+
+_END_ON = 0.95
+_THINNEST = 1e-3
+"""Of a collider's longest side."""
+
+
+def _sides(
+    label: str,
+    centre: Floats,
+    step: Floats,
+    width: float,
+    settings: Callable[[float, float], dict[str, Any]],
+    *,
+    evenly: bool,
+    **fields: Any,
+) -> Iterator[Handle]:
+    """Two opposite handles for a width, of which one unit is `step` in the world.
+
+    `settings` takes a new width and how far the middle moves. Unless the two sides move `evenly`,
+    the other one stays where it is.
+    """
+    for sign in (-1.0, 1.0):
+        shift = 0.0 if evenly else sign / 2
+
+        def change(now: float, shift: float = shift) -> dict[str, Any]:
+            return settings(now, shift * (now - width))
+
+        place = slide(centre + sign * step * width / 2, sign * step / (1 + evenly), width)
+        yield Handle(label, "LENGTH", width, place, change, **fields)
+
+
+def collider_handles(node: Node, bulk: ColliderFit, plane: Plane | None = None) -> Iterator[Handle]:
+    """Their values are widths in the object's own units, like its Size."""
+    collider, shape = tumble_of(node.obj).collider, bulk.fit.shape
+    turn = np.array(collider.rotation.to_matrix())
+    if matrices.is_mirrored(bulk.stretch):
+        turn *= np.outer([-1, 1, 1], [-1, 1, 1])
+    axes, offset = (turn @ bulk.stretch).T, np.array(collider.offset)
+    scales, inward = matrices.scales(bulk.stretch), np.linalg.inv(bulk.stretch)
+    to_world = world_of(node) @ matrices.compose(inward, np.zeros(3))
+    centre = glyphs.placed(world_of(node), bulk.middle + offset)
+    size = np.array(collider.size) if collider.use_size else bulk.size
+    round_axes, spine = np.zeros(3, bool), matrices.from_quaternions(np.array(bulk.fit.rotation))
+    if isinstance(shape, Sphere | Capsule | Cylinder | Cone):
+        lines = collider_lines(Part3(shape, rotation=bulk.fit.rotation))
+        size = np.ptp(lines @ np.linalg.inv(axes), axis=(0, 1))
+        round_axes[:] = True
+        round_axes[np.abs(matrices.unit(axes) @ spine[:, 1]).argmax()] = isinstance(shape, Sphere)
+    parts = shape.parts if isinstance(shape, Compound3) else ()
+    if len(parts) == 1 and isinstance(circle := parts[0].shape, Circle):
+        size, round_axes = 2 * circle.radius / scales, np.ones(3, bool)
+
+    for axis, name in enumerate("XYZ"):
+        if plane and abs(matrices.unit(to_world[:3, :3] @ axes[axis])[plane.depth]) > _END_ON:
+            continue
+        is_round = bool(round_axes[axis])
+        linked = round_axes if is_round else np.arange(3) == axis
+
+        def settings(now: float, moved: float, axis: int = axis, linked: Any = linked) -> Any:
+            return {
+                "collider.size": np.where(linked, now * scales[axis] / scales, size),
+                "collider.use_size": True,
+                "collider.offset": offset + inward @ axes[axis] * moved,
+            }
+
+        least, most = _THINNEST * (size * scales).max() / scales[axis], math.inf
+        if isinstance(shape, Capsule):  # It lies along its longest side, which must stay so.
+            other = (size * scales)[round_axes != is_round][0] / scales[axis]
+            least, most = (least, other / 1.001) if is_round else (other * 1.001, most)
+        middle = centre
+        if is_round and isinstance(shape, Cone):
+            middle = centre - to_world[:3, :3] @ spine[:, 1] * shape.half_height
+        label = "Collider Width" if is_round else f"Collider Size {name}"
+        step = to_world[:3, :3] @ axes[axis]
+        below, above = _sides(
+            label, middle, step, size[axis], settings, evenly=is_round, least=least, most=most
+        )
+        # A floor gains its thickness underneath.
+        yield from (below, above) if size[axis] > 0 else (below,)
+
+
+def tyre_handles(node: Node, bulk: ColliderFit, metres: float) -> Iterator[Handle]:
+    shape = bulk.fit.shape
+    if not isinstance(shape, Cylinder | Sphere):
+        return
+    to_world = world_of(node) @ matrices.compose(np.linalg.inv(bulk.stretch), np.zeros(3))
+    centre = glyphs.placed(to_world, np.array(bulk.fit.offset))
+    turn = matrices.from_quaternions(np.array(bulk.fit.rotation))
+    across, axle, up = matrices.unit((to_world[:3, :3] @ turn).T)
+
+    def setting(name: str) -> Callable[[float, float], dict[str, Any]]:
+        return lambda now, _: {f"wheel.use_{name}": True, f"wheel.{name}": now}
+
+    radius = shape.radius / metres
+    fields: dict[str, Any] = {"evenly": True, "least": _THINNEST * radius}
+    for spoke in (across, up):
+        yield from _sides("Wheel Radius", centre, 2 * spoke, radius, setting("radius"), **fields)
+    if isinstance(shape, Cylinder):
+        width = 2 * shape.half_height / metres
+        yield from _sides("Wheel Width", centre, axle, width, setting("width"), **fields)
+
+
+def part_handles(node: Node) -> Iterator[Handle]:
+    """For a part of a ragdoll."""
+    collider, world = tumble_of(node.owner).collider, world_of(node)
+    turn, offset = np.array(collider.rotation.to_matrix()), np.array(collider.offset)
+    centre, size = glyphs.placed(world, offset), np.array(collider.size)
+    fields: dict[str, Any] = {"bone": node.bone, "least": _THINNEST * node.owner.bone.length}
+    for axis, name in enumerate("XYZ"):
+        step = world[:3, :3] @ turn[:, axis]
+        if collider.shape == "SPHERE" or (collider.shape == "CAPSULE" and name != "Y"):
+            yield from _sides(
+                "Radius",
+                centre,
+                2 * step,
+                collider.radius,
+                lambda now, _: {"collider.radius": now},
+                evenly=True,
+                **fields,
+            )
+            continue
+        is_long = collider.shape == "CAPSULE"
+
+        def settings(now: float, moved: float, axis: int = axis, is_long: bool = is_long) -> Any:
+            sides = np.where(np.arange(3) == axis, now, size)
+            found: Any = {"collider.length": now} if is_long else {"collider.size": sides}
+            return {**found, "collider.offset": offset + turn[:, axis] * moved}
+
+        width = max(collider.length, 2 * collider.radius) if is_long else size[axis]
+        label = "Length" if is_long else f"Size {name}"
+        yield from _sides(label, centre, step, width, settings, evenly=False, **fields)

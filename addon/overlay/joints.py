@@ -10,18 +10,17 @@ from bpy.types import Object
 
 from ...solver import Joint3
 from ...solver.algebra.arrays import Floats, X, Z
-from ..basics import matrices
-from ..capture.draft import Draft
-from ..capture.joint_sides import find_side
-from ..capture.joint_sites import end_markers, find_site
-from ..capture.loads import Loads, Sides
+from ..blender import matrices
+from ..capture.joints.loads import JointLoads, Sides
+from ..capture.joints.placement import end_markers, find_side, place_joint
 from ..capture.nodes import Node
+from ..capture.shot_builder import ShotBuilder
 from ..properties import access
-from ..properties.joint import TWO_ENDED
+from ..properties.joints import TWO_ENDED
 from . import glyphs
-from .drafts import Drafter, inward
-from .outlines import outline
-from .strokes import WORLD, Pivot, Sketch, Stroke, key_of
+from .colliders import collider_lines
+from .frame_capture import FrameCapture, body_to_local
+from .wireframes import WORLD, JointPivot, LineSet, Wireframe, anchor_id
 
 TWIST_RADIUS = 0.5
 """In a joint's sizes."""
@@ -29,44 +28,46 @@ ONTO = [np.eye(4)[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]] for axis in rang
 """Each turns Z to one of the axes."""
 
 
-def sketch_joint(drafter: Drafter, objects: list[Object]) -> Sketch:
+def joint_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
     """An Empty, and then the simulated objects that it holds, with their parts."""
     empty, settings = objects[0], access.tumble_of(objects[0]).joint
     held = [obj for obj in (settings.a, settings.b) if obj is not None]
     markers = end_markers(empty)
-    draft = drafter.draft(objects[1:], drafter.starts, [empty, *held, *filter(None, markers)])
+    builder = drafter.builder(objects[1:], drafter.starts, [empty, *held, *filter(None, markers)])
     for node in map(Node, held):  # The shape of scenery has no bearing on a joint.
         walks = access.is_character(node.obj) and not access.pose_bones(node.obj)
-        if node not in draft.indices and (walks or access.has_collider(node.obj)):
-            draft.indices[node] = draft.add_body(node, None)
-    a = find_side(draft, Node(empty), settings.a, settings.bone_a)
-    b = find_side(draft, Node(empty), settings.b, settings.bone_b)
-    draft.check_scale(Node(empty))
+        if node not in builder.indices and (walks or access.has_collider(node.obj)):
+            builder.indices[node] = builder.add_body(node, None)
+    a = find_side(builder, Node(empty), settings.a, settings.bone_a)
+    b = find_side(builder, Node(empty), settings.b, settings.bone_b)
+    builder.check_scale(Node(empty))
     pin = Node(markers[a is not None] or empty)
-    if None in (a, b) and draft.host(pin) is None:  # A pin goes wherever its Empty does.
-        index = draft.add_body(pin, None)
+    if None in (a, b) and builder.host(pin) is None:  # A pin goes wherever its Empty does.
+        index = builder.add_body(pin, None)
         a, b = (index, b) if a is None else (a, index)
-    frames = find_site(draft, Loads(draft, [(a, b)]), empty, (a, b)).frames
-    sketch, scale = Sketch(), drafter.settings.joint_scale
-    kind = "HINGE" if settings.type == "BALL" and draft.shot.plane else ""
-    pivot = _pivot(draft, Node(empty), (a, b), frames, scale, kind)
-    _add(sketch, pivot, settings, draft.samples.metres)
+    frames = place_joint(builder, JointLoads(builder, [(a, b)]), empty, (a, b)).frames
+    sketch, scale = Wireframe(), drafter.settings.joint_scale
+    kind = "HINGE" if settings.type == "BALL" and builder.shot.plane else ""
+    pivot = _pivot(builder, Node(empty), (a, b), frames, scale, kind)
+    _add(sketch, pivot, settings, builder.samples.metres)
     return sketch
 
 
-def add_bone_joints(sketch: Sketch, draft: Draft, joints: list[Joint3], scale: float) -> None:
+def add_bone_joints(
+    sketch: Wireframe, builder: ShotBuilder, joints: list[Joint3], scale: float
+) -> None:
     for joint in joints:
         assert isinstance(joint.a, int)
         assert isinstance(joint.b, int)
         turns = matrices.from_quaternions(np.array(joint.frames(np.array(joint.rest_rotation))))
         frames = matrices.compose(turns, np.array([joint.anchor_a, joint.anchor_b]))
-        node, sides = draft.nodes[joint.b], (joint.a, joint.b)
-        settings, flat = access.tumble_of(node.owner).joint, draft.shot.plane is not None
-        pivot = _pivot(draft, node, sides, frames, 0.7 * scale, "HINGE" if flat else "")
+        node, sides = builder.nodes[joint.b], (joint.a, joint.b)
+        settings, flat = access.tumble_of(node.owner).joint, builder.shot.plane is not None
+        pivot = _pivot(builder, node, sides, frames, 0.7 * scale, "HINGE" if flat else "")
         if flat and not _is_as_stored(joint, settings, pivot.sense):
             _add_derived(sketch, pivot, joint)
         else:
-            _add(sketch, pivot, settings, draft.samples.metres)
+            _add(sketch, pivot, settings, builder.samples.metres)
 
 
 def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
@@ -75,7 +76,7 @@ def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
     return settings.type == "HINGE" and is_same
 
 
-def _add_derived(sketch: Sketch, pivot: Pivot, hinge: Any) -> None:
+def _add_derived(sketch: Wireframe, pivot: JointPivot, hinge: Any) -> None:
     """The arc that a 2D scene leaves of a 3D joint. No setting is its end, so it has no handles."""
     lower, upper = hinge.min_angle, hinge.max_angle
     limits = SimpleNamespace(type="HINGE", use_limit=lower is not None, lower=lower, upper=upper)
@@ -84,30 +85,30 @@ def _add_derived(sketch: Sketch, pivot: Pivot, hinge: Any) -> None:
 
 
 def _pivot(
-    draft: Draft, owner: Node, sides: Sides, frames: Floats, scale: float, kind: str = ""
-) -> Pivot:
+    builder: ShotBuilder, owner: Node, sides: Sides, frames: Floats, scale: float, kind: str = ""
+) -> JointPivot:
     """`frames` are in each side's body, in metres."""
-    kind, metres = kind or access.tumble_of(owner.owner).joint.type, draft.samples.metres
+    kind, metres = kind or access.tumble_of(owner.owner).joint.type, builder.samples.metres
     size, outward = owner.obj.empty_display_size * metres, np.array(X)
     for side, frame in zip(sides, frames, strict=True):
-        entry = None if side is None else draft.shot.bodies[side]
+        entry = None if side is None else builder.shot.bodies[side]
         if entry and entry.body and entry.collider:
-            points = glyphs.placed(matrices.inverse(frame), outline(entry.collider))
+            points = glyphs.placed(matrices.inverse(frame), collider_lines(entry.collider))
             size = float(np.linalg.norm(np.ptp(points, axis=(0, 1)))) / 2
             outward = (points.min((0, 1)) + points.max((0, 1))) / 2
     # Zero points at the moving body, so that a door is seen to swing within its arc.
     if kind == "HINGE" and math.hypot(*outward[:2]) > 0.1 * size:
         x, y = matrices.unit(outward[:2])
         frames = frames @ np.array([[x, -y, 0, 0], [y, x, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
-    nodes = [None if side is None else draft.nodes[side] for side in sides]
+    nodes = [None if side is None else builder.nodes[side] for side in sides]
     units = matrices.compose(np.eye(3) / metres, np.zeros(3))
-    to_own = np.array([inward(draft, node) if node else units for node in nodes])
-    near, far = (key_of(node) if node else WORLD for node in nodes)
-    sense = -1.0 if owner.bone and matrices.is_mirrored(draft.samples.stretch(owner)) else 1.0
-    return Pivot(key_of(owner), kind, (near, far), to_own @ frames, size * scale, sense)
+    to_own = np.array([body_to_local(builder, node) if node else units for node in nodes])
+    near, far = (anchor_id(node) if node else WORLD for node in nodes)
+    sense = -1.0 if owner.bone and matrices.is_mirrored(builder.samples.stretch(owner)) else 1.0
+    return JointPivot(anchor_id(owner), kind, (near, far), to_own @ frames, size * scale, sense)
 
 
-def _add(sketch: Sketch, pivot: Pivot, settings: Any, metres: float) -> None:
+def _add(sketch: Wireframe, pivot: JointPivot, settings: Any, metres: float) -> None:
     if not getattr(settings, "enabled", True):
         return
     sketch.pivots.append(pivot)
@@ -117,31 +118,31 @@ def _add(sketch: Sketch, pivot: Pivot, settings: Any, metres: float) -> None:
     def draw(layer: str, side: int, *lines: Floats) -> None:
         own = glyphs.placed(pivot.frames[side], np.concatenate([glyphs.NOTHING, *lines]))
         if len(own):
-            sketch.strokes.append(Stroke(layer, own, pivot.sides[side], owner, kin))
+            sketch.strokes.append(LineSet(layer, own, pivot.sides[side], owner, kin))
 
     link = pivot.frames[None, :, :3, 3]
-    sketch.strokes.append(Stroke("joints", link, near, owner, kin, far))
+    sketch.strokes.append(LineSet("joints", link, near, owner, kin, far))
     on_a, on_b = _marks(pivot)
     draw("joints", 0, *on_a)
     draw("joints", 1, *on_b)
     draw("limits", 0, *_limits(pivot, settings, metres))
-    if has_flat_cone(pivot, settings):
+    if has_planar_cone(pivot, settings):
         draw(
             "limits", 0, glyphs.fan(TWIST_RADIUS * size, -settings.cone_angle, settings.cone_angle)
         )
     if pivot.kind == "BALL" and settings.use_limit:
         radius = TWIST_RADIUS * size
         twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
-        sketch.strokes.append(Stroke("limits", twist, pivot, owner, kin))
+        sketch.strokes.append(LineSet("limits", twist, pivot, owner, kin))
         draw("joints", 1, glyphs.spokes(radius * np.array([X])))
 
 
-def has_flat_cone(pivot: Pivot, settings: Any) -> bool:
+def has_planar_cone(pivot: JointPivot, settings: Any) -> bool:
     """In 2D a ball is drawn as the hinge that it is, and its cone as an arc."""
     return pivot.kind == "HINGE" and settings.type == "BALL" and settings.use_cone
 
 
-def _marks(pivot: Pivot) -> tuple[list[Floats], list[Floats]]:
+def _marks(pivot: JointPivot) -> tuple[list[Floats], list[Floats]]:
     """What shows the kind of joint, on each side."""
     size, kind = pivot.size, pivot.kind
     axis, dot = glyphs.arrow(size * np.array(Z)), glyphs.diamond(0.08 * size)
@@ -158,7 +159,7 @@ def _marks(pivot: Pivot) -> tuple[list[Floats], list[Floats]]:
     return [dot], [glyphs.cross(0.4 * size) if kind == "FIXED" else glyphs.spokes(size * np.eye(3))]
 
 
-def _limits(pivot: Pivot, settings: Any, metres: float) -> list[Floats]:
+def _limits(pivot: JointPivot, settings: Any, metres: float) -> list[Floats]:
     size, kind, stop = pivot.size, pivot.kind, 0.15 * pivot.size
     if kind == "BALL":
         return [glyphs.cone(size, settings.cone_angle)] if settings.use_cone else []

@@ -6,46 +6,42 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import (
-    body,
+    bake,
+    bodies,
     bone_aliases,
-    character,
-    collider,
+    bone_renames,
+    bone_resizing,
+    characters,
+    colliders,
     concave,
-    fields,
+    force_fields,
     glue,
-    joint,
-    mapping,
-    output,
+    joints,
+    library_overrides,
+    migrations,
     overlay,
-    overrides,
     problems,
-    ragdoll,
-    readings,
-    renames,
-    resizing,
+    ragdolls,
     roots,
     stash,
-    status,
     takes,
     tiles,
-    vehicle,
-    vehicle_parts,
-    versions,
+    vehicles,
 )
-from .flags import KEYABLE
+from .declarations import KEYABLE
 
 _CLASSES = (
-    body.TumbleBody,
-    character.TumbleCharacter,
-    collider.TumbleCollider,
-    joint.TumbleJoint,
-    mapping.TumbleMapping,
-    ragdoll.TumbleRagdoll,
-    ragdoll.TumbleBonePoint,
-    ragdoll.TumbleBoneBody,
-    ragdoll.TumbleBoneCollider,
-    ragdoll.TumbleBoneJoint,
-    readings.TumbleReadings,
+    bodies.TumbleBody,
+    characters.TumbleCharacter,
+    colliders.TumbleCollider,
+    joints.TumbleJoint,
+    ragdolls.TumbleMapping,
+    ragdolls.TumbleRagdoll,
+    ragdolls.TumbleBonePoint,
+    ragdolls.TumbleBoneBody,
+    ragdolls.TumbleBoneCollider,
+    ragdolls.TumbleBoneJoint,
+    joints.TumbleReadings,
     stash.TumbleStashedValue,
     stash.TumbleStashedItem,
     stash.TumblePoseStash,
@@ -55,18 +51,18 @@ _CLASSES = (
     stash.TumbleStashedBlur,
     stash.TumbleObjectStash,
     tiles.TumbleTiles,
-    vehicle.TumbleVehicle,
-    vehicle_parts.TumbleWheel,
-    vehicle_parts.TumbleMount,
-    vehicle_parts.TumbleIdleModifier,
-    vehicle_parts.TumbleSeparation,
+    vehicles.TumbleVehicle,
+    vehicles.TumbleWheel,
+    vehicles.TumbleMount,
+    vehicles.TumbleIdleModifier,
+    vehicles.TumbleSeparation,
     *concave.CLASSES,
-    *fields.CLASSES,
+    *force_fields.CLASSES,
     *glue.CLASSES,
     *problems.CLASSES,
-    *output.CLASSES,
+    *bake.CLASSES,
     *overlay.CLASSES,
-    *status.CLASSES,
+    *bake.STATUS_CLASSES,
     *takes.CLASSES,
     roots.TumbleObject,
     roots.TumbleBone,
@@ -87,23 +83,23 @@ def register() -> None:
             name="Tumble", type=group, **KEYABLE
         )
     bone_aliases.register()
-    renames.listen()
-    bpy.app.handlers.load_post.append(renames.listen)
-    bpy.app.handlers.depsgraph_update_post.append(resizing.after_update)
-    bpy.app.handlers.load_post.append(versions.after_load)
-    bpy.app.handlers.load_post.append(resizing.follow_resizing)
-    bpy.app.handlers.save_pre.append(versions.before_save)
-    bpy.app.handlers.save_pre.append(overrides.before_save)
+    bone_renames.listen()
+    bpy.app.handlers.load_post.append(bone_renames.listen)
+    bpy.app.handlers.depsgraph_update_post.append(bone_resizing.after_update)
+    bpy.app.handlers.load_post.append(migrations.after_load)
+    bpy.app.handlers.load_post.append(bone_resizing.follow_resizing)
+    bpy.app.handlers.save_pre.append(migrations.before_save)
+    bpy.app.handlers.save_pre.append(library_overrides.before_save)
 
 
 def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(overrides.before_save)
-    bpy.app.handlers.save_pre.remove(versions.before_save)
-    bpy.app.handlers.load_post.remove(resizing.follow_resizing)
-    bpy.app.handlers.load_post.remove(versions.after_load)
-    bpy.app.handlers.depsgraph_update_post.remove(resizing.after_update)
-    bpy.app.handlers.load_post.remove(renames.listen)
-    renames.stop_listening()
+    bpy.app.handlers.save_pre.remove(library_overrides.before_save)
+    bpy.app.handlers.save_pre.remove(migrations.before_save)
+    bpy.app.handlers.load_post.remove(bone_resizing.follow_resizing)
+    bpy.app.handlers.load_post.remove(migrations.after_load)
+    bpy.app.handlers.depsgraph_update_post.remove(bone_resizing.after_update)
+    bpy.app.handlers.load_post.remove(bone_renames.listen)
+    bone_renames.stop_listening()
     bone_aliases.unregister()
     for owner in _ROOTS:
         del owner.tumble

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Collection, Object, PoseBone, Scene
 
-from ..basics.planes import plane_of
+from ..blender.scene_settings import plane_of
 
 GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
 PENCIL_TYPES = frozenset({"GPENCIL", "GREASEPENCIL"})
@@ -16,20 +16,20 @@ def tumble_of(owner: Object | PoseBone | Scene) -> Any:
     return owner.tumble  # type: ignore[union-attr]
 
 
-def shown_collection(obj: Object) -> Collection | None:
+def instanced_collection(obj: Object) -> Collection | None:
     """The collection that it is an instance of."""
     return obj.instance_collection if obj.instance_type == "COLLECTION" else None
 
 
-def is_picture(obj: Object) -> bool:
+def is_image_empty(obj: Object) -> bool:
     return obj.type == "EMPTY" and obj.empty_display_type == "IMAGE" and obj.data is not None
 
 
 def has_geometry(obj: Object) -> bool:
     """Whether it can show a surface: its own, one made by nodes, or a collection's."""
-    if obj.type in GEOMETRY_TYPES or shown_collection(obj) is not None:
+    if obj.type in GEOMETRY_TYPES or instanced_collection(obj) is not None:
         return True
-    if obj.type in PENCIL_TYPES or is_picture(obj):  # These have only an outline.
+    if obj.type in PENCIL_TYPES or is_image_empty(obj):  # These have only an outline.
         flat = (scene for scene in bpy.data.scenes if plane_of(scene))
         if any(obj.name in scene.objects for scene in flat):
             return True
@@ -49,7 +49,7 @@ def is_body(obj: Object) -> bool:
     return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE") and not is_character(obj)
 
 
-def is_part(obj: Object) -> bool:
+def is_compound_child(obj: Object) -> bool:
     return tumble_of(obj).body.type == "PART" and not is_character(obj)
 
 
@@ -57,10 +57,13 @@ def has_collider(obj: Object) -> bool:
     return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE", "PART") and not is_character(obj)
 
 
-def parts_of(obj: Object) -> list[Object]:
+def compound_children(obj: Object) -> list[Object]:
     """The parts below an object, at any depth, up to the next body."""
     below = [child for child in obj.children if not is_body(child)]
-    return [*filter(is_part, below), *(part for child in below for part in parts_of(child))]
+    return [
+        *filter(is_compound_child, below),
+        *(part for child in below for part in compound_children(child)),
+    ]
 
 
 def is_joint(obj: Object) -> bool:
@@ -87,19 +90,19 @@ def wheels_of(chassis: Object) -> list[Object]:
     return [obj for obj in found if obj.users_collection]  # A deleted one may linger.
 
 
-def riders_of(obj: Object) -> list[Object]:
+def components_of(obj: Object) -> list[Object]:
     """What goes along with a chassis or a wheel: all below it, up to the next simulated thing."""
     below = [child for child in obj.children if not is_simulated(child)]
-    return [*below, *(rider for child in below for rider in riders_of(child))]
+    return [*below, *(rider for child in below for rider in components_of(child))]
 
 
-def followers_of(obj: Object) -> list[Object]:
+def steered_components(obj: Object) -> list[Object]:
     """The riders that steer with a wheel. What hangs under one goes along with it."""
     below = [child for child in obj.children if not is_simulated(child)]
     return [
         found
         for child in below
-        for found in ([child] if tumble_of(child).mount.wheel else followers_of(child))
+        for found in ([child] if tumble_of(child).mount.wheel else steered_components(child))
     ]
 
 
@@ -122,7 +125,7 @@ def armatures_of(obj: Any) -> list[Object]:
     return [each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object]
 
 
-def worn_by(character: Object) -> list[Object]:
+def character_objects(character: Object) -> list[Object]:
     """Itself, all below it up to the next body or character, and what its armatures deform."""
     found = [character]
     for obj in found:
@@ -159,7 +162,7 @@ def is_linked(obj: Object) -> bool:
     return obj.library is not None or (override is not None and override.is_system_override)
 
 
-def extras_of(scene: Scene) -> set[Object]:
+def generated_objects_of(scene: Scene) -> set[Object]:
     """The objects that the scene's bake has added."""
     return {note.made for note in tumble_of(scene).extras if note.made}
 

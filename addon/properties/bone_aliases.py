@@ -11,10 +11,10 @@ from typing import Any
 import bpy
 
 from .access import tumble_of
-from .pushes import Pushes
-from .ragdoll import Effort
+from .bodies import AppliedForces
+from .ragdolls import AnimationFollowing
 
-_SOURCES = {"": Effort.__annotations__, "body": Pushes.__annotations__}
+_SOURCES = {"": AnimationFollowing.__annotations__, "body": AppliedForces.__annotations__}
 _ALIASED = re.compile(r"\]\.tumble\.(?:body\.)?(follow|strength|force|torque|impulse)$")
 
 

@@ -3,7 +3,7 @@
 from bpy.props import FloatProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from .flags import KEYABLE, STEADY
+from .declarations import KEYABLE, UNKEYABLE
 
 
 class TumbleConcave(PropertyGroup):
@@ -18,7 +18,7 @@ class TumbleConcave(PropertyGroup):
         soft_max=10.0,
         max=50.0,
         precision=1,
-        **STEADY,
+        **UNKEYABLE,
     )
     max_pieces: IntProperty(
         name="Max Pieces",
@@ -28,7 +28,7 @@ class TumbleConcave(PropertyGroup):
         min=2,
         soft_max=128,
         max=1024,
-        **STEADY,
+        **UNKEYABLE,
     )
     pieces: StringProperty(name="Saved Pieces", options={"HIDDEN"}, **KEYABLE)
 

@@ -5,14 +5,14 @@ from typing import Any
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from .flags import KEYABLE, STEADY
+from .declarations import KEYABLE, UNKEYABLE
 
-MORTAR = 100.0
+DEFAULT_STRENGTH = 100.0
 STRENGTH: dict[str, Any] = {
     "name": "Strength (kPa)",
     "description": "The pull that a bond bears for its area: dried mud is 20, mortar 100 and "
     "concrete 3000. Two pieces use the lesser value. Key it to 0 to let go",
-    "default": MORTAR,
+    "default": DEFAULT_STRENGTH,
     "min": 0.0,
     "soft_max": 10000.0,
     "step": 500,
@@ -24,16 +24,16 @@ class TumbleGlue(PropertyGroup):
     enabled: BoolProperty(
         name="Glue",
         description="Bond this to each piece of its group that it touches on the first frame",
-        **STEADY,
+        **UNKEYABLE,
     )
     group: StringProperty(
-        name="Group", description="Only pieces with the same group are bonded", **STEADY
+        name="Group", description="Only pieces with the same group are bonded", **UNKEYABLE
     )
     strength: FloatProperty(**STRENGTH, **KEYABLE)
     use_gap: BoolProperty(
         name="Set Gap",
         description="Say how wide a gap the glue bridges, instead of going by the pieces' size",
-        **STEADY,
+        **UNKEYABLE,
     )
     gap: FloatProperty(
         name="Gap",
@@ -43,7 +43,7 @@ class TumbleGlue(PropertyGroup):
         min=0.0,
         soft_max=1.0,
         precision=4,
-        **STEADY,
+        **UNKEYABLE,
     )
 
 

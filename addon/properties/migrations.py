@@ -1,12 +1,20 @@
-"""The steps from each format of saved data to the next."""
+"""The format version of saved data, and the steps from each older one.
 
+Objects carry their own version because they can be appended into any file. A value that was never
+set is not saved, so a changed default needs a migration as much as a changed name does.
+"""
+
+import logging
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.app.handlers import persistent
+from bpy.types import Object, PropertyGroup, Scene
 
-from ..basics import actions
-from ..basics.signatures import UNSIGNED, SignedKeys, sign
+from ..blender import actions
+from ..blender.key_signatures import UNSIGNED, SignedKeys, sign_keys
 from .access import pose_bones, tumble_of
 
 
@@ -17,7 +25,7 @@ def sign_bake(block: Object | Scene) -> None:
     whole, animation = tumble_of(block).stash, block.animation_data
     action: Any = animation and animation.action
     is_bake = action is not None and "tumble_bake" in action
-    played = actions.played_curves(animation) if is_bake else []
+    played = actions.played_fcurves(animation) if is_bake else []
     curves = {(curve.data_path, curve.array_index): curve for curve in played}
     bones = [(bone, tumble_of(bone).stash) for bone in pose_bones(block)]
     for owner, stash in ((block, whole.pose), *bones):
@@ -45,4 +53,65 @@ def _sign(curve: Any, first: list[float]) -> int:
     if first and len(baked) and keys.frames[0] == first[0]:
         is_same = abs(baked[0] - first[1]) <= 1e-5 * max(1, abs(first[1]))
         baked[0] = baked[0] if is_same or np.isnan(baked[0]) else first[1]
-    return 1 if np.isnan(baked).all() else sign(curve, baked)
+    return 1 if np.isnan(baked).all() else sign_keys(curve, baked)
+
+
+MIGRATIONS: list[Callable[[Object | Scene], None]] = [sign_bake]
+"""Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
+
+NEWER_WARNING = "This file was saved by a newer Tumble, so some settings may be ignored. Update it"
+
+
+def current_version() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def upgrade(block: Object | Scene) -> None:
+    """Bring a data-block to the current version, and say so in it. Newer data is left alone."""
+    settings = tumble_of(block)
+    # Data with no version was made since the last save, by this very code.
+    version = settings.version or current_version()
+    if version > current_version() or settings.version == current_version():
+        return
+    settings.version = current_version()  # First, as a migration may set off `stamp_version`.
+    for migration in MIGRATIONS[version - 1 :]:
+        migration(block)
+
+
+def stamp_version(group: Any, _context: object) -> None:
+    """An update callback, so that data written out without a save has its version too.
+
+    Having a callback also makes Blender report a script's change as an edit.
+    """
+    upgrade(group.id_data)
+
+
+def upgrade_saved(blocks: Iterable[Object | Scene]) -> bool:
+    """Migrate the blocks that have a version. Returns whether any is newer than this code."""
+    newest = 0
+    for block in blocks:
+        if version := tumble_of(block).version:
+            upgrade(block)
+            newest = max(newest, version)
+    return newest > current_version()
+
+
+def _has_values(group: Any) -> bool:
+    values = (getattr(group, name, None) for name in group.keys())  # noqa: SIM118
+    return any(not isinstance(value, PropertyGroup) or _has_values(value) for value in values)
+
+
+@persistent
+def after_load(*_: object) -> None:
+    if upgrade_saved([*bpy.data.scenes, *bpy.data.objects]):
+        logging.getLogger(__name__).warning(NEWER_WARNING)
+
+
+@persistent
+def before_save(*_: object) -> None:
+    for scene in bpy.data.scenes:
+        if any(_has_values(tumble_of(block)) for block in (scene, *scene.objects)):
+            upgrade(scene)
+    for obj in bpy.data.objects:
+        if _has_values(tumble_of(obj)):
+            upgrade(obj)

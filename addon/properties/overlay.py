@@ -6,8 +6,8 @@ from typing import Any
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import PropertyGroup
 
-from ...solver.world.debug import DebugColors
-from .flags import STEADY, switch
+from ...solver.world.debug_draw import DebugColors
+from .declarations import UNKEYABLE, switch
 
 # Files hold the numbers, so an item keeps its number for good.
 SCOPES = (
@@ -28,13 +28,13 @@ def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
         default=default,
         min=0.0,
         max=1.0,
-        **STEADY,
+        **UNKEYABLE,
     )
 
 
 class TumbleOverlay(PropertyGroup):
     enabled: _switch("Overlay", "Draw what the simulation sees in the viewport")
-    scope: EnumProperty(name="Show For", description="What to draw for", items=SCOPES, **STEADY)
+    scope: EnumProperty(name="Show For", description="What to draw for", items=SCOPES, **UNKEYABLE)
 
     show_colliders: _switch("Colliders", "Outline the shapes that really collide")
     show_contacts: _switch(
@@ -59,7 +59,7 @@ class TumbleOverlay(PropertyGroup):
         min=0.5,
         soft_max=5.0,
         max=20.0,
-        **STEADY,
+        **UNKEYABLE,
     )
     hidden_opacity: FloatProperty(
         name="Behind Surfaces",
@@ -68,7 +68,7 @@ class TumbleOverlay(PropertyGroup):
         default=0.25,
         min=0.0,
         max=1.0,
-        **STEADY,
+        **UNKEYABLE,
     )
     joint_scale: FloatProperty(
         name="Joint Size",
@@ -77,7 +77,7 @@ class TumbleOverlay(PropertyGroup):
         min=0.01,
         soft_min=0.25,
         soft_max=4.0,
-        **STEADY,
+        **UNKEYABLE,
     )
     arrow_time: FloatProperty(
         name="Arrow Time",
@@ -86,7 +86,7 @@ class TumbleOverlay(PropertyGroup):
         default=0.25,
         min=0.001,
         soft_max=2.0,
-        **STEADY,
+        **UNKEYABLE,
     )
 
     color_awake: _color("Awake", "Bodies that are simulating or animated", DebugColors.awake)

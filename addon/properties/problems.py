@@ -3,12 +3,12 @@
 from bpy.props import IntProperty
 from bpy.types import PropertyGroup
 
-from .flags import STEADY
+from .declarations import UNKEYABLE
 
 
 class TumbleProblems(PropertyGroup):
     page: IntProperty(
-        name="Page", description="Which of the problems to show", default=1, min=1, **STEADY
+        name="Page", description="Which of the problems to show", default=1, min=1, **UNKEYABLE
     )
 
 

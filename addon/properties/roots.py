@@ -13,19 +13,24 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
-from .body import TumbleBody
-from .character import TumbleCharacter
-from .collider import TumbleCollider
+from .bake import TumbleOutput, TumbleStatus
+from .bodies import TumbleBody
+from .characters import TumbleCharacter
+from .colliders import TumbleCollider
 from .concave import TumbleConcave
-from .fields import TumbleBlast, TumbleFieldResponse, TumbleSceneFields
-from .flags import KEYABLE, LIST, STEADY
+from .declarations import KEYABLE, LIST, UNKEYABLE
+from .force_fields import TumbleBlast, TumbleFieldResponse, TumbleSceneFields
 from .glue import TumbleGlue
-from .joint import TumbleJoint
-from .output import TumbleOutput
+from .joints import TumbleJoint, TumbleReadings
 from .overlay import TumbleOverlay
 from .problems import TumbleProblems
-from .ragdoll import Effort, TumbleBoneBody, TumbleBoneCollider, TumbleBoneJoint, TumbleRagdoll
-from .readings import TumbleReadings
+from .ragdolls import (
+    AnimationFollowing,
+    TumbleBoneBody,
+    TumbleBoneCollider,
+    TumbleBoneJoint,
+    TumbleRagdoll,
+)
 from .stash import (
     TumbleExtra,
     TumbleKnownTransform,
@@ -33,11 +38,9 @@ from .stash import (
     TumblePoseStash,
     TumbleStashedBlur,
 )
-from .status import TumbleStatus
 from .takes import TumbleTakes
 from .tiles import TumbleTiles
-from .vehicle import TumbleVehicle
-from .vehicle_parts import TumbleMount, TumbleSeparation, TumbleWheel
+from .vehicles import TumbleMount, TumbleSeparation, TumbleVehicle, TumbleWheel
 
 _FRAMES: dict[str, Any] = {"min": -1048574, "max": 1048574}
 GRAVITY_UNITS = (
@@ -68,27 +71,29 @@ class TumbleObject(PropertyGroup):
     glue: PointerProperty(type=TumbleGlue, **KEYABLE)
     blast: PointerProperty(type=TumbleBlast, **KEYABLE)
     fields: PointerProperty(type=TumbleFieldResponse, **KEYABLE)
-    tiles: PointerProperty(type=TumbleTiles, **STEADY)
-    mount: PointerProperty(type=TumbleMount, **STEADY)
-    separation: PointerProperty(type=TumbleSeparation, **STEADY)
-    readings: PointerProperty(type=TumbleReadings, **STEADY)
-    stash: PointerProperty(type=TumbleObjectStash, **STEADY)
-    known_transform: PointerProperty(type=TumbleKnownTransform, **STEADY)
+    tiles: PointerProperty(type=TumbleTiles, **UNKEYABLE)
+    mount: PointerProperty(type=TumbleMount, **UNKEYABLE)
+    separation: PointerProperty(type=TumbleSeparation, **UNKEYABLE)
+    readings: PointerProperty(type=TumbleReadings, **UNKEYABLE)
+    stash: PointerProperty(type=TumbleObjectStash, **UNKEYABLE)
+    known_transform: PointerProperty(type=TumbleKnownTransform, **UNKEYABLE)
 
 
-class TumbleBone(Effort, PropertyGroup):
+class TumbleBone(AnimationFollowing, PropertyGroup):
     use_follow: BoolProperty(
-        name="Own Follow", description="Give this bone a Follow other than the rig's", **STEADY
+        name="Own Follow", description="Give this bone a Follow other than the rig's", **UNKEYABLE
     )
     use_strength: BoolProperty(
-        name="Own Strength", description="Give this bone a Strength other than the rig's", **STEADY
+        name="Own Strength",
+        description="Give this bone a Strength other than the rig's",
+        **UNKEYABLE,
     )
     known_as: StringProperty(name="Name in Settings", options={"HIDDEN"}, **KEYABLE)
     known_size: FloatProperty(name="Length When Shaped", options={"HIDDEN"}, **KEYABLE)
     body: PointerProperty(type=TumbleBoneBody, **KEYABLE)
     collider: PointerProperty(type=TumbleBoneCollider, **KEYABLE)
     joint: PointerProperty(type=TumbleBoneJoint, **KEYABLE)
-    stash: PointerProperty(type=TumblePoseStash, **STEADY)
+    stash: PointerProperty(type=TumblePoseStash, **UNKEYABLE)
 
 
 class TumbleScene(PropertyGroup):
@@ -96,33 +101,33 @@ class TumbleScene(PropertyGroup):
     extras: CollectionProperty(type=TumbleExtra, **LIST)
     blurred: CollectionProperty(type=TumbleStashedBlur, **LIST)
     fields: PointerProperty(type=TumbleSceneFields, **KEYABLE)
-    problems: PointerProperty(type=TumbleProblems, **STEADY)
-    output: PointerProperty(type=TumbleOutput, **STEADY)
-    overlay: PointerProperty(type=TumbleOverlay, **STEADY)
-    takes: PointerProperty(type=TumbleTakes, **STEADY)
-    status: PointerProperty(type=TumbleStatus, **STEADY)
+    problems: PointerProperty(type=TumbleProblems, **UNKEYABLE)
+    output: PointerProperty(type=TumbleOutput, **UNKEYABLE)
+    overlay: PointerProperty(type=TumbleOverlay, **UNKEYABLE)
+    takes: PointerProperty(type=TumbleTakes, **UNKEYABLE)
+    status: PointerProperty(type=TumbleStatus, **UNKEYABLE)
     dimensions: EnumProperty(
-        name="Dimensions", description="How bodies can move", items=DIMENSIONS, **STEADY
+        name="Dimensions", description="How bodies can move", items=DIMENSIONS, **UNKEYABLE
     )
     plane: EnumProperty(
-        name="Plane", description="The plane that 2D bodies move in", items=PLANE_NAMES, **STEADY
+        name="Plane", description="The plane that 2D bodies move in", items=PLANE_NAMES, **UNKEYABLE
     )
     top_down: BoolProperty(
         name="Table Top",
         description="Treat the XY plane as a table seen from above, on which nothing falls. "
         "Otherwise gravity along Z pulls along Y, down the picture",
-        **STEADY,
+        **UNKEYABLE,
     )
     use_frame_range: BoolProperty(
         name="Own Range",
         description="Bake other frames than the scene's. These may begin before frame 0",
-        **STEADY,
+        **UNKEYABLE,
     )
     frame_start: IntProperty(
-        name="Start", description="The first frame to bake", default=1, **_FRAMES, **STEADY
+        name="Start", description="The first frame to bake", default=1, **_FRAMES, **UNKEYABLE
     )
     frame_end: IntProperty(
-        name="End", description="The last frame to bake", default=250, **_FRAMES, **STEADY
+        name="End", description="The last frame to bake", default=250, **_FRAMES, **UNKEYABLE
     )
     time_scale: FloatProperty(
         name="Time Scale",
@@ -140,13 +145,13 @@ class TumbleScene(PropertyGroup):
         name="Gravity In",
         description="How the scene's gravity is read where the Unit Scale is not 1",
         items=GRAVITY_UNITS,
-        **STEADY,
+        **UNKEYABLE,
     )
     use_sleep: BoolProperty(
         name="Sleep at Rest",
         description="Hold bodies still once they have come to rest, until something touches them",
         default=True,
-        **STEADY,
+        **UNKEYABLE,
     )
     substeps: IntProperty(
         name="Steps",
@@ -156,7 +161,7 @@ class TumbleScene(PropertyGroup):
         min=1,
         soft_max=8,
         max=1000,
-        **STEADY,
+        **UNKEYABLE,
     )
     iterations: IntProperty(
         name="Effort",
@@ -166,5 +171,5 @@ class TumbleScene(PropertyGroup):
         min=1,
         soft_max=8,
         max=1000,
-        **STEADY,
+        **UNKEYABLE,
     )

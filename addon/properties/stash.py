@@ -15,92 +15,96 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
-from .flags import LIST, STEADY
+from .declarations import LIST, UNKEYABLE
 
 
 class TumbleStashedValue(PropertyGroup):
     """A transform property, by `name`, padded to four numbers."""
 
-    value: FloatVectorProperty(size=4, **STEADY)
-    checksums: IntVectorProperty(size=4, description="Of each baked curve, or 0", **STEADY)
+    value: FloatVectorProperty(size=4, **UNKEYABLE)
+    checksums: IntVectorProperty(size=4, description="Of each baked curve, or 0", **UNKEYABLE)
 
 
 class TumbleStashedItem(PropertyGroup):
     """A constraint, driver or curve, by `name` and index."""
 
-    index: IntProperty(**STEADY)
-    digest: StringProperty(**STEADY)
-    was_off: BoolProperty(description="Of a constraint that keys or a driver turn on", **STEADY)
-    is_driven: BoolProperty(description="Of a constraint that a driver turns on", **STEADY)
+    index: IntProperty(**UNKEYABLE)
+    digest: StringProperty(**UNKEYABLE)
+    was_off: BoolProperty(description="Of a constraint that keys or a driver turn on", **UNKEYABLE)
+    is_driven: BoolProperty(description="Of a constraint that a driver turns on", **UNKEYABLE)
 
 
 class TumblePoseStash(PropertyGroup):
     channels: CollectionProperty(type=TumbleStashedValue, **LIST)
-    rotation_mode: StringProperty(**STEADY)
-    swaps_mode: BoolProperty(description="The bake has a rotation mode of its own", **STEADY)
-    path: StringProperty(description="The owner's data path when it was baked", **STEADY)
-    unscaled: BoolProperty(description="The bone inherited its scale in full", **STEADY)
+    rotation_mode: StringProperty(**UNKEYABLE)
+    swaps_mode: BoolProperty(description="The bake has a rotation mode of its own", **UNKEYABLE)
+    path: StringProperty(description="The owner's data path when it was baked", **UNKEYABLE)
+    unscaled: BoolProperty(description="The bone inherited its scale in full", **UNKEYABLE)
     constraints: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
     drivers: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
 
 
 class TumbleParentStash(PropertyGroup):
-    is_set: BoolProperty(**STEADY)
-    is_replaced: BoolProperty(description="The artist has chosen another, or none", **STEADY)
-    parent: PointerProperty(type=Object, **STEADY)
-    parent_type: StringProperty(**STEADY)
-    parent_bone: StringProperty(**STEADY)
-    parent_vertices: IntVectorProperty(size=3, **STEADY)
-    inverse: FloatVectorProperty(size=16, description="Row by row", **STEADY)
+    is_set: BoolProperty(**UNKEYABLE)
+    is_replaced: BoolProperty(description="The artist has chosen another, or none", **UNKEYABLE)
+    parent: PointerProperty(type=Object, **UNKEYABLE)
+    parent_type: StringProperty(**UNKEYABLE)
+    parent_bone: StringProperty(**UNKEYABLE)
+    parent_vertices: IntVectorProperty(size=3, **UNKEYABLE)
+    inverse: FloatVectorProperty(size=16, description="Row by row", **UNKEYABLE)
 
 
 class TumbleKnownTransform(PropertyGroup):
     """An object as it was after the last edit, to tell Set Origin and Apply from a move."""
 
-    is_set: BoolProperty(**STEADY)
-    numbers: FloatVectorProperty(size=30, description="Its transform properties in a row", **STEADY)
-    session: IntProperty(description="Its session number, which no copy of it has", **STEADY)
-    revision: IntProperty(description="How many changes were made to follow its edits", **STEADY)
-    is_unkeyed: BoolProperty(description="On that frame it stood off its keys", **STEADY)
-    frame: FloatProperty(**STEADY)
-    has_landmarks: BoolProperty(**STEADY)
-    landmarks: FloatVectorProperty(size=24, description="Eight of its points", **STEADY)
-    display_size: FloatProperty(**STEADY)
-    parent: StringProperty(description="A pointer would keep a deleted one alive", **STEADY)
-    parent_bone: StringProperty(**STEADY)
-    inverse: FloatVectorProperty(size=16, description="Of its parent, row by row", **STEADY)
+    is_set: BoolProperty(**UNKEYABLE)
+    numbers: FloatVectorProperty(
+        size=30, description="Its transform properties in a row", **UNKEYABLE
+    )
+    session: IntProperty(description="Its session number, which no copy of it has", **UNKEYABLE)
+    revision: IntProperty(description="How many changes were made to follow its edits", **UNKEYABLE)
+    is_unkeyed: BoolProperty(description="On that frame it stood off its keys", **UNKEYABLE)
+    frame: FloatProperty(**UNKEYABLE)
+    has_landmarks: BoolProperty(**UNKEYABLE)
+    landmarks: FloatVectorProperty(size=24, description="Eight of its points", **UNKEYABLE)
+    display_size: FloatProperty(**UNKEYABLE)
+    parent: StringProperty(description="A pointer would keep a deleted one alive", **UNKEYABLE)
+    parent_bone: StringProperty(**UNKEYABLE)
+    inverse: FloatVectorProperty(size=16, description="Of its parent, row by row", **UNKEYABLE)
 
 
 class TumbleExtra(PropertyGroup):
     """An object that a bake added to the scene."""
 
-    made: PointerProperty(type=Object, **STEADY)
-    source: PointerProperty(type=Object, description="What it was made for", **STEADY)
+    made: PointerProperty(type=Object, **UNKEYABLE)
+    source: PointerProperty(type=Object, description="What it was made for", **UNKEYABLE)
 
 
 class TumbleStashedBlur(PropertyGroup):
     """An object whose Cycles motion steps a bake raised."""
 
-    obj: PointerProperty(type=Object, **STEADY)
-    own: IntProperty(**STEADY)
-    raised: IntProperty(**STEADY)
+    obj: PointerProperty(type=Object, **UNKEYABLE)
+    own: IntProperty(**UNKEYABLE)
+    raised: IntProperty(**UNKEYABLE)
 
 
 class TumbleObjectStash(PropertyGroup):
-    is_set: BoolProperty(**STEADY)
-    fingerprint: StringProperty(description="Of what its own bake was made from", **STEADY)
-    baked_for: StringProperty(description="The fingerprint of the scene that baked it", **STEADY)
-    box: FloatVectorProperty(size=6, description="That its bodies stay in, in metres", **STEADY)
-    had_animation: BoolProperty(**STEADY)
-    action: PointerProperty(type=Action, **STEADY)
-    slot_handle: IntProperty(**STEADY)
-    last_slot_identifier: StringProperty(**STEADY)
-    action_blend_type: StringProperty(**STEADY)
-    action_extrapolation: StringProperty(**STEADY)
-    action_influence: FloatProperty(**STEADY)
+    is_set: BoolProperty(**UNKEYABLE)
+    fingerprint: StringProperty(description="Of what its own bake was made from", **UNKEYABLE)
+    baked_for: StringProperty(description="The fingerprint of the scene that baked it", **UNKEYABLE)
+    box: FloatVectorProperty(size=6, description="That its bodies stay in, in metres", **UNKEYABLE)
+    had_animation: BoolProperty(**UNKEYABLE)
+    action: PointerProperty(type=Action, **UNKEYABLE)
+    slot_handle: IntProperty(**UNKEYABLE)
+    last_slot_identifier: StringProperty(**UNKEYABLE)
+    action_blend_type: StringProperty(**UNKEYABLE)
+    action_extrapolation: StringProperty(**UNKEYABLE)
+    action_influence: FloatProperty(**UNKEYABLE)
     copies: CollectionProperty(
         type=TumbleStashedItem, description="The artist's curves as the bake copied them", **LIST
     )
-    pose: PointerProperty(type=TumblePoseStash, **STEADY)
-    parenting: PointerProperty(type=TumbleParentStash, **STEADY)
-    made_at: FloatVectorProperty(size=16, description="Of what a bake added: its matrix", **STEADY)
+    pose: PointerProperty(type=TumblePoseStash, **UNKEYABLE)
+    parenting: PointerProperty(type=TumbleParentStash, **UNKEYABLE)
+    made_at: FloatVectorProperty(
+        size=16, description="Of what a bake added: its matrix", **UNKEYABLE
+    )

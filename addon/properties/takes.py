@@ -3,8 +3,8 @@
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Object, PropertyGroup
 
-from ...solver.takes.take import MOST_VARIATION
-from .flags import KEYABLE, STEADY
+from ...solver.shots.takes.take import MOST_VARIATION
+from .declarations import KEYABLE, UNKEYABLE
 
 
 class TumbleTakes(PropertyGroup):
@@ -13,7 +13,7 @@ class TumbleTakes(PropertyGroup):
         description="The take that Live shows and Bake keys. Take 1 is the scene as it is",
         default=1,
         min=1,
-        **STEADY,
+        **UNKEYABLE,
     )
     count: IntProperty(
         name="Takes",
@@ -22,7 +22,7 @@ class TumbleTakes(PropertyGroup):
         min=1,
         soft_max=32,
         max=9999,
-        **STEADY,
+        **UNKEYABLE,
     )
     variation: FloatProperty(
         name="Variation",
@@ -32,10 +32,10 @@ class TumbleTakes(PropertyGroup):
         soft_max=5.0,
         max=MOST_VARIATION,
         step=10,
-        **STEADY,
+        **UNKEYABLE,
     )
     seed: IntProperty(
-        name="Seed", description="Another number gives another set of takes", min=0, **STEADY
+        name="Seed", description="Another number gives another set of takes", min=0, **UNKEYABLE
     )
     body: PointerProperty(
         name="Body",
@@ -45,7 +45,7 @@ class TumbleTakes(PropertyGroup):
         **KEYABLE,
     )
     bone: StringProperty(
-        name="Bone", description="The ragdoll's part to follow, if not its first", **STEADY
+        name="Bone", description="The ragdoll's part to follow, if not its first", **UNKEYABLE
     )
     target: PointerProperty(
         name="Target",
@@ -58,7 +58,7 @@ class TumbleTakes(PropertyGroup):
         description="Draw each take's paths: those of the Body, or else of what is selected, or "
         "else of what differs most",
         default=True,
-        **STEADY,
+        **UNKEYABLE,
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Image, PropertyGroup, Text
 
-from .flags import STEADY
+from .declarations import UNKEYABLE
 
 SOURCES = (
     ("TEXT", "Text", "A line for each row, and a character for each tile", "TEXT", 0),
@@ -22,23 +22,23 @@ TILE_SIZE: dict[str, Any] = {
 
 
 class TumbleTiles(PropertyGroup):
-    enabled: BoolProperty(name="Tile Map", description="The mesh is built from tiles", **STEADY)
+    enabled: BoolProperty(name="Tile Map", description="The mesh is built from tiles", **UNKEYABLE)
     source: EnumProperty(
-        name="Source", description="What the tiles are read from", items=SOURCES, **STEADY
+        name="Source", description="What the tiles are read from", items=SOURCES, **UNKEYABLE
     )
     text: PointerProperty(
         type=Text,
         name="Text",
         description="# is solid and . is open. / and \\ are slopes, and F and 7 sloping ceilings",
-        **STEADY,
+        **UNKEYABLE,
     )
     image: PointerProperty(
         type=Image,
         name="Image",
         description="Its opaque pixels are solid or, if all are opaque, its dark ones",
-        **STEADY,
+        **UNKEYABLE,
     )
     invert: BoolProperty(
-        name="Invert", description="Swap the image's solid and open pixels", **STEADY
+        name="Invert", description="Swap the image's solid and open pixels", **UNKEYABLE
     )
-    size: FloatProperty(**TILE_SIZE, **STEADY)
+    size: FloatProperty(**TILE_SIZE, **UNKEYABLE)

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from tumble.addon.basics.actions import played_curves
+from tumble.addon.blender.actions import played_fcurves
 from tumble.solver import Shot
 from tumble.solver.algebra.arrays import Floats
 
@@ -33,6 +33,6 @@ def play(shot: Shot, meter: Meter) -> Poses:
 def _keyed_poses(objects: Objects, frame: int) -> Floats:
     """The bake leaves joints without their bodies, and Blender can crash if it plays the scene."""
     for obj in objects.bodies:
-        for curve in played_curves(obj.animation_data) if obj.animation_data else ():
+        for curve in played_fcurves(obj.animation_data) if obj.animation_data else ():
             getattr(obj, curve.data_path)[curve.array_index] = curve.evaluate(frame)
     return objects.poses("matrix_basis")

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .arrays import Floats
+from .errors import PhysicsError
 
 Wanted = TypeVar("Wanted")
 
@@ -25,46 +26,6 @@ SIZES = 1e-9, 1e9
 """The least and the most of a shape's radius or half width."""
 ANY = sys.float_info.max
 """For directions, which are scaled, and for numbers whose own bounds are checked later."""
-
-
-class PhysicsError(ValueError):
-    """Input that cannot be simulated. The message names the body or joint."""
-
-
-class BlownUp(PhysicsError):
-    """A body left the range of numbers. `body` is its index.
-
-    From a shot, `frame` is the first that is missing and `recording` holds those before it.
-    """
-
-    def __init__(
-        self, label: str, body: int, frame: int | None = None, recording: Any = None
-    ) -> None:
-        super().__init__(label, body, frame)
-        self.label = label
-        self.body = body
-        self.frame = frame
-        self.recording = recording
-
-    def __str__(self) -> str:
-        when = "" if self.frame is None else f" on frame {self.frame}"
-        return f"{self.label} left the range of numbers{when}; look at the forces and joints on it"
-
-
-class naming:
-    """Puts `subject` in front of any error raised inside a `with`."""
-
-    __slots__ = ("subject",)
-
-    def __init__(self, subject: str) -> None:
-        self.subject = subject
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, PhysicsError):
-            raise PhysicsError(f"{self.subject}: {error}") from None
 
 
 def expect(value: object, kind: type[Wanted], what: str) -> Wanted:

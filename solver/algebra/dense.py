@@ -10,7 +10,7 @@ import numpy as np
 
 from . import eigen
 from .arrays import Floats
-from .converting import array_of, axes_from, matrix_of
+from .conversion import array_of, axes_from, matrix_of
 
 _MOST_SWEEPS = 40
 _ROUNDING = 2.0**-52

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from .arrays import IDENTITY, Floats, Quaternion
-from .checks import PhysicsError
+from .errors import PhysicsError
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from ..compiling import Array, Table, entry, inline, kernel, record
 from ..shapes.piece import Kind
 from .convex import Axis, Convex
 from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
-from .narrow_phase import NarrowPhase, advance, find_axis, find_spots
+from .narrow_phase import NarrowPhase, conservative_advance, find_axis, find_clip_points
 from .planar import hide_corner
 
 
@@ -112,7 +112,7 @@ class Patch:
 
 
 @record
-class Collider:
+class ManifoldBuilder:
     """Makes manifolds. What it finds stands in `manifolds` until the next time."""
 
     narrow: NarrowPhase
@@ -125,13 +125,13 @@ class Collider:
 
 
 @inline
-def closable(motion_a: Vec, motion_b: Vec, normal: Vec) -> float:
+def closing_distance(motion_a: Vec, motion_b: Vec, normal: Vec) -> float:
     """The widest gap that motion could close, even if the side that is getting away stopped."""
     return greater(dot(motion_a, normal), 0.0) - lesser(dot(motion_b, normal), 0.0)
 
 
 @entry
-def add_manifolds(work: Collider, a: Convex, b: Convex) -> None:
+def add_manifolds(work: ManifoldBuilder, a: Convex, b: Convex) -> None:
     """For `work.approach`. B may be a whole mesh."""
     narrow, approach = work.narrow, work.approach
     work.candidates.clear()
@@ -172,14 +172,22 @@ def sweep(
         return axis, 0.0
     # Going on until they overlap a little tells a real face from the rim of a level neighbour.
     horizon = 1.0 + 2.0 * slop / (length(motion) + TINY)
-    later, time = advance(narrow, a, b, axis, motion, slop, horizon, enough, tol.SWEEP_ROUNDS)
+    later, time = conservative_advance(
+        narrow, a, b, axis, motion, slop, horizon, enough, tol.SWEEP_ROUNDS
+    )
     # A miss counts only for a body that keeps its course.
     return (axis, 0.0) if approach.wary and later.separation > 0.0 else (later, time)
 
 
 @kernel
 def _add_candidates(
-    work: Collider, a: Convex, b: Convex, whole: Convex, triangle: int, motion_b: Vec, margin: float
+    work: ManifoldBuilder,
+    a: Convex,
+    b: Convex,
+    whole: Convex,
+    triangle: int,
+    motion_b: Vec,
+    margin: float,
 ) -> None:
     narrow, approach = work.narrow, work.approach
     motion, slop = approach.motion_a - motion_b, approach.slop
@@ -192,27 +200,30 @@ def _add_candidates(
     gap = axis.separation + dot(axis.normal, shift)
     # A pair that has passed by has a plane between it that did not part it at the start.
     floor = lesser(first.separation, 0.0) - 2.0 * slop
-    if gap >= margin + closable(approach.motion_a, motion_b, axis.normal) or gap <= floor:
+    if gap >= margin + closing_distance(approach.motion_a, motion_b, axis.normal) or gap <= floor:
         return
     moved, on_fold = narrow.moved if time > 0.0 else a, False
     if triangle >= 0:
         axis, on_fold = hide_seam(moved, whole, triangle, narrow.elapsed, axis)
     elif b.kind == Kind.EDGE:
         axis, on_fold = hide_corner(moved, b, axis, narrow.depth)
-    find_spots(narrow, moved, b, axis, slop)
-    normal, spots = axis.normal, narrow.spots
-    reach = margin + closable(approach.motion_a, motion_b, normal)
+    find_clip_points(narrow, moved, b, axis, slop)
+    normal, clip_points = axis.normal, narrow.clip_points
+    reach = margin + closing_distance(approach.motion_a, motion_b, normal)
     ahead = dot(normal, shift)
-    for index in range(len(spots) if on_fold else 0):
-        if spots[index].separation + ahead < floor:
+    for index in range(len(clip_points) if on_fold else 0):
+        if clip_points[index].separation + ahead < floor:
             return  # Beyond a sharp edge, a face's normal means nothing.
-    for index in range(len(spots)):
-        spot = spots[index]
-        if spot.separation + ahead < reach:
+    for index in range(len(clip_points)):
+        clip_point = clip_points[index]
+        if clip_point.separation + ahead < reach:
             patch = _patch_of(work.patches, normal, reach - approach.resting_margin)
             found = work.candidates.append()
-            found.on_a, found.on_b = spot.on_a - shift, spot.on_a + normal * spot.separation
-            found.gap, found.triangle, found.patch = spot.separation + ahead, triangle, patch
+            found.on_a, found.on_b = (
+                clip_point.on_a - shift,
+                clip_point.on_a + normal * clip_point.separation,
+            )
+            found.gap, found.triangle, found.patch = clip_point.separation + ahead, triangle, patch
 
 
 @kernel
@@ -227,7 +238,7 @@ def _patch_of(patches: Table[Patch], normal: Vec, stir: float) -> int:
 
 
 @kernel
-def _choose_points(work: Collider, patch: int, most: int) -> None:
+def _choose_points(work: ManifoldBuilder, patch: int, most: int) -> None:
     """The deepest point, then those that add most to the patch, favouring the ones that touch.
 
     A corner that is left out sinks in, and is pushed back once it is chosen: stacks would rock.
@@ -282,7 +293,7 @@ def _added_area(manifold: Manifold, place: Vec) -> float:
 
 
 @entry
-def ever_overlap(work: Collider, a: Convex, b: Convex) -> bool:
+def ever_overlap(work: ManifoldBuilder, a: Convex, b: Convex) -> bool:
     """Whether A overlaps B anywhere along `work.approach`."""
     narrow, approach = work.narrow, work.approach
     motion, is_mesh = approach.motion_a - approach.motion_b, b.kind == Kind.MESH

@@ -26,9 +26,9 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import Table, inline, kernel
+from ..shapes.aabb_tree import around, grown, search
 from ..shapes.geometry import Geometry
 from ..shapes.piece import Kind
-from ..shapes.tree import around, grown, search
 from .convex import Axis, Convex, extents_of, is_ball, radius_of, stem_of, support, triangle_normal
 from .gjk import nearest_in_triangle
 

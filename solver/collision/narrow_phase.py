@@ -23,8 +23,8 @@ from .convex import (
 )
 from .gjk import Simplex, search_axis
 from .meshes import over_triangle
-from .planar import planar_axis, planar_spots
-from .rounds import Spot, add_spot, ball_revolved, round_round, side_by_side
+from .planar import planar_axis, planar_clip_points
+from .spheres_capsules import ClipPoint, add_clip_point, ball_revolved, round_round, side_by_side
 
 
 @record
@@ -33,9 +33,9 @@ class NarrowPhase:
     """The normal of a 2D world's plane. Zero in 3D."""
     elapsed: float
     """Seconds into the tick, for meshes that deform."""
-    spots: Table[Spot]
+    clip_points: Table[ClipPoint]
     moved: Convex
-    """A, where `advance` left it."""
+    """A, where `conservative_advance` left it."""
     triangle: Convex
     simplex: Simplex
     face_a: Table[Vec]
@@ -90,7 +90,7 @@ def _snapped(work: NarrowPhase, a: Convex, b: Convex, axis: Axis) -> Axis:
 
 
 @kernel
-def advance(
+def conservative_advance(
     work: NarrowPhase,
     a: Convex,
     b: Convex,
@@ -119,29 +119,29 @@ def advance(
 
 
 @kernel
-def find_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
+def find_clip_points(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
     """Fills `work.spots`. There may be none, if the axis has no witness."""
-    spots = work.spots
-    spots.clear()
+    clip_points = work.clip_points
+    clip_points.clear()
     if not is_zero(work.depth):
-        planar_spots(a, b, axis, slop, work.depth, work.face_a, work.face_b, spots)
+        planar_clip_points(a, b, axis, slop, work.depth, work.face_a, work.face_b, clip_points)
         return
     if b.kind == Kind.ROUND and not is_ball(a) and not is_ball(b):
-        side_by_side(a, b, axis, spots)
+        side_by_side(a, b, axis, clip_points)
     elif not is_ball(a) and b.kind != Kind.ROUND:
-        _face_spots(work, a, b, axis, slop)
+        _face_clip_points(work, a, b, axis, slop)
     if not axis.has_witness:
         return
     # Clipping can lose the deepest point: both faces may be edge-on, like crossed blades, and a
     # round rim bulges past the polygon that stands in for it.
-    for index in range(len(spots)):
-        if spots[index].separation < axis.separation + 0.2 * slop:
+    for index in range(len(clip_points)):
+        if clip_points[index].separation < axis.separation + 0.2 * slop:
             return
-    add_spot(spots, axis.witness, axis.separation)
+    add_clip_point(clip_points, axis.witness, axis.separation)
 
 
 @kernel
-def _face_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
+def _face_clip_points(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float) -> None:
     """The better aligned of the two leading faces is the reference; the other is clipped to it."""
     normal_a = leading_face(a, axis.normal, ZERO, work.face_a)
     normal_b = leading_face(b, -axis.normal, b.position - a.position, work.face_b)
@@ -149,7 +149,7 @@ def _face_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float
     facing_b = -dot(normal_b, axis.normal) if len(work.face_b) > 2 else 0.0
     if greater(facing_a, facing_b) <= tol.EDGE_ON:
         if b.kind == Kind.CYLINDER and abs(dot(axis.normal, b.axes.y)) < tol.EDGE_ON:
-            side_by_side(a, b, axis, work.spots)
+            side_by_side(a, b, axis, work.clip_points)
         return
     a_leads = facing_a > facing_b + tol.SAME_FACING
     reference, incident = (work.face_a, work.face_b) if a_leads else (work.face_b, work.face_a)
@@ -163,7 +163,7 @@ def _face_spots(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: float
         on_a = points[index] + axis.normal * (-height if a_leads else radius)
         # Past its rim, a steep face would seem to go on rising.
         gap = greater(height - radius, axis.separation if axis.has_witness else -math.inf)
-        add_spot(work.spots, a.position + on_a, gap)
+        add_clip_point(work.clip_points, a.position + on_a, gap)
 
 
 @kernel
@@ -215,13 +215,13 @@ def middle_of_patch(work: NarrowPhase, a: Convex, b: Convex, axis: Axis, slop: f
         if axis.has_witness
         else Axis(axis.normal, lesser(axis.separation, -1e-30), ZERO, False)
     )
-    find_spots(work, a, b, sunk, slop)
-    spots, deepest, total, count = work.spots, math.inf, ZERO, 0
-    if not len(spots):
+    find_clip_points(work, a, b, sunk, slop)
+    clip_points, deepest, total, count = work.clip_points, math.inf, ZERO, 0
+    if not len(clip_points):
         return search_axis(work.simplex, a, b, math.inf, axis.normal).witness
-    for index in range(len(spots)):
-        deepest = lesser(deepest, spots[index].separation)
-    for index in range(len(spots)):
-        if spots[index].separation <= deepest + 0.01 * slop:
-            total, count = total + (spots[index].on_a - a.position), count + 1
+    for index in range(len(clip_points)):
+        deepest = lesser(deepest, clip_points[index].separation)
+    for index in range(len(clip_points)):
+        if clip_points[index].separation <= deepest + 0.01 * slop:
+            total, count = total + (clip_points[index].on_a - a.position), count + 1
     return a.position + total * (1.0 / greater(count, 1.0))

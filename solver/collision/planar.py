@@ -25,7 +25,7 @@ from ..algebra.vec import (
 from ..compiling import Table, inline, kernel
 from ..shapes.piece import Kind
 from .convex import Axis, Convex, is_ball, radius_of
-from .rounds import Spot, add_spot
+from .spheres_capsules import ClipPoint, add_clip_point
 
 
 @inline
@@ -129,7 +129,7 @@ def _height(start: Vec, end: Vec, across: float, slop: float) -> float:
 
 
 @kernel
-def planar_spots(
+def planar_clip_points(
     a: Convex,
     b: Convex,
     axis: Axis,
@@ -137,12 +137,12 @@ def planar_spots(
     depth: Vec,
     own: Table[Vec],
     other: Table[Vec],
-    spots: Table[Spot],
+    clip_points: Table[ClipPoint],
 ) -> None:
     """The two ends of the stretch over which the leading sides face each other."""
     normal, across = axis.normal, cross(depth, axis.normal)
     if is_ball(a) and b.kind != Kind.EDGE:
-        add_spot(spots, a.position + normal * a.half.x, axis.separation)
+        add_clip_point(clip_points, a.position + normal * a.half.x, axis.separation)
         return
     outline_of(a, depth, ZERO, own)
     outline_of(b, depth, reject(b.position - a.position, depth), other)
@@ -157,10 +157,10 @@ def planar_spots(
         height = _height(start_a, end_a, place, slop) + radius_of(a)
         gap = -_height(start_b, end_b, place, slop) - radius_of(b) - height
         if end and high - low <= slop:  # They are one point, at the deeper of the two.
-            if gap >= spots[len(spots) - 1].separation:
+            if gap >= clip_points[len(clip_points) - 1].separation:
                 return
-            spots.resize(len(spots) - 1)
-        add_spot(spots, a.position + normal * height + across * place, gap)
+            clip_points.resize(len(clip_points) - 1)
+        add_clip_point(clip_points, a.position + normal * height + across * place, gap)
 
 
 @kernel

@@ -8,18 +8,18 @@ from ..algebra import tolerances as tol
 from ..algebra.sorting import Keyed
 from ..algebra.vec import AXES, ZERO, Vec, dot, greater, length, lesser, reject
 from ..compiling import Table, entry, inline, kernel, record
+from ..shapes.aabb_tree import around, grown, search
 from ..shapes.piece import Kind
-from ..shapes.tree import around, grown, search
+from .broad_phase import Colliders, Proxy, update_tree
 from .convex import Axis, Convex, extents_of
 from .meshes import find_triangles, place_triangle
-from .narrow_phase import advance, find_axis, is_ray, middle_of_patch
-from .parts import Colliders, Part, update_tree
+from .narrow_phase import conservative_advance, find_axis, is_ray, middle_of_patch
 
 
 @record
-class Find:
+class QueryHit:
     body: int = -1
-    part: int = -1
+    proxy: int = -1
     triangle: int = -1
     point: Vec
     """On the part's surface."""
@@ -36,7 +36,7 @@ class Query:
     meets_triggers: bool
     ignored: Table[int]
     """Bodies."""
-    finds: Table[Find]
+    finds: Table[QueryHit]
     """One for each convex part or triangle. Queries add to it."""
     near: Table[Keyed]
     triangles: Table[Keyed]
@@ -53,12 +53,12 @@ def probe_with_point(query: Query, point: Vec) -> None:
 
 
 @inline
-def _is_eligible(query: Query, part: Part) -> bool:
+def _is_eligible(query: Query, proxy: Proxy) -> bool:
     for index in range(len(query.ignored)):
-        if query.ignored[index] == part.body:
+        if query.ignored[index] == proxy.body:
             return False
-    is_solid = query.meets_triggers or not part.trigger
-    return part.present and part.collides and is_solid and part.layer & query.mask != 0
+    is_solid = query.meets_triggers or not proxy.trigger
+    return proxy.present and proxy.collides and is_solid and proxy.layer & query.mask != 0
 
 
 @entry
@@ -82,10 +82,10 @@ def _visit(colliders: Colliders, query: Query, motion: Vec, margin: float, casts
     search(colliders.tree, grown(box, margin + 1e-9), motion, query.near)
     for place in range(len(query.near)):
         index = query.near[place].item
-        part = colliders.parts[index]
-        flipped = probe.kind > part.shape.kind
-        a, b = (part.shape, probe) if flipped else (probe, part.shape)
-        if a.kind == Kind.MESH or not _is_eligible(query, part):
+        proxy = colliders.proxies[index]
+        flipped = probe.kind > proxy.shape.kind
+        a, b = (proxy.shape, probe) if flipped else (probe, proxy.shape)
+        if a.kind == Kind.MESH or not _is_eligible(query, proxy):
             continue
         way = -motion if flipped else motion
         if b.kind == Kind.MESH:
@@ -96,15 +96,15 @@ def _visit(colliders: Colliders, query: Query, motion: Vec, margin: float, casts
                 place_triangle(b, triangle, narrow.elapsed, narrow.triangle)
             other = narrow.triangle if triangle >= 0 else b
             if casts:
-                axis, measure = _first_meeting(colliders, a, other, way, part.slop)
+                axis, measure = _time_of_impact(colliders, a, other, way, proxy.slop)
             else:
                 axis = find_axis(narrow, a, other, margin, ZERO)
                 measure = axis.separation if axis.separation <= margin else math.inf
             if measure == math.inf:
                 continue
-            point = middle_of_patch(narrow, narrow.moved if casts else a, other, axis, part.slop)
+            point = middle_of_patch(narrow, narrow.moved if casts else a, other, axis, proxy.slop)
             found = query.finds.append()
-            found.body, found.part, found.triangle = part.body, index, triangle
+            found.body, found.proxy, found.triangle = proxy.body, index, triangle
             found.point = (
                 point - way * measure if flipped else point + axis.normal * axis.separation
             )
@@ -112,7 +112,7 @@ def _visit(colliders: Colliders, query: Query, motion: Vec, margin: float, casts
 
 
 @kernel
-def _first_meeting(
+def _time_of_impact(
     colliders: Colliders, a: Convex, b: Convex, motion: Vec, slop: float
 ) -> tuple[Axis, float]:
     """The fraction is infinite for a miss."""
@@ -121,7 +121,9 @@ def _first_meeting(
     precision = greater(precision, 1e-13 * length(a.position))
     start = find_axis(narrow, a, b, math.inf, ZERO)
     # Stopping just short keeps the side of a triangle, and so its normal, beyond doubt.
-    axis, time = advance(narrow, a, b, start, motion, -precision, 1.0, math.inf, tol.CAST_ROUNDS)
+    axis, time = conservative_advance(
+        narrow, a, b, start, motion, -precision, 1.0, math.inf, tol.CAST_ROUNDS
+    )
     if start.separation < (-precision if is_ray(a) else -slop):
         return axis, math.inf if is_ray(a) else time
     is_closing = dot(axis.normal, motion) > 1e-9 * length(motion)
@@ -129,7 +131,7 @@ def _first_meeting(
 
 
 @kernel
-def keep_least(finds: Table[Find], first: int) -> None:
+def keep_least(finds: Table[QueryHit], first: int) -> None:
     """Of those from `first` on, leave only the one with the least measure, or else a miss."""
     finds.append()
     best = len(finds) - 1
@@ -153,9 +155,9 @@ def cast_rays(colliders: Colliders, query: Query) -> None:
 def find_nearest(colliders: Colliders, query: Query, radius: float) -> None:
     """For each point. The search widens by steps, so that it meets few of a mesh's triangles."""
     least = math.inf
-    for index in range(len(colliders.parts)):
-        if _is_eligible(query, colliders.parts[index]):
-            least = lesser(least, colliders.parts[index].shape.reach / 256.0)
+    for index in range(len(colliders.proxies)):
+        if _is_eligible(query, colliders.proxies[index]):
+            least = lesser(least, colliders.proxies[index].shape.reach / 256.0)
     for index in range(len(query.origins)):
         within = least
         while within < math.inf and len(query.finds) == index:

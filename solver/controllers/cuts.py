@@ -21,12 +21,12 @@ from ..algebra.vec import (
     to_turn,
 )
 from ..compiling import Table, inline, kernel, record, value
-from ..dynamics.bodies import carry_riders, disturb, place_parts, share_velocity, turn_to
+from ..dynamics.bodies import carry_riders, place_proxies, share_velocity, turn_to, wake_neighbours
 from ..dynamics.state import Mode, State, is_movable, is_working, next_joint, other_side
 from ..joints.coordinates import is_angular
-from .clock import Timeline, within
-from .motions import Leads
-from .paths import Paths, centred, last_cut, pose_at, way_at
+from .motions import MotionTracks
+from .pose_tracks import PoseTracks, centred, last_cut, pose_at, way_at
+from .timeline import Timeline, within
 
 
 @value
@@ -43,7 +43,7 @@ class Jump:
 class Cut:
     frame: int
     body: int
-    path: int
+    track: int
     is_step: bool
     returns: bool
     """It takes a free body back to its animation."""
@@ -70,31 +70,31 @@ class Cuts:
 
 @kernel
 def make_cuts(
-    state: State, cuts: Cuts, leads: Leads, timeline: Timeline, start: float, end: float
+    state: State, cuts: Cuts, motions: MotionTracks, timeline: Timeline, start: float, end: float
 ) -> None:
     """For the tick between those two frames."""
     moved, reached, pace = cuts.moved, within(timeline, end), (end - start) / state.duration
-    paths = leads.paths
+    pose_tracks = motions.pose_tracks
     moved.clear()
     while cuts.made < len(cuts.cuts) and cuts.cuts[cuts.made].frame <= reached:
         cut, cuts.made = cuts.cuts[cuts.made], cuts.made + 1
         body = state.bodies[cut.body]
         can_jump = body.host == cut.body and (body.mode == Mode.KINEMATIC or is_movable(body))
-        if can_jump and cut.frame == last_cut(paths, cut.path, paths.reached, reached):
-            _enlist(cuts, cut.body, cuts.made - 1, reached)
+        if can_jump and cut.frame == last_cut(pose_tracks, cut.track, pose_tracks.reached, reached):
+            _add_moved(cuts, cut.body, cuts.made - 1, reached)
             pose, velocity = Pose(body.position, body.rotation), body.velocity
-            cut.returns = body.mode == Mode.DYNAMIC and leads.followed[cut.path + reached]
+            cut.returns = body.mode == Mode.DYNAMIC and motions.followed[cut.track + reached]
             if body.mode == Mode.DYNAMIC and not cut.returns:
                 # It keeps its distance from the animation that draws it.
-                pose = centred(pose_at(paths, timeline, cut.path, start), body)
-                velocity = way_at(paths, timeline, cut.path, start, body) * pace
+                pose = centred(pose_at(pose_tracks, timeline, cut.track, start), body)
+                velocity = way_at(pose_tracks, timeline, cut.track, start, body) * pace
             cut.jump = Jump(pose, pose, velocity, velocity)
-    paths.reached = reached
+    pose_tracks.reached = reached
     for place in range(len(moved)):
         cut = cuts.cuts[moved[place].cut]
         body = state.bodies[cut.body]
-        after = centred(pose_at(paths, timeline, cut.path, start), body)
-        new = way_at(paths, timeline, cut.path, start, body) * pace
+        after = centred(pose_at(pose_tracks, timeline, cut.track, start), body)
+        new = way_at(pose_tracks, timeline, cut.track, start, body) * pace
         cut.jump = Jump(cut.jump.before, after, cut.jump.old, new)
     for by_touch in range(2):
         for place in range(len(moved)):
@@ -105,7 +105,7 @@ def make_cuts(
 
 
 @kernel
-def _enlist(cuts: Cuts, host: int, cut: int, mark: int) -> None:
+def _add_moved(cuts: Cuts, host: int, cut: int, mark: int) -> None:
     entry = cuts.moved.append()
     entry.host, entry.cut, cuts.marks[host] = host, cut, mark
 
@@ -120,7 +120,7 @@ def _take_along(state: State, cuts: Cuts, place: int, by_touch: bool, mark: int)
     for number in range(count):
         host, first, is_held = neighbours[number], len(moved), False
         if is_movable(state.bodies[host]) and abs(cuts.marks[host]) != mark:
-            _enlist(cuts, host, cut, mark)
+            _add_moved(cuts, host, cut, mark)
         member = first
         while member < len(moved):
             neighbours.resize(count)
@@ -129,7 +129,7 @@ def _take_along(state: State, cuts: Cuts, place: int, by_touch: bool, mark: int)
             for each in range(count, len(neighbours)):
                 other = neighbours[each]
                 if is_movable(state.bodies[other]) and abs(cuts.marks[other]) != mark:
-                    _enlist(cuts, other, cut, mark)
+                    _add_moved(cuts, other, cut, mark)
                 is_held |= cuts.marks[other] != mark
         if is_held:
             for member in range(first, len(moved)):
@@ -153,12 +153,12 @@ def _add_neighbours(state: State, index: int, by_touch: bool, found: Table[int])
             if is_working(state, joint) and not only_turns:
                 found.push(state.bodies[other_side(state, edge)].host)
             edge = next_joint(state, edge)
-        for number in range(body.first_part, body.first_part + body.part_count):
-            edge = colliders.parts[number].first_edge if by_touch else -1
+        for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+            edge = colliders.proxies[number].first_edge if by_touch else -1
             while edge >= 0:
                 pair, side = colliders.pairs[edge >> 1], edge & 1
                 if pair.touching and pair.first_manifold >= 0:
-                    found.push(state.bodies[colliders.parts[pair.parts[1 - side]].body].host)
+                    found.push(state.bodies[colliders.proxies[pair.proxies[1 - side]].body].host)
                 edge = pair.following[side]
         index = body.next_rider
 
@@ -197,28 +197,33 @@ def _move(state: State, index: int, cut: Cut) -> None:
     turn_to(body, end.rotation)
     carry_riders(state, index)
     share_velocity(state, index)
-    place_parts(state, index, True)
+    place_proxies(state, index, True)
     _disturb_riders(state, index)
 
 
 @kernel
 def _disturb_riders(state: State, index: int) -> None:
     while index >= 0:
-        disturb(state, index)
+        wake_neighbours(state, index)
         index = state.bodies[index].next_rider
 
 
 @kernel
 def show_before_cuts(
-    state: State, cuts: Cuts, paths: Paths, timeline: Timeline, frame: int, poses: Table[Pose]
+    state: State,
+    cuts: Cuts,
+    pose_tracks: PoseTracks,
+    timeline: Timeline,
+    frame: int,
+    poses: Table[Pose],
 ) -> None:
     """A frame that shares its tick with a later cut shows the bodies where they were before it."""
     for place in range(len(cuts.moved)):
         cut, index = cuts.cuts[cuts.moved[place].cut], cuts.moved[place].host
         while index >= 0 and frame < cut.frame:
             if index < len(poses):
-                played = pose_at(paths, timeline, cut.path, float(frame))
-                shown = paths.poses[paths.places[cut.path + frame]]
+                played = pose_at(pose_tracks, timeline, cut.track, float(frame))
+                shown = pose_tracks.poses[pose_tracks.places[cut.track + frame]]
                 if cut.returns:
                     played, shown = cut.jump.after, cut.jump.before
                 poses[index] = _carried(state, played, shown, poses[index])

@@ -7,9 +7,9 @@ from enum import IntEnum
 
 from ..algebra.vec import Vec, clamp, greater, is_zero, lerp, lesser
 from ..compiling import Table, inline, kernel, record
-from ..dynamics.bodies import disturb
+from ..dynamics.bodies import wake_neighbours
 from ..dynamics.state import State
-from ..shapes.tree import NOWHERE, Box, refit, union
+from ..shapes.aabb_tree import NOWHERE, Box, refit, union
 
 
 class Arrival(IntEnum):
@@ -21,9 +21,9 @@ class Arrival(IntEnum):
 
 
 @record
-class Skin:
+class DeformingMesh:
     body: int
-    part: int
+    proxy: int
     first_frame: int
     """The shot's frame on which its own begin."""
     frame_count: int
@@ -39,8 +39,8 @@ class Skin:
 
 
 @record
-class Skins:
-    skins: Table[Skin]
+class DeformingMeshes:
+    meshes: Table[DeformingMesh]
     vertices: Table[Vec]
     """Of the frames that the next ticks need, from each part's middle."""
     boxes: Table[Box]
@@ -48,61 +48,71 @@ class Skins:
 
 
 @inline
-def _vertex(skins: Skins, skin: Skin, count: int, frame: float, index: int) -> Vec:
+def _vertex(
+    meshes: DeformingMeshes, deforming: DeformingMesh, count: int, frame: float, index: int
+) -> Vec:
     before = int(frame)
-    place = skin.first + (before - skin.loaded) * count + index
+    place = deforming.first + (before - deforming.loaded) * count + index
     return (
-        lerp(skins.vertices[place], skins.vertices[place + count], frame - before)
+        lerp(meshes.vertices[place], meshes.vertices[place + count], frame - before)
         if frame > before
-        else skins.vertices[place]
+        else meshes.vertices[place]
     )
 
 
 @kernel
-def bend_meshes(state: State, skins: Skins, start: float, end: float) -> None:
+def deform_meshes(state: State, meshes: DeformingMeshes, start: float, end: float) -> None:
     """For the tick from frame `start` to frame `end`."""
-    for number in range(len(skins.skins)):
-        skin = skins.skins[number]
-        own_start = clamp(start - skin.first_frame, 0.0, skin.frame_count - 1)
-        own_end = clamp(end - skin.first_frame, 0.0, skin.frame_count - 1)
+    for number in range(len(meshes.meshes)):
+        deforming = meshes.meshes[number]
+        own_start = clamp(start - deforming.first_frame, 0.0, deforming.frame_count - 1)
+        own_end = clamp(end - deforming.first_frame, 0.0, deforming.frame_count - 1)
         for frame in range(int(own_start) + 1, math.ceil(own_end) + 1):
-            if skins.arrivals[skin.first_arrival + frame] == Arrival.SMOOTH:
+            if meshes.arrivals[deforming.first_arrival + frame] == Arrival.SMOOTH:
                 continue
             if frame <= own_end:
                 own_start = float(frame)
             else:  # It holds its shape until then.
                 own_start, own_end = lesser(own_start, frame - 1.0), frame - 1.0
-        for frame in range(int(greater(skin.end, 0.0)) + 1, int(own_end) + 1):
-            arrival = skins.arrivals[skin.first_arrival + frame]
+        for frame in range(int(greater(deforming.end, 0.0)) + 1, int(own_end) + 1):
+            arrival = meshes.arrivals[deforming.first_arrival + frame]
             if arrival != Arrival.SMOOTH:
-                disturb(state, skin.body)
-                state.bodies[skin.body].has_stepped, state.stale = arrival == Arrival.STEP, True
-        if own_start == skin.start and own_end == skin.end:
+                wake_neighbours(state, deforming.body)
+                state.bodies[deforming.body].has_stepped, state.stale = (
+                    arrival == Arrival.STEP,
+                    True,
+                )
+        if own_start == deforming.start and own_end == deforming.end:
             continue
-        skin.start, skin.end, is_moving = own_start, own_end, False
-        if math.floor(own_start) < skin.fitted_from or math.ceil(own_end) > skin.fitted_to:
-            skin.fitted_from, skin.fitted_to = math.floor(own_start), math.ceil(own_end)
-            _refit(state, skins, skin)
-        mesh = state.colliders.parts[skin.part].shape.geometry
+        deforming.start, deforming.end, is_moving = own_start, own_end, False
+        if (
+            math.floor(own_start) < deforming.fitted_from
+            or math.ceil(own_end) > deforming.fitted_to
+        ):
+            deforming.fitted_from, deforming.fitted_to = math.floor(own_start), math.ceil(own_end)
+            _refit(state, meshes, deforming)
+        mesh = state.colliders.proxies[deforming.proxy].shape.geometry
         for index in range(len(mesh.vertices)):
             mesh.vertices[index] = vertex = _vertex(
-                skins, skin, len(mesh.vertices), own_start, index
+                meshes, deforming, len(mesh.vertices), own_start, index
             )
-            way = _vertex(skins, skin, len(mesh.vertices), own_end, index) - vertex
+            way = _vertex(meshes, deforming, len(mesh.vertices), own_end, index) - vertex
             mesh.velocities[index] = way * (1.0 / state.duration)
             is_moving = is_moving or not is_zero(way)
-        state.bodies[skin.body].deforming = is_moving
+        state.bodies[deforming.body].deforming = is_moving
 
 
 @kernel
-def _refit(state: State, skins: Skins, skin: Skin) -> None:
-    mesh = state.colliders.parts[skin.part].shape.geometry
-    skins.boxes.resize(len(mesh.tree.order))
-    for triangle in range(len(skins.boxes)):
+def _refit(state: State, meshes: DeformingMeshes, deforming: DeformingMesh) -> None:
+    mesh = state.colliders.proxies[deforming.proxy].shape.geometry
+    meshes.boxes.resize(len(mesh.tree.order))
+    for triangle in range(len(meshes.boxes)):
         box = NOWHERE
-        for frame in range(skin.fitted_from, skin.fitted_to + 1):
+        for frame in range(deforming.fitted_from, deforming.fitted_to + 1):
             for corner in range(3 * triangle, 3 * triangle + 3):
-                vertex = _vertex(skins, skin, len(mesh.vertices), frame, mesh.triangles[corner])
+                vertex = _vertex(
+                    meshes, deforming, len(mesh.vertices), frame, mesh.triangles[corner]
+                )
                 box = union(box, Box(vertex, vertex))
-        skins.boxes[triangle] = box
-    refit(mesh.tree, skins.boxes)
+        meshes.boxes[triangle] = box
+    refit(mesh.tree, meshes.boxes)

@@ -28,9 +28,9 @@ from ..compiling import Table, inline, kernel, record, value
 from ..dynamics.bodies import origin_of, wake
 from ..dynamics.state import Body, Mode, State, next_joint
 from ..shapes.piece import Kind
-from .clock import Timeline, around
 from .field_shapes import Field, FieldKey, Wave, effect_of, key_between
-from .surroundings import upward
+from .gravity import upward
+from .timeline import Timeline, around
 
 _NOTICED = 0.003
 """The share of its weight by which the push must change to wake a body that rolls or hangs."""
@@ -55,7 +55,7 @@ class Gust:
 
 
 @record
-class Charge:
+class PendingBlast:
     """A `Blast`. It has a weight and a tumble for each body."""
 
     frame: float
@@ -83,7 +83,7 @@ class Forces:
     """For each of the shot's bodies: how much of a field it feels, being part of a whole."""
     accustomed: Table[Vec]
     """The push under which each fell asleep, or began."""
-    charges: Table[Charge]
+    blasts: Table[PendingBlast]
     """In order of their frames."""
     tumbles: Table[Vec]
     fired: int
@@ -98,32 +98,32 @@ def _is_exposed(body: Body) -> bool:
 def due_until(forces: Forces, frame: float) -> int:
     """The blasts from `forces.fired` to this one go off in the tick that starts on that frame."""
     end = forces.fired
-    while end < len(forces.charges) and forces.charges[end].frame <= frame + 1e-6:
+    while end < len(forces.blasts) and forces.blasts[end].frame <= frame + 1e-6:
         end += 1
     return end
 
 
 @kernel
-def throw_of(state: State, forces: Forces, charge: Charge, index: int, place: Vec) -> Spatial:
+def blast_velocity(
+    state: State, forces: Forces, blast: PendingBlast, index: int, place: Vec
+) -> Spatial:
     """The velocity and spin that it would give a body there."""
-    parent = state.bodies[charge.parent]
+    parent = state.bodies[blast.parent]
     reach = state.bodies[index].reach
     up = upward(state.gravity)
-    offset = reject(place - origin_of(parent) - combine(parent.axes, charge.position), state.depth)
-    left = 1.0 - length(offset) / (charge.radius + TINY)
+    offset = reject(place - origin_of(parent) - combine(parent.axes, blast.position), state.depth)
+    left = 1.0 - length(offset) / (blast.radius + TINY)
     if left <= 0.0:
         return STILL
-    speed = (
-        charge.speed * math.pow(left, charge.falloff) * forces.weights[charge.first_weight + index]
-    )
+    speed = blast.speed * math.pow(left, blast.falloff) * forces.weights[blast.first_weight + index]
     away = unit(offset) if length(offset) > 1e-6 * reach else up
-    lift = 0.0 if is_zero(state.gravity) else charge.lift
+    lift = 0.0 if is_zero(state.gravity) else blast.lift
     heading = unit(away * ((1.0 - lift) * sign(speed)) + up * lift)
     # Bodies go head over heels away from the centre, no two alike.
-    axis = unit(cross(up, heading) * 0.7 + forces.tumbles[charge.first_tumble + index])
+    axis = unit(cross(up, heading) * 0.7 + forces.tumbles[blast.first_tumble + index])
     return Spatial(
         heading * abs(speed),
-        axis * (charge.spin * lesser(_RIM_SPEED * abs(speed) / reach, _FASTEST_SPIN)),
+        axis * (blast.spin * lesser(_RIM_SPEED * abs(speed) / reach, _FASTEST_SPIN)),
     )
 
 
@@ -133,7 +133,8 @@ def fire_blasts(state: State, forces: Forces, frame: float) -> None:
         for index in range(len(forces.shares)):
             body = state.bodies[index]
             gained = masked(
-                throw_of(state, forces, forces.charges[number], index, body.position), body.free
+                blast_velocity(state, forces, forces.blasts[number], index, body.position),
+                body.free,
             )
             if _is_exposed(body) and not is_still(gained):
                 wake(state, index)
@@ -191,7 +192,7 @@ def _push(
             )
             flutter = (math.sin(angles.x) + math.sin(angles.y) + math.sin(angles.z)) / 3.0
             gusts += effect.direction * (field.now.noise * weight * flutter)
-    _rouse(state, forces, index, steady)
+    _wake_on_change(state, forces, index, steady)
     push = steady + gusts
     if not is_zero(resistance):
         others = state.gravity * (body.mass * body.gravity_scale) + body.load.linear
@@ -224,7 +225,7 @@ def _mean_force(push: Vec, resistance: Vec, body: Body, duration: float) -> Vec:
 
 
 @kernel
-def _rouse(state: State, forces: Forces, index: int, push: Vec) -> None:
+def _wake_on_change(state: State, forces: Forces, index: int, push: Vec) -> None:
     """A body that sleeps under a push can bear it, so only a change in the push wakes it."""
     body = state.bodies[index]
     change = length(scale(push - forces.accustomed[index], body.free.linear)) / body.mass
@@ -241,9 +242,9 @@ def _rouse(state: State, forces: Forces, index: int, push: Vec) -> None:
 def _footing(state: State, body: Body) -> float:
     """The push, as a share of its weight, that would slide it or tip it."""
     footing, edge = body.thickness / body.reach, body.first_joint
-    for number in range(body.first_part, body.first_part + body.part_count):
-        part = state.colliders.parts[number]
-        footing = lesser(footing, 0.0 if part.shape.kind < Kind.BOX else part.friction)
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        proxy = state.colliders.proxies[number]
+        footing = lesser(footing, 0.0 if proxy.shape.kind < Kind.BOX else proxy.friction)
     while edge >= 0 and not state.joints[edge >> 1].settings.enabled:
         edge = next_joint(state, edge)
     return footing if edge < 0 else 0.0

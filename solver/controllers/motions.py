@@ -20,12 +20,12 @@ from ..algebra.vec import (
     without_rounding,
 )
 from ..compiling import Table, kernel, record
-from ..dynamics.bodies import carry_riders, disturb, refresh, teleport, turn_to
-from ..dynamics.contacts import difference
-from ..dynamics.sampling import keep_pose
+from ..dynamics.bodies import carry_riders, refresh, teleport, turn_to, wake_neighbours
+from ..dynamics.contact_cache import rotation_difference
+from ..dynamics.interpolation import keep_pose
 from ..dynamics.state import Body, Mode, State, Step
-from .clock import SAME_TIME, Timeline, frames_until, last_stop, time_at, within
-from .paths import Paths, centred, last_cut, pose_at, way_at
+from .pose_tracks import PoseTracks, centred, last_cut, pose_at, way_at
+from .timeline import SAME_TIME, Timeline, frames_until, last_stop, time_at, within
 
 _STILL = 1e-10
 """Metres or radians. A remainder below this is rounding, and must not keep neighbours awake."""
@@ -37,7 +37,7 @@ _QUICKEST, _SLOWEST = 0.25, 1.0
 
 
 @record
-class Led:
+class MotionTrack:
     body: int
     first: int
     """Its path, and the first of its frames among the flags."""
@@ -48,18 +48,18 @@ class Led:
 
 
 @record
-class Leads:
-    bodies: Table[Led]
-    paths: Paths
+class MotionTracks:
+    bodies: Table[MotionTrack]
+    pose_tracks: PoseTracks
     """Of the bodies' own frames."""
     followed: Table[bool]
     frame: int
 
 
 @kernel
-def lead_bodies(
+def follow_motions(
     state: State,
-    leads: Leads,
+    motions: MotionTracks,
     timeline: Timeline,
     time: float,
     start: float,
@@ -68,120 +68,141 @@ def lead_bodies(
 ) -> None:
     """For the tick from `time` and frame `start` to frame `end`, on the way to the frame `wanted`:
     give each led body the velocity that reaches its next pose."""
-    frame = within(timeline, wanted if wanted > leads.frame else leads.frame)
-    stop = last_stop(timeline, leads.frame - 1, frame - 1) if frame > leads.frame else 0
-    for index in range(len(leads.bodies)):
-        led = leads.bodies[index]
-        body, is_followed = state.bodies[led.body], leads.followed[led.first + frame]
-        if not led.is_leading and frame > leads.paths.reached:  # It is free until a cut back.
-            is_followed &= last_cut(leads.paths, led.first, frame - 1, frame) == 0
+    frame = within(timeline, wanted if wanted > motions.frame else motions.frame)
+    stop = last_stop(timeline, motions.frame - 1, frame - 1) if frame > motions.frame else 0
+    for index in range(len(motions.bodies)):
+        animated = motions.bodies[index]
+        body, is_followed = state.bodies[animated.body], motions.followed[animated.first + frame]
+        if (
+            not animated.is_leading and frame > motions.pose_tracks.reached
+        ):  # It is free until a cut back.
+            is_followed &= last_cut(motions.pose_tracks, animated.first, frame - 1, frame) == 0
         if stop:
-            _skip_to(state, leads, led, timeline, stop)
-        for passed in range(leads.frame, frame):
-            led.was_let_go |= not leads.followed[led.first + passed]
-        if is_followed != led.is_leading:
-            if is_followed and led.was_let_go and led.return_time != 0.0:
-                _ease_back(body, leads, led, timeline, time, frame)
-            disturb(state, led.body)
-            led.is_leading = body.kinematic = is_followed
-            refresh(state, led.body)
+            _skip_to(state, motions, animated, timeline, stop)
+        for passed in range(motions.frame, frame):
+            animated.was_let_go |= not motions.followed[animated.first + passed]
+        if is_followed != animated.is_leading:
+            if is_followed and animated.was_let_go and animated.return_time != 0.0:
+                _ease_back(body, motions, animated, timeline, time, frame)
+            wake_neighbours(state, animated.body)
+            animated.is_leading = body.kinematic = is_followed
+            refresh(state, animated.body)
         if not is_followed:
             continue
-        goal, pose = _next_pose(leads.paths, timeline, led.first, frame, end)
+        goal, pose = _next_pose(motions.pose_tracks, timeline, animated.first, frame, end)
         left = time_at(timeline, goal) - time
         if body.mode == Mode.ABSENT:
-            teleport(state, led.body, pose.position, pose.rotation)
+            teleport(state, animated.body, pose.position, pose.rotation)
         elif body.mode == Mode.KINEMATIC and left > SAME_TIME:
             way = way_between(Pose(body.position, body.rotation), centred(pose, body))
-            turn = way_at(leads.paths, timeline, led.first, start, body).angular * (goal - start)
+            turn = way_at(motions.pose_tracks, timeline, animated.first, start, body).angular * (
+                goal - start
+            )
             if length(turn) > _LONG_TURN:
                 turn += turn_between(turned(body.rotation, turn), pose.rotation)
             else:
                 turn = way.angular
             way = Spatial(without_rounding(way.linear, _STILL), without_rounding(turn, _STILL))
             body.velocity = way * (1.0 / left)
-    leads.frame = frame
+    motions.frame = frame
 
 
 @kernel
 def _next_pose(
-    paths: Paths, timeline: Timeline, path: int, frame: int, end: float
+    pose_tracks: PoseTracks, timeline: Timeline, track: int, frame: int, end: float
 ) -> tuple[float, Pose]:
     """The first from `end` on, but no later than the whole frame; with its own frame."""
-    if frame <= paths.reached:
-        return float(frame), pose_at(paths, timeline, path, float(frame))
-    place = paths.places[path + frame - 1] + 1
-    while paths.frames[place] < end:
+    if frame <= pose_tracks.reached:
+        return float(frame), pose_at(pose_tracks, timeline, track, float(frame))
+    place = pose_tracks.places[track + frame - 1] + 1
+    while pose_tracks.frames[place] < end:
         place += 1
-    return paths.frames[place], paths.poses[place]
+    return pose_tracks.frames[place], pose_tracks.poses[place]
 
 
 @kernel
-def keep_led_poses(state: State, leads: Leads, kept: Table[Step]) -> None:
-    for index in range(len(leads.bodies)):
-        keep_pose(state, state.bodies[leads.bodies[index].body].host, kept)
+def keep_animated_poses(state: State, motions: MotionTracks, kept: Table[Step]) -> None:
+    for index in range(len(motions.bodies)):
+        keep_pose(state, state.bodies[motions.bodies[index].body].host, kept)
 
 
 @kernel
-def pose_led_bodies(state: State, leads: Leads, timeline: Timeline, frame: int) -> None:
+def pose_animated_bodies(
+    state: State, motions: MotionTracks, timeline: Timeline, frame: int
+) -> None:
     """Through a tick they go straight, and so miss the frames that fall within it."""
-    for index in range(len(leads.bodies)):
-        led = leads.bodies[index]
-        body = state.bodies[led.body]
-        if leads.followed[led.first + frame] and body.host == led.body:
-            pose = centred(pose_at(leads.paths, timeline, led.first, float(frame)), body)
+    for index in range(len(motions.bodies)):
+        animated = motions.bodies[index]
+        body = state.bodies[animated.body]
+        if motions.followed[animated.first + frame] and body.host == animated.body:
+            pose = centred(
+                pose_at(motions.pose_tracks, timeline, animated.first, float(frame)), body
+            )
             body.position = pose.position
             turn_to(body, pose.rotation)
-            carry_riders(state, led.body)
+            carry_riders(state, animated.body)
 
 
 @kernel
-def _skip_to(state: State, leads: Leads, led: Led, timeline: Timeline, last: int) -> None:
+def _skip_to(
+    state: State, motions: MotionTracks, animated: MotionTrack, timeline: Timeline, last: int
+) -> None:
     """What was animated while time stood still arrives at once, and so with no speed."""
     first = frames_until(timeline, timeline.times[last] - SAME_TIME)
-    while last > first and not leads.followed[led.first + last]:
+    while last > first and not motions.followed[animated.first + last]:
         last -= 1  # What is let go meanwhile arrives where it was last led.
-    start = pose_at(leads.paths, timeline, led.first, float(first))
-    end = pose_at(leads.paths, timeline, led.first, float(last))
-    if not is_zero(end.position - start.position) or difference(start.rotation, end.rotation) > 0.0:
-        teleport(state, led.body, end.position, end.rotation)
+    start = pose_at(motions.pose_tracks, timeline, animated.first, float(first))
+    end = pose_at(motions.pose_tracks, timeline, animated.first, float(last))
+    if (
+        not is_zero(end.position - start.position)
+        or rotation_difference(start.rotation, end.rotation) > 0.0
+    ):
+        teleport(state, animated.body, end.position, end.rotation)
 
 
 @kernel
 def _ease_back(
-    body: Body, leads: Leads, led: Led, timeline: Timeline, time: float, frame: int
+    body: Body,
+    motions: MotionTracks,
+    animated: MotionTrack,
+    timeline: Timeline,
+    time: float,
+    frame: int,
 ) -> None:
     """Bend the stretch that is followed from this frame on, to begin as the body moves.
 
     The difference from the animation fades along a Hermite curve, so the speed never jumps.
     """
-    times, paths, first, speed = timeline.times, leads.paths, frame, STILL
-    while first > 0 and leads.followed[led.first + first - 1]:
+    times, pose_tracks, first, speed = timeline.times, motions.pose_tracks, frame, STILL
+    while first > 0 and motions.followed[animated.first + first - 1]:
         first -= 1
-    poses, begin = paths.poses, paths.places[led.first + first]
+    poses, begin = pose_tracks.poses, pose_tracks.places[animated.first + first]
     start, wait = centred(poses[begin], body), times[first] - time
     if (
         first + 1 < len(times)
-        and leads.followed[led.first + first + 1]
+        and motions.followed[animated.first + first + 1]
         and times[first + 1] > times[first]
     ):
         speed = way_between(start, centred(poses[begin + 1], body)) * (
-            1.0 / (time_at(timeline, paths.frames[begin + 1]) - times[first])
+            1.0 / (time_at(timeline, pose_tracks.frames[begin + 1]) - times[first])
         )
     offset = body.position - (start.position - speed.linear * wait)
     drift = body.velocity.linear - speed.linear
     twist = turn_between(turned(start.rotation, speed.angular * -wait), body.rotation)
     whirl = body.velocity.angular - rotate(from_turn(twist), speed.angular)
-    duration = led.return_time
+    duration = animated.return_time
     if duration < 0.0:
         distance = length(offset) + length(twist) * body.reach
         duration = clamp(
             root(6.0 * distance / _PULL), _QUICKEST * (1.0 + 0.5 * length(twist)), _SLOWEST
         )
-    for each in range(begin, paths.places[led.first + len(times) - 1] + 1):
-        share = (time_at(timeline, paths.frames[each]) - time) / duration
+    for each in range(begin, pose_tracks.places[animated.first + len(times) - 1] + 1):
+        share = (time_at(timeline, pose_tracks.frames[each]) - time) / duration
         pose = centred(poses[each], body)
-        if share >= 1.0 or not leads.followed[led.first + math.ceil(paths.frames[each])]:
+        if (
+            share >= 1.0
+            or not motions.followed[animated.first + math.ceil(pose_tracks.frames[each])]
+        ):
             break
         rest = (1.0 - share) * (1.0 - share)
         fading, coasting = rest * (1.0 + 2.0 * share), rest * share * duration

@@ -10,28 +10,29 @@ from ..algebra.tolerances import TICK_RATE
 from ..algebra.vec import Pose, Vec, is_still
 from ..compiling import Table, entry, inline, kernel, record, value
 from ..dynamics.bodies import origin_of
-from ..dynamics.sampling import add_present_touches, close_joints, come_back, go_back
+from ..dynamics.interpolation import close_joints, restore_poses, rewind
+from ..dynamics.proximity import add_present_touches
 from ..dynamics.state import Body, Mode, State, Step, Touch, is_working
 from .activity import State as Activity
-from .characters.crowd import level_speed
-from .characters.directing import Cast, direct
-from .characters.releases import release_due
-from .clock import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
+from .characters.input_tracks import CharacterTracks, apply_inputs
+from .characters.ragdoll_release import release_due
+from .characters.update import level_speed
 from .cuts import Cuts, make_cuts, show_before_cuts
-from .deformations import Skins, bend_meshes
+from .deformations import DeformingMeshes, deform_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
-from .motions import Leads, keep_led_poses, lead_bodies, pose_led_bodies
-from .powered_ragdoll import Figures, power_figures
-from .tick import Scene, tick, tick_length
+from .motions import MotionTracks, follow_motions, keep_animated_poses, pose_animated_bodies
+from .ragdolls.powered import PoweredRagdolls, power_ragdolls
+from .tick import Core, tick, tick_length
+from .timeline import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
 from .tracks import Keys, apply_keys
-from .vehicles.fleet import read_wheels
+from .vehicles.update import read_wheels
 
 _MOST_CONTACTS = 2000
 """On one frame. They are for looking at, and more would only fill the memory."""
 
 
 @value
-class Mark:
+class ContactPoint:
     """A place where an awake body touches another."""
 
     point: Vec
@@ -50,7 +51,7 @@ class Frame:
 
     poses: Table[Pose]
     activities: Table[int]
-    marks: Table[Mark]
+    marks: Table[ContactPoint]
     gaits: Table[Gait]
     joint_count: int
     """The shot's own."""
@@ -67,20 +68,20 @@ class Frame:
 @record
 class Playback:
     timeline: Timeline
-    leads: Leads
+    motions: MotionTracks
     cuts: Cuts
     keys: Keys
-    figures: Figures
-    cast: Cast
-    skins: Skins
+    ragdolls: PoweredRagdolls
+    character_tracks: CharacterTracks
+    meshes: DeformingMeshes
     forces: Forces
     ticks: int
     frame: Frame
 
 
 @kernel
-def _play_tick(scene: Scene, play: Playback) -> None:
-    state, timeline, duration = scene.state, play.timeline, tick_length(scene.state)
+def _play_tick(core: Core, play: Playback) -> None:
+    state, timeline, duration = core.state, play.timeline, tick_length(core.state)
     state.duration, time = duration, play.ticks / (TICK_RATE * state.substeps)
     start = frame_at(timeline, time)
     middle = frame_at(timeline, time + 0.5 * duration)
@@ -90,38 +91,38 @@ def _play_tick(scene: Scene, play: Playback) -> None:
     # What the animation does while time stands still gives nothing any speed.
     stop = last_stop(timeline, start, end)
     moving_from = stop if stop else start
-    make_cuts(state, play.cuts, play.leads, timeline, moving_from, end)
-    play.figures.paths.reached = play.leads.paths.reached
-    lead_bodies(state, play.leads, timeline, time, moving_from, end, following)
+    make_cuts(state, play.cuts, play.motions, timeline, moving_from, end)
+    play.ragdolls.pose_tracks.reached = play.motions.pose_tracks.reached
+    follow_motions(state, play.motions, timeline, time, moving_from, end, following)
     if last > following:  # Before the keys, so that what is let go feels that frame's kick.
-        lead_bodies(state, play.leads, timeline, time, moving_from, end, last)
-    apply_keys(state, scene.fleet, scene.glue, play.keys, timeline, middle, True)
+        follow_motions(state, play.motions, timeline, time, moving_from, end, last)
+    apply_keys(state, core.fleet, core.glue, play.keys, timeline, middle, True)
     if len(play.keys.channels):  # One may have brought a led body back.
-        lead_bodies(state, play.leads, timeline, time, moving_from, end, last)
-    power_figures(state, play.figures, timeline, moving_from, end, time, last)
-    release_due(state, scene.crowd, play.cast, play.forces, timeline, start, time)
-    direct(state, scene.crowd, play.cast, timeline, middle)
-    bend_meshes(state, play.skins, moving_from, end)
+        follow_motions(state, play.motions, timeline, time, moving_from, end, last)
+    power_ragdolls(state, play.ragdolls, timeline, moving_from, end, time, last)
+    release_due(state, core.crowd, play.character_tracks, play.forces, timeline, start, time)
+    apply_inputs(state, core.crowd, play.character_tracks, timeline, middle)
+    deform_meshes(state, play.meshes, moving_from, end)
     fire_blasts(state, play.forces, start)
     apply_fields(state, play.forces, timeline, 0.5 * (start + end), time + 0.5 * duration)
     state.is_tracing = last > following
-    tick(scene, duration)
+    tick(core, duration)
     play.ticks += 1
     state.time = play.ticks / (TICK_RATE * state.substeps)
 
 
 @entry
-def hold_first_frame(scene: Scene, play: Playback) -> None:
+def hold_first_frame(core: Core, play: Playback) -> None:
     """Apply its settings and its poses, but none of its pushes."""
-    lead_bodies(scene.state, play.leads, play.timeline, 0.0, 0.0, 0.0, 0)
-    apply_keys(scene.state, scene.fleet, scene.glue, play.keys, play.timeline, 0.0, False)
-    bend_meshes(scene.state, play.skins, 0.0, 0.0)
+    follow_motions(core.state, play.motions, play.timeline, 0.0, 0.0, 0.0, 0)
+    apply_keys(core.state, core.fleet, core.glue, play.keys, play.timeline, 0.0, False)
+    deform_meshes(core.state, play.meshes, 0.0, 0.0)
 
 
 @entry
-def settle_first_frame(scene: Scene, play: Playback, until: float) -> bool:
+def settle_first_frame(core: Core, play: Playback, until: float) -> bool:
     """Returns whether anything still moves."""
-    state = scene.state
+    state = core.state
     while state.time < until - SAME_TIME and state.blown_up < 0:
         is_stirring = state.stale
         for index in range(len(state.bodies)):
@@ -129,37 +130,37 @@ def settle_first_frame(scene: Scene, play: Playback, until: float) -> bool:
         if not is_stirring:
             return False
         state.duration = tick_length(state)
-        power_figures(state, play.figures, play.timeline, 0.0, 0.0, 0.0, 0)
-        tick(scene, state.duration)
+        power_ragdolls(state, play.ragdolls, play.timeline, 0.0, 0.0, 0.0, 0)
+        tick(core, state.duration)
     return True
 
 
 @entry
-def play_until(scene: Scene, play: Playback, frame: int) -> None:
+def play_until(core: Core, play: Playback, frame: int) -> None:
     """Fills `play.frame`."""
-    state, time, rate = scene.state, play.timeline.times[frame], TICK_RATE * scene.state.substeps
+    state, time, rate = core.state, play.timeline.times[frame], TICK_RATE * core.state.substeps
     while play.ticks / rate < time - SAME_TIME and state.blown_up < 0:
-        _play_tick(scene, play)
+        _play_tick(core, play)
     ago, shown = play.ticks / rate - time, play.frame
     if state.blown_up >= 0:
         return
     if ago > SAME_TIME:
-        keep_led_poses(state, play.leads, shown.kept)
-        go_back(state, state.duration - ago, shown.kept)
-        pose_led_bodies(state, play.leads, play.timeline, within(play.timeline, frame))
+        keep_animated_poses(state, play.motions, shown.kept)
+        rewind(state, state.duration - ago, shown.kept)
+        pose_animated_bodies(state, play.motions, play.timeline, within(play.timeline, frame))
         close_joints(state)
     for index in range(len(shown.poses)):
         body = state.bodies[index]
         shown.poses[index] = Pose(origin_of(body), body.rotation)
         shown.activities[index] = _activity_of(state, body)
     if ago > SAME_TIME:
-        come_back(state, shown.kept)
-    show_before_cuts(state, play.cuts, play.leads.paths, play.timeline, frame, shown.poses)
+        restore_poses(state, shown.kept)
+    show_before_cuts(state, play.cuts, play.motions.pose_tracks, play.timeline, frame, shown.poses)
     for index in range(len(shown.gaits)):
-        me = scene.crowd.characters[index]
-        shown.gaits[index].speed = level_speed(state, scene.crowd, me)
+        me = core.crowd.characters[index]
+        shown.gaits[index].speed = level_speed(state, core.crowd, me)
         shown.gaits[index].grounded = me.grounded
-    read_wheels(state, scene.fleet, ago)
+    read_wheels(state, core.fleet, ago)
     _show_contacts(state, shown)
     shown.gap, shown.joint = 0.0, -1
     for index in range(shown.joint_count):
@@ -197,5 +198,5 @@ def _show_contacts(state: State, shown: Frame) -> None:
     for index in range(len(touches)):
         if touches[index].began:
             if count % every == 0:
-                shown.marks.push(Mark(touches[index].point, touches[index].normal))
+                shown.marks.push(ContactPoint(touches[index].point, touches[index].normal))
             count += 1

@@ -5,27 +5,27 @@ from __future__ import annotations
 from ..algebra.tolerances import TICK_RATE
 from ..compiling import entry, inline, kernel, record
 from ..dynamics.islands import load_island
-from ..dynamics.plan import plan
+from ..dynamics.solve_island import solve_island
 from ..dynamics.state import State
 from ..dynamics.step import (
     begin_tick,
-    carry_out,
     end_tick,
+    integrate_island,
     must_retry,
-    name_culprit,
     next_round,
+    note_blown_up,
     step_small_islands,
 )
-from ..dynamics.workers import gather_steps
-from .characters.crowd import Crowd, move_characters
+from ..dynamics.threads import gather_steps
+from .characters.update import Crowd, move_characters
 from .glue.bonds import Glue
-from .glue.fracture import break_bonds, hold_clusters
-from .vehicles.fleet import count_turns, drive_vehicles
-from .vehicles.tables import Fleet
+from .glue.breaking import break_bonds, hold_clusters
+from .vehicles.state import Fleet
+from .vehicles.update import count_turns, drive_vehicles
 
 
 @record
-class Scene:
+class Core:
     """A world's state, with that of the controllers which a script can add to it."""
 
     state: State
@@ -40,33 +40,33 @@ def tick_length(state: State) -> float:
 
 
 @kernel
-def tick(scene: Scene, duration: float) -> None:
-    state, island, firsts = scene.state, scene.state.worker.island, scene.state.schedule.firsts
+def tick(core: Core, duration: float) -> None:
+    state, island, firsts = core.state, core.state.worker.island, core.state.schedule.firsts
     state.duration, state.colliders.work.narrow.elapsed = duration, 0.0
-    drive_vehicles(state, scene.fleet)
-    move_characters(state, scene.crowd)
-    hold_clusters(state, island, scene.glue)
+    drive_vehicles(state, core.fleet)
+    move_characters(state, core.crowd)
+    hold_clusters(state, island, core.glue)
     begin_tick(state)
     while next_round(state):
-        if not len(scene.glue.bonds):
+        if not len(core.glue.bonds):
             step_small_islands(state)
         for place in range(len(firsts)):
             if firsts[place] >= 0:
                 load_island(state, island, firsts[place])
-                plan(state, island)
+                solve_island(state, island)
                 if island.is_wild:
-                    name_culprit(state, island)
+                    note_blown_up(state, island)
                     return
-                if not (must_retry(state, island) or break_bonds(state, island, scene.glue)):
+                if not (must_retry(state, island) or break_bonds(state, island, core.glue)):
                     state.visit += 1
-                    carry_out(state, island)
+                    integrate_island(state, island)
         gather_steps(state)
     end_tick(state)
-    count_turns(state, scene.fleet)
+    count_turns(state, core.fleet)
 
 
 @entry
-def run_ticks(scene: Scene, duration: float, count: int) -> None:
+def run_ticks(core: Core, duration: float, count: int) -> None:
     for _ in range(count):
-        if scene.state.blown_up < 0:
-            tick(scene, duration)
+        if core.state.blown_up < 0:
+            tick(core, duration)

@@ -6,14 +6,14 @@ from enum import IntEnum
 
 from ..algebra.vec import ZERO, Spatial, Vec, blend, is_zero, lerp
 from ..compiling import Table, kernel, record
-from ..dynamics.bodies import disturb, refresh, set_gravity, set_surface, wake
-from ..dynamics.joints import JointDraft, change_joint
+from ..dynamics.bodies import refresh, set_gravity, set_surface, wake, wake_neighbours
+from ..dynamics.joints import JointUpdate, change_joint
 from ..dynamics.solver_bodies import add_impulse
 from ..dynamics.state import JointRow, JointSettings, Mode, State
-from .clock import Timeline, around
 from .glue.bonds import Glue
-from .glue.fracture import set_strengths
-from .vehicles.tables import Fleet
+from .glue.breaking import set_strengths
+from .timeline import Timeline, around
+from .vehicles.state import Fleet
 
 
 class Setting(IntEnum):
@@ -86,7 +86,7 @@ class Keys:
     spans: Table[int]
     joint_keys: Table[JointKey]
     joint_rows: Table[JointRow]
-    draft: JointDraft
+    update: JointUpdate
     glues: Table[GlueChannel]
     strengths: Table[float]
     last_frame: int = -1
@@ -150,7 +150,7 @@ def _push(state: State, channel: Channel, value: Vec) -> None:
 @kernel
 def _set_on_body(state: State, index: int, setting: int, number: float) -> None:
     body = state.bodies[index]
-    disturb(state, index)
+    wake_neighbours(state, index)
     if setting == Setting.GRAVITY_SCALE:
         body.gravity_scale = number
     elif setting == Setting.LINEAR_DAMPING:
@@ -162,8 +162,8 @@ def _set_on_body(state: State, index: int, setting: int, number: float) -> None:
     elif setting == Setting.PRESENT:
         body.present = number != 0.0
     elif setting == Setting.COLLIDES:
-        for part in range(body.first_part, body.first_part + body.part_count):
-            state.colliders.parts[part].collides = number != 0.0
+        for proxy in range(body.first_proxy, body.first_proxy + body.proxy_count):
+            state.colliders.proxies[proxy].collides = number != 0.0
     else:
         friction = number if setting == Setting.FRICTION else -1.0
         restitution = number if setting == Setting.RESTITUTION else -1.0
@@ -205,17 +205,17 @@ def _change_joint(
     start, end = keys.spans[channel.first + 2 * frame], keys.spans[channel.first + 2 * frame + 1]
     if start == end == channel.applied:
         return
-    a, b, draft = keys.joint_keys[start], keys.joint_keys[end], keys.draft
-    channel.applied, draft.settings = start if start == end else -1, a.settings
-    draft.settings.break_force = blend(a.settings.break_force, b.settings.break_force, share)
-    draft.settings.break_torque = blend(a.settings.break_torque, b.settings.break_torque, share)
-    draft.rows.clear()
+    a, b, update = keys.joint_keys[start], keys.joint_keys[end], keys.update
+    channel.applied, update.settings = start if start == end else -1, a.settings
+    update.settings.break_force = blend(a.settings.break_force, b.settings.break_force, share)
+    update.settings.break_torque = blend(a.settings.break_torque, b.settings.break_torque, share)
+    update.rows.clear()
     for number in range(a.row_count):
-        draft.rows.push(keys.joint_rows[a.first_row + number])
-        row, later = draft.rows[number], keys.joint_rows[b.first_row + number]
+        update.rows.push(keys.joint_rows[a.first_row + number])
+        row, later = update.rows[number], keys.joint_rows[b.first_row + number]
         row.target = blend(row.target, later.target, share)
         row.speed = blend(row.speed, later.speed, share)
         row.strength = blend(row.strength, later.strength, share)
         row.damping = blend(row.damping, later.damping, share)
         row.stiffness = blend(row.stiffness, later.stiffness, share)
-    change_joint(state, channel.joint, draft)
+    change_joint(state, channel.joint, update)

@@ -26,9 +26,15 @@ from ..algebra.vec import (
     reject,
     smallest,
 )
-from ..collision.parts import cover, look_up_again, place_part, remove_pair, update_tree
+from ..collision.broad_phase import (
+    mark_moved,
+    place_proxy,
+    remove_pair,
+    update_fat_box,
+    update_tree,
+)
 from ..compiling import entry, inline, kernel
-from ..shapes.tree import grown, overlap, search
+from ..shapes.aabb_tree import grown, overlap, search
 from .state import (
     Body,
     Mode,
@@ -124,15 +130,15 @@ def retrace(state: State, step: Step, time: float) -> None:
 
 
 @kernel
-def place_parts(state: State, index: int, covers: bool) -> None:
+def place_proxies(state: State, index: int, covers: bool) -> None:
     """Bring the parts of a body and its riders to where those are."""
     while index >= 0:
         body = state.bodies[index]
-        for number in range(body.first_part, body.first_part + body.part_count):
-            part = state.colliders.parts[number]
-            place_part(part, body.position, body.axes, state.depth)
+        for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+            proxy = state.colliders.proxies[number]
+            place_proxy(proxy, body.position, body.axes, state.depth)
             if covers:
-                cover(state.colliders, number, part.box)
+                update_fat_box(state.colliders, number, proxy.box)
         index = body.next_rider
 
 
@@ -140,7 +146,7 @@ def place_parts(state: State, index: int, covers: bool) -> None:
 def list_as_due(state: State, index: int) -> None:
     """This host takes its next step from the present moment."""
     body = state.bodies[index]
-    body.clock, body.stride = state.clock, 0
+    body.clock, body.step_length = state.clock, 0
     if not body.is_listed:
         body.is_listed = True
         state.schedule.unfinished.push(index)
@@ -168,7 +174,7 @@ def wake(state: State, index: int) -> None:
 
 
 @entry
-def disturb(state: State, index: int) -> None:
+def wake_neighbours(state: State, index: int) -> None:
     """Wake it, and all that lies against it or hangs from it.
 
     Until the first tick the scene is only being set up, and what starts asleep stays so.
@@ -178,13 +184,13 @@ def disturb(state: State, index: int) -> None:
         return
     wake(state, index)
     update_tree(colliders)
-    for number in range(body.first_part, body.first_part + body.part_count):
-        part = colliders.parts[number]
-        if part.present and not part.trigger:
-            box = grown(part.box, tol.RESTING_MARGIN * part.slop)
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        proxy = colliders.proxies[number]
+        if proxy.present and not proxy.trigger:
+            box = grown(proxy.box, tol.RESTING_MARGIN * proxy.slop)
             search(colliders.tree, box, ZERO, colliders.found)
             for hit in range(len(colliders.found)):
-                other = colliders.parts[colliders.found[hit].item]
+                other = colliders.proxies[colliders.found[hit].item]
                 if overlap(box, other.box) and is_asleep(state.bodies[other.body]):
                     wake(state, other.body)
     edge = body.first_joint
@@ -196,7 +202,7 @@ def disturb(state: State, index: int) -> None:
 
 @entry
 def refresh(state: State, index: int) -> None:
-    """Call once its settings or its parts have changed, and `disturb` before that."""
+    """Call once its settings or its parts have changed, and `wake_neighbours` before that."""
     body, was = state.bodies[index], state.bodies[index].mode
     mode = Mode.DYNAMIC if body.mass < math.inf else Mode.STATIC
     if body.frozen or body.kinematic:
@@ -212,28 +218,28 @@ def refresh(state: State, index: int) -> None:
     arrives = state.time == 0.0 or was == Mode.ABSENT
     sleeps = body.waiting or body.pinned or (arrives and body.start_asleep)
     body.awake, body.ring, state.stale = mode == Mode.DYNAMIC and not sleeps, index, True
-    for number in range(body.first_part, body.first_part + body.part_count):
-        part = state.colliders.parts[number]
-        part.present, part.is_fixed = body.present, mode == Mode.STATIC and not body.was_moved
-        state.has_triggers |= part.trigger
-        place_part(part, body.position, body.axes, state.depth)
-        look_up_again(state.colliders, number)
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        proxy = state.colliders.proxies[number]
+        proxy.present, proxy.is_fixed = body.present, mode == Mode.STATIC and not body.was_moved
+        state.has_triggers |= proxy.trigger
+        place_proxy(proxy, body.position, body.axes, state.depth)
+        mark_moved(state.colliders, number)
 
 
 @entry
 def teleport(state: State, index: int, origin: Vec, rotation: Quat) -> None:
     """Joints that tolerate their start take this as a new one."""
     body = state.bodies[index]
-    disturb(state, index)
+    wake_neighbours(state, index)
     turn_to(body, rotation)
     body.position, body.coasting = origin + combine(body.axes, body.centre), STILL
     body.was_moved |= state.time > 0.0
-    for number in range(body.first_part, body.first_part + body.part_count):
-        state.colliders.parts[number].is_fixed &= not body.was_moved
-        place_part(state.colliders.parts[number], body.position, body.axes, state.depth)
-        look_up_again(state.colliders, number)
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        state.colliders.proxies[number].is_fixed &= not body.was_moved
+        place_proxy(state.colliders.proxies[number], body.position, body.axes, state.depth)
+        mark_moved(state.colliders, number)
     state.stale, body.revision = True, body.revision + 1
-    disturb(state, index)
+    wake_neighbours(state, index)
     edge = body.first_joint
     while edge >= 0:
         joint = state.joints[edge >> 1]
@@ -246,7 +252,7 @@ def teleport(state: State, index: int, origin: Vec, rotation: Quat) -> None:
 
 @entry
 def set_present(state: State, index: int, present: bool) -> None:
-    disturb(state, index)
+    wake_neighbours(state, index)
     state.bodies[index].present = present
     refresh(state, index)
 
@@ -266,14 +272,14 @@ def set_surface(
 ) -> None:
     """Its collider's. A number below zero leaves that setting as it is."""
     body = state.bodies[index]
-    for number in range(body.first_part, body.first_part + body.part_count):
-        part = state.colliders.parts[number]
-        if friction >= 0.0 and not part.has_own_friction:
-            part.friction = friction
-        if restitution >= 0.0 and not part.has_own_restitution:
-            part.restitution = restitution
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        proxy = state.colliders.proxies[number]
+        if friction >= 0.0 and not proxy.has_own_friction:
+            proxy.friction = friction
+        if restitution >= 0.0 and not proxy.has_own_restitution:
+            proxy.restitution = restitution
         if rolling >= 0.0:
-            part.rolling_resistance = greater(rolling, part.least_rolling_resistance)
+            proxy.rolling_resistance = greater(rolling, proxy.least_rolling_resistance)
 
 
 @entry
@@ -291,8 +297,8 @@ def set_gravity(state: State, gravity: Vec) -> None:
 def lighten_contacts(state: State, index: int, share: float) -> None:
     """The next step starts from the forces that bore its old weight, which would make it hop."""
     body, colliders = state.bodies[index], state.colliders
-    for number in range(body.first_part, body.first_part + body.part_count):
-        edge = colliders.parts[number].first_edge
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        edge = colliders.proxies[number].first_edge
         while edge >= 0:
             which = colliders.pairs[edge >> 1].first_manifold
             while which >= 0:
@@ -305,14 +311,14 @@ def lighten_contacts(state: State, index: int, share: float) -> None:
 
 
 @entry
-def remove_parts(state: State, index: int) -> None:
+def remove_proxies(state: State, index: int) -> None:
     body, colliders = state.bodies[index], state.colliders
-    for number in range(body.first_part, body.first_part + body.part_count):
-        part = colliders.parts[number]
-        part.present, part.trigger = False, False
-        while part.first_edge >= 0:
-            remove_pair(colliders, part.first_edge >> 1)
-    body.part_count = 0
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        proxy = colliders.proxies[number]
+        proxy.present, proxy.trigger = False, False
+        while proxy.first_edge >= 0:
+            remove_pair(colliders, proxy.first_edge >> 1)
+    body.proxy_count = 0
 
 
 @entry

@@ -22,14 +22,14 @@ from ..algebra.vec import (
     squared,
     tangent,
 )
+from ..collision.broad_phase import Pair, Proxy
 from ..collision.manifolds import Manifold, Point
 from ..collision.meshes import deforms, surface_motion
 from ..collision.narrow_phase import NarrowPhase
-from ..collision.parts import Pair, Part
 from ..compiling import inline, kernel, value
 from ..shapes.piece import Kind
-from .contacts import pressure_of
-from .problem import Block, Friction, Row, scaled, speed_of
+from .constraints import Block, Friction, Row, scaled, speed_of
+from .contact_cache import pressure_of
 from .state import Body, Mode, State, elapsed, host_of, in_plane, slot_of
 from .step_context import Contact, Island, SolverBody
 from .tyres import fit_tyre
@@ -48,8 +48,8 @@ def lay_row(
 
 
 @inline
-def parts_of(state: State, pair: Pair) -> tuple[Part, Part]:
-    return state.colliders.parts[pair.parts[0]], state.colliders.parts[pair.parts[1]]
+def proxies_of(state: State, pair: Pair) -> tuple[Proxy, Proxy]:
+    return state.colliders.proxies[pair.proxies[0]], state.colliders.proxies[pair.proxies[1]]
 
 
 @inline
@@ -80,13 +80,13 @@ def _tangents(state: State, normal: Vec) -> tuple[Vec, Vec]:
 
 
 @inline
-def _radius_of(state: State, part: Part) -> float:
-    radius = part.shape.half.x if part.shape.kind < Kind.BOX else part.thickness
-    return radius if state.bodies[part.body].mode == Mode.DYNAMIC else math.inf
+def _radius_of(state: State, proxy: Proxy) -> float:
+    radius = proxy.shape.half.x if proxy.shape.kind < Kind.BOX else proxy.thickness
+    return radius if state.bodies[proxy.body].mode == Mode.DYNAMIC else math.inf
 
 
 @inline
-def _rolling_resistance(state: State, a: Part, b: Part, radius: float) -> float:
+def _rolling_resistance(state: State, a: Proxy, b: Proxy, radius: float) -> float:
     rolling = greater(a.rolling_resistance, b.rolling_resistance)
     if a.shape.kind >= Kind.BOX:
         return rolling
@@ -105,7 +105,7 @@ def _share_grip(
     A face has one friction for sliding and twisting together. The small patch of a body that rolls
     is laid down afresh before it has twisted far enough to slip, but a corner's stays.
     """
-    rows, twist = island.problem.rows, abs(dot(slip.angular, normal))
+    rows, twist = island.constraints.rows, abs(dot(slip.angular, normal))
     grip, pivoting = block.slide_grip, 1.0
     if block.normals_end - block.first < 3:
         roll = length(cross(slip.angular, normal)) if contact.rolls else 0.0
@@ -125,7 +125,7 @@ def _share_grip(
 @kernel
 def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Contact) -> None:
     """Once its manifolds are up to date."""
-    (a, b), discs, index = parts_of(state, pair), int(is_zero(state.depth)), pair.first_manifold
+    (a, b), discs, index = proxies_of(state, pair), int(is_zero(state.depth)), pair.first_manifold
     contact.host_a, contact.host_b = state.bodies[a.body].host, state.bodies[b.body].host
     contact.first_manifold, contact.slop = index, lesser(a.slop, b.slop)
     contact.radius = radius = lesser(_radius_of(state, a), _radius_of(state, b))
@@ -141,7 +141,7 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
         contact.blocks, index = contact.blocks + 1, manifold.following
         contact.rows += manifold.count + _friction_rows(contact, discs)
         if contact.deforms:
-            _find_flow(narrow, manifold, b)
+            _find_surface_velocity(narrow, manifold, b)
 
 
 @inline
@@ -157,7 +157,7 @@ def _friction_rows(contact: Contact, discs: int) -> int:
 @kernel
 def add_contact_rows(state: State, island: Island, contact: Contact, block: Block) -> None:
     """For a block that has its manifold and its first row."""
-    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    manifold, rows = state.colliders.manifolds[block.source], island.constraints.rows
     host_a, host_b = state.bodies[contact.host_a], state.bodies[contact.host_b]
     block.a, block.b, block.pair = slot_of(host_a), slot_of(host_b), contact.pair
     block.slop, block.restitution = contact.slop, contact.restitution
@@ -205,8 +205,8 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
         row.friction = Friction.TWIST if discs and number == 0 else Friction.ROLL
         row.partner = 3 - 2 * number if number else 0
     if contact.has_tyre:
-        part_a, part_b = parts_of(state, state.colliders.pairs[contact.pair])
-        fit_tyre(state, island, block, manifold, part_a, part_b)
+        proxy_a, proxy_b = proxies_of(state, state.colliders.pairs[contact.pair])
+        fit_tyre(state, island, block, manifold, proxy_a, proxy_b)
 
 
 @inline
@@ -215,7 +215,7 @@ def _turning_axis(normal: Vec, first: Vec, second: Vec, number: int) -> Vec:
 
 
 @kernel
-def _find_flow(narrow: NarrowPhase, manifold: Manifold, mesh: Part) -> None:
+def _find_surface_velocity(narrow: NarrowPhase, manifold: Manifold, mesh: Proxy) -> None:
     """What a deforming mesh adds to each point's gap, and to the sliding and twisting of all."""
     linear, angular = ZERO, ZERO
     for number in range(manifold.count):
@@ -231,9 +231,9 @@ def _find_flow(narrow: NarrowPhase, manifold: Manifold, mesh: Part) -> None:
 
 
 @kernel
-def is_stirred(state: State, pair: Pair) -> bool:
+def has_surface_velocity(state: State, pair: Pair) -> bool:
     """Whether a deforming mesh moves under the pair's manifolds. A body may sleep on the rest."""
-    index = pair.first_manifold if deforms(parts_of(state, pair)[1].shape) else -1
+    index = pair.first_manifold if deforms(proxies_of(state, pair)[1].shape) else -1
     while index >= 0:
         flow = state.colliders.manifolds[index].flow
         if not (is_zero(flow.linear) and is_zero(flow.angular)):
@@ -245,7 +245,7 @@ def is_stirred(state: State, pair: Pair) -> bool:
 @inline
 def friction_of(state: State, island: Island, block: Block, normal: Vec, whole: bool) -> Spatial:
     """On B, at the contact's centre: the last force and torque, or the whole step's impulses."""
-    (first, second), rows = _tangents(state, normal), island.problem.rows
+    (first, second), rows = _tangents(state, normal), island.constraints.rows
     force, torque = ZERO, ZERO
     for index in range(block.normals_end, block.end):
         row = rows[index]
@@ -290,9 +290,9 @@ def gap_after(island: Island, a: Advance, b: Advance, point: Point) -> float:
 
 
 @kernel
-def remember_contact(state: State, island: Island, contact: Contact, block: Block) -> float:
+def store_contact_forces(state: State, island: Island, contact: Contact, block: Block) -> float:
     """Call once the island has moved. Returns the whole impulse along the normal."""
-    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    manifold, rows = state.colliders.manifolds[block.source], island.constraints.rows
     normal = manifold.normal
     a = advance_of(state, island, state.bodies[contact.host_a], normal)
     b = advance_of(state, island, state.bodies[contact.host_b], normal)
@@ -312,9 +312,9 @@ def remember_contact(state: State, island: Island, contact: Contact, block: Bloc
 @kernel
 def contact_point(state: State, pair: Pair, manifold: Manifold) -> Vec:
     """Two sides that are still apart will meet nearer to the slower one."""
-    part_a, part_b = parts_of(state, pair)
-    a, b = host_of(state, part_a.body), host_of(state, part_b.body)
-    on_a, on_b = centres_of(manifold, lesser(part_a.slop, part_b.slop))
+    proxy_a, proxy_b = proxies_of(state, pair)
+    a, b = host_of(state, proxy_a.body), host_of(state, proxy_b.body)
+    on_a, on_b = centres_of(manifold, lesser(proxy_a.slop, proxy_b.slop))
     speed_a = abs(dot((a.step.velocity if a.awake else a.velocity).linear, manifold.normal)) + 1e-9
     speed_b = abs(dot((b.step.velocity if b.awake else b.velocity).linear, manifold.normal)) + 1e-9
     smaller = a if a.reach < b.reach else b
@@ -325,7 +325,7 @@ def contact_point(state: State, pair: Pair, manifold: Manifold) -> Vec:
 @kernel
 def contact_impulses(state: State, island: Island, block: Block) -> tuple[Spatial, Spatial]:
     """What the planned step gives each side, about the world's origin."""
-    manifold, rows = state.colliders.manifolds[block.source], island.problem.rows
+    manifold, rows = state.colliders.manifolds[block.source], island.constraints.rows
     friction = friction_of(state, island, block, manifold.normal, True)
     (centre_a, centre_b), force = centres_of(manifold, block.slop), friction.linear
     on_a = friction.angular + cross(centre_a, force)

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import clamp, dot, greater, lesser
-from ..collision.parts import Pair
+from ..collision.broad_phase import Pair
 from ..compiling import inline, kernel
 from .state import Body, Mode, State
 
 
 @inline
-def _are_kin(a: Body, b: Body) -> bool:
+def _share_family(a: Body, b: Body) -> bool:
     return a.family == b.family and a.family >= 0
 
 
 @inline
 def _bodies_of(state: State, pair: Pair) -> tuple[Body, Body]:
-    parts = state.colliders.parts
-    return state.bodies[parts[pair.parts[0]].body], state.bodies[parts[pair.parts[1]].body]
+    proxies = state.colliders.proxies
+    return state.bodies[proxies[pair.proxies[0]].body], state.bodies[proxies[pair.proxies[1]].body]
 
 
 @kernel
-def forgive(state: State, pair: Pair) -> None:
+def allow_penetration(state: State, pair: Pair) -> None:
     """Widen the gaps of its fresh manifolds by what it is allowed."""
     (a, b), manifolds = _bodies_of(state, pair), state.colliders.manifolds
-    leeway = greater(a.own_leeway, b.own_leeway) if _are_kin(a, b) else 0.0
+    leeway = greater(a.own_leeway, b.own_leeway) if _share_family(a, b) else 0.0
     if a.mode != Mode.DYNAMIC or b.mode != Mode.DYNAMIC:
         leeway = greater(leeway, greater(a.scenery_leeway, b.scenery_leeway))
     if a.yield_time > 0.0 and b.yield_time > 0.0 and pair.first_manifold >= 0:
@@ -52,8 +52,8 @@ def forgive(state: State, pair: Pair) -> None:
 
 
 @kernel
-def ease(state: State, pair: Pair, duration: float) -> None:
+def reduce_allowance(state: State, pair: Pair, duration: float) -> None:
     a, b = _bodies_of(state, pair)
-    if not _are_kin(a, b):
+    if not _share_family(a, b):
         least = lesser(pair.allowance, tol.UNSEEN_OVERLAP * lesser(a.thickness, b.thickness))
         pair.allowance = greater(pair.allowance - tol.EASING_SPEED * duration, least)

@@ -6,7 +6,7 @@ Bodies and pairs stand in the order of their indices, which no other body can ch
 from __future__ import annotations
 
 from ..algebra import tolerances as tol
-from ..algebra.sorting import find, join, separate_all
+from ..algebra.union_find import find, join, separate_all
 from ..compiling import inline, kernel
 from .joints import is_breakable
 from .state import WORLD, Body, State, host_of, is_working, next_joint, other_side
@@ -78,7 +78,12 @@ def load_island(state: State, island: Island, first: int) -> None:
     island.joints.clear()
     island.joint_rows.clear()
     island.members.push(WORLD)
-    island.first, island.stride, island.true_mass, island.is_apart = first, tol.FINEST, 0.0, True
+    island.first, island.step_length, island.true_mass, island.is_apart = (
+        first,
+        tol.FINEST,
+        0.0,
+        True,
+    )
     while place >= 0:
         index = schedule.due[place].item
         state.bodies[index].slot = len(island.members)
@@ -100,13 +105,13 @@ def load_island(state: State, island: Island, first: int) -> None:
         island.joint_rows.push(rows)
     island.bodies.resize(len(island.members))
     island.bodies[0] = island.bodies[-1]
-    island.duration = state.duration * island.stride / tol.FINEST
+    island.duration = state.duration * island.step_length / tol.FINEST
 
 
 @inline
 def _keep_pace_with(island: Island, host: Body) -> None:
-    if (host.awake or host.driven) and host.stride < island.stride:
-        island.stride = host.stride
+    if (host.awake or host.driven) and host.step_length < island.step_length:
+        island.step_length = host.step_length
 
 
 @kernel

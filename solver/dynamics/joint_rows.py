@@ -35,9 +35,9 @@ from ..compiling import inline, kernel
 from ..joints.coordinates import JointPose, direction_of, is_angular, joint_pose, turns_of, value_of
 from ..joints.rows import Coordinate, Role
 from .bodies import rotation_by
+from .constraints import Block, Row
 from .contact_rows import lay_row
 from .joints import anchors_of, is_breakable, measure, planned_strain
-from .problem import Block, Row
 from .state import Body, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
 from .step_context import Island
 
@@ -58,7 +58,7 @@ def error_of(joint: Joint, own: JointRow, pose: JointPose) -> float:
 
 
 @inline
-def heading_of(own: JointRow, pose: JointPose) -> Vec:
+def row_direction(own: JointRow, pose: JointPose) -> Vec:
     direction = direction_of(pose, own.coordinate)
     return -direction if own.role == Role.UPPER else direction
 
@@ -98,14 +98,14 @@ def locate(state: State, island: Island, joint: Joint) -> None:
             own.speed * elapsed(state) if own.role == Role.DRIVE else 0.0
         )  # Its target moves on.
         own.excess = greater(clamp(-error, 0.0, own.excess), own.room) if is_limit(own) else 0.0
-        own.start_error, own.direction = error + own.excess, heading_of(own, pose)
+        own.start_error, own.direction = error + own.excess, row_direction(own, pose)
     _find_bends(state, island, joint, pose)
 
 
 @kernel
 def add_joint_rows(state: State, island: Island, place: int) -> None:
-    index, block = island.joints[place], island.problem.blocks[island.contact_blocks + place]
-    joint, rows = state.joints[index], island.problem.rows
+    index, block = island.joints[place], island.constraints.blocks[island.contact_blocks + place]
+    joint, rows = state.joints[index], island.constraints.rows
     host_a = host_of(state, joint.a)
     host_b = host_of(state, joint.b)
     block.pair, block.is_driven, block.pressure = -1, False, 0.0
@@ -267,7 +267,7 @@ def _servo_speed(state: State, island: Island, joint: Joint, own: JointRow) -> f
 
 
 @kernel
-def stiffen(state: State, island: Island, joint: Joint, load: Vec) -> None:
+def add_geometric_stiffness(state: State, island: Island, joint: Joint, load: Vec) -> None:
     """Add to its bodies' least masses what keeps it from shaking a light one, under that load.
 
     A pull on a lever resists turning like a spring, and one too stiff for the step would ring and
@@ -329,7 +329,7 @@ def planned_pace(state: State, island: Island, joint: Joint) -> float:
 
 
 @kernel
-def remember_joint(state: State, island: Island, block: Block) -> None:
+def store_joint_forces(state: State, island: Island, block: Block) -> None:
     """Call once the bodies have their new velocities and poses."""
     joint, load = state.joints[block.source], state.joints[block.source].load
     if is_breakable(joint):
@@ -344,7 +344,7 @@ def remember_joint(state: State, island: Island, block: Block) -> None:
     )
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
-        own.force = island.problem.rows[block.first + number].force
+        own.force = island.constraints.rows[block.first + number].force
         own.last_rate = _along(own, relative)
         is_limb |= is_limit(own) and is_angular(own.coordinate) and own.force > 0.0
         if not is_angular(own.coordinate) and (own.role == Role.LOCK or is_limit(own)):
@@ -381,5 +381,5 @@ def joint_impulses(state: State, island: Island, block: Block) -> tuple[Spatial,
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
         linear, _, turn = jacobian_of(own, own.direction, place, place)
-        on_b += Spatial(linear, turn) * island.problem.rows[block.first + number].impulse
+        on_b += Spatial(linear, turn) * island.constraints.rows[block.first + number].impulse
     return on_b * -1.0, on_b

@@ -10,13 +10,13 @@ from ..compiling import Table, entry, inline, kernel, record
 from ..joints.coordinates import JointPose, is_angular, joint_pose, value_of
 from ..joints.rows import Coordinate, Role
 from .bodies import wake
-from .problem import Block
+from .constraints import Block
 from .state import Joint, JointRow, JointSettings, State, step_end
 from .step_context import Island
 
 
 @record
-class JointDraft:
+class JointUpdate:
     """What a joint is to become."""
 
     settings: JointSettings
@@ -39,13 +39,13 @@ def append_joint(state: State, a: int, b: int) -> int:
 
 
 @entry
-def change_joint(state: State, index: int, draft: JointDraft) -> None:
+def change_joint(state: State, index: int, update: JointUpdate) -> None:
     """Rows that it had before keep their state."""
     joint, rows = state.joints[index], state.joint_rows
-    for number in range(len(draft.rows)):
-        new = draft.rows[number]
+    for number in range(len(update.rows)):
+        new = update.rows[number]
         new.force, new.last_rate, new.room = 0.0, 0.0, 0.0
-        new.excess = math.inf if draft.settings.tolerant else 0.0
+        new.excess = math.inf if update.settings.tolerant else 0.0
         for place in range(joint.first_row, joint.first_row + joint.row_count):
             old = rows[place]
             if old.coordinate == new.coordinate and old.role == new.role:
@@ -53,24 +53,24 @@ def change_joint(state: State, index: int, draft: JointDraft) -> None:
                 new.last_rate = old.last_rate
                 new.excess = old.excess
                 new.room = old.room
-    if len(draft.rows) > joint.row_room:
-        joint.first_row, joint.row_room = len(rows), len(draft.rows)
-        rows.resize(len(rows) + len(draft.rows))
-    joint.row_count, before = len(draft.rows), parts_bodies(joint)
+    if len(update.rows) > joint.row_room:
+        joint.first_row, joint.row_room = len(rows), len(update.rows)
+        rows.resize(len(rows) + len(update.rows))
+    joint.row_count, before = len(update.rows), prevents_collision(joint)
     for number in range(joint.row_count):
-        rows[joint.first_row + number] = draft.rows[number]
-    joint.settings = draft.settings
+        rows[joint.first_row + number] = update.rows[number]
+    joint.settings = update.settings
     joint.settings.enabled &= not joint.broken
     if not joint.settings.enabled:
         joint.force, joint.torque, joint.tension = 0.0, 0.0, 0.0
     if state.time:
         wake(state, joint.a)
         wake(state, joint.b)
-    state.filters += int(parts_bodies(joint) != before)
+    state.filters += int(prevents_collision(joint) != before)
 
 
 @inline
-def parts_bodies(joint: Joint) -> bool:
+def prevents_collision(joint: Joint) -> bool:
     """Whether it keeps its two bodies from colliding."""
     return joint.settings.enabled and not joint.settings.collide
 
@@ -104,7 +104,7 @@ def planned_load(state: State, island: Island, block: Block, with_motors: bool) 
     joint, force, torque, tension = state.joints[block.source], 0.0, 0.0, 0.0
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
-        impulse = island.problem.rows[block.first + number].impulse
+        impulse = island.constraints.rows[block.first + number].impulse
         if with_motors or (own.role != Role.MOTOR and own.role != Role.SERVO):
             if is_angular(own.coordinate):
                 torque += impulse * impulse
@@ -142,7 +142,7 @@ def _overload(state: State, island: Island, block: Block) -> float:
 @kernel
 def break_joints(state: State, island: Island, breakings: int) -> bool:
     """Break the island's most overloaded joints, which may well spare the others."""
-    blocks, worst = island.problem.blocks, 0.0
+    blocks, worst = island.constraints.blocks, 0.0
     for number in range(island.contact_blocks, len(blocks)):
         worst = greater(worst, _overload(state, island, blocks[number]))
     share = 0.95 if breakings < 2 else 0.5 if breakings < tol.CAREFUL_BREAKS else 0.0

@@ -14,10 +14,10 @@ from ..algebra import cholesky
 from ..algebra import tolerances as tol
 from ..algebra.vec import STILL, TINY, Vec, clamp, component, greater, inner, lesser
 from ..compiling import Table, inline, kernel, record
-from .problem import (
+from .constraints import (
     Block,
+    Constraints,
     Friction,
-    Problem,
     Row,
     System,
     add_to_matrix,
@@ -67,41 +67,45 @@ class Newton:
 
 @kernel
 def solve_newton(
-    newton: Newton, system: System, problem: Problem, duration: float, effort: int
+    newton: Newton, system: System, constraints: Constraints, duration: float, effort: int
 ) -> bool:
     """Returns whether it settled."""
     matrix, dampers, settled = system.matrix, newton.dampers, False
-    arrange(system, problem, 0)
-    _prepare(newton, problem, duration)
+    arrange(system, constraints, 0)
+    _prepare(newton, constraints, duration)
     for step in range(newton.steps * effort):
         cholesky.reset(matrix, 0, cholesky.component_count(matrix))
-        _linearise(dampers, matrix, problem)
+        _linearise(dampers, matrix, constraints)
         cholesky.factor(matrix, 0, cholesky.component_count(matrix))
         cholesky.substitute(matrix, 0, cholesky.component_count(matrix))
-        settled = _judge(dampers, matrix, problem, lesser(step / effort, tol.MOST_LENIENCE) + 0.03)
+        settled = _evaluate(
+            dampers, matrix, constraints, lesser(step / effort, tol.MOST_LENIENCE) + 0.03
+        )
         # The first step starts from a guess, not from a point that it could fall back on.
-        share = 1.0 if settled or step == 0 else _best_share(dampers, problem)
+        share = 1.0 if settled or step == 0 else _line_search(dampers, constraints)
         for place in range(len(system.slot_at)):
             slot = system.slot_at[place]
-            problem.change[slot] += (matrix.vector[place] - problem.change[slot]) * share
+            constraints.change[slot] += (matrix.vector[place] - constraints.change[slot]) * share
         if settled:
             break
-        _take_step(dampers, problem, share, duration)
+        _take_step(dampers, constraints, share, duration)
     for place in range(len(system.slot_at)):
-        problem.travel[system.slot_at[place]] = problem.change[system.slot_at[place]] * duration
-    problem.substep, newton.work = duration, 0.0
-    for index in range(len(problem.rows)):
-        row, damper = problem.rows[index], dampers[index]
+        constraints.travel[system.slot_at[place]] = (
+            constraints.change[system.slot_at[place]] * duration
+        )
+    constraints.substep, newton.work = duration, 0.0
+    for index in range(len(constraints.rows)):
+        row, damper = constraints.rows[index], dampers[index]
         mean_speed = 0.5 * (damper.speed + damper.bias) - greater(row.gap, 0.0) / duration
         newton.work += damper.impulse * mean_speed
     return settled
 
 
 @kernel
-def keep_forces(problem: Problem, duration: float) -> None:
+def keep_forces(constraints: Constraints, duration: float) -> None:
     """Of Newton's solution, if it is taken."""
-    for index in range(len(problem.rows)):
-        problem.rows[index].force = problem.rows[index].impulse / duration
+    for index in range(len(constraints.rows)):
+        constraints.rows[index].force = constraints.rows[index].impulse / duration
 
 
 @inline
@@ -125,13 +129,13 @@ def _bounded(damper: Damper, row: Row, trial: float, partner: float) -> float:
 
 
 @kernel
-def _prepare(newton: Newton, problem: Problem, duration: float) -> None:
-    blocks = problem.blocks
-    rows = problem.rows
+def _prepare(newton: Newton, constraints: Constraints, duration: float) -> None:
+    blocks = constraints.blocks
+    rows = constraints.rows
     dampers = newton.dampers
     is_loaded = newton.is_loaded
     dampers.resize(len(rows))
-    is_loaded.resize(len(problem.change))
+    is_loaded.resize(len(constraints.change))
     for slot in range(len(is_loaded)):
         is_loaded[slot] = slot == 0
     for number in range(len(blocks)):
@@ -144,22 +148,22 @@ def _prepare(newton: Newton, problem: Problem, duration: float) -> None:
     for number in range(len(blocks)):
         block = blocks[number]
         for index in range(block.first, block.end):
-            _make_damper(dampers, problem, block, index, duration)
+            _make_damper(dampers, constraints, block, index, duration)
         _limit_friction(dampers, rows, block, _friction_limits(dampers, rows, block), duration)
         _guess(dampers, rows, block, not (is_loaded[block.a] and is_loaded[block.b]))
 
 
 @inline
 def _make_damper(
-    dampers: Table[Damper], problem: Problem, block: Block, index: int, duration: float
+    dampers: Table[Damper], constraints: Constraints, block: Block, index: int, duration: float
 ) -> None:
-    row, damper = problem.rows[index], dampers[index]
+    row, damper = constraints.rows[index], dampers[index]
     damper.give = give = greater(damper.give, dampers[index + row.partner].give)
     grip = block.roll_grip if row.friction == Friction.ROLL else block.slide_grip
     if row.friction == Friction.TWIST:
-        grip = problem.rows[block.first].twist_grip
+        grip = constraints.rows[block.first].twist_grip
     is_live = give > 1e-24 and (row.upper > row.lower if row.friction < 0 else grip > 0.0)
-    stiffness = stiffness_of(problem, block, row)
+    stiffness = stiffness_of(constraints, block, row)
     warm = row.force * duration if is_live else 0.0
     # A row along a locked axis has a trace of a Jacobian, and would claim a boundless force.
     damper.local_mass = lesser(1.0 / (give + row.compliance), 100.0 * stiffness) if is_live else 0.0
@@ -248,12 +252,12 @@ def _find_slopes(damper: Damper, row: Row, partner: Damper) -> float:
 
 
 @kernel
-def _linearise(dampers: Table[Damper], matrix: cholesky.Cholesky, problem: Problem) -> None:
-    for number in range(len(problem.blocks)):
-        block, on_a, on_b = problem.blocks[number], STILL, STILL
+def _linearise(dampers: Table[Damper], matrix: cholesky.Cholesky, constraints: Constraints) -> None:
+    for number in range(len(constraints.blocks)):
+        block, on_a, on_b = constraints.blocks[number], STILL, STILL
         for index in range(block.first, block.end):
-            row, damper = problem.rows[index], dampers[index]
-            partner, beside = dampers[index + row.partner], problem.rows[index + row.partner]
+            row, damper = constraints.rows[index], dampers[index]
+            partner, beside = dampers[index + row.partner], constraints.rows[index + row.partner]
             push = _find_slopes(damper, row, partner)
             slope, cross_slope = damper.slope, damper.cross_slope
             push += slope * (damper.speed - damper.bias) + cross_slope * (
@@ -268,13 +272,13 @@ def _linearise(dampers: Table[Damper], matrix: cholesky.Cholesky, problem: Probl
 
 
 @kernel
-def _judge(
-    dampers: Table[Damper], matrix: cholesky.Cholesky, problem: Problem, lenience: float
+def _evaluate(
+    dampers: Table[Damper], matrix: cholesky.Cholesky, constraints: Constraints, lenience: float
 ) -> bool:
     """Find each row's next speed and impulse. The nearest lawful impulse is its result."""
-    rows, settled = problem.rows, True
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
+    rows, settled = constraints.rows, True
+    for number in range(len(constraints.blocks)):
+        block = constraints.blocks[number]
         a, b = matrix.vector[block.place_a], matrix.vector[block.place_b]
         for index in range(block.first, block.end):
             dampers[index].next_speed = speed_of(rows[index], a, b)
@@ -319,11 +323,11 @@ def _trial_at(damper: Damper, share: float) -> float:
 
 
 @kernel
-def _is_rising(dampers: Table[Damper], problem: Problem, share: float) -> bool:
+def _is_rising(dampers: Table[Damper], constraints: Constraints, share: float) -> bool:
     """Whether the cost rises there along the step."""
     slope = 0.0
     for index in range(len(dampers)):
-        row, damper = problem.rows[index], dampers[index]
+        row, damper = constraints.rows[index], dampers[index]
         partner = _trial_at(dampers[index + row.partner], share)
         impulse = damper.impulse + share * (damper.next_impulse - damper.impulse)
         resisted = _bounded(damper, row, _trial_at(damper, share), partner)
@@ -332,12 +336,12 @@ def _is_rising(dampers: Table[Damper], problem: Problem, share: float) -> bool:
 
 
 @kernel
-def _best_share(dampers: Table[Damper], problem: Problem) -> float:
+def _line_search(dampers: Table[Damper], constraints: Constraints) -> float:
     """Just past the cost's minimum along the step. Halving its root is finest near zero."""
     low, high = 0.0, 1.0
-    for _ in range(6 if _is_rising(dampers, problem, 0.97) else 0):
+    for _ in range(6 if _is_rising(dampers, constraints, 0.97) else 0):
         middle = 0.5 * (low + high)
-        if _is_rising(dampers, problem, middle * middle):
+        if _is_rising(dampers, constraints, middle * middle):
             high = middle
         else:
             low = middle
@@ -345,10 +349,14 @@ def _best_share(dampers: Table[Damper], problem: Problem) -> float:
 
 
 @kernel
-def _take_step(dampers: Table[Damper], problem: Problem, share: float, duration: float) -> None:
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
-        _limit_friction(dampers, problem.rows, block, block.limits + block.lag * share, duration)
+def _take_step(
+    dampers: Table[Damper], constraints: Constraints, share: float, duration: float
+) -> None:
+    for number in range(len(constraints.blocks)):
+        block = constraints.blocks[number]
+        _limit_friction(
+            dampers, constraints.rows, block, block.limits + block.lag * share, duration
+        )
     for index in range(len(dampers)):
         damper = dampers[index]
         damper.impulse += share * (damper.next_impulse - damper.impulse)

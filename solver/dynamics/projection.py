@@ -14,19 +14,16 @@ from ..compiling import Chunk, inline, kernel, parallel
 from ..joints.coordinates import is_angular
 from ..joints.rows import Role
 from .bodies import displace
-from .contact_rows import advance_of, gap_after, parts_of
-from .joint_rows import error_of, heading_of, is_limit, is_string, jacobian_of
+from .constraints import Block, Row, begin_constraints, scaled, unscaled
+from .contact_rows import advance_of, gap_after, proxies_of
+from .joint_rows import error_of, is_limit, is_string, jacobian_of, row_direction
 from .joints import anchors_of, measure
 from .newton_solver import solve_newton
-from .problem import Block, Row, begin_problem, scaled, unscaled
-from .solver_bodies import mobility_of
+from .solver_bodies import inverse_mass_factor
 from .solver_selection import stiffness_for
 from .state import WORLD, Body, Joint, State, host_of, is_working, next_joint, other_side
 from .step_context import Island
-from .workers import (
-    LINKAGES,
-    worker_for,
-)
+from .threads import LINKAGES, worker_for
 
 
 @kernel
@@ -51,7 +48,7 @@ def _project_linkages(chunk: Chunk, state: State, island: Island) -> None:
     if room.thread != island.thread:
         room.duration = island.duration
     for linkage in range(chunk.first, chunk.end):
-        block = island.problem.blocks[locks.first_block + locks.first_links[linkage]]
+        block = island.constraints.blocks[locks.first_block + locks.first_links[linkage]]
         project_linkage(state, room, island.members[block.a if block.a else block.b], True)
 
 
@@ -87,12 +84,12 @@ def project_linkage(state: State, island: Island, first: int, is_soft: bool) -> 
 @kernel
 def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None:
     """The movers, for the linkage and that many of the island's contacts."""
-    problem, last_worst = island.side_problem, math.inf
+    constraints, last_worst = island.side_problem, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
     leeway, left = 0.0, 1.0
     for done in range(tol.PROJECTION_PASSES):
-        begin_problem(problem, len(island.movers), 1.0)
+        begin_constraints(constraints, len(island.movers), 1.0)
         worst, total, widest = _add_errors(state, island, contacts, is_soft)
         if worst <= 1.0 or worst > 0.9 * last_worst or left < 1e-3:
             return
@@ -102,10 +99,12 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
             _find_mobilities(state, island)
         _scale_rows(state, island)
         # The velocity solver, over one second and without friction, finds displacements as well.
-        solve_newton(island.newton, island.system, problem, 1.0, 1)
+        solve_newton(island.newton, island.system, constraints, 1.0, 1)
         used, excess = 0.0, 1.0  # A wedged body would shoot out for a tiny gain.
         for slot in range(1, len(island.movers)):
-            problem.change[slot] = move = unscaled(island.mobilities[slot], problem.change[slot])
+            constraints.change[slot] = move = unscaled(
+                island.mobilities[slot], constraints.change[slot]
+            )
             body = state.bodies[island.movers[slot]]
             if body.first_joint < 0:  # No contacts were looked for beyond its margin.
                 used = greater(used, length(move.linear) / (leeway + tol.ASTRAY * body.thickness))
@@ -114,7 +113,7 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
         excess = greater(excess, used / left)
         left -= used / excess
         for slot in range(1, len(island.movers)):
-            move = problem.change[slot] * (1.0 / excess)
+            move = constraints.change[slot] * (1.0 / excess)
             displace(state, island.movers[slot], move)
             state.bodies[island.movers[slot]].step.displacement += move
 
@@ -126,12 +125,12 @@ def _mover_of(host: Body) -> int:
 
 @kernel
 def _begin_block(state: State, island: Island, a: Body, b: Body, slop: float) -> Block:
-    problem = island.side_problem
-    block = problem.blocks.append()
+    constraints = island.side_problem
+    block = constraints.blocks.append()
     block.a = _mover_of(a)
     block.b = _mover_of(b)
     block.slop = slop
-    block.first = len(problem.rows)
+    block.first = len(constraints.rows)
     block.end = block.normals_end = block.first
     return block
 
@@ -156,17 +155,17 @@ def _add_errors(
     and the greatest."""
     worst, total, widest = 0.0, 0.0, 0.0
     for number in range(contacts):
-        source = island.problem.blocks[number]
+        source = island.constraints.blocks[number]
         manifold = state.colliders.manifolds[source.source]
-        part_a, part_b = parts_of(state, state.colliders.pairs[source.pair])
-        a = host_of(state, part_a.body)
-        b = host_of(state, part_b.body)
+        proxy_a, proxy_b = proxies_of(state, state.colliders.pairs[source.pair])
+        a = host_of(state, proxy_a.body)
+        b = host_of(state, proxy_b.body)
         normal = manifold.normal
         block, wrong = _begin_block(state, island, a, b, source.slop), 0.0
         block.pair, block.is_driven = source.pair, source.is_driven
         of_a, of_b = advance_of(state, island, a, normal), advance_of(state, island, b, normal)
         for each in range(manifold.count):
-            point, start = manifold.points[each], island.problem.rows[source.first + each].gap
+            point, start = manifold.points[each], island.constraints.rows[source.first + each].gap
             excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)
             excuse = 0.0 if a.has_stepped or b.has_stepped else excuse
             error = gap_after(island, of_a, of_b, point) - excuse
@@ -210,7 +209,7 @@ def _add_joint_errors(
         excuse = start - clamp(start, -pull, pull) if is_lock else lesser(start + pull, -give)
         error = error_of(joint, own, pose) + own.excess - excuse
         linear, turn_a, turn_b = jacobian_of(
-            own, heading_of(own, pose), anchor - a.position, anchor - b.position
+            own, row_direction(own, pose), anchor - a.position, anchor - b.position
         )
         row = _add_row(state, island, block, linear, turn_a, turn_b, error)
         row.is_angular, row.lower = turns, -math.inf if is_lock else 0.0
@@ -243,20 +242,22 @@ def _find_mobilities(state: State, island: Island) -> None:
         leverage[_mover_of(host_of(state, joint.b))] += Vec(strings, squared(joint.lever_b), 0.0)
     for slot in range(1, len(island.movers)):
         least = leverage[slot] * mass
-        island.mobilities[slot] = mobility_of(state.bodies[island.movers[slot]], least.x, least.y)
+        island.mobilities[slot] = inverse_mass_factor(
+            state.bodies[island.movers[slot]], least.x, least.y
+        )
     island.moved_mass, island.moved_inertia = mass, inertia
 
 
 @kernel
 def _scale_rows(state: State, island: Island) -> None:
-    problem = island.side_problem
-    problem.spread = island.moved_inertia / island.moved_mass
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
+    constraints = island.side_problem
+    constraints.spread = island.moved_inertia / island.moved_mass
+    for number in range(len(constraints.blocks)):
+        block = constraints.blocks[number]
         block.stiffness = tol.STIFFNESS * island.moved_mass
         if block.pair >= 0:
             block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, island, block)
         for index in range(block.first, block.end):
-            row = problem.rows[index]
+            row = constraints.rows[index]
             row.a = scaled(island.mobilities[block.a], row.a.linear, row.a.angular)
             row.b = scaled(island.mobilities[block.b], row.b.linear, row.b.angular)

@@ -9,7 +9,7 @@ from ..algebra import tolerances as tol
 from ..algebra.vec import STILL, Spatial, inner, length, lesser
 from ..compiling import inline, kernel
 from .bodies import set_awake, share_velocity
-from .contacts import difference
+from .contact_cache import rotation_difference
 from .joint_rows import is_driving
 from .state import Body, State
 from .step_context import Island
@@ -36,7 +36,7 @@ def is_resting(state: State, island: Island, body: Body) -> bool:
     if speed < 0.0:
         speed = tol.RESTING_SPEED * lesser(body.reach, state.metre)
     strayed = length(body.position - body.rest_position)
-    strayed += 2.0 * body.reach * difference(body.rotation, body.rest_rotation)
+    strayed += 2.0 * body.reach * rotation_difference(body.rotation, body.rest_rotation)
     body.rest_time += island.duration
     if strayed >= speed * window * (1.0 if island.is_held else tol.ADRIFT):
         body.rest_position, body.rest_rotation, body.rest_time = body.position, body.rotation, 0.0
@@ -44,7 +44,7 @@ def is_resting(state: State, island: Island, body: Body) -> bool:
 
 
 @kernel
-def rest(state: State, island: Island) -> None:
+def update_sleep(state: State, island: Island) -> None:
     """For one whose bodies are all resting."""
     for number in range(len(island.joints)):
         if is_driving(state, state.joints[island.joints[number]]):

@@ -25,9 +25,9 @@ from ..compiling.lanes import (
     square_root,
 )
 from ..compiling.layout import Lanes
-from .batches import Batches, WideRow, item_of, make_batches, pack_rows, unpack_rows
-from .locks import Locks, correct_locks, factor_locks, find_linkages, finish_locks
-from .problem import Problem, System
+from .constraints import Constraints, System
+from .linkage_solver import Locks, correct_locks, factor_locks, find_linkages, finish_locks
+from .simd_batches import Batches, WideRow, item_of, make_batches, pack_rows, unpack_rows
 
 _BATCHES, _LINKAGES = 4, 3
 """The least that is worth handing to another core."""
@@ -54,61 +54,73 @@ class SoftStep:
 
 
 @kernel
-def solve_softly(
-    team: Team, soft: SoftStep, system: System, problem: Problem, duration: float, substeps: int
+def solve_soft_step(
+    team: Team,
+    soft: SoftStep,
+    system: System,
+    constraints: Constraints,
+    duration: float,
+    substeps: int,
 ) -> None:
-    _prepare(team, soft, system, problem, duration, substeps)
+    _prepare(team, soft, system, constraints, duration, substeps)
     change, locks, linkages = soft.change, soft.locks, len(soft.locks.first_links)
     for step in range(1, substeps + 1):
-        _sweep(team, soft, _Pass.PUSH_APART, step)
-        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, step, 0.0)
-        _sweep(team, soft, _Pass.RELAX, step)
-        correct_locks(team, 0, linkages, _LINKAGES, locks, system, problem, change, step, 1.0)
-    for slot in range(1, len(problem.change)):
-        problem.change[slot] = item_of(change, slot) * locks.root
-        problem.travel[slot] = item_of(soft.travel, slot) * (locks.root * soft.substep)
-    finish_locks(team, 0, linkages, _LINKAGES, locks, problem)
-    unpack_rows(team, 0, len(soft.batches.batches), _BATCHES, soft.batches, problem)
+        _iterate(team, soft, _Pass.PUSH_APART, step)
+        correct_locks(team, 0, linkages, _LINKAGES, locks, system, constraints, change, step, 0.0)
+        _iterate(team, soft, _Pass.RELAX, step)
+        correct_locks(team, 0, linkages, _LINKAGES, locks, system, constraints, change, step, 1.0)
+    for slot in range(1, len(constraints.change)):
+        constraints.change[slot] = item_of(change, slot) * locks.root
+        constraints.travel[slot] = item_of(soft.travel, slot) * (locks.root * soft.substep)
+    finish_locks(team, 0, linkages, _LINKAGES, locks, constraints)
+    unpack_rows(team, 0, len(soft.batches.batches), _BATCHES, soft.batches, constraints)
 
 
 @kernel
 def _prepare(
-    team: Team, soft: SoftStep, system: System, problem: Problem, duration: float, substeps: int
+    team: Team,
+    soft: SoftStep,
+    system: System,
+    constraints: Constraints,
+    duration: float,
+    substeps: int,
 ) -> None:
     batches, locks = soft.batches, soft.locks
-    problem.substep = soft.substep = duration / substeps
+    constraints.substep = soft.substep = duration / substeps
     batches.duration, batches.substeps = duration, substeps
     locks.root, locks.duration, locks.substeps = math.sqrt(batches.unit_mass), duration, substeps
-    make_batches(batches, problem, soft.discs)
+    make_batches(batches, constraints, soft.discs)
     size = batches.packs + len(batches.regions)
     soft.change.resize(size)
     soft.travel.resize(size)
     soft.earlier.resize(size)
     for index in range(size):
         soft.change[index].all = soft.travel[index].all = soft.earlier[index].all = spread(0.0)
-    pack_rows(team, 0, len(batches.batches), _BATCHES, batches, problem)
-    find_linkages(locks, system, problem)
-    factor_locks(team, 0, len(locks.first_links), _LINKAGES, locks, system, problem, soft.earlier)
-    _sweep(team, soft, _Pass.WARM_UP, 0)
+    pack_rows(team, 0, len(batches.batches), _BATCHES, batches, constraints)
+    find_linkages(locks, system, constraints)
+    factor_locks(
+        team, 0, len(locks.first_links), _LINKAGES, locks, system, constraints, soft.earlier
+    )
+    _iterate(team, soft, _Pass.WARM_UP, 0)
 
 
 @kernel
-def _sweep(team: Team, soft: SoftStep, kind: int, step: int) -> None:
+def _iterate(team: Team, soft: SoftStep, kind: int, step: int) -> None:
     first, count = 0, soft.batches.pieces
     while count:
-        _sweep_regions(team, first, first + count, 1, soft, kind, step)
+        _iterate_regions(team, first, first + count, 1, soft, kind, step)
         first, count = first + count, count // 2
 
 
 @parallel
-def _sweep_regions(chunk: Chunk, soft: SoftStep, kind: int, step: int) -> None:
+def _iterate_regions(chunk: Chunk, soft: SoftStep, kind: int, step: int) -> None:
     """The first to come to a body also moves it on."""
     own, change, earlier = soft.batches, soft.change, soft.earlier
     for region in range(chunk.first, chunk.end):
         first, end = own.regions[region], own.regions[region + 1]
         packs = range(region * own.piece_packs, min((region + 1) * own.piece_packs, own.packs))
         if kind == _Pass.WARM_UP:
-            _warm_up(soft, first, end)
+            _warm_start(soft, first, end)
         elif kind == _Pass.PUSH_APART:
             for index in packs:
                 now = change[index].all
@@ -121,7 +133,7 @@ def _sweep_regions(chunk: Chunk, soft: SoftStep, kind: int, step: int) -> None:
 
 
 @kernel
-def _warm_up(soft: SoftStep, start: int, end: int) -> None:
+def _warm_start(soft: SoftStep, start: int, end: int) -> None:
     for number in range(start, end):
         batch = soft.batches.batches[number]
         a, b = gather(soft.earlier, batch.a), gather(soft.earlier, batch.b)
@@ -191,13 +203,15 @@ def _relax(soft: SoftStep, start: int, end: int, time: float) -> None:
             limit = twist if kind == 1 else pressure * grip
             if batch.frictions[kind] == 1:
                 wanted = _wanted(rows[index], now, a, b)
-                a, b = _rub(rows[index], least(most(wanted, spread(0.0) - limit), limit), a, b)
+                a, b = _solve_friction(
+                    rows[index], least(most(wanted, spread(0.0) - limit), limit), a, b
+                )
             elif batch.frictions[kind]:
                 first, second = _wanted(rows[index], now, a, b), _wanted(rows[index + 1], now, a, b)
                 size = square_root(first * first + second * second + spread(1e-36))
                 share = least(limit / size, spread(1.0))
-                a, b = _rub(rows[index], first * share, a, b)
-                a, b = _rub(rows[index + 1], second * share, a, b)
+                a, b = _solve_friction(rows[index], first * share, a, b)
+                a, b = _solve_friction(rows[index + 1], second * share, a, b)
             index += batch.frictions[kind]
         scatter(soft.change, batch.a, a)
         scatter(soft.change, batch.b, b)
@@ -210,7 +224,7 @@ def _wanted(row: WideRow, time: Lanes, a: Wide, b: Wide) -> Lanes:
 
 
 @inline
-def _rub(row: WideRow, impulse: Lanes, a: Wide, b: Wide) -> tuple[Wide, Wide]:
+def _solve_friction(row: WideRow, impulse: Lanes, a: Wide, b: Wide) -> tuple[Wide, Wide]:
     more, row.impulse.all = impulse - row.impulse.all, impulse
     row.total.all += impulse
     return add_scaled(a, row.a, more), add_scaled(b, row.b, more)

@@ -33,8 +33,8 @@ from ..algebra.vec import (
 )
 from ..compiling import Chunk, entry, inline, kernel, parallel
 from .bodies import has_axle, wake
-from .crushing import brace
-from .problem import Mobility, scaled, unscaled
+from .constraints import InverseMassFactor, scaled, unscaled
+from .mass_scaling import scale_squeezed_masses
 from .state import Body, Mode, State
 from .step_context import Island, SolverBody
 
@@ -45,7 +45,7 @@ def at_least(moments: Vec, least: float) -> Vec:
 
 
 @kernel
-def mobility_of(body: Body, least_mass: float, least_moment: float) -> Mobility:
+def inverse_mass_factor(body: Body, least_mass: float, least_moment: float) -> InverseMassFactor:
     """With its mass and moments raised to those."""
     linear = body.free.linear * (1.0 / math.sqrt(greater(body.mass, least_mass)))
     axes = product(body.principal, body.axes)
@@ -54,7 +54,7 @@ def mobility_of(body: Body, least_mass: float, least_moment: float) -> Mobility:
     if smallest(free) > 0.0:
         x = axes.x * (1.0 / math.sqrt(moments.x))
         y = axes.y * (1.0 / math.sqrt(moments.y))
-        return Mobility(linear, Mat(x, y, axes.z * (1.0 / math.sqrt(moments.z))))
+        return InverseMassFactor(linear, Mat(x, y, axes.z * (1.0 / math.sqrt(moments.z))))
     # Over the free axes alone: they are made orthonormal under the inertia (Gram and Schmidt).
     inertia = product(
         transpose(axes), Mat(axes.x * moments.x, axes.y * moments.y, axes.z * moments.z)
@@ -63,7 +63,7 @@ def mobility_of(body: Body, least_mass: float, least_moment: float) -> Mobility:
     y = _normalized(AXES.y - x * dot(x, inertia.y), inertia) if free.y else ZERO
     z = AXES.z - x * dot(x, inertia.z) - y * dot(y, inertia.z)
     z = _normalized(z, inertia) if free.z else ZERO
-    return Mobility(linear, Mat(x, y, z))
+    return InverseMassFactor(linear, Mat(x, y, z))
 
 
 @inline
@@ -75,7 +75,7 @@ def _normalized(axis: Vec, inertia: Mat) -> Vec:
 def add_impulse(state: State, index: int, impulse: Spatial) -> None:
     body = state.bodies[index]
     if body.mode == Mode.DYNAMIC and not body.waiting and not is_still(impulse):
-        mobility = mobility_of(body, 0.0, 0.0)
+        mobility = inverse_mass_factor(body, 0.0, 0.0)
         body.velocity += unscaled(mobility, scaled(mobility, impulse.linear, impulse.angular))
         wake(state, index)
 
@@ -86,18 +86,20 @@ def prepare_bodies(chunk: Chunk, state: State, island: Island) -> None:
     first = state.bodies[island.members[1]].position
     for slot in range(chunk.first, chunk.end):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
-        brace(body, own)
-        own.mobility = mobility_of(body, own.least_mass, own.least_moment)
+        scale_squeezed_masses(body, own)
+        own.mobility = inverse_mass_factor(body, own.least_mass, own.least_moment)
         own.mass = greater(body.mass, own.least_mass)
         own.inertia = own.mass * (squared(body.position - first) + body.reach * body.reach)
         own.moments = at_least(body.moments, own.least_moment)
         own.axes = product(body.principal, body.axes)
         own.bounce, own.shift, own.is_pushed = STILL, STILL, False
-        coast(state, island, body, own, body.velocity)
+        integrate_velocity(state, island, body, own, body.velocity)
 
 
 @kernel
-def coast(state: State, island: Island, body: Body, own: SolverBody, velocity: Spatial) -> None:
+def integrate_velocity(
+    state: State, island: Island, body: Body, own: SolverBody, velocity: Spatial
+) -> None:
     """The step as it would go from this velocity."""
     duration = island.duration
     own.wobble = ZERO

@@ -19,9 +19,9 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import inline, kernel
+from .constraints import Block, Constraints
 from .newton_solver import keep_forces, solve_newton
-from .problem import Block, Problem
-from .soft_step import solve_softly
+from .soft_step import solve_soft_step
 from .state import State
 from .step_context import Island
 from .time_step import fall_rate
@@ -30,7 +30,7 @@ from .time_step import fall_rate
 @kernel
 def suits_newton(state: State, island: Island) -> bool:
     """It is exact, but its cost follows the closed loops that contacts make."""
-    blocks = island.problem.blocks
+    blocks = island.constraints.blocks
     links, contacts, is_crushed = 0, 0, False
     for number in range(len(blocks)):
         block = blocks[number]
@@ -59,7 +59,7 @@ def _is_crushing(state: State, island: Island, block: Block) -> bool:
 @inline
 def stiffness_for(state: State, island: Island, block: Block) -> float:
     """From the most that a row could be asked to move."""
-    is_crowded = block.pair >= 0 and len(island.problem.blocks) > tol.CROWDED_BLOCKS
+    is_crowded = block.pair >= 0 and len(island.constraints.blocks) > tol.CROWDED_BLOCKS
     stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
     if island.is_driven and block.pair >= 0 and not (block.a and block.b):
         return stiffness * (1.0 if block.is_driven else tol.SCENERY_FIRMNESS)
@@ -67,44 +67,46 @@ def stiffness_for(state: State, island: Island, block: Block) -> float:
 
 
 @kernel
-def solve(state: State, island: Island, problem: Problem, firmness: float, effort: int) -> None:
+def solve(
+    state: State, island: Island, constraints: Constraints, firmness: float, effort: int
+) -> None:
     """What Newton's method cannot settle is left to the soft step."""
     duration, least_rate = island.duration, tol.SUBSTEP_RATE
-    problem.substep, island.soft.batches.colours = duration, 0
-    if _is_idle(problem, duration):
+    constraints.substep, island.soft.batches.colours = duration, 0
+    if _is_idle(constraints, duration):
         return
-    for number in range(len(problem.blocks) - 1, -1, -1):
-        block = problem.blocks[number]
+    for number in range(len(constraints.blocks) - 1, -1, -1):
+        block = constraints.blocks[number]
         if block.pair >= 0 and not island.uses_newton:
             break
         block.stiffness = firmness * stiffness_for(state, island, block)
     is_uneven = island.heaviest >= tol.CRUSHING * island.lightest
     if island.uses_newton:
-        settled = solve_newton(island.newton, island.system, problem, duration, effort)
+        settled = solve_newton(island.newton, island.system, constraints, duration, effort)
         # Under a crushing weight, an unfinished descent is far better, unless it makes energy.
         if settled or (is_uneven and island.newton.work <= 0.0):
-            keep_forces(problem, duration)
+            keep_forces(constraints, duration)
             return
         least_rate = tol.FALLBACK_RATE
-    rate = greater(_steady_rate(state, island, problem), least_rate)
+    rate = greater(_steady_rate(state, island, constraints), least_rate)
     if is_uneven:
-        _temper(problem, duration)
+        _adapt_substeps(constraints, duration)
     island.soft.batches.unit_mass = math.sqrt(island.lightest) * math.sqrt(island.heaviest)
     island.soft.discs = int(is_zero(state.depth))
     island.soft.push_speed = tol.PUSH_SPEED * state.metre
     substeps = effort * math.ceil(greater(duration * rate - 1e-6, 1.0))
-    solve_softly(state.team, island.soft, island.system, problem, duration, substeps)
+    solve_soft_step(state.team, island.soft, island.system, constraints, duration, substeps)
 
 
 @kernel
-def _is_idle(problem: Problem, duration: float) -> bool:
+def _is_idle(constraints: Constraints, duration: float) -> bool:
     """Bodies that fall side by side have contacts, of which none will close."""
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
+    for number in range(len(constraints.blocks)):
+        block = constraints.blocks[number]
         if block.pair < 0:
             return False
         for index in range(block.first, block.end):
-            row = problem.rows[index]
+            row = constraints.rows[index]
             room = row.gap + duration * lesser(row.rate + duration * lesser(row.drift, 0.0), 0.0)
             if row.force != 0.0 or (row.upper > 0.0 and room <= 0.0):
                 return False
@@ -112,36 +114,36 @@ def _is_idle(problem: Problem, duration: float) -> bool:
 
 
 @kernel
-def _temper(problem: Problem, duration: float) -> None:
+def _adapt_substeps(constraints: Constraints, duration: float) -> None:
     """Scale down starting forces that would give energy.
 
     What stopped a heavy body in the last step would hurl a light one, and a few passes cannot take
     that back in time. A steady load gives half of the energy that it takes.
     """
-    change, taken, given = problem.change, 0.0, 0.0
+    change, taken, given = constraints.change, 0.0, 0.0
     for slot in range(len(change)):
         change[slot] = STILL
-    for number in range(len(problem.blocks)):
-        block = problem.blocks[number]
+    for number in range(len(constraints.blocks)):
+        block = constraints.blocks[number]
         for index in range(block.first, block.end):
-            row = problem.rows[index]
+            row = constraints.rows[index]
             change[block.a] += row.a * (row.force * duration)
             change[block.b] += row.b * (row.force * duration)
             taken -= row.force * duration * (row.rate + duration * row.drift)
     for slot in range(len(change)):
         given += 0.5 * inner(change[slot], change[slot])
-    for index in range(len(problem.rows) if given > 4.0 * abs(taken) else 0):
-        problem.rows[index].force *= abs(taken) / (2.0 * given)
+    for index in range(len(constraints.rows) if given > 4.0 * abs(taken) else 0):
+        constraints.rows[index].force *= abs(taken) / (2.0 * given)
 
 
 @kernel
-def _steady_rate(state: State, island: Island, problem: Problem) -> float:
+def _steady_rate(state: State, island: Island, constraints: Constraints) -> float:
     """A stiffness that followed the load's every swing would pump that swing up.
 
     So the rate comes down slowly, and stops short of the need. Else a need close to a whole number
     of substeps would switch between two, and each switch jolts the pile.
     """
-    need, rate, reach = _needed_rate(state, island, problem), 0.0, math.inf
+    need, rate, reach = _needed_rate(state, island, constraints), 0.0, math.inf
     for slot in range(1, len(island.members)):
         body = state.bodies[island.members[slot]]
         rate, reach = greater(rate, body.substep_rate), lesser(reach, body.reach)
@@ -155,14 +157,14 @@ def _steady_rate(state: State, island: Island, problem: Problem) -> float:
 
 
 @kernel
-def _needed_rate(state: State, island: Island, problem: Problem) -> float:
+def _needed_rate(state: State, island: Island, constraints: Constraints) -> float:
     """Soft contacts are springs whose stiffness grows with the square of the substep rate.
 
     Take enough substeps that neither any one contact nor a whole stack sinks by much.
     """
     bodies, deepest, stored, borne, most = island.bodies, 0.0, 0.0, 0.0, 0.0
-    for number in range(len(problem.blocks)):
-        block, force = problem.blocks[number], problem.blocks[number].pressure
+    for number in range(len(constraints.blocks)):
+        block, force = constraints.blocks[number], constraints.blocks[number].pressure
         sag = tol.SAG * force * (1.0 / bodies[block.a].mass + 1.0 / bodies[block.b].mass)
         deepest = greater(
             deepest, sag / lesser(tol.DEEPEST_SAG, tol.DEEPEST_SAG_SLOPS * block.slop)

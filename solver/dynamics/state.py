@@ -8,8 +8,8 @@ from typing import Annotated
 
 from ..algebra import tolerances as tol
 from ..algebra.vec import AXES, IDENTITY, ONES, Mat, Quat, Spatial, Vec, dot, is_zero, reject
-from ..collision.manifolds import Collider
-from ..collision.parts import Colliders
+from ..collision.broad_phase import Colliders
+from ..collision.manifolds import ManifoldBuilder
 from ..collision.queries import Query
 from ..compiling import SHARED, Table, Team, inline, record
 from ..compiling.teams import Atomic
@@ -61,14 +61,14 @@ class Body:
     """It rides on something that cannot be pushed."""
     clock: int
     """How far into the tick it has got, in its finest steps."""
-    stride: int
+    step_length: int
     """The length of its next step in those, or 0 while that is yet to be chosen."""
     slot: int
     """In its island's problem."""
     visit: int = -1
     is_listed: bool
-    first_part: int
-    part_count: int
+    first_proxy: int
+    proxy_count: int
     first_joint: int = -1
     """Of the list of its joints: twice a joint, plus 1 for its side B."""
     next_rider: int = -1
@@ -99,7 +99,7 @@ class Body:
     """From the centre of mass to the farthest point."""
     thickness: float = 1.0
     slop: float = 1.0
-    sweep: float
+    turn_radius: float
     """How far its surface can advance per radian of turn."""
     coasting: Spatial
     """The velocity with which the last step ended, before anyone changed it."""
@@ -310,11 +310,11 @@ class Worker:
 @record
 class Helper:
     worker: Worker
-    collider: Collider
+    collider: ManifoldBuilder
 
 
 @record
-class Seat:
+class HelperSlot:
     helper: Annotated[Helper, SHARED]
 
 
@@ -324,7 +324,7 @@ class Pool:
 
     is_taken: Atomic
     team: Team
-    seats: Table[Seat]
+    seats: Table[HelperSlot]
     """For each thread but the caller's."""
     alone: Team
 

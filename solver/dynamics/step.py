@@ -24,24 +24,23 @@ from ..algebra.vec import (
     smallest,
     squared,
 )
-from ..collision.parts import update_pairs
+from ..collision.broad_phase import update_pairs
 from ..compiling import Chunk, inline, kernel, parallel
-from .bodies import axle_of, displace, has_axle, list_as_due, place_parts, retrace, share_velocity
-from .detection import detect
-from .events import finish_contacts, sense_triggers
+from .bodies import axle_of, displace, has_axle, list_as_due, place_proxies, retrace, share_velocity
+from .constraints import unscaled
+from .contact_detection import detect_contacts
+from .contact_events import finish_contacts, sense_triggers
+from .interpolation import first_impact
 from .islands import find_islands, load_island
-from .joint_rows import remember_joint, spread_limb
+from .joint_rows import spread_limb, store_joint_forces
 from .joints import break_joints
-from .plan import is_in_range, plan
-from .problem import unscaled
 from .projection import project_island
-from .sampling import first_impact
-from .sleep import is_resting, rest
+from .sleep import is_resting, update_sleep
+from .solve_island import is_in_range, solve_island
 from .solver_bodies import spin_after, wobbles
 from .state import Body, Mode, State, Step, elapsed, host_of
 from .step_context import Island, SolverBody
-from .time_step import bowing, choose_stride, foresee
-from .workers import (
+from .threads import (
     BODIES,
     JOINTS,
     cover_escaped,
@@ -52,6 +51,7 @@ from .workers import (
     worker_for,
     worker_of,
 )
+from .time_step import bowing, choose_step_length, predict_motion
 
 _LARGE = 600
 """An island's size, from which its own loops are worth sharing."""
@@ -84,8 +84,8 @@ def begin_tick(state: State) -> None:
         step.displacement = step.velocity * state.duration
         if state.is_tracing:
             state.trace.push(step)
-        choose_stride(state, index)
-        foresee(state, state.worker, index)
+        choose_step_length(state, index)
+        predict_motion(state, state.worker, index)
     cover_escaped(state, True)
     update_pairs(state.colliders)
 
@@ -116,7 +116,7 @@ def next_round(state: State) -> bool:
         _move_clock(state, clock)
     if not (count or is_first):
         return False
-    detect(state, is_first)
+    detect_contacts(state, is_first)
     find_islands(state)
     return True
 
@@ -132,7 +132,7 @@ def _move_clock(state: State, clock: int) -> None:
         index = state.schedule.driven[place]
         retrace(state, state.bodies[index].step, elapsed(state))
         share_velocity(state, index)
-        place_parts(state, index, clock == tol.FINEST)
+        place_proxies(state, index, clock == tol.FINEST)
 
 
 @kernel
@@ -154,11 +154,11 @@ def _step_islands(chunk: Chunk, state: State) -> None:
             continue
         load_island(state, island, firsts[place])
         if island.is_apart:
-            plan(state, island)
+            solve_island(state, island)
             if not island.is_wild:
                 firsts[place] = -1
                 if not must_retry(state, island):
-                    carry_out(state, island)
+                    integrate_island(state, island)
 
 
 @kernel
@@ -171,14 +171,14 @@ def must_retry(state: State, island: Island) -> bool:
         host.pace = greater(host.pace, joint.pace)
     island.is_lost = island.is_violent = False
     _check_paths(state.team, 1, len(island.members), BODIES, state, island)
-    is_lost, halves = island.is_lost, island.is_violent and island.stride > 1
+    is_lost, halves = island.is_lost, island.is_violent and island.step_length > 1
     breakings = state.bodies[island.members[1]].breakings
     if not (halves or is_lost or break_joints(state, island, breakings)):
         return False
     for slot in range(1, len(island.members)):
         body = state.bodies[island.members[slot]]
-        astray = _astray(body, island.bodies[slot].displacement, island.duration)
-        body.stride = island.stride // 2 if halves else island.stride
+        astray = _deviation(body, island.bodies[slot].displacement, island.duration)
+        body.step_length = island.step_length // 2 if halves else island.step_length
         if is_lost and not halves:
             body.searches += 1
             body.slack = (
@@ -192,7 +192,7 @@ def must_retry(state: State, island: Island) -> bool:
 def _check_paths(chunk: Chunk, state: State, island: Island) -> None:
     for slot in range(chunk.first, chunk.end):
         body, own = state.bodies[island.members[slot]], island.bodies[slot]
-        astray = _astray(body, own.displacement, island.duration)
+        astray = _deviation(body, own.displacement, island.duration)
         is_bowed = own.is_pushed and bowing(body, own.displacement.angular) > 1.5
         if (
             astray > tol.FLUNG * body.reach
@@ -205,20 +205,20 @@ def _check_paths(chunk: Chunk, state: State, island: Island) -> None:
 
 
 @inline
-def _astray(body: Body, actual: Spatial, duration: float) -> float:
+def _deviation(body: Body, actual: Spatial, duration: float) -> float:
     """How far its surface leaves the path along which contacts were looked for."""
     expected = body.velocity * duration
     share = clamp(dot(actual.linear, expected.linear) / (squared(expected.linear) + TINY), 0.0, 1.0)
     turned_more = greater(length(actual.angular) - length(expected.angular), 0.0)
     return (
-        length(actual.linear - expected.linear * share) + turned_more * body.sweep
+        length(actual.linear - expected.linear * share) + turned_more * body.turn_radius
         if body.ccd
         else 0.0
     )
 
 
 @kernel
-def name_culprit(state: State, island: Island) -> None:
+def note_blown_up(state: State, island: Island) -> None:
     """One body's NaN spreads to all that are solved with it, so the cause is looked for first."""
     for slot in range(len(island.members) - 1, 0, -1):
         if not is_in_range(island.bodies[slot].displacement):
@@ -231,12 +231,12 @@ def name_culprit(state: State, island: Island) -> None:
 
 
 @kernel
-def carry_out(state: State, island: Island) -> None:
+def integrate_island(state: State, island: Island) -> None:
     team, slots, joints = state.team, len(island.members), len(island.joints)
     impact_time = first_impact(island) if state.is_tracing else 0.0
     _move_bodies(team, 1, slots, BODIES, state, island, impact_time)
     _move_driven_anchors(state, island, elapsed(state) + island.duration)
-    if len(island.problem.blocks):
+    if len(island.constraints.blocks):
         project_island(state, island)
     _take_velocities(team, 1, slots, BODIES, state, island)
     _remember_joints(team, 0, joints, JOINTS, state, island)
@@ -247,7 +247,7 @@ def carry_out(state: State, island: Island) -> None:
     island.is_sleepy = state.sleep_time > 0.0
     _finish_bodies(team, 1, slots, BODIES, state, island)
     if island.is_sleepy:
-        rest(state, island)
+        update_sleep(state, island)
 
 
 @parallel
@@ -265,7 +265,7 @@ def _take_velocities(chunk: Chunk, state: State, island: Island) -> None:
 @parallel
 def _remember_joints(chunk: Chunk, state: State, island: Island) -> None:
     for number in range(chunk.first, chunk.end):
-        remember_joint(state, island, island.problem.blocks[island.contact_blocks + number])
+        store_joint_forces(state, island, island.constraints.blocks[island.contact_blocks + number])
 
 
 @parallel
@@ -274,17 +274,17 @@ def _finish_bodies(chunk: Chunk, state: State, island: Island) -> None:
     for slot in range(chunk.first, chunk.end):
         index = island.members[slot]
         body = state.bodies[index]
-        body.clock, body.stride = state.clock + island.stride, 0
+        body.clock, body.step_length = state.clock + island.step_length, 0
         body.ring = island.members[slot + 1 if slot + 1 < len(island.members) else 1]
         share_velocity(state, index)
-        place_parts(state, index, False)
+        place_proxies(state, index, False)
         if state.is_tracing:
             worker.trace.push(body.step)
         are_resting &= state.sleep_time > 0.0 and is_resting(state, island, body)
         while index >= 0:
             rider = state.bodies[index]
-            for part in range(rider.first_part, rider.first_part + rider.part_count):
-                note_escape(state, worker, part, state.colliders.parts[part].box)
+            for proxy in range(rider.first_proxy, rider.first_proxy + rider.proxy_count):
+                note_escape(state, worker, proxy, state.colliders.proxies[proxy].box)
             index = rider.next_rider
     if not are_resting:
         island.is_sleepy = False

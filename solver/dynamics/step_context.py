@@ -7,8 +7,8 @@ import math
 from ..algebra.sorting import Keyed, Sorter
 from ..algebra.vec import Mat, Spatial, Vec
 from ..compiling import Table, record
+from .constraints import Constraints, InverseMassFactor, System
 from .newton_solver import Newton
-from .problem import Mobility, Problem, System
 from .soft_step import SoftStep
 
 
@@ -20,7 +20,7 @@ class SolverBody:
     inertia: float
     """Roughly, about the island's first body."""
     is_pushed: bool
-    mobility: Mobility
+    mobility: InverseMassFactor
     fall: Spatial
     """Its acceleration, scaled."""
     moments: Vec
@@ -123,7 +123,7 @@ class Island:
     is_apart: bool
     """Stepping it changes nothing that another island sees."""
     bodies: Table[SolverBody]
-    stride: int
+    step_length: int
     duration: float
     true_mass: float
     mass: float
@@ -142,8 +142,8 @@ class Island:
     uses_newton: bool
     is_held: bool
     """Something outside it holds it."""
-    problem: Problem
-    side_problem: Problem
+    constraints: Constraints
+    side_problem: Constraints
     """Of a bounce or a projection."""
     impacts: Table[Impact]
     groups: Table[int]
@@ -153,7 +153,7 @@ class Island:
     linkage: Table[int]
     """The joints that are being projected, and the bodies that this moves."""
     movers: Table[int]
-    mobilities: Table[Mobility]
+    mobilities: Table[InverseMassFactor]
     leverage: Table[Vec]
     moved_mass: float
     moved_inertia: float

@@ -11,13 +11,11 @@ import math
 from ..algebra import tolerances as tol
 from ..algebra.vec import Vec, cross, greater, is_still, length, lesser, reject, scale
 from ..compiling import inline, kernel
-from ..shapes.tree import grown, swept
-from .contacts import margins
+from ..shapes.aabb_tree import grown, swept
+from .contact_cache import margins
 from .solver_bodies import wobbles
 from .state import Body, State, Worker, elapsed
-from .workers import (
-    note_escape,
-)
+from .threads import note_escape
 
 
 @inline
@@ -34,7 +32,11 @@ def bowing(body: Body, turn: Vec) -> float:
     """A turn, as a share of the one whose straight rows could leave a thin body's end through a
     surface."""
     across = length(scale(body.principal @ (body.axes @ turn), body.moments)) / body.moments.z
-    return across * math.sqrt(body.sweep / (2.0 * tol.BOWED * body.thickness)) if body.ccd else 0.0
+    return (
+        across * math.sqrt(body.turn_radius / (2.0 * tol.BOWED * body.thickness))
+        if body.ccd
+        else 0.0
+    )
 
 
 @inline
@@ -45,7 +47,7 @@ def fall_rate(state: State, reach: float) -> float:
 
 
 @kernel
-def choose_stride(state: State, index: int) -> None:
+def choose_step_length(state: State, index: int) -> None:
     """For a host, with its riders."""
     host, rate = state.bodies[index], 0.0
     while index >= 0:
@@ -55,37 +57,37 @@ def choose_stride(state: State, index: int) -> None:
             rate = greater(rate, fall_rate(state, body.reach))
             rate = greater(rate, _nutation(body) / tol.STEP_WOBBLE)
             rate = greater(rate, bowing(body, spin) if body.is_pushed else 0.0)
-        for number in range(body.first_part, body.first_part + body.part_count):
-            part = state.colliders.parts[number]
-            part.spin_speed = length(scale(part.shape.axes @ spin, part.sweep))
-            part.spin_speed += length(
-                cross(spin, reject(part.shape.position - body.position, state.depth))
+        for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+            proxy = state.colliders.proxies[number]
+            proxy.spin_speed = length(scale(proxy.shape.axes @ spin, proxy.turn_radius))
+            proxy.spin_speed += length(
+                cross(spin, reject(proxy.shape.position - body.position, state.depth))
             )
             if body.ccd:
-                rate = greater(rate, part.spin_speed / (tol.STEP_SPIN * body.reach))
+                rate = greater(rate, proxy.spin_speed / (tol.STEP_SPIN * body.reach))
         index = body.next_rider
     swings = host.awake and not is_still(host.velocity)
     rate = greater(rate, host.pace / tol.STEP_SWING if swings else 0.0) * state.substeps
-    stride, steps = tol.FINEST, rate * state.duration - 1e-9
-    while stride > 1 and (steps * stride > tol.FINEST or state.clock % stride):
-        stride //= 2
-    host.stride, host.slack, host.searches, host.breakings = stride, 0.0, 1, 0
+    step_length, steps = tol.FINEST, rate * state.duration - 1e-9
+    while step_length > 1 and (steps * step_length > tol.FINEST or state.clock % step_length):
+        step_length //= 2
+    host.step_length, host.slack, host.searches, host.breakings = step_length, 0.0, 1, 0
 
 
 @kernel
-def foresee(state: State, worker: Worker, index: int) -> None:
+def predict_motion(state: State, worker: Worker, index: int) -> None:
     """Find where the parts of a host and its riders may be until the end of the tick."""
     time = state.duration - elapsed(state)
     while index >= 0:
         body = state.bodies[index]
         speed = length(body.velocity.linear)
         motion = reject(body.velocity.linear, state.depth) * (time if body.ccd else 0.0)
-        for number in range(body.first_part, body.first_part + body.part_count):
-            part = state.colliders.parts[number]
-            part.speed = speed
-            resting, stir = margins(state, part, body, time)
-            part.path = grown(swept(part.box, motion), resting + stir)
-            horizon = part.travelled + length(motion) + resting + stir
+        for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+            proxy = state.colliders.proxies[number]
+            proxy.speed = speed
+            resting, stir = margins(state, proxy, body, time)
+            proxy.path = grown(swept(proxy.box, motion), resting + stir)
+            horizon = proxy.travelled + length(motion) + resting + stir
             state.colliders.horizons[number] = horizon if body.awake else math.inf
-            note_escape(state, worker, number, part.path)
+            note_escape(state, worker, number, proxy.path)
         index = body.next_rider

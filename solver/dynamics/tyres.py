@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 
 from ..algebra.vec import TINY, clamp, dot, greater, length, lesser
+from ..collision.broad_phase import Proxy
 from ..collision.manifolds import Manifold
-from ..collision.parts import Part
 from ..compiling import inline, kernel
-from .problem import Block, Friction
+from .constraints import Block, Friction
 from .state import Mode, State
 from .step_context import Island
 
@@ -35,7 +35,7 @@ def skidding(sliding: float, passing: float) -> float:
 
 
 @kernel
-def crown(state: State, manifold: Manifold, a: Part, b: Part) -> None:
+def crown(state: State, manifold: Manifold, a: Proxy, b: Proxy) -> None:
     """Let a tyre meet the ground at one point of a slightly rounded tread.
 
     A flat one would stand on both its edges, and hold its vehicle level until it tipped at once.
@@ -57,13 +57,13 @@ def crown(state: State, manifold: Manifold, a: Part, b: Part) -> None:
 
 @kernel
 def fit_tyre(
-    state: State, island: Island, block: Block, manifold: Manifold, a: Part, b: Part
+    state: State, island: Island, block: Block, manifold: Manifold, a: Proxy, b: Proxy
 ) -> None:
     """Change the friction of a contact on a tread."""
     tyre, other = (a, b) if a.tyre.x > 0.0 else (b, a)
     if abs(dot(manifold.normal, tyre.shape.axes.y)) >= _SIDEWALL:
         return
-    rows, pressure, sliding = island.problem.rows, 0.0, 0.0
+    rows, pressure, sliding = island.constraints.rows, 0.0, 0.0
     for index in range(block.first, block.end):
         row = rows[index]
         row.twist_grip = 0.0

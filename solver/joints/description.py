@@ -10,7 +10,7 @@ from typing import Any
 
 from ..algebra import checks
 from ..algebra.arrays import ZERO, Vector, X, Y, Z
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from .ball import BallJoint3
 from .distance import DistanceJoint3
 from .fixed import FixedJoint3

@@ -10,7 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ..algebra import checks
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 
 
 class Coordinate(IntEnum):

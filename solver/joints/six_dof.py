@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, Floats, Quaternion
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from . import rows
 from .joint import Joint3, Start, frames_from_a
 from .rows import Row

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..algebra import checks, rotations
 from ..algebra.arrays import Floats, Vector, X, Z
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from . import rows
 from .joint import Joint3, Start, frame_along, frames_from_a
 from .rows import Coordinate, Row

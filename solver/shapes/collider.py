@@ -20,7 +20,7 @@ class Layers:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Surface:
+class ColliderSettings:
     """What colliders have in any dimension."""
 
     friction: float = 0.5
@@ -39,7 +39,7 @@ class Surface:
 
 
 @dataclass(frozen=True)
-class Collider3(Surface):
+class Collider3(ColliderSettings):
     """A shape, placed in its body's frame, and its surface."""
 
     shape: Shape3 | Shape2

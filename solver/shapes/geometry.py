@@ -11,8 +11,8 @@ from ..algebra.vec import Vec, highest, lowest
 from ..compiling import Table, entry, inline, kernel, record, value
 from ..compiling.lanes import Pack, if_less, label_of_highest, spread
 from ..compiling.layout import LANES
+from .aabb_tree import Box, Tree, build, union
 from .outline import Outline
-from .tree import Box, Tree, build, union
 from .triangles import TriangleMesh
 
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..algebra.arrays import Floats, Ints
-from ..algebra.checks import PhysicsError
 from ..algebra.eigen import principal_axes
+from ..algebra.errors import PhysicsError
 from ..algebra.vec import (
     ZERO,
     Mat,
@@ -52,7 +52,7 @@ class Facet:
 
 
 @record
-class Outsider:
+class OutsidePoint:
     point: int
     facet: int
     """The one that it is highest above."""
@@ -67,7 +67,7 @@ class Hull:
     points: Table[Vec]
     """On the grid."""
     facets: Table[Facet]
-    outsiders: Table[Outsider]
+    outsiders: Table[OutsidePoint]
     living: Table[int]
     """The facets that make up the surface."""
     chosen: Table[int]
@@ -84,7 +84,7 @@ _spare: list[Hull] = []
 def convex_hull(points: Floats) -> tuple[Floats, Ints, Ints, Ints]:
     """From (3, n) points: the hull's vertices and its triangles (3, t). Then the vertices of each
     merged face in turn, and how many each has."""
-    with wrapped(points) as hull:
+    with build_hull(points) as hull:
         return arrays_of(hull)
 
 
@@ -94,7 +94,7 @@ def arrays_of(hull: Hull) -> tuple[Floats, Ints, Ints, Ints]:
 
 
 @contextmanager
-def wrapped(points: Floats) -> Iterator[Hull]:
+def build_hull(points: Floats) -> Iterator[Hull]:
     """Its tables serve again afterwards, since making them takes longer than filling them."""
     if points.shape[1] < 4:
         raise PhysicsError(f"a hull needs at least 4 points, and this one has {points.shape[1]}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..algebra.arrays import Floats, Vector
-from ..algebra.converting import array_of, matrix_of
+from ..algebra.conversion import array_of, matrix_of
 from ..algebra.planes import inner, wedge
 from ..algebra.vec import ONES, ZERO, Mat, Vec, cross, divide, dot
 from ..algebra.vectors import apply, product, total

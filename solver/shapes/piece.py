@@ -45,7 +45,7 @@ class Piece:
     """The distance to its farthest point."""
     thickness: float
     """Half its least width, roughly. Tolerances scale with it."""
-    sweep: Floats
+    turn_radius: Floats
     """How far its surface can advance, per radian of turn about each of its axes."""
     solid: MassProperties | None
     offset: Floats

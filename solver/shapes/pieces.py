@@ -13,15 +13,15 @@ import numpy as np
 
 from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats
-from ..algebra.checks import PhysicsError, naming
-from ..algebra.converting import array_of
+from ..algebra.conversion import array_of
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.vectors import apply, dot, product
 from ..tiles.maps import TileMap
 from . import mass
-from .flat_pieces import flat_pieces
 from .geometry import Geometry
-from .hull import wrapped
+from .hull import build_hull
 from .piece import ORIGIN, REMEMBERED, UNTURNED, Kind, Piece
+from .planar_pieces import planar_pieces
 from .polytope import Polytope, fill_geometry
 from .shapes2 import Box2, Capsule2, Chain2, Circle, Compound2, Edge2, Part2, Polygon2, Shape2
 from .shapes3 import (
@@ -140,33 +140,33 @@ def _contents(shape: Shape3 | Shape2) -> list[Piece]:
             _prepared[shape] = _prepare(shape)
         return _prepared[shape]
     if isinstance(shape, Circle | Capsule2 | Box2 | Edge2):
-        return flat_pieces(shape)
+        return planar_pieces(shape)
     raise PhysicsError(f"{type(shape).__name__} is not a 3D shape, nor a 2D one")
 
 
 def _prepare(shape: _Costly) -> list[Piece]:
     if isinstance(shape, ConvexHull):
         return [_hull(shape)]
-    return [_mesh(shape)] if isinstance(shape, MeshShape) else flat_pieces(shape)
+    return [_mesh(shape)] if isinstance(shape, MeshShape) else planar_pieces(shape)
 
 
-def _box_sweep(x: float, y: float, z: float) -> Floats:
+def _box_turn_radius(x: float, y: float, z: float) -> Floats:
     return np.sqrt([y * y + z * z, z * z + x * x, x * x + y * y])
 
 
 @lru_cache(REMEMBERED)
 def _box(x: float, y: float, z: float) -> Piece:
     thickness = checks.size(min(x, y, z), "the box's half size")
-    half, sweep = np.array([x, y, z]), _box_sweep(x, y, z)
+    half, turn_radius = np.array([x, y, z]), _box_turn_radius(x, y, z)
     reach, solid = math.sqrt(x * x + y * y + z * z), mass.of_box((x, y, z))
-    return Piece(Kind.BOX, half, reach, thickness, sweep, solid, ORIGIN, UNTURNED)
+    return Piece(Kind.BOX, half, reach, thickness, turn_radius, solid, ORIGIN, UNTURNED)
 
 
 @lru_cache(REMEMBERED)
 def _round(radius: float, stem: float) -> Piece:
-    half, sweep = np.array([radius, radius + stem, radius]), np.array([stem, 0.0, stem])
+    half, turn_radius = np.array([radius, radius + stem, radius]), np.array([stem, 0.0, stem])
     solid = mass.of_capsule(radius, stem)
-    return Piece(Kind.ROUND, half, radius + stem, radius, sweep, solid, ORIGIN, UNTURNED)
+    return Piece(Kind.ROUND, half, radius + stem, radius, turn_radius, solid, ORIGIN, UNTURNED)
 
 
 @lru_cache(REMEMBERED)
@@ -174,8 +174,8 @@ def _revolved(kind: Kind, radius: float, height: float) -> Piece:
     solid = (mass.of_cone if kind == Kind.CONE else mass.of_cylinder)(radius, height)
     half = np.array([radius, height, radius])
     reach = math.sqrt(radius * radius + height * height)
-    sweep = np.array([reach, 0.0, reach])
-    return Piece(kind, half, reach, min(radius, height), sweep, solid, ORIGIN, UNTURNED)
+    turn_radius = np.array([reach, 0.0, reach])
+    return Piece(kind, half, reach, min(radius, height), turn_radius, solid, ORIGIN, UNTURNED)
 
 
 def _centred(points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -194,17 +194,19 @@ def _points(value: object, what: str) -> Floats:
 
 def _hull(shape: ConvexHull) -> Piece:
     polytope = Polytope(Geometry())
-    with wrapped(_points(shape.points, "the hull's points")) as hull:
+    with build_hull(_points(shape.points, "the hull's points")) as hull:
         extent = fill_geometry(polytope.geometry, hull)
         solid = mass.of_hull(hull)
     middle, half, reach = array_of(extent.middle), array_of(extent.half), extent.reach
-    sweep = np.minimum(_box_sweep(*half.tolist()), reach)
-    return Piece(Kind.HULL, half, reach, extent.thickness, sweep, solid, middle, UNTURNED, polytope)
+    turn_radius = np.minimum(_box_turn_radius(*half.tolist()), reach)
+    return Piece(
+        Kind.HULL, half, reach, extent.thickness, turn_radius, solid, middle, UNTURNED, polytope
+    )
 
 
 def _mesh(shape: MeshShape) -> Piece:
     vertices, middle, half = _centred(_points(shape.vertices, "the mesh's vertices"))
     mesh = TriangleMesh.build(vertices, checked_triangles(shape.indices, vertices.shape[1]))
-    reach, sweep = math.sqrt(dot(vertices, vertices).max()), _box_sweep(*half.tolist())
+    reach, turn_radius = math.sqrt(dot(vertices, vertices).max()), _box_turn_radius(*half.tolist())
     # Tolerances come from whatever meets the mesh, so it counts as thick.
-    return Piece(Kind.MESH, half, reach, reach, sweep, None, middle, UNTURNED, mesh)
+    return Piece(Kind.MESH, half, reach, reach, turn_radius, None, middle, UNTURNED, mesh)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra.arrays import Floats, Ints
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from ..algebra.vectors import cross, dot, length
 
 MOST_TRIANGLES = 50_000_000

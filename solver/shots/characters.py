@@ -8,21 +8,21 @@ import numpy as np
 
 from ..algebra import checks, rotations
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError, naming
-from ..algebra.converting import array_of
+from ..algebra.conversion import array_of
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.vectors import TINY, clamp, dot, length
-from ..controllers.characters.directing import Actor, Cast
+from ..controllers.characters.input_tracks import CharacterTrack, CharacterTracks
 from ..rigs.characters.character import Character3
 from ..rigs.vehicles.spec import Route
 from ..world.world3 import World3
-from .limbs import Limbs
 from .motions import Motions
+from .ragdolls import Limbs
 from .shot import Shot, ShotCharacter
 
 
 class Characters:
     def __init__(
-        self, shot: Shot, world: World3, limbs: Limbs, motions: Motions, cast: Cast
+        self, shot: Shot, world: World3, limbs: Limbs, motions: Motions, cast: CharacterTracks
     ) -> None:
         self._cast, self._world, self._frames = cast, world, shot.frame_count
         self._handles = [
@@ -31,17 +31,17 @@ class Characters:
         ]
         free = set(range(len(shot.rigs)))
         for record, handle in zip(shot.characters, self._handles, strict=True):
-            with naming(handle.label):
+            with naming(handle.label, handle.entity.name):
                 if shot.bodies[handle.entity.index].motion is not None:
                     raise PhysicsError("it cannot also follow a motion")
-                self._direct(actor := cast.actors.append(), record, handle)
+                self._direct(actor := cast.characters.append(), record, handle)
                 if record.rig is not None:
                     if record.rig not in free:
                         raise PhysicsError(f"rig {record.rig} does not exist, or is another's")
                     free.remove(record.rig)
                     self._arm(actor, record)
                     self._carry(
-                        actor, handle, limbs.body[limbs.figure == record.rig].tolist(), motions
+                        actor, handle, limbs.body[limbs.ragdoll == record.rig].tolist(), motions
                     )
 
     def _keyed(self, value: Any, what: str, *shape: int) -> Floats:
@@ -49,7 +49,7 @@ class Characters:
         values = checks.coordinates(value, what, (self._frames, *shape) if each_frame else shape)
         return np.broadcast_to(values, (self._frames, *shape))
 
-    def _direct(self, actor: Actor, record: ShotCharacter, handle: Character3) -> None:
+    def _direct(self, actor: CharacterTrack, record: ShotCharacter, handle: Character3) -> None:
         velocity = self._keyed(record.velocity, "velocity", 3)
         facing = self._keyed(record.facing, "facing", 3)
         speed = self._keyed(record.speed, "speed")
@@ -66,7 +66,7 @@ class Characters:
         if record.route is not None:
             self._give_route(actor, record.route, handle)
         elif isinstance(record.target, int | np.integer):
-            actor.quarry = self._world._index_of(int(record.target))
+            actor.target_body = self._world._index_of(int(record.target))
             if record.target == record.body:
                 raise PhysicsError("it cannot be its own target")
         elif record.target is not None:
@@ -75,14 +75,14 @@ class Characters:
             np.c_[velocity, facing, goal, speed, jumps]
         )
 
-    def _give_route(self, actor: Actor, route: Route, handle: Character3) -> None:
+    def _give_route(self, actor: CharacterTrack, route: Route, handle: Character3) -> None:
         """It joins the route at the nearest point, and where there are several, at the first."""
         state = self._world._registry.state
         points = checks.coordinates(route.points, "the path's points", (-1, 3)).T
         points = np.append(points, points[:, :1], 1) if route.closed else points
-        place = array_of(state.colliders.parts[handle._row.part].shape.position)
+        place = array_of(state.colliders.proxies[handle._row.proxy].shape.position)
         level = steps = np.diff(points)
-        for axis in (array_of(each)[:, None] for each in (handle._crowd.senses.up, state.depth)):
+        for axis in (array_of(each)[:, None] for each in (handle._crowd.context.up, state.depth)):
             level = level - axis * dot(level, axis)
         along = np.append(0.0, length(level).cumsum())
         offsets = place[:, None] - points[:, :-1]
@@ -96,13 +96,15 @@ class Characters:
         actor.first_waypoint = self._cast.waypoints.extend(np.c_[points.T, along])
         actor.waypoint_count = len(along)
 
-    def _arm(self, actor: Actor, record: ShotCharacter) -> None:
+    def _arm(self, actor: CharacterTrack, record: ShotCharacter) -> None:
         if record.release_frame is not None:
             actor.release_frame = checks.number(record.release_frame, "release_frame")
         if record.release_speed is not None:
             actor.release_speed = checks.positive(record.release_speed, "release_speed")
 
-    def _carry(self, actor: Actor, handle: Character3, limbs: list[int], motions: Motions) -> None:
+    def _carry(
+        self, actor: CharacterTrack, handle: Character3, limbs: list[int], motions: Motions
+    ) -> None:
         root = handle.entity.position[:, None]
         back = rotations.inverse(handle.entity.rotation)[:, None]
         actor.first_limb, actor.limb_count = self._cast.limbs.extend(limbs), len(limbs)
@@ -119,7 +121,7 @@ class Characters:
         cast = self._cast
         poses = self._cast.limb_poses.array.reshape(-1, self._frames, 7)
         for number, handle in enumerate(self._handles):
-            actor, root = cast.actors[number], handle.entity.index
+            actor, root = cast.characters[number], handle.entity.index
             held = min(actor.first_free, len(positions))
             own = slice(actor.first_limb, actor.first_limb + actor.limb_count)
             place = positions[:held, root].T[..., None]

@@ -8,20 +8,20 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError, naming
-from ..algebra.converting import vec
+from ..algebra.conversion import vec
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.vec import ONES, length
 from ..compiling import clone
-from ..controllers.deformations import Arrival, Skins
+from ..controllers.deformations import Arrival, DeformingMeshes
 from ..shapes.shapes3 import MeshShape
 from ..world.entity import Entity
 from ..world.world3 import World3
-from .paths import are_steps
+from .pose_tracks import are_steps
 from .shot import Deformation, Shot
 
 
 class Deformations:
-    def __init__(self, shot: Shot, world: World3, skins: Skins) -> None:
+    def __init__(self, shot: Shot, world: World3, skins: DeformingMeshes) -> None:
         self._skins, self._windows = skins, list[range]()
         self._sources: list[tuple[Floats, Floats]] = []
         for entity, body in zip(world.entities, shot.bodies, strict=True):
@@ -32,7 +32,7 @@ class Deformations:
         return len(self._sources)
 
     def _add(self, entity: Entity, deformation: Deformation, frame_rate: float) -> None:
-        with naming(entity.label):
+        with naming(entity.label, entity.name):
             frames = _checked(entity, deformation)
             flags = np.zeros(len(frames)) if deformation.cuts is None else deformation.cuts
             cuts = checks.finite_array(flags, "its deformation's cuts", (len(frames),)).nonzero()[0]
@@ -42,26 +42,28 @@ class Deformations:
         points = np.asarray(getattr(entity.collider.shape, "vertices", None), float)
         middle = (points.min(0) + points.max(0)) / 2
         body = entity._row
-        skin = self._skins.skins.append()
-        skin.body, skin.part = entity.index, body.first_part
+        skin = self._skins.meshes.append()
+        skin.body, skin.proxy = entity.index, body.first_proxy
         skin.first_frame, skin.frame_count = deformation.first_frame, len(frames)
         skin.first_arrival = self._skins.arrivals.extend(arrivals)
-        part = entity._state.colliders.parts[skin.part]
-        part.shape.geometry = mesh = clone(part.shape.geometry)  # One that bends cannot be shared.
+        proxy = entity._state.colliders.proxies[skin.proxy]
+        proxy.shape.geometry = mesh = clone(
+            proxy.shape.geometry
+        )  # One that bends cannot be shared.
         mesh.velocities.fill(len(mesh.vertices))
-        part.shape.half = vec(
+        proxy.shape.half = vec(
             np.maximum(middle - frames.min(0).min(0), frames.max(0).max(0) - middle)
         )
-        part.shape.reach = reach = length(part.shape.half)
-        part.sweep = ONES * reach
-        body.reach = length(part.offset) + reach
-        body.sweep = length(part.offset) + reach
+        proxy.shape.reach = reach = length(proxy.shape.half)
+        proxy.turn_radius = ONES * reach
+        body.reach = length(proxy.offset) + reach
+        body.turn_radius = length(proxy.offset) + reach
         entity.kinematic = True
         self._sources.append((frames, middle))
 
     def load(self, start: float, end: float) -> None:
         """All that the ticks between these two frames need."""
-        skins, windows = self._skins.skins, []
+        skins, windows = self._skins.meshes, []
         for skin in (skins[index] for index in range(len(skins))):
             own = (math.floor(start) - skin.first_frame, math.ceil(end) - skin.first_frame)
             first, last = (min(max(frame, 0), skin.frame_count - 1) for frame in own)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..algebra import checks
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from ..algebra.tolerances import LONGEST_RUN
 
 MOST_BODIES = 1_000_000

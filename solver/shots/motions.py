@@ -8,19 +8,19 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats
-from ..algebra.checks import naming
-from ..algebra.converting import array_of
+from ..algebra.conversion import array_of
+from ..algebra.errors import naming
 from ..algebra.vec import STILL, Spatial
-from ..controllers.clock import SAME_TIME
-from ..controllers.paths import way_at
 from ..controllers.playback import Playback
+from ..controllers.pose_tracks import way_at
+from ..controllers.timeline import SAME_TIME
 from ..dynamics.bodies import origin_of
 from ..world.entity import Entity
 from ..world.world3 import World3
-from .clock import Clock
-from .limbs import Limbs
-from .paths import Path, are_steps, path_of
+from .pose_tracks import PoseTrack, are_steps, pose_track_of
+from .ragdolls import Limbs
 from .shot import Motion, Shot
+from .timeline import Clock
 
 _FAR_FROM_LED = 0.5
 """A follow that is 1 on the frame after one below this has not risen but jumped, which is a cut."""
@@ -40,21 +40,21 @@ class Motions:
         ]
         self.entities = [entity for _, entity in moved]
         self._columns = {entity.index: column for column, entity in enumerate(self.entities)}
-        self._paths: dict[int, Path] = {}
-        leads, cuts = play.leads, list[tuple[int, int, int, bool]]()
+        self._paths: dict[int, PoseTrack] = {}
+        leads, cuts = play.motions, list[tuple[int, int, int, bool]]()
         leads.followed.fill(len(moved) * frames)
         self.followed = leads.followed.array.reshape(-1, frames)
         follows = dict(zip(limbs.body.tolist(), limbs.follow.T, strict=True))
         for column, (motion, entity) in enumerate(moved):
             assert motion is not None
-            with naming(entity.label):
+            with naming(entity.label, entity.name):
                 self._read(column, motion, entity)
             follow = follows.get(entity.index, self.followed[column] * 1.0)
             path, led = self._paths[entity.index].only_between(follow > 0), leads.bodies.append()
             if motion.return_time == 0:
                 returns = (follow[1:] >= 1) & (follow[:-1] < _FAR_FROM_LED)
                 path = path.with_cuts(1 + returns.nonzero()[0])
-            led.body, led.first = entity.index, path.write(leads.paths)
+            led.body, led.first = entity.index, path.write(leads.pose_tracks)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
             if len(jumps := path.cuts):
                 # A belt that moves and jumps back must not take its load back with it.
@@ -63,13 +63,13 @@ class Motions:
                 cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
         for each in sorted(cuts):
             cut = play.cuts.cuts.append()
-            cut.frame, cut.body, cut.path, cut.is_step = each
-        self.places = leads.paths.places.array.reshape(-1, frames)
-        self.poses, self.frames = leads.paths.poses.array, leads.paths.frames.array
+            cut.frame, cut.body, cut.track, cut.is_step = each
+        self.places = leads.pose_tracks.places.array.reshape(-1, frames)
+        self.poses, self.frames = leads.pose_tracks.poses.array, leads.pose_tracks.frames.array
 
     def _read(self, column: int, motion: Motion, entity: Entity) -> None:
         frames = len(self.clock.times)
-        self._paths[entity.index] = path_of(motion, frames)
+        self._paths[entity.index] = pose_track_of(motion, frames)
         if motion.return_time is not None:
             checks.number(motion.return_time, "its motion's return_time", 0)
         self.followed[column] = True
@@ -77,22 +77,22 @@ class Motions:
             flags = checks.finite_array(motion.followed, "its motion's followed", (frames,))
             self.followed[column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
 
-    def path_of(self, index: int) -> Path:
+    def path_of(self, index: int) -> PoseTrack:
         """Of a body's origin, animated or not."""
         if index in self._paths:
             return self._paths[index]
         body, count = self._world._registry.state.bodies[index], len(self.clock.times)
         pose = np.append(array_of(origin_of(body)), array_of(body.rotation))
-        return Path(np.arange(count, dtype=float), np.tile(pose, (count, 1)))
+        return PoseTrack(np.arange(count, dtype=float), np.tile(pose, (count, 1)))
 
     def starting_velocity(self, index: int) -> Spatial:
         """That of a body's animation, as time starts."""
         running = self.clock.scales[:-1].nonzero()[0]
         if index not in self._columns or not len(running):
             return STILL
-        frame, leads = int(running[0]), self._play.leads
+        frame, leads = int(running[0]), self._play.motions
         path, body = leads.bodies[self._columns[index]].first, self._world._entities[index]._row
-        way = way_at(leads.paths, self._play.timeline, path, float(frame), body)
+        way = way_at(leads.pose_tracks, self._play.timeline, path, float(frame), body)
         return way * float(self.clock.rate / self.clock.scales[frame])
 
     def led_velocities(self) -> dict[int, Spatial]:

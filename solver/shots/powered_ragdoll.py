@@ -7,17 +7,22 @@ import math
 import numpy as np
 
 from ..algebra import rotations
-from ..algebra.converting import array_of
+from ..algebra.conversion import array_of
 from ..algebra.tolerances import EARTH
 from ..algebra.vec import Z, inverse, rotate
-from ..controllers.powered_ragdoll import MUSCLE_RATE, Figures, PoweredLimb, move_pin
+from ..controllers.ragdolls.anatomy import Anatomy
+from ..controllers.ragdolls.powered import (
+    MUSCLE_RATE,
+    PoweredLimb,
+    PoweredRagdolls,
+    move_hinge_axis,
+)
 from ..dynamics.state import WORLD, State
 from ..joints.rows import OFFSETS, SPINS, Coordinate, Role, Row
-from ..rigs.anatomy import Anatomy
 from ..rigs.hidden_joints import add_hidden_joint
 from ..world.world3 import World3
-from .limbs import Limbs
 from .motions import Motions
+from .ragdolls import Limbs
 
 # All at a strength of 1.
 _DAMPING_RATIO = 0.8
@@ -28,12 +33,12 @@ _STANDING = 4.0
 _SWAY_DAMPING_RATIO = 0.5
 
 
-def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures) -> None:
+def add_ragdolls(world: World3, limbs: Limbs, motions: Motions, ragdolls: PoweredRagdolls) -> None:
     state, clock = world._registry.state, motions.clock
-    anatomy = Anatomy(state, limbs.body, limbs.joint, limbs.figure)
+    anatomy = Anatomy(state, limbs.body, limbs.joint, limbs.ragdoll)
     posed = dict[int, int]()
     efforts = np.stack([limbs.follow, limbs.strength, limbs.arrivals(clock.times)], -1)
-    trying = set(limbs.figure[efforts[..., :2].any(axis=(0, 2))].tolist())
+    trying = set(limbs.ragdoll[efforts[..., :2].any(axis=(0, 2))].tolist())
 
     def centre_path(index: int) -> int:
         if index not in posed:
@@ -42,22 +47,22 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
             centres = origins + rotations.rotate(
                 turns, array_of(state.bodies[index].centre)[:, None]
             )
-            posed[index] = path._replace(poses=np.r_[centres, turns].T).write(figures.paths)
+            posed[index] = path._replace(poses=np.r_[centres, turns].T).write(ragdolls.pose_tracks)
         return posed[index]
 
-    for column, figure in enumerate(limbs.figure):
-        limb, parent = figures.limbs.append(), int(anatomy.parent[column])
+    for column, ragdoll in enumerate(limbs.ragdoll):
+        limb, parent = ragdolls.limbs.append(), int(anatomy.parent[column])
         limb.body, limb.joint = limbs.body[column], limbs.joint[column]
-        limb.figure_end = limbs.figure.searchsorted(figure, "right")
+        limb.ragdoll_end = limbs.ragdoll.searchsorted(ragdoll, "right")
         limb.mass = anatomy.mass[column]
         limb.moment = anatomy.moment[column]
         limb.spread = anatomy.spread[column]
         follow, strength = limbs.follow[:, column], limbs.strength[:, column]
-        limb.first_effort = figures.efforts.extend(efforts[:, column])
-        if figure in trying:
-            limb.path, limb.parent_path = centre_path(limb.body), centre_path(parent)
+        limb.first_effort = ragdolls.efforts.extend(efforts[:, column])
+        if ragdoll in trying:
+            limb.track, limb.parent_track = centre_path(limb.body), centre_path(parent)
         body = state.bodies[limb.body]
-        body.family = limbs.body[limbs.figure.searchsorted(figure)]
+        body.family = limbs.body[limbs.ragdoll.searchsorted(ragdoll)]
         body.newly_posed = True
         if ((follow > 0) & (follow < 1)).any():
             limb.guide = add_hidden_joint(world, WORLD, limb.body, _drives(*OFFSETS, *SPINS))
@@ -67,7 +72,7 @@ def add_figures(world: World3, limbs: Limbs, motions: Motions, figures: Figures)
             limb.muscle = add_hidden_joint(world, parent, limb.body, _drives(*SPINS))
             _size_muscle(limb, anatomy, column, bool(limbs.bears_weight[column]))
         if limb.joint in limbs.anchors:
-            limb.first_anchor = figures.anchors.extend(limbs.anchors[limb.joint])
+            limb.first_anchor = ragdolls.anchors.extend(limbs.anchors[limb.joint])
             limb.is_carried = limbs.carried[column] and not strength.any()
         if follow[0]:  # It is already moving with its animation.
             body.velocity += motions.starting_velocity(limb.body) * float(follow[0])
@@ -87,7 +92,7 @@ def _seat(state: State, limb: PoweredLimb) -> None:
     limb.frame = limb.seated = joint.settings.frame_b
     limb.pin = rotate(limb.frame, Z)
     bend = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
-    move_pin(joint, limb, bend, float(joint.settings.tolerant))
+    move_hinge_axis(joint, limb, bend, float(joint.settings.tolerant))
     joint.settings.frame_b = limb.seated
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..algebra.arrays import Floats
 from ..controllers.playback import Playback
-from ..controllers.tick import Scene
+from ..controllers.tick import Core
 from ..rigs.vehicles.vehicle import WHEEL
 from ..world.events import (
     BREAK,
@@ -23,18 +23,18 @@ from .shot import Shot
 
 
 class Recorder:
-    def __init__(self, shot: Shot, scene: Scene, play: Playback, times: Floats) -> None:
-        self._shot, self._scene, self._play, self._times = shot, scene, play, times
+    def __init__(self, shot: Shot, core: Core, play: Playback, times: Floats) -> None:
+        self._shot, self._scene, self._play, self._times = shot, core, play, times
         shape, shown = (shot.frame_count, len(shot.bodies)), play.frame
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
         self._states = np.zeros(shape, np.int8)
-        self._wheels = np.zeros((shape[0], len(scene.fleet.hubs)), WHEEL)
+        self._wheels = np.zeros((shape[0], len(core.fleet.hubs)), WHEEL)
         self._gaits = np.zeros((shape[0], len(shot.characters)), GAIT)
         self._faults = np.zeros(shape[0], FAULTS)
         self._contacts = [np.zeros(0, CONTACT)]
         self._events = [
             [np.zeros(0, IMPACT)],
-            [entries_of(scene)],
+            [entries_of(core)],
             [np.zeros(0, BREAK)],
             [np.zeros(0, CRACK)],
         ]
@@ -62,7 +62,7 @@ class Recorder:
     def _take_gaits(self, frame: int) -> None:
         gaits = self._gaits
         shown = self._play.frame.gaits
-        free = frame >= self._play.cast.actors.column("first_free")
+        free = frame >= self._play.character_tracks.characters.column("first_free")
         gaits["speed"][frame] = shown.column("speed")
         gaits["grounded"][frame] = shown.column("grounded")
         gaits[frame, free] = 0.0, False, True
@@ -79,18 +79,18 @@ class Recorder:
 
     def recording(self, frames: int) -> Recording:
         """It shares its arrays with this recorder."""
-        scene, rotations = self._scene, self.rotations[:frames]
+        core, rotations = self._scene, self.rotations[:frames]
         flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
         if flipped.any():
             rotations[1:][np.logical_xor.accumulate(flipped)] *= -1
-        cracks = as_array(scene.glue.cracks, CRACK)
+        cracks = as_array(core.glue.cracks, CRACK)
         cracks = cracks[np.argsort(-cracks["force"], kind="stable")]  # So the blow's own is first.
-        broken = as_array(scene.state.events.breaks, BREAK), cracks
+        broken = as_array(core.state.events.breaks, BREAK), cracks
         for kept, new in zip(
-            self._events, (impacts_of(scene)[0], entries_of(scene), *broken), strict=True
+            self._events, (impacts_of(core)[0], entries_of(core), *broken), strict=True
         ):
             kept.append(in_time_order(new))
-        clear_events(scene)
+        clear_events(core)
         impacts, entries, breaks, cracks = map(np.concatenate, self._events)
         return Recording(
             [body.name for body in self._shot.bodies],

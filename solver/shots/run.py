@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 
-from ..algebra.checks import BlownUp
-from ..controllers.clock import SAME_TIME, frame_at
+from ..algebra.errors import BlownUp
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
+from ..controllers.pre_roll import pre_rolling
+from ..controllers.timeline import SAME_TIME, frame_at
 from ..dynamics.state import State
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.world3 import World3
 from .characters import Characters
-from .clock import Clock
 from .deformations import Deformations
-from .force_fields import add_forces
-from .limbs import Limbs
+from .force_fields.tables import add_forces
 from .motions import Motions
-from .powered_ragdoll import add_figures
-from .pre_roll import held_back
+from .powered_ragdoll import add_ragdolls
+from .ragdolls import Limbs
 from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
 from .starting_velocities import StartingVelocities
+from .timeline import Clock
 from .tracks import add_glue, add_tracks
 
 
@@ -62,34 +62,34 @@ class Run:
         """`world` is the shot's own, if that has been made."""
         self.clock, self.shot, self._play = Clock(shot), shot, Playback()
         self.world = world = world or world_of(shot)
-        self.scene, play, limbs = world._registry.scene, self._play, Limbs(shot, world)
+        self.core, play, limbs = world._registry.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
         vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
         self.motions = Motions(shot, world, limbs, self.clock, play)
-        self._deformations = Deformations(shot, world, play.skins)
+        self._deformations = Deformations(shot, world, play.meshes)
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
         add_tracks(shot, world, vehicles, play.keys)
         if len(limbs):
-            add_figures(world, limbs, self.motions, play.figures)
-        self._characters = Characters(shot, world, limbs, self.motions, play.cast)
+            add_ragdolls(world, limbs, self.motions, play.ragdolls)
+        self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)
         add_glue(shot, world, play.keys)
-        play.cuts.marks.fill(len(self.scene.state.bodies))
+        play.cuts.marks.fill(len(self.core.state.bodies))
         self._limbs, self._has_begun = limbs, False
-        self._recorder = Recorder(shot, self.scene, play, self.clock.times)
+        self._recorder = Recorder(shot, self.core, play, self.clock.times)
 
     def first_frame(self) -> State:
         """The world with the first frame's keys applied."""
         if not self._has_begun:
             self._deformations.load(0.0, 0.0)
-            hold_first_frame(self.scene, self._play)
+            hold_first_frame(self.core, self._play)
             self.world._registry.prepare()
             self._has_begun = True
-        return self.scene.state
+        return self.core.state
 
     def starting_velocities(self) -> StartingVelocities:
         """Call after `first_frame`."""
-        return StartingVelocities(self.shot, self.scene, self._limbs, self.motions)
+        return StartingVelocities(self.shot, self.core, self._limbs, self.motions)
 
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
@@ -103,7 +103,7 @@ class Run:
             if self._deformations:
                 start = frame_at(play.timeline, play.ticks * tick)
                 self._deformations.load(start - 1e-6, frame_at(play.timeline, time + tick))
-            play_until(self.scene, play, frame)
+            play_until(self.core, play, frame)
             self._check_range(frame)
             self._recorder.take(frame)
             yield frame + 1
@@ -115,12 +115,12 @@ class Run:
             raise BlownUp(error.label, error.body, frame, self.recording(frame)) from None
 
     def _pre_roll(self) -> Generator[int]:
-        state, is_moving = self.scene.state, True
-        with held_back(self.scene):
+        state, is_moving = self.core.state, True
+        with pre_rolling(self.core):
             while is_moving and state.time < self.shot.pre_roll - SAME_TIME:
                 until = min(state.time + 1 / self.clock.rate, self.shot.pre_roll)
                 is_moving = settle_first_frame(
-                    self.scene, self._play, max(until, state.time + 2 * SAME_TIME)
+                    self.core, self._play, max(until, state.time + 2 * SAME_TIME)
                 )
                 self._check_range(0)
                 yield 0

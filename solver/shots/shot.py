@@ -7,14 +7,14 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
-from ..dynamics.body import Body3
-from ..dynamics.settings import Settings3
-from ..fields.records import Blast, ForceField
+from ..dynamics.body_settings import Body3
+from ..dynamics.world_settings import Settings3
 from ..joints.joint import Joint3
 from ..rigs.characters.spec import FloatingWalk, KinematicWalk
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
 from ..world.glue import MORTAR
+from .force_fields.records import Blast, ForceField
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,15 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats
 from ..algebra.vec import STILL, ZERO, Spatial, at_lever, combine, dot, length, masked
-from ..controllers.tick import Scene
+from ..controllers.tick import Core
 from ..dynamics.bodies import velocity_at, wake
-from ..dynamics.joint_rows import heading_of
+from ..dynamics.joint_rows import row_direction
 from ..dynamics.joints import anchors_of, coordinate_of, measure
 from ..dynamics.state import JointRow, Mode, State, is_working
 from ..joints.coordinates import is_angular
 from ..joints.rows import Coordinate, Role
-from .limbs import Limbs
 from .motions import Motions
+from .ragdolls import Limbs
 from .shot import Shot
 
 _ON_AXIS = 1e-3
@@ -30,16 +30,16 @@ _BOND = -1
 class StartingVelocities:
     """Made on the first frame, and shared out after any pre-roll."""
 
-    def __init__(self, shot: Shot, scene: Scene, limbs: Limbs, motions: Motions) -> None:
-        self._scene, state = scene, scene.state
+    def __init__(self, shot: Shot, core: Core, limbs: Limbs, motions: Motions) -> None:
+        self._scene, state = core, core.state
         self.sources: dict[int, int] = {}
         """For each body that takes on another's motion, that other."""
         self._led: dict[int, Spatial] = {}
         self._follow = dict(zip(limbs.body.tolist(), limbs.follow[0].tolist(), strict=True))
-        if not (len(state.joints) or len(scene.glue.bonds)):
+        if not (len(state.joints) or len(core.glue.bonds)):
             return
         self._led = motions.led_velocities()
-        bodies, cars = state.bodies, scene.fleet.cars
+        bodies, cars = state.bodies, core.fleet.cars
         mode, own = bodies.column("mode"), bodies.column("velocity").any(0)
         free = (mode == Mode.DYNAMIC) | (mode == Mode.KINEMATIC) & (bodies.column("mass") < np.inf)
         free &= ~bodies.column("waiting") & ~bodies.column("walks")
@@ -102,9 +102,9 @@ class StartingVelocities:
         return changes * ~np.isin(np.arange(changes.shape[-1]), list(self.sources))
 
 
-def _links(scene: Scene) -> dict[int, list[tuple[int, int]]]:
+def _links(core: Core) -> dict[int, list[tuple[int, int]]]:
     """For each body, those that are joined or glued to it, with the joint."""
-    state, bonds, links = scene.state, scene.glue.bonds, defaultdict(list)
+    state, bonds, links = core.state, core.glue.bonds, defaultdict(list)
     joints = ((number, state.joints[number]) for number in range(len(state.joints)))
     pairs = [
         (each.a, each.b, number)
@@ -149,5 +149,7 @@ def _spins_freely(state: State, index: int, side: int) -> bool:
     spin, pose = body.velocity.angular, measure(state, joint)
     least = _ON_AXIS * length(spin)
     speed = length(velocity_at(body, anchors_of(state, joint)[joint.b == side]))
-    turning = (heading_of(row, pose) for row in _locks(state, index) if is_angular(row.coordinate))
+    turning = (
+        row_direction(row, pose) for row in _locks(state, index) if is_angular(row.coordinate)
+    )
     return speed <= least * body.reach and all(abs(dot(axis, spin)) <= least for axis in turning)

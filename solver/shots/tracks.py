@@ -10,14 +10,14 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError, naming
+from ..algebra.errors import PhysicsError, naming
 from ..controllers.tracks import Keys, Setting
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
-from ..world.blueprint import check_behaviour, check_surface
 from ..world.entity import Entity
+from ..world.entity_definition import check_behaviour, check_surface
 from ..world.glue import checked_strengths
 from ..world.joint import Joint, changed
-from ..world.linking import describe, write_rows
+from ..world.joint_tables import describe, write_rows
 from ..world.world3 import World3
 from .shot import Shot, Track
 
@@ -38,7 +38,8 @@ def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) 
     channels, of_joints = [], defaultdict[Joint, dict[str, Floats]](dict)
     for track in shot.tracks:
         subject = _subject(track, world, vehicles)
-        with naming("World" if isinstance(subject, World3) else subject.label):
+        name = getattr(subject.chassis if isinstance(subject, Vehicle3) else subject, "name", None)
+        with naming("World" if isinstance(subject, World3) else subject.label, name):
             values = _checked(track, subject, shot.frame_count)
         if isinstance(subject, Joint):
             of_joints[subject][track.setting] = values
@@ -55,7 +56,7 @@ def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) 
             values if values.ndim > 1 else np.outer(values, (1, 0, 0))
         )
     for joint, tracks in of_joints.items():
-        with naming(joint.label):
+        with naming(joint.label, joint.name):
             _add_joint_keys(keys, joint, tracks, shot.frame_count)
 
 

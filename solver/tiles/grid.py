@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from ..algebra import checks
 from ..algebra.arrays import Vector
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 
 
 class Tile(IntEnum):

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import Floats, Ints
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from .grid import Cell, Grid, Tile, tile_at
-from .tracing import traced
+from .outline import trace_outline
 
 LEGEND: Mapping[str, Tile] = {
     character: tile
@@ -89,7 +89,7 @@ class TileMap:
     def outlines(self) -> list[Floats]:
         """The corners (n, 2) of each loop: anticlockwise around solid, clockwise around a hole."""
         size = checks.size(self.size, "the tile size")
-        return [(loop + self._corner) * size for loop in traced(self.cells[::-1])]
+        return [(loop + self._corner) * size for loop in trace_outline(self.cells[::-1])]
 
 
 def _cell(value: Cell, what: str) -> Cell:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..algebra import checks
 from ..algebra.arrays import Vector
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from .grid import SIDES, Cell, Grid, Normal, Point, as_complex, left_of, tile_at
 
 _SKIN = 1e-9

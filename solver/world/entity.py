@@ -9,18 +9,18 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Floats, Quaternion, Vector
-from ..algebra.checks import PhysicsError, naming
-from ..algebra.converting import array_of, matrix_of, quat, vec
+from ..algebra.conversion import array_of, matrix_of, quat, vec
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.vec import ZERO, Spatial, Vec, cross, is_still, masked
 from ..algebra.vectors import product
 from ..dynamics.bodies import origin_of, set_present, teleport, wake
-from ..dynamics.body import Body3
+from ..dynamics.body_settings import Body3
 from ..dynamics.solver_bodies import add_impulse
 from ..dynamics.state import Body, Mode, State
 from ..shapes.collider import Collider3, Layers
-from .blueprint import Blueprint, check_behaviour, check_surface
-from .item import Item
-from .remaking import remake
+from .entity_definition import EntityDefinition, check_behaviour, check_surface
+from .handle import Handle
+from .reshape import redefine
 
 Value = TypeVar("Value")
 
@@ -57,7 +57,7 @@ class _Setting(Generic[Value]):
         return record
 
 
-class Entity(Item[Blueprint]):
+class Entity(Handle[EntityDefinition]):
     """Vectors are in world space, and are returned as copies. Any change wakes it."""
 
     __slots__ = ()
@@ -81,7 +81,7 @@ class Entity(Item[Blueprint]):
     collides = _Setting[bool]("collider")
     layers = _Setting[Layers]("collider")
 
-    def _lists(self) -> tuple[list[Entity], list[Blueprint | None]]:
+    def _lists(self) -> tuple[list[Entity], list[EntityDefinition | None]]:
         return self.world._entities, self.world._registry.entities
 
     @property
@@ -101,9 +101,9 @@ class Entity(Item[Blueprint]):
     def collider(self, value: Collider3 | None) -> None:
         entry, registry = self._entry, self.world._registry
         with naming(self.label):
-            plan = entry.with_collider(value)
-            plan = plan.within(registry.plane, self.rotation)
-            remake(registry, self.index, entry, plan)
+            definition = entry.with_collider(value)
+            definition = definition.within(registry.plane, self.rotation)
+            redefine(registry, self.index, entry, definition)
 
     @property
     def body(self) -> Body3:
@@ -183,7 +183,7 @@ class Entity(Item[Blueprint]):
     def mass(self, value: float) -> None:
         entry = self._entry
         with naming(self.label):
-            remake(self.world._registry, self.index, entry, entry.with_mass(value))
+            redefine(self.world._registry, self.index, entry, entry.with_mass(value))
 
     @property
     def center_of_mass(self) -> Floats:

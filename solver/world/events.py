@@ -10,11 +10,11 @@ import numpy as np
 
 from ..algebra.arrays import Flags, Floats, Ints
 from ..compiling import Table
-from ..controllers.tick import Scene
+from ..controllers.tick import Core
 from .entity import Entity
 from .joint import Joint
 
-Handle = TypeVar("Handle")
+HandleType = TypeVar("HandleType")
 
 IMPACT = np.dtype(
     [
@@ -46,11 +46,11 @@ CRACK = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class Collision(Generic[Handle]):
+class Collision(Generic[HandleType]):
     """A pair that touched, as first seen in the step. `a` was added before `b`."""
 
-    a: Handle
-    b: Handle
+    a: HandleType
+    b: HandleType
     point: Floats
     normal: Floats
     """From a to b."""
@@ -62,9 +62,9 @@ class Collision(Generic[Handle]):
 
 
 @dataclass(frozen=True)
-class Trigger(Generic[Handle]):
-    trigger: Handle
-    other: Handle
+class Trigger(Generic[HandleType]):
+    trigger: HandleType
+    other: HandleType
 
 
 class Collision3(Collision[Entity]):
@@ -76,15 +76,15 @@ class Trigger3(Trigger[Entity]):
 
 
 @dataclass(frozen=True)
-class JointBreak(Generic[Handle]):
-    joint: Handle
+class JointBreak(Generic[HandleType]):
+    joint: HandleType
     force: float
     torque: float
 
 
-def clear_events(scene: Scene) -> None:
-    events = scene.state.events
-    for table in (events.touches, events.overlaps, events.breaks, scene.glue.cracks):
+def clear_events(core: Core) -> None:
+    events = core.state.events
+    for table in (events.touches, events.overlaps, events.breaks, core.glue.cracks):
         table.clear()
 
 
@@ -101,12 +101,12 @@ def in_time_order(events: Floats) -> Floats:
     return events[np.argsort(events["time"], kind="stable")]
 
 
-def impacts_of(scene: Scene) -> tuple[Floats, Flags]:
+def impacts_of(core: Core) -> tuple[Floats, Flags]:
     """An IMPACT for each time that two bodies touched, and whether that was their touch's start.
 
     They may touch in several places: the impulses are added, and put at the hardest.
     """
-    table = scene.state.events.touches
+    table = core.state.events.touches
     touches, began = as_array(table, IMPACT), table.column("began").copy()
     if not len(touches):
         return touches, began
@@ -120,17 +120,17 @@ def impacts_of(scene: Scene) -> tuple[Floats, Flags]:
     return merged, began[order][starts]
 
 
-def entries_of(scene: Scene) -> Floats:
+def entries_of(core: Core) -> Floats:
     """An ENTRY for each time that a body was noted in a trigger, however many parts they have."""
-    return np.unique(as_array(scene.state.events.overlaps, ENTRY))
+    return np.unique(as_array(core.state.events.overlaps, ENTRY))
 
 
 def _first_of_each(a: Ints, b: Ints) -> Ints:
     return np.unique((a.astype(np.int64) << 32) + b, return_index=True)[1]
 
 
-def collisions_in(scene: Scene, entities: Sequence[Entity]) -> list[Collision3]:
-    impacts, began = impacts_of(scene)
+def collisions_in(core: Core, entities: Sequence[Entity]) -> list[Collision3]:
+    impacts, began = impacts_of(core)
     first = _first_of_each(impacts["a"], impacts["b"])
     rows = impacts[first]
     a, b = (map(entities.__getitem__, rows[side].tolist()) for side in "ab")
@@ -138,12 +138,12 @@ def collisions_in(scene: Scene, entities: Sequence[Entity]) -> list[Collision3]:
     return list(map(Collision3, a, b, rows["point"], rows["normal"], *numbers))
 
 
-def triggers_in(scene: Scene, entities: Sequence[Entity]) -> list[Trigger3]:
-    entries = entries_of(scene)
+def triggers_in(core: Core, entities: Sequence[Entity]) -> list[Trigger3]:
+    entries = entries_of(core)
     first = entries[_first_of_each(entries["trigger"], entries["other"])]
     return [Trigger3(entities[a], entities[b]) for _, a, b in first]
 
 
-def breaks_in(scene: Scene, joints: Sequence[Joint]) -> list[JointBreak[Joint]]:
-    found = in_time_order(as_array(scene.state.events.breaks, BREAK))
+def breaks_in(core: Core, joints: Sequence[Joint]) -> list[JointBreak[Joint]]:
+    found = in_time_order(as_array(core.state.events.breaks, BREAK))
     return [JointBreak(joints[index], force, torque) for _, index, force, torque in found]

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import Flags, Floats, Ints
-from ..algebra.checks import PhysicsError, naming
-from ..controllers.glue.fracture import set_strengths
+from ..algebra.errors import PhysicsError, naming
+from ..controllers.glue.breaking import set_strengths
+from .bond_areas import find_bonds
 from .entity import Entity
-from .seams import find_bonds
 
 if TYPE_CHECKING:
     from .world3 import World3
@@ -41,8 +41,8 @@ def glued(
         gap = gap if gap is None else checks.number(gap, "gap", 0)
     checked_strengths(strength, members.shape)
     state = registry.state
-    glue = registry.scene.glue
-    first = len(registry.scene.glue.bonds)
+    glue = registry.core.glue
+    first = len(registry.core.glue.bonds)
     for bond in find_bonds(state, members, gap):
         glue.bonds.push(bond)
     own = slice(first, len(glue.bonds))
@@ -61,12 +61,12 @@ def glued(
 
 def _add_piece(world: World3, index: int) -> None:
     """It gets a carrier, which to a script is as good as removed."""
-    registry, pieces = world._registry, world._registry.scene.glue.pieces
-    if index >= len(pieces) or pieces[index].carrier < 0:
-        carrier = world._add_hidden_body()
+    registry, pieces = world._registry, world._registry.core.glue.pieces
+    if index >= len(pieces) or pieces[index].cluster_body < 0:
+        cluster_body = world._add_hidden_body()
         while len(pieces) < len(registry.entities):
             pieces.append()
-        pieces[index].carrier = carrier
+        pieces[index].cluster_body = cluster_body
     pieces[index].revision = -1
 
 
@@ -78,13 +78,13 @@ class Bonding:
         self._made = self._pairs()
 
     def _pairs(self) -> Ints:
-        bonds = self.world._registry.scene.glue.bonds
+        bonds = self.world._registry.core.glue.bonds
         return np.array([bonds.column(side)[self._own] for side in "ab"])
 
     def _column(self, name: str) -> Floats:
         if not np.array_equal(self._pairs(), self._made):
             raise PhysicsError("Glue: it was made after the state that its world has gone back to")
-        return self.world._registry.scene.glue.bonds.column(name)[self._own].copy()
+        return self.world._registry.core.glue.bonds.column(name)[self._own].copy()
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -104,7 +104,7 @@ class Bonding:
 
     def set_strength(self, strength: ArrayLike) -> None:
         """In Pa: one number, or one for each entity, of which a bond takes the lesser."""
-        registry, glue = self.world._registry, self.world._registry.scene.glue
+        registry, glue = self.world._registry, self.world._registry.core.glue
         strengths = self._by_bond(checked_strengths(strength, self._members.shape))
         glue.strengths.clear()
         glue.strengths.extend(strengths)

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..algebra import checks
 from ..algebra.arrays import Flags, Floats, Ints, Vector
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from .entity import Entity
-from .events import Handle
+from .events import HandleType
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Ray3:
 
 
 @dataclass(frozen=True, eq=False)
-class Hit(Generic[Handle]):
-    entity: Handle
+class Hit(Generic[HandleType]):
+    entity: HandleType
     point: Floats
     """On the entity's surface."""
     normal: Floats

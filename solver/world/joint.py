@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..algebra.arrays import Floats
-from ..algebra.checks import PhysicsError, naming
+from ..algebra.errors import PhysicsError, naming
 from ..dynamics import state
 from ..dynamics.joints import coordinate_of
 from ..joints.joint import Joint3, JointRecord
 from ..joints.rows import OFFSETS, TURNS, Coordinate
-from .item import Item
-from .linking import rewrite_joint
+from .handle import Handle
+from .joint_tables import rewrite_joint
 from .registry import JointEntry
 
 Record = TypeVar("Record", bound=JointRecord)
@@ -28,7 +28,7 @@ def changed(record: Record, settings: dict[str, Any]) -> Record:
     return replace(record, **settings)
 
 
-class Joint(Item[JointEntry]):
+class Joint(Handle[JointEntry]):
     """Its record's fields can be read and set as attributes: `joint.motor_speed = 2`."""
 
     __slots__ = ()
@@ -36,12 +36,12 @@ class Joint(Item[JointEntry]):
     _NOUN = "Joint"
 
     def __getattr__(self, name: str) -> Any:
-        if name in Item.__slots__ or name.startswith("_"):
+        if name in Handle.__slots__ or name.startswith("_"):
             raise AttributeError(name)
         return getattr(self.record, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in Item.__slots__:
+        if name in Handle.__slots__:
             object.__setattr__(self, name, value)
         else:
             self.set(**{name: value})

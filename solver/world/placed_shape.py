@@ -9,19 +9,19 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks, vec
 from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
-from ..algebra.checks import naming
+from ..algebra.errors import naming
 from ..algebra.planes import PLANES, Plane
 from ..algebra.vectors import apply_transposed, dot
-from ..collision.parts import Colliders, look_up_again, place_part
+from ..collision.broad_phase import Colliders, mark_moved, place_proxy
 from ..collision.queries import Query, find_nearest
-from ..shapes.flat_pieces import pieces_within
 from ..shapes.outline import Outline
 from ..shapes.piece import Kind, Piece
 from ..shapes.pieces import pieces_of
+from ..shapes.planar_pieces import pieces_within
 from ..shapes.polytope import Polytope
 from ..shapes.shapes3 import Part3, Shape3
 from ..shapes.triangles import TriangleMesh
-from .writing import add_part
+from .entity_tables import add_proxy
 
 SIDES = np.hstack([np.eye(3), -np.eye(3)])
 """(3, 6): the directions of a box's high sides, and of its low ones."""
@@ -33,11 +33,11 @@ def colliders_of(pieces: list[Piece], plane: Plane | None) -> Colliders:
     depth = vec.ZERO if plane is None else vec.row(vec.AXES, plane.depth)
     colliders.work.narrow.depth = depth
     for index, piece in enumerate(pieces_within(plane, pieces, IDENTITY)):
-        add_part(colliders, piece, index, vec.ZERO, False)
-        part = colliders.parts[index]
+        add_proxy(colliders, piece, index, vec.ZERO, False)
+        part = colliders.proxies[index]
         part.present, part.collides, part.layer = True, True, 1
-        place_part(part, vec.ZERO, vec.AXES, depth)
-        look_up_again(colliders, index)
+        place_proxy(part, vec.ZERO, vec.AXES, depth)
+        mark_moved(colliders, index)
     return colliders
 
 

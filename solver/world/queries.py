@@ -11,23 +11,23 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, Quaternion, Vector
-from ..algebra.checks import PhysicsError, naming
-from ..algebra.converting import array_of, vec
+from ..algebra.conversion import array_of, vec
+from ..algebra.errors import PhysicsError, naming
 from ..collision.queries import Query, cast, cast_rays, find_near, find_nearest, probe_with_point
 from ..shapes.collider import ALL_LAYERS
-from ..shapes.flat_pieces import pieces_within
 from ..shapes.pieces import pieces_of
+from ..shapes.planar_pieces import pieces_within
 from ..shapes.shapes2 import Shape2
 from ..shapes.shapes3 import Box3, Part3, Shape3, Sphere
 from .entity import Entity
+from .entity_tables import write_convex
 from .hits import Hit3, Hits3, Ray3, ray_of
 from .roster import Roster
-from .writing import write_convex
 
 Found = TypeVar("Found")
 
 
-class Filling(ABC, Generic[Found]):
+class QueriesInto(ABC, Generic[Found]):
     """Each adds its query's hits to the end of `out`, and returns that."""
 
     @abstractmethod
@@ -47,7 +47,7 @@ class Filling(ABC, Generic[Found]):
         return out
 
 
-class Queries(Roster, Filling[Hit3]):
+class Queries(Roster, QueriesInto[Hit3]):
     """A query meets the colliders whose layer shares a bit with its `mask`.
 
     It passes through the entities in `ignore`, and through triggers unless `triggers` is set.

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ..algebra.checks import PhysicsError
+from ..algebra.errors import PhysicsError
 from ..dynamics.state import WORLD
 from ..joints.joint import Side
 from .entity import Entity

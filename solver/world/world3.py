@@ -11,22 +11,22 @@ from numpy.typing import ArrayLike
 
 from ..algebra import checks
 from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
-from ..algebra.checks import BlownUp, PhysicsError, naming
-from ..algebra.converting import array_of, vec
+from ..algebra.conversion import array_of, vec
+from ..algebra.errors import BlownUp, PhysicsError, naming
 from ..algebra.planes import plane_named
 from ..algebra.tolerances import LONGEST_RUN
 from ..algebra.vectors import dot
-from ..collision.parts import pair_key
+from ..collision.broad_phase import pair_key
 from ..controllers.tick import run_ticks, tick_length
 from ..dynamics.bodies import clear_loads, set_gravity, wake
-from ..dynamics.body import Body3
-from ..dynamics.settings import Settings3
+from ..dynamics.body_settings import Body3
 from ..dynamics.state import WORLD, Mode
+from ..dynamics.world_settings import Settings3
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3
 from ..shapes.collider import Collider3
-from . import linking
-from .debug import DebugColors, DebugLines, debug_lines
+from . import joint_tables
+from .debug_draw import DebugColors, DebugLines, debug_lines
 from .entity import Entity
 from .events import (
     Collision3,
@@ -128,7 +128,7 @@ class World3(Queries):
     ) -> Entity:
         """Without a body it is static scenery."""
         entity = Entity(self, len(self._entities), name)
-        with naming(entity.label):
+        with naming(entity.label, entity.name):
             at = checks.vector(position, "position")
             turn = checks.quaternion(rotation, "rotation")
             self._registry.add_entity(collider, body, at, turn)
@@ -143,13 +143,13 @@ class World3(Queries):
         if not isinstance(joint, Joint3 | JointDesc):
             raise PhysicsError(f"{type(joint).__name__} is not a 3D joint")
         handle = Joint(self, len(self._joints), joint.name)
-        with naming(handle.label):
+        with naming(handle.label, handle.name):
             record = joint.to_joint() if isinstance(joint, JointDesc) else joint
             a, b = self._index_of(record.a), self._index_of(record.b)
             if a == b:
                 both = "the world" if a == WORLD else self._entities[a].label
                 raise PhysicsError(f"both sides are {both}; a joint needs two different ones")
-            linking.add_joint(self._registry, record, (a, b))
+            joint_tables.add_joint(self._registry, record, (a, b))
         self._joints.append(handle)
         return handle
 
@@ -171,12 +171,12 @@ class World3(Queries):
             raise PhysicsError(f"{item.label} is not in this world")
         registry = self._registry
         if isinstance(item, Joint):
-            linking.remove_joint(registry, item.index)
+            joint_tables.remove_joint(registry, item.index)
             return
         item.present = False
-        for index in linking.joints_on(registry.state, item.index):
+        for index in joint_tables.joints_on(registry.state, item.index):
             if registry.joints[index] is not None:
-                linking.remove_joint(registry, index)
+                joint_tables.remove_joint(registry, index)
         registry.entities[item.index] = None
 
     def ignore_collisions(self, a: Entity | int, b: Entity | int, *, ignore: bool = True) -> None:
@@ -194,17 +194,17 @@ class World3(Queries):
     def step(self, duration: float) -> None:
         """Advance by any time, in equal ticks."""
         duration = checks.number(duration, "the step's duration", 0, LONGEST_RUN)
-        scene = self._registry.scene
+        core = self._registry.core
         ticks = max(math.ceil(duration / self.tick_length - 1e-6), 1) if duration > 1e-9 else 0
-        clear_events(scene)
+        clear_events(core)
         self._registry.prepare()
-        scene.state.events.reports_all = True
+        core.state.events.reports_all = True
         try:
             for done in range(0, ticks, _TICKS_AT_ONCE):
-                run_ticks(scene, duration / ticks, min(ticks - done, _TICKS_AT_ONCE))
+                run_ticks(core, duration / ticks, min(ticks - done, _TICKS_AT_ONCE))
                 self._check_range()
         finally:
-            clear_loads(scene.state)
+            clear_loads(core.state)
 
     def _check_range(self) -> None:
         state = self._registry.state
@@ -217,17 +217,17 @@ class World3(Queries):
     @property
     def collisions(self) -> list[Collision3]:
         """Each pair that touched in the last step. Pairs that lie asleep are left out."""
-        return collisions_in(self._registry.scene, self._entities)
+        return collisions_in(self._registry.core, self._entities)
 
     @property
     def triggers(self) -> list[Trigger3]:
         """Each overlap of a trigger in the last step. Two triggers each report the other."""
-        return triggers_in(self._registry.scene, self._entities)
+        return triggers_in(self._registry.core, self._entities)
 
     @property
     def breaks(self) -> list[JointBreak[Joint]]:
         """The joints that gave way in the last step."""
-        return breaks_in(self._registry.scene, self._joints)
+        return breaks_in(self._registry.core, self._joints)
 
     def body_states(self) -> BodyStates:
         """Of all entities at once, which is far quicker than asking each."""
@@ -259,4 +259,4 @@ class World3(Queries):
             each if each.world is self else Joint(self, each.index, each.name)
             for each in state._joints
         ]
-        clear_events(self._registry.scene)
+        clear_events(self._registry.core)

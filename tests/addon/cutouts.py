@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from tumble.addon.basics.editing import editing_bones
-from tumble.addon.basics.planes import plane_of
+from tumble.addon.blender.modes import editing_bones
+from tumble.addon.blender.scene_settings import plane_of
 from vehicle_builder import mesh
 
 # Parent, head, tail and half the width of a person who faces right.

@@ -11,8 +11,8 @@ from mathutils.kdtree import KDTree
 
 import tumble.addon
 from stagehand import configure
-from tumble.addon.basics.actions import curves_by_slot
-from tumble.addon.basics.meshes import mesh_arrays
+from tumble.addon.blender.actions import channelbags_by_slot
+from tumble.addon.blender.meshes import points_and_triangles
 
 VALIDATOR = Path(__file__).parents[2] / "build/gltf-validator/node_modules/gltf-validator"
 CAN_VALIDATE = VALIDATOR.is_dir() and shutil.which("node")
@@ -35,7 +35,7 @@ def import_gltf(path, first=1):
     before = set(bpy.data.actions)
     bpy.ops.import_scene.gltf(filepath=str(path))
     for action in set(bpy.data.actions) - before:
-        for _, curves in curves_by_slot(action):
+        for _, curves in channelbags_by_slot(action):
             for curve in curves.fcurves:
                 for point in curve.keyframe_points:
                     point.co.x += first
@@ -65,7 +65,7 @@ def rendered(frame):
         obj, source = each.object, each.object.original
         if obj.type != "MESH" or not each.show_self or not _renders(each, source):
             continue
-        points, triangles = mesh_arrays(obj.data)
+        points, triangles = points_and_triangles(obj.data)
         matrix = np.array(each.matrix_world)
         corners = (points @ matrix[:3, :3].T + matrix[:3, 3])[triangles]
         slots = np.array([face.material_index for face in obj.data.loop_triangles])

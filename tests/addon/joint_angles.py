@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tumble.solver.algebra.converting import quat
+from tumble.solver.algebra.conversion import quat
 from tumble.solver.algebra.vec import ZERO
 from tumble.solver.joints.coordinates import joint_pose, value_of
 from tumble.solver.joints.rows import Coordinate

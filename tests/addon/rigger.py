@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 
 from rig_builder import activate, humanoid
 from stagehand import configure, key, keys_of
-from tumble.addon.bake.angles import rotation_property
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
+from tumble.addon.blender.rotation_modes import rotation_property
 
 LIMBS = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
 PARTS = ["pelvis", "spine", "chest", "head", *(f"{limb}.{side}" for limb in LIMBS for side in "LR")]
@@ -73,7 +73,7 @@ def animate(rig, names=None, *, seed=0, reach=0.15):
 
 
 def degrees_apart(one, other):
-    turns = matrices.rotation_part(one) - matrices.rotation_part(other)
+    turns = matrices.rotation_of(one) - matrices.rotation_of(other)
     return np.degrees(2 * np.arcsin(np.minimum(np.linalg.norm(turns, axis=(-2, -1)) / 8**0.5, 1)))
 
 

@@ -11,25 +11,25 @@ from unittest import mock
 import bpy
 import numpy as np
 
-import onlooker
+import overlay_reader
 import rig_builder
 from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
 from test_bone_panels import Layout
 from tumble.addon import api
-from tumble.addon.bake import job
+from tumble.addon.bake import pipeline
 from tumble.addon.capture.concave import library
 from tumble.addon.overlay import drawing
-from tumble.addon.properties.fields import FIELD_KINDS
-from tumble.addon.properties.joint_limits import DEGREES
-from tumble.addon.properties.mapping import ROLES
-from tumble.addon.takes import drawing as take_drawing
-from tumble.addon.ui import problem_panels
+from tumble.addon.properties.force_fields import FIELD_KINDS
+from tumble.addon.properties.joints import DEGREES
+from tumble.addon.properties.ragdolls import ROLES
+from tumble.addon.tools.takes import drawing as take_drawing
+from tumble.addon.ui import problems
 from vehicle_builder import box, car, curve, road
 from walkers import dummy, mannequin
 
 
 def the_shot():
-    return pickle.dumps(job.prepare(bpy.context.scene).shot)
+    return pickle.dumps(pipeline.prepare(bpy.context.scene).shot)
 
 
 def the_bake():
@@ -46,10 +46,12 @@ def the_viewport():
     context.preferences.system.pixel_size = 1
     with mock.patch.multiple(drawing, gpu=card, _lifted=card.lift, _batch=card.batch):
         if drawing.is_shown(context):
-            drawing._paint(context, drawing.picture(context.scene, onlooker.album().layout), {})
+            drawing._paint(
+                context, drawing.visible_lines(context.scene, overlay_reader.album().layout), {}
+            )
     lines = [np.array(call.args[1]).tolist() for call in card.batch.call_args_list]
     looks = [call.args for call in card.shader.from_builtin().uniform_float.call_args_list[1:]]
-    handles = [each.label for obj in context.scene.objects for each in onlooker.handles(obj)]
+    handles = [each.label for obj in context.scene.objects for each in overlay_reader.handles(obj)]
     return lines, looks, handles
 
 
@@ -396,7 +398,7 @@ def _(scene):
 
     def listed():
         layout = Layout([], [])
-        problem_panels.TUMBLE_PT_problems.draw(mock.Mock(layout=layout), bpy.context)
+        problems.TUMBLE_PT_problems.draw(mock.Mock(layout=layout), bpy.context)
         return layout.shown
 
     yield Trial(scene.tumble.problems, {}, listed)

@@ -5,8 +5,9 @@ import numpy as np
 from mathutils import Quaternion
 
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene, write_bake
-from tumble.addon.basics import actions, matrices
+from tumble.addon.bake.pipeline import write_bake
+from tumble.addon.bake.problems import read_scene
+from tumble.addon.blender import actions, matrices
 from tumble.addon.properties.bone_aliases import alias_path
 from tumble.solver import Recording
 
@@ -74,7 +75,7 @@ def path_to(owner, name):
 
 
 def curves(obj):
-    return actions.played_curves(obj.animation_data)
+    return actions.played_fcurves(obj.animation_data)
 
 
 def keys_of(obj):
@@ -121,11 +122,11 @@ def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False, led=False):
     or with `led` to its animation.
     """
     scene = bpy.context.scene
-    draft = read_scene(scene)
+    builder = read_scene(scene)
     moves, poses = {}, []
-    for index, body in enumerate(draft.shot.bodies):
+    for index, body in enumerate(builder.shot.bodies):
         pace = 1 if together else 1 + index / 7
-        steps = np.arange(draft.shot.frame_count)[:, None] * pace
+        steps = np.arange(builder.shot.frame_count)[:, None] * pace
         turns = np.array([Quaternion(step * np.array(spin)) for step in steps], dtype=float)
         move = matrices.compose(
             matrices.from_quaternions(matrices.unit(turns)), steps * (0.02, -0.01, 0.03)
@@ -134,13 +135,13 @@ def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False, led=False):
         if led and body.motion:
             rotation, position = body.motion.rotations, body.motion.positions
         poses.append(move @ matrices.compose(matrices.from_quaternions(rotation), position))
-        move[:, :3, 3] /= draft.samples.metres
+        move[:, :3, 3] /= builder.samples.metres
         moves[body.name] = move
     poses = np.stack(poses, axis=1)
     recording = Recording(
-        list(moves), draft.shot.frame_rate, poses[..., :3, 3], matrices.to_quaternions(poses)
+        list(moves), builder.shot.frame_rate, poses[..., :3, 3], matrices.to_quaternions(poses)
     )
-    write_bake(scene, draft, recording)
+    write_bake(scene, builder, recording)
     return moves
 
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, configure, empty, floor, key, play, shot
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
-from tumble.addon.capture.mass import mass_of
+from tumble.addon.bake.problems import read_scene
+from tumble.addon.capture.colliders.mass import mass_of
 
 
 def with_nodes(obj, kind, socket="Geometry", **inputs):

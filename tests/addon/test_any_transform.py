@@ -21,7 +21,7 @@ from stagehand import (
     world,
 )
 from tumble.addon import api
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
 
 TURNED = {"location": (0.3, -0.2, 0.5), "rotation_euler": (0.4, 0.7, -0.3)}
 

@@ -23,7 +23,7 @@ from stagehand import (
     world,
 )
 from tumble.addon import api
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
 from vehicle_builder import car, select
 
 CHANGES = {

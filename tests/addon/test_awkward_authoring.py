@@ -12,7 +12,7 @@ from checkout import ROOT
 from stagehand import add, configure, ragdoll, reload, shot, world
 from tumble.addon import api
 from tumble.addon.api import SceneError
-from tumble.addon.basics.views import watching
+from tumble.addon.blender.evaluation import evaluate_hidden
 from tumble.addon.properties.access import ragdoll_bones
 from tumble.solver import PlacedShape3
 
@@ -119,7 +119,7 @@ def test_glue_knows_hidden_ground(tmp_path, how):
 
 def test_watching_what_has_no_shape_is_silent(scene, capfd):
     rig = configure(rig_builder.chain(skin=False), hide_viewport=True, location=(1, 2, 3))
-    with watching(scene, [rig]):
+    with evaluate_hidden(scene, [rig]):
         assert world(rig)[:3, 3] == pytest.approx((1, 2, 3))
     assert "Failed" not in "".join(capfd.readouterr())
 

@@ -22,10 +22,10 @@ from stagehand import (
     world,
 )
 from tumble.addon import api
-from tumble.addon.bake import distant, keys
-from tumble.addon.bake.current import current
-from tumble.addon.basics import actions, matrices
-from tumble.addon.live.background import bake_in_background
+from tumble.addon.bake import keyframes, selected_only
+from tumble.addon.bake.current_recording import current_recording
+from tumble.addon.blender import actions, matrices
+from tumble.addon.tools.live.background_bake import bake_in_background
 from vehicle_builder import car
 
 
@@ -45,7 +45,7 @@ def select(*objects):
 
 def worst(one, other):
     """The greatest distance and angle between two sets of matrices."""
-    turns = [matrices.rotation_part(each.reshape(-1, 4, 4)) for each in (one, other)]
+    turns = [matrices.rotation_of(each.reshape(-1, 4, 4)) for each in (one, other)]
     chords = np.linalg.norm(turns[0] - turns[1], axis=(1, 2)) / math.sqrt(8)
     return np.linalg.norm((one - other)[..., :3, 3], axis=-1).max(), 2 * np.arcsin(chords.max())
 
@@ -242,7 +242,7 @@ def test_an_unselected_ragdoll_vehicle_and_joint_stay_as_they_are(scene):
 
 
 def test_a_crowd_is_spread_over_several_actions(scene, monkeypatch):
-    monkeypatch.setattr(keys, "_MOST_SLOTS", 2)
+    monkeypatch.setattr(keyframes, "_MOST_SLOTS", 2)
     cubes = [add(location=(2 * place, 0, 0)) for place in range(5)]
     for _ in range(2):
         api.bake(scene)
@@ -271,7 +271,7 @@ def two_apart():
 
 
 def bodies_simulated(scene):
-    return {name for name, _ in current(scene).nodes}
+    return {name for name, _ in current_recording(scene).nodes}
 
 
 def in_background(scene):
@@ -286,7 +286,7 @@ def test_what_the_selected_never_comes_near_is_left_out_and_changes_nothing(
     ball, far = two_apart()
     ball.tumble.body.velocity, before = (speed, 0, 0), list(map(keys_of, far))
     with monkeypatch.context() as patch:
-        patch.setattr(distant, "judges", [])
+        patch.setattr(selected_only, "unchanged_checks", [])
         api.bake(scene)
     wanted, events = keys_of(ball), api.baked_events(scene)
     ball.tumble.body.velocity = (0, 0, 0)

@@ -13,7 +13,7 @@ import tumble.addon
 from stagehand import add, configure, curves, floor, joint, key, play, ragdoll, reload, weight
 from tumble.addon import api
 from tumble.addon.bake.report import report_lines
-from tumble.addon.ui.bake_panels import TUMBLE_PT_report
+from tumble.addon.ui.bake import TUMBLE_PT_report
 from vehicle_builder import car
 
 RISKY = '=1+1,"x"\n'

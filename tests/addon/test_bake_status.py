@@ -5,9 +5,9 @@ import pytest
 
 from stagehand import add, curves, empty, floor, joint, key, keys_of, play, ragdoll, reload
 from tumble.addon import api
-from tumble.addon.live import runs
-from tumble.addon.live.background import bake_in_background, progress_of
-from tumble.addon.live.status import fingerprint, shown_frames
+from tumble.addon.tools.live import shared_run
+from tumble.addon.tools.live.background_bake import bake_in_background, count_progress
+from tumble.addon.tools.live.bake_status import fingerprint, shown_frames
 from vehicle_builder import car, curve, select
 
 
@@ -226,7 +226,7 @@ def test_the_artists_work_is_exactly_as_it_was(scene, end):
         assert (shares, shares[-1], api.bake_status(scene)) == (sorted(shares), 1, "BAKED")
         api.clear_bake(scene)
     assert own_work(bpy.data.objects["Cube"]) == before
-    assert (api.bake_status(bpy.context.scene), runs.simulator.process) == ("NOT_BAKED", None)
+    assert (api.bake_status(bpy.context.scene), shared_run.simulator.process) == ("NOT_BAKED", None)
 
 
 @pytest.mark.parametrize(
@@ -234,7 +234,7 @@ def test_the_artists_work_is_exactly_as_it_was(scene, end):
     [(None, "50 / 200"), (7.4, "50 / 200, 7 s left"), (125, "50 / 200, 2:05 left")],
 )
 def test_progress_tells_the_time_left(left, text):
-    assert progress_of(50, 200, left) == (0.25, text)
+    assert count_progress(50, 200, left) == (0.25, text)
 
 
 def test_a_bake_of_the_selected_does_not_vouch_for_the_rest(scene):

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, bake_spin, curves, empty, key, play, ragdoll, world
 from tumble.addon import api
-from tumble.addon.bake.angles import rotation_property
-from tumble.addon.basics import actions
+from tumble.addon.blender import actions
+from tumble.addon.blender.rotation_modes import rotation_property
 
 MODES = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "QUATERNION", "AXIS_ANGLE"]
 
@@ -133,5 +133,5 @@ def test_baked_curves_are_smoothed_as_any_new_curve_is(scene):
     box, bat = add(location=(0, 0, 5)), add(body="PASSIVE", location=(5, 0, 0))
     bat.keyframe_insert("location")
     api.bake(scene)
-    curves = [curve for obj in (box, bat) for curve in actions.action_curves(obj)]
+    curves = [curve for obj in (box, bat) for curve in actions.all_played_fcurves(obj)]
     assert [curve.auto_smoothing for curve in curves] == ["CONT_ACCEL"] * 9

@@ -10,7 +10,7 @@ import rig_builder
 from joint_angles import swing_and_twist
 from stagehand import configure, play, shot
 from tumble.addon import api
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
 from tumble.solver.algebra import rotations
 
 ACROSS = np.diag([-1.0, 1, 1])

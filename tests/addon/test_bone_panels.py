@@ -8,7 +8,7 @@ import pytest
 import rig_builder
 from stagehand import add, ragdoll
 from tumble.addon import api
-from tumble.addon.ui import bone_panels, ragdoll_panels
+from tumble.addon.ui import ragdoll_bones, ragdolls
 
 
 class Layout:
@@ -42,7 +42,7 @@ class Layout:
 
 def drawn(tab="physics"):
     layout, open_panels = Layout([], []), {None}
-    for panel in (*ragdoll_panels.CLASSES[1:], *bone_panels.CLASSES):
+    for panel in (*ragdolls.CLASSES[1:], *ragdoll_bones.CLASSES):
         parent = getattr(panel, "bl_parent_id", None)
         if panel.bl_context == tab and parent in open_panels and panel.poll(bpy.context):
             open_panels.add(panel.__name__)

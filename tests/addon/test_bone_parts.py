@@ -7,7 +7,7 @@ import pytest
 import rig_builder
 from stagehand import play, ragdoll, reload, shot, tracks
 from tumble.addon import api
-from tumble.addon.authoring.selecting import selected_bones
+from tumble.addon.authoring.ragdolls.selection import selected_bones
 
 
 @pytest.mark.parametrize("scale", [1, 0.01])

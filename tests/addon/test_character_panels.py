@@ -6,7 +6,7 @@ import bpy
 
 from stagehand import empty
 from test_bone_panels import Layout
-from tumble.addon.ui import character_panels
+from tumble.addon.ui import characters
 from vehicle_builder import select
 from walkers import dummy, mannequin
 
@@ -14,7 +14,7 @@ from walkers import dummy, mannequin
 def drawn(obj):
     select(obj)
     layout = Layout([], [])
-    for panel in character_panels.CLASSES[:-1]:
+    for panel in characters.CLASSES[:-1]:
         if panel.poll(bpy.context):
             drawing = SimpleNamespace(layout=layout)
             for name in ("split_layout", "draw_character"):

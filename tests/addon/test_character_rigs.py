@@ -6,10 +6,10 @@ import pytest
 
 from cutouts import in_2d, person, puppet
 from export_reader import import_gltf
-from onlooker import lines, span
+from overlay_reader import lines, span
 from stagehand import add, configure, curves, empty, joint, key, keys_of, play, reload, shot, weight
 from tumble.addon import api
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
 from tumble.solver import load_shot, simulate
 from walkers import dummy, ground, mannequin, walking
 

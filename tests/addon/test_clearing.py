@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, bake_spin, configure, curves, key, keys_of, play, ragdoll, reload, world
 from tumble.addon import api
-from tumble.addon.basics import actions
+from tumble.addon.blender import actions
 
 NAME = 'Bob\'s "box"] \\ 箱'
 

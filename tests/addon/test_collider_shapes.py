@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, key, shot, shot_body
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
+from tumble.addon.bake.problems import read_scene
 from tumble.solver import Box3, Capsule, Cone, ConvexHull, Cylinder, MeshShape, Sphere
 
 TURNS = {
@@ -155,7 +155,7 @@ def test_text_is_a_body_and_an_active_mesh_shape_warns(scene):
     bpy.ops.object.text_add()
     (text,) = api.set_body_type([bpy.context.object], "ACTIVE")
     text.tumble.collider.shape = "MESH"
-    draft = read_scene(scene)
-    assert isinstance(draft.shot.bodies[0].collider.shape, ConvexHull)
-    assert len(draft.warnings) == 1
-    assert '"Text"' in draft.warnings[0]
+    builder = read_scene(scene)
+    assert isinstance(builder.shot.bodies[0].collider.shape, ConvexHull)
+    assert len(builder.warnings) == 1
+    assert '"Text"' in builder.warnings[0]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, baked_path, configure, empty, floor, joint, key, play, shot, shot_body
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
+from tumble.addon.bake.problems import read_scene
 from tumble.solver import Box3, Cylinder, World3
 
 
@@ -63,9 +63,9 @@ def test_a_part_with_no_body_is_refused(scene):
 def test_a_carried_trigger_is_left_out_with_a_warning(scene):
     host = add()
     add(body="PASSIVE", name="Sensor", parent=host).tumble.collider.trigger = True
-    draft = read_scene(scene)
-    assert isinstance(draft.shot.bodies[0].collider.shape, Box3)
-    assert ['"Sensor"' in warning for warning in draft.warnings] == [True]
+    builder = read_scene(scene)
+    assert isinstance(builder.shot.bodies[0].collider.shape, Box3)
+    assert ['"Sensor"' in warning for warning in builder.warnings] == [True]
 
 
 def test_a_collider_placed_by_hand_is_what_rests_on_the_floor():

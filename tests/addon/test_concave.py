@@ -13,8 +13,8 @@ from mathutils import Matrix
 from stagehand import add, configure, empty, floor, play, reload, shot, shot_body
 from tumble.addon import api
 from tumble.addon.capture.concave import library
-from tumble.addon.capture.concave.ahead import cut_concave, cut_steps
-from tumble.addon.ui.concave_panels import status_of
+from tumble.addon.capture.concave.cut_scene import cut_concave, cut_steps
+from tumble.addon.ui.concave import status_of
 from tumble.solver import Box3, MeshShape, World3
 
 RING = {"major_radius": 0.5, "minor_radius": 0.1, "major_segments": 8, "minor_segments": 4}

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from builtin_builder import constraint, limited, rigid
 from stagehand import add, curves, key, keys_of, reload, shot, world
-from tumble.addon.authoring.converting.convert import convert_builtin
+from tumble.addon.authoring.builtin.convert import convert_builtin
 
 
 def values(scene, obj, path, frames):

@@ -7,12 +7,12 @@ import pytest
 import flat_builder
 import rig_builder
 from cutouts import hang, in_2d, laid, person, polygon, puppet, rig, seen, strip
-from onlooker import lines
+from overlay_reader import lines
 from stagehand import play, shot, world
 from test_bone_panels import drawn
 from tumble.addon import api
-from tumble.addon.basics.errors import SceneError
-from tumble.addon.basics.planes import plane_of
+from tumble.addon.blender.errors import SceneError
+from tumble.addon.blender.scene_settings import plane_of
 
 
 def motion(armature):

@@ -8,12 +8,12 @@ import pytest
 
 import flat_builder
 from cutouts import disc, flat_car, in_2d, laid, polygon, seen
-from onlooker import gap, lines
+from overlay_reader import gap, lines
 from stagehand import configure, play, world
 from test_vehicle_panels import drawn
 from tumble.addon import api
-from tumble.addon.basics.errors import SceneError
-from tumble.addon.basics.planes import plane_of
+from tumble.addon.blender.errors import SceneError
+from tumble.addon.blender.scene_settings import plane_of
 from vehicle_builder import make, model
 
 

@@ -19,7 +19,7 @@ from stagehand import (
     world,
 )
 from tumble.addon import api
-from tumble.addon.basics import actions
+from tumble.addon.blender import actions
 from vehicle_builder import select
 
 
@@ -39,7 +39,7 @@ def kept_curve(warning, path, index=0):
     """From the action that the warning names last."""
     action = bpy.data.actions[warning.split('"')[-2]]
     assert action.use_fake_user
-    ((_, bag),) = actions.curves_by_slot(action)
+    ((_, bag),) = actions.channelbags_by_slot(action)
     return bag.fcurves.find(path, index=index)
 
 
@@ -55,7 +55,7 @@ def area(kind):
 
 def remove_curves(obj):
     animation = obj.animation_data
-    bag = actions.curves_in(animation.action, getattr(animation, "action_slot", None))
+    bag = actions.ensure_channelbag(animation.action, getattr(animation, "action_slot", None))
     for curve in list(bag.fcurves):
         bag.fcurves.remove(curve)
 

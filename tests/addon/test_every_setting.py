@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-import onlooker
+import overlay_reader
 import tumble.addon
 from showcases import SHOWCASES, the_bake, the_shot
 from stagehand import add, configure, joint, path_to, ragdoll, shot
-from tumble.addon.live.status import fingerprint
-from tumble.addon.overlay.album import Album
-from tumble.addon.overlay.picture import picture
+from tumble.addon.overlay.draw_cache import DrawCache
+from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.properties.bone_aliases import alias_path
-from tumble.solver.files.digests import shot_digest
+from tumble.addon.tools.live.bake_status import fingerprint
+from tumble.solver.shots.files.digests import shot_digest
 
 NOTES = re.compile(
     r"Tumble(Stashed\w+|\w+Stash|Extra|Readings|Status|Report|ReportRow|Marker|IdleModifier"
@@ -70,9 +70,9 @@ def another_value(group, described):
 
 
 def is_drawn_as_if_afresh(scene):
-    fresh = Album()
+    fresh = DrawCache()
     fresh.refresh(scene, bpy.context.evaluated_depsgraph_get())
-    kept, wanted = onlooker.lines(), picture(scene, fresh.layout).lines
+    kept, wanted = overlay_reader.lines(), visible_lines(scene, fresh.layout).lines
     return kept.keys() == wanted.keys() and all(np.array_equal(kept[n], wanted[n]) for n in kept)
 
 
@@ -98,7 +98,7 @@ def works(scene, trial, name, before):
     setattr(group, name, old)
     assert trial.outcome() == before, f"{name} cannot be taken back"
     if found and trial.outcome is the_shot:
-        onlooker.album()
+        overlay_reader.album()
     return found
 
 

@@ -12,8 +12,8 @@ import pytest
 from export_reader import load
 from stagehand import add, configure, curves, key, keys_of
 from tumble.addon import api
-from tumble.addon.bake.exporting.formats import FORMATS
-from tumble.addon.bake.exporting.textures import has_usd_module
+from tumble.addon.export.scene import FORMATS
+from tumble.addon.export.usd import has_usd_module
 from wheel_watcher import read_glb
 
 

@@ -11,8 +11,8 @@ import pytest
 from export_reader import CAN_VALIDATE, gltf_errors, load
 from stagehand import add, bake_spin, configure, curves, play, ragdoll, skin_points
 from tumble.addon import api
-from tumble.addon.bake.exporting.formats import FORMATS
-from tumble.addon.operators.exporting import agreed
+from tumble.addon.export.scene import FORMATS
+from tumble.addon.operators.export import match_ending
 from vehicle_builder import RADIUS, car, road
 from wheel_watcher import FRAMES, census, every_mode, racer, read_glb, rolling
 
@@ -203,7 +203,7 @@ def test_a_usd_file_that_runs_out_of_room_is_not_taken_for_whole(scene, tmp_path
 
 
 def test_the_browser_keeps_the_ending_and_the_format_alike():
-    assert agreed("//shot.glb", "FBX", chosen=True) == ("//shot.fbx", "FBX")
-    assert agreed("//shot.ABC", "FBX", chosen=False) == ("//shot.ABC", "ABC")
-    assert agreed("//shot.v2", "USDZ", chosen=False) == ("//shot.v2.usdz", "USDZ")
-    assert agreed("//shots/", "GLB", chosen=True) == ("//shots/", "GLB")
+    assert match_ending("//shot.glb", "FBX", chosen=True) == ("//shot.fbx", "FBX")
+    assert match_ending("//shot.ABC", "FBX", chosen=False) == ("//shot.ABC", "ABC")
+    assert match_ending("//shot.v2", "USDZ", chosen=False) == ("//shot.v2.usdz", "USDZ")
+    assert match_ending("//shots/", "GLB", chosen=True) == ("//shots/", "GLB")

@@ -8,11 +8,11 @@ import pytest
 
 from stagehand import add, configure, empty, floor, joint, key, keys_of, play, ragdoll
 from tumble.addon import api
-from tumble.addon.bake import job, keys
-from tumble.addon.basics import actions, steps
+from tumble.addon.bake import keyframes, pipeline
+from tumble.addon.blender import actions, steps
 from tumble.addon.capture import scene as capturing
-from tumble.addon.live.background import bake_in_background
-from tumble.addon.properties.versions import NEWER_WARNING
+from tumble.addon.properties.migrations import NEWER_WARNING
+from tumble.addon.tools.live.background_bake import bake_in_background
 from vehicle_builder import car, select
 
 
@@ -69,7 +69,11 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
     scene.gravity.z = -5
     bpy.context.view_layer.update()
     state = everything(scene)
-    for fault in ((job, "thin", 1), (keys, "fill_curves", 3), (job.readings, "write", 1)):
+    for fault in (
+        (pipeline, "thin", 1),
+        (keyframes, "fill_curves", 3),
+        (pipeline.readings, "write", 1),
+    ):
         with monkeypatch.context() as patch:
             fail_on_call(patch, *fault)
             with pytest.raises(MemoryError):
@@ -148,7 +152,7 @@ def test_a_blow_up_names_the_object_and_the_scenes_frame(scene, way):
 
 def test_an_oversized_scene_is_refused_before_it_is_sampled(scene, monkeypatch):
     add()
-    monkeypatch.delattr(capturing, "sample")
+    monkeypatch.delattr(capturing, "sample_scene")
     scene.frame_end, scene.tumble.output.subframes = 500_001, 3
     reason = '"Scene" is too large: it has 2,000,001 frames, and the limit is 1,000,000'
     with pytest.raises(api.SceneError, match=reason):
@@ -167,7 +171,7 @@ def test_too_many_triangles_are_refused_before_any_is_read_or_the_scene_is_sampl
         kit.objects.link(tree.copy())
     wood = empty(name="Wood", instance_type="COLLECTION", instance_collection=kit)
     wood.tumble.body.type = "PASSIVE"
-    monkeypatch.delattr(capturing, "sample")
+    monkeypatch.delattr(capturing, "sample_scene")
     with pytest.raises(RuntimeError, match='"Wood" has more than the limit of 50,000,000 tri'):
         bpy.ops.tumble.bake()
     assert [each.object for each in api.check(scene)] == [wood]

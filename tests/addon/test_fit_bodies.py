@@ -12,7 +12,7 @@ import rig_builder as rigs
 import stagehand
 from rig_builder import Bone
 from tumble.addon import api
-from tumble.addon.authoring.fitting.lines import spread_directions
+from tumble.addon.authoring.vector_math import spread_directions
 
 FORWARD, UP = np.array([0, -1.0, 0]), np.array([0, 0, 1.0])
 DIRECTIONS = np.vstack([-UP, spread_directions(60)])

@@ -7,7 +7,7 @@ import pytest
 import rig_builder as rigs
 import stagehand
 from tumble.addon import api
-from tumble.addon.properties.corners import store_corners
+from tumble.addon.properties.ragdolls import store_corners
 
 
 def parts(rig):

@@ -10,7 +10,7 @@ import pytest
 import rig_builder as rigs
 from rig_builder import Bone
 from tumble.addon import api
-from tumble.addon.properties.mapping import ROLES
+from tumble.addon.properties.ragdolls import ROLES
 
 EXPECTED = [role for role in ROLES if role != "neck"]
 

@@ -22,9 +22,9 @@ from stagehand import (
     skin_points,
 )
 from tumble.addon import api
-from tumble.addon.basics import matrices
-from tumble.addon.overlay.outlines import outline
-from tumble.addon.properties.collider import SHAPES
+from tumble.addon.blender import matrices
+from tumble.addon.overlay.colliders import collider_lines
+from tumble.addon.properties.colliders import SHAPES
 
 SHEET = 100.0
 """The kg that a square metre of something flat weighs, at the default density."""
@@ -40,7 +40,7 @@ def drawn(obj):
     """The ends of its collider's lines, in the world."""
     body = shot_body(obj)
     turn = matrices.from_quaternions(np.array(body.rotation))
-    return outline(body.collider).reshape(-1, 3) @ turn.T + body.position
+    return collider_lines(body.collider).reshape(-1, 3) @ turn.T + body.position
 
 
 def span(points):

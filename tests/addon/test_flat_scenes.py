@@ -12,8 +12,8 @@ from export_reader import import_gltf
 from flat_builder import CUP, kinds_of
 from stagehand import baked_path, configure, joint, key, play, reload, world
 from tumble.addon import api
-from tumble.addon.overlay.album import Album
-from tumble.addon.overlay.offers import handles_of
+from tumble.addon.overlay.draw_cache import DrawCache
+from tumble.addon.overlay.gizmos import handles_of
 
 LEVEL = "#....#\n#\\...#\n##\\..#\n######\n"
 TURNS = [(0, 0, 0), (0, math.pi / 2, 0), (math.pi / 2, 0, 0), (0.4, 0.5, 0.3)]
@@ -133,7 +133,7 @@ def test_settle_drops_into_a_hollow_at_another_depth(scene, name):
 
 
 def test_the_overlay_draws_the_outline_at_its_depth_with_handles_in_the_plane(scene):
-    ball, album = flat.disc(0.5, depth=3), Album()
+    ball, album = flat.disc(0.5, depth=3), DrawCache()
     album.refresh(scene, bpy.context.evaluated_depsgraph_get())
     (sketch,) = album.sketches_of(ball)
     lines = next(each.lines for each in sketch.strokes if each.layer == "colliders")
@@ -178,7 +178,7 @@ def test_a_picture_that_is_edited_elsewhere_counts_once_it_is_reloaded(scene, tm
 
 def test_the_cone_of_a_ball_is_an_arc_in_the_plane(scene):
     pin = joint("BALL", None, flat.box(2, 0.2, at=(1, 0)), use_cone=True, cone_angle=0.5)
-    album = Album()
+    album = DrawCache()
     album.refresh(scene, bpy.context.evaluated_depsgraph_get())
     strokes = [each for sketch in album.sketches_of(pin) for each in sketch.strokes]
     (arc,) = (each.lines for each in strokes if each.layer == "limits")
@@ -234,7 +234,7 @@ def test_live_shows_what_the_bake_does(scene):
 
 
 def test_the_overlay_follows_the_size_of_an_image_empty(scene):
-    sprite, album = flat.placed(None, empty_display_type="IMAGE"), Album()
+    sprite, album = flat.placed(None, empty_display_type="IMAGE"), DrawCache()
     sprite.data = flat.image(np.ones((2, 4)))
     for size in (1, 3):
         sprite.empty_display_size = size

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, configure, floor, key, play, ragdoll, shot, weight
 from tumble.addon import api
-from tumble.addon.authoring.fields import add_blast, fire_on, match_builtin_fields
+from tumble.addon.authoring.force_fields import add_blast, fire_on, match_builtin_fields
 from tumble.solver import simulate
 
 ALONG_X = (0, np.pi / 2, 0)

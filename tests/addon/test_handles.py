@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import vehicle_builder
-from onlooker import gap, handles, lines, pull, span
+from overlay_reader import gap, handles, lines, pull, span
 from stagehand import add, configure, floor, joint, ragdoll, shot, shot_body
 from tumble.addon import api
 from tumble.solver import Capsule

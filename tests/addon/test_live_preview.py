@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose
 import tumble.addon
 from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload, world
 from tumble.addon import api
-from tumble.addon.bake import job
-from tumble.addon.bake.current import current
-from tumble.addon.basics import steps
-from tumble.addon.live import background, mode, runs
+from tumble.addon.bake import pipeline
+from tumble.addon.bake.current_recording import current_recording
+from tumble.addon.blender import steps
+from tumble.addon.tools.live import background_bake, mode, shared_run
 from vehicle_builder import bike
 
 
@@ -48,7 +48,7 @@ def stored(*objects):
 
 
 def worker():
-    return runs.simulator.process.child
+    return shared_run.simulator.process.child
 
 
 @pytest.mark.parametrize("subframes", [0, 2])
@@ -99,12 +99,12 @@ def test_a_vehicle_previews_as_it_bakes_also_over_an_old_bake(scene):
 def test_an_edit_runs_it_again_and_anything_else_does_not(scene):
     box, lamp = add(location=(0, 0, 5)), empty()
     live(scene)
-    first = current(scene).recording
+    first = current_recording(scene).recording
     scene.frame_set(10)
     lamp.location.x = 3
     box.select_set(False)
     api.wait_for_live(scene)
-    assert current(scene).recording is first
+    assert current_recording(scene).recording is first
     box.tumble.body.velocity = (8, 0, 0)
     api.wait_for_live(scene)
     assert (scene.frame_current, world(box)[0, 3]) == (10, pytest.approx(3, abs=1e-3))
@@ -113,12 +113,12 @@ def test_an_edit_runs_it_again_and_anything_else_does_not(scene):
 def test_baking_a_current_preview_does_not_simulate_again(scene, monkeypatch):
     box = add(location=(0, 0, 5))
     live(scene)
-    recording = current(scene).recording
+    recording = current_recording(scene).recording
     with monkeypatch.context() as patch:
-        patch.setattr(job, "Simulation", None)
+        patch.setattr(pipeline, "Simulation", None)
         bpy.ops.tumble.bake()
-        list(background.bake_in_background(scene))
-    assert current(scene).recording is recording
+        list(background_bake.bake_in_background(scene))
+    assert current_recording(scene).recording is recording
     from_preview = keys_of(box)
     api.stop_live()
     api.bake(scene)
@@ -165,17 +165,17 @@ def test_a_prop_that_is_hidden_leaves_the_preview_as_it_would_a_bake(scene):
     on_arm = {"parent": ragdoll(), "parent_type": "BONE", "parent_bone": "forearm.L"}
     sword = add(body="NONE", scale=(0.1, 2, 0.1), **on_arm)
     live(scene)
-    armed = len(current(scene).recording.names)
+    armed = len(current_recording(scene).recording.names)
     sword.hide_set(True)
     api.wait_for_live(scene)
-    assert len(current(scene).recording.names) == armed - 1
+    assert len(current_recording(scene).recording.names) == armed - 1
 
 
 @pytest.mark.parametrize("edit", ["delete", "move"])
 def test_an_edit_from_another_window_stops_a_bake(scene, edit):
     add(location=(0, 0, 5))
     other = add(location=(3, 0, 5))
-    steps = background.bake_in_background(scene)
+    steps = background_bake.bake_in_background(scene)
     next(each for each in steps if not each.holds_scene)
     if edit == "delete":
         bpy.data.objects.remove(other)
@@ -204,7 +204,7 @@ def test_fifty_rounds_of_edit_undo_and_redo(scene):
 
     def shown():
         api.wait_for_live(bpy.context.scene, 1)
-        return current(bpy.context.scene).recording.positions[0, 0, 0]
+        return current_recording(bpy.context.scene).recording.positions[0, 0, 0]
 
     for turn in range(1, 51):
         bpy.data.objects["Cube"].location.x = turn
@@ -265,9 +265,9 @@ def test_reading_can_be_stopped_after_any_slice(scene, monkeypatch, tmp_path, is
     api.start_live(scene)
     preview, ticks = mode.preview_of(scene), count(0, 0.04)
     monkeypatch.setattr(steps, "time", SimpleNamespace(process_time=lambda: next(ticks)))
-    monkeypatch.setattr("tumble.addon.live.preview._PAUSE", 0)
+    monkeypatch.setattr("tumble.addon.tools.live.preview._PAUSE", 0)
     stops = (
-        mode.stop_looking,
+        mode.stop_reading,
         lambda: bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"), copy=True),
         lambda: api.check(scene),
     )

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, bake_spin, baked_path, key, keys_of, play, ragdoll, skin_points, world
 from tumble.addon import api
-from tumble.addon.bake.ownership import BAKE_MARK
-from tumble.addon.basics import actions
+from tumble.addon.bake.artist_state.ownership import BAKE_MARK
+from tumble.addon.blender import actions
 from vehicle_builder import car, select
 
 
@@ -60,7 +60,7 @@ def test_a_move_that_cannot_be_a_start_gets_a_warning(scene, reason):
     assert '"Cube" was moved while baked' in warning
     assert_allclose(play(obj)[0, 0, :3, 3], 0, atol=1e-6)
     assert warning.endswith('kept in the action "Tumble Edits"')
-    ((_, kept),) = actions.curves_by_slot(bpy.data.actions["Tumble Edits"])
+    ((_, kept),) = actions.channelbags_by_slot(bpy.data.actions["Tumble Edits"])
     assert kept.fcurves.find("location").evaluate(10 if reason == "later frame" else 1) == 4
 
 

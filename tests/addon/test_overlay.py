@@ -8,13 +8,13 @@ import pytest
 
 import tumble.addon
 import vehicle_builder
-from onlooker import album, gap, lines, span
+from overlay_reader import album, gap, lines, span
 from stagehand import add, configure, empty, floor, joint, key, ragdoll, shot, world
 from tumble.addon import api
-from tumble.addon.live import mode
-from tumble.addon.overlay import album as albums
-from tumble.addon.overlay import outlines
-from tumble.addon.overlay.picture import picture
+from tumble.addon.overlay import colliders
+from tumble.addon.overlay import draw_cache as albums
+from tumble.addon.overlay.drawing import visible_lines
+from tumble.addon.tools.live import mode
 from tumble.solver import World3
 
 DIRECTIONS = np.random.default_rng(0).normal(size=(3, 60))
@@ -196,7 +196,7 @@ def test_a_ragdoll_is_redrawn_during_an_edit_and_finished_after_it(scene, monkey
     rig.update_tag(refresh={"OBJECT"})
 
     assert not shown.refresh(scene, bpy.context.evaluated_depsgraph_get(), 0.1)
-    during = picture(scene, shown.layout).lines
+    during = visible_lines(scene, shown.layout).lines
     assert np.ptp(during["velocities"][0], axis=0) == pytest.approx((1, 0, 0), abs=1e-5)
     for color, after in lines().items():
         assert during[color] == pytest.approx(after)
@@ -219,7 +219,7 @@ def test_edits_show_and_what_is_hidden_or_deleted_does_not(scene):
     second.data.update()
     assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -2, -1.5], [5.5, 2, 1.5]]))
 
-    assert span(picture(scene, album().layout).halos)[:, 0] == pytest.approx((4.5, 5.5))
+    assert span(visible_lines(scene, album().layout).halos)[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "SELECTED"
     assert span(lines()["awake"])[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "ALL"
@@ -239,9 +239,9 @@ def test_a_faulty_body_leaves_the_others_drawn():
 
 
 def test_a_dense_mesh_is_drawn_as_contours_on_its_surface(scene, monkeypatch):
-    monkeypatch.setattr(outlines, "MOST_TRIANGLES", 100)
+    monkeypatch.setattr(colliders, "MOST_TRIANGLES", 100)
     add("uv_sphere", "PASSIVE", location=(0, 0, 2)).tumble.collider.shape = "MESH"
-    ((color, bundle, pose),) = picture(scene, album().layout).large
+    ((color, bundle, pose),) = visible_lines(scene, album().layout).large
 
     assert (color, pose[2, 3]) == ("static", 2)
     assert np.linalg.norm(bundle.lines, axis=-1) == pytest.approx(0.5, abs=0.006)

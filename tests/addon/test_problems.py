@@ -7,9 +7,9 @@ import pytest
 
 from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
 from tumble.addon import api
-from tumble.addon.bake.checking import check
+from tumble.addon.bake.problems import check
 from tumble.addon.capture.findings import Culprits, last_problems
-from tumble.addon.ui.wrapping import wrapped
+from tumble.addon.ui.base import wrap_text
 
 
 @pytest.fixture(autouse=True)
@@ -132,5 +132,5 @@ def test_a_bones_problem_is_its_armatures(scene):
 
 
 def test_a_message_is_wrapped_whole():
-    lines = list(wrapped('"Averylongnameindeed" has no faces', lambda line: len(line) <= 8))
+    lines = list(wrap_text('"Averylongnameindeed" has no faces', lambda line: len(line) <= 8))
     assert lines == ['"Averylo', "ngnamein", 'deed"', "has no", "faces"]

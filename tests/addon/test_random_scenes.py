@@ -10,9 +10,10 @@ from numpy.testing import assert_allclose
 from random_scenes import RandomScene
 from stagehand import keys_of, play
 from tumble.addon import api
-from tumble.addon.bake import job, stash
-from tumble.addon.bake.channels import body_poses
-from tumble.addon.basics import matrices
+from tumble.addon.bake import pipeline
+from tumble.addon.bake.artist_state import authored
+from tumble.addon.bake.local_transforms import body_poses
+from tumble.addon.blender import matrices
 from tumble.addon.capture.findings import ProblemsError
 from tumble.addon.properties.access import pose_bones
 
@@ -37,14 +38,14 @@ def everything(scene):
     return found
 
 
-def assert_plays(draft, recording):
+def assert_plays(builder, recording):
     for obj in bpy.data.objects:
         obj.hide_viewport = False
-    poses = play(*(node.owner for node in draft.simulated)).swapaxes(0, 1)
-    for node, played in zip(draft.simulated, map(matrices.rigid_part, poses), strict=True):
-        wanted = body_poses(draft, recording, draft.indices[node])[:: draft.samples.steps]
+    poses = play(*(node.owner for node in builder.simulated)).swapaxes(0, 1)
+    for node, played in zip(builder.simulated, map(matrices.without_scale, poses), strict=True):
+        wanted = body_poses(builder, recording, builder.indices[node])[:: builder.samples.steps]
         # In 2D, a bone's body has only what the plane shows of its animation.
-        seen = np.s_[:, ::2, 3] if node.bone and draft.plane else np.s_[:]
+        seen = np.s_[:, ::2, 3] if node.bone and builder.plane else np.s_[:]
         assert_allclose(played[seen], wanted[seen], atol=5e-3, err_msg=node.label)
 
 
@@ -52,7 +53,7 @@ def assert_plays(draft, recording):
 def bakes(monkeypatch):
     """The draft and the recording of each."""
     made = []
-    monkeypatch.setattr(job, "listeners", [lambda _, *bake: made.append(bake)])
+    monkeypatch.setattr(pipeline, "after_bake", [lambda _, *bake: made.append(bake)])
     return made
 
 
@@ -65,11 +66,11 @@ def test_a_random_scene_bakes_and_clears(scene, bakes, seed):
         assert bpy.ops.tumble.bake() == {"FINISHED"}
     assert bpy.ops.tumble.clear_bake() == {"FINISHED"}
     assert everything(scene) == before
-    (_, first), (draft, recording) = bakes
+    (_, first), (builder, recording) = bakes
     assert np.isfinite(recording.positions).all()
     assert_allclose(recording.positions, first.positions, atol=1e-9)
-    job.finish(scene, draft, recording)
-    assert_plays(draft, recording)
+    pipeline.finish(scene, builder, recording)
+    assert_plays(builder, recording)
 
 
 @pytest.mark.filterwarnings("error")
@@ -89,7 +90,7 @@ def test_a_meddled_scene_bakes_once_the_objects_that_it_blames_are_gone(scene, s
             return
         bpy.data.batch_remove(blamed)
         scene.frame_set(scene.frame_current)
-    for obj in stash.baked_objects(scene):
+    for obj in authored.baked_objects(scene):
         assert np.isfinite([key for curve in keys_of(obj).values() for key, *_ in curve]).all()
     api.clear_bake(scene)
     assert everything(scene) == before

@@ -9,8 +9,9 @@ from rig_builder import humanoid, rigify_human, skin_of
 from rigger import animate, assert_same_poses, degrees_apart, rig_state
 from stagehand import add, bake_spin, configure, floor, key, play, skin_points
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene, write_bake
-from tumble.addon.basics import matrices
+from tumble.addon.bake.pipeline import write_bake
+from tumble.addon.bake.problems import read_scene
+from tumble.addon.blender import matrices
 from tumble.solver import simulate
 
 
@@ -45,12 +46,12 @@ def test_a_rigify_human_follows_the_simulation_and_comes_back_as_it_was(scene):
 
     rig.tumble.ragdoll.follow = 0
     floor()
-    draft = read_scene(scene)
-    assert draft.warnings == []
-    recording = simulate(draft.shot)
-    write_bake(scene, draft, recording)
-    played = play(*(node.owner for node in draft.simulated))
-    bodies = [draft.indices[node] for node in draft.simulated]
+    builder = read_scene(scene)
+    assert builder.warnings == []
+    recording = simulate(builder.shot)
+    write_bake(scene, builder, recording)
+    played = play(*(node.owner for node in builder.simulated))
+    bodies = [builder.indices[node] for node in builder.simulated]
     turns = matrices.from_quaternions(recording.rotations[:, bodies])
     assert np.abs(played[..., :3, 3] - recording.positions[:, bodies]).max() < 0.002
     assert degrees_apart(played, turns).max() < 0.1

@@ -8,8 +8,8 @@ import pytest
 import tumble.addon
 from stagehand import add, bake_spin, keys_of, ragdoll, reload
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
-from tumble.addon.properties import versions
+from tumble.addon.bake.problems import read_scene
+from tumble.addon.properties import migrations
 
 
 def test_enum_items_keep_their_numbers():
@@ -39,7 +39,7 @@ def test_the_version_is_saved_with_tumble_data_only(tmp_path):
     bpy.context.object.tumble.collider.friction = 1
     scene = reload(tmp_path)
     for block in (scene, scene.objects["Body"], scene.objects["Cube"]):
-        assert block.tumble.get("version") == versions.current_version()
+        assert block.tumble.get("version") == migrations.current_version()
     assert scene.objects["Plain"].tumble.get("version") is None
 
 
@@ -51,7 +51,7 @@ def test_an_older_file_is_migrated_once(tmp_path, monkeypatch):
         if isinstance(block, bpy.types.Object):
             block.tumble.collider.friction *= 2
 
-    monkeypatch.setattr(versions, "MIGRATIONS", [*versions.MIGRATIONS, double_friction])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, double_friction])
     bpy.ops.wm.revert_mainfile()
     assert reload(tmp_path).objects["Cube"].tumble.collider.friction == 1
 
@@ -60,8 +60,8 @@ def test_a_newer_file_warns_once_and_keeps_its_version(tmp_path, caplog):
     for _ in range(2):
         add().tumble.version = 999
     scene = reload(tmp_path)
-    assert caplog.messages == [versions.NEWER_WARNING]
-    assert read_scene(scene).warnings == [versions.NEWER_WARNING]
+    assert caplog.messages == [migrations.NEWER_WARNING]
+    assert read_scene(scene).warnings == [migrations.NEWER_WARNING]
     assert scene.objects["Cube"].tumble.version == 999
 
 
@@ -69,7 +69,7 @@ def test_what_only_a_newer_tumble_knows_outlasts_a_bake_and_a_save(tmp_path):
     settings = add().tumble
     settings.version, settings.body["buoyancy"], settings.collider["shape"] = 999, 0.25, 99
     scene = reload(tmp_path)
-    assert api.bake(scene).warnings == [versions.NEWER_WARNING]
+    assert api.bake(scene).warnings == [migrations.NEWER_WARNING]
     api.clear_bake(scene)
     settings = reload(tmp_path).objects["Cube"].tumble
     assert (settings.version, settings.body["buoyancy"], settings.collider["shape"]) == (
@@ -83,7 +83,7 @@ def test_unregistering_leaves_nothing_and_loses_nothing():
     obj = add()
     tumble.addon.unregister()
     assert not hasattr(obj, "tumble")
-    assert versions.before_save not in bpy.app.handlers.save_pre
+    assert migrations.before_save not in bpy.app.handlers.save_pre
     with pytest.raises(AttributeError):
         bpy.ops.tumble.bake()
     tumble.addon.register()

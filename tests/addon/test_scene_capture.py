@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, bake_spin, configure, empty, joint, key, keys_of, shot, shot_body, world
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
+from tumble.addon.bake.problems import read_scene
 from tumble.solver import BallJoint3, HingeJoint3
 
 
@@ -135,9 +135,9 @@ def test_a_joint_sits_on_its_empty_in_both_frames():
 def test_an_unfinished_joint_only_warns(scene):
     add()
     joint("BALL", None, None).name = "Loose"
-    draft = read_scene(scene)
-    assert not draft.shot.joints
-    assert '"Loose"' in draft.warnings[0]
+    builder = read_scene(scene)
+    assert not builder.shot.joints
+    assert '"Loose"' in builder.warnings[0]
 
 
 def solo_track():

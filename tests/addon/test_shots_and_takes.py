@@ -13,9 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload
 from tumble import solver
 from tumble.addon import api
-from tumble.addon.bake.current import current
-from tumble.addon.live import process, runs
-from tumble.addon.takes import board, making, paths
+from tumble.addon.bake.current_recording import current_recording
+from tumble.addon.tools.live import shared_run
+from tumble.addon.tools.takes import drawing, making, take_store
+from tumble.addon.workers import launcher
 from tumble.solver import Take
 
 ROOT = Path(__file__).parents[2]
@@ -66,7 +67,7 @@ def test_every_sample_gives_the_bakes_poses_without_bpy(tmp_path):
         bpy.context.scene.frame_end = 3
         bpy.ops.tumble.save_shot(filepath=str(tmp_path / path.stem))
         api.bake(bpy.context.scene)
-        baked[path.stem] = current(bpy.context.scene).recording
+        baked[path.stem] = current_recording(bpy.context.scene).recording
     (tmp_path / "tumble").mkdir()
     for folder in (ROOT / "solver", ROOT / "cli"):
         (tmp_path / "tumble" / folder.name).symlink_to(folder)
@@ -166,10 +167,12 @@ def test_takes_are_made_ranked_stepped_through_and_kept(scene, die, tmp_path, mo
     settings.count, settings.variation = 3, 5
     assert not bpy.ops.tumble.keep_take.poll()
     bpy.ops.tumble.make_takes()
-    made = {number: path_in(each) for number, each in board.board_of(scene).recordings.items()}
+    made = {
+        number: path_in(each) for number, each in take_store.take_store_of(scene).recordings.items()
+    }
     assert_array_equal(made[3], path_in(solver.load_recording(recorded(tmp_path, Take(3, 0, 5)))))
     assert not api.is_baked(scene)
-    drawn = paths.paths_of(scene, board.board_of(scene))
+    drawn = drawing.trajectories_of(scene, take_store.take_store_of(scene))
     assert_allclose([each.lines[:, 1] for each in drawn], [made[n][1:] for n in made], atol=1e-5)
 
     settings.body, settings.target = die, empty(location=made[2][-1])
@@ -178,9 +181,9 @@ def test_takes_are_made_ranked_stepped_through_and_kept(scene, die, tmp_path, mo
     distances = sorted(np.linalg.norm(each[-1] - made[2][-1]) for each in made.values())
     assert ranking[0].number == 2
     assert [each.distance for each in ranking] == pytest.approx(distances, abs=1e-5)
-    assert not board.is_stale(scene, board.board_of(scene))
+    assert not take_store.is_stale(scene, take_store.take_store_of(scene))
 
-    monkeypatch.setattr(runs.simulator, "begin", None)  # Nothing is simulated a second time.
+    monkeypatch.setattr(shared_run.simulator, "begin", None)  # Nothing is simulated a second time.
     bpy.ops.tumble.show_take(number=2)
     for each in (*ranking[1:], ranking[0]):
         bpy.ops.tumble.step_take()
@@ -189,24 +192,24 @@ def test_takes_are_made_ranked_stepped_through_and_kept(scene, die, tmp_path, mo
     bpy.ops.tumble.keep_take()
     assert (api.is_live(), api.bake_status(scene), settings.number) == (False, "BAKED", 2)
     assert_allclose(places(die), made[2], atol=1e-5)
-    assert not board.is_stale(scene, board.board_of(scene))
+    assert not take_store.is_stale(scene, take_store.take_store_of(scene))
 
     settings.number = 1
     assert api.bake_status(scene) == "OUT_OF_DATE"
     api.clear_bake(scene)
     assert tuple(die.location) == start
-    assert not board.is_stale(scene, board.board_of(scene))
+    assert not take_store.is_stale(scene, take_store.take_store_of(scene))
     api.discard_takes(scene)
-    assert (api.ranked_takes(scene), runs.shelf) == ([], {})
+    assert (api.ranked_takes(scene), shared_run.recording_cache) == ([], {})
 
 
 def test_only_missing_takes_are_made_even_with_no_other_process(scene, die, monkeypatch):
     def refuse(*_, **__):
         raise OSError
 
-    monkeypatch.setattr(process.subprocess, "Popen", refuse)
+    monkeypatch.setattr(launcher.subprocess, "Popen", refuse)
     steps = making.take_steps(scene, 9)
-    while board.board_of(scene) is None:
+    while take_store.take_store_of(scene) is None:
         next(steps)
     steps.close()
     done = len(api.ranked_takes(scene))
@@ -215,18 +218,18 @@ def test_only_missing_takes_are_made_even_with_no_other_process(scene, die, monk
 
     assert (report.made, len(report.takes)) == (1, done + 1)
     die.location.x = 1
-    assert board.is_stale(scene, board.board_of(scene))
+    assert take_store.is_stale(scene, take_store.take_store_of(scene))
     assert api.make_takes(scene, 1).takes == [1]
 
 
 def test_drawing_the_takes_looks_for_what_a_script_has_changed(scene, die):
     api.make_takes(scene, 1)
-    if bpy.app.timers.is_registered(board._look):
-        bpy.app.timers.unregister(board._look)
+    if bpy.app.timers.is_registered(take_store._check_stores):
+        bpy.app.timers.unregister(take_store._check_stores)
     die.tumble.collider.friction = 0.9
-    shown = board.shown_board(scene)
-    assert bpy.app.timers.is_registered(board._look)
-    board._look()
+    shown = take_store.shown_take_store(scene)
+    assert bpy.app.timers.is_registered(take_store._check_stores)
+    take_store._check_stores()
     assert shown.is_stale
     assert [shown.moves(shown.nodes.index((name, ""))) for name in ("Die", "Plane")] == [
         True,
@@ -246,4 +249,4 @@ def test_a_folder_of_takes_is_loaded(scene, die, tmp_path):
     wanted = path_in(solver.load_recording(tmp_path / "take_0003.npz"))
     assert_allclose(places(die), wanted, atol=1e-5)
     api.finalize(scene)
-    assert board.board_of(scene) is None
+    assert take_store.take_store_of(scene) is None

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import add, baked_path, configure, floor, key, play, shot_body, world
 from tumble.addon import api
-from tumble.addon.bake.job import read_scene
+from tumble.addon.bake.problems import read_scene
 
 
 def test_gravity_is_read_in_metres_or_in_scene_units(scene):

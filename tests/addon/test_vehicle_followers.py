@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import configure, key, play, world
 from tumble.addon import api
-from tumble.addon.basics import matrices
+from tumble.addon.blender import matrices
 from vehicle_builder import BIKE, CAR, RADIUS, box, make, model, road
 
 HUB = np.array([0, -0.7, RADIUS])
@@ -42,7 +42,7 @@ def test_a_motorcycles_front_end_turns_about_its_fork(scene, stretch, armature):
     assert_allclose(carried(of_guard, HUB), carried(of_wheel, HUB), atol=1e-3)
     assert_allclose(carried(of_fork, HUB), carried(of_wheel, HUB), atol=0.01)
     assert_allclose(carried(of_bars, HEAD), carried(of_body, HEAD), atol=2e-3)
-    turns = matrices.rotation_part(poses[-1])
+    turns = matrices.rotation_of(poses[-1])
     body_x, axle, fork_x, bars_x, guard_x, _ = turns[:, :, 0]
     assert body_x @ axle < np.cos(0.25)
     assert_allclose([fork_x, bars_x, guard_x], [axle] * 3, atol=1e-3)

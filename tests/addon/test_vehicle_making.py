@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 from stagehand import configure, empty, shot, world
 from tumble.addon import api
-from tumble.addon.basics import matrices
-from tumble.addon.properties.access import riders_of, wheels_of
+from tumble.addon.blender import matrices
+from tumble.addon.properties.access import components_of, wheels_of
 from tumble.solver import VEHICLE_PRESETS
 from vehicle_builder import BIKE, CAR, RADIUS, box, car, curve, cylinder, lathe, make, model, road
 
@@ -101,7 +101,7 @@ def test_other_round_things_ride():
             others[-1].rotation_euler.z = math.pi / 2
     make(body, *wheels, *others)
     assert set(wheels_of(body)) == set(wheels)
-    assert set(riders_of(body)) == set(others)
+    assert set(components_of(body)) == set(others)
 
 
 def test_a_round_body_and_the_cutters_of_its_arches_are_no_wheels():

@@ -5,14 +5,14 @@ from types import MethodType, SimpleNamespace
 import bpy
 
 from test_bone_panels import Layout
-from tumble.addon.ui import body_panels, vehicle_panels
+from tumble.addon.ui import bodies, vehicles
 from vehicle_builder import bike, box, car, curve, select
 
 
 def drawn(obj):
     select(obj)
     layout, open_panels = Layout([], []), {None}
-    for panel in vehicle_panels.CLASSES:
+    for panel in vehicles.CLASSES:
         polls = not hasattr(panel, "poll") or panel.poll(bpy.context)
         if getattr(panel, "bl_parent_id", None) in open_panels and polls:
             open_panels.add(panel.__name__)
@@ -32,7 +32,7 @@ def test_every_setting_that_is_the_artists_is_shown():
     found_by_make = {"enabled", "size", "wheel_count", "forward", "up"}
     assert settings(body.tumble.vehicle) - drawn(body) == found_by_make
     assert settings(wheels[0].tumble.wheel) - drawn(wheels[0]) == {"chassis", "leading"}
-    assert not body_panels.TUMBLE_PT_body.poll(bpy.context)
+    assert not bodies.TUMBLE_PT_body.poll(bpy.context)
 
 
 def test_only_what_applies_is_shown():

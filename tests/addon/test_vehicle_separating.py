@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from stagehand import configure, play
 from tumble.addon import api
-from tumble.addon.authoring.vehicles.surfaces import surface_of
+from tumble.addon.authoring.object_meshes import object_mesh
 from tumble.addon.properties.access import wheels_of
 from vehicle_builder import CAR, RADIUS, cylinder, lathe, make, model, road, select
 
@@ -36,7 +36,7 @@ def all_four_mirrored():
 def looks():
     """How many corners show, and their spread about the origin."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    points = np.concatenate([surface_of(obj, depsgraph).points for obj in bpy.data.objects])
+    points = np.concatenate([object_mesh(obj, depsgraph).points for obj in bpy.data.objects])
     return [len(points), *np.abs(points).mean(axis=0)]
 
 
@@ -54,7 +54,7 @@ def test_it_looks_the_same_and_remove_gives_all_back(build):
     before, look = state(), looks()
     make(body, *parts)
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    hubs = sorted(surface_of(obj, depsgraph).middle.round(3).tolist() for obj in wheels_of(body))
+    hubs = sorted(object_mesh(obj, depsgraph).middle.round(3).tolist() for obj in wheels_of(body))
     assert_allclose(hubs, sorted([x, y, RADIUS] for x, y in CAR), atol=1e-3)
     assert_allclose(looks(), look, rtol=1e-5)
     make(body)

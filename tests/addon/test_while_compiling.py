@@ -5,14 +5,14 @@ from types import MethodType, SimpleNamespace
 import bpy
 import pytest
 
-from onlooker import lines
+from overlay_reader import lines
 from stagehand import add, floor, joint, ragdoll
 from tumble import addon
 from tumble.addon import api
-from tumble.addon.live import background, compiling, mode, runs
-from tumble.addon.operators import checking, settling, takes
-from tumble.addon.takes.making import take_steps
-from tumble.addon.ui import scene_panels
+from tumble.addon.operators import problems, settle, takes
+from tumble.addon.tools.live import background_bake, compiling, mode, shared_run
+from tumble.addon.tools.takes.making import take_steps
+from tumble.addon.ui import scene
 from tumble.solver.compiling import SWITCH, provider
 
 
@@ -46,7 +46,7 @@ def hold(scene, monkeypatch):
 def panel():
     said = []
     column = SimpleNamespace(label=lambda text, **_: said.append(text))
-    scene_panels._draw_compiling(SimpleNamespace(column=lambda **_: column))
+    scene._draw_compiling(SimpleNamespace(column=lambda **_: column))
     return " ".join(said)
 
 
@@ -98,14 +98,14 @@ def test_an_old_bake_can_be_checked_exported_and_cleared(scene, hold, tmp_path):
     assert bpy.ops.tumble.clear_bake() == {"FINISHED"}
 
 
-@pytest.mark.parametrize("work", [background.bake_in_background, lambda s: take_steps(s, 1)])
+@pytest.mark.parametrize("work", [background_bake.bake_in_background, lambda s: take_steps(s, 1)])
 def test_a_bake_or_a_take_says_why_it_waits_and_can_be_stopped(scene, hold, work):
     add()
     finish, stopped, steps = hold(), work(scene), work(scene)
 
     assert {next(each).text for each in (stopped, steps, steps)} == {"Waiting for the solver"}
     stopped.close()
-    assert runs.simulator.process is None
+    assert shared_run.simulator.process is None
     assert api.bake_status(scene) == "NOT_BAKED"
     finish()
     assert list(steps)[-1].share == 1
@@ -118,7 +118,7 @@ def test_live_begins_when_the_compile_ends(scene, hold):
     (preview := mode.preview_of(scene)).work(scene)
 
     assert preview.notice == "Waiting for the solver"
-    assert runs.simulator.process is None
+    assert shared_run.simulator.process is None
     finish()
     api.wait_for_live(scene)
     assert preview.done == 4
@@ -127,7 +127,7 @@ def test_live_begins_when_the_compile_ends(scene, hold):
 @pytest.mark.parametrize(
     "kind",
     [
-        *(settling.TUMBLE_OT_settle, checking.TUMBLE_OT_check, takes.TUMBLE_OT_keep_take),
+        *(settle.TUMBLE_OT_settle, problems.TUMBLE_OT_check, takes.TUMBLE_OT_keep_take),
         *(takes.TUMBLE_OT_save_shot, takes.TUMBLE_OT_bake_recording, takes.TUMBLE_OT_load_takes),
     ],
 )

@@ -8,8 +8,8 @@ import pytest
 
 from stagehand import add, floor
 from tumble.addon import api
-from tumble.addon.basics import paths
-from tumble.addon.operators import exporting, finishing, takes
+from tumble.addon.blender import file_paths
+from tumble.addon.operators import events, export, takes
 
 
 class WindowsPath(PureWindowsPath):
@@ -21,7 +21,7 @@ class WindowsPath(PureWindowsPath):
 @pytest.fixture
 def on_windows(tmp_path, monkeypatch):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
-    for module in (paths, exporting, finishing, takes):
+    for module in (file_paths, export, events, takes):
         monkeypatch.setattr(module, "Path", WindowsPath)
 
 
@@ -29,11 +29,11 @@ def on_windows(tmp_path, monkeypatch):
     "name", ["//shot", "//out/shot", "//out\\shot", "//..\\a.b\\shot", "C:\\shot"]
 )
 def test_a_name_gets_its_ending_wherever_it_is(on_windows, name):
-    assert exporting.agreed(name, "GLB", chosen=False) == (f"{name}.glb", "GLB")
-    assert exporting.agreed(f"{name}.fbx", "GLB", chosen=False) == (f"{name}.fbx", "FBX")
-    assert exporting.agreed(f"{name}.fbx", "GLB", chosen=True) == (f"{name}.glb", "GLB")
+    assert export.match_ending(name, "GLB", chosen=False) == (f"{name}.glb", "GLB")
+    assert export.match_ending(f"{name}.fbx", "GLB", chosen=False) == (f"{name}.fbx", "FBX")
+    assert export.match_ending(f"{name}.fbx", "GLB", chosen=True) == (f"{name}.glb", "GLB")
     for operator, ending in (
-        (finishing.TUMBLE_OT_export_events, ".csv"),
+        (events.TUMBLE_OT_export_events, ".csv"),
         (takes.TUMBLE_OT_save_shot, ".tumble"),
     ):
         browser = SimpleNamespace(filepath=name, format="CSV")

@@ -16,8 +16,9 @@ from numpy.testing import assert_array_equal
 from stagehand import add, shot
 from tumble.addon import api
 from tumble.addon.capture.concave import guard
-from tumble.addon.live import background, process, simulator, worker
-from tumble.addon.live.runs import Run
+from tumble.addon.tools.live import background_bake
+from tumble.addon.tools.live.shared_run import Run
+from tumble.addon.workers import launcher, simulator, worker_main
 from tumble.solver import simulate
 from tumble.solver.compiling.launching import command, launch
 
@@ -44,7 +45,7 @@ def deaf(tmp_path_factory, monkeypatch):
     """Workers that start, and then read nothing."""
     script = tmp_path_factory.mktemp("deaf") / "worker.py"
     script.write_text("import time\ntime.sleep(600)\n")
-    monkeypatch.setattr(worker, "__file__", str(script))
+    monkeypatch.setattr(worker_main, "__file__", str(script))
 
 
 def finished(run):
@@ -67,7 +68,7 @@ def cut(scene):
 
 WORK = {
     "live": live,
-    "bake": lambda scene: list(background.bake_in_background(scene)),
+    "bake": lambda scene: list(background_bake.bake_in_background(scene)),
     "takes": lambda scene: api.make_takes(scene, 2),
     "cut": cut,
 }
@@ -75,13 +76,13 @@ WORK = {
 
 @pytest.mark.parametrize("work", WORK)
 def test_no_thread_is_started_in_blender(scene, monkeypatch, work):
-    started, children, popen = [], [], process.subprocess.Popen
+    started, children, popen = [], [], launcher.subprocess.Popen
 
     def noted(*arguments, **options):
         children.append(popen(*arguments, **options))
         return children[-1]
 
-    monkeypatch.setattr(process.subprocess, "Popen", noted)
+    monkeypatch.setattr(launcher.subprocess, "Popen", noted)
     monkeypatch.setattr(threading.Thread, "start", lambda *job: started.append(job))
     monkeypatch.setattr(_thread, "start_new_thread", lambda *job: started.append(job))
     monkeypatch.setattr(simulator.Simulator, "_work", None)  # Nor does Blender simulate.
@@ -115,7 +116,7 @@ def test_the_run_goes_on_in_blender_after_a_fault(deaf, hand, monkeypatch, fault
         raise OSError
 
     if fault == "disk full":
-        monkeypatch.setattr(worker, "post", refuse)
+        monkeypatch.setattr(worker_main, "post", refuse)
     run = Run(shot(), hand)
     if fault == "killed":
         hand.process.child.kill()

@@ -56,11 +56,11 @@ def test_the_ending_picks_the_format(tumble, shot, name, start):
 
 
 def test_the_command_knows_every_format():
-    from tumble.addon.bake import event_files, export
-    from tumble.cli.bake import ENDINGS, EVENT_ENDINGS
+    from tumble.addon.export import events, scene
+    from tumble.cli.bake_command import ENDINGS, EVENT_ENDINGS
 
-    assert set(ENDINGS) == {".blend", *export.FORMATS}
-    assert EVENT_ENDINGS == event_files.ENDINGS
+    assert set(ENDINGS) == {".blend", *scene.FORMATS}
+    assert EVENT_ENDINGS == events.ENDINGS
 
 
 def test_events_report_and_finalize(tumble, shot):

@@ -20,21 +20,17 @@ LAYERS = [
     "solver.dynamics",
     "solver.controllers",
     "solver.world",
-    "solver.fields",
     "solver.rigs",
-    "solver.world2",
     "solver.shots",
-    "solver.takes",
-    "solver.files",
     "solver",
-    "addon.basics",
+    "addon.blender",
+    "addon.workers",
     "addon.properties",
-    "addon.reading",
     "addon.authoring",
     "addon.capture",
     "addon.bake",
-    "addon.live",
-    "addon.takes",
+    "addon.export",
+    "addon.tools",
     "addon.overlay",
     "addon.operators",
     "addon.ui",
@@ -62,7 +58,7 @@ def faults(path, code):
     outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
     if path == "addon/capture/concave/worker.py":  # It runs in a process of its own.
         outside |= {"coacd"}
-    if path.startswith("addon/bake/exporting/"):  # These come with Blender's exporters.
+    if path.startswith("addon/export/"):  # These come with Blender's exporters.
         outside |= {"io_scene_fbx", "pxr"}
     if layer == "solver.compiling":
         outside |= {"numba", "llvmlite"}

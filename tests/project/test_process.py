@@ -12,7 +12,7 @@ import bpy
 import pytest
 
 import falling_cube
-from tumble.cli import interrupts, output, spreading
+from tumble.cli import file_access, interrupts, pools
 from tumble.cli.console import Console
 
 pty = pytest.importorskip("pty", reason="these tests need a Unix terminal")
@@ -83,8 +83,8 @@ def test_a_signal_that_blender_swallows_still_keeps_the_old_output(tmp_path):
     target.write_text("old")
 
     def write():
-        with interrupts.handled(), output.replacing(target) as draft:
-            draft.write_text("half")
+        with interrupts.handled(), file_access.replacing(target) as builder:
+            builder.write_text("half")
             with suppress(KeyboardInterrupt):
                 signal.raise_signal(signal.SIGTERM)
 
@@ -112,7 +112,7 @@ def test_a_signal_lets_an_executor_let_go_of_its_locks(monkeypatch, step):
     future.result = steps["result"]
 
     with pytest.raises(interrupts.Interrupted), interrupts.handled():
-        next(spreading.outcomes({1: steps["start"]}, Console(), "takes"))
+        next(pools.outcomes({1: steps["start"]}, Console(), "takes"))
 
     assert finished == [step]
 

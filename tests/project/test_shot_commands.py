@@ -19,7 +19,7 @@ from PIL import Image
 
 import falling_cube
 from shot_builder import FLOOR, assert_same, dice
-from tumble.cli import output
+from tumble.cli import file_access
 from tumble.solver import (
     Body3,
     Box2,
@@ -229,7 +229,7 @@ def test_a_terminated_run_keeps_whole_takes_and_leaves_no_worker():
 
 
 def test_takes_go_on_when_a_local_worker_dies(said, monkeypatch):
-    write, killed = output.write, []
+    write, killed = file_access.write, []
 
     def write_and_kill(*arguments):
         write(*arguments)
@@ -238,7 +238,7 @@ def test_takes_go_on_when_a_local_worker_dies(said, monkeypatch):
             killed[0].kill()
 
     others = set(multiprocessing.active_children())
-    monkeypatch.setattr(output, "write", write_and_kill)
+    monkeypatch.setattr(file_access, "write", write_and_kill)
 
     outcome = said("run", "dice.tumble", "--takes", "5", "--jobs", "1")
 

@@ -5,7 +5,7 @@ import pytest
 
 from brute_force import SEED, matrix_of, norm, to_segments, unit
 from tumble.solver.algebra import cholesky, grouping, rotations, vectors
-from tumble.solver.algebra.converting import vec
+from tumble.solver.algebra.conversion import vec
 from tumble.solver.algebra.graphs import components
 from tumble.solver.algebra.vec import Spatial, nearest_on_segments
 

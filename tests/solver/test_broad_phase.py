@@ -5,10 +5,10 @@ import pytest
 
 from brute_force import SEED, SOLIDS, boxes_overlap, random_convex
 from tumble.solver import Body3, Collider3, Compound3, Part3, Settings3, Sphere, World3
-from tumble.solver.algebra.converting import vec
-from tumble.solver.collision.parts import Colliders
+from tumble.solver.algebra.conversion import vec
+from tumble.solver.collision.broad_phase import Colliders
+from tumble.solver.shapes.aabb_tree import Box, build, search
 from tumble.solver.shapes.pieces import pieces_of
-from tumble.solver.shapes.tree import Box, build, search
 from tumble.solver.world.placed_shape import colliders_of
 
 
@@ -26,9 +26,9 @@ def searched(items, queries, motions):
     """Each query with each item that the tree finds for it."""
     room, found = Colliders(), []
     for index, corners in enumerate(zip(*items, strict=True)):
-        room.roomy_boxes.push(Box(*map(vec, corners)))
+        room.fat_boxes.push(Box(*map(vec, corners)))
         room.tree.order.push(index)
-    build(room.tree, room.roomy_boxes)
+    build(room.tree, room.fat_boxes)
     for query, (low, high, motion) in enumerate(zip(*queries, motions, strict=True)):
         search(room.tree, Box(vec(low), vec(high)), vec(motion), room.found)
         found += [(query, item) for item in room.found.column("item").tolist()]
@@ -40,7 +40,7 @@ def listed(first, second):
 
 
 def boxes_of(colliders):
-    return colliders.parts.column("box")[:3].T, colliders.parts.column("box")[3:].T
+    return colliders.proxies.column("box")[:3].T, colliders.proxies.column("box")[3:].T
 
 
 @pytest.mark.parametrize("style", ["scattered", "lattice", "concentric"])
@@ -98,10 +98,10 @@ def test_pairs_follow_parts_that_move_come_and_go(count):
         flipped, thrown = rng.choice(entities, 2)
         flipped.present, thrown.position = not flipped.present, place()
         world.step(1 / 120)
-        body, present = colliders.parts.column("body"), colliders.parts.column("present")
+        body, present = colliders.proxies.column("body"), colliders.proxies.column("present")
         meet = boxes_overlap(*boxes_of(colliders) * 2) & (body[:, None] != body)
         meet &= present[:, None] & present
-        pairs = np.sort(np.array([list(pair.parts) for pair in colliders.pairs]), 1)
+        pairs = np.sort(np.array([list(pair.proxies) for pair in colliders.pairs]), 1)
         pairs = pairs[pairs[:, 0] >= 0]
         assert len(np.unique(pairs, axis=0)) == len(pairs)
         assert set(listed(*np.triu(meet).nonzero())) <= set(listed(*pairs.T))

@@ -26,7 +26,7 @@ def heap(plane):
 @pytest.mark.parametrize("plane", [None, "XZ"])
 def test_copies_move_as_entities_that_were_written_one_by_one(monkeypatch, plane):
     copied = heap(plane)
-    monkeypatch.setattr(registry, "likeness", lambda *_: None)
+    monkeypatch.setattr(registry, "copy_key", lambda *_: None)
     assert heap(plane) == copied
 
 

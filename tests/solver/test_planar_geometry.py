@@ -28,7 +28,7 @@ from tumble.solver import (
     World3,
 )
 from tumble.solver.algebra.vec import ZERO
-from tumble.solver.collision.narrow_phase import find_axis, find_spots
+from tumble.solver.collision.narrow_phase import find_axis, find_clip_points
 from tumble.solver.shapes.pieces import lifted, pieces_of
 from tumble.solver.world.placed_shape import colliders_of
 
@@ -80,7 +80,7 @@ def test_the_kernel_on_random_pairs(first, second):
     for a, b in [(Convex(first, rng), Convex(second, rng)) for _ in range(30)]:
         pieces = [pieces_of(lifted(Part2(x.shape, x.at, x.turn)))[0] for x in (a, b)]
         colliders = colliders_of(pieces, PLANES["XY"])
-        sides = colliders.work.narrow, colliders.parts[0].shape, colliders.parts[1].shape
+        sides = colliders.work.narrow, colliders.proxies[0].shape, colliders.proxies[1].shape
         axis = find_axis(*sides, math.inf, ZERO)
         true, found, normal = separation(a, b), axis.separation, axis.normal.x + 1j * axis.normal.y
         assert found == pytest.approx(-b.reach(-normal)[0] - a.reach(normal)[0], abs=1e-9)
@@ -90,10 +90,10 @@ def test_the_kernel_on_random_pairs(first, second):
             assert 0 < found <= true + 1e-6
         if true < 0:
             overlaps += 1
-            find_spots(*sides, axis, 1e-4)
-            spots = colliders.work.narrow.spots
-            assert true - 1e-6 <= spots.column("separation").min() < 0
-            for point in [1, 1j] @ spots.column("on_a")[:2]:
+            find_clip_points(*sides, axis, 1e-4)
+            clip_points = colliders.work.narrow.clip_points
+            assert true - 1e-6 <= clip_points.column("separation").min() < 0
+            for point in [1, 1j] @ clip_points.column("on_a")[:2]:
                 assert distance(a, point) <= 1e-6 + (a.radius if first == "capsule" else 0)
     assert overlaps >= 3
 
@@ -194,7 +194,7 @@ def test_query_shapes_do_not_pile_up():
         assert world.shape_cast(spike, (3, 10), (0, -10)).fraction == pytest.approx(
             1 - height / 10, 1e-4
         )
-    assert len(world._inner._registry.state.colliders.parts) == 2
+    assert len(world._inner._registry.state.colliders.proxies) == 2
     world.add(Collider2(spike), position=(0, 20))
     assert not world.overlap_shape(Polygon2([(0, 0), (1, 0), (0, 1)]), (5, 5))
     assert world.raycast((0, 1), (0, 30)).point == pytest.approx((0, 12), abs=1e-6)

@@ -24,13 +24,13 @@ from brute_force import (
     unit,
 )
 from tumble.solver import Body3, Collider3, Compound3, MeshShape, World3
-from tumble.solver.algebra.converting import array_of, vec
+from tumble.solver.algebra.conversion import array_of, vec
 from tumble.solver.algebra.tolerances import slop_of
 from tumble.solver.algebra.vec import ZERO
 from tumble.solver.collision.manifolds import add_manifolds, ever_overlap
 from tumble.solver.shapes.pieces import pieces_of
-from tumble.solver.world.nearness import near_pairs
 from tumble.solver.world.placed_shape import colliders_of
+from tumble.solver.world.proximity import near_pairs
 
 PAIRS = [pair for pair in combinations_with_replacement(KINDS, 2) if pair[0] != "triangle"]
 GAPS = (-0.02, -1e-3, 0.0, 1e-3, 0.05)
@@ -99,7 +99,7 @@ def cases_of(kinds):
 def approaching(case, margin, motion=(0, 0, 0)):
     """The collider that is set up for a case, and its two shapes."""
     colliders = colliders_of([pieces_of(each.part)[0] for each in (case.a, case.b)], None)
-    (a, b), approach = colliders.parts, colliders.work.approach
+    (a, b), approach = colliders.proxies, colliders.work.approach
     approach.margin = approach.resting_margin = margin
     approach.motion_a, approach.normal, approach.slop = vec(motion), ZERO, min(a.slop, b.slop)
     return colliders.work, a.shape, b.shape

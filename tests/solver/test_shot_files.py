@@ -29,8 +29,8 @@ from tumble.solver import (
     save_shot,
     simulate,
 )
-from tumble.solver.files import records, tables
-from tumble.solver.files.digests import shot_digest
+from tumble.solver.shots.files import recording_schema, shot_schema
+from tumble.solver.shots.files.digests import shot_digest
 from tumble.solver.tiles.grid import Tile
 from tumble.solver.tiles.maps import TileMap
 
@@ -87,7 +87,9 @@ def reachable(hint, found):
 def test_every_record_that_a_shot_can_hold_is_allowed():
     held = {each for each in reachable(Shot, set()) if not inspect.isabstract(each)}
 
-    assert held == {*records.RECORDS.values(), *records.ENUMS.values()}, "see files/records.py"
+    assert held == {*shot_schema.RECORDS.values(), *shot_schema.ENUMS.values()}, (
+        "see files/records.py"
+    )
 
 
 def test_every_field_of_a_recording_is_saved_and_plain_numpy_reads_it(tmp_path):
@@ -99,7 +101,7 @@ def test_every_field_of_a_recording_is_saved_and_plain_numpy_reads_it(tmp_path):
 
     save_recording(recording, tmp_path / "a.npz", dice(3), Take(7, 3, 0.5))
 
-    assert names == {"names", "frame_rate", *tables.dtypes()}, "see files/tables.py"
+    assert names == {"names", "frame_rate", *recording_schema.dtypes()}, "see files/tables.py"
     saved = read_recording(tmp_path / "a.npz")
     assert_same(saved.recording, recording)
     assert (saved.origin.take, saved.origin.shot) == (Take(7, 3, 0.5), shot_digest(dice(3)))

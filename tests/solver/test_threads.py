@@ -10,9 +10,9 @@ import pytest
 
 from staging import X, Z, add_ball, add_box, turn, with_floor
 from tumble.solver import BallJoint3, Body3, Capsule, Collider3, ConvexHull, SpringJoint3
-from tumble.solver.algebra.cores import share_of_threads, threads
 from tumble.solver.compiling import wait_until_compiled
-from tumble.solver.dynamics.workers import pool_of
+from tumble.solver.compiling.cores import share_of_threads, threads
+from tumble.solver.dynamics.threads import pool_of
 
 pytestmark = pytest.mark.skipif(not wait_until_compiled(), reason="only machine code has threads")
 

@@ -9,15 +9,15 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 import working_loop as loop
 
-from tumble.addon.overlay import dragging  # isort: skip
+from tumble.addon.overlay import gizmos  # isort: skip
 
 
 def spot(label):
     """Of the last handle with this label, in the window."""
     region = loop.region("WINDOW")
     with bpy.context.temp_override(window=loop.window(), area=loop.view(), region=region):
-        *_, handle = (each for _, each in dragging.offered(bpy.context) if each.label == label)
-        x, y = dragging.spot_of(bpy.context, handle)
+        *_, handle = (each for _, each in gizmos.active_handles(bpy.context) if each.label == label)
+        x, y = gizmos.screen_position(bpy.context, handle)
     return region.x + x, region.y + y
 
 

@@ -26,9 +26,9 @@ spec.loader.exec_module(tumble)
 tumble.register()
 
 from tumble.addon import api  # noqa: E402
-from tumble.addon.basics import steps  # noqa: E402
-from tumble.addon.live import badge, mode, runs  # noqa: E402
-from tumble.addon.operators.baking import TUMBLE_OT_bake  # noqa: E402
+from tumble.addon.blender import steps  # noqa: E402
+from tumble.addon.operators.bake import TUMBLE_OT_bake  # noqa: E402
+from tumble.addon.tools.live import mode, shared_run, status_cache  # noqa: E402
 
 
 def window():
@@ -138,11 +138,11 @@ def interrupt():
     select("Box 99")
     for end in (undo_elsewhere, lambda: (tumble.unregister(), tumble.register())):
         yield from click("Bake")
-        yield from until(lambda: runs._shared, "a bake")
+        yield from until(lambda: shared_run._shared, "a bake")
         end()
         yield from press()
         yield from until(lambda: not window().modal_operators, "the bake to end")
-        assert (TUMBLE_OT_bake.progress, runs.simulator.process) == (None, None)
+        assert (TUMBLE_OT_bake.progress, shared_run.simulator.process) == (None, None)
         assert not bpy.app.handlers.undo_pre
         assert not bpy.data.actions
         yield from open_sidebar()
@@ -188,7 +188,7 @@ def play_and_scrub():
     yield from press("ESC")
     yield from until(lambda: TUMBLE_OT_bake.progress is None, "Esc to cancel")
     assert not bpy.data.actions
-    assert runs.simulator.process is None
+    assert shared_run.simulator.process is None
     scene().frame_end, scene().tumble.use_sleep = 24, True
 
     yield from click("Live")
@@ -246,7 +246,7 @@ def bake():
     run = preview().run
     yield from pause(0.3)
     yield from click("Bake")
-    yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the bake")
     yield from pause(1)
     assert preview().run is run, "it simulated again"
     yield from click("Live")
@@ -254,14 +254,14 @@ def bake():
     select("Box 0")
     yield from press("LEFT_ARROW", shift=True)
     yield from press("G", "Z", "NUMPAD_9", "RET")
-    yield from until(lambda: badge.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
+    yield from until(lambda: status_cache.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
     yield from click("Bake")
-    yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the second bake")
+    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the second bake")
     assert abs(shown("Box 0").z - 10) < 1e-4
     assert len(bpy.data.actions) in (1, 99)
     for _ in ("the second bake", "the move", "the jump", "the selection", "the first bake"):
         yield from press("Z", ctrl=True)
-    yield from until(lambda: badge.shown_status(scene()) == "NOT_BAKED", "the undo of both")
+    yield from until(lambda: status_cache.shown_status(scene()) == "NOT_BAKED", "the undo of both")
     assert not bpy.data.actions
 
 
@@ -273,7 +273,7 @@ def apply_transforms():
 
     start = corner()
     yield from click("Bake")
-    yield from until(lambda: badge.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the bake")
     scene().frame_set(20)
     select("Box 1")
     with bpy.context.temp_override(window=window(), area=view()):
@@ -345,7 +345,7 @@ def leave():
         ):
             api.start_live(scene())
             yield from until(lambda: preview().done, "a preview")
-            worker = runs.simulator.process.child
+            worker = shared_run.simulator.process.child
             end()
             yield from pause(0.5)
             assert worker.poll() is not None

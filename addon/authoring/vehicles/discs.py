@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....solver.algebra.arrays import Flags, Floats
-from ...basics import matrices
-from .surfaces import Surface
+from ...blender import matrices
+from ..object_meshes import ObjectMesh
 
 _ROUND = 0.85
 """Least over greatest radius of the outline. A hexagon has 0.87, and a square 0.71."""
@@ -25,7 +25,7 @@ _MOST_POINTS = 4000
 class Disc:
     """The cylinder round a surface."""
 
-    surface: Surface
+    surface: ObjectMesh
     centre: Floats
     axis: Floats
     radius: float
@@ -68,7 +68,7 @@ class Disc:
         return float(np.clip(radius, 0.7 * self.radius, self.radius))
 
 
-def disc_about(surface: Surface, axis: Floats) -> Disc:
+def disc_about(surface: ObjectMesh, axis: Floats) -> Disc:
     across = matrices.unit(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))
     plane = np.array([across, np.cross(axis, across)])
     flat = surface.points @ plane.T
@@ -93,7 +93,7 @@ def _outermost(flat: Floats) -> Floats:
     return np.flatnonzero(squares == most[sectors])
 
 
-def discs_of(surface: Surface) -> list[Disc]:
+def discs_of(surface: ObjectMesh) -> list[Disc]:
     """One for each axis about which it is round, the roundest first. A ball has several."""
     axes: list[Floats] = []
     for axis in _likely_axes(surface):
@@ -120,9 +120,9 @@ def disc_across(discs: list[Disc], left: Floats) -> Disc | None:
     return best if abs(best.axis @ left) > MOST_ASKEW else None
 
 
-def _likely_axes(surface: Surface) -> Iterator[Floats]:
+def _likely_axes(surface: ObjectMesh) -> Iterator[Floats]:
     """The object's own axes, and those of its surface's inertia."""
-    yield from matrices.rotation_part(np.array(surface.obj.matrix_world)).T
+    yield from matrices.rotation_of(np.array(surface.obj.matrix_world)).T
     arms = surface.corners - surface.middle
     spots = np.concatenate([arms, arms.sum(axis=1, keepdims=True)], axis=1)
     spread = (spots * surface.areas[:, None, None]).reshape(-1, 3).T @ spots.reshape(-1, 3)

@@ -6,10 +6,10 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
-from ...basics import matrices
+from ...blender import matrices
+from ..object_meshes import ObjectMesh
 from .discs import Disc
-from .surfaces import Surface
-from .survey import Survey
+from .model import VehicleModel
 from .wheels import axles_of
 
 HUGGING = 1.6
@@ -19,7 +19,7 @@ _ON_FORK = 0.7
 """From the fork's line, seen from the side, in radii."""
 
 
-def find_followers(found: Survey, *, side_on: bool) -> Iterator[tuple[Object, Object]]:
+def find_followers(found: VehicleModel, *, side_on: bool) -> Iterator[tuple[Object, Object]]:
     """Each with its wheel. A car's wings hug its wheels too, so only a lone wheel has more."""
     discs, forward = [wheel.disc for wheel in found.wheels], found.axes[0]
     parts = [each for each in found.bodywork if each.obj in found.riders]
@@ -46,12 +46,12 @@ def fork_line(points: Floats, disc: Disc) -> Floats:
     return matrices.unit(arms[aside > 0.85 * aside.max()].mean(axis=0))
 
 
-def _is_inside(part: Surface, disc: Disc) -> bool:
+def _is_inside(part: ObjectMesh, disc: Disc) -> bool:
     inside = disc.offsets(part.points)[1].max() < 0.9 * disc.radius
     return bool(inside and disc.holds(part.points).all())
 
 
-def _front_end(parts: list[Surface], disc: Disc, axes: Floats) -> Iterator[Surface]:
+def _front_end(parts: list[ObjectMesh], disc: Disc, axes: Floats) -> Iterator[ObjectMesh]:
     """The mudguard, the fork, and what sits on the fork, such as handlebars and a lamp."""
     lines = []
     for part in parts:

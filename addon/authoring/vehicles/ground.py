@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from ....solver.algebra.arrays import Floats, Z
-from ...basics import matrices
+from ...blender import matrices
+from ..object_meshes import ObjectMesh
 from .discs import MOST_ASKEW, Disc, disc_across, discs_of, holds_two_wheels
-from .surfaces import Surface
 
 _MOST_CANDIDATES = 48
 _MOST_LEVELS = 12
@@ -32,7 +32,7 @@ class Footing:
     up: Floats
 
 
-def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
+def find_footing(surfaces: list[ObjectMesh], own_axes: Floats) -> Footing | None:
     """`own_axes` (3, 3) are the chassis's, in rows."""
     model = _Model(surfaces)
     rounds = [discs for discs in map(discs_of, surfaces) if discs]
@@ -50,7 +50,7 @@ def find_footing(surfaces: list[Surface], own_axes: Floats) -> Footing | None:
     return _best_footing(model, rounds[1:], own_axes) or found  # The body is a ball or a drum.
 
 
-def _has_body(footing: Footing, surfaces: list[Surface]) -> bool:
+def _has_body(footing: Footing, surfaces: list[ObjectMesh]) -> bool:
     """Whether anything of some size is left, besides the wheels."""
     tyres = {tyre.surface for tyre in footing.tyres}
     rest = [each.points for each in surfaces if each not in tyres]
@@ -91,7 +91,7 @@ def _likelihood(centres: Floats, radii: Floats, across: Floats, size: float) -> 
 
 
 class _Model:
-    def __init__(self, surfaces: list[Surface]) -> None:
+    def __init__(self, surfaces: list[ObjectMesh]) -> None:
         self._surfaces = surfaces
         self._spots = np.concatenate([each.corners.mean(axis=1) for each in surfaces])
         self._areas = np.concatenate([each.areas for each in surfaces])

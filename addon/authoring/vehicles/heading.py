@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
-from .surfaces import Surface
+from ..object_meshes import ObjectMesh
 from .wheels import FoundWheel, axles_of
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -19,7 +19,7 @@ _TURNED = np.sin(np.radians(4))
 
 
 def find_forward(
-    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats | None
+    wheels: list[FoundWheel], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
 ) -> Floats:
     """`ahead` or its opposite. `own_axes` (3, 3) are the chassis's, in rows. Flat art's say
     nothing, and are None."""
@@ -29,7 +29,7 @@ def find_forward(
 
 
 def _clues(
-    wheels: list[FoundWheel], others: list[Surface], ahead: Floats, own_axes: Floats | None
+    wheels: list[FoundWheel], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
 ) -> Iterator[float]:
     """The surest first. Each is positive for `ahead`, or zero if it cannot tell."""
     discs = [wheel.disc for wheel in wheels]

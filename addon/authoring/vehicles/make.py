@@ -1,7 +1,8 @@
-"""Make, turn round and remove a vehicle."""
+"""Make, turn round and remove a vehicle, and give it a path."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
@@ -9,23 +10,64 @@ from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.checks import LARGEST
-from ...basics.errors import SceneError
-from ...basics.planes import plane_of
-from ...basics.units import metres_per_unit
-from ...basics.views import looking_at, on_first_frame, scene_of
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.evaluation import on_first_frame, scene_context, scene_of
+from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties import access
-from ...properties.access import tumble_of
-from ...properties.vehicle_presets import PRESETS, is_driven
+from ...properties.access import tumble_of, wheels_of
+from ...properties.vehicles import PRESETS, is_driven
+from ..linking import link
+from ..object_meshes import object_mesh
 from . import mounting
-from .bodywork import solid_parts, suitable_mass
-from .discs import Disc
-from .editability import check_unbaked, check_vehicle
+from .discs import Disc, disc_about
 from .followers import find_followers
-from .members import members_of
+from .model import VehicleModel, check_unbaked, check_vehicle, members_of, own_axes
+from .planar import check_side_view
 from .separating import rejoin, survey_or_separate
-from .side_view import check_side_view
-from .survey import Survey, own_axes
 from .wheels import axles_of, is_in_line, leans_in_turns
+
+_DENSITIES = {
+    "CAR": 130.0,
+    "SPORTS_CAR": 130.0,
+    "TRUCK": 150.0,
+    "BUGGY": 80.0,
+    "MOTORCYCLE": 150.0,
+    "TRAILER": 70.0,
+}
+"""In kg for each m³ of the box round the whole vehicle."""
+_BREADTH = 0.4
+"""A usual vehicle's width, over its length."""
+_MOST_PARTS = 12
+_STICKS_OUT = 0.02
+"""As a share of the vehicle's length."""
+_STEPS = np.array(list(np.ndindex(3, 3, 3)), float) - 1
+_DIRECTIONS = np.array([step / np.linalg.norm(step) for step in _STEPS if step.any()])
+
+
+def suitable_mass(found: VehicleModel, preset: str, metres: float, *, side_on: bool) -> float:
+    surfaces = [*found.bodywork, *(wheel.disc.surface for wheel in found.wheels)]
+    spans = np.array([[each.span(axis) for each in surfaces] for axis in found.axes])
+    sizes = np.ptp(spans, axis=(1, 2)) * metres
+    if side_on:  # The depth between its layers says nothing.
+        sizes[1] = _BREADTH * sizes[0]
+    sizes[1] = max(sizes[1], 0.3 * sizes[0]) if preset == "MOTORCYCLE" else sizes[1]
+    return float(f"{_DENSITIES[preset] * sizes.prod():.2g}")
+
+
+def solid_parts(found: VehicleModel) -> set[Object]:
+    """The riders that stick out of the rest. Seats and badges would only slow the bake."""
+    directions = _DIRECTIONS @ found.axes
+    reach = {each.obj: (each.points @ directions.T).max(axis=0) for each in found.bodywork}
+    length = np.ptp([each.span(found.axes[0]) for each in found.bodywork])
+    bulk = {each.obj: each.areas.sum() for each in found.bodywork}
+    chosen = [found.chassis] if found.chassis in reach else []
+    for obj in sorted(reach, key=lambda obj: -bulk[obj]):
+        covered = any((reach[obj] < reach[other] + _STICKS_OUT * length).all() for other in chosen)
+        if not covered and len(chosen) < _MOST_PARTS:
+            chosen.append(obj)
+    return set(chosen)
+
 
 _USUAL_RADII = (0.2, 0.6)
 """In metres. Presets are scaled for wheels outside this range."""
@@ -62,11 +104,11 @@ def make_vehicle(
     check_unbaked([chassis, *parts])
     check_side_view(scene, chassis)
     model = members_of(access.chassis_of(chassis) or chassis, parts)
-    with looking_at(scene, model), on_first_frame(scene):
+    with scene_context(scene, model), on_first_frame(scene):
         return _build(survey_or_separate(chassis, parts), preset, mass, scene)
 
 
-def _build(found: Survey, preset: str, mass: float, scene: Scene) -> VehicleReport:
+def _build(found: VehicleModel, preset: str, mass: float, scene: Scene) -> VehicleReport:
     metres, side_on = metres_per_unit(scene), plane_of(scene) is not None
     chassis, (forward, left, up) = found.chassis, found.axes
     vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
@@ -101,7 +143,7 @@ def _build(found: Survey, preset: str, mass: float, scene: Scene) -> VehicleRepo
     return VehicleReport(chassis, wheels, found.riders, vehicle.preset, body.mass, found.warnings)
 
 
-def _assemble(found: Survey, *, is_new: bool, side_on: bool) -> None:
+def _assemble(found: VehicleModel, *, is_new: bool, side_on: bool) -> None:
     chassis, tyres = found.chassis, [wheel.obj for wheel in found.wheels]
     mounting.release([obj for obj in access.wheels_of(chassis) if obj not in tyres])
     mounting.enlist(chassis, chassis, "ACTIVE")
@@ -161,8 +203,60 @@ def remove_vehicle(chassis: Object) -> None:
     members = list(dict.fromkeys([chassis, *members, *access.wheels_of(chassis)]))
     check_unbaked(members)
     scene, formers = scene_of(chassis), (tumble_of(obj).mount.parent for obj in members)
-    with looking_at(scene, [*members, *filter(None, formers)]), on_first_frame(scene):
+    with scene_context(scene, [*members, *filter(None, formers)]), on_first_frame(scene):
         mounting.release(members)
         rejoin(members)
     tumble_of(chassis).vehicle.path = None
     tumble_of(chassis).property_unset("vehicle")
+
+
+_BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
+"""Ahead and to the left, in lengths of the vehicle."""
+
+
+def flip_forward(chassis: Object) -> None:
+    """The other end becomes the front, and its wheels steer."""
+    check_vehicle(chassis)
+    vehicle = tumble_of(chassis).vehicle
+    (forward, _, _), discs = _layout(chassis)
+    vehicle.forward = -vehicle.forward
+    for disc, leading in zip(discs, leading_wheels(discs, -forward), strict=True):
+        give_role(disc.surface.obj, leading=leading)
+
+
+def add_path(chassis: Object) -> Object:
+    """A curve on the road, from under the vehicle and out past its nose, for it to follow."""
+    check_vehicle(chassis)
+    scene = scene_of(chassis)
+    with on_first_frame(scene):
+        axes, discs = _layout(chassis)
+    patches = np.array([disc.centre - axes[2] * disc.radius for disc in discs])
+    length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
+    places = _BEND * (1, plane_of(scene) is None) * length @ axes[:2]
+    data: Any = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
+    data.dimensions = "3D"
+    points = data.splines.new("BEZIER").bezier_points
+    points.add(len(_BEND) - 1)
+    for point, place in zip(points, places, strict=True):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        reach = axes[0] * 2 * length
+        point.co, point.handle_left, point.handle_right = place, place - reach, place + reach
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    curve = bpy.data.objects.new(data.name, data)
+    curve.location = patches.mean(axis=0)
+    link(scene, curve)
+    set_path(chassis, curve)
+    return curve
+
+
+def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
+    """Forward, left and up in rows, and the wheels, in world space."""
+    vehicle, wheels = tumble_of(chassis).vehicle, wheels_of(chassis)
+    with scene_context(scene_of(chassis), [chassis, *wheels]):
+        turn, depsgraph = own_axes(chassis).T, bpy.context.evaluated_depsgraph_get()
+        surfaces = [found for obj in wheels if (found := object_mesh(obj, depsgraph))]
+    forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
+    left = np.cross(up, forward)
+    if not (discs := [disc_about(surface, left) for surface in surfaces]):
+        raise SceneError(f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle')
+    return np.array([forward, left, up]), discs

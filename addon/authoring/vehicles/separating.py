@@ -12,28 +12,27 @@ from bpy.types import Mesh, Object
 
 from ....solver.algebra.arrays import Flags, Floats, Ints
 from ....solver.algebra.grouping import max_by, split_by
-from ...basics import matrices
-from ...basics.errors import SceneError
-from ...basics.meshes import island_labels, mesh_arrays
-from ...basics.planes import plane_of
-from ...basics.views import scene_of
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.evaluation import scene_of
+from ...blender.meshes import island_labels, points_and_triangles
+from ...blender.scene_settings import plane_of
 from ...properties.access import tumble_of
-from ..placing import link_beside
+from ..linking import link_beside
+from ..object_meshes import ObjectMesh
 from .discs import Disc
-from .editability import editable
-from .surfaces import Surface
-from .survey import Survey, footing_of, own_axes, read_model, survey
+from .model import VehicleModel, check_model, find_vehicle, footing_of, own_axes, read_model
 from .wheels import merge_tyres
 
 _REPEATERS = ("MIRROR", "ARRAY", "NODES")
 _MOST_ISLANDS = 200
 
 
-def survey_or_separate(active: Object, selected: list[Object]) -> Survey:
+def survey_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
     """If it cannot be a vehicle even with its wheels separated, it is left as it was."""
     depsgraph = bpy.context.evaluated_depsgraph_get
     try:
-        return editable(survey(active, selected, depsgraph()))
+        return check_model(find_vehicle(active, selected, depsgraph()))
     except SceneError:
         _, surfaces, _ = read_model(active, selected, depsgraph())
         copies = _separate_wheels(surfaces, own_axes(active)) if surfaces else []
@@ -41,7 +40,7 @@ def survey_or_separate(active: Object, selected: list[Object]) -> Survey:
             raise
     sources = list(dict.fromkeys(tumble_of(copy).separation.source for copy in copies))
     try:
-        found = editable(survey(active, [*selected, *copies], depsgraph()))
+        found = check_model(find_vehicle(active, [*selected, *copies], depsgraph()))
     except SceneError:
         rejoin([*sources, *copies])
         raise
@@ -52,7 +51,7 @@ def survey_or_separate(active: Object, selected: list[Object]) -> Survey:
     return found
 
 
-def _separate_wheels(surfaces: list[Surface], axes: Floats) -> list[Object]:
+def _separate_wheels(surfaces: list[ObjectMesh], axes: Floats) -> list[Object]:
     """Returns the new objects. The one with the longest island is the body, and is never cut."""
     islands = [island for each in surfaces for island in _islands(each)]
     longest = max(islands, key=lambda each: np.ptp(each.points, axis=0).max())
@@ -94,12 +93,12 @@ def _can_cut(obj: Object) -> bool:
     return obj.type == "MESH" and is_free and not (own.stash.is_set or own.separation.mesh)
 
 
-def _islands(surface: Surface) -> list[Surface]:
+def _islands(surface: ObjectMesh) -> list[ObjectMesh]:
     loose = surface.corners.reshape(-1, 3)
     labels = island_labels(loose, np.arange(len(loose)).reshape(-1, 3))[::3]
     pieces = ((surface.corners[each], surface.areas[each]) for each in split_by(labels))
     return [
-        Surface(surface.obj, corners.reshape(-1, 3), corners, areas)
+        ObjectMesh(surface.obj, corners.reshape(-1, 3), corners, areas)
         for corners, areas in pieces
         if areas.any()
     ]
@@ -141,7 +140,7 @@ def _mesh_without(obj: Object, modifiers: list[Any]) -> Mesh:
 
 def _homes(mesh: Mesh, world: Floats, discs: list[Disc]) -> Ints:
     """For each vertex, the wheel that holds all of its island. A shaft gets one past the last."""
-    points, triangles = mesh_arrays(mesh)
+    points, triangles = points_and_triangles(mesh)
     points = matrices.transform(world, points)
     labels = island_labels(points, triangles)
     homes, nearest = np.full(len(points), len(discs)), np.full(len(points), np.inf)

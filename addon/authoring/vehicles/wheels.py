@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
-from ...basics import matrices
-from ...basics.errors import SceneError
+from ...blender import matrices
+from ...blender.errors import SceneError
 from ...properties.access import tumble_of
+from ..object_meshes import ObjectMesh
 from .discs import Disc, disc_about, disc_across, discs_of, holds_two_wheels
 from .ground import Footing
-from .surfaces import Surface
 
 _ODD = 1.15
 """The ratio of radii on one axle that is taken for a mistake."""
@@ -34,7 +34,7 @@ class FoundWheel:
         return self.disc.surface.obj
 
 
-def gather_wheels(footing: Footing, surfaces: list[Surface]) -> list[FoundWheel]:
+def gather_wheels(footing: Footing, surfaces: list[ObjectMesh]) -> list[FoundWheel]:
     for tyre in footing.tyres:
         if holds_two_wheels(tyre):
             obj = tyre.surface.obj
@@ -92,7 +92,7 @@ def unpaired(discs: list[Disc], across: Floats) -> list[tuple[Disc, Floats]]:
 
 
 def _lost_mates(
-    wheels: list[FoundWheel], footing: Footing, surfaces: list[Surface]
+    wheels: list[FoundWheel], footing: Footing, surfaces: list[ObjectMesh]
 ) -> list[FoundWheel]:
     """Wheels that miss the ground by being the wrong size, opposite ones that do not."""
     level, found = np.array([np.cross(footing.across, footing.up), footing.across]), []
@@ -119,7 +119,7 @@ def _lost_mates(
     return found
 
 
-def pieces_of(disc: Disc, surfaces: list[Surface]) -> list[Object]:
+def pieces_of(disc: Disc, surfaces: list[ObjectMesh]) -> list[Object]:
     """What lies within a wheel and is centred on it, or is one of a ring, as bolts are."""
     inside = {}
     for surface in surfaces:

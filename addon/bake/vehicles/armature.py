@@ -8,13 +8,13 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ....solver.algebra.arrays import Floats
-from ...basics import matrices
-from ...basics.editing import editing_bones
+from ...blender import matrices
+from ...blender.modes import editing_bones
+from ...blender.rotation_modes import rotation_values
 from ...capture.nodes import Node
-from .. import extras
-from ..angles import rotation_values
-from ..channels import Channels
-from .runs import VehicleRun
+from ..artist_state import generated_objects
+from ..local_transforms import TransformKeys
+from .motion import VehicleMotion
 from .wheel_keys import key_wheel
 
 
@@ -29,7 +29,7 @@ class _Bone(NamedTuple):
 class GameArmature:
     """In its own space the vehicle stands on the origin, facing -Y."""
 
-    def __init__(self, vehicle: VehicleRun) -> None:
+    def __init__(self, vehicle: VehicleMotion) -> None:
         self._vehicle = vehicle
         axes = vehicle.poses[0, :3, :3] @ vehicle.axes
         hubs = np.array([wheel.hubs[0] for wheel in vehicle.wheels])
@@ -55,7 +55,7 @@ class GameArmature:
             for bone in self._bones
         }
 
-    def build(self, scene: Scene, parts: dict[Node, Channels]) -> list[Channels]:
+    def build(self, scene: Scene, parts: dict[Node, TransformKeys]) -> list[TransformKeys]:
         """Make the object, have `parts` hang from its bones, and return the bones' keys."""
         armature = self._new_object(scene)
         root, *wheels = self._bones
@@ -82,7 +82,7 @@ class GameArmature:
                 made.parent = data.edit_bones[0] if bone.part != self._vehicle.node else None
         data.display_type = "STICK"
         armature.matrix_world = Matrix(self._stance.tolist())
-        extras.adopt(scene, armature, chassis, f"{chassis.name} Armature")
+        generated_objects.adopt(scene, armature, chassis, f"{chassis.name} Armature")
         return armature
 
 
@@ -91,11 +91,11 @@ def _carried(poses: Floats, start: Floats) -> Floats:
     return poses @ (matrices.inverse(poses[0]) @ start)
 
 
-def _keys(armature: Object, bone: _Bone, rest: Floats) -> Channels:
+def _keys(armature: Object, bone: _Bone, rest: Floats) -> TransformKeys:
     local = matrices.inverse(rest) @ bone.poses
     rotations = rotation_values("QUATERNION", local, np.eye(4)[0])
     values = {"location": local[:, :3, 3], "rotation_quaternion": rotations}
-    return Channels(Node(armature, bone.name), values, space=rest)
+    return TransformKeys(Node(armature, bone.name), values, space=rest)
 
 
 def _wheel_names(places: Floats, radii: Floats) -> list[str]:

@@ -9,19 +9,19 @@ from collections.abc import Callable
 import numpy as np
 
 from ....solver.algebra.arrays import Floats
-from ...basics import matrices
-from ..angles import (
+from ...blender import matrices
+from ...blender.fcurves import MOST_KEYS_A_FRAME, interpolate_rows, subdivide_times
+from ...blender.rotation_modes import (
     delta_rotation,
     rotation_matrices,
     rotation_property,
     rotation_values,
     turns_about,
 )
-from ..channels import Channels
-from ..subframes import MOST_KEYS_A_FRAME, between, divided
-from .runs import VehicleRun, WheelRun
+from ..local_transforms import TransformKeys
+from .motion import VehicleMotion, WheelMotion
 
-Motion = Callable[[Floats], Floats]
+Trajectory = Callable[[Floats], Floats]
 """From times to (times, 4, 4)."""
 
 _STEP = math.radians(60)
@@ -34,14 +34,14 @@ _NUDGE = 1e-4
 """The share of the time between two keys over which a slope is measured."""
 
 
-def steady_rotation(keys: Channels) -> None:
+def steady_rotation(keys: TransformKeys) -> None:
     """Keep a part from lurching between frames where its rotation mode is near gimbal lock."""
     rotations = _rotations(keys)
     quaternions = rotation_values("QUATERNION", rotations, np.eye(4)[0])
     _key_rotations(keys, rotations, _halfway("QUATERNION", quaternions), _CHASSIS_WOBBLE)
 
 
-def key_wheel(keys: Channels, wheel: WheelRun, carrier: Motion | None = None) -> None:
+def key_wheel(keys: TransformKeys, wheel: WheelMotion, carrier: Trajectory | None = None) -> None:
     """Rework keys that have one a frame. `carrier` is the chassis, unless the keys' space is."""
     rolling = _Rolling(keys, wheel, carrier or _standing)
     times = keys.times = rolling.key_times()
@@ -61,20 +61,22 @@ def key_wheel(keys: Channels, wheel: WheelRun, carrier: Motion | None = None) ->
         keys.slopes["location"] = np.array([[leaving[0], *arriving], [*leaving, arriving[-1]]])
 
 
-def chassis_motion(vehicle: VehicleRun, chassis: Channels, wheel: Channels) -> Motion:
+def chassis_motion(
+    vehicle: VehicleMotion, chassis: TransformKeys, wheel: TransformKeys
+) -> Trajectory:
     """The chassis as Blender plays it, in the space of a wheel's keys."""
     link = (matrices.inverse(wheel.space) @ chassis.space) * np.ones((len(vehicle.poses), 1, 1))
     locations = chassis.values["location"] + _delta_location(chassis)
     return lambda times: (
-        between(link, times)
-        @ matrices.compose(_rotations(chassis, times), between(locations, times))
+        interpolate_rows(link, times)
+        @ matrices.compose(_rotations(chassis, times), interpolate_rows(locations, times))
     )
 
 
 class _Rolling:
     """A wheel's motion taken apart into its carrier's, its hub's, its steering and its spin."""
 
-    def __init__(self, keys: Channels, wheel: WheelRun, carrier: Motion) -> None:
+    def __init__(self, keys: TransformKeys, wheel: WheelMotion, carrier: Trajectory) -> None:
         self._carrier, self._spin = carrier, wheel.states["spin"]
         self._frames = np.arange(len(self._spin), dtype=float)
         self._most_keys = MOST_KEYS_A_FRAME // wheel.steps
@@ -92,11 +94,11 @@ class _Rolling:
         """The radius of the circle in which its origin goes round the axle."""
 
     def rotations(self, times: Floats) -> Floats:
-        spun = turns_about(self._axle, between(self._spin, times))
-        return matrices.rotation_part(self._mounted(times)) @ spun
+        spun = turns_about(self._axle, interpolate_rows(self._spin, times))
+        return matrices.rotation_of(self._mounted(times)) @ spun
 
     def origins(self, times: Floats, rotations: Floats) -> Floats:
-        arms = np.einsum("tij,tj->ti", rotations, between(self._arms, times))
+        arms = np.einsum("tij,tj->ti", rotations, interpolate_rows(self._arms, times))
         return self._mounted(times)[:, :3, 3] - arms
 
     def key_times(self) -> Floats:
@@ -109,24 +111,26 @@ class _Rolling:
             path = self.origins(times, self.rotations(times))
             bulge = np.linalg.norm(path[1::2] - (path[:-1:2] + path[2::2]) / 2, axis=1)
             counts = np.maximum(counts, np.sqrt(bulge / self.tolerance))
-        return divided(self._frames, np.minimum(counts, self._most_keys))
+        return subdivide_times(self._frames, np.minimum(counts, self._most_keys))
 
     def _mounted(self, times: Floats) -> Floats:
-        return self._carrier(times) @ between(self._mounts, times)
+        return self._carrier(times) @ interpolate_rows(self._mounts, times)
 
 
 def _standing(times: Floats) -> Floats:
     return np.broadcast_to(np.eye(4), (len(times), 4, 4))
 
 
-def _delta_location(keys: Channels) -> Floats:
+def _delta_location(keys: TransformKeys) -> Floats:
     return np.array(getattr(keys.node.owner, "delta_location", (0, 0, 0)))
 
 
-def _rotations(keys: Channels, places: Floats | None = None) -> Floats:
+def _rotations(keys: TransformKeys, places: Floats | None = None) -> Floats:
     """What the keys play, with any delta: on each of them, or at fractional places among them."""
     values = keys.values[rotation_property(keys.mode)]
-    own = rotation_matrices(keys.mode, values if places is None else between(values, places))
+    own = rotation_matrices(
+        keys.mode, values if places is None else interpolate_rows(values, places)
+    )
     return delta_rotation(keys.node.owner, keys.mode) @ own
 
 
@@ -134,7 +138,7 @@ def _halfway(mode: str, values: Floats) -> Floats:
     return rotation_matrices(mode, (values[:-1] + values[1:]) / 2)
 
 
-def _key_rotations(keys: Channels, rotations: Floats, halfway: Floats, wobble: float) -> None:
+def _key_rotations(keys: TransformKeys, rotations: Floats, halfway: Floats, wobble: float) -> None:
     """In the owner's own mode, unless that strays from `halfway` where quaternions would not."""
     owner, values, misses = keys.node.owner, {}, {}
     for mode in {keys.mode, "QUATERNION"}:

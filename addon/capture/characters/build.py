@@ -1,164 +1,216 @@
-"""How tall and wide a character is, where its feet are, and which way it faces."""
+"""Put characters in the shot: their capsules, where they go, and their release into ragdolls."""
 
-from typing import Any, NamedTuple
+from collections.abc import Container
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
+from ....solver import Body3, Capsule, Collider3, FloatingWalk, KinematicWalk, ShotCharacter, Sphere
+from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats
-from ....solver.algebra.planes import Plane
-from ....solver.algebra.vectors import tangents
-from ...authoring.fitting.words import read_name
-from ...authoring.sheets import Sheet, sheet_of
-from ...basics import matrices
-from ...basics.actions import animated_paths
-from ...basics.planes import plane_of
-from ...basics.units import metres_per_unit
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.scene_settings import effective_gravity, plane_of
 from ...properties import access
-from ...reading.geometry import GeometryReader
-
-_HUMAN_HEIGHT, _HUMAN_RADIUS = 1.8, 0.3
-_SLICES = 15
-_STICKING_OUT = 1.3
-"""A slice this much wider than most is through outstretched arms or a stride, and is left out."""
-_SLIMMEST = 1 / 8
-"""A skeleton's least radius, in heights."""
-_ABOVE_ORIGIN, _BELOW_ORIGIN = 0.15, 0.03
-"""In heights. A rig whose lowest point is this near its origin is in mid-step on that level."""
-_THIN = 0.1
-_RESTING_FORWARD = {0: (0, -1, 0), 1: (0, 0, 1), 2: (0, -1, 0)}
-"""By which of its own axes is up."""
+from ...properties.access import ragdoll_of, tumble_of
+from ..colliders.compounds import layers_of
+from ..nodes import Node
+from ..paths import route_along
+from ..pushes import kicks
+from ..samples import Samples, collapse_if_constant
+from ..selected_only import set_follow
+from ..shot_builder import ShotBuilder
+from .dimensions import CharacterSize, measure_character
+from .problems import warn_of_character
 
 
-class Build(NamedTuple):
-    """In world space and scene units."""
-
-    feet: Floats
-    """The point of the ground below its middle."""
-    height: float
-    radius: float
-    forward: Floats
-
-
-def measure(obj: Object, up: Floats, depsgraph: Depsgraph) -> Build:
-    """As it is posed now."""
+def add_character(
+    builder: ShotBuilder,
+    obj: Object,
+    depsgraph: Depsgraph,
+    *,
+    plays: bool = False,
+    build: CharacterSize | None = None,
+) -> None:
+    """One that `plays` its animation, which may be its bake, is only an obstacle."""
     scene: Any = depsgraph.scene
-    plane, origin = plane_of(scene), np.array(obj.matrix_world)[:3, 3]
-    members = access.worn_by(obj)
-    rigs = [each for each in members if access.pose_bones(each)]
-    sheets = _sheets(members, depsgraph, plane)
-    forward = _forward(obj, rigs, sheets, up, plane)
-    edges = np.concatenate([np.zeros((0, 2, 3)), *map(_edges, sheets or map(_skeleton, rigs))])
-    if not len(edges):
-        metres = metres_per_unit(scene)
-        return Build(origin, _HUMAN_HEIGHT / metres, _HUMAN_RADIUS / metres, forward)
-    axes = np.array([forward, np.cross(up, forward), up])
-    edges = (edges - origin) @ axes.T
-    low, height = edges[..., 2].min(), float(np.ptp(edges[..., 2]))
-    seen = np.ones(2, bool) if plane is None else np.abs(axes[:2, plane.depth]) < 0.5
-    if plane is not None and not seen.all() and not _is_flat(sheets, plane):
-        seen = np.array([True, False])  # It will walk in profile.
-    middle, radius = _girth(edges, low + height * (np.arange(_SLICES) + 0.5) / _SLICES, seen)
-    if rigs:
-        radius = max(radius, _SLIMMEST * height)
-        if np.linalg.norm(middle) < radius:
-            middle = np.zeros(2)
-            is_unsure = not sheets or any(map(_is_acting, rigs))
-            if is_unsure and -_BELOW_ORIGIN * height < low < _ABOVE_ORIGIN * height:
-                low, height = 0.0, height + low
-    return Build(origin + np.append(middle, low) @ axes, height, radius, forward)
-
-
-def _is_acting(rig: Object) -> bool:
-    return any(path.startswith("pose.") for path in animated_paths(rig))
-
-
-def _is_flesh(obj: Object) -> bool:
-    """Unlike a raised sword, or a bone's widget."""
-    names = (obj.name, obj.parent_bone) if obj.parent_type == "BONE" else ()
-    return not obj.hide_render and not any(read_name(name).is_weapon for name in names)
-
-
-def _sheets(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Sheet]:
-    solid = list(filter(access.has_geometry, members))
-    reader, found = GeometryReader(depsgraph), []
-    for obj in list(filter(_is_flesh, solid)) or solid:
-        if plane is not None:
-            found.append(sheet_of(obj, depsgraph, plane))
-        else:
-            surface, world = reader.surface(obj), np.array(obj.matrix_world)
-            found.append((surface.points @ world[:3, :3].T + world[:3, 3], surface.triangles))
-    return [sheet for sheet in found if sheet is not None and len(sheet[1])]
-
-
-def _skeleton(rig: Any) -> Sheet:
-    """Each bone as a triangle of no width."""
-    bones = [bone for bone in rig.pose.bones if bone.bone.use_deform] or rig.pose.bones
-    ends = np.array([rig.matrix_world @ end for bone in bones for end in (bone.head, bone.tail)])
-    return ends, 2 * np.arange(len(bones))[:, None] + (0, 1, 1)
-
-
-def _edges(sheet: Sheet) -> Floats:
-    points, triangles = sheet
-    return points[triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)]
-
-
-def _girth(edges: Floats, levels: Floats, seen: Any) -> tuple[Floats, float]:
-    """The level middle and the half width of its trunk, from slices through it."""
-    start, run, bounds = edges[:, 0], edges[:, 1] - edges[:, 0], []
-    for level in levels:
-        cut = (edges[:, 0, 2] < level) != (edges[:, 1, 2] < level)
-        if cut.any():
-            points = start[cut] + run[cut] * ((level - start[cut, 2]) / run[cut, 2])[:, None]
-            bounds.append((points.min(0), points.max(0)))
-    slices = np.array(bounds or [(edges.min((0, 1)), edges.max((0, 1)))])[..., :2]
-    widths = (np.ptp(slices, axis=1) * seen).max(1)
-    trunk = widths <= _STICKING_OUT * np.median(widths)
-    return np.median(slices[trunk].mean(1), axis=0), float(widths[trunk].max()) / 2
-
-
-def _forward(
-    obj: Object, rigs: list[Object], sheets: list[Sheet], up: Floats, plane: Plane | None
-) -> Floats:
-    """Level, and of unit length."""
-    own, chosen = np.array(obj.matrix_world)[:3, :3], access.tumble_of(obj).character.forward
-    axes = matrices.unit(own.T)
-    if chosen[:4] in ("POS_", "NEG_"):
-        way = axes["XYZ".index(chosen[-1])] * (1 if chosen[0] == "P" else -1)
-    elif plane is not None and _is_flat(sheets, plane):
-        # It is drawn facing the end of its own axis that lies across the picture.
-        way = axes[np.abs(axes[:2, plane.right]).argmax()]
-        if not up[plane.depth]:
-            way = np.eye(3)[plane.right] * np.copysign(1.0, way[plane.right])
-    elif (left := _leftward(rigs)).any():
-        way = np.cross(left, up)
-        nearness = axes @ matrices.unit(way)
-        if np.abs(nearness).max() > 0.8:  # A stride twists it, but it was built along an axis.
-            way = (axes * np.sign(nearness)[:, None])[np.abs(nearness).argmax()]
+    node, up, plane = Node(obj), up_in(scene), plane_of(scene)
+    if plays and has_release(obj):  # Its limbs are the obstacle.
+        builder.add_body(node, None, motion=builder.motion(node))
+        builder.indices[node] = len(builder.nodes) - 1
+        return
+    builder.check_scale(node)
+    build = build or measure_character(obj, up, depsgraph)
+    walk = add_capsule(builder, obj, build, up, from_above=bool(plane and up[plane.depth]))
+    bodies, index = builder.shot.bodies, builder.indices[node]
+    if plays:
+        bodies[index] = replace(bodies[index], body=None, motion=builder.motion(node))
     else:
-        way = np.array(_RESTING_FORWARD[int(np.abs(axes @ up).argmax())]) @ axes
-    way = way - up * (way @ up)
-    return matrices.unit(way) if np.linalg.norm(way) > 1e-6 else tangents(up)[0]
+        builder.shot.characters.append(ShotCharacter(index, walk, forward=build.forward))
 
 
-def _leftward(rigs: list[Object]) -> Floats:
-    """From its right bones to its left ones, or zero if they do not say."""
-    sides: dict[str | None, list[Any]] = {"l": [], "r": [], None: []}
-    for rig in rigs:
-        for bone in access.pose_bones(rig):
-            if not (name := read_name(bone.name)).is_helper:
-                sides[name.side].append(rig.matrix_world @ bone.head)
-    if not sides["l"] or not sides["r"]:
-        return np.zeros(3)
-    return np.mean(sides["l"], axis=0) - np.mean(sides["r"], axis=0)
+def direct_characters(builder: ShotBuilder) -> None:
+    """All bodies must be in the draft, with the ragdolls' props."""
+    for place, entry in enumerate(builder.shot.characters):
+        obj = builder.nodes[entry.body].obj
+        directed = replace(entry, **_directions(builder, obj), **_release(builder, obj, entry.body))
+        builder.shot.characters[place] = directed
+        warn_of_character(builder, obj, directed)
 
 
-def _is_flat(sheets: list[Sheet], plane: Plane) -> bool:
-    """Whether it is thin, or is layers that face the viewer."""
-    if not sheets:
-        return False
-    corners = np.concatenate([points[triangles] for points, triangles in sheets])
-    size = np.ptp(corners, axis=(0, 1))
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    facing = np.abs(normals[:, plane.depth]).sum() >= 0.9 * np.linalg.norm(normals, axis=1).sum()
-    return bool(facing or size[plane.depth] < _THIN * size.max())
+def _directions(builder: ShotBuilder, obj: Object) -> dict[str, Any]:
+    samples, settings = builder.samples, tumble_of(obj).character
+
+    def keyed(name: str) -> Any:
+        return collapse_if_constant(samples.series(obj, f"tumble.character.{name}"))
+
+    jumps = kicks(samples, obj, "tumble.character.jump").clip(0) * samples.metres
+    route = route_along(builder, settings.path, obj)
+    return {
+        "velocity": keyed("velocity") * samples.metres,
+        "speed": keyed("speed") * samples.metres,
+        "route": route,
+        "target": None if route else _target(builder, obj, settings.target),
+        "stop_distance": settings.stop_distance * samples.metres,
+        "facing": keyed("facing"),
+        "face_travel": settings.face_travel,
+        "jumps": jumps if jumps.any() else None,
+    }
+
+
+def _target(builder: ShotBuilder, obj: Object, target: Object | None) -> Any:
+    """The body that it goes along with, or else its place on each frame."""
+    if target is None:
+        return None
+    label, node = f'"{target.name}", the target of "{obj.name}",', Node(target)
+    if not target.users_collection and target.library is None:
+        raise SceneError(f"{label} has been deleted. Choose another, or none")
+    if Node(obj) in node.lineage():
+        raise SceneError(f"{label} goes along with it, and can never be reached. Choose another")
+    host = builder.host(node)
+    if target in builder.figures and host is None:
+        host = Node(target, next(iter(builder.figures[target].hierarchy.parts)))
+    if host is not None:
+        return builder.indices[host]
+    return collapse_if_constant(builder.samples.world[node][:, :3, 3]) * builder.samples.metres
+
+
+def _release(builder: ShotBuilder, obj: Object, capsule: int) -> dict[str, Any]:
+    settings, armature, samples = tumble_of(obj).character, ragdoll_of(obj), builder.samples
+    if not has_release(obj) or armature not in builder.figures:
+        return {}
+    rig = list(builder.figures).index(armature)
+    builder.shot.ignored_pairs += [(capsule, limb.body) for limb in builder.shot.rigs[rig].limbs]
+    frame = max(samples.index_of(settings.release_frame), 0)
+    speed = settings.release_speed * samples.metres
+    return {
+        "rig": rig,
+        "release_frame": frame if settings.use_release_frame else None,
+        "release_speed": speed if settings.use_release_speed else None,
+    }
+
+
+_LONGEST_LEGS = 0.6
+"""In heights: the most by which a floating capsule clears the ground."""
+_THICKEST_SKIN = 0.1
+"""In radii."""
+_SHARED = "max_slope coyote_time turning_angvel"
+_FLOATING = """spring_strength spring_dampening acceleration air_acceleration
+    free_fall_extra_gravity tilt_offset_angvel tilt_offset_angacl"""
+
+
+def up_in(scene: Scene) -> Floats:
+    """Against gravity, as the solver has it."""
+    gravity, plane = effective_gravity(scene, np.array(scene.gravity)), plane_of(scene)
+    if scene.use_gravity and gravity.any():
+        return -matrices.unit(gravity)
+    return np.eye(3)[2 if plane is None or plane.name == "XY" else plane.up]
+
+
+def add_capsule(
+    builder: ShotBuilder, obj: Object, build: CharacterSize, up: Floats, *, from_above: bool
+) -> KinematicWalk | FloatingWalk:
+    """Standing at its own height leaves the object's feet on the ground."""
+    node, settings, metres = Node(obj), tumble_of(obj).character, builder.samples.metres
+    radius = (settings.radius if settings.use_radius else build.radius) * metres
+    height = (settings.height if settings.use_height else build.height) * metres
+    if from_above:  # Only its width is seen.
+        height = 2 * radius
+    if min(radius, height) <= 1e-4 * max(radius, height):
+        raise SceneError(
+            f"The character {node.label} has no height or no width. Set its capsule's size"
+        )
+    floats, step = settings.type == "FLOATING", settings.step_height * metres
+    skin = min(settings.skin * metres, _THICKEST_SKIN * min(radius, height / 2))
+    gap = 0.0 if from_above else min(step, _LONGEST_LEGS * height) if floats else skin
+    half = (height - gap) / 2
+    radius, start = min(radius, half), builder.samples.start(node)
+    centre = build.feet * metres + up * (0.0 if from_above else gap + half)
+    collider = Collider3(
+        Capsule(radius, half - radius) if half > radius * (1 + 1e-6) else Sphere(radius),
+        matrices.transform(matrices.inverse(start), centre),
+        rotation=rotations.aligning(np.eye(3)[1], up @ start[:3, :3]),
+        friction=0.0 if floats else Collider3.friction,
+        layers=layers_of(settings),
+    )
+    builder.stretches[node] = builder.samples.stretch(node)[None]
+    builder.add_body(node, collider, Body3(settings.mass, kinematic=not floats))
+    numbers: dict[str, Any] = {name: getattr(settings, name) for name in _SHARED.split()}
+    numbers["mask"] = collider.layers.mask
+    if not floats:
+        return KinematicWalk(
+            step_height=step,
+            skin=skin,
+            push_force=settings.push_force,
+            mass=settings.mass,
+            **numbers,
+        )
+    return FloatingWalk(
+        float_height=settings.float_height * metres if settings.use_float_height else gap + half,
+        cling_distance=settings.cling_distance * metres,
+        **{name: getattr(settings, name) for name in _FLOATING.split()},
+        **numbers,
+    )
+
+
+def has_release(character: Object) -> bool:
+    settings = access.tumble_of(character).character
+    wanted = settings.use_release_frame or settings.use_release_speed
+    return wanted and access.ragdoll_of(character) is not None
+
+
+def idle_ragdolls(characters: list[Object]) -> set[Object | None]:
+    """Those that their characters are never released into, whose bones a bake leaves alone."""
+    return {access.ragdoll_of(obj) for obj in characters if not has_release(obj)}
+
+
+def hold_at_start(samples: Samples, characters: list[Object], alone: Container[Object]) -> None:
+    """The walk takes the place of a character's own motion, so all that it carries loses that."""
+    for obj in sorted(characters, key=lambda obj: len(list(Node(obj).lineage()))):
+        root = Node(obj)
+        if obj in alone:
+            continue
+        if samples.moves(root):
+            back = samples.rigid[root][0] @ matrices.inverse(samples.rigid[root])
+            for node in [node for node in samples.world if root in node.lineage()]:
+                samples.world[node] = back @ samples.world[node]
+                samples.rigid[node] = back @ samples.rigid[node]
+        if has_release(obj) and (armature := access.ragdoll_of(obj)) is not None:
+            set_follow(samples, armature, np.ones(samples.count))
+
+
+def without_worn(builder: ShotBuilder, bodies: list[Object]) -> list[Object]:
+    """A character collides as its capsule alone."""
+    kept = []
+    for obj in bodies:
+        host = builder.host(Node(obj))
+        if host is None or host.bone or not access.is_character(host.obj):
+            kept.append(obj)
+        else:
+            builder.warnings.append(
+                f'"{obj.name}" is carried by the character {host.label}, which collides as its '
+                "capsule alone. Set its body type to None, or make it active and use a joint"
+            )
+    return kept

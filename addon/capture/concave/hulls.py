@@ -1,4 +1,4 @@
-"""Convex pieces, in a space where the whole mesh lies between -1 and 1."""
+"""Convex pieces and their shares of the mass, in a space where the mesh lies between -1 and 1."""
 
 from itertools import product
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats
 from ....solver.shapes import mass
-from ....solver.shapes.hull import arrays_of, wrapped
+from ....solver.shapes.hull import arrays_of, build_hull
+from .clean_mesh import CleanMesh
 
 SHEET = 0.02
 """The thickness of what has none: a hundredth of the mesh's size."""
@@ -17,7 +18,7 @@ _BATCH = 4096
 _DIRECTIONS = np.array(list(product((-1, 1), repeat=3)))
 
 
-class Hull(NamedTuple):
+class PieceHull(NamedTuple):
     points: Floats
     normals: Floats
     """(3, faces)"""
@@ -40,14 +41,16 @@ class Hull(NamedTuple):
         return np.einsum("nc,nck->nk", shares, self.tetrahedra[chosen])
 
 
-def hull_of(points: Floats) -> Hull:
-    with wrapped(points.T) as hull:
+def piece_hull(points: Floats) -> PieceHull:
+    with build_hull(points.T) as hull:
         (corners, triangles, *_), solid = arrays_of(hull), mass.of_hull(hull)
     a, b, c = corners.T[triangles]
     normals = np.cross(b - a, c - a)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     tetrahedra = np.stack([np.broadcast_to(solid.centre, a.shape), a, b, c], axis=1)
-    return Hull(corners.T, normals.T, (normals * a).sum(1), tetrahedra, solid.mass, solid.centre)
+    return PieceHull(
+        corners.T, normals.T, (normals * a).sum(1), tetrahedra, solid.mass, solid.centre
+    )
 
 
 def principal_axes(points: Floats) -> tuple[Floats, Floats]:
@@ -57,7 +60,7 @@ def principal_axes(points: Floats) -> tuple[Floats, Floats]:
     return axes, np.ptp(offsets @ axes.T, axis=0)
 
 
-def with_body(points: Floats) -> Floats:
+def thicken(points: Floats) -> Floats:
     """The points, doubled along any direction in which they are flat."""
     axes, widths = principal_axes(points)
     for step in axes[widths < SHEET / 20] * SHEET / 4:
@@ -65,13 +68,13 @@ def with_body(points: Floats) -> Floats:
     return points
 
 
-def simple_hull(points: Floats) -> Hull:
+def simple_hull(points: Floats) -> PieceHull:
     """Of the few points that matter most, since the solver pays for each corner."""
-    points = with_body(points)
+    points = thicken(points)
     axes, widths = principal_axes(points)
     # With the object's own axes among them, a base stays where it is seen.
     directions = np.concatenate([np.eye(3), -np.eye(3), _DIRECTIONS / widths @ axes, axes, -axes])
-    hull = hull_of(points[np.unique((points @ directions.T).argmax(axis=0))])
+    hull = piece_hull(points[np.unique((points @ directions.T).argmax(axis=0))])
     for _ in range(MOST_CORNERS):
         room = min(MOST_CORNERS - len(hull.points), 4)
         heights: Floats = points @ hull.normals - hull.levels
@@ -80,5 +83,61 @@ def simple_hull(points: Floats) -> Hull:
         if room <= 0 or not len(worst):
             break
         added = list(dict.fromkeys(heights.argmax(axis=0)[worst].tolist()))[:room]
-        hull = hull_of(np.concatenate([hull.points, points[added]]))
+        hull = piece_hull(np.concatenate([hull.points, points[added]]))
     return hull
+
+
+_SAMPLES = 8000
+_FEWEST_SAMPLES = 40
+_LEAST_FILL = 1e-3
+
+
+def fill_shares(surface: CleanMesh, hulls: list[PieceHull], unsquash: Floats) -> Floats:
+    """The share of each hull that is solid. Times `unsquash`, the mesh has its true proportions."""
+    volumes = np.array([hull.volume for hull in hulls])
+    amounts, repeats = _enclosed_volumes(surface, hulls)
+    shell = CleanMesh(surface.points * unsquash, surface.triangles)
+    sheet = shell.areas * SHEET / unsquash.prod()
+    signed = surface.volumes.sum()
+    if surface.is_closed and signed > 1e-9 and repeats < 1.01:
+        total, centre = signed, 0.75 * surface.volumes @ surface.middles / signed
+    elif not surface.is_sheet and amounts.sum() > (0 if surface.is_closed else sheet.sum()):
+        return np.maximum(amounts / volumes, _LEAST_FILL)  # It overlaps itself, or has holes.
+    else:
+        total, centre = sheet.sum(), sheet @ surface.middles / sheet.sum()
+        amounts = _nearest_masses(surface, hulls, sheet)
+    amounts = np.maximum(amounts, _LEAST_FILL * volumes)
+    for _ in range(3):
+        amounts = _balance(amounts, hulls, centre)
+    return amounts * total / amounts.sum() / volumes
+
+
+def _enclosed_volumes(surface: CleanMesh, hulls: list[PieceHull]) -> tuple[Floats, float]:
+    """The mesh's volume within each hull, and how often it covers that volume on average."""
+    whole, amounts, repeated = sum(hull.volume for hull in hulls), [], 0.0
+    for hull in hulls:
+        points = hull.scattered(max(int(_SAMPLES * hull.volume / whole), _FEWEST_SAMPLES))
+        sharers = np.sum([other.heights(points) < 0 for other in hulls], axis=0)
+        each, layers = hull.volume / len(points) / np.maximum(sharers, 1), surface.layers(points)
+        amounts.append(each @ (layers > 0))
+        repeated += each @ layers
+    return np.array(amounts), repeated / (sum(amounts) or 1.0)
+
+
+def _nearest_masses(surface: CleanMesh, hulls: list[PieceHull], masses: Floats) -> Floats:
+    """The part of the triangles' masses that lies nearest to each hull."""
+    chosen = np.searchsorted(masses.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES * masses.sum())
+    shares = np.random.default_rng(0).dirichlet(np.ones(3), _SAMPLES)
+    points = np.einsum("nc,nck->nk", shares, surface.points[surface.triangles[chosen]])
+    nearest = np.argmin([hull.heights(points) for hull in hulls], axis=0)
+    return np.bincount(nearest, minlength=len(hulls)) * masses.sum() / _SAMPLES
+
+
+def _balance(amounts: Floats, hulls: list[PieceHull], centre: Floats) -> Floats:
+    """Tilted as little as brings their centre of mass to `centre`, where the hulls allow it."""
+    centres = np.array([hull.centre for hull in hulls])
+    shares = amounts / amounts.sum()
+    arms = centres - shares @ centres
+    spread = (arms.T * shares) @ arms + 1e-4 * np.eye(3)
+    tilt = arms @ np.linalg.solve(spread, centre - shares @ centres)
+    return amounts * (1 + tilt / max(1.0, 2 * np.abs(tilt).max()))

@@ -25,9 +25,9 @@ from ...algebra.vec import (
 from ...compiling import inline, kernel
 from ...dynamics.bodies import wake
 from ...dynamics.state import State, host_of, is_movable
-from .character import Character, Surface, least_rise, lose_footing, stand_on, take_off
-from .queries import Senses, gravity_on, level, velocity_of
-from .sensors import along_barriers, find_barriers, look_down
+from .ground_sensor import along_barriers, find_barriers, find_ground
+from .queries import QueryContext, gravity_on, level, velocity_of
+from .state import Character, SurfaceHit, least_rise, leave_ground, stand_on, take_off
 from .turning import stand_up
 
 DAMPER = 60.0
@@ -40,78 +40,98 @@ _STANDING_SPEED = 1e-3
 
 
 @kernel
-def hover(state: State, senses: Senses, me: Character) -> None:
-    body = state.bodies[me.body]
-    up = senses.up
+def move_floating(state: State, context: QueryContext, character: Character) -> None:
+    body = state.bodies[character.body]
+    up = context.up
     duration = state.duration
-    gravity = gravity_on(state, me.body)
-    wake(state, me.body)
-    desired, velocity = level(state, senses, me.desired_velocity), body.velocity.linear
-    ground, toe = look_down(state, senses, me, (desired + up * dot(velocity, up)) * duration)
+    gravity = gravity_on(state, character.body)
+    wake(state, character.body)
+    desired, velocity = level(state, context, character.desired_velocity), body.velocity.linear
+    ground, toe = find_ground(
+        state, context, character, (desired + up * dot(velocity, up)) * duration
+    )
     rise = clamp(dot(ground.normal, up), LEAST_RISE, 1.0)
-    held, leaving = _find_hold(state, senses, me, ground, rise)
+    held, leaving = _find_hold(state, context, character, ground, rise)
     # Walls are felt from the height at which it should be, so that stairs do not stop it.
-    me.centre += up * greater(me.sag, 0.0)
-    moving = level(state, senses, velocity - me.ground_velocity)
-    find_barriers(state, senses, me, toe, greater(length(moving), length(desired)) * duration)
+    character.centre += up * greater(character.sag, 0.0)
+    moving = level(state, context, velocity - character.ground_velocity)
+    find_barriers(
+        state, context, character, toe, greater(length(moving), length(desired)) * duration
+    )
     # Pressed against a wall, it would be held by friction.
-    desired = along_barriers(state, senses, me, desired, False)
-    stop = along_barriers(state, senses, me, moving, True) - moving if me.grounded else ZERO
+    desired = along_barriers(state, context, character, desired, False)
+    stop = (
+        along_barriers(state, context, character, moving, True) - moving
+        if character.grounded
+        else ZERO
+    )
     body.velocity += Spatial(stop, ZERO)
-    downhill = unit(level(state, senses, ground.normal)) if held and not me.grounded else ZERO
+    downhill = (
+        unit(level(state, context, ground.normal)) if held and not character.grounded else ZERO
+    )
     desired += downhill * (greater(dot(moving, downhill), 0.0) - dot(desired, downhill))
     change = _towards(
-        moving + stop, desired, (me.acceleration if held else me.air_acceleration) * duration
+        moving + stop,
+        desired,
+        (character.acceleration if held else character.air_acceleration) * duration,
     )
     change -= downhill * (dot(gravity, up) * rise * root(1.0 - rise * rise) * duration)
     push = change * (1.0 / duration)
     if held:
-        lift = _spring(me, leaving, duration) - dot(change + stop, ground.normal) / rise
+        lift = _spring(character, leaving, duration) - dot(change + stop, ground.normal) / rise
         push += up * (lift / duration) - gravity
         _weigh_on(state, ground, gravity, body.mass)
-    elif not (is_zero(gravity) or me.jumping):
-        push -= up * me.free_fall_extra_gravity
+    elif not (is_zero(gravity) or character.jumping):
+        push -= up * character.free_fall_extra_gravity
     body.load += Spatial(push * body.mass, ZERO)
-    stand_up(state, senses, me)
+    stand_up(state, context, character)
 
 
 @kernel
 def _find_hold(
-    state: State, senses: Senses, me: Character, ground: Surface, rise: float
+    state: State, context: QueryContext, character: Character, ground: SurfaceHit, rise: float
 ) -> tuple[bool, float]:
     """Note its footing and let it jump. Returns whether the spring holds it, and its climb."""
-    body = state.bodies[me.body]
+    body = state.bodies[character.body]
     under = velocity_of(state, ground)
     duration = state.duration
     # Measured from the ground's plane, so that a slope is followed without lag.
     leaving = dot(body.velocity.linear - under, ground.normal) / rise
-    sag = me.float_height - ground.measure
+    sag = character.float_height - ground.measure
     # On the ground it clings. From the air it must first come down to its height.
-    clings = ((me.ground >= 0 and not me.jumping) or me.fresh) and -sag <= me.cling_distance
-    held = clings or (sag - leaving * duration >= 0.0 and (leaving <= 0.0 or not me.jumping))
-    stands = held and rise >= least_rise(me)
+    clings = (
+        (character.ground >= 0 and not character.jumping) or character.fresh
+    ) and -sag <= character.cling_distance
+    held = clings or (sag - leaving * duration >= 0.0 and (leaving <= 0.0 or not character.jumping))
+    stands = held and rise >= least_rise(character)
     # Its footing went at some moment within the last tick.
-    since = math.inf if me.fresh else 0.5 * duration if me.grounded else me.air_time + duration
-    me.air_time = 0.0 if stands else since
-    lose_footing(me)
+    since = (
+        math.inf
+        if character.fresh
+        else 0.5 * duration
+        if character.grounded
+        else character.air_time + duration
+    )
+    character.air_time = 0.0 if stands else since
+    leave_ground(character)
     if held:
-        stand_on(me, ground)
-        me.ground_velocity, me.jumping = under, False
-    jump = take_off(me, -dot(gravity_on(state, me.body), senses.up))
+        stand_on(character, ground)
+        character.ground_velocity, character.jumping = under, False
+    jump = take_off(character, -dot(gravity_on(state, character.body), context.up))
     if jump > 0.0:
-        lag = dot(me.ground_velocity - body.velocity.linear, senses.up)
-        body.velocity = body.velocity + Spatial(senses.up * (jump + lag), ZERO)
+        lag = dot(character.ground_velocity - body.velocity.linear, context.up)
+        body.velocity = body.velocity + Spatial(context.up * (jump + lag), ZERO)
         held = False
-    me.grounded, me.sag = stands and held, sag if held else 0.0
+    character.grounded, character.sag = stands and held, sag if held else 0.0
     return held, leaving
 
 
 @inline
-def _spring(me: Character, leaving: float, duration: float) -> float:
+def _spring(character: Character, leaving: float, duration: float) -> float:
     """The change of upward speed in a tick. It is implicit, and so stable at any strength."""
-    spring = me.spring_strength * duration
-    damper = (DAMPER * me.spring_dampening + spring) * duration
-    return (spring * me.sag - damper * leaving) / (1.0 + damper)
+    spring = character.spring_strength * duration
+    damper = (DAMPER * character.spring_dampening + spring) * duration
+    return (spring * character.sag - damper * leaving) / (1.0 + damper)
 
 
 @inline
@@ -122,7 +142,7 @@ def _towards(velocity: Vec, desired: Vec, most: float) -> Vec:
 
 
 @kernel
-def _weigh_on(state: State, ground: Surface, gravity: Vec, mass: float) -> None:
+def _weigh_on(state: State, ground: SurfaceHit, gravity: Vec, mass: float) -> None:
     """With its weight alone. The damper's force would shake a light footing to pieces."""
     body = state.bodies[ground.body]
     if is_movable(body):

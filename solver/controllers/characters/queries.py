@@ -10,7 +10,7 @@ from ...collision.queries import Query, cast, find_near, probe_with_point
 from ...compiling import Table, inline, kernel, record
 from ...dynamics.bodies import velocity_at
 from ...dynamics.state import State, is_movable
-from .character import NOTHING, Character, Surface, touch_of
+from .state import NOTHING, Character, SurfaceHit, touch_of
 
 _UNDER_EDGE = 0.01
 """In radii: how far below an edge its riser is felt for."""
@@ -19,11 +19,11 @@ SAME_SIDE = 0.5
 
 
 @record
-class Bound:
+class CollisionPlane:
     """A surface nearby. It is not entered by a way for which `normal · way >= -measure`."""
 
     body: int
-    part: int
+    proxy: int
     triangle: int
     point: Vec
     normal: Vec
@@ -48,38 +48,38 @@ class Wall:
 
 
 @record
-class Senses:
+class QueryContext:
     up: Vec
     duration: float
     ahead: float
     """The time by which the world has yet to catch up with a kinematic character."""
-    bounds: Table[Bound]
-    others: Table[Bound]
+    planes: Table[CollisionPlane]
+    others: Table[CollisionPlane]
     walls: Table[Wall]
-    rays: Table[Bound]
+    rays: Table[CollisionPlane]
 
 
 @inline
-def from_above(state: State, senses: Senses) -> bool:
+def from_above(state: State, context: QueryContext) -> bool:
     """The world is a floor plan, and everyone stands on it."""
-    return dot(senses.up, state.depth) != 0.0
+    return dot(context.up, state.depth) != 0.0
 
 
 @inline
-def from_aside(state: State, senses: Senses) -> bool:
-    return not (is_zero(state.depth) or from_above(state, senses))
+def from_aside(state: State, context: QueryContext) -> bool:
+    return not (is_zero(state.depth) or from_above(state, context))
 
 
 @inline
-def level(state: State, senses: Senses, vector: Vec) -> Vec:
+def level(state: State, context: QueryContext, vector: Vec) -> Vec:
     """Without its upward part, and in 2D without its depth."""
-    return reject(reject(vector, senses.up), state.depth)
+    return reject(reject(vector, context.up), state.depth)
 
 
 @inline
-def upright_axes(state: State, senses: Senses) -> Mat:
-    across = cross(senses.up, state.depth) if from_aside(state, senses) else tangent(senses.up)
-    return Mat(across, senses.up, cross(across, senses.up))
+def upright_axes(state: State, context: QueryContext) -> Mat:
+    across = cross(context.up, state.depth) if from_aside(state, context) else tangent(context.up)
+    return Mat(across, context.up, cross(across, context.up))
 
 
 @inline
@@ -88,119 +88,129 @@ def gravity_on(state: State, body: int) -> Vec:
 
 
 @inline
-def surface_of(bound: Bound) -> Surface:
-    return Surface(bound.body, bound.part, bound.triangle, bound.point, bound.normal, bound.measure)
+def surface_of(plane: CollisionPlane) -> SurfaceHit:
+    return SurfaceHit(
+        plane.body, plane.proxy, plane.triangle, plane.point, plane.normal, plane.measure
+    )
 
 
 @kernel
-def add_bound(senses: Senses, bounds: Table[Bound], surface: Surface) -> None:
-    bound = bounds.append()
-    bound.body, bound.part, bound.triangle = surface.body, surface.part, surface.triangle
-    bound.point, bound.normal, bound.measure = surface.point, surface.normal, surface.measure
-    bound.rise = dot(surface.normal, senses.up)
+def add_plane(context: QueryContext, planes: Table[CollisionPlane], surface: SurfaceHit) -> None:
+    plane = planes.append()
+    plane.body, plane.proxy, plane.triangle = surface.body, surface.proxy, surface.triangle
+    plane.point, plane.normal, plane.measure = surface.point, surface.normal, surface.measure
+    plane.rise = dot(surface.normal, context.up)
 
 
 @kernel
-def _begin_query(state: State, me: Character, point: Vec) -> Query:
+def _begin_query(state: State, character: Character, point: Vec) -> Query:
     query = state.query
-    query.mask, query.meets_triggers = me.mask, False
+    query.mask, query.meets_triggers = character.mask, False
     query.finds.clear()
     query.ignored.clear()
-    query.ignored.push(me.body)
+    query.ignored.push(character.body)
     probe_with_point(query, point)
     return query
 
 
 @inline
-def _found(query: Query, index: int) -> Surface:
+def _found(query: Query, index: int) -> SurfaceHit:
     find = query.finds[index]
-    return Surface(find.body, find.part, find.triangle, find.point, find.normal, find.measure)
+    return SurfaceHit(find.body, find.proxy, find.triangle, find.point, find.normal, find.measure)
 
 
 @kernel
-def look_around(
-    state: State, senses: Senses, me: Character, within: float, bounds: Table[Bound]
+def overlap_capsule(
+    state: State,
+    context: QueryContext,
+    character: Character,
+    within: float,
+    planes: Table[CollisionPlane],
 ) -> None:
     """Every convex piece or triangle at most that far from its capsule."""
-    query = _begin_query(state, me, me.centre)
-    query.probe.axes = AXES if from_above(state, senses) else upright_axes(state, senses)
-    query.probe.half = Vec(me.radius, me.radius + me.stem, me.radius)
-    query.probe.reach = me.radius + me.stem
+    query = _begin_query(state, character, character.centre)
+    query.probe.axes = AXES if from_above(state, context) else upright_axes(state, context)
+    query.probe.half = Vec(character.radius, character.radius + character.stem, character.radius)
+    query.probe.reach = character.radius + character.stem
     find_near(state.colliders, query, within)
-    bounds.clear()
+    planes.clear()
     for index in range(len(query.finds)):
-        add_bound(senses, bounds, _found(query, index))
-        bounds[index].is_loose = is_movable(state.bodies[bounds[index].body])
+        add_plane(context, planes, _found(query, index))
+        planes[index].is_loose = is_movable(state.bodies[planes[index].body])
 
 
 @kernel
-def ray(state: State, me: Character, origin: Vec, delta: Vec, least_reach: float) -> Surface:
+def ray(
+    state: State, character: Character, origin: Vec, delta: Vec, least_reach: float
+) -> SurfaceHit:
     """It passes loose things whose reach is under `least_reach` of the character's radius."""
-    query, best = _begin_query(state, me, origin), NOTHING
+    query, best = _begin_query(state, character, origin), NOTHING
     cast(state.colliders, query, delta)
     for index in range(len(query.finds)):
         body = state.bodies[query.finds[index].body]
-        is_small = is_movable(body) and body.reach < least_reach * me.radius
+        is_small = is_movable(body) and body.reach < least_reach * character.radius
         if query.finds[index].measure < best.measure and not is_small:
             best = _found(query, index)
     return best
 
 
 @kernel
-def tops_riser(state: State, senses: Senses, me: Character, bound: Bound, least: float) -> bool:
+def tops_riser(
+    state: State, context: QueryContext, character: Character, plane: CollisionPlane, least: float
+) -> bool:
     """Whether the touch is on the edge above a face that is too steep to stand on."""
-    outward = unit(level(state, senses, bound.normal)) * (0.25 * me.radius)
+    outward = unit(level(state, context, plane.normal)) * (0.25 * character.radius)
     face = ray(
         state,
-        me,
-        bound.point - senses.up * (_UNDER_EDGE * me.radius) + outward,
+        character,
+        plane.point - context.up * (_UNDER_EDGE * character.radius) + outward,
         outward * -2.0,
         0.0,
     )
-    return face.measure < math.inf and dot(face.normal, senses.up) < least
+    return face.measure < math.inf and dot(face.normal, context.up) < least
 
 
 @kernel
-def flow_of(state: State, part: int, triangle: int, point: Vec) -> Vec:
+def surface_velocity(state: State, proxy: int, triangle: int, point: Vec) -> Vec:
     """The velocity that deforming alone gives a point of a surface."""
-    shape, narrow = state.colliders.parts[part].shape, state.colliders.work.narrow
+    shape, narrow = state.colliders.proxies[proxy].shape, state.colliders.work.narrow
     if not deforms(shape):
         return ZERO
     return surface_motion(shape, triangle, narrow.elapsed, point, narrow.triangle)[0]
 
 
 @kernel
-def velocity_of(state: State, surface: Surface) -> Vec:
+def velocity_of(state: State, surface: SurfaceHit) -> Vec:
     rigid = velocity_at(state.bodies[surface.body], surface.point)
     return reject(
-        rigid + flow_of(state, surface.part, surface.triangle, surface.point), state.depth
+        rigid + surface_velocity(state, surface.proxy, surface.triangle, surface.point), state.depth
     )
 
 
 @kernel
-def mark_seams(me: Character, bounds: Table[Bound]) -> None:
+def mark_seams(character: Character, planes: Table[CollisionPlane]) -> None:
     """Hide each edge that lies in the plane of a nearer face, since the surface goes straight on.
 
     Such an edge's normal leans towards the character, and would slow it.
     """
-    for index in range(len(bounds)):
-        edge, bounds[index].is_hidden = bounds[index], False
-        for other in range(len(bounds) if edge.is_edge else 0):
-            face = bounds[other]
+    for index in range(len(planes)):
+        edge, planes[index].is_hidden = planes[index], False
+        for other in range(len(planes) if edge.is_edge else 0):
+            face = planes[other]
             if (
                 face.is_face
                 and edge.measure > face.measure + 1e-9
                 and dot(edge.normal, face.normal) > SAME_SIDE
             ):
                 edge.is_hidden |= abs(dot(edge.point - face.point, face.normal)) < 0.1 * touch_of(
-                    me
+                    character
                 )
 
 
 @kernel
-def drop_hidden(bounds: Table[Bound]) -> None:
+def drop_hidden(planes: Table[CollisionPlane]) -> None:
     count = 0
-    for index in range(len(bounds)):
-        if not bounds[index].is_hidden:
-            bounds[count], count = bounds[index], count + 1
-    bounds.resize(count)
+    for index in range(len(planes)):
+        if not planes[index].is_hidden:
+            planes[count], count = planes[index], count + 1
+    planes.resize(count)

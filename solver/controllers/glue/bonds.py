@@ -34,10 +34,10 @@ class Bond:
 
 
 @record
-class Piece:
+class GluedBody:
     first_bond: int = -1
     """Of the list of its bonds: twice a bond, plus 1 for its side b."""
-    carrier: int = -1
+    cluster_body: int = -1
     """A spare body without a shape, which stands for the cluster if this piece leads it."""
     leader: int = -1
     """The first of the bodies that move with it, or -1. On a carrier, that of its riders."""
@@ -79,7 +79,7 @@ class Node:
 
 
 @record
-class Strut:
+class LoadedBond:
     """A bond of that cluster."""
 
     bond: int
@@ -115,7 +115,7 @@ class Crack:
 @record
 class Glue:
     bonds: Table[Bond]
-    pieces: Table[Piece]
+    pieces: Table[GluedBody]
     """By body, up to the last that has to do with glue."""
     cracks: Table[Crack]
     strengths: Table[float]
@@ -126,7 +126,7 @@ class Glue:
     leaders: Table[int]
     """The clusters that are being looked at."""
     nodes: Table[Node]
-    struts: Table[Strut]
+    struts: Table[LoadedBond]
 
 
 @inline

@@ -53,7 +53,7 @@ def dissolve(state: State, glue: Glue, index: int) -> None:
     host = state.bodies[leader].host
     if state.time:
         wake(state, host)
-    if host == pieces[leader].carrier:
+    if host == pieces[leader].cluster_body:
         state.bodies[host].awake, state.bodies[host].mode = False, Mode.ABSENT
     index = leader
     while index >= 0:
@@ -107,7 +107,7 @@ def _form_cluster(state: State, glue: Glue, leader: int) -> None:
                     pieces[last].next_member, last = other, other
             edge = next_bond(glue, edge)
         index = pieces[index].next_member
-    host = anchor if anchor >= 0 else pieces[leader].carrier if last != leader else leader
+    host = anchor if anchor >= 0 else pieces[leader].cluster_body if last != leader else leader
     pieces[leader].is_straining, pieces[leader].was_touched = True, False
     is_awake = False
     index = leader
@@ -128,54 +128,58 @@ def _form_cluster(state: State, glue: Glue, leader: int) -> None:
 
 @kernel
 def _seat(state: State, glue: Glue, leader: int, host: int) -> None:
-    index, carrier = leader, state.bodies[host]
+    index, cluster_body = leader, state.bodies[host]
     while index >= 0:
         body = state.bodies[index]
-        body.host, body.awake, body.bridge = host, False, glue.pieces[leader].carrier
-        body.seat = carrier.axes @ (body.position - carrier.position)
-        body.seat_rotation = inverse(carrier.rotation) * body.rotation
-        body.next_rider, carrier.next_rider = carrier.next_rider, index
+        body.host, body.awake, body.bridge = host, False, glue.pieces[leader].cluster_body
+        body.seat = cluster_body.axes @ (body.position - cluster_body.position)
+        body.seat_rotation = inverse(cluster_body.rotation) * body.rotation
+        body.next_rider, cluster_body.next_rider = cluster_body.next_rider, index
         index = glue.pieces[index].next_member
-    glue.pieces[glue.pieces[leader].carrier].leader = leader
+    glue.pieces[glue.pieces[leader].cluster_body].leader = leader
     gather(state, glue, leader)
 
 
 @kernel
 def _weigh(state: State, glue: Glue, leader: int) -> None:
     first, index = state.bodies[leader], leader
-    carrier = state.bodies[glue.pieces[leader].carrier]
+    cluster_body = state.bodies[glue.pieces[leader].cluster_body]
     mass, moment, means = 0.0, ZERO, ZERO
-    carrier.free = Spatial(ONES, ONES)
-    carrier.reach = 0.0
-    carrier.thickness = math.inf
-    carrier.slop = math.inf
+    cluster_body.free = Spatial(ONES, ONES)
+    cluster_body.reach = 0.0
+    cluster_body.thickness = math.inf
+    cluster_body.slop = math.inf
     while index >= 0:
         body, index = state.bodies[index], glue.pieces[index].next_member
         mass, moment = mass + body.mass, moment + (body.position - first.position) * body.mass
         means += Vec(body.linear_damping, body.angular_damping, body.gravity_scale) * body.mass
-        carrier.free = masked(carrier.free, body.free)
-        carrier.thickness = lesser(carrier.thickness, body.thickness)
-        carrier.slop = lesser(carrier.slop, body.slop)
-    carrier.mass, carrier.position = mass, first.position + moment * (1.0 / mass)
-    carrier.linear_damping, carrier.angular_damping = means.x / mass, means.y / mass
-    carrier.gravity_scale = means.z / mass
+        cluster_body.free = masked(cluster_body.free, body.free)
+        cluster_body.thickness = lesser(cluster_body.thickness, body.thickness)
+        cluster_body.slop = lesser(cluster_body.slop, body.slop)
+    cluster_body.mass, cluster_body.position = mass, first.position + moment * (1.0 / mass)
+    cluster_body.linear_damping, cluster_body.angular_damping = means.x / mass, means.y / mass
+    cluster_body.gravity_scale = means.z / mass
     inertia = Mat(ZERO, ZERO, ZERO)
     index = leader
     while index >= 0:
         body, index = state.bodies[index], glue.pieces[index].next_member
-        arm = body.position - carrier.position
+        arm = body.position - cluster_body.position
         inertia = Mat(
             inertia.x + _turning(body, arm, AXES.x),
             inertia.y + _turning(body, arm, AXES.y),
             inertia.z + _turning(body, arm, AXES.z),
         )
-        carrier.reach = greater(carrier.reach, length(arm) + body.reach)
-    turn_to(carrier, first.rotation)
-    carrier.moments, axes = principal_axes(inertia)
-    carrier.principal = product(axes, transpose(carrier.axes))
-    carrier.sweep = carrier.reach
-    carrier.mode, carrier.wobbles, carrier.ring = Mode.DYNAMIC, True, glue.pieces[leader].carrier
-    carrier.least_mass, carrier.least_moment, carrier.pace = 0.0, 0.0, 0.0
+        cluster_body.reach = greater(cluster_body.reach, length(arm) + body.reach)
+    turn_to(cluster_body, first.rotation)
+    cluster_body.moments, axes = principal_axes(inertia)
+    cluster_body.principal = product(axes, transpose(cluster_body.axes))
+    cluster_body.turn_radius = cluster_body.reach
+    cluster_body.mode, cluster_body.wobbles, cluster_body.ring = (
+        Mode.DYNAMIC,
+        True,
+        glue.pieces[leader].cluster_body,
+    )
+    cluster_body.least_mass, cluster_body.least_moment, cluster_body.pace = 0.0, 0.0, 0.0
 
 
 @inline

@@ -27,7 +27,7 @@ from ...algebra.vec import (
 )
 from ...compiling import inline, kernel
 from ...dynamics.state import State
-from .bonds import Glue, Strut, bonded_to, levers_of, next_bond
+from .bonds import Glue, LoadedBond, bonded_to, levers_of, next_bond
 
 _CRUSH_SHARE = 0.05
 """Like mortar, glue bears far more when it is pressed than when it is pulled."""
@@ -90,7 +90,7 @@ def _balance(glue: Glue) -> None:
 
 
 @inline
-def _wrench(strut: Strut, a: Spatial, b: Spatial, is_elastic: bool) -> Spatial:
+def _wrench(strut: LoadedBond, a: Spatial, b: Spatial, is_elastic: bool) -> Spatial:
     """What it gives its second body, if the two are shifted so."""
     if not is_elastic:
         return Spatial((b.linear - a.linear) * strut.area, ZERO)
@@ -161,7 +161,7 @@ def _solve(glue: Glue, is_elastic: bool, of_torques: bool) -> None:
 
 
 @inline
-def _set_loads(strut: Strut, force: Vec, torque: Vec) -> None:
+def _set_loads(strut: LoadedBond, force: Vec, torque: Vec) -> None:
     """What presses a bond together helps it against shear and bending."""
     pressing = greater(dot(force, strut.normal), 0.0)
     shear = length(force - strut.normal * pressing) - _FRICTION * pressing

@@ -6,7 +6,7 @@ import math
 
 from ...algebra.vec import Vec, blend, clamp, dot, length, lerp, lesser
 from ...compiling import inline, kernel
-from .tables import Driver, Fleet, Sample
+from .state import Driver, Fleet, Sample
 
 
 @kernel

@@ -7,20 +7,20 @@ from dataclasses import fields
 
 from ...algebra import checks
 from ...algebra.arrays import ZERO, Floats, Vector
-from ...algebra.checks import PhysicsError, naming
-from ...algebra.converting import array_of, vec
+from ...algebra.conversion import array_of, vec
+from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import AXES, Vec, Z, dot, is_zero, length, reject, row, tangent, unit
-from ...controllers.characters.character import Character, can_jump
-from ...controllers.characters.crowd import Crowd, level_speed, velocity_of_character
 from ...controllers.characters.floating import DAMPER, LEAST_RISE
 from ...controllers.characters.queries import gravity_on
+from ...controllers.characters.state import Character, can_jump
+from ...controllers.characters.update import Crowd, level_speed, velocity_of_character
 from ...dynamics.state import WORLD, Mode
 from ...shapes.piece import Kind
 from ...world.entity import Entity
 from ...world.registry import Registry
 from ...world.world3 import World3
 from ..members import entity_in, label_of
-from .spec import FloatingWalk, KinematicWalk, checked
+from .spec import FloatingWalk, KinematicWalk, walk_numbers
 
 _CLEARANCE = 0.3
 _LEAST_UPRIGHT = 0.999
@@ -56,52 +56,52 @@ class Character3:
     ) -> None:
         self.world, self.entity = world, entity_in(world, entity)
         registry, body, pieces = world._registry, self.entity._row, self.entity._entry.pieces
-        crowd = registry.scene.crowd
+        crowd = registry.core.crowd
         is_ball = all(piece.half[0] == piece.half[1] for piece in pieces)
-        up = crowd.senses.up if len(crowd.characters) else up_of(registry, is_ball=is_ball)
-        with naming(self.label):
+        up = crowd.context.up if len(crowd.characters) else up_of(registry, is_ball=is_ball)
+        with naming(self.label, self.entity.name):
             numbers, own_up = self._checked(walk, up)
             facing = reject(vec(checks.direction(forward, "forward")), up)
         self.index = len(crowd.characters)
-        me = crowd.characters.append()
-        crowd.senses.up = up
-        me.body = self.entity.index
-        me.part = body.first_part
-        me.floats = isinstance(walk, FloatingWalk)
-        me.own_forward = body.axes @ (unit(facing) if length(facing) > 1e-6 else tangent(up))
-        me.own_up, body.walks = own_up, True
+        character = crowd.characters.append()
+        crowd.context.up = up
+        character.body = self.entity.index
+        character.proxy = body.first_proxy
+        character.floats = isinstance(walk, FloatingWalk)
+        character.own_forward = body.axes @ (unit(facing) if length(facing) > 1e-6 else tangent(up))
+        character.own_up, body.walks = own_up, True
         self._write(numbers)
 
     def _checked(self, walk: KinematicWalk | FloatingWalk, up: Vec) -> tuple[dict[str, float], Vec]:
         """The walk's numbers, and the capsule's upper end in the body's frame."""
         if not isinstance(walk, KinematicWalk | FloatingWalk):
             raise PhysicsError("its walk must be a KinematicWalk or a FloatingWalk")
-        plan, body = self.entity._entry, self.entity._row
+        definition, body = self.entity._entry, self.entity._row
         if body.walks:
             raise PhysicsError("it is a character already")
-        if [piece.kind for piece in plan.pieces] != [Kind.ROUND]:
+        if [piece.kind for piece in definition.pieces] != [Kind.ROUND]:
             raise PhysicsError("its collider must be one capsule or ball")
-        floats, (piece,) = isinstance(walk, FloatingWalk), plan.pieces
-        if plan.mode != (Mode.DYNAMIC if floats else Mode.KINEMATIC):
+        floats, (piece,) = isinstance(walk, FloatingWalk), definition.pieces
+        if definition.mode != (Mode.DYNAMIC if floats else Mode.KINEMATIC):
             raise PhysicsError(
                 f"its body must be {'dynamic' if floats else 'kinematic'} to walk so"
             )
         own_up, axis = body.axes @ up, vec(piece.matrix[:, 1])
         if piece.half[1] == piece.half[0]:
-            return checked(walk), own_up
+            return walk_numbers(walk), own_up
         if abs(dot(own_up, axis)) < _LEAST_UPRIGHT and not floats:
             raise PhysicsError("its capsule must stand upright; a capsule runs along its own Y")
-        return checked(walk), axis * math.copysign(1.0, dot(own_up, axis))
+        return walk_numbers(walk), axis * math.copysign(1.0, dot(own_up, axis))
 
     def _write(self, numbers: dict[str, float]) -> None:
-        me, plan = self._row, self.entity._entry
-        if me.floats:
-            (piece,) = plan.pieces
-            bottom = piece.half[1] + dot(me.own_up, vec(plan.centre - piece.offset))
+        character, definition = self._row, self.entity._entry
+        if character.floats:
+            (piece,) = definition.pieces
+            bottom = piece.half[1] + dot(character.own_up, vec(definition.centre - piece.offset))
             height = numbers.setdefault("float_height", bottom + _CLEARANCE)
             numbers["step_height"] = max(height - bottom, 0.0)
         for name, value in numbers.items():
-            setattr(me, name, value)
+            setattr(character, name, value)
 
     def __repr__(self) -> str:
         return f"<{self.label}>"
@@ -113,7 +113,7 @@ class Character3:
 
     @property
     def _crowd(self) -> Crowd:
-        return self.world._registry.scene.crowd
+        return self.world._registry.core.crowd
 
     @property
     def _row(self) -> Character:
@@ -129,23 +129,23 @@ class Character3:
     @property
     def walk(self) -> KinematicWalk | FloatingWalk:
         """Its present settings, with the float height that it was given if it asked for none."""
-        me = self._row
-        kind = FloatingWalk if me.floats else KinematicWalk
-        return kind(**{each.name: getattr(me, each.name) for each in fields(kind)})
+        character = self._row
+        kind = FloatingWalk if character.floats else KinematicWalk
+        return kind(**{each.name: getattr(character, each.name) for each in fields(kind)})
 
     @property
     def _floating_walk(self) -> FloatingWalk:
         walk = self.walk
-        with naming(self.label):
+        with naming(self.label, self.entity.name):
             return checks.expect(walk, FloatingWalk, "to have a spring, its walk")
 
     def change_walk(self, walk: KinematicWalk | FloatingWalk) -> None:
         """To another of the same kind, as for a crouch or a sprint."""
         kind = type(self.walk)
-        with naming(self.label):
+        with naming(self.label, self.entity.name):
             if not isinstance(walk, kind):
                 raise PhysicsError(f"its walk must stay a {kind.__name__}")
-            self._write(checked(walk))
+            self._write(walk_numbers(walk))
 
     @property
     def desired_velocity(self) -> Floats:
@@ -154,7 +154,7 @@ class Character3:
 
     @desired_velocity.setter
     def desired_velocity(self, value: Vector) -> None:
-        with naming(self.label):
+        with naming(self.label, self.entity.name):
             self._row.desired_velocity = vec(checks.vector(value, "desired_velocity"))
 
     @property
@@ -165,13 +165,13 @@ class Character3:
 
     @desired_forward.setter
     def desired_forward(self, value: Vector | None) -> None:
-        with naming(self.label):
+        with naming(self.label, self.entity.name):
             forward = checks.vector(ZERO if value is None else value, "desired_forward")
         self._row.desired_forward = vec(forward)
 
     def jump(self, height: float) -> None:
         """In the next tick, if it stands or lost its footing within its coyote time."""
-        with naming(self.label):
+        with naming(self.label, self.entity.name):
             self._row.jump_height = checks.length(height, "the jump's height")
 
     @property
@@ -207,13 +207,13 @@ class Character3:
     @property
     def vertical_velocity(self) -> float:
         """The upward speed that keeps its height over this slope. Zero in the air."""
-        up, normal, velocity = self._crowd.senses.up, self._row.ground_normal, self._over_ground
+        up, normal, velocity = self._crowd.context.up, self._row.ground_normal, self._over_ground
         return dot(up, velocity) - dot(normal, velocity) / dot(normal, up) if self.grounded else 0.0
 
     @property
     def displacement(self) -> Floats | None:
         """From the height at which it should be, as the last tick began. None in the air."""
-        return array_of(self._crowd.senses.up * -self._row.sag) if self.grounded else None
+        return array_of(self._crowd.context.up * -self._row.sag) if self.grounded else None
 
     @property
     def proximity_sensor_cast_range(self) -> float:
@@ -226,13 +226,13 @@ class Character3:
 
         That includes the damper, at the speed that it has now, and the bearing of its weight.
         """
-        walk, up, me = self._floating_walk, self._crowd.senses.up, self._row
-        with naming(self.label):
+        walk, up, character = self._floating_walk, self._crowd.context.up, self._row
+        with naming(self.label, self.entity.name):
             sag = checks.number(spring_offset, "spring_offset")
-        normal = up if is_zero(me.ground_normal) else me.ground_normal
+        normal = up if is_zero(character.ground_normal) else character.ground_normal
         leaving = dot(normal, self._over_ground) / max(dot(normal, up), LEAST_RISE)
         lift = walk.spring_strength * sag - DAMPER * walk.spring_dampening * leaving
-        return array_of(up * lift - gravity_on(self.world._registry.state, me.body))
+        return array_of(up * lift - gravity_on(self.world._registry.state, character.body))
 
     @property
     def is_airborne(self) -> bool:

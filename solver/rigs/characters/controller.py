@@ -9,13 +9,13 @@ import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import Floats, Vector
-from ...algebra.checks import naming
-from ...algebra.converting import array_of, vec
+from ...algebra.conversion import array_of, vec
+from ...algebra.errors import naming
 from ...algebra.vec import Pose, Quat, Vec, dot, inverse, reject, rotate, turn_between, turned
-from ...controllers.characters.character import Character
-from ...controllers.characters.queries import Senses
-from ...controllers.characters.stride import walk
-from ...controllers.tick import Scene
+from ...controllers.characters.move_and_slide import move_and_slide
+from ...controllers.characters.queries import QueryContext
+from ...controllers.characters.state import Character
+from ...controllers.tick import Core
 from ...dynamics.bodies import origin_of, teleport
 from ...dynamics.state import Mode, State
 from ...shapes.collider import ALL_LAYERS
@@ -23,7 +23,7 @@ from ...world.entity import Entity
 from ...world.world3 import World3
 from ..members import entity_in, label_of
 from .character import up_of
-from .spec import KinematicWalk, checked
+from .spec import KinematicWalk, walk_numbers
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Footing:
 class _Footings(dict[int, _Footing]):
     """By body. They are kept with the world's rigs, to be saved and restored with it."""
 
-    def before_step(self, scene: Scene) -> None:
+    def before_step(self, core: Core) -> None:
         """Only a script moves these characters."""
 
 
@@ -65,36 +65,40 @@ class Controller:
     def _move(self, world: World3, entity: Entity, velocity: Vector, duration: float) -> Floats:
         """Returns the ground's normal."""
         registry, state, body = world._registry, world._registry.state, entity._row
-        senses, start = Senses(), Pose(origin_of(body), body.rotation)
+        context, start = QueryContext(), Pose(origin_of(body), body.rotation)
         with naming(label_of("Character", entity)):
             duration = checks.number(duration, "the move's duration", 0)
             way = reject(vec(checks.vector(velocity, "velocity")) * duration, state.depth)
-            me = self._character(entity.index, start.position)
+            character = self._character(entity.index, start.position)
         footings = registry.rigs.setdefault(_Footings, _Footings())
         assert isinstance(footings, _Footings)
-        senses.up, senses.duration = up_of(registry), max(duration, 1e-9)
-        rotation = _carry(state, senses.up, footings.pop(me.body, None), me, start.rotation)
-        walk(state, senses, me, way)
-        self.grounded, ground = me.grounded, state.bodies[me.ground]
-        if me.grounded:
+        context.up, context.duration = up_of(registry), max(duration, 1e-9)
+        rotation = _carry(
+            state, context.up, footings.pop(character.body, None), character, start.rotation
+        )
+        move_and_slide(state, context, character, way)
+        self.grounded, ground = character.grounded, state.bodies[character.ground]
+        if character.grounded:
             pose = Pose(ground.position, ground.rotation)
-            footings[me.body] = _Footing(me.ground, me.ground_point, me.ground_normal, pose)
-        if Pose(me.centre, rotation) != start or not body.was_moved:
+            footings[character.body] = _Footing(
+                character.ground, character.ground_point, character.ground_normal, pose
+            )
+        if Pose(character.centre, rotation) != start or not body.was_moved:
             body.was_moved = True
-            teleport(state, me.body, me.centre, rotation)
-        return array_of(me.ground_normal)
+            teleport(state, character.body, character.centre, rotation)
+        return array_of(character.ground_normal)
 
     def _character(self, body: int, position: Vec) -> Character:
         names = ("step_height", "max_slope", "skin", "mask", "push_force", "mass")
-        me = Character()
-        for name, number in checked(
+        character = Character()
+        for name, number in walk_numbers(
             KinematicWalk(**{name: getattr(self, name) for name in names})
         ).items():
-            setattr(me, name, number)
-        me.radius = checks.positive(self.radius, "radius")
-        me.stem = checks.number(self.half_height, "half_height", 0)
-        me.body, me.centre, me.ground_point = body, position, position
-        return me
+            setattr(character, name, number)
+        character.radius = checks.positive(self.radius, "radius")
+        character.stem = checks.number(self.half_height, "half_height", 0)
+        character.body, character.centre, character.ground_point = body, position, position
+        return character
 
 
 class CharacterController3(Controller):
@@ -105,18 +109,20 @@ class CharacterController3(Controller):
         self.ground_normal = self._move(world, entity_in(world, entity), velocity, duration)
 
 
-def _carry(state: State, up: Vec, footing: _Footing | None, me: Character, rotation: Quat) -> Quat:
+def _carry(
+    state: State, up: Vec, footing: _Footing | None, character: Character, rotation: Quat
+) -> Quat:
     """Take it where its ground has gone since the last move. Returns its rotation there."""
     if footing is None or (ground := state.bodies[footing.body]).mode == Mode.ABSENT:
         return rotation
-    me.grounded = True
-    me.ground = footing.body
-    me.ground_point = footing.point
-    me.ground_normal = footing.normal
+    character.grounded = True
+    character.ground = footing.body
+    character.ground_point = footing.point
+    character.ground_normal = footing.normal
     if Pose(ground.position, ground.rotation) == footing.pose:
         return rotation
-    sole = me.centre + up * dot(up, footing.point - me.centre)
+    sole = character.centre + up * dot(up, footing.point - character.centre)
     arm = rotate(ground.rotation * inverse(footing.pose.rotation), sole - footing.pose.position)
     carry = reject(ground.position + arm - sole, state.depth)
-    me.centre, me.ground_point = me.centre + carry, footing.point + carry
+    character.centre, character.ground_point = character.centre + carry, footing.point + carry
     return turned(rotation, up * dot(up, turn_between(footing.pose.rotation, ground.rotation)))

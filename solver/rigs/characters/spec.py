@@ -59,7 +59,7 @@ class FloatingWalk:
     """The layers that it can stand on."""
 
 
-def checked(walk: KinematicWalk | FloatingWalk) -> dict[str, float]:
+def walk_numbers(walk: KinematicWalk | FloatingWalk) -> dict[str, float]:
     """Its numbers by name, without those left at None."""
     values = {each.name: getattr(walk, each.name) for each in fields(walk)}
     mask = checks.bits(values.pop("mask"), "mask")

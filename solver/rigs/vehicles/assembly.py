@@ -11,11 +11,11 @@ import numpy as np
 
 from ...algebra import checks, rotations
 from ...algebra.arrays import Floats, X, Z
-from ...algebra.checks import PhysicsError
-from ...algebra.converting import axes_from, matrix_of, quat, vec
+from ...algebra.conversion import axes_from, matrix_of, quat, vec
+from ...algebra.errors import PhysicsError
 from ...algebra.vec import largest
 from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
-from ...controllers.vehicles.tables import Car, Fleet, Hub
+from ...controllers.vehicles.state import Car, Fleet, Hub
 from ...dynamics.state import WORLD
 from ...joints.rows import LEANS, Coordinate, Role, Row, locks
 from ...shapes.shapes3 import Cylinder
@@ -154,7 +154,7 @@ def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
     body.axle = vec(rotations.rotate(in_wheel, np.array(Z)))
     body.is_wheel = body.newly_posed = True
     share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
-    state.colliders.parts[body.first_part].tyre = vec(
+    state.colliders.proxies[body.first_proxy].tyre = vec(
         (share * spec.grip * wheel.grip, spec.sliding_grip, slip)
     )
     state.filters += 1

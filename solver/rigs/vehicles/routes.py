@@ -8,7 +8,7 @@ import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import Floats
-from ...algebra.checks import PhysicsError
+from ...algebra.errors import PhysicsError
 from ...algebra.trigonometry import arctan2
 from ...algebra.vectors import TINY, apply, dot, length
 from .spec import Route
@@ -21,7 +21,7 @@ _BRAKING_SHARE = 0.7
 _UNLIMITED = 1e8
 
 
-def sampled(
+def sample_route(
     route: Route, ground: Floats, wheelbase: float, grip: float, braking: float
 ) -> tuple[Floats, float]:
     """The samples (8, n), as the fields of a `Sample`, and their spacing.

@@ -7,14 +7,14 @@ import math
 import numpy as np
 
 from ...algebra.arrays import Floats, Ints
-from ...algebra.converting import array_of
+from ...algebra.conversion import array_of
 from ...algebra.dense import least_squares
 from ...algebra.graphs import components
 from ...algebra.grouping import split_by
 from ...algebra.vec import is_zero, length
-from ...controllers.surroundings import upward
-from ...controllers.tick import Scene
-from ...controllers.vehicles.tables import SPRING, Car, Hub, find_course, row_of
+from ...controllers.gravity import upward
+from ...controllers.tick import Core
+from ...controllers.vehicles.state import SPRING, Car, Hub, row_of, update_world_frame
 from ...dynamics.state import State
 from .spec import VehicleSpec
 
@@ -32,15 +32,15 @@ class Suspensions:
         self.specs: list[VehicleSpec] = []
         self._sprung = 0
 
-    def before_step(self, scene: Scene) -> None:
+    def before_step(self, core: Core) -> None:
         if self._sprung < len(self.specs):
-            for train, hitches in _trains(scene):
+            for train, hitches in _trains(core):
                 if train[-1] >= self._sprung:
-                    self._set_springs(scene, train, hitches)
+                    self._set_springs(core, train, hitches)
             self._sprung = len(self.specs)
 
-    def _set_springs(self, scene: Scene, train: Ints, hitches: Ints) -> None:
-        state, fleet = scene.state, scene.fleet
+    def _set_springs(self, core: Core, train: Ints, hitches: Ints) -> None:
+        state, fleet = core.state, core.fleet
         cars = [fleet.cars[index] for index in train]
         hubs = [
             fleet.hubs[car.first_wheel + each] for car in cars for each in range(car.wheel_count)
@@ -62,10 +62,10 @@ class Suspensions:
             car.mass += hub.load
 
 
-def _trains(scene: Scene) -> list[tuple[Ints, Ints]]:
+def _trains(core: Core) -> list[tuple[Ints, Ints]]:
     """Each set of vehicles that are hitched together, and the joints between them."""
-    joints, cars = scene.state.joints, scene.fleet.cars
-    car_of = np.full(len(scene.state.bodies) + 1, -1)
+    joints, cars = core.state.joints, core.fleet.cars
+    car_of = np.full(len(core.state.bodies) + 1, -1)
     car_of[cars.column("chassis")] = np.arange(len(cars))
     sides = car_of[np.array([joints.column("a"), joints.column("b")])]
     hitches = ((sides >= 0).all(0) & joints.column("settings.enabled")).nonzero()[0]
@@ -106,7 +106,7 @@ def _slope(state: State, car: Car, is_braked: bool) -> tuple[float, float, float
 
     Only one that starts braked is taken to be parked on a slope. Any other is soon elsewhere.
     """
-    find_course(state, car)
+    update_world_frame(state, car)
     up = car.world_axes @ upward(state.gravity)
     if is_braked and up.z > math.cos(_STEEPEST_PARKING):
         return up.z, -up.x * car.height, -up.y * car.height

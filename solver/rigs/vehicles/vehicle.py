@@ -10,20 +10,20 @@ import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import Floats
-from ...algebra.checks import PhysicsError, naming
-from ...algebra.converting import matrix_of
+from ...algebra.conversion import matrix_of
+from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import AXES, ZERO, Mat, cross, row, tangent
-from ...controllers.surroundings import upward
-from ...controllers.vehicles.drivers import grip_of
-from ...controllers.vehicles.fleet import read_wheels
-from ...controllers.vehicles.tables import Car, forward_speed
+from ...controllers.gravity import upward
+from ...controllers.vehicles.path_following import grip_of
+from ...controllers.vehicles.state import Car, forward_speed
+from ...controllers.vehicles.update import read_wheels
 from ...world.entity import Entity
 from ...world.events import as_array
 from ...world.registry import Registry
 from ...world.world3 import World3
 from ..members import entity_in, label_of, remove_all
 from .assembly import assemble, checked_axes, checked_mount
-from .routes import sampled
+from .routes import sample_route
 from .spec import Route, VehicleSpec, Wheel
 from .springs import Suspensions
 
@@ -56,7 +56,7 @@ class _Control:
         return getattr(vehicle._car, self.name)
 
     def __set__(self, vehicle: Vehicle3, value: float) -> None:
-        with naming(vehicle.label):
+        with naming(vehicle.label, vehicle.chassis.name):
             value = checks.number(value, self.name, *self.range)
         if value != getattr(vehicle, self.name):
             setattr(vehicle._car, self.name, bool(value) if self.name == "follow_path" else value)
@@ -93,7 +93,7 @@ class Vehicle3:
         self.world, spec = world, spec or VehicleSpec()
         self.chassis = entity_in(world, chassis)
         registry = world._registry
-        with naming(self.label):
+        with naming(self.label, self.chassis.name):
             checks.expect(spec, VehicleSpec, "its spec").check()
             axes = checked_axes(spec)
             mounts = [checked_mount(self.chassis, wheel, axes) for wheel in wheels]
@@ -101,8 +101,8 @@ class Vehicle3:
             self._check()
         if (suspensions := registry.rigs_of(Suspensions)) is None:
             suspensions = registry.rigs[Suspensions] = Suspensions()
-            registry.scene.fleet.ground = _ground_frame(registry)
-        self.index = assemble(registry.scene.fleet, self.chassis, mounts, spec)
+            registry.core.fleet.ground = _ground_frame(registry)
+        self.index = assemble(registry.core.fleet, self.chassis, mounts, spec)
         suspensions.specs.append(spec)
 
     def _check(self) -> None:
@@ -112,7 +112,7 @@ class Vehicle3:
             raise PhysicsError("a body is among its wheels twice")
         if self.chassis.mass == 0:
             raise PhysicsError("its chassis needs a mass")
-        if self.chassis.index in self.world._registry.scene.fleet.cars.column("chassis"):
+        if self.chassis.index in self.world._registry.core.fleet.cars.column("chassis"):
             raise PhysicsError("its chassis already has wheels")
 
     def __repr__(self) -> str:
@@ -125,7 +125,7 @@ class Vehicle3:
 
     @property
     def _car(self) -> Car:
-        cars = self.world._registry.scene.fleet.cars
+        cars = self.world._registry.core.fleet.cars
         if (
             self.index >= len(cars)
             or cars[self.index].chassis != self.chassis.index
@@ -136,8 +136,8 @@ class Vehicle3:
 
     def follow(self, route: Route | None, speed: float | None = None) -> None:
         """Hand it to a driver, who joins the route at its nearest point. None takes it back."""
-        car, fleet = self._car, self.world._registry.scene.fleet
-        with naming(self.label):
+        car, fleet = self._car, self.world._registry.core.fleet
+        with naming(self.label, self.chassis.name):
             speed = self.speed if speed is None else checks.number(speed, "speed")
             if route is None:
                 car.driver.steps = 0
@@ -146,7 +146,9 @@ class Vehicle3:
                 driver = car.driver
                 route = checks.expect(route, Route, "its route")
                 ground = matrix_of(fleet.ground).T
-                samples, driver.spacing = sampled(route, ground, car.wheelbase, grip, car.braking)
+                samples, driver.spacing = sample_route(
+                    route, ground, car.wheelbase, grip, car.braking
+                )
                 driver.first = fleet.samples.extend(samples.T)
                 driver.steps = samples.shape[1] - 1
                 driver.closed, driver.gear = bool(route.closed), 0.0
@@ -159,9 +161,9 @@ class Vehicle3:
     @property
     def wheel_states(self) -> Floats:
         """A structured array with a row for each wheel; see `WHEEL`."""
-        car, scene = self._car, self.world._registry.scene
-        read_wheels(scene.state, scene.fleet, 0.0)
-        return as_array(scene.fleet.readings, WHEEL)[
+        car, core = self._car, self.world._registry.core
+        read_wheels(core.state, core.fleet, 0.0)
+        return as_array(core.fleet.readings, WHEEL)[
             car.first_wheel : car.first_wheel + car.wheel_count
         ]
 

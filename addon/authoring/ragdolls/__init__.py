@@ -1,0 +1,1 @@
+"""Add, fit and edit ragdolls."""

@@ -1,0 +1,138 @@
+"""Add and remove a ragdoll's parts by hand."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from bpy.types import Object, PoseBone
+from mathutils import Vector
+
+from ....solver.algebra import checks
+from ...blender.bone_hierarchy import bone_above
+from ...blender.errors import SceneError, scene_errors
+from ...blender.evaluation import scene_context, scene_of
+from ...blender.scene_settings import metres_per_unit
+from ...properties.access import pose_bones, ragdoll_bones, tumble_of
+from ...properties.ragdolls import scale_masses
+from ...properties.watchers import unwatched
+
+_SLIMNESS = 0.2
+"""A new part's radius over its length."""
+_DENSITY = 1000.0
+_LEAST_MASS_SHARE = 0.05
+"""Of the part above. A speck on a heavy limb would whip about."""
+_CONE, _TWIST = math.radians(45), math.radians(20)
+
+
+def check_editable(armature: Any) -> None:
+    if armature.type != "ARMATURE":
+        raise SceneError(f'"{armature.name}" is not an armature. Select its armature')
+    if armature.library is not None:
+        raise SceneError(f'"{armature.name}" is linked. Make a library override of it')
+    if armature.data.is_editmode:
+        raise SceneError(f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it')
+
+
+def has_parts(armature: Object) -> bool:
+    return any(tumble_of(bone).body.enabled for bone in pose_bones(armature))
+
+
+def named_bones(armature: Any, names: Iterable[str]) -> list[PoseBone]:
+    """Parents first."""
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in armature.pose.bones:
+            raise SceneError(f'"{armature.name}" has no bone "{name}". Check its spelling')
+    bones = (armature.pose.bones[name] for name in dict.fromkeys(names))
+    return sorted(bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def parent_part(bone: Any) -> str | None:
+    """The part that a bone's joint leads to, if it is not the rig's animation."""
+    armature, chosen = bone.id_data, tumble_of(bone).joint.parent
+    others = {part.name for part in ragdoll_bones(armature)} - {bone.name}
+    if chosen in others:
+        return chosen
+    return bone_above(armature, chosen if chosen in armature.pose.bones else bone.name, others)
+
+
+def joint_parent(bone: Any) -> str | None:
+    """The part, or else the animated bone, that a part is joined to. None is the armature."""
+    chosen = tumble_of(bone).joint.parent
+    if chosen == bone.name or chosen not in bone.id_data.pose.bones:
+        chosen = bone.parent.name if bone.parent else None
+    return parent_part(bone) or chosen
+
+
+@unwatched()
+def set_ragdoll_parts(armature: Object, bones: Iterable[str], *, enabled: bool = True) -> None:
+    """Simulate these bones, or stop. One that was never a part gets a shape, mass and joint."""
+    check_editable(armature)
+    had_parts = has_parts(armature)
+    with scene_context(scene_of(armature), [armature]):
+        for bone in named_bones(armature, bones):
+            settings = tumble_of(bone)
+            sized = ("length", "radius", "size", "offset")
+            if enabled and not any(map(settings.collider.is_property_set, sized)):
+                _furnish(bone)
+            settings.body.enabled = enabled
+    if has_parts(armature) != had_parts:
+        tumble_of(armature).ragdoll.enabled = not had_parts
+
+
+def set_ragdoll_mass(armature: Object, mass: float) -> None:
+    """Scale the parts' masses so that they add up to `mass`, in kg."""
+    check_editable(armature)
+    with scene_errors():
+        checks.positive(mass, f'The mass of "{armature.name}"')
+    scale_masses(armature, mass)
+
+
+@unwatched()
+def remove_ragdoll(armature: Object) -> None:
+    """Forget the ragdoll's settings. Keys stay, and so does a bake until it is cleared."""
+    check_editable(armature)
+    for bone in pose_bones(armature):
+        settings = tumble_of(bone)
+        for name in ("use_follow", "follow", "use_strength", "strength"):
+            settings.property_unset(name)
+        for group in (settings.body, settings.collider, settings.joint):
+            _reset(group)
+    _reset(tumble_of(armature).ragdoll)
+
+
+def _reset(group: Any) -> None:
+    for item in group.bl_rna.properties:
+        if item.is_runtime and item.type == "POINTER":
+            _reset(getattr(group, item.identifier))
+        elif item.is_runtime:
+            group.property_unset(item.identifier)
+
+
+def _reach(bone: Any) -> Vector:
+    """From its head to where the limb goes on. An imported bone's tail can point anywhere."""
+    into_bone = bone.matrix_local.inverted()
+    ends = [into_bone @ child.head_local for child in bone.children]
+    ends = [end for end in ends if end.length > 0.05 * bone.length]
+    middle = sum(ends, Vector()) / max(len(ends), 1)
+    return middle if middle.length > 0.05 * bone.length else Vector((0, bone.length, 0))
+
+
+def _furnish(bone: Any) -> None:
+    armature, settings, reach = bone.id_data, tumble_of(bone), _reach(bone.bone)
+    collider, joint, direction = settings.collider, settings.joint, reach.normalized()
+    radius = _SLIMNESS * reach.length
+    collider.length, collider.radius, collider.offset = reach.length, radius, reach / 2
+    collider.size = (2 * radius, reach.length, 2 * radius)
+    collider.rotation = Vector((0, 1, 0)).rotation_difference(direction).to_euler()
+
+    metres = armature.matrix_world.median_scale * metres_per_unit(scene_of(armature))
+    mass = _DENSITY * math.pi * radius**2 * (reach.length - radius * 2 / 3) * metres**3
+    if above := parent_part(bone):
+        mass = max(mass, _LEAST_MASS_SHARE * tumble_of(armature.pose.bones[above]).body.mass)
+    settings.body.mass = mass
+
+    joint.type = "BALL" if bone.parent else "NONE"
+    joint.axis = joint.cone_axis = direction
+    joint.use_cone, joint.cone_angle = True, _CONE
+    joint.use_limit, joint.lower, joint.upper = True, -_TWIST, _TWIST

@@ -1,0 +1,57 @@
+"""A little geometry on single directions and on (n, 3) points."""
+
+import math
+
+import numpy as np
+
+from ...solver.algebra.arrays import Floats
+from ..blender.matrices import unit
+
+
+def length(vector: Floats) -> float:
+    return float(np.linalg.norm(vector))
+
+
+def angle_between(a: Floats, b: Floats) -> float:
+    return math.atan2(length(np.cross(a, b)), a @ b)
+
+
+def square_to(vector: Floats, axis: Floats) -> Floats:
+    """The direction nearest to `vector` that is at right angles to a unit axis."""
+    rest: Floats = vector - axis * (vector @ axis)
+    if length(rest) <= 1e-6 * length(vector):
+        rest = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
+    return unit(rest)
+
+
+def frame_along(axis: Floats, across: Floats) -> Floats:
+    """A rotation with Y along an axis, and X as near as may be to another direction."""
+    y = unit(axis)
+    x = square_to(across, y)
+    return np.stack([x, y, np.cross(x, y)], axis=1)
+
+
+def swung(vector: Floats, start: Floats, end: Floats) -> Floats:
+    """Turn a vector by the least turn that takes one unit direction to another."""
+    halfway = unit(start + end)
+    mirrored = vector - 2 * halfway * (vector @ halfway)
+    return mirrored - 2 * end * (mirrored @ end)
+
+
+def from_segment(points: Floats, start: Floats, end: Floats) -> Floats:
+    """To each point from the nearest point of a segment. The arguments broadcast."""
+    span = end - start
+    share = ((points - start) * span).sum(-1) / ((span * span).sum(-1) + 1e-300)
+    return points - start - np.clip(share, 0, 1)[..., None] * span
+
+
+def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
+    return np.linalg.norm(from_segment(points, start, end), axis=-1)
+
+
+def spread_directions(count: int) -> Floats:
+    """(count, 3), evenly over the sphere."""
+    steps = np.arange(count) + 0.5
+    height, turn = 1 - 2 * steps / count, steps * math.pi * (3 - math.sqrt(5))
+    width = np.sqrt(1 - height**2)
+    return np.stack([width * np.cos(turn), height, width * np.sin(turn)], axis=1)

@@ -1,0 +1,122 @@
+"""The artist's own action, while a bake is the active one.
+
+The bake holds a copy of every curve that it does not replace, so that those play and can be edited.
+Whatever was changed in the copies goes back to the artist's action.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...blender import actions
+from ...blender.actions import Channelbag
+from ...blender.fcurves import CurveCopy
+from ...properties.access import pose_bones, tumble_of
+from . import ownership
+
+Address = tuple[str, int]
+"""A curve's data path and index."""
+
+
+def other_curves(obj: Object) -> list[CurveCopy]:
+    """The curves of the active action that a bake leaves to the artist."""
+    baked = ownership.baked_paths(obj)
+    played = actions.played_fcurves(obj.animation_data)
+    return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
+
+
+def remember(obj: Object, copies: list[CurveCopy]) -> None:
+    """Note how the bake's copies stand, to tell later which were edited."""
+    for copy in copies:
+        note = tumble_of(obj).stash.copies.add()
+        note.name, note.index, note.digest = copy.path, copy.index, copy.digest
+
+
+def own_curves(obj: Object) -> ownership.CurvesByAddress:
+    """Those that the stashed action has for it."""
+    stash = tumble_of(obj).stash
+    bags = actions.channelbags_by_slot(stash.action) if stash.action else []
+    handles = (stash.slot_handle, actions.ANY_SLOT)
+    own = (bag for handle, bag in bags if handle in handles or handles[0] == actions.ANY_SLOT)
+    curves = getattr(next(own, None), "fcurves", ())
+    return {(curve.data_path, curve.array_index): curve for curve in curves}
+
+
+def edited_copies(obj: Object) -> dict[Address, CurveCopy | None]:
+    """With None for one that was deleted."""
+    if ownership.is_unreadable(obj):
+        return {}
+    known = {(note.name, note.index): note.digest for note in tumble_of(obj).stash.copies}
+    edited: dict[Address, CurveCopy | None] = {}
+    for copy in other_curves(obj):
+        address = copy.path, copy.index
+        if known.pop(address, "") != copy.digest and not _is_of_deleted_bone(obj, copy.path):
+            edited[address] = copy
+    return edited | dict.fromkeys(known)
+
+
+def _is_of_deleted_bone(obj: Object, path: str) -> bool:
+    """Its stash went with it, so its baked keys would pass for the artist's."""
+    bones = tuple(bone.path_from_id() for bone in pose_bones(obj))
+    return path.startswith("pose.bones[") and not path.startswith(bones)
+
+
+def is_shared(obj: Object) -> bool:
+    """Whether the stashed curves are not its own to change: those of another file, or also of a
+    duplicate that was made while baked."""
+    stash = tumble_of(obj).stash
+    others = (tumble_of(each).stash for each in bpy.data.objects if each != obj)
+    twins = (
+        each.action == stash.action and each.slot_handle == stash.slot_handle for each in others
+    )
+    return stash.action.library is not None or (stash.action.users > 1 and any(twins))
+
+
+def curves_for(obj: Object, action: Any) -> tuple[Channelbag, int]:
+    """In the stashed action, a copy of it or a new one, with the slot's handle."""
+    if not actions.HAS_SLOTS:
+        return action, actions.ANY_SLOT
+    slot = actions.find_slot(action, tumble_of(obj).stash.slot_handle)
+    slot = slot or action.slots.new("OBJECT", obj.name)
+    return actions.ensure_channelbag(action, slot), slot.handle
+
+
+def replace_curves(curves: Channelbag, changes: dict[Address, CurveCopy | None]) -> None:
+    for (path, index), copy in changes.items():
+        if copy is not None:
+            copy.write(curves)
+        elif (deleted := curves.fcurves.find(path, index=index)) is not None:
+            curves.fcurves.remove(deleted)
+
+
+def add_keys(curves: Channelbag, keys: Iterable[Any]) -> None:
+    """Of `edits.Key`. Being linear came from the bake, so a curve that has keys decides that."""
+    made = set()
+    for key in keys:
+        path, index = address = key.channel.address
+        if (curve := curves.fcurves.find(path, index=index)) is None:
+            group = key.channel.node.bone or "Object Transforms"
+            curve = actions.new_fcurve(curves, path, index, group)
+            made.add(address)
+        before = [each for each in curve.keyframe_points if each.co.x <= key.frame]
+        is_decided = address not in made and key.interpolation == "LINEAR" and curve.keyframe_points
+        like = (before or curve.keyframe_points[:1])[-1] if is_decided else key
+        interpolation = like.interpolation
+        curve.keyframe_points.insert(key.frame, key.value).interpolation = interpolation
+        curve.update()
+
+
+def follow_renamed_bones(obj: Object) -> None:
+    """Blender mends the paths of assigned actions only, and the stashed one is not assigned."""
+    renamed, whole = {}, tumble_of(obj).stash
+    for owner, stash in ownership.pose_stashes(obj) if obj.pose else ():
+        if owner != obj and stash.path != owner.path_from_id():
+            for channel in stash.channels:
+                renamed[f"{stash.path}.{channel.name}"] = owner.path_from_id(channel.name)
+            stash.path = owner.path_from_id()
+    if renamed and any(path in renamed for path, _ in own_curves(obj)):
+        whole.action = whole.action.copy() if is_shared(obj) else whole.action
+        for curve in own_curves(obj).values():
+            curve.data_path = renamed.get(curve.data_path, curve.data_path)

@@ -1,0 +1,96 @@
+"""Which actions, curves and channels a bake has taken over."""
+
+from typing import Any
+
+from bpy.types import FCurve, Object
+
+from ...blender import actions
+from ...capture.ragdolls.bone_dependencies import switch_paths
+from ...properties.access import pose_bones, tumble_of
+from ...properties.characters import GAIT_PATHS
+from .muted_constraints import stashed_constraints
+
+BAKE_MARK = "tumble_bake"
+"""A custom property of an action that a bake made. Copies of the action inherit it.
+
+Its value is the number of slots, if there are several."""
+
+CurvesByAddress = dict[tuple[str, int], FCurve]
+"""By data path and index."""
+
+
+def is_bake(action: Any) -> bool:
+    return action is not None and BAKE_MARK in action
+
+
+def plays_bake(obj: Object) -> bool:
+    return obj.animation_data is not None and is_bake(obj.animation_data.action)
+
+
+def is_garbled(obj: Any) -> bool:
+    """Before 4.4, Blender plays a shared bake's first slot on every object. That is no edit."""
+    return not actions.HAS_SLOTS and plays_bake(obj) and obj.animation_data.action[BAKE_MARK] > 1
+
+
+def is_unreadable(obj: Any) -> bool:
+    """Its baked curves do not play, but none was deleted."""
+    has_no_slot = actions.HAS_SLOTS and plays_bake(obj) and obj.animation_data.action_slot is None
+    return has_no_slot or is_garbled(obj)
+
+
+def is_generated(obj: Object) -> bool:
+    """Whether a bake added it."""
+    return tumble_of(obj).stash.is_property_set("made_at")
+
+
+def active_curves(obj: Object) -> CurvesByAddress:
+    curves = actions.played_fcurves(obj.animation_data) if obj.animation_data else []
+    return {(curve.data_path, curve.array_index): curve for curve in curves}
+
+
+def pose_stash(owner: Any) -> Any:
+    """Of an object or a pose bone."""
+    stash = tumble_of(owner).stash
+    return stash.pose if isinstance(owner, Object) else stash
+
+
+def pose_stashes(obj: Object) -> list[tuple[Any, Any]]:
+    """The object and each of its bones whose transform is baked, with what was set aside."""
+    pairs: list[tuple[Any, Any]] = [(obj, tumble_of(obj).stash.pose)]
+    pairs += [(bone, tumble_of(bone).stash) for bone in pose_bones(obj)]
+    return [(owner, stash) for owner, stash in pairs if stash.channels]
+
+
+def baked_mode(stash: Any) -> str:
+    """The rotation mode of the keys."""
+    return "QUATERNION" if stash.swaps_mode else stash.rotation_mode
+
+
+def stashed_switches(obj: Object) -> list[str]:
+    """The data paths that could turn the constraints that it switched off on again."""
+    return [path for owner, stash in pose_stashes(obj) for path in _switches(owner, stash)]
+
+
+def _switches(owner: Any, stash: Any) -> list[str]:
+    return [path for _, each in stashed_constraints(owner, stash) for path in switch_paths(each)]
+
+
+def baked_paths(obj: Object) -> set[str]:
+    baked = set(GAIT_PATHS.values())
+    for owner, stash in pose_stashes(obj):
+        prefix = "" if owner is obj else f"{owner.path_from_id()}."
+        baked.update(prefix + name for name in stash.channels.keys())  # noqa: SIM118
+        if stash.constraints:
+            baked.update(_switches(owner, stash))
+    return baked
+
+
+def unshare(obj: Any) -> None:
+    """Before its baked keys are changed, since a linked duplicate plays the very same curves."""
+    animation = obj.animation_data
+    action = animation.action
+    users = len(animation.action_slot.users()) if actions.HAS_SLOTS else action.users
+    if users > 1 or action.use_fake_user:
+        copy = action.copy()
+        copy.use_fake_user = False
+        actions.assign(animation, copy, actions.slot_handle(animation))

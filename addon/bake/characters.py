@@ -1,0 +1,42 @@
+"""Key how each character walks, for drivers."""
+
+from typing import Any
+
+import numpy as np
+
+from ...solver import Recording
+from ...solver.algebra.arrays import Floats
+from ..blender import actions
+from ..blender.fcurves import fill_curve
+from ..capture.shot_builder import ShotBuilder
+from ..properties.characters import GAIT_PATHS, add_gait
+
+_CONSTANT = 0
+_STRAIGHT = 1e-9
+
+
+def write_gaits(builder: ShotBuilder, recording: Recording) -> int:
+    """The characters must be playing their bake. Returns the number of keys."""
+    samples, count = builder.samples, 0
+    frames = samples.frames.start + np.arange(samples.count) / samples.steps
+    for entry, gait in zip(builder.shot.characters, recording.characters.T, strict=False):
+        obj: Any = builder.nodes[entry.body].obj
+        add_gait(obj)
+        animation, speed = obj.animation_data, gait["speed"] / samples.metres
+        slot = animation.action_slot if actions.HAS_SLOTS else None
+        curves = actions.ensure_channelbag(animation.action, slot)
+        strides = np.diff(recording.times) * (speed[1:] + speed[:-1]) / 2
+        series = (speed, np.append(0.0, strides.cumsum()), gait["grounded"], gait["released"])
+        for path, values in zip(GAIT_PATHS.values(), series, strict=True):
+            curve, kept = actions.new_fcurve(curves, path, 0, "Walk"), _corners(values)
+            fill_curve(curve, frames[kept], values[kept])
+            if values.dtype == bool:
+                curve.keyframe_points.foreach_set("interpolation", [_CONSTANT] * len(kept))
+            count += len(kept)
+    return count
+
+
+def _corners(values: Floats) -> Floats:
+    """The frames that a straight line through their neighbours would miss, and the two ends."""
+    bends = np.abs(np.diff(values.astype(float), 2)) > _STRAIGHT
+    return np.unique([0, *(np.flatnonzero(bends) + 1), len(values) - 1])

@@ -1,1 +1,0 @@
-"""One file for each format that a bake is exported to, and what they share."""

@@ -1,0 +1,102 @@
+"""Turn a bake into ordinary animation, and take all of Tumble out of the scene."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object, PropertyGroup, Scene
+
+from ..blender import actions
+from ..blender.errors import SceneError
+from ..blender.evaluation import refresh_frame
+from ..capture.problems import check_not_tweaking
+from ..properties.access import pose_bones, tumble_of
+from . import pipeline
+from .artist_state import authored, muted_constraints, own_action, ownership
+from .artist_state.moves import key_start_moves
+
+_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
+_ACTION_NAME = "Physics"
+
+
+def finalize(scene: Scene) -> list[str]:
+    """The keys go on playing as they do. Returns the names of the artist's actions that the bake
+    had set aside, which stay in the file with a fake user."""
+    if not authored.is_baked(scene):
+        raise SceneError(f'The scene "{scene.name}" has no bake to finalize. Bake first')
+    baked = authored.baked_objects(scene)
+    for obj in baked:
+        check_not_tweaking(obj)
+        if ownership.is_garbled(obj):
+            raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again')
+    for obj in baked:
+        key_start_moves(obj, scene.frame_current_final)
+        own_action.follow_renamed_bones(obj)
+        for owner, _ in ownership.pose_stashes(obj):
+            muted_constraints.unsign(owner)
+    set_aside = {tumble_of(obj).stash.action for obj in baked} - {None}
+    objects = [obj for obj in scene.objects if obj.library is None]
+    _drop_keyed_settings([scene, *objects], set_aside)
+    owners: list[Any] = [scene, *objects, *(bone for obj in objects for bone in pose_bones(obj))]
+    held = {block for owner in owners for block in _blocks_in(tumble_of(owner))}
+    for owner in owners:
+        owner.property_unset("tumble")
+        owner.pop("tumble", None)  # Blender 5 keeps a copy from an older file.
+    for block in held:
+        # Such as the whole mesh that wheels were cut from. It would be lost on saving.
+        if block.library is None and (block in set_aside or not block.users):
+            block.use_fake_user = not isinstance(block, Object)
+    _unmark(scene, objects)
+    for finalizer in pipeline.after_finalize:
+        finalizer(scene)
+    refresh_frame(scene)
+    return sorted(action.name for action in set_aside)
+
+
+def _blocks_in(group: Any) -> Iterator[Any]:
+    for name in group.keys():  # noqa: SIM118
+        value = getattr(group, name, None)
+        if isinstance(value, ID):
+            yield value
+        elif isinstance(value, PropertyGroup):
+            yield from _blocks_in(value)
+
+
+def _drop_keyed_settings(blocks: list[Any], set_aside: set[Any]) -> None:
+    """Blender would complain of curves that lead nowhere. An action that is set aside, or that
+    something outside the scene may play, is left whole."""
+    inside = set(blocks)
+    spared = set_aside | {
+        player.action
+        for block in (*bpy.data.objects, *bpy.data.scenes)
+        if block not in inside
+        for player in actions.action_users(block)
+    }
+    for block in (block for block in blocks if block.animation_data):
+        drivers = block.animation_data.drivers
+        for curve in _on_settings(drivers):
+            drivers.remove(curve)
+        for player in actions.action_users(block):
+            action = player.action
+            if action not in spared and action.library is None:
+                for curve in _on_settings(actions.played_fcurves(player)):
+                    slot = player.action_slot if actions.HAS_SLOTS else None
+                    actions.ensure_channelbag(action, slot).fcurves.remove(curve)
+
+
+def _on_settings(curves: Any) -> list[Any]:
+    return [curve for curve in curves if _SETTING_PATH.match(curve.data_path)]
+
+
+def _unmark(scene: Scene, objects: list[Object]) -> None:
+    """So that no later bake or Clear takes them for its own."""
+    animated = [*objects, *(obj.data for obj in objects if obj.type == "CURVE")]
+    made: set[Any] = {player.action for block in animated for player in actions.action_users(block)}
+    made |= {slot.material for obj in objects for slot in obj.material_slots}
+    made.update(scene.collection.children_recursive)
+    for block in made:
+        if block is not None and block.library is None and ownership.BAKE_MARK in block:
+            del block[ownership.BAKE_MARK]
+            if block.name.startswith("Tumble Bake"):
+                block.name = block.name.replace("Tumble Bake", _ACTION_NAME, 1)

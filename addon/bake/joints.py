@@ -1,0 +1,100 @@
+"""Measure each joint on every frame of a bake, and keep that on its Empty."""
+
+import base64
+import math
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...solver import Plane, Recording
+from ...solver.algebra import rotations
+from ...solver.algebra.arrays import IDENTITY, Floats
+from ...solver.algebra.vectors import dot, length
+from ..blender import matrices
+from ..blender.steps import Steps
+from ..capture.shot_builder import JointPlacement, ShotBuilder
+from ..properties.access import tumble_of
+from ..properties.joints import forget_readings
+from . import events
+
+_STORED = np.dtype("<f4")
+_BATCH = 8000
+"""Readings at a time, which keeps the working arrays small."""
+
+
+class JointReading(NamedTuple):
+    """Body B against Body A. Lengths are in scene units."""
+
+    angle: float
+    """The right-handed turn about the axis or axle since the start, counting whole turns."""
+    swing: float
+    """How far the axis has tipped."""
+    travel: float
+    """Along the axis or suspension since the start. Of a joint with two ends, its stretch."""
+    length: float
+    """Between the joint's two ends."""
+    broken: bool
+
+
+def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointReading | None:
+    """On the scene's current frame unless one is given. None if no bake has had this joint."""
+    stored = tumble_of(empty).readings
+    if not stored.table:
+        return None
+    frame = scene.frame_current if frame is None else frame
+    table = np.frombuffer(base64.b64decode(stored.table), _STORED).reshape(-1, 4)
+    angle, swing, travel, length = table[
+        np.clip(frame - stored.first_frame, 0, len(table) - 1)
+    ].tolist()
+    return JointReading(angle, swing, travel, length, stored.broke and frame >= stored.break_frame)
+
+
+def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
+    tables: list[Floats] = []
+    sites, size = list(builder.sites.values()), _BATCH // recording.frame_count + 1
+    for first in range(0, len(sites), size):
+        batch = _measure(sites[first : first + size], recording, builder.plane)
+        tables += list(batch[:, :: builder.samples.steps])
+        yield
+    breaks = events.breaks(builder, recording)
+    forget_readings(scene, builder.alone)
+    for site, table in zip(builder.sites.values(), tables, strict=True):
+        table[:, 2:] /= builder.samples.metres
+        stored = tumble_of(site.empty).readings
+        stored.first_frame = builder.samples.frames.start
+        stored.table = base64.b64encode(table.astype(_STORED).tobytes()).decode()
+    for index, event in zip(recording.breaks["joint"].tolist(), breaks, strict=True):
+        stored = tumble_of(builder.sites[index].empty).readings
+        stored.broke, stored.break_frame = True, event.frame
+
+
+def _measure(sites: list[JointPlacement], recording: Recording, plane: Plane | None) -> Floats:
+    """(joints, frames, 4), in a reading's order."""
+    (on_a, turn_a), (on_b, turn_b) = (_poses(recording, sites, side) for side in (0, 1))
+    way, back = on_b - on_a, rotations.inverse(turn_a)
+    if plane is not None:
+        way[plane.depth] = 0.0
+    w, x, y, z = rotations.multiply(back, turn_b)
+    angle = 2 * np.arctan2(z, w)
+    angle[:, 1:] -= math.tau * np.rint(np.diff(angle) / math.tau).cumsum(axis=1)
+    swing = 2 * np.arctan2(np.sqrt(x * x + y * y), np.sqrt(w * w + z * z))
+    span = length(way)
+    axes = np.array([np.zeros(3) if each.travel is None else each.travel for each in sites]).T
+    along = dot(axes[..., None], rotations.rotate(back, way))
+    travel = np.where(axes.any(axis=0)[:, None], along, span - span[:, :1])
+    return np.stack([angle - angle[:, :1], swing, travel, span], axis=-1)
+
+
+def _poses(recording: Recording, sites: list[JointPlacement], side: int) -> tuple[Floats, Floats]:
+    """The (3, joints, frames) places and (4, joints, frames) turns of their frames in one side."""
+    frames = np.array([each.frames[side] for each in sites])
+    place, turn = frames[:, :3, 3].T[..., None], matrices.to_quaternions(frames).T[..., None]
+    bodies = [each.sides[side] or 0 for each in sites]
+    origins, turns = (
+        recording.positions[:, bodies].T.copy(),
+        recording.rotations[:, bodies].T.copy(),
+    )
+    in_world = [each.sides[side] is None for each in sites]
+    origins[:, in_world], turns[:, in_world] = 0.0, np.reshape(IDENTITY, (4, 1, 1))
+    return origins + rotations.rotate(turns, place), rotations.multiply(turns, turn)

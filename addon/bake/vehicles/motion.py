@@ -1,0 +1,127 @@
+"""Each vehicle's motion in a recording: its chassis, its wheels, and what steers with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....solver import Cylinder, Recording
+from ....solver.algebra.arrays import Floats
+from ...blender import matrices
+from ...blender.rotation_modes import turns_about
+from ...capture.nodes import Node
+from ...capture.shot_builder import ShotBuilder, WheelFollower
+from ..local_transforms import body_poses
+
+
+@dataclass(frozen=True, eq=False)
+class WheelMotion:
+    node: Node
+    poses: Floats
+    """(frames, 4, 4): its body's frame."""
+    centre: Floats
+    """In that frame."""
+    axle: Floats
+    """In that frame, to the left, so that it rolls forward by a right-handed turn."""
+    radius: float
+    width: float
+    states: Floats
+    """(frames,) of `WHEEL`, in the solver's units."""
+    steps: int
+    """How many of these frames make one of the scene's."""
+
+    @property
+    def hubs(self) -> Floats:
+        return self.poses[:, :3, :3] @ self.centre + self.poses[:, :3, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class VehicleMotion:
+    node: Node
+    poses: Floats
+    """(frames, 4, 4): the chassis's body's frame."""
+    axes: Floats
+    """Left, back and up as columns, in that frame."""
+    wheels: list[WheelMotion]
+
+
+def vehicle_motions(builder: ShotBuilder, recording: Recording) -> Iterator[VehicleMotion]:
+    states, metres = iter(recording.wheels.T), builder.samples.metres
+    for vehicle in builder.shot.vehicles:
+        poses = body_poses(builder, recording, vehicle.chassis)
+        up = matrices.unit(np.array(vehicle.spec.up, float))
+        left = matrices.unit(np.cross(up, np.array(vehicle.spec.forward, float)))
+        wheels = []
+        for wheel in vehicle.wheels:
+            assert isinstance(wheel.body, int)
+            collider = builder.shot.bodies[wheel.body].collider
+            assert collider is not None
+            assert isinstance(collider.shape, Cylinder)
+            own = body_poses(builder, recording, wheel.body)
+            turn = matrices.unit(np.array(collider.rotation, float))
+            axle = matrices.from_quaternions(turn)[:, 1]
+            wheels.append(
+                WheelMotion(
+                    builder.nodes[wheel.body],
+                    own,
+                    np.array(collider.offset) / metres,
+                    axle * np.sign((own[0, :3, :3] @ axle) @ (poses[0, :3, :3] @ left)),
+                    collider.shape.radius / metres,
+                    2 * collider.shape.half_height / metres,
+                    next(states),
+                    builder.samples.steps,
+                )
+            )
+        axes = np.column_stack([left, np.cross(up, left), up])
+        yield VehicleMotion(builder.nodes[vehicle.chassis], poses, axes, wheels)
+
+
+def tilt_forked_wheels(builder: ShotBuilder, vehicle: VehicleMotion) -> VehicleMotion:
+    """The solver steers about the vertical. Tilt each wheel that is in a fork, to stay in it."""
+    forks = {each.wheel: each.fork for each in builder.followers if each.fork is not None}
+    wheels = [
+        replace(wheel, poses=_Steering(vehicle, wheel, forks[wheel.node]).tilted_wheel())
+        if wheel.node in forks
+        else wheel
+        for wheel in vehicle.wheels
+    ]
+    return replace(vehicle, wheels=wheels)
+
+
+def steered_poses(builder: ShotBuilder, vehicles: list[VehicleMotion]) -> dict[Node, Floats]:
+    """(frames, 4, 4) for each wheel and follower, without its scale."""
+    mounts = {wheel.node: (vehicle, wheel) for vehicle in vehicles for wheel in vehicle.wheels}
+    poses = {node: wheel.poses for node, (_, wheel) in mounts.items()}
+    for each in builder.followers:
+        motion = _Steering(*mounts[each.wheel], each.fork).motion(each)
+        poses[each.node] = motion @ builder.samples.rigid[each.node][0]
+    return poses
+
+
+class _Steering:
+    """A wheel's turn about a line through its hub, as if the chassis had stayed where it starts."""
+
+    def __init__(self, vehicle: VehicleMotion, wheel: WheelMotion, fork: Floats | None) -> None:
+        self._chassis = vehicle.poses @ matrices.inverse(vehicle.poses[0])
+        self._wheel = replace(wheel, poses=matrices.inverse(self._chassis) @ wheel.poses)
+        self._axles = self._wheel.poses[:, :3, :3] @ wheel.axle
+        up = vehicle.poses[0, :3, :3] @ vehicle.axes[:, 2]
+        line = self._line = up if fork is None else fork
+        flat = self._axles - np.outer(self._axles @ line, line)
+        angles = np.arctan2(np.cross(flat[0], flat) @ line, flat @ flat[0])
+        self._turns = turns_about(line, angles)
+
+    def motion(self, follower: WheelFollower) -> Floats:
+        hubs = self._wheel.hubs
+        rise = hubs - hubs[0]
+        if follower.springs != "FREELY":
+            rise = np.outer(rise @ self._line, self._line) * (follower.springs == "ALONG_FORK")
+        return self._chassis @ matrices.compose(self._turns, hubs[0] + rise - self._turns @ hubs[0])
+
+    def tilted_wheel(self) -> Floats:
+        wanted, hubs = self._turns @ self._axles[0], self._wheel.hubs
+        halfway = matrices.unit(self._axles + wanted)
+        scalar = (self._axles * halfway).sum(axis=1, keepdims=True)
+        tilts = matrices.from_quaternions(np.hstack([scalar, np.cross(self._axles, halfway)]))
+        about_hub = matrices.compose(tilts, hubs - np.einsum("fij,fj->fi", tilts, hubs))
+        return self._chassis @ about_hub @ self._wheel.poses

@@ -1,0 +1,69 @@
+"""Have Cycles look at a fast wheel often enough while the shutter is open.
+
+It blends the short way round between the poses that it samples, and its origin in a straight line.
+"""
+
+import math
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...properties.access import tumble_of
+from .motion import WheelMotion
+
+_STEP = math.radians(90)
+_STRAY = 0.01
+"""In radii."""
+_MOST_STEPS = 7
+
+
+def raise_motion_steps(scene: Scene, wheel: WheelMotion) -> None:
+    """For the wheel and all that turns with it. The scene must show its first frame."""
+    shutter = max(scene.render.motion_blur_shutter, 1.0)
+    turn = shutter * wheel.steps * np.abs(np.diff(wheel.states["spin"])).max(initial=0)
+    axle = wheel.poses[0, :3, :3] @ wheel.axle
+    for obj in (wheel.node.obj, *wheel.node.obj.children_recursive):
+        cycles = getattr(obj, "cycles", None)
+        if cycles is None or obj.library is not None:
+            continue
+        orbit = np.linalg.norm(np.cross(np.array(obj.matrix_world)[:3, 3] - wheel.hubs[0], axle))
+        parts = turn * max(1 / _STEP, math.sqrt(orbit / (8 * _STRAY * wheel.radius)))
+        steps = min(math.ceil(math.log2(max(parts, 1))), _MOST_STEPS)  # Each doubles the samples.
+        if steps > cycles.motion_steps:
+            _raise(scene, obj, steps)
+
+
+def _raise(scene: Scene, obj: Any, steps: int) -> None:
+    note = tumble_of(scene).blurred.add()
+    note.obj, note.own, note.raised = obj, obj.cycles.motion_steps, steps
+    obj.cycles.motion_steps = steps
+
+
+@contextmanager
+def fresh_motion_steps(scene: Scene, keep: Container[Object]) -> Iterator[None]:
+    """Start from the artist's own. After an error, the last bake's are back."""
+    notes = [note for note in tumble_of(scene).blurred if hasattr(note.obj, "cycles")]
+    raised = [(note.obj, note.obj.cycles.motion_steps) for note in notes if note.obj not in keep]
+    restore_motion_steps(scene, keep)
+    try:
+        yield
+    except BaseException:
+        restore_motion_steps(scene, keep)
+        for obj, steps in raised:
+            if steps != obj.cycles.motion_steps:
+                _raise(scene, obj, steps)
+        raise
+
+
+def restore_motion_steps(scene: Scene, keep: Container[Object] = ()) -> None:
+    notes = tumble_of(scene).blurred
+    for place in reversed(range(len(notes))):
+        if (note := notes[place]).obj in keep:
+            continue
+        cycles = getattr(note.obj, "cycles", None)
+        if cycles is not None and cycles.motion_steps == note.raised:
+            cycles.motion_steps = note.own
+        notes.remove(place)

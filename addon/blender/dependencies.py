@@ -1,0 +1,99 @@
+"""What each object is made from, and whether its shape can change as the frames go by."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import bpy
+from bpy.types import ID, Image, Material, NodeTree, Object, Scene
+
+from ..properties.access import instanced_collection
+from .actions import animated_paths
+
+_TIMED_MODIFIERS = frozenset(
+    {"BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}
+    | {"PARTICLE_INSTANCE", "PARTICLE_SYSTEM", "SOFT_BODY", "WAVE"}
+)
+_SELF_CONTAINED_MODIFIERS = frozenset(
+    {"BEVEL", "COLLISION", "DECIMATE", "EDGE_SPLIT", "MULTIRES", "REMESH", "SKIN", "SMOOTH"}
+    | {"SOLIDIFY", "SUBSURF", "TRIANGULATE", "WEIGHTED_NORMAL", "WELD", "WIREFRAME"}
+)
+"""These read nothing but their own settings."""
+_TIMED_NODES = ("SceneTime", "SimulationOutput", "GeometryNodeBake", "ActiveCamera")
+
+
+def modifiers_of(obj: Object) -> set[str]:
+    """The kinds that are in effect. Some kinds of parent act as one."""
+    kinds: set[str] = {modifier.type for modifier in obj.modifiers if modifier.show_viewport}
+    if obj.parent is not None and obj.parent_type in ("ARMATURE", "LATTICE"):
+        kinds.add(obj.parent_type)
+    return kinds
+
+
+class Dependencies:
+    @cached_property
+    def _uses(self) -> dict[ID, list[ID]]:
+        uses = defaultdict(list)
+        data: Any = bpy.data
+        for block, users in data.user_map().items():
+            if not isinstance(block, Scene | Material):
+                for user in users:
+                    uses[user].append(block)
+        return uses
+
+    def sources(self, blocks: Iterable[ID]) -> set[ID]:
+        """These, and all that they refer to, however indirectly."""
+        found, waiting = set(), list(blocks)
+        while waiting:
+            if (block := waiting.pop()) not in found:
+                found.add(block)
+                waiting += self._uses.get(block, ())
+        return found
+
+    def may_deform(self, obj: Object) -> bool:
+        """False is certain, and true is only likely."""
+        kinds = modifiers_of(obj)
+        if kinds & _TIMED_MODIFIERS or obj.type == "META":
+            return True
+        if any(path.startswith(("modifiers", "instance_")) for path in animated_paths(obj)):
+            return True
+        data: Any = obj.data
+        if any(map(_is_timed, (data, getattr(data, "shape_keys", None)))):
+            return True
+        reads_others = (
+            bool(kinds - _SELF_CONTAINED_MODIFIERS)
+            or obj.type in ("CURVE", "FONT")
+            or instanced_collection(obj) is not None
+        )
+        if not reads_others:
+            return False
+        others = self.sources([obj]) - {obj}
+        if any(map(_is_timed, others)):
+            return True
+        feels_place = any(map(_is_global, obj.modifiers)) or any(map(_tells_place, others))
+        return feels_place and _is_timed(obj)
+
+
+def _is_global(modifier: Any) -> bool:
+    spaces = ("texture_coords", "space", "mask_tex_mapping")
+    return any(getattr(modifier, name, "") == "GLOBAL" for name in spaces)
+
+
+def _tells_place(block: ID) -> bool:
+    """Whether a modifier could learn from it where its own object is."""
+    if isinstance(block, NodeTree):
+        return any(node.bl_idname == "GeometryNodeSelfObject" for node in block.nodes)
+    return isinstance(block, Object)
+
+
+def _is_timed(block: Any) -> bool:
+    paths = animated_paths(block) if hasattr(block, "animation_data") else ()
+    if any(not path.startswith(("tumble.", "hide_")) for path in paths):
+        return True
+    if isinstance(block, Object):
+        cached = any(each.type == "TRANSFORM_CACHE" for each in block.constraints)
+        return cached or bool(block.rigid_body or modifiers_of(block) & _TIMED_MODIFIERS)
+    if isinstance(block, NodeTree):
+        return any(node.bl_idname.endswith(_TIMED_NODES) for node in block.nodes)
+    return isinstance(block, Image) and block.source in ("SEQUENCE", "MOVIE")

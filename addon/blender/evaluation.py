@@ -1,0 +1,112 @@
+"""Have Blender evaluate a scene: on the right view layer and frame, hidden objects included."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from itertools import count
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene, ViewLayer
+
+from .actions import animated_paths
+from .scene_settings import baked_frames
+
+preview_hiders: list[Callable[[], AbstractContextManager[None]]] = []
+"""There is one while Live is on."""
+
+
+@contextmanager
+def without_preview() -> Iterator[None]:
+    with ExitStack() as stack:
+        for hidden in preview_hiders[:]:
+            stack.enter_context(hidden())
+        yield
+
+
+_SHAPELESS = ("EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER")
+
+
+def scene_of(obj: Object) -> Scene:
+    """The current one, unless the object is only in others."""
+    scene: Any = bpy.context.scene
+    homes = obj.users_scene
+    return scene if scene in homes or not homes else homes[0]
+
+
+def view_layer_of(scene: Scene) -> ViewLayer:
+    current = bpy.context.view_layer
+    return current if current and bpy.context.scene == scene else scene.view_layers[0]
+
+
+def refresh_frame(scene: Scene) -> None:
+    """Play the current frame again, so that everything shows its present animation."""
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+@contextmanager
+def scene_context(scene: Scene, objects: Iterable[Object]) -> Iterator[None]:
+    """The scene is the context's, and these are evaluated with it even where they are hidden.
+
+    Otherwise they would be wherever they were last shown, or at the origin in a fresh file.
+    """
+    layer = view_layer_of(scene)
+    with bpy.context.temp_override(scene=scene, view_layer=layer):
+        bpy.context.evaluated_depsgraph_get()
+        with evaluate_hidden(scene, objects):
+            bpy.context.evaluated_depsgraph_get()
+            yield
+
+
+@contextmanager
+def evaluate_hidden(scene: Scene, objects: Iterable[Object]) -> Iterator[None]:
+    """Blender evaluates a hidden object only if a visible one depends on it, so make one that
+    does. Unhiding would not reach keyed visibility or excluded collections."""
+    layer = view_layer_of(scene)
+    hidden = [
+        obj
+        for obj in objects
+        if not obj.visible_get(view_layer=layer) or "hide_viewport" in animated_paths(obj)
+    ]
+    if not hidden:
+        yield
+        return
+    watcher = bpy.data.objects.new("Tumble Watcher", None)
+    try:
+        scene.collection.objects.link(watcher)
+        _depend_on(watcher, hidden)
+        yield
+    finally:
+        bpy.data.objects.remove(watcher)
+
+
+def _depend_on(watcher: Object, objects: list[Object]) -> None:
+    curve: Any = watcher.driver_add("empty_display_size")
+    curve.driver.type, numbers = "SUM", count()
+    for obj in objects:
+        paths = (
+            [f"{bone.path_from_id('matrix')}[0][0]" for bone in obj.pose.bones] if obj.pose else []
+        )
+        # Blender complains on the console of a size that no geometry gives.
+        if obj.modifiers or obj.type not in _SHAPELESS:
+            paths.append("dimensions[0]")
+        for path in ("matrix_world[0][0]", *paths):
+            variable = curve.driver.variables.new()
+            # Blender's own search for a free name takes minutes among thousands.
+            variable.name = f"v{next(numbers)}"
+            variable.targets[0].id, variable.targets[0].data_path = obj, path
+
+
+@contextmanager
+def on_first_frame(scene: Scene) -> Iterator[None]:
+    """Changing the frame drops whatever is not keyed yet, so it is changed only if need be."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    first = baked_frames(scene).start
+    if (frame, subframe) == (first, 0):
+        view_layer_of(scene).update()
+        yield
+        return
+    scene.frame_set(first)
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)

@@ -1,0 +1,178 @@
+"""F-curves from plain values and back, to write, compare or copy them."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...solver.algebra.arrays import Flags, Floats, Ints
+from .actions import Channelbag, new_fcurve
+from .key_signatures import read_key_array
+from .meshes import read_array
+
+_LINEAR, _BEZIER = 1, 2
+_FREE = 0
+_SUDDEN = 4.0
+"""A jump is this many times as steep as the curve on both sides of it."""
+_CURVE = ("extrapolation", "auto_smoothing", "mute")
+# Types come before handles, since setting a type moves the handle.
+_KEY = (
+    *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
+)
+_MODIFIER_INTERFACE = ("active", "show_expanded")
+
+Values = dict[str, Any]
+
+
+def fill_curve(curve: Any, frames: Floats, values: Floats) -> None:
+    fill_curves([curve], frames, values[None])
+
+
+def fill_curves(
+    curves: list[Any], frames: Floats, values: Floats, slopes: Floats | None = None
+) -> Ints:
+    """From (curves, keys) values: linear keys, or with (curves, 2, keys) slopes on their two
+    sides, cubic ones. Returns which."""
+    count = len(frames)
+    places = np.empty((len(curves), 2 * count), np.float32)
+    places[:, ::2], places[:, 1::2] = frames, values
+    kinds = np.full(count, _LINEAR if slopes is None else _BEZIER, np.int32)
+    for index, curve in enumerate(curves):
+        points = curve.keyframe_points
+        points.add(count)
+        points.foreach_set("co", places[index])
+        points.foreach_set("interpolation", kinds)
+        if slopes is not None:
+            _set_handles(points, frames, places[index].reshape(-1, 2), slopes[index])
+        curve.update()
+    return kinds
+
+
+def _set_handles(points: Any, frames: Floats, places: Floats, slopes: Floats) -> None:
+    thirds = np.pad(np.diff(frames), 1, "edge") / 3
+    reaches = (-thirds[:-1], thirds[1:])
+    for side, reach, slope in zip(("left", "right"), reaches, slopes, strict=True):
+        handles = places + np.column_stack([reach, reach * slope])
+        points.foreach_set(f"handle_{side}_type", np.full(len(frames), _FREE, "i"))
+        points.foreach_set(f"handle_{side}", handles.astype(np.float32).ravel())
+
+
+@contextmanager
+def unsmoothed(curves: Channelbag) -> Iterator[None]:
+    """Blender otherwise takes longer to smooth the handles of linear keys, which play no part,
+    than to take the keys. Setting it in bulk has no curve updated."""
+    own = read_array(curves.fcurves, "auto_smoothing", 1, np.int32).ravel()
+    curves.fcurves.foreach_set("auto_smoothing", 0 * own)
+    yield
+    curves.fcurves.foreach_set("auto_smoothing", own)
+
+
+def key_value(curve: Any, frame: float) -> float:
+    """Without its modifiers. One that a script adds plays only once the curve is updated."""
+    if not curve.modifiers or not curve.keyframe_points:
+        return float(curve.evaluate(frame))
+    return float(np.interp(frame, *read_key_array(curve, "co", size=2).reshape(-1, 2).T))
+
+
+def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) -> Ints:
+    """`cuts` says which spans between keys end on one. A jump in a line would smear in a render."""
+    slopes = np.pad(np.abs(np.diff(values)) / np.diff(frames), 1)
+    jumps = cuts & (slopes[1:-1] > _SUDDEN * np.maximum(slopes[:-2], slopes[2:]))
+    for index in np.flatnonzero(jumps).tolist():
+        curve.keyframe_points[index].interpolation = "CONSTANT"
+    return read_key_array(curve, "interpolation", np.int32)
+
+
+def _read(item: Any, names: tuple[str, ...]) -> Values:
+    values = {name: getattr(item, name) for name in names}
+    return {
+        name: value if isinstance(value, str | int | float) else tuple(value)
+        for name, value in values.items()
+    }
+
+
+def _write(item: Any, values: Values) -> None:
+    for name, value in values.items():
+        setattr(item, name, value)
+
+
+def _read_modifier(modifier: Any) -> tuple[str, Values, list[Values]]:
+    names = tuple(
+        item.identifier
+        for item in modifier.bl_rna.properties
+        if not item.is_readonly and item.identifier not in _MODIFIER_INTERFACE
+    )
+    points = getattr(modifier, "control_points", ())
+    envelope = [_read(point, ("frame", "min", "max")) for point in points]
+    return modifier.type, _read(modifier, names), envelope
+
+
+@dataclass(frozen=True)
+class CurveCopy:
+    path: str
+    index: int
+    group: str
+    settings: Values
+    keys: list[Values]
+    modifiers: list[tuple[str, Values, list[Values]]]
+
+    @classmethod
+    def of(cls, curve: Any) -> "CurveCopy":
+        keys = [_read(key, _KEY) for key in curve.keyframe_points]
+        keys += [{"co": tuple(at.co), "interpolation": "LINEAR"} for at in curve.sampled_points]
+        settings = _read(curve, _CURVE)
+        group = curve.group
+        settings["mute"] |= bool(group and group.mute)
+        modifiers = [_read_modifier(modifier) for modifier in curve.modifiers]
+        name = group.name if group else ""
+        return cls(curve.data_path, curve.array_index, name, settings, keys, modifiers)
+
+    @property
+    def digest(self) -> str:
+        """Changes when the curve would play differently."""
+        text = repr((self.settings, self.keys, self.modifiers))
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def write(self, curves: Channelbag) -> Any:
+        """Add the curve, or make the one that is there equal to this."""
+        curve = curves.fcurves.find(self.path, index=self.index)
+        if curve is None:
+            curve = new_fcurve(curves, self.path, self.index, self.group)
+        _write(curve, self.settings)
+        curve.keyframe_points.clear()
+        curve.keyframe_points.add(len(self.keys))
+        for key, values in zip(curve.keyframe_points, self.keys, strict=True):
+            _write(key, values)
+        while curve.modifiers:
+            curve.modifiers.remove(curve.modifiers[0])
+        for kind, values, envelope in self.modifiers:
+            modifier = curve.modifiers.new(kind)
+            # Twice, as a range's start and end each clamp the other.
+            _write(modifier, values)
+            _write(modifier, values)
+            for point in envelope:
+                _write(modifier.control_points.add(point["frame"]), point)
+        curve.update()
+        return curve
+
+
+MOST_KEYS_A_FRAME = 90
+"""Blender merges keys that are within a hundredth of a frame."""
+
+
+def interpolate_rows(values: Floats, places: Floats) -> Floats:
+    """Rows of `values`, blended in a line at fractional places."""
+    low = np.floor(places).astype(int)
+    share = (places - low).reshape(-1, *[1] * (values.ndim - 1))
+    return values[low] + share * (values[np.minimum(low + 1, len(values) - 1)] - values[low])
+
+
+def subdivide_times(times: Floats, counts: Floats) -> Floats:
+    """The times, with each gap cut into equal parts: its count, rounded up."""
+    parts = np.maximum(np.ceil(counts), 1)
+    ends = np.concatenate([[0], np.cumsum(parts)])
+    return np.interp(np.arange(ends[-1] + 1), ends, times)

@@ -1,0 +1,182 @@
+"""An object's evaluated vertices and triangles, with those of its instances."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene
+
+from ...solver.algebra.arrays import Floats, Ints
+from ..properties.access import GEOMETRY_TYPES, has_geometry, instanced_collection
+from . import matrices
+from .dependencies import modifiers_of
+from .errors import SceneError
+from .meshes import EMPTY_MESH, MeshArrays, join_meshes, read_evaluated_mesh
+
+_INSTANCING_NODES = ("Instance", "ObjectInfo", "CollectionInfo", "StringToCurves", "Import", "Bake")
+
+_stand_ins: dict[ID, Object] = {}
+"""Filled only while a scene is staged."""
+
+
+def may_instance(obj: Object) -> bool:
+    modifiers: Any = obj.modifiers
+    trees = [each.node_group for each in modifiers if each.type == "NODES" and each.show_viewport]
+    if instanced_collection(obj) is not None or (trees and obj.type != "MESH"):
+        return True
+    seen = set()
+    while trees:
+        if (tree := trees.pop()) is not None and tree not in seen:
+            seen.add(tree)
+            if any(word in node.bl_idname for node in tree.nodes for word in _INSTANCING_NODES):
+                return True
+            trees += [getattr(node, "node_tree", None) for node in tree.nodes]
+    return False
+
+
+def geometry_source(obj: Object) -> Object:
+    """The object to read this one's geometry from."""
+    return _stand_ins.get(instanced_collection(obj) or obj, obj)
+
+
+def instancer_stand_ins() -> list[Object]:
+    return list(_stand_ins.values())
+
+
+@contextmanager
+def instancers_at_origin(scene: Scene, objects: Iterable[Object]) -> Iterator[None]:
+    """Show each instancer again at the origin. Blender lists no instances of what is hidden, and
+    gives the rest in world space, whose rounding would make equal shapes differ."""
+    made: dict[ID, Object] = {}
+    try:
+        for obj in filter(may_instance, objects):
+            if (source := instanced_collection(obj) or obj) not in _stand_ins:
+                made[source] = _stand_ins[source] = _stand_in(obj)
+                scene.collection.objects.link(made[source])
+        yield
+    finally:
+        for shown in made:
+            del _stand_ins[shown]
+        blocks: list[Any] = list(made.values())
+        blocks += [block for each in blocks for block in (each.data, each.modifiers[0].node_group)]
+        if blocks:
+            bpy.data.batch_remove(blocks)
+
+
+def _stand_in(obj: Object) -> Object:
+    name = "Tumble Stand-in"
+    data: Any = bpy.data
+    tree = data.node_groups.new(name, "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    info = tree.nodes.new("GeometryNodeObjectInfo")
+    info.inputs["Object"].default_value = obj
+    tree.links.new(info.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
+    stand_in = data.objects.new(name, data.meshes.new(name))
+    stand_in.modifiers.new(name, "NODES").node_group = tree
+    return stand_in
+
+
+def instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, list[MeshArrays]]:
+    """Each in its instancer's own space. Particles are left out."""
+    found = defaultdict(list)
+    meshes: dict[int, MeshArrays] = {}
+    inverses: dict[Object, Floats] = {}
+    instances: Any = depsgraph.object_instances
+    for instance in instances:
+        if not instance.is_instance or (owner := instance.parent.original) not in objects:
+            continue
+        # A curve or a text is listed once as itself, and once more as the mesh that it makes.
+        if instance.object.type != "MESH" or instance.particle_system:
+            continue
+        if (key := instance.object.data.as_pointer()) not in meshes:
+            meshes[key] = read_evaluated_mesh(instance.object)
+        if owner not in inverses:
+            inverses[owner] = matrices.inverse(np.array(instance.parent.matrix_world))
+        found[owner].append(meshes[key].placed(inverses[owner] @ np.array(instance.matrix_world)))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    points: Floats
+    """(n, 3), in the object's own space."""
+    triangles: Ints
+    """(m, 3)"""
+    digest: bytes
+    """Equal for equal geometry, whether or not it is one data-block."""
+    lines: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
+    """(k, 2): edges of no face, which collide only in 2D."""
+    radii: Floats | None = None
+    """(n,): half the width that those are drawn with."""
+
+    @classmethod
+    def of(cls, points: Floats, triangles: Ints, *strokes: Floats) -> "Geometry":
+        """`strokes` are the lines, and then the radii."""
+        content = b"".join(each.tobytes() for each in (points, triangles, *strokes))
+        return cls(points, triangles, hashlib.sha256(content).digest(), *strokes)
+
+
+class GeometryReader:
+    """Reads a mesh once, however many objects show it unchanged. It serves for one frame."""
+
+    def __init__(self, depsgraph: Depsgraph) -> None:
+        self._depsgraph = depsgraph
+        self._known: dict[object, Geometry] = {}
+        self._instances: dict[Object, list[MeshArrays]] = {}
+
+    def read(self, obj: Object) -> Geometry:
+        if (key := self._key(obj)) not in self._known:
+            self._known[key] = self._geometry(obj)
+        return self._known[key]
+
+    def _key(self, obj: Object) -> object:
+        plain = obj.type == "MESH" and not modifiers_of(obj) and not obj.show_only_shape_key
+        return obj.data if plain else geometry_source(obj)
+
+    def surface(self, obj: Object, like: MeshArrays = EMPTY_MESH) -> MeshArrays:
+        """It may be empty. `like` is the same object's on an earlier frame."""
+        parts = self._instanced(obj) if may_instance(obj) else []
+        if any(len(part.points) for part in parts):
+            surface = join_meshes(parts)
+        elif obj.type in GEOMETRY_TYPES:
+            surface = read_evaluated_mesh(obj.evaluated_get(self._depsgraph), like)
+        else:
+            surface = EMPTY_MESH
+        if not np.isfinite(surface.points).all():
+            raise SceneError(f'"{obj.name}" has a vertex whose position is not a number. Delete it')
+        return surface
+
+    def _instanced(self, obj: Object) -> list[MeshArrays]:
+        shower = geometry_source(obj)
+        if shower not in self._instances:
+            self._list_instances([shower, *instancer_stand_ins()])
+        if shower.type != "MESH":  # Its own mesh is listed as an instance.
+            return self._instances[shower]
+        return [
+            read_evaluated_mesh(shower.evaluated_get(self._depsgraph)),
+            *self._instances[shower],
+        ]
+
+    def _list_instances(self, showers: Iterable[Object]) -> None:
+        """Many at once, since each look goes through the whole scene."""
+        wanted = set(showers) - self._instances.keys()
+        found = instances_of(wanted, self._depsgraph)
+        self._instances.update({shower: found.get(shower, []) for shower in wanted})
+
+    def _geometry(self, obj: Object) -> Geometry:
+        if not has_geometry(obj):
+            raise SceneError(
+                f'"{obj.name}" is a body but has no surface to collide with. '
+                "Give it parts or a collider size, or set its body type to None"
+            )
+        surface = self.surface(obj)
+        if not len(surface.points):
+            raise SceneError(
+                f'"{obj.name}" has no vertices. Give it some, or set its body type to None'
+            )
+        return Geometry.of(surface.points.astype(float), surface.triangles)

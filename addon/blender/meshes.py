@@ -1,0 +1,133 @@
+"""A mesh as arrays."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bmesh
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...solver.algebra.arrays import Floats, Ints
+from ...solver.algebra.graphs import components
+from .matrices import is_mirrored, transform
+
+
+@dataclass(frozen=True, eq=False)
+class MeshArrays:
+    points: Floats
+    """(n, 3)"""
+    triangles: Ints
+    """(m, 3)"""
+    corners: Ints
+    """Every face's vertices in a row. Unlike the triangles, these stay as a face bends."""
+
+    def has_faces_of(self, other: "MeshArrays") -> bool:
+        return self.corners is other.corners or (
+            len(self.points) == len(other.points) and np.array_equal(self.corners, other.corners)
+        )
+
+    def placed(self, matrix: Floats) -> "MeshArrays":
+        points = transform(matrix, self.points).astype(np.float32)
+        step = -1 if is_mirrored(matrix) else 1
+        return replace(self, points=points, triangles=self.triangles[:, ::step])
+
+
+EMPTY_MESH = MeshArrays(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, int))
+
+
+def points_and_triangles(mesh: Mesh) -> tuple[Floats, Ints]:
+    """Its (n, 3) points and (m, 3) triangles."""
+    surface = _read_mesh(mesh, EMPTY_MESH)
+    return surface.points.astype(float), surface.triangles
+
+
+def sample_vertices(mesh: Mesh, count: int) -> Floats:
+    """(count, 3): vertices from all through the mesh, which must have some."""
+    # Even steps would follow a diagonal of a grid.
+    shares = np.linspace(0, 1, count) ** 1.3
+    places = (shares * (len(mesh.vertices) - 1)).round().astype(int).tolist()
+    return np.array([mesh.vertices[place].co[:] for place in places])
+
+
+def box_corners(obj: Object, matrix: Any = None) -> Floats:
+    """(8, 3): of its bounds, in the world or through another matrix."""
+    through = obj.matrix_world if matrix is None else matrix
+    return transform(np.array(through), np.array(obj.bound_box))
+
+
+def read_evaluated_mesh(evaluated: Object, like: MeshArrays = EMPTY_MESH) -> MeshArrays:
+    """If its faces are those of `like`, it shares that one's triangles."""
+    mesh = evaluated.to_mesh()
+    try:
+        return EMPTY_MESH if mesh is None else _read_mesh(mesh, like)
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _read_mesh(mesh: Any, like: MeshArrays) -> MeshArrays:
+    if not mesh.vertices:
+        return EMPTY_MESH
+    points = points_of(mesh)
+    if not mesh.loops:
+        return MeshArrays(points, EMPTY_MESH.triangles, np.zeros(0, int))
+    corners = corners_of(mesh)
+    if len(points) == len(like.points) and np.array_equal(corners, like.corners):
+        return replace(like, points=points)
+    return MeshArrays(
+        points, corners[read_array(mesh.loop_triangles, "loops", 3, np.int32)], corners
+    )
+
+
+def points_of(mesh: Any) -> Floats:
+    """(n, 3). Attributes are much quicker to read, but a mesh in Edit Mode does not list these."""
+    own = mesh.attributes.get("position")
+    source = (own.data, "vector") if own else (mesh.vertices, "co")
+    return read_array(*source, 3, np.float32)
+
+
+def corners_of(mesh: Any) -> Ints:
+    """Every face's vertices in a row."""
+    own = mesh.attributes.get(".corner_vert")
+    source = (own.data, "value") if own else (mesh.loops, "vertex_index")
+    return read_array(*source, 1, np.int32)[:, 0]
+
+
+def read_array(items: Any, name: str, width: int, kind: type) -> Any:
+    flat: Any = np.empty(len(items) * width, dtype=kind)
+    items.foreach_get(name, flat)
+    return flat.reshape(-1, width)
+
+
+def join_meshes(surfaces: list[MeshArrays]) -> MeshArrays:
+    starts = np.cumsum([0, *(len(each.points) for each in surfaces[:-1])]).tolist()
+    pairs = list(zip(surfaces, starts, strict=True))
+    return MeshArrays(
+        np.concatenate([each.points for each in surfaces]),
+        np.concatenate([each.triangles + start for each, start in pairs]),
+        np.concatenate([each.corners + start for each, start in pairs]),
+    )
+
+
+def convex_hull_mesh(points: Floats) -> MeshArrays:
+    mesh: Any = bmesh.new()
+    try:
+        points = np.unique(points.astype(np.float32), axis=0)
+        bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points.tolist()])
+        mesh.verts.index_update()
+        faces = np.array(
+            [[loop.vert.index for loop in face] for face in mesh.calc_loop_triangles()]
+        )
+    finally:
+        mesh.free()
+    return MeshArrays(points, faces, faces.ravel())
+
+
+def island_labels(points: Floats, triangles: Ints) -> Ints:
+    """A label for each point. Imported meshes are split along their seams, so weld them first."""
+    points = np.nan_to_num(points, posinf=0, neginf=0)
+    cells = np.rint((points - points.min(0)) * (2**20 / np.ptp(points, axis=0).max()))
+    keys = cells.astype(np.int64) @ np.array([1, 2**21, 2**42], np.int64)
+    welded = np.unique(keys, return_inverse=True)[1]
+    a, b, c = welded[triangles].T
+    edges = np.array([np.concatenate([a, b]), np.concatenate([b, c])])
+    return components(edges, len(points))[welded]

@@ -1,0 +1,45 @@
+"""A scene's units, frame range, 2D plane and gravity."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ...solver import PLANES
+from ...solver.algebra.arrays import Floats
+from ...solver.algebra.planes import Plane
+
+
+def metres_per_unit(scene: Scene) -> float:
+    units = scene.unit_settings
+    # Blender keeps the scale, but does not use it, while there is no unit system.
+    return 1.0 if units.system == "NONE" else units.scale_length
+
+
+def baked_frames(scene: Scene) -> range:
+    """Blender's own range cannot start before frame 0, so a scene may have one for the bake."""
+    own: Any = scene.tumble  # type: ignore[attr-defined]
+    source: Any = own if own.use_frame_range else scene
+    return range(source.frame_start, max(source.frame_start, source.frame_end) + 1)
+
+
+def frame_rate(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def plane_of(scene: Any) -> Plane | None:
+    """None for a 3D scene."""
+    world = scene.tumble
+    return PLANES.get(world.plane) if world.dimensions == "2D" else None
+
+
+def effective_gravity(scene: Any, gravity: Floats) -> Floats:
+    """What of (..., 3) acts on the scene's bodies."""
+    felt = np.array(gravity, float)
+    if (plane := plane_of(scene)) is None:
+        return felt
+    if plane.name == "XY" and not scene.tumble.top_down:
+        # Blender's own gravity lies along the depth here, and would move nothing.
+        felt[..., 1] = np.where(felt[..., :2].any(axis=-1), felt[..., 1], felt[..., 2])
+    felt[..., plane.depth] = 0.0
+    return felt

@@ -1,0 +1,1 @@
+"""What objects collide as."""

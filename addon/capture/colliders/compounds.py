@@ -1,0 +1,171 @@
+"""Several objects as one collider: a body, and the children that are fixed to it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import Body3, Collider3, Compound3, Layers, Part3, ShotBody, World3
+from ....solver.algebra import rotations
+from ....solver.algebra.arrays import IDENTITY, ZERO, Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...properties.access import PENCIL_TYPES, is_active, is_body, is_compound_child, tumble_of
+from ...properties.colliders import to_bits
+from ..nodes import Node
+from ..shot_builder import ShotBuilder
+from .mass import volume_of
+from .primitives import FittedShape
+from .shapes import ShapeFitter, has_shape
+
+_OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
+
+
+def layers_of(settings: Any) -> Layers:
+    return Layers(to_bits(settings.layers[:]), to_bits(settings.mask[:]))
+
+
+def fit_of(
+    builder: ShotBuilder, node: Node, shapes: ShapeFitter, stretch: Floats, *, dynamic: bool
+) -> FittedShape:
+    if dynamic and tumble_of(node.obj).collider.shape == "MESH" and not shapes.plane:
+        builder.warnings.append(
+            f"{node.label} moves with the simulation, so it collides as its convex hull and not "
+            "as a mesh. Choose another shape"
+        )
+    if shapes.plane:
+        _warn_of_fixed_outline(builder, node)
+    turn = builder.samples.rigid[node][0, :3, :3]
+    return shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn)
+
+
+def group_children(builder: ShotBuilder, objects: list[Object]) -> dict[Node, list[Node]]:
+    """Each body, and each bone that carries something, with the objects that join its collider."""
+    owners = set(builder.simulated) | {Node(obj) for obj in objects if is_body(obj)}
+    groups: dict[Node, list[Node]] = {}
+    for node in map(Node, objects):
+        owner = next((above for above in builder.lineage(node) if above in owners), None)
+        if owner is None:
+            raise SceneError(
+                f"{node.label} is a part, but has no body above it in this scene. "
+                "Parent it to an active or passive object, or make it a body itself"
+            )
+        host = builder.host(owner) or owner
+        pieces = groups.setdefault(host, [])
+        if host != node and (has_shape(node.obj) or not node.obj.children):
+            pieces.append(node)
+    return groups
+
+
+def compound_collider(
+    builder: ShotBuilder, host: Node, own: Collider3 | None, pieces: list[Node], shapes: ShapeFitter
+) -> Collider3:
+    """The host's collider with the pieces added. A host with no shape has only those."""
+    parts = [
+        _child_shape(builder, host, node, shapes)
+        for node in pieces
+        if _is_solid(builder, host, node)
+    ]
+    if own is None:
+        if not parts:
+            raise SceneError(f"{host.label} has nothing solid in it. Give it a part")
+        return Collider3(Compound3(parts))
+    if not parts:
+        return own
+    whole = Compound3([Part3(own.shape, own.offset, own.rotation), *parts])
+    return replace(own, shape=whole, offset=ZERO, rotation=IDENTITY)
+
+
+def with_children(
+    builder: ShotBuilder, host: Node, pieces: list[Node], shapes: ShapeFitter
+) -> ShotBody:
+    """A ragdoll's part, with the shapes and the weight of what is parented to it."""
+    entry = builder.shot.bodies[builder.indices[host]]
+    own, body = entry.collider, entry.body
+    assert own is not None
+    assert body is not None
+    whole = compound_collider(builder, host, own, pieces, shapes)
+    added = whole.shape.parts[1:] if isinstance(whole.shape, Compound3) else ()
+    if heavy := [part for part in added if part.density]:
+        assert body.mass is not None
+        load = World3(plane=builder.shot.plane).add(Collider3(Compound3(heavy)), Body3())
+        mass = body.mass + load.mass
+        centre = (
+            body.mass * np.array(body.center_of_mass) + load.mass * load.center_of_mass
+        ) / mass
+        density = body.mass / volume_of(own.shape)
+        body = replace(body, mass=mass, density=density, center_of_mass=centre)
+    return replace(entry, collider=whole, body=body)
+
+
+def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
+    """Whether the piece joins in. Warns of whatever only a body of its own could do."""
+    samples, settings = builder.samples, tumble_of(node.obj)
+    relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
+    rider = not is_compound_child(node.obj)
+    faults = {
+        "moves against it, but its collider stays as on the first frame": not np.allclose(
+            relative, relative[0], atol=1e-3
+        ),
+        "has keyed settings, which stay as on the first frame": any(
+            (node.obj, f"tumble.{path}") in samples.settings for path in _OWN_KEYS
+        ),
+        "cannot be a trigger, so it is left out": rider and settings.collider.trigger,
+        "takes its layers and rolling resistance from it": rider
+        and (layers_of(settings.collider) != Layers() or settings.collider.rolling_resistance),
+    }
+    builder.warnings += [
+        f"{node.label} is carried by {host.label} and {fault}. Make it active and use a joint"
+        for fault, found in faults.items()
+        if found
+    ]
+    solid = not rider or (settings.body.enabled and not settings.collider.trigger)
+    return solid and settings.collider.enabled
+
+
+def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitter) -> Part3:
+    samples, settings = builder.samples, tumble_of(node.obj)
+    active = bool(host.bone) or is_active(host.obj)
+    fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active)
+    place = np.linalg.inv(samples.start(host)) @ samples.start(node)
+    density = 0.0
+    # What is passive weighs nothing, and nor do its own parts.
+    bodies = (above for above in builder.lineage(node) if above == host or is_body(above.obj))
+    if active and next(bodies) == host:
+        body = settings.body
+        density = body.density if body.use_density else body.mass / volume_of(fit.shape)
+    return Part3(
+        fit.shape,
+        matrices.transform(place, np.array(fit.offset)),
+        rotations.multiply(matrices.to_quaternions(place), np.array(fit.rotation)),
+        settings.collider.friction,
+        settings.collider.restitution,
+        density,
+    )
+
+
+_TILT = 0.02
+
+
+def _warn_of_fixed_outline(builder: ShotBuilder, node: Node) -> None:
+    assert builder.plane is not None
+    obj: Any = node.obj
+    samples = builder.samples
+    faults = []
+    is_scenery = builder.host(node) is None
+    if is_scenery and (obj in samples.shapes or samples.changes_scale(node)):
+        faults.append("changes shape or scale")
+    if obj.type in PENCIL_TYPES and any(len(layer.frames) > 1 for layer in obj.data.layers):
+        faults.append("has several drawings")
+    depths = samples.rigid[node][:, builder.plane.depth, :3]
+    tilted = np.abs(depths - depths[0]).max(axis=1) > _TILT
+    if is_active(obj):
+        tilted = tilted & samples.series(obj, "tumble.body.animated")
+    if tilted.any() and tumble_of(obj).collider.shape != "SPHERE":
+        faults.append("is animated to turn out of the plane")
+    builder.warnings += [
+        f"{node.label} {fault}, but in 2D its collider keeps one outline. "
+        "Move and turn it only in the plane, or use several objects"
+        for fault in faults
+    ]

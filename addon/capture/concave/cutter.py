@@ -1,0 +1,132 @@
+"""From a mesh to its convex pieces.
+
+The work is done in the mesh's own space. A stretched convex piece is still convex, so one result
+serves every scale and mirror.
+"""
+
+from collections.abc import Generator
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ....solver.algebra.arrays import Floats, Ints
+from ..colliders.primitives import bounds
+from . import library
+from .clean_mesh import CleanMesh, mend_mesh
+from .hulls import SHEET, PieceHull, fill_shares, piece_hull, principal_axes, simple_hull, thicken
+
+_MOST_SQUASH = 2.0
+"""Short sides are drawn out this much at most, so that a plate's shallow hollow counts."""
+_DENT = 0.1
+"""Of the tolerance. A surface with no deeper dent is convex."""
+_MOST_TRIANGLES = 20_000
+"""CoACD is quicker on a voxel copy of a denser mesh."""
+_VOXELS = (20, 100)
+_SWELLING = 2.0
+"""How far the voxel copy stands off the mesh at most, in voxels."""
+
+
+class ConvexPiece(NamedTuple):
+    points: Floats
+    """(n, 3), in the mesh's own space."""
+    fill: float
+    """Its mass, as a share of what its whole volume would weigh."""
+
+
+class Cutter:
+    def __init__(self, points: Floats, triangles: Ints, tolerance: float, most: int) -> None:
+        self._middle, half = bounds(points)
+        self._scale = np.maximum(half, half.max() / _MOST_SQUASH)
+        self._unsquash = self._scale / half.max()
+        self._surface = mend_mesh((points - self._middle) / self._scale, triangles)
+        self._tolerance, self._most = 2 * tolerance, most  # The mesh is now 2 across.
+
+    @cached_property
+    def is_convex(self) -> bool:
+        return not self._surface.areas.any() or self._is_convex(self._surface)
+
+    @property
+    def needs_library(self) -> bool:
+        return not self.is_convex and self._sorted[1] is not None
+
+    def stand_in(self) -> list[ConvexPiece]:
+        """One piece that weighs what the mesh does, for when there is no time to cut it."""
+        return self._pieces([simple_hull(self._surface.points)])
+
+    def cut(self) -> Generator[None, None, list[ConvexPiece]]:
+        """Yield while the library works. A convex mesh has no pieces."""
+        if self.is_convex:
+            return []
+        hulls, rest = self._sorted
+        if rest is not None:
+            hulls = hulls + (yield from self._decompose(rest, self._most - len(hulls)))
+        return self._pieces(hulls)
+
+    def _pieces(self, hulls: list[PieceHull]) -> list[ConvexPiece]:
+        fills = fill_shares(self._surface, hulls, self._unsquash)
+        return [
+            ConvexPiece(hull.points * self._scale + self._middle, float(fill))
+            for hull, fill in zip(hulls, fills, strict=True)
+        ]
+
+    def _is_convex(self, surface: CleanMesh) -> bool:
+        hull = piece_hull(thicken(surface.points))
+        if principal_axes(surface.points)[1][0] < SHEET / 20:  # Flat: does it fill its outline?
+            return bool(surface.areas.sum() * SHEET / 2 > 0.99 * hull.volume)
+        depth = -hull.heights(surface.middles).min()
+        return surface.is_closed and bool(depth < _DENT * self._tolerance)
+
+    @cached_property
+    def _sorted(self) -> tuple[list[PieceHull], CleanMesh | None]:
+        """What is convex already, such as a table's legs or a tray's sides, and all the rest."""
+        surface = self._surface
+        if surface.is_sheet and (count := surface.facet_labels.max() + 1) <= self._most:
+            facets = [surface.only(surface.facet_labels == label) for label in range(count)]
+            if all(map(self._is_convex, facets)):
+                return [simple_hull(facet.points) for facet in facets], None
+        labels = surface.island_labels
+        count = labels.max() + 1
+        has_cavity = surface.is_closed and np.bincount(labels, surface.volumes).min() < -1e-9
+        if count == 1 or count > self._most or has_cavity:
+            return [], surface
+        islands = [surface.only(labels == label) for label in range(count)]
+        convex = np.array([self._is_convex(island) for island in islands])
+        if not convex.all() and convex.sum() > self._most / 2:
+            return [], surface
+        hulls = [simple_hull(islands[label].points) for label in np.flatnonzero(convex)]
+        return hulls, None if convex.all() else surface.only(~convex[labels])
+
+    def _decompose(self, surface: CleanMesh, most: int) -> Generator[None, None, list[PieceHull]]:
+        size = float(np.ptp(surface.points, axis=0).max())
+        voxels = int(np.clip(size / 2 / self._tolerance, *_VOXELS))
+        # CoACD measures in halves of the longest side.
+        threshold = float(np.clip(self._tolerance * 2 / size, 0.01, 1.0))
+        run = partial(library.decompose, threshold=threshold, most=most, voxels=voxels)
+        solid = surface.solidified(SHEET / 2) if surface.is_sheet else surface
+        clouds: list[Floats] = []
+        swelling = 0.0 if solid is surface else SHEET / 2
+        if len(solid.triangles) <= _MOST_TRIANGLES and solid.is_sound:
+            with suppress(library.CutError):  # It is fussier than `is_sound`.
+                clouds = yield from run(solid.points, solid.triangles, remesh=False)
+        if not clouds:
+            clouds = yield from run(surface.points, surface.triangles, remesh=True)
+            swelling = _SWELLING * size / 2 / voxels
+        clouds = [each for each in clouds if len(each) and np.isfinite(each).all()]
+        if not clouds:
+            raise library.CutError("CoACD found no pieces")
+        hulls = []
+        for cloud in sorted(clouds, key=lambda each: each.mean(axis=0).tolist()):
+            hulls.append(simple_hull(_shrink_onto(cloud, surface, swelling) if swelling else cloud))
+            yield
+        return hulls
+
+
+def _shrink_onto(points: Floats, surface: CleanMesh, reach: float) -> Floats:
+    """A piece of a swollen copy, drawn back onto the mesh so that the body does not hover."""
+    nearest = surface.nearest(points)
+    close = np.linalg.norm(nearest - points, axis=1) < reach
+    # The copy has rounded the mesh's corners off.
+    corners = surface.points[piece_hull(thicken(points)).heights(surface.points) < 0]
+    return np.concatenate([np.where(close[:, None], nearest, points), corners])

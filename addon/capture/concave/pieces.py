@@ -1,0 +1,197 @@
+"""An object's pieces: from the .blend, which keeps them as JSON, or else by cutting."""
+
+import json
+import time
+from collections.abc import Generator
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ....solver import PhysicsError
+from ....solver.algebra.arrays import Floats, Ints
+from ....solver.compiling.launching import dll_advice
+from ...blender.errors import SceneError
+from ...blender.geometry import Geometry
+from ...properties.access import tumble_of
+from ..colliders.primitives import bounds
+from . import library
+from .cutter import ConvexPiece, Cutter
+
+_FORMAT = 1
+
+
+class MeshSignature(NamedTuple):
+    """Not a hash, since modifiers round differently from one machine or Blender to the next."""
+
+    values: Floats
+    slack: Floats
+
+    def matches(self, values: Floats) -> bool:
+        alike = values.shape == self.values.shape
+        return alike and bool((np.abs(values - self.values) <= self.slack).all())
+
+
+def mesh_signature(points: Floats, triangles: Ints, tolerance: float, most: int) -> MeshSignature:
+    middle, half = bounds(points)
+    size = half.max()
+    standard = (points - middle) / size
+    rounding = 3e-7 * (1 + np.abs(middle).max() / size)
+    # Each vertex has its own weights, so moving any one shows in these sums.
+    sums = (np.cos(np.outer((1.0, 2.3), np.arange(len(points)))) @ standard).ravel()
+    # Areas tell of faces that have changed, but hardly of how a quad is split.
+    a, b, c = standard[triangles].swapaxes(0, 1)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    faces = (areas.sum(), *(areas @ (a + b + c) / 3))
+    groups = (
+        ((_FORMAT, len(points), len(triangles), most, tolerance), 1e-7),
+        ((*middle, size), 4 * rounding * size),
+        (sums, 4 * rounding * np.sqrt(len(points))),
+        (faces, 1e-3 * areas.sum()),
+    )
+    return MeshSignature(
+        np.concatenate([values for values, _ in groups]),
+        np.concatenate([np.full(len(values), slack) for values, slack in groups]),
+    )
+
+
+def save_pieces(obj: Object, signature: MeshSignature, pieces: list[ConvexPiece]) -> None:
+    rows = [[piece.fill, *piece.points.ravel().tolist()] for piece in pieces]
+    short = [[float(f"{number:.8g}") for number in row] for row in rows]
+    text = json.dumps([signature.values.tolist(), *short], separators=(",", ":"))
+    if tumble_of(obj).concave.pieces != text:
+        tumble_of(obj).concave.pieces = text
+
+
+def load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
+    """The object's pieces, unless they are of another mesh or other settings."""
+    saved = _parse_pieces(tumble_of(obj).concave.pieces)
+    return saved[1] if saved and signature.matches(saved[0]) else None
+
+
+def find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
+    """The same, or else those of any object in the file with an equal mesh."""
+    for holder in (obj, *bpy.data.objects):
+        if (pieces := load_pieces(holder, signature)) is not None:
+            return pieces
+    return None
+
+
+@lru_cache(maxsize=64)
+def _parse_pieces(text: str) -> tuple[Floats, list[ConvexPiece]] | None:
+    """Damaged text counts as none."""
+    try:
+        values, *rows = (np.array(row, float) for row in json.loads(text))
+        pieces = [ConvexPiece(row[1:].reshape(-1, 3), float(row[0])) for row in rows]
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError):
+        return None
+    finite = all(np.isfinite(row).all() for row in rows)
+    solid = all(len(piece.points) >= 4 and piece.fill > 0 for piece in pieces)
+    return (values, pieces) if pieces and finite and solid else None
+
+
+_Result = TypeVar("_Result")
+_USUAL_SECONDS = 5.0
+
+
+class CutRequest:
+    """One mesh with one set of settings, however many objects share them."""
+
+    def __init__(self, geometry: Geometry, tolerance: float, most: int) -> None:
+        self._given = (geometry.points, geometry.triangles, tolerance, most)
+        self.signature = mesh_signature(*self._given)
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(*self._given)
+
+    @cached_property
+    def stand_in(self) -> list[ConvexPiece]:
+        return [] if self.cutter.is_convex else self.cutter.stand_in()
+
+    def steps(self, obj: Object) -> Generator[None, None, list[ConvexPiece]]:
+        """Yield while cutting. The pieces are left on the object, and a convex mesh has none."""
+        pieces = find_pieces(obj, self.signature)
+        if pieces is None:
+            pieces = yield from self._cut(obj)
+        if not pieces:
+            return []
+        save_pieces(obj, self.signature, pieces)
+        # As they were saved, so that the next bake is the same as this one.
+        return load_pieces(obj, self.signature) or pieces
+
+    def _cut(self, obj: Object) -> Generator[None, None, list[ConvexPiece]]:
+        try:
+            if self.cutter.needs_library and not library.is_installed():
+                raise SceneError(
+                    f'"{obj.name}" is Concave, and cutting it into pieces needs the coacd library, '
+                    "which is not installed. Install the Tumble zip for your platform (or pip "
+                    "install coacd), or choose another shape"
+                )
+            return (yield from self.cutter.cut())
+        except (library.CutError, PhysicsError) as error:
+            advice = dll_advice(str(error)) or "Clean up its mesh, or choose another shape"
+            raise SceneError(
+                f'"{obj.name}" could not be cut into convex pieces ({error}). {advice}'
+            ) from None
+
+
+class _Keyed:
+    """Makes equal geometry equal as a key."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+
+    def __hash__(self) -> int:
+        return hash(self.geometry.digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Keyed) and other.geometry.digest == self.geometry.digest
+
+
+@lru_cache(maxsize=8)
+def _order(key: _Keyed, tolerance: float, most: int) -> CutRequest:
+    return CutRequest(key.geometry, tolerance, most)
+
+
+def can_be_cut(geometry: Geometry) -> bool:
+    return bool(len(geometry.triangles) and np.ptp(geometry.points, axis=0).any())
+
+
+def cut_request(obj: Object, geometry: Geometry) -> CutRequest:
+    settings = tumble_of(obj).concave
+    return _order(_Keyed(geometry), settings.tolerance / 100, settings.max_pieces)
+
+
+def pieces_for(obj: Object, geometry: Geometry, *, may_cut: bool) -> list[ConvexPiece]:
+    """Without `may_cut` nothing is written, and an uncut mesh is one piece of the right mass."""
+    order = cut_request(obj, geometry)
+    if may_cut:
+        return with_progress(order.steps(obj))
+    return find_pieces(obj, order.signature) or order.stand_in
+
+
+def guessed_share(seconds: float) -> float:
+    """Of a cut that has run so long. The library does not say how much is left."""
+    return seconds / (seconds + _USUAL_SECONDS)
+
+
+def with_progress(steps: Generator[Any, None, _Result]) -> _Result:
+    """Run to the end, with a count at the mouse pointer if that takes any time."""
+    manager: Any = bpy.context.window_manager
+    began = None
+    try:
+        while True:
+            next(steps)
+            if began is None:
+                began = time.perf_counter()
+                manager.progress_begin(0, 1)
+            manager.progress_update(guessed_share(time.perf_counter() - began))
+    except StopIteration as end:
+        return end.value
+    finally:
+        steps.close()
+        if began is not None:
+            manager.progress_end()

@@ -1,0 +1,1 @@
+"""Empties to joints."""

@@ -1,0 +1,240 @@
+"""An Empty's joint in the solver's terms: its type, limits, motor and spring.
+
+Every value is a series: (frames, ...), or (1, ...) where nothing is keyed.
+"""
+
+import math
+from typing import Any, cast
+
+import numpy as np
+from bpy.types import Object
+
+from .... import solver
+from ....solver.algebra.arrays import Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.steps import Steps, stepwise
+from ...properties.access import tumble_of
+from ...properties.joints import DEGREES, LINEAR_ALIASES
+from ..nodes import Node
+from ..shot_builder import JointPlacement, ShotBuilder
+from .loads import JointLoads, Sides
+from .placement import end_markers, find_side, place_joint, side_frame
+
+Series = dict[str, Floats]
+_OUT_OF_REACH = 1e6
+"""Where a limit goes while it is keyed off, as a track holds only finite numbers."""
+
+
+def check_range(node: Node, lower: Floats, upper: Floats) -> None:
+    if (lower > upper).any():
+        raise SceneError(f"The lower limit of {node.label} is above its upper one. Swap them")
+
+
+def bearing_of(joint: Any) -> dict[str, float | None]:
+    """Of an Empty's joint or a bone's. None leaves the choice to the solver."""
+    return {"bearing_friction": joint.bearing_friction if joint.use_bearing_friction else None}
+
+
+def _previous(flags: Floats) -> Floats:
+    """The solver blends numbers between frames, so a switch made of one must allow for that."""
+    return np.append(flags[0], flags[:-1])
+
+
+class JointSettings:
+    def __init__(
+        self, builder: ShotBuilder, loads: JointLoads, number: int, site: JointPlacement
+    ) -> None:
+        self._samples, self._loads, self._number = builder.samples, loads, number
+        self._node, self.own = Node(site.empty), tumble_of(site.empty).joint
+        self._frame = side_frame(builder, site.sides[0]) @ site.frames[0]
+        far_end = (side_frame(builder, site.sides[1]) @ site.frames[1])[:3, 3]
+        span, self.plane = far_end - self._frame[:3, 3], builder.plane
+        span = span if self.plane is None else self.plane.seen(span)
+        self._distance = np.array([np.linalg.norm(span)])
+
+    def _read(self, name: str) -> Floats:
+        empty, alias = self._node.obj, f"tumble.joint.{LINEAR_ALIASES.get(name)}"
+        keyed = (empty, alias) in self._samples.settings
+        return self._samples.series(empty, alias if keyed else f"tumble.joint.{name}")
+
+    def plain(self, *names: str) -> Series:
+        return {name: self._read(name) for name in names}
+
+    def common(self) -> Series:
+        breaks = ["break_force", "break_torque", "break_impulse"]
+        used = [name for name in breaks if getattr(self.own, f"use_{name}")]
+        return self.plain("enabled", "collide", "friction", *used)
+
+    def limits(self, low: str, high: str, *, linear: bool = False) -> Series:
+        on = self._read("use_limit")
+        if not on.any():
+            return {}
+        on, unit = on | _previous(on), self._samples.metres if linear else 1.0
+        lower = np.where(on, self._read("lower") * unit, -_OUT_OF_REACH)
+        upper = np.where(on, self._read("upper") * unit, _OUT_OF_REACH)
+        check_range(self._node, lower, upper)
+        return {low: lower, high: upper}
+
+    def cone(self) -> Series:
+        on = self._read("use_cone")
+        angle = np.where(on | _previous(on), self._read("cone_angle"), math.pi)
+        return {"cone_angle": angle} if on.any() else {}
+
+    def swing(self) -> Series:
+        """Of a ball in a plane, where its cone and its twist limit the same angle."""
+        limits = self.limits("min_angle", "max_angle")
+        if cone := self.cone():
+            most = np.where(cone["cone_angle"] < math.pi, cone["cone_angle"], _OUT_OF_REACH)
+            ends = {"min_angle": -most, "max_angle": most}
+            return {name: np.clip(limits.get(name, end), -most, most) for name, end in ends.items()}
+        return limits
+
+    def motor(self, *, linear: bool = False, axis: int = 2) -> Series:
+        on = self._read("use_motor")
+        if not on.any():
+            return {}
+        if self.own.use_motor_strength:
+            strength = self._read("motor_strength")
+        else:
+            frame = self._frame[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
+            strength = np.array(
+                [self._loads.motor_strength(self._number, frame, turning=not linear)]
+            )
+        aims = ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]
+        unit = self._samples.metres if linear else 1.0
+        name = "max_motor_force" if linear else "max_motor_torque"
+        return {name: strength * (on & _previous(on))} | {
+            aim: self._read(aim) * unit for aim in aims
+        }
+
+    def length(self) -> Floats:
+        return (
+            self._read("length") * self._samples.metres if self.own.use_length else self._distance
+        )
+
+    def rod_or_rope(self) -> Series:
+        length = self.length()
+        if self.own.use_rope:
+            return {"max": length}
+        on = self._read("use_limit")
+        play = self.limits("min", "max", linear=True)
+        # With its limit off, a rod has no play at all.
+        ends = {name: np.maximum(length + end * on, 0.0) for name, end in play.items()}
+        return ends or {"length": length}
+
+    def _springs(self) -> Series:
+        """(frames, 6): along each axis, then about each."""
+        if self.own.use_stiffness:
+            pairs = {
+                name: np.broadcast_arrays(self._read(name), self._read(f"angular_{name}"))
+                for name in ("stiffness", "damping")
+            }
+            return {name: np.column_stack(pair).repeat(3, axis=1) for name, pair in pairs.items()}
+        load = self._loads.sprung(self._number, self._frame)
+        rate = math.tau * self._read("frequency")[:, None]
+        return {
+            "stiffness": load * rate**2,
+            "damping": 2 * load * rate * self._read("damping_ratio")[:, None],
+        }
+
+    def spring(self) -> Series:
+        return {name: values[:, 0] for name, values in self._springs().items()}
+
+    def six_degrees(self) -> Series:
+        limited = [getattr(self.own, name) == "LIMITED" for name in DEGREES]
+        result = {}
+        for end in ("lower", "upper"):
+            lengths = self._read(f"linear_{end}") * self._samples.metres
+            result[end] = (
+                np.hstack(np.broadcast_arrays(lengths, self._read(f"angular_{end}"))) * limited
+            )
+        check_range(self._node, result["lower"], result["upper"])
+        if self.own.use_spring:
+            sprung = [*self.own.spring_linear, *self.own.spring_angular]
+            for name, values in self._springs().items():
+                scales = (self._read(f"{motion}_{name}_scale") for motion in ("linear", "angular"))
+                result[name] = values * sprung * np.hstack(np.broadcast_arrays(*scales))
+        return result | self._axis_motor()
+
+    def _axis_motor(self) -> Series:
+        axis = DEGREES.index(self.own.motor_axis.lower() or "angular_z")
+        motor = self.motor(linear=axis < 3, axis=axis % 3)
+        if "max_motor_torque" in motor:
+            motor["max_motor_force"] = motor.pop("max_motor_torque")
+        return motor | {"motor_axis": np.array([axis])} if motor else {}
+
+
+@stepwise
+def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
+    simulated = set(builder.simulated)
+    found = {empty: _sides(builder, Node(empty), simulated) for empty in empties}
+    pairs = {empty: sides for empty, sides in found.items() if sides is not None}
+    # A spring on a hand has the whole figure to carry.
+    within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
+    loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
+    for number, (empty, sides) in enumerate(pairs.items()):
+        index, site = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
+        settings = JointSettings(builder, loads, number, site)
+        kind, fixed, keyable = _describe(settings, site)
+        start = builder.starting_values("joint", index, settings.common() | keyable)
+        builder.shot.joints.append(
+            kind(*sides, *site.frames[:, :3, 3], name=empty.name, **fixed, **start)
+        )
+        builder.sites[index] = site
+        yield
+
+
+def _describe(read: JointSettings, site: JointPlacement) -> tuple[Any, dict[str, Any], Series]:
+    """The solver's kind of joint, its fixed fields and its keyable ones."""
+    axis_a, axis_b = site.frames[:, :3, 2]
+    pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
+    match read.own.type:
+        case "BALL" if read.plane:
+            return solver.HingeJoint3, pivot, read.swing()
+        case "BALL":
+            return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
+        case "HINGE":
+            return solver.HingeJoint3, pivot, read.limits("min_angle", "max_angle") | read.motor()
+        case "SLIDER":
+            keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
+            spring = read.spring() if read.own.use_spring else {}
+            return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
+        case "WHEEL":
+            fixed = {"axis": site.frames[0, :3, 0], "axle": axis_a}
+            keyable = read.limits("min", "max", linear=True) | read.motor()
+            return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
+        case "DISTANCE":
+            return solver.DistanceJoint3, {}, read.rod_or_rope()
+        case "SPRING":
+            return solver.SpringJoint3, {}, {"rest_length": read.length()} | read.spring()
+        case "SIX_DOF":
+            # A mode from a newer Tumble reads as an empty string.
+            modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
+            frame = matrices.to_quaternions(site.frames[0])
+            return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
+    return solver.FixedJoint3, {}, {}
+
+
+def _sides(builder: ShotBuilder, node: Node, simulated: set[Node]) -> Sides | None:
+    """None for a joint that does nothing."""
+    settings = tumble_of(node.obj).joint
+    a = find_side(builder, node, settings.a, settings.bone_a)
+    b = find_side(builder, node, settings.b, settings.bone_b)
+    if a is not None and a == b:
+        raise SceneError(
+            f"The joint {node.label} has {builder.nodes[a].label} on both sides. "
+            "Choose another body for one, or leave it empty for the world"
+        )
+    if not any(side is not None and builder.nodes[side] in simulated for side in (a, b)):
+        builder.warnings.append(
+            f"The joint {node.label} holds no active body and does nothing. Choose its bodies"
+        )
+        return None
+    builder.check_scale(node)
+    pin = Node(end_markers(node.obj)[a is not None] or node.obj)
+    if None in (a, b) and builder.samples.moves(pin) and builder.host(pin) is None:
+        # A pin in the world goes wherever its Empty is animated.
+        index = builder.add_body(pin, None, motion=builder.motion(pin))
+        return (index, b) if a is None else (a, index)
+    return a, b

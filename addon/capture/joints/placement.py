@@ -1,0 +1,173 @@
+"""Which bodies a joint holds, where it is, and which way it points."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import PlacedShape3, Plane
+from ....solver.algebra.arrays import Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...properties.access import chassis_of, is_active, pose_bones, tumble_of
+from ...properties.joints import TWO_ENDED
+from ..nodes import Node
+from ..ragdolls.hierarchy import distance_to
+from ..ragdolls.rest_pose import shape_of
+from ..shot_builder import JointPlacement, ShotBuilder
+from ..wording import no_body_text
+from .loads import JointLoads, Sides
+
+
+def held_armatures(empty: Object) -> list[Object]:
+    settings = tumble_of(empty).joint
+    return [obj for obj in (settings.a, settings.b) if obj is not None and obj.type == "ARMATURE"]
+
+
+def find_side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) -> int | None:
+    if obj is None:
+        return None
+    if pose_bones(obj) and (bone or obj in builder.figures or Node(obj) not in builder.indices):
+        return builder.holder(_bone(builder, joint, obj, bone))
+    if Node(obj) not in builder.indices and chassis_of(obj) and (host := builder.host(Node(obj))):
+        return builder.indices[host]
+    if Node(obj) not in builder.indices:
+        raise SceneError(no_body_text(joint, Node(obj)))
+    return builder.indices[Node(obj)]
+
+
+def bone_ends(builder: ShotBuilder, node: Node) -> tuple[Floats, Floats]:
+    """Its head and tail at the start, in metres."""
+    world = builder.samples.world[node][0] * builder.samples.metres
+    return world[:3, 3], world[:3, 3] + world[:3, 1] * node.owner.bone.length
+
+
+def _bone(builder: ShotBuilder, joint: Node, armature: Object, name: str) -> Node:
+    bones = pose_bones(armature)
+    if name:
+        if all(bone.name != name for bone in bones):
+            raise SceneError(
+                f'The joint {joint.label} holds "{name}", which is not a bone of '
+                f'"{armature.name}". Choose another bone, or none for the nearest'
+            )
+        return Node(armature, name)
+    point = builder.samples.start(joint)[:3, 3]
+    if armature in builder.figures:
+        parts = [Node(armature, part) for part in builder.figures[armature].hierarchy.parts]
+        return min(parts, key=lambda part: _gap(builder, part, point))
+    seen = [bone for bone in bones if bone.bone.use_deform] or bones
+    nodes = [Node(armature, bone.name) for bone in seen]
+    return min(nodes, key=lambda node: distance_to(*bone_ends(builder, node), point))
+
+
+def _gap(builder: ShotBuilder, part: Node, point: Floats) -> float:
+    collider = builder.shot.bodies[builder.indices[part]].collider
+    assert collider is not None
+    local = matrices.transform(np.linalg.inv(builder.samples.start(part)), point)
+    return PlacedShape3(shape_of(collider)).signed_distance(local)[0]
+
+
+_UP = np.array([0.0, 0.0, 1.0])
+_AIMED = 0.8
+"""The cosine above which an axis lies along the depth."""
+_ALIKE = 0.02
+"""The share by which a wheel's moments of inertia must differ to show its axle."""
+_SQUARE = np.cos(np.radians(3))
+"""A tyre's valve tips its axis of inertia a little. An axle this near to its own axis is on it."""
+
+
+def end_markers(empty: Object) -> tuple[Object | None, Object | None]:
+    settings = tumble_of(empty).joint
+    return (settings.end_a, settings.end_b) if settings.type in TWO_ENDED else (None, None)
+
+
+def side_frame(builder: ShotBuilder, side: int | None) -> Floats:
+    return np.eye(4) if side is None else builder.samples.start(builder.nodes[side])
+
+
+def place_joint(
+    builder: ShotBuilder, loads: JointLoads, empty: Object, sides: Sides
+) -> JointPlacement:
+    samples, settings = builder.samples, tumble_of(empty).joint
+    across, _, axis = samples.world[Node(empty)][0, :3, :3].T
+    axes = _axes(axis, across)
+    travel: Floats | None = np.array([0.0, 0.0, 1.0])
+    ends = [samples.start(Node(empty))[:3, 3]] * 2
+    plane = builder.plane
+    if plane is not None:
+        axes = _in_plane(plane, axes, settings)
+    if settings.type == "WHEEL" and plane is not None:
+        travel = np.array([1.0, 0.0, 0.0])
+    elif settings.type == "WHEEL":
+        axle = _axle(builder, loads, settings.axle, axes, sides[1])
+        # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
+        upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
+        axes, travel = _axes(axle, upright), np.array([1.0, 0.0, 0.0])
+    elif settings.type in TWO_ENDED:
+        travel = None
+        for which, (obj, marker) in enumerate(
+            zip((settings.a, settings.b), end_markers(empty), strict=True)
+        ):
+            if marker is not None:
+                ends[which] = samples.start(Node(marker))[:3, 3]
+            elif obj is not None:
+                ends[which] = _centre(builder, loads, obj, sides[which])
+    into = matrices.inverse(np.array([side_frame(builder, side) for side in sides]))
+    return JointPlacement(empty, sides, into @ matrices.compose(axes, np.array(ends)), travel)
+
+
+def _axes(z: Floats, roughly_x: Floats) -> Floats:
+    """(3, 3), square and right-handed."""
+    z = matrices.unit(z)
+    y = matrices.unit(matrices.cross(z, roughly_x))
+    return np.column_stack([matrices.cross(y, z), y, z])
+
+
+def _in_plane(plane: Plane, axes: Floats, settings: Any) -> Floats:
+    """What turns does so anticlockwise, unless its axis has been aimed away from the viewer."""
+    right, up = plane.laid(np.array([1, 1j])).T
+    towards = matrices.cross(right, up)
+    facing = towards @ axes
+    flat: Floats = axes - np.outer(towards, facing)
+    x, z = flat[:, 0], flat[:, 2]
+    if settings.type == "SLIDER":
+        return _axes(x if abs(facing[2]) > _AIMED else z, towards)
+    if settings.type == "SIX_DOF":  # The nearest axis becomes the depth.
+        deep = int(np.abs(facing).argmax())
+        square = _axes(towards * np.sign(facing[deep]), axes[:, (deep + 1) % 3])
+        return np.roll(square, deep + 1, axis=1)
+    is_wheel = settings.type == "WHEEL"
+    chosen = "XYZ".index(settings.axle) if is_wheel and settings.axle in ("X", "Y", "Z") else 2
+    axis = -towards if facing[chosen] < -_AIMED else towards
+    if is_wheel:
+        return _axes(axis, up if abs(facing[2]) > _AIMED else z)
+    return _axes(axis, z if abs(facing[0]) > _AIMED else x)
+
+
+def _centre(builder: ShotBuilder, loads: JointLoads, obj: Object, side: int | None) -> Floats:
+    node = Node(obj)
+    if side is not None and obj.type == "ARMATURE" and builder.nodes[side].bone:
+        if loads.is_dynamic(side):
+            return loads.weighed(side).centre
+        return np.mean(bone_ends(builder, builder.nodes[side]), axis=0)
+    if is_active(obj):
+        return loads.weighed(builder.indices[node]).centre
+    middle = builder.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)
+    return matrices.transform(builder.samples.start(node), middle)
+
+
+def _axle(
+    builder: ShotBuilder, loads: JointLoads, choice: str, axes: Floats, wheel: int | None
+) -> Floats:
+    if choice in ("X", "Y", "Z"):
+        return axes[:, "XYZ".index(choice)]
+    if wheel is not None and loads.is_dynamic(wheel):
+        (least, middle, most), principal = np.linalg.eigh(loads.weighed(wheel).inertia)
+        if most - least > _ALIKE * most:
+            axle = principal[:, 2 if most - middle > middle - least else 0]
+            own = side_frame(builder, wheel)[:3, :3].T
+            axle = next((way for way in own if abs(way @ axle) > _SQUARE), axle)
+            # Wheels on both sides must turn the same way, so the sign comes from the Empty.
+            along = axle @ axes
+            return axle * np.sign(along[(np.abs(along) > 0.5).argmax()])
+    return axes[:, 0 if abs(axes[2, 2]) > 0.5 else 2]

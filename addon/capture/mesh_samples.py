@@ -1,0 +1,86 @@
+"""Sample the meshes of the colliders that deform while the scene plays."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ..blender.dependencies import Dependencies
+from ..blender.geometry import GeometryReader, geometry_source
+from ..blender.meshes import EMPTY_MESH, MeshArrays
+from ..properties.access import has_geometry, is_active
+
+
+@dataclass
+class MeshRun:
+    """Frames over which a mesh keeps its faces."""
+
+    first: int
+    surfaces: list[MeshArrays]
+    cuts: list[int] = field(default_factory=list)
+    """Among the surfaces: those that it jumps to."""
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.first, self.first + len(self.surfaces))
+
+
+class MeshSampler:
+    """Reads a mesh again only on frames for which Blender has worked it out again."""
+
+    def __init__(self, objects: Iterable[Object]) -> None:
+        reliance = Dependencies()
+        self.watched = [obj for obj in objects if has_geometry(obj) and reliance.may_deform(obj)]
+        self._surfaces: dict[Object, list[MeshArrays]] = {obj: [] for obj in self.watched}
+        self._changed: dict[Object, None] = {}
+        self._updated: set[Any] = set()
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        def note(_scene: Scene, depsgraph: Depsgraph) -> None:
+            updates: Any = depsgraph.updates
+            self._updated.update(each.id.original for each in updates if each.is_updated_geometry)
+
+        handlers: Any = bpy.app.handlers.frame_change_post if self.watched else []
+        handlers.append(note)
+        try:
+            yield
+        finally:
+            handlers.remove(note)
+
+    def look(self) -> None:
+        """Once on each frame."""
+        if not self.watched:
+            return
+        reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
+        for obj in self.watched:
+            seen = self._surfaces[obj]
+            surface = last = seen[-1] if seen else EMPTY_MESH
+            # Of an active body it is enough to know that it deforms at all.
+            settled = obj in self._changed and is_active(obj)
+            if not seen or (geometry_source(obj) in self._updated and not settled):
+                surface = reader.surface(obj, last)
+                if surface.has_faces_of(last) and np.array_equal(surface.points, last.points):
+                    surface = last
+                elif seen:
+                    self._changed[obj] = None
+            seen.append(surface)
+        self._updated.clear()
+
+    def runs(self) -> dict[Object, list[MeshRun]]:
+        """Of each object whose shape did change."""
+        return {obj: _runs(self._surfaces[obj]) for obj in self._changed}
+
+
+def _runs(surfaces: list[MeshArrays]) -> list[MeshRun]:
+    runs: list[MeshRun] = []
+    for frame, surface in enumerate(surfaces):
+        if runs and surface.has_faces_of(runs[-1].surfaces[-1]):
+            runs[-1].surfaces.append(surface)
+        else:
+            runs.append(MeshRun(frame, [surface]))
+    return runs

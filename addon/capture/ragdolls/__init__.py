@@ -1,0 +1,1 @@
+"""Armatures to ragdolls."""

@@ -1,0 +1,210 @@
+"""An armature to bodies and joints. A part's frame is its bone's, without the scale."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import (
+    BallJoint3,
+    Body3,
+    Box3,
+    Capsule,
+    Collider3,
+    ConvexHull,
+    HingeJoint3,
+    Limb,
+    Rig,
+    Sphere,
+)
+from ....solver.algebra.arrays import Floats
+from ....solver.rigs.ragdolls.planar import planar_hinge
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.meshes import read_array
+from ...properties.access import ragdoll_bones, tumble_of
+from ..colliders.compounds import layers_of
+from ..colliders.primitives import FittedShape
+from ..joints.build import bearing_of, check_range
+from ..nodes import Node
+from ..pushes import add_ragdoll_pushes
+from ..samples import collapse_if_constant
+from ..shot_builder import ShotBuilder
+from .hierarchy import PartHierarchy
+from .planar import keep_in_plane, offset_leg_masses
+from .poses import RagdollPoses
+from .problems import warn_of_ragdoll
+from .rest_pose import RestPose
+
+
+def add_parts(builder: ShotBuilder, armature: Object) -> None:
+    _check(armature)
+    hierarchy = PartHierarchy(armature)
+    parts = [Node(armature, name) for name in hierarchy.parts]
+    for node in parts:
+        builder.check_invertible(node)  # Keys on a bone divide by its parent's scale.
+    keep_in_plane(builder, hierarchy)
+    builder.figures[armature] = figure = RagdollPoses(
+        hierarchy, builder.samples, builder.shot.frame_rate
+    )
+    trying = {name for name in hierarchy.parts if figure.tries(name)}
+    # A muscle aims at a pose against the part above, so it needs that one's animation too.
+    trying |= {hierarchy.joined.get(name, name) for name in trying}
+    for node in parts:
+        _add_part(builder, node, animated=node.bone in trying and builder.samples.moves(node))
+
+
+def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
+    """The objects must be in the draft, since a part may carry one or hang from one."""
+    figure = builder.figures[armature]
+    parts = [Node(armature, name) for name in figure.hierarchy.parts]
+    rest = RestPose(builder, figure.hierarchy)
+    bearers, limbs = rest.weight_bearers(), []
+    for node in parts:
+        joint, anchors = add_part_joint(builder, figure, node)
+        limb = Limb(
+            builder.indices[node],
+            joint,
+            follow=collapse_if_constant(figure.follow[node.bone]),
+            strength=collapse_if_constant(figure.strength[node.bone]),
+            anchors=anchors,
+            bears_weight=node.bone in bearers,
+        )
+        limbs.append(limb)
+    offset_leg_masses(builder, [node for node in parts if node.bone in bearers])
+    builder.shot.rigs.append(Rig(limbs))
+    if builder.shot.plane is None:
+        builder.shot.ignored_pairs += rest.overlaps()
+    else:  # Each is on a layer of its own.
+        builder.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
+    add_ragdoll_pushes(builder, armature, parts)
+    warn_of_ragdoll(builder, figure)
+
+
+def _check(armature: Object) -> None:
+    data: Any = armature.data
+    if not ragdoll_bones(armature):
+        raise SceneError(
+            f'No bone of "{armature.name}" is a ragdoll part. Turn its ragdoll off, '
+            "or turn on Ragdoll Part for some bones"
+        )
+    if data.is_editmode:
+        raise SceneError(f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it')
+    if data.pose_position == "REST":
+        raise SceneError(f'"{armature.name}" shows its Rest Position. Switch it to Pose Position')
+
+
+def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
+    ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
+    stretch = builder.samples.stretch(node)
+    shape, offset, rotation = bone_shape(node, stretch)
+    collider = Collider3(
+        shape, offset, rotation=rotation, friction=ragdoll.friction, layers=layers_of(ragdoll)
+    )
+    body = Body3(
+        settings.body.mass,
+        velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
+        angular_damping=ragdoll.damping,
+        center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass[:]),
+    )
+    builder.add_body(node, collider, body, builder.motion(node) if animated else None)
+
+
+def bone_shape(node: Node, stretch: Floats) -> FittedShape:
+    """`stretch` (3, 3) takes the bone's coordinates to its body's."""
+    settings = tumble_of(node.owner).collider
+    placed = stretch @ np.array(settings.rotation.to_matrix())
+    offset = stretch @ np.array(settings.offset[:])
+    if settings.shape == "HULL" and len(settings.points):
+        return FittedShape(ConvexHull(_corners(node, settings) @ placed.T), offset)
+    across, along, deep = sizes = matrices.scales(placed)
+    rotation = matrices.to_quaternions(matrices.rotation_of(placed))
+    if settings.shape in ("BOX", "HULL"):  # A hull that was never fitted fills its size.
+        return FittedShape(Box3(tuple(np.array(settings.size[:]) * sizes / 2)), offset, rotation)
+    if settings.shape == "SPHERE":
+        return FittedShape(Sphere(settings.radius * np.cbrt(sizes.prod())), offset)
+    radius = settings.radius * np.sqrt(across * deep)
+    return FittedShape(
+        Capsule(radius, max(settings.length * along / 2 - radius, 0.0)), offset, rotation
+    )
+
+
+def _corners(node: Node, settings: Any) -> Floats:
+    corners = read_array(settings.points, "co", 3, np.float32).astype(float)
+    if not np.isfinite(corners).all() or np.linalg.matrix_rank(corners - corners[0], 1e-6) < 3:
+        raise SceneError(
+            f"The hull of {node.label} is flat. Fit the ragdoll again, or choose another shape"
+        )
+    return corners * np.array(settings.size[:])
+
+
+def add_part_joint(
+    builder: ShotBuilder, figure: RagdollPoses, node: Node
+) -> tuple[int | None, Floats | None]:
+    """The joint's place in the shot if the part has one, and its anchors if they move."""
+    samples, hierarchy, side = builder.samples, figure.hierarchy, None
+    if node.bone in hierarchy.joined:
+        parent = Node(node.obj, hierarchy.joined[node.bone])
+        anchors = figure.anchors(node.bone)
+    elif node.bone in hierarchy.hung_from:
+        parent = Node(node.obj, hierarchy.hung_from[node.bone])
+        builder.check_scale(parent)
+        frame = samples.rigid[builder.host(parent) or parent]
+        anchors = figure.steadied((matrices.inverse(frame) @ figure.world(node.bone))[:, :3, 3])
+        if len(anchors) > 1 and builder.host(parent) is None:
+            # Scenery that goes with the part's own head passes on its speed and its cuts.
+            motion = builder.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))
+            side, anchors = builder.add_body(parent, None, motion=motion), anchors[:1]
+            builder.pivots[side] = node
+    else:
+        return None, None
+    anchors = anchors * samples.metres
+    _add_joint(builder, parent, builder.holder(parent) if side is None else side, node, anchors[0])
+    return len(builder.shot.joints) - 1, anchors if len(anchors) > 1 else None
+
+
+def _add_joint(builder: ShotBuilder, parent: Node, side: int, node: Node, anchor: Floats) -> None:
+    samples, settings = builder.samples, tumble_of(node.owner).joint
+    mirrored = matrices.is_mirrored(samples.stretch(node))
+    mirror = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
+    # Limits count from the rest pose, whatever pose the figure starts in.
+    rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
+    if builder.nodes[side] != parent:  # The armature rides on another body.
+        rest = samples.start(builder.nodes[side])[:3, :3].T @ samples.start(parent)[:3, :3] @ rest
+    has_cone = settings.type == "BALL" and settings.use_cone
+    centre = settings.cone_axis if has_cone else settings.axis
+    lower = upper = None
+    if settings.use_limit:
+        lower, upper = settings.lower, settings.upper
+        check_range(node, np.array([lower]), np.array([upper]))
+        if mirrored:
+            lower, upper = -upper, -lower
+    fields: dict[str, Any] = {
+        "name": f"{node.obj.name}/{node.bone}",
+        "a": side,
+        "b": builder.indices[node],
+        "anchor_a": anchor,
+        "axis_a": rest @ (mirror * np.array(centre[:])),
+        "axis_b": mirror * np.array(settings.axis[:]),
+        "rest_rotation": matrices.to_quaternions(rest),
+        "friction": settings.friction,
+        "tolerate_start": settings.tolerate_start,
+        **bearing_of(settings),
+    }
+    cone = settings.cone_angle if has_cone else None
+    joint = (
+        HingeJoint3(min_angle=lower, max_angle=upper, **fields)
+        if settings.type == "HINGE"
+        else BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
+    )
+    if builder.plane is not None:
+        a, b = (np.array(builder.shot.bodies[fields[each]].rotation) for each in "ab")
+        joint = planar_hinge(joint, a, b, builder.plane)
+    builder.shot.joints.append(joint)
+
+
+def _rest_rotation(node: Node) -> Floats:
+    if not node.bone:
+        return np.eye(3)
+    return matrices.rotation_of(np.array(node.owner.bone.matrix_local))

@@ -1,0 +1,87 @@
+"""Warnings of what a ragdoll's bake cannot show as it was simulated."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...blender import actions, matrices
+from ...properties.access import character_of, pose_bones
+from ..nodes import Node
+from ..shot_builder import ShotBuilder
+from .bone_dependencies import targets_of
+from .poses import RagdollPoses
+
+_STRETCHED = 0.05
+"""A rig's own squash and stretch below this share is too slight to warn of."""
+
+
+def warn_of_ragdoll(builder: ShotBuilder, figure: RagdollPoses) -> None:
+    for check in (_uneven_scale, _connections, _feedback, _mixed_root_motion):
+        builder.warnings += check(builder, figure)
+
+
+def _uneven_scale(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
+    armature, parts = figure.armature, list(figure.hierarchy.parts)
+    sizes = np.array([matrices.scales(figure.mounts[name]) for name in parts])
+    unevenness = (np.ptp(sizes, axis=2) / sizes.max(axis=2)).max(axis=1)
+    if not matrices.has_uniform_scale(builder.samples.world[Node(armature)][0]):
+        yield (
+            f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
+            "Give it one scale on all axes"
+        )
+    elif unevenness.max() > _STRETCHED and not figure.owns_its_bones:
+        yield (
+            f"The {Node(armature, parts[unevenness.argmax()]).label} is scaled unevenly, which "
+            "skews the bones below it a little. Make the armature's data local and single-user, "
+            "or turn off the rig's stretching"
+        )
+
+
+def _connections(_builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
+    hierarchy = figure.hierarchy
+    for name in hierarchy.parts:
+        node, parent = Node(figure.armature, name), hierarchy.dependencies.parents.get(name, "")
+        holder = hierarchy.owner(parent)
+        stays = (
+            holder in (name, hierarchy.joined.get(name)) if holder else name in hierarchy.hung_from
+        )
+        if node.owner.bone.use_connect and not stays:
+            yield (
+                f'The {node.label} is connected to "{parent}", so keys cannot move it away from '
+                "there. Turn off Connected in Edit Mode, or join it to that bone"
+            )
+
+
+def _feedback(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
+    armature = figure.armature
+    if not any(map(figure.tries, figure.hierarchy.parts)):
+        return
+    owners: list[Any] = [armature, *pose_bones(armature)]
+    sources = [Node(armature)] + [
+        Node(target, bone if target.pose and bone in target.pose.bones else "")
+        for owner in owners
+        for constraint in owner.constraints
+        if constraint.enabled
+        for target, bone in targets_of(constraint)
+        if target != armature
+    ]
+    own = (armature, character_of(armature))
+    host = next((host for host in map(builder.host, sources) if host and host.obj not in own), None)
+    if host is not None:
+        yield (
+            f'The animation of "{armature.name}" follows {host.label}, which is simulated, but '
+            "Follow and Strength see it as if that had not moved. Use a joint instead"
+        )
+
+
+def _mixed_root_motion(_builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
+    animation = figure.armature.animation_data
+    if animation is None or actions.plays_plainly(animation):
+        return
+    paths = (curve.data_path for curve in actions.played_fcurves(animation))
+    if any(path.startswith(("location", "rotation_", "scale", "delta_")) for path in paths):
+        yield (
+            f'The action that moves "{figure.armature.name}" is mixed with the NLA, which the bake '
+            "cannot repeat, so the figure may be out of place. Push the action down to a strip"
+        )

@@ -1,0 +1,110 @@
+"""What a ragdoll's rest pose says of it, whatever pose it starts in."""
+
+import numpy as np
+
+from ....solver import Collider3, Compound3, Part3, World3
+from ....solver.algebra import checks
+from ....solver.algebra.arrays import Floats
+from ....solver.algebra.errors import naming
+from ....solver.shapes.pieces import pieces_of
+from ....solver.shapes.shapes2 import Shape2
+from ....solver.world.placed_shape import SIDES, reaches_of
+from ...blender import matrices
+from ..nodes import Node
+from ..shot_builder import ShotBuilder
+from .hierarchy import PartHierarchy
+
+_NEAR_GROUND = 0.12
+"""As a share of the figure's height."""
+
+
+def shape_of(collider: Collider3) -> Compound3:
+    """In its body's frame, without the outlines that ride on it in a 2D scene."""
+    if isinstance(collider.shape, Compound3):
+        return Compound3([part for part in collider.shape.parts if is_3d_shape(part.shape)])
+    return Compound3([Part3(collider.shape, collider.offset, collider.rotation)])
+
+
+def reaches(shape: Compound3, directions: Floats) -> Floats:
+    """(n,): how far it extends along each of (n, 3) unit vectors."""
+    return reaches_of([piece for part in shape.parts for piece in pieces_of(part)], directions.T)
+
+
+def bounds_in(shape: Compound3, frame: Floats) -> Floats:
+    """(2, 3): its lowest and highest corner, when a rigid (4, 4) places it."""
+    high, low = reaches(shape, SIDES.T @ frame[:3, :3]).reshape(2, 3)
+    return frame[:3, 3] + np.array([-low, high])
+
+
+def is_3d_shape(shape: object) -> bool:
+    if isinstance(shape, Compound3):
+        return all(is_3d_shape(part.shape) for part in shape.parts)
+    return not isinstance(shape, Shape2)
+
+
+class RestPose:
+    """In metres, about the armature's origin and along its axes."""
+
+    def __init__(self, builder: ShotBuilder, hierarchy: PartHierarchy) -> None:
+        self._hierarchy, samples = hierarchy, builder.samples
+        nodes = [Node(hierarchy.armature, name) for name in hierarchy.parts]
+        self._indices = [builder.indices[node] for node in nodes]
+        colliders = (builder.shot.bodies[index].collider for index in self._indices)
+        self._shapes = [shape_of(collider) for collider in colliders if collider is not None]
+        plane, axes = builder.plane, samples.rigid[Node(hierarchy.armature)][0]
+        self._world_up = axes[plane.up if plane else 2, :3]
+        self._depth = axes[plane.depth, :3] if plane else np.zeros(3)
+        stretch = samples.stretch(Node(hierarchy.armature))
+        # The shapes have the pose's scale, which on an imported rig may be far from 1.
+        volumes = [np.linalg.det(samples.stretch(node)) for node in nodes]
+        stretch = stretch * np.cbrt(np.median(np.abs(volumes / np.linalg.det(stretch))))
+        rests = np.array([node.owner.bone.matrix_local for node in nodes])
+        self._frames = matrices.without_scale(matrices.compose(stretch, np.zeros(3)) @ rests)
+        self._places = list(
+            zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
+        )
+        self._bounds = np.empty((len(nodes), 2, 3))
+        for part, node in enumerate(nodes):
+            with naming(f'Bone "{node.bone}"'):
+                checks.vector(builder.shot.bodies[self._indices[part]].position, "position")
+                self._bounds[part] = bounds_in(self._shapes[part], self._frames[part])
+
+    def overlaps(self) -> list[tuple[int, int]]:
+        """The pairs of bodies that are inside each other, but for the two sides of a joint."""
+        names, joined = list(self._hierarchy.parts), self._hierarchy.joined
+        below = (self._bounds[:, None, 0] <= self._bounds[None, :, 1]).all(axis=2)
+        near = np.argwhere(np.triu(below & below.T, 1)).tolist()
+        suspects = {(a, b) for a, b in near if joined.get(names[b]) != names[a]}
+        world, targets = World3(), sorted({a for a, _ in suspects})
+        for part in targets:
+            position, rotation = self._places[part]
+            world.add(Collider3(self._shapes[part]), position=position, rotation=rotation)
+        found = {
+            (targets[hit.entity.index], part)
+            for part in {b for _, b in suspects}
+            for hit in world.overlap_shape(self._shapes[part], *self._places[part])
+        }
+        return sorted((self._indices[a], self._indices[b]) for a, b in found & suspects)
+
+    def weight_bearers(self) -> set[str]:
+        """The parts between a free root and the ground. What hangs from a bone carries nothing."""
+        heights = self._bounds @ self._up(self._bounds)
+        lowest = (heights.min(axis=1) - heights.min()) / np.ptp(heights)
+        paths = [
+            self._hierarchy.path(name)
+            for name, height in zip(self._hierarchy.parts, lowest, strict=True)
+            if height < _NEAR_GROUND
+        ]
+        return {
+            name for *path, root in paths if root not in self._hierarchy.hung_from for name in path
+        }
+
+    def _up(self, bounds: Floats) -> Floats:
+        """A rig is built standing on its origin, Z or Y up, though its object may lie down."""
+        for axis in np.eye(3)[[2, 1]]:
+            heights = bounds @ axis
+            is_seen = abs(axis @ self._depth) < 0.5
+            if is_seen and abs(heights.min()) < _NEAR_GROUND * np.ptp(heights):
+                return axis
+        nearest = np.abs(self._world_up).argmax()
+        return np.eye(3)[nearest] * np.sign(self._world_up[nearest])

@@ -1,0 +1,184 @@
+"""A shot in the making, with what ties it to the scene."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...solver import PLANES, Body3, Collider3, Motion, Plane, Shot, ShotBody, Track
+from ...solver.algebra.arrays import Flags, Floats
+from ...solver.shots.run import Run
+from ..blender import matrices
+from ..blender.errors import SceneError
+from .nodes import Node, has_zero_scale
+from .ragdolls.poses import RagdollPoses
+from .samples import Samples
+from .wording import zero_scale_text
+
+Target = Literal["body", "joint", "vehicle"]
+
+
+class JointPlacement(NamedTuple):
+    """Where an Empty's joint is fixed in its two sides. A side of None is the world."""
+
+    empty: Object
+    sides: tuple[int | None, int | None]
+    frames: Floats
+    """(2, 4, 4), in each side's frame, in metres. Z is the axis that the joint turns about."""
+    travel: Floats | None
+    """The direction of travel in the first frame, or None for along the line between the two."""
+
+
+class WheelFollower(NamedTuple):
+    """A vehicle's part that steers with a wheel."""
+
+    node: Node
+    wheel: Node
+    fork: Floats | None
+    """The direction of that wheel's fork from its hub, at the start."""
+    springs: Literal["FREELY", "ALONG_FORK", "NOT"]
+    """As a mudguard, a fork and handlebars do."""
+
+
+@dataclass
+class ShotBuilder:
+    shot: Shot
+    samples: Samples
+    simulated: list[Node]
+    """The active objects and the ragdolls' parts."""
+    indices: dict[Node, int] = field(default_factory=dict)
+    """Each node's body in the shot. A passive collider under a simulated body shares that one's."""
+    nodes: list[Node] = field(default_factory=list)
+    """The node whose frame each body of the shot has."""
+    pivots: dict[int, Node] = field(default_factory=dict)
+    """For a body that only turns with that node: the one whose origin it moves with."""
+    sites: dict[int, JointPlacement] = field(default_factory=dict)
+    """By the joint's place in the shot."""
+    figures: dict[Object, RagdollPoses] = field(default_factory=dict)
+    """By armature."""
+    followers: list[WheelFollower] = field(default_factory=list)
+    stretches: dict[Node, Floats] = field(default_factory=dict)
+    """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
+    warnings: list[str] = field(default_factory=list)
+    alone: frozenset[Object] = frozenset()
+    """What a bake of the selected objects leaves playing as it is."""
+    run: Run | None = None
+    """The one that was set up to check the shot."""
+    reaches: Floats = field(default_factory=lambda: np.zeros(0))
+    """How far each body extends from its origin, in metres, once the shot is checked."""
+
+    def __post_init__(self) -> None:
+        self._simulated = set(self.simulated)
+        self._scenery: dict[Node, int] = {}
+
+    @property
+    def plane(self) -> Plane | None:
+        return PLANES.get(self.shot.plane or "")
+
+    def take_run(self) -> Run | Shot:
+        """What to simulate: the run if it is still of this shot, which spares a second set-up."""
+        run, self.run = self.run, None
+        return run if run is not None and run.shot is self.shot else self.shot
+
+    def leave_alone(self, objects: frozenset[Object]) -> None:
+        """Their bodies stay in the shot, but count as scenery from now on."""
+        self.alone = objects
+        self.simulated = [node for node in self.simulated if node.obj not in objects]
+        self.figures = {obj: each for obj, each in self.figures.items() if obj not in objects}
+        self._simulated = set(self.simulated)
+
+    def lineage(self, node: Node) -> Iterator[Node]:
+        """A node and all that take it along. A ragdoll's bone counts as its part."""
+        for above in node.lineage():
+            figure = self.figures.get(above.obj) if above.bone else None
+            if figure is None:
+                yield above
+                continue
+            if (part := figure.hierarchy.owner(above.bone)) is not None:
+                yield Node(above.obj, part)
+            yield from self.lineage(Node(above.obj))
+            return
+
+    def host(self, node: Node) -> Node | None:
+        """The simulated node that this one is, or most closely hangs under."""
+        return next((above for above in self.lineage(node) if above in self._simulated), None)
+
+    def holder(self, node: Node) -> int:
+        """The body for a joint to hold a bone by: its host, or scenery that moves as it does."""
+        if (host := self.host(node)) is not None:
+            return self.indices[host]
+        if node not in self._scenery:
+            self.check_scale(node)
+            motion = self.motion(node) if self.samples.moves(node) else None
+            self._scenery[node] = self.add_body(node, None, motion=motion)
+        return self._scenery[node]
+
+    def add_body(
+        self,
+        node: Node,
+        collider: Collider3 | None,
+        body: Body3 | None = None,
+        motion: Motion | None = None,
+    ) -> int:
+        start = self.samples.start(node)
+        index = len(self.nodes)
+        if collider is not None:  # A pin's object may be a body as well.
+            self.indices[node] = index
+        self.nodes.append(node)
+        self.shot.bodies.append(
+            ShotBody(
+                f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name,
+                collider,
+                body,
+                position=start[:3, 3],
+                rotation=matrices.to_quaternions(start),
+                motion=motion,
+            )
+        )
+        return index
+
+    def motion(self, node: Node, followed: Flags | None = None) -> Motion:
+        """The node's own animation."""
+        return self.motion_of(self.samples.rigid[node], followed)
+
+    def motion_of(self, poses: Floats, followed: Flags | None = None) -> Motion:
+        """From rigid matrices in scene units: one, or one for each frame."""
+        poses = np.broadcast_to(poses, (self.shot.frame_count, 4, 4))
+        rotations = matrices.to_quaternions(poses)
+        positions = poses[:, :3, 3] * self.samples.metres
+        return Motion(positions, matrices.without_flips(rotations, rotations[0]), followed)
+
+    def add_track(self, target: Target, index: int, setting: str, values: Floats) -> None:
+        """`values` are (frames, ...), or (1, ...) to hold throughout."""
+        values = np.repeat(values, self.shot.frame_count // len(values), axis=0)
+        self.shot.tracks.append(Track(target, index, setting, values))
+
+    def starting_values(
+        self, target: Target, index: int, settings: Mapping[str, Floats]
+    ) -> dict[str, Any]:
+        """Each setting's value on the first frame. Those that change later get a track."""
+        for name, values in settings.items():
+            if len(values) > 1 and (values != values[0]).any():
+                self.add_track(target, index, name, values)
+        return {name: values[0].tolist() for name, values in settings.items()}
+
+    def body_settings(self, index: int, obj: Any, paths: Mapping[str, str]) -> dict[str, Any]:
+        """`starting_values` of an object's plain numbers and switches, by their data paths."""
+        keyed = self.samples.settings
+        series = {name: keyed[obj, path] for name, path in paths.items() if (obj, path) in keyed}
+        plain = {name: obj.path_resolve(path) for name, path in paths.items()}
+        return plain | self.starting_values("body", index, series)
+
+    def check_scale(self, node: Node) -> None:
+        """At the start."""
+        if has_zero_scale(self.samples.world[node][0]):
+            raise SceneError(zero_scale_text(node, self.samples.frames.start))
+
+    def check_invertible(self, node: Node) -> None:
+        """On every frame. What is turned under a flattened parent keeps a length on each axis."""
+        poses = self.samples.world[node]
+        squareness = np.abs(np.linalg.det(matrices.unit(poses[:, :3, :3].swapaxes(1, 2))))
+        if (flat := has_zero_scale(poses) | (squareness < matrices.EXACT_TOLERANCE)).any():
+            raise SceneError(zero_scale_text(node, self.samples.frame_of(int(flat.argmax()))))

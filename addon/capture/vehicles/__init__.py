@@ -1,0 +1,1 @@
+"""A chassis and its wheels to a vehicle."""

@@ -1,0 +1,137 @@
+"""Vehicles, from bodies that are in the shot already."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object
+
+from ....solver import Route, ShotVehicle, VehicleSpec, Wheel
+from ....solver.algebra.arrays import Floats
+from ....solver.algebra.errors import naming
+from ....solver.world.entity_definition import EntityDefinition
+from ...authoring.vehicles.discs import Disc
+from ...authoring.vehicles.wheels import leans_in_turns
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...properties.access import tumble_of
+from ...properties.vehicles import TUNING
+from ..nodes import Node
+from ..paths import route_of
+from ..shot_builder import ShotBuilder
+from .chassis import WheelLayout, trim_collider
+from .problems import check_side_on, warn_of_heading, warn_of_idle_controls, warn_of_wheels
+from .wheels import add_followers, add_wheel, measure_wheel
+
+_WHEELS_SHARE = 0.06
+"""All the wheels' mass, over the chassis's."""
+_RANGES = {
+    "throttle": (-1, 1),
+    "brake": (0, 1),
+    "handbrake": (0, 1),
+    "steering": (-1, 1),
+    "balance": (0, 1),
+    "speed": (-1e6, 1e6),
+}
+
+
+def add_vehicle(
+    builder: ShotBuilder, chassis: Object, wheels: list[Object], depsgraph: Depsgraph
+) -> None:
+    node, vehicle = Node(chassis), tumble_of(chassis).vehicle
+    start, index, axes = builder.samples.start(node), builder.indices[node], axes_of(chassis)
+    forward, left, up = axes @ start[:3, :3].T
+    check_side_on(builder, chassis, left, depsgraph.scene)
+    discs = [measure_wheel(obj, left, up, depsgraph) for obj in wheels]
+    discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
+    metres = builder.samples.metres
+    controls, route = _controls(builder, chassis), route_of(builder, chassis)
+    speed = _start_speed(vehicle, controls, route, metres)
+    spec, mounted = mount_wheels(builder, chassis, discs, speed)
+    starts = builder.starting_values("vehicle", len(builder.shot.vehicles), controls)
+    builder.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
+    add_followers(builder, chassis, discs, depsgraph)
+    warn_of_wheels(builder, chassis, discs, forward, up)
+    if route is not None and controls["follow_path"][0] and builder.shot.plane is None:
+        warn_of_heading(builder, chassis, route, _patches(discs, up) * metres, forward)
+    warn_of_idle_controls(builder, chassis, mounted, controls)
+
+
+def mount_wheels(
+    builder: ShotBuilder, chassis: Object, discs: list[Disc], start_speed: float = 0.0
+) -> tuple[VehicleSpec, list[Wheel]]:
+    """Give the chassis and the wheels the colliders and masses of a vehicle."""
+    node, vehicle, axes = Node(chassis), tumble_of(chassis).vehicle, axes_of(chassis)
+    start, metres = builder.samples.start(node), builder.samples.metres
+    _, left, up = axes @ start[:3, :3].T
+    patches = (_patches(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
+    radii = np.array([disc.radius for disc in discs]) * metres
+    side_on = builder.shot.plane is not None
+    under = WheelLayout(axes, patches, radii.min(), leans_in_turns(discs, left), side_on)
+    spec = VehicleSpec(
+        forward=axes[0],
+        up=axes[2],
+        travel=vehicle.travel * metres if vehicle.use_travel else None,
+        start_speed=start_speed,
+        **{name: getattr(vehicle, name) for name in TUNING},
+    )
+    mass = _fit_chassis(builder, chassis, under, spec)
+    shares = _WHEELS_SHARE * radii**2 / (radii**2).sum()
+    return spec, [
+        add_wheel(builder, disc, builder.indices[node], mass * share)
+        for disc, share in zip(discs, shares, strict=True)
+    ]
+
+
+def _patches(discs: list[Disc], up: Floats) -> Floats:
+    return np.array([disc.centre - up * disc.radius for disc in discs])
+
+
+def axes_of(chassis: Object) -> Floats:
+    """Forward, left and up in rows, in the chassis's frame."""
+    vehicle = tumble_of(chassis).vehicle
+    up = matrices.unit(np.array(vehicle.up))
+    left = matrices.unit(np.cross(up, vehicle.forward))
+    if not left.any():
+        raise SceneError(f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again')
+    return np.array([np.cross(left, up), left, up])
+
+
+def _controls(builder: ShotBuilder, chassis: Object) -> dict[str, Floats]:
+    def series(name: str) -> Floats:
+        return builder.samples.series(chassis, f"tumble.vehicle.{name}")
+
+    controls = {name: np.clip(series(name), *limits) for name, limits in _RANGES.items()}
+    controls["speed"] = controls["speed"] * builder.samples.metres
+    return controls | {"follow_path": series("follow_path")}
+
+
+def _start_speed(
+    vehicle: Any, controls: dict[str, Floats], route: Route | None, metres: float
+) -> float:
+    if route is not None and vehicle.start_at == "PATH":
+        return float(controls["speed"][0])
+    return vehicle.start_speed * metres
+
+
+def _fit_chassis(
+    builder: ShotBuilder, chassis: Object, under: WheelLayout, spec: VehicleSpec
+) -> float:
+    """Lift its collider off the road and place its centre of mass. Returns its mass."""
+    index, vehicle = builder.indices[Node(chassis)], tumble_of(chassis).vehicle
+    entry = builder.shot.bodies[index]
+    assert entry.collider is not None
+    assert entry.body is not None
+    with naming(f'Body "{entry.name}"'):
+        whole = EntityDefinition.of(entry.collider, entry.body).solid
+    assert whole is not None
+    centre = whole.centre
+    if not tumble_of(chassis).body.use_center_of_mass:
+        centre = under.balance_point(centre, spec, towed=vehicle.preset == "TRAILER")
+    offset = np.array(vehicle.center_of_mass_offset) * builder.samples.metres
+    builder.shot.bodies[index] = replace(
+        entry,
+        collider=trim_collider(entry.collider, under.planes(vehicle.clearance)),
+        body=replace(entry.body, mass=whole.mass, center_of_mass=centre + offset @ under.axes),
+    )
+    return whole.mass

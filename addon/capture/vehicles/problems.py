@@ -1,0 +1,138 @@
+"""Vehicles that are broken, or would not do what they are told."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import Route, Wheel
+from ....solver.algebra.arrays import Floats
+from ...authoring.vehicles.discs import Disc
+from ...authoring.vehicles.planar import check_side_view
+from ...authoring.vehicles.wheels import axles_of, check_sizes, nose_of
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...properties.access import is_active, is_joint, is_vehicle, tumble_of
+from ..shot_builder import ShotBuilder
+
+_OFF_ROAD = 0.15
+"""In radii."""
+_SIDE_ON = np.cos(np.radians(1))
+_CRABBING = np.sin(np.radians(3))
+
+
+def whole_vehicles(objects: list[Object]) -> dict[Object, list[Object]]:
+    """Each chassis among a scene's objects, with its wheels."""
+    vehicles: dict[Object, list[Object]] = {obj: [] for obj in objects if is_vehicle(obj)}
+    for obj in objects:
+        chassis = tumble_of(obj).wheel.chassis
+        if chassis in vehicles:
+            vehicles[chassis].append(obj)
+        elif chassis is not None and is_active(obj) and is_vehicle(chassis):
+            raise SceneError(
+                f'"{obj.name}" is a wheel of "{chassis.name}", which is not in this scene. '
+                "Delete it, set its body type to None, or use Make Vehicle with another chassis"
+            )
+    for chassis, wheels in vehicles.items():
+        if any(map(is_active, [chassis, *wheels])):
+            _check(chassis, wheels)
+    return {chassis: wheels for chassis, wheels in vehicles.items() if is_active(chassis)}
+
+
+def _check(chassis: Object, wheels: list[Object]) -> None:
+    count = max(tumble_of(chassis).vehicle.wheel_count, 2)
+    if len(wheels) < count:
+        raise SceneError(
+            f'The vehicle "{chassis.name}" has {len(wheels)} of its {count} wheels. '
+            "Select it with the wheels that it is to have, and use Make Vehicle again"
+        )
+    if chassis in wheels:
+        raise SceneError(f'"{chassis.name}" is its own wheel. Use Remove Vehicle and make it again')
+    for obj in (chassis, *wheels):
+        if not is_active(obj):
+            raise SceneError(
+                f'"{obj.name}" must be an active body, as a part of the vehicle "{chassis.name}". '
+                "Make it active, or use Remove Vehicle"
+            )
+
+
+def check_side_on(builder: ShotBuilder, chassis: Object, left: Floats, scene: Any) -> None:
+    check_side_view(scene, chassis)
+    if builder.plane is not None and abs(left[builder.plane.depth]) < _SIDE_ON:
+        raise SceneError(
+            f'The vehicle "{chassis.name}" must be seen from the side in a 2D scene. Turn it to '
+            f"drive along the {builder.shot.plane} plane, or choose another plane. If you have "
+            "applied its rotation, use Make Vehicle again"
+        )
+
+
+def warn_of_wheels(
+    builder: ShotBuilder, chassis: Object, discs: list[Disc], forward: Floats, up: Floats
+) -> None:
+    if not any(tumble_of(disc.surface.obj).wheel.use_radius for disc in discs):
+        check_sizes(discs, forward)
+    if nose_of(discs) @ forward < 0 or all(abs(disc.axis @ forward) > _CRABBING for disc in discs):
+        builder.warnings.append(
+            f'"{chassis.name}" does not face the way that its wheels do, as after applying its '
+            "rotation. Use Make Vehicle again"
+        )
+    bottoms = np.array([disc.centre @ up - disc.radius for disc in discs])
+    for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
+        if gap > _OFF_ROAD * disc.radius:
+            builder.warnings.append(
+                f'The wheel "{disc.surface.obj.name}" is higher than the others, so '
+                f'"{chassis.name}" will not rest as it was modelled. Lower it'
+            )
+    if len(axles_of(discs, forward)) == 1 and not _is_hitched(chassis):
+        builder.warnings.append(
+            f'"{chassis.name}" has one axle and no joint, so it tips. Hitch it with a Ball joint'
+        )
+
+
+def _is_hitched(chassis: Object) -> bool:
+    objects = (obj for scene in chassis.users_scene for obj in scene.objects)
+    sides = (tumble_of(obj).joint for obj in objects if is_joint(obj))
+    held = {side for joint in sides for side in (joint.a, joint.b)}
+    return not held.isdisjoint([chassis, *chassis.children_recursive])
+
+
+def warn_of_heading(
+    builder: ShotBuilder, chassis: Object, route: Route, patches: Floats, forward: Floats
+) -> None:
+    """A curve does not show its direction, so one that stands on it backwards is likely a slip."""
+    points = np.array(route.points)
+    starts, steps = points[:-1], np.diff(points, axis=0)
+    arms = patches.mean(axis=0) - starts
+    shares = np.clip((arms * steps).sum(axis=1) / ((steps**2).sum(axis=1) + 1e-300), 0, 1)
+    gaps = np.linalg.norm(arms - shares[:, None] * steps, axis=1)
+    near = gaps < min(gaps.min() + 1e-3, np.ptp(patches, axis=0).max() / 2)
+    if near.any() and (matrices.unit(steps[near]) @ forward < -0.7).all():
+        builder.warnings.append(
+            f'"{chassis.name}" faces against its path, so it turns round first. If it should not, '
+            "use Flip Forward, or Switch Direction on the curve in Edit Mode"
+        )
+
+
+def warn_of_idle_controls(
+    builder: ShotBuilder, chassis: Object, wheels: list[Wheel], controls: dict[str, Floats]
+) -> None:
+    has_path = tumble_of(chassis).vehicle.path is not None
+    follows = has_path and controls["follow_path"].any()
+    always = has_path and controls["follow_path"].all()
+    pulls, steers = controls["throttle"].any(), controls["steering"].any()
+    can_steer = builder.shot.plane is None
+    faults = {
+        "has a path, but its Speed is zero, so it stays put. Give it a Speed": follows
+        and not controls["speed"].any(),
+        "has a Speed but no path. Choose one, or use Throttle": not has_path
+        and not pulls
+        and controls["speed"].any(),
+        "follows its path, and not Throttle or Steering. Key Follow Path off for those": always
+        and (pulls or (steers and can_steer)),
+        "has no driven wheel. Turn Driven on for some": (follows or pulls)
+        and not any(wheel.driven for wheel in wheels),
+        "has no steered wheel. Turn Steered on for some": (follows or steers)
+        and can_steer
+        and not any(wheel.steered for wheel in wheels),
+    }
+    builder.warnings += [f'"{chassis.name}" {fault}' for fault, found in faults.items() if found]

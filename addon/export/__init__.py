@@ -1,0 +1,1 @@
+"""Files for other programs: a baked scene as glTF, FBX, USD or Alembic, and its events."""

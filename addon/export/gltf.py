@@ -1,0 +1,237 @@
+"""glTF: run Blender's exporter, and then mend what it leaves out or gets wrong."""
+
+import base64
+import json
+import struct
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ...solver.algebra.arrays import Floats
+from ..blender import matrices
+from ..blender.scene_settings import frame_rate, metres_per_unit
+from .content import ExportContent
+from .subframe_keys import SubframeKeys
+from .visibility import HIDDEN_SCALE
+
+_FLOAT = 5126
+_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+_WIDTHS = {name: width for width, name in _TYPES.items()}
+_UNMOVED = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+
+
+class Glb:
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        (size,) = struct.unpack_from("<I", data, 12)
+        self._tree: dict[str, Any] = json.loads(data[20 : 20 + size])
+        self._buffer = bytearray(data[28 + size :])
+        clips = self._tree.get("animations", [])
+        empty: dict[str, Any] = {"name": "Scene", "channels": [], "samplers": []}
+        self._clip: dict[str, Any] = clips[0] if clips else empty
+        targets = ((each["target"], each["sampler"]) for each in self._clip["channels"])
+        self._samplers: dict[tuple[int, str], dict[str, Any]] = {
+            (target.get("node"), target["path"]): self._clip["samplers"][sampler]
+            for target, sampler in targets
+        }
+
+    def find(self, name: str, bone: str = "") -> int | None:
+        """The node of an object, or of one of its bones."""
+        nodes = self._tree["nodes"]
+        joints = {joint for skin in self._tree.get("skins", ()) for joint in skin["joints"]}
+        named = (index for index, node in enumerate(nodes) if node.get("name") == name)
+        found = next((index for index in named if index not in joints), None)
+        if found is None or not bone:
+            return found
+        below = list(nodes[found].get("children", ()))
+        for index in below:
+            if index in joints:
+                if nodes[index].get("name") == bone:
+                    return index
+                below += nodes[index].get("children", ())
+        return None
+
+    def values(self, node: int, path: str, seconds: Floats) -> Floats:
+        """(seconds, width): the key that is nearest to each time."""
+        sampler = self._samplers.get((node, path))
+        if sampler is None:
+            still = self._tree["nodes"][node].get(path, _UNMOVED[path])
+            return np.tile(np.array(still, float), (len(seconds), 1))
+        times = self._numbers(sampler["input"])[:, 0]
+        nearest = np.interp(seconds, times, np.arange(len(times))).round().astype(int)
+        return self._numbers(sampler["output"])[nearest]
+
+    def set_keys(
+        self, node: int, seconds: Floats, channels: dict[str, Floats], blend: str = "LINEAR"
+    ) -> None:
+        times = self._store(seconds[:, None])
+        for path, values in channels.items():
+            sampler = self._samplers.setdefault((node, path), {})
+            if not sampler:  # The exporter drops what looks still on whole frames.
+                clip, target = self._clip, {"node": node, "path": path}
+                clip["channels"].append({"sampler": len(clip["samplers"]), "target": target})
+                clip["samplers"].append(sampler)
+                self._tree.setdefault("animations", [clip])
+            sampler.update(input=times, output=self._store(values), interpolation=blend)
+
+    def retime(self, frames: range, rate: float) -> None:
+        """Start the clip at zero. Its keys are on whole frames, and the latest is on the last."""
+        inputs = {sampler["input"] for sampler in self._clip["samplers"]}
+        times = {index: self._numbers(index) for index in inputs}
+        end = max((each.max() for each in times.values()), default=0)
+        for index, each in times.items():
+            self._overwrite(index, (np.rint(each * frames[-1] / (end or 1)) - frames[0]) / rate)
+
+    def remove_idle_weights(self) -> None:
+        """The exporter keys the shape keys that modifiers made it drop, which is not valid."""
+
+        def is_idle(target: dict[str, Any]) -> bool:
+            mesh = self._tree["nodes"][target["node"]].get("mesh")
+            has_targets = mesh is not None and "weights" in self._tree["meshes"][mesh]
+            return target["path"] == "weights" and not has_targets
+
+        channels = self._clip["channels"]
+        channels[:] = [each for each in channels if not is_idle(each["target"])]
+        if not channels:
+            self._tree.pop("animations", None)
+
+    def rest_at(self, node: int, scale: Floats) -> None:
+        """Its scale in a viewer that does not play the clip."""
+        self._tree["nodes"][node]["scale"] = scale.tolist()
+
+    def name_scene(self, name: str) -> None:
+        self._tree["scenes"][0]["name"] = self._clip["name"] = name
+
+    def remove_flips(self) -> None:
+        """Some players blend q and -q the long way round, which shows as a twitch."""
+        for (_, path), sampler in self._samplers.items():
+            if path == "rotation":
+                turns = self._numbers(sampler["output"])
+                self._overwrite(sampler["output"], matrices.without_flips(turns, turns[0]))
+
+    def scale_all(self, name: str, factor: float) -> None:
+        """Hang everything from one scaled node."""
+        nodes, scene = self._tree["nodes"], self._tree["scenes"][self._tree.get("scene", 0)]
+        nodes.append({"name": name, "scale": [factor] * 3, "children": scene["nodes"]})
+        scene["nodes"] = [len(nodes) - 1]
+
+    def write(self, path: Path) -> None:
+        """As a .glb, or as a .gltf that holds its own data."""
+        as_text = path.suffix.lower() == ".gltf"
+        if self._buffer:
+            self._tree["buffers"] = [buffer := dict[str, Any](byteLength=len(self._buffer))]
+            if as_text:
+                encoded = base64.b64encode(self._buffer).decode()
+                buffer["uri"] = f"data:application/octet-stream;base64,{encoded}"
+        if as_text:
+            path.write_text(json.dumps(self._tree, indent=1), encoding="utf-8")
+            return
+        text = json.dumps(self._tree, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        if self._buffer:
+            chunks += struct.pack("<I4s", len(self._buffer), b"BIN\0") + self._buffer
+        path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+
+    def _place(self, index: int) -> slice:
+        accessor = self._tree["accessors"][index]
+        view = self._tree["bufferViews"][accessor["bufferView"]]
+        start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
+        return slice(start, start + 4 * accessor["count"] * _WIDTHS[accessor["type"]])
+
+    def _numbers(self, index: int) -> Floats:
+        stored = np.frombuffer(self._buffer[self._place(index)], "<f4")
+        return stored.reshape(self._tree["accessors"][index]["count"], -1).astype(float)
+
+    def _overwrite(self, index: int, values: Floats) -> None:
+        stored = values.astype("<f4")
+        self._buffer[self._place(index)] = stored.tobytes()
+        self._tree["accessors"][index].update(
+            min=stored.min(axis=0).tolist(), max=stored.max(axis=0).tolist()
+        )
+
+    def _store(self, values: Floats) -> int:
+        """Add (count, width) numbers, and return their accessor."""
+        stored = values.astype("<f4")
+        views, accessors = (self._tree.setdefault(key, []) for key in ("bufferViews", "accessors"))
+        views.append({"buffer": 0, "byteOffset": len(self._buffer), "byteLength": stored.nbytes})
+        self._buffer += stored.tobytes()
+        accessors.append(
+            {
+                "bufferView": len(views) - 1,
+                "componentType": _FLOAT,
+                "count": len(stored),
+                "type": _TYPES[stored.shape[1]],
+                "min": stored.min(axis=0).tolist(),
+                "max": stored.max(axis=0).tolist(),
+            }
+        )
+        return len(accessors) - 1
+
+
+_Y_UP = matrices.compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
+
+
+def write_gltf(content: ExportContent, path: Path) -> list[SubframeKeys]:
+    scene = content.scene
+    with tempfile.TemporaryDirectory() as folder:
+        sampled = Path(folder, "sampled.glb")
+        bpy.ops.export_scene.gltf(
+            filepath=str(sampled),
+            export_format="GLB",
+            use_active_scene=True,
+            collection=content.collection.name,
+            export_apply=True,
+            # Sampling the scene takes in passive objects too, however they are moved.
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
+            export_frame_range=True,
+        )
+        file = Glb(sampled)
+    scene.frame_set(scene.frame_start)
+    # The exporter multiplies by the frame rate's Base where it should divide.
+    file.retime(range(scene.frame_start, scene.frame_end + 1), frame_rate(scene))
+    missed = [keys for keys in content.fast if not _fill_in(scene, file, keys)]
+    for obj, shown in content.shown.items():
+        if (node := file.find(obj.name)) is not None:
+            scales = file.values(node, "scale", _seconds(scene))
+            scales[~shown] *= HIDDEN_SCALE
+            file.set_keys(node, _seconds(scene), {"scale": scales}, "STEP")
+            if obj.type != "ARMATURE":  # Importers work out a skin from its bones at rest.
+                file.rest_at(node, scales[0])
+    file.remove_idle_weights()
+    file.remove_flips()
+    file.name_scene(scene.name)
+    if metres_per_unit(scene) != 1:  # glTF is in metres, and the exporter writes scene units.
+        file.scale_all(scene.name, metres_per_unit(scene))
+    file.write(path)
+    return missed
+
+
+def _seconds(scene: Scene) -> Floats:
+    return np.arange(scene.frame_end - scene.frame_start + 1) / frame_rate(scene)
+
+
+def _fill_in(scene: Scene, file: Glb, keys: SubframeKeys) -> bool:
+    """Whether the file now has all the keys that it needs."""
+    node = file.find(keys.name, keys.node.bone)
+    if node is None:
+        return True
+    seconds = _seconds(scene)
+    places, turns, scales = (
+        file.values(node, path, seconds) for path in ("translation", "rotation", "scale")
+    )
+    rotations = matrices.from_quaternions(np.roll(turns, 1, axis=1))
+    written, frames = matrices.compose(rotations * scales[:, None], places), keys.frames()
+    # The exporter renames an object's own axes, but not a bone's.
+    poses = keys.filled_in(written, frames, np.eye(4) if keys.node.bone else _Y_UP)
+    if poses is None or not scales[0].all():
+        return False
+    turns = np.roll(matrices.to_quaternions(poses[:, :3, :3] / scales[0]), -1, axis=1)
+    channels = {"translation": poses[:, :3, 3], "rotation": turns}
+    file.set_keys(node, (frames - scene.frame_start) / frame_rate(scene), channels)
+    return True

@@ -1,0 +1,136 @@
+"""Set a scene up for an exporter, and put everything back afterwards."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene, ViewLayer
+
+from ..blender import actions
+from ..blender.evaluation import view_layer_of, without_preview
+from ..blender.modes import in_object_mode
+from ..properties.access import armatures_of, generated_objects_of
+from .content import Capabilities, ExportContent
+from .replacements import Replacements, shows_geometry
+from .stand_ins import replace_objects
+from .subframe_keys import find_subframe_keys
+from .temporary_changes import discard_new_data, restore_later, set_temporarily
+from .visibility import in_rendered_collections, reveal
+
+_SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")
+
+
+@contextmanager
+def prepare_scene(scene: Scene, frames: range, abilities: Capabilities) -> Iterator[ExportContent]:
+    """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
+    layer = view_layer_of(scene)
+    with ExitStack() as stack:
+        stack.enter_context(without_preview())
+        if bpy.context.window:
+            restore_later(stack, bpy.context.window, "scene")  # The glTF exporter switches it.
+        stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
+        if layer.objects.active and layer.objects.active.mode != "OBJECT":
+            stack.enter_context(in_object_mode(layer))
+        stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
+        stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
+        lead_in = partial(_replay, scene, scene.frame_start, frames[0])
+        stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
+        _set_range(scene, frames[0], frames[-1])
+        _lay_skid_marks(stack, scene)
+        yield _gather(stack, scene, layer, lead_in, abilities)
+
+
+def _gather(
+    stack: ExitStack,
+    scene: Scene,
+    layer: ViewLayer,
+    lead_in: Callable[[], None],
+    abilities: Capabilities,
+) -> ExportContent:
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    fast, rendered = list(find_subframe_keys(scene, frames)), in_rendered_collections(layer)
+    objects = _with_parents_and_rigs(list(layer.objects))
+    discard_new_data(stack)
+    collection = bpy.data.collections.new(scene.name)
+    scene.collection.children.link(collection)
+    for obj in objects:
+        collection.objects.link(obj)
+        _keep_pose(stack, obj)
+    layer.update()
+
+    solid = [obj for obj in objects if shows_geometry(obj)]
+    switches = reveal(stack, scene, [*solid, *(o for o in objects if _only_holds(o))])
+    shown = {obj: switches[obj] & (obj in rendered and not _is_template(obj)) for obj in solid}
+    for obj in set(objects) - rendered - switches.keys():
+        if obj.type != "CAMERA":
+            collection.objects.unlink(obj)
+    lead_in()
+    survey = Replacements(scene, shown, switches, abilities)
+    unscalable = {keys.node.obj for keys in fast}
+    hidden = replace_objects(
+        stack, scene, collection, survey, unscalable, all_hidden=abilities.caches_points
+    )
+    lead_in()
+    scene.frame_set(frames[0])
+    return ExportContent(scene, collection, fast, hidden, survey.too_large)
+
+
+def _replay(scene: Scene, start: int, stop: int) -> None:
+    """Any change to an object drops what Blender has simulated of it, unless that is baked."""
+    if any(each.type in _SIMULATIONS for obj in scene.objects for each in obj.modifiers):
+        for frame in range(start, stop):
+            scene.frame_set(frame)
+
+
+def _with_parents_and_rigs(objects: list[Object]) -> list[Object]:
+    found = set(objects)
+    for obj in objects:
+        needed: set[Any] = {obj.parent, *armatures_of(obj)} - found - {None}
+        objects += sorted(needed, key=lambda each: each.name)
+        found |= needed
+    return objects
+
+
+def _only_holds(obj: Object) -> bool:
+    return obj.type in ("EMPTY", "ARMATURE", "LATTICE") and not shows_geometry(obj)
+
+
+def _is_template(obj: Object) -> bool:
+    """It is seen only on its parent's vertices or faces."""
+    return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
+
+
+def _keep_pose(stack: ExitStack, obj: Object) -> None:
+    """Exporters switch these off, and leave them so if they fail."""
+    if obj.type == "ARMATURE":
+        restore_later(stack, obj.data, "pose_position")
+    for modifier in obj.modifiers:
+        restore_later(stack, modifier, "show_viewport")
+        restore_later(stack, modifier, "show_render")
+
+
+def _select(layer: ViewLayer, selected: list[Object], active: Object | None) -> None:
+    """Blender deselects an object on a frame that hides it."""
+    for obj in set(selected) - set(layer.objects.selected):
+        obj.select_set(True, view_layer=layer)
+    if layer.objects.active != active:
+        layer.objects.active = active
+
+
+def _set_range(scene: Scene, first: int, last: int) -> None:
+    if (scene.frame_start, scene.frame_end) != (first, last):
+        scene.frame_start, scene.frame_end = first, last
+
+
+def _lay_skid_marks(stack: ExitStack, scene: Scene) -> None:
+    """As they grow, each would take a new mesh on every frame."""
+    marks: list[Any] = [obj.data for obj in generated_objects_of(scene) if obj.type == "CURVE"]
+    for mark in marks:
+        if mark.animation_data and mark.library is None:
+            for curve in actions.played_fcurves(mark.animation_data):
+                if curve.data_path == "bevel_factor_end" and not curve.mute:
+                    set_temporarily(stack, curve, "mute", True)
+                    set_temporarily(stack, mark, "bevel_factor_end", 1)

@@ -1,0 +1,35 @@
+"""Take over Blender's own rigid bodies."""
+
+from typing import Any
+
+from ..authoring.builtin.convert import convert_builtin, has_builtin
+from ..authoring.builtin.notes import TEXT_NAME
+from .base import TumbleOperator, mode_obstacle
+
+
+class TUMBLE_OT_convert_builtin(TumbleOperator):
+    bl_idname = "tumble.convert_builtin"
+    bl_label = "Convert Built-in Physics"
+    bl_description = (
+        "Make the scene's built-in rigid bodies and constraints into Tumble bodies and joints, "
+        "and remove the built-in simulation"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return mode_obstacle(context, posing=True)
+
+    def run(self, context: Any) -> None:
+        if not has_builtin(context.scene):
+            self.report({"INFO"}, "The scene has no built-in rigid bodies")
+            return
+        report = convert_builtin(context.scene)
+        self.warn(report.warnings)
+        summary = f"Bodies converted: {len(report.bodies)}. Joints: {len(report.joints)}"
+        if report.warnings:
+            self.report({"WARNING"}, f'{summary}. The text "{TEXT_NAME}" lists what had no equal')
+        else:
+            self.report({"INFO"}, summary)
+
+
+CLASSES = (TUMBLE_OT_convert_builtin,)

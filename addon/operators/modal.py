@@ -1,0 +1,153 @@
+"""Long work that runs step by step from the interface, until it is done or Esc is pressed."""
+
+from collections.abc import Generator
+from contextlib import ExitStack
+from inspect import GEN_CLOSED, getgeneratorstate
+from typing import Any
+
+import bpy
+from bpy.types import Event, Operator
+
+from ..blender.errors import SceneError
+from ..tools.live import mode, ui_state
+from ..tools.live.background_bake import READING, Progress
+from .base import TumbleOperator
+
+_NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")
+_IDLE = ("TIMER", "MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "NONE")
+
+_ending = ExitStack()
+"""What must be done to end the one operator that may be running."""
+_latest: list[Progress] = []
+"""That operator's, while it runs."""
+
+
+class ModalOperator(TumbleOperator):
+    gap = 0.05
+    """Seconds between two steps."""
+    stopped = "Cancelled"
+
+    def begin(self, context: Any) -> Generator[Progress, None, Any]:
+        raise NotImplementedError
+
+    def announce(self, scene: Any, report: Any, /) -> None:
+        """Say what the last step returned."""
+
+    @classmethod
+    def show(cls, progress: Progress | None) -> str | None:
+        """Hand it to the panels, and return the status bar's line."""
+        raise NotImplementedError
+
+    @classmethod
+    def unregister(cls) -> None:
+        _stop()  # Blender drops a running operator without cancelling it.
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if bpy.app.background or context.window is None:
+            return self.execute(context)
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        _stop()
+        self._steps, manager = self.begin(context), context.window_manager
+        timer = manager.event_timer_add(self.gap, window=context.window)
+        _ending.callback(_show, type(self), context.workspace, None)
+        _ending.callback(manager.event_timer_remove, timer)
+        _ending.callback(self._steps.close)
+        # Another window can still undo, which frees the data that the steps hold.
+        on = bpy.app.handlers
+        for handlers, handler in (
+            (on.undo_pre, _stop),
+            (on.redo_pre, _stop),
+            (on.save_pre, _let_go),
+        ):
+            handlers.append(handler)
+            _ending.callback(handlers.remove, handler)
+        manager.modal_handler_add(self)
+        _show(type(self), context.workspace, READING)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Event) -> set[Any]:
+        is_over = getgeneratorstate(self._steps) == GEN_CLOSED
+        if is_over or (event.type == "ESC" and _latest[0].can_stop):
+            if not is_over:
+                _stop()
+            self.report({"INFO"}, self.stopped)
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return _only_navigation(event)
+        running = False
+        try:
+            _show(type(self), context.workspace, next(self._steps))
+            running = True
+            if _is_holding():
+                ui_state.hold_windows()
+        except StopIteration as end:
+            self.announce(context.scene, end.value)
+            return {"FINISHED"}
+        except SceneError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        finally:
+            if not running:
+                _stop()
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        _stop()
+
+
+class TUMBLE_OT_hold_window(Operator):
+    bl_idname = "tumble.hold_window"
+    bl_label = "Hold Window"
+    bl_description = "Keep this window from editing a scene that is being read or keyed"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Event) -> set[Any]:
+        if mode.holds_scene() and event.type.startswith(_IDLE):
+            # A mouse move may be dragging a slider, and a timer playing the animation.
+            running = (each.bl_idname for each in context.window.modal_operators if each)
+            turns_view = "MOVE" in event.type and any("VIEW3D_OT" in name for name in running)
+            return {"PASS_THROUGH" if turns_view else "RUNNING_MODAL"}
+        mode.stop_reading()  # Live gives way to the artist.
+        if _is_holding():
+            return _only_navigation(event)
+        self.cancel(context)
+        return {"CANCELLED", "PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+
+
+def _only_navigation(event: Event) -> set[Any]:
+    """The view may move, but an edit now would not match what was captured."""
+    return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+
+
+def _is_holding() -> bool:
+    return any(progress.holds_scene for progress in _latest)
+
+
+def _let_go(*_: object) -> None:
+    if _is_holding():
+        _stop()
+
+
+def _stop(*_: object) -> None:
+    _ending.close()
+
+
+def _show(kind: type[ModalOperator], workspace: Any, progress: Progress | None) -> None:
+    line, _latest[:] = kind.show(progress), [progress] if progress else []
+    if workspace is not None:
+        workspace.status_text_set(
+            f"{line}. Esc to cancel" if progress and progress.can_stop else line
+        )
+    ui_state.redraw()
+
+
+CLASSES = (TUMBLE_OT_hold_window,)

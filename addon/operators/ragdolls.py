@@ -1,0 +1,444 @@
+"""Add, fit and remove a ragdoll, and edit its parts."""
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
+from mathutils import Quaternion
+
+from ...solver import Layers, RagdollBone, RagdollSpec
+from ..authoring.linking import select_only
+from ..authoring.ragdolls.add import add_ragdoll, upright_rotation
+from ..authoring.ragdolls.fitting.fit import fit_ragdoll, why_unfittable
+from ..authoring.ragdolls.mirroring import mirror_parts
+from ..authoring.ragdolls.parts import (
+    has_parts,
+    remove_ragdoll,
+    set_ragdoll_mass,
+    set_ragdoll_parts,
+)
+from ..authoring.ragdolls.selection import (
+    active_side,
+    bones_to_fit,
+    rig_of,
+    select_parts,
+    selected_bones,
+)
+from ..blender.scene_settings import metres_per_unit, plane_of
+from ..properties.access import tumble_of
+from ..properties.colliders import to_bits
+from ..properties.ragdolls import RagdollMaterial
+from ..tools.learn_limits import DEFAULT_MARGIN, learn_limits
+from .base import TumbleOperator, mode_obstacle
+from .wording import counted, mass_text
+
+_PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")
+
+
+def _size(name: str, meaning: str) -> Any:
+    return FloatProperty(
+        name=name,
+        description=f"{meaning}. Zero suits it to the figure's height",
+        subtype="DISTANCE",
+        min=0.0,
+        soft_max=100.0,
+        step=1,
+        precision=3,
+    )
+
+
+def _length() -> Any:
+    return _size("Length", "The part's size from tip to tip")
+
+
+def _radius() -> Any:
+    return _size("Radius", "Half the part's thickness")
+
+
+class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
+    bl_idname = "tumble.add_ragdoll"
+    bl_label = "Tumble Ragdoll"
+    bl_description = "Add a jointed figure that falls limply from whatever pose it is given"
+
+    height: FloatProperty(
+        name="Height",
+        description="From the soles to the top of the head",
+        subtype="DISTANCE",
+        default=RagdollSpec.height,
+        min=1e-4,
+        soft_min=0.1,
+        soft_max=1000.0,
+    )
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="Of the whole figure, shared among its parts as in a person",
+        default=RagdollSpec.mass,
+        min=1e-6,
+        soft_min=0.1,
+        soft_max=1000.0,
+        step=100,
+        precision=1,
+    )
+    location: FloatVectorProperty(
+        name="Location",
+        description="The point between the feet. It is the 3D cursor unless set",
+        subtype="TRANSLATION",
+        options={"SKIP_SAVE"},
+    )
+    rotation: FloatVectorProperty(
+        name="Rotation",
+        description="Turns the figure, which stands along Z and faces -Y",
+        subtype="EULER",
+        step=100,
+        options={"SKIP_SAVE"},
+    )
+    pelvis_length: _length()
+    pelvis_radius: _radius()
+    spine_length: _length()
+    spine_radius: _radius()
+    head_length: _length()
+    head_radius: _radius()
+    upper_arm_length: _length()
+    upper_arm_radius: _radius()
+    forearm_length: _length()
+    forearm_radius: _radius()
+    thigh_length: _length()
+    thigh_radius: _radius()
+    shin_length: _length()
+    shin_radius: _radius()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return mode_obstacle(context, posing=True)
+
+    def run(self, context: Any) -> None:
+        metres = metres_per_unit(context.scene)
+        if not self.properties.is_property_set("location"):
+            self.location = context.scene.cursor.location
+        if not self.properties.is_property_set("rotation") and (plane := plane_of(context.scene)):
+            self.rotation = Quaternion(upright_rotation(plane).tolist()).to_euler()
+        if not self.properties.is_property_set("height", ghost=False):
+            self.height = RagdollSpec.height / metres
+        bones: dict[str, Any] = {
+            part: RagdollBone(
+                getattr(self, f"{part}_length") * metres or None,
+                getattr(self, f"{part}_radius") * metres or None,
+            )
+            for part in _PARTS
+        }
+        spec = RagdollSpec(
+            position=tuple(self.location * metres),
+            rotation=tuple(self.rotation.to_quaternion()),
+            height=self.height * metres,
+            mass=self.mass,
+            friction=self.friction,
+            damping=self.damping,
+            layers=Layers(to_bits(self.layers), to_bits(self.mask)),
+            **bones,
+        )
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select_only(add_ragdoll(context.scene, spec))
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("height", "mass", "friction", "damping", "location", "rotation"):
+            layout.prop(self, name)
+        if _section(layout, "Part Lengths and Radii"):
+            for part in _PARTS:
+                split = layout.split(factor=0.4)
+                split.use_property_split = False
+                split.label(text=part.replace("_", " ").title())
+                row = split.row(align=True)
+                row.prop(self, f"{part}_length", text="")
+                row.prop(self, f"{part}_radius", text="")
+        if _section(layout, "Collision Layers"):
+            layout.use_property_split = False
+            layout.prop(self, "layers")
+            layout.prop(self, "mask")
+
+
+def _section(layout: Any, title: str) -> bool:
+    """Draw a folding header, and say whether it is open."""
+    header, body = layout.panel(f"tumble {title}", default_closed=True)
+    header.label(text=title)
+    return body is not None
+
+
+_KINDS = (
+    ("AUTO", "Automatic", "A humanoid if the rig is one, and otherwise generic", 0),
+    ("HUMANOID", "Humanoid", "Two arms and two legs, with a person's masses and joints", 1),
+    ("GENERIC", "Generic", "A part for each bone of any size: an animal, a tail, a chain", 2),
+)
+_FACINGS = (
+    ("AUTO", "Automatic", "As its feet, knees and shoulders suggest", 0),
+    ("RIGHT", "Right", "Seen from the side, so that its knees point right", 1),
+    ("LEFT", "Left", "Seen from the side, so that its knees point left", 2),
+    ("FRONT", "Front", "Seen from the front, so that knees and elbows bend either way", 3),
+)
+
+
+class TUMBLE_OT_fit_ragdoll(TumbleOperator):
+    bl_idname = "tumble.fit_ragdoll"
+    bl_label = "Fit Ragdoll"
+    bl_description = (
+        "Give the armature's bones shapes, masses and joints that suit its skin, in place of any "
+        "that they have"
+    )
+
+    kind: EnumProperty(
+        name="Kind", description="What to take the rig for", items=_KINDS, options={"SKIP_SAVE"}
+    )
+    use_mapping: BoolProperty(
+        name="Use Mapping",
+        description="Keep the bones that the Mapping names. Turn it off to find them all afresh",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
+    selected_only: BoolProperty(
+        name="Selected Bones Only",
+        description="Simulate only the selected bones. The rest keep to their animation",
+        options={"SKIP_SAVE"},
+    )
+    facing: EnumProperty(
+        name="Facing",
+        description="Which way a cut-out humanoid looks",
+        items=_FACINGS,
+        options={"SKIP_SAVE"},
+    )
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="Of all the parts together. Zero suits it to the figure's size",
+        min=0.0,
+        soft_max=1000.0,
+        step=100,
+        precision=1,
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return why_unfittable(context.object)
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        if context.mode == "POSE" and not self.properties.is_property_set("selected_only"):
+            selected = len(context.selected_pose_bones_from_active_object or ())
+            shown = sum(bone.id_data == context.object for bone in context.visible_pose_bones or ())
+            self.selected_only = 0 < selected < shown
+        return self.execute(context)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("kind", "facing", "use_mapping", "selected_only", "mass"):
+            if name != "facing" or plane_of(context.scene) is not None:
+                layout.prop(self, name)
+
+    def run(self, context: Any) -> None:
+        armature = context.object
+        report = fit_ragdoll(
+            armature,
+            kind=self.kind,
+            use_mapping=self.use_mapping,
+            bones=bones_to_fit(armature) if self.selected_only else None,
+            mass=self.mass,
+            facing=self.facing,
+        )
+        what = "the selected bones" if self.selected_only else f"a {report.kind.lower()} ragdoll"
+        parts = counted(len(report.parts), "part")
+        self.report({"INFO"}, f"Fitted {what}: {parts}, {mass_text(report.mass)}")
+        self.warn(report.warnings)
+
+
+class RigOperator(TumbleOperator):
+    needs_parts = True
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        obj = context.object
+        if obj is None or obj.type != "ARMATURE":
+            return "Select an armature"
+        if obj.library is not None:
+            return "It is linked. Make a library override of it"
+        if obj.mode == "EDIT":
+            return "Leave Edit Mode"
+        if cls.needs_parts and not has_parts(obj):
+            return "Fit a ragdoll first"
+        return None
+
+
+class TUMBLE_OT_set_ragdoll_parts(RigOperator):
+    bl_idname = "tumble.set_ragdoll_parts"
+    bl_description = "Make bones parts of the ragdoll, or leave them to their animation"
+    bl_label = "Set Ragdoll Parts"
+    needs_parts = False
+
+    enabled: BoolProperty(name="Ragdoll Part", description="Simulate the bones", default=True)
+    bone: StringProperty(
+        name="Bone", description="Empty means the selected bones", options={"HIDDEN", "SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        which = "this bone" if properties.bone else "the selected bones"
+        if properties.enabled:
+            return f"Simulate {which}. A new part gets a shape, a mass and a joint to suit it"
+        return f"Stop simulating {which}. The settings are kept"
+
+    def run(self, context: Any) -> None:
+        bones = [self.bone] if self.bone else selected_bones(context.object)
+        set_ragdoll_parts(context.object, bones, enabled=self.enabled)
+
+
+class TUMBLE_OT_set_ragdoll_mass(RigOperator):
+    bl_idname = "tumble.set_ragdoll_mass"
+    bl_label = "Set Total Mass"
+    bl_description = "Scale every part's mass to a new total"
+
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="Of all the parts together",
+        default=70,
+        min=1e-6,
+        soft_max=1000,
+        step=100,
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.mass = tumble_of(context.object).ragdoll.mass
+        return context.window_manager.invoke_props_dialog(self)
+
+    def run(self, context: Any) -> None:
+        set_ragdoll_mass(context.object, self.mass)
+
+
+class TUMBLE_OT_mirror_parts(RigOperator):
+    bl_idname = "tumble.mirror_parts"
+    bl_label = "Mirror Parts"
+    bl_description = "Copy parts' mass, shape, joint and limits to the opposite bones"
+
+    source: EnumProperty(
+        name="Copy",
+        description="Which side is kept, and overwrites the other",
+        items=(
+            ("SELECTED", "Selected to Opposite", "Where both are selected, the active side wins"),
+            ("LEFT", "Left to Right", "Every part of the figure's left side"),
+            ("RIGHT", "Right to Left", "Every part of the figure's right side"),
+        ),
+    )
+
+    def run(self, context: Any) -> None:
+        obj = context.object
+        if self.source == "SELECTED":
+            changed = mirror_parts(obj, selected_bones(obj), side=active_side(obj))
+        else:
+            changed = mirror_parts(obj, side=self.source)
+        self.report({"INFO"}, f"Mirrored {counted(len(changed), 'part')}")
+
+
+class TUMBLE_OT_learn_limits(RigOperator):
+    bl_idname = "tumble.learn_limits"
+    bl_label = "Learn Limits"
+    bl_description = "Play the rig's clips, and let each joint move as far as it does in them"
+
+    all_actions: BoolProperty(
+        name="All Actions",
+        description="Besides its own action and NLA strips, play every action in the file "
+        "that animates this rig's bones",
+    )
+    only_selected: BoolProperty(name="Only Selected", description="Leave other bones as they are")
+    replace: BoolProperty(
+        name="Replace Limits",
+        description="Allow only what the clips do. Otherwise the present limits are widened",
+    )
+    margin: FloatProperty(
+        name="Margin",
+        description="How much further than in the clips a joint may go",
+        subtype="ANGLE",
+        default=DEFAULT_MARGIN,
+        min=0.0,
+        max=math.pi / 2,
+        step=100,
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        # Not the redo panel: it would be out of reach if the rig has no clips of its own.
+        if bpy.app.background:
+            return self.execute(context)
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Learn")
+
+    def run(self, context: Any) -> None:
+        obj = context.object
+        learned = learn_limits(
+            obj,
+            selected_bones(obj) if self.only_selected else None,
+            all_actions=self.all_actions,
+            replace=self.replace,
+            margin=self.margin,
+        )
+        source = counted(len(learned.clips), "clip") if learned.clips else "the scene's animation"
+        self.report({"INFO"}, f"Learned {counted(len(learned.bones), 'joint')} from {source}")
+        self.warn(learned.warnings)
+
+
+class TUMBLE_OT_select_ragdoll_parts(RigOperator):
+    bl_idname = "tumble.select_ragdoll_parts"
+    bl_label = "Select Parts"
+    bl_description = "Show and select the simulated bones, in Pose Mode"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        hidden = context.object is not None and not context.object.visible_get()
+        return super().obstacle(context) or ("Unhide the armature" if hidden else None)
+
+    def run(self, context: Any) -> None:
+        bpy.ops.object.mode_set(mode="POSE")
+        select_parts(context.object)
+
+
+class TUMBLE_OT_select_rig(TumbleOperator):
+    bl_idname = "tumble.select_rig"
+    bl_label = "Select Armature"
+    bl_description = "Go to the armature that moves this mesh, which is where its ragdoll is"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        rig = rig_of(context.object) if context.object else None
+        if rig is None:
+            return "Select a mesh that an armature moves"
+        if reason := mode_obstacle(context):
+            return reason
+        if rig.name not in context.view_layer.objects:
+            return f'"{rig.name}" is not in this view layer'
+        return None
+
+    def run(self, context: Any) -> None:
+        rig = rig_of(context.object)
+        rig.hide_viewport = False
+        rig.hide_set(False)
+        select_only(rig)
+
+
+class TUMBLE_OT_remove_ragdoll(RigOperator):
+    bl_idname = "tumble.remove_ragdoll"
+    bl_label = "Remove Ragdoll"
+    bl_description = "Forget this ragdoll's parts and settings. The armature and its keys stay"
+    needs_parts = False
+
+    def run(self, context: Any) -> None:
+        remove_ragdoll(context.object)
+        if tumble_of(context.object).stash.is_set:
+            self.report({"INFO"}, "Its bake plays until you clear it or bake again")
+
+
+CLASSES = (
+    TUMBLE_OT_set_ragdoll_parts,
+    TUMBLE_OT_set_ragdoll_mass,
+    TUMBLE_OT_mirror_parts,
+    TUMBLE_OT_learn_limits,
+    TUMBLE_OT_select_ragdoll_parts,
+    TUMBLE_OT_select_rig,
+    TUMBLE_OT_remove_ragdoll,
+)

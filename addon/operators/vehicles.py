@@ -1,0 +1,116 @@
+"""Make Vehicle, and the buttons of a vehicle's panel."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, FloatProperty
+
+from ..authoring.linking import select_only
+from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
+from ..properties.access import chassis_of, tumble_of
+from ..properties.vehicles import PRESETS
+from .base import TumbleOperator, mode_obstacle
+from .wording import mass_text
+
+_AUTOMATIC = ("AUTO", "Automatic", "A car, a motorcycle or a trailer, by where its wheels are", 99)
+
+
+class TUMBLE_OT_make_vehicle(TumbleOperator):
+    bl_idname = "tumble.make_vehicle"
+    bl_label = "Make Vehicle"
+    bl_description = (
+        "Find the wheels among the selected objects, and mount them on the active one. "
+        "The other parts ride on it"
+    )
+
+    preset: EnumProperty(
+        name="Preset",
+        description="How it is to drive",
+        items=(_AUTOMATIC, *PRESETS),
+        default="AUTO",
+        options={"SKIP_SAVE"},
+    )
+    mass: FloatProperty(
+        name="Mass (kg)",
+        description="Of the chassis with all that rides on it. Zero suits it to the size",
+        min=0.0,
+        soft_max=50000.0,
+        step=1000,
+        precision=1,
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := mode_obstacle(context):
+            return reason
+        if context.object is None and not context.selected_objects:
+            return "Select a vehicle's wheels and then its body"
+        return None
+
+    def run(self, context: Any) -> None:
+        selected, active = context.selected_objects, context.object
+        # A box selection leaves the active object as it was, and that may be anything.
+        related = active is not None and any(obj in selected for obj in active.children_recursive)
+        if selected and active not in selected and not related:
+            active = max(selected, key=lambda obj: obj.dimensions.length)
+        report = make_vehicle(active, selected, preset=self.preset, mass=self.mass)
+        if report.chassis.visible_get():
+            context.view_layer.objects.active = report.chassis
+        kind = report.preset.lower().replace("_", " ")
+        mass = mass_text(report.mass)
+        self.report(
+            {"INFO"}, f'"{report.chassis.name}" is a {kind}: {len(report.wheels)} wheels, {mass}'
+        )
+        self.warn(report.warnings)
+
+
+class VehicleOperator(TumbleOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        chassis = chassis_of(context.object) if context.object else None
+        if chassis is None:
+            return "Select a part of a vehicle"
+        if chassis.library is not None:
+            return "The vehicle is linked from another file"
+        return mode_obstacle(context)
+
+
+class TUMBLE_OT_remove_vehicle(VehicleOperator):
+    bl_idname = "tumble.remove_vehicle"
+    bl_label = "Remove Vehicle"
+    bl_description = "Make it a plain model again, with the parents that its parts had before"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        reason = super().obstacle(context)
+        chassis = None if reason else chassis_of(context.object)
+        return "Clear the bake first" if chassis and tumble_of(chassis).stash.is_set else reason
+
+    def run(self, context: Any) -> None:
+        remove_vehicle(chassis_of(context.object) or context.object)
+
+
+class TUMBLE_OT_flip_forward(VehicleOperator):
+    bl_idname = "tumble.flip_forward"
+    bl_label = "Flip Forward"
+    bl_description = "Take the other end for the front. The wheels there become the steered ones"
+
+    def run(self, context: Any) -> None:
+        flip_forward(chassis_of(context.object) or context.object)
+
+
+class TUMBLE_OT_add_path(VehicleOperator):
+    bl_idname = "tumble.add_path"
+    bl_label = "Add Path"
+    bl_description = "Add a curve that leads away from the vehicle, and have it follow that"
+
+    def run(self, context: Any) -> None:
+        select_only(add_path(chassis_of(context.object) or context.object))
+
+
+CLASSES = (
+    TUMBLE_OT_make_vehicle,
+    TUMBLE_OT_remove_vehicle,
+    TUMBLE_OT_flip_forward,
+    TUMBLE_OT_add_path,
+)

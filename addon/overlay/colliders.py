@@ -1,0 +1,176 @@
+"""The solver's shapes as line segments, (segments, 2, 3)."""
+
+import math
+from itertools import product
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...solver import (
+    Box3,
+    Capsule2,
+    Circle,
+    Collider3,
+    Compound3,
+    Cone,
+    ConvexHull,
+    Cylinder,
+    MeshShape,
+    Part3,
+)
+from ...solver.algebra import rotations
+from ...solver.algebra.arrays import Floats, Ints, Y
+from ...solver.algebra.planes import Plane
+from ...solver.shapes.outline import Outline
+from ...solver.shapes.pieces import pieces_of
+from ...solver.shapes.planar_pieces import silhouette
+from ...solver.shapes.polytope import Polytope
+from ...solver.shapes.shapes2 import Box2, Chain2, Polygon2, Shape2
+from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
+from ..blender import matrices
+from ..capture.ragdolls.rest_pose import is_3d_shape
+from . import glyphs
+
+MOST_TRIANGLES = 20_000
+"""A mesh with more is drawn as contours, since its edges would only fill it with colour."""
+_CONTOURS = 40
+_MOST_CONTOUR_SEGMENTS = 200_000
+_FLAT = 1 - 1e-6
+_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
+_BOX = _CORNERS[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
+_SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
+_RING = glyphs.arc(1.0)[..., [0, 2, 1]]
+
+_known: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
+
+
+def collider_lines(placed: Collider3 | Part3) -> Floats:
+    """In the frame that holds it."""
+    turn = matrices.from_quaternions(matrices.unit(np.array(placed.rotation, float)))
+    lines = _lines(placed.shape)
+    return (lines.reshape(-1, 3) @ turn.T + np.array(placed.offset)).reshape(-1, 2, 3)
+
+
+def _lines(shape: Shape3 | Shape2) -> Floats:
+    if isinstance(shape, Compound3):
+        return np.concatenate([collider_lines(part) for part in shape.parts])
+    if isinstance(shape, Circle | Capsule2 | Box2 | Polygon2 | Chain2):
+        return _planar_lines(shape)
+    if isinstance(shape, ConvexHull | MeshShape):
+        if shape not in _known:
+            _known[shape] = _hull(shape) if isinstance(shape, ConvexHull) else _mesh(shape)
+        return _known[shape]
+    if isinstance(shape, Box3):
+        return _BOX * np.array(shape.half)
+    if isinstance(shape, Sphere):
+        return shape.radius * np.concatenate([np.roll(_RING, step, -1) for step in range(3)])
+    assert isinstance(shape, Capsule | Cylinder | Cone)
+    return _revolved_lines(shape)
+
+
+def _planar_lines(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2) -> Floats:
+    if isinstance(shape, Circle):  # The spoke shows it turning.
+        return np.concatenate([glyphs.arc(shape.radius), [[(0, 0, 0), (shape.radius, 0, 0)]]])
+    if isinstance(shape, Capsule2):
+        arch = glyphs.arc(shape.radius, 0, math.pi) + shape.half_height * np.array(Y)
+        side = np.array([[arch[0, 0], -arch[-1, 1]]])
+        return np.concatenate([arch, -arch, side, -side])
+    points = _SQUARE * np.array(shape.half) if isinstance(shape, Box2) else np.asarray(shape.points)
+    points = np.pad(points, ((0, 0), (0, 1)))
+    lines = np.stack([points, np.roll(points, -1, 0)], axis=1)
+    return lines[:-1] if isinstance(shape, Chain2) and not shape.loop else lines
+
+
+def _revolved_lines(shape: Capsule | Cylinder | Cone) -> Floats:
+    up, ring = shape.half_height * np.array(Y), shape.radius * _RING
+    base, top = ring - up, ring * (not isinstance(shape, Cone)) + up
+    quarters = slice(None, None, len(ring) // 4)
+    lines = [base, np.stack([base[quarters, 0], top[quarters, 0]], axis=1)]
+    if not isinstance(shape, Cone):
+        lines.append(top)
+    if isinstance(shape, Capsule):
+        arch = glyphs.arc(shape.radius, 0, math.pi) + up
+        lines += [arch, -arch, arch[..., ::-1], -arch[..., ::-1]]
+    return np.concatenate(lines)
+
+
+def _hull(shape: ConvexHull) -> Floats:
+    (piece,) = pieces_of(Part3(shape))
+    assert isinstance(piece.geometry, Polytope)
+    return piece.geometry.edges.T + piece.offset
+
+
+def _mesh(shape: MeshShape) -> Floats:
+    points, triangles = np.asarray(shape.vertices), np.reshape(shape.indices, (-1, 3))
+    if len(triangles) > MOST_TRIANGLES:
+        return _contours(points, triangles)
+    return points[_creases(points, triangles)]
+
+
+def _creases(points: Floats, triangles: Ints) -> Ints:
+    """(edges, 2): all but those within a flat side."""
+    a, b, c = points[triangles].swapaxes(0, 1)
+    normals = matrices.unit(np.cross(b - a, c - a)).repeat(3, axis=0)
+    edges = np.sort(np.stack([triangles, np.roll(triangles, 1, 1)], -1).reshape(-1, 2), axis=1)
+    keys = edges[:, 0].astype(np.int64) * len(points) + edges[:, 1]
+    _, first, which, uses = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    bends = np.bincount(which, (normals * normals[first[which]]).sum(1) < _FLAT)
+    return edges[first[(uses != 2) | (bends > 0)]]
+
+
+def _contours(points: Floats, triangles: Ints) -> Floats:
+    """Where evenly spaced planes across each axis cut the faces."""
+    spacing, found = np.ptp(points, axis=0).max() / _CONTOURS, []
+    for heights in ((points - points.min(0)) / spacing + 0.5).T:
+        a, b, c = heights.astype(np.int8)[triangles].T
+        cut = triangles[(a != b) | (b != c)]
+        cut = cut[:: 1 + 3 * len(cut) // _MOST_CONTOUR_SEGMENTS]
+        cut = np.take_along_axis(cut, heights[cut].argsort(axis=1), axis=1)
+        # A large face meets several planes.
+        levels = heights[cut].astype(int)
+        counts = levels[:, 2] - levels[:, 0]
+        low, middle, high = cut.repeat(counts, axis=0).T
+        level = (levels[:, 2] + counts.cumsum() - counts).repeat(counts) - np.arange(len(low))
+        below = heights[middle] < level
+        starts = np.stack([low, np.where(below, middle, low)], axis=1)
+        ends = np.stack([high, np.where(below, high, middle)], axis=1)
+        share = (level[:, None] - heights[starts]) / (heights[ends] - heights[starts])
+        found.append(points[starts] + share[..., None] * (points[ends] - points[starts]))
+    return np.concatenate(found)
+
+
+def projected_collider_lines(collider: Collider3, turn: Floats, plane: Plane | None) -> Floats:
+    """In the frame of its body, which has this `turn` (3, 3)."""
+    whole = Part3(collider.shape, collider.offset, collider.rotation)
+    if plane is None:
+        return collider_lines(whole)
+    if is_3d_shape(whole.shape):
+        return _silhouette_lines(whole, turn, plane)
+    if not isinstance(whole.shape, Compound3) or not any(
+        is_3d_shape(p.shape) for p in whole.shape.parts
+    ):
+        return collider_lines(whole)
+    # A limb with outlines that ride on it.
+    return np.concatenate(
+        [
+            _silhouette_lines(p, turn, plane) if is_3d_shape(p.shape) else collider_lines(p)
+            for p in whole.shape.parts
+        ]
+    )
+
+
+def _silhouette_lines(solid: Part3, turn: Floats, plane: Plane) -> Floats:
+    found, facing = [], turn.T @ rotations.to_matrix(np.array(plane.rotation))
+    for piece in (silhouette(each, turn, plane) for each in pieces_of(solid)):
+        radius, height, _ = piece.half.tolist()
+        if isinstance(piece.geometry, Outline):
+            ends = piece.geometry.sides[:2].T
+            lines = np.stack([ends.real, ends.imag, np.zeros(ends.shape)], -1) @ piece.matrix.T
+        elif height > radius:
+            lines = collider_lines(Part3(Capsule2(radius, height - radius))) @ piece.matrix.T
+        else:
+            lines = collider_lines(Part3(Circle(radius))) @ facing.T
+        found.append(lines + piece.offset)
+    return np.concatenate([glyphs.NOTHING, *found])

@@ -1,0 +1,91 @@
+"""Capture a few objects on one frame, with the code that a bake uses, and change nothing."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ...solver import Shot
+from ...solver.algebra.arrays import Floats
+from ..blender import matrices
+from ..blender.errors import SceneError
+from ..blender.scene_settings import baked_frames, metres_per_unit
+from ..capture.bodies import add_bodies
+from ..capture.colliders.primitives import FittedShape, bounds
+from ..capture.colliders.shapes import ShapeCache, ShapeFitter
+from ..capture.nodes import Node
+from ..capture.ragdolls.build import add_parts
+from ..capture.samples import Samples
+from ..capture.shot_builder import ShotBuilder
+from ..properties import access
+from .start_poses import StartPoses
+from .wireframes import AnchorId, ColliderFit
+
+
+class _NotedShapes(ShapeFitter):
+    def __init__(self, depsgraph: Depsgraph, known: ShapeCache) -> None:
+        super().__init__(depsgraph, known)
+        self.bulks: dict[AnchorId, ColliderFit] = {}
+
+    def fit(
+        self,
+        obj: Object,
+        stretch: Floats,
+        *,
+        dynamic: bool,
+        kind: str = "",
+        turn: Floats | None = None,
+    ) -> FittedShape:
+        fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind, turn=turn)
+        middle, half = np.zeros(3), np.zeros(3)
+        if access.has_geometry(obj):
+            middle, half = bounds(self._reader.read(obj).points)
+        self.bulks[obj.session_uid, ""] = ColliderFit(fit, stretch, middle, 2 * half)
+        return fit
+
+
+class FrameCapture:
+    """It serves for one moment."""
+
+    def __init__(self, scene: Scene, depsgraph: Depsgraph, known: ShapeCache) -> None:
+        self.scene, self.depsgraph, self.starts = scene, depsgraph, StartPoses(scene)
+        self.shapes = _NotedShapes(depsgraph, known)
+        self.settings = access.tumble_of(scene).overlay
+        self.is_hasty = False
+        """In the middle of an edit, a ragdoll goes without its props, which are slow to find."""
+
+    def builder(
+        self, objects: list[Object], pose: Callable[[Node], Floats], read: Iterable[Object] = ()
+    ) -> ShotBuilder:
+        """Of the colliders and ragdolls among `objects`. Those in `read` are only located."""
+        ragdolls = list(filter(access.is_ragdoll, objects))
+        bodies = list(filter(access.has_collider, objects))
+        nodes = [Node(obj) for obj in (*objects, *read)]
+        nodes += [Node(obj, bone.name) for obj, _ in nodes for bone in access.pose_bones(obj)]
+        nodes += [above for node in nodes if not node.bone for above in node.lineage()]
+        poses = np.array([pose(node) for node in nodes])
+        if not np.isfinite(poses).all():
+            raise SceneError(f"The transform of {nodes[0].label} is not a number. Reset it")
+        rigid = matrices.compose(matrices.rotation_of(poses), poses[:, :3, 3])
+        samples = Samples(
+            baked_frames(self.scene)[:1],
+            metres_per_unit(self.scene),
+            dict(zip(nodes, poses[:, None], strict=True)),
+            dict(zip(nodes, rigid[:, None], strict=True)),
+            {},
+        )
+        simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
+        simulated += map(Node, filter(access.is_active, bodies))
+        plane = self.shapes.plane
+        builder = ShotBuilder(
+            Shot(frame_count=1, plane=plane.name if plane else None), samples, simulated
+        )
+        for armature in ragdolls:
+            add_parts(builder, armature)
+        add_bodies(builder, bodies, self.depsgraph, self.shapes)
+        return builder
+
+
+def body_to_local(builder: ShotBuilder, node: Node) -> Floats:
+    """(4, 4): from metres in a node's body to the node's own coordinates."""
+    return matrices.inverse(matrices.compose(builder.samples.stretch(node), np.zeros(3)))

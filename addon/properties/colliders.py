@@ -1,0 +1,155 @@
+"""`obj.tumble.collider`: an object's shape, surface and collision layers."""
+
+from collections.abc import Iterable
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+)
+from bpy.types import PropertyGroup
+
+from .declarations import KEYABLE, UNKEYABLE
+from .migrations import stamp_version
+
+LAYER_COUNT = 32
+_BITS = [1 << place for place in range(LAYER_COUNT)]
+
+
+def to_bits(flags: Iterable[bool]) -> int:
+    return sum(compress(_BITS, flags))
+
+
+def to_flags(bits: int) -> list[bool]:
+    return [bool(bits >> place & 1) for place in range(LAYER_COUNT)]
+
+
+class CollisionLayers:
+    layers: BoolVectorProperty(
+        name="Layers",
+        description="The collision layers that this is on",
+        size=LAYER_COUNT,
+        subtype="LAYER",
+        default=(True,) * LAYER_COUNT,
+        **UNKEYABLE,
+    )
+    mask: BoolVectorProperty(
+        name="Collides With",
+        description="This passes through whatever is on none of these layers",
+        size=LAYER_COUNT,
+        subtype="LAYER",
+        default=(True,) * LAYER_COUNT,
+        **UNKEYABLE,
+    )
+
+
+# Files hold the numbers, so an item keeps its number for good.
+SHAPES = (
+    (
+        "AUTO",
+        "Automatic",
+        "The simple shape that the object is, or else its hull if active and its mesh if passive",
+        "SHADERFX",
+        0,
+    ),
+    ("BOX", "Box", "The object's local bounds", "MESH_CUBE", 1),
+    ("SPHERE", "Sphere", "As wide as the longest side", "MESH_UVSPHERE", 2),
+    ("CAPSULE", "Capsule", "Along the longest side", "MESH_CAPSULE", 3),
+    ("CYLINDER", "Cylinder", "Along the side that is unlike the other two", "MESH_CYLINDER", 4),
+    ("CONE", "Cone", "With its tip at the object's narrow end", "MESH_CONE", 5),
+    ("HULL", "Convex Hull", "Wrapped round the object, with no hollows", "MESH_ICOSPHERE", 6),
+    ("CONCAVE", "Concave", "Cut into convex pieces, which keeps its hollows", "MESH_TORUS", 7),
+    ("MESH", "Mesh", "Every face, from both sides. For passive bodies", "MESH_MONKEY", 8),
+)
+
+
+def _start_from_bounds(collider: Any, _context: object) -> None:
+    """So that ticking the box changes nothing until a number is changed."""
+    size = np.ptp(np.array(collider.id_data.bound_box), axis=0)
+    if collider.use_size and size.any() and not collider.is_property_set("size"):
+        collider.size = size
+
+
+class TumbleCollider(CollisionLayers, PropertyGroup):
+    shape: EnumProperty(
+        name="Shape", description="The shape that other bodies touch", items=SHAPES, **UNKEYABLE
+    )
+    enabled: BoolProperty(
+        name="Collides",
+        description="While this is off the body passes through everything, but still falls and "
+        "hangs on its joints",
+        default=True,
+        **KEYABLE,
+    )
+    friction: FloatProperty(
+        name="Friction",
+        description="Grip: 0 slides like ice and 1 holds like rubber. Two surfaces use the "
+        "geometric mean of their values",
+        default=0.5,
+        min=0.0,
+        soft_max=2.0,
+        **KEYABLE,
+    )
+    restitution: FloatProperty(
+        name="Bounciness",
+        description="The share of its speed that a body keeps in a bounce. Two surfaces use the "
+        "larger value",
+        subtype="FACTOR",
+        min=0.0,
+        max=1.0,
+        **KEYABLE,
+    )
+    rolling_resistance: FloatProperty(
+        name="Rolling Resistance",
+        description="Brings round things to a stop: the slope, as rise over run, on which one just "
+        "stays put. Two surfaces use the larger value",
+        min=0.0,
+        soft_max=1.0,
+        step=1,
+        precision=3,
+        **KEYABLE,
+    )
+    trigger: BoolProperty(
+        name="Trigger",
+        description="Let bodies pass through, and list each one that enters in the bake's report",
+        **UNKEYABLE,
+    )
+    offset: FloatVectorProperty(
+        name="Offset",
+        description="Move the collider along the object's own axes. It scales with the object",
+        subtype="TRANSLATION",
+        update=stamp_version,
+        precision=4,
+        **UNKEYABLE,
+    )
+    rotation: FloatVectorProperty(
+        name="Rotation",
+        description="Turn the collider about its middle",
+        subtype="EULER",
+        step=100,
+        update=stamp_version,
+        **UNKEYABLE,
+    )
+    use_size: BoolProperty(
+        name="Set Size",
+        description="Fit the shape to a size of your own, and not to the object's bounds",
+        update=_start_from_bounds,
+        **UNKEYABLE,
+    )
+    size: FloatVectorProperty(
+        name="Size",
+        description="The collider's whole width along the object's own axes. It scales with the "
+        "object",
+        subtype="XYZ_LENGTH",
+        update=stamp_version,
+        default=(1.0, 1.0, 1.0),
+        min=0.0,
+        soft_max=100.0,
+        precision=4,
+        **UNKEYABLE,
+    )

@@ -1,0 +1,29 @@
+"""Tell the layers above when a part's settings are edited, so that they can mirror them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .declarations import UNKEYABLE
+
+watchers: list[Callable[[Any], None]] = []
+"""Each is called with the group of settings that has changed."""
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For tools that set up both sides of a rig themselves. It also serves as a decorator."""
+    resting = watchers[:]
+    watchers.clear()
+    try:
+        yield
+    finally:
+        watchers.extend(resting)
+
+
+def notify_watchers(group: Any, _context: object) -> None:
+    for watcher in watchers[:]:
+        watcher(group)
+
+
+WATCHED: dict[str, Any] = {**UNKEYABLE, "update": notify_watchers}

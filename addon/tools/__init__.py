@@ -1,0 +1,1 @@
+"""What simulates without baking: Live, takes, Settle and Learn Limits."""

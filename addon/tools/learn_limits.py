@@ -1,0 +1,326 @@
+"""Learn a ragdoll's joint limits by playing its clips on a copy of the rig.
+
+They are played on a copy in a scene of its own, with any bake cleared, so the rig itself, the
+frame and whatever is not keyed yet are never touched.
+
+Turns are (4, n) quaternions of a part against the one above it, from the rest pose and in the
+bone's own axes. Swing and twist are measured as the solver measures them.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...solver.algebra import rotations
+from ...solver.algebra.arrays import Floats, Y
+from ..authoring.ragdolls.parts import check_editable, joint_parent, named_bones
+from ..bake.artist_state.authored import authored_state
+from ..bake.artist_state.ownership import is_bake
+from ..blender import actions, matrices
+from ..blender.errors import SceneError
+from ..blender.matrices import unit
+from ..capture.samples import matrices_of
+from ..properties.access import ragdoll_bones, tumble_of
+from ..properties.watchers import unwatched
+
+DEFAULT_MARGIN = math.radians(5)
+_MOST_FRAMES = 2000
+"""Of one clip. A longer one is sampled evenly."""
+_OFF_HINGE = math.radians(20)
+
+
+@dataclass
+class LearnedLimits:
+    clips: list[str]
+    """The actions that were played."""
+    bones: list[str] = field(default_factory=list)
+    """The parts whose joints moved in them."""
+    warnings: list[str] = field(default_factory=list)
+
+
+@unwatched()
+def learn_limits(
+    armature: Object,
+    bones: Iterable[str] | None = None,
+    *,
+    all_actions: bool = False,
+    replace: bool = False,
+    margin: float = DEFAULT_MARGIN,
+) -> LearnedLimits:
+    """Widen, or replace, the limits of the joints that the rig's clips move."""
+    check_editable(armature)
+    if not 0 <= margin <= math.pi:
+        raise SceneError(f"The margin must be from 0 to π radians, not {margin}")
+    chosen = ragdoll_bones(armature) if bones is None else named_bones(armature, bones)
+    jointed = [
+        bone
+        for bone in chosen
+        if tumble_of(bone).body.enabled and tumble_of(bone).joint.type in ("BALL", "HINGE")
+    ]
+    if not jointed:
+        raise SceneError(
+            f'"{armature.name}" has no joints to learn for. Fit a ragdoll, or choose other bones'
+        )
+    clips, poses = _rehearse(armature, all_actions=all_actions)
+    turns = {bone: _turns(bone, poses) for bone in jointed}
+    moving = [bone for bone in jointed if is_moving(turns[bone])]
+    if not moving:
+        fault = "no clip that moves those joints" if clips else "no clips to learn from"
+        wider = "" if all_actions else ", or turn on All Actions"
+        raise SceneError(f'"{armature.name}" has {fault}. Give it an action or NLA strips{wider}')
+
+    result = LearnedLimits(clips, [bone.name for bone in moving])
+    for bone in moving:
+        joint, limb = tumble_of(bone).joint, tumble_of(bone).collider.offset
+        if joint.type == "BALL":
+            learn_ball(joint, turns[bone], margin, replace=replace)
+            continue
+        stray = learn_hinge(joint, turns[bone], limb, margin, replace=replace)
+        if stray > _OFF_HINGE:
+            result.warnings.append(
+                f'The clips bend "{bone.name}" {math.degrees(stray):.0f}° off its hinge. '
+                "Make it a ball joint to allow that"
+            )
+    return result
+
+
+def _turns(bone: Any, poses: Floats) -> Floats:
+    """(4, frames), from (frames, bones, 4, 4) poses in the armature's space."""
+    bones = bone.id_data.pose.bones
+
+    def from_rest(name: str) -> Floats:
+        rest = matrices.rotation_of(np.array(bones[name].bone.matrix_local))
+        return matrices.without_scale(poses[:, bones.find(name)])[:, :3, :3] @ rest.T
+
+    turn = from_rest(bone.name)
+    if (above := joint_parent(bone)) is not None:
+        turn = from_rest(above).swapaxes(1, 2) @ turn
+    own = matrices.rotation_of(np.array(bone.bone.matrix_local))
+    return matrices.to_quaternions(own.T @ turn @ own).T
+
+
+def _rehearse(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]:
+    """The names of the clips, and every pose in them."""
+    home: Any = next(iter(armature.users_scene), bpy.context.scene)
+    order = armature.pose.bones.keys()
+    with _understudy(armature) as (scene, double):
+        scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
+        animation = double.animation_data_create()
+        found = [*own_clips(double), *(compatible_clips(double) if all_actions else ())]
+        clips = [clip for clip in dict.fromkeys(found) if not is_bake(clip.action)]
+        if is_bake(animation.action):
+            animation.action = None
+        for track in animation.nla_tracks:
+            for strip in track.strips:
+                strip.mute |= is_bake(strip.action)
+        # First as the scene plays it, for blended strips and for constraints that follow others.
+        poses = list(_play(scene, double, home.frame_start, home.frame_end))
+        _isolate(double)
+        for clip in clips:
+            actions.assign(animation, clip.action, clip.slot_handle)
+            poses += _play(scene, double, clip.start, clip.end)
+        places = [double.pose.bones.find(name) for name in order]
+    return list(dict.fromkeys(clip.action.name for clip in clips)), np.array(poses)[:, places]
+
+
+def _isolate(double: Any) -> None:
+    """Let one action play alone, with nothing left over from the clip that was showing."""
+    animation = double.animation_data
+    for name in animated_bones(actions.played_fcurves(animation)):
+        if name in double.pose.bones:
+            double.pose.bones[name].matrix_basis = Matrix()
+    animation.use_nla = False
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
+
+
+def _play(scene: Any, double: Any, start: float, end: float) -> Iterator[Floats]:
+    count = min(math.ceil(end - start) + 1, _MOST_FRAMES)
+    for frame in np.linspace(start, end, max(count, 1)):
+        scene.frame_set(math.floor(frame), subframe=frame % 1)
+        yield matrices_of(double.evaluated_get(scene.view_layers[0].depsgraph).pose.bones)
+
+
+@contextmanager
+def _understudy(armature: Any) -> Iterator[tuple[Any, Any]]:
+    scene = bpy.data.scenes.new("Tumble Rehearsal")
+    doubles = {armature: armature.copy()}
+    data = armature.data.copy()
+    try:
+        double = doubles[armature]
+        double.data, double.hide_viewport, data.pose_position = data, False, "POSE"
+        scene.collection.objects.link(double)
+        if double.animation_data:
+            double.animation_data.use_tweak_mode = False
+        _bring_targets(doubles, armature)
+        with authored_state(scene):
+            yield scene, double
+    finally:
+        bpy.data.batch_remove([scene, *doubles.values(), data])
+
+
+def _bring_targets(doubles: dict[Any, Any], armature: Any) -> None:
+    """Objects that ride on the rig and steer it, such as pole targets, must ride on the copy."""
+    riders = set(armature.children_recursive)
+
+    def double_of(obj: Any) -> Any:
+        if obj not in doubles:
+            doubles[obj] = copy = obj.copy()
+            inverse = obj.matrix_parent_inverse.copy()
+            copy.parent = double_of(obj.parent)
+            copy.parent_type, copy.parent_bone = obj.parent_type, obj.parent_bone
+            copy.matrix_parent_inverse = inverse
+        return doubles[obj]
+
+    for bone in doubles[armature].pose.bones:
+        for constraint in bone.constraints:
+            for name in ("target", "pole_target"):
+                if getattr(constraint, name, None) in riders:
+                    setattr(constraint, name, double_of(getattr(constraint, name)))
+
+
+_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
+
+
+class Clip(NamedTuple):
+    action: Any
+    slot_handle: int
+    start: float
+    end: float
+
+
+def animated_bones(curves: Any) -> set[str]:
+    """The bones that curves move. Tumble's own settings do not count."""
+    found = (_BONE_CHANNEL.match(curve.data_path) for curve in curves)
+    return {bpy.utils.unescape_identifier(match[1]) for match in found if match}
+
+
+def own_clips(armature: Any) -> list[Clip]:
+    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed."""
+    clips = []
+    for player in actions.action_users(armature):
+        if animated_bones(curves := actions.played_fcurves(player)):
+            is_strip = isinstance(player, bpy.types.NlaStrip)
+            span = (
+                (player.action_frame_start, player.action_frame_end) if is_strip else _span(curves)
+            )
+            clips.append(Clip(player.action, actions.slot_handle(player), *span))
+    return clips
+
+
+def compatible_clips(armature: Any) -> Iterator[Clip]:
+    """Every action in the file that is mostly for bones that this rig has."""
+    own = set(armature.pose.bones.keys())
+    for action in bpy.data.actions:
+        for handle, curves in actions.channelbags_by_slot(action):
+            bones = animated_bones(curves.fcurves)
+            if len(bones & own) > len(bones) / 2:
+                yield Clip(action, handle, *_span(curves.fcurves))
+
+
+def _span(curves: Any) -> tuple[float, float]:
+    ends = [end for curve in curves if not curve.is_empty for end in curve.range()]
+    return min(ends, default=0.0), max(ends, default=0.0)
+
+
+_STILL = math.radians(1)
+_TELLING_BEND = math.radians(15)
+"""A smaller bend says too little about a hinge's axis."""
+_CLEAN_HINGE = math.radians(5)
+_CONE_STEPS = 300
+
+
+def is_moving(turns: Floats) -> bool:
+    return bool(np.abs(turns[:, 0] @ turns).min() < math.cos(_STILL / 2))
+
+
+def learn_ball(joint: Any, turns: Floats, margin: float, *, replace: bool) -> None:
+    axis = _direction(joint.axis)
+    if replace or joint.use_cone:
+        limbs = rotations.rotate(turns, axis[:, None]).T
+        radii = np.full(len(limbs), margin)
+        if replace:
+            start = _direction(limbs.mean(0))
+        else:
+            start = _direction(joint.cone_axis)
+            limbs, radii = np.vstack([limbs, start]), np.append(radii, joint.cone_angle)
+        centre, angle = _cone_around(limbs, radii, start)
+        if replace or angle > joint.cone_angle + 1e-5:
+            joint.use_cone, joint.cone_axis, joint.cone_angle = True, centre, min(angle, math.pi)
+    # Twist counts from the cone's centre, so it comes second.
+    centre = _direction(joint.cone_axis) if joint.use_cone else axis
+    centred = rotations.relative(rotations.aligning(axis, centre)[:, None], turns)
+    _set_range(joint, _twists(centred, axis), margin, replace=replace)
+
+
+def learn_hinge(joint: Any, turns: Floats, limb: Any, margin: float, *, replace: bool) -> float:
+    """`limb` runs along the part. Returns how far the turns carry it off the hinge's plane."""
+    axis, along = _direction(joint.axis), _direction(limb)
+    turns = turns * np.copysign(1.0, turns[0])
+    bends = turns
+    if abs(axis @ along) < 0.7 and _strays(turns, _main_axis(turns)) > _CLEAN_HINGE:
+        # A forearm also rolls about itself, which says nothing of the elbow's axis.
+        bends = rotations.aligning(along[:, None], rotations.rotate(turns, along[:, None]))
+    found = _main_axis(bends)
+    angles = _twists(bends, found)
+    reach = np.abs(angles).max()
+    if reach > _TELLING_BEND and _strays(bends, found) < reach / 2:
+        agreement = found @ axis
+        if abs(agreement) < 0.5:  # The old axis was wrong, so go by the side that it bent to.
+            agreement = (joint.lower + joint.upper) * (angles.min() + angles.max())
+        joint.axis = axis = found if agreement >= 0 else -found
+    _set_range(joint, _twists(turns, axis), margin, replace=replace)
+    return _strays(bends, axis)
+
+
+def _direction(vector: Any) -> Floats:
+    return unit(np.array(vector, dtype=float)) if np.any(vector) else np.array(Y, dtype=float)
+
+
+def _main_axis(turns: Floats) -> Floats:
+    return np.linalg.eigh(turns[1:] @ turns[1:].T)[1][:, -1]
+
+
+def _strays(turns: Floats, axis: Floats) -> float:
+    """The furthest that the turns tip an axis."""
+    return math.acos(np.clip((axis @ rotations.rotate(turns, axis[:, None])).min(), -1, 1))
+
+
+def _twists(turns: Floats, axis: Floats) -> Floats:
+    turns = turns * np.copysign(1.0, turns[0])
+    return 2 * np.arctan2(axis @ turns[1:], turns[0])
+
+
+def _set_range(joint: Any, angles: Floats, margin: float, *, replace: bool) -> None:
+    lower, upper = angles.min() - margin, angles.max() + margin
+    if replace:
+        joint.use_limit = True
+    elif joint.use_limit:
+        lower, upper = min(lower, joint.lower), max(upper, joint.upper)
+    else:
+        return
+    joint.lower, joint.upper = lower, upper
+    if np.ptp(angles) > 0.9 * math.tau:  # It goes right round.
+        joint.use_limit = False
+
+
+def _cone_around(directions: Floats, radii: Floats, centre: Floats) -> tuple[Floats, float]:
+    """Nearly the narrowest cone round (n, 3) cones, by Bădoiu and Clarkson's shrinking steps."""
+    best = centre, math.inf
+    for step in range(_CONE_STEPS):
+        cosines = np.clip(directions @ centre, -1, 1)
+        reaches = np.arccos(cosines) + radii
+        far = reaches.argmax()
+        if reaches[far] < best[1]:
+            best = centre, float(reaches[far])
+        towards = unit(directions[far] - cosines[far] * centre)
+        angle = reaches[far] / (step + 3)
+        centre = unit(centre * math.cos(angle) + towards * math.sin(angle))
+    return best

@@ -1,0 +1,85 @@
+"""Simulate in the background, show the result without keys, and tell when a bake is stale."""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Depsgraph, Scene
+
+from ...bake import current_recording, pipeline, selected_only
+from . import (
+    background_bake,
+    bake_status,
+    block_inputs,
+    compiling,
+    edit_tracking,
+    mode,
+    shared_run,
+    status_cache,
+    ui_state,
+)
+
+
+@persistent
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Blender does not call this during playback."""
+    if ui_state.is_edit():
+        edit_tracking.note_update(scene, depsgraph)
+        block_inputs.note_edits(depsgraph)
+        status_cache.invalidate()
+        mode.note_update(scene, depsgraph)
+
+
+@persistent
+def _after_undo(scene: Scene, *_: object) -> None:
+    edit_tracking.after_undo(scene)
+    current_recording.forget_all()
+    block_inputs.forget_digests()
+    status_cache.invalidate()
+
+
+@persistent
+def _leave(*_: object) -> None:
+    edit_tracking.forget()
+    mode.stop_live()
+    shared_run.shut_down()
+    current_recording.forget_all()
+    block_inputs.forget_digests()
+    status_cache.forget()
+
+
+def _after_finalizing(scene: Scene) -> None:
+    if mode.is_live(scene):
+        mode.stop_live()
+    current_recording.set_current_recording(scene, None)
+
+
+def _hooks() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _after_update),
+        (handlers.undo_post, _after_undo),
+        (handlers.redo_post, _after_undo),
+        (handlers.load_pre, _leave),
+        (handlers.load_post, edit_tracking.after_load),
+        (handlers.save_pre, edit_tracking.hold_moves),
+        (pipeline.recording_sources, background_bake.preview_recording),
+        (selected_only.unchanged_checks, background_bake.unchanged_objects),
+        (pipeline.after_bake, bake_status.record_fingerprints),
+        (pipeline.after_bake, status_cache.note_bake),
+        (pipeline.after_finalize, _after_finalizing),
+    ]
+
+
+def register() -> None:
+    for hooks, hook in _hooks():
+        hooks.append(hook)
+    compiling.register()
+
+
+def unregister() -> None:
+    compiling.unregister()
+    _leave()
+    block_inputs.forget_types()
+    for hooks, hook in _hooks():
+        hooks.remove(hook)

@@ -1,0 +1,137 @@
+"""Where everything is on each frame of a run that may still be going on."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Object, Scene
+
+from ....solver import Recording
+from ....solver.algebra.arrays import Floats
+from ...bake.local_transforms import LocalTransforms
+from ...bake.vehicles.motion import steered_poses, tilt_forked_wheels, vehicle_motions
+from ...blender import matrices
+from ...capture.nodes import Node, scales_itself
+from ...capture.shot_builder import ShotBuilder
+from .pose_override import override_poses
+
+_THRIFT = 5
+"""Posing rigs takes all frames at once, so it is given only one part in this many of the time."""
+_BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters")
+
+
+class _RigPoser(LocalTransforms):
+    def bases(self, armature: Object) -> dict[str, Floats]:
+        """(frames, 4, 4) for each bone that a bake would key."""
+        found = {}
+        for name, keys in self._bones(armature).keys.items():
+            scale = keys.values.get("scale", np.array([Node(armature, name).owner.scale]))
+            found[name] = matrices.compose(keys.rotation * scale[:, None], keys.values["location"])
+        return found
+
+    def stretches(self, node: Node) -> Floats:
+        """(frames or 1, 3, 3), in scene units."""
+        if scales_itself(node.obj):
+            return self._samples.stretches(node) / self._samples.metres
+        return self._stretches(node)
+
+
+class PreviewPoses:
+    """It refers to objects, so it must not outlive an undo or a file."""
+
+    def __init__(self, scene: Scene, builder: ShotBuilder) -> None:
+        self._builder, self.done = builder, 0
+        """How many of the scene's frames can be shown."""
+        self._bodies = [node for node in builder.simulated if not node.bone]
+        self._indices = [builder.indices[node] for node in self._bodies]
+        nodes = [*self._bodies, *(each.node for each in builder.followers)]
+        nothing: Any = None
+        poser = _RigPoser(scene, builder, nothing, {}, {})
+        self._stretches = {
+            node: matrices.compose(poser.stretches(node), np.zeros(3)) for node in nodes
+        }
+        self._generations = _by_generation(nodes)
+        self._recording: Recording | None = None
+        self._steered: dict[Node, Floats] = {}
+        self._bones: dict[Object, dict[str, Floats]] = {}
+        self._due = 0.0
+        self._shown: set[Object] = set()
+
+    def extend(self, scene: Scene, recording: Recording) -> bool:
+        """Returns whether there are more frames now."""
+        builder, began = self._builder, time.perf_counter()
+        total, done = (
+            len(builder.samples.frames),
+            -(-recording.frame_count // builder.samples.steps),
+        )
+        if done <= self.done or (began < self._due and done < total):
+            return False
+        if builder.figures or builder.followers:
+            rows = np.minimum(np.arange(builder.shot.frame_count), recording.frame_count - 1)
+            tables = {name: getattr(recording, name) for name in _BY_FRAME}
+            whole = replace(
+                recording, **{key: each[rows] for key, each in tables.items() if len(each)}
+            )
+            vehicles = [
+                tilt_forked_wheels(builder, each) for each in vehicle_motions(builder, whole)
+            ]
+            self._steered = steered_poses(builder, vehicles)
+            poser = _RigPoser(scene, builder, whole, {}, self._steered)
+            self._bones = {armature: poser.bases(armature) for armature in poser.figures}
+            self._due = began + _THRIFT * (time.perf_counter() - began)
+        self._recording, self.done = recording, done
+        return True
+
+    def show(self, depsgraph: Depsgraph, frame: int, spared: set[int]) -> None:
+        """The nearest frame that is done. `spared` are the `session_uid`s of objects to leave."""
+        if self._recording is None:
+            return
+        samples = self._builder.samples
+        row = min(max(frame - samples.frames.start, 0), self.done - 1) * samples.steps
+        places = self._places(self._recording, row)
+        with override_poses(depsgraph) as flash:
+            for armature, bases in self._bones.items():
+                if armature.session_uid not in spared:
+                    self._shown.add(armature)
+                    flash.pose(armature, {name: each[row] for name, each in bases.items()})
+            for depth, generation in enumerate(self._generations):
+                nodes = [node for node in generation if node.obj.session_uid not in spared]
+                self._shown.update(node.obj for node in nodes)
+                for node in nodes:
+                    flash.free(node.obj)
+                if depth and nodes:
+                    for node in nodes:
+                        node.obj.update_tag(refresh={"OBJECT"})
+                    depsgraph.update()
+                for node in nodes:
+                    stretches = self._stretches[node]
+                    flash.place(node.obj, places[node] @ stretches[min(row, len(stretches) - 1)])
+
+    def hide(self, depsgraph: Depsgraph) -> None:
+        with override_poses(depsgraph):
+            while self._shown:
+                obj = self._shown.pop()
+                with suppress(ReferenceError):  # It has been deleted.
+                    obj.update_tag(refresh={"OBJECT", "DATA"} if obj.pose else {"OBJECT"})
+
+    def _places(self, recording: Recording, row: int) -> dict[Node, Floats]:
+        chosen = row, self._indices
+        poses = matrices.compose(
+            matrices.from_quaternions(recording.rotations[chosen]),
+            recording.positions[chosen] / self._builder.samples.metres,
+        )
+        steered = {node: each[row] for node, each in self._steered.items()}
+        return dict(zip(self._bodies, poses, strict=True)) | steered
+
+
+def _by_generation(nodes: list[Node]) -> list[list[Node]]:
+    """First those without a parent. Each later one is placed against what is above it."""
+    placed = set(nodes)
+    depths = {
+        node: sum(above in placed for above in node.lineage()) if node.obj.parent else 0
+        for node in nodes
+    }
+    most = max(depths.values(), default=0)
+    return [[node for node in nodes if depths[node] == depth] for depth in range(most + 1)]

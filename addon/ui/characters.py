@@ -1,0 +1,142 @@
+"""A character, in the Physics tab."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ..authoring.characters import character_root
+from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
+from ..properties.characters import GAIT_PATHS
+from .base import PropertiesPanel, draw_layers, draw_note, draw_optional
+
+
+def _draw_all(layout: Any, character: Any, names: str) -> None:
+    for name in names.split():
+        layout.prop(character, name)
+
+
+class TUMBLE_PT_character(PropertiesPanel):
+    bl_label = "Tumble Character"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return obj is not None and (is_character(obj) or not is_joint(obj))
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), character_root(context.object)
+        character = tumble_of(obj).character
+        if obj != context.object:
+            layout.label(text=f"Figure: {obj.name}", icon="ARMATURE_DATA", translate=False)
+        layout.prop(character, "type")
+        if is_character(obj):
+            _draw_all(layout, character, "step_height max_slope mass")
+
+
+class CharacterPanel(PropertiesPanel):
+    bl_parent_id = "TUMBLE_PT_character"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and is_character(character_root(context.object))
+
+    def draw(self, context: Any) -> None:
+        obj = character_root(context.object)
+        self.draw_character(self.split_layout(), tumble_of(obj).character, obj)
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        raise NotImplementedError
+
+
+class TUMBLE_PT_character_walk(CharacterPanel):
+    bl_label = "Walk"
+    bl_options = set()
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        _draw_all(layout, character, "velocity path")
+        row = layout.row()
+        row.active = character.path is None
+        row.prop(character, "target")
+        if character.path or character.target:
+            layout.prop(character, "speed")
+        if character.target and not character.path:
+            layout.prop(character, "stop_distance")
+        layout.separator()
+        _draw_all(layout, character, "jump coyote_time")
+
+
+class TUMBLE_PT_character_facing(CharacterPanel):
+    bl_label = "Facing"
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        layout.prop(character, "forward")
+        row = layout.row()
+        row.active = not any(character.facing)
+        row.prop(character, "face_travel")
+        _draw_all(layout, character, "facing turning_angvel")
+
+
+class TUMBLE_PT_character_capsule(CharacterPanel):
+    bl_label = "Capsule"
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        draw_optional(layout, character, "radius", "Radius")
+        draw_optional(layout, character, "height", "Height")
+        if character.type == "KINEMATIC":
+            _draw_all(layout, character, "skin push_force")
+        draw_layers(layout.column(), character)
+
+
+class TUMBLE_PT_character_floating(CharacterPanel):
+    bl_label = "Floating"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return obj is not None and tumble_of(character_root(obj)).character.type == "FLOATING"
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        _draw_all(layout.column(align=True), character, "acceleration air_acceleration")
+        layout.prop(character, "free_fall_extra_gravity")
+        layout.separator()
+        draw_optional(layout, character, "float_height", "Float Height")
+        layout.prop(character, "cling_distance")
+        _draw_all(layout.column(align=True), character, "spring_strength spring_dampening")
+        column = layout.column(align=True)
+        column.prop(character, "tilt_offset_angvel")
+        column.prop(character, "tilt_offset_angacl", text="Strength")
+
+
+class TUMBLE_PT_character_release(CharacterPanel):
+    bl_label = "Release into Ragdoll"
+
+    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+        column = layout.column()
+        column.active = ragdoll_of(obj) is not None
+        draw_optional(column, character, "release_frame", "On Frame")
+        draw_optional(column, character, "release_speed", "By Hit")
+        if not column.active:
+            draw_note(layout, "It needs an armature with a ragdoll", "INFO")
+
+
+class TUMBLE_PT_character_gait(CharacterPanel):
+    bl_label = "Baked Values"
+
+    def draw_character(self, layout: Any, character: Any, obj: Any) -> None:
+        layout.use_property_decorate = False
+        for name, path in GAIT_PATHS.items():
+            if name in obj:
+                layout.prop(obj, path, text=name.removeprefix("tumble_").title())
+        draw_note(layout, "Right-click one to Copy as New Driver", "DRIVER")
+
+
+CLASSES = (
+    TUMBLE_PT_character,
+    TUMBLE_PT_character_walk,
+    TUMBLE_PT_character_facing,
+    TUMBLE_PT_character_capsule,
+    TUMBLE_PT_character_floating,
+    TUMBLE_PT_character_release,
+    TUMBLE_PT_character_gait,
+)

@@ -1,0 +1,233 @@
+"""A joint in the Physics tab."""
+
+import math
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ..bake.joints import read_joint
+from ..blender.scene_settings import metres_per_unit, plane_of
+from ..properties.access import is_joint, tumble_of
+from ..properties.joints import DEGREES, TWO_ENDED
+from .base import PropertiesPanel, draw_axes, draw_bearing, draw_limits, draw_note, draw_optional
+
+_READINGS = {
+    "BALL": ("swing", "angle"),
+    "HINGE": ("angle",),
+    "SLIDER": ("travel",),
+    "WHEEL": ("angle", "travel"),
+    "DISTANCE": ("length",),
+    "SPRING": ("length",),
+    "SIX_DOF": ("angle", "travel"),
+}
+_FRICTION_UNITS = {"SLIDER": "N", "DISTANCE": "N", "SPRING": "N", "SIX_DOF": "N, N m"}
+
+
+def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
+    reading = read_joint(scene, empty)
+    if reading is None:
+        return
+    texts = []
+    for name in () if reading.broken else _READINGS.get(tumble_of(empty).joint.type, ()):
+        if name == "swing" and plane_of(scene):
+            continue
+        value = getattr(reading, name)
+        if name in ("angle", "swing"):
+            shown = f"{math.degrees(value):z.1f}°"
+        else:
+            metres = round(value * metres_per_unit(scene), 5)
+            shown = bpy.utils.units.to_string(
+                scene.unit_settings.system, "LENGTH", metres, precision=4
+            )
+        texts.append(f"{name.title()} {shown}")
+    if texts:
+        layout.label(text=",  ".join(texts), icon="DRIVER_ROTATIONAL_DIFFERENCE")
+    if (stored := tumble_of(empty).readings).broke:
+        draw_note(layout, f"Breaks on frame {stored.break_frame}", "UNLINKED")
+
+
+def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
+    layout = layout.column(align=True)
+    layout.prop(joint, side, placeholder="World", text=label)
+    obj = getattr(joint, side)
+    if obj is not None and obj.type == "ARMATURE":
+        layout.prop_search(joint, f"bone_{side}", obj.data, "bones", text="Bone")
+
+
+def _is_rigid(joint: Any) -> bool:
+    """Whether it has no motion for friction to resist."""
+    rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
+    return rod or joint.type == "FIXED"
+
+
+def _can_move(context: Any, degree: int) -> bool:
+    """In a plane, nothing slides along the Empty's deepest axis or turns about the other two."""
+    if (plane := plane_of(context.scene)) is None:
+        return True
+    depths = [
+        abs(axis.normalized()[plane.depth]) for axis in context.object.matrix_world.to_3x3().col
+    ]
+    return (degree % 3 == depths.index(max(depths))) == (degree >= 3)
+
+
+class TUMBLE_PT_joint(PropertiesPanel):
+    bl_label = "Tumble Joint"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and context.object.type == "EMPTY"
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        layout.prop(joint, "type")
+        if not is_joint(context.object):
+            return
+        wheel = joint.type == "WHEEL"
+        _draw_side(layout, joint, "a", "Chassis" if wheel else "Body A")
+        _draw_side(layout, joint, "b", "Wheel" if wheel else "Body B")
+        if wheel and not plane_of(context.scene):
+            layout.prop(joint, "axle")
+        if joint.type in TWO_ENDED:
+            layout.prop(joint, "end_a", placeholder="Center" if joint.a else "This Empty")
+            layout.prop(joint, "end_b", placeholder="Center" if joint.b else "This Empty")
+            draw_optional(layout, joint, "length", "Length")
+        if joint.type == "DISTANCE":
+            layout.prop(joint, "use_rope")
+        layout.prop(joint, "enabled")
+        layout.prop(joint, "collide")
+        if not _is_rigid(joint):
+            layout.prop(
+                joint, "friction", text=f"Friction ({_FRICTION_UNITS.get(joint.type, 'N m')})"
+            )
+        if joint.type in ("BALL", "HINGE"):
+            draw_bearing(layout, joint)
+        _draw_reading(layout, context.scene, context.object)
+
+
+class JointPanel(PropertiesPanel):
+    bl_parent_id = "TUMBLE_PT_joint"
+    bl_options = {"DEFAULT_CLOSED"}
+    joint_types: tuple[str, ...] = ()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return tumble_of(context.object).joint.type in cls.joint_types
+
+
+class TUMBLE_PT_joint_limits(JointPanel):
+    bl_label = "Limits"
+    bl_options = set()
+    joint_types = ("BALL", "HINGE", "SLIDER", "WHEEL", "DISTANCE", "SIX_DOF")
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        joint = tumble_of(context.object).joint
+        return joint.type in cls.joint_types and not (joint.type == "DISTANCE" and joint.use_rope)
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        if joint.type != "SIX_DOF":
+            draw_limits(layout, joint, flat=plane_of(context.scene) is not None)
+            return
+        for place, name in enumerate(DEGREES):
+            if not _can_move(context, place):
+                continue
+            layout.prop(joint, name)
+            if getattr(joint, name) == "LIMITED":
+                column, motion = layout.column(align=True), name.partition("_")[0]
+                for end in ("lower", "upper"):
+                    column.prop(joint, f"{motion}_{end}", index=place % 3, text=end.title())
+
+
+class TUMBLE_PT_joint_motor(JointPanel):
+    bl_label = "Motor"
+    joint_types = ("HINGE", "SLIDER", "WHEEL", "SIX_DOF")
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(tumble_of(context.object).joint, "use_motor", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        layout.active = joint.use_motor
+        slides, speed = joint.type == "SLIDER", "Speed"
+        if joint.type == "SIX_DOF":
+            slides, row = joint.motor_axis.startswith("LINEAR"), layout.row()
+            row.alert = joint.use_motor and getattr(joint, joint.motor_axis.lower()) == "LOCKED"
+            row.prop(joint, "motor_axis")
+        layout.row().prop(joint, "motor_mode", expand=True)
+        if joint.motor_mode == "TARGET":
+            layout.prop(joint, "motor_travel_target" if slides else "motor_target")
+            speed = "Top Speed"
+        if slides:
+            layout.prop(joint, "motor_travel_speed", text=speed)
+        else:
+            layout.prop(joint, "motor_speed", text=f"{speed} / s")
+        draw_optional(
+            layout, joint, "motor_strength", "Strength (N)" if slides else "Strength (N m)"
+        )
+
+
+class TUMBLE_PT_joint_spring(JointPanel):
+    bl_label = "Spring"
+    joint_types = ("SLIDER", "WHEEL", "SPRING", "SIX_DOF")
+    _optional = ("SLIDER", "SIX_DOF")
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        if (joint := tumble_of(context.object).joint).type in self._optional:
+            layout.prop(joint, "use_spring", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        layout.active = joint.use_spring or joint.type not in self._optional
+        if joint.type == "SIX_DOF":
+            draw_axes(layout, joint, "spring_linear", "Move")
+            draw_axes(layout, joint, "spring_angular", "Turn")
+        names = ["frequency", "damping_ratio"]
+        if joint.type != "WHEEL":
+            layout.prop(joint, "use_stiffness")
+            if joint.use_stiffness:
+                names = ["stiffness", "damping"]
+                names += [f"angular_{name}" for name in names if joint.type == "SIX_DOF"]
+        for name in names:
+            layout.prop(joint, name)
+
+
+class TUMBLE_PT_joint_spring_axes(JointPanel):
+    bl_label = "Scale per Axis"
+    bl_parent_id = "TUMBLE_PT_joint_spring"
+    joint_types = ("SIX_DOF",)
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        layout.active = joint.use_spring
+        for motion in ("linear", "angular"):
+            for name in ("stiffness", "damping"):
+                layout.prop(joint, f"{motion}_{name}_scale")
+
+
+class TUMBLE_PT_joint_breaking(JointPanel):
+    bl_label = "Breaking"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_joint(context.object)
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(context.object).joint
+        draw_optional(layout, joint, "break_force", "Force (N)")
+        if joint.type not in TWO_ENDED:
+            draw_optional(layout, joint, "break_torque", "Torque (N m)")
+        draw_optional(layout, joint, "break_impulse", "Impulse (N s)")
+
+
+CLASSES = (
+    TUMBLE_PT_joint,
+    TUMBLE_PT_joint_limits,
+    TUMBLE_PT_joint_motor,
+    TUMBLE_PT_joint_spring,
+    TUMBLE_PT_joint_spring_axes,
+    TUMBLE_PT_joint_breaking,
+)

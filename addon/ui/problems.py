@@ -1,0 +1,66 @@
+"""What the last check found."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..capture.findings import Problem, last_problems
+from ..operators.problems import summary
+from ..properties.access import tumble_of
+from .base import PropertiesPanel, fitter, wrap_text
+from .scene import SidebarPanel
+
+_PAGE = 6
+
+
+def _draw_problem(layout: Any, problem: Problem, index: int, fits: Callable[[str], bool]) -> None:
+    box, obj = layout.box().column(align=True), problem.object
+    row = box.row()
+    row.alert = problem.severity == "ERROR"
+    icon = "CANCEL" if problem.severity == "ERROR" else "ERROR"
+    if obj is None:
+        row.label(text="Deleted Object" if problem.session_uid else "Scene", icon=icon)
+    else:
+        button = row.operator("tumble.select_problem", text=obj.name, icon=icon, translate=False)
+        button.index = index
+    box.separator(factor=0.5)
+    lines = box.column(align=True)
+    lines.scale_y = 0.8
+    for line in wrap_text(problem.message, fits):
+        lines.label(text=line, translate=False)
+
+
+class _Problems:
+    bl_label = "Problems"
+    layout: Any
+
+    def draw_header_preset(self, context: Any) -> None:
+        if problems := last_problems(context.scene):
+            icon = "CANCEL" if problems[0].severity == "ERROR" else "ERROR"
+            self.layout.label(text=f"{len(problems)}  ", icon=icon)
+
+    def draw(self, context: Any) -> None:
+        layout, problems = self.layout, last_problems(context.scene)
+        text = "Check" if problems is None else "Check Again"
+        layout.operator("tumble.check", text=text, icon="VIEWZOOM")
+        if problems is None:
+            return
+        layout.label(text=summary(problems), icon="NONE" if problems else "CHECKMARK")
+        settings, pages = tumble_of(context.scene).problems, math.ceil(len(problems) / _PAGE)
+        if pages > 1:
+            layout.prop(settings, "page", text=f"Page (of {pages})")
+        first, fits = max(min(settings.page, pages) - 1, 0) * _PAGE, fitter(context)
+        for index, problem in enumerate(problems[first : first + _PAGE], first):
+            _draw_problem(layout, problem, index, fits)
+
+
+class TUMBLE_PT_problems(_Problems, PropertiesPanel):
+    bl_context = "scene"
+    bl_parent_id = "TUMBLE_PT_world"
+
+
+class TUMBLE_PT_sidebar_problems(_Problems, SidebarPanel):
+    bl_parent_id = "TUMBLE_PT_bake"
+
+
+CLASSES = (TUMBLE_PT_problems, TUMBLE_PT_sidebar_problems)

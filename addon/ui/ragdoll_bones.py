@@ -1,0 +1,155 @@
+"""A ragdoll's active bone, under the ragdoll in the Physics tab and in the Bone tab."""
+
+from typing import Any
+
+from ..authoring.ragdolls.parts import has_parts, joint_parent, parent_part
+from ..authoring.ragdolls.selection import active_bone
+from ..blender.scene_settings import plane_of
+from ..properties.access import tumble_of
+from .base import PropertiesPanel, draw_bearing, draw_limits, draw_note, draw_optional
+from .ragdolls import draw_mirror
+
+_SIZES = {"CAPSULE": ("length", "radius"), "SPHERE": ("radius",)}
+
+
+def _part(context: Any) -> Any:
+    """The active bone, if it is a part."""
+    bone = active_bone(context.object)
+    return bone if bone is not None and tumble_of(bone).body.enabled else None
+
+
+def _turns_in_plane(context: Any, bone: Any) -> bool:
+    """Whether its joint is a hinge about the depth of a 2D scene."""
+    plane, joint = plane_of(context.scene), tumble_of(bone).joint
+    axis = (context.object.matrix_world @ bone.matrix).to_3x3() @ joint.axis
+    return bool(plane and joint.type == "HINGE" and abs(axis.normalized()[plane.depth]) > 0.99)
+
+
+class BonePanel(PropertiesPanel):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        if cls.bl_context == "bone":
+            return active_bone(obj) is not None and obj.mode != "EDIT"
+        return has_parts(obj)
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), active_bone(context.object)
+        if bone is None:
+            draw_note(layout, "Choose one under Parts, or in Pose Mode", "INFO")
+            return
+        settings, ragdoll = tumble_of(bone), tumble_of(context.object).ragdoll
+        row = layout.row()
+        if self.bl_context != "bone":
+            row.label(text=bone.name, icon="BONE_DATA", translate=False)
+        # A button and not the property, so that a new part is sized to its bone.
+        is_part = settings.body.enabled
+        icon = "CHECKBOX_HLT" if is_part else "CHECKBOX_DEHLT"
+        switch = row.operator("tumble.set_ragdoll_parts", text="Ragdoll Part", icon=icon)
+        switch.bone, switch.enabled = bone.name, not is_part
+        if not is_part:
+            return
+        layout.prop(settings.body, "mass")
+        for name in ("follow", "strength"):
+            draw_optional(layout, settings, name, f"Own {name.title()}", (bone, f"tumble_{name}"))
+        if self.bl_context == "bone":
+            draw_mirror(layout, ragdoll)
+
+
+class PartPanel(PropertiesPanel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _part(context) is not None
+
+
+class ShapePanel(PartPanel):
+    bl_label = "Shape"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.split_layout(), tumble_of(_part(context))
+        collider = settings.collider
+        layout.prop(collider, "shape")
+        if collider.shape == "HULL" and not collider.points:
+            draw_note(layout, "No skin was fitted, so it is a box", "INFO")
+        for name in (*_SIZES.get(collider.shape, ("size",)), "offset"):
+            layout.prop(collider, name)
+        if collider.shape != "SPHERE":
+            layout.prop(collider, "rotation")
+        layout.prop(settings.body, "center_of_mass")
+
+
+class JointPanel(PartPanel):
+    bl_label = "Joint"
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), _part(context)
+        joint, data = tumble_of(bone).joint, context.object.data
+        layout.prop(joint, "type")
+        if joint.type == "NONE":
+            layout.label(text="It falls freely", icon="INFO")
+            return
+        row = layout.row()
+        row.alert = joint.parent == bone.name or joint.parent not in ("", *data.bones.keys())
+        row.prop_search(joint, "parent", data, "bones")
+        above = joint_parent(bone) or context.object.name
+        if parent_part(bone) is None:
+            draw_note(layout, f'Held by the animation of "{above}"', "ANIM")
+        elif above != joint.parent:
+            layout.label(text=f'Joined to "{above}"', icon="LINKED")
+        if not _turns_in_plane(context, bone):
+            if plane_of(context.scene) is not None:
+                draw_note(layout, "In 2D it turns only in the plane", "INFO")
+            layout.prop(joint, "axis")
+        layout.prop(joint, "friction")
+        draw_bearing(layout, joint)
+
+
+class LimitsPanel(PartPanel):
+    bl_label = "Limits"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and tumble_of(_part(context)).joint.type != "NONE"
+
+    def draw(self, context: Any) -> None:
+        layout, joint = self.split_layout(), tumble_of(_part(context)).joint
+        draw_limits(layout, joint, cone_axis=True)
+        if joint.use_limit or (joint.use_cone and joint.type == "BALL"):
+            layout.prop(joint, "tolerate_start")
+
+
+class PushesPanel(PartPanel):
+    bl_label = "Pushes"
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), _part(context)
+        draw_note(layout, "Each key of an impulse is one punch", "KEYFRAME")
+        for name in ("impulse", "force", "torque"):
+            layout.prop(bone, f"tumble_{name}")
+
+
+_SECTIONS = {"shape": ShapePanel, "joint": JointPanel, "limits": LimitsPanel, "pushes": PushesPanel}
+
+
+def _panels(name: str, tab: str, **fields: str) -> list[Any]:
+    """Blender takes a class for each place that a panel shows in."""
+    return [
+        type(name, (BonePanel,), {"bl_context": tab, **fields}),
+        *(
+            type(f"{name}_{ending}", (base,), {"bl_context": tab, "bl_parent_id": name})
+            for ending, base in _SECTIONS.items()
+        ),
+    ]
+
+
+CLASSES = (
+    *_panels(
+        "TUMBLE_PT_ragdoll_bone",
+        "physics",
+        bl_label="Active Bone",
+        bl_parent_id="TUMBLE_PT_ragdoll",
+    ),
+    *_panels("TUMBLE_PT_bone", "bone", bl_label="Tumble Ragdoll"),
+)

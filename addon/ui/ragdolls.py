@@ -1,0 +1,217 @@
+"""A ragdoll in the Physics tab."""
+
+from typing import Any
+
+from bpy.types import UIList
+
+from ..authoring.ragdolls.parts import has_parts
+from ..authoring.ragdolls.selection import rig_of
+from ..operators.wording import mass_text
+from ..properties.access import character_of, is_ragdoll, pose_bones, ragdoll_bones, tumble_of
+from ..properties.ragdolls import LIMBS, SIDES, TRUNK
+from .base import PropertiesPanel, draw_layers, draw_note
+
+_OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
+
+
+def _fit_label(obj: Any) -> str:
+    parts = ragdoll_bones(obj) if obj is not None else []
+    if not parts:
+        return "Fit Ragdoll"
+    # With no free root, only some bones were fitted, and the button would take in the rest.
+    is_whole = any(tumble_of(bone).joint.type == "NONE" for bone in parts)
+    return "Fit Again" if is_whole else "Fit Whole Rig"
+
+
+def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
+    """The way to a fitted ragdoll, from an armature or from its mesh."""
+    column = layout.column(align=True)
+    if obj is not None and rig_of(obj) is not None:
+        column.operator("tumble.select_rig", icon="RESTRICT_SELECT_OFF")
+        return
+    row = column.row(align=True)
+    row.scale_y = scale
+    text = _fit_label(obj)
+    row.operator("tumble.fit_ragdoll", text=text, icon="OUTLINER_OB_ARMATURE").selected_only = False
+    if obj is not None and obj.mode == "POSE":
+        button = column.operator("tumble.fit_ragdoll", text="Fit Selected Bones", icon="BONE_DATA")
+        button.selected_only = True
+
+
+def _named_row(layout: Any, name: str) -> Any:
+    """Lines up with the properties round it."""
+    split = layout.split(factor=0.385)
+    label = split.row()
+    label.alignment = "RIGHT"
+    label.label(text=name)
+    return split.row(align=True)
+
+
+class TUMBLE_PT_ragdoll(PropertiesPanel):
+    bl_label = "Tumble Ragdoll"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.object
+        return obj is not None and (obj.type == "ARMATURE" or rig_of(obj) is not None)
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        if is_ragdoll(context.object) or has_parts(context.object):
+            layout.prop(tumble_of(context.object).ragdoll, "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), context.object
+        if not has_parts(obj):
+            if (rig := rig_of(obj)) is not None:
+                verb = "is" if has_parts(rig) else "goes"
+                draw_note(layout, f'Its ragdoll {verb} on "{rig.name}"', "ARMATURE_DATA")
+            draw_fit(layout, obj, scale=1.5)
+            return
+        ragdoll = tumble_of(obj).ragdoll
+        layout.active = ragdoll.enabled
+        if character_of(obj) is None:
+            layout.prop(ragdoll, "follow")
+        else:
+            draw_note(layout, "It walks until its character is released", "INFO")
+        layout.prop(ragdoll, "strength")
+        layout.separator()
+        if obj.override_library is None:
+            layout.prop(ragdoll, "mass", text="Mass (kg)")
+        else:
+            row = _named_row(layout, "Mass (kg)")
+            row.operator("tumble.set_ragdoll_mass", text=f"{ragdoll.mass:.2f}")
+            row.label(icon="BLANK1")
+        layout.prop(ragdoll, "friction")
+        layout.prop(ragdoll, "damping")
+        layout.prop(ragdoll, "use_props")
+        layout.separator()
+        row = layout.row()
+        row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False
+        row.operator("tumble.remove_ragdoll")
+
+
+class FittedPanel(PropertiesPanel):
+    bl_parent_id = "TUMBLE_PT_ragdoll"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_parts(context.object)
+
+
+class TUMBLE_PT_ragdoll_motion(FittedPanel):
+    bl_label = "Motion"
+
+    def draw(self, context: Any) -> None:
+        layout, ragdoll = self.split_layout(), tumble_of(context.object).ragdoll
+        layout.prop(ragdoll, "velocity")
+        draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
+        layout.prop(ragdoll, "impulse")
+
+
+class TUMBLE_PT_ragdoll_mapping(PropertiesPanel):
+    """It shows before a fit too, for a rig whose bones have to be named by hand."""
+
+    bl_label = "Mapping"
+    bl_parent_id = "TUMBLE_PT_ragdoll"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object.type == "ARMATURE"
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), context.object
+        layout.use_property_decorate = False
+        mapping = tumble_of(obj).ragdoll.mapping
+        groups = [list(TRUNK), *([f"{limb}_{side}" for limb in LIMBS] for side in SIDES)]
+        chosen = [getattr(mapping, role) for group in groups for role in group]
+        if not any(chosen):
+            draw_note(layout, "Fit fills this in for a humanoid", "INFO")
+        for group in groups:
+            column = layout.column(align=True)
+            for role in group:
+                name, row = getattr(mapping, role), column.row(align=True)
+                if name:
+                    row.alert = name not in obj.data.bones or chosen.count(name) > 1
+                else:
+                    row.alert = any(chosen) and not role.startswith(_OPTIONAL_ROLES)
+                icon = "ERROR" if row.alert else "BONE_DATA"
+                row.prop_search(mapping, role, obj.data, "bones", icon=icon)
+        row = layout.row()
+        for label, use_mapping in ((_fit_label(obj), True), ("Detect Afresh", False)):
+            button = row.operator("tumble.fit_ragdoll", text=label)
+            button.use_mapping, button.selected_only = use_mapping, False
+
+
+class TUMBLE_UL_parts(UIList):
+    def draw_item(  # type: ignore[override]
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        bone: Any,
+        icon: Any,
+        active_data: Any,
+        active_property: Any,
+    ) -> None:
+        split = layout.split(factor=0.7)
+        split.label(text=bone.name, icon="BONE_DATA", translate=False)
+        row = split.row()
+        row.alignment = "RIGHT"
+        row.label(text=mass_text(tumble_of(bone).body.mass))
+
+    def filter_items(self, _context: Any, pose: Any, _name: Any) -> tuple[list[int], list[int]]:  # type: ignore[override]
+        wanted = self.filter_name.lower()
+        shown = (tumble_of(b).body.enabled and wanted in b.name.lower() for b in pose.bones)
+        return [self.bitflag_filter_item if each else 0 for each in shown], []
+
+
+class TUMBLE_PT_ragdoll_parts(FittedPanel):
+    bl_label = ""
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        count = sum(tumble_of(bone).body.enabled for bone in pose_bones(context.object))
+        layout.label(text=f"Parts ({count})")
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.split_layout(), context.object
+        ragdoll = tumble_of(obj).ragdoll
+        layout.template_list(
+            "TUMBLE_UL_parts", "", obj.pose, "bones", ragdoll, "active_bone_index", rows=5
+        )
+        row = layout.row()
+        row.operator("tumble.select_ragdoll_parts", icon="RESTRICT_SELECT_OFF")
+        row.operator("tumble.learn_limits", icon="ACTION")
+        if obj.mode == "POSE":
+            row = layout.row(align=True)
+            for text, enabled in (("Add Selected", True), ("Remove Selected", False)):
+                row.operator("tumble.set_ragdoll_parts", text=text).enabled = enabled
+            layout.operator("tumble.fit_ragdoll", text="Fit Selected Bones").selected_only = True
+        draw_mirror(layout, ragdoll)
+
+
+def draw_mirror(layout: Any, ragdoll: Any) -> None:
+    row = layout.row()
+    row.use_property_split = False
+    row.operator_menu_enum("tumble.mirror_parts", "source", text="Mirror", icon="MOD_MIRROR")
+    row.prop(ragdoll, "use_mirror")
+
+
+class TUMBLE_PT_ragdoll_layers(FittedPanel):
+    bl_label = "Collision Layers"
+
+    def draw(self, context: Any) -> None:
+        draw_layers(self.layout, tumble_of(context.object).ragdoll)
+
+
+CLASSES = (
+    TUMBLE_UL_parts,
+    TUMBLE_PT_ragdoll,
+    TUMBLE_PT_ragdoll_motion,
+    TUMBLE_PT_ragdoll_mapping,
+    TUMBLE_PT_ragdoll_layers,
+    TUMBLE_PT_ragdoll_parts,
+)

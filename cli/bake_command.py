@@ -1,0 +1,178 @@
+"""`tumble bake`: from .blend files to baked ones, exported clips or shots."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from . import arguments, file_access
+from .arguments import listed
+from .bake_files import BakeJob, bake_many, bake_one
+from .console import Console, counted
+from .errors import CommandError, UsageError
+
+SUMMARY = "simulate .blend files and write the keyframes to .blend files, or export them"
+ENDINGS = (".blend", ".glb", ".gltf", ".fbx", ".usd", ".usda", ".usdc", ".usdz", ".abc")
+EVENT_ENDINGS = (".json", ".csv")
+_OUTPUTS = (*ENDINGS, ".tumble")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Simulate each file's active scene over its frame range, and write the result as "
+        "keyframes. Scripts in the files are not run. One that fails does not stop the rest."
+    )
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE.blend", help="the scenes to bake")
+    add(
+        "--out",
+        metavar="PATH",
+        help=f"the {listed(ENDINGS)} file to write or replace, or a folder for many. A .tumble "
+        "gets the shot, unsimulated (default: FILE_baked.blend, beside each input)",
+    )
+    add(
+        "--format",
+        type=str.lower,
+        choices=[ending[1:] for ending in _OUTPUTS],
+        help="what to write for each file, unless --out names a file (default: blend)",
+    )
+    add("--frames", type=arguments.frame_range, metavar="A-B", help="bake these frames instead")
+    add(
+        "--events",
+        metavar="PATH",
+        help=f"also write impacts, trigger entries and breaks to a {listed(EVENT_ENDINGS)} file; "
+        "just json or csv writes one beside each output",
+    )
+    add("--recording", type=Path, metavar="FILE.npz", help="key this instead of simulating")
+    add("--finalize", action="store_true", help="leave none of Tumble's settings in the output")
+    add(
+        "--report",
+        action="store_true",
+        help="also print the worst overlap and joint gap, and what broke or fell out of the world",
+    )
+    add("--resume", action="store_true", help="skip a file whose outputs are newer than it is")
+    arguments.add_scale(parser, "files")
+    parser.set_defaults(command=bake)
+
+
+def bake(options: argparse.Namespace, console: Console) -> None:
+    orders = _jobs(options, console)
+    rows: dict[BakeJob, dict[str, Any]] = {
+        order: {"file": str(order.source), "out": str(order.target), "state": "missing"}
+        for order in orders
+    }
+    console.facts["files"] = list(rows.values())
+
+    def note(order: BakeJob, state: str, facts: dict[str, Any]) -> None:
+        rows[order] |= {**facts, "file": str(order.source), "out": str(order.target)}
+        rows[order]["state"] = state
+        for line in facts.get("lines", ()):
+            console.result(line)
+
+    for order in filter(_is_finished, orders) if options.resume else ():
+        note(order, "kept", {"lines": [f"Kept {order.target}"]})
+    missing = [order for order in orders if rows[order]["state"] == "missing"]
+    if missing and not orders[1:] and options.scheduler is None:
+        try:
+            note(orders[0], "made", bake_one(orders[0], console))
+        except CommandError as error:
+            note(orders[0], "failed", {"error": str(error)})
+            raise
+    elif missing:
+        with closing(bake_many(missing, options.jobs, options.scheduler, console)) as baked:
+            for order, said in baked:
+                for kind, tell in (("warnings", console.warning), ("errors", console.error)):
+                    for message in said[kind]:
+                        tell(_about(order.source, message))
+                facts = said["files"][0] if said["ok"] else {"error": said["errors"][-1]}
+                note(order, "made" if said["ok"] else "failed", facts)
+    if failed := sum(row["state"] == "failed" for row in rows.values()):
+        raise CommandError(f"{failed} of {counted(len(rows), 'file')} failed")
+
+
+def _about(source: Path, message: str) -> str:
+    return message if str(source) in message else f"{source}: {message}"
+
+
+def _is_finished(order: BakeJob) -> bool:
+    with suppress(OSError):
+        inputs, outputs = (
+            [path.stat().st_mtime_ns for path in paths if path]
+            for paths in ((order.source, order.recording), (order.target, order.events))
+        )
+        return min(outputs) > max(inputs)
+    return False
+
+
+def _jobs(options: argparse.Namespace, console: Console) -> list[BakeJob]:
+    files = arguments.matching(options.files)
+    sources = list({os.path.realpath(each): each for each in files}.values())
+    out = None if options.out is None else Path(options.out)
+    if out is not None and out.suffix.lower() in _OUTPUTS:
+        if sources[1:]:
+            raise UsageError(f"many files need a folder for --out, not {out}")
+        if options.format not in (None, out.suffix.lower()[1:]):
+            raise UsageError(f"--out {out} is not of --format {options.format}")
+        targets, out = {sources[0]: out}, None
+    else:
+        if out is not None and not _means_folder(options):
+            raise UsageError(f"--out {options.out} must end in {listed(_OUTPUTS)}, or be a folder")
+        targets = _targets(sources, out, options.format or "blend", console)
+    if options.recording and sources[1:]:
+        raise UsageError("--recording belongs to one file")
+    is_shot = any(each.suffix.lower() == ".tumble" for each in targets.values())
+    if is_shot and (options.events or options.recording or options.finalize or options.report):
+        raise UsageError("a shot is not simulated, so it has no events, report or keys")
+    shared = options.recording, options.frames, options.finalize, options.report
+    orders = [
+        BakeJob(source, target, _events(options.events, target, len(targets)), *shared)
+        for source, target in targets.items()
+    ]
+    if out is not None:
+        file_access.make_folder(out)
+    return orders
+
+
+def _means_folder(options: argparse.Namespace) -> bool:
+    """A name with an unknown ending is more likely a slip."""
+    text, path = options.out, Path(options.out)
+    is_plain = not path.suffix or text.endswith(("/", os.sep)) or options.format is not None
+    return bool(text) and (is_plain or path.is_dir())
+
+
+def _targets(
+    sources: list[Path], folder: Path | None, kind: str, console: Console
+) -> dict[Path, Path]:
+    tail = "_baked.blend" if kind == "blend" else f".{kind}"
+    targets = {each: (folder or each.parent) / (each.stem + tail) for each in sources}
+    makers: dict[str, Path] = {}
+    for source, target in targets.items():
+        # Some disks do not tell capitals from small letters.
+        other = makers.setdefault(os.path.realpath(target).casefold(), source)
+        if other != source:
+            raise UsageError(f"{other} and {source} would both be written to {target}")
+    for source in sources:
+        maker = makers.get(os.path.realpath(source).casefold())
+        if maker == source:
+            raise CommandError(
+                f"{targets[source]} is the input under another name: choose a file with --out"
+            )
+        if maker is not None:  # As when *.blend is baked a second time.
+            console.warning(f"{source} is left out, since it is what {maker} is baked to")
+            del targets[source]
+    return targets
+
+
+def _events(text: str | None, target: Path, count: int) -> Path | None:
+    if text is None:
+        return None
+    if (ending := f".{text.lower()}") in EVENT_ENDINGS:
+        return target.with_name(f"{target.stem}_events{ending}")
+    if Path(text).suffix.lower() not in EVENT_ENDINGS:
+        raise UsageError(f"--events {text} must end in {listed(EVENT_ENDINGS)}")
+    if count > 1:
+        raise UsageError("with many files, give --events json or --events csv")
+    return Path(text)

@@ -1,0 +1,1 @@
+"""Ragdolls in each tick: Follow, Strength, and the sizing of their muscles."""

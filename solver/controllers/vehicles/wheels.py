@@ -1,0 +1,186 @@
+"""Turn a vehicle's controls into steering angles, spring targets and torques."""
+
+from __future__ import annotations
+
+import math
+
+from ...algebra.tolerances import EARTH
+from ...algebra.vec import (
+    TINY,
+    ZERO,
+    Spatial,
+    Vec,
+    clamp,
+    combine,
+    dot,
+    from_turn,
+    greater,
+    lesser,
+    rotate,
+    sign,
+    turned,
+)
+from ...compiling import inline, kernel
+from ...dynamics.bodies import place_proxies, turn_to, velocity_at, wake
+from ...dynamics.contact_cache import pressure_of
+from ...dynamics.state import State
+from .state import BRAKE, ENGINE, SPRING, Car, Fleet, Hub, row_of
+
+_STEERING_RATE, _FIDGET = 4.0, 0.01
+"""In rad/s: the fastest that wheels are steered, and what is too slow to keep them awake."""
+_WHEELSPIN, _FLARE = 1.3, 3.0
+"""A driven tyre runs at most this many times as fast as the ground, plus this many m/s."""
+_LEADING_SLIP, _TRAILING_SLIP = 0.11, 0.012
+"""What anti-lock allows. The tail must keep most of its grip for staying behind."""
+_LOCKING_SPEED = 2.0
+_BRAKE_BIAS = 1.4
+_HANDBRAKE = 2.5
+"""Times the weight on the wheel: enough to lock it."""
+_REVERSE_SHARE = 0.3
+"""Of the top speed."""
+
+
+@kernel
+def steer(state: State, car: Car, hub: Hub) -> None:
+    """A wheel is turned in place, since a steering rack is far stronger than it is."""
+    curvature = math.tan(car.asked_steer) / car.wheelbase
+    most = _STEERING_RATE * state.duration
+    inward = greater(1.0 - curvature * hub.aside * car.ackermann, 0.1)
+    wanted = math.atan2(curvature * hub.ahead, inward) if hub.steered else 0.0
+    change, wheel = clamp(wanted - hub.steer, -most, most), state.bodies[hub.body]
+    if abs(change) <= 1e-9:
+        return
+    hub.steer += change
+    state.joints[hub.joint].settings.frame_a = turned(hub.frame, car.axes.z * hub.steer)
+    turn = from_turn(car.world_axes.z * change)
+    turn_to(wheel, turn * wheel.rotation)
+    spin = car.spin + rotate(turn, wheel.velocity.angular - car.spin)
+    wheel.velocity = Spatial(wheel.velocity.linear, spin)
+    wheel.coasting = Spatial(wheel.coasting.linear, spin)
+    place_proxies(state, hub.body, True)
+    if abs(change) > _FIDGET * state.duration:
+        wake(state, hub.body)
+
+
+@kernel
+def travel_of(state: State, car: Car, hub: Hub) -> float:
+    """How far the wheel has risen."""
+    chassis = state.bodies[car.chassis]
+    rest = chassis.position + combine(chassis.axes, state.joints[hub.joint].settings.anchor_a)
+    return dot(state.bodies[hub.body].position - rest, combine(chassis.axes, car.axes.z))
+
+
+@kernel
+def resist_roll(state: State, car: Car, hub: Hub, mate: Hub) -> None:
+    """An anti-roll bar is a second spring, towards where the wheel across is."""
+    bar = car.anti_roll * lesser(hub.stiffness, mate.stiffness) if mate.body != hub.body else 0.0
+    spring = row_of(state, hub.joint, SPRING)
+    spring.stiffness = hub.stiffness + bar
+    spring.target = (
+        hub.stiffness * hub.rest + bar * travel_of(state, car, mate)
+    ) / spring.stiffness
+
+
+@inline
+def engine_limit(car: Car, speed: float) -> float:
+    """The acceleration that full throttle gives at this speed."""
+    return lesser(car.acceleration, car.power / (abs(speed) + TINY))
+
+
+@kernel
+def wheel_contact(state: State, hub: Hub) -> tuple[int, Vec, float]:
+    """The body that it presses on most, the normal out of that, and its whole load."""
+    colliders = state.colliders
+    wheel = state.bodies[hub.body]
+    ground = -1
+    normal = ZERO
+    most = 0.0
+    load = 0.0
+    edge = colliders.proxies[wheel.first_proxy].first_edge if wheel.present else -1
+    while edge >= 0:
+        pair, side = colliders.pairs[edge >> 1], edge & 1
+        edge, index = pair.following[side], pair.first_manifold
+        while index >= 0:
+            manifold = colliders.manifolds[index]
+            force, index = pressure_of(manifold), manifold.following
+            load += force
+            if force > most:
+                ground, most = colliders.proxies[pair.proxies[1 - side]].body, force
+                normal = manifold.normal if side else -manifold.normal
+    return ground, normal, load
+
+
+@kernel
+def _find_ground_speed(state: State, car: Car, hub: Hub) -> None:
+    """It may be a ferry's deck, but not debris."""
+    (ground, _, _), wheel = wheel_contact(state, hub), state.bodies[hub.body]
+    if ground >= 0 and not (state.bodies[ground].awake and state.bodies[ground].mass < hub.load):
+        hub.ground = ground
+    passing = car.world_axes @ (
+        wheel.velocity.linear - velocity_at(state.bodies[hub.ground], wheel.position)
+    )
+    hub.ground_speed = passing.x * math.cos(hub.steer) + passing.y * math.sin(hub.steer)
+
+
+@kernel
+def drive(state: State, fleet: Fleet, car: Car) -> None:
+    """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
+    speed, driven_load, throttle = 0.0, TINY, car.asked_throttle
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        hub = fleet.hubs[index]
+        _find_ground_speed(state, car, hub)
+        speed += hub.ground_speed / car.wheel_count
+        driven_load += hub.load if hub.driven else 0.0
+    way = sign(throttle)
+    top = car.top_speed * (_REVERSE_SHARE if throttle < 0.0 else 1.0)
+    # Part throttle levels off at a lower speed, as air drag would have it.
+    nearness = clamp(speed * way / (top * math.sqrt(abs(throttle)) + TINY), 0.0, 1.0)
+    pull = abs(throttle) * engine_limit(car, speed) * (1.0 - math.pow(nearness, 16.0)) * car.mass
+    slowing = car.asked_brake * car.braking
+    possible = lesser(slowing, car.grip * EARTH)
+    shares = _share_braking(fleet, car, math.copysign(possible, speed))
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        hub = fleet.hubs[index]
+        if hub.driven:
+            engine = row_of(state, hub.joint, ENGINE)
+            engine.speed = (
+                way * (_WHEELSPIN * greater(hub.ground_speed * way, 0.0) + _FLARE) / hub.radius
+            )
+            engine.strength = pull * hub.load / driven_load * hub.radius
+        _brake(state, car, hub, slowing * car.mass * hub.brake_share / shares, possible)
+    if throttle != 0.0:
+        wake(state, car.chassis)
+
+
+@kernel
+def _share_braking(fleet: Fleet, car: Car, slowing: float) -> float:
+    """As the weight shifts at this deceleration and a bit more, so that the tail keeps its grip."""
+    centre, spread, total = 0.0, 0.0, TINY
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        centre += fleet.hubs[index].load * fleet.hubs[index].ahead / car.mass
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        hub = fleet.hubs[index]
+        ahead = hub.ahead - centre
+        spread += hub.load * (ahead * ahead + 0.1 * hub.radius * hub.radius) / car.mass
+    shift = _BRAKE_BIAS * slowing / EARTH * car.height / spread
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        hub = fleet.hubs[index]
+        hub.brake_share = (
+            hub.load * clamp(1.0 + shift * (hub.ahead - centre), 0.1, 1.9) if hub.braked else 0.0
+        )
+        total += hub.brake_share
+    return total
+
+
+@kernel
+def _brake(state: State, car: Car, hub: Hub, force: float, slowing: float) -> None:
+    ground, row = hub.ground_speed, row_of(state, hub.joint, BRAKE)
+    hand = car.handbrake * _HANDBRAKE * EARTH * hub.load if hub.handbraked else 0.0
+    slip = _LEADING_SLIP if (hub.ahead - car.middle) * ground > 0.0 else _TRAILING_SLIP
+    slowest = (
+        abs(ground) * (1.0 - slip) - slowing * state.duration
+    )  # As it will be by the tick's end.
+    slowest = greater(slowest, 0.0) * clamp(abs(ground) / _LOCKING_SPEED, 0.0, 1.0)
+    keeps_turning = car.anti_lock and force > 0.0 and hand == 0.0
+    row.speed = math.copysign(slowest, ground) / hub.radius if keeps_turning else 0.0
+    row.strength = (force + hand + car.rolling_drag * EARTH * hub.load) * hub.radius

@@ -1,0 +1,1 @@
+"""A humanoid ragdoll for scripts, and the joints of any ragdoll in a plane."""
