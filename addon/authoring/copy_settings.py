@@ -31,7 +31,8 @@ def copy_settings(source: Object, objects: Iterable[Object]) -> list[Object]:
     """
     if not can_copy_from(source):
         raise SceneError(
-            f'"{source.name}" is neither a body nor a joint nor a character. Copy from one that is'
+            f'"{source.name}" is neither a body nor a joint nor a character. Copy from one that is',
+            source,
         )
     targets = copy_targets(source, objects)
     for obj in targets:

@@ -40,7 +40,8 @@ def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[
         raise SceneError("Glue needs two or more objects that can be bodies")
     if not 0 <= strength <= LARGEST:
         raise SceneError(
-            f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 to {LARGEST:g}'
+            f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 to {LARGEST:g}',
+            pieces[0],
         )
     merged = {tumble_of(obj).glue.group for obj in pieces if is_glued(obj)}
     glued = [obj for obj in bpy.data.objects if is_glued(obj)]

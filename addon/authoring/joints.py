@@ -47,9 +47,11 @@ def add_joint(
         raise SceneError("Cannot join the world to itself. Choose an object")
     name = sides[0].name
     if kind not in labels:
-        raise SceneError(f'Cannot join "{name}" by {kind!r}. Choose from {", ".join(labels)}')
+        raise SceneError(
+            f'Cannot join "{name}" by {kind!r}. Choose from {", ".join(labels)}', sides[0]
+        )
     if a == b and (bone_a == bone_b or not bone_a or not bone_b):
-        raise SceneError(f'Cannot join "{name}" to itself. Choose two objects')
+        raise SceneError(f'Cannot join "{name}" to itself. Choose two objects', sides[0])
     held = [(obj, bone) for obj, bone in ((a, bone_a), (b, bone_b)) if obj is not None]
     parts = [part for obj in sides for part in compound_children(obj)]
     with scene_context(scene, sides + parts), on_first_frame(scene):
@@ -81,9 +83,11 @@ def add_joint(
 def _check(obj: Object, bone: str) -> None:
     bones = [each.name for each in pose_bones(obj)]
     if bone and bone not in bones:
-        raise SceneError(f'"{obj.name}" has no bone "{bone}". Choose one of its bones, or none')
+        raise SceneError(
+            f'"{obj.name}" has no bone "{bone}". Choose one of its bones, or none', obj
+        )
     if not bones and not has_collider(obj) and not can_be_body(obj):
-        raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh')
+        raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh', obj)
 
 
 def _site(held: list[tuple[Object, str]], kind: str, up: int) -> tuple[Floats, float]:

@@ -57,11 +57,13 @@ def rebuild_tile_map(obj: Object) -> None:
     """Read its source again. Its materials and modifiers stay, and after an error its mesh too."""
     tiles, mesh = tumble_of(obj).tiles, obj.data
     if obj.type != "MESH" or mesh is None or not tiles.enabled:
-        raise SceneError(f'"{obj.name}" is not a tile map. Use Add Tile Map')
+        raise SceneError(f'"{obj.name}" is not a tile map. Use Add Tile Map', obj)
     if is_linked(obj) or mesh.library or obj.mode != "OBJECT":
-        raise SceneError(f'The mesh of "{obj.name}" must be local, and in Object Mode')
+        raise SceneError(f'The mesh of "{obj.name}" must be local, and in Object Mode', obj)
     if (source := getattr(tiles, tiles.source.lower())) is None:
-        raise SceneError(f'The tile map "{obj.name}" has no {tiles.source.lower()}. Choose one')
+        raise SceneError(
+            f'The tile map "{obj.name}" has no {tiles.source.lower()}. Choose one', obj
+        )
     label = f'The tile map "{obj.name}", from "{source.name}",'
     _build(mesh, _cells(source, label, invert=tiles.invert), tiles.size)
 

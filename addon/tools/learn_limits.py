@@ -67,7 +67,8 @@ def learn_limits(
     ]
     if not jointed:
         raise SceneError(
-            f'"{armature.name}" has no joints to learn for. Fit a ragdoll, or choose other bones'
+            f'"{armature.name}" has no joints to learn for. Fit a ragdoll, or choose other bones',
+            armature,
         )
     clips, poses = _rehearse(armature, all_actions=all_actions)
     turns = {bone: _turns(bone, poses) for bone in jointed}
@@ -75,7 +76,9 @@ def learn_limits(
     if not moving:
         fault = "no clip that moves those joints" if clips else "no clips to learn from"
         wider = "" if all_actions else ", or turn on All Actions"
-        raise SceneError(f'"{armature.name}" has {fault}. Give it an action or NLA strips{wider}')
+        raise SceneError(
+            f'"{armature.name}" has {fault}. Give it an action or NLA strips{wider}', armature
+        )
 
     result = LearnedLimits(clips, [bone.name for bone in moving])
     for bone in moving:

@@ -58,10 +58,13 @@ def convert_builtin(scene: Scene) -> ConversionReport:
     bodies, holders = (_gather(scene, role, idle, notes) for role in _ROLES)
     for block in (scene, *bodies, *holders):
         if block.animation_data and block.animation_data.use_tweak_mode:
-            raise SceneError(f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode')
+            raise SceneError(
+                f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode',
+                block if isinstance(block, Object) else None,
+            )
     for obj in bodies:
         if getattr(obj.data, "is_editmode", False):
-            raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode')
+            raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode', obj)
     with evaluate_hidden(scene, bodies + holders), _unsimulated(scene):
         carrier = SettingCopier(scene, [scene, *dict.fromkeys(bodies + holders)], notes)
         world = BuiltinWorld(scene, carrier, notes, idle)

@@ -171,7 +171,8 @@ def mirror_parts(
         which = "part" if bones is None else "chosen part"
         raise SceneError(
             f'No {which} of "{armature.name}" has an opposite. '
-            "Choose a limb, or give the two sides names that end in .L and .R"
+            "Choose a limb, or give the two sides names that end in .L and .R",
+            armature,
         )
     for pair in pairs:
         pair.copy_all()

@@ -26,11 +26,13 @@ _CONE, _TWIST = math.radians(45), math.radians(20)
 
 def check_editable(armature: Any) -> None:
     if armature.type != "ARMATURE":
-        raise SceneError(f'"{armature.name}" is not an armature. Select its armature')
+        raise SceneError(f'"{armature.name}" is not an armature. Select its armature', armature)
     if armature.library is not None:
-        raise SceneError(f'"{armature.name}" is linked. Make a library override of it')
+        raise SceneError(f'"{armature.name}" is linked. Make a library override of it', armature)
     if armature.data.is_editmode:
-        raise SceneError(f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it')
+        raise SceneError(
+            f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it', armature
+        )
 
 
 def has_parts(armature: Object) -> bool:
@@ -42,7 +44,9 @@ def named_bones(armature: Any, names: Iterable[str]) -> list[PoseBone]:
     names = [names] if isinstance(names, str) else list(names)
     for name in names:
         if name not in armature.pose.bones:
-            raise SceneError(f'"{armature.name}" has no bone "{name}". Check its spelling')
+            raise SceneError(
+                f'"{armature.name}" has no bone "{name}". Check its spelling', armature
+            )
     bones = (armature.pose.bones[name] for name in dict.fromkeys(names))
     return sorted(bones, key=lambda bone: len(bone.parent_recursive))
 

@@ -36,7 +36,9 @@ def selected_bones(armature: Any) -> list[str]:
     if not names and (active := active_bone(armature)) is not None:
         names = [active.name]
     if not names:
-        raise SceneError(f'No bone of "{armature.name}" is selected. Select some in Pose Mode')
+        raise SceneError(
+            f'No bone of "{armature.name}" is selected. Select some in Pose Mode', armature
+        )
     return names
 
 

@@ -99,7 +99,7 @@ def make_vehicle(
     if preset not in names:
         raise SceneError(f'There is no preset "{preset}". Choose one of {", ".join(names)}')
     if not 0 <= mass <= LARGEST:
-        raise SceneError(f'The mass of "{chassis.name}" cannot be {mass}. Give one in kg')
+        raise SceneError(f'The mass of "{chassis.name}" cannot be {mass}. Give one in kg', chassis)
     scene, parts = scene_of(chassis), list(parts)
     check_unbaked([chassis, *parts])
     check_side_view(scene, chassis)
@@ -258,5 +258,7 @@ def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
     forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
     left = np.cross(up, forward)
     if not (discs := [disc_about(surface, left) for surface in surfaces]):
-        raise SceneError(f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle')
+        raise SceneError(
+            f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle', chassis
+        )
     return np.array([forward, left, up]), discs

@@ -131,7 +131,8 @@ def find_vehicle(active: Object, selected: Iterable[Object], depsgraph: Depsgrap
         raise SceneError(
             f'No wheels were found for "{active.name}". Select them with it: at least two round '
             "objects, each separate from the body, that it stands on"
-            + (f", seen from the side on the {plane.name} plane" if plane else "")
+            + (f", seen from the side on the {plane.name} plane" if plane else ""),
+            active,
         )
     wheels = side_wheels(footing, surfaces, plane) if plane else gather_wheels(footing, surfaces)
     discs = [wheel.disc for wheel in wheels]
@@ -139,7 +140,9 @@ def find_vehicle(active: Object, selected: Iterable[Object], depsgraph: Depsgrap
     turning = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
     bodywork = [each for each in surfaces if each.obj not in turning]
     if not bodywork:
-        raise SceneError(f'"{active.name}" has only wheels with it. Select the body as well')
+        raise SceneError(
+            f'"{active.name}" has only wheels with it. Select the body as well', active
+        )
     chassis = active
     if not _can_be_chassis(active, turning, solid):
         chassis = max(bodywork, key=lambda each: each.areas.sum()).obj
@@ -206,7 +209,8 @@ def _check_real(members: list[Object]) -> None:
         if obj.instance_type != "NONE":
             raise SceneError(
                 f'No wheels were found, and "{obj.name}" is an instance. '
-                "Use Object > Apply > Make Instances Real"
+                "Use Object > Apply > Make Instances Real",
+                obj,
             )
 
 
@@ -214,7 +218,7 @@ def _check_free(selected: list[Object], active: Object) -> None:
     for obj in filter(access.is_wheel, selected):
         if (owner := access.chassis_of(obj)) is not None and owner != active:
             raise SceneError(
-                f'"{obj.name}" is a wheel of "{owner.name}". Use Remove Vehicle on that first'
+                f'"{obj.name}" is a wheel of "{owner.name}". Use Remove Vehicle on that first', obj
             )
 
 
@@ -232,7 +236,9 @@ def _can_be_chassis(obj: Object, turning: set[Object], solid: set[Object]) -> bo
 
 def check_vehicle(chassis: Object) -> None:
     if not is_vehicle(chassis):
-        raise SceneError(f'"{chassis.name}" is not a vehicle\'s chassis. Use Make Vehicle first')
+        raise SceneError(
+            f'"{chassis.name}" is not a vehicle\'s chassis. Use Make Vehicle first', chassis
+        )
     if chassis.library is not None:
         raise _linked(chassis)
 
@@ -240,7 +246,7 @@ def check_vehicle(chassis: Object) -> None:
 def check_unbaked(objects: list[Object]) -> None:
     for obj in objects:
         if tumble_of(obj).stash.is_set:
-            raise SceneError(f'"{obj.name}" is baked. Clear the bake first')
+            raise SceneError(f'"{obj.name}" is baked. Clear the bake first', obj)
 
 
 def check_model(found: VehicleModel) -> VehicleModel:
@@ -250,9 +256,13 @@ def check_model(found: VehicleModel) -> VehicleModel:
         if is_linked(obj):
             raise _linked(obj)
     if not abs(found.chassis.matrix_world.determinant()) > 0:
-        raise SceneError(f'The scale of "{found.chassis.name}" is zero. Give it one on every axis')
+        raise SceneError(
+            f'The scale of "{found.chassis.name}" is zero. Give it one on every axis', found.chassis
+        )
     if is_character(found.chassis):
-        raise SceneError(f'"{found.chassis.name}" is a character. Set its character type to None')
+        raise SceneError(
+            f'"{found.chassis.name}" is a character. Set its character type to None', found.chassis
+        )
     _check_keys(found.chassis, {*turning, *found.riders})
     return found
 
@@ -263,12 +273,14 @@ def _check_keys(chassis: Object, parts: set[Object]) -> None:
     if above and above[-1] in parts and has_transform_keys(chassis) and is_displaced(chassis):
         raise SceneError(
             f'"{chassis.name}" is animated under "{above[0].name}", which would ride on it. '
-            "Clear its parent or its keys first"
+            "Clear its parent or its keys first",
+            chassis,
         )
 
 
 def _linked(obj: Object) -> SceneError:
     return SceneError(
         f'"{obj.name}" is linked from another file. '
-        "Make it local, or make an editable library override"
+        "Make it local, or make an editable library override",
+        obj,
     )

@@ -32,7 +32,8 @@ def check_side_view(scene: Scene, chassis: Object) -> None:
     if is_top_down(scene):
         raise SceneError(
             f'The vehicle "{chassis.name}" has no road under it in a top-down 2D scene. Turn '
-            "Table Top off to see it from the side, or drive it in a 3D scene filmed from above"
+            "Table Top off to see it from the side, or drive it in a 3D scene filmed from above",
+            chassis,
         )
 
 

@@ -41,7 +41,9 @@ def gather_wheels(footing: Footing, surfaces: list[ObjectMesh]) -> list[FoundWhe
             remedy = "Separate them in Edit Mode (P), so that each is an object"
             if obj.library or obj.override_library:
                 remedy = "Make it local, or make the vehicle in its own file"
-            raise SceneError(f'"{obj.name}" holds both wheels of an axle in one piece. {remedy}')
+            raise SceneError(
+                f'"{obj.name}" holds both wheels of an axle in one piece. {remedy}', obj
+            )
     wheels = merge_tyres(footing.tyres)
     wheels += _lost_mates(wheels, footing, surfaces)
     taken = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
@@ -114,7 +116,8 @@ def _lost_mates(
         ]:
             raise SceneError(
                 f'"{odd[0].surface.obj.name}" is opposite the wheel "{own.surface.obj.name}", but '
-                "is not round about its axle. Mend its shape, scale or rotation"
+                "is not round about its axle. Mend its shape, scale or rotation",
+                odd[0].surface.obj,
             )
     return found
 
@@ -167,7 +170,8 @@ def check_sizes(discs: list[Disc], forward: Floats) -> None:
             raise SceneError(
                 f'The wheel "{discs[odd].surface.obj.name}" is {radii[odd] / radii[mate]:.2g} '
                 f'times the size of "{discs[mate].surface.obj.name}" on the same axle. '
-                "Scale one to match the other"
+                "Scale one to match the other",
+                discs[odd].surface.obj,
             )
 
 

@@ -62,28 +62,40 @@ def check_request(
     armature: Any, kind: str, bones: Collection[str] | None, mass: float, facing: str
 ) -> None:
     if reason := why_unfittable(armature):
-        raise SceneError(reason)
+        raise SceneError(reason, armature)
     name = armature.name
     if kind not in KINDS:
-        raise SceneError(f'"{name}" cannot be fitted as {kind!r}. Choose from {", ".join(KINDS)}')
+        raise SceneError(
+            f'"{name}" cannot be fitted as {kind!r}. Choose from {", ".join(KINDS)}', armature
+        )
     if facing not in FACINGS:
-        raise SceneError(f'"{name}" cannot face {facing!r}. Choose from {", ".join(FACINGS)}')
+        raise SceneError(
+            f'"{name}" cannot face {facing!r}. Choose from {", ".join(FACINGS)}', armature
+        )
     if not 0 <= mass <= LARGEST:
-        raise SceneError(f'"{name}" cannot weigh {mass} kg. Give a mass, or 0 to suit its size')
+        raise SceneError(
+            f'"{name}" cannot weigh {mass} kg. Give a mass, or 0 to suit its size', armature
+        )
     if not armature.data.bones:
-        raise SceneError(f'"{name}" has no bones. Add some in Edit Mode')
+        raise SceneError(f'"{name}" has no bones. Add some in Edit Mode', armature)
     if bones is not None and not bones:
-        raise SceneError(f'No bone of "{name}" is selected. Select some, or fit the whole rig')
+        raise SceneError(
+            f'No bone of "{name}" is selected. Select some, or fit the whole rig', armature
+        )
     for bone in bones or ():
         if bone not in armature.data.bones:
-            raise SceneError(f'"{name}" has no bone "{bone}". Name only bones that it has')
+            raise SceneError(
+                f'"{name}" has no bone "{bone}". Name only bones that it has', armature
+            )
 
 
 def check_scale(armature: Any) -> None:
     name = armature.name
     scales = matrices.scales(np.array(armature.matrix_world))
     if not (np.isfinite(scales).all() and scales.min() > 1e-6 * scales.max()):
-        raise SceneError(f'"{name}" is scaled to nothing. Give it and its parents a scale above 0')
+        raise SceneError(
+            f'"{name}" is scaled to nothing. Give it and its parents a scale above 0', armature
+        )
 
 
 def given_mapping(armature: Any) -> dict[str, str]:
@@ -94,12 +106,14 @@ def given_mapping(armature: Any) -> dict[str, str]:
         if name not in armature.data.bones:
             raise SceneError(
                 f'The Mapping of "{armature.name}" gives "{name}" as the {ROLES[role]}, but there '
-                "is no such bone. Choose another, or fit with Use Mapping off"
+                "is no such bone. Choose another, or fit with Use Mapping off",
+                armature,
             )
         if seen.setdefault(name, role) != role:
             raise SceneError(
                 f'The Mapping of "{armature.name}" gives "{name}" as both the {ROLES[seen[name]]} '
-                f"and the {ROLES[role]}. Choose a bone for each, or fit with Use Mapping off"
+                f"and the {ROLES[role]}. Choose a bone for each, or fit with Use Mapping off",
+                armature,
             )
     return given
 
@@ -237,13 +251,14 @@ def _recognise(
     if chosen and not any(figure.index[name] in figure.members for name in chosen):
         raise SceneError(
             f'The bone "{chosen[0]}" only carries "{armature.name}" about. Select the bones that '
-            "are to be simulated, or fit the whole rig"
+            "are to be simulated, or fit the whole rig",
+            armature,
         )
     if kind == "GENERIC":
         return figure, {}, []
     figure, roles = _read_as_humanoid(armature, figure, given, chosen or [])
     if kind == "HUMANOID" or given or is_humanoid(figure, roles):
-        check_roles(figure, roles, armature.name)
+        check_roles(figure, roles, armature)
         return figure, roles, []
     if chosen is None and is_nearly_humanoid(figure, roles):
         warning = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from bpy.types import Object
 
 from .....solver.algebra.arrays import Floats
 from ....blender.errors import SceneError
@@ -262,11 +263,12 @@ def _is_bird(figure: Skeleton, roles: Roles) -> bool:
     return bool(bend @ find_stance(figure, roles, sides_are_known=False).forward < -_MOST_BACK_BEND)
 
 
-def check_roles(figure: Skeleton, roles: Roles, rig: str) -> None:
+def check_roles(figure: Skeleton, roles: Roles, armature: Object) -> None:
     if lacking := missing(roles):
         raise SceneError(
-            f'"{rig}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
-            "Mapping and fit again, or fit it as Generic"
+            f'"{armature.name}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
+            "Mapping and fit again, or fit it as Generic",
+            armature,
         )
     trunk = [role for role in TRUNK if role in roles]
     limbs = [(trunk[0], f"{limb[0]}_{side}") for limb in LIMBS for side in "lr"]
@@ -275,9 +277,10 @@ def check_roles(figure: Skeleton, roles: Roles, rig: str) -> None:
         is_short = upper != "pelvis" and _span(figure, a, b) < 1e-4 * figure.size
         if is_short or b in figure.rig_lineage(a):
             raise SceneError(
-                f'In the Mapping of "{rig}", the {ROLES[lower]} ("{figure.names[b]}") does not '
+                f'In the Mapping of "{armature.name}", the {ROLES[lower]} ("{figure.names[b]}") does not '
                 f'come after the {ROLES[upper]} ("{figure.names[a]}"). Choose bones that follow '
-                "one another from the pelvis outward"
+                "one another from the pelvis outward",
+                armature,
             )
 
 

@@ -159,7 +159,7 @@ def at_rest(armature: Any, worn: list[Any]) -> Iterator[Any]:
     """Meshes are read evaluated, as a Mirror modifier may make half of the figure."""
     for obj in worn:
         if obj.type == "MESH" and obj.data.is_editmode:
-            raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode')
+            raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode', obj)
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
         with evaluate_hidden(scene_of(armature), worn):
