@@ -128,13 +128,14 @@ class CutRequest:
                 raise SceneError(
                     f'"{obj.name}" is Concave, and cutting it into pieces needs the coacd library, '
                     "which is not installed. Install the Tumble zip for your platform (or pip "
-                    "install coacd), or choose another shape"
+                    "install coacd), or choose another shape",
+                    obj,
                 )
             return (yield from self.cutter.cut())
         except (library.CutError, PhysicsError) as error:
             advice = dll_advice(str(error)) or "Clean up its mesh, or choose another shape"
             raise SceneError(
-                f'"{obj.name}" could not be cut into convex pieces ({error}). {advice}'
+                f'"{obj.name}" could not be cut into convex pieces ({error}). {advice}', obj
             ) from None
 
 
