@@ -281,8 +281,8 @@ def table_of(builder: ShotBuilder, recording: Recording, earlier: EventTable | N
 
 def joint_owner(builder: ShotBuilder, joint: int) -> tuple[str, str]:
     """Its Empty, or its armature and bone."""
-    if joint in builder.sites:
-        return builder.sites[joint].empty.name, ""
+    if joint in builder.joint_placements:
+        return builder.joint_placements[joint].empty.name, ""
     side: Any = builder.shot.joints[joint].b
     return builder.nodes[side].obj.name, builder.nodes[side].bone
 

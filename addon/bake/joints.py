@@ -52,20 +52,20 @@ def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointRe
 
 def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
     tables: list[Floats] = []
-    sites, size = list(builder.sites.values()), _BATCH // recording.frame_count + 1
+    sites, size = list(builder.joint_placements.values()), _BATCH // recording.frame_count + 1
     for first in range(0, len(sites), size):
         batch = _measure(sites[first : first + size], recording, builder.plane)
         tables += list(batch[:, :: builder.samples.steps])
         yield
     breaks = events.breaks(builder, recording)
     forget_readings(scene, builder.alone)
-    for site, table in zip(builder.sites.values(), tables, strict=True):
+    for site, table in zip(builder.joint_placements.values(), tables, strict=True):
         table[:, 2:] /= builder.samples.metres
         stored = tumble_of(site.empty).readings
         stored.first_frame = builder.samples.frames.start
         stored.table = base64.b64encode(table.astype(_STORED).tobytes()).decode()
     for index, event in zip(recording.breaks["joint"].tolist(), breaks, strict=True):
-        stored = tumble_of(builder.sites[index].empty).readings
+        stored = tumble_of(builder.joint_placements[index].empty).readings
         stored.broke, stored.break_frame = True, event.frame
 
 

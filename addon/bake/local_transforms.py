@@ -92,7 +92,7 @@ class LocalTransforms:
         self._seats, self._shown = seats, shown
         self._wheels = {wheel.body for each in builder.shot.vehicles for wheel in each.wheels}
         self._builder, self._samples, self._recording = builder, builder.samples, recording
-        self._attached = attached_bones(scene) if builder.figures else {}
+        self._attached = attached_bones(scene) if builder.ragdolls else {}
         self._rotations: dict[Node, Floats] = {}
         """(frames, 3, 3), or (frames, 4) quaternions."""
         self._posers: dict[Object, BoneTransforms] = {}
@@ -257,7 +257,7 @@ class LocalTransforms:
 
     def _bones(self, armature: Object) -> BoneTransforms:
         if armature not in self._posers:
-            figure = self.figures.get(armature, self._builder.figures[armature])
+            figure = self.figures.get(armature, self._builder.ragdolls[armature])
             node = Node(armature)
             self._posers[armature] = BoneTransforms(
                 figure,

@@ -22,7 +22,7 @@ from ..properties.access import pose_bones
 
 def keyed_ragdolls(builder: ShotBuilder, recording: Recording) -> dict[Object, RagdollPoses]:
     """The ragdolls whose bones need keys. A character's is limp from its release, if it has one."""
-    figures = dict(builder.figures)
+    figures = dict(builder.ragdolls)
     for column, entry in enumerate(builder.shot.characters):
         if entry.rig is not None:
             armature = builder.nodes[builder.shot.rigs[entry.rig].limbs[0].body].obj

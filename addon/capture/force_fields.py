@@ -108,7 +108,7 @@ def add_fields(builder: ShotBuilder, scene: Scene) -> None:
 
 def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats) -> None:
     """A field whose switches are keyed becomes one record for each state of them."""
-    samples, site = builder.samples, _placement_of(builder, obj)
+    samples, placement = builder.samples, _placement_of(builder, obj)
     played = [samples.setting(obj, f"field.{name}").tolist() for name in _SWITCHES]
     states = list(zip(*played, strict=True))
     for state in dict.fromkeys(states):
@@ -128,12 +128,12 @@ def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats)
             reader = _Reader(builder, scene, obj, switches)
             field = replace(
                 reader.field(),
-                position=collapse_if_constant(site.positions),
-                axis=collapse_if_constant(site.axes),
-                parent=site.parent,
+                position=collapse_if_constant(placement.positions),
+                axis=collapse_if_constant(placement.axes),
+                parent=placement.parent,
                 weight=collapse_if_constant(weight),
                 body_weights=weights,
-                spared=site.own_bodies,
+                spared=placement.own_bodies,
                 cuts=cuts if (cuts := pose_cuts(samples, Node(obj))).any() else None,
             )
             builder.shot.fields.append(field)
@@ -251,7 +251,7 @@ def keyed_firings(obj: Object) -> list[int]:
 
 
 def add_blast(builder: ShotBuilder, obj: Object, weights: Floats) -> None:
-    samples, site = builder.samples, _placement_of(builder, obj)
+    samples, placement = builder.samples, _placement_of(builder, obj)
     firings = _firings(samples, obj)
     if not firings:
         builder.warnings.append(
@@ -267,9 +267,9 @@ def add_blast(builder: ShotBuilder, obj: Object, weights: Floats) -> None:
         builder.shot.blasts.append(
             Blast(
                 frame,
-                site.positions[frame % len(site.positions)],
+                placement.positions[frame % len(placement.positions)],
                 name=obj.name,
-                parent=site.parent,
+                parent=placement.parent,
                 speed=speed * samples.metres,
                 radius=radius * samples.metres * float(sizes[frame % len(sizes)]),
                 falloff=falloff,

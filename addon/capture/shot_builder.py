@@ -54,9 +54,9 @@ class ShotBuilder:
     """The node whose frame each body of the shot has."""
     pivots: dict[int, Node] = field(default_factory=dict)
     """For a body that only turns with that node: the one whose origin it moves with."""
-    sites: dict[int, JointPlacement] = field(default_factory=dict)
+    joint_placements: dict[int, JointPlacement] = field(default_factory=dict)
     """By the joint's place in the shot."""
-    figures: dict[Object, RagdollPoses] = field(default_factory=dict)
+    ragdolls: dict[Object, RagdollPoses] = field(default_factory=dict)
     """By armature."""
     followers: list[WheelFollower] = field(default_factory=list)
     stretches: dict[Node, Floats] = field(default_factory=dict)
@@ -86,17 +86,17 @@ class ShotBuilder:
         """Their bodies stay in the shot, but count as scenery from now on."""
         self.alone = objects
         self.simulated = [node for node in self.simulated if node.obj not in objects]
-        self.figures = {obj: each for obj, each in self.figures.items() if obj not in objects}
+        self.ragdolls = {obj: each for obj, each in self.ragdolls.items() if obj not in objects}
         self._simulated = set(self.simulated)
 
     def lineage(self, node: Node) -> Iterator[Node]:
         """A node and all that take it along. A ragdoll's bone counts as its part."""
         for above in node.lineage():
-            figure = self.figures.get(above.obj) if above.bone else None
-            if figure is None:
+            poses = self.ragdolls.get(above.obj) if above.bone else None
+            if poses is None:
                 yield above
                 continue
-            if (part := figure.hierarchy.owner(above.bone)) is not None:
+            if (part := poses.hierarchy.owner(above.bone)) is not None:
                 yield Node(above.obj, part)
             yield from self.lineage(Node(above.obj))
             return

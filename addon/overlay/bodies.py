@@ -45,7 +45,7 @@ def body_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
 def ragdoll_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
     """An armature, and then the colliders that ride on its parts."""
     armature, builder = objects[0], drafter.builder(objects, world_of)
-    figure = builder.figures[armature]
+    figure = builder.ragdolls[armature]
     if drafter.is_hasty:
         for name in figure.hierarchy.parts:
             add_part_joint(builder, figure, Node(armature, name))

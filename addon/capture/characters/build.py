@@ -90,8 +90,8 @@ def _target(builder: ShotBuilder, obj: Object, target: Object | None) -> Any:
     if Node(obj) in node.lineage():
         raise SceneError(f"{label} goes along with it, and can never be reached. Choose another")
     host = builder.host(node)
-    if target in builder.figures and host is None:
-        host = Node(target, next(iter(builder.figures[target].hierarchy.parts)))
+    if target in builder.ragdolls and host is None:
+        host = Node(target, next(iter(builder.ragdolls[target].hierarchy.parts)))
     if host is not None:
         return builder.indices[host]
     return collapse_if_constant(builder.samples.world[node][:, :3, 3]) * builder.samples.metres
@@ -99,9 +99,9 @@ def _target(builder: ShotBuilder, obj: Object, target: Object | None) -> Any:
 
 def _release(builder: ShotBuilder, obj: Object, capsule: int) -> dict[str, Any]:
     settings, armature, samples = tumble_of(obj).character, ragdoll_of(obj), builder.samples
-    if not has_release(obj) or armature not in builder.figures:
+    if not has_release(obj) or armature not in builder.ragdolls:
         return {}
-    rig = list(builder.figures).index(armature)
+    rig = list(builder.ragdolls).index(armature)
     builder.shot.ignored_pairs += [(capsule, limb.body) for limb in builder.shot.rigs[rig].limbs]
     frame = max(samples.index_of(settings.release_frame), 0)
     speed = settings.release_speed * samples.metres

@@ -69,10 +69,10 @@ def _release(builder: ShotBuilder, obj: Object, entry: ShotCharacter) -> Iterato
             yield f'"{obj.name}" has no ragdoll to be released into. Use Fit Ragdoll'
         return
     limbs = {limb.body for limb in builder.shot.rigs[entry.rig].limbs}
-    for site in builder.sites.values():
-        if len(limbs.intersection(site.sides)) == 1:
+    for placement in builder.joint_placements.values():
+        if len(limbs.intersection(placement.sides)) == 1:
             yield (
-                f'The joint "{site.empty.name}" holds a limb of "{armature.name}", and does '
+                f'The joint "{placement.empty.name}" holds a limb of "{armature.name}", and does '
                 "nothing until that is released. Parent the prop to the bone, or turn off the "
                 "release"
             )

@@ -43,12 +43,12 @@ def _previous(flags: Floats) -> Floats:
 
 class JointSettings:
     def __init__(
-        self, builder: ShotBuilder, loads: JointLoads, number: int, site: JointPlacement
+        self, builder: ShotBuilder, loads: JointLoads, number: int, placement: JointPlacement
     ) -> None:
         self._samples, self._loads, self._number = builder.samples, loads, number
-        self._node, self.own = Node(site.empty), tumble_of(site.empty).joint
-        self._frame = side_frame(builder, site.sides[0]) @ site.frames[0]
-        far_end = (side_frame(builder, site.sides[1]) @ site.frames[1])[:3, 3]
+        self._node, self.own = Node(placement.empty), tumble_of(placement.empty).joint
+        self._frame = side_frame(builder, placement.sides[0]) @ placement.frames[0]
+        far_end = (side_frame(builder, placement.sides[1]) @ placement.frames[1])[:3, 3]
         span, self.plane = far_end - self._frame[:3, 3], builder.plane
         span = span if self.plane is None else self.plane.seen(span)
         self._distance = np.array([np.linalg.norm(span)])
@@ -174,20 +174,20 @@ def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
     within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
     loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
     for number, (empty, sides) in enumerate(pairs.items()):
-        index, site = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
-        settings = JointSettings(builder, loads, number, site)
-        kind, fixed, keyable = _describe(settings, site)
+        index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
+        settings = JointSettings(builder, loads, number, placement)
+        kind, fixed, keyable = _describe(settings, placement)
         start = builder.starting_values("joint", index, settings.common() | keyable)
         builder.shot.joints.append(
-            kind(*sides, *site.frames[:, :3, 3], name=empty.name, **fixed, **start)
+            kind(*sides, *placement.frames[:, :3, 3], name=empty.name, **fixed, **start)
         )
-        builder.sites[index] = site
+        builder.joint_placements[index] = placement
         yield
 
 
-def _describe(read: JointSettings, site: JointPlacement) -> tuple[Any, dict[str, Any], Series]:
+def _describe(read: JointSettings, placement: JointPlacement) -> tuple[Any, dict[str, Any], Series]:
     """The solver's kind of joint, its fixed fields and its keyable ones."""
-    axis_a, axis_b = site.frames[:, :3, 2]
+    axis_a, axis_b = placement.frames[:, :3, 2]
     pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
     match read.own.type:
         case "BALL" if read.plane:
@@ -201,7 +201,7 @@ def _describe(read: JointSettings, site: JointPlacement) -> tuple[Any, dict[str,
             spring = read.spring() if read.own.use_spring else {}
             return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
         case "WHEEL":
-            fixed = {"axis": site.frames[0, :3, 0], "axle": axis_a}
+            fixed = {"axis": placement.frames[0, :3, 0], "axle": axis_a}
             keyable = read.limits("min", "max", linear=True) | read.motor()
             return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
         case "DISTANCE":
@@ -211,7 +211,7 @@ def _describe(read: JointSettings, site: JointPlacement) -> tuple[Any, dict[str,
         case "SIX_DOF":
             # A mode from a newer Tumble reads as an empty string.
             modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
-            frame = matrices.to_quaternions(site.frames[0])
+            frame = matrices.to_quaternions(placement.frames[0])
             return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
     return solver.FixedJoint3, {}, {}
 

@@ -27,7 +27,7 @@ def held_armatures(empty: Object) -> list[Object]:
 def find_side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) -> int | None:
     if obj is None:
         return None
-    if pose_bones(obj) and (bone or obj in builder.figures or Node(obj) not in builder.indices):
+    if pose_bones(obj) and (bone or obj in builder.ragdolls or Node(obj) not in builder.indices):
         return builder.holder(_bone(builder, joint, obj, bone))
     if Node(obj) not in builder.indices and chassis_of(obj) and (host := builder.host(Node(obj))):
         return builder.indices[host]
@@ -52,8 +52,8 @@ def _bone(builder: ShotBuilder, joint: Node, armature: Object, name: str) -> Nod
             )
         return Node(armature, name)
     point = builder.samples.start(joint)[:3, 3]
-    if armature in builder.figures:
-        parts = [Node(armature, part) for part in builder.figures[armature].hierarchy.parts]
+    if armature in builder.ragdolls:
+        parts = [Node(armature, part) for part in builder.ragdolls[armature].hierarchy.parts]
         return min(parts, key=lambda part: _gap(builder, part, point))
     seen = [bone for bone in bones if bone.bone.use_deform] or bones
     nodes = [Node(armature, bone.name) for bone in seen]

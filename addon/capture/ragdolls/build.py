@@ -45,10 +45,10 @@ def add_parts(builder: ShotBuilder, armature: Object) -> None:
     for node in parts:
         builder.check_invertible(node)  # Keys on a bone divide by its parent's scale.
     keep_in_plane(builder, hierarchy)
-    builder.figures[armature] = figure = RagdollPoses(
+    builder.ragdolls[armature] = poses = RagdollPoses(
         hierarchy, builder.samples, builder.shot.frame_rate
     )
-    trying = {name for name in hierarchy.parts if figure.tries(name)}
+    trying = {name for name in hierarchy.parts if poses.tries(name)}
     # A muscle aims at a pose against the part above, so it needs that one's animation too.
     trying |= {hierarchy.joined.get(name, name) for name in trying}
     for node in parts:
@@ -57,17 +57,17 @@ def add_parts(builder: ShotBuilder, armature: Object) -> None:
 
 def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     """The objects must be in the draft, since a part may carry one or hang from one."""
-    figure = builder.figures[armature]
-    parts = [Node(armature, name) for name in figure.hierarchy.parts]
-    rest = RestPose(builder, figure.hierarchy)
+    poses = builder.ragdolls[armature]
+    parts = [Node(armature, name) for name in poses.hierarchy.parts]
+    rest = RestPose(builder, poses.hierarchy)
     bearers, limbs = rest.weight_bearers(), []
     for node in parts:
-        joint, anchors = add_part_joint(builder, figure, node)
+        joint, anchors = add_part_joint(builder, poses, node)
         limb = Limb(
             builder.indices[node],
             joint,
-            follow=collapse_if_constant(figure.follow[node.bone]),
-            strength=collapse_if_constant(figure.strength[node.bone]),
+            follow=collapse_if_constant(poses.follow[node.bone]),
+            strength=collapse_if_constant(poses.strength[node.bone]),
             anchors=anchors,
             bears_weight=node.bone in bearers,
         )
@@ -79,7 +79,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     else:  # Each is on a layer of its own.
         builder.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
     add_ragdoll_pushes(builder, armature, parts)
-    warn_of_ragdoll(builder, figure)
+    warn_of_ragdoll(builder, poses)
 
 
 def _check(armature: Object) -> None:
@@ -140,18 +140,18 @@ def _corners(node: Node, settings: Any) -> Floats:
 
 
 def add_part_joint(
-    builder: ShotBuilder, figure: RagdollPoses, node: Node
+    builder: ShotBuilder, poses: RagdollPoses, node: Node
 ) -> tuple[int | None, Floats | None]:
     """The joint's place in the shot if the part has one, and its anchors if they move."""
-    samples, hierarchy, side = builder.samples, figure.hierarchy, None
+    samples, hierarchy, side = builder.samples, poses.hierarchy, None
     if node.bone in hierarchy.joined:
         parent = Node(node.obj, hierarchy.joined[node.bone])
-        anchors = figure.anchors(node.bone)
+        anchors = poses.anchors(node.bone)
     elif node.bone in hierarchy.hung_from:
         parent = Node(node.obj, hierarchy.hung_from[node.bone])
         builder.check_scale(parent)
         frame = samples.rigid[builder.host(parent) or parent]
-        anchors = figure.steadied((matrices.inverse(frame) @ figure.world(node.bone))[:, :3, 3])
+        anchors = poses.steadied((matrices.inverse(frame) @ poses.world(node.bone))[:, :3, 3])
         if len(anchors) > 1 and builder.host(parent) is None:
             # Scenery that goes with the part's own head passes on its speed and its cuts.
             motion = builder.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))

@@ -16,21 +16,21 @@ _STRETCHED = 0.05
 """A rig's own squash and stretch below this share is too slight to warn of."""
 
 
-def warn_of_ragdoll(builder: ShotBuilder, figure: RagdollPoses) -> None:
+def warn_of_ragdoll(builder: ShotBuilder, poses: RagdollPoses) -> None:
     for check in (_uneven_scale, _connections, _feedback, _mixed_root_motion):
-        builder.warnings += check(builder, figure)
+        builder.warnings += check(builder, poses)
 
 
-def _uneven_scale(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
-    armature, parts = figure.armature, list(figure.hierarchy.parts)
-    sizes = np.array([matrices.scales(figure.mounts[name]) for name in parts])
+def _uneven_scale(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
+    armature, parts = poses.armature, list(poses.hierarchy.parts)
+    sizes = np.array([matrices.scales(poses.mounts[name]) for name in parts])
     unevenness = (np.ptp(sizes, axis=2) / sizes.max(axis=2)).max(axis=1)
     if not matrices.has_uniform_scale(builder.samples.world[Node(armature)][0]):
         yield (
             f'"{armature.name}" is scaled unevenly, so its limbs change thickness as they turn. '
             "Give it one scale on all axes"
         )
-    elif unevenness.max() > _STRETCHED and not figure.owns_its_bones:
+    elif unevenness.max() > _STRETCHED and not poses.owns_its_bones:
         yield (
             f"The {Node(armature, parts[unevenness.argmax()]).label} is scaled unevenly, which "
             "skews the bones below it a little. Make the armature's data local and single-user, "
@@ -38,10 +38,10 @@ def _uneven_scale(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
         )
 
 
-def _connections(_builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
-    hierarchy = figure.hierarchy
+def _connections(_builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
+    hierarchy = poses.hierarchy
     for name in hierarchy.parts:
-        node, parent = Node(figure.armature, name), hierarchy.dependencies.parents.get(name, "")
+        node, parent = Node(poses.armature, name), hierarchy.dependencies.parents.get(name, "")
         holder = hierarchy.owner(parent)
         stays = (
             holder in (name, hierarchy.joined.get(name)) if holder else name in hierarchy.hung_from
@@ -53,9 +53,9 @@ def _connections(_builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
             )
 
 
-def _feedback(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
-    armature = figure.armature
-    if not any(map(figure.tries, figure.hierarchy.parts)):
+def _feedback(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
+    armature = poses.armature
+    if not any(map(poses.tries, poses.hierarchy.parts)):
         return
     owners: list[Any] = [armature, *pose_bones(armature)]
     sources = [Node(armature)] + [
@@ -75,13 +75,13 @@ def _feedback(builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
         )
 
 
-def _mixed_root_motion(_builder: ShotBuilder, figure: RagdollPoses) -> Iterator[str]:
-    animation = figure.armature.animation_data
+def _mixed_root_motion(_builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
+    animation = poses.armature.animation_data
     if animation is None or actions.plays_plainly(animation):
         return
     paths = (curve.data_path for curve in actions.played_fcurves(animation))
     if any(path.startswith(("location", "rotation_", "scale", "delta_")) for path in paths):
         yield (
-            f'The action that moves "{figure.armature.name}" is mixed with the NLA, which the bake '
+            f'The action that moves "{poses.armature.name}" is mixed with the NLA, which the bake '
             "cannot repeat, so the figure may be out of place. Push the action down to a strip"
         )

@@ -56,12 +56,12 @@ _GRIP = 1000.0
 
 def add_props(builder: ShotBuilder, armature: Object, rig: Rig, depsgraph: Depsgraph) -> None:
     """The joints must be in the draft, since props pass through what their part is joined to."""
-    ragdoll, figure = tumble_of(armature).ragdoll, builder.figures[armature]
+    ragdoll, poses = tumble_of(armature).ragdoll, builder.ragdolls[armature]
     if not ragdoll.use_props:
         return
     carried: dict[str | None, list[tuple[str, Floats]]] = {}
-    for bone, points in rigid_pieces(figure.hierarchy, depsgraph):
-        carried.setdefault(figure.hierarchy.owner(bone), []).append((bone, points))
+    for bone, points in rigid_pieces(poses.hierarchy, depsgraph):
+        carried.setdefault(poses.hierarchy.owner(bone), []).append((bone, points))
     if not any(carried):
         return
     entries = [builder.shot.bodies[limb.body] for limb in rig.limbs]
@@ -79,8 +79,8 @@ def add_props(builder: ShotBuilder, armature: Object, rig: Rig, depsgraph: Depsg
         within = _within(builder, part)
         for place in standing_out([within(each) for _, each in pieces], shape, size):
             bone, points = pieces[place]
-            figure.hold(figure.hierarchy.lineage(bone))  # A limp hand does not twirl its sword.
-            holder = Node(armature, bone) if _turns_in(figure, bone) else part
+            poses.hold(poses.hierarchy.lineage(bone))  # A limp hand does not twirl its sword.
+            holder = Node(armature, bone) if _turns_in(poses, bone) else part
             hulls.setdefault(holder, []).append(hull_of(_within(builder, holder)(points)))
         for holder, held in hulls.items():
             index = _add_body(builder, limb, holder, Compound3(held), _OF_FIGURE * ragdoll.mass)
@@ -109,11 +109,11 @@ def _within(builder: ShotBuilder, node: Node) -> Callable[[Floats], Floats]:
     return lambda points: matrices.transform(inward, points) * samples.metres
 
 
-def _turns_in(figure: RagdollPoses, bone: str) -> bool:
+def _turns_in(poses: RagdollPoses, bone: str) -> bool:
     """Whether a bone plays an animation of its own within its part, as a weapon's slot may."""
-    if bone in figure.hierarchy.parts or not matrices.scales(figure.world(bone)).all():
+    if bone in poses.hierarchy.parts or not matrices.scales(poses.world(bone)).all():
         return False
-    turns = matrices.rotation_of(figure.in_part(bone))
+    turns = matrices.rotation_of(poses.in_part(bone))
     return bool(np.ptp(turns, axis=0).max() > _STILL)
 
 
@@ -130,7 +130,7 @@ def _add_body(
     mass, motion = min(_OF_PART * body.mass, heaviest), entry.motion
     if holder != part:
         entry = replace(entry, motion=builder.motion(part))
-        within = matrices.without_scale(builder.figures[part.obj].in_part(holder.bone))
+        within = matrices.without_scale(builder.ragdolls[part.obj].in_part(holder.bone))
         motion = builder.motion_of(builder.samples.rigid[part] @ within)
     bodies[limb.body] = replace(entry, body=replace(body, mass=body.mass - mass))
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping)
@@ -155,7 +155,7 @@ def _join(builder: ShotBuilder, limb: Limb, holder: Node, index: int) -> Limb:
     if holder == builder.nodes[limb.body]:
         joints.append(FixedJoint3(limb.body, index, name=name))
         return joined
-    anchors = builder.figures[holder.obj].in_part(holder.bone)[:, :3, 3] * builder.samples.metres
+    anchors = builder.ragdolls[holder.obj].in_part(holder.bone)[:, :3, 3] * builder.samples.metres
     joints.append(BallJoint3(limb.body, index, anchors[0], name=name))
     return replace(joined, strength=_GRIP, anchors=anchors)
 

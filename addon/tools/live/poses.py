@@ -68,7 +68,7 @@ class PreviewPoses:
         )
         if done <= self.done or (began < self._due and done < total):
             return False
-        if builder.figures or builder.followers:
+        if builder.ragdolls or builder.followers:
             rows = np.minimum(np.arange(builder.shot.frame_count), recording.frame_count - 1)
             tables = {name: getattr(recording, name) for name in _BY_FRAME}
             whole = replace(
