@@ -5,14 +5,8 @@ from collections.abc import Iterable
 from bpy.types import Object
 
 from ..blender.errors import SceneError
-from ..properties.access import (
-    armatures_of,
-    character_of,
-    has_collider,
-    has_geometry,
-    is_ragdoll,
-    tumble_of,
-)
+from ..blender.object_types import has_geometry
+from ..properties.access import armatures_of, character_of, has_collider, is_ragdoll, tumble_of
 from ..properties.bodies import BODY_TYPES
 
 

@@ -13,9 +13,9 @@ from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.images import image_of
 from ..blender.meshes import read_evaluated_mesh
+from ..blender.object_types import GEOMETRY_TYPES, has_geometry
 from ..blender.planar_geometry import PlanarGeometryReader
 from ..blender.scene_settings import plane_of
-from ..properties.access import GEOMETRY_TYPES, has_geometry
 
 Triangles = tuple[Floats, Ints]
 """Points (n, 3) in world space, and triangles (m, 3)."""

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.types import ID, Image, Material, NodeTree, Object, Scene
 
-from ..properties.access import instanced_collection
 from .actions import animated_paths
+from .object_types import instanced_collection
 
 _TIMED_MODIFIERS = frozenset(
     {"BUILD", "CLOTH", "DYNAMIC_PAINT", "EXPLODE", "FLUID", "MESH_CACHE", "MESH_SEQUENCE_CACHE"}

@@ -12,11 +12,11 @@ import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene
 
 from ...solver.algebra.arrays import Floats, Ints
-from ..properties.access import GEOMETRY_TYPES, has_geometry, instanced_collection
 from . import matrices
 from .dependencies import modifiers_of
 from .errors import SceneError
 from .meshes import EMPTY_MESH, MeshArrays, join_meshes, read_evaluated_mesh
+from .object_types import GEOMETRY_TYPES, has_geometry, instanced_collection
 
 _INSTANCING_NODES = ("Instance", "ObjectInfo", "CollectionInfo", "StringToCurves", "Import", "Bake")
 
@@ -148,7 +148,9 @@ class GeometryReader:
         else:
             surface = EMPTY_MESH
         if not np.isfinite(surface.points).all():
-            raise SceneError(f'"{obj.name}" has a vertex whose position is not a number. Delete it')
+            raise SceneError(
+                f'"{obj.name}" has a vertex whose position is not a number. Delete it', obj
+            )
         return surface
 
     def _instanced(self, obj: Object) -> list[MeshArrays]:
@@ -172,11 +174,12 @@ class GeometryReader:
         if not has_geometry(obj):
             raise SceneError(
                 f'"{obj.name}" is a body but has no surface to collide with. '
-                "Give it parts or a collider size, or set its body type to None"
+                "Give it parts or a collider size, or set its body type to None",
+                obj,
             )
         surface = self.surface(obj)
         if not len(surface.points):
             raise SceneError(
-                f'"{obj.name}" has no vertices. Give it some, or set its body type to None'
+                f'"{obj.name}" has no vertices. Give it some, or set its body type to None', obj
             )
         return Geometry.of(surface.points.astype(float), surface.triangles)

@@ -98,7 +98,7 @@ def cut_mesh(obj: Any, mesh: Any, image: Any) -> Cut | None:
 
 
 def _transparent_error(obj: Any) -> SceneError:
-    return SceneError(f'The image of "{obj.name}" is wholly transparent. Choose another')
+    return SceneError(f'The image of "{obj.name}" is wholly transparent. Choose another', obj)
 
 
 def _opaque(obj: Any, image: Any) -> list[Floats] | None:

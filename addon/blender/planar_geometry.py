@@ -10,12 +10,12 @@ from mathutils import Matrix
 from mathutils.geometry import tessellate_polygon
 
 from ...solver.algebra.arrays import Floats
-from ..properties.access import GEOMETRY_TYPES, PENCIL_TYPES, is_image_empty
 from .errors import SceneError
 from .geometry import Geometry, GeometryReader, may_instance
 from .images import cut_empty, cut_mesh, image_of
 from .matrices import transform
 from .meshes import read_array
+from .object_types import GEOMETRY_TYPES, PENCIL_TYPES, is_image_empty
 from .scene_settings import plane_of
 
 _PIXELS = 2000.0
@@ -41,7 +41,7 @@ def grease_pencil_geometry(obj: Any, evaluated: Any) -> Geometry:
         if len(stroke.points) > 1 and (stroke.is_filled or stroke.has_line)
     ]
     if not strokes:
-        raise SceneError(f'"{obj.name}" has no strokes on the first frame. Draw some')
+        raise SceneError(f'"{obj.name}" has no strokes on the first frame. Draw some', obj)
     triangles, lines, first = [np.zeros((0, 3), int)], [np.zeros((0, 2), int)], 0
     for stroke in strokes:
         index = first + np.arange(len(stroke.points))

@@ -12,7 +12,8 @@ from bpy.types import Depsgraph, Object, Scene
 from ..blender.dependencies import Dependencies
 from ..blender.geometry import GeometryReader, geometry_source
 from ..blender.meshes import EMPTY_MESH, MeshArrays
-from ..properties.access import has_geometry, is_active
+from ..blender.object_types import has_geometry
+from ..properties.access import is_active
 
 
 @dataclass

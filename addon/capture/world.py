@@ -7,8 +7,9 @@ from bpy.types import Scene
 
 from ...solver import Settings3, Shot, Track
 from ...solver.algebra.arrays import Floats
+from ..blender.object_types import instanced_collection
 from ..blender.scene_settings import effective_gravity, frame_rate, plane_of
-from ..properties.access import has_collider, instanced_collection, is_simulated, tumble_of
+from ..properties.access import has_collider, is_simulated, tumble_of
 from .samples import Samples, collapse_if_constant
 
 _EARTH = 9.81

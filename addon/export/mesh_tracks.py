@@ -14,7 +14,7 @@ from mathutils import Matrix
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
 from ..blender.meshes import read_array
-from ..properties.access import instanced_collection
+from ..blender.object_types import instanced_collection
 
 MOST_POINTS = 10_000_000
 """For one object, over all frames. They take about 250 MB of a glTF file."""

@@ -10,13 +10,8 @@ from bpy.types import Object, Scene
 from ...solver.algebra.arrays import Flags
 from ..blender import actions, matrices
 from ..blender.geometry import may_instance
-from ..properties.access import (
-    GEOMETRY_TYPES,
-    character_of,
-    instanced_collection,
-    is_ragdoll,
-    pose_bones,
-)
+from ..blender.object_types import GEOMETRY_TYPES, instanced_collection
+from ..properties.access import character_of, is_ragdoll, pose_bones
 from .content import Capabilities
 from .mesh_tracks import MOST_POINTS, POINTS_PER_POSE, MeshRecorder, MeshTrack
 from .temporary_changes import set_temporarily

@@ -12,9 +12,10 @@ from bpy.types import Scene
 from ...solver.shots.files.atomic_write import replacing
 from ..bake.artist_state.authored import is_baked
 from ..blender.errors import SceneError
+from ..blender.object_types import PENCIL_TYPES, is_image_empty
 from ..blender.scene_settings import baked_frames
 from ..capture.wording import names_text
-from ..properties.access import PENCIL_TYPES, is_image_empty, is_simulated, is_vehicle
+from ..properties.access import is_simulated, is_vehicle
 from .content import Capabilities, ExportContent
 from .fbx import write_alembic, write_fbx
 from .gltf import write_gltf

@@ -13,6 +13,7 @@ from ...solver.compiling import provider
 from ..authoring.glue import is_glued
 from ..authoring.ragdolls.fitting.skin import is_moved_by
 from ..blender.images import image_of
+from ..blender.object_types import is_image_empty
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.joints.placement import end_markers
 from ..capture.nodes import Node
@@ -171,7 +172,7 @@ def fingerprint_of(
             for bone in access.ragdoll_bones(obj):
                 found.measures.append((obj.matrix_world @ bone.matrix)[plane.depth][:3])
             found.settings.append(image_of(obj) and image_of(obj).session_uid)
-            if access.is_image_empty(obj):
+            if is_image_empty(obj):
                 found.settings.append((obj.empty_display_size, obj.empty_image_offset[:]))
     if subject.sketcher in (body_wireframe, ragdoll_wireframe):
         for obj in (*objects[1:], *related):

@@ -9,6 +9,7 @@ from ...solver import Shot
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
 from ..blender.errors import SceneError
+from ..blender.object_types import has_geometry
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..capture.bodies import add_bodies
 from ..capture.colliders.primitives import FittedShape, bounds
@@ -38,7 +39,7 @@ class _NotedShapes(ShapeFitter):
     ) -> FittedShape:
         fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind, turn=turn)
         middle, half = np.zeros(3), np.zeros(3)
-        if access.has_geometry(obj):
+        if has_geometry(obj):
             middle, half = bounds(self._reader.read(obj).points)
         self.bulks[obj.session_uid, ""] = ColliderFit(fit, stretch, middle, 2 * half)
         return fit
@@ -65,7 +66,9 @@ class FrameCapture:
         nodes += [above for node in nodes if not node.bone for above in node.lineage()]
         poses = np.array([pose(node) for node in nodes])
         if not np.isfinite(poses).all():
-            raise SceneError(f"The transform of {nodes[0].label} is not a number. Reset it")
+            raise SceneError(
+                f"The transform of {nodes[0].label} is not a number. Reset it", nodes[0].obj
+            )
         rigid = matrices.compose(matrices.rotation_of(poses), poses[:, :3, 3])
         samples = Samples(
             baked_frames(self.scene)[:1],

@@ -3,37 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.types import Collection, Object, PoseBone, Scene
-
-from ..blender.scene_settings import plane_of
-
-GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
-PENCIL_TYPES = frozenset({"GPENCIL", "GREASEPENCIL"})
+from bpy.types import Object, PoseBone, Scene
 
 
 def tumble_of(owner: Object | PoseBone | Scene) -> Any:
     """`owner.tumble`, which type checkers cannot know of."""
     return owner.tumble  # type: ignore[union-attr]
-
-
-def instanced_collection(obj: Object) -> Collection | None:
-    """The collection that it is an instance of."""
-    return obj.instance_collection if obj.instance_type == "COLLECTION" else None
-
-
-def is_image_empty(obj: Object) -> bool:
-    return obj.type == "EMPTY" and obj.empty_display_type == "IMAGE" and obj.data is not None
-
-
-def has_geometry(obj: Object) -> bool:
-    """Whether it can show a surface: its own, one made by nodes, or a collection's."""
-    if obj.type in GEOMETRY_TYPES or instanced_collection(obj) is not None:
-        return True
-    if obj.type in PENCIL_TYPES or is_image_empty(obj):  # These have only an outline.
-        flat = (scene for scene in bpy.data.scenes if plane_of(scene))
-        if any(obj.name in scene.objects for scene in flat):
-            return True
-    return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
 def is_character(obj: Object) -> bool:

@@ -6,6 +6,7 @@ from bpy.types import Object
 
 from ..authoring.bodies import can_be_body
 from ..blender.errors import SceneError
+from ..blender.object_types import has_geometry
 from ..blender.scene_settings import plane_of
 from ..capture.colliders.mass import mass_of
 from ..capture.colliders.shapes import has_shape
@@ -15,7 +16,6 @@ from ..properties.access import (
     chassis_of,
     compound_children,
     has_collider,
-    has_geometry,
     is_active,
     is_body,
     is_character,

@@ -13,6 +13,7 @@ from ....solver.algebra.checks import LARGEST
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of
+from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties import access
 from ...properties.access import tumble_of, wheels_of
@@ -163,7 +164,7 @@ def _assemble(found: VehicleModel, *, is_new: bool, side_on: bool) -> None:
         above = mounting.ancestors(obj)
         between = above[: above.index(chassis)] if chassis in above else None
         on_wheel = between is not None and any(each not in found.riders for each in between)
-        if between is None or (on_wheel and access.has_geometry(obj)):
+        if between is None or (on_wheel and has_geometry(obj)):
             mounting.hang(obj, chassis, chassis)
     for wheel in found.wheels:
         for piece in wheel.pieces:

@@ -12,9 +12,10 @@ from ...blender import matrices
 from ...blender.fcurves import fill_curve
 from ...blender.key_signatures import sign_keys
 from ...blender.meshes import read_array
+from ...blender.object_types import GEOMETRY_TYPES
 from ...blender.rotation_modes import rotation_property
 from ...capture.nodes import Node
-from ...properties.access import GEOMETRY_TYPES, tumble_of
+from ...properties.access import tumble_of
 from . import ownership, snapshots, transforms, undo
 from .edits import ArtistKey, BakedCurve, Edits, insert_keys, read_pose
 from .moves import first_frame, key_start_moves, mark_moved

@@ -14,7 +14,8 @@ from bpy.types import Object, Scene
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.actions import animated_paths
-from ...properties.access import PENCIL_TYPES, has_collider, is_linked, tumble_of
+from ...blender.object_types import PENCIL_TYPES
+from ...properties.access import has_collider, is_linked, tumble_of
 from . import ownership, transforms, undo
 from .transforms import DELTAS, TRANSFORM, Parenting, Values
 

@@ -13,6 +13,7 @@ from ...authoring.ragdolls.fitting.names import read_name
 from ...blender import matrices
 from ...blender.actions import animated_paths
 from ...blender.geometry import GeometryReader
+from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties import access
 
@@ -79,7 +80,7 @@ def _counts_for_size(obj: Object) -> bool:
 
 
 def _sheets(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Triangles]:
-    solid = list(filter(access.has_geometry, members))
+    solid = list(filter(has_geometry, members))
     reader, found = GeometryReader(depsgraph), []
     for obj in list(filter(_counts_for_size, solid)) or solid:
         if plane is not None:

@@ -11,7 +11,8 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
-from ...properties.access import PENCIL_TYPES, is_active, is_body, is_compound_child, tumble_of
+from ...blender.object_types import PENCIL_TYPES
+from ...properties.access import is_active, is_body, is_compound_child, tumble_of
 from ...properties.colliders import to_bits
 from ..nodes import Node
 from ..shot_builder import ShotBuilder

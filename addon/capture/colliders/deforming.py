@@ -13,7 +13,8 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import GeometryReader
 from ...blender.meshes import MeshArrays, convex_hull_mesh
-from ...properties.access import has_geometry, tumble_of
+from ...blender.object_types import has_geometry
+from ...properties.access import tumble_of
 from ..cuts import scale_cuts
 from ..mesh_samples import MeshRun
 from ..nodes import Node

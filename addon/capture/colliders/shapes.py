@@ -15,9 +15,10 @@ from ...authoring.vector_math import spread_directions
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
+from ...blender.object_types import has_geometry
 from ...blender.planar_geometry import reader_for
 from ...blender.scene_settings import plane_of
-from ...properties.access import has_geometry, tumble_of
+from ...properties.access import tumble_of
 from ..concave.cutter import ConvexPiece
 from ..concave.pieces import can_be_cut, pieces_for
 from ..planar.shapes import fit_planar, view_axes, view_to_body

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from bpy.types import Object, Scene
 
 from ...blender.geometry import GeometryReader
+from ...blender.object_types import has_geometry
 from ...blender.scene_settings import plane_of
-from ...properties.access import has_collider, has_geometry, is_simulated, tumble_of
+from ...properties.access import has_collider, is_simulated, tumble_of
 from ..evaluation import evaluate_scene
 from ..nodes import Node
 from ..problems import check_triangles

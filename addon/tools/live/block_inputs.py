@@ -32,10 +32,11 @@ from ...bake.artist_state import ownership
 from ...blender import actions
 from ...blender.images import image_of, opaque_loops, pixels_of
 from ...blender.meshes import corners_of, points_of, read_array
+from ...blender.object_types import PENCIL_TYPES
 from ...blender.planar_geometry import grease_pencil_state
 from ...blender.polygons import as_pairs
 from ...blender.scene_settings import plane_of
-from ...properties.access import PENCIL_TYPES, has_collider
+from ...properties.access import has_collider
 from ...properties.bone_aliases import alias_path
 
 _FEW_VERTICES, _FEW_PIXELS = 1000, 256 * 256

@@ -24,13 +24,14 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
+from ...blender.object_types import has_geometry
 from ...blender.planar_geometry import reader_for
 from ...capture.colliders.compounds import layers_of
 from ...capture.colliders.mass import volume_of
 from ...capture.colliders.primitives import bounds
 from ...capture.colliders.shapes import ShapeFitter
 from ...capture.nodes import has_zero_scale
-from ...properties.access import has_collider, has_geometry, tumble_of
+from ...properties.access import has_collider, tumble_of
 
 _LEAST_ROLLING_RESISTANCE = 0.05
 _ANGULAR_DAMPING = 2.0
@@ -53,7 +54,7 @@ class Survey:
     def world(self, obj: Object) -> Floats:
         world = np.array(obj.matrix_world)
         if not np.isfinite(world).all():
-            raise SceneError(f'The transform of "{obj.name}" is not a number. Reset it')
+            raise SceneError(f'The transform of "{obj.name}" is not a number. Reset it', obj)
         world[:3] *= self.metres
         return world
 
@@ -73,7 +74,9 @@ class Survey:
         sizes = matrices.scales(world)
         if has_zero_scale(world):
             if dynamic or np.sort(sizes)[1] <= 1e-9 * sizes.max():
-                raise SceneError(f'The scale of "{obj.name}" is zero. Give it one on every axis')
+                raise SceneError(
+                    f'The scale of "{obj.name}" is zero. Give it one on every axis', obj
+                )
             own = matrices.compose(np.eye(3), world[:3, 3])  # A floor may be scaled flat.
         else:
             own = matrices.without_scale(world[None])[0]

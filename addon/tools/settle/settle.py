@@ -17,9 +17,10 @@ from ....solver.dynamics.world_settings import EARTH_GRAVITY
 from ...bake.artist_state import authored
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import view_layer_of
+from ...blender.object_types import has_geometry
 from ...blender.scene_settings import effective_gravity, metres_per_unit, plane_of
 from ...capture.wording import names_text
-from ...properties.access import has_collider, has_geometry, is_vehicle, tumble_of, wheels_of
+from ...properties.access import has_collider, is_vehicle, tumble_of, wheels_of
 from .fall import Outcome, Prop, Survey, fall, grounds
 from .placement import place
 from .selection import SettleObjects, lineage, settle_objects
@@ -57,7 +58,7 @@ def settle(
     objects = list(objects)
     for obj in objects:
         if scene.objects.get(obj.name) is None:
-            raise SceneError(f'"{obj.name}" is not in the scene "{scene.name}". Link it there')
+            raise SceneError(f'"{obj.name}" is not in the scene "{scene.name}". Link it there', obj)
     layer, baked = view_layer_of(scene), set(authored.baked_objects(scene))
     outdated = any(above in baked for obj in objects for above in lineage(obj))
     with bpy.context.temp_override(scene=scene, view_layer=layer), scene_errors():

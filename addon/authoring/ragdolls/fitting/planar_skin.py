@@ -10,7 +10,8 @@ from mathutils.kdtree import KDTree
 from .....solver.algebra.arrays import Floats, Ints
 from .....solver.algebra.planes import Plane
 from ....blender.matrices import transform, unit
-from ....properties.access import PENCIL_TYPES, is_body
+from ....blender.object_types import PENCIL_TYPES
+from ....properties.access import is_body
 from ...object_meshes import is_cut_by_alpha, planar_triangles
 from ...vector_math import distance_to_segment
 from .skin import (
