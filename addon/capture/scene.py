@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from bpy.types import Depsgraph, Object, Scene
 
 from ...solver.algebra.errors import naming
-from ..authoring.ragdolls.fitting.skin import is_moved_by
+from ..authoring.ragdolls.skinning import is_moved_by
 from ..blender.steps import Steps
 from ..properties import access, bone_renames, bone_resizing, migrations
 from .between_frames import add_poses_between_frames

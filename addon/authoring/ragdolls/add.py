@@ -74,8 +74,7 @@ def _check_sizes(parts: list[RagdollPart], units: float) -> None:
     if shortest.length < _FINEST * max(reach, 1 / units):
         raise SceneError(
             f"The ragdoll's {shortest.name}, of {shortest.length:g} m, is too short for a bone in "
-            f"a figure of {reach:g} m. Give it other sizes",
-            shortest,
+            f"a figure of {reach:g} m. Give it other sizes"
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from bpy.types import Object
 
 from ....solver.algebra.arrays import Flags, Floats
 from ...blender import matrices
@@ -31,6 +32,10 @@ class Disc:
     radius: float
     width: float
     roundness: float
+
+    @property
+    def obj(self) -> Object:
+        return self.surface.obj
 
     @property
     def is_round(self) -> bool:

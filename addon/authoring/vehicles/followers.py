@@ -25,7 +25,7 @@ def find_followers(found: VehicleModel, *, side_on: bool) -> Iterator[tuple[Obje
     parts = [each for each in found.bodywork if each.obj in found.riders]
     parts = [each for each in parts if each.obj.animation_data is None]
     for disc in discs:
-        yield from ((each.obj, disc.surface.obj) for each in parts if _is_inside(each, disc))
+        yield from ((each.obj, disc.obj) for each in parts if _is_inside(each, disc))
     axles = axles_of(discs, forward)
     if len(axles) > 1 and len(axles[0]) == 1:
         disc = discs[axles[0][0]]
@@ -36,7 +36,7 @@ def find_followers(found: VehicleModel, *, side_on: bool) -> Iterator[tuple[Obje
         # From the side any wheel is a lone one, and only a fork tells a motorcycle.
         has_fork = any(disc.offsets(each.points)[1].max() > HUGGING * disc.radius for each in front)
         if has_fork or not side_on:
-            yield from ((each.obj, disc.surface.obj) for each in front)
+            yield from ((each.obj, disc.obj) for each in front)
 
 
 def fork_line(points: Floats, disc: Disc) -> Floats:

@@ -127,10 +127,10 @@ def _build(found: VehicleModel, preset: str, mass: float, scene: Scene) -> Vehic
         if is_in_line(discs, left) and not (leans or side_on):
             vehicle.balance = 0
     for disc, leading in zip(discs, leading_wheels(discs, forward), strict=True):
-        wheel = tumble_of(disc.surface.obj).wheel
-        if disc.surface.obj not in known:
+        wheel = tumble_of(disc.obj).wheel
+        if disc.obj not in known:
             wheel.chassis, wheel.radius, wheel.width = chassis, disc.radius, disc.width
-            give_role(disc.surface.obj, leading=leading)
+            give_role(disc.obj, leading=leading)
     if preset != "AUTO":
         vehicle.preset = preset
     if is_new:
@@ -222,7 +222,7 @@ def flip_forward(chassis: Object) -> None:
     (forward, _, _), discs = _layout(chassis)
     vehicle.forward = -vehicle.forward
     for disc, leading in zip(discs, leading_wheels(discs, -forward), strict=True):
-        give_role(disc.surface.obj, leading=leading)
+        give_role(disc.obj, leading=leading)
 
 
 def add_path(chassis: Object) -> Object:

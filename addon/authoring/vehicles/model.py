@@ -160,12 +160,12 @@ def find_vehicle(active: Object, selected: Iterable[Object], depsgraph: Depsgrap
     apart = {chassis, *turning, *scenery, *paths, *(set(ancestors(chassis)) - solid)}
     warnings = [f'"{obj.name}" looks like scenery, so it is left out' for obj in scenery]
     warnings += [
-        f'"{disc.surface.obj.name}" has no wheel opposite. If one was not selected, select it '
+        f'"{disc.obj.name}" has no wheel opposite. If one was not selected, select it '
         "and use Make Vehicle again"
         for disc, _ in (() if plane else unpaired(discs, across))
     ]
     warnings += [
-        f'The wheel "{disc.surface.obj.name}" differs in width from its mate. Check its scale'
+        f'The wheel "{disc.obj.name}" differs in width from its mate. Check its scale'
         for disc in odd_widths(discs, forward)
     ]
     if len(bodies := separate_bodies(bodywork, discs, [forward, across][: 1 if plane else 2])) > 1:

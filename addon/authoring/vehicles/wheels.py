@@ -31,13 +31,13 @@ class FoundWheel:
 
     @property
     def obj(self) -> Object:
-        return self.disc.surface.obj
+        return self.disc.obj
 
 
 def gather_wheels(footing: Footing, surfaces: list[ObjectMesh]) -> list[FoundWheel]:
     for tyre in footing.tyres:
         if holds_two_wheels(tyre):
-            obj = tyre.surface.obj
+            obj = tyre.obj
             remedy = "Separate them in Edit Mode (P), so that each is an object"
             if obj.library or obj.override_library:
                 remedy = "Make it local, or make the vehicle in its own file"
@@ -62,7 +62,7 @@ def merge_tyres(tyres: list[Disc]) -> list[FoundWheel]:
             wheels.append(FoundWheel(tyre))
         else:
             same.disc = same.disc.widened(tyre)
-            same.pieces.append(tyre.surface.obj)
+            same.pieces.append(tyre.obj)
     return wheels
 
 
@@ -115,9 +115,9 @@ def _lost_mates(
             if disc.surface.span(footing.up)[0] < image @ footing.up - 0.5 * own.radius
         ]:
             raise SceneError(
-                f'"{odd[0].surface.obj.name}" is opposite the wheel "{own.surface.obj.name}", but '
+                f'"{odd[0].obj.name}" is opposite the wheel "{own.obj.name}", but '
                 "is not round about its axle. Mend its shape, scale or rotation",
-                odd[0].surface.obj,
+                odd[0].obj,
             )
     return found
 
@@ -154,7 +154,7 @@ def axles_of(discs: list[Disc], forward: Floats) -> list[list[int]]:
 def nose_of(discs: list[Disc]) -> Floats:
     """From the other wheels to those marked as leading. Zero unless there are both."""
     centres = np.array([disc.centre for disc in discs])
-    leads = np.array([tumble_of(disc.surface.obj).wheel.leading for disc in discs])
+    leads = np.array([tumble_of(disc.obj).wheel.leading for disc in discs])
     if leads.all() or not leads.any():
         return np.zeros(3)
     return centres[leads].mean(axis=0) - centres[~leads].mean(axis=0)
@@ -168,10 +168,10 @@ def check_sizes(discs: list[Disc], forward: Floats) -> None:
             usual = np.median(radii)
             odd, *_, mate = sorted(axle, key=lambda index: -abs(np.log(radii[index] / usual)))
             raise SceneError(
-                f'The wheel "{discs[odd].surface.obj.name}" is {radii[odd] / radii[mate]:.2g} '
-                f'times the size of "{discs[mate].surface.obj.name}" on the same axle. '
+                f'The wheel "{discs[odd].obj.name}" is {radii[odd] / radii[mate]:.2g} '
+                f'times the size of "{discs[mate].obj.name}" on the same axle. '
                 "Scale one to match the other",
-                discs[odd].surface.obj,
+                discs[odd].obj,
             )
 
 

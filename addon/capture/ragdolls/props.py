@@ -25,7 +25,7 @@ from ....solver import (
 )
 from ....solver.algebra.arrays import Floats
 from ...authoring.object_meshes import is_cut_by_alpha, planar_triangles
-from ...authoring.ragdolls.fitting.skin import (
+from ...authoring.ragdolls.skinning import (
     armature_modifier,
     bone_weights,
     is_moved_by,

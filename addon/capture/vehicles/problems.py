@@ -69,7 +69,7 @@ def check_side_on(builder: ShotBuilder, chassis: Object, left: Floats, scene: An
 def warn_of_wheels(
     builder: ShotBuilder, chassis: Object, discs: list[Disc], forward: Floats, up: Floats
 ) -> None:
-    if not any(tumble_of(disc.surface.obj).wheel.use_radius for disc in discs):
+    if not any(tumble_of(disc.obj).wheel.use_radius for disc in discs):
         check_sizes(discs, forward)
     if nose_of(discs) @ forward < 0 or all(abs(disc.axis @ forward) > _CRABBING for disc in discs):
         builder.warnings.append(
@@ -80,7 +80,7 @@ def warn_of_wheels(
     for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
         if gap > _OFF_ROAD * disc.radius:
             builder.warnings.append(
-                f'The wheel "{disc.surface.obj.name}" is higher than the others, so '
+                f'The wheel "{disc.obj.name}" is higher than the others, so '
                 f'"{chassis.name}" will not rest as it was modelled. Lower it'
             )
     if len(axles_of(discs, forward)) == 1 and not _is_hitched(chassis):

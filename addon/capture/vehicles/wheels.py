@@ -56,7 +56,7 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
 
 def add_wheel(builder: ShotBuilder, disc: Disc, chassis: int, mass: float) -> Wheel:
     """The wheel is in the shot as a plain body already. It takes its chassis's ways."""
-    obj, metres, shot = disc.surface.obj, builder.samples.metres, builder.shot
+    obj, metres, shot = disc.obj, builder.samples.metres, builder.shot
     index, into_own = builder.indices[Node(obj)], np.linalg.inv(builder.samples.start(Node(obj)))
     entry, host = shot.bodies[index], shot.bodies[chassis]
     assert entry.collider is not None
@@ -88,7 +88,7 @@ def add_followers(
 ) -> None:
     followers = steered_components(chassis)
     for disc in discs:
-        own = [obj for obj in followers if tumble_of(obj).mount.wheel == disc.surface.obj]
+        own = [obj for obj in followers if tumble_of(obj).mount.wheel == disc.obj]
         points = {obj: _points(obj, depsgraph) for obj in own}
         reach = {obj: disc.offsets(points[obj])[1] / disc.radius for obj in own}
         hinged = [obj for obj in own if reach[obj].max() > HUGGING]
@@ -97,7 +97,7 @@ def add_followers(
         for obj in own:
             check_keyable(obj)
             builder.check_scale(Node(obj))
-            each = WheelFollower(Node(obj), Node(disc.surface.obj), line, "FREELY")
+            each = WheelFollower(Node(obj), Node(disc.obj), line, "FREELY")
             if obj in hinged:
                 each = each._replace(springs="ALONG_FORK" if reach[obj].min() < AT_HUB else "NOT")
             builder.followers.append(each)

@@ -264,9 +264,10 @@ def _is_bird(figure: Skeleton, roles: Roles) -> bool:
 
 
 def check_roles(figure: Skeleton, roles: Roles, armature: Object) -> None:
+    rig = armature.name
     if lacking := missing(roles):
         raise SceneError(
-            f'"{armature.name}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
+            f'"{rig}" has no bone found for: {labels(lacking)}. Name the missing bones in its '
             "Mapping and fit again, or fit it as Generic",
             armature,
         )
@@ -277,7 +278,7 @@ def check_roles(figure: Skeleton, roles: Roles, armature: Object) -> None:
         is_short = upper != "pelvis" and _span(figure, a, b) < 1e-4 * figure.size
         if is_short or b in figure.rig_lineage(a):
             raise SceneError(
-                f'In the Mapping of "{armature.name}", the {ROLES[lower]} ("{figure.names[b]}") does not '
+                f'In the Mapping of "{rig}", the {ROLES[lower]} ("{figure.names[b]}") does not '
                 f'come after the {ROLES[upper]} ("{figure.names[a]}"). Choose bones that follow '
                 "one another from the pelvis outward",
                 armature,

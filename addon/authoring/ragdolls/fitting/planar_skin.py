@@ -14,18 +14,8 @@ from ....blender.object_types import PENCIL_TYPES
 from ....properties.access import is_body
 from ...object_meshes import is_cut_by_alpha, planar_triangles
 from ...vector_math import distance_to_segment
-from .skin import (
-    Skin,
-    SkinMesh,
-    at_rest,
-    in_use,
-    is_moved_by,
-    joined,
-    parent_bone_of,
-    read_skin_mesh,
-    sample_all,
-    surface_from,
-)
+from ..skinning import SkinMesh, is_moved_by, parent_bone_of, read_skin_mesh, surface_from
+from .skin import Skin, at_rest, in_use, joined, sample_all
 
 FACINGS = ("AUTO", "RIGHT", "LEFT", "FRONT")
 _LEVEL = 0.2
