@@ -20,7 +20,8 @@ from .authoring.vehicles.make import (
     make_vehicle,
     remove_vehicle,
 )
-from .bake.artist_state.authored import clear_bake, is_baked
+from .bake.artist_state.ownership import is_baked
+from .bake.clear import clear_bake
 from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.finalize import finalize
 from .bake.joints import JointReading, read_joint

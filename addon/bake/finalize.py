@@ -13,7 +13,7 @@ from ..blender.evaluation import refresh_frame
 from ..capture.problems import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from . import pipeline
-from .artist_state import authored, muted_constraints, own_action, ownership
+from .artist_state import muted_constraints, own_action, ownership
 from .artist_state.moves import key_start_moves
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
@@ -23,13 +23,13 @@ _ACTION_NAME = "Physics"
 def finalize(scene: Scene) -> list[str]:
     """The keys go on playing as they do. Returns the names of the artist's actions that the bake
     had set aside, which stay in the file with a fake user."""
-    if not authored.is_baked(scene):
+    if not ownership.is_baked(scene):
         raise SceneError(f'The scene "{scene.name}" has no bake to finalize. Bake first')
-    baked = authored.baked_objects(scene)
+    baked = ownership.baked_objects(scene)
     for obj in baked:
         check_not_tweaking(obj)
         if ownership.is_garbled(obj):
-            raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again')
+            raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again', obj)
     for obj in baked:
         key_start_moves(obj, scene.frame_current_final)
         own_action.follow_renamed_bones(obj)

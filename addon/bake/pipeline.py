@@ -1,8 +1,8 @@
 """A whole bake: check, capture, simulate, write."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 
 from bpy.types import Object, Scene
@@ -16,7 +16,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..properties import migrations
 from . import joints
 from . import report as results
-from .artist_state import authored, generated_objects, snapshots
+from .artist_state import generated_objects, ownership, snapshots
 from .artist_state.authored import supersede
 from .artist_state.edits import insert_keys
 from .artist_state.moves import keeping_moves
@@ -24,7 +24,7 @@ from .characters import write_gaits
 from .key_reduction import key_tolerances, reduce_keys
 from .keyframes import name_actions, replacing_slots, write_keys
 from .local_transforms import LocalTransforms
-from .problems import checked_scene, read_scene
+from .problems import checked_scene
 from .report import BakeReport, report_of
 from .selected_only import find_distant, note_boxes, stays_clear
 from .takes import chosen_take, with_take
@@ -43,20 +43,14 @@ def failure_text(error: PhysicsError, names: list[tuple[str, str]], first: int, 
     return f"{culprit} blew up on frame {frame}. Look for a huge force, speed or stiffness on it"
 
 
-def failure_in(builder: ShotBuilder, error: PhysicsError) -> str:
-    names = [(node.obj.name, node.bone) for node in builder.nodes]
-    return failure_text(error, names, builder.samples.frames.start, builder.samples.steps)
-
-
-@contextmanager
-def simulating(builder: ShotBuilder) -> Iterator[None]:
-    try:
-        yield
-    except PhysicsError as error:
-        raise SceneError(failure_in(builder, error)) from None
-
-
-__all__ = ["BakeReport", "bake", "bake_frames", "finish", "prepare", "read_scene", "write_bake"]
+def simulation_error(builder: ShotBuilder, error: PhysicsError) -> SceneError:
+    """The solver's error, with Blender's own names and frame numbers."""
+    nodes, samples = builder.nodes, builder.samples
+    names = [(node.obj.name, node.bone) for node in nodes]
+    text = failure_text(error, names, samples.frames.start, samples.steps)
+    if isinstance(error, BlownUp) and error.body < len(nodes):
+        return SceneError(text, nodes[error.body].obj)
+    return SceneError(text)
 
 
 recording_sources: list[Callable[[Scene, ShotBuilder], Recording | None]] = []
@@ -76,7 +70,7 @@ def prepare(scene: Scene, without: Iterable[Object] = ()) -> Steps[ShotBuilder]:
 @stepwise
 def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[int]:
     """Replace the scene's bake with this recording, whole or not at all. Returns how many keys."""
-    baked = authored.baked_objects(scene)
+    baked = ownership.baked_objects(scene)
     replaced = [obj for obj in baked if obj not in builder.alone]
     staying = [obj for obj in baked if obj in builder.alone]
     generated_objects.adopt_strays(scene, baked)
@@ -164,12 +158,14 @@ def _simulate(scene: Scene, builder: ShotBuilder) -> Generator[tuple[int, int], 
     ):
         yield total, total
         return recording
-    with simulating(builder):
+    try:
         simulation = Simulation(builder.take_run())
         for done in simulation:
             if done == 0 or (done - 1) % builder.samples.steps == 0:
                 yield -(-done // builder.samples.steps), total
         return simulation.recording()
+    except PhysicsError as error:
+        raise simulation_error(builder, error) from None
 
 
 def bake(scene: Scene, *, progress: Callable[[int, int], object] | None = None) -> BakeReport:

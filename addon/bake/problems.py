@@ -17,7 +17,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..capture.shot_warnings import check_shot
 from ..properties import migrations
 from ..properties.access import is_simulated
-from .artist_state import authored
+from .artist_state import authored, ownership
 from .artist_state.moves import keeping_moves
 
 _MOST_CAPTURES = 12
@@ -60,7 +60,7 @@ def _captured(scene: Scene, without: Container[Object]) -> Steps[ShotBuilder]:
     alone = unselected_objects(scene)
     with (
         scene_errors(),
-        keeping_moves(scene, [obj for obj in authored.baked_objects(scene) if obj in alone]),
+        keeping_moves(scene, [obj for obj in ownership.baked_objects(scene) if obj in alone]),
         ExitStack() as stack,
     ):
         restorer = yield from authored.show_authored(stack, scene, alone)

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Scene
 
 from ...solver.shots.files.atomic_write import replacing
-from ..bake.artist_state.authored import is_baked
+from ..bake.artist_state.ownership import is_baked
 from ..blender.errors import SceneError
 from ..blender.object_types import PENCIL_TYPES, is_image_empty
 from ..blender.scene_settings import baked_frames

@@ -5,7 +5,8 @@ from typing import Any
 
 from bpy.types import Scene
 
-from ..bake.artist_state.authored import clear_bake, is_baked
+from ..bake.artist_state.ownership import is_baked
+from ..bake.clear import clear_bake
 from ..bake.pipeline import bake
 from ..bake.report import BakeReport, report_lines
 from ..blender.scene_settings import metres_per_unit

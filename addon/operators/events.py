@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Event
 
-from ..bake.artist_state.authored import is_baked
+from ..bake.artist_state.ownership import is_baked
 from ..bake.finalize import finalize
 from ..bake.report import show_report_row
 from ..blender.file_paths import absolute_path

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Panel, Scene
 
-from ..bake.artist_state.authored import is_baked
+from ..bake.artist_state.ownership import is_baked
 from ..blender.scene_settings import metres_per_unit
 from ..capture.wording import length_text
 from ..operators.wording import counted

@@ -11,7 +11,7 @@ from random_scenes import RandomScene
 from stagehand import keys_of, play
 from tumble.addon import api
 from tumble.addon.bake import pipeline
-from tumble.addon.bake.artist_state import authored
+from tumble.addon.bake.artist_state import ownership
 from tumble.addon.bake.local_transforms import body_poses
 from tumble.addon.blender import matrices
 from tumble.addon.capture.findings import ProblemsError
@@ -90,7 +90,7 @@ def test_a_meddled_scene_bakes_once_the_objects_that_it_blames_are_gone(scene, s
             return
         bpy.data.batch_remove(blamed)
         scene.frame_set(scene.frame_current)
-    for obj in authored.baked_objects(scene):
+    for obj in ownership.baked_objects(scene):
         assert np.isfinite([key for curve in keys_of(obj).values() for key, *_ in curve]).all()
     api.clear_bake(scene)
     assert everything(scene) == before

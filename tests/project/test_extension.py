@@ -44,7 +44,7 @@ def refuse_network(event, _):
 sys.addaudithook(refuse_network)
 api = importlib.import_module("bl_ext.user_default.tumble.addon.api")
 process = importlib.import_module("bl_ext.user_default.tumble.addon.workers.launcher")
-read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.pipeline").read_scene
+read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.problems").read_scene
 scene = bpy.context.scene
 worker, kinds = process.Process(), []
 worker.order(read_scene(scene).shot)

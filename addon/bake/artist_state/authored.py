@@ -14,53 +14,20 @@ import numpy as np
 from bpy.types import ID, Object, PoseBone, PropertyGroup, Scene
 
 from ...blender import actions
-from ...blender.evaluation import refresh_frame, view_layer_of, without_preview
+from ...blender.evaluation import view_layer_of, without_preview
 from ...blender.steps import Steps, run_to_end
 from ...capture.hide_unrelated import hide_unrelated
 from ...capture.nodes import Node
 from ...capture.problems import check_not_tweaking
 from ...capture.scene import scene_inputs
-from ...properties.access import generated_objects_of, pose_bones, tumble_of
+from ...properties.access import pose_bones, tumble_of
 from ...properties.characters import remove_gait
-from ...properties.joints import forget_readings
-from .. import report
-from ..current_recording import set_current_recording
-from ..vehicles.motion_blur import restore_motion_steps
-from . import generated_objects, muted_constraints, ownership, snapshots
+from . import muted_constraints, ownership, snapshots
 from .edits import Edits, read_edits
 from .moves import show_moves
+from .ownership import baked_objects
 from .restore import Restorer
 from .transforms import POSE, Parenting
-
-
-def baked_objects(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if tumble_of(obj).stash.is_set and obj.library is None]
-
-
-def is_baked(scene: Scene) -> bool:
-    """Whether any object of the scene holds a bake, or was made by one."""
-    held = (tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
-    return any(held) or bool(generated_objects_of(scene))
-
-
-def clear_bake(scene: Scene) -> list[str]:
-    """Remove the bake, and give every object its own animation and transform back, with the
-    edits made since. Returns a warning for each that could not hold, which says where it is."""
-    objects = baked_objects(scene)
-    generated_objects.adopt_strays(scene, objects)
-    with authored_state(scene, for_good=True, clearing=True) as restorer:
-        discard(objects)
-    remove_unused_bakes()
-    with snapshots.ignoring_edits():
-        generated_objects.remove_all(scene)
-        refresh_frame(scene)
-    restore_motion_steps(scene)
-    forget_readings(scene)
-    report.forget_results(scene)
-    tumble_of(scene).property_unset("status")
-    set_current_recording(scene, None)
-    snapshots.snapshot_scene(scene)
-    return restorer.kept.warnings
 
 
 @contextmanager

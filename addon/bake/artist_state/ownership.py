@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from bpy.types import FCurve, Object
+from bpy.types import FCurve, Object, Scene
 
 from ...blender import actions
 from ...capture.ragdolls.bone_dependencies import switch_paths
-from ...properties.access import pose_bones, tumble_of
+from ...properties.access import generated_objects_of, pose_bones, tumble_of
 from ...properties.characters import GAIT_PATHS
 from .muted_constraints import stashed_constraints
 
@@ -94,3 +94,13 @@ def unshare(obj: Any) -> None:
         copy = action.copy()
         copy.use_fake_user = False
         actions.assign(animation, copy, actions.slot_handle(animation))
+
+
+def baked_objects(scene: Scene) -> list[Object]:
+    return [obj for obj in scene.objects if tumble_of(obj).stash.is_set and obj.library is None]
+
+
+def is_baked(scene: Scene) -> bool:
+    """Whether any object of the scene holds a bake, or was made by one."""
+    held = (tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
+    return any(held) or bool(generated_objects_of(scene))

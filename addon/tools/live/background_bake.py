@@ -10,7 +10,8 @@ from bpy.types import Object, Scene
 from ....solver import PhysicsError, Recording, Simulation
 from ....solver.compiling import provider
 from ...bake import pipeline
-from ...bake.pipeline import failure_in
+from ...bake.pipeline import simulation_error
+from ...bake.report import BakeReport
 from ...bake.selected_only import Boxes, find_distant, stays_clear
 from ...blender.errors import SceneError
 from ...blender.evaluation import without_preview
@@ -53,7 +54,7 @@ def count_progress(done: int, total: int, seconds_left: float | None) -> Progres
     return Progress(done / total, text)
 
 
-def bake_in_background(scene: Scene) -> Generator[Progress, None, pipeline.BakeReport]:
+def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
     """Each step returns at once. Stopping before the keys are written leaves the scene as it was.
 
     So does an edit while it simulates, which another window can make. It is reported.
@@ -144,7 +145,7 @@ def cut_progress(scene: Scene) -> Iterator[Progress]:
 
 def _whole_recording(run: shared_run.Run, builder: ShotBuilder) -> Recording:
     if run.error is not None:
-        raise SceneError(failure_in(builder, run.error))
+        raise simulation_error(builder, run.error)
     if run.recording is None or not run.is_finished:
         raise SceneError("The simulation was stopped. Bake again")
     return run.recording

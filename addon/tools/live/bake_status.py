@@ -6,7 +6,7 @@ from typing import Any, Literal
 from bpy.types import Action, Collection, Object, Scene
 
 from ....solver import Recording, Take
-from ...bake.artist_state import authored
+from ...bake.artist_state import ownership
 from ...bake.artist_state.edits import read_edits
 from ...bake.current_recording import CurrentRecording, set_current_recording
 from ...bake.takes import chosen_take
@@ -30,11 +30,11 @@ def bake_status(scene: Scene) -> BakeStatus:
 
 
 def find_status(scene: Scene) -> Steps[BakeStatus]:
-    if not authored.is_baked(scene):
+    if not ownership.is_baked(scene):
         return "NOT_BAKED"
     noted = tumble_of(scene).status
     # Another scene may have baked or cleared an object that is in both. Older bakes do not say.
-    marks = [tumble_of(obj).stash.baked_for for obj in authored.baked_objects(scene)]
+    marks = [tumble_of(obj).stash.baked_for for obj in ownership.baked_objects(scene)]
     is_whole = {*marks} <= {"", noted.fingerprint} and len(marks) >= noted.baked_count
     if stale_count(scene) or not is_whole:
         return "OUT_OF_DATE"
@@ -50,7 +50,7 @@ def stale_count(scene: Scene) -> int:
 def shown_frames(scene: Scene) -> range:
     """Those of the bake, or if there is none, those that it would have."""
     noted = tumble_of(scene).status
-    if noted.fingerprint and authored.is_baked(scene):
+    if noted.fingerprint and ownership.is_baked(scene):
         return range(noted.frame_start, noted.frame_end + 1)
     return baked_frames(scene)
 
@@ -58,7 +58,7 @@ def shown_frames(scene: Scene) -> range:
 @stepwise
 def fingerprint(scene: Scene, take: Take | None = None) -> Steps[str]:
     """Of all that a bake reads from the scene, for its own take unless another is given."""
-    found = yield from read_edits.steps(scene, authored.baked_objects(scene))
+    found = yield from read_edits.steps(scene, ownership.baked_objects(scene))
     inputs = (each.inputs for each in found)
     edits = [(place, each) for place, each in enumerate(inputs) if each]
     plain = yield from _fingerprint(scene, take or chosen_take(scene), {})
@@ -148,7 +148,7 @@ def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object,
 def up_to_date_objects(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
     """Those of these bodies, ragdolls and vehicles that are as they were baked, keys and all."""
     fingerprints = yield from _own_fingerprints(scene, {})
-    groups = group_by_owner(scene, authored.baked_objects(scene))
+    groups = group_by_owner(scene, ownership.baked_objects(scene))
     baked = [obj for whole in wholes for obj in groups.get(whole, ())]
     edits = yield from read_edits.steps(scene, baked)
     edited = {each.obj for each in edits if not each.are_none}
@@ -161,7 +161,7 @@ def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording
     if not builder.alone:
         block_inputs.forget_digests()
     known: dict[Any, str] = {}
-    baked, before = authored.baked_objects(scene), noted.fingerprint
+    baked, before = ownership.baked_objects(scene), noted.fingerprint
     edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in builder.alone])
     edited = {each.obj for each in edits if each.inputs}
     whole = yield from _fingerprint(scene, chosen_take(scene), known)

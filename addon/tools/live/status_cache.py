@@ -7,7 +7,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Scene
 
-from ...bake.artist_state.authored import is_baked
+from ...bake.artist_state.ownership import is_baked
 from ...blender.evaluation import view_layer_of
 from ...blender.steps import in_time_slices
 from . import ui_state

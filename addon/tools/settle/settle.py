@@ -14,7 +14,9 @@ from ....solver.algebra import checks
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.tolerances import LONGEST_RUN
 from ....solver.dynamics.world_settings import EARTH_GRAVITY
-from ...bake.artist_state import authored
+from ...bake.artist_state.authored import authored_state
+from ...bake.artist_state.ownership import baked_objects
+from ...bake.clear import clear_bake
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import view_layer_of
 from ...blender.object_types import has_geometry
@@ -59,17 +61,17 @@ def settle(
     for obj in objects:
         if scene.objects.get(obj.name) is None:
             raise SceneError(f'"{obj.name}" is not in the scene "{scene.name}". Link it there', obj)
-    layer, baked = view_layer_of(scene), set(authored.baked_objects(scene))
+    layer, baked = view_layer_of(scene), set(baked_objects(scene))
     outdated = any(above in baked for obj in objects for above in lineage(obj))
     with bpy.context.temp_override(scene=scene, view_layer=layer), scene_errors():
         # The bake stays until the fall has worked.
-        with authored.authored_state(scene, clearing=True) if outdated else nullcontext():
+        with authored_state(scene, clearing=True) if outdated else nullcontext():
             cast = settle_objects(scene, objects)
             wanted, report = _drop(scene, cast, time_limit, "CONCAVE" if keep_hollows else "")
         if not report.settled:
             return report
         if outdated:
-            report.warnings.extend(authored.clear_bake(scene))
+            report.warnings.extend(clear_bake(scene))
             report.warnings.append("The bake is cleared, since its start has changed. Bake again")
         if shifted := _place_all(layer, wanted):
             report.warnings.append(

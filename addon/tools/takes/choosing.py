@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ....solver import Take
 from ...bake import pipeline
+from ...bake.report import BakeReport
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
 from ...properties.access import tumble_of
@@ -73,7 +74,7 @@ def step_take(scene: Scene, step: int = 1) -> int:
     return number
 
 
-def keep_take(scene: Scene, number: int | None = None) -> pipeline.BakeReport:
+def keep_take(scene: Scene, number: int | None = None) -> BakeReport:
     """Bake that take, or the one that is shown. Every later bake is of the same take."""
     settings = tumble_of(scene).takes
     before = settings.number

@@ -9,7 +9,7 @@ from bpy.types import Scene
 
 from ....solver import PhysicsError, read_recording, take_of
 from ....solver.compiling.cores import cores
-from ...bake.pipeline import failure_in
+from ...bake.pipeline import simulation_error
 from ...bake.problems import checked_scene
 from ...bake.takes import choose_take, chosen_take
 from ...blender.errors import SceneError, scene_errors
@@ -77,7 +77,7 @@ def take_steps(scene: Scene, count: int | None = None) -> Generator[Progress, No
                         varied = take_of(shot, board.take(number))
                         at_work[simulator] = number, Run(varied, simulator)
                 except PhysicsError as error:
-                    failures.append(f"Take {number} failed: {failure_in(builder, error)}")
+                    failures.append(f"Take {number} failed: {simulation_error(builder, error)}")
             busy = [run.done / shot.frame_count for _, run in at_work.values()]
             done = wanted - len(waiting) - len(busy)
             share, spent = (done + sum(busy)) / wanted, time.perf_counter() - started

@@ -14,6 +14,7 @@ from ....solver.shots.files.provenance import changed_bodies
 from ....solver.shots.files.recording_file import RecordingFile
 from ...bake import pipeline
 from ...bake.problems import checked_scene
+from ...bake.report import BakeReport
 from ...bake.takes import choose_take, chosen_take, with_take
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
@@ -56,7 +57,7 @@ def save_shot(scene: Scene, filepath: FilePath) -> ShotReport:
     return ShotReport(path, len(builder.simulated), len(builder.samples.frames), builder.warnings)
 
 
-def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> pipeline.BakeReport:
+def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> BakeReport:
     """Key a recording of the scene's shot, whose take becomes the scene's.
 
     If the scene has changed since, nothing is done, unless `force` is set and the recording still

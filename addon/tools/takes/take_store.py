@@ -10,7 +10,7 @@ from bpy.types import Scene
 
 from ....solver import Recording, Shot, Take
 from ....solver.shots.files.digests import shot_digest
-from ...bake.artist_state.authored import is_baked
+from ...bake.artist_state.ownership import is_baked
 from ...bake.problems import read_scene
 from ...bake.takes import chosen_take
 from ...blender.errors import SceneError

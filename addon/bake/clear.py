@@ -1,0 +1,33 @@
+"""Remove a bake, and all that it left with the scene."""
+
+from bpy.types import Scene
+
+from ..blender.evaluation import refresh_frame
+from ..properties.access import tumble_of
+from ..properties.joints import forget_readings
+from . import report
+from .artist_state import generated_objects, snapshots
+from .artist_state.authored import authored_state, discard, remove_unused_bakes
+from .artist_state.ownership import baked_objects
+from .current_recording import set_current_recording
+from .vehicles.motion_blur import restore_motion_steps
+
+
+def clear_bake(scene: Scene) -> list[str]:
+    """Remove the bake, and give every object its own animation and transform back, with the
+    edits made since. Returns a warning for each that could not hold, which says where it is."""
+    objects = baked_objects(scene)
+    generated_objects.adopt_strays(scene, objects)
+    with authored_state(scene, for_good=True, clearing=True) as restorer:
+        discard(objects)
+    remove_unused_bakes()
+    with snapshots.ignoring_edits():
+        generated_objects.remove_all(scene)
+        refresh_frame(scene)
+    restore_motion_steps(scene)
+    forget_readings(scene)
+    report.forget_results(scene)
+    tumble_of(scene).property_unset("status")
+    set_current_recording(scene, None)
+    snapshots.snapshot_scene(scene)
+    return restorer.kept.warnings
