@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from bpy.props import FloatProperty
-
 from ..authoring.glue import can_be_glued, glue, glued_with, is_glued, unglue
 from ..properties.access import is_active
 from ..properties.glue import STRENGTH
@@ -18,7 +16,7 @@ class TUMBLE_OT_glue(TumbleOperator):
         "Select a passive object too, to fix them to it"
     )
 
-    strength: FloatProperty(**STRENGTH)
+    strength: STRENGTH
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

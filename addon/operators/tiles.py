@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import FloatProperty, StringProperty
+from bpy.props import StringProperty
 
 from ..authoring.linking import select_only
 from ..authoring.tiles import add_tile_map, rebuild_tile_map
@@ -21,7 +21,7 @@ class TUMBLE_OT_add_tile_map(TumbleOperator):
 
     text: StringProperty(name="Text", description="The text block to read the tiles from")
     image: StringProperty(name="Image", description="The image to read, in place of a text block")
-    size: FloatProperty(**TILE_SIZE)
+    size: TILE_SIZE
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

@@ -1,107 +1,54 @@
 """What a .blend stores, and its migrations."""
 
+from collections.abc import Iterator
+from inspect import get_annotations
 from typing import Any
 
 import bpy
-from bpy.props import PointerProperty
+from bpy.app import handlers
 
-from . import (
-    bake,
-    bodies,
-    bone_aliases,
-    bone_renames,
-    bone_resizing,
-    characters,
-    colliders,
-    concave,
-    force_fields,
-    glue,
-    joints,
-    library_overrides,
-    migrations,
-    overlay,
-    problems,
-    ragdolls,
-    roots,
-    stash,
-    takes,
-    tiles,
-    vehicles,
-)
-from .declarations import KEYABLE
+from . import bone_aliases, bone_renames, bone_resizing, library_overrides, migrations
+from .declarations import pointer
+from .roots import ROOTS
 
-_CLASSES = (
-    bodies.TumbleBody,
-    characters.TumbleCharacter,
-    colliders.TumbleCollider,
-    joints.TumbleJoint,
-    ragdolls.TumbleMapping,
-    ragdolls.TumbleRagdoll,
-    ragdolls.TumbleBonePoint,
-    ragdolls.TumbleBoneBody,
-    ragdolls.TumbleBoneCollider,
-    ragdolls.TumbleBoneJoint,
-    joints.TumbleReadings,
-    stash.TumbleStashedValue,
-    stash.TumbleStashedItem,
-    stash.TumblePoseStash,
-    stash.TumbleParentStash,
-    stash.TumbleKnownTransform,
-    stash.TumbleExtra,
-    stash.TumbleStashedBlur,
-    stash.TumbleObjectStash,
-    tiles.TumbleTiles,
-    vehicles.TumbleVehicle,
-    vehicles.TumbleWheel,
-    vehicles.TumbleMount,
-    vehicles.TumbleIdleModifier,
-    vehicles.TumbleSeparation,
-    *concave.CLASSES,
-    *force_fields.CLASSES,
-    *glue.CLASSES,
-    *problems.CLASSES,
-    *bake.CLASSES,
-    *overlay.CLASSES,
-    *bake.STATUS_CLASSES,
-    *takes.CLASSES,
-    roots.TumbleObject,
-    roots.TumbleBone,
-    roots.TumbleScene,
+
+def _groups_in(group: Any) -> Iterator[Any]:
+    """It and all groups inside it, innermost first, as Blender must register them."""
+    for declared in get_annotations(group).values():
+        inner = declared.keywords.get("type")
+        if inner is not None and issubclass(inner, bpy.types.PropertyGroup):
+            yield from _groups_in(inner)
+    yield group
+
+
+_CLASSES = list(dict.fromkeys(group for root in ROOTS.values() for group in _groups_in(root)))
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (handlers.load_post, bone_renames.listen),
+    (handlers.load_post, migrations.after_load),
+    (handlers.load_post, bone_resizing.follow_resizing),
+    (handlers.depsgraph_update_post, bone_resizing.after_update),
+    (handlers.save_pre, migrations.before_save),
+    (handlers.save_pre, library_overrides.before_save),
 )
-_ROOTS: dict[Any, Any] = {
-    bpy.types.Object: roots.TumbleObject,
-    bpy.types.PoseBone: roots.TumbleBone,
-    bpy.types.Scene: roots.TumbleScene,
-}
 
 
 def register() -> None:
-    for item in _CLASSES:
-        bpy.utils.register_class(item)
-    for owner, group in _ROOTS.items():
-        owner.tumble = PointerProperty(  # type: ignore[func-returns-value]
-            name="Tumble", type=group, **KEYABLE
-        )
+    for group in _CLASSES:
+        bpy.utils.register_class(group)
+    for owner, root in ROOTS.items():
+        owner.tumble = pointer("Tumble", type=root)
     bone_aliases.register()
     bone_renames.listen()
-    bpy.app.handlers.load_post.append(bone_renames.listen)
-    bpy.app.handlers.depsgraph_update_post.append(bone_resizing.after_update)
-    bpy.app.handlers.load_post.append(migrations.after_load)
-    bpy.app.handlers.load_post.append(bone_resizing.follow_resizing)
-    bpy.app.handlers.save_pre.append(migrations.before_save)
-    bpy.app.handlers.save_pre.append(library_overrides.before_save)
+    for listeners, handler in _HANDLERS:
+        listeners.append(handler)
 
 
 def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(library_overrides.before_save)
-    bpy.app.handlers.save_pre.remove(migrations.before_save)
-    bpy.app.handlers.load_post.remove(bone_resizing.follow_resizing)
-    bpy.app.handlers.load_post.remove(migrations.after_load)
-    bpy.app.handlers.depsgraph_update_post.remove(bone_resizing.after_update)
-    bpy.app.handlers.load_post.remove(bone_renames.listen)
+    for listeners, handler in _HANDLERS:
+        listeners.remove(handler)
     bone_renames.stop_listening()
     bone_aliases.unregister()
-    for owner in _ROOTS:
+    for owner in ROOTS:
         del owner.tumble
-    for item in reversed(_CLASSES):
-        bpy.utils.unregister_class(item)
+    for group in reversed(_CLASSES):
+        bpy.utils.unregister_class(group)

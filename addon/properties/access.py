@@ -1,4 +1,4 @@
-"""Reach Tumble's settings, and ask what part an object plays."""
+"""Reach Tumble's settings, and ask what an object is in the simulation."""
 
 from typing import Any
 
@@ -33,11 +33,11 @@ def has_collider(obj: Object) -> bool:
 
 
 def compound_children(obj: Object) -> list[Object]:
-    """The parts below an object, at any depth, up to the next body."""
+    """The objects of type Part below it, at any depth, up to the next body."""
     below = [child for child in obj.children if not is_body(child)]
     return [
         *filter(is_compound_child, below),
-        *(part for child in below for part in compound_children(child)),
+        *(each for child in below for each in compound_children(child)),
     ]
 
 
@@ -68,11 +68,11 @@ def wheels_of(chassis: Object) -> list[Object]:
 def components_of(obj: Object) -> list[Object]:
     """What goes along with a chassis or a wheel: all below it, up to the next simulated thing."""
     below = [child for child in obj.children if not is_simulated(child)]
-    return [*below, *(rider for child in below for rider in components_of(child))]
+    return [*below, *(each for child in below for each in components_of(child))]
 
 
 def steered_components(obj: Object) -> list[Object]:
-    """The riders that steer with a wheel. What hangs under one goes along with it."""
+    """The components that steer with a wheel. What hangs under one goes along with it."""
     below = [child for child in obj.children if not is_simulated(child)]
     return [
         found
@@ -82,7 +82,7 @@ def steered_components(obj: Object) -> list[Object]:
 
 
 def chassis_of(obj: Object) -> Object | None:
-    """The vehicle that it is, is a wheel of, or rides on."""
+    """The vehicle that it is, is a wheel of, or is a component of."""
     if is_vehicle(obj):
         return obj if obj.users_collection else None
     if is_wheel(obj):
@@ -121,7 +121,7 @@ def ragdoll_of(character: Object) -> Object | None:
 
 
 def character_of(obj: Object) -> Object | None:
-    """The character that it is, or is worn by."""
+    """The character among whose `character_objects` it is."""
     found = [obj]
     for each in found:  # An armature may hang under the very mesh that it deforms.
         if is_character(each):

@@ -1,4 +1,4 @@
-"""The faces under which panels show and key a bone's keyable settings.
+"""The second names under which panels show and key a bone's keyable settings.
 
 Blender cannot make a data path to a group on a pose bone, so a field such as `tumble.follow` can
 be neither keyed nor driven by hand. `tumble_follow`, on the bone itself, can.

@@ -1,26 +1,39 @@
-"""`obj.tumble.character`: how an object walks, and where to.
-
-These are custom properties, so that the drivers outlast Finalize and need no add-on. They are
-there for as long as the object is a character, since Blender disables a driver that leads nowhere.
-"""
+"""`obj.tumble.character`: how an object walks, and where to."""
 
 import math
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
 from ..blender.scene_settings import metres_per_unit
 from .colliders import CollisionLayers
-from .declarations import KEYABLE, UNKEYABLE, is_curve, switch
+from .declarations import amount, choice, curve, integer, pointer, speed, switch, vector
 from .migrations import upgrade
 
+CHARACTER_TYPES = (
+    ("NONE", "None", "Not a character", 0),
+    ("KINEMATIC", "Kinematic", "Goes just as it is told wherever there is room", 1),
+    ("FLOATING", "Floating", "Has weight: it speeds up, slows down and can be knocked about", 2),
+)
+_FORWARDS = (
+    ("AUTO", "Automatic", "As its left and right bones say, or else -Y. A cut-out faces right", 0),
+    *(
+        (f"{word}_{axis}", f"{sign}{axis}", f"Its own {sign}{axis} axis", 1 + place + 3 * side)
+        for side, (word, sign) in enumerate((("POS", "+"), ("NEG", "-")))
+        for place, axis in enumerate("XYZ")
+    ),
+)
 GAIT = {
     "tumble_speed": "Baked: its level speed over the ground that it stands on",
     "tumble_distance": "Baked: how far it has walked",
     "tumble_grounded": "Baked: 1 while it stands on something, and 0 in the air",
     "tumble_released": "Baked: 1 once it has become a ragdoll",
 }
+"""What a bake says of the walk, for drivers to read.
+
+These are custom properties, so that the drivers outlast Finalize and need no add-on. They are
+there for as long as the object is a character, since Blender disables a driver that leads nowhere.
+"""
 GAIT_PATHS = {name: f'["{name}"]' for name in GAIT}
 _HUMAN_SIZED = "step_height speed float_height cling_distance skin radius height release_speed"
 
@@ -48,7 +61,7 @@ def remove_gait(obj: Any) -> None:
             obj.pop(name, None)
 
 
-def on_type_change(character: Any, context: Any) -> None:
+def _on_type_change(character: Any, context: Any) -> None:
     obj = character.id_data
     upgrade(obj)
     if character.type == "NONE":
@@ -62,25 +75,8 @@ def on_type_change(character: Any, context: Any) -> None:
             setattr(character, name, getattr(character, name) / metres)
 
 
-# Files hold the numbers, so an item keeps its number for good.
-CHARACTER_TYPES = (
-    ("NONE", "None", "Not a character", 0),
-    ("KINEMATIC", "Kinematic", "Goes just as it is told wherever there is room", 1),
-    ("FLOATING", "Floating", "Has weight: it speeds up, slows down and can be knocked about", 2),
-)
-_FORWARDS = (
-    ("AUTO", "Automatic", "As its left and right bones say, or else -Y. A cut-out faces right", 0),
-    *(
-        (f"{word}_{axis}", f"{sign}{axis}", f"Its own {sign}{axis} axis", 1 + place + 3 * side)
-        for side, (word, sign) in enumerate((("POS", "+"), ("NEG", "-")))
-        for place, axis in enumerate("XYZ")
-    ),
-)
-
-
 def _number(name: str, description: str, default: float, soft_max: float, **more: Any) -> Any:
-    options = {"min": 0.0, "max": 1e9, "soft_max": soft_max, **UNKEYABLE, **more}
-    return FloatProperty(name=name, description=description, default=default, **options)
+    return amount(name, description, default=default, soft_max=soft_max, **{"max": 1e9, **more})
 
 
 def _length(name: str, description: str, default: float, **more: Any) -> Any:
@@ -91,58 +87,48 @@ def _is_another(character: Any, obj: Object) -> bool:
     return obj != character.id_data
 
 
-class Directions:
-    velocity: FloatVectorProperty(
-        name="Velocity",
-        description="The way to walk and how fast, along the world's axes. Only its level part "
+class CharacterControls:
+    velocity: vector(
+        "Velocity",
+        "The way to walk and how fast, along the world's axes. Only its level part "
         "counts. It is added to the walk along a path or towards a target",
         subtype="VELOCITY",
         step=10,
         precision=2,
-        **KEYABLE,
+        keyable=True,
     )
-    path: PointerProperty(
-        name="Path",
-        description="A curve to walk along, from its nearest point towards its end",
-        type=Object,
-        poll=is_curve,
-        **UNKEYABLE,
-    )
-    target: PointerProperty(
-        name="Target",
-        description="An object to walk straight towards, if there is no path. It may move",
-        type=Object,
+    path: curve("Path", "A curve to walk along, from its nearest point towards its end")
+    target: pointer(
+        "Target",
+        "An object to walk straight towards, if there is no path. It may move",
         poll=_is_another,
-        **UNKEYABLE,
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="Along the path or towards the target. Below zero it goes the other way",
-        unit="VELOCITY",
+    speed: speed(
+        "Speed",
+        "Along the path or towards the target. Below zero it goes the other way",
         default=1.4,
-        step=10,
-        **KEYABLE,
+        keyable=True,
     )
     stop_distance: _length("Stop At", "It stops this far from the middle of its target", 0.0)
     face_travel: switch("Face Travel", "Turn to face the way that it is told to go", default=True)
-    facing: FloatVectorProperty(
-        name="Facing",
-        description="Unless this is zero, turn to face this way, along the world's axes",
+    facing: vector(
+        "Facing",
+        "Unless this is zero, turn to face this way, along the world's axes",
         subtype="XYZ",
         soft_min=-1.0,
         soft_max=1.0,
-        **KEYABLE,
+        keyable=True,
     )
     jump: _length(
         "Jump",
         "The height of a jump, made once on each of its keyframes, or on the first frame if it "
         "has none",
         0.0,
-        options={"ANIMATABLE"},
+        keyable=True,
     )
 
 
-class Floats:
+class CharacterFloating:
     use_float_height: switch("Own Float Height", "Hover, or crouch, instead of standing")
     float_height: _length("Float Height", "Of the capsule's middle above the ground", 1.05)
     cling_distance: _length("Cling", "How far the ground may drop and still draw it down", 1.0)
@@ -165,14 +151,8 @@ class Floats:
     )
 
 
-class TumbleCharacter(Directions, Floats, CollisionLayers, PropertyGroup):
-    type: EnumProperty(
-        name="Type",
-        description="How it walks",
-        items=CHARACTER_TYPES,
-        update=on_type_change,
-        **UNKEYABLE,
-    )
+class TumbleCharacter(CharacterControls, CharacterFloating, CollisionLayers, PropertyGroup):
+    type: choice("Type", "How it walks", items=CHARACTER_TYPES, update=_on_type_change)
     step_height: _length("Step Height", "The tallest ledge that it walks up", 0.3)
     max_slope: _number(
         "Max Slope",
@@ -201,20 +181,13 @@ class TumbleCharacter(Directions, Floats, CollisionLayers, PropertyGroup):
     turning_angvel: _number("Turning Speed", "The fastest that it turns, in rad/s", 10.0, 100.0)
     skin: _length("Skin", "The gap that its capsule keeps from every surface", 0.02, min=1e-5)
     push_force: _number("Push (N)", "The most with which it shoves a prop", 8000.0, 1e5, step=1000)
-    forward: EnumProperty(
-        name="Forward", description="Which side is its front", items=_FORWARDS, **UNKEYABLE
-    )
+    forward: choice("Forward", "Which side is its front", items=_FORWARDS)
     use_radius: switch("Own Radius", "Set the capsule's radius instead of fitting it")
     radius: _length("Radius", "Of the capsule, whatever the object's scale", 0.3, min=1e-4)
     use_height: switch("Own Height", "Set the capsule's height instead of fitting it")
     height: _length("Height", "From its feet to the top of the capsule", 1.8, min=1e-4)
     use_release_frame: switch("Release on Frame", "Turn into its ragdoll on a frame")
-    release_frame: IntProperty(
-        name="Release Frame",
-        description="The last frame on which it walks",
-        default=48,
-        **UNKEYABLE,
-    )
+    release_frame: integer("Release Frame", "The last frame on which it walks", default=48)
     use_release_speed: switch("Release by Hit", "Turn into its ragdoll when it is hit hard")
     release_speed: _number(
         "Release Speed",

@@ -5,16 +5,9 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from bpy.props import (
-    BoolProperty,
-    BoolVectorProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-)
 from bpy.types import PropertyGroup
 
-from .declarations import KEYABLE, UNKEYABLE
+from .declarations import amount, choice, factor, switch, switches, vector
 from .migrations import stamp_version
 
 LAYER_COUNT = 32
@@ -30,25 +23,22 @@ def to_flags(bits: int) -> list[bool]:
 
 
 class CollisionLayers:
-    layers: BoolVectorProperty(
-        name="Layers",
-        description="The collision layers that this is on",
+    layers: switches(
+        "Layers",
+        "The collision layers that this is on",
         size=LAYER_COUNT,
         subtype="LAYER",
         default=(True,) * LAYER_COUNT,
-        **UNKEYABLE,
     )
-    mask: BoolVectorProperty(
-        name="Collides With",
-        description="This passes through whatever is on none of these layers",
+    mask: switches(
+        "Collides With",
+        "This passes through whatever is on none of these layers",
         size=LAYER_COUNT,
         subtype="LAYER",
         default=(True,) * LAYER_COUNT,
-        **UNKEYABLE,
     )
 
 
-# Files hold the numbers, so an item keeps its number for good.
 SHAPES = (
     (
         "AUTO",
@@ -76,80 +66,65 @@ def _start_from_bounds(collider: Any, _context: object) -> None:
 
 
 class TumbleCollider(CollisionLayers, PropertyGroup):
-    shape: EnumProperty(
-        name="Shape", description="The shape that other bodies touch", items=SHAPES, **UNKEYABLE
-    )
-    enabled: BoolProperty(
-        name="Collides",
-        description="While this is off the body passes through everything, but still falls and "
+    shape: choice("Shape", "The shape that other bodies touch", items=SHAPES)
+    enabled: switch(
+        "Collides",
+        "While this is off the body passes through everything, but still falls and "
         "hangs on its joints",
         default=True,
-        **KEYABLE,
+        keyable=True,
     )
-    friction: FloatProperty(
-        name="Friction",
-        description="Grip: 0 slides like ice and 1 holds like rubber. Two surfaces use the "
+    friction: amount(
+        "Friction",
+        "Grip: 0 slides like ice and 1 holds like rubber. Two surfaces use the "
         "geometric mean of their values",
         default=0.5,
-        min=0.0,
         soft_max=2.0,
-        **KEYABLE,
+        keyable=True,
     )
-    restitution: FloatProperty(
-        name="Bounciness",
-        description="The share of its speed that a body keeps in a bounce. Two surfaces use the "
-        "larger value",
-        subtype="FACTOR",
-        min=0.0,
-        max=1.0,
-        **KEYABLE,
+    restitution: factor(
+        "Bounciness",
+        "The share of its speed that a body keeps in a bounce. Two surfaces use the larger value",
+        keyable=True,
     )
-    rolling_resistance: FloatProperty(
-        name="Rolling Resistance",
-        description="Brings round things to a stop: the slope, as rise over run, on which one just "
+    rolling_resistance: amount(
+        "Rolling Resistance",
+        "Brings round things to a stop: the slope, as rise over run, on which one just "
         "stays put. Two surfaces use the larger value",
-        min=0.0,
         soft_max=1.0,
         step=1,
         precision=3,
-        **KEYABLE,
+        keyable=True,
     )
-    trigger: BoolProperty(
-        name="Trigger",
-        description="Let bodies pass through, and list each one that enters in the bake's report",
-        **UNKEYABLE,
+    trigger: switch(
+        "Trigger", "Let bodies pass through, and list each one that enters in the bake's report"
     )
-    offset: FloatVectorProperty(
-        name="Offset",
-        description="Move the collider along the object's own axes. It scales with the object",
+    offset: vector(
+        "Offset",
+        "Move the collider along the object's own axes. It scales with the object",
         subtype="TRANSLATION",
         update=stamp_version,
         precision=4,
-        **UNKEYABLE,
     )
-    rotation: FloatVectorProperty(
-        name="Rotation",
-        description="Turn the collider about its middle",
+    rotation: vector(
+        "Rotation",
+        "Turn the collider about its middle",
         subtype="EULER",
         step=100,
         update=stamp_version,
-        **UNKEYABLE,
     )
-    use_size: BoolProperty(
-        name="Set Size",
-        description="Fit the shape to a size of your own, and not to the object's bounds",
+    use_size: switch(
+        "Set Size",
+        "Fit the shape to a size of your own, and not to the object's bounds",
         update=_start_from_bounds,
-        **UNKEYABLE,
     )
-    size: FloatVectorProperty(
-        name="Size",
-        description="The collider's whole width along the object's own axes. It scales with the "
-        "object",
+    size: vector(
+        "Size",
+        "The collider's whole width along the object's own axes. It scales with the object",
         subtype="XYZ_LENGTH",
         update=stamp_version,
         default=(1.0, 1.0, 1.0),
         min=0.0,
         soft_max=100.0,
         precision=4,
-        **UNKEYABLE,
     )

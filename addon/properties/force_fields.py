@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, FloatProperty, PointerProperty
 from bpy.types import Collection, Object, PropertyGroup
 
 from .access import tumble_of
-from .declarations import KEYABLE, UNKEYABLE
+from .declarations import amount, distance, factor, number, pointer, speed, switch
 from .migrations import stamp_version
 
 FIELD_KINDS = ("force", "wind", "vortex", "turbulence", "drag", "harmonic")
@@ -24,83 +23,62 @@ def _show_radius(blast: Any, _context: object) -> None:
 
 
 class TumbleBlast(PropertyGroup):
-    enabled: BoolProperty(
-        name="Blast",
-        description="Throw the bodies around this Empty when it fires",
-        update=stamp_version,
-        **UNKEYABLE,
+    enabled: switch(
+        "Blast", "Throw the bodies around this Empty when it fires", update=stamp_version
     )
-    fire: BoolProperty(
-        name="Fire",
-        description="The blast goes off on each keyframe where this is on, or on the first frame "
+    fire: switch(
+        "Fire",
+        "The blast goes off on each keyframe where this is on, or on the first frame "
         "if it has none",
         default=True,
-        **KEYABLE,
+        keyable=True,
     )
-    speed: FloatProperty(
-        name="Speed",
-        description="How fast a body at the centre is thrown, whatever its mass. Below zero, "
+    speed: speed(
+        "Speed",
+        "How fast a body at the centre is thrown, whatever its mass. Below zero, "
         "bodies are sucked in",
-        unit="VELOCITY",
         default=10.0,
         soft_min=0.0,
         soft_max=10000.0,
-        step=10,
-        **KEYABLE,
+        keyable=True,
     )
-    radius: FloatProperty(
-        name="Radius",
-        description="Bodies beyond this feel nothing. It grows with the Empty's scale",
-        subtype="DISTANCE",
+    radius: distance(
+        "Radius",
+        "Bodies beyond this feel nothing. It grows with the Empty's scale",
         default=6.0,
-        min=0.0,
         soft_max=10000.0,
         step=10,
         update=_show_radius,
-        **KEYABLE,
+        keyable=True,
     )
-    falloff: FloatProperty(
-        name="Falloff",
-        description="How the speed fades towards the radius: 0 not at all, 1 evenly, and more "
+    falloff: amount(
+        "Falloff",
+        "How the speed fades towards the radius: 0 not at all, 1 evenly, and more "
         "keeps the blast close",
         default=1.0,
-        min=0.0,
         soft_max=4.0,
         max=100.0,
-        **KEYABLE,
+        keyable=True,
     )
-    lift: FloatProperty(
-        name="Lift",
-        description="Aim the throw upwards, so that bodies leave the ground. At 0 they fly "
+    lift: factor(
+        "Lift",
+        "Aim the throw upwards, so that bodies leave the ground. At 0 they fly "
         "straight away from the centre, and at 1 straight up",
-        subtype="FACTOR",
         default=0.4,
-        min=0.0,
-        max=1.0,
-        **KEYABLE,
+        keyable=True,
     )
-    spin: FloatProperty(
-        name="Spin",
-        description="How much the thrown bodies tumble",
+    spin: amount(
+        "Spin",
+        "How much the thrown bodies tumble",
         default=1.0,
-        min=0.0,
         soft_max=4.0,
         max=100.0,
-        **KEYABLE,
+        keyable=True,
     )
 
 
 def _weight(name: str, description: str) -> Any:
-    return FloatProperty(
-        name=name,
-        description=description,
-        default=1.0,
-        min=0.0,
-        soft_max=10.0,
-        step=10,
-        precision=3,
-        **KEYABLE,
-    )
+    return amount(name, description, default=1.0, soft_max=10.0, step=10, precision=3, keyable=True)
 
 
 class TumbleFieldResponse(PropertyGroup):
@@ -109,43 +87,35 @@ class TumbleFieldResponse(PropertyGroup):
 
 
 class TumbleSceneFields(PropertyGroup):
-    collection: PointerProperty(
-        name="Collection",
-        description="Feel only the force fields in this collection",
-        type=Collection,
-        **UNKEYABLE,
+    collection: pointer(
+        "Collection", "Feel only the force fields in this collection", type=Collection
     )
-    scale: FloatProperty(
-        name="Strength Scale",
-        description="The newtons in each unit of a field's Strength. It leaves drag as it is",
+    scale: amount(
+        "Strength Scale",
+        "The newtons in each unit of a field's Strength. It leaves drag as it is",
         default=1.0,
-        min=0.0,
         soft_max=100000.0,
         step=100,
         precision=3,
-        **KEYABLE,
+        keyable=True,
     )
-    ignore_mass: BoolProperty(
-        name="Ignore Mass",
-        description="Move every body as if it weighed 1 kg, so that a Strength of 9.81 lifts "
-        "anything",
-        **UNKEYABLE,
+    ignore_mass: switch(
+        "Ignore Mass",
+        "Move every body as if it weighed 1 kg, so that a Strength of 9.81 lifts anything",
     )
-    use_builtin_rate: BoolProperty(
-        name="Match Built-in",
-        description="Read fields as Blender's own rigid bodies do: in scene units, and weaker at "
+    use_builtin_rate: switch(
+        "Match Built-in",
+        "Read fields as Blender's own rigid bodies do: in scene units, and weaker at "
         "a higher frame rate",
-        **UNKEYABLE,
     )
-    builtin_rate: FloatProperty(
-        name="Built-in Frame Rate",
-        description="The frame rate at which the fields were tuned for Blender's own rigid bodies",
+    builtin_rate: number(
+        "Built-in Frame Rate",
+        "The frame rate at which the fields were tuned for Blender's own rigid bodies",
         default=24.0,
         min=0.001,
         soft_min=1.0,
         soft_max=240.0,
         step=100,
-        **UNKEYABLE,
     )
     all: _weight("All", "How strongly every force field acts")
     force: _weight("Force", "How strongly Force fields act")
@@ -154,6 +124,3 @@ class TumbleSceneFields(PropertyGroup):
     turbulence: _weight("Turbulence", "How strongly Turbulence fields act")
     drag: _weight("Drag", "How strongly Drag fields act")
     harmonic: _weight("Harmonic", "How strongly Harmonic fields act")
-
-
-CLASSES = (TumbleBlast, TumbleFieldResponse, TumbleSceneFields)

@@ -18,7 +18,7 @@ from ..blender.key_signatures import UNSIGNED, SignedKeys, sign_keys
 from .access import pose_bones, tumble_of
 
 
-def sign_bake(block: Object | Scene) -> None:
+def _sign_bake(block: Object | Scene) -> None:
     """Format 1 did not sign a bake's keys. It kept a copy of the first ones instead."""
     if not isinstance(block, Object) or not tumble_of(block).stash.is_set:
         return
@@ -56,7 +56,7 @@ def _sign(curve: Any, first: list[float]) -> int:
     return 1 if np.isnan(baked).all() else sign_keys(curve, baked)
 
 
-MIGRATIONS: list[Callable[[Object | Scene], None]] = [sign_bake]
+MIGRATIONS: list[Callable[[Object | Scene], None]] = [_sign_bake]
 """Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
 
 NEWER_WARNING = "This file was saved by a newer Tumble, so some settings may be ignored. Update it"

@@ -3,14 +3,12 @@
 from functools import partial
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import PropertyGroup
 
 from ...solver.world.debug_draw import DebugColors
-from .declarations import UNKEYABLE, switch
+from .declarations import choice, duration, factor, number, switch, vector
 
-# Files hold the numbers, so an item keeps its number for good.
-SCOPES = (
+_SCOPES = (
     ("ALL", "All", "Every visible body and joint", 0),
     ("SELECTED", "Selected", "The selected objects, with their parts, wheels and joints", 1),
 )
@@ -20,21 +18,14 @@ _switch = partial(switch, default=True)
 
 
 def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
-    return FloatVectorProperty(
-        name=name,
-        description=description,
-        subtype="COLOR_GAMMA",
-        size=4,
-        default=default,
-        min=0.0,
-        max=1.0,
-        **UNKEYABLE,
+    return vector(
+        name, description, subtype="COLOR_GAMMA", size=4, default=default, min=0.0, max=1.0
     )
 
 
 class TumbleOverlay(PropertyGroup):
     enabled: _switch("Overlay", "Draw what the simulation sees in the viewport")
-    scope: EnumProperty(name="Show For", description="What to draw for", items=SCOPES, **UNKEYABLE)
+    scope: choice("Show For", "What to draw for", items=_SCOPES)
 
     show_colliders: _switch("Colliders", "Outline the shapes that really collide")
     show_contacts: _switch(
@@ -51,42 +42,34 @@ class TumbleOverlay(PropertyGroup):
     use_limit_gizmos: _switch("Joint Limits", "Show handles on the active joint's limits")
     use_velocity_gizmo: _switch("Velocity", "Show a handle on the active body's starting velocity")
 
-    line_width: FloatProperty(
-        name="Line Width",
-        description="The thickness of the overlay's lines",
+    line_width: number(
+        "Line Width",
+        "The thickness of the overlay's lines",
         subtype="PIXEL",
         default=1.5,
         min=0.5,
         soft_max=5.0,
         max=20.0,
-        **UNKEYABLE,
     )
-    hidden_opacity: FloatProperty(
-        name="Behind Surfaces",
-        description="How strongly colliders show where something is in front of them",
-        subtype="FACTOR",
+    hidden_opacity: factor(
+        "Behind Surfaces",
+        "How strongly colliders show where something is in front of them",
         default=0.25,
-        min=0.0,
-        max=1.0,
-        **UNKEYABLE,
     )
-    joint_scale: FloatProperty(
-        name="Joint Size",
-        description="Enlarge or shrink the axes, arcs and cones, which suit their bodies' sizes",
+    joint_scale: number(
+        "Joint Size",
+        "Enlarge or shrink the axes, arcs and cones, which suit their bodies' sizes",
         default=1.0,
         min=0.01,
         soft_min=0.25,
         soft_max=4.0,
-        **UNKEYABLE,
     )
-    arrow_time: FloatProperty(
-        name="Arrow Time",
-        description="An arrow shows how far its body would move or turn in this time",
-        subtype="TIME_ABSOLUTE",
+    arrow_time: duration(
+        "Arrow Time",
+        "An arrow shows how far its body would move or turn in this time",
         default=0.25,
         min=0.001,
         soft_max=2.0,
-        **UNKEYABLE,
     )
 
     color_awake: _color("Awake", "Bodies that are simulating or animated", DebugColors.awake)
@@ -100,6 +83,3 @@ class TumbleOverlay(PropertyGroup):
     color_limits: _color("Limits", "Joints' limits and wheels' travel", (1.0, 0.9, 0.2, 1.0))
     color_velocities: _color("Velocities", "Arrows of velocity and spin", (1.0, 0.35, 0.9, 1.0))
     color_glue: _color("Glue", "Bonds between glued pieces", (0.6, 1.0, 0.2, 1.0))
-
-
-CLASSES = (TumbleOverlay,)

@@ -6,27 +6,36 @@ A bone's lengths and directions are in its own space, from its head, so they sca
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
 from bpy.types import Object, PropertyGroup
 
 from .access import pose_bones, tumble_of
 from .bodies import AppliedForces, force_vector
 from .bone_renames import remember_bones
 from .colliders import CollisionLayers
-from .declarations import KEYABLE, LIST, UNKEYABLE
-from .joints import JOINT_TYPES, JointBearing, SteadyLimits
+from .declarations import (
+    amount,
+    choice,
+    distance,
+    factor,
+    integer,
+    list_of,
+    number,
+    string,
+    subgroup,
+    switch,
+    vector,
+)
+from .joints import JOINT_TYPES, BoneLimits, JointBearing
 from .migrations import stamp_version
-from .watchers import WATCHED, notify_watchers, unwatched
+from .watchers import notify_watchers, unwatched
 
+# The numbers are those of an object's shapes.
+_SHAPES = (
+    ("CAPSULE", "Capsule", "A rod with round ends", "MESH_CAPSULE", 3),
+    ("BOX", "Box", "Flat sides, for a foot or a hand", "MESH_CUBE", 1),
+    ("SPHERE", "Sphere", "A ball", "MESH_UVSPHERE", 2),
+    ("HULL", "Skin Hull", "Wrapped round the skin as it was fitted", "MESH_ICOSPHERE", 6),
+)
 TRUNK = ("pelvis", "spine", "chest", "neck", "head")
 LIMBS = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
 SIDES = {"l": "Left", "r": "Right"}
@@ -39,44 +48,32 @@ ROLES = {role: role.title() for role in TRUNK} | {
 
 
 class TumbleMapping(PropertyGroup):
+    """Which bone is each part of a humanoid."""
+
     __annotations__ = {
-        role: StringProperty(  # type: ignore[func-returns-value]
-            name=label,
-            description=f"The bone that is the {label.lower()}. Fit again after changing it",
+        role: string(
+            label,
+            f"The bone that is the {label.lower()}. Fit again after changing it",
             update=remember_bones,
-            **UNKEYABLE,
         )
         for role, label in ROLES.items()
     }
 
 
-def store_corners(stored: Any, corners: Sequence[Any]) -> None:
-    while len(stored) > len(corners):
-        try:
-            stored.remove(len(stored) - 1)
-        except TypeError:  # An override cannot remove its library's items, so they are repeats.
-            break
-    while len(stored) < len(corners):
-        place = len(stored)
-        stored.add().name = str(place)  # An override saves only the items that have names.
-    for place, item in enumerate(stored if corners else ()):
-        item.co = corners[place % len(corners)]
-
-
-def _bodies(armature: Object) -> list[Any]:
+def _enabled_bodies(armature: Object) -> list[Any]:
     bodies = (tumble_of(bone).body for bone in pose_bones(armature))
     return [body for body in bodies if body.enabled]
 
 
-def total_mass(armature: Object) -> float:
-    return sum(body.mass for body in _bodies(armature))
+def _total_mass(armature: Object) -> float:
+    return sum(body.mass for body in _enabled_bodies(armature))
 
 
 @unwatched()
 def scale_masses(armature: Object, mass: float) -> None:
     """Scale the parts' masses to a new total."""
-    before = total_mass(armature)
-    for body in _bodies(armature):
+    before = _total_mass(armature)
+    for body in _enabled_bodies(armature):
         body.mass *= mass / before
 
 
@@ -100,246 +97,226 @@ def bone_state(bone: Any) -> Any:
     return bone if hasattr(bone, "select") else bone.bone
 
 
-class PartViews:
+class DerivedSettings:
+    """Worked out from the bones, and never saved."""
+
     # An override must not record this, or loading it would scale the parts a second time.
-    mass: FloatProperty(
-        name="Total Mass (kg)",
-        description="Of all the parts together. Changing it scales every part's mass",
+    mass: number(
+        "Total Mass (kg)",
+        "Of all the parts together. Changing it scales every part's mass",
         min=1e-6,
         soft_min=0.1,
         soft_max=1000.0,
         step=100,
-        options=set(),
-        get=lambda ragdoll: total_mass(ragdoll.id_data),
+        override=set(),
+        get=lambda ragdoll: _total_mass(ragdoll.id_data),
         set=lambda ragdoll, mass: scale_masses(ragdoll.id_data, mass),
     )
-    active_bone_index: IntProperty(
-        name="Active Part",
-        description="The bone whose settings are shown",
-        get=_active_part,
-        set=_activate_part,
-        **UNKEYABLE,
+    active_bone_index: integer(
+        "Active Part", "The bone whose settings are shown", get=_active_part, set=_activate_part
     )
-
-
-# Files hold the numbers, which are those of an object's shapes.
-BONE_SHAPES = (
-    ("CAPSULE", "Capsule", "A rod with round ends", "MESH_CAPSULE", 3),
-    ("BOX", "Box", "Flat sides, for a foot or a hand", "MESH_CUBE", 1),
-    ("SPHERE", "Sphere", "A ball", "MESH_UVSPHERE", 2),
-    ("HULL", "Skin Hull", "Wrapped round the skin as it was fitted", "MESH_ICOSPHERE", 6),
-)
 
 
 class RagdollMaterial(CollisionLayers):
     """The settings that the Add operator shares with the finished ragdoll."""
 
-    friction: FloatProperty(
-        name="Friction",
-        description="Grip of every part: 0 slides like ice and 1 holds like rubber",
+    friction: amount(
+        "Friction",
+        "Grip of every part: 0 slides like ice and 1 holds like rubber",
         default=0.6,
-        min=0.0,
         soft_max=2.0,
-        **UNKEYABLE,
     )
-    damping: FloatProperty(
-        name="Damping",
-        description="Calms the flailing of limbs. The figure falls as fast as anything else",
+    damping: amount(
+        "Damping",
+        "Calms the flailing of limbs. The figure falls as fast as anything else",
         default=0.5,
-        min=0.0,
         soft_max=10.0,
-        **UNKEYABLE,
     )
 
 
 class AnimationFollowing:
     """How hard a rig, or one bone, tries to keep to its animation."""
 
-    follow: FloatProperty(
-        name="Follow",
-        description="At 1 the bones are exactly the animation, and push things aside. At 0 they "
+    follow: factor(
+        "Follow",
+        "At 1 the bones are exactly the animation, and push things aside. At 0 they "
         "fall freely. Key it down to let go, and up to lead them back",
-        subtype="FACTOR",
-        min=0.0,
-        max=1.0,
-        **KEYABLE,
+        keyable=True,
     )
-    strength: FloatProperty(
-        name="Strength",
-        description="Muscles that pull the joints towards the animated pose. 0 is limp, and 1 "
+    strength: factor(
+        "Strength",
+        "Muscles that pull the joints towards the animated pose. 0 is limp, and 1 "
         "holds the pose against the figure's own weight",
-        subtype="FACTOR",
-        min=0.0,
         soft_max=1.0,
         max=100.0,
-        **KEYABLE,
+        keyable=True,
     )
 
 
-class TumbleRagdoll(RagdollMaterial, AnimationFollowing, PartViews, PropertyGroup):
-    enabled: BoolProperty(
-        name="Ragdoll",
-        description="Let this armature fall from its pose on the first frame",
-        update=stamp_version,
-        **UNKEYABLE,
+class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, PropertyGroup):
+    enabled: switch(
+        "Ragdoll", "Let this armature fall from its pose on the first frame", update=stamp_version
     )
-    velocity: FloatVectorProperty(
-        name="Velocity",
-        description="Of the whole figure on the first frame, along the world's axes",
+    velocity: vector(
+        "Velocity",
+        "Of the whole figure on the first frame, along the world's axes",
         subtype="VELOCITY",
-        **UNKEYABLE,
     )
     impulse: force_vector(
         "Impulse (N s)",
         "A blast on the whole figure along the world's axes, given once on each of its "
         "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
     )
-    use_props: BoolProperty(
-        name="Props Collide",
-        description="Keep weapons, shields and other meshes that ride on a part out of the floor "
+    use_props: switch(
+        "Props Collide",
+        "Keep weapons, shields and other meshes that ride on a part out of the floor "
         "and other things. They never touch the figure itself, and hidden ones are left out",
         default=True,
-        **UNKEYABLE,
     )
-    use_mirror: BoolProperty(
-        name="Mirror Edits",
-        description="Copy each change of a part's mass, shape or joint to its opposite",
-        **UNKEYABLE,
+    use_mirror: switch(
+        "Mirror Edits", "Copy each change of a part's mass, shape or joint to its opposite"
     )
-    mapping: PointerProperty(type=TumbleMapping, **UNKEYABLE)
-    known_size: FloatProperty(name="Span When Shaped", options={"HIDDEN"}, **KEYABLE)
+    mapping: subgroup(TumbleMapping)
+    known_size: number("Span When Shaped", options={"HIDDEN"})
 
 
 class TumbleBoneBody(AppliedForces, PropertyGroup):
-    enabled: BoolProperty(
-        name="Ragdoll Part",
-        description="Simulate this bone. Otherwise it follows its parent and its own animation",
-        **UNKEYABLE,
+    enabled: switch(
+        "Ragdoll Part", "Simulate this bone. Otherwise it follows its parent and its own animation"
     )
-    mass: FloatProperty(
-        name="Mass (kg)",
-        description="A heavier part drags its neighbours along",
+    mass: number(
+        "Mass (kg)",
+        "A heavier part drags its neighbours along",
         default=1.0,
         min=1e-9,
         soft_min=0.001,
         soft_max=1000.0,
         step=10,
-        **WATCHED,
+        update=notify_watchers,
     )
-    center_of_mass: FloatVectorProperty(
-        name="Center of Mass",
-        description="Where the part balances, from the middle of its shape",
+    center_of_mass: vector(
+        "Center of Mass",
+        "Where the part balances, from the middle of its shape",
         subtype="TRANSLATION",
         precision=4,
-        **WATCHED,
+        update=notify_watchers,
     )
 
 
 class TumbleBonePoint(PropertyGroup):
-    co: FloatVectorProperty(name="Corner", subtype="XYZ", **UNKEYABLE)
+    co: vector("Corner", subtype="XYZ")
 
 
 class TumbleBoneCollider(PropertyGroup):
-    shape: EnumProperty(
-        name="Shape",
-        description="The shape that other bodies touch",
-        items=BONE_SHAPES,
+    shape: choice(
+        "Shape",
+        "The shape that other bodies touch",
+        items=_SHAPES,
         default="CAPSULE",
-        **WATCHED,
+        update=notify_watchers,
     )
-    length: FloatProperty(
-        name="Length",
-        description="The capsule's size along the bone, from tip to tip",
-        subtype="DISTANCE",
+    length: distance(
+        "Length",
+        "The capsule's size along the bone, from tip to tip",
         default=0.3,
         min=1e-6,
-        **WATCHED,
+        update=notify_watchers,
     )
-    radius: FloatProperty(
-        name="Radius",
-        description="Half the thickness of the capsule or the sphere",
-        subtype="DISTANCE",
+    radius: distance(
+        "Radius",
+        "Half the thickness of the capsule or the sphere",
         default=0.05,
         min=1e-6,
         step=1,
-        **WATCHED,
+        update=notify_watchers,
     )
-    offset: FloatVectorProperty(
-        name="Offset",
-        description="The middle of the shape, from the bone's head",
+    offset: vector(
+        "Offset",
+        "The middle of the shape, from the bone's head",
         subtype="TRANSLATION",
         default=(0.0, 0.15, 0.0),
-        **WATCHED,
+        update=notify_watchers,
     )
-    rotation: FloatVectorProperty(
-        name="Rotation",
-        description="Turns the shape about its middle. Unturned, a capsule runs along the bone",
+    rotation: vector(
+        "Rotation",
+        "Turns the shape about its middle. Unturned, a capsule runs along the bone",
         subtype="EULER",
         step=100,
-        **WATCHED,
+        update=notify_watchers,
     )
-    size: FloatVectorProperty(
-        name="Size",
-        description="Of the box or the hull, from side to side along its own axes",
+    size: vector(
+        "Size",
+        "Of the box or the hull, from side to side along its own axes",
         subtype="XYZ_LENGTH",
         default=(0.1, 0.3, 0.1),
         min=1e-6,
         step=1,
-        **WATCHED,
+        update=notify_watchers,
     )
     # A hull's corners, from -0.5 to 0.5 on each axis, so that `size` stretches them.
-    points: CollectionProperty(type=TumbleBonePoint, **LIST)
+    points: list_of(TumbleBonePoint)
 
 
-def _hung(joint: PropertyGroup, context: object) -> None:
+def store_corners(stored: Any, corners: Sequence[Any]) -> None:
+    """Write the `points` of a bone's hull."""
+    while len(stored) > len(corners):
+        try:
+            stored.remove(len(stored) - 1)
+        except TypeError:  # An override cannot remove its library's items, so they are repeats.
+            break
+    while len(stored) < len(corners):
+        place = len(stored)
+        stored.add().name = str(place)  # An override saves only the items that have names.
+    for place, item in enumerate(stored if corners else ()):
+        item.co = corners[place % len(corners)]
+
+
+def _on_parent_change(joint: PropertyGroup, context: object) -> None:
     remember_bones(joint)
     notify_watchers(joint, context)
 
 
-class TumbleBoneJoint(SteadyLimits, JointBearing, PropertyGroup):
-    type: EnumProperty(
-        name="Type",
-        description="How this part turns, at its head, against the nearest part above it",
+class TumbleBoneJoint(BoneLimits, JointBearing, PropertyGroup):
+    type: choice(
+        "Type",
+        "How this part turns, at its head, against the nearest part above it",
         items=JOINT_TYPES[:3],
-        **WATCHED,
+        update=notify_watchers,
     )
-    parent: StringProperty(
-        name="Hangs From",
-        description="The bone that this part is joined to. Leave it empty for the nearest part "
-        "above it",
-        update=_hung,
-        **UNKEYABLE,
+    parent: string(
+        "Hangs From",
+        "The bone that this part is joined to. Leave it empty for the nearest part above it",
+        update=_on_parent_change,
     )
-    axis: FloatVectorProperty(
-        name="Axis",
-        description="The direction in the bone that a hinge turns about and a ball twists about",
+    axis: vector(
+        "Axis",
+        "The direction in the bone that a hinge turns about and a ball twists about",
         subtype="XYZ",
         default=(0.0, 1.0, 0.0),
         soft_min=-1.0,
         soft_max=1.0,
-        **WATCHED,
+        update=notify_watchers,
     )
-    cone_axis: FloatVectorProperty(
-        name="Center",
-        description="The direction of the cone's centre, in the bone as it is in the rest pose",
+    cone_axis: vector(
+        "Center",
+        "The direction of the cone's centre, in the bone as it is in the rest pose",
         subtype="XYZ",
         default=(0.0, 1.0, 0.0),
         soft_min=-1.0,
         soft_max=1.0,
-        **WATCHED,
+        update=notify_watchers,
     )
-    friction: FloatProperty(
-        name="Friction (N m)",
-        description="The torque that it takes to turn the joint. More makes it stiffer, "
+    friction: amount(
+        "Friction (N m)",
+        "The torque that it takes to turn the joint. More makes it stiffer, "
         "and stops a hanging part from swinging on",
-        min=0.0,
         soft_max=100.0,
         precision=3,
-        **WATCHED,
+        update=notify_watchers,
     )
-    tolerate_start: BoolProperty(
-        name="Allow Starting Pose",
-        description="Let a pose that starts beyond a limit stay there instead of snapping back",
+    tolerate_start: switch(
+        "Allow Starting Pose",
+        "Let a pose that starts beyond a limit stay there instead of snapping back",
         default=True,
-        **WATCHED,
+        update=notify_watchers,
     )

@@ -3,108 +3,102 @@
 It lives on the object or bone itself, and so survives renaming, duplicating and appending.
 """
 
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    IntVectorProperty,
-    PointerProperty,
-    StringProperty,
-)
-from bpy.types import Action, Object, PropertyGroup
+from bpy.types import Action, PropertyGroup
 
-from .declarations import LIST, UNKEYABLE
+from .declarations import (
+    integer,
+    integers,
+    list_of,
+    number,
+    pointer,
+    string,
+    subgroup,
+    switch,
+    vector,
+)
 
 
 class TumbleStashedValue(PropertyGroup):
     """A transform property, by `name`, padded to four numbers."""
 
-    value: FloatVectorProperty(size=4, **UNKEYABLE)
-    checksums: IntVectorProperty(size=4, description="Of each baked curve, or 0", **UNKEYABLE)
+    value: vector(size=4)
+    checksums: integers(size=4, description="Of each baked curve, or 0")
 
 
 class TumbleStashedItem(PropertyGroup):
     """A constraint, driver or curve, by `name` and index."""
 
-    index: IntProperty(**UNKEYABLE)
-    digest: StringProperty(**UNKEYABLE)
-    was_off: BoolProperty(description="Of a constraint that keys or a driver turn on", **UNKEYABLE)
-    is_driven: BoolProperty(description="Of a constraint that a driver turns on", **UNKEYABLE)
+    index: integer()
+    digest: string()
+    was_off: switch(description="Of a constraint that keys or a driver turn on")
+    is_driven: switch(description="Of a constraint that a driver turns on")
 
 
 class TumblePoseStash(PropertyGroup):
-    channels: CollectionProperty(type=TumbleStashedValue, **LIST)
-    rotation_mode: StringProperty(**UNKEYABLE)
-    swaps_mode: BoolProperty(description="The bake has a rotation mode of its own", **UNKEYABLE)
-    path: StringProperty(description="The owner's data path when it was baked", **UNKEYABLE)
-    unscaled: BoolProperty(description="The bone inherited its scale in full", **UNKEYABLE)
-    constraints: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
-    drivers: CollectionProperty(type=TumbleStashedItem, description="Switched off", **LIST)
+    channels: list_of(TumbleStashedValue)
+    rotation_mode: string()
+    swaps_mode: switch(description="The bake has a rotation mode of its own")
+    path: string(description="The owner's data path when it was baked")
+    unscaled: switch(description="The bone inherited its scale in full")
+    constraints: list_of(TumbleStashedItem, "Switched off")
+    drivers: list_of(TumbleStashedItem, "Switched off")
 
 
 class TumbleParentStash(PropertyGroup):
-    is_set: BoolProperty(**UNKEYABLE)
-    is_replaced: BoolProperty(description="The artist has chosen another, or none", **UNKEYABLE)
-    parent: PointerProperty(type=Object, **UNKEYABLE)
-    parent_type: StringProperty(**UNKEYABLE)
-    parent_bone: StringProperty(**UNKEYABLE)
-    parent_vertices: IntVectorProperty(size=3, **UNKEYABLE)
-    inverse: FloatVectorProperty(size=16, description="Row by row", **UNKEYABLE)
+    is_set: switch()
+    is_replaced: switch(description="The artist has chosen another, or none")
+    parent: pointer()
+    parent_type: string()
+    parent_bone: string()
+    parent_vertices: integers(size=3)
+    inverse: vector(size=16, description="Row by row")
 
 
 class TumbleKnownTransform(PropertyGroup):
     """An object as it was after the last edit, to tell Set Origin and Apply from a move."""
 
-    is_set: BoolProperty(**UNKEYABLE)
-    numbers: FloatVectorProperty(
-        size=30, description="Its transform properties in a row", **UNKEYABLE
-    )
-    session: IntProperty(description="Its session number, which no copy of it has", **UNKEYABLE)
-    revision: IntProperty(description="How many changes were made to follow its edits", **UNKEYABLE)
-    is_unkeyed: BoolProperty(description="On that frame it stood off its keys", **UNKEYABLE)
-    frame: FloatProperty(**UNKEYABLE)
-    has_landmarks: BoolProperty(**UNKEYABLE)
-    landmarks: FloatVectorProperty(size=24, description="Eight of its points", **UNKEYABLE)
-    display_size: FloatProperty(**UNKEYABLE)
-    parent: StringProperty(description="A pointer would keep a deleted one alive", **UNKEYABLE)
-    parent_bone: StringProperty(**UNKEYABLE)
-    inverse: FloatVectorProperty(size=16, description="Of its parent, row by row", **UNKEYABLE)
+    is_set: switch()
+    numbers: vector(size=30, description="Its transform properties in a row")
+    session: integer(description="Its session number, which no copy of it has")
+    revision: integer(description="How many changes were made to follow its edits")
+    is_unkeyed: switch(description="On that frame it stood off its keys")
+    frame: number()
+    has_landmarks: switch()
+    landmarks: vector(size=24, description="Eight of its points")
+    display_size: number()
+    parent: string(description="A pointer would keep a deleted one alive")
+    parent_bone: string()
+    inverse: vector(size=16, description="Of its parent, row by row")
 
 
 class TumbleExtra(PropertyGroup):
     """An object that a bake added to the scene."""
 
-    made: PointerProperty(type=Object, **UNKEYABLE)
-    source: PointerProperty(type=Object, description="What it was made for", **UNKEYABLE)
+    made: pointer()
+    source: pointer(description="What it was made for")
 
 
 class TumbleStashedBlur(PropertyGroup):
     """An object whose Cycles motion steps a bake raised."""
 
-    obj: PointerProperty(type=Object, **UNKEYABLE)
-    own: IntProperty(**UNKEYABLE)
-    raised: IntProperty(**UNKEYABLE)
+    obj: pointer()
+    own: integer()
+    raised: integer()
 
 
 class TumbleObjectStash(PropertyGroup):
-    is_set: BoolProperty(**UNKEYABLE)
-    fingerprint: StringProperty(description="Of what its own bake was made from", **UNKEYABLE)
-    baked_for: StringProperty(description="The fingerprint of the scene that baked it", **UNKEYABLE)
-    box: FloatVectorProperty(size=6, description="That its bodies stay in, in metres", **UNKEYABLE)
-    had_animation: BoolProperty(**UNKEYABLE)
-    action: PointerProperty(type=Action, **UNKEYABLE)
-    slot_handle: IntProperty(**UNKEYABLE)
-    last_slot_identifier: StringProperty(**UNKEYABLE)
-    action_blend_type: StringProperty(**UNKEYABLE)
-    action_extrapolation: StringProperty(**UNKEYABLE)
-    action_influence: FloatProperty(**UNKEYABLE)
-    copies: CollectionProperty(
-        type=TumbleStashedItem, description="The artist's curves as the bake copied them", **LIST
-    )
-    pose: PointerProperty(type=TumblePoseStash, **UNKEYABLE)
-    parenting: PointerProperty(type=TumbleParentStash, **UNKEYABLE)
-    made_at: FloatVectorProperty(
-        size=16, description="Of what a bake added: its matrix", **UNKEYABLE
-    )
+    is_set: switch()
+    fingerprint: string(description="Of what its own bake was made from")
+    baked_for: string(description="The fingerprint of the scene that baked it")
+    box: vector(size=6, description="That its bodies stay in, in metres")
+    had_animation: switch()
+    action: pointer(type=Action)
+    slot_handle: integer()
+    last_slot_identifier: string()
+    action_blend_type: string()
+    action_extrapolation: string()
+    action_influence: number()
+    copies: list_of(TumbleStashedItem, "The artist's curves as the bake copied them")
+    pose: subgroup(TumblePoseStash)
+    parenting: subgroup(TumbleParentStash)
+    made_at: vector(size=16, description="Of what a bake added: its matrix")

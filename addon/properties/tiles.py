@@ -1,44 +1,28 @@
 """`obj.tumble.tiles`: what a tile map's mesh is built from."""
 
-from typing import Any
-
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Image, PropertyGroup, Text
 
-from .declarations import UNKEYABLE
+from .declarations import choice, distance, pointer, switch
 
-SOURCES = (
+_SOURCES = (
     ("TEXT", "Text", "A line for each row, and a character for each tile", "TEXT", 0),
     ("IMAGE", "Image", "A pixel for each tile", "IMAGE_DATA", 1),
 )
-TILE_SIZE: dict[str, Any] = {
-    "name": "Tile Size",
-    "description": "The width and height of one tile",
-    "subtype": "DISTANCE",
-    "default": 1.0,
-    "min": 1e-4,
-    "soft_max": 10.0,
-}
+TILE_SIZE = distance(
+    "Tile Size", "The width and height of one tile", default=1.0, min=1e-4, soft_max=10.0
+)
 
 
 class TumbleTiles(PropertyGroup):
-    enabled: BoolProperty(name="Tile Map", description="The mesh is built from tiles", **UNKEYABLE)
-    source: EnumProperty(
-        name="Source", description="What the tiles are read from", items=SOURCES, **UNKEYABLE
-    )
-    text: PointerProperty(
+    enabled: switch("Tile Map", "The mesh is built from tiles")
+    source: choice("Source", "What the tiles are read from", items=_SOURCES)
+    text: pointer(
+        "Text",
+        "# is solid and . is open. / and \\ are slopes, and F and 7 sloping ceilings",
         type=Text,
-        name="Text",
-        description="# is solid and . is open. / and \\ are slopes, and F and 7 sloping ceilings",
-        **UNKEYABLE,
     )
-    image: PointerProperty(
-        type=Image,
-        name="Image",
-        description="Its opaque pixels are solid or, if all are opaque, its dark ones",
-        **UNKEYABLE,
+    image: pointer(
+        "Image", "Its opaque pixels are solid or, if all are opaque, its dark ones", type=Image
     )
-    invert: BoolProperty(
-        name="Invert", description="Swap the image's solid and open pixels", **UNKEYABLE
-    )
-    size: FloatProperty(**TILE_SIZE, **UNKEYABLE)
+    invert: switch("Invert", "Swap the image's solid and open pixels")
+    size: TILE_SIZE

@@ -4,24 +4,28 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import CollectionProperty
 from bpy.types import Mesh, Object, PropertyGroup
 
 from ...solver import VEHICLE_PRESETS, VehicleSpec
 from .access import chassis_of, is_wheel, tumble_of, wheels_of
-from .declarations import KEYABLE, UNKEYABLE, is_curve, switch
+from .declarations import (
+    amount,
+    angle,
+    choice,
+    curve,
+    distance,
+    factor,
+    integer,
+    number,
+    pointer,
+    speed,
+    string,
+    switch,
+    vector,
+)
 from .migrations import stamp_version
 
-# Files hold the numbers, so an item keeps its number for good.
 PRESETS = (
     ("CAR", "Car", "Soft and sure-footed, with every wheel driven", 0),
     ("SPORTS_CAR", "Sports Car", "Firm and fast, with the rear wheels driven", 1),
@@ -29,6 +33,10 @@ PRESETS = (
     ("BUGGY", "Buggy", "Bouncy and easy to slide, with every wheel driven", 3),
     ("MOTORCYCLE", "Motorcycle", "Quick, with the rear wheel driven", 4),
     ("TRAILER", "Trailer", "Neither driven nor steered. Hitch it with a joint", 5),
+)
+_STARTS = (
+    ("SPEED", "Start Speed", "Start at the speed below, which is at rest if that is zero", 0),
+    ("PATH", "Path's Speed", "Start at the speed that is wanted on the path", 1),
 )
 TUNING = (
     *("frequency", "damping_ratio", "anti_roll", "max_steer", "ackermann", "power"),
@@ -40,7 +48,7 @@ _ALL_DRIVEN = ("CAR", "BUGGY")
 _TRAILER = replace(VEHICLE_PRESETS["car"], frequency=1.8, damping_ratio=0.45, anti_roll=1.0)
 
 
-def spec_of(preset: str, size: float) -> VehicleSpec:
+def _scaled_preset(preset: str, size: float) -> VehicleSpec:
     """Under the same gravity, a model `size` times as large takes √size times as long."""
     spec, slower = VEHICLE_PRESETS.get(preset.lower(), _TRAILER), math.sqrt(size)
     return replace(
@@ -51,8 +59,8 @@ def spec_of(preset: str, size: float) -> VehicleSpec:
     )
 
 
-def apply_preset(vehicle: Any, _context: object = None) -> None:
-    spec = spec_of(vehicle.preset, vehicle.size)
+def _apply_preset(vehicle: Any, _context: object) -> None:
+    spec = _scaled_preset(vehicle.preset, vehicle.size)
     for name in TUNING:
         setattr(vehicle, name, getattr(spec, name))
     wheels = [tumble_of(obj).wheel for obj in wheels_of(vehicle.id_data)]
@@ -68,258 +76,195 @@ def is_driven(preset: str, *, leading: bool) -> bool:
     return preset != "TRAILER" and (preset in _ALL_DRIVEN or not leading)
 
 
-# Files hold the numbers, so an item keeps its number for good.
-_STARTS = (
-    ("SPEED", "Start Speed", "Start at the speed below, which is at rest if that is zero", 0),
-    ("PATH", "Path's Speed", "Start at the speed that is wanted on the path", 1),
-)
-
-
-def _pedal(name: str, description: str, *, least: float = 0.0, default: float = 0.0) -> Any:
-    return FloatProperty(
-        name=name,
-        description=description,
-        subtype="FACTOR",
-        default=default,
-        min=least,
-        max=1.0,
-        **KEYABLE,
-    )
-
-
 class VehicleControls:
-    throttle: _pedal("Throttle", "1 is full power, and -1 is full power in reverse", least=-1.0)
-    brake: _pedal("Brake", "Slows the wheels that are braked. 1 is an emergency stop")
-    handbrake: _pedal("Handbrake", "Locks the wheels that have a handbrake, to park or to drift")
-    steering: _pedal("Steering", "1 is full lock to the left, and -1 to the right", least=-1.0)
-    balance: _pedal(
+    throttle: factor(
+        "Throttle", "1 is full power, and -1 is full power in reverse", min=-1.0, keyable=True
+    )
+    brake: factor("Brake", "Slows the wheels that are braked. 1 is an emergency stop", keyable=True)
+    handbrake: factor(
+        "Handbrake", "Locks the wheels that have a handbrake, to park or to drift", keyable=True
+    )
+    steering: factor(
+        "Steering", "1 is full lock to the left, and -1 to the right", min=-1.0, keyable=True
+    )
+    balance: factor(
         "Balance",
         "How firmly a vehicle with its wheels in one line is held up. Key it to 0 for a fall",
         default=1.0,
+        keyable=True,
     )
-    path: PointerProperty(
-        name="Path",
-        description="A curve for a driver to follow, from its nearest point towards its end",
-        type=Object,
-        poll=is_curve,
-        **UNKEYABLE,
-    )
-    speed: FloatProperty(
-        name="Speed",
-        description="The speed that the driver wants on the path. Below zero it reverses",
-        unit="VELOCITY",
+    path: curve("Path", "A curve for a driver to follow, from its nearest point towards its end")
+    speed: speed(
+        "Speed",
+        "The speed that the driver wants on the path. Below zero it reverses",
         soft_min=-30.0,
         soft_max=100.0,
-        step=10,
-        **KEYABLE,
+        keyable=True,
     )
-    follow_path: BoolProperty(
-        name="Follow Path",
-        description="Let the driver steer and set the speed. Key this off to hand the vehicle "
+    follow_path: switch(
+        "Follow Path",
+        "Let the driver steer and set the speed. Key this off to hand the vehicle "
         "over to Throttle and Steering",
         default=True,
-        **KEYABLE,
+        keyable=True,
     )
-    slow_for_bends: BoolProperty(
-        name="Slow for Bends",
-        description="Brake before a bend that is too tight for the speed",
-        **UNKEYABLE,
-    )
-    cornering: FloatProperty(
-        name="Cornering",
-        description="The share of the tyres' grip that the driver dares to use in a bend, and in "
+    slow_for_bends: switch("Slow for Bends", "Brake before a bend that is too tight for the speed")
+    cornering: factor(
+        "Cornering",
+        "The share of the tyres' grip that the driver dares to use in a bend, and in "
         "stopping at the path's end",
-        subtype="FACTOR",
         default=0.6,
         min=0.05,
-        max=1.0,
-        **UNKEYABLE,
     )
-    use_armature: BoolProperty(
-        name="Armature",
-        description="Bake onto an armature for game engines, with a root and a bone for each wheel",
-        **UNKEYABLE,
+    use_armature: switch(
+        "Armature", "Bake onto an armature for game engines, with a root and a bone for each wheel"
     )
-    use_skid_marks: BoolProperty(
-        name="Skid Marks", description="Have the bake lay curves where the tyres slide", **UNKEYABLE
-    )
-    start_at: EnumProperty(
-        name="Start At",
-        description="How fast it goes on the first frame",
-        items=_STARTS,
-        **UNKEYABLE,
-    )
-    start_speed: FloatProperty(
-        name="Start Speed",
-        description="Forward speed on the first frame, with the wheels already rolling",
-        unit="VELOCITY",
+    use_skid_marks: switch("Skid Marks", "Have the bake lay curves where the tyres slide")
+    start_at: choice("Start At", "How fast it goes on the first frame", items=_STARTS)
+    start_speed: speed(
+        "Start Speed",
+        "Forward speed on the first frame, with the wheels already rolling",
         soft_min=-30.0,
         soft_max=100.0,
-        step=10,
-        **UNKEYABLE,
     )
-
-
-def _number(name: str, description: str, default: float, **limits: Any) -> Any:
-    limits.setdefault("min", 0.0)
-    return FloatProperty(name=name, description=description, default=default, **limits, **UNKEYABLE)
 
 
 class TumbleVehicle(VehicleControls, PropertyGroup):
-    enabled: BoolProperty(
-        name="Vehicle",
-        description="This object is a vehicle's chassis",
-        update=stamp_version,
-        **UNKEYABLE,
-    )
-    preset: EnumProperty(
-        name="Preset",
-        description="Choosing one sets the engine, brakes, suspension, steering and tyres to suit "
+    enabled: switch("Vehicle", "This object is a vehicle's chassis", update=stamp_version)
+    preset: choice(
+        "Preset",
+        "Choosing one sets the engine, brakes, suspension, steering and tyres to suit "
         "the vehicle's size, and says which wheels are driven",
         items=PRESETS,
-        update=apply_preset,
-        **UNKEYABLE,
+        update=_apply_preset,
     )
-    size: _number("Size", "How many times a road vehicle's size presets take it for", 1.0, min=1e-6)
-    wheel_count: IntProperty(
-        name="Wheels",
-        description="How many it was made with, to tell when one is lost",
-        **UNKEYABLE,
+    size: number(
+        "Size", "How many times a road vehicle's size presets take it for", default=1.0, min=1e-6
     )
-    forward: FloatVectorProperty(
-        name="Forward",
-        description="Where the vehicle faces, along the chassis's own axes",
+    wheel_count: integer("Wheels", "How many it was made with, to tell when one is lost")
+    forward: vector(
+        "Forward",
+        "Where the vehicle faces, along the chassis's own axes",
         subtype="XYZ",
         default=(0.0, -1.0, 0.0),
-        **UNKEYABLE,
     )
-    up: FloatVectorProperty(
-        name="Up",
-        description="Where its roof is, along the chassis's own axes",
+    up: vector(
+        "Up",
+        "Where its roof is, along the chassis's own axes",
         subtype="XYZ",
         default=(0.0, 0.0, 1.0),
-        **UNKEYABLE,
     )
-    center_of_mass_offset: FloatVectorProperty(
-        name="Center of Mass Offset",
-        description="Move the point where it balances forward, left and up. Raise it for a "
+    center_of_mass_offset: vector(
+        "Center of Mass Offset",
+        "Move the point where it balances forward, left and up. Raise it for a "
         "vehicle that rolls over",
         subtype="TRANSLATION",
         soft_min=-10.0,
         soft_max=10.0,
         step=1,
         precision=3,
-        **UNKEYABLE,
     )
-    clearance: _number(
+    clearance: amount(
         "Clearance",
         "The chassis's collider is cut off this many wheel radii above the road, so that it "
         "does not drag",
-        0.5,
+        default=0.5,
         soft_max=2.0,
     )
-    frequency: _number(
+    frequency: number(
         "Frequency (Hz)",
         "Bounces a second, whatever the mass: 1 wallows and 3 is a racing car",
-        1.5,
+        default=1.5,
         min=0.01,
         soft_min=0.5,
         soft_max=10.0,
     )
-    damping_ratio: _number(
-        "Damping", "At 0 it bounces on and on, and at 1 it does not overshoot", 0.35, soft_max=2.0
+    damping_ratio: amount(
+        "Damping",
+        "At 0 it bounces on and on, and at 1 it does not overshoot",
+        default=0.35,
+        soft_max=2.0,
     )
-    use_travel: BoolProperty(
-        name="Set Travel",
-        description="Say how far the wheels move. Otherwise it is 0.45 of their radius",
-        **UNKEYABLE,
+    use_travel: switch(
+        "Set Travel", "Say how far the wheels move. Otherwise it is 0.45 of their radius"
     )
-    travel: _number(
+    travel: distance(
         "Travel",
         "How far a wheel can rise, and drop, from where it was modelled",
-        0.15,
-        subtype="DISTANCE",
+        default=0.15,
         soft_max=2.0,
         step=1,
         precision=3,
     )
-    anti_roll: _number(
-        "Anti-Roll", "More of it makes the body lean less in a bend", 0.6, soft_max=5.0
+    anti_roll: amount(
+        "Anti-Roll", "More of it makes the body lean less in a bend", default=0.6, soft_max=5.0
     )
-    max_steer: _number(
+    max_steer: angle(
         "Steering Lock",
         "How far the steered wheels turn at full Steering",
-        VehicleSpec.max_steer,
-        subtype="ANGLE",
+        default=VehicleSpec.max_steer,
+        min=0.0,
         max=1.5,
         soft_max=1.05,
-        step=100,
     )
-    ackermann: _number(
+    ackermann: factor(
         "Ackermann",
         "At 1 the inner wheel turns further, so that no tyre scrubs. At 0 both turn alike",
-        1.0,
-        subtype="FACTOR",
-        max=1.0,
+        default=1.0,
     )
-    power: _number(
+    power: amount(
         "Power (kW/t)",
         "How hard it pulls at speed, for each tonne: a lorry has 20 and a racing car 500",
-        90.0,
+        default=90.0,
         soft_max=1000.0,
         step=100,
         precision=0,
     )
     # Blender's own unit would show these multiplied by the unit scale.
-    acceleration: _number(
+    acceleration: number(
         "Pull (m/s²)",
         "The most acceleration that the engine gives. More than the tyres can take spins them",
-        4.5,
+        default=4.5,
         min=0.001,
         soft_max=30.0,
         step=10,
     )
-    top_speed: _number(
+    top_speed: number(
         "Top Speed (m/s)",
         "The engine takes it no faster. 28 is 100 km/h",
-        55.0,
+        default=55.0,
         min=0.001,
         soft_max=150.0,
         step=100,
         precision=1,
     )
-    braking: _number(
+    braking: number(
         "Braking (m/s²)",
         "How hard full Brake slows it, if the tyres hold",
-        10.0,
+        default=10.0,
         min=0.001,
         soft_max=30.0,
         step=10,
     )
-    anti_lock: BoolProperty(
-        name="Anti-Lock",
-        description="Keep braked wheels turning. Turn it off for a skid",
-        default=True,
-        **UNKEYABLE,
+    anti_lock: switch(
+        "Anti-Lock", "Keep braked wheels turning. Turn it off for a skid", default=True
     )
-    grip: _number(
+    grip: number(
         "Grip",
         "The tyres' friction on an ordinary surface: 0.2 is as on ice, and 1.5 a racing slick",
-        1.1,
+        default=1.1,
         min=0.001,
         soft_max=3.0,
     )
-    sliding_grip: _number(
+    sliding_grip: factor(
         "Sliding Grip",
         "The share of the grip that is left in a skid. Less makes a slide harder to catch",
-        0.8,
-        subtype="FACTOR",
-        max=1.0,
+        default=0.8,
     )
-    rolling_drag: _number(
+    rolling_drag: amount(
         "Rolling Drag",
         "Slows it as it coasts: the slope, as rise over run, on which it just stays put",
-        0.015,
+        default=0.015,
         soft_max=0.5,
         step=0.5,
         precision=3,
@@ -327,35 +272,22 @@ class TumbleVehicle(VehicleControls, PropertyGroup):
 
 
 def _length(name: str, description: str) -> Any:
-    return FloatProperty(
-        name=name,
-        description=description,
-        subtype="DISTANCE",
-        default=0.3,
-        min=1e-6,
-        soft_max=10.0,
-        step=1,
-        precision=3,
-        **UNKEYABLE,
-    )
+    return distance(name, description, default=0.3, min=1e-6, soft_max=10.0, step=1, precision=3)
 
 
 class TumbleWheel(PropertyGroup):
-    chassis: PointerProperty(
-        name="Chassis", description="The vehicle that this wheel is on", type=Object, **UNKEYABLE
-    )
+    chassis: pointer("Chassis", "The vehicle that this wheel is on")
     leading: switch("Leading", "Presets take it for a front wheel")
     driven: switch("Driven", "The engine turns this wheel", default=True)
     steered: switch("Steered", "This wheel turns with the steering")
     braked: switch("Braked", "Brake slows this wheel", default=True)
     handbrake: switch("Handbrake", "Handbrake locks this wheel")
-    grip: FloatProperty(
-        name="Grip",
-        description="Multiplies the vehicle's grip. Less on the rear wheels makes it drift",
+    grip: number(
+        "Grip",
+        "Multiplies the vehicle's grip. Less on the rear wheels makes it drift",
         default=1.0,
         min=0.001,
         soft_max=2.0,
-        **UNKEYABLE,
     )
     use_radius: switch("Set Radius", "Roll on a radius of your own, and not the measured one")
     radius: _length("Radius", "From the axle to the road")
@@ -368,34 +300,28 @@ def _is_own_wheel(mount: Any, obj: Object) -> bool:
 
 
 class TumbleMount(PropertyGroup):
-    """How a part rides, and what Remove Vehicle gives back."""
+    """How a component is mounted, and what Remove Vehicle gives back."""
 
-    wheel: PointerProperty(
-        name="Steers With",
-        description="A wheel that this part steers and springs with, as a fork or a mudguard does",
-        type=Object,
+    wheel: pointer(
+        "Steers With",
+        "A wheel that this part steers and springs with, as a fork or a mudguard does",
         poll=_is_own_wheel,
-        **UNKEYABLE,
     )
-    chassis: PointerProperty(type=Object, **UNKEYABLE)
-    body_type: StringProperty(**UNKEYABLE)
-    moved: BoolProperty(**UNKEYABLE)
-    """Whether it was given another parent."""
-    parent: PointerProperty(type=Object, **UNKEYABLE)
-    parent_type: StringProperty(**UNKEYABLE)
-    parent_bone: StringProperty(**UNKEYABLE)
+    chassis: pointer()
+    body_type: string()
+    moved: switch(description="It was given another parent")
+    parent: pointer()
+    parent_type: string()
+    parent_bone: string()
 
 
 class TumbleIdleModifier(PropertyGroup):
-    show_render: BoolProperty(**UNKEYABLE)
+    show_render: switch()
 
 
 class TumbleSeparation(PropertyGroup):
     """Of an object that held several wheels, or of a copy that has one of them."""
 
-    mesh: PointerProperty(type=Mesh, **UNKEYABLE)
-    """The whole one."""
-    modifiers: CollectionProperty(type=TumbleIdleModifier)
-    """Those that were applied and turned off."""
-    source: PointerProperty(type=Object, **UNKEYABLE)
-    """What a copy was taken from."""
+    mesh: pointer(description="The whole one", type=Mesh)
+    modifiers: CollectionProperty(type=TumbleIdleModifier, description="Applied and turned off")
+    source: pointer(description="What a copy was taken from")

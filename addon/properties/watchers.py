@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .declarations import UNKEYABLE
-
 watchers: list[Callable[[Any], None]] = []
 """Each is called with the group of settings that has changed."""
 
@@ -13,17 +11,14 @@ watchers: list[Callable[[Any], None]] = []
 @contextmanager
 def unwatched() -> Iterator[None]:
     """For tools that set up both sides of a rig themselves. It also serves as a decorator."""
-    resting = watchers[:]
+    paused = watchers[:]
     watchers.clear()
     try:
         yield
     finally:
-        watchers.extend(resting)
+        watchers.extend(paused)
 
 
 def notify_watchers(group: Any, _context: object) -> None:
     for watcher in watchers[:]:
         watcher(group)
-
-
-WATCHED: dict[str, Any] = {**UNKEYABLE, "update": notify_watchers}

@@ -42,7 +42,7 @@ def stored(kind, prefix="tumble"):
 
 
 def everything():
-    return {pair for root in tumble.addon.properties._ROOTS for pair in stored(root.bl_rna)}
+    return {pair for root in tumble.addon.properties.ROOTS for pair in stored(root.bl_rna)}
 
 
 def settings():
