@@ -7,9 +7,9 @@ from bpy.types import Object
 from ..blender.errors import SceneError
 from ..blender.geometry import GeometryReader
 from ..blender.scene_settings import plane_of
-from ..capture.concave import library
 from ..capture.concave import pieces as store
 from ..capture.concave.cut_scene import is_concave, needs_pieces
+from ..capture.concave.cutter import has_coacd
 from ..capture.concave.pieces import can_be_cut, cut_request
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..operators.wording import counted
@@ -39,7 +39,7 @@ def status_of(obj: Object, depsgraph: Any) -> tuple[str, str]:
             return f"{counted(len(pieces), 'piece')}{limit}", "CHECKMARK"
         if order.cutter.is_convex:
             return "Convex already", "CHECKMARK"
-    if not library.is_installed():
+    if not has_coacd():
         return "Cutting needs the coacd library", "ERROR"
     return f"{'Changed' if settings.pieces else 'Not cut'}. The next bake cuts it", "INFO"
 

@@ -1,71 +1,87 @@
-"""Blender's end of a worker process. It polls, because Blender supports no Python threads."""
+"""Start a background process, hand it work, poll it and stop it.
+
+Blender supports no Python threads, so nothing here waits for the work. A job is a script with a
+generator `run(request)`. What that yields comes back from `poll`, except for None. A newer request
+ends it at its next yield.
+
+    with closing(Worker(simulation_job)) as worker:
+        worker.submit(shot)
+        ...
+        messages = worker.poll()
+"""
 
 import shutil
 import subprocess
+import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from ... import solver
 from ...solver.compiling import provider
 from ...solver.compiling.cores import share_of_threads
 from ...solver.compiling.launching import command, launch
-from . import worker_main
-from .worker_main import Report
+from . import watchdog, worker_main
 
 
 class Worker:
-    """Any of its work raises OSError if the process cannot be started, or has been lost."""
+    """A process that runs one job's requests in turn, until it is closed or Blender ends.
 
-    def __init__(self, runs: int = 1) -> None:
-        """`runs` is how many such share the cores."""
-        self.mail = Path(tempfile.mkdtemp(prefix="tumble-"))  # Only this user can open it.
-        try:
-            self.child: Any = launch(
-                command(worker_main.__file__, self.mail),
-                provider.environment() | share_of_threads(runs),
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            )
-        except OSError:
-            self.mail.rmdir()
-            raise
-        self._orders = self._replies = 0
+    Any of its work raises OSError if the process cannot be started, or has been lost.
+    """
+
+    def __init__(self, job: ModuleType, sharers: int = 1) -> None:
+        """`sharers` is how many workers share the cores."""
+        self._requests = self._replies = 0
+        environment = provider.environment() | share_of_threads(sharers)
+        with ExitStack() as stack:
+            self.folder = Path(tempfile.mkdtemp(prefix="tumble-"))  # Only this user can open it.
+            stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            words = command(worker_main.__file__, str(job.__file__), self.folder)
+            with (self.folder / "errors").open("wb") as errors:
+                self.process = _start(stack, words, environment, stderr=errors)
+            # It needs no packages, and its own session spares it whatever signal ends Blender.
+            words = [sys.executable, "-I", "-S", "-B", watchdog.__file__]
+            words += [str(self.process.pid), str(self.folder)]
+            self.watchdog = _start(stack, words, environment, start_new_session=True)
+            self._resources = stack.pop_all()
 
     @property
     def is_alive(self) -> bool:
-        return self.child.poll() is None
+        return self.process.poll() is None
 
     @property
-    def has_spoken(self) -> bool:
+    def has_replied(self) -> bool:
         return self._replies > 0
 
-    def order(self, shot: solver.Shot | None) -> None:
-        """Drop whatever it is doing."""
-        self._orders += 1
-        worker_main.post(self.mail / f"order-{self._orders}", shot)
-        self.child.stdin.write(b"\n")
+    def submit(self, request: object) -> None:
+        """In place of whatever it is doing. None leaves it idle."""
+        self._requests += 1
+        worker_main.post(self.folder / f"request-{self._requests}", request)
+        self.process.stdin.write(b"\n")
 
-    def news(self) -> list[Report]:
-        """Of the last order only."""
-        was_alive, found = self.is_alive, []
+    def poll(self) -> list[Any]:
+        """The new messages of the last request."""
+        was_alive, messages = self.is_alive, []
         with suppress(FileNotFoundError):
             while True:
-                ticket, report = worker_main.collect(
-                    self.mail / f"reply-{self._replies + 1}", solver
-                )
-                self.child.stdout.read(1)  # It was written first, so this does not wait.
+                number, message = worker_main.collect(self.folder / f"reply-{self._replies + 1}")
                 self._replies += 1
-                found += [report] if ticket == self._orders else []
-        if not found and not (was_alive and self.mail.is_dir()):
-            raise ChildProcessError
-        return found
+                if number == self._requests:
+                    messages.append(message)
+        if not messages and not (was_alive and self.folder.is_dir()):
+            errors = (self.folder / "errors").read_text(encoding="utf-8", errors="replace")
+            raise ChildProcessError(errors.strip().rpartition("\n")[2] or "it stopped early")
+        return messages
 
     def close(self) -> None:
-        self.child.kill()
-        self.child.wait()
-        self.child.stdin.close()
-        self.child.stdout.close()
-        shutil.rmtree(self.mail, ignore_errors=True)
+        """End it at once, whatever it is doing."""
+        self._resources.close()
+
+
+def _start(stack: ExitStack, words: list[str], environment: dict[str, str], **options: Any) -> Any:
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    process = stack.enter_context(launch(words, environment, bufsize=0, **streams, **options))
+    stack.callback(process.kill)
+    return process

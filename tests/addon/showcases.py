@@ -17,7 +17,7 @@ from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
 from test_bone_panels import Layout
 from tumble.addon import api
 from tumble.addon.bake import pipeline
-from tumble.addon.capture.concave import library
+from tumble.addon.capture.concave import cutter
 from tumble.addon.overlay import drawing
 from tumble.addon.properties.force_fields import FIELD_KINDS
 from tumble.addon.properties.joints import DEGREES
@@ -271,7 +271,10 @@ def _(scene):
     def what_the_library_is_asked():
         asked.clear()
         ring.tumble.concave.pieces = ""
-        with mock.patch.multiple(library, decompose=cut, is_installed=lambda: True):
+        with (
+            mock.patch.object(cutter, "decompose", cut),
+            mock.patch("tumble.addon.capture.concave.pieces.has_coacd", return_value=True),
+        ):
             api.cut_concave(scene)
         return asked[:]
 

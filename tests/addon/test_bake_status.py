@@ -226,7 +226,7 @@ def test_the_artists_work_is_exactly_as_it_was(scene, end):
         assert (shares, shares[-1], api.bake_status(scene)) == (sorted(shares), 1, "BAKED")
         api.clear_bake(scene)
     assert own_work(bpy.data.objects["Cube"]) == before
-    assert (api.bake_status(bpy.context.scene), shared_run.simulator.process) == ("NOT_BAKED", None)
+    assert (api.bake_status(bpy.context.scene), shared_run.simulator.worker) == ("NOT_BAKED", None)
 
 
 @pytest.mark.parametrize(

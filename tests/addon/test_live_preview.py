@@ -48,7 +48,7 @@ def stored(*objects):
 
 
 def worker():
-    return shared_run.simulator.process.child
+    return shared_run.simulator.worker.process
 
 
 @pytest.mark.parametrize("subframes", [0, 2])

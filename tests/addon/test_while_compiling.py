@@ -105,7 +105,7 @@ def test_a_bake_or_a_take_says_why_it_waits_and_can_be_stopped(scene, hold, work
 
     assert {next(each).text for each in (stopped, steps, steps)} == {"Waiting for the solver"}
     stopped.close()
-    assert shared_run.simulator.process is None
+    assert shared_run.simulator.worker is None
     assert api.bake_status(scene) == "NOT_BAKED"
     finish()
     assert list(steps)[-1].share == 1
@@ -118,7 +118,7 @@ def test_live_begins_when_the_compile_ends(scene, hold):
     (preview := mode.preview_of(scene)).work(scene)
 
     assert preview.notice == "Waiting for the solver"
-    assert shared_run.simulator.process is None
+    assert shared_run.simulator.worker is None
     finish()
     api.wait_for_live(scene)
     assert preview.done == 4

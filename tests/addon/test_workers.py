@@ -5,22 +5,20 @@ import importlib.util
 import os
 import shutil
 import stat
-import subprocess
-import sys
 import tempfile
 import threading
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from numpy.testing import assert_array_equal
 
 from stagehand import add, shot
 from tumble.addon import api
-from tumble.addon.capture.concave import guard
 from tumble.addon.tools.live import background_bake
-from tumble.addon.tools.live.shared_run import Run
 from tumble.addon.workers import launcher, simulator, worker_main
+from tumble.addon.workers.simulator import Run
 from tumble.solver import simulate
-from tumble.solver.compiling.launching import command, launch
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +32,7 @@ def temporary(scene, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def hand():
+def runner():
     found = simulator.Simulator()
     yield found
     found.close()
@@ -48,10 +46,37 @@ def deaf(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(worker_main, "__file__", str(script))
 
 
+@pytest.fixture
+def start_job(tmp_path_factory):
+    """Start a worker whose job has this source."""
+
+    def start(source):
+        script = tmp_path_factory.mktemp("job") / "job.py"
+        script.write_text(source)
+        return closing(launcher.Worker(SimpleNamespace(__file__=script)))
+
+    return start
+
+
 def finished(run):
     while run.is_running:
         run.advance()
     return run.recording.positions
+
+
+def first_messages(worker):
+    while not (messages := worker.poll()):
+        pass
+    return messages
+
+
+def assert_ends_with_blender(worker):
+    """However Blender ends, its pipes close."""
+    for process in (worker.process, worker.watchdog):
+        process.stdin.close()
+    for process in (worker.process, worker.watchdog):
+        process.wait(60)
+    assert not worker.folder.exists()
 
 
 def live(scene):
@@ -85,53 +110,52 @@ def test_no_thread_is_started_in_blender(scene, monkeypatch, work):
     monkeypatch.setattr(launcher.subprocess, "Popen", noted)
     monkeypatch.setattr(threading.Thread, "start", lambda *job: started.append(job))
     monkeypatch.setattr(_thread, "start_new_thread", lambda *job: started.append(job))
-    monkeypatch.setattr(simulator.Simulator, "_work", None)  # Nor does Blender simulate.
+    monkeypatch.setattr(simulator.Simulator, "_simulate_here", None)  # Nor does Blender simulate.
     WORK[work](scene)
     assert (started, bool(children)) == ([], True)
 
 
-def test_a_worker_that_reads_nothing_does_not_hold_blender_up(deaf, hand):
+def test_a_worker_that_reads_nothing_does_not_hold_blender_up(deaf, runner):
     add("uv_sphere", "PASSIVE", make={"segments": 128}).tumble.collider.shape = "MESH"
-    run = Run(shot(), hand)
+    run = Run(shot(), runner)
     run.advance()
     assert (run.done, run.is_running) == (0, True)
-    assert (hand.process.mail / "order-1").stat().st_size > 1 << 16  # More than a pipe holds.
+    assert (runner.worker.folder / "request-1").stat().st_size > 1 << 16  # More than a pipe holds.
 
 
 @pytest.mark.skipif(os.name == "nt", reason="its temporary folder is the user's own")
-def test_no_other_user_can_reach_the_messages(hand):
-    hand.warm_up()
-    assert stat.S_IMODE(hand.process.mail.stat().st_mode) == 0o700
+def test_no_other_user_can_reach_the_messages(runner):
+    runner.warm_up()
+    assert stat.S_IMODE(runner.worker.folder.stat().st_mode) == 0o700
 
 
-def test_a_worker_tidies_up_when_blender_is_gone(hand):
-    finished(Run(shot(), hand))
-    hand.process.child.stdin.close()
-    assert (hand.process.child.wait(60), hand.process.mail.exists()) == (0, False)
+def test_a_worker_tidies_up_when_blender_is_gone(runner):
+    finished(Run(shot(), runner))
+    assert_ends_with_blender(runner.worker)
 
 
 @pytest.mark.parametrize("fault", ["killed", "folder removed", "disk full"])
-def test_the_run_goes_on_in_blender_after_a_fault(deaf, hand, monkeypatch, fault):
+def test_the_run_goes_on_in_blender_after_a_fault(deaf, runner, monkeypatch, fault):
     def refuse(*_):
         raise OSError
 
     if fault == "disk full":
         monkeypatch.setattr(worker_main, "post", refuse)
-    run = Run(shot(), hand)
+    run = Run(shot(), runner)
     if fault == "killed":
-        hand.process.child.kill()
+        runner.worker.process.kill()
     elif fault == "folder removed":
-        shutil.rmtree(hand.process.mail)
+        shutil.rmtree(runner.worker.folder)
     assert_array_equal(finished(run), simulate(shot()).positions)
-    assert hand.process is None
+    assert runner.worker is None
 
 
-def test_a_worker_that_is_lost_halfway_repeats_no_frames(scene, hand):
+def test_a_worker_that_is_lost_halfway_repeats_no_frames(scene, runner):
     scene.frame_end = 100
-    run, whole = Run(shot(), hand), simulate(shot()).positions
+    run, whole = Run(shot(), runner), simulate(shot()).positions
     while not run.done:
         run.advance()
-    hand.process.child.kill()
+    runner.worker.process.kill()
     while run.is_running:
         run.advance()
         if run.done:
@@ -139,36 +163,56 @@ def test_a_worker_that_is_lost_halfway_repeats_no_frames(scene, hand):
     assert run.done == 100
 
 
-def test_a_worker_that_is_stuck_in_a_frame_is_replaced(hand, monkeypatch):
-    run = Run(shot(), hand)
+def test_a_worker_that_is_stuck_in_a_frame_is_replaced(runner, monkeypatch):
+    run = Run(shot(), runner)
     finished(run)
-    stuck = hand.process
-    monkeypatch.setattr(stuck, "order", lambda _: None)
-    monkeypatch.setattr(simulator, "_PATIENCE", 0)
-    Run(shot(), hand)
-    assert_array_equal(finished(Run(shot(), hand)), run.recording.positions)
-    assert (stuck.is_alive, hand.process.is_alive) == (False, True)
+    stuck = runner.worker
+    monkeypatch.setattr(stuck, "submit", lambda _: None)
+    monkeypatch.setattr(simulator, "_TIMEOUT", 0)
+    Run(shot(), runner)
+    assert_array_equal(finished(Run(shot(), runner)), run.recording.positions)
+    assert (stuck.is_alive, runner.worker.is_alive) == (False, True)
 
 
-def test_a_worker_that_is_simulating_ends_when_blender_is_gone(scene, hand):
+def test_a_worker_that_is_simulating_ends_when_blender_is_gone(scene, runner):
     scene.frame_end = 100_000
     scene.tumble.substeps = scene.tumble.bl_rna.properties["substeps"].hard_max
-    run = Run(shot(), hand)
+    run = Run(shot(), runner)
     while not run.done:
         run.advance()
-    hand.process.child.stdout.close()
-    assert (hand.process.child.wait(60), hand.process.mail.exists()) == (0, False)
+    assert_ends_with_blender(runner.worker)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="there a signal of 0 is Ctrl-C")
-def test_a_cut_ends_when_blender_is_gone():
-    endless = [
-        sys.executable,
-        "-c",
-        "import os, time; print(os.getpid(), flush=True); time.sleep(600)",
-    ]
-    pipe = subprocess.PIPE
-    with launch(command(guard.__file__, *endless), os.environ, stdin=pipe, stdout=pipe) as watching:
-        cutting = int(watching.stdout.readline())
-    with pytest.raises(ProcessLookupError):
-        os.kill(cutting, 0)
+def test_a_worker_in_a_native_call_ends_when_blender_is_gone(start_job):
+    with start_job("def run(count):\n    yield 'begun'\n    sum(range(count))") as worker:
+        worker.submit(10**15)
+        assert first_messages(worker) == ["begun"]
+        assert_ends_with_blender(worker)
+
+
+def test_a_newer_request_ends_the_last_and_hides_its_messages(start_job):
+    source = (
+        "import time\ndef run(word):\n    while True:\n        yield word\n        time.sleep(0.01)"
+    )
+    with start_job(source) as worker:
+        for word in ("first", "second"):
+            worker.submit(word)
+            assert set(first_messages(worker)) == {word}
+            while not any(worker.folder.glob("reply-*[0-9]")):
+                pass
+
+
+def test_a_job_that_raises_says_why(start_job):
+    with start_job("def run(key):\n    yield {}[key]") as worker:
+        worker.submit("missing")
+        with pytest.raises(ChildProcessError, match=r"^KeyError: 'missing'$"):
+            first_messages(worker)
+
+
+def test_many_shots_are_simulated_each_once_and_asked_for_only_when_a_core_is_free(monkeypatch):
+    monkeypatch.setattr(simulator, "cores", lambda: 2)
+    keys, ended = iter(range(5)), []
+    for runs in simulator.simulate_many(((key, shot()) for key in keys), 5):
+        ended += [(key, run.done) for key, run in runs.items() if run.is_finished]
+        assert 5 - keys.__length_hint__() <= len(ended) + 2
+    assert sorted(ended) == [(key, 4) for key in range(5)]

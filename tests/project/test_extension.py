@@ -43,14 +43,14 @@ def refuse_network(event, _):
 
 sys.addaudithook(refuse_network)
 api = importlib.import_module("bl_ext.user_default.tumble.addon.api")
-process = importlib.import_module("bl_ext.user_default.tumble.addon.workers.launcher")
+workers = importlib.import_module("bl_ext.user_default.tumble.addon.workers")
 read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.problems").read_scene
 scene = bpy.context.scene
-worker, kinds = process.Process(), []
-worker.order(read_scene(scene).shot)
+worker, kinds = workers.launcher.Worker(workers.simulation_job), []
+worker.submit(read_scene(scene).shot)
 while not {"done", "refused"} & set(kinds):
     time.sleep(0.01)
-    kinds += [kind for kind, _ in worker.news()]
+    kinds += [kind for kind, _ in worker.poll()]
 worker.close()
 assert kinds[-1] == "done", kinds
 

@@ -56,7 +56,7 @@ def faults(path, code):
     own = LAYERS[: LAYERS.index(layer) + 1]
     # `tumble` is not among these: as an extension, the package has another name.
     outside = OUTSIDE[folders[0]] | sys.stdlib_module_names
-    if path == "addon/capture/concave/worker.py":  # It runs in a process of its own.
+    if path == "addon/workers/coacd_job.py":  # It runs in a process of its own.
         outside |= {"coacd"}
     if path.startswith("addon/export/"):  # These come with Blender's exporters.
         outside |= {"io_scene_fbx", "pxr"}

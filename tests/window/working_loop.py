@@ -142,7 +142,7 @@ def interrupt():
         end()
         yield from press()
         yield from until(lambda: not window().modal_operators, "the bake to end")
-        assert (TUMBLE_OT_bake.progress, shared_run.simulator.process) == (None, None)
+        assert (TUMBLE_OT_bake.progress, shared_run.simulator.worker) == (None, None)
         assert not bpy.app.handlers.undo_pre
         assert not bpy.data.actions
         yield from open_sidebar()
@@ -188,7 +188,7 @@ def play_and_scrub():
     yield from press("ESC")
     yield from until(lambda: TUMBLE_OT_bake.progress is None, "Esc to cancel")
     assert not bpy.data.actions
-    assert shared_run.simulator.process is None
+    assert shared_run.simulator.worker is None
     scene().frame_end, scene().tumble.use_sleep = 24, True
 
     yield from click("Live")
@@ -345,7 +345,7 @@ def leave():
         ):
             api.start_live(scene())
             yield from until(lambda: preview().done, "a preview")
-            worker = shared_run.simulator.process.child
+            worker = shared_run.simulator.worker.process
             end()
             yield from pause(0.5)
             assert worker.poll() is not None

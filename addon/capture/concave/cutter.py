@@ -4,16 +4,19 @@ The work is done in the mesh's own space. A stretched convex piece is still conv
 serves every scale and mirror.
 """
 
-from collections.abc import Generator
-from contextlib import suppress
+import importlib.util
+import time
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
+from ...blender.steps import Steps
+from ...workers import coacd_job
+from ...workers.launcher import Worker
 from ..colliders.primitives import bounds
-from . import library
 from .clean_mesh import CleanMesh, mend_mesh
 from .hulls import SHEET, PieceHull, fill_shares, piece_hull, principal_axes, simple_hull, thicken
 
@@ -26,6 +29,11 @@ _MOST_TRIANGLES = 20_000
 _VOXELS = (20, 100)
 _SWELLING = 2.0
 """How far the voxel copy stands off the mesh at most, in voxels."""
+_POLL_INTERVAL = 0.02
+
+
+class CutError(Exception):
+    """CoACD gave no pieces. The message says why."""
 
 
 class ConvexPiece(NamedTuple):
@@ -48,15 +56,15 @@ class Cutter:
         return not self._surface.areas.any() or self._is_convex(self._surface)
 
     @property
-    def needs_library(self) -> bool:
+    def needs_coacd(self) -> bool:
         return not self.is_convex and self._sorted[1] is not None
 
     def stand_in(self) -> list[ConvexPiece]:
         """One piece that weighs what the mesh does, for when there is no time to cut it."""
         return self._pieces([simple_hull(self._surface.points)])
 
-    def cut(self) -> Generator[None, None, list[ConvexPiece]]:
-        """Yield while the library works. A convex mesh has no pieces."""
+    def cut(self) -> Steps[list[ConvexPiece]]:
+        """Yield while CoACD works. A convex mesh has no pieces."""
         if self.is_convex:
             return []
         hulls, rest = self._sorted
@@ -98,29 +106,49 @@ class Cutter:
         hulls = [simple_hull(islands[label].points) for label in np.flatnonzero(convex)]
         return hulls, None if convex.all() else surface.only(~convex[labels])
 
-    def _decompose(self, surface: CleanMesh, most: int) -> Generator[None, None, list[PieceHull]]:
+    def _decompose(self, surface: CleanMesh, most: int) -> Steps[list[PieceHull]]:
         size = float(np.ptp(surface.points, axis=0).max())
         voxels = int(np.clip(size / 2 / self._tolerance, *_VOXELS))
         # CoACD measures in halves of the longest side.
         threshold = float(np.clip(self._tolerance * 2 / size, 0.01, 1.0))
-        run = partial(library.decompose, threshold=threshold, most=most, voxels=voxels)
+        run = partial(decompose, threshold=threshold, most=most, voxels=voxels)
         solid = surface.solidified(SHEET / 2) if surface.is_sheet else surface
         clouds: list[Floats] = []
         swelling = 0.0 if solid is surface else SHEET / 2
         if len(solid.triangles) <= _MOST_TRIANGLES and solid.is_sound:
-            with suppress(library.CutError):  # It is fussier than `is_sound`.
+            with suppress(CutError):  # It is fussier than `is_sound`.
                 clouds = yield from run(solid.points, solid.triangles, remesh=False)
         if not clouds:
             clouds = yield from run(surface.points, surface.triangles, remesh=True)
             swelling = _SWELLING * size / 2 / voxels
         clouds = [each for each in clouds if len(each) and np.isfinite(each).all()]
         if not clouds:
-            raise library.CutError("CoACD found no pieces")
+            raise CutError("CoACD found no pieces")
         hulls = []
         for cloud in sorted(clouds, key=lambda each: each.mean(axis=0).tolist()):
             hulls.append(simple_hull(_shrink_onto(cloud, surface, swelling) if swelling else cloud))
             yield
         return hulls
+
+
+def has_coacd() -> bool:
+    try:
+        return importlib.util.find_spec("coacd") is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def decompose(points: Floats, triangles: Ints, **settings: float) -> Steps[list[Floats]]:
+    """Yield while CoACD works, and return each piece's points. Closing it stops the work."""
+    try:
+        with closing(Worker(coacd_job)) as worker:
+            worker.submit({"points": points, "triangles": triangles, **settings})
+            while not (results := worker.poll()):
+                yield
+                time.sleep(_POLL_INTERVAL)
+            return results[0]
+    except OSError as error:
+        raise CutError(error.strerror or str(error)) from None
 
 
 def _shrink_onto(points: Floats, surface: CleanMesh, reach: float) -> Floats:

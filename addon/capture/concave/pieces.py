@@ -17,8 +17,7 @@ from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
 from ...properties.access import tumble_of
 from ..colliders.primitives import bounds
-from . import library
-from .cutter import ConvexPiece, Cutter
+from .cutter import ConvexPiece, CutError, Cutter, has_coacd
 
 _FORMAT = 1
 
@@ -124,7 +123,7 @@ class CutRequest:
 
     def _cut(self, obj: Object) -> Generator[None, None, list[ConvexPiece]]:
         try:
-            if self.cutter.needs_library and not library.is_installed():
+            if self.cutter.needs_coacd and not has_coacd():
                 raise SceneError(
                     f'"{obj.name}" is Concave, and cutting it into pieces needs the coacd library, '
                     "which is not installed. Install the Tumble zip for your platform (or pip "
@@ -132,7 +131,7 @@ class CutRequest:
                     obj,
                 )
             return (yield from self.cutter.cut())
-        except (library.CutError, PhysicsError) as error:
+        except (CutError, PhysicsError) as error:
             advice = dll_advice(str(error)) or "Clean up its mesh, or choose another shape"
             raise SceneError(
                 f'"{obj.name}" could not be cut into convex pieces ({error}). {advice}', obj
