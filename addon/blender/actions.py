@@ -91,12 +91,24 @@ def new_fcurves(curves: Channelbag, path: str, indices: Iterable[int], group: st
     return made
 
 
-def animated_paths(block: Any) -> set[str]:
-    """Every data path of a data-block that an action, an NLA strip or a driver sets."""
+def drivers_of(block: Any) -> list[FCurve]:
     animation = block.animation_data
-    if animation is None:
-        return set()
-    return {curve.data_path for curve in (*all_played_fcurves(block), *animation.drivers)}
+    return animation.drivers[:] if animation else []
+
+
+def fcurves_and_drivers(block: Any) -> list[FCurve]:
+    """All that animates a data-block: its action, its NLA strips and its drivers."""
+    return all_played_fcurves(block) + drivers_of(block) if block.animation_data else []
+
+
+def animated_paths(block: Any) -> set[str]:
+    return {curve.data_path for curve in fcurves_and_drivers(block)}
+
+
+def unmuted_fcurves(animation: Any) -> dict[tuple[str, int], FCurve]:
+    """Those of the active action, by data path and array index."""
+    curves = played_fcurves(animation)
+    return {(curve.data_path, curve.array_index): curve for curve in curves if not curve.mute}
 
 
 def has_transform_keys(obj: Any) -> bool:

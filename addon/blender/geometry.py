@@ -56,7 +56,7 @@ def instancers_at_origin(scene: Scene, objects: Iterable[Object]) -> Iterator[No
     try:
         for obj in filter(may_instance, objects):
             if (source := instanced_collection(obj) or obj) not in _stand_ins:
-                made[source] = _stand_ins[source] = _stand_in(obj)
+                made[source] = _stand_ins[source] = geometry_copy(obj, "Tumble Stand-in")
                 scene.collection.objects.link(made[source])
         yield
     finally:
@@ -68,17 +68,22 @@ def instancers_at_origin(scene: Scene, objects: Iterable[Object]) -> Iterator[No
             bpy.data.batch_remove(blocks)
 
 
-def _stand_in(obj: Object) -> Object:
-    name = "Tumble Stand-in"
+def geometry_copy(obj: Object, name: str, through: str = "") -> Object:
+    """A new mesh object that shows another's evaluated geometry, `through` a kind of node."""
     data: Any = bpy.data
     tree = data.node_groups.new(name, "GeometryNodeTree")
     tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     info = tree.nodes.new("GeometryNodeObjectInfo")
     info.inputs["Object"].default_value = obj
-    tree.links.new(info.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
-    stand_in = data.objects.new(name, data.meshes.new(name))
-    stand_in.modifiers.new(name, "NODES").node_group = tree
-    return stand_in
+    geometry = info.outputs["Geometry"]
+    if through:
+        node = tree.nodes.new(f"GeometryNode{through}")
+        tree.links.new(geometry, node.inputs[0])
+        geometry = node.outputs[0]
+    tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
+    copy = data.objects.new(name, data.meshes.new(name))
+    copy.modifiers.new(name, "NODES").node_group = tree
+    return copy
 
 
 def instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, list[MeshArrays]]:

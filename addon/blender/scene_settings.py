@@ -23,6 +23,10 @@ def baked_frames(scene: Scene) -> range:
     return range(source.frame_start, max(source.frame_start, source.frame_end) + 1)
 
 
+def scene_frames(scene: Scene) -> range:
+    return range(scene.frame_start, scene.frame_end + 1)
+
+
 def frame_rate(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 

@@ -12,33 +12,47 @@ import numpy as np
 
 from ...solver.algebra.arrays import Flags
 from ..properties.access import armatures_of
-from .content import ExportContent
+from .preparation import ExportContent
 from .subframe_keys import SubframeKeys, samples_per_frame
 from .temporary_changes import set_temporarily
-from .visibility import HIDDEN_SCALE, shrink_while_hidden
+from .visibility import HIDDEN_SCALE
 
 _CONSTANT = 1 << 1
-_ADDERS = {
-    "B": "bool",
-    "C": "char",
-    "Z": "int8",
-    "Y": "int16",
-    "I": "int32",
-    "L": "int64",
-    "F": "float32",
-    "D": "float64",
-    "R": "bytes",
-    "S": "string",
-    "c": "byte_array",
-    "b": "bool_array",
-    "i": "int32_array",
-    "l": "int64_array",
-    "f": "float32_array",
-    "d": "float64_array",
-}
 
 
-class FbxTree:
+def write_fbx(content: ExportContent, path: Path) -> list[SubframeKeys]:
+    with ExitStack() as stack:
+        # In the file a skin belongs to the mesh, so rigs that share one would share a pose.
+        objects: Any = content.collection.objects
+        for obj in objects:
+            if obj.type == "MESH" and obj.data.users > 1 and armatures_of(obj):
+                set_temporarily(stack, obj, "data", obj.data.copy())
+        bpy.ops.export_scene.fbx(
+            filepath=str(path),
+            collection=content.collection.name,
+            # The units go in the header, or engines would find a scale of 100 on every object.
+            apply_scale_options="FBX_SCALE_ALL",
+            add_leaf_bones=False,
+            # Normals alone say nothing of faces that are level until a shape key bends them.
+            mesh_smooth_type="FACE",
+            # Each of these two would make a clip of every action.
+            bake_anim_use_all_actions=False,
+            bake_anim_use_nla_strips=False,
+            bake_anim_simplify_factor=0,
+            bake_anim_step=1 / samples_per_frame(content.subframe_keys),
+            path_mode="COPY",
+            embed_textures=True,
+        )
+    file = _FbxTree(path)
+    file.hide({obj.name: shown for obj, shown in content.shown.items()})
+    file.start_at_zero()
+    file.list_armatures_first()
+    file.move(path.parent, path.parent.parent)
+    file.write(path)
+    return []
+
+
+class _FbxTree:
     def __init__(self, path: Path) -> None:
         from io_scene_fbx import parse_fbx  # The add-on may be off when Tumble loads.
 
@@ -91,12 +105,14 @@ class FbxTree:
                         each.props[index] = each.props[index].replace(before, after)
 
     def write(self, path: Path) -> None:
-        from io_scene_fbx import encode_bin
+        from io_scene_fbx import data_types, encode_bin
+
+        types = {code: name.lower() for name, code in vars(data_types).items() if type(code) is int}
 
         def encoded(element: Any) -> Any:
             result = encode_bin.FBXElem(element.id)
             for code, value in zip(element.props_type, element.props, strict=True):
-                getattr(result, f"add_{_ADDERS[chr(code)]}")(value)
+                getattr(result, f"add_{types[code]}")(value)
             result.elems.extend(map(encoded, element.elems))
             return result
 
@@ -115,58 +131,3 @@ def _descendants(elements: list[Any]) -> Iterator[Any]:
     for each in elements:
         yield each
         yield from _descendants(each.elems)
-
-
-def write_fbx(content: ExportContent, path: Path) -> list[SubframeKeys]:
-    with ExitStack() as stack:
-        # In the file a skin belongs to the mesh, so figures that share one would share a pose.
-        objects: Any = content.collection.objects
-        for obj in objects:
-            if obj.type == "MESH" and obj.data.users > 1 and armatures_of(obj):
-                set_temporarily(stack, obj, "data", obj.data.copy())
-        _export_fbx(content, path)
-    file = FbxTree(path)
-    file.hide({obj.name: shown for obj, shown in content.shown.items()})
-    file.start_at_zero()
-    file.list_armatures_first()
-    file.move(path.parent, path.parent.parent)
-    file.write(path)
-    return []
-
-
-def _export_fbx(content: ExportContent, path: Path) -> None:
-    bpy.ops.export_scene.fbx(
-        filepath=str(path),
-        collection=content.collection.name,
-        # The units go in the header, so that engines do not find a scale of 100 on every object.
-        apply_scale_options="FBX_SCALE_ALL",
-        add_leaf_bones=False,
-        # Normals alone say nothing of faces that are level until a shape key bends them.
-        mesh_smooth_type="FACE",
-        # Each of these two would make a clip of every action.
-        bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=False,
-        bake_anim_simplify_factor=0,
-        bake_anim_step=1 / samples_per_frame(content.fast),
-        path_mode="COPY",
-        embed_textures=True,
-    )
-
-
-def write_alembic(content: ExportContent, path: Path) -> list[SubframeKeys]:
-    scene, fast = content.scene, content.fast
-    for obj, shown in content.shown.items():
-        shrink_while_hidden(scene, obj, shown)
-    bpy.ops.wm.alembic_export(
-        filepath=str(path),
-        collection=content.collection.name,
-        start=scene.frame_start,
-        end=scene.frame_end,
-        xsamples=samples_per_frame(fast),
-        # The file has no bones, so their motion is in the skin's points.
-        gsamples=samples_per_frame([keys for keys in fast if keys.node.bone]),
-        face_sets=True,
-        apply_subdiv=True,
-        as_background_job=False,
-    )
-    return []

@@ -3,8 +3,8 @@
 import base64
 import json
 import struct
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import bpy
@@ -13,8 +13,8 @@ from bpy.types import Scene
 
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
-from ..blender.scene_settings import frame_rate, metres_per_unit
-from .content import ExportContent
+from ..blender.scene_settings import frame_rate, metres_per_unit, scene_frames
+from .preparation import ExportContent
 from .subframe_keys import SubframeKeys
 from .visibility import HIDDEN_SCALE
 
@@ -22,9 +22,68 @@ _FLOAT = 5126
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 _WIDTHS = {name: width for width, name in _TYPES.items()}
 _UNMOVED = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_Y_UP = matrices.compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
 
 
-class Glb:
+def write_gltf(content: ExportContent, path: Path) -> list[SubframeKeys]:
+    scene = content.scene
+    with TemporaryDirectory() as folder:
+        sampled = Path(folder, "sampled.glb")
+        bpy.ops.export_scene.gltf(
+            filepath=str(sampled),
+            export_format="GLB",
+            use_active_scene=True,
+            collection=content.collection.name,
+            export_apply=True,
+            # Sampling the scene takes in passive objects too, however they are moved.
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
+            export_frame_range=True,
+        )
+        file = _Glb(sampled)
+    scene.frame_set(scene.frame_start)
+    # The exporter multiplies by the frame rate's Base where it should divide.
+    file.retime(scene_frames(scene), frame_rate(scene))
+    missed = [keys for keys in content.subframe_keys if not _fill_in(scene, file, keys)]
+    for obj, shown in content.shown.items():
+        if (node := file.find(obj.name)) is not None:
+            scales = file.values(node, "scale", _seconds(scene))
+            scales[~shown] *= HIDDEN_SCALE
+            file.set_keys(node, _seconds(scene), {"scale": scales}, "STEP")
+            if obj.type != "ARMATURE":  # Importers work out a skin from its bones at rest.
+                file.rest_at(node, scales[0])
+    file.remove_idle_weights()
+    file.remove_flips()
+    file.name_scene(scene.name)
+    if metres_per_unit(scene) != 1:  # glTF is in metres, and the exporter writes scene units.
+        file.scale_all(scene.name, metres_per_unit(scene))
+    file.write(path)
+    return missed
+
+
+def _seconds(scene: Scene) -> Floats:
+    return np.arange(len(scene_frames(scene))) / frame_rate(scene)
+
+
+def _fill_in(scene: Scene, file: "_Glb", keys: SubframeKeys) -> bool:
+    """Whether the file now has all the keys that it needs."""
+    node = file.find(keys.name, keys.node.bone)
+    if node is None:
+        return True
+    places, turns, scales = (file.values(node, path, _seconds(scene)) for path in _UNMOVED)
+    # The exporter renames an object's own axes, but not a bone's.
+    axes = np.eye(4) if keys.node.bone else _Y_UP
+    if (filled := keys.fill_in(places, np.roll(turns, 1, axis=1), scales, axes)) is None:
+        return False
+    frames, places, turns = filled
+    channels = {"translation": places, "rotation": np.roll(turns, -1, axis=1)}
+    file.set_keys(node, (frames - scene.frame_start) / frame_rate(scene), channels)
+    return True
+
+
+class _Glb:
+    """A .glb file that has been written, whose clip is to be edited."""
+
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         (size,) = struct.unpack_from("<I", data, 12)
@@ -156,82 +215,10 @@ class Glb:
 
     def _store(self, values: Floats) -> int:
         """Add (count, width) numbers, and return their accessor."""
-        stored = values.astype("<f4")
         views, accessors = (self._tree.setdefault(key, []) for key in ("bufferViews", "accessors"))
-        views.append({"buffer": 0, "byteOffset": len(self._buffer), "byteLength": stored.nbytes})
-        self._buffer += stored.tobytes()
-        accessors.append(
-            {
-                "bufferView": len(views) - 1,
-                "componentType": _FLOAT,
-                "count": len(stored),
-                "type": _TYPES[stored.shape[1]],
-                "min": stored.min(axis=0).tolist(),
-                "max": stored.max(axis=0).tolist(),
-            }
-        )
+        accessor = {"componentType": _FLOAT, "count": len(values), "type": _TYPES[values.shape[1]]}
+        accessors.append({"bufferView": len(views), **accessor})
+        views.append({"buffer": 0, "byteOffset": len(self._buffer), "byteLength": 4 * values.size})
+        self._buffer += bytes(4 * values.size)
+        self._overwrite(len(accessors) - 1, values)
         return len(accessors) - 1
-
-
-_Y_UP = matrices.compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zeros(3))
-
-
-def write_gltf(content: ExportContent, path: Path) -> list[SubframeKeys]:
-    scene = content.scene
-    with tempfile.TemporaryDirectory() as folder:
-        sampled = Path(folder, "sampled.glb")
-        bpy.ops.export_scene.gltf(
-            filepath=str(sampled),
-            export_format="GLB",
-            use_active_scene=True,
-            collection=content.collection.name,
-            export_apply=True,
-            # Sampling the scene takes in passive objects too, however they are moved.
-            export_animation_mode="SCENE",
-            export_anim_scene_split_object=False,
-            export_frame_range=True,
-        )
-        file = Glb(sampled)
-    scene.frame_set(scene.frame_start)
-    # The exporter multiplies by the frame rate's Base where it should divide.
-    file.retime(range(scene.frame_start, scene.frame_end + 1), frame_rate(scene))
-    missed = [keys for keys in content.fast if not _fill_in(scene, file, keys)]
-    for obj, shown in content.shown.items():
-        if (node := file.find(obj.name)) is not None:
-            scales = file.values(node, "scale", _seconds(scene))
-            scales[~shown] *= HIDDEN_SCALE
-            file.set_keys(node, _seconds(scene), {"scale": scales}, "STEP")
-            if obj.type != "ARMATURE":  # Importers work out a skin from its bones at rest.
-                file.rest_at(node, scales[0])
-    file.remove_idle_weights()
-    file.remove_flips()
-    file.name_scene(scene.name)
-    if metres_per_unit(scene) != 1:  # glTF is in metres, and the exporter writes scene units.
-        file.scale_all(scene.name, metres_per_unit(scene))
-    file.write(path)
-    return missed
-
-
-def _seconds(scene: Scene) -> Floats:
-    return np.arange(scene.frame_end - scene.frame_start + 1) / frame_rate(scene)
-
-
-def _fill_in(scene: Scene, file: Glb, keys: SubframeKeys) -> bool:
-    """Whether the file now has all the keys that it needs."""
-    node = file.find(keys.name, keys.node.bone)
-    if node is None:
-        return True
-    seconds = _seconds(scene)
-    places, turns, scales = (
-        file.values(node, path, seconds) for path in ("translation", "rotation", "scale")
-    )
-    rotations = matrices.from_quaternions(np.roll(turns, 1, axis=1))
-    written, frames = matrices.compose(rotations * scales[:, None], places), keys.frames()
-    # The exporter renames an object's own axes, but not a bone's.
-    poses = keys.filled_in(written, frames, np.eye(4) if keys.node.bone else _Y_UP)
-    if poses is None or not scales[0].all():
-        return False
-    turns = np.roll(matrices.to_quaternions(poses[:, :3, :3] / scales[0]), -1, axis=1)
-    channels = {"translation": poses[:, :3, 3], "rotation": turns}
-    file.set_keys(node, (frames - scene.frame_start) / frame_rate(scene), channels)
-    return True

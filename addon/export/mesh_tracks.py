@@ -13,15 +13,17 @@ from mathutils import Matrix
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
-from ..blender.meshes import read_array
+from ..blender.fcurves import fill_curve
+from ..blender.meshes import EMPTY_MESH, corners_of, points_of, read_array
 from ..blender.object_types import instanced_collection
+from ..blender.scene_settings import scene_frames
 
 MOST_POINTS = 10_000_000
 """For one object, over all frames. They take about 250 MB of a glTF file."""
 POINTS_PER_POSE = 5
 """What an instance on one frame counts as."""
-IDENTITY = np.eye(4)
-_NO_POINTS = np.zeros((0, 3), np.float32)
+_SHAPE_ERROR = 2e-5
+"""Of shape keys, as a share of the mesh's size."""
 
 
 @dataclass
@@ -37,11 +39,11 @@ class MeshTrack:
     """In its owner's space."""
     shapes: list[Floats] = field(default_factory=list)
     """(n, 3) points. Until they move, they are the same array."""
-    is_lasting: bool = False
+    is_static: bool = False
     """Whether its first frame stands for all."""
 
     def shown(self, count: int) -> Flags:
-        return np.isin(np.arange(count), self.indices) | self.is_lasting
+        return np.isin(np.arange(count), self.indices) | self.is_static
 
     @property
     def deforms(self) -> bool:
@@ -53,7 +55,7 @@ class MeshTrack:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _MeshState:
     faces: int
     """A hash of all but the points."""
     points: Floats
@@ -70,30 +72,29 @@ class MeshRecorder:
         self._scene, self._switches = scene, switches
         self._points: dict[Object, int] = {}
         self._meshes: dict[Any, Any] = {}
-        self._readings: dict[int, _Reading | None] = {}
+        self._states: dict[int, _MeshState | None] = {}
         self.too_large: set[Object] = set()
 
-    def sample(
+    def record(
         self, faces_of: Iterable[Object], instances_of: Iterable[Object]
     ) -> tuple[dict[Object, list[MeshTrack]], dict[Object, list[MeshTrack]]]:
         faces: dict[Object, dict[Any, MeshTrack]] = {obj: {} for obj in faces_of}
         instances: dict[Object, dict[Any, MeshTrack]] = {obj: {} for obj in instances_of}
         owners = {*faces, *instances}
         changing = self._changing(owners) if owners else owners
-        for index, frame in enumerate(range(self._scene.frame_start, self._scene.frame_end + 1)):
+        for index, frame in enumerate(scene_frames(self._scene)):
             if not (wanted := (changing if index else owners) - self.too_large):
                 break
             self._scene.frame_set(frame)
             depsgraph = bpy.context.evaluated_depsgraph_get()
-            self._readings.clear()
+            self._states.clear()
             for obj in wanted & faces.keys():
-                self._note(obj, faces[obj], (), obj.evaluated_get(depsgraph), index, IDENTITY)
+                self._note(obj, faces[obj], (), obj.evaluated_get(depsgraph), index, np.eye(4))
             if instancers := {obj: instances[obj] for obj in wanted & instances.keys()}:
                 self._note_instances(depsgraph, instancers, index)
-        for found in (faces, instances):
-            for obj, pieces in found.items():
-                for piece in pieces.values():
-                    piece.is_lasting = obj not in changing
+        for obj in owners - changing:
+            for track in (*faces.get(obj, {}).values(), *instances.get(obj, {}).values()):
+                track.is_static = True
         return _listed(faces), _listed(instances)
 
     def _changing(self, objects: set[Object]) -> set[Object]:
@@ -110,14 +111,14 @@ class MeshRecorder:
 
         hidden = {obj for obj, shown in self._switches.items() if shown.any() != shown.all()}
         self._scene.frame_set(self._scene.frame_start)
-        flat = {obj for obj in objects if not obj.matrix_world.determinant()}
+        flattened = {obj for obj in objects if not obj.matrix_world.determinant()}
         handlers: Any = bpy.app.handlers.frame_change_post
         handlers.append(note)
         try:
             self._scene.frame_set(self._scene.frame_start + 1)
         finally:
             handlers.remove(note)
-        return flat | {
+        return flattened | {
             obj
             for obj in objects
             if updated.get(obj) or obj.instance_type in ("VERTS", "FACES") or plays(obj)
@@ -152,39 +153,39 @@ class MeshRecorder:
     def _note(
         self,
         owner: Object,
-        pieces: dict[Any, MeshTrack],
+        tracks: dict[Any, MeshTrack],
         identity: tuple[Any, ...],
         evaluated: Any,
         index: int,
         pose: Floats,
     ) -> None:
         address = evaluated.data.as_pointer()
-        if address not in self._readings:
-            self._readings[address] = _read(evaluated)
-        if (reading := self._readings[address]) is None:
+        if address not in self._states:
+            self._states[address] = _read(evaluated)
+        if (state := self._states[address]) is None:
             return
-        if (piece := pieces.get((identity, reading.faces))) is None:
-            data = self._copy(owner, evaluated, reading)
-            piece = pieces[identity, reading.faces] = MeshTrack(evaluated.original.name, data)
-        last = piece.shapes[-1] if piece.shapes else reading.points
-        is_same = last is reading.points or np.array_equal(last, reading.points)
+        if (track := tracks.get((identity, state.faces))) is None:
+            data = self._copy(owner, evaluated, state)
+            track = tracks[identity, state.faces] = MeshTrack(evaluated.original.name, data)
+        last = track.shapes[-1] if track.shapes else state.points
+        is_same = last is state.points or np.array_equal(last, state.points)
         self._count(owner, 0 if is_same else len(last))
-        piece.indices.append(index)
-        piece.poses.append(pose)
-        piece.shapes.append(last if is_same else reading.points)
+        track.indices.append(index)
+        track.poses.append(pose)
+        track.shapes.append(last if is_same else state.points)
 
-    def _copy(self, owner: Object, evaluated: Any, reading: _Reading) -> Any:
+    def _copy(self, owner: Object, evaluated: Any, state: _MeshState) -> Any:
         """Instances of one mesh share one copy."""
         if evaluated.type == "LIGHT":
             return evaluated.data.original
         materials = [slot.material and slot.material.original for slot in evaluated.material_slots]
-        key = evaluated.data.as_pointer(), reading.faces, reading.shape, *materials
+        key = evaluated.data.as_pointer(), state.faces, state.shape, *materials
         if key not in self._meshes:
             mesh = bpy.data.meshes.new_from_object(evaluated)
             for slot, material in enumerate(materials[: len(mesh.materials)]):
                 mesh.materials[slot] = material
             self._meshes[key] = mesh
-            self._count(owner, len(reading.points))
+            self._count(owner, len(state.points))
         return self._meshes[key]
 
     def _count(self, owner: Object, points: int) -> None:
@@ -193,39 +194,34 @@ class MeshRecorder:
             self.too_large.add(owner)
 
 
-def _read(evaluated: Any) -> _Reading | None:
+def _read(evaluated: Any) -> _MeshState | None:
     if evaluated.type == "LIGHT":
-        return _Reading(0, _NO_POINTS)
+        return _MeshState(0, EMPTY_MESH.points)
     mesh = evaluated.data
     if not mesh.polygons:
         return None
-    points = read_array(mesh.attributes["position"].data, "vector", 3, np.float32)
-    faces = [read_array(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)]
+    points = points_of(mesh)
+    faces = [corners_of(mesh)]
     if slots := mesh.attributes.get("material_index"):
         faces.append(read_array(slots.data, "value", 1, np.int32))
-    return _Reading(hash((len(points), *(each.tobytes() for each in faces))), points)
+    return _MeshState(hash((len(points), *(each.tobytes() for each in faces))), points)
 
 
 def _listed(found: dict[Object, dict[Any, MeshTrack]]) -> dict[Object, list[MeshTrack]]:
-    return {obj: list(pieces.values()) for obj, pieces in found.items()}
+    return {obj: list(tracks.values()) for obj, tracks in found.items()}
 
 
-_SHAPE_ERROR = 2e-5
-"""As a share of the mesh's size."""
-_LINEAR = 1
-
-
-def keyed_object(piece: MeshTrack, name: str, first: int) -> Object:
-    """`first` is the frame that the piece's indices count from."""
-    obj: Any = bpy.data.objects.new(name, piece.data)
-    frames, poses, shapes = first + np.array(piece.indices), np.array(piece.poses), piece.shapes
+def keyed_object(track: MeshTrack, name: str, first: int) -> Object:
+    """`first` is the frame that the track's indices count from."""
+    obj: Any = bpy.data.objects.new(name, track.data)
+    frames, poses, shapes = first + np.array(track.indices), np.array(track.poses), track.shapes
     is_skewed = obj.type == "MESH" and not matrices.is_orthogonal(poses)
     if is_skewed:  # No file can hold a skew, so the points take it.
         shapes = [matrices.transform(*pair) for pair in zip(poses, shapes, strict=True)]
     else:
         _key_poses(obj, frames, poses)
-    if is_skewed or piece.deforms:
-        obj.data = piece.data.copy()
+    if is_skewed or track.deforms:
+        obj.data = track.data.copy()
         obj.data.vertices.foreach_set("co", np.ravel(shapes[0]))
         if is_skewed and matrices.is_mirrored(poses[0]):
             obj.data.flip_normals()
@@ -235,8 +231,8 @@ def keyed_object(piece: MeshTrack, name: str, first: int) -> Object:
 
 def _key_poses(obj: Object, frames: Floats, poses: Floats) -> None:
     obj.rotation_mode = "QUATERNION"
-    parts = zip(*(Matrix(pose).decompose() for pose in poses.tolist()), strict=True)
-    places, turns, scales = map(np.array, parts)
+    children = zip(*(Matrix(pose).decompose() for pose in poses.tolist()), strict=True)
+    places, turns, scales = map(np.array, children)
     turns = matrices.without_flips(turns, turns[0])
     for name, values in (("location", places), ("rotation_quaternion", turns), ("scale", scales)):
         setattr(obj, name, values[0])
@@ -287,10 +283,5 @@ def _key(owner: Any, name: str, frames: Floats, values: Floats) -> None:
     path = owner.path_from_id(name)
     for curve in actions.played_fcurves(owner.id_data.animation_data):
         if curve.data_path == path:
-            points: Any = curve.keyframe_points
-            points.add(len(frames) - 1)
-            points.foreach_set(
-                "co", np.column_stack([frames, values[:, curve.array_index]]).ravel()
-            )
-            points.foreach_set("interpolation", [_LINEAR] * len(frames))
-            curve.update()
+            curve.keyframe_points.clear()
+            fill_curve(curve, frames, values[:, curve.array_index])

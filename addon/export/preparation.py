@@ -1,81 +1,89 @@
 """Set a scene up for an exporter, and put everything back afterwards."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import Object, Scene, ViewLayer
+from bpy.types import Collection, Object, Scene, ViewLayer
 
+from ...solver.algebra.arrays import Flags
 from ..blender import actions
 from ..blender.evaluation import view_layer_of, without_preview
 from ..blender.modes import in_object_mode
 from ..properties.access import armatures_of, generated_objects_of
-from .content import Capabilities, ExportContent
 from .replacements import Replacements, shows_geometry
 from .stand_ins import replace_objects
-from .subframe_keys import find_subframe_keys
+from .subframe_keys import SubframeKeys, find_subframe_keys
 from .temporary_changes import discard_new_data, restore_later, set_temporarily
 from .visibility import in_rendered_collections, reveal
 
 _SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")
 
 
+class ExportContent(NamedTuple):
+    """What a format's writer is given."""
+
+    scene: Scene
+    """Its range is the clip's."""
+    collection: Collection
+    """The objects to write."""
+    subframe_keys: list[SubframeKeys]
+    shown: dict[Object, Flags]
+    """On which frames, for the objects that are hidden on some. Their children are hidden too."""
+    too_large: list[str]
+    """The objects whose instances or deformation are left out."""
+
+
 @contextmanager
-def prepare_scene(scene: Scene, frames: range, abilities: Capabilities) -> Iterator[ExportContent]:
+def prepare_scene(
+    scene: Scene, frames: range, *, has_skins: bool, caches_points: bool
+) -> Iterator[ExportContent]:
     """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
-    layer = view_layer_of(scene)
+    layer, start = view_layer_of(scene), scene.frame_start
     with ExitStack() as stack:
-        stack.enter_context(without_preview())
-        if bpy.context.window:
-            restore_later(stack, bpy.context.window, "scene")  # The glTF exporter switches it.
-        stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
-        if layer.objects.active and layer.objects.active.mode != "OBJECT":
-            stack.enter_context(in_object_mode(layer))
-        stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
-        stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
-        stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
-        lead_in = partial(_replay, scene, scene.frame_start, frames[0])
-        stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
-        _set_range(scene, frames[0], frames[-1])
-        _lay_skid_marks(stack, scene)
-        yield _gather(stack, scene, layer, lead_in, abilities)
+        _enter_scene(stack, scene, frames)
+        _complete_skid_marks(stack, scene)
+        subframe_keys = list(find_subframe_keys(scene, frames))
+        rendered = in_rendered_collections(layer)
+        objects = _with_parents_and_rigs(list(layer.objects))
+        discard_new_data(stack)
+        collection = bpy.data.collections.new(scene.name)
+        scene.collection.children.link(collection)
+        for obj in objects:
+            collection.objects.link(obj)
+            _keep_pose(stack, obj)
+        layer.update()
+
+        solid = [obj for obj in objects if shows_geometry(obj)]
+        switches = reveal(stack, scene, [*solid, *filter(_only_holds, objects)])
+        shown = {obj: switches[obj] & (obj in rendered and not _is_template(obj)) for obj in solid}
+        for obj in set(objects) - rendered - switches.keys():
+            if obj.type != "CAMERA":
+                collection.objects.unlink(obj)
+        _replay(scene, start, frames[0])
+        replacements = Replacements(scene, shown, switches, has_skins, caches_points)
+        unscalable = {keys.node.obj for keys in subframe_keys}
+        shown = replace_objects(stack, scene, collection, replacements, unscalable)
+        _replay(scene, start, frames[0])
+        scene.frame_set(frames[0])
+        yield ExportContent(scene, collection, subframe_keys, shown, replacements.too_large)
 
 
-def _gather(
-    stack: ExitStack,
-    scene: Scene,
-    layer: ViewLayer,
-    lead_in: Callable[[], None],
-    abilities: Capabilities,
-) -> ExportContent:
-    frames = range(scene.frame_start, scene.frame_end + 1)
-    fast, rendered = list(find_subframe_keys(scene, frames)), in_rendered_collections(layer)
-    objects = _with_parents_and_rigs(list(layer.objects))
-    discard_new_data(stack)
-    collection = bpy.data.collections.new(scene.name)
-    scene.collection.children.link(collection)
-    for obj in objects:
-        collection.objects.link(obj)
-        _keep_pose(stack, obj)
-    layer.update()
-
-    solid = [obj for obj in objects if shows_geometry(obj)]
-    switches = reveal(stack, scene, [*solid, *(o for o in objects if _only_holds(o))])
-    shown = {obj: switches[obj] & (obj in rendered and not _is_template(obj)) for obj in solid}
-    for obj in set(objects) - rendered - switches.keys():
-        if obj.type != "CAMERA":
-            collection.objects.unlink(obj)
-    lead_in()
-    survey = Replacements(scene, shown, switches, abilities)
-    unscalable = {keys.node.obj for keys in fast}
-    hidden = replace_objects(
-        stack, scene, collection, survey, unscalable, all_hidden=abilities.caches_points
-    )
-    lead_in()
-    scene.frame_set(frames[0])
-    return ExportContent(scene, collection, fast, hidden, survey.too_large)
+def _enter_scene(stack: ExitStack, scene: Scene, frames: range) -> None:
+    """Closing the stack gives back the artist's scene, mode, selection, frame and range."""
+    layer = view_layer_of(scene)
+    stack.enter_context(without_preview())
+    if bpy.context.window:
+        restore_later(stack, bpy.context.window, "scene")  # The glTF exporter switches it.
+    stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=layer))
+    if layer.objects.active and layer.objects.active.mode != "OBJECT":
+        stack.enter_context(in_object_mode(layer))
+    stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
+    stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+    stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
+    stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
+    _set_range(scene, frames[0], frames[-1])
 
 
 def _replay(scene: Scene, start: int, stop: int) -> None:
@@ -125,7 +133,7 @@ def _set_range(scene: Scene, first: int, last: int) -> None:
         scene.frame_start, scene.frame_end = first, last
 
 
-def _lay_skid_marks(stack: ExitStack, scene: Scene) -> None:
+def _complete_skid_marks(stack: ExitStack, scene: Scene) -> None:
     """As they grow, each would take a new mesh on every frame."""
     marks: list[Any] = [obj.data for obj in generated_objects_of(scene) if obj.type == "CURVE"]
     for mark in marks:

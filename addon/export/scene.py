@@ -1,7 +1,7 @@
 """Export a baked scene to a file that needs no add-on."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,15 +12,16 @@ from bpy.types import Scene
 from ...solver.shots.files.atomic_write import replacing
 from ..bake.artist_state.ownership import is_baked
 from ..blender.errors import SceneError
+from ..blender.file_paths import absolute_path
 from ..blender.object_types import PENCIL_TYPES, is_image_empty
 from ..blender.scene_settings import baked_frames
 from ..capture.wording import names_text
 from ..properties.access import is_simulated, is_vehicle
-from .content import Capabilities, ExportContent
-from .fbx import write_alembic, write_fbx
+from .alembic import write_alembic
+from .fbx import write_fbx
 from .gltf import write_gltf
 from .mesh_tracks import MOST_POINTS
-from .preparation import prepare_scene
+from .preparation import ExportContent, prepare_scene
 from .subframe_keys import SubframeKeys
 from .usd import place_textures, write_usd
 
@@ -33,11 +34,12 @@ class Format:
     write: Callable[[ExportContent, Path], list[SubframeKeys]]
     """Writes a draft, in a folder of its own inside the file's. Returns the keys between frames
     that it could not keep."""
-    abilities: Capabilities
+    has_skins: bool = True
+    caches_points: bool = False
+    """Whether it can hold every point on every frame."""
 
     @property
-    def obstacle(self) -> str | None:
-        """Why this Blender cannot write it, if it cannot."""
+    def why_unavailable(self) -> str | None:
         group, name = self.operator.split(".")
         if name in dir(getattr(bpy.ops, group)):
             return None
@@ -49,26 +51,22 @@ class Format:
         return f"Blender's {self.name} add-on is off. Turn it on in Preferences > Add-ons"
 
 
-_GLTF = Format("glTF", "export_scene.gltf", write_gltf, Capabilities())
-_USD = Format("USD", "wm.usd_export", write_usd, Capabilities(caches_points=True))
+_GLTF = Format("glTF", "export_scene.gltf", write_gltf)
+_USD = Format("USD", "wm.usd_export", write_usd, caches_points=True)
+_ALEMBIC = Format(
+    "Alembic", "wm.alembic_export", write_alembic, has_skins=False, caches_points=True
+)
 
 FORMATS = {
     ".glb": _GLTF,
     ".gltf": _GLTF,
-    ".fbx": Format("FBX", "export_scene.fbx", write_fbx, Capabilities()),
+    ".fbx": Format("FBX", "export_scene.fbx", write_fbx),
     ".usd": _USD,
     ".usda": _USD,
     ".usdc": _USD,
     ".usdz": _USD,
-    ".abc": Format(
-        "Alembic",
-        "wm.alembic_export",
-        write_alembic,
-        Capabilities(has_skins=False, caches_points=True),
-    ),
+    ".abc": _ALEMBIC,
 }
-
-
 _ENDINGS = f"{', '.join(list(FORMATS)[:-1])} or {list(FORMATS)[-1]}"
 _ROOM = 1 << 16
 
@@ -84,8 +82,8 @@ def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
     """Write the scene with one clip, over the bake's range. The name's ending is the format."""
     if not os.fspath(filepath):
         raise SceneError(f"Cannot export without a file name. Give one that ends in {_ENDINGS}")
-    path = Path(bpy.path.abspath(os.fspath(filepath))).absolute()
-    kind = format_of(path)
+    path = absolute_path(filepath).absolute()
+    kind = _format_of(path)
     if not path.parent.is_dir():
         raise SceneError(f'Cannot export to "{path.parent}", as there is no such folder. Make it')
     if not can_export(scene):
@@ -98,21 +96,20 @@ def export(scene: Scene, filepath: str | os.PathLike[str]) -> ExportReport:
             "Move its range to later frames, and bake again"
         )
     try:
-        warnings = _write(scene, frames, kind, path)
+        missed, too_large = _write(scene, frames, kind, path)
     except OSError as error:
         raise SceneError(f'Could not write "{path}": {error.strerror or error}') from error
     except RuntimeError as error:
         raise SceneError(f'Could not write "{path}": {_reason(error)}') from error
-    return ExportReport(path, frames, (*warnings, *_unseen(scene)))
+    return ExportReport(path, frames, tuple(_warnings(scene, kind, missed, too_large)))
 
 
-def format_of(path: Path) -> Format:
-    """Raises a SceneError if the ending is unknown, or if this Blender lacks its exporter."""
+def _format_of(path: Path) -> Format:
     kind = FORMATS.get(path.suffix.lower())
     if kind is None:
         raise SceneError(f'Cannot export "{path.name}". End the name with {_ENDINGS}')
-    if kind.obstacle:
-        raise SceneError(kind.obstacle)
+    if kind.why_unavailable:
+        raise SceneError(kind.why_unavailable)
     return kind
 
 
@@ -124,28 +121,33 @@ def can_export(scene: Scene) -> bool:
     return not waiting and any(obj.animation_data for obj in scene.objects)
 
 
-def _write(scene: Scene, frames: range, kind: Format, path: Path) -> tuple[str, ...]:
+def _write(
+    scene: Scene, frames: range, kind: Format, path: Path
+) -> tuple[list[SubframeKeys], list[str]]:
+    """Returns the keys that it could not keep, and the names of what was too large."""
     # Files hold their own name, so the draft has the final one, in a folder of its own.
     with (
         replacing(path, hidden=False) as whole,
         TemporaryDirectory(prefix="tumble-", dir=path.parent) as folder,
     ):
-        builder = Path(folder, path.stem + path.suffix.lower())
-        with prepare_scene(scene, frames, kind.abilities) as content:
-            missed = kind.write(content, builder)
-        _check_whole(builder)
-        for texture, place in place_textures(builder, path).items():
+        draft = Path(folder, path.stem + path.suffix.lower())
+        with prepare_scene(
+            scene, frames, has_skins=kind.has_skins, caches_points=kind.caches_points
+        ) as content:
+            missed = kind.write(content, draft)
+        _check_whole(draft)
+        for texture, place in place_textures(draft, path).items():
             place.parent.mkdir(exist_ok=True)
             texture.replace(place)
-        builder.replace(whole)
-    return (*_warnings(kind, missed), *_left_out(kind, content.too_large))
+        draft.replace(whole)
+    return missed, content.too_large
 
 
-def _check_whole(builder: Path) -> None:
-    if not (builder.is_file() and builder.stat().st_size):
+def _check_whole(draft: Path) -> None:
+    if not (draft.is_file() and draft.stat().st_size):
         raise RuntimeError("Blender's exporter wrote nothing. The system console may say why")
     # USD's exporter reports success when the disk fills, so see that there was room left.
-    with builder.open("rb+") as file:
+    with draft.open("rb+") as file:
         size = file.seek(0, os.SEEK_END)
         file.write(bytes(_ROOM))
         file.truncate(size)
@@ -158,42 +160,23 @@ def _reason(error: RuntimeError) -> str:
     return said[-1 if "Traceback" in str(error) else 0].removeprefix("Error: ")
 
 
-def _warnings(kind: Format, missed: list[SubframeKeys]) -> tuple[str, ...]:
-    names = list(dict.fromkeys(keys.name for keys in missed if keys.most_in_a_frame > 1))
-    if not names:
-        return ()
-    warning = (
-        f"This {kind.name} file has {names_text(names, 1)} on whole frames only, so fast turns may "
-        "blur wrongly. FBX and Alembic keep the motion between frames"
-    )
-    return (warning,)
-
-
-def _left_out(kind: Format, names: list[str]) -> tuple[str, ...]:
-    if not names:
-        return ()
-    advice = (
-        "Use fewer instances or frames"
-        if kind.abilities.caches_points
-        else "Export as USD or Alembic"
-    )
-    warning = (
-        f"This {kind.name} file may lack the deformation or the instances of "
-        f"{names_text(names, 5)}, as they would take over {MOST_POINTS:,} points. {advice}"
-    )
-    return (warning,)
-
-
-def _unseen(scene: Scene) -> tuple[str, ...]:
-    names = [
-        obj.name
-        for obj in scene.objects
-        if is_simulated(obj) and (obj.type in PENCIL_TYPES or is_image_empty(obj))
-    ]
-    if not names:
-        return ()
-    warning = (
-        f"The file does not show {names_text(names, 1)}, as it cannot hold drawings or image "
-        "Empties. Use meshes or image planes for what must be seen"
-    )
-    return (warning,)
+def _warnings(
+    scene: Scene, kind: Format, missed: list[SubframeKeys], too_large: list[str]
+) -> Iterator[str]:
+    if names := list(dict.fromkeys(keys.name for keys in missed if keys.most_per_frame > 1)):
+        yield (
+            f"This {kind.name} file has {names_text(names, 1)} on whole frames only, so fast turns "
+            "may blur wrongly. FBX and Alembic keep the motion between frames"
+        )
+    if too_large:
+        fix = "Use fewer instances or frames" if kind.caches_points else "Export as USD or Alembic"
+        yield (
+            f"This {kind.name} file may lack the deformation or the instances of "
+            f"{names_text(too_large, 5)}, as they would take over {MOST_POINTS:,} points. {fix}"
+        )
+    simulated = filter(is_simulated, scene.objects)
+    if names := [obj.name for obj in simulated if obj.type in PENCIL_TYPES or is_image_empty(obj)]:
+        yield (
+            f"The file does not show {names_text(names, 1)}, as it cannot hold drawings or image "
+            "Empties. Use meshes or image planes for what must be seen"
+        )

@@ -8,8 +8,10 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...solver.algebra.arrays import Flags
-from .mesh_tracks import IDENTITY, MeshTrack, keyed_object
-from .replacements import Replacement, Replacements
+from ..blender.geometry import geometry_copy
+from ..blender.scene_settings import scene_frames
+from .mesh_tracks import keyed_object
+from .replacements import OWN_FACES, Replacement, Replacements, added_material_slots
 from .temporary_changes import discard_new_data, restore_later, set_temporarily
 
 
@@ -17,22 +19,20 @@ def replace_objects(
     stack: ExitStack,
     scene: Scene,
     collection: Collection,
-    survey: Replacements,
+    replacements: Replacements,
     unscalable: set[Object],
-    *,
-    all_hidden: bool,
 ) -> dict[Object, Flags]:
     """Swap them in the collection. The originals still play, for all that depends on them.
 
-    `unscalable` objects must not be hidden by their own scale. With `all_hidden`, whatever is
-    ever hidden gets a stand-in, which a writer may change. Returns what is to be hidden.
+    `unscalable` objects must not be hidden by their own scale. Where a format caches points,
+    whatever is ever hidden gets a stand-in, which the writer may change. Returns what to hide.
     """
-    objects = list(collection.objects)
+    objects, all_hidden = list(collection.objects), replacements.caches_points
     unscalable = unscalable | {obj.parent for obj in objects if obj.parent}
     # A linked object has another name in an FBX file, and could not be found there.
     replaced = {
-        *survey.looks,
-        *(obj for obj in survey.hidden if all_hidden or obj in unscalable or obj.library),
+        *replacements.by_object,
+        *(obj for obj in replacements.hidden if all_hidden or obj in unscalable or obj.library),
     }
     while more := {obj for obj in objects if obj.parent in replaced and _rides(obj)} - replaced:
         replaced |= more
@@ -42,15 +42,15 @@ def replace_objects(
             set_temporarily(stack, obj, "name", f"Tumble {obj.session_uid}")
     discard_new_data(stack)  # Before the names go back.
 
-    shown = {obj: flags for obj, flags in survey.hidden.items() if obj not in replaced}
-    always = np.full(scene.frame_end - scene.frame_start + 1, True)
+    shown = {obj: flags for obj, flags in replacements.hidden.items() if obj not in replaced}
+    always = np.full(len(scene_frames(scene)), True)
     stand_ins = {}
     for obj, name in names.items():
-        flags = survey.hidden.get(obj, always)
-        parts = _children(scene, obj, name, survey.looks.get(obj), flags)
-        stand_ins[obj] = _assemble(name, parts, can_scale=obj not in unscalable)
-        shown |= {part: each for part, each in parts.items() if not each.all()}
-        for made in dict.fromkeys([stand_ins[obj], *parts]):
+        flags = replacements.hidden.get(obj, always)
+        children = _children(scene, obj, name, replacements.by_object.get(obj), flags)
+        stand_ins[obj] = _assemble(name, children, can_scale=obj not in unscalable)
+        shown |= {child: each for child, each in children.items() if not each.all()}
+        for made in dict.fromkeys([stand_ins[obj], *children]):
             collection.objects.link(made)
     for obj in objects:
         parent = stand_ins.get(obj.parent, obj.parent)  # type: ignore[arg-type]
@@ -60,7 +60,7 @@ def replace_objects(
         elif parent != obj.parent and not _rides(obj):
             _set_parent(stack, obj, parent)
     _fill_slots([obj for obj in set(collection.objects) - set(objects) if obj.type == "MESH"])
-    return shown | survey.hidden_rigs
+    return shown | replacements.hidden_rigs
 
 
 def _rides(obj: Any) -> bool:
@@ -70,70 +70,61 @@ def _rides(obj: Any) -> bool:
 
 
 def _children(
-    scene: Scene, obj: Object, name: str, look: Replacement | None, shown: Flags
+    scene: Scene, obj: Object, name: str, replacement: Replacement | None, shown: Flags
 ) -> dict[Object, Flags]:
     """Objects in its space that show what it shows, each with the frames on which it is seen."""
     label = f"{name} Mesh"
-    if look is None:
+    if replacement is None:
         return {_copy_of(obj, label): shown}
-    parts = {_node_copy(obj, label, look.live): shown} if look.live else {}
-    pieces: list[tuple[MeshTrack, str]] = [(piece, label) for piece in look.faces]
-    pieces += [
-        (each, label if each.name == name else f"{name} {each.name}") for each in look.instances
+    children = {_node_copy(obj, label, replacement.through): shown} if replacement.through else {}
+    tracks = [(track, label) for track in replacement.faces]
+    tracks += [
+        (each, label if each.name == name else f"{name} {each.name}")
+        for each in replacement.instances
     ]
-    for index, (piece, title) in enumerate(pieces):
-        if (flags := shown & piece.shown(len(shown))).any():
-            made = keyed_object(piece, f"{title} {index + 1}", scene.frame_start)
-            parts[made] = flags
-            if look.rig and index < len(look.faces):
+    for index, (track, title) in enumerate(tracks):
+        if (flags := shown & track.shown(len(shown))).any():
+            made = keyed_object(track, f"{title} {index + 1}", scene.frame_start)
+            children[made] = flags
+            if replacement.rig and index < len(replacement.faces):
                 skin: Any = made.modifiers.new("Armature", "ARMATURE")
-                skin.object = look.rig
-    return parts
+                skin.object = replacement.rig
+    return children
 
 
-def _assemble(name: str, parts: dict[Object, Flags], *, can_scale: bool) -> Object:
-    """The object that takes its name and its place: its one part, or an Empty that holds them."""
-    if len(parts) == 1:
-        ((part, shown),) = parts.items()
-        is_in_place = np.allclose(np.array(part.matrix_basis), IDENTITY, atol=1e-5)
-        if is_in_place and not part.animation_data and (can_scale or shown.all()):
-            part.name = name
-            return part
+def _assemble(name: str, children: dict[Object, Flags], *, can_scale: bool) -> Object:
+    """The object that takes its name and its place: its one child, or an Empty that holds them."""
+    if len(children) == 1:
+        ((child, shown),) = children.items()
+        is_in_place = np.allclose(np.array(child.matrix_basis), np.eye(4), atol=1e-5)
+        if is_in_place and not child.animation_data and (can_scale or shown.all()):
+            child.name = name
+            return child
     holder = bpy.data.objects.new(name, None)
-    for part in parts:
-        part.parent = holder
+    for child in children:
+        child.parent = holder
     return holder
 
 
 def _copy_of(obj: Any, name: str) -> Object:
     if obj.type == "MESH" and obj.modifiers:
-        return _node_copy(obj, name, "FACES")
-    twin = bpy.data.objects.new(name, None if obj.type == "EMPTY" else obj.data)
-    _copy_own_materials(obj, twin)
-    return twin
+        return _node_copy(obj, name, OWN_FACES)
+    copy = bpy.data.objects.new(name, None if obj.type == "EMPTY" else obj.data)
+    _copy_own_materials(obj, copy)
+    return copy
 
 
-def _node_copy(obj: Object, name: str, content: str) -> Object:
-    data: Any = bpy.data
-    tree = data.node_groups.new(name, "GeometryNodeTree")
-    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
-    last = "RealizeInstances" if content == "ALL" else "SeparateComponents"
-    info, step = (tree.nodes.new(f"GeometryNode{kind}") for kind in ("ObjectInfo", last))
-    info.inputs["Object"].default_value = obj
-    tree.links.new(info.outputs["Geometry"], step.inputs[0])
-    tree.links.new(step.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
-    made = data.objects.new(name, data.meshes.new(name))
+def _node_copy(obj: Object, name: str, through: str) -> Object:
+    copy: Any = geometry_copy(obj, name, through)
     for slot in obj.material_slots:
-        made.data.materials.append(slot.material)
-    _copy_own_materials(obj, made)
-    made.modifiers.new(name, "NODES").node_group = tree
-    return made
+        copy.data.materials.append(slot.material)
+    _copy_own_materials(obj, copy)
+    return copy
 
 
 def _fill_slots(objects: list[Any]) -> None:
     """The USD exporter drops a material that nodes set, unless the object has a slot for it."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    counts = [len(obj.evaluated_get(depsgraph).material_slots) for obj in objects]
+    counts = [len(obj.material_slots) + added_material_slots(obj) for obj in objects]
     for obj, count in zip(objects, counts, strict=True):
         for _ in range(count - len(obj.material_slots)):
             obj.data.materials.append(None)

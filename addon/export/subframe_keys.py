@@ -10,7 +10,7 @@ from bpy.types import FCurve, Scene
 from ...solver.algebra.arrays import Floats
 from ..blender import actions, matrices
 from ..blender.fcurves import MOST_KEYS_A_FRAME, subdivide_times
-from ..blender.meshes import read_array
+from ..blender.key_signatures import read_key_array
 from ..blender.rotation_modes import delta_rotation, rotation_matrices, rotation_property
 from ..capture.nodes import Node
 from ..properties.access import pose_bones
@@ -32,20 +32,22 @@ class SubframeKeys:
         self.node, self._location, self._rotation, self._span = node, location, rotation, span
         self.name = node.obj.name
         """Its name in the file. The object itself may give that up to a stand-in."""
-        keyed = np.concatenate([_key_frames(curve) for curve in location + rotation])
+        keyed = np.concatenate(
+            [read_key_array(each, "co", size=2)[::2] for each in location + rotation]
+        )
         inside = keyed[(span[0] < keyed) & (keyed < span[-1])]
-        self._keyed = np.union1d(inside, span)
+        self._keyed = np.union1d(inside.astype(float), span)
         self._curved = any(key.interpolation == "BEZIER" for key in location[0].keyframe_points[:1])
 
     @property
-    def most_in_a_frame(self) -> int:
+    def most_per_frame(self) -> int:
         return int(np.bincount((self._keyed - self._span[0]).astype(int)).max())
 
     @property
     def lie_between_frames(self) -> bool:
-        return len(self._span) > 1 and (self.most_in_a_frame > 1 or self._curved)
+        return len(self._span) > 1 and (self.most_per_frame > 1 or self._curved)
 
-    def frames(self) -> Floats:
+    def _frames(self) -> Floats:
         """Every whole frame, and as many between as straight lines need."""
         frames = self._keyed
         if not self._curved:
@@ -53,20 +55,26 @@ class SubframeKeys:
         rotations = self._rotations(frames)
         cosines = ((rotations[:-1] * rotations[1:]).sum(axis=(1, 2)) - 1) / 2
         counts = np.arccos(np.clip(cosines, -1, 1)) / _ARC
-        return subdivide_times(
-            frames, np.minimum(counts, np.floor(MOST_KEYS_A_FRAME * np.diff(frames)))
-        )
+        most = np.floor(MOST_KEYS_A_FRAME * np.diff(frames))
+        return subdivide_times(frames, np.minimum(counts, most))
 
-    def filled_in(self, written: Floats, frames: Floats, axes: Floats) -> Floats | None:
-        """The (frames, 4, 4) poses that join up the (span, 4, 4) poses which an exporter wrote.
+    def fill_in(
+        self, places: Floats, turns: Floats, scales: Floats, axes: Floats
+    ) -> tuple[Floats, Floats, Floats] | None:
+        """The frames, places and quaternions that join up what an exporter wrote on whole frames.
 
         `axes` turns Blender's axes into the file's. Each move is made from the first written pose,
         whatever the exporter did about parents. None if more than these keys moves the node.
         """
+        written = matrices.compose(matrices.from_quaternions(turns) * scales[:, None], places)
         whole = written[0] @ axes @ self._moves(np.array(self._span, float)) @ axes.T
-        if np.abs(whole - written).max() > _AGREEMENT * np.abs(written[:, :3]).max():
+        error = np.abs(whole - written).max()
+        if error > _AGREEMENT * np.abs(written[:, :3]).max() or not scales[0].all():
             return None
-        return written[0] @ axes @ self._moves(frames) @ axes.T
+        frames = self._frames()
+        poses = written[0] @ axes @ self._moves(frames) @ axes.T
+        turns = matrices.to_quaternions(poses[:, :3, :3] / scales[0])
+        return frames, poses[:, :3, 3], matrices.without_flips(turns, turns[0])
 
     def _moves(self, frames: Floats) -> Floats:
         """(frames, 4, 4): each pose, in the frame of the first."""
@@ -87,11 +95,7 @@ def find_subframe_keys(scene: Scene, span: range) -> Iterator[SubframeKeys]:
         animation = obj.animation_data
         if not (animation and actions.plays_plainly(animation)):
             continue
-        played = {
-            (curve.data_path, curve.array_index): curve
-            for curve in actions.played_fcurves(animation)
-            if not curve.mute
-        }
+        played = actions.unmuted_fcurves(animation)
         owners: list[Any] = [obj, *pose_bones(obj)]
         for owner in owners:
             location, rotation = (
@@ -106,14 +110,10 @@ def find_subframe_keys(scene: Scene, span: range) -> Iterator[SubframeKeys]:
                     yield keys
 
 
-def samples_per_frame(fast: list[SubframeKeys]) -> int:
+def samples_per_frame(subframe_keys: list[SubframeKeys]) -> int:
     """For exporters that sample evenly. A power of two, so that whole frames are hit exactly."""
-    most = max((keys.most_in_a_frame for keys in fast), default=1)
+    most = max((keys.most_per_frame for keys in subframe_keys), default=1)
     return min(2 ** math.ceil(math.log2(most)), _MOST_SAMPLES)
-
-
-def _key_frames(curve: FCurve) -> Floats:
-    return read_array(curve.keyframe_points, "co", 2, np.float32)[:, 0].astype(float)
 
 
 def _evaluate(curves: list[FCurve], frames: Floats) -> Floats:

@@ -13,10 +13,9 @@ import numpy as np
 from bpy.types import Scene
 
 from ...solver.algebra.arrays import Flags
-from ..blender import matrices
 from ..blender.errors import SceneError
-from ..blender.scene_settings import metres_per_unit
-from .content import ExportContent
+from ..blender.scene_settings import metres_per_unit, scene_frames
+from .preparation import ExportContent
 from .subframe_keys import SubframeKeys
 from .visibility import change_indices, shrink_while_hidden
 
@@ -26,8 +25,8 @@ _INSTANT = 0.01
 
 
 def write_usd(content: ExportContent, path: Path) -> list[SubframeKeys]:
-    scene, fast = content.scene, content.fast
-    missed = list(fast)
+    scene, subframe_keys = content.scene, content.subframe_keys
+    missed = list(subframe_keys)
     for obj, shown in content.shown.items():
         shrink_while_hidden(scene, obj, shown)
 
@@ -36,7 +35,7 @@ def write_usd(content: ExportContent, path: Path) -> list[SubframeKeys]:
         prims = {prim.GetAttribute(_OBJECT_NAME).Get(): prim for prim in stage.Traverse()}
         missed[:] = [
             keys
-            for keys in fast
+            for keys in subframe_keys
             if keys.name in prims and not _fill_in(scene, prims[keys.name], keys)
         ]
         for obj, shown in content.shown.items():
@@ -95,18 +94,13 @@ def _fill_in(scene: Scene, prim: Any, keys: SubframeKeys) -> bool:
     )
     if keys.node.bone or not (place and turn and scale):
         return False
-    span, frames = range(scene.frame_start, scene.frame_end + 1), keys.frames()
-    turns = [(each.real, *each.imaginary) for each in map(turn.Get, span)]
+    span = scene_frames(scene)
+    turns = np.array([(each.real, *each.imaginary) for each in map(turn.Get, span)])
     places, scales = (np.array(list(map(each.Get, span)), float) for each in (place, scale))
-    written = matrices.compose(matrices.from_quaternions(np.array(turns)) * scales[:, None], places)
-    poses = keys.filled_in(written, frames, np.eye(4))
-    if poses is None or not scales[0].all():
+    if (filled := keys.fill_in(places, turns, scales, np.eye(4))) is None:
         return False
-    filled = matrices.to_quaternions(poses[:, :3, :3] / scales[0])
-    for attribute, values in (
-        (place, poses[:, :3, 3]),
-        (turn, matrices.without_flips(filled, filled[0])),
-    ):
+    frames, places, turns = filled
+    for attribute, values in ((place, places), (turn, turns)):
         kind = type(attribute.Get(span[0]))
         for frame, value in zip(frames.tolist(), values.tolist(), strict=True):
             attribute.Set(kind(*value), frame)
@@ -119,16 +113,20 @@ def has_usd_module() -> bool:
     return find_spec("pxr") is not None
 
 
-def place_textures(builder: Path, target: Path) -> dict[Path, Path]:
+def place_textures(draft: Path, target: Path) -> dict[Path, Path]:
     """Where each texture beside the draft is to go.
 
     It replaces a texture of the file that the draft replaces. It gets a new name rather than
     replace any other file, or one that an image in Blender is loaded from.
     """
-    written = [each for each in builder.parent.rglob("*") if each.is_file() and each != builder]
-    places = {each: target.parent / each.relative_to(builder.parent) for each in written}
-    if not any(_differs(*pair) for pair in places.items()):
-        return {each: place for each, place in places.items() if not place.exists()}
+    written = [each for each in draft.parent.rglob("*") if each.is_file() and each != draft]
+    places = {each: target.parent / each.relative_to(draft.parent) for each in written}
+    if any(_differs(*pair) for pair in places.items()):
+        _avoid_other_files(draft, target, places)
+    return {new: old for new, old in places.items() if not old.exists() or _differs(new, old)}
+
+
+def _avoid_other_files(draft: Path, target: Path, places: dict[Path, Path]) -> None:
     sources = {
         Path(bpy.path.abspath(image.filepath, library=image.library)).resolve()
         for image in bpy.data.images
@@ -146,10 +144,7 @@ def place_textures(builder: Path, target: Path) -> dict[Path, Path]:
             places[each] = wanted.with_name(f"{wanted.stem}_{number}{wanted.suffix}")
             renamed[each] = places[each].name
     if renamed:
-        _rename_assets(builder, renamed)
-    return {
-        each: place for each, place in places.items() if _differs(each, place) or not place.exists()
-    }
+        _rename_assets(draft, renamed)
 
 
 def _differs(new: Path, old: Path) -> bool:
@@ -173,7 +168,7 @@ def _assets(file: Path) -> set[Path]:
     return found
 
 
-def _rename_assets(builder: Path, names: dict[Path, str]) -> None:
+def _rename_assets(draft: Path, names: dict[Path, str]) -> None:
     if not has_usd_module():
         raise SceneError(
             f'Another file named "{next(iter(names)).name}" is in the "textures" folder there. '
@@ -182,9 +177,9 @@ def _rename_assets(builder: Path, names: dict[Path, str]) -> None:
     from pxr import Sdf, UsdUtils
 
     def renamed(asset: str) -> str:
-        old = builder.parent / asset
+        old = draft.parent / asset
         return asset.removesuffix(old.name) + names.get(old, old.name)
 
-    layer = Sdf.Layer.OpenAsAnonymous(str(builder))
+    layer = Sdf.Layer.OpenAsAnonymous(str(draft))
     UsdUtils.ModifyAssetPaths(layer, renamed)
-    layer.Export(str(builder))
+    layer.Export(str(draft))

@@ -10,6 +10,7 @@ from bpy.types import LayerCollection, Object, Scene, ViewLayer
 
 from ...solver.algebra.arrays import Flags
 from ..blender import actions
+from ..blender.scene_settings import scene_frames
 from .temporary_changes import restore_later, set_temporarily
 
 HIDDEN_SCALE = 1e-6
@@ -31,11 +32,12 @@ def in_rendered_collections(layer: ViewLayer) -> set[Object]:
 def reveal(stack: ExitStack, scene: Scene, objects: list[Object]) -> dict[Object, Flags]:
     """Show them all, since Blender does not evaluate what is hidden. Returns on which frames
     their own switches showed them. The viewport's switch counts only if it is animated."""
-    frames = range(scene.frame_start, scene.frame_end + 1)
+    frames = scene_frames(scene)
     shown = {obj: np.full(len(frames), True) for obj in objects}
     animated = []
     for obj in objects:
-        curves = [each for each in _curves(obj) if each.data_path in _SWITCHES and not each.mute]
+        curves = actions.fcurves_and_drivers(obj)
+        curves = [each for each in curves if each.data_path in _SWITCHES and not each.mute]
         animated += [(obj, curve) for curve in curves]
         paths = {curve.data_path for curve in curves}
         if "hide_render" not in paths:
@@ -78,11 +80,3 @@ def shrink_while_hidden(scene: Scene, obj: Object, shown: Flags) -> None:
 def change_indices(flags: Flags) -> list[int]:
     """The indices that differ from the one before."""
     return [int(index) + 1 for index in np.flatnonzero(flags[1:] != flags[:-1])]
-
-
-def _curves(obj: Object) -> list[Any]:
-    return (
-        [*actions.all_played_fcurves(obj), *obj.animation_data.drivers]
-        if obj.animation_data
-        else []
-    )

@@ -77,7 +77,7 @@ class TUMBLE_OT_export(TumbleOperator):
         layout.prop(self, "file_format")
         frames = baked_frames(context.scene)
         layout.label(text=f"One clip: frames {max(frames[0], 0)} to {frames[-1]}", icon="ACTION")
-        if FORMATS[f".{self.file_format.lower()}"].obstacle:
+        if FORMATS[f".{self.file_format.lower()}"].why_unavailable:
             layout.label(text="Its exporter is off or missing", icon="ERROR")
         if shown_status(context.scene) == "OUT_OF_DATE":
             layout.label(text="The bake is out of date", icon="ERROR")
