@@ -8,6 +8,7 @@ from . import operators, overlay, properties, ui
 from .authoring.ragdolls.mirroring import mirror_edit
 from .properties.watchers import watchers
 from .tools import live, takes
+from .ui import menus
 
 _CLASSES: tuple[Any, ...] = (*operators.CLASSES, *ui.CLASSES)
 
@@ -19,7 +20,7 @@ def register() -> None:
     properties.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
-    ui.menus.register()
+    menus.register()
     live.register()
     takes.register()
     overlay.register()
@@ -33,7 +34,7 @@ def unregister() -> None:
     overlay.unregister()
     takes.unregister()
     live.unregister()
-    ui.menus.unregister()
+    menus.unregister()
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
     properties.unregister()

@@ -1,47 +1,7 @@
 """The buttons. Each one only calls a plain function."""
 
-from . import (
-    bake,
-    bodies,
-    builtin,
-    characters,
-    concave,
-    events,
-    export,
-    force_fields,
-    glue,
-    live,
-    materials,
-    modal,
-    problems,
-    ragdolls,
-    settle,
-    takes,
-    tiles,
-    vehicles,
-)
+from pkgutil import iter_modules
 
-CLASSES = (
-    bake.TUMBLE_OT_bake,
-    bake.TUMBLE_OT_clear_bake,
-    *export.CLASSES,
-    *events.CLASSES,
-    *live.CLASSES,
-    bodies.TUMBLE_OT_set_body_type,
-    bodies.TUMBLE_OT_add_joint,
-    ragdolls.TUMBLE_OT_add_ragdoll,
-    ragdolls.TUMBLE_OT_fit_ragdoll,
-    *ragdolls.CLASSES,
-    *vehicles.CLASSES,
-    *characters.CLASSES,
-    *force_fields.CLASSES,
-    *problems.CLASSES,
-    *concave.CLASSES,
-    *builtin.CLASSES,
-    *glue.CLASSES,
-    *materials.CLASSES,
-    *settle.CLASSES,
-    *modal.CLASSES,
-    *takes.CLASSES,
-    *tiles.CLASSES,
-)
+from ..blender.registration import classes_in
+
+CLASSES = classes_in(__name__, (module.name for module in iter_modules(__path__)))

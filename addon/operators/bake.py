@@ -1,41 +1,32 @@
-"""Bake and Clear."""
+"""Bake, Clear and Finalize, and go to a row of the bake's report."""
 
 from collections.abc import Generator
 from typing import Any
 
-from bpy.types import Scene
+from bpy.types import Event, Scene
 
 from ..bake.artist_state.ownership import is_baked
 from ..bake.clear import clear_bake
+from ..bake.finalize import finalize
 from ..bake.pipeline import bake
-from ..bake.report import BakeReport, report_lines
+from ..bake.report import BakeReport, report_lines, show_report_row
 from ..blender.scene_settings import metres_per_unit
-from ..properties.access import is_simulated
+from ..capture.wording import counted
+from ..properties.access import is_simulated, tumble_of
+from ..properties.declarations import integer
 from ..tools.live.background_bake import Progress, bake_in_background
 from .base import TumbleOperator
 from .modal import ModalOperator
-from .wording import counted
 
 
 class BackgroundOperator(ModalOperator):
     """From the interface it runs step by step, with a bar in the Bake panel, until Esc."""
 
-    doing, stopped = "Baking", "Bake cancelled"
-
-    def steps(self, scene: Scene) -> Generator[Progress, None, Any]:
-        raise NotImplementedError
-
-    def begin(self, context: Any) -> Generator[Progress, None, Any]:
-        return self.steps(context.scene)
+    status_prefix, cancel_message = "Baking: ", "Bake cancelled"
 
     @classmethod
-    def show(cls, progress: Progress | None) -> str | None:
-        TUMBLE_OT_bake.progress = progress
-        return f"{cls.doing}: {progress.text}" if progress else None
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if TUMBLE_OT_bake.progress is not None:
+    def why_disabled(cls, context: Any) -> str | None:
+        if BackgroundOperator.progress() is not None:
             return "A bake is running"
         if not any(map(is_simulated, context.scene.objects)):
             return "Make an object active, or add a ragdoll"
@@ -48,14 +39,11 @@ class TUMBLE_OT_bake(BackgroundOperator):
     bl_description = "Simulate the scene's frame range and key the result, replacing any old bake"
     bl_options = {"UNDO"}
 
-    progress: Progress | None = None
-    """While a bake runs from the interface."""
-
     def run(self, context: Any) -> None:
         self.announce(context.scene, bake(context.scene))
 
-    def steps(self, scene: Scene) -> Generator[Progress, None, BakeReport]:
-        return bake_in_background(scene)
+    def steps(self, context: Any) -> Generator[Progress, None, BakeReport]:
+        return bake_in_background(context.scene)
 
     def announce(self, scene: Scene, report: BakeReport) -> None:
         announce_bake(self, scene, report)
@@ -83,3 +71,54 @@ class TUMBLE_OT_clear_bake(TumbleOperator):
 
     def run(self, context: Any) -> None:
         self.warn(clear_bake(context.scene))
+
+
+class TUMBLE_OT_finalize(TumbleOperator):
+    bl_idname = "tumble.finalize"
+    bl_label = "Finalize"
+    bl_description = (
+        "Keep the baked keys as ordinary animation, and remove all of Tumble's settings from the "
+        "scene. It can then be neither cleared nor baked again"
+    )
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if is_baked(context.scene) else "Bake first"
+
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        return context.window_manager.invoke_confirm(
+            self,
+            event,
+            title="Finalize the bake?",
+            message="The keys stay. All of Tumble's settings leave this scene.",
+            confirm_text="Finalize",
+            icon="WARNING",
+        )
+
+    def run(self, context: Any) -> None:
+        kept = finalize(context.scene)
+        others = f" and {len(kept) - 1} more" if len(kept) > 1 else ""
+        note = f'. Your own keys are kept in the action "{kept[0]}"{others}' if kept else ""
+        self.report({"INFO"}, f"The bake is now ordinary animation{note}")
+
+
+class TUMBLE_OT_show_report_row(TumbleOperator):
+    bl_idname = "tumble.show_report_row"
+    bl_label = "Go There"
+    bl_description = "Go to this frame, and select the objects"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    index: integer("Row", min=0, options={"HIDDEN"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        """A narrow panel cuts names short."""
+        for row in tumble_of(context.scene).output.report.rows[properties.index :][:1]:
+            names = " and ".join(f'"{name}"' for name in (row.a, row.b) if name)
+            return f"Go to frame {row.frame}, and select {names}"
+        return cls.bl_description
+
+    def run(self, context: Any) -> None:
+        for name in show_report_row(context.scene, self.index):
+            self.report({"WARNING"}, f'"{name}" is hidden, locked, renamed or deleted')

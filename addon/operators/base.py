@@ -4,31 +4,48 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Event, Operator
+from bpy.types import Event, Object, Operator
 
 from ...solver.compiling import provider
+from ..authoring.linking import select_only
 from ..blender.errors import SceneError
 from ..blender.evaluation import without_preview
+from ..capture.wording import counted
+from ..properties.declarations import string, switch
 from ..tools.live import ui_state
-from .wording import counted
 
 MOST_WARNINGS = 20
-# From 4.5, Blender warns of a path that starts with // unless its property says that it may.
-RELATIVE_PATH: dict[str, Any] = {
-    "options": {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
-}
+OBJECT_MODE, OBJECT_OR_POSE_MODE = ("OBJECT",), ("OBJECT", "POSE")
+CHECK_EXISTING = switch(default=True, options={"HIDDEN"})
+
+
+def file_path(description: str, name: str = "File Path", subtype: str = "FILE_PATH") -> Any:
+    # From 4.5, Blender warns of a path that starts with // unless its property says that it may.
+    options = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+    return string(name, description, subtype=subtype, options=options)
+
+
+def file_filter(patterns: str) -> Any:
+    return string(default=patterns, options={"HIDDEN"})
 
 
 class TumbleOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
+    modes: tuple[str, ...] = ()
+    """If it cannot run in all. The others keep an undo history that would not hold the change."""
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         """Why the button is greyed, if it is."""
         return None
 
     def run(self, context: Any) -> None:
         """Do the work, or raise a SceneError."""
+
+    def split_layout(self) -> Any:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        return layout
 
     def warn(self, warnings: Sequence[str], *, listed_in: str = "") -> None:
         for warning in warnings[:MOST_WARNINGS]:
@@ -39,7 +56,11 @@ class TumbleOperator(Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        reason = cls.obstacle(context)
+        reason: str | None
+        if cls.modes and context.mode not in cls.modes:
+            reason = "Switch to " + " or ".join(f"{mode.title()} Mode" for mode in cls.modes)
+        else:
+            reason = cls.why_disabled(context)
         if reason is not None:
             cls.poll_message_set(reason)
         return reason is None
@@ -69,8 +90,8 @@ class SolverOperator(TumbleOperator):
         return self.start(context)
 
 
-def mode_obstacle(context: Any, *, posing: bool = False) -> str | None:
-    """Other modes keep an undo history of their own, which would not hold the change."""
-    if context.mode == "OBJECT" or (posing and context.mode == "POSE"):
-        return None
-    return "Switch to Object Mode or Pose Mode" if posing else "Switch to Object Mode"
+def select_if_visible(context: Any, obj: Object) -> None:
+    """Of an object that was just added."""
+    context.view_layer.update()
+    if obj.visible_get():
+        select_only(obj)

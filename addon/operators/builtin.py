@@ -4,7 +4,7 @@ from typing import Any
 
 from ..authoring.builtin.convert import convert_builtin, has_builtin
 from ..authoring.builtin.notes import TEXT_NAME
-from .base import TumbleOperator, mode_obstacle
+from .base import OBJECT_OR_POSE_MODE, TumbleOperator
 
 
 class TUMBLE_OT_convert_builtin(TumbleOperator):
@@ -14,10 +14,7 @@ class TUMBLE_OT_convert_builtin(TumbleOperator):
         "Make the scene's built-in rigid bodies and constraints into Tumble bodies and joints, "
         "and remove the built-in simulation"
     )
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return mode_obstacle(context, posing=True)
+    modes = OBJECT_OR_POSE_MODE
 
     def run(self, context: Any) -> None:
         if not has_builtin(context.scene):
@@ -30,6 +27,3 @@ class TUMBLE_OT_convert_builtin(TumbleOperator):
             self.report({"WARNING"}, f'{summary}. The text "{TEXT_NAME}" lists what had no equal')
         else:
             self.report({"INFO"}, summary)
-
-
-CLASSES = (TUMBLE_OT_convert_builtin,)

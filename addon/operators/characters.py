@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty
-
 from ..authoring.characters import character_roots, set_character_type
 from ..properties.characters import CHARACTER_TYPES
+from ..properties.declarations import choice
 from .base import TumbleOperator
 
 
@@ -16,21 +15,13 @@ class TUMBLE_OT_make_character(TumbleOperator):
         "Let the selected objects or figures walk the scene. Direct them in the Physics tab"
     )
 
-    type: EnumProperty(
-        name="Type",
-        description="How the character is held up",
-        items=CHARACTER_TYPES,
-        default="KINEMATIC",
-    )
+    type: choice("Type", "How the character is held up", items=CHARACTER_TYPES, default="KINEMATIC")
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         if not character_roots(context.selected_objects):
             return "Select an object or an armature that can be edited"
         return None
 
     def run(self, context: Any) -> None:
         set_character_type(context.selected_objects, self.type)
-
-
-CLASSES = (TUMBLE_OT_make_character,)

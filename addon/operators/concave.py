@@ -8,15 +8,15 @@ from bpy.types import Object
 
 from ..capture.concave.cut_scene import cut_concave, cut_steps, needs_pieces
 from ..capture.concave.pieces import guessed_share
+from ..capture.wording import counted
 from ..tools.live.background_bake import Progress
 from .modal import ModalOperator
-from .wording import counted
 
 _SLICE = 0.05
 """Seconds of waiting between redraws."""
 
 
-def _chosen(context: Any) -> list[Object]:
+def _selected_concave(context: Any) -> list[Object]:
     objects = dict.fromkeys([context.object, *context.selected_objects])
     return [obj for obj in objects if obj and needs_pieces(obj)]
 
@@ -29,27 +29,21 @@ class TUMBLE_OT_cut_concave(ModalOperator):
         "The pieces are saved with the file, and the mesh is not changed"
     )
     bl_options = {"UNDO"}
-    gap, stopped = 0.01, "Cut cancelled"
-
-    progress: Progress | None = None
-    """The share done and a line to show, while it runs from the interface."""
+    step_interval, cancel_message = 0.01, "Cut cancelled"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if TUMBLE_OT_cut_concave.progress is not None:
+    def why_disabled(cls, context: Any) -> str | None:
+        if cls.progress() is not None:
             return "A cut is running"
-        return None if _chosen(context) else "Select an active body whose shape is Concave"
+        return (
+            None if _selected_concave(context) else "Select an active body whose shape is Concave"
+        )
 
     def run(self, context: Any) -> None:
-        self.announce(context.scene, cut_concave(context.scene, _chosen(context)))
+        self.announce(context.scene, cut_concave(context.scene, _selected_concave(context)))
 
-    def begin(self, context: Any) -> Generator[Progress, None, dict[str, int]]:
-        return _with_shares(cut_steps(context.scene, _chosen(context)))
-
-    @classmethod
-    def show(cls, progress: Progress | None) -> str | None:
-        TUMBLE_OT_cut_concave.progress = progress
-        return progress.text if progress else None
+    def steps(self, context: Any) -> Generator[Progress, None, dict[str, int]]:
+        return _with_progress(cut_steps(context.scene, _selected_concave(context)))
 
     def announce(self, scene: Any, counts: dict[str, int]) -> None:
         pieces = sum(counts.values())
@@ -57,7 +51,7 @@ class TUMBLE_OT_cut_concave(ModalOperator):
         self.report({"INFO"}, f"{whose} {counted(pieces, 'convex piece')}")
 
 
-def _with_shares(steps: Any) -> Generator[Progress, None, dict[str, int]]:
+def _with_progress(steps: Any) -> Generator[Progress, None, dict[str, int]]:
     began: dict[str, float] = {}
     try:
         while True:
@@ -71,6 +65,3 @@ def _with_shares(steps: Any) -> Generator[Progress, None, dict[str, int]]:
         return end.value
     finally:
         steps.close()
-
-
-CLASSES = (TUMBLE_OT_cut_concave,)

@@ -1,20 +1,24 @@
-"""Export the baked scene."""
+"""Export the baked scene, or its events."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event
 
 from ..blender.file_paths import absolute_path
 from ..blender.scene_settings import baked_frames
+from ..capture.wording import counted
+from ..export.events import ENDINGS, export_events
 from ..export.scene import FORMATS, can_export, export
+from ..properties.access import tumble_of
+from ..properties.declarations import amount, choice
 from ..tools.live.bake_status import bake_status
 from ..tools.live.status_cache import shown_status
-from .base import RELATIVE_PATH, TumbleOperator
+from .base import CHECK_EXISTING, TumbleOperator, file_filter, file_path
 
-_CHOICES = (
+_FORMAT_ITEMS = (
     ("GLB", "glTF Binary (.glb)", "For game engines and the web", 0),
     ("GLTF", "glTF Text (.gltf)", "The same as one file of text, a third larger", 1),
     ("FBX", "FBX (.fbx)", "For game engines and other 3D programs", 2),
@@ -26,54 +30,70 @@ _CHOICES = (
 )
 
 
-class TUMBLE_OT_export(TumbleOperator):
-    bl_idname = "tumble.export"
-    bl_label = "Export"
-    bl_description = "Save the baked scene with one animation clip, as glTF, FBX, USD or Alembic"
-    bl_options = set()
+def match_ending(
+    filepath: str, file_format: str, endings: Container[str], *, chosen: bool
+) -> tuple[str, str]:
+    """A name and a format that match. A known ending wins, unless the format was just `chosen`."""
+    path, ending = absolute_path(filepath), f".{file_format.lower()}"
+    if not path.name or filepath.endswith(("/", "\\")):
+        return filepath, file_format
+    if path.suffix.lower() not in endings:
+        return filepath + ending, file_format
+    if chosen:
+        return filepath.removesuffix(path.suffix) + ending, file_format
+    return filepath, path.suffix[1:].upper()
 
-    filepath: StringProperty(
-        name="File Path",
-        description="Its ending chooses the format",
-        subtype="FILE_PATH",
-        **RELATIVE_PATH,
-    )
-    file_format: EnumProperty(
-        name="Format",
-        description="The kind of file. An ending that you type chooses it too",
-        items=_CHOICES,
-    )
-    filter_glob: StringProperty(
-        default=";".join(f"*{ending}" for ending in FORMATS), options={"HIDDEN"}
-    )
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+class ExportOperator(TumbleOperator):
+    """It asks for a file in the browser, with a choice of formats."""
+
+    bl_options = set()
+    format_property = ""
+    endings: Container[str] = ()
+    name_suffix = ""
+
+    filepath: str
+    check_existing: CHECK_EXISTING
 
     _shown = ""
     """The format that the browser last showed, to tell a new choice from a new ending."""
 
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if can_export(context.scene) else "Bake first"
-
     def invoke(self, context: Any, event: Event) -> set[Any]:
         if not self.filepath:
-            self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(""))
-        self._shown = self.file_format
+            blend = Path(bpy.data.filepath or "untitled")
+            self.filepath = str(blend.with_name(blend.stem + self.name_suffix))
+        self._shown = getattr(self, self.format_property)
         self.check(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def check(self, context: Any) -> bool:
         """Keep the ending and the format alike, so that the browser can warn of overwriting."""
-        before = self.filepath, self.file_format
-        chosen = self.file_format != self._shown
-        self.filepath, self.file_format = match_ending(*before, chosen=chosen)
-        self._shown = self.file_format
-        return (self.filepath, self.file_format) != before
+        before = self.filepath, getattr(self, self.format_property)
+        after = match_ending(*before, self.endings, chosen=before[1] != self._shown)
+        self.filepath, self._shown = after
+        setattr(self, self.format_property, self._shown)
+        return after != before
+
+
+class TUMBLE_OT_export(ExportOperator):
+    bl_idname = "tumble.export"
+    bl_label = "Export"
+    bl_description = "Save the baked scene with one animation clip, as glTF, FBX, USD or Alembic"
+    format_property, endings = "file_format", FORMATS
+
+    filepath: file_path("Its ending chooses the format")
+    file_format: choice(
+        "Format", "The kind of file. An ending that you type chooses it too", items=_FORMAT_ITEMS
+    )
+    filter_glob: file_filter(";".join(f"*{ending}" for ending in FORMATS))
+
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if can_export(context.scene) else "Bake first"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        layout = self.split_layout()
         layout.prop(self, "file_format")
         frames = baked_frames(context.scene)
         layout.label(text=f"One clip: frames {max(frames[0], 0)} to {frames[-1]}", icon="ACTION")
@@ -85,7 +105,7 @@ class TUMBLE_OT_export(TumbleOperator):
     def run(self, context: Any) -> None:
         filepath = self.filepath
         if self.properties.is_property_set("file_format"):
-            filepath, _ = match_ending(filepath, self.file_format, chosen=False)
+            filepath, _ = match_ending(filepath, self.file_format, FORMATS, chosen=False)
         is_stale = bake_status(context.scene) == "OUT_OF_DATE"
         report = export(context.scene, filepath)
         self.report({"INFO"}, f'Exported "{report.path.name}"')
@@ -94,16 +114,34 @@ class TUMBLE_OT_export(TumbleOperator):
             self.report({"WARNING"}, f'"{report.path.name}" holds an out-of-date bake. Bake again')
 
 
-def match_ending(filepath: str, file_format: str, *, chosen: bool) -> tuple[str, str]:
-    """A name and a format that match. A known ending wins, unless the format was just `chosen`."""
-    path, ending = absolute_path(filepath), f".{file_format.lower()}"
-    if not path.name or filepath.endswith(("/", "\\")):
-        return filepath, file_format
-    if path.suffix.lower() not in FORMATS:
-        return filepath + ending, file_format
-    if chosen:
-        return filepath.removesuffix(path.suffix) + ending, file_format
-    return filepath, path.suffix[1:].upper()
+class TUMBLE_OT_export_events(ExportOperator):
+    bl_idname = "tumble.export_events"
+    bl_label = "Export Events"
+    bl_description = "Save the bake's impacts, trigger entries and breaks, for sound and effects"
+    format_property, endings, name_suffix = "format", ENDINGS, "_events"
 
+    filepath: file_path("Ends in .json or .csv")
+    format: choice(
+        "Format",
+        "The kind of file. A script's file goes by its ending",
+        items=(
+            ("JSON", "JSON", "For programs", 0),
+            ("CSV", "CSV", "For spreadsheets, with a row for each event", 1),
+        ),
+    )
+    min_speed: amount(
+        "Faster Than (m/s)",
+        "Leave out the impacts that are slower than this",
+        soft_max=20.0,
+        step=10,
+    )
+    filter_glob: file_filter("*.json;*.csv")
 
-CLASSES = (TUMBLE_OT_export,)
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if tumble_of(context.scene).output.is_property_set("events") else "Bake first"
+
+    def run(self, context: Any) -> None:
+        count = export_events(context.scene, self.filepath, min_speed=self.min_speed)
+        events = counted(count, "event")
+        self.report({"INFO"}, f'Wrote {events} to "{absolute_path(self.filepath).name}"')

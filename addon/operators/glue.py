@@ -19,7 +19,7 @@ class TUMBLE_OT_glue(TumbleOperator):
     strength: STRENGTH
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         pieces = (obj for obj in context.selected_objects if can_be_glued(obj))
         return None if next(pieces, None) and next(pieces, None) else "Select two or more pieces"
 
@@ -36,7 +36,7 @@ class TUMBLE_OT_unglue(TumbleOperator):
     bl_description = "Take the glue off the selected objects. They stay bodies"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         return None if any(map(is_glued, context.selected_objects)) else "Select a glued object"
 
     def run(self, context: Any) -> None:
@@ -49,12 +49,9 @@ class TUMBLE_OT_select_glued(TumbleOperator):
     bl_description = "Select all of this glue group. Then hold Alt to change a setting on them all"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         return None if context.object and is_glued(context.object) else "Select a glued object"
 
     def run(self, context: Any) -> None:
         for obj in glued_with(context.object, context.selectable_objects):
             obj.select_set(True)
-
-
-CLASSES = (TUMBLE_OT_glue, TUMBLE_OT_unglue, TUMBLE_OT_select_glued)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..tools.live.mode import is_live, start_live, stop_live
-from .bake import TUMBLE_OT_bake
+from .bake import BackgroundOperator
 from .base import TumbleOperator
 
 
@@ -17,14 +17,11 @@ class TUMBLE_OT_toggle_live(TumbleOperator):
     bl_options = set()
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if is_live(context.scene) else TUMBLE_OT_bake.obstacle(context)
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if is_live(context.scene) else BackgroundOperator.why_disabled(context)
 
     def run(self, context: Any) -> None:
         if is_live(context.scene):
             stop_live()
         else:
             start_live(context.scene)
-
-
-CLASSES = (TUMBLE_OT_toggle_live,)

@@ -18,25 +18,24 @@ _IDLE = ("TIMER", "MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "NONE")
 
 _ending = ExitStack()
 """What must be done to end the one operator that may be running."""
-_latest: list[Progress] = []
-"""That operator's, while it runs."""
+_running: dict[type, Progress] = {}
+"""That operator's class, with its latest progress."""
 
 
 class ModalOperator(TumbleOperator):
-    gap = 0.05
-    """Seconds between two steps."""
-    stopped = "Cancelled"
+    step_interval = 0.05
+    status_prefix, cancel_message = "", "Cancelled"
 
-    def begin(self, context: Any) -> Generator[Progress, None, Any]:
+    def steps(self, context: Any) -> Generator[Progress, None, Any]:
         raise NotImplementedError
 
     def announce(self, scene: Any, report: Any, /) -> None:
         """Say what the last step returned."""
 
     @classmethod
-    def show(cls, progress: Progress | None) -> str | None:
-        """Hand it to the panels, and return the status bar's line."""
-        raise NotImplementedError
+    def progress(cls) -> Progress | None:
+        """While an operator of this class runs from the interface."""
+        return next((each for kind, each in _running.items() if issubclass(kind, cls)), None)
 
     @classmethod
     def unregister(cls) -> None:
@@ -48,9 +47,9 @@ class ModalOperator(TumbleOperator):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         _stop()
-        self._steps, manager = self.begin(context), context.window_manager
-        timer = manager.event_timer_add(self.gap, window=context.window)
-        _ending.callback(_show, type(self), context.workspace, None)
+        self._steps, manager = self.steps(context), context.window_manager
+        timer = manager.event_timer_add(self.step_interval, window=context.window)
+        _ending.callback(_set_progress, type(self), context.workspace, None)
         _ending.callback(manager.event_timer_remove, timer)
         _ending.callback(self._steps.close)
         # Another window can still undo, which frees the data that the steps hold.
@@ -58,28 +57,28 @@ class ModalOperator(TumbleOperator):
         for handlers, handler in (
             (on.undo_pre, _stop),
             (on.redo_pre, _stop),
-            (on.save_pre, _let_go),
+            (on.save_pre, _stop_before_save),
         ):
             handlers.append(handler)
             _ending.callback(handlers.remove, handler)
         manager.modal_handler_add(self)
-        _show(type(self), context.workspace, READING)
+        _set_progress(type(self), context.workspace, READING)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Event) -> set[Any]:
         is_over = getgeneratorstate(self._steps) == GEN_CLOSED
-        if is_over or (event.type == "ESC" and _latest[0].can_stop):
+        if is_over or (event.type == "ESC" and _running[type(self)].can_stop):
             if not is_over:
                 _stop()
-            self.report({"INFO"}, self.stopped)
+            self.report({"INFO"}, self.cancel_message)
             return {"CANCELLED"}
         if event.type != "TIMER":
             return _only_navigation(event)
         running = False
         try:
-            _show(type(self), context.workspace, next(self._steps))
+            _set_progress(type(self), context.workspace, next(self._steps))
             running = True
-            if _is_holding():
+            if _holds_scene():
                 ui_state.hold_windows()
         except StopIteration as end:
             self.announce(context.scene, end.value)
@@ -114,7 +113,7 @@ class TUMBLE_OT_hold_window(Operator):
             turns_view = "MOVE" in event.type and any("VIEW3D_OT" in name for name in running)
             return {"PASS_THROUGH" if turns_view else "RUNNING_MODAL"}
         mode.stop_reading()  # Live gives way to the artist.
-        if _is_holding():
+        if _holds_scene():
             return _only_navigation(event)
         self.cancel(context)
         return {"CANCELLED", "PASS_THROUGH"}
@@ -128,12 +127,12 @@ def _only_navigation(event: Event) -> set[Any]:
     return {"PASS_THROUGH" if event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
 
 
-def _is_holding() -> bool:
-    return any(progress.holds_scene for progress in _latest)
+def _holds_scene() -> bool:
+    return any(progress.holds_scene for progress in _running.values())
 
 
-def _let_go(*_: object) -> None:
-    if _is_holding():
+def _stop_before_save(*_: object) -> None:
+    if _holds_scene():
         _stop()
 
 
@@ -141,13 +140,12 @@ def _stop(*_: object) -> None:
     _ending.close()
 
 
-def _show(kind: type[ModalOperator], workspace: Any, progress: Progress | None) -> None:
-    line, _latest[:] = kind.show(progress), [progress] if progress else []
+def _set_progress(kind: type[ModalOperator], workspace: Any, progress: Progress | None) -> None:
+    _running.clear()
+    line = None
+    if progress is not None:
+        _running[kind] = progress
+        line = kind.status_prefix + progress.text + (". Esc to cancel" if progress.can_stop else "")
     if workspace is not None:
-        workspace.status_text_set(
-            f"{line}. Esc to cancel" if progress and progress.can_stop else line
-        )
+        workspace.status_text_set(line)
     ui_state.redraw()
-
-
-CLASSES = (TUMBLE_OT_hold_window,)

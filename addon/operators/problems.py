@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from bpy.props import IntProperty
-
 from ..authoring.linking import select_only
 from ..bake.problems import check
 from ..blender.errors import SceneError
 from ..capture.findings import Problem, last_problems
-from .bake import TUMBLE_OT_bake
-from .base import SolverOperator, TumbleOperator, mode_obstacle
-from .wording import counted
+from ..capture.wording import counted
+from ..properties.declarations import integer
+from .bake import BackgroundOperator
+from .base import OBJECT_OR_POSE_MODE, SolverOperator, TumbleOperator
 
 
-def summary(problems: list[Problem]) -> str:
+def problem_counts(problems: list[Problem]) -> str:
     errors = sum(each.severity == "ERROR" for each in problems)
     counts = {"error": errors, "warning": len(problems) - errors}
     parts = [counted(count, kind) for kind, count in counts.items() if count]
@@ -27,12 +26,12 @@ class TUMBLE_OT_check(SolverOperator):
     bl_options = set()
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if TUMBLE_OT_bake.progress is None else "A bake is running"
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if BackgroundOperator.progress() is None else "A bake is running"
 
     def run(self, context: Any) -> None:
         problems = check(context.scene)
-        self.report({"WARNING" if problems else "INFO"}, summary(problems))
+        self.report({"WARNING" if problems else "INFO"}, problem_counts(problems))
 
 
 class TUMBLE_OT_select_problem(TumbleOperator):
@@ -40,17 +39,14 @@ class TUMBLE_OT_select_problem(TumbleOperator):
     bl_label = "Select"
     bl_description = "Select the object that has this problem"
     bl_options = {"UNDO", "INTERNAL"}
+    modes = OBJECT_OR_POSE_MODE
 
-    index: IntProperty(name="Problem", description="Its place in the last check's list", min=0)
+    index: integer("Problem", "Its place in the last check's list", min=0)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         problems = (last_problems(context.scene) or [])[properties.index :]
         return problems[0].message if problems else cls.bl_description
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return mode_obstacle(context, posing=True)
 
     def run(self, context: Any) -> None:
         problems = (last_problems(context.scene) or [])[self.index :]
@@ -65,6 +61,3 @@ class TUMBLE_OT_select_problem(TumbleOperator):
             select_only(obj)
             if not obj.select_get():
                 self.report({"INFO"}, f'"{obj.name}" is hidden or locked: made active only')
-
-
-CLASSES = (TUMBLE_OT_check, TUMBLE_OT_select_problem)

@@ -1,10 +1,9 @@
 """Add, fit and remove a ragdoll, and edit its parts."""
 
-import math
+from functools import partial
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 from mathutils import Quaternion
 
 from ...solver import Layers, RagdollBone, RagdollSpec
@@ -26,53 +25,47 @@ from ..authoring.ragdolls.selection import (
     selected_bones,
 )
 from ..blender.scene_settings import metres_per_unit, plane_of
+from ..capture.wording import counted, mass_text
 from ..properties.access import tumble_of
 from ..properties.colliders import to_bits
+from ..properties.declarations import amount, choice, distance, number, string, switch, vector
 from ..properties.ragdolls import RagdollMaterial
-from ..tools.learn_limits import DEFAULT_MARGIN, learn_limits
-from .base import TumbleOperator, mode_obstacle
-from .wording import counted, mass_text
+from .base import OBJECT_MODE, OBJECT_OR_POSE_MODE, TumbleOperator
 
 _PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")
-
-
-def _size(name: str, meaning: str) -> Any:
-    return FloatProperty(
-        name=name,
-        description=f"{meaning}. Zero suits it to the figure's height",
-        subtype="DISTANCE",
-        min=0.0,
-        soft_max=100.0,
-        step=1,
-        precision=3,
-    )
-
-
-def _length() -> Any:
-    return _size("Length", "The part's size from tip to tip")
-
-
-def _radius() -> Any:
-    return _size("Radius", "Half the part's thickness")
+_size = partial(distance, soft_max=100.0, step=1, precision=3)
+_LENGTH = _size("Length", "The part's size from tip to tip. Zero suits it to the figure's height")
+_RADIUS = _size("Radius", "Half the part's thickness. Zero suits it to the figure's height")
+_KINDS = (
+    ("AUTO", "Automatic", "A humanoid if the rig is one, and otherwise generic", 0),
+    ("HUMANOID", "Humanoid", "Two arms and two legs, with a person's masses and joints", 1),
+    ("GENERIC", "Generic", "A part for each bone of any size: an animal, a tail, a chain", 2),
+)
+_FACINGS = (
+    ("AUTO", "Automatic", "As its feet, knees and shoulders suggest", 0),
+    ("RIGHT", "Right", "Seen from the side, so that its knees point right", 1),
+    ("LEFT", "Left", "Seen from the side, so that its knees point left", 2),
+    ("FRONT", "Front", "Seen from the front, so that knees and elbows bend either way", 3),
+)
 
 
 class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
     bl_idname = "tumble.add_ragdoll"
     bl_label = "Tumble Ragdoll"
     bl_description = "Add a jointed figure that falls limply from whatever pose it is given"
+    modes = OBJECT_OR_POSE_MODE
 
-    height: FloatProperty(
-        name="Height",
-        description="From the soles to the top of the head",
-        subtype="DISTANCE",
+    height: distance(
+        "Height",
+        "From the soles to the top of the head",
         default=RagdollSpec.height,
         min=1e-4,
         soft_min=0.1,
         soft_max=1000.0,
     )
-    mass: FloatProperty(
-        name="Mass (kg)",
-        description="Of the whole figure, shared among its parts as in a person",
+    mass: number(
+        "Mass (kg)",
+        "Of the whole figure, shared among its parts as in a person",
         default=RagdollSpec.mass,
         min=1e-6,
         soft_min=0.1,
@@ -80,37 +73,33 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
         step=100,
         precision=1,
     )
-    location: FloatVectorProperty(
-        name="Location",
-        description="The point between the feet. It is the 3D cursor unless set",
+    location: vector(
+        "Location",
+        "The point between the feet. It is the 3D cursor unless set",
         subtype="TRANSLATION",
         options={"SKIP_SAVE"},
     )
-    rotation: FloatVectorProperty(
-        name="Rotation",
-        description="Turns the figure, which stands along Z and faces -Y",
+    rotation: vector(
+        "Rotation",
+        "Turns the figure, which stands along Z and faces -Y",
         subtype="EULER",
         step=100,
         options={"SKIP_SAVE"},
     )
-    pelvis_length: _length()
-    pelvis_radius: _radius()
-    spine_length: _length()
-    spine_radius: _radius()
-    head_length: _length()
-    head_radius: _radius()
-    upper_arm_length: _length()
-    upper_arm_radius: _radius()
-    forearm_length: _length()
-    forearm_radius: _radius()
-    thigh_length: _length()
-    thigh_radius: _radius()
-    shin_length: _length()
-    shin_radius: _radius()
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return mode_obstacle(context, posing=True)
+    pelvis_length: _LENGTH
+    pelvis_radius: _RADIUS
+    spine_length: _LENGTH
+    spine_radius: _RADIUS
+    head_length: _LENGTH
+    head_radius: _RADIUS
+    upper_arm_length: _LENGTH
+    upper_arm_radius: _RADIUS
+    forearm_length: _LENGTH
+    forearm_radius: _RADIUS
+    thigh_length: _LENGTH
+    thigh_radius: _RADIUS
+    shin_length: _LENGTH
+    shin_radius: _RADIUS
 
     def run(self, context: Any) -> None:
         metres = metres_per_unit(context.scene)
@@ -142,11 +131,10 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
         select_only(add_ragdoll(context.scene, spec))
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        layout = self.split_layout()
         for name in ("height", "mass", "friction", "damping", "location", "rotation"):
             layout.prop(self, name)
-        if _section(layout, "Part Lengths and Radii"):
+        if _draw_section(layout, "Part Lengths and Radii"):
             for part in _PARTS:
                 split = layout.split(factor=0.4)
                 split.use_property_split = False
@@ -154,30 +142,17 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
                 row = split.row(align=True)
                 row.prop(self, f"{part}_length", text="")
                 row.prop(self, f"{part}_radius", text="")
-        if _section(layout, "Collision Layers"):
+        if _draw_section(layout, "Collision Layers"):
             layout.use_property_split = False
             layout.prop(self, "layers")
             layout.prop(self, "mask")
 
 
-def _section(layout: Any, title: str) -> bool:
+def _draw_section(layout: Any, title: str) -> bool:
     """Draw a folding header, and say whether it is open."""
     header, body = layout.panel(f"tumble {title}", default_closed=True)
     header.label(text=title)
     return body is not None
-
-
-_KINDS = (
-    ("AUTO", "Automatic", "A humanoid if the rig is one, and otherwise generic", 0),
-    ("HUMANOID", "Humanoid", "Two arms and two legs, with a person's masses and joints", 1),
-    ("GENERIC", "Generic", "A part for each bone of any size: an animal, a tail, a chain", 2),
-)
-_FACINGS = (
-    ("AUTO", "Automatic", "As its feet, knees and shoulders suggest", 0),
-    ("RIGHT", "Right", "Seen from the side, so that its knees point right", 1),
-    ("LEFT", "Left", "Seen from the side, so that its knees point left", 2),
-    ("FRONT", "Front", "Seen from the front, so that knees and elbows bend either way", 3),
-)
 
 
 class TUMBLE_OT_fit_ragdoll(TumbleOperator):
@@ -188,30 +163,24 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
         "that they have"
     )
 
-    kind: EnumProperty(
-        name="Kind", description="What to take the rig for", items=_KINDS, options={"SKIP_SAVE"}
-    )
-    use_mapping: BoolProperty(
-        name="Use Mapping",
-        description="Keep the bones that the Mapping names. Turn it off to find them all afresh",
+    kind: choice("Kind", "What to take the rig for", items=_KINDS, options={"SKIP_SAVE"})
+    use_mapping: switch(
+        "Use Mapping",
+        "Keep the bones that the Mapping names. Turn it off to find them all afresh",
         default=True,
         options={"SKIP_SAVE"},
     )
-    selected_only: BoolProperty(
-        name="Selected Bones Only",
-        description="Simulate only the selected bones. The rest keep to their animation",
+    selected_only: switch(
+        "Selected Bones Only",
+        "Simulate only the selected bones. The rest keep to their animation",
         options={"SKIP_SAVE"},
     )
-    facing: EnumProperty(
-        name="Facing",
-        description="Which way a cut-out humanoid looks",
-        items=_FACINGS,
-        options={"SKIP_SAVE"},
+    facing: choice(
+        "Facing", "Which way a cut-out humanoid looks", items=_FACINGS, options={"SKIP_SAVE"}
     )
-    mass: FloatProperty(
-        name="Mass (kg)",
-        description="Of all the parts together. Zero suits it to the figure's size",
-        min=0.0,
+    mass: amount(
+        "Mass (kg)",
+        "Of all the parts together. Zero suits it to the figure's size",
         soft_max=1000.0,
         step=100,
         precision=1,
@@ -219,7 +188,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         return why_unfittable(context.object)
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
@@ -230,8 +199,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
         return self.execute(context)
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+        layout = self.split_layout()
         for name in ("kind", "facing", "use_mapping", "selected_only", "mass"):
             if name != "facing" or plane_of(context.scene) is not None:
                 layout.prop(self, name)
@@ -256,7 +224,7 @@ class RigOperator(TumbleOperator):
     needs_parts = True
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         obj = context.object
         if obj is None or obj.type != "ARMATURE":
             return "Select an armature"
@@ -275,10 +243,8 @@ class TUMBLE_OT_set_ragdoll_parts(RigOperator):
     bl_label = "Set Ragdoll Parts"
     needs_parts = False
 
-    enabled: BoolProperty(name="Ragdoll Part", description="Simulate the bones", default=True)
-    bone: StringProperty(
-        name="Bone", description="Empty means the selected bones", options={"HIDDEN", "SKIP_SAVE"}
-    )
+    enabled: switch("Ragdoll Part", "Simulate the bones", default=True)
+    bone: string("Bone", "Empty means the selected bones", options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -297,13 +263,8 @@ class TUMBLE_OT_set_ragdoll_mass(RigOperator):
     bl_label = "Set Total Mass"
     bl_description = "Scale every part's mass to a new total"
 
-    mass: FloatProperty(
-        name="Mass (kg)",
-        description="Of all the parts together",
-        default=70,
-        min=1e-6,
-        soft_max=1000,
-        step=100,
+    mass: number(
+        "Mass (kg)", "Of all the parts together", default=70, min=1e-6, soft_max=1000, step=100
     )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
@@ -319,9 +280,9 @@ class TUMBLE_OT_mirror_parts(RigOperator):
     bl_label = "Mirror Parts"
     bl_description = "Copy parts' mass, shape, joint and limits to the opposite bones"
 
-    source: EnumProperty(
-        name="Copy",
-        description="Which side is kept, and overwrites the other",
+    source: choice(
+        "Copy",
+        "Which side is kept, and overwrites the other",
         items=(
             ("SELECTED", "Selected to Opposite", "Where both are selected, the active side wins"),
             ("LEFT", "Left to Right", "Every part of the figure's left side"),
@@ -338,60 +299,15 @@ class TUMBLE_OT_mirror_parts(RigOperator):
         self.report({"INFO"}, f"Mirrored {counted(len(changed), 'part')}")
 
 
-class TUMBLE_OT_learn_limits(RigOperator):
-    bl_idname = "tumble.learn_limits"
-    bl_label = "Learn Limits"
-    bl_description = "Play the rig's clips, and let each joint move as far as it does in them"
-
-    all_actions: BoolProperty(
-        name="All Actions",
-        description="Besides its own action and NLA strips, play every action in the file "
-        "that animates this rig's bones",
-    )
-    only_selected: BoolProperty(name="Only Selected", description="Leave other bones as they are")
-    replace: BoolProperty(
-        name="Replace Limits",
-        description="Allow only what the clips do. Otherwise the present limits are widened",
-    )
-    margin: FloatProperty(
-        name="Margin",
-        description="How much further than in the clips a joint may go",
-        subtype="ANGLE",
-        default=DEFAULT_MARGIN,
-        min=0.0,
-        max=math.pi / 2,
-        step=100,
-    )
-
-    def invoke(self, context: Any, event: Any) -> set[Any]:
-        # Not the redo panel: it would be out of reach if the rig has no clips of its own.
-        if bpy.app.background:
-            return self.execute(context)
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Learn")
-
-    def run(self, context: Any) -> None:
-        obj = context.object
-        learned = learn_limits(
-            obj,
-            selected_bones(obj) if self.only_selected else None,
-            all_actions=self.all_actions,
-            replace=self.replace,
-            margin=self.margin,
-        )
-        source = counted(len(learned.clips), "clip") if learned.clips else "the scene's animation"
-        self.report({"INFO"}, f"Learned {counted(len(learned.bones), 'joint')} from {source}")
-        self.warn(learned.warnings)
-
-
 class TUMBLE_OT_select_ragdoll_parts(RigOperator):
     bl_idname = "tumble.select_ragdoll_parts"
     bl_label = "Select Parts"
     bl_description = "Show and select the simulated bones, in Pose Mode"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         hidden = context.object is not None and not context.object.visible_get()
-        return super().obstacle(context) or ("Unhide the armature" if hidden else None)
+        return super().why_disabled(context) or ("Unhide the armature" if hidden else None)
 
     def run(self, context: Any) -> None:
         bpy.ops.object.mode_set(mode="POSE")
@@ -402,14 +318,13 @@ class TUMBLE_OT_select_rig(TumbleOperator):
     bl_idname = "tumble.select_rig"
     bl_label = "Select Armature"
     bl_description = "Go to the armature that moves this mesh, which is where its ragdoll is"
+    modes = OBJECT_MODE
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         rig = rig_of(context.object) if context.object else None
         if rig is None:
             return "Select a mesh that an armature moves"
-        if reason := mode_obstacle(context):
-            return reason
         if rig.name not in context.view_layer.objects:
             return f'"{rig.name}" is not in this view layer'
         return None
@@ -431,14 +346,3 @@ class TUMBLE_OT_remove_ragdoll(RigOperator):
         remove_ragdoll(context.object)
         if tumble_of(context.object).stash.is_set:
             self.report({"INFO"}, "Its bake plays until you clear it or bake again")
-
-
-CLASSES = (
-    TUMBLE_OT_set_ragdoll_parts,
-    TUMBLE_OT_set_ragdoll_mass,
-    TUMBLE_OT_mirror_parts,
-    TUMBLE_OT_learn_limits,
-    TUMBLE_OT_select_ragdoll_parts,
-    TUMBLE_OT_select_rig,
-    TUMBLE_OT_remove_ragdoll,
-)

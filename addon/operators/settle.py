@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, FloatProperty
-
 from ..capture.colliders.shapes import has_shape
+from ..capture.wording import counted
+from ..properties.declarations import duration, switch
 from ..tools.settle.settle import TIME_LIMIT, settle
-from .base import MOST_WARNINGS, SolverOperator, mode_obstacle
-from .wording import counted
+from .base import MOST_WARNINGS, OBJECT_MODE, SolverOperator
 
 
 class TUMBLE_OT_settle(SolverOperator):
@@ -17,26 +16,24 @@ class TUMBLE_OT_settle(SolverOperator):
         "Drop the selected objects onto whatever else is visible, and leave them where they come "
         "to rest. They need no set-up, and get no keys"
     )
+    modes = OBJECT_MODE
 
-    time_limit: FloatProperty(
-        name="Time Limit",
-        description="Stop after this much simulated time, even if something still moves",
-        subtype="TIME_ABSOLUTE",
+    time_limit: duration(
+        "Time Limit",
+        "Stop after this much simulated time, even if something still moves",
         default=TIME_LIMIT,
         min=0.01,
         soft_max=60.0,
         max=3600.0,
     )
-    keep_hollows: BoolProperty(
-        name="Keep Hollows",
-        description="Treat dropped objects whose shape is Automatic as Concave, so that a bowl "
+    keep_hollows: switch(
+        "Keep Hollows",
+        "Treat dropped objects whose shape is Automatic as Concave, so that a bowl "
         "holds what falls with it. Slower",
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if reason := mode_obstacle(context):
-            return reason
+    def why_disabled(cls, context: Any) -> str | None:
         if not any(has_shape(obj) or obj.children for obj in context.selected_objects):
             return "Select the objects to drop"
         return None
@@ -50,6 +47,3 @@ class TUMBLE_OT_settle(SolverOperator):
         )
         self.report({"INFO"}, f"Settled {counted(len(report.settled), 'object')}")
         self.warn(report.warnings[-MOST_WARNINGS:])  # The last ones sum up.
-
-
-CLASSES = (TUMBLE_OT_settle,)

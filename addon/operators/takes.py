@@ -5,38 +5,36 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Scene
 
 from ..blender.file_paths import absolute_path
+from ..capture.wording import counted
+from ..properties.declarations import integer, switch
 from ..tools.live.background_bake import Progress
 from ..tools.takes.choosing import keep_take, show_take, step_take
 from ..tools.takes.making import TakesReport, load_takes, make_takes, take_steps
 from ..tools.takes.shot_files import SHOT_ENDING, bake_recording, save_shot
 from ..tools.takes.take_store import discard_takes, take_store_of
-from .bake import BackgroundOperator, TUMBLE_OT_bake, announce_bake
-from .base import RELATIVE_PATH, SolverOperator, TumbleOperator
-from .wording import counted
+from .bake import BackgroundOperator, announce_bake
+from .base import CHECK_EXISTING, SolverOperator, TumbleOperator, file_filter, file_path
 
 
-class _Simulating(SolverOperator):
+class _SimulatingOperator(SolverOperator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return TUMBLE_OT_bake.obstacle(context)
+    def why_disabled(cls, context: Any) -> str | None:
+        return BackgroundOperator.why_disabled(context)
 
 
-class _Browsing(_Simulating):
+class _FileOperator(_SimulatingOperator):
     def start(self, context: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
 
-class _WithTakes(_Simulating):
+class _TakesOperator(_SimulatingOperator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return (
-            TUMBLE_OT_bake.obstacle(context) if take_store_of(context.scene) else "Make Takes first"
-        )
+    def why_disabled(cls, context: Any) -> str | None:
+        return super().why_disabled(context) if take_store_of(context.scene) else "Make Takes first"
 
 
 def _announce_takes(operator: TumbleOperator, verb: str, report: TakesReport) -> None:
@@ -54,43 +52,43 @@ class TUMBLE_OT_make_takes(BackgroundOperator):
         "start, and draw the paths. Nothing is keyed"
     )
     bl_options = {"UNDO"}  # It keeps cut pieces, and the starts of bodies that were moved.
-    doing, stopped = "Making takes", "Stopped. The finished takes are kept"
+    status_prefix, cancel_message = "Making takes: ", "Stopped. The finished takes are kept"
 
     def run(self, context: Any) -> None:
         self.announce(context.scene, make_takes(context.scene))
 
-    def steps(self, scene: Scene) -> Generator[Progress, None, TakesReport]:
-        return take_steps(scene)
+    def steps(self, context: Any) -> Generator[Progress, None, TakesReport]:
+        return take_steps(context.scene)
 
     def announce(self, scene: Scene, report: TakesReport) -> None:
         _announce_takes(self, "Made", report)
 
 
-class TUMBLE_OT_show_take(_Simulating):
+class TUMBLE_OT_show_take(_SimulatingOperator):
     bl_idname = "tumble.show_take"
     bl_label = "Show Take"
     bl_description = "Play this take with Live. Nothing is keyed until you keep it"
     bl_options = {"UNDO", "INTERNAL"}
 
-    number: IntProperty(name="Take", description="Its number", default=1, min=1)
+    number: integer("Take", "Its number", default=1, min=1)
 
     def run(self, context: Any) -> None:
         show_take(context.scene, self.number)
 
 
-class TUMBLE_OT_step_take(_WithTakes):
+class TUMBLE_OT_step_take(_TakesOperator):
     bl_idname = "tumble.step_take"
     bl_label = "Step Take"
     bl_description = "Play the next or the previous take with Live"
     bl_options = {"UNDO"}
 
-    step: IntProperty(name="Step", description="How many places to go on", default=1)
+    step: integer("Step", "How many places to go on", default=1)
 
     def run(self, context: Any) -> None:
         step_take(context.scene, self.step)
 
 
-class TUMBLE_OT_keep_take(_WithTakes):
+class TUMBLE_OT_keep_take(_TakesOperator):
     bl_idname = "tumble.keep_take"
     bl_label = "Keep Take"
     bl_description = "Bake this take. Baking again will give the same one"
@@ -107,24 +105,22 @@ class TUMBLE_OT_discard_takes(TumbleOperator):
     bl_options = set()
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         return None if take_store_of(context.scene) else "There are no takes"
 
     def run(self, context: Any) -> None:
         discard_takes(context.scene)
 
 
-class TUMBLE_OT_save_shot(_Browsing):
+class TUMBLE_OT_save_shot(_FileOperator):
     bl_idname = "tumble.save_shot"
     bl_label = "Save Shot"
     bl_description = "Save all that the simulation needs as one file, to run without Blender"
     bl_options = set()
 
-    filepath: StringProperty(
-        name="File Path", description="Ends in .tumble", subtype="FILE_PATH", **RELATIVE_PATH
-    )
-    filter_glob: StringProperty(default=f"*{SHOT_ENDING}", options={"HIDDEN"})
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    filepath: file_path("Ends in .tumble")
+    filter_glob: file_filter(f"*{SHOT_ENDING}")
+    check_existing: CHECK_EXISTING
 
     def start(self, context: Any) -> set[Any]:
         if not self.filepath:
@@ -144,44 +140,34 @@ class TUMBLE_OT_save_shot(_Browsing):
         self.warn(report.warnings)
 
 
-class TUMBLE_OT_bake_recording(_Browsing):
+class TUMBLE_OT_bake_recording(_FileOperator):
     bl_idname = "tumble.bake_recording"
     bl_label = "Bake Recording"
     bl_description = "Key a recording that was made from this scene's shot, replacing any old bake"
     bl_options = {"UNDO"}
 
-    filepath: StringProperty(
-        name="File Path", description="Ends in .npz", subtype="FILE_PATH", **RELATIVE_PATH
-    )
-    force: BoolProperty(
-        name="Ignore Changes",
-        description="Key it even if the scene has changed, as long as it has the same bodies and "
+    filepath: file_path("Ends in .npz")
+    force: switch(
+        "Ignore Changes",
+        "Key it even if the scene has changed, as long as it has the same bodies and "
         "frames. They may then pass through what has moved",
         options={"SKIP_SAVE"},
     )
-    filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
+    filter_glob: file_filter("*.npz")
 
     def run(self, context: Any) -> None:
         report = bake_recording(context.scene, self.filepath, force=self.force)
         announce_bake(self, context.scene, report)
 
 
-class TUMBLE_OT_load_takes(_Browsing):
+class TUMBLE_OT_load_takes(_FileOperator):
     bl_idname = "tumble.load_takes"
     bl_label = "Load Takes"
     bl_description = "Compare the takes in a folder that were made from this scene's shot"
     bl_options = {"UNDO"}
 
-    directory: StringProperty(
-        name="Folder", description="Of the takes", subtype="DIR_PATH", **RELATIVE_PATH
-    )
-    filter_glob: StringProperty(default="take_*.npz", options={"HIDDEN"})
+    directory: file_path("Of the takes", "Folder", "DIR_PATH")
+    filter_glob: file_filter("take_*.npz")
 
     def run(self, context: Any) -> None:
         _announce_takes(self, "Loaded", load_takes(context.scene, self.directory))
-
-
-CLASSES = (
-    *(TUMBLE_OT_make_takes, TUMBLE_OT_show_take, TUMBLE_OT_step_take, TUMBLE_OT_keep_take),
-    *(TUMBLE_OT_discard_takes, TUMBLE_OT_save_shot, TUMBLE_OT_bake_recording, TUMBLE_OT_load_takes),
-)

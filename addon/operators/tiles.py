@@ -3,31 +3,29 @@
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 
-from ..authoring.linking import select_only
 from ..authoring.tiles import add_tile_map, rebuild_tile_map
 from ..blender.errors import SceneError
 from ..blender.scene_settings import plane_of
 from ..properties.access import tumble_of
+from ..properties.declarations import string
 from ..properties.tiles import TILE_SIZE
-from .base import TumbleOperator, mode_obstacle
+from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 
 
 class TUMBLE_OT_add_tile_map(TumbleOperator):
     bl_idname = "tumble.add_tile_map"
     bl_label = "Add Tile Map"
     bl_description = "Add a mesh of tiles that collides, built from a text block or an image"
+    modes = OBJECT_MODE
 
-    text: StringProperty(name="Text", description="The text block to read the tiles from")
-    image: StringProperty(name="Image", description="The image to read, in place of a text block")
+    text: string("Text", "The text block to read the tiles from")
+    image: string("Image", "The image to read, in place of a text block")
     size: TILE_SIZE
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if plane_of(context.scene) is None:
-            return "Set the scene's Dimensions to 2D"
-        return mode_obstacle(context)
+    def why_disabled(cls, context: Any) -> str | None:
+        return None if plane_of(context.scene) else "Set the scene's Dimensions to 2D"
 
     def draw(self, _context: Any) -> None:
         layout: Any = self.layout
@@ -40,25 +38,20 @@ class TUMBLE_OT_add_tile_map(TumbleOperator):
         name, blocks = (self.image, bpy.data.images) if self.image else (self.text, bpy.data.texts)
         if name and name not in blocks:
             raise SceneError(f'There is no "{name}" in this file. Choose a text block or an image')
-        obj = add_tile_map(context.scene, blocks.get(name), self.size)
-        context.view_layer.update()
-        if obj.visible_get():
-            select_only(obj)
+        select_if_visible(context, add_tile_map(context.scene, blocks.get(name), self.size))
 
 
 class TUMBLE_OT_rebuild_tile_map(TumbleOperator):
     bl_idname = "tumble.rebuild_tile_map"
     bl_label = "Rebuild"
     bl_description = "Build the mesh again from its text or image, in place of any edits to it"
+    modes = OBJECT_MODE
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         if context.object is None or not tumble_of(context.object).tiles.enabled:
             return "Select a tile map"
-        return mode_obstacle(context)
+        return None
 
     def run(self, context: Any) -> None:
         rebuild_tile_map(context.object)
-
-
-CLASSES = (TUMBLE_OT_add_tile_map, TUMBLE_OT_rebuild_tile_map)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, FloatProperty
-
 from ..authoring.linking import select_only
 from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
+from ..capture.wording import mass_text
 from ..properties.access import chassis_of, tumble_of
+from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
-from .base import TumbleOperator, mode_obstacle
-from .wording import mass_text
+from .base import OBJECT_MODE, TumbleOperator
 
 _AUTOMATIC = ("AUTO", "Automatic", "A car, a motorcycle or a trailer, by where its wheels are", 99)
 
@@ -21,18 +20,18 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
         "Find the wheels among the selected objects, and mount them on the active one. "
         "The other parts ride on it"
     )
+    modes = OBJECT_MODE
 
-    preset: EnumProperty(
-        name="Preset",
-        description="How it is to drive",
+    preset: choice(
+        "Preset",
+        "How it is to drive",
         items=(_AUTOMATIC, *PRESETS),
         default="AUTO",
         options={"SKIP_SAVE"},
     )
-    mass: FloatProperty(
-        name="Mass (kg)",
-        description="Of the chassis with all that rides on it. Zero suits it to the size",
-        min=0.0,
+    mass: amount(
+        "Mass (kg)",
+        "Of the chassis with all that rides on it. Zero suits it to the size",
         soft_max=50000.0,
         step=1000,
         precision=1,
@@ -40,9 +39,7 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if reason := mode_obstacle(context):
-            return reason
+    def why_disabled(cls, context: Any) -> str | None:
         if context.object is None and not context.selected_objects:
             return "Select a vehicle's wheels and then its body"
         return None
@@ -65,14 +62,16 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
 
 
 class VehicleOperator(TumbleOperator):
+    modes = OBJECT_MODE
+
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_disabled(cls, context: Any) -> str | None:
         chassis = chassis_of(context.object) if context.object else None
         if chassis is None:
             return "Select a part of a vehicle"
         if chassis.library is not None:
             return "The vehicle is linked from another file"
-        return mode_obstacle(context)
+        return None
 
 
 class TUMBLE_OT_remove_vehicle(VehicleOperator):
@@ -81,8 +80,8 @@ class TUMBLE_OT_remove_vehicle(VehicleOperator):
     bl_description = "Make it a plain model again, with the parents that its parts had before"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        reason = super().obstacle(context)
+    def why_disabled(cls, context: Any) -> str | None:
+        reason = super().why_disabled(context)
         chassis = None if reason else chassis_of(context.object)
         return "Clear the bake first" if chassis and tumble_of(chassis).stash.is_set else reason
 
@@ -106,11 +105,3 @@ class TUMBLE_OT_add_path(VehicleOperator):
 
     def run(self, context: Any) -> None:
         select_only(add_path(chassis_of(context.object) or context.object))
-
-
-CLASSES = (
-    TUMBLE_OT_make_vehicle,
-    TUMBLE_OT_remove_vehicle,
-    TUMBLE_OT_flip_forward,
-    TUMBLE_OT_add_path,
-)

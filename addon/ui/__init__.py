@@ -1,38 +1,12 @@
 """Panels and menus."""
 
-from . import (
-    bake,
-    bodies,
-    characters,
-    concave,
-    force_fields,
-    glue,
-    joints,
-    menus,
-    planar,
-    problems,
-    ragdoll_bones,
-    ragdolls,
-    scene,
-    sidebar,
-    takes,
-    vehicles,
-)
+from ..blender.registration import classes_in
+from .ragdoll_bones import SECTIONS
 
-CLASSES = (
-    *vehicles.CLASSES,
-    *planar.CLASSES,
-    *bodies.CLASSES,
-    *joints.CLASSES,
-    *characters.CLASSES,
-    *ragdolls.CLASSES,
-    *ragdoll_bones.CLASSES,
-    *scene.CLASSES,
-    *takes.CLASSES,
-    *bake.CLASSES,
-    *concave.CLASSES,
-    *glue.CLASSES,
-    *force_fields.CLASSES,
-    *sidebar.CLASSES,
-    *problems.CLASSES,
+# Blender shows panels in the order in which they are registered, and needs parents first.
+_MODULES = (
+    *("scene", "sidebar", "takes", "bake", "materials", "builtin"),
+    *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "characters"),
+    *("ragdolls", "ragdoll_bones", "force_fields", "problems"),
 )
+CLASSES = [*classes_in(__name__, _MODULES), *SECTIONS]

@@ -1,57 +1,114 @@
-"""What a bake writes, its events and its report: under Bake in the sidebar and the Scene tab."""
+"""The Bake button and its sub-panels, which are in both the sidebar and the Scene tab."""
 
 from typing import Any
 
-from bpy.types import Panel, Scene
+from bpy.types import Scene
 
+from ...solver.compiling import SWITCH, provider
 from ..bake.artist_state.ownership import is_baked
 from ..blender.scene_settings import metres_per_unit
-from ..capture.wording import length_text
-from ..operators.wording import counted
+from ..capture.wording import counted, length_text
+from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
-from .base import PropertiesPanel
-from .scene import SidebarPanel
+from ..properties.migrations import current_version
+from ..tools.live.background_bake import count_progress
+from ..tools.live.bake_status import shown_frames, stale_count
+from ..tools.live.mode import preview_of
+from ..tools.live.preview import Preview
+from ..tools.live.status_cache import shown_status
+from .base import InSceneTab, InSidebar, TumblePanel, draw_note, draw_props, wrap_text
+
+_STATUSES = {
+    "NOT_BAKED": ("Not baked", "KEYFRAME"),
+    "BAKED": ("Baked", "KEYFRAME_HLT"),
+    "OUT_OF_DATE": ("Out of date", "ERROR"),
+    None: ("Checking the bake", "TIME"),
+}
 
 
-def split(panel: Any) -> Any:
-    panel.layout.use_property_split, panel.layout.use_property_decorate = True, False
-    return panel.layout
+def draw_bake(layout: Any, context: Any) -> None:
+    scene, progress = context.scene, BackgroundOperator.progress()
+    if tumble_of(scene).version > current_version():
+        layout.label(text="Saved by a newer Tumble", icon="ERROR")
+    _draw_compiling(layout)
+    column = layout.column(align=True)
+    row = column.row(align=True)
+    row.scale_y = 1.5
+    if progress is not None:
+        row.progress(factor=progress.share, text=progress.text)
+        column.label(text="Esc to cancel")
+        return
+    status, preview = shown_status(scene), preview_of(scene)
+    text = "Bake" if status == "NOT_BAKED" else "Bake Again"
+    text = "Bake Selected" if tumble_of(scene).output.use_selected else text
+    row.operator("tumble.toggle_live", icon="PLAY", depress=preview is not None)
+    row.operator("tumble.bake", text=text, icon="PHYSICS")
+    row = column.row(align=True)
+    clearing = row.row(align=True)
+    clearing.enabled = status != "NOT_BAKED"
+    clearing.operator("tumble.clear_bake", text="Clear", icon="X")
+    row.operator("tumble.export", text="Export", icon="EXPORT")
+    column, frames = layout.column(align=True), shown_frames(scene)
+    row = column.row()
+    row.alert = status == "OUT_OF_DATE"
+    row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    if status == "OUT_OF_DATE" and (stale := stale_count(scene)):
+        column.label(text=f"{stale:,} left out of the last bake", icon="BLANK1")
+    # In one row, or the takes below would jump as a click on one starts Live.
+    if preview is None:
+        column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
+    else:
+        _draw_preview(column, preview)
 
 
-def _switched(layout: Any, group: Any, switch: str, *names: str) -> None:
+def _draw_compiling(layout: Any) -> None:
+    if provider.is_compiling():
+        draw_note(layout, "Compiling the solver. This happens once, and takes a minute", "TIME")
+    elif provider.code is None:
+        reason = provider.failure or f"{SWITCH} is set"
+        draw_note(layout, f"The solver runs very slowly. {reason}", "ERROR")
+
+
+def _draw_preview(layout: Any, preview: Preview) -> None:
+    if preview.notice is None:
+        left = preview.run.seconds_left if preview.run and preview.done else None
+        share, text = count_progress(preview.done, len(preview.frames), left)
+        layout.progress(factor=share, text="Preview ready" if share == 1 else text)
+        return
+    for line in wrap_text(preview.notice.partition("\n")[0]):
+        layout.label(text=line, translate=False)
+
+
+def _draw_section(layout: Any, group: Any, switch: str, *names: str) -> None:
     layout.prop(group, switch)
     if getattr(group, switch):
-        column = layout.column(align=True)
-        for name in names:
-            column.prop(group, name)
+        draw_props(layout.column(align=True), group, *names)
 
 
-class _Keys(Panel):
+class _Keys(TumblePanel):
     bl_label = "Keys"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, world = split(self), tumble_of(context.scene)
+        layout, world = self.split_layout(decorate=False), tumble_of(context.scene)
         layout.prop(world.output, "use_selected")
-        _switched(layout, world, "use_frame_range", "frame_start", "frame_end")
-        layout.prop(world.output, "pre_roll")
-        layout.prop(world.output, "subframes")
-        _switched(layout, world.output, "use_reduction", "max_distance", "max_angle")
+        _draw_section(layout, world, "use_frame_range", "frame_start", "frame_end")
+        draw_props(layout, world.output, "pre_roll", "subframes")
+        _draw_section(layout, world.output, "use_reduction", "max_distance", "max_angle")
         layout.separator()
         layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
-class _Events(Panel):
+class _Events(TumblePanel):
     bl_label = "Events"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, output = split(self), tumble_of(context.scene).output
+        layout, output = self.split_layout(decorate=False), tumble_of(context.scene).output
         layout.prop(output, "use_markers")
         if output.use_markers:
             column = layout.column(align=True, heading="Mark")
-            for name in ("mark_impacts", "mark_entries", "mark_breaks"):
-                column.prop(output, name)
+            draw_props(column, output, "mark_impacts", "mark_entries", "mark_breaks")
             row = layout.row()
             row.active = output.mark_impacts
             row.prop(output, "marker_speed", text="Over (m/s)")
@@ -59,7 +116,7 @@ class _Events(Panel):
         layout.operator("tumble.export_events", text="Export Events...", icon="EXPORT")
 
 
-class _Report(Panel):
+class _Report(TumblePanel):
     bl_label = "Report"
 
     @classmethod
@@ -67,7 +124,7 @@ class _Report(Panel):
         return bool(tumble_of(context.scene).output.report.frames) and is_baked(context.scene)
 
     def draw(self, context: Any) -> None:
-        _draw_report(split(self).column(align=True), context.scene)
+        _draw_report(self.split_layout(decorate=False).column(align=True), context.scene)
 
 
 def _draw_report(layout: Any, scene: Scene) -> None:
@@ -92,21 +149,16 @@ def _draw_report(layout: Any, scene: Scene) -> None:
         layout.operator("tumble.show_report_row", text=text, translate=False).index = index
 
 
-class TUMBLE_PT_keys(_Keys, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
+class TUMBLE_PT_keys(_Keys, InSidebar):
+    pass
 
 
-class TUMBLE_PT_events(_Events, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
+class TUMBLE_PT_events(_Events, InSidebar):
+    pass
 
 
-class TUMBLE_PT_report(_Report, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
-
-
-class InSceneTab(PropertiesPanel):
-    bl_context = "scene"
-    bl_parent_id = "TUMBLE_PT_world"
+class TUMBLE_PT_report(_Report, InSidebar):
+    pass
 
 
 class TUMBLE_PT_world_keys(_Keys, InSceneTab):
@@ -119,9 +171,3 @@ class TUMBLE_PT_world_events(_Events, InSceneTab):
 
 class TUMBLE_PT_world_report(_Report, InSceneTab):
     pass
-
-
-CLASSES = (
-    *(TUMBLE_PT_keys, TUMBLE_PT_events, TUMBLE_PT_report),
-    *(TUMBLE_PT_world_keys, TUMBLE_PT_world_events, TUMBLE_PT_world_report),
-)

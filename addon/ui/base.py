@@ -1,86 +1,96 @@
-"""What the panels share: base classes, common rows and wrapped text."""
+"""Base classes of the panels, common rows and wrapped text."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import blf
 import bpy
-from bpy.types import Panel
+from bpy.types import Object, Panel
 
-from ..properties.joints import LINEAR_ALIASES
+from ..properties.access import tumble_of
 
 _MARGINS = {"UI": 66, "WINDOW": 52}
 """The pixels of each kind of region that a line in a box cannot use."""
 _ICON_WIDTH = 20
 
 
-def wrap_text(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
-    """Lines that each fit. A word that is too long by itself is cut."""
-    while text:
-        end = next((end for end in range(2, len(text) + 1) if not fits(text[:end])), None)
-        if end is None:
-            yield text
-            return
-        space = text.rfind(" ", 1, end)
-        cut = space if space > 0 else end - 1
-        yield text[:cut]
-        text = text[cut:].lstrip()
+class TumblePanel(Panel):
+    layout: Any
+
+    def split_layout(self, *, decorate: bool = True) -> Any:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, decorate
+        return self.layout
 
 
-def draw_note(layout: Any, text: str, icon: str) -> None:
-    column = layout.column(align=True)
-    for place, line in enumerate(wrap_text(text, fitter(bpy.context, _ICON_WIDTH))):
-        column.label(text=line, icon="BLANK1" if place else icon, translate=False)
+class SidebarPanel(TumblePanel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Tumble"
 
 
-def fitter(context: Any, indent: int = 0) -> Callable[[str], bool]:
-    """Tells whether a line fits the region that is being drawn."""
-    region, preferences = context.region, context.preferences
-    if region is None:
-        return lambda line: True
-    scale = preferences.system.ui_scale or 1.0
-    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))  # Zoomed.
-    room = right - left - (_MARGINS.get(region.type, 0) + indent) * scale
-    blf.size(0, preferences.ui_styles[0].widget.points * scale)
-    measure: Any = blf.dimensions
-    return lambda line: measure(0, line)[0] <= room
-
-
-class PropertiesPanel(Panel):
+class PropertiesPanel(TumblePanel):
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "physics"
 
-    def split_layout(self) -> Any:
-        layout: Any = self.layout
-        layout.use_property_split = True
-        return layout
+
+# Blender takes a class for each place that a panel shows in. These two show the same sub-panels.
+class InSidebar(SidebarPanel):
+    bl_parent_id = "TUMBLE_PT_bake"
 
 
-def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, flat: bool = False) -> None:
-    """Of an Empty's joint or a bone's."""
-    is_ball = joint.type == "BALL"
-    if is_ball and (joint.use_cone or not flat):
-        layout.prop(joint, "use_cone", text="Limit Swing")
-        column = layout.column()
-        column.active = joint.use_cone
-        column.prop(joint, "cone_angle", text="Cone Angle")
-        if cone_axis:
-            column.prop(joint, "cone_axis")
-    motion = {"BALL": "Angle" if flat else "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
-    layout.prop(joint, "use_limit", text=f"Limit {motion}")
-    column = layout.column(align=True)
-    column.active = joint.use_limit
-    column.alert = joint.use_limit and joint.lower > joint.upper
-    for end in ("lower", "upper"):
-        column.prop(joint, LINEAR_ALIASES[end] if motion == "Travel" else end)
+class InSceneTab(PropertiesPanel):
+    bl_context = "scene"
+    bl_parent_id = "TUMBLE_PT_world"
 
 
-def draw_bearing(layout: Any, joint: Any) -> None:
-    """Of an Empty's ball or hinge, or a bone's."""
-    layout.prop(joint, "use_bearing_friction")
-    if joint.use_bearing_friction:
-        layout.prop(joint, "bearing_friction")
+class ObjectPanel(PropertiesPanel):
+    """In the Physics tab, for one group of `obj.tumble`."""
+
+    group = ""
+    is_shown: ClassVar[Any] = staticmethod(lambda obj: True)
+    """Asked of the owner."""
+
+    @staticmethod
+    def owner_of(obj: Object) -> Object | None:
+        """Whose settings are shown while it is the active object."""
+        return obj
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        owner = context.object and cls.owner_of(context.object)
+        return owner is not None and cls.is_shown(owner)
+
+    def settings(self, context: Any) -> Any:
+        owner: Any = self.owner_of(context.object)
+        return getattr(tumble_of(owner), self.group)
+
+    def draw(self, context: Any) -> None:
+        self.draw_settings(self.split_layout(), self.settings(context), context)
+
+    def draw_settings(self, layout: Any, settings: Any, context: Any, /) -> None:
+        raise NotImplementedError
+
+
+def draw_props(layout: Any, group: Any, *names: str) -> None:
+    for name in names:
+        layout.prop(group, name)
+
+
+def draw_switched(layout: Any, group: Any, name: str) -> None:
+    """A `use_` box, and under it the setting while that is on."""
+    layout.prop(group, f"use_{name}")
+    if getattr(group, f"use_{name}"):
+        layout.prop(group, name)
+
+
+def named_row(layout: Any, name: str, factor: float = 0.4) -> Any:
+    """For what is no property, but must line up with those round it."""
+    split = layout.split(factor=factor)
+    label = split.row()
+    label.alignment = "RIGHT"
+    label.label(text=name)
+    return split
 
 
 def draw_optional(
@@ -107,5 +117,38 @@ def draw_axes(
 
 def draw_layers(layout: Any, group: Any) -> None:
     layout.use_property_split = False
-    layout.prop(group, "layers")
-    layout.prop(group, "mask")
+    draw_props(layout, group, "layers", "mask")
+
+
+def wrap_text(text: str, fits: Callable[[str], bool] | None = None) -> Iterator[str]:
+    """Lines that each fit, as Blender's labels do not wrap. A word that is too long is cut."""
+    fits = fits or _fit_test()
+    while text:
+        end = next((end for end in range(2, len(text) + 1) if not fits(text[:end])), None)
+        if end is None:
+            yield text
+            return
+        space = text.rfind(" ", 1, end)
+        cut = space if space > 0 else end - 1
+        yield text[:cut]
+        text = text[cut:].lstrip()
+
+
+def draw_note(layout: Any, text: str, icon: str) -> None:
+    column = layout.column(align=True)
+    for place, line in enumerate(wrap_text(text, _fit_test(_ICON_WIDTH))):
+        column.label(text=line, icon="BLANK1" if place else icon, translate=False)
+
+
+def _fit_test(indent: int = 0) -> Callable[[str], bool]:
+    """Tells whether a line fits the region that is being drawn."""
+    context: Any = bpy.context
+    region, preferences = context.region, context.preferences
+    if region is None:
+        return lambda line: True
+    scale = preferences.system.ui_scale or 1.0
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))  # Zoomed.
+    room = right - left - (_MARGINS.get(region.type, 0) + indent) * scale
+    blf.size(0, preferences.ui_styles[0].widget.points * scale)
+    measure: Any = blf.dimensions
+    return lambda line: measure(0, line)[0] <= room

@@ -2,17 +2,10 @@
 
 from typing import Any
 
-from bpy.types import Object
-
 from ..authoring.characters import character_root
 from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
 from ..properties.characters import GAIT_PATHS
-from .base import PropertiesPanel, draw_layers, draw_note, draw_optional
-
-
-def _draw_all(layout: Any, character: Any, names: str) -> None:
-    for name in names.split():
-        layout.prop(character, name)
+from .base import ObjectPanel, PropertiesPanel, draw_layers, draw_note, draw_optional, draw_props
 
 
 class TUMBLE_PT_character(PropertiesPanel):
@@ -30,31 +23,23 @@ class TUMBLE_PT_character(PropertiesPanel):
             layout.label(text=f"Figure: {obj.name}", icon="ARMATURE_DATA", translate=False)
         layout.prop(character, "type")
         if is_character(obj):
-            _draw_all(layout, character, "step_height max_slope mass")
+            draw_props(layout, character, "step_height", "max_slope", "mass")
 
 
-class CharacterPanel(PropertiesPanel):
+class CharacterPanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object is not None and is_character(character_root(context.object))
-
-    def draw(self, context: Any) -> None:
-        obj = character_root(context.object)
-        self.draw_character(self.split_layout(), tumble_of(obj).character, obj)
-
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
-        raise NotImplementedError
+    group = "character"
+    owner_of = staticmethod(character_root)
+    is_shown = staticmethod(is_character)
 
 
 class TUMBLE_PT_character_walk(CharacterPanel):
     bl_label = "Walk"
     bl_options = set()
 
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
-        _draw_all(layout, character, "velocity path")
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
+        draw_props(layout, character, "velocity", "path")
         row = layout.row()
         row.active = character.path is None
         row.prop(character, "target")
@@ -63,46 +48,42 @@ class TUMBLE_PT_character_walk(CharacterPanel):
         if character.target and not character.path:
             layout.prop(character, "stop_distance")
         layout.separator()
-        _draw_all(layout, character, "jump coyote_time")
+        draw_props(layout, character, "jump", "coyote_time")
 
 
 class TUMBLE_PT_character_facing(CharacterPanel):
     bl_label = "Facing"
 
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
         layout.prop(character, "forward")
         row = layout.row()
         row.active = not any(character.facing)
         row.prop(character, "face_travel")
-        _draw_all(layout, character, "facing turning_angvel")
+        draw_props(layout, character, "facing", "turning_angvel")
 
 
 class TUMBLE_PT_character_capsule(CharacterPanel):
     bl_label = "Capsule"
 
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
         draw_optional(layout, character, "radius", "Radius")
         draw_optional(layout, character, "height", "Height")
         if character.type == "KINEMATIC":
-            _draw_all(layout, character, "skin push_force")
+            draw_props(layout, character, "skin", "push_force")
         draw_layers(layout.column(), character)
 
 
 class TUMBLE_PT_character_floating(CharacterPanel):
     bl_label = "Floating"
+    is_shown = staticmethod(lambda obj: tumble_of(obj).character.type == "FLOATING")
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        obj = context.object
-        return obj is not None and tumble_of(character_root(obj)).character.type == "FLOATING"
-
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
-        _draw_all(layout.column(align=True), character, "acceleration air_acceleration")
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
+        draw_props(layout.column(align=True), character, "acceleration", "air_acceleration")
         layout.prop(character, "free_fall_extra_gravity")
         layout.separator()
         draw_optional(layout, character, "float_height", "Float Height")
         layout.prop(character, "cling_distance")
-        _draw_all(layout.column(align=True), character, "spring_strength spring_dampening")
+        draw_props(layout.column(align=True), character, "spring_strength", "spring_dampening")
         column = layout.column(align=True)
         column.prop(character, "tilt_offset_angvel")
         column.prop(character, "tilt_offset_angacl", text="Strength")
@@ -111,9 +92,9 @@ class TUMBLE_PT_character_floating(CharacterPanel):
 class TUMBLE_PT_character_release(CharacterPanel):
     bl_label = "Release into Ragdoll"
 
-    def draw_character(self, layout: Any, character: Any, obj: Object) -> None:
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
         column = layout.column()
-        column.active = ragdoll_of(obj) is not None
+        column.active = ragdoll_of(character.id_data) is not None
         draw_optional(column, character, "release_frame", "On Frame")
         draw_optional(column, character, "release_speed", "By Hit")
         if not column.active:
@@ -123,20 +104,10 @@ class TUMBLE_PT_character_release(CharacterPanel):
 class TUMBLE_PT_character_gait(CharacterPanel):
     bl_label = "Baked Values"
 
-    def draw_character(self, layout: Any, character: Any, obj: Any) -> None:
+    def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
         layout.use_property_decorate = False
+        obj = character.id_data
         for name, path in GAIT_PATHS.items():
             if name in obj:
                 layout.prop(obj, path, text=name.removeprefix("tumble_").title())
         draw_note(layout, "Right-click one to Copy as New Driver", "DRIVER")
-
-
-CLASSES = (
-    TUMBLE_PT_character,
-    TUMBLE_PT_character_walk,
-    TUMBLE_PT_character_facing,
-    TUMBLE_PT_character_capsule,
-    TUMBLE_PT_character_floating,
-    TUMBLE_PT_character_release,
-    TUMBLE_PT_character_gait,
-)

@@ -2,30 +2,28 @@
 
 from typing import Any
 
+from bpy.types import Object
+
 from ..capture.force_fields import keyed_firings
 from ..properties.access import has_collider, is_joint, is_simulated, is_wheel, tumble_of
 from ..properties.force_fields import FIELD_KINDS, is_blast
-from .base import PropertiesPanel, draw_note, draw_optional
+from .base import InSceneTab, ObjectPanel, draw_note, draw_optional, draw_props
 
 _MOST_FIRINGS = 5
 
 
-class TUMBLE_PT_blast(PropertiesPanel):
+class TUMBLE_PT_blast(ObjectPanel):
     bl_label = "Tumble Blast"
+    group = "blast"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        obj = context.object
-        if obj is None or obj.type != "EMPTY":
-            return False
-        return is_blast(obj) or not (is_joint(obj) or has_collider(obj))
+    @staticmethod
+    def is_shown(obj: Object) -> bool:
+        return is_blast(obj) or (obj.type == "EMPTY" and not (is_joint(obj) or has_collider(obj)))
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(tumble_of(context.object).blast, "enabled", text="")
+        self.layout.prop(self.settings(context), "enabled", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, blast = self.split_layout(), tumble_of(context.object).blast
+    def draw_settings(self, layout: Any, blast: Any, context: Any) -> None:
         if not blast.enabled:
             return
         layout.prop(blast, "fire")
@@ -35,40 +33,26 @@ class TUMBLE_PT_blast(PropertiesPanel):
             layout.label(text=f"Fires on {listed}{more}", icon="KEYFRAME_HLT")
         else:
             draw_note(layout, "Key Fire to choose the frame", "KEYFRAME")
-        for name in ("speed", "radius", "falloff", "lift", "spin"):
-            layout.prop(blast, name)
+        draw_props(layout, blast, "speed", "radius", "falloff", "lift", "spin")
 
 
-class TUMBLE_PT_field_response(PropertiesPanel):
+class TUMBLE_PT_field_response(ObjectPanel):
     bl_label = "Tumble Fields"
     bl_options = {"DEFAULT_CLOSED"}
+    group = "fields"
+    is_shown = staticmethod(lambda obj: is_simulated(obj) and not is_wheel(obj))
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        obj = context.object
-        return obj is not None and is_simulated(obj) and not is_wheel(obj)
-
-    def draw(self, context: Any) -> None:
-        layout = self.split_layout()
-        for name in ("weight", "blast_weight"):
-            layout.prop(tumble_of(context.object).fields, name)
+    def draw_settings(self, layout: Any, fields: Any, context: Any) -> None:
+        draw_props(layout, fields, "weight", "blast_weight")
 
 
-class TUMBLE_PT_scene_fields(PropertiesPanel):
+class TUMBLE_PT_scene_fields(InSceneTab):
     bl_label = "Force Fields"
-    bl_context = "scene"
-    bl_parent_id = "TUMBLE_PT_world"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, settings = self.split_layout(), tumble_of(context.scene).fields
         layout.operator("tumble.add_blast", text="Add Blast", icon="FORCE_FORCE")
-        for name in ("collection", "scale", "ignore_mass"):
-            layout.prop(settings, name)
+        draw_props(layout, settings, "collection", "scale", "ignore_mass")
         draw_optional(layout, settings, "builtin_rate", "Match Built-in")
-        column = layout.column(align=True)
-        for name in ("all", *FIELD_KINDS):
-            column.prop(settings, name)
-
-
-CLASSES = (TUMBLE_PT_blast, TUMBLE_PT_field_response, TUMBLE_PT_scene_fields)
+        draw_props(layout.column(align=True), settings, "all", *FIELD_KINDS)

@@ -9,8 +9,8 @@ from bpy.types import Object, Scene
 from ..bake.joints import read_joint
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import is_joint, tumble_of
-from ..properties.joints import DEGREES, TWO_ENDED
-from .base import PropertiesPanel, draw_axes, draw_bearing, draw_limits, draw_note, draw_optional
+from ..properties.joints import DEGREES, LINEAR_ALIASES, TWO_ENDED
+from .base import ObjectPanel, draw_axes, draw_note, draw_optional, draw_props, draw_switched
 
 _READINGS = {
     "BALL": ("swing", "angle"),
@@ -71,15 +71,31 @@ def _can_move(context: Any, degree: int) -> bool:
     return (degree % 3 == depths.index(max(depths))) == (degree >= 3)
 
 
-class TUMBLE_PT_joint(PropertiesPanel):
+def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, planar: bool = False) -> None:
+    """Of an Empty's joint or a bone's."""
+    is_ball = joint.type == "BALL"
+    if is_ball and (joint.use_cone or not planar):
+        layout.prop(joint, "use_cone", text="Limit Swing")
+        column = layout.column()
+        column.active = joint.use_cone
+        column.prop(joint, "cone_angle", text="Cone Angle")
+        if cone_axis:
+            column.prop(joint, "cone_axis")
+    motion = {"BALL": "Angle" if planar else "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
+    layout.prop(joint, "use_limit", text=f"Limit {motion}")
+    column = layout.column(align=True)
+    column.active = joint.use_limit
+    column.alert = joint.use_limit and joint.lower > joint.upper
+    for end in ("lower", "upper"):
+        column.prop(joint, LINEAR_ALIASES[end] if motion == "Travel" else end)
+
+
+class TUMBLE_PT_joint(ObjectPanel):
     bl_label = "Tumble Joint"
+    group = "joint"
+    is_shown = staticmethod(lambda obj: obj.type == "EMPTY")
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object is not None and context.object.type == "EMPTY"
-
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.prop(joint, "type")
         if not is_joint(context.object):
             return
@@ -94,25 +110,25 @@ class TUMBLE_PT_joint(PropertiesPanel):
             draw_optional(layout, joint, "length", "Length")
         if joint.type == "DISTANCE":
             layout.prop(joint, "use_rope")
-        layout.prop(joint, "enabled")
-        layout.prop(joint, "collide")
+        draw_props(layout, joint, "enabled", "collide")
         if not _is_rigid(joint):
             layout.prop(
                 joint, "friction", text=f"Friction ({_FRICTION_UNITS.get(joint.type, 'N m')})"
             )
         if joint.type in ("BALL", "HINGE"):
-            draw_bearing(layout, joint)
+            draw_switched(layout, joint, "bearing_friction")
         _draw_reading(layout, context.scene, context.object)
 
 
-class JointPanel(PropertiesPanel):
+class JointPanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_joint"
     bl_options = {"DEFAULT_CLOSED"}
+    group = "joint"
     joint_types: tuple[str, ...] = ()
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return tumble_of(context.object).joint.type in cls.joint_types
+    def is_shown(cls, obj: Object) -> bool:
+        return tumble_of(obj).joint.type in cls.joint_types
 
 
 class TUMBLE_PT_joint_limits(JointPanel):
@@ -121,14 +137,13 @@ class TUMBLE_PT_joint_limits(JointPanel):
     joint_types = ("BALL", "HINGE", "SLIDER", "WHEEL", "DISTANCE", "SIX_DOF")
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        joint = tumble_of(context.object).joint
+    def is_shown(cls, obj: Object) -> bool:
+        joint = tumble_of(obj).joint
         return joint.type in cls.joint_types and not (joint.type == "DISTANCE" and joint.use_rope)
 
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         if joint.type != "SIX_DOF":
-            draw_limits(layout, joint, flat=plane_of(context.scene) is not None)
+            draw_limits(layout, joint, planar=plane_of(context.scene) is not None)
             return
         for place, name in enumerate(DEGREES):
             if not _can_move(context, place):
@@ -145,11 +160,9 @@ class TUMBLE_PT_joint_motor(JointPanel):
     joint_types = ("HINGE", "SLIDER", "WHEEL", "SIX_DOF")
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(tumble_of(context.object).joint, "use_motor", text="")
+        self.layout.prop(self.settings(context), "use_motor", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_motor
         slides, speed = joint.type == "SLIDER", "Speed"
         if joint.type == "SIX_DOF":
@@ -175,12 +188,10 @@ class TUMBLE_PT_joint_spring(JointPanel):
     _optional = ("SLIDER", "SIX_DOF")
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
-        if (joint := tumble_of(context.object).joint).type in self._optional:
-            layout.prop(joint, "use_spring", text="")
+        if (joint := self.settings(context)).type in self._optional:
+            self.layout.prop(joint, "use_spring", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_spring or joint.type not in self._optional
         if joint.type == "SIX_DOF":
             draw_axes(layout, joint, "spring_linear", "Move")
@@ -191,8 +202,7 @@ class TUMBLE_PT_joint_spring(JointPanel):
             if joint.use_stiffness:
                 names = ["stiffness", "damping"]
                 names += [f"angular_{name}" for name in names if joint.type == "SIX_DOF"]
-        for name in names:
-            layout.prop(joint, name)
+        draw_props(layout, joint, *names)
 
 
 class TUMBLE_PT_joint_spring_axes(JointPanel):
@@ -200,8 +210,7 @@ class TUMBLE_PT_joint_spring_axes(JointPanel):
     bl_parent_id = "TUMBLE_PT_joint_spring"
     joint_types = ("SIX_DOF",)
 
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_spring
         for motion in ("linear", "angular"):
             for name in ("stiffness", "damping"):
@@ -210,24 +219,10 @@ class TUMBLE_PT_joint_spring_axes(JointPanel):
 
 class TUMBLE_PT_joint_breaking(JointPanel):
     bl_label = "Breaking"
+    is_shown = staticmethod(is_joint)
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return is_joint(context.object)
-
-    def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(context.object).joint
+    def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         draw_optional(layout, joint, "break_force", "Force (N)")
         if joint.type not in TWO_ENDED:
             draw_optional(layout, joint, "break_torque", "Torque (N m)")
         draw_optional(layout, joint, "break_impulse", "Impulse (N s)")
-
-
-CLASSES = (
-    TUMBLE_PT_joint,
-    TUMBLE_PT_joint_limits,
-    TUMBLE_PT_joint_motor,
-    TUMBLE_PT_joint_spring,
-    TUMBLE_PT_joint_spring_axes,
-    TUMBLE_PT_joint_breaking,
-)

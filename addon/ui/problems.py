@@ -1,19 +1,17 @@
 """What the last check found."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from ..capture.findings import Problem, last_problems
-from ..operators.problems import summary
+from ..operators.problems import problem_counts
 from ..properties.access import tumble_of
-from .base import PropertiesPanel, fitter, wrap_text
-from .scene import SidebarPanel
+from .base import InSceneTab, InSidebar, TumblePanel, wrap_text
 
 _PAGE = 6
 
 
-def _draw_problem(layout: Any, problem: Problem, index: int, fits: Callable[[str], bool]) -> None:
+def _draw_problem(layout: Any, problem: Problem, index: int) -> None:
     box, obj = layout.box().column(align=True), problem.object
     row = box.row()
     row.alert = problem.severity == "ERROR"
@@ -26,13 +24,12 @@ def _draw_problem(layout: Any, problem: Problem, index: int, fits: Callable[[str
     box.separator(factor=0.5)
     lines = box.column(align=True)
     lines.scale_y = 0.8
-    for line in wrap_text(problem.message, fits):
+    for line in wrap_text(problem.message):
         lines.label(text=line, translate=False)
 
 
-class _Problems:
+class _Problems(TumblePanel):
     bl_label = "Problems"
-    layout: Any
 
     def draw_header_preset(self, context: Any) -> None:
         if problems := last_problems(context.scene):
@@ -45,22 +42,18 @@ class _Problems:
         layout.operator("tumble.check", text=text, icon="VIEWZOOM")
         if problems is None:
             return
-        layout.label(text=summary(problems), icon="NONE" if problems else "CHECKMARK")
+        layout.label(text=problem_counts(problems), icon="NONE" if problems else "CHECKMARK")
         settings, pages = tumble_of(context.scene).problems, math.ceil(len(problems) / _PAGE)
         if pages > 1:
             layout.prop(settings, "page", text=f"Page (of {pages})")
-        first, fits = max(min(settings.page, pages) - 1, 0) * _PAGE, fitter(context)
+        first = max(min(settings.page, pages) - 1, 0) * _PAGE
         for index, problem in enumerate(problems[first : first + _PAGE], first):
-            _draw_problem(layout, problem, index, fits)
+            _draw_problem(layout, problem, index)
 
 
-class TUMBLE_PT_problems(_Problems, PropertiesPanel):
-    bl_context = "scene"
-    bl_parent_id = "TUMBLE_PT_world"
+class TUMBLE_PT_problems(_Problems, InSceneTab):
+    pass
 
 
-class TUMBLE_PT_sidebar_problems(_Problems, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
-
-
-CLASSES = (TUMBLE_PT_problems, TUMBLE_PT_sidebar_problems)
+class TUMBLE_PT_sidebar_problems(_Problems, InSidebar):
+    pass

@@ -6,13 +6,14 @@ from ..authoring.ragdolls.parts import has_parts, joint_parent, parent_part
 from ..authoring.ragdolls.selection import active_bone
 from ..blender.scene_settings import plane_of
 from ..properties.access import tumble_of
-from .base import PropertiesPanel, draw_bearing, draw_limits, draw_note, draw_optional
+from .base import PropertiesPanel, draw_note, draw_optional, draw_props, draw_switched
+from .joints import draw_limits
 from .ragdolls import draw_mirror
 
 _SIZES = {"CAPSULE": ("length", "radius"), "SPHERE": ("radius",)}
 
 
-def _part(context: Any) -> Any:
+def _active_part(context: Any) -> Any:
     """The active bone, if it is a part."""
     bone = active_bone(context.object)
     return bone if bone is not None and tumble_of(bone).body.enabled else None
@@ -25,7 +26,7 @@ def _turns_in_plane(context: Any, bone: Any) -> bool:
     return bool(plane and joint.type == "HINGE" and abs(axis.normalized()[plane.depth]) > 0.99)
 
 
-class BonePanel(PropertiesPanel):
+class _Bone(PropertiesPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
@@ -56,35 +57,34 @@ class BonePanel(PropertiesPanel):
             draw_mirror(layout, ragdoll)
 
 
-class PartPanel(PropertiesPanel):
+class _Part(PropertiesPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return _part(context) is not None
+        return _active_part(context) is not None
 
 
-class ShapePanel(PartPanel):
+class _Shape(_Part):
     bl_label = "Shape"
 
     def draw(self, context: Any) -> None:
-        layout, settings = self.split_layout(), tumble_of(_part(context))
+        layout, settings = self.split_layout(), tumble_of(_active_part(context))
         collider = settings.collider
         layout.prop(collider, "shape")
         if collider.shape == "HULL" and not collider.points:
             draw_note(layout, "No skin was fitted, so it is a box", "INFO")
-        for name in (*_SIZES.get(collider.shape, ("size",)), "offset"):
-            layout.prop(collider, name)
+        draw_props(layout, collider, *_SIZES.get(collider.shape, ("size",)), "offset")
         if collider.shape != "SPHERE":
             layout.prop(collider, "rotation")
         layout.prop(settings.body, "center_of_mass")
 
 
-class JointPanel(PartPanel):
+class _Joint(_Part):
     bl_label = "Joint"
 
     def draw(self, context: Any) -> None:
-        layout, bone = self.split_layout(), _part(context)
+        layout, bone = self.split_layout(), _active_part(context)
         joint, data = tumble_of(bone).joint, context.object.data
         layout.prop(joint, "type")
         if joint.type == "NONE":
@@ -103,53 +103,47 @@ class JointPanel(PartPanel):
                 draw_note(layout, "In 2D it turns only in the plane", "INFO")
             layout.prop(joint, "axis")
         layout.prop(joint, "friction")
-        draw_bearing(layout, joint)
+        draw_switched(layout, joint, "bearing_friction")
 
 
-class LimitsPanel(PartPanel):
+class _Limits(_Part):
     bl_label = "Limits"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and tumble_of(_part(context)).joint.type != "NONE"
+        return super().poll(context) and tumble_of(_active_part(context)).joint.type != "NONE"
 
     def draw(self, context: Any) -> None:
-        layout, joint = self.split_layout(), tumble_of(_part(context)).joint
+        layout, joint = self.split_layout(), tumble_of(_active_part(context)).joint
         draw_limits(layout, joint, cone_axis=True)
         if joint.use_limit or (joint.use_cone and joint.type == "BALL"):
             layout.prop(joint, "tolerate_start")
 
 
-class PushesPanel(PartPanel):
+class _Pushes(_Part):
     bl_label = "Pushes"
 
     def draw(self, context: Any) -> None:
-        layout, bone = self.split_layout(), _part(context)
+        layout, bone = self.split_layout(), _active_part(context)
         draw_note(layout, "Each key of an impulse is one punch", "KEYFRAME")
-        for name in ("impulse", "force", "torque"):
-            layout.prop(bone, f"tumble_{name}")
+        draw_props(layout, bone, "tumble_impulse", "tumble_force", "tumble_torque")
 
 
-_SECTIONS = {"shape": ShapePanel, "joint": JointPanel, "limits": LimitsPanel, "pushes": PushesPanel}
+class TUMBLE_PT_ragdoll_bone(_Bone):
+    bl_label = "Active Bone"
+    bl_parent_id = "TUMBLE_PT_ragdoll"
 
 
-def _panels(name: str, tab: str, **fields: str) -> list[Any]:
+class TUMBLE_PT_bone(_Bone):
+    bl_label = "Tumble Ragdoll"
+    bl_context = "bone"
+
+
+def _sections(parent: Any) -> list[type]:
     """Blender takes a class for each place that a panel shows in."""
-    return [
-        type(name, (BonePanel,), {"bl_context": tab, **fields}),
-        *(
-            type(f"{name}_{ending}", (base,), {"bl_context": tab, "bl_parent_id": name})
-            for ending, base in _SECTIONS.items()
-        ),
-    ]
+    place = {"bl_context": parent.bl_context, "bl_parent_id": parent.__name__}
+    sections = {"shape": _Shape, "joint": _Joint, "limits": _Limits, "pushes": _Pushes}
+    return [type(f"{parent.__name__}_{name}", (base,), place) for name, base in sections.items()]
 
 
-CLASSES = (
-    *_panels(
-        "TUMBLE_PT_ragdoll_bone",
-        "physics",
-        bl_label="Active Bone",
-        bl_parent_id="TUMBLE_PT_ragdoll",
-    ),
-    *_panels("TUMBLE_PT_bone", "bone", bl_label="Tumble Ragdoll"),
-)
+SECTIONS = (*_sections(TUMBLE_PT_ragdoll_bone), *_sections(TUMBLE_PT_bone))

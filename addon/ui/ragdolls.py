@@ -1,15 +1,15 @@
 """A ragdoll in the Physics tab."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bpy.types import UIList
 
 from ..authoring.ragdolls.parts import has_parts
 from ..authoring.ragdolls.selection import rig_of
-from ..operators.wording import mass_text
+from ..capture.wording import mass_text
 from ..properties.access import character_of, is_ragdoll, pose_bones, ragdoll_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
-from .base import PropertiesPanel, draw_layers, draw_note
+from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row
 
 _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
 
@@ -38,37 +38,23 @@ def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
         button.selected_only = True
 
 
-def _named_row(layout: Any, name: str) -> Any:
-    """Lines up with the properties round it."""
-    split = layout.split(factor=0.385)
-    label = split.row()
-    label.alignment = "RIGHT"
-    label.label(text=name)
-    return split.row(align=True)
-
-
-class TUMBLE_PT_ragdoll(PropertiesPanel):
+class TUMBLE_PT_ragdoll(ObjectPanel):
     bl_label = "Tumble Ragdoll"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        obj = context.object
-        return obj is not None and (obj.type == "ARMATURE" or rig_of(obj) is not None)
+    group = "ragdoll"
+    is_shown = staticmethod(lambda obj: obj.type == "ARMATURE" or rig_of(obj) is not None)
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
         if is_ragdoll(context.object) or has_parts(context.object):
-            layout.prop(tumble_of(context.object).ragdoll, "enabled", text="")
+            self.layout.prop(self.settings(context), "enabled", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, obj = self.split_layout(), context.object
+    def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
+        obj = context.object
         if not has_parts(obj):
             if (rig := rig_of(obj)) is not None:
                 verb = "is" if has_parts(rig) else "goes"
                 draw_note(layout, f'Its ragdoll {verb} on "{rig.name}"', "ARMATURE_DATA")
             draw_fit(layout, obj, scale=1.5)
             return
-        ragdoll = tumble_of(obj).ragdoll
         layout.active = ragdoll.enabled
         if character_of(obj) is None:
             layout.prop(ragdoll, "follow")
@@ -79,51 +65,40 @@ class TUMBLE_PT_ragdoll(PropertiesPanel):
         if obj.override_library is None:
             layout.prop(ragdoll, "mass", text="Mass (kg)")
         else:
-            row = _named_row(layout, "Mass (kg)")
+            row = named_row(layout, "Mass (kg)", 0.385).row(align=True)
             row.operator("tumble.set_ragdoll_mass", text=f"{ragdoll.mass:.2f}")
             row.label(icon="BLANK1")
-        layout.prop(ragdoll, "friction")
-        layout.prop(ragdoll, "damping")
-        layout.prop(ragdoll, "use_props")
+        draw_props(layout, ragdoll, "friction", "damping", "use_props")
         layout.separator()
         row = layout.row()
         row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False
         row.operator("tumble.remove_ragdoll")
 
 
-class FittedPanel(PropertiesPanel):
+class RagdollPanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_ragdoll"
     bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return has_parts(context.object)
+    group = "ragdoll"
+    is_shown: ClassVar[Any] = staticmethod(has_parts)
 
 
-class TUMBLE_PT_ragdoll_motion(FittedPanel):
+class TUMBLE_PT_ragdoll_motion(RagdollPanel):
     bl_label = "Motion"
 
-    def draw(self, context: Any) -> None:
-        layout, ragdoll = self.split_layout(), tumble_of(context.object).ragdoll
+    def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
         layout.prop(ragdoll, "velocity")
         draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
         layout.prop(ragdoll, "impulse")
 
 
-class TUMBLE_PT_ragdoll_mapping(PropertiesPanel):
+class TUMBLE_PT_ragdoll_mapping(RagdollPanel):
     """It shows before a fit too, for a rig whose bones have to be named by hand."""
 
     bl_label = "Mapping"
-    bl_parent_id = "TUMBLE_PT_ragdoll"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object.type == "ARMATURE"
+    is_shown = staticmethod(lambda obj: obj.type == "ARMATURE")
 
     def draw(self, context: Any) -> None:
-        layout, obj = self.split_layout(), context.object
-        layout.use_property_decorate = False
+        layout, obj = self.split_layout(decorate=False), context.object
         mapping = tumble_of(obj).ragdoll.mapping
         groups = [list(TRUNK), *([f"{limb}_{side}" for limb in LIMBS] for side in SIDES)]
         chosen = [getattr(mapping, role) for group in groups for role in group]
@@ -145,16 +120,16 @@ class TUMBLE_PT_ragdoll_mapping(PropertiesPanel):
             button.use_mapping, button.selected_only = use_mapping, False
 
 
+class TUMBLE_PT_ragdoll_layers(RagdollPanel):
+    bl_label = "Collision Layers"
+
+    def draw(self, context: Any) -> None:
+        draw_layers(self.layout, self.settings(context))
+
+
 class TUMBLE_UL_parts(UIList):
     def draw_item(  # type: ignore[override]
-        self,
-        context: Any,
-        layout: Any,
-        data: Any,
-        bone: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
+        self, context: Any, layout: Any, data: Any, bone: Any, icon: Any, active: Any, name: Any
     ) -> None:
         split = layout.split(factor=0.7)
         split.label(text=bone.name, icon="BONE_DATA", translate=False)
@@ -168,17 +143,15 @@ class TUMBLE_UL_parts(UIList):
         return [self.bitflag_filter_item if each else 0 for each in shown], []
 
 
-class TUMBLE_PT_ragdoll_parts(FittedPanel):
+class TUMBLE_PT_ragdoll_parts(RagdollPanel):
     bl_label = ""
 
     def draw_header(self, context: Any) -> None:
-        layout: Any = self.layout
         count = sum(tumble_of(bone).body.enabled for bone in pose_bones(context.object))
-        layout.label(text=f"Parts ({count})")
+        self.layout.label(text=f"Parts ({count})")
 
-    def draw(self, context: Any) -> None:
-        layout, obj = self.split_layout(), context.object
-        ragdoll = tumble_of(obj).ragdoll
+    def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
+        obj = context.object
         layout.template_list(
             "TUMBLE_UL_parts", "", obj.pose, "bones", ragdoll, "active_bone_index", rows=5
         )
@@ -198,20 +171,3 @@ def draw_mirror(layout: Any, ragdoll: Any) -> None:
     row.use_property_split = False
     row.operator_menu_enum("tumble.mirror_parts", "source", text="Mirror", icon="MOD_MIRROR")
     row.prop(ragdoll, "use_mirror")
-
-
-class TUMBLE_PT_ragdoll_layers(FittedPanel):
-    bl_label = "Collision Layers"
-
-    def draw(self, context: Any) -> None:
-        draw_layers(self.layout, tumble_of(context.object).ragdoll)
-
-
-CLASSES = (
-    TUMBLE_UL_parts,
-    TUMBLE_PT_ragdoll,
-    TUMBLE_PT_ragdoll_motion,
-    TUMBLE_PT_ragdoll_mapping,
-    TUMBLE_PT_ragdoll_layers,
-    TUMBLE_PT_ragdoll_parts,
-)

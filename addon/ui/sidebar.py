@@ -1,47 +1,56 @@
-"""The sidebar's tools for many bodies at once."""
+"""The Tumble tab of the viewport's sidebar."""
 
-from itertools import islice
 from typing import Any
 
-import bpy
-from bpy.types import Menu
-
 from ..authoring.builtin.convert import has_builtin
-from ..authoring.builtin.notes import TEXT_NAME
-from ..authoring.materials import MATERIALS, material_of
-from .base import fitter, wrap_text
-from .scene import SidebarPanel
-
-_MOST_NOTES = 8
-_MOST_LINES = 8
-_MOST_LETTERS = 120
-
-
-def material_label(obj: Any) -> str:
-    """For the button that opens the menu of materials."""
-    name = material_of(obj) if obj else None
-    return MATERIALS[name].label if name else "Material"
+from ..blender.scene_settings import plane_of
+from ..operators.bodies import selected_bodies
+from ..properties.access import tumble_of
+from .bake import draw_bake
+from .base import SidebarPanel
+from .materials import draw_material_menu
+from .ragdolls import draw_fit
 
 
-class TUMBLE_MT_materials(Menu):
-    bl_label = "Material"
-    bl_description = "Give the selected objects the density and the surface of a real material"
+class TUMBLE_PT_bake(SidebarPanel):
+    bl_label = "Bake"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        for name in sorted(MATERIALS):
-            layout.operator("tumble.set_material", text=MATERIALS[name].label).material = name
+        draw_bake(self.layout, context)
+
+
+class TUMBLE_PT_set_up(SidebarPanel):
+    bl_label = "Set Up"
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        layout.row().prop(tumble_of(context.scene), "dimensions", expand=True)
+        layout.label(text="Selected Objects")
+        row = layout.row(align=True)
+        kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
+        for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
+            button = row.operator("tumble.set_body_type", text=kind.title(), depress=kind in kinds)
+            button.type = kind
+        layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
+        layout.separator()
+        layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
+        draw_fit(layout, context.object)
+        layout.separator()
+        layout.operator("tumble.make_vehicle", icon="AUTO")
+        layout.operator("tumble.make_character", icon="OUTLINER_OB_ARMATURE")
+        if plane_of(context.scene):
+            layout.operator("tumble.add_tile_map", icon="MESH_GRID")
 
 
 class TUMBLE_PT_tools(SidebarPanel):
     bl_label = "Tools"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         if has_builtin(context.scene):
             layout.operator("tumble.convert_builtin", text="Convert Built-in", icon="RIGID_BODY")
             layout.separator()
-        layout.menu("TUMBLE_MT_materials", text=material_label(context.object), icon="MATERIAL")
+        draw_material_menu(layout, context.object)
         layout.operator("tumble.copy_to_selected", icon="COPYDOWN")
         layout.separator()
         layout.operator("tumble.settle", icon="TRIA_DOWN_BAR")
@@ -49,32 +58,3 @@ class TUMBLE_PT_tools(SidebarPanel):
         row.operator("tumble.glue", text="Glue", icon="LINKED")
         row.operator("tumble.unglue", text="Unglue", icon="UNLINKED")
         layout.operator("tumble.add_blast", text="Add Blast", icon="FORCE_FORCE")
-
-
-class TUMBLE_PT_conversion_notes(SidebarPanel):
-    bl_label = "Conversion Notes"
-    bl_parent_id = "TUMBLE_PT_tools"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return TEXT_NAME in bpy.data.texts
-
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        fits = fitter(context)
-        lines = (line.body for line in bpy.data.texts[TEXT_NAME].lines)
-        notes = [line[2:] for line in lines if line.startswith("- ")]
-        for note in notes[-_MOST_NOTES:]:
-            names, _, remark = note.partition('": ')
-            column = layout.column(align=True)
-            column.scale_y = 0.8
-            column.label(text=f'{names[:_MOST_LETTERS]}"', icon="INFO", translate=False)
-            for line in islice(wrap_text(remark, fits), _MOST_LINES):
-                column.label(text=line, translate=False)
-        column = layout.column(align=True)
-        column.active = False
-        for line in wrap_text(f'All are in the text "{TEXT_NAME}"', fits):
-            column.label(text=line)
-
-
-CLASSES = (TUMBLE_MT_materials, TUMBLE_PT_tools, TUMBLE_PT_conversion_notes)

@@ -2,57 +2,53 @@
 
 from typing import Any
 
-from bpy.types import Panel, Scene
+from bpy.types import Scene
 
 from ..capture.wording import length_text
-from ..operators.bake import TUMBLE_OT_bake
+from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import ranked_takes, take_body_index
 from ..tools.takes.take_store import TakeStore, shown_take_store
-from .bake import InSceneTab, split
-from .scene import SidebarPanel
+from .base import InSceneTab, InSidebar, TumblePanel, draw_props
 
 _MOST_RANKED, _MOST_NUMBERED = 8, 48
 _COLUMNS = 4
 
 
-class _Takes(Panel):
+class _Takes(TumblePanel):
     bl_label = "Takes"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header_preset(self, context: Any) -> None:
         """Even when closed, it says that the bake is not of the scene as it stands."""
-        layout: Any = self.layout
         if (number := tumble_of(context.scene).takes.number) > 1:
-            layout.label(text=f"Take {number}  ")
+            self.layout.label(text=f"Take {number}  ")
 
     def draw(self, context: Any) -> None:
-        layout, scene = split(self), context.scene
-        settings, board = tumble_of(scene).takes, shown_take_store(scene)
-        column = layout.column(align=True)
-        for name in ("count", "variation", "seed"):
-            column.prop(settings, name)
+        layout, scene = self.split_layout(decorate=False), context.scene
+        settings, store = tumble_of(scene).takes, shown_take_store(scene)
+        draw_props(layout.column(align=True), settings, "count", "variation", "seed")
         row = layout.row(align=True)
         # Blender would leave the button grey afterwards, for as long as the pointer stays on it.
-        if (progress := TUMBLE_OT_bake.progress) is not None:
+        if (progress := BackgroundOperator.progress()) is not None:
             row.progress(factor=progress.share, text=progress.text)
             return
         row.operator("tumble.make_takes", icon="SEQUENCE")
-        if board is None:
+        if store is None:
             layout.prop(settings, "number")
             return
         row.operator("tumble.discard_takes", text="", icon="X")
-        if board.is_stale:
+        if store.is_stale:
             row = layout.row()
             row.alert = True
             row.label(text="The takes are out of date", icon="ERROR")
             layout.prop(settings, "number")
             return
-        _draw_choice(layout.column(align=True), scene, board)
-        _draw_judging(layout, settings, board)
+        _draw_choice(layout.column(align=True), scene, store)
+        _draw_ranking_settings(layout, settings, store)
 
 
-def _draw_choice(layout: Any, scene: Scene, board: TakeStore) -> None:
+def _draw_choice(layout: Any, scene: Scene, store: TakeStore) -> None:
     ranking, shown = ranked_takes(scene), tumble_of(scene).takes.number
     is_ranked = ranking[0].distance is not None
     most = _MOST_RANKED if is_ranked else _MOST_NUMBERED
@@ -64,7 +60,7 @@ def _draw_choice(layout: Any, scene: Scene, board: TakeStore) -> None:
     for number, distance in ranking[first : first + most]:
         text = str(number)
         if distance is not None:
-            text = f"Take {number}: {length_text(distance * board.metres)}"
+            text = f"Take {number}: {length_text(distance * store.metres)}"
         grid.operator("tumble.show_take", text=text, depress=number == shown).number = number
     if len(ranking) > most:
         layout.label(text=f"{first + 1} to {min(first + most, len(ranking))} of {len(ranking)}")
@@ -76,36 +72,35 @@ def _draw_choice(layout: Any, scene: Scene, board: TakeStore) -> None:
     row.operator("tumble.step_take", text="", icon="TRIA_RIGHT").step = 1
 
 
-def _draw_judging(layout: Any, settings: Any, board: TakeStore) -> None:
-    layout.prop(settings, "show_paths")
-    layout.prop(settings, "body")
+def _draw_ranking_settings(layout: Any, settings: Any, store: TakeStore) -> None:
+    draw_props(layout, settings, "show_paths", "body")
     if settings.body is not None and settings.body.pose is not None:
         layout.prop_search(settings, "bone", settings.body.pose, "bones")
-    body = take_body_index(board, settings.body, settings.bone)
-    if settings.body is not None and (body is None or not board.moves(body)):
+    body = take_body_index(store, settings.body, settings.bone)
+    if settings.body is not None and (body is None or not store.moves(body)):
         layout.label(text="That does not move", icon="ERROR")
     row = layout.row()
     row.active = settings.body is not None
     row.prop(settings, "target")
 
 
-class _Files(Panel):
+class _Files(TumblePanel):
     bl_label = "Outside Blender"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        column = split(self).column(align=True)
+        column = self.split_layout(decorate=False).column(align=True)
         column.operator("tumble.save_shot", text="Save Shot...", icon="EXPORT")
         column.operator("tumble.bake_recording", text="Bake Recording...", icon="IMPORT")
         column.operator("tumble.load_takes", text="Load Takes...", icon="FILE_FOLDER")
 
 
-class TUMBLE_PT_takes(_Takes, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
+class TUMBLE_PT_takes(_Takes, InSidebar):
+    pass
 
 
-class TUMBLE_PT_shot_files(_Files, SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
+class TUMBLE_PT_shot_files(_Files, InSidebar):
+    pass
 
 
 class TUMBLE_PT_world_takes(_Takes, InSceneTab):
@@ -114,6 +109,3 @@ class TUMBLE_PT_world_takes(_Takes, InSceneTab):
 
 class TUMBLE_PT_world_shot_files(_Files, InSceneTab):
     pass
-
-
-CLASSES = (TUMBLE_PT_takes, TUMBLE_PT_shot_files, TUMBLE_PT_world_takes, TUMBLE_PT_world_shot_files)

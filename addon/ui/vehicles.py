@@ -18,29 +18,19 @@ from ..properties.access import (
     tumble_of,
     wheels_of,
 )
-from .base import PropertiesPanel, draw_note, draw_optional
+from .base import ObjectPanel, draw_note, draw_optional, draw_props
 
-_ROLES = (
-    ("driven", "AUTO"),
-    ("steered", "CON_ROTLIKE"),
-    ("braked", "PAUSE"),
-    ("handbrake", "LOCKED"),
-)
-_SIDEWAYS = ("steering", "balance", "anti_roll")
+_ROLE_ICONS = {"driven": "AUTO", "steered": "CON_ROTLIKE", "braked": "PAUSE", "handbrake": "LOCKED"}
+_SIDEWAYS = ("steering", "steered", "balance", "anti_roll")
 """What a 2D scene has no use for."""
-
-
-def _chassis(context: Any) -> Any:
-    """Any part of a vehicle shows its settings, as the chassis may be hard to click on."""
-    return chassis_of(context.object) if context.object else None
 
 
 def _steers() -> bool:
     return plane_of(bpy.context.scene) is None
 
 
-def _roles() -> list[tuple[str, str]]:
-    return [role for role in _ROLES if role[0] != "steered" or _steers()]
+def _usable(*names: str) -> list[str]:
+    return [name for name in names if name not in _SIDEWAYS or _steers()]
 
 
 def _facing(chassis: Object) -> str:
@@ -51,16 +41,29 @@ def _facing(chassis: Object) -> str:
     return ("-" if forward[axis] < 0 else "+") + "XYZ"[axis]
 
 
-class TUMBLE_PT_vehicle(PropertiesPanel):
+class TUMBLE_PT_wheel(ObjectPanel):
+    bl_label = "Tumble Wheel"
+    group = "wheel"
+    is_shown = staticmethod(is_wheel)
+
+    def draw_settings(self, layout: Any, wheel: Any, context: Any) -> None:
+        if chassis_of(context.object) is None:
+            draw_note(layout, "Its chassis has been deleted", "ERROR")
+        draw_props(layout.column(align=True), wheel, *_usable(*_ROLE_ICONS))
+        layout.prop(wheel, "grip")
+        draw_optional(layout, wheel, "radius", "Radius")
+        if _steers():
+            draw_optional(layout, wheel, "width", "Width")
+
+
+class TUMBLE_PT_vehicle(ObjectPanel):
     bl_label = "Tumble Vehicle"
+    group = "vehicle"
+    # Any component shows its settings, as the chassis may be hard to click on.
+    owner_of = staticmethod(chassis_of)
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return _chassis(context) is not None
-
-    def draw(self, context: Any) -> None:
-        layout, chassis = self.split_layout(), _chassis(context)
-        vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        chassis, body = vehicle.id_data, tumble_of(vehicle.id_data).body
         if not is_vehicle(context.object):
             layout.label(text=f"Chassis: {chassis.name}", icon="AUTO", translate=False)
         if context.object in components_of(chassis):
@@ -78,36 +81,25 @@ class TUMBLE_PT_vehicle(PropertiesPanel):
         row.operator("tumble.remove_vehicle", text="Remove", icon="X")
 
 
-class VehiclePanel(PropertiesPanel):
+class VehiclePanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_vehicle"
     bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Any) -> None:
-        chassis = _chassis(context)
-        self.draw_vehicle(self.split_layout(), tumble_of(chassis).vehicle, chassis)
-
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        raise NotImplementedError
-
-
-def _draw_all(layout: Any, group: Any, *names: str) -> None:
-    for name in names:
-        if name not in _SIDEWAYS or _steers():
-            layout.prop(group, name)
+    group = "vehicle"
+    owner_of = staticmethod(chassis_of)
 
 
 class TUMBLE_PT_vehicle_drive(VehiclePanel):
     bl_label = "Drive"
     bl_options = set()
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         column = layout.column()
         column.active = not (vehicle.path and vehicle.follow_path)
-        _draw_all(column, vehicle, "throttle", "steering")
-        _draw_all(layout, vehicle, "brake", "handbrake")
+        draw_props(column, vehicle, *_usable("throttle", "steering"))
+        draw_props(layout, vehicle, "brake", "handbrake")
         two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"
         if two_wheeler or vehicle.preset == "MOTORCYCLE":
-            _draw_all(layout, vehicle, "balance")
+            draw_props(layout, vehicle, *_usable("balance"))
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")
         row.prop(vehicle, "start_speed")
@@ -116,33 +108,33 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
 class TUMBLE_PT_vehicle_path(VehiclePanel):
     bl_label = "Path"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         layout.prop(vehicle, "path")
         if vehicle.path is None:
             layout.operator("tumble.add_path", icon="CURVE_BEZCURVE")
             return
         layout.prop(vehicle, "speed")
-        if not vehicle.speed and "tumble.vehicle.speed" not in animated_paths(chassis):
+        if not vehicle.speed and "tumble.vehicle.speed" not in animated_paths(vehicle.id_data):
             draw_note(layout, "With no speed it stays put", "INFO")
-        _draw_all(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
+        draw_props(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
 
 
 class TUMBLE_PT_vehicle_engine(VehiclePanel):
     bl_label = "Engine and Brakes"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        _draw_all(layout, vehicle, "power", "acceleration", "top_speed")
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "power", "acceleration", "top_speed")
         layout.separator()
-        _draw_all(layout, vehicle, "braking", "anti_lock")
+        draw_props(layout, vehicle, "braking", "anti_lock")
 
 
 class TUMBLE_PT_vehicle_suspension(VehiclePanel):
     bl_label = "Suspension"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        _draw_all(layout, vehicle, "frequency", "damping_ratio")
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "frequency", "damping_ratio")
         draw_optional(layout, vehicle, "travel", "Travel")
-        _draw_all(layout, vehicle, "anti_roll", "clearance")
+        draw_props(layout, vehicle, *_usable("anti_roll", "clearance"))
         column = layout.column(align=True)
         column.label(text="Center of Mass Offset")
         for index, text in enumerate(("Forward", "Left", "Up")):
@@ -152,69 +144,35 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
 
 class TUMBLE_PT_vehicle_steering(VehiclePanel):
     bl_label = "Steering"
+    is_shown = staticmethod(lambda obj: _steers())
 
-    @classmethod
-    def poll(cls, _context: Any) -> bool:
-        return _steers()
-
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        _draw_all(layout, vehicle, "max_steer", "ackermann")
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "max_steer", "ackermann")
 
 
 class TUMBLE_PT_vehicle_tyres(VehiclePanel):
     bl_label = "Tyres"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        _draw_all(layout, vehicle, "grip", "sliding_grip", "rolling_drag")
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "grip", "sliding_grip", "rolling_drag")
 
 
 class TUMBLE_PT_vehicle_wheels(VehiclePanel):
     bl_label = "Wheels"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         layout.use_property_split = False
         column = layout.column(align=True)
-        for obj in sorted(wheels_of(chassis), key=lambda obj: not tumble_of(obj).wheel.leading):
+        wheels = wheels_of(vehicle.id_data)
+        for obj in sorted(wheels, key=lambda obj: not tumble_of(obj).wheel.leading):
             row = column.row(align=True)
             row.label(text=obj.name, translate=False)
-            for name, icon in _roles():
-                row.prop(tumble_of(obj).wheel, name, text="", icon=icon)
+            for name in _usable(*_ROLE_ICONS):
+                row.prop(tumble_of(obj).wheel, name, text="", icon=_ROLE_ICONS[name])
 
 
 class TUMBLE_PT_vehicle_output(VehiclePanel):
     bl_label = "Bake"
 
-    def draw_vehicle(self, layout: Any, vehicle: Any, chassis: Object) -> None:
-        _draw_all(layout, vehicle, "use_armature", "use_skid_marks")
-
-
-class TUMBLE_PT_wheel(PropertiesPanel):
-    bl_label = "Tumble Wheel"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object is not None and is_wheel(context.object)
-
-    def draw(self, context: Any) -> None:
-        layout, wheel = self.split_layout(), tumble_of(context.object).wheel
-        if _chassis(context) is None:
-            draw_note(layout, "Its chassis has been deleted", "ERROR")
-        _draw_all(layout.column(align=True), wheel, *(name for name, _ in _roles()))
-        layout.prop(wheel, "grip")
-        draw_optional(layout, wheel, "radius", "Radius")
-        if _steers():
-            draw_optional(layout, wheel, "width", "Width")
-
-
-CLASSES = (
-    TUMBLE_PT_wheel,
-    TUMBLE_PT_vehicle,
-    TUMBLE_PT_vehicle_drive,
-    TUMBLE_PT_vehicle_path,
-    TUMBLE_PT_vehicle_engine,
-    TUMBLE_PT_vehicle_suspension,
-    TUMBLE_PT_vehicle_steering,
-    TUMBLE_PT_vehicle_tyres,
-    TUMBLE_PT_vehicle_wheels,
-    TUMBLE_PT_vehicle_output,
-)
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "use_armature", "use_skid_marks")

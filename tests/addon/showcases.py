@@ -13,8 +13,8 @@ import numpy as np
 
 import overlay_reader
 import rig_builder
+from panel_recorder import draw_panels
 from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
-from test_bone_panels import Layout
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.capture.concave import cutter
@@ -23,7 +23,6 @@ from tumble.addon.properties.force_fields import FIELD_KINDS
 from tumble.addon.properties.joints import DEGREES
 from tumble.addon.properties.ragdolls import ROLES
 from tumble.addon.tools.takes import drawing as take_drawing
-from tumble.addon.ui import problems
 from vehicle_builder import box, car, curve, road
 from walkers import dummy, mannequin
 
@@ -400,9 +399,7 @@ def _(scene):
     api.check(scene)
 
     def listed():
-        layout = Layout([], [])
-        problems.TUMBLE_PT_problems.draw(mock.Mock(layout=layout), bpy.context)
-        return layout.shown
+        return draw_panels("TUMBLE_PT_problems").shown
 
     yield Trial(scene.tumble.problems, {}, listed)
 

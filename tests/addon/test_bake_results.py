@@ -2,18 +2,16 @@
 
 import csv
 import json
-from types import SimpleNamespace
-from unittest.mock import MagicMock
 
 import bpy
 import numpy as np
 import pytest
 
 import tumble.addon
+from panel_recorder import draw_panels
 from stagehand import add, configure, curves, floor, joint, key, play, ragdoll, reload, weight
 from tumble.addon import api
 from tumble.addon.bake.report import report_lines
-from tumble.addon.ui.bake import TUMBLE_PT_report
 from vehicle_builder import car
 
 RISKY = '=1+1,"x"\n'
@@ -49,9 +47,7 @@ def test_the_report_tells_what_broke_and_what_fell(scene, eventful):
         'Broke: "Rope" on frame 2',
         'Fell out of the world: "Lost" on frame 12',
     ]
-    layout = MagicMock()
-    TUMBLE_PT_report.draw(SimpleNamespace(layout=layout), bpy.context)
-    texts = [call.kwargs["text"] for call in layout.mock_calls if "text" in call.kwargs]
+    texts = draw_panels("TUMBLE_PT_report").texts
     assert texts[-2:] == ["Fell out of the world: 1", "Frame 12: Lost"]
     rows = scene.tumble.output.report.rows
     bpy.ops.tumble.show_report_row(index=len(rows) - 1)

@@ -1,55 +1,16 @@
-"""What the ragdoll's panels show. Blender draws nothing without a window, so a layout records."""
-
-from types import MethodType, SimpleNamespace
+"""What the ragdoll's panels show."""
 
 import bpy
 import pytest
 
 import rig_builder
+from panel_recorder import draw_panels
 from stagehand import add, ragdoll
 from tumble.addon import api
-from tumble.addon.ui import ragdoll_bones, ragdolls
-
-
-class Layout:
-    """Fails on a property or an operator that does not exist, where Blender would only print."""
-
-    def __init__(self, shown, alarms):
-        self.shown, self.alarms, self.alert = shown, alarms, False
-
-    def row(self, **_):
-        return Layout(self.shown, self.alarms)
-
-    box = column = split = row
-
-    def prop(self, owner, name, *_, **__):
-        self.shown.append(owner.bl_rna.properties[name].identifier)
-        self.alarms += [name] * self.alert
-
-    prop_search = prop
-
-    def operator(self, name, *_, **__):
-        self.shown.append(name)
-        return bpy.context.window_manager.operator_properties_last(name)
-
-    operator_menu_enum = operator
-
-    def label(self, *_, **__):
-        pass
-
-    separator = prop_decorator = template_list = label
 
 
 def drawn(tab="physics"):
-    layout, open_panels = Layout([], []), {None}
-    for panel in (*ragdolls.CLASSES[1:], *ragdoll_bones.CLASSES):
-        parent = getattr(panel, "bl_parent_id", None)
-        if panel.bl_context == tab and parent in open_panels and panel.poll(bpy.context):
-            open_panels.add(panel.__name__)
-            drawing = SimpleNamespace(layout=layout, bl_context=tab)
-            drawing.split_layout = MethodType(panel.split_layout, drawing)
-            panel.draw(drawing, bpy.context)
-    return layout
+    return draw_panels("TUMBLE_PT_bone" if tab == "bone" else "TUMBLE_PT_ragdoll")
 
 
 def test_an_armature_offers_a_fit_and_its_skin_leads_to_it():

@@ -1,26 +1,15 @@
 """A character's panels show every setting."""
 
-from types import MethodType, SimpleNamespace
-
-import bpy
-
+from panel_recorder import draw_panels
 from stagehand import empty
-from test_bone_panels import Layout
-from tumble.addon.ui import characters
+from tumble.addon.properties.characters import GAIT_PATHS
 from vehicle_builder import select
 from walkers import dummy, mannequin
 
 
 def drawn(obj):
     select(obj)
-    layout = Layout([], [])
-    for panel in characters.CLASSES[:-1]:
-        if panel.poll(bpy.context):
-            drawing = SimpleNamespace(layout=layout)
-            for name in ("split_layout", "draw_character"):
-                setattr(drawing, name, MethodType(getattr(panel, name, print), drawing))
-            panel.draw(drawing, bpy.context)
-    return set(layout.shown)
+    return set(draw_panels("TUMBLE_PT_character").shown) - set(GAIT_PATHS.values())
 
 
 def test_every_setting_is_shown_for_the_kind_that_uses_it():

@@ -88,8 +88,7 @@ def test_thirty_bodies_a_ragdoll_and_a_car_match_in_every_format(scene, tmp_path
 
 
 @pytest.mark.skipif(
-    not CAN_VALIDATE,
-    reason="needs Node.js, and gltf-validator where .ci/run installs it",
+    not CAN_VALIDATE, reason="needs Node.js, and gltf-validator where .ci/run installs it"
 )
 def test_the_khronos_validator_finds_no_error(scene, tmp_path):
     crowd(scene)
@@ -203,7 +202,7 @@ def test_a_usd_file_that_runs_out_of_room_is_not_taken_for_whole(scene, tmp_path
 
 
 def test_the_browser_keeps_the_ending_and_the_format_alike():
-    assert match_ending("//shot.glb", "FBX", chosen=True) == ("//shot.fbx", "FBX")
-    assert match_ending("//shot.ABC", "FBX", chosen=False) == ("//shot.ABC", "ABC")
-    assert match_ending("//shot.v2", "USDZ", chosen=False) == ("//shot.v2.usdz", "USDZ")
-    assert match_ending("//shots/", "GLB", chosen=True) == ("//shots/", "GLB")
+    assert match_ending("//shot.glb", "FBX", FORMATS, chosen=True) == ("//shot.fbx", "FBX")
+    assert match_ending("//shot.ABC", "FBX", FORMATS, chosen=False) == ("//shot.ABC", "ABC")
+    assert match_ending("//shot.v2", "USDZ", FORMATS, chosen=False) == ("//shot.v2.usdz", "USDZ")
+    assert match_ending("//shots/", "GLB", FORMATS, chosen=True) == ("//shots/", "GLB")

@@ -1,26 +1,15 @@
 """What a vehicle's panels show."""
 
-from types import MethodType, SimpleNamespace
-
 import bpy
 
-from test_bone_panels import Layout
-from tumble.addon.ui import bodies, vehicles
+from panel_recorder import draw_panels
+from tumble.addon.ui import bodies
 from vehicle_builder import bike, box, car, curve, select
 
 
 def drawn(obj):
     select(obj)
-    layout, open_panels = Layout([], []), {None}
-    for panel in vehicles.CLASSES:
-        polls = not hasattr(panel, "poll") or panel.poll(bpy.context)
-        if getattr(panel, "bl_parent_id", None) in open_panels and polls:
-            open_panels.add(panel.__name__)
-            drawing = SimpleNamespace(layout=layout)
-            for name in ("split_layout", "draw_vehicle"):
-                setattr(drawing, name, MethodType(getattr(panel, name, print), drawing))
-            panel.draw(drawing, bpy.context)
-    return set(layout.shown)
+    return set(draw_panels("TUMBLE_PT_wheel", "TUMBLE_PT_vehicle").shown)
 
 
 def settings(group):

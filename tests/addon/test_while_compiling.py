@@ -12,7 +12,7 @@ from tumble.addon import api
 from tumble.addon.operators import problems, settle, takes
 from tumble.addon.tools.live import background_bake, compiling, mode, shared_run
 from tumble.addon.tools.takes.making import take_steps
-from tumble.addon.ui import scene
+from tumble.addon.ui.bake import _draw_compiling
 from tumble.solver.compiling import SWITCH, provider
 
 
@@ -46,7 +46,7 @@ def hold(scene, monkeypatch):
 def panel():
     said = []
     column = SimpleNamespace(label=lambda text, **_: said.append(text))
-    scene._draw_compiling(SimpleNamespace(column=lambda **_: column))
+    _draw_compiling(SimpleNamespace(column=lambda **_: column))
     return " ".join(said)
 
 

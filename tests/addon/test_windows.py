@@ -1,5 +1,6 @@
 """What differs on Windows: how paths are read, and how its spreadsheets read text."""
 
+from functools import partial
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import pytest
 from stagehand import add, floor
 from tumble.addon import api
 from tumble.addon.blender import file_paths
-from tumble.addon.operators import events, export, takes
+from tumble.addon.operators import export, takes
 
 
 class WindowsPath(PureWindowsPath):
@@ -21,7 +22,7 @@ class WindowsPath(PureWindowsPath):
 @pytest.fixture
 def on_windows(tmp_path, monkeypatch):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
-    for module in (file_paths, export, events, takes):
+    for module in (file_paths, export, takes):
         monkeypatch.setattr(module, "Path", WindowsPath)
 
 
@@ -29,14 +30,15 @@ def on_windows(tmp_path, monkeypatch):
     "name", ["//shot", "//out/shot", "//out\\shot", "//..\\a.b\\shot", "C:\\shot"]
 )
 def test_a_name_gets_its_ending_wherever_it_is(on_windows, name):
-    assert export.match_ending(name, "GLB", chosen=False) == (f"{name}.glb", "GLB")
-    assert export.match_ending(f"{name}.fbx", "GLB", chosen=False) == (f"{name}.fbx", "FBX")
-    assert export.match_ending(f"{name}.fbx", "GLB", chosen=True) == (f"{name}.glb", "GLB")
+    match = partial(export.match_ending, endings=export.FORMATS)
+    assert match(name, "GLB", chosen=False) == (f"{name}.glb", "GLB")
+    assert match(f"{name}.fbx", "GLB", chosen=False) == (f"{name}.fbx", "FBX")
+    assert match(f"{name}.fbx", "GLB", chosen=True) == (f"{name}.glb", "GLB")
     for operator, ending in (
-        (events.TUMBLE_OT_export_events, ".csv"),
+        (export.TUMBLE_OT_export_events, ".csv"),
         (takes.TUMBLE_OT_save_shot, ".tumble"),
     ):
-        browser = SimpleNamespace(filepath=name, format="CSV")
+        browser = SimpleNamespace(**vars(operator), filepath=name, format="CSV", _shown="CSV")
         assert [operator.check(browser, None) for _ in range(2)] == [True, False]
         assert browser.filepath == name + ending
 

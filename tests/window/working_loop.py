@@ -27,7 +27,7 @@ tumble.register()
 
 from tumble.addon import api  # noqa: E402
 from tumble.addon.blender import steps  # noqa: E402
-from tumble.addon.operators.bake import TUMBLE_OT_bake  # noqa: E402
+from tumble.addon.operators.bake import BackgroundOperator  # noqa: E402
 from tumble.addon.tools.live import mode, shared_run, status_cache  # noqa: E402
 
 
@@ -142,7 +142,7 @@ def interrupt():
         end()
         yield from press()
         yield from until(lambda: not window().modal_operators, "the bake to end")
-        assert (TUMBLE_OT_bake.progress, shared_run.simulator.worker) == (None, None)
+        assert (BackgroundOperator.progress(), shared_run.simulator.worker) == (None, None)
         assert not bpy.app.handlers.undo_pre
         assert not bpy.data.actions
         yield from open_sidebar()
@@ -158,12 +158,12 @@ def two_windows():
     steps._SLICE = 0.0005
     with bpy.context.temp_override(window=window(), area=view()):
         bpy.ops.tumble.bake("INVOKE_DEFAULT")
-    yield from until(lambda: not TUMBLE_OT_bake.progress.can_stop, "the writing")
+    yield from until(lambda: not BackgroundOperator.progress().can_stop, "the writing")
     for key, value in (("MOUSEMOVE", "NOTHING"), ("DEL", "PRESS"), ("DEL", "RELEASE")):
         other.event_simulate(key, value, x=other.width // 3, y=other.height // 2)
     yield from press("ESC")
     yield from pause(0.2)
-    assert (TUMBLE_OT_bake.progress.text, len(scene().objects)) == ("Writing keys", count)
+    assert (BackgroundOperator.progress().text, len(scene().objects)) == ("Writing keys", count)
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "midway.blend")), copy=True)
     assert api.bake_status(scene()) == "BAKED"
@@ -183,10 +183,11 @@ def play_and_scrub():
     scene().frame_end, scene().tumble.use_sleep = 2000, False
     yield from click("Bake")
     yield from until(
-        lambda: TUMBLE_OT_bake.progress and "left" in TUMBLE_OT_bake.progress.text, "the time left"
+        lambda: BackgroundOperator.progress() and "left" in BackgroundOperator.progress().text,
+        "the time left",
     )
     yield from press("ESC")
-    yield from until(lambda: TUMBLE_OT_bake.progress is None, "Esc to cancel")
+    yield from until(lambda: BackgroundOperator.progress() is None, "Esc to cancel")
     assert not bpy.data.actions
     assert shared_run.simulator.worker is None
     scene().frame_end, scene().tumble.use_sleep = 24, True

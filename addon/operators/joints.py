@@ -1,0 +1,64 @@
+"""Join the selected objects."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ..authoring.bodies import can_be_body
+from ..authoring.joints import add_joint
+from ..authoring.linking import select_only
+from ..properties.access import armatures_of, has_collider, is_ragdoll
+from ..properties.declarations import choice
+from ..properties.joints import JOINT_TYPES
+from .base import OBJECT_OR_POSE_MODE, TumbleOperator
+
+
+def _selected_sides(context: Any) -> list[tuple[Object, str]]:
+    """What a joint would hold, with its bone if one is chosen. The active one comes first."""
+    chosen = sorted(context.selected_objects, key=lambda obj: obj != context.active_object)
+    posing = context.active_pose_bone if context.mode == "POSE" else None
+    if posing is not None:
+        chosen.insert(0, posing.id_data)
+    objects = dict.fromkeys(map(_ragdoll_or_self, chosen))
+    sides = [(obj, "") for obj in objects if obj.pose or has_collider(obj) or can_be_body(obj)]
+    if posing is not None:
+        sides[0] = (posing.id_data, posing.name)
+        others = [bone for bone in context.selected_pose_bones or () if bone != posing]
+        if len(others) == 1 and all(obj == others[0].id_data for obj, _ in sides[1:]):
+            sides[1:] = [(others[0].id_data, others[0].name)]
+    return sides
+
+
+def _ragdoll_or_self(obj: Any) -> Object:
+    """A click on a character selects its skin, which stands for its ragdoll."""
+    return next(filter(is_ragdoll, armatures_of(obj)), obj)
+
+
+class TUMBLE_OT_add_joint(TumbleOperator):
+    bl_idname = "tumble.add_joint"
+    bl_label = "Join Bodies"
+    bl_description = (
+        "Add a joint where the two selected objects meet. The active one is Body A, "
+        "and one that is not yet a body becomes active. A single object is pinned to the world "
+        "at its origin. In Pose Mode, the joint holds the active bone"
+    )
+    modes = OBJECT_OR_POSE_MODE
+
+    type: choice(
+        "Type", "How the bodies may move against each other", items=JOINT_TYPES[1:], default="BALL"
+    )
+
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        if len(_selected_sides(context)) not in (1, 2):
+            return "Select two objects to join, or one to pin to the world"
+        return None
+
+    def run(self, context: Any) -> None:
+        *others, (b, bone_b) = _selected_sides(context)
+        a, bone_a = others[0] if others else (None, "")
+        empty = add_joint(context.scene, a, b, self.type, bone_a=bone_a, bone_b=bone_b)
+        if context.mode == "POSE":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        select_only(empty)

@@ -1,0 +1,23 @@
+"""The menu of materials."""
+
+from typing import Any
+
+from bpy.types import Menu
+
+from ..authoring.materials import MATERIALS, material_of
+
+
+def draw_material_menu(layout: Any, obj: Any) -> None:
+    name = material_of(obj) if obj else None
+    text = MATERIALS[name].label if name else "Material"
+    layout.menu("TUMBLE_MT_materials", text=text, icon="MATERIAL")
+
+
+class TUMBLE_MT_materials(Menu):
+    bl_label = "Material"
+    bl_description = "Give the selected objects the density and the surface of a real material"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        for name in sorted(MATERIALS):
+            layout.operator("tumble.set_material", text=MATERIALS[name].label).material = name
