@@ -1,7 +1,5 @@
 """Kinds of argument that several commands take."""
 
-from __future__ import annotations
-
 import argparse
 import glob
 import os
@@ -13,10 +11,6 @@ _LAST_FRAME = 1_048_574
 """Blender's."""
 
 
-def listed(words: tuple[str, ...]) -> str:
-    return f"{', '.join(words[:-1])} or {words[-1]}" if words[1:] else words[0]
-
-
 def whole_number(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not re.fullmatch(r"[0-9]{1,20}", text) or not least <= int(text) <= most:
@@ -24,15 +18,6 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
                 f"{text!r} is not a whole number from {least} to {most}"
             )
         return int(text)
-
-    return parse
-
-
-def path_ending_in(endings: tuple[str, ...]) -> Callable[[str], Path]:
-    def parse(text: str) -> Path:
-        if Path(text).suffix.lower() not in endings:
-            raise argparse.ArgumentTypeError(f"{text} must end in {listed(endings)}")
-        return Path(text)
 
     return parse
 

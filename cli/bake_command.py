@@ -1,15 +1,13 @@
 """`tumble bake`: from .blend files to baked ones, exported clips or shots."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from ..solver.compiling.cores import cores
 from . import arguments, file_access
-from .arguments import listed
 from .bake_files import BakeJob, bake_many, bake_one
 from .console import Console, counted
 from .errors import CommandError, UsageError
@@ -30,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--out",
         metavar="PATH",
-        help=f"the {listed(ENDINGS)} file to write or replace, or a folder for many. A .tumble "
+        help=f"the {_listed(ENDINGS)} file to write or replace, or a folder for many. A .tumble "
         "gets the shot, unsimulated (default: FILE_baked.blend, beside each input)",
     )
     add(
@@ -43,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--events",
         metavar="PATH",
-        help=f"also write impacts, trigger entries and breaks to a {listed(EVENT_ENDINGS)} file; "
+        help=f"also write impacts, trigger entries and breaks to a {_listed(EVENT_ENDINGS)} file; "
         "just json or csv writes one beside each output",
     )
     add("--recording", type=Path, metavar="FILE.npz", help="key this instead of simulating")
@@ -59,49 +57,53 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def bake(options: argparse.Namespace, console: Console) -> None:
-    orders = _jobs(options, console)
+    jobs = _jobs(options, console)
     rows: dict[BakeJob, dict[str, Any]] = {
-        order: {"file": str(order.source), "out": str(order.target), "state": "missing"}
-        for order in orders
+        job: {"file": str(job.source), "out": str(job.target), "state": "missing"} for job in jobs
     }
     console.facts["files"] = list(rows.values())
 
-    def note(order: BakeJob, state: str, facts: dict[str, Any]) -> None:
-        rows[order] |= {**facts, "file": str(order.source), "out": str(order.target)}
-        rows[order]["state"] = state
+    def note(job: BakeJob, state: str, facts: dict[str, Any]) -> None:
+        rows[job] |= {**facts, "file": str(job.source), "out": str(job.target)}
+        rows[job]["state"] = state
         for line in facts.get("lines", ()):
             console.result(line)
 
-    for order in filter(_is_finished, orders) if options.resume else ():
-        note(order, "kept", {"lines": [f"Kept {order.target}"]})
-    missing = [order for order in orders if rows[order]["state"] == "missing"]
-    if missing and not orders[1:] and options.scheduler is None:
+    for job in filter(_is_finished, jobs) if options.resume else ():
+        note(job, "kept", {"lines": [f"Kept {job.target}"]})
+    missing = [job for job in jobs if rows[job]["state"] == "missing"]
+    if missing and not jobs[1:] and options.scheduler is None:
         try:
-            note(orders[0], "made", bake_one(orders[0], console))
+            note(jobs[0], "made", bake_one(jobs[0], console))
         except CommandError as error:
-            note(orders[0], "failed", {"error": str(error)})
+            note(jobs[0], "failed", {"error": str(error)})
             raise
     elif missing:
-        with closing(bake_many(missing, options.jobs, options.scheduler, console)) as baked:
-            for order, said in baked:
-                for kind, tell in (("warnings", console.warning), ("errors", console.error)):
-                    for message in said[kind]:
-                        tell(_about(order.source, message))
+        with closing(
+            bake_many(missing, options.jobs or cores(), options.scheduler, console)
+        ) as baked:
+            for job, said in baked:
+                console.warning(*(_about(job.source, each) for each in said["warnings"]))
+                console.error(*(_about(job.source, each) for each in said["errors"]))
                 facts = said["files"][0] if said["ok"] else {"error": said["errors"][-1]}
-                note(order, "made" if said["ok"] else "failed", facts)
+                note(job, "made" if said["ok"] else "failed", facts)
     if failed := sum(row["state"] == "failed" for row in rows.values()):
         raise CommandError(f"{failed} of {counted(len(rows), 'file')} failed")
+
+
+def _listed(words: tuple[str, ...]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"
 
 
 def _about(source: Path, message: str) -> str:
     return message if str(source) in message else f"{source}: {message}"
 
 
-def _is_finished(order: BakeJob) -> bool:
+def _is_finished(job: BakeJob) -> bool:
     with suppress(OSError):
         inputs, outputs = (
             [path.stat().st_mtime_ns for path in paths if path]
-            for paths in ((order.source, order.recording), (order.target, order.events))
+            for paths in ((job.source, job.recording), (job.target, job.events))
         )
         return min(outputs) > max(inputs)
     return False
@@ -119,7 +121,7 @@ def _jobs(options: argparse.Namespace, console: Console) -> list[BakeJob]:
         targets, out = {sources[0]: out}, None
     else:
         if out is not None and not _means_folder(options):
-            raise UsageError(f"--out {options.out} must end in {listed(_OUTPUTS)}, or be a folder")
+            raise UsageError(f"--out {options.out} must end in {_listed(_OUTPUTS)}, or be a folder")
         targets = _targets(sources, out, options.format or "blend", console)
     if options.recording and sources[1:]:
         raise UsageError("--recording belongs to one file")
@@ -127,13 +129,13 @@ def _jobs(options: argparse.Namespace, console: Console) -> list[BakeJob]:
     if is_shot and (options.events or options.recording or options.finalize or options.report):
         raise UsageError("a shot is not simulated, so it has no events, report or keys")
     shared = options.recording, options.frames, options.finalize, options.report
-    orders = [
+    jobs = [
         BakeJob(source, target, _events(options.events, target, len(targets)), *shared)
         for source, target in targets.items()
     ]
     if out is not None:
         file_access.make_folder(out)
-    return orders
+    return jobs
 
 
 def _means_folder(options: argparse.Namespace) -> bool:
@@ -172,7 +174,7 @@ def _events(text: str | None, target: Path, count: int) -> Path | None:
     if (ending := f".{text.lower()}") in EVENT_ENDINGS:
         return target.with_name(f"{target.stem}_events{ending}")
     if Path(text).suffix.lower() not in EVENT_ENDINGS:
-        raise UsageError(f"--events {text} must end in {listed(EVENT_ENDINGS)}")
+        raise UsageError(f"--events {text} must end in {_listed(EVENT_ENDINGS)}")
     if count > 1:
         raise UsageError("with many files, give --events json or --events csv")
     return Path(text)

@@ -1,7 +1,5 @@
 """Bake one .blend in this process, or many in a process each, so that a crash stops no other."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess
@@ -9,17 +7,19 @@ import sys
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..solver import wait_until_compiled
-from ..solver.compiling.cores import cores, share_of_threads
-from . import blender, file_access, interrupts, pools
-from .console import Console, counted
+from ..solver.compiling.cores import share_of_threads
+from . import blender, file_access, pools
+from .console import Console, shot_size
 from .errors import CommandError
 from .file_access import reading
+
+_children: set[subprocess.Popen[bytes]] = set()
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,22 @@ class BakeJob:
     finalize: bool = False
     report: bool = False
 
-    def arguments(self) -> list[str]:
-        """For `tumble bake`."""
+    def arguments(self, folder: Path) -> list[str]:
+        """For `tumble bake`, with the paths taken from that folder."""
         frames = self.frames and f"{self.frames[0]}:{self.frames[-1]}"
-        values = {"out": self.target, "events": self.events, "recording": self.recording}
-        words = [f"--{name}={each}" for name, each in {**values, "frames": frames}.items() if each]
+        paths = {"out": self.target, "events": self.events, "recording": self.recording}
+        words = [f"--{name}={folder / path}" for name, path in paths.items() if path]
+        words += [f"--frames={frames}"] if frames else []
         words += [f"--{name}" for name in ("finalize", "report") if getattr(self, name)]
-        return [*words, "--", str(self.source)]
+        return [*words, "--", str(folder / self.source)]
 
 
-def bake_one(order: BakeJob, console: Console) -> dict[str, Any]:
+def bake_one(job: BakeJob, console: Console) -> dict[str, Any]:
     """Returns the facts of the bake, among them the `lines` to print."""
-    source = order.source
+    source = job.source
     with reading(source, ".blend"):
         compress = blender.is_compressed(source)
-    for path in filter(None, (order.target, order.events)):
+    for path in filter(None, (job.target, job.events)):
         file_access.check_writable(path)
 
     blender.require()
@@ -57,61 +58,48 @@ def bake_one(order: BakeJob, console: Console) -> dict[str, Any]:
     from ..addon.capture.findings import ProblemsError
 
     addon.register()
-    for warning in blender.load(source):
-        console.warning(warning)
+    console.warning(*blender.load(source))
     scene: Any = bpy.context.scene
-    if order.frames is not None:
-        _set_frames(scene, order.frames)
+    if frames := job.frames:  # The bake's own range leaves the rendered range as it is.
+        own = scene.tumble
+        own.use_frame_range, own.frame_start, own.frame_end = True, frames[0], frames[-1]
     try:
-        if order.target.suffix.lower() == ".tumble":
-            return _save_shot(scene, order, console)
-        return _bake(scene, order, console, compress=compress)
+        if job.target.suffix.lower() == ".tumble":
+            return _save_shot(scene, job, console)
+        return _bake(scene, job, console, compress=compress)
     except ProblemsError as error:
         *others, last = (each.message for each in error.problems if each.severity == "ERROR")
-        for problem in error.problems:
-            if problem.severity == "WARNING":
-                console.warning(problem.message)
-        for message in others:
-            console.error(f"{source}: {message}")
+        console.warning(*(each.message for each in error.problems if each.severity == "WARNING"))
+        console.error(*(f"{source}: {message}" for message in others))
         raise CommandError(f"{source}: {last}") from error
     except SceneError as error:
         raise CommandError(f"{source}: {error}") from error
 
 
-def _set_frames(scene: Any, frames: range) -> None:
-    """As the bake's own range, which leaves the range that is rendered as it is."""
-    own = scene.tumble
-    own.use_frame_range, own.frame_start, own.frame_end = True, frames[0], frames[-1]
-
-
-def _save_shot(scene: Any, order: BakeJob, console: Console) -> dict[str, Any]:
+def _save_shot(scene: Any, job: BakeJob, console: Console) -> dict[str, Any]:
     from ..addon import api
 
-    report = api.save_shot(scene, blender.absolute(order.target))
-    for warning in report.warnings:
-        console.warning(warning)
-    line = f"Saved the shot of {_size(report)}: {order.target}"
+    report = api.save_shot(scene, blender.absolute(job.target))
+    console.warning(*report.warnings)
+    line = f"Saved the shot of {shot_size(report.bodies, report.frames)}: {job.target}"
     return {"bodies": report.bodies, "frames": report.frames, "lines": [line]}
 
 
-def _bake(scene: Any, order: BakeJob, console: Console, *, compress: bool) -> dict[str, Any]:
+def _bake(scene: Any, job: BakeJob, console: Console, *, compress: bool) -> dict[str, Any]:
     from ..addon import api
     from ..addon.bake.report import report_lines
     from ..addon.blender.scene_settings import metres_per_unit
 
-    def progress(done: int, total: int) -> None:
-        interrupts.check()
-        console.progress(done, total)
-
-    if order.recording is None:
-        report = api.bake(scene, progress=progress)
+    if job.recording is None:
+        report = api.bake(scene, progress=console.progress)
     else:
-        report = api.bake_recording(scene, blender.absolute(order.recording))
-    for warning in report.warnings:
-        console.warning(warning)
-    _write(scene, order, console, compress=compress)
-    lines = [f"Baked {_size(report)} in {report.seconds:.1f} s: {order.target}"]
-    lines += report_lines(report, metres_per_unit(scene)) if order.report else []
+        report = api.bake_recording(scene, blender.absolute(job.recording))
+    console.warning(*report.warnings)
+    _write(scene, job, console, compress=compress)
+    lines = [
+        f"Baked {shot_size(report.bodies, report.frames)} in {report.seconds:.1f} s: {job.target}"
+    ]
+    lines += report_lines(report, metres_per_unit(scene)) if job.report else []
     counts = ("impacts", "entries", "breaks", "cracks", "fallen")
     return {
         **{name: getattr(report, name) for name in ("bodies", "frames", "keys")},
@@ -121,64 +109,44 @@ def _bake(scene: Any, order: BakeJob, console: Console, *, compress: bool) -> di
     }
 
 
-def _size(report: Any) -> str:
-    return f"{counted(report.bodies, 'body', 'bodies')} over {counted(report.frames, 'frame')}"
-
-
-def _write(scene: Any, order: BakeJob, console: Console, *, compress: bool) -> None:
+def _write(scene: Any, job: BakeJob, console: Console, *, compress: bool) -> None:
     """Neither file is replaced until both are complete."""
     from ..addon import api
 
     with ExitStack() as files:
         try:
-            if order.events:
-                builder = files.enter_context(file_access.replacing(order.events))
-                api.export_events(scene, blender.absolute(builder))
-            if order.finalize:
+            if job.events:
+                temporary = files.enter_context(file_access.replacing(job.events))
+                api.export_events(scene, blender.absolute(temporary))
+            if job.finalize:
                 api.finalize(scene)
-            if order.target.suffix.lower() == ".blend":
-                builder = files.enter_context(file_access.replacing(order.target))
-                blender.save(builder, compress=compress)
-            else:  # An export makes its own draft, and needs to know the final name.
-                files.enter_context(file_access.write_errors(order.target))
-                for warning in api.export(scene, blender.absolute(order.target)).warnings:
-                    console.warning(warning)
+            if job.target.suffix.lower() == ".blend":
+                temporary = files.enter_context(file_access.replacing(job.target))
+                blender.save(temporary, compress=compress)
+            else:  # An export makes its own temporary file, and needs to know the final name.
+                files.enter_context(file_access.write_errors(job.target))
+                console.warning(*api.export(scene, blender.absolute(job.target)).warnings)
         except (RuntimeError, api.SceneError) as error:
-            # These name the draft. `replacing` tells an OSError under the name that the user gave.
+            # These name the temporary file. An OSError is told under the name that the user gave.
             raise OSError(blender.reason(error)) from error
 
 
-_children: set[subprocess.Popen[bytes]] = set()
-
-
 def bake_many(
-    orders: list[BakeJob], jobs: int | None, scheduler: str | None, console: Console
+    jobs: list[BakeJob], at_once: int, scheduler: str | None, console: Console
 ) -> Generator[tuple[BakeJob, dict[str, Any]]]:
-    """Each order as it ends, with what `tumble bake --json` said of it."""
+    """Each job as it ends, with what `tumble bake --json` said of it."""
     if scheduler is None:
         wait_until_compiled()  # Here, where the user is told of it, and only once.
-    with (
-        _threads(jobs or cores()) if scheduler is None else pools.cluster(scheduler, console)
-    ) as crew:
+        opened, folder, sharers = _threads(at_once), Path(), min(at_once, len(jobs))
+    else:  # Its workers have another current folder.
+        opened, folder, sharers = pools.cluster(scheduler, console), Path.cwd(), 1
+    with opened as pool:
         tasks = {
-            order: partial(
-                crew.executor.submit,
-                bake_in_process,
-                (order if scheduler is None else _with_absolute_paths(order)).arguments(),
-                min(jobs or cores(), len(orders)) if scheduler is None else 1,
-            )
-            for order in orders
+            job: partial(pool.executor.submit, _bake_in_process, job.arguments(folder), sharers)
+            for job in jobs
         }
-        for order, said, failure in pools.outcomes(tasks, console, "files"):
-            yield order, said or {"ok": False, "warnings": [], "errors": [failure]}
-
-
-def _with_absolute_paths(order: BakeJob) -> BakeJob:
-    """A worker has another current folder."""
-    paths: Any = {
-        name: each.absolute() for name, each in vars(order).items() if isinstance(each, Path)
-    }
-    return replace(order, **paths)
+        for job, said, failure in pools.outcomes(tasks, console, "files"):
+            yield job, said or {"ok": False, "warnings": [], "errors": [failure]}
 
 
 @contextmanager
@@ -193,11 +161,11 @@ def _threads(count: int) -> Iterator[pools.Pool]:
         pool.shutdown()
 
 
-def bake_in_process(arguments: list[str], runs: int = 1) -> dict[str, Any]:
-    """`runs` is how many such share the cores."""
+def _bake_in_process(arguments: list[str], sharers: int) -> dict[str, Any]:
+    """`sharers` is how many such processes share the cores."""
     # -P keeps the current folder, which may hold anybody's scripts, off the search path.
     command = [sys.executable, "-P", "-m", __package__, "bake", "--json", *arguments]
-    pipe, environment = subprocess.PIPE, os.environ | share_of_threads(runs)
+    pipe, environment = subprocess.PIPE, os.environ | share_of_threads(sharers)
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment
     ) as child:

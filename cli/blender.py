@@ -1,7 +1,5 @@
 """Import bpy, open and save .blend files, and exit. bpy is imported late, since that is slow."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import re
@@ -19,6 +17,9 @@ from .interrupts import SIGNALLED
 SYSTEM_PACKAGES = (
     "libgl1 libgomp1 libsm6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
 )
+_PLAIN = b"BLENDER"
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_GZIP = b"\x1f\x8b"
 
 
 def require() -> None:
@@ -60,21 +61,16 @@ def _remedy(error: ImportError) -> str:
     return f"bpy does not load: {error}"
 
 
-PLAIN = b"BLENDER"
-ZSTANDARD = b"\x28\xb5\x2f\xfd"
-GZIP = b"\x1f\x8b"
-
-
 def is_compressed(path: Path) -> bool:
     """Read the file's first bytes, and refuse it if they are not a .blend's."""
     try:
         with path.open("rb") as file:
-            header = file.read(len(PLAIN))
+            header = file.read(len(_PLAIN))
     except OSError as error:
         raise CommandError(f"cannot read {path}: {error.strerror}") from error
-    if not header.startswith((PLAIN, ZSTANDARD, GZIP)):
+    if not header.startswith((_PLAIN, _ZSTANDARD, _GZIP)):
         raise CommandError(f"{path} is not a .blend file")
-    return header != PLAIN
+    return header != _PLAIN
 
 
 def load(path: Path) -> list[str]:
@@ -108,7 +104,7 @@ def save(path: Path, *, compress: bool) -> None:
     """Save a copy whose relative paths still lead to the same textures and libraries."""
     import bpy
 
-    # A preview would go into the desktop's thumbnail cache under the draft's name.
+    # A preview would go into the desktop's thumbnail cache under the temporary file's name.
     preferences: Any = bpy.context.preferences
     preferences.filepaths.file_preview_type = "NONE"
     bpy.ops.wm.save_as_mainfile(

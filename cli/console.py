@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
+from . import interrupts
+
 BAR_CELLS = 30
 _USUAL_COLUMNS = 80
 
@@ -48,13 +50,15 @@ class Console:
     def note(self, message: str) -> None:
         self._line(self._err, f"tumble: {message}")
 
-    def warning(self, message: str) -> None:
-        self._said["warnings"].append(message)
-        self._line(self._err, f"tumble: warning: {message}")
+    def warning(self, *messages: str) -> None:
+        self._said["warnings"] += messages
+        for message in messages:
+            self._line(self._err, f"tumble: warning: {message}")
 
-    def error(self, message: str) -> None:
-        self._said["errors"].append(message)
-        self._line(self._err, f"tumble: error: {message}")
+    def error(self, *messages: str) -> None:
+        self._said["errors"] += messages
+        for message in messages:
+            self._line(self._err, f"tumble: error: {message}")
 
     def finish(self, status: int) -> None:
         if self.as_json:
@@ -62,7 +66,8 @@ class Console:
             self._line(self._out, json.dumps(outcome))
 
     def progress(self, done: int, total: int, unit: str = "frames") -> None:
-        """Draw the bar, on a terminal only: in a log it would be noise."""
+        """Draw the bar, on a terminal only: in a log it would be noise. Ctrl-C is heard here."""
+        interrupts.check()
         if not self._err.isatty():
             return
         count = f" {done}/{total} {unit}"
@@ -84,6 +89,14 @@ class Console:
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number} {one if number == 1 else many or f'{one}s'}"
+
+
+def shot_size(bodies: int, frames: int) -> str:
+    return f"{counted(bodies, 'body', 'bodies')} over {counted(frames, 'frame')}"
+
+
+def first_few(words: list[str], most: int) -> str:
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 def _columns(terminal: TextIO) -> int:

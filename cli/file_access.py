@@ -1,7 +1,5 @@
 """The command's files: a hint for one of the wrong kind, and output that is whole or absent."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,17 +42,17 @@ def make_folder(folder: Path) -> None:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write. It becomes `target` if the block finishes, and is removed if not."""
-    with write_errors(target), atomic_write.replacing(target, target.suffix.lower()) as builder:
+    with write_errors(target), atomic_write.replacing(target, target.suffix.lower()) as temporary:
         try:
-            yield builder
+            yield temporary
             interrupts.check()
         finally:
-            builder.with_name(f"{builder.name}@").unlink(missing_ok=True)  # Blender's own draft.
+            temporary.with_name(f"{temporary.name}@").unlink(missing_ok=True)  # Blender's own.
 
 
 def write(target: Path, data: bytes) -> None:
-    with write_errors(target), atomic_write.replacing(target) as builder:
-        builder.write_bytes(data)
+    with write_errors(target), atomic_write.replacing(target) as temporary:
+        temporary.write_bytes(data)
 
 
 @contextmanager

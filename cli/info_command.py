@@ -1,7 +1,5 @@
 """`tumble info`: what a shot or a recording holds."""
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from dataclasses import asdict, fields
@@ -18,7 +16,7 @@ from ..solver.shots.files.recording_file import RecordingFile
 from ..solver.shots.files.shot_file import INDEX
 from ..solver.shots.timeline import Clock
 from .arguments import matching
-from .console import Console
+from .console import Console, first_few
 from .errors import CommandError
 from .file_access import reading
 
@@ -130,8 +128,7 @@ def _text(name: str, value: Any) -> str:
     if name == "digest":
         return value[:_SHOWN_DIGEST]
     if name == "names":
-        more = f" and {len(value) - _MOST_NAMES} more" if value[_MOST_NAMES:] else ""
-        return ", ".join(f'"{each}"' for each in value[:_MOST_NAMES]) + more
+        return first_few([f'"{each}"' for each in value], _MOST_NAMES)
     if name == "take":
         return "{number} (seed {seed}, variation {variation:g})".format(**value)
     if name.startswith("worst"):

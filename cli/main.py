@@ -1,7 +1,5 @@
 """The entry point: read the arguments, run one subcommand, turn its outcome into a status."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import platform
@@ -20,24 +18,6 @@ from ..solver.compiling import provider
 from . import bake_command, blender, info_command, interrupts, run_command, view_command
 from .console import Console
 from .errors import CommandError, UsageError
-
-
-@contextmanager
-def _compile_messages(console: Console) -> Iterator[None]:
-    def on_wait() -> None:
-        console.note("compiling the solver, which happens once and takes about a minute")
-
-    def on_failure(message: str) -> None:
-        console.warning(message)
-        os.environ.update(provider.environment())  # A pool's workers can be given no other.
-
-    before = provider.on_wait, provider.on_failure
-    provider.on_wait, provider.on_failure = on_wait, on_failure
-    try:
-        yield
-    finally:
-        provider.on_wait, provider.on_failure = before
-
 
 FAILED = 1
 MISUSED = 2
@@ -112,6 +92,23 @@ def _status_of(options: argparse.Namespace, console: Console) -> int:
         console.error("there is not enough memory")
         return FAILED
     return 0
+
+
+@contextmanager
+def _compile_messages(console: Console) -> Iterator[None]:
+    def on_wait() -> None:
+        console.note("compiling the solver, which happens once and takes about a minute")
+
+    def on_failure(message: str) -> None:
+        console.warning(message)
+        os.environ.update(provider.environment())  # A pool's workers can be given no other.
+
+    before = provider.on_wait, provider.on_failure
+    provider.on_wait, provider.on_failure = on_wait, on_failure
+    try:
+        yield
+    finally:
+        provider.on_wait, provider.on_failure = before
 
 
 def run() -> NoReturn:

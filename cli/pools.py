@@ -1,7 +1,5 @@
 """Spread work over this machine's cores, or over a Dask cluster. Both are `Executor`s."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal
@@ -39,7 +37,7 @@ def processes(count: int) -> Iterator[Pool]:
     """They are started afresh, as they must be on Windows and macOS, and end with the block."""
     others = set(multiprocessing.active_children())
     pool = futures.ProcessPoolExecutor(
-        min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _begin_worker, (count,)
+        min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _start_worker, (count,)
     )
     try:
         yield Pool(pool)
@@ -49,7 +47,7 @@ def processes(count: int) -> Iterator[Pool]:
         pool.shutdown(cancel_futures=True)
 
 
-def _begin_worker(count: int) -> None:
+def _start_worker(count: int) -> None:
     os.environ.update(share_of_threads(count))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command ends its workers itself.
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -95,13 +93,11 @@ def outcomes(
         console.progress(len(tasks) - len(waiting), len(tasks), unit)
         with interrupts.deferred():
             done, _ = futures.wait(waiting, _POLL_INTERVAL, futures.FIRST_COMPLETED)
-            ended = [(waiting.pop(future), *_outcome(future)) for future in done]
+            ended = []
+            for future in done:
+                failure = _failure(future)
+                ended.append((waiting.pop(future), None if failure else future.result(), failure))
         yield from ended
-
-
-def _outcome(future: Future[Any]) -> tuple[Any, str | None]:
-    failure = _failure(future)
-    return None if failure else future.result(), failure
 
 
 def _failure(future: Future[Any]) -> str | None:

@@ -1,7 +1,5 @@
 """Pictures of a recording's colliders, through a camera without perspective."""
 
-from __future__ import annotations
-
 import colorsys
 
 import numpy as np
@@ -14,7 +12,17 @@ from ..solver.shots.files.preview_mesh import PreviewMesh
 from ..solver.shots.files.recording_file import RecordingFile
 from .errors import CommandError
 
-EMPTY = np.iinfo(np.int64).min
+ANGLES = {"corner": (35, 25), "front": (0, 0), "side": (90, 0), "top": (0, 90)}
+"""In degrees: round from the front, and up."""
+BACKGROUND, TEXT_COLOUR = (20, 20, 22), (235, 235, 235)
+_SKY, _SCENERY = (44, 47, 54), (150, 152, 158)
+_FACING = {"XZ": "front", "YZ": "side", "XY": "top"}
+_LIGHT = np.array([-0.35, 0.8, 0.49])
+_MOST_TRIANGLES = 5_000_000
+_STRAYS = 2
+"""Per cent of the poses on each side, such as those of a body that falls out of the world."""
+_EMPTY = np.iinfo(np.int64).min
+"""A pixel is one number, its depth above its colour, so the largest is nearest."""
 _SHIFTS = np.array([16, 8, 0])
 _DEPTH_STEPS, _DEEPEST = 256, 2**38
 """To a pixel, and in all."""
@@ -23,11 +31,99 @@ _BATCH = 1_000_000
 _LINE_WIDTH = 1.6
 
 
-def colours_of(pixels: Ints) -> Ints:
+class Renderer:
+    def __init__(self, saved: RecordingFile, frames: Ints, width: int, side: str | None) -> None:
+        self.width, self.height = width, width * 3 // 4
+        self._recording = recording = saved.recording
+        plane = saved.origin.plane if saved.origin else None
+        self._axes = _axes(*ANGLES[side or _FACING.get(plane or "", "corner")])
+        mesh = saved.sketch or _markers(recording.positions)
+        if mesh.spans[:, 1].sum() > _MOST_TRIANGLES:
+            raise CommandError(f"the recording has over {_MOST_TRIANGLES:,} triangles to draw")
+        index, self._owner = spans(*mesh.spans.T)
+        self._corners = mesh.triangles[index].astype(float)
+        positions, turns = recording.positions[frames], recording.rotations[frames]
+        self._moves = (np.ptp(positions, axis=0).any(1)) | np.ptp(turns, axis=0).any(1)
+        if len(recording.states):
+            self._moves |= (recording.states[frames] != State.STATIC).any(0)
+        self._tints = np.where(self._moves[:, None], _tints(recording.names), _SCENERY)
+        sizes = np.linalg.norm(self._corners, axis=2).max(1, initial=0)
+        reach = max_by(self._owner, sizes, len(recording.names))
+        self._frame_on(positions[:: -(-len(frames) // 200)], reach)
+        # The ground is darker, or whatever is level would be lost against it.
+        self._tints[~self._moves & (reach * self._scale > self.width / 2)] *= 0.55
+        self._scenery = self._layer(int(frames[0]), ~self._moves)
+
+    def render(self, frame: int) -> Floats:
+        """(height, width, 3) bytes. What moves shows through whatever scenery hides it."""
+        moving = self._layer(frame, self._moves)
+        back = np.where((self._scenery == _EMPTY)[..., None], _SKY, _colours_of(self._scenery))
+        share = np.select([moving == _EMPTY, moving < self._scenery], [0.0, 0.4], 1.0)[..., None]
+        return (back + share * (_colours_of(moving) - back)).astype(np.uint8)
+
+    def _frame_on(self, positions: Floats, reach: Floats) -> None:
+        count = len(self._moves)
+        chosen = self._moves if self._moves.any() else np.ones(count, bool)
+        low, high = -np.ones(3), np.ones(3)
+        if count:
+            seen, reach = positions[:, chosen] @ self._axes.T, reach[chosen, None]
+            lows, highs = seen - reach, seen + reach
+            low = np.minimum(np.percentile(lows, _STRAYS, (0, 1)), lows[0].min(0))
+            high = np.maximum(np.percentile(highs, 100 - _STRAYS, (0, 1)), highs[0].max(0))
+        self._middle, size = (low + high) / 2, np.maximum(high - low, 1e-6)
+        self._scale = 0.85 * min(self.width / size[0], self.height / size[1])
+
+    def _layer(self, frame: int, shown: Floats) -> Ints:
+        recording = self._recording
+        if len(recording.states):
+            shown = shown & (recording.states[frame] != State.ABSENT)
+        owner = self._owner[chosen := shown[self._owner]]
+        turns = self._axes @ rotations.to_matrix(recording.rotations[frame].T).transpose(2, 0, 1)
+        places = recording.positions[frame] @ self._axes.T - self._middle
+        corners = self._corners[chosen] @ turns[owner].swapaxes(1, 2) + places[owner, None]
+        corners *= self._scale
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        areas = np.linalg.norm(normals, axis=1)
+        lit = (normals @ _LIGHT) * np.sign(normals[:, 2]) / np.maximum(areas, 1e-30)
+        # A line, or a floor seen edge on, would cover no pixel.
+        is_line = (corners[:, 1] == corners[:, 2]).all(1)
+        is_thin = is_line | (np.abs(normals[:, 2]) < 1e-6 * areas) & ~self._moves[owner]
+        colours = self._tints[owner] * np.where(is_thin, 1.0, 0.62 + 0.38 * lit)[:, None]
+        pixels = corners * (1, -1, 1) + (self.width / 2, self.height / 2, 0)
+        strips, source = _edge_strips(pixels[is_thin])
+        return _rasterize(
+            np.concatenate([pixels[~is_thin], strips]),
+            np.concatenate([colours[~is_thin], colours[is_thin][source]]),
+            (self.height, self.width),
+        )
+
+
+def _axes(around: float, above: float) -> Floats:
+    """Rows: to the right, up, and towards the eye."""
+    (cos, level), (sin, rise) = (each(np.radians([around, above])) for each in (np.cos, np.sin))
+    right, eye = np.array([cos, sin, 0]), np.array([sin * level, -cos * level, rise])
+    return np.array([right, np.cross(eye, right), eye])
+
+
+def _tints(names: list[str]) -> Floats:
+    """A ragdoll's parts share one."""
+    places: dict[str, int] = {}
+    hues = [places.setdefault(name.partition("/")[0], len(places)) * 0.382 % 1 for name in names]
+    return 255 * np.array([colorsys.hsv_to_rgb(hue, 0.6, 1.0) for hue in hues]).reshape(-1, 3)
+
+
+def _markers(positions: Floats) -> PreviewMesh:
+    """A cross on each body of a recording that was saved without its shot."""
+    size = np.ptp(positions, axis=(0, 1)).max() / 40 if positions.size else 0.0
+    lines = np.stack([-np.eye(3), np.eye(3), np.eye(3)], 1) * (size or 0.1)
+    return PreviewMesh(lines, np.tile([0, 3], (positions.shape[1], 1)))
+
+
+def _colours_of(pixels: Ints) -> Ints:
     return pixels[..., None] >> _SHIFTS & 255
 
 
-def edge_strips(corners: Floats) -> tuple[Floats, Ints]:
+def _edge_strips(corners: Floats) -> tuple[Floats, Ints]:
     """Two triangles along each edge of these (n, 3, 3), and which of them each came from."""
     starts, ends = corners.reshape(-1, 3), np.roll(corners, 1, 1).reshape(-1, 3)
     way = (ends - starts)[:, [1, 0, 2]] * (1, -1, 0)
@@ -37,10 +133,10 @@ def edge_strips(corners: Floats) -> tuple[Floats, Ints]:
     return np.concatenate([np.stack(each, 1) for each in halves]), source
 
 
-def rasterize(corners: Floats, colours: Floats, size: tuple[int, int]) -> Ints:
+def _rasterize(corners: Floats, colours: Floats, size: tuple[int, int]) -> Ints:
     """From corners (n, 3, 3) as column, row and nearness, and colours (n, 3) up to 255."""
     height, width = size
-    pixels = np.full(height * width, EMPTY)
+    pixels = np.full(height * width, _EMPTY)
     corners = np.take_along_axis(corners, corners[..., 1].argsort(1)[..., None], 1)
     packed = (colours.clip(0, 255).astype(np.int64) << _SHIFTS).sum(1)
     top, rows = _covered(corners[:, 0, 1], corners[:, 2, 1], height)
@@ -72,102 +168,3 @@ def _covered(low: Floats, high: Floats, size: int) -> tuple[Ints, Ints]:
 def _at_row(start: Floats, end: Floats, row: Ints) -> Floats:
     way = end - start
     return start + way * ((row + 0.5 - start[:, 1]) / np.maximum(way[:, 1], 1e-12))[:, None]
-
-
-ANGLES = {"corner": (35, 25), "front": (0, 0), "side": (90, 0), "top": (0, 90)}
-"""In degrees: round from the front, and up."""
-BACKGROUND, TEXT_COLOUR = (20, 20, 22), (235, 235, 235)
-_SKY, _SCENERY = (44, 47, 54), (150, 152, 158)
-_FACING = {"XZ": "front", "YZ": "side", "XY": "top"}
-_LIGHT = np.array([-0.35, 0.8, 0.49])
-_MOST_TRIANGLES = 5_000_000
-_STRAYS = 2
-"""Per cent of the poses on each side, such as those of a body that falls out of the world."""
-
-
-class Renderer:
-    def __init__(self, saved: RecordingFile, frames: Ints, width: int, side: str | None) -> None:
-        self.width, self.height = width, width * 3 // 4
-        self._recording = recording = saved.recording
-        plane = saved.origin.plane if saved.origin else None
-        self._axes = _axes(*ANGLES[side or _FACING.get(plane or "", "corner")])
-        sketch = saved.sketch or _markers(recording.positions)
-        if sketch.spans[:, 1].sum() > _MOST_TRIANGLES:
-            raise CommandError(f"the recording has over {_MOST_TRIANGLES:,} triangles to draw")
-        index, self._owner = spans(*sketch.spans.T)
-        self._corners = sketch.triangles[index].astype(float)
-        positions, turns = recording.positions[frames], recording.rotations[frames]
-        self._moves = (np.ptp(positions, axis=0).any(1)) | np.ptp(turns, axis=0).any(1)
-        if len(recording.states):
-            self._moves |= (recording.states[frames] != State.STATIC).any(0)
-        self._tints = np.where(self._moves[:, None], _tints(recording.names), _SCENERY)
-        sizes = np.linalg.norm(self._corners, axis=2).max(1, initial=0)
-        reach = max_by(self._owner, sizes, len(recording.names))
-        self._frame_on(positions[:: -(-len(frames) // 200)], reach)
-        # The ground is darker, or whatever is level would be lost against it.
-        self._tints[~self._moves & (reach * self._scale > self.width / 2)] *= 0.55
-        self._scenery = self._layer(int(frames[0]), ~self._moves)
-
-    def paint(self, frame: int) -> Floats:
-        """(height, width, 3) bytes. What moves shows through whatever scenery hides it."""
-        moving = self._layer(frame, self._moves)
-        back = np.where((self._scenery == EMPTY)[..., None], _SKY, colours_of(self._scenery))
-        share = np.select([moving == EMPTY, moving < self._scenery], [0.0, 0.4], 1.0)[..., None]
-        return (back + share * (colours_of(moving) - back)).astype(np.uint8)
-
-    def _frame_on(self, positions: Floats, reach: Floats) -> None:
-        count = len(self._moves)
-        chosen = self._moves if self._moves.any() else np.ones(count, bool)
-        low, high = -np.ones(3), np.ones(3)
-        if count:
-            seen, reach = positions[:, chosen] @ self._axes.T, reach[chosen, None]
-            lows, highs = seen - reach, seen + reach
-            low = np.minimum(np.percentile(lows, _STRAYS, (0, 1)), lows[0].min(0))
-            high = np.maximum(np.percentile(highs, 100 - _STRAYS, (0, 1)), highs[0].max(0))
-        self._middle, size = (low + high) / 2, np.maximum(high - low, 1e-6)
-        self._scale = 0.85 * min(self.width / size[0], self.height / size[1])
-
-    def _layer(self, frame: int, shown: Floats) -> Ints:
-        recording = self._recording
-        if len(recording.states):
-            shown = shown & (recording.states[frame] != State.ABSENT)
-        owner = self._owner[chosen := shown[self._owner]]
-        turns = self._axes @ rotations.to_matrix(recording.rotations[frame].T).transpose(2, 0, 1)
-        places = recording.positions[frame] @ self._axes.T - self._middle
-        corners = self._corners[chosen] @ turns[owner].swapaxes(1, 2) + places[owner, None]
-        corners *= self._scale
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        areas = np.linalg.norm(normals, axis=1)
-        lit = (normals @ _LIGHT) * np.sign(normals[:, 2]) / np.maximum(areas, 1e-30)
-        # A line, or a floor seen edge on, would cover no pixel.
-        is_line = (corners[:, 1] == corners[:, 2]).all(1)
-        is_thin = is_line | (np.abs(normals[:, 2]) < 1e-6 * areas) & ~self._moves[owner]
-        colours = self._tints[owner] * np.where(is_thin, 1.0, 0.62 + 0.38 * lit)[:, None]
-        pixels = corners * (1, -1, 1) + (self.width / 2, self.height / 2, 0)
-        strips, source = edge_strips(pixels[is_thin])
-        return rasterize(
-            np.concatenate([pixels[~is_thin], strips]),
-            np.concatenate([colours[~is_thin], colours[is_thin][source]]),
-            (self.height, self.width),
-        )
-
-
-def _axes(around: float, above: float) -> Floats:
-    """Rows: to the right, up, and towards the eye."""
-    (cos, level), (sin, rise) = (each(np.radians([around, above])) for each in (np.cos, np.sin))
-    right, eye = np.array([cos, sin, 0]), np.array([sin * level, -cos * level, rise])
-    return np.array([right, np.cross(eye, right), eye])
-
-
-def _tints(names: list[str]) -> Floats:
-    """A ragdoll's parts share one."""
-    places: dict[str, int] = {}
-    hues = [places.setdefault(name.partition("/")[0], len(places)) * 0.382 % 1 for name in names]
-    return 255 * np.array([colorsys.hsv_to_rgb(hue, 0.6, 1.0) for hue in hues]).reshape(-1, 3)
-
-
-def _markers(positions: Floats) -> PreviewMesh:
-    """A cross on each body of a recording that was saved without its shot."""
-    size = np.ptp(positions, axis=(0, 1)).max() / 40 if positions.size else 0.0
-    lines = np.stack([-np.eye(3), np.eye(3), np.eye(3)], 1) * (size or 0.1)
-    return PreviewMesh(lines, np.tile([0, 3], (positions.shape[1], 1)))

@@ -1,12 +1,11 @@
 """`tumble run`: from a shot to a recording, or to a folder of takes."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from ..solver import FileError, PhysicsError, Take, final_distance, load_shot, r
 from ..solver.shots.files.recording_file import RecordingFile
 from ..solver.shots.takes.take import LARGEST, MOST_VARIATION, body_index
 from . import arguments, file_access
-from .console import Console, counted
+from .console import Console, counted, first_few, shot_size
 from .errors import CommandError, UsageError
 from .file_access import reading
 from .run_takes import TakeRecorder, record_takes
@@ -68,8 +67,8 @@ def run(options: argparse.Namespace, console: Console) -> None:
     if (options.body is None) != (options.target is None):
         raise UsageError("--body and --target go together")
     with reading(options.shot, ".tumble"):
-        source, is_folder = TakeRecorder(load_shot(options.shot)), place not in paths.values()
-    _check_names(options, [body.name for body in source.shot.bodies])
+        recorder, is_folder = TakeRecorder(load_shot(options.shot)), place not in paths.values()
+    _check_names(options, [body.name for body in recorder.shot.bodies])
     if not (options.take or options.takes) and (options.seed, options.variation) != (0, 1):
         console.warning("--seed and --variation do nothing without --take or --takes")
     if is_folder:
@@ -86,12 +85,12 @@ def run(options: argparse.Namespace, console: Console) -> None:
             rows[take]["distance"] = final_distance(saved.recording, options.body, options.target)
 
     if is_folder and not options.force:
-        for take, saved in _finished_takes(paths, source, console):
+        for take, saved in _finished_takes(paths, recorder, console):
             note(take, "kept", saved)
     missing = [take for take in paths if rows[take]["state"] == "missing"]
     for take in missing:
         file_access.check_writable(paths[take])
-    with closing(record_takes(source, missing, options, console)) as made:
+    with closing(record_takes(recorder, missing, options, console)) as made:
         for take, data, failure in made:
             if failure is not None:
                 rows[take] |= {"state": "failed", "error": failure}
@@ -99,12 +98,12 @@ def run(options: argparse.Namespace, console: Console) -> None:
                     raise CommandError(f"{options.shot}: {failure}")
                 continue
             saved = read_recording(data)
-            if saved.origin is None or saved.origin.shot != source.origin.shot:
+            if saved.origin is None or saved.origin.shot != recorder.origin.shot:
                 raise CommandError(f"{options.shot} changed while it was being read. Run again")
             file_access.write(paths[take], data)
             note(take, "made", saved)
     console.facts["seconds"] = round(time.perf_counter() - began, 3)
-    _summarize(source, list(rows.values()), is_folder, console)
+    _summarize(recorder, list(rows.values()), is_folder, console)
 
 
 def _check_names(options: argparse.Namespace, names: list[str]) -> None:
@@ -137,7 +136,7 @@ def _destinations(options: argparse.Namespace) -> tuple[Path, dict[Take, Path]]:
 
 
 def _finished_takes(
-    paths: dict[Take, Path], source: TakeRecorder, console: Console
+    paths: dict[Take, Path], recorder: TakeRecorder, console: Console
 ) -> Iterator[tuple[Take, RecordingFile]]:
     """Those that are whole, and of this very shot."""
     stale = 0
@@ -149,7 +148,7 @@ def _finished_takes(
         except FileError as error:
             console.warning(f"{error}; it is made again")
             continue
-        if origin and origin.shot == source.origin.shot and origin.take.plays_like(take):
+        if origin and origin.shot == recorder.origin.shot and origin.take.plays_like(take):
             yield take, saved
         else:
             stale += 1
@@ -157,19 +156,17 @@ def _finished_takes(
         console.warning(f"replacing {counted(stale, 'take')} of another shot, seed or variation")
 
 
-def _summarize(source: TakeRecorder, rows: list[Any], is_folder: bool, console: Console) -> None:
-    shot, facts, states = source.shot, console.facts, [row["state"] for row in rows]
+def _summarize(recorder: TakeRecorder, rows: list[Any], is_folder: bool, console: Console) -> None:
+    shot, facts, states = recorder.shot, console.facts, [row["state"] for row in rows]
     facts |= {"bodies": len(shot.bodies), "frames": int(shot.frame_count)}
     done = f"in {facts['seconds']:.1f} s: {facts['out']}"
     if is_folder:
         kept = f" and kept {states.count('kept')}" if "kept" in states else ""
         console.result(f"Made {counted(states.count('made'), 'take')}{kept} {done}")
     else:
-        size = counted(len(shot.bodies), "body", "bodies"), counted(shot.frame_count, "frame")
-        console.result(f"Simulated {' over '.join(size)} {done}")
-    if ranked := sorted(
-        (row for row in rows if "distance" in row), key=lambda row: row["distance"]
-    ):
+        console.result(f"Simulated {shot_size(len(shot.bodies), shot.frame_count)} {done}")
+    ranked = sorted((row for row in rows if "distance" in row), key=itemgetter("distance"))
+    if ranked:
         facts["ranking"] = [row["take"] for row in ranked]
     for rank, row in enumerate(ranked, 1):
         console.result(f"{rank:>4}. take {row['take']:<4} {row['distance']:9.3f} m  {row['path']}")
@@ -177,8 +174,7 @@ def _summarize(source: TakeRecorder, rows: list[Any], is_folder: bool, console: 
     for row in (row for row in rows if "error" in row):
         failures.setdefault(row["error"], []).append(str(row["take"]))
     for reason, numbers in failures.items():
-        more = f" and {len(numbers) - _MOST_NAMED} more" if numbers[_MOST_NAMED:] else ""
-        console.error(f"take {', '.join(numbers[:_MOST_NAMED])}{more}: {reason}")
+        console.error(f"take {first_few(numbers, _MOST_NAMED)}: {reason}")
     if failures:
         raise CommandError(f"{states.count('failed')} of {counted(len(rows), 'take')} failed")
 

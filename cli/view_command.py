@@ -1,7 +1,5 @@
 """`tumble view`: a recording as a GIF, or as a contact sheet."""
 
-from __future__ import annotations
-
 import argparse
 import math
 from collections.abc import Iterable, Iterator
@@ -11,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..solver import read_recording
-from . import arguments, file_access, interrupts
+from . import arguments, file_access
 from .console import Console, counted
 from .errors import CommandError, optional
 from .file_access import reading
@@ -33,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("recording", type=Path, metavar="RECORDING", help="an .npz from tumble run")
     add(
         "--out",
-        type=arguments.path_ending_in((".gif", ".png", ".jpg")),
+        type=_picture_path,
         metavar="PATH",
         help="a .gif, or a .png or .jpg contact sheet (default: RECORDING.gif)",
     )
@@ -59,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def view(options: argparse.Namespace, console: Console) -> None:
     with reading(options.recording, ".npz"):
         saved = read_recording(options.recording)
-    images = optional("PIL.Image", "Pillow", "view")
+    images, drawing = (optional(f"PIL.{name}", "Pillow", "view") for name in ("Image", "ImageDraw"))
     target: Path = options.out or options.recording.with_suffix(".gif")
     file_access.check_writable(target)
     count, rate = saved.recording.frame_count, saved.recording.frame_rate
@@ -67,9 +65,9 @@ def view(options: argparse.Namespace, console: Console) -> None:
     if chosen[0] < 1 or chosen[-1] > count:
         raise CommandError(f"{options.recording} has the frames 1 to {count}")
     frames, is_gif = np.array(chosen) - 1, target.suffix.lower() == ".gif"
-    painter = Renderer(saved, frames, options.width, options.side)
+    renderer = Renderer(saved, frames, options.width, options.side)
     if is_gif:
-        pixels = len(frames) * painter.width * painter.height
+        pixels = len(frames) * renderer.width * renderer.height
         step = min(math.ceil(max(rate / _FASTEST_GIF, pixels / _MOST_PIXELS)), len(frames))
         frames = frames[::step]
     else:
@@ -77,21 +75,25 @@ def view(options: argparse.Namespace, console: Console) -> None:
 
     def pictures() -> Iterator[Any]:
         for done, frame in enumerate(frames.tolist()):
-            interrupts.check()
             console.progress(done, len(frames))
-            picture = images.fromarray(painter.paint(frame))
-            pen = optional("PIL.ImageDraw", "Pillow", "view").Draw(picture)
-            pen.text((6, 4), str(frame + 1), fill=TEXT_COLOUR)
+            picture = images.fromarray(renderer.render(frame))
+            drawing.Draw(picture).text((6, 4), str(frame + 1), fill=TEXT_COLOUR)
             yield picture
 
-    with file_access.replacing(target) as builder:
+    with file_access.replacing(target) as temporary:
         if is_gif:
-            _save_gif(pictures(), len(frames), step / rate, builder)
+            _save_gif(pictures(), len(frames), step / rate, temporary)
         else:
-            _sheet(images, list(pictures())).save(builder)
+            _sheet(images, list(pictures())).save(temporary)
     console.facts |= {"recording": str(options.recording), "out": str(target)}
     console.facts["pictures"] = len(frames)
     console.result(f"Drew {counted(len(frames), 'frame')}: {target}")
+
+
+def _picture_path(text: str) -> Path:
+    if Path(text).suffix.lower() not in (".gif", ".png", ".jpg"):
+        raise argparse.ArgumentTypeError(f"{text} must end in .gif, .png or .jpg")
+    return Path(text)
 
 
 def _save_gif(pictures: Iterable[Any], count: int, seconds: float, path: Path) -> None:

@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Scene, SpaceView3D
 
 from ..tools.live.pose_override import is_overriding
 from ..tools.live.ui_state import is_locked
-from . import bodies, draw_cache, drawing, gizmos, panels
+from . import bodies, draw_cache, drawing, gizmos, panels, takes
 
 _CLASSES: tuple[Any, ...] = (*panels.CLASSES, *gizmos.CLASSES)
 _painters: list[Any] = []
@@ -45,11 +45,14 @@ def register() -> None:
         bpy.utils.register_class(item)
     for listeners, handler in _HANDLERS:
         listeners.append(handler)
-    _painters.append(SpaceView3D.draw_handler_add(drawing.draw, (), "WINDOW", "POST_VIEW"))
+    for draw in (takes.draw_trajectories, drawing.draw):
+        _painters.append(SpaceView3D.draw_handler_add(draw, (), "WINDOW", "POST_VIEW"))
+    _painters.append(SpaceView3D.draw_handler_add(takes.draw_numbers, (), "WINDOW", "POST_PIXEL"))
 
 
 def unregister() -> None:
-    SpaceView3D.draw_handler_remove(_painters.pop(), "WINDOW")
+    while _painters:
+        SpaceView3D.draw_handler_remove(_painters.pop(), "WINDOW")
     if bpy.app.timers.is_registered(drawing.redraw_viewports):
         bpy.app.timers.unregister(drawing.redraw_viewports)
     for listeners, handler in _HANDLERS:

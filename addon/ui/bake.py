@@ -12,10 +12,9 @@ from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..properties.migrations import current_version
 from ..tools.live.background_bake import count_progress
-from ..tools.live.bake_status import shown_frames, stale_count
+from ..tools.live.bake_status import shown_frames, shown_status, stale_count
 from ..tools.live.mode import preview_of
 from ..tools.live.preview import Preview
-from ..tools.live.status_cache import shown_status
 from .base import InSceneTab, InSidebar, TumblePanel, draw_note, draw_props, wrap_text
 
 _STATUSES = {

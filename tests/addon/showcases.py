@@ -19,10 +19,10 @@ from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.capture.concave import cutter
 from tumble.addon.overlay import drawing
+from tumble.addon.overlay import takes as take_drawing
 from tumble.addon.properties.force_fields import FIELD_KINDS
 from tumble.addon.properties.joints import DEGREES
 from tumble.addon.properties.ragdolls import ROLES
-from tumble.addon.tools.takes import drawing as take_drawing
 from vehicle_builder import box, car, curve, road
 from walkers import dummy, mannequin
 

@@ -7,7 +7,8 @@ from stagehand import add, curves, empty, floor, joint, key, keys_of, play, ragd
 from tumble.addon import api
 from tumble.addon.tools.live import shared_run
 from tumble.addon.tools.live.background_bake import bake_in_background, count_progress
-from tumble.addon.tools.live.bake_status import fingerprint, shown_frames
+from tumble.addon.tools.live.bake_status import shown_frames
+from tumble.addon.tools.live.fingerprints import fingerprint
 from vehicle_builder import car, curve, select
 
 

@@ -19,7 +19,7 @@ from stagehand import add, configure, joint, path_to, ragdoll, shot
 from tumble.addon.overlay.draw_cache import DrawCache
 from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.properties.bone_aliases import alias_path
-from tumble.addon.tools.live.bake_status import fingerprint
+from tumble.addon.tools.live.fingerprints import fingerprint
 from tumble.solver.shots.files.digests import shot_digest
 
 NOTES = re.compile(

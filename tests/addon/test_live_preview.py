@@ -223,7 +223,7 @@ def test_a_body_may_be_deleted_and_the_worker_lost(scene):
     live(scene)
     bpy.ops.object.delete()
     scene.frame_set(10)
-    mode.preview_of(scene).hurry(scene)
+    mode.preview_of(scene).check_now(scene)
     worker().kill()
     api.wait_for_live(scene)
     assert world(box)[2, 3] == pytest.approx(1 - 9.81 / 2 * (9 / 24) ** 2, abs=0.02)
@@ -274,7 +274,7 @@ def test_reading_can_be_stopped_after_any_slice(scene, monkeypatch, tmp_path, is
     before = stored(box, bat), is_baked and keys_of(box)
     for slices in count(1):
         for _ in range(slices):
-            preview.work_briefly(scene)
+            preview.update_slice(scene)
             bpy.context.view_layer.update()
         if not preview.holds_scene:
             break

@@ -14,8 +14,9 @@ from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload
 from tumble import solver
 from tumble.addon import api
 from tumble.addon.bake.current_recording import current_recording
+from tumble.addon.overlay import takes
 from tumble.addon.tools.live import shared_run
-from tumble.addon.tools.takes import drawing, making, take_store
+from tumble.addon.tools.takes import making, take_store
 from tumble.addon.workers import launcher
 from tumble.solver import Take
 
@@ -172,7 +173,7 @@ def test_takes_are_made_ranked_stepped_through_and_kept(scene, die, tmp_path, mo
     }
     assert_array_equal(made[3], path_in(solver.load_recording(recorded(tmp_path, Take(3, 0, 5)))))
     assert not api.is_baked(scene)
-    drawn = drawing.trajectories_of(scene, take_store.take_store_of(scene))
+    drawn = takes.trajectories_of(scene, take_store.take_store_of(scene))
     assert_allclose([each.lines[:, 1] for each in drawn], [made[n][1:] for n in made], atol=1e-5)
 
     settings.body, settings.target = die, empty(location=made[2][-1])

@@ -115,7 +115,7 @@ def test_live_begins_when_the_compile_ends(scene, hold):
     add()
     finish = hold()
     api.start_live(scene)
-    (preview := mode.preview_of(scene)).work(scene)
+    (preview := mode.preview_of(scene)).update(scene)
 
     assert preview.notice == "Waiting for the solver"
     assert shared_run.simulator.worker is None

@@ -83,8 +83,8 @@ def test_a_signal_that_blender_swallows_still_keeps_the_old_output(tmp_path):
     target.write_text("old")
 
     def write():
-        with interrupts.handled(), file_access.replacing(target) as builder:
-            builder.write_text("half")
+        with interrupts.handled(), file_access.replacing(target) as temporary:
+            temporary.write_text("half")
             with suppress(KeyboardInterrupt):
                 signal.raise_signal(signal.SIGTERM)
 

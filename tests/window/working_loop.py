@@ -28,7 +28,7 @@ tumble.register()
 from tumble.addon import api  # noqa: E402
 from tumble.addon.blender import steps  # noqa: E402
 from tumble.addon.operators.bake import BackgroundOperator  # noqa: E402
-from tumble.addon.tools.live import mode, shared_run, status_cache  # noqa: E402
+from tumble.addon.tools.live import bake_status, mode, shared_run  # noqa: E402
 
 
 def window():
@@ -247,7 +247,7 @@ def bake():
     run = preview().run
     yield from pause(0.3)
     yield from click("Bake")
-    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the bake")
     yield from pause(1)
     assert preview().run is run, "it simulated again"
     yield from click("Live")
@@ -255,14 +255,14 @@ def bake():
     select("Box 0")
     yield from press("LEFT_ARROW", shift=True)
     yield from press("G", "Z", "NUMPAD_9", "RET")
-    yield from until(lambda: status_cache.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
+    yield from until(lambda: bake_status.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
     yield from click("Bake")
-    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the second bake")
+    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the second bake")
     assert abs(shown("Box 0").z - 10) < 1e-4
     assert len(bpy.data.actions) in (1, 99)
     for _ in ("the second bake", "the move", "the jump", "the selection", "the first bake"):
         yield from press("Z", ctrl=True)
-    yield from until(lambda: status_cache.shown_status(scene()) == "NOT_BAKED", "the undo of both")
+    yield from until(lambda: bake_status.shown_status(scene()) == "NOT_BAKED", "the undo of both")
     assert not bpy.data.actions
 
 
@@ -274,7 +274,7 @@ def apply_transforms():
 
     start = corner()
     yield from click("Bake")
-    yield from until(lambda: status_cache.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the bake")
     scene().frame_set(20)
     select("Box 1")
     with bpy.context.temp_override(window=window(), area=view()):

@@ -17,6 +17,8 @@ _OPENING = 0.03
 """As a share of the area. A smaller hole is a flaw in a solid."""
 _RAYS = ((0.9, 0.31, 0.17), (-0.23, 0.93, 0.29), (0.13, -0.37, 0.91))
 """Askew, so that they do not run along faces."""
+_GRID = 2**19
+"""Points closer than one part in this many of the mesh's size are one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,14 @@ class CleanMesh:
     """(m, 3)"""
 
     @cached_property
-    def areas(self) -> Floats:
+    def _normals(self) -> Floats:
+        """Each is as long as twice its triangle's area."""
         a, b, c = self.points[self.triangles].swapaxes(0, 1)
-        return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+        return np.cross(b - a, c - a)
+
+    @cached_property
+    def areas(self) -> Floats:
+        return np.linalg.norm(self._normals, axis=1) / 2
 
     @cached_property
     def middles(self) -> Floats:
@@ -97,8 +104,7 @@ class CleanMesh:
     @cached_property
     def facet_labels(self) -> Ints:
         """The same for the flat stretches of it."""
-        a, b, c = self.points[self.triangles].swapaxes(0, 1)
-        normals, count = unit(np.cross(b - a, c - a)), len(self.triangles)
+        normals, count = unit(self._normals), len(self.triangles)
         low, high = np.sort(self._edges, axis=0)
         keys = low * len(self.points) + high
         order = np.argsort(keys, kind="stable")
@@ -139,9 +145,8 @@ class CleanMesh:
 
     def solidified(self, thickness: float) -> "CleanMesh":
         """A sheet's two sides, joined along its rim."""
-        a, b, c = self.points[self.triangles].swapaxes(0, 1)
         normals = np.zeros_like(self.points)
-        np.add.at(normals, self.triangles, unit(np.cross(b - a, c - a))[:, None])
+        np.add.at(normals, self.triangles, unit(self._normals)[:, None])
         step, count = unit(normals) * thickness / 2, len(self.points)
         start, end = self._rim
         triangles = [
@@ -164,10 +169,6 @@ class CleanMesh:
             point += ray * 1e-5
 
 
-_GRID = 2**19
-"""Points closer than one part in this many of the mesh's size are one."""
-
-
 def mend_mesh(points: Floats, triangles: Ints) -> CleanMesh:
     """Welded along seams, without loose points, collapsed faces or small holes, and facing out."""
     cells = np.rint((points + 1) * (_GRID / 2)).astype(np.int64)
@@ -175,26 +176,26 @@ def mend_mesh(points: Floats, triangles: Ints) -> CleanMesh:
     _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
     triangles = welded[triangles]
     whole = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
-    surface = CleanMesh(points[first], triangles).only(whole)
-    if not surface.is_closed:
-        surface = _orient_faces(surface)
-        surface = surface if surface.is_sheet else surface.capped()
-    if surface.volumes.sum() < 0:
-        return CleanMesh(surface.points, surface.triangles[:, ::-1])
-    return surface
+    mesh = CleanMesh(points[first], triangles).only(whole)
+    if not mesh.is_closed:
+        mesh = _orient_faces(mesh)
+        mesh = mesh if mesh.is_sheet else mesh.capped()
+    if mesh.volumes.sum() < 0:
+        return CleanMesh(mesh.points, mesh.triangles[:, ::-1])
+    return mesh
 
 
-def _orient_faces(surface: CleanMesh) -> CleanMesh:
-    once = np.unique(np.sort(surface.triangles, axis=1), axis=0, return_index=True)[1]
-    mesh: Any = bmesh.new()
+def _orient_faces(mesh: CleanMesh) -> CleanMesh:
+    once = np.unique(np.sort(mesh.triangles, axis=1), axis=0, return_index=True)[1]
+    editable: Any = bmesh.new()
     try:
-        corners = [mesh.verts.new(point) for point in surface.points.tolist()]
-        for triangle in surface.triangles[np.sort(once)].tolist():
-            mesh.faces.new([corners[index] for index in triangle])
-        mesh.verts.index_update()
-        mesh.normal_update()
-        bmesh.ops.recalc_face_normals(mesh, faces=mesh.faces)
-        triangles = [[corner.index for corner in face.verts] for face in mesh.faces]
+        vertices = [editable.verts.new(point) for point in mesh.points.tolist()]
+        for triangle in mesh.triangles[np.sort(once)].tolist():
+            editable.faces.new([vertices[index] for index in triangle])
+        editable.verts.index_update()
+        editable.normal_update()
+        bmesh.ops.recalc_face_normals(editable, faces=editable.faces)
+        triangles = [[vertex.index for vertex in face.verts] for face in editable.faces]
     finally:
-        mesh.free()
-    return CleanMesh(surface.points, np.array(triangles, np.int64))
+        editable.free()
+    return CleanMesh(mesh.points, np.array(triangles, np.int64))

@@ -48,85 +48,86 @@ class Cutter:
         self._middle, half = bounds(points)
         self._scale = np.maximum(half, half.max() / _MOST_SQUASH)
         self._unsquash = self._scale / half.max()
-        self._surface = mend_mesh((points - self._middle) / self._scale, triangles)
+        self._mesh = mend_mesh((points - self._middle) / self._scale, triangles)
         self._tolerance, self._most = 2 * tolerance, most  # The mesh is now 2 across.
 
     @cached_property
     def is_convex(self) -> bool:
-        return not self._surface.areas.any() or self._is_convex(self._surface)
+        return not self._mesh.areas.any() or self._is_convex(self._mesh)
 
     @property
     def needs_coacd(self) -> bool:
-        return not self.is_convex and self._sorted[1] is not None
+        return not self.is_convex and self._convex_and_rest[1] is not None
 
+    @cached_property
     def stand_in(self) -> list[ConvexPiece]:
         """One piece that weighs what the mesh does, for when there is no time to cut it."""
-        return self._pieces([simple_hull(self._surface.points)])
+        return [] if self.is_convex else self._pieces([simple_hull(self._mesh.points)])
 
     def cut(self) -> Steps[list[ConvexPiece]]:
         """Yield while CoACD works. A convex mesh has no pieces."""
         if self.is_convex:
             return []
-        hulls, rest = self._sorted
+        hulls, rest = self._convex_and_rest
         if rest is not None:
             hulls = hulls + (yield from self._decompose(rest, self._most - len(hulls)))
         return self._pieces(hulls)
 
     def _pieces(self, hulls: list[PieceHull]) -> list[ConvexPiece]:
-        fills = fill_shares(self._surface, hulls, self._unsquash)
+        fills = fill_shares(self._mesh, hulls, self._unsquash)
         return [
             ConvexPiece(hull.points * self._scale + self._middle, float(fill))
             for hull, fill in zip(hulls, fills, strict=True)
         ]
 
-    def _is_convex(self, surface: CleanMesh) -> bool:
-        hull = piece_hull(thicken(surface.points))
-        if principal_axes(surface.points)[1][0] < SHEET / 20:  # Flat: does it fill its outline?
-            return bool(surface.areas.sum() * SHEET / 2 > 0.99 * hull.volume)
-        depth = -hull.heights(surface.middles).min()
-        return surface.is_closed and bool(depth < _DENT * self._tolerance)
+    def _is_convex(self, mesh: CleanMesh) -> bool:
+        hull = piece_hull(thicken(mesh.points))
+        if principal_axes(mesh.points)[1][0] < SHEET / 20:  # Flat: does it fill its outline?
+            return bool(mesh.areas.sum() * SHEET / 2 > 0.99 * hull.volume)
+        depth = -hull.heights(mesh.middles).min()
+        return mesh.is_closed and bool(depth < _DENT * self._tolerance)
 
     @cached_property
-    def _sorted(self) -> tuple[list[PieceHull], CleanMesh | None]:
+    def _convex_and_rest(self) -> tuple[list[PieceHull], CleanMesh | None]:
         """What is convex already, such as a table's legs or a tray's sides, and all the rest."""
-        surface = self._surface
-        if surface.is_sheet and (count := surface.facet_labels.max() + 1) <= self._most:
-            facets = [surface.only(surface.facet_labels == label) for label in range(count)]
+        mesh = self._mesh
+        if mesh.is_sheet and (count := mesh.facet_labels.max() + 1) <= self._most:
+            facets = [mesh.only(mesh.facet_labels == label) for label in range(count)]
             if all(map(self._is_convex, facets)):
                 return [simple_hull(facet.points) for facet in facets], None
-        labels = surface.island_labels
+        labels = mesh.island_labels
         count = labels.max() + 1
-        has_cavity = surface.is_closed and np.bincount(labels, surface.volumes).min() < -1e-9
+        has_cavity = mesh.is_closed and np.bincount(labels, mesh.volumes).min() < -1e-9
         if count == 1 or count > self._most or has_cavity:
-            return [], surface
-        islands = [surface.only(labels == label) for label in range(count)]
+            return [], mesh
+        islands = [mesh.only(labels == label) for label in range(count)]
         convex = np.array([self._is_convex(island) for island in islands])
         if not convex.all() and convex.sum() > self._most / 2:
-            return [], surface
+            return [], mesh
         hulls = [simple_hull(islands[label].points) for label in np.flatnonzero(convex)]
-        return hulls, None if convex.all() else surface.only(~convex[labels])
+        return hulls, None if convex.all() else mesh.only(~convex[labels])
 
-    def _decompose(self, surface: CleanMesh, most: int) -> Steps[list[PieceHull]]:
-        size = float(np.ptp(surface.points, axis=0).max())
+    def _decompose(self, mesh: CleanMesh, most: int) -> Steps[list[PieceHull]]:
+        size = float(np.ptp(mesh.points, axis=0).max())
         voxels = int(np.clip(size / 2 / self._tolerance, *_VOXELS))
         # CoACD measures in halves of the longest side.
         threshold = float(np.clip(self._tolerance * 2 / size, 0.01, 1.0))
         run = partial(decompose, threshold=threshold, most=most, voxels=voxels)
-        solid = surface.solidified(SHEET / 2) if surface.is_sheet else surface
+        solid = mesh.solidified(SHEET / 2) if mesh.is_sheet else mesh
         clouds: list[Floats] = []
-        swelling = 0.0 if solid is surface else SHEET / 2
+        swelling = 0.0 if solid is mesh else SHEET / 2
         if len(solid.triangles) <= _MOST_TRIANGLES and solid.is_sound:
             with suppress(CutError):  # It is fussier than `is_sound`.
                 clouds = yield from run(solid.points, solid.triangles, remesh=False)
         if not clouds:
-            clouds = yield from run(surface.points, surface.triangles, remesh=True)
+            clouds = yield from run(mesh.points, mesh.triangles, remesh=True)
             swelling = _SWELLING * size / 2 / voxels
         clouds = [each for each in clouds if len(each) and np.isfinite(each).all()]
         if not clouds:
             raise CutError("CoACD found no pieces")
         hulls = []
         for cloud in sorted(clouds, key=lambda each: each.mean(axis=0).tolist()):
-            hulls.append(simple_hull(_shrink_onto(cloud, surface, swelling) if swelling else cloud))
+            hulls.append(simple_hull(_shrink_onto(cloud, mesh, swelling) if swelling else cloud))
             yield
         return hulls
 
@@ -151,10 +152,10 @@ def decompose(points: Floats, triangles: Ints, **settings: float) -> Steps[list[
         raise CutError(error.strerror or str(error)) from None
 
 
-def _shrink_onto(points: Floats, surface: CleanMesh, reach: float) -> Floats:
+def _shrink_onto(points: Floats, mesh: CleanMesh, reach: float) -> Floats:
     """A piece of a swollen copy, drawn back onto the mesh so that the body does not hover."""
-    nearest = surface.nearest(points)
+    nearest = mesh.nearest(points)
     close = np.linalg.norm(nearest - points, axis=1) < reach
     # The copy has rounded the mesh's corners off.
-    corners = surface.points[piece_hull(thicken(points)).heights(surface.points) < 0]
+    corners = mesh.points[piece_hull(thicken(points)).heights(mesh.points) < 0]
     return np.concatenate([np.where(close[:, None], nearest, points), corners])

@@ -16,6 +16,9 @@ MOST_CORNERS = 32
 _CLOSE_ENOUGH = 0.002
 _BATCH = 4096
 _DIRECTIONS = np.array(list(product((-1, 1), repeat=3)))
+_SAMPLES = 8000
+_FEWEST_SAMPLES = 40
+_LEAST_FILL = 1e-3
 
 
 class PieceHull(NamedTuple):
@@ -87,48 +90,43 @@ def simple_hull(points: Floats) -> PieceHull:
     return hull
 
 
-_SAMPLES = 8000
-_FEWEST_SAMPLES = 40
-_LEAST_FILL = 1e-3
-
-
-def fill_shares(surface: CleanMesh, hulls: list[PieceHull], unsquash: Floats) -> Floats:
+def fill_shares(mesh: CleanMesh, hulls: list[PieceHull], unsquash: Floats) -> Floats:
     """The share of each hull that is solid. Times `unsquash`, the mesh has its true proportions."""
     volumes = np.array([hull.volume for hull in hulls])
-    amounts, repeats = _enclosed_volumes(surface, hulls)
-    shell = CleanMesh(surface.points * unsquash, surface.triangles)
+    amounts, repeats = _enclosed_volumes(mesh, hulls)
+    shell = CleanMesh(mesh.points * unsquash, mesh.triangles)
     sheet = shell.areas * SHEET / unsquash.prod()
-    signed = surface.volumes.sum()
-    if surface.is_closed and signed > 1e-9 and repeats < 1.01:
-        total, centre = signed, 0.75 * surface.volumes @ surface.middles / signed
-    elif not surface.is_sheet and amounts.sum() > (0 if surface.is_closed else sheet.sum()):
+    signed = mesh.volumes.sum()
+    if mesh.is_closed and signed > 1e-9 and repeats < 1.01:
+        total, centre = signed, 0.75 * mesh.volumes @ mesh.middles / signed
+    elif not mesh.is_sheet and amounts.sum() > (0 if mesh.is_closed else sheet.sum()):
         return np.maximum(amounts / volumes, _LEAST_FILL)  # It overlaps itself, or has holes.
     else:
-        total, centre = sheet.sum(), sheet @ surface.middles / sheet.sum()
-        amounts = _nearest_masses(surface, hulls, sheet)
+        total, centre = sheet.sum(), sheet @ mesh.middles / sheet.sum()
+        amounts = _nearest_masses(mesh, hulls, sheet)
     amounts = np.maximum(amounts, _LEAST_FILL * volumes)
     for _ in range(3):
         amounts = _balance(amounts, hulls, centre)
     return amounts * total / amounts.sum() / volumes
 
 
-def _enclosed_volumes(surface: CleanMesh, hulls: list[PieceHull]) -> tuple[Floats, float]:
+def _enclosed_volumes(mesh: CleanMesh, hulls: list[PieceHull]) -> tuple[Floats, float]:
     """The mesh's volume within each hull, and how often it covers that volume on average."""
     whole, amounts, repeated = sum(hull.volume for hull in hulls), [], 0.0
     for hull in hulls:
         points = hull.scattered(max(int(_SAMPLES * hull.volume / whole), _FEWEST_SAMPLES))
         sharers = np.sum([other.heights(points) < 0 for other in hulls], axis=0)
-        each, layers = hull.volume / len(points) / np.maximum(sharers, 1), surface.layers(points)
+        each, layers = hull.volume / len(points) / np.maximum(sharers, 1), mesh.layers(points)
         amounts.append(each @ (layers > 0))
         repeated += each @ layers
     return np.array(amounts), repeated / (sum(amounts) or 1.0)
 
 
-def _nearest_masses(surface: CleanMesh, hulls: list[PieceHull], masses: Floats) -> Floats:
+def _nearest_masses(mesh: CleanMesh, hulls: list[PieceHull], masses: Floats) -> Floats:
     """The part of the triangles' masses that lies nearest to each hull."""
     chosen = np.searchsorted(masses.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES * masses.sum())
     shares = np.random.default_rng(0).dirichlet(np.ones(3), _SAMPLES)
-    points = np.einsum("nc,nck->nk", shares, surface.points[surface.triangles[chosen]])
+    points = np.einsum("nc,nck->nk", shares, mesh.points[mesh.triangles[chosen]])
     nearest = np.argmin([hull.heights(points) for hull in hulls], axis=0)
     return np.bincount(nearest, minlength=len(hulls)) * masses.sum() / _SAMPLES
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Generator
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,11 +16,14 @@ from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling.launching import dll_advice
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
+from ...blender.steps import Steps
 from ...properties.access import tumble_of
 from ..colliders.primitives import bounds
 from .cutter import ConvexPiece, CutError, Cutter, has_coacd
 
+_Result = TypeVar("_Result")
 _FORMAT = 1
+_USUAL_SECONDS = 5.0
 
 
 class MeshSignature(NamedTuple):
@@ -33,7 +37,7 @@ class MeshSignature(NamedTuple):
         return alike and bool((np.abs(values - self.values) <= self.slack).all())
 
 
-def mesh_signature(points: Floats, triangles: Ints, tolerance: float, most: int) -> MeshSignature:
+def _mesh_signature(points: Floats, triangles: Ints, tolerance: float, most: int) -> MeshSignature:
     middle, half = bounds(points)
     size = half.max()
     standard = (points - middle) / size
@@ -56,7 +60,7 @@ def mesh_signature(points: Floats, triangles: Ints, tolerance: float, most: int)
     )
 
 
-def save_pieces(obj: Object, signature: MeshSignature, pieces: list[ConvexPiece]) -> None:
+def _save_pieces(obj: Object, signature: MeshSignature, pieces: list[ConvexPiece]) -> None:
     rows = [[piece.fill, *piece.points.ravel().tolist()] for piece in pieces]
     short = [[float(f"{number:.8g}") for number in row] for row in rows]
     text = json.dumps([signature.values.tolist(), *short], separators=(",", ":"))
@@ -64,7 +68,7 @@ def save_pieces(obj: Object, signature: MeshSignature, pieces: list[ConvexPiece]
         tumble_of(obj).concave.pieces = text
 
 
-def load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
+def _load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
     """The object's pieces, unless they are of another mesh or other settings."""
     saved = _parse_pieces(tumble_of(obj).concave.pieces)
     return saved[1] if saved and signature.matches(saved[0]) else None
@@ -73,7 +77,7 @@ def load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | No
 def find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
     """The same, or else those of any object in the file with an equal mesh."""
     for holder in (obj, *bpy.data.objects):
-        if (pieces := load_pieces(holder, signature)) is not None:
+        if (pieces := _load_pieces(holder, signature)) is not None:
             return pieces
     return None
 
@@ -91,37 +95,36 @@ def _parse_pieces(text: str) -> tuple[Floats, list[ConvexPiece]] | None:
     return (values, pieces) if pieces and finite and solid else None
 
 
-_Result = TypeVar("_Result")
-_USUAL_SECONDS = 5.0
-
-
+@dataclass(frozen=True)
 class CutRequest:
     """One mesh with one set of settings, however many objects share them."""
 
-    def __init__(self, geometry: Geometry, tolerance: float, most: int) -> None:
-        self._given = (geometry.points, geometry.triangles, tolerance, most)
-        self.signature = mesh_signature(*self._given)
+    geometry: Geometry = field(compare=False)
+    digest: bytes
+    tolerance: float
+    most: int
+
+    @cached_property
+    def signature(self) -> MeshSignature:
+        mesh = self.geometry
+        return _mesh_signature(mesh.points, mesh.triangles, self.tolerance, self.most)
 
     @cached_property
     def cutter(self) -> Cutter:
-        return Cutter(*self._given)
+        return Cutter(self.geometry.points, self.geometry.triangles, self.tolerance, self.most)
 
-    @cached_property
-    def stand_in(self) -> list[ConvexPiece]:
-        return [] if self.cutter.is_convex else self.cutter.stand_in()
-
-    def steps(self, obj: Object) -> Generator[None, None, list[ConvexPiece]]:
+    def steps(self, obj: Object) -> Steps[list[ConvexPiece]]:
         """Yield while cutting. The pieces are left on the object, and a convex mesh has none."""
         pieces = find_pieces(obj, self.signature)
         if pieces is None:
             pieces = yield from self._cut(obj)
         if not pieces:
             return []
-        save_pieces(obj, self.signature, pieces)
+        _save_pieces(obj, self.signature, pieces)
         # As they were saved, so that the next bake is the same as this one.
-        return load_pieces(obj, self.signature) or pieces
+        return _load_pieces(obj, self.signature) or pieces
 
-    def _cut(self, obj: Object) -> Generator[None, None, list[ConvexPiece]]:
+    def _cut(self, obj: Object) -> Steps[list[ConvexPiece]]:
         try:
             if self.cutter.needs_coacd and not has_coacd():
                 raise SceneError(
@@ -138,22 +141,10 @@ class CutRequest:
             ) from None
 
 
-class _Keyed:
-    """Makes equal geometry equal as a key."""
-
-    def __init__(self, geometry: Geometry) -> None:
-        self.geometry = geometry
-
-    def __hash__(self) -> int:
-        return hash(self.geometry.digest)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Keyed) and other.geometry.digest == self.geometry.digest
-
-
 @lru_cache(maxsize=8)
-def _order(key: _Keyed, tolerance: float, most: int) -> CutRequest:
-    return CutRequest(key.geometry, tolerance, most)
+def _first_equal(request: CutRequest) -> CutRequest:
+    """It has worked out its signature, and perhaps much more."""
+    return request
 
 
 def can_be_cut(geometry: Geometry) -> bool:
@@ -162,19 +153,20 @@ def can_be_cut(geometry: Geometry) -> bool:
 
 def cut_request(obj: Object, geometry: Geometry) -> CutRequest:
     settings = tumble_of(obj).concave
-    return _order(_Keyed(geometry), settings.tolerance / 100, settings.max_pieces)
+    tolerance, most = settings.tolerance / 100, settings.max_pieces
+    return _first_equal(CutRequest(geometry, geometry.digest, tolerance, most))
 
 
 def pieces_for(obj: Object, geometry: Geometry, *, may_cut: bool) -> list[ConvexPiece]:
     """Without `may_cut` nothing is written, and an uncut mesh is one piece of the right mass."""
-    order = cut_request(obj, geometry)
+    request = cut_request(obj, geometry)
     if may_cut:
-        return with_progress(order.steps(obj))
-    return find_pieces(obj, order.signature) or order.stand_in
+        return with_progress(request.steps(obj))
+    return find_pieces(obj, request.signature) or request.cutter.stand_in
 
 
 def guessed_share(seconds: float) -> float:
-    """Of a cut that has run so long. The library does not say how much is left."""
+    """Of a cut that has run so long. CoACD does not say how much is left."""
     return seconds / (seconds + _USUAL_SECONDS)
 
 

@@ -13,9 +13,9 @@ from . import (
     block_inputs,
     compiling,
     edit_tracking,
+    fingerprints,
     mode,
     shared_run,
-    status_cache,
     ui_state,
 )
 
@@ -26,7 +26,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if ui_state.is_edit():
         edit_tracking.note_update(scene, depsgraph)
         block_inputs.note_edits(depsgraph)
-        status_cache.invalidate()
+        bake_status.invalidate()
         mode.note_update(scene, depsgraph)
 
 
@@ -35,17 +35,17 @@ def _after_undo(scene: Scene, *_: object) -> None:
     edit_tracking.after_undo(scene)
     current_recording.forget_all()
     block_inputs.forget_digests()
-    status_cache.invalidate()
+    bake_status.invalidate()
 
 
 @persistent
-def _leave(*_: object) -> None:
+def _reset(*_: object) -> None:
     edit_tracking.forget()
     mode.stop_live()
     shared_run.shut_down()
     current_recording.forget_all()
     block_inputs.forget_digests()
-    status_cache.forget()
+    bake_status.forget()
 
 
 def _after_finalizing(scene: Scene) -> None:
@@ -60,13 +60,13 @@ def _hooks() -> list[tuple[Any, Any]]:
         (handlers.depsgraph_update_post, _after_update),
         (handlers.undo_post, _after_undo),
         (handlers.redo_post, _after_undo),
-        (handlers.load_pre, _leave),
+        (handlers.load_pre, _reset),
         (handlers.load_post, edit_tracking.after_load),
-        (handlers.save_pre, edit_tracking.hold_moves),
+        (handlers.save_pre, edit_tracking.key_pending_moves),
         (pipeline.recording_sources, background_bake.preview_recording),
         (selected_only.unchanged_checks, background_bake.unchanged_objects),
-        (pipeline.after_bake, bake_status.record_fingerprints),
-        (pipeline.after_bake, status_cache.note_bake),
+        (pipeline.after_bake, fingerprints.record_fingerprints),
+        (pipeline.after_bake, bake_status.note_bake),
         (pipeline.after_finalize, _after_finalizing),
     ]
 
@@ -79,7 +79,7 @@ def register() -> None:
 
 def unregister() -> None:
     compiling.unregister()
-    _leave()
+    _reset()
     block_inputs.forget_types()
     for hooks, hook in _hooks():
         hooks.remove(hook)

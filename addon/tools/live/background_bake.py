@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
@@ -18,13 +18,14 @@ from ...blender.evaluation import without_preview
 from ...blender.steps import Steps, finish_on_close, in_time_slices
 from ...capture.concave.cut_scene import cut_steps
 from ...capture.shot_builder import ShotBuilder
+from ...workers.simulator import Run
 from . import shared_run
-from .bake_status import scene_signature, up_to_date_objects
+from .fingerprints import scene_signature, up_to_date_objects
 from .mode import is_live
 from .unkeyed_values import keeping_unkeyed
 
-_WAIT = 0.01
-_AT_ONCE, _FEW_BODIES = 0.1, 200
+_POLL_INTERVAL = 0.01
+_IN_BLENDER, _FEW_BODIES = 0.1, 200
 """Seconds that a shot of so few bodies is given in Blender. A worker takes longer to start."""
 
 
@@ -66,10 +67,8 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
         yield from cut_progress(scene)
         for distant in ((yield from in_time_slices(find_distant(scene), READING)), {}):
             builder, seen = yield from in_time_slices(_read(scene, distant), READING)
-            run, total = (
-                shared_run.run_of(builder.shot, _simulate_in_blender(builder)),
-                len(builder.samples.frames),
-            )
+            run = shared_run.run_of(builder.shot, _simulate_in_blender(builder))
+            total = len(builder.samples.frames)
             while run.is_running:
                 yield count_progress(-(-run.done // builder.samples.steps), total, run.seconds_left)
                 run.advance()
@@ -91,7 +90,7 @@ def _read(scene: Scene, without: Boxes) -> Steps[tuple[ShotBuilder, Any]]:
 
 
 def _simulate_in_blender(builder: ShotBuilder) -> Recording | None:
-    source, until = builder.take_run(), time.perf_counter() + _AT_ONCE
+    source, until = builder.take_run(), time.perf_counter() + _IN_BLENDER
     if is_live() or provider.code is None or len(builder.shot.bodies) > _FEW_BODIES:
         return None
     with suppress(PhysicsError):  # The worker will tell.
@@ -111,18 +110,16 @@ def preview_recording(scene: Scene, builder: ShotBuilder) -> Recording | None:
     if (run := shared_run.existing_run(builder.shot)) is None:
         return None
     while run.is_running:
-        time.sleep(_WAIT)
+        time.sleep(_POLL_INTERVAL)
         run.advance()
     return _whole_recording(run, builder)
 
 
 def unchanged_objects(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
     """None where the whole shot may have been simulated already."""
-    return (
-        set()
-        if is_live(scene) or shared_run.recording_cache
-        else (yield from up_to_date_objects(scene, wholes))
-    )
+    if is_live(scene) or shared_run.recording_cache:
+        return set()
+    return (yield from up_to_date_objects(scene, wholes))
 
 
 def compile_progress() -> Iterator[Progress]:
@@ -131,19 +128,16 @@ def compile_progress() -> Iterator[Progress]:
 
 
 def cut_progress(scene: Scene) -> Iterator[Progress]:
-    steps = cut_steps(scene)
-    try:
+    with closing(cut_steps(scene)) as steps:
         while True:
             with keeping_unkeyed():
                 cut = next(steps, None)
             if cut is None:
                 return
             yield Progress(0.0, f'Cutting "{cut.name}"')
-    finally:
-        steps.close()
 
 
-def _whole_recording(run: shared_run.Run, builder: ShotBuilder) -> Recording:
+def _whole_recording(run: Run, builder: ShotBuilder) -> Recording:
     if run.error is not None:
         raise simulation_error(builder, run.error)
     if run.recording is None or not run.is_finished:

@@ -1,35 +1,30 @@
-"""Whether a scene's bake still belongs to it. Finding out changes nothing, not even the frame."""
+"""Whether a scene's bake is up to date, and a cache of that for panels, which are drawn often."""
 
-import hashlib
-from typing import Any, Literal
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-from bpy.types import Action, Collection, Object, Scene
+import bpy
+from bpy.types import Scene
 
-from ....solver import Recording, Take
 from ...bake.artist_state import ownership
-from ...bake.artist_state.edits import read_edits
-from ...bake.current_recording import CurrentRecording, set_current_recording
-from ...bake.takes import chosen_take
-from ...blender.actions import animated_paths
-from ...blender.dependencies import Dependencies
 from ...blender.evaluation import view_layer_of
-from ...blender.scene_settings import baked_frames, frame_rate, metres_per_unit
-from ...blender.steps import Steps, run_to_end, stepwise
-from ...capture.scene import scene_inputs
-from ...capture.selected_only import group_by_owner
-from ...capture.shot_builder import ShotBuilder
-from ...properties.access import has_collider, tumble_of
-from . import block_inputs
-from .block_inputs import BlockInputs, input_texts
+from ...blender.scene_settings import baked_frames
+from ...blender.steps import Steps, in_time_slices, run_to_end
+from ...properties.access import tumble_of
+from . import ui_state
+from .fingerprints import fingerprint
 
 BakeStatus = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]
+_DELAY = 0.15
+"""Seconds from a panel's asking to the check."""
 
 
 def bake_status(scene: Scene) -> BakeStatus:
-    return run_to_end(find_status(scene))
+    return run_to_end(_find_status(scene))
 
 
-def find_status(scene: Scene) -> Steps[BakeStatus]:
+def _find_status(scene: Scene) -> Steps[BakeStatus]:
     if not ownership.is_baked(scene):
         return "NOT_BAKED"
     noted = tumble_of(scene).status
@@ -55,140 +50,75 @@ def shown_frames(scene: Scene) -> range:
     return baked_frames(scene)
 
 
-@stepwise
-def fingerprint(scene: Scene, take: Take | None = None) -> Steps[str]:
-    """Of all that a bake reads from the scene, for its own take unless another is given."""
-    found = yield from read_edits.steps(scene, ownership.baked_objects(scene))
-    inputs = (each.inputs for each in found)
-    edits = [(place, each) for place, each in enumerate(inputs) if each]
-    plain = yield from _fingerprint(scene, take or chosen_take(scene), {})
-    return _digest([plain, edits]) if edits else plain
+class _Entry(NamedTuple):
+    status: BakeStatus
+    expires: float
+    frame: int
 
 
-@stepwise
-def scene_signature(scene: Scene) -> Steps[Any]:
-    """Equal for as long as a draft of the scene holds true. Unlike the fingerprint, it tells an
-    object from its copy, and sees new names and hidden props."""
-    layer, cast = view_layer_of(scene), scene_inputs(scene)
-    names = [(obj.session_uid, obj.name, obj.pose and obj.pose.bones.keys()) for obj in cast]
-    extras = (obj for obj in cast if obj.type != "ARMATURE" and not has_collider(obj))
-    shown = [
-        (obj.hide_render, obj.visible_get(view_layer=layer))
-        for obj in extras
-        if not any(path.startswith("hide_") for path in animated_paths(obj))
-    ]
-    chosen = layer.objects.selected if tumble_of(scene).output.use_selected else ()
-    uids = [obj.session_uid for obj in chosen]
-    return (yield from fingerprint.steps(scene)), names, shown, uids
+_entries: dict[int, _Entry] = {}
+_checks: dict[int, Iterator[bool]] = {}
+"""Those that are under way. They hold Blender's data, so any edit ends them."""
 
 
-def _block_digest(block: Any, places: dict[Any, int], known: dict[Any, str]) -> str:
-    """`known` keeps the digests with no places."""
-    if places or block not in known:
-        placed, plain = input_texts(block, places)
-        known[block] = _text_digest(plain)
-        if placed != plain:
-            return _text_digest(placed)
-    return known[block]
+def shown_status(scene: Scene) -> BakeStatus | None:
+    """The last that was found, or None. If that may be stale, the panels are told shortly."""
+    if not ownership.is_baked(scene):
+        return "NOT_BAKED"
+    entry = _entries.get(scene.session_uid)
+    if _is_stale(scene, entry) and not bpy.app.timers.is_registered(_check_scenes):
+        bpy.app.timers.register(_check_scenes, first_interval=_DELAY)
+    return entry and entry.status
 
 
-def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> Steps[str]:
-    cast = list(dict.fromkeys(scene_inputs(scene)))
-    places = {obj: place for place, obj in enumerate(cast)}
-    others = Dependencies().sources(cast).difference(cast)
-    digests: dict[Any, str] = {}
-    for block in (scene, *cast, *others):
-        if not isinstance(block, Action | Collection):
-            digests[block] = _block_digest(block, places, known)
-            yield
-    return _digest(
-        [
-            (baked_frames(scene), frame_rate(scene), metres_per_unit(scene), digests[scene]),
-            [(digests[obj], digests.get(obj.data), digests.get(obj.parent)) for obj in cast],
-            sorted({digests[block] for block in others if block in digests}),
-            *([] if take.is_unchanged else [take]),
-            *sorted(
-                digests[obj] for obj in _deleted_objects({*cast, *others}.difference(scene.objects))
-            ),
-        ]
-    )
+def note_bake(scene: Scene, *_: object) -> None:
+    status: BakeStatus = "OUT_OF_DATE" if stale_count(scene) else "BAKED"
+    _entries[scene.session_uid] = _Entry(status, 0.0, scene.frame_current)
 
 
-def _deleted_objects(blocks: set[Any]) -> list[Object]:
-    """A deleted path or target lives on, unchanged, in the setting that names it."""
-    local = (block for block in blocks if isinstance(block, Object) and block.library is None)
-    return [obj for obj in local if not obj.users_collection]
+def invalidate() -> None:
+    _checks.clear()
+    for key, entry in _entries.items():
+        _entries[key] = entry._replace(expires=0.0)
+    if _entries:
+        ui_state.redraw()
 
 
-def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object, str]]:
-    """For each thing that is baked as a whole: of itself, the scene and the scenery. What else is
-    simulated does not count, since Selected Only is there to change that."""
-    cast, reliance = set(scene_inputs(scene)), Dependencies()
-    groups = group_by_owner(scene, cast)
-
-    def digest(members: list[Object]) -> str:
-        blocks = [*members, *reliance.sources(members).difference(cast)]
-        read = (block for block in blocks if not isinstance(block, Action | Collection))
-        return _digest(sorted(_block_digest(block, {}, known) for block in read))
-
-    world = [
-        baked_frames(scene),
-        frame_rate(scene),
-        metres_per_unit(scene),
-        *BlockInputs(scene, {}),
-    ]
-    shared = _digest([world, digest(groups.pop(None, []))])
-    found = {}
-    for obj in filter(None, groups):
-        found[obj] = _digest([shared, digest(groups[obj])])
-        yield
-    return found
+def forget() -> None:
+    _entries.clear()
+    _checks.clear()
+    if bpy.app.timers.is_registered(_check_scenes):
+        bpy.app.timers.unregister(_check_scenes)
 
 
-def up_to_date_objects(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
-    """Those of these bodies, ragdolls and vehicles that are as they were baked, keys and all."""
-    fingerprints = yield from _own_fingerprints(scene, {})
-    groups = group_by_owner(scene, ownership.baked_objects(scene))
-    baked = [obj for whole in wholes for obj in groups.get(whole, ())]
-    edits = yield from read_edits.steps(scene, baked)
-    edited = {each.obj for each in edits if not each.are_none}
-    same = (obj for obj in wholes if tumble_of(obj).stash.fingerprint == fingerprints[obj])
-    return {obj for obj in same if edited.isdisjoint(groups[obj])}
+def _is_stale(scene: Scene, entry: _Entry | None) -> bool:
+    if entry is None or not entry.expires:
+        return True
+    # A change of frame drops a move that has no key.
+    may_be_back = entry.status == "OUT_OF_DATE" and entry.frame != scene.frame_current
+    return (may_be_back or entry.expires < time.monotonic()) and not ui_state.is_playing()
 
 
-def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
-    noted, frames = tumble_of(scene).status, builder.samples.frames
-    if not builder.alone:
-        block_inputs.forget_digests()
-    known: dict[Any, str] = {}
-    baked, before = ownership.baked_objects(scene), noted.fingerprint
-    edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in builder.alone])
-    edited = {each.obj for each in edits if each.inputs}
-    whole = yield from _fingerprint(scene, chosen_take(scene), known)
-    fingerprints = yield from _own_fingerprints(scene, known)
-    noted.fingerprint, noted.left_stale = whole, 0
-    noted.baked_count = len(baked)
-    for obj in baked:
-        kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")
-        if obj not in builder.alone or kept.baked_for == before:
-            kept.baked_for = noted.fingerprint
-        if obj not in builder.alone:
-            kept.fingerprint = own
-        elif obj in edited or kept.fingerprint not in ("", own):
-            noted.left_stale += 1
-    noted.frame_start, noted.frame_end = frames[0], frames[-1]
-    set_current_recording(
-        scene, CurrentRecording(recording, frames, builder.samples.steps, body_names(builder))
-    )
+def _check_scenes() -> float | None:
+    if ui_state.is_busy():
+        _checks.clear()
+        return _DELAY
+    for window in ui_state.all_windows():
+        scene = window.scene
+        with bpy.context.temp_override(window=window):
+            view_layer_of(scene).update()  # Blender may not have told of the last edit yet.
+            steps = _checks.pop(scene.session_uid, None) or _check_scene(scene)
+            if next(steps, False):
+                _checks[scene.session_uid] = steps
+                return 0.0
+    _checks.clear()
+    return None
 
 
-def body_names(builder: ShotBuilder) -> list[tuple[str, str]]:
-    return [(node.obj.name_full, node.bone) for node in builder.nodes]
-
-
-def _digest(values: list[Any]) -> str:
-    return _text_digest(repr(values))
-
-
-def _text_digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def _check_scene(scene: Scene) -> Iterator[bool]:
+    before, began, frame = _entries.get(scene.session_uid), time.monotonic(), scene.frame_current
+    if _is_stale(scene, before):
+        status = yield from in_time_slices(_find_status(scene), True)
+        _entries[scene.session_uid] = _Entry(status, ui_state.next_check(began), frame)
+        if before is None or before.status != status:
+            ui_state.redraw()

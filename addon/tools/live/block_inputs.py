@@ -39,70 +39,6 @@ from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider
 from ...properties.bone_aliases import alias_path
 
-_FEW_VERTICES, _FEW_PIXELS = 1000, 256 * 256
-"""So few are read every time."""
-
-_digests: dict[int, tuple[object, int]] = {}
-
-
-def weights_digest(mesh: Any) -> int:
-    """Zero if there are none."""
-    count = len(mesh.vertices)
-    return (
-        _read_weights_digest(mesh)
-        if count <= _FEW_VERTICES
-        else _cached_digest(mesh, count, _read_weights_digest)
-    )
-
-
-def pixels_digest(image: Any) -> int:
-    """Zero for a film, whose pixels go with the frame."""
-    if image.source not in ("FILE", "GENERATED", "TILED"):
-        return 0
-    width, height = image.size
-    if width * height <= _FEW_PIXELS or image.is_dirty:  # Blender does not report every stroke.
-        _digests.pop(image.session_uid, None)
-        return _read_pixels_digest(image)
-    made = image.generated_type, image.generated_color[:]
-    return _cached_digest(image, (image.filepath, width, height, made), _read_pixels_digest)
-
-
-def note_edits(depsgraph: Depsgraph) -> None:
-    if _digests and (depsgraph.id_type_updated("MESH") or depsgraph.id_type_updated("IMAGE")):
-        for update in depsgraph.updates:
-            if isinstance(update.id, Mesh | Image):
-                original: Any = update.id.original
-                _digests.pop(original.session_uid, None)
-
-
-def forget_digests() -> None:
-    _digests.clear()
-
-
-def _cached_digest(block: Any, state: object, read: Callable[[Any], int]) -> int:
-    if _digests.get(block.session_uid, (None,))[0] != state:
-        _digests[block.session_uid] = state, read(block)
-    return _digests[block.session_uid][1]
-
-
-def _read_weights_digest(mesh: Any) -> int:
-    copy: Any = bmesh.new()  # Its weights are several times as quick to read.
-    try:
-        copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
-        layer = copy.verts.layers.deform.active
-        members = [] if layer is None else [vertex[layer].items() for vertex in copy.verts]
-    finally:
-        copy.free()
-    pairs = np.fromiter(chain.from_iterable(chain.from_iterable(members)), np.float32)
-    vertices = np.arange(len(members), dtype=np.float32).repeat(list(map(len, members)))
-    return zlib.crc32(np.column_stack([vertices, pairs.reshape(-1, 2)]).tobytes())
-
-
-def _read_pixels_digest(image: Any) -> int:
-    pixels: Any = pixels_of(image)
-    return 0 if pixels is None else zlib.crc32(pixels)
-
-
 _POSE = "location rotation_mode rotation_euler rotation_quaternion rotation_axis_angle scale"
 _ONLY: dict[type, list[str]] = {
     Scene: ["use_gravity", "gravity", "tumble"],
@@ -125,7 +61,7 @@ _DISPLAY_ONLY = re.compile(
 )
 _NODE_LAYOUT = frozenset({"location", "location_absolute", "width", "height", "parent"})
 _NOT_INPUTS = re.compile(
-    r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_.*|report|events"
+    r"version|stash|readings|problems|overlay|status|extras|blurred|chunks|known_.*|report|events"
     r"|takes|use_selected|use_markers|mark.*|name|active_bone_index|use_mirror"
 )
 """Of Tumble's own: what a bake writes, and what changes none."""
@@ -137,7 +73,11 @@ _SAME = {name: names for names in _SYNONYMS for name in names}
 _KEY_ARRAYS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 1, "easing": 1}
 _SIMPLE, _ROWS = {str, int, bool, float}, {Vector, Euler, Quaternion}
 _OWNERS = {Object, PoseBone}
+_FEW_VERTICES, _FEW_PIXELS = 1000, 256 * 256
+"""So few are read every time."""
 
+_digests: dict[int, tuple[object, int]] = {}
+"""Of weights and pixels, which are slow to read, each with what it was read for."""
 _names: dict[tuple[type, Any], list[tuple[str, Any]]] = {}
 
 
@@ -149,8 +89,8 @@ class _Place(int):
 def input_texts(block: Any, places: Mapping[Any, int]) -> tuple[str, str]:
     """Its inputs with these places, and with none."""
     text = repr(list(BlockInputs(block, places)))
-    pieces = text.split("\0")
-    return "".join(pieces), "None".join(pieces[::2])
+    chunks = text.split("\0")
+    return "".join(chunks), "None".join(chunks[::2])
 
 
 class BlockInputs:
@@ -177,8 +117,8 @@ class BlockInputs:
             yield curve.data_path, curve.array_index, curve.mute, curve.extrapolation
             for name, size in _KEY_ARRAYS.items():
                 yield _attribute_digest(curve.keyframe_points, name, size, "f" if size > 1 else "i")
-            for part in filter(None, (curve.driver, *curve.modifiers)):
-                yield from self._settings(part, None)
+            for each in filter(None, (curve.driver, *curve.modifiers)):
+                yield from self._settings(each, None)
         if self._curves:
             yield [getattr(self._animation, name) for name in ("use_nla", *actions.PLAIN_PLAYBACK)]
             for track in self._animation.nla_tracks:
@@ -205,7 +145,7 @@ class BlockInputs:
                 found.append((name, _Place(self._places[value]) if value in self._places else None))
                 continue
             elif name in _NESTED or isinstance(value, PropertyGroup):
-                found += self._entered(
+                found += self._nested(
                     value, None if path is None else f"{path}.{name}" if path else name
                 )
                 continue
@@ -223,7 +163,7 @@ class BlockInputs:
                     found.append((name, plain))
         return found
 
-    def _entered(self, value: Any, path: str | None) -> list[Any]:
+    def _nested(self, value: Any, path: str | None) -> list[Any]:
         if isinstance(value, bpy_struct):
             return [(path, each) for each in self._settings(value, path)]
         found: list[Any] = []
@@ -250,9 +190,9 @@ class BlockInputs:
         if isinstance(block, Mesh):
             yield _array_digest(points_of(block)), _array_digest(corners_of(block))
         elif isinstance(block, Image):
-            yield pixels_digest(block)
+            yield _pixels_digest(block)
         elif isinstance(block, Object) and block.type == "MESH" and _reads_weights(block):
-            yield weights_digest(block.data)
+            yield _weights_digest(block.data)
         if (
             isinstance(block, Object)
             and has_collider(block)
@@ -276,7 +216,7 @@ def _planar_inputs(obj: Any) -> Iterator[Any]:
     elif image := image_of(obj):
         yield image.filepath, image.alpha_mode, obj.empty_display_size, obj.empty_image_offset[:]
         yield from (as_pairs(loop).tolist() for loop in opaque_loops(image) or ())
-        yield pixels_digest(image)
+        yield _pixels_digest(image)
 
 
 def forget_types() -> None:
@@ -347,3 +287,59 @@ def _attribute_digest(items: Any, name: str, size: int, kind: str = "f") -> byte
 
 def _array_digest(values: Any) -> bytes:
     return hashlib.sha256(values.tobytes()).digest()
+
+
+def _weights_digest(mesh: Any) -> int:
+    """Zero if there are none."""
+    count = len(mesh.vertices)
+    if count <= _FEW_VERTICES:
+        return _read_weights_digest(mesh)
+    return _cached_digest(mesh, count, _read_weights_digest)
+
+
+def _pixels_digest(image: Any) -> int:
+    """Zero for a film, whose pixels go with the frame."""
+    if image.source not in ("FILE", "GENERATED", "TILED"):
+        return 0
+    width, height = image.size
+    if width * height <= _FEW_PIXELS or image.is_dirty:  # Blender does not report every stroke.
+        _digests.pop(image.session_uid, None)
+        return _read_pixels_digest(image)
+    made = image.generated_type, image.generated_color[:]
+    return _cached_digest(image, (image.filepath, width, height, made), _read_pixels_digest)
+
+
+def note_edits(depsgraph: Depsgraph) -> None:
+    if _digests and (depsgraph.id_type_updated("MESH") or depsgraph.id_type_updated("IMAGE")):
+        for update in depsgraph.updates:
+            if isinstance(update.id, Mesh | Image):
+                original: Any = update.id.original
+                _digests.pop(original.session_uid, None)
+
+
+def forget_digests() -> None:
+    _digests.clear()
+
+
+def _cached_digest(block: Any, state: object, read: Callable[[Any], int]) -> int:
+    if _digests.get(block.session_uid, (None,))[0] != state:
+        _digests[block.session_uid] = state, read(block)
+    return _digests[block.session_uid][1]
+
+
+def _read_weights_digest(mesh: Any) -> int:
+    copy: Any = bmesh.new()  # Its weights are several times as quick to read.
+    try:
+        copy.from_mesh(mesh, face_normals=False, vertex_normals=False)
+        layer = copy.verts.layers.deform.active
+        members = [] if layer is None else [vertex[layer].items() for vertex in copy.verts]
+    finally:
+        copy.free()
+    pairs = np.fromiter(chain.from_iterable(chain.from_iterable(members)), np.float32)
+    vertices = np.arange(len(members), dtype=np.float32).repeat(list(map(len, members)))
+    return zlib.crc32(np.column_stack([vertices, pairs.reshape(-1, 2)]).tobytes())
+
+
+def _read_pixels_digest(image: Any) -> int:
+    pixels: Any = pixels_of(image)
+    return 0 if pixels is None else zlib.crc32(pixels)

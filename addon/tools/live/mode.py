@@ -54,7 +54,7 @@ def stop_live() -> None:
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
     shared_run.shut_down()
-    preview.let_go(scene)
+    preview.release(scene)
     ui_state.redraw(views=True)
 
 
@@ -65,10 +65,10 @@ def wait_for_live(scene: Scene, frame: int | None = None) -> None:
     """
     if (preview := preview_of(scene)) is None:
         raise SceneError(f'Live is not on in the scene "{scene.name}". Start it first')
-    preview.hurry(scene)
+    preview.check_now(scene)
     while not preview.is_settled and (frame is None or not preview.has_reached(frame)):
         time.sleep(_BUSY_GAP / 4)
-        preview.work(scene)
+        preview.update(scene)
     if preview.notice is not None:
         raise SceneError(preview.notice)
 
@@ -79,12 +79,12 @@ def holds_scene() -> bool:
 
 def stop_reading(*_: object) -> None:
     for preview in _previews:
-        preview.stop_looking()
+        preview.stop_reading()
 
 
 def note_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if (preview := preview_of(scene)) is not None:
-        preview.touch(depsgraph)
+        preview.note_edit(depsgraph)
 
 
 def _scene() -> Scene | None:
@@ -98,13 +98,13 @@ def _tick() -> float | None:
     preview = _previews[0]
     window = next((each for each in ui_state.all_windows() if each.scene == scene), None)
     if window is None or ui_state.is_rendering():
-        preview.stop_looking()
+        preview.stop_reading()
         return _IDLE_GAP
     if ui_state.is_busy() and not preview.holds_scene:
         return _IDLE_GAP
     try:
         with bpy.context.temp_override(window=window):
-            preview.work_briefly(scene)
+            preview.update_slice(scene)
         if preview.holds_scene:
             ui_state.hold_windows()
             return 0.0
@@ -137,7 +137,7 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _before_undo(*_: object) -> None:
-    _previews[0].let_go(_scene())
+    _previews[0].release(_scene())
 
 
 def _handlers() -> list[tuple[Any, Any]]:

@@ -35,13 +35,13 @@ def is_overriding() -> bool:
 
 class PoseOverride:
     def __init__(self) -> None:
-        self._kept: list[tuple[Any, str, Floats]] = []
-        self._keep_all(bpy.data.objects, {**_POSE, **_DELTAS, "matrix_parent_inverse": 16})
+        self._saved: list[tuple[Any, str, Floats]] = []
+        self._save_all(bpy.data.objects, {**_POSE, **_DELTAS, "matrix_parent_inverse": 16})
 
-    def free(self, owner: Any) -> None:
-        """Of an object or bone: switch off its constraints, as a bake does."""
+    def mute_constraints(self, owner: Any) -> None:
+        """Of an object or bone, as a bake does."""
         if constraints := owner.constraints:
-            self._keep(constraints, "mute", np.empty(len(constraints), bool))
+            self._save(constraints, "mute", np.empty(len(constraints), bool))
             constraints.foreach_set("mute", [True] * len(constraints))
             owner.id_data.update_tag(refresh={"OBJECT"})
 
@@ -59,37 +59,37 @@ class PoseOverride:
 
     def pose(self, armature: Object, bases: dict[str, Floats]) -> None:
         bones: Any = armature.pose.bones  # type: ignore[union-attr]
-        self._keep_all(bones, _POSE)
+        self._save_all(bones, _POSE)
         for name, basis in bases.items():
             if (bone := bones.get(name)) is not None:
-                self.free(bone)
+                self.mute_constraints(bone)
                 bone.matrix_basis = Matrix(basis.tolist())
         armature.update_tag(refresh={"DATA"})
 
-    def put_back(self) -> None:
-        for items, name, values in reversed(self._kept):
+    def restore(self) -> None:
+        for items, name, values in reversed(self._saved):
             items.foreach_set(name, values)
 
-    def _keep_all(self, items: Any, sizes: dict[str, int]) -> None:
+    def _save_all(self, items: Any, sizes: dict[str, int]) -> None:
         count = len(items)
         for name, size in sizes.items():
-            self._keep(items, name, np.empty(count * size, np.float32))
+            self._save(items, name, np.empty(count * size, np.float32))
 
-    def _keep(self, items: Any, name: str, values: Floats) -> None:
+    def _save(self, items: Any, name: str, values: Floats) -> None:
         items.foreach_get(name, values)
-        self._kept.append((items, name, values))
+        self._saved.append((items, name, values))
 
 
 @contextmanager
 def override_poses(depsgraph: Depsgraph) -> Iterator[PoseOverride]:
-    flash = PoseOverride()
-    _overrides.append(flash)
+    override = PoseOverride()
+    _overrides.append(override)
     try:
-        yield flash
+        yield override
         depsgraph.update()
     finally:
-        _overrides.remove(flash)
-        flash.put_back()
+        _overrides.remove(override)
+        override.restore()
 
 
 def _place_by_deltas(obj: Any, wanted: Matrix) -> None:

@@ -17,8 +17,8 @@ from ...capture.nodes import Node, scales_itself
 from ...capture.shot_builder import ShotBuilder
 from .pose_override import override_poses
 
-_THRIFT = 5
-"""Posing rigs takes all frames at once, so it is given only one part in this many of the time."""
+_GAP_FACTOR = 5
+"""Posing rigs takes all frames at once, so it waits this many times as long as it takes."""
 _BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters")
 
 
@@ -62,10 +62,8 @@ class PreviewPoses:
     def extend(self, scene: Scene, recording: Recording) -> bool:
         """Returns whether there are more frames now."""
         builder, began = self._builder, time.perf_counter()
-        total, done = (
-            len(builder.samples.frames),
-            -(-recording.frame_count // builder.samples.steps),
-        )
+        total = len(builder.samples.frames)
+        done = -(-recording.frame_count // builder.samples.steps)
         if done <= self.done or (began < self._due and done < total):
             return False
         if builder.ragdolls or builder.followers:
@@ -80,34 +78,34 @@ class PreviewPoses:
             self._steered = steered_poses(builder, vehicles)
             poser = _RigPoser(scene, builder, whole, {}, self._steered)
             self._bones = {armature: poser.bases(armature) for armature in poser.figures}
-            self._due = began + _THRIFT * (time.perf_counter() - began)
+            self._due = began + _GAP_FACTOR * (time.perf_counter() - began)
         self._recording, self.done = recording, done
         return True
 
-    def show(self, depsgraph: Depsgraph, frame: int, spared: set[int]) -> None:
-        """The nearest frame that is done. `spared` are the `session_uid`s of objects to leave."""
+    def show(self, depsgraph: Depsgraph, frame: int, skipped: set[int]) -> None:
+        """The nearest frame that is done. `skipped` are the `session_uid`s of objects to leave."""
         if self._recording is None:
             return
         samples = self._builder.samples
         row = min(max(frame - samples.frames.start, 0), self.done - 1) * samples.steps
         places = self._places(self._recording, row)
-        with override_poses(depsgraph) as flash:
+        with override_poses(depsgraph) as override:
             for armature, bases in self._bones.items():
-                if armature.session_uid not in spared:
+                if armature.session_uid not in skipped:
                     self._shown.add(armature)
-                    flash.pose(armature, {name: each[row] for name, each in bases.items()})
+                    override.pose(armature, {name: each[row] for name, each in bases.items()})
             for depth, generation in enumerate(self._generations):
-                nodes = [node for node in generation if node.obj.session_uid not in spared]
+                nodes = [node for node in generation if node.obj.session_uid not in skipped]
                 self._shown.update(node.obj for node in nodes)
                 for node in nodes:
-                    flash.free(node.obj)
+                    override.mute_constraints(node.obj)
                 if depth and nodes:
                     for node in nodes:
                         node.obj.update_tag(refresh={"OBJECT"})
                     depsgraph.update()
                 for node in nodes:
                     stretches = self._stretches[node]
-                    flash.place(node.obj, places[node] @ stretches[min(row, len(stretches) - 1)])
+                    override.place(node.obj, places[node] @ stretches[min(row, len(stretches) - 1)])
 
     def hide(self, depsgraph: Depsgraph) -> None:
         with override_poses(depsgraph):

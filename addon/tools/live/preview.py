@@ -17,16 +17,17 @@ from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.steps import Steps, in_time_slices
 from ...capture.concave.cut_scene import cut_steps
+from ...workers.simulator import Run
 from . import shared_run, ui_state
-from .bake_status import body_names, scene_signature
+from .fingerprints import body_names, scene_signature
 from .poses import PreviewPoses
 from .unkeyed_values import keeping_unkeyed
 
 _PAUSE = 0.1
-"""Seconds without an edit before the scene is looked at."""
-_LIFETIME, _THRIFT = 0.5, 30
-"""Blender does not report the settings that a script changes. They are looked for this seldom,
-in seconds, and in only one part in this many of the time."""
+"""Seconds without an edit before the scene is checked."""
+_SHORTEST_WAIT, _WAIT_FACTOR = 0.5, 30
+"""Blender does not report the settings that a script changes, so the scene is checked again after
+this many seconds, or after this many times as long as a check takes."""
 
 
 class Preview:
@@ -35,15 +36,15 @@ class Preview:
         self.frames = baked_frames(scene)
         self.notice: str | None = None
         """Why nothing is simulated now."""
-        self.run: shared_run.Run | None = None
+        self.run: Run | None = None
         self._poses: PreviewPoses | None = None
         self._names: list[tuple[str, str]] = []
         self._steps = 1
-        self._seen: Any = None
+        self._signature: Any = None
         self._cutting: Generator[Any, None, Any] | None = None
-        self._looking: Any = None
-        """The slices that are left of looking for edits and reading the scene."""
-        self._is_touched, self._look_at = True, 0.0
+        self._reading: Any = None
+        """The slices that are left of checking for edits and reading the scene."""
+        self._needs_check, self._check_at = True, 0.0
         self._edited: set[int] = set()
         self._hiding = 0
 
@@ -56,12 +57,12 @@ class Preview:
     def is_settled(self) -> bool:
         """Whether nothing will happen until the next edit."""
         is_over = self.notice is not None or self.done == len(self.frames)
-        return is_over and not self._is_touched and self._cutting is None
+        return is_over and not self._needs_check and self._cutting is None
 
     @property
     def holds_scene(self) -> bool:
-        """The scene may be half read, so nothing must change or save it before `stop_looking`."""
-        return self._looking is not None
+        """The scene may be half read, so nothing must change or save it before `stop_reading`."""
+        return self._reading is not None
 
     @property
     def last_ready(self) -> int | None:
@@ -71,14 +72,14 @@ class Preview:
         return self.frames[max(self.done - 1, 0)]
 
     def has_reached(self, frame: int) -> bool:
-        return not self._is_touched and self.done > max(frame - self.frames.start, 0)
+        return not self._needs_check and self.done > max(frame - self.frames.start, 0)
 
-    def touch(self, depsgraph: Depsgraph | None = None) -> None:
+    def note_edit(self, depsgraph: Depsgraph | None = None) -> None:
         """Something has changed, perhaps nothing that matters."""
         if self._hiding:
             return
-        self.stop_looking()
-        self._is_touched, self._look_at = True, time.monotonic() + _PAUSE
+        self.stop_reading()
+        self._needs_check, self._check_at = True, time.monotonic() + _PAUSE
         if self._cutting is not None and depsgraph and depsgraph.id_type_updated("OBJECT"):
             self._stop_cutting()
         for update in depsgraph.updates if depsgraph else ():
@@ -87,47 +88,46 @@ class Preview:
                 original: Any = update.id.original
                 self._edited.add(original.session_uid)
 
-    def stop_looking(self) -> None:
-        """Give the scene back as it was. It is looked at again after a pause."""
-        if self._looking is not None and not self._looking.gi_running:
-            looking, self._looking = self._looking, None
-            looking.close()
-            self._look_at = time.monotonic() + _PAUSE
+    def stop_reading(self) -> None:
+        """Give the scene back as it was. It is checked again after a pause."""
+        if self._reading is not None and not self._reading.gi_running:
+            reading, self._reading = self._reading, None
+            reading.close()
+            self._check_at = time.monotonic() + _PAUSE
 
-    def let_go(self, scene: Scene | None) -> None:
-        """Of all Blender data, and show the scene as it is. The run goes on, in case it serves."""
-        self.stop_looking()
-        poses, self._poses, self._seen = self._poses, None, None
+    def release(self, scene: Scene | None) -> None:
+        """Drop all Blender data, and show the scene as it is. The run goes on, and may serve."""
+        self.stop_reading()
+        poses, self._poses, self._signature = self._poses, None, None
         self._stop_cutting()
-        self.touch()
+        self.note_edit()
         if scene is not None:
             set_current_recording(scene, None)
             if poses is not None:
                 poses.hide(_depsgraph(scene))
 
-    def hurry(self, scene: Scene) -> None:
-        """Look for edits now."""
-        self.stop_looking()
+    def check_now(self, scene: Scene) -> None:
+        self.stop_reading()
         view_layer_of(scene).update()
-        self._is_touched, self._look_at = True, 0.0
-        self.work(scene)
+        self._needs_check, self._check_at = True, 0.0
+        self.update(scene)
 
-    def work(self, scene: Scene) -> None:
+    def update(self, scene: Scene) -> None:
         """Do whatever is due, without waiting."""
-        self.work_briefly(scene)
+        self.update_slice(scene)
         while self.holds_scene:
-            self.work_briefly(scene)
+            self.update_slice(scene)
 
-    def work_briefly(self, scene: Scene) -> None:
+    def update_slice(self, scene: Scene) -> None:
         """The same, but only a slice of the reading."""
         before, active = (self.done, self.notice), view_layer_of(scene).objects.active
         if not self.holds_scene and active is not None and active.mode not in ("OBJECT", "POSE"):
-            self.let_go(scene)
-            self.notice, self._is_touched = "Paused until Object or Pose Mode", False
+            self.release(scene)
+            self.notice, self._needs_check = "Paused until Object or Pose Mode", False
         elif provider.is_compiling():
-            self.notice, self._is_touched = "Waiting for the solver", True
+            self.notice, self._needs_check = "Waiting for the solver", True
         else:
-            self._work(scene)
+            self._advance(scene)
         if before != (self.done, self.notice):
             ui_state.redraw(views=before[0] <= scene.frame_current - self.frames.start)
 
@@ -136,11 +136,11 @@ class Preview:
             try:
                 self._poses.show(_depsgraph(scene), scene.frame_current, self._edited)
             except ReferenceError:  # An object has been deleted.
-                self.let_go(scene)
+                self.release(scene)
 
     @contextmanager
     def hidden(self, scene: Scene) -> Iterator[None]:
-        self.stop_looking()
+        self.stop_reading()
         self._hiding += 1
         try:
             if self._poses is not None and self._hiding == 1:
@@ -148,19 +148,19 @@ class Preview:
             yield
         finally:
             self._hiding -= 1
-            self.touch()
+            self.note_edit()
 
-    def _work(self, scene: Scene) -> None:
+    def _advance(self, scene: Scene) -> None:
         if self.run is not None and self.run.is_dropped:  # A bake has found a change first.
             self.run = None
-            self.let_go(scene)
-        has_looked, is_due = self._is_touched, time.monotonic() >= self._look_at
-        if self._looking is None and (is_due or self._cutting is not None):
-            self._looking = in_time_slices(self._look(scene), True)
-        if self._looking is not None and next(self._looking, False):
+            self.release(scene)
+        must_show, is_due = self._needs_check, time.monotonic() >= self._check_at
+        if self._reading is None and (is_due or self._cutting is not None):
+            self._reading = in_time_slices(self._check(scene), True)
+        if self._reading is not None and next(self._reading, False):
             return
-        self._looking = None
-        if self._is_touched or self.run is None or self._poses is None:
+        self._reading = None
+        if self._needs_check or self.run is None or self._poses is None:
             return
         waited = self.done <= max(scene.frame_current - self.frames.start, 0)
         self.run.advance()
@@ -168,34 +168,35 @@ class Preview:
             self.notice = failure_text(self.run.error, self._names, self.frames.start, self._steps)
         recording = self.run.recording
         if recording is not None and self._poses.extend(scene, recording):
-            set_current_recording(
-                scene, CurrentRecording(recording, self.frames, self._steps, self._names)
-            )
-            has_looked |= waited
-        if has_looked:
+            shown = CurrentRecording(recording, self.frames, self._steps, self._names)
+            set_current_recording(scene, shown)
+            must_show |= waited
+        if must_show:
             self.show(scene)
 
-    def _look(self, scene: Scene) -> Steps[None]:
+    def _check(self, scene: Scene) -> Steps[None]:
         began = time.process_time()
         try:
-            if self._cutting is None and self._seen != (yield from scene_signature.steps(scene)):
-                self.let_go(scene)
-                self.frames, self._cutting = baked_frames(scene), cut_steps(scene)
+            if self._cutting is None:
+                signature = yield from scene_signature.steps(scene)
+                if signature != self._signature:
+                    self.release(scene)
+                    self.frames, self._cutting = baked_frames(scene), cut_steps(scene)
             if self._cutting is not None:
                 yield from self._read(scene, self._cutting)
             else:
                 spent = time.process_time() - began
-                self._look_at = time.monotonic() + max(_LIFETIME, _THRIFT * spent)
+                self._check_at = time.monotonic() + max(_SHORTEST_WAIT, _WAIT_FACTOR * spent)
         except SceneError as error:
-            self.let_go(scene)
+            self.release(scene)
             shared_run.drop_run()
             self.run, self.notice = None, str(error)
-            yield from self._rest(scene)
-        self._is_touched = False
+            yield from self._store_signature(scene)
+        self._needs_check = False
         self._edited.clear()
 
     def _read(self, scene: Scene, cutting: Iterator[Any]) -> Steps[None]:
-        with self._unheard(scene), keeping_unkeyed():
+        with self._without_updates(scene), keeping_unkeyed():
             if (progress := next(cutting, None)) is not None:
                 self.notice = f'Cutting "{progress.name}" into pieces'
                 return
@@ -204,20 +205,17 @@ class Preview:
             yield
             self.run = shared_run.run_of(builder.shot)
         yield
-        yield from self._rest(scene)
-        self._poses, self._names, self._steps = (
-            PreviewPoses(scene, builder),
-            body_names(builder),
-            builder.samples.steps,
-        )
+        yield from self._store_signature(scene)
+        self._poses = PreviewPoses(scene, builder)
+        self._names, self._steps = body_names(builder), builder.samples.steps
         self.notice = None
 
-    def _rest(self, scene: Scene) -> Steps[None]:
-        self._seen = yield from scene_signature.steps(scene)
-        self._look_at = time.monotonic() + _LIFETIME
+    def _store_signature(self, scene: Scene) -> Steps[None]:
+        self._signature = yield from scene_signature.steps(scene)
+        self._check_at = time.monotonic() + _SHORTEST_WAIT
 
     @contextmanager
-    def _unheard(self, scene: Scene) -> Iterator[None]:
+    def _without_updates(self, scene: Scene) -> Iterator[None]:
         """Or else Blender would report the reading itself as an edit."""
         with self.hidden(scene):
             try:

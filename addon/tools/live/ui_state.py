@@ -1,5 +1,6 @@
 """What the artist is doing in Blender's windows."""
 
+import time
 from typing import Any
 
 import bpy
@@ -8,6 +9,7 @@ from .pose_override import is_overriding
 
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "POSE_OT", "TUMBLE_OT")
 _JOBS: tuple[Any, ...] = ("RENDER", "OBJECT_BAKE")
+_SHORTEST_WAIT, _WAIT_FACTOR = 2.0, 50
 
 
 def all_windows() -> list[Any]:
@@ -38,9 +40,17 @@ def is_edit() -> bool:
 
 
 def is_busy() -> bool:
-    """Whether the scene is in the hands of a drag, a bake or a render."""
+    """Whether the scene is in use by a drag, a bake or a render."""
     running = (each for window in all_windows() for each in window.modal_operators if each)
     return is_rendering() or any(each.bl_idname.startswith(_DRAGS) for each in running)
+
+
+def next_check(began: float) -> float:
+    """When to look again for what a script has changed, which Blender does not report.
+
+    The longer the check that `began` has taken, the later that is. Times are `time.monotonic`'s.
+    """
+    return began + max(_SHORTEST_WAIT, _WAIT_FACTOR * (time.monotonic() - began))
 
 
 def hold_windows() -> None:

@@ -21,13 +21,13 @@ class RankedTake(NamedTuple):
     """In scene units, if there is a body and a target."""
 
 
-def take_body_index(board: TakeStore, obj: Object | None, bone: str = "") -> int | None:
+def take_body_index(store: TakeStore, obj: Object | None, bone: str = "") -> int | None:
     """A ragdoll with no bone named stands for its first part."""
     name = obj.name_full if obj is not None else None
     wanted = bone if obj is not None and obj.type == "ARMATURE" else ""
     matches = (
         index
-        for index, node in enumerate(board.nodes)
+        for index, node in enumerate(store.nodes)
         if node[0] == name and wanted in ("", node[1])
     )
     return next(matches, None)
@@ -38,22 +38,20 @@ def ranked_takes(scene: Scene) -> list[RankedTake]:
 
     A target that is simulated is taken where it ends in each take, and any other where it is now.
     """
-    board, settings = take_store_of(scene), tumble_of(scene).takes
-    if board is None:
+    store, settings = take_store_of(scene), tumble_of(scene).takes
+    if store is None:
         return []
-    body = take_body_index(board, settings.body, settings.bone)
+    body = take_body_index(store, settings.body, settings.bone)
     if body is None or settings.target is None:
-        return [RankedTake(number, None) for number in board.recordings]
-    paths = [each.positions for each in board.recordings.values()]
-    ends = np.array([each[-1, body] for each in paths]) / board.metres
-    goal, target = (
-        np.array(settings.target.matrix_world.translation),
-        take_body_index(board, settings.target),
-    )
-    if target is not None and board.moves(target):
-        goal = np.array([each[-1, target] for each in paths]) / board.metres
+        return [RankedTake(number, None) for number in store.recordings]
+    positions = [each.positions for each in store.recordings.values()]
+    ends = np.array([each[-1, body] for each in positions]) / store.metres
+    goal = np.array(settings.target.matrix_world.translation)
+    target = take_body_index(store, settings.target)
+    if target is not None and store.moves(target):
+        goal = np.array([each[-1, target] for each in positions]) / store.metres
     distances = np.linalg.norm(ends - goal, axis=1).tolist()
-    return sorted(map(RankedTake, board.recordings, distances), key=lambda each: each[::-1])
+    return sorted(map(RankedTake, store.recordings, distances), key=lambda each: each[::-1])
 
 
 def show_take(scene: Scene, number: int) -> None:
@@ -61,7 +59,7 @@ def show_take(scene: Scene, number: int) -> None:
     _choose(scene, number)
     mode.start_live(scene)
     if preview := mode.preview_of(scene):
-        preview.touch()
+        preview.note_edit()
 
 
 def step_take(scene: Scene, step: int = 1) -> int:

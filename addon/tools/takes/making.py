@@ -19,7 +19,7 @@ from ...properties.access import tumble_of
 from ...workers.simulator import simulate_many
 from ..live import ui_state
 from ..live.background_bake import READING, Progress, compile_progress, count_progress, cut_progress
-from .shot_files import FilePath, check_recording, path_with_ending
+from .shot_files import FilePath, check_recording, required_path
 from .take_store import TakeStore, ensure_take_store
 
 _WAIT = 0.01
@@ -110,7 +110,7 @@ def make_takes(
 
 def load_takes(scene: Scene, folder: FilePath) -> TakesReport:
     """Those of this scene that `tumble run --takes` wrote. Their seed becomes the scene's."""
-    began, place = time.perf_counter(), path_with_ending(folder)
+    began, place = time.perf_counter(), required_path(folder)
     if not (paths := sorted(place.glob("take_*.npz"))):
         raise SceneError(f'There are no takes in "{place}". Choose what tumble run --takes wrote')
     with without_preview():

@@ -33,7 +33,7 @@ class ShotReport:
     warnings: list[str]
 
 
-def path_with_ending(filepath: FilePath) -> Path:
+def required_path(filepath: FilePath) -> Path:
     if not os.fspath(filepath):
         raise SceneError("No file is named. Choose one")
     return absolute_path(filepath).absolute()
@@ -41,7 +41,7 @@ def path_with_ending(filepath: FilePath) -> Path:
 
 def save_shot(scene: Scene, filepath: FilePath) -> ShotReport:
     """Write all that a bake would simulate, as take 1. The name gets .tumble if it lacks that."""
-    path = path_with_ending(filepath)
+    path = required_path(filepath)
     if path.suffix.lower() != SHOT_ENDING:
         if path.is_dir():
             raise SceneError(f'"{path}" is a folder. Name a file in it')
@@ -63,7 +63,7 @@ def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> 
     If the scene has changed since, nothing is done, unless `force` is set and the recording still
     has the same bodies and frames.
     """
-    began, path = time.perf_counter(), path_with_ending(filepath)
+    began, path = time.perf_counter(), required_path(filepath)
     with without_preview():
         with scene_errors():
             saved = solver.read_recording(path)

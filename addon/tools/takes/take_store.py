@@ -1,11 +1,11 @@
 """The takes that have been made. They stay in memory, and hold no Blender data."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 from bpy.types import Scene
 
 from ....solver import Recording, Shot, Take
@@ -18,14 +18,11 @@ from ...blender.evaluation import without_preview
 from ...capture.shot_builder import ShotBuilder
 from ...properties.access import tumble_of
 from ..live import shared_run, ui_state
-from ..live.bake_status import body_names, fingerprint
+from ..live.fingerprints import body_names, fingerprint
 from ..live.unkeyed_values import keeping_unkeyed
 
-_PAUSE = 0.2
-"""Seconds after an edit."""
-_LIFETIME, _THRIFT = 2.0, 50
-"""Blender does not report the settings that a script changes. They are looked for this seldom,
-in seconds, and in only one part in this many of the time."""
+_DELAY = 0.2
+"""Seconds from an edit to the check, which is too slow to do at every step of a drag."""
 
 
 @dataclass(eq=False)
@@ -46,9 +43,10 @@ class TakeStore:
     """As last found: the scene has changed since."""
     expires: float = 0.0
     """When that is next worth finding out, by `time.monotonic`."""
-    memory: dict[Any, Any] = field(default_factory=dict)
+    draw_cache: dict[Any, Any] = field(default_factory=dict)
     """What was worked out from the recordings for drawing."""
-    _shelved: list[str] = field(default_factory=list)
+    digests: list[str] = field(default_factory=list)
+    """Of the takes' shots, under which their recordings are cached."""
 
     def take(self, number: int) -> Take:
         return Take(number, self.seed, self.variation)
@@ -56,76 +54,79 @@ class TakeStore:
     def add(self, number: int, varied: Shot, recording: Recording) -> None:
         """Live and Bake will use it, and not simulate that shot again."""
         self.recordings = dict(sorted({**self.recordings, number: recording}.items()))
-        self._shelved.append(shot_digest(varied))
-        shared_run.recording_cache[self._shelved[-1]] = recording
-        self.memory.clear()
+        self.digests.append(shot_digest(varied))
+        shared_run.recording_cache[self.digests[-1]] = recording
+        self.draw_cache.clear()
 
     def moves(self, body: int) -> bool:
-        paths = (each.positions[:, body] for each in self.recordings.values())
-        return any((path != path[0]).any() for path in paths)
-
-    def unshelve(self) -> None:
-        for digest in self._shelved:
-            shared_run.recording_cache.pop(digest, None)
+        positions = (each.positions[:, body] for each in self.recordings.values())
+        return any((each != each[0]).any() for each in positions)
 
 
 _stores: dict[int, TakeStore] = {}
 
 
 def take_store_of(scene: Scene) -> TakeStore | None:
-    board = _stores.get(scene.session_uid)
-    return board if board and board.recordings else None
+    store = _stores.get(scene.session_uid)
+    return store if store and store.recordings else None
 
 
 def shown_take_store(scene: Scene) -> TakeStore | None:
     """For drawing. If it turns out to be stale, that is drawn shortly."""
-    if (board := take_store_of(scene)) is not None and board.expires < time.monotonic():
-        schedule_check()
-    return board
+    if (store := take_store_of(scene)) is not None and store.expires < time.monotonic():
+        _schedule_check()
+    return store
 
 
 def ensure_take_store(scene: Scene, builder: ShotBuilder, like: Take) -> TakeStore:
     """The scene's, if that is of the same shot, seed and variation, and else a new one."""
-    board, digest = _stores.get(scene.session_uid), shot_digest(builder.shot)
-    if board is None or (board.shot, board.take(like.number)) != (digest, like):
+    store, digest = _stores.get(scene.session_uid), shot_digest(builder.shot)
+    if store is None or (store.shot, store.take(like.number)) != (digest, like):
         discard_takes(scene)
-        board = TakeStore(
+        store = TakeStore(
             digest, like.seed, like.variation, body_names(builder), builder.samples.metres
         )
-    board.fingerprint, board.is_stale = _fingerprint(scene, board), False
-    board.bake = _bake_mark(scene)
-    _stores[scene.session_uid] = board
-    return board
+    store.fingerprint, store.is_stale = _fingerprint(scene, store), False
+    store.bake = _bake_mark(scene)
+    _stores[scene.session_uid] = store
+    return store
 
 
 def discard_takes(scene: Scene) -> None:
     """Free their memory. The scene goes on playing the take that is chosen."""
-    if board := _stores.pop(scene.session_uid, None):
-        board.unshelve()
+    if store := _stores.pop(scene.session_uid, None):
+        for digest in store.digests:
+            shared_run.recording_cache.pop(digest, None)
         ui_state.redraw(views=True)
 
 
-def forget_all() -> None:
+@persistent
+def forget_all(*_: object) -> None:
     _stores.clear()
     shared_run.recording_cache.clear()
     if bpy.app.timers.is_registered(_check_stores):
         bpy.app.timers.unregister(_check_stores)
 
 
-def is_stale(scene: Scene, board: TakeStore) -> bool:
+def is_stale(scene: Scene, store: TakeStore) -> bool:
     take, bake = chosen_take(scene), _bake_mark(scene)
-    if bake != board.bake:  # Keys hide a body's start from the fingerprint.
-        board.fingerprint = _fingerprint(scene, board) if _read_digest(scene) == board.shot else ""
-        board.bake = bake
-    changed = board.take(take.number) != take or board.fingerprint != _fingerprint(scene, board)
-    board.is_stale = changed
-    return changed
+    if bake != store.bake:  # Keys hide a body's start from the fingerprint.
+        store.fingerprint = _fingerprint(scene, store) if _read_digest(scene) == store.shot else ""
+        store.bake = bake
+    is_same = store.take(take.number) == take and store.fingerprint == _fingerprint(scene, store)
+    store.is_stale = not is_same
+    return store.is_stale
 
 
-def schedule_check() -> None:
-    """Something may have been edited. Finding out is too slow to do at every step of a drag."""
+@persistent
+def note_edit(*_: object) -> None:
+    if ui_state.is_edit():
+        _schedule_check()
+
+
+def _schedule_check() -> None:
     if _stores and not bpy.app.timers.is_registered(_check_stores):
-        bpy.app.timers.register(_check_stores, first_interval=_PAUSE)
+        bpy.app.timers.register(_check_stores, first_interval=_DELAY)
 
 
 def _bake_mark(scene: Scene) -> str:
@@ -140,25 +141,21 @@ def _read_digest(scene: Scene) -> str | None:
         return None
 
 
-def _fingerprint(scene: Scene, board: TakeStore) -> str:
+def _fingerprint(scene: Scene, store: TakeStore) -> str:
     names = {obj.name_full for obj in scene.objects}
-    is_whole = all(name in names for name, _ in board.nodes)
+    is_whole = all(name in names for name, _ in store.nodes)
     return fingerprint(scene, Take()) if is_whole else "renamed"
-
-
-def _shown() -> Iterator[tuple[Any, TakeStore]]:
-    for window in ui_state.all_windows():
-        if board := take_store_of(window.scene):
-            yield window, board
 
 
 def _check_stores() -> float | None:
     if ui_state.is_busy() or ui_state.is_playing() or bpy.context.mode not in ("OBJECT", "POSE"):
-        return _PAUSE
-    for window, board in _shown():
-        before, began = board.is_stale, time.monotonic()
+        return _DELAY
+    for window in ui_state.all_windows():
+        if (store := take_store_of(window.scene)) is None:
+            continue
+        before, began = store.is_stale, time.monotonic()
         with bpy.context.temp_override(window=window):
-            if is_stale(window.scene, board) != before:
+            if is_stale(window.scene, store) != before:
                 ui_state.redraw(views=True)
-        board.expires = began + max(_LIFETIME, _THRIFT * (time.monotonic() - began))
+        store.expires = ui_state.next_check(began)
     return None

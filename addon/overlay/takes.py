@@ -1,0 +1,123 @@
+"""Draw each take's trajectories and number."""
+
+import colorsys
+from typing import Any, NamedTuple
+
+import blf
+import bpy
+import gpu as _gpu
+import numpy as np
+from bpy.types import Scene
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from gpu_extras.batch import batch_for_shader
+
+from ...solver.algebra.arrays import Floats
+from ..blender.evaluation import view_layer_of
+from ..properties.access import tumble_of
+from ..tools.takes.choosing import take_body_index
+from ..tools.takes.take_store import TakeStore, shown_take_store
+
+gpu: Any = _gpu  # Its stubs say that every function returns nothing.
+
+_MOST_SELECTED, _MOST_UNASKED = 20, 3
+_MOST_POINTS = 500
+"""Along one trajectory."""
+_WIDTHS, _OPACITIES = (1.5, 4.0), (0.7, 1.0)
+"""Of the others, and of the scene's own take."""
+_TEXT = 13
+"""Pixels."""
+
+
+class Trajectories(NamedTuple):
+    number: int
+    colour: tuple[float, float, float]
+    lines: Floats
+    """(segments, 2, 3)"""
+    end: Floats
+    """Of the first body's."""
+
+
+def _traced_bodies(scene: Scene, store: TakeStore) -> tuple[int, ...]:
+    """The chosen body, or else the selected ones that move, or else those that differ most."""
+    settings = tumble_of(scene).takes
+    if (body := take_body_index(store, settings.body, settings.bone)) is not None:
+        return (body,)
+    if "spread" not in store.draw_cache:
+        store.draw_cache["spread"] = _by_spread(store)
+    moving: dict[str, int] = store.draw_cache["spread"]
+    names = {obj.name_full for obj in view_layer_of(scene).objects.selected}
+    selected = [index for name, index in moving.items() if name in names]
+    return tuple(selected[:_MOST_SELECTED] or list(moving.values())[:_MOST_UNASKED])
+
+
+def trajectories_of(scene: Scene, store: TakeStore) -> list[Trajectories]:
+    """The same list, for as long as nothing changes."""
+    bodies = _traced_bodies(scene, store)
+    if store.draw_cache.get("bodies") != bodies:
+        found = [_trajectories(store, number, bodies) for number in store.recordings if bodies]
+        store.draw_cache |= {"bodies": bodies, "trajectories": found, "batches": {}}
+    return store.draw_cache["trajectories"]
+
+
+def _by_spread(store: TakeStore) -> dict[str, int]:
+    """The first body of each object that moves, from the one whose ends lie farthest apart."""
+    ends = np.array([each.positions[-1] for each in store.recordings.values()])
+    moves = np.any([np.ptp(each.positions, axis=0).any(1) for each in store.recordings.values()], 0)
+    spread, firsts = np.linalg.norm(np.ptp(ends, axis=0), axis=1), dict[str, int]()
+    for index in moves.nonzero()[0].tolist():
+        firsts.setdefault(store.nodes[index][0], index)
+    return dict(sorted(firsts.items(), key=lambda item: -spread[item[1]]))
+
+
+def _trajectories(store: TakeStore, number: int, bodies: tuple[int, ...]) -> Trajectories:
+    positions = store.recordings[number].positions
+    rows = np.linspace(0, len(positions) - 1, min(len(positions), _MOST_POINTS)).round().astype(int)
+    points = positions[np.ix_(rows, bodies)] / store.metres
+    lines = np.stack([points[:-1], points[1:]], 2).reshape(-1, 2, 3).astype(np.float32)
+    colour = colorsys.hsv_to_rgb(number * 0.382 % 1, 0.65, 1.0)
+    return Trajectories(number, colour, lines, points[-1, 0])
+
+
+def _shown(context: Any) -> tuple[TakeStore | None, list[tuple[Trajectories, bool]]]:
+    """With whether each is the scene's own take, which comes last."""
+    store, settings = shown_take_store(context.scene), context.scene.tumble.takes
+    if not (store and settings.show_paths and context.space_data.overlay.show_overlays):
+        return None, []
+    found = [] if store.is_stale else trajectories_of(context.scene, store)
+    marked = [(each, each.number == settings.number) for each in found]
+    return store, sorted(marked, key=lambda pair: pair[1])
+
+
+def draw_trajectories() -> None:
+    context: Any = bpy.context
+    store, shown = _shown(context)
+    if store is None or not shown:
+        return
+    shader, batches = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR"), store.draw_cache["batches"]
+    blend, test = gpu.state.blend_get(), gpu.state.depth_test_get()
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("NONE")
+    shader.bind()
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    for take, is_own in shown:
+        if take.number not in batches:
+            points = {"pos": take.lines.reshape(-1, 3)}
+            batches[take.number] = batch_for_shader(shader, "LINES", points)
+        shader.uniform_float("lineWidth", _WIDTHS[is_own] * context.preferences.system.pixel_size)
+        shader.uniform_float("color", (*take.colour, _OPACITIES[is_own]))
+        batches[take.number].draw(shader)
+    gpu.state.blend_set(blend)
+    gpu.state.depth_test_set(test)
+
+
+def draw_numbers() -> None:
+    context: Any = bpy.context
+    for take, is_own in _shown(context)[1]:
+        place = location_3d_to_region_2d(context.region, context.region_data, take.end.tolist())
+        if place is not None:
+            size = _TEXT * context.preferences.system.ui_scale
+            blf.size(0, size * (1.5 if is_own else 1))
+            for (red, green, blue), shift in (((0, 0, 0), 1), (take.colour, 0)):
+                blf.color(0, red, green, blue, 1)
+                blf.position(0, place.x + size / 3 + shift, place.y + size / 3 - shift, 0)
+                blf.draw(0, str(take.number))
