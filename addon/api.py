@@ -28,10 +28,9 @@ from .bake.joints import JointReading, read_joint
 from .bake.pipeline import bake
 from .bake.problems import check
 from .bake.report import BakeReport, Fall, JointGap, Overlap
-from .blender.errors import SceneError
+from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of
 from .capture.concave.cut_scene import cut_concave
-from .capture.findings import Problem
 from .export.events import baked_events, export_events
 from .export.scene import export
 from .tools.learn_limits import LearnedLimits, learn_limits

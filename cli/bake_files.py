@@ -54,8 +54,7 @@ def bake_one(job: BakeJob, console: Console) -> dict[str, Any]:
     import bpy
 
     from .. import addon
-    from ..addon.blender.errors import SceneError
-    from ..addon.capture.findings import ProblemsError
+    from ..addon.blender.errors import ProblemsError, SceneError
 
     addon.register()
     console.warning(*blender.load(source))

@@ -14,7 +14,7 @@ from ...solver import Recording
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions
 from ..blender.steps import Steps
-from ..capture.scene import scene_inputs
+from ..capture.inputs import scene_inputs
 from ..capture.selected_only import group_by_owner, unselected_objects
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import has_collider, is_compound_child, is_joint, is_simulated, tumble_of

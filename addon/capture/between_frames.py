@@ -22,7 +22,7 @@ from ..properties.access import is_simulated, tumble_of
 from .cuts import is_lone
 from .hide_unrelated import hide_unrelated
 from .nodes import Node
-from .samples import PoseReader, Samples, check_poses
+from .samples import PoseReader
 from .shot_builder import ShotBuilder
 
 _OFF_PLACE, _OFF_ANGLE = 0.01, 0.035
@@ -77,7 +77,7 @@ def add_poses_between_frames(
     is_baked = np.array([_is_replayed(builder, node.obj) for node in nodes])
     with hide_unrelated(scene, (pivots[row].obj for row in set(rows.tolist()))):
         found = _subdivide(
-            _reader(scene, samples, nodes, pivots, rigid),
+            _reader(builder, scene, nodes, pivots, rigid),
             _Poses(rows, frames + 1 - samples.instant, late[:, rows, frames]),
             whole,
             ~is_baked[rows],
@@ -118,9 +118,9 @@ def _poses_of(world: Floats, nearby: Floats, metres: float) -> Floats:
 
 
 def _reader(
-    scene: Scene, samples: Samples, nodes: list[Node], pivots: list[Node], rigid: Floats
+    builder: ShotBuilder, scene: Scene, nodes: list[Node], pivots: list[Node], rigid: Floats
 ) -> Read:
-    reader = PoseReader(scene, nodes + pivots)
+    samples, reader = builder.samples, PoseReader(scene, nodes + pivots, builder.problems)
 
     def read(rows: Ints, times: Floats) -> Floats:
         world, order = np.empty((len(rows), 4, 4)), np.argsort(times)
@@ -130,7 +130,6 @@ def _reader(
             now = reader.read()
             world[group] = now[rows[group]]
             world[group, :, 3] = now[len(nodes) + rows[group], :, 3]
-        check_poses({nodes[row]: world[rows == row] for row in set(rows.tolist())})
         return _poses_of(world, rigid[rows, times.astype(int)], samples.metres)
 
     return read

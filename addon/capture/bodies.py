@@ -4,16 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Object
 
 from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
-from ..blender.geometry import GeometryReader
 from ..blender.steps import Steps, stepwise
 from ..properties.access import is_active, is_vehicle, is_wheel, tumble_of
-from .colliders.compounds import compound_collider, fit_of, group_children, layers_of, with_children
+from .colliders.compounds import add_to_part, compound_collider, fit_of, group_children, layers_of
 from .colliders.deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
 from .colliders.shapes import ShapeFitter, has_shape
 from .nodes import Node, scales_itself
@@ -30,57 +29,42 @@ _MOTION = {
 
 
 @stepwise
-def add_bodies(
-    builder: ShotBuilder,
-    objects: list[Object],
-    depsgraph: Depsgraph,
-    shapes: ShapeFitter | None = None,
-) -> Steps[None]:
-    """Ragdolls must be in the draft already, since a collider may ride on a bone."""
-    shapes, reader = shapes or ShapeFitter(depsgraph), GeometryReader(depsgraph)
-    for host, pieces in group_children(builder, objects).items():
+def add_bodies(builder: ShotBuilder, objects: list[Object], shapes: ShapeFitter) -> Steps[None]:
+    """Ragdolls' parts must be in the shot already, since a collider may be parented to a bone."""
+    for host, children in group_children(builder, objects).items():
         yield
-        if not host.bone and not is_active(host.obj):
-            _add_passive(builder, host, pieces, shapes, reader)
-            continue
-        for node in pieces if host.bone else (host, *pieces):
-            check_simulated(builder, node, host)
-        if host.bone:
-            index = builder.indices[host]
-            builder.shot.bodies[index] = with_children(builder, host, pieces, shapes)
-        else:
-            index = _add_active(builder, host, pieces, shapes)
-        builder.indices.update(dict.fromkeys(pieces, index))
+        add = _add_simulated if host.bone or is_active(host.obj) else _add_passive
+        builder.attempt(host.obj, add, host, children, shapes)
+        if builder.problems.is_left_out(host.obj):
+            builder.problems.leave_out(*(node.obj for node in children))
+
+
+def _add_simulated(
+    builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
+) -> None:
+    if not host.bone:
+        _check_simulated(builder, host, host)
+    for node in children:
+        builder.attempt(node.obj, _check_simulated, node, host)
+    (add_to_part if host.bone else _add_active)(builder, host, children, shapes)
+    builder.indices.update(dict.fromkeys(children, builder.indices[host]))
 
 
 def _add_passive(
-    builder: ShotBuilder,
-    host: Node,
-    pieces: list[Node],
-    shapes: ShapeFitter,
-    reader: GeometryReader,
+    builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
 ) -> None:
     """Whatever changes shape is a body of its own, and the rest are one."""
-    members = [host, *pieces] if has_shape(host.obj) or not pieces else pieces
-    rigid = [node for node in members if shapes.plane or not deforms(builder, node)]
-    for node in (node for node in members if node not in rigid):
-        runs = mesh_runs(builder, node, reader) if is_mesh(node) else []
-        if not runs:
-            check_rigid(builder, node, "has a simple shape", growing=True)
-            largest = _largest(builder, node)
-            kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
-            fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
-            runs = [fitted_run(builder, fit, largest)]
-        for index, present in add_runs(builder, node, runs):
-            entry = builder.shot.bodies[index]
-            assert entry.collider is not None
-            collider = _with_settings(builder, index, entry.collider, host, node, present)
-            builder.shot.bodies[index] = replace(entry, collider=collider)
-    for node in rigid:
+    rigid = []
+    for node in [host, *children] if has_shape(host.obj) or not children else children:
+        if not shapes.plane and deforms(builder, node):
+            builder.attempt(node.obj, _add_deforming, node, host, shapes)
+            continue
+        rigid.append(node)
         if not shapes.plane:
-            check_rigid(builder, node, "has a simple shape")
+            builder.attempt(node.obj, _check_rigid, node, "has a simple shape")
         elif node != host or not np.linalg.det(_largest(builder, node)):
-            builder.check_scale(node)
+            builder.attempt(node.obj, ShotBuilder.check_scale, node)
+        builder.problems.require(host.obj)
     if rigid or host not in builder.indices:
         others = [node for node in rigid if node != host]
         stretch = builder.samples.stretch(host) if host in rigid else None
@@ -92,38 +76,55 @@ def _add_passive(
         builder.indices.update(dict.fromkeys([host, *others], index))
 
 
+def _add_deforming(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFitter) -> None:
+    runs = mesh_runs(builder, node, shapes.reader) if is_mesh(node) else []
+    if not runs:
+        _check_rigid(builder, node, "has a simple shape", growing=True)
+        largest = _largest(builder, node)
+        kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
+        fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
+        runs = [fitted_run(builder, fit, largest)]
+    for index, present in add_runs(builder, node, runs):
+        entry = builder.shot.bodies[index]
+        assert entry.collider is not None
+        collider = _with_settings(builder, index, entry.collider, host, node, present)
+        builder.shot.bodies[index] = replace(entry, collider=collider)
+
+
 def _largest(builder: ShotBuilder, node: Node) -> Floats:
     stretches = builder.samples.stretches(node)
     return stretches[np.abs(np.linalg.det(stretches)).argmax()]
 
 
-def _add_active(builder: ShotBuilder, node: Node, pieces: list[Node], shapes: ShapeFitter) -> int:
+def _add_active(
+    builder: ShotBuilder, node: Node, children: list[Node], shapes: ShapeFitter
+) -> None:
     index, settings = len(builder.nodes), tumble_of(node.obj).body
     followed = builder.samples.setting(node.obj, "tumble.body.animated")
-    stretch = _simulated_stretch(builder, node, followed, alone=not pieces)
-    own = stretch if has_shape(node.obj) or not pieces else None
-    collider = _collider(builder, node, own, pieces, shapes)
+    stretch = _simulated_stretch(builder, node, followed, alone=not children)
+    own = stretch if has_shape(node.obj) or not children else None
+    collider = _collider(builder, node, own, children, shapes)
     add_pushes(builder, node.obj, index)
     motion = None
     if followed.any():
         return_time = settings.return_time if settings.use_return_time else None
         motion = replace(builder.motion(node, followed), return_time=return_time)
-    return builder.add_body(node, collider, _body(builder, node.obj, index, stretch), motion)
+    builder.add_body(node, collider, _body(builder, node.obj, index, stretch), motion)
 
 
 def _collider(
     builder: ShotBuilder,
     node: Node,
     stretch: Floats | None,
-    pieces: list[Node],
+    children: list[Node],
     shapes: ShapeFitter,
 ) -> Collider3:
-    """Of the next body. With no `stretch` it has only the pieces."""
+    """Of the next body. With no `stretch` it has only the children."""
     own = None
     if stretch is not None:
         fit = fit_of(builder, node, shapes, stretch, dynamic=is_active(node.obj))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
-    whole = compound_collider(builder, node, own, pieces, shapes)
+    whole = compound_collider(builder, node, own, children, shapes)
     return _with_settings(builder, len(builder.nodes), whole, node, node, np.ones(1, bool))
 
 
@@ -195,18 +196,20 @@ def _simulated_stretch(builder: ShotBuilder, node: Node, followed: Flags, *, alo
     free = np.broadcast_to(shown, held.shape)[release:]
     if np.abs(free - size).max() > 1e-3 * np.abs(size).max():
         frame = samples.frame_of(max(release - 1, 0) if grows else 0)
-        builder.warnings.append(
+        builder.warn(
+            node.obj,
             f"{node.label} changes scale, but its collider keeps the size of frame {frame}. "
-            "Scale it only before it is let go, or make it passive"
+            "Scale it only before it is let go, or make it passive",
         )
     return size
 
 
 def _remove_skew(builder: ShotBuilder, node: Node, stretch: Floats) -> Floats:
     if not matrices.is_orthogonal(stretch):
-        builder.warnings.append(
+        builder.warn(
+            node.obj,
             f"{node.label} is skewed by an unevenly scaled parent, which a vehicle's part cannot "
-            "be, so it is baked without the skew. Clear its parent"
+            "be, so it is baked without the skew. Clear its parent",
         )
     return np.diag(np.diag(stretch))
 
@@ -222,30 +225,33 @@ _GUIDES = {
 """By modifier: the object whose place shapes the mesh."""
 
 
-def check_rigid(builder: ShotBuilder, node: Node, reason: str, *, growing: bool = False) -> None:
+def _check_rigid(builder: ShotBuilder, node: Node, reason: str, *, growing: bool = False) -> None:
     """One that is `growing` may start from nothing."""
     if not growing or not np.linalg.det(builder.samples.stretches(node)).any():
         builder.check_scale(node)
     if node.obj in builder.samples.shapes:
-        builder.warnings.append(
+        builder.warn(
+            node.obj,
             f"{node.label} deforms, but {reason}, so its collider keeps the shape of the first "
-            "frame. Only a passive body whose shape is Auto or Mesh follows its mesh"
+            "frame. Only a passive body whose shape is Auto or Mesh follows its mesh",
         )
 
 
-def check_simulated(builder: ShotBuilder, node: Node, host: Node) -> None:
+def _check_simulated(builder: ShotBuilder, node: Node, host: Node) -> None:
     """Of an active body, or of a collider that a simulated `host` carries."""
-    check_rigid(builder, node, "is simulated" if node == host else f"is carried by {host.label}")
+    _check_rigid(builder, node, "is simulated" if node == host else f"is carried by {host.label}")
     if node != host and scales_itself(node.obj) and builder.samples.changes_scale(node):
-        builder.warnings.append(
-            f"{node.label} changes scale, but its collider keeps the size of the first frame"
+        builder.warn(
+            node.obj,
+            f"{node.label} changes scale, but its collider keeps the size of the first frame",
         )
     modifiers: Any = node.obj.modifiers
     for modifier in (each for each in modifiers if each.show_viewport and each.type in _GUIDES):
         guide = getattr(modifier, _GUIDES[modifier.type])
         if guide is not None and builder.host(Node(guide)) is None:
-            builder.warnings.append(
+            builder.warn(
+                node.obj,
                 f'{node.label} will change shape as it moves, since its modifier "{modifier.name}" '
                 f'uses an object that stays behind. Apply it, or parent "{guide.name}" to '
-                f"{node.label}"
+                f"{node.label}",
             )

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
+from ..blender.errors import ProblemLog
 from ..blender.geometry import GeometryReader
 from ..blender.key_signatures import read_key_array
 from ..blender.steps import Steps
@@ -17,7 +18,7 @@ from ..properties.access import is_active, pose_bones, tumble_of
 from .hide_unrelated import hide_unrelated
 from .mesh_samples import MeshRun
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
-from .samples import PoseReader, Samples, check_poses
+from .samples import PoseReader, Samples
 
 _LINEAR, _BEZIER = 1, 2
 _MOST_TURN = 0.4
@@ -97,15 +98,20 @@ def is_lone(squares: Floats, products: Floats) -> Flags:
     return np.maximum(beside[:-1], beside[1:]) < _GOES_ON * squares
 
 
-def read_late_poses(scene: Scene, samples: Samples, alone: Container[Object]) -> Steps[None]:
-    """Fills `late` and `cuts`. The scene must be staged, and is left on its first frame."""
+def read_late_poses(
+    scene: Scene, samples: Samples, alone: Container[Object], problems: ProblemLog
+) -> Steps[None]:
+    """Fills `late` and `cuts`."""
     movers = MovingNodes()
     nodes = [node for node in samples.world if node in movers]
     rough = abrupt_objects(samples, nodes, alone)
     nodes = [node for node in nodes if node.obj in rough]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return
-    reader, poses = PoseReader(scene, nodes), np.empty((len(nodes), samples.count - 1, 4, 4))
+    reader, poses = (
+        PoseReader(scene, nodes, problems),
+        np.empty((len(nodes), samples.count - 1, 4, 4)),
+    )
     with hide_unrelated(scene, (node.obj for node in nodes)):
         for index in range(1, samples.count):
             samples.go_to(scene, index - samples.instant)
@@ -118,7 +124,6 @@ def read_late_poses(scene: Scene, samples: Samples, alone: Container[Object]) ->
                 table[node] = table[node].repeat(samples.count, 0)
         if samples.moves(node):
             samples.late[node] = late
-    check_poses(samples.late)
     for node in samples.late:
         samples.cuts.update(np.flatnonzero(pose_cuts(samples, node)).tolist())
 
@@ -145,7 +150,7 @@ def _jumps(values: Floats, late: Floats) -> Flags:
     return np.append(False, lone & _is_sudden(late, values[:-1], values[1:]))
 
 
-def find_shape_cuts(scene: Scene, samples: Samples) -> None:
+def find_shape_cuts(scene: Scene, samples: Samples, problems: ProblemLog) -> None:
     """Fills each run's `cuts`. A dense mesh is slow to read, so only lone steps are looked into."""
     suspects: dict[int, list[tuple[Object, MeshRun]]] = {}
     for obj, runs in samples.shapes.items():
@@ -157,10 +162,11 @@ def find_shape_cuts(scene: Scene, samples: Samples) -> None:
         reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
         for obj, run in suspects[frame]:
             before, after = run.surfaces[frame - run.first - 1 : frame - run.first + 1]
-            late = reader.surface(obj, before)
-            points = (each.points.ravel() for each in (late, before, after))
-            if late.has_faces_of(before) and _is_sudden(*points):
-                run.cuts.append(frame - run.first)
+            with problems.collecting(obj):
+                late = reader.surface(obj, before)
+                points = (each.points.ravel() for each in (late, before, after))
+                if late.has_faces_of(before) and _is_sudden(*points):
+                    run.cuts.append(frame - run.first)
     if suspects:
         scene.frame_set(samples.frames.start)
 

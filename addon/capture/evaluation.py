@@ -14,7 +14,7 @@ from ..blender.modes import in_object_mode
 from ..blender.scene_settings import baked_frames
 from ..properties.access import has_collider
 from .hide_unrelated import hide_unrelated
-from .scene import scene_inputs
+from .inputs import scene_inputs
 
 
 @contextmanager

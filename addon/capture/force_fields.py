@@ -31,23 +31,14 @@ class _Placement(NamedTuple):
 
 def _placement_of(builder: ShotBuilder, obj: Object) -> _Placement:
     samples, node = builder.samples, Node(obj)
-    poses, host = samples.world[node].copy(), builder.host(node)
+    poses, parent, own = samples.world[node].copy(), None, []
     flat = ~poses[:, :3, 2].any(1)  # Blender takes the direction from the scaled Z axis.
     poses[flat, :3, 2] = np.broadcast_to(samples.rigid[node], poses.shape)[flat, :3, 2]
-    if host is not None:
+    if (host := builder.host(node)) is not None:
+        parent, whole = builder.body_of(host), _whole(host.obj)
         poses = np.linalg.inv(samples.rigid[host]) @ poses
-    poses[:, :3, 3] *= samples.metres
-    if host is None:
-        return _Placement(poses[:, :3, 3], poses[:, :3, 2], None, ())
-    parent = builder.indices[host]
-    body = builder.shot.bodies[parent]
-    turn = matrices.from_quaternions(np.array(body.rotation))
-    poses = np.linalg.inv(matrices.compose(turn, np.array(body.position))) @ (
-        samples.start(host) @ poses
-    )
-    whole = _whole(host.obj)
-    own = [builder.indices[each] for each in builder.simulated if _whole(each.obj) == whole]
-    return _Placement(poses[:, :3, 3], poses[:, :3, 2], parent, tuple(own))
+        own = [builder.body_of(each) for each in builder.simulated if _whole(each.obj) == whole]
+    return _Placement(poses[:, :3, 3] * samples.metres, poses[:, :3, 2], parent, tuple(own))
 
 
 def _whole(obj: Object) -> Object:
@@ -59,6 +50,7 @@ def body_weights(builder: ShotBuilder, name: str) -> Floats:
     series = {
         builder.indices[node]: builder.samples.series(_whole(node.obj), f"tumble.fields.{name}")
         for node in builder.simulated
+        if not builder.problems.is_left_out(node.obj)
     }
     weights = np.ones((max(map(len, series.values()), default=1), len(builder.shot.bodies)))
     for index, values in series.items():
@@ -99,11 +91,11 @@ def add_fields(builder: ShotBuilder, scene: Scene) -> None:
     if fields := force_fields(scene):
         weights = collapse_if_constant(body_weights(builder, "weight"))
         for obj in fields:
-            _add_field(builder, scene, obj, weights)
+            builder.attempt(obj, _add_field, scene, obj, weights)
     if blasts := list(filter(is_blast, scene.objects)):
         weights = body_weights(builder, "blast_weight")
         for obj in blasts:
-            add_blast(builder, obj, weights)
+            builder.attempt(obj, _add_blast, obj, weights)
 
 
 def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats) -> None:
@@ -118,9 +110,10 @@ def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats)
         if kind == "none" or not switches["apply_to_location"] or not weight.any():
             continue
         if kind not in FIELD_KINDS:
-            builder.warnings.append(
+            builder.warn(
+                obj,
                 f'"{obj.name}" is a kind of force field that does not move Tumble\'s bodies. '
-                "Use Force, Wind, Vortex, Turbulence, Drag or Harmonic"
+                "Use Force, Wind, Vortex, Turbulence, Drag or Harmonic",
             )
             continue
         weight = weight * samples.series(scene, f"tumble.fields.{kind}")
@@ -146,7 +139,7 @@ class _Reader:
         self, builder: ShotBuilder, scene: Scene, obj: Object, switches: dict[str, Any]
     ) -> None:
         self.samples: Samples = builder.samples
-        self.obj, self.switches, self.warnings = obj, switches, builder.warnings
+        self.obj, self.switches, self.warn = obj, switches, builder.warn
         self.settings = settings = tumble_of(scene).fields
         self.scale = self.samples.series(scene, "tumble.fields.scale")
         self.builtin = settings.use_builtin_rate
@@ -216,9 +209,10 @@ class _Reader:
     def _resistance(self, name: str) -> Floats:
         values = self.read(name)
         if (values < 0).any():
-            self.warnings.append(
+            self.warn(
+                self.obj,
                 f'{name.replace("_", " ").title()} of "{self.obj.name}" is below zero, which would '
-                "speed bodies up without end, so it is read as 0. Raise it"
+                "speed bodies up without end, so it is read as 0. Raise it",
             )
         return np.maximum(values, 0.0)
 
@@ -226,9 +220,10 @@ class _Reader:
         shape = self.switches["shape"]
         if shape in ("POINT", "LINE", "PLANE"):
             return shape.lower()
-        self.warnings.append(
+        self.warn(
+            self.obj,
             f'The force field of "{self.obj.name}" acts from its origin, not from its mesh or '
-            "curve. Set its Shape to Point, Line or Plane"
+            "curve. Set its Shape to Point, Line or Plane",
         )
         return "point"
 
@@ -250,13 +245,14 @@ def keyed_firings(obj: Object) -> list[int]:
     return sorted({math.ceil(frame - 1e-3) for frame, _, on in key_values(obj, _FIRE) if on})
 
 
-def add_blast(builder: ShotBuilder, obj: Object, weights: Floats) -> None:
+def _add_blast(builder: ShotBuilder, obj: Object, weights: Floats) -> None:
     samples, placement = builder.samples, _placement_of(builder, obj)
     firings = _firings(samples, obj)
     if not firings:
-        builder.warnings.append(
+        builder.warn(
+            obj,
             f'The blast "{obj.name}" never fires between frames {samples.frames[0]} and '
-            f"{samples.frames[-1]}. Key its Fire on in that range"
+            f"{samples.frames[-1]}. Key its Fire on in that range",
         )
     sizes = matrices.scales(samples.world[Node(obj)]).max(axis=1)
     for frame in firings:

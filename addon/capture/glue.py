@@ -20,39 +20,50 @@ _SEAM = 0.1
 
 
 def add_glue(builder: ShotBuilder, objects: list[Object]) -> None:
-    """All bodies must be in the draft."""
-    groups: dict[str, dict[int, Object]] = defaultdict(dict)
+    """All bodies must be in the shot already."""
+    groups: dict[str, list[Object]] = defaultdict(list)
     for obj in filter(is_glued, objects):
-        index = builder.indices.get(Node(obj))
-        if index is not None and builder.nodes[index] == Node(obj):
-            groups[tumble_of(obj).glue.group][index] = obj
-    for pieces in groups.values():
-        active = {index: obj for index, obj in pieces.items() if is_active(obj)}
-        if not active:
-            continue
-        # A bond to something passive is as strong as its active side says.
-        columns = [
-            builder.samples.series(obj, "tumble.glue.strength") if index in active else [np.inf]
-            for index, obj in pieces.items()
-        ]
-        settings = [tumble_of(obj).glue for obj in active.values()]
-        gap = max(
-            (each.gap * builder.samples.metres for each in settings if each.use_gap), default=None
-        )
-        glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
-        bonds = starting_bonds(builder.shot, glue)
-        if gap is None and (clusters := _clusters(glue, bonds)) > 1:
-            wider = replace(glue, gap=_seam(list(active.values())) * builder.samples.metres)
-            if _clusters(wider, more := starting_bonds(builder.shot, wider)) < clusters:
-                glue, bonds = wider, more
-        builder.shot.glues.append(glue)
-        bonded = set(bonds.ravel().tolist())
-        if loose := [obj for index, obj in active.items() if index not in bonded]:
+        groups[tumble_of(obj).glue.group].append(obj)
+    for members in groups.values():
+        pieces = {
+            index: obj
+            for obj in members
+            if not builder.problems.is_left_out(obj)
+            and (index := builder.indices.get(Node(obj))) is not None
+            and builder.nodes[index] == Node(obj)
+        }
+        active = [obj for obj in pieces.values() if is_active(obj)]
+        loose = active and builder.attempt(active[0], _add_group, pieces, active)
+        if loose and not any(map(builder.problems.is_left_out, members)):
             others = f", nor do {len(loose) - 1} more" if len(loose) > 1 else ""
-            builder.warnings.append(
+            builder.warn(
+                loose[0],
                 f'"{loose[0].name}" is glued, but touches nothing else of its group{others}. '
-                "Move the pieces together, or set a wider Gap under Glue"
+                "Move the pieces together, or set a wider Gap under Glue",
             )
+
+
+def _add_group(
+    builder: ShotBuilder, pieces: dict[int, Object], active: list[Object]
+) -> list[Object]:
+    """`pieces` are by their bodies. Returns the active ones that have no bond."""
+    samples = builder.samples
+    # A bond to something passive is as strong as its active side says.
+    columns = [
+        samples.series(obj, "tumble.glue.strength") if is_active(obj) else [np.inf]
+        for obj in pieces.values()
+    ]
+    settings = [tumble_of(obj).glue for obj in active]
+    gap = max((each.gap * samples.metres for each in settings if each.use_gap), default=None)
+    glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
+    bonds = starting_bonds(builder.shot, glue)
+    if gap is None and (clusters := _clusters(glue, bonds)) > 1:
+        wider = replace(glue, gap=_seam(active) * samples.metres)
+        if _clusters(wider, more := starting_bonds(builder.shot, wider)) < clusters:
+            glue, bonds = wider, more
+    builder.shot.glues.append(glue)
+    bonded = set(bonds.ravel().tolist())
+    return [obj for index, obj in pieces.items() if index not in bonded and is_active(obj)]
 
 
 def _clusters(glue: Glue, bonds: Ints) -> int:

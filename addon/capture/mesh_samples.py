@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.dependencies import Dependencies
+from ..blender.errors import ProblemLog
 from ..blender.geometry import GeometryReader, geometry_source
 from ..blender.meshes import EMPTY_MESH, MeshArrays
 from ..blender.object_types import has_geometry
@@ -33,9 +34,9 @@ class MeshRun:
 class MeshSampler:
     """Reads a mesh again only on frames for which Blender has worked it out again."""
 
-    def __init__(self, objects: Iterable[Object]) -> None:
-        reliance = Dependencies()
-        self.watched = [obj for obj in objects if has_geometry(obj) and reliance.may_deform(obj)]
+    def __init__(self, objects: Iterable[Object], problems: ProblemLog) -> None:
+        self._problems, may_deform = problems, Dependencies().may_deform
+        self.watched = [obj for obj in objects if has_geometry(obj) and may_deform(obj)]
         self._surfaces: dict[Object, list[MeshArrays]] = {obj: [] for obj in self.watched}
         self._changed: dict[Object, None] = {}
         self._updated: set[Any] = set()
@@ -64,7 +65,8 @@ class MeshSampler:
             # Of an active body it is enough to know that it deforms at all.
             settled = obj in self._changed and is_active(obj)
             if not seen or (geometry_source(obj) in self._updated and not settled):
-                surface = reader.surface(obj, last)
+                with self._problems.collecting(obj):
+                    surface = reader.surface(obj, last)
                 if surface.has_faces_of(last) and np.array_equal(surface.points, last.points):
                     surface = last
                 elif seen:

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
-from ..blender.actions import animated_paths
+from ..blender.actions import animated_paths, played_fcurves, plays_plainly
 from ..properties.access import pose_bones
 
 MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
@@ -58,6 +58,20 @@ def has_zero_scale(poses: Floats) -> Any:
 def scales_itself(obj: Object) -> bool:
     """Whether it has scale keys or drivers, which a bake leaves playing."""
     return not animated_paths(obj).isdisjoint(("scale", "delta_scale"))
+
+
+def has_mixed_keys(obj: Object, paths: tuple[str, ...]) -> bool:
+    """Whether its action is blended with the NLA, and keys a data path that starts so."""
+    animation = obj.animation_data
+    if animation is None or plays_plainly(animation):
+        return False
+    return any(curve.data_path.startswith(paths) for curve in played_fcurves(animation))
+
+
+def driver_targets(obj: Any) -> Iterator[Any]:
+    for curve in obj.animation_data.drivers if obj.animation_data else ():
+        for variable in curve.driver.variables:
+            yield from variable.targets
 
 
 def has_plain_parent(obj: Object) -> bool:

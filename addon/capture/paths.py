@@ -37,18 +37,19 @@ def route_along(builder: ShotBuilder, curve: Object | None, follower: Object) ->
         return None
     label = f'"{curve.name}", the path of "{follower.name}",'
     if curve.type != "CURVE":
-        raise SceneError(f"{label} is not a curve. Convert it to one, or choose another")
+        raise SceneError(f"{label} is not a curve. Convert it to one, or choose another", follower)
     if not curve.users_collection and curve.library is None:
-        raise SceneError(f"{label} has been deleted. Choose another, or none")
+        raise SceneError(f"{label} has been deleted. Choose another, or none", follower)
+    builder.problems.require(curve)
     world = builder.samples.world[Node(curve)][0] * builder.samples.metres
     lines = [(points @ world[:3, :3].T + world[:3, 3], closed) for points, closed in _lines(curve)]
     lines = [line for line in lines if 0 < _length(line) < np.inf]
     if not lines:
-        raise SceneError(f"{label} has no length. Give it two points or more")
+        raise SceneError(f"{label} has no length. Give it two points or more", curve)
     if len(lines) > 1:
-        builder.warnings.append(f"{label} has {len(lines)} splines. The longest is followed")
+        builder.warn(curve, f"{label} has {len(lines)} splines. The longest is followed")
     if builder.samples.moves(Node(curve)) or builder.host(Node(curve)):
-        builder.warnings.append(f"{label} moves, but is followed where it is on the first frame")
+        builder.warn(curve, f"{label} moves, but is followed where it is on the first frame")
     points, closed = line = max(lines, key=_length)
     if not closed and np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(line):
         points, closed = points[:-1], True

@@ -1,7 +1,6 @@
 """Sample poses and keyed settings on each frame and subframe.
 
-Poses are read there. Settings and shapes are filled in as the solver would have done, since a
-cloth, a cache or a driver may have nothing to say between two frames.
+Whatever plays the scene finds it on its first frame, and leaves it there.
 """
 
 import math
@@ -15,13 +14,15 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Floats
+from ...solver.algebra.checks import FARTHEST
 from ..blender import matrices
 from ..blender.actions import animated_paths
-from ..blender.errors import SceneError
+from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import instancer_stand_ins
 from ..blender.meshes import read_array
 from ..blender.scene_settings import baked_frames, metres_per_unit
-from ..blender.steps import Steps, stepwise
+from ..blender.steps import Steps
+from ..properties.access import tumble_of
 from ..properties.bone_aliases import alias_path
 from .hide_unrelated import hide_unrelated
 from .mesh_samples import MeshRun, MeshSampler
@@ -123,9 +124,8 @@ class Samples:
         return frame
 
 
-@stepwise
 def sample_scene(
-    scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object] = ()
+    scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object], problems: ProblemLog
 ) -> Steps[Samples]:
     """The scene must be on its first frame, and is left there. It plays only if it has to."""
     frames = baked_frames(scene)
@@ -135,12 +135,12 @@ def sample_scene(
     blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
     keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
 
-    starts = PoseReader(scene, nodes).read()
+    starts = PoseReader(scene, nodes, problems).read()
     world = dict(zip(nodes, starts[:, None], strict=True))
     values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
-    shapes = MeshSampler(colliders)
+    shapes = MeshSampler(colliders, problems)
     if moving or keyed or shapes.watched:
-        reader = PoseReader(scene, moving)
+        reader = PoseReader(scene, moving, problems)
         poses = np.empty((len(moving), len(frames), 4, 4))
         played = [*(node.obj for node in nodes), *instancer_stand_ins()]
         with hide_unrelated(scene, played), shapes.listening():
@@ -155,9 +155,8 @@ def sample_scene(
         changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
         world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
 
-    check_poses(world)
     settings = {key: np.array(series) for key, series in values.items()}
-    _check_settings(settings)
+    _check_keyed_settings(settings, problems)
     unscaled = matrices.compose(matrices.rotation_of(starts), starts[:, :3, 3])
     rigid = dict(zip(nodes, unscaled[:, None], strict=True))
     rigid.update(
@@ -180,25 +179,17 @@ def is_finite(numbers: Any) -> bool:
     return sum(map(abs, numbers)) < _ENDLESS or all(abs(each) < _ENDLESS for each in numbers)
 
 
-def check_poses(world: dict[Node, Floats]) -> None:
-    still = [poses for poses in world.values() if len(poses) == 1]
-    least = 2 if is_finite(np.array(still)) else 1
-    for node, poses in world.items():
-        if len(poses) >= least and not is_finite(poses):
-            raise SceneError(
-                f"The transform of {node.label} is not a number, or infinite. "
-                "Reset it, or mend its keys"
-            )
-
-
-def _check_settings(settings: dict[tuple[Object | Scene, str], Floats]) -> None:
+def _check_keyed_settings(
+    settings: dict[tuple[Object | Scene, str], Floats], problems: ProblemLog
+) -> None:
     for (block, path), numbers in settings.items():
         if numbers.dtype.kind == "f" and not is_finite(numbers):
             owner = "the scene " if isinstance(block, Scene) else ""
             fault = "NaN" if np.isnan(numbers).any() else "infinity"
-            raise SceneError(
-                f'The keys or driver of {path} on {owner}"{block.name}" give {fault}. Mend them'
-            )
+            text = f'The keys or driver of {path} on {owner}"{block.name}" give {fault}. Mend them'
+            if isinstance(block, Scene):
+                raise SceneError(text)
+            problems.add_error(SceneError(text, block))
 
 
 def _keyed_settings(block: Object | Scene) -> list[str]:
@@ -217,28 +208,46 @@ def _resolves(block: Object | Scene, path: str) -> bool:
 class PoseReader:
     """Reads the present world matrices of some nodes in bulk."""
 
-    def __init__(self, scene: Scene, nodes: list[Node]) -> None:
-        self.objects = scene.objects
-        self.nodes = nodes
+    def __init__(self, scene: Scene, nodes: list[Node], problems: ProblemLog) -> None:
+        self._objects, self._nodes, self._problems = scene.objects, nodes, problems
+        self._limits = np.array([_ENDLESS] * 3 + [min(FARTHEST / metres_per_unit(scene), _ENDLESS)])
         places = {obj: place for place, obj in enumerate(scene.objects)}
-        self.places = np.array([places.get(node.obj, 0) for node in nodes], dtype=int)
+        self._places = np.array([places.get(node.obj, 0) for node in nodes], dtype=int)
         # A parent need not be in the scene.
-        self.outsiders = [row for row, node in enumerate(nodes) if node.obj not in places]
-        self.poses: dict[Any, tuple[list[int], list[int]]] = {}
+        self._outsiders = [row for row, node in enumerate(nodes) if node.obj not in places]
+        self._bones: dict[Any, tuple[list[int], list[int]]] = {}
         for row, node in enumerate(nodes):
             if node.bone and node.obj.pose:
-                rows, bones = self.poses.setdefault(node.obj, ([], []))
+                rows, bones = self._bones.setdefault(node.obj, ([], []))
                 rows.append(row)
                 bones.append(node.obj.pose.bones.find(node.bone))
 
     def read(self) -> Floats:
-        """(nodes, 4, 4)"""
-        result = matrices_of(self.objects, "matrix_world")[self.places]
-        for row in self.outsiders:
-            result[row] = np.array(self.nodes[row].obj.matrix_world)
-        for armature, (rows, bones) in self.poses.items():
+        """(nodes, 4, 4). A node whose matrix is out of range is left out, and reads as unmoved."""
+        result = matrices_of(self._objects, "matrix_world")[self._places]
+        for row in self._outsiders:
+            result[row] = np.array(self._nodes[row].obj.matrix_world)
+        for armature, (rows, bones) in self._bones.items():
             result[rows] = result[rows] @ matrices_of(armature.pose.bones)[bones]
+        if not (in_range := np.abs(result[:, :3]) < self._limits).all():
+            for row in np.flatnonzero(~in_range.all(axis=(1, 2))):
+                self._leave_out(self._nodes[row], result[row])
+                result[row] = np.eye(4)
         return result
+
+    def _leave_out(self, node: Node, matrix: Floats) -> None:
+        """Blame the topmost object that has the fault, since all below that inherit it."""
+        source = node
+        for above in node.lineage():
+            if not (np.abs(np.array(above.obj.matrix_world)[:3]) < self._limits).all():
+                source = Node(above.obj)
+        fault = (
+            f"{source.label}: position must be within ±{FARTHEST:g} m"
+            if is_finite(matrix)
+            else f"The transform of {source.label} is not a number, or infinite"
+        )
+        error = SceneError(f"{fault}. Reset it, or mend its keys", source.obj)
+        self._problems.add_error(error, node.obj)
 
 
 def matrices_of(items: Any, name: str = "matrix") -> Floats:
@@ -249,9 +258,10 @@ def matrices_of(items: Any, name: str = "matrix") -> Floats:
 _KICKS = (".impulse", ".angular_impulse", ".tumble_impulse", ".jump")
 
 
-def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
-    """`steps` samples to each frame. The scene must be staged, and is left on its first frame."""
-    if steps == 1:
+def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samples:
+    """Poses are read on the subframes. Settings and meshes are filled in as the solver would have
+    done, since a cloth, a cache or a driver may have nothing to say between two frames."""
+    if (steps := tumble_of(scene).output.subframes + 1) == 1:
         return samples
     fine = replace(samples, steps=steps, world=dict(samples.world), rigid=dict(samples.rigid))
     fine.settings = {
@@ -261,7 +271,10 @@ def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
         obj: [_spread_run(run, fine) for run in runs] for obj, runs in samples.shapes.items()
     }
     if moving := list(filter(samples.moves, samples.world)):
-        reader, poses = PoseReader(scene, moving), np.empty((len(moving), fine.count, 4, 4))
+        reader, poses = (
+            PoseReader(scene, moving, problems),
+            np.empty((len(moving), fine.count, 4, 4)),
+        )
         poses[:, ::steps] = [samples.world[node] for node in moving]
         for index in range(fine.count):
             if index % steps:
@@ -269,7 +282,6 @@ def with_subframes(scene: Scene, samples: Samples, steps: int) -> Samples:
                 poses[:, index] = reader.read()
         scene.frame_set(samples.frames.start)
         fine.world.update(zip(moving, poses, strict=True))
-        check_poses(fine.world)
         fine.rigid.update(zip(moving, map(matrices.without_scale, poses), strict=True))
     return fine
 

@@ -1,23 +1,25 @@
 """A shot in the making, with what ties it to the scene."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from itertools import chain
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from bpy.types import Object
 
-from ...solver import PLANES, Body3, Collider3, Motion, Plane, Shot, ShotBody, Track
+from ...solver import PLANES, Body3, Collider3, Motion, PhysicsError, Plane, Shot, ShotBody, Track
 from ...solver.algebra.arrays import Flags, Floats
 from ...solver.shots.run import Run
 from ..blender import matrices
-from ..blender.errors import SceneError
+from ..blender.errors import ProblemLog, SceneError
 from .nodes import Node, has_zero_scale
 from .ragdolls.poses import RagdollPoses
 from .samples import Samples
-from .wording import zero_scale_text
 
 Target = Literal["body", "joint", "vehicle"]
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class JointPlacement(NamedTuple):
@@ -48,6 +50,7 @@ class ShotBuilder:
     samples: Samples
     simulated: list[Node]
     """The active objects and the ragdolls' parts."""
+    problems: ProblemLog = field(default_factory=ProblemLog)
     indices: dict[Node, int] = field(default_factory=dict)
     """Each node's body in the shot. A passive collider under a simulated body shares that one's."""
     nodes: list[Node] = field(default_factory=list)
@@ -58,10 +61,11 @@ class ShotBuilder:
     """By the joint's place in the shot."""
     ragdolls: dict[Object, RagdollPoses] = field(default_factory=dict)
     """By armature."""
+    rigs: dict[Object, int] = field(default_factory=dict)
+    """Each ragdoll's place among the shot's rigs."""
     followers: list[WheelFollower] = field(default_factory=list)
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
-    warnings: list[str] = field(default_factory=list)
     alone: frozenset[Object] = frozenset()
     """What a bake of the selected objects leaves playing as it is."""
     run: Run | None = None
@@ -76,6 +80,43 @@ class ShotBuilder:
     @property
     def plane(self) -> Plane | None:
         return PLANES.get(self.shot.plane or "")
+
+    @property
+    def warnings(self) -> list[str]:
+        return [each.message for each in self.problems.sorted() if each.severity == "WARNING"]
+
+    def warn(self, obj: Object | None, *messages: str) -> None:
+        self.problems.warn(obj, *messages)
+
+    def attempt(
+        self,
+        obj: Object,
+        add: Callable[Concatenate["ShotBuilder", _Arguments], _Result],
+        /,
+        *arguments: _Arguments.args,
+        **options: _Arguments.kwargs,
+    ) -> _Result | None:
+        """Call `add` with this builder, unless the object is left out. An error leaves it out."""
+        if self.problems.is_left_out(obj):
+            return None
+        track_count = len(self.shot.tracks)
+        try:
+            return add(self, *arguments, **options)
+        except PhysicsError as error:
+            self.problems.add_error(self.scene_error(error, obj), obj)
+        except SceneError as error:
+            self.problems.add_error(error, obj)
+        del self.shot.tracks[track_count:]  # They would pass to whatever is added next.
+        return None
+
+    def scene_error(self, error: PhysicsError, obj: Object | None = None) -> SceneError:
+        """The solver's error, with the object that it names, or else with the one at hand."""
+        if obj is not None and error.subject in (None, obj.name):
+            return SceneError(str(error) if error.subject else f'"{obj.name}": {error}', obj)
+        bodies = zip((each.name for each in self.shot.bodies), self.nodes, strict=True)
+        named = chain(bodies, ((node.obj.name, node) for node in self.samples.world))
+        owners = (node.obj for name, node in named if name == error.subject)
+        return SceneError(str(error), next(owners, obj))
 
     def take_run(self) -> Run | Shot:
         """What to simulate: the run if it is still of this shot, which spares a second set-up."""
@@ -105,10 +146,15 @@ class ShotBuilder:
         """The simulated node that this one is, or most closely hangs under."""
         return next((above for above in self.lineage(node) if above in self._simulated), None)
 
+    def body_of(self, node: Node) -> int:
+        """For something that depends on it, and is left out if it is."""
+        self.problems.require(node.obj)
+        return self.indices[node]
+
     def holder(self, node: Node) -> int:
         """The body for a joint to hold a bone by: its host, or scenery that moves as it does."""
         if (host := self.host(node)) is not None:
-            return self.indices[host]
+            return self.body_of(host)
         if node not in self._scenery:
             self.check_scale(node)
             motion = self.motion(node) if self.samples.moves(node) else None
@@ -172,13 +218,23 @@ class ShotBuilder:
         return plain | self.starting_values("body", index, series)
 
     def check_scale(self, node: Node) -> None:
-        """At the start."""
-        if has_zero_scale(self.samples.world[node][0]):
-            raise SceneError(zero_scale_text(node, self.samples.frames.start))
+        """At the start. What has its zero scale from a parent blames the parent."""
+        world = self.samples.world
+        if has_zero_scale(world[node][0]):
+            *_, top = (n for n in node.lineage() if n in world and has_zero_scale(world[n][0]))
+            raise _zero_scale_error(top, self.samples.frames.start)
 
     def check_invertible(self, node: Node) -> None:
         """On every frame. What is turned under a flattened parent keeps a length on each axis."""
         poses = self.samples.world[node]
         squareness = np.abs(np.linalg.det(matrices.unit(poses[:, :3, :3].swapaxes(1, 2))))
         if (flat := has_zero_scale(poses) | (squareness < matrices.EXACT_TOLERANCE)).any():
-            raise SceneError(zero_scale_text(node, self.samples.frame_of(int(flat.argmax()))))
+            raise _zero_scale_error(node, self.samples.frame_of(int(flat.argmax())))
+
+
+def _zero_scale_error(node: Node, frame: int) -> SceneError:
+    return SceneError(
+        f"The scale of {node.label} is zero on frame {frame}, or as nothing beside another axis. "
+        "Give it, and its parents, a scale on every axis",
+        node.obj,
+    )

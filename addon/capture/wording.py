@@ -1,7 +1,5 @@
 """What several messages say in the same words."""
 
-from .nodes import Node
-
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or f'{one}s'}"
@@ -27,17 +25,3 @@ def list_text(items: list[str], most: int) -> str:
 
 def names_text(names: list[str], most: int) -> str:
     return list_text([f'"{name}"' for name in names], most)
-
-
-def zero_scale_text(node: Node, frame: int) -> str:
-    return (
-        f"The scale of {node.label} is zero on frame {frame}, or as nothing beside another axis. "
-        "Give it, and its parents, a scale on every axis"
-    )
-
-
-def no_body_text(joint: Node, held: Node) -> str:
-    return (
-        f"The joint {joint.label} holds {held.label}, which is not a body in this scene. "
-        "Make it active or passive, or choose another"
-    )

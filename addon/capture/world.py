@@ -1,7 +1,5 @@
 """What holds for a whole scene: its time and its gravity."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from bpy.types import Scene
 
@@ -11,6 +9,7 @@ from ..blender.object_types import instanced_collection
 from ..blender.scene_settings import effective_gravity, frame_rate, plane_of
 from ..properties.access import has_collider, is_simulated, tumble_of
 from .samples import Samples, collapse_if_constant
+from .shot_builder import ShotBuilder
 
 _EARTH = 9.81
 _STRONG = 10.001
@@ -39,20 +38,23 @@ def empty_shot(scene: Scene, samples: Samples) -> Shot:
     return shot
 
 
-def world_warnings(scene: Scene, samples: Samples) -> Iterator[str]:
+def warn_of_world(builder: ShotBuilder, scene: Scene) -> None:
+    samples = builder.samples
     if scene.render.frame_map_old != scene.render.frame_map_new:
-        yield (
+        builder.warn(
+            None,
             f'Time Stretching in "{scene.name}" puts the bake out of step with other animation. '
-            "Turn it off while baking"
+            "Turn it off while baking",
         )
     if (strength := np.linalg.norm(_gravity(scene, samples), axis=1).max() / _EARTH) > _STRONG:
         in_units = samples.metres < 1 and tumble_of(scene).gravity_units != "SCENE"
         advice = "If it is meant in scene units, set Gravity In to Scene Units"
-        yield (
+        builder.warn(
+            None,
             f'Gravity in "{scene.name}" is {strength:.0f} times the Earth\'s. '
-            f"{advice if in_units else 'Lower it, unless that is meant'}"
+            f"{advice if in_units else 'Lower it, unless that is meant'}",
         )
-    yield from _instanced_bodies(scene)
+    _warn_of_instanced_bodies(builder, scene)
 
 
 def _gravity(scene: Scene, samples: Samples) -> Floats:
@@ -62,7 +64,7 @@ def _gravity(scene: Scene, samples: Samples) -> Floats:
     return gravity * samples.metres if tumble_of(scene).gravity_units == "SCENE" else gravity
 
 
-def _instanced_bodies(scene: Scene) -> Iterator[str]:
+def _warn_of_instanced_bodies(builder: ShotBuilder, scene: Scene) -> None:
     """One warning for each collection, however often it is shown."""
     shown = {(instanced_collection(obj), has_collider(obj)): obj for obj in scene.objects}
     for (collection, is_solid), obj in shown.items():
@@ -70,7 +72,8 @@ def _instanced_bodies(scene: Scene) -> Iterator[str]:
         if lost := next(filter(is_simulated if is_solid else has_collider, inside), None):
             fault = "collides as one shape" if is_solid else "is not simulated"
             other = "" if is_solid else ", or make the instance itself a body"
-            yield (
+            builder.warn(
+                obj,
                 f'"{obj.name}" is an instance of a collection that holds the body "{lost.name}", '
-                f"and {fault}. Use Make Instances Real{other}"
+                f"and {fault}. Use Make Instances Real{other}",
             )

@@ -3,9 +3,8 @@
 from typing import Any
 
 from ..authoring.linking import select_only
-from ..bake.problems import check
-from ..blender.errors import SceneError
-from ..capture.findings import Problem, last_problems
+from ..bake.problems import check, last_problems
+from ..blender.errors import Problem, SceneError
 from ..capture.wording import counted
 from ..properties.declarations import integer
 from .bake import BackgroundOperator

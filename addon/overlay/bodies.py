@@ -53,7 +53,7 @@ def ragdoll_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe
         add_ragdoll(builder, armature)
     parts, joints = len(builder.nodes), builder.shot.joints[:]
     if not drafter.is_hasty:
-        add_props(builder, armature, builder.shot.rigs[0], drafter.depsgraph)
+        add_props(builder, armature, drafter.depsgraph)
     sketch = _wireframe(drafter, builder, objects, parts)
     add_bone_joints(sketch, builder, joints, drafter.settings.joint_scale)
     return sketch

@@ -15,9 +15,9 @@ from ..authoring.ragdolls.skinning import is_moved_by
 from ..blender.images import image_of
 from ..blender.object_types import is_image_empty
 from ..blender.scene_settings import metres_per_unit, plane_of
+from ..capture.inputs import physics_objects
 from ..capture.joints.placement import end_markers
 from ..capture.nodes import Node
-from ..capture.scene import physics_objects
 from ..properties import access
 from ..properties.joints import DEGREES
 from .bodies import (

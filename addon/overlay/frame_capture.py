@@ -40,7 +40,7 @@ class _NotedShapes(ShapeFitter):
         fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind, turn=turn)
         middle, half = np.zeros(3), np.zeros(3)
         if has_geometry(obj):
-            middle, half = bounds(self._reader.read(obj).points)
+            middle, half = bounds(self.reader.read(obj).points)
         self.bulks[obj.session_uid, ""] = ColliderFit(fit, stretch, middle, 2 * half)
         return fit
 
@@ -85,7 +85,8 @@ class FrameCapture:
         )
         for armature in ragdolls:
             add_parts(builder, armature)
-        add_bodies(builder, bodies, self.depsgraph, self.shapes)
+        add_bodies(builder, bodies, self.shapes)
+        builder.problems.raise_errors()
         return builder
 
 

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from ..capture.findings import Problem, last_problems
+from ..bake.problems import last_problems
+from ..blender.errors import Problem
 from ..operators.problems import problem_counts
 from ..properties.access import tumble_of
 from .base import InSceneTab, InSidebar, TumblePanel, wrap_text

@@ -5,11 +5,12 @@ import math
 import bpy
 import pytest
 
-from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
+from stagehand import add, configure, empty, floor, joint, key, keys_of, ragdoll
 from tumble.addon import api
-from tumble.addon.bake.problems import check
-from tumble.addon.capture.findings import Culprits, last_problems
+from tumble.addon.bake.problems import check, last_problems
 from tumble.addon.ui.base import wrap_text
+from vehicle_builder import car
+from walkers import mannequin
 
 
 @pytest.fixture(autouse=True)
@@ -124,11 +125,106 @@ def test_a_row_selects_its_object_whatever_has_become_of_it(scene):
     assert bpy.ops.tumble.select_problem(index=0) == {"FINISHED"}
 
 
-def test_a_bones_problem_is_its_armatures(scene):
-    rig = ragdoll()
-    add(name="head")
-    for text in (f'The hull of bone "head" of "{rig.name}" is flat', f'Body "{rig.name}/head": no'):
-        assert Culprits(scene).of(text) == rig
+def test_a_bone_does_not_blame_an_object_of_its_name(scene):
+    rig, box = ragdoll(), add(location=(3, 0, 0))
+    namesake = add(name="Head", location=(6, 0, 0))
+    rig.pose.bones["head"].name = "Head"
+    rig.pose.bones["Head"].tumble.collider.radius = 1e20
+    assert set(found(scene, "ERROR")) == {rig}
+    rig.pose.bones["Head"].tumble.collider.radius = 0.1
+    hinge = joint("HINGE", box, rig, bone_b=namesake.name)
+    assert set(found(scene, "ERROR")) == set()
+    hinge.tumble.joint.bone_b = box.name
+    assert set(found(scene, "ERROR")) == {hinge}
+
+
+def test_a_problem_of_the_scene_does_not_blame_an_object_of_its_name(scene):
+    add(name=scene.name)
+    scene.gravity.z = -1000
+    assert set(found(scene, "WARNING")) == {None}
+
+
+def test_the_scene_is_played_once_however_many_errors_it_has(scene):
+    scene.frame_end = 6
+    box = add()
+    key(box, "location", {1: (0, 0, 0), 6: (0, 0, 0.1)})
+    faulty = {joint("HINGE", None, box, use_limit=True, lower=1, upper=-1) for _ in range(20)}
+    # Only the solver refuses these.
+    faulty |= {add(location=(3 * x, 5, 0), scale=(1e15,) * 3) for x in range(20)}
+    faulty |= {joint("BALL", None, box, friction=1e35) for _ in range(3)}
+    frames = []
+
+    def count(played, _depsgraph):
+        frames.append(played.frame_current)
+
+    bpy.app.handlers.frame_change_post.append(count)
+    try:
+        assert set(found(scene, "ERROR")) == faulty
+    finally:
+        bpy.app.handlers.frame_change_post.remove(count)
+    assert [frame for frame in frames if frame > 1] == [2, 3, 4, 5, 6]
+
+
+FAULTS = {
+    "setting": lambda obj: setattr(obj.tumble.body, "linear_damping", math.nan),
+    "location": lambda obj: setattr(obj.location, "x", math.inf),
+    "driver": lambda obj: setattr(obj.driver_add("location", 0).driver, "expression", "3e38*frame"),
+    "scale": lambda obj: setattr(obj, "scale", (1, 0, 1)),
+    "distance": lambda obj: setattr(obj.location, "x", 1e20),
+}
+
+
+def compound():
+    body = add()
+    return body, add(body="PART", parent=body, location=(0, 0, 1))
+
+
+def vehicle():
+    chassis, wheels = car()
+    return chassis, wheels[0]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "build",
+    [
+        compound,
+        lambda: compound()[::-1],
+        vehicle,
+        lambda: vehicle()[::-1],
+        lambda: (ragdoll(),) * 2,
+        lambda: (mannequin("KINEMATIC", use_release_frame=True),) * 2,
+    ],
+    ids=["body", "child", "chassis", "wheel", "ragdoll", "character"],
+)
+def test_what_depends_on_a_faulty_object_has_no_problem_of_its_own(scene, build, fault):
+    faulty, related = build()
+    first, second = add(location=(20, 0, 0)), add(location=(20.3, 0, 0))
+    for held in (faulty, related):
+        joint("SPRING", held, add(location=(30, len(scene.objects) * 3, 0)))
+    bpy.ops.object.effector_add(type="WIND")
+    configure(bpy.context.object, parent=related).field.strength = 1e5
+    FAULTS[fault](faulty)
+    problems = check(scene)
+    assert [each.object for each in problems if each.severity == "ERROR"] == [faulty]
+    assert {each.object for each in problems[1:]} <= {first, second}
+
+
+def test_a_faulty_child_does_not_hide_the_next(scene):
+    body = add()
+    children = {add(body="PART", parent=body, location=(0, 0, z)) for z in (1, 2)}
+    for child in children:
+        child.data.clear_geometry()
+    assert set(found(scene, "ERROR")) == children
+
+
+def test_a_fault_that_children_inherit_is_their_parents(scene):
+    parent = empty(scale=(1, 0, 1))
+    for x in (0, 3):
+        add(parent=parent, location=(x, 0, 0))
+    assert set(found(scene, "ERROR")) == {parent}
+    parent.scale, parent.location.x = (1, 1, 1), math.nan
+    assert set(found(scene, "ERROR")) == {parent}
 
 
 def test_a_message_is_wrapped_whole():

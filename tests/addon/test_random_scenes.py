@@ -14,7 +14,7 @@ from tumble.addon.bake import pipeline
 from tumble.addon.bake.artist_state import ownership
 from tumble.addon.bake.local_transforms import body_poses
 from tumble.addon.blender import matrices
-from tumble.addon.capture.findings import ProblemsError
+from tumble.addon.blender.errors import ProblemsError
 from tumble.addon.properties.access import pose_bones
 
 SEEDS = range(int(os.environ.get("TUMBLE_SOAK", "3")))

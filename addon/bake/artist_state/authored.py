@@ -17,9 +17,9 @@ from ...blender import actions
 from ...blender.evaluation import view_layer_of, without_preview
 from ...blender.steps import Steps, run_to_end
 from ...capture.hide_unrelated import hide_unrelated
+from ...capture.inputs import scene_inputs
 from ...capture.nodes import Node
 from ...capture.problems import check_not_tweaking
-from ...capture.scene import scene_inputs
 from ...properties.access import pose_bones, tumble_of
 from ...properties.characters import remove_gait
 from . import muted_constraints, ownership, snapshots

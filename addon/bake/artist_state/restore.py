@@ -35,13 +35,13 @@ class EditBackup:
         self._handles: dict[Any, set[int]] = {}
         self._moves: list[Move] = []
         self._own: list[Any] = []
-        self._messages: dict[tuple[Object, bool], str] = {}
+        self.messages: dict[tuple[Object, bool], str] = {}
         names = (f"{_NAME}.{number:03}" if number else _NAME for number in count())
         self._free_names = (name for name in names if name not in bpy.data.actions)
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._messages.values())
+        return list(self.messages.values())
 
     def add_bake(self, edits: Edits) -> None:
         """For each object, while it still plays its bake."""
@@ -64,7 +64,7 @@ class EditBackup:
     def add_action(self, obj: Object, action: Any) -> None:
         """One that the bake had set aside, and that does not come back whole."""
         self._own.append(action)
-        self._messages[obj, True] = (
+        self.messages[obj, True] = (
             f'The keys that "{obj.name}" had before its bake were deleted or replaced with the '
             f'baked ones. They are kept in the action "{action.name}"'
         )
@@ -74,7 +74,7 @@ class EditBackup:
         if action not in self._names:
             self._names[action], self._handles[action] = next(self._free_names), set()
         self._handles[action].add(handle)
-        self._messages[obj, False] = f'{reason}. That is kept in the action "{self._names[action]}"'
+        self.messages[obj, False] = f'{reason}. That is kept in the action "{self._names[action]}"'
 
     def save(self) -> None:
         for action in self._own:

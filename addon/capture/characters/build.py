@@ -51,13 +51,13 @@ def add_character(
         builder.shot.characters.append(ShotCharacter(index, walk, forward=build.forward))
 
 
-def direct_characters(builder: ShotBuilder) -> None:
-    """All bodies must be in the draft, with the ragdolls' props."""
-    for place, entry in enumerate(builder.shot.characters):
-        obj = builder.nodes[entry.body].obj
-        directed = replace(entry, **_directions(builder, obj), **_release(builder, obj, entry.body))
-        builder.shot.characters[place] = directed
-        warn_of_character(builder, obj, directed)
+def direct_character(builder: ShotBuilder, place: int) -> None:
+    """By its place in the shot. All bodies must be there already, with the ragdolls' props."""
+    entry = builder.shot.characters[place]
+    obj = builder.nodes[entry.body].obj
+    directed = replace(entry, **_directions(builder, obj), **_release(builder, obj, entry.body))
+    builder.shot.characters[place] = directed
+    warn_of_character(builder, obj, directed)
 
 
 def _directions(builder: ShotBuilder, obj: Object) -> dict[str, Any]:
@@ -86,22 +86,26 @@ def _target(builder: ShotBuilder, obj: Object, target: Object | None) -> Any:
         return None
     label, node = f'"{target.name}", the target of "{obj.name}",', Node(target)
     if not target.users_collection and target.library is None:
-        raise SceneError(f"{label} has been deleted. Choose another, or none")
+        raise SceneError(f"{label} has been deleted. Choose another, or none", obj)
     if Node(obj) in node.lineage():
-        raise SceneError(f"{label} goes along with it, and can never be reached. Choose another")
+        raise SceneError(
+            f"{label} goes along with it, and can never be reached. Choose another", obj
+        )
+    builder.problems.require(target)
     host = builder.host(node)
     if target in builder.ragdolls and host is None:
         host = Node(target, next(iter(builder.ragdolls[target].hierarchy.parts)))
     if host is not None:
-        return builder.indices[host]
+        return builder.body_of(host)
     return collapse_if_constant(builder.samples.world[node][:, :3, 3]) * builder.samples.metres
 
 
 def _release(builder: ShotBuilder, obj: Object, capsule: int) -> dict[str, Any]:
     settings, armature, samples = tumble_of(obj).character, ragdoll_of(obj), builder.samples
-    if not has_release(obj) or armature not in builder.ragdolls:
+    builder.problems.require(armature)
+    if not has_release(obj) or armature not in builder.rigs:
         return {}
-    rig = list(builder.ragdolls).index(armature)
+    rig = builder.rigs[armature]
     builder.shot.ignored_pairs += [(capsule, limb.body) for limb in builder.shot.rigs[rig].limbs]
     frame = max(samples.index_of(settings.release_frame), 0)
     speed = settings.release_speed * samples.metres
@@ -140,7 +144,7 @@ def add_capsule(
         height = 2 * radius
     if min(radius, height) <= 1e-4 * max(radius, height):
         raise SceneError(
-            f"The character {node.label} has no height or no width. Set its capsule's size"
+            f"The character {node.label} has no height or no width. Set its capsule's size", obj
         )
     floats, step = settings.type == "FLOATING", settings.step_height * metres
     skin = min(settings.skin * metres, _THICKEST_SKIN * min(radius, height / 2))
@@ -209,8 +213,9 @@ def without_worn(builder: ShotBuilder, bodies: list[Object]) -> list[Object]:
         if host is None or host.bone or not access.is_character(host.obj):
             kept.append(obj)
         else:
-            builder.warnings.append(
+            builder.warn(
+                obj,
                 f'"{obj.name}" is carried by the character {host.label}, which collides as its '
-                "capsule alone. Set its body type to None, or make it active and use a joint"
+                "capsule alone. Set its body type to None, or make it active and use a joint",
             )
     return kept

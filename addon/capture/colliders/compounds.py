@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ....solver import Body3, Collider3, Compound3, Layers, Part3, ShotBody, World3
+from ....solver import Body3, Collider3, Compound3, Layers, Part3, World3
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats
 from ...blender import matrices
@@ -31,9 +31,10 @@ def fit_of(
     builder: ShotBuilder, node: Node, shapes: ShapeFitter, stretch: Floats, *, dynamic: bool
 ) -> FittedShape:
     if dynamic and tumble_of(node.obj).collider.shape == "MESH" and not shapes.plane:
-        builder.warnings.append(
+        builder.warn(
+            node.obj,
             f"{node.label} moves with the simulation, so it collides as its convex hull and not "
-            "as a mesh. Choose another shape"
+            "as a mesh. Choose another shape",
         )
     if shapes.plane:
         _warn_of_fixed_outline(builder, node)
@@ -48,29 +49,33 @@ def group_children(builder: ShotBuilder, objects: list[Object]) -> dict[Node, li
     for node in map(Node, objects):
         owner = next((above for above in builder.lineage(node) if above in owners), None)
         if owner is None:
-            raise SceneError(
+            message = (
                 f"{node.label} is a part, but has no body above it in this scene. "
                 "Parent it to an active or passive object, or make it a body itself"
             )
+            builder.problems.add_error(SceneError(message, node.obj))
+            continue
         host = builder.host(owner) or owner
-        pieces = groups.setdefault(host, [])
+        children = groups.setdefault(host, [])
         if host != node and (has_shape(node.obj) or not node.obj.children):
-            pieces.append(node)
+            children.append(node)
     return groups
 
 
 def compound_collider(
-    builder: ShotBuilder, host: Node, own: Collider3 | None, pieces: list[Node], shapes: ShapeFitter
+    builder: ShotBuilder,
+    host: Node,
+    own: Collider3 | None,
+    children: list[Node],
+    shapes: ShapeFitter,
 ) -> Collider3:
-    """The host's collider with the pieces added. A host with no shape has only those."""
-    parts = [
-        _child_shape(builder, host, node, shapes)
-        for node in pieces
-        if _is_solid(builder, host, node)
-    ]
+    """The host's collider with the children added. A host with no shape has only those."""
+    found = (builder.attempt(node.obj, _child_shape, host, node, shapes) for node in children)
+    parts = list(filter(None, found))
     if own is None:
         if not parts:
-            raise SceneError(f"{host.label} has nothing solid in it. Give it a part")
+            builder.problems.require(*(node.obj for node in children))
+            raise SceneError(f"{host.label} has nothing solid in it. Give it a part", host.obj)
         return Collider3(Compound3(parts))
     if not parts:
         return own
@@ -78,15 +83,15 @@ def compound_collider(
     return replace(own, shape=whole, offset=ZERO, rotation=IDENTITY)
 
 
-def with_children(
-    builder: ShotBuilder, host: Node, pieces: list[Node], shapes: ShapeFitter
-) -> ShotBody:
-    """A ragdoll's part, with the shapes and the weight of what is parented to it."""
+def add_to_part(
+    builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
+) -> None:
+    """Give a ragdoll's part the shapes and the weight of what is parented to it."""
     entry = builder.shot.bodies[builder.indices[host]]
     own, body = entry.collider, entry.body
     assert own is not None
     assert body is not None
-    whole = compound_collider(builder, host, own, pieces, shapes)
+    whole = compound_collider(builder, host, own, children, shapes)
     added = whole.shape.parts[1:] if isinstance(whole.shape, Compound3) else ()
     if heavy := [part for part in added if part.density]:
         assert body.mass is not None
@@ -97,7 +102,7 @@ def with_children(
         ) / mass
         density = body.mass / volume_of(own.shape)
         body = replace(body, mass=mass, density=density, center_of_mass=centre)
-    return replace(entry, collider=whole, body=body)
+    builder.shot.bodies[builder.indices[host]] = replace(entry, collider=whole, body=body)
 
 
 def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
@@ -116,16 +121,16 @@ def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
         "takes its layers and rolling resistance from it": rider
         and (layers_of(settings.collider) != Layers() or settings.collider.rolling_resistance),
     }
-    builder.warnings += [
-        f"{node.label} is carried by {host.label} and {fault}. Make it active and use a joint"
-        for fault, found in faults.items()
-        if found
-    ]
+    for fault in filter(faults.get, faults):
+        advice = "Make it active and use a joint"
+        builder.warn(node.obj, f"{node.label} is carried by {host.label} and {fault}. {advice}")
     solid = not rider or (settings.body.enabled and not settings.collider.trigger)
     return solid and settings.collider.enabled
 
 
-def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitter) -> Part3:
+def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitter) -> Part3 | None:
+    if not _is_solid(builder, host, node):
+        return None
     samples, settings = builder.samples, tumble_of(node.obj)
     active = bool(host.bone) or is_active(host.obj)
     fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active)
@@ -165,8 +170,9 @@ def _warn_of_fixed_outline(builder: ShotBuilder, node: Node) -> None:
         tilted = tilted & samples.series(obj, "tumble.body.animated")
     if tilted.any() and tumble_of(obj).collider.shape != "SPHERE":
         faults.append("is animated to turn out of the plane")
-    builder.warnings += [
-        f"{node.label} {fault}, but in 2D its collider keeps one outline. "
-        "Move and turn it only in the plane, or use several objects"
-        for fault in faults
-    ]
+    for fault in faults:
+        builder.warn(
+            obj,
+            f"{node.label} {fault}, but in 2D its collider keeps one outline. "
+            "Move and turn it only in the plane, or use several objects",
+        )

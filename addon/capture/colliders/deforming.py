@@ -65,7 +65,9 @@ def add_runs(builder: ShotBuilder, node: Node, runs: list[MeshRun]) -> Iterator[
     motion = builder.motion(node) if samples.moves(node) else None
     runs = [run for run in runs if sizes[run.frames, 1].any()]
     if not runs:
-        raise SceneError(f"{node.label} has no faces on any frame. Give it some, and a scale")
+        raise SceneError(
+            f"{node.label} has no faces on any frame. Give it some, and a scale", node.obj
+        )
     resized = scale_cuts(samples, node)
     for run in runs:
         present = np.zeros(count, bool)

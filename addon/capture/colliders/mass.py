@@ -48,6 +48,6 @@ def _own_mass(obj: Object, shapes: ShapeFitter) -> float:
     assert scene is not None
     world = np.array(obj.matrix_world)[:3, :3]
     if not abs(np.linalg.det(world)) > 0:
-        raise SceneError(f'The scale of "{obj.name}" is zero. Give it a scale on every axis')
+        raise SceneError(f'The scale of "{obj.name}" is zero. Give it a scale on every axis', obj)
     stretch = matrices.rotation_of(world).T @ world * metres_per_unit(scene)
     return body.density * volume_of(shapes.fit(obj, stretch, dynamic=True).shape)

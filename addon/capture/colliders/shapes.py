@@ -50,7 +50,7 @@ class ShapeFitter:
     """
 
     def __init__(self, depsgraph: Depsgraph, known: ShapeCache | None = None) -> None:
-        self._reader, self.plane = reader_for(depsgraph), plane_of(depsgraph.scene)
+        self.reader, self.plane = reader_for(depsgraph), plane_of(depsgraph.scene)
         self._known = {} if known is None else known
         self._may_cut = known is None
 
@@ -73,7 +73,7 @@ class ShapeFitter:
         kind = kind or settings.shape or "AUTO"
         size = tuple(settings.size) if settings.use_size else None
         bare = size is not None and not has_geometry(obj)
-        geometry = _UNIT_BOX if bare else self._reader.read(obj)
+        geometry = _UNIT_BOX if bare else self.reader.read(obj)
         if self.plane is not None:
             turn = matrices.rotation_of(np.array(obj.matrix_world)) if turn is None else turn
             view = view_axes(
@@ -99,9 +99,11 @@ class ShapeFitter:
                 points, triangles = _resize(geometry, np.array(size), solid=kind != "MESH")
             points = points @ stretch.T
             if (points == points[0]).all():
-                raise SceneError(f'"{obj.name}" is a single point. Give it a size')
+                raise SceneError(f'"{obj.name}" is a single point. Give it a size', obj)
             if kind == "MESH" and not len(triangles):
-                raise SceneError(f'"{obj.name}" has no faces. Add some, or choose another shape')
+                raise SceneError(
+                    f'"{obj.name}" has no faces. Add some, or choose another shape', obj
+                )
             if matrices.is_mirrored(stretch):
                 triangles = triangles[:, ::-1]
             fit = _fit(kind, points, triangles, dynamic)

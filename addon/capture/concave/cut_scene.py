@@ -11,8 +11,7 @@ from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider, is_simulated, tumble_of
 from ..evaluation import evaluate_scene
 from ..nodes import Node
-from ..problems import check_triangles
-from ..survey import check_scene_size
+from ..problems import check_scene_size, check_triangles
 from .pieces import can_be_cut, cut_request, with_progress
 
 

@@ -13,7 +13,7 @@ from .... import solver
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
-from ...blender.steps import Steps, stepwise
+from ...blender.steps import Steps
 from ...properties.access import tumble_of
 from ...properties.joints import DEGREES, LINEAR_ALIASES
 from ..nodes import Node
@@ -28,7 +28,9 @@ _OUT_OF_REACH = 1e6
 
 def check_range(node: Node, lower: Floats, upper: Floats) -> None:
     if (lower > upper).any():
-        raise SceneError(f"The lower limit of {node.label} is above its upper one. Swap them")
+        raise SceneError(
+            f"The lower limit of {node.label} is above its upper one. Swap them", node.obj
+        )
 
 
 def bearing_of(joint: Any) -> dict[str, float | None]:
@@ -165,24 +167,28 @@ class JointSettings:
         return motor | {"motor_axis": np.array([axis])} if motor else {}
 
 
-@stepwise
 def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
     simulated = set(builder.simulated)
-    found = {empty: _sides(builder, Node(empty), simulated) for empty in empties}
+    found = {empty: builder.attempt(empty, _sides, Node(empty), simulated) for empty in empties}
     pairs = {empty: sides for empty, sides in found.items() if sides is not None}
-    # A spring on a hand has the whole figure to carry.
+    # A spring on a hand has the whole ragdoll to carry.
     within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
     loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
     for number, (empty, sides) in enumerate(pairs.items()):
-        index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
-        settings = JointSettings(builder, loads, number, placement)
-        kind, fixed, keyable = _describe(settings, placement)
-        start = builder.starting_values("joint", index, settings.common() | keyable)
-        builder.shot.joints.append(
-            kind(*sides, *placement.frames[:, :3, 3], name=empty.name, **fixed, **start)
-        )
-        builder.joint_placements[index] = placement
+        builder.attempt(empty, _add_joint, empty, sides, loads, number)
         yield
+
+
+def _add_joint(
+    builder: ShotBuilder, empty: Object, sides: Sides, loads: JointLoads, number: int
+) -> None:
+    index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
+    settings = JointSettings(builder, loads, number, placement)
+    kind, fixed, keyable = _describe(settings, placement)
+    start = builder.starting_values("joint", index, settings.common() | keyable)
+    anchors = placement.frames[:, :3, 3]
+    builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
+    builder.joint_placements[index] = placement
 
 
 def _describe(read: JointSettings, placement: JointPlacement) -> tuple[Any, dict[str, Any], Series]:
@@ -219,16 +225,19 @@ def _describe(read: JointSettings, placement: JointPlacement) -> tuple[Any, dict
 def _sides(builder: ShotBuilder, node: Node, simulated: set[Node]) -> Sides | None:
     """None for a joint that does nothing."""
     settings = tumble_of(node.obj).joint
+    builder.problems.require(settings.a, settings.b, *end_markers(node.obj))
     a = find_side(builder, node, settings.a, settings.bone_a)
     b = find_side(builder, node, settings.b, settings.bone_b)
     if a is not None and a == b:
         raise SceneError(
             f"The joint {node.label} has {builder.nodes[a].label} on both sides. "
-            "Choose another body for one, or leave it empty for the world"
+            "Choose another body for one, or leave it empty for the world",
+            node.obj,
         )
     if not any(side is not None and builder.nodes[side] in simulated for side in (a, b)):
-        builder.warnings.append(
-            f"The joint {node.label} holds no active body and does nothing. Choose its bodies"
+        builder.warn(
+            node.obj,
+            f"The joint {node.label} holds no active body and does nothing. Choose its bodies",
         )
         return None
     builder.check_scale(node)

@@ -15,7 +15,6 @@ from ..nodes import Node
 from ..ragdolls.hierarchy import distance_to
 from ..ragdolls.rest_pose import shape_of
 from ..shot_builder import JointPlacement, ShotBuilder
-from ..wording import no_body_text
 from .loads import JointLoads, Sides
 
 
@@ -30,9 +29,13 @@ def find_side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) 
     if pose_bones(obj) and (bone or obj in builder.ragdolls or Node(obj) not in builder.indices):
         return builder.holder(_bone(builder, joint, obj, bone))
     if Node(obj) not in builder.indices and chassis_of(obj) and (host := builder.host(Node(obj))):
-        return builder.indices[host]
+        return builder.body_of(host)
     if Node(obj) not in builder.indices:
-        raise SceneError(no_body_text(joint, Node(obj)))
+        raise SceneError(
+            f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
+            "Make it active or passive, or choose another",
+            joint.obj,
+        )
     return builder.indices[Node(obj)]
 
 
@@ -48,7 +51,8 @@ def _bone(builder: ShotBuilder, joint: Node, armature: Object, name: str) -> Nod
         if all(bone.name != name for bone in bones):
             raise SceneError(
                 f'The joint {joint.label} holds "{name}", which is not a bone of '
-                f'"{armature.name}". Choose another bone, or none for the nearest'
+                f'"{armature.name}". Choose another bone, or none for the nearest',
+                joint.obj,
             )
         return Node(armature, name)
     point = builder.samples.start(joint)[:3, 3]

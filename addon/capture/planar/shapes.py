@@ -104,7 +104,8 @@ def _area_of(piece: PlanarShape) -> float:
 def _no_area(obj: Any) -> SceneError:
     return SceneError(
         f'The outline of "{obj.name}" has no area in the 2D plane. '
-        "Turn it to face the plane, or give it some width"
+        "Turn it to face the plane, or give it some width",
+        obj,
     )
 
 
@@ -207,7 +208,8 @@ def check_uncrossed(obj: Any, into: Floats) -> None:
         if len(seen) and any_self_intersects(seen @ np.array([1, 1j, 0])):
             raise SceneError(
                 f'The outline of "{obj.name}" crosses itself. '
-                "Untangle it, or set its shape to Convex Hull"
+                "Untangle it, or set its shape to Convex Hull",
+                obj,
             )
 
 

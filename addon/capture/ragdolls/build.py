@@ -73,6 +73,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
         )
         limbs.append(limb)
     offset_leg_masses(builder, [node for node in parts if node.bone in bearers])
+    builder.rigs[armature] = len(builder.shot.rigs)
     builder.shot.rigs.append(Rig(limbs))
     if builder.shot.plane is None:
         builder.shot.ignored_pairs += rest.overlaps()
@@ -87,12 +88,17 @@ def _check(armature: Object) -> None:
     if not ragdoll_bones(armature):
         raise SceneError(
             f'No bone of "{armature.name}" is a ragdoll part. Turn its ragdoll off, '
-            "or turn on Ragdoll Part for some bones"
+            "or turn on Ragdoll Part for some bones",
+            armature,
         )
     if data.is_editmode:
-        raise SceneError(f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it')
+        raise SceneError(
+            f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it', armature
+        )
     if data.pose_position == "REST":
-        raise SceneError(f'"{armature.name}" shows its Rest Position. Switch it to Pose Position')
+        raise SceneError(
+            f'"{armature.name}" shows its Rest Position. Switch it to Pose Position', armature
+        )
 
 
 def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
@@ -134,7 +140,8 @@ def _corners(node: Node, settings: Any) -> Floats:
     corners = read_array(settings.points, "co", 3, np.float32).astype(float)
     if not np.isfinite(corners).all() or np.linalg.matrix_rank(corners - corners[0], 1e-6) < 3:
         raise SceneError(
-            f"The hull of {node.label} is flat. Fit the ragdoll again, or choose another shape"
+            f"The hull of {node.label} is flat. Fit the ragdoll again, or choose another shape",
+            node.obj,
         )
     return corners * np.array(settings.size[:])
 

@@ -160,7 +160,8 @@ class PartHierarchy:
             if found[-1] in found[:-1]:
                 raise SceneError(
                     f"{Node(self.armature, found[-1]).label} hangs from itself, by way of "
-                    f'"{found[-2]}". Change Hangs From on one of them'
+                    f'"{found[-2]}". Change Hangs From on one of them',
+                    self.armature,
                 )
         return found
 
@@ -186,7 +187,8 @@ class PartHierarchy:
         if chosen and chosen not in self._bones:
             raise SceneError(
                 f'{node.label} hangs from "{chosen}", which is not one of its bones. '
-                "Choose another for Hangs From, or empty it"
+                "Choose another for Hangs From, or empty it",
+                self.armature,
             )
         if chosen in self.parts:
             self.joined[name] = chosen

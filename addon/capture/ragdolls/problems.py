@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...blender import actions, matrices
+from ...blender import matrices
 from ...properties.access import character_of, pose_bones
-from ..nodes import Node
+from ..nodes import Node, has_mixed_keys
 from ..shot_builder import ShotBuilder
 from .bone_dependencies import targets_of
 from .poses import RagdollPoses
@@ -17,8 +17,16 @@ _STRETCHED = 0.05
 
 
 def warn_of_ragdoll(builder: ShotBuilder, poses: RagdollPoses) -> None:
-    for check in (_uneven_scale, _connections, _feedback, _mixed_root_motion):
-        builder.warnings += check(builder, poses)
+    armature = poses.armature
+    builder.warn(
+        armature, *_uneven_scale(builder, poses), *_connections(poses), *_feedback(builder, poses)
+    )
+    if has_mixed_keys(armature, ("location", "rotation_", "scale", "delta_")):
+        builder.warn(
+            armature,
+            f'The action that moves "{armature.name}" is mixed with the NLA, which the bake '
+            "cannot repeat, so the figure may be out of place. Push the action down to a strip",
+        )
 
 
 def _uneven_scale(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
@@ -38,7 +46,7 @@ def _uneven_scale(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
         )
 
 
-def _connections(_builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
+def _connections(poses: RagdollPoses) -> Iterator[str]:
     hierarchy = poses.hierarchy
     for name in hierarchy.parts:
         node, parent = Node(poses.armature, name), hierarchy.dependencies.parents.get(name, "")
@@ -72,16 +80,4 @@ def _feedback(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
         yield (
             f'The animation of "{armature.name}" follows {host.label}, which is simulated, but '
             "Follow and Strength see it as if that had not moved. Use a joint instead"
-        )
-
-
-def _mixed_root_motion(_builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
-    animation = poses.armature.animation_data
-    if animation is None or actions.plays_plainly(animation):
-        return
-    paths = (curve.data_path for curve in actions.played_fcurves(animation))
-    if any(path.startswith(("location", "rotation_", "scale", "delta_")) for path in paths):
-        yield (
-            f'The action that moves "{poses.armature.name}" is mixed with the NLA, which the bake '
-            "cannot repeat, so the figure may be out of place. Push the action down to a strip"
         )

@@ -54,7 +54,7 @@ _GRIP = 1000.0
 """The strength that keeps a prop to its bone's animation, whatever lies on it."""
 
 
-def add_props(builder: ShotBuilder, armature: Object, rig: Rig, depsgraph: Depsgraph) -> None:
+def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> None:
     """The joints must be in the draft, since props pass through what their part is joined to."""
     ragdoll, poses = tumble_of(armature).ragdoll, builder.ragdolls[armature]
     if not ragdoll.use_props:
@@ -64,6 +64,7 @@ def add_props(builder: ShotBuilder, armature: Object, rig: Rig, depsgraph: Depsg
         carried.setdefault(poses.hierarchy.owner(bone), []).append((bone, points))
     if not any(carried):
         return
+    rig = builder.shot.rigs[builder.rigs[armature]]
     entries = [builder.shot.bodies[limb.body] for limb in rig.limbs]
     shapes = [shape_of(entry.collider) for entry in entries if entry.collider is not None]
     frames = (builder.samples.start(builder.nodes[limb.body]) for limb in rig.limbs)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ....solver import Collider3, Compound3, Part3, World3
-from ....solver.algebra import checks
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.errors import naming
 from ....solver.shapes.pieces import pieces_of
@@ -66,7 +65,6 @@ class RestPose:
         self._bounds = np.empty((len(nodes), 2, 3))
         for part, node in enumerate(nodes):
             with naming(f'Bone "{node.bone}"'):
-                checks.vector(builder.shot.bodies[self._indices[part]].position, "position")
                 self._bounds[part] = bounds_in(self._shapes[part], self._frames[part])
 
     def overlaps(self) -> list[tuple[int, int]]:

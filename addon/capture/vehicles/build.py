@@ -8,7 +8,6 @@ from bpy.types import Depsgraph, Object
 
 from ....solver import Route, ShotVehicle, VehicleSpec, Wheel
 from ....solver.algebra.arrays import Floats
-from ....solver.algebra.errors import naming
 from ....solver.world.entity_definition import EntityDefinition
 from ...authoring.vehicles.discs import Disc
 from ...authoring.vehicles.wheels import leans_in_turns
@@ -38,6 +37,7 @@ _RANGES = {
 def add_vehicle(
     builder: ShotBuilder, chassis: Object, wheels: list[Object], depsgraph: Depsgraph
 ) -> None:
+    builder.problems.require(*wheels)
     node, vehicle = Node(chassis), tumble_of(chassis).vehicle
     start, index, axes = builder.samples.start(node), builder.indices[node], axes_of(chassis)
     forward, left, up = axes @ start[:3, :3].T
@@ -93,7 +93,9 @@ def axes_of(chassis: Object) -> Floats:
     up = matrices.unit(np.array(vehicle.up))
     left = matrices.unit(np.cross(up, vehicle.forward))
     if not left.any():
-        raise SceneError(f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again')
+        raise SceneError(
+            f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again', chassis
+        )
     return np.array([np.cross(left, up), left, up])
 
 
@@ -122,8 +124,7 @@ def _fit_chassis(
     entry = builder.shot.bodies[index]
     assert entry.collider is not None
     assert entry.body is not None
-    with naming(f'Body "{entry.name}"'):
-        whole = EntityDefinition.of(entry.collider, entry.body).solid
+    whole = EntityDefinition.of(entry.collider, entry.body).solid
     assert whole is not None
     centre = whole.centre
     if not tumble_of(chassis).body.use_center_of_mass:

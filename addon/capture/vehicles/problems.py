@@ -11,7 +11,7 @@ from ...authoring.vehicles.discs import Disc
 from ...authoring.vehicles.planar import check_side_view
 from ...authoring.vehicles.wheels import axles_of, check_sizes, nose_of
 from ...blender import matrices
-from ...blender.errors import SceneError
+from ...blender.errors import ProblemLog, SceneError
 from ...properties.access import is_active, is_joint, is_vehicle, tumble_of
 from ..shot_builder import ShotBuilder
 
@@ -21,7 +21,7 @@ _SIDE_ON = np.cos(np.radians(1))
 _CRABBING = np.sin(np.radians(3))
 
 
-def whole_vehicles(objects: list[Object]) -> dict[Object, list[Object]]:
+def whole_vehicles(objects: list[Object], problems: ProblemLog) -> dict[Object, list[Object]]:
     """Each chassis among a scene's objects, with its wheels."""
     vehicles: dict[Object, list[Object]] = {obj: [] for obj in objects if is_vehicle(obj)}
     for obj in objects:
@@ -29,13 +29,15 @@ def whole_vehicles(objects: list[Object]) -> dict[Object, list[Object]]:
         if chassis in vehicles:
             vehicles[chassis].append(obj)
         elif chassis is not None and is_active(obj) and is_vehicle(chassis):
-            raise SceneError(
+            message = (
                 f'"{obj.name}" is a wheel of "{chassis.name}", which is not in this scene. '
                 "Delete it, set its body type to None, or use Make Vehicle with another chassis"
             )
+            problems.add_error(SceneError(message, obj))
     for chassis, wheels in vehicles.items():
         if any(map(is_active, [chassis, *wheels])):
-            _check(chassis, wheels)
+            with problems.collecting(chassis, *wheels):
+                _check(chassis, wheels)
     return {chassis: wheels for chassis, wheels in vehicles.items() if is_active(chassis)}
 
 
@@ -44,15 +46,19 @@ def _check(chassis: Object, wheels: list[Object]) -> None:
     if len(wheels) < count:
         raise SceneError(
             f'The vehicle "{chassis.name}" has {len(wheels)} of its {count} wheels. '
-            "Select it with the wheels that it is to have, and use Make Vehicle again"
+            "Select it with the wheels that it is to have, and use Make Vehicle again",
+            chassis,
         )
     if chassis in wheels:
-        raise SceneError(f'"{chassis.name}" is its own wheel. Use Remove Vehicle and make it again')
+        raise SceneError(
+            f'"{chassis.name}" is its own wheel. Use Remove Vehicle and make it again', chassis
+        )
     for obj in (chassis, *wheels):
         if not is_active(obj):
             raise SceneError(
                 f'"{obj.name}" must be an active body, as a part of the vehicle "{chassis.name}". '
-                "Make it active, or use Remove Vehicle"
+                "Make it active, or use Remove Vehicle",
+                obj,
             )
 
 
@@ -62,7 +68,8 @@ def check_side_on(builder: ShotBuilder, chassis: Object, left: Floats, scene: An
         raise SceneError(
             f'The vehicle "{chassis.name}" must be seen from the side in a 2D scene. Turn it to '
             f"drive along the {builder.shot.plane} plane, or choose another plane. If you have "
-            "applied its rotation, use Make Vehicle again"
+            "applied its rotation, use Make Vehicle again",
+            chassis,
         )
 
 
@@ -72,20 +79,23 @@ def warn_of_wheels(
     if not any(tumble_of(disc.obj).wheel.use_radius for disc in discs):
         check_sizes(discs, forward)
     if nose_of(discs) @ forward < 0 or all(abs(disc.axis @ forward) > _CRABBING for disc in discs):
-        builder.warnings.append(
+        builder.warn(
+            chassis,
             f'"{chassis.name}" does not face the way that its wheels do, as after applying its '
-            "rotation. Use Make Vehicle again"
+            "rotation. Use Make Vehicle again",
         )
     bottoms = np.array([disc.centre @ up - disc.radius for disc in discs])
     for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
         if gap > _OFF_ROAD * disc.radius:
-            builder.warnings.append(
+            builder.warn(
+                disc.obj,
                 f'The wheel "{disc.obj.name}" is higher than the others, so '
-                f'"{chassis.name}" will not rest as it was modelled. Lower it'
+                f'"{chassis.name}" will not rest as it was modelled. Lower it',
             )
     if len(axles_of(discs, forward)) == 1 and not _is_hitched(chassis):
-        builder.warnings.append(
-            f'"{chassis.name}" has one axle and no joint, so it tips. Hitch it with a Ball joint'
+        builder.warn(
+            chassis,
+            f'"{chassis.name}" has one axle and no joint, so it tips. Hitch it with a Ball joint',
         )
 
 
@@ -107,9 +117,10 @@ def warn_of_heading(
     gaps = np.linalg.norm(arms - shares[:, None] * steps, axis=1)
     near = gaps < min(gaps.min() + 1e-3, np.ptp(patches, axis=0).max() / 2)
     if near.any() and (matrices.unit(steps[near]) @ forward < -0.7).all():
-        builder.warnings.append(
+        builder.warn(
+            chassis,
             f'"{chassis.name}" faces against its path, so it turns round first. If it should not, '
-            "use Flip Forward, or Switch Direction on the curve in Edit Mode"
+            "use Flip Forward, or Switch Direction on the curve in Edit Mode",
         )
 
 
@@ -135,4 +146,4 @@ def warn_of_idle_controls(
         and can_steer
         and not any(wheel.steered for wheel in wheels),
     }
-    builder.warnings += [f'"{chassis.name}" {fault}' for fault, found in faults.items() if found]
+    builder.warn(chassis, *(f'"{chassis.name}" {fault}' for fault in faults if faults[fault]))

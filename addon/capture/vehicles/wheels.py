@@ -30,7 +30,7 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
     """In world space and scene units, with the radius that it rolls on."""
     settings, surface = tumble_of(obj).wheel, object_mesh(obj, depsgraph)
     if surface is None:
-        raise SceneError(f'The wheel "{obj.name}" has no faces. Give it some, or delete it')
+        raise SceneError(f'The wheel "{obj.name}" has no faces. Give it some, or delete it', obj)
     if (plane := plane_of(depsgraph.scene)) is not None:  # Camber and steering count for nothing.
         left = np.eye(3)[plane.depth]
         discs = [each for each in [disc_about(surface, left)] if each.is_round]
@@ -41,9 +41,10 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
         if discs and abs(discs[0].axis @ left) <= MOST_ASKEW:
             raise SceneError(
                 f'The wheel "{obj.name}" does not lie across the vehicle. Turn it, or if you '
-                "have applied the body's rotation, use Make Vehicle again"
+                "have applied the body's rotation, use Make Vehicle again",
+                obj,
             )
-        raise SceneError(f'The wheel "{obj.name}" is not round. Mend it, or set its Radius')
+        raise SceneError(f'The wheel "{obj.name}" is not round. Mend it, or set its Radius', obj)
     disc = disc or disc_about(surface, left)
     for piece in filter(None, (object_mesh(child, depsgraph) for child in obj.children_recursive)):
         twin = disc_about(piece, disc.axis)

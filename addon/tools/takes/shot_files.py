@@ -50,9 +50,10 @@ def save_shot(scene: Scene, filepath: FilePath) -> ShotReport:
         builder = checked_scene(scene)
         solver.save_shot(builder.shot, path)
     if not (take := chosen_take(scene)).is_unchanged:
-        builder.warnings.append(
+        builder.warn(
+            None,
             f'The scene "{scene.name}" plays take {take.number}, and a shot is always take 1. Run '
-            f"it with --take {take.number} --seed {take.seed} --variation {take.variation:g}"
+            f"it with --take {take.number} --seed {take.seed} --variation {take.variation:g}",
         )
     return ShotReport(path, len(builder.simulated), len(builder.samples.frames), builder.warnings)
 
