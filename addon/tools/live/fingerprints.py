@@ -15,7 +15,7 @@ from ...blender.dependencies import Dependencies
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames, frame_rate, metres_per_unit
 from ...blender.steps import Steps, stepwise
-from ...capture.scene import scene_inputs
+from ...capture.inputs import scene_inputs
 from ...capture.selected_only import group_by_owner
 from ...capture.shot_builder import ShotBuilder
 from ...properties.access import has_collider, tumble_of
