@@ -38,7 +38,7 @@ help:
 	@echo "make soak   simulate 1,000 random scenes, and bake 200 in Blender"
 	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
-	@echo "make names  pin new public names, enum numbers and defaults"
+	@echo "make names  pin what the manual shows and what files store"
 	@echo "make bench  measure speed and accuracy beside other engines, into out/ (try ARGS=--help)"
 	@echo "make zip    build the Blender extension in dist/: a zip for each platform, and a plain one"
 	@echo "make clean  remove all that these made"
