@@ -10,7 +10,7 @@ from .properties.watchers import watchers
 from .tools import live, takes
 from .ui import menus
 
-_CLASSES: tuple[Any, ...] = (*operators.CLASSES, *ui.CLASSES)
+_CLASSES: tuple[Any, ...] = (*operators.CLASSES, *overlay.CLASSES, *ui.CLASSES)
 
 
 def register() -> None:

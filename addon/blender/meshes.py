@@ -98,6 +98,11 @@ def read_array(items: Any, name: str, width: int, kind: type) -> Any:
     return flat.reshape(-1, width)
 
 
+def read_matrices(items: Any, name: str) -> Floats:
+    """(items, 4, 4), in single precision. Blender stores columns."""
+    return read_array(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2)
+
+
 def join_meshes(surfaces: list[MeshArrays]) -> MeshArrays:
     starts = np.cumsum([0, *(len(each.points) for each in surfaces[:-1])]).tolist()
     pairs = list(zip(surfaces, starts, strict=True))

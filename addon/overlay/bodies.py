@@ -6,13 +6,14 @@ from typing import cast
 import numpy as np
 from bpy.types import Object
 
-from ...solver import Glue, Shape3, ShotBody, starting_bonds
+from ...solver import Collider3, Glue, Shape3, starting_bonds
 from ...solver.algebra.arrays import Floats
 from ...solver.compiling import provider
 from ...solver.rigs.vehicles.assembly import TRAVEL
 from ...solver.shots.recording import State
 from ...solver.world.entity_definition import EntityDefinition
 from ..blender import matrices
+from ..blender.matrices import transform
 from ..capture.characters.build import add_character, up_in
 from ..capture.characters.dimensions import CharacterSize, measure_character
 from ..capture.colliders.primitives import FittedShape
@@ -28,122 +29,129 @@ from .colliders import collider_lines, projected_collider_lines
 from .frame_capture import FrameCapture, body_to_local
 from .joints import add_bone_joints
 from .start_poses import world_of
-from .wireframes import BodyStatus, ColliderFit, LineSet, VelocityOrigin, Wireframe, anchor_id
+from .wireframes import LineSet, VelocityOrigin, Wireframe, anchor_id
 
 _MARK = 0.05
 """The size of a mark, in its body's reaches."""
-_PARTED = 1.02
+_BROKEN = 1.02
 """Glued pieces keep their distance exactly, so a bond that is stretched this much has broken."""
 
 
-def body_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
+def body_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     """A body, and then the objects that join its collider."""
-    builder = drafter.builder(objects, world_of)
-    return _wireframe(drafter, builder, objects)
+    return _wireframe(capture, capture.builder(objects, world_of), objects)
 
 
-def ragdoll_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
+def ragdoll_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     """An armature, and then the colliders that ride on its parts."""
-    armature, builder = objects[0], drafter.builder(objects, world_of)
-    figure = builder.ragdolls[armature]
-    if drafter.is_hasty:
-        for name in figure.hierarchy.parts:
-            add_part_joint(builder, figure, Node(armature, name))
+    armature, builder = objects[0], capture.builder(objects, world_of)
+    ragdoll = builder.ragdolls[armature]
+    if capture.skips_props:
+        for name in ragdoll.hierarchy.parts:
+            add_part_joint(builder, ragdoll, Node(armature, name))
     else:
         add_ragdoll(builder, armature)
-    parts, joints = len(builder.nodes), builder.shot.joints[:]
-    if not drafter.is_hasty:
-        add_props(builder, armature, drafter.depsgraph)
-    sketch = _wireframe(drafter, builder, objects, parts)
-    add_bone_joints(sketch, builder, joints, drafter.settings.joint_scale)
-    return sketch
+    first_prop, joints = len(builder.nodes), builder.shot.joints[:]
+    if not capture.skips_props:
+        add_props(builder, armature, capture.depsgraph)
+    wireframe = _wireframe(capture, builder, objects, first_prop)
+    add_bone_joints(wireframe, builder, joints, capture.settings.joint_scale)
+    return wireframe
 
 
-def vehicle_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
-    """A chassis, and then its wheels and the parts of both."""
-    chassis, builder = Node(objects[0]), drafter.builder(objects, drafter.starts)
+def vehicle_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
+    """A chassis, and then its wheels and the compound children of both."""
+    chassis, builder = Node(objects[0]), capture.builder(objects, capture.starts)
     wheels = [Node(obj) for obj in objects[1:] if access.is_wheel(obj) and access.is_active(obj)]
     start, axes = builder.samples.start(chassis), axes_of(chassis.obj)
     discs = []
     for node in wheels:  # A mesh is read where it is now, spun and steered.
-        back = drafter.starts(node) @ matrices.inverse(world_of(node))
+        back = capture.starts(node) @ matrices.inverse(world_of(node))
         _, left, up = matrices.unit(axes @ start[:3, :3].T @ back[:3, :3])
-        disc = measure_wheel(node.obj, left, up, drafter.depsgraph)
-        centre, axis = glyphs.placed(back, disc.centre), matrices.unit(back[:3, :3] @ disc.axis)
+        disc = measure_wheel(node.obj, left, up, capture.depsgraph)
+        centre, axis = transform(back, disc.centre), matrices.unit(back[:3, :3] @ disc.axis)
         discs.append(replace(disc, centre=centre, axis=axis))
-    spec = mount_wheels(builder, chassis.obj, discs)[0] if discs else None
-    sketch, metres = _wireframe(drafter, builder, objects), builder.samples.metres
+    travel = mount_wheels(builder, chassis.obj, discs)[0].travel if discs else None
+    wireframe, metres = _wireframe(capture, builder, objects), builder.samples.metres
     for node, disc in zip(wheels, discs, strict=True):
-        radius, tyre = disc.radius * metres, builder.shot.bodies[builder.indices[node]].collider
-        assert spec is not None
-        assert tyre is not None
-        reach = TRAVEL * radius if spec.travel is None else spec.travel
-        lines = glyphs.placed(glyphs.along(axes[2]), glyphs.travel(-reach, reach, 0.2 * radius))
-        lines += glyphs.placed(matrices.inverse(start), disc.centre * metres)
-        lines, kin = (
-            glyphs.placed(body_to_local(builder, chassis), lines),
-            (chassis.obj.session_uid, 0),
-        )
-        sketch.strokes.append(
-            LineSet("travel", lines, anchor_id(chassis), node.obj.session_uid, kin)
-        )
-        fit = FittedShape(cast(Shape3, tyre.shape), tyre.offset, tyre.rotation)
-        sketch.bulks[anchor_id(node)] = sketch.bulks[anchor_id(node)]._replace(fit=fit)
-    return sketch
+        radius, tyre = disc.radius * metres, _collider_of(builder, node)
+        reach = TRAVEL * radius if travel is None else travel
+        lines = transform(glyphs.along(axes[2]), glyphs.travel(-reach, reach, 0.2 * radius))
+        lines += transform(matrices.inverse(start), disc.centre * metres)
+        lines = transform(body_to_local(builder, chassis), lines)
+        line_set, key = _line_set("travel", lines, chassis, chassis.obj), anchor_id(node)
+        wireframe.line_sets.append(line_set._replace(owner=node.obj.session_uid))
+        fitted = FittedShape(cast(Shape3, tyre.shape), tyre.offset, tyre.rotation)
+        wireframe.fits[key] = wireframe.fits[key]._replace(fitted=fitted)
+    return wireframe
 
 
-def glue_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
-    """The bodies of one group, with their parts."""
+def character_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
+    """Its capsule, and an arrow at its feet for the way that it faces."""
+    obj, node = objects[0], Node(objects[0])
+    builder, size = capture.builder([], capture.starts, read=[obj]), _starting_size(capture, obj)
+    add_character(builder, obj, capture.depsgraph, build=size)
+    turn = builder.samples.start(node)[:3, :3]
+    capsule = projected_collider_lines(_collider_of(builder, node), turn, capture.shapes.plane)
+    capsule = transform(body_to_local(builder, node), capsule)
+    arrow = size.feet + glyphs.arrow(2 * size.radius * size.forward, size.radius)
+    lines = np.concatenate([capsule, transform(matrices.inverse(capture.starts(node)), arrow)])
+    return Wireframe([_line_set("colliders", lines, node, obj)], {anchor_id(node): State.AWAKE})
+
+
+def _starting_size(capture: FrameCapture, obj: Object) -> CharacterSize:
+    """A bake measures the first frame's pose, and by now it may be crouching or lying."""
+    now = world_of(Node(obj))
+    known = None if capture.starts.is_now else capture.character_sizes.get(obj.session_uid)
+    if known is None or not np.allclose(matrices.scales(known[1]), matrices.scales(now), 1e-3):
+        known = measure_character(obj, up_in(capture.scene), capture.depsgraph), now
+        capture.character_sizes[obj.session_uid] = known
+    size, then = known
+    back = capture.starts(Node(obj)) @ matrices.inverse(then)
+    return size._replace(feet=transform(back, size.feet), forward=back[:3, :3] @ size.forward)
+
+
+def glue_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
+    """The bodies of one group, with their compound children."""
     if provider.is_compiling():  # A wall would take many seconds.
         return Wireframe()
-    builder, sketch = drafter.builder(objects, drafter.starts), Wireframe()
-    glues = [access.tumble_of(node.obj).glue for node in builder.simulated]
+    builder, line_sets = capture.builder(objects, capture.starts), []
+    glues, bodies = (
+        [access.tumble_of(obj).glue for obj, _ in builder.simulated],
+        builder.shot.bodies,
+    )
     gap = max((each.gap * builder.samples.metres for each in glues if each.use_gap), default=None)
     centres = [
-        glyphs.placed(
-            body_to_local(builder, node), EntityDefinition.of(entry.collider, entry.body).centre
+        transform(
+            body_to_local(builder, node), EntityDefinition.of(each.collider, each.body).centre
         )
-        for node, entry in zip(builder.nodes, builder.shot.bodies, strict=True)
+        for node, each in zip(builder.nodes, bodies, strict=True)
     ]
     for pair in starting_bonds(builder.shot, Glue(range(len(centres)), gap=gap)).tolist():
-        a, b = sorted(pair, key=lambda index: builder.shot.bodies[index].body is None)
+        a, b = sorted(pair, key=lambda index: bodies[index].body is None)
         near, far = builder.nodes[a], builder.nodes[b]
-        start, end = glyphs.placed(drafter.starts(near), centres[a]), centres[b]
-        if builder.shot.bodies[b].body is None:  # The middle of a floor may be anywhere.
-            end = _nearest(
-                builder, far, glyphs.placed(matrices.inverse(drafter.starts(far)), start)
-            )
-        length = float(np.linalg.norm(glyphs.placed(drafter.starts(far), end) - start))
-        stroke = LineSet(
-            "glue", np.array([[centres[a], end]]), anchor_id(near), near.obj.session_uid
-        )
-        kin = (far.obj.session_uid, 0)
-        sketch.strokes.append(
-            stroke._replace(kin=kin, far=anchor_id(far), longest=_PARTED * length)
-        )
-    return sketch
-
-
-def _nearest(builder: ShotBuilder, node: Node, point: Floats) -> Floats:
-    """Within the bounds of a node's collider, in its own coordinates."""
-    collider = builder.shot.bodies[builder.indices[node]].collider
-    assert collider is not None
-    lines = glyphs.placed(body_to_local(builder, node), collider_lines(collider))
-    return np.clip(point, lines.min((0, 1)), lines.max((0, 1)))
+        start, end = transform(capture.starts(near), centres[a]), centres[b]
+        if bodies[b].body is None:  # The middle of a floor may be anywhere, so go to its bounds.
+            lines = collider_lines(_collider_of(builder, far))
+            lines = transform(body_to_local(builder, far), lines)
+            end = transform(matrices.inverse(capture.starts(far)), start)
+            end = np.clip(end, lines.min((0, 1)), lines.max((0, 1)))
+        length = float(np.linalg.norm(transform(capture.starts(far), end) - start))
+        bond = _line_set("glue", np.array([[centres[a], end]]), near, far.obj)
+        line_sets.append(bond._replace(far=anchor_id(far), longest=_BROKEN * length))
+    return Wireframe(line_sets)
 
 
 def _wireframe(
-    drafter: FrameCapture, builder: ShotBuilder, objects: list[Object], parts: int = -1
+    capture: FrameCapture, builder: ShotBuilder, objects: list[Object], first_prop: float = np.inf
 ) -> Wireframe:
-    """The draft's bodies after its `parts` are props."""
-    keys = [anchor_id(Node(obj)) for obj in objects]
-    bulks: dict = drafter.shapes.bulks
-    sketch = Wireframe(
-        bulks={key: bulks[key] for key in keys if isinstance(bulks.get(key), ColliderFit)}
-    )
-    sketch.members, kin = [key[0] for key in keys], (objects[0].session_uid, 0)
+    """The builder's colliders, and but for props their centres of mass and starting velocity."""
+    members, fits = [obj.session_uid for obj in objects], capture.shapes.fits
+    fits = {(uid, ""): fits[uid, ""] for uid in members if (uid, "") in fits}
+    wireframe, metres = Wireframe(fits=fits, members=members), builder.samples.metres
     for index, (node, entry) in enumerate(zip(builder.nodes, builder.shot.bodies, strict=True)):
-        if entry.collider is None or not _is_present(node):
+        collider, body, key = entry.collider, entry.body, anchor_id(node)
+        if collider is None or not (node.bone or access.tumble_of(node.obj).body.enabled):
             continue
         # A prop may have the frame of another bone than its part's.
         turn = matrices.from_quaternions(np.array(entry.rotation))
@@ -151,88 +159,46 @@ def _wireframe(
         to_own = (
             body_to_local(builder, node) @ matrices.inverse(builder.samples.start(node)) @ frame
         )
-        lines = projected_collider_lines(entry.collider, turn, drafter.shapes.plane)
-        stroke = LineSet(
-            "colliders", glyphs.placed(to_own, lines), anchor_id(node), anchor_id(node)[0], kin
-        )
-        if entry.collider.collides:
-            sketch.strokes.append(
-                stroke._replace(layer="triggers") if entry.collider.trigger else stroke
-            )
-        if 0 <= parts <= index:
+        lines = projected_collider_lines(collider, turn, capture.shapes.plane)
+        layer = "triggers" if collider.trigger else "colliders"
+        outline = _line_set(layer, transform(to_own, lines), node, objects[0])
+        if collider.collides:
+            wireframe.line_sets.append(outline)
+        if index >= first_prop:
             continue
-        if entry.body is None:
-            sketch.bodies[anchor_id(node)] = BodyStatus(
-                None, State.AWAKE if node in MovingNodes() else State.STATIC
-            )
+        moves = node in MovingNodes() if body is None else not body.frozen
+        wireframe.states[key] = State.AWAKE if moves else State.STATIC
+        if body is None:
             continue
-        centre = glyphs.placed(to_own, EntityDefinition.of(entry.collider, entry.body).centre)
-        state = State.STATIC if entry.body.frozen else State.AWAKE
-        sketch.bodies[anchor_id(node)] = BodyStatus(centre, state, entry.body.start_asleep)
-        reach = float(np.linalg.norm(np.ptp(lines, axis=(0, 1)))) / 2 / builder.samples.metres
-        sketch.strokes.append(_at(stroke, "centers", centre, glyphs.diamond(_MARK * reach)))
+        if body.start_asleep:
+            wireframe.starts_asleep.append(key)
+        centre = transform(to_own, EntityDefinition.of(collider, body).centre)
+        reach = float(np.linalg.norm(np.ptp(lines, axis=(0, 1)))) / 2 / metres
+        wireframe.line_sets.append(_at(outline, "centers", centre, glyphs.diamond(_MARK * reach)))
         if index == 0:
-            sketch.launch = VelocityOrigin(
-                anchor_id(node), centre, drive := _drive(node.obj, entry)
-            )
-            velocity = np.array(entry.body.velocity) / builder.samples.metres + drive
-            seconds, spin = drafter.settings.arrow_time, np.array(entry.body.angular_velocity)
-            arrow = glyphs.arrow(velocity * seconds, reach / 2)
-            arrows = np.concatenate([arrow, glyphs.curl(spin * seconds, 1.1 * reach)])
-            sketch.strokes += [_at(stroke, "velocities", centre, arrows)] if len(arrows) else []
-    return sketch
+            drive, seconds = _start_drive(node.obj, turn), capture.settings.arrow_time
+            wireframe.velocity_origin = VelocityOrigin(key, centre, drive)
+            arrow = glyphs.arrow((np.array(body.velocity) / metres + drive) * seconds, reach / 2)
+            curl = glyphs.curl(np.array(body.angular_velocity) * seconds, 1.1 * reach)
+            if len(arrows := np.concatenate([arrow, curl])):
+                wireframe.line_sets.append(_at(outline, "velocities", centre, arrows))
+    return wireframe
 
 
-def _is_present(node: Node) -> bool:
-    return bool(node.bone) or access.tumble_of(node.obj).body.enabled
+def _collider_of(builder: ShotBuilder, node: Node) -> Collider3:
+    return cast(Collider3, builder.shot.bodies[builder.indices[node]].collider)
+
+
+def _line_set(layer: str, lines: Floats, node: Node, related: Object) -> LineSet:
+    return LineSet(layer, lines, anchor_id(node), node.obj.session_uid, (related.session_uid, 0))
 
 
 def _at(like: LineSet, layer: str, point: Floats, lines: Floats) -> LineSet:
+    """Lines that move with a point, but do not turn."""
     return like._replace(layer=layer, lines=np.broadcast_to(point, lines.shape), shift=lines)
 
 
-def _drive(obj: Object, entry: ShotBody) -> Floats:
+def _start_drive(obj: Object, turn: Floats) -> Floats:
     if not access.is_vehicle(obj):
         return np.zeros(3)
-    forward = matrices.from_quaternions(np.array(entry.rotation)) @ axes_of(obj)[0]
-    return forward * access.tumble_of(obj).vehicle.start_speed
-
-
-_standing: dict[int, tuple[CharacterSize, Floats]] = {}
-"""By `session_uid`: each as it was last seen on the first frame, and its matrix then."""
-
-
-def character_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
-    obj, node = objects[0], Node(objects[0])
-    builder, build = drafter.builder([], drafter.starts, read=[obj]), _build(drafter, obj)
-    add_character(builder, obj, drafter.depsgraph, build=build)
-    collider, start = builder.shot.bodies[0].collider, builder.samples.start(node)
-    assert collider is not None
-    to_own, key = body_to_local(builder, node), anchor_id(node)
-    capsule = glyphs.placed(
-        to_own, projected_collider_lines(collider, start[:3, :3], drafter.shapes.plane)
-    )
-    arrow = build.feet + glyphs.arrow(2 * build.radius * build.forward, build.radius)
-    lines = np.concatenate([capsule, glyphs.placed(matrices.inverse(drafter.starts(node)), arrow)])
-    sketch = Wireframe(members=[key[0]])
-    sketch.strokes.append(LineSet("colliders", lines, key, key[0], (key[0], 0)))
-    sketch.bodies[key] = BodyStatus(glyphs.placed(to_own, np.array(collider.offset)), State.AWAKE)
-    return sketch
-
-
-def forget_characters() -> None:
-    _standing.clear()
-
-
-def _build(drafter: FrameCapture, obj: Object) -> CharacterSize:
-    """A bake measures the first frame's pose, and by now it may be crouching or lying."""
-    now = world_of(Node(obj))
-    known = _standing.get(obj.session_uid) if not drafter.starts.is_now else None
-    if known is None or not np.allclose(matrices.scales(known[1]), matrices.scales(now), 1e-3):
-        known = measure_character(obj, up_in(drafter.scene), drafter.depsgraph), now
-        _standing[obj.session_uid] = known
-    build, then = known
-    back = drafter.starts(Node(obj)) @ matrices.inverse(then)
-    return build._replace(
-        feet=matrices.transform(back, build.feet), forward=back[:3, :3] @ build.forward
-    )
+    return turn @ axes_of(obj)[0] * access.tumble_of(obj).vehicle.start_speed

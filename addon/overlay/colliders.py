@@ -6,18 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...solver import (
-    Box3,
-    Capsule2,
-    Circle,
-    Collider3,
-    Compound3,
-    Cone,
-    ConvexHull,
-    Cylinder,
-    MeshShape,
-    Part3,
-)
+from ...solver import Box3, Collider3, Compound3, Cone, ConvexHull, Cylinder, MeshShape, Part3
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints, Y
 from ...solver.algebra.planes import Plane
@@ -25,7 +14,7 @@ from ...solver.shapes.outline import Outline
 from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.planar_pieces import silhouette
 from ...solver.shapes.polytope import Polytope
-from ...solver.shapes.shapes2 import Box2, Chain2, Polygon2, Shape2
+from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
 from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
 from ..blender import matrices
 from ..capture.ragdolls.rest_pose import is_3d_shape
@@ -35,13 +24,13 @@ MOST_TRIANGLES = 20_000
 """A mesh with more is drawn as contours, since its edges would only fill it with colour."""
 _CONTOURS = 40
 _MOST_CONTOUR_SEGMENTS = 200_000
-_FLAT = 1 - 1e-6
+_COPLANAR = 1 - 1e-6
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _BOX = _CORNERS[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
 _SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
 _RING = glyphs.arc(1.0)[..., [0, 2, 1]]
 
-_known: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
+_line_cache: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
 
 
 def collider_lines(placed: Collider3 | Part3) -> Floats:
@@ -57,9 +46,11 @@ def _lines(shape: Shape3 | Shape2) -> Floats:
     if isinstance(shape, Circle | Capsule2 | Box2 | Polygon2 | Chain2):
         return _planar_lines(shape)
     if isinstance(shape, ConvexHull | MeshShape):
-        if shape not in _known:
-            _known[shape] = _hull(shape) if isinstance(shape, ConvexHull) else _mesh(shape)
-        return _known[shape]
+        if shape not in _line_cache:
+            _line_cache[shape] = (
+                _hull_lines(shape) if isinstance(shape, ConvexHull) else _mesh_lines(shape)
+            )
+        return _line_cache[shape]
     if isinstance(shape, Box3):
         return _BOX * np.array(shape.half)
     if isinstance(shape, Sphere):
@@ -94,13 +85,13 @@ def _revolved_lines(shape: Capsule | Cylinder | Cone) -> Floats:
     return np.concatenate(lines)
 
 
-def _hull(shape: ConvexHull) -> Floats:
+def _hull_lines(shape: ConvexHull) -> Floats:
     (piece,) = pieces_of(Part3(shape))
     assert isinstance(piece.geometry, Polytope)
     return piece.geometry.edges.T + piece.offset
 
 
-def _mesh(shape: MeshShape) -> Floats:
+def _mesh_lines(shape: MeshShape) -> Floats:
     points, triangles = np.asarray(shape.vertices), np.reshape(shape.indices, (-1, 3))
     if len(triangles) > MOST_TRIANGLES:
         return _contours(points, triangles)
@@ -116,7 +107,7 @@ def _creases(points: Floats, triangles: Ints) -> Ints:
     _, first, which, uses = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
-    bends = np.bincount(which, (normals * normals[first[which]]).sum(1) < _FLAT)
+    bends = np.bincount(which, (normals * normals[first[which]]).sum(1) < _COPLANAR)
     return edges[first[(uses != 2) | (bends > 0)]]
 
 
@@ -148,17 +139,13 @@ def projected_collider_lines(collider: Collider3, turn: Floats, plane: Plane | N
         return collider_lines(whole)
     if is_3d_shape(whole.shape):
         return _silhouette_lines(whole, turn, plane)
-    if not isinstance(whole.shape, Compound3) or not any(
-        is_3d_shape(p.shape) for p in whole.shape.parts
-    ):
+    children = whole.shape.parts if isinstance(whole.shape, Compound3) else ()
+    solids = [child for child in children if is_3d_shape(child.shape)]
+    if not solids:
         return collider_lines(whole)
     # A limb with outlines that ride on it.
-    return np.concatenate(
-        [
-            _silhouette_lines(p, turn, plane) if is_3d_shape(p.shape) else collider_lines(p)
-            for p in whole.shape.parts
-        ]
-    )
+    outlines = [collider_lines(child) for child in children if not is_3d_shape(child.shape)]
+    return np.concatenate([*(_silhouette_lines(each, turn, plane) for each in solids), *outlines])
 
 
 def _silhouette_lines(solid: Part3, turn: Floats, plane: Plane) -> Floats:

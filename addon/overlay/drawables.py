@@ -1,4 +1,4 @@
-"""Split a scene into things that are sketched one by one, and tell when one has changed."""
+"""Split a scene into things that are drawn one by one, and tell when one has changed."""
 
 import math
 from collections import defaultdict
@@ -20,13 +20,7 @@ from ..capture.joints.placement import end_markers
 from ..capture.nodes import Node
 from ..properties import access
 from ..properties.joints import DEGREES
-from .bodies import (
-    body_wireframe,
-    character_wireframe,
-    glue_wireframe,
-    ragdoll_wireframe,
-    vehicle_wireframe,
-)
+from . import bodies
 from .frame_capture import FrameCapture
 from .joints import joint_wireframe
 from .wireframes import Wireframe
@@ -70,15 +64,15 @@ _JOINT = _reader(
 
 
 class Drawable(NamedTuple):
-    sketcher: Callable[[FrameCapture, list[Object]], Wireframe]
+    build: Callable[[FrameCapture, list[Object]], Wireframe]
     objects: tuple[int, ...]
     """By `session_uid`."""
     related: tuple[int, ...] = ()
     """Other objects that it depends on."""
 
     @property
-    def has_hasty_form(self) -> bool:
-        return self.sketcher is ragdoll_wireframe
+    def is_ragdoll(self) -> bool:
+        return self.build is bodies.ragdoll_wireframe
 
 
 class Fingerprint(NamedTuple):
@@ -94,34 +88,33 @@ class Fingerprint(NamedTuple):
 
 
 def drawables_of(scene: Scene) -> list[Drawable]:
-    cast = physics_objects(scene)
+    objects = physics_objects(scene)
     groups: dict[Object, list[Object]] = defaultdict(list)
-    for obj in cast:
+    for obj in objects:
         if access.has_collider(obj) or access.is_ragdoll(obj):
             host = _host(obj)
             groups[host].insert(0 if host == obj else len(groups[host]), obj)
     groups = {host: members for host, members in groups.items() if members[0] == host}
-    found = [_joint(obj, groups) for obj in cast if access.is_joint(obj)]
-    for obj in filter(access.is_character, cast):
-        found.append(
-            Drawable(character_wireframe, _ids([obj]), _ids(access.character_objects(obj)[1:]))
-        )
+    found = [_joint(obj, groups) for obj in objects if access.is_joint(obj)]
+    for obj in filter(access.is_character, objects):
+        others = access.character_objects(obj)[1:]
+        found.append(Drawable(bodies.character_wireframe, _ids([obj]), _ids(others)))
     if access.tumble_of(scene).overlay.show_glue:
         glued: dict[Any, list[Object]] = defaultdict(list)
         for host in filter(is_glued, groups):
             glued[access.tumble_of(host).glue.group] += groups[host]
-        found += [Drawable(glue_wireframe, _ids(members)) for members in glued.values()]
+        found += [Drawable(bodies.glue_wireframe, _ids(members)) for members in glued.values()]
     vehicles = {host for host in groups if access.is_vehicle(host) and access.is_active(host)}
     for wheel in [host for host in groups if access.is_wheel(host) and access.is_active(host)]:
         if (chassis := access.tumble_of(wheel).wheel.chassis) in vehicles and wheel not in vehicles:
             groups[chassis] += groups.pop(wheel)
     for host, members in groups.items():
         if access.is_ragdoll(host):
-            worn = (obj for obj in scene.objects if is_moved_by(obj, host))
-            found.append(Drawable(ragdoll_wireframe, _ids(members), _ids(worn)))
+            moved = (obj for obj in scene.objects if is_moved_by(obj, host))
+            found.append(Drawable(bodies.ragdoll_wireframe, _ids(members), _ids(moved)))
         else:
-            sketcher = vehicle_wireframe if host in vehicles else body_wireframe
-            found.append(Drawable(sketcher, _ids(members)))
+            build = bodies.vehicle_wireframe if host in vehicles else bodies.body_wireframe
+            found.append(Drawable(build, _ids(members)))
     return found
 
 
@@ -159,41 +152,37 @@ def common_settings(scene: Scene) -> tuple[Any, ...]:
 
 
 def fingerprint_of(
-    drafter: FrameCapture, subject: Drawable, by_id: dict[int, Object]
+    capture: FrameCapture, drawable: Drawable, by_id: dict[int, Object]
 ) -> Fingerprint:
-    """All that its sketch depends on, but for meshes."""
-    objects = [by_id[each] for each in subject.objects]
-    related = [by_id[each] for each in subject.related if each in by_id]
+    """All that its wireframe depends on, but for meshes."""
+    objects = [by_id[each] for each in drawable.objects]
+    related = [by_id[each] for each in drawable.related if each in by_id]
     found, first = Fingerprint([], []), objects[0]
     for obj in objects:
         _add_object(found, obj)
-        if plane := drafter.shapes.plane:  # An outline changes as its object is tilted.
+        if plane := capture.shapes.plane:  # An outline changes as its object is tilted.
             found.measures.append(obj.matrix_world[plane.depth][:3])
             for bone in access.ragdoll_bones(obj):
                 found.measures.append((obj.matrix_world @ bone.matrix)[plane.depth][:3])
             found.settings.append(image_of(obj) and image_of(obj).session_uid)
             if is_image_empty(obj):
                 found.settings.append((obj.empty_display_size, obj.empty_image_offset[:]))
-    if subject.sketcher in (body_wireframe, ragdoll_wireframe):
+    if drawable.build in (bodies.body_wireframe, bodies.ragdoll_wireframe):
         for obj in (*objects[1:], *related):
-            above = Node(obj).parent if subject.sketcher is ragdoll_wireframe else Node(first)
+            above = Node(obj).parent if drawable.build is bodies.ragdoll_wireframe else Node(first)
             frame: Any = (above or Node(first)).obj.matrix_world
             frame = frame @ above.owner.matrix if above and above.bone else frame
-            found.measures.append(
-                [x for row in frame.inverted_safe() @ obj.matrix_world for x in row]
-            )
+            found.measures.append(_relative(frame, obj))
         found.settings.extend((obj.visible_get(), obj.hide_render) for obj in related)
-    elif subject.sketcher is character_wireframe:
-        found.settings.extend([drafter.starts.is_now, *(obj.hide_render for obj in related)])
-        if drafter.starts.is_now:  # Its capsule stands upright, however it leans.
+    elif drawable.build is bodies.character_wireframe:
+        found.settings.extend([capture.starts.is_now, *(obj.hide_render for obj in related)])
+        if capture.starts.is_now:  # Its capsule stands upright, however it leans.
             found.measures.append(first.matrix_world[2][:3])
-            inward: Any = first.matrix_world.inverted_safe()
-            for obj in related:
-                found.measures.append([x for row in inward @ obj.matrix_world for x in row])
+            found.measures.extend(_relative(first.matrix_world, obj) for obj in related)
     else:
         nodes = [Node(obj) for obj in (*objects, *related)]
         nodes += [Node(obj, bone.name) for obj, _ in nodes for bone in access.ragdoll_bones(obj)]
-        starts = np.array([drafter.starts(node) for node in nodes])
+        starts = np.array([capture.starts(node) for node in nodes])
         found.measures.extend(starts.reshape(-1, 16).tolist())
     return found
 
@@ -220,6 +209,10 @@ def _add_object(found: Fingerprint, obj: Any) -> None:
             own = access.tumble_of(bone)
             settings += [bone.name, *_BONE(own), len(own.collider.points)]
             found.measures.append(_proportions(bone.matrix))
+
+
+def _relative(frame: Any, obj: Object) -> Sequence[float]:
+    return [number for row in frame.inverted_safe() @ obj.matrix_world for number in row]
 
 
 def _proportions(matrix: Any) -> Sequence[float]:

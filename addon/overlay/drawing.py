@@ -16,15 +16,32 @@ from ...solver.shots.recording import State
 from ..bake.current_recording import CurrentRecording, current_recording
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..properties.access import tumble_of
+from ..tools.live.ui_state import redraw
 from . import glyphs
-from .draw_cache import draw_cache_of
+from .draw_cache import DrawCache, draw_cache_of
 from .wireframes import LineBatch, LineBuffers
+
+gpu: Any = _gpu  # Its stubs say that every function returns nothing.
 
 _STATES = {State.STATIC: "static", State.AWAKE: "awake", State.ASLEEP: "asleep"}
 _SWITCHES = {"triggers": "colliders"}
 _COLORS = {"travel": "limits"}
 _NORMAL = 0.25
 """A contact's length, as a share of a typical body's reach."""
+_WORK = 0.08
+"""The seconds that one redraw may spend on wireframes."""
+_RETURN = 0.1
+_IDLE = 1.0
+"""A script's edits are not announced, so look for them if a redraw comes after so long."""
+_SOLIDS = ("static", "asleep", "awake", "triggers")
+"""Surfaces hide these. All else is drawn in front."""
+_ORDER = (*_SOLIDS, "glue", "limits", "joints", "centers", "contacts", "velocities")
+_HALO = 2.0
+"""In pixels."""
+_NEARER = 0.002
+"""Of its distance: how far a line is lifted off the surface that it lies on."""
+
+_last_redraw = [0.0]
 
 
 class VisibleLines(NamedTuple):
@@ -38,38 +55,68 @@ class VisibleLines(NamedTuple):
     """Outlines that are left in their own coordinates, each with its colour and matrix."""
 
 
+def is_shown(context: Any) -> bool:
+    return context.scene.tumble.overlay.enabled and context.space_data.overlay.show_overlays
+
+
+def draw() -> None:
+    context: Any = bpy.context
+    if not is_shown(context):
+        return
+    buffers = refresh_draw_cache(context).buffers
+    if buffers.batches:
+        _paint(context, visible_lines(context.scene, buffers, context.space_data), buffers.memo)
+
+
+def refresh_draw_cache(context: Any) -> DrawCache:
+    cache, now = draw_cache_of(context.scene), time.perf_counter()
+    playing = context.screen.is_animation_playing
+    cache.stale |= now > _last_redraw[0] + _IDLE and not playing
+    # The view layer's own graph is taken as it is: asking the context for it would evaluate it.
+    done = cache.refresh(context.scene, context.view_layer.depsgraph, _WORK, playing=playing)
+    _last_redraw[0] = time.perf_counter()
+    if not done and not playing and not bpy.app.timers.is_registered(redraw_viewports):
+        bpy.app.timers.register(redraw_viewports, first_interval=_RETURN)
+    return cache
+
+
+def redraw_viewports() -> None:
+    redraw(views=True)
+
+
 @np.errstate(all="ignore")
-def visible_lines(scene: Scene, layout: LineBuffers, viewport: Any = None) -> VisibleLines:
+def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> VisibleLines:
     settings, objects = tumble_of(scene).overlay, scene.objects[:]
-    poses = layout.poses(scene, objects)
-    visible, selected = _shown(layout, objects, viewport)
+    poses = buffers.poses(scene, objects)
+    visible, selected = _visible_and_selected(buffers, objects, viewport)
     wanted = selected | (settings.scope != "SELECTED")
-    wanted[layout.members[selected[layout.members[:, 0]], 1]] = True
+    wanted[buffers.members[selected[buffers.members[:, 0]], 1]] = True
     shown, step = _recording_step(scene)
-    states = _states(scene, layout, objects, shown, step)
+    states = _states(scene, buffers, objects, shown, step)
     present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))
     found, large, seen = defaultdict(list), [], np.zeros(len(poses), bool)
-    for bundle in layout.bundles:
-        layer, anchors = bundle.layer, bundle.anchors
-        chosen = visible[bundle.people[:, 0]] & wanted[bundle.people].any(1) & present[anchors]
+    for batch in buffers.batches:
+        layer, anchors, owners = batch.layer, batch.anchors, batch.object_places[:, 0]
+        chosen = visible[owners] & wanted[batch.object_places].any(1) & present[anchors]
         if layer == "colliders":
             seen[anchors[chosen]] = True
         if not getattr(settings, f"show_{_SWITCHES.get(layer, layer)}"):
             continue
-        if layer == "velocities" and not is_at_start(scene, objects, bundle.people[:, 0]):
+        if layer == "velocities" and not is_at_start(scene, objects, owners):
             continue
         colors = {_COLORS.get(layer, layer): chosen}
         if layer == "colliders":
             colors = {name: chosen & (states[anchors] == state) for state, name in _STATES.items()}
-            if not bundle.is_large and (picked := chosen & selected[bundle.people[:, 0]]).any():
-                found["halos"].append(bundle.placed(poses, picked))
+            if not batch.is_large and (picked := chosen & selected[owners]).any():
+                found["halos"].append(batch.in_world(poses, picked))
         for color, some in colors.items():
-            if some.any() and bundle.is_large:
-                large.append((color, bundle, poses[anchors[0]]))
+            if some.any() and batch.is_large:
+                large.append((color, batch, poses[anchors[0]]))
             elif some.any():
-                found[color].append(bundle.placed(poses, some))
+                found[color].append(batch.in_world(poses, some))
     if shown and settings.show_contacts:
-        found["contacts"].append(_contacts(scene, layout, shown, step, poses, seen))
+        contacts = shown.recording.contacts
+        found["contacts"].append(_contacts(scene, buffers, contacts, step, poses, seen))
     lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
     halos = lines.pop("halos", glyphs.NOTHING)
     return VisibleLines({color: each for color, each in lines.items() if len(each)}, halos, large)
@@ -79,17 +126,18 @@ def is_at_start(scene: Scene, objects: list[Any], places: Any) -> bool:
     """Whether no simulation has yet moved the objects at these places."""
     if scene.frame_current_final <= baked_frames(scene).start:
         return True
-    return not current_recording(scene) and not any(
-        objects[each].tumble.stash.is_set for each in places
-    )
+    baked = (objects[each].tumble.stash.is_set for each in places)
+    return not current_recording(scene) and not any(baked)
 
 
-def _shown(layout: LineBuffers, objects: list[Any], viewport: Any) -> tuple[Flags, Flags]:
-    """Which objects are visible, and which selected. A last place stands for no object."""
+def _visible_and_selected(
+    buffers: LineBuffers, objects: list[Any], viewport: Any
+) -> tuple[Flags, Flags]:
+    """For each object. A last place stands for no object."""
     visible, selected = np.zeros((2, len(objects) + 1), bool)
-    cast = [objects[place] for place in layout.cast]
-    visible[layout.cast] = [obj.visible_get(viewport=viewport) for obj in cast]
-    selected[layout.cast] = [obj.select_get() for obj in cast]
+    watched = [objects[place] for place in buffers.watched]
+    visible[buffers.watched] = [obj.visible_get(viewport=viewport) for obj in watched]
+    selected[buffers.watched] = [obj.select_get() for obj in watched]
     return visible, selected
 
 
@@ -103,18 +151,22 @@ def _recording_step(scene: Scene) -> tuple[CurrentRecording | None, int]:
 
 
 def _states(
-    scene: Scene, layout: LineBuffers, objects: list[Any], shown: CurrentRecording | None, step: int
+    scene: Scene,
+    buffers: LineBuffers,
+    objects: list[Any],
+    shown: CurrentRecording | None,
+    step: int,
 ) -> Ints:
-    states, sleepers = layout.states.copy(), layout.starts_asleep
+    states, sleepers = buffers.states.copy(), buffers.starts_asleep
     if is_at_start(scene, objects, sleepers[: len(objects)].nonzero()[0]):
         states[sleepers] = State.ASLEEP
     if shown is None:
         return states
-    if layout.memory.get("nodes") is not shown.nodes:
-        ids = {objects[place].name_full: int(layout.ids[place]) for place in layout.cast}
-        rows = [layout.rows.get((ids.get(name, -1), bone), -1) for name, bone in shown.nodes]
-        layout.memory.update(nodes=shown.nodes, rows=np.array(rows, int))
-    rows, recorded = layout.memory["rows"], shown.recording.states[step]
+    if buffers.memo.get("nodes") is not shown.nodes:
+        ids = {objects[place].name_full: int(buffers.ids[place]) for place in buffers.watched}
+        rows = [buffers.rows.get((ids.get(name, -1), bone), -1) for name, bone in shown.nodes]
+        buffers.memo.update(nodes=shown.nodes, rows=np.array(rows, int))
+    rows, recorded = buffers.memo["rows"], shown.recording.states[step]
     # A mesh whose faces change is several bodies, of which one is there at a time.
     for chosen in (rows >= 0, (rows >= 0) & (recorded != State.ABSENT)):
         states[rows[chosen]] = recorded[chosen]
@@ -122,25 +174,19 @@ def _states(
 
 
 def _contacts(
-    scene: Scene,
-    layout: LineBuffers,
-    shown: CurrentRecording,
-    step: int,
-    poses: Floats,
-    seen: Flags,
+    scene: Scene, buffers: LineBuffers, every: Any, step: int, poses: Floats, seen: Flags
 ) -> Floats:
     """Those that lie within the bounds of a collider that is `seen`."""
-    every = shown.recording.contacts
     contacts = every[slice(*np.searchsorted(every["frame"], [step, step + 1]))]
-    solids = [bundle for bundle in layout.bundles if bundle.layer == "colliders"]
+    solids = [batch for batch in buffers.batches if batch.layer == "colliders"]
     if not len(contacts) or not seen.any():
         return glyphs.NOTHING
-    if "bounds" not in layout.memory:
+    if "bounds" not in buffers.memo:
         ends = [(each.lines.min((1, 2)), each.lines.max((1, 2))) for each in solids]
         anchors = np.concatenate([each.anchors for each in solids])
-        layout.memory["bounds"] = anchors, *np.concatenate(ends, axis=1)
-    anchors, low, high = layout.memory["bounds"]
-    linear, moving = poses[anchors, :3, :3], layout.states[anchors] != State.STATIC
+        buffers.memo["bounds"] = anchors, *np.concatenate(ends, axis=1)
+    anchors, low, high = buffers.memo["bounds"]
+    linear, moving = poses[anchors, :3, :3], buffers.states[anchors] != State.STATIC
     reach = np.linalg.norm(np.einsum("nij,nj->ni", linear, high - low), axis=1) / 2
     length = _NORMAL * float(np.nanmedian(reach[moving] if moving.any() else reach))
     points, normals = contacts["point"] / metres_per_unit(scene), contacts["normal"]
@@ -160,82 +206,27 @@ def _contacts(
     return np.concatenate([stems, marks.reshape(-1, 2, 3)])
 
 
-gpu: Any = _gpu  # Its stubs say that every function returns nothing.
-
-_WORK = 0.08
-"""The seconds that one redraw may spend on sketching."""
-_RETURN = 0.1
-_IDLE = 1.0
-"""A script's edits are not announced, so look for them if a redraw comes after so long."""
-_SOLIDS = ("static", "asleep", "awake", "triggers")
-"""Surfaces hide these. All else is drawn in front."""
-_ORDER = (*_SOLIDS, "glue", "limits", "joints", "centers", "contacts", "velocities")
-_HALO = 2.0
-"""In pixels."""
-_NEARER = 0.002
-"""Of its distance: how far a line is lifted off the surface that it lies on."""
-
-_last_redraw = [0.0]
-
-
-def is_shown(context: Any) -> bool:
-    return context.scene.tumble.overlay.enabled and context.space_data.overlay.show_overlays
-
-
-def draw() -> None:
-    context: Any = bpy.context
-    if not is_shown(context):
-        return
-    album = refresh_draw_cache(context)
-    if album.layout.bundles:
-        _paint(
-            context,
-            visible_lines(context.scene, album.layout, context.space_data),
-            album.layout.memory,
-        )
-
-
-def refresh_draw_cache(context: Any) -> Any:
-    album, now = draw_cache_of(context.scene), time.perf_counter()
-    playing = context.screen.is_animation_playing
-    album.stale |= now > _last_redraw[0] + _IDLE and not playing
-    # The view layer's own graph is taken as it is: asking the context for it would evaluate it.
-    done = album.refresh(context.scene, context.view_layer.depsgraph, _WORK, playing=playing)
-    _last_redraw[0] = time.perf_counter()
-    if not done and not playing and not bpy.app.timers.is_registered(redraw_viewports):
-        bpy.app.timers.register(redraw_viewports, first_interval=_RETURN)
-    return album
-
-
-def redraw_viewports() -> None:
-    manager: Any = bpy.context.window_manager
-    for window in manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-
-
-def _batch(shader: Any, lines: Floats, memory: dict[Any, Any], name: object) -> Any:
+def _gpu_batch(shader: Any, lines: Floats, memo: dict[Any, Any], name: object) -> Any:
     """Sent to the graphics card again only if the lines have changed."""
-    before, batch = memory.get(name, (None, None))
+    before, batch = memo.get(name, (None, None))
     if before is not lines and not np.array_equal(before, lines):
         batch = batch_for_shader(shader, "LINES", {"pos": lines.reshape(-1, 3)})
-    memory[name] = lines, batch
+    memo[name] = lines, batch
     return batch
 
 
-def _paint(context: Any, shown: VisibleLines, memory: dict[Any, Any]) -> None:
+def _paint(context: Any, shown: VisibleLines, memo: dict[Any, Any]) -> None:
     settings, view = context.scene.tumble.overlay, context.region_data
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     batches = []
     if len(shown.halos) and context.mode == "OBJECT":
-        batches.append(("selected", _batch(shader, shown.halos, memory, "halos"), Matrix()))
+        batches.append(("selected", _gpu_batch(shader, shown.halos, memo, "halos"), Matrix()))
     batches += [
-        (color, _batch(shader, bundle.lines, memory, bundle), Matrix(pose.tolist()))
-        for color, bundle, pose in shown.large
+        (color, _gpu_batch(shader, batch.lines, memo, batch), Matrix(pose.tolist()))
+        for color, batch, pose in shown.large
     ]
     batches += [
-        (color, _batch(shader, shown.lines[color], memory, color), Matrix.Identity(4))
+        (color, _gpu_batch(shader, shown.lines[color], memo, color), Matrix.Identity(4))
         for color in _ORDER
         if color in shown.lines
     ]

@@ -1,6 +1,7 @@
 """Capture a few objects on one frame, with the code that a bake uses, and change nothing."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
@@ -12,6 +13,7 @@ from ..blender.errors import SceneError
 from ..blender.object_types import has_geometry
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..capture.bodies import add_bodies
+from ..capture.characters.dimensions import CharacterSize
 from ..capture.colliders.primitives import FittedShape, bounds
 from ..capture.colliders.shapes import ShapeCache, ShapeFitter
 from ..capture.nodes import Node
@@ -22,37 +24,36 @@ from ..properties import access
 from .start_poses import StartPoses
 from .wireframes import AnchorId, ColliderFit
 
+CharacterSizes = dict[int, tuple[CharacterSize, Floats]]
+"""By `session_uid`: each as it was last seen on the first frame, and its matrix then."""
 
-class _NotedShapes(ShapeFitter):
+
+class _RecordingFitter(ShapeFitter):
+    """Notes what each collider was fitted to, for its handles."""
+
     def __init__(self, depsgraph: Depsgraph, known: ShapeCache) -> None:
         super().__init__(depsgraph, known)
-        self.bulks: dict[AnchorId, ColliderFit] = {}
+        self.fits: dict[AnchorId, ColliderFit] = {}
 
-    def fit(
-        self,
-        obj: Object,
-        stretch: Floats,
-        *,
-        dynamic: bool,
-        kind: str = "",
-        turn: Floats | None = None,
-    ) -> FittedShape:
-        fit = super().fit(obj, stretch, dynamic=dynamic, kind=kind, turn=turn)
+    def fit(self, obj: Object, stretch: Floats, **options: Any) -> FittedShape:
+        fit = super().fit(obj, stretch, **options)
         middle, half = np.zeros(3), np.zeros(3)
         if has_geometry(obj):
             middle, half = bounds(self.reader.read(obj).points)
-        self.bulks[obj.session_uid, ""] = ColliderFit(fit, stretch, middle, 2 * half)
+        self.fits[obj.session_uid, ""] = ColliderFit(fit, stretch, middle, 2 * half)
         return fit
 
 
 class FrameCapture:
     """It serves for one moment."""
 
-    def __init__(self, scene: Scene, depsgraph: Depsgraph, known: ShapeCache) -> None:
+    def __init__(
+        self, scene: Scene, depsgraph: Depsgraph, known: ShapeCache, character_sizes: CharacterSizes
+    ) -> None:
         self.scene, self.depsgraph, self.starts = scene, depsgraph, StartPoses(scene)
-        self.shapes = _NotedShapes(depsgraph, known)
+        self.shapes = _RecordingFitter(depsgraph, known)
         self.settings = access.tumble_of(scene).overlay
-        self.is_hasty = False
+        self.character_sizes, self.skips_props = character_sizes, False
         """In the middle of an edit, a ragdoll goes without its props, which are slow to find."""
 
     def builder(

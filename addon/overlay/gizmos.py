@@ -12,6 +12,7 @@ from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector
 
 from ..authoring.ragdolls.selection import active_bone
+from ..blender.matrices import transform
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.nodes import Node
 from ..properties import access
@@ -31,104 +32,106 @@ from .handles import (
 from .start_poses import world_of
 from .wireframes import WORLD, AnchorId, Wireframe, anchor_id
 
+_ASIDE = 26.0
+"""In pixels. At rest, a velocity's handle keeps clear of the middle, where an object is grabbed."""
+_PRECISE = 0.1
+_RADIUS, _REACH = 5.0, 11.0
+"""In pixels: of a dot, and of where the mouse catches it."""
+_END_ON = math.cos(math.radians(20))
+_RIM = glyphs.arc(1.0)
+_DISC = np.concatenate([_RIM, np.zeros_like(_RIM[:, :1])], axis=1).reshape(-1, 3).tolist()
 
-def may_have_handles(obj: Any) -> bool:
+
+def _may_have_handles(obj: Any) -> bool:
     if obj is None or obj.mode not in ("OBJECT", "POSE") or access.is_linked(obj):
         return False
     return access.has_collider(obj) or access.is_joint(obj) or access.is_ragdoll(obj)
 
 
-def handles_of(scene: Scene, album: DrawCache, obj: Object) -> list[tuple[str, Handle]]:
-    """Each with its colour. A ragdoll in Pose Mode offers those of its active bone."""
+def handles_of(scene: Scene, cache: DrawCache, obj: Object) -> list[tuple[str, Handle]]:
+    """Each with its colour. A ragdoll in Pose Mode has those of its active bone."""
     settings, metres = access.tumble_of(scene).overlay, metres_per_unit(scene)
     bone = active_bone(obj) if obj.mode == "POSE" else None
     node, found = Node(obj, bone.name if bone else ""), []
-    for sketch in album.sketches_of(obj):
+    for wireframe in cache.wireframes_of(obj):
         if settings.use_size_gizmos and settings.show_colliders:
             color = "static" if access.tumble_of(obj).body.type == "PASSIVE" else "awake"
-            found += [(color, each) for each in _sizes(scene, sketch, node, metres)]
+            found += [(color, each) for each in _sizes(scene, wireframe, node, metres)]
         if settings.use_limit_gizmos and settings.show_limits:
-            found += [("limits", each) for each in _limits(scene, album, sketch, node)]
+            found += [("limits", each) for each in _limits(scene, cache, wireframe, node)]
         if settings.use_velocity_gizmo and settings.show_velocities and not node.bone:
-            found += [("velocities", each) for each in _velocity(scene, album, sketch, obj)]
+            found += [("velocities", each) for each in _velocity(scene, cache, wireframe, obj)]
     return [(color, each) for color, each in found if np.isfinite(each.point).all()]
 
 
-def _sizes(scene: Scene, sketch: Wireframe, node: Node, metres: float) -> Iterator[Handle]:
-    if node.bone and anchor_id(node) in sketch.bodies:
+def _sizes(scene: Scene, wireframe: Wireframe, node: Node, metres: float) -> Iterator[Handle]:
+    if node.bone and anchor_id(node) in wireframe.states:
         yield from part_handles(node)
-    elif (bulk := sketch.bulks.get(anchor_id(node))) and access.is_wheel(node.obj):
-        yield from tyre_handles(node, bulk, metres)
-    elif bulk:
-        yield from collider_handles(node, bulk, plane_of(scene))
+    elif (fit := wireframe.fits.get(anchor_id(node))) and access.is_wheel(node.obj):
+        yield from tyre_handles(node, fit, metres)
+    elif fit:
+        yield from collider_handles(node, fit, plane_of(scene))
 
 
-def _pose(scene: Scene, album: DrawCache, key: AnchorId) -> Any:
+def _pose(scene: Scene, cache: DrawCache, key: AnchorId) -> Any:
     if key == WORLD:
         return np.eye(4)
-    place = album.layout.places.get(key[0])
+    place = cache.buffers.places.get(key[0])
     obj: Any = None if place is None else scene.objects[place]
     if obj is None or (key[1] and not (obj.pose and key[1] in obj.pose.bones)):
         return np.full((4, 4), np.nan)
     return world_of(Node(obj, key[1]))
 
 
-def _limits(scene: Scene, album: DrawCache, sketch: Wireframe, node: Node) -> Iterator[Handle]:
-    for pivot in sketch.pivots:
+def _limits(scene: Scene, cache: DrawCache, wireframe: Wireframe, node: Node) -> Iterator[Handle]:
+    for pivot in wireframe.pivots:
         if pivot.owner == anchor_id(node):
-            poses = np.array([_pose(scene, album, key) for key in pivot.sides])
+            poses = np.array([_pose(scene, cache, key) for key in pivot.sides])
             joint = access.tumble_of(node.owner).joint
             yield from limit_handles(pivot, joint, poses, metres_per_unit(scene))
 
 
-def _velocity(scene: Scene, album: DrawCache, sketch: Wireframe, obj: Object) -> Iterator[Handle]:
-    launch = sketch.launch
-    if launch is None or launch.anchor[0] != obj.session_uid or not is_at_start(scene, [obj], [0]):
+def _velocity(
+    scene: Scene, cache: DrawCache, wireframe: Wireframe, obj: Object
+) -> Iterator[Handle]:
+    origin = wireframe.velocity_origin
+    if origin is None or origin.anchor[0] != obj.session_uid or not is_at_start(scene, [obj], [0]):
         return
     if access.is_character(obj):  # It walks, and is not thrown.
         return
     group = "ragdoll" if access.is_ragdoll(obj) else "body"
     seconds = access.tumble_of(scene).overlay.arrow_time
-    start = glyphs.placed(_pose(scene, album, launch.anchor), launch.centre)
+    start = transform(_pose(scene, cache, origin.anchor), origin.centre)
     yield Handle(
         "Starting Velocity",
         "VELOCITY",
         np.array(getattr(access.tumble_of(obj), group).velocity),
-        lambda now: start + (now + launch.drive) * seconds,
+        lambda now: start + (now + origin.drive) * seconds,
         lambda now: {f"{group}.velocity": now},
     )
-
-
-_ASIDE = 26.0
-"""In pixels. At rest, a velocity's handle keeps clear of the middle, where an object is grabbed."""
-_PRECISE = 0.1
 
 
 def active_handles(context: Any) -> list[tuple[str, Handle]]:
     return handles_of(context.scene, refresh_draw_cache(context), context.object)
 
 
-def _on_screen(context: Any, handle: Handle) -> Any:
-    point = handle.point.tolist()
-    return view3d_utils.location_3d_to_region_2d(context.region, context.region_data, point)
-
-
 def screen_position(context: Any, handle: Handle) -> Any:
     """Where it is shown, or None if behind the eye."""
-    spot = _on_screen(context, handle)
+    point = handle.point.tolist()
+    spot = view3d_utils.location_3d_to_region_2d(context.region, context.region_data, point)
     if spot is not None and handle.is_free and not handle.value.any():
         spot += Vector((_ASIDE, _ASIDE)) * context.preferences.system.ui_scale
     return spot
 
 
-def ray_through(context: Any, spot: Any) -> Ray:
+def _ray_through(context: Any, spot: Any) -> Ray:
     view = (context.region, context.region_data, spot)
     origin = view3d_utils.region_2d_to_origin_3d(*view)
     direction = np.array(view3d_utils.region_2d_to_vector_3d(*view))
     return Ray(np.array(origin), direction / np.linalg.norm(direction))
 
 
-def _reading(context: Any, handle: Handle, value: Any) -> str:
+def _readout(context: Any, handle: Handle, value: Any) -> str:
     if handle.unit == "ROTATION":
         return f"{handle.label}: {math.degrees(value):.1f}°"
     units, scale = context.scene.unit_settings, metres_per_unit(context.scene)
@@ -153,12 +156,12 @@ class TUMBLE_OT_drag_handle(Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Drag a handle of the active body or joint in the 3D Viewport")
-        return context.region_data is not None and may_have_handles(context.object)
+        return context.region_data is not None and _may_have_handles(context.object)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         handles = active_handles(context)[properties.index :] if cls.poll(context) else []
-        return _reading(context, handles[0][1], handles[0][1].value) if handles else ""
+        return _readout(context, handles[0][1], handles[0][1].value) if handles else ""
 
     def invoke(self, context: Any, event: Any) -> Any:
         handles = active_handles(context)[self.index :]
@@ -192,10 +195,10 @@ class TUMBLE_OT_drag_handle(Operator):
         self._spot += (mouse - self._mouse) * (_PRECISE if event.shift else 1.0)
         self._mouse = mouse
         if self._moved:
-            self._value = handle.follow(ray_through(context, self._spot), self._value, self._axis)
-            value = handle.snapped(self._value) if event.ctrl else self._value
+            self._value = handle.follow(_ray_through(context, self._spot), self._value, self._axis)
+            value = handle.snap(self._value) if event.ctrl else self._value
             self._edit.set(value)
-            context.area.header_text_set(_reading(context, handle, value))
+            context.area.header_text_set(_readout(context, handle, value))
             redraw(views=True)
         return {"RUNNING_MODAL"}
 
@@ -207,13 +210,6 @@ class TUMBLE_OT_drag_handle(Operator):
         context.area.header_text_set(None)
         context.workspace.status_text_set(None)
         redraw(views=True)
-
-
-_RADIUS, _REACH = 5.0, 11.0
-"""In pixels: of a dot, and of where the mouse catches it."""
-_END_ON = math.cos(math.radians(20))
-_RIM = glyphs.arc(1.0)
-_DISC = np.concatenate([_RIM, np.zeros_like(_RIM[:, :1])], axis=1).reshape(-1, 3).tolist()
 
 
 class TUMBLE_GT_handle(Gizmo):
@@ -245,7 +241,7 @@ class TUMBLE_GGT_handles(GizmoGroup):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        if not may_have_handles(obj) or not is_shown(context):
+        if not _may_have_handles(obj) or not is_shown(context):
             return False
         return obj.visible_get(viewport=context.space_data) and (
             obj.select_get() or obj.mode == "POSE"
@@ -271,18 +267,15 @@ def _place(context: Any, gizmo: Any, color: str, handle: Handle) -> bool:
     """False if it cannot be dragged from this side."""
     if (spot := screen_position(context, handle)) is None:
         return False
-    ray, point = ray_through(context, spot), handle.point
+    ray, point = _ray_through(context, spot), handle.point
     if handle.unit == "LENGTH":
         step = handle.place(handle.value + 1) - point
         if abs(step @ ray.direction) > _END_ON * np.linalg.norm(step):
             return False
-    point = ray.origin + ray.direction * ((point - ray.origin) @ ray.direction)
+    point = point - ray.across(point - ray.origin)
     beside = spot + Vector((_RADIUS * context.preferences.system.ui_scale, 0))
-    radius, facing = ray_through(context, beside).miss(point), context.region_data.view_matrix
+    radius, facing = _ray_through(context, beside).miss(point), context.region_data.view_matrix
     turn = facing.inverted().to_quaternion()
     gizmo.matrix_basis = Matrix.LocRotScale(Vector(point.tolist()), turn, [radius] * 3)
     gizmo.spot, gizmo.color = spot[:], getattr(context.scene.tumble.overlay, f"color_{color}")[:3]
     return True
-
-
-CLASSES = (TUMBLE_OT_drag_handle, TUMBLE_GT_handle, TUMBLE_GGT_handles)

@@ -12,17 +12,13 @@ NOTHING = np.zeros((0, 2, 3))
 _SIDES = 32
 
 
-def placed(matrix: Floats, points: Floats) -> Floats:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
 def along(direction: Floats) -> Floats:
     """(4, 4): turns Z to a direction."""
     turn = rotations.aligning(np.array(Z), matrices.unit(direction))
     return matrices.compose(matrices.from_quaternions(turn), np.zeros(3))
 
 
-def path(points: Floats) -> Floats:
+def polyline(points: Floats) -> Floats:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
@@ -36,9 +32,9 @@ def around(angles: Floats) -> Floats:
 
 
 def arc(radius: float, lower: float = 0.0, upper: float = math.tau) -> Floats:
-    sweep = min(abs(upper - lower), math.tau)
-    count = max(math.ceil(_SIDES * sweep / math.tau - 1e-9), 1)
-    return path(radius * around(min(lower, upper) + np.linspace(0, sweep, count + 1)))
+    span = min(abs(upper - lower), math.tau)
+    count = max(math.ceil(_SIDES * span / math.tau - 1e-9), 1)
+    return polyline(radius * around(min(lower, upper) + np.linspace(0, span, count + 1)))
 
 
 def fan(radius: float, lower: float, upper: float) -> Floats:
@@ -56,7 +52,7 @@ def cross(reach: float) -> Floats:
 
 
 def diamond(reach: float) -> Floats:
-    square = path(reach * around(np.linspace(0, math.tau, 5)))
+    square = polyline(reach * around(np.linspace(0, math.tau, 5)))
     return np.concatenate([np.roll(square, step, axis=-1) for step in range(3)])
 
 
@@ -81,9 +77,11 @@ def curl(turn: Floats, radius: float) -> Floats:
         return NOTHING
     tip, onward = around(np.array([angle, angle + math.pi / 2]))
     head = _head(onward, radius * min(0.25, angle / 2)) + radius * tip
-    return placed(along(turn), np.concatenate([arc(radius, 0, angle), head, cross(radius)[2:]]))
+    return matrices.transform(
+        along(turn), np.concatenate([arc(radius, 0, angle), head, cross(radius)[2:]])
+    )
 
 
 def _head(direction: Floats, length: float) -> Floats:
     barbs = 0.35 * around(np.arange(4) * math.pi / 2) - np.array(Z)
-    return placed(along(direction), spokes(length * barbs))
+    return matrices.transform(along(direction), spokes(length * barbs))

@@ -9,17 +9,24 @@ import numpy as np
 from ...solver import Capsule, Circle, Compound3, Cone, Cylinder, Part3, Plane, Sphere
 from ...solver.algebra.arrays import Floats, Z
 from ..blender import matrices
+from ..blender.matrices import transform
 from ..capture.nodes import Node
 from ..properties.access import tumble_of
 from . import glyphs
 from .colliders import collider_lines
-from .joints import ONTO, TWIST_RADIUS, has_planar_cone
+from .joints import TWIST_RADIUS, JointLimit, has_planar_cone, limits_of
 from .start_poses import world_of
 from .wireframes import ColliderFit, JointPivot, swing_towards
 
 _MOST_STEPS = 200
 _FINE = 1e-6
 """Of a stride."""
+_END_ON = 0.95
+_THINNEST = 1e-3
+"""Of a collider's longest side."""
+
+_Locus = Callable[[Any], Floats]
+"""Where a handle is in the world at a value."""
 
 
 class Ray(NamedTuple):
@@ -28,8 +35,11 @@ class Ray(NamedTuple):
     """Of unit length."""
 
     def miss(self, point: Floats) -> float:
-        offset = point - self.origin
-        return float(np.linalg.norm(offset - self.direction * (offset @ self.direction)))
+        return float(np.linalg.norm(self.across(point - self.origin)))
+
+    def across(self, vector: Floats) -> Floats:
+        """Without its component along the ray."""
+        return vector - self.direction * (vector @ self.direction)
 
 
 class Handle(NamedTuple):
@@ -39,8 +49,7 @@ class Handle(NamedTuple):
     unit: str
     """LENGTH, ROTATION, or VELOCITY for a handle that moves freely and whose value is a vector."""
     value: Any
-    place: Callable[[Any], Floats]
-    """Where it is in the world at a value."""
+    place: _Locus
     settings: Callable[[Any], dict[str, Any]]
     """What to set for a value, by paths below `tumble`, in order."""
     bone: str = ""
@@ -56,7 +65,7 @@ class Handle(NamedTuple):
     def is_free(self) -> bool:
         return self.unit == "VELOCITY"
 
-    def clamped(self, value: float) -> float:
+    def clamp(self, value: float) -> float:
         return min(max(value, self.least), self.most)
 
     def follow(self, ray: Ray, value: Any, axis: int | None = None) -> Any:
@@ -67,16 +76,15 @@ class Handle(NamedTuple):
         if self.unit == "ROTATION":
             return self._round_arc(ray, value)
         if not self.is_free:
-            return self.clamped(self.value + self._along(ray, 1.0))
+            return self.clamp(self.value + self._along(ray, 1.0))
         if axis is not None:
             return self.value + np.eye(3)[axis] * self._along(ray, np.eye(3)[axis])
-        offset = ray.origin - self.point
         pace = np.linalg.norm(self.place(self.value + np.eye(3)[0]) - self.point)
-        return self.value + (offset - ray.direction * (offset @ ray.direction)) / pace
+        return self.value + ray.across(ray.origin - self.point) / pace
 
     def _along(self, ray: Ray, change: Any) -> float:
         step = self.place(self.value + change) - self.point
-        across = step - ray.direction * (step @ ray.direction)
+        across = ray.across(step)
         if across @ across <= 1e-6 * (step @ step):  # It would run off to no end.
             return 0.0
         return float(across @ (ray.origin - self.point) / (across @ across))
@@ -85,7 +93,7 @@ class Handle(NamedTuple):
         """Downhill in small strides, so that an arc seen edge-on does not jump to its far side."""
         miss, stride = ray.miss(self.place(value)), 0.1
         for _ in range(_MOST_STEPS):
-            tried = [self.clamped(value + stride), self.clamped(value - stride)]
+            tried = [self.clamp(value + stride), self.clamp(value - stride)]
             least, best = min((ray.miss(self.place(each)), each) for each in tried)
             if least < miss:
                 miss, value = least, best
@@ -93,19 +101,14 @@ class Handle(NamedTuple):
                 break
         return value
 
-    def snapped(self, value: Any) -> Any:
+    def snap(self, value: Any) -> Any:
         """To five degrees, to whole speeds, or to about a tenth of a length."""
         if self.is_free:
             return np.round(value) + 0.0
         step = math.radians(5)
         if self.unit == "LENGTH":
             step = 10.0 ** (round(math.log10(abs(self.value) or 1.0)) - 1)
-        return self.clamped(round(value / step) * step)
-
-
-def slide(start: Floats, step: Floats, value: float = 0.0) -> Callable[[float], Floats]:
-    """A straight track that is at `start` for `value`."""
-    return lambda now: start + step * (now - value)
+        return self.clamp(round(value / step) * step)
 
 
 class HandleEdit:
@@ -143,24 +146,13 @@ class HandleEdit:
         self._obj.update_tag(refresh={"OBJECT"})
 
 
-_Locus = Callable[[float], Floats]
-
-
 def limit_handles(pivot: JointPivot, joint: Any, poses: Floats, metres: float) -> Iterator[Handle]:
     """`poses` (2, 4, 4) are the world matrices of the joint's sides."""
     near, far = poses @ pivot.frames
-    kind, size, bone = pivot.kind, pivot.size, pivot.owner[1]
-    if kind == "SIX_DOF":
-        for axis, name in enumerate("xyz"):
-            frame = near @ ONTO[axis]
-            if getattr(joint, f"linear_{name}") == "LIMITED":
-                yield from _ends(joint, "LENGTH", _rail(frame, metres), bone, "linear_", axis)
-            if getattr(joint, f"angular_{name}") == "LIMITED":
-                yield from _ends(joint, "ROTATION", _arc(frame, size), bone, "angular_", axis)
-    rim = []
+    size, bone, rim = pivot.size, pivot.owner[1], []
     if has_planar_cone(pivot, joint):
         rim = [_arc(near, TWIST_RADIUS * size, sense) for sense in (1, -1)]
-    elif kind == "BALL" and joint.use_cone:
+    elif pivot.kind == "BALL" and joint.use_cone:
         for side in glyphs.around(np.arange(4) * math.pi / 2):
             meridian = np.eye(4)
             meridian[:3, 0], meridian[:3, 1] = Z, side
@@ -168,24 +160,22 @@ def limit_handles(pivot: JointPivot, joint: Any, poses: Floats, metres: float) -
     for track in rim:
         angle, change = joint.cone_angle, _setter(joint, "cone_angle", None)
         yield Handle("Cone Angle", "ROTATION", angle, track, change, bone, 0.0, math.pi)
-    if not joint.use_limit:
-        return
-    if kind == "BALL":
+    if pivot.kind == "BALL" and joint.use_limit:
         twist = _arc(swing_towards(near, far), TWIST_RADIUS * size, pivot.sense)
-        yield from _ends(joint, "ROTATION", twist, bone)
-    elif kind == "HINGE":
-        yield from _ends(joint, "ROTATION", _arc(near, size, pivot.sense), bone)
-    elif kind in ("SLIDER", "WHEEL"):
-        rail = _rail(near @ ONTO[0 if kind == "WHEEL" else 2], metres)
-        yield from _ends(joint, "LENGTH", rail, bone)
+        yield from _ends(joint, JointLimit("ROTATION", np.eye(4)), twist, bone)
+    for limit in limits_of(pivot, joint):
+        frame = near @ limit.frame
+        rail, arc = _slide(frame[:3, 3], frame[:3, 2] * metres), _arc(frame, size, limit.sense)
+        yield from _ends(joint, limit, rail if limit.unit == "LENGTH" else arc, bone)
 
 
 def _arc(frame: Floats, radius: float, sense: float = 1.0) -> _Locus:
-    return lambda angle: glyphs.placed(frame, radius * glyphs.around(np.array(sense * angle)))
+    return lambda angle: transform(frame, radius * glyphs.around(np.array(sense * angle)))
 
 
-def _rail(frame: Floats, metres: float) -> _Locus:
-    return slide(frame[:3, 3], frame[:3, 2] * metres)
+def _slide(start: Floats, step: Floats, value: float = 0.0) -> _Locus:
+    """A straight track that is at `start` for `value`."""
+    return lambda now: start + step * (now - value)
 
 
 def _setter(joint: Any, name: str, axis: int | None) -> Callable[[float], dict[str, Any]]:
@@ -195,22 +185,14 @@ def _setter(joint: Any, name: str, axis: int | None) -> Callable[[float], dict[s
     return lambda now: {f"joint.{name}": np.where(np.arange(3) == axis, now, before)}
 
 
-def _ends(
-    joint: Any, unit: str, track: _Locus, bone: str, prefix: str = "", axis: int | None = None
-) -> Iterator[Handle]:
+def _ends(joint: Any, limit: JointLimit, track: _Locus, bone: str) -> Iterator[Handle]:
     """Neither passes the other."""
-    lower, upper = getattr(joint, f"{prefix}lower"), getattr(joint, f"{prefix}upper")
-    if axis is not None:
-        lower, upper = lower[axis], upper[axis]
+    (lower, upper), unit, axis = limit.ends(joint), limit.unit, limit.axis
     reach = math.inf if unit == "LENGTH" else max(math.pi, abs(lower), abs(upper))
     for end, value, span in (("lower", lower, (-reach, upper)), ("upper", upper, (lower, reach))):
         label = f"{end.title()} Limit" + ("" if axis is None else f" {'XYZ'[axis]}")
-        yield Handle(label, unit, value, track, _setter(joint, prefix + end, axis), bone, *span)
-
-
-_END_ON = 0.95
-_THINNEST = 1e-3
-"""Of a collider's longest side."""
+        change = _setter(joint, limit.prefix + end, axis)
+        yield Handle(label, unit, value, track, change, bone, *span)
 
 
 def _sides(
@@ -234,24 +216,24 @@ def _sides(
         def change(now: float, shift: float = shift) -> dict[str, Any]:
             return settings(now, shift * (now - width))
 
-        place = slide(centre + sign * step * width / 2, sign * step / (1 + evenly), width)
+        place = _slide(centre + sign * step * width / 2, sign * step / (1 + evenly), width)
         yield Handle(label, "LENGTH", width, place, change, **fields)
 
 
-def collider_handles(node: Node, bulk: ColliderFit, plane: Plane | None = None) -> Iterator[Handle]:
+def collider_handles(node: Node, fit: ColliderFit, plane: Plane | None = None) -> Iterator[Handle]:
     """Their values are widths in the object's own units, like its Size."""
-    collider, shape = tumble_of(node.obj).collider, bulk.fit.shape
+    collider, shape = tumble_of(node.obj).collider, fit.fitted.shape
     turn = np.array(collider.rotation.to_matrix())
-    if matrices.is_mirrored(bulk.stretch):
+    if matrices.is_mirrored(fit.stretch):
         turn *= np.outer([-1, 1, 1], [-1, 1, 1])
-    axes, offset = (turn @ bulk.stretch).T, np.array(collider.offset)
-    scales, inward = matrices.scales(bulk.stretch), np.linalg.inv(bulk.stretch)
+    axes, offset = (turn @ fit.stretch).T, np.array(collider.offset)
+    scales, inward = matrices.scales(fit.stretch), np.linalg.inv(fit.stretch)
     to_world = world_of(node) @ matrices.compose(inward, np.zeros(3))
-    centre = glyphs.placed(world_of(node), bulk.middle + offset)
-    size = np.array(collider.size) if collider.use_size else bulk.size
-    round_axes, spine = np.zeros(3, bool), matrices.from_quaternions(np.array(bulk.fit.rotation))
+    centre = transform(world_of(node), fit.middle + offset)
+    size = np.array(collider.size) if collider.use_size else fit.size
+    round_axes, spine = np.zeros(3, bool), matrices.from_quaternions(np.array(fit.fitted.rotation))
     if isinstance(shape, Sphere | Capsule | Cylinder | Cone):
-        lines = collider_lines(Part3(shape, rotation=bulk.fit.rotation))
+        lines = collider_lines(Part3(shape, rotation=fit.fitted.rotation))
         size = np.ptp(lines @ np.linalg.inv(axes), axis=(0, 1))
         round_axes[:] = True
         round_axes[np.abs(matrices.unit(axes) @ spine[:, 1]).argmax()] = isinstance(shape, Sphere)
@@ -288,13 +270,13 @@ def collider_handles(node: Node, bulk: ColliderFit, plane: Plane | None = None) 
         yield from (below, above) if size[axis] > 0 else (below,)
 
 
-def tyre_handles(node: Node, bulk: ColliderFit, metres: float) -> Iterator[Handle]:
-    shape = bulk.fit.shape
+def tyre_handles(node: Node, fit: ColliderFit, metres: float) -> Iterator[Handle]:
+    shape = fit.fitted.shape
     if not isinstance(shape, Cylinder | Sphere):
         return
-    to_world = world_of(node) @ matrices.compose(np.linalg.inv(bulk.stretch), np.zeros(3))
-    centre = glyphs.placed(to_world, np.array(bulk.fit.offset))
-    turn = matrices.from_quaternions(np.array(bulk.fit.rotation))
+    to_world = world_of(node) @ matrices.compose(np.linalg.inv(fit.stretch), np.zeros(3))
+    centre = transform(to_world, np.array(fit.fitted.offset))
+    turn = matrices.from_quaternions(np.array(fit.fitted.rotation))
     across, axle, up = matrices.unit((to_world[:3, :3] @ turn).T)
 
     def setting(name: str) -> Callable[[float, float], dict[str, Any]]:
@@ -313,20 +295,17 @@ def part_handles(node: Node) -> Iterator[Handle]:
     """For a part of a ragdoll."""
     collider, world = tumble_of(node.owner).collider, world_of(node)
     turn, offset = np.array(collider.rotation.to_matrix()), np.array(collider.offset)
-    centre, size = glyphs.placed(world, offset), np.array(collider.size)
+    centre, size = transform(world, offset), np.array(collider.size)
     fields: dict[str, Any] = {"bone": node.bone, "least": _THINNEST * node.owner.bone.length}
+    radius = collider.radius
+
+    def set_radius(now: float, _moved: float) -> dict[str, Any]:
+        return {"collider.radius": now}
+
     for axis, name in enumerate("XYZ"):
         step = world[:3, :3] @ turn[:, axis]
         if collider.shape == "SPHERE" or (collider.shape == "CAPSULE" and name != "Y"):
-            yield from _sides(
-                "Radius",
-                centre,
-                2 * step,
-                collider.radius,
-                lambda now, _: {"collider.radius": now},
-                evenly=True,
-                **fields,
-            )
+            yield from _sides("Radius", centre, 2 * step, radius, set_radius, evenly=True, **fields)
             continue
         is_long = collider.shape == "CAPSULE"
 
@@ -335,6 +314,6 @@ def part_handles(node: Node) -> Iterator[Handle]:
             found: Any = {"collider.length": now} if is_long else {"collider.size": sides}
             return {**found, "collider.offset": offset + turn[:, axis] * moved}
 
-        width = max(collider.length, 2 * collider.radius) if is_long else size[axis]
+        width = max(collider.length, 2 * radius) if is_long else size[axis]
         label = "Length" if is_long else f"Size {name}"
         yield from _sides(label, centre, step, width, settings, evenly=False, **fields)

@@ -1,9 +1,10 @@
-"""Sketch joints. Limits are drawn on side A, and a needle on side B moves within them."""
+"""The wireframes of joints. Limits are drawn on side A, and a needle on side B moves in them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -11,6 +12,7 @@ from bpy.types import Object
 from ...solver import Joint3
 from ...solver.algebra.arrays import Floats, X, Z
 from ..blender import matrices
+from ..blender.matrices import transform
 from ..capture.joints.loads import JointLoads, Sides
 from ..capture.joints.placement import end_markers, find_side, place_joint
 from ..capture.nodes import Node
@@ -24,16 +26,32 @@ from .wireframes import WORLD, JointPivot, LineSet, Wireframe, anchor_id
 
 TWIST_RADIUS = 0.5
 """In a joint's sizes."""
-ONTO = [np.eye(4)[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]] for axis in range(3)]
+_ONTO = [np.eye(4)[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]] for axis in range(3)]
 """Each turns Z to one of the axes."""
 
 
-def joint_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
-    """An Empty, and then the simulated objects that it holds, with their parts."""
+class JointLimit(NamedTuple):
+    """A range of travel along Z of a frame on side A, or of rotation about it."""
+
+    unit: str
+    frame: Floats
+    prefix: str = ""
+    """Of the settings `lower` and `upper`."""
+    axis: int | None = None
+    """Its index in these, if they are vectors."""
+    sense: float = 1.0
+
+    def ends(self, settings: Any) -> tuple[float, float]:
+        lower, upper = (getattr(settings, self.prefix + end) for end in ("lower", "upper"))
+        return (lower, upper) if self.axis is None else (lower[self.axis], upper[self.axis])
+
+
+def joint_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
+    """An Empty, and then the simulated objects that it holds, with their compound children."""
     empty, settings = objects[0], access.tumble_of(objects[0]).joint
     held = [obj for obj in (settings.a, settings.b) if obj is not None]
     markers = end_markers(empty)
-    builder = drafter.builder(objects[1:], drafter.starts, [empty, *held, *filter(None, markers)])
+    builder = capture.builder(objects[1:], capture.starts, [empty, *held, *filter(None, markers)])
     for node in map(Node, held):  # The shape of scenery has no bearing on a joint.
         walks = access.is_character(node.obj) and not access.pose_bones(node.obj)
         if node not in builder.indices and (walks or access.has_collider(node.obj)):
@@ -46,15 +64,15 @@ def joint_wireframe(drafter: FrameCapture, objects: list[Object]) -> Wireframe:
         index = builder.add_body(pin, None)
         a, b = (index, b) if a is None else (a, index)
     frames = place_joint(builder, JointLoads(builder, [(a, b)]), empty, (a, b)).frames
-    sketch, scale = Wireframe(), drafter.settings.joint_scale
-    kind = "HINGE" if settings.type == "BALL" and builder.shot.plane else ""
+    wireframe, scale = Wireframe(), capture.settings.joint_scale
+    kind = "HINGE" if settings.type == "BALL" and builder.shot.plane else settings.type
     pivot = _pivot(builder, Node(empty), (a, b), frames, scale, kind)
-    _add(sketch, pivot, settings, builder.samples.metres)
-    return sketch
+    _add(wireframe, pivot, settings, builder.samples.metres)
+    return wireframe
 
 
 def add_bone_joints(
-    sketch: Wireframe, builder: ShotBuilder, joints: list[Joint3], scale: float
+    wireframe: Wireframe, builder: ShotBuilder, joints: list[Joint3], scale: float
 ) -> None:
     for joint in joints:
         assert isinstance(joint.a, int)
@@ -62,12 +80,13 @@ def add_bone_joints(
         turns = matrices.from_quaternions(np.array(joint.frames(np.array(joint.rest_rotation))))
         frames = matrices.compose(turns, np.array([joint.anchor_a, joint.anchor_b]))
         node, sides = builder.nodes[joint.b], (joint.a, joint.b)
-        settings, flat = access.tumble_of(node.owner).joint, builder.shot.plane is not None
-        pivot = _pivot(builder, node, sides, frames, 0.7 * scale, "HINGE" if flat else "")
-        if flat and not _is_as_stored(joint, settings, pivot.sense):
-            _add_derived(sketch, pivot, joint)
+        settings, is_planar = access.tumble_of(node.owner).joint, builder.shot.plane is not None
+        kind = "HINGE" if is_planar else settings.type
+        pivot = _pivot(builder, node, sides, frames, 0.7 * scale, kind)
+        if is_planar and not _is_as_stored(joint, settings, pivot.sense):
+            _add_derived(wireframe, pivot, joint)
         else:
-            _add(sketch, pivot, settings, builder.samples.metres)
+            _add(wireframe, pivot, settings, builder.samples.metres)
 
 
 def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
@@ -76,24 +95,24 @@ def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:
     return settings.type == "HINGE" and is_same
 
 
-def _add_derived(sketch: Wireframe, pivot: JointPivot, hinge: Any) -> None:
+def _add_derived(wireframe: Wireframe, pivot: JointPivot, hinge: Any) -> None:
     """The arc that a 2D scene leaves of a 3D joint. No setting is its end, so it has no handles."""
     lower, upper = hinge.min_angle, hinge.max_angle
     limits = SimpleNamespace(type="HINGE", use_limit=lower is not None, lower=lower, upper=upper)
-    _add(sketch, replace(pivot, sense=1.0), limits, 1.0)
-    sketch.pivots.pop()
+    _add(wireframe, replace(pivot, sense=1.0), limits, 1.0)
+    wireframe.pivots.pop()
 
 
 def _pivot(
-    builder: ShotBuilder, owner: Node, sides: Sides, frames: Floats, scale: float, kind: str = ""
+    builder: ShotBuilder, owner: Node, sides: Sides, frames: Floats, scale: float, kind: str
 ) -> JointPivot:
     """`frames` are in each side's body, in metres."""
-    kind, metres = kind or access.tumble_of(owner.owner).joint.type, builder.samples.metres
+    metres = builder.samples.metres
     size, outward = owner.obj.empty_display_size * metres, np.array(X)
     for side, frame in zip(sides, frames, strict=True):
         entry = None if side is None else builder.shot.bodies[side]
         if entry and entry.body and entry.collider:
-            points = glyphs.placed(matrices.inverse(frame), collider_lines(entry.collider))
+            points = transform(matrices.inverse(frame), collider_lines(entry.collider))
             size = float(np.linalg.norm(np.ptp(points, axis=(0, 1)))) / 2
             outward = (points.min((0, 1)) + points.max((0, 1))) / 2
     # Zero points at the moving body, so that a door is seen to swing within its arc.
@@ -108,32 +127,33 @@ def _pivot(
     return JointPivot(anchor_id(owner), kind, (near, far), to_own @ frames, size * scale, sense)
 
 
-def _add(sketch: Wireframe, pivot: JointPivot, settings: Any, metres: float) -> None:
+def _add(wireframe: Wireframe, pivot: JointPivot, settings: Any, metres: float) -> None:
     if not getattr(settings, "enabled", True):
         return
-    sketch.pivots.append(pivot)
+    wireframe.pivots.append(pivot)
     (near, far), owner, size = pivot.sides, pivot.owner[0], pivot.size
-    kin = (near[0], far[0])
+    related = (near[0], far[0])
 
     def draw(layer: str, side: int, *lines: Floats) -> None:
-        own = glyphs.placed(pivot.frames[side], np.concatenate([glyphs.NOTHING, *lines]))
+        own = transform(pivot.frames[side], np.concatenate([glyphs.NOTHING, *lines]))
         if len(own):
-            sketch.strokes.append(LineSet(layer, own, pivot.sides[side], owner, kin))
+            wireframe.line_sets.append(LineSet(layer, own, pivot.sides[side], owner, related))
 
     link = pivot.frames[None, :, :3, 3]
-    sketch.strokes.append(LineSet("joints", link, near, owner, kin, far))
+    wireframe.line_sets.append(LineSet("joints", link, near, owner, related, far))
     on_a, on_b = _marks(pivot)
     draw("joints", 0, *on_a)
     draw("joints", 1, *on_b)
-    draw("limits", 0, *_limits(pivot, settings, metres))
+    limits = limits_of(pivot, settings)
+    draw("limits", 0, *(_limit_lines(each, settings, size, metres) for each in limits))
+    radius = TWIST_RADIUS * size
     if has_planar_cone(pivot, settings):
-        draw(
-            "limits", 0, glyphs.fan(TWIST_RADIUS * size, -settings.cone_angle, settings.cone_angle)
-        )
+        draw("limits", 0, glyphs.fan(radius, -settings.cone_angle, settings.cone_angle))
+    if pivot.kind == "BALL" and settings.use_cone:
+        draw("limits", 0, glyphs.cone(size, settings.cone_angle))
     if pivot.kind == "BALL" and settings.use_limit:
-        radius = TWIST_RADIUS * size
         twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
-        sketch.strokes.append(LineSet("limits", twist, pivot, owner, kin))
+        wireframe.line_sets.append(LineSet("limits", twist, pivot, owner, related))
         draw("joints", 1, glyphs.spokes(radius * np.array([X])))
 
 
@@ -159,24 +179,21 @@ def _marks(pivot: JointPivot) -> tuple[list[Floats], list[Floats]]:
     return [dot], [glyphs.cross(0.4 * size) if kind == "FIXED" else glyphs.spokes(size * np.eye(3))]
 
 
-def _limits(pivot: JointPivot, settings: Any, metres: float) -> list[Floats]:
-    size, kind, stop = pivot.size, pivot.kind, 0.15 * pivot.size
-    if kind == "BALL":
-        return [glyphs.cone(size, settings.cone_angle)] if settings.use_cone else []
+def limits_of(pivot: JointPivot, settings: Any) -> Iterator[JointLimit]:
+    """All but a ball's."""
+    kind = pivot.kind
     if kind == "SIX_DOF":
-        found = []
         for axis, name in enumerate("xyz"):
-            if getattr(settings, f"linear_{name}") == "LIMITED":
-                lower, upper = settings.linear_lower[axis], settings.linear_upper[axis]
-                lines = glyphs.travel(lower * metres, upper * metres, stop)
-                found.append(glyphs.placed(ONTO[axis], lines))
-            if getattr(settings, f"angular_{name}") == "LIMITED":
-                lines = glyphs.fan(size, settings.angular_lower[axis], settings.angular_upper[axis])
-                found.append(glyphs.placed(ONTO[axis], lines))
-        return found
-    if not settings.use_limit or kind not in ("HINGE", "SLIDER", "WHEEL"):
-        return []
-    if kind == "HINGE":
-        return [glyphs.fan(size, pivot.sense * settings.lower, pivot.sense * settings.upper)]
-    lines = glyphs.travel(settings.lower * metres, settings.upper * metres, stop)
-    return [glyphs.placed(ONTO[0 if kind == "WHEEL" else 2], lines)]
+            for unit, prefix in (("LENGTH", "linear_"), ("ROTATION", "angular_")):
+                if getattr(settings, prefix + name) == "LIMITED":
+                    yield JointLimit(unit, _ONTO[axis], prefix, axis)
+    elif settings.use_limit and kind in ("HINGE", "SLIDER", "WHEEL"):
+        unit = "ROTATION" if kind == "HINGE" else "LENGTH"
+        yield JointLimit(unit, _ONTO[0 if kind == "WHEEL" else 2], sense=pivot.sense)
+
+
+def _limit_lines(limit: JointLimit, settings: Any, size: float, metres: float) -> Floats:
+    lower, upper = limit.ends(settings)
+    if limit.unit == "LENGTH":
+        return transform(limit.frame, glyphs.travel(lower * metres, upper * metres, 0.15 * size))
+    return transform(limit.frame, glyphs.fan(size, limit.sense * lower, limit.sense * upper))

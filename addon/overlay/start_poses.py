@@ -31,26 +31,26 @@ class StartPoses:
 
     def __init__(self, scene: Scene) -> None:
         self._first, self._metres = baked_frames(scene).start, metres_per_unit(scene)
-        self._settles = tumble_of(scene).output.pre_roll > 0
-        self.is_now = scene.frame_current_final == self._first and not self._settles
-        self._shown = current_recording(scene)
+        self._has_pre_roll = tumble_of(scene).output.pre_roll > 0
+        self.is_now = scene.frame_current_final == self._first and not self._has_pre_roll
+        self._current = current_recording(scene)
         self._recorded: dict[tuple[str, str], int] = {}
-        if self._shown and self._shown.recording.frame_count and not self.is_now:
-            self._recorded = {name: row for row, name in [*enumerate(self._shown.nodes)][::-1]}
+        if self._current and self._current.recording.frame_count and not self.is_now:
+            self._recorded = {name: row for row, name in [*enumerate(self._current.nodes)][::-1]}
         self._known: dict[Node, Floats] = {}
         self._curves: dict[Any, dict[tuple[str, int], Any]] = {}
 
     def __call__(self, node: Node) -> Floats:
         if node not in self._known:
-            self._known[node] = world_of(node) if self.is_now else self._wound_back(node)
+            self._known[node] = world_of(node) if self.is_now else self._rewind(node)
         return self._known[node]
 
-    def _wound_back(self, node: Node) -> Floats:
+    def _rewind(self, node: Node) -> Floats:
         now = start = world_of(node)
         # A preview poses an object's matrix and leaves its channels, so the two do not agree.
         row = self._recorded.get((node.obj.name_full, node.bone))
         if row is not None and _is_simulated(node):
-            return self._from_channels(node) if self._settles else self._as_recorded(row, now)
+            return self._from_channels(node) if self._has_pre_roll else self._as_recorded(row, now)
         if (parent := node.parent) is not None:
             start = self(parent) @ matrices.inverse(world_of(parent)) @ now
         if (basis := self._first_basis(node)) is not None:
@@ -58,8 +58,8 @@ class StartPoses:
         return start
 
     def _as_recorded(self, row: int, now: Floats) -> Floats:
-        assert self._shown is not None
-        recording = self._shown.recording
+        assert self._current is not None
+        recording = self._current.recording
         turn = matrices.from_quaternions(recording.rotations[0, row])
         stretch = matrices.rotation_of(now).T @ now[:3, :3]
         return matrices.compose(turn @ stretch, recording.positions[0, row] / self._metres)
@@ -82,20 +82,19 @@ class StartPoses:
         if animation is None:
             return None
         if obj not in self._curves:
-            played = actions.played_fcurves(animation)
-            self._curves[obj] = {(each.data_path, each.array_index): each for each in played}
+            self._curves[obj] = actions.unmuted_fcurves(animation)
         mode, keyed = owner.rotation_mode, False
         names = ("location", rotation_property(mode), "scale")
         values = {name: np.array(getattr(owner, name)) for name in names}
         for name, numbers in values.items():
             path = owner.path_from_id(name)
             for index in range(len(numbers)):
-                if (curve := self._curves[obj].get((path, index))) and not curve.mute:
+                if curve := self._curves[obj].get((path, index)):
                     numbers[index], keyed = curve.evaluate(self._first), True
         if not keyed:
             return None
         place, turn, scale = values.values()
-        if (stash := self._unsettled(node)) is not None:
+        if (stash := self._pose_before_pre_roll(node)) is not None:
             mode = stash.rotation_mode
             place = np.array(stash.channels["location"].value[:3])
             turn = np.array(stash.channels[rotation_property(mode)].value[:])
@@ -104,9 +103,9 @@ class StartPoses:
         rotation = delta_rotation(owner, mode) @ rotation_matrices(mode, turn)
         return matrices.compose(rotation * scale, place)
 
-    def _unsettled(self, node: Node) -> Any:
+    def _pose_before_pre_roll(self, node: Node) -> Any:
         """The artist's pose, where a pre-roll has moved the bake's first key away from it."""
         whole = tumble_of(node.obj).stash
         stash = tumble_of(node.owner).stash if node.bone else whole.pose
         plain = whole.action is None and not whole.parenting.is_set
-        return stash if self._settles and plain and stash.channels else None
+        return stash if self._has_pre_roll and plain and stash.channels else None

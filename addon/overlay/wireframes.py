@@ -8,13 +8,17 @@ import numpy as np
 from bpy.types import Scene
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.shots.recording import State
 from ..blender import matrices
+from ..blender.meshes import read_array, read_matrices
 from ..capture.colliders.primitives import FittedShape
 from ..capture.nodes import Node
 
 AnchorId: TypeAlias = tuple[int, str]
 """An object's `session_uid`, and a bone's name or nothing."""
 WORLD: AnchorId = (0, "")
+_LARGE = 2000
+"""A line set with more segments is moved by the graphics card."""
 
 
 def anchor_id(node: Node) -> AnchorId:
@@ -45,7 +49,7 @@ class LineSet(NamedTuple):
     """A pivot stands for its first frame, swung to where the second points but not twisted."""
     owner: int
     """The object that must be visible."""
-    kin: tuple[int, int] = (0, 0)
+    related: tuple[int, int]
     """Other objects whose selection shows it."""
     far: AnchorId | None = None
     """What the second end of each segment is tied to, if not the anchor."""
@@ -55,19 +59,10 @@ class LineSet(NamedTuple):
     """If set, it is gone when stretched further."""
 
 
-class BodyStatus(NamedTuple):
-    """In its own coordinates."""
-
-    centre: Floats | None
-    state: int
-    """When there is no recording to tell."""
-    starts_asleep: bool = False
-
-
 class ColliderFit(NamedTuple):
     """What an object's own collider was fitted to."""
 
-    fit: FittedShape
+    fitted: FittedShape
     stretch: Floats
     middle: Floats
     size: Floats
@@ -86,29 +81,19 @@ class VelocityOrigin(NamedTuple):
 class Wireframe:
     """The drawing of one body, ragdoll, vehicle, joint or group of glued pieces."""
 
-    strokes: list[LineSet] = field(default_factory=list)
-    bodies: dict[AnchorId, BodyStatus] = field(default_factory=dict)
-    bulks: dict[AnchorId, ColliderFit] = field(default_factory=dict)
+    line_sets: list[LineSet] = field(default_factory=list)
+    states: dict[AnchorId, State] = field(default_factory=dict)
+    """Of each body, for when there is no recording to tell."""
+    starts_asleep: list[AnchorId] = field(default_factory=list)
+    fits: dict[AnchorId, ColliderFit] = field(default_factory=dict)
     pivots: list[JointPivot] = field(default_factory=list)
-    launch: VelocityOrigin | None = None
+    velocity_origin: VelocityOrigin | None = None
     members: list[int] = field(default_factory=list)
     """Objects whose selection counts for the first of them."""
 
 
-LARGE = 2000
-"""A stroke with more segments is moved by the graphics card."""
-
-
 def read_ids(scene: Scene) -> Ints:
-    ids = np.empty(len(scene.objects), np.int32)
-    scene.objects.foreach_get("session_uid", ids)
-    return ids
-
-
-def _read_matrices(items: Any, name: str) -> Floats:
-    flat = np.empty(len(items) * 16, np.float32)
-    items.foreach_get(name, flat)
-    return flat.reshape(-1, 4, 4).swapaxes(1, 2)  # Blender stores columns.
+    return read_array(scene.objects, "session_uid", 1, np.int32)[:, 0]
 
 
 def swing_towards(near: Floats, far: Floats) -> Floats:
@@ -122,29 +107,28 @@ def swing_towards(near: Floats, far: Floats) -> Floats:
 
 
 class LineBatch:
-    """Strokes of one layer and length."""
+    """Line sets of one layer and length."""
 
-    def __init__(
-        self, strokes: list[LineSet], rows: dict[Any, int], places: dict[int, int]
-    ) -> None:
-        first = strokes[0]
+    def __init__(self, line_sets: list[LineSet], buffers: "LineBuffers") -> None:
+        first, rows, places = line_sets[0], buffers.rows, buffers.places
         self.layer = first.layer
-        self.lines = np.array([each.lines for each in strokes], np.float32)
-        self.anchors = np.array([rows[each.anchor] for each in strokes])
-        self.people = np.array(
-            [[places.get(uid, -1) for uid in (s.owner, *s.kin)] for s in strokes]
+        self.lines = np.array([each.lines for each in line_sets], np.float32)
+        self.anchors = np.array([rows[each.anchor] for each in line_sets])
+        self.object_places = np.array(
+            [[places.get(uid, -1) for uid in (s.owner, *s.related)] for s in line_sets]
         )
-        self._far = np.array([rows[each.far] for each in strokes]) if first.far else None
-        self._longest = np.array([each.longest or np.inf for each in strokes])
+        """Of each one's owner, and then of its related objects."""
+        self._far = np.array([rows[each.far] for each in line_sets]) if first.far else None
+        self._longest = np.array([each.longest or np.inf for each in line_sets])
         self._shifts = None
         if first.shift is not None:
-            self._shifts = np.array([each.shift for each in strokes], np.float32)
+            self._shifts = np.array([each.shift for each in line_sets], np.float32)
 
     @property
     def is_large(self) -> bool:
-        return self.lines.shape[1] > LARGE
+        return self.lines.shape[1] > _LARGE
 
-    def placed(self, poses: Floats, chosen: Flags) -> Floats:
+    def in_world(self, poses: Floats, chosen: Flags) -> Floats:
         """(segments, 2, 3), in the world."""
         some = slice(None) if chosen.all() else chosen
         lines = _transform_lines(self.lines[some], poses[self.anchors[some]])
@@ -158,9 +142,8 @@ class LineBatch:
 
 
 def _transform_lines(lines: Floats, poses: Floats) -> Floats:
-    points = lines.reshape(len(lines), -1, 3) @ np.ascontiguousarray(
-        poses[:, :3, :3].swapaxes(1, 2)
-    )
+    linear = np.ascontiguousarray(poses[:, :3, :3].swapaxes(1, 2))
+    points = lines.reshape(len(lines), -1, 3) @ linear
     points += poses[:, None, :3, 3]
     return points.reshape(lines.shape)
 
@@ -168,61 +151,61 @@ def _transform_lines(lines: Floats, poses: Floats) -> Floats:
 class LineBuffers:
     """Each anchor has a row: the scene's objects in order, the world, bones, and then pivots."""
 
-    def __init__(self, sketches: list[Wireframe], ids: Ints) -> None:
-        self.ids, self.sketches = ids, sketches
+    def __init__(self, wireframes: list[Wireframe], ids: Ints) -> None:
+        self.ids = ids
         self.places = {uid: place for place, uid in enumerate(ids.tolist())}
-        self.rows: dict[AnchorId | JointPivot, int] = {
-            (uid, ""): row for uid, row in self.places.items()
-        }
+        self.rows: dict[Any, int] = {(uid, ""): row for uid, row in self.places.items()}
         self.rows[WORLD] = len(ids)
-        strokes = [each for sketch in sketches for each in sketch.strokes if len(each.lines)]
+        line_sets = [one for each in wireframes for one in each.line_sets if len(one.lines)]
         self._bones: dict[int, list[AnchorId]] = defaultdict(list)
-        for key in dict.fromkeys(key for each in strokes for key in _anchor_ids(each)):
+        for key in dict.fromkeys(key for each in line_sets for key in _anchor_ids(each)):
             if key[1] and key[0] in self.places:
                 self._bones[self.places[key[0]]].append(key)
                 self.rows[key] = len(self.rows)
-        strokes = [each for each in strokes if all(key in self.rows for key in _anchor_ids(each))]
-        self._pivots = [each.anchor for each in strokes if isinstance(each.anchor, JointPivot)]
+        line_sets = [each for each in line_sets if self.rows.keys() >= set(_anchor_ids(each))]
+        self._pivots = [each.anchor for each in line_sets if isinstance(each.anchor, JointPivot)]
         self._sides = np.array([[self.rows[key] for key in each.sides] for each in self._pivots])
         self._frames = np.array([each.frames for each in self._pivots])
         self.rows.update({pivot: len(self.rows) + n for n, pivot in enumerate(self._pivots)})
 
         alike = defaultdict(list)
-        for each in strokes:
-            apart = id(each) if len(each.lines) > LARGE else 0
+        for each in line_sets:
+            apart = id(each) if len(each.lines) > _LARGE else 0
             alike[each.layer, len(each.lines), not each.far, apart].append(each)
-        self.bundles = [LineBatch(each, self.rows, self.places) for each in alike.values()]
-        pairs = [(uid, each.members[0]) for each in sketches for uid in each.members[1:]]
+        self.batches = [LineBatch(each, self) for each in alike.values()]
+        pairs = [(uid, each.members[0]) for each in wireframes for uid in each.members[1:]]
         self.members = np.array([self.places.get(uid, -1) for pair in pairs for uid in pair], int)
         self.members = self.members.reshape(-1, 2)
-        """The places of each part or wheel, and of its body."""
-        people = [self.members.ravel(), *(bundle.people.ravel() for bundle in self.bundles)]
-        self.cast = sorted(set(np.concatenate([[-1], *people]).tolist()) - {-1})
+        """The places of each child or wheel, and of its body."""
+        used = [self.members.ravel(), *(batch.object_places.ravel() for batch in self.batches)]
+        self.watched = sorted(set(np.concatenate([[-1], *used]).tolist()) - {-1})
         """The places of the objects whose visibility or selection matters."""
         self.states = np.zeros(len(self.rows), np.int8)
         self.starts_asleep = np.zeros(len(self.rows), bool)
-        for key, body in (item for sketch in sketches for item in sketch.bodies.items()):
-            if (row := self.rows.get(key)) is not None:
-                self.states[row], self.starts_asleep[row] = body.state, body.starts_asleep
-        self.memory: dict[str, Any] = {}
-        """For whatever else stays true as long as this layout does."""
+        for wireframe in wireframes:
+            for key, state in wireframe.states.items():
+                if (row := self.rows.get(key)) is not None:
+                    self.states[row] = state
+                    self.starts_asleep[row] = key in wireframe.starts_asleep
+        self.memo: dict[str, Any] = {}
+        """For whatever else stays true as long as these buffers do."""
 
     def poses(self, scene: Scene, objects: list[Any]) -> Floats:
         """(rows, 4, 4), as the scene stands. What is missing is not a number."""
         poses = np.full((len(self.rows), 4, 4), np.nan, np.float32)
-        poses[: len(objects)] = _read_matrices(scene.objects, "matrix_world")
+        poses[: len(objects)] = read_matrices(scene.objects, "matrix_world")
         poses[len(objects)] = np.eye(4)
         for place, keys in self._bones.items():
             if (pose := objects[place].pose) is not None:
                 found = np.array([pose.bones.find(name) for _, name in keys])
                 rows = np.array([self.rows[key] for key in keys])[found >= 0]
-                poses[rows] = poses[place] @ _read_matrices(pose.bones, "matrix")[found[found >= 0]]
+                poses[rows] = poses[place] @ read_matrices(pose.bones, "matrix")[found[found >= 0]]
         if self._pivots:
             near, far = (poses[self._sides] @ self._frames).swapaxes(0, 1)
             poses[-len(self._pivots) :] = swing_towards(near, far)
         return poses
 
 
-def _anchor_ids(stroke: LineSet) -> tuple[AnchorId, ...]:
-    anchor = stroke.anchor
-    return anchor.sides if isinstance(anchor, JointPivot) else (anchor, stroke.far or anchor)
+def _anchor_ids(line_set: LineSet) -> tuple[AnchorId, ...]:
+    anchor = line_set.anchor
+    return anchor.sides if isinstance(anchor, JointPivot) else (anchor, line_set.far or anchor)

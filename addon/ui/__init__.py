@@ -7,6 +7,6 @@ from .ragdoll_bones import SECTIONS
 _MODULES = (
     *("scene", "sidebar", "takes", "bake", "materials", "builtin"),
     *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "characters"),
-    *("ragdolls", "ragdoll_bones", "force_fields", "problems"),
+    *("ragdolls", "ragdoll_bones", "force_fields", "problems", "overlay"),
 )
 CLASSES = [*classes_in(__name__, _MODULES), *SECTIONS]

@@ -9,7 +9,7 @@ from tumble.addon.overlay.gizmos import handles_of
 from tumble.addon.overlay.handles import HandleEdit, Ray
 
 
-def album():
+def refreshed_cache():
     found = draw_cache_of(bpy.context.scene)
     assert found.refresh(bpy.context.scene, bpy.context.evaluated_depsgraph_get())
     return found
@@ -17,7 +17,7 @@ def album():
 
 def lines():
     """(segments, 2, 3) by colour."""
-    return visible_lines(bpy.context.scene, album().layout).lines
+    return visible_lines(bpy.context.scene, refreshed_cache().buffers).lines
 
 
 def span(segments):
@@ -30,7 +30,7 @@ def gap(segments, point):
 
 
 def handles(obj, label=""):
-    found = handles_of(bpy.context.scene, album(), obj)
+    found = handles_of(bpy.context.scene, refreshed_cache(), obj)
     return [handle for _, handle in found if handle.label.startswith(label)]
 
 

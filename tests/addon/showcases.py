@@ -40,13 +40,17 @@ def the_bake():
 
 
 def the_viewport():
-    """All that the overlay would send to the graphics card, and the handles that it offers."""
+    """All that the overlay would send to the graphics card, and the handles that it has."""
     card, context = mock.MagicMock(), mock.MagicMock(scene=bpy.context.scene, mode="OBJECT")
     context.preferences.system.pixel_size = 1
-    with mock.patch.multiple(drawing, gpu=card, _lifted=card.lift, _batch=card.batch):
+    with mock.patch.multiple(
+        drawing, gpu=card, _offset_projection=card.lift, _gpu_batch=card.batch
+    ):
         if drawing.is_shown(context):
             drawing._paint(
-                context, drawing.visible_lines(context.scene, overlay_reader.album().layout), {}
+                context,
+                drawing.visible_lines(context.scene, overlay_reader.refreshed_cache().buffers),
+                {},
             )
     lines = [np.array(call.args[1]).tolist() for call in card.batch.call_args_list]
     looks = [call.args for call in card.shader.from_builtin().uniform_float.call_args_list[1:]]

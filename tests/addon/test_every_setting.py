@@ -72,7 +72,7 @@ def another_value(group, described):
 def is_drawn_as_if_afresh(scene):
     fresh = DrawCache()
     fresh.refresh(scene, bpy.context.evaluated_depsgraph_get())
-    kept, wanted = overlay_reader.lines(), visible_lines(scene, fresh.layout).lines
+    kept, wanted = overlay_reader.lines(), visible_lines(scene, fresh.buffers).lines
     return kept.keys() == wanted.keys() and all(np.array_equal(kept[n], wanted[n]) for n in kept)
 
 
@@ -98,7 +98,7 @@ def works(scene, trial, name, before):
     setattr(group, name, old)
     assert trial.outcome() == before, f"{name} cannot be taken back"
     if found and trial.outcome is the_shot:
-        overlay_reader.album()
+        overlay_reader.refreshed_cache()
     return found
 
 

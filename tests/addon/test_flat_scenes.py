@@ -133,12 +133,12 @@ def test_settle_drops_into_a_hollow_at_another_depth(scene, name):
 
 
 def test_the_overlay_draws_the_outline_at_its_depth_with_handles_in_the_plane(scene):
-    ball, album = flat.disc(0.5, depth=3), DrawCache()
-    album.refresh(scene, bpy.context.evaluated_depsgraph_get())
-    (sketch,) = album.sketches_of(ball)
-    lines = next(each.lines for each in sketch.strokes if each.layer == "colliders")
+    ball, cache = flat.disc(0.5, depth=3), DrawCache()
+    cache.refresh(scene, bpy.context.evaluated_depsgraph_get())
+    (wireframe,) = cache.wireframes_of(ball)
+    lines = next(each.lines for each in wireframe.line_sets if each.layer == "colliders")
     assert np.abs(lines).max(axis=(0, 1)) == pytest.approx((0.5, 0.5, 0), abs=1e-4)
-    sizes = [each for _, each in handles_of(scene, album, ball) if each.unit == "LENGTH"]
+    sizes = [each for _, each in handles_of(scene, cache, ball) if each.unit == "LENGTH"]
     points = np.array([each.point for each in sizes])
     assert points == pytest.approx(
         np.array([(-0.5, 3, 0), (0.5, 3, 0), (0, 3, -0.5), (0, 3, 0.5)]), abs=1e-4
@@ -178,12 +178,12 @@ def test_a_picture_that_is_edited_elsewhere_counts_once_it_is_reloaded(scene, tm
 
 def test_the_cone_of_a_ball_is_an_arc_in_the_plane(scene):
     pin = joint("BALL", None, flat.box(2, 0.2, at=(1, 0)), use_cone=True, cone_angle=0.5)
-    album = DrawCache()
-    album.refresh(scene, bpy.context.evaluated_depsgraph_get())
-    strokes = [each for sketch in album.sketches_of(pin) for each in sketch.strokes]
-    (arc,) = (each.lines for each in strokes if each.layer == "limits")
+    cache = DrawCache()
+    cache.refresh(scene, bpy.context.evaluated_depsgraph_get())
+    line_sets = [each for wireframe in cache.wireframes_of(pin) for each in wireframe.line_sets]
+    (arc,) = (each.lines for each in line_sets if each.layer == "limits")
     assert arc[..., 1] == pytest.approx(0, abs=1e-6)
-    ends = np.array([each.point for _, each in handles_of(scene, album, pin)])
+    ends = np.array([each.point for _, each in handles_of(scene, cache, pin)])
     assert np.arctan2(ends[:, 2], ends[:, 0]) == pytest.approx((0.5, -0.5))
     assert np.abs(ends).max(0) == pytest.approx(
         np.abs(arc[..., 2]).max() * np.array([1 / math.tan(0.5), 0, 1]), abs=1e-6
@@ -234,12 +234,12 @@ def test_live_shows_what_the_bake_does(scene):
 
 
 def test_the_overlay_follows_the_size_of_an_image_empty(scene):
-    sprite, album = flat.placed(None, empty_display_type="IMAGE"), DrawCache()
+    sprite, cache = flat.placed(None, empty_display_type="IMAGE"), DrawCache()
     sprite.data = flat.image(np.ones((2, 4)))
     for size in (1, 3):
         sprite.empty_display_size = size
-        album.refresh(scene, bpy.context.evaluated_depsgraph_get())
-        lines = album.sketches_of(sprite)[0].strokes[0].lines
+        cache.refresh(scene, bpy.context.evaluated_depsgraph_get())
+        lines = cache.wireframes_of(sprite)[0].line_sets[0].lines
         assert np.ptp(lines, axis=(0, 1)) == pytest.approx((size, size / 2, 0), abs=1e-4)
 
 

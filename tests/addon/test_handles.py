@@ -146,11 +146,9 @@ def test_snapping_suits_the_unit():
     obj = add(location=(1, 0, 0))
     pin = joint("HINGE", None, obj, use_limit=True)
 
-    assert handles(obj, "Collider")[0].snapped(1.27) == pytest.approx(1.3)
-    assert handles(obj, "Starting")[0].snapped(np.array([0.2, 2.7, -1.1])) == pytest.approx(
-        (0, 3, -1)
-    )
-    assert handles(pin, "Upper")[0].snapped(math.radians(33)) == pytest.approx(math.radians(35))
+    assert handles(obj, "Collider")[0].snap(1.27) == pytest.approx(1.3)
+    assert handles(obj, "Starting")[0].snap(np.array([0.2, 2.7, -1.1])) == pytest.approx((0, 3, -1))
+    assert handles(pin, "Upper")[0].snap(math.radians(33)) == pytest.approx(math.radians(35))
 
 
 def test_handles_can_be_switched_off(scene):

@@ -8,11 +8,10 @@ import pytest
 
 import tumble.addon
 import vehicle_builder
-from overlay_reader import album, gap, lines, span
+from overlay_reader import gap, lines, refreshed_cache, span
 from stagehand import add, configure, empty, floor, joint, key, ragdoll, shot, world
 from tumble.addon import api
-from tumble.addon.overlay import colliders
-from tumble.addon.overlay import draw_cache as albums
+from tumble.addon.overlay import colliders, draw_cache
 from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.tools.live import mode
 from tumble.solver import World3
@@ -168,7 +167,7 @@ def test_a_ragdolls_parts_follow_its_pose():
         configure(bone, rotation_mode="XYZ", rotation_euler=(0.2, 0.1, -0.2))
 
     assert_same_shape(lines()["awake"], solver_lines())
-    assert len(album().sketches_of(rig)[0].pivots) == len(shot().joints)
+    assert len(refreshed_cache().wireframes_of(rig)[0].pivots) == len(shot().joints)
 
 
 def test_a_vehicle_shows_its_tyres_and_their_travel():
@@ -189,14 +188,14 @@ def test_a_vehicle_made_passive_is_drawn_as_plain_bodies():
 
 
 def test_a_ragdoll_is_redrawn_during_an_edit_and_finished_after_it(scene, monkeypatch):
-    monkeypatch.setattr(albums, "_PAUSE", math.inf)
+    monkeypatch.setattr(draw_cache, "_PAUSE", math.inf)
     rig = ragdoll()
-    shown = album()
+    shown = refreshed_cache()
     rig.tumble.ragdoll.velocity = (4, 0, 0)
     rig.update_tag(refresh={"OBJECT"})
 
     assert not shown.refresh(scene, bpy.context.evaluated_depsgraph_get(), 0.1)
-    during = visible_lines(scene, shown.layout).lines
+    during = visible_lines(scene, shown.buffers).lines
     assert np.ptp(during["velocities"][0], axis=0) == pytest.approx((1, 0, 0), abs=1e-5)
     for color, after in lines().items():
         assert during[color] == pytest.approx(after)
@@ -219,7 +218,9 @@ def test_edits_show_and_what_is_hidden_or_deleted_does_not(scene):
     second.data.update()
     assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -2, -1.5], [5.5, 2, 1.5]]))
 
-    assert span(visible_lines(scene, album().layout).halos)[:, 0] == pytest.approx((4.5, 5.5))
+    assert span(visible_lines(scene, refreshed_cache().buffers).halos)[:, 0] == pytest.approx(
+        (4.5, 5.5)
+    )
     scene.tumble.overlay.scope = "SELECTED"
     assert span(lines()["awake"])[:, 0] == pytest.approx((4.5, 5.5))
     scene.tumble.overlay.scope = "ALL"
@@ -241,29 +242,29 @@ def test_a_faulty_body_leaves_the_others_drawn():
 def test_a_dense_mesh_is_drawn_as_contours_on_its_surface(scene, monkeypatch):
     monkeypatch.setattr(colliders, "MOST_TRIANGLES", 100)
     add("uv_sphere", "PASSIVE", location=(0, 0, 2)).tumble.collider.shape = "MESH"
-    ((color, bundle, pose),) = visible_lines(scene, album().layout).large
+    ((color, batch, pose),) = visible_lines(scene, refreshed_cache().buffers).large
 
     assert (color, pose[2, 3]) == ("static", 2)
-    assert np.linalg.norm(bundle.lines, axis=-1) == pytest.approx(0.5, abs=0.006)
+    assert np.linalg.norm(batch.lines, axis=-1) == pytest.approx(0.5, abs=0.006)
 
 
-def test_playback_moves_one_batch_and_sketches_nothing_again(scene):
+def test_playback_moves_one_batch_and_builds_nothing_again(scene):
     cube = add()
     key(cube, "location", {1: (0, 0, 0), 11: (0, 0, 10)})
     for x in range(1, 50):
         scene.collection.objects.link(configure(cube.copy(), delta_location=(2 * x, 0, 0)))
-    layout = album().layout
+    buffers = refreshed_cache().buffers
     scene.frame_set(6)
 
-    assert album().layout is layout
-    assert sorted(bundle.layer for bundle in layout.bundles) == ["centers", "colliders"]
+    assert refreshed_cache().buffers is buffers
+    assert sorted(batch.layer for batch in buffers.batches) == ["centers", "colliders"]
     assert span(lines()["awake"]) == pytest.approx(np.array([[-0.5, -0.5, 4.5], [98.5, 0.5, 5.5]]))
 
 
 def test_playing_a_scene_without_physics_reads_no_object(scene, monkeypatch):
     key(add(body="NONE"), "location", {1: (0, 0, 0), 11: (0, 0, 10)})
-    idle, reads = album(), []
-    monkeypatch.setattr(albums, "read_ids", reads.append)
+    idle, reads = refreshed_cache(), []
+    monkeypatch.setattr(draw_cache, "read_ids", reads.append)
     for frame in range(2, 6):
         scene.frame_set(frame)
         assert idle.refresh(scene, bpy.context.view_layer.depsgraph, 0.1, playing=True)
@@ -278,7 +279,7 @@ def test_disabling_leaves_nothing_behind():
         return [each for each in every if each.__module__.startswith("tumble.addon.overlay")]
 
     add()
-    before, kept = ours(), album()
+    before, kept = ours(), refreshed_cache()
     tumble.addon.unregister()
     assert before
     assert ours() == []
@@ -286,4 +287,4 @@ def test_disabling_leaves_nothing_behind():
 
     tumble.addon.register()
     assert ours() == before
-    assert album() is not kept
+    assert refreshed_cache() is not kept

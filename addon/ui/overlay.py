@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Panel
+from .base import SidebarPanel, TumblePanel, draw_props
 
 _LAYERS = ("colliders", "contacts", "centers", "velocities", "joints", "limits", "travel", "glue")
 _GIZMOS = ("use_size_gizmos", "use_limit_gizmos", "use_velocity_gizmo")
@@ -26,70 +26,48 @@ def _draw_switches(layout: Any, context: Any, columns: int) -> None:
         grid.prop(settings, f"show_{name}")
 
 
-class _Sidebar(Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Tumble"
-
-
-class TUMBLE_PT_overlay(_Sidebar):
+class TUMBLE_PT_overlay(SidebarPanel):
     bl_label = "Overlay"
     bl_order = 10
 
-    def draw_header(self, context: Context) -> None:
-        layout: Any = self.layout
-        layout.prop(_settings(context), "enabled", text="")
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(_settings(context), "enabled", text="")
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
         if not context.space_data.overlay.show_overlays:
-            layout.prop(context.space_data.overlay, "show_overlays", icon="OVERLAY")
-        _draw_switches(layout, context, 1)
+            self.layout.prop(context.space_data.overlay, "show_overlays", icon="OVERLAY")
+        _draw_switches(self.layout, context, 1)
 
 
-class TUMBLE_PT_overlay_gizmos(_Sidebar):
+class TUMBLE_PT_overlay_gizmos(SidebarPanel):
     bl_label = "Gizmos"
     bl_parent_id = "TUMBLE_PT_overlay"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        column = layout.column(align=True)
+        column = self.layout.column(align=True)
         column.active = _settings(context).enabled and context.space_data.show_gizmo
-        for name in _GIZMOS:
-            column.prop(_settings(context), name)
+        draw_props(column, _settings(context), *_GIZMOS)
 
 
-class TUMBLE_PT_overlay_style(_Sidebar):
+class TUMBLE_PT_overlay_style(SidebarPanel):
     bl_label = "Style"
     bl_parent_id = "TUMBLE_PT_overlay"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Context) -> None:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
+    def draw(self, context: Any) -> None:
+        layout = self.split_layout(decorate=False)
         for names in (_LOOKS, [f"color_{name}" for name in _COLORS]):
-            column = layout.column(align=True)
-            for name in names:
-                column.prop(_settings(context), name)
+            draw_props(layout.column(align=True), _settings(context), *names)
 
 
-class TUMBLE_PT_overlay_popover(Panel):
+class TUMBLE_PT_overlay_popover(TumblePanel):
     bl_label = ""
     bl_space_type = "VIEW_3D"
     bl_region_type = "HEADER"
     bl_parent_id = "VIEW3D_PT_overlay"
 
-    def draw_header(self, context: Context) -> None:
-        layout: Any = self.layout
-        layout.prop(_settings(context), "enabled", text="Tumble")
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(_settings(context), "enabled", text="Tumble")
 
-    def draw(self, context: Context) -> None:
+    def draw(self, context: Any) -> None:
         _draw_switches(self.layout, context, 2)
-
-
-CLASSES = (
-    TUMBLE_PT_overlay,
-    TUMBLE_PT_overlay_gizmos,
-    TUMBLE_PT_overlay_style,
-    TUMBLE_PT_overlay_popover,
-)
