@@ -71,6 +71,7 @@ from .shots.simulate import Cancelled, Simulation, simulate, simulate_frames
 from .shots.takes.take import Take, final_distance
 from .shots.takes.variation import take_of
 from .tiles.maps import TileMap
+from .world.body_arrays import BodyStates
 from .world.debug_draw import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
@@ -91,4 +92,4 @@ from .world.planar.joints import (
 from .world.planar.queries import Hit2, Hits2, PlacedShape2, Ray2
 from .world.planar.records import Body2, Collider2, Settings2, dynamic2, kinematic2
 from .world.planar.world2 import Collision2, Trigger2, World2
-from .world.world3 import BodyStates, World3, WorldState
+from .world.world3 import World3, WorldState

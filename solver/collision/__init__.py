@@ -1,1 +1,1 @@
-"""Parts and their pairs: the broad phase, the narrow phase, manifolds and queries."""
+"""Proxies and their pairs: the broad phase, the narrow phase, manifolds and queries."""

@@ -1,7 +1,7 @@
 """The broad phase: a proxy for each piece of each collider, and the pairs that are near.
 
-Each part has a roomy box in a tree, and a pair lasts for as long as its two roomy boxes overlap.
-Only a part that leaves its box is looked up again.
+Each proxy has a fat box in a tree, and a pair lasts for as long as its two fat boxes overlap.
+Only a proxy that leaves its box is looked up again.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ class Proxy:
     travelled: float
     """No point of it has gone farther, since it was made."""
     box: Box
-    path: Box
+    swept_box: Box
     """Where it may be until the end of the tick, while it moves."""
     speed: float
     """Its body's, as the step begins."""
@@ -83,7 +83,7 @@ class Proxy:
     turn_radius: Vec
     """How far its surface can advance, per radian of turn about each of its axes."""
     centroid: Vec
-    """In the part's frame."""
+    """In the proxy's frame."""
     offset: Vec
     """From the body's centre of mass, in the body's frame."""
     local_axes: Mat
@@ -94,7 +94,7 @@ class Proxy:
 
 @record
 class Pair:
-    """Its first part is of the lower kind, or -1 if the pair is spare."""
+    """Its first proxy is of the lower kind, or -1 if the pair is spare."""
 
     proxies: Annotated[Array[int], 2]
     index: int
@@ -119,7 +119,7 @@ class Pair:
 
 @record
 class PairGap:
-    """A pair's parts again, since most pairs are looked at for no more than this."""
+    """A pair's proxies again, since most pairs are looked at for no more than this."""
 
     a: int
     b: int
@@ -137,13 +137,13 @@ class Colliders:
     spare_manifolds: Table[int]
     fat_boxes: Table[Box]
     horizons: Table[float]
-    """These two are by part. A horizon is the most that it will have travelled after this tick."""
+    """These two are by proxy. A horizon is the most that it will have travelled after this tick."""
     tree: Tree
     wear: int
-    """How far the tree has grown out of shape. At the number of parts it is built again."""
+    """How far the tree has grown out of shape. At the number of proxies it is built again."""
     escaped: Table[int]
     marks: Table[int]
-    """By part: the last of the `lookups` in which it already had its pair."""
+    """By proxy: the last of the `lookups` in which it already had its pair."""
     lookups: int
     found: Table[Keyed]
     work: ManifoldBuilder
@@ -168,7 +168,7 @@ def in_order(proxies: Table[Proxy], a: int, b: int) -> tuple[int, int]:
 
 @inline
 def place_proxy(proxy: Proxy, position: Vec, axes: Mat, depth: Vec) -> None:
-    """Where its body's centre of mass and axes put it. In 2D, all parts lie at no depth."""
+    """Where its body's centre of mass and axes put it. In 2D, all proxies lie at no depth."""
     shape, before = proxy.shape, proxy.shape.axes
     position = reject(position + combine(axes, proxy.offset), depth)
     axes = product(proxy.local_axes, axes)
@@ -181,18 +181,18 @@ def place_proxy(proxy: Proxy, position: Vec, axes: Mat, depth: Vec) -> None:
 
 @kernel
 def update_fat_box(colliders: Colliders, index: int, box: Box) -> None:
-    """See that the part's roomy box holds this one."""
+    """See that the proxy's fat box holds this one."""
     proxy = colliders.proxies[index]
     if contains(colliders.fat_boxes[index], box):
         return
     # As much again in the direction of travel keeps a falling body in its box for longer.
-    roomy = Box(box.low * 2.0 - proxy.box.low, box.high * 2.0 - proxy.box.high)
-    roomy = grown(roomy, 0.0 if proxy.is_fixed else tol.BOX_ROOM * proxy.shape.reach)
-    colliders.fat_boxes[index] = roomy
+    fat = Box(box.low * 2.0 - proxy.box.low, box.high * 2.0 - proxy.box.high)
+    fat = grown(fat, 0.0 if proxy.is_fixed else tol.BOX_ROOM * proxy.shape.reach)
+    colliders.fat_boxes[index] = fat
     if proxy.leaf < 0:
         colliders.wear = len(colliders.proxies)
     else:
-        replace_leaf(colliders.tree, proxy.leaf, roomy)
+        replace_leaf(colliders.tree, proxy.leaf, fat)
         colliders.wear += 1
     if not proxy.is_listed:
         proxy.is_listed = True

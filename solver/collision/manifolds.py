@@ -66,7 +66,7 @@ class Point:
     flow: float
     """How fast a deforming mesh opens the gap."""
     local_a: Vec
-    """In each part's frame."""
+    """In each proxy's frame."""
     local_b: Vec
 
 

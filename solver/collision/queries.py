@@ -1,4 +1,4 @@
-"""Measure and sweep a probe (a point, a ray or a shape) against the parts of a world."""
+"""Measure and sweep a probe (a point, a ray or a shape) against the proxies of a world."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ class QueryHit:
     proxy: int = -1
     triangle: int = -1
     point: Vec
-    """On the part's surface."""
+    """On the proxy's surface."""
     normal: Vec
-    """Out of the part."""
+    """Out of the proxy."""
     measure: float = math.inf
     """The fraction of a cast, or a separation."""
 
@@ -37,7 +37,7 @@ class Query:
     ignored: Table[int]
     """Bodies."""
     finds: Table[QueryHit]
-    """One for each convex part or triangle. Queries add to it."""
+    """One for each convex proxy or triangle. Queries add to it."""
     near: Table[Keyed]
     triangles: Table[Keyed]
     origins: Table[Vec]
@@ -69,7 +69,7 @@ def find_near(colliders: Colliders, query: Query, within: float) -> None:
 
 @entry
 def cast(colliders: Colliders, query: Query, motion: Vec) -> None:
-    """Where the probe first meets each. A point ignores a part that it starts inside."""
+    """Where the probe first meets each. A point ignores a proxy that it starts inside."""
     _visit(colliders, query, reject(motion, colliders.work.narrow.depth), 0.0, True)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from enum import IntEnum
 
-from ..algebra.vec import Vec, clamp, greater, is_zero, lerp, lesser
-from ..compiling import Table, inline, kernel, record
+from ..algebra.vec import ONES, Vec, clamp, greater, is_zero, length, lerp, lesser
+from ..compiling import Table, clone, inline, kernel, record
 from ..dynamics.bodies import wake_neighbours
 from ..dynamics.state import State
 from ..shapes.aabb_tree import NOWHERE, Box, refit, union
@@ -42,9 +42,20 @@ class DeformingMesh:
 class DeformingMeshes:
     meshes: Table[DeformingMesh]
     vertices: Table[Vec]
-    """Of the frames that the next ticks need, from each part's middle."""
+    """Of the frames that the next ticks need, from each proxy's middle."""
     boxes: Table[Box]
     arrivals: Table[int]
+
+
+def make_deformable(state: State, deforming: DeformingMesh, half: Vec) -> None:
+    """`half` is of the box that holds it on every frame."""
+    body = state.bodies[deforming.body]
+    deforming.proxy, proxy = body.first_proxy, state.colliders.proxies[body.first_proxy]
+    proxy.shape.geometry = mesh = clone(proxy.shape.geometry)  # One that bends cannot be shared.
+    mesh.velocities.fill(len(mesh.vertices))
+    proxy.shape.half, proxy.shape.reach = half, length(half)
+    proxy.turn_radius = ONES * length(half)
+    body.reach = body.turn_radius = length(proxy.offset) + length(half)
 
 
 @inline

@@ -209,3 +209,11 @@ def _ease_back(
         rotation = turned(turned(pose.rotation, twist * fading), whirl * coasting)
         centre = pose.position + offset * fading + drift * coasting
         poses[each] = Pose(centre - rotate(rotation, body.centre), rotation)
+
+
+def animated_way(
+    state: State, motions: MotionTracks, track: MotionTrack, timeline: Timeline, frame: int
+) -> Spatial:
+    """How far its animation takes a body in a frame, at the speed that it has then."""
+    body = state.bodies[track.body]
+    return way_at(motions.pose_tracks, timeline, track.first, float(frame), body)

@@ -14,13 +14,13 @@ from .timeline import Timeline, within
 
 @record
 class PoseTracks:
-    """A path is known by the first of its places. Its last pose is there again, a frame later."""
+    """A track is known by the first of its places. Its last pose is there again, a frame later."""
 
     poses: Table[Pose]
     frames: Table[float]
     """Of each pose."""
     places: Table[int]
-    """Among the poses, for each whole frame of each path."""
+    """Among the poses, for each whole frame of each track."""
     reached: int
     """The last frame whose cuts have been made."""
 
@@ -42,7 +42,7 @@ def last_cut(pose_tracks: PoseTracks, track: int, start: int, end: int) -> int:
 
 @kernel
 def segment_at(pose_tracks: PoseTracks, timeline: Timeline, track: int, frame: float) -> int:
-    """The first of the two poses that give the path then."""
+    """The first of the two poses that give the track then."""
     whole = within(timeline, frame)
     cut = last_cut(pose_tracks, track, whole, pose_tracks.reached)
     place = pose_tracks.places[track + (cut if cut else whole)]

@@ -41,6 +41,11 @@ def pre_rolling(core: Core) -> Iterator[None]:
     for index in (moving & was_awake).nonzero()[0]:
         wake(state, index)
     state.time, state.stale = _JUST_BEGUN, True
+    # Of its events only the breaks are kept, as of the start.
+    state.events.touches.clear()
+    state.events.overlaps.clear()
+    state.events.breaks.column("time")[:] = core.glue.cracks.column("time")[:] = 0.0
+    state.events.reports_overlaps = True
 
 
 @contextmanager

@@ -131,7 +131,7 @@ def retrace(state: State, step: Step, time: float) -> None:
 
 @kernel
 def place_proxies(state: State, index: int, covers: bool) -> None:
-    """Bring the parts of a body and its riders to where those are."""
+    """Bring the proxies of a body and its riders to where those are."""
     while index >= 0:
         body = state.bodies[index]
         for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
@@ -202,7 +202,7 @@ def wake_neighbours(state: State, index: int) -> None:
 
 @entry
 def refresh(state: State, index: int) -> None:
-    """Call once its settings or its parts have changed, and `wake_neighbours` before that."""
+    """Call once its settings or its proxies have changed, and `wake_neighbours` before that."""
     body, was = state.bodies[index], state.bodies[index].mode
     mode = Mode.DYNAMIC if body.mass < math.inf else Mode.STATIC
     if body.frozen or body.kinematic:

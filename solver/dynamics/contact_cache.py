@@ -229,7 +229,7 @@ def _outruns(state: State, proxy: Proxy, travel: float, thickness: float) -> boo
 
 @kernel
 def _add_core_manifolds(state: State, work: ManifoldBuilder, a: Proxy, b: Proxy) -> None:
-    """A contact on a corner can be met by spinning. When a part moves its own length in a step,
+    """A contact on a corner can be met by spinning. When a proxy moves its own length in a step,
     that would let its middle through, so a ball inside it is stopped as well."""
     approach = work.approach
     travel = (

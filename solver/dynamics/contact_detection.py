@@ -200,8 +200,8 @@ def _update_pair(
     joins, first, count = _must_join(state, state.bodies[partner.host]), len(work.manifolds), -1
     # One that may yet be drawn in will look at this pair again.
     pair.visit = -1 if joins else state.visit
-    path = other.path if partner.awake or partner.driven else other.box
-    is_near = overlap(own.path, path) and not (own.trigger or other.trigger)
+    swept_box = other.swept_box if partner.awake or partner.driven else other.box
+    is_near = overlap(own.swept_box, swept_box) and not (own.trigger or other.trigger)
     note_gap(colliders, pair, own, other, gap_between(own.box, other.box))
     if is_near and other.present and body.host != partner.host and may_collide(state, pair):
         count = update_manifolds(state, work, pair)

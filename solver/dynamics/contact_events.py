@@ -21,7 +21,7 @@ from .threads import CONTACTS, worker_for
 
 @kernel
 def _were_touching(state: State, pair: Pair) -> bool:
-    """Whether any part of the one body touched any of the other."""
+    """Whether any proxy of the one body touched any of the other."""
     (a, b), colliders = proxies_of(state, pair), state.colliders
     if pair.touching or state.bodies[a.body].proxy_count + state.bodies[b.body].proxy_count == 2:
         return pair.touching

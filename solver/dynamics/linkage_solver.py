@@ -69,7 +69,7 @@ class Locks:
     duration: float
     substeps: int
     root: float
-    """Of the unit of mass, by which the soft step's velocities differ from the problem's."""
+    """Of the unit of mass, by which the soft step's velocities differ from the constraints'."""
 
 
 @kernel

@@ -1,6 +1,6 @@
 """After the bodies have moved, take out the error that straight-line rows left behind.
 
-Only poses change, so no energy of motion is added, and bodies that overlap part without flying.
+Only poses change, so no energy of motion is added, and bodies that overlap proxy without flying.
 An error that is new in this step goes at once; one that was there before is eased out.
 """
 
@@ -28,7 +28,7 @@ from .threads import LINKAGES, worker_for
 
 @kernel
 def project_island(state: State, island: Island) -> None:
-    """The figures in a heap are one island, but are corrected one by one, without contacts."""
+    """The ragdolls in a heap are one island, but are corrected one by one, without contacts."""
     if island.uses_newton:
         island.movers.clear()
         island.linkage.clear()
@@ -84,7 +84,7 @@ def project_linkage(state: State, island: Island, first: int, is_soft: bool) -> 
 @kernel
 def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None:
     """The movers, for the linkage and that many of the island's contacts."""
-    constraints, last_worst = island.side_problem, math.inf
+    constraints, last_worst = island.side_constraints, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
     leeway, left = 0.0, 1.0
@@ -125,7 +125,7 @@ def _mover_of(host: Body) -> int:
 
 @kernel
 def _begin_block(state: State, island: Island, a: Body, b: Body, slop: float) -> Block:
-    constraints = island.side_problem
+    constraints = island.side_constraints
     block = constraints.blocks.append()
     block.a = _mover_of(a)
     block.b = _mover_of(b)
@@ -140,7 +140,7 @@ def _add_row(
     state: State, island: Island, block: Block, linear: Vec, turn_a: Vec, turn_b: Vec, error: float
 ) -> Row:
     """Its Jacobian is not scaled yet."""
-    row = island.side_problem.rows.append()
+    row = island.side_constraints.rows.append()
     row.a, row.b = Spatial(-linear, -turn_a), Spatial(linear, turn_b)
     row.rate, row.upper = error, math.inf
     block.end = block.normals_end = block.end + 1
@@ -250,13 +250,13 @@ def _find_mobilities(state: State, island: Island) -> None:
 
 @kernel
 def _scale_rows(state: State, island: Island) -> None:
-    constraints = island.side_problem
+    constraints = island.side_constraints
     constraints.spread = island.moved_inertia / island.moved_mass
     for number in range(len(constraints.blocks)):
         block = constraints.blocks[number]
         block.stiffness = tol.STIFFNESS * island.moved_mass
         if block.pair >= 0:
-            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(state, island, block)
+            block.stiffness = tol.CONTACT_STIFFNESS * stiffness_for(island, block)
         for index in range(block.first, block.end):
             row = constraints.rows[index]
             row.a = scaled(island.mobilities[block.a], row.a.linear, row.a.angular)

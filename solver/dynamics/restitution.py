@@ -31,7 +31,7 @@ def apply_restitution(state: State, island: Island) -> None:
         if not _find_impacts(island):
             break
         _make_event(state, island, left == 0)
-        solve(state, island, island.side_problem, tol.BOUNCE_FIRMNESS, 1)
+        solve(state, island, island.side_constraints, tol.BOUNCE_FIRMNESS, 1)
         _apply_event(island)
     island.bodies[0].is_pushed = False
     for slot in range(1, len(island.members)):
@@ -145,8 +145,8 @@ def _grip_of(state: State, island: Island, block: Block) -> float:
 
 @kernel
 def _make_event(state: State, island: Island, takes_all: bool) -> None:
-    """Each block's `source` is its number in the main problem."""
-    constraints, event = island.constraints, island.side_problem
+    """Each block's `source` is its number in the island's constraints."""
+    constraints, event = island.constraints, island.side_constraints
     begin_constraints(event, len(island.bodies), constraints.spread)
     for number in range(len(constraints.blocks)):
         block, is_live, is_hit = constraints.blocks[number], False, False
@@ -188,7 +188,7 @@ def _share_of(group: SolverBody) -> float:
 
 @kernel
 def _apply_event(island: Island) -> None:
-    constraints, event, bodies = island.constraints, island.side_problem, island.bodies
+    constraints, event, bodies = island.constraints, island.side_constraints, island.bodies
     for number in range(len(event.blocks)):
         block = event.blocks[number]
         group = _group_of(island, block)

@@ -1,11 +1,11 @@
-"""A problem's rows side by side in vector lanes, as the soft step takes them (after Box2D v3).
+"""An island's rows side by side in vector lanes, as the soft step takes them (after Box2D v3).
 
 Blocks are coloured so that no two of one colour share a body, and each colour is cut into batches
 with a block in each lane.
 
 For threads, the slots are halved again and again (nested dissection). The first regions hold the
 blocks within each piece, the next those between two neighbouring pieces, and so on up to one. The
-regions of a level share no body. How many there are depends on the problem alone.
+regions of a level share no body. How many there are depends on the rows alone.
 """
 
 from __future__ import annotations

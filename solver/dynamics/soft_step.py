@@ -45,7 +45,7 @@ class SoftStep:
     locks: Locks
     change: Table[Pack]
     travel: Table[Pack]
-    """As the problem's, in the batches' units."""
+    """As the constraints', in the batches' units."""
     earlier: Table[Pack]
     """`change` a substep ago. The difference is what the present impulses do in a substep."""
     substep: float

@@ -190,7 +190,7 @@ def _rolled(vector: Vec, angle: float) -> Vec:
 def _torque_free(spin: Vec, moments: Vec, duration: float) -> Vec:
     """Euler's equations by the implicit midpoint rule, which keeps both energy and momentum.
 
-    A rod may spin about its length by many radians in a step, so that part is taken exactly, half
+    A rod may spin about its length by many radians in a step, so that proxy is taken exactly, half
     before and half after (McLachlan 1993).
     """
     momentum, is_rod = scale(moments, spin), moments.x < tol.SLENDER * moments.y

@@ -57,7 +57,7 @@ def _is_crushing(state: State, island: Island, block: Block) -> bool:
 
 
 @inline
-def stiffness_for(state: State, island: Island, block: Block) -> float:
+def stiffness_for(island: Island, block: Block) -> float:
     """From the most that a row could be asked to move."""
     is_crowded = block.pair >= 0 and len(island.constraints.blocks) > tol.CROWDED_BLOCKS
     stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
@@ -79,7 +79,7 @@ def solve(
         block = constraints.blocks[number]
         if block.pair >= 0 and not island.uses_newton:
             break
-        block.stiffness = firmness * stiffness_for(state, island, block)
+        block.stiffness = firmness * stiffness_for(island, block)
     is_uneven = island.heaviest >= tol.CRUSHING * island.lightest
     if island.uses_newton:
         settled = solve_newton(island.newton, island.system, constraints, duration, effort)

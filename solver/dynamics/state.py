@@ -64,7 +64,7 @@ class Body:
     step_length: int
     """The length of its next step in those, or 0 while that is yet to be chosen."""
     slot: int
-    """In its island's problem."""
+    """In its island's constraints."""
     visit: int = -1
     is_listed: bool
     first_proxy: int
@@ -303,7 +303,7 @@ class Worker:
     keys: Table[int]
     """By which the contacts, or the touches, are put in order."""
     escaped: Table[int]
-    """Parts that have left their roomy boxes."""
+    """Proxies that have left their fat boxes."""
     trace: Table[Step]
 
 

@@ -81,7 +81,7 @@ class Contact:
     new_count: int
     """Of the thread's manifolds that have yet to replace the pair's, or -1."""
     host_a: int
-    """This and the rest are what its rows need of the pair and its parts."""
+    """This and the rest are what its rows need of the pair and its proxies."""
     host_b: int
     first_manifold: int
     slop: float
@@ -143,7 +143,7 @@ class Island:
     is_held: bool
     """Something outside it holds it."""
     constraints: Constraints
-    side_problem: Constraints
+    side_constraints: Constraints
     """Of a bounce or a projection."""
     impacts: Table[Impact]
     groups: Table[int]

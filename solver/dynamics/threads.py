@@ -74,7 +74,7 @@ def note_escape(state: State, worker: Worker, proxy: int, box: Box) -> None:
 
 
 @kernel
-def cover_escaped(state: State, by_path: bool) -> None:
+def cover_escaped(state: State, by_swept_box: bool) -> None:
     merged = state.schedule.merged
     merged.clear()
     for thread in range(state.team.size):
@@ -85,7 +85,9 @@ def cover_escaped(state: State, by_path: bool) -> None:
     sort_many(merged, state.schedule.sorter)
     for place in range(len(merged)):
         proxy = state.colliders.proxies[merged[place].item]
-        update_fat_box(state.colliders, merged[place].item, proxy.path if by_path else proxy.box)
+        update_fat_box(
+            state.colliders, merged[place].item, proxy.swept_box if by_swept_box else proxy.box
+        )
 
 
 @kernel

@@ -76,7 +76,7 @@ def choose_step_length(state: State, index: int) -> None:
 
 @kernel
 def predict_motion(state: State, worker: Worker, index: int) -> None:
-    """Find where the parts of a host and its riders may be until the end of the tick."""
+    """Find where the proxies of a host and its riders may be until the end of the tick."""
     time = state.duration - elapsed(state)
     while index >= 0:
         body = state.bodies[index]
@@ -86,8 +86,8 @@ def predict_motion(state: State, worker: Worker, index: int) -> None:
             proxy = state.colliders.proxies[number]
             proxy.speed = speed
             resting, stir = margins(state, proxy, body, time)
-            proxy.path = grown(swept(proxy.box, motion), resting + stir)
+            proxy.swept_box = grown(swept(proxy.box, motion), resting + stir)
             horizon = proxy.travelled + length(motion) + resting + stir
             state.colliders.horizons[number] = horizon if body.awake else math.inf
-            note_escape(state, worker, number, proxy.path)
+            note_escape(state, worker, number, proxy.swept_box)
         index = body.next_rider

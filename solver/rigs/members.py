@@ -10,7 +10,7 @@ from ..world.world3 import World3
 
 
 def entity_in(world: World3, entity: Entity | int) -> Entity:
-    return checks.expect(world, World3, "the world")._entity_of(entity)
+    return checks.expect(world, World3, "the world").entity(entity)
 
 
 def label_of(noun: str, entity: Entity) -> str:
@@ -18,7 +18,7 @@ def label_of(noun: str, entity: Entity) -> str:
     return noun + entity.label.removeprefix("Body")
 
 
-def remove_all(entities: Iterable[Entity]) -> None:
+def remove_all(world: World3, entities: Iterable[Entity]) -> None:
     for entity in entities:
         if not entity.removed:
-            entity.world.remove(entity)
+            world.remove(entity)

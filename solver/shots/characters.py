@@ -12,6 +12,7 @@ from ..algebra.conversion import array_of
 from ..algebra.errors import PhysicsError, naming
 from ..algebra.vectors import TINY, clamp, dot, length
 from ..controllers.characters.input_tracks import CharacterTrack, CharacterTracks
+from ..controllers.characters.setup import capsule_center
 from ..rigs.characters.character import Character3
 from ..rigs.vehicles.spec import Route
 from ..world.world3 import World3
@@ -22,9 +23,14 @@ from .shot import Shot, ShotCharacter
 
 class Characters:
     def __init__(
-        self, shot: Shot, world: World3, limbs: Limbs, motions: Motions, cast: CharacterTracks
+        self,
+        shot: Shot,
+        world: World3,
+        limbs: Limbs,
+        motions: Motions,
+        character_tracks: CharacterTracks,
     ) -> None:
-        self._cast, self._world, self._frames = cast, world, shot.frame_count
+        self._tracks, self._world, self._frames = character_tracks, world, shot.frame_count
         self._handles = [
             Character3(world, each.body, each.walk, forward=each.forward)
             for each in shot.characters
@@ -34,14 +40,14 @@ class Characters:
             with naming(handle.label, handle.entity.name):
                 if shot.bodies[handle.entity.index].motion is not None:
                     raise PhysicsError("it cannot also follow a motion")
-                self._direct(actor := cast.characters.append(), record, handle)
+                self._direct(track := character_tracks.characters.append(), record, handle)
                 if record.rig is not None:
                     if record.rig not in free:
                         raise PhysicsError(f"rig {record.rig} does not exist, or is another's")
                     free.remove(record.rig)
-                    self._arm(actor, record)
+                    self._arm(track, record)
                     self._carry(
-                        actor, handle, limbs.body[limbs.ragdoll == record.rig].tolist(), motions
+                        track, handle, limbs.body[limbs.ragdoll == record.rig].tolist(), motions
                     )
 
     def _keyed(self, value: Any, what: str, *shape: int) -> Floats:
@@ -49,7 +55,7 @@ class Characters:
         values = checks.coordinates(value, what, (self._frames, *shape) if each_frame else shape)
         return np.broadcast_to(values, (self._frames, *shape))
 
-    def _direct(self, actor: CharacterTrack, record: ShotCharacter, handle: Character3) -> None:
+    def _direct(self, track: CharacterTrack, record: ShotCharacter, handle: Character3) -> None:
         velocity = self._keyed(record.velocity, "velocity", 3)
         facing = self._keyed(record.facing, "facing", 3)
         speed = self._keyed(record.speed, "speed")
@@ -58,31 +64,32 @@ class Characters:
         if record.jumps is not None:
             jumps = checks.coordinates(record.jumps, "jumps", (self._frames,))
             checks.number(jumps.min(), "a jump's height", 0)
-        actor.stop_distance = checks.number(record.stop_distance, "stop_distance", 0)
-        actor.seeks = record.target is not None
-        actor.faces_travel = bool(record.face_travel)
+        track.stop_distance = checks.number(record.stop_distance, "stop_distance", 0)
+        track.seeks = record.target is not None
+        track.faces_travel = bool(record.face_travel)
         if record.route is not None and record.target is not None:
             raise PhysicsError("it cannot have both a route and a target")
         if record.route is not None:
-            self._give_route(actor, record.route, handle)
+            self._give_route(track, record.route, handle)
         elif isinstance(record.target, int | np.integer):
-            actor.target_body = self._world._index_of(int(record.target))
+            track.target_body = self._world.entity(int(record.target)).index
             if record.target == record.body:
                 raise PhysicsError("it cannot be its own target")
         elif record.target is not None:
             goal = self._keyed(record.target, "target", 3)
-        actor.first_direction = self._cast.directions.extend(
+        track.first_direction = self._tracks.directions.extend(
             np.c_[velocity, facing, goal, speed, jumps]
         )
 
-    def _give_route(self, actor: CharacterTrack, route: Route, handle: Character3) -> None:
+    def _give_route(self, track: CharacterTrack, route: Route, handle: Character3) -> None:
         """It joins the route at the nearest point, and where there are several, at the first."""
-        state = self._world._registry.state
+        world = self._world
+        depth = np.zeros(3) if world.plane is None else np.eye(3)[world.plane.depth]
         points = checks.coordinates(route.points, "the path's points", (-1, 3)).T
         points = np.append(points, points[:, :1], 1) if route.closed else points
-        place = array_of(state.colliders.proxies[handle._row.proxy].shape.position)
+        place = array_of(capsule_center(world.core.state, handle.row))
         level = steps = np.diff(points)
-        for axis in (array_of(each)[:, None] for each in (handle._crowd.context.up, state.depth)):
+        for axis in (array_of(handle.up)[:, None], depth[:, None]):
             level = level - axis * dot(level, axis)
         along = np.append(0.0, length(level).cumsum())
         offsets = place[:, None] - points[:, :-1]
@@ -91,45 +98,45 @@ class Characters:
         share = clamp(dot(offsets, steps) / (dot(steps, steps) + TINY), 0.0, 1.0)
         away = length(offsets - steps * share)
         near = (away < away.min() + 1e-3).argmax()
-        actor.mark = along[near] + share[near] * np.diff(along)[near]
-        actor.closed = bool(route.closed)
-        actor.first_waypoint = self._cast.waypoints.extend(np.c_[points.T, along])
-        actor.waypoint_count = len(along)
+        track.mark = along[near] + share[near] * np.diff(along)[near]
+        track.closed = bool(route.closed)
+        track.first_waypoint = self._tracks.waypoints.extend(np.c_[points.T, along])
+        track.waypoint_count = len(along)
 
-    def _arm(self, actor: CharacterTrack, record: ShotCharacter) -> None:
+    def _arm(self, track: CharacterTrack, record: ShotCharacter) -> None:
         if record.release_frame is not None:
-            actor.release_frame = checks.number(record.release_frame, "release_frame")
+            track.release_frame = checks.number(record.release_frame, "release_frame")
         if record.release_speed is not None:
-            actor.release_speed = checks.positive(record.release_speed, "release_speed")
+            track.release_speed = checks.positive(record.release_speed, "release_speed")
 
     def _carry(
-        self, actor: CharacterTrack, handle: Character3, limbs: list[int], motions: Motions
+        self, track: CharacterTrack, handle: Character3, limbs: list[int], motions: Motions
     ) -> None:
         root = handle.entity.position[:, None]
         back = rotations.inverse(handle.entity.rotation)[:, None]
-        actor.first_limb, actor.limb_count = self._cast.limbs.extend(limbs), len(limbs)
+        track.first_limb, track.limb_count = self._tracks.limbs.extend(limbs), len(limbs)
         for index in limbs:
-            path = motions.path_of(index)
-            origins, turns = np.split(path.poses[path.is_own].T, [3])
-            self._cast.limb_cuts.extend(np.isin(np.arange(self._frames), path.cuts))
+            poses = motions.pose_track(index)
+            origins, turns = np.split(poses.poses[poses.is_own].T, [3])
+            self._tracks.limb_cuts.extend(np.isin(np.arange(self._frames), poses.cuts))
             seen = rotations.rotate(back, origins - root), rotations.multiply(back, turns)
-            self._cast.limb_poses.extend(np.concatenate(seen).T)
-            self._world._entities[index].present = False
+            self._tracks.limb_poses.extend(np.concatenate(seen).T)
+            self._world.entity(index).present = False
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """In a recording (frame, body, ...), put the limbs where they were carried."""
-        cast = self._cast
-        poses = self._cast.limb_poses.array.reshape(-1, self._frames, 7)
+        character_tracks = self._tracks
+        poses = self._tracks.limb_poses.array.reshape(-1, self._frames, 7)
         for number, handle in enumerate(self._handles):
-            actor, root = cast.characters[number], handle.entity.index
-            held = min(actor.first_free, len(positions))
-            own = slice(actor.first_limb, actor.first_limb + actor.limb_count)
+            track, root = character_tracks.characters[number], handle.entity.index
+            held = min(track.first_free, len(positions))
+            own = slice(track.first_limb, track.first_limb + track.limb_count)
             place = positions[:held, root].T[..., None]
             turn = turns[:held, root].T[..., None]
             seen = poses[own, :held].T
-            positions[:held, cast.limbs.array[own]] = np.moveaxis(
+            positions[:held, character_tracks.limbs.array[own]] = np.moveaxis(
                 place + rotations.rotate(turn, seen[:3]), 0, -1
             )
-            turns[:held, cast.limbs.array[own]] = np.moveaxis(
+            turns[:held, character_tracks.limbs.array[own]] = np.moveaxis(
                 rotations.multiply(turn, seen[3:]), 0, -1
             )

@@ -10,9 +10,7 @@ from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.conversion import vec
 from ..algebra.errors import PhysicsError, naming
-from ..algebra.vec import ONES, length
-from ..compiling import clone
-from ..controllers.deformations import Arrival, DeformingMeshes
+from ..controllers.deformations import Arrival, DeformingMeshes, make_deformable
 from ..shapes.shapes3 import MeshShape
 from ..world.entity import Entity
 from ..world.world3 import World3
@@ -21,8 +19,9 @@ from .shot import Deformation, Shot
 
 
 class Deformations:
-    def __init__(self, shot: Shot, world: World3, skins: DeformingMeshes) -> None:
-        self._skins, self._windows = skins, list[range]()
+    def __init__(self, shot: Shot, world: World3, meshes: DeformingMeshes) -> None:
+        self._meshes, self._windows = meshes, list[range]()
+        self._world = world
         self._sources: list[tuple[Floats, Floats]] = []
         for entity, body in zip(world.entities, shot.bodies, strict=True):
             if body.deformation is not None:
@@ -41,43 +40,32 @@ class Deformations:
         assert entity.collider is not None
         points = np.asarray(getattr(entity.collider.shape, "vertices", None), float)
         middle = (points.min(0) + points.max(0)) / 2
-        body = entity._row
-        skin = self._skins.meshes.append()
-        skin.body, skin.proxy = entity.index, body.first_proxy
-        skin.first_frame, skin.frame_count = deformation.first_frame, len(frames)
-        skin.first_arrival = self._skins.arrivals.extend(arrivals)
-        proxy = entity._state.colliders.proxies[skin.proxy]
-        proxy.shape.geometry = mesh = clone(
-            proxy.shape.geometry
-        )  # One that bends cannot be shared.
-        mesh.velocities.fill(len(mesh.vertices))
-        proxy.shape.half = vec(
-            np.maximum(middle - frames.min(0).min(0), frames.max(0).max(0) - middle)
-        )
-        proxy.shape.reach = reach = length(proxy.shape.half)
-        proxy.turn_radius = ONES * reach
-        body.reach = length(proxy.offset) + reach
-        body.turn_radius = length(proxy.offset) + reach
+        mesh = self._meshes.meshes.append()
+        mesh.body = entity.index
+        mesh.first_frame, mesh.frame_count = deformation.first_frame, len(frames)
+        mesh.first_arrival = self._meshes.arrivals.extend(arrivals)
+        half = np.maximum(middle - frames.min(0).min(0), frames.max(0).max(0) - middle)
+        make_deformable(self._world.core.state, mesh, vec(half))
         entity.kinematic = True
         self._sources.append((frames, middle))
 
     def load(self, start: float, end: float) -> None:
         """All that the ticks between these two frames need."""
-        skins, windows = self._skins.meshes, []
-        for skin in (skins[index] for index in range(len(skins))):
-            own = (math.floor(start) - skin.first_frame, math.ceil(end) - skin.first_frame)
-            first, last = (min(max(frame, 0), skin.frame_count - 1) for frame in own)
+        meshes, windows = self._meshes.meshes, []
+        for mesh in (meshes[index] for index in range(len(meshes))):
+            own = (math.floor(start) - mesh.first_frame, math.ceil(end) - mesh.first_frame)
+            first, last = (min(max(frame, 0), mesh.frame_count - 1) for frame in own)
             windows.append(range(first, last + 1))
         if windows == self._windows:
             return
         self._windows = windows
-        self._skins.vertices.clear()
+        self._meshes.vertices.clear()
         for index, (window, (frames, middle)) in enumerate(
             zip(windows, self._sources, strict=True)
         ):
             vertices = frames[window.start : window.stop].reshape(-1, 3) - middle
-            skins[index].loaded = window.start
-            skins[index].first = self._skins.vertices.extend(vertices)
+            meshes[index].loaded = window.start
+            meshes[index].first = self._meshes.vertices.extend(vertices)
 
 
 def _checked(entity: Entity, deformation: Deformation) -> Floats:

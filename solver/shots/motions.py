@@ -7,14 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..algebra import checks
-from ..algebra.arrays import Floats
-from ..algebra.conversion import array_of
+from ..algebra.arrays import IDENTITY, ZERO, Floats
 from ..algebra.errors import naming
 from ..algebra.vec import STILL, Spatial
+from ..controllers.motions import animated_way
 from ..controllers.playback import Playback
-from ..controllers.pose_tracks import way_at
 from ..controllers.timeline import SAME_TIME
-from ..dynamics.bodies import origin_of
 from ..world.entity import Entity
 from ..world.world3 import World3
 from .pose_tracks import PoseTrack, are_steps, pose_track_of
@@ -40,36 +38,36 @@ class Motions:
         ]
         self.entities = [entity for _, entity in moved]
         self._columns = {entity.index: column for column, entity in enumerate(self.entities)}
-        self._paths: dict[int, PoseTrack] = {}
-        leads, cuts = play.motions, list[tuple[int, int, int, bool]]()
-        leads.followed.fill(len(moved) * frames)
-        self.followed = leads.followed.array.reshape(-1, frames)
+        self._tracks: dict[int, PoseTrack] = {}
+        tables, cuts = play.motions, list[tuple[int, int, int, bool]]()
+        tables.followed.fill(len(moved) * frames)
+        self.followed = tables.followed.array.reshape(-1, frames)
         follows = dict(zip(limbs.body.tolist(), limbs.follow.T, strict=True))
         for column, (motion, entity) in enumerate(moved):
             assert motion is not None
             with naming(entity.label, entity.name):
                 self._read(column, motion, entity)
             follow = follows.get(entity.index, self.followed[column] * 1.0)
-            path, led = self._paths[entity.index].only_between(follow > 0), leads.bodies.append()
+            track, led = self._tracks[entity.index].only_between(follow > 0), tables.bodies.append()
             if motion.return_time == 0:
                 returns = (follow[1:] >= 1) & (follow[:-1] < _FAR_FROM_LED)
-                path = path.with_cuts(1 + returns.nonzero()[0])
-            led.body, led.first = entity.index, path.write(leads.pose_tracks)
+                track = track.with_cuts(1 + returns.nonzero()[0])
+            led.body, led.first = entity.index, track.write(tables.pose_tracks)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
-            if len(jumps := path.cuts):
+            if len(jumps := track.cuts):
                 # A belt that moves and jumps back must not take its load back with it.
-                stepped = are_steps(jumps, clock.rate) & path.are_held
+                stepped = are_steps(jumps, clock.rate) & track.are_held
                 steps = zip(jumps.tolist(), stepped.tolist(), strict=True)
                 cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
         for each in sorted(cuts):
             cut = play.cuts.cuts.append()
             cut.frame, cut.body, cut.track, cut.is_step = each
-        self.places = leads.pose_tracks.places.array.reshape(-1, frames)
-        self.poses, self.frames = leads.pose_tracks.poses.array, leads.pose_tracks.frames.array
+        self.places = tables.pose_tracks.places.array.reshape(-1, frames)
+        self.poses, self.frames = tables.pose_tracks.poses.array, tables.pose_tracks.frames.array
 
     def _read(self, column: int, motion: Motion, entity: Entity) -> None:
         frames = len(self.clock.times)
-        self._paths[entity.index] = pose_track_of(motion, frames)
+        self._tracks[entity.index] = pose_track_of(motion, frames)
         if motion.return_time is not None:
             checks.number(motion.return_time, "its motion's return_time", 0)
         self.followed[column] = True
@@ -77,12 +75,14 @@ class Motions:
             flags = checks.finite_array(motion.followed, "its motion's followed", (frames,))
             self.followed[column] = (flags != 0) | (entity.mass == 0) | entity.kinematic
 
-    def path_of(self, index: int) -> PoseTrack:
+    def pose_track(self, index: int) -> PoseTrack:
         """Of a body's origin, animated or not."""
-        if index in self._paths:
-            return self._paths[index]
-        body, count = self._world._registry.state.bodies[index], len(self.clock.times)
-        pose = np.append(array_of(origin_of(body)), array_of(body.rotation))
+        if index in self._tracks:
+            return self._tracks[index]
+        count, pose = len(self.clock.times), np.append(ZERO, IDENTITY)
+        if index >= 0:
+            entity = self._world.entity(index)
+            pose = np.append(entity.position, entity.rotation)
         return PoseTrack(np.arange(count, dtype=float), np.tile(pose, (count, 1)))
 
     def starting_velocity(self, index: int) -> Spatial:
@@ -90,9 +90,9 @@ class Motions:
         running = self.clock.scales[:-1].nonzero()[0]
         if index not in self._columns or not len(running):
             return STILL
-        frame, leads = int(running[0]), self._play.motions
-        path, body = leads.bodies[self._columns[index]].first, self._world._entities[index]._row
-        way = way_at(leads.pose_tracks, self._play.timeline, path, float(frame), body)
+        frame, tables = int(running[0]), self._play.motions
+        track = tables.bodies[self._columns[index]]
+        way = animated_way(self._world.core.state, tables, track, self._play.timeline, frame)
         return way * float(self.clock.rate / self.clock.scales[frame])
 
     def led_velocities(self) -> dict[int, Spatial]:
@@ -115,7 +115,7 @@ def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
     """Each body's. A limb is led where its follow is 1."""
     motions = [body.motion for body in shot.bodies]
     for index, followed in zip(limbs.body, limbs.follow.T >= 1, strict=True):
-        motion, entity = motions[index], world._entities[index]
+        motion, entity = motions[index], world.entity(index)
         if motion is not None:
             motions[index] = replace(motion, followed=followed, return_time=0.0)
         elif followed.any():

@@ -53,10 +53,10 @@ class PoseTrack(NamedTuple):
         is_new = np.isin(self.frames, np.setdiff1d(frames, self.cuts))
         return PoseTrack(self.frames.repeat(1 + is_new), self.poses.repeat(1 + is_new, 0))
 
-    def write(self, paths: PoseTracks) -> int:
-        first = paths.poses.extend(np.concatenate([self.poses, self.poses[-1:]]))
-        paths.frames.extend(np.append(self.frames, self.frames[-1] + 1))
-        return paths.places.extend(first + self.is_own.nonzero()[0])
+    def write(self, pose_tracks: PoseTracks) -> int:
+        first = pose_tracks.poses.extend(np.concatenate([self.poses, self.poses[-1:]]))
+        pose_tracks.frames.extend(np.append(self.frames, self.frames[-1] + 1))
+        return pose_tracks.places.extend(first + self.is_own.nonzero()[0])
 
 
 def pose_track_of(motion: Motion, count: int) -> PoseTrack:

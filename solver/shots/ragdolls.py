@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..algebra import checks
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Floats, Ints
 from ..algebra.errors import PhysicsError, naming
+from ..world.entity import Entity
 from ..world.world3 import World3
 from .shot import Limb, Shot
 
@@ -21,12 +22,12 @@ class Limbs:
         self.follow, self.strength = np.zeros((2, frames, len(limbs)))
         self.anchors: dict[int, Floats] = {}
         """(frames, 3), by joint."""
-        seen: set[int] = set()
+        seen, sides = set[int](), world.joined_pairs()[1]
         for column, limb in enumerate(limbs):
             if not _is_index(limb.body, len(shot.bodies)):
                 raise PhysicsError(f"A rig has body {limb.body} as a limb, which does not exist")
-            with naming(world._entities[limb.body].label, world._entities[limb.body].name):
-                _check(limb, world, seen)
+            with naming(world.entity(limb.body).label, world.entity(limb.body).name):
+                _check(limb, world.entity(limb.body), sides, seen)
                 self.follow[:, column] = _keyed(limb.follow, "follow", frames, 1.0)
                 self.strength[:, column] = _keyed(limb.strength, "strength", frames, 1e6)
                 if limb.joint is not None and limb.anchors is not None:
@@ -57,8 +58,8 @@ def _is_index(index: Any, count: int) -> bool:
     return isinstance(index, int | np.integer) and 0 <= int(index) < count
 
 
-def _check(limb: Limb, world: World3, seen: set[int]) -> None:
-    entity, joints = world._entities[limb.body], world._registry.state.joints
+def _check(limb: Limb, entity: Entity, sides: Ints, seen: set[int]) -> None:
+    """`sides` holds side b of each joint."""
     if limb.body in seen:
         raise PhysicsError("it is listed as a limb twice")
     seen.add(limb.body)
@@ -66,7 +67,7 @@ def _check(limb: Limb, world: World3, seen: set[int]) -> None:
         raise PhysicsError("a limb must be dynamic; give it a follow of 1 to lead it")
     if limb.joint is None:
         return
-    if not _is_index(limb.joint, len(joints)) or joints[limb.joint].b != limb.body:
+    if not _is_index(limb.joint, len(sides)) or sides[limb.joint] != limb.body:
         raise PhysicsError(f"a limb must be side b of its joint, but is not of joint {limb.joint}")
 
 

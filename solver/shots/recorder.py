@@ -13,6 +13,7 @@ from ..world.events import (
     CRACK,
     IMPACT,
     as_array,
+    breaks_of,
     clear_events,
     entries_of,
     impacts_of,
@@ -69,14 +70,6 @@ class Recorder:
         if frame == 1 and not self._shot.pre_roll:  # Before its first tick it knew no ground.
             gaits[0, ~free] = gaits[1, ~free]
 
-    def end_pre_roll(self) -> None:
-        """Only what broke in it is kept, as of the start."""
-        events = self._scene.state.events
-        events.touches.clear()
-        events.overlaps.clear()
-        events.breaks.column("time")[:] = self._scene.glue.cracks.column("time")[:] = 0.0
-        events.reports_overlaps = True
-
     def recording(self, frames: int) -> Recording:
         """It shares its arrays with this recorder."""
         core, rotations = self._scene, self.rotations[:frames]
@@ -85,7 +78,7 @@ class Recorder:
             rotations[1:][np.logical_xor.accumulate(flipped)] *= -1
         cracks = as_array(core.glue.cracks, CRACK)
         cracks = cracks[np.argsort(-cracks["force"], kind="stable")]  # So the blow's own is first.
-        broken = as_array(core.state.events.breaks, BREAK), cracks
+        broken = breaks_of(core), cracks
         for kept, new in zip(
             self._events, (impacts_of(core)[0], entries_of(core), *broken), strict=True
         ):

@@ -7,8 +7,8 @@ from collections.abc import Generator, Iterator
 from ..algebra.errors import BlownUp
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
 from ..controllers.pre_roll import pre_rolling
+from ..controllers.starting_velocities import StartingVelocities
 from ..controllers.timeline import SAME_TIME, frame_at
-from ..dynamics.state import State
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.world3 import World3
 from .characters import Characters
@@ -20,7 +20,6 @@ from .ragdolls import Limbs
 from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
-from .starting_velocities import StartingVelocities
 from .timeline import Clock
 from .tracks import add_glue, add_tracks
 
@@ -62,7 +61,7 @@ class Run:
         """`world` is the shot's own, if that has been made."""
         self.clock, self.shot, self._play = Clock(shot), shot, Playback()
         self.world = world = world or world_of(shot)
-        self.core, play, limbs = world._registry.core, self._play, Limbs(shot, world)
+        self.core, play, limbs = world.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
         vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
         self.motions = Motions(shot, world, limbs, self.clock, play)
@@ -74,22 +73,24 @@ class Run:
             add_ragdolls(world, limbs, self.motions, play.ragdolls)
         self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)
         add_glue(shot, world, play.keys)
-        play.cuts.marks.fill(len(self.core.state.bodies))
+        play.cuts.marks.fill(world.body_count)
         self._limbs, self._has_begun = limbs, False
         self._recorder = Recorder(shot, self.core, play, self.clock.times)
 
-    def first_frame(self) -> State:
+    def first_frame(self) -> World3:
         """The world with the first frame's keys applied."""
         if not self._has_begun:
             self._deformations.load(0.0, 0.0)
             hold_first_frame(self.core, self._play)
-            self.world._registry.prepare()
+            self.world.prepare()
             self._has_begun = True
-        return self.core.state
+        return self.world
 
     def starting_velocities(self) -> StartingVelocities:
         """Call after `first_frame`."""
-        return StartingVelocities(self.shot, self.core, self._limbs, self.motions)
+        follow = dict(zip(self._limbs.body.tolist(), self._limbs.follow[0].tolist(), strict=True))
+        bodies = [each.body for each in self.shot.bodies]
+        return StartingVelocities(self.core, bodies, follow, self.motions.led_velocities)
 
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
@@ -110,21 +111,20 @@ class Run:
 
     def _check_range(self, frame: int) -> None:
         try:
-            self.world._check_range()
+            self.world.check_range()
         except BlownUp as error:
             raise BlownUp(error.label, error.body, frame, self.recording(frame)) from None
 
     def _pre_roll(self) -> Generator[int]:
-        state, is_moving = self.core.state, True
+        world, is_moving = self.world, True
         with pre_rolling(self.core):
-            while is_moving and state.time < self.shot.pre_roll - SAME_TIME:
-                until = min(state.time + 1 / self.clock.rate, self.shot.pre_roll)
+            while is_moving and world.time < self.shot.pre_roll - SAME_TIME:
+                until = min(world.time + 1 / self.clock.rate, self.shot.pre_roll)
                 is_moving = settle_first_frame(
-                    self.core, self._play, max(until, state.time + 2 * SAME_TIME)
+                    self.core, self._play, max(until, world.time + 2 * SAME_TIME)
                 )
                 self._check_range(0)
                 yield 0
-        self._recorder.end_pre_roll()
 
     def recording(self, frames: int) -> Recording:
         poses = self._recorder.positions[:frames], self._recorder.rotations[:frames]

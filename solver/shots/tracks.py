@@ -16,8 +16,8 @@ from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.entity import Entity
 from ..world.entity_definition import check_behaviour, check_surface
 from ..world.glue import checked_strengths
-from ..world.joint import Joint, changed
-from ..world.joint_tables import describe, write_rows
+from ..world.joint import Joint
+from ..world.joint_tables import write_rows
 from ..world.world3 import World3
 from .shot import Shot, Track
 
@@ -35,9 +35,10 @@ _INSIDE = 1e-9
 
 
 def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) -> None:
+    subjects: dict[str, Any] = {"body": world.entities, "joint": world.joints, "vehicle": vehicles}
     channels, of_joints = [], defaultdict[Joint, dict[str, Floats]](dict)
     for track in shot.tracks:
-        subject = _subject(track, world, vehicles)
+        subject = _subject(track, world, subjects)
         name = getattr(subject.chassis if isinstance(subject, Vehicle3) else subject, "name", None)
         with naming("World" if isinstance(subject, World3) else subject.label, name):
             values = _checked(track, subject, shot.frame_count)
@@ -60,11 +61,10 @@ def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) 
             _add_joint_keys(keys, joint, tracks, shot.frame_count)
 
 
-def _subject(track: Track, world: World3, vehicles: list[Vehicle3]) -> Any:
+def _subject(track: Track, world: World3, subjects: dict[str, Any]) -> Any:
     if track.target == "world":
         return world
-    lists: dict[str, Any] = {"body": world._entities, "joint": world._joints, "vehicle": vehicles}
-    items = lists.get(track.target, ())
+    items = subjects.get(track.target, ())
     if not 0 <= track.index < len(items):
         raise PhysicsError(
             f"A track keys {track.setting} on {track.target} {track.index}, which does not exist"
@@ -96,9 +96,6 @@ def _checked(track: Track, subject: Any, frames: int) -> Floats:
 
 def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames: int) -> None:
     """A joint's record knows its rows, so those are worked out for both ends of every frame."""
-    registry = joint.world._registry
-    entry = joint._entry
-    sides = (joint._row.a, joint._row.b)
     made = {}
 
     def key_at(frame: int, share: float) -> tuple[int, list[Any]]:
@@ -106,18 +103,13 @@ def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames:
         for name, values in tracks.items():
             now, then = values[frame], values[min(frame + 1, frames - 1)]
             settings[name] = bool(now) if name in _FLAGS else (now + share * (then - now)).tolist()
-        if (state := repr(settings)) not in made:
+        if (text := repr(settings)) not in made:
             key = keys.joint_keys.append()
-            rows = describe(
-                registry,
-                replace(entry, record=changed(entry.record, settings)),
-                sides,
-                key.settings,
-            )
+            rows = joint.rows_with(settings, key.settings)
             key.first_row, key.row_count = len(keys.joint_rows), len(rows)
             write_rows(keys.joint_rows, rows)
-            made[state] = len(keys.joint_keys) - 1, [row[:2] for row in rows]
-        return made[state]
+            made[text] = len(keys.joint_keys) - 1, [row[:2] for row in rows]
+        return made[text]
 
     channel = keys.joints.append()
     channel.joint, channel.first = joint.index, len(keys.spans)
@@ -139,5 +131,5 @@ def add_glue(shot: Shot, world: World3, keys: Keys) -> None:
         bonding = world.glue(glue.bodies, strengths[0], gap=glue.gap)
         if (strengths != strengths[0]).any():
             channel = keys.glues.append()
-            channel.first_bond, channel.end_bond = bonding._own.start, bonding._own.stop
-            channel.first = keys.strengths.extend(bonding._by_bond(strengths).ravel())
+            channel.first_bond, channel.end_bond = bonding.bond_range.start, bonding.bond_range.stop
+            channel.first = keys.strengths.extend(bonding.by_bond(strengths).ravel())

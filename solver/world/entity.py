@@ -11,7 +11,7 @@ from ..algebra import checks
 from ..algebra.arrays import Floats, Quaternion, Vector
 from ..algebra.conversion import array_of, matrix_of, quat, vec
 from ..algebra.errors import PhysicsError, naming
-from ..algebra.vec import ZERO, Spatial, Vec, cross, is_still, masked
+from ..algebra.vec import ZERO, Mat, Spatial, Vec, cross, is_still, masked
 from ..algebra.vectors import product
 from ..dynamics.bodies import origin_of, set_present, teleport, wake
 from ..dynamics.body_settings import Body3
@@ -20,7 +20,7 @@ from ..dynamics.state import Body, Mode, State
 from ..shapes.collider import Collider3, Layers
 from .entity_definition import EntityDefinition, check_behaviour, check_surface
 from .handle import Handle
-from .reshape import redefine
+from .redefine import redefine
 
 Value = TypeVar("Value")
 
@@ -92,6 +92,24 @@ class Entity(Handle[EntityDefinition]):
     @property
     def _row(self) -> Body:
         return self._state.bodies[self.index]
+
+    @property
+    def definition(self) -> EntityDefinition:
+        """Its pieces and its mass properties."""
+        return self._entry
+
+    @property
+    def axes(self) -> Mat:
+        """Its own, by rows."""
+        return self._row.axes
+
+    def mark_posed(self) -> None:
+        """What it now overlaps may stay so, and throws nothing apart."""
+        self._row.newly_posed = True
+
+    def set_family(self, index: int) -> None:
+        """Bodies of one family are never eased out of each other."""
+        self._row.family = index
 
     @property
     def collider(self) -> Collider3 | None:

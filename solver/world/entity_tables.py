@@ -75,7 +75,7 @@ def add_proxy(colliders: Colliders, piece: Piece, body: int, centre: Vec, is_loo
 
 
 def write_shape(state: State, index: int, definition: EntityDefinition) -> None:
-    """The centre, the size and the parts."""
+    """The centre, the size and the proxies."""
     body, pieces, centre = state.bodies[index], definition.pieces, vec(definition.centre)
     body.centre = centre
     body.first_proxy = len(state.colliders.proxies)
@@ -126,7 +126,7 @@ _PRIMITIVES = {Box3, Capsule, Cone, Cylinder, Sphere, Box2, Capsule2, Circle}
 
 @record
 class Originals:
-    """Bodies of one part each, as they were written and before they were placed."""
+    """Bodies of one proxy each, as they were written and before they were placed."""
 
     bodies: Table[Body]
     proxies: Table[Proxy]

@@ -125,6 +125,10 @@ def entries_of(core: Core) -> Floats:
     return np.unique(as_array(core.state.events.overlaps, ENTRY))
 
 
+def breaks_of(core: Core) -> Floats:
+    return as_array(core.state.events.breaks, BREAK)
+
+
 def _first_of_each(a: Ints, b: Ints) -> Ints:
     return np.unique((a.astype(np.int64) << 32) + b, return_index=True)[1]
 
@@ -145,5 +149,5 @@ def triggers_in(core: Core, entities: Sequence[Entity]) -> list[Trigger3]:
 
 
 def breaks_in(core: Core, joints: Sequence[Joint]) -> list[JointBreak[Joint]]:
-    found = in_time_order(as_array(core.state.events.breaks, BREAK))
+    found = in_time_order(breaks_of(core))
     return [JointBreak(joints[index], force, torque) for _, index, force, torque in found]

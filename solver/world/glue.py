@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +13,7 @@ from ..algebra.errors import PhysicsError, naming
 from ..controllers.glue.breaking import set_strengths
 from .bond_areas import find_bonds
 from .entity import Entity
-
-if TYPE_CHECKING:
-    from .world3 import World3
+from .roster import Roster
 
 MORTAR = 1e5
 """In Pa."""
@@ -32,12 +29,12 @@ def checked_strengths(strength: ArrayLike, shape: tuple[int, ...]) -> Floats:
     return values
 
 
-def glued(
-    world: World3, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
+def add_bonds(
+    world: Roster, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
 ) -> Bonding:
     registry = world._registry
     with naming("Glue"):
-        members = np.array([world._entity_of(entity).index for entity in entities], int)
+        members = np.array([world.entity(entity).index for entity in entities], int)
         gap = gap if gap is None else checks.number(gap, "gap", 0)
     checked_strengths(strength, members.shape)
     state = registry.state
@@ -59,11 +56,12 @@ def glued(
     return bonding
 
 
-def _add_piece(world: World3, index: int) -> None:
-    """It gets a carrier, which to a script is as good as removed."""
+def _add_piece(world: Roster, index: int) -> None:
+    """It gets a cluster body, which to a script is as good as removed."""
     registry, pieces = world._registry, world._registry.core.glue.pieces
     if index >= len(pieces) or pieces[index].cluster_body < 0:
-        cluster_body = world._add_hidden_body()
+        cluster_body = registry.add_body()
+        world._entities.append(Entity(world, cluster_body, ""))
         while len(pieces) < len(registry.entities):
             pieces.append()
         pieces[index].cluster_body = cluster_body
@@ -73,18 +71,18 @@ def _add_piece(world: World3, index: int) -> None:
 class Bonding:
     """The bonds that one call of `World3.glue` made."""
 
-    def __init__(self, world: World3, members: Ints, bonds: slice) -> None:
-        self.world, self._members, self._own = world, members, bonds
+    def __init__(self, world: Roster, members: Ints, bonds: slice) -> None:
+        self.world, self._members, self.bond_range = world, members, bonds
         self._made = self._pairs()
 
     def _pairs(self) -> Ints:
         bonds = self.world._registry.core.glue.bonds
-        return np.array([bonds.column(side)[self._own] for side in "ab"])
+        return np.array([bonds.column(side)[self.bond_range] for side in "ab"])
 
     def _column(self, name: str) -> Floats:
         if not np.array_equal(self._pairs(), self._made):
             raise PhysicsError("Glue: it was made after the state that its world has gone back to")
-        return self.world._registry.core.glue.bonds.column(name)[self._own].copy()
+        return self.world._registry.core.glue.bonds.column(name)[self.bond_range].copy()
 
     def __len__(self) -> int:
         return len(self.areas)
@@ -105,12 +103,14 @@ class Bonding:
     def set_strength(self, strength: ArrayLike) -> None:
         """In Pa: one number, or one for each entity, of which a bond takes the lesser."""
         registry, glue = self.world._registry, self.world._registry.core.glue
-        strengths = self._by_bond(checked_strengths(strength, self._members.shape))
+        strengths = self.by_bond(checked_strengths(strength, self._members.shape))
         glue.strengths.clear()
         glue.strengths.extend(strengths)
-        set_strengths(registry.state, glue, self._own.start, self._own.stop, glue.strengths, 0)
+        set_strengths(
+            registry.state, glue, self.bond_range.start, self.bond_range.stop, glue.strengths, 0
+        )
 
-    def _by_bond(self, strengths: Floats) -> Floats:
+    def by_bond(self, strengths: Floats) -> Floats:
         """From (..., entities)."""
         place = np.zeros(self._members.max(initial=0) + 1, int)
         place[self._members] = np.arange(len(self._members))

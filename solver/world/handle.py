@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from ..algebra.errors import PhysicsError
-
-if TYPE_CHECKING:
-    from .world3 import World3
+from .registry import Registry
 
 Entry = TypeVar("Entry")
+
+
+class Owner(Protocol):
+    """A world, as its handles know it. A removed one keeps its place in the lists."""
+
+    _registry: Registry
+    _entities: list[Any]
+    _joints: list[Any]
 
 
 class Handle(ABC, Generic[Entry]):
@@ -21,7 +27,7 @@ class Handle(ABC, Generic[Entry]):
 
     _NOUN: ClassVar[str]
 
-    def __init__(self, world: World3, index: int, name: str) -> None:
+    def __init__(self, world: Owner, index: int, name: str) -> None:
         self.world, self.index, self.name = world, index, name
 
     def __repr__(self) -> str:

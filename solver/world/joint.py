@@ -13,9 +13,9 @@ from ..algebra.errors import PhysicsError, naming
 from ..dynamics import state
 from ..dynamics.joints import coordinate_of
 from ..joints.joint import Joint3, JointRecord
-from ..joints.rows import OFFSETS, TURNS, Coordinate
+from ..joints.rows import OFFSETS, TURNS, Coordinate, Row
 from .handle import Handle
-from .joint_tables import rewrite_joint
+from .joint_tables import describe, rewrite_joint
 from .registry import JointEntry
 
 Record = TypeVar("Record", bound=JointRecord)
@@ -65,6 +65,16 @@ class Joint(Handle[JointEntry]):
             entry = replace(entry, record=changed(entry.record, settings))
             rewrite_joint(self.world._registry, self.index, entry)
         self.name = settings.get("name", self.name)
+
+    def rows_with(self, changes: dict[str, Any], settings: state.JointSettings) -> list[Row]:
+        """Those that it would have if these fields were set. It also fills in `settings`."""
+        entry = replace(self._entry, record=changed(self.record, changes))
+        return describe(self.world._registry, entry, self.bodies, settings)
+
+    @property
+    def bodies(self) -> tuple[int, int]:
+        """The indices of its two sides. The world is -1."""
+        return self._row.a, self._row.b
 
     def _measure(self, coordinate: Coordinate) -> float:
         _ = self._entry

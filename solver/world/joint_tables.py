@@ -28,20 +28,29 @@ def add_joint(registry: Registry, record: Joint3, pair: Pair) -> None:
     way = b.position + combine(b.axes, on_b) - a.position - combine(a.axes, on_a)
     rest = array_of(inverse(a.rotation) * b.rotation)
     entry = JointEntry(record, rest, length(reject(way, state.depth)))
-    update = _drafted(registry, entry, pair)
+    update = _update_for(registry, entry, pair)
     change_joint(state, append_joint(state, *pair), update)
     registry.joints.append(entry)
     _share_suspension(registry, record, pair[0])
 
 
+def add_controlled_joint(registry: Registry, pair: Pair, rows: Sequence[Row]) -> int:
+    update = JointUpdate()
+    index, update.settings.collide = append_joint(registry.state, *pair), True
+    write_rows(update.rows, rows)
+    change_joint(registry.state, index, update)
+    registry.joints.append(None)
+    return index
+
+
 def rewrite_joint(registry: Registry, index: int, entry: JointEntry) -> None:
     """Checks everything before it changes anything."""
     joint = registry.state.joints[index]
-    change_joint(registry.state, index, _drafted(registry, entry, (joint.a, joint.b)))
+    change_joint(registry.state, index, _update_for(registry, entry, (joint.a, joint.b)))
     registry.joints[index] = entry
 
 
-def _drafted(registry: Registry, entry: JointEntry, pair: Pair) -> JointUpdate:
+def _update_for(registry: Registry, entry: JointEntry, pair: Pair) -> JointUpdate:
     update = registry.update
     update.rows.clear()
     write_rows(update.rows, describe(registry, entry, pair, update.settings))

@@ -207,7 +207,7 @@ class Queries(Roster, QueriesInto[Hit3]):
         with naming("The query's ignore"):
             if not isinstance(ignore, Iterable):
                 raise PhysicsError(f"it must be a list of bodies, not {ignore!r}")
-            ignored = [self._entity_of(each, or_removed=True).index for each in ignore]
+            ignored = [self.entity(each, or_removed=True).index for each in ignore]
         query = Query()
         query.mask, query.meets_triggers = checks.bits(mask, "mask"), bool(triggers)
         for index in ignored:

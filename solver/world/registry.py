@@ -1,10 +1,8 @@
-"""A world's scene, with the records from which its entities and joints were made."""
+"""A world's core, with the records from which its entities and joints were made."""
 
 from __future__ import annotations
 
-import copy
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
 
 from ..algebra.arrays import Floats
 from ..algebra.conversion import quat, vec
@@ -12,6 +10,7 @@ from ..algebra.planes import Plane
 from ..algebra.vec import AXES, STILL, ZERO, Spatial, row
 from ..compiling import clone
 from ..controllers.tick import Core
+from ..controllers.vehicles.suspension import set_springs
 from ..dynamics.bodies import refresh, teleport, wake_neighbours
 from ..dynamics.body_settings import Body3
 from ..dynamics.joints import JointUpdate
@@ -32,20 +31,12 @@ from .entity_tables import (
     write_shape,
 )
 
-Kind = TypeVar("Kind")
-
 
 @dataclass(frozen=True)
 class JointEntry:
     record: Joint3
     rest_rotation: Floats
     start_distance: float
-
-
-class Rigs(Protocol):
-    """What set-up keeps for all rigs of one kind. It must not refer to its world, to be copied."""
-
-    def before_step(self, core: Core) -> None: ...
 
 
 @dataclass
@@ -57,7 +48,6 @@ class Registry:
     entities: list[EntityDefinition | None] = field(default_factory=list)
     joints: list[JointEntry | None] = field(default_factory=list)
     ignored: set[int] = field(default_factory=set)
-    rigs: dict[type, Rigs] = field(default_factory=dict)
     settings: Settings3 = field(default_factory=Settings3)
 
     def __post_init__(self) -> None:
@@ -67,7 +57,7 @@ class Registry:
         self.state.depth = self.state.colliders.work.narrow.depth = depth
         self.update, self._originals = JointUpdate(), Originals()
         self._known: dict[object, tuple[int, EntityDefinition]] = {}
-        """By likeness: the place among the originals, and the blueprint."""
+        """By `copy_key`: the place among the originals, and the definition."""
 
     def copy(self) -> Registry:
         lists = self.entities.copy(), self.joints.copy()
@@ -76,19 +66,13 @@ class Registry:
             clone(self.core),
             *lists,
             set(self.ignored),
-            copy.deepcopy(self.rigs),
             self.settings,
         )
-
-    def rigs_of(self, kind: type[Kind]) -> Kind | None:
-        rigs = self.rigs.get(kind)
-        return rigs if isinstance(rigs, kind) else None
 
     def prepare(self) -> None:
         """Finish setting up what was added since the last step."""
         self.list_ignored()
-        for rigs in self.rigs.values():
-            rigs.before_step(self.core)
+        set_springs(self.core.state, self.core.fleet)
 
     def ignore(self, key: int, ignore: bool) -> None:
         (self.ignored.add if ignore else self.ignored.discard)(key)

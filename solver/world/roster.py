@@ -29,7 +29,7 @@ class Roster:
     def joints(self) -> list[Joint]:
         return list(compress(self._joints, self._registry.joints))
 
-    def _entity_of(self, given: object, *, or_removed: bool = False) -> Entity:
+    def entity(self, given: object, *, or_removed: bool = False) -> Entity:
         """From a script's handle on it, or its index."""
         if isinstance(given, int | np.integer):
             if not 0 <= given < len(self._entities):
@@ -42,4 +42,4 @@ class Roster:
         return given
 
     def _index_of(self, side: Side) -> int:
-        return WORLD if side is None else self._entity_of(side).index
+        return WORLD if side is None else self.entity(side).index

@@ -6,26 +6,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..algebra import checks
-from ..algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector
+from ..algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector
 from ..algebra.conversion import array_of, vec
-from ..algebra.errors import BlownUp, PhysicsError, naming
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.planes import plane_named
 from ..algebra.tolerances import LONGEST_RUN
-from ..algebra.vectors import dot
 from ..collision.broad_phase import pair_key
 from ..controllers.tick import run_ticks, tick_length
 from ..dynamics.bodies import clear_loads, set_gravity, wake
 from ..dynamics.body_settings import Body3
-from ..dynamics.state import WORLD, Mode
+from ..dynamics.state import WORLD
 from ..dynamics.world_settings import Settings3
 from ..joints.description import JointDesc
 from ..joints.joint import Joint3
 from ..shapes.collider import Collider3
 from . import joint_tables
+from .body_arrays import BodyStates, body_states
 from .debug_draw import DebugColors, DebugLines, debug_lines
 from .entity import Entity
 from .events import (
@@ -37,10 +36,11 @@ from .events import (
     collisions_in,
     triggers_in,
 )
-from .glue import MORTAR, Bonding, glued
+from .glue import MORTAR, Bonding, add_bonds
 from .joint import Joint
 from .queries import Queries
 from .registry import Registry
+from .rig_interface import RigInterface
 
 _TICKS_AT_ONCE = 8
 """Between these, Python gets to notice an interrupt."""
@@ -55,18 +55,7 @@ class WorldState:
     _joints: tuple[Joint, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class BodyStates:
-    """A row for each entity's `index`, with what the entity's own property of that name gives."""
-
-    position: Floats
-    rotation: Floats
-    velocity: Floats
-    angular_velocity: Floats
-    asleep: Flags
-
-
-class World3(Queries):
+class World3(Queries, RigInterface):
     """Rigid bodies and joints. Bad input raises `PhysicsError` and changes nothing.
 
     With a `plane` ("XY", "XZ" or "YZ") it runs the 2D solver. Bodies then keep their depth, which
@@ -135,10 +124,6 @@ class World3(Queries):
         self._entities.append(entity)
         return entity
 
-    def _add_hidden_body(self) -> int:
-        self._entities.append(Entity(self, len(self._entities), ""))
-        return self._registry.add_body()
-
     def add_joint(self, joint: Joint3 | JointDesc) -> Joint:
         if not isinstance(joint, Joint3 | JointDesc):
             raise PhysicsError(f"{type(joint).__name__} is not a 3D joint")
@@ -161,7 +146,7 @@ class World3(Queries):
         gap: float | None = None,
     ) -> Bonding:
         """Bond each two that now touch. `gap` is the widest to bridge; None suits their sizes."""
-        return glued(self, entities, strength, gap)
+        return add_bonds(self, entities, strength, gap)
 
     def remove(self, item: Entity | Joint) -> None:
         """An entity takes its joints with it. Whatever rested on it wakes."""
@@ -197,22 +182,14 @@ class World3(Queries):
         core = self._registry.core
         ticks = max(math.ceil(duration / self.tick_length - 1e-6), 1) if duration > 1e-9 else 0
         clear_events(core)
-        self._registry.prepare()
+        self.prepare()
         core.state.events.reports_all = True
         try:
             for done in range(0, ticks, _TICKS_AT_ONCE):
                 run_ticks(core, duration / ticks, min(ticks - done, _TICKS_AT_ONCE))
-                self._check_range()
+                self.check_range()
         finally:
             clear_loads(core.state)
-
-    def _check_range(self) -> None:
-        state = self._registry.state
-        if (index := state.blown_up) >= 0:
-            state.blown_up, state.clock = -1, 0
-            # A cluster of glued pieces goes by the name of one of them.
-            index = index if self._registry.entities[index] else state.bodies[index].next_rider
-            raise BlownUp(self._entities[index].label, index)
 
     @property
     def collisions(self) -> list[Collision3]:
@@ -231,12 +208,7 @@ class World3(Queries):
 
     def body_states(self) -> BodyStates:
         """Of all entities at once, which is far quicker than asking each."""
-        column = self._registry.state.bodies.column
-        origins = column("position") - dot(column("axes"), column("centre"))
-        rest = column("rotation"), *np.split(column("velocity"), 2)
-        asleep = (column("mode") == Mode.DYNAMIC) & ~column("awake")
-        position, rotation, velocity, spin = (each.T.copy() for each in (origins, *rest))
-        return BodyStates(position, rotation, velocity, spin, asleep)
+        return body_states(self._registry.state)
 
     def debug_lines(self, colors: DebugColors | None = None) -> DebugLines:
         """The colliders' outlines and the last tick's contacts, to draw."""

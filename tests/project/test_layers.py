@@ -1,6 +1,7 @@
 """Each folder imports only from those before it."""
 
 import ast
+import graphlib
 import importlib.util
 import re
 import sys
@@ -148,3 +149,57 @@ def test_the_extension_has_no_threads_and_leaves_the_import_system_alone():
 )
 def test_that_check_finds_what_it_should(code):
     assert rejected(code)
+
+
+def sources(*folders):
+    paths = (path for path in source_files(*folders) if path.endswith(".py"))
+    return {path: ast.parse((ROOT / path).read_text(encoding="utf-8")) for path in paths}
+
+
+def imported(path, tree):
+    """The dotted name of each thing that it takes from Tumble, even late or only for types."""
+    package = ".".join(["tumble", *path.split("/")[:-1]])
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{each.name}".removeprefix("tumble.") for each in node.names)
+
+
+def test_no_imports_go_round_in_a_circle():
+    trees = sources(*OUTSIDE)
+    modules = {path[:-3].replace("/", ".").removesuffix(".__init__"): path for path in trees}
+    graph = {
+        module: {
+            name if name in modules else name.rpartition(".")[0]
+            for name in imported(path, trees[path])
+        }
+        for module, path in modules.items()
+    }
+
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(modules)
+
+
+def past_the_face(path, tree):
+    """What it takes from a world's registry or state, or from another object's private members."""
+    inside = ("solver.dynamics.state.", "solver.world.registry.")
+    found = [name for name in imported(path, tree) if name.startswith(inside)]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute):
+            owner = ast.unparse(node.value)
+            is_private = re.match("_(?!_|replace|asdict|fields)", node.attr) and owner != "self"
+            found += [ast.unparse(node)] if is_private or owner.endswith("core.state") else []
+    return found
+
+
+def test_rigs_and_shots_reach_a_world_through_its_face():
+    trees = sources("solver/rigs", "solver/shots")
+    found = {path: past_the_face(path, tree) for path, tree in trees.items()}
+
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    "code", ["world._registry", "world.core.state.bodies", "from ..dynamics.state import Body"]
+)
+def test_the_check_of_the_face_finds_what_it_should(code):
+    assert past_the_face("solver/shots/a.py", ast.parse(code))

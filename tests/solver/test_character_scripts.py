@@ -284,7 +284,7 @@ def test_a_bad_character_is_refused_by_name(collider, body, walk, words):
     entity = world.add(collider, body, name="Ada")
     with pytest.raises(PhysicsError, match=f'Character "Ada": .*{words}'):
         Character3(world, entity, walk)
-    assert not world._registry.rigs
+    assert not len(world.core.crowd.characters)
 
 
 @pytest.mark.parametrize(

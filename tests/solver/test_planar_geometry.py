@@ -194,7 +194,7 @@ def test_query_shapes_do_not_pile_up():
         assert world.shape_cast(spike, (3, 10), (0, -10)).fraction == pytest.approx(
             1 - height / 10, 1e-4
         )
-    assert len(world._inner._registry.state.colliders.proxies) == 2
+    assert len(world.world3._registry.state.colliders.proxies) == 2
     world.add(Collider2(spike), position=(0, 20))
     assert not world.overlap_shape(Polygon2([(0, 0), (1, 0), (0, 1)]), (5, 5))
     assert world.raycast((0, 1), (0, 30)).point == pytest.approx((0, 12), abs=1e-6)

@@ -29,6 +29,9 @@ from tumble.solver import (
     World3,
     kinematic2,
 )
+from tumble.solver.world.rig_interface import RigInterface
+
+FOR_RIGS = "axes", "definition", "mark_posed", "set_family"
 
 
 def weightless():
@@ -38,9 +41,9 @@ def weightless():
 @pytest.mark.parametrize(
     ("flat", "solid", "only_3d"),
     [
-        (World2, World3, set()),
-        (solver.Entity2, solver.Entity, {"gyroscopic", "lock_angular"}),
-        (solver.PlanarJoint, solver.Joint, {"angles", "coordinates"}),
+        (World2, World3, {"entity", *filter(lambda name: name[0] != "_", vars(RigInterface))}),
+        (solver.Entity2, solver.Entity, {"gyroscopic", "lock_angular", *FOR_RIGS}),
+        (solver.PlanarJoint, solver.Joint, {"angles", "coordinates", "bodies", "rows_with"}),
     ],
 )
 def test_it_reads_as_the_3d_world_does(flat, solid, only_3d):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import ZERO, Vec, greater, lesser
+from ...algebra.vec import ZERO, Pose, Vec, greater, lesser
 from ...compiling import inline, record, value
 
 UPRIGHT = 0.02
@@ -84,6 +84,16 @@ class Character:
     stem: float
     carry: Vec
     """How far the ground will take it after this move."""
+
+
+@record
+class Footing:
+    """What a script's character stood on at the end of its last move, and where that was."""
+
+    body: int = -1
+    point: Vec
+    normal: Vec
+    pose: Pose
 
 
 @inline

@@ -8,13 +8,15 @@ from ...dynamics.state import Mode, State
 from .floating import move_floating
 from .kinematic import move_kinematic
 from .queries import QueryContext
-from .state import Character
+from .state import Character, Footing
 
 
 @record
 class Crowd:
     characters: Table[Character]
     context: QueryContext
+    footings: Table[Footing]
+    """By body, for the characters that a script moves itself."""
 
 
 @inline

@@ -40,7 +40,7 @@ class GluedBody:
     cluster_body: int = -1
     """A spare body without a shape, which stands for the cluster if this piece leads it."""
     leader: int = -1
-    """The first of the bodies that move with it, or -1. On a carrier, that of its riders."""
+    """The first of the bodies that move with it, or -1. On a cluster body, that of its riders."""
     next_member: int = -1
     revision: int = -1
     """Its body's, when it was last grouped."""

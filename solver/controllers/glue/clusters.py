@@ -1,7 +1,7 @@
 """Group glued bodies, and give each group one body to ride on.
 
-A cluster that is glued to something immovable rides on that. A free one rides on a carrier, which
-has the mass and the momentum of all its members.
+A cluster that is glued to something immovable rides on that. A free one rides on a spare body,
+which has the mass and the momentum of all its members.
 """
 
 from __future__ import annotations
@@ -196,7 +196,7 @@ def _turning(body: Body, arm: Vec, spin: Vec) -> Vec:
 
 @kernel
 def gather(state: State, glue: Glue, leader: int) -> None:
-    """Give a carrier its members' momentum and loads, and then move them as one."""
+    """Give a cluster body its members' momentum and loads, and then move them as one."""
     host = state.bodies[state.bodies[leader].host]
     momentum = STILL
     load = STILL

@@ -1,4 +1,4 @@
-"""Figures that keep to an animation as far as they are told to.
+"""Ragdolls that keep to an animation as far as they are told to.
 
 A guide is a spring from the world that leads a limb to its animated place. A muscle is a spring in
 its joint, which pushes on nothing outside. A limb whose follow is 1 is led as a kinematic body.
@@ -65,7 +65,7 @@ class PoweredLimb:
     guide: int = -1
     muscle: int = -1
     ragdoll_end: int
-    """One past the last limb of its figure."""
+    """One past the last limb of its ragdoll."""
     first_effort: int
     """Of its frames among the efforts, and among the anchors if it has any."""
     first_anchor: int = -1
@@ -76,7 +76,7 @@ class PoweredLimb:
     mass: float
     moment: float
     spread: float
-    """The square of the whole figure's radius of gyration about it."""
+    """The square of the whole ragdoll's radius of gyration about it."""
     stiffness: float
     """These three are its muscle's, at a strength of 1."""
     damping: float

@@ -60,6 +60,7 @@ class Car:
     """Of the centre of mass, over the ground."""
     started: bool
     start_speed: float
+    """The fastest of its train's."""
     train: int
     """The first of the vehicles that were hitched together at the start."""
     lean_joint: int = -1
@@ -69,6 +70,9 @@ class Car:
     """About the line between the tyres."""
     driver: Driver
     # As in `VehicleSpec`.
+    frequency: float
+    damping_ratio: float
+    own_start_speed: float
     anti_roll: float
     max_steer: float
     ackermann: float
@@ -154,6 +158,8 @@ class Reading:
 class Fleet:
     cars: Table[Car]
     hubs: Table[Hub]
+    sprung: int
+    """How many of the cars have had their springs set."""
     ground: Mat
     """The frame in which routes lie: two level directions and up, or a 2D world's two axes."""
     samples: Table[Sample]

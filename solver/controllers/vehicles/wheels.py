@@ -133,7 +133,7 @@ def drive(state: State, fleet: Fleet, car: Car) -> None:
         driven_load += hub.load if hub.driven else 0.0
     way = sign(throttle)
     top = car.top_speed * (_REVERSE_SHARE if throttle < 0.0 else 1.0)
-    # Part throttle levels off at a lower speed, as air drag would have it.
+    # Proxy throttle levels off at a lower speed, as air drag would have it.
     nearness = clamp(speed * way / (top * math.sqrt(abs(throttle)) + TINY), 0.0, 1.0)
     pull = abs(throttle) * engine_limit(car, speed) * (1.0 - math.pow(nearness, 16.0)) * car.mass
     slowing = car.asked_brake * car.braking

@@ -25,7 +25,7 @@ class CharacterController2(Controller):
     ground_normal: Floats = field(default_factory=lambda: np.zeros(2), init=False)
 
     def move(self, world: World2, entity: Entity2, velocity: Vector, duration: float) -> None:
-        inner = expect(world, World2, "the world")._inner
+        inner = expect(world, World2, "the world").world3
         mover = entity_in(inner, inner_of(entity))
         with naming(label_of("Character", mover)):
             lifted = lift(velocity, "velocity")
@@ -57,11 +57,11 @@ class Character2:
         forward: Vector = (1.0, 0.0),
     ) -> None:
         self.world = expect(world, World2, "the world")
-        body = entity_in(world._inner, inner_of(entity))
+        body = entity_in(world.world3, inner_of(entity))
         with naming(label_of("Character", body)):
             facing = lift(forward, "forward")
-        self._inner = Character3(world._inner, body, walk, forward=facing)
-        self.entity = world._entity(self._inner.entity)
+        self._inner = Character3(world.world3, body, walk, forward=facing)
+        self.entity = world.handle_of(self._inner.entity)
 
     def __repr__(self) -> str:
         return repr(self._inner)
@@ -86,7 +86,7 @@ class Character2:
 
     @desired_forward.setter
     def desired_forward(self, value: Vector | None) -> None:
-        seen_from_above = self._inner._crowd.context.up.z
+        seen_from_above = self._inner.up.z
         with naming(self.label):
             if value is not None and not seen_from_above:
                 raise PhysicsError("seen from the side it cannot turn; mirror its picture instead")
@@ -99,7 +99,7 @@ class Character2:
     @property
     def ground(self) -> Entity2 | None:
         ground = self._inner.ground
-        return None if ground is None else self.world._entity(ground)
+        return None if ground is None else self.world.handle_of(ground)
 
     @property
     def ground_normal(self) -> Floats:

@@ -40,7 +40,7 @@ class Ragdoll3:
         self.parts: dict[str, Entity] = {}
         self.joints: dict[str, Joint] = {}
         self.bones: dict[str, RagdollBone] = {}
-        plane = world._registry.plane
+        plane = world.plane
         for part in ragdoll_parts(spec or RagdollSpec()):
             entity = self.parts[part.name] = world.add(
                 part.collider,
@@ -58,7 +58,7 @@ class Ragdoll3:
         for pair in combinations(self.entities, 2) if plane else ():
             world.ignore_collisions(*pair)
         for entity in self.entities:
-            entity._row.family = self.entities[0].index
+            entity.set_family(self.entities[0].index)
 
     @property
     def entities(self) -> list[Entity]:
@@ -84,9 +84,9 @@ class Ragdoll3:
             part = self.parts[name]
             part.move_to(places.get(name), turns.get(name))
             part.velocity = part.angular_velocity = (0.0, 0.0, 0.0)
-            part._row.newly_posed = True
+            part.mark_posed()
 
     def despawn(self) -> None:
         """Take every part and joint out of the world."""
-        remove_all(self.entities)
+        remove_all(self.world, self.entities)
         self.parts, self.joints, self.bones = {}, {}, {}

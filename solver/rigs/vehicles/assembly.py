@@ -13,14 +13,13 @@ from ...algebra import checks, rotations
 from ...algebra.arrays import Floats, X, Z
 from ...algebra.conversion import axes_from, matrix_of, quat, vec
 from ...algebra.errors import PhysicsError
-from ...algebra.vec import largest
 from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
-from ...controllers.vehicles.state import Car, Fleet, Hub
-from ...dynamics.state import WORLD
+from ...controllers.vehicles.setup import attach_balance, attach_wheel
+from ...controllers.vehicles.state import Car, Hub
 from ...joints.rows import LEANS, Coordinate, Role, Row, locks
 from ...shapes.shapes3 import Cylinder
 from ...world.entity import Entity
-from ..hidden_joints import add_hidden_joint
+from ...world.world3 import World3
 from .spec import VehicleSpec, Wheel
 
 TRAVEL = 0.45
@@ -31,7 +30,7 @@ _MOST_ASKEW = math.radians(60)
 _SIDE_ON = math.cos(math.radians(2))
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
-    *("braking", "anti_lock", "grip", "rolling_drag", "start_speed"),
+    *("braking", "anti_lock", "grip", "rolling_drag", "frequency", "damping_ratio"),
 )
 
 
@@ -57,26 +56,25 @@ def checked_axes(spec: VehicleSpec) -> Floats:
     return np.array([cross(left, up), left, up]).T
 
 
-def checked_mount(chassis: Entity, wheel: Wheel, axes: Floats) -> Mount:
-    world = chassis.world
+def checked_mount(world: World3, chassis: Entity, wheel: Wheel, axes: Floats) -> Mount:
     if checks.expect(wheel, Wheel, "each wheel").body is None:
         raise PhysicsError("a wheel needs a body")
-    entity = world._entity_of(wheel.body)
-    collider, solid = entity.collider, entity._entry.solid
-    if entity is chassis or entity._row.is_wheel:
+    entity = world.entity(wheel.body)
+    collider, solid = entity.collider, entity.definition.solid
+    if entity is chassis or entity.index in world.core.fleet.hubs.column("body"):
         raise PhysicsError(f"{entity.label} is already a part of a vehicle")
     if collider is None or not isinstance(collider.shape, Cylinder):
         raise PhysicsError(f"{entity.label} must have a Cylinder as its collider to be a wheel")
     if solid is None or entity.kinematic:
         raise PhysicsError(f"{entity.label} must be dynamic to be a wheel")
-    piece = entity._entry.pieces[0]
+    piece = entity.definition.pieces[0]
     if length(solid.centre - piece.offset) > 1e-6 * collider.shape.radius:
         raise PhysicsError(f"the centre of mass of {entity.label} must be its cylinder's")
     checks.positive(wheel.grip, f"the grip of {entity.label}")
-    into_chassis = matrix_of(chassis._row.axes).T
-    axle = apply(product(into_chassis, matrix_of(entity._row.axes)), piece.matrix[:, 1])
+    into_chassis = matrix_of(chassis.axes).T
+    axle = apply(product(into_chassis, matrix_of(entity.axes)), piece.matrix[:, 1])
     centre = apply(into_chassis, entity.center_of_mass - chassis.center_of_mass)
-    if (plane := world._registry.plane) is not None:
+    if (plane := world.plane) is not None:
         depth = into_chassis[:, plane.depth]
         if min(abs(dot(depth, axes[:, 1])), abs(dot(depth, axle))) < _SIDE_ON:
             raise PhysicsError(
@@ -90,12 +88,12 @@ def checked_mount(chassis: Entity, wheel: Wheel, axes: Floats) -> Mount:
     return Mount(wheel, entity, radius, width, centre, axle * np.sign(dot(axle, axes[:, 1])))
 
 
-def assemble(fleet: Fleet, chassis: Entity, mounts: Sequence[Mount], spec: VehicleSpec) -> int:
+def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: VehicleSpec) -> int:
     """Returns the new vehicle's index. Its springs are not yet set."""
+    fleet = world.core.fleet
     index = len(fleet.cars)
     car = fleet.cars.append()
     axes = checked_axes(spec)
-    world = chassis.world
     places = np.array([apply_transposed(axes, each.centre) for each in mounts]).T
     steered = np.array([each.wheel.steered for each in mounts])
     car.height = fmean(np.array([each.radius for each in mounts]) - places[2])
@@ -107,25 +105,26 @@ def assemble(fleet: Fleet, chassis: Entity, mounts: Sequence[Mount], spec: Vehic
     car.middle = (ahead.min() + ahead.max()) / 2
     car.wheelbase = max(np.abs(ahead * steered).max(), mounts[0].radius)
     car.first_wheel, car.wheel_count = len(fleet.hubs), len(mounts)
+    car.own_start_speed = car.start_speed = spec.start_speed
     for name in _TUNING:
         setattr(car, name, getattr(spec, name))
     mates = ((ahead - ahead[:, None]) ** 2 + (aside + aside[:, None]) ** 2).argmin(1)
     for number, mount in enumerate(mounts):
         hub = fleet.hubs.append()
-        has_mate = mates[mates[number]] == number and not world._registry.plane
+        has_mate = mates[mates[number]] == number and not world.plane
         hub.car, hub.ahead, hub.aside = index, ahead[number], aside[number]
         hub.mate = car.first_wheel + (mates[number] if has_mate else number)
-        _mount(hub, chassis, mount, spec)
+        _mount(world, hub, chassis, mount, spec)
         for other in mounts[:number]:
             world.ignore_collisions(mount.entity, other.entity)
     is_in_line = np.ptp(aside) < max(each.width for each in mounts) and len(mounts) > 1
-    if is_in_line and world._registry.plane is None:
-        _add_balance(car, chassis, axes)
+    if is_in_line and world.plane is None:
+        _add_balance(world, car, chassis, axes)
     return index
 
 
-def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
-    state, entity, wheel = chassis.world._registry.state, mount.entity, mount.wheel
+def _mount(world: World3, hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
+    entity, wheel = mount.entity, mount.wheel
     travel = TRAVEL * mount.radius if spec.travel is None else spec.travel
     rows = [
         *locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *LEANS),
@@ -134,7 +133,7 @@ def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
         Row(Coordinate.OFFSET_X, Role.SPRING),
         *[Row(Coordinate.TURN_Z, Role.MOTOR, strength=0.0)] * 2,
     ]
-    hub.joint = add_hidden_joint(chassis.world, chassis.index, entity.index, rows)
+    hub.joint = world.add_controlled_joint(chassis.index, entity.index, rows)
     hub.body = entity.index
     hub.radius = mount.radius
     hub.steered = wheel.steered
@@ -146,18 +145,10 @@ def _mount(hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
     frame = _frame(mount.axle, up)
     hub.frame = quat(rotations.turned(frame, -hub.steer * up))
     in_wheel = rotations.relative(entity.rotation, rotations.multiply(chassis.rotation, frame))
-    settings, body = state.joints[hub.joint].settings, entity._row
-    settings.frame_a = quat(frame)
-    settings.frame_b = quat(in_wheel)
-    settings.anchor_a = vec(mount.centre)
-    settings.enabled, settings.collide, entity.gyroscopic = True, False, False
-    body.axle = vec(rotations.rotate(in_wheel, np.array(Z)))
-    body.is_wheel = body.newly_posed = True
     share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
-    state.colliders.proxies[body.first_proxy].tyre = vec(
-        (share * spec.grip * wheel.grip, spec.sliding_grip, slip)
-    )
-    state.filters += 1
+    tyre = vec((share * spec.grip * wheel.grip, spec.sliding_grip, slip))
+    entity.gyroscopic = False
+    attach_wheel(world.core.state, hub, vec(mount.centre), frame, in_wheel, tyre)
 
 
 def _frame(axle: Floats, up: Floats) -> Floats:
@@ -167,9 +158,7 @@ def _frame(axle: Floats, up: Floats) -> Floats:
     return rotations.turned(frame, axle * math.atan2(dot(cross(now, up), axle), dot(now, up)))
 
 
-def _add_balance(car: Car, chassis: Entity, axes: Floats) -> None:
+def _add_balance(world: World3, car: Car, chassis: Entity, axes: Floats) -> None:
     rows = [Row(Coordinate.SPIN_X, Role.DRIVE), Row(Coordinate.SPIN_Z, Role.DRIVE)]
-    car.lean_joint = add_hidden_joint(chassis.world, WORLD, chassis.index, rows)
-    body = chassis._row
-    chassis._state.joints[car.lean_joint].settings.frame_b = quat(_frame(axes[:, 2], axes[:, 0]))
-    car.lean_inertia = largest(body.moments) + body.mass * car.height * car.height
+    car.lean_joint = world.add_controlled_joint(-1, chassis.index, rows)
+    attach_balance(world.core.state, car, quat(_frame(axes[:, 2], axes[:, 0])))

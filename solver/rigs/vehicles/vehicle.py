@@ -10,7 +10,7 @@ import numpy as np
 
 from ...algebra import checks
 from ...algebra.arrays import Floats
-from ...algebra.conversion import matrix_of
+from ...algebra.conversion import matrix_of, vec
 from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import AXES, ZERO, Mat, cross, row, tangent
 from ...controllers.gravity import upward
@@ -19,13 +19,11 @@ from ...controllers.vehicles.state import Car, forward_speed
 from ...controllers.vehicles.update import read_wheels
 from ...world.entity import Entity
 from ...world.events import as_array
-from ...world.registry import Registry
 from ...world.world3 import World3
 from ..members import entity_in, label_of, remove_all
 from .assembly import assemble, checked_axes, checked_mount
 from .routes import sample_route
 from .spec import Route, VehicleSpec, Wheel
-from .springs import Suspensions
 
 CONTROLS = ("throttle", "brake", "handbrake", "steering", "speed", "follow_path", "balance")
 WHEEL = np.dtype(
@@ -53,13 +51,13 @@ class _Control:
     def __get__(self, vehicle: Vehicle3 | None, owner: type) -> Any:
         if vehicle is None:
             return self
-        return getattr(vehicle._car, self.name)
+        return getattr(vehicle.row, self.name)
 
     def __set__(self, vehicle: Vehicle3, value: float) -> None:
         with naming(vehicle.label, vehicle.chassis.name):
             value = checks.number(value, self.name, *self.range)
         if value != getattr(vehicle, self.name):
-            setattr(vehicle._car, self.name, bool(value) if self.name == "follow_path" else value)
+            setattr(vehicle.row, self.name, bool(value) if self.name == "follow_path" else value)
             vehicle.chassis.wake()
 
 
@@ -92,18 +90,15 @@ class Vehicle3:
     ) -> None:
         self.world, spec = world, spec or VehicleSpec()
         self.chassis = entity_in(world, chassis)
-        registry = world._registry
         with naming(self.label, self.chassis.name):
             checks.expect(spec, VehicleSpec, "its spec").check()
             axes = checked_axes(spec)
-            mounts = [checked_mount(self.chassis, wheel, axes) for wheel in wheels]
+            mounts = [checked_mount(world, self.chassis, wheel, axes) for wheel in wheels]
             self.wheels = [each.entity for each in mounts]
             self._check()
-        if (suspensions := registry.rigs_of(Suspensions)) is None:
-            suspensions = registry.rigs[Suspensions] = Suspensions()
-            registry.core.fleet.ground = _ground_frame(registry)
-        self.index = assemble(registry.core.fleet, self.chassis, mounts, spec)
-        suspensions.specs.append(spec)
+        if not len(world.core.fleet.cars):
+            world.core.fleet.ground = _ground_frame(world)
+        self.index = assemble(world, self.chassis, mounts, spec)
 
     def _check(self) -> None:
         if not self.wheels:
@@ -112,7 +107,7 @@ class Vehicle3:
             raise PhysicsError("a body is among its wheels twice")
         if self.chassis.mass == 0:
             raise PhysicsError("its chassis needs a mass")
-        if self.chassis.index in self.world._registry.core.fleet.cars.column("chassis"):
+        if self.chassis.index in self.world.core.fleet.cars.column("chassis"):
             raise PhysicsError("its chassis already has wheels")
 
     def __repr__(self) -> str:
@@ -124,8 +119,8 @@ class Vehicle3:
         return label_of("Vehicle", self.chassis)
 
     @property
-    def _car(self) -> Car:
-        cars = self.world._registry.core.fleet.cars
+    def row(self) -> Car:
+        cars = self.world.core.fleet.cars
         if (
             self.index >= len(cars)
             or cars[self.index].chassis != self.chassis.index
@@ -136,13 +131,13 @@ class Vehicle3:
 
     def follow(self, route: Route | None, speed: float | None = None) -> None:
         """Hand it to a driver, who joins the route at its nearest point. None takes it back."""
-        car, fleet = self._car, self.world._registry.core.fleet
+        car, fleet = self.row, self.world.core.fleet
         with naming(self.label, self.chassis.name):
             speed = self.speed if speed is None else checks.number(speed, "speed")
             if route is None:
                 car.driver.steps = 0
             else:
-                grip = grip_of(car, self.world._registry.state.gravity)
+                grip = grip_of(car, vec(self.world.gravity))
                 driver = car.driver
                 route = checks.expect(route, Route, "its route")
                 ground = matrix_of(fleet.ground).T
@@ -156,12 +151,12 @@ class Vehicle3:
 
     @property
     def forward_speed(self) -> float:
-        return forward_speed(self.world._registry.state, self._car)
+        return forward_speed(self.world.core.state, self.row)
 
     @property
     def wheel_states(self) -> Floats:
         """A structured array with a row for each wheel; see `WHEEL`."""
-        car, core = self._car, self.world._registry.core
+        car, core = self.row, self.world.core
         read_wheels(core.state, core.fleet, 0.0)
         return as_array(core.fleet.readings, WHEEL)[
             car.first_wheel : car.first_wheel + car.wheel_count
@@ -169,12 +164,12 @@ class Vehicle3:
 
     def despawn(self) -> None:
         """Take the chassis and the wheels out of the world."""
-        remove_all([self.chassis, *self.wheels])
+        remove_all(self.world, [self.chassis, *self.wheels])
 
 
-def _ground_frame(registry: Registry) -> Mat:
+def _ground_frame(world: World3) -> Mat:
     """In 2D a route lies in the plane itself, so its bends are crests, dips and turning points."""
-    if registry.plane is not None:
-        return Mat(row(AXES, registry.plane.right), row(AXES, registry.plane.up), ZERO)
-    up = upward(registry.state.gravity)
+    if world.plane is not None:
+        return Mat(row(AXES, world.plane.right), row(AXES, world.plane.up), ZERO)
+    up = upward(vec(world.gravity))
     return Mat(tangent(up), cross(up, tangent(up)), up)

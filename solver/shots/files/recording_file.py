@@ -33,10 +33,10 @@ class RecordingFile:
     sketch: PreviewMesh | None = None
 
     def to_bytes(self) -> bytes:
-        self._write(data := io.BytesIO())
+        self.write(data := io.BytesIO())
         return data.getvalue()
 
-    def _write(self, file: Any) -> None:
+    def write(self, file: Any) -> None:
         recording = self.recording
         arrays = {
             "format": np.array(FORMAT),
@@ -72,7 +72,7 @@ def save_recording(
         take = take if isinstance(take, Take) else Take(take)
         extras = () if shot is None else (Origin.of(shot, take), preview_mesh_of(shot))
         with replacing(Path(path)) as draft, draft.open("wb") as file:
-            RecordingFile(recording, *extras)._write(file)
+            RecordingFile(recording, *extras).write(file)
 
 
 def load_recording(source: Source) -> Recording:

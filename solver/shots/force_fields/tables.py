@@ -35,7 +35,7 @@ def field_shares(shot: Shot, mass: Floats) -> Floats:
 
 def add_forces(shot: Shot, world: World3, forces: Forces) -> None:
     count, who = len(shot.bodies), identities([body.name for body in shot.bodies])
-    forces.shares.extend(field_shares(shot, world._registry.state.bodies.column("mass")))
+    forces.shares.extend(field_shares(shot, world.body_properties().mass))
     forces.accustomed.fill(count)
     forces.waves.extend(waves())
     for record in shot.fields:
@@ -87,10 +87,10 @@ def _add_field(forces: Forces, record: ForceField, who: Ints) -> None:
 
 
 def _add_blast(forces: Forces, blast: Blast, who: Ints) -> None:
-    charge = forces.blasts.append()
-    charge.position = vec(blast.position)
-    charge.parent = -1 if blast.parent is None else blast.parent
+    pending = forces.blasts.append()
+    pending.position = vec(blast.position)
+    pending.parent = -1 if blast.parent is None else blast.parent
     for name in ("frame", "speed", "radius", "falloff", "lift", "spin"):
-        setattr(charge, name, float(getattr(blast, name)))
-    charge.first_weight = forces.weights.extend(blast.body_weights)
-    charge.first_tumble = forces.tumbles.extend(scatter(who, 3, int(blast.frame)).T)
+        setattr(pending, name, float(getattr(blast, name)))
+    pending.first_weight = forces.weights.extend(blast.body_weights)
+    pending.first_tumble = forces.tumbles.extend(scatter(who, 3, int(blast.frame)).T)

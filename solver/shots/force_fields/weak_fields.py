@@ -34,14 +34,12 @@ class WeakField(NamedTuple):
 def weak_fields(shot: Shot) -> Iterator[WeakField]:
     if not shot.fields or not shot.bodies:
         return
-    state, count = world_of(shot)._registry.state, len(shot.bodies)
-    masses, scales, reach, position = map(
-        state.bodies.column, ("mass", "gravity_scale", "reach", "position")
-    )
+    bodies, count = world_of(shot).body_properties(), len(shot.bodies)
+    masses, reach, position = bodies.mass, bodies.reach, bodies.center_of_mass
     mass = masses / field_shares(shot, masses)
     seconds = shot.frame_count / shot.frame_rate * np.mean(shot.time_scale) + TINY
     # Without gravity nothing holds a body, so what counts is how far it gets.
-    faint = _FAINT * length(np.array(shot.settings.gravity, float)) * np.abs(scales)
+    faint = _FAINT * length(np.array(shot.settings.gravity, float)) * np.abs(bodies.gravity_scale)
     faint = np.where(faint > 0, faint, 0.1 * reach / seconds**2)
     for field in shot.fields:
         felt = np.broadcast_to(field.body_weights, (shot.frame_count, count)).max(0)

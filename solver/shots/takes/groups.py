@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +10,7 @@ from ...algebra.arrays import Flags, Floats, Ints
 from ...algebra.graphs import components
 from ...algebra.grouping import marked, max_by, min_by, sum_by
 from ...algebra.vectors import dot, length
-from ...compiling import Table
-from ...controllers.tick import Core
-from ...dynamics.state import Mode
-from ...world.proximity import near_pairs
+from ...world.world3 import World3
 from ..shot import Shot
 
 _TOUCHING = 4.0
@@ -27,21 +23,21 @@ _LEVEL = 1 - 1e-6
 class Groups:
     """Bodies that are jointed, glued or touching. Each array is by body, and alike in a group."""
 
-    def __init__(self, shot: Shot, core: Core, up: Floats, share: float) -> None:
+    def __init__(self, shot: Shot, world: World3, up: Floats, share: float) -> None:
         """A group would like to move by `share` of its thinnest body's half width."""
-        bodies, count = core.state.bodies, len(shot.bodies)
-        self.loose: Flags = (bodies.column("mode")[:count] == Mode.DYNAMIC) & ~_led(shot)
+        bodies, count = world.body_properties(), len(shot.bodies)
+        self.loose: Flags = bodies.is_dynamic[:count] & ~_led(shot)
         """By body: the simulation moves it from the first frame on."""
         loose = np.append(self.loose, False)  # The last stands for the world and for hidden bodies.
-        wanted = share * bodies.column("thickness")[:count]
+        wanted = share * bodies.thickness[:count]
         widest = wanted[self.loose].max(initial=0.0) / _CLEARANCE
         # One large body must not make neighbours of a whole heap of small ones.
         if self.loose.any():
             widest = min(widest, 4 * np.median(wanted[self.loose]) / _CLEARANCE)
-        near = near_pairs(core.state, np.ones(len(bodies), bool), widest)
+        near = world.near_pairs(widest)
         pairs, gaps = np.minimum(near.bodies, count), near.gap
         touch = gaps <= _TOUCHING * near.slop
-        ties = _ties(shot, core)
+        ties = _ties(shot, world)
         links = np.concatenate([ties, pairs[:, touch]], 1)
         labels = components(links[:, loose[links].all(0)], count + 1)
         self.leader: Ints = labels[:count]
@@ -57,24 +53,24 @@ class Groups:
             pairs[:, touch & apart & (np.abs(dot(up[:, None], near.normal)) < _LEVEL)]
         )
         """Against a wall or on a slope, and not merely on level ground."""
-        self.waiting = any_of((~bodies.column("awake")[:count]).nonzero()[0])
-        self.fragile = any_of(_fragile(shot, core))
+        self.waiting = any_of((~bodies.is_awake[:count]).nonzero()[0])
+        self.fragile = any_of(_fragile(shot, world))
         self.free: Floats = np.array(
-            [min_by(self.leader, row, count) for row in bodies.column("free")[:, :count]]
+            [min_by(self.leader, row, count) for row in bodies.free[:, :count]]
         )[:, self.leader]
         """(6, bodies): zero on each axis that any member has locked."""
-        self.thickness = min_by(self.leader, bodies.column("thickness")[:count], count)[self.leader]
+        self.thickness = min_by(self.leader, bodies.thickness[:count], count)[self.leader]
         clear = apart & ~touch
         room = min_by(labels[pairs[:, clear]].ravel(), np.tile(gaps[clear], 2), count + 1)
         self.room = np.minimum(
             share * self.thickness, _CLEARANCE * np.minimum(room[self.leader], widest)
         )
         """How far any of its points may move."""
-        centres = bodies.column("position")[:, :count]
+        centres = bodies.center_of_mass[:, :count]
         sizes = np.bincount(self.leader, minlength=count)
         sums = sum_by(self.leader, centres, count)
         self.middle = sums[:, self.leader] / sizes[self.leader]
-        reach = length(centres - self.middle) + bodies.column("reach")[:count]
+        reach = length(centres - self.middle) + bodies.reach[:count]
         self.reach = max_by(self.leader, reach, count)[self.leader]
 
 
@@ -95,25 +91,19 @@ def _led(shot: Shot) -> Flags:
     return led
 
 
-def _sides(table: Table[Any]) -> Ints:
-    return np.array([table.column("a"), table.column("b")])
-
-
-def _ties(shot: Shot, core: Core) -> Ints:
+def _ties(shot: Shot, world: World3) -> Ints:
     """(2, n), in which the world is one past the last body."""
     count = len(shot.bodies)
-    ties = [_sides(core.state.joints), _sides(core.glue.bonds)]
+    ties = [world.joined_pairs(), world.glued_pairs()]
     joined = np.concatenate(ties, 1).astype(int)
     return np.where((joined < 0) | (joined > count), count, joined)
 
 
-def _fragile(shot: Shot, core: Core) -> Ints:
+def _fragile(shot: Shot, world: World3) -> Ints:
     weak = [
         index
         for index, joint in enumerate(shot.joints)
         if math.isfinite(min(joint.break_force, joint.break_torque, joint.break_impulse))
     ]
-    found = np.concatenate([_sides(core.state.joints)[:, weak], _sides(core.glue.bonds)], 1).astype(
-        int
-    )
+    found = np.concatenate([world.joined_pairs()[:, weak], world.glued_pairs()], 1).astype(int)
     return found[(found >= 0) & (found < len(shot.bodies))]

@@ -12,9 +12,9 @@ import numpy as np
 from ...algebra import rotations
 from ...algebra.arrays import Floats
 from ...algebra.vectors import cross, dot, length
-from ...dynamics.state import State
 from ...shapes.shapes2 import Compound2
 from ...shapes.shapes3 import Compound3
+from ...world.body_arrays import BodyProperties
 from ..run import Run
 from ..shot import Shot, ShotBody, Track
 from .groups import Groups
@@ -36,17 +36,17 @@ def take_of(shot: Shot, take: Take | int) -> Shot:
     if take.is_unchanged or not shot.bodies:
         return shot
     run = Run(shot)
-    state, gravity = run.first_frame(), np.array(shot.settings.gravity, float)
+    world, gravity = run.first_frame(), np.array(shot.settings.gravity, float)
     pull = float(length(gravity))
     up = -gravity / pull if pull else np.zeros(3)
-    groups = Groups(shot, run.core, up, _POSE * take.variation)
+    groups = Groups(shot, world, up, _POSE * take.variation)
     draws = take.draws([each.name for each in shot.bodies], 13)
     shift, turn, *pushes = _UNIT * draws[:12, groups.leader].reshape(4, 3, -1)
     share = _SPEED * take.variation
     factors = np.array([math.pow(1 + _FRICTION, each) for each in take.variation * draws[12]])
     positions, turns = _poses(shot, groups, up, shift, turn)
-    changes = _velocities(shot, state, groups, up, pull, share * np.array(pushes))
-    changes = run.starting_velocities().without_heirs(changes)
+    changes = _velocities(shot, world.body_properties(), groups, up, pull, share * np.array(pushes))
+    changes = run.starting_velocities().without_inherited(changes)
     bodies = list(shot.bodies)
     for index, each in enumerate(bodies):
         if each.body is None or each.body.kinematic or each.body.mass == 0:
@@ -106,7 +106,7 @@ def _poses(
 
 
 def _velocities(
-    shot: Shot, state: State, groups: Groups, up: Floats, pull: float, pushes: Floats
+    shot: Shot, bodies: BodyProperties, groups: Groups, up: Floats, pull: float, pushes: Floats
 ) -> Floats:
     """(6, bodies) to add. What rests gets none, or balls would roll off and doors swing open."""
     own = np.array(
@@ -117,13 +117,13 @@ def _velocities(
     ).T
     push, spin = pushes
     is_still = groups.grounded | groups.waiting | (groups.anchored & groups.fragile)
-    weight = pull * np.abs(state.bodies.column("gravity_scale")[: len(shot.bodies)])
+    weight = pull * np.abs(bodies.gravity_scale[: len(shot.bodies)])
     size = np.where(groups.anchored, groups.thickness, groups.reach)
     fall = np.sqrt(2 * weight * size) * ~is_still
     # What hangs is only sent along gravity, which whatever holds it still takes up.
     linear = np.where(groups.anchored, _along(up, push), push) * fall
     angular = spin * fall / groups.reach * ~groups.anchored
-    linear += cross(angular, state.bodies.column("position")[:, : len(shot.bodies)] - groups.middle)
+    linear += cross(angular, bodies.center_of_mass[:, : len(shot.bodies)] - groups.middle)
     linear += np.where(groups.grounded, push - _along(up, push), push) * length(own[:3])
     angular += spin[0] * own[3:] / _UNIT
     return np.concatenate([linear, angular]) * groups.free

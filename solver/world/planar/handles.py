@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import Any, Generic, Protocol, TypeVar, overload
 
 from ...algebra.arrays import Floats, Vector
 from ...algebra.errors import naming
 from ...shapes.collider import Layers
 from ..entity import Entity
 from ..joint import Joint, changed
+from ..world3 import World3
 from .conversion import lift, lift_angle, lift_spin, lower_angle
 from .joints import Joint2
 from .records import Body2, Collider2, lift_collider, lift_locks
-
-if TYPE_CHECKING:
-    from .world2 import World2
 
 Value = TypeVar("Value")
 Inner = TypeVar("Inner", Entity, Joint)
@@ -38,6 +36,14 @@ class Forwarded(Generic[Value]):
         setattr(outer._inner, self.name, value)
 
 
+class Owner(Protocol):
+    """A 2D world, as its handles know it."""
+
+    world3: World3
+
+    def handle_of(self, inner: Entity) -> Entity2: ...
+
+
 class _Handle(Generic[Inner]):
     __slots__ = ("_inner", "world")
 
@@ -46,7 +52,7 @@ class _Handle(Generic[Inner]):
     label = Forwarded[str]()
     removed = Forwarded[bool]()
 
-    def __init__(self, world: World2, inner: Inner) -> None:
+    def __init__(self, world: Owner, inner: Inner) -> None:
         self.world = world
         self._inner: Inner = inner
 
@@ -200,9 +206,9 @@ class PlanarJoint(_Handle[Joint]):
 
     @property
     def record(self) -> Joint2:
-        record, entities = Joint2.of(self._inner.record), self.world._inner._entities
+        record, entities = Joint2.of(self._inner.record), self.world.world3._entities
         a, b = (
-            self.world._entity(entities[side.index]) if isinstance(side, Entity) else side
+            self.world.handle_of(entities[side.index]) if isinstance(side, Entity) else side
             for side in (record.a, record.b)
         )
         return replace(record, a=a, b=b)

@@ -51,7 +51,7 @@ class Queries2(QueriesInto[Hit2]):
     _inner: World3
 
     @abstractmethod
-    def _entity(self, inner: Entity) -> Entity2:
+    def handle_of(self, inner: Entity) -> Entity2:
         """The one 2D handle on an entity."""
 
     def raycast(
@@ -138,7 +138,7 @@ class Queries2(QueriesInto[Hit2]):
 
     def _hits(self, hits: list[Hit3]) -> list[Hit2]:
         return [
-            Hit2(self._entity(hit.entity), hit.point[:2], hit.normal[:2], hit.distance)
+            Hit2(self.handle_of(hit.entity), hit.point[:2], hit.normal[:2], hit.distance)
             for hit in hits
         ]
 

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from ...algebra.arrays import Floats, Vector
 from ...algebra.checks import expect
 from ...algebra.errors import PhysicsError, naming
+from ..body_arrays import BodyStates
 from ..debug_draw import DebugColors, DebugLines
 from ..entity import Entity
 from ..events import Collision, JointBreak, Trigger
 from ..glue import MORTAR, Bonding
 from ..joint import Joint
-from ..world3 import BodyStates, World3, WorldState
+from ..world3 import World3, WorldState
 from .conversion import ORIGIN, lift, lift_angle, lower_angle
 from .handles import Entity2, Forwarded, PlanarJoint, inner_of
 from .joints import Joint2
@@ -39,7 +40,7 @@ class World2(Queries2):
     tick_length = Forwarded[float]()
 
     def __init__(self, gravity: Vector | None = None, *, settings: Settings2 | None = None) -> None:
-        self._inner = World3(plane="XY")
+        self._inner = self.world3 = World3(plane="XY")
         self._entities: dict[Entity, Entity2] = {}
         self._joints: dict[Joint, PlanarJoint] = {}
         self.settings = settings or Settings2()
@@ -66,7 +67,7 @@ class World2(Queries2):
 
     @property
     def entities(self) -> list[Entity2]:
-        return [self._entity(each) for each in self._inner.entities]
+        return [self.handle_of(each) for each in self._inner.entities]
 
     @property
     def joints(self) -> list[PlanarJoint]:
@@ -82,13 +83,13 @@ class World2(Queries2):
         name: str = "",
     ) -> Entity2:
         """Without a body it is static scenery."""
-        with naming(Entity(self._inner, len(self._inner._entities), name).label):
+        with naming(Entity(self._inner, self._inner.body_count, name).label):
             records = (
                 lift_collider(collider),
                 None if body is None else expect(body, Body2, "the body").lifted(),
             )
             at, turn = lift(position, "position"), lift_angle(rotation, "rotation")
-        return self._entity(self._inner.add(*records, position=at, rotation=turn, name=name))
+        return self.handle_of(self._inner.add(*records, position=at, rotation=turn, name=name))
 
     def add_joint(self, joint: Joint2) -> PlanarJoint:
         if not isinstance(joint, Joint2) or type(joint) is Joint2:
@@ -120,8 +121,8 @@ class World2(Queries2):
     def collisions(self) -> list[Collision2]:
         return [
             Collision2(
-                self._entity(each.a),
-                self._entity(each.b),
+                self.handle_of(each.a),
+                self.handle_of(each.b),
                 each.point[:2],
                 each.normal[:2],
                 each.depth,
@@ -134,7 +135,7 @@ class World2(Queries2):
     @property
     def triggers(self) -> list[Trigger2]:
         return [
-            Trigger2(self._entity(each.trigger), self._entity(each.other))
+            Trigger2(self.handle_of(each.trigger), self.handle_of(each.other))
             for each in self._inner.triggers
         ]
 
@@ -163,7 +164,7 @@ class World2(Queries2):
     def restore_state(self, state: WorldState) -> None:
         self._inner.restore_state(state)
 
-    def _entity(self, inner: Entity) -> Entity2:
+    def handle_of(self, inner: Entity) -> Entity2:
         if inner not in self._entities:
             self._entities[inner] = Entity2(self, inner)
         return self._entities[inner]

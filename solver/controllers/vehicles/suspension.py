@@ -12,11 +12,9 @@ from ...algebra.dense import least_squares
 from ...algebra.graphs import components
 from ...algebra.grouping import split_by
 from ...algebra.vec import is_zero, length
-from ...controllers.gravity import upward
-from ...controllers.tick import Core
-from ...controllers.vehicles.state import SPRING, Car, Hub, row_of, update_world_frame
 from ...dynamics.state import State
-from .spec import VehicleSpec
+from ..gravity import upward
+from .state import SPRING, Car, Fleet, Hub, row_of, update_world_frame
 
 _LEAST_SHARE = 0.1
 """Of an even share, for a wheel that the centre of mass is beyond."""
@@ -25,47 +23,37 @@ _HITCH_EASE = 100.0
 """How much more readily a hitch takes load than a spring does."""
 
 
-class Suspensions:
-    """Springs are set before the first tick, by when any trailer has been hitched."""
-
-    def __init__(self) -> None:
-        self.specs: list[VehicleSpec] = []
-        self._sprung = 0
-
-    def before_step(self, core: Core) -> None:
-        if self._sprung < len(self.specs):
-            for train, hitches in _trains(core):
-                if train[-1] >= self._sprung:
-                    self._set_springs(core, train, hitches)
-            self._sprung = len(self.specs)
-
-    def _set_springs(self, core: Core, train: Ints, hitches: Ints) -> None:
-        state, fleet = core.state, core.fleet
-        cars = [fleet.cars[index] for index in train]
-        hubs = [
-            fleet.hubs[car.first_wheel + each] for car in cars for each in range(car.wheel_count)
-        ]
-        start_speed = max((self.specs[index].start_speed for index in train), key=abs)
-        for car in cars:
-            car.train, car.start_speed, car.mass = train[0], start_speed, 0.0
-        for hub, loads in zip(
-            hubs, _sprung_masses(state, cars, hubs, hitches).tolist(), strict=True
-        ):
-            car, spec = fleet.cars[hub.car], self.specs[hub.car]
-            least = _LEAST_SHARE * state.bodies[car.chassis].mass / car.wheel_count
-            mass, parked = (max(each, least) for each in loads)
-            rate = math.tau * spec.frequency
-            hub.load, hub.stiffness = mass + state.bodies[hub.body].mass, mass * rate * rate
-            hub.rest = -length(state.gravity) * parked / hub.stiffness
-            spring = row_of(state, hub.joint, SPRING)
-            spring.stiffness, spring.damping = hub.stiffness, 2 * spec.damping_ratio * mass * rate
-            car.mass += hub.load
+def set_springs(state: State, fleet: Fleet) -> None:
+    """Of new vehicles, before their first tick, by when any trailer has been hitched."""
+    if fleet.sprung < len(fleet.cars):
+        for train, hitches in _trains(state, fleet):
+            if train[-1] >= fleet.sprung:
+                _set_train(state, fleet, train, hitches)
+        fleet.sprung = len(fleet.cars)
 
 
-def _trains(core: Core) -> list[tuple[Ints, Ints]]:
+def _set_train(state: State, fleet: Fleet, train: Ints, hitches: Ints) -> None:
+    cars = [fleet.cars[index] for index in train]
+    hubs = [fleet.hubs[car.first_wheel + each] for car in cars for each in range(car.wheel_count)]
+    start_speed = max((car.own_start_speed for car in cars), key=abs)
+    for car in cars:
+        car.train, car.start_speed, car.mass = train[0], start_speed, 0.0
+    for hub, loads in zip(hubs, _sprung_masses(state, cars, hubs, hitches).tolist(), strict=True):
+        car = fleet.cars[hub.car]
+        least = _LEAST_SHARE * state.bodies[car.chassis].mass / car.wheel_count
+        mass, parked = (max(each, least) for each in loads)
+        rate = math.tau * car.frequency
+        hub.load, hub.stiffness = mass + state.bodies[hub.body].mass, mass * rate * rate
+        hub.rest = -length(state.gravity) * parked / hub.stiffness
+        spring = row_of(state, hub.joint, SPRING)
+        spring.stiffness, spring.damping = hub.stiffness, 2 * car.damping_ratio * mass * rate
+        car.mass += hub.load
+
+
+def _trains(state: State, fleet: Fleet) -> list[tuple[Ints, Ints]]:
     """Each set of vehicles that are hitched together, and the joints between them."""
-    joints, cars = core.state.joints, core.fleet.cars
-    car_of = np.full(len(core.state.bodies) + 1, -1)
+    joints, cars = state.joints, fleet.cars
+    car_of = np.full(len(state.bodies) + 1, -1)
     car_of[cars.column("chassis")] = np.arange(len(cars))
     sides = car_of[np.array([joints.column("a"), joints.column("b")])]
     hitches = ((sides >= 0).all(0) & joints.column("settings.enabled")).nonzero()[0]

@@ -1,14 +1,20 @@
-"""The limbs of all figures in a world: what hangs from what, and how heavy that is."""
+"""Set a ragdoll's limbs up: what hangs from what, how heavy that is, and the muscle to lift it."""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 
 from ...algebra.arrays import Floats, Ints
+from ...algebra.conversion import array_of
 from ...algebra.grouping import split_by
-from ...algebra.vec import Vec, combine, length, reject
+from ...algebra.tolerances import EARTH
+from ...algebra.vec import Spatial, Vec, Z, combine, inverse, length, reject, rotate
 from ...algebra.vectors import total
 from ...dynamics.state import State
+from ...joints.rows import Coordinate, Role
+from .powered import MUSCLE_RATE, PoweredLimb, move_hinge_axis
 
 
 class Anatomy:
@@ -26,7 +32,7 @@ class Anatomy:
         self.moment = state.bodies.column("moments").max(0)[body]
         self.below, self.beyond = np.zeros((2, 2, len(body)))
         self.spread = np.zeros(len(body))
-        """The square of the whole figure's radius of gyration about each limb."""
+        """The square of the whole ragdoll's radius of gyration about each limb."""
 
         def lever(side: int, anchor: Vec) -> float:
             return length(reject(combine(state.bodies[side].axes, anchor), state.depth))
@@ -62,3 +68,44 @@ class Anatomy:
         self.below[:, limbs] = total(sums * is_below)
         self.beyond[:, limbs] = total(sums * ~is_below)
         self.spread[limbs] = total(mass * apart**2 + moment) / total(mass)
+
+
+# All at a strength of 1.
+_DAMPING_RATIO = 0.8
+
+_SAG = 0.1
+"""In radians: the most that a limb held out level may droop."""
+
+_STANDING = 4.0
+"""A leg's stiffness, over the stiffness at which the ragdoll above it would just topple."""
+
+_SWAY_DAMPING_RATIO = 0.5
+
+
+def seat_joint(state: State, limb: PoweredLimb) -> None:
+    joint = state.joints[limb.joint]
+    rows = (state.joint_rows[joint.first_row + number] for number in range(joint.row_count))
+    is_hinge = any((row.coordinate, row.role) == (Coordinate.LEAN_X, Role.LOCK) for row in rows)
+    limb.is_hinge = is_hinge and not any(
+        array_of(state.depth)
+    )  # A plane's pins lie along its depth.
+    limb.frame = limb.seated = joint.settings.frame_b
+    limb.pin = rotate(limb.frame, Z)
+    bend = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
+    move_hinge_axis(joint, limb, bend, float(joint.settings.tolerant))
+    joint.settings.frame_b = limb.seated
+
+
+def size_muscle(limb: PoweredLimb, anatomy: Anatomy, column: int, bears_weight: bool) -> None:
+    """By what it has to move, so that no mass changes the motion. Gravity does not scale it."""
+    leverage, inertia = anatomy.below[:, column]
+    lifting = MUSCLE_RATE * MUSCLE_RATE * inertia + EARTH * leverage / _SAG
+    limb.damping = 2 * _DAMPING_RATIO * math.sqrt(lifting * inertia)
+    leverage, inertia = anatomy.beyond[:, column] * bears_weight
+    standing = _STANDING * EARTH * leverage
+    limb.sway_damping = 2 * _SWAY_DAMPING_RATIO * math.sqrt(standing * inertia)
+    limb.stiffness = lifting + standing
+
+
+def add_velocity(state: State, limb: PoweredLimb, velocity: Spatial) -> None:
+    state.bodies[limb.body].velocity += velocity

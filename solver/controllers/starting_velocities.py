@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..algebra.arrays import Flags, Floats
 from ..algebra.vec import STILL, ZERO, Spatial, at_lever, combine, dot, length, masked
-from ..controllers.tick import Core
 from ..dynamics.bodies import velocity_at, wake
+from ..dynamics.body_settings import Body3
 from ..dynamics.joint_rows import row_direction
 from ..dynamics.joints import anchors_of, coordinate_of, measure
 from ..dynamics.state import JointRow, Mode, State, is_working
 from ..joints.coordinates import is_angular
 from ..joints.rows import Coordinate, Role
-from .motions import Motions
-from .ragdolls import Limbs
-from .shot import Shot
+from .tick import Core
 
 _ON_AXIS = 1e-3
 """Of a body's reach, or in radians."""
@@ -30,25 +29,33 @@ _BOND = -1
 class StartingVelocities:
     """Made on the first frame, and shared out after any pre-roll."""
 
-    def __init__(self, shot: Shot, core: Core, limbs: Limbs, motions: Motions) -> None:
+    def __init__(
+        self,
+        core: Core,
+        records: Sequence[Body3 | None],
+        follow: dict[int, float],
+        animated: Callable[[], dict[int, Spatial]],
+    ) -> None:
+        """`follow` is each limb's on the first frame, and `animated` gives the velocities of the
+        bodies that start on their animation."""
         self._scene, state = core, core.state
         self.sources: dict[int, int] = {}
         """For each body that takes on another's motion, that other."""
         self._led: dict[int, Spatial] = {}
-        self._follow = dict(zip(limbs.body.tolist(), limbs.follow[0].tolist(), strict=True))
+        self._follow = follow
         if not (len(state.joints) or len(core.glue.bonds)):
             return
-        self._led = motions.led_velocities()
+        self._led = animated()
         bodies, cars = state.bodies, core.fleet.cars
         mode, own = bodies.column("mode"), bodies.column("velocity").any(0)
         free = (mode == Mode.DYNAMIC) | (mode == Mode.KINEMATIC) & (bodies.column("mass") < np.inf)
         free &= ~bodies.column("waiting") & ~bodies.column("walks")
         thrown, self._spun = np.zeros((2, len(bodies)), bool)
-        for index, each in enumerate(shot.bodies):
-            if each.body is not None and own[index]:
-                thrown[index] = np.any(each.body.velocity)
-                self._spun[index] = np.any(each.body.angular_velocity)
-            if each.body is not None and each.body.kinematic:
+        for index, each in enumerate(records):
+            if each is not None and own[index]:
+                thrown[index] = np.any(each.velocity)
+                self._spun[index] = np.any(each.angular_velocity)
+            if each is not None and each.kinematic:
                 free[index], thrown[index] = False, own[index]
         thrown[cars.column("chassis")[cars.column("start_speed") != 0]] = True
         for index, velocity in self._led.items():
@@ -97,7 +104,7 @@ class StartingVelocities:
             wake(state, index)
             body.velocity += masked(carried, body.free) * (1.0 - self._follow.get(index, 0.0))
 
-    def without_heirs(self, changes: Floats) -> Floats:
+    def without_inherited(self, changes: Floats) -> Floats:
         """Of (..., bodies): those that take on another's motion get none of their own."""
         return changes * ~np.isin(np.arange(changes.shape[-1]), list(self.sources))
 

@@ -1,0 +1,71 @@
+"""What a world offers to the rigs and shots that are built on it, beyond what scripts use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..algebra.arrays import Floats, Ints
+from ..algebra.errors import BlownUp
+from ..algebra.planes import Plane
+from ..controllers.tick import Core
+from ..joints.rows import Row
+from . import joint_tables
+from .body_arrays import BodyProperties, body_properties
+from .joint import Joint
+from .proximity import NearPairs, find_overlaps, near_pairs
+from .roster import Roster
+
+
+class RigInterface(Roster):
+    @property
+    def plane(self) -> Plane | None:
+        return self._registry.plane
+
+    @property
+    def core(self) -> Core:
+        """What kernels are given. A rig fills its own controller's tables, and only passes `state`
+        on. It is another after `restore_state`."""
+        return self._registry.core
+
+    @property
+    def body_count(self) -> int:
+        """With those that are removed or hidden."""
+        return len(self._entities)
+
+    def add_controlled_joint(self, a: int, b: int, rows: Sequence[Row]) -> int:
+        """One that a controller enables and aims. `joints` leaves it out. Body -1 is the world."""
+        index = joint_tables.add_controlled_joint(self._registry, (a, b), rows)
+        self._joints.append(Joint(self, index, ""))
+        return index
+
+    def prepare(self) -> None:
+        """Finish setting up what was added since the last step."""
+        self._registry.prepare()
+
+    def body_properties(self) -> BodyProperties:
+        return body_properties(self._registry.state)
+
+    def joined_pairs(self) -> Ints:
+        """(2, joints): the bodies of each."""
+        return np.array([self._registry.state.joints.column(side) for side in "ab"])
+
+    def glued_pairs(self) -> Ints:
+        return np.array([self.core.glue.bonds.column(side) for side in "ab"])
+
+    def near_pairs(self, gap: float) -> NearPairs:
+        return near_pairs(self._registry.state, np.ones(self.body_count, bool), gap)
+
+    def overlaps(self) -> Floats:
+        """An OVERLAP for each pair that a tick would push apart, the greatest share first."""
+        return find_overlaps(self._registry.state, self.glued_pairs())
+
+    def check_range(self) -> None:
+        """Raises if a body has left the range of numbers since the last call."""
+        state = self._registry.state
+        if (index := state.blown_up) >= 0:
+            state.blown_up, state.clock = -1, 0
+            # A cluster of add_bonds pieces goes by the name of one of them.
+            index = index if self._registry.entities[index] else state.bodies[index].next_rider
+            raise BlownUp(self._entities[index].label, index)
