@@ -167,6 +167,15 @@ def test_passive_convex_and_boxed_meshes_need_no_library(scene, monkeypatch):
     assert entity(cross).mass == pytest.approx(2 * 2.5 * cross.tumble.body.density, rel=0.02)
 
 
+def test_the_saved_pieces_do_not_put_a_bake_out_of_date(scene):
+    scene.frame_end = 2
+    obj = ring()
+    api.bake(scene)
+    assert obj.tumble.concave.pieces
+    obj.tumble.concave.pieces = ""
+    assert api.bake_status(scene) == "BAKED"
+
+
 def test_a_cut_can_be_stopped_and_a_broken_library_is_reported(scene, tmp_path, monkeypatch):
     obj = ring(name="Ring")
     steps = cut_steps(scene)
