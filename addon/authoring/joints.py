@@ -53,12 +53,12 @@ def add_joint(
     if a == b and (bone_a == bone_b or not bone_a or not bone_b):
         raise SceneError(f'Cannot join "{name}" to itself. Choose two objects', sides[0])
     held = [(obj, bone) for obj, bone in ((a, bone_a), (b, bone_b)) if obj is not None]
-    parts = [part for obj in sides for part in compound_children(obj)]
-    with scene_context(scene, sides + parts), on_first_frame(scene):
+    children = [part for obj in sides for part in compound_children(obj)]
+    with scene_context(scene, sides + children), on_first_frame(scene):
         for obj, bone in held:
-            _check(obj, bone)
+            _check_side(obj, bone)
         plane = plane_of(scene)
-        pivot, size = _site(held, kind, plane.up if plane else 2)
+        pivot, size = _pivot_and_size(held, kind, plane.up if plane else 2)
 
     empty = bpy.data.objects.new(labels[kind], None)
     joint = tumble_of(empty).joint
@@ -80,7 +80,7 @@ def add_joint(
     return empty
 
 
-def _check(obj: Object, bone: str) -> None:
+def _check_side(obj: Object, bone: str) -> None:
     bones = [each.name for each in pose_bones(obj)]
     if bone and bone not in bones:
         raise SceneError(
@@ -90,10 +90,10 @@ def _check(obj: Object, bone: str) -> None:
         raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh', obj)
 
 
-def _site(held: list[tuple[Object, str]], kind: str, up: int) -> tuple[Floats, float]:
+def _pivot_and_size(held: list[tuple[Object, str]], kind: str, up: int) -> tuple[Floats, float]:
     """Where the pivot goes, and the size of the smaller side."""
     sides = [obj for obj, _ in held]
-    choices = product(*(_grips(obj, bone) for obj, bone in held))
+    choices = product(*(_candidate_bounds(obj, bone) for obj, bone in held))
     low, high = min((np.swapaxes(choice, 0, 1) for choice in choices), key=_gap)
     size = float((high - low).max(axis=1).min())
     # The middle of the bounds' overlap or, on an axis where they are apart, of their gap.
@@ -107,13 +107,13 @@ def _site(held: list[tuple[Object, str]], kind: str, up: int) -> tuple[Floats, f
     return middle if sides[0].pose else np.array(sides[0].matrix_world.translation), size
 
 
-def _grips(obj: Object, name: str) -> list[tuple[Floats, Floats]]:
+def _candidate_bounds(obj: Object, name: str) -> list[tuple[Floats, Floats]]:
     """The bounds of each thing that the joint might hold an object by."""
     bones = pose_bones(obj)
     if not bones or (has_collider(obj) and not name):
         return [_bounds(obj)]
-    parts = ragdoll_bones(obj) if is_ragdoll(obj) else []
-    bones = [bone for bone in bones if bone.name == name] or parts or bones
+    children = ragdoll_bones(obj) if is_ragdoll(obj) else []
+    bones = [bone for bone in bones if bone.name == name] or children or bones
     ends = np.array([[obj.matrix_world @ end for end in (bone.head, bone.tail)] for bone in bones])
     return list(zip(ends.min(axis=1), ends.max(axis=1), strict=True))
 
@@ -124,5 +124,5 @@ def _gap(bounds: Floats) -> float:
 
 
 def _bounds(obj: Object) -> tuple[Floats, Floats]:
-    corners = np.concatenate([box_corners(piece) for piece in (obj, *compound_children(obj))])
+    corners = np.concatenate([box_corners(each) for each in (obj, *compound_children(obj))])
     return corners.min(axis=0), corners.max(axis=0)

@@ -12,7 +12,7 @@ from .bodies import can_be_body
 
 
 class Material(NamedTuple):
-    """Typical figures for a dry, solid piece, against more of the same."""
+    """Typical values for a dry, solid piece, against more of the same."""
 
     label: str
     density: float
@@ -74,10 +74,10 @@ def ball_restitution_of(obj: Object) -> float:
 
 
 def material_of(obj: Object) -> str | None:
-    """The material whose figures the object has, if one does."""
+    """The material whose values the object has, if one does."""
     own = tumble_of(obj)
-    figures = (own.body.density, *(getattr(own.collider, name) for name in _SURFACE))
+    values = (own.body.density, *(getattr(own.collider, name) for name in _SURFACE))
     for name, (_, *wanted, _) in MATERIALS.items():
-        if all(abs(a - b) < 1e-4 for a, b in zip(figures, wanted, strict=True)):
+        if all(abs(a - b) < 1e-4 for a, b in zip(values, wanted, strict=True)):
             return name if own.body.use_density else None
     return None

@@ -1,11 +1,36 @@
 """A little geometry on single directions and on (n, 3) points."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ...solver.algebra.arrays import Floats
 from ..blender.matrices import unit
+
+
+@dataclass(frozen=True)
+class MirrorPlane:
+    normal: Floats
+    offset: float
+
+    @classmethod
+    def between(cls, one: Floats, other: Floats) -> Self:
+        normal = unit(one - other)
+        return cls(normal, float(normal @ (one + other) / 2))
+
+    def side(self, points: Floats) -> Floats:
+        """The distance, which is positive along the normal."""
+        return points @ self.normal - self.offset
+
+    def mirror(self, points: Floats) -> Floats:
+        return points - 2 * self.side(points)[..., None] * self.normal
+
+    @property
+    def reflection(self) -> Floats:
+        """(3, 3), for directions."""
+        return np.eye(3) - 2 * np.outer(self.normal, self.normal)
 
 
 def length(vector: Floats) -> float:
@@ -16,7 +41,7 @@ def angle_between(a: Floats, b: Floats) -> float:
     return math.atan2(length(np.cross(a, b)), a @ b)
 
 
-def square_to(vector: Floats, axis: Floats) -> Floats:
+def perpendicular_to(vector: Floats, axis: Floats) -> Floats:
     """The direction nearest to `vector` that is at right angles to a unit axis."""
     rest: Floats = vector - axis * (vector @ axis)
     if length(rest) <= 1e-6 * length(vector):
@@ -27,26 +52,22 @@ def square_to(vector: Floats, axis: Floats) -> Floats:
 def frame_along(axis: Floats, across: Floats) -> Floats:
     """A rotation with Y along an axis, and X as near as may be to another direction."""
     y = unit(axis)
-    x = square_to(across, y)
+    x = perpendicular_to(across, y)
     return np.stack([x, y, np.cross(x, y)], axis=1)
 
 
-def swung(vector: Floats, start: Floats, end: Floats) -> Floats:
+def rotate_between(vector: Floats, start: Floats, end: Floats) -> Floats:
     """Turn a vector by the least turn that takes one unit direction to another."""
     halfway = unit(start + end)
     mirrored = vector - 2 * halfway * (vector @ halfway)
     return mirrored - 2 * end * (mirrored @ end)
 
 
-def from_segment(points: Floats, start: Floats, end: Floats) -> Floats:
-    """To each point from the nearest point of a segment. The arguments broadcast."""
+def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
+    """The arguments broadcast."""
     span = end - start
     share = ((points - start) * span).sum(-1) / ((span * span).sum(-1) + 1e-300)
-    return points - start - np.clip(share, 0, 1)[..., None] * span
-
-
-def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
-    return np.linalg.norm(from_segment(points, start, end), axis=-1)
+    return np.linalg.norm(points - start - np.clip(share, 0, 1)[..., None] * span, axis=-1)
 
 
 def spread_directions(count: int) -> Floats:

@@ -9,13 +9,14 @@ from mathutils import Quaternion
 from ...solver import Layers, RagdollBone, RagdollSpec
 from ..authoring.linking import select_only
 from ..authoring.ragdolls.add import add_ragdoll, upright_rotation
-from ..authoring.ragdolls.fitting.fit import fit_ragdoll, why_unfittable
+from ..authoring.ragdolls.fitting.fit import fit_ragdoll
 from ..authoring.ragdolls.mirroring import mirror_parts
 from ..authoring.ragdolls.parts import (
     has_parts,
     remove_ragdoll,
     set_ragdoll_mass,
     set_ragdoll_parts,
+    why_uneditable,
 )
 from ..authoring.ragdolls.selection import (
     active_side,
@@ -189,7 +190,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        return why_unfittable(context.object)
+        return why_uneditable(context.object)
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if context.mode == "POSE" and not self.properties.is_property_set("selected_only"):

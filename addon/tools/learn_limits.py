@@ -1,4 +1,4 @@
-"""Learn a ragdoll's joint limits by playing its clips on a copy of the rig.
+"""Learn a ragdoll's joint limits by playing its clips.
 
 They are played on a copy in a scene of its own, with any bake cleared, so the rig itself, the
 frame and whatever is not keyed yet are never touched.
@@ -35,6 +35,12 @@ DEFAULT_MARGIN = math.radians(5)
 _MOST_FRAMES = 2000
 """Of one clip. A longer one is sampled evenly."""
 _OFF_HINGE = math.radians(20)
+_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
+_STILL = math.radians(1)
+_LEAST_BEND = math.radians(15)
+"""A smaller bend says too little about a hinge's axis."""
+_CLEAN_HINGE = math.radians(5)
+_CONE_STEPS = 300
 
 
 @dataclass
@@ -70,9 +76,9 @@ def learn_limits(
             f'"{armature.name}" has no joints to learn for. Fit a ragdoll, or choose other bones',
             armature,
         )
-    clips, poses = _rehearse(armature, all_actions=all_actions)
+    clips, poses = _play_clips(armature, all_actions=all_actions)
     turns = {bone: _turns(bone, poses) for bone in jointed}
-    moving = [bone for bone in jointed if is_moving(turns[bone])]
+    moving = [bone for bone in jointed if _is_moving(turns[bone])]
     if not moving:
         fault = "no clip that moves those joints" if clips else "no clips to learn from"
         wider = "" if all_actions else ", or turn on All Actions"
@@ -84,15 +90,135 @@ def learn_limits(
     for bone in moving:
         joint, limb = tumble_of(bone).joint, tumble_of(bone).collider.offset
         if joint.type == "BALL":
-            learn_ball(joint, turns[bone], margin, replace=replace)
+            _learn_ball(joint, turns[bone], margin, replace=replace)
             continue
-        stray = learn_hinge(joint, turns[bone], limb, margin, replace=replace)
-        if stray > _OFF_HINGE:
+        tilt = _learn_hinge(joint, turns[bone], limb, margin, replace=replace)
+        if tilt > _OFF_HINGE:
             result.warnings.append(
-                f'The clips bend "{bone.name}" {math.degrees(stray):.0f}° off its hinge. '
+                f'The clips bend "{bone.name}" {math.degrees(tilt):.0f}° off its hinge. '
                 "Make it a ball joint to allow that"
             )
     return result
+
+
+class _Clip(NamedTuple):
+    action: Any
+    slot_handle: int
+    start: float
+    end: float
+
+
+def _play_clips(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]:
+    """The names of the clips, and every pose in them."""
+    own_scene: Any = next(iter(armature.users_scene), bpy.context.scene)
+    order = armature.pose.bones.keys()
+    with _copy_in_own_scene(armature) as (scene, rig):
+        scene.render.fps, scene.render.fps_base = own_scene.render.fps, own_scene.render.fps_base
+        animation = rig.animation_data_create()
+        found = [*_own_clips(rig), *(_compatible_clips(rig) if all_actions else ())]
+        clips = [clip for clip in dict.fromkeys(found) if not is_bake(clip.action)]
+        if is_bake(animation.action):
+            animation.action = None
+        for track in animation.nla_tracks:
+            for strip in track.strips:
+                strip.mute |= is_bake(strip.action)
+        # First as the scene plays it, for blended strips and for constraints that follow others.
+        poses = list(_play(scene, rig, own_scene.frame_start, own_scene.frame_end))
+        _isolate(rig)
+        for clip in clips:
+            actions.assign(animation, clip.action, clip.slot_handle)
+            poses += _play(scene, rig, clip.start, clip.end)
+        places = [rig.pose.bones.find(name) for name in order]
+    return list(dict.fromkeys(clip.action.name for clip in clips)), np.array(poses)[:, places]
+
+
+def _own_clips(armature: Any) -> list[_Clip]:
+    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed."""
+    clips = []
+    for player in actions.action_users(armature):
+        if _animated_bones(curves := actions.played_fcurves(player)):
+            is_strip = isinstance(player, bpy.types.NlaStrip)
+            span = (
+                (player.action_frame_start, player.action_frame_end) if is_strip else _span(curves)
+            )
+            clips.append(_Clip(player.action, actions.slot_handle(player), *span))
+    return clips
+
+
+def _compatible_clips(armature: Any) -> Iterator[_Clip]:
+    """Every action in the file that is mostly for bones that this rig has."""
+    own = set(armature.pose.bones.keys())
+    for action in bpy.data.actions:
+        for handle, curves in actions.channelbags_by_slot(action):
+            bones = _animated_bones(curves.fcurves)
+            if len(bones & own) > len(bones) / 2:
+                yield _Clip(action, handle, *_span(curves.fcurves))
+
+
+def _animated_bones(curves: Any) -> set[str]:
+    """The bones that curves move. Tumble's own settings do not count."""
+    found = (_BONE_CHANNEL.match(curve.data_path) for curve in curves)
+    return {bpy.utils.unescape_identifier(match[1]) for match in found if match}
+
+
+def _span(curves: Any) -> tuple[float, float]:
+    ends = [end for curve in curves if not curve.is_empty for end in curve.range()]
+    return min(ends, default=0.0), max(ends, default=0.0)
+
+
+def _isolate(rig: Any) -> None:
+    """Let one action play alone, with nothing left over from the clip that was showing."""
+    animation = rig.animation_data
+    for name in _animated_bones(actions.played_fcurves(animation)):
+        if name in rig.pose.bones:
+            rig.pose.bones[name].matrix_basis = Matrix()
+    animation.use_nla = False
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
+
+
+def _play(scene: Any, rig: Any, start: float, end: float) -> Iterator[Floats]:
+    count = min(math.ceil(end - start) + 1, _MOST_FRAMES)
+    for frame in np.linspace(start, end, max(count, 1)):
+        scene.frame_set(math.floor(frame), subframe=frame % 1)
+        yield matrices_of(rig.evaluated_get(scene.view_layers[0].depsgraph).pose.bones)
+
+
+@contextmanager
+def _copy_in_own_scene(armature: Any) -> Iterator[tuple[Any, Any]]:
+    scene = bpy.data.scenes.new("Tumble Learn Limits")
+    copies = {armature: armature.copy()}
+    data = armature.data.copy()
+    try:
+        rig = copies[armature]
+        rig.data, rig.hide_viewport, data.pose_position = data, False, "POSE"
+        scene.collection.objects.link(rig)
+        if rig.animation_data:
+            rig.animation_data.use_tweak_mode = False
+        _copy_targets(copies, armature)
+        with authored_state(scene):
+            yield scene, rig
+    finally:
+        bpy.data.batch_remove([scene, *copies.values(), data])
+
+
+def _copy_targets(copies: dict[Any, Any], armature: Any) -> None:
+    """Objects that ride on the rig and steer it, such as pole targets, must ride on the copy."""
+    children = set(armature.children_recursive)
+
+    def copy_of(obj: Any) -> Any:
+        if obj not in copies:
+            copies[obj] = copy = obj.copy()
+            inverse = obj.matrix_parent_inverse.copy()
+            copy.parent = copy_of(obj.parent)
+            copy.parent_type, copy.parent_bone = obj.parent_type, obj.parent_bone
+            copy.matrix_parent_inverse = inverse
+        return copies[obj]
+
+    for bone in copies[armature].pose.bones:
+        for constraint in bone.constraints:
+            for name in ("target", "pole_target"):
+                if getattr(constraint, name, None) in children:
+                    setattr(constraint, name, copy_of(getattr(constraint, name)))
 
 
 def _turns(bone: Any, poses: Floats) -> Floats:
@@ -110,141 +236,11 @@ def _turns(bone: Any, poses: Floats) -> Floats:
     return matrices.to_quaternions(own.T @ turn @ own).T
 
 
-def _rehearse(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]:
-    """The names of the clips, and every pose in them."""
-    home: Any = next(iter(armature.users_scene), bpy.context.scene)
-    order = armature.pose.bones.keys()
-    with _understudy(armature) as (scene, double):
-        scene.render.fps, scene.render.fps_base = home.render.fps, home.render.fps_base
-        animation = double.animation_data_create()
-        found = [*own_clips(double), *(compatible_clips(double) if all_actions else ())]
-        clips = [clip for clip in dict.fromkeys(found) if not is_bake(clip.action)]
-        if is_bake(animation.action):
-            animation.action = None
-        for track in animation.nla_tracks:
-            for strip in track.strips:
-                strip.mute |= is_bake(strip.action)
-        # First as the scene plays it, for blended strips and for constraints that follow others.
-        poses = list(_play(scene, double, home.frame_start, home.frame_end))
-        _isolate(double)
-        for clip in clips:
-            actions.assign(animation, clip.action, clip.slot_handle)
-            poses += _play(scene, double, clip.start, clip.end)
-        places = [double.pose.bones.find(name) for name in order]
-    return list(dict.fromkeys(clip.action.name for clip in clips)), np.array(poses)[:, places]
-
-
-def _isolate(double: Any) -> None:
-    """Let one action play alone, with nothing left over from the clip that was showing."""
-    animation = double.animation_data
-    for name in animated_bones(actions.played_fcurves(animation)):
-        if name in double.pose.bones:
-            double.pose.bones[name].matrix_basis = Matrix()
-    animation.use_nla = False
-    animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
-
-
-def _play(scene: Any, double: Any, start: float, end: float) -> Iterator[Floats]:
-    count = min(math.ceil(end - start) + 1, _MOST_FRAMES)
-    for frame in np.linspace(start, end, max(count, 1)):
-        scene.frame_set(math.floor(frame), subframe=frame % 1)
-        yield matrices_of(double.evaluated_get(scene.view_layers[0].depsgraph).pose.bones)
-
-
-@contextmanager
-def _understudy(armature: Any) -> Iterator[tuple[Any, Any]]:
-    scene = bpy.data.scenes.new("Tumble Rehearsal")
-    doubles = {armature: armature.copy()}
-    data = armature.data.copy()
-    try:
-        double = doubles[armature]
-        double.data, double.hide_viewport, data.pose_position = data, False, "POSE"
-        scene.collection.objects.link(double)
-        if double.animation_data:
-            double.animation_data.use_tweak_mode = False
-        _bring_targets(doubles, armature)
-        with authored_state(scene):
-            yield scene, double
-    finally:
-        bpy.data.batch_remove([scene, *doubles.values(), data])
-
-
-def _bring_targets(doubles: dict[Any, Any], armature: Any) -> None:
-    """Objects that ride on the rig and steer it, such as pole targets, must ride on the copy."""
-    riders = set(armature.children_recursive)
-
-    def double_of(obj: Any) -> Any:
-        if obj not in doubles:
-            doubles[obj] = copy = obj.copy()
-            inverse = obj.matrix_parent_inverse.copy()
-            copy.parent = double_of(obj.parent)
-            copy.parent_type, copy.parent_bone = obj.parent_type, obj.parent_bone
-            copy.matrix_parent_inverse = inverse
-        return doubles[obj]
-
-    for bone in doubles[armature].pose.bones:
-        for constraint in bone.constraints:
-            for name in ("target", "pole_target"):
-                if getattr(constraint, name, None) in riders:
-                    setattr(constraint, name, double_of(getattr(constraint, name)))
-
-
-_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
-
-
-class Clip(NamedTuple):
-    action: Any
-    slot_handle: int
-    start: float
-    end: float
-
-
-def animated_bones(curves: Any) -> set[str]:
-    """The bones that curves move. Tumble's own settings do not count."""
-    found = (_BONE_CHANNEL.match(curve.data_path) for curve in curves)
-    return {bpy.utils.unescape_identifier(match[1]) for match in found if match}
-
-
-def own_clips(armature: Any) -> list[Clip]:
-    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed."""
-    clips = []
-    for player in actions.action_users(armature):
-        if animated_bones(curves := actions.played_fcurves(player)):
-            is_strip = isinstance(player, bpy.types.NlaStrip)
-            span = (
-                (player.action_frame_start, player.action_frame_end) if is_strip else _span(curves)
-            )
-            clips.append(Clip(player.action, actions.slot_handle(player), *span))
-    return clips
-
-
-def compatible_clips(armature: Any) -> Iterator[Clip]:
-    """Every action in the file that is mostly for bones that this rig has."""
-    own = set(armature.pose.bones.keys())
-    for action in bpy.data.actions:
-        for handle, curves in actions.channelbags_by_slot(action):
-            bones = animated_bones(curves.fcurves)
-            if len(bones & own) > len(bones) / 2:
-                yield Clip(action, handle, *_span(curves.fcurves))
-
-
-def _span(curves: Any) -> tuple[float, float]:
-    ends = [end for curve in curves if not curve.is_empty for end in curve.range()]
-    return min(ends, default=0.0), max(ends, default=0.0)
-
-
-_STILL = math.radians(1)
-_TELLING_BEND = math.radians(15)
-"""A smaller bend says too little about a hinge's axis."""
-_CLEAN_HINGE = math.radians(5)
-_CONE_STEPS = 300
-
-
-def is_moving(turns: Floats) -> bool:
+def _is_moving(turns: Floats) -> bool:
     return bool(np.abs(turns[:, 0] @ turns).min() < math.cos(_STILL / 2))
 
 
-def learn_ball(joint: Any, turns: Floats, margin: float, *, replace: bool) -> None:
+def _learn_ball(joint: Any, turns: Floats, margin: float, *, replace: bool) -> None:
     axis = _direction(joint.axis)
     if replace or joint.use_cone:
         limbs = rotations.rotate(turns, axis[:, None]).T
@@ -263,24 +259,24 @@ def learn_ball(joint: Any, turns: Floats, margin: float, *, replace: bool) -> No
     _set_range(joint, _twists(centred, axis), margin, replace=replace)
 
 
-def learn_hinge(joint: Any, turns: Floats, limb: Any, margin: float, *, replace: bool) -> float:
+def _learn_hinge(joint: Any, turns: Floats, limb: Any, margin: float, *, replace: bool) -> float:
     """`limb` runs along the part. Returns how far the turns carry it off the hinge's plane."""
     axis, along = _direction(joint.axis), _direction(limb)
     turns = turns * np.copysign(1.0, turns[0])
     bends = turns
-    if abs(axis @ along) < 0.7 and _strays(turns, _main_axis(turns)) > _CLEAN_HINGE:
+    if abs(axis @ along) < 0.7 and _tilt(turns, _main_axis(turns)) > _CLEAN_HINGE:
         # A forearm also rolls about itself, which says nothing of the elbow's axis.
         bends = rotations.aligning(along[:, None], rotations.rotate(turns, along[:, None]))
     found = _main_axis(bends)
     angles = _twists(bends, found)
     reach = np.abs(angles).max()
-    if reach > _TELLING_BEND and _strays(bends, found) < reach / 2:
+    if reach > _LEAST_BEND and _tilt(bends, found) < reach / 2:
         agreement = found @ axis
         if abs(agreement) < 0.5:  # The old axis was wrong, so go by the side that it bent to.
             agreement = (joint.lower + joint.upper) * (angles.min() + angles.max())
         joint.axis = axis = found if agreement >= 0 else -found
     _set_range(joint, _twists(turns, axis), margin, replace=replace)
-    return _strays(bends, axis)
+    return _tilt(bends, axis)
 
 
 def _direction(vector: Any) -> Floats:
@@ -291,7 +287,7 @@ def _main_axis(turns: Floats) -> Floats:
     return np.linalg.eigh(turns[1:] @ turns[1:].T)[1][:, -1]
 
 
-def _strays(turns: Floats, axis: Floats) -> float:
+def _tilt(turns: Floats, axis: Floats) -> float:
     """The furthest that the turns tip an axis."""
     return math.acos(np.clip((axis @ rotations.rotate(turns, axis[:, None])).min(), -1, 1))
 

@@ -16,107 +16,23 @@ from .notes import Notes
 
 _KEY_STYLE = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
 _KEY_POINTS = ("co", "handle_left", "handle_right")
+_BUILTIN = ("rigid_body.", "rigid_body_constraint.", "rigidbody_world.")
 
 
 class Setting(NamedTuple):
-    """A property of an object or a scene, or one number of an array."""
+    """A property of an object or a scene, or one axis of a vector."""
 
     block: Any
     path: str
-    place: int | None = None
+    axis: int | None = None
 
     def assign(self, value: Any) -> None:
         group, _, name = self.path.rpartition(".")
         owner = self.block.path_resolve(group)
-        if self.place is None:
+        if self.axis is None:
             setattr(owner, name, value)
         else:
-            getattr(owner, name)[self.place] = value
-
-
-def key_series(setting: Setting, frames: range, values: Floats) -> None:
-    """As few keys as give these values on these frames."""
-    switch = values.dtype == bool
-    if switch:
-        needed = np.append(True, values[1:] != values[:-1])
-    else:
-        bends = np.abs(np.diff(values, 2)) > 1e-6 * np.abs(values[1:-1])
-        needed = np.concatenate([[True], bends, [True]])
-    curve = _fresh_curve(setting)
-    for index in np.flatnonzero(needed):
-        key = curve.keyframe_points.insert(frames[index], float(values[index]), options={"FAST"})
-        key.interpolation = "CONSTANT" if switch else "LINEAR"
-    curve.update()
-
-
-def copy_keys(source: FCurve, setting: Setting, factor: float) -> None:
-    curve = _fresh_curve(setting)
-    curve.extrapolation, curve.auto_smoothing = source.extrapolation, source.auto_smoothing
-    curve.keyframe_points.add(len(source.keyframe_points))
-    for old, new in zip(source.keyframe_points, curve.keyframe_points, strict=True):
-        for name in (*_KEY_STYLE, *_KEY_POINTS, "back", "amplitude", "period"):
-            setattr(new, name, getattr(old, name))
-    _scale_keys(curve, factor)
-
-
-def can_copy_driver(curve: Any) -> bool:
-    """Whether it can be scaled, and means the same on another setting of another object."""
-    straight = all(
-        item.type == "GENERATOR" and item.mode == "POLYNOMIAL" for item in curve.modifiers
-    )
-    return straight and not curve.driver.use_self and not reads_builtin(curve)
-
-
-def reads_builtin(curve: Any) -> bool:
-    paths = (target.data_path for item in curve.driver.variables for target in item.targets)
-    return any(path.startswith(("rigid_body", "rigidbody_world")) for path in paths)
-
-
-def copy_driver(source: FCurve, setting: Setting, factor: float) -> None:
-    drivers = setting.block.animation_data_create().drivers
-    if (old := drivers.find(setting.path, index=setting.place or 0)) is not None:
-        drivers.remove(old)
-    curve = drivers.from_existing(src_driver=source)
-    curve.data_path, curve.array_index = setting.path, setting.place or 0
-    if factor == 1:
-        return
-    if not curve.keyframe_points and not curve.modifiers:
-        curve.modifiers.new("GENERATOR")
-    _scale_keys(curve, factor)
-    for generator in curve.modifiers:
-        for power in range(generator.poly_order + 1):
-            generator.coefficients[power] *= factor
-
-
-def _scale_keys(curve: FCurve, factor: float) -> None:
-    for key in curve.keyframe_points:
-        key.amplitude *= abs(factor)
-        for name in _KEY_POINTS:
-            getattr(key, name).y *= factor
-    curve.update()
-
-
-def _fresh_curve(setting: Setting) -> FCurve:
-    """In an action that plays on this block alone."""
-    block = setting.block
-    animation = block.animation_data_create()
-    action = animation.action
-    if action is None:
-        animation.action = bpy.data.actions.new(f"{block.name}Action")
-    elif action.library or action.users - action.use_fake_user > 1:
-        actions.assign(animation, action.copy(), actions.slot_handle(animation))
-    slot = None
-    if actions.HAS_SLOTS:
-        if animation.action_slot is None:
-            animation.action_slot = animation.action.slots.new(block.id_type, block.name)
-        slot = animation.action_slot
-    curves = actions.ensure_channelbag(animation.action, slot)
-    if (old := curves.fcurves.find(setting.path, index=setting.place or 0)) is not None:
-        curves.fcurves.remove(old)
-    return actions.new_fcurve(curves, setting.path, setting.place or 0, "")
-
-
-_BUILTIN = ("rigid_body.", "rigid_body_constraint.", "rigidbody_world.")
+            getattr(owner, name)[self.axis] = value
 
 
 class SettingCopier:
@@ -147,28 +63,25 @@ class SettingCopier:
     def write(self, target: Setting, series: Floats) -> None:
         target.assign(series[0].item())
         if (series != series[0]).any():
-            key_series(target, self.frames, series)
+            _key_series(target, self.frames, series)
 
-    def carry(self, source: Setting, target: Setting, factor: float = 1) -> None:
+    def copy(self, source: Setting, target: Setting, factor: float = 1) -> None:
         """Keep the artist's own keys or driver where they can say the same."""
         series = self.read(source) if factor == 1 else self.read(source) * factor
         target.assign(series[0].item())
         if source not in self._series:
             return
         animation = source.block.animation_data
-        keyed = [
-            each
-            for each in actions.all_played_fcurves(source.block)
-            if each.data_path == source.path
-        ]
+        played = actions.all_played_fcurves(source.block)
+        keyed = [each for each in played if each.data_path == source.path]
         driver = animation.drivers.find(source.path)
         alike = factor == 1 and source.block == target.block and source not in self._renamed
-        if driver and not keyed and not driver.mute and can_copy_driver(driver):
-            copy_driver(driver, target, factor)
+        if driver and not keyed and not driver.mute and _can_copy_driver(driver):
+            _copy_driver(driver, target, factor)
         elif alike and not driver and all(map(self._is_ours, keyed)):
             self._renamed[source] = target
         elif not driver and _plays_alone(keyed, animation, target):
-            copy_keys(keyed[0], target, factor)
+            _copy_keys(keyed[0], target, factor)
         else:
             self.write(target, series)
             return
@@ -183,18 +96,19 @@ class SettingCopier:
                 self._notes.add(source.block, f"{name} is animated, but keeps its first value")
             elif driven and source in self._read - self._copied:
                 self._notes.add(source.block, f"the driver of {name} became keys or a plain value")
-        # Blocks may share a curve, so each is settled once, and renaming comes before the rest.
-        fates: dict[Any, list[Setting]] = defaultdict(list)
+        # Blocks may share a curve, so each is dealt with once, and renaming comes before the rest.
+        sources_by_curve: dict[Any, list[Setting]] = defaultdict(list)
         for block in self._blocks:
-            for curve in filter(self._is_ours, _all_curves(block)):
+            drivers = block.animation_data.drivers if block.animation_data else ()
+            for curve in filter(self._is_ours, (*actions.all_played_fcurves(block), *drivers)):
                 if curve.data_path.startswith(_BUILTIN):
-                    fates[curve].append(Setting(block, curve.data_path))
-        for curve, sources in fates.items():
+                    sources_by_curve[curve].append(Setting(block, curve.data_path))
+        for curve, sources in sources_by_curve.items():
             target = next(filter(None, map(self._renamed.get, sources)), None)
             if target is not None:
-                curve.data_path, curve.array_index = target.path, target.place or 0
+                curve.data_path, curve.array_index = target.path, target.axis or 0
             elif self._copied.issuperset(sources):
-                _remove(curve)
+                _remove_curve(curve)
             else:
                 curve.mute = True
 
@@ -205,15 +119,15 @@ class SettingCopier:
 class BuiltinSettings:
     """One built-in group, such as an object's `rigid_body`, read by name."""
 
-    def __init__(self, carrier: SettingCopier, block: Any, group: str) -> None:
-        self.carrier, self.block, self._group = carrier, block, group
+    def __init__(self, copier: SettingCopier, block: Any, group: str) -> None:
+        self.copier, self.block, self._group = copier, block, group
         self.now = block.path_resolve(group)
 
     def __getitem__(self, name: str) -> Any:
-        return self.carrier.read(Setting(self.block, f"{self._group}.{name}"))
+        return self.copier.read(Setting(self.block, f"{self._group}.{name}"))
 
-    def carry(self, name: str, target: Setting, factor: float = 1) -> None:
-        self.carrier.carry(Setting(self.block, f"{self._group}.{name}"), target, factor)
+    def copy(self, name: str, target: Setting, factor: float = 1) -> None:
+        self.copier.copy(Setting(self.block, f"{self._group}.{name}"), target, factor)
 
 
 def _sample(scene: Scene, blocks: list[Any], frames: range) -> dict[Setting, Any]:
@@ -248,12 +162,86 @@ def _plays_alone(keyed: list[Any], animation: Any, target: Setting) -> bool:
     return keyed[0] in actions.played_fcurves(animation) and all(map(actions.plays_plainly, both))
 
 
-def _all_curves(block: Any) -> list[Any]:
-    animation = block.animation_data
-    return [*actions.all_played_fcurves(block), *animation.drivers] if animation else []
+def _key_series(setting: Setting, frames: range, values: Floats) -> None:
+    """As few keys as give these values on these frames."""
+    switch = values.dtype == bool
+    if switch:
+        needed = np.append(True, values[1:] != values[:-1])
+    else:
+        bends = np.abs(np.diff(values, 2)) > 1e-6 * np.abs(values[1:-1])
+        needed = np.concatenate([[True], bends, [True]])
+    curve = _fresh_curve(setting)
+    for index in np.flatnonzero(needed):
+        key = curve.keyframe_points.insert(frames[index], float(values[index]), options={"FAST"})
+        key.interpolation = "CONSTANT" if switch else "LINEAR"
+    curve.update()
 
 
-def _remove(curve: Any) -> None:
+def _copy_keys(source: FCurve, setting: Setting, factor: float) -> None:
+    curve = _fresh_curve(setting)
+    curve.extrapolation, curve.auto_smoothing = source.extrapolation, source.auto_smoothing
+    curve.keyframe_points.add(len(source.keyframe_points))
+    for old, new in zip(source.keyframe_points, curve.keyframe_points, strict=True):
+        for name in (*_KEY_STYLE, *_KEY_POINTS, "back", "amplitude", "period"):
+            setattr(new, name, getattr(old, name))
+    _scale_keys(curve, factor)
+
+
+def _can_copy_driver(curve: Any) -> bool:
+    """Whether it can be scaled, and means the same on another setting of another object."""
+    straight = all(
+        item.type == "GENERATOR" and item.mode == "POLYNOMIAL" for item in curve.modifiers
+    )
+    paths = (target.data_path for item in curve.driver.variables for target in item.targets)
+    reads_builtin = any(path.startswith(("rigid_body", "rigidbody_world")) for path in paths)
+    return straight and not curve.driver.use_self and not reads_builtin
+
+
+def _copy_driver(source: FCurve, setting: Setting, factor: float) -> None:
+    drivers = setting.block.animation_data_create().drivers
+    if (old := drivers.find(setting.path, index=setting.axis or 0)) is not None:
+        drivers.remove(old)
+    curve = drivers.from_existing(src_driver=source)
+    curve.data_path, curve.array_index = setting.path, setting.axis or 0
+    if factor == 1:
+        return
+    if not curve.keyframe_points and not curve.modifiers:
+        curve.modifiers.new("GENERATOR")
+    _scale_keys(curve, factor)
+    for generator in curve.modifiers:
+        for power in range(generator.poly_order + 1):
+            generator.coefficients[power] *= factor
+
+
+def _scale_keys(curve: FCurve, factor: float) -> None:
+    for key in curve.keyframe_points:
+        key.amplitude *= abs(factor)
+        for name in _KEY_POINTS:
+            getattr(key, name).y *= factor
+    curve.update()
+
+
+def _fresh_curve(setting: Setting) -> FCurve:
+    """In an action that plays on this block alone."""
+    block = setting.block
+    animation = block.animation_data_create()
+    action = animation.action
+    if action is None:
+        animation.action = bpy.data.actions.new(f"{block.name}Action")
+    elif action.library or action.users - action.use_fake_user > 1:
+        actions.assign(animation, action.copy(), actions.slot_handle(animation))
+    slot = None
+    if actions.HAS_SLOTS:
+        if animation.action_slot is None:
+            animation.action_slot = animation.action.slots.new(block.id_type, block.name)
+        slot = animation.action_slot
+    curves = actions.ensure_channelbag(animation.action, slot)
+    if (old := curves.fcurves.find(setting.path, index=setting.axis or 0)) is not None:
+        curves.fcurves.remove(old)
+    return actions.new_fcurve(curves, setting.path, setting.axis or 0, "")
+
+
+def _remove_curve(curve: Any) -> None:
     owner = curve.id_data
     if curve.driver:
         owner.animation_data.drivers.remove(curve)

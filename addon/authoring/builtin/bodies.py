@@ -1,7 +1,4 @@
-"""A built-in rigid body's settings in Tumble's terms.
-
-So each body's value is multiplied by that of what it is most likely to hit.
-"""
+"""A built-in rigid body's settings in Tumble's terms."""
 
 from typing import Any
 
@@ -10,7 +7,7 @@ from bpy.types import Object
 
 from ...blender.actions import has_transform_keys
 from ...blender.meshes import box_corners
-from ...properties.access import tumble_of
+from ...properties.access import has_collider, tumble_of
 from ...properties.colliders import LAYER_COUNT
 from .animation import BuiltinSettings, Setting
 from .colliders import compound_root, convert_shape, is_scenery
@@ -18,11 +15,33 @@ from .notes import Notes
 from .world import BuiltinWorld
 
 _USUAL_SLEEP = (0.4, 0.5)
+_NOTICED = 0.05
+_TOUCHING = 0.1
+"""The gap, as a share of its height, within which a body starts on the ground."""
 
 
-def convert_body(obj: Object, world: BuiltinWorld, bounce_share: float) -> None:
+def convert_bodies(bodies: list[Any], joined: set[Any], world: BuiltinWorld) -> list[Object]:
+    """Returns those that were converted. `joined` are those that constraints hold."""
+    wholes = [obj for obj in bodies if compound_root(obj) == obj]
+    shares = _bounce_shares(wholes, joined, world.notes)
+    converted = []
+    for obj in bodies:
+        if has_collider(obj):
+            world.notes.add(obj, "was a Tumble body already, and keeps those settings")
+        elif (root := compound_root(obj)) not in shares:
+            world.notes.add(obj, "is part of a compound that was not converted, so it is no body")
+        else:
+            _convert_body(obj, world, shares[root])
+            converted.append(obj)
+            if obj in world.idle:
+                tumble_of(obj).body.enabled = False
+                world.notes.add(obj, "was not in the world's collection, so In Simulation is off")
+    return converted
+
+
+def _convert_body(obj: Object, world: BuiltinWorld, bounce_share: float) -> None:
     """`bounce_share` is the built-in bounciness of what the body is taken to hit."""
-    old, own = BuiltinSettings(world.carrier, obj, "rigid_body"), tumble_of(obj)
+    old, own = BuiltinSettings(world.copier, obj, "rigid_body"), tumble_of(obj)
     convert_shape(obj, world.notes)
     if (root := compound_root(obj)) != obj:
         # A compound has one surface, which is its parent's.
@@ -33,8 +52,8 @@ def convert_body(obj: Object, world: BuiltinWorld, bounce_share: float) -> None:
         return
     own.body.type = "PASSIVE" if is_scenery(obj) else "ACTIVE"
     # The geometric mean of two squares is the product that the built-in takes.
-    world.carrier.write(Setting(obj, "tumble.collider.friction"), old["friction"] ** 2)
-    old.carry("restitution", Setting(obj, "tumble.collider.restitution"), bounce_share)
+    world.copier.write(Setting(obj, "tumble.collider.friction"), old["friction"] ** 2)
+    old.copy("restitution", Setting(obj, "tumble.collider.restitution"), bounce_share)
     groups = list(old.now.collision_collections)
     own.collider.layers = own.collider.mask = groups + [False] * (LAYER_COUNT - len(groups))
     if old.now.mass:
@@ -46,12 +65,12 @@ def convert_body(obj: Object, world: BuiltinWorld, bounce_share: float) -> None:
 
 
 def _convert_motion(old: BuiltinSettings, world: BuiltinWorld) -> None:
-    obj, write = old.block, world.carrier.write
+    obj, write = old.block, world.copier.write
     body = tumble_of(obj).body
     if world.waiting.any():
         write(Setting(obj, "tumble.body.animated"), old["kinematic"] | world.waiting)
     else:
-        old.carry("kinematic", Setting(obj, "tumble.body.animated"))
+        old.copy("kinematic", Setting(obj, "tumble.body.animated"))
     write(Setting(obj, "tumble.body.frozen"), ~old["enabled"] & ~old["kinematic"])
     write(Setting(obj, "tumble.body.gravity_scale"), world.gravity_scale)
     for name in ("linear_damping", "angular_damping"):
@@ -66,12 +85,11 @@ def _convert_motion(old: BuiltinSettings, world: BuiltinWorld) -> None:
         world.notes.add(obj, "Deactivation speeds are dropped. A body sleeps once it is at rest")
 
 
-_NOTICED = 0.05
-_TOUCHING = 0.1
-"""The gap, as a share of its height, within which a body starts on the ground."""
+def _bounce_shares(bodies: list[Any], joined: set[Any], notes: Notes) -> dict[Any, float]:
+    """The built-in multiplies two bodies' bounciness, and Tumble takes the larger.
 
-
-def bounce_shares(bodies: list[Any], joined: set[Any], notes: Notes) -> dict[Any, float]:
+    So each body's value is multiplied by that of what it is most likely to hit.
+    """
     own = {obj: obj.rigid_body.restitution for obj in bodies}
     active = [obj for obj in bodies if not is_scenery(obj)]
     passive = [obj for obj in bodies if is_scenery(obj)]
@@ -98,12 +116,12 @@ def bounce_shares(bodies: list[Any], joined: set[Any], notes: Notes) -> dict[Any
 def _note_changes(
     active: list[Any], own: dict[Any, float], shares: dict[Any, float], notes: Notes
 ) -> None:
-    places = {obj: place for place, obj in enumerate(own)}
+    places = {obj: index for index, obj in enumerate(own)}
     old = np.array(list(own.values()))
     new = old * [shares[obj] for obj in own]
     for obj in filter(own.get, active):
-        place = places[obj]
-        changes = np.delete(np.maximum(new, new[place]) - old * old[place], place)
+        index = places[obj]
+        changes = np.delete(np.maximum(new, new[index]) - old * old[index], index)
         if (np.abs(changes) > _NOTICED).any():
             notes.add(
                 obj,

@@ -45,8 +45,8 @@ def convert_shape(obj: Any, notes: Notes) -> None:
     if kind in _PRIMITIVES:
         collider.shape = kind
         _note_misfit(obj, corners, notes)
-    elif kind == "COMPOUND" and (pieces := _pieces(obj)):
-        corners = _leave_only_parts(obj, pieces)
+    elif kind == "COMPOUND" and (children := _compound_children(obj)):
+        corners = _hide_own_collider(obj, children)
     elif kind == "MESH" and not moves:
         collider.shape = "MESH"
     else:
@@ -60,7 +60,7 @@ def convert_shape(obj: Any, notes: Notes) -> None:
     if kind in ("CONVEX_HULL", "MESH") and _ignores_modifiers(obj):
         notes.add(obj, "the collider now includes the modifiers that its Source left out")
     if moves and compound_root(obj) == obj:
-        _balance(obj, corners, notes)
+        _set_center_of_mass(obj, corners, notes)
 
 
 def _note_misfit(obj: Any, corners: Floats, notes: Notes) -> None:
@@ -73,23 +73,22 @@ def _note_misfit(obj: Any, corners: Floats, notes: Notes) -> None:
         notes.add(obj, "the collider stood along Z, and now takes the axis that fits the mesh")
 
 
-def _pieces(obj: Any) -> list[Any]:
+def _compound_children(obj: Any) -> list[Any]:
     """The objects that give a compound its shapes."""
-    children = [child for child in obj.children if child.rigid_body]
-    return [
-        piece
-        for child in children
-        for piece in (_pieces(child) if child.rigid_body.collision_shape == "COMPOUND" else [child])
-    ]
+    found = []
+    for child in obj.children:
+        if old := child.rigid_body:
+            found += _compound_children(child) if old.collision_shape == "COMPOUND" else [child]
+    return found
 
 
-def _leave_only_parts(obj: Any, pieces: list[Any]) -> Floats:
-    """A compound parent's own mesh touches nothing, so hide its collider inside a part.
+def _hide_own_collider(obj: Any, children: list[Any]) -> Floats:
+    """A compound parent's own mesh touches nothing, so hide its collider inside a child.
 
-    Returns the corners of the parts' bounds, in the parent's coordinates.
+    Returns the corners of the children's bounds, in the parent's coordinates.
     """
     into = obj.matrix_world.inverted_safe()
-    boxes = [box_corners(piece, into @ piece.matrix_world) for piece in pieces]
+    boxes = [box_corners(child, into @ child.matrix_world) for child in children]
     thickest = max(boxes, key=lambda box: np.ptp(box, axis=0).min())
     width = np.ptp(thickest, axis=0)
     collider = tumble_of(obj).collider
@@ -99,7 +98,7 @@ def _leave_only_parts(obj: Any, pieces: list[Any]) -> Floats:
     return np.concatenate(boxes)
 
 
-def _balance(obj: Any, corners: Floats, notes: Notes) -> None:
+def _set_center_of_mass(obj: Any, corners: Floats, notes: Notes) -> None:
     """The built-in balances a body on its origin, and centres a primitive there."""
     body, kind = tumble_of(obj).body, obj.rigid_body.collision_shape
     low, high = corners.min(axis=0), corners.max(axis=0)

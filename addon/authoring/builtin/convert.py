@@ -1,6 +1,5 @@
 """Convert a scene's built-in simulation, and then remove it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,11 +11,10 @@ from bpy.types import Object, Scene
 from ...blender.errors import SceneError
 from ...blender.evaluation import evaluate_hidden, view_layer_of
 from ...blender.modes import as_active_object, temporary_scene
-from ...properties.access import has_collider, is_joint, is_linked, tumble_of
+from ...properties.access import has_collider, is_linked
 from .animation import SettingCopier
-from .bodies import bounce_shares, convert_body
-from .colliders import compound_root
-from .joints import ConvertedJoint, convert_constraint, convert_motor
+from .bodies import convert_bodies
+from .joints import convert_constraints, sides_of
 from .notes import Notes
 from .world import BuiltinWorld
 
@@ -44,7 +42,7 @@ def _is_leftover(obj: Any, role: str) -> bool:
     """A converted library override gets its built-in settings back when the file is opened."""
     if obj.override_library is None:
         return False
-    bodies = [obj] if role == "rigid_body" else filter(None, _sides(obj))
+    bodies = [obj] if role == "rigid_body" else filter(None, sides_of(obj))
     return all(map(has_collider, bodies))
 
 
@@ -55,8 +53,8 @@ def convert_builtin(scene: Scene) -> ConversionReport:
     if scene.library is not None:
         raise SceneError(f'The scene "{scene.name}" is linked from another file. Make it local')
     notes, idle = Notes(), set[Object]()
-    bodies, holders = (_gather(scene, role, idle, notes) for role in _ROLES)
-    for block in (scene, *bodies, *holders):
+    bodies, constraints = (_gather(scene, role, idle, notes) for role in _ROLES)
+    for block in (scene, *bodies, *constraints):
         if block.animation_data and block.animation_data.use_tweak_mode:
             raise SceneError(
                 f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode',
@@ -65,15 +63,16 @@ def convert_builtin(scene: Scene) -> ConversionReport:
     for obj in bodies:
         if getattr(obj.data, "is_editmode", False):
             raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode', obj)
-    with evaluate_hidden(scene, bodies + holders), _unsimulated(scene):
-        carrier = SettingCopier(scene, [scene, *dict.fromkeys(bodies + holders)], notes)
-        world = BuiltinWorld(scene, carrier, notes, idle)
-        converted = _convert_bodies(bodies, holders, world)
-        joints = _convert_constraints(holders, world)
+    with evaluate_hidden(scene, bodies + constraints), _without_simulation(scene):
+        copier = SettingCopier(scene, [scene, *dict.fromkeys(bodies + constraints)], notes)
+        world = BuiltinWorld(scene, copier, notes, idle)
+        joined = {side for obj in constraints for side in sides_of(obj)}
+        converted = convert_bodies(bodies, joined, world)
+        joints = convert_constraints(constraints, world)
         if bodies or scene.rigidbody_world:
             world.convert()
-        carrier.finish()
-        remove_builtin(scene, bodies, holders, notes)
+        copier.finish()
+        _remove_builtin(scene, bodies, constraints, notes)
     notes.save(scene)
     return ConversionReport(converted, joints, notes.lines())
 
@@ -108,7 +107,7 @@ def _members(scene: Scene, role: str) -> set[Object]:
 
 
 @contextmanager
-def _unsimulated(scene: Scene) -> Iterator[None]:
+def _without_simulation(scene: Scene) -> Iterator[None]:
     """On the first frame, with every object where the artist put it and not where a cache did."""
     frame, subframe, world = scene.frame_current, scene.frame_subframe, scene.rigidbody_world
     enabled = world is not None and world.enabled
@@ -126,54 +125,19 @@ def _unsimulated(scene: Scene) -> Iterator[None]:
             scene.frame_set(frame, subframe=subframe)
 
 
-def _convert_bodies(bodies: list[Any], holders: list[Any], world: BuiltinWorld) -> list[Object]:
-    joined = {side for obj in holders for side in _sides(obj)}
-    wholes = [obj for obj in bodies if compound_root(obj) == obj]
-    shares = bounce_shares(wholes, joined, world.notes)
-    converted = []
-    for obj in bodies:
-        if has_collider(obj):
-            world.notes.add(obj, "was a Tumble body already, and keeps those settings")
-        elif (root := compound_root(obj)) not in shares:
-            world.notes.add(obj, "is part of a compound that was not converted, so it is no body")
-        else:
-            convert_body(obj, world, shares[root])
-            converted.append(obj)
-            if obj in world.idle:
-                tumble_of(obj).body.enabled = False
-                world.notes.add(obj, "was not in the world's collection, so In Simulation is off")
-    return converted
-
-
-def _convert_constraints(holders: list[Any], world: BuiltinWorld) -> list[Object]:
-    motors = [obj for obj in holders if obj.rigid_body_constraint.type == "MOTOR"]
-    by_pair: dict[frozenset[Object], list[ConvertedJoint]] = defaultdict(list)
-    for obj in holders:
-        if obj.rigid_body_constraint.type != "MOTOR":
-            by_pair[_sides(obj)].append(convert_constraint(obj, world))
-    empties = [made.empty for group in by_pair.values() for made in group]
-    for obj in motors:
-        empties += convert_motor(obj, by_pair[_sides(obj)], world)
-    return list(filter(is_joint, empties))
-
-
-def _sides(holder: Any) -> frozenset[Object]:
-    return frozenset((holder.rigid_body_constraint.object1, holder.rigid_body_constraint.object2))
-
-
-def remove_builtin(scene: Scene, bodies: list[Any], holders: list[Any], notes: Notes) -> None:
+def _remove_builtin(scene: Scene, bodies: list[Any], constraints: list[Any], notes: Notes) -> None:
     """Blender crashes on a constraint that outlives its bodies, so the order matters."""
     world: Any = scene.rigidbody_world
     groups = {world.collection, world.constraints} - {None} if world else set()
-    with _strays_released(set(bodies), set(holders)) as strays:
+    with _detach_others(set(bodies), set(constraints)) as staying:
         for other in bpy.data.scenes:
             if other.rigidbody_world is None or other.library is not None:
                 continue
             left = set()
             if other != scene:
                 left |= _leave(other, "collection", set(bodies), notes)
-                left |= _leave(other, "constraints", set(holders), notes)
-            if left or not strays.isdisjoint(other.objects):
+                left |= _leave(other, "constraints", set(constraints), notes)
+            if left or not staying.isdisjoint(other.objects):
                 _rebuild(other)
             groups |= left
         if world is not None:
@@ -182,40 +146,35 @@ def remove_builtin(scene: Scene, bodies: list[Any], holders: list[Any], notes: N
                 bpy.ops.rigidbody.world_remove()
         # Each operator call evaluates the context's scene, which would take minutes for a wall.
         with temporary_scene() as bare:
-            for obj in holders:
+            for obj in constraints:
                 with as_active_object(bare, obj):
                     bpy.ops.rigidbody.constraint_remove()
             for obj in bodies:
                 with as_active_object(bare, obj):
                     bpy.ops.rigidbody.object_remove()
-    housed = {obj for each in bpy.data.scenes for obj in each.objects}
+    linked = {obj for each in bpy.data.scenes for obj in each.objects}
     data: Any = bpy.data
     for group, users in data.user_map(subset=groups).items() if groups else ():
-        if (
-            not users
-            and housed.issuperset(group.objects)
-            and not group.children
-            and not group.library
-        ):
+        if not (users or group.children or group.library) and linked.issuperset(group.objects):
             bpy.data.collections.remove(group)
 
 
 @contextmanager
-def _strays_released(bodies: set[Any], holders: set[Any]) -> Iterator[set[Any]]:
+def _detach_others(bodies: set[Any], constraints: set[Any]) -> Iterator[set[Any]]:
     """Constraints that stay let go meanwhile, but keep their bodies for a later conversion."""
-    grips = [
+    links = [
         (obj, side, getattr(obj.rigid_body_constraint, side))
         for obj in bpy.data.objects
-        if obj.rigid_body_constraint is not None and obj not in holders
+        if obj.rigid_body_constraint is not None and obj not in constraints
         for side in ("object1", "object2")
         if getattr(obj.rigid_body_constraint, side) in bodies
     ]
-    for obj, side, _ in grips:
+    for obj, side, _ in links:
         setattr(obj.rigid_body_constraint, side, None)
     try:
-        yield {obj for obj, _, _ in grips}
+        yield {obj for obj, _, _ in links}
     finally:
-        for obj, side, body in grips:
+        for obj, side, body in links:
             setattr(obj.rigid_body_constraint, side, body)
 
 

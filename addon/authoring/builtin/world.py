@@ -18,12 +18,12 @@ _USUAL_SUBSTEPS = 10
 
 class BuiltinWorld:
     def __init__(
-        self, scene: Scene, carrier: SettingCopier, notes: Notes, idle: set[Object]
+        self, scene: Scene, copier: SettingCopier, notes: Notes, idle: set[Object]
     ) -> None:
-        self.scene, self.carrier, self.notes, self.idle = scene, carrier, notes, idle
+        self.scene, self.copier, self.notes, self.idle = scene, copier, notes, idle
         self.objects = set(scene.objects)
         self.metres = metres_per_unit(scene)
-        self.fixtures = {
+        self.linked_scenery = {
             obj for obj in self.objects if is_linked(obj) and obj.rigid_body and is_scenery(obj)
         }
         """Linked scenery, for which a joint takes the world."""
@@ -34,11 +34,11 @@ class BuiltinWorld:
         """By frame: whether the built-in had yet to start."""
         old: Any = scene.rigidbody_world
         if old is not None:
-            weights = BuiltinSettings(carrier, scene, "rigidbody_world.effector_weights")
-            pace = BuiltinSettings(carrier, scene, "rigidbody_world")["time_scale"].max() or 1.0
+            weights = BuiltinSettings(copier, scene, "rigidbody_world.effector_weights")
+            pace = BuiltinSettings(copier, scene, "rigidbody_world")["time_scale"].max() or 1.0
             self.substep = pace / frame_rate(scene) / old.substeps_per_frame
             self.gravity_scale = weights["gravity"] * weights["all"]
-            self.waiting = np.array(carrier.frames) < old.point_cache.frame_start
+            self.waiting = np.array(copier.frames) < old.point_cache.frame_start
 
     def convert(self) -> None:
         scene = self.scene
@@ -46,12 +46,12 @@ class BuiltinWorld:
         old: Any = scene.rigidbody_world
         if old is None:
             return
-        settings = BuiltinSettings(self.carrier, scene, "rigidbody_world")
+        settings = BuiltinSettings(self.copier, scene, "rigidbody_world")
         if (settings["time_scale"] != 1).any():
-            settings.carry("time_scale", Setting(scene, "tumble.time_scale"))
+            settings.copy("time_scale", Setting(scene, "tumble.time_scale"))
         match_builtin_fields(scene)
         for name in ("all", *FIELD_KINDS):
-            settings.carry(f"effector_weights.{name}", Setting(scene, f"tumble.fields.{name}"))
+            settings.copy(f"effector_weights.{name}", Setting(scene, f"tumble.fields.{name}"))
         cache = old.point_cache
         remarks = {
             "the baked cache is dropped. Bake to see the motion again": cache.is_baked,

@@ -25,7 +25,7 @@ from .mannequin import build_mannequin
 _SIDES = {"_l": ".L", "_r": ".R"}
 """Blender mirrors poses and weights by these endings."""
 _FINEST = 4e-6
-"""The shortest bone, in scene units or as a share of the figure."""
+"""The shortest bone, in scene units or as a share of the ragdoll."""
 
 
 def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
@@ -79,7 +79,7 @@ def _check_sizes(parts: list[RagdollPart], units: float) -> None:
 
 
 def upright_rotation(plane: Plane) -> Floats:
-    """The rotation of a figure that is upright in a 2D scene, and faces right."""
+    """The rotation of a ragdoll that is upright in a 2D scene, and faces right."""
     forward, up = np.eye(3)[[plane.right, plane.up]]
     return matrices.to_quaternions(np.array([np.cross(up, forward), -forward, up]).T)
 
@@ -99,16 +99,15 @@ def _add_bone(bones: Any, part: RagdollPart, units: float) -> None:
     bone = bones.new(_bone_name(part.name))
     bone.head = (part.position + rotation @ head) * units
     bone.tail = (part.position + rotation @ tail) * units
-    # Every bone's X is the figure's left, so knees and elbows are posed about X.
+    # Every bone's X is the ragdoll's left, so knees and elbows are posed about X.
     bone.align_roll(Vector(rotation[:, 0].tolist()).cross(bone.vector))
     if part.parent is not None:
         bone.parent = bones[_bone_name(part.parent)]
 
 
 def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
-    into_bone = np.array(bone.bone.matrix_local)[:3, :3].T @ matrices.from_quaternions(
-        part.rotation
-    )
+    rest = np.array(bone.bone.matrix_local)[:3, :3]
+    into_bone = rest.T @ matrices.from_quaternions(part.rotation)
     settings = tumble_of(bone)
     settings.body.enabled, settings.body.mass = True, part.body.mass
     settings.body.center_of_mass = into_bone @ np.array(part.body.center_of_mass) * units
@@ -118,7 +117,7 @@ def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
     source, joint = part.joint, settings.joint
     if source is None:
         return
-    # A standing figure's parts all have one rotation, so a parent's axes are this part's too.
+    # A standing ragdoll's parts all have one rotation, so a parent's axes are this part's too.
     axis = Y if source.axis_b is None else source.axis_b
     joint.axis = into_bone @ np.array(axis)
     joint.use_limit, joint.tolerate_start = True, source.tolerate_start

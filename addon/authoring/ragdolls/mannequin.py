@@ -1,6 +1,6 @@
-"""The ragdoll's skin: a jointed figure that fills its capsules.
+"""The ragdoll's skin: a jointed doll that fills its capsules.
 
-Pieces are laid out in a part's frame, where X is the figure's left, Y is up and Z is forward.
+Its segments are laid out in a part's frame, where X is its left, Y is up and Z is forward.
 """
 
 import math
@@ -25,7 +25,7 @@ _MATERIALS = (
 )
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     rings: Floats
     """(rings, sides, 3), from the bottom up."""
     material: int
@@ -43,11 +43,11 @@ def _lathe(low: float, low_radius: float, high: float, high_radius: float) -> Fl
     return np.stack([across, np.outer(heights, np.ones(_SIDES)), deep], axis=-1)
 
 
-def _egg(centre: tuple[float, ...], radii: tuple[float, ...] | float, material: int) -> _Piece:
-    return _Piece(_lathe(0, 1, 0, 1) * radii + centre, material)
+def _egg(centre: tuple[float, ...], radii: tuple[float, ...] | float, material: int) -> _Segment:
+    return _Segment(_lathe(0, 1, 0, 1) * radii + centre, material)
 
 
-def _pieces(part: RagdollPart) -> Iterator[_Piece]:
+def _segments(part: RagdollPart) -> Iterator[_Segment]:
     radius = part.radius
     end = max(part.length / 2, radius)
     kind = part.name.removesuffix("_l").removesuffix("_r")
@@ -61,7 +61,7 @@ def _pieces(part: RagdollPart) -> Iterator[_Piece]:
     elif kind == "spine":
         waist, top = 0.68 * radius, end - 0.93 * radius
         chest = _lathe(min(1.1 * waist - end, top), waist, top, 0.85 * radius)
-        yield _Piece(chest * (1.2, 1, 1.08), _SHELL)
+        yield _Segment(chest * (1.2, 1, 1.08), _SHELL)
         yield _egg((0, 0.62 * end, 0), (1.35 * radius, 0.3 * radius, 0.45 * radius), _SHELL)
         yield _egg((0, 0.1 * radius - end, 0), (0.66 * radius, 0.55 * radius, 0.58 * radius), _DARK)
         yield _egg((0, top, 0.85 * radius), (0.26 * radius, 0.26 * radius, 0.12 * radius), _DARK)
@@ -71,7 +71,7 @@ def _pieces(part: RagdollPart) -> Iterator[_Piece]:
         yield from _limb(kind, radius, end)
 
 
-def _limb(kind: str, radius: float, end: float) -> Iterator[_Piece]:
+def _limb(kind: str, radius: float, end: float) -> Iterator[_Segment]:
     yield _egg((0, end, 0), (0.95 if kind == "upper_arm" else 0.8) * radius, _DARK)
     tip = {"forearm": 1.7 * radius, "shin": 0.6 * radius}.get(kind, 0.0)
     top = end - 1.05 * radius
@@ -80,7 +80,7 @@ def _limb(kind: str, radius: float, end: float) -> Iterator[_Piece]:
     if kind == "shin":
         # Whatever reaches beyond the capsule sinks into the floor, so the ankle leans back.
         shell[..., 2] -= np.interp(shell[..., 1], (radius - end, end), (0.4 * radius, 0))
-    yield _Piece(shell, _SHELL)
+    yield _Segment(shell, _SHELL)
     if kind == "forearm":
         yield _egg((0, 1.1 * radius - end, 0), (0.5 * radius, 1.1 * radius, 0.8 * radius), _DARK)
     elif kind == "shin":
@@ -116,11 +116,11 @@ def build_mannequin(parts: dict[str, RagdollPart], units: float) -> Object:
     groups = {}
     for bone, part in parts.items():
         first, rotation = len(points), matrices.from_quaternions(part.rotation)
-        for piece in _pieces(part):
-            added = _faces(len(points), len(piece.rings))
+        for segment in _segments(part):
+            added = _faces(len(points), len(segment.rings))
             faces += added
-            materials += [piece.material] * len(added)
-            points += ((piece.rings.reshape(-1, 3) @ rotation.T + part.position) * units).tolist()
+            materials += [segment.material] * len(added)
+            points += ((segment.rings.reshape(-1, 3) @ rotation.T + part.position) * units).tolist()
         groups[bone] = list(range(first, len(points)))
 
     mesh = bpy.data.meshes.new("Mannequin")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -15,7 +16,8 @@ from ...blender.errors import SceneError
 from ...properties.access import pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import LIMBS, store_corners
 from ...properties.watchers import unwatched
-from .parts import check_editable, named_bones
+from ..vector_math import MirrorPlane
+from .parts import MUSCLE_SETTINGS, check_editable, named_bones
 
 _NEAR = 0.01
 """How far from its mirror image a bone may be, as a share of the skeleton's size."""
@@ -28,114 +30,6 @@ _SIDE_MARK = re.compile(
     r"|(?<=[a-z0-9])[LR](?![a-z])"  # ShinL
 )
 _FLIPPED = _SIDE_WORDS | {right: left for left, right in _SIDE_WORDS.items()}
-
-
-def _flipped_names(name: str) -> Iterator[tuple[str, bool]]:
-    """What the opposite might be called, and whether this bone would then be the left one."""
-    blenders = bpy.utils.flip_name(name)
-    found = [
-        (name[: mark.start()] + _FLIPPED[mark[0]] + name[mark.end() :], mark[0] in _SIDE_WORDS)
-        for mark in _SIDE_MARK.finditer(name)
-    ]
-    yield from sorted(found, key=lambda each: each[0] != blenders)
-    yield blenders, name.lower() < blenders.lower()
-
-
-class Opposites:
-    """Bones are paired by the mapping, then by name, and the rest by position."""
-
-    def __init__(self, armature: Any) -> None:
-        self._bones = bones = armature.data.bones
-        self._heads = {bone.name: np.array(bone.head_local) for bone in bones}
-        self._places = np.array(list(self._heads.values()))
-        self._near = _NEAR * float(np.linalg.norm(np.ptp(self._places, axis=0)))
-        self._pairs: dict[str, str] = {}
-        self._lefts: set[str] = set()
-        mapping = tumble_of(armature).ragdoll.mapping
-        for limb in LIMBS:
-            self._pair(getattr(mapping, f"{limb}_l"), getattr(mapping, f"{limb}_r"))
-        for name in self._heads:
-            for other, is_left in _flipped_names(name):
-                self._pair(*((name, other) if is_left else (other, name)))
-        self.normal, self._distance = self._plane_of_pairs() or self._plane_of_places()
-        """The plane's normal, which points to the left side."""
-
-    def of(self, name: str) -> str | None:
-        if name in self._pairs:
-            return self._pairs[name]
-        height = self._height(name)
-        if abs(height) < self._near:
-            return None
-        bone, image = self._bones[name], self._heads[name] - 2 * height * self.normal
-        near = np.flatnonzero(np.linalg.norm(self._places - image, axis=1) < self._near)
-        free = [self._bones[int(index)] for index in near]
-        free = [other for other in free if other.name not in self._pairs and other != bone]
-
-        def unlikeness(other: Any) -> tuple[float, ...]:
-            """Helper bones often share a head with the limb that they help."""
-            return (
-                abs(len(other.parent_recursive) - len(bone.parent_recursive)),
-                abs(len(other.children) - len(bone.children)),
-                other.use_deform != bone.use_deform,
-                np.linalg.norm(self._heads[other.name] - image) + abs(other.length - bone.length),
-            )
-
-        return min(free, key=unlikeness).name if free else None
-
-    def is_left(self, name: str) -> bool:
-        return name in self._lefts if name in self._pairs else self._height(name) > 0
-
-    def _height(self, name: str) -> float:
-        return float(self._heads[name] @ self.normal - self._distance)
-
-    def _pair(self, left: str, right: str) -> None:
-        if left != right and all(n in self._heads and n not in self._pairs for n in (left, right)):
-            self._pairs |= {left: right, right: left}
-            self._lefts.add(left)
-
-    def _plane_of_pairs(self) -> tuple[Floats, float] | None:
-        """The plane that most pairs agree on, since some limbs may be posed in the rest pose."""
-        lefts = sorted(self._lefts)
-        left = np.array([self._heads[name] for name in lefts]).reshape(-1, 3)
-        right = np.array([self._heads[self._pairs[name]] for name in lefts]).reshape(-1, 3)
-        apart = np.linalg.norm(left - right, axis=1) > self._near / 10
-        if not apart.any():
-            return None
-        normals, middles = matrices.unit((left - right)[apart]), (left + right)[apart] / 2
-        best = np.minimum(np.linalg.norm(normals[:, None] - normals, axis=2), 0.05).sum(1).argmin()
-        return normals[best], float(np.median(middles @ normals[best]))
-
-    def _plane_of_places(self) -> tuple[Floats, float]:
-        """Try the plane between each two siblings, and keep the one that pairs most bones."""
-        best, most = (np.array([1.0, 0.0, 0.0]), 0.0), 0
-        places = self._places
-        for one, other in list(self._twins())[:_MOST_PLANES]:
-            normal = matrices.unit(one - other)
-            # A figure that faces -Y has its left at +X.
-            normal = normal * np.sign(normal[np.abs(normal).argmax()])
-            distance = float((one + other) @ normal / 2)
-            heights = places @ normal - distance
-            images = places - 2 * heights[:, None] * normal
-            gaps = np.linalg.norm(images[:, None] - places, axis=2).min(1)
-            count = int((gaps < self._near).sum())
-            if count > most:
-                best, most = (normal, distance), count
-        return best
-
-    def _twins(self) -> Iterator[tuple[Floats, Floats]]:
-        """The heads of bones that could be opposites: as deep in the tree, and as long."""
-        levels: dict[int, list[Any]] = {}
-        for bone in self._bones:
-            levels.setdefault(len(bone.parent_recursive), []).append(bone)
-        for _, level in sorted(levels.items()):
-            for place, one in enumerate(level):
-                for other in level[:place]:
-                    heads = self._heads[one.name], self._heads[other.name]
-                    alike = abs(one.length - other.length) < self._near
-                    if alike and np.linalg.norm(heads[0] - heads[1]) > self._near:
-                        yield heads
-
-
 _FLIPS = np.array([[-1.0, 1, 1], [1, 1, -1], [1, -1, 1], [-1, -1, -1]])
 """The ways to mirror a shape in its own axes. All leave a box or a capsule as it is."""
 _PLAIN_JOINT = (
@@ -194,29 +88,102 @@ def mirror_edit(group: Any) -> None:
                         copy(_Pair(opposites, bone, other))
 
 
-def _copy(source: Any, target: Any, names: Iterable[str]) -> None:
-    for name in names:
-        setattr(target, name, getattr(source, name))
+class Opposites:
+    """Bones are paired by the mapping, then by name, and the rest by position."""
+
+    def __init__(self, armature: Any) -> None:
+        self._bones = bones = armature.data.bones
+        self._heads = {bone.name: np.array(bone.head_local) for bone in bones}
+        self._places = np.array(list(self._heads.values()))
+        self._near = _NEAR * float(np.linalg.norm(np.ptp(self._places, axis=0)))
+        self._pairs: dict[str, str] = {}
+        self._lefts: set[str] = set()
+        mapping = tumble_of(armature).ragdoll.mapping
+        for limb in LIMBS:
+            self._pair(getattr(mapping, f"{limb}_l"), getattr(mapping, f"{limb}_r"))
+        for name in self._heads:
+            for other, is_left in _flipped_names(name):
+                self._pair(*((name, other) if is_left else (other, name)))
+        self.plane = self._plane_of_pairs() or self._plane_of_places()
+        """Its normal points to the left side."""
+
+    def of(self, name: str) -> str | None:
+        if name in self._pairs:
+            return self._pairs[name]
+        if abs(self.plane.side(self._heads[name])) < self._near:
+            return None
+        bone, image = self._bones[name], self.plane.mirror(self._heads[name])
+        near = np.flatnonzero(np.linalg.norm(self._places - image, axis=1) < self._near)
+        free = [self._bones[int(index)] for index in near]
+        free = [other for other in free if other.name not in self._pairs and other != bone]
+
+        def unlikeness(other: Any) -> tuple[float, ...]:
+            """Helper bones often share a head with the limb that they help."""
+            return (
+                abs(len(other.parent_recursive) - len(bone.parent_recursive)),
+                abs(len(other.children) - len(bone.children)),
+                other.use_deform != bone.use_deform,
+                np.linalg.norm(self._heads[other.name] - image) + abs(other.length - bone.length),
+            )
+
+        return min(free, key=unlikeness).name if free else None
+
+    def is_left(self, name: str) -> bool:
+        if name in self._pairs:
+            return name in self._lefts
+        return bool(self.plane.side(self._heads[name]) > 0)
+
+    def _pair(self, left: str, right: str) -> None:
+        if left != right and all(n in self._heads and n not in self._pairs for n in (left, right)):
+            self._pairs |= {left: right, right: left}
+            self._lefts.add(left)
+
+    def _plane_of_pairs(self) -> MirrorPlane | None:
+        """The plane that most pairs agree on, since some limbs may be posed in the rest pose."""
+        lefts = sorted(self._lefts)
+        left = np.array([self._heads[name] for name in lefts]).reshape(-1, 3)
+        right = np.array([self._heads[self._pairs[name]] for name in lefts]).reshape(-1, 3)
+        apart = np.linalg.norm(left - right, axis=1) > self._near / 10
+        if not apart.any():
+            return None
+        normals, middles = matrices.unit((left - right)[apart]), (left + right)[apart] / 2
+        best = np.minimum(np.linalg.norm(normals[:, None] - normals, axis=2), 0.05).sum(1).argmin()
+        return MirrorPlane(normals[best], float(np.median(middles @ normals[best])))
+
+    def _plane_of_places(self) -> MirrorPlane:
+        """Try the plane between each two siblings, and keep the one that pairs most bones."""
+
+        def paired(plane: MirrorPlane) -> int:
+            gaps = np.linalg.norm(plane.mirror(self._places)[:, None] - self._places, axis=2)
+            return int((gaps.min(1) < self._near).sum())
+
+        planes = islice(self._likely_planes(), _MOST_PLANES)
+        return max(planes, key=paired, default=MirrorPlane(np.array([1.0, 0.0, 0.0]), 0.0))
+
+    def _likely_planes(self) -> Iterator[MirrorPlane]:
+        """Between bones that could be opposites: as deep in the tree, and as long."""
+        levels: dict[int, list[Any]] = {}
+        for bone in self._bones:
+            levels.setdefault(len(bone.parent_recursive), []).append(bone)
+        for _, level in sorted(levels.items()):
+            for place, one in enumerate(level):
+                for other in level[:place]:
+                    a, b = self._heads[one.name], self._heads[other.name]
+                    if abs(one.length - other.length) < self._near < np.linalg.norm(a - b):
+                        # A model that faces -Y has its left at +X.
+                        is_left = (a - b)[np.abs(a - b).argmax()] > 0
+                        yield MirrorPlane.between(*((a, b) if is_left else (b, a)))
 
 
-def _tidy(values: Floats) -> Floats:
-    """Without the rounding noise that would show in the panel."""
-    return np.where(np.abs(values) < 1e-6 * np.abs(values).max(), 0.0, values)
-
-
-def _straightening(opposites: Opposites, source: Any, target: Any, reflection: Floats) -> Floats:
-    """The turn from a limb's mirror image onto its opposite, which may rest in another pose."""
-    children = sorted(source.children, key=lambda child: -len(child.children_recursive))
-    for child in children:
-        twin = target.children.get(opposites.of(child.name) or "")
-        reach = child.head_local - source.head_local
-        if twin is not None and reach.length > 0.05 * source.length:
-            image = Vector((reflection @ np.array(reach)).tolist())
-            turn = image.rotation_difference(twin.head_local - target.head_local)
-            return np.array(turn.to_matrix())
-    if source.parent and target.parent and source.parent != target.parent:
-        return _straightening(opposites, source.parent, target.parent, reflection)
-    return np.eye(3)
+def _flipped_names(name: str) -> Iterator[tuple[str, bool]]:
+    """What the opposite might be called, and whether this bone would then be the left one."""
+    blenders = bpy.utils.flip_name(name)
+    found = [
+        (name[: mark.start()] + _FLIPPED[mark[0]] + name[mark.end() :], mark[0] in _SIDE_WORDS)
+        for mark in _SIDE_MARK.finditer(name)
+    ]
+    yield from sorted(found, key=lambda each: each[0] != blenders)
+    yield blenders, name.lower() < blenders.lower()
 
 
 class _Pair:
@@ -224,8 +191,9 @@ class _Pair:
         target = source.id_data.pose.bones[target_name]
         self.target_name, self._opposites, self._armature = target_name, opposites, source.id_data
         self._source, self._target = tumble_of(source), tumble_of(target)
-        reflection = np.eye(3) - 2 * np.outer(opposites.normal, opposites.normal)
-        reflection = _straightening(opposites, source.bone, target.bone, reflection) @ reflection
+        reflection = (
+            _straightening(opposites, source.bone, target.bone) @ opposites.plane.reflection
+        )
         start, end = (
             matrices.rotation_of(np.array(bone.bone.matrix_local)) for bone in (source, target)
         )
@@ -238,7 +206,7 @@ class _Pair:
     def copy_all(self) -> None:
         self._target.body.enabled = self._source.body.enabled
         if self._source.body.enabled:
-            _copy(self._source, self._target, ("use_follow", "follow", "use_strength", "strength"))
+            _copy(self._source, self._target, MUSCLE_SETTINGS)
             for copy in _SECTIONS.values():
                 copy(self)
 
@@ -269,6 +237,31 @@ class _Pair:
         else:
             target.axis = self._image(source.axis)
             target.lower, target.upper = 0.0 - source.upper, 0.0 - source.lower
+
+
+def _copy(source: Any, target: Any, names: Iterable[str]) -> None:
+    for name in names:
+        setattr(target, name, getattr(source, name))
+
+
+def _tidy(values: Floats) -> Floats:
+    """Without the rounding noise that would show in the panel."""
+    return np.where(np.abs(values) < 1e-6 * np.abs(values).max(), 0.0, values)
+
+
+def _straightening(opposites: Opposites, source: Any, target: Any) -> Floats:
+    """The turn from a limb's mirror image onto its opposite, which may rest in another pose."""
+    children = sorted(source.children, key=lambda child: -len(child.children_recursive))
+    for child in children:
+        twin = target.children.get(opposites.of(child.name) or "")
+        reach = child.head_local - source.head_local
+        if twin is not None and reach.length > 0.05 * source.length:
+            image = Vector((opposites.plane.reflection @ np.array(reach)).tolist())
+            turn = image.rotation_difference(twin.head_local - target.head_local)
+            return np.array(turn.to_matrix())
+    if source.parent and target.parent and source.parent != target.parent:
+        return _straightening(opposites, source.parent, target.parent)
+    return np.eye(3)
 
 
 _SECTIONS = {"body": _Pair.copy_body, "collider": _Pair.copy_collider, "joint": _Pair.copy_joint}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from bpy.types import Object, PoseBone
+from bpy.types import Object, PoseBone, PropertyGroup
 from mathutils import Vector
 
 from ....solver.algebra import checks
@@ -12,10 +12,11 @@ from ...blender.bone_hierarchy import bone_above
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import scene_context, scene_of
 from ...blender.scene_settings import metres_per_unit
-from ...properties.access import pose_bones, ragdoll_bones, tumble_of
-from ...properties.ragdolls import scale_masses
+from ...properties.access import is_linked, pose_bones, ragdoll_bones, tumble_of
+from ...properties.ragdolls import scale_masses, store_corners
 from ...properties.watchers import unwatched
 
+MUSCLE_SETTINGS = ("use_follow", "follow", "use_strength", "strength")
 _SLIMNESS = 0.2
 """A new part's radius over its length."""
 _DENSITY = 1000.0
@@ -24,15 +25,24 @@ _LEAST_MASS_SHARE = 0.05
 _CONE, _TWIST = math.radians(45), math.radians(20)
 
 
-def check_editable(armature: Any) -> None:
-    if armature.type != "ARMATURE":
-        raise SceneError(f'"{armature.name}" is not an armature. Select its armature', armature)
-    if armature.library is not None:
-        raise SceneError(f'"{armature.name}" is linked. Make a library override of it', armature)
+def why_uneditable(armature: Any) -> str | None:
+    """Why an object's ragdoll cannot be fitted or changed at all, if it cannot."""
+    if armature is None or armature.type != "ARMATURE":
+        what = "Nothing is active" if armature is None else f'"{armature.name}" is not an armature'
+        return f"{what}. Select the character's armature"
     if armature.data.is_editmode:
-        raise SceneError(
-            f'"{armature.name}" is in Edit Mode, where it has no pose. Leave it', armature
+        return f'"{armature.name}" is in Edit Mode. Switch to Object Mode or Pose Mode'
+    if is_linked(armature):
+        return (
+            f'"{armature.name}" is linked from another file and cannot be edited. '
+            "Use Object > Library Override > Make, or edit it in its own file"
         )
+    return None
+
+
+def check_editable(armature: Any) -> None:
+    if reason := why_uneditable(armature):
+        raise SceneError(reason, armature)
 
 
 def has_parts(armature: Object) -> bool:
@@ -78,7 +88,7 @@ def set_ragdoll_parts(armature: Object, bones: Iterable[str], *, enabled: bool =
             settings = tumble_of(bone)
             sized = ("length", "radius", "size", "offset")
             if enabled and not any(map(settings.collider.is_property_set, sized)):
-                _furnish(bone)
+                _set_defaults(bone)
             settings.body.enabled = enabled
     if has_parts(armature) != had_parts:
         tumble_of(armature).ragdoll.enabled = not had_parts
@@ -97,20 +107,19 @@ def remove_ragdoll(armature: Object) -> None:
     """Forget the ragdoll's settings. Keys stay, and so does a bake until it is cleared."""
     check_editable(armature)
     for bone in pose_bones(armature):
-        settings = tumble_of(bone)
-        for name in ("use_follow", "follow", "use_strength", "strength"):
-            settings.property_unset(name)
-        for group in (settings.body, settings.collider, settings.joint):
-            _reset(group)
-    _reset(tumble_of(armature).ragdoll)
+        reset_settings(tumble_of(bone), (*MUSCLE_SETTINGS, "body", "collider", "joint"))
+    reset_settings(tumble_of(armature).ragdoll)
 
 
-def _reset(group: Any) -> None:
-    for item in group.bl_rna.properties:
-        if item.is_runtime and item.type == "POINTER":
-            _reset(getattr(group, item.identifier))
-        elif item.is_runtime:
-            group.property_unset(item.identifier)
+def reset_settings(group: Any, names: Iterable[str] | None = None) -> None:
+    """These, or all that are stored, go back to their defaults."""
+    for name in list(names or group.keys()):
+        if name == "points":
+            store_corners(group.points, [])
+        elif isinstance(inner := getattr(group, name, None), PropertyGroup):
+            reset_settings(inner)
+        elif name in group.bl_rna.properties and group.is_property_set(name):
+            group.property_unset(name)
 
 
 def _reach(bone: Any) -> Vector:
@@ -122,7 +131,7 @@ def _reach(bone: Any) -> Vector:
     return middle if middle.length > 0.05 * bone.length else Vector((0, bone.length, 0))
 
 
-def _furnish(bone: Any) -> None:
+def _set_defaults(bone: Any) -> None:
     armature, settings, reach = bone.id_data, tumble_of(bone), _reach(bone.bone)
     collider, joint, direction = settings.collider, settings.joint, reach.normalized()
     radius = _SLIMNESS * reach.length

@@ -20,8 +20,7 @@ def rig_of(obj: Any) -> Any:
 
 def active_bone(armature: Any) -> Any:
     """The pose bone, even if it is hidden or the armature is not in Pose Mode."""
-    is_posed = armature is not None and armature.pose is not None
-    active = armature.data.bones.active if is_posed else None
+    active = armature.data.bones.active if armature and armature.pose else None
     return armature.pose.bones.get(active.name) if active else None
 
 

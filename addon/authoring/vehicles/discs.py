@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from bpy.types import Object
 
-from ....solver.algebra.arrays import Flags, Floats
+from ....solver.algebra.arrays import Flags, Floats, Ints
 from ...blender import matrices
 from ..object_meshes import ObjectMesh
 
 _ROUND = 0.85
 """Least over greatest radius of the outline. A hexagon has 0.87, and a square 0.71."""
-_CLEARLY_ROUNDER = 0.02
+_CLEARLY_ROUNDER = 0.06
 _SAME_AXIS = math.cos(math.radians(1.0))
 MOST_ASKEW = math.cos(math.radians(50))
 """Between a steered wheel's axle and the vehicle's."""
@@ -24,18 +24,24 @@ _MOST_POINTS = 4000
 
 @dataclass(frozen=True, eq=False)
 class Disc:
-    """The cylinder round a surface."""
+    """The cylinder round a mesh."""
 
-    surface: ObjectMesh
+    mesh: ObjectMesh
     centre: Floats
     axis: Floats
     radius: float
     width: float
     roundness: float
+    attached: list[Object] = field(default_factory=list)
+    """What turns with it, if it is a wheel: a rim, a twin tyre, bolts."""
 
     @property
     def obj(self) -> Object:
-        return self.surface.obj
+        return self.mesh.obj
+
+    @property
+    def objects(self) -> list[Object]:
+        return [self.obj, *self.attached]
 
     @property
     def is_round(self) -> bool:
@@ -68,27 +74,32 @@ class Disc:
     def rolling_radius(self, up: Floats) -> float:
         """With which the cylinder reaches as low as the model, be that faceted or cambered."""
         tilt = abs(float(self.axis @ up))
-        depth = self.centre @ up - self.surface.span(up)[0]
+        depth = self.centre @ up - self.mesh.span(up)[0]
         radius = (depth - tilt * self.width / 2) / math.sqrt(max(1 - tilt**2, 1e-6))
         return float(np.clip(radius, 0.7 * self.radius, self.radius))
 
 
-def disc_about(surface: ObjectMesh, axis: Floats) -> Disc:
+def own_axes(obj: Object) -> Floats:
+    """(3, 3), in rows and in world space."""
+    return matrices.rotation_of(np.array(obj.matrix_world)).T
+
+
+def disc_about(mesh: ObjectMesh, axis: Floats) -> Disc:
     across = matrices.unit(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))
     plane = np.array([across, np.cross(axis, across)])
-    flat = surface.points @ plane.T
+    flat = mesh.points @ plane.T
     if len(flat) > _MOST_POINTS:
         flat = flat[_outermost(flat)]
     reach = (flat @ _COMPASS).max(axis=0)
     middle = 2 * _COMPASS @ reach / len(reach)  # The first harmonic of a circle's reach.
     radii = reach - middle @ _COMPASS
-    low, high = surface.span(axis)
+    low, high = mesh.span(axis)
     centre = middle @ plane + axis * (low + high) / 2
     radius = float(np.linalg.norm(flat - middle, axis=1).max())
-    return Disc(surface, centre, axis, radius, high - low, radii.min() / (radius + 1e-300))
+    return Disc(mesh, centre, axis, radius, high - low, radii.min() / (radius + 1e-300))
 
 
-def _outermost(flat: Floats) -> Floats:
+def _outermost(flat: Floats) -> Ints:
     """The indices of the farthest point in each thin sector."""
     arms = flat - (flat.min(axis=0) + flat.max(axis=0)) / 2
     sectors = (np.arctan2(arms[:, 1], arms[:, 0]) * 300).astype(int)
@@ -98,45 +109,45 @@ def _outermost(flat: Floats) -> Floats:
     return np.flatnonzero(squares == most[sectors])
 
 
-def discs_of(surface: ObjectMesh) -> list[Disc]:
+def discs_of(mesh: ObjectMesh) -> list[Disc]:
     """One for each axis about which it is round, the roundest first. A ball has several."""
     axes: list[Floats] = []
-    for axis in _likely_axes(surface):
+    for axis in _likely_axes(mesh):
         if all(abs(axis @ other) < _SAME_AXIS for other in axes):
             axes.append(axis)
-    discs = [disc_about(surface, axis) for axis in axes]
+    discs = [disc_about(mesh, axis) for axis in axes]
     return sorted((disc for disc in discs if disc.is_round), key=lambda disc: -disc.roundness)
 
 
 def disc_across(discs: list[Disc], left: Floats) -> Disc | None:
-    """The one of a surface's discs that could be a wheel on an axle along `left`."""
+    """The one of a mesh's discs that could be a wheel on an axle along `left`."""
     if not discs:
         return None
     best = discs[0]
     if any(abs(disc.axis @ best.axis) < 0.3 for disc in discs):  # A ball rolls about any axis.
-        square = disc_about(best.surface, left)
-        if square.roundness > best.roundness - 3 * _CLEARLY_ROUNDER:
-            return square
+        rolling = disc_about(best.mesh, left)
+        if rolling.roundness > best.roundness - _CLEARLY_ROUNDER:
+            return rolling
         discs = [disc for disc in discs if abs(disc.axis @ left) > MOST_ASKEW] or discs
         best = discs[0]
     # Seen a little askew, a faceted or knobbly wheel is no less round, but it is wider.
-    alike = [disc for disc in discs if disc.roundness > best.roundness - 3 * _CLEARLY_ROUNDER]
+    alike = [disc for disc in discs if disc.roundness > best.roundness - _CLEARLY_ROUNDER]
     best = min(alike, key=lambda disc: disc.width * disc.radius**2)
     return best if abs(best.axis @ left) > MOST_ASKEW else None
 
 
-def _likely_axes(surface: ObjectMesh) -> Iterator[Floats]:
-    """The object's own axes, and those of its surface's inertia."""
-    yield from matrices.rotation_of(np.array(surface.obj.matrix_world)).T
-    arms = surface.corners - surface.middle
+def _likely_axes(mesh: ObjectMesh) -> Iterator[Floats]:
+    """The object's own axes, and those of its faces' inertia."""
+    yield from own_axes(mesh.obj)
+    arms = mesh.corners - mesh.middle
     spots = np.concatenate([arms, arms.sum(axis=1, keepdims=True)], axis=1)
-    spread = (spots * surface.areas[:, None, None]).reshape(-1, 3).T @ spots.reshape(-1, 3)
+    spread = (spots * mesh.areas[:, None, None]).reshape(-1, 3).T @ spots.reshape(-1, 3)
     yield from np.linalg.eigh(spread)[1].T
 
 
 def holds_two_wheels(disc: Disc) -> bool:
     """Whether its tread has a gap in the middle that is too wide for twin tyres."""
-    along, aside = disc.offsets(disc.surface.corners)
+    along, aside = disc.offsets(disc.mesh.corners)
     tread = along[aside.min(axis=1) > 0.75 * disc.radius]
     if not len(tread) or ((tread.min(axis=1) <= 0) & (tread.max(axis=1) >= 0)).any():
         return False

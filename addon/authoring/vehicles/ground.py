@@ -8,12 +8,12 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats, Z
 from ...blender import matrices
-from ..object_meshes import ObjectMesh
+from ..object_meshes import ObjectMesh, sample_by_area
 from .discs import MOST_ASKEW, Disc, disc_across, discs_of, holds_two_wheels
 
 _MOST_CANDIDATES = 48
 _MOST_LEVELS = 12
-_MOST_SPOTS = 4000
+_MOST_SAMPLES = 4000
 OFF_GROUND = 0.3
 """In its radii: how far from the plane a wheel may be."""
 _MOST_BURIED = 0.1
@@ -24,7 +24,9 @@ _OUTSIZE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class Ground:
+    """The plane that a model stands on."""
+
     tyres: list[Disc]
     """The largest first. Rims and twins may be among them."""
     across: Floats
@@ -32,32 +34,60 @@ class Footing:
     up: Floats
 
 
-def find_footing(surfaces: list[ObjectMesh], own_axes: Floats) -> Footing | None:
+class _Bulk:
+    """Where a model's faces are."""
+
+    def __init__(self, meshes: list[ObjectMesh]) -> None:
+        self._surfaces = meshes
+        self._samples = np.concatenate([each.corners.mean(axis=1) for each in meshes])
+        self._areas = np.concatenate([each.areas for each in meshes])
+        if len(self._areas) > _MOST_SAMPLES:
+            self._samples = self._samples[sample_by_area(self._areas, _MOST_SAMPLES)]
+            self._areas = np.ones(_MOST_SAMPLES)
+        self.size = max(np.ptp(self._span(axis)) for axis in np.eye(3))
+
+    def _span(self, direction: Floats) -> Floats:
+        spans = np.array([each.span(direction) for each in self._surfaces])
+        return np.array([spans.min(), spans.max()])
+
+    def stands_on(self, tyres: list[Disc], across: Floats, up: Floats, level: float) -> bool:
+        if all(tyres[0].adjoins(tyre) for tyre in tyres) and not holds_two_wheels(tyres[0]):
+            return False
+        buried = self._samples @ up < level - 0.6 * tyres[0].radius
+        if self._areas[buried].sum() > _MOST_BURIED * self._areas.sum():
+            return False
+        # Lamps on the nose are in a row too, but all at one end of their axis.
+        sides, span = np.array([tyre.centre @ across for tyre in tyres]), self._span(across)
+        slack = 0.25 * np.ptp(span)
+        return bool(sides.min() - slack <= span.mean() <= sides.max() + slack)
+
+
+def find_ground(meshes: list[ObjectMesh], own_axes: Floats) -> Ground | None:
     """`own_axes` (3, 3) are the chassis's, in rows."""
-    model = _Model(surfaces)
-    rounds = [discs for discs in map(discs_of, surfaces) if discs]
-    rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * model.size]
+    bulk = _Bulk(meshes)
+    rounds = [discs for discs in map(discs_of, meshes) if discs]
+    rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * bulk.size]
     rounds = sorted(rounds, key=lambda discs: -discs[0].radius)[:_MOST_CANDIDATES]
-    found = _best_footing(model, rounds, own_axes)
+    found = _best_ground(bulk, rounds, own_axes)
     if len(rounds) > 3 and rounds[0][0].radius > _OUTSIZE * rounds[1][0].radius:
         # One wheel that is far too large would bury the rest, or tip the model onto itself.
-        rest = _Model([each for each in surfaces if each is not rounds[0][0].surface])
-        plain = _best_footing(rest, rounds[1:], own_axes)
+        rest = _Bulk([each for each in meshes if each is not rounds[0][0].mesh])
+        plain = _best_ground(rest, rounds[1:], own_axes)
         if plain and len(plain.tyres) >= max(len(found.tyres) if found else 0, 3):
             return plain
-    if found is None or _has_body(found, surfaces):
+    if found is None or _has_body(found, meshes):
         return found
-    return _best_footing(model, rounds[1:], own_axes) or found  # The body is a ball or a drum.
+    return _best_ground(bulk, rounds[1:], own_axes) or found  # The body is a ball or a drum.
 
 
-def _has_body(footing: Footing, surfaces: list[ObjectMesh]) -> bool:
+def _has_body(ground: Ground, meshes: list[ObjectMesh]) -> bool:
     """Whether anything of some size is left, besides the wheels."""
-    tyres = {tyre.surface for tyre in footing.tyres}
-    rest = [each.points for each in surfaces if each not in tyres]
-    return bool(rest) and np.ptp(np.concatenate(rest), axis=0).max() > 2 * footing.tyres[0].radius
+    tyres = {tyre.mesh for tyre in ground.tyres}
+    rest = [each.points for each in meshes if each not in tyres]
+    return bool(rest) and np.ptp(np.concatenate(rest), axis=0).max() > 2 * ground.tyres[0].radius
 
 
-def _best_footing(model: "_Model", rounds: list[list[Disc]], own_axes: Floats) -> Footing | None:
+def _best_ground(bulk: _Bulk, rounds: list[list[Disc]], own_axes: Floats) -> Ground | None:
     best, most = None, 0.0
     for across in _axles(rounds):
         discs = [disc for each in rounds if (disc := disc_across(each, across))]
@@ -72,12 +102,12 @@ def _best_footing(model: "_Model", rounds: list[list[Disc]], own_axes: Floats) -
                 on = misses < 1
                 merit = (radii * aligned * (1 - 0.3 * misses))[on].sum() * (3 + up[2])
                 if 2 * merit > most:
-                    merit *= _likelihood(centres[on], radii[on], across, model.size)
+                    merit *= _likelihood(centres[on], radii[on], across, bulk.size)
                 if merit <= most * (1 + 1e-6):
                     continue
                 tyres = [disc for disc, found in zip(discs, on, strict=True) if found]
-                if model.stands_on(tyres, across, up, level):
-                    best, most = Footing(tyres, across, up), merit
+                if bulk.stands_on(tyres, across, up, level):
+                    best, most = Ground(tyres, across, up), merit
     return best
 
 
@@ -88,33 +118,6 @@ def _likelihood(centres: Floats, radii: Floats, across: Floats, size: float) -> 
     misses = np.linalg.norm(images[:, None] - centres, axis=2).min(axis=1) / radii
     length = np.linalg.norm(np.cross(centres - centres[0], across), axis=1).max()
     return 1 + 0.5 * np.exp(-misses).mean() + 0.25 * length / size
-
-
-class _Model:
-    def __init__(self, surfaces: list[ObjectMesh]) -> None:
-        self._surfaces = surfaces
-        self._spots = np.concatenate([each.corners.mean(axis=1) for each in surfaces])
-        self._areas = np.concatenate([each.areas for each in surfaces])
-        if len(self._areas) > _MOST_SPOTS:  # Evenly by area.
-            marks = (np.arange(_MOST_SPOTS) + 0.5) / _MOST_SPOTS * self._areas.sum()
-            self._spots = self._spots[np.searchsorted(self._areas.cumsum(), marks)]
-            self._areas = np.ones(_MOST_SPOTS)
-        self.size = max(np.ptp(self._span(axis)) for axis in np.eye(3))
-
-    def _span(self, direction: Floats) -> Floats:
-        spans = np.array([each.span(direction) for each in self._surfaces])
-        return np.array([spans.min(), spans.max()])
-
-    def stands_on(self, tyres: list[Disc], across: Floats, up: Floats, level: float) -> bool:
-        if all(tyres[0].adjoins(tyre) for tyre in tyres) and not holds_two_wheels(tyres[0]):
-            return False
-        buried = self._spots @ up < level - 0.6 * tyres[0].radius
-        if self._areas[buried].sum() > _MOST_BURIED * self._areas.sum():
-            return False
-        # Lamps on the nose are in a row too, but all at one end of their axis.
-        sides, span = np.array([tyre.centre @ across for tyre in tyres]), self._span(across)
-        slack = 0.25 * np.ptp(span)
-        return bool(sides.min() - slack <= span.mean() <= sides.max() + slack)
 
 
 def _axles(rounds: list[list[Disc]]) -> list[Floats]:

@@ -8,7 +8,8 @@ from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
 from ..object_meshes import ObjectMesh
-from .wheels import FoundWheel, axles_of
+from .discs import Disc
+from .wheels import axles_of
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _FRONT = {"front", "fl", "fr", "lf", "rf", "f", "fwd", "vorne", "avant", "nose", "bonnet", "hood"}
@@ -19,20 +20,17 @@ _TURNED = np.sin(np.radians(4))
 
 
 def find_forward(
-    wheels: list[FoundWheel], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
+    discs: list[Disc], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
 ) -> Floats:
     """`ahead` or its opposite. `own_axes` (3, 3) are the chassis's, in rows. Flat art's say
     nothing, and are None."""
-    return ahead * next(
-        (np.sign(clue) for clue in _clues(wheels, others, ahead, own_axes) if clue), 1
-    )
+    return ahead * np.sign(next(filter(None, _clues(discs, others, ahead, own_axes)), 1))
 
 
 def _clues(
-    wheels: list[FoundWheel], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
+    discs: list[Disc], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
 ) -> Iterator[float]:
     """The surest first. Each is positive for `ahead`, or zero if it cannot tell."""
-    discs = [wheel.disc for wheel in wheels]
     along = np.array([disc.centre @ ahead for disc in discs])
     middle, axles = (along.min() + along.max()) / 2, axles_of(discs, ahead)
     first, last = ([discs[index] for index in axle] for axle in (axles[0], axles[-1]))
@@ -40,7 +38,7 @@ def _clues(
     yield turned[0] - turned[1]
     if len(axles) > 1:
         ends = np.sign(along - middle)
-        yield ends @ [np.sign(sum(map(_end_named, _namesakes(wheel)))) for wheel in wheels]
+        yield ends @ [np.sign(sum(map(_end_named, _named_objects(disc)))) for disc in discs]
     reach = discs[0].radius
     places = [(each, each.middle @ ahead - middle) for each in others]
     yield sum(_end_named(each.obj) * np.sign(at) for each, at in places if abs(at) > reach)
@@ -62,10 +60,10 @@ def _beyond(value: float, least: float) -> float:
     return value if abs(value) > least else 0.0
 
 
-def _namesakes(wheel: FoundWheel) -> list[Object]:
+def _named_objects(wheel: Disc) -> list[Object]:
     """An imported wheel's name is often on the Empty above it."""
     parent = wheel.obj.parent
-    return [wheel.obj, *wheel.pieces, *([parent] if parent and parent.type == "EMPTY" else [])]
+    return [*wheel.objects, *([parent] if parent and parent.type == "EMPTY" else [])]
 
 
 def _end_named(obj: Object) -> int:

@@ -15,17 +15,16 @@ from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
-from ...properties import access
-from ...properties.access import tumble_of, wheels_of
+from ...properties.access import chassis_of, has_collider, tumble_of, wheels_of
 from ...properties.vehicles import PRESETS, is_driven
 from ..linking import link
 from ..object_meshes import object_mesh
-from . import mounting
-from .discs import Disc, disc_about
+from .discs import Disc, disc_about, own_axes
 from .followers import find_followers
-from .model import VehicleModel, check_unbaked, check_vehicle, members_of, own_axes
+from .model import VehicleModel, check_unbaked, check_vehicle, members_of
+from .mounting import ancestors, mount_on, reparent, unmount
 from .planar import check_side_view
-from .separating import rejoin, survey_or_separate
+from .separating import find_or_separate, rejoin
 from .wheels import axles_of, is_in_line, leans_in_turns
 
 _DENSITIES = {
@@ -39,43 +38,19 @@ _DENSITIES = {
 """In kg for each m³ of the box round the whole vehicle."""
 _BREADTH = 0.4
 """A usual vehicle's width, over its length."""
-_MOST_PARTS = 12
+_MOST_SOLID = 12
 _STICKS_OUT = 0.02
 """As a share of the vehicle's length."""
 _STEPS = np.array(list(np.ndindex(3, 3, 3)), float) - 1
 _DIRECTIONS = np.array([step / np.linalg.norm(step) for step in _STEPS if step.any()])
-
-
-def suitable_mass(found: VehicleModel, preset: str, metres: float, *, side_on: bool) -> float:
-    surfaces = [*found.bodywork, *(wheel.disc.surface for wheel in found.wheels)]
-    spans = np.array([[each.span(axis) for each in surfaces] for axis in found.axes])
-    sizes = np.ptp(spans, axis=(1, 2)) * metres
-    if side_on:  # The depth between its layers says nothing.
-        sizes[1] = _BREADTH * sizes[0]
-    sizes[1] = max(sizes[1], 0.3 * sizes[0]) if preset == "MOTORCYCLE" else sizes[1]
-    return float(f"{_DENSITIES[preset] * sizes.prod():.2g}")
-
-
-def solid_parts(found: VehicleModel) -> set[Object]:
-    """The riders that stick out of the rest. Seats and badges would only slow the bake."""
-    directions = _DIRECTIONS @ found.axes
-    reach = {each.obj: (each.points @ directions.T).max(axis=0) for each in found.bodywork}
-    length = np.ptp([each.span(found.axes[0]) for each in found.bodywork])
-    bulk = {each.obj: each.areas.sum() for each in found.bodywork}
-    chosen = [found.chassis] if found.chassis in reach else []
-    for obj in sorted(reach, key=lambda obj: -bulk[obj]):
-        covered = any((reach[obj] < reach[other] + _STICKS_OUT * length).all() for other in chosen)
-        if not covered and len(chosen) < _MOST_PARTS:
-            chosen.append(obj)
-    return set(chosen)
-
-
 _USUAL_RADII = (0.2, 0.6)
 """In metres. Presets are scaled for wheels outside this range."""
 _STEERED_SHARE = 0.36
 """Axles this far along the wheelbase still steer."""
 _PATH_SPEED = 8.0
 """In m/s, at a road vehicle's size."""
+_BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
+"""Ahead and to the left, in lengths of the vehicle."""
 
 
 @dataclass(frozen=True)
@@ -104,76 +79,99 @@ def make_vehicle(
     scene, parts = scene_of(chassis), list(parts)
     check_unbaked([chassis, *parts])
     check_side_view(scene, chassis)
-    model = members_of(access.chassis_of(chassis) or chassis, parts)
-    with scene_context(scene, model), on_first_frame(scene):
-        return _build(survey_or_separate(chassis, parts), preset, mass, scene)
+    members = members_of(chassis_of(chassis) or chassis, parts)
+    with scene_context(scene, members), on_first_frame(scene):
+        return _build(find_or_separate(chassis, parts), preset, mass, scene)
 
 
-def _build(found: VehicleModel, preset: str, mass: float, scene: Scene) -> VehicleReport:
-    metres, side_on = metres_per_unit(scene), plane_of(scene) is not None
-    chassis, (forward, left, up) = found.chassis, found.axes
+def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> VehicleReport:
+    metres, is_planar = metres_per_unit(scene), plane_of(scene) is not None
+    chassis, discs, (forward, left, up) = model.chassis, model.wheels, model.axes
     vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
-    discs = [wheel.disc for wheel in found.wheels]
-    axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, access.wheels_of(chassis)
-    _assemble(found, is_new=is_new, side_on=side_on)
+    axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, wheels_of(chassis)
+    _assemble(model, is_new=is_new, is_planar=is_planar)
     into_own = own_axes(chassis)
     vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
     vehicle.enabled, vehicle.wheel_count = True, len(discs)
     radius = float(np.mean([disc.radius for disc in discs])) * metres
     vehicle.size = radius / np.clip(radius, *_USUAL_RADII)
     if preset == "AUTO" and is_new:
-        leans = not side_on and leans_in_turns(discs, left)
+        leans = not is_planar and leans_in_turns(discs, left)
         preset = "MOTORCYCLE" if leans else "TRAILER" if len(axles) == 1 else "CAR"
-        if is_in_line(discs, left) and not (leans or side_on):
+        if is_in_line(discs, left) and not (leans or is_planar):
             vehicle.balance = 0
-    for disc, leading in zip(discs, leading_wheels(discs, forward), strict=True):
+    for disc, leading in zip(discs, _leading_wheels(discs, forward), strict=True):
         wheel = tumble_of(disc.obj).wheel
         if disc.obj not in known:
             wheel.chassis, wheel.radius, wheel.width = chassis, disc.radius, disc.width
-            give_role(disc.obj, leading=leading)
+            _set_role(disc.obj, leading=leading)
     if preset != "AUTO":
         vehicle.preset = preset
     if is_new:
         vehicle.travel = 0.45 * radius / metres
     if mass or (is_new and body.use_density and not body.is_property_set("density")):
-        mass = mass or suitable_mass(found, vehicle.preset, metres, side_on=side_on)
+        mass = mass or _suitable_mass(model, vehicle.preset, metres, is_planar=is_planar)
         body.use_density, body.mass = False, mass
-    if found.path is not None and vehicle.path is None:
-        set_path(chassis, found.path)
-    wheels = [found.wheels[index].obj for axle in axles for index in axle]
-    return VehicleReport(chassis, wheels, found.riders, vehicle.preset, body.mass, found.warnings)
+    if model.path is not None and vehicle.path is None:
+        _set_path(chassis, model.path)
+    wheels = [discs[index].obj for axle in axles for index in axle]
+    return VehicleReport(
+        chassis, wheels, model.components, vehicle.preset, body.mass, model.warnings
+    )
 
 
-def _assemble(found: VehicleModel, *, is_new: bool, side_on: bool) -> None:
-    chassis, tyres = found.chassis, [wheel.obj for wheel in found.wheels]
-    mounting.release([obj for obj in access.wheels_of(chassis) if obj not in tyres])
-    mounting.enlist(chassis, chassis, "ACTIVE")
-    solid = solid_parts(found)
-    for obj, wheel_obj in find_followers(found, side_on=side_on):
-        if is_new or tumble_of(obj).mount.chassis != chassis:
+def _assemble(model: VehicleModel, *, is_new: bool, is_planar: bool) -> None:
+    chassis, tyres = model.chassis, [wheel.obj for wheel in model.wheels]
+    unmount([obj for obj in wheels_of(chassis) if obj not in tyres])
+    mount_on(chassis, chassis, "ACTIVE")
+    solid = _solid_components(model)
+    added = [obj for obj in model.components if is_new or tumble_of(obj).mount.chassis != chassis]
+    for obj, wheel_obj in find_followers(model, is_planar=is_planar):
+        if obj in added:
             tumble_of(obj).mount.wheel = wheel_obj
-    for obj in [*found.riders, *tyres]:
-        if obj in tyres:
-            mounting.enlist(obj, chassis, "ACTIVE")
-        elif is_new or tumble_of(obj).mount.chassis != chassis:
-            mounting.enlist(
-                obj, chassis, "PART" if obj in solid or access.has_collider(obj) else "NONE"
-            )
-    # From the top down, so that a part whose own parent has joined can stay under it.
-    for obj in sorted([*found.riders, *tyres], key=lambda obj: len(mounting.ancestors(obj))):
-        above = mounting.ancestors(obj)
+    for obj in added:
+        mount_on(obj, chassis, "PART" if obj in solid or has_collider(obj) else "NONE")
+    for obj in tyres:
+        mount_on(obj, chassis, "ACTIVE")
+    # From the top down, so that one whose own parent has joined can stay under it.
+    for obj in sorted([*model.components, *tyres], key=lambda obj: len(ancestors(obj))):
+        above = ancestors(obj)
         between = above[: above.index(chassis)] if chassis in above else None
-        on_wheel = between is not None and any(each not in found.riders for each in between)
+        on_wheel = between is not None and any(each not in model.components for each in between)
         if between is None or (on_wheel and has_geometry(obj)):
-            mounting.hang(obj, chassis, chassis)
-    for wheel in found.wheels:
-        for piece in wheel.pieces:
-            mounting.enlist(piece, chassis, "NONE")
-            if wheel.obj not in mounting.ancestors(piece):
-                mounting.hang(piece, wheel.obj, chassis)
+            reparent(obj, chassis, chassis)
+    for wheel in model.wheels:
+        for obj in wheel.attached:
+            mount_on(obj, chassis, "NONE")
+            if wheel.obj not in ancestors(obj):
+                reparent(obj, wheel.obj, chassis)
 
 
-def leading_wheels(discs: list[Disc], forward: Floats) -> list[bool]:
+def _solid_components(model: VehicleModel) -> set[Object]:
+    """Those that stick out of the rest. Seats and badges would only slow the bake."""
+    directions = _DIRECTIONS @ model.axes
+    reach = {each.obj: (each.points @ directions.T).max(axis=0) for each in model.bodywork}
+    length = np.ptp([each.span(model.axes[0]) for each in model.bodywork])
+    bulk = {each.obj: each.areas.sum() for each in model.bodywork}
+    chosen = [model.chassis] if model.chassis in reach else []
+    for obj in sorted(reach, key=lambda obj: -bulk[obj]):
+        covered = any((reach[obj] < reach[other] + _STICKS_OUT * length).all() for other in chosen)
+        if not covered and len(chosen) < _MOST_SOLID:
+            chosen.append(obj)
+    return set(chosen)
+
+
+def _suitable_mass(model: VehicleModel, preset: str, metres: float, *, is_planar: bool) -> float:
+    meshes = [*model.bodywork, *(wheel.mesh for wheel in model.wheels)]
+    spans = np.array([[each.span(axis) for each in meshes] for axis in model.axes])
+    sizes = np.ptp(spans, axis=(1, 2)) * metres
+    if is_planar:  # The depth between its layers says nothing.
+        sizes[1] = _BREADTH * sizes[0]
+    sizes[1] = max(sizes[1], 0.3 * sizes[0]) if preset == "MOTORCYCLE" else sizes[1]
+    return float(f"{_DENSITIES[preset] * sizes.prod():.2g}")
+
+
+def _leading_wheels(discs: list[Disc], forward: Floats) -> list[bool]:
     along = np.array([disc.centre @ forward for disc in discs])
     axles, reach = axles_of(discs, forward), _STEERED_SHARE * np.ptp(along)
     front = axles[: len(axles) // 2]
@@ -181,38 +179,12 @@ def leading_wheels(discs: list[Disc], forward: Floats) -> list[bool]:
     return [any(index in axle for axle in steered) for index in range(len(discs))]
 
 
-def give_role(obj: Object, *, leading: bool) -> None:
+def _set_role(obj: Object, *, leading: bool) -> None:
     wheel = tumble_of(obj).wheel
     preset = tumble_of(wheel.chassis).vehicle.preset
     wheel.leading, wheel.handbrake = leading, not leading
     wheel.steered = leading and preset != "TRAILER"
     wheel.driven = is_driven(preset, leading=leading)
-
-
-def set_path(chassis: Object, curve: Object) -> None:
-    """With a speed, if it has none."""
-    vehicle = tumble_of(chassis).vehicle
-    vehicle.path = curve
-    if not vehicle.is_property_set("speed"):
-        vehicle.speed = _PATH_SPEED * np.sqrt(vehicle.size) / metres_per_unit(scene_of(chassis))
-
-
-def remove_vehicle(chassis: Object) -> None:
-    """Its parts get their former parents and body types back."""
-    check_vehicle(chassis)
-    members = [obj for obj in bpy.data.objects if tumble_of(obj).mount.chassis == chassis]
-    members = list(dict.fromkeys([chassis, *members, *access.wheels_of(chassis)]))
-    check_unbaked(members)
-    scene, formers = scene_of(chassis), (tumble_of(obj).mount.parent for obj in members)
-    with scene_context(scene, [*members, *filter(None, formers)]), on_first_frame(scene):
-        mounting.release(members)
-        rejoin(members)
-    tumble_of(chassis).vehicle.path = None
-    tumble_of(chassis).property_unset("vehicle")
-
-
-_BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
-"""Ahead and to the left, in lengths of the vehicle."""
 
 
 def flip_forward(chassis: Object) -> None:
@@ -221,8 +193,8 @@ def flip_forward(chassis: Object) -> None:
     vehicle = tumble_of(chassis).vehicle
     (forward, _, _), discs = _layout(chassis)
     vehicle.forward = -vehicle.forward
-    for disc, leading in zip(discs, leading_wheels(discs, -forward), strict=True):
-        give_role(disc.obj, leading=leading)
+    for disc, leading in zip(discs, _leading_wheels(discs, -forward), strict=True):
+        _set_role(disc.obj, leading=leading)
 
 
 def add_path(chassis: Object) -> Object:
@@ -246,8 +218,16 @@ def add_path(chassis: Object) -> Object:
     curve = bpy.data.objects.new(data.name, data)
     curve.location = patches.mean(axis=0)
     link(scene, curve)
-    set_path(chassis, curve)
+    _set_path(chassis, curve)
     return curve
+
+
+def _set_path(chassis: Object, curve: Object) -> None:
+    """With a speed, if it has none."""
+    vehicle = tumble_of(chassis).vehicle
+    vehicle.path = curve
+    if not vehicle.is_property_set("speed"):
+        vehicle.speed = _PATH_SPEED * np.sqrt(vehicle.size) / metres_per_unit(scene_of(chassis))
 
 
 def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
@@ -255,11 +235,25 @@ def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
     vehicle, wheels = tumble_of(chassis).vehicle, wheels_of(chassis)
     with scene_context(scene_of(chassis), [chassis, *wheels]):
         turn, depsgraph = own_axes(chassis).T, bpy.context.evaluated_depsgraph_get()
-        surfaces = [found for obj in wheels if (found := object_mesh(obj, depsgraph))]
+        meshes = [mesh for obj in wheels if (mesh := object_mesh(obj, depsgraph))]
     forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
     left = np.cross(up, forward)
-    if not (discs := [disc_about(surface, left) for surface in surfaces]):
+    if not (discs := [disc_about(mesh, left) for mesh in meshes]):
         raise SceneError(
             f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle', chassis
         )
     return np.array([forward, left, up]), discs
+
+
+def remove_vehicle(chassis: Object) -> None:
+    """Its objects get their former parents and body types back."""
+    check_vehicle(chassis)
+    members = [obj for obj in bpy.data.objects if tumble_of(obj).mount.chassis == chassis]
+    members = list(dict.fromkeys([chassis, *members, *wheels_of(chassis)]))
+    check_unbaked(members)
+    scene, formers = scene_of(chassis), (tumble_of(obj).mount.parent for obj in members)
+    with scene_context(scene, [*members, *filter(None, formers)]), on_first_frame(scene):
+        unmount(members)
+        rejoin(members)
+    tumble_of(chassis).vehicle.path = None
+    tumble_of(chassis).property_unset("vehicle")

@@ -1,4 +1,4 @@
-"""Parent a vehicle's parts without moving them, and put them back."""
+"""Parent a vehicle's objects without moving them, and put them back."""
 
 from typing import Any
 
@@ -17,14 +17,15 @@ def ancestors(obj: Object) -> list[Object]:
     return [obj.parent, *ancestors(obj.parent)] if obj.parent else []
 
 
-def enlist(obj: Object, chassis: Object, body_type: str) -> None:
+def mount_on(obj: Object, chassis: Object, body_type: str) -> None:
+    """Set its body type, and remember the one that it had."""
     own = tumble_of(obj)
     own.mount.body_type = own.mount.body_type or own.body.type
     # An object that points to itself would never be freed.
     own.mount.chassis, own.body.type = None if obj == chassis else chassis, body_type
 
 
-def hang(obj: Object, parent: Object, chassis: Object) -> None:
+def reparent(obj: Object, parent: Object, chassis: Object) -> None:
     """Make `parent` the object's own. If that hung under the object, it is taken out first."""
     if obj in ancestors(parent):
         _move(parent, obj.parent, chassis)
@@ -34,14 +35,14 @@ def hang(obj: Object, parent: Object, chassis: Object) -> None:
 
 def _move(obj: Object, parent: Object | None, chassis: Object) -> None:
     mount = tumble_of(obj).mount
-    enlist(obj, chassis, tumble_of(obj).body.type)
+    mount_on(obj, chassis, tumble_of(obj).body.type)
     if not mount.moved:
         mount.moved, mount.parent = True, obj.parent
         mount.parent_type, mount.parent_bone = obj.parent_type, obj.parent_bone
     _set_parent(obj, parent, _parent_space(obj))
 
 
-def release(objects: list[Object]) -> None:
+def unmount(objects: list[Object]) -> None:
     """Give each its former parent and body type."""
     moved = [obj for obj in objects if tumble_of(obj).mount.moved]
     spaces = {obj: _parent_space(obj) for obj in moved}
@@ -63,11 +64,11 @@ def release(objects: list[Object]) -> None:
 
 def is_displaced(obj: Object) -> bool:
     """Whether its keys would mean another place without its parent."""
-    return _moves(_parent_space(obj))
+    return not _is_identity(_parent_space(obj))
 
 
-def _moves(space: Matrix) -> bool:
-    return not np.allclose(np.array(space), np.eye(4), atol=1e-5)
+def _is_identity(space: Matrix) -> bool:
+    return np.allclose(np.array(space), np.eye(4), atol=1e-5)
 
 
 def _parent_space(obj: Any) -> Matrix:
@@ -82,7 +83,7 @@ def _parent_space(obj: Any) -> Matrix:
 def _set_parent(obj: Any, parent: Any, space: Matrix, kind: str = "OBJECT", bone: str = "") -> None:
     obj.parent = parent
     if parent is None:
-        if _moves(space):
+        if not _is_identity(space):
             obj.matrix_basis = space @ obj.matrix_basis
         return
     held = parent.pose.bones.get(bone) if kind == "BONE" and parent.pose else None

@@ -12,8 +12,8 @@ from ...blender.scene_settings import plane_of
 from ...properties.access import tumble_of
 from ..object_meshes import ObjectMesh
 from .discs import Disc, disc_about
-from .ground import OFF_GROUND, Footing, tangents
-from .wheels import FoundWheel, pieces_of
+from .ground import OFF_GROUND, Ground, tangents
+from .wheels import attached_to
 
 _FLAT = 0.02
 """The most that flat art is thick, over its size."""
@@ -37,17 +37,17 @@ def check_side_view(scene: Scene, chassis: Object) -> None:
         )
 
 
-def is_flat(surface: ObjectMesh, plane: Plane) -> bool:
-    size = np.ptp(surface.points, axis=0)
+def is_flat(mesh: ObjectMesh, plane: Plane) -> bool:
+    size = np.ptp(mesh.points, axis=0)
     return bool(size[plane.depth] < _FLAT * size.max())
 
 
-def side_footing(surfaces: list[ObjectMesh], plane: Plane) -> Footing | None:
+def planar_ground(meshes: list[ObjectMesh], plane: Plane) -> Ground | None:
     """The round things on one line, with nothing round below it."""
     across, upright = np.eye(3)[[plane.depth, plane.up]]
-    discs = [disc_about(each, across) for each in surfaces]
+    discs = [disc_about(each, across) for each in meshes]
     discs = sorted((disc for disc in discs if disc.is_round), key=lambda disc: -disc.radius)
-    if len(discs) == len(surfaces):  # The body is round too.
+    if len(discs) == len(meshes):  # The body is round too.
         discs = discs[1:]
     if len(discs) < 2:
         return None
@@ -58,23 +58,21 @@ def side_footing(surfaces: list[ObjectMesh], plane: Plane) -> Footing | None:
         on = bottoms - bottoms.min() < OFF_GROUND * radii
         merit = radii[on].sum() * (3 + up @ upright)
         if up @ upright > _LEVEL and on.sum() > 1 and merit > most:
-            best, most = Footing([discs[index] for index in on.nonzero()[0]], across, up), merit
+            best, most = Ground([discs[index] for index in on.nonzero()[0]], across, up), merit
     return best
 
 
-def side_wheels(footing: Footing, surfaces: list[ObjectMesh], plane: Plane) -> list[FoundWheel]:
+def planar_wheels(ground: Ground, meshes: list[ObjectMesh], plane: Plane) -> list[Disc]:
     """A near and a far wheel stay two. Flat art turns with a wheel whatever its depth."""
-    wheels: list[FoundWheel] = []
-    for tyre in footing.tyres:
-        if all(_is_another(wheel.disc, tyre) for wheel in wheels):
-            wheels.append(FoundWheel(tyre))
-    tyres = {wheel.disc.surface for wheel in wheels}
+    wheels: list[Disc] = []
+    for tyre in ground.tyres:
+        if all(_is_another(wheel, tyre) for wheel in wheels):
+            wheels.append(tyre)
+    tyres = {wheel.mesh for wheel in wheels}
     for wheel in wheels:
-        disc = (
-            replace(wheel.disc, width=np.inf) if is_flat(wheel.disc.surface, plane) else wheel.disc
-        )
-        own = [each for each in surfaces if each not in tyres and _nearest(wheels, each) is wheel]
-        wheel.pieces += pieces_of(disc, own)
+        disc = replace(wheel, width=np.inf) if is_flat(wheel.mesh, plane) else wheel
+        own = [each for each in meshes if each not in tyres and _nearest(wheels, each) is wheel]
+        wheel.attached.extend(attached_to(disc, own))
     return wheels
 
 
@@ -84,9 +82,9 @@ def _is_another(wheel: Disc, other: Disc) -> bool:
     return bool(aside > 0.25 * wheel.radius or is_mate)
 
 
-def _nearest(wheels: list[FoundWheel], surface: ObjectMesh) -> FoundWheel:
-    def distance(wheel: FoundWheel) -> float:
-        along, aside = wheel.disc.offsets(surface.middle)
+def _nearest(wheels: list[Disc], mesh: ObjectMesh) -> Disc:
+    def distance(wheel: Disc) -> float:
+        along, aside = wheel.offsets(mesh.middle)
         return float(aside + 0.01 * abs(along))
 
     return min(wheels, key=distance)

@@ -20,27 +20,27 @@ from ...blender.scene_settings import plane_of
 from ...properties.access import tumble_of
 from ..linking import link_beside
 from ..object_meshes import ObjectMesh
-from .discs import Disc
-from .model import VehicleModel, check_model, find_vehicle, footing_of, own_axes, read_model
+from .discs import Disc, own_axes
+from .model import VehicleModel, find_vehicle, ground_of, read_model
 from .wheels import merge_tyres
 
 _REPEATERS = ("MIRROR", "ARRAY", "NODES")
 _MOST_ISLANDS = 200
 
 
-def survey_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
+def find_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
     """If it cannot be a vehicle even with its wheels separated, it is left as it was."""
     depsgraph = bpy.context.evaluated_depsgraph_get
     try:
-        return check_model(find_vehicle(active, selected, depsgraph()))
+        return find_vehicle(active, selected, depsgraph())
     except SceneError:
-        _, surfaces, _ = read_model(active, selected, depsgraph())
-        copies = _separate_wheels(surfaces, own_axes(active)) if surfaces else []
+        _, meshes, _ = read_model(active, selected, depsgraph())
+        copies = _separate_wheels(meshes, own_axes(active)) if meshes else []
         if not copies:
             raise
     sources = list(dict.fromkeys(tumble_of(copy).separation.source for copy in copies))
     try:
-        found = check_model(find_vehicle(active, [*selected, *copies], depsgraph()))
+        found = find_vehicle(active, [*selected, *copies], depsgraph())
     except SceneError:
         rejoin([*sources, *copies])
         raise
@@ -51,19 +51,18 @@ def survey_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
     return found
 
 
-def _separate_wheels(surfaces: list[ObjectMesh], axes: Floats) -> list[Object]:
+def _separate_wheels(meshes: list[ObjectMesh], axes: Floats) -> list[Object]:
     """Returns the new objects. The one with the longest island is the body, and is never cut."""
-    islands = [island for each in surfaces for island in _islands(each)]
+    islands = [island for each in meshes for island in _islands(each)]
     longest = max(islands, key=lambda each: np.ptp(each.points, axis=0).max())
-    body = next(each for each in surfaces if each.obj == longest.obj)
-    rest = [each for each in surfaces if each is not body]
+    body = next(each for each in meshes if each.obj == longest.obj)
     islands = [each for each in islands if each.obj != body.obj]
     islands = sorted(islands, key=lambda each: -each.areas.sum())[:_MOST_ISLANDS]
-    footing = footing_of([body, *islands], axes, plane_of(bpy.context.scene))
-    if footing is None:
+    ground = ground_of([body, *islands], axes, plane_of(bpy.context.scene))
+    if ground is None:
         return []
-    discs = [wheel.disc for wheel in merge_tyres(footing.tyres)]
-    shared = [each.obj for each in rest if _can_cut(each.obj)]
+    discs = merge_tyres(ground.tyres)
+    shared = [each.obj for each in meshes if each is not body and _can_cut(each.obj)]
     return [copy for obj in shared for copy in _separate(obj, discs)]
 
 
@@ -93,14 +92,14 @@ def _can_cut(obj: Object) -> bool:
     return obj.type == "MESH" and is_free and not (own.stash.is_set or own.separation.mesh)
 
 
-def _islands(surface: ObjectMesh) -> list[ObjectMesh]:
-    loose = surface.corners.reshape(-1, 3)
-    labels = island_labels(loose, np.arange(len(loose)).reshape(-1, 3))[::3]
-    pieces = ((surface.corners[each], surface.areas[each]) for each in split_by(labels))
+def _islands(mesh: ObjectMesh) -> list[ObjectMesh]:
+    loose = mesh.corners.reshape(-1, 3)
+    rows = np.arange(len(loose)).reshape(-1, 3)
+    labels = island_labels(loose, rows)[::3]
     return [
-        ObjectMesh(surface.obj, corners.reshape(-1, 3), corners, areas)
-        for corners, areas in pieces
-        if areas.any()
+        ObjectMesh(mesh.obj, mesh.corners[each].reshape(-1, 3), rows[: len(each)], areas)
+        for each in split_by(labels)
+        if (areas := mesh.areas[each]).any()
     ]
 
 
@@ -109,9 +108,13 @@ def _separate(obj: Object, discs: list[Disc]) -> list[Object]:
     # Those after the last that repeats the wheel, such as Subdivision Surface, go on working.
     count = max((i + 1 for i, each in enumerate(shown) if each.type in _REPEATERS), default=0)
     whole = _mesh_without(obj, shown[count:])
-    homes = _homes(whole, np.array(obj.matrix_world), discs)
-    found = np.unique(homes)
-    meshes = [_part(whole, homes == home) for home in found] if sum(found < len(discs)) > 1 else []
+    indices = _wheel_indices(whole, np.array(obj.matrix_world), discs)
+    found = np.unique(indices)
+    meshes = (
+        [_with_only(whole, indices == index) for index in found]
+        if sum(found < len(discs)) > 1
+        else []
+    )
     bpy.data.meshes.remove(whole)
     if not meshes:
         return []
@@ -138,21 +141,21 @@ def _mesh_without(obj: Object, modifiers: list[Any]) -> Mesh:
             modifier.show_viewport = True
 
 
-def _homes(mesh: Mesh, world: Floats, discs: list[Disc]) -> Ints:
+def _wheel_indices(mesh: Mesh, world: Floats, discs: list[Disc]) -> Ints:
     """For each vertex, the wheel that holds all of its island. A shaft gets one past the last."""
     points, triangles = points_and_triangles(mesh)
     points = matrices.transform(world, points)
     labels = island_labels(points, triangles)
-    homes, nearest = np.full(len(points), len(discs)), np.full(len(points), np.inf)
+    indices, nearest = np.full(len(points), len(discs)), np.full(len(points), np.inf)
     for index, disc in enumerate(discs):
         outside = max_by(labels, 1.0 - disc.holds(points), len(points))[labels]
         reach = max_by(labels, np.linalg.norm(points - disc.centre, axis=1), len(points))[labels]
         better = (outside == 0) & (reach < nearest)
-        homes[better], nearest[better] = index, reach[better]
-    return homes
+        indices[better], nearest[better] = index, reach[better]
+    return indices
 
 
-def _part(whole: Mesh, kept: Flags) -> Mesh:
+def _with_only(whole: Mesh, kept: Flags) -> Mesh:
     mesh: Any = whole.copy()
     editable: Any = bmesh.new()
     editable.from_mesh(mesh)

@@ -1,8 +1,8 @@
 """Gather a model's objects into wheels, and the wheels into axles."""
 
 import re
-from dataclasses import dataclass, field
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, compress
 
 import numpy as np
 from bpy.types import Object
@@ -12,8 +12,9 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...properties.access import tumble_of
 from ..object_meshes import ObjectMesh
+from ..vector_math import length
 from .discs import Disc, disc_about, disc_across, discs_of, holds_two_wheels
-from .ground import Footing
+from .ground import Ground
 
 _ODD = 1.15
 """The ratio of radii on one axle that is taken for a mistake."""
@@ -23,19 +24,8 @@ _DRUM = 2.5
 _STILL = re.compile(r"cal+iper|fender|mudguard|knuckle|fork", re.IGNORECASE)
 
 
-@dataclass(eq=False)
-class FoundWheel:
-    disc: Disc
-    pieces: list[Object] = field(default_factory=list)
-    """What turns with it."""
-
-    @property
-    def obj(self) -> Object:
-        return self.disc.obj
-
-
-def gather_wheels(footing: Footing, surfaces: list[ObjectMesh]) -> list[FoundWheel]:
-    for tyre in footing.tyres:
+def gather_wheels(ground: Ground, meshes: list[ObjectMesh]) -> list[Disc]:
+    for tyre in ground.tyres:
         if holds_two_wheels(tyre):
             obj = tyre.obj
             remedy = "Separate them in Edit Mode (P), so that each is an object"
@@ -44,25 +34,25 @@ def gather_wheels(footing: Footing, surfaces: list[ObjectMesh]) -> list[FoundWhe
             raise SceneError(
                 f'"{obj.name}" holds both wheels of an axle in one piece. {remedy}', obj
             )
-    wheels = merge_tyres(footing.tyres)
-    wheels += _lost_mates(wheels, footing, surfaces)
-    taken = {obj for wheel in wheels for obj in (wheel.obj, *wheel.pieces)}
+    wheels = merge_tyres(ground.tyres)
+    wheels += _missed_mates(wheels, ground, meshes)
+    taken = {obj for wheel in wheels for obj in wheel.objects}
     for wheel in wheels:
-        wheel.pieces += pieces_of(wheel.disc, [each for each in surfaces if each.obj not in taken])
-        taken.update(wheel.pieces)
+        wheel.attached.extend(attached_to(wheel, [m for m in meshes if m.obj not in taken]))
+        taken.update(wheel.attached)
     return wheels
 
 
-def merge_tyres(tyres: list[Disc]) -> list[FoundWheel]:
-    """A rim or a twin is a piece of the larger tyre that it adjoins."""
-    wheels: list[FoundWheel] = []
+def merge_tyres(tyres: list[Disc]) -> list[Disc]:
+    """A rim or a twin is attached to the larger tyre that it adjoins."""
+    wheels: list[Disc] = []
     for tyre in tyres:
-        same = next((wheel for wheel in wheels if wheel.disc.adjoins(tyre)), None)
-        if same is None:
-            wheels.append(FoundWheel(tyre))
+        for index, wheel in enumerate(wheels):
+            if wheel.adjoins(tyre):
+                wheels[index] = replace(wheel.widened(tyre), attached=[*wheel.attached, tyre.obj])
+                break
         else:
-            same.disc = same.disc.widened(tyre)
-            same.pieces.append(tyre.obj)
+            wheels.append(tyre)
     return wheels
 
 
@@ -72,47 +62,39 @@ def unpaired(discs: list[Disc], across: Floats) -> list[tuple[Disc, Floats]]:
     pairs = [
         (a.centre + b.centre) @ across / 2
         for a, b in combinations(discs, 2)
-        if np.linalg.norm(np.cross(a.centre - b.centre, across)) < 0.3 * a.radius
+        if length(np.cross(a.centre - b.centre, across)) < 0.3 * a.radius
     ]
     # Whole axles show the middle, even if it is the widest axle that lacks a wheel.
     middle = np.median(pairs) if pairs else (sides.min() + sides.max()) / 2
-    images = [
-        (disc, disc.centre + across * 2 * (middle - side))
-        for disc, side in zip(discs, sides, strict=True)
-    ]
-    return [
-        (disc, image)
-        for (disc, image), side in zip(images, sides - middle, strict=True)
-        if abs(side) > disc.width
-        and not any(
-            (other.centre @ across - middle) * side < 0
-            and np.linalg.norm(np.cross(other.centre - image, across))
-            < 1.5 * max(disc.radius, other.radius)
-            for other in discs
-        )
-    ]
+    found = []
+    for disc, side in zip(discs, sides - middle, strict=True):
+        image = disc.centre - 2 * side * across
+        opposite = compress(discs, (sides - middle) * side < 0)
+        gaps = ((length(np.cross(each.centre - image, across)), each.radius) for each in opposite)
+        has_mate = any(gap < 1.5 * max(disc.radius, radius) for gap, radius in gaps)
+        if abs(side) > disc.width and not has_mate:
+            found.append((disc, image))
+    return found
 
 
-def _lost_mates(
-    wheels: list[FoundWheel], footing: Footing, surfaces: list[ObjectMesh]
-) -> list[FoundWheel]:
+def _missed_mates(wheels: list[Disc], ground: Ground, meshes: list[ObjectMesh]) -> list[Disc]:
     """Wheels that miss the ground by being the wrong size, opposite ones that do not."""
-    level, found = np.array([np.cross(footing.across, footing.up), footing.across]), []
-    for own, image in unpaired([wheel.disc for wheel in wheels], footing.across):
+    level, found = np.array([np.cross(ground.across, ground.up), ground.across]), []
+    for own, image in unpaired(wheels, ground.across):
         near = [
             disc
-            for disc in (disc_about(surface, footing.across) for surface in surfaces)
+            for disc in (disc_about(mesh, ground.across) for mesh in meshes)
             if np.abs(level @ (disc.centre - image)).max() < 0.7 * own.radius
-            and abs(footing.up @ (disc.centre - image)) < max(own.radius, disc.radius)
+            and abs(ground.up @ (disc.centre - image)) < max(own.radius, disc.radius)
             and disc.width < 4 * max(own.width, own.radius / 2) * max(disc.radius / own.radius, 1)
         ]
-        shapes = [discs_of(disc.surface) for disc in near]
-        if rounds := [disc for each in shapes if (disc := disc_across(each, footing.across))]:
-            found.append(FoundWheel(max(rounds, key=lambda disc: disc.radius)))
+        rolling = (disc_across(discs_of(disc.mesh), ground.across) for disc in near)
+        if rounds := list(filter(None, rolling)):
+            found.append(max(rounds, key=lambda disc: disc.radius))
         elif odd := [
             disc
             for disc in near
-            if disc.surface.span(footing.up)[0] < image @ footing.up - 0.5 * own.radius
+            if disc.mesh.span(ground.up)[0] < image @ ground.up - 0.5 * own.radius
         ]:
             raise SceneError(
                 f'"{odd[0].obj.name}" is opposite the wheel "{own.obj.name}", but '
@@ -122,18 +104,18 @@ def _lost_mates(
     return found
 
 
-def pieces_of(disc: Disc, surfaces: list[ObjectMesh]) -> list[Object]:
+def attached_to(disc: Disc, meshes: list[ObjectMesh]) -> list[Object]:
     """What lies within a wheel and is centred on it, or is one of a ring, as bolts are."""
     inside = {}
-    for surface in surfaces:
-        if np.linalg.norm(surface.points[0] - disc.centre) > 2 * disc.radius + disc.width:
+    for mesh in meshes:
+        if length(mesh.points[0] - disc.centre) > 2 * disc.radius + disc.width:
             continue
-        if disc.holds(surface.points).all() and not _STILL.search(surface.obj.name):
-            distance = disc.offsets(surface.middle)[1] / disc.radius
-            inside[surface] = distance, np.ptp(surface.points, axis=0).max() / disc.radius
+        if disc.holds(mesh.points).all() and not _STILL.search(mesh.obj.name):
+            distance = disc.offsets(mesh.middle)[1] / disc.radius
+            inside[mesh] = distance, np.ptp(mesh.points, axis=0).max() / disc.radius
     return [
-        surface.obj
-        for surface, (distance, size) in inside.items()
+        mesh.obj
+        for mesh, (distance, size) in inside.items()
         if distance < 0.15
         or size < 0.25
         or sum(abs(distance - other) < 0.02 for other, _ in inside.values()) > 2
@@ -193,23 +175,18 @@ def odd_widths(discs: list[Disc], forward: Floats) -> list[Disc]:
     return [discs[axle[np.abs(widths[axle] - np.median(widths)).argmax()]] for axle in uneven]
 
 
-def squared(discs: list[Disc], footing: Footing, *, side_on: bool) -> tuple[Floats, Floats]:
+def exact_axes(discs: list[Disc], ground: Ground, *, is_planar: bool) -> tuple[Floats, Floats]:
     """Across and up, from where the wheels are: an error of 0.1° would make it veer."""
-    across, up = footing.across, footing.up
+    across, up = ground.across, ground.up
     axles = axles_of(discs, np.cross(across, up))
-    lines = [
-        np.array(
-            [discs[index].centre for index in sorted(axle, key=lambda i: discs[i].centre @ across)]
-        )
-        for axle in axles
-    ]
+    lines = [sorted((discs[i].centre for i in axle), key=across.dot) for axle in axles]
     track = np.sum([line[-1] - line[0] for line in lines], axis=0)
-    if not side_on and track.any() and abs(matrices.unit(track) @ across) > 0.9:
+    if not is_planar and track.any() and abs(matrices.unit(track) @ across) > 0.9:
         across = matrices.unit(track)
     up = matrices.unit(up - across * (up @ across))
     if len(axles) > 1:
         ahead = np.cross(across, up)
         along = np.array([disc.centre @ ahead for disc in discs])
-        bottoms = np.array([disc.surface.span(up)[0] for disc in discs])
+        bottoms = np.array([disc.mesh.span(up)[0] for disc in discs])
         up = matrices.unit(up - ahead * np.polyfit(along - along.mean(), bottoms, 1)[0])
     return across, up

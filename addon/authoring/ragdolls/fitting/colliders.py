@@ -9,11 +9,11 @@ from itertools import product
 
 import numpy as np
 
-from .....solver.algebra.arrays import Floats, Ints
+from .....solver.algebra.arrays import Flags, Floats, Ints
 from ....blender.matrices import unit
 from ...vector_math import distance_to_segment, frame_along, length, spread_directions
 from .plan import Part, Plan, Shape
-from .skeleton import Skeleton, Symmetry
+from .skeleton import Skeleton
 from .skin import Skin
 
 _FEWEST_POINTS = 12
@@ -23,118 +23,25 @@ _REACH = 2.2
 _STRAY = 0.04
 _SHEET = 0.25
 """The most that a sheet is thick, against its length."""
-
-
-def share_out(figure: Skeleton, parts: list[Part]) -> dict[int, Floats]:
-    """The points of each part that has enough of them, by its bone."""
-    skin = figure.skin
-    if skin is None:
-        return {}
-    owner, loose = _owners(figure, skin, parts)
-    clouds = {}
-    for place, part in enumerate(parts):
-        own = (owner == place).nonzero()[0]
-        if len(own) < _FEWEST_POINTS or not skin.area[own].any():
-            continue
-        # Names can mislead, so they are heeded only if a body is left.
-        plain = own[~loose[own]]
-        if _cover(skin.points[plain], part) >= 0.7 * _cover(skin.points[own], part):
-            own = plain
-        own = _without_sheets(skin, _within_reach(figure, skin, own, part), part)
-        if len(own) >= _FEWEST_POINTS:
-            clouds[part.bone] = skin.points[own]
-    return clouds
-
-
-def _owners(figure: Skeleton, skin: Skin, parts: list[Part]) -> tuple[Ints, Ints]:
-    """Each point's place in `parts`, or one past them, and whether it is on something loose."""
-    places = {part.bone: place for place, part in enumerate(parts)}
-    carriers = {above for part in parts for above in figure.lineage(part.bone)}
-    count = len(parts) + 1
-    place_of, is_loose = np.full(len(figure.names), len(parts)), np.zeros(len(figure.names))
-    for bone in figure.area.nonzero()[0].tolist():
-        if (owner := figure.nearest(bone, places)) is not None:
-            place_of[bone] = places[owner]
-            if branch := [each for each in figure.lineage(bone) if each not in carriers]:
-                named = any(figure.words[each].is_prop for each in branch)
-                is_loose[bone] = named or _trails(figure, branch[-1], parts[places[owner]])
-    cells = np.arange(len(skin.points))[:, None] * count + place_of[skin.bones]
-    totals = np.bincount(cells.ravel(), skin.weights.ravel(), len(cells) * count).reshape(-1, count)
-    owners = np.where(totals.any(1), totals.argmax(1), len(parts))
-    return owners, (skin.prop > 0) | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
-
-
-def _trails(figure: Skeleton, top: int, part: Part) -> bool:
-    """Whether some bones lead far away from a part, as a tail or a plait does."""
-    bones = figure.subtree(top)
-    gaps = distance_to_segment(figure.heads[bones], part.start, part.end)
-    far = gaps.max() > max(2 * max(part.girth), 0.1 * figure.size)
-    return bool(far and len(bones) > 1 and not part.is_flat)
-
-
-def _sectors(points: Floats, part: Part) -> Ints:
-    x, _, z = ((points - part.start) @ frame_along(part.end - part.start, part.across)).T
-    return np.floor(np.arctan2(z, x) * _SECTORS / (2 * np.pi)).astype(int) % _SECTORS
-
-
-def _cover(points: Floats, part: Part) -> int:
-    """On how many sides of the bone there are points."""
-    return len(np.unique(_sectors(points, part)))
-
-
-def _within_reach(figure: Skeleton, skin: Skin, own: Ints, part: Part) -> Ints:
-    """A body surrounds its bone. A sword or a stray weight stands far out on one side."""
-    points, area = skin.points[own], skin.area[own]
-    gaps, sector = distance_to_segment(points, part.start, part.end), _sectors(points, part)
-    reach = [np.quantile(gaps[sector == each], 0.9) for each in np.unique(sector)]
-    allowed = _REACH * max(np.quantile(reach, 0.35), max(part.girth) * (1.3 if part.is_flat else 1))
-    if part.is_flat:  # A spread thumb is far from the hand's line, but near its own bone.
-        strongest = skin.bones[own, skin.weights[own].argmax(1)]
-        to_bone = np.linalg.norm(points - figure.heads[strongest], axis=1)
-        gaps = np.where(gaps < 2 * allowed, np.minimum(gaps, to_bone), gaps)
-    far = gaps > allowed
-    piece = np.unique(skin.piece[own], return_inverse=True)[1]
-    areas = np.bincount(piece, area)
-    outside = np.bincount(piece, area * far) / (areas + 1e-300)
-    if part.share is None and outside[main := areas.argmax()] > _STRAY:
-        # Only a humanoid's build is known. Another creature may have a fin or a wing.
-        far, outside[main] = far & (piece != main), 0
-    keep = ~far & (outside < 0.25)[piece]
-    is_whole = _cover(points[keep], part) >= 0.6 * _cover(points[~far], part)
-    return own[keep if is_whole else ~far]
-
-
-def _without_sheets(skin: Skin, own: Ints, part: Part) -> Ints:
-    """A cape or a shield is a large thin piece, with a whole body left when it is taken away."""
-    pieces, counts = np.unique(skin.piece[own], return_counts=True)
-    whole = _cover(skin.points[own], part)
-    for piece in pieces[(counts > 0.08 * len(own)) & (counts >= _FEWEST_POINTS)]:
-        points = skin.points[skin.piece == piece]
-        spread = np.linalg.svd(points - points.mean(0), compute_uv=False)
-        inside = skin.piece[own] == piece
-        if spread[2] < _SHEET * spread[1] and _cover(skin.points[own[inside]], part) < 0.6 * whole:
-            rest = own[~inside]
-            own = rest if _cover(skin.points[rest], part) >= 0.8 * whole else own
-    return own
-
-
 _DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(250)])
 _BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
 _CORNER_COUNTS = (12, 16, 24)
 _THINNEST = 0.08
 """Of a shape's longest side."""
+_TOLERANCE = 0.008
+"""Of the skeleton's size: about 2 cm on a person."""
 
 
-class Outline:
+class _Extents:
     """How far a part's skin reaches, in the directions that its neighbours leave open."""
 
     def __init__(self, part: Part, points: Floats) -> None:
-        self.axes = frame_along(part.end - part.start, part.across)
+        self.axes = part.axes
         self.directions = _DIRECTIONS @ self.axes.T
         heights = points @ self.directions.T
         self.reach, self.extremes = heights.max(0), points[heights.argmax(0)]
         along = _DIRECTIONS[:, 1]
-        is_long = length(part.end - part.start) > (self.reach[0] + self.reach[3]) and part.joint
+        is_long = part.length > (self.reach[0] + self.reach[3]) and part.joint
         covered = (along < -0.7) | ((along > 0.7) & (not part.is_end))
         self.open = ~(covered & bool(is_long) & (not part.is_flat))
 
@@ -143,47 +50,38 @@ class Outline:
         return float(np.quantile(gaps[self.open], 0.98))
 
 
-def fit_shape(part: Part, outline: Outline, tolerance: float) -> Shape:
-    box = _box(outline)
-    tolerance = min(tolerance, 0.45 * float(box.size.min()))
-    rounds = [_capsule(outline, outline.axes[:, axis]) for axis in (1, 0, 2)]
-    capsule = min(rounds, key=outline.misfit)
-    if outline.misfit(box) < (tolerance if part.is_flat else 0.5 * outline.misfit(capsule)):
-        simple = box
-    else:
-        simple = capsule
-    if outline.misfit(simple) <= tolerance and (simple is box or not part.is_flat):
-        return simple
-    if box.size.min() <= 1.01 * _THINNEST * box.size.max() and outline.misfit(box) <= tolerance:
-        return box
-    for count in _CORNER_COUNTS:
-        hull = _hull(outline, count)
-        if outline.misfit(hull) <= 0.5 * tolerance:
-            break
-    spread = np.linalg.svd(hull.corners - hull.corners.mean(0), compute_uv=False)
-    if len(spread) < 3 or spread[2] < 0.02 * spread[0]:
-        return box
-    return min(hull, simple, key=outline.misfit) if not part.is_flat else hull
+def fit_colliders(skeleton: Skeleton, plan: Plan) -> dict[int, Shape]:
+    clouds = _points_by_part(skeleton, plan.parts)
+    symmetry, tolerance = skeleton.symmetry, _TOLERANCE * skeleton.size
+    ground = _ground(skeleton, plan, clouds)
+    shapes: dict[int, Shape] = {}
+    for part in plan.parts:
+        cloud = clouds.get(part.bone)
+        if cloud is None or length(np.ptp(cloud, axis=0)) < 0.1 * part.length:
+            shapes[part.bone] = bare_shape(part)
+            continue
+        extents = _Extents(part, cloud)
+        shapes[part.bone] = _fit_shape(part, extents, tolerance)
+        if symmetry and (twin := symmetry.twins.get(part.bone)) in shapes:
+            other = shapes[twin]
+            axes = symmetry.reflection @ other.axes * (-1, 1, 1)
+            image = replace(other, corners=symmetry.mirror(other.corners), axes=axes)
+            if extents.misfit(image) < extents.misfit(shapes[part.bone]) + 0.3 * tolerance:
+                shapes[part.bone] = image
+    if ground is None:
+        return shapes
+    return {bone: _above_ground(shape, plan.up, ground) for bone, shape in shapes.items()}
 
 
-def bare_shape(part: Part) -> Shape:
-    """From the bones alone."""
-    axes, span = frame_along(part.end - part.start, part.across), length(part.end - part.start)
-    middle, (width, depth) = (part.start + part.end) / 2, part.girth
-    if part.is_flat:
-        return Shape("BOX", middle + _BOX * (2 * width, span, 2 * depth) @ axes.T, axes)
-    if width > 1.2 * depth:
-        # A trunk lies on its back, so it is a slab with its edges taken off.
-        ring = [(x * width, z * depth) for x, z in ((1, 0), (0.6, 1), (-0.6, 1))]
-        ring += [(-x, -z) for x, z in ring]
-        corners = np.array([(x, y * span, z) for x, z in ring for y in (-0.5, 0.5)])
-        return Shape("HULL", middle + corners @ axes.T, axes)
-    inset = depth if part.is_end else 0.4 * depth
-    return _rounded(middle, axes, max(span / 2 - inset, 0), depth)
+def _ground(skeleton: Skeleton, plan: Plan, clouds: dict[int, Floats]) -> float | None:
+    """The lowest skin, unless the legs are bare."""
+    soles = min((float((cloud @ plan.up).min()) for cloud in clouds.values()), default=np.inf)
+    bare = [part.start @ plan.up for part in plan.parts if part.bone not in clouds]
+    return soles if soles < min(bare, default=np.inf) + 0.03 * skeleton.size else plan.ground
 
 
-def above_ground(shape: Shape, up: Floats, ground: float) -> Shape:
-    """With nothing below the soles, or the figure would jump on its first frame."""
+def _above_ground(shape: Shape, up: Floats, ground: float) -> Shape:
+    """With nothing below the soles, or the ragdoll would jump on its first frame."""
     depth = np.maximum(ground - (shape.corners @ up - shape.radius), 0)
     if not depth.any():
         return shape
@@ -197,16 +95,151 @@ def above_ground(shape: Shape, up: Floats, ground: float) -> Shape:
     return replace(shape, corners=shape.corners + depth.max() * up)
 
 
+def _points_by_part(skeleton: Skeleton, parts: list[Part]) -> dict[int, Floats]:
+    """The points of each part that has enough of them, by its bone."""
+    skin = skeleton.skin
+    if skin is None:
+        return {}
+    owner, loose = _owners(skeleton, skin, parts)
+    clouds = {}
+    for place, part in enumerate(parts):
+        own = (owner == place).nonzero()[0]
+        if len(own) < _FEWEST_POINTS or not skin.area[own].any():
+            continue
+        # Names can mislead, so they are heeded only if a body is left.
+        plain = own[~loose[own]]
+        if _sector_count(skin.points[plain], part) >= 0.7 * _sector_count(skin.points[own], part):
+            own = plain
+        own = _without_sheets(skin, _within_reach(skeleton, skin, own, part), part)
+        if len(own) >= _FEWEST_POINTS:
+            clouds[part.bone] = skin.points[own]
+    return clouds
+
+
+def _owners(skeleton: Skeleton, skin: Skin, parts: list[Part]) -> tuple[Ints, Flags]:
+    """Each point's place in `parts`, or one past them, and whether it is on something loose."""
+    places = {part.bone: place for place, part in enumerate(parts)}
+    ancestors = {above for part in parts for above in skeleton.ancestry(part.bone)}
+    count = len(parts) + 1
+    place_of, is_loose = np.full(len(skeleton.names), len(parts)), np.zeros(len(skeleton.names))
+    for bone in skeleton.area.nonzero()[0].tolist():
+        if (owner := skeleton.nearest(bone, places)) is not None:
+            place_of[bone] = places[owner]
+            if branch := [each for each in skeleton.ancestry(bone) if each not in ancestors]:
+                named = any(skeleton.words[each].is_prop for each in branch)
+                is_loose[bone] = named or _is_trailing(skeleton, branch[-1], parts[places[owner]])
+    cells = np.arange(len(skin.points))[:, None] * count + place_of[skin.bones]
+    totals = np.bincount(cells.ravel(), skin.weights.ravel(), len(cells) * count).reshape(-1, count)
+    owners = np.where(totals.any(1), totals.argmax(1), len(parts))
+    return owners, skin.is_prop | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
+
+
+def _is_trailing(skeleton: Skeleton, top: int, part: Part) -> bool:
+    """Whether some bones lead far away from a part, as a tail or a plait does."""
+    bones = skeleton.subtree(top)
+    gaps = distance_to_segment(skeleton.heads[bones], part.start, part.end)
+    far = gaps.max() > max(2 * max(part.radii), 0.1 * skeleton.size)
+    return bool(far and len(bones) > 1 and not part.is_flat)
+
+
+def _sectors(points: Floats, part: Part) -> Ints:
+    x, _, z = ((points - part.start) @ part.axes).T
+    return np.floor(np.arctan2(z, x) * _SECTORS / (2 * np.pi)).astype(int) % _SECTORS
+
+
+def _sector_count(points: Floats, part: Part) -> int:
+    """On how many sides of the bone there are points."""
+    return len(np.unique(_sectors(points, part)))
+
+
+def _within_reach(skeleton: Skeleton, skin: Skin, own: Ints, part: Part) -> Ints:
+    """A body surrounds its bone. A sword or a stray weight stands far out on one side."""
+    points, area = skin.points[own], skin.area[own]
+    gaps, sector = distance_to_segment(points, part.start, part.end), _sectors(points, part)
+    reach = [np.quantile(gaps[sector == each], 0.9) for each in np.unique(sector)]
+    allowed = _REACH * max(np.quantile(reach, 0.35), max(part.radii) * (1.3 if part.is_flat else 1))
+    if part.is_flat:  # A spread thumb is far from the hand's line, but near its own bone.
+        strongest = skin.bones[own, skin.weights[own].argmax(1)]
+        to_bone = np.linalg.norm(points - skeleton.heads[strongest], axis=1)
+        gaps = np.where(gaps < 2 * allowed, np.minimum(gaps, to_bone), gaps)
+    far = gaps > allowed
+    piece = np.unique(skin.piece[own], return_inverse=True)[1]
+    areas = np.bincount(piece, area)
+    outside = np.bincount(piece, area * far) / (areas + 1e-300)
+    if part.share is None and outside[main := areas.argmax()] > _STRAY:
+        # Only a humanoid's build is known. Another creature may have a fin or a wing.
+        far, outside[main] = far & (piece != main), 0
+    keep = ~far & (outside < 0.25)[piece]
+    is_whole = _sector_count(points[keep], part) >= 0.6 * _sector_count(points[~far], part)
+    return own[keep if is_whole else ~far]
+
+
+def _without_sheets(skin: Skin, own: Ints, part: Part) -> Ints:
+    """A cape or a shield is a large thin piece, with a whole body left when it is taken away."""
+    pieces, counts = np.unique(skin.piece[own], return_counts=True)
+    whole = _sector_count(skin.points[own], part)
+    for piece in pieces[(counts > 0.08 * len(own)) & (counts >= _FEWEST_POINTS)]:
+        points = skin.points[skin.piece == piece]
+        spread = np.linalg.svd(points - points.mean(0), compute_uv=False)
+        inside = skin.piece[own] == piece
+        if (
+            spread[2] < _SHEET * spread[1]
+            and _sector_count(skin.points[own[inside]], part) < 0.6 * whole
+        ):
+            rest = own[~inside]
+            own = rest if _sector_count(skin.points[rest], part) >= 0.8 * whole else own
+    return own
+
+
+def _fit_shape(part: Part, extents: _Extents, tolerance: float) -> Shape:
+    box = _box(extents)
+    tolerance = min(tolerance, 0.45 * float(box.size.min()))
+    rounds = [_capsule(extents, extents.axes[:, axis]) for axis in (1, 0, 2)]
+    capsule = min(rounds, key=extents.misfit)
+    if extents.misfit(box) < (tolerance if part.is_flat else 0.5 * extents.misfit(capsule)):
+        simple = box
+    else:
+        simple = capsule
+    if extents.misfit(simple) <= tolerance and (simple is box or not part.is_flat):
+        return simple
+    if box.size.min() <= 1.01 * _THINNEST * box.size.max() and extents.misfit(box) <= tolerance:
+        return box
+    for count in _CORNER_COUNTS:
+        hull = _hull(extents, count)
+        if extents.misfit(hull) <= 0.5 * tolerance:
+            break
+    spread = np.linalg.svd(hull.corners - hull.corners.mean(0), compute_uv=False)
+    if len(spread) < 3 or spread[2] < 0.02 * spread[0]:
+        return box
+    return min(hull, simple, key=extents.misfit) if not part.is_flat else hull
+
+
+def bare_shape(part: Part) -> Shape:
+    """From the bones alone."""
+    axes, span = part.axes, part.length
+    middle, (width, depth) = (part.start + part.end) / 2, part.radii
+    if part.is_flat:
+        return Shape("BOX", middle + _BOX * (2 * width, span, 2 * depth) @ axes.T, axes)
+    if width > 1.2 * depth:
+        # A trunk lies on its back, so it is a slab with its edges taken off.
+        ring = [(x * width, z * depth) for x, z in ((1, 0), (0.6, 1), (-0.6, 1))]
+        ring += [(-x, -z) for x, z in ring]
+        corners = np.array([(x, y * span, z) for x, z in ring for y in (-0.5, 0.5)])
+        return Shape("HULL", middle + corners @ axes.T, axes)
+    inset = depth if part.is_end else 0.4 * depth
+    return _rounded(middle, axes, max(span / 2 - inset, 0), depth)
+
+
 def _rounded(middle: Floats, axes: Floats, half: float, radius: float) -> Shape:
     if half < 0.1 * radius:
         return Shape("SPHERE", middle[None], axes, radius + half / 2)
     return Shape("CAPSULE", middle + np.outer((-half, half), axes[:, 1]), axes, radius)
 
 
-def _capsule(outline: Outline, axis: Floats) -> Shape:
+def _capsule(extents: _Extents, axis: Floats) -> Shape:
     """Reach is linear in the two ends and the radius, once each direction has chosen its end."""
-    directions, reach = outline.directions, outline.reach
-    weights = np.where(outline.open, 1.0, 0.2)
+    directions, reach = extents.directions, extents.reach
+    weights = np.where(extents.open, 1.0, 0.2)
     for _ in range(3):
         ahead = (directions @ axis > 0)[:, None]
         terms = np.hstack([directions * ~ahead, directions * ahead, np.ones((len(reach), 1))])
@@ -215,25 +248,25 @@ def _capsule(outline: Outline, axis: Floats) -> Shape:
         half = max((end - start) @ axis / 2, 0)
         if half > 0.1 * radius:
             axis = unit(end - start)
-    radius = max(radius, 0.1 * _THINNEST * half, 1e-3 * length(np.ptp(outline.extremes, axis=0)))
-    return _rounded((start + end) / 2, frame_along(axis, outline.axes[:, 0]), half, radius)
+    radius = max(radius, 0.1 * _THINNEST * half, 1e-3 * length(np.ptp(extents.extremes, axis=0)))
+    return _rounded((start + end) / 2, frame_along(axis, extents.axes[:, 0]), half, radius)
 
 
-def _box(outline: Outline) -> Shape:
-    high, low = outline.reach[:3], -outline.reach[3:6]
+def _box(extents: _Extents) -> Shape:
+    high, low = extents.reach[:3], -extents.reach[3:6]
     size = np.maximum(high - low, _THINNEST * (high - low).max())
-    return Shape("BOX", ((high + low) / 2 + _BOX * size) @ outline.axes.T, outline.axes)
+    return Shape("BOX", ((high + low) / 2 + _BOX * size) @ extents.axes.T, extents.axes)
 
 
-def _hull(outline: Outline, count: int) -> Shape:
+def _hull(extents: _Extents, count: int) -> Shape:
     """Take the corner that is most missed each time. Then let each settle among its directions."""
-    directions, reach = outline.directions, outline.reach
-    corners = outline.extremes[:1]
+    directions, reach = extents.directions, extents.reach
+    corners = extents.extremes[:1]
     while len(corners) < count:
         gaps = reach - (corners @ directions.T).max(0)
         if gaps.max() < 1e-3 * (reach[1] + reach[4]):
             break
-        corners = np.vstack([corners, outline.extremes[gaps.argmax()]])
+        corners = np.vstack([corners, extents.extremes[gaps.argmax()]])
     for _ in range(12):
         heights = corners @ directions.T
         nearest, gaps = heights.argmax(0), reach - heights.max(0)
@@ -242,42 +275,4 @@ def _hull(outline: Outline, count: int) -> Shape:
         weights = 1 + 30 * (np.maximum(gaps, 0) / (np.abs(gaps).max() + 1e-30)) ** 2
         np.add.at(pull, nearest, directions * (gaps * weights)[:, None])
         corners = corners + pull / np.maximum(np.bincount(nearest, weights, len(pull)), 1)[:, None]
-    return Shape("HULL", corners, outline.axes)
-
-
-_TOLERANCE = 0.008
-"""Of the figure's size: about 2 cm on a person."""
-
-
-def fit_colliders(figure: Skeleton, symmetry: Symmetry | None, plan: Plan) -> dict[int, Shape]:
-    clouds = share_out(figure, plan.parts)
-    tolerance = _TOLERANCE * figure.size
-    ground = _ground(figure, plan, clouds)
-    shapes: dict[int, Shape] = {}
-    for part in plan.parts:
-        cloud = clouds.get(part.bone)
-        if cloud is None or length(np.ptp(cloud, axis=0)) < 0.1 * length(part.end - part.start):
-            shapes[part.bone] = bare_shape(part)
-            continue
-        outline = Outline(part, cloud)
-        shapes[part.bone] = fit_shape(part, outline, tolerance)
-        if symmetry and (twin := symmetry.twins.get(part.bone)) in shapes:
-            image = _mirrored(shapes[twin], symmetry)
-            if outline.misfit(image) < outline.misfit(shapes[part.bone]) + 0.3 * tolerance:
-                shapes[part.bone] = image
-    if ground is None:
-        return shapes
-    return {bone: above_ground(shape, plan.up, ground) for bone, shape in shapes.items()}
-
-
-def _ground(figure: Skeleton, plan: Plan, clouds: dict[int, Floats]) -> float | None:
-    """The lowest skin, unless the legs are bare."""
-    soles = min((float((cloud @ plan.up).min()) for cloud in clouds.values()), default=np.inf)
-    bare = [part.start @ plan.up for part in plan.parts if part.bone not in clouds]
-    return soles if soles < min(bare, default=np.inf) + 0.03 * figure.size else plan.ground
-
-
-def _mirrored(shape: Shape, symmetry: Symmetry) -> Shape:
-    flip: Floats = np.eye(3) - 2 * np.outer(symmetry.normal, symmetry.normal)
-    axes = flip @ shape.axes * (-1, 1, 1)
-    return Shape(shape.type, symmetry.mirror(shape.corners), axes, shape.radius)
+    return Shape("HULL", corners, extents.axes)

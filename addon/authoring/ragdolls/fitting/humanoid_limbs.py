@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import combinations, pairwise, permutations
+from operator import itemgetter
 
 import numpy as np
 
@@ -24,74 +25,65 @@ _WORDS = {
     "shin": "shin calf lowerleg lowleg loleg leglower leglow tibia knee ひざ 膝 leg",
     "foot": "ankle foot 足首",
 }
-LIMBS = (("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot"))
-
-
-def limbs_by_names(figure: Skeleton) -> Roles:
-    """As many of the twelve as the names give."""
-    roles: Roles = {}
-    for side in "lr":
-        for limb in LIMBS:
-            found = _limb(figure, *(_named(figure, role, side) for role in limb))
-            roles |= {
-                f"{role}_{side}": bone
-                for role, bone in zip(limb, found, strict=True)
-                if bone is not None
-            }
-    return roles
-
-
-def _named(figure: Skeleton, role: str, side: str) -> list[int]:
-    """The likeliest first. Of the segments of a split bone, that is the top one."""
-    ranked = [
-        (rank, -_is_fleshed(figure, bone), len(figure.lineage(bone)), bone)
-        for bone in figure.members
-        if figure.words[bone].side == side
-        and (rank := figure.words[bone].rank(_WORDS[role])) is not None
-    ]
-    return [entry[-1] for entry in sorted(ranked)]
-
-
-def _is_fleshed(figure: Skeleton, bone: int) -> bool:
-    return bool(figure.area[figure.subtree(bone)].sum() > 0)
-
-
-def _limb(
-    figure: Skeleton, uppers: list[int], lowers: list[int], ends: list[int]
-) -> tuple[int | None, ...]:
-    for lower in lowers:
-        for upper in uppers:
-            if upper in figure.lineage(lower)[1:] and _leads_on(figure, lower, ends):
-                span = length(figure.heads[lower] - figure.heads[upper])
-                if span > 0.01 * figure.size:
-                    return upper, lower, _end(figure, lower, ends, span)
-    lowers = [bone for bone in lowers if bone not in uppers[:1]]
-    return tuple(next(iter(bones), None) for bones in (uppers, lowers, ends))
-
-
-def _leads_on(figure: Skeleton, lower: int, ends: list[int]) -> bool:
-    """A bone that only shapes the knee or the elbow is beside the limb, and not in it."""
-    beside = (figure.fork([lower, end]) == figure.parent[lower] for end in ends[:1])
-    return not any(beside)
-
-
-def _end(figure: Skeleton, lower: int, ends: list[int], span: float) -> int | None:
-    below = (bone for bone in ends if lower in figure.lineage(bone)[1:])
-    start = figure.heads[lower]
-    return next((b for b in below if length(figure.heads[b] - start) > 0.2 * span), None)
-
-
+ARM, LEG = LIMBS = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
 _MOST_PAIRS = 3
 """Arms, legs, and perhaps wings or plaits. With more it is a spider."""
 _MOST_JOINTS = 12
 
 
-def limbs_by_structure(figure: Skeleton, symmetry: Symmetry) -> Iterator[Roles]:
+def limbs_by_names(skeleton: Skeleton) -> Roles:
+    """As many of the twelve as the names give."""
+    roles: Roles = {}
+    for side in "lr":
+        for limb in LIMBS:
+            found = _limb(skeleton, *(_named(skeleton, role, side) for role in limb))
+            for role, bone in zip(limb, found, strict=True):
+                if bone is not None:
+                    roles[f"{role}_{side}"] = bone
+    return roles
+
+
+def _named(skeleton: Skeleton, role: str, side: str) -> list[int]:
+    """The likeliest first. Of the segments of a split bone, that is the top one."""
+    ranked = [
+        (rank, not skeleton.area_below(bone), len(skeleton.ancestry(bone)), bone)
+        for bone in skeleton.members
+        if skeleton.words[bone].side == side
+        and (rank := skeleton.words[bone].rank(_WORDS[role])) is not None
+    ]
+    return [entry[-1] for entry in sorted(ranked)]
+
+
+def _limb(
+    skeleton: Skeleton, uppers: list[int], lowers: list[int], ends: list[int]
+) -> tuple[int | None, ...]:
+    for lower in lowers:
+        for upper in uppers:
+            if upper in skeleton.ancestry(lower)[1:] and _leads_on(skeleton, lower, ends):
+                span = skeleton.span(lower, upper)
+                if span > 0.01 * skeleton.size:
+                    return upper, lower, _end(skeleton, lower, ends, span)
+    lowers = [bone for bone in lowers if bone not in uppers[:1]]
+    return tuple(next(iter(bones), None) for bones in (uppers, lowers, ends))
+
+
+def _leads_on(skeleton: Skeleton, lower: int, ends: list[int]) -> bool:
+    """A bone that only shapes the knee or the elbow is beside the limb, and not in it."""
+    beside = (skeleton.common_ancestor([lower, end]) == skeleton.parent[lower] for end in ends[:1])
+    return not any(beside)
+
+
+def _end(skeleton: Skeleton, lower: int, ends: list[int], span: float) -> int | None:
+    below = (bone for bone in ends if lower in skeleton.ancestry(bone)[1:])
+    return next((b for b in below if skeleton.span(b, lower) > 0.2 * span), None)
+
+
+def limbs_by_structure(skeleton: Skeleton, symmetry: Symmetry) -> Iterator[Roles]:
     """Each way to read two pairs of branches as arms and legs, the likeliest first.
 
     Which side is the left is not known yet.
     """
-    branches = _branches(figure, symmetry)
+    branches = _branches(skeleton, symmetry)
     if len(branches) > _MOST_PAIRS:
         return
     readings = []
@@ -100,34 +92,37 @@ def limbs_by_structure(figure: Skeleton, symmetry: Symmetry) -> Iterator[Roles]:
         unused = [reach for path, reach in branches if path not in (arm, leg)]
         if max(unused, default=0) > 1.3 * min(arm_reach, leg_reach):
             continue
-        (arm_cost, arm_bones), (leg_cost, leg_bones) = _cut(figure, arm), _cut(figure, leg, True)
+        (arm_cost, arm_bones), (leg_cost, leg_bones) = (
+            _cut(skeleton, arm),
+            _cut(skeleton, leg, True),
+        )
         roles: Roles = {}
         for limb, bones in zip(LIMBS, (arm_bones, leg_bones), strict=True):
             for role, bone in zip(limb, bones, strict=False):
                 if bone in symmetry.twins:
                     roles |= {f"{role}_l": bone, f"{role}_r": symmetry.twins[bone]}
         # Legs start nearer to the root than arms do, and arms nearer than hair.
-        depth = 2 * len(figure.lineage(leg[0])) + len(figure.lineage(arm[0]))
+        depth = 2 * len(skeleton.ancestry(leg[0])) + len(skeleton.ancestry(arm[0]))
         readings.append((arm_cost + leg_cost + 0.2 * depth, roles))
-    yield from (roles for _, roles in sorted(readings, key=lambda reading: reading[0]))
+    yield from (roles for _, roles in sorted(readings, key=itemgetter(0)))
 
 
-def _branches(figure: Skeleton, symmetry: Symmetry) -> list[tuple[list[int], float]]:
+def _branches(skeleton: Skeleton, symmetry: Symmetry) -> list[tuple[list[int], float]]:
     """The long runs of bones that leave the middle on one side, and their lengths."""
     starts = [
         bone
         for bone in symmetry.twins
-        if symmetry.side(figure.heads[bone]) > 0
-        and figure.nearest(figure.parent[bone], symmetry.twins) is None
-        and not figure.words[bone].is_prop
+        if symmetry.side(skeleton.heads[bone]) > 0
+        and skeleton.nearest(skeleton.parent[bone], symmetry.twins) is None
+        and not skeleton.words[bone].is_prop
     ]
-    ways = [way for way in map(figure.longest_path, starts) if len(way[0]) > 1]
-    return [(path, reach) for path, reach in ways if reach > 0.14 * figure.size]
+    ways = [way for way in map(skeleton.longest_path, starts) if len(way[0]) > 1]
+    return [(path, reach) for path, reach in ways if reach > 0.14 * skeleton.size]
 
 
-def _cut(figure: Skeleton, path: list[int], is_leg: bool = False) -> tuple[float, list[int]]:
+def _cut(skeleton: Skeleton, path: list[int], is_leg: bool = False) -> tuple[float, list[int]]:
     """The upper bone, the lower one and, if there is one, the hand or foot, with the misfit."""
-    points = np.array([*figure.heads[path], figure.tip(path[-1])])
+    points = np.array([*skeleton.heads[path], skeleton.tip(path[-1])])
     cost, joints = min(
         (_misfit(points, joints, is_leg), joints)
         for joints in combinations(range(min(len(points), _MOST_JOINTS)), 3)

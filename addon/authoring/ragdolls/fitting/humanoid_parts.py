@@ -7,11 +7,10 @@ import numpy as np
 from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
 from ....properties.ragdolls import TRUNK
-from ...vector_math import length, square_to, swung
-from .humanoid_limbs import Roles
-from .humanoid_roles import Stance, find_stance, limb_end, middle
-from .plan import Part, Plan, ball, hinge
-from .skeleton import Skeleton
+from ...vector_math import length, perpendicular_to, rotate_between
+from .humanoid_limbs import ARM, LEG
+from .humanoid_roles import Humanoid, Stance
+from .plan import Part, Plan, ball_joint, hinge_joint
 
 # Rounded from the usual tables of body segments. A part that is left out adds to the one above.
 _SHARES = {
@@ -28,7 +27,7 @@ _SHARES = {
     "foot": 0.016,
 }
 # Half the width and half the depth, in trunks from the hips to the shoulders.
-_GIRTHS = {
+_RADII = {
     "pelvis": (0.3, 0.2),
     "spine": (0.28, 0.2),
     "chest": (0.31, 0.21),
@@ -37,32 +36,31 @@ _GIRTHS = {
 }
 _RANGES = {"spine": (0.45, 0.3), "chest": (0.35, 0.3), "neck": (0.45, 0.4), "head": (0.7, 1.0)}
 """Cone and twist."""
-# Left and forward, in radii. Without these a limp figure balances, or ends up sitting.
+# Left and forward, in radii. Without these a limp ragdoll balances, or ends up sitting.
 _LEANS = {"pelvis": (0.4, -0.2), "spine": (0.3, -0.4), "chest": (0.3, -0.5), "head": (0.1, -0.2)}
 _LEG_LEAN = 0.5
 """Weight in front of a straight leg starts the knee bending."""
 
 
-def plan_humanoid(figure: Skeleton, roles: Roles, stance: Stance | None = None) -> Plan:
-    stance = stance or find_stance(figure, roles)
-    trunk = length(middle(figure, roles, "upper_arm") - middle(figure, roles, "thigh"))
-    parts = _trunk(figure, roles, stance, trunk)
-    ground = _ground(figure, roles, stance)
-    chest = roles[next(role for role in ("chest", "spine", "pelvis") if role in roles)]
+def plan_humanoid(body: Humanoid, stance: Stance) -> Plan:
+    parts = _trunk(body, stance)
+    ground = _ground(body, stance)
+    chest = body.roles[next(role for role in ("chest", "spine", "pelvis") if role in body.roles)]
     for side in "lr":
-        parts += _arm(figure, roles, stance, side, chest)
-        parts += _leg(figure, roles, stance, side, ground)
+        parts += _arm(body, stance, side, chest)
+        parts += _leg(body, stance, side, ground)
     return Plan(parts, stance.up, ground)
 
 
-def _trunk(figure: Skeleton, roles: Roles, stance: Stance, trunk: float) -> list[Part]:
+def _trunk(body: Humanoid, stance: Stance) -> list[Part]:
+    roles, trunk = body.roles, length(body.trunk)
     present = [role for role in TRUNK if role in roles]
-    starts = [figure.heads[roles[role]] for role in present]
-    starts[0] = middle(figure, roles, "thigh") - 0.1 * trunk * stance.up
+    starts = [body.head_of(role) for role in present]
+    starts[0] = body.middle("thigh") - 0.1 * trunk * stance.up
     ends = [*starts[1:], starts[-1] + 0.42 * trunk * stance.up]
     parts: list[Part] = []
     for role, start, end in zip(present, starts, ends, strict=True):
-        width, depth = _GIRTHS[role]
+        width, depth = _RADII[role]
         part = Part(roles[role], None, start, end, (width * trunk, depth * trunk), stance.left)
         left, forward = _LEANS.get(role, (0, 0))
         part.lean = left * stance.left + forward * stance.forward
@@ -73,7 +71,7 @@ def _trunk(figure: Skeleton, roles: Roles, stance: Stance, trunk: float) -> list
                 cone, twist = 1.3 * cone, 1.5 * twist
             # A back bends further forward than backward.
             centre = stance.up + 0.3 * cone * stance.forward
-            part.parent, part.joint = parts[-1].bone, ball(stance.up, cone, twist, centre)
+            part.parent, part.joint = parts[-1].bone, ball_joint(stance.up, cone, twist, centre)
         parts.append(part)
     for place, role in enumerate(TRUNK):
         if role not in roles:
@@ -82,59 +80,57 @@ def _trunk(figure: Skeleton, roles: Roles, stance: Stance, trunk: float) -> list
     return parts
 
 
-def _outward(figure: Skeleton, roles: Roles, stance: Stance, role: str, side: str) -> Floats:
-    aside = figure.heads[roles[f"{role}_{side}"]] - middle(figure, roles, role)
+def _outward(body: Humanoid, stance: Stance, role: str, side: str) -> Floats:
+    aside = body.head_of(f"{role}_{side}") - body.middle(role)
     return stance.left * math.copysign(1, aside @ stance.left)
 
 
-def _arm(figure: Skeleton, roles: Roles, stance: Stance, side: str, chest: int) -> list[Part]:
-    upper, lower = roles[f"upper_arm_{side}"], roles[f"forearm_{side}"]
-    shoulder, elbow = figure.heads[[upper, lower]]
-    wrist = limb_end(figure, roles, "hand", side)
-    out, reach = _outward(figure, roles, stance, "upper_arm", side), length(wrist - elbow)
+def _arm(body: Humanoid, stance: Stance, side: str, chest: int) -> list[Part]:
+    upper, lower = body.roles[f"upper_arm_{side}"], body.roles[f"forearm_{side}"]
+    shoulder, elbow, wrist = body.joints(ARM, side)
+    out, reach = _outward(body, stance, "upper_arm", side), length(wrist - elbow)
     centre = 0.75 * out + 0.5 * stance.forward - 0.45 * stance.up
     # An elbow folds forward when the arm is anywhere out to the side, and upward when it is ahead.
-    fold = swung(stance.forward, unit(out - stance.up), unit(elbow - shoulder))
+    fold = rotate_between(stance.forward, unit(out - stance.up), unit(elbow - shoulder))
     parts = [
         Part(upper, chest, shoulder, elbow, (0.19 * reach,) * 2, stance.forward),
         Part(lower, upper, elbow, wrist, (0.16 * reach,) * 2, stance.forward),
     ]
-    parts[0].joint = ball(elbow - shoulder, 1.55, 1.0, centre)
-    parts[1].joint = hinge(elbow - shoulder, wrist - elbow, fold)
-    if (hand := roles.get(f"hand_{side}")) is not None:
-        girth, fingers = (0.16 * reach, 0.08 * reach), wrist + 0.65 * (wrist - elbow)
-        joint = ball(wrist - elbow, 0.8, 0.8)
-        parts.append(Part(hand, lower, wrist, fingers, girth, stance.forward, joint, True, True))
-    return _shared(parts, "upper_arm", "forearm", "hand")
+    parts[0].joint = ball_joint(elbow - shoulder, 1.55, 1.0, centre)
+    parts[1].joint = hinge_joint(elbow - shoulder, wrist - elbow, fold)
+    if (hand := body.roles.get(f"hand_{side}")) is not None:
+        radii, fingers = (0.16 * reach, 0.08 * reach), wrist + 0.65 * (wrist - elbow)
+        joint = ball_joint(wrist - elbow, 0.8, 0.8)
+        parts.append(Part(hand, lower, wrist, fingers, radii, stance.forward, joint, True, True))
+    return _with_shares(parts, ARM)
 
 
-def _leg(figure: Skeleton, roles: Roles, stance: Stance, side: str, ground: float) -> list[Part]:
-    upper, lower = roles[f"thigh_{side}"], roles[f"shin_{side}"]
-    hip, knee = figure.heads[[upper, lower]]
-    ankle = limb_end(figure, roles, "foot", side)
-    out, reach = _outward(figure, roles, stance, "thigh", side), length(ankle - hip) / 2
+def _leg(body: Humanoid, stance: Stance, side: str, ground: float) -> list[Part]:
+    upper, lower = body.roles[f"thigh_{side}"], body.roles[f"shin_{side}"]
+    hip, knee, ankle = body.joints(LEG, side)
+    out, reach = _outward(body, stance, "thigh", side), length(ankle - hip) / 2
     centre = 0.6 * stance.forward + 0.1 * out - 0.8 * stance.up
-    fold = swung(-stance.forward, -stance.up, unit(knee - hip))
+    fold = rotate_between(-stance.forward, -stance.up, unit(knee - hip))
     parts = [
-        Part(upper, roles["pelvis"], hip, knee, (0.18 * reach,) * 2, stance.left),
+        Part(upper, body.roles["pelvis"], hip, knee, (0.18 * reach,) * 2, stance.left),
         Part(lower, upper, knee, ankle, (0.13 * reach,) * 2, stance.left),
     ]
-    parts[0].joint = ball(knee - hip, 1.02, 0.6, centre)
-    parts[1].joint = hinge(knee - hip, ankle - knee, fold)
+    parts[0].joint = ball_joint(knee - hip, 1.02, 0.6, centre)
+    parts[1].joint = hinge_joint(knee - hip, ankle - knee, fold)
     parts[0].lean = parts[1].lean = _LEG_LEAN * stance.forward
-    if (foot := roles.get(f"foot_{side}")) is not None:
-        ahead = square_to(stance.forward, stance.up)
+    if (foot := body.roles.get(f"foot_{side}")) is not None:
+        ahead = perpendicular_to(stance.forward, stance.up)
         thickness = float(np.clip(ankle @ stance.up - ground, 0.1 * reach, 0.4 * reach)) / 2
         centre = ankle - thickness * stance.up
         heel, toe = centre - 0.14 * reach * ahead, centre + 0.46 * reach * ahead
         # A foot points further than it lifts.
-        joint = ball(ankle - knee, 0.55, 0.3, unit(ankle - knee) - 0.15 * stance.forward)
-        girth = (0.11 * reach, thickness)
-        parts.append(Part(foot, lower, heel, toe, girth, stance.left, joint, True, True))
-    return _shared(parts, "thigh", "shin", "foot")
+        joint = ball_joint(ankle - knee, 0.55, 0.3, unit(ankle - knee) - 0.15 * stance.forward)
+        radii = (0.11 * reach, thickness)
+        parts.append(Part(foot, lower, heel, toe, radii, stance.left, joint, True, True))
+    return _with_shares(parts, LEG)
 
 
-def _shared(parts: list[Part], *limb: str) -> list[Part]:
+def _with_shares(parts: list[Part], limb: tuple[str, ...]) -> list[Part]:
     for place, part in enumerate(parts):
         part.share = _SHARES[limb[place]]
     parts[-1].share = sum(_SHARES[role] for role in limb[len(parts) - 1 :])
@@ -142,10 +138,10 @@ def _shared(parts: list[Part], *limb: str) -> list[Part]:
     return parts
 
 
-def _ground(figure: Skeleton, roles: Roles, stance: Stance) -> float:
-    """The armature's origin if the figure stands on it, or else just under its feet."""
-    ankle = min(limb_end(figure, roles, "foot", side) @ stance.up for side in "lr")
-    leg = float(middle(figure, roles, "thigh") @ stance.up - ankle)
-    if "foot_l" not in roles:
+def _ground(body: Humanoid, stance: Stance) -> float:
+    """The armature's origin if it stands on it, or else just under its feet."""
+    ankle = min(body.joints(LEG, side)[2] @ stance.up for side in "lr")
+    leg = float(body.middle("thigh") @ stance.up - ankle)
+    if "foot_l" not in body.roles:
         return float(ankle)
     return 0.0 if 0.03 * leg < ankle < 0.45 * leg else float(ankle - 0.09 * abs(leg))

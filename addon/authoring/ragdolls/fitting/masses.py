@@ -15,17 +15,11 @@ _LIGHTEST = 0.08
 """Of the part above. A lighter part would be whipped about."""
 
 
-def human_mass(height: float) -> float:
-    """In kg, from metres."""
-    nearest = min(max(height, _PEOPLE[0]), _PEOPLE[1])
-    return _PERSON_MASS * (nearest / _PERSON_HEIGHT) ** 2 * (height / nearest) ** 3
-
-
 def weigh(plan: Plan, shapes: dict[int, Shape], metres: float) -> dict[int, float]:
     """In kg: a humanoid's parts by its height, and any others by their volume."""
     body = [part for part in plan.parts if part.share is not None] or plan.parts
     ends = np.array([shapes[part.bone].support(np.array([plan.up, -plan.up])) for part in body])
-    whole = human_mass(float(ends.max(0).sum()) * metres)
+    whole = _human_mass(float(ends.max(0).sum()) * metres)
     masses: dict[int, float] = {}
     for part in plan.parts:
         if part.share is not None:
@@ -35,6 +29,12 @@ def weigh(plan: Plan, shapes: dict[int, Shape], metres: float) -> dict[int, floa
             density = _CLOTH_DENSITY if part.is_cloth else _DENSITY
             masses[part.bone] = max(density * _volume(shapes[part.bone]) * metres**3, least)
     return masses
+
+
+def _human_mass(height: float) -> float:
+    """In kg, from metres."""
+    nearest = min(max(height, _PEOPLE[0]), _PEOPLE[1])
+    return _PERSON_MASS * (nearest / _PERSON_HEIGHT) ** 2 * (height / nearest) ** 3
 
 
 def _volume(shape: Shape) -> float:

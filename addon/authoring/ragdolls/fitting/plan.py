@@ -7,7 +7,12 @@ import numpy as np
 
 from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
-from ...vector_math import angle_between, square_to
+from ...vector_math import angle_between, frame_along, length, perpendicular_to
+
+_FULL_BEND = 2.5
+_UNLOCKED = 0.04
+"""A knee that is bent at rest does not quite straighten, so it cannot lock and bear the body."""
+CLEARLY_BENT = math.radians(18)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Part:
     """The part that it is joined to. With a joint but no parent, it hangs from the animation."""
     start: Floats
     end: Floats
-    girth: tuple[float, float]
+    radii: tuple[float, float]
     """The two radii to expect of it, the first along `across`."""
     across: Floats
     joint: Joint | None = None
@@ -67,6 +72,19 @@ class Part:
     lean: Floats = field(default_factory=lambda: np.zeros(3))
     """Its centre of mass from its middle, in radii."""
 
+    @property
+    def along(self) -> Floats:
+        return self.end - self.start
+
+    @property
+    def length(self) -> float:
+        return length(self.along)
+
+    @property
+    def axes(self) -> Floats:
+        """A rotation with Y along it."""
+        return frame_along(self.along, self.across)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -77,26 +95,20 @@ class Plan:
     """The height of the soles along `up`, going by the bones."""
 
 
-_FULL_BEND = 2.5
-_UNLOCKED = 0.04
-"""A knee that is bent at rest does not quite straighten, so it cannot lock and bear the body."""
-CLEARLY_BENT = math.radians(18)
-
-
-def ball(along: Floats, cone: float, twist: float, centre: Floats | None = None) -> Joint:
+def ball_joint(along: Floats, cone: float, twist: float, centre: Floats | None = None) -> Joint:
     """The cone moves if need be, so that the rest pose is inside it."""
     along = unit(along)
     centre = along if centre is None else unit(centre)
     room = 0.9 * cone
     if angle_between(along, centre) > room:
-        centre = along * math.cos(room) + square_to(centre, along) * math.sin(room)
+        centre = along * math.cos(room) + perpendicular_to(centre, along) * math.sin(room)
     return Joint("BALL", along, -twist, twist, centre, cone)
 
 
-def hinge(upper: Floats, lower: Floats, toward: Floats) -> Joint:
+def hinge_joint(upper: Floats, lower: Floats, toward: Floats) -> Joint:
     """From straight to fully bent. The lower bone folds `toward` a side of the upper one."""
     upper, lower = unit(upper), unit(lower)
-    axis = unit(np.cross(upper, square_to(toward, upper)))
+    axis = unit(np.cross(upper, perpendicular_to(toward, upper)))
     bend, plane = angle_between(upper, lower), unit(np.cross(upper, lower))
     # A slight bend may be a knock knee or a slip of the hand. A strong one shows the true plane.
     if bend > 2 * CLEARLY_BENT or (bend > CLEARLY_BENT and plane @ axis > 0.6):

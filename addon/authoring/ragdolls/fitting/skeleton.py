@@ -1,29 +1,35 @@
-"""The body inside a rig: which bones make it up, which hangs from which, and its mirror plane.
-
-A foot may be parented to the root for its IK, and an export may flatten a whole rig.
-"""
+"""The body inside a rig: which bones make it up, which hangs from which, and its mirror plane."""
 
 from collections.abc import Collection, Container, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .....solver.algebra.arrays import Floats
+from .....solver.algebra.grouping import sum_by
 from ....blender.bone_hierarchy import bone_above
 from ....blender.matrices import unit
-from ...vector_math import distance_to_segment, length
+from ...vector_math import MirrorPlane, distance_to_segment, length
 from .names import PELVIS, read_names
-from .planar_skin import View
-from .skin import Skin
+from .skin import PlanarView, Skin
 
 _STRAY = 5e-4
 """A bone with a smaller share of the skin counts as bare."""
-_NEAR = 0.15
-"""Of the figure's size."""
+_NEAR, _TOUCHING, _MEETING = 0.15, 0.15, 0.02
+_MATCH, _ON_PLANE = 0.03, 0.008
+"""All five are shares of the skeleton's size."""
+_ALIKE = 0.2
+"""The share by which the bones of a cut-out's two limbs may differ in length."""
 _END_ON = 1e-3
 """Of a bone's length."""
+
+
+@dataclass(frozen=True)
+class Symmetry(MirrorPlane):
+    twins: dict[int, int] = field(default_factory=dict)
+    """For each bone that is off the plane and has an image."""
 
 
 class Skeleton:
@@ -35,9 +41,9 @@ class Skeleton:
         skin: Skin | None,
         mapped: Collection[str],
         chosen: Collection[str],
-        view: View | None = None,
+        view: PlanarView | None = None,
     ) -> None:
-        """With a `view` it is a cut-out, and is pressed flat."""
+        """With a `view` it is a cut-out, and is projected on to the plane."""
         bones = armature.data.bones
         self.skin = skin
         self.names: list[str] = [bone.name for bone in bones]
@@ -50,13 +56,13 @@ class Skeleton:
         self.view, self.origins = view, self.heads
         """The bones' heads as they are in the rig."""
         if view is not None:
-            self.heads, self.tails = view.pressed(self.heads), view.pressed(self.tails)
+            self.heads, self.tails = view.project(self.heads), view.project(self.tails)
             # A bone that points at the camera is only a pivot, so any way in the plane will do.
             lengths = np.array([[bone.length] for bone in bones])
             end_on = np.linalg.norm(self.tails - self.heads, axis=1)[:, None] < _END_ON * lengths
             self.tails = np.where(end_on, self.heads + lengths * view.up, self.tails)
             self.world_up = view.up
-            self.skin = skin = skin and replace(skin, points=view.pressed(skin.points))
+            self.skin = skin = skin and skin._replace(points=view.project(skin.points))
         self.area: Floats = np.zeros(len(bones))
         """Each bone's share of the skin."""
         self.centres = self.heads.copy()
@@ -65,9 +71,8 @@ class Skeleton:
             shares = skin.weights * skin.area[:, None]
             shares /= shares.sum()
             self.area = np.bincount(skin.bones.ravel(), shares.ravel(), len(bones))
-            for axis, places in enumerate(skin.points.T):
-                sums = np.bincount(skin.bones.ravel(), (shares.T * places).T.ravel(), len(bones))
-                self.centres[:, axis] = sums / (self.area + 1e-300)
+            sums = sum_by(skin.bones, shares * skin.points.T[..., None], len(bones))
+            self.centres = (sums / (self.area + 1e-300)).T
 
         self.members = sorted(self._body(bones) | {self.index[name] for name in (*mapped, *chosen)})
         self._link(armature)
@@ -77,16 +82,18 @@ class Skeleton:
         """Imported bones often point anywhere."""
         points = [point for bone in self.members for point in (self.heads[bone], self.tip(bone))]
         self.size = length(np.ptp(points, axis=0))
-        while stand := [bone for bone in self.roots() if self._is_stand(bone, mapped)]:
-            self.members = [bone for bone in self.members if bone not in stand]
+        while controls := [bone for bone in self.roots() if self._is_root_control(bone, mapped)]:
+            self.members = [bone for bone in self.members if bone not in controls]
             self._link(armature)
-        self.backward = join_loose_ends(self)
+        self.backward = _join_loose_branches(self)
         """Bones that run towards the body. A joint is at a bone's head, so they can have none."""
+        self.symmetry = _pair_limbs(self, view) if view else _find_symmetry(self)
+        self.twins = self.symmetry.twins if self.symmetry else {}
 
     def roots(self) -> list[int]:
         return [bone for bone in self.members if self.parent[bone] is None]
 
-    def lineage(self, bone: int | None) -> list[int]:
+    def ancestry(self, bone: int | None) -> list[int]:
         """A bone and those above it, upwards."""
         found = []
         while bone is not None:
@@ -94,7 +101,7 @@ class Skeleton:
             bone = self.parent[bone]
         return found
 
-    def rig_lineage(self, bone: int | None) -> list[int]:
+    def rig_ancestry(self, bone: int | None) -> list[int]:
         """The same by the rig's own parenting."""
         found = []
         while bone is not None:
@@ -103,11 +110,11 @@ class Skeleton:
         return found
 
     def nearest(self, bone: int | None, among: Container[int]) -> int | None:
-        return next((each for each in self.lineage(bone) if each in among), None)
+        return next((each for each in self.ancestry(bone) if each in among), None)
 
-    def fork(self, bones: Iterable[int]) -> int | None:
+    def common_ancestor(self, bones: Iterable[int]) -> int | None:
         """The lowest bone that all of these are, or hang from."""
-        first, *others = map(self.lineage, bones)
+        first, *others = map(self.ancestry, bones)
         return next((bone for bone in first if all(bone in other for other in others)), None)
 
     def subtree(self, bone: int) -> list[int]:
@@ -144,6 +151,13 @@ class Skeleton:
         """How far it and the bones below it get from its head."""
         return max(length(self.tip(each) - self.heads[bone]) for each in self.subtree(bone))
 
+    def span(self, bone: int, other: int) -> float:
+        return length(self.heads[bone] - self.heads[other])
+
+    def area_below(self, bone: int) -> float:
+        """The share of the skin that it and the bones below it have."""
+        return float(self.area[self.subtree(bone)].sum())
+
     def is_bare(self, bone: int) -> bool:
         return self.skin is not None and self.area[bone] <= _STRAY
 
@@ -156,9 +170,9 @@ class Skeleton:
             return set(generated)
         if self.skin is not None:
             # A bare bone at the end of a limb still shows which way the limb points.
-            fleshed = {i for i in moving if self.area[i] > 0}
-            moving = [i for i in moving if i in fleshed or self.rig_parent[i] in fleshed]
-        wanted = {above for bone in moving for above in self.rig_lineage(bone)}
+            skinned = {i for i in moving if self.area[i] > 0}
+            moving = [i for i in moving if i in skinned or self.rig_parent[i] in skinned]
+        wanted = {above for bone in moving for above in self.rig_ancestry(bone)}
         body = {bone for bone in wanted if not self._is_helper(bone)}
         return body or wanted
 
@@ -174,7 +188,7 @@ class Skeleton:
         self.parent: list[int | None] = [None] * len(self.names)
         for bone, name in enumerate(above):
             # Two deform bones can each stand above the other, through their twins.
-            if name is not None and bone not in self.lineage(self.index[name]):
+            if name is not None and bone not in self.ancestry(self.index[name]):
                 self.parent[bone] = self.index[name]
         self.children: list[list[int]] = [[] for _ in self.names]
         for bone in self.members:
@@ -185,143 +199,138 @@ class Skeleton:
         direction = unit(self.tails[bone] - self.heads[bone])
         return bool((unit(self.heads[below] - self.heads[bone]) @ direction).max() > 0.9)
 
-    def _is_stand(self, bone: int, mapped: Container[str]) -> bool:
-        """Whether a top bone only carries the figure about."""
+    def _is_root_control(self, bone: int, mapped: Container[str]) -> bool:
+        """Whether a top bone only moves the whole about."""
         below = self.children[bone]
         if not below or self.names[bone] in mapped:
             return False
-        gap = max(length(self.heads[child] - self.heads[bone]) for child in below)
+        gap = max(self.span(child, bone) for child in below)
         far, named = gap > _NEAR * self.size, self.words[bone].is_root
-        if self.area[self.subtree(bone)].any():
+        if self.area_below(bone):
             bare = self.area[bone] < (0.01 if named and far else _STRAY)
             return bool(bare and (far or named or len(below) == 1))
+        if len(below) == 1 and (named or gap < 1e-3 * self.size):
+            return True
         at_origin = length(self.heads[bone]) < 1e-3 * self.size
-        is_idle = len(below) == 1 and (named or gap < 1e-3 * self.size)
-        return (
-            is_idle
-            or (named and far)
-            or (
-                far
-                and at_origin
-                and not self._points_at(bone, below)
-                and len(self.subtree(bone)) > 8
-            )
-        )
+        is_base = at_origin and not self._points_at(bone, below) and len(self.subtree(bone)) > 8
+        return far and (named or is_base)
 
 
-if TYPE_CHECKING:
-    pass
-
-_TOUCHING, _MEETING = 0.15, 0.02
-"""Of the figure's size."""
-
-
-def join_loose_ends(figure: "Skeleton") -> set[int]:
+def _join_loose_branches(skeleton: Skeleton) -> set[int]:
     """Grow a tree from the likeliest trunk, the nearest loose branch first.
 
+    A foot may be parented to the root for its IK, and an export may flatten a whole rig.
     Returns the bones of the branches that touch it only with their tips, as Rigify's tails do.
     """
     backward: set[int] = set()
-    loose = sorted(figure.roots(), key=lambda root: _likeness_to_trunk(figure, root))
+    loose = sorted(skeleton.roots(), key=lambda root: _likeness_to_trunk(skeleton, root))
     while len(loose) > 1:
         best: dict[int, tuple[float, int]] = {}
         joined = loose.pop()
-        for root in [root for root in loose if _runs_into(figure, root, joined)]:
-            backward.update(figure.subtree(root))
-            figure.parent[root] = joined
-            figure.children[joined].append(root)
+        for root in [root for root in loose if _runs_into(skeleton, root, joined)]:
+            backward.update(skeleton.subtree(root))
+            skeleton.parent[root] = joined
+            skeleton.children[joined].append(root)
             loose.remove(root)
         while True:
-            for root, offer in _offers(figure, joined, loose).items():
-                best[root] = min(offer, best.get(root, offer))
+            for root, cost in _joining_costs(skeleton, joined, loose).items():
+                best[root] = min(cost, best.get(root, cost))
             if not best:
                 break
             joined = min(best, key=best.__getitem__)
-            figure.parent[joined] = parent = best.pop(joined)[1]
-            figure.children[parent].append(joined)
+            skeleton.parent[joined] = parent = best.pop(joined)[1]
+            skeleton.children[parent].append(joined)
             loose.remove(joined)
     return backward
 
 
-def _runs_into(figure: "Skeleton", root: int, trunk: int) -> bool:
+def _runs_into(skeleton: Skeleton, root: int, trunk: int) -> bool:
     """Whether a lesser chain ends where the trunk begins."""
-    bones = figure.subtree(root)
-    if not 1 < len(bones) < len(figure.subtree(trunk)) / 2:
+    bones = skeleton.subtree(root)
+    if not 1 < len(bones) < len(skeleton.subtree(trunk)) / 2:
         return False
-    tips = np.array([figure.tip(bone) for bone in bones[1:]])
-    gap = np.linalg.norm(tips - figure.heads[trunk], axis=1).min()
-    return bool(gap < _MEETING * figure.size < length(figure.heads[root] - figure.heads[trunk]))
+    tips = np.array([skeleton.tip(bone) for bone in bones[1:]])
+    gap = np.linalg.norm(tips - skeleton.heads[trunk], axis=1).min()
+    return bool(gap < _MEETING * skeleton.size < skeleton.span(root, trunk))
 
 
-def _likeness_to_trunk(figure: "Skeleton", root: int) -> tuple[bool, bool, float, int]:
-    name, bones = figure.words[root], figure.subtree(root)
+def _likeness_to_trunk(skeleton: Skeleton, root: int) -> tuple[bool, bool, float, int]:
+    name, bones = skeleton.words[root], skeleton.subtree(root)
     is_pelvis = name.rank(PELVIS) is not None
-    return name.side is None, is_pelvis, float(figure.area[bones].sum()), len(bones)
+    return name.side is None, is_pelvis, float(skeleton.area[bones].sum()), len(bones)
 
 
-def _offers(figure: "Skeleton", branch: int, loose: list[int]) -> dict[int, tuple[float, int]]:
+def _joining_costs(
+    skeleton: Skeleton, branch: int, loose: list[int]
+) -> dict[int, tuple[float, int]]:
     """For each loose root that touches a branch: the cost of joining it, and where."""
-    bones = figure.subtree(branch)
-    bones = [bone for bone in bones if not figure.is_bare(bone)] or bones
-    tips = np.array([figure.tip(bone) for bone in bones])
-    offers = {}
+    bones = skeleton.subtree(branch)
+    bones = [bone for bone in bones if not skeleton.is_bare(bone)] or bones
+    tips = np.array([skeleton.tip(bone) for bone in bones])
+    costs = {}
     for root in loose:
-        gaps = distance_to_segment(figure.heads[root], figure.heads[bones], tips)
+        gaps = distance_to_segment(skeleton.heads[root], skeleton.heads[bones], tips)
         # Of two bones that meet here, the one that ends here.
-        cost = gaps + 0.1 * np.linalg.norm(tips - figure.heads[root], axis=1)
-        cost[[figure.words[b].side not in (None, figure.words[root].side) for b in bones]] = np.inf
-        if cost.min() < _TOUCHING * figure.size:
-            offers[root] = (float(cost.min()), bones[cost.argmin()])
-    return offers
+        cost = gaps + 0.1 * np.linalg.norm(tips - skeleton.heads[root], axis=1)
+        cost[[skeleton.words[b].side not in (None, skeleton.words[root].side) for b in bones]] = (
+            np.inf
+        )
+        if cost.min() < _TOUCHING * skeleton.size:
+            costs[root] = (float(cost.min()), bones[cost.argmin()])
+    return costs
 
 
-_MATCH = 0.03
-_ON_PLANE = 0.008
-"""Both of the figure's size."""
-
-
-@dataclass(frozen=True)
-class Symmetry:
-    normal: Floats
-    offset: float
-    twins: dict[int, int]
-    """For each bone that is off the plane and has an image."""
-
-    def side(self, points: Floats) -> Floats:
-        return points @ self.normal - self.offset
-
-    def mirror(self, points: Floats) -> Floats:
-        return points - 2 * self.side(points)[..., None] * self.normal
-
-
-def find_symmetry(figure: Skeleton) -> Symmetry | None:
+def _find_symmetry(skeleton: Skeleton) -> Symmetry | None:
     """Try the plane between each two branches of about one length."""
     best, best_score = None, 0.0
-    for bone in figure.members:
-        if len(figure.children[bone]) < 2:
+    for bone in skeleton.members:
+        if len(skeleton.children[bone]) < 2:
             continue
-        paths = sorted(map(figure.longest_path, figure.children[bone]), key=lambda way: -way[1])
+        paths = sorted(map(skeleton.longest_path, skeleton.children[bone]), key=lambda way: -way[1])
         for (a, reach_a), (b, reach_b) in combinations(paths[:8], 2):
-            if len(a) != len(b) or reach_b < max(0.8 * reach_a, 0.1 * figure.size):
+            if len(a) != len(b) or reach_b < max(0.8 * reach_a, 0.1 * skeleton.size):
                 continue
-            one, other = figure.heads[a].mean(0), figure.heads[b].mean(0)
-            if length(one - other) > 2 * _ON_PLANE * figure.size:
-                normal = unit(one - other)
-                found, score = _try(figure, normal, normal @ (one + other) / 2)
-                if score > best_score:
+            one, other = skeleton.heads[a].mean(0), skeleton.heads[b].mean(0)
+            if length(one - other) > 2 * _ON_PLANE * skeleton.size:
+                found = Symmetry.between(one, other)
+                if (score := _find_twins(skeleton, found)) > best_score:
                     best, best_score = found, score
-    return best if best_score > 0.6 * len(figure.members) else None
+    return best if best_score > 0.6 * len(skeleton.members) else None
 
 
-def _try(figure: Skeleton, normal: Floats, offset: float) -> tuple[Symmetry, float]:
-    members, found = figure.members, Symmetry(normal, offset, {})
-    heads = figure.heads[members]
-    central = np.abs(found.side(heads)) < _ON_PLANE * figure.size
-    gaps = np.linalg.norm(found.mirror(heads)[:, None] - heads, axis=-1) / figure.size
+def _find_twins(skeleton: Skeleton, found: Symmetry) -> float:
+    """Fill in its twins, and score it."""
+    members = skeleton.members
+    heads = skeleton.heads[members]
+    central = np.abs(found.side(heads)) < _ON_PLANE * skeleton.size
+    gaps = np.linalg.norm(found.mirror(heads)[:, None] - heads, axis=-1) / skeleton.size
     # Bones can share a head, so their depths tell them apart.
-    depth = np.array([len(figure.lineage(bone)) for bone in members])
+    depth = np.array([len(skeleton.ancestry(bone)) for bone in members])
     cost = gaps + 1e-3 * np.abs(depth[:, None] - depth) + np.eye(len(members)) + central
     for row, column in enumerate(cost.argmin(1)):
         if not central[row] and cost[row, column] < _MATCH:
             found.twins[members[row]] = members[column]
-    return found, len(found.twins) + central.sum() - gaps.min(1).mean()
+    return len(found.twins) + central.sum() - gaps.min(1).mean()
+
+
+def _pair_limbs(skeleton: Skeleton, view: PlanarView) -> Symmetry:
+    """A cut-out's branches from one bone that are alike, however they are posed."""
+    twins: dict[int, int] = {}
+    for bone in skeleton.members:
+        paths = [skeleton.longest_path(child)[0] for child in skeleton.children[bone]]
+        pairs = [(_unlikeness(skeleton, a, b), a, b) for a, b in combinations(paths, 2)]
+        for cost, a, b in sorted(pairs):
+            if cost < _ALIKE and twins.keys().isdisjoint([*a, *b]):
+                twins |= dict(zip([*a, *b], [*b, *a], strict=True))
+    return Symmetry(view.normal, 0.0, twins)
+
+
+def _unlikeness(skeleton: Skeleton, a: list[int], b: list[int]) -> float:
+    if len(a) != len(b):
+        return np.inf
+    one, other = (
+        np.linalg.norm(np.diff([*skeleton.heads[path], skeleton.tip(path[-1])], axis=0), axis=1)
+        for path in (a, b)
+    )
+    cost = np.abs(one - other).sum() + 0.2 * skeleton.span(a[0], b[0])
+    return float(cost / (one.sum() + 1e-300))
