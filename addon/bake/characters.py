@@ -22,9 +22,8 @@ def write_gaits(builder: ShotBuilder, recording: Recording) -> int:
     for entry, gait in zip(builder.shot.characters, recording.characters.T, strict=False):
         obj: Any = builder.nodes[entry.body].obj
         add_gait(obj)
-        animation, speed = obj.animation_data, gait["speed"] / samples.metres
-        slot = animation.action_slot if actions.HAS_SLOTS else None
-        curves = actions.ensure_channelbag(animation.action, slot)
+        curves = actions.played_channelbag(obj.animation_data)
+        speed = gait["speed"] / samples.metres
         strides = np.diff(recording.times) * (speed[1:] + speed[:-1]) / 2
         series = (speed, np.append(0.0, strides.cumsum()), gait["grounded"], gait["released"])
         for path, values in zip(GAIT_PATHS.values(), series, strict=True):

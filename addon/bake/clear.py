@@ -5,11 +5,12 @@ from bpy.types import Scene
 from ..blender.evaluation import refresh_frame
 from ..properties.access import tumble_of
 from ..properties.joints import forget_readings
-from . import report
 from .artist_state import generated_objects, snapshots
-from .artist_state.authored import authored_state, discard, remove_unused_bakes
-from .artist_state.ownership import baked_objects
+from .artist_state.authored import authored_state
+from .artist_state.ownership import baked_objects, remove_unused_bakes
+from .artist_state.stash import discard_stashes
 from .current_recording import set_current_recording
+from .markers import remove_markers
 from .vehicles.motion_blur import restore_motion_steps
 
 
@@ -19,14 +20,16 @@ def clear_bake(scene: Scene) -> list[str]:
     objects = baked_objects(scene)
     generated_objects.adopt_strays(scene, objects)
     with authored_state(scene, for_good=True, clearing=True) as restorer:
-        discard(objects)
+        discard_stashes(objects)
     remove_unused_bakes()
     with snapshots.ignoring_edits():
         generated_objects.remove_all(scene)
         refresh_frame(scene)
     restore_motion_steps(scene)
     forget_readings(scene)
-    report.forget_results(scene)
+    remove_markers(scene)
+    for name in ("report", "events", "markers"):
+        tumble_of(scene).output.property_unset(name)
     tumble_of(scene).property_unset("status")
     set_current_recording(scene, None)
     snapshots.snapshot_scene(scene)

@@ -1,4 +1,4 @@
-"""A bake's events as one table, which the scene keeps as packed text.
+"""A bake's events, as one table. The report, the markers and the event files all read its rows.
 
 `frame` is the first that shows the event, and `time` is in seconds of playback from the bake's
 first frame.
@@ -7,17 +7,29 @@ first frame.
 import base64
 import json
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from bpy.types import Scene
 
 from ...solver import Recording, Shot
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.world.entity_definition import EntityDefinition
 from ..blender import matrices
 from ..capture.shot_builder import ShotBuilder
+from ..properties.access import tumble_of
+
+KINDS = ("impact", "trigger", "break", "crack")
+IMPACT, TRIGGER, BREAK, CRACK = range(4)
+_HEAD = [("kind", "u1"), ("frame", "<i4"), ("a", "<i4"), ("b", "<i4"), ("time", "<f8")]
+_SHAPES = {"point": (3,), "normal": (3,), "speed": (), "impulse": (), "force": (), "torque": ()}
+_ROW = np.dtype([*_HEAD, *((name, "f8", size) for name, size in _SHAPES.items()), ("depth", "f8")])
+_STORED_ROW = np.dtype([*_HEAD, *((name, "<f4", size) for name, size in _SHAPES.items())])
+_OBJECT_FIELDS = {"a": "a", "b": "b", "trigger": "a", "other": "b", "joint": "a"}
+_BONE_FIELDS = {"bone_a": "a", "bone_b": "b", "bone": "b"}
+_MOST_IMPACTS = 100_000
+"""The hardest are stored. More would only make the file and each undo step heavy."""
 
 
 class Impact(NamedTuple):
@@ -74,48 +86,103 @@ class Crack(NamedTuple):
     """In N m."""
 
 
-def impacts(builder: ShotBuilder, recording: Recording) -> list[Impact]:
-    metres, result = builder.samples.metres, []
-    for frame, time, a, b, point, normal, depth, impulse in _rows(
-        builder, recording, recording.impacts, "a", "b", "point", "normal", "depth", "impulse"
-    ):
-        (first, bone_a), (second, bone_b) = builder.nodes[a], builder.nodes[b]
-        place = (point[0] / metres, point[1] / metres, point[2] / metres)
-        blow = (place, tuple(normal), depth / metres, impulse)
-        result.append(Impact(frame, time, first.name, second.name, *blow, bone_a, bone_b))
-    return result
+@dataclass(frozen=True, eq=False)
+class EventTable:
+    rows: Floats
+    """Of `_ROW`, or of `_STORED_ROW` once a scene has kept them. Each kind is in order of time."""
+    names: list[tuple[str, str]]
+    """The object and bone that a row's `a` and `b` stand for."""
+    first_frame: int
+    frame_rate: float
+
+    def column(self, field: str, rows: Floats) -> list[Any]:
+        """Of some of its rows, as plain values, with names in place of indices."""
+        if field in _OBJECT_FIELDS:
+            return [self.names[index][0] for index in rows[_OBJECT_FIELDS[field]].tolist()]
+        if field in _BONE_FIELDS:
+            return [self.names[index][1] for index in rows[_BONE_FIELDS[field]].tolist()]
+        values = rows[field].tolist()
+        return list(map(tuple, values)) if rows[field].ndim > 1 else values
+
+    def of_kind(self, kind: int, event: Any) -> list[Any]:
+        """Each as an `event`, which is one of the named tuples above."""
+        rows = self.rows[self.rows["kind"] == kind]
+        return list(map(event, *(self.column(field, rows) for field in event._fields)))
+
+    def faster_than(self, speed: float) -> Floats:
+        """All rows but those of slower impacts."""
+        return self.rows[(self.rows["kind"] != IMPACT) | (self.rows["speed"] >= speed)]
+
+    def involving(self, objects: set[str]) -> Flags:
+        named = np.array([name in objects for name, _ in self.names], bool)
+        return named[self.rows["a"]] | named[self.rows["b"]]
 
 
-def entries(builder: ShotBuilder, recording: Recording) -> list[TriggerEntry]:
-    nodes = builder.nodes
-    return [
-        TriggerEntry(frame, time, nodes[trigger].obj.name, nodes[other].obj.name, nodes[other].bone)
-        for frame, time, trigger, other in _rows(
-            builder, recording, recording.entries, "trigger", "other"
-        )
-    ]
+def recorded_events(builder: ShotBuilder, recording: Recording) -> EventTable:
+    samples, shot = builder.samples, builder.shot
+    sources = recording.impacts, recording.entries, recording.breaks, recording.cracks
+    impacts, entries, breaks, cracks = tables = [_as_type(each, _ROW) for each in sources]
+    for kind, rows in enumerate(tables):
+        rows["kind"] = kind
+        rows["frame"], rows["time"] = event_moments(builder, recording, rows)
+    impacts["speed"] = _impact_speeds(shot, recording, samples.index_of(impacts["frame"]))
+    entries["a"], entries["b"] = recording.entries["trigger"], recording.entries["other"]
+    entries["point"] = recording.positions[samples.index_of(entries["frame"]), entries["b"]]
+    names = [(node.obj.name, node.bone) for node in builder.nodes]
+    for row, index in zip(breaks, recording.breaks["joint"].tolist(), strict=True):
+        joint: Any = shot.joints[index]
+        row["a"] = row["b"] = len(names)
+        names.append((builder.joint_placements[index].empty.name, ""))
+        row["point"] = joint.anchor_a
+        if joint.a is not None:
+            before = int(row["time"] * shot.frame_rate), joint.a
+            turn = matrices.from_quaternions(recording.rotations[before])
+            row["point"] = recording.positions[before] + turn @ joint.anchor_a
+    rows = np.concatenate([impacts, entries, cracks, breaks])
+    rows["point"] /= samples.metres
+    rows["depth"] /= samples.metres
+    return EventTable(rows, names, samples.frames.start, shot.frame_rate / samples.steps)
 
 
-def breaks(builder: ShotBuilder, recording: Recording) -> list[Break]:
-    return [
-        Break(frame, time, builder.shot.joints[joint].name, force, torque)
-        for frame, time, joint, force, torque in _rows(
-            builder, recording, recording.breaks, "joint", "force", "torque"
-        )
-    ]
+def pack_events(scene: Scene, builder: ShotBuilder, table: EventTable) -> str:
+    """The text for the scene to keep. What the bake leaves alone keeps its earlier events."""
+    rows, names = _as_type(table.rows, _STORED_ROW), table.names
+    kept, impacts = np.ones(len(rows), bool), np.flatnonzero(rows["kind"] == IMPACT)
+    kept[impacts[np.argsort(-rows["speed"][impacts], kind="stable")[_MOST_IMPACTS:]]] = False
+    if builder.alone:
+        baked = {node.obj.name for node in builder.samples.world if node.obj not in builder.alone}
+        kept &= table.involving(baked)
+    rows = rows[kept]
+    if builder.alone and (earlier := stored_events(scene)):
+        old = earlier.rows[~earlier.involving(baked)]
+        old["a"] += len(names)
+        old["b"] += len(names)
+        frames = old["time"] * earlier.frame_rate + earlier.first_frame - table.first_frame
+        old["time"] = frames / table.frame_rate
+        rows, names = np.concatenate([rows, old]), names + earlier.names
+    used, sides = np.unique([rows["a"], rows["b"]], return_inverse=True)
+    rows["a"], rows["b"] = sides.reshape(2, -1)
+    raw = rows[np.argsort(rows["time"], kind="stable")].tobytes()
+    packed = base64.b64encode(zlib.compress(raw, 1)).decode()
+    return json.dumps([packed, [names[each] for each in used], table.first_frame, table.frame_rate])
 
 
-def cracks(builder: ShotBuilder, recording: Recording) -> list[Crack]:
-    nodes, metres, result = builder.nodes, builder.samples.metres, []
-    for frame, time, a, b, (x, y, z), force, torque in _rows(
-        builder, recording, recording.cracks, "a", "b", "point", "force", "torque"
-    ):
-        names, place = (nodes[a].obj.name, nodes[b].obj.name), (x / metres, y / metres, z / metres)
-        result.append(Crack(frame, time, *names, place, force, torque))
-    return result
+def stored_events(scene: Scene) -> EventTable | None:
+    """In order of time. Damaged text counts as none."""
+    try:
+        packed, pairs, first_frame, frame_rate = json.loads(tumble_of(scene).output.events)
+        most = 100 * _MOST_IMPACTS * _STORED_ROW.itemsize
+        raw = zlib.decompressobj().decompress(base64.b64decode(packed), most)
+        rows: Floats = np.frombuffer(raw, _STORED_ROW)
+        names = [(str(name), str(bone)) for name, bone in pairs]
+        table = EventTable(rows, names, int(first_frame), float(frame_rate))
+        table.involving(set())
+    except (ValueError, TypeError, IndexError, OverflowError, RecursionError, zlib.error):
+        return None
+    return table if (rows["kind"] < len(KINDS)).all() and table.frame_rate > 0 else None
 
 
-def moments(builder: ShotBuilder, recording: Recording, table: Floats) -> tuple[Ints, Floats]:
+def event_moments(builder: ShotBuilder, recording: Recording, table: Floats) -> tuple[Ints, Floats]:
     """Each event's frame and time."""
     times, rate = recording.times, builder.shot.frame_rate
     # The solver's last tick may end a little after the last frame.
@@ -126,22 +193,23 @@ def moments(builder: ShotBuilder, recording: Recording, table: Floats) -> tuple[
     return builder.samples.frame_of(steps), (steps - early) / rate
 
 
-def _rows(
-    builder: ShotBuilder, recording: Recording, table: Floats, *columns: str
-) -> Iterator[tuple[Any, ...]]:
-    """Each event's frame and time, then its `columns`."""
-    values = [*moments(builder, recording, table), *(table[name] for name in columns)]
-    return zip(*(each.tolist() for each in values), strict=True)
+def _as_type(source: Floats, row_type: Any) -> Floats:
+    """With each column that both have, and zeros in the rest."""
+    rows = np.zeros(len(source), row_type)
+    for name in set(row_type.names).intersection(source.dtype.names or ()):
+        rows[name] = source[name]
+    return rows
 
 
-def impact_speeds(shot: Shot, recording: Recording, frames: Ints) -> Floats:
-    """`frames` are the recorded ones that first show each impact."""
+def _impact_speeds(shot: Shot, recording: Recording, frames: Ints) -> Floats:
+    """How much each impact changed the speed between its two bodies. `frames` are the recorded
+    ones that first show them."""
     impacts = recording.impacts
     sides = np.array([impacts["a"], impacts["b"]])
     speeds = impacts["impulse"] * _inverse_masses(shot, sides, frames).sum(axis=0)
-    # A hand takes the blow for its whole figure, so its own mass makes far too much of it.
-    held = _held(shot)[sides].any(axis=0)
-    seen = _seen_change(shot, recording, impacts[held], frames[held])
+    # A hand takes the blow for its whole ragdoll, so its own mass makes far too much of it.
+    held = _is_attached(shot)[sides].any(axis=0)
+    seen = _speed_ranges(shot, recording, impacts[held], frames[held])
     speeds[held] = np.minimum(speeds[held], seen)
     return speeds
 
@@ -173,7 +241,7 @@ def _wheels(shot: Shot) -> list[Any]:
     return [wheel.body for vehicle in shot.vehicles for wheel in vehicle.wheels]
 
 
-def _held(shot: Shot) -> Flags:
+def _is_attached(shot: Shot) -> Flags:
     """By body: whether a joint, an axle or glue ties it to another."""
     tied: list[Any] = [
         side for joint in shot.joints for side in (joint.a, joint.b) if side is not None
@@ -182,10 +250,10 @@ def _held(shot: Shot) -> Flags:
     return np.isin(np.arange(len(shot.bodies)), np.array(tied, int))
 
 
-def _seen_change(shot: Shot, recording: Recording, impacts: Floats, frames: Ints) -> Floats:
+def _speed_ranges(shot: Shot, recording: Recording, impacts: Floats, frames: Ints) -> Floats:
     """The range of the closing speed, over the frame of each impact and those on either side."""
     around = np.clip(frames + np.arange(-2, 2)[:, None], 0, recording.frame_count - 1)
-    a, b = (_places(shot, recording, impacts[side], impacts["point"], around) for side in "ab")
+    a, b = (_trace(shot, recording, impacts[side], impacts["point"], around) for side in "ab")
     steps = np.einsum("fnk,nk->fn", np.diff(b - a, axis=0), impacts["normal"])
     gaps = np.diff(recording.times[around], axis=0)
     closing = np.divide(steps, gaps, out=np.zeros_like(steps), where=gaps > 0)
@@ -195,139 +263,10 @@ def _seen_change(shot: Shot, recording: Recording, impacts: Floats, frames: Ints
     return np.ptp(closing, axis=0)
 
 
-def _places(shot: Shot, recording: Recording, bodies: Ints, points: Floats, around: Ints) -> Floats:
+def _trace(shot: Shot, recording: Recording, bodies: Ints, points: Floats, around: Ints) -> Floats:
     """(4, n, 3): where a point that each body has on the third frame is on all four."""
     origins = recording.positions[around, bodies]
     turns = matrices.from_quaternions(recording.rotations[around, bodies])
     own = np.einsum("nji,nj->ni", turns[2], points - origins[2])
     own[np.isin(bodies, _wheels(shot))] = 0.0  # Rolling brings a tyre no nearer.
     return origins + np.einsum("fnij,nj->fni", turns, own)
-
-
-KINDS = ("impact", "trigger", "break", "crack")
-IMPACT, TRIGGER, BREAK, CRACK = range(4)
-ROW = np.dtype(
-    [
-        ("kind", "u1"),
-        *[(name, "<i4") for name in ("frame", "a", "b")],
-        ("time", "<f8"),
-        *[(name, "<f4", 3) for name in ("point", "normal")],
-        *[(name, "<f4") for name in ("speed", "impulse", "force", "torque")],
-    ]
-)
-_MOST_IMPACTS = 100_000
-"""The hardest are kept. More would only make the file and each undo step heavy."""
-
-
-@dataclass(frozen=True, eq=False)
-class EventTable:
-    rows: Floats
-    """Of `ROW`, in order of time."""
-    names: list[tuple[str, str]]
-    """The object and bone that a row's `a` and `b` stand for."""
-    first_frame: int
-    frame_rate: float
-
-    def packed(self) -> str:
-        rows = base64.b64encode(zlib.compress(self.rows.tobytes(), 1)).decode()
-        return json.dumps([rows, self.names, self.first_frame, self.frame_rate])
-
-    def involving(self, objects: set[str]) -> Flags:
-        named = np.array([name in objects for name, _ in self.names], bool)
-        return named[self.rows["a"]] | named[self.rows["b"]]
-
-
-def unpacked(text: str) -> EventTable | None:
-    """Damaged text counts as none."""
-    try:
-        packed, pairs, first_frame, frame_rate = json.loads(text)
-        most = 100 * _MOST_IMPACTS * ROW.itemsize
-        raw = zlib.decompressobj().decompress(base64.b64decode(packed), most)
-        rows: Floats = np.frombuffer(raw, ROW)
-        names = [(str(name), str(bone)) for name, bone in pairs]
-        table = EventTable(rows, names, int(first_frame), float(frame_rate))
-        table.involving(set())
-    except (ValueError, TypeError, IndexError, OverflowError, RecursionError, zlib.error):
-        return None
-    return table if (rows["kind"] < len(KINDS)).all() and table.frame_rate > 0 else None
-
-
-def table_of(builder: ShotBuilder, recording: Recording, earlier: EventTable | None) -> EventTable:
-    """What the bake leaves alone keeps its `earlier` events."""
-    names = [(node.obj.name, node.bone) for node in builder.nodes]
-    parts = [
-        _impacts(builder, recording),
-        _entries(builder, recording),
-        _cracks(builder, recording),
-    ]
-    parts.append(_breaks(builder, recording, names))
-    first, rate = builder.samples.frames.start, builder.shot.frame_rate / builder.samples.steps
-    rows = np.concatenate(parts)
-    rows["point"] /= builder.samples.metres
-    if builder.alone:
-        baked = {node.obj.name for node in builder.samples.world if node.obj not in builder.alone}
-        rows = rows[EventTable(rows, names, first, rate).involving(baked)]
-        if earlier is not None:
-            kept = earlier.rows[~earlier.involving(baked)]
-            kept["a"] += len(names)
-            kept["b"] += len(names)
-            kept["time"] = (kept["time"] * earlier.frame_rate + earlier.first_frame - first) / rate
-            rows, names = np.concatenate([rows, kept]), names + earlier.names
-    used, sides = np.unique([rows["a"], rows["b"]], return_inverse=True)
-    rows["a"], rows["b"] = sides.reshape(2, -1)
-    rows = rows[np.argsort(rows["time"], kind="stable")]
-    return EventTable(rows, [names[index] for index in used], first, rate)
-
-
-def joint_owner(builder: ShotBuilder, joint: int) -> tuple[str, str]:
-    """Its Empty, or its armature and bone."""
-    if joint in builder.joint_placements:
-        return builder.joint_placements[joint].empty.name, ""
-    side: Any = builder.shot.joints[joint].b
-    return builder.nodes[side].obj.name, builder.nodes[side].bone
-
-
-def _started(kind: int, builder: ShotBuilder, recording: Recording, source: Floats) -> Floats:
-    """Rows with their moments, and with each column that the source has too."""
-    rows = np.zeros(len(source), ROW)
-    for name in set(ROW.names or ()).intersection(source.dtype.names or ()):
-        rows[name] = source[name]
-    rows["kind"] = kind
-    rows["frame"], rows["time"] = moments(builder, recording, source)
-    return rows
-
-
-def _impacts(builder: ShotBuilder, recording: Recording) -> Floats:
-    rows = _started(IMPACT, builder, recording, recording.impacts)
-    rows["speed"] = impact_speeds(builder.shot, recording, _recorded(builder, rows["frame"]))
-    return rows[np.sort(np.argsort(-rows["speed"], kind="stable")[:_MOST_IMPACTS])]
-
-
-def _entries(builder: ShotBuilder, recording: Recording) -> Floats:
-    rows = _started(TRIGGER, builder, recording, recording.entries)
-    rows["a"], rows["b"] = recording.entries["trigger"], recording.entries["other"]
-    rows["point"] = recording.positions[_recorded(builder, rows["frame"]), rows["b"]]
-    return rows
-
-
-def _cracks(builder: ShotBuilder, recording: Recording) -> Floats:
-    return _started(CRACK, builder, recording, recording.cracks)
-
-
-def _breaks(builder: ShotBuilder, recording: Recording, names: list[tuple[str, str]]) -> Floats:
-    """Their joints are added to `names`."""
-    rows = _started(BREAK, builder, recording, recording.breaks)
-    before = (rows["time"] * builder.shot.frame_rate).astype(int)
-    for row, index, frame in zip(rows, recording.breaks["joint"].tolist(), before, strict=True):
-        joint: Any = builder.shot.joints[index]
-        row["a"] = row["b"] = len(names)
-        names.append(joint_owner(builder, index))
-        row["point"] = joint.anchor_a
-        if joint.a is not None:
-            turn = matrices.from_quaternions(recording.rotations[frame, joint.a])
-            row["point"] = recording.positions[frame, joint.a] + turn @ joint.anchor_a
-    return rows
-
-
-def _recorded(builder: ShotBuilder, frames: Ints) -> Ints:
-    return (frames - builder.samples.frames.start) * builder.samples.steps

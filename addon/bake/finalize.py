@@ -13,11 +13,13 @@ from ..blender.evaluation import refresh_frame
 from ..capture.problems import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from . import pipeline
-from .artist_state import muted_constraints, own_action, ownership
+from .artist_state import own_action, ownership
 from .artist_state.moves import key_start_moves
+from .artist_state.stash import unsign_constraints
+from .keyframes import ACTION_NAME
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
-_ACTION_NAME = "Physics"
+_FINAL_NAME = "Physics"
 
 
 def finalize(scene: Scene) -> list[str]:
@@ -34,7 +36,7 @@ def finalize(scene: Scene) -> list[str]:
         key_start_moves(obj, scene.frame_current_final)
         own_action.follow_renamed_bones(obj)
         for owner, _ in ownership.pose_stashes(obj):
-            muted_constraints.unsign(owner)
+            unsign_constraints(owner)
     set_aside = {tumble_of(obj).stash.action for obj in baked} - {None}
     objects = [obj for obj in scene.objects if obj.library is None]
     _drop_keyed_settings([scene, *objects], set_aside)
@@ -68,21 +70,20 @@ def _drop_keyed_settings(blocks: list[Any], set_aside: set[Any]) -> None:
     something outside the scene may play, is left whole."""
     inside = set(blocks)
     spared = set_aside | {
-        player.action
+        user.action
         for block in (*bpy.data.objects, *bpy.data.scenes)
         if block not in inside
-        for player in actions.action_users(block)
+        for user in actions.action_users(block)
     }
     for block in (block for block in blocks if block.animation_data):
         drivers = block.animation_data.drivers
         for curve in _on_settings(drivers):
             drivers.remove(curve)
-        for player in actions.action_users(block):
-            action = player.action
+        for user in actions.action_users(block):
+            action = user.action
             if action not in spared and action.library is None:
-                for curve in _on_settings(actions.played_fcurves(player)):
-                    slot = player.action_slot if actions.HAS_SLOTS else None
-                    actions.ensure_channelbag(action, slot).fcurves.remove(curve)
+                for curve in _on_settings(actions.played_fcurves(user)):
+                    actions.played_channelbag(user).fcurves.remove(curve)
 
 
 def _on_settings(curves: Any) -> list[Any]:
@@ -92,11 +93,11 @@ def _on_settings(curves: Any) -> list[Any]:
 def _unmark(scene: Scene, objects: list[Object]) -> None:
     """So that no later bake or Clear takes them for its own."""
     animated = [*objects, *(obj.data for obj in objects if obj.type == "CURVE")]
-    made: set[Any] = {player.action for block in animated for player in actions.action_users(block)}
+    made: set[Any] = {user.action for block in animated for user in actions.action_users(block)}
     made |= {slot.material for obj in objects for slot in obj.material_slots}
     made.update(scene.collection.children_recursive)
     for block in made:
         if block is not None and block.library is None and ownership.BAKE_MARK in block:
             del block[ownership.BAKE_MARK]
-            if block.name.startswith("Tumble Bake"):
-                block.name = block.name.replace("Tumble Bake", _ACTION_NAME, 1)
+            if block.name.startswith(ACTION_NAME):
+                block.name = block.name.replace(ACTION_NAME, _FINAL_NAME, 1)

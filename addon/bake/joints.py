@@ -16,7 +16,7 @@ from ..blender.steps import Steps
 from ..capture.shot_builder import JointPlacement, ShotBuilder
 from ..properties.access import tumble_of
 from ..properties.joints import forget_readings
-from . import events
+from .events import event_moments
 
 _STORED = np.dtype("<f4")
 _BATCH = 8000
@@ -44,34 +44,33 @@ def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointRe
         return None
     frame = scene.frame_current if frame is None else frame
     table = np.frombuffer(base64.b64decode(stored.table), _STORED).reshape(-1, 4)
-    angle, swing, travel, length = table[
-        np.clip(frame - stored.first_frame, 0, len(table) - 1)
-    ].tolist()
+    row = np.clip(frame - stored.first_frame, 0, len(table) - 1)
+    angle, swing, travel, length = table[row].tolist()
     return JointReading(angle, swing, travel, length, stored.broke and frame >= stored.break_frame)
 
 
 def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
     tables: list[Floats] = []
-    sites, size = list(builder.joint_placements.values()), _BATCH // recording.frame_count + 1
-    for first in range(0, len(sites), size):
-        batch = _measure(sites[first : first + size], recording, builder.plane)
+    placements, size = list(builder.joint_placements.values()), _BATCH // recording.frame_count + 1
+    for first in range(0, len(placements), size):
+        batch = _measure(placements[first : first + size], recording, builder.plane)
         tables += list(batch[:, :: builder.samples.steps])
         yield
-    breaks = events.breaks(builder, recording)
+    break_frames, _ = event_moments(builder, recording, recording.breaks)
     forget_readings(scene, builder.alone)
-    for site, table in zip(builder.joint_placements.values(), tables, strict=True):
+    for placement, table in zip(builder.joint_placements.values(), tables, strict=True):
         table[:, 2:] /= builder.samples.metres
-        stored = tumble_of(site.empty).readings
+        stored = tumble_of(placement.empty).readings
         stored.first_frame = builder.samples.frames.start
         stored.table = base64.b64encode(table.astype(_STORED).tobytes()).decode()
-    for index, event in zip(recording.breaks["joint"].tolist(), breaks, strict=True):
+    for index, frame in zip(recording.breaks["joint"].tolist(), break_frames, strict=True):
         stored = tumble_of(builder.joint_placements[index].empty).readings
-        stored.broke, stored.break_frame = True, event.frame
+        stored.broke, stored.break_frame = True, int(frame)
 
 
-def _measure(sites: list[JointPlacement], recording: Recording, plane: Plane | None) -> Floats:
+def _measure(placements: list[JointPlacement], recording: Recording, plane: Plane | None) -> Floats:
     """(joints, frames, 4), in a reading's order."""
-    (on_a, turn_a), (on_b, turn_b) = (_poses(recording, sites, side) for side in (0, 1))
+    (on_a, turn_a), (on_b, turn_b) = (_poses(recording, placements, side) for side in (0, 1))
     way, back = on_b - on_a, rotations.inverse(turn_a)
     if plane is not None:
         way[plane.depth] = 0.0
@@ -80,21 +79,19 @@ def _measure(sites: list[JointPlacement], recording: Recording, plane: Plane | N
     angle[:, 1:] -= math.tau * np.rint(np.diff(angle) / math.tau).cumsum(axis=1)
     swing = 2 * np.arctan2(np.sqrt(x * x + y * y), np.sqrt(w * w + z * z))
     span = length(way)
-    axes = np.array([np.zeros(3) if each.travel is None else each.travel for each in sites]).T
+    axes = np.array([np.zeros(3) if each.travel is None else each.travel for each in placements]).T
     along = dot(axes[..., None], rotations.rotate(back, way))
     travel = np.where(axes.any(axis=0)[:, None], along, span - span[:, :1])
     return np.stack([angle - angle[:, :1], swing, travel, span], axis=-1)
 
 
-def _poses(recording: Recording, sites: list[JointPlacement], side: int) -> tuple[Floats, Floats]:
+def _poses(recording: Recording, joints: list[JointPlacement], side: int) -> tuple[Floats, Floats]:
     """The (3, joints, frames) places and (4, joints, frames) turns of their frames in one side."""
-    frames = np.array([each.frames[side] for each in sites])
+    frames = np.array([each.frames[side] for each in joints])
     place, turn = frames[:, :3, 3].T[..., None], matrices.to_quaternions(frames).T[..., None]
-    bodies = [each.sides[side] or 0 for each in sites]
-    origins, turns = (
-        recording.positions[:, bodies].T.copy(),
-        recording.rotations[:, bodies].T.copy(),
-    )
-    in_world = [each.sides[side] is None for each in sites]
+    bodies = [each.sides[side] or 0 for each in joints]
+    origins = recording.positions[:, bodies].T.copy()
+    turns = recording.rotations[:, bodies].T.copy()
+    in_world = [each.sides[side] is None for each in joints]
     origins[:, in_world], turns[:, in_world] = 0.0, np.reshape(IDENTITY, (4, 1, 1))
     return origins + rotations.rotate(turns, place), rotations.multiply(turns, turn)

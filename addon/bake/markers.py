@@ -11,7 +11,7 @@ from bpy.types import Scene
 
 from ..properties.access import tumble_of
 from ..properties.bake import marker_watchers
-from .events import BREAK, CRACK, IMPACT, TRIGGER, EventTable, unpacked
+from .events import BREAK, CRACK, IMPACT, TRIGGER, EventTable, stored_events
 
 _BURST = 0.1
 """Seconds within which impacts, or cracks, are heard as one."""
@@ -27,11 +27,11 @@ def place_markers(scene: Scene) -> None:
     """Replace the bake's markers with those that the scene's settings now ask for."""
     remove_markers(scene)
     output = tumble_of(scene).output
-    table = unpacked(output.events) if output.use_markers else None
+    table = stored_events(scene) if output.use_markers else None
     if table is None:
         return
     scenery = {obj.name for obj in scene.objects if tumble_of(obj).body.type == "PASSIVE"}
-    for frame, labels in sorted(_chosen(table, output, scenery).items()):
+    for frame, labels in sorted(_choose_labels(table, output, scenery).items()):
         marker = scene.timeline_markers.new(", ".join(labels.values()), frame=frame)
         marker.select = False
         note = output.markers.add()
@@ -48,29 +48,25 @@ def remove_markers(scene: Scene) -> None:
     notes.clear()
 
 
-def _chosen(table: EventTable, output: Any, scenery: set[str]) -> dict[int, dict[int, str]]:
+def _choose_labels(table: EventTable, output: Any, scenery: set[str]) -> dict[int, dict[int, str]]:
     """By frame and kind."""
     wanted = np.array([output.mark_impacts, output.mark_entries, *[output.mark_breaks] * 2])
-    rows = table.rows[wanted[table.rows["kind"]]]
-    rows = rows[(rows["kind"] != IMPACT) | (rows["speed"] >= output.marker_speed)]
+    rows = table.faster_than(output.marker_speed)
+    rows = rows[wanted[rows["kind"]]]
     ranks = np.array([3, 1, 0, 2])[rows["kind"]]
     rows = rows[np.lexsort((-rows["speed"], ranks))]
     near, limit = round(_BURST * table.frame_rate), output.marker_limit
     chosen: dict[int, dict[int, str]] = defaultdict(dict)
+    names = [bone or name for name, bone in table.names]
     taken: set[tuple[int, int]] = set()
     for kind, frame, a, b in rows[["kind", "frame", "a", "b"]].tolist():
         if (kind, frame) in taken or (len(chosen) == limit and frame not in chosen):
             continue
         hit, hitter = (b, a) if kind == IMPACT and table.names[b][0] in scenery else (a, b)
-        chosen[frame][kind] = _LABELS[kind].format(a=_named(table, hit), b=_named(table, hitter))
+        chosen[frame][kind] = _LABELS[kind].format(a=names[hit], b=names[hitter])
         span = near if kind in (IMPACT, CRACK) else 0
         taken.update((kind, each) for each in range(frame - span, frame + span + 1))
     return chosen
-
-
-def _named(table: EventTable, index: int) -> str:
-    name, bone = table.names[index]
-    return bone or name
 
 
 marker_watchers.append(place_markers)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -11,133 +11,26 @@ from mathutils import Matrix
 from ...solver import Recording
 from ...solver.algebra.arrays import Floats
 from ..blender import actions, matrices
-from ..blender.actions import animated_paths
+from ..blender.matrices import TOLERANCE
 from ..capture.nodes import Node
 from ..capture.ragdolls.bone_dependencies import targets_of
 from ..capture.ragdolls.hierarchy import handles_of
 from ..capture.ragdolls.poses import RagdollPoses
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import pose_bones
+from .keyframes import KeysByNode, TransformKeys
 
 
 def keyed_ragdolls(builder: ShotBuilder, recording: Recording) -> dict[Object, RagdollPoses]:
     """The ragdolls whose bones need keys. A character's is limp from its release, if it has one."""
-    figures = dict(builder.ragdolls)
+    ragdolls = dict(builder.ragdolls)
     for column, entry in enumerate(builder.shot.characters):
         if entry.rig is not None:
             armature = builder.nodes[builder.shot.rigs[entry.rig].limbs[0].body].obj
-            figure, released = figures.pop(armature), recording.characters["released"][:, column]
+            ragdoll, released = ragdolls.pop(armature), recording.characters["released"][:, column]
             if released.any():
-                figures[armature] = figure.let_go(int(released.argmax()))
-    return figures
-
-
-def attached_bones(scene: Scene) -> dict[Object, set[str]]:
-    """By armature, the bones that other objects hang from, are constrained to or hooked to."""
-    found: dict[Object, set[str]] = defaultdict(set)
-    for obj in scene.objects:
-        for target, bone in _attachments(obj):
-            if bone and target != obj and target.pose and bone in target.pose.bones:
-                found[target].add(bone)
-    return found
-
-
-def _attachments(obj: Any) -> Iterator[tuple[Object, str]]:
-    if obj.parent is not None and obj.parent_type == "BONE":
-        yield obj.parent, obj.parent_bone
-    for owner in (obj, *pose_bones(obj)):
-        for constraint in owner.constraints:
-            yield from targets_of(constraint)
-    for modifier in obj.modifiers:
-        if modifier.type == "HOOK" and modifier.object is not None:
-            yield modifier.object, modifier.subtarget
-
-
-class KeyedBones:
-    """A bone is left to its own keys and constraints wherever those still put it right."""
-
-    def __init__(self, figure: RagdollPoses, attached: set[str]) -> None:
-        self._figure, self._hierarchy, self._dependencies = (
-            figure,
-            figure.hierarchy,
-            figure.hierarchy.dependencies,
-        )
-        self._bones = {bone.name: bone.bone for bone in pose_bones(figure.armature)}
-        self._remixed = _remixed_bones(figure.armature)
-        self._carried = {name for name in self._bones if self._hierarchy.owner(name)}
-        deforming = [bone for bone in self._bones.values() if bone.use_deform]
-        seen = {name for bone in deforming for name in (bone.name, *handles_of(bone)) if name}
-        self.names = set(self._hierarchy.parts)
-        while True:
-            # Keys, and objects, are placed against their parents, so those must be known exactly.
-            self._exact = self._with_ancestors(self.names | attached)
-            self._disturbed = self._find_disturbed()
-            found = {name for name in self._exact | self._needed(seen) if self._needs_keys(name)}
-            # An IK constraint would override the keys of its whole chain.
-            found.update(chain[0] for chain in self._dependencies.chains if self.names & set(chain))
-            if found <= self.names:
-                break
-            self.names |= found
-
-    def _with_ancestors(self, names: set[str]) -> set[str]:
-        return names.union(*map(self._dependencies.ancestors, names))
-
-    def _needed(self, seen: set[str]) -> set[str]:
-        read = (self._dependencies.sources[name] for name in seen if self._reads_limbs(name))
-        return self._with_ancestors(seen.union(*read))
-
-    def _needs_keys(self, name: str) -> bool:
-        if name in self._figure.mounts or name in self._remixed:
-            return True
-        mount, parent = self._figure.mount(name), self._dependencies.parents.get(name)
-        if mount != (parent and self._figure.mount(parent)):
-            return True
-        if mount is not None and not self._bones[name].use_inherit_rotation:
-            return True
-        if name not in self._dependencies.sources or name not in self._disturbed:
-            return False
-        return name in self._exact or not self._reads_limbs(name)
-
-    def _reads_limbs(self, name: str) -> bool:
-        """As a twist bone does, which then does its work on the simulated pose too."""
-        sources, parts = self._dependencies.sources.get(name), self._hierarchy.parts
-        if not sources or any(name in chain for chain in self._dependencies.chains):
-            return False
-        return all(
-            any(each in parts for each in (source, *self._dependencies.ancestors(source)))
-            for source in sources
-        )
-
-    def _find_disturbed(self) -> set[str]:
-        """The bones that the bake moves, or may move by way of the rig."""
-        dependencies, found = self._dependencies, set(self._carried)
-        while True:
-            more = {name for name, parent in dependencies.parents.items() if parent in found}
-            more.update(name for name, read in dependencies.sources.items() if read & found)
-            for chain in dependencies.chains:
-                if any(name in found or name in self.names for name in chain):
-                    more.update(chain)
-            if more <= found:
-                return found
-            found |= more
-
-
-def _remixed_bones(armature: Object) -> set[str]:
-    """Those whose keys would play differently in the bake's action, which mixes with nothing."""
-    animation = armature.animation_data
-    if animation is None or actions.plays_plainly(animation):
-        return set()
-    paths = {curve.data_path.rpartition(".")[0] for curve in actions.played_fcurves(animation)}
-    return {bone.name for bone in pose_bones(armature) if bone.path_from_id() in paths}
-
-
-class BoneKeys(NamedTuple):
-    values: dict[str, Floats]
-    """By property: (frames, 3), or (1, 3) for a value that is held."""
-    rotation: Floats
-    """(frames, 3, 3)"""
-    unscaled: bool
-    """The bone must stop inheriting scale for these to be right."""
+                ragdolls[armature] = ragdoll.let_go(int(released.argmax()))
+    return ragdolls
 
 
 class BoneTransforms:
@@ -145,64 +38,66 @@ class BoneTransforms:
 
     def __init__(
         self,
-        figure: RagdollPoses,
-        keyed: set[str],
+        ragdoll: RagdollPoses,
+        attached: set[str],
         bodies: Mapping[str, Floats],
         authored: Floats,
         baked: Floats,
     ) -> None:
         """`bodies` are the parts' frames. `authored` and `baked` are the armature's matrix."""
-        self._figure, self._armature = figure, baked
+        self._ragdoll, self._authored, self._baked = ragdoll, authored, baked
         self._into_authored, self._into_baked = matrices.inverse(authored), matrices.inverse(baked)
-        self._animated = animated_paths(figure.armature)
-        self._bodies = {name: bodies[name].copy() for name in figure.hierarchy.parts}
+        self._animated = actions.animated_paths(ragdoll.armature)
+        self._bodies = {name: bodies[name].copy() for name in ragdoll.hierarchy.parts}
         for name, body in self._bodies.items():
             # Not even a joint's tiny gap may stretch a limb.
-            if (parent := figure.hierarchy.joined.get(name)) is not None:
-                above, anchors = self._bodies[parent][:, :3], figure.anchors(name)[..., None]
+            if (parent := ragdoll.hierarchy.joined.get(name)) is not None:
+                above, anchors = self._bodies[parent][:, :3], ragdoll.anchors(name)[..., None]
                 body[:, :3, 3] = (above[..., :3] @ anchors)[..., 0] + above[..., 3]
-            elif name in figure.hierarchy.hung_from:
-                body[:, :3, 3] = (baked @ self._into_authored @ figure.world(name))[:, :3, 3]
+            elif name in ragdoll.hierarchy.hung_from:
+                body[:, :3, 3] = (baked @ self._into_authored @ ragdoll.world(name))[:, :3, 3]
         self._posed: dict[str, Floats] = {}
         """Where the keys really put each bone, in its armature's space."""
-        self.keys: dict[str, BoneKeys] = {}
-        ancestors = figure.hierarchy.dependencies.ancestors
+        self.keys: KeysByNode = {}
+        ancestors = ragdoll.hierarchy.dependencies.ancestors
+        keyed = _KeyedBones(ragdoll, attached).names
         for name in sorted(keyed, key=lambda name: (len(ancestors(name)), name)):
-            self._key(name)
+            self._find_keys(name)
 
     def world(self, name: str) -> Floats:
-        return self._armature @ self._pose(name)
+        return self._baked @ self._pose(name)
 
     def _wanted(self, name: str) -> Floats:
         """In the armature's space."""
-        part = self._figure.hierarchy.owner(name)
+        part = self._ragdoll.hierarchy.owner(name)
         if part is None:
-            return self._into_authored @ self._figure.world(name)
-        return self._into_baked @ self._bodies[part] @ self._figure.in_part(name)
+            return self._into_authored @ self._ragdoll.world(name)
+        return self._into_baked @ self._bodies[part] @ self._ragdoll.in_part(name)
 
     def _pose(self, name: str) -> Floats:
         if name not in self._posed:
-            figure, bone = self._figure, Node(self._figure.armature, name).owner.bone
+            ragdoll, bone = self._ragdoll, Node(self._ragdoll.armature, name).owner.bone
             self._posed[name] = self._wanted(name)
             if bone.parent is not None and bone.inherit_scale == "FULL":
                 above = bone.parent.name
-                if figure.mount(above) is not None:  # It inherits what keys could not give that.
-                    local = matrices.inverse(figure.poses(above)) @ figure.poses(name)
+                if ragdoll.mount(above) is not None:  # It inherits what keys could not give that.
+                    local = matrices.inverse(ragdoll.poses(above)) @ ragdoll.poses(name)
                     self._posed[name] = self._pose(above) @ local
         return self._posed[name]
 
-    def _key(self, name: str) -> None:
-        bone, wanted = Node(self._figure.armature, name).owner, self._wanted(name)
+    def _find_keys(self, name: str) -> None:
+        node = Node(self._ragdoll.armature, name)
+        bone, wanted = node.owner, self._wanted(name)
         above = self._pose(bone.parent.name) if bone.parent else np.eye(4)
-        space = _space(bone.bone, above)
+        space = _parent_space(bone.bone, above)
         local = (
             _convert(bone.bone, wanted, above, invert=True)
             if space is None
             else matrices.inverse(space) @ wanted
         )
-        # Under a stretched limb a constraint keeps a bone square, and keys alone cannot.
+        # Under a stretched limb a constraint keeps a bone orthogonal, and keys alone cannot.
         unscaled = (
-            self._figure.owns_its_bones
+            self._ragdoll.owns_its_bones
             and space is not None
             and not matrices.is_orthogonal(local)
             and all(map(matrices.is_orthogonal, (wanted, above)))
@@ -212,7 +107,7 @@ class BoneTransforms:
         location = local[:, :3, 3]
         if bone.bone.use_connect:  # Blender ignores it.
             location = np.zeros_like(location)
-        elif np.ptp(location, axis=0).max() < matrices.TOLERANCE * bone.bone.length / 10:
+        elif np.ptp(location, axis=0).max() < TOLERANCE * bone.bone.length / 10:
             location = np.broadcast_to(location[:1], location.shape)
         own_scale = np.array(bone.scale[:])
         signs = np.where(matrices.signed_scale(local[0], own_scale) < 0, -1.0, 1.0)
@@ -221,14 +116,12 @@ class BoneTransforms:
             rotation[~rotation.any(axis=(1, 2))] = np.eye(3)
         # Keys cannot hold a skew. This keeps the bone's direction, length and volume.
         sizes = (rotation * local[:, :3, :3]).sum(axis=1)
-        values = {"location": location}
-        if not matrices.is_close(sizes, sizes[0], matrices.TOLERANCE / 10):
+        values, is_animated = {"location": location}, bone.path_from_id("scale") in self._animated
+        if not matrices.is_close(sizes, sizes[0], TOLERANCE / 10):
             values["scale"] = sizes
-        elif bone.path_from_id("scale") in self._animated or not matrices.is_close(
-            sizes[0], own_scale, matrices.TOLERANCE / 10
-        ):
+        elif is_animated or not matrices.is_close(sizes[0], own_scale, TOLERANCE / 10):
             values["scale"] = sizes[:1]
-        self.keys[name] = BoneKeys(values, rotation, unscaled)
+        self.keys[node] = TransformKeys(node, values, rotation, self._authored, unscaled=unscaled)
         keyed = matrices.compose(rotation * sizes[:, None], location)
         if space is None:
             self._posed[name] = _convert(bone.bone, keyed, above, invert=False)
@@ -236,7 +129,7 @@ class BoneTransforms:
             self._posed[name] = wanted if unscaled else space @ keyed
 
 
-def _space(bone: Any, above: Floats) -> Floats | None:
+def _parent_space(bone: Any, above: Floats) -> Floats | None:
     """What a bone's keys are relative to, in its armature's space, if it inherits plainly."""
     if not (bone.use_inherit_rotation and bone.use_local_location and bone.inherit_scale == "FULL"):
         return None
@@ -269,3 +162,99 @@ def _convert(bone: Any, poses: Floats, above: Floats, *, invert: bool) -> Floats
         for pose, matrix in zip(poses.tolist(), aboves, strict=True)
     ]
     return np.array(converted)
+
+
+def attached_bones(scene: Scene) -> dict[Object, set[str]]:
+    """By armature, the bones that other objects hang from, are constrained to or hooked to."""
+    found: dict[Object, set[str]] = defaultdict(set)
+    for obj in scene.objects:
+        for target, bone in _attachments(obj):
+            if bone and target != obj and target.pose and bone in target.pose.bones:
+                found[target].add(bone)
+    return found
+
+
+def _attachments(obj: Any) -> Iterator[tuple[Object, str]]:
+    if obj.parent is not None and obj.parent_type == "BONE":
+        yield obj.parent, obj.parent_bone
+    for owner in (obj, *pose_bones(obj)):
+        for constraint in owner.constraints:
+            yield from targets_of(constraint)
+    for modifier in obj.modifiers:
+        if modifier.type == "HOOK" and modifier.object is not None:
+            yield modifier.object, modifier.subtarget
+
+
+class _KeyedBones:
+    """A bone is left to its own keys and constraints wherever those still put it right."""
+
+    def __init__(self, ragdoll: RagdollPoses, attached: set[str]) -> None:
+        self._ragdoll, self._parts = ragdoll, ragdoll.hierarchy.parts
+        self._dependencies = ragdoll.hierarchy.dependencies
+        self._bones = {bone.name: bone.bone for bone in pose_bones(ragdoll.armature)}
+        self._remixed = _remixed_bones(ragdoll.armature)
+        self._moved = {name for name in self._bones if ragdoll.hierarchy.owner(name)}
+        deforming = [bone for bone in self._bones.values() if bone.use_deform]
+        seen = {name for bone in deforming for name in (bone.name, *handles_of(bone)) if name}
+        self.names = set(self._parts)
+        while True:
+            # Keys, and objects, are placed against their parents, so those must be known exactly.
+            self._exact = self._with_ancestors(self.names | attached)
+            self._disturbed = self._find_disturbed()
+            found = {name for name in self._exact | self._needed(seen) if self._needs_keys(name)}
+            # An IK constraint would override the keys of its whole chain.
+            found.update(chain[0] for chain in self._dependencies.chains if self.names & set(chain))
+            if found <= self.names:
+                break
+            self.names |= found
+
+    def _with_ancestors(self, names: set[str]) -> set[str]:
+        return names.union(*map(self._dependencies.ancestors, names))
+
+    def _needed(self, seen: set[str]) -> set[str]:
+        read = (self._dependencies.sources[name] for name in seen if self._reads_limbs(name))
+        return self._with_ancestors(seen.union(*read))
+
+    def _needs_keys(self, name: str) -> bool:
+        if name in self._ragdoll.mounts or name in self._remixed:
+            return True
+        mount, parent = self._ragdoll.mount(name), self._dependencies.parents.get(name)
+        if mount != (parent and self._ragdoll.mount(parent)):
+            return True
+        if mount is not None and not self._bones[name].use_inherit_rotation:
+            return True
+        if name not in self._dependencies.sources or name not in self._disturbed:
+            return False
+        return name in self._exact or not self._reads_limbs(name)
+
+    def _reads_limbs(self, name: str) -> bool:
+        """As a twist bone does, which then does its work on the simulated pose too."""
+        sources, parts = self._dependencies.sources.get(name), self._parts
+        if not sources or any(name in chain for chain in self._dependencies.chains):
+            return False
+        return all(
+            any(each in parts for each in (source, *self._dependencies.ancestors(source)))
+            for source in sources
+        )
+
+    def _find_disturbed(self) -> set[str]:
+        """The bones that the bake moves, or may move by way of the rig."""
+        dependencies, found = self._dependencies, set(self._moved)
+        while True:
+            more = {name for name, parent in dependencies.parents.items() if parent in found}
+            more.update(name for name, read in dependencies.sources.items() if read & found)
+            for chain in dependencies.chains:
+                if any(name in found or name in self.names for name in chain):
+                    more.update(chain)
+            if more <= found:
+                return found
+            found |= more
+
+
+def _remixed_bones(armature: Object) -> set[str]:
+    """Those whose keys would play differently in the bake's action, which mixes with nothing."""
+    animation = armature.animation_data
+    if animation is None or actions.plays_plainly(animation):
+        return set()
+    paths = {curve.data_path.rpartition(".")[0] for curve in actions.played_fcurves(animation)}
+    return {bone.name for bone in pose_bones(armature) if bone.path_from_id() in paths}

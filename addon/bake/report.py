@@ -19,86 +19,11 @@ from ..capture.shot_builder import ShotBuilder
 from ..capture.wording import length_text, list_text
 from ..properties.access import tumble_of
 from . import events
-from .events import joint_owner, table_of, unpacked
-from .markers import place_markers, remove_markers
-
-
-class Fall(NamedTuple):
-    """In the end it is below all scenery by more than its size, held by nothing, and sinking."""
-
-    frame: int
-    """The first on which it is below the scenery for good."""
-    object: str
-
-
-def find_falls(builder: ShotBuilder, recording: Recording) -> list[Fall]:
-    """The earliest first. A ragdoll counts once."""
-    up = -matrices.unit(_last_gravity(builder))
-    if not up.any() or recording.frame_count < 2:
-        return []
-    heights = recording.positions @ up
-    bottom = _bottom(builder, up, heights[0].min())
-    lost = (heights[-1] < bottom) & (heights[-1] < heights[-2]) & ~_held(builder, recording)
-    simulated, found = set(builder.simulated), {}
-    for index in np.flatnonzero(lost).tolist():
-        node = builder.nodes[index]
-        size = np.linalg.norm(np.ptp(_corners(builder, node)[0], axis=0))
-        if node in simulated and heights[-1, index] < bottom - size:
-            since = len(heights) - int(np.append(heights[::-1, index] >= bottom, True).argmax())
-            found[index] = Fall(builder.samples.frame_of(since), node.obj.name)
-    earliest = {fall.object: fall for fall in sorted(found.values(), reverse=True)}
-    return sorted(earliest.values())
-
-
-def _last_gravity(builder: ShotBuilder) -> Floats:
-    keyed = (track.values[-1] for track in builder.shot.tracks if track.target == "world")
-    return np.array(next(keyed, builder.shot.settings.gravity), float)
-
-
-def _bottom(builder: ShotBuilder, up: Floats, otherwise: float) -> float:
-    """The height of the lowest scenery, on any frame."""
-    simulated = set(builder.simulated)
-    scenery = (
-        node for node, index in builder.indices.items() if builder.nodes[index] not in simulated
-    )
-    lows = (float((_corners(builder, node) @ up).min()) for node in scenery)
-    return min(lows, default=otherwise)
-
-
-def _corners(builder: ShotBuilder, node: Node) -> Floats:
-    """(frames or 1, corners, 3), in metres."""
-    box: Any = [(0, 0, 0), (0, node.owner.bone.length, 0)] if node.bone else node.obj.bound_box
-    world = builder.samples.world[node] * builder.samples.metres
-    return np.array(box) @ world[:, :3, :3].swapaxes(1, 2) + world[:, None, :3, 3]
-
-
-def _held(builder: ShotBuilder, recording: Recording) -> Flags:
-    """Whether each body ends up led by its animation, or jointed to what is, or to the world."""
-    shot, world = builder.shot, len(builder.shot.bodies)
-    fixed = [
-        each.body is None
-        or bool(each.motion and each.motion.followed is not None and each.motion.followed[-1])
-        for each in shot.bodies
-    ]
-    for limb in (limb for rig in shot.rigs for limb in rig.limbs):
-        fixed[limb.body] = bool(np.ravel(limb.follow)[-1] > 0)
-    broken = set(recording.breaks["joint"].tolist())
-    enabled = {
-        track.index: track.values[-1]
-        for track in shot.tracks
-        if (track.target, track.setting) == ("joint", "enabled")
-    }
-    edges: list[Any] = [(index, world) for index in (*np.flatnonzero(fixed), world)]
-    edges += [
-        [world if side is None else side for side in (joint.a, joint.b)]
-        for index, joint in enumerate(shot.joints)
-        if index not in broken and enabled.get(index, joint.enabled)
-    ]
-    labels = components(np.array(edges).T, world + 1)
-    return labels[:-1] == labels[-1]
-
+from .events import EventTable
 
 _MOST_NAMED = 3
+_MOST_ROWS = 5
+"""Of each kind, in the report that the scene keeps."""
 
 
 class Overlap(NamedTuple):
@@ -116,6 +41,14 @@ class JointGap(NamedTuple):
     bone: str
     width: float
     """In scene units."""
+
+
+class Fall(NamedTuple):
+    """In the end it is below all scenery by more than its size, held by nothing, and sinking."""
+
+    frame: int
+    """The first on which it is below the scenery for good."""
+    object: str
 
 
 @dataclass(frozen=True)
@@ -136,25 +69,24 @@ class BakeReport:
     """How many were written, counting each curve's."""
 
 
-def report_of(builder: ShotBuilder, recording: Recording) -> BakeReport:
+def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -> BakeReport:
     """With no time or keys yet."""
     return BakeReport(
         len(builder.simulated),
         len(builder.samples.frames),
         0.0,
         builder.warnings,
-        events.impacts(builder, recording),
-        events.entries(builder, recording),
-        events.breaks(builder, recording),
-        events.cracks(builder, recording),
-        _worst_overlap(builder, recording),
-        _worst_gap(builder, recording),
-        find_falls(builder, recording),
+        table.of_kind(events.IMPACT, events.Impact),
+        table.of_kind(events.TRIGGER, events.TriggerEntry),
+        table.of_kind(events.BREAK, events.Break),
+        table.of_kind(events.CRACK, events.Crack),
+        _worst_overlap(builder, recording.faults),
+        _worst_gap(builder, recording.faults),
+        _find_falls(builder, recording),
     )
 
 
-def _worst_overlap(builder: ShotBuilder, recording: Recording) -> Overlap | None:
-    faults = recording.faults
+def _worst_overlap(builder: ShotBuilder, faults: Floats) -> Overlap | None:
     if not faults["overlap"].any():
         return None
     frame = int(faults["overlap"].argmax())
@@ -163,14 +95,15 @@ def _worst_overlap(builder: ShotBuilder, recording: Recording) -> Overlap | None
     return Overlap(builder.samples.frame_of(frame), a, b, depth)
 
 
-def _worst_gap(builder: ShotBuilder, recording: Recording) -> JointGap | None:
-    faults = recording.faults
+def _worst_gap(builder: ShotBuilder, faults: Floats) -> JointGap | None:
     if not faults["gap"].any():
         return None
     frame = int(faults["gap"].argmax())
-    owner = joint_owner(builder, int(faults["joint"][frame]))
+    side: Any = builder.shot.joints[joint := int(faults["joint"][frame])].b
+    placement = builder.joint_placements.get(joint)
+    obj, bone = Node(placement.empty) if placement else builder.nodes[side]
     width = float(faults["gap"][frame]) / builder.samples.metres
-    return JointGap(builder.samples.frame_of(frame), *owner, width)
+    return JointGap(builder.samples.frame_of(frame), obj.name, bone, width)
 
 
 def report_lines(report: BakeReport, metres: float) -> list[str]:
@@ -199,21 +132,7 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
     return lines
 
 
-_MOST_ROWS = 5
-"""Of each kind."""
-
-
-def packed_events(scene: Scene, builder: ShotBuilder, recording: Recording) -> str:
-    earlier = unpacked(tumble_of(scene).output.events) if builder.alone else None
-    return table_of(builder, recording, earlier).packed()
-
-
-def keep_events(scene: Scene, packed: str) -> None:
-    tumble_of(scene).output.events = packed
-    place_markers(scene)
-
-
-def keep_report(scene: Scene, report: BakeReport) -> None:
+def store_report(scene: Scene, report: BakeReport) -> None:
     stored = tumble_of(scene).output.report
     stored.bodies, stored.frames, stored.seconds = report.bodies, report.frames, report.seconds
     stored.breaks, stored.cracks = len(report.breaks), len(report.cracks)
@@ -235,12 +154,6 @@ def _rows(report: BakeReport) -> Iterator[tuple[str, int, str, str, str, float]]
         yield "CRACK", crack.frame, crack.a, crack.b, "", 0.0
     for fall in report.fallen[:_MOST_ROWS]:
         yield "FALL", fall.frame, fall.object, "", "", 0.0
-
-
-def forget_results(scene: Scene) -> None:
-    remove_markers(scene)
-    for name in ("report", "events", "markers"):
-        tumble_of(scene).output.property_unset(name)
 
 
 def show_report_row(scene: Scene, index: int) -> list[str]:
@@ -266,3 +179,70 @@ def show_report_row(scene: Scene, index: int) -> list[str]:
         if bpy.context.mode == "OBJECT":
             layer.objects.active = shown[-1]
     return [name for name, obj in found.items() if obj not in shown]
+
+
+def _find_falls(builder: ShotBuilder, recording: Recording) -> list[Fall]:
+    """The earliest first. A ragdoll counts once."""
+    up = -matrices.unit(_last_gravity(builder))
+    if not up.any() or recording.frame_count < 2:
+        return []
+    heights = recording.positions @ up
+    bottom = _lowest_scenery(builder, up, heights[0].min())
+    lost = (heights[-1] < bottom) & (heights[-1] < heights[-2]) & ~_is_supported(builder, recording)
+    simulated, found = set(builder.simulated), {}
+    for index in np.flatnonzero(lost).tolist():
+        node = builder.nodes[index]
+        size = np.linalg.norm(np.ptp(_corners(builder, node)[0], axis=0))
+        if node in simulated and heights[-1, index] < bottom - size:
+            since = len(heights) - int(np.append(heights[::-1, index] >= bottom, True).argmax())
+            found[index] = Fall(builder.samples.frame_of(since), node.obj.name)
+    earliest = {fall.object: fall for fall in sorted(found.values(), reverse=True)}
+    return sorted(earliest.values())
+
+
+def _last_gravity(builder: ShotBuilder) -> Floats:
+    keyed = (track.values[-1] for track in builder.shot.tracks if track.target == "world")
+    return np.array(next(keyed, builder.shot.settings.gravity), float)
+
+
+def _lowest_scenery(builder: ShotBuilder, up: Floats, otherwise: float) -> float:
+    """The height of the lowest scenery, on any frame."""
+    simulated = set(builder.simulated)
+    scenery = (
+        node for node, index in builder.indices.items() if builder.nodes[index] not in simulated
+    )
+    lows = (float((_corners(builder, node) @ up).min()) for node in scenery)
+    return min(lows, default=otherwise)
+
+
+def _corners(builder: ShotBuilder, node: Node) -> Floats:
+    """(frames or 1, corners, 3), in metres."""
+    box: Any = [(0, 0, 0), (0, node.owner.bone.length, 0)] if node.bone else node.obj.bound_box
+    world = builder.samples.world[node] * builder.samples.metres
+    return np.array(box) @ world[:, :3, :3].swapaxes(1, 2) + world[:, None, :3, 3]
+
+
+def _is_supported(builder: ShotBuilder, recording: Recording) -> Flags:
+    """Whether each body ends up led by its animation, or jointed to what is, or to the world."""
+    shot, world = builder.shot, len(builder.shot.bodies)
+    fixed = [
+        each.body is None
+        or bool(each.motion and each.motion.followed is not None and each.motion.followed[-1])
+        for each in shot.bodies
+    ]
+    for limb in (limb for rig in shot.rigs for limb in rig.limbs):
+        fixed[limb.body] = bool(np.ravel(limb.follow)[-1] > 0)
+    broken = set(recording.breaks["joint"].tolist())
+    enabled = {
+        track.index: track.values[-1]
+        for track in shot.tracks
+        if (track.target, track.setting) == ("joint", "enabled")
+    }
+    edges: list[Any] = [(index, world) for index in (*np.flatnonzero(fixed), world)]
+    edges += [
+        [world if side is None else side for side in (joint.a, joint.b)]
+        for index, joint in enumerate(shot.joints)
+        if index not in broken and enabled.get(index, joint.enabled)
+    ]
+    labels = components(np.array(edges).T, world + 1)
+    return labels[:-1] == labels[-1]

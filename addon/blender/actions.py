@@ -53,6 +53,19 @@ def ensure_channelbag(action: Any, slot: Any) -> Channelbag:
     return strip.channelbag(slot, ensure=True)
 
 
+def new_slot(action: Any, id_type: str, name: str) -> tuple[Channelbag, int]:
+    """Its channelbag and its handle."""
+    if not HAS_SLOTS:
+        return action, ANY_SLOT
+    slot = action.slots.new(id_type, name)
+    return ensure_channelbag(action, slot), slot.handle
+
+
+def played_channelbag(user: Any) -> Channelbag:
+    """Of animation data or an NLA strip that has an action and a slot."""
+    return ensure_channelbag(user.action, user.action_slot if HAS_SLOTS else None)
+
+
 def played_fcurves(user: Any) -> list[FCurve]:
     """The curves that animation data or an NLA strip takes from its action."""
     action = user.action

@@ -27,6 +27,11 @@ def rotation_values(mode: str, rotations: Floats, start: Floats) -> Floats:
     return _eulers(mode, rotations, start)
 
 
+def quaternion_values(rotations: Floats) -> Floats:
+    """(keys, 3 or 4, 3 or 4) to (keys, 4), beginning as near as can be to no rotation."""
+    return rotation_values("QUATERNION", rotations, np.eye(4)[0])
+
+
 def rotation_matrices(mode: str, values: Floats) -> Floats:
     """(..., k) to (..., 3, 3), as Blender reads them."""
     if mode == "QUATERNION":

@@ -69,7 +69,7 @@ class Samples:
         frame, part = divmod(index / self.steps, 1)
         scene.frame_set(self.frames.start + int(frame), subframe=part)
 
-    def index_of(self, frame: int) -> int:
+    def index_of(self, frame: Any) -> Any:
         return (frame - self.frames.start) * self.steps
 
     def frame_of(self, index: Any) -> Any:

@@ -9,10 +9,9 @@ from typing import Any, TextIO
 from bpy.types import Scene
 
 from ...solver.shots.files.atomic_write import replacing
-from ..bake.events import BREAK, CRACK, IMPACT, KINDS, EventTable, unpacked
+from ..bake.events import BREAK, CRACK, IMPACT, KINDS, EventTable, stored_events
 from ..blender.errors import SceneError
 from ..blender.file_paths import absolute_path
-from ..properties.access import tumble_of
 
 ENDINGS = (".json", ".csv")
 _NAMES = ("a", "bone_a", "b", "bone_b")
@@ -51,15 +50,14 @@ def export_events(scene: Scene, path: str | os.PathLike[str], *, min_speed: floa
 
 
 def _stored(scene: Scene) -> EventTable:
-    table = unpacked(tumble_of(scene).output.events)
-    if table is None:
+    if (table := stored_events(scene)) is None:
         raise SceneError(f'The scene "{scene.name}" holds no events. Bake it')
     return table
 
 
 def _events(table: EventTable, min_speed: float) -> Iterator[Event]:
-    rows = table.rows[(table.rows["kind"] != IMPACT) | (table.rows["speed"] >= min_speed)]
-    for kind, frame, a, b, time, point, normal, speed, impulse, force, torque in rows.tolist():
+    for row in table.faster_than(min_speed).tolist():
+        kind, frame, a, b, time, point, normal, speed, impulse, force, torque = row
         names = (*table.names[a], *(("", "") if kind == BREAK else table.names[b]))
         event = {"kind": KINDS[kind], "frame": frame, "time": round(time, 6)}
         event |= dict(zip(_NAMES, names, strict=True)) | {"point": list(map(_short, point))}

@@ -70,9 +70,9 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
     bpy.context.view_layer.update()
     state = everything(scene)
     for fault in (
-        (pipeline, "thin", 1),
+        (pipeline, "reduce_keys", 1),
         (keyframes, "fill_curves", 3),
-        (pipeline.readings, "write", 1),
+        (pipeline, "write_readings", 1),
     ):
         with monkeypatch.context() as patch:
             fail_on_call(patch, *fault)

@@ -63,7 +63,7 @@ def shared_collection(scene: Scene, name: str) -> Collection:
 
 
 @contextmanager
-def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
+def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
     """Remove the present extras in the end, in favour of any that are adopted meanwhile.
 
     Those that were made for the objects in `keep` stay. After an error the new ones go instead.
@@ -101,7 +101,7 @@ def replaced(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
 
 
 def remove_all(scene: Scene) -> None:
-    with replaced(scene):
+    with replacing(scene):
         pass
 
 

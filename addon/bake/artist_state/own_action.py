@@ -15,23 +15,31 @@ from ...blender.actions import Channelbag
 from ...blender.fcurves import CurveCopy
 from ...properties.access import pose_bones, tumble_of
 from . import ownership
-
-Address = tuple[str, int]
-"""A curve's data path and index."""
+from .ownership import Address
 
 
-def other_curves(obj: Object) -> list[CurveCopy]:
+def assign_bake(
+    obj: Object, action: Any, handle: int, channelbag: Channelbag, animated: set[str], start: int
+) -> None:
+    """With copies of the artist's other curves. `animated` are the paths that they animate."""
+    others = _other_curves(obj) if animated else []
+    for path in filter(animated.__contains__, ownership.muted_switches(obj)) if animated else ():
+        # The artist's keys in the NLA would turn the constraint on again.
+        switch = actions.new_fcurve(channelbag, path, 0, "")
+        switch.keyframe_points.insert(start, path.endswith("mute"))
+    for copy in others:
+        copy.write(channelbag)
+    actions.assign(obj.animation_data_create(), action, handle)
+    for copy in _other_curves(obj) if others else ():  # To tell later which were edited.
+        note = tumble_of(obj).stash.copies.add()
+        note.name, note.index, note.digest = copy.path, copy.index, copy.digest
+
+
+def _other_curves(obj: Object) -> list[CurveCopy]:
     """The curves of the active action that a bake leaves to the artist."""
     baked = ownership.baked_paths(obj)
     played = actions.played_fcurves(obj.animation_data)
     return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
-
-
-def remember(obj: Object, copies: list[CurveCopy]) -> None:
-    """Note how the bake's copies stand, to tell later which were edited."""
-    for copy in copies:
-        note = tumble_of(obj).stash.copies.add()
-        note.name, note.index, note.digest = copy.path, copy.index, copy.digest
 
 
 def own_curves(obj: Object) -> ownership.CurvesByAddress:
@@ -50,7 +58,7 @@ def edited_copies(obj: Object) -> dict[Address, CurveCopy | None]:
         return {}
     known = {(note.name, note.index): note.digest for note in tumble_of(obj).stash.copies}
     edited: dict[Address, CurveCopy | None] = {}
-    for copy in other_curves(obj):
+    for copy in _other_curves(obj):
         address = copy.path, copy.index
         if known.pop(address, "") != copy.digest and not _is_of_deleted_bone(obj, copy.path):
             edited[address] = copy
@@ -92,7 +100,7 @@ def replace_curves(curves: Channelbag, changes: dict[Address, CurveCopy | None])
 
 
 def add_keys(curves: Channelbag, keys: Iterable[Any]) -> None:
-    """Of `edits.Key`. Being linear came from the bake, so a curve that has keys decides that."""
+    """Of `ArtistKey`. Being linear came from the bake, so a curve that has keys decides that."""
     made = set()
     for key in keys:
         path, index = address = key.channel.address

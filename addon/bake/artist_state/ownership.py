@@ -1,22 +1,43 @@
-"""Which actions, curves and channels a bake has taken over."""
+"""Which objects, actions, curves and channels a bake has taken over."""
 
+from collections.abc import Container, Iterator
 from typing import Any
 
+import bpy
 from bpy.types import FCurve, Object, Scene
 
 from ...blender import actions
 from ...capture.ragdolls.bone_dependencies import switch_paths
 from ...properties.access import generated_objects_of, pose_bones, tumble_of
 from ...properties.characters import GAIT_PATHS
-from .muted_constraints import stashed_constraints
 
 BAKE_MARK = "tumble_bake"
 """A custom property of an action that a bake made. Copies of the action inherit it.
 
 Its value is the number of slots, if there are several."""
 
-CurvesByAddress = dict[tuple[str, int], FCurve]
-"""By data path and index."""
+Address = tuple[str, int]
+"""A curve's data path and index."""
+CurvesByAddress = dict[Address, FCurve]
+
+
+def baked_objects(scene: Scene, but: Container[Object] = ()) -> list[Object]:
+    return [obj for obj in scene.objects if _holds_bake(obj) and obj not in but]
+
+
+def is_baked(scene: Scene) -> bool:
+    """Whether any object of the scene holds a bake, or was made by one."""
+    return any(map(_holds_bake, scene.objects)) or bool(generated_objects_of(scene))
+
+
+def _holds_bake(obj: Object) -> bool:
+    return tumble_of(obj).stash.is_set and obj.library is None
+
+
+def new_bake(name: str) -> Any:
+    action = bpy.data.actions.new(name)
+    action[BAKE_MARK] = True
+    return action
 
 
 def is_bake(action: Any) -> bool:
@@ -66,13 +87,21 @@ def baked_mode(stash: Any) -> str:
     return "QUATERNION" if stash.swaps_mode else stash.rotation_mode
 
 
-def stashed_switches(obj: Object) -> list[str]:
+def stashed_constraints(owner: Any, stash: Any) -> Iterator[tuple[Any, Any]]:
+    """Each constraint that was switched off and is still there, after its note."""
+    for note in stash.constraints:
+        for constraint in owner.constraints:
+            if note.digest and constraint.space_object is None:
+                if constraint.space_subtarget == note.digest:
+                    yield note, constraint
+            elif constraint.name == note.name:
+                yield note, constraint
+
+
+def muted_switches(obj: Object) -> list[str]:
     """The data paths that could turn the constraints that it switched off on again."""
-    return [path for owner, stash in pose_stashes(obj) for path in _switches(owner, stash)]
-
-
-def _switches(owner: Any, stash: Any) -> list[str]:
-    return [path for _, each in stashed_constraints(owner, stash) for path in switch_paths(each)]
+    muted = (pair for each in pose_stashes(obj) for pair in stashed_constraints(*each))
+    return [path for _, constraint in muted for path in switch_paths(constraint)]
 
 
 def baked_paths(obj: Object) -> set[str]:
@@ -80,8 +109,8 @@ def baked_paths(obj: Object) -> set[str]:
     for owner, stash in pose_stashes(obj):
         prefix = "" if owner is obj else f"{owner.path_from_id()}."
         baked.update(prefix + name for name in stash.channels.keys())  # noqa: SIM118
-        if stash.constraints:
-            baked.update(_switches(owner, stash))
+        for _, constraint in stashed_constraints(owner, stash):
+            baked.update(switch_paths(constraint))
     return baked
 
 
@@ -96,11 +125,10 @@ def unshare(obj: Any) -> None:
         actions.assign(animation, copy, actions.slot_handle(animation))
 
 
-def baked_objects(scene: Scene) -> list[Object]:
-    return [obj for obj in scene.objects if tumble_of(obj).stash.is_set and obj.library is None]
-
-
-def is_baked(scene: Scene) -> bool:
-    """Whether any object of the scene holds a bake, or was made by one."""
-    held = (tumble_of(obj).stash.is_set and obj.library is None for obj in scene.objects)
-    return any(held) or bool(generated_objects_of(scene))
+def remove_unused_bakes() -> None:
+    """This also finds those of objects that have been deleted since."""
+    bakes = [item for item in bpy.data.actions if is_bake(item) and not item.use_fake_user]
+    # Not by their counts of users, since Blender 4.3 counts one too many for a duplicate's.
+    data: Any = bpy.data
+    users = data.user_map(subset=bakes) if bakes else {}
+    data.batch_remove([item for item in bakes if not users[item]])

@@ -18,9 +18,10 @@ from ...blender.scene_settings import baked_frames
 from ...capture.nodes import Node
 from ...properties.access import tumble_of
 from ...properties.characters import reset_gait
-from . import muted_constraints, own_action, ownership, transforms
+from . import own_action, ownership, transforms
 from .edits import ArtistKey, Edits
 from .moves import Move, first_frame
+from .stash import unmute_overrides
 from .transforms import Parenting, Values
 
 _NAME = "Tumble Edits"
@@ -198,7 +199,7 @@ class Restorer:
             Parenting.own(obj).put_on(obj)
         stashes = ownership.pose_stashes(obj)
         for owner, stash in stashes:
-            muted_constraints.switch_on(owner, stash, self._set)
+            unmute_overrides(owner, stash, self._set)
         moves = []
         for move in edits.moves:
             if not move.is_start or _is_overridden(move):

@@ -157,9 +157,12 @@ def space(link: Parenting, state: State) -> Floats:
     """What the own matrix of an object with this link is relative to."""
     if (parent := link.node) is None:
         return np.eye(4)
-    tail = np.eye(4)
-    tail[1, 3] = parent.owner.bone.length if parent.bone else 0
-    return world(parent, state) @ tail @ link.inverse
+    return world(parent, state) @ tail_offset(parent) @ link.inverse
+
+
+def tail_offset(parent: Node) -> Floats:
+    """(4, 4). A bone's children hang from its tail."""
+    return np.array(Matrix.Translation((0, parent.owner.bone.length if parent.bone else 0, 0)))
 
 
 def parents_first(objects: Iterable[Object]) -> list[Object]:

@@ -10,17 +10,16 @@ from mathutils import Matrix
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.modes import editing_bones
-from ...blender.rotation_modes import rotation_values
 from ...capture.nodes import Node
 from ..artist_state import generated_objects
-from ..local_transforms import TransformKeys
+from ..keyframes import KeysByNode, TransformKeys
 from .motion import VehicleMotion
 from .wheel_keys import key_wheel
 
 
 class _Bone(NamedTuple):
     name: str
-    part: Node
+    component: Node
     length: float
     poses: Floats
     """(frames, 4, 4), in world space. It rests in the first."""
@@ -37,37 +36,35 @@ class GameArmature:
         places = hubs @ axes
         middle = (places.min(axis=0) + places.max(axis=0)) / 2
         middle[2] = (places[:, 2] - radii).mean()
-        self._stance = matrices.compose(axes, axes @ middle)
+        self._placement = matrices.compose(axes, axes @ middle)
         length = max(np.ptp(places[:, 1]) / 2, radii.max())
-        self._bones = [_Bone("root", vehicle.node, length, _carried(vehicle.poses, self._stance))]
+        poses = _fixed_in(vehicle.poses, self._placement)
+        self._bones = [_Bone("root", vehicle.node, length, poses)]
         for wheel, name in zip(vehicle.wheels, _wheel_names(places - middle, radii), strict=True):
             # X is the axle, since FBX holds XYZ Euler angles, in which only that spins freely.
             axle = wheel.poses[0, :3, :3] @ wheel.axle
             back = matrices.unit(np.cross(axes[:, 2], axle))
             turn = np.column_stack([axle, back, np.cross(axle, back)])
-            rest = matrices.compose(turn, wheel.hubs[0])
-            self._bones.append(_Bone(name, wheel.node, wheel.radius, _carried(wheel.poses, rest)))
+            poses = _fixed_in(wheel.poses, matrices.compose(turn, wheel.hubs[0]))
+            self._bones.append(_Bone(name, wheel.node, wheel.radius, poses))
 
-    def seats(self) -> dict[Node, Floats]:
-        """The space that each part will hang in, which is at its bone's tail."""
+    def bone_spaces(self) -> dict[Node, Floats]:
+        """The space that each component will hang in, which is at its bone's tail."""
         return {
-            bone.part: bone.poses @ matrices.compose(np.eye(3), np.array([0, bone.length, 0]))
+            bone.component: bone.poses @ matrices.compose(np.eye(3), np.eye(3)[1] * bone.length)
             for bone in self._bones
         }
 
-    def build(self, scene: Scene, parts: dict[Node, TransformKeys]) -> list[TransformKeys]:
-        """Make the object, have `parts` hang from its bones, and return the bones' keys."""
-        armature = self._new_object(scene)
-        root, *wheels = self._bones
-        result = [_keys(armature, root, self._stance[None])]
-        for bone, wheel in zip(wheels, self._vehicle.wheels, strict=True):
-            result.append(_keys(armature, bone, _carried(root.poses, bone.poses[0])))
-            key_wheel(result[-1], wheel)
-        for bone in self._bones:
-            keys = parts[bone.part]
-            keys.parent = Node(armature, bone.name)
-            keys.values = {name: values[:1] for name, values in keys.values.items()}
-        return result
+    def build(self, scene: Scene, keyed: KeysByNode) -> None:
+        """Make the object, add its bones' keys, and have the components hang from the bones."""
+        armature, root = self._new_object(scene), self._bones[0]
+        for bone, wheel in zip(self._bones, (None, *self._vehicle.wheels), strict=True):
+            node = Node(armature, bone.name)
+            rest = _fixed_in(root.poses, bone.poses[0]) if wheel else self._placement[None]
+            keyed[node] = TransformKeys.of_poses(node, matrices.inverse(rest) @ bone.poses, rest)
+            if wheel:
+                key_wheel(keyed[node], wheel)
+            keyed[bone.component].fix_to(node)
 
     def _new_object(self, scene: Scene) -> Object:
         chassis = self._vehicle.node.obj
@@ -76,26 +73,19 @@ class GameArmature:
         with editing_bones(armature):
             for bone in self._bones:
                 made = data.edit_bones.new(bone.name)
-                rest = matrices.inverse(self._stance) @ bone.poses[0]
+                rest = matrices.inverse(self._placement) @ bone.poses[0]
                 made.head, made.tail = rest[:3, 3], rest[:3, 3] + bone.length * rest[:3, 1]
                 made.align_roll(rest[:3, 2])
-                made.parent = data.edit_bones[0] if bone.part != self._vehicle.node else None
+                made.parent = None if bone.name == "root" else data.edit_bones[0]
         data.display_type = "STICK"
-        armature.matrix_world = Matrix(self._stance.tolist())
+        armature.matrix_world = Matrix(self._placement.tolist())
         generated_objects.adopt(scene, armature, chassis, f"{chassis.name} Armature")
         return armature
 
 
-def _carried(poses: Floats, start: Floats) -> Floats:
+def _fixed_in(poses: Floats, start: Floats) -> Floats:
     """A frame that is at `start` at first, and fixed in a body with these poses."""
     return poses @ (matrices.inverse(poses[0]) @ start)
-
-
-def _keys(armature: Object, bone: _Bone, rest: Floats) -> TransformKeys:
-    local = matrices.inverse(rest) @ bone.poses
-    rotations = rotation_values("QUATERNION", local, np.eye(4)[0])
-    values = {"location": local[:, :3, 3], "rotation_quaternion": rotations}
-    return TransformKeys(Node(armature, bone.name), values, space=rest)
 
 
 def _wheel_names(places: Floats, radii: Floats) -> list[str]:

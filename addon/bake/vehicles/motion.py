@@ -1,11 +1,11 @@
 """Each vehicle's motion in a recording: its chassis, its wheels, and what steers with them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ....solver import Cylinder, Recording
+from ....solver import Recording
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.rotation_modes import turns_about
@@ -45,47 +45,36 @@ class VehicleMotion:
     wheels: list[WheelMotion]
 
 
-def vehicle_motions(builder: ShotBuilder, recording: Recording) -> Iterator[VehicleMotion]:
-    states, metres = iter(recording.wheels.T), builder.samples.metres
-    for vehicle in builder.shot.vehicles:
-        poses = body_poses(builder, recording, vehicle.chassis)
-        up = matrices.unit(np.array(vehicle.spec.up, float))
-        left = matrices.unit(np.cross(up, np.array(vehicle.spec.forward, float)))
-        wheels = []
-        for wheel in vehicle.wheels:
-            assert isinstance(wheel.body, int)
-            collider = builder.shot.bodies[wheel.body].collider
-            assert collider is not None
-            assert isinstance(collider.shape, Cylinder)
-            own = body_poses(builder, recording, wheel.body)
-            turn = matrices.unit(np.array(collider.rotation, float))
-            axle = matrices.from_quaternions(turn)[:, 1]
-            wheels.append(
-                WheelMotion(
-                    builder.nodes[wheel.body],
-                    own,
-                    np.array(collider.offset) / metres,
-                    axle * np.sign((own[0, :3, :3] @ axle) @ (poses[0, :3, :3] @ left)),
-                    collider.shape.radius / metres,
-                    2 * collider.shape.half_height / metres,
-                    next(states),
-                    builder.samples.steps,
-                )
-            )
-        axes = np.column_stack([left, np.cross(up, left), up])
-        yield VehicleMotion(builder.nodes[vehicle.chassis], poses, axes, wheels)
-
-
-def tilt_forked_wheels(builder: ShotBuilder, vehicle: VehicleMotion) -> VehicleMotion:
-    """The solver steers about the vertical. Tilt each wheel that is in a fork, to stay in it."""
+def vehicle_motions(builder: ShotBuilder, recording: Recording) -> list[VehicleMotion]:
+    """In scene units."""
+    states, metres, vehicles = iter(recording.wheels.T), builder.samples.metres, []
     forks = {each.wheel: each.fork for each in builder.followers if each.fork is not None}
-    wheels = [
-        replace(wheel, poses=_Steering(vehicle, wheel, forks[wheel.node]).tilted_wheel())
-        if wheel.node in forks
-        else wheel
-        for wheel in vehicle.wheels
-    ]
-    return replace(vehicle, wheels=wheels)
+    for entry in builder.shot.vehicles:
+        poses = body_poses(builder, recording, entry.chassis)
+        up = matrices.unit(np.array(entry.spec.up, float))
+        left = matrices.unit(np.cross(up, np.array(entry.spec.forward, float)))
+        axes = np.column_stack([left, np.cross(up, left), up])
+        vehicles.append(vehicle := VehicleMotion(builder.nodes[entry.chassis], poses, axes, []))
+        bodies: list[Any] = [wheel.body for wheel in entry.wheels]
+        for body in bodies:
+            cylinder: Any = builder.shot.bodies[body].collider
+            own = body_poses(builder, recording, body)
+            turn = matrices.unit(np.array(cylinder.rotation, float))
+            axle = matrices.from_quaternions(turn)[:, 1]
+            wheel = WheelMotion(
+                builder.nodes[body],
+                own,
+                np.array(cylinder.offset) / metres,
+                axle * np.sign((own[0, :3, :3] @ axle) @ (poses[0, :3, :3] @ left)),
+                cylinder.shape.radius / metres,
+                2 * cylinder.shape.half_height / metres,
+                next(states),
+                builder.samples.steps,
+            )
+            if wheel.node in forks:
+                wheel = replace(wheel, poses=_Steering(vehicle, wheel, forks[wheel.node]).tilt())
+            vehicle.wheels.append(wheel)
+    return vehicles
 
 
 def steered_poses(builder: ShotBuilder, vehicles: list[VehicleMotion]) -> dict[Node, Floats]:
@@ -107,8 +96,8 @@ class _Steering:
         self._axles = self._wheel.poses[:, :3, :3] @ wheel.axle
         up = vehicle.poses[0, :3, :3] @ vehicle.axes[:, 2]
         line = self._line = up if fork is None else fork
-        flat = self._axles - np.outer(self._axles @ line, line)
-        angles = np.arctan2(np.cross(flat[0], flat) @ line, flat @ flat[0])
+        across = self._axles - np.outer(self._axles @ line, line)
+        angles = np.arctan2(np.cross(across[0], across) @ line, across @ across[0])
         self._turns = turns_about(line, angles)
 
     def motion(self, follower: WheelFollower) -> Floats:
@@ -118,7 +107,8 @@ class _Steering:
             rise = np.outer(rise @ self._line, self._line) * (follower.springs == "ALONG_FORK")
         return self._chassis @ matrices.compose(self._turns, hubs[0] + rise - self._turns @ hubs[0])
 
-    def tilted_wheel(self) -> Floats:
+    def tilt(self) -> Floats:
+        """The poses that keep the wheel in its fork. The solver steers about the vertical."""
         wanted, hubs = self._turns @ self._axles[0], self._wheel.hubs
         halfway = matrices.unit(self._axles + wanted)
         scalar = (self._axles * halfway).sum(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Skid marks: a flat curve for each unbroken skid, which grows as the tyre lays it."""
+"""Skid marks: a ribbon curve for each unbroken skid, which grows as the tyre lays it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,8 +13,7 @@ from ...blender.fcurves import fill_curve, interpolate_rows, subdivide_times
 from ...capture.shot_builder import ShotBuilder
 from ...properties.access import tumble_of
 from ..artist_state import generated_objects
-from ..artist_state.ownership import BAKE_MARK
-from ..keyframes import new_action
+from ..artist_state.ownership import BAKE_MARK, new_bake
 from .motion import VehicleMotion, WheelMotion
 
 _NAME = "Skid Marks"
@@ -38,13 +37,13 @@ def lay_skid_marks(scene: Scene, builder: ShotBuilder, vehicle: VehicleMotion) -
         lift = _LIFT * wheel.radius * (1 + number / len(vehicle.wheels))
         points = states["point"] / builder.samples.metres + lift * states["normal"]
         marking = (states["skid"] > _FAINT) & still[states["ground"]]
-        for frames in _unbroken(marking, states["normal"]):
+        for frames in _unbroken_runs(marking, states["normal"]):
             if states["skid"][frames].max() >= _PLAIN:
                 times = builder.samples.frames.start + frames / wheel.steps
                 _add_mark(scene, wheel, points[frames], states[frames], times)
 
 
-def _unbroken(marking: Flags, normals: Floats) -> Iterator[Any]:
+def _unbroken_runs(marking: Flags, normals: Floats) -> Iterator[Any]:
     """Runs of frames. One also ends at a corner, as between a road and the side of its kerb."""
     joined = marking[:-1] & marking[1:] & ((normals[:-1] * normals[1:]).sum(axis=1) > 0.8)
     runs = np.split(np.arange(len(marking)), np.flatnonzero(~joined) + 1)
@@ -69,14 +68,14 @@ def _add_mark(
     curve: Any = bpy.data.curves.new(_NAME, "CURVE")
     curve.dimensions, curve.twist_mode, curve.extrude = "3D", "Z_UP", wheel.width / 2
     curve.use_path = False
-    curve.materials.append(_rubber(scene))
+    curve.materials.append(_rubber_material(scene))
     spline = curve.splines.new("POLY")
     spline.points.add(len(line) - 1)
     spline.points.foreach_set("co", np.column_stack([line - line[0], np.ones(len(line))]).ravel())
     spline.points.foreach_set("radius", np.sqrt(interpolate_rows(states["skid"][kept], places)))
     spline.points.foreach_set("tilt", _tilts(line, normals))
     laid = np.searchsorted(places, np.arange(len(kept))) / (len(line) - 1)
-    _grow(curve, times[kept], laid)
+    _key_growth(curve, times[kept], laid)
 
     mark = bpy.data.objects.new(_NAME, curve)
     mark.location, mark.visible_shadow = line[0].tolist(), False
@@ -111,15 +110,14 @@ def _tilts(line: Floats, normals: Floats) -> Floats:
     return np.unwrap(np.arctan2((across * side).sum(1), (across * np.cross(side, ahead)).sum(1)))
 
 
-def _grow(curve: Any, frames: Floats, shares: Floats) -> None:
-    action = new_action(_NAME)
-    slot = action.slots.new("CURVE", _NAME) if actions.HAS_SLOTS else None
-    keys = actions.new_fcurve(actions.ensure_channelbag(action, slot), "bevel_factor_end", 0, "")
-    fill_curve(keys, frames, shares)
-    actions.assign(curve.animation_data_create(), action, actions.ANY_SLOT)
+def _key_growth(curve: Any, frames: Floats, shares: Floats) -> None:
+    action = new_bake(_NAME)
+    channelbag, handle = actions.new_slot(action, "CURVE", _NAME)
+    fill_curve(actions.new_fcurve(channelbag, "bevel_factor_end", 0, ""), frames, shares)
+    actions.assign(curve.animation_data_create(), action, handle)
 
 
-def _rubber(scene: Scene) -> Material:
+def _rubber_material(scene: Scene) -> Material:
     """That of the last bake's marks if there are any, so that the artist's changes stay."""
     for note in tumble_of(scene).extras:
         for slot in note.made.material_slots if note.made else ():

@@ -13,12 +13,13 @@ from ...blender import matrices
 from ...blender.fcurves import MOST_KEYS_A_FRAME, interpolate_rows, subdivide_times
 from ...blender.rotation_modes import (
     delta_rotation,
+    quaternion_values,
     rotation_matrices,
     rotation_property,
     rotation_values,
     turns_about,
 )
-from ..local_transforms import TransformKeys
+from ..keyframes import TransformKeys
 from .motion import VehicleMotion, WheelMotion
 
 Trajectory = Callable[[Floats], Floats]
@@ -35,15 +36,15 @@ _NUDGE = 1e-4
 
 
 def steady_rotation(keys: TransformKeys) -> None:
-    """Keep a part from lurching between frames where its rotation mode is near gimbal lock."""
+    """Keep an object from lurching between frames where its rotation mode is near gimbal lock."""
     rotations = _rotations(keys)
-    quaternions = rotation_values("QUATERNION", rotations, np.eye(4)[0])
-    _key_rotations(keys, rotations, _halfway("QUATERNION", quaternions), _CHASSIS_WOBBLE)
+    halfway = _halfway("QUATERNION", quaternion_values(rotations))
+    _key_rotations(keys, rotations, halfway, _CHASSIS_WOBBLE)
 
 
-def key_wheel(keys: TransformKeys, wheel: WheelMotion, carrier: Trajectory | None = None) -> None:
-    """Rework keys that have one a frame. `carrier` is the chassis, unless the keys' space is."""
-    rolling = _Rolling(keys, wheel, carrier or _standing)
+def key_wheel(keys: TransformKeys, wheel: WheelMotion, chassis: Trajectory | None = None) -> None:
+    """Rework keys that have one a frame. `chassis` is None if the keys are in its space."""
+    rolling = _Rolling(keys, wheel, chassis or _identities)
     times = keys.times = rolling.key_times()
     halfway = rolling.rotations(times[:-1] + np.diff(times) / 2)
     _key_rotations(keys, rolling.rotations(times), halfway, _WHEEL_WOBBLE)
@@ -74,10 +75,10 @@ def chassis_motion(
 
 
 class _Rolling:
-    """A wheel's motion taken apart into its carrier's, its hub's, its steering and its spin."""
+    """A wheel's motion taken apart into its chassis's, its hub's, its steering and its spin."""
 
-    def __init__(self, keys: TransformKeys, wheel: WheelMotion, carrier: Trajectory) -> None:
-        self._carrier, self._spin = carrier, wheel.states["spin"]
+    def __init__(self, keys: TransformKeys, wheel: WheelMotion, chassis: Trajectory) -> None:
+        self._chassis, self._spin = chassis, wheel.states["spin"]
         self._frames = np.arange(len(self._spin), dtype=float)
         self._most_keys = MOST_KEYS_A_FRAME // wheel.steps
         into_keys, rotations = matrices.inverse(keys.space), _rotations(keys)
@@ -88,7 +89,7 @@ class _Rolling:
         arms = hubs - keys.values["location"] - _delta_location(keys)
         self._arms = np.einsum("fji,fj->fi", rotations, arms)
         unspun = rotations @ turns_about(self._axle, -self._spin)
-        self._mounts = matrices.inverse(carrier(self._frames)) @ matrices.compose(unspun, hubs)
+        self._mounts = matrices.inverse(chassis(self._frames)) @ matrices.compose(unspun, hubs)
         self.tolerance = _STRAY * wheel.radius * float(matrices.scales(body[0]).mean())
         self.orbit = float(np.linalg.norm(np.cross(self._arms[0], self._axle)))
         """The radius of the circle in which its origin goes round the axle."""
@@ -108,16 +109,16 @@ class _Rolling:
         if self.orbit <= self.tolerance:
             # Straight lines must follow the hub round the chassis's turn.
             times = np.arange(2 * len(self._frames) - 1) / 2
-            path = self.origins(times, self.rotations(times))
-            bulge = np.linalg.norm(path[1::2] - (path[:-1:2] + path[2::2]) / 2, axis=1)
+            line = self.origins(times, self.rotations(times))
+            bulge = np.linalg.norm(line[1::2] - (line[:-1:2] + line[2::2]) / 2, axis=1)
             counts = np.maximum(counts, np.sqrt(bulge / self.tolerance))
         return subdivide_times(self._frames, np.minimum(counts, self._most_keys))
 
     def _mounted(self, times: Floats) -> Floats:
-        return self._carrier(times) @ interpolate_rows(self._mounts, times)
+        return self._chassis(times) @ interpolate_rows(self._mounts, times)
 
 
-def _standing(times: Floats) -> Floats:
+def _identities(times: Floats) -> Floats:
     return np.broadcast_to(np.eye(4), (len(times), 4, 4))
 
 
@@ -128,10 +129,8 @@ def _delta_location(keys: TransformKeys) -> Floats:
 def _rotations(keys: TransformKeys, places: Floats | None = None) -> Floats:
     """What the keys play, with any delta: on each of them, or at fractional places among them."""
     values = keys.values[rotation_property(keys.mode)]
-    own = rotation_matrices(
-        keys.mode, values if places is None else interpolate_rows(values, places)
-    )
-    return delta_rotation(keys.node.owner, keys.mode) @ own
+    values = values if places is None else interpolate_rows(values, places)
+    return delta_rotation(keys.node.owner, keys.mode) @ rotation_matrices(keys.mode, values)
 
 
 def _halfway(mode: str, values: Floats) -> Floats:

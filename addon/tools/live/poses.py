@@ -3,15 +3,15 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ....solver import Recording
 from ....solver.algebra.arrays import Floats
-from ...bake.local_transforms import LocalTransforms
-from ...bake.vehicles.motion import steered_poses, tilt_forked_wheels, vehicle_motions
+from ...bake.keyframes import KeysByNode
+from ...bake.local_transforms import LocalTransforms, shown_stretches
+from ...bake.vehicles.motion import steered_poses, vehicle_motions
 from ...blender import matrices
 from ...capture.nodes import Node, scales_itself
 from ...capture.shot_builder import ShotBuilder
@@ -20,22 +20,6 @@ from .pose_override import override_poses
 _GAP_FACTOR = 5
 """Posing rigs takes all frames at once, so it waits this many times as long as it takes."""
 _BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters")
-
-
-class _RigPoser(LocalTransforms):
-    def bases(self, armature: Object) -> dict[str, Floats]:
-        """(frames, 4, 4) for each bone that a bake would key."""
-        found = {}
-        for name, keys in self._bones(armature).keys.items():
-            scale = keys.values.get("scale", np.array([Node(armature, name).owner.scale]))
-            found[name] = matrices.compose(keys.rotation * scale[:, None], keys.values["location"])
-        return found
-
-    def stretches(self, node: Node) -> Floats:
-        """(frames or 1, 3, 3), in scene units."""
-        if scales_itself(node.obj):
-            return self._samples.stretches(node) / self._samples.metres
-        return self._stretches(node)
 
 
 class PreviewPoses:
@@ -47,11 +31,7 @@ class PreviewPoses:
         self._bodies = [node for node in builder.simulated if not node.bone]
         self._indices = [builder.indices[node] for node in self._bodies]
         nodes = [*self._bodies, *(each.node for each in builder.followers)]
-        nothing: Any = None
-        poser = _RigPoser(scene, builder, nothing, {}, {})
-        self._stretches = {
-            node: matrices.compose(poser.stretches(node), np.zeros(3)) for node in nodes
-        }
+        self._stretches = {node: _stretches(builder, node) for node in nodes}
         self._generations = _by_generation(nodes)
         self._recording: Recording | None = None
         self._steered: dict[Node, Floats] = {}
@@ -72,12 +52,9 @@ class PreviewPoses:
             whole = replace(
                 recording, **{key: each[rows] for key, each in tables.items() if len(each)}
             )
-            vehicles = [
-                tilt_forked_wheels(builder, each) for each in vehicle_motions(builder, whole)
-            ]
-            self._steered = steered_poses(builder, vehicles)
-            poser = _RigPoser(scene, builder, whole, {}, self._steered)
-            self._bones = {armature: poser.bases(armature) for armature in poser.figures}
+            self._steered = steered_poses(builder, vehicle_motions(builder, whole))
+            transforms = LocalTransforms(scene, builder, whole, self._steered)
+            self._bones = {obj: _bases(transforms.bones(obj).keys) for obj in transforms.ragdolls}
             self._due = began + _GAP_FACTOR * (time.perf_counter() - began)
         self._recording, self.done = recording, done
         return True
@@ -122,6 +99,25 @@ class PreviewPoses:
         )
         steered = {node: each[row] for node, each in self._steered.items()}
         return dict(zip(self._bodies, poses, strict=True)) | steered
+
+
+def _stretches(builder: ShotBuilder, node: Node) -> Floats:
+    """(frames or 1, 4, 4), in scene units."""
+    if scales_itself(node.obj):
+        linear = builder.samples.stretches(node) / builder.samples.metres
+    else:
+        linear = shown_stretches(builder, node)
+    return matrices.compose(linear, np.zeros(3))
+
+
+def _bases(bones: KeysByNode) -> dict[str, Floats]:
+    """(frames, 4, 4) for each."""
+    found = {}
+    for node, keys in bones.items():
+        scale = keys.values.get("scale", np.array([node.owner.scale]))
+        linear = keys.rotations * scale[:, None]
+        found[node.bone] = matrices.compose(linear, keys.values["location"])
+    return found
 
 
 def _by_generation(nodes: list[Node]) -> list[list[Node]]:
