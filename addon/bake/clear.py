@@ -1,5 +1,7 @@
 """Remove a bake, and all that it left with the scene."""
 
+from collections.abc import Callable
+
 from bpy.types import Scene
 
 from ..blender.evaluation import refresh_frame
@@ -9,9 +11,11 @@ from .artist_state import generated_objects, snapshots
 from .artist_state.authored import authored_state
 from .artist_state.ownership import baked_objects, remove_unused_bakes
 from .artist_state.stash import discard_stashes
-from .current_recording import set_current_recording
 from .markers import remove_markers
 from .vehicles.motion_blur import restore_motion_steps
+
+after_clear: list[Callable[[Scene], object]] = []
+"""Told of each scene whose bake was removed."""
 
 
 def clear_bake(scene: Scene) -> list[str]:
@@ -31,6 +35,7 @@ def clear_bake(scene: Scene) -> list[str]:
     for name in ("report", "events", "markers"):
         tumble_of(scene).output.property_unset(name)
     tumble_of(scene).property_unset("status")
-    set_current_recording(scene, None)
+    for listener in after_clear:
+        listener(scene)
     snapshots.snapshot_scene(scene)
-    return restorer.kept.warnings
+    return list(restorer.backup.messages.values())

@@ -1,7 +1,7 @@
 """Turn a bake into ordinary animation, and take all of Tumble out of the scene."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -12,7 +12,6 @@ from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame
 from ..capture.problems import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
-from . import pipeline
 from .artist_state import own_action, ownership
 from .artist_state.moves import key_start_moves
 from .artist_state.stash import unsign_constraints
@@ -20,6 +19,9 @@ from .keyframes import ACTION_NAME
 
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble(\.|_\w+$)')
 _FINAL_NAME = "Physics"
+
+after_finalize: list[Callable[[Scene], object]] = []
+"""Told of each scene whose bake has become ordinary animation."""
 
 
 def finalize(scene: Scene) -> list[str]:
@@ -50,8 +52,8 @@ def finalize(scene: Scene) -> list[str]:
         if block.library is None and (block in set_aside or not block.users):
             block.use_fake_user = not isinstance(block, Object)
     _unmark(scene, objects)
-    for finalizer in pipeline.after_finalize:
-        finalizer(scene)
+    for listener in after_finalize:
+        listener(scene)
     refresh_frame(scene)
     return sorted(action.name for action in set_aside)
 

@@ -13,6 +13,7 @@ from ..blender.evaluation import refresh_frame
 from ..blender.steps import Steps, run_to_end, stepwise
 from ..capture.evaluation import evaluate_scene
 from ..capture.shot_builder import ShotBuilder
+from ..capture.takes import chosen_take, with_take
 from ..properties import migrations
 from ..properties.access import tumble_of
 from .artist_state import generated_objects
@@ -31,7 +32,6 @@ from .markers import place_markers
 from .problems import checked_scene
 from .report import BakeReport, make_report, store_report
 from .selected_only import find_distant, note_boxes, stays_clear
-from .takes import chosen_take, with_take
 from .vehicles.motion_blur import fresh_motion_steps
 from .vehicles.output import VehicleOutput
 
@@ -41,8 +41,6 @@ recording_sources: list[Callable[[Scene, ShotBuilder], Recording | None]] = []
 """Asked before each bake for a whole recording of the shot, to spare simulating it."""
 after_bake: list[Callable[[Scene, ShotBuilder, Recording], Steps[None] | None]] = []
 """Told of each bake once it is written."""
-after_finalize: list[Callable[[Scene], object]] = []
-"""Told of each scene whose bake has become ordinary animation."""
 
 
 def bake(scene: Scene, *, progress: OnProgress | None = None) -> BakeReport:

@@ -70,6 +70,6 @@ def _capture(scene: Scene, problems: ProblemLog, without: Container[Object]) -> 
             builder = yield from capture_scene(scene, depsgraph, problems, without, alone)
         yield
     yield
-    for (obj, _), message in restorer.kept.messages.items():
+    for (obj, _), message in restorer.backup.messages.items():
         problems.warn(obj, message)
     return builder

@@ -28,7 +28,7 @@ unchanged_checks: list[Callable[[Scene, list[Object]], Steps[Container[Object]]]
 
 
 def find_distant(scene: Scene) -> Steps[Boxes]:
-    """The objects to leave out, each with the box of the whole that it goes with."""
+    """The objects to leave out, each with the box of the body, ragdoll or vehicle that owns it."""
     if not (alone := unselected_objects(scene)) or not unchanged_checks:
         return {}
     groups = group_by_owner(scene, dict.fromkeys(scene_inputs(scene)))
@@ -37,10 +37,10 @@ def find_distant(scene: Scene) -> Steps[Boxes]:
     known = {obj: box for obj, box in boxes.items() if box is not None}
     before = [box for obj, box in known.items() if obj not in alone]
     free = [obj for obj in known if all(_is_free(each, obj, alone) for each in groups[obj])]
-    met = _meet([known[obj] for obj in free], before)
+    met = _overlaps([known[obj] for obj in free], before)
     far = [obj for obj, is_met in zip(free, met, strict=True) if not is_met]
-    for judge in unchanged_checks if far else ():
-        unchanged = yield from judge(scene, far)
+    for check in unchanged_checks if far else ():
+        unchanged = yield from check(scene, far)
         far = [obj for obj in far if obj in unchanged]
     return {each: known[obj] for obj in far for each in groups[obj]}
 
@@ -49,24 +49,24 @@ def _noted_box(members: list[Object]) -> Floats | None:
     stashes = [tumble_of(obj).stash for obj in members if is_simulated(obj)]
     if not all(stash.is_property_set("box") for stash in stashes):
         return None
-    return _around(np.reshape([stash.box[:] for stash in stashes], (-1, 3)))
+    return _bounds(np.reshape([stash.box[:] for stash in stashes], (-1, 3)))
 
 
-def _is_free(obj: Object, whole: Object, alone: Container[Object]) -> bool:
+def _is_free(obj: Object, owner: Object, alone: Container[Object]) -> bool:
     """Whether nothing but its own keys can have moved it out of its box."""
     if obj not in alone:
         return False
     if is_joint(obj) or not is_simulated(obj):
         return is_compound_child(obj) or not has_collider(obj)
     is_plain = ownership.plays_bake(obj) and actions.plays_plainly(obj.animation_data)
-    return is_plain and obj.parent in (None, whole) and not any(c.enabled for c in obj.constraints)
+    return is_plain and obj.parent in (None, owner) and not any(c.enabled for c in obj.constraints)
 
 
-def _around(points: Floats) -> Floats:
+def _bounds(points: Floats) -> Floats:
     return np.array([points.min(0), points.max(0)])
 
 
-def _meet(boxes: list[Floats], others: list[Floats]) -> Flags:
+def _overlaps(boxes: list[Floats], others: list[Floats]) -> Flags:
     """For each box, whether it overlaps any of the others."""
     (low, high), met = np.reshape(boxes, (-1, 2, 3)).swapaxes(0, 1), np.zeros(len(boxes), bool)
     for other in others:
@@ -83,15 +83,13 @@ def _motion_bounds(builder: ShotBuilder, recording: Recording) -> Boxes:
     ends, boxes = np.stack([positions.min(0) - reach, positions.max(0) + reach], 1), Boxes()
     for node, box in zip(builder.nodes, ends, strict=True):
         if node.obj in simulated:
-            boxes[node.obj] = _around(np.r_[box, boxes[node.obj]]) if node.obj in boxes else box
+            boxes[node.obj] = _bounds(np.r_[box, boxes[node.obj]]) if node.obj in boxes else box
     return boxes
 
 
 def stays_clear(distant: Boxes, builder: ShotBuilder, recording: Recording) -> bool:
-    return (
-        not distant
-        or not _meet([*distant.values()], [*_motion_bounds(builder, recording).values()]).any()
-    )
+    moved = _motion_bounds(builder, recording) if distant else {}
+    return not _overlaps([*distant.values()], [*moved.values()]).any()
 
 
 def note_boxes(builder: ShotBuilder, recording: Recording) -> None:

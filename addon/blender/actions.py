@@ -94,6 +94,10 @@ def new_fcurve(curves: Channelbag, path: str, index: int, group: str) -> FCurve:
     return new_fcurves(curves, path, [index], group)[0]
 
 
+def ensure_fcurve(curves: Channelbag, path: str, index: int, group: str) -> Any:
+    return curves.fcurves.find(path, index=index) or new_fcurve(curves, path, index, group)
+
+
 def new_fcurves(curves: Channelbag, path: str, indices: Iterable[int], group: str) -> list[FCurve]:
     new, made = curves.fcurves.new, []
     home = group and (curves.groups.get(group) or curves.groups.new(group))

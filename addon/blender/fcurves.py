@@ -1,7 +1,8 @@
 """F-curves from plain values and back, to write, compare or copy them."""
 
 import hashlib
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
-from .actions import Channelbag, new_fcurve
+from .actions import Channelbag, ensure_fcurve
 from .key_signatures import read_key_array
 from .meshes import read_array
 
+MOST_KEYS_A_FRAME = 90
+"""Blender merges keys that are within a hundredth of a frame."""
 _LINEAR, _BEZIER = 1, 2
 _FREE = 0
 _SUDDEN = 4.0
@@ -26,6 +29,20 @@ _KEY = (
 _MODIFIER_INTERFACE = ("active", "show_expanded")
 
 Values = dict[str, Any]
+
+
+def interpolate_rows(values: Floats, places: Floats) -> Floats:
+    """Rows of `values`, blended in a line at fractional places."""
+    low = np.floor(places).astype(int)
+    share = (places - low).reshape(-1, *[1] * (values.ndim - 1))
+    return values[low] + share * (values[np.minimum(low + 1, len(values) - 1)] - values[low])
+
+
+def subdivide_times(times: Floats, counts: Floats) -> Floats:
+    """The times, with each gap cut evenly: its count, rounded up."""
+    counts = np.maximum(np.ceil(counts), 1)
+    ends = np.concatenate([[0], np.cumsum(counts)])
+    return np.interp(np.arange(ends[-1] + 1), ends, times)
 
 
 def fill_curve(curve: Any, frames: Floats, values: Floats) -> None:
@@ -76,6 +93,12 @@ def key_value(curve: Any, frame: float) -> float:
     if not curve.modifiers or not curve.keyframe_points:
         return float(curve.evaluate(frame))
     return float(np.interp(frame, *read_key_array(curve, "co", size=2).reshape(-1, 2).T))
+
+
+def keyed_frames(curves: Iterable[Any]) -> range:
+    """The whole frames that the first of these curves spans. Some may be None."""
+    first, last = next(filter(None, curves)).range()[:]
+    return range(math.floor(first), math.ceil(last) + 1)
 
 
 def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) -> Ints:
@@ -139,9 +162,7 @@ class CurveCopy:
 
     def write(self, curves: Channelbag) -> Any:
         """Add the curve, or make the one that is there equal to this."""
-        curve = curves.fcurves.find(self.path, index=self.index)
-        if curve is None:
-            curve = new_fcurve(curves, self.path, self.index, self.group)
+        curve = ensure_fcurve(curves, self.path, self.index, self.group)
         _write(curve, self.settings)
         curve.keyframe_points.clear()
         curve.keyframe_points.add(len(self.keys))
@@ -158,21 +179,3 @@ class CurveCopy:
                 _write(modifier.control_points.add(point["frame"]), point)
         curve.update()
         return curve
-
-
-MOST_KEYS_A_FRAME = 90
-"""Blender merges keys that are within a hundredth of a frame."""
-
-
-def interpolate_rows(values: Floats, places: Floats) -> Floats:
-    """Rows of `values`, blended in a line at fractional places."""
-    low = np.floor(places).astype(int)
-    share = (places - low).reshape(-1, *[1] * (values.ndim - 1))
-    return values[low] + share * (values[np.minimum(low + 1, len(values) - 1)] - values[low])
-
-
-def subdivide_times(times: Floats, counts: Floats) -> Floats:
-    """The times, with each gap cut into equal parts: its count, rounded up."""
-    parts = np.maximum(np.ceil(counts), 1)
-    ends = np.concatenate([[0], np.cumsum(parts)])
-    return np.interp(np.arange(ends[-1] + 1), ends, times)

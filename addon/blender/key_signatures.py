@@ -79,6 +79,11 @@ class SignedKeys(NamedTuple):
         return self.intact | ((self.periods != 0) & (self.periods != UNSIGNED))
 
     @property
+    def first(self) -> int:
+        """The index of the first signed key."""
+        return int(self.signed.argmax())
+
+    @property
     def baked(self) -> Floats:
         """The value that each signed key was written with."""
         return np.where(self.intact, self.values, self.periods - _SHIFT)

@@ -13,9 +13,9 @@ from mathutils import Matrix
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.shots.recording import State
-from ..bake.current_recording import CurrentRecording, current_recording
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..properties.access import tumble_of
+from ..tools.live.current_recording import CurrentRecording, current_recording
 from ..tools.live.ui_state import redraw
 from . import glyphs
 from .draw_cache import DrawCache, draw_cache_of

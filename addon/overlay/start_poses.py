@@ -6,12 +6,12 @@ import numpy as np
 from bpy.types import Scene
 
 from ...solver.algebra.arrays import Floats
-from ..bake.current_recording import current_recording
 from ..blender import actions, matrices
 from ..blender.rotation_modes import delta_rotation, rotation_matrices, rotation_property
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..capture.nodes import Node
 from ..properties.access import is_active, is_character, tumble_of
+from ..tools.live.current_recording import current_recording
 
 
 def world_of(node: Node) -> Floats:

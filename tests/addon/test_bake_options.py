@@ -23,9 +23,9 @@ from stagehand import (
 )
 from tumble.addon import api
 from tumble.addon.bake import keyframes, selected_only
-from tumble.addon.bake.current_recording import current_recording
 from tumble.addon.blender import actions, matrices
 from tumble.addon.tools.live.background_bake import bake_in_background
+from tumble.addon.tools.live.current_recording import current_recording
 from vehicle_builder import car
 
 

@@ -12,9 +12,9 @@ import tumble.addon
 from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload, world
 from tumble.addon import api
 from tumble.addon.bake import pipeline
-from tumble.addon.bake.current_recording import current_recording
 from tumble.addon.blender import steps
 from tumble.addon.tools.live import background_bake, mode, shared_run
+from tumble.addon.tools.live.current_recording import current_recording
 from vehicle_builder import bike
 
 

@@ -13,9 +13,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload
 from tumble import solver
 from tumble.addon import api
-from tumble.addon.bake.current_recording import current_recording
 from tumble.addon.overlay import takes
 from tumble.addon.tools.live import shared_run
+from tumble.addon.tools.live.current_recording import current_recording
 from tumble.addon.tools.takes import making, take_store
 from tumble.addon.workers import launcher
 from tumble.solver import Take

@@ -58,7 +58,7 @@ def show_authored(
 
     def keep_changes(error: object, *_: object) -> None:
         if for_good and error is None:
-            restorer.kept.save()
+            restorer.backup.save()
             undo.pop_all()
 
     stack.push(keep_changes)

@@ -1,4 +1,4 @@
-"""Read what the artist has done to a bake's location and rotation curves. Nothing is changed."""
+"""Read what the artist has done to a bake's transform curves. Nothing is changed."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +18,8 @@ from ...properties import migrations
 from ...properties.access import is_active, is_character, is_ragdoll, tumble_of
 from ...properties.bone_aliases import alias_path
 from . import ownership
-from .moves import Move, find_moves, is_moved
+from .moves import Move, find_moves, holds_move
+from .ownership import Address, CurvesByAddress, active_curves
 
 _RUN = 5
 """So many changed keys in a row are the baked motion reshaped, and no keys of the artist's."""
@@ -32,7 +33,7 @@ class Channel(NamedTuple):
     place: int
 
     @property
-    def address(self) -> tuple[str, int]:
+    def address(self) -> Address:
         return self.node.owner.path_from_id(self.name), self.place
 
 
@@ -45,6 +46,14 @@ class ArtistKey(NamedTuple):
     interpolation: str
     is_input: bool
     """Whether a bake reads the artist's animation on that frame."""
+
+
+class BakedCurve(NamedTuple):
+    """A curve that the bake wrote."""
+
+    channel: Channel
+    curve: Any
+    keys: SignedKeys
 
 
 @dataclass
@@ -75,16 +84,13 @@ class Edits:
     @property
     def inputs(self) -> list[Any]:
         """What would change the next bake, as plain values."""
+        curves = filter(None, self.curves.values())
         shifts: dict[Any, Any] = defaultdict(float)
         for move in (each for each in self.moves if each.is_start):
             shifts[move.node.bone, move.name] += move.after - move.before
         return [
             *(channel.address for channel in self.curves),
-            *(
-                read_key_array(each, "co", size=2).tobytes()
-                for each in self.curves.values()
-                if each
-            ),
+            *(read_key_array(each, "co", size=2).tobytes() for each in curves),
             *((key.channel.address, *key[1:]) for key in self.keys if key.is_input),
             *((name, (shift.round(4) + 0).tolist()) for name, shift in sorted(shifts.items())),
         ]
@@ -104,7 +110,7 @@ def read_edits(scene: Scene, baked: list[Object]) -> Steps[list[Edits]]:
         yield
         if ownership.is_unreadable(obj):
             continue
-        played, own = ownership.active_curves(obj), 0
+        played, own = active_curves(obj), 0
         for owner, _ in ownership.pose_stashes(obj):
             own += len(read_pose(edits, Node(obj, "" if owner == obj else owner.name), played))
         edits.has_other_curves = own < len(played) or bool(tumble_of(obj).stash.copies)
@@ -115,15 +121,7 @@ def read_edits(scene: Scene, baked: list[Object]) -> Steps[list[Edits]]:
     return list(found.values())
 
 
-class BakedCurve(NamedTuple):
-    """A curve that the bake wrote."""
-
-    channel: Channel
-    curve: Any
-    keys: SignedKeys
-
-
-def read_pose(edits: Edits, node: Node, played: ownership.CurvesByAddress) -> list[BakedCurve]:
+def read_pose(edits: Edits, node: Node, played: CurvesByAddress) -> list[BakedCurve]:
     """Add the edits to one object's or bone's curves. Returns those that are still the bake's."""
     owner, is_bake = node.owner, ownership.plays_bake(node.obj)
     stash = ownership.pose_stash(owner)
@@ -144,33 +142,28 @@ def read_pose(edits: Edits, node: Node, played: ownership.CurvesByAddress) -> li
             edits.is_reworked |= bool(curve.modifiers) or curve.extrapolation != "CONSTANT"
     if is_touched:
         edits.held += _held_moves(baked, ownership.baked_mode(stash))
-        edits.keys += _keys(edits, baked, played)
+        edits.keys += _own_keys(edits, baked, played)
     return baked
 
 
 def insert_keys(keys: list[ArtistKey]) -> None:
     """Put the artist's keys back into baked curves that were written anew."""
-    for key in (key for key in keys if ownership.plays_bake(key.channel.node.obj)):
-        if (
-            curve := ownership.active_curves(key.channel.node.obj).get(key.channel.address)
-        ) is not None:
+    for key in keys:
+        obj = key.channel.node.obj
+        if ownership.plays_bake(obj) and (curve := active_curves(obj).get(key.channel.address)):
             point: Any = curve.keyframe_points.insert(key.frame, key.value)
             point.interpolation, point.select_control_point = key.interpolation, True
-
-
-def _first(each: BakedCurve) -> int:
-    return int(each.keys.signed.argmax())
 
 
 def _held_moves(baked: list[BakedCurve], mode: str) -> Iterator[Move]:
     for name in dict.fromkeys(each.channel.name for each in baked):
         curves = [each for each in baked if each.channel.name == name]
-        node, frame = curves[0].channel.node, float(curves[0].keys.frames[_first(curves[0])])
+        node, frame = curves[0].channel.node, float(curves[0].keys.frames[curves[0].keys.first])
         before, after = np.array([getattr(node.owner, name)[:]] * 2)
         for each in curves:
-            index, place = each.channel.place, _first(each)
+            index, place = each.channel.place, each.keys.first
             before[index] = after[index] = each.keys.baked[place]
-            if is_moved(each.curve.keyframe_points[place]):
+            if holds_move(each.curve.keyframe_points[place]):
                 after[index] = each.keys.values[place]
         if (before != after).any():
             yield Move(node, "" if name == "location" else mode, before, after, frame, True)
@@ -178,15 +171,15 @@ def _held_moves(baked: list[BakedCurve], mode: str) -> Iterator[Move]:
 
 def _changed_keys(curve: Any, keys: SignedKeys) -> tuple[Flags, bool]:
     """Which keys the artist has added or keyed over, and whether they have reshaped the rest."""
-    changed, first = ~keys.intact, int(keys.signed.argmax())
-    changed[first] &= not is_moved(curve.keyframe_points[first])
+    changed, first = ~keys.intact, keys.first
+    changed[first] &= not holds_move(curve.keyframe_points[first])
     replaced, window = (changed & keys.signed).astype(int), np.ones(_RUN, int)
     runs = np.convolve(np.convolve(replaced, window) == _RUN, window)[_RUN - 1 :][: len(changed)]
     return changed & (runs == 0), bool(runs.any())
 
 
-def _keys(
-    edits: Edits, baked: list[BakedCurve], played: ownership.CurvesByAddress
+def _own_keys(
+    edits: Edits, baked: list[BakedCurve], played: CurvesByAddress
 ) -> Iterator[ArtistKey]:
     """Keying a property may leave some of its numbers as they were, and the first frame's pose
     too. Such keys are known by their selection."""
@@ -200,18 +193,18 @@ def _keys(
         for place in np.flatnonzero(changed):
             seen[float(each.keys.frames[place])].add((each.channel.name, bool(chosen[place])))
     for each, changed, chosen in zip(baked, changes, selected, strict=True) if seen else ():
-        first, node = _first(each), each.channel.node
+        first, node = each.keys.first, each.channel.node
         for place, frame in enumerate(each.keys.frames.tolist()):
             if frame not in seen and place != first:
                 continue
             if changed[place] or chosen[place] or (each.channel.name, False) in seen.get(frame, ()):
                 key = each.curve.keyframe_points[place]
-                is_input = place == first or _is_led(node, played, frame)
+                is_input = place == first or _follows_animation(node, played, frame)
                 is_input &= not ownership.is_generated(node.obj)
                 yield ArtistKey(each.channel, frame, key.co.y, key.interpolation, is_input)
 
 
-def _is_led(node: Node, played: ownership.CurvesByAddress, frame: float) -> bool:
+def _follows_animation(node: Node, played: CurvesByAddress, frame: float) -> bool:
     """Whether its animation has a say in its motion on a frame."""
     obj, settings = node.obj, tumble_of(node.owner)
     if not node.bone:
@@ -228,7 +221,7 @@ def _is_led(node: Node, played: ownership.CurvesByAddress, frame: float) -> bool
     return any(_is_on(obj, path, played, frame) for path in paths)
 
 
-def _is_on(obj: Any, path: str, played: ownership.CurvesByAddress, frame: float) -> bool:
+def _is_on(obj: Any, path: str, played: CurvesByAddress, frame: float) -> bool:
     paths = {path, alias_path(path)} if path.startswith("pose.") else {path}
     if curves := [played[each, 0] for each in paths if (each, 0) in played]:
         return curves[0].evaluate(frame) > 0

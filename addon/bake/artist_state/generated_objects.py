@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...properties.access import generated_objects_of, is_vehicle, tumble_of
-from .ownership import BAKE_MARK, is_generated
+from .ownership import BAKE_MARK, is_generated, is_reparented
 
 
 def adopt(
@@ -33,23 +33,14 @@ def _list(scene: Scene, obj: Object, source: Object, name: str) -> None:
     note.name, note.made, note.source = name, obj, source
 
 
-def _holders(baked: list[Object]) -> dict[Object, Object]:
-    """The armatures and carriers that these hang from, each with what it was made for."""
-    hung = [obj for obj in baked if obj.parent and tumble_of(obj).stash.parenting.is_set]
-    parents: dict[Any, Object] = {obj.parent: obj for obj in sorted(hung, key=is_vehicle)}
-    return {
-        parent: obj
-        for parent, obj in parents.items()
-        if parent.library is None and is_generated(parent)
-    }
-
-
 def adopt_strays(scene: Scene, baked: list[Object]) -> None:
-    """List those that were duplicated or appended together with baked objects."""
+    """List the generated parents that were duplicated or appended together with baked objects."""
     listed = {obj for each in bpy.data.scenes for obj in generated_objects_of(each)}
-    for holder, source in _holders(baked).items():
-        if holder not in listed:
-            _list(scene, holder, source, holder.name)
+    hung = sorted((obj for obj in baked if obj.parent and is_reparented(obj)), key=is_vehicle)
+    sources: dict[Any, Object] = {obj.parent: obj for obj in hung}  # An armature's is its chassis.
+    for parent, source in sources.items():
+        if parent.library is None and is_generated(parent) and parent not in listed:
+            _list(scene, parent, source, parent.name)
 
 
 def shared_collection(scene: Scene, name: str) -> Collection:
@@ -64,7 +55,7 @@ def shared_collection(scene: Scene, name: str) -> Collection:
 
 @contextmanager
 def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
-    """Remove the present extras in the end, in favour of any that are adopted meanwhile.
+    """Remove the present ones in the end, in favour of any that are adopted meanwhile.
 
     Those that were made for the objects in `keep` stay. After an error the new ones go instead.
     """
@@ -85,10 +76,10 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
             if made is None or source not in keep:
                 old += [(made, source)] if made else []
                 notes.remove(place)
-        heirs = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
+        armatures = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
         for obj, source in old:
-            if obj.type == "ARMATURE" and source in heirs:
-                _hand_over(obj, heirs[source])
+            if obj.type == "ARMATURE" and source in armatures:
+                _remap_users(obj, armatures[source])
         _remove([obj for obj, _ in old])
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
             played = getattr(note.made.data, "animation_data", None)
@@ -114,7 +105,7 @@ def _own_collections(scene: Scene) -> list[Collection]:
     return [each for each in below if BAKE_MARK in each and _is_editable(each)]
 
 
-def _hand_over(old: Object, new: Object) -> None:
+def _remap_users(old: Object, new: Object) -> None:
     """Whatever the artist has parented or constrained to the old one goes on with the new."""
     for collection in old.users_collection:
         collection.objects.unlink(old)
@@ -124,9 +115,9 @@ def _hand_over(old: Object, new: Object) -> None:
 def _remove(objects: list[Object]) -> None:
     if not objects:
         return
-    doomed = set(objects)
+    removed = set(objects)
     for child in bpy.data.objects:
-        if child.parent in doomed and child.library is None:
+        if child.parent in removed and child.library is None:
             place = child.matrix_world.copy()
             child.parent, child.matrix_world = None, place
     data: set[Any] = {obj.data for obj in objects if obj.data}

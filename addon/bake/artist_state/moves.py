@@ -1,6 +1,5 @@
 """Find what the artist has moved or posed, without a key, while its bake was playing."""
 
-import math
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -10,12 +9,13 @@ from bpy.types import FCurve, Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...blender.evaluation import refresh_frame, view_layer_of
-from ...blender.fcurves import key_value
+from ...blender.fcurves import key_value, keyed_frames
 from ...blender.key_signatures import SELECTION_FLAGS, SignedKeys, key_signature
 from ...blender.rotation_modes import rotation_matrices, rotation_property, rotation_values
 from ...capture.nodes import Node
 from . import ownership, snapshots, undo
 from .own_action import own_curves
+from .ownership import active_curves
 from .transforms import Values, is_same
 
 
@@ -32,6 +32,10 @@ class Move(NamedTuple):
     @property
     def name(self) -> str:
         return rotation_property(self.mode) if self.mode else "location"
+
+    @property
+    def path(self) -> str:
+        return self.node.owner.path_from_id(self.name)
 
     def apply(self, values: Values, mode: str) -> None:
         """Shift or turn these as far. What stood where the move began gets its very numbers."""
@@ -58,12 +62,12 @@ def find_moves(scene: Scene, baked: list[Object]) -> list[Move]:
 
 
 def moves_of(obj: Any, frame: float) -> Iterator[Move]:
-    if not ownership.plays_bake(obj) or ownership.is_garbled(obj):
+    if not ownership.has_readable_bake(obj):
         return
     animation = obj.animation_data
     if animation.action_influence != 1 or animation.action_blend_type != "REPLACE":
         return  # It differs from its keys without any move.
-    played = ownership.active_curves(obj)
+    played = active_curves(obj)
     for owner, stash in ownership.pose_stashes(obj):
         keyed_mode, shown_mode = ownership.baked_mode(stash), owner.rotation_mode
         for name, mode in (("location", ""), (rotation_property(keyed_mode), shown_mode)):
@@ -80,10 +84,7 @@ def moves_of(obj: Any, frame: float) -> Iterator[Move]:
 
 def first_frame(obj: Object) -> float | None:
     """Of its baked location, whatever the scene's range is now."""
-    played, channel = (
-        ownership.active_curves(obj),
-        ownership.pose_stash(obj).channels.get("location"),
-    )
+    played, channel = active_curves(obj), ownership.pose_stash(obj).channels.get("location")
     return channel and _first_frame([played.get(("location", each)) for each in range(3)], channel)
 
 
@@ -91,13 +92,8 @@ def _first_frame(curves: list[Any], channel: Any) -> float | None:
     """None if the bake wrote none of them."""
     for curve, stored in zip(curves, channel.checksums, strict=False):
         if curve is not None and (keys := SignedKeys.of(curve)).is_baked(stored):
-            return float(keys.frames[keys.signed][0])
+            return float(keys.frames[keys.first])
     return None
-
-
-def _frames(curves: list[Any]) -> range:
-    first, last = next(filter(None, curves)).range()[:]
-    return range(math.floor(first), math.ceil(last) + 1)
 
 
 def _change(shown: tuple[float, ...], curves: list[Any], frame: float) -> tuple[Floats, ...]:
@@ -111,12 +107,11 @@ def _change(shown: tuple[float, ...], curves: list[Any], frame: float) -> tuple[
 
     if (now := played(frame)) == shown:
         return ()
-    plain = [curve and key_value(curve, frame) for curve in curves]
-    is_plain = [
-        bare is not None and is_same(bare, value) for bare, value in zip(plain, shown, strict=True)
-    ]
+    # A modifier that a script has added plays only once its curve is updated.
+    pairs = zip(curves, shown, strict=True)
+    is_plain = [bool(curve) and is_same(key_value(curve, frame), value) for curve, value in pairs]
     before = np.where(is_plain, shown, now)
-    if is_same(before, shown) or shown in map(played, _frames(curves)):
+    if is_same(before, shown) or shown in map(played, keyed_frames(curves)):
         return ()
     return before, np.array(shown)
 
@@ -129,8 +124,8 @@ def _turn_in_new_mode(
         return ()
     mode = owner.rotation_mode
     shown = np.array(getattr(owner, rotation_property(mode)))
-    values = [[curve.evaluate(time) for curve in curves] for time in (frame, *_frames(curves))]
-    turns = rotation_matrices(keyed, np.array(values))
+    times = (frame, *keyed_frames(curves))
+    turns = rotation_matrices(keyed, np.array([[c.evaluate(t) for c in curves] for t in times]))
     if np.abs(turns - rotation_matrices(mode, shown)).max(axis=(1, 2)).min() < 1e-4:
         return ()
     return rotation_values(mode, turns[:1], shown)[0], shown
@@ -166,13 +161,13 @@ def key_start_moves(obj: Object, frame: float) -> None:
     """
     for move in [move for move in moves_of(obj, frame) if move.is_start]:
         owner = move.node.owner
-        stash, path = ownership.pose_stash(owner), owner.path_from_id(move.name)
+        stash, path = ownership.pose_stash(owner), move.path
         driven = ((owner.path_from_id(note.name), note.index) for note in stash.drivers)
         taken = {*own_curves(obj), *driven}
         for index in np.flatnonzero(move.after != move.before).tolist():
             if (path, index) not in taken:
                 ownership.unshare(obj)
-                curve = ownership.active_curves(obj).get((path, index))
+                curve = active_curves(obj).get((path, index))
                 stored = stash.channels[move.name].checksums[index]
                 if curve is not None and (keys := SignedKeys.of(curve)).is_baked(stored):
                     with undo.changing_keys(obj, curve, frame):
@@ -180,9 +175,8 @@ def key_start_moves(obj: Object, frame: float) -> None:
 
 
 def _shift_first_key(curve: FCurve, keys: SignedKeys, before: float, after: float) -> None:
-    place = int(keys.signed.argmax())
-    key: Any = curve.keyframe_points[place]
-    if keys.intact[place] or is_moved(key):
+    key: Any = curve.keyframe_points[keys.first]
+    if keys.intact[keys.first] or holds_move(key):
         key.co_ui.y = after + (key.co.y - before)
         mark_moved(key)
 
@@ -194,6 +188,6 @@ def mark_moved(key: Any) -> None:
         setattr(key, name, False)
 
 
-def is_moved(key: Any) -> bool:
+def holds_move(key: Any) -> bool:
     """Whether it holds a move, and the artist has not keyed it since."""
     return bool(key.back == key_signature(key.co.y)) and not key.select_control_point

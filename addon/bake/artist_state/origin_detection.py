@@ -4,9 +4,8 @@ Blender tells nobody of Set Origin, Apply or Keep Transform. They are known by t
 object's data, its deltas or its parent's space has changed, and the rest makes up for that.
 """
 
-import math
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import bpy
@@ -16,62 +15,43 @@ from bpy.types import Object, Scene
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.evaluation import view_layer_of
+from ...blender.fcurves import keyed_frames
 from ...capture.nodes import Node
 from ...properties import migrations
-from ...properties.access import is_linked, tumble_of
-from . import ownership, snapshots, transforms, undo
-from .origin_rewriting import OriginChange, move_shape, resize_bone_keys, rewrite_bake
-from .snapshots import CORNERS, Snapshot, sample_points
-from .transforms import Parenting, Values, is_same
+from ...properties.access import tumble_of
+from . import ownership, snapshots, transforms
+from .origin_rewriting import CORNERS, OriginChange, apply_change
+from .snapshots import Snapshot, has_snapshot, sample_points
+from .transforms import Parenting, Values, basis, is_same
 
 
 def follow_origin_changes(scene: Scene, objects: Iterable[Object]) -> tuple[list[Object], bool]:
     """Take in whatever was done to these. Returns those that stand off their keys, and whether
     there was anything to follow."""
     objects = list(objects)
-    # An Empty's landmarks are its child's.
+    # An Empty's sample points are its child's.
     objects += [obj.parent for obj in objects if obj.parent and obj.parent.type == "EMPTY"]
-    watched = [obj for obj in dict.fromkeys(objects) if snapshots.has_snapshot(obj)]
+    watched = [obj for obj in dict.fromkeys(objects) if has_snapshot(obj)]
     migrations.upgrade_saved(watched)
     with snapshots.ignoring_edits():
-        follower = _Detector(scene)
-        changes = follower.changes(watched)
+        detector = _Detector(scene)
+        changes = detector.changes(watched)
         for change in filter(None, changes.values()):
-            _carry(change)
+            apply_change(change)
     watched = list(changes)
     needed = snapshots.with_ancestors([*watched, *filter(snapshots.needs_watching, objects)])
-    unkeyed = set(filter(follower.is_unkeyed, watched))
-    whole = [obj for obj in watched if not follower.is_halfway(obj, changes)]
-    for obj in [*whole, *(obj for obj in needed if not snapshots.has_snapshot(obj))]:
+    unkeyed = set(filter(detector.is_unkeyed, watched))
+    whole = [obj for obj in watched if not detector.is_halfway(obj, changes)]
+    for obj in [*whole, *(obj for obj in needed if not has_snapshot(obj))]:
         snapshots.take_snapshot(obj, scene.frame_current_final if obj in unkeyed else None)
     return list(unkeyed), any(changes.values())
-
-
-def _carry(change: OriginChange) -> None:
-    obj, is_moved = change.obj, not is_same(change.origin, np.eye(4))
-    if tumble_of(obj).stash.pose.channels:
-        rewrite_bake(change)
-    if is_moved and obj.pose:
-        resize_bone_keys(change)
-    if is_moved and snapshots.has_own_shape(obj):
-        move_shape(obj, change.origin)
-    # Blender makes up for it only in the children that it knows of.
-    for child in bpy.data.objects if is_moved and _may_be_parent(obj) else ():
-        stash = tumble_of(child).stash.parenting
-        if stash.parent == obj and stash.parent_type == "OBJECT" and not is_linked(child):
-            inverse = matrices.inverse(change.origin) @ np.reshape(stash.inverse, (4, 4))
-            undo.set_stashed_inverse(obj, child, inverse.ravel())
-
-
-def _may_be_parent(obj: Object) -> bool:
-    """A stash counts as a user, beside its collections."""
-    return obj.users > len(obj.users_collection)
 
 
 class _Detector:
     def __init__(self, scene: Scene) -> None:
         self._frame, self._layer = scene.frame_current_final, view_layer_of(scene)
-        self._before, self._earlier = cache(self._read), cache(self._earlier_state)
+        self._before = cache(partial(Snapshot.of, frame=self._frame))
+        self._earlier = cache(self._earlier_state)
         self._applied: set[Object] = set()
         self._moves_origins = scene.tool_settings.use_transform_data_origin
 
@@ -81,7 +61,7 @@ class _Detector:
         queue = transforms.parents_first(objects)
         for obj in queue:
             change = found[obj] = self._change(obj)
-            if is_applied := change is not None and not is_same(change.origin, np.eye(4)):
+            if is_applied := change is not None and change.has_new_origin:
                 self._applied.add(obj)
             hidden = (each for each in self._hidden_children.get(obj, ()) if each not in found)
             queue += [each for each in hidden if is_applied or not snapshots.matches_snapshot(each)]
@@ -92,7 +72,7 @@ class _Detector:
         """No update names them."""
         found: dict[Object, list[Object]] = {}
         for obj in bpy.data.objects:
-            if obj.parent and snapshots.has_snapshot(obj) and not self._is_shown(obj):
+            if obj.parent and has_snapshot(obj) and not self._is_shown(obj):
                 found.setdefault(obj.parent, []).append(obj)
         return found
 
@@ -107,14 +87,9 @@ class _Detector:
     def is_halfway(self, obj: Any, changes: dict[Object, OriginChange | None]) -> bool:
         """Affect Only Origins moves an object in one update, and its data back in a later one.
         Its children's inverses may change in between."""
-        if (
-            not self._moves_origins
-            or obj is None
-            or changes.get(obj)
-            or not snapshots.has_snapshot(obj)
-        ):
+        if not (self._moves_origins and obj and has_snapshot(obj)) or changes.get(obj):
             return False
-        before = transforms.basis(self._before(obj).values, obj.rotation_mode)
+        before = basis(self._before(obj).values, obj.rotation_mode)
         is_dragged = obj.data is not None and obj.select_get(view_layer=self._layer)
         is_moved = is_dragged and not is_same(before, obj.matrix_basis)
         return is_moved or self.is_halfway(obj.parent, changes)
@@ -123,14 +98,11 @@ class _Detector:
         """Blender does not play the keys of what is hidden."""
         return obj.visible_get(view_layer=self._layer)
 
-    def _read(self, obj: Object) -> Snapshot:
-        return Snapshot.of(obj, self._frame)
-
     def _earlier_state(self, node: Node) -> tuple[Parenting, Floats]:
-        if node.bone or not snapshots.has_snapshot(node.obj):
+        if node.bone or not has_snapshot(node.obj):
             return transforms.present(node)
         before = self._before(node.obj)
-        return before.link, transforms.basis(before.values, node.owner.rotation_mode)
+        return before.parenting, basis(before.values, node.owner.rotation_mode)
 
     def _possible_values(self, obj: Object) -> Iterator[Values]:
         """What is hidden stands as it did on some earlier frame."""
@@ -140,8 +112,7 @@ class _Detector:
             yield transforms.keyed_values(obj, values, curves, self._frame, plain=True)
         if curves and not self._is_shown(obj):
             yield Snapshot.of(obj, None).values
-            first, last = next(iter(curves.values())).range()[:]
-            for frame in range(math.floor(first), math.ceil(last) + 1):
+            for frame in keyed_frames(curves.values()):
                 yield Snapshot.of(obj, frame).values
 
     def _change(self, obj: Any) -> OriginChange | None:
@@ -149,37 +120,38 @@ class _Detector:
         is_alone = obj.parent is None and not noted.parent and snapshots.has_same_deltas(obj)
         if is_alone and points is not None and tuple(points.ravel()) == noted.landmarks[:]:
             return None
-        before, link = self._before(obj), Parenting.of(obj)
+        before, parenting = self._before(obj), Parenting.of(obj)
         now, mode = np.array(obj.matrix_basis), obj.rotation_mode
-        old, new = before.landmarks, points
+        old, new = before.points, points
         has_points = old is not None and new is not None
         if old is None or new is None:
             old = new = CORNERS
         space = np.eye(4)
-        if link.parent is not None or before.link.parent is not None:
-            space = matrices.inverse(transforms.space(link, transforms.present))
-            space = space @ transforms.space(before.link, self._earlier)
-        plain = OriginChange(obj, before.values, before.link, space, np.eye(4), self._frame)
+        if parenting.parent is not None or before.parenting.parent is not None:
+            space = matrices.inverse(transforms.space(parenting, transforms.present))
+            space = space @ transforms.space(before.parenting, self._earlier)
+        plain = OriginChange(obj, before.values, before.parenting, space, np.eye(4), self._frame)
         is_reshaped = not is_same(old, new)
         is_shifted = plain.has_new_parent or plain.has_new_deltas or not is_same(space, np.eye(4))
         for values in self._possible_values(obj) if is_reshaped or is_shifted else ():
-            own = transforms.basis(values, mode)
+            own = basis(values, mode)
             kept = space @ own
-            # Keep Transform cannot keep the skew that a carrier gave it.
-            is_kept = plain.has_left_holder and is_same(kept[:, 3], now[:, 3])
+            # Keep Transform cannot keep the skew that a generated parent gave it.
+            is_kept = plain.has_left_generated_parent and is_same(kept[:, 3], now[:, 3])
             if is_kept or _coincide(matrices.transform(now, new), matrices.transform(kept, old)):
                 origin = matrices.inverse(kept) @ now if is_reshaped else np.eye(4)
                 # A nudge to a parent or a delta looks alike, but nothing makes up for it.
-                is_relinked = plain.has_new_parent or not is_same(link.inverse, before.link.inverse)
+                has_new_inverse = not is_same(parenting.inverse, before.parenting.inverse)
                 is_made_up = is_same(own, now) if plain.has_new_deltas else not is_same(own, now)
-                is_change = is_relinked or is_made_up or not is_same(origin, np.eye(4))
-                return plain._replace(values=values, origin=origin) if is_change else None
+                change = plain._replace(values=values, origin=origin)
+                is_real = plain.has_new_parent or has_new_inverse or is_made_up
+                return change if is_real or change.has_new_origin else None
         if not has_points and _is_applied(obj, before.values):
-            origin = matrices.inverse(space @ transforms.basis(before.values, mode)) @ now
+            origin = matrices.inverse(space @ basis(before.values, mode)) @ now
             return plain._replace(origin=origin)
         if obj.parent in self._applied and not is_reshaped:
             if obj.parent_type == "BONE":  # The bone has changed too.
-                space = now @ matrices.inverse(transforms.basis(before.values, mode))
+                space = now @ matrices.inverse(basis(before.values, mode))
             return None if is_same(space, np.eye(4)) else plain._replace(space=space)
         return None
 
@@ -194,9 +166,9 @@ def _is_applied(obj: Any, before: Values) -> bool:
         return False
     if obj.empty_display_size != tumble_of(obj).known_transform.display_size:
         return True
-    children = (each for each in obj.children if snapshots.has_snapshot(each))
+    children = (each for each in obj.children if has_snapshot(each))
     is_made_up_for = [
-        not is_same(Snapshot.of(each, None).link.inverse, each.matrix_parent_inverse)
+        not is_same(Snapshot.of(each, None).parenting.inverse, each.matrix_parent_inverse)
         for each in children
     ]
     return any(is_made_up_for) or not (is_made_up_for or snapshots.needs_watching(obj))

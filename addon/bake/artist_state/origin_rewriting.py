@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -15,13 +16,16 @@ from ...blender.meshes import read_array
 from ...blender.object_types import GEOMETRY_TYPES
 from ...blender.rotation_modes import rotation_property
 from ...capture.nodes import Node
-from ...properties.access import tumble_of
+from ...properties.access import is_linked, tumble_of
 from . import ownership, snapshots, transforms, undo
 from .edits import ArtistKey, BakedCurve, Edits, insert_keys, read_pose
 from .moves import first_frame, key_start_moves, mark_moved
 from .own_action import own_curves
-from .snapshots import CORNERS
-from .transforms import Parenting, Values
+from .transforms import DELTAS, POSE, Parenting, Values, basis, is_same
+
+CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
+"""They stand in for the points of an object that has none."""
+_FITTED_TO_BOUNDS = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
 
 
 class OriginChange(NamedTuple):
@@ -30,7 +34,7 @@ class OriginChange(NamedTuple):
     obj: Any
     values: Values
     """Of M."""
-    link: Parenting
+    parenting: Parenting
     """The one that it had."""
     space: Floats
     origin: Floats
@@ -38,48 +42,58 @@ class OriginChange(NamedTuple):
 
     @property
     def has_new_parent(self) -> bool:
-        return self.link.node != Parenting.of(self.obj).node
+        return self.parenting.node != Parenting.of(self.obj).node
 
     @property
-    def has_left_holder(self) -> bool:
-        """A carrier or a vehicle's armature, which has the keys of its motion."""
-        old = self.link.parent
+    def has_left_generated_parent(self) -> bool:
+        """A skewed object's Empty or a vehicle's armature, which has the keys of its motion."""
+        old = self.parenting.parent
         return old is not None and old != self.obj.parent and ownership.is_generated(old)
 
     @property
     def has_new_deltas(self) -> bool:
-        return not all(
-            transforms.is_same(self.values[name], getattr(self.obj, name)[:])
-            for name in transforms.DELTAS
-        )
+        return not all(is_same(self.values[name], getattr(self.obj, name)[:]) for name in DELTAS)
+
+    @property
+    def has_new_origin(self) -> bool:
+        return not is_same(self.origin, np.eye(4))
 
     def space_in(self, state: transforms.State) -> Floats:
         """Two parents may move against each other."""
         if not self.has_new_parent:
             return self.space
         now = transforms.space(Parenting.of(self.obj), state)
-        return matrices.inverse(now) @ transforms.space(self.link, state)
+        return matrices.inverse(now) @ transforms.space(self.parenting, state)
 
 
-def rewrite_bake(change: OriginChange) -> None:
+def apply_change(change: OriginChange) -> None:
     """The artist's own keys stay as they are, as they would with no bake."""
-    _hold_earlier_moves(change)
-    _rewrite_start(change)
-    obj = change.obj
-    if change.has_left_holder and (parenting := tumble_of(obj).stash.parenting).is_set:
-        parenting.is_replaced = True
-    if ownership.plays_bake(obj) and not ownership.is_unreadable(obj):
-        _rewrite_keys(change)
+    obj, stash = change.obj, tumble_of(change.obj).stash
+    if stash.pose.channels:
+        _key_earlier_moves(change)
+        _rewrite_start(change)
+        if change.has_left_generated_parent and stash.parenting.is_set:
+            stash.parenting.is_replaced = True
+        if ownership.has_readable_bake(obj):
+            _rewrite_keys(change)
+    if not change.has_new_origin:
+        return
+    if obj.pose and ownership.has_readable_bake(obj):
+        _resize_bone_keys(change)
+    if snapshots.has_own_shape(obj):
+        _move_shape(obj, change.origin)
+    # Blender makes up for it only in the children that it knows of. A stash counts as a user.
+    for child in bpy.data.objects if obj.users > len(obj.users_collection) else ():
+        taken_off = tumble_of(child).stash.parenting
+        if taken_off.parent == obj and taken_off.parent_type == "OBJECT" and not is_linked(child):
+            inverse = matrices.inverse(change.origin) @ np.reshape(taken_off.inverse, (4, 4))
+            undo.set_stashed_inverse(obj, child, inverse.ravel())
 
 
-def resize_bone_keys(change: OriginChange) -> None:
+def _resize_bone_keys(change: OriginChange) -> None:
     """A bone's location is in its armature's units, which Apply Scale changes."""
     obj, growth = change.obj, abs(np.linalg.det(change.origin)) ** (-1 / 3)
-    if (
-        transforms.is_same(growth, 1)
-        or not ownership.plays_bake(obj)
-        or ownership.is_unreadable(obj)
-    ):
+    if is_same(growth, 1):
         return
     ownership.unshare(obj)
     for bone, _ in ownership.pose_stashes(obj):
@@ -88,22 +102,21 @@ def resize_bone_keys(change: OriginChange) -> None:
             bone.location *= growth
 
 
-def _hold_earlier_moves(change: OriginChange) -> None:
+def _key_earlier_moves(change: OriginChange) -> None:
     """Its own and its parents', which were made just before and which no key holds yet."""
-    obj, now = change.obj, transforms.values_of(change.obj)
-    parents = [change.link.parent, obj.parent] if change.has_new_parent else []
+    obj = change.obj
+    parents = [change.parenting.parent, obj.parent] if change.has_new_parent else []
     for parent in snapshots.with_ancestors(list(filter(None, parents))):
         if snapshots.has_snapshot(parent):
             key_start_moves(parent, change.frame)
     if tumble_of(obj).known_transform.is_unkeyed:
-        transforms.set_pose(obj, change.values)
+        now = {name: getattr(obj, name)[:] for name in POSE}
+        transforms.set_pose(obj, obj.rotation_mode, {name: change.values[name] for name in POSE})
         key_start_moves(obj, change.frame)
-        transforms.set_pose(obj, now)
+        transforms.set_pose(obj, obj.rotation_mode, now)
 
 
-def _unbaked(frame: float) -> transforms.State:
-    """As Clear would leave things."""
-
+def _state_after_clear(frame: float) -> transforms.State:
     def state(node: Node) -> tuple[Parenting, Floats]:
         owner, stash = node.owner, ownership.pose_stash(node.owner)
         if not stash.channels:
@@ -112,14 +125,13 @@ def _unbaked(frame: float) -> transforms.State:
         read_pose(edits, node, ownership.active_curves(node.obj))
         first = first_frame(node.obj) if not node.bone else None
         is_keyed = any(key.frame == first for key in edits.keys)
-        is_rehung = tumble_of(node.obj).stash.parenting.is_set
-        if first is not None and (is_keyed or (edits.held and is_rehung)):
+        if first is not None and (is_keyed or (edits.held and ownership.is_reparented(node.obj))):
             return transforms.playing(first)(node)
         values = transforms.values_of(owner) | transforms.stashed_values(owner, stash)
         for move in edits.held:
             move.apply(values, stash.rotation_mode)
         values = transforms.keyed_values(owner, values, own_curves(node.obj), frame)
-        return Parenting.own(node.obj), transforms.basis(values, stash.rotation_mode)
+        return Parenting.own(node.obj), basis(values, stash.rotation_mode)
 
     return state
 
@@ -128,14 +140,16 @@ def _rewrite_start(change: OriginChange) -> None:
     obj, whole = change.obj, tumble_of(change.obj).stash
     mode, start = whole.pose.rotation_mode, transforms.stashed_values(obj, whole.pose)
     # Under a parent that the bake took off, the start is in a space that has not changed.
-    space = np.eye(4) if whole.parenting.is_set else change.space_in(_unbaked(change.frame))
-    wanted = space @ transforms.basis(change.values | start, mode) @ change.origin
+    space = (
+        np.eye(4) if whole.parenting.is_set else change.space_in(_state_after_clear(change.frame))
+    )
+    wanted = space @ basis(change.values | start, mode) @ change.origin
     now = transforms.values_of(obj) | start
     for name, rows in transforms.pose_values(wanted[None], now, mode).items():
-        if not transforms.is_same(rows[0], start[name]):
+        if not is_same(rows[0], start[name]):
             now[name], whole.pose.channels[name].value = rows[0], (*rows[0], 0.0)[:4]
-    rest = wanted @ matrices.inverse(transforms.basis(now, mode))
-    if whole.parenting.is_set and not transforms.is_same(rest, np.eye(4)):
+    rest = wanted @ matrices.inverse(basis(now, mode))
+    if whole.parenting.is_set and not is_same(rest, np.eye(4)):
         whole.parenting.inverse = (np.reshape(whole.parenting.inverse, (4, 4)) @ rest).ravel()
 
 
@@ -147,13 +161,15 @@ def _rewrite_keys(change: OriginChange) -> None:
         times = frames.tolist() if change.has_new_parent else [change.frame]
         spaces = np.array([change.space_in(transforms.playing(time)) for time in times])
         values = change.values | {"location": rows[:, :3], rotation_property(mode): rows[:, 3:]}
-        bases = spaces @ transforms.basis(values, mode) @ change.origin
+        bases = spaces @ basis(values, mode) @ change.origin
         like = now | {rotation_property(mode): rows[0, 3:]}
         return np.hstack(list(transforms.pose_values(bases, like, mode).values()))
 
     ownership.unshare(obj)
-    held = ownership.active_curves(change.link.parent).values() if change.has_left_holder else ()
-    span = [end for curve in held for end in curve.range()[:]]
+    span: list[float] = []
+    if change.has_left_generated_parent:
+        curves = ownership.active_curves(change.parenting.parent).values()
+        span = [end for curve in curves for end in curve.range()[:]]
     _rewrite(Node(obj), ("location", rotation_property(mode)), moved, span)
     if "delta_scale" in stash.channels:
         growth = now["delta_scale"] / change.values["delta_scale"]
@@ -173,9 +189,11 @@ def _rewrite(
         return False
     own = [key for key in edits.keys if key.channel.name in names]
     times = np.concatenate([span, *(each.keys.frames[each.keys.signed] for each in baked)])
-    # An origin that went straight between two thinned keys may now swing round.
+    # An origin that went straight between two reduced keys may now swing round.
     frames = np.union1d(times, np.arange(math.ceil(times.min()), math.floor(times.max())))
-    rows, unmoved = np.array([_without(own, each, frames) for each in baked]).transpose(1, 2, 0)
+    rows, unmoved = np.array([_baked_values(own, each, frames) for each in baked]).transpose(
+        1, 2, 0
+    )
     rows, unmoved = moved(frames, rows), moved(frames[:1], unmoved[:1])[0]
     rests = (np.diff(rows, axis=0) == 0).all(axis=1)
     kept = ~(np.append(False, rests) & np.append(rests, False))
@@ -193,7 +211,7 @@ def _rewrite(
     return True
 
 
-def _without(own: list[ArtistKey], baked: BakedCurve, frames: Floats) -> list[Floats]:
+def _baked_values(own: list[ArtistKey], baked: BakedCurve, frames: Floats) -> list[Floats]:
     """Its values without the artist's keys, and the same without their move of the start too."""
     keys, theirs = baked.keys, [key.frame for key in own if key.channel == baked.channel]
     values = np.where(np.isin(keys.frames, theirs), keys.baked, keys.values)
@@ -201,10 +219,7 @@ def _without(own: list[ArtistKey], baked: BakedCurve, frames: Floats) -> list[Fl
     return [np.interp(frames, times, each[keys.signed]) for each in (values, keys.baked)]
 
 
-_FITTED_TO_BOUNDS = ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE")
-
-
-def move_shape(obj: Any, origin: Floats) -> None:
+def _move_shape(obj: Any, origin: Floats) -> None:
     """`origin` takes the object's new coordinates to its old ones."""
     collider, body = tumble_of(obj).collider, tumble_of(obj).body
     into_new, world = matrices.inverse(origin), np.array(obj.matrix_world)
@@ -224,14 +239,14 @@ def move_shape(obj: Any, origin: Floats) -> None:
     points, size = _points(obj), np.array(collider.size)
     old_points = matrices.transform(origin, points) if points is not None else CORNERS
     points = CORNERS if points is None else points
-    is_square = bool(np.abs(turn).max(axis=0).min() > 1 - matrices.TOLERANCE)
-    if collider.use_size and not is_square and _keeps_its_axes(collider.shape, old_points):
+    is_aligned = bool(np.abs(turn).max(axis=0).min() > 1 - matrices.TOLERANCE)
+    if collider.use_size and not is_aligned and _keeps_its_axes(collider.shape, old_points):
         collider.shape = collider.shape if collider.shape in _FITTED_TO_BOUNDS else "BOX"
         size, own = size * matrices.scales(old_world) / matrices.scales(world), turn @ own
     else:
         sides = np.ptp(old_points, axis=0)
         growth = turn**2 @ np.divide(size, sides, out=np.ones(3), where=sides > 0)
-        size = np.abs(into_new[:3, :3]) @ size if is_square else np.ptp(points, axis=0) * growth
+        size = np.abs(into_new[:3, :3]) @ size if is_aligned else np.ptp(points, axis=0) * growth
         own = turn @ own @ turn.T
     if collider.use_size:
         collider.size = size

@@ -4,7 +4,6 @@ The bake holds a copy of every curve that it does not replace, so that those pla
 Whatever was changed in the copies goes back to the artist's action.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -82,38 +81,32 @@ def is_shared(obj: Object) -> bool:
     return stash.action.library is not None or (stash.action.users > 1 and any(twins))
 
 
-def curves_for(obj: Object, action: Any) -> tuple[Channelbag, int]:
-    """In the stashed action, a copy of it or a new one, with the slot's handle."""
-    if not actions.HAS_SLOTS:
-        return action, actions.ANY_SLOT
-    slot = actions.find_slot(action, tumble_of(obj).stash.slot_handle)
-    slot = slot or action.slots.new("OBJECT", obj.name)
-    return actions.ensure_channelbag(action, slot), slot.handle
-
-
-def replace_curves(curves: Channelbag, changes: dict[Address, CurveCopy | None]) -> None:
+def write_edits(
+    obj: Object, action: Any, changes: dict[Address, CurveCopy | None], keys: list[Any]
+) -> int:
+    """Put changed curves, and `ArtistKey`s, in the stashed action, a copy of it or a new one.
+    Returns the slot's handle."""
+    if actions.HAS_SLOTS and (slot := actions.find_slot(action, tumble_of(obj).stash.slot_handle)):
+        curves, handle = actions.ensure_channelbag(action, slot), slot.handle
+    else:
+        curves, handle = actions.new_slot(action, "OBJECT", obj.name)
     for (path, index), copy in changes.items():
         if copy is not None:
             copy.write(curves)
         elif (deleted := curves.fcurves.find(path, index=index)) is not None:
             curves.fcurves.remove(deleted)
-
-
-def add_keys(curves: Channelbag, keys: Iterable[Any]) -> None:
-    """Of `ArtistKey`. Being linear came from the bake, so a curve that has keys decides that."""
-    made = set()
+    old = {(curve.data_path, curve.array_index) for curve in curves.fcurves}
     for key in keys:
-        path, index = address = key.channel.address
-        if (curve := curves.fcurves.find(path, index=index)) is None:
-            group = key.channel.node.bone or "Object Transforms"
-            curve = actions.new_fcurve(curves, path, index, group)
-            made.add(address)
-        before = [each for each in curve.keyframe_points if each.co.x <= key.frame]
-        is_decided = address not in made and key.interpolation == "LINEAR" and curve.keyframe_points
-        like = (before or curve.keyframe_points[:1])[-1] if is_decided else key
-        interpolation = like.interpolation
+        (path, index), interpolation = key.channel.address, key.interpolation
+        group = key.channel.node.bone or "Object Transforms"
+        curve = actions.ensure_fcurve(curves, path, index, group)
+        # Being linear came from the bake, so a curve that has keys decides that.
+        if interpolation == "LINEAR" and (path, index) in old and curve.keyframe_points:
+            before = [each for each in curve.keyframe_points if each.co.x <= key.frame]
+            interpolation = (before or curve.keyframe_points[:1])[-1].interpolation
         curve.keyframe_points.insert(key.frame, key.value).interpolation = interpolation
         curve.update()
+    return handle
 
 
 def follow_renamed_bones(obj: Object) -> None:

@@ -59,6 +59,15 @@ def is_unreadable(obj: Any) -> bool:
     return has_no_slot or is_garbled(obj)
 
 
+def has_readable_bake(obj: Object) -> bool:
+    return plays_bake(obj) and not is_unreadable(obj)
+
+
+def is_reparented(obj: Object) -> bool:
+    """Whether its bake took its parent off, or gave it another."""
+    return tumble_of(obj).stash.parenting.is_set
+
+
 def is_generated(obj: Object) -> bool:
     """Whether a bake added it."""
     return tumble_of(obj).stash.is_property_set("made_at")

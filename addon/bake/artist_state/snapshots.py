@@ -19,62 +19,33 @@ from ...properties.access import has_collider, is_linked, tumble_of
 from . import ownership, transforms, undo
 from .transforms import DELTAS, TRANSFORM, Parenting, Values
 
-COUNT = 8
-CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
-# Even steps would follow a diagonal of a grid.
-_SHARES = (np.linspace(0, 1, COUNT) ** 1.3).tolist()
-
-
-def sample_points(obj: Any) -> Floats | None:
-    """(COUNT, 3) in its own space. An object without points borrows those of a child."""
-    if (found := _own_sample_points(obj)) is not None:
-        return found
-    still = (each for each in obj.children if not animated_paths(each))
-    for child in (each for each in still if each.parent_type == "OBJECT"):
-        if (found := sample_points(child)) is not None:
-            local = child.matrix_parent_inverse @ child.matrix_basis
-            return matrices.transform(np.array(local), found)
-    return None
-
-
-def _own_sample_points(obj: Any) -> Floats | None:
-    data = obj.data
-    if obj.type == "MESH":
-        return _picked(data.vertices, "co")
-    if obj.type in ("CURVE", "SURFACE"):
-        splines = data.splines
-        handles = [at.handle_left for each in splines for at in each.bezier_points]
-        points = [at.co for each in splines for at in each.bezier_points or each.points]
-        return _picked(points + handles)
-    if obj.type == "FONT":
-        found = _picked(getattr(obj.to_mesh(), "vertices", ()), "co")
-        obj.to_mesh_clear()
-        return found
-    if obj.type == "ARMATURE":
-        return _picked([end for each in data.bones for end in (each.head_local, each.tail_local)])
-    if obj.type == "META":
-        return _picked(data.elements, "co")
-    if obj.type == "LATTICE":
-        return _picked(data.points, "co_deform")
-    if obj.type in PENCIL_TYPES:
-        frame: Any = next((frame for layer in data.layers for frame in layer.frames), None)
-        if hasattr(frame, "strokes"):
-            return _picked([at for each in frame.strokes for at in each.points], "co")
-        data = frame and frame.drawing
-    position = getattr(data, "attributes", {}).get("position")
-    return _picked(position.data, "vector") if position else None
-
-
-def _picked(items: Sequence[Any], name: str = "") -> Floats | None:
-    last = len(items) - 1
-    if last < 0:
-        return None
-    picked = (items[round(share * last)] for share in _SHARES)
-    return np.array([(getattr(item, name) if name else item)[:3] for item in picked])
-
-
+_POINT_SHARES = (np.linspace(0, 1, 8) ** 1.3).tolist()
+"""Where in the list of its points they are sampled. Even steps would follow a grid's diagonal."""
 _ENDS = np.cumsum([3, 3, 4, 4, 3, 3, 3, 4])
 _pauses: list[None] = []
+
+
+class Snapshot(NamedTuple):
+    """An object just before the edit."""
+
+    parenting: Parenting
+    values: Values
+    points: Floats | None
+
+    @classmethod
+    def of(cls, obj: Any, frame: float | None) -> "Snapshot":
+        """Playback tells nobody, so the keys say where it was on a `frame`."""
+        known = tumble_of(obj).known_transform
+        values = dict(zip(TRANSFORM, np.split(np.array(known.numbers), _ENDS), strict=True))
+        if frame is not None and not (known.is_unkeyed and known.frame == np.float32(frame)):
+            values = transforms.keyed_values(obj, values, ownership.active_curves(obj), frame)
+        parent = obj.parent if known.parent else None
+        # Once appended, it would find a namesake. A parent that is not found was renamed.
+        if known.session == obj.session_uid:
+            parent = bpy.data.objects.get(known.parent, parent)
+        kind, inverse = "BONE" if known.parent_bone else "OBJECT", np.reshape(known.inverse, (4, 4))
+        points = np.reshape(known.landmarks, (-1, 3)) if known.has_landmarks else None
+        return cls(Parenting(parent, kind, known.parent_bone, (0, 0, 0), inverse), values, points)
 
 
 @contextmanager
@@ -92,7 +63,7 @@ def is_ignoring_edits() -> bool:
 
 
 def has_own_shape(obj: Object) -> bool:
-    """Whether something of its collider or balance is set by hand, in its own space."""
+    """Whether something of its collider or mass distribution is set by hand, in its own space."""
     if not has_collider(obj):
         return False
     collider, body = tumble_of(obj).collider, tumble_of(obj).body
@@ -101,16 +72,15 @@ def has_own_shape(obj: Object) -> bool:
 
 
 def has_snapshot(obj: Object) -> bool:
-    return (
-        obj.is_property_set("tumble")
-        and tumble_of(obj).known_transform.is_set
-        and not is_linked(obj)
-    )
+    return _has_settings(obj) and tumble_of(obj).known_transform.is_set
 
 
 def needs_watching(obj: Object) -> bool:
-    is_used = obj.is_property_set("tumble") and not is_linked(obj)
-    return is_used and (tumble_of(obj).stash.is_set or has_own_shape(obj))
+    return _has_settings(obj) and (tumble_of(obj).stash.is_set or has_own_shape(obj))
+
+
+def _has_settings(obj: Object) -> bool:
+    return obj.is_property_set("tumble") and not is_linked(obj)
 
 
 def _numbers(obj: Object) -> tuple[float, ...]:
@@ -155,37 +125,61 @@ def with_ancestors(objects: list[Object]) -> list[Object]:
 def snapshot_scene(scene: Scene) -> None:
     """After Tumble itself has changed it. What need not be watched any more is forgotten."""
     undo.forget()
-    shared = [obj for each in bpy.data.scenes if each != scene for obj in each.objects]
+    shared = {obj for each in bpy.data.scenes if each != scene for obj in each.objects}
     needed = with_ancestors(list(filter(needs_watching, scene.objects)))
     for obj in needed:
         take_snapshot(obj)
-    for obj in set(scene.objects).difference(needed):
-        if has_snapshot(obj) and obj in shared:
+    for obj in filter(has_snapshot, set(scene.objects).difference(needed)):
+        if obj in shared:
             take_snapshot(obj)
-        elif has_snapshot(obj):
+        else:
             tumble_of(obj).property_unset("known_transform")
 
 
-class Snapshot(NamedTuple):
-    """An object just before the edit."""
+def sample_points(obj: Any) -> Floats | None:
+    """(8, 3) in its own space, which Set Origin and Apply leave in place in the world. An object
+    without points borrows those of a child."""
+    if (found := _own_sample_points(obj)) is not None:
+        return found
+    still = (each for each in obj.children if not animated_paths(each))
+    for child in (each for each in still if each.parent_type == "OBJECT"):
+        if (found := sample_points(child)) is not None:
+            local = child.matrix_parent_inverse @ child.matrix_basis
+            return matrices.transform(np.array(local), found)
+    return None
 
-    link: Parenting
-    values: Values
-    landmarks: Floats | None
 
-    @classmethod
-    def of(cls, obj: Any, frame: float | None) -> "Snapshot":
-        """Playback tells nobody, so the keys say where it was on a `frame`."""
-        known = tumble_of(obj).known_transform
-        values = dict(zip(TRANSFORM, np.split(np.array(known.numbers), _ENDS), strict=True))
-        if frame is not None and not (known.is_unkeyed and known.frame == np.float32(frame)):
-            values = transforms.keyed_values(obj, values, ownership.active_curves(obj), frame)
-        parent = obj.parent if known.parent else None
-        # Once appended, it would find a namesake. A parent that is not found was renamed.
-        if known.session == obj.session_uid:
-            parent = bpy.data.objects.get(known.parent, parent)
-        kind, inverse = "BONE" if known.parent_bone else "OBJECT", np.reshape(known.inverse, (4, 4))
-        link = Parenting(parent, kind, known.parent_bone, (0, 0, 0), inverse)
-        return cls(
-            link, values, np.reshape(known.landmarks, (-1, 3)) if known.has_landmarks else None
-        )
+def _own_sample_points(obj: Any) -> Floats | None:
+    data = obj.data
+    if obj.type == "MESH":
+        return _pick(data.vertices, "co")
+    if obj.type in ("CURVE", "SURFACE"):
+        splines = data.splines
+        handles = [at.handle_left for each in splines for at in each.bezier_points]
+        points = [at.co for each in splines for at in each.bezier_points or each.points]
+        return _pick(points + handles)
+    if obj.type == "FONT":
+        found = _pick(getattr(obj.to_mesh(), "vertices", ()), "co")
+        obj.to_mesh_clear()
+        return found
+    if obj.type == "ARMATURE":
+        return _pick([end for each in data.bones for end in (each.head_local, each.tail_local)])
+    if obj.type == "META":
+        return _pick(data.elements, "co")
+    if obj.type == "LATTICE":
+        return _pick(data.points, "co_deform")
+    if obj.type in PENCIL_TYPES:
+        frame: Any = next((frame for layer in data.layers for frame in layer.frames), None)
+        if hasattr(frame, "strokes"):
+            return _pick([at for each in frame.strokes for at in each.points], "co")
+        data = frame and frame.drawing
+    position = getattr(data, "attributes", {}).get("position")
+    return _pick(position.data, "vector") if position else None
+
+
+def _pick(items: Sequence[Any], name: str = "") -> Floats | None:
+    last = len(items) - 1
+    if last < 0:
+        return None
+    picked = (items[round(share * last)] for share in _POINT_SHARES)
+    return np.array([(getattr(item, name) if name else item)[:3] for item in picked])

@@ -1,6 +1,6 @@
 """Work out where objects and bones would be in another state, without showing that state."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,16 +69,18 @@ class Parenting(NamedTuple):
 
 
 State = Callable[[Node], tuple[Parenting, Floats]]
-"""Gives the link of a node's object, and the node's own (4, 4) matrix."""
+"""Gives the parenting of a node's object, and the node's own (4, 4) matrix."""
 
 
 def values_of(owner: Any) -> Values:
     return {name: np.array(getattr(owner, name)) for name in TRANSFORM if hasattr(owner, name)}
 
 
-def set_pose(owner: Any, values: Values) -> None:
-    for name in POSE:
-        setattr(owner, name, values[name])
+def set_pose(owner: Any, mode: str, values: dict[str, Any]) -> None:
+    if owner.rotation_mode != mode:
+        owner.rotation_mode = mode
+    for name, value in values.items():
+        setattr(owner, name, value)
 
 
 def stashed_values(owner: Any, stash: Any) -> Values:
@@ -100,7 +102,7 @@ def keyed_values(
     return result
 
 
-def _delta_turn(values: Mapping[str, Floats], mode: str) -> Floats:
+def _delta_turn(values: Values, mode: str) -> Floats:
     delta = values.get(f"delta_{rotation_property(mode)}")
     return np.eye(3) if delta is None else rotation_matrices(mode, delta)
 
@@ -136,28 +138,28 @@ def playing(frame: float) -> State:
     return state
 
 
-def _evaluated(node: Node) -> Floats:
+def present_world(node: Node) -> Floats:
     world = node.obj.matrix_world
     return np.array(world @ node.owner.matrix if node.bone else world)
 
 
 def world(node: Node, state: State) -> Floats:
-    """Constraints, paths and the links between bones count as they are now."""
-    (link, own), obj = state(node), node.obj
-    is_steered = any(each.enabled for each in obj.constraints) or not has_plain_parent(obj)
-    if not node.bone and not (is_steered and link.parent == obj.parent):
-        return space(link, state) @ own
-    shown = _evaluated(node) @ matrices.inverse(np.array(node.owner.matrix_basis)) @ own
+    """Constraints, paths and the parents of bones count as they are now."""
+    (parenting, own), obj = state(node), node.obj
+    is_constrained = any(each.enabled for each in obj.constraints) or not has_plain_parent(obj)
+    if not node.bone and not (is_constrained and parenting.parent == obj.parent):
+        return space(parenting, state) @ own
+    shown = present_world(node) @ matrices.inverse(np.array(node.owner.matrix_basis)) @ own
     if (parent := node.parent) is None:
         return shown
-    return world(parent, state) @ matrices.inverse(_evaluated(parent)) @ shown
+    return world(parent, state) @ matrices.inverse(present_world(parent)) @ shown
 
 
-def space(link: Parenting, state: State) -> Floats:
-    """What the own matrix of an object with this link is relative to."""
-    if (parent := link.node) is None:
+def space(parenting: Parenting, state: State) -> Floats:
+    """What the own matrix of an object with this parenting is relative to."""
+    if (parent := parenting.node) is None:
         return np.eye(4)
-    return world(parent, state) @ tail_offset(parent) @ link.inverse
+    return world(parent, state) @ tail_offset(parent) @ parenting.inverse
 
 
 def tail_offset(parent: Node) -> Floats:

@@ -6,12 +6,13 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
-from ...bake import current_recording, pipeline, selected_only
+from ...bake import clear, finalize, pipeline, selected_only
 from . import (
     background_bake,
     bake_status,
     block_inputs,
     compiling,
+    current_recording,
     edit_tracking,
     fingerprints,
     mode,
@@ -51,7 +52,7 @@ def _reset(*_: object) -> None:
 def _after_finalizing(scene: Scene) -> None:
     if mode.is_live(scene):
         mode.stop_live()
-    current_recording.set_current_recording(scene, None)
+    current_recording.set_current_recording(scene)
 
 
 def _hooks() -> list[tuple[Any, Any]]:
@@ -67,7 +68,8 @@ def _hooks() -> list[tuple[Any, Any]]:
         (selected_only.unchanged_checks, background_bake.unchanged_objects),
         (pipeline.after_bake, fingerprints.record_fingerprints),
         (pipeline.after_bake, bake_status.note_bake),
-        (pipeline.after_finalize, _after_finalizing),
+        (clear.after_clear, current_recording.set_current_recording),
+        (finalize.after_finalize, _after_finalizing),
     ]
 
 

@@ -8,8 +8,6 @@ from bpy.types import Action, Collection, Object, Scene
 from ....solver import Recording, Take
 from ...bake.artist_state import ownership
 from ...bake.artist_state.edits import read_edits
-from ...bake.current_recording import CurrentRecording, set_current_recording
-from ...bake.takes import chosen_take
 from ...blender.actions import animated_paths
 from ...blender.dependencies import Dependencies
 from ...blender.evaluation import view_layer_of
@@ -18,9 +16,11 @@ from ...blender.steps import Steps, stepwise
 from ...capture.inputs import scene_inputs
 from ...capture.selected_only import group_by_owner
 from ...capture.shot_builder import ShotBuilder
+from ...capture.takes import chosen_take
 from ...properties.access import has_collider, tumble_of
 from . import block_inputs
 from .block_inputs import BlockInputs, input_texts
+from .current_recording import CurrentRecording, set_current_recording
 
 
 @stepwise

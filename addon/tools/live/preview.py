@@ -8,17 +8,17 @@ from typing import Any
 from bpy.types import Depsgraph, Object, Scene
 
 from ....solver.compiling import provider
-from ...bake.current_recording import CurrentRecording, set_current_recording
 from ...bake.pipeline import failure_text
 from ...bake.problems import read_scene
-from ...bake.takes import chosen_take, with_take
 from ...blender.errors import SceneError
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.steps import Steps, in_time_slices
 from ...capture.concave.cut_scene import cut_steps
+from ...capture.takes import chosen_take, with_take
 from ...workers.simulator import Run
 from . import shared_run, ui_state
+from .current_recording import CurrentRecording, set_current_recording
 from .fingerprints import body_names, scene_signature
 from .poses import PreviewPoses
 from .unkeyed_values import keeping_unkeyed

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.app import handlers
 
-from ...bake import pipeline
+from ...bake import finalize
 from . import take_store
 
 _HOOKS: tuple[tuple[Any, Any], ...] = (
@@ -12,7 +12,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (handlers.undo_post, take_store.note_edit),
     (handlers.redo_post, take_store.note_edit),
     (handlers.load_pre, take_store.forget_all),
-    (pipeline.after_finalize, take_store.discard_takes),
+    (finalize.after_finalize, take_store.discard_takes),
 )
 
 

@@ -10,11 +10,11 @@ from bpy.types import Scene
 from ....solver import PhysicsError, Shot, read_recording, take_of
 from ...bake.pipeline import simulation_error
 from ...bake.problems import checked_scene
-from ...bake.takes import choose_take, chosen_take
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
 from ...blender.steps import in_time_slices
 from ...capture.shot_builder import ShotBuilder
+from ...capture.takes import choose_take, chosen_take
 from ...properties.access import tumble_of
 from ...workers.simulator import simulate_many
 from ..live import ui_state

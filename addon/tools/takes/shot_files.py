@@ -15,10 +15,10 @@ from ....solver.shots.files.recording_file import RecordingFile
 from ...bake import pipeline
 from ...bake.problems import checked_scene
 from ...bake.report import BakeReport
-from ...bake.takes import choose_take, chosen_take, with_take
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
 from ...blender.file_paths import absolute_path
+from ...capture.takes import choose_take, chosen_take, with_take
 
 FilePath = str | os.PathLike[str]
 SHOT_ENDING = ".tumble"

@@ -12,10 +12,10 @@ from ....solver import Recording, Shot, Take
 from ....solver.shots.files.digests import shot_digest
 from ...bake.artist_state.ownership import is_baked
 from ...bake.problems import read_scene
-from ...bake.takes import chosen_take
 from ...blender.errors import SceneError
 from ...blender.evaluation import without_preview
 from ...capture.shot_builder import ShotBuilder
+from ...capture.takes import chosen_take
 from ...properties.access import tumble_of
 from ..live import shared_run, ui_state
 from ..live.fingerprints import body_names, fingerprint

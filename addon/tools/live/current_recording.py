@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bpy.types import Scene
 
-from ...solver import Recording
+from ....solver import Recording
 
 
 class CurrentRecording(NamedTuple):
@@ -26,7 +26,7 @@ def current_recording(scene: Scene) -> CurrentRecording | None:
     return _by_scene.get(scene.session_uid)
 
 
-def set_current_recording(scene: Scene, shown: CurrentRecording | None) -> None:
+def set_current_recording(scene: Scene, shown: CurrentRecording | None = None) -> None:
     if shown is None:
         _by_scene.pop(scene.session_uid, None)
     else:

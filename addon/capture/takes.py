@@ -4,8 +4,8 @@ from bpy.types import Scene
 
 from ...solver import Take, take_of
 from ..blender.errors import scene_errors
-from ..capture.shot_builder import ShotBuilder
 from ..properties.access import tumble_of
+from .shot_builder import ShotBuilder
 
 
 def chosen_take(scene: Scene) -> Take:
