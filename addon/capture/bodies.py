@@ -11,7 +11,7 @@ from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
 from ..blender.steps import Steps, stepwise
-from ..properties.access import is_active, is_vehicle, is_wheel, tumble_of
+from ..properties.access import is_vehicle, is_wheel, tumble_of
 from .colliders.compounds import add_to_part, compound_collider, fit_of, group_children, layers_of
 from .colliders.deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
 from .colliders.shapes import ShapeFitter, has_shape
@@ -33,10 +33,17 @@ def add_bodies(builder: ShotBuilder, objects: list[Object], shapes: ShapeFitter)
     """Ragdolls' parts must be in the shot already, since a collider may be parented to a bone."""
     for host, children in group_children(builder, objects).items():
         yield
-        add = _add_simulated if host.bone or is_active(host.obj) else _add_passive
-        builder.attempt(host.obj, add, host, children, shapes)
-        if builder.problems.is_left_out(host.obj):
-            builder.problems.leave_out(*(node.obj for node in children))
+        add_compound(builder, host, children, shapes)
+
+
+def add_compound(
+    builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
+) -> None:
+    """One body, with any children that join its collider. It moves if the builder simulates it."""
+    add = _add_simulated if builder.is_simulated(host) else _add_passive
+    builder.attempt(host.obj, add, host, children, shapes)
+    if builder.problems.is_left_out(host.obj):
+        builder.problems.leave_out(*(node.obj for node in children))
 
 
 def _add_simulated(
@@ -122,7 +129,7 @@ def _collider(
     """Of the next body. With no `stretch` it has only the children."""
     own = None
     if stretch is not None:
-        fit = fit_of(builder, node, shapes, stretch, dynamic=is_active(node.obj))
+        fit = fit_of(builder, node, shapes, stretch, dynamic=builder.is_simulated(node))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
     whole = compound_collider(builder, node, own, children, shapes)
     return _with_settings(builder, len(builder.nodes), whole, node, node, np.ones(1, bool))

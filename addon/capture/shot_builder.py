@@ -142,6 +142,9 @@ class ShotBuilder:
             yield from self.lineage(Node(above.obj))
             return
 
+    def is_simulated(self, node: Node) -> bool:
+        return node in self._simulated
+
     def host(self, node: Node) -> Node | None:
         """The simulated node that this one is, or most closely hangs under."""
         return next((above for above in self.lineage(node) if above in self._simulated), None)

@@ -6,20 +6,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
-from ...solver import Shot
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
-from ..blender.errors import SceneError
 from ..blender.object_types import has_geometry
-from ..blender.scene_settings import baked_frames, metres_per_unit
+from ..blender.scene_settings import baked_frames
 from ..capture.bodies import add_bodies
 from ..capture.characters.dimensions import CharacterSize
 from ..capture.colliders.primitives import FittedShape, bounds
 from ..capture.colliders.shapes import ShapeCache, ShapeFitter
 from ..capture.nodes import Node
 from ..capture.ragdolls.build import add_parts
-from ..capture.samples import Samples
 from ..capture.shot_builder import ShotBuilder
+from ..capture.single_frame import single_frame_builder
 from ..properties import access
 from .start_poses import StartPoses
 from .wireframes import AnchorId, ColliderFit
@@ -65,25 +63,10 @@ class FrameCapture:
         nodes = [Node(obj) for obj in (*objects, *read)]
         nodes += [Node(obj, bone.name) for obj, _ in nodes for bone in access.pose_bones(obj)]
         nodes += [above for node in nodes if not node.bone for above in node.lineage()]
-        poses = np.array([pose(node) for node in nodes])
-        if not np.isfinite(poses).all():
-            raise SceneError(
-                f"The transform of {nodes[0].label} is not a number. Reset it", nodes[0].obj
-            )
-        rigid = matrices.compose(matrices.rotation_of(poses), poses[:, :3, 3])
-        samples = Samples(
-            baked_frames(self.scene)[:1],
-            metres_per_unit(self.scene),
-            dict(zip(nodes, poses[:, None], strict=True)),
-            dict(zip(nodes, rigid[:, None], strict=True)),
-            {},
-        )
         simulated = [Node(obj, bone.name) for obj in ragdolls for bone in access.ragdoll_bones(obj)]
         simulated += map(Node, filter(access.is_active, bodies))
-        plane = self.shapes.plane
-        builder = ShotBuilder(
-            Shot(frame_count=1, plane=plane.name if plane else None), samples, simulated
-        )
+        world, first = {node: pose(node) for node in nodes}, baked_frames(self.scene).start
+        builder = single_frame_builder(self.scene, first, world, simulated)
         for armature in ragdolls:
             add_parts(builder, armature)
         add_bodies(builder, bodies, self.shapes)

@@ -175,3 +175,48 @@ def test_a_vehicle_lands_on_its_wheels(scene):
     assert settle(scene, [body, *wheels[:2]]).settled == [body.name]
     np.testing.assert_allclose(world(body), before, atol=0.005)
     assert [world(wheel)[2, 3] for wheel in wheels] == pytest.approx(4 * [RADIUS], abs=0.005)
+
+
+def test_a_floor_that_is_scaled_flat_holds(scene):
+    prop("plane", scale=(9, 9, 0))
+    prop(location=(30, 0, 0), scale=(9, 9, 0))
+    cubes = [prop(location=(x, 0, 1)) for x in (0, 30)]
+    settle(scene, cubes)
+    assert [heights(obj) for obj in cubes] == 2 * [resting()]
+
+
+@pytest.mark.parametrize("body", ["NONE", "ACTIVE", "PASSIVE"])
+def test_a_group_drops_as_one_whatever_its_children_are(scene, body):
+    ground()
+    root = empty(location=(0, 0, 2))
+    children = [add("cube", body, parent=root, location=(x, 0, -1)) for x in (20, 18)]
+    root.location.x = -19
+    assert settle(scene, [root]).settled == [root.name]
+    assert [heights(obj) for obj in children] == 2 * [resting()]
+
+
+def test_only_what_bears_on_the_resting_place_counts(scene):
+    ground().tumble.collider.restitution = 1
+    thrown, held, locked = (add(location=(3 * n, 0, 2)) for n in range(3))
+    configure(thrown.tumble.body, velocity=(9, 0, 0), gravity_scale=-1)
+    configure(thrown.tumble.collider, restitution=1, trigger=True)
+    configure(held.tumble.body, frozen=True, start_asleep=True, enabled=False)
+    locked.tumble.body.lock_linear = (False, False, True)
+
+    report = settle(scene, [thrown, held, locked])
+
+    assert report.seconds < 2
+    assert [heights(obj) for obj in (thrown, held, locked)] == [*2 * [resting()], resting(2.5, 1.5)]
+    assert thrown.location.x == pytest.approx(0, abs=0.003)
+
+
+def test_the_mass_of_a_compound_is_its_total_as_in_a_bake(scene):
+    prop(location=(0, 0, 0.5), scale=(0.6, 4, 1))
+    ground()
+    plank = add(location=(0, 0, 1.06), scale=(4, 1, 0.1))
+    configure(plank.tumble.body, use_density=False, mass=100)
+    load = add(location=(1.5, 0, 1.4), scale=(0.5, 0.5, 0.5))
+    configure(load.tumble.body, use_density=False, mass=50)
+    add("cube", "PART", parent=plank, scale=(0.1, 0.5, 1)).tumble.body.density = 1e6
+    settle(scene, [plank, load])
+    assert heights(plank)[0] < 0.5, "the load tips the plank, which its dense part makes no heavier"

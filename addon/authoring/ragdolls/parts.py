@@ -8,9 +8,9 @@ from bpy.types import Object, PoseBone, PropertyGroup
 from mathutils import Vector
 
 from ....solver.algebra import checks
-from ...blender.bone_hierarchy import bone_above
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import scene_context, scene_of
+from ...blender.hierarchy import bone_above
 from ...blender.scene_settings import metres_per_unit
 from ...properties.access import is_linked, pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import scale_masses, store_corners

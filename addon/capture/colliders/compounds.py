@@ -132,13 +132,13 @@ def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitt
     if not _is_solid(builder, host, node):
         return None
     samples, settings = builder.samples, tumble_of(node.obj)
-    active = bool(host.bone) or is_active(host.obj)
+    active = builder.is_simulated(host)
     fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active)
     place = np.linalg.inv(samples.start(host)) @ samples.start(node)
     density = 0.0
     # What is passive weighs nothing, and nor do its own parts.
     bodies = (above for above in builder.lineage(node) if above == host or is_body(above.obj))
-    if active and next(bodies) == host:
+    if active and ((owner := next(bodies, host)) == host or is_active(owner.obj)):
         body = settings.body
         density = body.density if body.use_density else body.mass / volume_of(fit.shape)
     return Part3(

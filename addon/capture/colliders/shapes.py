@@ -53,6 +53,8 @@ class ShapeFitter:
         self.reader, self.plane = reader_for(depsgraph), plane_of(depsgraph.scene)
         self._known = {} if known is None else known
         self._may_cut = known is None
+        self.automatic = "AUTO"
+        """The kind of shape for objects that have not been given one."""
 
     def fit(
         self,
@@ -70,7 +72,7 @@ class ShapeFitter:
         """
         settings = tumble_of(obj).collider
         # A shape from a newer Tumble reads as an empty string.
-        kind = kind or settings.shape or "AUTO"
+        kind = kind or (self.automatic if settings.shape in ("AUTO", "") else settings.shape)
         size = tuple(settings.size) if settings.use_size else None
         bare = size is not None and not has_geometry(obj)
         geometry = _UNIT_BOX if bare else self.reader.read(obj)

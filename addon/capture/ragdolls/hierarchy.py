@@ -9,8 +9,8 @@ from bpy.types import Object
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
-from ...blender.bone_hierarchy import bone_above, deform_bone_name
 from ...blender.errors import SceneError
+from ...blender.hierarchy import bone_above, deform_bone_name
 from ...properties.access import ragdoll_bones, tumble_of
 from ..nodes import Node
 from .bone_dependencies import BoneDependencies

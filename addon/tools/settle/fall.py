@@ -1,248 +1,156 @@
-"""Let objects fall until they rest."""
+"""Capture what drops and what is in its way as a bake would, and let it fall until it rests."""
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
-from itertools import compress, product
-from typing import Any, NamedTuple
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Object, Scene
 
-from ....solver import (
-    Body3,
-    Collider3,
-    Compound3,
-    Entity,
-    Part3,
-    Plane,
-    World3,
-    wait_until_compiled,
-)
-from ....solver.algebra import rotations
-from ....solver.algebra.arrays import Floats
+from ....solver import Body3, Collider3, Compound3, Entity, ShotBody, World3, wait_until_compiled
+from ....solver.algebra.arrays import Flags, Floats
 from ...blender import matrices
-from ...blender.errors import SceneError
-from ...blender.object_types import has_geometry
-from ...blender.planar_geometry import reader_for
-from ...capture.colliders.compounds import layers_of
-from ...capture.colliders.mass import volume_of
-from ...capture.colliders.primitives import bounds
-from ...capture.colliders.shapes import ShapeFitter
-from ...capture.nodes import has_zero_scale
-from ...properties.access import has_collider, tumble_of
+from ...capture.bodies import add_compound
+from ...capture.colliders.shapes import ShapeFitter, has_shape
+from ...capture.nodes import Node, has_zero_scale
+from ...capture.shot_builder import ShotBuilder
+from ...capture.single_frame import single_frame_builder
+from ...properties.access import has_collider
+from .selection import Group, Selection, free_axes
 
+_STEP = 1 / 30
 _LEAST_ROLLING_RESISTANCE = 0.05
 _ANGULAR_DAMPING = 2.0
 """With the above, so that round things come to rest."""
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
-
-
-class Survey:
-    """Reads each mesh and builds each shape once."""
-
-    def __init__(self, depsgraph: Depsgraph, metres: float) -> None:
-        self.reader, self.shapes, self.metres = (
-            reader_for(depsgraph),
-            ShapeFitter(depsgraph),
-            metres,
-        )
-        self.seen = np.arange(3) != (self.shapes.plane.depth if self.shapes.plane else -1)
-        """The axes along which things can be apart."""
-
-    def world(self, obj: Object) -> Floats:
-        world = np.array(obj.matrix_world)
-        if not np.isfinite(world).all():
-            raise SceneError(f'The transform of "{obj.name}" is not a number. Reset it', obj)
-        world[:3] *= self.metres
-        return world
-
-    def corners(self, obj: Object) -> Floats:
-        """(8, 3): of a box round its collider, in the world."""
-        settings, world = tumble_of(obj).collider, self.world(obj)
-        middle, half = bounds(self.reader.read(obj).points if has_geometry(obj) else 0 * _CORNERS)
-        half = np.array(settings.size) / 2 if settings.use_size else half
-        if any(settings.rotation) or settings.shape not in ("AUTO", "HULL", "CONCAVE", "MESH"):
-            half = np.full(3, np.linalg.norm(half))
-        corners = (middle + settings.offset + half * _CORNERS) @ world[:3, :3].T + world[:3, 3]
-        return corners * self.seen
-
-    def part(self, obj: Object, frame: Floats, *, dynamic: bool, kind: str = "") -> Part3:
-        """In a body whose frame is `frame`."""
-        world, settings = self.world(obj), tumble_of(obj)
-        sizes = matrices.scales(world)
-        if has_zero_scale(world):
-            if dynamic or np.sort(sizes)[1] <= 1e-9 * sizes.max():
-                raise SceneError(
-                    f'The scale of "{obj.name}" is zero. Give it one on every axis', obj
-                )
-            own = matrices.compose(np.eye(3), world[:3, 3])  # A floor may be scaled flat.
-        else:
-            own = matrices.without_scale(world[None])[0]
-        turn = own[:3, :3]
-        fit = self.shapes.fit(obj, turn.T @ world[:3, :3], dynamic=dynamic, kind=kind, turn=turn)
-        place, body = np.linalg.inv(frame) @ own, settings.body
-        by_mass = dynamic and not body.use_density
-        return Part3(
-            fit.shape,
-            matrices.transform(place, np.array(fit.offset)),
-            rotations.multiply(matrices.to_quaternions(place), np.array(fit.rotation)),
-            settings.collider.friction,
-            0.0,
-            body.mass / volume_of(fit.shape) if by_mass else body.density,
-        )
-
-
-class Prop:
-    """An object with all that gives it its shape. Its body's frame is at their middle."""
-
-    def __init__(self, survey: Survey, obj: Object, members: list[Object]) -> None:
-        self.obj, self.members, self._survey = obj, members, survey
-        self.corners = np.concatenate([survey.corners(each) for each in members])
-        self.middle, self.half = bounds(self.corners)
-        self.radius = float(np.linalg.norm(self.corners - self.middle, axis=1).max())
-
-    @cached_property
-    def frame(self) -> Floats:
-        return matrices.compose(np.eye(3), self.middle)
-
-    def holds(self, other: "Prop") -> bool:
-        within = np.abs(other.middle - self.middle) + other.half < self.half
-        return bool(within[self._survey.seen].all())
-
-    def collider(self, *, dynamic: bool, automatic: str = "") -> Collider3:
-        """`automatic` is the kind of shape for members that have not been given one."""
-        parts = [
-            self._survey.part(
-                each,
-                self.frame,
-                dynamic=dynamic,
-                kind=automatic if tumble_of(each).collider.shape == "AUTO" else "",
-            )
-            for each in self.members
-        ]
-        settings = tumble_of(self.obj).collider
-        least = _LEAST_ROLLING_RESISTANCE if dynamic else 0.0
-        return Collider3(
-            Compound3(parts),
-            rolling_resistance=max(settings.rolling_resistance, least),
-            layers=layers_of(settings),
-        )
-
-    def body(self) -> Body3:
-        settings: Any = tumble_of(self.obj).body
-        centre = None
-        if has_collider(self.obj) and settings.use_center_of_mass:
-            world = self._survey.world(self.obj)
-            centre = matrices.transform(world, np.array(settings.center_of_mass)) - self.middle
-        return Body3(
-            center_of_mass=centre,
-            angular_damping=_ANGULAR_DAMPING,
-            lock_rotation=settings.lock_rotation,
-            lock_linear=tuple(settings.lock_linear),
-            lock_angular=tuple(settings.lock_angular),
-        )
-
-
-_STEP = 1 / 30
 _BURIED = 1.2
-"""A surface this many half heights from a prop's top, or fewer, may be above its centre of mass."""
+"""A surface this many half heights from a group's top, or fewer, may be above its centre."""
 _SAME_HEIGHT = 1e-4
-_GROUND_WIDTHS = 3
-"""What is this many times as wide as something above it, and lies on nothing, is the ground."""
 
 
 class Outcome(NamedTuple):
-    moves: dict[Prop, Floats]
-    """(4, 4) in the world, for each prop that did not fall out of it."""
-    restless: list[Prop]
+    moves: dict[Object, Floats]
+    """(4, 4) in the world, for each dropped object that did not fall out of it."""
+    moving: list[Object]
     seconds: float
 
 
-def grounds(props: list[Prop], obstacles: list[Prop], gravity: Floats) -> list[Prop]:
-    """The floors among the props, which Select All takes in too."""
-    everything = [*props, *obstacles]
-    axis = int(np.abs(gravity).argmax())
-    middles = np.array([each.middle for each in everything])
-    halves = np.array([each.half for each in everything])
-    heights = -np.sign(gravity[axis]) * middles[:, axis]
-    bottoms, widths = heights - halves[:, axis], np.delete(halves, axis, 1).max(axis=1)
-    found = []
-    for index, prop in enumerate(props):
-        apart = np.abs(middles - prop.middle) > halves + prop.half
-        in_line = ~np.delete(apart, axis, 1).any(axis=1)
-        in_line[index] = False
-        small = widths * _GROUND_WIDTHS < widths[index]
-        carries = (in_line & (heights > heights[index]))[: len(props)]
-        if tumble_of(prop.obj).body.type != "PASSIVE":
-            carries &= small[: len(props)]
-        below = in_line & (bottoms <= bottoms[index])
-        below[: len(props)] &= ~small[: len(props)]
-        if carries.any() and not below.any() and tumble_of(prop.obj).body.type != "ACTIVE":
-            found.append(prop)
-    return found
-
-
 def fall(
-    props: list[Prop],
-    obstacles: list[Prop],
+    scene: Scene,
+    selection: Selection,
+    shapes: ShapeFitter,
     gravity: Floats,
     time_limit: float,
-    automatic: str,
     progress: Callable[[float], object],
-    plane: Plane | None = None,
 ) -> Outcome:
     wait_until_compiled()
-    world, down = (
-        World3(gravity=gravity, plane=plane.name if plane else None),
-        matrices.unit(gravity),
-    )
-    scenery = _Scenery(world, obstacles, props)
-    scenery.admit(
-        np.array([prop.middle for prop in props]), np.array([prop.radius for prop in props])
-    )
-    starts = {prop: prop.middle - down * _burial(world, prop, down) for prop in props}
-    entities = {
-        prop: world.add(
-            prop.collider(dynamic=True, automatic=automatic),
-            prop.body(),
-            position=starts[prop],
-            name=prop.obj.name,
-        )
-        for prop in props
+    (dropped, obstacles, _), down, axes = selection, matrices.unit(gravity), free_axes(scene)
+    poses = {Node(obj): np.array(obj.matrix_world) for g in dropped for obj in (g.obj, *g.members)}
+    poses |= {
+        Node(each.obj): _with_thickness(np.array(each.obj.matrix_world)) for each in obstacles
     }
+    builder = single_frame_builder(scene, scene.frame_current, poses, list(map(_host, dropped)))
+    entries = [_capture(builder, group, shapes) for group in dropped]
+    builder.problems.raise_errors()
+
+    world = World3(gravity=gravity, plane=builder.shot.plane)
+    scenery = _Scenery(world, builder, shapes, selection, axes)
+    middles = np.array([group.middle for group in dropped])
+    radii = np.array([np.linalg.norm(each.corners - each.middle, axis=1).max() for each in dropped])
+    scenery.add_near(middles, radii)
+    lifts = [-down * _burial(world, group, down) for group in dropped]
+    entities = [_add(world, *pair) for pair in zip(filter(None, entries), lifts, strict=True)]
+    indices = np.array([entity.index for entity in entities], int)
+    starts = np.array([builder.samples.start(_host(group)) for group in dropped])
+    to_body = matrices.inverse(starts)
     bottom = max(((each.corners @ down).max() for each in obstacles), default=-math.inf)
-    indices = np.array([entity.index for entity in entities.values()], int)
-    radii = np.array([prop.radius for prop in props])
-    steps, states = 0, world.body_states()
-    is_in, is_awake = np.ones((2, len(props)), bool)
-    while is_awake.any():
-        places = states.position[indices]
+    steps, (is_in, is_awake) = 0, np.ones((2, len(dropped)), bool)
+    while True:
+        states = world.body_states()
+        turns = matrices.from_quaternions(states.rotation[indices])
+        moves = matrices.compose(turns, states.position[indices]) @ to_body
+        places = ((moves[:, :3, :3] @ middles[..., None])[..., 0] + moves[:, :3, 3]) * axes
+        is_awake = is_in & ~states.asleep[indices]
         for index in np.flatnonzero(is_awake & (places @ down - radii > bottom)):
-            world.remove(entities.pop(props[index]))
+            world.remove(entities[index])
             is_in[index] = is_awake[index] = False
         if not is_awake.any() or steps * _STEP >= time_limit:
             break
         speed = np.linalg.norm(states.velocity[indices[is_awake]], axis=1).max()
         travel = 3 * _STEP * (speed + _STEP * np.linalg.norm(gravity))
-        scenery.admit(places[is_awake], 2 * radii[is_awake] + travel)
+        scenery.add_near(places[is_awake], 2 * radii[is_awake] + travel)
         world.step(_STEP)
         steps += 1
         progress(steps * _STEP / time_limit)
-        states = world.body_states()
-        is_awake = is_in & ~states.asleep[indices]
-    moves = {prop: _move(prop, entity) for prop, entity in entities.items()}
-    return Outcome(moves, list(compress(props, is_awake)), steps * _STEP)
+    moves = matrices.compose(moves[:, :3, :3], moves[:, :3, 3] / builder.samples.metres)
+    objects = [group.obj for group in dropped]
+    kept = compress(zip(objects, moves, strict=True), is_in)
+    return Outcome(dict(kept), list(compress(objects, is_awake)), steps * _STEP)
 
 
-def _burial(world: World3, prop: Prop, down: Floats) -> float:
-    """How far to raise a prop that is half under a surface, which would push it out underneath.
+def _host(group: Group) -> Node:
+    """Whose body it is. An object whose geometry is empty leaves that to one of its children."""
+    is_empty = has_shape(group.obj) and group.obj not in group.members
+    return Node(next(iter(group.members)) if is_empty else group.obj)
+
+
+def _with_thickness(world: Floats) -> Floats:
+    """A floor may be scaled flat, which would leave its body no axes."""
+    if has_zero_scale(world):
+        axis = (sizes := matrices.scales(world)).argmin()
+        normal = np.cross(world[:3, (axis + 1) % 3], world[:3, (axis + 2) % 3])
+        world[:3, axis] = 1e-6 * sizes.max() * matrices.unit(normal)
+    return world
+
+
+def _capture(builder: ShotBuilder, group: Group, shapes: ShapeFitter) -> ShotBody | None:
+    """None if it has an error."""
+    host = _host(group)
+    add_compound(builder, host, [Node(obj) for obj in group.members if obj != host.obj], shapes)
+    return builder.shot.bodies[builder.indices[host]] if host in builder.indices else None
+
+
+def _add(world: World3, entry: ShotBody, lift: Floats | float = 0.0) -> Entity:
+    """Of its settings only those count that bear on where it rests, and nothing bounces."""
+    collider, body = entry.collider, entry.body
+    assert collider is not None
+    shape = collider.shape
+    if isinstance(shape, Compound3):  # Passive children may be all that there is to weigh.
+        parts = (
+            replace(each, restitution=0.0, density=each.density or None) for each in shape.parts
+        )
+        shape = Compound3(list(parts))
+    least = _LEAST_ROLLING_RESISTANCE if body else 0.0
+    collider = Collider3(
+        shape,
+        collider.offset,
+        rotation=collider.rotation,
+        friction=collider.friction,
+        restitution=0.0,
+        rolling_resistance=max(collider.rolling_resistance, least),
+        layers=collider.layers,
+    )
+    body = body and Body3(
+        body.mass,
+        density=body.density,
+        center_of_mass=body.center_of_mass,
+        angular_damping=_ANGULAR_DAMPING,
+        lock_rotation=body.lock_rotation,
+        lock_linear=body.lock_linear,
+        lock_angular=body.lock_angular,
+    )
+    position = np.array(entry.position) + lift
+    return world.add(collider, body, position=position, rotation=entry.rotation, name=entry.name)
+
+
+def _burial(world: World3, group: Group, down: Floats) -> float:
+    """How far to raise what is half under a surface, which would push it out underneath.
 
     A table top above its middle has two sides, and so is met at two heights.
     """
-    half = float(((prop.corners - prop.middle) @ down).max())
-    top, way = prop.middle - down * half, down * half * _BURIED
+    half = float(((group.corners - group.middle) @ down).max())
+    top, way = group.middle - down * half, down * half * _BURIED
     if not half or not (above := world.raycast(origin=top, delta=way)):
         return 0.0
     below = world.raycast(origin=top + way, delta=-way)
@@ -251,27 +159,35 @@ def _burial(world: World3, prop: Prop, down: Floats) -> float:
     return half * (2 - _BURIED * above.fraction)
 
 
-def _move(prop: Prop, entity: Entity) -> Floats:
-    pose = matrices.compose(matrices.from_quaternions(entity.rotation), entity.position)
-    return pose @ np.linalg.inv(prop.frame)
-
-
 class _Scenery:
-    """An obstacle is prepared only once something comes near it, since a set may be vast."""
+    """An obstacle is captured only once something comes near it, since a set may be vast."""
 
-    def __init__(self, world: World3, obstacles: list[Prop], props: list[Prop]) -> None:
-        self._world, self._obstacles, self._props = world, obstacles, props
-        self._middles = np.array([each.middle for each in obstacles]).reshape(-1, 3)
-        self._halves = np.array([each.half for each in obstacles]).reshape(-1, 3)
-        self._waiting = np.arange(len(obstacles))
+    def __init__(
+        self,
+        world: World3,
+        builder: ShotBuilder,
+        shapes: ShapeFitter,
+        selection: Selection,
+        axes: Flags,
+    ) -> None:
+        self._world, self._builder, self._shapes, self._axes = world, builder, shapes, axes
+        self._dropped, self._obstacles, _ = selection
+        self._middles = np.array([each.middle for each in self._obstacles]).reshape(-1, 3)
+        self._halves = np.array([each.half for each in self._obstacles]).reshape(-1, 3)
+        self._waiting = np.arange(len(self._obstacles))
 
-    def admit(self, places: Floats, reaches: Floats) -> None:
+    def add_near(self, places: Floats, reaches: Floats) -> None:
         gaps = np.abs(places[:, None] - self._middles[self._waiting]) - self._halves[self._waiting]
         near = (gaps.max(axis=2) < reaches[:, None]).any(axis=0)
         for obstacle in (self._obstacles[index] for index in self._waiting[near]):
-            # A box round the props is a room or a fog, and must not push them out.
-            hollow = not has_collider(obstacle.obj) and any(map(obstacle.holds, self._props))
-            with suppress(SceneError):  # What has no surface is in nothing's way.
-                collider = obstacle.collider(dynamic=False, automatic="MESH" if hollow else "")
-                self._world.add(collider, position=obstacle.middle, name=obstacle.obj.name)
+            self._shapes.automatic = "MESH" if self._is_room(obstacle) else "AUTO"
+            # What has no surface is in nothing's way.
+            if entry := _capture(self._builder, obstacle, self._shapes):
+                _add(self._world, entry)
         self._waiting = self._waiting[~near]
+
+    def _is_room(self, obstacle: Group) -> bool:
+        """A box round what drops is a room or a fog, and must not push it out."""
+        extents = (np.abs(each.middle - obstacle.middle) + each.half for each in self._dropped)
+        is_round = ((extent < obstacle.half)[self._axes].all() for extent in extents)
+        return not has_collider(obstacle.obj) and any(is_round)

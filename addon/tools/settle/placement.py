@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, ViewLayer
 from mathutils import Matrix
 
+from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.actions import animated_paths
+from ...blender.hierarchy import lineage
 from ...blender.rotation_modes import (
     delta_rotation,
     rotation_matrices,
@@ -37,7 +39,17 @@ def why_immovable(obj: Any) -> str | None:
     return None
 
 
-def place(obj: Any, world: Any) -> bool:
+def place_all(layer: ViewLayer, wanted: dict[Object, Floats]) -> list[str]:
+    """Parents first. Returns the names of those that a delta transform had to move."""
+    shifted, depths = [], {obj: len(list(lineage(obj))) for obj in wanted}
+    for depth in sorted(set(depths.values())):
+        layer.update()
+        shifted += [obj.name for obj in wanted if depths[obj] == depth and _place(obj, wanted[obj])]
+    layer.update()
+    return shifted
+
+
+def _place(obj: Any, world: Any) -> bool:
     """`obj.matrix_world` must be up to date. Returns whether a delta transform took the move."""
     basis, mode = np.array(obj.matrix_basis), obj.rotation_mode
     space = np.array(obj.matrix_world) @ np.linalg.inv(basis)
@@ -48,7 +60,9 @@ def place(obj: Any, world: Any) -> bool:
 
     change = local @ np.linalg.inv(basis)
     if not matrices.has_uniform_scale(change) and obj.parent is not None:
-        _skew(obj, local)
+        # Turning under an unevenly scaled parent takes a skew, which only the parent inverse holds.
+        rest = local @ np.linalg.inv(np.array(obj.matrix_basis))
+        obj.matrix_parent_inverse = Matrix((np.array(obj.matrix_parent_inverse) @ rest).tolist())
         return moved != "location"
     name = rotation_property(mode)
     turn, delta = matrices.rotation_of(change), delta_rotation(obj, mode)
@@ -58,9 +72,3 @@ def place(obj: Any, world: Any) -> bool:
         rotation = delta.T @ turn @ delta @ rotation_matrices(mode, np.array(getattr(obj, name)))
     setattr(obj, name, rotation_values(mode, rotation[None], np.array(getattr(obj, name)))[0])
     return moved != "location" or name.startswith("delta")
-
-
-def _skew(obj: Object, local: Any) -> None:
-    """Turning under an unevenly scaled parent takes a skew, which only the parent inverse holds."""
-    rest = local @ np.linalg.inv(np.array(obj.matrix_basis))
-    obj.matrix_parent_inverse = Matrix((np.array(obj.matrix_parent_inverse) @ rest).tolist())

@@ -1,77 +1,157 @@
 """Decide what drops, what goes along with it, and what is in the way."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Object, Scene
 
+from ....solver.algebra.arrays import Flags, Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
 from ...blender.evaluation import view_layer_of
+from ...blender.geometry import GeometryReader
+from ...blender.hierarchy import lineage
+from ...blender.object_types import has_geometry
+from ...blender.scene_settings import metres_per_unit, plane_of
+from ...capture.colliders.primitives import bounds
 from ...capture.colliders.shapes import has_shape
-from ...properties.access import (
-    chassis_of,
-    generated_objects_of,
-    has_collider,
-    is_body,
-    is_compound_child,
-    is_wheel,
-    tumble_of,
-)
+from ...capture.wording import names_text
+from ...properties import access
 from .placement import why_immovable
 
+MOST_NAMED = 5
+_CORNERS = np.array(list(product((-1, 1), repeat=3)))
+_GROUND_WIDTHS = 3
+"""What is this many times as wide as something above it, and lies on nothing, is the ground."""
 
-class SettleObjects(NamedTuple):
-    groups: dict[Object, list[Object]]
-    """Each object that drops, with all that gives it its shape."""
-    obstacles: list[Object]
+
+class Group:
+    """An object with all that gives it its shape, and their bounds in the world, in metres."""
+
+    def __init__(self, obj: Object, members: dict[Object, Floats]) -> None:
+        """`members` have the corners of their own bounds."""
+        self.obj, self.members = obj, members
+        self.corners = np.concatenate(list(members.values()))
+        self.middle, self.half = bounds(self.corners)
+
+
+class Selection(NamedTuple):
+    dropped: list[Group]
+    obstacles: list[Group]
     warnings: list[str]
 
 
-def lineage(obj: Object | None) -> Iterator[Object]:
-    while obj is not None:
-        yield obj
-        obj = obj.parent
-
-
-def settle_objects(scene: Scene, objects: Iterable[Object]) -> SettleObjects:
-    layer, extras = view_layer_of(scene), generated_objects_of(scene)
-    chosen = dict.fromkeys(_whole(obj) for obj in objects if obj not in extras)
+def select(
+    scene: Scene, objects: Iterable[Object], reader: GeometryReader, gravity: Floats
+) -> Selection:
+    layer, generated = view_layer_of(scene), access.generated_objects_of(scene)
+    chosen = dict.fromkeys(_whole(obj) for obj in objects if obj not in generated)
     # An Empty that is selected along with its children only gathers them.
     gatherers = {above for obj in chosen for above in lineage(obj.parent) if not has_shape(above)}
-    groups: dict[Object, list[Object]] = {}
-    warnings = []
+    members: dict[Object, dict[Object, Floats]] = {}
+    warnings, obstacles = [], []
     for obj in sorted(chosen, key=lambda each: each.name):
-        if obj in gatherers and not is_body(obj):
+        if obj in gatherers and not access.is_body(obj):
             continue
         if reason := why_immovable(obj):
             warnings.append(f'"{obj.name}" stays where it is, because {reason}')
         else:
-            groups[obj] = []
-    obstacles: list[Object] = []
+            members[obj] = {}
+    to_metres = metres_per_unit(scene) * free_axes(scene)
     for obj in scene.objects:
-        if obj in extras or not has_shape(obj):
+        if obj in generated or not has_shape(obj):
             continue
-        above_it = (*lineage(obj), chassis_of(obj))
-        owner = next((above for above in above_it if above in groups), None)
-        if owner == obj:
-            groups[obj].append(obj)
-        elif owner is not None and is_compound_child(obj):
-            groups[owner].append(obj)
-        elif obj.visible_get(view_layer=layer) and _is_solid(obj):
-            (obstacles if owner is None else groups[owner]).append(obj)
-    return SettleObjects(
-        {obj: members for obj, members in groups.items() if members}, obstacles, warnings
-    )
+        above_it = (*lineage(obj), access.chassis_of(obj))
+        owner = next((above for above in above_it if above in members), None)
+        is_own = owner == obj or (owner is not None and access.is_compound_child(obj))
+        takes_part = is_own or (obj.visible_get(view_layer=layer) and _is_solid(obj))
+        if not takes_part or not _has_surface(obj, reader, dropped=owner == obj):
+            continue
+        corners = _corners(obj, reader) * to_metres
+        if owner is not None:
+            members[owner][obj] = corners
+        elif np.isfinite(corners).all():
+            obstacles.append(Group(obj, {obj: corners}))
+    dropped = [Group(obj, each) for obj, each in members.items() if each]
+    if not dropped:
+        raise SceneError(warnings[0] if warnings else "Select an object that has a surface")
+    if floors := list(_floors(dropped, obstacles, gravity)):
+        dropped = [each for each in dropped if each not in floors]
+        obstacles += [
+            Group(obj, {obj: each.members[obj]}) for each in floors for obj in each.members
+        ]
+        names = names_text([each.obj.name for each in floors], MOST_NAMED)
+        warnings.append(f"Kept {names} still, as the ground")
+    return Selection(dropped, obstacles, warnings)
+
+
+def free_axes(scene: Scene) -> Flags:
+    """Those along which things can be apart."""
+    plane = plane_of(scene)
+    return np.arange(3) != (plane.depth if plane else -1)
 
 
 def _whole(obj: Object) -> Object:
-    """A part stands for its body, and a wheel for its vehicle."""
-    if is_wheel(obj):
-        return chassis_of(obj) or obj
-    return next(filter(is_body, lineage(obj)), obj) if is_compound_child(obj) else obj
+    """A compound child stands for its body, and a wheel for its vehicle."""
+    if access.is_wheel(obj):
+        return access.chassis_of(obj) or obj
+    return next(filter(access.is_body, lineage(obj)), obj) if access.is_compound_child(obj) else obj
 
 
 def _is_solid(obj: Object) -> bool:
-    settings = tumble_of(obj)
-    if has_collider(obj):
+    settings = access.tumble_of(obj)
+    if access.has_collider(obj):
         return settings.body.enabled and settings.collider.enabled and not settings.collider.trigger
     return not (obj.hide_render and obj.display_type in ("WIRE", "BOUNDS"))  # A Boolean's cutter.
+
+
+def _has_surface(obj: Object, reader: GeometryReader, *, dropped: bool) -> bool:
+    """Faults in scenery are not the artist's concern here."""
+    if not has_geometry(obj) or access.tumble_of(obj).collider.use_size:
+        return True
+    try:
+        found = reader.read(obj)
+    except SceneError:
+        if dropped and obj.type == "MESH":
+            raise
+        return False
+    return (
+        len(found.triangles) > 0 or found.radii is not None or dropped or access.has_collider(obj)
+    )
+
+
+@np.errstate(invalid="ignore")
+def _corners(obj: Object, reader: GeometryReader) -> Floats:
+    """(8, 3): of a box round its collider, in the world. The collider may never be needed."""
+    settings = access.tumble_of(obj).collider
+    middle, half = bounds(reader.read(obj).points if has_geometry(obj) else 0 * _CORNERS)
+    half = np.array(settings.size) / 2 if settings.use_size else half
+    if any(settings.rotation) or settings.shape not in ("AUTO", "HULL", "CONCAVE", "MESH"):
+        half = np.full(3, np.linalg.norm(half))
+    return matrices.transform(
+        np.array(obj.matrix_world), middle + settings.offset + half * _CORNERS
+    )
+
+
+def _floors(dropped: list[Group], obstacles: list[Group], gravity: Floats) -> Iterator[Group]:
+    """Those among the selection, as Select All takes them in too."""
+    everything, count = [*dropped, *obstacles], len(dropped)
+    axis = int(np.abs(gravity).argmax())
+    middles = np.array([each.middle for each in everything])
+    halves = np.array([each.half for each in everything])
+    heights = -np.sign(gravity[axis]) * middles[:, axis]
+    bottoms, widths = heights - halves[:, axis], np.delete(halves, axis, 1).max(axis=1)
+    for index, group in enumerate(dropped):
+        if (kind := access.tumble_of(group.obj).body.type) == "ACTIVE":
+            continue
+        apart = np.abs(middles - group.middle) > halves + group.half
+        in_line = ~np.delete(apart, axis, 1).any(axis=1)
+        in_line[index] = False
+        small = widths[:count] * _GROUND_WIDTHS < widths[index]
+        carries = (in_line & (heights > heights[index]))[:count] & (small | (kind == "PASSIVE"))
+        below = in_line & (bottoms <= bottoms[index])
+        below[:count] &= ~small
+        if carries.any() and not below.any():
+            yield group

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import bpy
@@ -19,16 +18,16 @@ from ...bake.artist_state.ownership import baked_objects
 from ...bake.clear import clear_bake
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import view_layer_of
-from ...blender.object_types import has_geometry
-from ...blender.scene_settings import effective_gravity, metres_per_unit, plane_of
+from ...blender.hierarchy import lineage
+from ...blender.scene_settings import effective_gravity
+from ...capture.colliders.shapes import ShapeFitter
 from ...capture.wording import names_text
-from ...properties.access import has_collider, is_vehicle, tumble_of, wheels_of
-from .fall import Outcome, Prop, Survey, fall, grounds
-from .placement import place
-from .selection import SettleObjects, lineage, settle_objects
+from ...properties.access import is_vehicle, wheels_of
+from .fall import Outcome, fall
+from .placement import place_all
+from .selection import MOST_NAMED, Selection, select
 
 TIME_LIMIT = 10.0
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -66,107 +65,62 @@ def settle(
     with bpy.context.temp_override(scene=scene, view_layer=layer), scene_errors():
         # The bake stays until the fall has worked.
         with authored_state(scene, clearing=True) if outdated else nullcontext():
-            cast = settle_objects(scene, objects)
-            wanted, report = _drop(scene, cast, time_limit, "CONCAVE" if keep_hollows else "")
-        if not report.settled:
-            return report
-        if outdated:
+            selection, outcome = _drop(scene, objects, time_limit, keep_hollows=keep_hollows)
+            wanted = _world_matrices(selection, outcome)
+        report = _report(selection, outcome)
+        if outdated and report.settled:
             report.warnings.extend(clear_bake(scene))
             report.warnings.append("The bake is cleared, since its start has changed. Bake again")
-        if shifted := _place_all(layer, wanted):
+        if shifted := place_all(layer, wanted):
+            names = names_text(shifted, MOST_NAMED)
             report.warnings.append(
-                f"The keys of {_listed(shifted)} are unchanged, and Delta Transform holds the move"
+                f"The keys of {names} are unchanged, and Delta Transform holds the move"
             )
     return report
 
 
 def _drop(
-    scene: Scene, cast: SettleObjects, time_limit: float, automatic: str
-) -> tuple[dict[Object, Floats], SettleReport]:
-    """The world matrix for each object that is to be placed."""
-    survey = Survey(bpy.context.evaluated_depsgraph_get(), metres_per_unit(scene))
-    warnings, props = list(cast.warnings), []
-    for obj, members in cast.groups.items():
-        if solid := [each for each in members if _has_surface(survey, each, dropped=each == obj)]:
-            props.append(Prop(survey, obj, solid))
-    if not props:
-        raise SceneError(warnings[0] if warnings else "Select an object that has a surface")
-    obstacles = [Prop(survey, obj, [obj]) for obj in cast.obstacles if _has_surface(survey, obj)]
-    gravity, plane = (
-        effective_gravity(scene, np.array(scene.gravity) * scene.use_gravity),
-        plane_of(scene),
-    )
+    scene: Scene, objects: list[Object], time_limit: float, *, keep_hollows: bool
+) -> tuple[Selection, Outcome]:
+    gravity = effective_gravity(scene, np.array(scene.gravity) * scene.use_gravity)
+    shapes = ShapeFitter(bpy.context.evaluated_depsgraph_get())
+    shapes.automatic = "CONCAVE" if keep_hollows else "AUTO"
     if not gravity.any():
-        gravity[plane.up if plane else 2] = min(EARTH_GRAVITY)
-    if floors := grounds(props, obstacles, gravity):
-        props = [prop for prop in props if prop not in floors]
-        obstacles += [Prop(survey, obj, [obj]) for prop in floors for obj in prop.members]
-        warnings.append(f"Kept {_listed([prop.obj.name for prop in floors])} still, as the ground")
-
+        gravity[shapes.plane.up if shapes.plane else 2] = min(EARTH_GRAVITY)
+    selection = select(scene, objects, shapes.reader, gravity)
     manager: Any = bpy.context.window_manager
     manager.progress_begin(0, 1)
     try:
-        outcome = fall(
-            props, obstacles, gravity, time_limit, automatic, manager.progress_update, plane
+        return selection, fall(
+            scene, selection, shapes, gravity, time_limit, manager.progress_update
         )
     finally:
         manager.progress_end()
 
-    moved = {prop.obj for prop in outcome.moves}
-    wanted: dict[Object, Floats] = {}
-    for prop in props:
-        if not moved.isdisjoint(lineage(prop.obj)):  # What fell must not follow its parent.
-            wheels = wheels_of(prop.obj) if is_vehicle(prop.obj) else []
-            for obj in (prop.obj, *(each for each in wheels if prop.obj not in lineage(each))):
-                wanted[obj] = outcome.moves.get(prop, np.eye(4)) @ survey.world(obj)
-                wanted[obj][:3] /= survey.metres
-    return wanted, _report(props, outcome, warnings)
+
+def _world_matrices(selection: Selection, outcome: Outcome) -> dict[Object, Floats]:
+    """For each object that is to be placed."""
+    wanted = {}
+    for obj in (group.obj for group in selection.dropped):
+        if not outcome.moves.keys().isdisjoint(lineage(obj)):  # What fell must stay behind.
+            wheels = wheels_of(obj) if is_vehicle(obj) else []
+            for each in (obj, *(wheel for wheel in wheels if obj not in lineage(wheel))):
+                wanted[each] = outcome.moves.get(obj, np.eye(4)) @ np.array(each.matrix_world)
+    return wanted
 
 
-def _has_surface(survey: Survey, obj: Object, *, dropped: bool = False) -> bool:
-    """Faults in scenery that is no body are not the artist's concern here."""
-    if not has_geometry(obj) or tumble_of(obj).collider.use_size:
-        return True
-    try:
-        survey.world(obj)
-        found = survey.reader.read(obj)
-        return len(found.triangles) > 0 or found.radii is not None or dropped or has_collider(obj)
-    except SceneError:
-        if dropped and obj.type == "MESH":
-            raise
-        return False
-
-
-def _place_all(layer: Any, wanted: dict[Object, Floats]) -> list[str]:
-    """Parents first. Returns the names of those that a delta transform had to move."""
-
-    def depth(obj: Object) -> int:
-        return len(list(lineage(obj)))
-
-    shifted = []
-    for _, generation in groupby(sorted(wanted, key=depth), depth):
-        layer.update()
-        shifted += [obj.name for obj in generation if place(obj, wanted[obj])]
-    layer.update()
-    return shifted
-
-
-def _report(props: list[Prop], outcome: Outcome, warnings: list[str]) -> SettleReport:
-    fallen = [prop.obj.name for prop in props if prop not in outcome.moves]
-    moving = [prop.obj.name for prop in outcome.restless]
+def _report(selection: Selection, outcome: Outcome) -> SettleReport:
+    fallen = [each.obj.name for each in selection.dropped if each.obj not in outcome.moves]
+    moving, warnings = [obj.name for obj in outcome.moving], selection.warnings
     if moving:
         warnings.append(
-            f"{_listed(moving)} had not come to rest after {outcome.seconds:.3g} s. "
+            f"{names_text(moving, MOST_NAMED)} had not come to rest after {outcome.seconds:.3g} s. "
             "Settle again, or raise the time limit"
         )
     if fallen:
         warnings.append(
-            f"{_listed(fallen)} fell out of the world, and went back to the start. "
+            f"{names_text(fallen, MOST_NAMED)} fell out of the world, and went back to the start. "
             "Put something visible underneath"
         )
-    settled = [prop.obj.name for prop in outcome.moves]
+    settled = [obj.name for obj in outcome.moves]
     return SettleReport(settled, fallen, moving, outcome.seconds, warnings)
-
-
-def _listed(names: list[str]) -> str:
-    return names_text(names, _MOST_NAMED)

@@ -11,9 +11,9 @@ from mathutils import Matrix
 from .....solver.algebra.arrays import Floats
 from .....solver.algebra.checks import LARGEST
 from ....blender import matrices
-from ....blender.bone_hierarchy import bone_above
 from ....blender.errors import SceneError, scene_errors
 from ....blender.evaluation import scene_context, scene_of
+from ....blender.hierarchy import bone_above
 from ....blender.scene_settings import metres_per_unit
 from ....properties.access import tumble_of
 from ....properties.bone_renames import follow_renames

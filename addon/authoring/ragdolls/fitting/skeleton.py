@@ -9,7 +9,7 @@ import numpy as np
 
 from .....solver.algebra.arrays import Floats
 from .....solver.algebra.grouping import sum_by
-from ....blender.bone_hierarchy import bone_above
+from ....blender.hierarchy import bone_above
 from ....blender.matrices import unit
 from ...vector_math import MirrorPlane, distance_to_segment, length
 from .names import PELVIS, read_names

@@ -1,9 +1,16 @@
-"""Which bone hangs from which in the body, whatever the rig's own parenting says."""
+"""What hangs from what: objects by their parents, and bones whatever a rig's controls say."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import Any
 
 from bpy.types import Object
+
+
+def lineage(obj: Object | None) -> Iterator[Object]:
+    """An object, then its parent, and so on up."""
+    while obj is not None:
+        yield obj
+        obj = obj.parent
 
 
 def deform_bone_name(name: str) -> str:
