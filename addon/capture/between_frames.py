@@ -1,7 +1,7 @@
 """Poses between frames, for the animations that do not go straight from one frame to the next.
 
 Each pose is read once more, just before every frame. Where that is off the straight way, the frame
-is halved until each piece is straight. A piece that stays a jump, however short, is a cut.
+is halved until each span is straight. A span that stays a jump, however short, is a cut.
 
 Here a pose is (7, ...), in metres, and the way from one to another (6, ...).
 """
@@ -49,8 +49,7 @@ class _Poses(NamedTuple):
 def add_poses_between_frames(
     builder: ShotBuilder, scene: Scene, animated: dict[Node, Floats]
 ) -> None:
-    """`animated` has the rigid matrices as they were sampled. The scene must be staged, and is
-    left on its first frame."""
+    """`animated` has the rigid matrices as they were sampled."""
     samples, bodies = builder.samples, builder.shot.bodies
     motions = {
         index: body.motion

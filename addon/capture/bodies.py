@@ -13,19 +13,28 @@ from ..blender import matrices
 from ..blender.steps import Steps, stepwise
 from ..properties.access import is_vehicle, is_wheel, tumble_of
 from .colliders.compounds import add_to_part, compound_collider, fit_of, group_children, layers_of
-from .colliders.deforming import add_runs, deforms, fitted_run, is_mesh, mesh_runs
+from .colliders.deforming import deforming_meshes, deforms, fitted_run, is_mesh, mesh_runs
 from .colliders.shapes import ShapeFitter, has_shape
 from .nodes import Node, scales_itself
 from .pushes import add_pushes
 from .shot_builder import ShotBuilder
 
-_SURFACE = {
+_MATERIAL = {
     name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
 }
 _MOTION = {
     name: f"tumble.body.{name}"
     for name in ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 }
+_GUIDES = {
+    **dict.fromkeys(("BOOLEAN", "CAST", "CURVE", "HOOK", "LATTICE", "SCREW"), "object"),
+    "ARRAY": "offset_object",
+    "DISPLACE": "texture_coords_object",
+    "MIRROR": "mirror_object",
+    "SHRINKWRAP": "target",
+    "SIMPLE_DEFORM": "origin",
+}
+"""By modifier: the object whose place shapes the mesh."""
 
 
 @stepwise
@@ -78,8 +87,7 @@ def _add_passive(
         if stretch is not None and not np.linalg.det(stretch):  # In 2D, it grows from nothing.
             stretch = _largest(builder, host)
         whole = _collider(builder, host, stretch, others, shapes) if rigid else None
-        motion = builder.motion(host) if builder.samples.moves(host) else None
-        index = builder.add_body(host, whole, motion=motion)
+        index = builder.add_scenery(host, whole)
         builder.indices.update(dict.fromkeys([host, *others], index))
 
 
@@ -91,11 +99,12 @@ def _add_deforming(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFi
         kind = "HULL" if tumble_of(node.obj).collider.shape == "MESH" else ""
         fit = shapes.fit(node.obj, largest, dynamic=False, kind=kind)
         runs = [fitted_run(builder, fit, largest)]
-    for index, present in add_runs(builder, node, runs):
-        entry = builder.shot.bodies[index]
-        assert entry.collider is not None
-        collider = _with_settings(builder, index, entry.collider, host, node, present)
-        builder.shot.bodies[index] = replace(entry, collider=collider)
+    colliders = deforming_meshes(builder, node, runs)
+    for mesh, deformation, present in colliders:
+        collider = _with_settings(builder, Collider3(mesh), host, node, present)
+        builder.update_body(builder.add_scenery(node, collider), deformation=deformation)
+    if len(colliders) > 1:  # A joint needs something that is always there.
+        builder.indices[node] = builder.add_scenery(node)
 
 
 def _largest(builder: ShotBuilder, node: Node) -> Floats:
@@ -111,7 +120,7 @@ def _add_active(
     stretch = _simulated_stretch(builder, node, followed, alone=not children)
     own = stretch if has_shape(node.obj) or not children else None
     collider = _collider(builder, node, own, children, shapes)
-    add_pushes(builder, node.obj, index)
+    add_pushes(builder, node, index)
     motion = None
     if followed.any():
         return_time = settings.return_time if settings.use_return_time else None
@@ -126,20 +135,20 @@ def _collider(
     children: list[Node],
     shapes: ShapeFitter,
 ) -> Collider3:
-    """Of the next body. With no `stretch` it has only the children."""
+    """For the next body. With no `stretch` it has only the children."""
     own = None
     if stretch is not None:
         fit = fit_of(builder, node, shapes, stretch, dynamic=builder.is_simulated(node))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
     whole = compound_collider(builder, node, own, children, shapes)
-    return _with_settings(builder, len(builder.nodes), whole, node, node, np.ones(1, bool))
+    return _with_settings(builder, whole, node, node, np.ones(1, bool))
 
 
 def _with_settings(
-    builder: ShotBuilder, index: int, collider: Collider3, host: Node, node: Node, present: Flags
+    builder: ShotBuilder, collider: Collider3, host: Node, node: Node, present: Flags
 ) -> Collider3:
-    """The surface is the node's, and the rest is its host's."""
-    samples, settings = builder.samples, tumble_of(host.obj).collider
+    """For the next body. The material is the node's, and the rest is its host's."""
+    samples, settings, index = builder.samples, tumble_of(host.obj).collider, len(builder.nodes)
     if not (present := present & samples.series(host.obj, "tumble.body.enabled")).all():
         builder.add_track("body", index, "present", present)
     is_round = isinstance(collider.shape, Sphere | Circle)
@@ -148,7 +157,7 @@ def _with_settings(
         ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
         layers=layers_of(settings),
-        **builder.body_settings(index, node.obj, _SURFACE),
+        **builder.body_settings(index, node.obj, _MATERIAL),
         **builder.body_settings(index, host.obj, {"collides": "tumble.collider.enabled"}),
     )
 
@@ -177,14 +186,20 @@ def _body(builder: ShotBuilder, obj: Object, index: int, stretch: Floats) -> Bod
 def _simulated_stretch(builder: ShotBuilder, node: Node, followed: Flags, *, alone: bool) -> Floats:
     """Note how to show it, and return the (3, 3) stretch of its collider.
 
-    A body that is `alone`, with no parts, may grow while it is animated, and is simulated at the
+    A body that is `alone`, with no children, may grow while it is animated, and is simulated at the
     size at which it is let go. Once free it keeps its size, whatever its parents do.
     """
     samples = builder.samples
     stretches = samples.stretches(node)
     first = stretches[0]
     if is_vehicle(node.obj) or is_wheel(node.obj):
-        first = _remove_skew(builder, node, first)
+        if not matrices.is_orthogonal(first):
+            builder.warn(
+                node.obj,
+                f"{node.label} is skewed by an unevenly scaled parent, which a vehicle's part "
+                "cannot be, so it is baked without the skew. Clear its parent",
+            )
+        first = np.diag(np.diag(first))
     builder.stretches[node] = first[None]
     if not samples.changes_scale(node):
         return first
@@ -211,27 +226,6 @@ def _simulated_stretch(builder: ShotBuilder, node: Node, followed: Flags, *, alo
     return size
 
 
-def _remove_skew(builder: ShotBuilder, node: Node, stretch: Floats) -> Floats:
-    if not matrices.is_orthogonal(stretch):
-        builder.warn(
-            node.obj,
-            f"{node.label} is skewed by an unevenly scaled parent, which a vehicle's part cannot "
-            "be, so it is baked without the skew. Clear its parent",
-        )
-    return np.diag(np.diag(stretch))
-
-
-_GUIDES = {
-    **dict.fromkeys(("BOOLEAN", "CAST", "CURVE", "HOOK", "LATTICE", "SCREW"), "object"),
-    "ARRAY": "offset_object",
-    "DISPLACE": "texture_coords_object",
-    "MIRROR": "mirror_object",
-    "SHRINKWRAP": "target",
-    "SIMPLE_DEFORM": "origin",
-}
-"""By modifier: the object whose place shapes the mesh."""
-
-
 def _check_rigid(builder: ShotBuilder, node: Node, reason: str, *, growing: bool = False) -> None:
     """One that is `growing` may start from nothing."""
     if not growing or not np.linalg.det(builder.samples.stretches(node)).any():
@@ -245,7 +239,7 @@ def _check_rigid(builder: ShotBuilder, node: Node, reason: str, *, growing: bool
 
 
 def _check_simulated(builder: ShotBuilder, node: Node, host: Node) -> None:
-    """Of an active body, or of a collider that a simulated `host` carries."""
+    """Of an active body, or of a collider that is fixed to a simulated `host`."""
     _check_rigid(builder, node, "is simulated" if node == host else f"is carried by {host.label}")
     if node != host and scales_itself(node.obj) and builder.samples.changes_scale(node):
         builder.warn(

@@ -20,73 +20,11 @@ from .mesh_samples import MeshRun
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
 from .samples import PoseReader, Samples
 
-_LINEAR, _BEZIER = 1, 2
+_CONSTANT, _LINEAR, _BEZIER = range(3)
 _MOST_TURN = 0.4
 """In radians a frame."""
 _MOST_BEND = np.array([0.2, 0.2, 0.2, 0.06])
 """The change, from frame to frame, of the steps of three unit axes and of the origin in metres."""
-
-
-def abrupt_objects(samples: Samples, nodes: list[Node], alone: Container[Object]) -> set[Object]:
-    """Of these nodes, those that may jump, turn fast or swerve between frames. A bake that is left
-    `alone` may have cuts, but says nothing else between its keys."""
-    lineages = {
-        obj: {each.obj for each in Node(obj).lineage()} for obj in {node.obj for node in nodes}
-    }
-    everyone: set[Object] = set().union(*lineages.values())
-    replayed = {obj for obj in everyone if obj in alone and _plays_uncut_bake(obj)}
-    doubtful = {obj for obj in everyone - replayed if not _has_plain_keys(obj)}
-    rough = {obj for obj, lineage in lineages.items() if lineage & doubtful}
-    for node in nodes:
-        if node.obj not in rough and node.obj not in replayed:
-            steps = np.diff(samples.rigid[node][:, :3] * (1, 1, 1, samples.metres), axis=0)
-            is_fast = (np.abs(steps[..., :3]) > _MOST_TURN).any()
-            if is_fast or (np.abs(np.diff(steps, axis=0)) > _MOST_BEND).any():
-                rough.add(node.obj)
-    return rough
-
-
-def _plays_uncut_bake(obj: Any) -> bool:
-    if not tumble_of(obj).stash.is_set or tumble_of(obj).body.animated or not obj.animation_data:
-        return False
-    curves = filter(_moves, actions.played_fcurves(obj.animation_data))
-    return all(
-        read_key_array(curve, "interpolation", "i").all() for curve in curves
-    )  # None Constant.
-
-
-def _has_plain_keys(obj: Any) -> bool:
-    """Whether it moves within its parent by its action's smooth keys alone."""
-    if obj.rigid_body or not has_plain_parent(obj):
-        return False
-    if any(each.constraints for each in (obj, *pose_bones(obj))):
-        return False
-    if (animation := obj.animation_data) is None:
-        return True
-    if animation.nla_tracks or any(map(_moves, animation.drivers)):
-        return False
-    return all(map(_is_smooth, filter(_moves, actions.played_fcurves(animation))))
-
-
-def _moves(curve: Any) -> bool:
-    return bool(curve.data_path.rpartition(".")[2].startswith(MOVING_PATHS))
-
-
-def _is_smooth(curve: Any) -> bool:
-    keys = curve.keyframe_points
-    places, kinds = np.empty((len(keys), 2), np.float32), np.empty(len(keys), "i")
-    keys.foreach_get("co", places.ravel())
-    keys.foreach_get("interpolation", kinds)
-    spans, steps = np.abs(places[1:] - places[:-1]).T
-    return not (
-        curve.modifiers
-        or curve.sampled_points
-        or (places[:, 0] % 1).any()
-        or ((kinds != _LINEAR) & (kinds != _BEZIER)).any()
-        or ("rotation_" in curve.data_path and (steps > _MOST_TURN * spans).any())
-    )
-
-
 _GOES_ON = 0.25
 """The share of a step that the one beside it must repeat."""
 
@@ -104,8 +42,8 @@ def read_late_poses(
     """Fills `late` and `cuts`."""
     movers = MovingNodes()
     nodes = [node for node in samples.world if node in movers]
-    rough = abrupt_objects(samples, nodes, alone)
-    nodes = [node for node in nodes if node.obj in rough]
+    abrupt = _abrupt_objects(samples, nodes, alone)
+    nodes = [node for node in nodes if node.obj in abrupt]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return
     reader, poses = (
@@ -161,7 +99,7 @@ def find_shape_cuts(scene: Scene, samples: Samples, problems: ProblemLog) -> Non
         samples.go_to(scene, frame - samples.instant)
         reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
         for obj, run in suspects[frame]:
-            before, after = run.surfaces[frame - run.first - 1 : frame - run.first + 1]
+            before, after = run.meshes[frame - run.first - 1 : frame - run.first + 1]
             with problems.collecting(obj):
                 late = reader.surface(obj, before)
                 points = (each.points.ravel() for each in (late, before, after))
@@ -180,9 +118,65 @@ def _is_sudden(late: Floats, before: Floats, after: Floats) -> Flags:
 def _lone_steps(run: MeshRun) -> list[int]:
     """By the frame that each arrives on."""
     squares, products, last = [], [], np.zeros(())
-    for one, other in pairwise(run.surfaces):
+    for one, other in pairwise(run.meshes):
         step = np.zeros(()) if one is other else other.points - one.points
         squares.append(np.sum(step * step))
         products.append(np.sum(step * last))
         last = step
     return (1 + np.flatnonzero(is_lone(np.array(squares), np.array(products[1:])))).tolist()
+
+
+def _abrupt_objects(samples: Samples, nodes: list[Node], alone: Container[Object]) -> set[Object]:
+    """Of these nodes, those that may jump, turn fast or swerve between frames. A bake that is left
+    `alone` may have cuts, but says nothing else between its keys."""
+    lineages = {
+        obj: {each.obj for each in Node(obj).lineage()} for obj in {node.obj for node in nodes}
+    }
+    ancestors: set[Object] = set().union(*lineages.values())
+    replayed = {obj for obj in ancestors if obj in alone and _plays_uncut_bake(obj)}
+    doubtful = {obj for obj in ancestors - replayed if not _has_plain_keys(obj)}
+    abrupt = {obj for obj, lineage in lineages.items() if lineage & doubtful}
+    for node in nodes:
+        if node.obj not in abrupt and node.obj not in replayed:
+            steps = np.diff(samples.rigid[node][:, :3] * (1, 1, 1, samples.metres), axis=0)
+            is_fast = (np.abs(steps[..., :3]) > _MOST_TURN).any()
+            if is_fast or (np.abs(np.diff(steps, axis=0)) > _MOST_BEND).any():
+                abrupt.add(node.obj)
+    return abrupt
+
+
+def _plays_uncut_bake(obj: Any) -> bool:
+    if not tumble_of(obj).stash.is_set or tumble_of(obj).body.animated or not obj.animation_data:
+        return False
+    curves = filter(_moves, actions.played_fcurves(obj.animation_data))
+    return all(_CONSTANT not in read_key_array(curve, "interpolation", "i") for curve in curves)
+
+
+def _has_plain_keys(obj: Any) -> bool:
+    """Whether it moves within its parent by its action's smooth keys alone."""
+    if obj.rigid_body or not has_plain_parent(obj):
+        return False
+    if any(each.constraints for each in (obj, *pose_bones(obj))):
+        return False
+    if (animation := obj.animation_data) is None:
+        return True
+    if animation.nla_tracks or any(map(_moves, animation.drivers)):
+        return False
+    return all(map(_is_smooth, filter(_moves, actions.played_fcurves(animation))))
+
+
+def _moves(curve: Any) -> bool:
+    return bool(curve.data_path.rpartition(".")[2].startswith(MOVING_PATHS))
+
+
+def _is_smooth(curve: Any) -> bool:
+    places = read_key_array(curve, "co", size=2).reshape(-1, 2)
+    kinds = read_key_array(curve, "interpolation", "i")
+    spans, steps = np.abs(places[1:] - places[:-1]).T
+    return not (
+        curve.modifiers
+        or curve.sampled_points
+        or (places[:, 0] % 1).any()
+        or ((kinds != _LINEAR) & (kinds != _BEZIER)).any()
+        or ("rotation_" in curve.data_path and (steps > _MOST_TURN * spans).any())
+    )

@@ -18,46 +18,6 @@ from .nodes import Node
 from .samples import Samples, collapse_if_constant
 from .shot_builder import ShotBuilder
 
-
-class _Placement(NamedTuple):
-    positions: Floats
-    """(frames, 3) or (1, 3), in metres, as are `axes`."""
-    axes: Floats
-    parent: int | None
-    """The simulated body that carries it, in whose frame those are."""
-    own_bodies: tuple[int, ...]
-    """That body, with the rest of its ragdoll or vehicle."""
-
-
-def _placement_of(builder: ShotBuilder, obj: Object) -> _Placement:
-    samples, node = builder.samples, Node(obj)
-    poses, parent, own = samples.world[node].copy(), None, []
-    flat = ~poses[:, :3, 2].any(1)  # Blender takes the direction from the scaled Z axis.
-    poses[flat, :3, 2] = np.broadcast_to(samples.rigid[node], poses.shape)[flat, :3, 2]
-    if (host := builder.host(node)) is not None:
-        parent, whole = builder.body_of(host), _whole(host.obj)
-        poses = np.linalg.inv(samples.rigid[host]) @ poses
-        own = [builder.body_of(each) for each in builder.simulated if _whole(each.obj) == whole]
-    return _Placement(poses[:, :3, 3] * samples.metres, poses[:, :3, 2], parent, tuple(own))
-
-
-def _whole(obj: Object) -> Object:
-    return tumble_of(obj).wheel.chassis if is_wheel(obj) else obj
-
-
-def body_weights(builder: ShotBuilder, name: str) -> Floats:
-    """(frames, bodies), or (1, bodies) if none is keyed. A wheel takes its chassis's."""
-    series = {
-        builder.indices[node]: builder.samples.series(_whole(node.obj), f"tumble.fields.{name}")
-        for node in builder.simulated
-        if not builder.problems.is_left_out(node.obj)
-    }
-    weights = np.ones((max(map(len, series.values()), default=1), len(builder.shot.bodies)))
-    for index, values in series.items():
-        weights[:, index] = values
-    return weights
-
-
 _SWITCHES = (
     *("type", "shape", "falloff_type", "z_direction", "apply_to_location"),
     *("use_min_distance", "use_max_distance", "use_radial_min", "use_radial_max"),
@@ -72,9 +32,10 @@ _ALIASES = (
 _MOST_NOISE = 10.0
 """Where Blender's slider ends. Against a greater strength, this much is all of it."""
 _MOST_BUILTIN_DRAG = 2.0
+_FIRE = "tumble.blast.fire"
 
 
-def force_fields(scene: Scene) -> list[Object]:
+def _force_fields(scene: Scene) -> list[Object]:
     """Hidden ones too."""
     collection = tumble_of(scene).fields.collection
     objects: Any = scene.objects if collection is None else collection.all_objects
@@ -83,17 +44,17 @@ def force_fields(scene: Scene) -> list[Object]:
 
 def field_objects(scene: Scene) -> list[Object]:
     """The objects whose poses and settings must be sampled."""
-    return [*force_fields(scene), *filter(is_blast, scene.objects)]
+    return [*_force_fields(scene), *filter(is_blast, scene.objects)]
 
 
 def add_fields(builder: ShotBuilder, scene: Scene) -> None:
-    """All bodies must be in the draft."""
-    if fields := force_fields(scene):
-        weights = collapse_if_constant(body_weights(builder, "weight"))
+    """All bodies must be in the shot already."""
+    if fields := _force_fields(scene):
+        weights = collapse_if_constant(_body_weights(builder, "weight"))
         for obj in fields:
             builder.attempt(obj, _add_field, scene, obj, weights)
     if blasts := list(filter(is_blast, scene.objects)):
-        weights = body_weights(builder, "blast_weight")
+        weights = _body_weights(builder, "blast_weight")
         for obj in blasts:
             builder.attempt(obj, _add_blast, obj, weights)
 
@@ -118,7 +79,7 @@ def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats)
             continue
         weight = weight * samples.series(scene, f"tumble.fields.{kind}")
         if weight.any():
-            reader = _Reader(builder, scene, obj, switches)
+            reader = _FieldSettings(builder, scene, obj, switches)
             field = replace(
                 reader.field(),
                 position=collapse_if_constant(placement.positions),
@@ -132,14 +93,14 @@ def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats)
             builder.shot.fields.append(field)
 
 
-class _Reader:
+class _FieldSettings:
     """Turns a field's settings into metres and newtons."""
 
     def __init__(
         self, builder: ShotBuilder, scene: Scene, obj: Object, switches: dict[str, Any]
     ) -> None:
-        self.samples: Samples = builder.samples
-        self.obj, self.switches, self.warn = obj, switches, builder.warn
+        self.samples, self.warn = builder.samples, builder.warn
+        self.obj, self.switches = obj, switches
         self.settings = settings = tumble_of(scene).fields
         self.scale = self.samples.series(scene, "tumble.fields.scale")
         self.builtin = settings.use_builtin_rate
@@ -237,9 +198,6 @@ class _Reader:
         return Falloff(collapse_if_constant(self.read(power)), start, end, length)
 
 
-_FIRE = "tumble.blast.fire"
-
-
 def keyed_firings(obj: Object) -> list[int]:
     """The frames of the keys that fire it."""
     return sorted({math.ceil(frame - 1e-3) for frame, _, on in key_values(obj, _FIRE) if on})
@@ -260,20 +218,19 @@ def _add_blast(builder: ShotBuilder, obj: Object, weights: Floats) -> None:
             float(samples.setting(obj, f"tumble.blast.{name}")[frame])
             for name in ("speed", "radius", "falloff", "lift", "spin")
         )
-        builder.shot.blasts.append(
-            Blast(
-                frame,
-                placement.positions[frame % len(placement.positions)],
-                name=obj.name,
-                parent=placement.parent,
-                speed=speed * samples.metres,
-                radius=radius * samples.metres * float(sizes[frame % len(sizes)]),
-                falloff=falloff,
-                lift=lift,
-                spin=spin,
-                body_weights=weights[frame % len(weights)],
-            )
+        blast = Blast(
+            frame,
+            placement.positions[frame % len(placement.positions)],
+            name=obj.name,
+            parent=placement.parent,
+            speed=speed * samples.metres,
+            radius=radius * samples.metres * float(sizes[frame % len(sizes)]),
+            falloff=falloff,
+            lift=lift,
+            spin=spin,
+            body_weights=weights[frame % len(weights)],
         )
+        builder.shot.blasts.append(blast)
 
 
 def _firings(samples: Samples, obj: Object) -> list[int]:
@@ -283,3 +240,48 @@ def _firings(samples: Samples, obj: Object) -> list[int]:
     fires = played & ~np.append(bool(keys), played[:-1])
     fires[[samples.index_of(frame) for frame in keys if frame in samples.frames]] = True
     return np.flatnonzero(fires).tolist()
+
+
+class _Placement(NamedTuple):
+    positions: Floats
+    """(frames, 3) or (1, 3), in metres, as are `axes`."""
+    axes: Floats
+    parent: int | None
+    """The simulated body that it is parented to, in whose frame those are."""
+    own_bodies: tuple[int, ...]
+    """That body, with the rest of its ragdoll or vehicle."""
+
+
+def _placement_of(builder: ShotBuilder, obj: Object) -> _Placement:
+    samples, node = builder.samples, Node(obj)
+    poses, parent, own = samples.world[node].copy(), None, []
+    flat = ~poses[:, :3, 2].any(1)  # Blender takes the direction from the scaled Z axis.
+    poses[flat, :3, 2] = np.broadcast_to(samples.rigid[node], poses.shape)[flat, :3, 2]
+    if (host := builder.host(node)) is not None:
+        parent, whole = builder.body_of(host), _chassis_or_self(host.obj)
+        poses = np.linalg.inv(samples.rigid[host]) @ poses
+        own = [
+            builder.body_of(each)
+            for each in builder.simulated
+            if _chassis_or_self(each.obj) == whole
+        ]
+    return _Placement(poses[:, :3, 3] * samples.metres, poses[:, :3, 2], parent, tuple(own))
+
+
+def _chassis_or_self(obj: Object) -> Object:
+    return tumble_of(obj).wheel.chassis if is_wheel(obj) else obj
+
+
+def _body_weights(builder: ShotBuilder, name: str) -> Floats:
+    """(frames, bodies), or (1, bodies) if none is keyed. A wheel takes its chassis's."""
+    series = {
+        builder.indices[node]: builder.samples.series(
+            _chassis_or_self(node.obj), f"tumble.fields.{name}"
+        )
+        for node in builder.simulated
+        if not builder.problems.is_left_out(node.obj)
+    }
+    weights = np.ones((max(map(len, series.values()), default=1), len(builder.shot.bodies)))
+    for index, values in series.items():
+        weights[:, index] = values
+    return weights

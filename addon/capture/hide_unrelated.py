@@ -32,20 +32,20 @@ def hide_unrelated(scene: Scene, needed: Iterable[Object]) -> Iterator[None]:
 
 
 def _unrelated_objects(scene: Scene, needed: Iterable[Object]) -> set[Object]:
-    reliance, needed = Dependencies(), set(needed)
+    dependencies, needed = Dependencies(), set(needed)
     found = [
         obj
         for obj in scene.objects
         if obj not in needed and not obj.hide_viewport and obj.mode == "OBJECT"
-        if reliance.may_deform(obj) or (obj.pose and obj.animation_data)
+        if dependencies.may_deform(obj) or (obj.pose and obj.animation_data)
         if "hide_viewport" not in animated_paths(obj)
     ]
     if not found:
         return set()
-    related = reliance.sources(needed)
+    related = dependencies.sources(needed)
     # Cloth and the like feel colliders and fields without naming them.
     if any(isinstance(each, Object) and modifiers_of(each) & _SIMULATIONS for each in related):
-        related |= reliance.sources(obj for obj in found if _is_influence(obj))
+        related |= dependencies.sources(obj for obj in found if _is_influence(obj))
     return {obj for obj in found if obj not in related}
 
 

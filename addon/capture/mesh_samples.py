@@ -22,13 +22,13 @@ class MeshRun:
     """Frames over which a mesh keeps its faces."""
 
     first: int
-    surfaces: list[MeshArrays]
+    meshes: list[MeshArrays]
     cuts: list[int] = field(default_factory=list)
-    """Among the surfaces: those that it jumps to."""
+    """Among the meshes: those that it jumps to."""
 
     @property
     def frames(self) -> slice:
-        return slice(self.first, self.first + len(self.surfaces))
+        return slice(self.first, self.first + len(self.meshes))
 
 
 class MeshSampler:
@@ -37,7 +37,7 @@ class MeshSampler:
     def __init__(self, objects: Iterable[Object], problems: ProblemLog) -> None:
         self._problems, may_deform = problems, Dependencies().may_deform
         self.watched = [obj for obj in objects if has_geometry(obj) and may_deform(obj)]
-        self._surfaces: dict[Object, list[MeshArrays]] = {obj: [] for obj in self.watched}
+        self._meshes: dict[Object, list[MeshArrays]] = {obj: [] for obj in self.watched}
         self._changed: dict[Object, None] = {}
         self._updated: set[Any] = set()
 
@@ -60,30 +60,30 @@ class MeshSampler:
             return
         reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
         for obj in self.watched:
-            seen = self._surfaces[obj]
-            surface = last = seen[-1] if seen else EMPTY_MESH
+            seen = self._meshes[obj]
+            mesh = last = seen[-1] if seen else EMPTY_MESH
             # Of an active body it is enough to know that it deforms at all.
             settled = obj in self._changed and is_active(obj)
             if not seen or (geometry_source(obj) in self._updated and not settled):
                 with self._problems.collecting(obj):
-                    surface = reader.surface(obj, last)
-                if surface.has_faces_of(last) and np.array_equal(surface.points, last.points):
-                    surface = last
+                    mesh = reader.surface(obj, last)
+                if mesh.has_faces_of(last) and np.array_equal(mesh.points, last.points):
+                    mesh = last
                 elif seen:
                     self._changed[obj] = None
-            seen.append(surface)
+            seen.append(mesh)
         self._updated.clear()
 
     def runs(self) -> dict[Object, list[MeshRun]]:
         """Of each object whose shape did change."""
-        return {obj: _runs(self._surfaces[obj]) for obj in self._changed}
+        return {obj: _runs(self._meshes[obj]) for obj in self._changed}
 
 
-def _runs(surfaces: list[MeshArrays]) -> list[MeshRun]:
+def _runs(meshes: list[MeshArrays]) -> list[MeshRun]:
     runs: list[MeshRun] = []
-    for frame, surface in enumerate(surfaces):
-        if runs and surface.has_faces_of(runs[-1].surfaces[-1]):
-            runs[-1].surfaces.append(surface)
+    for frame, mesh in enumerate(meshes):
+        if runs and mesh.has_faces_of(runs[-1].meshes[-1]):
+            runs[-1].meshes.append(mesh)
         else:
-            runs.append(MeshRun(frame, [surface]))
+            runs.append(MeshRun(frame, [mesh]))
     return runs

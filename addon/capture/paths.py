@@ -1,7 +1,5 @@
 """A curve object to the line that a driver or a character follows."""
 
-from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -10,8 +8,10 @@ from bpy.types import Object
 
 from ...solver import Route
 from ...solver.algebra.arrays import Floats
+from ..blender import matrices
 from ..blender.errors import SceneError
-from ..properties.access import tumble_of
+from ..blender.meshes import points_of, read_array
+from ..blender.polygons import polylines_of
 from .nodes import Node
 from .shot_builder import ShotBuilder
 
@@ -19,17 +19,6 @@ _RESOLUTION = 64
 """Points for each segment. The curve's own may be as coarse as the viewport likes."""
 _JOINED = 1e-4
 """Ends closer than this share of the length make a lap."""
-
-Line = tuple[Floats, bool]
-"""Points, and whether the last joins the first."""
-
-
-def route_of(builder: ShotBuilder, chassis: Object) -> Route | None:
-    vehicle = tumble_of(chassis).vehicle
-    route = route_along(builder, vehicle.path, chassis)
-    if route is None:
-        return None
-    return replace(route, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
 
 
 def route_along(builder: ShotBuilder, curve: Object | None, follower: Object) -> Route | None:
@@ -42,7 +31,7 @@ def route_along(builder: ShotBuilder, curve: Object | None, follower: Object) ->
         raise SceneError(f"{label} has been deleted. Choose another, or none", follower)
     builder.problems.require(curve)
     world = builder.samples.world[Node(curve)][0] * builder.samples.metres
-    lines = [(points @ world[:3, :3].T + world[:3, 3], closed) for points, closed in _lines(curve)]
+    lines = [matrices.transform(world, points) for points in _lines(curve)]
     lines = [line for line in lines if 0 < _length(line) < np.inf]
     if not lines:
         raise SceneError(f"{label} has no length. Give it two points or more", curve)
@@ -50,18 +39,16 @@ def route_along(builder: ShotBuilder, curve: Object | None, follower: Object) ->
         builder.warn(curve, f"{label} has {len(lines)} splines. The longest is followed")
     if builder.samples.moves(Node(curve)) or builder.host(Node(curve)):
         builder.warn(curve, f"{label} moves, but is followed where it is on the first frame")
-    points, closed = line = max(lines, key=_length)
-    if not closed and np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(line):
-        points, closed = points[:-1], True
-    return Route(points, closed)
+    points = max(lines, key=_length)
+    closed = bool(np.linalg.norm(points[0] - points[-1]) < _JOINED * _length(points))
+    return Route(points[:-1] if closed else points, closed)
 
 
-def _length(line: Line) -> float:
-    points = np.concatenate([line[0], line[0][: int(line[1])]])
+def _length(points: Floats) -> float:
     return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
 
-def _lines(curve: Object) -> list[Line]:
+def _lines(curve: Object) -> list[Floats]:
     """Blender evaluates a bare copy: with the modifiers that bend it, but with no surface."""
     copy: Any = curve.copy()
     data = copy.data = copy.data.copy()
@@ -86,33 +73,16 @@ def _lines(curve: Object) -> list[Line]:
         bpy.data.curves.remove(data)
 
 
-def _wires(obj: Object) -> list[Line]:
-    """Nothing, if a modifier has given it faces."""
+def _wires(obj: Object) -> list[Floats]:
+    """A loop ends on its first point. There are none if a modifier has given it faces."""
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     mesh = evaluated.to_mesh()
     try:
         if mesh is None or mesh.polygons:
             return []
-        points = np.array([vertex.co for vertex in mesh.vertices], float)
-        edges = [tuple(edge.vertices) for edge in mesh.edges]
+        points = points_of(mesh).astype(float)
+        lines = polylines_of(read_array(mesh.edges, "vertices", 2, np.int32))
     finally:
         evaluated.to_mesh_clear()
-    return [(points[chain], closed) for chain, closed in _chains(edges)]
-
-
-def _chains(edges: list[Any]) -> list[tuple[list[int], bool]]:
-    """Vertices are numbered along the curve, so each chain starts from its lowest end."""
-    neighbours = defaultdict(list)
-    for a, b in edges:
-        neighbours[a].append(b)
-        neighbours[b].append(a)
-    chains, seen = [], set()
-    for start in sorted(neighbours, key=lambda vertex: (len(neighbours[vertex]) > 1, vertex)):
-        chain, onward = [], [] if start in seen else [start]
-        while onward:
-            chain.append(min(onward))
-            seen.add(chain[-1])
-            onward = [vertex for vertex in neighbours[chain[-1]] if vertex not in seen]
-        if len(chain) > 1:
-            chains.append((chain, len(chain) > 2 and start in neighbours[chain[-1]]))
-    return chains
+    # Vertices are numbered along the curve, so that gives a loop its direction.
+    return [points[min(line, line[::-1])] for line in lines]

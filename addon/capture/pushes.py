@@ -10,29 +10,24 @@ from .samples import Samples
 from .shot_builder import ShotBuilder
 
 
-def add_pushes(builder: ShotBuilder, obj: Object, index: int) -> None:
+def add_pushes(builder: ShotBuilder, node: Node, index: int) -> None:
     for name in ("force", "torque", "wake", "impulse", "angular_impulse"):
-        if not builder.samples.is_zero(obj, path := f"tumble.body.{name}"):
-            _add(builder, index, name, _pushes(builder.samples, obj, path))
+        if not builder.samples.is_zero(node.obj, path := f"tumble.body.{name}"):
+            _add(builder, index, name, _pushes(builder.samples, node.obj, path))
 
 
 def add_ragdoll_pushes(builder: ShotBuilder, armature: Object, parts: list[Node]) -> None:
-    bodies = [builder.shot.bodies[builder.indices[node]].body for node in parts]
-    masses = np.array([body.mass for body in bodies if body is not None])
-    blast = _pushes(builder.samples, armature, "tumble.ragdoll.impulse")
-    has_blast = blast.any()
-    for node, share in zip(parts, masses / masses.sum(), strict=True):
+    """The whole ragdoll's impulse is shared among its parts by mass."""
+    samples, indices = builder.samples, [builder.indices[node] for node in parts]
+    masses = np.array([builder.collider_and_body(index)[1].mass for index in indices])
+    impulse = _pushes(samples, armature, "tumble.ragdoll.impulse")
+    shared = {"impulse": impulse} if impulse.any() else {}
+    for node, index, share in zip(parts, indices, masses / masses.sum(), strict=True):
         group = f"{node.owner.path_from_id()}.tumble.body"
         for name in ("force", "torque", "impulse"):
-            path, is_shared = f"{group}.{name}", has_blast and name == "impulse"
-            if is_shared or not builder.samples.is_zero(armature, path):
-                values = _pushes(builder.samples, armature, path)
-                _add(
-                    builder,
-                    builder.indices[node],
-                    name,
-                    values + (share * blast if is_shared else 0.0),
-                )
+            if name in shared or not samples.is_zero(armature, f"{group}.{name}"):
+                values = _pushes(samples, armature, f"{group}.{name}")
+                _add(builder, index, name, values + share * shared.get(name, 0.0))
 
 
 def _add(builder: ShotBuilder, index: int, name: str, values: Floats) -> None:

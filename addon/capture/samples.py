@@ -31,6 +31,7 @@ from .nodes import MovingNodes, Node
 _ENDLESS = 3e38
 """Blender clamps infinity to the largest float."""
 _SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.')
+_KICKS = (".impulse", ".angular_impulse", ".tumble_impulse", ".jump")
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Samples:
     steps: int = 1
     """Samples to each of the scene's frames. The shot, and every series, has a frame for each."""
     late: dict[Node, Floats] = field(default_factory=dict)
-    """(frames - 1, 4, 4): the world matrices an `instant` before each frame, unless gentle."""
+    """(frames - 1, 4, 4): world matrices an `instant` before each frame, of abrupt nodes."""
     cuts: set[int] = field(default_factory=set)
     """The samples on which any node jumps."""
 
@@ -255,9 +256,6 @@ def matrices_of(items: Any, name: str = "matrix") -> Floats:
     return read_array(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
 
 
-_KICKS = (".impulse", ".angular_impulse", ".tumble_impulse", ".jump")
-
-
 def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samples:
     """Poses are read on the subframes. Settings and meshes are filled in as the solver would have
     done, since a cloth, a cache or a driver may have nothing to say between two frames."""
@@ -301,12 +299,12 @@ def _spread(path: str, values: Floats, steps: int) -> Floats:
 
 def _spread_run(run: MeshRun, fine: Samples) -> MeshRun:
     steps = fine.steps
-    surfaces = [
+    meshes = [
         replace(one, points=one.points + step / steps * (other.points - one.points))
         if step and one is not other and frame not in run.cuts
         else one
-        for frame, (one, other) in enumerate(pairwise([*run.surfaces, run.surfaces[-1]]), 1)
+        for frame, (one, other) in enumerate(pairwise([*run.meshes, run.meshes[-1]]), 1)
         for step in range(steps)
     ]
     cuts = [frame * steps for frame in run.cuts]
-    return MeshRun(run.first * steps, surfaces[: fine.count - run.first * steps], cuts)
+    return MeshRun(run.first * steps, meshes[: fine.count - run.first * steps], cuts)

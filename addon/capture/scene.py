@@ -14,7 +14,7 @@ from .characters.build import (
     direct_character,
     hold_at_start,
     idle_ragdolls,
-    without_worn,
+    without_character_colliders,
 )
 from .colliders.shapes import ShapeFitter
 from .cuts import find_shape_cuts, read_late_poses
@@ -74,7 +74,7 @@ def capture_scene(
     for obj in characters:
         builder.attempt(obj, add_character, obj, depsgraph, plays=obj in alone)
         yield
-    bodies = without_worn(builder, bodies) if characters else bodies
+    bodies = without_character_colliders(builder, bodies) if characters else bodies
     yield from add_bodies.steps(builder, bodies, ShapeFitter(depsgraph))
     for armature in ragdolls:
         builder.attempt(armature, add_ragdoll, armature)

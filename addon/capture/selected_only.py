@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -10,7 +9,14 @@ from bpy.types import Object, Scene
 from ...solver.algebra.arrays import Floats
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
-from ..properties.access import is_joint, is_simulated, is_wheel, ragdoll_bones, tumble_of
+from ..properties.access import (
+    armatures_of,
+    is_joint,
+    is_simulated,
+    is_wheel,
+    ragdoll_bones,
+    tumble_of,
+)
 from ..properties.bone_aliases import alias_path
 from .samples import Samples
 
@@ -71,16 +77,14 @@ def _owner_chain(obj: Object, sources: dict[Object, Object]) -> Iterator[Object]
         yield each
         settings = tumble_of(each)
         links = [settings.wheel.chassis, settings.mount.wheel, sources.get(each), each.parent]
-        if not is_simulated(each):
-            modifiers: Any = each.modifiers
-            links += [one.object for one in modifiers if one.type == "ARMATURE"]
+        links += () if is_simulated(each) else armatures_of(each)
         found += [link for link in dict.fromkeys(links) if link and link not in found]
 
 
-def follow_unselected(samples: Samples, cast: list[Object], alone: Container[Object]) -> None:
+def follow_unselected(samples: Samples, objects: list[Object], alone: Container[Object]) -> None:
     """Have what is left alone follow whatever it plays now, which may be its bake."""
     always = np.ones(samples.count)
-    for obj in (obj for obj in cast if obj in alone and is_simulated(obj)):
+    for obj in (obj for obj in objects if obj in alone and is_simulated(obj)):
         samples.settings[obj, "tumble.body.animated"] = always.astype(bool)
         set_follow(samples, obj, always)
 

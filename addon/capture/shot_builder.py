@@ -1,9 +1,9 @@
 """A shot in the making, with what ties it to the scene."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
 from bpy.types import Object
@@ -34,7 +34,7 @@ class JointPlacement(NamedTuple):
 
 
 class WheelFollower(NamedTuple):
-    """A vehicle's part that steers with a wheel."""
+    """A vehicle's component that steers with a wheel."""
 
     node: Node
     wheel: Node
@@ -154,14 +154,13 @@ class ShotBuilder:
         self.problems.require(node.obj)
         return self.indices[node]
 
-    def holder(self, node: Node) -> int:
+    def body_for_joint(self, node: Node) -> int:
         """The body for a joint to hold a bone by: its host, or scenery that moves as it does."""
         if (host := self.host(node)) is not None:
             return self.body_of(host)
         if node not in self._scenery:
             self.check_scale(node)
-            motion = self.motion(node) if self.samples.moves(node) else None
-            self._scenery[node] = self.add_body(node, None, motion=motion)
+            self._scenery[node] = self.add_scenery(node)
         return self._scenery[node]
 
     def add_body(
@@ -171,22 +170,29 @@ class ShotBuilder:
         body: Body3 | None = None,
         motion: Motion | None = None,
     ) -> int:
-        start = self.samples.start(node)
-        index = len(self.nodes)
+        index, start = len(self.nodes), self.samples.start(node)
         if collider is not None:  # A pin's object may be a body as well.
             self.indices[node] = index
+        name = f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name
+        position, rotation = start[:3, 3], matrices.to_quaternions(start)
         self.nodes.append(node)
         self.shot.bodies.append(
-            ShotBody(
-                f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name,
-                collider,
-                body,
-                position=start[:3, 3],
-                rotation=matrices.to_quaternions(start),
-                motion=motion,
-            )
+            ShotBody(name, collider, body, position=position, rotation=rotation, motion=motion)
         )
         return index
+
+    def add_scenery(self, node: Node, collider: Collider3 | None = None) -> int:
+        """A body that keeps to its node's animation."""
+        motion = self.motion(node) if self.samples.moves(node) else None
+        return self.add_body(node, collider, motion=motion)
+
+    def update_body(self, index: int, **changes: Any) -> None:
+        self.shot.bodies[index] = replace(self.shot.bodies[index], **changes)
+
+    def collider_and_body(self, index: int) -> tuple[Collider3, Body3]:
+        """Of a simulated body, which has both."""
+        entry = self.shot.bodies[index]
+        return cast(Collider3, entry.collider), cast(Body3, entry.body)
 
     def motion(self, node: Node, followed: Flags | None = None) -> Motion:
         """The node's own animation."""

@@ -15,8 +15,9 @@ from ...solver.shots.first_frame import overlaps_in
 from ...solver.shots.force_fields.weak_fields import weak_fields
 from ...solver.shots.run import Run, growing_world
 from ..blender.steps import Steps
-from ..properties.access import has_collider, tumble_of
+from ..properties.access import armatures_of, has_collider, tumble_of
 from .nodes import Node, driver_targets
+from .ragdolls.bone_dependencies import targets_of
 from .shot_builder import ShotBuilder
 from .wording import length_text, names_text
 
@@ -147,16 +148,10 @@ def warn_of_feedback(builder: ShotBuilder, objects: list[Object]) -> None:
 
 def _sources(node: Node) -> Iterator[Node]:
     """The objects that a node's constraints, drivers and armature modifiers read."""
-    owner: Any = node.owner
-    targets = [
-        getattr(item, "target", None)
-        for constraint in owner.constraints
-        if constraint.enabled
-        for item in getattr(constraint, "targets", [constraint])
-    ]
+    constraints = (each for each in node.owner.constraints if each.enabled)
+    targets = [target for each in constraints for target, _ in targets_of(each)]
     if not node.bone:
-        targets += [item.object for item in owner.modifiers if item.type == "ARMATURE"]
-        targets += [item.id for item in driver_targets(owner)]
+        targets += [*armatures_of(node.obj), *(each.id for each in driver_targets(node.obj))]
     return (Node(target) for target in targets if isinstance(target, Object))
 
 

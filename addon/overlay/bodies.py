@@ -90,7 +90,7 @@ def character_wireframe(capture: FrameCapture, objects: list[Object]) -> Wirefra
     """Its capsule, and an arrow at its feet for the way that it faces."""
     obj, node = objects[0], Node(objects[0])
     builder, size = capture.builder([], capture.starts, read=[obj]), _starting_size(capture, obj)
-    add_character(builder, obj, capture.depsgraph, build=size)
+    add_character(builder, obj, capture.depsgraph, size=size)
     turn = builder.samples.start(node)[:3, :3]
     capsule = projected_collider_lines(_collider_of(builder, node), turn, capture.shapes.plane)
     capsule = transform(body_to_local(builder, node), capsule)

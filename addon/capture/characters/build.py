@@ -13,8 +13,7 @@ from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.scene_settings import effective_gravity, plane_of
-from ...properties import access
-from ...properties.access import ragdoll_of, tumble_of
+from ...properties.access import is_character, ragdoll_of, tumble_of
 from ..colliders.compounds import layers_of
 from ..nodes import Node
 from ..paths import route_along
@@ -25,6 +24,14 @@ from ..shot_builder import ShotBuilder
 from .dimensions import CharacterSize, measure_character
 from .problems import warn_of_character
 
+_LONGEST_LEGS = 0.6
+"""In heights: the most by which a floating capsule clears the ground."""
+_THICKEST_SKIN = 0.1
+"""In radii."""
+_SHARED = "max_slope coyote_time turning_angvel"
+_FLOATING = """spring_strength spring_dampening acceleration air_acceleration
+    free_fall_extra_gravity tilt_offset_angvel tilt_offset_angacl"""
+
 
 def add_character(
     builder: ShotBuilder,
@@ -32,23 +39,68 @@ def add_character(
     depsgraph: Depsgraph,
     *,
     plays: bool = False,
-    build: CharacterSize | None = None,
+    size: CharacterSize | None = None,
 ) -> None:
     """One that `plays` its animation, which may be its bake, is only an obstacle."""
     scene: Any = depsgraph.scene
     node, up, plane = Node(obj), up_in(scene), plane_of(scene)
-    if plays and has_release(obj):  # Its limbs are the obstacle.
-        builder.add_body(node, None, motion=builder.motion(node))
-        builder.indices[node] = len(builder.nodes) - 1
+    if plays and _has_release(obj):  # Its limbs are the obstacle.
+        builder.indices[node] = builder.add_body(node, None, motion=builder.motion(node))
         return
     builder.check_scale(node)
-    build = build or measure_character(obj, up, depsgraph)
-    walk = add_capsule(builder, obj, build, up, from_above=bool(plane and up[plane.depth]))
-    bodies, index = builder.shot.bodies, builder.indices[node]
+    size = size or measure_character(obj, up, depsgraph)
+    walk = _add_capsule(builder, obj, size, up, from_above=bool(plane and up[plane.depth]))
+    index = builder.indices[node]
     if plays:
-        bodies[index] = replace(bodies[index], body=None, motion=builder.motion(node))
+        builder.update_body(index, body=None, motion=builder.motion(node))
     else:
-        builder.shot.characters.append(ShotCharacter(index, walk, forward=build.forward))
+        builder.shot.characters.append(ShotCharacter(index, walk, forward=size.forward))
+
+
+def _add_capsule(
+    builder: ShotBuilder, obj: Object, size: CharacterSize, up: Floats, *, from_above: bool
+) -> KinematicWalk | FloatingWalk:
+    """Standing at its own height leaves the object's feet on the ground."""
+    node, settings, metres = Node(obj), tumble_of(obj).character, builder.samples.metres
+    radius = (settings.radius if settings.use_radius else size.radius) * metres
+    height = (settings.height if settings.use_height else size.height) * metres
+    if from_above:  # Only its width is seen.
+        height = 2 * radius
+    if min(radius, height) <= 1e-4 * max(radius, height):
+        raise SceneError(
+            f"The character {node.label} has no height or no width. Set its capsule's size", obj
+        )
+    floats, step = settings.type == "FLOATING", settings.step_height * metres
+    skin = min(settings.skin * metres, _THICKEST_SKIN * min(radius, height / 2))
+    gap = 0.0 if from_above else min(step, _LONGEST_LEGS * height) if floats else skin
+    half = (height - gap) / 2
+    radius, start = min(radius, half), builder.samples.start(node)
+    centre = size.feet * metres + up * (0.0 if from_above else gap + half)
+    collider = Collider3(
+        Capsule(radius, half - radius) if half > radius * (1 + 1e-6) else Sphere(radius),
+        matrices.transform(matrices.inverse(start), centre),
+        rotation=rotations.aligning(np.eye(3)[1], up @ start[:3, :3]),
+        friction=0.0 if floats else Collider3.friction,
+        layers=layers_of(settings),
+    )
+    builder.stretches[node] = builder.samples.stretch(node)[None]
+    builder.add_body(node, collider, Body3(settings.mass, kinematic=not floats))
+    numbers: dict[str, Any] = {name: getattr(settings, name) for name in _SHARED.split()}
+    numbers["mask"] = collider.layers.mask
+    if not floats:
+        return KinematicWalk(
+            step_height=step,
+            skin=skin,
+            push_force=settings.push_force,
+            mass=settings.mass,
+            **numbers,
+        )
+    return FloatingWalk(
+        float_height=settings.float_height * metres if settings.use_float_height else gap + half,
+        cling_distance=settings.cling_distance * metres,
+        **{name: getattr(settings, name) for name in _FLOATING.split()},
+        **numbers,
+    )
 
 
 def direct_character(builder: ShotBuilder, place: int) -> None:
@@ -103,7 +155,7 @@ def _target(builder: ShotBuilder, obj: Object, target: Object | None) -> Any:
 def _release(builder: ShotBuilder, obj: Object, capsule: int) -> dict[str, Any]:
     settings, armature, samples = tumble_of(obj).character, ragdoll_of(obj), builder.samples
     builder.problems.require(armature)
-    if not has_release(obj) or armature not in builder.rigs:
+    if not _has_release(obj) or armature not in builder.rigs:
         return {}
     rig = builder.rigs[armature]
     builder.shot.ignored_pairs += [(capsule, limb.body) for limb in builder.shot.rigs[rig].limbs]
@@ -116,15 +168,6 @@ def _release(builder: ShotBuilder, obj: Object, capsule: int) -> dict[str, Any]:
     }
 
 
-_LONGEST_LEGS = 0.6
-"""In heights: the most by which a floating capsule clears the ground."""
-_THICKEST_SKIN = 0.1
-"""In radii."""
-_SHARED = "max_slope coyote_time turning_angvel"
-_FLOATING = """spring_strength spring_dampening acceleration air_acceleration
-    free_fall_extra_gravity tilt_offset_angvel tilt_offset_angacl"""
-
-
 def up_in(scene: Scene) -> Floats:
     """Against gravity, as the solver has it."""
     gravity, plane = effective_gravity(scene, np.array(scene.gravity)), plane_of(scene)
@@ -133,61 +176,15 @@ def up_in(scene: Scene) -> Floats:
     return np.eye(3)[2 if plane is None or plane.name == "XY" else plane.up]
 
 
-def add_capsule(
-    builder: ShotBuilder, obj: Object, build: CharacterSize, up: Floats, *, from_above: bool
-) -> KinematicWalk | FloatingWalk:
-    """Standing at its own height leaves the object's feet on the ground."""
-    node, settings, metres = Node(obj), tumble_of(obj).character, builder.samples.metres
-    radius = (settings.radius if settings.use_radius else build.radius) * metres
-    height = (settings.height if settings.use_height else build.height) * metres
-    if from_above:  # Only its width is seen.
-        height = 2 * radius
-    if min(radius, height) <= 1e-4 * max(radius, height):
-        raise SceneError(
-            f"The character {node.label} has no height or no width. Set its capsule's size", obj
-        )
-    floats, step = settings.type == "FLOATING", settings.step_height * metres
-    skin = min(settings.skin * metres, _THICKEST_SKIN * min(radius, height / 2))
-    gap = 0.0 if from_above else min(step, _LONGEST_LEGS * height) if floats else skin
-    half = (height - gap) / 2
-    radius, start = min(radius, half), builder.samples.start(node)
-    centre = build.feet * metres + up * (0.0 if from_above else gap + half)
-    collider = Collider3(
-        Capsule(radius, half - radius) if half > radius * (1 + 1e-6) else Sphere(radius),
-        matrices.transform(matrices.inverse(start), centre),
-        rotation=rotations.aligning(np.eye(3)[1], up @ start[:3, :3]),
-        friction=0.0 if floats else Collider3.friction,
-        layers=layers_of(settings),
-    )
-    builder.stretches[node] = builder.samples.stretch(node)[None]
-    builder.add_body(node, collider, Body3(settings.mass, kinematic=not floats))
-    numbers: dict[str, Any] = {name: getattr(settings, name) for name in _SHARED.split()}
-    numbers["mask"] = collider.layers.mask
-    if not floats:
-        return KinematicWalk(
-            step_height=step,
-            skin=skin,
-            push_force=settings.push_force,
-            mass=settings.mass,
-            **numbers,
-        )
-    return FloatingWalk(
-        float_height=settings.float_height * metres if settings.use_float_height else gap + half,
-        cling_distance=settings.cling_distance * metres,
-        **{name: getattr(settings, name) for name in _FLOATING.split()},
-        **numbers,
-    )
-
-
-def has_release(character: Object) -> bool:
-    settings = access.tumble_of(character).character
+def _has_release(character: Object) -> bool:
+    settings = tumble_of(character).character
     wanted = settings.use_release_frame or settings.use_release_speed
-    return wanted and access.ragdoll_of(character) is not None
+    return wanted and ragdoll_of(character) is not None
 
 
 def idle_ragdolls(characters: list[Object]) -> set[Object | None]:
     """Those that their characters are never released into, whose bones a bake leaves alone."""
-    return {access.ragdoll_of(obj) for obj in characters if not has_release(obj)}
+    return {ragdoll_of(obj) for obj in characters if not _has_release(obj)}
 
 
 def hold_at_start(samples: Samples, characters: list[Object], alone: Container[Object]) -> None:
@@ -201,16 +198,16 @@ def hold_at_start(samples: Samples, characters: list[Object], alone: Container[O
             for node in [node for node in samples.world if root in node.lineage()]:
                 samples.world[node] = back @ samples.world[node]
                 samples.rigid[node] = back @ samples.rigid[node]
-        if has_release(obj) and (armature := access.ragdoll_of(obj)) is not None:
+        if _has_release(obj) and (armature := ragdoll_of(obj)) is not None:
             set_follow(samples, armature, np.ones(samples.count))
 
 
-def without_worn(builder: ShotBuilder, bodies: list[Object]) -> list[Object]:
+def without_character_colliders(builder: ShotBuilder, bodies: list[Object]) -> list[Object]:
     """A character collides as its capsule alone."""
     kept = []
     for obj in bodies:
         host = builder.host(Node(obj))
-        if host is None or host.bone or not access.is_character(host.obj):
+        if host is None or host.bone or not is_character(host.obj):
             kept.append(obj)
         else:
             builder.warn(

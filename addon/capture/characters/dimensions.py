@@ -46,9 +46,9 @@ def measure_character(obj: Object, up: Floats, depsgraph: Depsgraph) -> Characte
     plane, origin = plane_of(scene), np.array(obj.matrix_world)[:3, 3]
     members = access.character_objects(obj)
     rigs = [each for each in members if access.pose_bones(each)]
-    sheets = _sheets(members, depsgraph, plane)
-    forward = _forward(obj, rigs, sheets, up, plane)
-    edges = np.concatenate([np.zeros((0, 2, 3)), *map(_edges, sheets or map(_skeleton, rigs))])
+    meshes = _meshes(members, depsgraph, plane)
+    forward = _forward(obj, rigs, meshes, up, plane)
+    edges = np.concatenate([np.zeros((0, 2, 3)), *map(_edges, meshes or map(_skeleton, rigs))])
     if not len(edges):
         metres = metres_per_unit(scene)
         return CharacterSize(origin, _HUMAN_HEIGHT / metres, _HUMAN_RADIUS / metres, forward)
@@ -56,14 +56,14 @@ def measure_character(obj: Object, up: Floats, depsgraph: Depsgraph) -> Characte
     edges = (edges - origin) @ axes.T
     low, height = edges[..., 2].min(), float(np.ptp(edges[..., 2]))
     seen = np.ones(2, bool) if plane is None else np.abs(axes[:2, plane.depth]) < 0.5
-    if plane is not None and not seen.all() and not _is_flat(sheets, plane):
+    if plane is not None and not seen.all() and not _is_flat(meshes, plane):
         seen = np.array([True, False])  # It will walk in profile.
     middle, radius = _girth(edges, low + height * (np.arange(_SLICES) + 0.5) / _SLICES, seen)
     if rigs:
         radius = max(radius, _SLIMMEST * height)
         if np.linalg.norm(middle) < radius:
             middle = np.zeros(2)
-            is_unsure = not sheets or any(map(_has_pose_keys, rigs))
+            is_unsure = not meshes or any(map(_has_pose_keys, rigs))
             if is_unsure and -_BELOW_ORIGIN * height < low < _ABOVE_ORIGIN * height:
                 low, height = 0.0, height + low
     return CharacterSize(origin + np.append(middle, low) @ axes, height, radius, forward)
@@ -79,7 +79,7 @@ def _counts_for_size(obj: Object) -> bool:
     return not obj.hide_render and not any(read_name(name).is_weapon for name in names)
 
 
-def _sheets(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Triangles]:
+def _meshes(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Triangles]:
     solid = list(filter(has_geometry, members))
     reader, found = GeometryReader(depsgraph), []
     for obj in list(filter(_counts_for_size, solid)) or solid:
@@ -87,8 +87,8 @@ def _sheets(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) ->
             found.append(planar_triangles(obj, depsgraph, plane))
         else:
             surface, world = reader.surface(obj), np.array(obj.matrix_world)
-            found.append((surface.points @ world[:3, :3].T + world[:3, 3], surface.triangles))
-    return [sheet for sheet in found if sheet is not None and len(sheet[1])]
+            found.append((matrices.transform(world, surface.points), surface.triangles))
+    return [mesh for mesh in found if mesh is not None and len(mesh[1])]
 
 
 def _skeleton(rig: Any) -> Triangles:
@@ -98,8 +98,8 @@ def _skeleton(rig: Any) -> Triangles:
     return ends, 2 * np.arange(len(bones))[:, None] + (0, 1, 1)
 
 
-def _edges(sheet: Triangles) -> Floats:
-    points, triangles = sheet
+def _edges(mesh: Triangles) -> Floats:
+    points, triangles = mesh
     return points[triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)]
 
 
@@ -118,14 +118,14 @@ def _girth(edges: Floats, levels: Floats, seen: Any) -> tuple[Floats, float]:
 
 
 def _forward(
-    obj: Object, rigs: list[Object], sheets: list[Triangles], up: Floats, plane: Plane | None
+    obj: Object, rigs: list[Object], meshes: list[Triangles], up: Floats, plane: Plane | None
 ) -> Floats:
     """Level, and of unit length."""
     own, chosen = np.array(obj.matrix_world)[:3, :3], access.tumble_of(obj).character.forward
     axes = matrices.unit(own.T)
     if chosen[:4] in ("POS_", "NEG_"):
         way = axes["XYZ".index(chosen[-1])] * (1 if chosen[0] == "P" else -1)
-    elif plane is not None and _is_flat(sheets, plane):
+    elif plane is not None and _is_flat(meshes, plane):
         # It is drawn facing the end of its own axis that lies across the picture.
         way = axes[np.abs(axes[:2, plane.right]).argmax()]
         if not up[plane.depth]:
@@ -153,11 +153,11 @@ def _leftward(rigs: list[Object]) -> Floats:
     return np.mean(sides["l"], axis=0) - np.mean(sides["r"], axis=0)
 
 
-def _is_flat(sheets: list[Triangles], plane: Plane) -> bool:
+def _is_flat(meshes: list[Triangles], plane: Plane) -> bool:
     """Whether it is thin, or is layers that face the viewer."""
-    if not sheets:
+    if not meshes:
         return False
-    corners = np.concatenate([points[triangles] for points, triangles in sheets])
+    corners = np.concatenate([points[triangles] for points, triangles in meshes])
     size = np.ptp(corners, axis=(0, 1))
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     facing = np.abs(normals[:, plane.depth]).sum() >= 0.9 * np.linalg.norm(normals, axis=1).sum()

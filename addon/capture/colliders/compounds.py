@@ -21,6 +21,7 @@ from .primitives import FittedShape
 from .shapes import ShapeFitter, has_shape
 
 _OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
+_TILT = 0.02
 
 
 def layers_of(settings: Any) -> Layers:
@@ -43,7 +44,7 @@ def fit_of(
 
 
 def group_children(builder: ShotBuilder, objects: list[Object]) -> dict[Node, list[Node]]:
-    """Each body, and each bone that carries something, with the objects that join its collider."""
+    """Each body, and each ragdoll's part that has some, with the objects that join its collider."""
     owners = set(builder.simulated) | {Node(obj) for obj in objects if is_body(obj)}
     groups: dict[Node, list[Node]] = {}
     for node in map(Node, objects):
@@ -87,45 +88,38 @@ def add_to_part(
     builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
 ) -> None:
     """Give a ragdoll's part the shapes and the weight of what is parented to it."""
-    entry = builder.shot.bodies[builder.indices[host]]
-    own, body = entry.collider, entry.body
-    assert own is not None
-    assert body is not None
+    own, body = builder.collider_and_body(index := builder.indices[host])
     whole = compound_collider(builder, host, own, children, shapes)
     added = whole.shape.parts[1:] if isinstance(whole.shape, Compound3) else ()
-    if heavy := [part for part in added if part.density]:
+    if heavy := [child for child in added if child.density]:
         assert body.mass is not None
         load = World3(plane=builder.shot.plane).add(Collider3(Compound3(heavy)), Body3())
-        mass = body.mass + load.mass
-        centre = (
-            body.mass * np.array(body.center_of_mass) + load.mass * load.center_of_mass
-        ) / mass
-        density = body.mass / volume_of(own.shape)
-        body = replace(body, mass=mass, density=density, center_of_mass=centre)
-    builder.shot.bodies[builder.indices[host]] = replace(entry, collider=whole, body=body)
+        mass, density = body.mass + load.mass, body.mass / volume_of(own.shape)
+        moment = body.mass * np.array(body.center_of_mass) + load.mass * load.center_of_mass
+        body = replace(body, mass=mass, density=density, center_of_mass=moment / mass)
+    builder.update_body(index, collider=whole, body=body)
 
 
 def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
-    """Whether the piece joins in. Warns of whatever only a body of its own could do."""
-    samples, settings = builder.samples, tumble_of(node.obj)
-    relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
-    rider = not is_compound_child(node.obj)
-    faults = {
-        "moves against it, but its collider stays as on the first frame": not np.allclose(
-            relative, relative[0], atol=1e-3
-        ),
-        "has keyed settings, which stay as on the first frame": any(
-            (node.obj, f"tumble.{path}") in samples.settings for path in _OWN_KEYS
-        ),
-        "cannot be a trigger, so it is left out": rider and settings.collider.trigger,
-        "takes its layers and rolling resistance from it": rider
-        and (layers_of(settings.collider) != Layers() or settings.collider.rolling_resistance),
-    }
-    for fault in filter(faults.get, faults):
+    """Whether the child joins in. Warns of whatever only a body of its own could do."""
+    samples, collider = builder.samples, tumble_of(node.obj).collider
+
+    def warn(fault: str) -> None:
         advice = "Make it active and use a joint"
         builder.warn(node.obj, f"{node.label} is carried by {host.label} and {fault}. {advice}")
-    solid = not rider or (settings.body.enabled and not settings.collider.trigger)
-    return solid and settings.collider.enabled
+
+    relative = np.linalg.inv(samples.rigid[host]) @ samples.rigid[node]
+    if not np.allclose(relative, relative[0], atol=1e-3):
+        warn("moves against it, but its collider stays as on the first frame")
+    if any((node.obj, f"tumble.{path}") in samples.settings for path in _OWN_KEYS):
+        warn("has keyed settings, which stay as on the first frame")
+    if is_compound_child(node.obj):
+        return collider.enabled
+    if collider.trigger:
+        warn("cannot be a trigger, so it is left out")
+    if layers_of(collider) != Layers() or collider.rolling_resistance:
+        warn("takes its layers and rolling resistance from it")
+    return collider.enabled and tumble_of(node.obj).body.enabled and not collider.trigger
 
 
 def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitter) -> Part3 | None:
@@ -134,9 +128,8 @@ def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitt
     samples, settings = builder.samples, tumble_of(node.obj)
     active = builder.is_simulated(host)
     fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active)
-    place = np.linalg.inv(samples.start(host)) @ samples.start(node)
-    density = 0.0
-    # What is passive weighs nothing, and nor do its own parts.
+    place, density = np.linalg.inv(samples.start(host)) @ samples.start(node), 0.0
+    # What is passive weighs nothing, and nor do its own children.
     bodies = (above for above in builder.lineage(node) if above == host or is_body(above.obj))
     if active and ((owner := next(bodies, host)) == host or is_active(owner.obj)):
         body = settings.body
@@ -149,9 +142,6 @@ def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitt
         settings.collider.restitution,
         density,
     )
-
-
-_TILT = 0.02
 
 
 def _warn_of_fixed_outline(builder: ShotBuilder, node: Node) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from ....solver import Box3, Capsule, Cone, ConvexHull, Cylinder, Shape3, Sphere
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats, Ints, Quaternion, Vector, Y
+from ...authoring.vector_math import spread_directions
 from ...blender import matrices
 
 _ON_SURFACE = 0.005
@@ -20,6 +21,9 @@ _FACETS = {"BOX": 0.001, "SPHERE": 0.07, "CAPSULE": 0.07, "CYLINDER": 0.021, "CO
 vertices and a cylinder of 16 sides; anything coarser is taken to be angular on purpose."""
 _AXES = (2, 1, 0)
 """In order of preference: Blender's own primitives stand along Z."""
+_DIRECTIONS = spread_directions(120).T[[0, 2, 1]]
+_SIDES = 32
+"""A round shape's flats then lie within 1% of its radius."""
 
 
 class FittedShape(NamedTuple):
@@ -28,17 +32,6 @@ class FittedShape(NamedTuple):
     shape: Shape3
     offset: Vector = ZERO
     rotation: Quaternion = IDENTITY
-
-
-def _spiral(count: int) -> Floats:
-    """Directions spread evenly over the sphere."""
-    height = 1 - (2 * np.arange(count) + 1) / count
-    turn = np.arange(count) * math.pi * (3 - math.sqrt(5))
-    radius = np.sqrt(1 - height**2)
-    return np.stack([radius * np.cos(turn), height, radius * np.sin(turn)])
-
-
-_DIRECTIONS = _spiral(120)
 
 
 @dataclass(frozen=True)
@@ -62,12 +55,9 @@ class _Round:
         if self.kind == "SPHERE":
             return FittedShape(Sphere(self.radius), self.centre)
         rotation = rotations.aligning(np.array(Y), np.eye(3)[self.axis] * self.sign)
-        if self.kind == "CAPSULE":
-            return FittedShape(
-                Capsule(self.radius, self._core * self.radius), self.centre, rotation
-            )
-        shape = Cylinder if self.kind == "CYLINDER" else Cone
-        return FittedShape(shape(self.radius, self.reach), self.centre, rotation)
+        shape: Any = {"CAPSULE": Capsule, "CYLINDER": Cylinder, "CONE": Cone}[self.kind]
+        half_height = self._core * self.radius if self.kind == "CAPSULE" else self.reach
+        return FittedShape(shape(self.radius, half_height), self.centre, rotation)
 
     def _standard(self, points: Floats) -> Floats:
         """The points as if this had radius 1, stood along Y and, if flat-ended, reached 1."""
@@ -186,18 +176,13 @@ def fit_primitive(kind: str, points: Floats) -> FittedShape:
     return _Round(kind, centre, axis, max(half[axis - 1], half[axis - 2]), half[axis], sign).fit()
 
 
-_SIDES = 32
-"""A round shape's flats then lie within 1% of its radius."""
-
-
-def placed_hull_points(placed: Any, sides: int = _SIDES) -> Floats:
-    """Of anything with a `shape`, an `offset` and a `rotation`."""
+def hull_points(placed: Any, sides: int = _SIDES) -> Floats:
+    """(n, 3), whose hull is a convex `shape` with its `offset` and `rotation`."""
     turn = matrices.from_quaternions(matrices.unit(np.array(placed.rotation, float)))
-    return hull_points(placed.shape, sides) @ turn.T + np.array(placed.offset)
+    return _local_hull_points(placed.shape, sides) @ turn.T + np.array(placed.offset)
 
 
-def hull_points(shape: Shape3, sides: int = _SIDES) -> Floats:
-    """(n, 3), whose hull is the shape."""
+def _local_hull_points(shape: Shape3, sides: int) -> Floats:
     if isinstance(shape, Box3):
         return np.array(list(product((-1, 1), repeat=3))) * np.array(shape.half)
     if isinstance(shape, ConvexHull):

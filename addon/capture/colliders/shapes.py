@@ -32,7 +32,7 @@ _FLAT = 1e-4
 _THICKNESS_SHARE = 0.01
 _MOST_THICKNESS = 0.004
 """In metres. A sheet lying on the floor must not be seen to float."""
-_ROUGH_DIRECTIONS = spread_directions(48)
+_COARSE_DIRECTIONS = spread_directions(48)
 _UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0, 3), int), b"")
 """Stands in for the geometry of an Empty whose size is set by hand."""
 
@@ -79,9 +79,9 @@ class ShapeFitter:
         if self.plane is not None:
             turn = matrices.rotation_of(np.array(obj.matrix_world)) if turn is None else turn
             view = view_axes(
-                self.plane, turn @ matrices.from_quaternions(_hand_turn(settings, stretch))
+                self.plane, turn @ matrices.from_quaternions(_offset_rotation(settings, stretch))
             )
-            fit, middle = self._flat(obj, geometry, view.T @ stretch, kind, size, dynamic)
+            fit, middle = self._fit_planar(obj, geometry, view.T @ stretch, kind, size, dynamic)
             return _apply_offset(view_to_body(fit, view), view @ middle, settings, stretch)
         kind = "HULL" if kind == "MESH" and dynamic else kind
         pieces = []
@@ -91,8 +91,8 @@ class ShapeFitter:
             if dynamic and can_be_cut(geometry):
                 pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
         cut = tuple(piece.fill for piece in pieces)
-        is_rough = not self._may_cut and provider.code is None
-        key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_rough)
+        is_coarse = not self._may_cut and provider.code is None
+        key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_coarse)
         if pieces and key not in self._known:
             self._known[key] = _fit_pieces(pieces, size, stretch)
         if key not in self._known:
@@ -109,10 +109,10 @@ class ShapeFitter:
             if matrices.is_mirrored(stretch):
                 triangles = triangles[:, ::-1]
             fit = _fit(kind, points, triangles, dynamic)
-            self._known[key] = _coarse_hull(fit) if is_rough else fit, bounds(points)[0]
+            self._known[key] = _coarse_hull(fit) if is_coarse else fit, bounds(points)[0]
         return _apply_offset(*self._known[key], settings, stretch)
 
-    def _flat(
+    def _fit_planar(
         self, obj: Object, geometry: Geometry, into: Floats, kind: str, size: Any, dynamic: bool
     ) -> tuple[FittedShape, Floats]:
         """`into` (3, 3) takes the object's coordinates to right, up and depth."""
@@ -146,7 +146,7 @@ def _stretch_key(stretch: Floats) -> tuple[object, ...]:
     return f"{most:.5e}", *[round(each / (most or 1.0) * 1e5) for each in numbers]
 
 
-def _hand_turn(settings: Any, stretch: Floats) -> Floats:
+def _offset_rotation(settings: Any, stretch: Floats) -> Floats:
     turn = np.array(settings.rotation.to_quaternion(), float)
     if matrices.is_mirrored(stretch):
         turn[2:] *= -1  # The mirror is in X.
@@ -168,7 +168,7 @@ def _apply_offset(fit: FittedShape, middle: Floats, settings: Any, stretch: Floa
     """Turned about `middle` and moved, as the artist has set by hand."""
     if not any(settings.offset[:] + settings.rotation[:]):
         return fit
-    turn = _hand_turn(settings, stretch)
+    turn = _offset_rotation(settings, stretch)
     swung = rotations.rotate(turn, np.array(fit.offset) - middle)
     offset = middle + swung + stretch @ np.array(settings.offset)
     return FittedShape(fit.shape, offset, rotations.multiply(turn, np.array(fit.rotation)))
@@ -190,9 +190,9 @@ def _fit(kind: str, points: Floats, triangles: Ints, dynamic: bool) -> FittedSha
 
 def _coarse_hull(fit: FittedShape) -> FittedShape:
     points = np.asarray(fit.shape.points if isinstance(fit.shape, ConvexHull) else ())
-    if len(points) <= len(_ROUGH_DIRECTIONS):
+    if len(points) <= len(_COARSE_DIRECTIONS):
         return fit
-    return FittedShape(ConvexHull(outer_points(points, _ROUGH_DIRECTIONS)))
+    return FittedShape(ConvexHull(outer_points(points, _COARSE_DIRECTIONS)))
 
 
 def outer_points(points: Floats, directions: Floats) -> Floats:

@@ -26,24 +26,90 @@ _OUT_OF_REACH = 1e6
 """Where a limit goes while it is keyed off, as a track holds only finite numbers."""
 
 
-def check_range(node: Node, lower: Floats, upper: Floats) -> None:
-    if (lower > upper).any():
+def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
+    found = {empty: builder.attempt(empty, _sides, Node(empty)) for empty in empties}
+    pairs = {empty: sides for empty, sides in found.items() if sides is not None}
+    # A spring on a hand has the whole ragdoll to carry.
+    within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
+    loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
+    for number, (empty, sides) in enumerate(pairs.items()):
+        builder.attempt(empty, _add_joint, empty, sides, loads, number)
+        yield
+
+
+def _sides(builder: ShotBuilder, node: Node) -> Sides | None:
+    """None for a joint that does nothing."""
+    settings = tumble_of(node.obj).joint
+    builder.problems.require(settings.a, settings.b, *end_markers(node.obj))
+    a = find_side(builder, node, settings.a, settings.bone_a)
+    b = find_side(builder, node, settings.b, settings.bone_b)
+    if a is not None and a == b:
         raise SceneError(
-            f"The lower limit of {node.label} is above its upper one. Swap them", node.obj
+            f"The joint {node.label} has {builder.nodes[a].label} on both sides. "
+            "Choose another body for one, or leave it empty for the world",
+            node.obj,
         )
+    if not any(side is not None and builder.shot.bodies[side].body for side in (a, b)):
+        builder.warn(
+            node.obj,
+            f"The joint {node.label} holds no active body and does nothing. Choose its bodies",
+        )
+        return None
+    builder.check_scale(node)
+    pin = Node(end_markers(node.obj)[a is not None] or node.obj)
+    if None in (a, b) and builder.samples.moves(pin) and builder.host(pin) is None:
+        # A pin in the world goes wherever its Empty is animated.
+        index = builder.add_scenery(pin)
+        return (index, b) if a is None else (a, index)
+    return a, b
 
 
-def bearing_of(joint: Any) -> dict[str, float | None]:
-    """Of an Empty's joint or a bone's. None leaves the choice to the solver."""
-    return {"bearing_friction": joint.bearing_friction if joint.use_bearing_friction else None}
+def _add_joint(
+    builder: ShotBuilder, empty: Object, sides: Sides, loads: JointLoads, number: int
+) -> None:
+    index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
+    settings = _JointSettings(builder, loads, number, placement)
+    kind, fixed, keyable = _describe(settings, placement)
+    start = builder.starting_values("joint", index, settings.common() | keyable)
+    anchors = placement.frames[:, :3, 3]
+    builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
+    builder.joint_placements[index] = placement
 
 
-def _previous(flags: Floats) -> Floats:
-    """The solver blends numbers between frames, so a switch made of one must allow for that."""
-    return np.append(flags[0], flags[:-1])
+def _describe(
+    read: "_JointSettings", placement: JointPlacement
+) -> tuple[Any, dict[str, Any], Series]:
+    """The solver's kind of joint, its fixed fields and its keyable ones."""
+    axis_a, axis_b = placement.frames[:, :3, 2]
+    pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
+    match read.own.type:
+        case "BALL" if read.plane:
+            return solver.HingeJoint3, pivot, read.swing()
+        case "BALL":
+            return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
+        case "HINGE":
+            return solver.HingeJoint3, pivot, read.limits("min_angle", "max_angle") | read.motor()
+        case "SLIDER":
+            keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
+            spring = read.spring() if read.own.use_spring else {}
+            return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
+        case "WHEEL":
+            fixed = {"axis": placement.frames[0, :3, 0], "axle": axis_a}
+            keyable = read.limits("min", "max", linear=True) | read.motor()
+            return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
+        case "DISTANCE":
+            return solver.DistanceJoint3, {}, read.rod_or_rope()
+        case "SPRING":
+            return solver.SpringJoint3, {}, {"rest_length": read.length()} | read.spring()
+        case "SIX_DOF":
+            # A mode from a newer Tumble reads as an empty string.
+            modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
+            frame = matrices.to_quaternions(placement.frames[0])
+            return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
+    return solver.FixedJoint3, {}, {}
 
 
-class JointSettings:
+class _JointSettings:
     def __init__(
         self, builder: ShotBuilder, loads: JointLoads, number: int, placement: JointPlacement
     ) -> None:
@@ -100,9 +166,7 @@ class JointSettings:
             strength = self._read("motor_strength")
         else:
             frame = self._frame[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
-            strength = np.array(
-                [self._loads.motor_strength(self._number, frame, turning=not linear)]
-            )
+            strength = np.array(self._loads.motor_strength(self._number, frame, turning=not linear))
         aims = ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]
         unit = self._samples.metres if linear else 1.0
         name = "max_motor_force" if linear else "max_motor_torque"
@@ -133,7 +197,7 @@ class JointSettings:
                 for name in ("stiffness", "damping")
             }
             return {name: np.column_stack(pair).repeat(3, axis=1) for name, pair in pairs.items()}
-        load = self._loads.sprung(self._number, self._frame)
+        load = self._loads.sprung_mass(self._number, self._frame)
         rate = math.tau * self._read("frequency")[:, None]
         return {
             "stiffness": load * rate**2,
@@ -167,83 +231,18 @@ class JointSettings:
         return motor | {"motor_axis": np.array([axis])} if motor else {}
 
 
-def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
-    simulated = set(builder.simulated)
-    found = {empty: builder.attempt(empty, _sides, Node(empty), simulated) for empty in empties}
-    pairs = {empty: sides for empty, sides in found.items() if sides is not None}
-    # A spring on a hand has the whole ragdoll to carry.
-    within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
-    loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
-    for number, (empty, sides) in enumerate(pairs.items()):
-        builder.attempt(empty, _add_joint, empty, sides, loads, number)
-        yield
-
-
-def _add_joint(
-    builder: ShotBuilder, empty: Object, sides: Sides, loads: JointLoads, number: int
-) -> None:
-    index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
-    settings = JointSettings(builder, loads, number, placement)
-    kind, fixed, keyable = _describe(settings, placement)
-    start = builder.starting_values("joint", index, settings.common() | keyable)
-    anchors = placement.frames[:, :3, 3]
-    builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
-    builder.joint_placements[index] = placement
-
-
-def _describe(read: JointSettings, placement: JointPlacement) -> tuple[Any, dict[str, Any], Series]:
-    """The solver's kind of joint, its fixed fields and its keyable ones."""
-    axis_a, axis_b = placement.frames[:, :3, 2]
-    pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
-    match read.own.type:
-        case "BALL" if read.plane:
-            return solver.HingeJoint3, pivot, read.swing()
-        case "BALL":
-            return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
-        case "HINGE":
-            return solver.HingeJoint3, pivot, read.limits("min_angle", "max_angle") | read.motor()
-        case "SLIDER":
-            keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
-            spring = read.spring() if read.own.use_spring else {}
-            return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
-        case "WHEEL":
-            fixed = {"axis": placement.frames[0, :3, 0], "axle": axis_a}
-            keyable = read.limits("min", "max", linear=True) | read.motor()
-            return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
-        case "DISTANCE":
-            return solver.DistanceJoint3, {}, read.rod_or_rope()
-        case "SPRING":
-            return solver.SpringJoint3, {}, {"rest_length": read.length()} | read.spring()
-        case "SIX_DOF":
-            # A mode from a newer Tumble reads as an empty string.
-            modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
-            frame = matrices.to_quaternions(placement.frames[0])
-            return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
-    return solver.FixedJoint3, {}, {}
-
-
-def _sides(builder: ShotBuilder, node: Node, simulated: set[Node]) -> Sides | None:
-    """None for a joint that does nothing."""
-    settings = tumble_of(node.obj).joint
-    builder.problems.require(settings.a, settings.b, *end_markers(node.obj))
-    a = find_side(builder, node, settings.a, settings.bone_a)
-    b = find_side(builder, node, settings.b, settings.bone_b)
-    if a is not None and a == b:
+def check_range(node: Node, lower: Floats, upper: Floats) -> None:
+    if (lower > upper).any():
         raise SceneError(
-            f"The joint {node.label} has {builder.nodes[a].label} on both sides. "
-            "Choose another body for one, or leave it empty for the world",
-            node.obj,
+            f"The lower limit of {node.label} is above its upper one. Swap them", node.obj
         )
-    if not any(side is not None and builder.nodes[side] in simulated for side in (a, b)):
-        builder.warn(
-            node.obj,
-            f"The joint {node.label} holds no active body and does nothing. Choose its bodies",
-        )
-        return None
-    builder.check_scale(node)
-    pin = Node(end_markers(node.obj)[a is not None] or node.obj)
-    if None in (a, b) and builder.samples.moves(pin) and builder.host(pin) is None:
-        # A pin in the world goes wherever its Empty is animated.
-        index = builder.add_body(pin, None, motion=builder.motion(pin))
-        return (index, b) if a is None else (a, index)
-    return a, b
+
+
+def bearing_of(joint: Any) -> dict[str, float | None]:
+    """Of an Empty's joint or a bone's. None leaves the choice to the solver."""
+    return {"bearing_friction": joint.bearing_friction if joint.use_bearing_friction else None}
+
+
+def _previous(flags: Floats) -> Floats:
+    """The solver blends numbers between frames, so a switch made of one must allow for that."""
+    return np.append(flags[0], flags[:-1])

@@ -20,8 +20,8 @@ class JointLoads:
 
     def __init__(self, builder: ShotBuilder, pairs: list[Sides]) -> None:
         self._bodies, self._pairs = builder.shot.bodies, pairs
-        self._scales = World3(plane=builder.shot.plane)
-        self._weighed: dict[int, MassProperties] = {}
+        self._world = World3(plane=builder.shot.plane)
+        self._masses: dict[int, MassProperties] = {}
         self._neighbours: dict[int | None, list[tuple[int, int | None]]] = defaultdict(list)
         for joint, (a, b) in enumerate(pairs):
             self._neighbours[a].append((joint, b))
@@ -30,21 +30,21 @@ class JointLoads:
     def is_dynamic(self, side: int | None) -> bool:
         return side is not None and self._bodies[side].body is not None
 
-    def weighed(self, index: int) -> MassProperties:
+    def mass_properties(self, index: int) -> MassProperties:
         """Of a dynamic body at its start, in world space."""
-        if index not in self._weighed:
+        if index not in self._masses:
             each = self._bodies[index]
-            body = self._scales.add(
+            body = self._world.add(
                 each.collider,
                 each.body,
                 name=each.name,
                 position=each.position,
                 rotation=each.rotation,
             )
-            self._weighed[index] = MassProperties(body.mass, body.center_of_mass, body.inertia)
-        return self._weighed[index]
+            self._masses[index] = MassProperties(body.mass, body.center_of_mass, body.inertia)
+        return self._masses[index]
 
-    def sprung(self, joint: int, frame: Floats) -> Floats:
+    def sprung_mass(self, joint: int, frame: Floats) -> Floats:
         """(6,): the mass along, then the inertia about, each axis of a world `frame` (4, 4).
 
         It is of the heavier side that nothing else holds up, since that is the one to carry.
@@ -75,7 +75,7 @@ class JointLoads:
         return found, held
 
     def _inertias(self, bodies: Iterable[int], frame: Floats) -> Floats:
-        solids = [self.weighed(body) for body in sorted(bodies)]
+        solids = [self.mass_properties(body) for body in sorted(bodies)]
         axes, masses = frame[:3, :3], np.array([solid.mass for solid in solids])
         centres = np.reshape([solid.centre for solid in solids], (-1, 3))
         own = np.reshape([solid.inertia for solid in solids], (-1, 3, 3)).sum(axis=0)

@@ -7,15 +7,23 @@ from bpy.types import Object
 
 from ....solver import PlacedShape3, Plane
 from ....solver.algebra.arrays import Floats
+from ...authoring.vector_math import distance_to_segment
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...properties.access import chassis_of, is_active, pose_bones, tumble_of
 from ...properties.joints import TWO_ENDED
 from ..nodes import Node
-from ..ragdolls.hierarchy import distance_to
 from ..ragdolls.rest_pose import shape_of
 from ..shot_builder import JointPlacement, ShotBuilder
 from .loads import JointLoads, Sides
+
+_UP = np.array([0.0, 0.0, 1.0])
+_AIMED = 0.8
+"""The cosine above which an axis lies along the depth."""
+_ALIKE = 0.02
+"""The share by which a wheel's moments of inertia must differ to show its axle."""
+_SQUARE = np.cos(np.radians(3))
+"""A tyre's valve tips its axis of inertia a little. An axle this near to its own axis is on it."""
 
 
 def held_armatures(empty: Object) -> list[Object]:
@@ -27,19 +35,19 @@ def find_side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) 
     if obj is None:
         return None
     if pose_bones(obj) and (bone or obj in builder.ragdolls or Node(obj) not in builder.indices):
-        return builder.holder(_bone(builder, joint, obj, bone))
-    if Node(obj) not in builder.indices and chassis_of(obj) and (host := builder.host(Node(obj))):
+        return builder.body_for_joint(_bone(builder, joint, obj, bone))
+    if Node(obj) in builder.indices:
+        return builder.indices[Node(obj)]
+    if chassis_of(obj) and (host := builder.host(Node(obj))):
         return builder.body_of(host)
-    if Node(obj) not in builder.indices:
-        raise SceneError(
-            f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
-            "Make it active or passive, or choose another",
-            joint.obj,
-        )
-    return builder.indices[Node(obj)]
+    raise SceneError(
+        f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
+        "Make it active or passive, or choose another",
+        joint.obj,
+    )
 
 
-def bone_ends(builder: ShotBuilder, node: Node) -> tuple[Floats, Floats]:
+def _bone_ends(builder: ShotBuilder, node: Node) -> tuple[Floats, Floats]:
     """Its head and tail at the start, in metres."""
     world = builder.samples.world[node][0] * builder.samples.metres
     return world[:3, 3], world[:3, 3] + world[:3, 1] * node.owner.bone.length
@@ -61,23 +69,15 @@ def _bone(builder: ShotBuilder, joint: Node, armature: Object, name: str) -> Nod
         return min(parts, key=lambda part: _gap(builder, part, point))
     seen = [bone for bone in bones if bone.bone.use_deform] or bones
     nodes = [Node(armature, bone.name) for bone in seen]
-    return min(nodes, key=lambda node: distance_to(*bone_ends(builder, node), point))
+    return min(
+        nodes, key=lambda node: float(distance_to_segment(point, *_bone_ends(builder, node)))
+    )
 
 
 def _gap(builder: ShotBuilder, part: Node, point: Floats) -> float:
-    collider = builder.shot.bodies[builder.indices[part]].collider
-    assert collider is not None
+    collider, _ = builder.collider_and_body(builder.indices[part])
     local = matrices.transform(np.linalg.inv(builder.samples.start(part)), point)
     return PlacedShape3(shape_of(collider)).signed_distance(local)[0]
-
-
-_UP = np.array([0.0, 0.0, 1.0])
-_AIMED = 0.8
-"""The cosine above which an axis lies along the depth."""
-_ALIKE = 0.02
-"""The share by which a wheel's moments of inertia must differ to show its axle."""
-_SQUARE = np.cos(np.radians(3))
-"""A tyre's valve tips its axis of inertia a little. An axle this near to its own axis is on it."""
 
 
 def end_markers(empty: Object) -> tuple[Object | None, Object | None]:
@@ -95,24 +95,19 @@ def place_joint(
     samples, settings = builder.samples, tumble_of(empty).joint
     across, _, axis = samples.world[Node(empty)][0, :3, :3].T
     axes = _axes(axis, across)
-    travel: Floats | None = np.array([0.0, 0.0, 1.0])
+    travel: Floats | None = np.eye(3)[0 if settings.type == "WHEEL" else 2]
     ends = [samples.start(Node(empty))[:3, 3]] * 2
-    plane = builder.plane
-    if plane is not None:
-        axes = _in_plane(plane, axes, settings)
-    if settings.type == "WHEEL" and plane is not None:
-        travel = np.array([1.0, 0.0, 0.0])
+    if builder.plane is not None:
+        axes = _in_plane(builder.plane, axes, settings)
     elif settings.type == "WHEEL":
         axle = _axle(builder, loads, settings.axle, axes, sides[1])
         # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
         upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
-        axes, travel = _axes(axle, upright), np.array([1.0, 0.0, 0.0])
-    elif settings.type in TWO_ENDED:
+        axes = _axes(axle, upright)
+    if settings.type in TWO_ENDED:
         travel = None
-        for which, (obj, marker) in enumerate(
-            zip((settings.a, settings.b), end_markers(empty), strict=True)
-        ):
-            if marker is not None:
+        for which, obj in enumerate((settings.a, settings.b)):
+            if (marker := end_markers(empty)[which]) is not None:
                 ends[which] = samples.start(Node(marker))[:3, 3]
             elif obj is not None:
                 ends[which] = _centre(builder, loads, obj, sides[which])
@@ -152,10 +147,10 @@ def _centre(builder: ShotBuilder, loads: JointLoads, obj: Object, side: int | No
     node = Node(obj)
     if side is not None and obj.type == "ARMATURE" and builder.nodes[side].bone:
         if loads.is_dynamic(side):
-            return loads.weighed(side).centre
-        return np.mean(bone_ends(builder, builder.nodes[side]), axis=0)
+            return loads.mass_properties(side).centre
+        return np.mean(_bone_ends(builder, builder.nodes[side]), axis=0)
     if is_active(obj):
-        return loads.weighed(builder.indices[node]).centre
+        return loads.mass_properties(builder.indices[node]).centre
     middle = builder.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)
     return matrices.transform(builder.samples.start(node), middle)
 
@@ -166,7 +161,7 @@ def _axle(
     if choice in ("X", "Y", "Z"):
         return axes[:, "XYZ".index(choice)]
     if wheel is not None and loads.is_dynamic(wheel):
-        (least, middle, most), principal = np.linalg.eigh(loads.weighed(wheel).inertia)
+        (least, middle, most), principal = np.linalg.eigh(loads.mass_properties(wheel).inertia)
         if most - least > _ALIKE * most:
             axle = principal[:, 2 if most - middle > middle - least else 0]
             own = side_frame(builder, wheel)[:3, :3].T

@@ -17,7 +17,7 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
 from ...blender.images import image_of
-from ...blender.meshes import read_array
+from ...blender.meshes import corners_of, points_of, read_array
 from ...blender.polygons import (
     RESOLUTION,
     any_self_intersects,
@@ -26,11 +26,15 @@ from ...blender.polygons import (
     extent_of,
 )
 from ...properties.access import tumble_of
-from ..colliders import primitives
-from ..colliders.primitives import FittedShape, placed_hull_points
-from . import primitives as simple
+from ..colliders.primitives import (
+    FittedShape,
+    bounds,
+    fit_primitive,
+    hull_points,
+    recognise_primitive,
+)
 from .convex_pieces import convex_pieces
-from .primitives import PlanarShape
+from .primitives import FACETS, PlanarShape, fit_planar_primitive, planar_hull, recognise_outline
 from .silhouette import Silhouette
 
 SHEET = 0.1
@@ -41,6 +45,8 @@ _WIRE = 0.01
 """Of its size: the radius that a line is given so that it can fall."""
 _BALL_FACETS = 0.08
 _TRACED_FACETS = 0.04
+_FACING = 1e-3
+"""Of its size. A twisted face of a 3D model may well be seen to cross itself."""
 
 
 def view_axes(plane: Plane, turn: Floats) -> Floats:
@@ -67,31 +73,31 @@ def fit_planar(
 
     What is `solid` has an inside, and other scenery may be only its edges.
     """
-    middle = primitives.bounds(seen.points)[0]
+    middle = bounds(seen.points)[0]
     points = (seen.points - middle) @ np.array([1, 1j, 0])
     size = extent_of(points)
     if size <= RESOLUTION * np.ptp(seen.points, axis=0).max():
         raise _no_area(obj)
     (volume, area), share = _volume(seen, points), 1.0
     if kind not in ("AUTO", "CONCAVE", "MESH") or not (len(seen.triangles) or len(seen.lines)):
-        flats = [_convex(obj, kind, seen.points - middle)]
+        outlines = [_convex(obj, kind, seen.points - middle)]
     else:
-        check_uncrossed(obj, into)
+        _check_uncrossed(obj, into)
         shown = Silhouette(seen, points, fill_wires=solid)
         area = sum(map(signed_area, shown.loops))
         if not shown.loops and not _is_line(obj, seen, shown, dynamic):
             raise _no_area(obj)
         # As in 3D, a closed mesh that faces inwards is a room.
         hollow = not solid and (kind == "MESH" or volume < -_THIN * size * area)
-        flats = _areas(obj, shown.loops, seen, solid=solid, hollow=hollow)
-        if len(flats) > 1 and solid:  # Pieces bridge hollows, and must not weigh more for it.
-            share = area / sum(map(_area_of, flats))
-        flats += [each for path in shown.paths for each in _line(path, size, dynamic)]
+        outlines = _areas(obj, shown.loops, seen, solid=solid, hollow=hollow)
+        if len(outlines) > 1 and solid:  # Pieces bridge hollows, and must not weigh more for it.
+            share = area / sum(map(_area_of, outlines))
+        outlines += [each for path in shown.paths for each in _line(path, size, dynamic)]
     depth = abs(volume) / area if area > RESOLUTION * size**2 else 0.0
     if not len(seen.triangles) and not len(seen.lines):  # Bare points stand for a solid.
         depth = float(np.ptp(seen.points[:, 2]))
     fill = share * (depth if depth > _THIN * size else SHEET)
-    parts = [lifted(Part2(shape, (at.real, at.imag), angle)) for shape, at, angle in flats]
+    parts = [lifted(Part2(shape, (at.real, at.imag), angle)) for shape, at, angle in outlines]
     weighed = [Part3(part.shape, part.offset, part.rotation, fill=fill) for part in parts]
     return FittedShape(Compound3(weighed), middle)
 
@@ -147,21 +153,19 @@ def _convex(obj: Any, kind: str, points: Floats) -> PlanarShape:
         raise _no_area(obj)
     if kind in ("CYLINDER", "CONE") and sizes[2] > 0.05 * sizes.max():
         # Which way it points decides whether it is seen as round.
-        solid = placed_hull_points(primitives.fit_primitive(kind, points))
-        return simple.planar_hull(solid @ np.array([1, 1j, 0]))
+        solid = hull_points(fit_primitive(kind, points))
+        return planar_hull(solid @ np.array([1, 1j, 0]))
     if kind in ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE"):
-        return simple.fit_planar_primitive(kind, corners)
-    return simple.planar_hull(corners)
+        return fit_planar_primitive(kind, corners)
+    return planar_hull(corners)
 
 
 def _areas(
     obj: Any, loops: list[Floats], seen: Geometry, *, solid: bool, hollow: bool
 ) -> list[PlanarShape]:
     if len(loops) == 1 and not hollow:
-        (loop,) = loops
-        if found := simple.recognise_outline(
-            loop, _TRACED_FACETS if image_of(obj) else simple.FACETS
-        ) or _coarse_ball(loop, seen):
+        loop, facets = loops[0], _TRACED_FACETS if image_of(obj) else FACETS
+        if found := recognise_outline(loop, facets) or _coarse_ball(loop, seen):
             return [found]
         if not solid and signed_area(loop) > (1 - RESOLUTION) * signed_area(convex_corners(loop)):
             return [PlanarShape(Polygon2(as_pairs(convex_corners(loop))))]
@@ -174,10 +178,10 @@ def _areas(
 
 def _coarse_ball(loop: Floats, seen: Geometry) -> PlanarShape | None:
     """What is a sphere in 3D is a circle, though few of its corners are on its outline."""
-    found = simple.recognise_outline(loop, _BALL_FACETS)
+    found = recognise_outline(loop, _BALL_FACETS)
     if found is None or not np.ptp(seen.points, axis=0).min() > extent_of(loop) / 2:
         return None
-    whole = primitives.recognise_primitive(seen.points)
+    whole = recognise_primitive(seen.points)
     return found if whole and isinstance(whole.shape, Sphere) else None
 
 
@@ -194,11 +198,7 @@ def _line(path: Floats, size: float, dynamic: bool) -> list[PlanarShape]:
     ]
 
 
-_FACING = 1e-3
-"""Of its size. A twisted face of a 3D model may well be seen to cross itself."""
-
-
-def check_uncrossed(obj: Any, into: Floats) -> None:
+def _check_uncrossed(obj: Any, into: Floats) -> None:
     """`into` (3, 3) takes its coordinates to right, up and depth."""
     reader = {"MESH": _faces, "CURVE": _splines}.get(obj.type)
     for loops in reader(obj.data) if reader else ():
@@ -215,8 +215,7 @@ def check_uncrossed(obj: Any, into: Floats) -> None:
 
 def _faces(mesh: Any) -> Iterator[Floats]:
     """(faces, corners, 3) for each number of corners."""
-    points = read_array(mesh.vertices, "co", 3, np.float32).astype(float)
-    corners = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+    points, corners = points_of(mesh).astype(float), corners_of(mesh)
     starts = read_array(mesh.polygons, "loop_start", 1, np.int32)
     counts = read_array(mesh.polygons, "loop_total", 1, np.int32)[:, 0]
     for count in np.unique(counts[counts > 3]):

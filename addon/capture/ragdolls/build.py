@@ -6,18 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ....solver import (
-    BallJoint3,
-    Body3,
-    Box3,
-    Capsule,
-    Collider3,
-    ConvexHull,
-    HingeJoint3,
-    Limb,
-    Rig,
-    Sphere,
-)
+from .... import solver
 from ....solver.algebra.arrays import Floats
 from ....solver.rigs.ragdolls.planar import planar_hinge
 from ...blender import matrices
@@ -45,9 +34,8 @@ def add_parts(builder: ShotBuilder, armature: Object) -> None:
     for node in parts:
         builder.check_invertible(node)  # Keys on a bone divide by its parent's scale.
     keep_in_plane(builder, hierarchy)
-    builder.ragdolls[armature] = poses = RagdollPoses(
-        hierarchy, builder.samples, builder.shot.frame_rate
-    )
+    poses = RagdollPoses(hierarchy, builder.samples, builder.shot.frame_rate)
+    builder.ragdolls[armature] = poses
     trying = {name for name in hierarchy.parts if poses.tries(name)}
     # A muscle aims at a pose against the part above, so it needs that one's animation too.
     trying |= {hierarchy.joined.get(name, name) for name in trying}
@@ -56,14 +44,14 @@ def add_parts(builder: ShotBuilder, armature: Object) -> None:
 
 
 def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
-    """The objects must be in the draft, since a part may carry one or hang from one."""
+    """The objects must be in the shot already, since a part may hold one or hang from one."""
     poses = builder.ragdolls[armature]
     parts = [Node(armature, name) for name in poses.hierarchy.parts]
     rest = RestPose(builder, poses.hierarchy)
     bearers, limbs = rest.weight_bearers(), []
     for node in parts:
         joint, anchors = add_part_joint(builder, poses, node)
-        limb = Limb(
+        limb = solver.Limb(
             builder.indices[node],
             joint,
             follow=collapse_if_constant(poses.follow[node.bone]),
@@ -74,7 +62,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
         limbs.append(limb)
     offset_leg_masses(builder, [node for node in parts if node.bone in bearers])
     builder.rigs[armature] = len(builder.shot.rigs)
-    builder.shot.rigs.append(Rig(limbs))
+    builder.shot.rigs.append(solver.Rig(limbs))
     if builder.shot.plane is None:
         builder.shot.ignored_pairs += rest.overlaps()
     else:  # Each is on a layer of its own.
@@ -104,11 +92,11 @@ def _check(armature: Object) -> None:
 def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
     ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
     stretch = builder.samples.stretch(node)
-    shape, offset, rotation = bone_shape(node, stretch)
-    collider = Collider3(
+    shape, offset, rotation = _bone_shape(node, stretch)
+    collider = solver.Collider3(
         shape, offset, rotation=rotation, friction=ragdoll.friction, layers=layers_of(ragdoll)
     )
-    body = Body3(
+    body = solver.Body3(
         settings.body.mass,
         velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
         angular_damping=ragdoll.damping,
@@ -117,23 +105,24 @@ def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
     builder.add_body(node, collider, body, builder.motion(node) if animated else None)
 
 
-def bone_shape(node: Node, stretch: Floats) -> FittedShape:
+def _bone_shape(node: Node, stretch: Floats) -> FittedShape:
     """`stretch` (3, 3) takes the bone's coordinates to its body's."""
     settings = tumble_of(node.owner).collider
     placed = stretch @ np.array(settings.rotation.to_matrix())
     offset = stretch @ np.array(settings.offset[:])
     if settings.shape == "HULL" and len(settings.points):
-        return FittedShape(ConvexHull(_corners(node, settings) @ placed.T), offset)
+        return FittedShape(solver.ConvexHull(_corners(node, settings) @ placed.T), offset)
     across, along, deep = sizes = matrices.scales(placed)
     rotation = matrices.to_quaternions(matrices.rotation_of(placed))
     if settings.shape in ("BOX", "HULL"):  # A hull that was never fitted fills its size.
-        return FittedShape(Box3(tuple(np.array(settings.size[:]) * sizes / 2)), offset, rotation)
+        return FittedShape(
+            solver.Box3(tuple(np.array(settings.size[:]) * sizes / 2)), offset, rotation
+        )
     if settings.shape == "SPHERE":
-        return FittedShape(Sphere(settings.radius * np.cbrt(sizes.prod())), offset)
+        return FittedShape(solver.Sphere(settings.radius * np.cbrt(sizes.prod())), offset)
     radius = settings.radius * np.sqrt(across * deep)
-    return FittedShape(
-        Capsule(radius, max(settings.length * along / 2 - radius, 0.0)), offset, rotation
-    )
+    half_height = max(settings.length * along / 2 - radius, 0.0)
+    return FittedShape(solver.Capsule(radius, half_height), offset, rotation)
 
 
 def _corners(node: Node, settings: Any) -> Floats:
@@ -158,7 +147,7 @@ def add_part_joint(
         parent = Node(node.obj, hierarchy.hung_from[node.bone])
         builder.check_scale(parent)
         frame = samples.rigid[builder.host(parent) or parent]
-        anchors = poses.steadied((matrices.inverse(frame) @ poses.world(node.bone))[:, :3, 3])
+        anchors = poses.without_noise((matrices.inverse(frame) @ poses.world(node.bone))[:, :3, 3])
         if len(anchors) > 1 and builder.host(parent) is None:
             # Scenery that goes with the part's own head passes on its speed and its cuts.
             motion = builder.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))
@@ -167,7 +156,9 @@ def add_part_joint(
     else:
         return None, None
     anchors = anchors * samples.metres
-    _add_joint(builder, parent, builder.holder(parent) if side is None else side, node, anchors[0])
+    _add_joint(
+        builder, parent, builder.body_for_joint(parent) if side is None else side, node, anchors[0]
+    )
     return len(builder.shot.joints) - 1, anchors if len(anchors) > 1 else None
 
 
@@ -175,9 +166,9 @@ def _add_joint(builder: ShotBuilder, parent: Node, side: int, node: Node, anchor
     samples, settings = builder.samples, tumble_of(node.owner).joint
     mirrored = matrices.is_mirrored(samples.stretch(node))
     mirror = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
-    # Limits count from the rest pose, whatever pose the figure starts in.
+    # Limits count from the rest pose, whatever pose the ragdoll starts in.
     rest = mirror[:, None] * (_rest_rotation(parent).T @ _rest_rotation(node)) * mirror
-    if builder.nodes[side] != parent:  # The armature rides on another body.
+    if builder.nodes[side] != parent:  # The armature is parented to another body.
         rest = samples.start(builder.nodes[side])[:3, :3].T @ samples.start(parent)[:3, :3] @ rest
     has_cone = settings.type == "BALL" and settings.use_cone
     centre = settings.cone_axis if has_cone else settings.axis
@@ -201,9 +192,9 @@ def _add_joint(builder: ShotBuilder, parent: Node, side: int, node: Node, anchor
     }
     cone = settings.cone_angle if has_cone else None
     joint = (
-        HingeJoint3(min_angle=lower, max_angle=upper, **fields)
+        solver.HingeJoint3(min_angle=lower, max_angle=upper, **fields)
         if settings.type == "HINGE"
-        else BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
+        else solver.BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
     )
     if builder.plane is not None:
         a, b = (np.array(builder.shot.bodies[fields[each]].rotation) for each in "ab")

@@ -14,7 +14,7 @@ from .hierarchy import PartHierarchy
 
 
 def offset_leg_masses(builder: ShotBuilder, legs: list[Node]) -> None:
-    """Put the weight of a solid figure's legs off their bones, unless it is seen in profile."""
+    """Put the weight of a 3D ragdoll's legs off their bones, unless it is seen in profile."""
     if (plane := builder.plane) is None:
         return
     samples, pins = builder.samples, []
@@ -27,14 +27,10 @@ def offset_leg_masses(builder: ShotBuilder, legs: list[Node]) -> None:
         return
     lean = leg_lean(max(pins, key=lambda pin: abs(pin[plane.depth])), plane)
     for node in legs:
-        entry = builder.shot.bodies[builder.indices[node]]
-        assert entry.body is not None
-        radius = (
-            tumble_of(node.owner).collider.radius * matrices.scales(samples.stretch(node)).mean()
-        )
-        centre = np.array(entry.body.center_of_mass) + radius * lean @ samples.start(node)[:3, :3]
-        body = replace(entry.body, center_of_mass=centre)
-        builder.shot.bodies[builder.indices[node]] = replace(entry, body=body)
+        _, body = builder.collider_and_body(index := builder.indices[node])
+        scale = matrices.scales(samples.stretch(node)).mean()
+        offset = tumble_of(node.owner).collider.radius * scale * lean @ samples.start(node)[:3, :3]
+        builder.update_body(index, body=replace(body, center_of_mass=body.center_of_mass + offset))
 
 
 def keep_in_plane(builder: ShotBuilder, hierarchy: PartHierarchy) -> None:

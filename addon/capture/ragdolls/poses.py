@@ -17,32 +17,28 @@ from .hierarchy import PartHierarchy
 
 _NOISE = 1e-5
 """Relative. Blender's matrices are single precision."""
+_REJOIN = 0.3
+"""Seconds in which a held bone returns to its animation, unless Follow rises faster."""
 
 
 class RagdollPoses:
     """Matrices are (frames, 4, 4), in scene units."""
 
     def __init__(
-        self,
-        hierarchy: PartHierarchy,
-        samples: Samples,
-        frame_rate: float,
-        free_from: int | None = None,
+        self, hierarchy: PartHierarchy, samples: Samples, rate: float, free_from: int | None = None
     ) -> None:
         self.hierarchy, self.armature, self._samples = hierarchy, hierarchy.armature, samples
         self._efforts: dict[str, Floats] = {}
         self.follow = {name: self._effort(name, "follow") for name in hierarchy.parts}
         for follow in () if free_from is None else self.follow.values():
             follow[free_from:] = 0.0
-        self._frame_rate, self._held = frame_rate, set[str]()
+        self._frame_rate, self._held = rate, set[str]()
         self.strength = {name: self._effort(name, "strength") for name in hierarchy.parts}
         self._shares = {
-            name: play_shares(self.follow[name], self.strength[name], frame_rate)
+            name: _animation_weights(self.follow[name], self.strength[name], rate)
             for name in hierarchy.parts
         }
-        moves = any(
-            samples.moves(Node(self.armature, each.name)) for each in pose_bones(self.armature)
-        )
+        moves = any(len(self.poses(bone.name)) > 1 for bone in pose_bones(self.armature))
         self._distinct = slice(None if moves else 1)
         """The frames that can differ."""
         self._size = max(np.ptp([self.poses(name)[0, :3, 3] for name in hierarchy.parts], axis=0))
@@ -62,9 +58,9 @@ class RagdollPoses:
 
     def let_go(self, frame: int) -> "RagdollPoses":
         """The same, but with no Follow from that frame on."""
-        figure = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, frame)
-        figure.hold(self._held)
-        return figure
+        released = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, frame)
+        released.hold(self._held)
+        return released
 
     @property
     def owns_its_bones(self) -> bool:
@@ -89,14 +85,14 @@ class RagdollPoses:
         return poses if len(poses) > 1 else poses.repeat(self._samples.count, 0)
 
     def _held_in(self, part: str, poses: Floats) -> Floats:
-        return held(poses, self._shares[part]) if len(poses) > 1 else poses
+        return _hold_while_limp(poses, self._shares[part]) if len(poses) > 1 else poses
 
     def mount(self, name: str) -> str | None:
         """The bone against which this one keeps its animation. None is the armature."""
         return next((each for each in self.hierarchy.lineage(name) if each in self.mounts), None)
 
     def in_part(self, name: str) -> Floats:
-        """Of a bone that a part carries, in the frame of that part's body."""
+        """Of a bone that follows a part, in the frame of that part's body."""
         mount = self.mount(name)
         assert mount is not None
         if mount == name:
@@ -114,9 +110,9 @@ class RagdollPoses:
         heads = self._held_in(
             self.hierarchy.joined[part], matrices.compose(np.eye(3), local[:, :3, 3])
         )
-        return self.steadied((self.in_part(above)[self._distinct] @ heads)[:, :3, 3])
+        return self.without_noise((self.in_part(above)[self._distinct] @ heads)[:, :3, 3])
 
-    def steadied(self, points: Floats) -> Floats:
+    def without_noise(self, points: Floats) -> Floats:
         """(frames, 3), or (1, 3) if they differ only by rounding."""
         moves = len(points) > 1 and np.ptp(points, axis=0).max() > _NOISE * self._size
         return points if moves else points[:1]
@@ -128,7 +124,7 @@ class RagdollPoses:
         if self._distinct.stop or (shares == 1).all() or not matrices.scales(world).all():
             return None
         local = matrices.inverse(self.world(above)) @ world
-        placed, playing = self.in_part(above) @ held(local, shares), self.in_part(name)
+        placed, playing = self.in_part(above) @ _hold_while_limp(local, shares), self.in_part(name)
         change = np.abs(placed - playing).max(axis=0)
         turned = change[:3, :3].max() > _NOISE * matrices.scales(world).max()
         return placed if turned or change[:3, 3].max() > _NOISE * self._size else None
@@ -144,11 +140,7 @@ class RagdollPoses:
         return self._efforts[path]
 
 
-_REJOIN = 0.3
-"""Seconds in which a held bone returns to its animation, unless Follow rises faster."""
-
-
-def play_shares(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
+def _animation_weights(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
     """(frames,): how far a bone is from where it was last held (0) to its animation (1)."""
     trying = (follow > 0) | (strength > 0)
     if not trying.any():
@@ -163,7 +155,7 @@ def play_shares(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
     return shares
 
 
-def held(animation: Floats, shares: Floats) -> Floats:
+def _hold_while_limp(animation: Floats, shares: Floats) -> Floats:
     """(frames, 4, 4), from an animation of that shape."""
     if not shares[1:].any():
         return np.broadcast_to(animation[:1], animation.shape)

@@ -25,7 +25,7 @@ def warn_of_ragdoll(builder: ShotBuilder, poses: RagdollPoses) -> None:
         builder.warn(
             armature,
             f'The action that moves "{armature.name}" is mixed with the NLA, which the bake '
-            "cannot repeat, so the figure may be out of place. Push the action down to a strip",
+            "cannot repeat, so the ragdoll may be out of place. Push the action down to a strip",
         )
 
 
@@ -50,9 +50,9 @@ def _connections(poses: RagdollPoses) -> Iterator[str]:
     hierarchy = poses.hierarchy
     for name in hierarchy.parts:
         node, parent = Node(poses.armature, name), hierarchy.dependencies.parents.get(name, "")
-        holder = hierarchy.owner(parent)
+        owner = hierarchy.owner(parent)
         stays = (
-            holder in (name, hierarchy.joined.get(name)) if holder else name in hierarchy.hung_from
+            owner in (name, hierarchy.joined.get(name)) if owner else name in hierarchy.hung_from
         )
         if node.owner.bone.use_connect and not stays:
             yield (

@@ -1,6 +1,6 @@
-"""Colliders for the meshes that ride on a ragdoll's parts: a sword, a shield, a stiff cape.
+"""Colliders for the meshes that move with a ragdoll's parts: a sword, a shield, a stiff cape.
 
-A part's props are a body of their own, joined to it, so that they can pass through the figure
+A part's props are a body of their own, joined to it, so that they can pass through the ragdoll
 while the part itself cannot. Animators seldom keep a shield clear of a knee.
 """
 
@@ -12,17 +12,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ....solver import (
-    BallJoint3,
-    Body3,
-    Collider3,
-    Compound3,
-    ConvexHull,
-    FixedJoint3,
-    Limb,
-    Part3,
-    Rig,
-)
+from ....solver import BallJoint3, Body3, Collider3, Compound3, ConvexHull, FixedJoint3, Limb, Part3
 from ....solver.algebra.arrays import Floats
 from ...authoring.object_meshes import is_cut_by_alpha, planar_triangles
 from ...authoring.ragdolls.skinning import (
@@ -44,53 +34,66 @@ from .hierarchy import PartHierarchy
 from .poses import RagdollPoses
 from .rest_pose import bounds_in, reaches, shape_of
 
-_OF_PART, _OF_FIGURE = 0.3, 0.005
+_OF_PART, _OF_RAGDOLL = 0.3, 0.005
 """The most that props weigh. It comes out of their part's own mass."""
 _SLICK = 0.1
-"""Of the figure's friction. A shield or a cape that gripped the floor would hold it upright."""
+"""Of the ragdoll's friction. A shield or a cape that gripped the floor would hold it upright."""
 _STILL = 0.02
 """In radians. A bone that turns less than this in its part is as good as fixed."""
 _GRIP = 1000.0
 """The strength that keeps a prop to its bone's animation, whatever lies on it."""
+_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(42)])
+_SLIGHT, _CLEAR, _SMALL, _FAR = 0.015, 0.04, 0.1, 0.15
+"""Of the ragdoll's size."""
+_MOST_HULLS = 6
+_PROBES = 16
+"""How many of an island's vertices are asked which bones move them."""
+_RIGID = 0.95
+"""The least share of their weights that one part must have."""
 
 
 def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> None:
-    """The joints must be in the draft, since props pass through what their part is joined to."""
+    """Call this after the joints, since props pass through what their part is joined to."""
     ragdoll, poses = tumble_of(armature).ragdoll, builder.ragdolls[armature]
     if not ragdoll.use_props:
         return
     carried: dict[str | None, list[tuple[str, Floats]]] = {}
-    for bone, points in rigid_pieces(poses.hierarchy, depsgraph):
+    for bone, points in _rigid_islands(poses.hierarchy, depsgraph):
         carried.setdefault(poses.hierarchy.owner(bone), []).append((bone, points))
     if not any(carried):
         return
     rig = builder.shot.rigs[builder.rigs[armature]]
-    entries = [builder.shot.bodies[limb.body] for limb in rig.limbs]
-    shapes = [shape_of(entry.collider) for entry in entries if entry.collider is not None]
+    shapes = [shape_of(builder.collider_and_body(limb.body)[0]) for limb in rig.limbs]
     frames = (builder.samples.start(builder.nodes[limb.body]) for limb in rig.limbs)
     bounds = list(map(bounds_in, shapes, frames))
     size = float(np.linalg.norm(np.ptp(np.concatenate(bounds), axis=0)))
     for limb, shape in zip(rig.limbs[:], shapes, strict=True):
         part = builder.nodes[limb.body]
-        if not (pieces := carried.get(part.bone)):
+        if not (islands := carried.get(part.bone)):
             continue
         if builder.plane is not None:  # A layer does not stand out by its depth.
-            pieces = _levelled(builder, part, shape, pieces, builder.plane.depth)
+            islands = _at_depth_of_part(builder, part, shape, islands, builder.plane.depth)
         hulls: dict[Node, list[Part3]] = {}
         within = _within(builder, part)
-        for place in standing_out([within(each) for _, each in pieces], shape, size):
-            bone, points = pieces[place]
+        for place in _protruding([within(each) for _, each in islands], shape, size):
+            bone, points = islands[place]
             poses.hold(poses.hierarchy.lineage(bone))  # A limp hand does not twirl its sword.
-            holder = Node(armature, bone) if _turns_in(poses, bone) else part
-            hulls.setdefault(holder, []).append(hull_of(_within(builder, holder)(points)))
-        for holder, held in hulls.items():
-            index = _add_body(builder, limb, holder, Compound3(held), _OF_FIGURE * ragdoll.mass)
-            _let_through(builder, rig, limb.body, index)
-            rig.limbs.append(_join(builder, limb, holder, index))
+            mount = Node(armature, bone) if _turns_in(poses, bone) else part
+            corners = outer_points(_within(builder, mount)(points), _DIRECTIONS)
+            hulls.setdefault(mount, []).append(Part3(ConvexHull(corners)))
+        for mount, held in hulls.items():
+            index = _add_body(builder, limb, mount, Compound3(held), _OF_RAGDOLL * ragdoll.mass)
+            passed = {each.body for each in rig.limbs} | _joined_bodies(builder, limb.body)
+            builder.shot.ignored_pairs += [(other, index) for other in sorted(passed)]
+            rig.limbs.append(_join(builder, limb, mount, index))
 
 
-def _levelled(
-    builder: ShotBuilder, part: Node, shape: Compound3, pieces: list[tuple[str, Floats]], depth: int
+def _at_depth_of_part(
+    builder: ShotBuilder,
+    part: Node,
+    shape: Compound3,
+    islands: list[tuple[str, Floats]],
+    depth: int,
 ) -> list[tuple[str, Floats]]:
     """Each with its middle at the depth of the part's shape."""
     world = builder.samples.world[Node(part.obj)][0]
@@ -99,7 +102,7 @@ def _levelled(
     step = np.linalg.inv(world[:3, :3])[:, depth]
     return [
         (bone, points + step * (level - matrices.transform(world, points.mean(0))[depth]))
-        for bone, points in pieces
+        for bone, points in islands
     ]
 
 
@@ -119,76 +122,61 @@ def _turns_in(poses: RagdollPoses, bone: str) -> bool:
 
 
 def _add_body(
-    builder: ShotBuilder, limb: Limb, holder: Node, shape: Compound3, heaviest: float
+    builder: ShotBuilder, limb: Limb, mount: Node, shape: Compound3, heaviest: float
 ) -> int:
-    """It has its holder's frame, and stands for its part in events."""
-    bodies, part = builder.shot.bodies, builder.nodes[limb.body]
-    entry = bodies[limb.body]
-    own, body = entry.collider, entry.body
-    assert own is not None
-    assert body is not None
+    """It has its mount's frame, and stands for its part in events."""
+    part, entry = builder.nodes[limb.body], builder.shot.bodies[limb.body]
+    own, body = builder.collider_and_body(limb.body)
     assert body.mass is not None
     mass, motion = min(_OF_PART * body.mass, heaviest), entry.motion
-    if holder != part:
-        entry = replace(entry, motion=builder.motion(part))
-        within = matrices.without_scale(builder.ragdolls[part.obj].in_part(holder.bone))
+    builder.update_body(limb.body, body=replace(body, mass=body.mass - mass))
+    if mount != part:
+        builder.update_body(limb.body, motion=builder.motion(part))
+        within = matrices.without_scale(builder.ragdolls[part.obj].in_part(mount.bone))
         motion = builder.motion_of(builder.samples.rigid[part] @ within)
-    bodies[limb.body] = replace(entry, body=replace(body, mass=body.mass - mass))
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping)
-    index = builder.add_body(holder, None, load, motion)
+    index = builder.add_body(mount, None, load, motion)
     collider = Collider3(shape, friction=_SLICK * own.friction, layers=own.layers)
-    bodies[index] = replace(bodies[index], name=f"{entry.name} props", collider=collider)
+    builder.update_body(index, name=f"{entry.name} props", collider=collider)
     builder.nodes[index] = part
     return index
 
 
-def _let_through(builder: ShotBuilder, rig: Rig, part: int, index: int) -> None:
-    passed = {limb.body for limb in rig.limbs}
-    for joint in builder.shot.joints:
-        if part in (joint.a, joint.b) and not joint.collide:
-            passed.update(side for side in (joint.a, joint.b) if isinstance(side, int))
-    builder.shot.ignored_pairs += [(other, index) for other in sorted(passed)]
+def _joined_bodies(builder: ShotBuilder, index: int) -> set[int]:
+    """The sides of those of its joints that turn off collisions."""
+    pairs = ((joint.a, joint.b) for joint in builder.shot.joints if not joint.collide)
+    return {side for pair in pairs if index in pair for side in pair if isinstance(side, int)}
 
 
-def _join(builder: ShotBuilder, limb: Limb, holder: Node, index: int) -> Limb:
+def _join(builder: ShotBuilder, limb: Limb, mount: Node, index: int) -> Limb:
     joints, name = builder.shot.joints, builder.shot.bodies[index].name
     joined = Limb(index, len(joints), follow=limb.follow)
-    if holder == builder.nodes[limb.body]:
+    if mount == builder.nodes[limb.body]:
         joints.append(FixedJoint3(limb.body, index, name=name))
         return joined
-    anchors = builder.ragdolls[holder.obj].in_part(holder.bone)[:, :3, 3] * builder.samples.metres
+    anchors = builder.ragdolls[mount.obj].in_part(mount.bone)[:, :3, 3] * builder.samples.metres
     joints.append(BallJoint3(limb.body, index, anchors[0], name=name))
     return replace(joined, strength=_GRIP, anchors=anchors)
 
 
-_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(42)])
-_SLIGHT, _CLEAR, _SMALL, _FAR = 0.015, 0.04, 0.1, 0.15
-"""Of the figure's size."""
-_MOST_HULLS = 6
-_PROBES = 16
-"""How many of a piece's vertices are asked which bones move them."""
-_RIGID = 0.95
-"""The least share of their weights that one part must have."""
-
-
-def rigid_pieces(hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[tuple[str, Floats]]:
-    """Each piece that one part carries: its main bone, and its points in the armature's space."""
+def _rigid_islands(hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[tuple[str, Floats]]:
+    """Each island that moves with one part: its main bone, and its points in armature space."""
     armature, plane = hierarchy.armature, plane_of(depsgraph.scene)
     for obj in depsgraph.scene.objects:
         is_outline = plane is not None and (obj.type != "MESH" or is_cut_by_alpha(obj))
         bone = parent_bone_of(obj, armature) if is_outline else None
-        is_worn = bone is not None if is_outline else is_moved_by(obj, armature)
-        if not is_worn or not _is_bare_and_shown(obj, depsgraph.view_layer):
+        is_attached = bone is not None if is_outline else is_moved_by(obj, armature)
+        if not is_attached or not _is_bare_and_shown(obj, depsgraph.view_layer):
             continue
         if plane is None or bone is None:
-            yield from _pieces_of(obj, hierarchy, depsgraph)
+            yield from _islands_of(obj, hierarchy, depsgraph)
         elif (
             hierarchy.owner(bone)
-            and (sheet := planar_triangles(obj, depsgraph, plane))
-            and len(sheet[1])
+            and (mesh := planar_triangles(obj, depsgraph, plane))
+            and len(mesh[1])
         ):
             inward = np.linalg.inv(np.array(armature.matrix_world))
-            yield bone, sheet[0] @ inward[:3, :3].T + inward[:3, 3]
+            yield bone, matrices.transform(inward, mesh[0])
 
 
 def _is_bare_and_shown(obj: Object, layer: Any) -> bool:
@@ -198,33 +186,33 @@ def _is_bare_and_shown(obj: Object, layer: Any) -> bool:
     return is_shown and not any(has_collider(node.obj) for node in own)
 
 
-def _pieces_of(obj: Any, hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[tuple[str, Floats]]:
+def _islands_of(obj: Any, hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[tuple[str, Floats]]:
     armature: Any = hierarchy.armature
     surface = read_skin_mesh(obj, armature, depsgraph)
     if not surface.areas.sum() > 0:
         return
     vertices = np.unique(surface.triangles)
-    pieces = [vertices]
+    islands = [vertices]
     if armature_modifier(obj, armature) or obj.parent_type == "ARMATURE":
         labels = island_labels(surface.points, surface.triangles)[vertices]
         order = labels.argsort(kind="stable")
-        pieces = np.split(vertices[order], np.diff(labels[order]).nonzero()[0] + 1)
-    probes = np.array([piece[np.arange(_PROBES) * len(piece) // _PROBES] for piece in pieces])
+        islands = np.split(vertices[order], np.diff(labels[order]).nonzero()[0] + 1)
+    probes = np.array([island[np.arange(_PROBES) * len(island) // _PROBES] for island in islands])
     asked, places = np.unique(probes.ravel(), return_inverse=True)
     bones, weights = (
-        each[places].reshape(len(pieces), -1) for each in bone_weights(surface, armature, asked)
+        each[places].reshape(len(islands), -1) for each in bone_weights(surface, armature, asked)
     )
     names, parts = armature.data.bones.keys(), [None, *hierarchy.parts]
     owners = np.array([parts.index(hierarchy.owner(name)) for name in names])
-    for piece, movers, shares in zip(pieces, bones, weights, strict=True):
+    for island, movers, shares in zip(islands, bones, weights, strict=True):
         main = int(np.bincount(movers, shares).argmax())
         if owners[main] and shares[owners[movers] == owners[main]].sum() >= _RIGID * _PROBES:
-            yield names[main], surface.points[piece]
+            yield names[main], surface.points[island]
 
 
-def standing_out(pieces: list[Floats], shape: Compound3, size: float) -> list[int]:
-    """The places of the fewest pieces that reach as far beyond a part's shape as all of them do."""
-    reach = np.array([(_DIRECTIONS @ points.T).max(1) for points in pieces])
+def _protruding(islands: list[Floats], shape: Compound3, size: float) -> list[int]:
+    """Which few islands reach as far beyond a part's shape as all of them do."""
+    reach = np.array([(_DIRECTIONS @ points.T).max(1) for points in islands])
     covered = reaches(shape, _DIRECTIONS)
     # What wraps the part closely is its own skin, so a collider that was slimmed stays slim.
     wraps = (reach > covered - _SLIGHT * size).mean(1) > 0.9
@@ -240,7 +228,3 @@ def standing_out(pieces: list[Floats], shape: Compound3, size: float) -> list[in
 
 def _width(reach: Floats) -> Floats:
     return (reach[..., :3] + reach[..., 3:6]).max(-1)
-
-
-def hull_of(points: Floats) -> Part3:
-    return Part3(ConvexHull(outer_points(points, _DIRECTIONS)))

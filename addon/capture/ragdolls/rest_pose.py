@@ -14,11 +14,11 @@ from ..shot_builder import ShotBuilder
 from .hierarchy import PartHierarchy
 
 _NEAR_GROUND = 0.12
-"""As a share of the figure's height."""
+"""As a share of the ragdoll's height."""
 
 
 def shape_of(collider: Collider3) -> Compound3:
-    """In its body's frame, without the outlines that ride on it in a 2D scene."""
+    """In its body's frame, without the outlines that are parented to it in a 2D scene."""
     if isinstance(collider.shape, Compound3):
         return Compound3([part for part in collider.shape.parts if is_3d_shape(part.shape)])
     return Compound3([Part3(collider.shape, collider.offset, collider.rotation)])
@@ -48,8 +48,7 @@ class RestPose:
         self._hierarchy, samples = hierarchy, builder.samples
         nodes = [Node(hierarchy.armature, name) for name in hierarchy.parts]
         self._indices = [builder.indices[node] for node in nodes]
-        colliders = (builder.shot.bodies[index].collider for index in self._indices)
-        self._shapes = [shape_of(collider) for collider in colliders if collider is not None]
+        self._shapes = [shape_of(builder.collider_and_body(index)[0]) for index in self._indices]
         plane, axes = builder.plane, samples.rigid[Node(hierarchy.armature)][0]
         self._world_up = axes[plane.up if plane else 2, :3]
         self._depth = axes[plane.depth, :3] if plane else np.zeros(3)
@@ -58,14 +57,12 @@ class RestPose:
         volumes = [np.linalg.det(samples.stretch(node)) for node in nodes]
         stretch = stretch * np.cbrt(np.median(np.abs(volumes / np.linalg.det(stretch))))
         rests = np.array([node.owner.bone.matrix_local for node in nodes])
-        self._frames = matrices.without_scale(matrices.compose(stretch, np.zeros(3)) @ rests)
-        self._places = list(
-            zip(self._frames[:, :3, 3], matrices.to_quaternions(self._frames), strict=True)
-        )
+        frames = matrices.without_scale(matrices.compose(stretch, np.zeros(3)) @ rests)
+        self._places = list(zip(frames[:, :3, 3], matrices.to_quaternions(frames), strict=True))
         self._bounds = np.empty((len(nodes), 2, 3))
         for part, node in enumerate(nodes):
             with naming(f'Bone "{node.bone}"'):
-                self._bounds[part] = bounds_in(self._shapes[part], self._frames[part])
+                self._bounds[part] = bounds_in(self._shapes[part], frames[part])
 
     def overlaps(self) -> list[tuple[int, int]]:
         """The pairs of bodies that are inside each other, but for the two sides of a joint."""
@@ -86,7 +83,7 @@ class RestPose:
 
     def weight_bearers(self) -> set[str]:
         """The parts between a free root and the ground. What hangs from a bone carries nothing."""
-        heights = self._bounds @ self._up(self._bounds)
+        heights = self._bounds @ self._up()
         lowest = (heights.min(axis=1) - heights.min()) / np.ptp(heights)
         paths = [
             self._hierarchy.path(name)
@@ -97,10 +94,10 @@ class RestPose:
             name for *path, root in paths if root not in self._hierarchy.hung_from for name in path
         }
 
-    def _up(self, bounds: Floats) -> Floats:
+    def _up(self) -> Floats:
         """A rig is built standing on its origin, Z or Y up, though its object may lie down."""
         for axis in np.eye(3)[[2, 1]]:
-            heights = bounds @ axis
+            heights = self._bounds @ axis
             is_seen = abs(axis @ self._depth) < 0.5
             if is_seen and abs(heights.min()) < _NEAR_GROUND * np.ptp(heights):
                 return axis

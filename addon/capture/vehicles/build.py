@@ -1,12 +1,11 @@
 """Vehicles, from bodies that are in the shot already."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ....solver import Route, ShotVehicle, VehicleSpec, Wheel
+from ....solver import ShotVehicle, VehicleSpec, Wheel
 from ....solver.algebra.arrays import Floats
 from ....solver.world.entity_definition import EntityDefinition
 from ...authoring.vehicles.discs import Disc
@@ -16,7 +15,7 @@ from ...blender.errors import SceneError
 from ...properties.access import tumble_of
 from ...properties.vehicles import TUNING
 from ..nodes import Node
-from ..paths import route_of
+from ..paths import route_along
 from ..shot_builder import ShotBuilder
 from .chassis import WheelLayout, trim_collider
 from .problems import check_side_on, warn_of_heading, warn_of_idle_controls, warn_of_wheels
@@ -45,8 +44,10 @@ def add_vehicle(
     discs = [measure_wheel(obj, left, up, depsgraph) for obj in wheels]
     discs.sort(key=lambda disc: -disc.centre @ (forward + 0.01 * left))
     metres = builder.samples.metres
-    controls, route = _controls(builder, chassis), route_of(builder, chassis)
-    speed = _start_speed(vehicle, controls, route, metres)
+    controls, speed = _controls(builder, chassis), vehicle.start_speed * metres
+    if (route := route_along(builder, vehicle.path, chassis)) is not None:
+        route = replace(route, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
+        speed = float(controls["speed"][0]) if vehicle.start_at == "PATH" else speed
     spec, mounted = mount_wheels(builder, chassis, discs, speed)
     starts = builder.starting_values("vehicle", len(builder.shot.vehicles), controls)
     builder.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
@@ -67,7 +68,7 @@ def mount_wheels(
     patches = (_patches(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
     radii = np.array([disc.radius for disc in discs]) * metres
     side_on = builder.shot.plane is not None
-    under = WheelLayout(axes, patches, radii.min(), leans_in_turns(discs, left), side_on)
+    layout = WheelLayout(axes, patches, radii.min(), leans_in_turns(discs, left), side_on)
     spec = VehicleSpec(
         forward=axes[0],
         up=axes[2],
@@ -75,7 +76,7 @@ def mount_wheels(
         start_speed=start_speed,
         **{name: getattr(vehicle, name) for name in TUNING},
     )
-    mass = _fit_chassis(builder, chassis, under, spec)
+    mass = _fit_chassis(builder, chassis, layout, spec)
     shares = _WHEELS_SHARE * radii**2 / (radii**2).sum()
     return spec, [
         add_wheel(builder, disc, builder.indices[node], mass * share)
@@ -108,31 +109,19 @@ def _controls(builder: ShotBuilder, chassis: Object) -> dict[str, Floats]:
     return controls | {"follow_path": series("follow_path")}
 
 
-def _start_speed(
-    vehicle: Any, controls: dict[str, Floats], route: Route | None, metres: float
-) -> float:
-    if route is not None and vehicle.start_at == "PATH":
-        return float(controls["speed"][0])
-    return vehicle.start_speed * metres
-
-
 def _fit_chassis(
-    builder: ShotBuilder, chassis: Object, under: WheelLayout, spec: VehicleSpec
+    builder: ShotBuilder, chassis: Object, layout: WheelLayout, spec: VehicleSpec
 ) -> float:
     """Lift its collider off the road and place its centre of mass. Returns its mass."""
     index, vehicle = builder.indices[Node(chassis)], tumble_of(chassis).vehicle
-    entry = builder.shot.bodies[index]
-    assert entry.collider is not None
-    assert entry.body is not None
-    whole = EntityDefinition.of(entry.collider, entry.body).solid
+    collider, body = builder.collider_and_body(index)
+    whole = EntityDefinition.of(collider, body).solid
     assert whole is not None
     centre = whole.centre
     if not tumble_of(chassis).body.use_center_of_mass:
-        centre = under.balance_point(centre, spec, towed=vehicle.preset == "TRAILER")
+        centre = layout.balance_point(centre, spec, towed=vehicle.preset == "TRAILER")
     offset = np.array(vehicle.center_of_mass_offset) * builder.samples.metres
-    builder.shot.bodies[index] = replace(
-        entry,
-        collider=trim_collider(entry.collider, under.planes(vehicle.clearance)),
-        body=replace(entry.body, mass=whole.mass, center_of_mass=centre + offset @ under.axes),
-    )
+    body = replace(body, mass=whole.mass, center_of_mass=centre + offset @ layout.axes)
+    collider = trim_collider(collider, layout.planes(vehicle.clearance))
+    builder.update_body(index, collider=collider, body=body)
     return whole.mass

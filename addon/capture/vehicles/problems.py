@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ....solver import Route, Wheel
 from ....solver.algebra.arrays import Floats
+from ...authoring.vector_math import distance_to_segment
 from ...authoring.vehicles.discs import Disc
 from ...authoring.vehicles.planar import check_side_view
 from ...authoring.vehicles.wheels import axles_of, check_sizes, nose_of
@@ -111,12 +112,9 @@ def warn_of_heading(
 ) -> None:
     """A curve does not show its direction, so one that stands on it backwards is likely a slip."""
     points = np.array(route.points)
-    starts, steps = points[:-1], np.diff(points, axis=0)
-    arms = patches.mean(axis=0) - starts
-    shares = np.clip((arms * steps).sum(axis=1) / ((steps**2).sum(axis=1) + 1e-300), 0, 1)
-    gaps = np.linalg.norm(arms - shares[:, None] * steps, axis=1)
+    gaps = distance_to_segment(patches.mean(axis=0), points[:-1], points[1:])
     near = gaps < min(gaps.min() + 1e-3, np.ptp(patches, axis=0).max() / 2)
-    if near.any() and (matrices.unit(steps[near]) @ forward < -0.7).all():
+    if near.any() and (matrices.unit(np.diff(points, axis=0)[near]) @ forward < -0.7).all():
         builder.warn(
             chassis,
             f'"{chassis.name}" faces against its path, so it turns round first. If it should not, '
@@ -127,23 +125,19 @@ def warn_of_heading(
 def warn_of_idle_controls(
     builder: ShotBuilder, chassis: Object, wheels: list[Wheel], controls: dict[str, Floats]
 ) -> None:
-    has_path = tumble_of(chassis).vehicle.path is not None
-    follows = has_path and controls["follow_path"].any()
-    always = has_path and controls["follow_path"].all()
-    pulls, steers = controls["throttle"].any(), controls["steering"].any()
-    can_steer = builder.shot.plane is None
-    faults = {
-        "has a path, but its Speed is zero, so it stays put. Give it a Speed": follows
-        and not controls["speed"].any(),
-        "has a Speed but no path. Choose one, or use Throttle": not has_path
-        and not pulls
-        and controls["speed"].any(),
-        "follows its path, and not Throttle or Steering. Key Follow Path off for those": always
-        and (pulls or (steers and can_steer)),
-        "has no driven wheel. Turn Driven on for some": (follows or pulls)
-        and not any(wheel.driven for wheel in wheels),
-        "has no steered wheel. Turn Steered on for some": (follows or steers)
-        and can_steer
-        and not any(wheel.steered for wheel in wheels),
-    }
-    builder.warn(chassis, *(f'"{chassis.name}" {fault}' for fault in faults if faults[fault]))
+    def warn(fault: str) -> None:
+        builder.warn(chassis, f'"{chassis.name}" {fault}')
+
+    has_path, can_steer = tumble_of(chassis).vehicle.path is not None, builder.plane is None
+    follows, has_speed = has_path and controls["follow_path"].any(), controls["speed"].any()
+    pulls, steers = controls["throttle"].any(), can_steer and controls["steering"].any()
+    if follows and not has_speed:
+        warn("has a path, but its Speed is zero, so it stays put. Give it a Speed")
+    if has_speed and not has_path and not pulls:
+        warn("has a Speed but no path. Choose one, or use Throttle")
+    if has_path and controls["follow_path"].all() and (pulls or steers):
+        warn("follows its path, and not Throttle or Steering. Key Follow Path off for those")
+    if (follows or pulls) and not any(wheel.driven for wheel in wheels):
+        warn("has no driven wheel. Turn Driven on for some")
+    if can_steer and (follows or steers) and not any(wheel.steered for wheel in wheels):
+        warn("has no steered wheel. Turn Steered on for some")

@@ -22,7 +22,7 @@ from ..shot_builder import ShotBuilder, WheelFollower
 _THINNEST = 0.05
 """In radii, for a wheel that is modelled flat."""
 _TWIN = 0.9
-"""A piece with this share of the radius is a part of the tread."""
+"""A child with this share of the radius belongs to the tread."""
 _SHARED_TRACKS = ("present", "frozen", "gravity_scale")
 
 
@@ -46,8 +46,8 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
             )
         raise SceneError(f'The wheel "{obj.name}" is not round. Mend it, or set its Radius', obj)
     disc = disc or disc_about(surface, left)
-    for piece in filter(None, (object_mesh(child, depsgraph) for child in obj.children_recursive)):
-        twin = disc_about(piece, disc.axis)
+    for mesh in filter(None, (object_mesh(child, depsgraph) for child in obj.children_recursive)):
+        twin = disc_about(mesh, disc.axis)
         if twin.is_round and twin.radius > _TWIN * disc.radius and disc.adjoins(twin):
             disc = disc.widened(twin)
     disc = replace(disc, width=settings.width if settings.use_width else disc.width)
@@ -56,24 +56,21 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
 
 
 def add_wheel(builder: ShotBuilder, disc: Disc, chassis: int, mass: float) -> Wheel:
-    """The wheel is in the shot as a plain body already. It takes its chassis's ways."""
+    """The wheel is in the shot as a plain body already. It takes its chassis's settings."""
     obj, metres, shot = disc.obj, builder.samples.metres, builder.shot
     index, into_own = builder.indices[Node(obj)], np.linalg.inv(builder.samples.start(Node(obj)))
-    entry, host = shot.bodies[index], shot.bodies[chassis]
-    assert entry.collider is not None
-    assert host.collider is not None
-    assert host.body is not None
+    chassis_collider, chassis_body = builder.collider_and_body(chassis)
     collider = replace(
-        entry.collider,
+        builder.collider_and_body(index)[0],
         shape=Cylinder(disc.radius * metres, disc.width * metres / 2),
         offset=matrices.transform(into_own, disc.centre * metres),
         rotation=rotations.aligning(np.array(Y), into_own[:3, :3] @ disc.axis),
-        layers=host.collider.layers,
+        layers=chassis_collider.layers,
         trigger=False,
     )
     names = ("gravity_scale", "frozen", "start_asleep", "ccd")
-    body = Body3(mass, **{name: getattr(host.body, name) for name in names})
-    shot.bodies[index] = replace(entry, collider=collider, body=body, motion=None)
+    body = Body3(mass, **{name: getattr(chassis_body, name) for name in names})
+    builder.update_body(index, collider=collider, body=body, motion=None)
     shot.tracks += [
         replace(track, index=index)
         for track in shot.tracks
