@@ -21,7 +21,7 @@ from mathutils import Matrix
 
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Y
-from ..authoring.ragdolls.parts import check_editable, joint_parent, named_bones
+from ..authoring.ragdolls.parts import check_editable, joint_parent, named_bones, rest_rotation
 from ..bake.artist_state.authored import authored_state
 from ..bake.artist_state.ownership import is_bake
 from ..blender import actions, matrices
@@ -226,13 +226,13 @@ def _turns(bone: Any, poses: Floats) -> Floats:
     bones = bone.id_data.pose.bones
 
     def from_rest(name: str) -> Floats:
-        rest = matrices.rotation_of(np.array(bones[name].bone.matrix_local))
+        rest = rest_rotation(bones[name])
         return matrices.without_scale(poses[:, bones.find(name)])[:, :3, :3] @ rest.T
 
     turn = from_rest(bone.name)
     if (above := joint_parent(bone)) is not None:
         turn = from_rest(above).swapaxes(1, 2) @ turn
-    own = matrices.rotation_of(np.array(bone.bone.matrix_local))
+    own = rest_rotation(bone)
     return matrices.to_quaternions(own.T @ turn @ own).T
 
 

@@ -160,6 +160,19 @@ def test_a_linked_vehicle_takes_no_edit_that_saving_would_lose(tmp_path, tool):
         tool(kit.objects["Body"])
 
 
+@pytest.mark.parametrize(
+    "tool", [api.fit_ragdoll, api.mirror_parts, api.learn_limits, api.remove_ragdoll]
+)
+def test_every_ragdoll_tool_refuses_an_override_that_is_not_editable(tmp_path, tool):
+    ragdoll()
+    kit = link_all(tmp_path).override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    rig = kit.objects["Ragdoll"]
+    with pytest.raises(SceneError, match='"Ragdoll" is linked') as caught:
+        tool(rig)
+    assert caught.value.session_uid == rig.session_uid
+    assert len(ragdoll_bones(rig)) == 11
+
+
 def test_a_ragdoll_is_added_to_a_scene_that_is_not_shown():
     other = bpy.data.scenes.new("Other")
     assert len(api.add_ragdoll(other).pose.bones) == 11

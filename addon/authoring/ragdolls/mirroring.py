@@ -17,7 +17,7 @@ from ...properties.access import pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import LIMBS, store_corners
 from ...properties.watchers import unwatched
 from ..vector_math import MirrorPlane
-from .parts import MUSCLE_SETTINGS, check_editable, named_bones
+from .parts import MUSCLE_SETTINGS, check_editable, named_bones, rest_rotation
 
 _NEAR = 0.01
 """How far from its mirror image a bone may be, as a share of the skeleton's size."""
@@ -191,13 +191,9 @@ class _Pair:
         target = source.id_data.pose.bones[target_name]
         self.target_name, self._opposites, self._armature = target_name, opposites, source.id_data
         self._source, self._target = tumble_of(source), tumble_of(target)
-        reflection = (
-            _straightening(opposites, source.bone, target.bone) @ opposites.plane.reflection
-        )
-        start, end = (
-            matrices.rotation_of(np.array(bone.bone.matrix_local)) for bone in (source, target)
-        )
-        self._across = _tidy(end.T @ reflection @ start)
+        straightening = _straightening(opposites, source.bone, target.bone)
+        reflection = straightening @ opposites.plane.reflection
+        self._across = _tidy(rest_rotation(target).T @ reflection @ rest_rotation(source))
 
     def _image(self, vector: Any) -> Floats:
         """From the source bone's space to the target's."""

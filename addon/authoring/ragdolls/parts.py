@@ -1,16 +1,19 @@
-"""Add and remove a ragdoll's parts by hand."""
+"""Add and remove a ragdoll's parts by hand, and find what each is joined to."""
 
 import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from bpy.types import Object, PoseBone, PropertyGroup
 from mathutils import Vector
 
 from ....solver.algebra import checks
+from ....solver.algebra.arrays import Floats
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import scene_context, scene_of
 from ...blender.hierarchy import bone_above
+from ...blender.matrices import rotation_of
 from ...blender.scene_settings import metres_per_unit
 from ...properties.access import is_linked, pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import scale_masses, store_corners
@@ -59,6 +62,11 @@ def named_bones(armature: Any, names: Iterable[str]) -> list[PoseBone]:
             )
     bones = (armature.pose.bones[name] for name in dict.fromkeys(names))
     return sorted(bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def rest_rotation(bone: Any) -> Floats:
+    """(3, 3), from a pose bone's own axes to the armature's."""
+    return rotation_of(np.array(bone.bone.matrix_local))
 
 
 def parent_part(bone: Any) -> str | None:

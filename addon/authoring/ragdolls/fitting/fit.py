@@ -20,7 +20,7 @@ from ....properties.bone_renames import follow_renames
 from ....properties.bone_resizing import remember_sizes
 from ....properties.ragdolls import ROLES, TRUNK, store_corners
 from ....properties.watchers import unwatched
-from ..parts import check_editable, named_bones, reset_settings
+from ..parts import check_editable, named_bones, reset_settings, rest_rotation
 from .colliders import fit_colliders
 from .generic_parts import body_bones, find_appendages, plan_generic, plan_selection
 from .humanoid_parts import plan_humanoid
@@ -214,7 +214,7 @@ def _store_parts(
     names = {skeleton.names[part.bone] for part in parts}
     for part in parts:
         bone, shape = armature.pose.bones[skeleton.names[part.bone]], shapes[part.bone]
-        settings, inward = tumble_of(bone), matrices.rotation_of(np.array(bone.bone.matrix_local)).T
+        settings, inward = tumble_of(bone), rest_rotation(bone).T
         settings.body.enabled, settings.body.mass = True, masses[part.bone]
         settings.body.center_of_mass = inward @ part.lean * shape.size.min() / 2
         _store_shape(settings.collider, shape, inward, skeleton.origins[part.bone])

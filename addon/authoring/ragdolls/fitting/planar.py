@@ -19,6 +19,7 @@ from .plan import Joint, Part, Plan, Shape
 from .skeleton import Skeleton
 from .skin import PlanarView
 
+_WAYS = {"RIGHT": 1, "LEFT": -1, "FRONT": 0}
 _APART = 10.0
 """Of the skeleton's size: so far that no stride hides which way is across."""
 _BROAD = 0.3
@@ -60,11 +61,7 @@ def plan_planar_humanoid(body: Humanoid, view: PlanarView, facing: str) -> Plan:
     skeleton, roles = body.skeleton, body.roles
     ahead = unit(np.cross(view.normal, body.trunk))
     ahead *= np.copysign(1, ahead @ view.right)
-    way = (
-        _way_faced(body, ahead)
-        if facing == "AUTO"
-        else {"RIGHT": 1, "LEFT": -1, "FRONT": 0}[facing]
-    )
+    way = _WAYS[facing] if facing in _WAYS else _way_faced(body, ahead)
     if way:
         left = unit(np.cross(body.trunk, way * ahead))
     else:

@@ -95,19 +95,11 @@ class Skeleton:
 
     def ancestry(self, bone: int | None) -> list[int]:
         """A bone and those above it, upwards."""
-        found = []
-        while bone is not None:
-            found.append(bone)
-            bone = self.parent[bone]
-        return found
+        return _path_up(bone, self.parent)
 
     def rig_ancestry(self, bone: int | None) -> list[int]:
         """The same by the rig's own parenting."""
-        found = []
-        while bone is not None:
-            found.append(bone)
-            bone = self.rig_parent[bone]
-        return found
+        return _path_up(bone, self.rig_parent)
 
     def nearest(self, bone: int | None, among: Container[int]) -> int | None:
         return next((each for each in self.ancestry(bone) if each in among), None)
@@ -214,6 +206,14 @@ class Skeleton:
         at_origin = length(self.heads[bone]) < 1e-3 * self.size
         is_base = at_origin and not self._points_at(bone, below) and len(self.subtree(bone)) > 8
         return far and (named or is_base)
+
+
+def _path_up(bone: int | None, parents: list[int | None]) -> list[int]:
+    found = []
+    while bone is not None:
+        found.append(bone)
+        bone = parents[bone]
+    return found
 
 
 def _join_loose_branches(skeleton: Skeleton) -> set[int]:
