@@ -115,11 +115,11 @@ def preview_recording(scene: Scene, builder: ShotBuilder) -> Recording | None:
     return _whole_recording(run, builder)
 
 
-def unchanged_objects(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
+def unchanged_objects(scene: Scene, owners: list[Object]) -> Steps[set[Object]]:
     """None where the whole shot may have been simulated already."""
     if is_live(scene) or shared_run.recording_cache:
         return set()
-    return (yield from up_to_date_objects(scene, wholes))
+    return (yield from up_to_date_objects(scene, owners))
 
 
 def compile_progress() -> Iterator[Progress]:

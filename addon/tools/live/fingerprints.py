@@ -110,14 +110,14 @@ def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object,
     return found
 
 
-def up_to_date_objects(scene: Scene, wholes: list[Object]) -> Steps[set[Object]]:
+def up_to_date_objects(scene: Scene, owners: list[Object]) -> Steps[set[Object]]:
     """Those of these bodies, ragdolls and vehicles that are as they were baked, keys and all."""
     fingerprints = yield from _own_fingerprints(scene, {})
     groups = group_by_owner(scene, ownership.baked_objects(scene))
-    baked = [obj for whole in wholes for obj in groups.get(whole, ())]
+    baked = [obj for owner in owners for obj in groups.get(owner, ())]
     edits = yield from read_edits.steps(scene, baked)
     edited = {each.obj for each in edits if not each.are_none}
-    same = (obj for obj in wholes if tumble_of(obj).stash.fingerprint == fingerprints[obj])
+    same = (obj for obj in owners if tumble_of(obj).stash.fingerprint == fingerprints[obj])
     return {obj for obj in same if edited.isdisjoint(groups[obj])}
 
 
