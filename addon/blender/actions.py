@@ -108,7 +108,7 @@ def new_fcurves(curves: Channelbag, path: str, indices: Iterable[int], group: st
     return made
 
 
-def drivers_of(block: Any) -> list[FCurve]:
+def drivers_of(block: Any) -> list[Any]:
     animation = block.animation_data
     return animation.drivers[:] if animation else []
 
@@ -134,7 +134,7 @@ def has_transform_keys(obj: Any) -> bool:
 
 def all_played_fcurves(block: Any) -> list[FCurve]:
     """Those that a data-block's action and NLA strips play."""
-    return [curve for player in action_users(block) for curve in played_fcurves(player)]
+    return [curve for user in action_users(block) for curve in played_fcurves(user)]
 
 
 def action_users(block: Any) -> list[Any]:
@@ -142,7 +142,7 @@ def action_users(block: Any) -> list[Any]:
     if (animation := block.animation_data) is None:
         return []
     strips = (strip for track in animation.nla_tracks for strip in _strips(track))
-    return [player for player in (animation, *strips) if player.action is not None]
+    return [user for user in (animation, *strips) if user.action is not None]
 
 
 def key_values(block: Any, path: str) -> Iterator[tuple[float, int, float]]:

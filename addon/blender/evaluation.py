@@ -11,19 +11,19 @@ from bpy.types import Object, Scene, ViewLayer
 from .actions import animated_paths
 from .scene_settings import baked_frames
 
+_SHAPELESS = ("EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER")
+
 preview_hiders: list[Callable[[], AbstractContextManager[None]]] = []
 """There is one while Live is on."""
 
 
 @contextmanager
 def without_preview() -> Iterator[None]:
+    """For tools that read a scene: Live's poses are taken off it meanwhile."""
     with ExitStack() as stack:
         for hidden in preview_hiders[:]:
             stack.enter_context(hidden())
         yield
-
-
-_SHAPELESS = ("EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER")
 
 
 def scene_of(obj: Object) -> Scene:
@@ -83,9 +83,8 @@ def _depend_on(watcher: Object, objects: list[Object]) -> None:
     curve: Any = watcher.driver_add("empty_display_size")
     curve.driver.type, numbers = "SUM", count()
     for obj in objects:
-        paths = (
-            [f"{bone.path_from_id('matrix')}[0][0]" for bone in obj.pose.bones] if obj.pose else []
-        )
+        bones = obj.pose.bones if obj.pose else ()
+        paths = [f"{bone.path_from_id('matrix')}[0][0]" for bone in bones]
         # Blender complains on the console of a size that no geometry gives.
         if obj.modifiers or obj.type not in _SHAPELESS:
             paths.append("dimensions[0]")

@@ -1,7 +1,6 @@
 """An object's evaluated vertices and triangles, with those of its instances."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,7 +20,7 @@ from .object_types import GEOMETRY_TYPES, has_geometry, instanced_collection
 _INSTANCING_NODES = ("Instance", "ObjectInfo", "CollectionInfo", "StringToCurves", "Import", "Bake")
 
 _stand_ins: dict[ID, Object] = {}
-"""Filled only while a scene is staged."""
+"""Filled only while a scene is being captured."""
 
 
 def may_instance(obj: Object) -> bool:
@@ -86,9 +85,9 @@ def geometry_copy(obj: Object, name: str, through: str = "") -> Object:
     return copy
 
 
-def instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, list[MeshArrays]]:
+def _instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, list[MeshArrays]]:
     """Each in its instancer's own space. Particles are left out."""
-    found = defaultdict(list)
+    found: dict[Object, list[MeshArrays]] = {obj: [] for obj in objects}
     meshes: dict[int, MeshArrays] = {}
     inverses: dict[Object, Floats] = {}
     instances: Any = depsgraph.object_instances
@@ -102,7 +101,8 @@ def instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, lis
             meshes[key] = read_evaluated_mesh(instance.object)
         if owner not in inverses:
             inverses[owner] = matrices.inverse(np.array(instance.parent.matrix_world))
-        found[owner].append(meshes[key].placed(inverses[owner] @ np.array(instance.matrix_world)))
+        pose = inverses[owner] @ np.array(instance.matrix_world)
+        found[owner].append(meshes[key].transformed(pose))
     return found
 
 
@@ -143,37 +143,30 @@ class GeometryReader:
         plain = obj.type == "MESH" and not modifiers_of(obj) and not obj.show_only_shape_key
         return obj.data if plain else geometry_source(obj)
 
-    def surface(self, obj: Object, like: MeshArrays = EMPTY_MESH) -> MeshArrays:
+    def read_mesh(self, obj: Object, like: MeshArrays = EMPTY_MESH) -> MeshArrays:
         """It may be empty. `like` is the same object's on an earlier frame."""
-        parts = self._instanced(obj) if may_instance(obj) else []
-        if any(len(part.points) for part in parts):
-            surface = join_meshes(parts)
+        meshes = self._instanced(obj) if may_instance(obj) else []
+        if any(len(each.points) for each in meshes):
+            mesh = join_meshes(meshes)
         elif obj.type in GEOMETRY_TYPES:
-            surface = read_evaluated_mesh(obj.evaluated_get(self._depsgraph), like)
+            mesh = read_evaluated_mesh(obj.evaluated_get(self._depsgraph), like)
         else:
-            surface = EMPTY_MESH
-        if not np.isfinite(surface.points).all():
+            mesh = EMPTY_MESH
+        if not np.isfinite(mesh.points).all():
             raise SceneError(
                 f'"{obj.name}" has a vertex whose position is not a number. Delete it', obj
             )
-        return surface
+        return mesh
 
     def _instanced(self, obj: Object) -> list[MeshArrays]:
-        shower = geometry_source(obj)
-        if shower not in self._instances:
-            self._list_instances([shower, *instancer_stand_ins()])
-        if shower.type != "MESH":  # Its own mesh is listed as an instance.
-            return self._instances[shower]
-        return [
-            read_evaluated_mesh(shower.evaluated_get(self._depsgraph)),
-            *self._instances[shower],
-        ]
-
-    def _list_instances(self, showers: Iterable[Object]) -> None:
-        """Many at once, since each look goes through the whole scene."""
-        wanted = set(showers) - self._instances.keys()
-        found = instances_of(wanted, self._depsgraph)
-        self._instances.update({shower: found.get(shower, []) for shower in wanted})
+        source = geometry_source(obj)
+        if source not in self._instances:  # All at once, as each look goes through the whole scene.
+            wanted = {source, *_stand_ins.values()} - self._instances.keys()
+            self._instances |= _instances_of(wanted, self._depsgraph)
+        if source.type != "MESH":  # Its own mesh is listed as an instance.
+            return self._instances[source]
+        own = read_evaluated_mesh(source.evaluated_get(self._depsgraph))
+        return [own, *self._instances[source]]
 
     def _geometry(self, obj: Object) -> Geometry:
         if not has_geometry(obj):
@@ -182,9 +175,9 @@ class GeometryReader:
                 "Give it parts or a collider size, or set its body type to None",
                 obj,
             )
-        surface = self.surface(obj)
-        if not len(surface.points):
+        mesh = self.read_mesh(obj)
+        if not len(mesh.points):
             raise SceneError(
                 f'"{obj.name}" has no vertices. Give it some, or set its body type to None', obj
             )
-        return Geometry.of(surface.points.astype(float), surface.triangles)
+        return Geometry.of(mesh.points.astype(float), mesh.triangles)

@@ -9,17 +9,21 @@ import numpy as np
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.shapes.outline import signed_area
+from . import polygons
 from .errors import SceneError
-from .meshes import read_array
-from .polygons import (
-    as_pairs,
-    boundary_of,
-    sides_of,
-    simplify_loop,
-    trace_loops,
-    triangulate_region,
-    union_outlines,
-)
+from .meshes import corners_of, points_of, read_array
+
+_MOST_PIXELS = 512
+_PIXEL_ART = 48
+"""An image no larger than this keeps its steps."""
+_SPECK = 1e-3
+"""Of the largest area: smaller islands and holes are left out."""
+_MOST_REMEMBERED = 64
+_outline_cache: dict[int, tuple[object, int | None, list[Floats] | None]] = {}
+"""A panel asks on every redraw, and reading a large image is slow."""
+
+_Cutout = tuple[Floats, Ints]
+"""Points (n, 3) and triangles."""
 
 
 def pixels_of(image: Any) -> Floats | None:
@@ -32,23 +36,8 @@ def pixels_of(image: Any) -> Floats | None:
     pixels = flat.reshape(height, width, -1)
     if image.channels == 4:
         return pixels
-    colours = np.broadcast_to(
-        pixels[..., :3] if image.channels > 2 else pixels[..., :1], (height, width, 3)
-    )
+    colours = pixels[..., :3] if image.channels > 2 else pixels[..., :1].repeat(3, -1)
     return np.dstack([colours, np.ones((height, width), np.float32)])
-
-
-_MOST_PIXELS = 512
-_PIXEL_ART = 48
-"""An image no larger than this keeps its steps."""
-_SPECK = 1e-3
-"""Of the largest area: smaller islands and holes are left out."""
-_MOST_REMEMBERED = 64
-_outline_cache: dict[int, tuple[object, int | None, list[Floats] | None]] = {}
-"""A panel asks on every redraw, and reading a large image is slow."""
-
-Cut = tuple[Floats, Ints]
-"""Points (n, 3) and triangles."""
 
 
 def image_of(obj: Any) -> Any:
@@ -65,36 +54,34 @@ def image_of(obj: Any) -> Any:
     return None
 
 
-def cut_empty(obj: Any) -> Cut:
+def cut_empty(obj: Any) -> _Cutout:
     size = np.array(obj.data.size, float) if all(obj.data.size) else np.ones(2)
     size *= obj.empty_display_size / size.max()
     loops = _opaque(obj, obj.data) or [np.array([0, 1, 1 + 1j, 1j])]
-    points, triangles = triangulate_region(sides_of(loops))
-    places = (as_pairs(points) + np.array(obj.empty_image_offset)) * size
+    points, triangles = polygons.triangulate_region(polygons.sides_of(loops))
+    places = (polygons.as_pairs(points) + np.array(obj.empty_image_offset)) * size
     return np.column_stack([places, np.zeros(len(places))]), triangles
 
 
-def cut_mesh(obj: Any, mesh: Any, image: Any) -> Cut | None:
+def cut_mesh(obj: Any, mesh: Any, image: Any) -> _Cutout | None:
     """None unless the mesh is a sheet with the image laid evenly on it, once."""
     layer = next((each for each in mesh.uv_layers if each.active_render), None)
     if layer is None or not len(layer.data):
         return None
-    uv = read_array(layer.data, "uv", 2, np.float32).astype(float)
-    corners = read_array(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
-    places = read_array(mesh.vertices, "co", 3, np.float32)[corners].astype(float)
+    uv = read_array(layer.data, "uv", 2).astype(float)
+    places = points_of(mesh)[corners_of(mesh)].astype(float)
     given = np.column_stack([uv, np.ones(len(uv))])
-    laying, _, rank, _ = np.linalg.lstsq(given, places, rcond=None)
-    uneven = np.abs(given @ laying - places).max() > 1e-3 * np.ptp(places, axis=0).max()
+    mapping, _, rank, _ = np.linalg.lstsq(given, places, rcond=None)
+    uneven = np.abs(given @ mapping - places).max() > 1e-3 * np.ptp(places, axis=0).max()
     if rank < 3 or uneven or np.abs(uv - 0.5).max() > 0.51 or not (loops := _opaque(obj, image)):
         return None
     faces = (uv @ np.array([1, 1j]))[read_array(mesh.loop_triangles, "loops", 3, np.int32)]
-    points, triangles = triangulate_region(
-        sides_of([*loops, *union_outlines(boundary_of(faces))]), least=2
-    )
+    sheet = polygons.union_outlines(polygons.boundary_of(faces))
+    points, triangles = polygons.triangulate_region(polygons.sides_of([*loops, *sheet]), least=2)
     if not len(triangles):
         raise _transparent_error(obj)
     used, triangles = np.unique(triangles, return_inverse=True)
-    return as_pairs(points[used]) @ laying[:2] + laying[2], triangles.reshape(-1, 3)
+    return polygons.as_pairs(points[used]) @ mapping[:2] + mapping[2], triangles.reshape(-1, 3)
 
 
 def _transparent_error(obj: Any) -> SceneError:
@@ -153,11 +140,11 @@ def _trace_alpha(pixels: Floats) -> list[Floats] | None:
 
 def _smooth(steps: Floats) -> Floats:
     """A straight run keeps its corners, and a stair becomes a slope."""
-    corners = simplify_loop(steps, 0.1)
+    corners = polygons.simplify_loop(steps, 0.1)
     ways = np.roll(corners, -1) - corners
     sharp = (np.abs(ways) > 2) & (np.abs(np.roll(ways, 1)) > 2)
     points = np.column_stack([corners, corners + ways / 2])
-    smooth = simplify_loop(points[np.column_stack([sharp, np.ones_like(sharp)])], 0.5)
+    smooth = polygons.simplify_loop(points[np.column_stack([sharp, np.ones_like(sharp)])], 0.5)
     return smooth if len(smooth) > 2 else corners
 
 
@@ -169,4 +156,4 @@ def _borders(opaque: Flags) -> list[Floats]:
         middles = column - 0.5 + 1j * (row - 0.5)
         sides.append(middles[:, None] + way * np.array([0.5 - 0.5j, 0.5 + 0.5j]))
     points, edges = np.unique(np.concatenate(sides).ravel(), return_inverse=True)
-    return trace_loops(points, edges.reshape(-1, 2))
+    return polygons.trace_loops(points, edges.reshape(-1, 2))

@@ -1,4 +1,4 @@
-"""A mesh as arrays."""
+"""A mesh, or any other of Blender's collections, as arrays."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,7 +26,7 @@ class MeshArrays:
             len(self.points) == len(other.points) and np.array_equal(self.corners, other.corners)
         )
 
-    def placed(self, matrix: Floats) -> "MeshArrays":
+    def transformed(self, matrix: Floats) -> "MeshArrays":
         points = transform(matrix, self.points).astype(np.float32)
         step = -1 if is_mirrored(matrix) else 1
         return replace(self, points=points, triangles=self.triangles[:, ::step])
@@ -35,18 +35,35 @@ class MeshArrays:
 EMPTY_MESH = MeshArrays(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, int))
 
 
+def read_array(items: Any, name: str, width: int, kind: type = np.float32) -> Any:
+    flat: Any = np.empty(len(items) * width, dtype=kind)
+    items.foreach_get(name, flat)
+    return flat.reshape(-1, width)
+
+
+def read_matrices(items: Any, name: str) -> Floats:
+    """(items, 4, 4), in single precision. Blender stores columns."""
+    return read_array(items, name, 16).reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+def points_of(mesh: Any) -> Floats:
+    """(n, 3). Attributes are much quicker to read, but a mesh in Edit Mode does not list these."""
+    own = mesh.attributes.get("position")
+    source = (own.data, "vector") if own else (mesh.vertices, "co")
+    return read_array(*source, 3)
+
+
+def corners_of(mesh: Any) -> Ints:
+    """Every face's vertices in a row."""
+    own = mesh.attributes.get(".corner_vert")
+    source = (own.data, "value") if own else (mesh.loops, "vertex_index")
+    return read_array(*source, 1, np.int32)[:, 0]
+
+
 def points_and_triangles(mesh: Mesh) -> tuple[Floats, Ints]:
     """Its (n, 3) points and (m, 3) triangles."""
-    surface = _read_mesh(mesh, EMPTY_MESH)
-    return surface.points.astype(float), surface.triangles
-
-
-def sample_vertices(mesh: Mesh, count: int) -> Floats:
-    """(count, 3): vertices from all through the mesh, which must have some."""
-    # Even steps would follow a diagonal of a grid.
-    shares = np.linspace(0, 1, count) ** 1.3
-    places = (shares * (len(mesh.vertices) - 1)).round().astype(int).tolist()
-    return np.array([mesh.vertices[place].co[:] for place in places])
+    arrays = _read_mesh(mesh, EMPTY_MESH)
+    return arrays.points.astype(float), arrays.triangles
 
 
 def box_corners(obj: Object, matrix: Any = None) -> Floats:
@@ -69,45 +86,19 @@ def _read_mesh(mesh: Any, like: MeshArrays) -> MeshArrays:
         return EMPTY_MESH
     points = points_of(mesh)
     if not mesh.loops:
-        return MeshArrays(points, EMPTY_MESH.triangles, np.zeros(0, int))
+        return replace(EMPTY_MESH, points=points)
     corners = corners_of(mesh)
     if len(points) == len(like.points) and np.array_equal(corners, like.corners):
         return replace(like, points=points)
+    triangles = corners[read_array(mesh.loop_triangles, "loops", 3, np.int32)]
+    return MeshArrays(points, triangles, corners)
+
+
+def join_meshes(meshes: list[MeshArrays]) -> MeshArrays:
+    starts = np.cumsum([0, *(len(each.points) for each in meshes[:-1])]).tolist()
+    pairs = list(zip(meshes, starts, strict=True))
     return MeshArrays(
-        points, corners[read_array(mesh.loop_triangles, "loops", 3, np.int32)], corners
-    )
-
-
-def points_of(mesh: Any) -> Floats:
-    """(n, 3). Attributes are much quicker to read, but a mesh in Edit Mode does not list these."""
-    own = mesh.attributes.get("position")
-    source = (own.data, "vector") if own else (mesh.vertices, "co")
-    return read_array(*source, 3, np.float32)
-
-
-def corners_of(mesh: Any) -> Ints:
-    """Every face's vertices in a row."""
-    own = mesh.attributes.get(".corner_vert")
-    source = (own.data, "value") if own else (mesh.loops, "vertex_index")
-    return read_array(*source, 1, np.int32)[:, 0]
-
-
-def read_array(items: Any, name: str, width: int, kind: type) -> Any:
-    flat: Any = np.empty(len(items) * width, dtype=kind)
-    items.foreach_get(name, flat)
-    return flat.reshape(-1, width)
-
-
-def read_matrices(items: Any, name: str) -> Floats:
-    """(items, 4, 4), in single precision. Blender stores columns."""
-    return read_array(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2)
-
-
-def join_meshes(surfaces: list[MeshArrays]) -> MeshArrays:
-    starts = np.cumsum([0, *(len(each.points) for each in surfaces[:-1])]).tolist()
-    pairs = list(zip(surfaces, starts, strict=True))
-    return MeshArrays(
-        np.concatenate([each.points for each in surfaces]),
+        np.concatenate([each.points for each in meshes]),
         np.concatenate([each.triangles + start for each, start in pairs]),
         np.concatenate([each.corners + start for each, start in pairs]),
     )
@@ -119,9 +110,8 @@ def convex_hull_mesh(points: Floats) -> MeshArrays:
         points = np.unique(points.astype(np.float32), axis=0)
         bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points.tolist()])
         mesh.verts.index_update()
-        faces = np.array(
-            [[loop.vert.index for loop in face] for face in mesh.calc_loop_triangles()]
-        )
+        triangles = mesh.calc_loop_triangles()
+        faces = np.array([[loop.vert.index for loop in face] for face in triangles])
     finally:
         mesh.free()
     return MeshArrays(points, faces, faces.ravel())

@@ -22,6 +22,37 @@ _PIXELS = 2000.0
 """An old stroke's width for each unit of its radius."""
 
 
+def reader_for(depsgraph: Depsgraph) -> GeometryReader:
+    return (PlanarGeometryReader if plane_of(depsgraph.scene) else GeometryReader)(depsgraph)
+
+
+class PlanarGeometryReader(GeometryReader):
+    def _key(self, obj: Object) -> object:
+        return super()._key(obj), image_of(obj)
+
+    def _geometry(self, obj: Object) -> Geometry:
+        evaluated: Any = obj.evaluated_get(self._depsgraph)
+        if obj.type in PENCIL_TYPES:
+            return _grease_pencil_geometry(obj, evaluated)
+        if is_image_empty(obj):
+            return Geometry.of(*cut_empty(obj))
+        faces = super()._geometry(obj)
+        if obj.type not in GEOMETRY_TYPES or may_instance(obj):
+            return faces
+        mesh = evaluated.to_mesh()
+        try:
+            if (image := image_of(obj)) and (cut := cut_mesh(obj, mesh, image)):
+                return Geometry.of(*cut)
+            loose = np.ones(len(mesh.edges), bool)
+            loose[read_array(mesh.loops, "edge_index", 1, np.int32)] = False
+            if not loose.any():
+                return faces
+            wires = read_array(mesh.edges, "vertices", 2, np.int32)[loose]
+            return Geometry.of(faces.points, faces.triangles, wires)
+        finally:
+            evaluated.to_mesh_clear()
+
+
 class _Stroke(NamedTuple):
     points: Floats
     radii: Floats
@@ -30,7 +61,7 @@ class _Stroke(NamedTuple):
     has_line: bool
 
 
-def grease_pencil_geometry(obj: Any, evaluated: Any) -> Geometry:
+def _grease_pencil_geometry(obj: Any, evaluated: Any) -> Geometry:
     """Of the layers that are shown, on the current frame."""
     read = _old_strokes if obj.type == "GPENCIL" else _strokes
     strokes = [
@@ -52,7 +83,7 @@ def grease_pencil_geometry(obj: Any, evaluated: Any) -> Geometry:
             ring = np.column_stack([index, np.roll(index, -1)])
             lines.append(ring if stroke.is_closed else ring[:-1])
         first += len(index)
-    points, radii = (np.concatenate([each[part] for each in strokes]) for part in (0, 1))
+    points, radii = (np.concatenate([each[field] for each in strokes]) for field in (0, 1))
     return Geometry.of(points, np.concatenate(triangles), np.concatenate(lines), radii)
 
 
@@ -70,8 +101,8 @@ def _old_strokes(obj: Any, evaluated: Any, layer: Any) -> Iterator[_Stroke]:
     for stroke in layer.active_frame.strokes if layer.active_frame else ():
         width = max(stroke.line_width + layer.line_change, 1) * evaluated.data.pixel_factor
         yield _Stroke(
-            read_array(stroke.points, "co", 3, np.float32).astype(float),
-            read_array(stroke.points, "pressure", 1, np.float32)[:, 0] * (width / _PIXELS),
+            read_array(stroke.points, "co", 3).astype(float),
+            read_array(stroke.points, "pressure", 1)[:, 0] * (width / _PIXELS),
             stroke.use_cyclic,
             *_material_style(obj, stroke.material_index),
         )
@@ -88,7 +119,7 @@ def _strokes(obj: Any, _evaluated: Any, layer: Any) -> Iterator[_Stroke]:
         found = drawing.attributes.get(name)
         return np.array([each.value for each in found.data] if found else [default] * count)
 
-    points = read_array(drawing.attributes["position"].data, "vector", 3, np.float32)
+    points = read_array(drawing.attributes["position"].data, "vector", 3)
     points = transform(np.array(_matrix(layer)), points)
     radii, count = attribute("radius", ends[-1], 0.01), len(ends) - 1
     cyclic, materials = attribute("cyclic", count, False), attribute("material_index", count, 0)
@@ -97,12 +128,9 @@ def _strokes(obj: Any, _evaluated: Any, layer: Any) -> Iterator[_Stroke]:
     fills, hidden = attribute("fill_id", count, 0), attribute("hide_stroke", count, False)
     for number in range(count):
         own = slice(ends[number], ends[number + 1])
-        look = (
-            (bool(fills[number]), not hidden[number])
-            if by_stroke
-            else _material_style(obj, int(materials[number]))
-        )
-        yield _Stroke(points[own], radii[own], bool(cyclic[number]), *look)
+        own_style = bool(fills[number]), not hidden[number]
+        style = own_style if by_stroke else _material_style(obj, int(materials[number]))
+        yield _Stroke(points[own], radii[own], bool(cyclic[number]), *style)
 
 
 def grease_pencil_state(pencil: Any) -> Iterator[Any]:
@@ -111,43 +139,12 @@ def grease_pencil_state(pencil: Any) -> Iterator[Any]:
         yield layer.hide, np.array(getattr(layer, "matrix_layer", None) or _matrix(layer)).tobytes()
         for frame in layer.frames:
             if hasattr(frame, "strokes"):
-                arrays = [read_array(each.points, "co", 3, np.float32) for each in frame.strokes]
+                arrays = [read_array(each.points, "co", 3) for each in frame.strokes]
             else:
                 found = frame.drawing.attributes.get("position") if frame.drawing else None
-                arrays = [read_array(found.data, "vector", 3, np.float32)] if found else []
+                arrays = [read_array(found.data, "vector", 3)] if found else []
             yield frame.frame_number, hashlib.sha256(b"".join(map(bytes, arrays))).digest()
 
 
 def _matrix(layer: Any) -> Any:
     return Matrix.LocRotScale(layer.translation, layer.rotation, layer.scale)
-
-
-def reader_for(depsgraph: Depsgraph) -> GeometryReader:
-    return (PlanarGeometryReader if plane_of(depsgraph.scene) else GeometryReader)(depsgraph)
-
-
-class PlanarGeometryReader(GeometryReader):
-    def _key(self, obj: Object) -> object:
-        return super()._key(obj), image_of(obj)
-
-    def _geometry(self, obj: Object) -> Geometry:
-        evaluated: Any = obj.evaluated_get(self._depsgraph)
-        if obj.type in PENCIL_TYPES:
-            return grease_pencil_geometry(obj, evaluated)
-        if is_image_empty(obj):
-            return Geometry.of(*cut_empty(obj))
-        faces = super()._geometry(obj)
-        if obj.type not in GEOMETRY_TYPES or may_instance(obj):
-            return faces
-        mesh = evaluated.to_mesh()
-        try:
-            if (image := image_of(obj)) and (cut := cut_mesh(obj, mesh, image)):
-                return Geometry.of(*cut)
-            loose = np.ones(len(mesh.edges), bool)
-            loose[read_array(mesh.loops, "edge_index", 1, np.int32)] = False
-            if not loose.any():
-                return faces
-            wires = read_array(mesh.edges, "vertices", 2, np.int32)[loose]
-            return Geometry.of(faces.points, faces.triangles, wires)
-        finally:
-            evaluated.to_mesh_clear()

@@ -1,4 +1,8 @@
-"""Polylines, loops and regions in 2D, with points as complex numbers."""
+"""Polylines, loops and regions in 2D, with points as complex numbers.
+
+A closed polyline ends on its first point, and a loop does not. A region is given by directed sides
+that have its inside on their left.
+"""
 
 import cmath
 import math
@@ -12,6 +16,10 @@ from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.algebra.planes import wedge
 from ...solver.shapes.outline import signed_area
 
+RESOLUTION = 1e-5
+"""Of a drawing's size. Anything thinner is the noise of Blender's single precision."""
+_GRID = 2.0**22
+_MERGED = 1e-6
 _TOUCHING = 1e-5
 """Of a loop's size: how far a side must reach over another to cross it."""
 _MOST_PAIRS = 1_000_000
@@ -29,8 +37,8 @@ def close_loop(loop: Floats) -> Floats:
     return np.append(loop, loop[0])
 
 
-def length_of(path: Floats) -> float:
-    return float(np.abs(np.diff(path)).sum())
+def length_of(line: Floats) -> float:
+    return float(np.abs(np.diff(line)).sum())
 
 
 def sides_of(loops: list[Floats]) -> Floats:
@@ -39,19 +47,19 @@ def sides_of(loops: list[Floats]) -> Floats:
     return np.concatenate([np.zeros((0, 2), complex), *sides])
 
 
-def douglas_peucker(path: Floats, tolerance: float, hollows: float = 1.0) -> Flags:
-    """The points that keep a path within `tolerance`, after Douglas and Peucker.
+def douglas_peucker(line: Floats, tolerance: float, hollows: float = 1.0) -> Flags:
+    """The points that keep a polyline within `tolerance`, after Douglas and Peucker.
 
     It may be `hollows` times that where it lies to the left of what is kept.
     """
-    kept = np.zeros(len(path), bool)
+    kept = np.zeros(len(line), bool)
     kept[[0, -1]] = True
-    spans = [(0, len(path) - 1)]
+    spans = [(0, len(line) - 1)]
     while spans:
         first, last = spans.pop()
         if last - first < 2:
             continue
-        offsets, chord = path[first + 1 : last] - path[first], path[last] - path[first]
+        offsets, chord = line[first + 1 : last] - line[first], line[last] - line[first]
         if chord:
             offsets = offsets - chord * (offsets / chord).real.clip(0, 1)
         errors = np.abs(offsets) / np.where(wedge(chord, offsets) > 0, hollows, 1.0)
@@ -64,26 +72,26 @@ def douglas_peucker(path: Floats, tolerance: float, hollows: float = 1.0) -> Fla
 
 def simplify_loop(loop: Floats, tolerance: float, hollows: float = 1.0) -> Floats:
     """It starts from the point farthest out, which is sure to be a corner."""
-    path = close_loop(np.roll(loop, -int(np.abs(loop - loop.mean()).argmax())))
-    return path[douglas_peucker(path, tolerance, hollows)][:-1]
+    line = close_loop(np.roll(loop, -int(np.abs(loop - loop.mean()).argmax())))
+    return line[douglas_peucker(line, tolerance, hollows)][:-1]
 
 
 def polylines_of(edges: Ints) -> list[list[int]]:
-    """Join edges end to end. A path stops wherever more or fewer than two meet."""
+    """Join edges end to end. A polyline stops wherever more or fewer than two meet."""
     links: dict[int, list[int]] = defaultdict(list)
     for a, b in np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]]), axis=0).tolist():
         links[a].append(b)
         links[b].append(a)
     ends = {point for point, others in links.items() if len(others) != 2}
-    paths = []
+    lines = []
     for start in (*sorted(ends), *links):
         while links[start]:
-            path = [start]
-            while links[here := path[-1]] and (len(path) == 1 or here not in ends):
-                path.append(links[here].pop())
-                links[path[-1]].remove(here)
-            paths.append(path)
-    return paths
+            line = [start]
+            while links[here := line[-1]] and (len(line) == 1 or here not in ends):
+                line.append(links[here].pop())
+                links[line[-1]].remove(here)
+            lines.append(line)
+    return lines
 
 
 def any_self_intersects(loops: Floats) -> bool:
@@ -103,12 +111,6 @@ def any_self_intersects(loops: Floats) -> bool:
     return any(
         (astride(some, every) & astride(every, some).swapaxes(1, 2)).any() for some in blocks
     )
-
-
-RESOLUTION = 1e-5
-"""Of a drawing's size. Anything thinner is the noise of Blender's single precision."""
-_GRID = 2.0**22
-_MERGED = 1e-6
 
 
 def _weld(sides: Floats) -> tuple[Floats, Ints, float]:
@@ -205,11 +207,11 @@ def union_outlines(sides: Floats) -> list[Floats]:
 
 
 def merge_segments(segments: Floats) -> list[Floats]:
-    """Paths along (segments, 2), with whatever lies twice taken once."""
+    """Polylines along (segments, 2), with whatever lies twice taken once."""
     if not len(segments):
         return []
     given, edges, unit = _weld(segments)
     edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]]), axis=0)
     points, found = _delaunay(given, edges, tracing=True)
     kept = [edge for edge, sources in zip(found[1], found[4], strict=True) if sources]
-    return [points[path] * unit for path in polylines_of(np.array(kept, int).reshape(-1, 2))]
+    return [points[line] * unit for line in polylines_of(np.array(kept, int).reshape(-1, 2))]

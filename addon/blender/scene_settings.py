@@ -39,11 +39,11 @@ def plane_of(scene: Any) -> Plane | None:
 
 def effective_gravity(scene: Any, gravity: Floats) -> Floats:
     """What of (..., 3) acts on the scene's bodies."""
-    felt = np.array(gravity, float)
+    acting = np.array(gravity, float)
     if (plane := plane_of(scene)) is None:
-        return felt
+        return acting
     if plane.name == "XY" and not scene.tumble.top_down:
         # Blender's own gravity lies along the depth here, and would move nothing.
-        felt[..., 1] = np.where(felt[..., :2].any(axis=-1), felt[..., 1], felt[..., 2])
-    felt[..., plane.depth] = 0.0
-    return felt
+        acting[..., 1] = np.where(acting[..., :2].any(axis=-1), acting[..., 1], acting[..., 2])
+    acting[..., plane.depth] = 0.0
+    return acting

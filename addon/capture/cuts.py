@@ -101,7 +101,7 @@ def find_shape_cuts(scene: Scene, samples: Samples, problems: ProblemLog) -> Non
         for obj, run in suspects[frame]:
             before, after = run.meshes[frame - run.first - 1 : frame - run.first + 1]
             with problems.collecting(obj):
-                late = reader.surface(obj, before)
+                late = reader.read_mesh(obj, before)
                 points = (each.points.ravel() for each in (late, before, after))
                 if late.has_faces_of(before) and _is_sudden(*points):
                     run.cuts.append(frame - run.first)

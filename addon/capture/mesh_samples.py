@@ -66,7 +66,7 @@ class MeshSampler:
             settled = obj in self._changed and is_active(obj)
             if not seen or (geometry_source(obj) in self._updated and not settled):
                 with self._problems.collecting(obj):
-                    mesh = reader.surface(obj, last)
+                    mesh = reader.read_mesh(obj, last)
                 if mesh.has_faces_of(last) and np.array_equal(mesh.points, last.points):
                     mesh = last
                 elif seen:

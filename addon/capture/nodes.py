@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
-from ..blender.actions import animated_paths, played_fcurves, plays_plainly
+from ..blender.actions import animated_paths, drivers_of, played_fcurves, plays_plainly
 from ..properties.access import pose_bones
 
 MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
@@ -69,7 +69,7 @@ def has_mixed_keys(obj: Object, paths: tuple[str, ...]) -> bool:
 
 
 def driver_targets(obj: Any) -> Iterator[Any]:
-    for curve in obj.animation_data.drivers if obj.animation_data else ():
+    for curve in drivers_of(obj):
         for variable in curve.driver.variables:
             yield from variable.targets
 

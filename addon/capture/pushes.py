@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
-from ..blender.actions import key_values
+from ..blender.actions import drivers_of, key_values
 from .nodes import Node
 from .samples import Samples
 from .shot_builder import ShotBuilder
@@ -52,7 +52,7 @@ def kicks(samples: Samples, obj: Object, path: str) -> Floats:
         if round(frame) in samples.frames:
             given[samples.index_of(round(frame)), axis] += value
     given[0, ~keyed] = played[0, ~keyed]
-    for curve in obj.animation_data.drivers if obj.animation_data else ():
+    for curve in drivers_of(obj):
         if curve.data_path == path and not curve.mute:
             given[:, curve.array_index] = played[:, curve.array_index]
     return given.reshape(setting.shape)

@@ -19,7 +19,7 @@ from ..blender import matrices
 from ..blender.actions import animated_paths
 from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import instancer_stand_ins
-from ..blender.meshes import read_array
+from ..blender.meshes import read_matrices
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..blender.steps import Steps
 from ..properties.access import tumble_of
@@ -225,11 +225,11 @@ class PoseReader:
 
     def read(self) -> Floats:
         """(nodes, 4, 4). A node whose matrix is out of range is left out, and reads as unmoved."""
-        result = matrices_of(self._objects, "matrix_world")[self._places]
+        result = read_matrices(self._objects, "matrix_world").astype(float)[self._places]
         for row in self._outsiders:
             result[row] = np.array(self._nodes[row].obj.matrix_world)
         for armature, (rows, bones) in self._bones.items():
-            result[rows] = result[rows] @ matrices_of(armature.pose.bones)[bones]
+            result[rows] = result[rows] @ read_matrices(armature.pose.bones, "matrix")[bones]
         if not (in_range := np.abs(result[:, :3]) < self._limits).all():
             for row in np.flatnonzero(~in_range.all(axis=(1, 2))):
                 self._leave_out(self._nodes[row], result[row])
@@ -249,11 +249,6 @@ class PoseReader:
         )
         error = SceneError(f"{fault}. Reset it, or mend its keys", source.obj)
         self._problems.add_error(error, node.obj)
-
-
-def matrices_of(items: Any, name: str = "matrix") -> Floats:
-    """(items, 4, 4). Blender stores columns."""
-    return read_array(items, name, 16, np.float32).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
 
 
 def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samples:

@@ -1,7 +1,6 @@
 """The solver's shapes as line segments, (segments, 2, 3)."""
 
 import math
-from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +12,7 @@ from ...solver.algebra.planes import Plane
 from ...solver.shapes.outline import Outline
 from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.planar_pieces import silhouette
-from ...solver.shapes.polytope import Polytope
+from ...solver.shapes.polytope import CUBE, Polytope
 from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
 from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
 from ..blender import matrices
@@ -25,8 +24,7 @@ MOST_TRIANGLES = 20_000
 _CONTOURS = 40
 _MOST_CONTOUR_SEGMENTS = 200_000
 _COPLANAR = 1 - 1e-6
-_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_BOX = _CORNERS[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
+_BOX = CUBE.T[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
 _SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
 _RING = glyphs.arc(1.0)[..., [0, 2, 1]]
 

@@ -27,7 +27,7 @@ from ..bake.artist_state.ownership import is_bake
 from ..blender import actions, matrices
 from ..blender.errors import SceneError
 from ..blender.matrices import unit
-from ..capture.samples import matrices_of
+from ..blender.meshes import read_matrices
 from ..properties.access import ragdoll_bones, tumble_of
 from ..properties.watchers import unwatched
 
@@ -180,7 +180,8 @@ def _play(scene: Any, rig: Any, start: float, end: float) -> Iterator[Floats]:
     count = min(math.ceil(end - start) + 1, _MOST_FRAMES)
     for frame in np.linspace(start, end, max(count, 1)):
         scene.frame_set(math.floor(frame), subframe=frame % 1)
-        yield matrices_of(rig.evaluated_get(scene.view_layers[0].depsgraph).pose.bones)
+        bones = rig.evaluated_get(scene.view_layers[0].depsgraph).pose.bones
+        yield read_matrices(bones, "matrix").astype(float)
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def _meshes(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) ->
         if plane is not None:
             found.append(planar_triangles(obj, depsgraph, plane))
         else:
-            surface, world = reader.surface(obj), np.array(obj.matrix_world)
+            surface, world = reader.read_mesh(obj), np.array(obj.matrix_world)
             found.append((matrices.transform(world, surface.points), surface.triangles))
     return [mesh for mesh in found if mesh is not None and len(mesh[1])]
 

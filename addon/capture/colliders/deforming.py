@@ -37,12 +37,14 @@ def deforms(builder: ShotBuilder, node: Node) -> bool:
 def mesh_runs(builder: ShotBuilder, node: Node, reader: GeometryReader) -> list[MeshRun]:
     """Its own faces. Empty if it has none."""
     runs = builder.samples.shapes.get(node.obj)
-    runs = runs or [MeshRun(0, [reader.surface(node.obj)] * builder.shot.frame_count)]
+    runs = runs or [MeshRun(0, [reader.read_mesh(node.obj)] * builder.shot.frame_count)]
     runs = [run for run in runs if len(run.meshes[0].triangles)]
     settings = tumble_of(node.obj).collider
     if runs and (settings.use_size or any(settings.offset) or any(settings.rotation)):
         place = _offset_matrix(settings, runs[0].meshes[0])
-        runs = [replace(run, meshes=[each.placed(place) for each in run.meshes]) for run in runs]
+        runs = [
+            replace(run, meshes=[each.transformed(place) for each in run.meshes]) for run in runs
+        ]
     return runs
 
 

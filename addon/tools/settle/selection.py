@@ -1,13 +1,13 @@
 """Decide what drops, what goes along with it, and what is in the way."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Flags, Floats
+from ....solver.shapes.polytope import CUBE
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.evaluation import view_layer_of
@@ -22,7 +22,6 @@ from ...properties import access
 from .placement import why_immovable
 
 MOST_NAMED = 5
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 _GROUND_WIDTHS = 3
 """What is this many times as wide as something above it, and lies on nothing, is the ground."""
 
@@ -126,13 +125,11 @@ def _has_surface(obj: Object, reader: GeometryReader, *, dropped: bool) -> bool:
 def _corners(obj: Object, reader: GeometryReader) -> Floats:
     """(8, 3): of a box round its collider, in the world. The collider may never be needed."""
     settings = access.tumble_of(obj).collider
-    middle, half = bounds(reader.read(obj).points if has_geometry(obj) else 0 * _CORNERS)
+    middle, half = bounds(reader.read(obj).points if has_geometry(obj) else 0 * CUBE.T)
     half = np.array(settings.size) / 2 if settings.use_size else half
     if any(settings.rotation) or settings.shape not in ("AUTO", "HULL", "CONCAVE", "MESH"):
         half = np.full(3, np.linalg.norm(half))
-    return matrices.transform(
-        np.array(obj.matrix_world), middle + settings.offset + half * _CORNERS
-    )
+    return matrices.transform(np.array(obj.matrix_world), middle + settings.offset + half * CUBE.T)
 
 
 def _floors(dropped: list[Group], obstacles: list[Group], gravity: Floats) -> Iterator[Group]:
