@@ -21,7 +21,7 @@ _TOOLTIPS = {
 
 
 def selected_bodies(context: Any) -> list[Object]:
-    """The selected objects that are bodies or parts, or could be."""
+    """The selected objects that are bodies or children of compounds, or could be."""
     return [obj for obj in context.selected_objects if has_collider(obj) or can_be_body(obj)]
 
 

@@ -26,7 +26,7 @@ class TUMBLE_PT_collider(ObjectPanel):
 
     def draw_settings(self, layout: Any, collider: Any, context: Any) -> None:
         obj = context.object
-        layout.use_property_decorate = is_body(obj)  # A part's keys would not count.
+        layout.use_property_decorate = is_body(obj)  # A child's keys would not count.
         if has_shape(obj):
             layout.prop(collider, "shape")
             if plane_of(context.scene):

@@ -47,7 +47,9 @@ def test_a_pages_examples(page, scene, tmp_path, monkeypatch):
 
 def test_every_function_of_the_api_is_in_the_manual():
     text = "".join(page.read_text(encoding="utf-8") for page in manual.PAGES)
-    assert [name for name in api.__all__ if name.islower() and f"{name}(" not in text] == []
+    functions = [name for name in vars(api) if name.islower() and not name.startswith("_")]
+    assert "bake" in functions
+    assert [name for name in functions if f"{name}(" not in text] == []
 
 
 def dropped_cube():
