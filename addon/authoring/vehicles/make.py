@@ -13,6 +13,7 @@ from ....solver.algebra.checks import LARGEST
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of
+from ...blender.hierarchy import lineage
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties.access import chassis_of, has_collider, tumble_of, wheels_of
@@ -22,7 +23,7 @@ from ..object_meshes import object_mesh
 from .discs import Disc, disc_about, own_axes
 from .followers import find_followers
 from .model import VehicleModel, check_unbaked, check_vehicle, members_of
-from .mounting import ancestors, mount_on, reparent, unmount
+from .mounting import mount_on, reparent, unmount
 from .planar import check_side_view
 from .separating import find_or_separate, rejoin
 from .wheels import axles_of, is_in_line, leans_in_turns
@@ -134,8 +135,8 @@ def _assemble(model: VehicleModel, *, is_new: bool, is_planar: bool) -> None:
     for obj in tyres:
         mount_on(obj, chassis, "ACTIVE")
     # From the top down, so that one whose own parent has joined can stay under it.
-    for obj in sorted([*model.components, *tyres], key=lambda obj: len(ancestors(obj))):
-        above = ancestors(obj)
+    for obj in sorted([*model.components, *tyres], key=lambda obj: len([*lineage(obj)])):
+        above = list(lineage(obj.parent))
         between = above[: above.index(chassis)] if chassis in above else None
         on_wheel = between is not None and any(each not in model.components for each in between)
         if between is None or (on_wheel and has_geometry(obj)):
@@ -143,7 +144,7 @@ def _assemble(model: VehicleModel, *, is_new: bool, is_planar: bool) -> None:
     for wheel in model.wheels:
         for obj in wheel.attached:
             mount_on(obj, chassis, "NONE")
-            if wheel.obj not in ancestors(obj):
+            if wheel.obj not in lineage(obj.parent):
                 reparent(obj, wheel.obj, chassis)
 
 

@@ -11,6 +11,7 @@ from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import Plane
 from ...blender.actions import has_transform_keys
 from ...blender.errors import SceneError
+from ...blender.hierarchy import lineage
 from ...blender.scene_settings import plane_of
 from ...properties.access import (
     chassis_of,
@@ -30,7 +31,7 @@ from ..object_meshes import ObjectMesh, object_mesh
 from .discs import Disc, own_axes
 from .ground import Ground, find_ground
 from .heading import find_forward
-from .mounting import ancestors, is_displaced
+from .mounting import is_displaced
 from .planar import drawn_forward, is_flat, planar_ground, planar_wheels
 from .wheels import check_sizes, exact_axes, gather_wheels, nose_of, odd_widths, unpaired
 
@@ -77,7 +78,7 @@ def find_vehicle(active: Object, selected: list[Object], depsgraph: Depsgraph) -
     paths = [obj for obj in members if obj.type == "CURVE" and obj not in solid | scenery]
     paths = [obj for obj in paths if obj.parent not in members]
     # The Empty at the root of a model stays where it is.
-    apart = {chassis, *turning, *scenery, *paths, *(set(ancestors(chassis)) - solid)}
+    apart = {chassis, *turning, *scenery, *paths, *(set(lineage(chassis.parent)) - solid)}
     riding = [obj for obj in members if obj not in apart]
     _check_editable(chassis, [*turning, *riding])
     warnings = [f'"{obj.name}" looks like scenery, so it is left out' for obj in scenery]
@@ -133,7 +134,7 @@ def _is_helper(obj: Object) -> bool:
 
 def _scenery_among(meshes: list[ObjectMesh], active: Object, plane: Plane | None) -> set[Object]:
     """What was selected by accident: the ground, or passive things that the model is clear of."""
-    free = [each for each in meshes if active not in (each.obj, *ancestors(each.obj))]
+    free = [each for each in meshes if active not in lineage(each.obj)]
     boxes = {each: _box(each, plane) for each in meshes}
     found: set[Object] = set()
     for mesh in sorted(free, key=lambda each: not is_body(each.obj)):
@@ -244,7 +245,7 @@ def _check_editable(chassis: Object, others: list[Object]) -> None:
     check_unbaked([chassis, *others])
     for obj in filter(is_linked, (chassis, *others)):
         raise _linked_error(obj)
-    name, above = chassis.name, ancestors(chassis)
+    name, above = chassis.name, list(lineage(chassis.parent))
     if not abs(chassis.matrix_world.determinant()) > 0:
         raise SceneError(f'The scale of "{name}" is zero. Give it one on every axis', chassis)
     if is_character(chassis):

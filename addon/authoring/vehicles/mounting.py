@@ -7,14 +7,11 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...blender.hierarchy import lineage
 from ...properties.access import tumble_of
 
 _WHOLE_PARENTS = ("OBJECT", "ARMATURE", "LATTICE")
 """The kinds of parent that carry a child by their own matrix."""
-
-
-def ancestors(obj: Object) -> list[Object]:
-    return [obj.parent, *ancestors(obj.parent)] if obj.parent else []
 
 
 def mount_on(obj: Object, chassis: Object, body_type: str) -> None:
@@ -27,7 +24,7 @@ def mount_on(obj: Object, chassis: Object, body_type: str) -> None:
 
 def reparent(obj: Object, parent: Object, chassis: Object) -> None:
     """Make `parent` the object's own. If that hung under the object, it is taken out first."""
-    if obj in ancestors(parent):
+    if obj in lineage(parent.parent):
         _move(parent, obj.parent, chassis)
     if obj.parent != parent or obj.parent_type != "OBJECT":
         _move(obj, parent, chassis)
@@ -51,7 +48,7 @@ def unmount(objects: list[Object]) -> None:
     for obj in moved:
         mount = tumble_of(obj).mount
         former = mount.parent
-        if former and (not former.users_collection or obj in ancestors(former)):
+        if former and (not former.users_collection or obj in lineage(former.parent)):
             former = None
         _set_parent(obj, former, spaces[obj], mount.parent_type, mount.parent_bone)
     for obj in objects:
