@@ -32,7 +32,7 @@ from .markers import place_markers
 from .problems import checked_scene
 from .report import BakeReport, make_report, store_report
 from .selected_only import find_distant, note_boxes, stays_clear
-from .vehicles.motion_blur import fresh_motion_steps
+from .vehicles.motion_blur import raise_motion_steps
 from .vehicles.output import VehicleOutput
 
 OnProgress = Callable[[int, int], object]
@@ -106,22 +106,23 @@ def finish(
 def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[int]:
     """Replace the scene's bake with this recording, whole or not at all. Returns how many keys."""
     baked, keep = baked_objects(scene), builder.alone
+    vehicles = VehicleOutput(scene, builder, recording)
     generated_objects.adopt_strays(scene, baked)
     with keeping_moves(scene, baked, set(baked) - keep):
         # Each of these brings its share of the old bake back after an error.
         with (
             generated_objects.replacing(scene, keep),
             replacing_slots(baked, keep) as shared,
-            fresh_motion_steps(scene, keep),
             ExitStack() as stack,
         ):
             restorer = yield from replace_bake(stack, scene, keep)
             yield
-            keyed = yield from _find_keys(scene, builder, recording)
+            keyed = yield from _find_keys(scene, builder, recording, vehicles)
             count = yield from write_keys(keyed, builder.samples, shared)
             insert_keys(restorer.outside)
             count += write_gaits(builder, recording)
             yield from write_readings(scene, builder, recording)
+            raise_motion_steps(scene, vehicles.motion_steps, keep)  # Last: nothing takes it back.
         name_actions(keyed, shared)
         migrations.upgrade(scene)
         note_boxes(builder, recording)
@@ -132,9 +133,10 @@ def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
     return count
 
 
-def _find_keys(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[KeysByNode]:
+def _find_keys(
+    scene: Scene, builder: ShotBuilder, recording: Recording, vehicles: VehicleOutput
+) -> Steps[KeysByNode]:
     """From world poses to local transforms, and from those to the keys that are worth writing."""
-    vehicles = VehicleOutput(scene, builder, recording)
     with evaluate_scene(scene, ()):
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
         keyed = yield from transforms.find_keys(vehicles.bone_spaces)

@@ -1,4 +1,4 @@
-"""What a bake has to tell, and the part of it that the scene keeps."""
+"""What a bake has to tell, and the summary that the scene keeps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

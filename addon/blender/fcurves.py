@@ -80,7 +80,7 @@ def _set_handles(points: Any, frames: Floats, places: Floats, slopes: Floats) ->
 
 @contextmanager
 def unsmoothed(curves: Channelbag) -> Iterator[None]:
-    """Blender otherwise takes longer to smooth the handles of linear keys, which play no part,
+    """Blender otherwise takes longer to smooth the handles of linear keys, which have no effect,
     than to take the keys. Setting it in bulk has no curve updated."""
     own = read_array(curves.fcurves, "auto_smoothing", 1, np.int32).ravel()
     curves.fcurves.foreach_set("auto_smoothing", 0 * own)

@@ -19,7 +19,7 @@ def choose_take(scene: Scene, take: Take) -> None:
 
 
 def with_take(builder: ShotBuilder, take: Take) -> ShotBuilder:
-    """The same draft, whose shot now has the take's changes."""
+    """The same builder, whose shot now has the take's changes."""
     with scene_errors():
         builder.shot = take_of(builder.shot, take)
     return builder

@@ -36,8 +36,8 @@ def export_events(scene: Scene, path: str | os.PathLike[str], *, min_speed: floa
     encoding = "utf-8-sig" if is_csv else "utf-8"  # Without the mark, Excel takes a code page.
     try:
         with (
-            replacing(target) as draft,
-            draft.open("w", encoding=encoding, errors="replace", newline="") as file,
+            replacing(target) as partial,
+            partial.open("w", encoding=encoding, errors="replace", newline="") as file,
         ):
             if is_csv:
                 _write_csv(file, events)

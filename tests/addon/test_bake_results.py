@@ -125,6 +125,15 @@ def test_a_bake_of_the_selected_keeps_the_events_of_the_rest(scene, eventful):
     ]
 
 
+def test_the_file_keeps_the_hardest_impacts_and_the_report_all(scene, eventful, monkeypatch):
+    before = api.baked_events(scene)
+    impacts = [each for each in before if each["kind"] == "impact"]
+    hardest = max(impacts, key=lambda each: each["speed"])
+    monkeypatch.setattr("tumble.addon.bake.events._MOST_IMPACTS", 1)
+    assert len(api.bake(scene).impacts) == len(impacts) > 1
+    assert api.baked_events(scene) == [e for e in before if e is hardest or e not in impacts]
+
+
 def test_events_refuse_a_bad_path_or_no_bake(scene, eventful, tmp_path):
     for path, message in (("e.txt", "must end in"), ("none/e.csv", "Cannot write")):
         with pytest.raises(api.SceneError, match=message):

@@ -143,8 +143,9 @@ def test_a_blow_up_names_the_object_and_the_scenes_frame(scene, way):
     wild.tumble.body.use_density, wild.tumble.body.mass = False, 1e-3
     key(wild.tumble.body, "force", {105: (0, 0, 0), 106: (9e29, 0, 0)})
     before = keys_of(wild)
-    with pytest.raises(api.SceneError, match=r'^"Wild" blew up on frame 106\. '):
+    with pytest.raises(api.SceneError, match=r'^"Wild" blew up on frame 106\. ') as raised:
         way(scene)
+    assert way is live or raised.value.session_uid == wild.session_uid
     api.stop_live()
     assert keys_of(wild) == before
     assert play(wild)[-1, 0, 2, 3] == pytest.approx(-9.81 / 2 * (9 / 24) ** 2, abs=1e-3)

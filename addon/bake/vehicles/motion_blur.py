@@ -5,8 +5,6 @@ It blends the short way round between the poses that it samples, and its origin 
 
 import math
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -20,42 +18,28 @@ _STRAY = 0.01
 _MOST_STEPS = 7
 
 
-def raise_motion_steps(scene: Scene, wheel: WheelMotion) -> None:
+def needed_motion_steps(scene: Scene, wheel: WheelMotion) -> Iterator[tuple[Object, int]]:
     """For the wheel and all that turns with it. The scene must show its first frame."""
     shutter = max(scene.render.motion_blur_shutter, 1.0)
     turn = shutter * wheel.steps * np.abs(np.diff(wheel.states["spin"])).max(initial=0)
     axle = wheel.poses[0, :3, :3] @ wheel.axle
     for obj in (wheel.node.obj, *wheel.node.obj.children_recursive):
-        cycles = getattr(obj, "cycles", None)
-        if cycles is None or obj.library is not None:
-            continue
         orbit = np.linalg.norm(np.cross(np.array(obj.matrix_world)[:3, 3] - wheel.hubs[0], axle))
-        parts = turn * max(1 / _STEP, math.sqrt(orbit / (8 * _STRAY * wheel.radius)))
-        steps = min(math.ceil(math.log2(max(parts, 1))), _MOST_STEPS)  # Each doubles the samples.
-        if steps > cycles.motion_steps:
-            _raise(scene, obj, steps)
+        samples = turn * max(1 / _STEP, math.sqrt(orbit / (8 * _STRAY * wheel.radius)))
+        yield obj, min(math.ceil(math.log2(max(samples, 1))), _MOST_STEPS)  # Each doubles them.
 
 
-def _raise(scene: Scene, obj: Any, steps: int) -> None:
-    note = tumble_of(scene).blurred.add()
-    note.obj, note.own, note.raised = obj, obj.cycles.motion_steps, steps
-    obj.cycles.motion_steps = steps
-
-
-@contextmanager
-def fresh_motion_steps(scene: Scene, keep: Container[Object]) -> Iterator[None]:
-    """Start from the artist's own. After an error, the last bake's are back."""
-    notes = [note for note in tumble_of(scene).blurred if hasattr(note.obj, "cycles")]
-    raised = [(note.obj, note.obj.cycles.motion_steps) for note in notes if note.obj not in keep]
+def raise_motion_steps(
+    scene: Scene, needed: list[tuple[Object, int]], keep: Container[Object]
+) -> None:
+    """In place of those that the last bake raised, but for the objects in `keep`."""
     restore_motion_steps(scene, keep)
-    try:
-        yield
-    except BaseException:
-        restore_motion_steps(scene, keep)
-        for obj, steps in raised:
-            if steps != obj.cycles.motion_steps:
-                _raise(scene, obj, steps)
-        raise
+    for obj, steps in needed:
+        cycles = getattr(obj, "cycles", None)
+        if cycles is not None and obj.library is None and steps > cycles.motion_steps:
+            note = tumble_of(scene).blurred.add()
+            note.obj, note.own, note.raised = obj, cycles.motion_steps, steps
+            cycles.motion_steps = steps
 
 
 def restore_motion_steps(scene: Scene, keep: Container[Object] = ()) -> None:

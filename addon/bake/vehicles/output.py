@@ -1,6 +1,6 @@
 """All that a bake writes for its vehicles, beyond a key a frame."""
 
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ....solver import Recording
 from ....solver.algebra.arrays import Floats
@@ -10,7 +10,7 @@ from ...properties.access import tumble_of
 from ..keyframes import KeysByNode
 from .armature import GameArmature
 from .motion import steered_poses, vehicle_motions
-from .motion_blur import raise_motion_steps
+from .motion_blur import needed_motion_steps
 from .skid_marks import lay_skid_marks
 from .wheel_keys import chassis_motion, key_wheel, steady_rotation
 
@@ -20,6 +20,8 @@ class VehicleOutput:
         self._scene, self._builder = scene, builder
         self._vehicles = vehicle_motions(builder, recording)
         self.steered = steered_poses(builder, self._vehicles)
+        self.motion_steps: list[tuple[Object, int]] = []
+        """Those that Cycles needs, once the wheels are keyed."""
         self._armatures = {}
         self.bone_spaces: dict[Node, Floats] = {}
         """Of the components that will hang from bones."""
@@ -34,7 +36,7 @@ class VehicleOutput:
             steady_rotation(keyed[follower.node])
         for vehicle in self._vehicles:
             for wheel in vehicle.wheels:
-                raise_motion_steps(self._scene, wheel)
+                self.motion_steps += needed_motion_steps(self._scene, wheel)
             if vehicle in self._armatures:
                 continue
             steady_rotation(chassis := keyed[vehicle.node])
