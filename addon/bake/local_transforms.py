@@ -105,12 +105,14 @@ class LocalTransforms:
         if obj.parent or node in self._steered or len(stretches) != 1:
             return False
         deltas = obj.delta_location[:] + obj.delta_rotation_euler[:]
-        scale = np.array((obj.scale * obj.delta_scale * self._samples.metres)[:])
-        return (
-            deltas + obj.delta_rotation_quaternion[:] == _NO_DELTAS
-            and bool((abs(stretches[0] - np.diag(scale)) < EXACT_TOLERANCE / 2 * scale).all())
-            and not any(path.startswith("delta_") for path in animated_paths(obj))
-        )
+        if deltas + obj.delta_rotation_quaternion[:] != _NO_DELTAS:
+            return False
+        scale = (obj.scale * obj.delta_scale * self._samples.metres)[:]
+        for axis, (size, column) in enumerate(zip(scale, stretches[0].T.tolist(), strict=True)):
+            column[axis] -= size  # Plain floats are far quicker.
+            if not max(map(abs, column)) < EXACT_TOLERANCE / 2 * size:
+                return False
+        return not any(path.startswith("delta_") for path in animated_paths(obj))
 
     def _recorded_keys(self, node: Node) -> TransformKeys:
         body = self._builder.indices[node]
