@@ -120,10 +120,10 @@ class Geometry:
     """(n,): half the width that those are drawn with."""
 
     @classmethod
-    def of(cls, points: Floats, triangles: Ints, *strokes: Floats) -> "Geometry":
-        """`strokes` are the lines, and then the radii."""
-        content = b"".join(each.tobytes() for each in (points, triangles, *strokes))
-        return cls(points, triangles, hashlib.sha256(content).digest(), *strokes)
+    def of(cls, points: Floats, triangles: Ints, *wires: Floats) -> "Geometry":
+        """`wires` are the lines, and then the radii."""
+        content = b"".join(each.tobytes() for each in (points, triangles, *wires))
+        return cls(points, triangles, hashlib.sha256(content).digest(), *wires)
 
 
 class GeometryReader:

@@ -21,7 +21,7 @@ from .wireframes import LineBuffers, Wireframe, read_ids
 _FEW = 30
 """So many edited drawables are looked at on every redraw."""
 _REST = 15
-"""After a look at the whole scene, wait this many times as long as it took."""
+"""After a scan of the whole scene, wait this many times as long as it took."""
 _QUICK = 0.04
 """In seconds. Slower work waits until the artist pauses."""
 _PAUSE = 0.3
@@ -58,7 +58,7 @@ class DrawCache:
         self._character_sizes: CharacterSizes = {}
         self._common: tuple[Any, ...] = ()
         self._frame, self._glue = math.nan, False
-        self._next_look = self._last_edit = -math.inf
+        self._next_scan = self._last_edit = -math.inf
 
     def note_edits(self, depsgraph: Any) -> None:
         self.stale = True
@@ -80,25 +80,25 @@ class DrawCache:
         """Work for about that long, and say whether all is done."""
         began, patient = time.perf_counter(), seconds == math.inf
         glue = tumble_of(scene).overlay.show_glue
-        look = patient or (self.stale and began >= self._next_look) or glue != self._glue
-        if not self.entries and not look:
+        scans = patient or (self.stale and began >= self._next_scan) or glue != self._glue
+        if not self.entries and not scans:
             return not self.stale
         ids = read_ids(scene)
-        look = look or not np.array_equal(ids, self.buffers.ids)
+        scans = scans or not np.array_equal(ids, self.buffers.ids)
         self._note_frame(scene, began)
         edited = {drawable for uid in self._edited for drawable in self._users.get(uid, ())}
         edited = edited if len(edited) <= _FEW else set()
         self._edited.clear()
         due = self._due(began, patient=patient, playing=playing)
-        if look or edited or due:
+        if scans or edited or due:
             capture = FrameCapture(scene, depsgraph, self._shapes, self._character_sizes)
             by_id = dict(zip(ids.tolist(), scene.objects, strict=True))
-            moved = look and self._list_drawables(scene, ids)
-            for drawable in self.entries if look else edited:
+            moved = scans and self._list_drawables(scene, ids)
+            for drawable in self.entries if scans else edited:
                 self.entries[drawable].compare(fingerprint_of(capture, drawable, by_id))
-            if look:
+            if scans:
                 now = time.perf_counter()
-                self._next_look = now + (now - began) * _REST * (4 if playing else 1)
+                self._next_scan = now + (now - began) * _REST * (4 if playing else 1)
                 self.stale, self._glue = False, glue
             due = self._due(began, patient=patient, playing=playing)
             capture.skips_props = not patient and not playing and began <= self._last_edit + _PAUSE
