@@ -218,6 +218,12 @@ def test_a_faulty_child_does_not_hide_the_next(scene):
     assert set(found(scene, "ERROR")) == children
 
 
+def test_a_character_that_cannot_be_measured_is_an_error(scene):
+    character = mannequin("KINEMATIC")
+    add(body="NONE", parent=character).location.x = math.nan
+    assert "not a number" in found(scene, "ERROR")[character]
+
+
 def test_a_fault_that_children_inherit_is_their_parents(scene):
     parent = empty(scale=(1, 0, 1))
     for x in (0, 3):

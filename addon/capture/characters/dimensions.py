@@ -12,6 +12,7 @@ from ...authoring.object_meshes import Triangles, planar_triangles
 from ...authoring.ragdolls.fitting.names import read_name
 from ...blender import matrices
 from ...blender.actions import animated_paths
+from ...blender.errors import SceneError
 from ...blender.geometry import GeometryReader
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
@@ -52,6 +53,12 @@ def measure_character(obj: Object, up: Floats, depsgraph: Depsgraph) -> Characte
     if not len(edges):
         metres = metres_per_unit(scene)
         return CharacterSize(origin, _HUMAN_HEIGHT / metres, _HUMAN_RADIUS / metres, forward)
+    if not np.isfinite(edges).all():
+        raise SceneError(
+            f'The character "{obj.name}" has a mesh or a bone whose transform is not a number. '
+            "Reset it",
+            obj,
+        )
     axes = np.array([forward, np.cross(up, forward), up])
     edges = (edges - origin) @ axes.T
     low, height = edges[..., 2].min(), float(np.ptp(edges[..., 2]))
