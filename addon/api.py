@@ -30,7 +30,7 @@ from .bake.problems import check
 from .bake.report import BakeReport, Fall, JointGap, Overlap
 from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of
-from .capture.concave.cut_scene import cut_concave
+from .capture.concave.pieces import cut_concave
 from .export.events import baked_events, export_events
 from .export.scene import export
 from .tools.learn_limits import LearnedLimits, learn_limits

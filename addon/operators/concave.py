@@ -6,8 +6,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..capture.concave.cut_scene import cut_concave, cut_steps, needs_pieces
-from ..capture.concave.pieces import guessed_share
+from ..capture.concave.pieces import cut_concave, cut_steps, guessed_share, needs_pieces
 from ..capture.wording import counted
 from ..tools.live.background_bake import Progress
 from .modal import ModalOperator

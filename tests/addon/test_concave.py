@@ -13,7 +13,7 @@ from mathutils import Matrix
 from stagehand import add, configure, empty, floor, play, reload, shot, shot_body
 from tumble.addon import api
 from tumble.addon.capture.concave import cutter
-from tumble.addon.capture.concave.cut_scene import cut_concave, cut_steps
+from tumble.addon.capture.concave.pieces import cut_concave, cut_steps
 from tumble.addon.ui.concave import status_of
 from tumble.solver import Box3, MeshShape, World3
 

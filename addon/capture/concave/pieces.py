@@ -1,24 +1,29 @@
-"""An object's pieces: from the .blend, which keeps them as JSON, or else by cutting."""
+"""Objects' convex pieces: from the .blend, which keeps them as JSON, or else by cutting."""
 
 import json
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ....solver import PhysicsError
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling.launching import dll_advice
 from ...blender.errors import SceneError
-from ...blender.geometry import Geometry
+from ...blender.geometry import Geometry, GeometryReader
+from ...blender.object_types import has_geometry
+from ...blender.scene_settings import plane_of
 from ...blender.steps import Steps
-from ...properties.access import tumble_of
+from ...properties.access import has_collider, is_simulated, tumble_of
 from ..colliders.primitives import bounds
+from ..evaluation import evaluate_scene
+from ..nodes import Node
+from ..problems import check_scene_size, check_triangles
 from .cutter import ConvexPiece, CutError, Cutter, has_coacd
 
 _Result = TypeVar("_Result")
@@ -161,7 +166,7 @@ def pieces_for(obj: Object, geometry: Geometry, *, may_cut: bool) -> list[Convex
     """Without `may_cut` nothing is written, and an uncut mesh is one piece of the right mass."""
     request = cut_request(obj, geometry)
     if may_cut:
-        return with_progress(request.steps(obj))
+        return _with_progress(request.steps(obj))
     return find_pieces(obj, request.signature) or request.cutter.stand_in
 
 
@@ -170,7 +175,7 @@ def guessed_share(seconds: float) -> float:
     return seconds / (seconds + _USUAL_SECONDS)
 
 
-def with_progress(steps: Generator[Any, None, _Result]) -> _Result:
+def _with_progress(steps: Generator[Any, None, _Result]) -> _Result:
     """Run to the end, with a count at the mouse pointer if that takes any time."""
     manager: Any = bpy.context.window_manager
     began = None
@@ -187,3 +192,55 @@ def with_progress(steps: Generator[Any, None, _Result]) -> _Result:
         steps.close()
         if began is not None:
             manager.progress_end()
+
+
+class CutProgress(NamedTuple):
+    name: str
+    """Of the object that is being cut."""
+    done: int
+    total: int
+
+
+def is_concave(obj: Object) -> bool:
+    return has_collider(obj) and has_geometry(obj) and tumble_of(obj).collider.shape == "CONCAVE"
+
+
+def needs_pieces(obj: Object) -> bool:
+    """Whether it is concave and moves with the simulation. Scenery collides as its mesh."""
+    return is_concave(obj) and any(is_simulated(node.obj) for node in Node(obj).lineage())
+
+
+def cut_steps(
+    scene: Scene, objects: Iterable[Object] | None = None
+) -> Generator[CutProgress, None, dict[str, int]]:
+    """`cut_concave`, yielding while it waits. Stopping early keeps what is finished."""
+    chosen = [obj for obj in (scene.objects if objects is None else objects) if needs_pieces(obj)]
+    if not chosen or plane_of(scene):  # An outline is split as it is read.
+        return {}
+    check_scene_size(scene)
+    with evaluate_scene(scene, chosen) as depsgraph:
+        check_triangles(chosen, depsgraph)
+        reader = GeometryReader(depsgraph)
+        meshes = {obj: reader.read(obj) for obj in chosen}
+    counts = dict.fromkeys((obj.name for obj in chosen), 1)
+    for done, (obj, geometry) in enumerate(meshes.items()):
+        if not can_be_cut(geometry):
+            continue
+        steps = cut_request(obj, geometry).steps(obj)
+        try:
+            while True:
+                next(steps)
+                yield CutProgress(obj.name, done, len(meshes))
+        except StopIteration as end:
+            counts[obj.name] = max(len(end.value), 1)
+        finally:
+            steps.close()
+    return counts
+
+
+def cut_concave(scene: Scene, objects: Iterable[Object] | None = None) -> dict[str, int]:
+    """Cut the scene's concave bodies, or only `objects`, and return each one's count by name.
+
+    A bake does this itself. Pieces that are up to date are kept.
+    """
+    return _with_progress(cut_steps(scene, objects))

@@ -6,12 +6,12 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
+from ....solver.compiling import provider
 from ...bake import clear, finalize, pipeline, selected_only
 from . import (
     background_bake,
     bake_status,
     block_inputs,
-    compiling,
     current_recording,
     edit_tracking,
     fingerprints,
@@ -19,6 +19,8 @@ from . import (
     shared_run,
     ui_state,
 )
+
+_POLL_INTERVAL = 0.5
 
 
 @persistent
@@ -55,6 +57,13 @@ def _after_finalizing(scene: Scene) -> None:
     current_recording.set_current_recording(scene)
 
 
+def _watch_compile() -> float | None:
+    if provider.is_compiling():
+        return _POLL_INTERVAL
+    ui_state.redraw(views=True)
+    return None
+
+
 def _hooks() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
     return [
@@ -76,11 +85,15 @@ def _hooks() -> list[tuple[Any, Any]]:
 def register() -> None:
     for hooks, hook in _hooks():
         hooks.append(hook)
-    compiling.register()
+    provider.calls_wait = bpy.app.background  # A window never waits for the compile.
+    if provider.is_compiling():
+        bpy.app.timers.register(_watch_compile, first_interval=_POLL_INTERVAL, persistent=True)
 
 
 def unregister() -> None:
-    compiling.unregister()
+    provider.calls_wait = True
+    if bpy.app.timers.is_registered(_watch_compile):  # The compile goes on, for the next start.
+        bpy.app.timers.unregister(_watch_compile)
     _reset()
     block_inputs.forget_types()
     for hooks, hook in _hooks():

@@ -16,7 +16,7 @@ from ...bake.selected_only import Boxes, find_distant, stays_clear
 from ...blender.errors import SceneError
 from ...blender.evaluation import without_preview
 from ...blender.steps import Steps, finish_on_close, in_time_slices
-from ...capture.concave.cut_scene import cut_steps
+from ...capture.concave.pieces import cut_steps
 from ...capture.shot_builder import ShotBuilder
 from ...workers.simulator import Run
 from . import shared_run

@@ -14,7 +14,7 @@ from ...blender.errors import SceneError
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.steps import Steps, in_time_slices
-from ...capture.concave.cut_scene import cut_steps
+from ...capture.concave.pieces import cut_steps
 from ...capture.takes import chosen_take, with_take
 from ...workers.simulator import Run
 from . import shared_run, ui_state
