@@ -14,9 +14,9 @@ from ...solver.algebra.graphs import components
 from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
+from ..blender.wording import length_text, list_text
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
-from ..capture.wording import length_text, list_text
 from ..properties.access import tumble_of
 from . import events
 from .events import EventTable

@@ -15,11 +15,11 @@ from ...solver.shots.first_frame import overlaps_in
 from ...solver.shots.force_fields.weak_fields import weak_fields
 from ...solver.shots.run import Run, growing_world
 from ..blender.steps import Steps
+from ..blender.wording import length_text, names_text
 from ..properties.access import armatures_of, has_collider, tumble_of
 from .nodes import Node, driver_targets
 from .ragdolls.bone_dependencies import targets_of
 from .shot_builder import ShotBuilder
-from .wording import length_text, names_text
 
 _DEEP = 0.1
 """Of the thinner body's least width."""

@@ -11,10 +11,10 @@ import bpy
 import numpy as np
 
 from ...solver.algebra.arrays import Flags
+from ..blender.temporary_changes import set_temporarily
 from ..properties.access import armatures_of
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys, samples_per_frame
-from .temporary_changes import set_temporarily
 from .visibility import HIDDEN_SCALE
 
 _CONSTANT = 1 << 1

@@ -11,11 +11,11 @@ from ...solver.algebra.arrays import Flags
 from ..blender import actions
 from ..blender.evaluation import view_layer_of, without_preview
 from ..blender.modes import in_object_mode
+from ..blender.temporary_changes import discard_new_data, restore_later, set_temporarily
 from ..properties.access import armatures_of, generated_objects_of
 from .replacements import Replacements, shows_geometry
 from .stand_ins import replace_objects
 from .subframe_keys import SubframeKeys, find_subframe_keys
-from .temporary_changes import discard_new_data, restore_later, set_temporarily
 from .visibility import in_rendered_collections, reveal
 
 _SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")

@@ -12,9 +12,9 @@ from ..blender import actions, matrices
 from ..blender.geometry import may_instance
 from ..blender.object_types import GEOMETRY_TYPES, instanced_collection
 from ..blender.scene_settings import scene_frames
+from ..blender.temporary_changes import set_temporarily
 from ..properties.access import character_of, is_ragdoll, pose_bones
 from .mesh_tracks import MOST_POINTS, POINTS_PER_POSE, MeshRecorder, MeshTrack
-from .temporary_changes import set_temporarily
 
 REALIZED, OWN_FACES = "RealizeInstances", "SeparateComponents"
 """The nodes that give all of an object as one mesh, and its faces without its instances."""

@@ -15,7 +15,7 @@ from ..blender.errors import SceneError
 from ..blender.file_paths import absolute_path
 from ..blender.object_types import PENCIL_TYPES, is_image_empty
 from ..blender.scene_settings import baked_frames
-from ..capture.wording import names_text
+from ..blender.wording import names_text
 from ..properties.access import is_simulated, is_vehicle
 from .alembic import write_alembic
 from .fbx import write_fbx

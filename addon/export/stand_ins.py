@@ -10,9 +10,9 @@ from bpy.types import Collection, Object, Scene
 from ...solver.algebra.arrays import Flags
 from ..blender.geometry import geometry_copy
 from ..blender.scene_settings import scene_frames
+from ..blender.temporary_changes import discard_new_data, restore_later, set_temporarily
 from .mesh_tracks import keyed_object
 from .replacements import OWN_FACES, Replacement, Replacements, added_material_slots
-from .temporary_changes import discard_new_data, restore_later, set_temporarily
 
 
 def replace_objects(

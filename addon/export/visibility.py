@@ -11,7 +11,7 @@ from bpy.types import LayerCollection, Object, Scene, ViewLayer
 from ...solver.algebra.arrays import Flags
 from ..blender import actions
 from ..blender.scene_settings import scene_frames
-from .temporary_changes import restore_later, set_temporarily
+from ..blender.temporary_changes import restore_later, set_temporarily
 
 HIDDEN_SCALE = 1e-6
 """Every program plays keys of scale, and few those of visibility. Zero would lose the rotation."""

@@ -11,7 +11,7 @@ from ..bake.finalize import finalize
 from ..bake.pipeline import bake
 from ..bake.report import BakeReport, report_lines, show_report_row
 from ..blender.scene_settings import metres_per_unit
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.access import is_simulated, tumble_of
 from ..properties.declarations import integer
 from ..tools.live.background_bake import Progress, bake_in_background

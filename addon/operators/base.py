@@ -10,7 +10,7 @@ from ...solver.compiling import provider
 from ..authoring.linking import select_only
 from ..blender.errors import SceneError
 from ..blender.evaluation import without_preview
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.declarations import string, switch
 from ..tools.live import ui_state
 

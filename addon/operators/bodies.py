@@ -6,7 +6,7 @@ from bpy.types import Object
 
 from ..authoring.bodies import can_be_body, set_body_type
 from ..authoring.copy_settings import can_copy_from, copy_settings, copy_targets
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.access import has_collider
 from ..properties.bodies import BODY_TYPES
 from ..properties.declarations import choice

@@ -6,8 +6,8 @@ from typing import Any
 
 from bpy.types import Object
 
+from ..blender.wording import counted
 from ..capture.concave.pieces import cut_concave, cut_steps, guessed_share, needs_pieces
-from ..capture.wording import counted
 from ..tools.live.background_bake import Progress
 from .modal import ModalOperator
 

@@ -9,7 +9,7 @@ from bpy.types import Event
 
 from ..blender.file_paths import absolute_path
 from ..blender.scene_settings import baked_frames
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..export.events import ENDINGS, export_events
 from ..export.scene import FORMATS, can_export, export
 from ..properties.access import tumble_of

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..authoring.ragdolls.selection import selected_bones
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.declarations import angle, switch
 from ..tools.learn_limits import DEFAULT_MARGIN, learn_limits
 from .ragdolls import RigOperator

@@ -5,7 +5,7 @@ from typing import Any
 from ..authoring.linking import select_only
 from ..bake.problems import check, last_problems
 from ..blender.errors import Problem, SceneError
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.declarations import integer
 from .bake import BackgroundOperator
 from .base import OBJECT_OR_POSE_MODE, SolverOperator, TumbleOperator

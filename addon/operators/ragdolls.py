@@ -26,7 +26,7 @@ from ..authoring.ragdolls.selection import (
     selected_bones,
 )
 from ..blender.scene_settings import metres_per_unit, plane_of
-from ..capture.wording import counted, mass_text
+from ..blender.wording import counted, mass_text
 from ..properties.access import tumble_of
 from ..properties.colliders import to_bits
 from ..properties.declarations import amount, choice, distance, number, string, switch, vector

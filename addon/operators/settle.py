@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..blender.wording import counted
 from ..capture.colliders.shapes import has_shape
-from ..capture.wording import counted
 from ..properties.declarations import duration, switch
 from ..tools.settle.settle import TIME_LIMIT, settle
 from .base import MOST_WARNINGS, OBJECT_MODE, SolverOperator

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ..blender.file_paths import absolute_path
-from ..capture.wording import counted
+from ..blender.wording import counted
 from ..properties.declarations import integer, switch
 from ..tools.live.background_bake import Progress
 from ..tools.takes.choosing import keep_take, show_take, step_take

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..authoring.linking import select_only
 from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
-from ..capture.wording import mass_text
+from ..blender.wording import mass_text
 from ..properties.access import chassis_of, tumble_of
 from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS

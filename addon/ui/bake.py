@@ -7,7 +7,7 @@ from bpy.types import Scene
 from ...solver.compiling import SWITCH, provider
 from ..bake.artist_state.ownership import is_baked
 from ..blender.scene_settings import metres_per_unit
-from ..capture.wording import counted, length_text
+from ..blender.wording import counted, length_text
 from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..properties.migrations import current_version

@@ -8,10 +8,10 @@ from ..authoring.bodies import can_be_body
 from ..blender.errors import SceneError
 from ..blender.object_types import has_geometry
 from ..blender.scene_settings import plane_of
+from ..blender.wording import mass_text
 from ..capture.colliders.mass import mass_of
 from ..capture.colliders.shapes import has_shape
 from ..capture.nodes import Node
-from ..capture.wording import mass_text
 from ..properties.access import (
     chassis_of,
     compound_children,

@@ -8,9 +8,9 @@ from bpy.types import Object
 from ..blender.errors import SceneError
 from ..blender.geometry import GeometryReader
 from ..blender.scene_settings import plane_of
+from ..blender.wording import counted
 from ..capture.concave.cutter import has_coacd
 from ..capture.concave.pieces import can_be_cut, cut_request, find_pieces, is_concave, needs_pieces
-from ..capture.wording import counted
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..properties.access import tumble_of
 from .base import ObjectPanel, draw_note, draw_props

@@ -6,7 +6,7 @@ from bpy.types import UIList
 
 from ..authoring.ragdolls.parts import has_parts
 from ..authoring.ragdolls.selection import rig_of
-from ..capture.wording import mass_text
+from ..blender.wording import mass_text
 from ..properties.access import character_of, is_ragdoll, pose_bones, ragdoll_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
 from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row

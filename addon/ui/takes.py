@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Scene
 
-from ..capture.wording import length_text
+from ..blender.wording import length_text
 from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import ranked_takes, take_body_index

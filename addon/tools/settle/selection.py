@@ -15,9 +15,9 @@ from ...blender.geometry import GeometryReader
 from ...blender.hierarchy import lineage
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
+from ...blender.wording import names_text
 from ...capture.colliders.primitives import bounds
 from ...capture.colliders.shapes import has_shape
-from ...capture.wording import names_text
 from ...properties import access
 from .placement import why_immovable
 

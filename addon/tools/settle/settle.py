@@ -20,8 +20,8 @@ from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import view_layer_of
 from ...blender.hierarchy import lineage
 from ...blender.scene_settings import effective_gravity
+from ...blender.wording import names_text
 from ...capture.colliders.shapes import ShapeFitter
-from ...capture.wording import names_text
 from ...properties.access import is_vehicle, wheels_of
 from .fall import Outcome, fall
 from .placement import place_all
