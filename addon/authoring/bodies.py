@@ -6,7 +6,14 @@ from bpy.types import Object
 
 from ..blender.errors import SceneError
 from ..blender.object_types import has_geometry
-from ..properties.access import armatures_of, character_of, has_collider, is_ragdoll, tumble_of
+from ..properties.access import (
+    armatures_of,
+    character_of,
+    has_collider,
+    is_linked,
+    is_ragdoll,
+    tumble_of,
+)
 from ..properties.bodies import BODY_TYPES
 
 
@@ -17,7 +24,7 @@ def is_ragdoll_skin(obj: Object) -> bool:
 
 def can_be_body(obj: Object) -> bool:
     """It has a surface, can be edited, and is not a ragdoll's skin."""
-    return has_geometry(obj) and obj.library is None and not is_ragdoll_skin(obj)
+    return has_geometry(obj) and not is_linked(obj) and not is_ragdoll_skin(obj)
 
 
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:
@@ -27,7 +34,7 @@ def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:
     chosen = [
         obj
         for obj in objects
-        if can_be_body(obj) or (not obj.library and (kind == "NONE" or has_collider(obj)))
+        if can_be_body(obj) or (not is_linked(obj) and (kind == "NONE" or has_collider(obj)))
     ]
     for obj in chosen:
         tumble_of(obj).body.type = kind

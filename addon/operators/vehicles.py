@@ -5,7 +5,7 @@ from typing import Any
 from ..authoring.linking import select_only
 from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
 from ..blender.wording import mass_text
-from ..properties.access import chassis_of, tumble_of
+from ..properties.access import chassis_of, is_linked, tumble_of
 from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
 from .base import OBJECT_MODE, TumbleOperator
@@ -69,7 +69,7 @@ class VehicleOperator(TumbleOperator):
         chassis = chassis_of(context.object) if context.object else None
         if chassis is None:
             return "Select a part of a vehicle"
-        if chassis.library is not None:
+        if is_linked(chassis):
             return "The vehicle is linked from another file"
         return None
 

@@ -21,6 +21,7 @@ from ..properties.access import (
     is_character,
     is_compound_child,
     is_joint,
+    is_linked,
     is_wheel,
 )
 from .base import (
@@ -65,7 +66,7 @@ class TUMBLE_PT_body(ObjectPanel):
 
     def draw_settings(self, layout: Any, body: Any, context: Any) -> None:
         obj = context.object
-        if not (has_collider(obj) or obj.library or obj.type == "EMPTY" or can_be_body(obj)):
+        if not (has_collider(obj) or is_linked(obj) or obj.type == "EMPTY" or can_be_body(obj)):
             draw_note(layout, "Its armature collides for it", "ARMATURE_DATA")
             return
         layout.prop(body, "type")

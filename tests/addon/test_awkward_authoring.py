@@ -160,6 +160,26 @@ def test_a_linked_vehicle_takes_no_edit_that_saving_would_lose(tmp_path, tool):
         tool(kit.objects["Body"])
 
 
+@pytest.mark.parametrize("tool", [api.flip_forward, api.add_path, api.remove_vehicle])
+def test_every_vehicle_tool_refuses_an_override_that_is_not_editable(tmp_path, tool):
+    vehicle_builder.car()
+    kit = link_all(tmp_path).override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    with pytest.raises(SceneError, match='"Body" is linked'):
+        tool(kit.objects["Body"])
+
+
+@pytest.mark.parametrize("editable", [False, True])
+@pytest.mark.parametrize(("before", "after"), [("NONE", "ACTIVE"), ("PASSIVE", "NONE")])
+def test_only_an_editable_override_takes_a_body_type(tmp_path, editable, before, after):
+    add(body=before)
+    kit = link_all(tmp_path).override_hierarchy_create(
+        bpy.context.scene, bpy.context.view_layer, do_fully_editable=editable
+    )
+    (obj,) = kit.objects
+    assert api.set_body_type([obj], after) == [obj] * editable
+    assert obj.tumble.body.type == (after if editable else before)
+
+
 @pytest.mark.parametrize(
     "tool", [api.fit_ragdoll, api.mirror_parts, api.learn_limits, api.remove_ragdoll]
 )

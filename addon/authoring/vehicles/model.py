@@ -264,7 +264,7 @@ def check_vehicle(chassis: Object) -> None:
         raise SceneError(
             f'"{chassis.name}" is not a vehicle\'s chassis. Use Make Vehicle first', chassis
         )
-    if chassis.library is not None:
+    if is_linked(chassis):
         raise _linked_error(chassis)
 
 
