@@ -70,6 +70,20 @@ def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
     return np.linalg.norm(points - start - np.clip(share, 0, 1)[..., None] * span, axis=-1)
 
 
+def principal_axes(points: Floats) -> tuple[Floats, Floats]:
+    """As rows, the thinnest first, and the width along each."""
+    offsets = points - points.mean(axis=0)
+    axes = np.linalg.eigh(offsets.T @ offsets)[1].T
+    return axes, np.ptp(axes @ offsets.T, axis=1)
+
+
+def drawn_out(points: Floats, steps: Floats) -> Floats:
+    """The points, doubled to either side by each of some steps."""
+    for step in steps:
+        points = np.concatenate([points + step, points - step])
+    return points
+
+
 def spread_directions(count: int) -> Floats:
     """(count, 3), evenly over the sphere."""
     steps = np.arange(count) + 0.5

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -14,8 +15,9 @@ from ...solver.algebra.arrays import Floats, Ints
 from . import matrices
 from .dependencies import modifiers_of
 from .errors import SceneError
-from .meshes import EMPTY_MESH, MeshArrays, join_meshes, read_evaluated_mesh
+from .meshes import EMPTY_MESH, MeshArrays, read_evaluated_mesh
 from .object_types import GEOMETRY_TYPES, has_geometry, instanced_collection
+from .tri_mesh import TriMesh, join_meshes
 
 _INSTANCING_NODES = ("Instance", "ObjectInfo", "CollectionInfo", "StringToCurves", "Import", "Bake")
 
@@ -107,23 +109,19 @@ def _instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, li
 
 
 @dataclass(frozen=True, eq=False)
-class Geometry:
-    points: Floats
-    """(n, 3), in the object's own space."""
-    triangles: Ints
-    """(m, 3)"""
-    digest: bytes
-    """Equal for equal geometry, whether or not it is one data-block."""
+class Geometry(TriMesh):
+    """In the object's own space."""
+
     lines: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
     """(k, 2): edges of no face, which collide only in 2D."""
     radii: Floats | None = None
     """(n,): half the width that those are drawn with."""
 
-    @classmethod
-    def of(cls, points: Floats, triangles: Ints, *wires: Floats) -> "Geometry":
-        """`wires` are the lines, and then the radii."""
-        content = b"".join(each.tobytes() for each in (points, triangles, *wires))
-        return cls(points, triangles, hashlib.sha256(content).digest(), *wires)
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for equal geometry, whether or not it is one data-block."""
+        arrays = (self.points, self.triangles, self.lines, self.radii)
+        return hashlib.sha256(b"".join(a.tobytes() for a in arrays if a is not None)).digest()
 
 
 class GeometryReader:
@@ -147,7 +145,9 @@ class GeometryReader:
         """It may be empty. `like` is the same object's on an earlier frame."""
         meshes = self._instanced(obj) if may_instance(obj) else []
         if any(len(each.points) for each in meshes):
-            mesh = join_meshes(meshes)
+            whole = join_meshes(meshes)
+            loops = [np.append(each.loops, len(each.points)) for each in meshes]
+            mesh = MeshArrays(whole.points, whole.triangles, np.concatenate(loops))
         elif obj.type in GEOMETRY_TYPES:
             mesh = read_evaluated_mesh(obj.evaluated_get(self._depsgraph), like)
         else:
@@ -180,4 +180,4 @@ class GeometryReader:
             raise SceneError(
                 f'"{obj.name}" has no vertices. Give it some, or set its body type to None', obj
             )
-        return Geometry.of(mesh.points.astype(float), mesh.triangles)
+        return Geometry(mesh.points.astype(float), mesh.triangles)

@@ -8,28 +8,19 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...solver.algebra.arrays import Floats, Ints
-from ...solver.algebra.graphs import components
-from .matrices import is_mirrored, transform
+from .matrices import transform
+from .tri_mesh import TriMesh
 
 
 @dataclass(frozen=True, eq=False)
-class MeshArrays:
-    points: Floats
-    """(n, 3)"""
-    triangles: Ints
-    """(m, 3)"""
-    corners: Ints
+class MeshArrays(TriMesh):
+    loops: Ints
     """Every face's vertices in a row. Unlike the triangles, these stay as a face bends."""
 
     def has_faces_of(self, other: "MeshArrays") -> bool:
-        return self.corners is other.corners or (
-            len(self.points) == len(other.points) and np.array_equal(self.corners, other.corners)
+        return self.loops is other.loops or (
+            len(self.points) == len(other.points) and np.array_equal(self.loops, other.loops)
         )
-
-    def transformed(self, matrix: Floats) -> "MeshArrays":
-        points = transform(matrix, self.points).astype(np.float32)
-        step = -1 if is_mirrored(matrix) else 1
-        return replace(self, points=points, triangles=self.triangles[:, ::step])
 
 
 EMPTY_MESH = MeshArrays(np.zeros((0, 3), np.float32), np.zeros((0, 3), np.int32), np.zeros(0, int))
@@ -88,20 +79,10 @@ def _read_mesh(mesh: Any, like: MeshArrays) -> MeshArrays:
     if not mesh.loops:
         return replace(EMPTY_MESH, points=points)
     corners = corners_of(mesh)
-    if len(points) == len(like.points) and np.array_equal(corners, like.corners):
+    if len(points) == len(like.points) and np.array_equal(corners, like.loops):
         return replace(like, points=points)
     triangles = corners[read_array(mesh.loop_triangles, "loops", 3, np.int32)]
     return MeshArrays(points, triangles, corners)
-
-
-def join_meshes(meshes: list[MeshArrays]) -> MeshArrays:
-    starts = np.cumsum([0, *(len(each.points) for each in meshes[:-1])]).tolist()
-    pairs = list(zip(meshes, starts, strict=True))
-    return MeshArrays(
-        np.concatenate([each.points for each in meshes]),
-        np.concatenate([each.triangles + start for each, start in pairs]),
-        np.concatenate([each.corners + start for each, start in pairs]),
-    )
 
 
 def convex_hull_mesh(points: Floats) -> MeshArrays:
@@ -115,14 +96,3 @@ def convex_hull_mesh(points: Floats) -> MeshArrays:
     finally:
         mesh.free()
     return MeshArrays(points, faces, faces.ravel())
-
-
-def island_labels(points: Floats, triangles: Ints) -> Ints:
-    """A label for each point. Imported meshes are split along their seams, so weld them first."""
-    points = np.nan_to_num(points, posinf=0, neginf=0)
-    cells = np.rint((points - points.min(0)) * (2**20 / np.ptp(points, axis=0).max()))
-    keys = cells.astype(np.int64) @ np.array([1, 2**21, 2**42], np.int64)
-    welded = np.unique(keys, return_inverse=True)[1]
-    a, b, c = welded[triangles].T
-    edges = np.array([np.concatenate([a, b]), np.concatenate([b, c])])
-    return components(edges, len(points))[welded]

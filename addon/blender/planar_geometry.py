@@ -35,20 +35,18 @@ class PlanarGeometryReader(GeometryReader):
         if obj.type in PENCIL_TYPES:
             return _grease_pencil_geometry(obj, evaluated)
         if is_image_empty(obj):
-            return Geometry.of(*cut_empty(obj))
+            return Geometry(*cut_empty(obj))
         faces = super()._geometry(obj)
         if obj.type not in GEOMETRY_TYPES or may_instance(obj):
             return faces
         mesh = evaluated.to_mesh()
         try:
             if (image := image_of(obj)) and (cut := cut_mesh(obj, mesh, image)):
-                return Geometry.of(*cut)
+                return Geometry(*cut)
             loose = np.ones(len(mesh.edges), bool)
             loose[read_array(mesh.loops, "edge_index", 1, np.int32)] = False
-            if not loose.any():
-                return faces
             wires = read_array(mesh.edges, "vertices", 2, np.int32)[loose]
-            return Geometry.of(faces.points, faces.triangles, wires)
+            return Geometry(faces.points, faces.triangles, wires)
         finally:
             evaluated.to_mesh_clear()
 
@@ -84,7 +82,7 @@ def _grease_pencil_geometry(obj: Any, evaluated: Any) -> Geometry:
             lines.append(ring if stroke.is_closed else ring[:-1])
         first += len(index)
     points, radii = (np.concatenate([each[field] for each in strokes]) for field in (0, 1))
-    return Geometry.of(points, np.concatenate(triangles), np.concatenate(lines), radii)
+    return Geometry(points, np.concatenate(triangles), np.concatenate(lines), radii)
 
 
 def _material_style(obj: Any, index: int) -> tuple[bool, bool]:

@@ -13,6 +13,7 @@ import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
+from ...solver.algebra.grouping import spans
 from ...solver.algebra.planes import wedge
 from ...solver.shapes.outline import signed_area
 
@@ -54,9 +55,9 @@ def douglas_peucker(line: Floats, tolerance: float, hollows: float = 1.0) -> Fla
     """
     kept = np.zeros(len(line), bool)
     kept[[0, -1]] = True
-    spans = [(0, len(line) - 1)]
-    while spans:
-        first, last = spans.pop()
+    pending = [(0, len(line) - 1)]
+    while pending:
+        first, last = pending.pop()
         if last - first < 2:
             continue
         offsets, chord = line[first + 1 : last] - line[first], line[last] - line[first]
@@ -66,7 +67,7 @@ def douglas_peucker(line: Floats, tolerance: float, hollows: float = 1.0) -> Fla
         # Of a side that runs along the chord only an end is a corner.
         if errors[worst := int((errors >= errors.max() * (1 - 1e-9)).argmax())] > tolerance:
             kept[middle := first + 1 + worst] = True
-            spans += [(first, middle), (middle, last)]
+            pending += [(first, middle), (middle, last)]
     return kept
 
 
@@ -154,9 +155,8 @@ def winding_numbers(sides: Floats, points: Floats) -> Ints:
     """How often the sides go round each point: those that pass to its right, by direction."""
     order = np.argsort(points.imag)
     first, last = np.searchsorted(points.imag[order], np.sort(sides.imag).T)
-    counts = last - first
-    side = np.arange(len(sides)).repeat(counts)
-    point = order[np.arange(len(side)) + (last - counts.cumsum()).repeat(counts)]
+    places, side = spans(first, last - first)
+    point = order[places]
     start, way = sides[side, 0], sides[side, 1] - sides[side, 0]
     rising = np.sign(way.imag)
     passes = wedge(way, points[point] - start) * rising > 0

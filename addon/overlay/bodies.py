@@ -12,6 +12,7 @@ from ...solver.compiling import provider
 from ...solver.rigs.vehicles.assembly import TRAVEL
 from ...solver.shots.recording import State
 from ...solver.world.entity_definition import EntityDefinition
+from ..authoring.vehicles.model import axes_of
 from ..blender import matrices
 from ..blender.matrices import transform
 from ..capture.characters.build import add_character, up_in
@@ -21,7 +22,7 @@ from ..capture.nodes import MovingNodes, Node
 from ..capture.ragdolls.build import add_part_joint, add_ragdoll
 from ..capture.ragdolls.props import add_props
 from ..capture.shot_builder import ShotBuilder
-from ..capture.vehicles.build import axes_of, mount_wheels
+from ..capture.vehicles.build import mount_wheels
 from ..capture.vehicles.wheels import measure_wheel
 from ..properties import access
 from . import glyphs

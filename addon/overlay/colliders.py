@@ -16,6 +16,8 @@ from ...solver.shapes.polytope import CUBE, Polytope
 from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
 from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
 from ..blender import matrices
+from ..blender.tri_mesh import TriMesh
+from ..capture.planar.primitives import outline_points
 from ..capture.ragdolls.rest_pose import is_3d_shape
 from . import glyphs
 
@@ -23,9 +25,8 @@ MOST_TRIANGLES = 20_000
 """A mesh with more is drawn as contours, since its edges would only fill it with colour."""
 _CONTOURS = 40
 _MOST_CONTOUR_SEGMENTS = 200_000
-_COPLANAR = 1 - 1e-6
 _BOX = CUBE.T[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
-_SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
+_SIDES = 32
 _RING = glyphs.arc(1.0)[..., [0, 2, 1]]
 
 _line_cache: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
@@ -58,16 +59,12 @@ def _lines(shape: Shape3 | Shape2) -> Floats:
 
 
 def _planar_lines(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2) -> Floats:
+    points = outline_points(shape, _SIDES)
+    if not isinstance(shape, Chain2) or shape.loop:
+        points = np.vstack([points, points[0]])
     if isinstance(shape, Circle):  # The spoke shows it turning.
-        return np.concatenate([glyphs.arc(shape.radius), [[(0, 0, 0), (shape.radius, 0, 0)]]])
-    if isinstance(shape, Capsule2):
-        arch = glyphs.arc(shape.radius, 0, math.pi) + shape.half_height * np.array(Y)
-        side = np.array([[arch[0, 0], -arch[-1, 1]]])
-        return np.concatenate([arch, -arch, side, -side])
-    points = _SQUARE * np.array(shape.half) if isinstance(shape, Box2) else np.asarray(shape.points)
-    points = np.pad(points, ((0, 0), (0, 1)))
-    lines = np.stack([points, np.roll(points, -1, 0)], axis=1)
-    return lines[:-1] if isinstance(shape, Chain2) and not shape.loop else lines
+        points = np.vstack([points, np.zeros(3)])
+    return glyphs.polyline(points)
 
 
 def _revolved_lines(shape: Capsule | Cylinder | Cone) -> Floats:
@@ -93,20 +90,10 @@ def _mesh_lines(shape: MeshShape) -> Floats:
     points, triangles = np.asarray(shape.vertices), np.reshape(shape.indices, (-1, 3))
     if len(triangles) > MOST_TRIANGLES:
         return _contours(points, triangles)
-    return points[_creases(points, triangles)]
-
-
-def _creases(points: Floats, triangles: Ints) -> Ints:
-    """(edges, 2): all but those within a flat side."""
-    a, b, c = points[triangles].swapaxes(0, 1)
-    normals = matrices.unit(np.cross(b - a, c - a)).repeat(3, axis=0)
-    edges = np.sort(np.stack([triangles, np.roll(triangles, 1, 1)], -1).reshape(-1, 2), axis=1)
-    keys = edges[:, 0].astype(np.int64) * len(points) + edges[:, 1]
-    _, first, which, uses = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    bends = np.bincount(which, (normals * normals[first[which]]).sum(1) < _COPLANAR)
-    return edges[first[(uses != 2) | (bends > 0)]]
+    # All edges but those within a flat side.
+    mesh = TriMesh(points, triangles)
+    uses, level = np.bincount(mesh.twins), np.bincount(mesh.twins, mesh.level_edges)
+    return points[mesh.edges.T[np.flatnonzero((uses > 0) & ((uses != 2) | (level < 2)))]]
 
 
 def _contours(points: Floats, triangles: Ints) -> Floats:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 import bpy
@@ -17,11 +16,11 @@ from ...properties.access import pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import LIMBS, store_corners
 from ...properties.watchers import unwatched
 from ..vector_math import MirrorPlane
+from .fitting.skeleton import Skeleton, find_symmetry
 from .parts import MUSCLE_SETTINGS, check_editable, named_bones, rest_rotation
 
 _NEAR = 0.01
 """How far from its mirror image a bone may be, as a share of the skeleton's size."""
-_MOST_PLANES = 200
 _SIDE_WORDS = {"Left": "Right", "left": "right", "LEFT": "RIGHT", "左": "右", "L": "R", "l": "r"}
 _SIDE_MARK = re.compile(
     r"Left|Right|left|right|LEFT|RIGHT|左|右"
@@ -104,7 +103,7 @@ class Opposites:
         for name in self._heads:
             for other, is_left in _flipped_names(name):
                 self._pair(*((name, other) if is_left else (other, name)))
-        self.plane = self._plane_of_pairs() or self._plane_of_places()
+        self.plane = self._plane_of_pairs() or _plane_of_places(armature)
         """Its normal points to the left side."""
 
     def of(self, name: str) -> str | None:
@@ -150,29 +149,13 @@ class Opposites:
         best = np.minimum(np.linalg.norm(normals[:, None] - normals, axis=2), 0.05).sum(1).argmin()
         return MirrorPlane(normals[best], float(np.median(middles @ normals[best])))
 
-    def _plane_of_places(self) -> MirrorPlane:
-        """Try the plane between each two siblings, and keep the one that pairs most bones."""
 
-        def paired(plane: MirrorPlane) -> int:
-            gaps = np.linalg.norm(plane.mirror(self._places)[:, None] - self._places, axis=2)
-            return int((gaps.min(1) < self._near).sum())
-
-        planes = islice(self._likely_planes(), _MOST_PLANES)
-        return max(planes, key=paired, default=MirrorPlane(np.array([1.0, 0.0, 0.0]), 0.0))
-
-    def _likely_planes(self) -> Iterator[MirrorPlane]:
-        """Between bones that could be opposites: as deep in the tree, and as long."""
-        levels: dict[int, list[Any]] = {}
-        for bone in self._bones:
-            levels.setdefault(len(bone.parent_recursive), []).append(bone)
-        for _, level in sorted(levels.items()):
-            for place, one in enumerate(level):
-                for other in level[:place]:
-                    a, b = self._heads[one.name], self._heads[other.name]
-                    if abs(one.length - other.length) < self._near < np.linalg.norm(a - b):
-                        # A model that faces -Y has its left at +X.
-                        is_left = (a - b)[np.abs(a - b).argmax()] > 0
-                        yield MirrorPlane.between(*((a, b) if is_left else (b, a)))
+def _plane_of_places(armature: Any) -> MirrorPlane:
+    """However few bones it pairs. A model that faces -Y has its left at +X."""
+    whole = Skeleton(armature, None, armature.data.bones.keys(), ())
+    found = whole.symmetry or find_symmetry(whole, 0) or MirrorPlane(np.eye(3)[0], 0.0)
+    sign = np.sign(found.normal[np.abs(found.normal).argmax()])
+    return MirrorPlane(sign * found.normal, sign * found.offset)
 
 
 def _flipped_names(name: str) -> Iterator[tuple[str, bool]]:

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ....solver.algebra.arrays import Floats, Ints
+from ....solver.algebra.arrays import Ints
 from ....solver.algebra.planes import Plane
 from ...blender.matrices import inverse, transform
 from ...blender.meshes import points_and_triangles
+from ...blender.tri_mesh import TriMesh
 from ...properties.access import is_body
 from ..object_meshes import ObjectMesh, is_cut_by_alpha, planar_triangles
 from ..vector_math import distance_to_segment
@@ -41,30 +42,22 @@ def is_on_bone(obj: Any, armature: Object) -> bool:
     return parent_bone_of(obj, armature) is not None and not is_body(obj)
 
 
-def read_skin_mesh(obj: Any, armature: Any, depsgraph: Any) -> ObjectMesh:
-    """In the armature's space, with the evaluated mesh's own order of vertices."""
-    evaluated = obj.evaluated_get(depsgraph)
-    inward = inverse(np.array(armature.matrix_world)) @ np.array(evaluated.matrix_world)
-    points, triangles = points_and_triangles(evaluated.data)
-    return _finite(obj, transform(inward, points), triangles, evaluated.data)
-
-
-def read_planar_skin_mesh(
-    obj: Any, armature: Any, depsgraph: Any, plane: Plane
-) -> ObjectMesh | None:
-    """In the armature's space. A picture's or a drawing's outline has no `data`, so no weights."""
-    if obj.type == "MESH" and not is_cut_by_alpha(obj):
-        return read_skin_mesh(obj, armature, depsgraph)
-    if (drawn := planar_triangles(obj, depsgraph, plane)) is None:
-        return None
-    inward = np.linalg.inv(np.array(armature.matrix_world))
-    return _finite(obj, transform(inward, drawn[0]), drawn[1])
-
-
-def _finite(obj: Object, points: Floats, triangles: Ints, data: Any = None) -> ObjectMesh:
+def read_skin_mesh(
+    obj: Any, armature: Any, depsgraph: Any, plane: Plane | None = None
+) -> ObjectMesh:
+    """In the armature's space. With a `plane` it may be a picture's or a drawing's outline, which
+    has no `data`, so no weights."""
+    inward, data = inverse(np.array(armature.matrix_world)), None
+    if plane is not None and (obj.type != "MESH" or is_cut_by_alpha(obj)):
+        mesh = planar_triangles(obj, depsgraph, plane)
+    else:
+        evaluated = obj.evaluated_get(depsgraph)
+        inward, data = inward @ np.array(evaluated.matrix_world), evaluated.data
+        mesh = TriMesh(*points_and_triangles(data))
+    points, triangles = transform(inward, mesh.points), mesh.triangles
     if not np.isfinite(points).all():
         triangles = triangles[np.isfinite(points).all(1)[triangles].all(1)]
-    return ObjectMesh.of(obj, points, triangles, data)
+    return ObjectMesh(points, triangles, obj, data)
 
 
 def bone_weights(mesh: ObjectMesh, armature: Any, vertices: Ints) -> tuple[Any, Any]:

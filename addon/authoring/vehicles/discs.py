@@ -145,6 +145,11 @@ def _likely_axes(mesh: ObjectMesh) -> Iterator[Floats]:
     yield from np.linalg.eigh(spread)[1].T
 
 
+def patches_of(discs: list[Disc], up: Floats) -> Floats:
+    """(wheels, 3): where they touch the road."""
+    return np.array([disc.centre - up * disc.radius for disc in discs])
+
+
 def holds_two_wheels(disc: Disc) -> bool:
     """Whether its tread has a gap in the middle that is too wide for twin tyres."""
     along, aside = disc.offsets(disc.mesh.corners)

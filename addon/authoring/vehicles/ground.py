@@ -8,12 +8,13 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats, Z
 from ...blender import matrices
-from ..object_meshes import ObjectMesh, sample_by_area
+from ...blender.tri_mesh import TriMesh, join_meshes, sample_by_size
+from ..object_meshes import ObjectMesh
 from .discs import MOST_ASKEW, Disc, disc_across, discs_of, holds_two_wheels
 
 _MOST_CANDIDATES = 48
 _MOST_LEVELS = 12
-_MOST_SAMPLES = 4000
+_SAMPLES = 4000
 OFF_GROUND = 0.3
 """In its radii: how far from the plane a wheel may be."""
 _MOST_BURIED = 0.1
@@ -34,50 +35,22 @@ class Ground:
     up: Floats
 
 
-class _Bulk:
-    """Where a model's faces are."""
-
-    def __init__(self, meshes: list[ObjectMesh]) -> None:
-        self._surfaces = meshes
-        self._samples = np.concatenate([each.corners.mean(axis=1) for each in meshes])
-        self._areas = np.concatenate([each.areas for each in meshes])
-        if len(self._areas) > _MOST_SAMPLES:
-            self._samples = self._samples[sample_by_area(self._areas, _MOST_SAMPLES)]
-            self._areas = np.ones(_MOST_SAMPLES)
-        self.size = max(np.ptp(self._span(axis)) for axis in np.eye(3))
-
-    def _span(self, direction: Floats) -> Floats:
-        spans = np.array([each.span(direction) for each in self._surfaces])
-        return np.array([spans.min(), spans.max()])
-
-    def stands_on(self, tyres: list[Disc], across: Floats, up: Floats, level: float) -> bool:
-        if all(tyres[0].adjoins(tyre) for tyre in tyres) and not holds_two_wheels(tyres[0]):
-            return False
-        buried = self._samples @ up < level - 0.6 * tyres[0].radius
-        if self._areas[buried].sum() > _MOST_BURIED * self._areas.sum():
-            return False
-        # Lamps on the nose are in a row too, but all at one end of their axis.
-        sides, span = np.array([tyre.centre @ across for tyre in tyres]), self._span(across)
-        slack = 0.25 * np.ptp(span)
-        return bool(sides.min() - slack <= span.mean() <= sides.max() + slack)
-
-
 def find_ground(meshes: list[ObjectMesh], own_axes: Floats) -> Ground | None:
     """`own_axes` (3, 3) are the chassis's, in rows."""
-    bulk = _Bulk(meshes)
-    rounds = [discs for discs in map(discs_of, meshes) if discs]
-    rounds = [discs for discs in rounds if discs[0].radius > _SMALLEST * bulk.size]
+    model = join_meshes(meshes)
+    least = _SMALLEST * np.ptp(model.points, axis=0).max()
+    rounds = [discs for discs in map(discs_of, meshes) if discs and discs[0].radius > least]
     rounds = sorted(rounds, key=lambda discs: -discs[0].radius)[:_MOST_CANDIDATES]
-    found = _best_ground(bulk, rounds, own_axes)
+    found = _best_ground(model, rounds, own_axes)
     if len(rounds) > 3 and rounds[0][0].radius > _OUTSIZE * rounds[1][0].radius:
         # One wheel that is far too large would bury the rest, or tip the model onto itself.
-        rest = _Bulk([each for each in meshes if each is not rounds[0][0].mesh])
+        rest = join_meshes([each for each in meshes if each is not rounds[0][0].mesh])
         plain = _best_ground(rest, rounds[1:], own_axes)
         if plain and len(plain.tyres) >= max(len(found.tyres) if found else 0, 3):
             return plain
     if found is None or _has_body(found, meshes):
         return found
-    return _best_ground(bulk, rounds[1:], own_axes) or found  # The body is a ball or a drum.
+    return _best_ground(model, rounds[1:], own_axes) or found  # The body is a ball or a drum.
 
 
 def _has_body(ground: Ground, meshes: list[ObjectMesh]) -> bool:
@@ -87,8 +60,9 @@ def _has_body(ground: Ground, meshes: list[ObjectMesh]) -> bool:
     return bool(rest) and np.ptp(np.concatenate(rest), axis=0).max() > 2 * ground.tyres[0].radius
 
 
-def _best_ground(bulk: _Bulk, rounds: list[list[Disc]], own_axes: Floats) -> Ground | None:
-    best, most = None, 0.0
+def _best_ground(model: TriMesh, rounds: list[list[Disc]], own_axes: Floats) -> Ground | None:
+    samples = model.points[model.triangles[sample_by_size(model.areas, _SAMPLES)]].mean(axis=1)
+    best, most, size = None, 0.0, np.ptp(model.points, axis=0).max()
     for across in _axles(rounds):
         discs = [disc for each in rounds if (disc := disc_across(each, across))]
         centres = np.reshape([disc.centre for disc in discs], (-1, 3))
@@ -102,13 +76,23 @@ def _best_ground(bulk: _Bulk, rounds: list[list[Disc]], own_axes: Floats) -> Gro
                 on = misses < 1
                 merit = (radii * aligned * (1 - 0.3 * misses))[on].sum() * (3 + up[2])
                 if 2 * merit > most:
-                    merit *= _likelihood(centres[on], radii[on], across, bulk.size)
+                    merit *= _likelihood(centres[on], radii[on], across, size)
                 if merit <= most * (1 + 1e-6):
                     continue
                 tyres = [disc for disc, found in zip(discs, on, strict=True) if found]
-                if bulk.stands_on(tyres, across, up, level):
+                buried = samples @ up < level - 0.6 * tyres[0].radius
+                if buried.mean() <= _MOST_BURIED and _can_carry(tyres, model, across):
                     best, most = Ground(tyres, across, up), merit
     return best
+
+
+def _can_carry(tyres: list[Disc], model: TriMesh, across: Floats) -> bool:
+    if all(tyres[0].adjoins(tyre) for tyre in tyres) and not holds_two_wheels(tyres[0]):
+        return False
+    # Lamps on the nose are in a row too, but all at one end of their axis.
+    sides, (low, high) = [tyre.centre @ across for tyre in tyres], model.span(across)
+    slack = 0.25 * (high - low)
+    return bool(min(sides) - slack <= (low + high) / 2 <= max(sides) + slack)
 
 
 def _likelihood(centres: Floats, radii: Floats, across: Floats, size: float) -> float:

@@ -10,7 +10,6 @@ from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.checks import LARGEST
-from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of
 from ...blender.hierarchy import lineage
@@ -20,9 +19,9 @@ from ...properties.access import chassis_of, has_collider, tumble_of, wheels_of
 from ...properties.vehicles import PRESETS, is_driven
 from ..linking import link
 from ..object_meshes import object_mesh
-from .discs import Disc, disc_about, own_axes
+from .discs import Disc, disc_about, own_axes, patches_of
 from .followers import find_followers
-from .model import VehicleModel, check_unbaked, check_vehicle, members_of
+from .model import VehicleModel, axes_of, check_unbaked, check_vehicle, members_of
 from .mounting import mount_on, reparent, unmount
 from .planar import check_side_view
 from .separating import find_or_separate, rejoin
@@ -204,7 +203,7 @@ def add_path(chassis: Object) -> Object:
     scene = scene_of(chassis)
     with on_first_frame(scene):
         axes, discs = _layout(chassis)
-    patches = np.array([disc.centre - axes[2] * disc.radius for disc in discs])
+    patches = patches_of(discs, axes[2])
     length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
     places = _BEND * (1, plane_of(scene) is None) * length @ axes[:2]
     data: Any = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
@@ -233,17 +232,18 @@ def _set_path(chassis: Object, curve: Object) -> None:
 
 def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
     """Forward, left and up in rows, and the wheels, in world space."""
-    vehicle, wheels = tumble_of(chassis).vehicle, wheels_of(chassis)
+    wheels = wheels_of(chassis)
     with scene_context(scene_of(chassis), [chassis, *wheels]):
-        turn, depsgraph = own_axes(chassis).T, bpy.context.evaluated_depsgraph_get()
+        axes, depsgraph = (
+            axes_of(chassis) @ own_axes(chassis),
+            bpy.context.evaluated_depsgraph_get(),
+        )
         meshes = [mesh for obj in wheels if (mesh := object_mesh(obj, depsgraph))]
-    forward, up = (matrices.unit(turn @ np.array(axis)) for axis in (vehicle.forward, vehicle.up))
-    left = np.cross(up, forward)
-    if not (discs := [disc_about(mesh, left) for mesh in meshes]):
+    if not (discs := [disc_about(mesh, axes[1]) for mesh in meshes]):
         raise SceneError(
             f'"{chassis.name}" has no wheels. Select some with it and Make Vehicle', chassis
         )
-    return np.array([forward, left, up]), discs
+    return axes, discs
 
 
 def remove_vehicle(chassis: Object) -> None:

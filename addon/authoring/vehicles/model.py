@@ -9,6 +9,7 @@ from bpy.types import Depsgraph, Object
 from ....solver.algebra import graphs
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import Plane
+from ...blender import matrices
 from ...blender.actions import has_transform_keys
 from ...blender.errors import SceneError
 from ...blender.hierarchy import lineage
@@ -104,10 +105,7 @@ def read_model(
 
 def members_of(active: Object, selected: list[Object]) -> list[Object]:
     """The selection and what hangs under it, but for what has a life of its own."""
-    neighbours = (obj for scene in active.users_scene for obj in scene.objects)
-    joints = [tumble_of(obj).joint for obj in neighbours if is_joint(obj)]
-    jointed = {side for joint in joints for side in (joint.a, joint.b)}
-    wheels = wheels_of(active)
+    jointed, wheels = jointed_objects(active), wheels_of(active)
 
     def belongs(obj: Object) -> bool:
         if obj == active or obj in wheels:
@@ -125,6 +123,13 @@ def members_of(active: Object, selected: list[Object]) -> list[Object]:
                 yield from family(child)
 
     return list(dict.fromkeys(obj for top in (active, *selected, *wheels) for obj in family(top)))
+
+
+def jointed_objects(neighbour: Object) -> set[Object | None]:
+    """What the joints in an object's scenes hold."""
+    objects = (obj for scene in neighbour.users_scene for obj in scene.objects)
+    joints = (tumble_of(obj).joint for obj in objects if is_joint(obj))
+    return {side for joint in joints for side in (joint.a, joint.b)}
 
 
 def _is_helper(obj: Object) -> bool:
@@ -243,8 +248,7 @@ def _separate_bodies(bodywork: list[ObjectMesh], wheels: list[Disc], axes: Float
 
 def _check_editable(chassis: Object, others: list[Object]) -> None:
     check_unbaked([chassis, *others])
-    for obj in filter(is_linked, (chassis, *others)):
-        raise _linked_error(obj)
+    _check_local([chassis, *others])
     name, above = chassis.name, list(lineage(chassis.parent))
     if not abs(chassis.matrix_world.determinant()) > 0:
         raise SceneError(f'The scale of "{name}" is zero. Give it one on every axis', chassis)
@@ -259,13 +263,24 @@ def _check_editable(chassis: Object, others: list[Object]) -> None:
         )
 
 
+def axes_of(chassis: Object) -> Floats:
+    """Forward, left and up in rows, in the chassis's frame."""
+    vehicle = tumble_of(chassis).vehicle
+    up = matrices.unit(np.array(vehicle.up))
+    left = matrices.unit(np.cross(up, vehicle.forward))
+    if not left.any():
+        raise SceneError(
+            f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again', chassis
+        )
+    return np.array([np.cross(left, up), left, up])
+
+
 def check_vehicle(chassis: Object) -> None:
     if not is_vehicle(chassis):
         raise SceneError(
             f'"{chassis.name}" is not a vehicle\'s chassis. Use Make Vehicle first', chassis
         )
-    if is_linked(chassis):
-        raise _linked_error(chassis)
+    _check_local([chassis])
 
 
 def check_unbaked(objects: list[Object]) -> None:
@@ -274,9 +289,10 @@ def check_unbaked(objects: list[Object]) -> None:
             raise SceneError(f'"{obj.name}" is baked. Clear the bake first', obj)
 
 
-def _linked_error(obj: Object) -> SceneError:
-    return SceneError(
-        f'"{obj.name}" is linked from another file. '
-        "Make it local, or make an editable library override",
-        obj,
-    )
+def _check_local(objects: list[Object]) -> None:
+    for obj in filter(is_linked, objects):
+        raise SceneError(
+            f'"{obj.name}" is linked from another file. '
+            "Make it local, or make an editable library override",
+            obj,
+        )

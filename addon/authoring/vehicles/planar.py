@@ -38,8 +38,7 @@ def check_side_view(scene: Scene, chassis: Object) -> None:
 
 
 def is_flat(mesh: ObjectMesh, plane: Plane) -> bool:
-    size = np.ptp(mesh.points, axis=0)
-    return bool(size[plane.depth] < _FLAT * size.max())
+    return mesh.thickness(np.eye(3)[plane.depth]) < _FLAT
 
 
 def planar_ground(meshes: list[ObjectMesh], plane: Plane) -> Ground | None:

@@ -12,11 +12,11 @@ from bpy.types import Mesh, Object
 
 from ....solver.algebra.arrays import Flags, Floats, Ints
 from ....solver.algebra.grouping import max_by, split_by
-from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.evaluation import scene_of
-from ...blender.meshes import island_labels, points_and_triangles
+from ...blender.meshes import points_and_triangles
 from ...blender.scene_settings import plane_of
+from ...blender.tri_mesh import TriMesh
 from ...properties.access import tumble_of
 from ..linking import link_beside
 from ..object_meshes import ObjectMesh
@@ -93,14 +93,8 @@ def _can_cut(obj: Object) -> bool:
 
 
 def _islands(mesh: ObjectMesh) -> list[ObjectMesh]:
-    loose = mesh.corners.reshape(-1, 3)
-    rows = np.arange(len(loose)).reshape(-1, 3)
-    labels = island_labels(loose, rows)[::3]
-    return [
-        ObjectMesh(mesh.obj, mesh.corners[each].reshape(-1, 3), rows[: len(each)], areas)
-        for each in split_by(labels)
-        if (areas := mesh.areas[each]).any()
-    ]
+    islands = map(mesh.only, split_by(mesh.island_labels[mesh.triangles[:, 0]]))
+    return [each for each in islands if each.areas.any()]
 
 
 def _separate(obj: Object, discs: list[Disc]) -> list[Object]:
@@ -143,9 +137,8 @@ def _mesh_without(obj: Object, modifiers: list[Any]) -> Mesh:
 
 def _wheel_indices(mesh: Mesh, world: Floats, discs: list[Disc]) -> Ints:
     """For each vertex, the wheel that holds all of its island. A shaft gets one past the last."""
-    points, triangles = points_and_triangles(mesh)
-    points = matrices.transform(world, points)
-    labels = island_labels(points, triangles)
+    placed = TriMesh(*points_and_triangles(mesh)).transformed(world)
+    points, labels = placed.points, placed.island_labels
     indices, nearest = np.full(len(points), len(discs)), np.full(len(points), np.inf)
     for index, disc in enumerate(discs):
         outside = max_by(labels, 1.0 - disc.holds(points), len(points))[labels]

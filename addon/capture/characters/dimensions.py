@@ -8,7 +8,7 @@ from bpy.types import Depsgraph, Object
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import Plane
 from ....solver.algebra.vectors import tangents
-from ...authoring.object_meshes import Triangles, planar_triangles
+from ...authoring.object_meshes import planar_triangles
 from ...authoring.ragdolls.fitting.names import read_name
 from ...blender import matrices
 from ...blender.actions import animated_paths
@@ -16,6 +16,7 @@ from ...blender.errors import SceneError
 from ...blender.geometry import GeometryReader
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
+from ...blender.tri_mesh import TriMesh, join_meshes
 from ...properties import access
 
 _HUMAN_HEIGHT, _HUMAN_RADIUS = 1.8, 0.3
@@ -47,9 +48,11 @@ def measure_character(obj: Object, up: Floats, depsgraph: Depsgraph) -> Characte
     plane, origin = plane_of(scene), np.array(obj.matrix_world)[:3, 3]
     members = access.character_objects(obj)
     rigs = [each for each in members if access.pose_bones(each)]
-    meshes = _meshes(members, depsgraph, plane)
-    forward = _forward(obj, rigs, meshes, up, plane)
-    edges = np.concatenate([np.zeros((0, 2, 3)), *map(_edges, meshes or map(_skeleton, rigs))])
+    skin = _skin(members, depsgraph, plane)
+    has_skin, is_flat = len(skin.triangles) > 0, plane is not None and _is_flat(skin, plane)
+    forward = _forward(obj, rigs, up, plane if is_flat else None)
+    body = skin if has_skin else join_meshes(list(map(_skeleton, rigs)))
+    edges = body.points[body.edges.T]
     if not len(edges):
         metres = metres_per_unit(scene)
         return CharacterSize(origin, _HUMAN_HEIGHT / metres, _HUMAN_RADIUS / metres, forward)
@@ -63,14 +66,14 @@ def measure_character(obj: Object, up: Floats, depsgraph: Depsgraph) -> Characte
     edges = (edges - origin) @ axes.T
     low, height = edges[..., 2].min(), float(np.ptp(edges[..., 2]))
     seen = np.ones(2, bool) if plane is None else np.abs(axes[:2, plane.depth]) < 0.5
-    if plane is not None and not seen.all() and not _is_flat(meshes, plane):
+    if plane is not None and not seen.all() and not is_flat:
         seen = np.array([True, False])  # It will walk in profile.
     middle, radius = _girth(edges, low + height * (np.arange(_SLICES) + 0.5) / _SLICES, seen)
     if rigs:
         radius = max(radius, _SLIMMEST * height)
         if np.linalg.norm(middle) < radius:
             middle = np.zeros(2)
-            is_unsure = not meshes or any(map(_has_pose_keys, rigs))
+            is_unsure = not has_skin or any(map(_has_pose_keys, rigs))
             if is_unsure and -_BELOW_ORIGIN * height < low < _ABOVE_ORIGIN * height:
                 low, height = 0.0, height + low
     return CharacterSize(origin + np.append(middle, low) @ axes, height, radius, forward)
@@ -86,7 +89,7 @@ def _counts_for_size(obj: Object) -> bool:
     return not obj.hide_render and not any(read_name(name).is_weapon for name in names)
 
 
-def _meshes(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> list[Triangles]:
+def _skin(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) -> TriMesh:
     solid = list(filter(has_geometry, members))
     reader, found = GeometryReader(depsgraph), []
     for obj in list(filter(_counts_for_size, solid)) or solid:
@@ -94,20 +97,15 @@ def _meshes(members: list[Object], depsgraph: Depsgraph, plane: Plane | None) ->
             found.append(planar_triangles(obj, depsgraph, plane))
         else:
             surface, world = reader.read_mesh(obj), np.array(obj.matrix_world)
-            found.append((matrices.transform(world, surface.points), surface.triangles))
-    return [mesh for mesh in found if mesh is not None and len(mesh[1])]
+            found.append(TriMesh(matrices.transform(world, surface.points), surface.triangles))
+    return join_meshes(found)
 
 
-def _skeleton(rig: Any) -> Triangles:
+def _skeleton(rig: Any) -> TriMesh:
     """Each bone as a triangle of no width."""
     bones = [bone for bone in rig.pose.bones if bone.bone.use_deform] or rig.pose.bones
     ends = np.array([rig.matrix_world @ end for bone in bones for end in (bone.head, bone.tail)])
-    return ends, 2 * np.arange(len(bones))[:, None] + (0, 1, 1)
-
-
-def _edges(mesh: Triangles) -> Floats:
-    points, triangles = mesh
-    return points[triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)]
+    return TriMesh(ends, 2 * np.arange(len(bones))[:, None] + (0, 1, 1))
 
 
 def _girth(edges: Floats, levels: Floats, seen: Any) -> tuple[Floats, float]:
@@ -124,15 +122,13 @@ def _girth(edges: Floats, levels: Floats, seen: Any) -> tuple[Floats, float]:
     return np.median(slices[trunk].mean(1), axis=0), float(widths[trunk].max()) / 2
 
 
-def _forward(
-    obj: Object, rigs: list[Object], meshes: list[Triangles], up: Floats, plane: Plane | None
-) -> Floats:
-    """Level, and of unit length."""
+def _forward(obj: Object, rigs: list[Object], up: Floats, plane: Plane | None) -> Floats:
+    """Level, and of unit length. The `plane` is that of a flat drawing."""
     own, chosen = np.array(obj.matrix_world)[:3, :3], access.tumble_of(obj).character.forward
     axes = matrices.unit(own.T)
     if chosen[:4] in ("POS_", "NEG_"):
         way = axes["XYZ".index(chosen[-1])] * (1 if chosen[0] == "P" else -1)
-    elif plane is not None and _is_flat(meshes, plane):
+    elif plane is not None:
         # It is drawn facing the end of its own axis that lies across the picture.
         way = axes[np.abs(axes[:2, plane.right]).argmax()]
         if not up[plane.depth]:
@@ -160,12 +156,9 @@ def _leftward(rigs: list[Object]) -> Floats:
     return np.mean(sides["l"], axis=0) - np.mean(sides["r"], axis=0)
 
 
-def _is_flat(meshes: list[Triangles], plane: Plane) -> bool:
+def _is_flat(skin: TriMesh, plane: Plane) -> bool:
     """Whether it is thin, or is layers that face the viewer."""
-    if not meshes:
-        return False
-    corners = np.concatenate([points[triangles] for points, triangles in meshes])
-    size = np.ptp(corners, axis=(0, 1))
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    facing = np.abs(normals[:, plane.depth]).sum() >= 0.9 * np.linalg.norm(normals, axis=1).sum()
-    return bool(facing or size[plane.depth] < _THIN * size.max())
+    depth = np.eye(3)[plane.depth]
+    return len(skin.triangles) > 0 and (
+        skin.area_facing(depth) >= 0.9 * skin.areas.sum() or skin.thickness(depth) < _THIN
+    )

@@ -13,6 +13,7 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats, Ints, Quaternion, Vector, Y
 from ...authoring.vector_math import spread_directions
 from ...blender import matrices
+from ...blender.tri_mesh import TriMesh
 
 _ON_SURFACE = 0.005
 """How far a vertex may lie off a round surface, in radii."""
@@ -22,6 +23,7 @@ vertices and a cylinder of 16 sides; anything coarser is taken to be angular on 
 _AXES = (2, 1, 0)
 """In order of preference: Blender's own primitives stand along Z."""
 _DIRECTIONS = spread_directions(120).T[[0, 2, 1]]
+_CELLS = 20_000
 _SIDES = 32
 """A round shape's flats then lie within 1% of its radius."""
 
@@ -126,32 +128,22 @@ def recognise_primitive(points: Floats, triangles: Ints | None = None) -> Fitted
     With `triangles`, they must also be its whole surface: a cup or a pipe is no cylinder.
     """
     centre, half = bounds(points)
-    middles = None if triangles is None else points[triangles].mean(axis=1)
-    standard = (points - centre) / half
+    standard, found = (points - centre) / half, None
     corners = standard[(np.abs(standard) > 1 - _FACETS["BOX"]).all(axis=1)]
-    if len(set(((corners > 0) @ (1, 2, 4)).tolist())) == 8:
-        kind, fit = "BOX", FittedShape(Box3(half), centre)
-        depth = None if middles is None else 1 - np.abs((middles - centre) / half).max(axis=1)
-    else:
-        found = next((item for item in _candidates(points) if item.is_hull_of(points)), None)
-        if found is None:
-            return None
-        kind, fit = found.kind, found.fit()
-        depth = None if middles is None else found.depth(middles)
-    if triangles is None or depth is None:
+    is_box = len(set(((corners > 0) @ (1, 2, 4)).tolist())) == 8
+    rounds = (each for each in _candidates(points) if each.is_hull_of(points))
+    if not is_box and (found := next(rounds, None)) is None:
+        return None
+    fit = found.fit() if found else FittedShape(Box3(half), centre)
+    if triangles is None:
         return fit
-    return fit if depth.max() < _FACETS[kind] and _is_solid(standard, triangles) else None
-
-
-def _is_solid(points: Floats, triangles: Ints) -> bool:
-    """Closed and facing out. One that faces in is a room, which holds things."""
-    # Imported meshes are split along their sharp edges, so join by position.
-    welded = np.unique(np.round(points * 1e4).astype(int), axis=0, return_inverse=True)[1]
-    starts = welded.reshape(-1)[triangles]
-    ends = np.roll(starts, 1, axis=1)
-    forth, back = starts * len(points) + ends, ends * len(points) + starts
-    closed = np.array_equal(np.sort(forth, axis=None), np.sort(back, axis=None))
-    return closed and bool(np.linalg.det(points[triangles]).sum() > 0)
+    mesh = TriMesh(standard, triangles)
+    depth = found.depth(centre + mesh.middles * half) if found else 1 - np.abs(mesh.middles).max(1)
+    if depth.max() >= _FACETS[found.kind if found else "BOX"]:
+        return None
+    # One that faces in is a room, which holds things.
+    mesh = mesh.welded(_CELLS)
+    return fit if mesh.is_closed and mesh.volumes.sum() > 0 else None
 
 
 def fit_primitive(kind: str, points: Floats) -> FittedShape:

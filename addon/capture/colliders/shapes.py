@@ -11,13 +11,14 @@ from ....solver import Compound3, ConvexHull, MeshShape, Part3
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling import provider
-from ...authoring.vector_math import spread_directions
+from ...authoring.vector_math import drawn_out, principal_axes, spread_directions
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
 from ...blender.object_types import has_geometry
 from ...blender.planar_geometry import reader_for
 from ...blender.scene_settings import plane_of
+from ...blender.tri_mesh import TriMesh
 from ...properties.access import tumble_of
 from ..concave.cutter import ConvexPiece
 from ..concave.pieces import can_be_cut, pieces_for
@@ -33,7 +34,7 @@ _THICKNESS_SHARE = 0.01
 _MOST_THICKNESS = 0.004
 """In metres. A sheet lying on the floor must not be seen to float."""
 _COARSE_DIRECTIONS = spread_directions(48)
-_UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0, 3), int), b"")
+_UNIT_BOX = Geometry(np.array(list(product((-0.5, 0.5), repeat=3))), np.zeros((0, 3), int))
 """Stands in for the geometry of an Empty whose size is set by hand."""
 
 
@@ -158,10 +159,8 @@ def _resize(geometry: Geometry, size: Floats, *, solid: bool) -> tuple[Floats, I
     middle, half = bounds(geometry.points)
     flat = half <= _FLAT * half.max()
     offsets = (geometry.points - middle) * np.where(flat, 0.0, size / 2 / (half + flat))
-    triangles = geometry.triangles
-    for step in np.diag(size / 2)[flat & (size > 0) & solid]:
-        offsets, triangles = np.concatenate([offsets + step, offsets - step]), triangles[:0]
-    return middle + offsets, triangles
+    steps = np.diag(size / 2)[flat & (size > 0) & solid]
+    return middle + drawn_out(offsets, steps), geometry.triangles[: 0 if len(steps) else None]
 
 
 def _apply_offset(fit: FittedShape, middle: Floats, settings: Any, stretch: Floats) -> FittedShape:
@@ -197,10 +196,8 @@ def _coarse_hull(fit: FittedShape) -> FittedShape:
 
 def outer_points(points: Floats, directions: Floats) -> Floats:
     """The furthest point each way, with a blade taken to be as thick as it is long."""
-    offsets = points - points.mean(0)
-    offsets = offsets @ np.linalg.eigh(offsets.T @ offsets)[1]
-    sizes = np.ptp(offsets, axis=0)
-    evened = offsets / np.maximum(sizes, 0.01 * sizes.max())
+    axes, sizes = principal_axes(points)
+    evened = points @ axes.T / np.maximum(sizes, 0.01 * sizes.max())
     return thicken(points[np.unique((evened @ directions.T).argmax(0))], None)
 
 
@@ -225,19 +222,9 @@ def thicken(points: Floats, triangles: Ints | None) -> Floats:
 
     With `triangles` all the thickness goes behind them, so that a floor stays where it is seen.
     """
-    offsets = points - points.sum(axis=0) / len(points)
-    spreads, directions = np.linalg.eigh(offsets.T @ offsets)
-    if spreads[0] > 4 * _FLAT**2 * len(points) * spreads[2]:  # No side can then be flat.
-        return points
-    sizes = np.ptp(offsets @ directions, axis=0)
+    axes, sizes = principal_axes(points)
     thickness = min(_THICKNESS_SHARE * sizes.max(), _MOST_THICKNESS)
-    facing = np.zeros(3)
-    flat = directions.T[sizes < min(_FLAT * sizes.max(), thickness)]
-    if len(flat) and triangles is not None:
-        a, b, c = points[triangles].swapaxes(0, 1)
-        facing = np.cross(b - a, c - a).sum(axis=0)
-    for direction in flat:
-        step = direction * thickness / 2
-        middle = points - step * np.sign(facing @ direction)
-        points = np.concatenate([middle + step, middle - step])
-    return points
+    steps = axes[sizes < min(_FLAT * sizes.max(), thickness)] * thickness / 2
+    if len(steps) and triangles is not None:
+        points = points - np.sign(steps @ TriMesh(points, triangles).normals.sum(axis=0)) @ steps
+    return drawn_out(points, steps)

@@ -1,6 +1,5 @@
 """A copy of a mesh that is mended for cutting, and what can be asked of it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +8,11 @@ import numpy as np
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from ....solver.algebra.arrays import Flags, Floats, Ints
+from ....solver.algebra.arrays import Floats, Ints
 from ....solver.algebra.graphs import components
+from ....solver.algebra.grouping import split_by
 from ...blender.matrices import unit
+from ...blender.tri_mesh import TriMesh
 
 _OPENING = 0.03
 """As a share of the area. A smaller hole is a flaw in a solid."""
@@ -21,54 +22,13 @@ _GRID = 2**19
 """Points closer than one part in this many of the mesh's size are one."""
 
 
-@dataclass(frozen=True, eq=False)
-class CleanMesh:
-    points: Floats
-    """(n, 3), between -1 and 1."""
-    triangles: Ints
-    """(m, 3)"""
-
-    @cached_property
-    def _normals(self) -> Floats:
-        """Each is as long as twice its triangle's area."""
-        a, b, c = self.points[self.triangles].swapaxes(0, 1)
-        return np.cross(b - a, c - a)
-
-    @cached_property
-    def areas(self) -> Floats:
-        return np.linalg.norm(self._normals, axis=1) / 2
-
-    @cached_property
-    def middles(self) -> Floats:
-        return self.points[self.triangles].mean(axis=1)
-
-    @cached_property
-    def volumes(self) -> Floats:
-        """Of the tetrahedron from the origin to each triangle, with its sign."""
-        a, b, c = self.points[self.triangles].swapaxes(0, 1)
-        return (np.cross(a, b) * c).sum(axis=1) / 6
-
-    @cached_property
-    def _edges(self) -> Ints:
-        return np.array([self.triangles, np.roll(self.triangles, -1, axis=1)]).reshape(2, -1)
-
-    @cached_property
-    def is_closed(self) -> bool:
-        """Whether it has no rim, and its faces agree on which side is out."""
-        starts, ends = self._edges
-        count = len(self.points)
-        return np.array_equal(np.sort(starts * count + ends), np.sort(ends * count + starts))
-
-    @cached_property
-    def is_manifold(self) -> bool:
-        """Whether every edge has two faces, whichever way those face."""
-        low, high = np.sort(self._edges, axis=0)
-        return bool((np.unique(low * len(self.points) + high, return_counts=True)[1] == 2).all())
+class CleanMesh(TriMesh):
+    """Its points are between -1 and 1."""
 
     @cached_property
     def is_sound(self) -> bool:
         """Whether it bounds a solid, and nowhere passes through itself."""
-        if not (self.is_closed and self.is_manifold):
+        if not (self.is_closed and (np.bincount(self.twins)[self.twins] == 2).all()):
             return False
         crossing = self.triangles[np.array(self._tree.overlap(self._tree), int).reshape(-1, 2)]
         # Rounding makes neighbours seem to cross.
@@ -77,8 +37,8 @@ class CleanMesh:
     @cached_property
     def _rim(self) -> Ints:
         """(2, k): the edges that have a face on one side only."""
-        (starts, ends), count = self._edges, len(self.points)
-        return self._edges[:, ~np.isin(ends * count + starts, starts * count + ends)]
+        (starts, ends), count = self.edges, len(self.points)
+        return self.edges[:, ~np.isin(ends * count + starts, starts * count + ends)]
 
     @cached_property
     def _loops(self) -> Ints:
@@ -96,31 +56,21 @@ class CleanMesh:
         return bool(openings.max() > _OPENING * self.areas.sum())
 
     @cached_property
-    def island_labels(self) -> Ints:
-        """For each triangle, from 0 up."""
-        labels = components(self._edges, len(self.points))[self.triangles[:, 0]]
-        return np.unique(labels, return_inverse=True)[1]
+    def islands(self) -> list[Ints]:
+        """The triangles of each."""
+        return split_by(self.island_labels[self.triangles[:, 0]])
 
     @cached_property
-    def facet_labels(self) -> Ints:
-        """The same for the flat stretches of it."""
-        normals, count = unit(self._normals), len(self.triangles)
-        low, high = np.sort(self._edges, axis=0)
-        keys = low * len(self.points) + high
-        order = np.argsort(keys, kind="stable")
-        pairs = np.array([order[:-1], order[1:]])[:, np.diff(keys[order]) == 0] // 3
-        level = np.abs((normals[pairs[0]] * normals[pairs[1]]).sum(axis=1)) > 1 - 1e-7
-        return np.unique(components(pairs[:, level], count), return_inverse=True)[1]
+    def facets(self) -> list[Ints]:
+        """The triangles of each flat stretch."""
+        pairs = np.array([np.arange(len(self.twins)), self.twins])[:, self.level_edges] // 3
+        return split_by(components(pairs, len(self.triangles)))
 
     @cached_property
     def _tree(self) -> Any:
         return BVHTree.FromPolygons(
             self.points.tolist(), self.triangles.tolist(), all_triangles=True
         )
-
-    def only(self, kept: Flags) -> "CleanMesh":
-        used, triangles = np.unique(self.triangles[kept], return_inverse=True)
-        return CleanMesh(self.points[used], triangles.reshape(-1, 3))
 
     def nearest(self, points: Floats) -> Floats:
         return np.array([self._tree.find_nearest(point)[0] for point in points.tolist()])
@@ -146,7 +96,7 @@ class CleanMesh:
     def solidified(self, thickness: float) -> "CleanMesh":
         """A sheet's two sides, joined along its rim."""
         normals = np.zeros_like(self.points)
-        np.add.at(normals, self.triangles, unit(self._normals)[:, None])
+        np.add.at(normals, self.triangles, unit(self.normals)[:, None])
         step, count = unit(normals) * thickness / 2, len(self.points)
         start, end = self._rim
         triangles = [
@@ -171,12 +121,7 @@ class CleanMesh:
 
 def mend_mesh(points: Floats, triangles: Ints) -> CleanMesh:
     """Welded along seams, without loose points, collapsed faces or small holes, and facing out."""
-    cells = np.rint((points + 1) * (_GRID / 2)).astype(np.int64)
-    keys = cells @ np.array([1, 2**21, 2**42], np.int64)
-    _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
-    triangles = welded[triangles]
-    whole = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
-    mesh = CleanMesh(points[first], triangles).only(whole)
+    mesh = CleanMesh(points, triangles).welded(_GRID)
     if not mesh.is_closed:
         mesh = _orient_faces(mesh)
         mesh = mesh if mesh.is_sheet else mesh.capped()

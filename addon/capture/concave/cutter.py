@@ -8,17 +8,19 @@ import importlib.util
 import time
 from contextlib import closing, suppress
 from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
+from ...authoring.vector_math import principal_axes
 from ...blender.steps import Steps
 from ...workers import coacd_job
 from ...workers.launcher import Worker
 from ..colliders.primitives import bounds
 from .clean_mesh import CleanMesh, mend_mesh
-from .hulls import SHEET, PieceHull, fill_shares, piece_hull, principal_axes, simple_hull, thicken
+from .hulls import SHEET, PieceHull, fill_shares, piece_hull, simple_hull, thicken
 
 _MOST_SQUASH = 2.0
 """Short sides are drawn out this much at most, so that a plate's shallow hollow counts."""
@@ -91,21 +93,21 @@ class Cutter:
     def _convex_and_rest(self) -> tuple[list[PieceHull], CleanMesh | None]:
         """What is convex already, such as a table's legs or a tray's sides, and all the rest."""
         mesh = self._mesh
-        if mesh.is_sheet and (count := mesh.facet_labels.max() + 1) <= self._most:
-            facets = [mesh.only(mesh.facet_labels == label) for label in range(count)]
+        if mesh.is_sheet and len(mesh.facets) <= self._most:
+            facets = list(map(mesh.only, mesh.facets))
             if all(map(self._is_convex, facets)):
                 return [simple_hull(facet.points) for facet in facets], None
-        labels = mesh.island_labels
-        count = labels.max() + 1
-        has_cavity = mesh.is_closed and np.bincount(labels, mesh.volumes).min() < -1e-9
-        if count == 1 or count > self._most or has_cavity:
+        if not 1 < len(mesh.islands) <= self._most:
             return [], mesh
-        islands = [mesh.only(labels == label) for label in range(count)]
+        islands = list(map(mesh.only, mesh.islands))
+        if mesh.is_closed and min(island.volumes.sum() for island in islands) < -1e-9:  # A cavity.
+            return [], mesh
         convex = np.array([self._is_convex(island) for island in islands])
         if not convex.all() and convex.sum() > self._most / 2:
             return [], mesh
-        hulls = [simple_hull(islands[label].points) for label in np.flatnonzero(convex)]
-        return hulls, None if convex.all() else mesh.only(~convex[labels])
+        hulls = [simple_hull(island.points) for island in compress(islands, convex)]
+        rest = list(compress(mesh.islands, ~convex))
+        return hulls, mesh.only(np.sort(np.concatenate(rest))) if rest else None
 
     def _decompose(self, mesh: CleanMesh, most: int) -> Steps[list[PieceHull]]:
         size = float(np.ptp(mesh.points, axis=0).max())

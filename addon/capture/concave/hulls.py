@@ -8,6 +8,9 @@ import numpy as np
 from ....solver.algebra.arrays import Floats
 from ....solver.shapes import mass
 from ....solver.shapes.hull import arrays_of, build_hull
+from ...authoring.vector_math import drawn_out, principal_axes
+from ...blender.matrices import unit
+from ...blender.tri_mesh import sample_by_size
 from .clean_mesh import CleanMesh
 
 SHEET = 0.02
@@ -38,37 +41,31 @@ class PieceHull(NamedTuple):
 
     def scattered(self, count: int) -> Floats:
         """Points spread evenly through it, the same each time."""
-        sizes = np.abs(np.linalg.det(self.tetrahedra[:, 1:] - self.tetrahedra[:, :1])).cumsum()
-        chosen = np.searchsorted(sizes, (np.arange(count) + 0.5) / count * sizes[-1])
-        shares = np.random.default_rng(0).dirichlet(np.ones(4), count)
-        return np.einsum("nc,nck->nk", shares, self.tetrahedra[chosen])
+        sizes = np.abs(np.linalg.det(self.tetrahedra[:, 1:] - self.tetrahedra[:, :1]))
+        return _scatter(self.tetrahedra, sizes, count)
+
+
+def _scatter(simplices: Floats, sizes: Floats, count: int) -> Floats:
+    """Points in triangles or tetrahedra, as many in each as its size calls for."""
+    shares = np.random.default_rng(0).dirichlet(np.ones(simplices.shape[1]), count)
+    return np.einsum("nc,nck->nk", shares, simplices[sample_by_size(sizes, count)])
 
 
 def piece_hull(points: Floats) -> PieceHull:
     with build_hull(points.T) as hull:
         (corners, triangles, *_), solid = arrays_of(hull), mass.of_hull(hull)
     a, b, c = corners.T[triangles]
-    normals = np.cross(b - a, c - a)
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    normals = unit(np.cross(b - a, c - a))
     tetrahedra = np.stack([np.broadcast_to(solid.centre, a.shape), a, b, c], axis=1)
     return PieceHull(
         corners.T, normals.T, (normals * a).sum(1), tetrahedra, solid.mass, solid.centre
     )
 
 
-def principal_axes(points: Floats) -> tuple[Floats, Floats]:
-    """As rows, the thinnest first, and the width along each."""
-    offsets = points - points.mean(axis=0)
-    axes = np.linalg.eigh(offsets.T @ offsets)[1].T
-    return axes, np.ptp(offsets @ axes.T, axis=0)
-
-
 def thicken(points: Floats) -> Floats:
     """The points, doubled along any direction in which they are flat."""
     axes, widths = principal_axes(points)
-    for step in axes[widths < SHEET / 20] * SHEET / 4:
-        points = np.concatenate([points + step, points - step])
-    return points
+    return drawn_out(points, axes[widths < SHEET / 20] * SHEET / 4)
 
 
 def simple_hull(points: Floats) -> PieceHull:
@@ -124,9 +121,7 @@ def _enclosed_volumes(mesh: CleanMesh, hulls: list[PieceHull]) -> tuple[Floats, 
 
 def _nearest_masses(mesh: CleanMesh, hulls: list[PieceHull], masses: Floats) -> Floats:
     """The part of the triangles' masses that lies nearest to each hull."""
-    chosen = np.searchsorted(masses.cumsum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES * masses.sum())
-    shares = np.random.default_rng(0).dirichlet(np.ones(3), _SAMPLES)
-    points = np.einsum("nc,nck->nk", shares, mesh.points[mesh.triangles[chosen]])
+    points = _scatter(mesh.corners, masses, _SAMPLES)
     nearest = np.argmin([hull.heights(points) for hull in hulls], axis=0)
     return np.bincount(nearest, minlength=len(hulls)) * masses.sum() / _SAMPLES
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....solver import Box2, Capsule2, Circle, Polygon2
+from ....solver import Box2, Capsule2, Chain2, Circle, Polygon2
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import convex_corners, signed_area
@@ -17,6 +17,7 @@ FACETS = 0.025
 _SQUARE = 0.998
 """The share of its bounds that a box fills."""
 _DETAIL = 0.002
+_SIGNS = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
 
 
 class PlanarShape(NamedTuple):
@@ -89,3 +90,14 @@ def recognise_outline(loop: Floats, facets: float = FACETS) -> PlanarShape | Non
         if np.abs(radii / shape.radius - 1).max() < facets:
             return PlanarShape(shape, middle * turn, tilt + lying)
     return None
+
+
+def outline_points(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2, sides: int) -> Floats:
+    """(n, 3), in order. A round shape gets so many `sides`."""
+    if isinstance(shape, Circle | Capsule2):
+        arch = shape.radius * np.exp(1j * np.linspace(0, np.pi, sides // 2 + 1))
+        arch = arch + 1j * shape.half_height if isinstance(shape, Capsule2) else arch[:-1]
+        points = as_pairs(np.append(arch, -arch))
+    else:
+        points = _SIGNS * shape.half if isinstance(shape, Box2) else np.asarray(shape.points)
+    return np.pad(points, ((0, 0), (0, 1)))

@@ -10,7 +10,7 @@ from mathutils import geometry
 from ....solver import Capsule2, Chain2, Compound3, Part2, Part3, Polygon2, Sphere
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats
-from ....solver.algebra.planes import Plane, wedge
+from ....solver.algebra.planes import Plane
 from ....solver.shapes.outline import convex_corners, signed_area
 from ....solver.shapes.pieces import lifted
 from ...blender import matrices
@@ -78,7 +78,8 @@ def fit_planar(
     size = extent_of(points)
     if size <= RESOLUTION * np.ptp(seen.points, axis=0).max():
         raise _no_area(obj)
-    (volume, area), share = _volume(seen, points), 1.0
+    # The area is right if it is convex. A sheet has no volume, however it is tilted.
+    volume, area, share = _volume(seen), seen.area_facing(np.eye(3)[2]) / 2, 1.0
     if kind not in ("AUTO", "CONCAVE", "MESH") or not (len(seen.triangles) or len(seen.lines)):
         outlines = [_convex(obj, kind, seen.points - middle)]
     else:
@@ -115,14 +116,9 @@ def _no_area(obj: Any) -> SceneError:
     )
 
 
-def _volume(seen: Geometry, points: Floats) -> tuple[float, float]:
-    """With the area that it covers, if it is convex. A sheet has none, however it is tilted."""
-    a, b, c = points[seen.triangles].T
-    if not len(a):
-        return 0.0, 0.0
-    corners = seen.points[seen.triangles]
-    volume = np.linalg.det(corners - corners.mean(axis=(0, 1))).sum() / 6
-    return float(volume), float(np.abs(wedge(b - a, c - a)).sum() / 4)
+def _volume(seen: Geometry) -> float:
+    middle = seen.corners.mean(axis=(0, 1)) if len(seen.triangles) else np.zeros(3)
+    return float(seen.volumes.sum() - seen.normals.sum(axis=0) @ middle / 6)
 
 
 def _is_line(obj: Any, seen: Geometry, shown: Silhouette, dynamic: bool) -> bool:
@@ -133,10 +129,7 @@ def _is_line(obj: Any, seen: Geometry, shown: Silhouette, dynamic: bool) -> bool
         return (
             bool(shown.paths) and not shown.has_flat_loop and not (dynamic and obj.type == "MESH")
         )
-    a, b, c = seen.points[seen.triangles].swapaxes(0, 1)
-    has_faces = (
-        np.abs(np.cross(b - a, c - a)).max() > RESOLUTION * np.ptp(seen.points, axis=0).max() ** 2
-    )
+    has_faces = np.abs(seen.normals).max() > RESOLUTION * np.ptp(seen.points, axis=0).max() ** 2
     if obj.type == "CURVE":
         is_open = not all(spline.use_cyclic_u for spline in obj.data.splines)
         is_meant = is_open or (obj.data.extrude and not dynamic)

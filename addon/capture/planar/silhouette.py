@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....solver.algebra.arrays import Floats, Ints
+from ....solver.algebra.arrays import Floats
 from ....solver.algebra.graphs import components
 from ....solver.algebra.planes import wedge
 from ....solver.shapes.outline import signed_area
@@ -45,7 +45,7 @@ class Silhouette:
                 rings.append(_anticlockwise(path))
             else:
                 wires.append(path)
-        walls = _edge_on(points, seen.triangles, size)
+        walls = _edge_on(seen, points, size)
         self.is_ribbon = len(walls) == len(faces) > 0 and not _is_straight(walls.ravel(), size)
         """Whether it is a bent line drawn out in depth, as an extruded curve is."""
         if self.is_ribbon and fill_wires:
@@ -93,15 +93,11 @@ def _stroke(path: Floats, radii: Floats) -> Floats:
     return sides_of([*np.hstack([starts, ends]), *(path[:, None] + radii * _NIB)])
 
 
-def _edge_on(points: Floats, triangles: Ints, size: float) -> Floats:
+def _edge_on(seen: Geometry, points: Floats, size: float) -> Floats:
     """(segments, 2): the longest side of each triangle that is seen as a line."""
     # The two ends of an edge that runs in depth are one point, or the line would fray.
-    edges = np.array([triangles.ravel(), np.roll(triangles, -1, 1).ravel()])
-    end_on = np.abs(points[edges[0]] - points[edges[1]]) < RESOLUTION * size
-    _, first, which = np.unique(
-        components(edges[:, end_on], len(points)), return_index=True, return_inverse=True
-    )
-    faces = points[first[which[triangles]]]
+    end_on = np.abs(np.subtract(*points[seen.edges])) < RESOLUTION * size
+    faces = points[components(seen.edges[:, end_on], len(points))[seen.triangles]]
     ways = np.roll(faces, -1, 1) - faces
     lengths = np.abs(ways)
     thin = np.abs(wedge(ways[:, 0], ways[:, 1])) <= 2 * RESOLUTION * size * lengths.max(

@@ -24,7 +24,6 @@ from ...authoring.ragdolls.skinning import (
 )
 from ...authoring.vector_math import spread_directions
 from ...blender import matrices
-from ...blender.meshes import island_labels
 from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider, tumble_of
 from ..colliders.shapes import outer_points
@@ -170,13 +169,11 @@ def _rigid_islands(hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[tuple[s
             continue
         if plane is None or bone is None:
             yield from _islands_of(obj, hierarchy, depsgraph)
-        elif (
-            hierarchy.owner(bone)
-            and (mesh := planar_triangles(obj, depsgraph, plane))
-            and len(mesh[1])
+        elif hierarchy.owner(bone) and len(
+            (mesh := planar_triangles(obj, depsgraph, plane)).triangles
         ):
             inward = np.linalg.inv(np.array(armature.matrix_world))
-            yield bone, matrices.transform(inward, mesh[0])
+            yield bone, matrices.transform(inward, mesh.points)
 
 
 def _is_bare_and_shown(obj: Object, layer: Any) -> bool:
@@ -194,7 +191,7 @@ def _islands_of(obj: Any, hierarchy: PartHierarchy, depsgraph: Any) -> Iterator[
     vertices = np.unique(surface.triangles)
     islands = [vertices]
     if armature_modifier(obj, armature) or obj.parent_type == "ARMATURE":
-        labels = island_labels(surface.points, surface.triangles)[vertices]
+        labels = surface.island_labels[vertices]
         order = labels.argsort(kind="stable")
         islands = np.split(vertices[order], np.diff(labels[order]).nonzero()[0] + 1)
     probes = np.array([island[np.arange(_PROBES) * len(island) // _PROBES] for island in islands])

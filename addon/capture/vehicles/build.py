@@ -8,10 +8,9 @@ from bpy.types import Depsgraph, Object
 from ....solver import ShotVehicle, VehicleSpec, Wheel
 from ....solver.algebra.arrays import Floats
 from ....solver.world.entity_definition import EntityDefinition
-from ...authoring.vehicles.discs import Disc
+from ...authoring.vehicles.discs import Disc, patches_of
+from ...authoring.vehicles.model import axes_of
 from ...authoring.vehicles.wheels import leans_in_turns
-from ...blender import matrices
-from ...blender.errors import SceneError
 from ...properties.access import tumble_of
 from ...properties.vehicles import TUNING
 from ..nodes import Node
@@ -54,7 +53,7 @@ def add_vehicle(
     add_followers(builder, chassis, discs, depsgraph)
     warn_of_wheels(builder, chassis, discs, forward, up)
     if route is not None and controls["follow_path"][0] and builder.shot.plane is None:
-        warn_of_heading(builder, chassis, route, _patches(discs, up) * metres, forward)
+        warn_of_heading(builder, chassis, route, patches_of(discs, up) * metres, forward)
     warn_of_idle_controls(builder, chassis, mounted, controls)
 
 
@@ -65,7 +64,7 @@ def mount_wheels(
     node, vehicle, axes = Node(chassis), tumble_of(chassis).vehicle, axes_of(chassis)
     start, metres = builder.samples.start(node), builder.samples.metres
     _, left, up = axes @ start[:3, :3].T
-    patches = (_patches(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
+    patches = (patches_of(discs, up) * metres - start[:3, 3]) @ start[:3, :3] @ axes.T
     radii = np.array([disc.radius for disc in discs]) * metres
     side_on = builder.shot.plane is not None
     layout = WheelLayout(axes, patches, radii.min(), leans_in_turns(discs, left), side_on)
@@ -82,22 +81,6 @@ def mount_wheels(
         add_wheel(builder, disc, builder.indices[node], mass * share)
         for disc, share in zip(discs, shares, strict=True)
     ]
-
-
-def _patches(discs: list[Disc], up: Floats) -> Floats:
-    return np.array([disc.centre - up * disc.radius for disc in discs])
-
-
-def axes_of(chassis: Object) -> Floats:
-    """Forward, left and up in rows, in the chassis's frame."""
-    vehicle = tumble_of(chassis).vehicle
-    up = matrices.unit(np.array(vehicle.up))
-    left = matrices.unit(np.cross(up, vehicle.forward))
-    if not left.any():
-        raise SceneError(
-            f'Forward and Up of "{chassis.name}" are in line. Use Make Vehicle again', chassis
-        )
-    return np.array([np.cross(left, up), left, up])
 
 
 def _controls(builder: ShotBuilder, chassis: Object) -> dict[str, Floats]:

@@ -1,18 +1,21 @@
 """Trim a chassis's collider clear of the road, and place its centre of mass."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations, product
-from typing import Any
+from itertools import combinations
 
 import numpy as np
 
-from ....solver import Collider3, Compound3, ConvexHull, Part3, VehicleSpec
-from ....solver.algebra.arrays import IDENTITY, ZERO, Floats
+from ....solver import Collider3, Compound3, ConvexHull, Part3, Shape3, VehicleSpec
+from ....solver.algebra.arrays import Floats, Z
 from ....solver.shapes.hull import convex_hull
 from ....solver.shapes.outline import convex_corners
-from ....solver.shapes.shapes2 import Box2, Capsule2, Circle, Polygon2
+from ....solver.shapes.shapes2 import Box2, Capsule2, Circle, Polygon2, Shape2
+from ...authoring.vector_math import drawn_out
 from ...blender import matrices
+from ...blender.polygons import as_pairs
+from ...blender.tri_mesh import TriMesh
 from ..colliders.primitives import hull_points
+from ..planar.primitives import outline_points
 
 HalfSpace = tuple[Floats, float]
 """A normal, and the least distance along it that is kept."""
@@ -83,70 +86,42 @@ class WheelLayout:
 
 def trim_collider(collider: Collider3, planes: list[HalfSpace]) -> Collider3:
     """One that is wholly under them stays as it is."""
-    whole = Part3(collider.shape, collider.offset, collider.rotation)
-    cut = _cut(whole, planes)
-    if cut is None or cut is whole:
-        return collider
-    shape = cut.shape if isinstance(whole.shape, Compound3) else Compound3([cut])
-    place = whole if isinstance(whole.shape, Compound3) else Part3(shape)
-    return replace(collider, shape=shape, offset=place.offset, rotation=place.rotation)
+    return replace(collider, shape=_trimmed_shape(collider, planes) or collider.shape)
 
 
-def _cut(part: Part3, planes: list[HalfSpace]) -> Part3 | None:
-    if isinstance(part.shape, Compound3 | Circle | Box2 | Capsule2 | Polygon2):
-        turn = matrices.from_quaternions(np.array(part.rotation, float))
-        own = [(normal @ turn, level - normal @ np.array(part.offset)) for normal, level in planes]
-        return (_cut_compound if isinstance(part.shape, Compound3) else _cut_planar)(part, own)
-    points = whole = hull_points(part, _SIDES)
+def _trimmed_shape(placed: Collider3 | Part3, planes: list[HalfSpace]) -> Shape3 | Shape2 | None:
+    """None if nothing is left. The planes are in the frame that holds it."""
+    shape, turn = placed.shape, matrices.from_quaternions(np.array(placed.rotation, float))
+    planes = [(normal @ turn, level - normal @ np.array(placed.offset)) for normal, level in planes]
+    if isinstance(shape, Compound3):
+        cuts = ((each, _trimmed_shape(each, planes)) for each in shape.parts)
+        kept = [replace(each, shape=cut) for each, cut in cuts if cut]
+        return Compound3(kept) if kept else None
+    if is_planar := isinstance(shape, Circle | Box2 | Capsule2 | Polygon2):  # It is cut as a prism.
+        outline = outline_points(shape, _SIDES)
+        points = whole = drawn_out(outline, np.array([Z]) * np.ptp(outline, axis=0).max() / 2)
+        planes = [(normal * (1, 1, 0), level) for normal, level in planes]
+    else:
+        points = whole = hull_points(Part3(shape), _SIDES)
     for normal, level in planes:
         heights = points @ normal - level
         if heights.min() >= 0:
             continue
         if heights.max() < _SLIVER * np.ptp(whole, axis=0).max():
             return None
-        corners, triangles, *_ = convex_hull(points.T)
-        points = corners.T
-        heights = points @ normal - level
-        starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=0).ravel()
-        crossing = (heights[starts] < 0) & (heights[ends] >= 0)
-        low, high = starts[crossing], ends[crossing]
-        share = (heights[low] / (heights[low] - heights[high]))[:, None]
-        cuts = points[low] + share * (points[high] - points[low])
-        points = np.concatenate([points[heights >= 0], cuts])
+        points = _clip(points, normal, level)
     if points is whole:
-        return part
-    return replace(part, shape=ConvexHull(points), offset=ZERO, rotation=IDENTITY)
+        return shape
+    return (
+        Polygon2(as_pairs(convex_corners(points @ (1, 1j, 0)))) if is_planar else ConvexHull(points)
+    )
 
 
-def _cut_compound(part: Any, planes: list[HalfSpace]) -> Part3 | None:
-    cuts = [_cut(each, planes) for each in part.shape.parts]
-    if all(cut is each for cut, each in zip(cuts, part.shape.parts, strict=True)):
-        return part
-    return replace(part, shape=Compound3(kept)) if (kept := list(filter(None, cuts))) else None
-
-
-def _cut_planar(part: Any, planes: list[HalfSpace]) -> Part3 | None:
-    corners = whole = convex_corners(_planar_outline(part.shape))
-    for normal, level in planes:
-        heights = (corners * complex(*normal[:2]).conjugate()).real - level
-        if heights.min() >= 0:
-            continue
-        if heights.max() < _SLIVER * np.abs(whole - whole[0]).max():
-            return None
-        (start,) = np.nonzero((heights < 0) != (np.roll(heights, 1) < 0))
-        share = heights[start] / (heights[start] - heights[start - 1])
-        cuts = corners[start] + share * (corners[start - 1] - corners[start])
-        corners = convex_corners(np.append(corners[heights >= 0], cuts))
-    if corners is whole:
-        return part
-    return replace(part, shape=Polygon2(np.column_stack([corners.real, corners.imag])))
-
-
-def _planar_outline(shape: Circle | Box2 | Capsule2 | Polygon2) -> Floats:
-    """As complex numbers."""
-    if isinstance(shape, Circle | Capsule2):
-        ring = shape.radius * np.exp(2j * np.pi * np.arange(_SIDES) / _SIDES)
-        return np.add.outer(ring, getattr(shape, "half_height", 0.0) * np.array([1j, -1j])).ravel()
-    signs = np.array(list(product((-1, 1), repeat=2)))
-    points = signs * np.array(shape.half) if isinstance(shape, Box2) else np.asarray(shape.points)
-    return points @ np.array([1, 1j])
+def _clip(points: Floats, normal: Floats, level: float) -> Floats:
+    """Points whose hull is what lies above a plane of the hull of these."""
+    corners, triangles, *_ = convex_hull(points.T)
+    hull = TriMesh(corners.T, triangles.T)
+    heights = hull.points @ normal - level
+    edges = hull.edges[:, (heights[hull.edges[0]] < 0) & (heights[hull.edges[1]] >= 0)]
+    (start, end), (low, high) = hull.points[edges], heights[edges, None]
+    return np.concatenate([hull.points[heights >= 0], start + low / (low - high) * (end - start)])

@@ -8,12 +8,13 @@ from bpy.types import Object
 from ....solver import Route, Wheel
 from ....solver.algebra.arrays import Floats
 from ...authoring.vector_math import distance_to_segment
-from ...authoring.vehicles.discs import Disc
+from ...authoring.vehicles.discs import Disc, patches_of
+from ...authoring.vehicles.model import jointed_objects
 from ...authoring.vehicles.planar import check_side_view
 from ...authoring.vehicles.wheels import axles_of, check_sizes, nose_of
 from ...blender import matrices
 from ...blender.errors import ProblemLog, SceneError
-from ...properties.access import is_active, is_joint, is_vehicle, tumble_of
+from ...properties.access import is_active, is_vehicle, tumble_of
 from ..shot_builder import ShotBuilder
 
 _OFF_ROAD = 0.15
@@ -85,7 +86,7 @@ def warn_of_wheels(
             f'"{chassis.name}" does not face the way that its wheels do, as after applying its '
             "rotation. Use Make Vehicle again",
         )
-    bottoms = np.array([disc.centre @ up - disc.radius for disc in discs])
+    bottoms = patches_of(discs, up) @ up
     for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
         if gap > _OFF_ROAD * disc.radius:
             builder.warn(
@@ -93,18 +94,12 @@ def warn_of_wheels(
                 f'The wheel "{disc.obj.name}" is higher than the others, so '
                 f'"{chassis.name}" will not rest as it was modelled. Lower it',
             )
-    if len(axles_of(discs, forward)) == 1 and not _is_hitched(chassis):
+    family = [chassis, *chassis.children_recursive]
+    if len(axles_of(discs, forward)) == 1 and jointed_objects(chassis).isdisjoint(family):
         builder.warn(
             chassis,
             f'"{chassis.name}" has one axle and no joint, so it tips. Hitch it with a Ball joint',
         )
-
-
-def _is_hitched(chassis: Object) -> bool:
-    objects = (obj for scene in chassis.users_scene for obj in scene.objects)
-    sides = (tumble_of(obj).joint for obj in objects if is_joint(obj))
-    held = {side for joint in sides for side in (joint.a, joint.b)}
-    return not held.isdisjoint([chassis, *chassis.children_recursive])
 
 
 def warn_of_heading(

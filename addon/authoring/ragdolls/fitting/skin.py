@@ -18,17 +18,16 @@ from .....solver.algebra.planes import Plane
 from ....blender.errors import SceneError
 from ....blender.evaluation import evaluate_hidden, scene_of
 from ....blender.matrices import unit
-from ....blender.meshes import island_labels
 from ....blender.object_types import PENCIL_TYPES
 from ....blender.scene_settings import plane_of
-from ...object_meshes import ObjectMesh, sample_by_area
+from ....blender.tri_mesh import sample_by_size
+from ...object_meshes import ObjectMesh
 from ...vector_math import distance_to_segment
 from ..skinning import (
     armature_modifier,
     bone_weights,
     is_moved_by,
     is_on_bone,
-    read_planar_skin_mesh,
     read_skin_mesh,
 )
 from .names import read_name
@@ -105,9 +104,8 @@ def _read_solid(armature: Any) -> Skin | None:
         objects = shown
     if not objects:
         return None
-    with _at_rest(armature, objects) as depsgraph:
-        meshes = [read_skin_mesh(obj, armature, depsgraph) for obj in objects]
-        if not (meshes := [mesh for mesh in meshes if mesh.areas.sum() > 0]):
+    with _meshes_at_rest(armature, objects, None) as meshes:
+        if not meshes:
             return None
         skin = _sample_all(meshes, armature)
     moved = len(np.unique(skin.bones[(skin.weights > 0) & (skin.area > 0)[:, None]]))
@@ -121,9 +119,7 @@ def _read_cutout(armature: Any, plane: Plane, view: PlanarView) -> Skin | None:
     objects = [obj for obj in objects if not obj.hide_render] or objects
     if not objects:
         return None
-    with _at_rest(armature, objects) as depsgraph:
-        found = (read_planar_skin_mesh(obj, armature, depsgraph, plane) for obj in objects)
-        meshes = [each for each in found if each and each.areas.sum() > 0]
+    with _meshes_at_rest(armature, objects, plane) as meshes:
         area = sum(each.areas.sum() for each in meshes)
         if 2 * sum(each.areas.sum() for each in meshes if _is_flat(each, view)) <= area:
             return None
@@ -145,10 +141,8 @@ def _layer_bones(obj: Any, armature: Any) -> set[str]:
 
 
 def _is_flat(mesh: ObjectMesh, view: PlanarView) -> bool:
-    a, b, c = mesh.corners.swapaxes(0, 1)
-    shown = np.abs(np.cross(b - a, c - a) @ view.normal).sum() / 2 / mesh.areas.sum()
-    is_thin = np.ptp(mesh.points @ view.normal) < _THICKEST * np.ptp(mesh.points, 0).max()
-    return bool(shown > (_SLAB if is_thin else _FACING))
+    least = _SLAB if mesh.thickness(view.normal) < _THICKEST else _FACING
+    return bool(mesh.area_facing(view.normal) > least * mesh.areas.sum())
 
 
 def _in_use(objects: Iterable[Any]) -> list[Any]:
@@ -159,15 +153,19 @@ def _in_use(objects: Iterable[Any]) -> list[Any]:
 
 
 @contextmanager
-def _at_rest(armature: Any, meshes: list[Any]) -> Iterator[Any]:
-    """Meshes are read evaluated, as a Mirror modifier may make half of the model."""
-    for obj in meshes:
+def _meshes_at_rest(
+    armature: Any, objects: list[Any], plane: Plane | None
+) -> Iterator[list[ObjectMesh]]:
+    """They are read evaluated, as a Mirror modifier may make half of the model."""
+    for obj in objects:
         if obj.type == "MESH" and obj.data.is_editmode:
             raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode', obj)
     position, armature.data.pose_position = armature.data.pose_position, "REST"
     try:
-        with evaluate_hidden(scene_of(armature), meshes):
-            yield bpy.context.evaluated_depsgraph_get()
+        with evaluate_hidden(scene_of(armature), objects):
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            meshes = (read_skin_mesh(obj, armature, depsgraph, plane) for obj in objects)
+            yield [mesh for mesh in meshes if mesh.areas.sum() > 0]
     finally:
         armature.data.pose_position = position
         bpy.context.evaluated_depsgraph_get()
@@ -193,7 +191,7 @@ def _sample_all(meshes: list[ObjectMesh], armature: Any, view: PlanarView | None
 
 def _sample(mesh: ObjectMesh, armature: Any, share: float, vertex_step: int) -> Skin:
     count = max(round(_SAMPLES * share), 16)
-    faces = mesh.triangles[sample_by_area(mesh.areas, count)]
+    faces = mesh.triangles[sample_by_size(mesh.areas, count)]
     vertices = np.unique(mesh.triangles)[::vertex_step]
     corners = np.concatenate([faces, np.repeat(vertices[:, None], 3, 1)])
     blend = np.random.default_rng(0).dirichlet((1, 1, 1), len(corners))[..., None]
@@ -203,7 +201,7 @@ def _sample(mesh: ObjectMesh, armature: Any, share: float, vertex_step: int) -> 
     return Skin(
         (mesh.points[corners] * blend).sum(1),
         np.concatenate([np.full(count, share / count), np.zeros(len(vertices))]),
-        island_labels(mesh.points, mesh.triangles)[corners[:, 0]],
+        mesh.island_labels[corners[:, 0]],
         np.full(len(corners), read_name(mesh.obj.name).is_prop),
         bones.reshape(len(corners), -1),
         (weights * blend).reshape(len(corners), -1),
