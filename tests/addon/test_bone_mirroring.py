@@ -152,6 +152,19 @@ def test_the_button_copies_the_selected_bone_only():
     assert not bones["hand_r"].tumble.body.enabled
 
 
+@pytest.mark.parametrize("has_root", [False, True])
+def test_a_small_unnamed_pair_is_found_across_any_axis(has_root):
+    bpy.ops.object.armature_add(radius=9, enter_editmode=True)
+    rig = bpy.context.object
+    for name, side in (("one", 1), ("other", -1)):
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail = (0, 0.2 * side, 9), (0, 0.4 * side, 9)
+        bone.parent = rig.data.edit_bones[0] if has_root else None
+    bpy.ops.object.mode_set(mode="OBJECT")
+    api.set_ragdoll_parts(rig, ["one"])
+    assert api.mirror_parts(rig, ["one"]) == ["other"]
+
+
 def test_a_bone_in_the_middle_has_no_opposite():
     rig, bones = arms()
     api.set_ragdoll_parts(rig, [bones["head"].name])

@@ -1,12 +1,12 @@
 """Find each bone's opposite, and copy a part's settings to it, whatever the two bones' rolls."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ....solver.algebra.arrays import Floats
@@ -16,11 +16,11 @@ from ...properties.access import pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import LIMBS, store_corners
 from ...properties.watchers import unwatched
 from ..vector_math import MirrorPlane
-from .fitting.skeleton import Skeleton, find_symmetry
 from .parts import MUSCLE_SETTINGS, check_editable, named_bones, rest_rotation
 
 _NEAR = 0.01
 """How far from its mirror image a bone may be, as a share of the skeleton's size."""
+_MOST_PLANES = 200
 _SIDE_WORDS = {"Left": "Right", "left": "right", "LEFT": "RIGHT", "左": "右", "L": "R", "l": "r"}
 _SIDE_MARK = re.compile(
     r"Left|Right|left|right|LEFT|RIGHT|左|右"
@@ -31,6 +31,7 @@ _SIDE_MARK = re.compile(
 _FLIPPED = _SIDE_WORDS | {right: left for left, right in _SIDE_WORDS.items()}
 _FLIPS = np.array([[-1.0, 1, 1], [1, 1, -1], [1, -1, 1], [-1, -1, -1]])
 """The ways to mirror a shape in its own axes. All leave a box or a capsule as it is."""
+_SECTIONS = ("body", "collider", "joint")
 _PLAIN_JOINT = (
     *("type", "use_limit", "use_cone", "cone_angle", "friction", "tolerate_start"),
     *("use_bearing_friction", "bearing_friction"),
@@ -39,7 +40,7 @@ _PLAIN_JOINT = (
 
 @unwatched()
 def mirror_parts(
-    armature: Object, bones: Iterable[str] | None = None, *, side: str = "LEFT"
+    armature: Any, bones: Iterable[str] | None = None, *, side: str = "LEFT"
 ) -> list[str]:
     """Copy these bones' settings, or all those of one side, and name the bones that took them.
 
@@ -59,7 +60,7 @@ def mirror_parts(
             if other is None or parts.isdisjoint((bone.name, other)):
                 continue
             if other not in names or opposites.is_left(bone.name) == (side == "LEFT"):
-                pairs.append(_Pair(opposites, bone, other))
+                pairs.append((bone, other))
     if not pairs:
         which = "part" if bones is None else "chosen part"
         raise SceneError(
@@ -67,9 +68,13 @@ def mirror_parts(
             "Choose a limb, or give the two sides names that end in .L and .R",
             armature,
         )
-    for pair in pairs:
-        pair.copy_all()
-    return [pair.target_name for pair in pairs]
+    for bone, other in pairs:
+        source, target = tumble_of(bone), tumble_of(armature.pose.bones[other])
+        target.body.enabled = source.body.enabled
+        if source.body.enabled:
+            _copy(source, target, MUSCLE_SETTINGS)
+            _mirror(opposites, bone, other, _SECTIONS)
+    return [other for _, other in pairs]
 
 
 def mirror_edit(group: Any) -> None:
@@ -79,12 +84,12 @@ def mirror_edit(group: Any) -> None:
         return
     parts = {bone.name: bone for bone in ragdoll_bones(armature)}
     for name, bone in parts.items():
-        for section, copy in _SECTIONS.items():
+        for section in _SECTIONS:
             if getattr(tumble_of(bone), section) == group:
                 opposites = Opposites(armature)
                 if (other := opposites.of(name)) in parts:
                     with unwatched():
-                        copy(_Pair(opposites, bone, other))
+                        _mirror(opposites, bone, other, [section])
 
 
 class Opposites:
@@ -103,7 +108,7 @@ class Opposites:
         for name in self._heads:
             for other, is_left in _flipped_names(name):
                 self._pair(*((name, other) if is_left else (other, name)))
-        self.plane = self._plane_of_pairs() or _plane_of_places(armature)
+        self.plane = self._plane_of_pairs() or self._plane_of_places()
         """Its normal points to the left side."""
 
     def of(self, name: str) -> str | None:
@@ -149,13 +154,29 @@ class Opposites:
         best = np.minimum(np.linalg.norm(normals[:, None] - normals, axis=2), 0.05).sum(1).argmin()
         return MirrorPlane(normals[best], float(np.median(middles @ normals[best])))
 
+    def _plane_of_places(self) -> MirrorPlane:
+        """Try the plane between each two siblings, and keep the one that pairs most bones."""
 
-def _plane_of_places(armature: Any) -> MirrorPlane:
-    """However few bones it pairs. A model that faces -Y has its left at +X."""
-    whole = Skeleton(armature, None, armature.data.bones.keys(), ())
-    found = whole.symmetry or find_symmetry(whole, 0) or MirrorPlane(np.eye(3)[0], 0.0)
-    sign = np.sign(found.normal[np.abs(found.normal).argmax()])
-    return MirrorPlane(sign * found.normal, sign * found.offset)
+        def paired(plane: MirrorPlane) -> int:
+            gaps = np.linalg.norm(plane.mirror(self._places)[:, None] - self._places, axis=2)
+            return int((gaps.min(1) < self._near).sum())
+
+        planes = islice(self._likely_planes(), _MOST_PLANES)
+        return max(planes, key=paired, default=MirrorPlane(np.array([1.0, 0.0, 0.0]), 0.0))
+
+    def _likely_planes(self) -> Iterator[MirrorPlane]:
+        """Between bones that could be opposites: as deep in the tree, and as long."""
+        levels: dict[int, list[Any]] = {}
+        for bone in self._bones:
+            levels.setdefault(len(bone.parent_recursive), []).append(bone)
+        for _, level in sorted(levels.items()):
+            for place, one in enumerate(level):
+                for other in level[:place]:
+                    a, b = self._heads[one.name], self._heads[other.name]
+                    if abs(one.length - other.length) < self._near < np.linalg.norm(a - b):
+                        # A model that faces -Y has its left at +X.
+                        is_left = (a - b)[np.abs(a - b).argmax()] > 0
+                        yield MirrorPlane.between(*((a, b) if is_left else (b, a)))
 
 
 def _flipped_names(name: str) -> Iterator[tuple[str, bool]]:
@@ -169,53 +190,46 @@ def _flipped_names(name: str) -> Iterator[tuple[str, bool]]:
     yield blenders, name.lower() < blenders.lower()
 
 
-class _Pair:
-    def __init__(self, opposites: Opposites, source: Any, target_name: str) -> None:
-        target = source.id_data.pose.bones[target_name]
-        self.target_name, self._opposites, self._armature = target_name, opposites, source.id_data
-        self._source, self._target = tumble_of(source), tumble_of(target)
-        straightening = _straightening(opposites, source.bone, target.bone)
-        reflection = straightening @ opposites.plane.reflection
-        self._across = _tidy(rest_rotation(target).T @ reflection @ rest_rotation(source))
+def _mirror(opposites: Opposites, bone: Any, other: str, sections: Container[str]) -> None:
+    """Give the other bone the mirror image of a bone's body, collider or joint."""
+    bones = bone.id_data.pose.bones
+    reflection = (
+        _straightening(opposites, bone.bone, bones[other].bone) @ opposites.plane.reflection
+    )
+    across = _tidy(rest_rotation(bones[other]).T @ reflection @ rest_rotation(bone))
+    source, target = tumble_of(bone), tumble_of(bones[other])
+    if "body" in sections:
+        target.body.mass = source.body.mass
+        target.body.center_of_mass = _tidy(across @ source.body.center_of_mass[:])
+    if "collider" in sections:
+        _mirror_collider(source.collider, target.collider, across)
+    if "joint" in sections:
+        parent = source.joint.parent
+        target.joint.parent = (opposites.of(parent) if parent in bones else None) or parent
+        _mirror_joint(source.joint, target.joint, across)
 
-    def _image(self, vector: Any) -> Floats:
-        """From the source bone's space to the target's."""
-        return _tidy(self._across @ np.array(vector))
 
-    def copy_all(self) -> None:
-        self._target.body.enabled = self._source.body.enabled
-        if self._source.body.enabled:
-            _copy(self._source, self._target, MUSCLE_SETTINGS)
-            for copy in _SECTIONS.values():
-                copy(self)
+def _mirror_collider(source: Any, target: Any, across: Floats) -> None:
+    """`across` (3, 3) takes the source bone's space to the target's."""
+    _copy(source, target, ("shape", "length", "radius", "size"))
+    target.offset = _tidy(across @ source.offset[:])
+    # A mirrored frame is no rotation until one axis is flipped: the one that turns it least.
+    frame = across @ np.array(source.rotation.to_matrix())
+    flip = _FLIPS[(_FLIPS @ frame.diagonal()).round(5).argmax()]
+    target.rotation = Matrix(_tidy(frame * flip).tolist()).to_euler()
+    store_corners(target.points, [flip * np.array(point.co) for point in source.points])
 
-    def copy_body(self) -> None:
-        source, target = self._source.body, self._target.body
-        target.mass, target.center_of_mass = source.mass, self._image(source.center_of_mass)
 
-    def copy_collider(self) -> None:
-        source, target = self._source.collider, self._target.collider
-        _copy(source, target, ("shape", "length", "radius", "size"))
-        target.offset = self._image(source.offset)
-        # A mirrored frame is no rotation until one axis is flipped: the one that turns it least.
-        frame = self._across @ np.array(source.rotation.to_matrix())
-        flip = _FLIPS[(_FLIPS @ frame.diagonal()).round(5).argmax()]
-        target.rotation = Matrix(_tidy(frame * flip).tolist()).to_euler()
-        store_corners(target.points, [flip * np.array(point.co) for point in source.points])
-
-    def copy_joint(self) -> None:
-        source, target = self._source.joint, self._target.joint
-        _copy(source, target, _PLAIN_JOINT)
-        is_bone = source.parent in self._armature.pose.bones
-        target.parent = (self._opposites.of(source.parent) if is_bone else None) or source.parent
-        target.cone_axis = self._image(source.cone_axis)
-        # A mirror reverses every turn. A hinge's axis can take that up, but a ball's is its limb.
-        if source.type == "HINGE":
-            target.axis = self._image(-source.axis)
-            target.lower, target.upper = source.lower, source.upper
-        else:
-            target.axis = self._image(source.axis)
-            target.lower, target.upper = 0.0 - source.upper, 0.0 - source.lower
+def _mirror_joint(source: Any, target: Any, across: Floats) -> None:
+    _copy(source, target, _PLAIN_JOINT)
+    target.cone_axis = _tidy(across @ source.cone_axis[:])
+    # A mirror reverses every turn. A hinge's axis can take that up, but a ball's is its limb.
+    if source.type == "HINGE":
+        target.axis = _tidy(-across @ source.axis[:])
+        target.lower, target.upper = source.lower, source.upper
+    else:
+        target.axis = _tidy(across @ source.axis[:])
+        target.lower, target.upper = 0.0 - source.upper, 0.0 - source.lower
 
 
 def _copy(source: Any, target: Any, names: Iterable[str]) -> None:
@@ -241,6 +255,3 @@ def _straightening(opposites: Opposites, source: Any, target: Any) -> Floats:
     if source.parent and target.parent and source.parent != target.parent:
         return _straightening(opposites, source.parent, target.parent)
     return np.eye(3)
-
-
-_SECTIONS = {"body": _Pair.copy_body, "collider": _Pair.copy_collider, "joint": _Pair.copy_joint}

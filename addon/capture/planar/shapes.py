@@ -74,7 +74,7 @@ def fit_planar(
     What is `solid` has an inside, and other scenery may be only its edges.
     """
     middle = bounds(seen.points)[0]
-    points = (seen.points - middle) @ np.array([1, 1j, 0])
+    points = (seen.points - middle) @ (1, 1j, 0)
     size = extent_of(points)
     if size <= RESOLUTION * np.ptp(seen.points, axis=0).max():
         raise _no_area(obj)
@@ -140,14 +140,14 @@ def _is_line(obj: Any, seen: Geometry, shown: Silhouette, dynamic: bool) -> bool
 
 
 def _convex(obj: Any, kind: str, points: Floats) -> PlanarShape:
-    flat, sizes = points @ np.array([1, 1j, 0]), np.ptp(points, axis=0)
+    flat, sizes = points @ (1, 1j, 0), np.ptp(points, axis=0)
     corners = convex_corners(flat)
     if len(corners) < 3 or signed_area(corners) <= RESOLUTION * extent_of(flat) ** 2:
         raise _no_area(obj)
     if kind in ("CYLINDER", "CONE") and sizes[2] > 0.05 * sizes.max():
         # Which way it points decides whether it is seen as round.
         solid = hull_points(fit_primitive(kind, points))
-        return planar_hull(solid @ np.array([1, 1j, 0]))
+        return planar_hull(solid @ (1, 1j, 0))
     if kind in ("BOX", "SPHERE", "CAPSULE", "CYLINDER", "CONE"):
         return fit_planar_primitive(kind, corners)
     return planar_hull(corners)
@@ -198,7 +198,7 @@ def _check_uncrossed(obj: Any, into: Floats) -> None:
         seen = loops @ into.T
         sizes = np.ptp(seen, axis=1)
         seen = seen[sizes[:, 2] <= _FACING * sizes.max(1)]
-        if len(seen) and any_self_intersects(seen @ np.array([1, 1j, 0])):
+        if len(seen) and any_self_intersects(seen @ (1, 1j, 0)):
             raise SceneError(
                 f'The outline of "{obj.name}" crosses itself. '
                 "Untangle it, or set its shape to Convex Hull",

@@ -79,11 +79,9 @@ def _choose(skeleton: Skeleton, among: Collection[int] | None) -> list[int]:
         bones = plain if _is_most(skeleton, plain) else bones
     bones = [bone for bone in bones if not _is_bare_end(skeleton, bone, among)] or bones
     wanted = set(bones)
+    ends = (_end(skeleton, b, [c for c in skeleton.children[b] if c in wanted]) for b in bones)
     spans = {
-        bone: length(
-            _end(skeleton, bone, [c for c in skeleton.children[bone] if c in wanted]) - head
-        )
-        for bone, head in zip(bones, skeleton.heads[bones], strict=True)
+        bone: length(end - skeleton.heads[bone]) for bone, end in zip(bones, ends, strict=True)
     }
     # The length below which half of all the length lies, so that many fingers do not count.
     ordered = np.sort(list(spans.values()))

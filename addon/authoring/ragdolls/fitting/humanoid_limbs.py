@@ -92,10 +92,8 @@ def limbs_by_structure(skeleton: Skeleton, symmetry: Symmetry) -> Iterator[Roles
         unused = [reach for path, reach in branches if path not in (arm, leg)]
         if max(unused, default=0) > 1.3 * min(arm_reach, leg_reach):
             continue
-        (arm_cost, arm_bones), (leg_cost, leg_bones) = (
-            _cut(skeleton, arm),
-            _cut(skeleton, leg, True),
-        )
+        arm_cost, arm_bones = _cut(skeleton, arm)
+        leg_cost, leg_bones = _cut(skeleton, leg, is_leg=True)
         roles: Roles = {}
         for limb, bones in zip(LIMBS, (arm_bones, leg_bones), strict=True):
             for role, bone in zip(limb, bones, strict=False):

@@ -20,8 +20,6 @@ _STRAY = 5e-4
 _NEAR, _TOUCHING, _MEETING = 0.15, 0.15, 0.02
 _MATCH, _ON_PLANE = 0.03, 0.008
 """All five are shares of the skeleton's size."""
-_SYMMETRIC = 0.6
-"""The share of its bones that are on the mirror plane or have an image, at least."""
 _ALIKE = 0.2
 """The share by which the bones of a cut-out's two limbs may differ in length."""
 _END_ON = 1e-3
@@ -89,7 +87,7 @@ class Skeleton:
             self._link(armature)
         self.backward = _join_loose_branches(self)
         """Bones that run towards the body. A joint is at a bone's head, so they can have none."""
-        self.symmetry = _pair_limbs(self, view) if view else find_symmetry(self, _SYMMETRIC)
+        self.symmetry = _pair_limbs(self, view) if view else _find_symmetry(self)
         self.twins = self.symmetry.twins if self.symmetry else {}
 
     def roots(self) -> list[int]:
@@ -282,9 +280,9 @@ def _joining_costs(
     return costs
 
 
-def find_symmetry(skeleton: Skeleton, least_share: float) -> Symmetry | None:
+def _find_symmetry(skeleton: Skeleton) -> Symmetry | None:
     """Try the plane between each two branches of about one length."""
-    best, best_score = None, least_share * len(skeleton.members)
+    best, best_score = None, 0.0
     for bone in skeleton.members:
         if len(skeleton.children[bone]) < 2:
             continue
@@ -297,7 +295,7 @@ def find_symmetry(skeleton: Skeleton, least_share: float) -> Symmetry | None:
                 found = Symmetry.between(one, other)
                 if (score := _find_twins(skeleton, found)) > best_score:
                     best, best_score = found, score
-    return best
+    return best if best_score > 0.6 * len(skeleton.members) else None
 
 
 def _find_twins(skeleton: Skeleton, found: Symmetry) -> float:
