@@ -27,15 +27,16 @@ def can_be_body(obj: Object) -> bool:
     return has_geometry(obj) and not is_linked(obj) and not is_ragdoll_skin(obj)
 
 
+def can_collide(obj: Object) -> bool:
+    """It has a collider, or could be given one."""
+    return has_collider(obj) or can_be_body(obj)
+
+
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:
     """Set ACTIVE, PASSIVE, PART or NONE on those objects that can have it, and return them."""
     if kind not in (item[0] for item in BODY_TYPES):
         raise SceneError(f'"{kind}" is no type of body. Choose ACTIVE, PASSIVE, PART or NONE')
-    chosen = [
-        obj
-        for obj in objects
-        if can_be_body(obj) or (not is_linked(obj) and (kind == "NONE" or has_collider(obj)))
-    ]
+    chosen = [obj for obj in objects if not is_linked(obj) and (kind == "NONE" or can_collide(obj))]
     for obj in chosen:
         tumble_of(obj).body.type = kind
     return chosen

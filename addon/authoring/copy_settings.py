@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bpy.types import Object, PropertyGroup
+from bpy.types import Object
 
 from ..blender.errors import SceneError
 from ..properties.access import has_collider, is_character, is_joint, is_linked, tumble_of
-from .bodies import can_be_body
+from .bodies import can_collide
 from .characters import can_be_character, character_root
 
 _BODY_GROUPS = ("body", "collider", "concave", "glue", "fields")
 _OWN = frozenset({"name", "bone_a", "bone_b"})
-"""Besides pointers, lists and hidden caches, these belong to one object alone."""
+"""Besides pointers and hidden caches, these belong to one object alone."""
 
 
 def can_copy_from(obj: Object | None) -> bool:
@@ -45,12 +45,9 @@ def _groups(source: Object, target: Object) -> tuple[str, ...]:
     if is_linked(target):
         return ()
     if is_character(source):
-        return (
-            ("character", "fields")
-            if can_be_character(target) and character_root(target) == target
-            else ()
-        )
-    as_body = has_collider(source) and (has_collider(target) or can_be_body(target))
+        is_root = can_be_character(target) and character_root(target) == target
+        return ("character", "fields") if is_root else ()
+    as_body = has_collider(source) and can_collide(target)
     free = is_joint(target) or not has_collider(target)
     as_joint = is_joint(source) and target.type == "EMPTY" and free
     return (*(_BODY_GROUPS if as_body else ()), *(("joint",) if as_joint else ()))
@@ -59,15 +56,12 @@ def _groups(source: Object, target: Object) -> tuple[str, ...]:
 def _copy_group(source: Any, target: Any) -> None:
     for item in source.bl_rna.properties:
         name = item.identifier
-        if not item.is_runtime or item.is_hidden or name in _OWN or item.type == "COLLECTION":
+        if not item.is_runtime or item.is_hidden or name in _OWN or item.type == "POINTER":
             continue
-        value = getattr(source, name)
-        if isinstance(value, PropertyGroup):
-            _copy_group(value, getattr(target, name))
-        elif item.type == "POINTER" or item.is_readonly or (item.type == "ENUM" and value == ""):
+        if item.type == "ENUM" and not getattr(source, name):
             continue  # An item from a newer Tumble reads as an empty string.
-        elif source.is_property_set(name):
-            setattr(target, name, value)
+        if source.is_property_set(name):
+            setattr(target, name, getattr(source, name))
         else:
             target.property_unset(name)
     target.id_data.update_tag()

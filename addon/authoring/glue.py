@@ -14,15 +14,13 @@ from ..blender.meshes import box_corners
 from ..blender.scene_settings import plane_of
 from ..properties.access import is_body, is_character, is_compound_child, is_linked, tumble_of
 from ..properties.glue import DEFAULT_STRENGTH
-from .bodies import can_be_body
+from .bodies import can_collide
 
 _GROUND_WIDTHS = 3
 
 
 def can_be_glued(obj: Object) -> bool:
-    if is_linked(obj) or is_compound_child(obj) or is_character(obj):
-        return False
-    return is_body(obj) or can_be_body(obj)
+    return can_collide(obj) and not (is_linked(obj) or is_compound_child(obj) or is_character(obj))
 
 
 def is_glued(obj: Object) -> bool:

@@ -7,8 +7,8 @@ from bpy.types import Object
 
 from ..blender.actions import animated_paths
 from ..blender.errors import SceneError
-from ..properties.access import has_collider, is_linked, tumble_of
-from .bodies import can_be_body
+from ..properties.access import is_linked, tumble_of
+from .bodies import can_collide
 
 
 class Material(NamedTuple):
@@ -47,7 +47,7 @@ _SURFACE = ("friction", "restitution", "rolling_resistance")
 
 
 def can_take_material(obj: Object) -> bool:
-    return not is_linked(obj) and (has_collider(obj) or can_be_body(obj))
+    return not is_linked(obj) and can_collide(obj)
 
 
 def set_material(objects: Iterable[Object], name: str) -> list[Object]:

@@ -1,9 +1,11 @@
-"""Changes that last only as long as an export. Closing the stack undoes them."""
+"""Changes that last for a while, as for an export. Closing the stack undoes them."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 
 def restore_later(stack: ExitStack, owner: Any, name: str) -> None:
@@ -15,6 +17,33 @@ def restore_later(stack: ExitStack, owner: Any, name: str) -> None:
 def set_temporarily(stack: ExitStack, owner: Any, name: str, value: Any) -> None:
     restore_later(stack, owner, name)
     _set(owner, name, value)
+
+
+def restore_frame_later(stack: ExitStack, scene: Scene) -> None:
+    stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+
+
+def add_hooks(stack: ExitStack, *pairs: tuple[Any, Any]) -> None:
+    """Each pair is a list of handlers, or a menu, and the function to append to it."""
+    for hooks, hook in pairs:
+        hooks.append(hook)
+        stack.callback(hooks.remove, hook)
+
+
+def register_classes(stack: ExitStack, classes: Iterable[Any]) -> None:
+    for each in classes:
+        bpy.utils.register_class(each)
+        stack.callback(bpy.utils.unregister_class, each)
+
+
+def add_property(stack: ExitStack, kind: type, name: str, declared: Any) -> None:
+    setattr(kind, name, declared)
+    stack.callback(delattr, kind, name)
+
+
+def stop_timer(timer: Any) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
 
 
 def discard_new_data(stack: ExitStack) -> None:

@@ -11,30 +11,29 @@ from ..bake.finalize import finalize
 from ..bake.pipeline import bake
 from ..bake.report import BakeReport, report_lines, show_report_row
 from ..blender.scene_settings import metres_per_unit
-from ..blender.wording import counted
+from ..blender.wording import counted, names_text
 from ..properties.access import is_simulated, tumble_of
 from ..properties.declarations import integer
 from ..tools.live.background_bake import Progress, bake_in_background
 from .base import TumbleOperator
 from .modal import ModalOperator
 
+NOT_BAKING = {"A bake is running": lambda context: BackgroundOperator.progress() is None}
+CAN_SIMULATE = NOT_BAKING | {
+    "Make an object active, or add a ragdoll": lambda context: any(
+        map(is_simulated, context.scene.objects)
+    )
+}
+
 
 class BackgroundOperator(ModalOperator):
     """From the interface it runs step by step, with a bar in the Bake panel, until Esc."""
 
     status_prefix, cancel_message = "Baking: ", "Bake cancelled"
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if BackgroundOperator.progress() is not None:
-            return "A bake is running"
-        if not any(map(is_simulated, context.scene.objects)):
-            return "Make an object active, or add a ragdoll"
-        return None
+    needs = CAN_SIMULATE
 
 
 class TUMBLE_OT_bake(BackgroundOperator):
-    bl_idname = "tumble.bake"
     bl_label = "Bake"
     bl_description = "Simulate the scene's frame range and key the result, replacing any old bake"
     bl_options = {"UNDO"}
@@ -52,14 +51,13 @@ class TUMBLE_OT_bake(BackgroundOperator):
 def announce_bake(operator: TumbleOperator, scene: Scene, report: BakeReport) -> None:
     # The status bar is left showing the last of these.
     for line in report_lines(report, metres_per_unit(scene)):
-        operator.report({"INFO"}, line)
+        operator.inform(line)
     bodies = counted(report.bodies, "body", "bodies")
-    operator.report({"INFO"}, f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
+    operator.inform(f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
     operator.warn(report.warnings, listed_in="Problems")
 
 
 class TUMBLE_OT_clear_bake(TumbleOperator):
-    bl_idname = "tumble.clear_bake"
     bl_label = "Clear Bake"
     bl_description = "Remove the baked keys, and bring back each object's own place and animation"
     bl_options = {"UNDO"}
@@ -74,17 +72,13 @@ class TUMBLE_OT_clear_bake(TumbleOperator):
 
 
 class TUMBLE_OT_finalize(TumbleOperator):
-    bl_idname = "tumble.finalize"
     bl_label = "Finalize"
     bl_description = (
         "Keep the baked keys as ordinary animation, and remove all of Tumble's settings from the "
         "scene. It can then be neither cleared nor baked again"
     )
     bl_options = {"UNDO"}
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if is_baked(context.scene) else "Bake first"
+    needs = {"Bake first": lambda context: is_baked(context.scene)}
 
     def invoke(self, context: Any, event: Event) -> set[Any]:
         return context.window_manager.invoke_confirm(
@@ -98,13 +92,11 @@ class TUMBLE_OT_finalize(TumbleOperator):
 
     def run(self, context: Any) -> None:
         kept = finalize(context.scene)
-        others = f" and {len(kept) - 1} more" if len(kept) > 1 else ""
-        note = f'. Your own keys are kept in the action "{kept[0]}"{others}' if kept else ""
-        self.report({"INFO"}, f"The bake is now ordinary animation{note}")
+        note = f". Your own keys are kept in the action {names_text(kept, 1)}" if kept else ""
+        self.inform(f"The bake is now ordinary animation{note}")
 
 
 class TUMBLE_OT_show_report_row(TumbleOperator):
-    bl_idname = "tumble.show_report_row"
     bl_label = "Go There"
     bl_description = "Go to this frame, and select the objects"
     bl_options = {"UNDO", "INTERNAL"}

@@ -1,6 +1,6 @@
 """What the operators share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -33,11 +33,17 @@ class TumbleOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
     modes: tuple[str, ...] = ()
     """If it cannot run in all. The others keep an undo history that would not hold the change."""
+    needs: Mapping[str, Callable[[Any], object]] = {}
+    """What must hold of the context, in order, each under what the greyed button says if not."""
+
+    def __init_subclass__(cls) -> None:
+        """`TUMBLE_OT_bake` is `bpy.ops.tumble.bake`."""
+        if cls.__name__.startswith("TUMBLE_OT_"):
+            cls.bl_idname = cls.__name__.replace("TUMBLE_OT_", "tumble.")
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        """Why the button is greyed, if it is."""
-        return None
+        return next((reason for reason, holds in cls.needs.items() if not holds(context)), None)
 
     def run(self, context: Any) -> None:
         """Do the work, or raise a SceneError."""
@@ -46,6 +52,10 @@ class TumbleOperator(Operator):
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         return layout
+
+    def inform(self, summary: str, warnings: Sequence[str] = ()) -> None:
+        self.report({"INFO"}, summary)
+        self.warn(warnings)
 
     def warn(self, warnings: Sequence[str], *, listed_in: str = "") -> None:
         for warning in warnings[:MOST_WARNINGS]:

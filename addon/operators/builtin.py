@@ -8,7 +8,6 @@ from .base import OBJECT_OR_POSE_MODE, TumbleOperator
 
 
 class TUMBLE_OT_convert_builtin(TumbleOperator):
-    bl_idname = "tumble.convert_builtin"
     bl_label = "Convert Built-in Physics"
     bl_description = (
         "Make the scene's built-in rigid bodies and constraints into Tumble bodies and joints, "
@@ -18,7 +17,7 @@ class TUMBLE_OT_convert_builtin(TumbleOperator):
 
     def run(self, context: Any) -> None:
         if not has_builtin(context.scene):
-            self.report({"INFO"}, "The scene has no built-in rigid bodies")
+            self.inform("The scene has no built-in rigid bodies")
             return
         report = convert_builtin(context.scene)
         self.warn(report.warnings)
@@ -26,4 +25,4 @@ class TUMBLE_OT_convert_builtin(TumbleOperator):
         if report.warnings:
             self.report({"WARNING"}, f'{summary}. The text "{TEXT_NAME}" lists what had no equal')
         else:
-            self.report({"INFO"}, summary)
+            self.inform(summary)

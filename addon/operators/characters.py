@@ -9,19 +9,17 @@ from .base import TumbleOperator
 
 
 class TUMBLE_OT_make_character(TumbleOperator):
-    bl_idname = "tumble.make_character"
     bl_label = "Make Character"
     bl_description = (
         "Let the selected objects or figures walk the scene. Direct them in the Physics tab"
     )
+    needs = {
+        "Select an object or an armature that can be edited": lambda context: character_roots(
+            context.selected_objects
+        )
+    }
 
     type: choice("Type", "How the character is held up", items=CHARACTER_TYPES, default="KINEMATIC")
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if not character_roots(context.selected_objects):
-            return "Select an object or an armature that can be edited"
-        return None
 
     def run(self, context: Any) -> None:
         set_character_type(context.selected_objects, self.type)

@@ -21,7 +21,6 @@ def _selected_concave(context: Any) -> list[Object]:
 
 
 class TUMBLE_OT_cut_concave(ModalOperator):
-    bl_idname = "tumble.cut_concave"
     bl_label = "Cut into Pieces"
     bl_description = (
         "Cut the selected concave bodies into convex pieces now, and not at the next bake. "
@@ -29,14 +28,10 @@ class TUMBLE_OT_cut_concave(ModalOperator):
     )
     bl_options = {"UNDO"}
     step_interval, cancel_message = 0.01, "Cut cancelled"
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if cls.progress() is not None:
-            return "A cut is running"
-        return (
-            None if _selected_concave(context) else "Select an active body whose shape is Concave"
-        )
+    needs = {
+        "A cut is running": lambda context: TUMBLE_OT_cut_concave.progress() is None,
+        "Select an active body whose shape is Concave": _selected_concave,
+    }
 
     def run(self, context: Any) -> None:
         self.announce(context.scene, cut_concave(context.scene, _selected_concave(context)))
@@ -47,7 +42,7 @@ class TUMBLE_OT_cut_concave(ModalOperator):
     def announce(self, scene: Any, counts: dict[str, int]) -> None:
         pieces = sum(counts.values())
         whose = f'"{next(iter(counts))}" has' if len(counts) == 1 else f"{len(counts)} bodies have"
-        self.report({"INFO"}, f"{whose} {counted(pieces, 'convex piece')}")
+        self.inform(f"{whose} {counted(pieces, 'convex piece')}")
 
 
 def _with_progress(steps: Any) -> Generator[Progress, None, dict[str, int]]:

@@ -76,20 +76,16 @@ class ExportOperator(TumbleOperator):
 
 
 class TUMBLE_OT_export(ExportOperator):
-    bl_idname = "tumble.export"
     bl_label = "Export"
     bl_description = "Save the baked scene with one animation clip, as glTF, FBX, USD or Alembic"
     format_property, endings = "file_format", FORMATS
+    needs = {"Bake first": lambda context: can_export(context.scene)}
 
     filepath: file_path("Its ending chooses the format")
     file_format: choice(
         "Format", "The kind of file. An ending that you type chooses it too", items=_FORMAT_ITEMS
     )
     filter_glob: file_filter(";".join(f"*{ending}" for ending in FORMATS))
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if can_export(context.scene) else "Bake first"
 
     def draw(self, context: Any) -> None:
         layout = self.split_layout()
@@ -107,17 +103,18 @@ class TUMBLE_OT_export(ExportOperator):
             filepath, _ = match_ending(filepath, self.file_format, FORMATS, chosen=False)
         is_stale = bake_status(context.scene) == "OUT_OF_DATE"
         report = export(context.scene, filepath)
-        self.report({"INFO"}, f'Exported "{report.path.name}"')
-        self.warn(report.warnings)
+        self.inform(f'Exported "{report.path.name}"', report.warnings)
         if is_stale:
             self.report({"WARNING"}, f'"{report.path.name}" holds an out-of-date bake. Bake again')
 
 
 class TUMBLE_OT_export_events(ExportOperator):
-    bl_idname = "tumble.export_events"
     bl_label = "Export Events"
     bl_description = "Save the bake's impacts, trigger entries and breaks, for sound and effects"
     format_property, endings, name_suffix = "format", ENDINGS, "_events"
+    needs = {
+        "Bake first": lambda context: tumble_of(context.scene).output.is_property_set("events")
+    }
 
     filepath: file_path("Ends in .json or .csv")
     format: choice(
@@ -136,11 +133,7 @@ class TUMBLE_OT_export_events(ExportOperator):
     )
     filter_glob: file_filter("*.json;*.csv")
 
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if tumble_of(context.scene).output.is_property_set("events") else "Bake first"
-
     def run(self, context: Any) -> None:
         count = export_events(context.scene, self.filepath, min_speed=self.min_speed)
         events = counted(count, "event")
-        self.report({"INFO"}, f'Wrote {events} to "{absolute_path(self.filepath).name}"')
+        self.inform(f'Wrote {events} to "{absolute_path(self.filepath).name}"')

@@ -7,7 +7,6 @@ from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 
 
 class TUMBLE_OT_add_blast(TumbleOperator):
-    bl_idname = "tumble.add_blast"
     bl_label = "Blast"
     bl_description = "Add a blast at the 3D cursor, which throws nearby bodies on the current frame"
     modes = OBJECT_MODE

@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ..authoring.bodies import can_be_body
+from ..authoring.bodies import can_collide
 from ..authoring.joints import add_joint
 from ..authoring.linking import select_only
-from ..properties.access import armatures_of, has_collider, is_ragdoll
+from ..properties.access import armatures_of, is_ragdoll
 from ..properties.declarations import choice
 from ..properties.joints import JOINT_TYPES
 from .base import OBJECT_OR_POSE_MODE, TumbleOperator
@@ -21,7 +21,7 @@ def _selected_sides(context: Any) -> list[tuple[Object, str]]:
     if posing is not None:
         chosen.insert(0, posing.id_data)
     objects = dict.fromkeys(map(_ragdoll_or_self, chosen))
-    sides = [(obj, "") for obj in objects if obj.pose or has_collider(obj) or can_be_body(obj)]
+    sides = [(obj, "") for obj in objects if obj.pose or can_collide(obj)]
     if posing is not None:
         sides[0] = (posing.id_data, posing.name)
         others = [bone for bone in context.selected_pose_bones or () if bone != posing]
@@ -36,7 +36,6 @@ def _ragdoll_or_self(obj: Any) -> Object:
 
 
 class TUMBLE_OT_add_joint(TumbleOperator):
-    bl_idname = "tumble.add_joint"
     bl_label = "Join Bodies"
     bl_description = (
         "Add a joint where the two selected objects meet. The active one is Body A, "
@@ -44,16 +43,15 @@ class TUMBLE_OT_add_joint(TumbleOperator):
         "at its origin. In Pose Mode, the joint holds the active bone"
     )
     modes = OBJECT_OR_POSE_MODE
+    needs = {
+        "Select two objects to join, or one to pin to the world": lambda context: (
+            len(_selected_sides(context)) in (1, 2)
+        )
+    }
 
     type: choice(
         "Type", "How the bodies may move against each other", items=JOINT_TYPES[1:], default="BALL"
     )
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if len(_selected_sides(context)) not in (1, 2):
-            return "Select two objects to join, or one to pin to the world"
-        return None
 
     def run(self, context: Any) -> None:
         *others, (b, bone_b) = _selected_sides(context)

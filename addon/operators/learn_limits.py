@@ -13,7 +13,6 @@ from .ragdolls import RigOperator
 
 
 class TUMBLE_OT_learn_limits(RigOperator):
-    bl_idname = "tumble.learn_limits"
     bl_label = "Learn Limits"
     bl_description = "Play the rig's clips, and let each joint move as far as it does in them"
 
@@ -50,5 +49,6 @@ class TUMBLE_OT_learn_limits(RigOperator):
             margin=self.margin,
         )
         source = counted(len(learned.clips), "clip") if learned.clips else "the scene's animation"
-        self.report({"INFO"}, f"Learned {counted(len(learned.bones), 'joint')} from {source}")
-        self.warn(learned.warnings)
+        self.inform(
+            f"Learned {counted(len(learned.bones), 'joint')} from {source}", learned.warnings
+        )

@@ -8,7 +8,6 @@ from .base import TumbleOperator
 
 
 class TUMBLE_OT_toggle_live(TumbleOperator):
-    bl_idname = "tumble.toggle_live"
     bl_label = "Live"
     bl_description = (
         "Simulate in the background, and again after every change. Press play or scrub to watch. "

@@ -6,15 +6,11 @@ from ..authoring.materials import MATERIALS, can_take_material, has_animated_sur
 from ..properties.declarations import choice
 from .base import TumbleOperator
 
-_ITEMS = [
-    (
-        name,
-        each.label,
-        f"{each.density:g} kg/m³, friction {each.friction:g}, bounciness {each.restitution:g}",
-        number,
-    )
-    for number, (name, each) in enumerate(MATERIALS.items())
-]
+_TOOLTIPS = {
+    name: f"{each.density:g} kg/m³, friction {each.friction:g}, bounciness {each.restitution:g}"
+    for name, each in MATERIALS.items()
+}
+_ITEMS = [(name, MATERIALS[name].label, _TOOLTIPS[name], n) for n, name in enumerate(MATERIALS)]
 
 
 def _targets(context: Any) -> list[Any]:
@@ -26,21 +22,19 @@ def _targets(context: Any) -> list[Any]:
 
 
 class TUMBLE_OT_set_material(TumbleOperator):
-    bl_idname = "tumble.set_material"
     bl_label = "Set Material"
     bl_description = "Give the selected objects the density and the surface of a real material"
+    needs = {
+        "Select a mesh, curve or text object that is not linked": lambda context: any(
+            map(can_take_material, _targets(context))
+        )
+    }
 
     material: choice("Material", "What the objects are made of", items=_ITEMS)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return next(text for name, _, text, _ in _ITEMS if name == properties.material)
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if any(map(can_take_material, _targets(context))):
-            return None
-        return "Select a mesh, curve or text object that is not linked"
+        return _TOOLTIPS[properties.material]
 
     def run(self, context: Any) -> None:
         for obj in filter(has_animated_surface, set_material(_targets(context), self.material)):

@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Event, Operator
 
 from ..blender.errors import SceneError
+from ..blender.temporary_changes import add_hooks
 from ..tools.live import mode, ui_state
 from ..tools.live.background_bake import READING, Progress
 from .base import TumbleOperator
@@ -54,13 +55,8 @@ class ModalOperator(TumbleOperator):
         _ending.callback(self._steps.close)
         # Another window can still undo, which frees the data that the steps hold.
         on = bpy.app.handlers
-        for handlers, handler in (
-            (on.undo_pre, _stop),
-            (on.redo_pre, _stop),
-            (on.save_pre, _stop_before_save),
-        ):
-            handlers.append(handler)
-            _ending.callback(handlers.remove, handler)
+        add_hooks(_ending, (on.undo_pre, _stop), (on.redo_pre, _stop))
+        add_hooks(_ending, (on.save_pre, _stop_before_save))
         manager.modal_handler_add(self)
         _set_progress(type(self), context.workspace, READING)
         return {"RUNNING_MODAL"}
@@ -70,7 +66,7 @@ class ModalOperator(TumbleOperator):
         if is_over or (event.type == "ESC" and _running[type(self)].can_stop):
             if not is_over:
                 _stop()
-            self.report({"INFO"}, self.cancel_message)
+            self.inform(self.cancel_message)
             return {"CANCELLED"}
         if event.type != "TIMER":
             return _only_navigation(event)

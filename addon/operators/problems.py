@@ -7,7 +7,7 @@ from ..bake.problems import check, last_problems
 from ..blender.errors import Problem, SceneError
 from ..blender.wording import counted
 from ..properties.declarations import integer
-from .bake import BackgroundOperator
+from .bake import NOT_BAKING
 from .base import OBJECT_OR_POSE_MODE, SolverOperator, TumbleOperator
 
 
@@ -19,14 +19,10 @@ def problem_counts(problems: list[Problem]) -> str:
 
 
 class TUMBLE_OT_check(SolverOperator):
-    bl_idname = "tumble.check"
     bl_label = "Check"
     bl_description = "List what would stop or spoil a bake, without changing anything"
     bl_options = set()
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if BackgroundOperator.progress() is None else "A bake is running"
+    needs = NOT_BAKING
 
     def run(self, context: Any) -> None:
         problems = check(context.scene)
@@ -34,7 +30,6 @@ class TUMBLE_OT_check(SolverOperator):
 
 
 class TUMBLE_OT_select_problem(TumbleOperator):
-    bl_idname = "tumble.select_problem"
     bl_label = "Select"
     bl_description = "Select the object that has this problem"
     bl_options = {"UNDO", "INTERNAL"}
@@ -59,4 +54,4 @@ class TUMBLE_OT_select_problem(TumbleOperator):
         else:
             select_only(obj)
             if not obj.select_get():
-                self.report({"INFO"}, f'"{obj.name}" is hidden or locked: made active only')
+                self.inform(f'"{obj.name}" is hidden or locked: made active only')

@@ -51,7 +51,6 @@ _FACINGS = (
 
 
 class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
-    bl_idname = "tumble.add_ragdoll"
     bl_label = "Tumble Ragdoll"
     bl_description = "Add a jointed figure that falls limply from whatever pose it is given"
     modes = OBJECT_OR_POSE_MODE
@@ -157,7 +156,6 @@ def _draw_section(layout: Any, title: str) -> bool:
 
 
 class TUMBLE_OT_fit_ragdoll(TumbleOperator):
-    bl_idname = "tumble.fit_ragdoll"
     bl_label = "Fit Ragdoll"
     bl_description = (
         "Give the armature's bones shapes, masses and joints that suit its skin, in place of any "
@@ -217,32 +215,24 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
         )
         what = "the selected bones" if self.selected_only else f"a {report.kind.lower()} ragdoll"
         parts = counted(len(report.parts), "part")
-        self.report({"INFO"}, f"Fitted {what}: {parts}, {mass_text(report.mass)}")
-        self.warn(report.warnings)
+        self.inform(f"Fitted {what}: {parts}, {mass_text(report.mass)}", report.warnings)
+
+
+_EDITABLE_RIG = {
+    "Select an armature": lambda context: context.object and context.object.type == "ARMATURE",
+    "It is linked. Make a library override of it": lambda context: not context.object.library,
+    "Leave Edit Mode": lambda context: context.object.mode != "EDIT",
+}
 
 
 class RigOperator(TumbleOperator):
-    needs_parts = True
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        obj = context.object
-        if obj is None or obj.type != "ARMATURE":
-            return "Select an armature"
-        if obj.library is not None:
-            return "It is linked. Make a library override of it"
-        if obj.mode == "EDIT":
-            return "Leave Edit Mode"
-        if cls.needs_parts and not has_parts(obj):
-            return "Fit a ragdoll first"
-        return None
+    needs = {**_EDITABLE_RIG, "Fit a ragdoll first": lambda context: has_parts(context.object)}
 
 
 class TUMBLE_OT_set_ragdoll_parts(RigOperator):
-    bl_idname = "tumble.set_ragdoll_parts"
     bl_description = "Make bones parts of the ragdoll, or leave them to their animation"
     bl_label = "Set Ragdoll Parts"
-    needs_parts = False
+    needs = _EDITABLE_RIG
 
     enabled: switch("Ragdoll Part", "Simulate the bones", default=True)
     bone: string("Bone", "Empty means the selected bones", options={"HIDDEN", "SKIP_SAVE"})
@@ -260,7 +250,6 @@ class TUMBLE_OT_set_ragdoll_parts(RigOperator):
 
 
 class TUMBLE_OT_set_ragdoll_mass(RigOperator):
-    bl_idname = "tumble.set_ragdoll_mass"
     bl_label = "Set Total Mass"
     bl_description = "Scale every part's mass to a new total"
 
@@ -277,7 +266,6 @@ class TUMBLE_OT_set_ragdoll_mass(RigOperator):
 
 
 class TUMBLE_OT_mirror_parts(RigOperator):
-    bl_idname = "tumble.mirror_parts"
     bl_label = "Mirror Parts"
     bl_description = "Copy parts' mass, shape, joint and limits to the opposite bones"
 
@@ -297,18 +285,16 @@ class TUMBLE_OT_mirror_parts(RigOperator):
             changed = mirror_parts(obj, selected_bones(obj), side=active_side(obj))
         else:
             changed = mirror_parts(obj, side=self.source)
-        self.report({"INFO"}, f"Mirrored {counted(len(changed), 'part')}")
+        self.inform(f"Mirrored {counted(len(changed), 'part')}")
 
 
 class TUMBLE_OT_select_ragdoll_parts(RigOperator):
-    bl_idname = "tumble.select_ragdoll_parts"
     bl_label = "Select Parts"
     bl_description = "Show and select the simulated bones, in Pose Mode"
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        hidden = context.object is not None and not context.object.visible_get()
-        return super().why_disabled(context) or ("Unhide the armature" if hidden else None)
+    needs = {
+        **RigOperator.needs,
+        "Unhide the armature": lambda context: context.object.visible_get(),
+    }
 
     def run(self, context: Any) -> None:
         bpy.ops.object.mode_set(mode="POSE")
@@ -316,7 +302,6 @@ class TUMBLE_OT_select_ragdoll_parts(RigOperator):
 
 
 class TUMBLE_OT_select_rig(TumbleOperator):
-    bl_idname = "tumble.select_rig"
     bl_label = "Select Armature"
     bl_description = "Go to the armature that moves this mesh, which is where its ragdoll is"
     modes = OBJECT_MODE
@@ -338,12 +323,11 @@ class TUMBLE_OT_select_rig(TumbleOperator):
 
 
 class TUMBLE_OT_remove_ragdoll(RigOperator):
-    bl_idname = "tumble.remove_ragdoll"
     bl_label = "Remove Ragdoll"
     bl_description = "Forget this ragdoll's parts and settings. The armature and its keys stay"
-    needs_parts = False
+    needs = _EDITABLE_RIG
 
     def run(self, context: Any) -> None:
         remove_ragdoll(context.object)
         if tumble_of(context.object).stash.is_set:
-            self.report({"INFO"}, "Its bake plays until you clear it or bake again")
+            self.inform("Its bake plays until you clear it or bake again")

@@ -10,13 +10,17 @@ from .base import MOST_WARNINGS, OBJECT_MODE, SolverOperator
 
 
 class TUMBLE_OT_settle(SolverOperator):
-    bl_idname = "tumble.settle"
     bl_label = "Settle"
     bl_description = (
         "Drop the selected objects onto whatever else is visible, and leave them where they come "
         "to rest. They need no set-up, and get no keys"
     )
     modes = OBJECT_MODE
+    needs = {
+        "Select the objects to drop": lambda context: any(
+            has_shape(obj) or obj.children for obj in context.selected_objects
+        )
+    }
 
     time_limit: duration(
         "Time Limit",
@@ -32,12 +36,6 @@ class TUMBLE_OT_settle(SolverOperator):
         "holds what falls with it. Slower",
     )
 
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if not any(has_shape(obj) or obj.children for obj in context.selected_objects):
-            return "Select the objects to drop"
-        return None
-
     def run(self, context: Any) -> None:
         report = settle(
             context.scene,
@@ -45,5 +43,5 @@ class TUMBLE_OT_settle(SolverOperator):
             time_limit=self.time_limit,
             keep_hollows=self.keep_hollows,
         )
-        self.report({"INFO"}, f"Settled {counted(len(report.settled), 'object')}")
+        self.inform(f"Settled {counted(len(report.settled), 'object')}")
         self.warn(report.warnings[-MOST_WARNINGS:])  # The last ones sum up.

@@ -15,37 +15,27 @@ from ..tools.takes.choosing import keep_take, show_take, step_take
 from ..tools.takes.making import TakesReport, load_takes, make_takes, take_steps
 from ..tools.takes.shot_files import SHOT_ENDING, bake_recording, save_shot
 from ..tools.takes.take_store import discard_takes, take_store_of
-from .bake import BackgroundOperator, announce_bake
+from .bake import CAN_SIMULATE, BackgroundOperator, announce_bake
 from .base import CHECK_EXISTING, SolverOperator, TumbleOperator, file_filter, file_path
 
-
-class _SimulatingOperator(SolverOperator):
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return BackgroundOperator.why_disabled(context)
+_HAS_TAKES = {"Make Takes first": lambda context: take_store_of(context.scene)} | CAN_SIMULATE
 
 
-class _FileOperator(_SimulatingOperator):
+class _FileOperator(SolverOperator):
+    needs = CAN_SIMULATE
+
     def start(self, context: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
 
-class _TakesOperator(_SimulatingOperator):
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return super().why_disabled(context) if take_store_of(context.scene) else "Make Takes first"
-
-
 def _announce_takes(operator: TumbleOperator, verb: str, report: TakesReport) -> None:
     made = counted(report.made, "take")
     kept = f", and kept {more}" if (more := len(report.takes) - report.made) > 0 else ""
-    operator.report({"INFO"}, f"{verb} {made} in {report.seconds:.1f} s{kept}")
-    operator.warn(report.warnings)
+    operator.inform(f"{verb} {made} in {report.seconds:.1f} s{kept}", report.warnings)
 
 
 class TUMBLE_OT_make_takes(BackgroundOperator):
-    bl_idname = "tumble.make_takes"
     bl_label = "Make Takes"
     bl_description = (
         "Simulate the scene several times on all cores, each time from a slightly different "
@@ -64,11 +54,11 @@ class TUMBLE_OT_make_takes(BackgroundOperator):
         _announce_takes(self, "Made", report)
 
 
-class TUMBLE_OT_show_take(_SimulatingOperator):
-    bl_idname = "tumble.show_take"
+class TUMBLE_OT_show_take(SolverOperator):
     bl_label = "Show Take"
     bl_description = "Play this take with Live. Nothing is keyed until you keep it"
     bl_options = {"UNDO", "INTERNAL"}
+    needs = CAN_SIMULATE
 
     number: integer("Take", "Its number", default=1, min=1)
 
@@ -76,11 +66,11 @@ class TUMBLE_OT_show_take(_SimulatingOperator):
         show_take(context.scene, self.number)
 
 
-class TUMBLE_OT_step_take(_TakesOperator):
-    bl_idname = "tumble.step_take"
+class TUMBLE_OT_step_take(SolverOperator):
     bl_label = "Step Take"
     bl_description = "Play the next or the previous take with Live"
     bl_options = {"UNDO"}
+    needs = _HAS_TAKES
 
     step: integer("Step", "How many places to go on", default=1)
 
@@ -88,32 +78,27 @@ class TUMBLE_OT_step_take(_TakesOperator):
         step_take(context.scene, self.step)
 
 
-class TUMBLE_OT_keep_take(_TakesOperator):
-    bl_idname = "tumble.keep_take"
+class TUMBLE_OT_keep_take(SolverOperator):
     bl_label = "Keep Take"
     bl_description = "Bake this take. Baking again will give the same one"
     bl_options = {"UNDO"}
+    needs = _HAS_TAKES
 
     def run(self, context: Any) -> None:
         announce_bake(self, context.scene, keep_take(context.scene))
 
 
 class TUMBLE_OT_discard_takes(TumbleOperator):
-    bl_idname = "tumble.discard_takes"
     bl_label = "Discard Takes"
     bl_description = "Remove the takes' paths and free their memory. The bake stays"
     bl_options = set()
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if take_store_of(context.scene) else "There are no takes"
+    needs = {"There are no takes": lambda context: take_store_of(context.scene)}
 
     def run(self, context: Any) -> None:
         discard_takes(context.scene)
 
 
 class TUMBLE_OT_save_shot(_FileOperator):
-    bl_idname = "tumble.save_shot"
     bl_label = "Save Shot"
     bl_description = "Save all that the simulation needs as one file, to run without Blender"
     bl_options = set()
@@ -136,12 +121,10 @@ class TUMBLE_OT_save_shot(_FileOperator):
 
     def run(self, context: Any) -> None:
         report = save_shot(context.scene, self.filepath)
-        self.report({"INFO"}, f'Saved "{report.path.name}"')
-        self.warn(report.warnings)
+        self.inform(f'Saved "{report.path.name}"', report.warnings)
 
 
 class TUMBLE_OT_bake_recording(_FileOperator):
-    bl_idname = "tumble.bake_recording"
     bl_label = "Bake Recording"
     bl_description = "Key a recording that was made from this scene's shot, replacing any old bake"
     bl_options = {"UNDO"}
@@ -161,7 +144,6 @@ class TUMBLE_OT_bake_recording(_FileOperator):
 
 
 class TUMBLE_OT_load_takes(_FileOperator):
-    bl_idname = "tumble.load_takes"
     bl_label = "Load Takes"
     bl_description = "Compare the takes in a folder that were made from this scene's shot"
     bl_options = {"UNDO"}

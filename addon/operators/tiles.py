@@ -14,22 +14,17 @@ from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 
 
 class TUMBLE_OT_add_tile_map(TumbleOperator):
-    bl_idname = "tumble.add_tile_map"
     bl_label = "Add Tile Map"
     bl_description = "Add a mesh of tiles that collides, built from a text block or an image"
     modes = OBJECT_MODE
+    needs = {"Set the scene's Dimensions to 2D": lambda context: plane_of(context.scene)}
 
     text: string("Text", "The text block to read the tiles from")
     image: string("Image", "The image to read, in place of a text block")
     size: TILE_SIZE
 
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        return None if plane_of(context.scene) else "Set the scene's Dimensions to 2D"
-
     def draw(self, _context: Any) -> None:
-        layout: Any = self.layout
-        layout.use_property_split = True
+        layout = self.split_layout()
         layout.prop_search(self, "text", bpy.data, "texts")
         layout.prop_search(self, "image", bpy.data, "images")
         layout.prop(self, "size")
@@ -42,16 +37,14 @@ class TUMBLE_OT_add_tile_map(TumbleOperator):
 
 
 class TUMBLE_OT_rebuild_tile_map(TumbleOperator):
-    bl_idname = "tumble.rebuild_tile_map"
     bl_label = "Rebuild"
     bl_description = "Build the mesh again from its text or image, in place of any edits to it"
     modes = OBJECT_MODE
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if context.object is None or not tumble_of(context.object).tiles.enabled:
-            return "Select a tile map"
-        return None
+    needs = {
+        "Select a tile map": lambda context: (
+            context.object and tumble_of(context.object).tiles.enabled
+        )
+    }
 
     def run(self, context: Any) -> None:
         rebuild_tile_map(context.object)

@@ -14,13 +14,17 @@ _AUTOMATIC = ("AUTO", "Automatic", "A car, a motorcycle or a trailer, by where i
 
 
 class TUMBLE_OT_make_vehicle(TumbleOperator):
-    bl_idname = "tumble.make_vehicle"
     bl_label = "Make Vehicle"
     bl_description = (
         "Find the wheels among the selected objects, and mount them on the active one. "
         "The other parts ride on it"
     )
     modes = OBJECT_MODE
+    needs = {
+        "Select a vehicle's wheels and then its body": lambda context: (
+            context.object or context.selected_objects
+        )
+    }
 
     preset: choice(
         "Preset",
@@ -38,12 +42,6 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
         options={"SKIP_SAVE"},
     )
 
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        if context.object is None and not context.selected_objects:
-            return "Select a vehicle's wheels and then its body"
-        return None
-
     def run(self, context: Any) -> None:
         selected, active = context.selected_objects, context.object
         # A box selection leaves the active object as it was, and that may be anything.
@@ -54,54 +52,45 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
         if report.chassis.visible_get():
             context.view_layer.objects.active = report.chassis
         kind = report.preset.lower().replace("_", " ")
-        mass = mass_text(report.mass)
-        self.report(
-            {"INFO"}, f'"{report.chassis.name}" is a {kind}: {len(report.wheels)} wheels, {mass}'
-        )
-        self.warn(report.warnings)
+        facts = f"{len(report.wheels)} wheels, {mass_text(report.mass)}"
+        self.inform(f'"{report.chassis.name}" is a {kind}: {facts}', report.warnings)
+
+
+def _chassis(context: Any) -> Any:
+    return context.object and chassis_of(context.object)
 
 
 class VehicleOperator(TumbleOperator):
     modes = OBJECT_MODE
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        chassis = chassis_of(context.object) if context.object else None
-        if chassis is None:
-            return "Select a part of a vehicle"
-        if is_linked(chassis):
-            return "The vehicle is linked from another file"
-        return None
+    needs = {
+        "Select a part of a vehicle": _chassis,
+        "The vehicle is linked from another file": lambda context: not is_linked(_chassis(context)),
+    }
 
 
 class TUMBLE_OT_remove_vehicle(VehicleOperator):
-    bl_idname = "tumble.remove_vehicle"
     bl_label = "Remove Vehicle"
     bl_description = "Make it a plain model again, with the parents that its parts had before"
-
-    @classmethod
-    def why_disabled(cls, context: Any) -> str | None:
-        reason = super().why_disabled(context)
-        chassis = None if reason else chassis_of(context.object)
-        return "Clear the bake first" if chassis and tumble_of(chassis).stash.is_set else reason
+    needs = {
+        **VehicleOperator.needs,
+        "Clear the bake first": lambda context: not tumble_of(_chassis(context)).stash.is_set,
+    }
 
     def run(self, context: Any) -> None:
-        remove_vehicle(chassis_of(context.object) or context.object)
+        remove_vehicle(_chassis(context))
 
 
 class TUMBLE_OT_flip_forward(VehicleOperator):
-    bl_idname = "tumble.flip_forward"
     bl_label = "Flip Forward"
     bl_description = "Take the other end for the front. The wheels there become the steered ones"
 
     def run(self, context: Any) -> None:
-        flip_forward(chassis_of(context.object) or context.object)
+        flip_forward(_chassis(context))
 
 
 class TUMBLE_OT_add_path(VehicleOperator):
-    bl_idname = "tumble.add_path"
     bl_label = "Add Path"
     bl_description = "Add a curve that leads away from the vehicle, and have it follow that"
 
     def run(self, context: Any) -> None:
-        select_only(add_path(chassis_of(context.object) or context.object))
+        select_only(add_path(_chassis(context)))

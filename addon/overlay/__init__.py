@@ -1,5 +1,6 @@
 """Colliders, joints and gizmos in the viewport."""
 
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
@@ -7,13 +8,18 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Scene, SpaceView3D
 
 from ..blender.registration import classes_in
+from ..blender.temporary_changes import add_hooks, stop_timer
 from ..tools.live.pose_override import is_overriding
 from ..tools.live.ui_state import is_locked
 from . import drawing, takes
 from .draw_cache import draw_caches
 
 CLASSES = classes_in(__name__, ["gizmos"])
-_drawers: list[Any] = []
+_DRAWERS: dict[Any, Any] = {
+    takes.draw_trajectories: "POST_VIEW",
+    drawing.draw: "POST_VIEW",
+    takes.draw_numbers: "POST_PIXEL",
+}
 
 
 @handlers.persistent
@@ -35,28 +41,17 @@ def _forget(*_arguments: object) -> None:
     draw_caches.clear()
 
 
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
-    (handlers.depsgraph_update_post, _note_edits),
-    (handlers.undo_post, _note_undo),
-    (handlers.redo_post, _note_undo),
-    (handlers.load_pre, _forget),
-)
-
-
-def register() -> None:
-    for listeners, handler in _HANDLERS:
-        listeners.append(handler)
-    for draw in (takes.draw_trajectories, drawing.draw):
-        _drawers.append(SpaceView3D.draw_handler_add(draw, (), "WINDOW", "POST_VIEW"))
-    _drawers.append(SpaceView3D.draw_handler_add(takes.draw_numbers, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    while _drawers:
-        SpaceView3D.draw_handler_remove(_drawers.pop(), "WINDOW")
-    if bpy.app.timers.is_registered(drawing.redraw_viewports):
-        bpy.app.timers.unregister(drawing.redraw_viewports)
-    for listeners, handler in _HANDLERS:
-        listeners.remove(handler)
-    _forget()
-    drawing.redraw_viewports()
+def register(stack: ExitStack) -> None:
+    stack.callback(drawing.redraw_viewports)
+    stack.callback(_forget)
+    stack.callback(stop_timer, drawing.redraw_viewports)
+    add_hooks(
+        stack,
+        (handlers.depsgraph_update_post, _note_edits),
+        (handlers.undo_post, _note_undo),
+        (handlers.redo_post, _note_undo),
+        (handlers.load_pre, _forget),
+    )
+    for draw, when in _DRAWERS.items():
+        drawer = SpaceView3D.draw_handler_add(draw, (), "WINDOW", when)
+        stack.callback(SpaceView3D.draw_handler_remove, drawer, "WINDOW")

@@ -1,12 +1,14 @@
 """What a .blend stores, and its migrations."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from inspect import get_annotations
 from typing import Any
 
 import bpy
 from bpy.app import handlers
 
+from ..blender.temporary_changes import add_hooks, add_property, register_classes
 from . import bone_aliases, bone_renames, bone_resizing, library_overrides, migrations
 from .declarations import pointer
 from .roots import ROOTS
@@ -21,34 +23,20 @@ def _groups_in(group: Any) -> Iterator[Any]:
     yield group
 
 
-_CLASSES = list(dict.fromkeys(group for root in ROOTS.values() for group in _groups_in(root)))
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
-    (handlers.load_post, bone_renames.listen),
-    (handlers.load_post, migrations.after_load),
-    (handlers.load_post, bone_resizing.follow_resizing),
-    (handlers.depsgraph_update_post, bone_resizing.after_update),
-    (handlers.save_pre, migrations.before_save),
-    (handlers.save_pre, library_overrides.before_save),
-)
-
-
-def register() -> None:
-    for group in _CLASSES:
-        bpy.utils.register_class(group)
+def register(stack: ExitStack) -> None:
+    groups = (group for root in ROOTS.values() for group in _groups_in(root))
+    register_classes(stack, dict.fromkeys(groups))
     for owner, root in ROOTS.items():
-        owner.tumble = pointer("Tumble", type=root)
-    bone_aliases.register()
+        add_property(stack, owner, "tumble", pointer("Tumble", type=root))
+    bone_aliases.register(stack)
     bone_renames.listen()
-    for listeners, handler in _HANDLERS:
-        listeners.append(handler)
-
-
-def unregister() -> None:
-    for listeners, handler in _HANDLERS:
-        listeners.remove(handler)
-    bone_renames.stop_listening()
-    bone_aliases.unregister()
-    for owner in ROOTS:
-        del owner.tumble
-    for group in reversed(_CLASSES):
-        bpy.utils.unregister_class(group)
+    stack.callback(bone_renames.stop_listening)
+    add_hooks(
+        stack,
+        (handlers.load_post, bone_renames.listen),
+        (handlers.load_post, migrations.after_load),
+        (handlers.load_post, bone_resizing.follow_resizing),
+        (handlers.depsgraph_update_post, bone_resizing.after_update),
+        (handlers.save_pre, migrations.before_save),
+        (handlers.save_pre, library_overrides.before_save),
+    )

@@ -5,11 +5,13 @@ be neither keyed nor driven by hand. `tumble_follow`, on the bone itself, can.
 """
 
 import re
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any
 
-import bpy
+from bpy.types import PoseBone
 
+from ..blender.temporary_changes import add_property
 from .access import tumble_of
 from .bodies import AppliedForces
 from .ragdolls import AnimationFollowing
@@ -35,13 +37,7 @@ def _alias(section: str, name: str, declared: Any) -> Any:
     )
 
 
-def register() -> None:
+def register(stack: ExitStack) -> None:
     for section, declarations in _SOURCES.items():
         for name, declared in declarations.items():
-            setattr(bpy.types.PoseBone, f"tumble_{name}", _alias(section, name, declared))
-
-
-def unregister() -> None:
-    for declarations in _SOURCES.values():
-        for name in declarations:
-            delattr(bpy.types.PoseBone, f"tumble_{name}")
+            add_property(stack, PoseBone, f"tumble_{name}", _alias(section, name, declared))

@@ -14,11 +14,4 @@ def _add_blast(menu: Any, _context: Context) -> None:
     menu.layout.operator("tumble.add_blast", text="Tumble Blast", icon="MOD_EXPLODE")
 
 
-def register() -> None:
-    bpy.types.VIEW3D_MT_armature_add.append(_add_ragdoll)
-    bpy.types.VIEW3D_MT_add.append(_add_blast)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_armature_add.remove(_add_ragdoll)
-    bpy.types.VIEW3D_MT_add.remove(_add_blast)
+ENTRIES = ((bpy.types.VIEW3D_MT_armature_add, _add_ragdoll), (bpy.types.VIEW3D_MT_add, _add_blast))

@@ -1,5 +1,6 @@
 """Simulate in the background, show the result without keys, and tell when a bake is stale."""
 
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
@@ -8,6 +9,7 @@ from bpy.types import Depsgraph, Scene
 
 from ....solver.compiling import provider
 from ...bake import clear, finalize, pipeline, selected_only
+from ...blender.temporary_changes import add_hooks, stop_timer
 from . import (
     background_bake,
     bake_status,
@@ -64,9 +66,10 @@ def _watch_compile() -> float | None:
     return None
 
 
-def _hooks() -> list[tuple[Any, Any]]:
+def register(stack: ExitStack) -> None:
     handlers = bpy.app.handlers
-    return [
+    add_hooks(
+        stack,
         (handlers.depsgraph_update_post, _after_update),
         (handlers.undo_post, _after_undo),
         (handlers.redo_post, _after_undo),
@@ -79,22 +82,11 @@ def _hooks() -> list[tuple[Any, Any]]:
         (pipeline.after_bake, bake_status.note_bake),
         (clear.after_clear, current_recording.set_current_recording),
         (finalize.after_finalize, _after_finalizing),
-    ]
-
-
-def register() -> None:
-    for hooks, hook in _hooks():
-        hooks.append(hook)
+    )
+    stack.callback(block_inputs.forget_types)
+    stack.callback(_reset)
+    stack.callback(stop_timer, _watch_compile)  # The compile goes on, for the next start.
+    stack.callback(setattr, provider, "calls_wait", True)
     provider.calls_wait = bpy.app.background  # A window never waits for the compile.
     if provider.is_compiling():
         bpy.app.timers.register(_watch_compile, first_interval=_POLL_INTERVAL, persistent=True)
-
-
-def unregister() -> None:
-    provider.calls_wait = True
-    if bpy.app.timers.is_registered(_watch_compile):  # The compile goes on, for the next start.
-        bpy.app.timers.unregister(_watch_compile)
-    _reset()
-    block_inputs.forget_types()
-    for hooks, hook in _hooks():
-        hooks.remove(hook)
