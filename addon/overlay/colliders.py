@@ -1,20 +1,19 @@
 """The solver's shapes as line segments, (segments, 2, 3)."""
 
-import math
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...solver import Box3, Collider3, Compound3, Cone, ConvexHull, Cylinder, MeshShape, Part3
+from ...solver import Collider3, Compound3, MeshShape, Part3
 from ...solver.algebra import rotations
-from ...solver.algebra.arrays import Floats, Ints, Y
+from ...solver.algebra.arrays import Floats, Ints
 from ...solver.algebra.planes import Plane
 from ...solver.shapes.outline import Outline
 from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.planar_pieces import silhouette
-from ...solver.shapes.polytope import CUBE, Polytope
 from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
-from ...solver.shapes.shapes3 import Capsule, Shape3, Sphere
+from ...solver.shapes.shapes3 import Shape3, Sphere
+from ...solver.world.debug_draw import piece_lines
 from ..blender import matrices
 from ..blender.tri_mesh import TriMesh
 from ..capture.planar.primitives import outline_points
@@ -25,11 +24,10 @@ MOST_TRIANGLES = 20_000
 """A mesh with more is drawn as contours, since its edges would only fill it with colour."""
 _CONTOURS = 40
 _MOST_CONTOUR_SEGMENTS = 200_000
-_BOX = CUBE.T[[(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit],]
 _SIDES = 32
-_RING = glyphs.arc(1.0)[..., [0, 2, 1]]
+_RING = glyphs.arc(1.0)
 
-_line_cache: WeakKeyDictionary[ConvexHull | MeshShape, Floats] = WeakKeyDictionary()
+_mesh_cache: WeakKeyDictionary[MeshShape, Floats] = WeakKeyDictionary()
 
 
 def collider_lines(placed: Collider3 | Part3) -> Floats:
@@ -44,18 +42,14 @@ def _lines(shape: Shape3 | Shape2) -> Floats:
         return np.concatenate([collider_lines(part) for part in shape.parts])
     if isinstance(shape, Circle | Capsule2 | Box2 | Polygon2 | Chain2):
         return _planar_lines(shape)
-    if isinstance(shape, ConvexHull | MeshShape):
-        if shape not in _line_cache:
-            _line_cache[shape] = (
-                _hull_lines(shape) if isinstance(shape, ConvexHull) else _mesh_lines(shape)
-            )
-        return _line_cache[shape]
-    if isinstance(shape, Box3):
-        return _BOX * np.array(shape.half)
+    if isinstance(shape, MeshShape):
+        if shape not in _mesh_cache:
+            _mesh_cache[shape] = _mesh_lines(shape)
+        return _mesh_cache[shape]
     if isinstance(shape, Sphere):
         return shape.radius * np.concatenate([np.roll(_RING, step, -1) for step in range(3)])
-    assert isinstance(shape, Capsule | Cylinder | Cone)
-    return _revolved_lines(shape)
+    (piece,) = pieces_of(Part3(shape))
+    return piece_lines(piece).T + piece.offset
 
 
 def _planar_lines(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2) -> Floats:
@@ -65,25 +59,6 @@ def _planar_lines(shape: Circle | Capsule2 | Box2 | Polygon2 | Chain2) -> Floats
     if isinstance(shape, Circle):  # The spoke shows it turning.
         points = np.vstack([points, np.zeros(3)])
     return glyphs.polyline(points)
-
-
-def _revolved_lines(shape: Capsule | Cylinder | Cone) -> Floats:
-    up, ring = shape.half_height * np.array(Y), shape.radius * _RING
-    base, top = ring - up, ring * (not isinstance(shape, Cone)) + up
-    quarters = slice(None, None, len(ring) // 4)
-    lines = [base, np.stack([base[quarters, 0], top[quarters, 0]], axis=1)]
-    if not isinstance(shape, Cone):
-        lines.append(top)
-    if isinstance(shape, Capsule):
-        arch = glyphs.arc(shape.radius, 0, math.pi) + up
-        lines += [arch, -arch, arch[..., ::-1], -arch[..., ::-1]]
-    return np.concatenate(lines)
-
-
-def _hull_lines(shape: ConvexHull) -> Floats:
-    (piece,) = pieces_of(Part3(shape))
-    assert isinstance(piece.geometry, Polytope)
-    return piece.geometry.edges.T + piece.offset
 
 
 def _mesh_lines(shape: MeshShape) -> Floats:

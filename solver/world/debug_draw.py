@@ -73,7 +73,7 @@ def _outlines(registry: Registry) -> tuple[Floats, Ints]:
     """All colliders' segments (3, 2, n) in the world, and the body of each."""
     bodies, proxies, plane = registry.state.bodies, registry.state.colliders.proxies, registry.plane
     firsts, present = bodies.column("first_proxy").tolist(), bodies.column("present").tolist()
-    outline, found = cache(_outline), {}
+    outline, found = cache(piece_lines), {}
     for definition, first, is_present in zip(registry.entities, firsts, present, strict=True):
         for proxy, piece in enumerate(
             definition.pieces if definition and is_present else (), first
@@ -90,7 +90,7 @@ def _outlines(registry: Registry) -> tuple[Floats, Ints]:
     return lines + proxies.column("shape.position")[:, None, own], proxies.column("body")[own]
 
 
-def _outline(piece: Piece) -> Floats:
+def piece_lines(piece: Piece) -> Floats:
     """Segments (3, 2, n) in its own frame."""
     if isinstance(piece.geometry, TriangleMesh):
         corners = piece.geometry.vertices[:, piece.geometry.triangles]
