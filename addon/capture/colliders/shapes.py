@@ -222,6 +222,10 @@ def thicken(points: Floats, triangles: Ints | None) -> Floats:
 
     With `triangles` all the thickness goes behind them, so that a floor stays where it is seen.
     """
+    offsets = points - points.sum(axis=0) / len(points)
+    least, _, most = np.linalg.eigvalsh(offsets.T @ offsets)
+    if least > 4 * _FLAT**2 * len(points) * most:  # No side can then be flat.
+        return points
     axes, sizes = principal_axes(points)
     thickness = min(_THICKNESS_SHARE * sizes.max(), _MOST_THICKNESS)
     steps = axes[sizes < min(_FLAT * sizes.max(), thickness)] * thickness / 2
