@@ -22,8 +22,8 @@ from ..properties.access import (
     ragdoll_bones,
     tumble_of,
 )
-from ..properties.joints import JOINT_TYPES, TWO_ENDED
-from .bodies import can_be_body
+from ..properties.joint_types import JOINT_ITEMS, JOINT_TYPES
+from .bodies import can_be_body, can_collide
 from .linking import link
 
 
@@ -41,7 +41,7 @@ def add_joint(
     A side of None is the world, and the Empty is then at the other's origin. An object that is no
     body becomes active. An armature is held by the bone given, or else by the nearest.
     """
-    labels = {identifier: label for identifier, label, *_ in JOINT_TYPES[1:]}
+    labels = {identifier: label for identifier, label, *_ in JOINT_ITEMS[1:]}
     sides = [obj for obj in (a, b) if obj is not None]
     if not sides:
         raise SceneError("Cannot join the world to itself. Choose an object")
@@ -60,16 +60,13 @@ def add_joint(
         plane = plane_of(scene)
         pivot, size = _pivot_and_size(held, kind, plane.up if plane else 2)
 
-    empty = bpy.data.objects.new(labels[kind], None)
+    empty = new_joint_empty(labels[kind], size / 3)
     joint = tumble_of(empty).joint
     joint.type, joint.a, joint.b = kind, a, b
     joint.bone_a, joint.bone_b = bone_a, bone_b
     empty.location = pivot.tolist()
-    if plane and kind in ("HINGE", "BALL"):  # Its Z then shows the axis.
+    if plane and JOINT_TYPES[kind].has_bearing:  # Its Z then shows the axis.
         empty.rotation_euler = Quaternion(list(plane.rotation)).to_euler()
-    empty.empty_display_type = "ARROWS"
-    empty.empty_display_size = size / 3
-    empty.show_in_front = True
     link(scene, empty)
     for obj in sides:
         if not (has_collider(obj) or is_character(obj)) and can_be_body(obj):
@@ -80,13 +77,19 @@ def add_joint(
     return empty
 
 
+def new_joint_empty(name: str, size: float) -> Object:
+    empty = bpy.data.objects.new(name, None)
+    empty.empty_display_type, empty.empty_display_size, empty.show_in_front = "ARROWS", size, True
+    return empty
+
+
 def _check_side(obj: Object, bone: str) -> None:
     bones = [each.name for each in pose_bones(obj)]
     if bone and bone not in bones:
         raise SceneError(
             f'"{obj.name}" has no bone "{bone}". Choose one of its bones, or none', obj
         )
-    if not bones and not has_collider(obj) and not can_be_body(obj):
+    if not bones and not can_collide(obj):
         raise SceneError(f'"{obj.name}" cannot be a body, so it cannot be joined. Use a mesh', obj)
 
 
@@ -102,7 +105,7 @@ def _pivot_and_size(held: list[tuple[Object, str]], kind: str, up: int) -> tuple
         return box_corners(sides[-1]).mean(axis=0), size
     if len(sides) == 2:
         return middle, size
-    if kind in TWO_ENDED:  # The other end is the body's centre, so it needs room to hang.
+    if JOINT_TYPES[kind].has_ends:  # The other end is the body's centre, so it needs room to hang.
         return middle + np.eye(3)[up] * 2 * size, size
     return middle if sides[0].pose else np.array(sides[0].matrix_world.translation), size
 

@@ -10,7 +10,7 @@ from ..authoring.joints import add_joint
 from ..authoring.linking import select_only
 from ..properties.access import armatures_of, is_ragdoll
 from ..properties.declarations import choice
-from ..properties.joints import JOINT_TYPES
+from ..properties.joint_types import JOINT_ITEMS
 from .base import OBJECT_OR_POSE_MODE, TumbleOperator
 
 
@@ -50,7 +50,7 @@ class TUMBLE_OT_add_joint(TumbleOperator):
     }
 
     type: choice(
-        "Type", "How the bodies may move against each other", items=JOINT_TYPES[1:], default="BALL"
+        "Type", "How the bodies may move against each other", items=JOINT_ITEMS[1:], default="BALL"
     )
 
     def run(self, context: Any) -> None:

@@ -19,7 +19,7 @@ from ..capture.inputs import physics_objects
 from ..capture.joints.placement import end_markers
 from ..capture.nodes import Node
 from ..properties import access
-from ..properties.joints import DEGREES
+from ..properties.joint_types import DEGREES
 from . import bodies
 from .frame_capture import FrameCapture
 from .joints import joint_wireframe

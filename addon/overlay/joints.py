@@ -14,11 +14,11 @@ from ...solver.algebra.arrays import Floats, X, Z
 from ..blender import matrices
 from ..blender.matrices import transform
 from ..capture.joints.loads import JointLoads, Sides
-from ..capture.joints.placement import end_markers, find_side, place_joint
+from ..capture.joints.placement import end_markers, find_sides, place_joint, world_pin
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
 from ..properties import access
-from ..properties.joints import TWO_ENDED
+from ..properties.joint_types import JOINT_TYPES
 from . import glyphs
 from .colliders import collider_lines
 from .frame_capture import FrameCapture, body_to_local
@@ -56,11 +56,9 @@ def joint_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
         walks = access.is_character(node.obj) and not access.pose_bones(node.obj)
         if node not in builder.indices and (walks or access.has_collider(node.obj)):
             builder.indices[node] = builder.add_body(node, None)
-    a = find_side(builder, Node(empty), settings.a, settings.bone_a)
-    b = find_side(builder, Node(empty), settings.b, settings.bone_b)
+    a, b = find_sides(builder, Node(empty))
     builder.check_scale(Node(empty))
-    pin = Node(markers[a is not None] or empty)
-    if None in (a, b) and builder.host(pin) is None:  # A pin goes wherever its Empty does.
+    if pin := world_pin(builder, empty, (a, b)):
         index = builder.add_body(pin, None)
         a, b = (index, b) if a is None else (a, index)
     frames = place_joint(builder, JointLoads(builder, [(a, b)]), empty, (a, b)).frames
@@ -174,7 +172,7 @@ def _marks(pivot: JointPivot) -> tuple[list[Floats], list[Floats]]:
         return [dot], [axis]
     if kind == "SLIDER":
         return [axis], [dot]
-    if kind in TWO_ENDED:
+    if kind and JOINT_TYPES[kind].has_ends:
         return [dot], [dot]
     return [dot], [glyphs.cross(0.4 * size) if kind == "FIXED" else glyphs.spokes(size * np.eye(3))]
 

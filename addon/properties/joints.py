@@ -22,34 +22,21 @@ from .declarations import (
     switches,
     vector,
 )
+from .joint_types import JOINT_ITEMS
 from .migrations import stamp_version
 from .watchers import notify_watchers
 
-JOINT_TYPES = (
-    ("NONE", "None", "No joint", 0),
-    ("BALL", "Ball", "Turns every way about one point, like a shoulder or a chain's link", 1),
-    ("HINGE", "Hinge", "Turns about one axis, like a door or a knee", 2),
-    ("SLIDER", "Slider", "Slides along one axis without turning, like a drawer or a piston", 3),
-    ("WHEEL", "Wheel", "Body B spins on an axle, and rides on a sprung suspension", 4),
-    ("DISTANCE", "Distance", "Keeps two points a length apart, like a rod or a rope", 5),
-    ("SPRING", "Spring", "Pulls and pushes two points towards a length", 6),
-    ("FIXED", "Fixed", "Holds the bodies together like a weld", 7),
-    ("SIX_DOF", "Six Degrees", "Each of three moves and three turns is locked, limited or free", 8),
-)
 _AXLES = (
     ("AUTO", "Automatic", "The axis that Body B is round about", 0),
     ("X", "X", "The Empty's X axis", 1),
     ("Y", "Y", "The Empty's Y axis", 2),
     ("Z", "Z", "The Empty's Z axis. The suspension is then upright", 3),
 )
-TWO_ENDED = frozenset({"DISTANCE", "SPRING"})
 _FREEDOMS = (
     ("LOCKED", "Locked", "Does not move this way", 0),
     ("LIMITED", "Limited", "Moves between two limits", 1),
     ("FREE", "Free", "Moves without limit", 2),
 )
-DEGREES = tuple(f"{motion}_{axis}" for motion in ("linear", "angular") for axis in "xyz")
-"""The names of a six-degree joint's freedoms."""
 _MOTOR_MODES = (
     ("SPEED", "Speed", "Keep going at a speed", 0),
     ("TARGET", "Target", "Go to an angle or a travel, and hold it", 1),
@@ -330,7 +317,7 @@ class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreak
     type: choice(
         "Type",
         "How two bodies may move about this Empty, whose Z is the joint's axis",
-        items=JOINT_TYPES,
+        items=JOINT_ITEMS,
         update=stamp_version,
     )
     a: pointer(

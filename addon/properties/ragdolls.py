@@ -25,7 +25,8 @@ from .declarations import (
     switch,
     vector,
 )
-from .joints import JOINT_TYPES, BoneLimits, JointBearing
+from .joint_types import JOINT_ITEMS
+from .joints import BoneLimits, JointBearing
 from .migrations import stamp_version
 from .watchers import notify_watchers, unwatched
 
@@ -280,7 +281,7 @@ class TumbleBoneJoint(BoneLimits, JointBearing, PropertyGroup):
     type: choice(
         "Type",
         "How this part turns, at its head, against the nearest part above it",
-        items=JOINT_TYPES[:3],
+        items=JOINT_ITEMS[:3],
         update=notify_watchers,
     )
     parent: string(

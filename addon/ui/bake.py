@@ -15,7 +15,7 @@ from ..tools.live.background_bake import count_progress
 from ..tools.live.bake_status import shown_frames, shown_status, stale_count
 from ..tools.live.mode import preview_of
 from ..tools.live.preview import Preview
-from .base import InSceneTab, InSidebar, TumblePanel, draw_note, draw_props, wrap_text
+from .base import BakeSection, draw_note, draw_props, draw_switched, wrap_text
 
 _STATUSES = {
     "NOT_BAKED": ("Not baked", "KEYFRAME"),
@@ -78,29 +78,21 @@ def _draw_preview(layout: Any, preview: Preview) -> None:
         layout.label(text=line, translate=False)
 
 
-def _draw_section(layout: Any, group: Any, switch: str, *names: str) -> None:
-    layout.prop(group, switch)
-    if getattr(group, switch):
-        draw_props(layout.column(align=True), group, *names)
-
-
-class _Keys(TumblePanel):
+class TUMBLE_PT_keys(BakeSection):
     bl_label = "Keys"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, world = self.split_layout(decorate=False), tumble_of(context.scene)
         layout.prop(world.output, "use_selected")
-        _draw_section(layout, world, "use_frame_range", "frame_start", "frame_end")
+        draw_switched(layout, world, "frame_range", "frame_start", "frame_end")
         draw_props(layout, world.output, "pre_roll", "subframes")
-        _draw_section(layout, world.output, "use_reduction", "max_distance", "max_angle")
+        draw_switched(layout, world.output, "reduction", "max_distance", "max_angle")
         layout.separator()
         layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
-class _Events(TumblePanel):
+class TUMBLE_PT_events(BakeSection):
     bl_label = "Events"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, output = self.split_layout(decorate=False), tumble_of(context.scene).output
@@ -115,8 +107,9 @@ class _Events(TumblePanel):
         layout.operator("tumble.export_events", text="Export Events...", icon="EXPORT")
 
 
-class _Report(TumblePanel):
+class TUMBLE_PT_report(BakeSection):
     bl_label = "Report"
+    bl_options = set()
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -146,27 +139,3 @@ def _draw_report(layout: Any, scene: Scene) -> None:
             layout.label(text=title.format(length=length), icon=icon)
         text = f"Frame {row.frame}: {', '.join(filter(None, (row.a, row.bone, row.b)))}"
         layout.operator("tumble.show_report_row", text=text, translate=False).index = index
-
-
-class TUMBLE_PT_keys(_Keys, InSidebar):
-    pass
-
-
-class TUMBLE_PT_events(_Events, InSidebar):
-    pass
-
-
-class TUMBLE_PT_report(_Report, InSidebar):
-    pass
-
-
-class TUMBLE_PT_world_keys(_Keys, InSceneTab):
-    pass
-
-
-class TUMBLE_PT_world_events(_Events, InSceneTab):
-    pass
-
-
-class TUMBLE_PT_world_report(_Report, InSceneTab):
-    pass

@@ -34,14 +34,16 @@ class PropertiesPanel(TumblePanel):
     bl_context = "physics"
 
 
-# Blender takes a class for each place that a panel shows in. These two show the same sub-panels.
-class InSidebar(SidebarPanel):
-    bl_parent_id = "TUMBLE_PT_bake"
-
-
 class InSceneTab(PropertiesPanel):
     bl_context = "scene"
     bl_parent_id = "TUMBLE_PT_world"
+
+
+class BakeSection(SidebarPanel):
+    """Under Bake in the sidebar. The Scene tab gets a copy."""
+
+    bl_parent_id = "TUMBLE_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
 
 
 class ObjectPanel(PropertiesPanel):
@@ -50,6 +52,8 @@ class ObjectPanel(PropertiesPanel):
     group = ""
     is_shown: ClassVar[Any] = staticmethod(lambda obj: True)
     """Asked of the owner."""
+    rows: tuple[str, ...] = ()
+    """The settings of a panel that only lists them."""
 
     @staticmethod
     def owner_of(obj: Object) -> Object | None:
@@ -69,7 +73,11 @@ class ObjectPanel(PropertiesPanel):
         self.draw_settings(self.split_layout(), self.settings(context), context)
 
     def draw_settings(self, layout: Any, settings: Any, context: Any, /) -> None:
-        raise NotImplementedError
+        draw_props(layout, settings, *self.rows)
+
+
+def label_of(group: Any, name: str) -> str:
+    return group.bl_rna.properties[name].name
 
 
 def draw_props(layout: Any, group: Any, *names: str) -> None:
@@ -77,11 +85,11 @@ def draw_props(layout: Any, group: Any, *names: str) -> None:
         layout.prop(group, name)
 
 
-def draw_switched(layout: Any, group: Any, name: str) -> None:
-    """A `use_` box, and under it the setting while that is on."""
+def draw_switched(layout: Any, group: Any, name: str, *names: str) -> None:
+    """A `use_` box, and under it while that is on the setting, or else these others."""
     layout.prop(group, f"use_{name}")
     if getattr(group, f"use_{name}"):
-        layout.prop(group, name)
+        draw_props(layout.column(align=True) if names else layout, group, *names or [name])
 
 
 def named_row(layout: Any, name: str, factor: float = 0.4) -> Any:
@@ -94,11 +102,11 @@ def named_row(layout: Any, name: str, factor: float = 0.4) -> Any:
 
 
 def draw_optional(
-    layout: Any, group: Any, name: str, text: str, alias: tuple[Any, str] | None = None
+    layout: Any, group: Any, name: str, text: str = "", alias: tuple[Any, str] | None = None
 ) -> None:
     """A setting, or its alias, and on the same row the `use_` box that switches it on."""
     shown = alias or (group, name)
-    row = layout.row(align=True, heading=text)
+    row = layout.row(align=True, heading=text or label_of(group, name))
     row.use_property_decorate = False
     row.prop(group, f"use_{name}", text="")
     value = row.row(align=True)
@@ -107,10 +115,8 @@ def draw_optional(
     row.prop_decorator(*shown)
 
 
-def draw_axes(
-    layout: Any, group: Any, name: str, text: str, axes: Iterable[int] = range(3)
-) -> None:
-    row = layout.row(align=True, heading=text)
+def draw_axes(layout: Any, group: Any, name: str, axes: Iterable[int] = range(3)) -> None:
+    row = layout.row(align=True, heading=label_of(group, name))
     for index in axes:
         row.prop(group, name, index=index, text="XYZ"[index], toggle=True)
 

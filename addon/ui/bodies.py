@@ -31,6 +31,7 @@ from .base import (
     draw_optional,
     draw_props,
     draw_switched,
+    label_of,
     named_row,
 )
 from .materials import draw_material_menu
@@ -97,9 +98,9 @@ def _shown_axes(scene: Any, *, turning: bool = False) -> list[int]:
     return [plane.depth] if turning else [plane.right, plane.up]
 
 
-def _draw_vector(layout: Any, group: Any, name: str, text: str, axes: list[int]) -> None:
+def _draw_vector(layout: Any, group: Any, name: str, axes: list[int], text: str = "") -> None:
     """Blender itself names no axes on a vector of angles."""
-    column = layout.column(align=True)
+    column, text = layout.column(align=True), text or label_of(group, name)
     for axis in axes:
         label = f"{text} {'XYZ'[axis]}" if axis == axes[0] else "XYZ"[axis]
         column.prop(group, name, index=axis, text=label)
@@ -118,8 +119,8 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
 
     def draw_settings(self, layout: Any, body: Any, context: Any) -> None:
         turning = _shown_axes(context.scene, turning=True)
-        _draw_vector(layout, body, "velocity", "Velocity", _shown_axes(context.scene))
-        _draw_vector(layout, body, "angular_velocity", "Spin / s", turning)
+        _draw_vector(layout, body, "velocity", _shown_axes(context.scene))
+        _draw_vector(layout, body, "angular_velocity", turning, "Spin / s")
         column = layout.column(align=True)
         column.prop(body, "linear_damping", text="Damping")
         column.prop(body, "angular_damping", text="Angular")
@@ -127,7 +128,7 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
         if not plane_of(context.scene):
             layout.prop(body, "gyroscopic")
         layout.prop(body, "continuous")
-        draw_optional(layout, body, "return_time", "Return Time")
+        draw_optional(layout, body, "return_time")
 
 
 class TUMBLE_PT_forces(ActiveBodyPanel):
@@ -135,22 +136,21 @@ class TUMBLE_PT_forces(ActiveBodyPanel):
 
     def draw_settings(self, layout: Any, body: Any, context: Any) -> None:
         moving, turning = _shown_axes(context.scene), _shown_axes(context.scene, turning=True)
-        names = body.bl_rna.properties
-        _draw_vector(layout, body, "force", names["force"].name, moving)
-        _draw_vector(layout, body, "torque", names["torque"].name, turning)
+        _draw_vector(layout, body, "force", moving)
+        _draw_vector(layout, body, "torque", turning)
         draw_note(layout, "Each key of an impulse is one kick", "KEYFRAME")
-        _draw_vector(layout, body, "impulse", names["impulse"].name, moving)
-        _draw_vector(layout, body, "angular_impulse", "Angular (N m s)", turning)
+        _draw_vector(layout, body, "impulse", moving)
+        _draw_vector(layout, body, "angular_impulse", turning, "Angular (N m s)")
 
 
 class TUMBLE_PT_holds(ActiveBodyPanel):
     bl_label = "Locks and Sleep"
 
     def draw_settings(self, layout: Any, body: Any, context: Any) -> None:
-        draw_axes(layout, body, "lock_linear", "Lock Movement", _shown_axes(context.scene))
+        draw_axes(layout, body, "lock_linear", _shown_axes(context.scene))
         if not body.lock_rotation:
             turning = _shown_axes(context.scene, turning=True)
-            draw_axes(layout, body, "lock_angular", "Lock Turning", turning)
+            draw_axes(layout, body, "lock_angular", turning)
         draw_props(
             layout, body, "lock_rotation", "frozen", "start_asleep", "wait_for_trigger", "wake"
         )

@@ -66,8 +66,8 @@ class TUMBLE_PT_character_capsule(CharacterPanel):
     bl_label = "Capsule"
 
     def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
-        draw_optional(layout, character, "radius", "Radius")
-        draw_optional(layout, character, "height", "Height")
+        draw_optional(layout, character, "radius")
+        draw_optional(layout, character, "height")
         if character.type == "KINEMATIC":
             draw_props(layout, character, "skin", "push_force")
         draw_layers(layout.column(), character)
@@ -81,7 +81,7 @@ class TUMBLE_PT_character_floating(CharacterPanel):
         draw_props(layout.column(align=True), character, "acceleration", "air_acceleration")
         layout.prop(character, "free_fall_extra_gravity")
         layout.separator()
-        draw_optional(layout, character, "float_height", "Float Height")
+        draw_optional(layout, character, "float_height")
         layout.prop(character, "cling_distance")
         draw_props(layout.column(align=True), character, "spring_strength", "spring_dampening")
         column = layout.column(align=True)

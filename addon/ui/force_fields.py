@@ -41,9 +41,7 @@ class TUMBLE_PT_field_response(ObjectPanel):
     bl_options = {"DEFAULT_CLOSED"}
     group = "fields"
     is_shown = staticmethod(lambda obj: is_simulated(obj) and not is_wheel(obj))
-
-    def draw_settings(self, layout: Any, fields: Any, context: Any) -> None:
-        draw_props(layout, fields, "weight", "blast_weight")
+    rows = ("weight", "blast_weight")
 
 
 class TUMBLE_PT_scene_fields(InSceneTab):

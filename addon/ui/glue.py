@@ -22,5 +22,5 @@ class TUMBLE_PT_glue(ObjectPanel):
         layout.prop(glue, "group")
         if is_active(context.object):
             layout.prop(glue, "strength")
-            draw_optional(layout, glue, "gap", "Gap")
+            draw_optional(layout, glue, "gap")
         layout.operator("tumble.select_glued", icon="RESTRICT_SELECT_OFF")

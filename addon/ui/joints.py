@@ -9,19 +9,9 @@ from bpy.types import Object, Scene
 from ..bake.joints import read_joint
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import is_joint, tumble_of
-from ..properties.joints import DEGREES, LINEAR_ALIASES, TWO_ENDED
+from ..properties.joint_types import DEGREES, motor_degree, type_of
+from ..properties.joints import LINEAR_ALIASES
 from .base import ObjectPanel, draw_axes, draw_note, draw_optional, draw_props, draw_switched
-
-_READINGS = {
-    "BALL": ("swing", "angle"),
-    "HINGE": ("angle",),
-    "SLIDER": ("travel",),
-    "WHEEL": ("angle", "travel"),
-    "DISTANCE": ("length",),
-    "SPRING": ("length",),
-    "SIX_DOF": ("angle", "travel"),
-}
-_FRICTION_UNITS = {"SLIDER": "N", "DISTANCE": "N", "SPRING": "N", "SIX_DOF": "N, N m"}
 
 
 def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
@@ -29,7 +19,7 @@ def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
     if reading is None:
         return
     texts = []
-    for name in () if reading.broken else _READINGS.get(tumble_of(empty).joint.type, ()):
+    for name in () if reading.broken else type_of(tumble_of(empty).joint).readings:
         if name == "swing" and plane_of(scene):
             continue
         value = getattr(reading, name)
@@ -55,12 +45,6 @@ def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
         layout.prop_search(joint, f"bone_{side}", obj.data, "bones", text="Bone")
 
 
-def _is_rigid(joint: Any) -> bool:
-    """Whether it has no motion for friction to resist."""
-    rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
-    return rod or joint.type == "FIXED"
-
-
 def _can_move(context: Any, degree: int) -> bool:
     """In a plane, nothing slides along the Empty's deepest axis or turns about the other two."""
     if (plane := plane_of(context.scene)) is None:
@@ -81,7 +65,7 @@ def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, planar: boo
         column.prop(joint, "cone_angle", text="Cone Angle")
         if cone_axis:
             column.prop(joint, "cone_axis")
-    motion = {"BALL": "Angle" if planar else "Twist", "HINGE": "Angle"}.get(joint.type, "Travel")
+    motion = "Twist" if is_ball and not planar else (type_of(joint).limit or "").title()
     layout.prop(joint, "use_limit", text=f"Limit {motion}")
     column = layout.column(align=True)
     column.active = joint.use_limit
@@ -99,47 +83,45 @@ class TUMBLE_PT_joint(ObjectPanel):
         layout.prop(joint, "type")
         if not is_joint(context.object):
             return
-        wheel = joint.type == "WHEEL"
+        kind, wheel = type_of(joint), joint.type == "WHEEL"
         _draw_side(layout, joint, "a", "Chassis" if wheel else "Body A")
         _draw_side(layout, joint, "b", "Wheel" if wheel else "Body B")
         if wheel and not plane_of(context.scene):
             layout.prop(joint, "axle")
-        if joint.type in TWO_ENDED:
+        if kind.has_ends:
             layout.prop(joint, "end_a", placeholder="Center" if joint.a else "This Empty")
             layout.prop(joint, "end_b", placeholder="Center" if joint.b else "This Empty")
-            draw_optional(layout, joint, "length", "Length")
+            draw_optional(layout, joint, "length")
         if joint.type == "DISTANCE":
             layout.prop(joint, "use_rope")
         draw_props(layout, joint, "enabled", "collide")
-        if not _is_rigid(joint):
-            layout.prop(
-                joint, "friction", text=f"Friction ({_FRICTION_UNITS.get(joint.type, 'N m')})"
-            )
-        if joint.type in ("BALL", "HINGE"):
+        is_rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
+        if kind.friction and not is_rod:
+            layout.prop(joint, "friction", text=f"Friction ({kind.friction})")
+        if kind.has_bearing:
             draw_switched(layout, joint, "bearing_friction")
         _draw_reading(layout, context.scene, context.object)
+
+
+def _has(feature: str) -> Any:
+    """An `is_shown` for the joints whose type has a motor or a spring."""
+    return staticmethod(lambda obj: bool(getattr(type_of(tumble_of(obj).joint), feature)))
 
 
 class JointPanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_joint"
     bl_options = {"DEFAULT_CLOSED"}
     group = "joint"
-    joint_types: tuple[str, ...] = ()
-
-    @classmethod
-    def is_shown(cls, obj: Object) -> bool:
-        return tumble_of(obj).joint.type in cls.joint_types
 
 
 class TUMBLE_PT_joint_limits(JointPanel):
     bl_label = "Limits"
     bl_options = set()
-    joint_types = ("BALL", "HINGE", "SLIDER", "WHEEL", "DISTANCE", "SIX_DOF")
 
-    @classmethod
-    def is_shown(cls, obj: Object) -> bool:
+    @staticmethod
+    def is_shown(obj: Object) -> bool:
         joint = tumble_of(obj).joint
-        return joint.type in cls.joint_types and not (joint.type == "DISTANCE" and joint.use_rope)
+        return bool(type_of(joint).limit) and not (joint.type == "DISTANCE" and joint.use_rope)
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         if joint.type != "SIX_DOF":
@@ -157,17 +139,18 @@ class TUMBLE_PT_joint_limits(JointPanel):
 
 class TUMBLE_PT_joint_motor(JointPanel):
     bl_label = "Motor"
-    joint_types = ("HINGE", "SLIDER", "WHEEL", "SIX_DOF")
+    is_shown = _has("motor")
 
     def draw_header(self, context: Any) -> None:
         self.layout.prop(self.settings(context), "use_motor", text="")
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_motor
-        slides, speed = joint.type == "SLIDER", "Speed"
-        if joint.type == "SIX_DOF":
-            slides, row = joint.motor_axis.startswith("LINEAR"), layout.row()
-            row.alert = joint.use_motor and getattr(joint, joint.motor_axis.lower()) == "LOCKED"
+        degree, speed = motor_degree(joint), "Speed"
+        slides = degree < 3
+        if type_of(joint).motor == "SIX_AXES":
+            row = layout.row()
+            row.alert = joint.use_motor and getattr(joint, DEGREES[degree]) == "LOCKED"
             row.prop(joint, "motor_axis")
         layout.row().prop(joint, "motor_mode", expand=True)
         if joint.motor_mode == "TARGET":
@@ -177,25 +160,22 @@ class TUMBLE_PT_joint_motor(JointPanel):
             layout.prop(joint, "motor_travel_speed", text=speed)
         else:
             layout.prop(joint, "motor_speed", text=f"{speed} / s")
-        draw_optional(
-            layout, joint, "motor_strength", "Strength (N)" if slides else "Strength (N m)"
-        )
+        draw_optional(layout, joint, "motor_strength", f"Strength ({'N' if slides else 'N m'})")
 
 
 class TUMBLE_PT_joint_spring(JointPanel):
     bl_label = "Spring"
-    joint_types = ("SLIDER", "WHEEL", "SPRING", "SIX_DOF")
-    _optional = ("SLIDER", "SIX_DOF")
+    is_shown = _has("spring")
 
     def draw_header(self, context: Any) -> None:
-        if (joint := self.settings(context)).type in self._optional:
+        if type_of(joint := self.settings(context)).spring == "OPTIONAL":
             self.layout.prop(joint, "use_spring", text="")
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
-        layout.active = joint.use_spring or joint.type not in self._optional
+        layout.active = joint.use_spring or type_of(joint).spring == "ALWAYS"
         if joint.type == "SIX_DOF":
-            draw_axes(layout, joint, "spring_linear", "Move")
-            draw_axes(layout, joint, "spring_angular", "Turn")
+            draw_axes(layout, joint, "spring_linear")
+            draw_axes(layout, joint, "spring_angular")
         names = ["frequency", "damping_ratio"]
         if joint.type != "WHEEL":
             layout.prop(joint, "use_stiffness")
@@ -208,7 +188,7 @@ class TUMBLE_PT_joint_spring(JointPanel):
 class TUMBLE_PT_joint_spring_axes(JointPanel):
     bl_label = "Scale per Axis"
     bl_parent_id = "TUMBLE_PT_joint_spring"
-    joint_types = ("SIX_DOF",)
+    is_shown = staticmethod(lambda obj: tumble_of(obj).joint.type == "SIX_DOF")
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_spring
@@ -222,7 +202,7 @@ class TUMBLE_PT_joint_breaking(JointPanel):
     is_shown = staticmethod(is_joint)
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
-        draw_optional(layout, joint, "break_force", "Force (N)")
-        if joint.type not in TWO_ENDED:
-            draw_optional(layout, joint, "break_torque", "Torque (N m)")
-        draw_optional(layout, joint, "break_impulse", "Impulse (N s)")
+        draw_optional(layout, joint, "break_force")
+        if not type_of(joint).has_ends:
+            draw_optional(layout, joint, "break_torque")
+        draw_optional(layout, joint, "break_impulse")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..overlay.drawing import is_shown
 from .base import SidebarPanel, TumblePanel, draw_props
 
 _LAYERS = ("colliders", "contacts", "centers", "velocities", "joints", "limits", "travel", "glue")
@@ -19,7 +20,7 @@ def _settings(context: Any) -> Any:
 
 def _draw_switches(layout: Any, context: Any, columns: int) -> None:
     settings, column = _settings(context), layout.column()
-    column.active = settings.enabled and context.space_data.overlay.show_overlays
+    column.active = is_shown(context)
     column.row().prop(settings, "scope", expand=True)
     grid = column.grid_flow(columns=columns, even_columns=True, align=True)
     for name in _LAYERS:

@@ -7,7 +7,7 @@ from ..bake.problems import last_problems
 from ..blender.errors import Problem
 from ..operators.problems import problem_counts
 from ..properties.access import tumble_of
-from .base import InSceneTab, InSidebar, TumblePanel, wrap_text
+from .base import BakeSection, wrap_text
 
 _PAGE = 6
 
@@ -29,8 +29,9 @@ def _draw_problem(layout: Any, problem: Problem, index: int) -> None:
         lines.label(text=line, translate=False)
 
 
-class _Problems(TumblePanel):
+class TUMBLE_PT_problems(BakeSection):
     bl_label = "Problems"
+    bl_options = set()
 
     def draw_header_preset(self, context: Any) -> None:
         if problems := last_problems(context.scene):
@@ -50,11 +51,3 @@ class _Problems(TumblePanel):
         first = max(min(settings.page, pages) - 1, 0) * _PAGE
         for index, problem in enumerate(problems[first : first + _PAGE], first):
             _draw_problem(layout, problem, index)
-
-
-class TUMBLE_PT_problems(_Problems, InSceneTab):
-    pass
-
-
-class TUMBLE_PT_sidebar_problems(_Problems, InSidebar):
-    pass

@@ -9,15 +9,14 @@ from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import ranked_takes, take_body_index
 from ..tools.takes.take_store import TakeStore, shown_take_store
-from .base import InSceneTab, InSidebar, TumblePanel, draw_props
+from .base import BakeSection, draw_props
 
 _MOST_RANKED, _MOST_NUMBERED = 8, 48
 _COLUMNS = 4
 
 
-class _Takes(TumblePanel):
+class TUMBLE_PT_takes(BakeSection):
     bl_label = "Takes"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header_preset(self, context: Any) -> None:
         """Even when closed, it says that the bake is not of the scene as it stands."""
@@ -84,28 +83,11 @@ def _draw_ranking_settings(layout: Any, settings: Any, store: TakeStore) -> None
     row.prop(settings, "target")
 
 
-class _Files(TumblePanel):
+class TUMBLE_PT_shot_files(BakeSection):
     bl_label = "Outside Blender"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         column = self.split_layout(decorate=False).column(align=True)
         column.operator("tumble.save_shot", text="Save Shot...", icon="EXPORT")
         column.operator("tumble.bake_recording", text="Bake Recording...", icon="IMPORT")
         column.operator("tumble.load_takes", text="Load Takes...", icon="FILE_FOLDER")
-
-
-class TUMBLE_PT_takes(_Takes, InSidebar):
-    pass
-
-
-class TUMBLE_PT_shot_files(_Files, InSidebar):
-    pass
-
-
-class TUMBLE_PT_world_takes(_Takes, InSceneTab):
-    pass
-
-
-class TUMBLE_PT_world_shot_files(_Files, InSceneTab):
-    pass

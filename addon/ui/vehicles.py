@@ -51,9 +51,9 @@ class TUMBLE_PT_wheel(ObjectPanel):
             draw_note(layout, "Its chassis has been deleted", "ERROR")
         draw_props(layout.column(align=True), wheel, *_usable(*_ROLE_ICONS))
         layout.prop(wheel, "grip")
-        draw_optional(layout, wheel, "radius", "Radius")
+        draw_optional(layout, wheel, "radius")
         if _steers():
-            draw_optional(layout, wheel, "width", "Width")
+            draw_optional(layout, wheel, "width")
 
 
 class TUMBLE_PT_vehicle(ObjectPanel):
@@ -133,7 +133,7 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         draw_props(layout, vehicle, "frequency", "damping_ratio")
-        draw_optional(layout, vehicle, "travel", "Travel")
+        draw_optional(layout, vehicle, "travel")
         draw_props(layout, vehicle, *_usable("anti_roll", "clearance"))
         column = layout.column(align=True)
         column.label(text="Center of Mass Offset")
@@ -145,16 +145,12 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
 class TUMBLE_PT_vehicle_steering(VehiclePanel):
     bl_label = "Steering"
     is_shown = staticmethod(lambda obj: _steers())
-
-    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
-        draw_props(layout, vehicle, "max_steer", "ackermann")
+    rows = ("max_steer", "ackermann")
 
 
 class TUMBLE_PT_vehicle_tyres(VehiclePanel):
     bl_label = "Tyres"
-
-    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
-        draw_props(layout, vehicle, "grip", "sliding_grip", "rolling_drag")
+    rows = ("grip", "sliding_grip", "rolling_drag")
 
 
 class TUMBLE_PT_vehicle_wheels(VehiclePanel):
@@ -173,6 +169,4 @@ class TUMBLE_PT_vehicle_wheels(VehiclePanel):
 
 class TUMBLE_PT_vehicle_output(VehiclePanel):
     bl_label = "Bake"
-
-    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
-        draw_props(layout, vehicle, "use_armature", "use_skid_marks")
+    rows = ("use_armature", "use_skid_marks")

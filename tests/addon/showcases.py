@@ -21,7 +21,7 @@ from tumble.addon.capture.concave import cutter
 from tumble.addon.overlay import drawing
 from tumble.addon.overlay import takes as take_drawing
 from tumble.addon.properties.force_fields import FIELD_KINDS
-from tumble.addon.properties.joints import DEGREES
+from tumble.addon.properties.joint_types import DEGREES
 from tumble.addon.properties.ragdolls import ROLES
 from vehicle_builder import box, car, curve, road
 from walkers import dummy, mannequin

@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ...blender.actions import animated_paths
 from ...properties.access import is_body, is_joint, tumble_of
-from ...properties.joints import DEGREES
+from ...properties.joint_types import DEGREES
 from ..linking import link_beside
 from .animation import BuiltinSettings, Setting
 from .world import BuiltinWorld

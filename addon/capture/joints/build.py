@@ -15,11 +15,12 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.steps import Steps
 from ...properties.access import tumble_of
-from ...properties.joints import DEGREES, LINEAR_ALIASES
+from ...properties.joint_types import DEGREES, motor_degree, type_of
+from ...properties.joints import LINEAR_ALIASES
 from ..nodes import Node
 from ..shot_builder import JointPlacement, ShotBuilder
 from .loads import JointLoads, Sides
-from .placement import end_markers, find_side, place_joint, side_frame
+from .placement import end_markers, find_sides, place_joint, side_frame, world_pin
 
 Series = dict[str, Floats]
 _OUT_OF_REACH = 1e6
@@ -41,8 +42,7 @@ def _sides(builder: ShotBuilder, node: Node) -> Sides | None:
     """None for a joint that does nothing."""
     settings = tumble_of(node.obj).joint
     builder.problems.require(settings.a, settings.b, *end_markers(node.obj))
-    a = find_side(builder, node, settings.a, settings.bone_a)
-    b = find_side(builder, node, settings.b, settings.bone_b)
+    a, b = find_sides(builder, node)
     if a is not None and a == b:
         raise SceneError(
             f"The joint {node.label} has {builder.nodes[a].label} on both sides. "
@@ -56,9 +56,7 @@ def _sides(builder: ShotBuilder, node: Node) -> Sides | None:
         )
         return None
     builder.check_scale(node)
-    pin = Node(end_markers(node.obj)[a is not None] or node.obj)
-    if None in (a, b) and builder.samples.moves(pin) and builder.host(pin) is None:
-        # A pin in the world goes wherever its Empty is animated.
+    if (pin := world_pin(builder, node.obj, (a, b))) and builder.samples.moves(pin):
         index = builder.add_scenery(pin)
         return (index, b) if a is None else (a, index)
     return a, b
@@ -70,7 +68,7 @@ def _add_joint(
     index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
     settings = _JointSettings(builder, loads, number, placement)
     kind, fixed, keyable = _describe(settings, placement)
-    start = builder.starting_values("joint", index, settings.common() | keyable)
+    start = builder.starting_values("joint", index, settings.common() | keyable | settings.motor())
     anchors = placement.frames[:, :3, 3]
     builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
     builder.joint_placements[index] = placement
@@ -79,24 +77,22 @@ def _add_joint(
 def _describe(
     read: "_JointSettings", placement: JointPlacement
 ) -> tuple[Any, dict[str, Any], Series]:
-    """The solver's kind of joint, its fixed fields and its keyable ones."""
+    """The solver's kind of joint, its fixed fields and its keyable ones but for a motor's."""
     axis_a, axis_b = placement.frames[:, :3, 2]
     pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
     match read.own.type:
         case "BALL" if read.plane:
             return solver.HingeJoint3, pivot, read.swing()
         case "BALL":
-            return solver.BallJoint3, pivot, read.limits("min_twist", "max_twist") | read.cone()
+            return solver.BallJoint3, pivot, read.limits("_twist") | read.cone()
         case "HINGE":
-            return solver.HingeJoint3, pivot, read.limits("min_angle", "max_angle") | read.motor()
+            return solver.HingeJoint3, pivot, read.limits("_angle")
         case "SLIDER":
-            keyable = read.limits("min", "max", linear=True) | read.motor(linear=True)
-            spring = read.spring() if read.own.use_spring else {}
-            return solver.PrismaticJoint3, {"axis": axis_a}, keyable | spring
+            return solver.PrismaticJoint3, {"axis": axis_a}, read.limits() | read.spring()
         case "WHEEL":
             fixed = {"axis": placement.frames[0, :3, 0], "axle": axis_a}
-            keyable = read.limits("min", "max", linear=True) | read.motor()
-            return solver.WheelJoint3, fixed, keyable | read.plain("frequency", "damping_ratio")
+            suspension = read.plain("frequency", "damping_ratio")
+            return solver.WheelJoint3, fixed, read.limits() | suspension
         case "DISTANCE":
             return solver.DistanceJoint3, {}, read.rod_or_rope()
         case "SPRING":
@@ -115,6 +111,7 @@ class _JointSettings:
     ) -> None:
         self._samples, self._loads, self._number = builder.samples, loads, number
         self._node, self.own = Node(placement.empty), tumble_of(placement.empty).joint
+        self._type = type_of(self.own)
         self._frame = side_frame(builder, placement.sides[0]) @ placement.frames[0]
         far_end = (side_frame(builder, placement.sides[1]) @ placement.frames[1])[:3, 3]
         span, self.plane = far_end - self._frame[:3, 3], builder.plane
@@ -134,15 +131,17 @@ class _JointSettings:
         used = [name for name in breaks if getattr(self.own, f"use_{name}")]
         return self.plain("enabled", "collide", "friction", *used)
 
-    def limits(self, low: str, high: str, *, linear: bool = False) -> Series:
+    def limits(self, suffix: str = "") -> Series:
+        """As `min` and `max`, with whatever ending the solver's joint gives them."""
         on = self._read("use_limit")
         if not on.any():
             return {}
-        on, unit = on | _previous(on), self._samples.metres if linear else 1.0
+        on = on | _previous(on)
+        unit = self._samples.metres if self._type.limit == "TRAVEL" else 1.0
         lower = np.where(on, self._read("lower") * unit, -_OUT_OF_REACH)
         upper = np.where(on, self._read("upper") * unit, _OUT_OF_REACH)
         check_range(self._node, lower, upper)
-        return {low: lower, high: upper}
+        return {f"min{suffix}": lower, f"max{suffix}": upper}
 
     def cone(self) -> Series:
         on = self._read("use_cone")
@@ -151,28 +150,29 @@ class _JointSettings:
 
     def swing(self) -> Series:
         """Of a ball in a plane, where its cone and its twist limit the same angle."""
-        limits = self.limits("min_angle", "max_angle")
+        limits = self.limits("_angle")
         if cone := self.cone():
             most = np.where(cone["cone_angle"] < math.pi, cone["cone_angle"], _OUT_OF_REACH)
             ends = {"min_angle": -most, "max_angle": most}
             return {name: np.clip(limits.get(name, end), -most, most) for name, end in ends.items()}
         return limits
 
-    def motor(self, *, linear: bool = False, axis: int = 2) -> Series:
-        on = self._read("use_motor")
-        if not on.any():
+    def motor(self) -> Series:
+        if not self._type.motor or not (on := self._read("use_motor")).any():
             return {}
+        turns, axis = divmod(degree := motor_degree(self.own), 3)
         if self.own.use_motor_strength:
             strength = self._read("motor_strength")
         else:
             frame = self._frame[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
-            strength = np.array(self._loads.motor_strength(self._number, frame, turning=not linear))
-        aims = ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]
-        unit = self._samples.metres if linear else 1.0
-        name = "max_motor_force" if linear else "max_motor_torque"
-        return {name: strength * (on & _previous(on))} | {
-            aim: self._read(aim) * unit for aim in aims
-        }
+            strength = np.array(self._loads.motor_strength(self._number, frame, turning=turns > 0))
+        name = "max_motor_torque" if self._type.motor == "ANGLE" else "max_motor_force"
+        motor: Series = {name: strength * (on & _previous(on))}
+        for aim in ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]:
+            motor[aim] = self._read(aim) * (1.0 if turns else self._samples.metres)
+        if self._type.motor == "SIX_AXES":
+            motor["motor_axis"] = np.array([degree])
+        return motor
 
     def length(self) -> Floats:
         return (
@@ -184,13 +184,15 @@ class _JointSettings:
         if self.own.use_rope:
             return {"max": length}
         on = self._read("use_limit")
-        play = self.limits("min", "max", linear=True)
+        play = self.limits()
         # With its limit off, a rod has no play at all.
         ends = {name: np.maximum(length + end * on, 0.0) for name, end in play.items()}
         return ends or {"length": length}
 
     def _springs(self) -> Series:
         """(frames, 6): along each axis, then about each."""
+        if self._type.spring == "OPTIONAL" and not self.own.use_spring:
+            return {}
         if self.own.use_stiffness:
             pairs = {
                 name: np.broadcast_arrays(self._read(name), self._read(f"angular_{name}"))
@@ -216,19 +218,11 @@ class _JointSettings:
                 np.hstack(np.broadcast_arrays(lengths, self._read(f"angular_{end}"))) * limited
             )
         check_range(self._node, result["lower"], result["upper"])
-        if self.own.use_spring:
-            sprung = [*self.own.spring_linear, *self.own.spring_angular]
-            for name, values in self._springs().items():
-                scales = (self._read(f"{motion}_{name}_scale") for motion in ("linear", "angular"))
-                result[name] = values * sprung * np.hstack(np.broadcast_arrays(*scales))
-        return result | self._axis_motor()
-
-    def _axis_motor(self) -> Series:
-        axis = DEGREES.index(self.own.motor_axis.lower() or "angular_z")
-        motor = self.motor(linear=axis < 3, axis=axis % 3)
-        if "max_motor_torque" in motor:
-            motor["max_motor_force"] = motor.pop("max_motor_torque")
-        return motor | {"motor_axis": np.array([axis])} if motor else {}
+        sprung = [*self.own.spring_linear, *self.own.spring_angular]
+        for name, values in self._springs().items():
+            scales = (self._read(f"{motion}_{name}_scale") for motion in ("linear", "angular"))
+            result[name] = values * sprung * np.hstack(np.broadcast_arrays(*scales))
+        return result
 
 
 def check_range(node: Node, lower: Floats, upper: Floats) -> None:

@@ -11,7 +11,7 @@ from ...authoring.vector_math import distance_to_segment
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...properties.access import chassis_of, is_active, pose_bones, tumble_of
-from ...properties.joints import TWO_ENDED
+from ...properties.joint_types import type_of
 from ..nodes import Node
 from ..ragdolls.rest_pose import shape_of
 from ..shot_builder import JointPlacement, ShotBuilder
@@ -31,7 +31,19 @@ def held_armatures(empty: Object) -> list[Object]:
     return [obj for obj in (settings.a, settings.b) if obj is not None and obj.type == "ARMATURE"]
 
 
-def find_side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) -> int | None:
+def find_sides(builder: ShotBuilder, joint: Node) -> Sides:
+    settings = tumble_of(joint.obj).joint
+    a = _side(builder, joint, settings.a, settings.bone_a)
+    return a, _side(builder, joint, settings.b, settings.bone_b)
+
+
+def world_pin(builder: ShotBuilder, empty: Object, sides: Sides) -> Node | None:
+    """What the world's side goes along with, if there is such a side and it is not simulated."""
+    pin = Node(end_markers(empty)[sides[0] is not None] or empty)
+    return pin if None in sides and builder.host(pin) is None else None
+
+
+def _side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) -> int | None:
     if obj is None:
         return None
     if pose_bones(obj) and (bone or obj in builder.ragdolls or Node(obj) not in builder.indices):
@@ -82,7 +94,7 @@ def _gap(builder: ShotBuilder, part: Node, point: Floats) -> float:
 
 def end_markers(empty: Object) -> tuple[Object | None, Object | None]:
     settings = tumble_of(empty).joint
-    return (settings.end_a, settings.end_b) if settings.type in TWO_ENDED else (None, None)
+    return (settings.end_a, settings.end_b) if type_of(settings).has_ends else (None, None)
 
 
 def side_frame(builder: ShotBuilder, side: int | None) -> Floats:
@@ -104,7 +116,7 @@ def place_joint(
         # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
         upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
         axes = _axes(axle, upright)
-    if settings.type in TWO_ENDED:
+    if type_of(settings).has_ends:
         travel = None
         for which, obj in enumerate((settings.a, settings.b)):
             if (marker := end_markers(empty)[which]) is not None:
