@@ -10,7 +10,7 @@ from bpy.types import ID, Object, PropertyGroup, Scene
 from ..blender import actions
 from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame
-from ..capture.problems import check_not_tweaking
+from ..blender.modes import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from .artist_state import own_action, ownership
 from .artist_state.moves import key_start_moves

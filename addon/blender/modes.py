@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene, ViewLayer
 
+from .errors import SceneError
+
 
 @contextmanager
 def in_object_mode(layer: ViewLayer) -> Iterator[None]:
@@ -66,3 +68,10 @@ def editing_bones(armature: Object) -> Iterator[None]:
             yield
         finally:
             bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def check_not_tweaking(block: Object | Scene) -> None:
+    """In Tweak Mode, its action cannot be changed."""
+    if block.animation_data and block.animation_data.use_tweak_mode:
+        obj = block if isinstance(block, Object) else None
+        raise SceneError(f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode', obj)

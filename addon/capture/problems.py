@@ -11,6 +11,7 @@ from ...solver.shapes import triangles
 from ...solver.shots.limits import check_rate, check_size
 from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import geometry_source, instancer_stand_ins
+from ..blender.modes import check_not_tweaking
 from ..blender.scene_settings import baked_frames, frame_rate
 from ..properties import migrations
 from ..properties.access import (
@@ -93,12 +94,6 @@ def check_keyable(obj: Object) -> None:
         raise SceneError(
             f'A solo NLA track of "{obj.name}" would hide the bake. Turn Solo off', obj
         )
-
-
-def check_not_tweaking(obj: Object) -> None:
-    """In Tweak Mode, an object's action cannot be changed."""
-    if obj.animation_data and obj.animation_data.use_tweak_mode:
-        raise SceneError(f'"{obj.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode', obj)
 
 
 def check_triangles(colliders: list[Object], depsgraph: Depsgraph) -> None:

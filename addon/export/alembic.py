@@ -6,13 +6,10 @@ import bpy
 
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys, samples_per_frame
-from .visibility import shrink_while_hidden
 
 
 def write_alembic(content: ExportContent, path: Path) -> list[SubframeKeys]:
     scene, subframe_keys = content.scene, content.subframe_keys
-    for obj, shown in content.shown.items():
-        shrink_while_hidden(scene, obj, shown)
     bpy.ops.wm.alembic_export(
         filepath=str(path),
         collection=content.collection.name,

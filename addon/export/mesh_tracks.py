@@ -1,6 +1,8 @@
 """Record the meshes that objects show on each frame, and replay them with keys and shape keys."""
 
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +19,7 @@ from ..blender.fcurves import fill_curve
 from ..blender.meshes import EMPTY_MESH, corners_of, points_of, read_array
 from ..blender.object_types import instanced_collection
 from ..blender.scene_settings import scene_frames
+from ..blender.temporary_changes import add_hooks
 
 MOST_POINTS = 10_000_000
 """For one object, over all frames. They take about 250 MB of a glTF file."""
@@ -70,7 +73,7 @@ class MeshRecorder:
 
     def __init__(self, scene: Scene, switches: dict[Object, Flags]) -> None:
         self._scene, self._switches = scene, switches
-        self._points: dict[Object, int] = {}
+        self._points = Counter[Object]()
         self._meshes: dict[Any, Any] = {}
         self._states: dict[int, _MeshState | None] = {}
         self.too_large: set[Object] = set()
@@ -112,12 +115,9 @@ class MeshRecorder:
         hidden = {obj for obj, shown in self._switches.items() if shown.any() != shown.all()}
         self._scene.frame_set(self._scene.frame_start)
         flattened = {obj for obj in objects if not obj.matrix_world.determinant()}
-        handlers: Any = bpy.app.handlers.frame_change_post
-        handlers.append(note)
-        try:
+        with ExitStack() as stack:
+            add_hooks(stack, (bpy.app.handlers.frame_change_post, note))
             self._scene.frame_set(self._scene.frame_start + 1)
-        finally:
-            handlers.remove(note)
         return flattened | {
             obj
             for obj in objects
@@ -189,7 +189,7 @@ class MeshRecorder:
         return self._meshes[key]
 
     def _count(self, owner: Object, points: int) -> None:
-        self._points[owner] = self._points.get(owner, 0) + points
+        self._points[owner] += points
         if self._points[owner] > MOST_POINTS:
             self.too_large.add(owner)
 

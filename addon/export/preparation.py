@@ -11,12 +11,17 @@ from ...solver.algebra.arrays import Flags
 from ..blender import actions
 from ..blender.evaluation import view_layer_of, without_preview
 from ..blender.modes import in_object_mode
-from ..blender.temporary_changes import discard_new_data, restore_later, set_temporarily
+from ..blender.temporary_changes import (
+    discard_new_data,
+    restore_frame_later,
+    restore_later,
+    set_temporarily,
+)
 from ..properties.access import armatures_of, generated_objects_of
 from .replacements import Replacements, shows_geometry
 from .stand_ins import replace_objects
 from .subframe_keys import SubframeKeys, find_subframe_keys
-from .visibility import in_rendered_collections, reveal
+from .visibility import in_rendered_collections, reveal, shrink_while_hidden
 
 _SIMULATIONS = ("CLOTH", "DYNAMIC_PAINT", "PARTICLE_SYSTEM", "SOFT_BODY")
 
@@ -67,6 +72,8 @@ def prepare_scene(
         shown = replace_objects(stack, scene, collection, replacements, unscalable)
         _replay(scene, start, frames[0])
         scene.frame_set(frames[0])
+        for obj, flags in shown.items() if caches_points else ():
+            shrink_while_hidden(scene, obj, flags)
         yield ExportContent(scene, collection, subframe_keys, shown, replacements.too_large)
 
 
@@ -80,7 +87,7 @@ def _enter_scene(stack: ExitStack, scene: Scene, frames: range) -> None:
     if layer.objects.active and layer.objects.active.mode != "OBJECT":
         stack.enter_context(in_object_mode(layer))
     stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
-    stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+    restore_frame_later(stack, scene)
     stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
     stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
     _set_range(scene, frames[0], frames[-1])

@@ -1,8 +1,7 @@
 """USD: Blender's exporter with a hook for units, visibility and subframe keys, and its textures."""
 
 import filecmp
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -15,9 +14,10 @@ from bpy.types import Scene
 from ...solver.algebra.arrays import Flags
 from ..blender.errors import SceneError
 from ..blender.scene_settings import metres_per_unit, scene_frames
+from ..blender.temporary_changes import register_classes
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys
-from .visibility import change_indices, shrink_while_hidden
+from .visibility import change_indices
 
 _OBJECT_NAME = "userProperties:blender:object_name"
 _INSTANT = 0.01
@@ -25,25 +25,20 @@ _INSTANT = 0.01
 
 
 def write_usd(content: ExportContent, path: Path) -> list[SubframeKeys]:
-    scene, subframe_keys = content.scene, content.subframe_keys
-    missed = list(subframe_keys)
-    for obj, shown in content.shown.items():
-        shrink_while_hidden(scene, obj, shown)
+    missed = list(content.subframe_keys)
 
-    def finish(stage: Any) -> None:
-        stage.SetMetadata("metersPerUnit", metres_per_unit(scene))
-        prims = {prim.GetAttribute(_OBJECT_NAME).Get(): prim for prim in stage.Traverse()}
-        missed[:] = [
-            keys
-            for keys in subframe_keys
-            if keys.name in prims and not _fill_in(scene, prims[keys.name], keys)
-        ]
-        for obj, shown in content.shown.items():
-            if obj.name in prims:
-                _hide(scene, prims[obj.name], shown)
+    class Hook(bpy.types.USDHook):
+        """Is handed the stage before it is saved, where Blender has USD's Python module."""
 
-    # Packing a USDZ leaves Blender in another folder.
-    with _hooked(finish), chdir("."):
+        bl_idname, bl_label = "tumble_export", "Tumble"
+
+        @staticmethod
+        def on_export(context: Any) -> bool:
+            missed[:] = _finish(context.get_stage(), content)
+            return True
+
+    with ExitStack() as stack, chdir("."):  # Packing a USDZ leaves Blender in another folder.
+        register_classes(stack, [Hook] if has_usd_module() else [])
         bpy.ops.wm.usd_export(
             filepath=str(path),
             collection=content.collection.name,
@@ -56,27 +51,16 @@ def write_usd(content: ExportContent, path: Path) -> list[SubframeKeys]:
     return missed
 
 
-@contextmanager
-def _hooked(finish: Callable[[Any], None]) -> Iterator[None]:
-    """Have the stage handed over before it is saved, where Blender has USD's Python module."""
-    if not has_usd_module():
-        yield
-        return
-
-    class Hook(bpy.types.USDHook):
-        bl_idname = "tumble_export"
-        bl_label = "Tumble"
-
-        @staticmethod
-        def on_export(context: Any) -> bool:
-            finish(context.get_stage())
-            return True
-
-    bpy.utils.register_class(Hook)
-    try:
-        yield
-    finally:
-        bpy.utils.unregister_class(Hook)
+def _finish(stage: Any, content: ExportContent) -> list[SubframeKeys]:
+    """Returns the keys that it could not fill in."""
+    stage.SetMetadata("metersPerUnit", metres_per_unit(content.scene))
+    prims = {prim.GetAttribute(_OBJECT_NAME).Get(): prim for prim in stage.Traverse()}
+    written = (keys for keys in content.subframe_keys if keys.name in prims)
+    missed = [keys for keys in written if not _fill_in(content.scene, prims[keys.name], keys)]
+    for obj, shown in content.shown.items():
+        if obj.name in prims:
+            _hide(content.scene, prims[obj.name], shown)
+    return missed
 
 
 def _hide(scene: Scene, prim: Any, shown: Flags) -> None:

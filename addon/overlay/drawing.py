@@ -2,6 +2,8 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import bpy
@@ -206,7 +208,7 @@ def _contacts(
     return np.concatenate([stems, marks.reshape(-1, 2, 3)])
 
 
-def _gpu_batch(shader: Any, lines: Floats, memo: dict[Any, Any], name: object) -> Any:
+def gpu_batch(shader: Any, lines: Floats, memo: dict[Any, Any], name: object) -> Any:
     """Sent to the graphics card again only if the lines have changed."""
     before, batch = memo.get(name, (None, None))
     if before is not lines and not np.array_equal(before, lines):
@@ -215,48 +217,51 @@ def _gpu_batch(shader: Any, lines: Floats, memo: dict[Any, Any], name: object) -
     return batch
 
 
-def _paint(context: Any, shown: VisibleLines, memo: dict[Any, Any]) -> None:
-    settings, view = context.scene.tumble.overlay, context.region_data
-    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    batches = []
-    if len(shown.halos) and context.mode == "OBJECT":
-        batches.append(("selected", _gpu_batch(shader, shown.halos, memo, "halos"), Matrix()))
-    batches += [
-        (color, _gpu_batch(shader, batch.lines, memo, batch), Matrix(pose.tolist()))
-        for color, batch, pose in shown.large
-    ]
-    batches += [
-        (color, _gpu_batch(shader, shown.lines[color], memo, color), Matrix.Identity(4))
-        for color in _ORDER
-        if color in shown.lines
-    ]
-    blend, test = gpu.state.blend_get(), gpu.state.depth_test_get()
-    writes_depth = gpu.state.depth_mask_get()
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_mask_set(False)  # Or the faint pass would open the way for the strong one.
+@contextmanager
+def line_shader() -> Iterator[Any]:
+    """Bound, and blending. The graphics card's state is put back afterwards."""
+    shader, state = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR"), gpu.state
+    blend, test, writes_depth = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
+    state.blend_set("ALPHA")
+    state.depth_mask_set(False)  # Or a faint pass would open the way for a strong one.
     shader.bind()
-    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-    with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(_offset_projection(view))
-        for color, batch, pose in batches:
+    shader.uniform_float("viewportSize", state.viewport_get()[2:])
+    yield shader
+    state.depth_mask_set(writes_depth)
+    state.blend_set(blend)
+    state.depth_test_set(test)
+
+
+def stroke(shader: Any, batch: Any, color: Any, width: float, depth_test: str = "NONE") -> None:
+    context: Any = bpy.context
+    gpu.state.depth_test_set(depth_test)
+    shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
+    shader.uniform_float("color", color)
+    batch.draw(shader)
+
+
+def _paint(context: Any, shown: VisibleLines, memo: dict[Any, Any]) -> None:
+    settings = context.scene.tumble.overlay
+    parts: list[tuple[str, object, Floats, Matrix]] = []
+    if len(shown.halos) and context.mode == "OBJECT":
+        parts.append(("selected", "halos", shown.halos, Matrix()))
+    parts += [(color, each, each.lines, Matrix(pose.tolist())) for color, each, pose in shown.large]
+    parts += [(each, each, shown.lines[each], Matrix()) for each in _ORDER if each in shown.lines]
+    with line_shader() as shader, gpu.matrix.push_pop_projection():
+        gpu.matrix.load_projection_matrix(_offset_projection(context.region_data))
+        for color, name, lines, pose in parts:
             *rgb, alpha = getattr(settings, f"color_{color}")
-            passes: Any = {"NONE": 1.0}
+            passes, width = {"NONE": 1.0}, settings.line_width
             if color in _SOLIDS:
                 passes = {"GREATER": settings.hidden_opacity, "LESS_EQUAL": 1.0}
-            width = settings.line_width
             if color == "selected":
                 passes, width = {"LESS_EQUAL": 1.0}, width + _HALO
-            shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
+            batch = gpu_batch(shader, lines, memo, name)
             with gpu.matrix.push_pop():
                 gpu.matrix.multiply_matrix(pose)
-                for depth, share in passes.items():
+                for depth_test, share in passes.items():
                     if alpha * share:
-                        gpu.state.depth_test_set(depth)
-                        shader.uniform_float("color", (*rgb, alpha * share))
-                        batch.draw(shader)
-    gpu.state.depth_mask_set(writes_depth)
-    gpu.state.blend_set(blend)
-    gpu.state.depth_test_set(test)
+                        stroke(shader, batch, (*rgb, alpha * share), width, depth_test)
 
 
 def _offset_projection(view: Any) -> Matrix:

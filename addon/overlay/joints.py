@@ -178,16 +178,16 @@ def _marks(pivot: JointPivot) -> tuple[list[Floats], list[Floats]]:
 
 
 def limits_of(pivot: JointPivot, settings: Any) -> Iterator[JointLimit]:
-    """All but a ball's."""
-    kind = pivot.kind
-    if kind == "SIX_DOF":
+    """All but a ball's and a rod's."""
+    kind = JOINT_TYPES[pivot.kind or "NONE"]
+    if kind.limit == "SIX_AXES":
         for axis, name in enumerate("xyz"):
             for unit, prefix in (("LENGTH", "linear_"), ("ROTATION", "angular_")):
                 if getattr(settings, prefix + name) == "LIMITED":
                     yield JointLimit(unit, _ONTO[axis], prefix, axis)
-    elif settings.use_limit and kind in ("HINGE", "SLIDER", "WHEEL"):
-        unit = "ROTATION" if kind == "HINGE" else "LENGTH"
-        yield JointLimit(unit, _ONTO[0 if kind == "WHEEL" else 2], sense=pivot.sense)
+    elif kind.limit and settings.use_limit and not kind.has_ends and pivot.kind != "BALL":
+        unit = "ROTATION" if kind.limit == "ANGLE" else "LENGTH"
+        yield JointLimit(unit, _ONTO[0 if pivot.kind == "WHEEL" else 2], sense=pivot.sense)
 
 
 def _limit_lines(limit: JointLimit, settings: Any, size: float, metres: float) -> Floats:

@@ -5,19 +5,16 @@ from typing import Any, NamedTuple
 
 import blf
 import bpy
-import gpu as _gpu
 import numpy as np
 from bpy.types import Scene
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from gpu_extras.batch import batch_for_shader
 
 from ...solver.algebra.arrays import Floats
 from ..blender.evaluation import view_layer_of
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import take_body_index
 from ..tools.takes.take_store import TakeStore, shown_take_store
-
-gpu: Any = _gpu  # Its stubs say that every function returns nothing.
+from .drawing import gpu_batch, line_shader, stroke
 
 _MOST_SELECTED, _MOST_UNASKED = 20, 3
 _MOST_POINTS = 500
@@ -89,25 +86,13 @@ def _shown(context: Any) -> tuple[TakeStore | None, list[tuple[Trajectories, boo
 
 
 def draw_trajectories() -> None:
-    context: Any = bpy.context
-    store, shown = _shown(context)
+    store, shown = _shown(bpy.context)
     if store is None or not shown:
         return
-    shader, batches = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR"), store.draw_cache["batches"]
-    blend, test = gpu.state.blend_get(), gpu.state.depth_test_get()
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("NONE")
-    shader.bind()
-    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-    for take, is_own in shown:
-        if take.number not in batches:
-            points = {"pos": take.lines.reshape(-1, 3)}
-            batches[take.number] = batch_for_shader(shader, "LINES", points)
-        shader.uniform_float("lineWidth", _WIDTHS[is_own] * context.preferences.system.pixel_size)
-        shader.uniform_float("color", (*take.colour, _OPACITIES[is_own]))
-        batches[take.number].draw(shader)
-    gpu.state.blend_set(blend)
-    gpu.state.depth_test_set(test)
+    with line_shader() as shader:
+        for take, is_own in shown:
+            batch = gpu_batch(shader, take.lines, store.draw_cache["batches"], take.number)
+            stroke(shader, batch, (*take.colour, _OPACITIES[is_own]), _WIDTHS[is_own])
 
 
 def draw_numbers() -> None:

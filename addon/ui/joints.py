@@ -14,23 +14,20 @@ from ..properties.joints import LINEAR_ALIASES
 from .base import ObjectPanel, draw_axes, draw_note, draw_optional, draw_props, draw_switched
 
 
+def _value_text(scene: Scene, name: str, value: float) -> str:
+    if name in ("angle", "swing"):
+        return f"{math.degrees(value):z.1f}°"
+    metres = round(value * metres_per_unit(scene), 5)
+    return bpy.utils.units.to_string(scene.unit_settings.system, "LENGTH", metres, precision=4)
+
+
 def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
     reading = read_joint(scene, empty)
     if reading is None:
         return
-    texts = []
-    for name in () if reading.broken else type_of(tumble_of(empty).joint).readings:
-        if name == "swing" and plane_of(scene):
-            continue
-        value = getattr(reading, name)
-        if name in ("angle", "swing"):
-            shown = f"{math.degrees(value):z.1f}°"
-        else:
-            metres = round(value * metres_per_unit(scene), 5)
-            shown = bpy.utils.units.to_string(
-                scene.unit_settings.system, "LENGTH", metres, precision=4
-            )
-        texts.append(f"{name.title()} {shown}")
+    names = () if reading.broken else type_of(tumble_of(empty).joint).readings
+    shown = (name for name in names if name != "swing" or not plane_of(scene))
+    texts = [f"{name.title()} {_value_text(scene, name, getattr(reading, name))}" for name in shown]
     if texts:
         layout.label(text=",  ".join(texts), icon="DRIVER_ROTATIONAL_DIFFERENCE")
     if (stored := tumble_of(empty).readings).broke:
@@ -124,7 +121,7 @@ class TUMBLE_PT_joint_limits(JointPanel):
         return bool(type_of(joint).limit) and not (joint.type == "DISTANCE" and joint.use_rope)
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
-        if joint.type != "SIX_DOF":
+        if type_of(joint).limit != "SIX_AXES":
             draw_limits(layout, joint, planar=plane_of(context.scene) is not None)
             return
         for place, name in enumerate(DEGREES):

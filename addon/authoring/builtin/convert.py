@@ -1,8 +1,8 @@
 """Convert a scene's built-in simulation, and then remove it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import bpy
@@ -10,7 +10,8 @@ from bpy.types import Object, Scene
 
 from ...blender.errors import SceneError
 from ...blender.evaluation import evaluate_hidden, view_layer_of
-from ...blender.modes import as_active_object, temporary_scene
+from ...blender.modes import as_active_object, check_not_tweaking, temporary_scene
+from ...blender.temporary_changes import restore_frame_later, set_temporarily
 from ...properties.access import has_collider, is_linked
 from .animation import SettingCopier
 from .bodies import convert_bodies
@@ -55,15 +56,12 @@ def convert_builtin(scene: Scene) -> ConversionReport:
     notes, idle = Notes(), set[Object]()
     bodies, constraints = (_gather(scene, role, idle, notes) for role in _ROLES)
     for block in (scene, *bodies, *constraints):
-        if block.animation_data and block.animation_data.use_tweak_mode:
-            raise SceneError(
-                f'"{block.name}" has an NLA strip in Tweak Mode. Leave Tweak Mode',
-                block if isinstance(block, Object) else None,
-            )
+        check_not_tweaking(block)
     for obj in bodies:
         if getattr(obj.data, "is_editmode", False):
             raise SceneError(f'"{obj.name}" is in Edit Mode. Switch to Object Mode', obj)
-    with evaluate_hidden(scene, bodies + constraints), _without_simulation(scene):
+    with evaluate_hidden(scene, bodies + constraints), ExitStack() as stack:
+        _stop_simulation(stack, scene)
         copier = SettingCopier(scene, [scene, *dict.fromkeys(bodies + constraints)], notes)
         world = BuiltinWorld(scene, copier, notes, idle)
         joined = {side for obj in constraints for side in sides_of(obj)}
@@ -106,30 +104,29 @@ def _members(scene: Scene, role: str) -> set[Object]:
     return set(group.all_objects) if group else set()
 
 
-@contextmanager
-def _without_simulation(scene: Scene) -> Iterator[None]:
+def _stop_simulation(stack: ExitStack, scene: Scene) -> None:
     """On the first frame, with every object where the artist put it and not where a cache did."""
-    frame, subframe, world = scene.frame_current, scene.frame_subframe, scene.rigidbody_world
-    enabled = world is not None and world.enabled
-    with bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)):
-        try:
-            if world is not None:
-                world.enabled = False
-                for obj in _members(scene, "rigid_body"):
-                    obj.update_tag(refresh={"OBJECT"})
-            scene.frame_set(scene.frame_start)
-            yield
-        finally:
-            if scene.rigidbody_world is not None:
-                scene.rigidbody_world.enabled = enabled
-            scene.frame_set(frame, subframe=subframe)
+    stack.enter_context(bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)))
+    restore_frame_later(stack, scene)
+    if (world := scene.rigidbody_world) is not None:
+        stack.callback(_resume, scene, world.enabled)
+        world.enabled = False
+        for obj in _members(scene, "rigid_body"):
+            obj.update_tag(refresh={"OBJECT"})
+    scene.frame_set(scene.frame_start)
+
+
+def _resume(scene: Scene, enabled: bool) -> None:
+    if scene.rigidbody_world is not None:  # The conversion has failed.
+        scene.rigidbody_world.enabled = enabled
 
 
 def _remove_builtin(scene: Scene, bodies: list[Any], constraints: list[Any], notes: Notes) -> None:
     """Blender crashes on a constraint that outlives its bodies, so the order matters."""
     world: Any = scene.rigidbody_world
     groups = {world.collection, world.constraints} - {None} if world else set()
-    with _detach_others(set(bodies), set(constraints)) as staying:
+    with ExitStack() as stack:
+        staying = _detach_others(stack, set(bodies), set(constraints))
         for other in bpy.data.scenes:
             if other.rigidbody_world is None or other.library is not None:
                 continue
@@ -142,8 +139,7 @@ def _remove_builtin(scene: Scene, bodies: list[Any], constraints: list[Any], not
             groups |= left
         if world is not None:
             world.collection = None  # Or its bodies would go now, and other scenes' with them.
-            with bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)):
-                bpy.ops.rigidbody.world_remove()
+            bpy.ops.rigidbody.world_remove()
         # Each operator call evaluates the context's scene, which would take minutes for a wall.
         with temporary_scene() as bare:
             for obj in constraints:
@@ -159,23 +155,14 @@ def _remove_builtin(scene: Scene, bodies: list[Any], constraints: list[Any], not
             bpy.data.collections.remove(group)
 
 
-@contextmanager
-def _detach_others(bodies: set[Any], constraints: set[Any]) -> Iterator[set[Any]]:
+def _detach_others(stack: ExitStack, bodies: set[Any], constraints: set[Any]) -> set[Any]:
     """Constraints that stay let go meanwhile, but keep their bodies for a later conversion."""
-    links = [
-        (obj, side, getattr(obj.rigid_body_constraint, side))
-        for obj in bpy.data.objects
-        if obj.rigid_body_constraint is not None and obj not in constraints
-        for side in ("object1", "object2")
-        if getattr(obj.rigid_body_constraint, side) in bodies
-    ]
-    for obj, side, _ in links:
-        setattr(obj.rigid_body_constraint, side, None)
-    try:
-        yield {obj for obj, _, _ in links}
-    finally:
-        for obj, side, body in links:
-            setattr(obj.rigid_body_constraint, side, body)
+    staying = set()
+    for obj, side in product(set(bpy.data.objects) - constraints, ("object1", "object2")):
+        if getattr(obj.rigid_body_constraint, side, None) in bodies:
+            set_temporarily(stack, obj.rigid_body_constraint, side, None)
+            staying.add(obj)
+    return staying
 
 
 def _rebuild(scene: Any) -> None:

@@ -67,18 +67,16 @@ def _add_joint(
 ) -> None:
     index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
     settings = _JointSettings(builder, loads, number, placement)
-    kind, fixed, keyable = _describe(settings, placement)
+    kind, fixed, keyable = _describe(settings, placement.frames)
     start = builder.starting_values("joint", index, settings.common() | keyable | settings.motor())
     anchors = placement.frames[:, :3, 3]
     builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
     builder.joint_placements[index] = placement
 
 
-def _describe(
-    read: "_JointSettings", placement: JointPlacement
-) -> tuple[Any, dict[str, Any], Series]:
+def _describe(read: "_JointSettings", frames: Floats) -> tuple[Any, dict[str, Any], Series]:
     """The solver's kind of joint, its fixed fields and its keyable ones but for a motor's."""
-    axis_a, axis_b = placement.frames[:, :3, 2]
+    axis_a, axis_b = frames[:, :3, 2]
     pivot = {"axis_a": axis_a, "axis_b": axis_b, **bearing_of(read.own)}
     match read.own.type:
         case "BALL" if read.plane:
@@ -90,7 +88,7 @@ def _describe(
         case "SLIDER":
             return solver.PrismaticJoint3, {"axis": axis_a}, read.limits() | read.spring()
         case "WHEEL":
-            fixed = {"axis": placement.frames[0, :3, 0], "axle": axis_a}
+            fixed = {"axis": frames[0, :3, 0], "axle": axis_a}
             suspension = read.plain("frequency", "damping_ratio")
             return solver.WheelJoint3, fixed, read.limits() | suspension
         case "DISTANCE":
@@ -100,7 +98,7 @@ def _describe(
         case "SIX_DOF":
             # A mode from a newer Tumble reads as an empty string.
             modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
-            frame = matrices.to_quaternions(placement.frames[0])
+            frame = matrices.to_quaternions(frames[0])
             return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
     return solver.FixedJoint3, {}, {}
 
