@@ -5,11 +5,10 @@ from typing import Any
 
 import bpy
 
-from . import operators, overlay, properties, ui
+from . import operators, overlay, properties, tools, ui
 from .authoring.ragdolls.mirroring import mirror_edit
 from .blender.temporary_changes import add_hooks, register_classes
 from .properties.watchers import watchers
-from .tools import live, takes
 from .ui import menus
 
 _CLASSES: tuple[Any, ...] = (*operators.CLASSES, *overlay.CLASSES, *ui.CLASSES)
@@ -24,8 +23,8 @@ def register() -> None:
     properties.register(_registered)
     register_classes(_registered, _CLASSES)
     add_hooks(_registered, *menus.ENTRIES, (watchers, mirror_edit))
-    for part in (live, takes, overlay):
-        part.register(_registered)
+    tools.register(_registered)
+    overlay.register(_registered)
 
 
 def unregister() -> None:

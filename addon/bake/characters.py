@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 
 from ...solver import Recording
-from ...solver.algebra.arrays import Floats
 from ..blender import actions
-from ..blender.fcurves import fill_curve
+from ..blender.fcurves import fill_corners
 from ..capture.shot_builder import ShotBuilder
 from ..properties.characters import GAIT_PATHS, add_gait
 
-_CONSTANT = 0
 _STRAIGHT = 1e-9
 
 
@@ -27,15 +25,6 @@ def write_gaits(builder: ShotBuilder, recording: Recording) -> int:
         strides = np.diff(recording.times) * (speed[1:] + speed[:-1]) / 2
         series = (speed, np.append(0.0, strides.cumsum()), gait["grounded"], gait["released"])
         for path, values in zip(GAIT_PATHS.values(), series, strict=True):
-            curve, kept = actions.new_fcurve(curves, path, 0, "Walk"), _corners(values)
-            fill_curve(curve, frames[kept], values[kept])
-            if values.dtype == bool:
-                curve.keyframe_points.foreach_set("interpolation", [_CONSTANT] * len(kept))
-            count += len(kept)
+            curve = actions.ensure_fcurve(curves, path, group="Walk")
+            count += fill_corners(curve, frames, values, _STRAIGHT)
     return count
-
-
-def _corners(values: Floats) -> Floats:
-    """The frames that a straight line through their neighbours would miss, and the two ends."""
-    bends = np.abs(np.diff(values.astype(float), 2)) > _STRAIGHT
-    return np.unique([0, *(np.flatnonzero(bends) + 1), len(values) - 1])

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import Any
 
-import bpy
 from bpy.types import ID, Object, PropertyGroup, Scene
 
 from ..blender import actions
@@ -38,7 +38,7 @@ def finalize(scene: Scene) -> list[str]:
         key_start_moves(obj, scene.frame_current_final)
         own_action.follow_renamed_bones(obj)
         for owner, _ in ownership.pose_stashes(obj):
-            unsign_constraints(owner)
+            unsign_constraints(owner, ExitStack())  # Never undone.
     set_aside = {tumble_of(obj).stash.action for obj in baked} - {None}
     objects = [obj for obj in scene.objects if obj.library is None]
     _drop_keyed_settings([scene, *objects], set_aside)
@@ -70,20 +70,13 @@ def _blocks_in(group: Any) -> Iterator[Any]:
 def _drop_keyed_settings(blocks: list[Any], set_aside: set[Any]) -> None:
     """Blender would complain of curves that lead nowhere. An action that is set aside, or that
     something outside the scene may play, is left whole."""
-    inside = set(blocks)
-    spared = set_aside | {
-        user.action
-        for block in (*bpy.data.objects, *bpy.data.scenes)
-        if block not in inside
-        for user in actions.action_users(block)
-    }
+    spared = set_aside | {user.action for user in actions.other_action_users(blocks)}
     for block in (block for block in blocks if block.animation_data):
         drivers = block.animation_data.drivers
         for curve in _on_settings(drivers):
             drivers.remove(curve)
         for user in actions.action_users(block):
-            action = user.action
-            if action not in spared and action.library is None:
+            if user.action not in spared and user.action.library is None:
                 for curve in _on_settings(actions.played_fcurves(user)):
                     actions.played_channelbag(user).fcurves.remove(curve)
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Scene
 
-from ...solver.algebra.arrays import Floats
 from ...solver.shots.key_reduction import ROUNDING, Measure, kept_keys
 from ..blender import matrices
 from ..blender.steps import Steps
-from ..capture.nodes import Node
+from ..capture.nodes import Node, world_of
 from ..properties.access import pose_bones, tumble_of
 from .keyframes import KeysByNode, TransformKeys
 from .local_transforms import LocalTransforms
@@ -100,22 +99,17 @@ def _keyed_chain(node: Node, keyed: KeysByNode) -> list[Node]:
 def _unkeyed_reaches(scene: Scene, keyed: KeysByNode) -> Iterator[tuple[Node, float]]:
     """For each bone's tail, and each child with no keys: what takes it along, and from how far."""
     for obj in scene.objects:
-        ends = [(Node(obj), _origin(Node(obj)))] if obj.parent else []
+        ends = [(Node(obj), world_of(Node(obj))[:3, 3])] if obj.parent else []
         for bone in pose_bones(obj):
             ends.append((Node(obj, bone.name), np.array(obj.matrix_world @ bone.tail)))
         for node, end in ends:
             way, point = 0.0, end  # Along the chain, which may straighten later.
             for above in node.lineage():
-                origin = _origin(above)
+                origin = world_of(above)[:3, 3]
                 way, point = way + float(np.linalg.norm(origin - point)), origin
                 if above in keyed:
                     yield above, way
                     break
-
-
-def _origin(node: Node) -> Floats:
-    world = node.obj.matrix_world
-    return np.array(world @ node.owner.head if node.bone else world.translation)
 
 
 def _magnification(keys: TransformKeys, transforms: LocalTransforms) -> tuple[float, float]:

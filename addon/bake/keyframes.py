@@ -93,7 +93,7 @@ def write_keys(keyed: KeysByNode, samples: Samples, shared: Any) -> Steps[int]:
     for obj, items in by_object.items():
         animated = _stash(obj, items)
         action = next(free_actions) if actions.HAS_SLOTS else new_bake(f"{ACTION_NAME} {obj.name}")
-        channelbag, handle = actions.new_slot(action, "OBJECT", obj.name)
+        channelbag, handle = actions.ensure_slot(action, obj)
         slots[obj] = action, handle, channelbag, animated
         unfilled.append((action, channelbag, [(k, _new_fcurves(channelbag, k)) for k in items]))
         yield

@@ -1,7 +1,9 @@
 """One face for actions before and after Blender 4.4 gave them slots."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import bpy
@@ -20,6 +22,9 @@ PLAIN_PLAYBACK = {
 
 Channelbag: TypeAlias = Any
 """Whatever has the `fcurves` and `groups` of one user: an action, or later a channelbag."""
+Address = tuple[str, int]
+"""A curve's data path and index."""
+CurvesByAddress = dict[Address, FCurve]
 
 
 def slot_handle(user: Any) -> int:
@@ -31,7 +36,7 @@ def plays_plainly(animation: Any) -> bool:
     return all(getattr(animation, name) == value for name, value in PLAIN_PLAYBACK.items())
 
 
-def find_slot(action: Any, handle: int) -> Any:
+def _find_slot(action: Any, handle: int) -> Any:
     return next((slot for slot in action.slots if handle in (slot.handle, ANY_SLOT)), None)
 
 
@@ -39,31 +44,28 @@ def assign(animation: Any, action: Any, handle: int) -> None:
     animation.action = action
     if HAS_SLOTS and action is not None:
         if handle == ANY_SLOT:
-            animation.action_slot = find_slot(action, handle)
+            animation.action_slot = _find_slot(action, handle)
         else:
             animation.action_slot_handle = handle
 
 
-def ensure_channelbag(action: Any, slot: Any) -> Channelbag:
-    """Made if there are none yet. Without slots, `slot` is None."""
-    if not HAS_SLOTS:
-        return action
+def _ensure_channelbag(action: Any, slot: Any) -> Channelbag:
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(slot, ensure=True)
 
 
-def new_slot(action: Any, id_type: str, name: str) -> tuple[Channelbag, int]:
-    """Its channelbag and its handle."""
+def ensure_slot(action: Any, block: Any, handle: int = 0) -> tuple[Channelbag, int]:
+    """The channelbag and handle of that slot, or else of a new one for the data-block."""
     if not HAS_SLOTS:
         return action, ANY_SLOT
-    slot = action.slots.new(id_type, name)
-    return ensure_channelbag(action, slot), slot.handle
+    slot = (handle and _find_slot(action, handle)) or action.slots.new(block.id_type, block.name)
+    return _ensure_channelbag(action, slot), slot.handle
 
 
 def played_channelbag(user: Any) -> Channelbag:
     """Of animation data or an NLA strip that has an action and a slot."""
-    return ensure_channelbag(user.action, user.action_slot if HAS_SLOTS else None)
+    return _ensure_channelbag(user.action, user.action_slot) if HAS_SLOTS else user.action
 
 
 def played_fcurves(user: Any) -> list[FCurve]:
@@ -90,12 +92,8 @@ def channelbags_by_slot(action: Any) -> list[tuple[int, Channelbag]]:
     return [(bag.slot_handle, bag) for strip in strips for bag in strip.channelbags]
 
 
-def new_fcurve(curves: Channelbag, path: str, index: int, group: str) -> FCurve:
-    return new_fcurves(curves, path, [index], group)[0]
-
-
-def ensure_fcurve(curves: Channelbag, path: str, index: int, group: str) -> Any:
-    return curves.fcurves.find(path, index=index) or new_fcurve(curves, path, index, group)
+def ensure_fcurve(curves: Channelbag, path: str, index: int = 0, group: str = "") -> Any:
+    return curves.fcurves.find(path, index=index) or new_fcurves(curves, path, [index], group)[0]
 
 
 def new_fcurves(curves: Channelbag, path: str, indices: Iterable[int], group: str) -> list[FCurve]:
@@ -122,10 +120,27 @@ def animated_paths(block: Any) -> set[str]:
     return {curve.data_path for curve in fcurves_and_drivers(block)}
 
 
-def unmuted_fcurves(animation: Any) -> dict[tuple[str, int], FCurve]:
-    """Those of the active action, by data path and array index."""
-    curves = played_fcurves(animation)
-    return {(curve.data_path, curve.array_index): curve for curve in curves if not curve.mute}
+def animated_settings(block: Any, pattern: str) -> list[str]:
+    """Its animated paths that start so. A curve left by another version may lead nowhere."""
+    found = []
+    for path in sorted(filter(re.compile(pattern).match, animated_paths(block))):
+        with suppress(ValueError):
+            block.path_resolve(path)
+            found.append(path)
+    return found
+
+
+def by_address(curves: Iterable[FCurve]) -> CurvesByAddress:
+    return {(curve.data_path, curve.array_index): curve for curve in curves}
+
+
+def active_curves(block: Any) -> CurvesByAddress:
+    """Those that its active action has for it."""
+    return by_address(played_fcurves(block.animation_data)) if block.animation_data else {}
+
+
+def unmuted_fcurves(animation: Any) -> CurvesByAddress:
+    return by_address(curve for curve in played_fcurves(animation) if not curve.mute)
 
 
 def has_transform_keys(obj: Any) -> bool:
@@ -143,6 +158,12 @@ def action_users(block: Any) -> list[Any]:
         return []
     strips = (strip for track in animation.nla_tracks for strip in _strips(track))
     return [user for user in (animation, *strips) if user.action is not None]
+
+
+def other_action_users(blocks: Iterable[Any]) -> list[Any]:
+    """Those of every object and scene but these."""
+    others = {*bpy.data.objects, *bpy.data.scenes}.difference(blocks)
+    return [user for block in others for user in action_users(block)]
 
 
 def key_values(block: Any, path: str) -> Iterator[tuple[float, int, float]]:

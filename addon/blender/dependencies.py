@@ -1,7 +1,7 @@
 """What each object is made from, and whether its shape can change as the frames go by."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,18 @@ _SELF_CONTAINED_MODIFIERS = frozenset(
 )
 """These read nothing but their own settings."""
 _TIMED_NODES = ("SceneTime", "SimulationOutput", "GeometryNodeBake", "ActiveCamera")
+
+
+def reachable(starts: Iterable[Any], links: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    """These, and all that their links lead to, the nearest first. A link may be None."""
+    found = list(dict.fromkeys(starts))
+    seen = {None, *found}
+    for each in found:
+        yield each
+        for link in links(each):
+            if link not in seen:
+                seen.add(link)
+                found.append(link)
 
 
 def modifiers_of(obj: Object) -> set[str]:
@@ -44,12 +56,7 @@ class Dependencies:
 
     def sources(self, blocks: Iterable[ID]) -> set[ID]:
         """These, and all that they refer to, however indirectly."""
-        found, waiting = set(), list(blocks)
-        while waiting:
-            if (block := waiting.pop()) not in found:
-                found.add(block)
-                waiting += self._uses.get(block, ())
-        return found
+        return set(reachable(blocks, lambda block: self._uses.get(block, ())))
 
     def may_deform(self, obj: Object) -> bool:
         """False is certain, and true is only likely."""

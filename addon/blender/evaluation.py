@@ -1,5 +1,6 @@
 """Have Blender evaluate a scene: on the right view layer and frame, hidden objects included."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import count
@@ -10,6 +11,7 @@ from bpy.types import Object, Scene, ViewLayer
 
 from .actions import animated_paths
 from .scene_settings import baked_frames
+from .temporary_changes import add_hooks, restore_frame_later
 
 _SHAPELESS = ("EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER")
 
@@ -98,14 +100,24 @@ def _depend_on(watcher: Object, objects: list[Object]) -> None:
 @contextmanager
 def on_first_frame(scene: Scene) -> Iterator[None]:
     """Changing the frame drops whatever is not keyed yet, so it is changed only if need be."""
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    first = baked_frames(scene).start
-    if (frame, subframe) == (first, 0):
-        view_layer_of(scene).update()
+    with ExitStack() as stack:
+        if scene.frame_current_final == (first := baked_frames(scene).start):
+            view_layer_of(scene).update()
+        else:
+            restore_frame_later(stack, scene)
+            scene.frame_set(first)
         yield
-        return
-    scene.frame_set(first)
-    try:
-        yield
-    finally:
-        scene.frame_set(frame, subframe=subframe)
+
+
+def play_frame(scene: Scene, frame: int) -> dict[Any, bool]:
+    """Go to it. Returns what Blender evaluated again, and whether that took in its geometry."""
+    updated: dict[Any, bool] = defaultdict(bool)
+
+    def note(_scene: Scene, depsgraph: Any) -> None:
+        for each in depsgraph.updates:
+            updated[each.id.original] |= each.is_updated_geometry
+
+    with ExitStack() as stack:
+        add_hooks(stack, (bpy.app.handlers.frame_change_post, note))
+        scene.frame_set(frame)
+    return updated

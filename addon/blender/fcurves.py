@@ -16,7 +16,7 @@ from .meshes import read_array
 
 MOST_KEYS_A_FRAME = 90
 """Blender merges keys that are within a hundredth of a frame."""
-_LINEAR, _BEZIER = 1, 2
+CONSTANT, LINEAR, BEZIER = range(3)
 _FREE = 0
 _SUDDEN = 4.0
 """A jump is this many times as steep as the curve on both sides of it."""
@@ -49,6 +49,20 @@ def fill_curve(curve: Any, frames: Floats, values: Floats) -> None:
     fill_curves([curve], frames, values[None])
 
 
+def fill_corners(curve: Any, frames: Floats, values: Floats, slack: Floats | float) -> int:
+    """With only the keys at which the values bend by more than `slack`, or at which a switch
+    flips. Returns how many."""
+    is_switch, kept = values.dtype == bool, np.ones(len(values), bool)
+    if is_switch:
+        kept[1:] = values[1:] != values[:-1]
+    else:
+        kept[1:-1] = np.abs(np.diff(values, 2)) > slack
+    fill_curve(curve, frames[kept], values[kept])
+    if is_switch:
+        curve.keyframe_points.foreach_set("interpolation", [CONSTANT] * int(kept.sum()))
+    return int(kept.sum())
+
+
 def fill_curves(
     curves: list[Any], frames: Floats, values: Floats, slopes: Floats | None = None
 ) -> Ints:
@@ -57,7 +71,7 @@ def fill_curves(
     count = len(frames)
     places = np.empty((len(curves), 2 * count), np.float32)
     places[:, ::2], places[:, 1::2] = frames, values
-    kinds = np.full(count, _LINEAR if slopes is None else _BEZIER, np.int32)
+    kinds = np.full(count, LINEAR if slopes is None else BEZIER, np.int32)
     for index, curve in enumerate(curves):
         points = curve.keyframe_points
         points.add(count)

@@ -10,8 +10,7 @@ from bpy.types import Scene
 
 def restore_later(stack: ExitStack, owner: Any, name: str) -> None:
     """Whatever happens to a property, it gets its present value back."""
-    value = getattr(owner, name)
-    stack.callback(_set, owner, name, value.copy() if name.startswith("matrix") else value)
+    stack.callback(_set, owner, name, _copy_of(owner, name))
 
 
 def set_temporarily(stack: ExitStack, owner: Any, name: str, value: Any) -> None:
@@ -41,6 +40,12 @@ def add_property(stack: ExitStack, kind: type, name: str, declared: Any) -> None
     stack.callback(delattr, kind, name)
 
 
+def start_timer(timer: Any, delay: float = 0.0) -> None:
+    """Unless it is running."""
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer, first_interval=delay)
+
+
 def stop_timer(timer: Any) -> None:
     if bpy.app.timers.is_registered(timer):
         bpy.app.timers.unregister(timer)
@@ -52,8 +57,15 @@ def discard_new_data(stack: ExitStack) -> None:
     stack.callback(lambda: bpy.data.batch_remove(list(_blocks() - before)))
 
 
+def _copy_of(owner: Any, name: str) -> Any:
+    value = getattr(owner, name)
+    if name.startswith("matrix"):
+        return value.copy()
+    return value[:] if hasattr(value, "__len__") else value
+
+
 def _set(owner: Any, name: str, value: Any) -> None:
-    if getattr(owner, name) != value:  # Any assignment makes Blender drop its caches.
+    if _copy_of(owner, name) != value:  # Any assignment makes Blender drop its caches.
         setattr(owner, name, value)
 
 

@@ -11,6 +11,7 @@ from bpy.types import Object, Scene
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
 from ..blender.errors import ProblemLog
+from ..blender.fcurves import BEZIER, CONSTANT, LINEAR
 from ..blender.geometry import GeometryReader
 from ..blender.key_signatures import read_key_array
 from ..blender.steps import Steps
@@ -20,7 +21,6 @@ from .mesh_samples import MeshRun
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
 from .samples import PoseReader, Samples
 
-_CONSTANT, _LINEAR, _BEZIER = range(3)
 _MOST_TURN = 0.4
 """In radians a frame."""
 _MOST_BEND = np.array([0.2, 0.2, 0.2, 0.06])
@@ -46,10 +46,8 @@ def read_late_poses(
     nodes = [node for node in nodes if node.obj in abrupt]
     if not (nodes and samples.count > 1 and samples.instant < 0.5):
         return
-    reader, poses = (
-        PoseReader(scene, nodes, problems),
-        np.empty((len(nodes), samples.count - 1, 4, 4)),
-    )
+    reader = PoseReader(scene, nodes, problems)
+    poses = np.empty((len(nodes), samples.count - 1, 4, 4))
     with hide_unrelated(scene, (node.obj for node in nodes)):
         for index in range(1, samples.count):
             samples.go_to(scene, index - samples.instant)
@@ -58,12 +56,10 @@ def read_late_poses(
     scene.frame_set(samples.frames.start)
     for node, late in zip(nodes, poses, strict=True):
         if not samples.moves(node) and (late != samples.world[node]).any():  # By whole turns.
-            for table in (samples.world, samples.rigid):
-                table[node] = table[node].repeat(samples.count, 0)
+            samples.set_motion(node, samples.world[node].repeat(samples.count, 0))
         if samples.moves(node):
             samples.late[node] = late
-    for node in samples.late:
-        samples.cuts.update(np.flatnonzero(pose_cuts(samples, node)).tolist())
+            samples.cuts.update(np.flatnonzero(pose_cuts(samples, node)).tolist())
 
 
 def pose_cuts(samples: Samples, node: Node) -> Flags:
@@ -149,7 +145,7 @@ def _plays_uncut_bake(obj: Any) -> bool:
     if not tumble_of(obj).stash.is_set or tumble_of(obj).body.animated or not obj.animation_data:
         return False
     curves = filter(_moves, actions.played_fcurves(obj.animation_data))
-    return all(_CONSTANT not in read_key_array(curve, "interpolation", "i") for curve in curves)
+    return all(CONSTANT not in read_key_array(curve, "interpolation", "i") for curve in curves)
 
 
 def _has_plain_keys(obj: Any) -> bool:
@@ -177,6 +173,6 @@ def _is_smooth(curve: Any) -> bool:
         curve.modifiers
         or curve.sampled_points
         or (places[:, 0] % 1).any()
-        or ((kinds != _LINEAR) & (kinds != _BEZIER)).any()
+        or ((kinds != LINEAR) & (kinds != BEZIER)).any()
         or ("rotation_" in curve.data_path and (steps > _MOST_TURN * spans).any())
     )

@@ -12,6 +12,7 @@ from ..blender.evaluation import evaluate_hidden, view_layer_of, without_preview
 from ..blender.geometry import instancers_at_origin
 from ..blender.modes import in_object_mode
 from ..blender.scene_settings import baked_frames
+from ..blender.temporary_changes import restore_frame_later
 from ..properties.access import has_collider
 from .hide_unrelated import hide_unrelated
 from .inputs import scene_inputs
@@ -21,7 +22,6 @@ from .inputs import scene_inputs
 def evaluate_scene(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
     """The scene on its first frame. `needed`, and all that has a part in the simulation, are
     evaluated even where they are hidden. Other objects may not be."""
-    frame, subframe = scene.frame_current, scene.frame_subframe
     layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *scene_inputs(scene)]))
     with ExitStack() as stack:
         stack.enter_context(without_preview())
@@ -32,7 +32,7 @@ def evaluate_scene(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph
             stack.enter_context(in_object_mode(layer))
         _catch_up(bpy.context.evaluated_depsgraph_get())
         stack.enter_context(evaluate_hidden(scene, needed))
-        stack.callback(scene.frame_set, frame, subframe=subframe)
+        restore_frame_later(stack, scene)
         stack.enter_context(instancers_at_origin(scene, filter(has_collider, needed)))
         scene.frame_set(baked_frames(scene).start)
         yield bpy.context.evaluated_depsgraph_get()

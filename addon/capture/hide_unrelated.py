@@ -1,13 +1,14 @@
 """Keep Blender from working out, on every frame, what the simulation has no use for."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import bpy
 from bpy.types import Object, Scene
 
 from ..blender.actions import animated_paths
 from ..blender.dependencies import Dependencies, modifiers_of
+from ..blender.temporary_changes import set_temporarily
 
 _SIMULATIONS = frozenset({"CLOTH", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"})
 _INFLUENCES = frozenset({"COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM"})
@@ -20,15 +21,12 @@ def hide_unrelated(scene: Scene, needed: Iterable[Object]) -> Iterator[None]:
     idle = _unrelated_objects(scene, needed)
     layers = [layer for home in bpy.data.scenes for layer in home.view_layers] if idle else []
     selected = [(obj, layer) for layer in layers for obj in layer.objects.selected if obj in idle]
-    try:
-        for obj in idle:
-            obj.hide_viewport = True
-        yield
-    finally:
-        for obj in idle:
-            obj.hide_viewport = False
+    with ExitStack() as stack:
         for obj, layer in selected:
-            obj.select_set(True, view_layer=layer)
+            stack.callback(obj.select_set, True, view_layer=layer)
+        for obj in idle:
+            set_temporarily(stack, obj, "hide_viewport", True)
+        yield
 
 
 def _unrelated_objects(scene: Scene, needed: Iterable[Object]) -> set[Object]:

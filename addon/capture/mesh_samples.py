@@ -1,16 +1,15 @@
 """Sample the meshes of the colliders that deform while the scene plays."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Object, Scene
 
 from ..blender.dependencies import Dependencies
 from ..blender.errors import ProblemLog
+from ..blender.evaluation import play_frame
 from ..blender.geometry import GeometryReader, geometry_source
 from ..blender.meshes import EMPTY_MESH, MeshArrays
 from ..blender.object_types import has_geometry
@@ -39,32 +38,20 @@ class MeshSampler:
         self.watched = [obj for obj in objects if has_geometry(obj) and may_deform(obj)]
         self._meshes: dict[Object, list[MeshArrays]] = {obj: [] for obj in self.watched}
         self._changed: dict[Object, None] = {}
-        self._updated: set[Any] = set()
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        def note(_scene: Scene, depsgraph: Depsgraph) -> None:
-            updates: Any = depsgraph.updates
-            self._updated.update(each.id.original for each in updates if each.is_updated_geometry)
-
-        handlers: Any = bpy.app.handlers.frame_change_post if self.watched else []
-        handlers.append(note)
-        try:
-            yield
-        finally:
-            handlers.remove(note)
-
-    def look(self) -> None:
-        """Once on each frame."""
+    def play(self, scene: Scene, frame: int) -> None:
+        """Go to the next frame, and read it."""
         if not self.watched:
+            scene.frame_set(frame)
             return
+        updated = play_frame(scene, frame)
         reader = GeometryReader(bpy.context.evaluated_depsgraph_get())
         for obj in self.watched:
             seen = self._meshes[obj]
             mesh = last = seen[-1] if seen else EMPTY_MESH
             # Of an active body it is enough to know that it deforms at all.
             settled = obj in self._changed and is_active(obj)
-            if not seen or (geometry_source(obj) in self._updated and not settled):
+            if not seen or (updated.get(geometry_source(obj)) and not settled):
                 with self._problems.collecting(obj):
                     mesh = reader.read_mesh(obj, last)
                 if mesh.has_faces_of(last) and np.array_equal(mesh.points, last.points):
@@ -72,7 +59,6 @@ class MeshSampler:
                 elif seen:
                     self._changed[obj] = None
             seen.append(mesh)
-        self._updated.clear()
 
     def runs(self) -> dict[Object, list[MeshRun]]:
         """Of each object whose shape did change."""

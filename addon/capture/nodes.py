@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
@@ -44,6 +45,12 @@ class Node(NamedTuple):
         while node is not None:
             yield node
             node = node.parent
+
+
+def world_of(node: Node) -> Floats:
+    """(4, 4), as it stands now."""
+    world = node.obj.matrix_world
+    return np.array(world @ node.owner.matrix if node.bone else world)
 
 
 def has_zero_scale(poses: Floats) -> Any:

@@ -4,7 +4,6 @@ Whatever plays the scene finds it on its first frame, and leaves it there.
 """
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -16,7 +15,7 @@ from bpy.types import Object, Scene
 from ...solver.algebra.arrays import Floats
 from ...solver.algebra.checks import FARTHEST
 from ..blender import matrices
-from ..blender.actions import animated_paths
+from ..blender.actions import animated_settings
 from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import instancer_stand_ins
 from ..blender.meshes import read_matrices
@@ -30,7 +29,7 @@ from .nodes import MovingNodes, Node
 
 _ENDLESS = 3e38
 """Blender clamps infinity to the largest float."""
-_SETTING_PATH = re.compile(r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.')
+_SETTING_PATH = r'(pose\.bones\[".*"\]\.)?tumble[._]|(use_)?gravity|field\.'
 _KICKS = (".impulse", ".angular_impulse", ".tumble_impulse", ".jump")
 
 
@@ -55,6 +54,16 @@ class Samples:
     """(frames - 1, 4, 4): world matrices an `instant` before each frame, of abrupt nodes."""
     cuts: set[int] = field(default_factory=set)
     """The samples on which any node jumps."""
+
+    @classmethod
+    def at_rest(cls, scene: Scene, frames: range, nodes: list[Node], poses: Floats) -> "Samples":
+        """Of nodes that stay at these (nodes, 4, 4) world matrices."""
+        unscaled = matrices.compose(matrices.rotation_of(poses), poses[:, :3, 3])
+        world, rigid = (dict(zip(nodes, each[:, None], strict=True)) for each in (poses, unscaled))
+        return cls(frames, metres_per_unit(scene), world, rigid, {})
+
+    def set_motion(self, node: Node, poses: Floats) -> None:
+        self.world[node], self.rigid[node] = poses, matrices.without_scale(poses)
 
     @property
     def count(self) -> int:
@@ -134,36 +143,28 @@ def sample_scene(
     movers = MovingNodes()
     moving = [node for node in nodes if node in movers]
     blocks: list[Object | Scene] = [scene, *dict.fromkeys(node.obj for node in nodes)]
-    keyed = [(block, path) for block in blocks for path in _keyed_settings(block)]
-
-    starts = PoseReader(scene, nodes, problems).read()
-    world = dict(zip(nodes, starts[:, None], strict=True))
-    values: dict[tuple[Object | Scene, str], list[Floats]] = {key: [] for key in keyed}
+    values: dict[tuple[Object | Scene, str], list[Floats]] = {
+        (block, path): [] for block in blocks for path in animated_settings(block, _SETTING_PATH)
+    }
+    samples = Samples.at_rest(scene, frames, nodes, PoseReader(scene, nodes, problems).read())
     shapes = MeshSampler(colliders, problems)
-    if moving or keyed or shapes.watched:
+    if moving or values or shapes.watched:
         reader = PoseReader(scene, moving, problems)
         poses = np.empty((len(moving), len(frames), 4, 4))
-        played = [*(node.obj for node in nodes), *instancer_stand_ins()]
-        with hide_unrelated(scene, played), shapes.listening():
+        with hide_unrelated(scene, [*(node.obj for node in nodes), *instancer_stand_ins()]):
             for index, frame in enumerate(frames):
-                scene.frame_set(frame)
+                shapes.play(scene, frame)
                 poses[:, index] = reader.read()
-                shapes.look()
                 for (block, path), series in values.items():
                     series.append(np.array(block.path_resolve(path)))
                 yield
         scene.frame_set(frames[0])
-        changed = (poses != poses[:, :1]).any(axis=(1, 2, 3))
-        world.update({moving[index]: poses[index] for index in np.flatnonzero(changed)})
-
-    settings = {key: np.array(series) for key, series in values.items()}
-    _check_keyed_settings(settings, problems)
-    unscaled = matrices.compose(matrices.rotation_of(starts), starts[:, :3, 3])
-    rigid = dict(zip(nodes, unscaled[:, None], strict=True))
-    rigid.update(
-        (node, matrices.without_scale(each)) for node, each in world.items() if len(each) > 1
-    )
-    return Samples(frames, metres_per_unit(scene), world, rigid, settings, shapes.runs())
+        for index in np.flatnonzero((poses != poses[:, :1]).any(axis=(1, 2, 3))):
+            samples.set_motion(moving[index], poses[index])
+    samples.settings = {key: np.array(series) for key, series in values.items()}
+    samples.shapes = shapes.runs()
+    _check_keyed_settings(samples.settings, problems)
+    return samples
 
 
 def collapse_if_constant(series: Floats) -> Any:
@@ -191,19 +192,6 @@ def _check_keyed_settings(
             if isinstance(block, Scene):
                 raise SceneError(text)
             problems.add_error(SceneError(text, block))
-
-
-def _keyed_settings(block: Object | Scene) -> list[str]:
-    paths = filter(_SETTING_PATH.match, sorted(animated_paths(block)))
-    return [path for path in paths if _resolves(block, path)]
-
-
-def _resolves(block: Object | Scene, path: str) -> bool:
-    try:
-        block.path_resolve(path)
-    except ValueError:  # A curve left by another version.
-        return False
-    return True
 
 
 class PoseReader:
@@ -264,18 +252,16 @@ def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samp
         obj: [_spread_run(run, fine) for run in runs] for obj, runs in samples.shapes.items()
     }
     if moving := list(filter(samples.moves, samples.world)):
-        reader, poses = (
-            PoseReader(scene, moving, problems),
-            np.empty((len(moving), fine.count, 4, 4)),
-        )
+        reader = PoseReader(scene, moving, problems)
+        poses = np.empty((len(moving), fine.count, 4, 4))
         poses[:, ::steps] = [samples.world[node] for node in moving]
         for index in range(fine.count):
             if index % steps:
                 fine.go_to(scene, index)
                 poses[:, index] = reader.read()
         scene.frame_set(samples.frames.start)
-        fine.world.update(zip(moving, poses, strict=True))
-        fine.rigid.update(zip(moving, map(matrices.without_scale, poses), strict=True))
+        for node, own in zip(moving, poses, strict=True):
+            fine.set_motion(node, own)
     return fine
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Floats
+from ..blender.dependencies import reachable
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
 from ..properties.access import (
@@ -72,13 +73,18 @@ def _is_whole(obj: Object) -> bool:
 
 def _owner_chain(obj: Object, sources: dict[Object, Object]) -> Iterator[Object]:
     """The object, and all that it goes along with, the nearest first."""
-    found = [obj]
-    for each in found:
-        yield each
-        settings = tumble_of(each)
-        links = [settings.wheel.chassis, settings.mount.wheel, sources.get(each), each.parent]
-        links += () if is_simulated(each) else armatures_of(each)
-        found += [link for link in dict.fromkeys(links) if link and link not in found]
+
+    def links(each: Object) -> list[Object | None]:
+        settings, skinned_to = tumble_of(each), () if is_simulated(each) else armatures_of(each)
+        return [
+            settings.wheel.chassis,
+            settings.mount.wheel,
+            sources.get(each),
+            each.parent,
+            *skinned_to,
+        ]
+
+    return reachable([obj], links)
 
 
 def follow_unselected(samples: Samples, objects: list[Object], alone: Container[Object]) -> None:

@@ -7,9 +7,8 @@ from bpy.types import Scene
 
 from ...solver import Shot
 from ...solver.algebra.arrays import Floats
-from ..blender import matrices
 from ..blender.errors import SceneError
-from ..blender.scene_settings import metres_per_unit, plane_of
+from ..blender.scene_settings import plane_of
 from .nodes import Node
 from .samples import Samples
 from .shot_builder import ShotBuilder
@@ -23,8 +22,6 @@ def single_frame_builder(
     for node, is_finite in zip(world, np.isfinite(poses).all(axis=(1, 2)), strict=True):
         if not is_finite:
             raise SceneError(f"The transform of {node.label} is not a number. Reset it", node.obj)
-    rigid = matrices.compose(matrices.rotation_of(poses), poses[:, :3, 3])
-    scaled, unscaled = (dict(zip(world, each[:, None], strict=True)) for each in (poses, rigid))
-    samples = Samples(range(frame, frame + 1), metres_per_unit(scene), scaled, unscaled, {})
+    samples = Samples.at_rest(scene, range(frame, frame + 1), list(world), poses)
     plane = plane_of(scene)
     return ShotBuilder(Shot(frame_count=1, plane=plane.name if plane else None), samples, simulated)

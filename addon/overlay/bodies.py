@@ -18,7 +18,7 @@ from ..blender.matrices import transform
 from ..capture.characters.build import add_character, up_in
 from ..capture.characters.dimensions import CharacterSize, measure_character
 from ..capture.colliders.primitives import FittedShape
-from ..capture.nodes import MovingNodes, Node
+from ..capture.nodes import MovingNodes, Node, world_of
 from ..capture.ragdolls.build import add_part_joint, add_ragdoll
 from ..capture.ragdolls.props import add_props
 from ..capture.shot_builder import ShotBuilder
@@ -29,7 +29,6 @@ from . import glyphs
 from .colliders import collider_lines, projected_collider_lines
 from .frame_capture import FrameCapture, body_to_local
 from .joints import add_bone_joints
-from .start_poses import world_of
 from .wireframes import LineSet, VelocityOrigin, Wireframe, anchor_id
 
 _MARK = 0.05

@@ -14,7 +14,7 @@ from mathutils import Matrix, Vector
 from ..authoring.ragdolls.selection import active_bone
 from ..blender.matrices import transform
 from ..blender.scene_settings import metres_per_unit, plane_of
-from ..capture.nodes import Node
+from ..capture.nodes import Node, world_of
 from ..properties import access
 from ..tools.live.ui_state import redraw
 from . import glyphs
@@ -29,7 +29,6 @@ from .handles import (
     part_handles,
     tyre_handles,
 )
-from .start_poses import world_of
 from .wireframes import WORLD, AnchorId, Wireframe, anchor_id
 
 _ASIDE = 26.0

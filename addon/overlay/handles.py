@@ -10,12 +10,11 @@ from ...solver import Capsule, Circle, Compound3, Cone, Cylinder, Part3, Plane, 
 from ...solver.algebra.arrays import Floats, Z
 from ..blender import matrices
 from ..blender.matrices import transform
-from ..capture.nodes import Node
+from ..capture.nodes import Node, world_of
 from ..properties.access import tumble_of
 from . import glyphs
 from .colliders import collider_lines
 from .joints import TWIST_RADIUS, JointLimit, has_planar_cone, limits_of
-from .start_poses import world_of
 from .wireframes import ColliderFit, JointPivot, swing_towards
 
 _MOST_STEPS = 200

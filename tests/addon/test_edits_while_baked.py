@@ -55,7 +55,7 @@ def area(kind):
 
 def remove_curves(obj):
     animation = obj.animation_data
-    bag = actions.ensure_channelbag(animation.action, getattr(animation, "action_slot", None))
+    bag = actions.played_channelbag(animation)
     for curve in list(bag.fcurves):
         bag.fcurves.remove(curve)
 

@@ -10,7 +10,6 @@ from stagehand import add, floor, joint, ragdoll
 from tumble import addon
 from tumble.addon import api
 from tumble.addon.operators import problems, settle, takes
-from tumble.addon.tools import live
 from tumble.addon.tools.live import background_bake, mode, shared_run
 from tumble.addon.tools.takes.making import take_steps
 from tumble.addon.ui.bake import _draw_compiling
@@ -67,12 +66,12 @@ def test_the_timer_lasts_only_while_the_add_on_is_enabled(hold):
     finish = hold()
     addon.unregister()
     addon.register()
-    assert bpy.app.timers.is_registered(live._watch_compile)
+    assert bpy.app.timers.is_registered(addon.tools._watch_compile)
     addon.unregister()
-    assert not bpy.app.timers.is_registered(live._watch_compile)
+    assert not bpy.app.timers.is_registered(addon.tools._watch_compile)
     finish()
     addon.register()
-    assert not bpy.app.timers.is_registered(live._watch_compile)
+    assert not bpy.app.timers.is_registered(addon.tools._watch_compile)
 
 
 def test_setting_up_and_the_overlay_go_on_and_glue_shows_later(scene, hold):

@@ -3,7 +3,9 @@
 A series is (frames,), or (1,) for a setting that holds still.
 """
 
+import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -12,10 +14,9 @@ from bpy.types import FCurve, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...blender import actions
+from ...blender.fcurves import CurveCopy, fill_corners
 from .notes import Notes
 
-_KEY_STYLE = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
-_KEY_POINTS = ("co", "handle_left", "handle_right")
 _BUILTIN = ("rigid_body.", "rigid_body_constraint.", "rigidbody_world.")
 
 
@@ -25,6 +26,10 @@ class Setting(NamedTuple):
     block: Any
     path: str
     axis: int | None = None
+
+    @property
+    def address(self) -> actions.Address:
+        return self.path, self.axis or 0
 
     def assign(self, value: Any) -> None:
         group, _, name = self.path.rpartition(".")
@@ -45,12 +50,10 @@ class SettingCopier:
         self._copied: set[Setting] = set()
         self._renamed: dict[Setting, Setting] = {}
         # Curves that something else plays must stay as they are.
-        ours = set(blocks)
-        others = (each for each in (*bpy.data.objects, *bpy.data.scenes) if each not in ours)
         self._foreign = {
             curve.as_pointer()
-            for each in others
-            for curve in actions.all_played_fcurves(each)
+            for user in actions.other_action_users(blocks)
+            for curve in actions.played_fcurves(user)
             if curve.data_path.startswith(_BUILTIN)
         }
 
@@ -63,7 +66,8 @@ class SettingCopier:
     def write(self, target: Setting, series: Floats) -> None:
         target.assign(series[0].item())
         if (series != series[0]).any():
-            _key_series(target, self.frames, series)
+            curve = actions.ensure_fcurve(_free_channelbag(target), *target.address)
+            fill_corners(curve, np.array(self.frames), series, 1e-6 * np.abs(series[1:-1]))
 
     def copy(self, source: Setting, target: Setting, factor: float = 1) -> None:
         """Keep the artist's own keys or driver where they can say the same."""
@@ -81,7 +85,10 @@ class SettingCopier:
         elif alike and not driver and all(map(self._is_ours, keyed)):
             self._renamed[source] = target
         elif not driver and _plays_alone(keyed, animation, target):
-            _copy_keys(keyed[0], target, factor)
+            copy = replace(
+                CurveCopy.of(keyed[0]), path=target.path, index=target.axis or 0, group=""
+            )
+            _scale_keys(copy.write(_free_channelbag(target)), factor)
         else:
             self.write(target, series)
             return
@@ -99,14 +106,13 @@ class SettingCopier:
         # Blocks may share a curve, so each is dealt with once, and renaming comes before the rest.
         sources_by_curve: dict[Any, list[Setting]] = defaultdict(list)
         for block in self._blocks:
-            drivers = block.animation_data.drivers if block.animation_data else ()
-            for curve in filter(self._is_ours, (*actions.all_played_fcurves(block), *drivers)):
+            for curve in filter(self._is_ours, actions.fcurves_and_drivers(block)):
                 if curve.data_path.startswith(_BUILTIN):
                     sources_by_curve[curve].append(Setting(block, curve.data_path))
         for curve, sources in sources_by_curve.items():
             target = next(filter(None, map(self._renamed.get, sources)), None)
             if target is not None:
-                curve.data_path, curve.array_index = target.path, target.axis or 0
+                curve.data_path, curve.array_index = target.address
             elif self._copied.issuperset(sources):
                 _remove_curve(curve)
             else:
@@ -134,8 +140,7 @@ def _sample(scene: Scene, blocks: list[Any], frames: range) -> dict[Setting, Any
     values: dict[Setting, list[Any]] = {
         Setting(block, path): []
         for block in blocks
-        for path in sorted(actions.animated_paths(block))
-        if path.startswith(_BUILTIN) and _resolves(block, path)
+        for path in actions.animated_settings(block, "|".join(map(re.escape, _BUILTIN)))
     }
     if values:
         for frame in frames:
@@ -146,45 +151,12 @@ def _sample(scene: Scene, blocks: list[Any], frames: range) -> dict[Setting, Any
     return {source: np.array(series) for source, series in values.items()}
 
 
-def _resolves(block: Any, path: str) -> bool:
-    try:
-        block.path_resolve(path)
-    except ValueError:
-        return False
-    return True
-
-
 def _plays_alone(keyed: list[Any], animation: Any, target: Setting) -> bool:
     """Whether one plain curve of the active action gives the value, and would on the target."""
     if len(keyed) != 1 or keyed[0].modifiers or keyed[0].mute:
         return False
     both = filter(None, (animation, target.block.animation_data))
     return keyed[0] in actions.played_fcurves(animation) and all(map(actions.plays_plainly, both))
-
-
-def _key_series(setting: Setting, frames: range, values: Floats) -> None:
-    """As few keys as give these values on these frames."""
-    switch = values.dtype == bool
-    if switch:
-        needed = np.append(True, values[1:] != values[:-1])
-    else:
-        bends = np.abs(np.diff(values, 2)) > 1e-6 * np.abs(values[1:-1])
-        needed = np.concatenate([[True], bends, [True]])
-    curve = _fresh_curve(setting)
-    for index in np.flatnonzero(needed):
-        key = curve.keyframe_points.insert(frames[index], float(values[index]), options={"FAST"})
-        key.interpolation = "CONSTANT" if switch else "LINEAR"
-    curve.update()
-
-
-def _copy_keys(source: FCurve, setting: Setting, factor: float) -> None:
-    curve = _fresh_curve(setting)
-    curve.extrapolation, curve.auto_smoothing = source.extrapolation, source.auto_smoothing
-    curve.keyframe_points.add(len(source.keyframe_points))
-    for old, new in zip(source.keyframe_points, curve.keyframe_points, strict=True):
-        for name in (*_KEY_STYLE, *_KEY_POINTS, "back", "amplitude", "period"):
-            setattr(new, name, getattr(old, name))
-    _scale_keys(curve, factor)
 
 
 def _can_copy_driver(curve: Any) -> bool:
@@ -202,7 +174,7 @@ def _copy_driver(source: FCurve, setting: Setting, factor: float) -> None:
     if (old := drivers.find(setting.path, index=setting.axis or 0)) is not None:
         drivers.remove(old)
     curve = drivers.from_existing(src_driver=source)
-    curve.data_path, curve.array_index = setting.path, setting.axis or 0
+    curve.data_path, curve.array_index = setting.address
     if factor == 1:
         return
     if not curve.keyframe_points and not curve.modifiers:
@@ -216,29 +188,22 @@ def _copy_driver(source: FCurve, setting: Setting, factor: float) -> None:
 def _scale_keys(curve: FCurve, factor: float) -> None:
     for key in curve.keyframe_points:
         key.amplitude *= abs(factor)
-        for name in _KEY_POINTS:
-            getattr(key, name).y *= factor
+        for point in (key.co, key.handle_left, key.handle_right):
+            point.y *= factor
     curve.update()
 
 
-def _fresh_curve(setting: Setting) -> FCurve:
-    """In an action that plays on this block alone."""
-    block = setting.block
-    animation = block.animation_data_create()
-    action = animation.action
-    if action is None:
-        animation.action = bpy.data.actions.new(f"{block.name}Action")
-    elif action.library or action.users - action.use_fake_user > 1:
-        actions.assign(animation, action.copy(), actions.slot_handle(animation))
-    slot = None
-    if actions.HAS_SLOTS:
-        if animation.action_slot is None:
-            animation.action_slot = animation.action.slots.new(block.id_type, block.name)
-        slot = animation.action_slot
-    curves = actions.ensure_channelbag(animation.action, slot)
+def _free_channelbag(setting: Setting) -> actions.Channelbag:
+    """With no curve for the setting, in an action that plays on its block alone."""
+    animation = setting.block.animation_data_create()
+    action = animation.action or bpy.data.actions.new(f"{setting.block.name}Action")
+    if action.library or action.users - action.use_fake_user > 1:
+        action = action.copy()
+    curves, handle = actions.ensure_slot(action, setting.block, actions.slot_handle(animation))
+    actions.assign(animation, action, handle)
     if (old := curves.fcurves.find(setting.path, index=setting.axis or 0)) is not None:
         curves.fcurves.remove(old)
-    return actions.new_fcurve(curves, setting.path, setting.axis or 0, "")
+    return curves
 
 
 def _remove_curve(curve: Any) -> None:

@@ -11,6 +11,7 @@ from bpy.types import FCurve, Object, Scene
 
 from ....solver.algebra.arrays import Flags
 from ...blender import actions
+from ...blender.actions import Address, CurvesByAddress, active_curves
 from ...blender.key_signatures import SignedKeys, read_key_array
 from ...blender.steps import Steps, stepwise
 from ...capture.nodes import Node
@@ -19,7 +20,6 @@ from ...properties.access import is_active, is_character, is_ragdoll, tumble_of
 from ...properties.bone_aliases import alias_path
 from . import ownership
 from .moves import Move, find_moves, holds_move
-from .ownership import Address, CurvesByAddress, active_curves
 
 _RUN = 5
 """So many changed keys in a row are the baked motion reshaped, and no keys of the artist's."""

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import FCurve, Object, Scene
 
 from ....solver.algebra.arrays import Floats
+from ...blender.actions import active_curves
 from ...blender.evaluation import refresh_frame, view_layer_of
 from ...blender.fcurves import key_value, keyed_frames
 from ...blender.key_signatures import SELECTION_FLAGS, SignedKeys, key_signature
@@ -15,7 +16,6 @@ from ...blender.rotation_modes import rotation_matrices, rotation_property, rota
 from ...capture.nodes import Node
 from . import ownership, snapshots, undo
 from .own_action import own_curves
-from .ownership import active_curves
 from .transforms import Values, is_same
 
 

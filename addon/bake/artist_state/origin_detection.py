@@ -14,12 +14,13 @@ from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
+from ...blender.actions import active_curves
 from ...blender.evaluation import view_layer_of
 from ...blender.fcurves import keyed_frames
 from ...capture.nodes import Node
 from ...properties import migrations
 from ...properties.access import tumble_of
-from . import ownership, snapshots, transforms
+from . import snapshots, transforms
 from .origin_rewriting import CORNERS, OriginChange, apply_change
 from .snapshots import Snapshot, has_snapshot, sample_points
 from .transforms import Parenting, Values, basis, is_same
@@ -77,7 +78,7 @@ class _Detector:
         return found
 
     def is_unkeyed(self, obj: Any) -> bool:
-        curves = ownership.active_curves(obj).items() if self._is_shown(obj) else ()
+        curves = active_curves(obj).items() if self._is_shown(obj) else ()
         return any(
             getattr(obj, path)[index] != curve.evaluate(self._frame)
             for (path, index), curve in curves
@@ -106,7 +107,7 @@ class _Detector:
 
     def _possible_values(self, obj: Object) -> Iterator[Values]:
         """What is hidden stands as it did on some earlier frame."""
-        values, curves = self._before(obj).values, ownership.active_curves(obj)
+        values, curves = self._before(obj).values, active_curves(obj)
         yield values
         if any(curve.modifiers for curve in curves.values()):
             yield transforms.keyed_values(obj, values, curves, self._frame, plain=True)

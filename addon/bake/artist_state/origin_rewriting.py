@@ -10,11 +10,13 @@ from mathutils import Matrix
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
+from ...blender.actions import active_curves
 from ...blender.fcurves import fill_curve
 from ...blender.key_signatures import sign_keys
 from ...blender.meshes import read_array
 from ...blender.object_types import GEOMETRY_TYPES
 from ...blender.rotation_modes import rotation_property
+from ...capture.colliders.primitives import bounds
 from ...capture.nodes import Node
 from ...properties.access import is_linked, tumble_of
 from . import ownership, snapshots, transforms, undo
@@ -106,7 +108,7 @@ def _key_earlier_moves(change: OriginChange) -> None:
     """Its own and its parents', which were made just before and which no key holds yet."""
     obj = change.obj
     parents = [change.parenting.parent, obj.parent] if change.has_new_parent else []
-    for parent in snapshots.with_ancestors(list(filter(None, parents))):
+    for parent in snapshots.with_ancestors(filter(None, parents)):
         if snapshots.has_snapshot(parent):
             key_start_moves(parent, change.frame)
     if tumble_of(obj).known_transform.is_unkeyed:
@@ -122,7 +124,7 @@ def _state_after_clear(frame: float) -> transforms.State:
         if not stash.channels:
             return transforms.present(node)
         edits = Edits(node.obj)
-        read_pose(edits, node, ownership.active_curves(node.obj))
+        read_pose(edits, node, active_curves(node.obj))
         first = first_frame(node.obj) if not node.bone else None
         is_keyed = any(key.frame == first for key in edits.keys)
         if first is not None and (is_keyed or (edits.held and ownership.is_reparented(node.obj))):
@@ -168,7 +170,7 @@ def _rewrite_keys(change: OriginChange) -> None:
     ownership.unshare(obj)
     span: list[float] = []
     if change.has_left_generated_parent:
-        curves = ownership.active_curves(change.parenting.parent).values()
+        curves = active_curves(change.parenting.parent).values()
         span = [end for curve in curves for end in curve.range()[:]]
     _rewrite(Node(obj), ("location", rotation_property(mode)), moved, span)
     if "delta_scale" in stash.channels:
@@ -183,7 +185,7 @@ def _rewrite(
     Returns whether the bake's curves were there."""
     obj = node.obj
     edits, stash = Edits(obj), ownership.pose_stash(node.owner)
-    baked = read_pose(edits, node, ownership.active_curves(obj))
+    baked = read_pose(edits, node, active_curves(obj))
     baked = [each for name in names for each in baked if each.channel.name == name]
     if len(baked) < sum(len(getattr(node.owner, name)) for name in names):
         return False
@@ -191,9 +193,8 @@ def _rewrite(
     times = np.concatenate([span, *(each.keys.frames[each.keys.signed] for each in baked)])
     # An origin that went straight between two reduced keys may now swing round.
     frames = np.union1d(times, np.arange(math.ceil(times.min()), math.floor(times.max())))
-    rows, unmoved = np.array([_baked_values(own, each, frames) for each in baked]).transpose(
-        1, 2, 0
-    )
+    columns = np.array([_baked_values(own, each, frames) for each in baked])
+    rows, unmoved = columns.transpose(1, 2, 0)
     rows, unmoved = moved(frames, rows), moved(frames[:1], unmoved[:1])[0]
     rests = (np.diff(rows, axis=0) == 0).all(axis=1)
     kept = ~(np.append(False, rests) & np.append(rests, False))
@@ -250,7 +251,7 @@ def _move_shape(obj: Any, origin: Floats) -> None:
         own = turn @ own @ turn.T
     if collider.use_size:
         collider.size = size
-        offset += matrices.transform(into_new, _middle(old_points)) - _middle(points)
+        offset += matrices.transform(into_new, bounds(old_points)[0]) - bounds(points)[0]
     collider.offset = offset.round(7)
     own = (mirrors[1] @ own @ mirrors[1]).round(7)
     collider.rotation = Matrix(own.tolist()).to_euler("XYZ", collider.rotation)
@@ -258,13 +259,9 @@ def _move_shape(obj: Any, origin: Floats) -> None:
 
 def _keeps_its_axes(shape: str, points: Floats) -> bool:
     """Whether it is made from the bounds alone, as that of a plain box is too."""
-    reach = np.abs(points - _middle(points))
+    reach = np.abs(points - bounds(points)[0])
     is_box = len(points) >= len(CORNERS) and np.allclose(reach, reach.max(axis=0), rtol=1e-3)
     return shape in _FITTED_TO_BOUNDS or (is_box and shape != "MESH")
-
-
-def _middle(points: Floats) -> Floats:
-    return (points.min(axis=0) + points.max(axis=0)) / 2
 
 
 def _points(obj: Any) -> Floats | None:

@@ -10,11 +10,10 @@ import bpy
 from bpy.types import Object
 
 from ...blender import actions
-from ...blender.actions import Channelbag
+from ...blender.actions import Address, Channelbag, CurvesByAddress
 from ...blender.fcurves import CurveCopy
 from ...properties.access import pose_bones, tumble_of
 from . import ownership
-from .ownership import Address
 
 
 def assign_bake(
@@ -24,7 +23,7 @@ def assign_bake(
     others = _other_curves(obj) if animated else []
     for path in filter(animated.__contains__, ownership.muted_switches(obj)) if animated else ():
         # The artist's keys in the NLA would turn the constraint on again.
-        switch = actions.new_fcurve(channelbag, path, 0, "")
+        switch = actions.ensure_fcurve(channelbag, path)
         switch.keyframe_points.insert(start, path.endswith("mute"))
     for copy in others:
         copy.write(channelbag)
@@ -41,14 +40,13 @@ def _other_curves(obj: Object) -> list[CurveCopy]:
     return [CurveCopy.of(curve) for curve in played if curve.data_path not in baked]
 
 
-def own_curves(obj: Object) -> ownership.CurvesByAddress:
+def own_curves(obj: Object) -> CurvesByAddress:
     """Those that the stashed action has for it."""
     stash = tumble_of(obj).stash
     bags = actions.channelbags_by_slot(stash.action) if stash.action else []
     handles = (stash.slot_handle, actions.ANY_SLOT)
     own = (bag for handle, bag in bags if handle in handles or handles[0] == actions.ANY_SLOT)
-    curves = getattr(next(own, None), "fcurves", ())
-    return {(curve.data_path, curve.array_index): curve for curve in curves}
+    return actions.by_address(getattr(next(own, None), "fcurves", ()))
 
 
 def edited_copies(obj: Object) -> dict[Address, CurveCopy | None]:
@@ -86,16 +84,13 @@ def write_edits(
 ) -> int:
     """Put changed curves, and `ArtistKey`s, in the stashed action, a copy of it or a new one.
     Returns the slot's handle."""
-    if actions.HAS_SLOTS and (slot := actions.find_slot(action, tumble_of(obj).stash.slot_handle)):
-        curves, handle = actions.ensure_channelbag(action, slot), slot.handle
-    else:
-        curves, handle = actions.new_slot(action, "OBJECT", obj.name)
+    curves, handle = actions.ensure_slot(action, obj, tumble_of(obj).stash.slot_handle)
     for (path, index), copy in changes.items():
         if copy is not None:
             copy.write(curves)
         elif (deleted := curves.fcurves.find(path, index=index)) is not None:
             curves.fcurves.remove(deleted)
-    old = {(curve.data_path, curve.array_index) for curve in curves.fcurves}
+    old = actions.by_address(curves.fcurves)
     for key in keys:
         (path, index), interpolation = key.channel.address, key.interpolation
         group = key.channel.node.bone or "Object Transforms"

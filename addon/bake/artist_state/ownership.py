@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 import bpy
-from bpy.types import FCurve, Object, Scene
+from bpy.types import Object, Scene
 
 from ...blender import actions
 from ...capture.ragdolls.bone_dependencies import switch_paths
@@ -15,10 +15,6 @@ BAKE_MARK = "tumble_bake"
 """A custom property of an action that a bake made. Copies of the action inherit it.
 
 Its value is the number of slots, if there are several."""
-
-Address = tuple[str, int]
-"""A curve's data path and index."""
-CurvesByAddress = dict[Address, FCurve]
 
 
 def baked_objects(scene: Scene, but: Container[Object] = ()) -> list[Object]:
@@ -73,11 +69,6 @@ def is_generated(obj: Object) -> bool:
     return tumble_of(obj).stash.is_property_set("made_at")
 
 
-def active_curves(obj: Object) -> CurvesByAddress:
-    curves = actions.played_fcurves(obj.animation_data) if obj.animation_data else []
-    return {(curve.data_path, curve.array_index): curve for curve in curves}
-
-
 def pose_stash(owner: Any) -> Any:
     """Of an object or a pose bone."""
     stash = tumble_of(owner).stash
@@ -114,12 +105,10 @@ def muted_switches(obj: Object) -> list[str]:
 
 
 def baked_paths(obj: Object) -> set[str]:
-    baked = set(GAIT_PATHS.values())
+    baked = {*GAIT_PATHS.values(), *muted_switches(obj)}
     for owner, stash in pose_stashes(obj):
         prefix = "" if owner is obj else f"{owner.path_from_id()}."
         baked.update(prefix + name for name in stash.channels.keys())  # noqa: SIM118
-        for _, constraint in stashed_constraints(owner, stash):
-            baked.update(switch_paths(constraint))
     return baked
 
 

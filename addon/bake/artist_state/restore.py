@@ -11,10 +11,12 @@ from mathutils import Matrix
 
 from ....solver.algebra.arrays import Floats
 from ...blender import actions, matrices
+from ...blender.actions import active_curves
 from ...blender.evaluation import view_layer_of
 from ...blender.fcurves import CurveCopy
 from ...blender.rotation_modes import rotation_property
 from ...blender.scene_settings import baked_frames
+from ...blender.temporary_changes import set_temporarily
 from ...capture.nodes import Node
 from ...properties.access import tumble_of
 from ...properties.characters import reset_gait
@@ -63,11 +65,6 @@ class Restorer:
         for obj in transforms.parents_first(placed):
             self._place(obj, placed[obj])
 
-    def _set(self, owner: Any, name: str, value: Any) -> None:
-        now = getattr(owner, name)
-        self._undo.callback(setattr, owner, name, now[:] if hasattr(now, "__len__") else now)
-        setattr(owner, name, value)
-
     def _keys_that_hold(self, edits: Edits) -> list[ArtistKey]:
         """The rest are backed up, or stay in the bake's curves if they lie beyond it."""
         if not edits.keys:
@@ -104,7 +101,7 @@ class Restorer:
         is_moved |= any(key.channel.node == node and key.frame == frame for key in edits.keys)
         if not (is_moved or is_keyed or is_taken_along or _has_new_parent(obj)):
             return None
-        played = ownership.active_curves(obj)
+        played = active_curves(obj)
         values = transforms.keyed_values(obj, transforms.values_of(obj), played, frame, plain=True)
         for move in (move for move in edits.shown if move.is_start and move.node == node):
             move.apply(values, obj.rotation_mode)
@@ -122,7 +119,7 @@ class Restorer:
             Parenting.own(obj).put_on(obj)
         stashes = ownership.pose_stashes(obj)
         for owner, stash in stashes:
-            unmute_overrides(owner, stash, self._set)
+            unmute_overrides(owner, stash, self._undo)
         moves = []
         for move in edits.moves:
             if not move.is_start or _is_overridden(move):
@@ -133,9 +130,9 @@ class Restorer:
             own = [move for move in moves if move.node.owner == owner]
             self._restore_pose(edits, owner, stash, own, keys)
             if stash.unscaled and owner.bone.inherit_scale == "NONE":
-                self._set(owner.bone, "inherit_scale", "FULL")
+                set_temporarily(self._undo, owner.bone, "inherit_scale", "FULL")
         for name, value in start.values.items() if start else ():
-            self._set(obj, name, value)
+            set_temporarily(self._undo, obj, name, tuple(value))
 
     def _restore_animation(self, edits: Edits, keys: list[ArtistKey]) -> None:
         obj: Any = edits.obj
@@ -211,7 +208,7 @@ class Restorer:
         if obj.parent is None or (is_free and is_same(basis(values, mode), wanted)):
             for name, value in values.items():
                 if not is_same(value, getattr(obj, name)[:]):
-                    self._set(obj, name, value)
+                    set_temporarily(self._undo, obj, name, tuple(value))
         else:
             self._undo.callback(Parenting.of(obj).put_on, obj)
             obj.matrix_parent_inverse @= Matrix((wanted @ matrices.inverse(own)).tolist())

@@ -3,7 +3,7 @@
 It is stored on the object, since Blender takes an edit's undo step before it tells of the edit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,10 +13,11 @@ from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
-from ...blender.actions import animated_paths
+from ...blender.actions import active_curves, animated_paths
+from ...blender.dependencies import reachable
 from ...blender.object_types import PENCIL_TYPES
 from ...properties.access import has_collider, is_linked, tumble_of
-from . import ownership, transforms, undo
+from . import transforms, undo
 from .transforms import DELTAS, TRANSFORM, Parenting, Values
 
 _POINT_SHARES = (np.linspace(0, 1, 8) ** 1.3).tolist()
@@ -38,7 +39,7 @@ class Snapshot(NamedTuple):
         known = tumble_of(obj).known_transform
         values = dict(zip(TRANSFORM, np.split(np.array(known.numbers), _ENDS), strict=True))
         if frame is not None and not (known.is_unkeyed and known.frame == np.float32(frame)):
-            values = transforms.keyed_values(obj, values, ownership.active_curves(obj), frame)
+            values = transforms.keyed_values(obj, values, active_curves(obj), frame)
         parent = obj.parent if known.parent else None
         # Once appended, it would find a namesake. A parent that is not found was renamed.
         if known.session == obj.session_uid:
@@ -111,22 +112,21 @@ def take_snapshot(obj: Any, unkeyed_on: float | None = None) -> None:
         known.landmarks = points.ravel().tolist()
 
 
-def with_ancestors(objects: list[Object]) -> list[Object]:
+def with_ancestors(objects: Iterable[Object]) -> list[Object]:
     """Also through the parents that a bake took off."""
-    found, seen = list(objects), set(objects)
-    for obj in found:
-        for parent in (obj.parent, tumble_of(obj).stash.parenting.parent):
-            if parent is not None and parent not in seen and not is_linked(parent):
-                seen.add(parent)
-                found.append(parent)
-    return found
+
+    def parents(obj: Object) -> Iterator[Object]:
+        both = obj.parent, tumble_of(obj).stash.parenting.parent
+        return (parent for parent in both if parent and not is_linked(parent))
+
+    return list(reachable(objects, parents))
 
 
 def snapshot_scene(scene: Scene) -> None:
     """After Tumble itself has changed it. What need not be watched any more is forgotten."""
     undo.forget()
     shared = {obj for each in bpy.data.scenes if each != scene for obj in each.objects}
-    needed = with_ancestors(list(filter(needs_watching, scene.objects)))
+    needed = with_ancestors(filter(needs_watching, scene.objects))
     for obj in needed:
         take_snapshot(obj)
     for obj in filter(has_snapshot, set(scene.objects).difference(needed)):

@@ -1,13 +1,15 @@
 """Set aside what a bake takes over: the action, the transform, the parent, and the constraints and
 drivers that would override its keys. `properties/stash.py` declares where that is stored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
 from ...blender import actions
+from ...blender.temporary_changes import set_temporarily
 from ...capture.nodes import Node
 from ...capture.ragdolls.bone_dependencies import switch_paths
 from ...properties import migrations
@@ -100,23 +102,22 @@ def _mute_overrides(owner: Any, stash: Any, animated: set[str]) -> None:
             constraint.enabled = False
 
 
-def unmute_overrides(owner: Any, stash: Any, change: Callable[[Any, str, Any], None]) -> None:
-    """`change` sets an attribute."""
+def unmute_overrides(owner: Any, stash: Any, undo: ExitStack) -> None:
     for note, constraint in list(stashed_constraints(owner, stash)):
         for driver in _switch_drivers(constraint) if note.is_driven else ():
-            change(driver, "mute", False)
-        change(constraint, "enabled", constraint.enabled or not note.was_off)
-    unsign_constraints(owner, change)
+            set_temporarily(undo, driver, "mute", False)
+        set_temporarily(undo, constraint, "enabled", constraint.enabled or not note.was_off)
+    unsign_constraints(owner, undo)
     animation = owner.id_data.animation_data
     for note in stash.drivers if animation else ():
         if curve := animation.drivers.find(owner.path_from_id(note.name), index=note.index):
-            change(curve, "mute", False)
+            set_temporarily(undo, curve, "mute", False)
 
 
-def unsign_constraints(owner: Any, change: Callable[[Any, str, Any], None] = setattr) -> None:
+def unsign_constraints(owner: Any, undo: ExitStack) -> None:
     for constraint in owner.constraints:
         if constraint.space_subtarget.removeprefix(_MARK).isdigit() and not constraint.space_object:
-            change(constraint, "space_subtarget", "")
+            set_temporarily(undo, constraint, "space_subtarget", "")
 
 
 def _switch_drivers(constraint: Any) -> list[Any]:

@@ -9,11 +9,11 @@ from mathutils import Matrix
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
+from ...blender.actions import CurvesByAddress, active_curves
 from ...blender.fcurves import key_value
 from ...blender.rotation_modes import rotation_matrices, rotation_property, rotation_values
-from ...capture.nodes import Node, has_plain_parent
+from ...capture.nodes import Node, has_plain_parent, world_of
 from ...properties.access import tumble_of
-from .ownership import CurvesByAddress, active_curves
 
 Values = dict[str, Floats]
 """Transform properties by name, each (k,) or (keys, k)."""
@@ -104,7 +104,7 @@ def keyed_values(
 
 def _delta_turn(values: Values, mode: str) -> Floats:
     delta = values.get(f"delta_{rotation_property(mode)}")
-    return np.eye(3) if delta is None else rotation_matrices(mode, delta)
+    return np.eye(3) if delta is None or not delta[-3:].any() else rotation_matrices(mode, delta)
 
 
 def basis(values: Values, mode: str) -> Floats:
@@ -138,21 +138,16 @@ def playing(frame: float) -> State:
     return state
 
 
-def present_world(node: Node) -> Floats:
-    world = node.obj.matrix_world
-    return np.array(world @ node.owner.matrix if node.bone else world)
-
-
 def world(node: Node, state: State) -> Floats:
     """Constraints, paths and the parents of bones count as they are now."""
     (parenting, own), obj = state(node), node.obj
     is_constrained = any(each.enabled for each in obj.constraints) or not has_plain_parent(obj)
     if not node.bone and not (is_constrained and parenting.parent == obj.parent):
         return space(parenting, state) @ own
-    shown = present_world(node) @ matrices.inverse(np.array(node.owner.matrix_basis)) @ own
+    shown = world_of(node) @ matrices.inverse(np.array(node.owner.matrix_basis)) @ own
     if (parent := node.parent) is None:
         return shown
-    return world(parent, state) @ matrices.inverse(present_world(parent)) @ shown
+    return world(parent, state) @ matrices.inverse(world_of(parent)) @ shown
 
 
 def space(parenting: Parenting, state: State) -> Floats:

@@ -15,9 +15,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...blender.actions import active_curves
 from ...blender.key_signatures import SELECTION_FLAGS, read_key_array
 from ...properties.access import tumble_of
-from . import ownership
 
 _KEY: dict[str, tuple[Any, int]] = {
     **dict.fromkeys(("co", "handle_left", "handle_right"), (np.float32, 2)),
@@ -60,7 +60,7 @@ def changing_keys(obj: Object, curve: Any, moved_on: float | None = None) -> Ite
     after = _checksum(curve)
 
     def take_back(objects: _Objects) -> None:
-        found: Any = ownership.active_curves(objects[number]).get(address)
+        found: Any = active_curves(objects[number]).get(address)
         if found is not None and _checksum(found) == after:
             found.keyframe_points.clear()
             found.keyframe_points.add(len(before["period"]))

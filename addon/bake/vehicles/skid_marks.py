@@ -79,14 +79,8 @@ def _add_mark(
 
     mark = bpy.data.objects.new(_NAME, curve)
     mark.location, mark.visible_shadow = line[0].tolist(), False
-    source = wheel.node.obj
-    generated_objects.adopt(
-        scene,
-        mark,
-        source,
-        f"{source.name} Skid",
-        generated_objects.shared_collection(scene, _NAME),
-    )
+    source, home = wheel.node.obj, generated_objects.shared_collection(scene, _NAME)
+    generated_objects.adopt(scene, mark, source, f"{source.name} Skid", home)
 
 
 def _smooth(points: Floats, places: Floats, normals: Floats) -> Floats:
@@ -112,8 +106,8 @@ def _tilts(line: Floats, normals: Floats) -> Floats:
 
 def _key_growth(curve: Any, frames: Floats, shares: Floats) -> None:
     action = new_bake(_NAME)
-    channelbag, handle = actions.new_slot(action, "CURVE", _NAME)
-    fill_curve(actions.new_fcurve(channelbag, "bevel_factor_end", 0, ""), frames, shares)
+    channelbag, handle = actions.ensure_slot(action, curve)
+    fill_curve(actions.ensure_fcurve(channelbag, "bevel_factor_end"), frames, shares)
     actions.assign(curve.animation_data_create(), action, handle)
 
 

@@ -11,6 +11,7 @@ from ...bake.artist_state import ownership
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.steps import Steps, in_time_slices, run_to_end
+from ...blender.temporary_changes import start_timer, stop_timer
 from ...properties.access import tumble_of
 from . import ui_state
 from .fingerprints import fingerprint
@@ -66,8 +67,8 @@ def shown_status(scene: Scene) -> BakeStatus | None:
     if not ownership.is_baked(scene):
         return "NOT_BAKED"
     entry = _entries.get(scene.session_uid)
-    if _is_stale(scene, entry) and not bpy.app.timers.is_registered(_check_scenes):
-        bpy.app.timers.register(_check_scenes, first_interval=_DELAY)
+    if _is_stale(scene, entry):
+        start_timer(_check_scenes, _DELAY)
     return entry and entry.status
 
 
@@ -87,8 +88,7 @@ def invalidate() -> None:
 def forget() -> None:
     _entries.clear()
     _checks.clear()
-    if bpy.app.timers.is_registered(_check_scenes):
-        bpy.app.timers.unregister(_check_scenes)
+    stop_timer(_check_scenes)
 
 
 def _is_stale(scene: Scene, entry: _Entry | None) -> bool:

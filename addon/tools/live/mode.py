@@ -1,14 +1,14 @@
 """Turn Live on and off. Its timer and its frame handlers exist only while it is on."""
 
 import time
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...blender import evaluation
 from ...blender.errors import SceneError
+from ...blender.temporary_changes import add_hooks, start_timer, stop_timer
 from . import shared_run, ui_state
 from .preview import Preview
 
@@ -17,6 +17,7 @@ _BUSY_GAP, _IDLE_GAP = 0.02, 0.05
 
 _previews: list[Preview] = []
 """One at most."""
+_hooks = ExitStack()
 
 
 def preview_of(scene: Scene) -> Preview | None:
@@ -38,21 +39,25 @@ def start_live(scene: Scene) -> None:
     stop_live()
     shared_run.simulator.warm_up()
     _previews.append(Preview(scene))
-    evaluation.preview_hiders.append(_hidden)
-    for handlers, handler in _handlers():
-        handlers.append(handler)
-    bpy.app.timers.register(_tick)
+    handlers = bpy.app.handlers
+    add_hooks(
+        _hooks,
+        (evaluation.preview_hiders, _hidden),
+        (handlers.frame_change_pre, _before_frame),
+        (handlers.frame_change_post, _after_frame),
+        (handlers.save_pre, stop_reading),
+        (handlers.undo_pre, _before_undo),
+        (handlers.redo_pre, _before_undo),
+    )
+    start_timer(_tick)
 
 
 def stop_live() -> None:
     if not _previews:
         return
     scene, preview = _scene(), _previews.pop()
-    evaluation.preview_hiders.remove(_hidden)
-    for handlers, handler in _handlers():
-        handlers.remove(handler)
-    if bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.unregister(_tick)
+    _hooks.close()
+    stop_timer(_tick)
     shared_run.shut_down()
     preview.release(scene)
     ui_state.redraw(views=True)
@@ -138,14 +143,3 @@ def _after_frame(scene: Scene, depsgraph: Depsgraph) -> None:
 
 def _before_undo(*_: object) -> None:
     _previews[0].release(_scene())
-
-
-def _handlers() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    return [
-        (handlers.frame_change_pre, _before_frame),
-        (handlers.frame_change_post, _after_frame),
-        (handlers.save_pre, stop_reading),
-        (handlers.undo_pre, _before_undo),
-        (handlers.redo_pre, _before_undo),
-    ]

@@ -32,10 +32,7 @@ def _keyed_settings() -> Iterator[tuple[Any, str]]:
     blocks = [block for kind in _ANIMATED.split() for block in getattr(bpy.data, kind)]
     trees = [getattr(block, "node_tree", None) for block in blocks]
     for block in (each for each in (*blocks, *trees) if each and each.animation_data):
-        curves = (
-            curve for each in actions.action_users(block) for curve in actions.played_fcurves(each)
-        )
-        for path in {curve.data_path for curve in curves}:
+        for path in {curve.data_path for curve in actions.all_played_fcurves(block)}:
             is_custom = path.endswith('"]')
             above, _, name = path.rpartition('["' if is_custom else ".")
             with suppress(ValueError):  # A curve may lead nowhere.

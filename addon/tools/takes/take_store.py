@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Scene
 
 from ....solver import Recording, Shot, Take
@@ -14,6 +13,7 @@ from ...bake.artist_state.ownership import is_baked
 from ...bake.problems import read_scene
 from ...blender.errors import SceneError
 from ...blender.evaluation import without_preview
+from ...blender.temporary_changes import start_timer, stop_timer
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take
 from ...properties.access import tumble_of
@@ -74,7 +74,7 @@ def take_store_of(scene: Scene) -> TakeStore | None:
 def shown_take_store(scene: Scene) -> TakeStore | None:
     """For drawing. If it turns out to be stale, that is drawn shortly."""
     if (store := take_store_of(scene)) is not None and store.expires < time.monotonic():
-        _schedule_check()
+        schedule_check()
     return store
 
 
@@ -100,12 +100,10 @@ def discard_takes(scene: Scene) -> None:
         ui_state.redraw(views=True)
 
 
-@persistent
-def forget_all(*_: object) -> None:
+def forget_all() -> None:
     _stores.clear()
     shared_run.recording_cache.clear()
-    if bpy.app.timers.is_registered(_check_stores):
-        bpy.app.timers.unregister(_check_stores)
+    stop_timer(_check_stores)
 
 
 def is_stale(scene: Scene, store: TakeStore) -> bool:
@@ -118,15 +116,9 @@ def is_stale(scene: Scene, store: TakeStore) -> bool:
     return store.is_stale
 
 
-@persistent
-def note_edit(*_: object) -> None:
-    if ui_state.is_edit():
-        _schedule_check()
-
-
-def _schedule_check() -> None:
-    if _stores and not bpy.app.timers.is_registered(_check_stores):
-        bpy.app.timers.register(_check_stores, first_interval=_DELAY)
+def schedule_check() -> None:
+    if _stores:
+        start_timer(_check_stores, _DELAY)
 
 
 def _bake_mark(scene: Scene) -> str:
