@@ -18,9 +18,9 @@ from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.algebra.vectors import length
 from ..blender import matrices
+from ..blender.dependencies import hide_unrelated
 from ..properties.access import is_simulated, tumble_of
 from .cuts import is_lone
-from .hide_unrelated import hide_unrelated
 from .nodes import Node
 from .samples import PoseReader
 from .shot_builder import ShotBuilder

@@ -10,13 +10,13 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
+from ..blender.dependencies import hide_unrelated
 from ..blender.errors import ProblemLog
 from ..blender.fcurves import BEZIER, CONSTANT, LINEAR
 from ..blender.geometry import GeometryReader
 from ..blender.key_signatures import read_key_array
 from ..blender.steps import Steps
 from ..properties.access import is_active, pose_bones, tumble_of
-from .hide_unrelated import hide_unrelated
 from .mesh_samples import MeshRun
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
 from .samples import PoseReader, Samples

@@ -7,14 +7,13 @@ from typing import Any
 import bpy
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ..blender.dependencies import Dependencies
+from ..blender.dependencies import Dependencies, hide_unrelated
 from ..blender.evaluation import evaluate_hidden, view_layer_of, without_preview
 from ..blender.geometry import instancers_at_origin
 from ..blender.modes import in_object_mode
 from ..blender.scene_settings import baked_frames
 from ..blender.temporary_changes import restore_frame_later
 from ..properties.access import has_collider
-from .hide_unrelated import hide_unrelated
 from .inputs import scene_inputs
 
 

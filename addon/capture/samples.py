@@ -16,6 +16,7 @@ from ...solver.algebra.arrays import Floats
 from ...solver.algebra.checks import FARTHEST
 from ..blender import matrices
 from ..blender.actions import animated_settings
+from ..blender.dependencies import hide_unrelated
 from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import instancer_stand_ins
 from ..blender.meshes import read_matrices
@@ -23,7 +24,6 @@ from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..blender.steps import Steps
 from ..properties.access import tumble_of
 from ..properties.bone_aliases import alias_path
-from .hide_unrelated import hide_unrelated
 from .mesh_samples import MeshRun, MeshSampler
 from .nodes import MovingNodes, Node
 

@@ -14,7 +14,7 @@ from ...bake.pipeline import simulation_error
 from ...bake.report import BakeReport
 from ...bake.selected_only import Boxes, find_distant, stays_clear
 from ...blender.errors import SceneError
-from ...blender.evaluation import without_preview
+from ...blender.evaluation import keeping_unkeyed, without_preview
 from ...blender.steps import Steps, finish_on_close, in_time_slices
 from ...capture.concave.pieces import cut_steps
 from ...capture.shot_builder import ShotBuilder
@@ -22,7 +22,6 @@ from ...workers.simulator import Run
 from . import shared_run
 from .fingerprints import scene_signature, up_to_date_objects
 from .mode import is_live
-from .unkeyed_values import keeping_unkeyed
 
 _POLL_INTERVAL = 0.01
 _IN_BLENDER, _FEW_BODIES = 0.1, 200

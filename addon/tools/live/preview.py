@@ -11,7 +11,7 @@ from ....solver.compiling import provider
 from ...bake.pipeline import failure_text
 from ...bake.problems import read_scene
 from ...blender.errors import SceneError
-from ...blender.evaluation import view_layer_of
+from ...blender.evaluation import keeping_unkeyed, view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.steps import Steps, in_time_slices
 from ...capture.concave.pieces import cut_steps
@@ -21,7 +21,6 @@ from . import shared_run, ui_state
 from .current_recording import CurrentRecording, set_current_recording
 from .fingerprints import body_names, scene_signature
 from .poses import PreviewPoses
-from .unkeyed_values import keeping_unkeyed
 
 _PAUSE = 0.1
 """Seconds without an edit before the scene is checked."""
