@@ -17,9 +17,8 @@ from ..blender.geometry import GeometryReader
 from ..blender.key_signatures import read_key_array
 from ..blender.steps import Steps
 from ..properties.access import is_active, pose_bones, tumble_of
-from .mesh_samples import MeshRun
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
-from .samples import PoseReader, Samples
+from .samples import MeshRun, PoseReader, Samples
 
 _MOST_TURN = 0.4
 """In radians a frame."""

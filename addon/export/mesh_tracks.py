@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -15,11 +14,11 @@ from mathutils import Matrix
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
+from ..blender.evaluation import play_frame
 from ..blender.fcurves import fill_curve
 from ..blender.meshes import EMPTY_MESH, corners_of, points_of, read_array
 from ..blender.object_types import instanced_collection
 from ..blender.scene_settings import scene_frames
-from ..blender.temporary_changes import add_hooks
 
 MOST_POINTS = 10_000_000
 """For one object, over all frames. They take about 250 MB of a glTF file."""
@@ -102,11 +101,6 @@ class MeshRecorder:
 
     def _changing(self, objects: set[Object]) -> set[Object]:
         """Blender evaluates all that may depend on time on every frame, so one frame tells."""
-        updated: dict[Any, bool] = {}
-
-        def note(_scene: Scene, depsgraph: Any) -> None:
-            for each in depsgraph.updates:
-                updated[each.id.original] = each.is_updated_geometry
 
         def plays(obj: Object) -> bool:
             members = collection.all_objects if (collection := instanced_collection(obj)) else ()
@@ -115,9 +109,7 @@ class MeshRecorder:
         hidden = {obj for obj, shown in self._switches.items() if shown.any() != shown.all()}
         self._scene.frame_set(self._scene.frame_start)
         flattened = {obj for obj in objects if not obj.matrix_world.determinant()}
-        with ExitStack() as stack:
-            add_hooks(stack, (bpy.app.handlers.frame_change_post, note))
-            self._scene.frame_set(self._scene.frame_start + 1)
+        updated = play_frame(self._scene, self._scene.frame_start + 1)
         return flattened | {
             obj
             for obj in objects

@@ -73,7 +73,8 @@ State = Callable[[Node], tuple[Parenting, Floats]]
 
 
 def values_of(owner: Any) -> Values:
-    return {name: np.array(getattr(owner, name)) for name in TRANSFORM if hasattr(owner, name)}
+    names = TRANSFORM if isinstance(owner, Object) else (*POSE, "scale")
+    return {name: np.array(getattr(owner, name)[:]) for name in names}
 
 
 def set_pose(owner: Any, mode: str, values: dict[str, Any]) -> None:
@@ -94,17 +95,21 @@ def keyed_values(
 ) -> Values:
     """These values, but for what the curves set, or if `plain`, their keys alone."""
     result = {name: numbers.copy() for name, numbers in values.items()}
+    prefix = "" if isinstance(owner, Object) else f"{owner.path_from_id()}."
     for name, numbers in result.items() if curves else ():
-        path = owner.path_from_id(name)
         for index in range(len(numbers)):
-            if (curve := curves.get((path, index))) is not None and not curve.mute:
+            if (curve := curves.get((prefix + name, index))) is not None and not curve.mute:
                 numbers[index] = key_value(curve, frame) if plain else curve.evaluate(frame)
     return result
 
 
 def _delta_turn(values: Values, mode: str) -> Floats:
     delta = values.get(f"delta_{rotation_property(mode)}")
-    return np.eye(3) if delta is None or not delta[-3:].any() else rotation_matrices(mode, delta)
+    return (
+        np.eye(3)
+        if delta is None or not any(delta.tolist()[-3:])
+        else rotation_matrices(mode, delta)
+    )
 
 
 def basis(values: Values, mode: str) -> Floats:

@@ -15,8 +15,8 @@ from ...blender.meshes import MeshArrays, convex_hull_mesh
 from ...blender.object_types import has_geometry
 from ...properties.access import tumble_of
 from ..cuts import scale_cuts
-from ..mesh_samples import MeshRun
 from ..nodes import Node
+from ..samples import MeshRun
 from ..shot_builder import ShotBuilder
 from .primitives import FittedShape, bounds, hull_points
 
