@@ -60,6 +60,7 @@ from .shots.shot import (
     Glue,
     Limb,
     Motion,
+    Pin,
     Rig,
     Shot,
     ShotBody,

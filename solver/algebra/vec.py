@@ -375,6 +375,11 @@ def point_of(pose: Pose, local: Vec) -> Vec:
 
 
 @inline
+def compose(outer: Pose, inner: Pose) -> Pose:
+    return Pose(point_of(outer, inner.position), outer.rotation * inner.rotation)
+
+
+@inline
 def blend(start: float, end: float, share: float) -> float:
     """Two ends that are equal may be infinite."""
     return start if start == end else start + share * (end - start)

@@ -24,7 +24,7 @@ from ..compiling import Table, inline, kernel, record, value
 from ..dynamics.bodies import carry_riders, place_proxies, share_velocity, turn_to, wake_neighbours
 from ..dynamics.state import Mode, State, is_movable, is_working, next_joint, other_side
 from ..joints.coordinates import is_angular
-from .motions import MotionTracks
+from .motions import MotionTracks, on_parent
 from .pose_tracks import PoseTracks, centred, last_cut, pose_at, way_at
 from .timeline import Timeline, within
 
@@ -44,7 +44,10 @@ class Cut:
     frame: int
     body: int
     track: int
+    motion: int
     is_step: bool
+    is_void: bool
+    """A blow has taken its body off the animation."""
     returns: bool
     """It takes a free body back to its animation."""
     jump: Jump
@@ -80,20 +83,24 @@ def make_cuts(
         cut, cuts.made = cuts.cuts[cuts.made], cuts.made + 1
         body = state.bodies[cut.body]
         can_jump = body.host == cut.body and (body.mode == Mode.KINEMATIC or is_movable(body))
-        if can_jump and cut.frame == last_cut(pose_tracks, cut.track, pose_tracks.reached, reached):
+        if (
+            can_jump
+            and not cut.is_void
+            and cut.frame == last_cut(pose_tracks, cut.track, pose_tracks.reached, reached)
+        ):
             _add_moved(cuts, cut.body, cuts.made - 1, reached)
             pose, velocity = Pose(body.position, body.rotation), body.velocity
             cut.returns = body.mode == Mode.DYNAMIC and motions.followed[cut.track + reached]
             if body.mode == Mode.DYNAMIC and not cut.returns:
                 # It keeps its distance from the animation that draws it.
-                pose = centred(pose_at(pose_tracks, timeline, cut.track, start), body)
+                pose = _centre_at(state, motions, timeline, cut, start)
                 velocity = way_at(pose_tracks, timeline, cut.track, start, body) * pace
             cut.jump = Jump(pose, pose, velocity, velocity)
     pose_tracks.reached = reached
     for place in range(len(moved)):
         cut = cuts.cuts[moved[place].cut]
         body = state.bodies[cut.body]
-        after = centred(pose_at(pose_tracks, timeline, cut.track, start), body)
+        after = _centre_at(state, motions, timeline, cut, start)
         new = way_at(pose_tracks, timeline, cut.track, start, body) * pace
         cut.jump = Jump(cut.jump.before, after, cut.jump.old, new)
     for by_touch in range(2):
@@ -102,6 +109,14 @@ def make_cuts(
                 _take_along(state, cuts, place, by_touch == 1, reached)
     for place in range(len(moved)):
         _move(state, moved[place].host, cuts.cuts[moved[place].cut])
+
+
+@kernel
+def _centre_at(
+    state: State, motions: MotionTracks, timeline: Timeline, cut: Cut, frame: float
+) -> Pose:
+    pose = pose_at(motions.pose_tracks, timeline, cut.track, frame)
+    return centred(on_parent(state, motions.bodies[cut.motion], pose, 0.0), state.bodies[cut.body])
 
 
 @kernel

@@ -9,7 +9,9 @@ from ..algebra.vec import (
     Pose,
     Spatial,
     clamp,
+    compose,
     from_turn,
+    inverse,
     is_zero,
     length,
     root,
@@ -45,6 +47,9 @@ class MotionTrack:
     """Below zero, it suits the distance."""
     is_leading: bool
     was_let_go: bool
+    parent: int = -1
+    """A body that takes the animation along. The poses are as if that stayed at `parent_start`."""
+    parent_start: Pose
 
 
 @record
@@ -54,6 +59,17 @@ class MotionTracks:
     """Of the bodies' own frames."""
     followed: Table[bool]
     frame: int
+
+
+@kernel
+def on_parent(state: State, animated: MotionTrack, pose: Pose, ahead: float) -> Pose:
+    """Where one of its poses is taken by its parent, that many seconds from now."""
+    if animated.parent < 0:
+        return pose
+    parent, start = state.bodies[animated.parent], animated.parent_start
+    turn = turned(parent.rotation, parent.velocity.angular * ahead) * inverse(start.rotation)
+    place = parent.position + parent.velocity.linear * ahead
+    return compose(Pose(place, turn), Pose(pose.position - start.position, pose.rotation))
 
 
 @kernel
@@ -73,9 +89,8 @@ def follow_motions(
     for index in range(len(motions.bodies)):
         animated = motions.bodies[index]
         body, is_followed = state.bodies[animated.body], motions.followed[animated.first + frame]
-        if (
-            not animated.is_leading and frame > motions.pose_tracks.reached
-        ):  # It is free until a cut back.
+        if not animated.is_leading and frame > motions.pose_tracks.reached:
+            # It is free until a cut back.
             is_followed &= last_cut(motions.pose_tracks, animated.first, frame - 1, frame) == 0
         if stop:
             _skip_to(state, motions, animated, timeline, stop)
@@ -91,6 +106,7 @@ def follow_motions(
             continue
         goal, pose = _next_pose(motions.pose_tracks, timeline, animated.first, frame, end)
         left = time_at(timeline, goal) - time
+        pose = on_parent(state, animated, pose, left)
         if body.mode == Mode.ABSENT:
             teleport(state, animated.body, pose.position, pose.rotation)
         elif body.mode == Mode.KINEMATIC and left > SAME_TIME:
@@ -135,9 +151,8 @@ def pose_animated_bodies(
         animated = motions.bodies[index]
         body = state.bodies[animated.body]
         if motions.followed[animated.first + frame] and body.host == animated.body:
-            pose = centred(
-                pose_at(motions.pose_tracks, timeline, animated.first, float(frame)), body
-            )
+            pose = pose_at(motions.pose_tracks, timeline, animated.first, float(frame))
+            pose = centred(on_parent(state, animated, pose, 0.0), body)
             body.position = pose.position
             turn_to(body, pose.rotation)
             carry_riders(state, animated.body)
@@ -157,6 +172,7 @@ def _skip_to(
         not is_zero(end.position - start.position)
         or rotation_difference(start.rotation, end.rotation) > 0.0
     ):
+        end = on_parent(state, animated, end, 0.0)
         teleport(state, animated.body, end.position, end.rotation)
 
 
@@ -217,3 +233,8 @@ def animated_way(
     """How far its animation takes a body in a frame, at the speed that it has then."""
     body = state.bodies[track.body]
     return way_at(motions.pose_tracks, timeline, track.first, float(frame), body)
+
+
+def give_parent(state: State, animated: MotionTrack, parent: int) -> None:
+    body = state.bodies[parent]
+    animated.parent, animated.parent_start = parent, Pose(body.position, body.rotation)

@@ -21,7 +21,11 @@ from .cuts import Cuts, make_cuts, show_before_cuts
 from .deformations import DeformingMeshes, deform_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
 from .motions import MotionTracks, follow_motions, keep_animated_poses, pose_animated_bodies
-from .ragdolls.powered import PoweredRagdolls, power_ragdolls
+from .ragdolls.hits import feel_hits
+from .ragdolls.pins import hold_pins
+from .ragdolls.powered import power_ragdolls
+from .ragdolls.recovery import align_recoveries
+from .ragdolls.state import PoweredRagdolls
 from .tick import Core, tick, tick_length
 from .timeline import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
 from .tracks import Keys, apply_keys
@@ -91,6 +95,19 @@ def _play_tick(core: Core, play: Playback) -> None:
     # What the animation does while time stands still gives nothing any speed.
     stop = last_stop(timeline, start, end)
     moving_from = stop if stop else start
+    feel_hits(
+        state,
+        play.ragdolls,
+        play.motions,
+        play.cuts,
+        play.keys,
+        play.forces,
+        timeline,
+        start,
+        middle,
+        following,
+    )
+    align_recoveries(state, play.ragdolls, play.motions, timeline, last)
     make_cuts(state, play.cuts, play.motions, timeline, moving_from, end)
     play.ragdolls.pose_tracks.reached = play.motions.pose_tracks.reached
     follow_motions(state, play.motions, timeline, time, moving_from, end, following)
@@ -99,7 +116,8 @@ def _play_tick(core: Core, play: Playback) -> None:
     apply_keys(state, core.fleet, core.glue, play.keys, timeline, middle, True)
     if len(play.keys.channels):  # One may have brought a led body back.
         follow_motions(state, play.motions, timeline, time, moving_from, end, last)
-    power_ragdolls(state, play.ragdolls, timeline, moving_from, end, time, last)
+    power_ragdolls(state, play.ragdolls, play.motions, timeline, moving_from, end, time, last)
+    hold_pins(state, play.ragdolls, timeline, middle)
     release_due(state, core.crowd, play.character_tracks, play.forces, timeline, start, time)
     apply_inputs(state, core.crowd, play.character_tracks, timeline, middle)
     deform_meshes(state, play.meshes, moving_from, end)
@@ -130,7 +148,8 @@ def settle_first_frame(core: Core, play: Playback, until: float) -> bool:
         if not is_stirring:
             return False
         state.duration = tick_length(state)
-        power_ragdolls(state, play.ragdolls, play.timeline, 0.0, 0.0, 0.0, 0)
+        power_ragdolls(state, play.ragdolls, play.motions, play.timeline, 0.0, 0.0, 0.0, 0)
+        hold_pins(state, play.ragdolls, play.timeline, 0.0)
         tick(core, state.duration)
     return True
 

@@ -34,15 +34,16 @@ class StartingVelocities:
         core: Core,
         records: Sequence[Body3 | None],
         follow: dict[int, float],
+        parents: dict[int, int],
         animated: Callable[[], dict[int, Spatial]],
     ) -> None:
         """`follow` is each limb's on the first frame, and `animated` gives the velocities of the
         bodies that start on their animation."""
-        self._scene, state = core, core.state
+        self._core, state = core, core.state
         self.sources: dict[int, int] = {}
         """For each body that takes on another's motion, that other."""
         self._led: dict[int, Spatial] = {}
-        self._follow = follow
+        self._follow, self._parents = follow, parents
         if not (len(state.joints) or len(core.glue.bonds)):
             return
         self._led = animated()
@@ -69,7 +70,7 @@ class StartingVelocities:
         """To each resting body from the nearest moving one, unless its group is held in place."""
         if not (moving.any() and resting.any()):
             return
-        state, links = self._scene.state, _links(self._scene)
+        state, links = self._core.state, _links(self._core, self._parents)
         moving, resting = np.append(moving, False), np.append(resting, False)  # The world.
         held = [
             index
@@ -91,7 +92,7 @@ class StartingVelocities:
                     queue.append(other)
 
     def share(self) -> None:
-        state, cars = self._scene.state, self._scene.fleet.cars
+        state, cars = self._core.state, self._core.fleet.cars
         driving = dict[int, Spatial]()
         for car in (cars[index] for index in range(len(cars))):
             forward = combine(state.bodies[car.chassis].axes, car.axes.x)
@@ -102,15 +103,16 @@ class StartingVelocities:
             spin = ZERO if self._spun[index] else motion.angular
             carried = Spatial(at_lever(motion, body.position - leader.position), spin)
             wake(state, index)
-            body.velocity += masked(carried, body.free) * (1.0 - self._follow.get(index, 0.0))
+            follow = 0.0 if index in self._parents else self._follow.get(index, 0.0)
+            body.velocity += masked(carried, body.free) * (1.0 - follow)
 
     def without_inherited(self, changes: Floats) -> Floats:
         """Of (..., bodies): those that take on another's motion get none of their own."""
         return changes * ~np.isin(np.arange(changes.shape[-1]), list(self.sources))
 
 
-def _links(core: Core) -> dict[int, list[tuple[int, int]]]:
-    """For each body, those that are joined or glued to it, with the joint."""
+def _links(core: Core, parents: dict[int, int]) -> dict[int, list[tuple[int, int]]]:
+    """For each body, those that are joined or glued to it or ride it, with the joint."""
     state, bonds, links = core.state, core.glue.bonds, defaultdict(list)
     joints = ((number, state.joints[number]) for number in range(len(state.joints)))
     pairs = [
@@ -119,6 +121,7 @@ def _links(core: Core) -> dict[int, list[tuple[int, int]]]:
         if is_working(state, each) and not _is_slack(state, number)
     ]
     pairs += [(a, b, _BOND) for a, b in np.c_[bonds.column("a"), bonds.column("b")].tolist()]
+    pairs += [(parent, rider, _BOND) for rider, parent in parents.items()]
     for a, b, joint in pairs:
         links[a].append((b, joint))
         links[b].append((a, joint))

@@ -12,6 +12,7 @@ from ..dynamics.solver_bodies import add_impulse
 from ..dynamics.state import JointRow, JointSettings, Mode, State
 from .glue.bonds import Glue
 from .glue.breaking import set_strengths
+from .grabs import Grab, keep_hold
 from .timeline import Timeline, around
 from .vehicles.state import Fleet
 
@@ -67,6 +68,7 @@ class JointChannel:
     first: int
     """Of its frames among the spans: two keys each, between which its rows change evenly."""
     applied: int = -1
+    grab: Grab
 
 
 @record
@@ -117,9 +119,7 @@ def apply_keys(
             value if channel.is_flag else lerp(value, keys.values[channel.first + following], share)
         )
         if channel.setting >= Setting.IMPULSE:
-            value = ZERO
-            for entered in range(keys.last_frame + 1, frame + 1):
-                value += keys.values[channel.first + entered]
+            value = impulse_until(keys, channel, frame)
         if channel.setting >= Setting.FORCE:
             if pushes and not is_zero(value):
                 _push(state, channel, value)
@@ -133,6 +133,15 @@ def apply_keys(
                 _set_on_vehicle(state, fleet, channel.index, channel.setting, value.x)
     if pushes:
         keys.last_frame = frame
+
+
+@kernel
+def impulse_until(keys: Keys, channel: Channel, frame: int) -> Vec:
+    """Of the frames up to this one, whose impulses have not been given yet."""
+    impulse = ZERO
+    for entered in range(keys.last_frame + 1, frame + 1):
+        impulse += keys.values[channel.first + entered]
+    return impulse
 
 
 @kernel
@@ -218,4 +227,5 @@ def _change_joint(
         row.strength = blend(row.strength, later.strength, share)
         row.damping = blend(row.damping, later.damping, share)
         row.stiffness = blend(row.stiffness, later.stiffness, share)
+    keep_hold(state, channel.joint, channel.grab, update)
     change_joint(state, channel.joint, update)

@@ -262,7 +262,10 @@ def may_collide(state: State, pair: Pair) -> bool:
 
 @entry
 def are_kept_apart(state: State, a: int, b: int) -> bool:
-    """Whether two bodies are joined, or were told not to collide."""
+    """Whether two bodies are joined, or one rides the other, or they were told not to collide."""
+    one, other = state.bodies[a], state.bodies[b]
+    if 0 <= one.rides == other.assembly or 0 <= other.rides == one.assembly:
+        return True
     edge = state.bodies[a].first_joint if state.bodies[b].first_joint >= 0 else -1
     while edge >= 0:
         if other_side(state, edge) == b and prevents_collision(state.joints[edge >> 1]):

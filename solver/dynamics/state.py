@@ -95,6 +95,10 @@ class Body:
     """For this many seconds more, it may grind into others that yield: least along `yield_axis`."""
     family: int = -1
     """Bodies of one family are never eased out of each other."""
+    assembly: int = -1
+    """What a rider sits on, with all that is jointed to that, shares one number."""
+    rides: int = -1
+    """The assembly that it passes through."""
     reach: float = 1.0
     """From the centre of mass to the farthest point."""
     thickness: float = 1.0

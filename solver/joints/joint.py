@@ -55,6 +55,9 @@ class JointRecord:
     collide: bool = False
     """Whether the two bodies still collide with each other."""
     enabled: bool = True
+    grabs: bool = True
+    """In a shot: when a track enables it, it takes hold where its bodies are, or else pulls them
+    back into place."""
     break_force: float = math.inf
     """In N."""
     break_torque: float = math.inf

@@ -17,7 +17,7 @@ from ..rigs.characters.character import Character3
 from ..rigs.vehicles.spec import Route
 from ..world.world3 import World3
 from .motions import Motions
-from .ragdolls import Limbs
+from .ragdolls.limbs import Limbs
 from .shot import Shot, ShotCharacter
 
 

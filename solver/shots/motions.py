@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..algebra import checks
+from ..algebra import checks, rotations
 from ..algebra.arrays import IDENTITY, ZERO, Floats
 from ..algebra.errors import naming
 from ..algebra.vec import STILL, Spatial
-from ..controllers.motions import animated_way
+from ..controllers.motions import animated_way, give_parent
 from ..controllers.playback import Playback
 from ..controllers.timeline import SAME_TIME
 from ..world.entity import Entity
 from ..world.world3 import World3
 from .pose_tracks import PoseTrack, are_steps, pose_track_of
-from .ragdolls import Limbs
+from .ragdolls.limbs import Limbs
 from .shot import Motion, Shot
 from .timeline import Clock
 
@@ -37,9 +37,9 @@ class Motions:
             if pair[0]
         ]
         self.entities = [entity for _, entity in moved]
-        self._columns = {entity.index: column for column, entity in enumerate(self.entities)}
+        self.columns = {entity.index: column for column, entity in enumerate(self.entities)}
         self._tracks: dict[int, PoseTrack] = {}
-        tables, cuts = play.motions, list[tuple[int, int, int, bool]]()
+        tables, cuts = play.motions, list[tuple[int, int, int, int, bool]]()
         tables.followed.fill(len(moved) * frames)
         self.followed = tables.followed.array.reshape(-1, frames)
         follows = dict(zip(limbs.body.tolist(), limbs.follow.T, strict=True))
@@ -54,14 +54,21 @@ class Motions:
                 track = track.with_cuts(1 + returns.nonzero()[0])
             led.body, led.first = entity.index, track.write(tables.pose_tracks)
             led.return_time = -1.0 if motion.return_time is None else motion.return_time
+            if entity.index in limbs.parents:
+                give_parent(world.core.state, led, limbs.parents[entity.index])
             if len(jumps := track.cuts):
                 # A belt that moves and jumps back must not take its load back with it.
                 stepped = are_steps(jumps, clock.rate) & track.are_held
                 steps = zip(jumps.tolist(), stepped.tolist(), strict=True)
-                cuts += [(frame, led.body, led.first, is_step) for frame, is_step in steps]
+                cuts += [(frame, led.body, led.first, column, is_step) for frame, is_step in steps]
         for each in sorted(cuts):
             cut = play.cuts.cuts.append()
-            cut.frame, cut.body, cut.track, cut.is_step = each
+            cut.frame, cut.body, cut.track, cut.motion, cut.is_step = each
+        depths = {body: len(limbs.ancestors(body, len(shot.bodies))) for body in limbs.parents}
+        self._parents = {
+            body: limbs.parents[body] for body in sorted(depths, key=depths.__getitem__)
+        }
+        self._starts = {body: self._start_of(body) for body in self._parents.values()}
         self.places = tables.pose_tracks.places.array.reshape(-1, frames)
         self.poses, self.frames = tables.pose_tracks.poses.array, tables.pose_tracks.frames.array
 
@@ -79,26 +86,28 @@ class Motions:
         """Of a body's origin, animated or not."""
         if index in self._tracks:
             return self._tracks[index]
-        count, pose = len(self.clock.times), np.append(ZERO, IDENTITY)
-        if index >= 0:
-            entity = self._world.entity(index)
-            pose = np.append(entity.position, entity.rotation)
-        return PoseTrack(np.arange(count, dtype=float), np.tile(pose, (count, 1)))
+        count = len(self.clock.times)
+        return PoseTrack(np.arange(count, dtype=float), np.tile(self._start_of(index), (count, 1)))
+
+    def _start_of(self, index: int) -> Floats:
+        if index < 0:
+            return np.append(ZERO, IDENTITY)
+        return np.append(self._world.entity(index).position, self._world.entity(index).rotation)
 
     def starting_velocity(self, index: int) -> Spatial:
         """That of a body's animation, as time starts."""
         running = self.clock.scales[:-1].nonzero()[0]
-        if index not in self._columns or not len(running):
+        if index not in self.columns or not len(running):
             return STILL
         frame, tables = int(running[0]), self._play.motions
-        track = tables.bodies[self._columns[index]]
+        track = tables.bodies[self.columns[index]]
         way = animated_way(self._world.core.state, tables, track, self._play.timeline, frame)
         return way * float(self.clock.rate / self.clock.scales[frame])
 
     def led_velocities(self) -> dict[int, Spatial]:
         """Of the bodies that their animation leads away from the first frame."""
         led = self.followed[:, :2].all(1)
-        return {i: self.starting_velocity(i) for i, column in self._columns.items() if led[column]}
+        return {i: self.starting_velocity(i) for i, column in self.columns.items() if led[column]}
 
     def overwrite(self, positions: Floats, turns: Floats) -> None:
         """Followed frames of a recording (frame, body, ...) are the animation's, exactly."""
@@ -107,8 +116,14 @@ class Motions:
         # While time stands still, what was let go stays where it was last led.
         column, frame = ((last >= 0) & (times[frames] - times[last] <= SAME_TIME)).nonzero()
         poses = self.poses[self.places[column, last[column, frame]]]
-        body = np.array(list(self._columns), int)[column]
+        body = np.array(list(self.columns), int)[column]
         positions[frame, body], turns[frame, body] = poses[:, :3], poses[:, 3:]
+        for rider, parent in self._parents.items():
+            own, start = frame[body == rider], self._starts[parent][:, None]
+            turn = rotations.multiply(turns[own, parent].T, rotations.inverse(start[3:]))
+            arm = rotations.rotate(turn, positions[own, rider].T - start[:3])
+            positions[own, rider] = positions[own, parent] + arm.T
+            turns[own, rider] = rotations.multiply(turn, turns[own, rider].T).T
 
 
 def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
@@ -118,7 +133,7 @@ def _motions(shot: Shot, world: World3, limbs: Limbs) -> list[Motion | None]:
         motion, entity = motions[index], world.entity(index)
         if motion is not None:
             motions[index] = replace(motion, followed=followed, return_time=0.0)
-        elif followed.any():
+        elif followed.any() or index in limbs.parents:
             held = np.ones((len(followed), 1))
             motions[index] = Motion(held * entity.position, held * entity.rotation, followed)
     return motions

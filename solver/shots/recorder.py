@@ -25,7 +25,7 @@ from .shot import Shot
 
 class Recorder:
     def __init__(self, shot: Shot, core: Core, play: Playback, times: Floats) -> None:
-        self._shot, self._scene, self._play, self._times = shot, core, play, times
+        self._shot, self._core, self._play, self._times = shot, core, play, times
         shape, shown = (shot.frame_count, len(shot.bodies)), play.frame
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
         self._states = np.zeros(shape, np.int8)
@@ -52,7 +52,7 @@ class Recorder:
         self._states[frame] = self._activities
         self._faults[frame] = shown.overlap, shown.a, shown.b, shown.gap, shown.joint
         if self._wheels.size:
-            self._wheels[frame] = as_array(self._scene.fleet.readings, WHEEL)
+            self._wheels[frame] = as_array(self._core.fleet.readings, WHEEL)
         if self._gaits.size:
             self._take_gaits(frame)
         if len(shown.marks):
@@ -72,7 +72,7 @@ class Recorder:
 
     def recording(self, frames: int) -> Recording:
         """It shares its arrays with this recorder."""
-        core, rotations = self._scene, self.rotations[:frames]
+        core, rotations = self._core, self.rotations[:frames]
         flipped = np.einsum("fbk,fbk->fb", rotations[1:], rotations[:-1]) < 0
         if flipped.any():
             rotations[1:][np.logical_xor.accumulate(flipped)] *= -1

@@ -15,8 +15,8 @@ from .characters import Characters
 from .deformations import Deformations
 from .force_fields.tables import add_forces
 from .motions import Motions
-from .powered_ragdoll import add_ragdolls
-from .ragdolls import Limbs
+from .ragdolls.limbs import Limbs
+from .ragdolls.tables import add_ragdolls
 from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
@@ -70,7 +70,7 @@ class Run:
             add_forces(shot, world, play.forces)
         add_tracks(shot, world, vehicles, play.keys)
         if len(limbs):
-            add_ragdolls(world, limbs, self.motions, play.ragdolls)
+            add_ragdolls(shot, world, limbs, self.motions, play.ragdolls)
         self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)
         add_glue(shot, world, play.keys)
         play.cuts.marks.fill(world.body_count)
@@ -90,7 +90,9 @@ class Run:
         """Call after `first_frame`."""
         follow = dict(zip(self._limbs.body.tolist(), self._limbs.follow[0].tolist(), strict=True))
         bodies = [each.body for each in self.shot.bodies]
-        return StartingVelocities(self.core, bodies, follow, self.motions.led_velocities)
+        return StartingVelocities(
+            self.core, bodies, follow, self._limbs.parents, self.motions.led_velocities
+        )
 
     def frames(self) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""

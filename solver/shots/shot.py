@@ -84,6 +84,22 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
+class Pin:
+    """Holds a limb, and all that hangs on it, against the world."""
+
+    weight: float | Floats = 1.0
+    """One number or (frames,). 1 holds it fast, less is a spring, and 0 lets go."""
+    _: KW_ONLY
+    holds_position: bool = True
+    holds_rotation: bool = True
+    point: Vector = ZERO
+    """What is held in place, in the limb's own frame."""
+    target: int | None = None
+    """The body to whose origin and axes it is drawn. With none it stays where it is as the weight
+    leaves 0."""
+
+
+@dataclass(frozen=True, eq=False)
 class Limb:
     """A part of a rig. Its body's `motion` is the animation, or with none its starting pose."""
 
@@ -100,6 +116,7 @@ class Limb:
     """(frames, 3): the joint's `anchor_a`, where the animation moves it within the parent."""
     bears_weight: bool = False
     """Its joint carries the rest of the figure when that stands, as a knee does."""
+    pin: Pin | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +124,13 @@ class Rig:
     """Jointed bodies that follow one animation, or pull towards it, as far as they are told to."""
 
     limbs: list[Limb]
+    _: KW_ONLY
+    parent: int | None = None
+    """A body that takes the animation along. The motions are as if that stayed where it starts."""
+    hit_speed: float | None = None
+    """In m/s: a blow that would give the whole this much ends its follow, until that next rises."""
+    aligns_recovery: bool = False
+    """When its follow returns from 0, the animation is moved to where it lies."""
 
 
 @dataclass(frozen=True, eq=False)

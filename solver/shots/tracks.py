@@ -113,6 +113,12 @@ def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames:
 
     channel = keys.joints.append()
     channel.joint, channel.first = joint.index, len(keys.spans)
+    channel.grab.is_wanted = bool(joint.record.grabs)
+    lengths = [
+        getattr(joint.record, name, None) for name in ("length", "rest_length", "min", "max")
+    ]
+    if not (any(each is not None for each in lengths) or {"length", "rest_length"} & tracks.keys()):
+        channel.grab.start_length = joint.distance
     flat = np.column_stack(list(tracks.values()))
     changes = np.append((flat[1:] != flat[:-1]).any(1), False)
     spans = np.zeros((frames, 2), int)

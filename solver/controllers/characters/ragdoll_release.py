@@ -14,32 +14,29 @@ from ...algebra.vec import (
     Spatial,
     Vec,
     at_lever,
+    compose,
     dot,
     from_turn,
-    greater,
     length,
     lesser,
     masked,
-    point_of,
     pose_between,
     reject,
     rotate,
     way_between,
 )
-from ...compiling import inline, kernel
+from ...compiling import kernel
 from ...dynamics.bodies import origin_of, set_present, teleport
 from ...dynamics.state import Mode, State
 from ..force_fields import Forces, blast_velocity, due_until
 from ..pose_tracks import centred
+from ..ragdolls.hits import WARNING_TICKS, fastest_speed
 from ..timeline import SAME_TIME, Timeline, frames_until, within
 from .input_tracks import CharacterTrack, CharacterTracks
 from .queries import from_aside, overlap_capsule, surface_of, velocity_of
 from .state import Character
 from .turning import turn_left
 from .update import Crowd, find_capsule, velocity_of_character
-
-_WARNING_TICKS = 2.0
-"""A blow is foreseen this long before it lands, so that the limbs take it and not the capsule."""
 
 
 @kernel
@@ -60,7 +57,7 @@ def release_due(
             continue
         goes = track.release_frame <= frame + SAME_TIME
         if track.release_speed < math.inf and not goes:
-            fastest = _fastest(state) if fastest < 0.0 else fastest
+            fastest = fastest_speed(state) if fastest < 0.0 else fastest
             find_capsule(state, character)
             goes = _jolt(state, forces, character, frame) >= track.release_speed
             goes |= fastest >= track.release_speed and _is_struck(
@@ -69,17 +66,6 @@ def release_due(
         if goes:
             _release(state, crowd, tracks, timeline, track, character, frame)
             track.first_free = frames_until(timeline, time + SAME_TIME)
-
-
-@kernel
-def _fastest(state: State) -> float:
-    most = 0.0
-    for index in range(len(state.bodies)):
-        body = state.bodies[index]
-        most = greater(
-            most, length(body.velocity.linear) + length(body.velocity.angular) * body.reach
-        )
-    return most
 
 
 @kernel
@@ -107,7 +93,7 @@ def _is_struck(
     state: State, crowd: Crowd, character: Character, speed: float, fastest: float
 ) -> bool:
     """Whether a blow is about to give it that speed. Walking into things is none."""
-    ahead, planes = _WARNING_TICKS * state.duration, crowd.context.planes
+    ahead, planes = WARNING_TICKS * state.duration, crowd.context.planes
     overlap_capsule(state, crowd.context, character, character.skin + 2.0 * fastest * ahead, planes)
     for index in range(len(planes)):
         plane = planes[index]
@@ -120,11 +106,6 @@ def _is_struck(
             if lesser(coming, closing) >= speed * (1.0 + ratio):
                 return True
     return False
-
-
-@inline
-def _carried(root: Pose, own: Pose) -> Pose:
-    return Pose(point_of(root, own.position), root.rotation * own.rotation)
 
 
 @kernel
@@ -154,8 +135,8 @@ def _release(
     for number in range(track.first_limb, track.first_limb + track.limb_count):
         index, first = tracks.limbs[number], number * len(times)
         limb = state.bodies[index]
-        start = _carried(root, tracks.limb_poses[first + before])
-        end = _carried(root, tracks.limb_poses[first + after])
+        start = compose(root, tracks.limb_poses[first + before])
+        end = compose(root, tracks.limb_poses[first + after])
         end = start if tracks.limb_cuts[first + after] else end
         pose = pose_between(start, end, lesser(frame - before, 1.0))
         teleport(state, index, pose.position, pose.rotation)

@@ -24,19 +24,22 @@ from ...algebra.vec import (
     inverse,
     largest,
     lerp,
+    lesser,
     rotate,
     to_turn,
     unit,
 )
-from ...compiling import Table, inline, kernel, record, value
+from ...compiling import inline, kernel
 from ...dynamics.bodies import wake
 from ...dynamics.contact_cache import rotation_difference
 from ...dynamics.joint_rows import is_limit
-from ...dynamics.state import Joint, Mode, State
+from ...dynamics.state import WORLD, Joint, Mode, State, is_movable
 from ...joints.coordinates import joint_pose, turns_of, value_of
 from ...joints.rows import Role
-from ..pose_tracks import PoseTracks, pose_at
+from ..motions import MotionTracks, on_parent
+from ..pose_tracks import pose_at
 from ..timeline import Timeline, around, within
+from .state import Effort, PoweredLimb, PoweredRagdolls
 
 MUSCLE_RATE = 20.0
 """In rad/s: how quickly a limb springs back at a strength of 1."""
@@ -44,68 +47,18 @@ _HALFWAY_RATE = 10.0
 """In rad/s: a guide's, at a follow of one half."""
 _WAKING_RATE = 2.0
 """In rad/s. The friction that stills a limp limb fades by this, or muscles would stop short."""
+_WEIGHTLESS = 0.1
+"""The strength from which a tail that hangs from an animation feels none of its weight."""
 _STILL = 1e-7
 _LEEWAY = 3.0
 """In reaches: how far a limb may pass into things as its follow nears 1."""
-
-
-@value
-class Effort:
-    follow: float
-    strength: float
-    arrival: float
-    """The time at which a follow that is rising reaches 1, or else infinity."""
-
-
-@record
-class PoweredLimb:
-    body: int
-    joint: int
-    """The one that it hangs from, or -1; and likewise its guide's and its muscle's."""
-    guide: int = -1
-    muscle: int = -1
-    ragdoll_end: int
-    """One past the last limb of its ragdoll."""
-    first_effort: int
-    """Of its frames among the efforts, and among the anchors if it has any."""
-    first_anchor: int = -1
-    track: int
-    parent_track: int
-    is_carried: bool
-    """It is a limp limb of a character."""
-    mass: float
-    moment: float
-    spread: float
-    """The square of the whole ragdoll's radius of gyration about it."""
-    stiffness: float
-    """These three are its muscle's, at a strength of 1."""
-    damping: float
-    sway_damping: float
-    follow: float
-    """As in the last tick."""
-    strength: float
-    frame: Quat
-    """Its joint's own frame in it, and that frame as turned to the hinge's present pin."""
-    seated: Quat
-    is_hinge: bool
-    pin: Vec
-    turns: Vec
-    """Of the animation."""
-
-
-@record
-class PoweredRagdolls:
-    limbs: Table[PoweredLimb]
-    efforts: Table[Effort]
-    pose_tracks: PoseTracks
-    """Of centres of mass."""
-    anchors: Table[Vec]
 
 
 @kernel
 def power_ragdolls(
     state: State,
     ragdolls: PoweredRagdolls,
+    motions: MotionTracks,
     timeline: Timeline,
     start: float,
     end: float,
@@ -113,39 +66,47 @@ def power_ragdolls(
     wanted: int,
 ) -> None:
     """For the tick between two frames, which starts at `time`, on the way to the frame `wanted`."""
-    limbs, frame, first = ragdolls.limbs, within(timeline, wanted), 0
-    while first < len(limbs):
-        last, keenest, is_busy = limbs[first].ragdoll_end, 0.0, False
-        for index in range(first, last):
+    limbs, frame = ragdolls.limbs, within(timeline, wanted)
+    for number in range(len(ragdolls.ragdolls)):
+        ragdoll, keenest, is_busy = ragdolls.ragdolls[number], 0.0, False
+        for index in range(ragdoll.first, ragdoll.end):
             limb, effort = limbs[index], ragdolls.efforts[limbs[index].first_effort + frame]
             keenest = greater(keenest, effort.follow)
             is_busy |= effort.follow + effort.strength + limb.follow + limb.strength > 0.0
+        ragdoll.follow = keenest
         # The mass that follows less is shared among the limbs that follow most.
         slack, shares = 0.0, TINY
-        for index in range(first, last if is_busy else first):
+        for index in range(ragdoll.first, ragdoll.end if is_busy else ragdoll.first):
             keenness = ragdolls.efforts[limbs[index].first_effort + frame].follow / (keenest + TINY)
             slack = slack + limbs[index].mass * (1.0 - keenness)
             shares = shares + _share(limbs[index], keenness)
-        for index in range(first, last):
+        for index in range(ragdoll.first, ragdoll.end):
             limb, effort = limbs[index], ragdolls.efforts[limbs[index].first_effort + frame]
             if is_busy:
                 carried = _share(limb, effort.follow / (keenest + TINY)) * slack / shares
+                time_left = greater(effort.arrival - time, state.duration)
                 _drive_limb(
-                    state,
-                    ragdolls,
-                    timeline,
-                    limb,
-                    effort,
-                    start,
-                    end,
-                    greater(effort.arrival - time, state.duration),
-                    carried,
+                    state, ragdolls, motions, timeline, limb, effort, start, end, time_left, carried
                 )
+                _ride(state, limb, ragdoll.assembly if keenest > 0.0 else -1)
             if limb.joint >= 0:  # A joint forgets this whenever one of its settings changes.
                 state.joints[limb.joint].settings.frame_b = limb.seated
             if limb.first_anchor >= 0:
                 _slide_anchor(state, ragdolls, timeline, limb, end)
-        first = last
+
+
+@inline
+def _ride(state: State, limb: PoweredLimb, assembly: int) -> None:
+    body = state.bodies[limb.body]
+    if body.rides != assembly:
+        body.rides, body.newly_posed = assembly, True
+        state.filters += 1
+
+
+@inline
+def follow_rate(follow: float) -> float:
+    """In rad/s. Nothing at 0 and without bound at 1, so that neither end is a step."""
+    return _HALFWAY_RATE * follow / greater(1.0 - follow, 1e-4)
 
 
 @inline
@@ -157,6 +118,7 @@ def _share(limb: PoweredLimb, keenness: float) -> float:
 def _drive_limb(
     state: State,
     ragdolls: PoweredRagdolls,
+    motions: MotionTracks,
     timeline: Timeline,
     limb: PoweredLimb,
     effort: Effort,
@@ -171,17 +133,23 @@ def _drive_limb(
     above = pose_at(ragdolls.pose_tracks, timeline, limb.parent_track, start).rotation
     next_above = pose_at(ragdolls.pose_tracks, timeline, limb.parent_track, end).rotation
     bend, next_bend = inverse(above) * now.rotation, inverse(next_above) * then.rotation
-    # Nothing at 0 and without bound at 1, so that neither end is a step.
-    rate = _HALFWAY_RATE * follow / greater(1.0 - follow, 1e-4)
+    now = on_parent(state, motions.bodies[limb.motion], now, 0.0)
+    then = on_parent(state, motions.bodies[limb.motion], then, state.duration)
+    rate, lifted = follow_rate(follow), effort.keyed * (limb.mass + carried)
     if limb.guide >= 0:
         _guide(state, limb, now, then, follow, rate, time_left, carried)
+    if limb.hanger >= WORLD and not is_movable(state.bodies[limb.hanger]):
+        # An animator has drawn its droop already, so muscles need not lift what hangs so.
+        lifted += (1.0 - effort.keyed) * limb.mass * lesser(strength / _WEIGHTLESS, 1.0)
+    if lifted and follow < 1.0:
+        body.load -= Spatial(state.gravity * (lifted * body.gravity_scale), ZERO)
     if limb.muscle >= 0:
         muscle = state.joints[limb.muscle]
         speed = to_turn(inverse(bend) * next_bend) * (1.0 / state.duration)
         muscle.settings.frame_a = bend
         muscle.settings.enabled = strength > 0.0 and state.joints[limb.joint].settings.enabled
         damping = math.sqrt(strength) * limb.damping + strength * limb.sway_damping
-        _set_drive_rows(state, muscle, 0, speed, strength * limb.stiffness, damping)
+        set_drive_rows(state, muscle, 0, speed, strength * limb.stiffness, damping)
     if limb.joint >= 0:
         _widen_limits(
             state,
@@ -211,7 +179,7 @@ def _drive_limb(
 
 
 @kernel
-def _set_drive_rows(
+def set_drive_rows(
     state: State, drive: Joint, first: int, speed: Vec, stiffness: float, damping: float
 ) -> None:
     """Set three of its rows, along the axes of the pose aimed at."""
@@ -236,7 +204,6 @@ def _guide(
     carried: float,
 ) -> None:
     guide = state.joints[limb.guide]
-    body = state.bodies[limb.body]
     mass = limb.mass + carried
     back = inverse(now.rotation)
     guide.settings.frame_a = now.rotation
@@ -247,8 +214,8 @@ def _guide(
     damper = greater(2.0 * rate, 4.0 / time_left)
     way = rotate(back, then.position - now.position)
     inertia = limb.moment + carried * limb.spread
-    _set_drive_rows(state, guide, 0, way * (1.0 / state.duration), mass * spring, mass * damper)
-    _set_drive_rows(
+    set_drive_rows(state, guide, 0, way * (1.0 / state.duration), mass * spring, mass * damper)
+    set_drive_rows(
         state,
         guide,
         3,
@@ -256,15 +223,16 @@ def _guide(
         inertia * spring,
         inertia * damper,
     )
-    body.load -= Spatial(state.gravity * (follow * mass * body.gravity_scale), ZERO)
 
 
 @kernel
 def move_hinge_axis(joint: Joint, limb: PoweredLimb, bend: Quat, share: float) -> None:
-    """A hinge turns from where it was left: its pin moves that share of the way to suit a bend."""
+    """A hinge turns from where it was left: its axis moves that share of the way to suit a bend."""
     if limb.is_hinge:
-        limb.pin = unit(lerp(limb.pin, rotate(inverse(bend) * joint.settings.frame_a, Z), share))
-        limb.seated = aligning(rotate(limb.frame, Z), limb.pin) * limb.frame
+        limb.hinge_axis = unit(
+            lerp(limb.hinge_axis, rotate(inverse(bend) * joint.settings.frame_a, Z), share)
+        )
+        limb.seated = aligning(rotate(limb.frame, Z), limb.hinge_axis) * limb.frame
 
 
 @kernel

@@ -10,11 +10,12 @@ from ...algebra.arrays import Floats, Ints
 from ...algebra.conversion import array_of
 from ...algebra.grouping import split_by
 from ...algebra.tolerances import EARTH
-from ...algebra.vec import Spatial, Vec, Z, combine, inverse, length, reject, rotate
+from ...algebra.vec import IDENTITY, Pose, Spatial, Vec, Z, combine, inverse, length, reject, rotate
 from ...algebra.vectors import total
-from ...dynamics.state import State
+from ...dynamics.state import State, next_joint, other_side
 from ...joints.rows import Coordinate, Role
-from .powered import MUSCLE_RATE, PoweredLimb, move_hinge_axis
+from .powered import MUSCLE_RATE, move_hinge_axis
+from .state import PinTrack, PoweredLimb
 
 
 class Anatomy:
@@ -90,7 +91,7 @@ def seat_joint(state: State, limb: PoweredLimb) -> None:
         array_of(state.depth)
     )  # A plane's pins lie along its depth.
     limb.frame = limb.seated = joint.settings.frame_b
-    limb.pin = rotate(limb.frame, Z)
+    limb.hinge_axis = rotate(limb.frame, Z)
     bend = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
     move_hinge_axis(joint, limb, bend, float(joint.settings.tolerant))
     joint.settings.frame_b = limb.seated
@@ -109,3 +110,27 @@ def size_muscle(limb: PoweredLimb, anatomy: Anatomy, column: int, bears_weight: 
 
 def add_velocity(state: State, limb: PoweredLimb, velocity: Spatial) -> None:
     state.bodies[limb.body].velocity += velocity
+
+
+def mark_assembly(state: State, parent: int) -> int:
+    """Give one number to a rider's parent and what is jointed to it, short of other ragdolls."""
+    if (assembly := state.bodies[parent].assembly) >= 0:
+        return assembly
+    family, found = state.bodies[parent].family, [parent]
+    state.bodies[parent].assembly = parent
+    for index in found:
+        edge = state.bodies[index].first_joint
+        while edge >= 0:
+            other, edge = other_side(state, edge), next_joint(state, edge)
+            body = state.bodies[other]
+            if body.mass < math.inf and body.assembly < 0 and body.family in (-1, family):
+                body.assembly = parent
+                found.append(other)
+    return parent
+
+
+def anchor_pin(state: State, pin: PinTrack, point: Vec) -> None:
+    """`point` is in its limb's frame. Its target's origin and axes are what it is held to."""
+    joint = state.joints[pin.joint]
+    joint.settings.anchor_b = point - state.bodies[pin.body].centre
+    pin.goal = Pose(-state.bodies[joint.a].centre, IDENTITY)

@@ -35,7 +35,7 @@ from .limits import FileError
 # default that does what older files did.
 _CLASSES: tuple[type, ...] = (
     *(shot.Shot, shot.ShotBody, shot.Motion, shot.Deformation, shot.Track, shot.Glue),
-    *(shot.Rig, shot.Limb, shot.ShotVehicle, Wheel, VehicleSpec, Route),
+    *(shot.Rig, shot.Limb, shot.Pin, shot.ShotVehicle, Wheel, VehicleSpec, Route),
     *(shot.ShotCharacter, KinematicWalk, FloatingWalk),
     *(Settings3, Body3, Collider3, Layers, ForceField, Falloff, Blast),
     *(shapes3.Sphere, shapes3.Box3, shapes3.Capsule, shapes3.Cylinder, shapes3.Cone),

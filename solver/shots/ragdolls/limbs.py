@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..algebra import checks
-from ..algebra.arrays import Floats, Ints
-from ..algebra.errors import PhysicsError, naming
-from ..world.entity import Entity
-from ..world.world3 import World3
-from .shot import Limb, Shot
+from ...algebra import checks
+from ...algebra.arrays import Floats, Ints
+from ...algebra.errors import PhysicsError, naming
+from ...world.entity import Entity
+from ...world.world3 import World3
+from ..shot import Limb, Shot
 
 
 class Limbs:
@@ -24,12 +24,12 @@ class Limbs:
         """(frames, 3), by joint."""
         seen, sides = set[int](), world.joined_pairs()[1]
         for column, limb in enumerate(limbs):
-            if not _is_index(limb.body, len(shot.bodies)):
+            if not is_index(limb.body, len(shot.bodies)):
                 raise PhysicsError(f"A rig has body {limb.body} as a limb, which does not exist")
             with naming(world.entity(limb.body).label, world.entity(limb.body).name):
                 _check(limb, world.entity(limb.body), sides, seen)
-                self.follow[:, column] = _keyed(limb.follow, "follow", frames, 1.0)
-                self.strength[:, column] = _keyed(limb.strength, "strength", frames, 1e6)
+                self.follow[:, column] = keyed_number(limb.follow, "follow", frames, 1.0)
+                self.strength[:, column] = keyed_number(limb.strength, "strength", frames, 1e6)
                 if limb.joint is not None and limb.anchors is not None:
                     anchors = checks.coordinates(limb.anchors, "its anchors", (frames, 3))
                     self.anchors[limb.joint] = anchors
@@ -40,9 +40,28 @@ class Limbs:
         """Those of characters, which never follow their animation in the world."""
         self.follow[:, self.carried] = 0.0
         self.bears_weight = np.array([limb.bears_weight for limb in limbs], bool)
+        self.parents: dict[int, int] = {}
+        """By body: that of its rig."""
+        for rig in shot.rigs:
+            if rig.parent is not None:
+                self.parents |= {limb.body: rig.parent for limb in rig.limbs}
+        for body in self.parents:
+            with naming(world.entity(body).label, world.entity(body).name):
+                self.ancestors(body, len(shot.bodies))
 
     def __len__(self) -> int:
         return len(self.body)
+
+    def ancestors(self, body: int, count: int) -> list[int]:
+        """Its rig's parent, that one's, and so on, among so many bodies."""
+        found = [body]
+        while (parent := self.parents.get(found[-1])) is not None:
+            if not is_index(parent, count):
+                raise PhysicsError(f"its rig's parent, body {parent}, does not exist")
+            if parent in found:
+                raise PhysicsError("its rig rides on itself")
+            found.append(parent)
+        return found[1:]
 
     def arrivals(self, times: Floats) -> Floats:
         """(frame, limb): the time at which a follow that is rising reaches 1, or else infinity."""
@@ -54,7 +73,7 @@ class Limbs:
         return result
 
 
-def _is_index(index: Any, count: int) -> bool:
+def is_index(index: Any, count: int) -> bool:
     return isinstance(index, int | np.integer) and 0 <= int(index) < count
 
 
@@ -67,11 +86,11 @@ def _check(limb: Limb, entity: Entity, sides: Ints, seen: set[int]) -> None:
         raise PhysicsError("a limb must be dynamic; give it a follow of 1 to lead it")
     if limb.joint is None:
         return
-    if not _is_index(limb.joint, len(sides)) or sides[limb.joint] != limb.body:
+    if not is_index(limb.joint, len(sides)) or sides[limb.joint] != limb.body:
         raise PhysicsError(f"a limb must be side b of its joint, but is not of joint {limb.joint}")
 
 
-def _keyed(value: float | Floats, what: str, frames: int, most: float) -> Floats:
+def keyed_number(value: float | Floats, what: str, frames: int, most: float) -> Floats:
     values = checks.finite_array(value, what, (frames,) if np.ndim(value) else ())
     for extreme in (values.min(), values.max()):
         checks.number(extreme, what, 0, most)

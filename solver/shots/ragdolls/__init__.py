@@ -1,0 +1,1 @@
+"""Check a shot's rigs, and lay them out for playing."""
