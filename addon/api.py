@@ -9,6 +9,7 @@ from .authoring.glue import glue, unglue
 from .authoring.joints import add_joint
 from .authoring.materials import material_of, set_material
 from .authoring.ragdolls.add import add_ragdoll
+from .authoring.ragdolls.directing import add_pin, go_limp
 from .authoring.ragdolls.fitting.fit import FitReport, fit_ragdoll
 from .authoring.ragdolls.mirroring import mirror_parts
 from .authoring.ragdolls.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
@@ -27,7 +28,7 @@ from .bake.finalize import finalize
 from .bake.joints import JointReading, read_joint
 from .bake.pipeline import bake
 from .bake.problems import check
-from .bake.report import BakeReport, Fall, JointGap, Overlap
+from .bake.report import BakeReport, Fall, JointGap, Overlap, Release
 from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of
 from .capture.concave.pieces import cut_concave

@@ -22,14 +22,18 @@ from .keyframes import KeysByNode, TransformKeys
 
 
 def keyed_ragdolls(builder: ShotBuilder, recording: Recording) -> dict[Object, RagdollPoses]:
-    """The ragdolls whose bones need keys. A character's is limp from its release, if it has one."""
+    """The ragdolls whose bones need keys. One is limp while a release has it so."""
     ragdolls = dict(builder.ragdolls)
     for column, entry in enumerate(builder.shot.characters):
         if entry.rig is not None:
             armature = builder.nodes[builder.shot.rigs[entry.rig].limbs[0].body].obj
             ragdoll, released = ragdolls.pop(armature), recording.characters["released"][:, column]
             if released.any():
-                ragdolls[armature] = ragdoll.let_go(int(released.argmax()))
+                ragdolls[armature] = ragdoll.let_go([slice(int(released.argmax()), None)])
+    for armature, ragdoll in ragdolls.items():
+        own = (each for each in recording.releases if builder.nodes[each["body"]].obj == armature)
+        if spans := [slice(each["frame"], each["end"]) for each in own]:
+            ragdolls[armature] = ragdoll.let_go(spans)
     return ragdolls
 
 

@@ -51,6 +51,13 @@ class Fall(NamedTuple):
     object: str
 
 
+class Release(NamedTuple):
+    """A blow knocked a ragdoll off its animation."""
+
+    frame: int
+    object: str
+
+
 @dataclass(frozen=True)
 class BakeReport:
     bodies: int
@@ -67,6 +74,7 @@ class BakeReport:
     fallen: list[Fall] = field(default_factory=list)
     keys: int = 0
     """How many were written, counting each curve's."""
+    releases: list[Release] = field(default_factory=list)
 
 
 def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -> BakeReport:
@@ -83,6 +91,10 @@ def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -
         _worst_overlap(builder, recording.faults),
         _worst_gap(builder, recording.faults),
         _find_falls(builder, recording),
+        releases=[
+            Release(builder.samples.frame_of(frame), builder.nodes[body].obj.name)
+            for body, frame, _ in recording.releases.tolist()
+        ],
     )
 
 
@@ -123,6 +135,7 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
     lists = {
         "Broke": [(f'"{each.joint}"', each.frame) for each in report.breaks],
         "Glue broke": [(f'"{each.b}" from "{each.a}"', each.frame) for each in report.cracks],
+        "Knocked down": [(f'"{each.object}"', each.frame) for each in report.releases],
         "Fell out of the world": [(f'"{each.object}"', each.frame) for each in report.fallen],
     }
     for title, found in lists.items():
@@ -152,6 +165,8 @@ def _rows(report: BakeReport) -> Iterator[tuple[str, int, str, str, str, float]]
         yield "BREAK", broken.frame, broken.joint, "", "", 0.0
     for crack in report.cracks[:_MOST_ROWS]:
         yield "CRACK", crack.frame, crack.a, crack.b, "", 0.0
+    for release in report.releases[:_MOST_ROWS]:
+        yield "RELEASE", release.frame, release.object, "", "", 0.0
     for fall in report.fallen[:_MOST_ROWS]:
         yield "FALL", fall.frame, fall.object, "", "", 0.0
 

@@ -8,6 +8,7 @@ from ..authoring.ragdolls.skinning import is_moved_by
 from ..properties import access
 from .force_fields import field_objects
 from .joints.placement import end_markers, held_armatures
+from .ragdolls.pins import pin_targets
 
 
 def physics_objects(scene: Scene) -> list[Object]:
@@ -31,7 +32,7 @@ def referenced_objects(objects: list[Object]) -> list[Object]:
     paths += [walk.path or walk.target for walk in walks]
     followers = [part for obj in vehicles for part in access.steered_components(obj)]
     above = [part.parent for part in followers]  # Keys are relative to it.
-    return [obj for obj in (*ends, *paths, *followers, *above) if obj]
+    return [obj for obj in (*ends, *paths, *followers, *above, *pin_targets(objects)) if obj]
 
 
 def scene_inputs(scene: Scene) -> list[Object]:

@@ -26,6 +26,7 @@ from .nodes import Node
 from .problems import check_triangles
 from .ragdolls.build import add_parts, add_ragdoll
 from .ragdolls.props import add_props
+from .ragdolls.riders import hold_parents_still
 from .samples import sample_scene, with_subframes
 from .selected_only import follow_unselected
 from .shot_builder import ShotBuilder
@@ -97,6 +98,7 @@ def capture_scene(
     builder.leave_alone(alone)
     yield
     add_poses_between_frames(builder, scene, animated)
+    hold_parents_still(builder)
     warn_of_feedback(builder, [obj for obj in (*bodies, *characters) if obj not in alone])
     return builder
 

@@ -9,6 +9,7 @@ from mathutils import Quaternion
 from ...solver import Layers, RagdollBone, RagdollSpec
 from ..authoring.linking import select_only
 from ..authoring.ragdolls.add import add_ragdoll, upright_rotation
+from ..authoring.ragdolls.directing import add_pin, go_limp
 from ..authoring.ragdolls.fitting.fit import fit_ragdoll
 from ..authoring.ragdolls.mirroring import mirror_parts
 from ..authoring.ragdolls.parts import (
@@ -19,12 +20,14 @@ from ..authoring.ragdolls.parts import (
     why_uneditable,
 )
 from ..authoring.ragdolls.selection import (
+    active_bone,
     active_side,
     bones_to_fit,
     rig_of,
     select_parts,
     selected_bones,
 )
+from ..blender.errors import SceneError
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..blender.wording import counted, mass_text
 from ..properties.access import tumble_of
@@ -227,6 +230,39 @@ _EDITABLE_RIG = {
 
 class RigOperator(TumbleOperator):
     needs = {**_EDITABLE_RIG, "Fit a ragdoll first": lambda context: has_parts(context.object)}
+
+
+class TUMBLE_OT_go_limp(TumbleOperator):
+    bl_idname = "tumble.go_limp"
+    bl_label = "Go Limp Here"
+    bl_description = (
+        "Key the rig to follow its animation up to this frame, and to fall from it. "
+        "A rig that is not a ragdoll yet is fitted"
+    )
+
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        return why_uneditable(_active_rig(context))
+
+    def run(self, context: Any) -> None:
+        self.warn(go_limp(_active_rig(context)))
+        self.report({"INFO"}, f"It falls from frame {context.scene.frame_current}. Bake to see it")
+
+
+def _active_rig(context: Any) -> Any:
+    """Or that of the active mesh."""
+    return context.object and (rig_of(context.object) or context.object)
+
+
+class TUMBLE_OT_add_pin(RigOperator):
+    bl_idname = "tumble.add_pin"
+    bl_label = "Pin to New Empty"
+    bl_description = "Pin the active part to a new Empty where it now is, for you to move and key"
+
+    def run(self, context: Any) -> None:
+        if (bone := active_bone(context.object)) is None:
+            raise SceneError("No bone is active. Choose one under Parts", context.object)
+        add_pin(context.object, bone.name)
 
 
 class TUMBLE_OT_set_ragdoll_parts(RigOperator):

@@ -30,7 +30,7 @@ def _markers_changed(output: Any, context: Any) -> None:
 class TumbleReportRow(PropertyGroup):
     """Objects go by name, since a pointer would keep a deleted one in the file."""
 
-    kind: string(description="OVERLAP, GAP, BREAK, CRACK or FALL")
+    kind: string(description="OVERLAP, GAP, BREAK, CRACK, RELEASE or FALL")
     frame: integer()
     a: string()
     b: string()

@@ -14,10 +14,13 @@ from bpy.types import PoseBone
 from ..blender.temporary_changes import add_property
 from .access import tumble_of
 from .bodies import AppliedForces
-from .ragdolls import AnimationFollowing
+from .ragdolls import AnimationFollowing, PinWeight
 
-_SOURCES = {"": AnimationFollowing.__annotations__, "body": AppliedForces.__annotations__}
-_ALIASED = re.compile(r"\]\.tumble\.(?:body\.)?(follow|strength|force|torque|impulse)$")
+_SOURCES = {
+    "": AnimationFollowing.__annotations__ | PinWeight.__annotations__,
+    "body": AppliedForces.__annotations__,
+}
+_ALIASED = re.compile(r"\]\.tumble\.(?:body\.)?(follow|strength|pin|force|torque|impulse)$")
 
 
 @lru_cache(8192)

@@ -336,9 +336,15 @@ class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreak
     bone_b: _bone("B")
     enabled: switch(
         "Enabled",
-        "Key this off to let go. Keyed on again, it pulls the bodies back into place",
+        "Key this off to let go, and on to take hold",
         default=True,
         keyable=True,
+    )
+    use_grab: switch(
+        "Grab",
+        "When Enabled is keyed on, take hold where the bodies then are, instead of pulling them "
+        "into the places that they have on the first frame",
+        default=True,
     )
     collide: switch(
         "Bodies Collide",

@@ -56,7 +56,17 @@ def _sign(curve: Any, first: list[float]) -> int:
     return 1 if np.isnan(baked).all() else sign_keys(curve, baked)
 
 
-MIGRATIONS: list[Callable[[Object | Scene], None]] = [_sign_bake]
+def _keep_first_places(block: Object | Scene) -> None:
+    """Up to format 2, a returning Follow and a joint keyed on both pulled bodies back."""
+    if isinstance(block, Object):
+        settings = tumble_of(block)
+        if any(tumble_of(bone).body.enabled for bone in pose_bones(block)):
+            settings.ragdoll.align_recovery = False
+        if "tumble.joint.enabled" in actions.animated_paths(block):
+            settings.joint.use_grab = False
+
+
+MIGRATIONS: list[Callable[[Object | Scene], None]] = [_sign_bake, _keep_first_places]
 """Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
 
 NEWER_WARNING = "This file was saved by a newer Tumble, so some settings may be ignored. Update it"

@@ -20,6 +20,8 @@ from .declarations import (
     integer,
     list_of,
     number,
+    pointer,
+    speed,
     string,
     subgroup,
     switch,
@@ -154,6 +156,24 @@ class AnimationFollowing:
     )
 
 
+class PinWeight:
+    pin: factor(
+        "Pin",
+        "Hold this part, and the figure by it. 1 holds it fast, less is a spring, and 0 lets go",
+        keyable=True,
+    )
+
+
+class PinSettings(PinWeight):
+    pin_position: switch("Location", "Hold the part's place", default=True)
+    pin_rotation: switch("Rotation", "Hold the part's turn", default=True)
+    pin_head_tail: factor("Head/Tail", "Where along the bone it is held")
+    pin_target: pointer(
+        "Target",
+        "The object that the part is drawn to. With none, it stays where it is when Pin leaves 0",
+    )
+
+
 class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, PropertyGroup):
     enabled: switch(
         "Ragdoll", "Let this armature fall from its pose on the first frame", update=stamp_version
@@ -167,6 +187,33 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "Impulse (N s)",
         "A blast on the whole figure along the world's axes, given once on each of its "
         "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
+    )
+    gravity_scale: number(
+        "Gravity Scale",
+        "Multiplies the gravity that the parts feel. At 0 they float",
+        default=1.0,
+        soft_min=-2.0,
+        soft_max=2.0,
+        step=10,
+        keyable=True,
+    )
+    release_on_hit: switch(
+        "Release on Hit",
+        "Let a hard blow knock the figure off its animation. A light one moves only the limb that "
+        "it strikes, which then recovers",
+    )
+    hit_speed: speed(
+        "Hit Speed",
+        "A blow that would give the whole figure this speed knocks it down",
+        default=0.5,
+        min=1e-3,
+        soft_max=10.0,
+    )
+    align_recovery: switch(
+        "Rise in Place",
+        "When Follow returns from 0, move the animation to where the figure lies, instead of "
+        "drawing the figure back to it",
+        default=True,
     )
     use_props: switch(
         "Props Collide",

@@ -14,6 +14,7 @@ from .glue import TumbleGlue
 from .joints import TumbleJoint, TumbleReadings
 from .ragdolls import (
     AnimationFollowing,
+    PinSettings,
     TumbleBoneBody,
     TumbleBoneCollider,
     TumbleBoneJoint,
@@ -46,7 +47,7 @@ class TumbleObject(PropertyGroup):
     known_transform: subgroup(TumbleKnownTransform)
 
 
-class TumbleBone(AnimationFollowing, PropertyGroup):
+class TumbleBone(AnimationFollowing, PinSettings, PropertyGroup):
     use_follow: switch("Own Follow", "Give this bone a Follow other than the rig's")
     use_strength: switch("Own Strength", "Give this bone a Strength other than the rig's")
     known_as: string("Name in Settings", options={"HIDDEN"})

@@ -129,6 +129,7 @@ def _draw_report(layout: Any, scene: Scene) -> None:
         "GAP": ("Worst joint gap: {length}", "RIGID_BODY_CONSTRAINT"),
         "BREAK": (f"Joints broken: {report.breaks:,}", "UNLINKED"),
         "CRACK": (f"Glue broken: {report.cracks:,}", "MOD_EXPLODE"),
+        "RELEASE": ("Knocked down", "ARMATURE_DATA"),
         "FALL": (f"Fell out of the world: {report.falls:,}", "ERROR"),
     }
     for index, row in enumerate(report.rows):

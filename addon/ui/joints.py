@@ -91,7 +91,7 @@ class TUMBLE_PT_joint(ObjectPanel):
             draw_optional(layout, joint, "length")
         if joint.type == "DISTANCE":
             layout.prop(joint, "use_rope")
-        draw_props(layout, joint, "enabled", "collide")
+        draw_props(layout, joint, "enabled", "use_grab", "collide")
         is_rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
         if kind.friction and not is_rod:
             layout.prop(joint, "friction", text=f"Friction ({kind.friction})")

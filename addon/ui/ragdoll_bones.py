@@ -120,6 +120,19 @@ class _Limits(_Part):
             layout.prop(joint, "tolerate_start")
 
 
+class _Pin(_Part):
+    bl_label = "Pin"
+
+    def draw(self, context: Any) -> None:
+        layout, bone = self.split_layout(), _active_part(context)
+        settings = tumble_of(bone)
+        layout.prop(bone, "tumble_pin")
+        draw_props(layout.column(heading="Hold"), settings, "pin_position", "pin_rotation")
+        draw_props(layout, settings, "pin_head_tail", "pin_target")
+        if settings.pin_target is None:
+            layout.operator("tumble.add_pin", icon="PINNED")
+
+
 class _Pushes(_Part):
     bl_label = "Pushes"
 
@@ -142,7 +155,7 @@ class TUMBLE_PT_bone(_Bone):
 def _sections(parent: Any) -> list[type]:
     """Blender takes a class for each place that a panel shows in."""
     place = {"bl_context": parent.bl_context, "bl_parent_id": parent.__name__}
-    sections = {"shape": _Shape, "joint": _Joint, "limits": _Limits, "pushes": _Pushes}
+    sections = {"shape": _Shape, "joint": _Joint, "limits": _Limits, "pin": _Pin, "pushes": _Pushes}
     return [type(f"{parent.__name__}_{name}", (base,), place) for name, base in sections.items()]
 
 

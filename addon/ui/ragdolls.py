@@ -54,6 +54,7 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
                 verb = "is" if has_parts(rig) else "goes"
                 draw_note(layout, f'Its ragdoll {verb} on "{rig.name}"', "ARMATURE_DATA")
             draw_fit(layout, obj, scale=1.5)
+            layout.operator("tumble.go_limp", icon="KEY_HLT")
             return
         layout.active = ragdoll.enabled
         if character_of(obj) is None:
@@ -61,6 +62,12 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         else:
             draw_note(layout, "It walks until its character is released", "INFO")
         layout.prop(ragdoll, "strength")
+        if character_of(obj) is None:
+            layout.operator("tumble.go_limp", icon="KEY_HLT")
+            layout.prop(ragdoll, "release_on_hit")
+            if ragdoll.release_on_hit:
+                layout.prop(ragdoll, "hit_speed")
+            layout.prop(ragdoll, "align_recovery")
         layout.separator()
         if obj.override_library is None:
             layout.prop(ragdoll, "mass", text="Mass (kg)")
@@ -86,7 +93,7 @@ class TUMBLE_PT_ragdoll_motion(RagdollPanel):
     bl_label = "Motion"
 
     def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
-        layout.prop(ragdoll, "velocity")
+        draw_props(layout, ragdoll, "velocity", "gravity_scale")
         draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
         layout.prop(ragdoll, "impulse")
 

@@ -35,6 +35,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout.separator()
         layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
         draw_fit(layout, context.object)
+        layout.operator("tumble.go_limp", icon="KEY_HLT")
         layout.separator()
         layout.operator("tumble.make_vehicle", icon="AUTO")
         layout.operator("tumble.make_character", icon="OUTLINER_OB_ARMATURE")

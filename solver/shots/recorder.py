@@ -19,7 +19,7 @@ from ..world.events import (
     impacts_of,
     in_time_order,
 )
-from .recording import CONTACT, FAULTS, GAIT, Recording
+from .recording import CONTACT, FAULTS, GAIT, RELEASE, Recording
 from .shot import Shot
 
 
@@ -100,4 +100,5 @@ class Recorder:
             np.concatenate(self._contacts),
             self._faults[:frames],
             self._gaits[:frames],
+            as_array(self._play.ragdolls.releases, RELEASE),
         )

@@ -17,6 +17,8 @@ FAULTS = np.dtype([("overlap", "f8"), ("a", "i4"), ("b", "i4"), ("gap", "f8"), (
 """A frame's deepest overlap and widest joint gap among awake bodies, in metres. No index is -1."""
 GAIT = np.dtype([("speed", "f8"), ("grounded", "?"), ("released", "?")])
 """A character's level speed over its ground, and whether it has become a ragdoll."""
+RELEASE = np.dtype([("body", "i4"), ("frame", "i4"), ("end", "i4")])
+"""A blow has a rig, whose first limb this is, off its animation from `frame` until `end`."""
 
 
 @dataclass(eq=False)
@@ -48,6 +50,7 @@ class Recording:
     """(frames,)"""
     characters: Floats = field(default_factory=lambda: np.zeros((0, 0), GAIT))
     """(frames, characters)"""
+    releases: Floats = field(default_factory=lambda: np.zeros(0, RELEASE))
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

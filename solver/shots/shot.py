@@ -95,8 +95,10 @@ class Pin:
     point: Vector = ZERO
     """What is held in place, in the limb's own frame."""
     target: int | None = None
-    """The body to whose origin and axes it is drawn. With none it stays where it is as the weight
-    leaves 0."""
+    """The body that it is drawn to. With none it stays where it is as the weight leaves 0."""
+    position: Vector = ZERO
+    """This and the next are what it is drawn to, in the target's frame."""
+    rotation: Quaternion = IDENTITY
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ _KEYABLE = {
     "vehicle": CONTROLS,
 }
 _FLAGS = ("frozen", "collides", "present", "wake", "enabled", "collide", "follow_path")
+_LENGTHS = "length", "rest_length", "min", "max"
 _INSIDE = 1e-9
 """Of a frame. On the frame itself a joint may have other rows, as when its motor is just off."""
 
@@ -114,10 +115,10 @@ def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames:
     channel = keys.joints.append()
     channel.joint, channel.first = joint.index, len(keys.spans)
     channel.grab.is_wanted = bool(joint.record.grabs)
-    lengths = [
-        getattr(joint.record, name, None) for name in ("length", "rest_length", "min", "max")
-    ]
-    if not (any(each is not None for each in lengths) or {"length", "rest_length"} & tracks.keys()):
+    lengths = [getattr(joint.record, name, None) for name in _LENGTHS]
+    given = [each for each in lengths if each is not None]
+    is_as_found = not given or np.isclose(given, joint.distance, 1e-4, 0).any()
+    if is_as_found and tracks.keys().isdisjoint(_LENGTHS):
         channel.grab.start_length = joint.distance
     flat = np.column_stack(list(tracks.values()))
     changes = np.append((flat[1:] != flat[:-1]).any(1), False)

@@ -151,7 +151,7 @@ def _(scene):
     settings.active_bone_index = 0
     yield Trial(settings, {}, active_bone, "active_bone_index")
     yield Trial(settings, {}, mirrored, "use_mirror")
-    settings.mass = 64
+    settings.mass, settings.release_on_hit = 64, True
     yield Trial(settings, {"mass": 128})
 
 
@@ -176,8 +176,8 @@ def _(scene):
 
 @shows("TumbleBone")
 def _(scene):
-    own = {"follow": 0.5, "strength": 0.5, **on("use_follow use_strength")}
-    yield from trials(thigh().tumble, own)
+    own = {"follow": 0.5, "strength": 0.5, "pin": 0.5, **on("use_follow use_strength")}
+    yield from trials(thigh().tumble, own, pin_target=scenery())
 
 
 @shows("PoseBone")

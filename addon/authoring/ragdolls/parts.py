@@ -16,7 +16,7 @@ from ...blender.hierarchy import bone_above
 from ...blender.matrices import rotation_of
 from ...blender.scene_settings import metres_per_unit
 from ...properties.access import is_linked, pose_bones, ragdoll_bones, tumble_of
-from ...properties.ragdolls import scale_masses, store_corners
+from ...properties.ragdolls import PinSettings, scale_masses, store_corners
 from ...properties.watchers import unwatched
 
 MUSCLE_SETTINGS = ("use_follow", "follow", "use_strength", "strength")
@@ -115,7 +115,10 @@ def remove_ragdoll(armature: Object) -> None:
     """Forget the ragdoll's settings. Keys stay, and so does a bake until it is cleared."""
     check_editable(armature)
     for bone in pose_bones(armature):
-        reset_settings(tumble_of(bone), (*MUSCLE_SETTINGS, "body", "collider", "joint"))
+        reset_settings(
+            tumble_of(bone),
+            (*MUSCLE_SETTINGS, *PinSettings.__annotations__, "pin", "body", "collider", "joint"),
+        )
     reset_settings(tumble_of(armature).ragdoll)
 
 

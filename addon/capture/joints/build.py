@@ -69,7 +69,7 @@ def _add_joint(
     settings = _JointSettings(builder, loads, number, placement)
     kind, fixed, keyable = _describe(settings, placement.frames)
     start = builder.starting_values("joint", index, settings.common() | keyable | settings.motor())
-    anchors = placement.frames[:, :3, 3]
+    anchors, start["grabs"] = placement.frames[:, :3, 3], tumble_of(empty).joint.use_grab
     builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
     builder.joint_placements[index] = placement
 

@@ -3,7 +3,8 @@
 The joints' anchors and the baked keys both come from here, which keeps the skin whole.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,13 +26,13 @@ class RagdollPoses:
     """Matrices are (frames, 4, 4), in scene units."""
 
     def __init__(
-        self, hierarchy: PartHierarchy, samples: Samples, rate: float, free_from: int | None = None
+        self, hierarchy: PartHierarchy, samples: Samples, rate: float, free: Sequence[slice] = ()
     ) -> None:
         self.hierarchy, self.armature, self._samples = hierarchy, hierarchy.armature, samples
         self._efforts: dict[str, Floats] = {}
         self.follow = {name: self._effort(name, "follow") for name in hierarchy.parts}
-        for follow in () if free_from is None else self.follow.values():
-            follow[free_from:] = 0.0
+        for follow, frames in product(self.follow.values(), free):
+            follow[frames] = 0.0
         self._frame_rate, self._held = rate, set[str]()
         self.strength = {name: self._effort(name, "strength") for name in hierarchy.parts}
         self._shares = {
@@ -56,9 +57,9 @@ class RagdollPoses:
             if name not in self.mounts and (placed := self._held_in_part(name)) is not None:
                 self.mounts[name] = placed
 
-    def let_go(self, frame: int) -> "RagdollPoses":
-        """The same, but with no Follow from that frame on."""
-        released = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, frame)
+    def let_go(self, spans: Sequence[slice]) -> "RagdollPoses":
+        """The same, but with no Follow on those frames."""
+        released = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, spans)
         released.hold(self._held)
         return released
 

@@ -66,7 +66,7 @@ def _feedback(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
     if not any(map(poses.tries, poses.hierarchy.parts)):
         return
     owners: list[Any] = [armature, *pose_bones(armature)]
-    sources = [Node(armature)] + [
+    sources = [
         Node(target, bone if target.pose and bone in target.pose.bones else "")
         for owner in owners
         for constraint in owner.constraints
@@ -79,5 +79,5 @@ def _feedback(builder: ShotBuilder, poses: RagdollPoses) -> Iterator[str]:
     if host is not None:
         yield (
             f'The animation of "{armature.name}" follows {host.label}, which is simulated, but '
-            "Follow and Strength see it as if that had not moved. Use a joint instead"
+            "Follow and Strength see it as if that had not moved. Parent it to that instead"
         )

@@ -29,6 +29,7 @@ from ...properties.access import has_collider, tumble_of
 from ..colliders.shapes import outer_points
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
+from .build import BODY_SETTINGS
 from .hierarchy import PartHierarchy
 from .poses import RagdollPoses
 from .rest_pose import bounds_in, reaches, shape_of
@@ -133,7 +134,8 @@ def _add_body(
         builder.update_body(limb.body, motion=builder.motion(part))
         within = matrices.without_scale(builder.ragdolls[part.obj].in_part(mount.bone))
         motion = builder.motion_of(builder.samples.rigid[part] @ within)
-    load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping)
+    keyed = builder.body_settings(len(builder.nodes), part.obj, BODY_SETTINGS)
+    load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping, **keyed)
     index = builder.add_body(mount, None, load, motion)
     collider = Collider3(shape, friction=_SLICK * own.friction, layers=own.layers)
     builder.update_body(index, name=f"{entry.name} props", collider=collider)

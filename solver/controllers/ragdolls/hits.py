@@ -179,6 +179,8 @@ def _release(
             if change > 0.0 and has_fallen:
                 end = frame
                 break
+    release = ragdolls.releases.append()
+    release.body, release.frame, release.end = ragdolls.limbs[ragdoll.first].body, first, end
     for index in range(ragdoll.first, ragdoll.end):
         limb = ragdolls.limbs[index]
         for frame in range(first, end):

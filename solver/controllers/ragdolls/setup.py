@@ -10,7 +10,7 @@ from ...algebra.arrays import Floats, Ints
 from ...algebra.conversion import array_of
 from ...algebra.grouping import split_by
 from ...algebra.tolerances import EARTH
-from ...algebra.vec import IDENTITY, Pose, Spatial, Vec, Z, combine, inverse, length, reject, rotate
+from ...algebra.vec import Pose, Spatial, Vec, Z, combine, inverse, length, reject, rotate
 from ...algebra.vectors import total
 from ...dynamics.state import State, next_joint, other_side
 from ...joints.rows import Coordinate, Role
@@ -129,8 +129,8 @@ def mark_assembly(state: State, parent: int) -> int:
     return parent
 
 
-def anchor_pin(state: State, pin: PinTrack, point: Vec) -> None:
-    """`point` is in its limb's frame. Its target's origin and axes are what it is held to."""
+def anchor_pin(state: State, pin: PinTrack, point: Vec, goal: Pose) -> None:
+    """`point` is in its limb's frame, and `goal` in its target's."""
     joint = state.joints[pin.joint]
     joint.settings.anchor_b = point - state.bodies[pin.body].centre
-    pin.goal = Pose(-state.bodies[joint.a].centre, IDENTITY)
+    pin.goal = Pose(goal.position - state.bodies[joint.a].centre, goal.rotation)

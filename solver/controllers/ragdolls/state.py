@@ -94,7 +94,17 @@ class PinTrack:
 
 
 @record
+class Release:
+    """See `RELEASE`."""
+
+    body: int
+    frame: int
+    end: int
+
+
+@record
 class PoweredRagdolls:
+    releases: Table[Release]
     ragdolls: Table[PoweredRagdoll]
     pins: Table[PinTrack]
     pin_weights: Table[float]

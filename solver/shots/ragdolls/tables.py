@@ -8,8 +8,9 @@ from collections import Counter
 import numpy as np
 
 from ...algebra import checks, rotations
-from ...algebra.conversion import vec
+from ...algebra.conversion import quat, vec
 from ...algebra.errors import PhysicsError, naming
+from ...algebra.vec import Pose
 from ...controllers.ragdolls.setup import (
     Anatomy,
     add_velocity,
@@ -126,6 +127,8 @@ def _add_pin(
 ) -> None:
     weights = keyed_number(checks.expect(pin, Pin, "its pin").weight, "its pin's weight", frames, 1)
     point = vec(checks.vector(pin.point, "its pin's point"))
+    position = vec(checks.vector(pin.position, "its pin's position"))
+    rotation = quat(checks.quaternion(pin.rotation, "its pin's rotation"))
     target = -1 if pin.target is None else world.entity(pin.target).index
     if target == limb.body:
         raise PhysicsError("its pin cannot have the limb itself as its target")
@@ -137,7 +140,7 @@ def _add_pin(
         track.holds_position = bool(pin.holds_position)
         track.holds_rotation = bool(pin.holds_rotation)
         track.mass, track.inertia = mass, limb.moment + mass * limb.spread
-        anchor_pin(world.core.state, track, point)
+        anchor_pin(world.core.state, track, point, Pose(position, rotation))
 
 
 def _drives(*coordinates: Coordinate) -> list[Row]:
