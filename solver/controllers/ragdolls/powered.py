@@ -135,7 +135,7 @@ def _drive_limb(
     bend, next_bend = inverse(above) * now.rotation, inverse(next_above) * then.rotation
     now = on_parent(state, motions.bodies[limb.motion], now, 0.0)
     then = on_parent(state, motions.bodies[limb.motion], then, state.duration)
-    rate, lifted = follow_rate(follow), effort.keyed * (limb.mass + carried)
+    rate, lifted = follow_rate(follow), greater(follow, effort.keyed) * (limb.mass + carried)
     if limb.guide >= 0:
         _guide(state, limb, now, then, follow, rate, time_left, carried)
     if limb.hanger >= WORLD and not is_movable(state.bodies[limb.hanger]):
@@ -160,7 +160,7 @@ def _drive_limb(
         )
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
-    nearness = clamp(2.0 * follow - 1.0, 0.0, 1.0) if follow < 1.0 else 0.0
+    nearness = clamp(2.0 * lesser(follow, effort.keyed) - 1.0, 0.0, 1.0) if follow < 1.0 else 0.0
     body.own_leeway = _LEEWAY * body.reach * nearness * nearness
     body.scenery_leeway = body.own_leeway if time_left < math.inf else 0.0
     moves = (

@@ -16,7 +16,7 @@ class Effort:
     arrival: float
     """The time at which a follow that is rising reaches 1, or else infinity."""
     keyed: float
-    """The follow that was asked for, which a light blow does not lower."""
+    """The follow that was asked for, before a light blow or a recovery changed it."""
 
 
 @record
@@ -58,6 +58,9 @@ class PoweredLimb:
     hinge_axis: Vec
     turns: Vec
     """Of the animation."""
+    lying: Quat
+    """Its bend as it last began to get up, and the one that it was then to reach."""
+    risen: Quat
 
 
 @record
@@ -113,3 +116,6 @@ class PoweredRagdolls:
     pose_tracks: PoseTracks
     """Of centres of mass."""
     anchors: Table[Vec]
+    blended: Table[Pose]
+    """This and the next are room to work in."""
+    lifts: Table[float]
