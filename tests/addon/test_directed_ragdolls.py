@@ -135,7 +135,7 @@ def test_it_rises_where_it_lies_with_no_pop_and_goes_on_from_there(scene, kind):
     rig, settings = fitted(kind, 108)
     key(rig, "location", {96: (0, 0, 0), 108: (0, -1, 0)})
     key(settings, "follow", {4: 1, 5: 0, 72: 0, 96: 1})
-    key(settings, "impulse", {6: (3 * settings.mass, 0, 0)})
+    key(settings, "impulse", {6: (4 * settings.mass, 0, 0)})
     api.bake(scene)
     played = play(pelvis_of(rig), *ragdoll_bones(rig))
     pelvis = played[:, 0, :3, 3]
