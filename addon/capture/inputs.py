@@ -8,7 +8,7 @@ from ..authoring.ragdolls.skinning import is_moved_by
 from ..properties import access
 from .force_fields import field_objects
 from .joints.placement import end_markers, held_armatures
-from .ragdolls.pins import pin_targets
+from .ragdolls.directing import pin_targets
 
 
 def physics_objects(scene: Scene) -> list[Object]:

@@ -25,8 +25,8 @@ from .joints.build import add_joints
 from .nodes import Node
 from .problems import check_triangles
 from .ragdolls.build import add_parts, add_ragdoll
+from .ragdolls.directing import direct_ragdoll, hold_parents_still
 from .ragdolls.props import add_props
-from .ragdolls.riders import hold_parents_still
 from .samples import sample_scene, with_subframes
 from .selected_only import follow_unselected
 from .shot_builder import ShotBuilder
@@ -89,6 +89,7 @@ def capture_scene(
     joints = [obj for obj in objects if access.is_joint(obj) and obj not in alone]
     yield from add_joints(builder, joints)
     for armature in ragdolls:
+        builder.attempt(armature, direct_ragdoll, armature)
         builder.attempt(armature, add_props, armature, depsgraph)
         yield
     for place, entry in enumerate(builder.shot.characters):

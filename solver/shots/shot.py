@@ -133,6 +133,8 @@ class Rig:
     """In m/s: a blow that would give the whole this much ends its follow, until that next rises."""
     aligns_recovery: bool = False
     """When its follow returns from 0, the animation is moved to where it lies."""
+    cancels_sag: bool = False
+    """Limbs with strength that hang from something animated, as a tail does, feel no weight."""
 
 
 @dataclass(frozen=True, eq=False)

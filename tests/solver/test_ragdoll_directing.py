@@ -320,7 +320,7 @@ def tail(strength, sway=0.0):
         ends = (0.1 * (number > 0), 0, 0), (-0.1, 0, 0)
         shot.joints.append(BallJoint3(number, number + 1, *ends, axis_a=X, cone_angle=1.0))
         limbs.append(Limb(number + 1, number, strength=strength))
-    shot.rigs.append(Rig(limbs))
+    shot.rigs.append(Rig(limbs, cancels_sag=True))
     return simulate(shot).positions[:, -1] - way - (0.9, 0, 0)
 
 

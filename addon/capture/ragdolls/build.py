@@ -21,12 +21,10 @@ from ..pushes import add_ragdoll_pushes
 from ..samples import collapse_if_constant
 from ..shot_builder import ShotBuilder
 from .hierarchy import PartHierarchy
-from .pins import pin_of
 from .planar import keep_in_plane, offset_leg_masses
 from .poses import RagdollPoses
 from .problems import warn_of_ragdoll
 from .rest_pose import RestPose
-from .riders import simulated_parent
 
 BODY_SETTINGS = {"gravity_scale": "tumble.ragdoll.gravity_scale"}
 
@@ -62,19 +60,11 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
             strength=collapse_if_constant(poses.strength[node.bone]),
             anchors=anchors,
             bears_weight=node.bone in bearers,
-            pin=pin_of(builder, node),
         )
         limbs.append(limb)
     offset_leg_masses(builder, [node for node in parts if node.bone in bearers])
     builder.rigs[armature] = len(builder.shot.rigs)
-    ragdoll, parent = tumble_of(armature).ragdoll, simulated_parent(builder, poses)
-    rig = solver.Rig(
-        limbs,
-        parent=None if parent is None else builder.body_of(parent),
-        hit_speed=ragdoll.hit_speed * builder.samples.metres if ragdoll.release_on_hit else None,
-        aligns_recovery=ragdoll.align_recovery,
-    )
-    builder.shot.rigs.append(rig)
+    builder.shot.rigs.append(solver.Rig(limbs))
     if builder.shot.plane is None:
         builder.shot.ignored_pairs += rest.overlaps()
     else:  # Each is on a layer of its own.

@@ -33,7 +33,7 @@ from ...compiling import inline, kernel
 from ...dynamics.bodies import wake
 from ...dynamics.contact_cache import rotation_difference
 from ...dynamics.joint_rows import is_limit
-from ...dynamics.state import WORLD, Joint, Mode, State, is_movable
+from ...dynamics.state import Joint, Mode, State, is_movable
 from ...joints.coordinates import joint_pose, turns_of, value_of
 from ...joints.rows import Role
 from ..motions import MotionTracks, on_parent
@@ -138,7 +138,7 @@ def _drive_limb(
     rate, lifted = follow_rate(follow), greater(follow, effort.keyed) * (limb.mass + carried)
     if limb.guide >= 0:
         _guide(state, limb, now, then, follow, rate, time_left, carried)
-    if limb.hanger >= WORLD and not is_movable(state.bodies[limb.hanger]):
+    if limb.cancels_sag and not is_movable(state.bodies[limb.hanger]):
         # An animator has drawn its droop already, so muscles need not lift what hangs so.
         lifted += (1.0 - effort.keyed) * limb.mass * lesser(strength / _WEIGHTLESS, 1.0)
     if lifted and follow < 1.0:

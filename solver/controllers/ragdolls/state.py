@@ -32,6 +32,7 @@ class PoweredLimb:
     """The first limb of its arm, leg or tail: of the chain that it is in, up to a fork."""
     hanger: int = -2
     """The body, or the world, from which its whole chain hangs. Less than that if it is free."""
+    cancels_sag: bool
     motion: int = -1
     first_effort: int
     """Of its frames among the efforts, and among the anchors if it has any."""

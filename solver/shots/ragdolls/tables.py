@@ -115,6 +115,7 @@ def _add_ragdoll(
     if rig.parent is not None:
         ragdoll.assembly = mark_assembly(world.core.state, rig.parent)
     for record, limb in zip(rig.limbs, own.values(), strict=True):
+        limb.cancels_sag = bool(rig.cancels_sag and limb.hanger >= -1)
         with naming(world.entity(limb.body).label, world.entity(limb.body).name):
             if rig.hit_speed is not None:
                 ragdoll.hit_speed = checks.positive(rig.hit_speed, "its rig's hit_speed")

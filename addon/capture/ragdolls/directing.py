@@ -1,0 +1,86 @@
+"""How a ragdoll is directed: its pins, its parent, hits and getting up."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+
+from ....solver import Pin, Rig
+from ....solver.algebra.arrays import Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...properties.access import character_of, is_ragdoll, ragdoll_bones, tumble_of
+from ..nodes import Node
+from ..samples import collapse_if_constant
+from ..shot_builder import ShotBuilder
+from .poses import RagdollPoses
+
+
+def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
+    """Call this once it is in the shot, and before its props are."""
+    rigs, place, ragdoll = builder.shot.rigs, builder.rigs[armature], tumble_of(armature).ragdoll
+    parent = _simulated_parent(builder, builder.ragdolls[armature])
+    rigs[place] = Rig(
+        [
+            replace(each, pin=_pin_of(builder, builder.nodes[each.body]))
+            for each in rigs[place].limbs
+        ],
+        parent=None if parent is None else builder.body_of(parent),
+        hit_speed=ragdoll.hit_speed * builder.samples.metres if ragdoll.release_on_hit else None,
+        aligns_recovery=ragdoll.align_recovery,
+        cancels_sag=bool(builder.ragdolls[armature].hierarchy.hung_from),
+    )
+
+
+def pin_targets(objects: list[Object]) -> list[Object]:
+    bones = (bone for obj in filter(is_ragdoll, objects) for bone in ragdoll_bones(obj))
+    return [target for bone in bones if (target := tumble_of(bone).pin_target) is not None]
+
+
+def _pin_of(builder: ShotBuilder, node: Node) -> Pin | None:
+    samples, settings = builder.samples, tumble_of(node.owner)
+    if samples.is_zero(node.obj, path := f"{node.owner.path_from_id()}.tumble.pin"):
+        return None
+    target = None
+    offset: Floats = np.eye(4)
+    if settings.pin_target is not None:
+        target = builder.body_for_joint(Node(settings.pin_target))
+        if target == builder.indices[node]:
+            raise SceneError(
+                f'The {node.label} is pinned to "{settings.pin_target.name}", which it carries '
+                "itself. Clear that object's parent, or choose another Target",
+                node.obj,
+            )
+        holder = samples.start(builder.nodes[target])
+        offset = matrices.inverse(holder) @ samples.start(Node(settings.pin_target))
+    return Pin(
+        collapse_if_constant(np.clip(samples.setting(node.obj, path), 0.0, 1.0)),
+        holds_position=settings.pin_position,
+        holds_rotation=settings.pin_rotation,
+        point=samples.stretch(node)[:, 1] * (settings.pin_head_tail * node.owner.bone.length),
+        target=target,
+        position=offset[:3, 3],
+        rotation=matrices.to_quaternions(offset),
+    )
+
+
+def _simulated_parent(builder: ShotBuilder, poses: RagdollPoses) -> Node | None:
+    """What takes the animation along. A character does that in a way of its own."""
+    above = Node(poses.armature).parent
+    follows = any(follow.any() for follow in poses.follow.values())
+    return builder.host(above) if above and follows and not character_of(poses.armature) else None
+
+
+def hold_parents_still(builder: ShotBuilder) -> None:
+    """The solver takes a rider's animation as if its parent stayed where it starts."""
+    samples = builder.samples
+    for rig in builder.shot.rigs:
+        if rig.parent is None or not samples.moves(parent := builder.nodes[rig.parent]):
+            continue
+        back = samples.rigid[parent][0] @ matrices.inverse(samples.rigid[parent])
+        for limb in rig.limbs:
+            body = builder.shot.bodies[limb.body]
+            own = body.motion or builder.motion(builder.nodes[limb.body])
+            turns = matrices.from_quaternions(own.rotations)
+            poses = back @ matrices.compose(turns, own.positions / samples.metres)
+            builder.update_body(limb.body, motion=builder.motion_of(poses))
