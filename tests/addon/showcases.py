@@ -44,7 +44,7 @@ def the_viewport():
     card, context = mock.MagicMock(), mock.MagicMock(scene=bpy.context.scene, mode="OBJECT")
     context.preferences.system.pixel_size = 1
     with mock.patch.multiple(
-        drawing, gpu=card, _offset_projection=card.lift, _gpu_batch=card.batch
+        drawing, gpu=card, _offset_projection=card.lift, gpu_batch=card.batch
     ):
         if drawing.is_shown(context):
             drawing._paint(

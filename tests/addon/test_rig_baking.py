@@ -100,7 +100,7 @@ def test_the_skin_stays_whole_and_never_pops_through_a_release_and_a_recovery(sc
     scene.frame_end = 30
     rig = person()
     animate(rig)
-    scene.gravity.z = -4
+    scene.gravity.z, rig.tumble.ragdoll.align_recovery = -4, False
     key(rig.tumble.ragdoll, "follow", {4: 1, 6: 0, 16: 0, 28: 1})
     bones, names = rig.pose.bones, rig.pose.bones.keys()
     animated = play(*bones)

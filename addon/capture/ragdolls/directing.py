@@ -20,11 +20,9 @@ def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     """Call this once it is in the shot, and before its props are."""
     rigs, place, ragdoll = builder.shot.rigs, builder.rigs[armature], tumble_of(armature).ragdoll
     parent = _simulated_parent(builder, builder.ragdolls[armature])
+    limbs = rigs[place].limbs
     rigs[place] = Rig(
-        [
-            replace(each, pin=_pin_of(builder, builder.nodes[each.body]))
-            for each in rigs[place].limbs
-        ],
+        [replace(limb, pin=_pin_of(builder, builder.nodes[limb.body])) for limb in limbs],
         parent=None if parent is None else builder.body_of(parent),
         hit_speed=ragdoll.hit_speed * builder.samples.metres if ragdoll.release_on_hit else None,
         aligns_recovery=ragdoll.align_recovery,

@@ -160,9 +160,9 @@ def _drive_limb(
         )
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
-    nearness = clamp(2.0 * lesser(follow, effort.keyed) - 1.0, 0.0, 1.0) if follow < 1.0 else 0.0
-    body.own_leeway = _LEEWAY * body.reach * nearness * nearness
-    body.scenery_leeway = body.own_leeway if time_left < math.inf else 0.0
+    body.own_leeway = _leeway(follow) * body.reach
+    asked = lesser(follow, effort.keyed) if time_left < math.inf else 0.0
+    body.scenery_leeway = _leeway(asked) * body.reach
     moves = (
         greater(
             largest(absolute(then.position - now.position)),
@@ -176,6 +176,12 @@ def _drive_limb(
     if is_restless or follow != limb.follow or strength != limb.strength:
         wake(state, limb.body)
     limb.follow, limb.strength = follow, strength
+
+
+@inline
+def _leeway(follow: float) -> float:
+    nearness = clamp(2.0 * follow - 1.0, 0.0, 1.0) if follow < 1.0 else 0.0
+    return _LEEWAY * nearness * nearness
 
 
 @kernel
