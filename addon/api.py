@@ -25,17 +25,17 @@ from .bake.artist_state.ownership import is_baked
 from .bake.clear import clear_bake
 from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.finalize import finalize
-from .bake.joints import JointReading, read_joint
+from .bake.joint_readings import JointReading, read_joint
 from .bake.pipeline import bake
-from .bake.problems import check
 from .bake.report import BakeReport, Fall, JointGap, Overlap, Release
+from .bake.scene_check import check
 from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of
 from .capture.concave.pieces import cut_concave
 from .export.events import baked_events, export_events
 from .export.scene import export
+from .tools.bake_status.status import bake_status
 from .tools.learn_limits import LearnedLimits, learn_limits
-from .tools.live.bake_status import bake_status
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
 from .tools.settle.settle import SettleReport, settle
 from .tools.takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take

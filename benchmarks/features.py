@@ -112,7 +112,7 @@ def _baking(scene: Any, one: Any, folder: Path) -> Features:
 
     from tumble.addon import api
     from tumble.addon.overlay.draw_cache import draw_cache_of
-    from tumble.addon.tools.live.background_bake import bake_in_background
+    from tumble.addon.tools.background_bake import bake_in_background
 
     def click() -> None:
         for _ in bake_in_background(scene):

@@ -14,7 +14,7 @@ from ..solver.shots.files.digests import shot_digest
 from ..solver.shots.files.limits import explained
 from ..solver.shots.files.recording_file import RecordingFile
 from ..solver.shots.files.shot_file import INDEX
-from ..solver.shots.timeline import Clock
+from ..solver.shots.timeline import FrameTimes
 from .arguments import matching
 from .console import Console, first_few
 from .errors import CommandError
@@ -82,7 +82,7 @@ def _of_shot(shot: Shot) -> dict[str, Any]:
         "digest": shot_digest(shot),
         "frames": int(shot.frame_count),
         "frame_rate": float(shot.frame_rate),
-        "seconds": float(Clock(shot).times[-1]),
+        "seconds": float(FrameTimes(shot).times[-1]),
         "pre_roll": float(shot.pre_roll),
         "plane": shot.plane,
         "gravity": np.array(shot.settings.gravity, float).tolist(),

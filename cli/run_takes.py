@@ -20,7 +20,7 @@ from ..solver import (
 from ..solver.compiling.cores import cores
 from ..solver.shots.files.limits import explained
 from ..solver.shots.files.preview_mesh import PreviewMesh, preview_mesh_of
-from ..solver.shots.files.provenance import Origin
+from ..solver.shots.files.provenance import Provenance
 from ..solver.shots.files.recording_file import RecordingFile
 from . import pools
 from .console import Console
@@ -36,7 +36,7 @@ class TakeRecorder:
     """A shot, with what all its recordings share."""
 
     def __init__(self, shot: Shot) -> None:
-        self.shot, self.origin = shot, Origin.of(shot)
+        self.shot, self.origin = shot, Provenance.of(shot)
 
     @cached_property
     def _sketch(self) -> PreviewMesh:

@@ -77,7 +77,6 @@ from .world.debug_draw import DebugColors, DebugLines
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
 from .world.glue import Bonding
-from .world.hits import Hit3, Hits3, Ray3
 from .world.joint import Joint
 from .world.placed_shape import PlacedShape3
 from .world.planar.handles import Entity2, PlanarJoint
@@ -93,4 +92,5 @@ from .world.planar.joints import (
 from .world.planar.queries import Hit2, Hits2, PlacedShape2, Ray2
 from .world.planar.records import Body2, Collider2, Settings2, dynamic2, kinematic2
 from .world.planar.world2 import Collision2, Trigger2, World2
+from .world.query_types import Hit3, Hits3, Ray3
 from .world.world3 import World3, WorldState

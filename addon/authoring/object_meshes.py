@@ -12,7 +12,7 @@ from ...solver.algebra.grouping import marked
 from ...solver.algebra.planes import Plane
 from ..blender import matrices
 from ..blender.errors import SceneError
-from ..blender.images import image_of
+from ..blender.image_outlines import image_of
 from ..blender.meshes import read_evaluated_mesh
 from ..blender.object_types import GEOMETRY_TYPES, has_geometry
 from ..blender.planar_geometry import PlanarGeometryReader

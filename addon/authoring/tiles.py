@@ -12,7 +12,7 @@ from ...solver.algebra import checks
 from ...solver.algebra.arrays import Ints
 from ...solver.tiles.grid import CORNERS
 from ..blender.errors import SceneError, scene_errors
-from ..blender.images import pixels_of
+from ..blender.image_outlines import pixels_of
 from ..properties.access import is_linked, tumble_of
 from .linking import link
 

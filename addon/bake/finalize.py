@@ -32,7 +32,7 @@ def finalize(scene: Scene) -> list[str]:
     baked = ownership.baked_objects(scene)
     for obj in baked:
         check_not_tweaking(obj)
-        if ownership.is_garbled(obj):
+        if ownership.plays_wrong_slot(obj):
             raise SceneError(f'The bake of "{obj.name}" needs Blender 4.4 to play. Bake again', obj)
     for obj in baked:
         key_start_moves(obj, scene.frame_current_final)

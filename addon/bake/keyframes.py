@@ -15,7 +15,7 @@ from ..blender import actions, matrices
 from ..blender.fcurves import fill_curves, hold_before_cuts, unsmoothed
 from ..blender.key_signatures import checksum, deselect_keys, key_signature
 from ..blender.rotation_modes import quaternion_values
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..capture.nodes import Node
 from ..capture.samples import Samples
 from .artist_state import own_action, ownership, stash

@@ -13,7 +13,7 @@ from ..blender import matrices
 from ..blender.actions import animated_paths
 from ..blender.matrices import EXACT_TOLERANCE, TOLERANCE
 from ..blender.rotation_modes import delta_rotation, rotation_property, rotation_values
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..capture.nodes import Node, has_plain_parent, scales_itself
 from ..capture.shot_builder import ShotBuilder
 from .artist_state import generated_objects

@@ -10,7 +10,7 @@ from bpy.types import Object, Scene
 from ...solver import BlownUp, PhysicsError, Recording, Simulation, wait_until_compiled
 from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame
-from ..blender.steps import Steps, run_to_end, stepwise
+from ..blender.time_slicing import Steps, run_to_end, stepwise
 from ..capture.evaluation import evaluate_scene
 from ..capture.shot_builder import ShotBuilder
 from ..capture.takes import chosen_take, with_take
@@ -24,13 +24,13 @@ from .artist_state.ownership import baked_objects
 from .artist_state.snapshots import snapshot_scene
 from .characters import write_gaits
 from .events import pack_events, recorded_events
-from .joints import write_readings
-from .key_reduction import reduce_keys, set_tolerances
+from .joint_readings import write_readings
+from .key_tolerances import reduce_keys, set_tolerances
 from .keyframes import KeysByNode, name_actions, replacing_slots, write_keys
 from .local_transforms import LocalTransforms, add_skew_parents
 from .markers import place_markers
-from .problems import checked_scene
 from .report import BakeReport, make_report, store_report
+from .scene_check import checked_scene
 from .selected_only import find_distant, note_boxes, stays_clear
 from .vehicles.motion_blur import raise_motion_steps
 from .vehicles.output import VehicleOutput

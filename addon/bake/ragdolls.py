@@ -14,7 +14,7 @@ from ..blender import actions, matrices
 from ..blender.matrices import TOLERANCE
 from ..capture.nodes import Node
 from ..capture.ragdolls.bone_dependencies import targets_of
-from ..capture.ragdolls.hierarchy import handles_of
+from ..capture.ragdolls.hierarchy import bbone_handles
 from ..capture.ragdolls.poses import RagdollPoses
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import pose_bones
@@ -199,7 +199,7 @@ class _KeyedBones:
         self._remixed = _remixed_bones(ragdoll.armature)
         self._moved = {name for name in self._bones if ragdoll.hierarchy.owner(name)}
         deforming = [bone for bone in self._bones.values() if bone.use_deform]
-        seen = {name for bone in deforming for name in (bone.name, *handles_of(bone)) if name}
+        seen = {name for bone in deforming for name in (bone.name, *bbone_handles(bone)) if name}
         self.names = set(self._parts)
         while True:
             # Keys, and objects, are placed against their parents, so those must be known exactly.

@@ -13,7 +13,7 @@ from bpy.types import Object, Scene
 from ...solver import Recording
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..capture.inputs import scene_inputs
 from ..capture.selected_only import group_by_owner, unselected_objects
 from ..capture.shot_builder import ShotBuilder

@@ -12,7 +12,7 @@ from mathutils.geometry import tessellate_polygon
 from ...solver.algebra.arrays import Floats
 from .errors import SceneError
 from .geometry import Geometry, GeometryReader, may_instance
-from .images import cut_empty, cut_mesh, image_of
+from .image_outlines import cut_empty, cut_mesh, image_of
 from .matrices import transform
 from .meshes import read_array
 from .object_types import GEOMETRY_TYPES, PENCIL_TYPES, is_image_empty

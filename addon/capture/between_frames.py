@@ -20,7 +20,7 @@ from ...solver.algebra.vectors import length
 from ..blender import matrices
 from ..blender.dependencies import hide_unrelated
 from ..properties.access import is_simulated, tumble_of
-from .cuts import is_lone
+from .animation_cuts import is_lone
 from .nodes import Node
 from .samples import PoseReader
 from .shot_builder import ShotBuilder

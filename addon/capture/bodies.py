@@ -10,7 +10,7 @@ from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
-from ..blender.steps import Steps, stepwise
+from ..blender.time_slicing import Steps, stepwise
 from ..properties.access import is_vehicle, is_wheel, tumble_of
 from .colliders.compounds import add_to_part, compound_collider, fit_of, group_children, layers_of
 from .colliders.deforming import deforming_meshes, deforms, fitted_run, is_mesh, mesh_runs

@@ -13,7 +13,7 @@ from ..blender import matrices
 from ..blender.actions import key_values
 from ..properties.access import is_wheel, tumble_of
 from ..properties.force_fields import FIELD_KINDS, is_blast
-from .cuts import pose_cuts
+from .animation_cuts import pose_cuts
 from .nodes import Node
 from .samples import Samples, collapse_if_constant
 from .shot_builder import ShotBuilder

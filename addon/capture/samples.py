@@ -24,7 +24,7 @@ from ..blender.geometry import GeometryReader, geometry_source, instancer_stand_
 from ..blender.meshes import EMPTY_MESH, MeshArrays, read_matrices
 from ..blender.object_types import has_geometry
 from ..blender.scene_settings import baked_frames, metres_per_unit
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..properties.access import is_active, tumble_of
 from ..properties.bone_aliases import alias_path
 from .nodes import MovingNodes, Node

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.errors import ProblemLog
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..properties import access, bone_renames, bone_resizing
+from .animation_cuts import find_shape_cuts, read_late_poses
 from .between_frames import add_poses_between_frames
 from .bodies import add_bodies
 from .characters.build import (
@@ -17,7 +18,6 @@ from .characters.build import (
     without_character_colliders,
 )
 from .colliders.shapes import ShapeFitter
-from .cuts import find_shape_cuts, read_late_poses
 from .force_fields import add_fields, field_objects
 from .glue import add_glue
 from .inputs import physics_objects, referenced_objects

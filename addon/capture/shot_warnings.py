@@ -13,8 +13,8 @@ from ...solver import PhysicsError, World3
 from ...solver.algebra.vectors import length
 from ...solver.shots.first_frame import overlaps_in
 from ...solver.shots.force_fields.weak_fields import weak_fields
-from ...solver.shots.run import Run, growing_world
-from ..blender.steps import Steps
+from ...solver.shots.run import Run, build_world_stepwise
+from ..blender.time_slicing import Steps
 from ..blender.wording import length_text, names_text
 from ..properties.access import armatures_of, has_collider, tumble_of
 from .nodes import Node, driver_targets
@@ -30,7 +30,7 @@ def check_shot(builder: ShotBuilder, scene: Scene) -> Steps[None]:
     """Have the solver set the shot up, and keep that run for the bake."""
     world = None
     try:
-        for world in growing_world(builder.shot):  # noqa: B007
+        for world in build_world_stepwise(builder.shot):  # noqa: B007
             yield
         builder.run = Run(builder.shot, world)
         reach, centre = map(builder.run.core.state.bodies.column, ("reach", "centre"))

@@ -14,7 +14,7 @@ from ..blender.scene_settings import metres_per_unit
 from ..blender.wording import counted, names_text
 from ..properties.access import is_simulated, tumble_of
 from ..properties.declarations import integer
-from ..tools.live.background_bake import Progress, bake_in_background
+from ..tools.background_bake import Progress, bake_in_background
 from .base import TumbleOperator
 from .modal import ModalOperator
 

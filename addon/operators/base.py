@@ -12,7 +12,7 @@ from ..blender.errors import SceneError
 from ..blender.evaluation import without_preview
 from ..blender.wording import counted
 from ..properties.declarations import string, switch
-from ..tools.live import ui_state
+from ..tools import ui_state
 
 MOST_WARNINGS = 20
 OBJECT_MODE, OBJECT_OR_POSE_MODE = ("OBJECT",), ("OBJECT", "POSE")

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ..blender.wording import counted
 from ..capture.concave.pieces import cut_concave, cut_steps, guessed_share, needs_pieces
-from ..tools.live.background_bake import Progress
+from ..tools.background_bake import Progress
 from .modal import ModalOperator
 
 _SLICE = 0.05

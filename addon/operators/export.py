@@ -14,7 +14,7 @@ from ..export.events import ENDINGS, export_events
 from ..export.scene import FORMATS, can_export, export
 from ..properties.access import tumble_of
 from ..properties.declarations import amount, choice
-from ..tools.live.bake_status import bake_status, shown_status
+from ..tools.bake_status.status import bake_status, shown_status
 from .base import CHECK_EXISTING, TumbleOperator, file_filter, file_path
 
 _FORMAT_ITEMS = (

@@ -10,8 +10,9 @@ from bpy.types import Event, Operator
 
 from ..blender.errors import SceneError
 from ..blender.temporary_changes import add_hooks
-from ..tools.live import mode, ui_state
-from ..tools.live.background_bake import READING, Progress
+from ..tools import ui_state
+from ..tools.background_bake import READING, Progress
+from ..tools.live import mode
 from .base import TumbleOperator
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEMOVE")

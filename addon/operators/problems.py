@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..authoring.linking import select_only
-from ..bake.problems import check, last_problems
+from ..bake.scene_check import check, last_problems
 from ..blender.errors import Problem, SceneError
 from ..blender.wording import counted
 from ..properties.declarations import integer

@@ -10,7 +10,7 @@ from bpy.types import Scene
 from ..blender.file_paths import absolute_path
 from ..blender.wording import counted
 from ..properties.declarations import integer, switch
-from ..tools.live.background_bake import Progress
+from ..tools.background_bake import Progress
 from ..tools.takes.choosing import keep_take, show_take, step_take
 from ..tools.takes.making import TakesReport, load_takes, make_takes, take_steps
 from ..tools.takes.shot_files import SHOT_ENDING, bake_recording, save_shot

@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Scene, SpaceView3D
 from ..blender.registration import classes_in
 from ..blender.temporary_changes import add_hooks, stop_timer
 from ..tools.live.poses import is_overriding
-from ..tools.live.ui_state import is_locked
+from ..tools.ui_state import is_locked
 from . import drawing, takes
 from .draw_cache import draw_caches
 

@@ -9,8 +9,8 @@ from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Ints
 from ...solver.algebra.planes import Plane
 from ...solver.shapes.outline import Outline
-from ...solver.shapes.pieces import pieces_of
 from ...solver.shapes.planar_pieces import silhouette
+from ...solver.shapes.shape_to_pieces import pieces_of
 from ...solver.shapes.shapes2 import Box2, Capsule2, Chain2, Circle, Polygon2, Shape2
 from ...solver.shapes.shapes3 import Shape3, Sphere
 from ...solver.world.debug_draw import piece_lines

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 from ...solver.compiling import provider
 from ..authoring.glue import is_glued
 from ..authoring.ragdolls.skinning import is_moved_by
-from ..blender.images import image_of
+from ..blender.image_outlines import image_of
 from ..blender.object_types import is_image_empty
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.inputs import physics_objects

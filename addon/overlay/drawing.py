@@ -18,7 +18,7 @@ from ...solver.shots.recording import State
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..properties.access import tumble_of
 from ..tools.live.current_recording import CurrentRecording, current_recording
-from ..tools.live.ui_state import redraw
+from ..tools.ui_state import redraw
 from . import glyphs
 from .draw_cache import DrawCache, draw_cache_of
 from .wireframes import LineBatch, LineBuffers

@@ -16,7 +16,7 @@ from ..blender.matrices import transform
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.nodes import Node, world_of
 from ..properties import access
-from ..tools.live.ui_state import redraw
+from ..tools.ui_state import redraw
 from . import glyphs
 from .draw_cache import DrawCache
 from .drawing import is_at_start, is_shown, refresh_draw_cache

@@ -10,17 +10,9 @@ from bpy.types import Depsgraph, Scene
 from ...solver.compiling import provider
 from ..bake import clear, finalize, pipeline, selected_only
 from ..blender.temporary_changes import add_hooks, stop_timer
-from .live import (
-    background_bake,
-    bake_status,
-    block_inputs,
-    current_recording,
-    edit_tracking,
-    fingerprints,
-    mode,
-    shared_run,
-    ui_state,
-)
+from . import background_bake, ui_state
+from .bake_status import datablock_inputs, edit_tracking, fingerprints, status
+from .live import current_recording, mode, shared_run
 from .takes import take_store
 
 _POLL_INTERVAL = 0.5
@@ -31,8 +23,8 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Blender does not call this during playback."""
     if ui_state.is_edit():
         edit_tracking.note_update(scene, depsgraph)
-        block_inputs.note_edits(depsgraph)
-        bake_status.invalidate()
+        datablock_inputs.note_edits(depsgraph)
+        status.invalidate()
         mode.note_update(scene, depsgraph)
         take_store.schedule_check()
 
@@ -41,8 +33,8 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 def _after_undo(scene: Scene, *_: object) -> None:
     edit_tracking.after_undo(scene)
     current_recording.forget_all()
-    block_inputs.forget_digests()
-    bake_status.invalidate()
+    datablock_inputs.forget_digests()
+    status.invalidate()
     take_store.schedule_check()
 
 
@@ -52,8 +44,8 @@ def _reset(*_: object) -> None:
     mode.stop_live()
     shared_run.shut_down()
     current_recording.forget_all()
-    block_inputs.forget_digests()
-    bake_status.forget()
+    datablock_inputs.forget_digests()
+    status.forget()
     take_store.forget_all()
 
 
@@ -84,11 +76,11 @@ def register(stack: ExitStack) -> None:
         (pipeline.recording_sources, background_bake.preview_recording),
         (selected_only.unchanged_checks, background_bake.unchanged_objects),
         (pipeline.after_bake, fingerprints.record_fingerprints),
-        (pipeline.after_bake, bake_status.note_bake),
+        (pipeline.after_bake, status.note_bake),
         (clear.after_clear, current_recording.set_current_recording),
         (finalize.after_finalize, _after_finalizing),
     )
-    stack.callback(block_inputs.forget_types)
+    stack.callback(datablock_inputs.forget_types)
     stack.callback(_reset)
     stack.callback(stop_timer, _watch_compile)  # The compile goes on, for the next start.
     stack.callback(setattr, provider, "calls_wait", True)

@@ -11,8 +11,8 @@ from ..blender.wording import counted, length_text
 from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..properties.migrations import current_version
-from ..tools.live.background_bake import count_progress
-from ..tools.live.bake_status import shown_frames, shown_status, stale_count
+from ..tools.background_bake import count_progress
+from ..tools.bake_status.status import shown_frames, shown_status, stale_count
 from ..tools.live.mode import preview_of
 from ..tools.live.preview import Preview
 from .base import BakeSection, draw_note, draw_props, draw_switched, wrap_text

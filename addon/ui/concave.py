@@ -9,7 +9,7 @@ from ..blender.errors import SceneError
 from ..blender.geometry import GeometryReader
 from ..blender.scene_settings import plane_of
 from ..blender.wording import counted
-from ..capture.concave.cutter import has_coacd
+from ..capture.concave.decomposition import has_coacd
 from ..capture.concave.pieces import can_be_cut, cut_request, find_pieces, is_concave, needs_pieces
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..properties.access import tumble_of

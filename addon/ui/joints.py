@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ..bake.joints import read_joint
+from ..bake.joint_readings import read_joint
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import is_joint, tumble_of
 from ..properties.joint_types import DEGREES, motor_degree, type_of

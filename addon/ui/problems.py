@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..bake.problems import last_problems
+from ..bake.scene_check import last_problems
 from ..blender.errors import Problem
 from ..operators.problems import problem_counts
 from ..properties.access import tumble_of

@@ -101,7 +101,7 @@ class Simulator:
         return messages
 
 
-class Run:
+class BackgroundRun:
     """One shot's simulation, as far as it has come."""
 
     def __init__(self, shot: Shot, source: Simulator | Recording) -> None:
@@ -174,14 +174,14 @@ class Run:
 
 def simulate_many(
     shots: Iterator[tuple[Key, Shot]], count: int
-) -> Generator[dict[Key, Run], None, None]:
+) -> Generator[dict[Key, BackgroundRun], None, None]:
     """Simulate up to `count` shots, with a worker on each core. Closing it ends them.
 
     Each step returns at once, with the runs that are under way or have ended since the last.
     A shot is not asked for until a worker is free.
     """
     simulators = [Simulator(count) for _ in range(min(cores(), count))]
-    busy: dict[Simulator, tuple[Key, Run]] = {}
+    busy: dict[Simulator, tuple[Key, BackgroundRun]] = {}
     try:
         while simulators:
             runs = dict(busy.values())
@@ -190,7 +190,7 @@ def simulate_many(
             busy = {simulator: pair for simulator, pair in busy.items() if pair[1].is_running}
             for simulator in (each for each in simulators if each not in busy):
                 for key, shot in islice(shots, 1):
-                    busy[simulator] = key, Run(shot, simulator)
+                    busy[simulator] = key, BackgroundRun(shot, simulator)
             yield runs
             if not busy:
                 return

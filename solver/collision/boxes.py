@@ -27,7 +27,7 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import inline, kernel
-from .convex import Axis, Convex, radius_of, support
+from .convex_support import Axis, Convex, radius_of, support
 
 
 @kernel

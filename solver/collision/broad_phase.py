@@ -37,7 +37,7 @@ from ..shapes.aabb_tree import (
     search,
 )
 from ..shapes.piece import Kind
-from .convex import Convex, extents_of
+from .convex_support import Convex, extents_of
 from .manifolds import Manifold, ManifoldBuilder
 
 INDEX_BITS = 31

@@ -30,7 +30,7 @@ from ..algebra.vec import (
     unit,
 )
 from ..compiling import Array, Table, inline, kernel, record
-from .convex import Axis, Convex, is_revolved, radius_of, support
+from .convex_support import Axis, Convex, is_revolved, radius_of, support
 
 _MOST_STEPS = 60
 

@@ -28,7 +28,7 @@ from ..algebra.vec import (
 )
 from ..compiling import Array, Table, entry, inline, kernel, record
 from ..shapes.piece import Kind
-from .convex import Axis, Convex
+from .convex_support import Axis, Convex
 from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
 from .narrow_phase import NarrowPhase, conservative_advance, find_axis, find_clip_points
 from .planar import hide_corner

@@ -29,7 +29,16 @@ from ..compiling import Table, inline, kernel
 from ..shapes.aabb_tree import around, grown, search
 from ..shapes.geometry import Geometry
 from ..shapes.piece import Kind
-from .convex import Axis, Convex, extents_of, is_ball, radius_of, stem_of, support, triangle_normal
+from .convex_support import (
+    Axis,
+    Convex,
+    extents_of,
+    half_axis_of,
+    is_ball,
+    radius_of,
+    support,
+    triangle_normal,
+)
 from .gjk import nearest_in_triangle
 
 
@@ -138,7 +147,7 @@ def _beside_triangle(capsule: Convex, triangle: Convex) -> Axis:
     """Its core is clear of the triangle's plane, and nearest to an edge."""
     corners = triangle.axes
     offset = triangle.position - capsule.position
-    stem = stem_of(capsule)
+    stem = half_axis_of(capsule)
     core, between, least = ZERO, ZERO, math.inf
     for side in range(3):
         start = row(corners, side) + offset

@@ -12,7 +12,7 @@ from ..algebra.vec import ZERO, Vec, cross, dot, greater, is_zero, lerp, lesser,
 from ..compiling import Table, inline, kernel, record
 from ..shapes.piece import Kind
 from .boxes import ball_box, box_box, over_face
-from .convex import (
+from .convex_support import (
     Axis,
     Convex,
     is_ball,

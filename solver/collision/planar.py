@@ -24,7 +24,7 @@ from ..algebra.vec import (
 )
 from ..compiling import Table, inline, kernel
 from ..shapes.piece import Kind
-from .convex import Axis, Convex, is_ball, radius_of
+from .convex_support import Axis, Convex, is_ball, radius_of
 from .spheres_capsules import ClipPoint, add_clip_point
 
 

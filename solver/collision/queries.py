@@ -11,7 +11,7 @@ from ..compiling import Table, entry, inline, kernel, record
 from ..shapes.aabb_tree import around, grown, search
 from ..shapes.piece import Kind
 from .broad_phase import Colliders, Proxy, update_tree
-from .convex import Axis, Convex, extents_of
+from .convex_support import Axis, Convex, extents_of
 from .meshes import find_triangles, place_triangle
 from .narrow_phase import conservative_advance, find_axis, is_ray, middle_of_patch
 

@@ -21,7 +21,7 @@ from ..algebra.vec import (
 )
 from ..compiling import Table, kernel, record
 from ..shapes.piece import Kind
-from .convex import Axis, Convex, is_ball, stem_of
+from .convex_support import Axis, Convex, half_axis_of, is_ball
 
 
 @record
@@ -40,7 +40,7 @@ def add_clip_point(clip_points: Table[ClipPoint], on_a: Vec, separation: float) 
 
 @kernel
 def round_round(a: Convex, b: Convex) -> Axis:
-    stem_a, stem_b, offset = stem_of(a), stem_of(b), b.position - a.position
+    stem_a, stem_b, offset = half_axis_of(a), half_axis_of(b), b.position - a.position
     on_a, on_b = nearest_on_segments(stem_b - stem_a - offset, stem_a * 2.0, stem_b * 2.0)
     core = stem_a * (2.0 * on_a - 1.0)
     between, radii = offset + stem_b * (2.0 * on_b - 1.0) - core, a.half.x + b.half.x
@@ -56,7 +56,7 @@ def round_round(a: Convex, b: Convex) -> Axis:
 @kernel
 def side_by_side(a: Convex, b: Convex, axis: Axis, clip_points: Table[ClipPoint]) -> None:
     """The ends of the stretch over which two capsules or cylinders lie along each other."""
-    stem_a, stem_b, offset = stem_of(a), stem_of(b), b.position - a.position
+    stem_a, stem_b, offset = half_axis_of(a), half_axis_of(b), b.position - a.position
     square_a, square_b, shared = squared(stem_a), squared(stem_b), dot(stem_a, stem_b)
     if shared * shared <= tol.SIDE_BY_SIDE * square_a * square_b:
         return

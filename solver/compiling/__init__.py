@@ -8,6 +8,6 @@ kernel that Python calls, and a `parallel` one is a loop that a `Team` of thread
 
 from .functions import entry, inline, kernel
 from .layout import SHARED, value
+from .parallel_for import Chunk, Team, parallel
 from .providing import SWITCH, provider, wait_until_compiled
 from .records import Array, Table, clone, prefetch, record
-from .teams import Chunk, Team, parallel

@@ -7,7 +7,7 @@ import re
 import llvmlite.binding as llvm
 import numba
 
-from . import loading, numba_lanes, numba_teams, numba_types
+from . import loading, numba_parallel_for, numba_simd, numba_types
 from .functions import KERNELS, Kernel
 
 _LEAN = {
@@ -21,9 +21,9 @@ _MATHS = re.compile(r"llvm\..*|tumble_.*|a?sin|a?cos|tan|atan2?|exp|expm1|log|po
 
 
 def prepare() -> None:
-    numba_types.teach()
-    numba_lanes.teach()
-    numba_teams.teach()
+    numba_types.register()
+    numba_simd.register()
+    numba_parallel_for.register()
     # Numba links each function on its own, though none is run here.
     for name in (*(each.symbol for each in KERNELS), *loading.symbols()):
         llvm.add_symbol(name, 1)

@@ -23,7 +23,7 @@ VALUES: list[type] = []
 
 @dataclass(slots=True)
 class Lanes:
-    """See `lanes`."""
+    """See `simd`."""
 
     numbers: Any
 

@@ -49,7 +49,7 @@ def move(target: int, source: int, size: int) -> int:
     return int(ctypes.memmove(target, source, size))
 
 
-class Owner:
+class Allocation:
     """Frees the tables of one record and of those nested in it, once nothing looks at them."""
 
     __slots__ = ("_chains", "shared", "words")
@@ -73,7 +73,7 @@ class Block:
 
     __slots__ = ("address", "floats", "ints", "owner")
 
-    def __init__(self, address: int, words: int, owner: Owner) -> None:
+    def __init__(self, address: int, words: int, owner: Allocation) -> None:
         # One type for all sizes, since ctypes never frees the types that it makes.
         window: Any = _Window.from_address(address)
         window.owner = owner  # So that a NumPy view keeps the memory alive too.

@@ -1,4 +1,4 @@
-"""Teach Numba our values, records, tables and kernels. Only the compiling process imports this.
+"""Give Numba our values, records, tables and kernels. Only the compiling process imports this.
 
 A record is a pointer to its words. A call to a kernel is a call to a name, which is resolved when
 all kernels are linked, so that each is optimised once and not again within every caller.
@@ -167,14 +167,14 @@ def intrinsic(function: Any, build: Callable[..., Any]) -> None:
     declare(function, signature(result, *arguments), lower)
 
 
-def _teach_kernel(kernel: Kernel, called: Any) -> None:
+def _register_kernel(kernel: Kernel, called: Any) -> None:
     def lower(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
         return call(context, builder, kernel, given.args, arguments)
 
     declare(called, signature_of(kernel), lower)
 
 
-def _teach_value(kind: type) -> None:
+def _register_value(kind: type) -> None:
     own = type_of(kind)
 
     def construct(context: Any, builder: Any, given: Any, parts: Any) -> Any:
@@ -189,7 +189,7 @@ def _teach_value(kind: type) -> None:
         for kernel in KERNELS:
             if kernel.called is vars(kind).get(f"__{name}__"):
                 for spelling in {name, f"i{name}"} - {"ineg"}:
-                    _teach_kernel(kernel, getattr(operator, spelling))
+                    _register_kernel(kernel, getattr(operator, spelling))
 
 
 @imputils.lower_constant(ValueType)
@@ -358,7 +358,7 @@ def _prefetch(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _teach_memory() -> None:
+def _register_memory() -> None:
     for name in memory.SYMBOLS:
         count = len(inspect.signature(getattr(memory, name)).parameters)
 
@@ -376,10 +376,10 @@ def _teach_memory() -> None:
     )
 
 
-def teach() -> None:
-    _teach_memory()
+def register() -> None:
+    _register_memory()
     for kernel in KERNELS:
         if not kernel.is_parallel:
-            _teach_kernel(kernel, kernel.called)
+            _register_kernel(kernel, kernel.called)
     for kind in VALUES:
-        _teach_value(kind)
+        _register_value(kind)

@@ -26,7 +26,7 @@ from .layout import (
     reader,
     shape_of,
 )
-from .memory import Block, Owner, allocate, move
+from .memory import Allocation, Block, allocate, move
 
 Item = TypeVar("Item")
 Class = TypeVar("Class", bound=type)
@@ -95,7 +95,7 @@ def _blank_row(kind: Any) -> Any:
 
 def _begin(self: Any, image: bytes | None = None) -> None:
     layout = LAYOUTS[type(self)]
-    owner = Owner(image or layout.image, [place + _CHAIN for place, _ in layout.tables])
+    owner = Allocation(image or layout.image, [place + _CHAIN for place, _ in layout.tables])
     self._block = Block(ctypes.addressof(owner.words), len(owner.words), owner)
     self._at = 0
 

@@ -12,7 +12,7 @@ from ..dynamics.state import State
 from ..shapes.aabb_tree import NOWHERE, Box, refit, union
 
 
-class Arrival(IntEnum):
+class ShapeTransition(IntEnum):
     """How a mesh gets to its shape on a frame."""
 
     SMOOTH = 0
@@ -79,7 +79,7 @@ def deform_meshes(state: State, meshes: DeformingMeshes, start: float, end: floa
         own_start = clamp(start - deforming.first_frame, 0.0, deforming.frame_count - 1)
         own_end = clamp(end - deforming.first_frame, 0.0, deforming.frame_count - 1)
         for frame in range(int(own_start) + 1, math.ceil(own_end) + 1):
-            if meshes.arrivals[deforming.first_arrival + frame] == Arrival.SMOOTH:
+            if meshes.arrivals[deforming.first_arrival + frame] == ShapeTransition.SMOOTH:
                 continue
             if frame <= own_end:
                 own_start = float(frame)
@@ -87,10 +87,10 @@ def deform_meshes(state: State, meshes: DeformingMeshes, start: float, end: floa
                 own_start, own_end = lesser(own_start, frame - 1.0), frame - 1.0
         for frame in range(int(greater(deforming.end, 0.0)) + 1, int(own_end) + 1):
             arrival = meshes.arrivals[deforming.first_arrival + frame]
-            if arrival != Arrival.SMOOTH:
+            if arrival != ShapeTransition.SMOOTH:
                 wake_neighbours(state, deforming.body)
                 state.bodies[deforming.body].has_stepped, state.stale = (
-                    arrival == Arrival.STEP,
+                    arrival == ShapeTransition.STEP,
                     True,
                 )
         if own_start == deforming.start and own_end == deforming.end:

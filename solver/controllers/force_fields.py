@@ -28,7 +28,7 @@ from ..compiling import Table, inline, kernel, record, value
 from ..dynamics.bodies import origin_of, wake
 from ..dynamics.state import Body, Mode, State, next_joint
 from ..shapes.piece import Kind
-from .field_shapes import Field, FieldKey, Wave, effect_of, key_between
+from .field_evaluation import Field, FieldKey, Wave, effect_of, key_between
 from .gravity import upward
 from .timeline import Timeline, around
 

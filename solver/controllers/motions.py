@@ -25,8 +25,8 @@ from ..compiling import Table, kernel, record
 from ..dynamics.bodies import carry_riders, refresh, teleport, turn_to, wake_neighbours
 from ..dynamics.contact_cache import rotation_difference
 from ..dynamics.interpolation import keep_pose
-from ..dynamics.state import Body, Mode, State, Step
-from .pose_tracks import PoseTracks, centred, last_cut, pose_at, way_at
+from ..dynamics.state import Body, BodyStep, Mode, State
+from .pose_tracks import PoseTracks, centred, last_cut, pose_at, velocity_per_frame
 from .timeline import SAME_TIME, Timeline, frames_until, last_stop, time_at, within
 
 _STILL = 1e-10
@@ -111,9 +111,9 @@ def follow_motions(
             teleport(state, animated.body, pose.position, pose.rotation)
         elif body.mode == Mode.KINEMATIC and left > SAME_TIME:
             way = way_between(Pose(body.position, body.rotation), centred(pose, body))
-            turn = way_at(motions.pose_tracks, timeline, animated.first, start, body).angular * (
-                goal - start
-            )
+            turn = velocity_per_frame(
+                motions.pose_tracks, timeline, animated.first, start, body
+            ).angular * (goal - start)
             if length(turn) > _LONG_TURN:
                 turn += turn_between(turned(body.rotation, turn), pose.rotation)
             else:
@@ -137,7 +137,7 @@ def _next_pose(
 
 
 @kernel
-def keep_animated_poses(state: State, motions: MotionTracks, kept: Table[Step]) -> None:
+def keep_animated_poses(state: State, motions: MotionTracks, kept: Table[BodyStep]) -> None:
     for index in range(len(motions.bodies)):
         keep_pose(state, state.bodies[motions.bodies[index].body].host, kept)
 
@@ -232,7 +232,7 @@ def animated_way(
 ) -> Spatial:
     """How far its animation takes a body in a frame, at the speed that it has then."""
     body = state.bodies[track.body]
-    return way_at(motions.pose_tracks, timeline, track.first, float(frame), body)
+    return velocity_per_frame(motions.pose_tracks, timeline, track.first, float(frame), body)
 
 
 def give_parent(state: State, animated: MotionTrack, parent: int) -> None:

@@ -12,12 +12,12 @@ from ..compiling import Table, entry, inline, kernel, record, value
 from ..dynamics.bodies import origin_of
 from ..dynamics.interpolation import close_joints, restore_poses, rewind
 from ..dynamics.proximity import add_present_touches
-from ..dynamics.state import Body, Mode, State, Step, Touch, is_working
+from ..dynamics.state import Body, BodyStep, Mode, State, Touch, is_working
 from .activity import State as Activity
+from .animation_cuts import Cuts, make_cuts, show_before_cuts
 from .characters.input_tracks import CharacterTracks, apply_inputs
 from .characters.ragdoll_release import release_due
 from .characters.update import level_speed
-from .cuts import Cuts, make_cuts, show_before_cuts
 from .deformations import DeformingMeshes, deform_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
 from .motions import MotionTracks, follow_motions, keep_animated_poses, pose_animated_bodies
@@ -66,7 +66,7 @@ class Frame:
     gap: float
     joint: int
     touches: Table[Touch]
-    kept: Table[Step]
+    kept: Table[BodyStep]
 
 
 @record

@@ -62,7 +62,7 @@ def pose_at(pose_tracks: PoseTracks, timeline: Timeline, track: int, frame: floa
 
 
 @kernel
-def way_at(
+def velocity_per_frame(
     pose_tracks: PoseTracks, timeline: Timeline, track: int, frame: float, body: Body
 ) -> Spatial:
     """How far the body's centre goes and turns in a frame, at the speed that it has then."""

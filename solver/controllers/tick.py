@@ -17,10 +17,10 @@ from ..dynamics.step import (
     step_small_islands,
 )
 from ..dynamics.threads import gather_steps
-from .characters.update import Crowd, move_characters
+from .characters.update import CharacterTable, move_characters
 from .glue.bonds import Glue
 from .glue.breaking import break_bonds, hold_clusters
-from .vehicles.state import Fleet
+from .vehicles.state import VehicleTable
 from .vehicles.update import count_turns, drive_vehicles
 
 
@@ -29,8 +29,8 @@ class Core:
     """A world's state, with that of the controllers which a script can add to it."""
 
     state: State
-    fleet: Fleet
-    crowd: Crowd
+    fleet: VehicleTable
+    crowd: CharacterTable
     glue: Glue
 
 

@@ -14,7 +14,7 @@ from .glue.bonds import Glue
 from .glue.breaking import set_strengths
 from .grabs import Grab, keep_hold
 from .timeline import Timeline, around
-from .vehicles.state import Fleet
+from .vehicles.state import VehicleTable
 
 
 class Setting(IntEnum):
@@ -97,7 +97,7 @@ class Keys:
 @kernel
 def apply_keys(
     state: State,
-    fleet: Fleet,
+    fleet: VehicleTable,
     glue: Glue,
     keys: Keys,
     timeline: Timeline,
@@ -187,7 +187,9 @@ def _set_on_body(state: State, index: int, setting: int, number: float) -> None:
 
 
 @kernel
-def _set_on_vehicle(state: State, fleet: Fleet, index: int, setting: int, number: float) -> None:
+def _set_on_vehicle(
+    state: State, fleet: VehicleTable, index: int, setting: int, number: float
+) -> None:
     car = fleet.cars[index]
     if setting == Setting.THROTTLE:
         car.throttle = number

@@ -35,16 +35,7 @@ from ..collision.broad_phase import (
 )
 from ..compiling import entry, inline, kernel
 from ..shapes.aabb_tree import grown, overlap, search
-from .state import (
-    Body,
-    Mode,
-    State,
-    Step,
-    is_asleep,
-    is_working,
-    next_joint,
-    other_side,
-)
+from .state import Body, BodyStep, Mode, State, is_asleep, is_working, next_joint, other_side
 
 
 @inline
@@ -118,7 +109,7 @@ def share_velocity(state: State, index: int) -> None:
 
 
 @kernel
-def retrace(state: State, step: Step, time: float) -> None:
+def retrace(state: State, step: BodyStep, time: float) -> None:
     """Put the step's body where it was that many seconds into the step."""
     body, share = state.bodies[step.body], time / step.duration
     # What flies freely follows its parabola, not the chord, and turns where it bounced.
@@ -294,7 +285,7 @@ def set_gravity(state: State, gravity: Vec) -> None:
 
 
 @entry
-def lighten_contacts(state: State, index: int, share: float) -> None:
+def scale_warm_start(state: State, index: int, share: float) -> None:
     """The next step starts from the forces that bore its old weight, which would make it hop."""
     body, colliders = state.bodies[index], state.colliders
     for number in range(body.first_proxy, body.first_proxy + body.proxy_count):

@@ -24,7 +24,7 @@ from ..algebra.vec import (
     squared,
 )
 from ..collision.broad_phase import Colliders, Pair, Proxy, copy_manifold, note_gap
-from ..collision.convex import Convex, separation_along
+from ..collision.convex_support import Convex, separation_along
 from ..collision.manifolds import (
     Approach,
     Manifold,

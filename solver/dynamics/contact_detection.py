@@ -30,7 +30,7 @@ from .joints import prevents_collision
 from .state import (
     Body,
     State,
-    Worker,
+    ThreadScratch,
     elapsed,
     host_of,
     is_asleep,
@@ -191,7 +191,7 @@ def _prefetch_pair(state: State, pair: Pair) -> None:
 
 @kernel
 def _update_pair(
-    state: State, worker: Worker, work: ManifoldBuilder, index: int, side: int
+    state: State, worker: ThreadScratch, work: ManifoldBuilder, index: int, side: int
 ) -> None:
     """It changes nothing but this pair. The rest is left to `_add_to_round`."""
     colliders, pair = state.colliders, state.colliders.pairs[index]

@@ -7,7 +7,7 @@ from ..compiling import Table, kernel
 from .bodies import carry_riders, retrace, turn_to
 from .constraints import is_one_sided
 from .projection import project_linkage
-from .state import State, Step
+from .state import BodyStep, State
 from .step_context import Island
 
 
@@ -28,7 +28,7 @@ def first_impact(island: Island) -> float:
 
 
 @kernel
-def keep_pose(state: State, index: int, kept: Table[Step]) -> None:
+def keep_pose(state: State, index: int, kept: Table[BodyStep]) -> None:
     """For `restore_poses`."""
     body, step = state.bodies[index], kept.append()
     step.body, step.position, step.rotation = index, body.position, body.rotation
@@ -36,7 +36,7 @@ def keep_pose(state: State, index: int, kept: Table[Step]) -> None:
 
 
 @kernel
-def rewind(state: State, time: float, kept: Table[Step]) -> None:
+def rewind(state: State, time: float, kept: Table[BodyStep]) -> None:
     """Pose the bodies as they were that far into the last tick, which must have been traced."""
     trace = state.trace
     for index in range(len(trace)):
@@ -62,7 +62,7 @@ def close_joints(state: State) -> None:
 
 
 @kernel
-def restore_poses(state: State, kept: Table[Step]) -> None:
+def restore_poses(state: State, kept: Table[BodyStep]) -> None:
     for index in range(len(kept)):
         body = state.bodies[kept[index].body]
         body.position, body.step.displacement = kept[index].position, kept[index].displacement

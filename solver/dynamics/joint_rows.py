@@ -286,7 +286,7 @@ def add_geometric_stiffness(state: State, island: Island, joint: Joint, load: Ve
 
 
 @inline
-def is_string(state: State, joint: Joint) -> bool:
+def is_distance_joint(state: State, joint: Joint) -> bool:
     """Whether it is a rod, a rope or a spring between two points."""
     return (
         joint.row_count > 0 and state.joint_rows[joint.first_row].coordinate == Coordinate.DISTANCE
@@ -313,7 +313,7 @@ def planned_pace(state: State, island: Island, joint: Joint) -> float:
         length(swing_a) / greater(length(joint.lever_a), 0.1 * a.thickness),
         length(swing_b) / greater(length(joint.lever_b), 0.1 * b.thickness),
     )
-    if is_string(state, joint):
+    if is_distance_joint(state, joint):
         speed = length(velocity_b.linear + swing_b - velocity_a.linear - swing_a)
         pace = greater(pace, speed / greater(joint.distance, lesser(a.thickness, b.thickness)))
     for index in range(joint.first_row, joint.first_row + joint.row_count):

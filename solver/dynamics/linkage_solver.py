@@ -10,7 +10,7 @@ from ..algebra import cholesky
 from ..algebra import tolerances as tol
 from ..algebra.vec import STILL, Spatial, inner, lesser
 from ..compiling import Chunk, Table, inline, kernel, parallel, record
-from ..compiling.lanes import Pack
+from ..compiling.simd import Pack
 from .constraints import (
     Constraints,
     System,

@@ -48,7 +48,7 @@ def measure_squeeze(state: State, island: Island) -> bool:
 
 
 @kernel
-def limit_presses(state: State, island: Island) -> None:
+def limit_driven_forces(state: State, island: Island) -> None:
     """Driven contacts that have failed to push their bodies away must not force them through the
     scenery. Between them, they can still move and bear the whole island."""
     constraints, count = island.constraints, 0

@@ -16,7 +16,7 @@ from ..joints.rows import Role
 from .bodies import displace
 from .constraints import Block, Row, begin_constraints, scaled, unscaled
 from .contact_rows import advance_of, gap_after, proxies_of
-from .joint_rows import error_of, is_limit, is_string, jacobian_of, row_direction
+from .joint_rows import error_of, is_distance_joint, is_limit, jacobian_of, row_direction
 from .joints import anchors_of, measure
 from .newton_solver import solve_newton
 from .solver_bodies import inverse_mass_factor
@@ -237,7 +237,7 @@ def _find_mobilities(state: State, island: Island) -> None:
     leverage[0] = ZERO
     for number in range(len(island.linkage)):
         joint = state.joints[island.linkage[number]]
-        strings = 1.0 if is_string(state, joint) else 0.0
+        strings = 1.0 if is_distance_joint(state, joint) else 0.0
         leverage[_mover_of(host_of(state, joint.a))] += Vec(strings, squared(joint.lever_a), 0.0)
         leverage[_mover_of(host_of(state, joint.b))] += Vec(strings, squared(joint.lever_b), 0.0)
     for slot in range(1, len(island.movers)):

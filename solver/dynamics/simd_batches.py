@@ -16,7 +16,8 @@ from typing import Annotated
 from ..algebra import tolerances as tol
 from ..algebra.vec import Spatial, Vec
 from ..compiling import Array, Chunk, Table, inline, kernel, parallel, record
-from ..compiling.lanes import (
+from ..compiling.layout import LANES
+from ..compiling.simd import (
     STRIDE,
     Indices,
     Pack,
@@ -30,7 +31,6 @@ from ..compiling.lanes import (
     set_scaled,
     spread,
 )
-from ..compiling.layout import LANES
 from .constraints import Block, Constraints, Row, is_unbounded
 
 _A, _B, _RATE, _COMPLIANCE = (place_of(Row, name) for name in ("a", "b", "rate", "compliance"))

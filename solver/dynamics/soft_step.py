@@ -11,7 +11,8 @@ from enum import IntEnum
 
 from ..algebra import tolerances as tol
 from ..compiling import Chunk, Table, Team, inline, kernel, parallel, record
-from ..compiling.lanes import (
+from ..compiling.layout import Lanes
+from ..compiling.simd import (
     Pack,
     Wide,
     add_scaled,
@@ -24,7 +25,6 @@ from ..compiling.lanes import (
     spread,
     square_root,
 )
-from ..compiling.layout import Lanes
 from .constraints import Constraints, System
 from .linkage_solver import Locks, correct_locks, factor_locks, find_linkages, finish_locks
 from .simd_batches import Batches, WideRow, item_of, make_batches, pack_rows, unpack_rows

@@ -11,7 +11,7 @@ from .constraints import begin_constraints, unscaled
 from .contact_rows import add_contact_rows, contact_at
 from .joint_rows import add_geometric_stiffness, add_joint_rows, locate, planned_pace
 from .joints import planned_load
-from .mass_scaling import limit_presses, measure_squeeze
+from .mass_scaling import limit_driven_forces, measure_squeeze
 from .restitution import apply_restitution
 from .solver_bodies import prepare_bodies
 from .solver_selection import solve, suits_newton
@@ -89,7 +89,7 @@ def _add_rows(state: State, island: Island) -> None:
     _add_contacts(state.team, 0, len(island.contacts), CONTACTS, state, island)
     _add_joints(state.team, 0, joints, JOINTS, state, island)
     if island.is_driven:
-        limit_presses(state, island)
+        limit_driven_forces(state, island)
 
 
 @parallel

@@ -12,7 +12,7 @@ from ..collision.broad_phase import Colliders
 from ..collision.manifolds import ManifoldBuilder
 from ..collision.queries import Query
 from ..compiling import SHARED, Table, Team, inline, record
-from ..compiling.teams import Atomic
+from ..compiling.parallel_for import Atomic
 from .step_context import Contact, Island, Schedule
 
 WORLD = -1
@@ -27,7 +27,7 @@ class Mode(IntEnum):
 
 
 @record
-class Step:
+class BodyStep:
     """A body's way through its last step."""
 
     body: int
@@ -129,7 +129,7 @@ class Body:
     """Zero on each locked axis."""
     linear_damping: float
     angular_damping: float
-    step: Step
+    step: BodyStep
     pace: float
     """The quickest swing or spring of its joints in the last step, in rad/s."""
     substep_rate: float = tol.FASTEST_RATE
@@ -297,7 +297,7 @@ class Events:
 
 
 @record
-class Worker:
+class ThreadScratch:
     """What one thread works in, and what it finds for the rest of the world."""
 
     island: Island
@@ -308,12 +308,12 @@ class Worker:
     """By which the contacts, or the touches, are put in order."""
     escaped: Table[int]
     """Proxies that have left their fat boxes."""
-    trace: Table[Step]
+    trace: Table[BodyStep]
 
 
 @record
 class Helper:
-    worker: Worker
+    worker: ThreadScratch
     collider: ManifoldBuilder
 
 
@@ -323,7 +323,7 @@ class HelperSlot:
 
 
 @record
-class Pool:
+class ThreadPool:
     """The process's threads. One world at a time has their help, for a tick."""
 
     is_taken: Atomic
@@ -366,13 +366,13 @@ class State:
     blown_up: int = -1
     """The body that a step would have flung beyond what numbers can hold."""
     schedule: Schedule
-    worker: Worker
+    worker: ThreadScratch
     events: Events
     is_tracing: bool
-    trace: Table[Step]
+    trace: Table[BodyStep]
     """Every step of the last tick, while that is set."""
     query: Query
-    pool: Annotated[Pool, SHARED]
+    pool: Annotated[ThreadPool, SHARED]
     team: Annotated[Team, SHARED]
 
 

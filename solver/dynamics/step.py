@@ -38,7 +38,7 @@ from .projection import project_island
 from .sleep import is_resting, update_sleep
 from .solve_island import is_in_range, solve_island
 from .solver_bodies import spin_after, wobbles
-from .state import Body, Mode, State, Step, elapsed, host_of
+from .state import Body, BodyStep, Mode, State, elapsed, host_of
 from .step_context import Island, SolverBody
 from .threads import (
     BODIES,
@@ -91,7 +91,7 @@ def begin_tick(state: State) -> None:
 
 
 @inline
-def _begin_step(state: State, index: int, duration: float) -> Step:
+def _begin_step(state: State, index: int, duration: float) -> BodyStep:
     body, step = state.bodies[index], state.bodies[index].step
     step.body, step.start, step.duration = index, elapsed(state), duration
     step.position, step.rotation, step.velocity = body.position, body.rotation, body.velocity

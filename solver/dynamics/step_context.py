@@ -97,7 +97,7 @@ class Contact:
 
 
 @record
-class Source:
+class ContactRows:
     """Where a contact's blocks and rows begin."""
 
     contact: int
@@ -115,7 +115,7 @@ class Island:
 
     members: Table[int]
     """Its hosts. The first is `WORLD`, so that a slot indexes this and `bodies`."""
-    contacts: Table[Source]
+    contacts: Table[ContactRows]
     joints: Table[int]
     joint_rows: Table[int]
     """Where each joint's begin, and then the number of all rows."""

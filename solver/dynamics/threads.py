@@ -14,9 +14,9 @@ from ..collision.manifolds import ManifoldBuilder
 from ..compiling import Chunk, inline, kernel
 from ..compiling.cores import threads
 from ..compiling.memory import keep_for_ever
-from ..compiling.teams import MOST_THREADS, replace
+from ..compiling.parallel_for import MOST_THREADS, replace
 from ..shapes.aabb_tree import Box, contains
-from .state import Helper, Pool, State, Worker
+from .state import Helper, State, ThreadPool, ThreadScratch
 from .step_context import Island
 
 BODIES, CONTACTS, JOINTS, LINKAGES = 48, 32, 16, 2
@@ -24,8 +24,8 @@ BODIES, CONTACTS, JOINTS, LINKAGES = 48, 32, 16, 2
 
 
 @cache
-def pool_of(size: int) -> Pool:
-    pool = Pool()
+def pool_of(size: int) -> ThreadPool:
+    pool = ThreadPool()
     pool.team.size = size
     for thread in range(1, size):
         pool.seats.append().helper = helper = Helper()
@@ -35,7 +35,7 @@ def pool_of(size: int) -> Pool:
 
 
 @cache
-def usual_pool() -> Pool:
+def usual_pool() -> ThreadPool:
     return pool_of(min(threads(), MOST_THREADS))
 
 
@@ -52,12 +52,12 @@ def return_team(state: State) -> None:
 
 
 @inline
-def worker_of(state: State, thread: int) -> Worker:
+def worker_of(state: State, thread: int) -> ThreadScratch:
     return state.pool.seats[thread - 1].helper.worker if thread else state.worker
 
 
 @inline
-def worker_for(state: State, island: Island, chunk: Chunk) -> Worker:
+def worker_for(state: State, island: Island, chunk: Chunk) -> ThreadScratch:
     """Within a loop over a part of the island."""
     return worker_of(state, chunk.thread if chunk.thread else island.thread)
 
@@ -68,7 +68,7 @@ def collider_of(state: State, thread: int) -> ManifoldBuilder:
 
 
 @kernel
-def note_escape(state: State, worker: Worker, proxy: int, box: Box) -> None:
+def note_escape(state: State, worker: ThreadScratch, proxy: int, box: Box) -> None:
     if not contains(state.colliders.fat_boxes[proxy], box):
         worker.escaped.push(proxy)
 

@@ -14,7 +14,7 @@ from ..compiling import inline, kernel
 from ..shapes.aabb_tree import grown, swept
 from .contact_cache import margins
 from .solver_bodies import wobbles
-from .state import Body, State, Worker, elapsed
+from .state import Body, State, ThreadScratch, elapsed
 from .threads import note_escape
 
 
@@ -75,7 +75,7 @@ def choose_step_length(state: State, index: int) -> None:
 
 
 @kernel
-def predict_motion(state: State, worker: Worker, index: int) -> None:
+def predict_motion(state: State, worker: ThreadScratch, index: int) -> None:
     """Find where the proxies of a host and its riders may be until the end of the tick."""
     time = state.duration - elapsed(state)
     while index >= 0:

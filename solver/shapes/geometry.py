@@ -9,8 +9,8 @@ import numpy as np
 
 from ..algebra.vec import Vec, highest, lowest
 from ..compiling import Table, entry, inline, kernel, record, value
-from ..compiling.lanes import Pack, if_less, label_of_highest, spread
 from ..compiling.layout import LANES
+from ..compiling.simd import Pack, if_less, label_of_highest, spread
 from .aabb_tree import Box, Tree, build, union
 from .outline import Outline
 from .triangles import TriangleMesh
@@ -23,7 +23,7 @@ class Face:
 
 
 @record
-class Bundle:
+class SimdBlock:
     """Several of a hull's vertices or faces side by side, to search among."""
 
     x: Pack
@@ -38,8 +38,8 @@ class Geometry:
     """In its piece's frame. An outline has only vertices, and a chain's link its neighbours'."""
 
     vertices: Table[Vec]
-    vertex_bundles: Table[Bundle]
-    face_bundles: Table[Bundle]
+    vertex_bundles: Table[SimdBlock]
+    face_bundles: Table[SimdBlock]
     faces: Table[Face]
     corners: Table[Vec]
     """Of each face in turn, anticlockwise from outside."""
@@ -107,7 +107,7 @@ def bundle_hull(hull: Geometry) -> None:
 
 
 @kernel
-def _add_to_bundle(bundles: Table[Bundle], index: int, vector: Vec, level: float) -> None:
+def _add_to_bundle(bundles: Table[SimdBlock], index: int, vector: Vec, level: float) -> None:
     """It also fills the spare lanes."""
     own = bundles[index // LANES] if index % LANES else bundles.append()
     for lane in range(index % LANES, LANES):

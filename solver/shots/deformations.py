@@ -10,7 +10,7 @@ from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.conversion import vec
 from ..algebra.errors import PhysicsError, naming
-from ..controllers.deformations import Arrival, DeformingMeshes, make_deformable
+from ..controllers.deformations import DeformingMeshes, ShapeTransition, make_deformable
 from ..shapes.shapes3 import MeshShape
 from ..world.entity import Entity
 from ..world.world3 import World3
@@ -35,8 +35,10 @@ class Deformations:
             frames = _checked(entity, deformation)
             flags = np.zeros(len(frames)) if deformation.cuts is None else deformation.cuts
             cuts = checks.finite_array(flags, "its deformation's cuts", (len(frames),)).nonzero()[0]
-        arrivals = np.full(len(frames), Arrival.SMOOTH)
-        arrivals[cuts] = np.where(are_steps(cuts, frame_rate), Arrival.STEP, Arrival.CUT)
+        arrivals = np.full(len(frames), ShapeTransition.SMOOTH)
+        arrivals[cuts] = np.where(
+            are_steps(cuts, frame_rate), ShapeTransition.STEP, ShapeTransition.CUT
+        )
         assert entity.collider is not None
         points = np.asarray(getattr(entity.collider.shape, "vertices", None), float)
         middle = (points.min(0) + points.max(0)) / 2

@@ -18,7 +18,7 @@ from ..world.world3 import World3
 from .pose_tracks import PoseTrack, are_steps, pose_track_of
 from .ragdolls.limbs import Limbs
 from .shot import Motion, Shot
-from .timeline import Clock
+from .timeline import FrameTimes
 
 _FAR_FROM_LED = 0.5
 """A follow that is 1 on the frame after one below this has not risen but jumped, which is a cut."""
@@ -28,7 +28,7 @@ class Motions:
     """`followed` and `places` are (body, frame), over the bodies with a motion."""
 
     def __init__(
-        self, shot: Shot, world: World3, limbs: Limbs, clock: Clock, play: Playback
+        self, shot: Shot, world: World3, limbs: Limbs, clock: FrameTimes, play: Playback
     ) -> None:
         self._world, self.clock, self._play, frames = world, clock, play, shot.frame_count
         moved = [

@@ -20,17 +20,17 @@ from .ragdolls.tables import add_ragdolls
 from .recorder import Recorder
 from .recording import Recording
 from .shot import Shot, ShotVehicle
-from .timeline import Clock
+from .timeline import FrameTimes
 from .tracks import add_glue, add_tracks
 
 
 def world_of(shot: Shot) -> World3:
     """The shot's first frame, without its motions, tracks, rigs and vehicles."""
-    *_, world = growing_world(shot)
+    *_, world = build_world_stepwise(shot)
     return world
 
 
-def growing_world(shot: Shot) -> Iterator[World3]:
+def build_world_stepwise(shot: Shot) -> Iterator[World3]:
     """The same, given again after each body and joint, for a caller that must not wait long."""
     world = World3(settings=shot.settings, plane=shot.plane)
     for each in shot.bodies:
@@ -59,7 +59,7 @@ class Run:
 
     def __init__(self, shot: Shot, world: World3 | None = None) -> None:
         """`world` is the shot's own, if that has been made."""
-        self.clock, self.shot, self._play = Clock(shot), shot, Playback()
+        self.clock, self.shot, self._play = FrameTimes(shot), shot, Playback()
         self.world = world = world or world_of(shot)
         self.core, play, limbs = world.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)

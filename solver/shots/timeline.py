@@ -14,7 +14,7 @@ from .shot import Shot
 _FASTEST = 1e4
 
 
-class Clock:
+class FrameTimes:
     """A frame's time scale holds until the next frame. After the last one, time runs on at 1."""
 
     def __init__(self, shot: Shot) -> None:

@@ -12,7 +12,7 @@ from ..algebra.arrays import Floats, Ints
 from ..algebra.conversion import array_of
 from ..algebra.vec import ZERO, Vec
 from ..algebra.vectors import dot
-from ..collision.convex import Convex
+from ..collision.convex_support import Convex
 from ..collision.narrow_phase import NarrowPhase
 from ..collision.planar import outline_of
 from ..dynamics.proximity import ProximityQuery, list_touches

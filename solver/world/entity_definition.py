@@ -18,8 +18,8 @@ from ..shapes import mass as masses
 from ..shapes.collider import Collider3, Layers
 from ..shapes.mass import MassProperties
 from ..shapes.piece import REMEMBERED, Kind, Piece
-from ..shapes.pieces import is_primitive, pieces_of
 from ..shapes.planar_pieces import pieces_within
+from ..shapes.shape_to_pieces import is_primitive, pieces_of
 from ..shapes.shapes3 import Part3
 
 STATIC = Body3(mass=0.0)

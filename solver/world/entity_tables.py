@@ -9,7 +9,7 @@ from ..algebra.conversion import axes_from, vec
 from ..algebra.tolerances import slop_of
 from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, largest, length
 from ..collision.broad_phase import Colliders, Proxy
-from ..collision.convex import Convex, is_ball
+from ..collision.convex_support import Convex, is_ball
 from ..compiling import Table, entry, record
 from ..dynamics.bodies import set_mass, set_surface
 from ..dynamics.body_settings import Body3

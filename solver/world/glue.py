@@ -12,8 +12,8 @@ from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.errors import PhysicsError, naming
 from ..controllers.glue.breaking import set_strengths
 from .bond_areas import find_bonds
+from .contents import WorldContents
 from .entity import Entity
-from .roster import Roster
 
 MORTAR = 1e5
 """In Pa."""
@@ -30,7 +30,7 @@ def checked_strengths(strength: ArrayLike, shape: tuple[int, ...]) -> Floats:
 
 
 def add_bonds(
-    world: Roster, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
+    world: WorldContents, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
 ) -> Bonding:
     registry = world._registry
     with naming("Glue"):
@@ -56,7 +56,7 @@ def add_bonds(
     return bonding
 
 
-def _add_piece(world: Roster, index: int) -> None:
+def _add_piece(world: WorldContents, index: int) -> None:
     """It gets a cluster body, which to a script is as good as removed."""
     registry, pieces = world._registry, world._registry.core.glue.pieces
     if index >= len(pieces) or pieces[index].cluster_body < 0:
@@ -71,7 +71,7 @@ def _add_piece(world: Roster, index: int) -> None:
 class Bonding:
     """The bonds that one call of `World3.glue` made."""
 
-    def __init__(self, world: Roster, members: Ints, bonds: slice) -> None:
+    def __init__(self, world: WorldContents, members: Ints, bonds: slice) -> None:
         self.world, self._members, self.bond_range = world, members, bonds
         self._made = self._pairs()
 

@@ -16,9 +16,9 @@ from ..collision.broad_phase import Colliders, mark_moved, place_proxy
 from ..collision.queries import Query, find_nearest
 from ..shapes.outline import Outline
 from ..shapes.piece import Kind, Piece
-from ..shapes.pieces import pieces_of
 from ..shapes.planar_pieces import pieces_within
 from ..shapes.polytope import Polytope
+from ..shapes.shape_to_pieces import pieces_of
 from ..shapes.shapes3 import Part3, Shape3
 from ..shapes.triangles import TriangleMesh
 from .entity_tables import add_proxy

@@ -15,14 +15,14 @@ from ..algebra.conversion import array_of, vec
 from ..algebra.errors import PhysicsError, naming
 from ..collision.queries import Query, cast, cast_rays, find_near, find_nearest, probe_with_point
 from ..shapes.collider import ALL_LAYERS
-from ..shapes.pieces import pieces_of
 from ..shapes.planar_pieces import pieces_within
+from ..shapes.shape_to_pieces import pieces_of
 from ..shapes.shapes2 import Shape2
 from ..shapes.shapes3 import Box3, Part3, Shape3, Sphere
+from .contents import WorldContents
 from .entity import Entity
 from .entity_tables import write_convex
-from .hits import Hit3, Hits3, Ray3, ray_of
-from .roster import Roster
+from .query_types import Hit3, Hits3, Ray3, ray_of
 
 Found = TypeVar("Found")
 
@@ -47,7 +47,7 @@ class QueriesInto(ABC, Generic[Found]):
         return out
 
 
-class Queries(Roster, QueriesInto[Hit3]):
+class Queries(WorldContents, QueriesInto[Hit3]):
     """A query meets the colliders whose layer shares a bit with its `mask`.
 
     It passes through the entities in `ignore`, and through triggers unless `triggers` is set.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..algebra.conversion import vec
 from ..algebra.errors import PhysicsError
 from ..algebra.vec import ZERO, Spatial, combine, cross, reject
-from ..dynamics.bodies import lighten_contacts, remove_proxies, wake_neighbours
+from ..dynamics.bodies import remove_proxies, scale_warm_start, wake_neighbours
 from ..dynamics.state import State
 from .entity_definition import EntityDefinition
 from .entity_tables import write_shape
@@ -23,7 +23,7 @@ def redefine(
         and old.solid is not None
         and definition.solid.mass < old.solid.mass
     ):
-        lighten_contacts(state, index, definition.solid.mass / old.solid.mass)
+        scale_warm_start(state, index, definition.solid.mass / old.solid.mass)
     if definition.pieces is not old.pieces or (definition.solid is None) != (old.solid is None):
         _check_unfitted(registry, index)
         wake_neighbours(state, index)  # What lay against the old shape wakes.

@@ -13,12 +13,12 @@ from ..controllers.tick import Core
 from ..joints.rows import Row
 from . import joint_tables
 from .body_arrays import BodyProperties, body_properties
+from .contents import WorldContents
 from .joint import Joint
 from .proximity import NearPairs, find_overlaps, near_pairs
-from .roster import Roster
 
 
-class RigInterface(Roster):
+class RigInterface(WorldContents):
     @property
     def plane(self) -> Plane | None:
         return self._registry.plane

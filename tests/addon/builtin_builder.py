@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from stagehand import add, configure, empty, play
+from scene_builder import add, configure, empty, play
 from tumble.addon import api
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils.kdtree import KDTree
 
 import tumble.addon
-from stagehand import configure
+from scene_builder import configure
 from tumble.addon.blender.actions import channelbags_by_slot
 from tumble.addon.blender.meshes import points_and_triangles
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from stagehand import add, configure, empty, key, ragdoll
+from scene_builder import add, configure, empty, key, ragdoll
 
 LAST = 8
 

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Quaternion
 
-from stagehand import configure, shot_body
+from scene_builder import configure, shot_body
 from tumble.solver import PLANES, Compound3
 
 UPRIGHT = (math.pi / 2, 0, 0)

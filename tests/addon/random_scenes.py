@@ -9,7 +9,7 @@ from mathutils import Matrix
 import rig_builder
 import vehicle_builder
 import walkers
-from stagehand import add, configure, empty, joint, key, ragdoll
+from scene_builder import add, configure, empty, joint, key, ragdoll
 from tumble.addon import api
 from tumble.addon.properties.access import pose_bones
 

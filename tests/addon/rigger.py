@@ -6,7 +6,7 @@ from mathutils import Quaternion
 from numpy.testing import assert_allclose
 
 from rig_builder import activate, humanoid
-from stagehand import configure, key, keys_of
+from scene_builder import configure, key, keys_of
 from tumble.addon.blender import matrices
 from tumble.addon.blender.rotation_modes import rotation_property
 

@@ -14,10 +14,10 @@ import numpy as np
 import overlay_reader
 import rig_builder
 from panel_recorder import draw_panels
-from stagehand import add, configure, empty, floor, joint, keys_of, ragdoll
+from scene_builder import add, configure, empty, floor, joint, keys_of, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import pipeline
-from tumble.addon.capture.concave import cutter
+from tumble.addon.capture.concave import decomposition
 from tumble.addon.overlay import drawing
 from tumble.addon.overlay import takes as take_drawing
 from tumble.addon.properties.force_fields import FIELD_KINDS
@@ -43,9 +43,7 @@ def the_viewport():
     """All that the overlay would send to the graphics card, and the handles that it has."""
     card, context = mock.MagicMock(), mock.MagicMock(scene=bpy.context.scene, mode="OBJECT")
     context.preferences.system.pixel_size = 1
-    with mock.patch.multiple(
-        drawing, gpu=card, _offset_projection=card.lift, gpu_batch=card.batch
-    ):
+    with mock.patch.multiple(drawing, gpu=card, _offset_projection=card.lift, gpu_batch=card.batch):
         if drawing.is_shown(context):
             drawing._paint(
                 context,
@@ -275,7 +273,7 @@ def _(scene):
         asked.clear()
         ring.tumble.concave.pieces = ""
         with (
-            mock.patch.object(cutter, "decompose", cut),
+            mock.patch.object(decomposition, "decompose", cut),
             mock.patch("tumble.addon.capture.concave.pieces.has_coacd", return_value=True),
         ):
             api.cut_concave(scene)

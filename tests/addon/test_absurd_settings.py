@@ -5,7 +5,7 @@ import math
 import bpy
 import pytest
 
-from stagehand import add, configure, floor, ragdoll
+from scene_builder import add, configure, floor, ragdoll
 from tumble.addon import api
 from tumble.solver import RagdollBone, RagdollSpec
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, configure, empty, floor, key, play, shot
+from scene_builder import add, configure, empty, floor, key, play, shot
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.addon.capture.colliders.mass import mass_of
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, configure, empty, floor, key, keys_of, play, shot_body, world
+from scene_builder import add, configure, empty, floor, key, keys_of, play, shot_body, world
 from tumble.addon import api
 
 FALL = 9.81 / 2

@@ -7,7 +7,7 @@ from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 from export_reader import import_gltf
-from stagehand import (
+from scene_builder import (
     add,
     bake_spin,
     configure,

@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import (
+from scene_builder import (
     add,
     bake_spin,
     configure,

@@ -9,7 +9,7 @@ import pytest
 import rig_builder
 import vehicle_builder
 from checkout import ROOT
-from stagehand import add, configure, ragdoll, reload, shot, world
+from scene_builder import add, configure, ragdoll, reload, shot, world
 from tumble.addon import api
 from tumble.addon.api import SceneError
 from tumble.addon.blender.evaluation import evaluate_hidden

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import (
+from scene_builder import (
     add,
     configure,
     curves,
@@ -24,7 +24,7 @@ from stagehand import (
 from tumble.addon import api
 from tumble.addon.bake import keyframes, selected_only
 from tumble.addon.blender import actions, matrices
-from tumble.addon.tools.live.background_bake import bake_in_background
+from tumble.addon.tools.background_bake import bake_in_background
 from tumble.addon.tools.live.current_recording import current_recording
 from vehicle_builder import car
 

@@ -9,7 +9,7 @@ import pytest
 
 import tumble.addon
 from panel_recorder import draw_panels
-from stagehand import add, configure, curves, floor, joint, key, play, ragdoll, reload, weight
+from scene_builder import add, configure, curves, floor, joint, key, play, ragdoll, reload, weight
 from tumble.addon import api
 from tumble.addon.bake.report import report_lines
 from vehicle_builder import car

@@ -3,12 +3,12 @@
 import bpy
 import pytest
 
-from stagehand import add, curves, empty, floor, joint, key, keys_of, play, ragdoll, reload
+from scene_builder import add, curves, empty, floor, joint, key, keys_of, play, ragdoll, reload
 from tumble.addon import api
+from tumble.addon.tools.background_bake import bake_in_background, count_progress
+from tumble.addon.tools.bake_status.fingerprints import fingerprint
+from tumble.addon.tools.bake_status.status import shown_frames
 from tumble.addon.tools.live import shared_run
-from tumble.addon.tools.live.background_bake import bake_in_background, count_progress
-from tumble.addon.tools.live.bake_status import shown_frames
-from tumble.addon.tools.live.fingerprints import fingerprint
 from vehicle_builder import car, curve, select
 
 

@@ -8,7 +8,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, curves, empty, key, play, ragdoll, world
+from scene_builder import add, bake_spin, curves, empty, key, play, ragdoll, world
 from tumble.addon import api
 from tumble.addon.blender import actions
 from tumble.addon.blender.rotation_modes import rotation_property

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, baked_path, configure, floor, key, play, shot_body, tracks, weight
+from scene_builder import add, baked_path, configure, floor, key, play, shot_body, tracks, weight
 from tumble.addon import api
 
 G = 9.81

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import rig_builder
 from joint_angles import swing_and_twist
-from stagehand import configure, play, shot
+from scene_builder import configure, play, shot
 from tumble.addon import api
 from tumble.addon.blender import matrices
 from tumble.solver.algebra import rotations

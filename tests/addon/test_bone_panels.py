@@ -5,7 +5,7 @@ import pytest
 
 import rig_builder
 from panel_recorder import draw_panels
-from stagehand import add, ragdoll
+from scene_builder import add, ragdoll
 from tumble.addon import api
 
 

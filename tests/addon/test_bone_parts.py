@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rig_builder
-from stagehand import play, ragdoll, reload, shot, tracks
+from scene_builder import play, ragdoll, reload, shot, tracks
 from tumble.addon import api
 from tumble.addon.authoring.ragdolls.selection import selected_bones
 

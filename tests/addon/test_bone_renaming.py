@@ -3,7 +3,7 @@
 import bpy
 
 import rig_builder as rigs
-from stagehand import joint, reload, shot
+from scene_builder import joint, reload, shot
 from tumble.addon import api
 
 

@@ -5,7 +5,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, baked_path, empty
+from scene_builder import add, bake_spin, baked_path, empty
 from tumble.addon import api
 
 

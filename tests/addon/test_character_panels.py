@@ -1,7 +1,7 @@
 """A character's panels show every setting."""
 
 from panel_recorder import draw_panels
-from stagehand import empty
+from scene_builder import empty
 from tumble.addon.properties.characters import GAIT_PATHS
 from vehicle_builder import select
 from walkers import dummy, mannequin

@@ -7,7 +7,19 @@ import pytest
 from cutouts import in_2d, person, puppet
 from export_reader import import_gltf
 from overlay_reader import lines, span
-from stagehand import add, configure, curves, empty, joint, key, keys_of, play, reload, shot, weight
+from scene_builder import (
+    add,
+    configure,
+    curves,
+    empty,
+    joint,
+    key,
+    keys_of,
+    play,
+    reload,
+    shot,
+    weight,
+)
 from tumble.addon import api
 from tumble.addon.blender import matrices
 from tumble.solver import load_shot, simulate

@@ -8,7 +8,7 @@ import pytest
 from mathutils import Matrix
 
 from cutouts import in_2d, polygon
-from stagehand import add, baked_path, configure, empty, key, play, shot, skin_points, weight
+from scene_builder import add, baked_path, configure, empty, key, play, shot, skin_points, weight
 from tumble.addon import api
 from vehicle_builder import curve
 from walkers import KINDS, dummy, ground, slab, walking

@@ -4,7 +4,18 @@ import bpy
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, configure, curves, key, keys_of, play, ragdoll, reload, world
+from scene_builder import (
+    add,
+    bake_spin,
+    configure,
+    curves,
+    key,
+    keys_of,
+    play,
+    ragdoll,
+    reload,
+    world,
+)
 from tumble.addon import api
 from tumble.addon.blender import actions
 

@@ -9,9 +9,9 @@ import pytest
 from mathutils import Matrix, Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from stagehand import add, key, shot, shot_body
+from scene_builder import add, key, shot, shot_body
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import Box3, Capsule, Cone, ConvexHull, Cylinder, MeshShape, Sphere
 
 TURNS = {

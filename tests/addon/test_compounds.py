@@ -6,9 +6,20 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, baked_path, configure, empty, floor, joint, key, play, shot, shot_body
+from scene_builder import (
+    add,
+    baked_path,
+    configure,
+    empty,
+    floor,
+    joint,
+    key,
+    play,
+    shot,
+    shot_body,
+)
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import Box3, Cylinder, World3
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from stagehand import add, configure, empty, floor, play, reload, shot, shot_body
+from scene_builder import add, configure, empty, floor, play, reload, shot, shot_body
 from tumble.addon import api
-from tumble.addon.capture.concave import cutter
+from tumble.addon.capture.concave import decomposition
 from tumble.addon.capture.concave.pieces import cut_concave, cut_steps
 from tumble.addon.ui.concave import status_of
 from tumble.solver import Box3, MeshShape, World3
@@ -23,9 +23,11 @@ RING = {"major_radius": 0.5, "minor_radius": 0.1, "major_segments": 8, "minor_se
 @pytest.fixture
 def cuts(monkeypatch):
     """One entry for each call of the library."""
-    calls, real = [], cutter.decompose
+    calls, real = [], decomposition.decompose
     monkeypatch.setattr(
-        cutter, "decompose", lambda *mesh, **settings: calls.append(1) or real(*mesh, **settings)
+        decomposition,
+        "decompose",
+        lambda *mesh, **settings: calls.append(1) or real(*mesh, **settings),
     )
     return calls
 

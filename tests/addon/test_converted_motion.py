@@ -8,7 +8,7 @@ import pytest
 from mathutils import Matrix
 
 from builtin_builder import before_and_after, constraint, gaps, ground, limited, rigid
-from stagehand import add, configure, key
+from scene_builder import add, configure, key
 
 LOCKED = {f"{motion}_{axis}": (0, 0) for motion in ("lin", "ang") for axis in "xyz"}
 QUARTER = math.pi / 2

@@ -7,7 +7,7 @@ from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 from builtin_builder import constraint, limited, rigid
-from stagehand import add, curves, key, keys_of, reload, shot, world
+from scene_builder import add, curves, key, keys_of, reload, shot, world
 from tumble.addon.authoring.builtin.convert import convert_builtin
 
 

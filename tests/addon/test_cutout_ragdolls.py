@@ -8,7 +8,7 @@ import flat_builder
 import rig_builder
 from cutouts import hang, in_2d, laid, person, polygon, puppet, rig, seen, strip
 from overlay_reader import lines
-from stagehand import play, shot, world
+from scene_builder import play, shot, world
 from test_bone_panels import drawn
 from tumble.addon import api
 from tumble.addon.blender.errors import SceneError

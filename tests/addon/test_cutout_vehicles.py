@@ -9,7 +9,7 @@ import pytest
 import flat_builder
 from cutouts import disc, flat_car, in_2d, laid, polygon, seen
 from overlay_reader import gap, lines
-from stagehand import configure, play, world
+from scene_builder import configure, play, world
 from test_vehicle_panels import drawn
 from tumble.addon import api
 from tumble.addon.blender.errors import SceneError

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from rig_builder import activate, humanoid, quadruped, rigify_human
 from rigger import animate, degrees_apart
-from stagehand import add, configure, curves, floor, joint, key, play, ragdoll
+from scene_builder import add, configure, curves, floor, joint, key, play, ragdoll
 from tumble.addon import api
 from tumble.addon.properties.access import ragdoll_bones
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import (
+from scene_builder import (
     add,
     configure,
     curves,

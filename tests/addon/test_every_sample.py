@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from falling_cube import clips
-from stagehand import play
+from scene_builder import play
 from tumble.addon import api
 
 SAMPLES = sorted((Path(__file__).parents[2] / "sample_blends").glob("*.blend"))

@@ -14,12 +14,12 @@ from numpy.testing import assert_allclose
 
 import overlay_reader
 import tumble.addon
+from scene_builder import add, configure, joint, path_to, ragdoll, shot
 from showcases import SHOWCASES, the_bake, the_shot
-from stagehand import add, configure, joint, path_to, ragdoll, shot
 from tumble.addon.overlay.draw_cache import DrawCache
 from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.properties.bone_aliases import alias_path
-from tumble.addon.tools.live.fingerprints import fingerprint
+from tumble.addon.tools.bake_status.fingerprints import fingerprint
 from tumble.solver.shots.files.digests import shot_digest
 
 NOTES = re.compile(

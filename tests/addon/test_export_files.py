@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from export_reader import load
-from stagehand import add, configure, curves, key, keys_of
+from scene_builder import add, configure, curves, key, keys_of
 from tumble.addon import api
 from tumble.addon.export.scene import FORMATS
 from tumble.addon.export.usd import has_usd_module

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from export_reader import CAN_VALIDATE, gltf_errors, load
-from stagehand import add, bake_spin, configure, curves, play, ragdoll, skin_points
+from scene_builder import add, bake_spin, configure, curves, play, ragdoll, skin_points
 from tumble.addon import api
 from tumble.addon.export.scene import FORMATS
 from tumble.addon.operators.export import match_ending

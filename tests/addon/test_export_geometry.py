@@ -7,13 +7,13 @@ import pytest
 
 import export_scenes as scenes
 from export_reader import CAN_VALIDATE, difference, gltf_errors, load, rendered
-from stagehand import add, configure, ragdoll
+from scene_builder import add, configure, ragdoll
 from tumble.addon import api
 from tumble.addon.blender.actions import all_played_fcurves
 from tumble.addon.export import mesh_tracks, replacements
 from tumble.addon.export.scene import FORMATS
 from tumble.addon.export.usd import has_usd_module
-from tumble.addon.tools.live.bake_status import bake_status
+from tumble.addon.tools.bake_status.status import bake_status
 from wheel_watcher import racer, read_glb, rolling
 
 ENDINGS = (".glb", ".fbx", ".usdc", ".abc")

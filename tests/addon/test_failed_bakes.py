@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import bpy
 import pytest
 
-from stagehand import add, configure, empty, floor, joint, key, keys_of, play, ragdoll
+from scene_builder import add, configure, empty, floor, joint, key, keys_of, play, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import keyframes, pipeline
-from tumble.addon.blender import actions, steps
+from tumble.addon.blender import actions, time_slicing
 from tumble.addon.capture import scene as capturing
 from tumble.addon.properties.migrations import NEWER_WARNING
-from tumble.addon.tools.live.background_bake import bake_in_background
+from tumble.addon.tools.background_bake import bake_in_background
 from vehicle_builder import car, select
 
 
@@ -91,7 +91,7 @@ def test_a_fault_while_writing_changes_nothing(scene, monkeypatch, before):
 def test_a_bake_that_is_stopped_after_any_step_is_whole_or_not_there(scene, monkeypatch, is_baked):
     """With the window's turn after every step, in which Blender evaluates what has changed."""
     ticks = count(0, 0.04)
-    monkeypatch.setattr(steps, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+    monkeypatch.setattr(time_slicing, "time", SimpleNamespace(process_time=lambda: next(ticks)))
     scene.frame_end = 4
     box, bat = add(location=(0, 0, 5)), add(body="PASSIVE", location=(5, 0, 0))
     key(bat, "location", {1: (5, 0, 0), 4: (6, 0, 0)})

@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix
 
 import rig_builder as rigs
-import stagehand
+import scene_builder
 from rig_builder import Bone
 from tumble.addon import api
 from tumble.addon.authoring.vector_math import spread_directions
@@ -32,7 +32,7 @@ def reach(bone, directions=DIRECTIONS):
     else:
         half = collider.length / 2 - collider.radius if collider.shape == "CAPSULE" else 0
         corners, radius = np.outer((-half, half), (0, 1, 0)), collider.radius
-    matrix = stagehand.world(bone)
+    matrix = scene_builder.world(bone)
     corners = corners @ np.array(collider.rotation.to_matrix()).T + collider.offset
     corners = corners @ matrix[:3, :3].T + matrix[:3, 3]
     return (corners @ directions.T).max(0) + radius * np.linalg.norm(matrix[:3, 0])
@@ -43,7 +43,7 @@ def reaches(rig):
 
 
 def in_world(bone, direction):
-    vector = stagehand.world(bone)[:3, :3] @ np.array(direction)
+    vector = scene_builder.world(bone)[:3, :3] @ np.array(direction)
     return vector / np.linalg.norm(vector)
 
 
@@ -67,7 +67,7 @@ def test_knees_and_elbows_bend_from_straight_the_right_way(convention, arm_drop,
         for side in "lr":
             bone, below = (rig.pose.bones[name[f"{role}_{side}"]] for role in (lower, end))
             joint = bone.tumble.joint
-            along = (stagehand.world(below) - stagehand.world(bone))[:3, 3]
+            along = (scene_builder.world(below) - scene_builder.world(bone))[:3, 3]
             moves = np.cross(in_world(bone, joint.axis), along / np.linalg.norm(along))
             assert joint.type == "HINGE"
             assert moves @ folds > 0.9
@@ -110,7 +110,7 @@ def test_colliders_stand_on_the_soles_and_weigh_as_a_person(skin):
 
 def test_colliders_keep_to_the_skin():
     rig = fitted(rigs.humanoid(arm_drop=0.7, astray=True))
-    skin = (stagehand.skin_points(rigs.skin_of(rig)) @ DIRECTIONS.T).max(0)
+    skin = (scene_builder.skin_points(rigs.skin_of(rig)) @ DIRECTIONS.T).max(0)
 
     assert np.abs(reaches(rig).max(0) - skin).max() < 0.025
 
@@ -143,8 +143,8 @@ def test_what_is_held_or_worn_does_not_swell_the_colliders():
 
 def test_a_helmet_that_is_parented_to_a_bone_counts():
     rig = rigs.humanoid()
-    helmet = stagehand.add("uv_sphere", "NONE", make={"radius": 0.17}, location=(0, 0, 1.7))
-    place = Matrix(stagehand.world(helmet).tolist())
+    helmet = scene_builder.add("uv_sphere", "NONE", make={"radius": 0.17}, location=(0, 0, 1.7))
+    place = Matrix(scene_builder.world(helmet).tolist())
     helmet.parent, helmet.parent_type, helmet.parent_bone = rig, "BONE", "head"
     bpy.context.view_layer.update()
     helmet.matrix_world = place
@@ -209,15 +209,15 @@ def test_the_skin_comes_to_rest_on_the_floor(scene, build):
     scene.frame_end = 72
     rig = fitted(build(scale=0.01, turn=(math.pi / 2, 0, 0), rolled=True))
     skin = rigs.skin_of(rig)
-    stagehand.floor()
-    standing = stagehand.skin_points(skin)
+    scene_builder.floor()
+    standing = scene_builder.skin_points(skin)
 
     api.bake(scene)
 
     seen = {}
     for frame in (1, 2, 66, 72):
         scene.frame_set(frame)
-        seen[frame] = stagehand.skin_points(skin)
+        seen[frame] = scene_builder.skin_points(skin)
     assert np.abs(seen[1] - standing).max() < 1e-4
     assert seen[2][:, 2].mean() < standing[:, 2].mean()
     assert np.abs(seen[72] - seen[66]).max() < 0.002

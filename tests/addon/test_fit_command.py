@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rig_builder as rigs
-import stagehand
+import scene_builder
 from tumble.addon import api
 from tumble.addon.properties.ragdolls import store_corners
 
@@ -90,14 +90,14 @@ def test_fitting_again_replaces_the_fit_and_keeps_the_keys():
     assert rig.tumble.ragdoll.mapping.head == ""
     shin = rig.pose.bones["shin.L"].tumble
     shin.joint.friction, shin.joint.parent, shin.use_strength = 5, "head", True
-    stagehand.key(rig.tumble.ragdoll, "follow", {1: 1.0, 10: 0.0})
-    stagehand.key(shin, "strength", {1: 0.5})
-    keys = stagehand.keys_of(rig)
+    scene_builder.key(rig.tumble.ragdoll, "follow", {1: 1.0, 10: 0.0})
+    scene_builder.key(shin, "strength", {1: 0.5})
+    keys = scene_builder.keys_of(rig)
 
     api.fit_ragdoll(rig)
 
     assert stored(rig) == first
-    assert stagehand.keys_of(rig) == keys
+    assert scene_builder.keys_of(rig) == keys
     assert shin.use_strength
 
 
@@ -107,15 +107,15 @@ def test_a_fit_is_of_the_rest_pose_and_disturbs_nothing(scene):
     at_rest = stored(rig)
     bpy.ops.object.mode_set(mode="POSE")
     thigh = rig.pose.bones["thigh.L"]
-    stagehand.key(thigh, "rotation_quaternion", {1: (1, 0, 0, 0)})
+    scene_builder.key(thigh, "rotation_quaternion", {1: (1, 0, 0, 0)})
     scene.frame_set(1)
     thigh.rotation_quaternion = (0.8, 0.6, 0, 0)  # Not keyed yet.
-    posed, objects = stagehand.skin_points(rigs.skin_of(rig)), set(bpy.data.objects)
+    posed, objects = scene_builder.skin_points(rigs.skin_of(rig)), set(bpy.data.objects)
 
     bpy.ops.tumble.fit_ragdoll()
 
     assert stored(rig) == at_rest
-    assert np.array_equal(stagehand.skin_points(rigs.skin_of(rig)), posed)
+    assert np.array_equal(scene_builder.skin_points(rigs.skin_of(rig)), posed)
     assert (rig.mode, rig.data.pose_position, set(bpy.data.objects)) == ("POSE", "POSE", objects)
 
 
@@ -139,7 +139,7 @@ def test_a_missing_shin_is_named():
 
 
 def mapped(**roles):
-    return lambda rig: stagehand.configure(rig.tumble.ragdoll.mapping, **roles)
+    return lambda rig: scene_builder.configure(rig.tumble.ragdoll.mapping, **roles)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_only_an_armature_with_bones_can_be_fitted():
     with pytest.raises(api.SceneError, match="has no bones"):
         api.fit_ragdoll(rigs.build([], skin=False))
     with pytest.raises(api.SceneError, match="Select the character's armature"):
-        api.fit_ragdoll(stagehand.add())
+        api.fit_ragdoll(scene_builder.add())
     assert not bpy.ops.tumble.fit_ragdoll.poll()
 
 
@@ -205,7 +205,7 @@ def test_a_linked_rig_needs_an_override_and_keeps_its_fit(tmp_path, fitted_befor
     api.mirror_parts(rig, ["shin.L"])
     before = stored(rig)
     assert rig.pose.bones["thigh.L"].tumble.collider.radius == pytest.approx(0.08, abs=0.01)
-    rig = stagehand.reload(tmp_path).objects["Rig"]
+    rig = scene_builder.reload(tmp_path).objects["Rig"]
     assert stored(rig) == before
     assert len(rig.pose.bones["shin.R"].tumble.collider.points) == 30
 

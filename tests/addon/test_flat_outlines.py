@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 import flat_builder as flat
 from flat_builder import CUP, UPRIGHT, kinds_of, shapes_of
-from stagehand import (
+from scene_builder import (
     add,
     baked_path,
     configure,

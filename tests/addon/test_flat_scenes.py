@@ -10,7 +10,7 @@ import pytest
 import flat_builder as flat
 from export_reader import import_gltf
 from flat_builder import CUP, kinds_of
-from stagehand import baked_path, configure, joint, key, play, reload, world
+from scene_builder import baked_path, configure, joint, key, play, reload, world
 from tumble.addon import api
 from tumble.addon.overlay.draw_cache import DrawCache
 from tumble.addon.overlay.gizmos import handles_of

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, configure, floor, key, play, ragdoll, shot, weight
+from scene_builder import add, configure, floor, key, play, ragdoll, shot, weight
 from tumble.addon import api
 from tumble.addon.authoring.force_fields import add_blast, fire_on, match_builtin_fields
 from tumble.solver import simulate

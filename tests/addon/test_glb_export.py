@@ -9,7 +9,7 @@ import pytest
 
 import tumble.addon
 from export_reader import import_gltf
-from stagehand import add, bake_spin, configure, empty, key, ragdoll, skin_points
+from scene_builder import add, bake_spin, configure, empty, key, ragdoll, skin_points
 from tumble.addon import api
 
 

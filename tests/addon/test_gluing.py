@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import add, configure, key, play, reload, shot
+from scene_builder import add, configure, key, play, reload, shot
 from tumble.addon import api
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import vehicle_builder
 from overlay_reader import gap, handles, lines, pull, span
-from stagehand import add, configure, floor, joint, ragdoll, shot, shot_body
+from scene_builder import add, configure, floor, joint, ragdoll, shot, shot_body
 from tumble.addon import api
 from tumble.solver import Capsule
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, baked_path, configure, empty, floor, joint, key, play, reload, weight
+from scene_builder import add, baked_path, configure, empty, floor, joint, key, play, reload, weight
 from tumble.addon import api
 
 G = 9.81

@@ -11,7 +11,18 @@ from numpy.testing import assert_allclose
 import flat_builder as flat
 from rig_builder import chain
 from rigger import make_parts
-from stagehand import add, baked_path, configure, curves, empty, floor, joint, key, play, shot_body
+from scene_builder import (
+    add,
+    baked_path,
+    configure,
+    curves,
+    empty,
+    floor,
+    joint,
+    key,
+    play,
+    shot_body,
+)
 from tumble.addon import api
 
 FRICTION, GRAVITY = 0.5, 9.81

@@ -9,7 +9,7 @@ from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
 from joint_angles import swing_and_twist
-from stagehand import configure, empty, key, keys_of, play, ragdoll, shot
+from scene_builder import configure, empty, key, keys_of, play, ragdoll, shot
 from tumble.addon import api
 from tumble.addon.blender import actions, matrices
 from tumble.solver.algebra import rotations

@@ -9,11 +9,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tumble.addon
-from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload, world
+from scene_builder import add, empty, floor, key, keys_of, play, ragdoll, reload, world
 from tumble.addon import api
 from tumble.addon.bake import pipeline
-from tumble.addon.blender import steps
-from tumble.addon.tools.live import background_bake, mode, shared_run
+from tumble.addon.blender import time_slicing
+from tumble.addon.tools import background_bake
+from tumble.addon.tools.live import mode, shared_run
 from tumble.addon.tools.live.current_recording import current_recording
 from vehicle_builder import bike
 
@@ -264,7 +265,7 @@ def test_reading_can_be_stopped_after_any_slice(scene, monkeypatch, tmp_path, is
     scene.frame_set(3)
     api.start_live(scene)
     preview, ticks = mode.preview_of(scene), count(0, 0.04)
-    monkeypatch.setattr(steps, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+    monkeypatch.setattr(time_slicing, "time", SimpleNamespace(process_time=lambda: next(ticks)))
     monkeypatch.setattr("tumble.addon.tools.live.preview._PAUSE", 0)
     stops = (
         mode.stop_reading,

@@ -18,7 +18,7 @@ import rig_builder
 import rigger
 import vehicle_builder
 import walkers
-from stagehand import add, floor, play, world
+from scene_builder import add, floor, play, world
 from tumble.addon import api
 
 # tests/solver/test_manual.py runs the solver's pages, and test_extension.py the command's script.

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from stagehand import add, bake_spin, configure, empty, floor, joint, play
+from scene_builder import add, bake_spin, configure, empty, floor, joint, play
 from tumble.addon import api
 from tumble.addon.authoring.materials import MATERIALS, material_of, set_material
 

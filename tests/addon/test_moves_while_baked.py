@@ -4,7 +4,17 @@ import bpy
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, baked_path, key, keys_of, play, ragdoll, skin_points, world
+from scene_builder import (
+    add,
+    bake_spin,
+    baked_path,
+    key,
+    keys_of,
+    play,
+    ragdoll,
+    skin_points,
+    world,
+)
 from tumble.addon import api
 from tumble.addon.bake.artist_state.ownership import BAKE_MARK
 from tumble.addon.blender import actions

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 
 FOLDER = Path(__file__).with_name("old_files")
 SAVED = json.loads((FOLDER / "features_1.json").read_text(encoding="utf-8"))

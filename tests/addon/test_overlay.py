@@ -9,7 +9,7 @@ import pytest
 import tumble.addon
 import vehicle_builder
 from overlay_reader import gap, lines, refreshed_cache, span
-from stagehand import add, configure, empty, floor, joint, key, ragdoll, shot, world
+from scene_builder import add, configure, empty, floor, joint, key, ragdoll, shot, world
 from tumble.addon import api
 from tumble.addon.overlay import colliders, draw_cache
 from tumble.addon.overlay.drawing import visible_lines

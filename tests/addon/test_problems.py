@@ -5,9 +5,9 @@ import math
 import bpy
 import pytest
 
-from stagehand import add, configure, empty, floor, joint, key, keys_of, ragdoll
+from scene_builder import add, configure, empty, floor, joint, key, keys_of, ragdoll
 from tumble.addon import api
-from tumble.addon.bake.problems import check, last_problems
+from tumble.addon.bake.scene_check import check, last_problems
 from tumble.addon.ui.base import wrap_text
 from vehicle_builder import car
 from walkers import mannequin

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from stagehand import bake_spin, configure, empty, key, play, ragdoll, shot, skin_points, world
+from scene_builder import bake_spin, configure, empty, key, play, ragdoll, shot, skin_points, world
 from tumble.addon import api
 from tumble.solver import HingeJoint3, Layers, RagdollBone, RagdollSpec, ragdoll_parts
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from random_scenes import RandomScene
-from stagehand import keys_of, play
+from scene_builder import keys_of, play
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.bake.artist_state import ownership

@@ -17,17 +17,7 @@ from rigger import (
     person,
     rig_state,
 )
-from stagehand import (
-    bake_spin,
-    configure,
-    empty,
-    key,
-    keys_of,
-    play,
-    reload,
-    shot,
-    skin_points,
-)
+from scene_builder import bake_spin, configure, empty, key, keys_of, play, reload, shot, skin_points
 from tumble.addon import api
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from rig_builder import activate, chain, humanoid
 from rigger import animate, assert_same_poses, connect, make_parts, person
-from stagehand import (
+from scene_builder import (
     add,
     bake_spin,
     configure,

@@ -8,7 +8,7 @@ from mathutils import Matrix, Quaternion
 import rig_builder as rigs
 from rig_builder import Bone
 from rigger import add_bones
-from stagehand import add, floor, joint, key, shot, skin_points, world
+from scene_builder import add, floor, joint, key, shot, skin_points, world
 from tumble.addon import api
 
 ARM = ["upper_arm.R", "forearm.R", "hand.R"]

@@ -7,10 +7,10 @@ import pytest
 from export_reader import import_gltf
 from rig_builder import humanoid, rigify_human, skin_of
 from rigger import animate, assert_same_poses, degrees_apart, rig_state
-from stagehand import add, bake_spin, configure, floor, key, play, skin_points
+from scene_builder import add, bake_spin, configure, floor, key, play, skin_points
 from tumble.addon import api
 from tumble.addon.bake.pipeline import write_bake
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.addon.blender import matrices
 from tumble.solver import simulate
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import play, skin_points, world
+from scene_builder import play, skin_points, world
 from tumble.addon import api
 
 

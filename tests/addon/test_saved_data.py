@@ -6,9 +6,9 @@ import bpy
 import pytest
 
 import tumble.addon
-from stagehand import add, bake_spin, keys_of, ragdoll, reload
+from scene_builder import add, bake_spin, keys_of, ragdoll, reload
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.addon.properties import migrations
 
 

@@ -8,9 +8,20 @@ import pytest
 from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from stagehand import add, bake_spin, configure, empty, joint, key, keys_of, shot, shot_body, world
+from scene_builder import (
+    add,
+    bake_spin,
+    configure,
+    empty,
+    joint,
+    key,
+    keys_of,
+    shot,
+    shot_body,
+    world,
+)
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import BallJoint3, HingeJoint3
 
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import add, configure, empty, key, keys_of, skin_points, world
+from scene_builder import add, configure, empty, key, keys_of, skin_points, world
 from tumble.addon import api
 from tumble.addon.tools.settle.settle import settle
 from vehicle_builder import RADIUS, car

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from stagehand import add, empty, floor, key, keys_of, play, ragdoll, reload
+from scene_builder import add, empty, floor, key, keys_of, play, ragdoll, reload
 from tumble import solver
 from tumble.addon import api
 from tumble.addon.overlay import takes

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from stagehand import joint, play, weight
+from scene_builder import joint, play, weight
 from tumble.addon import api
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import flat_builder as flat
 from rig_builder import chain
 from rigger import make_parts
-from stagehand import add, baked_path, configure, empty, joint, key, play, ragdoll, weight
+from scene_builder import add, baked_path, configure, empty, joint, key, play, ragdoll, weight
 from tumble.addon import api
 from vehicle_builder import car, road
 

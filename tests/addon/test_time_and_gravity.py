@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, baked_path, configure, floor, key, play, shot_body, world
+from scene_builder import add, baked_path, configure, floor, key, play, shot_body, world
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 
 
 def test_gravity_is_read_in_metres_or_in_scene_units(scene):

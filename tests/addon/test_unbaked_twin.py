@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, configure, curves, empty, floor, key, ragdoll, skin_points
+from scene_builder import add, configure, curves, empty, floor, key, ragdoll, skin_points
 from tumble.addon import api
 from vehicle_builder import select
 

@@ -5,7 +5,7 @@ import bpy
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, empty, play, ragdoll, skin_points, world
+from scene_builder import add, empty, play, ragdoll, skin_points, world
 from tumble.addon import api
 from vehicle_builder import select
 

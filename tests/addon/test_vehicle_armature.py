@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import configure, empty, play, ragdoll, reload, world
+from scene_builder import configure, empty, play, ragdoll, reload, world
 from tumble.addon import api
 from vehicle_builder import CAR, RADIUS, bike, car, road
 from wheel_watcher import (

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import configure, key, reload, shot, tracks
+from scene_builder import configure, key, reload, shot, tracks
 from tumble.addon import api
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import PlacedShape3
 from vehicle_builder import CAR, RADIUS, add_spline, box, car, curve, make, mesh, model, select
 

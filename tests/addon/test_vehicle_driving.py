@@ -5,7 +5,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import baked_path, configure, joint, key, play, world
+from scene_builder import baked_path, configure, joint, key, play, world
 from tumble.addon import api
 from vehicle_builder import BIKE, CAR, RADIUS, box, car, curve, cylinder, make, model, road
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import configure, key, play, world
+from scene_builder import configure, key, play, world
 from tumble.addon import api
 from tumble.addon.blender import matrices
 from vehicle_builder import BIKE, CAR, RADIUS, box, make, model, road

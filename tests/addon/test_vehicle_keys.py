@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from stagehand import configure, curves, empty, reload, world
+from scene_builder import configure, curves, empty, reload, world
 from tumble.addon import api
 from vehicle_builder import RADIUS, car, road
 from wheel_watcher import (

@@ -8,7 +8,7 @@ import pytest
 from mathutils import Euler, Matrix
 from numpy.testing import assert_allclose
 
-from stagehand import configure, empty, shot, world
+from scene_builder import configure, empty, shot, world
 from tumble.addon import api
 from tumble.addon.blender import matrices
 from tumble.addon.properties.access import components_of, wheels_of

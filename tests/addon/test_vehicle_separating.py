@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import configure, play
+from scene_builder import configure, play
 from tumble.addon import api
 from tumble.addon.authoring.object_meshes import object_mesh
 from tumble.addon.properties.access import wheels_of

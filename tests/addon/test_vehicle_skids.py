@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from stagehand import add, configure, key, reload, shot, world
+from scene_builder import add, configure, key, reload, shot, world
 from tumble.addon import api
 from vehicle_builder import car, road
 from wheel_watcher import census, read_glb

@@ -6,11 +6,12 @@ import bpy
 import pytest
 
 from overlay_reader import lines
-from stagehand import add, floor, joint, ragdoll
+from scene_builder import add, floor, joint, ragdoll
 from tumble import addon
 from tumble.addon import api
 from tumble.addon.operators import problems, settle, takes
-from tumble.addon.tools.live import background_bake, mode, shared_run
+from tumble.addon.tools import background_bake
+from tumble.addon.tools.live import mode, shared_run
 from tumble.addon.tools.takes.making import take_steps
 from tumble.addon.ui.bake import _draw_compiling
 from tumble.solver.compiling import SWITCH, provider

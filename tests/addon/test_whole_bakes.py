@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from stagehand import add, configure, empty, floor, joint, key, keys_of, play, ragdoll, skin_points
+from scene_builder import (
+    add,
+    configure,
+    empty,
+    floor,
+    joint,
+    key,
+    keys_of,
+    play,
+    ragdoll,
+    skin_points,
+)
 from tumble.addon import api
 
 

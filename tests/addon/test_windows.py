@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import bpy
 import pytest
 
-from stagehand import add, floor
+from scene_builder import add, floor
 from tumble.addon import api
 from tumble.addon.blender import file_paths
 from tumble.addon.operators import export, takes

@@ -13,11 +13,11 @@ from types import SimpleNamespace
 import pytest
 from numpy.testing import assert_array_equal
 
-from stagehand import add, shot
+from scene_builder import add, shot
 from tumble.addon import api
-from tumble.addon.tools.live import background_bake
+from tumble.addon.tools import background_bake
 from tumble.addon.workers import launcher, simulator, worker_main
-from tumble.addon.workers.simulator import Run
+from tumble.addon.workers.simulator import BackgroundRun
 from tumble.solver import simulate
 
 
@@ -117,7 +117,7 @@ def test_no_thread_is_started_in_blender(scene, monkeypatch, work):
 
 def test_a_worker_that_reads_nothing_does_not_hold_blender_up(deaf, runner):
     add("uv_sphere", "PASSIVE", make={"segments": 128}).tumble.collider.shape = "MESH"
-    run = Run(shot(), runner)
+    run = BackgroundRun(shot(), runner)
     run.advance()
     assert (run.done, run.is_running) == (0, True)
     assert (runner.worker.folder / "request-1").stat().st_size > 1 << 16  # More than a pipe holds.
@@ -130,7 +130,7 @@ def test_no_other_user_can_reach_the_messages(runner):
 
 
 def test_a_worker_tidies_up_when_blender_is_gone(runner):
-    finished(Run(shot(), runner))
+    finished(BackgroundRun(shot(), runner))
     assert_ends_with_blender(runner.worker)
 
 
@@ -141,7 +141,7 @@ def test_the_run_goes_on_in_blender_after_a_fault(deaf, runner, monkeypatch, fau
 
     if fault == "disk full":
         monkeypatch.setattr(worker_main, "post", refuse)
-    run = Run(shot(), runner)
+    run = BackgroundRun(shot(), runner)
     if fault == "killed":
         runner.worker.process.kill()
     elif fault == "folder removed":
@@ -152,7 +152,7 @@ def test_the_run_goes_on_in_blender_after_a_fault(deaf, runner, monkeypatch, fau
 
 def test_a_worker_that_is_lost_halfway_repeats_no_frames(scene, runner):
     scene.frame_end = 100
-    run, whole = Run(shot(), runner), simulate(shot()).positions
+    run, whole = BackgroundRun(shot(), runner), simulate(shot()).positions
     while not run.done:
         run.advance()
     runner.worker.process.kill()
@@ -164,20 +164,20 @@ def test_a_worker_that_is_lost_halfway_repeats_no_frames(scene, runner):
 
 
 def test_a_worker_that_is_stuck_in_a_frame_is_replaced(runner, monkeypatch):
-    run = Run(shot(), runner)
+    run = BackgroundRun(shot(), runner)
     finished(run)
     stuck = runner.worker
     monkeypatch.setattr(stuck, "submit", lambda _: None)
     monkeypatch.setattr(simulator, "_TIMEOUT", 0)
-    Run(shot(), runner)
-    assert_array_equal(finished(Run(shot(), runner)), run.recording.positions)
+    BackgroundRun(shot(), runner)
+    assert_array_equal(finished(BackgroundRun(shot(), runner)), run.recording.positions)
     assert (stuck.is_alive, runner.worker.is_alive) == (False, True)
 
 
 def test_a_worker_that_is_simulating_ends_when_blender_is_gone(scene, runner):
     scene.frame_end = 100_000
     scene.tumble.substeps = scene.tumble.bl_rna.properties["substeps"].hard_max
-    run = Run(shot(), runner)
+    run = BackgroundRun(shot(), runner)
     while not run.done:
         run.advance()
     assert_ends_with_blender(runner.worker)

@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 
-from stagehand import configure
+from scene_builder import configure
 
 RADIUS = 0.32
 CAR = [(side * 0.75, along) for along in (-1.25, 1.25) for side in (1, -1)]

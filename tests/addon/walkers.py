@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from stagehand import add, configure, key, ragdoll
+from scene_builder import add, configure, key, ragdoll
 
 KINDS = ("KINEMATIC", "FLOATING")
 

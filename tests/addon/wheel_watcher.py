@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from export_reader import import_gltf
-from stagehand import configure, empty, key, world
+from scene_builder import configure, empty, key, world
 from vehicle_builder import CAR, RADIUS, make, model, road
 
 HUBS = np.array([(x, y, RADIUS, 1) for x, y in CAR])

@@ -44,7 +44,7 @@ def refuse_network(event, _):
 sys.addaudithook(refuse_network)
 api = importlib.import_module("bl_ext.user_default.tumble.addon.api")
 workers = importlib.import_module("bl_ext.user_default.tumble.addon.workers")
-read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.problems").read_scene
+read_scene = importlib.import_module("bl_ext.user_default.tumble.addon.bake.scene_check").read_scene
 scene = bpy.context.scene
 worker, kinds = workers.launcher.Worker(workers.simulation_job), []
 worker.submit(read_scene(scene).shot)

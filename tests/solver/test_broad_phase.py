@@ -8,7 +8,7 @@ from tumble.solver import Body3, Collider3, Compound3, Part3, Settings3, Sphere,
 from tumble.solver.algebra.conversion import vec
 from tumble.solver.collision.broad_phase import Colliders
 from tumble.solver.shapes.aabb_tree import Box, build, search
-from tumble.solver.shapes.pieces import pieces_of
+from tumble.solver.shapes.shape_to_pieces import pieces_of
 from tumble.solver.world.placed_shape import colliders_of
 
 

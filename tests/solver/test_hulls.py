@@ -8,7 +8,7 @@ import pytest
 from brute_force import SEED, SIGNS, hull_triangles, matrix_of, random_rotation, unit
 from tumble.solver import ConvexHull, Part3, PhysicsError
 from tumble.solver.shapes.hull import MOST_VERTICES
-from tumble.solver.shapes.pieces import pieces_of
+from tumble.solver.shapes.shape_to_pieces import pieces_of
 
 GRID = np.array(list(product(np.linspace(-1, 1, 6), repeat=3)))
 LEFT_OUT = 5e-4

@@ -29,7 +29,7 @@ from tumble.solver import (
 )
 from tumble.solver.algebra.vec import ZERO
 from tumble.solver.collision.narrow_phase import find_axis, find_clip_points
-from tumble.solver.shapes.pieces import lifted, pieces_of
+from tumble.solver.shapes.shape_to_pieces import lifted, pieces_of
 from tumble.solver.world.placed_shape import colliders_of
 
 KINDS = ["circle", "capsule", "box", "polygon", "edge"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from figures import STILL, errors, figure_shot, ramp, running, standing
+from ragdoll_shots import STILL, errors, figure_shot, ramp, running, standing
 from staging import X, Z, rotate, turn
 from tumble.solver import (
     BallJoint3,

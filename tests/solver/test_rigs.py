@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from figures import errors, figure_shot, ramp, running, standing
+from ragdoll_shots import errors, figure_shot, ramp, running, standing
 from staging import G, X, Y, Z, rotate, turn, use_soft_step
 from tumble.solver import (
     BallJoint3,

@@ -9,7 +9,7 @@ from brute_force import SEED, unit
 from tumble.solver import Capsule, Part3
 from tumble.solver.algebra import checks, rotations, vectors
 from tumble.solver.algebra.trigonometry import arctan2, sin_cos
-from tumble.solver.shapes import pieces
+from tumble.solver.shapes import shape_to_pieces
 
 
 def test_sines_and_cosines_are_those_of_the_library():
@@ -51,9 +51,9 @@ def test_one_item_comes_out_as_it_does_in_a_batch(function, shapes):
 
 def test_a_remembered_piece_does_not_depend_on_the_sign_of_a_zero():
     def bits(zero):
-        pieces._round.cache_clear()
+        shape_to_pieces._round.cache_clear()
         part = Part3(Capsule(1, zero), (zero, 1, zero), (1, zero, -1, zero), friction=zero)
-        return repr(pieces.pieces_of(part))
+        return repr(shape_to_pieces.pieces_of(part))
 
     assert bits(0.0) == bits(-0.0)
 

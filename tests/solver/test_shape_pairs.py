@@ -28,7 +28,7 @@ from tumble.solver.algebra.conversion import array_of, vec
 from tumble.solver.algebra.tolerances import slop_of
 from tumble.solver.algebra.vec import ZERO
 from tumble.solver.collision.manifolds import add_manifolds, ever_overlap
-from tumble.solver.shapes.pieces import pieces_of
+from tumble.solver.shapes.shape_to_pieces import pieces_of
 from tumble.solver.world.placed_shape import colliders_of
 from tumble.solver.world.proximity import near_pairs
 

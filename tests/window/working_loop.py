@@ -3,6 +3,8 @@
 `make window` runs this inside Blender. It prints what it measures, and exits with 1 on a fault.
 """
 
+# ruff: noqa: E402
+
 import importlib.util
 import os
 import sys
@@ -25,10 +27,14 @@ tumble = sys.modules["tumble"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(tumble)
 tumble.register()
 
-from tumble.addon import api  # noqa: E402
-from tumble.addon.blender import steps  # noqa: E402
-from tumble.addon.operators.bake import BackgroundOperator  # noqa: E402
-from tumble.addon.tools.live import bake_status, mode, shared_run  # noqa: E402
+from tumble.addon import api
+from tumble.addon.blender import time_slicing
+from tumble.addon.operators.bake import BackgroundOperator
+from tumble.addon.tools.bake_status import status
+from tumble.addon.tools.live import (
+    mode,
+    shared_run,
+)
 
 
 def window():
@@ -154,8 +160,12 @@ def two_windows():
     with bpy.context.temp_override(window=window()):
         bpy.ops.wm.window_new()
     yield from pause(1)
-    other, usual, count = bpy.context.window_manager.windows[1], steps._SLICE, len(scene().objects)
-    steps._SLICE = 0.0005
+    other, usual, count = (
+        bpy.context.window_manager.windows[1],
+        time_slicing._SLICE,
+        len(scene().objects),
+    )
+    time_slicing._SLICE = 0.0005
     with bpy.context.temp_override(window=window(), area=view()):
         bpy.ops.tumble.bake("INVOKE_DEFAULT")
     yield from until(lambda: not BackgroundOperator.progress().can_stop, "the writing")
@@ -167,7 +177,7 @@ def two_windows():
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "midway.blend")), copy=True)
     assert api.bake_status(scene()) == "BAKED"
-    steps._SLICE = usual
+    time_slicing._SLICE = usual
     yield from press()
     yield from until(lambda: not other.modal_operators, "the other window to be let go")
     yield from until(lambda: not window().modal_operators, "the bake to end")
@@ -216,11 +226,11 @@ def edit():
 
 def edit_while_reading():
     """Live gives way, so no key is lost."""
-    usual, steps._SLICE = steps._SLICE, 0.0005
+    usual, time_slicing._SLICE = time_slicing._SLICE, 0.0005
     yield from press("G", "Z", "NUMPAD_1", "RET")
     yield from until(lambda: preview()._hiding and window().modal_operators, "a half read scene")
     yield from press("G", "Z", "NUMPAD_MINUS", "NUMPAD_2", "RET")
-    steps._SLICE = usual
+    time_slicing._SLICE = usual
     yield from until(lambda: start_of("Box 99") == 7.5, "a run with both edits")
     yield from until(lambda: not window().modal_operators, "the window to be let go")
     yield from press("G", "Z", "NUMPAD_1", "RET")
@@ -247,7 +257,7 @@ def bake():
     run = preview().run
     yield from pause(0.3)
     yield from click("Bake")
-    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: status.shown_status(scene()) == "BAKED", "the bake")
     yield from pause(1)
     assert preview().run is run, "it simulated again"
     yield from click("Live")
@@ -255,14 +265,14 @@ def bake():
     select("Box 0")
     yield from press("LEFT_ARROW", shift=True)
     yield from press("G", "Z", "NUMPAD_9", "RET")
-    yield from until(lambda: bake_status.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
+    yield from until(lambda: status.shown_status(scene()) == "OUT_OF_DATE", "Out of date")
     yield from click("Bake")
-    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the second bake")
+    yield from until(lambda: status.shown_status(scene()) == "BAKED", "the second bake")
     assert abs(shown("Box 0").z - 10) < 1e-4
     assert len(bpy.data.actions) in (1, 99)
     for _ in ("the second bake", "the move", "the jump", "the selection", "the first bake"):
         yield from press("Z", ctrl=True)
-    yield from until(lambda: bake_status.shown_status(scene()) == "NOT_BAKED", "the undo of both")
+    yield from until(lambda: status.shown_status(scene()) == "NOT_BAKED", "the undo of both")
     assert not bpy.data.actions
 
 
@@ -274,7 +284,7 @@ def apply_transforms():
 
     start = corner()
     yield from click("Bake")
-    yield from until(lambda: bake_status.shown_status(scene()) == "BAKED", "the bake")
+    yield from until(lambda: status.shown_status(scene()) == "BAKED", "the bake")
     scene().frame_set(20)
     select("Box 1")
     with bpy.context.temp_override(window=window(), area=view()):

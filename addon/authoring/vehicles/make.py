@@ -20,11 +20,11 @@ from ...properties.vehicles import PRESETS, is_driven
 from ..linking import link
 from ..object_meshes import object_mesh
 from .discs import Disc, disc_about, own_axes, patches_of
-from .followers import find_followers
 from .model import VehicleModel, axes_of, check_unbaked, check_vehicle, members_of
 from .mounting import mount_on, reparent, unmount
 from .planar import check_side_view
 from .separating import find_or_separate, rejoin
+from .steered_components import find_followers
 from .wheels import axles_of, is_in_line, leans_in_turns
 
 _DENSITIES = {

@@ -9,7 +9,7 @@ from bpy.types import ID, Object, PropertyGroup, Scene
 from ...blender.dependencies import hide_unrelated
 from ...blender.evaluation import view_layer_of, without_preview
 from ...blender.modes import check_not_tweaking
-from ...blender.steps import Steps, run_to_end
+from ...blender.time_slicing import Steps, run_to_end
 from ...capture.inputs import scene_inputs
 from ...properties.access import pose_bones, tumble_of
 from . import snapshots

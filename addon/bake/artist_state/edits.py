@@ -13,7 +13,7 @@ from ....solver.algebra.arrays import Flags
 from ...blender import actions
 from ...blender.actions import Address, CurvesByAddress, active_curves
 from ...blender.key_signatures import SignedKeys, read_key_array
-from ...blender.steps import Steps, stepwise
+from ...blender.time_slicing import Steps, stepwise
 from ...capture.nodes import Node
 from ...properties import migrations
 from ...properties.access import is_active, is_character, is_ragdoll, tumble_of

@@ -44,7 +44,7 @@ def plays_bake(obj: Object) -> bool:
     return obj.animation_data is not None and is_bake(obj.animation_data.action)
 
 
-def is_garbled(obj: Any) -> bool:
+def plays_wrong_slot(obj: Any) -> bool:
     """Before 4.4, Blender plays a shared bake's first slot on every object. That is no edit."""
     return not actions.HAS_SLOTS and plays_bake(obj) and obj.animation_data.action[BAKE_MARK] > 1
 
@@ -52,7 +52,7 @@ def is_garbled(obj: Any) -> bool:
 def is_unreadable(obj: Any) -> bool:
     """Its baked curves do not play, but none was deleted."""
     has_no_slot = actions.HAS_SLOTS and plays_bake(obj) and obj.animation_data.action_slot is None
-    return has_no_slot or is_garbled(obj)
+    return has_no_slot or plays_wrong_slot(obj)
 
 
 def has_readable_bake(obj: Object) -> bool:

@@ -9,7 +9,7 @@ from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import Plane
 from ....solver.algebra.vectors import tangents
 from ...authoring.object_meshes import planar_triangles
-from ...authoring.ragdolls.fitting.names import read_name
+from ...authoring.ragdolls.fitting.name_parsing import read_name
 from ...blender import matrices
 from ...blender.actions import animated_paths
 from ...blender.errors import SceneError

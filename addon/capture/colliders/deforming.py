@@ -14,7 +14,7 @@ from ...blender.geometry import GeometryReader
 from ...blender.meshes import MeshArrays, convex_hull_mesh
 from ...blender.object_types import has_geometry
 from ...properties.access import tumble_of
-from ..cuts import scale_cuts
+from ..animation_cuts import scale_cuts
 from ..nodes import Node
 from ..samples import MeshRun
 from ..shot_builder import ShotBuilder

@@ -20,7 +20,7 @@ from ...blender.planar_geometry import reader_for
 from ...blender.scene_settings import plane_of
 from ...blender.tri_mesh import TriMesh
 from ...properties.access import tumble_of
-from ..concave.cutter import ConvexPiece
+from ..concave.decomposition import ConvexPiece
 from ..concave.pieces import can_be_cut, pieces_for
 from ..planar.shapes import fit_planar, view_axes, view_to_body
 from .primitives import FittedShape, bounds, fit_primitive, recognise_primitive

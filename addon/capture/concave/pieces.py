@@ -18,13 +18,13 @@ from ...blender.errors import SceneError
 from ...blender.geometry import Geometry, GeometryReader
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import plane_of
-from ...blender.steps import Steps
+from ...blender.time_slicing import Steps
 from ...properties.access import has_collider, is_simulated, tumble_of
 from ..colliders.primitives import bounds
 from ..evaluation import evaluate_scene
 from ..nodes import Node
 from ..problems import check_scene_size, check_triangles
-from .cutter import ConvexPiece, CutError, Cutter, has_coacd
+from .decomposition import ConvexPiece, CutError, Cutter, has_coacd
 
 _Result = TypeVar("_Result")
 _FORMAT = 1

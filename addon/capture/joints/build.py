@@ -13,7 +13,7 @@ from .... import solver
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
-from ...blender.steps import Steps
+from ...blender.time_slicing import Steps
 from ...properties.access import tumble_of
 from ...properties.joint_types import DEGREES, motor_degree, type_of
 from ...properties.joints import LINEAR_ALIASES

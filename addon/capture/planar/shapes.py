@@ -12,11 +12,11 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.planes import Plane
 from ....solver.shapes.outline import convex_corners, signed_area
-from ....solver.shapes.pieces import lifted
+from ....solver.shapes.shape_to_pieces import lifted
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
-from ...blender.images import image_of
+from ...blender.image_outlines import image_of
 from ...blender.meshes import corners_of, points_of, read_array
 from ...blender.polygons import (
     RESOLUTION,

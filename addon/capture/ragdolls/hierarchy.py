@@ -222,13 +222,13 @@ class _BoneFollowers:
                 found[name] = twins[0]
         for side in (0, 1):
             for name in skeleton:
-                handle = handles_of(self._bones[name])[side]
+                handle = bbone_handles(self._bones[name])[side]
                 if handle is not None and handle not in self.skeleton:
                     found.setdefault(handle, name)
         return found
 
 
-def handles_of(bone: Any) -> tuple[str | None, str | None]:
+def bbone_handles(bone: Any) -> tuple[str | None, str | None]:
     """The bones that bend a B-bone's start and its end."""
     start, end = (
         handle.name if handle and kind != "AUTO" and bone.bbone_segments > 1 else None

@@ -5,7 +5,7 @@ import numpy as np
 from ....solver import Collider3, Compound3, Part3, World3
 from ....solver.algebra.arrays import Floats
 from ....solver.algebra.errors import naming
-from ....solver.shapes.pieces import pieces_of
+from ....solver.shapes.shape_to_pieces import pieces_of
 from ....solver.shapes.shapes2 import Shape2
 from ....solver.world.placed_shape import SIDES, reaches_of
 from ...blender import matrices

@@ -10,7 +10,7 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats, Y
 from ...authoring.object_meshes import object_mesh
 from ...authoring.vehicles.discs import MOST_ASKEW, Disc, disc_about, disc_across, discs_of
-from ...authoring.vehicles.followers import AT_HUB, HUGGING, fork_line
+from ...authoring.vehicles.steered_components import AT_HUB, HUGGING, fork_line
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.scene_settings import plane_of

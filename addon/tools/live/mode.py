@@ -9,7 +9,8 @@ from bpy.types import Depsgraph, Scene
 from ...blender import evaluation
 from ...blender.errors import SceneError
 from ...blender.temporary_changes import add_hooks, start_timer, stop_timer
-from . import shared_run, ui_state
+from .. import ui_state
+from . import shared_run
 from .preview import Preview
 
 _BUSY_GAP, _IDLE_GAP = 0.02, 0.05

@@ -9,17 +9,18 @@ from bpy.types import Depsgraph, Object, Scene
 
 from ....solver.compiling import provider
 from ...bake.pipeline import failure_text
-from ...bake.problems import read_scene
+from ...bake.scene_check import read_scene
 from ...blender.errors import SceneError
 from ...blender.evaluation import keeping_unkeyed, view_layer_of
 from ...blender.scene_settings import baked_frames
-from ...blender.steps import Steps, in_time_slices
+from ...blender.time_slicing import Steps, in_time_slices
 from ...capture.concave.pieces import cut_steps
 from ...capture.takes import chosen_take, with_take
-from ...workers.simulator import Run
-from . import shared_run, ui_state
+from ...workers.simulator import BackgroundRun
+from .. import ui_state
+from ..bake_status.fingerprints import body_names, scene_signature
+from . import shared_run
 from .current_recording import CurrentRecording, set_current_recording
-from .fingerprints import body_names, scene_signature
 from .poses import PreviewPoses
 
 _PAUSE = 0.1
@@ -35,7 +36,7 @@ class Preview:
         self.frames = baked_frames(scene)
         self.notice: str | None = None
         """Why nothing is simulated now."""
-        self.run: Run | None = None
+        self.run: BackgroundRun | None = None
         self._poses: PreviewPoses | None = None
         self._names: list[tuple[str, str]] = []
         self._steps = 1

@@ -59,7 +59,7 @@ def fall(
     middles = np.array([group.middle for group in dropped])
     radii = np.array([np.linalg.norm(each.corners - each.middle, axis=1).max() for each in dropped])
     scenery.add_near(middles, radii)
-    lifts = [-down * _burial(world, group, down) for group in dropped]
+    lifts = [-down * _penetration_depth(world, group, down) for group in dropped]
     entities = [_add(world, *pair) for pair in zip(filter(None, entries), lifts, strict=True)]
     indices = np.array([entity.index for entity in entities], int)
     starts = np.array([builder.samples.start(_host(group)) for group in dropped])
@@ -144,7 +144,7 @@ def _add(world: World3, entry: ShotBody, lift: Floats | float = 0.0) -> Entity:
     return world.add(collider, body, position=position, rotation=entry.rotation, name=entry.name)
 
 
-def _burial(world: World3, group: Group, down: Floats) -> float:
+def _penetration_depth(world: World3, group: Group, down: Floats) -> float:
     """How far to raise what is half under a surface, which would push it out underneath.
 
     A table top above its middle has two sides, and so is met at two heights.

@@ -9,16 +9,16 @@ from bpy.types import Scene
 
 from ....solver import PhysicsError, Shot, read_recording, take_of
 from ...bake.pipeline import simulation_error
-from ...bake.problems import checked_scene
+from ...bake.scene_check import checked_scene
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
-from ...blender.steps import in_time_slices
+from ...blender.time_slicing import in_time_slices
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import choose_take, chosen_take
 from ...properties.access import tumble_of
 from ...workers.simulator import simulate_many
-from ..live import ui_state
-from ..live.background_bake import READING, Progress, compile_progress, count_progress, cut_progress
+from .. import ui_state
+from ..background_bake import READING, Progress, compile_progress, count_progress, cut_progress
 from .shot_files import FilePath, check_recording, required_path
 from .take_store import TakeStore, ensure_take_store
 

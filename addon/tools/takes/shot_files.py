@@ -13,8 +13,8 @@ from ....solver import Recording, Shot, Take
 from ....solver.shots.files.provenance import changed_bodies
 from ....solver.shots.files.recording_file import RecordingFile
 from ...bake import pipeline
-from ...bake.problems import checked_scene
 from ...bake.report import BakeReport
+from ...bake.scene_check import checked_scene
 from ...blender.errors import SceneError, scene_errors
 from ...blender.evaluation import without_preview
 from ...blender.file_paths import absolute_path

@@ -10,15 +10,16 @@ from bpy.types import Scene
 from ....solver import Recording, Shot, Take
 from ....solver.shots.files.digests import shot_digest
 from ...bake.artist_state.ownership import is_baked
-from ...bake.problems import read_scene
+from ...bake.scene_check import read_scene
 from ...blender.errors import SceneError
 from ...blender.evaluation import keeping_unkeyed, without_preview
 from ...blender.temporary_changes import start_timer, stop_timer
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take
 from ...properties.access import tumble_of
-from ..live import shared_run, ui_state
-from ..live.fingerprints import body_names, fingerprint
+from .. import ui_state
+from ..bake_status.fingerprints import body_names, fingerprint
+from ..live import shared_run
 
 _DELAY = 0.2
 """Seconds from an edit to the check, which is too slow to do at every step of a drag."""

@@ -132,11 +132,13 @@ def find_barriers(
     for index in range(len(planes)):
         planes[index].is_hidden |= not planes[index].is_face
     drop_hidden(planes)
-    _add_bank(state, context, character, toe)
+    _add_steep_slope(state, context, character, toe)
 
 
 @kernel
-def _add_bank(state: State, context: QueryContext, character: Character, toe: SurfaceHit) -> None:
+def _add_steep_slope(
+    state: State, context: QueryContext, character: Character, toe: SurfaceHit
+) -> None:
     """A slope at its toe that is too steep to walk, and goes on for more than a step."""
     up, height = context.up, dot(toe.point - character.ground_point, context.up)
     is_steep = (

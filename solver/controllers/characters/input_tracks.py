@@ -29,7 +29,7 @@ from ...dynamics.state import State
 from ..timeline import Timeline, around
 from .queries import level
 from .state import Character
-from .update import Crowd, find_capsule
+from .update import CharacterTable, find_capsule
 
 _BRAKING_SHARE = 0.5
 """Of a floating character's acceleration: what it counts on to stop where it should."""
@@ -95,7 +95,11 @@ class CharacterTracks:
 
 @kernel
 def apply_inputs(
-    state: State, crowd: Crowd, tracks: CharacterTracks, timeline: Timeline, position: float
+    state: State,
+    crowd: CharacterTable,
+    tracks: CharacterTracks,
+    timeline: Timeline,
+    position: float,
 ) -> None:
     """For the tick whose middle is on that frame."""
     frame, following, share = around(timeline, position)
@@ -128,7 +132,7 @@ def apply_inputs(
 @kernel
 def _pursuit(
     state: State,
-    crowd: Crowd,
+    crowd: CharacterTable,
     tracks: CharacterTracks,
     track: CharacterTrack,
     character: Character,
@@ -155,7 +159,7 @@ def _pursuit(
 @kernel
 def _follow_mark(
     state: State,
-    crowd: Crowd,
+    crowd: CharacterTable,
     tracks: CharacterTracks,
     track: CharacterTrack,
     character: Character,
@@ -193,7 +197,7 @@ def _mark_of(tracks: CharacterTracks, track: CharacterTrack) -> Vec:
 @inline
 def _face(
     state: State,
-    crowd: Crowd,
+    crowd: CharacterTable,
     track: CharacterTrack,
     character: Character,
     facing: Vec,

@@ -36,13 +36,13 @@ from .input_tracks import CharacterTrack, CharacterTracks
 from .queries import from_aside, overlap_capsule, surface_of, velocity_of
 from .state import Character
 from .turning import turn_left
-from .update import Crowd, find_capsule, velocity_of_character
+from .update import CharacterTable, find_capsule, velocity_of_character
 
 
 @kernel
 def release_due(
     state: State,
-    crowd: Crowd,
+    crowd: CharacterTable,
     tracks: CharacterTracks,
     forces: Forces,
     timeline: Timeline,
@@ -80,7 +80,7 @@ def _jolt(state: State, forces: Forces, character: Character, frame: float) -> f
 
 
 @kernel
-def _mass_of(state: State, crowd: Crowd, index: int) -> float:
+def _mass_of(state: State, crowd: CharacterTable, index: int) -> float:
     """As it counts in a blow."""
     for number in range(len(crowd.characters) if state.bodies[index].walks else 0):
         if crowd.characters[number].body == index and not crowd.characters[number].floats:
@@ -90,7 +90,7 @@ def _mass_of(state: State, crowd: Crowd, index: int) -> float:
 
 @kernel
 def _is_struck(
-    state: State, crowd: Crowd, character: Character, speed: float, fastest: float
+    state: State, crowd: CharacterTable, character: Character, speed: float, fastest: float
 ) -> bool:
     """Whether a blow is about to give it that speed. Walking into things is none."""
     ahead, planes = WARNING_TICKS * state.duration, crowd.context.planes
@@ -111,7 +111,7 @@ def _is_struck(
 @kernel
 def _release(
     state: State,
-    crowd: Crowd,
+    crowd: CharacterTable,
     tracks: CharacterTracks,
     timeline: Timeline,
     track: CharacterTrack,
@@ -153,7 +153,7 @@ def _release(
 
 
 @kernel
-def _travel(state: State, crowd: Crowd, character: Character) -> Vec:
+def _travel(state: State, crowd: CharacterTable, character: Character) -> Vec:
     """Its velocity, without the hop that takes a kinematic one up or down a step in a tick."""
     velocity, up = velocity_of_character(state, character), crowd.context.up
     if character.floats or not character.grounded:
@@ -165,7 +165,7 @@ def _travel(state: State, crowd: Crowd, character: Character) -> Vec:
 
 
 @kernel
-def _finish_flip(state: State, crowd: Crowd, character: Character) -> None:
+def _finish_flip(state: State, crowd: CharacterTable, character: Character) -> None:
     """Limbs that were let go while it turned round would lie across their plane for good."""
     body = state.bodies[character.body]
     up = crowd.context.up

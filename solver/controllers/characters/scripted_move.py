@@ -8,11 +8,16 @@ from ...dynamics.state import Mode, State
 from .move_and_slide import move_and_slide
 from .queries import QueryContext
 from .state import Character, Footing
-from .update import Crowd
+from .update import CharacterTable
 
 
 def move_now(
-    state: State, crowd: Crowd, character: Character, up: Vec, velocity: Vec, duration: float
+    state: State,
+    crowd: CharacterTable,
+    character: Character,
+    up: Vec,
+    velocity: Vec,
+    duration: float,
 ) -> None:
     while len(crowd.footings) <= character.body:
         crowd.footings.append()

@@ -6,7 +6,7 @@ from ...algebra.planes import Plane
 from ...algebra.vec import AXES, Vec, Z, is_zero, reject, row, unit
 from ...dynamics.state import State
 from .state import Character
-from .update import Crowd
+from .update import CharacterTable
 
 
 def up_of(state: State, plane: Plane | None, *, is_ball: bool = False) -> Vec:
@@ -20,7 +20,7 @@ def up_of(state: State, plane: Plane | None, *, is_ball: bool = False) -> Vec:
     return Z if plane is None or (is_ball and plane.name == "XY") else row(AXES, plane.up)
 
 
-def add_character(state: State, crowd: Crowd, index: int, up: Vec) -> Character:
+def add_character(state: State, crowd: CharacterTable, index: int, up: Vec) -> Character:
     character, body = crowd.characters.append(), state.bodies[index]
     character.body, character.proxy = index, body.first_proxy
     crowd.context.up, body.walks = up, True

@@ -12,7 +12,7 @@ from .state import Character, Footing
 
 
 @record
-class Crowd:
+class CharacterTable:
     characters: Table[Character]
     context: QueryContext
     footings: Table[Footing]
@@ -30,7 +30,7 @@ def find_capsule(state: State, character: Character) -> None:
 
 
 @kernel
-def move_characters(state: State, crowd: Crowd) -> None:
+def move_characters(state: State, crowd: CharacterTable) -> None:
     for index in range(len(crowd.characters)):
         character = crowd.characters[index]
         if state.bodies[character.body].mode == (
@@ -50,7 +50,7 @@ def velocity_of_character(state: State, character: Character) -> Vec:
 
 
 @inline
-def level_speed(state: State, crowd: Crowd, character: Character) -> float:
+def level_speed(state: State, crowd: CharacterTable, character: Character) -> float:
     """Over the ground."""
     return length(
         reject(

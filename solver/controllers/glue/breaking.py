@@ -62,7 +62,7 @@ def hold_clusters(state: State, island: Island, glue: Glue) -> None:
         is_breaking = False
         for index in range(len(pieces)):
             if pieces[index].leader == index and _is_left_alone(state, glue, index):
-                _clear_needs(glue, index)
+                _clear_required_loads(glue, index)
                 is_breaking |= _find_overloads(state, island, glue, index, state.duration)
     for index in range(len(pieces)):
         pieces[index].was_touched = False
@@ -137,7 +137,7 @@ def _is_left_alone(state: State, glue: Glue, index: int) -> bool:
 
 
 @inline
-def _clear_needs(glue: Glue, index: int) -> None:
+def _clear_required_loads(glue: Glue, index: int) -> None:
     while index >= 0:
         glue.pieces[index].need, index = STILL, glue.pieces[index].next_member
 
@@ -157,7 +157,7 @@ def _note_cluster(state: State, glue: Glue, index: int) -> bool:
     if leader >= 0 and glue.pieces[leader].visit != state.visit:
         glue.pieces[leader].visit = state.visit
         glue.leaders.push(leader)
-        _clear_needs(glue, leader)
+        _clear_required_loads(glue, leader)
     return leader >= 0
 
 

@@ -15,7 +15,7 @@ from ...compiling import kernel
 from ...dynamics.bodies import velocity_at
 from ...dynamics.contact_detection import are_kept_apart
 from ...dynamics.state import Mode, State, host_of
-from ..cuts import Cuts
+from ..animation_cuts import Cuts
 from ..force_fields import Forces, blast_velocity, due_until
 from ..motions import MotionTracks
 from ..timeline import Timeline, within

@@ -29,7 +29,7 @@ from ...algebra.vec import (
     unit,
     vector_part,
 )
-from ...collision.convex import radius_of, support
+from ...collision.convex_support import radius_of, support
 from ...collision.queries import cast, probe_with_point
 from ...compiling import kernel
 from ...dynamics.bodies import origin_of

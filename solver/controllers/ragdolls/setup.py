@@ -18,7 +18,7 @@ from .powered import MUSCLE_RATE, move_hinge_axis
 from .state import PinTrack, PoweredLimb
 
 
-class Anatomy:
+class LimbTree:
     """Arrays run over limbs. A joint of -1 is none, and its side A is then the world.
 
     Distances are along the limbs, so they do not depend on the pose. `below` and `beyond` are the
@@ -97,12 +97,12 @@ def seat_joint(state: State, limb: PoweredLimb) -> None:
     joint.settings.frame_b = limb.seated
 
 
-def size_muscle(limb: PoweredLimb, anatomy: Anatomy, column: int, bears_weight: bool) -> None:
+def size_muscle(limb: PoweredLimb, tree: LimbTree, column: int, bears_weight: bool) -> None:
     """By what it has to move, so that no mass changes the motion. Gravity does not scale it."""
-    leverage, inertia = anatomy.below[:, column]
+    leverage, inertia = tree.below[:, column]
     lifting = MUSCLE_RATE * MUSCLE_RATE * inertia + EARTH * leverage / _SAG
     limb.damping = 2 * _DAMPING_RATIO * math.sqrt(lifting * inertia)
-    leverage, inertia = anatomy.beyond[:, column] * bears_weight
+    leverage, inertia = tree.beyond[:, column] * bears_weight
     standing = _STANDING * EARTH * leverage
     limb.sway_damping = 2 * _SWAY_DAMPING_RATIO * math.sqrt(standing * inertia)
     limb.stiffness = lifting + standing

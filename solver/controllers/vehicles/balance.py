@@ -11,7 +11,7 @@ from ...algebra.vec import TINY, clamp, combine, cross, dot, greater, length, le
 from ...compiling import kernel
 from ...dynamics.state import State
 from ..gravity import upward
-from .state import Car, row_of
+from .state import VehicleState, row_of
 
 _ROLL, _YAW = 0, 1
 """The rows of the rider's joint."""
@@ -32,7 +32,7 @@ _SLIDING = 3.0
 
 
 @kernel
-def keep_balance(state: State, car: Car) -> None:
+def keep_balance(state: State, car: VehicleState) -> None:
     """Lean it, and hold its controls to what that lean allows."""
     up = upward(state.gravity)
     gravity = length(state.gravity)

@@ -25,7 +25,7 @@ from ...compiling import inline, kernel, value
 from ...dynamics.state import State
 from ...joints.coordinates import nearest_turn
 from .path_progress import advance, sample_ahead, shift_gear
-from .state import Car, Fleet
+from .state import VehicleState, VehicleTable
 from .wheels import engine_limit
 
 # In seconds.
@@ -68,12 +68,12 @@ class View:
 
 
 @inline
-def grip_of(car: Car, gravity: Vec) -> float:
+def grip_of(car: VehicleState, gravity: Vec) -> float:
     return car.grip * greater(length(gravity), _LEAST_GRAVITY)
 
 
 @inline
-def _level(fleet: Fleet, vector: Vec) -> Vec:
+def _level(fleet: VehicleTable, vector: Vec) -> Vec:
     return Vec(dot(fleet.ground.x, vector), dot(fleet.ground.y, vector), 0.0)
 
 
@@ -83,7 +83,7 @@ def _angle(a: Vec, b: Vec) -> float:
 
 
 @kernel
-def follow_path(state: State, fleet: Fleet, car: Car) -> None:
+def follow_path(state: State, fleet: VehicleTable, car: VehicleState) -> None:
     """Put what its driver does in place of the keyed controls. A keyed brake still counts."""
     driver = car.driver
     if not (driver.steps and car.follow_path):
@@ -115,7 +115,9 @@ def follow_path(state: State, fleet: Fleet, car: Car) -> None:
 
 
 @kernel
-def _drive_in_plane(state: State, fleet: Fleet, car: Car, middle: Vec, nose: Vec) -> None:
+def _drive_in_plane(
+    state: State, fleet: VehicleTable, car: VehicleState, middle: Vec, nose: Vec
+) -> None:
     """It cannot steer, so it goes nose or tail first as its route leads."""
     driver = car.driver
     if driver.gear == 0.0:
@@ -130,7 +132,7 @@ def _drive_in_plane(state: State, fleet: Fleet, car: Car, middle: Vec, nose: Vec
 
 
 @kernel
-def _allowed_speed(fleet: Fleet, car: Car, middle: Vec, speed: float) -> float:
+def _allowed_speed(fleet: VehicleTable, car: VehicleState, middle: Vec, speed: float) -> float:
     here = sample_ahead(fleet, car.driver, 0.0)
     ahead = dot(middle - here.place, here.tangent) + _PEDAL_TIME * greater(speed, 0.0)
     most = root(sample_ahead(fleet, car.driver, ahead).onward_limit)
@@ -138,7 +140,7 @@ def _allowed_speed(fleet: Fleet, car: Car, middle: Vec, speed: float) -> float:
 
 
 @kernel
-def _work_pedals(state: State, car: Car, gear: float, target: float) -> None:
+def _work_pedals(state: State, car: VehicleState, gear: float, target: float) -> None:
     speed = gear * car.velocity.x
     engine = engine_limit(car, car.velocity.x)
     trim = car.driver.pedal_trim
@@ -155,7 +157,7 @@ def _work_pedals(state: State, car: Car, gear: float, target: float) -> None:
 
 
 @kernel
-def _plan_turn(fleet: Fleet, car: Car, view: View) -> tuple[float, float, float]:
+def _plan_turn(fleet: VehicleTable, car: VehicleState, view: View) -> tuple[float, float, float]:
     """The curvature to drive, the angle of any skid, and how far the heading is out."""
     driver = car.driver
     speed = length(view.travel)
@@ -180,7 +182,12 @@ def _plan_turn(fleet: Fleet, car: Car, view: View) -> tuple[float, float, float]
 
 @kernel
 def _steer(
-    fleet: Fleet, car: Car, grip: float, curvature: float, skid: float, duration: float
+    fleet: VehicleTable,
+    car: VehicleState,
+    grip: float,
+    curvature: float,
+    skid: float,
+    duration: float,
 ) -> None:
     gear, trim, most = car.driver.gear, car.driver.lock_trim, car.max_steer
     speed, yaw = car.velocity.x * gear, dot(fleet.ground.z, car.spin)

@@ -6,11 +6,11 @@ import math
 
 from ...algebra.vec import Vec, blend, clamp, dot, length, lerp, lesser
 from ...compiling import inline, kernel
-from .state import Driver, Fleet, Sample
+from .state import Driver, Sample, VehicleTable
 
 
 @kernel
-def shift_gear(fleet: Fleet, driver: Driver, gear: float, place: Vec, nose: Vec) -> None:
+def shift_gear(fleet: VehicleTable, driver: Driver, gear: float, place: Vec, nose: Vec) -> None:
     """Tail first, it goes whichever way its tail points, if there is any route left there."""
     joining, way = driver.gear == 0.0, 1.0
     if joining:
@@ -38,7 +38,7 @@ def shift_gear(fleet: Fleet, driver: Driver, gear: float, place: Vec, nose: Vec)
 
 
 @inline
-def _away(fleet: Fleet, driver: Driver, step: int, place: Vec) -> float:
+def _away(fleet: VehicleTable, driver: Driver, step: int, place: Vec) -> float:
     return length(fleet.samples[driver.first + step].place - place)
 
 
@@ -51,7 +51,7 @@ def _moved(driver: Driver, steps: float) -> float:
 
 
 @kernel
-def sample_ahead(fleet: Fleet, driver: Driver, metres: float) -> Sample:
+def sample_ahead(fleet: VehicleTable, driver: Driver, metres: float) -> Sample:
     """With its tangent and its first limit for the way that the driver goes."""
     progress = _moved(driver, metres * driver.way / driver.spacing)
     step = int(lesser(progress, driver.steps - 1))
@@ -67,7 +67,7 @@ def sample_ahead(fleet: Fleet, driver: Driver, metres: float) -> Sample:
 
 
 @kernel
-def advance(fleet: Fleet, driver: Driver, place: Vec, travelled: float) -> None:
+def advance(fleet: VehicleTable, driver: Driver, place: Vec, travelled: float) -> None:
     """Keep to the nearest point without ever jumping to another stretch."""
     here = sample_ahead(fleet, driver, 0.0)
     most = 2.0 * travelled / driver.spacing + 0.01

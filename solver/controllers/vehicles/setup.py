@@ -9,11 +9,11 @@ from ...algebra.arrays import Floats, Z
 from ...algebra.conversion import quat, vec
 from ...algebra.vec import Quat, Vec, largest
 from ...dynamics.state import State
-from .state import Car, Hub
+from .state import VehicleState, WheelState
 
 
 def attach_wheel(
-    state: State, hub: Hub, anchor: Vec, in_chassis: Floats, in_wheel: Floats, tyre: Vec
+    state: State, hub: WheelState, anchor: Vec, in_chassis: Floats, in_wheel: Floats, tyre: Vec
 ) -> None:
     """The two rotations are those of its joint's frame."""
     settings, body = state.joints[hub.joint].settings, state.bodies[hub.body]
@@ -25,7 +25,7 @@ def attach_wheel(
     state.filters += 1
 
 
-def attach_balance(state: State, car: Car, frame: Quat) -> None:
+def attach_balance(state: State, car: VehicleState, frame: Quat) -> None:
     body = state.bodies[car.chassis]
     state.joints[car.lean_joint].settings.frame_b = frame
     car.lean_inertia = largest(body.moments) + body.mass * car.height * car.height

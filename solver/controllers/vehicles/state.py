@@ -40,7 +40,7 @@ class Driver:
 
 
 @record
-class Car:
+class VehicleState:
     """Lengths and directions are in the chassis's frame, from its centre of mass."""
 
     chassis: int = -1
@@ -106,7 +106,7 @@ class Car:
 
 
 @record
-class Hub:
+class WheelState:
     """A mounted wheel."""
 
     car: int = -1
@@ -155,9 +155,9 @@ class Reading:
 
 
 @record
-class Fleet:
-    cars: Table[Car]
-    hubs: Table[Hub]
+class VehicleTable:
+    cars: Table[VehicleState]
+    hubs: Table[WheelState]
     sprung: int
     """How many of the cars have had their springs set."""
     ground: Mat
@@ -172,7 +172,7 @@ def row_of(state: State, joint: int, number: int) -> JointRow:
 
 
 @kernel
-def update_world_frame(state: State, car: Car) -> None:
+def update_world_frame(state: State, car: VehicleState) -> None:
     chassis = state.bodies[car.chassis]
     arm = combine(chassis.axes, car.pivot)
     car.world_axes = product(car.axes, chassis.axes)
@@ -184,6 +184,6 @@ def update_world_frame(state: State, car: Car) -> None:
 
 
 @entry
-def forward_speed(state: State, car: Car) -> float:
+def forward_speed(state: State, car: VehicleState) -> float:
     update_world_frame(state, car)
     return car.velocity.x

@@ -14,7 +14,7 @@ from ...algebra.grouping import split_by
 from ...algebra.vec import is_zero, length
 from ...dynamics.state import State
 from ..gravity import upward
-from .state import SPRING, Car, Fleet, Hub, row_of, update_world_frame
+from .state import SPRING, VehicleState, VehicleTable, WheelState, row_of, update_world_frame
 
 _LEAST_SHARE = 0.1
 """Of an even share, for a wheel that the centre of mass is beyond."""
@@ -23,7 +23,7 @@ _HITCH_EASE = 100.0
 """How much more readily a hitch takes load than a spring does."""
 
 
-def set_springs(state: State, fleet: Fleet) -> None:
+def set_springs(state: State, fleet: VehicleTable) -> None:
     """Of new vehicles, before their first tick, by when any trailer has been hitched."""
     if fleet.sprung < len(fleet.cars):
         for train, hitches in _trains(state, fleet):
@@ -32,7 +32,7 @@ def set_springs(state: State, fleet: Fleet) -> None:
         fleet.sprung = len(fleet.cars)
 
 
-def _set_train(state: State, fleet: Fleet, train: Ints, hitches: Ints) -> None:
+def _set_train(state: State, fleet: VehicleTable, train: Ints, hitches: Ints) -> None:
     cars = [fleet.cars[index] for index in train]
     hubs = [fleet.hubs[car.first_wheel + each] for car in cars for each in range(car.wheel_count)]
     start_speed = max((car.own_start_speed for car in cars), key=abs)
@@ -50,7 +50,7 @@ def _set_train(state: State, fleet: Fleet, train: Ints, hitches: Ints) -> None:
         car.mass += hub.load
 
 
-def _trains(state: State, fleet: Fleet) -> list[tuple[Ints, Ints]]:
+def _trains(state: State, fleet: VehicleTable) -> list[tuple[Ints, Ints]]:
     """Each set of vehicles that are hitched together, and the joints between them."""
     joints, cars = state.joints, fleet.cars
     car_of = np.full(len(state.bodies) + 1, -1)
@@ -61,7 +61,9 @@ def _trains(state: State, fleet: Fleet) -> list[tuple[Ints, Ints]]:
     return [(members, hitches[np.isin(sides[0, hitches], members)]) for members in split_by(train)]
 
 
-def _sprung_masses(state: State, cars: list[Car], hubs: list[Hub], hitches: Ints) -> Floats:
+def _sprung_masses(
+    state: State, cars: list[VehicleState], hubs: list[WheelState], hitches: Ints
+) -> Floats:
     """(wheel, 2): the most even loads that hold every chassis level, on the flat and as parked."""
     joints = [state.joints[index] for index in (*(hub.joint for hub in hubs), *hitches)]
     balance = np.zeros((len(cars), 3, len(joints)))
@@ -89,7 +91,7 @@ def _sprung_masses(state: State, cars: list[Car], hubs: list[Hub], hitches: Ints
     ]
 
 
-def _slope(state: State, car: Car, is_braked: bool) -> tuple[float, float, float]:
+def _slope(state: State, car: VehicleState, is_braked: bool) -> tuple[float, float, float]:
     """The share of its weight on the wheels, and that weight's moments about them.
 
     Only one that starts braked is taken to be parked on a slope. Any other is soon elsewhere.

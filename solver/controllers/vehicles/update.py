@@ -21,12 +21,12 @@ from ...dynamics.tyres import skidding
 from ...joints.coordinates import nearest_turn
 from .balance import keep_balance
 from .path_following import follow_path
-from .state import Car, Fleet, Hub, update_world_frame
+from .state import VehicleState, VehicleTable, WheelState, update_world_frame
 from .wheels import drive, resist_roll, steer, travel_of, wheel_contact
 
 
 @kernel
-def drive_vehicles(state: State, fleet: Fleet) -> None:
+def drive_vehicles(state: State, fleet: VehicleTable) -> None:
     cars = fleet.cars
     for index in range(len(cars)):
         car, mode = cars[index], state.bodies[cars[index].chassis].mode
@@ -51,7 +51,7 @@ def drive_vehicles(state: State, fleet: Fleet) -> None:
 
 
 @kernel
-def _start(state: State, fleet: Fleet, car: Car) -> None:
+def _start(state: State, fleet: VehicleTable, car: VehicleState) -> None:
     """Give it its speed, and set its wheels rolling."""
     chassis, car.started = state.bodies[car.chassis], True
     if chassis.awake:
@@ -70,13 +70,13 @@ def _start(state: State, fleet: Fleet, car: Car) -> None:
 
 
 @inline
-def _spin_rate(state: State, fleet: Fleet, hub: Hub) -> float:
+def _spin_rate(state: State, fleet: VehicleTable, hub: WheelState) -> float:
     wheel, chassis = state.bodies[hub.body], state.bodies[fleet.cars[hub.car].chassis]
     return dot(wheel.velocity.angular - chassis.velocity.angular, axle_of(wheel))
 
 
 @kernel
-def count_turns(state: State, fleet: Fleet) -> None:
+def count_turns(state: State, fleet: VehicleTable) -> None:
     """A wheel may make over half a turn in a tick, so whole turns are told from its speed."""
     for index in range(len(fleet.hubs)):
         hub = fleet.hubs[index]
@@ -85,7 +85,7 @@ def count_turns(state: State, fleet: Fleet) -> None:
 
 
 @entry
-def read_wheels(state: State, fleet: Fleet, ago: float) -> None:
+def read_wheels(state: State, fleet: VehicleTable, ago: float) -> None:
     """Fills `fleet.readings`, for a moment that many seconds before the last tick's end."""
     fleet.readings.resize(len(fleet.hubs))
     for index in range(len(fleet.hubs)):

@@ -24,7 +24,7 @@ from ...compiling import inline, kernel
 from ...dynamics.bodies import place_proxies, turn_to, velocity_at, wake
 from ...dynamics.contact_cache import pressure_of
 from ...dynamics.state import State
-from .state import BRAKE, ENGINE, SPRING, Car, Fleet, Hub, row_of
+from .state import BRAKE, ENGINE, SPRING, VehicleState, VehicleTable, WheelState, row_of
 
 _STEERING_RATE, _FIDGET = 4.0, 0.01
 """In rad/s: the fastest that wheels are steered, and what is too slow to keep them awake."""
@@ -41,7 +41,7 @@ _REVERSE_SHARE = 0.3
 
 
 @kernel
-def steer(state: State, car: Car, hub: Hub) -> None:
+def steer(state: State, car: VehicleState, hub: WheelState) -> None:
     """A wheel is turned in place, since a steering rack is far stronger than it is."""
     curvature = math.tan(car.asked_steer) / car.wheelbase
     most = _STEERING_RATE * state.duration
@@ -63,7 +63,7 @@ def steer(state: State, car: Car, hub: Hub) -> None:
 
 
 @kernel
-def travel_of(state: State, car: Car, hub: Hub) -> float:
+def travel_of(state: State, car: VehicleState, hub: WheelState) -> float:
     """How far the wheel has risen."""
     chassis = state.bodies[car.chassis]
     rest = chassis.position + combine(chassis.axes, state.joints[hub.joint].settings.anchor_a)
@@ -71,7 +71,7 @@ def travel_of(state: State, car: Car, hub: Hub) -> float:
 
 
 @kernel
-def resist_roll(state: State, car: Car, hub: Hub, mate: Hub) -> None:
+def resist_roll(state: State, car: VehicleState, hub: WheelState, mate: WheelState) -> None:
     """An anti-roll bar is a second spring, towards where the wheel across is."""
     bar = car.anti_roll * lesser(hub.stiffness, mate.stiffness) if mate.body != hub.body else 0.0
     spring = row_of(state, hub.joint, SPRING)
@@ -82,13 +82,13 @@ def resist_roll(state: State, car: Car, hub: Hub, mate: Hub) -> None:
 
 
 @inline
-def engine_limit(car: Car, speed: float) -> float:
+def engine_limit(car: VehicleState, speed: float) -> float:
     """The acceleration that full throttle gives at this speed."""
     return lesser(car.acceleration, car.power / (abs(speed) + TINY))
 
 
 @kernel
-def wheel_contact(state: State, hub: Hub) -> tuple[int, Vec, float]:
+def wheel_contact(state: State, hub: WheelState) -> tuple[int, Vec, float]:
     """The body that it presses on most, the normal out of that, and its whole load."""
     colliders = state.colliders
     wheel = state.bodies[hub.body]
@@ -111,7 +111,7 @@ def wheel_contact(state: State, hub: Hub) -> tuple[int, Vec, float]:
 
 
 @kernel
-def _find_ground_speed(state: State, car: Car, hub: Hub) -> None:
+def _find_ground_speed(state: State, car: VehicleState, hub: WheelState) -> None:
     """It may be a ferry's deck, but not debris."""
     (ground, _, _), wheel = wheel_contact(state, hub), state.bodies[hub.body]
     if ground >= 0 and not (state.bodies[ground].awake and state.bodies[ground].mass < hub.load):
@@ -123,7 +123,7 @@ def _find_ground_speed(state: State, car: Car, hub: Hub) -> None:
 
 
 @kernel
-def drive(state: State, fleet: Fleet, car: Car) -> None:
+def drive(state: State, fleet: VehicleTable, car: VehicleState) -> None:
     """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
     speed, driven_load, throttle = 0.0, TINY, car.asked_throttle
     for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
@@ -153,7 +153,7 @@ def drive(state: State, fleet: Fleet, car: Car) -> None:
 
 
 @kernel
-def _share_braking(fleet: Fleet, car: Car, slowing: float) -> float:
+def _share_braking(fleet: VehicleTable, car: VehicleState, slowing: float) -> float:
     """As the weight shifts at this deceleration and a bit more, so that the tail keeps its grip."""
     centre, spread, total = 0.0, 0.0, TINY
     for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
@@ -173,7 +173,7 @@ def _share_braking(fleet: Fleet, car: Car, slowing: float) -> float:
 
 
 @kernel
-def _brake(state: State, car: Car, hub: Hub, force: float, slowing: float) -> None:
+def _brake(state: State, car: VehicleState, hub: WheelState, force: float, slowing: float) -> None:
     ground, row = hub.ground_speed, row_of(state, hub.joint, BRAKE)
     hand = car.handbrake * _HANDBRAKE * EARTH * hub.load if hub.handbraked else 0.0
     slip = _LEADING_SLIP if (hub.ahead - car.middle) * ground > 0.0 else _TRAILING_SLIP

@@ -14,7 +14,7 @@ from ...controllers.characters.floating import DAMPER, LEAST_RISE
 from ...controllers.characters.queries import gravity_on
 from ...controllers.characters.setup import add_character, up_of
 from ...controllers.characters.state import Character, can_jump
-from ...controllers.characters.update import Crowd, level_speed, velocity_of_character
+from ...controllers.characters.update import CharacterTable, level_speed, velocity_of_character
 from ...shapes.piece import Kind
 from ...world.entity import Entity
 from ...world.world3 import World3
@@ -96,7 +96,7 @@ class Character3:
         return label_of("Character", self.entity)
 
     @property
-    def _crowd(self) -> Crowd:
+    def _crowd(self) -> CharacterTable:
         return self.world.core.crowd
 
     @property

@@ -15,7 +15,7 @@ from ...algebra.conversion import axes_from, matrix_of, quat, vec
 from ...algebra.errors import PhysicsError
 from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
 from ...controllers.vehicles.setup import attach_balance, attach_wheel
-from ...controllers.vehicles.state import Car, Hub
+from ...controllers.vehicles.state import VehicleState, WheelState
 from ...joints.rows import LEANS, Coordinate, Role, Row, locks
 from ...shapes.shapes3 import Cylinder
 from ...world.entity import Entity
@@ -123,7 +123,9 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
     return index
 
 
-def _mount(world: World3, hub: Hub, chassis: Entity, mount: Mount, spec: VehicleSpec) -> None:
+def _mount(
+    world: World3, hub: WheelState, chassis: Entity, mount: Mount, spec: VehicleSpec
+) -> None:
     entity, wheel = mount.entity, mount.wheel
     travel = TRAVEL * mount.radius if spec.travel is None else spec.travel
     rows = [
@@ -158,7 +160,7 @@ def _frame(axle: Floats, up: Floats) -> Floats:
     return rotations.turned(frame, axle * math.atan2(dot(cross(now, up), axle), dot(now, up)))
 
 
-def _add_balance(world: World3, car: Car, chassis: Entity, axes: Floats) -> None:
+def _add_balance(world: World3, car: VehicleState, chassis: Entity, axes: Floats) -> None:
     rows = [Row(Coordinate.SPIN_X, Role.DRIVE), Row(Coordinate.SPIN_Z, Role.DRIVE)]
     car.lean_joint = world.add_controlled_joint(-1, chassis.index, rows)
     attach_balance(world.core.state, car, quat(_frame(axes[:, 2], axes[:, 0])))

@@ -15,7 +15,7 @@ from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import AXES, ZERO, Mat, cross, row, tangent
 from ...controllers.gravity import upward
 from ...controllers.vehicles.path_following import grip_of
-from ...controllers.vehicles.state import Car, forward_speed
+from ...controllers.vehicles.state import VehicleState, forward_speed
 from ...controllers.vehicles.update import read_wheels
 from ...world.entity import Entity
 from ...world.events import as_array
@@ -119,7 +119,7 @@ class Vehicle3:
         return label_of("Vehicle", self.chassis)
 
     @property
-    def row(self) -> Car:
+    def row(self) -> VehicleState:
         cars = self.world.core.fleet.cars
         if (
             self.index >= len(cars)

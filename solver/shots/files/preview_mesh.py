@@ -13,8 +13,8 @@ from ...algebra.arrays import Floats, Ints
 from ...algebra.grouping import spans
 from ...shapes.collider import Collider3
 from ...shapes.piece import Kind, Piece
-from ...shapes.pieces import pieces_of
 from ...shapes.polytope import Polytope
+from ...shapes.shape_to_pieces import pieces_of
 from ...shapes.shapes3 import Part3
 from ...shapes.triangles import TriangleMesh
 from ...world.world3 import World3

@@ -30,7 +30,7 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     shot: str
     """The digest of the shot, without the take's changes."""
     bodies: list[str]
@@ -42,7 +42,7 @@ class Origin:
     numpy: str = np.__version__
 
     @classmethod
-    def of(cls, shot: Shot, take: Take | None = None) -> Origin:
+    def of(cls, shot: Shot, take: Take | None = None) -> Provenance:
         digests = Digests(rough=True)
         bodies = [digests.of(each)[:_SHORT].hex() for each in shot.bodies]
         parts = {
@@ -53,7 +53,7 @@ class Origin:
         return cls(shot_digest(shot), bodies, parts, shot.plane, take or Take())
 
     @classmethod
-    def parsed(cls, data: Any) -> Origin:
+    def parsed(cls, data: Any) -> Provenance:
         match data:
             case {
                 "shot": str(shot),
@@ -74,7 +74,7 @@ class Origin:
 
         None if only by rounding, as when another Blender reads the same scene.
         """
-        now, present = Origin.of(shot), [each.name for each in shot.bodies]
+        now, present = Provenance.of(shot), [each.name for each in shot.bodies]
         if now.shot == self.shot:
             return None
         if found := changed_bodies(names, present):

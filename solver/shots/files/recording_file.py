@@ -20,7 +20,7 @@ from .archive import Archive, Member, Source
 from .atomic_write import replacing
 from .limits import FileError, explained
 from .preview_mesh import PreviewMesh, preview_mesh_of
-from .provenance import Origin
+from .provenance import Provenance
 from .shot_file import INDEX
 
 FORMAT, VERSION = "tumble-recording", 1
@@ -29,7 +29,7 @@ FORMAT, VERSION = "tumble-recording", 1
 @dataclass(frozen=True, eq=False)
 class RecordingFile:
     recording: Recording
-    origin: Origin | None = None
+    origin: Provenance | None = None
     sketch: PreviewMesh | None = None
 
     def to_bytes(self) -> bytes:
@@ -70,7 +70,7 @@ def save_recording(
     """
     with explained("write", path):
         take = take if isinstance(take, Take) else Take(take)
-        extras = () if shot is None else (Origin.of(shot, take), preview_mesh_of(shot))
+        extras = () if shot is None else (Provenance.of(shot, take), preview_mesh_of(shot))
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             RecordingFile(recording, *extras).write(file)
 
@@ -99,7 +99,7 @@ def read_recording(source: Source) -> RecordingFile:
         found = {name: recording_schema.current(name, members.array(name)) for name in present}
         recording_schema.check_values(found, shape[0])
         recording = Recording(_text(members.array("names")), float(rate), **found)
-        return RecordingFile(recording, _origin(members), _sketch(members, shape[0]))
+        return RecordingFile(recording, _origin(members), _preview_mesh(members, shape[0]))
 
 
 def _text(array: Floats) -> Any:
@@ -115,13 +115,13 @@ def _single(members: Archive, name: str, kinds: str) -> Any:
     return _text(members.array(name)) if kinds == "U" else members.array(name).item()
 
 
-def _origin(members: Archive) -> Origin | None:
+def _origin(members: Archive) -> Provenance | None:
     if "origin.npy" not in members.names:
         return None
-    return Origin.parsed(archive.parsed(_single(members, "origin", "U").encode()))
+    return Provenance.parsed(archive.parsed(_single(members, "origin", "U").encode()))
 
 
-def _sketch(members: Archive, bodies: int) -> PreviewMesh | None:
+def _preview_mesh(members: Archive, bodies: int) -> PreviewMesh | None:
     if "sketch_triangles.npy" not in members.names:
         return None
     names = [f"sketch_{name}" for name in PreviewMesh._fields]

@@ -18,7 +18,7 @@ _OCTAVES = np.repeat([1.0, 2.0, 4.0], 6)
 _FLUTTER_RATES = 2 * np.pi * np.array([[0.37], [0.93], [2.3]])
 
 
-def scatter(index: Ints, rows: int, seed: int) -> Floats:
+def hash_noise(index: Ints, rows: int, seed: int) -> Floats:
     """(rows, n) numbers from -1 to 1 that depend only on the seed, the row and the index."""
     mixed = (index + (np.arange(rows, dtype=np.int64)[:, None] << 32)).astype(np.uint64)
     mixed += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
@@ -38,7 +38,7 @@ def identities(names: Sequence[str]) -> Ints:
 
 def waves() -> Floats:
     """(n, 5): those of turbulence, as the fields of a `Wave`."""
-    numbers = scatter(np.arange(3 * len(_OCTAVES)), 5, 0).reshape(5, 3, -1)
+    numbers = hash_noise(np.arange(3 * len(_OCTAVES)), 5, 0).reshape(5, 3, -1)
     wave_vectors = unit(numbers[:3]) * _OCTAVES * (4.0 + numbers[3])
     heights = EDDY_RMS / _OCTAVES / math.sqrt(math.fsum(1 / _OCTAVES**2) / 2)
     return np.c_[wave_vectors.reshape(3, -1).T, np.pi * numbers[4].ravel(), np.tile(heights, 3)]
@@ -46,5 +46,5 @@ def waves() -> Floats:
 
 def gusts(who: Ints, seed: int) -> Floats:
     """(n, 6): the fields of each one's `Gust`, in seconds and so alike at any frame rate."""
-    phases, pace = scatter(who, 6, seed).reshape(2, 3, -1)
+    phases, pace = hash_noise(who, 6, seed).reshape(2, 3, -1)
     return np.concatenate([_FLUTTER_RATES * (1 + 0.3 * pace), np.pi * phases]).T

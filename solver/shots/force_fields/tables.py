@@ -11,11 +11,11 @@ import numpy as np
 from ...algebra.arrays import Floats, Ints
 from ...algebra.conversion import vec
 from ...algebra.errors import PhysicsError, naming
-from ...controllers.field_shapes import FieldKey, FieldKind, Shape, Volume
+from ...controllers.field_evaluation import FieldKey, FieldKind, Shape, Volume
 from ...controllers.force_fields import Forces
 from ...world.world3 import World3
 from ..shot import Shot
-from .noise import gusts, identities, scatter, waves
+from .noise import gusts, hash_noise, identities, waves
 from .records import Blast, Falloff, ForceField, checked_blast, checked_field
 
 _SIDES = {"both": 0.0, "positive": 1.0, "negative": -1.0}
@@ -93,4 +93,4 @@ def _add_blast(forces: Forces, blast: Blast, who: Ints) -> None:
     for name in ("frame", "speed", "radius", "falloff", "lift", "spin"):
         setattr(pending, name, float(getattr(blast, name)))
     pending.first_weight = forces.weights.extend(blast.body_weights)
-    pending.first_tumble = forces.tumbles.extend(scatter(who, 3, int(blast.frame)).T)
+    pending.first_tumble = forces.tumbles.extend(hash_noise(who, 3, int(blast.frame)).T)

@@ -12,7 +12,7 @@ from ...algebra.conversion import quat, vec
 from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import Pose
 from ...controllers.ragdolls.setup import (
-    Anatomy,
+    LimbTree,
     add_velocity,
     anchor_pin,
     mark_assembly,
@@ -32,7 +32,7 @@ def add_ragdolls(
 ) -> None:
     core, clock = world.core, motions.clock
     local_centers = np.pad(world.body_properties().local_center, ((0, 0), (0, 1)))  # The world's.
-    anatomy = Anatomy(core.state, limbs.body, limbs.joint, limbs.ragdoll)
+    tree = LimbTree(core.state, limbs.body, limbs.joint, limbs.ragdoll)
     posed = dict[int, int]()
     efforts = np.stack(
         [limbs.follow, limbs.strength, limbs.arrivals(clock.times), limbs.follow], -1
@@ -48,12 +48,12 @@ def add_ragdolls(
         return posed[index]
 
     for column, ragdoll in enumerate(limbs.ragdoll):
-        limb, parent = ragdolls.limbs.append(), int(anatomy.parent[column])
+        limb, parent = ragdolls.limbs.append(), int(tree.parent[column])
         limb.body, limb.joint = limbs.body[column], limbs.joint[column]
         limb.motion = motions.columns.get(limb.body, -1)
-        limb.mass = anatomy.mass[column]
-        limb.moment = anatomy.moment[column]
-        limb.spread = anatomy.spread[column]
+        limb.mass = tree.mass[column]
+        limb.moment = tree.moment[column]
+        limb.spread = tree.spread[column]
         follow, strength = limbs.follow[:, column], limbs.strength[:, column]
         limb.first_effort = ragdolls.efforts.extend(efforts[:, column])
         if ragdoll in trying:
@@ -68,25 +68,24 @@ def add_ragdolls(
             seat_joint(core.state, limb)
         if limb.joint >= 0 and strength.any():
             limb.muscle = world.add_controlled_joint(parent, limb.body, _drives(*SPINS))
-            size_muscle(limb, anatomy, column, bool(limbs.bears_weight[column]))
+            size_muscle(limb, tree, column, bool(limbs.bears_weight[column]))
         if limb.joint in limbs.anchors:
             limb.first_anchor = ragdolls.anchors.extend(limbs.anchors[limb.joint])
             limb.is_carried = limbs.carried[column] and not strength.any()
         if follow[0]:  # It is already moving with its animation.
             add_velocity(core.state, limb, motions.starting_velocity(limb.body) * float(follow[0]))
-    _link_chains(ragdolls, anatomy)
+    _link_chains(ragdolls, tree)
     first = 0
     for rig in filter(lambda each: each.limbs, shot.rigs):
         _add_ragdoll(world, ragdolls, rig, first, shot.frame_count)
         first += len(rig.limbs)
 
 
-def _link_chains(ragdolls: PoweredRagdolls, anatomy: Anatomy) -> None:
-    columns = {body: column for column, body in enumerate(anatomy.body.tolist())}
-    above = [columns.get(body, -1) for body in anatomy.parent.tolist()]
+def _link_chains(ragdolls: PoweredRagdolls, tree: LimbTree) -> None:
+    columns = {body: column for column, body in enumerate(tree.body.tolist())}
+    above = [columns.get(body, -1) for body in tree.parent.tolist()]
     above = [
-        up if anatomy.ragdoll[up] == own else -1
-        for up, own in zip(above, anatomy.ragdoll, strict=True)
+        up if tree.ragdoll[up] == own else -1 for up, own in zip(above, tree.ragdoll, strict=True)
     ]
     children = Counter(above)
     for column in range(len(above)):
@@ -96,7 +95,7 @@ def _link_chains(ragdolls: PoweredRagdolls, anatomy: Anatomy) -> None:
         limb, top = ragdolls.limbs[column], chain[-1]
         if above[top] < 0:  # Limbs that hang from each other in a ring have no top.
             limb.above = above[column]
-            limb.hanger = anatomy.parent[top] if anatomy.joint[top] >= 0 else limb.hanger
+            limb.hanger = tree.parent[top] if tree.joint[top] >= 0 else limb.hanger
         starts = (each for each in chain if above[each] == top or children[above[each]] > 1)
         limb.base = next(starts, column)
 

@@ -16,9 +16,9 @@ from ...shapes.collider import ALL_LAYERS
 from ...shapes.shapes2 import Box2, Circle, Shape2
 from ...shapes.shapes3 import Part3
 from ..entity import Entity
-from ..hits import Hit, Hit3, Hits, Hits3, ray_of
 from ..placed_shape import PlacedShape
 from ..queries import QueriesInto
+from ..query_types import Hit, Hit3, Hits, Hits3, ray_of
 from ..world3 import World3
 from .conversion import ORIGIN, lift, lift_angle, lift_many, planar_shape
 from .handles import Entity2, inner_of

@@ -14,7 +14,7 @@ from ....blender.matrices import unit
 from ...vector_math import distance_to_segment, frame_along, length, spread_directions
 from .plan import Part, Plan, Shape
 from .skeleton import Skeleton
-from .skin import Skin
+from .skin_samples import Skin
 
 _FEWEST_POINTS = 12
 _SECTORS = 16

@@ -35,7 +35,7 @@ from .masses import weigh
 from .plan import Joint, Part, Plan, Shape
 from .planar import find_planar_humanoid, fit_planar_colliders, plan_planar_humanoid, project_part
 from .skeleton import Skeleton
-from .skin import read_skin, unread_skin_warnings
+from .skin_samples import read_skin, unread_skin_warnings
 
 _KINDS = ("AUTO", "HUMANOID", "GENERIC")
 _FACINGS = ("AUTO", "RIGHT", "LEFT", "FRONT")

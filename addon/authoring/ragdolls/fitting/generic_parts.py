@@ -11,7 +11,7 @@ import numpy as np
 from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
 from ...vector_math import angle_between, distance_to_segment, length, perpendicular_to
-from .names import read_name
+from .name_parsing import read_name
 from .plan import CLEARLY_BENT, Joint, Part, Plan, ball_joint, hinge_joint
 from .skeleton import Skeleton, Symmetry
 

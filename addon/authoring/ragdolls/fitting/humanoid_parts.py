@@ -8,8 +8,8 @@ from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
 from ....properties.ragdolls import TRUNK
 from ...vector_math import length, perpendicular_to, rotate_between
-from .humanoid_limbs import ARM, LEG
 from .humanoid_roles import Humanoid, Stance
+from .limb_recognition import ARM, LEG
 from .plan import Part, Plan, ball_joint, hinge_joint
 
 # Rounded from the usual tables of body segments. A part that is left out adds to the one above.

@@ -12,8 +12,8 @@ from ....blender.errors import SceneError
 from ....blender.matrices import unit
 from ....properties.ragdolls import ROLES, TRUNK
 from ...vector_math import angle_between, length, perpendicular_to
-from .humanoid_limbs import ARM, LEG, LIMBS, Roles, limbs_by_names, limbs_by_structure
-from .names import HEAD, NECK, PELVIS
+from .limb_recognition import ARM, LEG, LIMBS, Roles, limbs_by_names, limbs_by_structure
+from .name_parsing import HEAD, NECK, PELVIS
 from .skeleton import Skeleton
 
 _SIDED_LIMBS = [[f"{role}_{side}" for role in limb] for limb in LIMBS for side in "lr"]

@@ -12,12 +12,12 @@ from .....solver.shapes.outline import convex_corners
 from ....blender.matrices import unit
 from ...vector_math import length
 from .colliders import bare_shape
-from .humanoid_limbs import Roles
 from .humanoid_parts import plan_humanoid
 from .humanoid_roles import Humanoid, Stance, find_humanoid
+from .limb_recognition import Roles
 from .plan import Joint, Part, Plan, Shape
 from .skeleton import Skeleton
-from .skin import PlanarView
+from .skin_samples import PlanarView
 
 _WAYS = {"RIGHT": 1, "LEFT": -1, "FRONT": 0}
 _APART = 10.0

@@ -12,8 +12,8 @@ from .....solver.algebra.grouping import sum_by
 from ....blender.hierarchy import bone_above
 from ....blender.matrices import unit
 from ...vector_math import MirrorPlane, distance_to_segment, length
-from .names import PELVIS, read_names
-from .skin import PlanarView, Skin
+from .name_parsing import PELVIS, read_names
+from .skin_samples import PlanarView, Skin
 
 _STRAY = 5e-4
 """A bone with a smaller share of the skin counts as bare."""

@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ...solver import wait_until_compiled
 from ..blender.errors import Problem, ProblemLog, ProblemsError, scene_errors
-from ..blender.steps import Steps, stepwise
+from ..blender.time_slicing import Steps, stepwise
 from ..capture.evaluation import evaluate_scene
 from ..capture.problems import check_settings
 from ..capture.scene import capture_scene

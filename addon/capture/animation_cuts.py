@@ -15,7 +15,7 @@ from ..blender.errors import ProblemLog
 from ..blender.fcurves import BEZIER, CONSTANT, LINEAR
 from ..blender.geometry import GeometryReader
 from ..blender.key_signatures import read_key_array
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..properties.access import is_active, pose_bones, tumble_of
 from .nodes import MOVING_PATHS, MovingNodes, Node, has_plain_parent
 from .samples import MeshRun, PoseReader, Samples

@@ -30,7 +30,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...bake.artist_state import ownership
 from ...blender import actions
-from ...blender.images import image_of, opaque_loops, pixels_of
+from ...blender.image_outlines import image_of, opaque_loops, pixels_of
 from ...blender.meshes import corners_of, points_of, read_array
 from ...blender.object_types import PENCIL_TYPES
 from ...blender.planar_geometry import grease_pencil_state

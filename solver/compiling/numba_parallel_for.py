@@ -1,4 +1,4 @@
-"""Teach Numba the operations of `teams`. Only the compiling process imports this."""
+"""Give Numba the operations of `parallel_for`. Only the compiling process imports this."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing import signature
 
-from . import teams
+from . import parallel_for
 from .functions import KERNELS, Kernel
 from .numba_types import INT, call, declare, intrinsic, signature_of, type_of
-from .teams import Chunk, Team
+from .parallel_for import Chunk, Team
 
 _STATUS = ir.IntType(32)
 _TASK = ir.FunctionType(_STATUS, [INT] * 4)
@@ -45,7 +45,7 @@ def _status_of(context: Any, builder: Any, kernel: Kernel, arguments: list[Any])
 
 def _start_helper(context: Any, builder: Any, team: Any) -> Any:
     inner = _begin_function(builder.module, ir.FunctionType(INT, [team.type]))
-    _status_of(context, inner, _kernel(teams.serve), list(inner.function.args))
+    _status_of(context, inner, _kernel(parallel_for.serve), list(inner.function.args))
     inner.ret(INT(0))
     if sys.platform == "win32":
         handle = _native(builder, "start", INT, inner.function, _STATUS(0), team)
@@ -63,9 +63,9 @@ def _run_task(context: Any, builder: Any, task: Any, *arguments: Any) -> Any:
     return builder.icmp_signed("==", status, _STATUS(0))
 
 
-def _teach_loop(kernel: Kernel) -> None:
+def _register_loop(kernel: Kernel) -> None:
     """Its arguments are left on the caller's stack, for a task that passes them on."""
-    body, share_out = signature_of(kernel), _kernel(teams.share_out)
+    body, share_out = signature_of(kernel), _kernel(parallel_for.share_out)
 
     def lower(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
         (team, first, end, grain), rest = arguments[:4], arguments[4:]
@@ -111,17 +111,19 @@ def _replace(context: Any, builder: Any, atomic: Any, old: Any, new: Any) -> Any
     return builder.extract_value(builder.cmpxchg(atomic, old, new, "seq_cst", "seq_cst"), 1)
 
 
-def teach() -> None:
+def register() -> None:
     intrinsic(
-        teams.read, lambda context, builder, atomic: builder.load_atomic(atomic, "seq_cst", 8)
+        parallel_for.read,
+        lambda context, builder, atomic: builder.load_atomic(atomic, "seq_cst", 8),
     )
     intrinsic(
-        teams.add, lambda context, builder, *both: builder.atomic_rmw("add", *both, "seq_cst")
+        parallel_for.add,
+        lambda context, builder, *both: builder.atomic_rmw("add", *both, "seq_cst"),
     )
-    intrinsic(teams.replace, _replace)
-    intrinsic(teams.start_helper, _start_helper)
-    intrinsic(teams.offer_core, lambda context, builder: _native(builder, "offer", _STATUS))
-    intrinsic(teams.run_task, _run_task)
+    intrinsic(parallel_for.replace, _replace)
+    intrinsic(parallel_for.start_helper, _start_helper)
+    intrinsic(parallel_for.offer_core, lambda context, builder: _native(builder, "offer", _STATUS))
+    intrinsic(parallel_for.run_task, _run_task)
     for kernel in KERNELS:
         if kernel.is_parallel:
-            _teach_loop(kernel)
+            _register_loop(kernel)

@@ -6,7 +6,7 @@ from mathutils import Quaternion
 
 from tumble.addon import api
 from tumble.addon.bake.pipeline import write_bake
-from tumble.addon.bake.problems import read_scene
+from tumble.addon.bake.scene_check import read_scene
 from tumble.addon.blender import actions, matrices
 from tumble.addon.properties.bone_aliases import alias_path
 from tumble.solver import Recording

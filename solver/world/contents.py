@@ -14,7 +14,7 @@ from .joint import Joint
 from .registry import Registry
 
 
-class Roster:
+class WorldContents:
     """A removed one keeps its place in the lists, so that indices stay good."""
 
     _registry: Registry

@@ -12,15 +12,15 @@ from ...blender.actions import animated_paths
 from ...blender.dependencies import Dependencies
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames, frame_rate, metres_per_unit
-from ...blender.steps import Steps, stepwise
+from ...blender.time_slicing import Steps, stepwise
 from ...capture.inputs import scene_inputs
 from ...capture.selected_only import group_by_owner
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take
 from ...properties.access import has_collider, tumble_of
-from . import block_inputs
-from .block_inputs import BlockInputs, input_texts
-from .current_recording import CurrentRecording, set_current_recording
+from ..live.current_recording import CurrentRecording, set_current_recording
+from . import datablock_inputs
+from .datablock_inputs import BlockInputs, input_texts
 
 
 @stepwise
@@ -124,7 +124,7 @@ def up_to_date_objects(scene: Scene, owners: list[Object]) -> Steps[set[Object]]
 def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
     noted, frames = tumble_of(scene).status, builder.samples.frames
     if not builder.alone:
-        block_inputs.forget_digests()
+        datablock_inputs.forget_digests()
     known: dict[Any, str] = {}
     baked, before = ownership.baked_objects(scene), noted.fingerprint
     edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in builder.alone])

@@ -1,4 +1,4 @@
-"""Teach Numba the operations of `lanes`. Only the compiling process imports this."""
+"""Give Numba the operations of `simd`. Only the compiling process imports this."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing import signature
 
-from . import lanes
-from .lanes import STRIDE, Pack, Wide
+from . import simd
 from .layout import LANES, Lanes
 from .numba_types import INT, VECTOR, RowsType, declare, header, intrinsic, row_of, tagged, type_of
+from .simd import STRIDE, Pack, Wide
 
 _INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
 _SINGLE = ir.FloatType()
@@ -144,7 +144,7 @@ def _set(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-def teach() -> None:
+def register() -> None:
     own, pack = type_of(Lanes), type_of(Pack)
     for name, instruction in _INSTRUCTIONS.items():
 
@@ -155,11 +155,11 @@ def teach() -> None:
             declare(getattr(operator, spelling), signature(own, own, own), lower)
     declare(operator.getitem, signature(types.float64, pack, types.int64), _get)
     declare(operator.setitem, signature(types.none, pack, types.int64, types.float64), _set)
-    intrinsic(lanes.spread, _spread)
-    intrinsic(lanes.square_root, _square_root)
-    intrinsic(lanes.if_less, _if_less)
-    intrinsic(lanes.label_of_highest, _label_of_highest)
-    intrinsic(lanes.gather, _gather)
-    extending.type_callable(lanes.gather_fields)(lambda _: lambda table, rows, place: type_of(Wide))
-    extending.lower_builtin(lanes.gather_fields, RowsType, RowsType, types.Integer)(_gather_fields)
-    intrinsic(lanes.scatter, _scatter)
+    intrinsic(simd.spread, _spread)
+    intrinsic(simd.square_root, _square_root)
+    intrinsic(simd.if_less, _if_less)
+    intrinsic(simd.label_of_highest, _label_of_highest)
+    intrinsic(simd.gather, _gather)
+    extending.type_callable(simd.gather_fields)(lambda _: lambda table, rows, place: type_of(Wide))
+    extending.lower_builtin(simd.gather_fields, RowsType, RowsType, types.Integer)(_gather_fields)
+    intrinsic(simd.scatter, _scatter)

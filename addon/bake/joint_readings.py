@@ -12,7 +12,7 @@ from ...solver.algebra import rotations
 from ...solver.algebra.arrays import IDENTITY, Floats
 from ...solver.algebra.vectors import dot, length
 from ..blender import matrices
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..capture.shot_builder import JointPlacement, ShotBuilder
 from ..properties.access import tumble_of
 from ..properties.joints import forget_readings

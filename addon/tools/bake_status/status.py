@@ -10,10 +10,10 @@ from bpy.types import Scene
 from ...bake.artist_state import ownership
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames
-from ...blender.steps import Steps, in_time_slices, run_to_end
 from ...blender.temporary_changes import start_timer, stop_timer
+from ...blender.time_slicing import Steps, in_time_slices, run_to_end
 from ...properties.access import tumble_of
-from . import ui_state
+from .. import ui_state
 from .fingerprints import fingerprint
 
 BakeStatus = Literal["NOT_BAKED", "BAKED", "OUT_OF_DATE"]

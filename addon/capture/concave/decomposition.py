@@ -15,7 +15,7 @@ import numpy as np
 
 from ....solver.algebra.arrays import Floats, Ints
 from ...authoring.vector_math import principal_axes
-from ...blender.steps import Steps
+from ...blender.time_slicing import Steps
 from ...workers import coacd_job
 from ...workers.launcher import Worker
 from ..colliders.primitives import bounds

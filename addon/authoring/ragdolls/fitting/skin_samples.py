@@ -30,7 +30,7 @@ from ..skinning import (
     is_on_bone,
     read_skin_mesh,
 )
-from .names import read_name
+from .name_parsing import read_name
 
 _SAMPLES = 16000
 """Spread by area, so that a coarse limb is seen between its corners and a fine face is no more."""

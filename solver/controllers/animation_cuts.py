@@ -25,7 +25,7 @@ from ..dynamics.bodies import carry_riders, place_proxies, share_velocity, turn_
 from ..dynamics.state import Mode, State, is_movable, is_working, next_joint, other_side
 from ..joints.coordinates import is_angular
 from .motions import MotionTracks, on_parent
-from .pose_tracks import PoseTracks, centred, last_cut, pose_at, way_at
+from .pose_tracks import PoseTracks, centred, last_cut, pose_at, velocity_per_frame
 from .timeline import Timeline, within
 
 
@@ -94,14 +94,14 @@ def make_cuts(
             if body.mode == Mode.DYNAMIC and not cut.returns:
                 # It keeps its distance from the animation that draws it.
                 pose = _centre_at(state, motions, timeline, cut, start)
-                velocity = way_at(pose_tracks, timeline, cut.track, start, body) * pace
+                velocity = velocity_per_frame(pose_tracks, timeline, cut.track, start, body) * pace
             cut.jump = Jump(pose, pose, velocity, velocity)
     pose_tracks.reached = reached
     for place in range(len(moved)):
         cut = cuts.cuts[moved[place].cut]
         body = state.bodies[cut.body]
         after = _centre_at(state, motions, timeline, cut, start)
-        new = way_at(pose_tracks, timeline, cut.track, start, body) * pace
+        new = velocity_per_frame(pose_tracks, timeline, cut.track, start, body) * pace
         cut.jump = Jump(cut.jump.before, after, cut.jump.old, new)
     for by_touch in range(2):
         for place in range(len(moved)):

@@ -12,7 +12,7 @@ from ...bake.artist_state.moves import key_start_moves, moves_of
 from ...bake.artist_state.origin_detection import follow_origin_changes
 from ...blender.evaluation import view_layer_of
 from ...properties.access import tumble_of
-from . import ui_state
+from .. import ui_state
 
 _unkeyed: dict[int, float] = {}
 """The objects that stand off their keys, by session number, each with the frame."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .poses import is_overriding
+from .live.poses import is_overriding
 
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "POSE_OT", "TUMBLE_OT")
 _JOBS: tuple[Any, ...] = ("RENDER", "OBJECT_BAKE")

@@ -59,7 +59,7 @@ def radius_of(shape: Convex) -> float:
 
 
 @inline
-def stem_of(shape: Convex) -> Vec:
+def half_axis_of(shape: Convex) -> Vec:
     """From the middle to one end of its core, or of a cylinder's axis."""
     return shape.axes.y * (shape.half.y - radius_of(shape))
 
@@ -130,8 +130,8 @@ def leading_face(shape: Convex, toward: Vec, offset: Vec, corners: Table[Vec]) -
     local = axes @ toward
     corners.clear()
     if shape.kind == Kind.ROUND:
-        corners.push(offset - stem_of(shape))
-        corners.push(offset + stem_of(shape))
+        corners.push(offset - half_axis_of(shape))
+        corners.push(offset + half_axis_of(shape))
         return toward
     if shape.kind == Kind.MESH:
         normal = triangle_normal(axes)

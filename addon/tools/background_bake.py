@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
-from ....solver import PhysicsError, Recording, Simulation
-from ....solver.compiling import provider
-from ...bake import pipeline
-from ...bake.pipeline import simulation_error
-from ...bake.report import BakeReport
-from ...bake.selected_only import Boxes, find_distant, stays_clear
-from ...blender.errors import SceneError
-from ...blender.evaluation import keeping_unkeyed, without_preview
-from ...blender.steps import Steps, finish_on_close, in_time_slices
-from ...capture.concave.pieces import cut_steps
-from ...capture.shot_builder import ShotBuilder
-from ...workers.simulator import Run
-from . import shared_run
-from .fingerprints import scene_signature, up_to_date_objects
-from .mode import is_live
+from ...solver import PhysicsError, Recording, Simulation
+from ...solver.compiling import provider
+from ..bake import pipeline
+from ..bake.pipeline import simulation_error
+from ..bake.report import BakeReport
+from ..bake.selected_only import Boxes, find_distant, stays_clear
+from ..blender.errors import SceneError
+from ..blender.evaluation import keeping_unkeyed, without_preview
+from ..blender.time_slicing import Steps, finish_on_close, in_time_slices
+from ..capture.concave.pieces import cut_steps
+from ..capture.shot_builder import ShotBuilder
+from ..workers.simulator import BackgroundRun
+from .bake_status.fingerprints import scene_signature, up_to_date_objects
+from .live import shared_run
+from .live.mode import is_live
 
 _POLL_INTERVAL = 0.01
 _IN_BLENDER, _FEW_BODIES = 0.1, 200
@@ -136,7 +136,7 @@ def cut_progress(scene: Scene) -> Iterator[Progress]:
             yield Progress(0.0, f'Cutting "{cut.name}"')
 
 
-def _whole_recording(run: Run, builder: ShotBuilder) -> Recording:
+def _whole_recording(run: BackgroundRun, builder: ShotBuilder) -> Recording:
     if run.error is not None:
         raise simulation_error(builder, run.error)
     if run.recording is None or not run.is_finished:

@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ...solver.shots.key_reduction import ROUNDING, Measure, kept_keys
 from ..blender import matrices
-from ..blender.steps import Steps
+from ..blender.time_slicing import Steps
 from ..capture.nodes import Node, world_of
 from ..properties.access import pose_bones, tumble_of
 from .keyframes import KeysByNode, TransformKeys
