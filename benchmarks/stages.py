@@ -9,9 +9,9 @@ from .meter import Meter
 
 # None of these calls another.
 STAGES = {
-    "Reading the scene and setting up": [("addon.bake.job", "prepare")],
+    "Reading the scene and setting up": [("addon.bake.pipeline", "prepare")],
     "Simulating": [("solver:Simulation", "__next__"), ("solver:Simulation", "recording")],
-    "Writing keys and the report": [("addon.bake.job", "finish")],
+    "Writing keys and the report": [("addon.bake.pipeline", "finish")],
 }
 OTHER = "The rest"
 
