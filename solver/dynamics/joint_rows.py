@@ -32,7 +32,16 @@ from ..algebra.vec import (
 )
 from ..algebra.vec import row as row_of
 from ..compiling import inline, kernel
-from ..joints.coordinates import JointPose, direction_of, is_angular, joint_pose, turns_of, value_of
+from ..joints.coordinates import (
+    JointPose,
+    direction_of,
+    is_angular,
+    joint_pose,
+    scaled_swing_direction,
+    swing_scale,
+    turns_of,
+    value_of,
+)
 from ..joints.rows import Coordinate, Role
 from .bodies import rotation_by
 from .constraints import Block, Row
@@ -51,15 +60,24 @@ def is_limit(own: JointRow) -> bool:
 
 
 @inline
+def beyond_target(own: JointRow, pose: JointPose, turns: Vec) -> float:
+    measured = value_of(pose, own.coordinate, turns)
+    return (measured * swing_scale(pose, own.squeeze) if own.squeeze else measured) - own.target
+
+
+@inline
 def error_of(joint: Joint, own: JointRow, pose: JointPose) -> float:
     """Its distance from its target, before any excess."""
-    error = value_of(pose, own.coordinate, joint.turns) - own.target
+    error = beyond_target(own, pose, joint.turns)
     return -error if own.role == Role.UPPER else error
 
 
 @inline
 def row_direction(own: JointRow, pose: JointPose) -> Vec:
-    direction = direction_of(pose, own.coordinate)
+    if own.squeeze:
+        direction = scaled_swing_direction(pose, own.squeeze)
+    else:
+        direction = direction_of(pose, own.coordinate)
     return -direction if own.role == Role.UPPER else direction
 
 

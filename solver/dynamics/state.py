@@ -190,6 +190,7 @@ class JointRow:
     damping: float
     least_load: float
     most_load: float
+    squeeze: float
     force: float
     excess: float
     """How far a limit is held open for a pose that started beyond it."""

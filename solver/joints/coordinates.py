@@ -122,3 +122,21 @@ def direction_of(pose: JointPose, coordinate: int) -> Vec:
             share = greater(scalar * scalar + part * part, 1e-4)
             local = (local * scalar + vector * part) * (1.0 / share)
     return combine(pose.axes, local)
+
+
+@kernel
+def swing_scale(pose: JointPose, squeeze: float) -> float:
+    """How many times narrower an elliptical cone is, the way that B now swings, than along Y."""
+    b = pose.axis_b
+    return math.sqrt(1.0 + squeeze * b.x * b.x / (b.x * b.x + b.y * b.y + TINY))
+
+
+@kernel
+def scaled_swing_direction(pose: JointPose, squeeze: float) -> Vec:
+    """As `direction_of`, for the swing times its scale."""
+    b, scale = pose.axis_b, swing_scale(pose, squeeze)
+    sine = math.sqrt(b.x * b.x + b.y * b.y) + TINY
+    x, y = b.x / sine, b.y / sine
+    around = math.atan2(sine, b.z) / (sine if b.z > 0.0 else greater(sine, 0.01))
+    slope = around * squeeze * x * y / scale
+    return combine(pose.axes, Vec(-y, x, 0.0) * scale + Vec(b.z * x, b.z * y, -sine) * slope)

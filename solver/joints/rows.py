@@ -63,6 +63,8 @@ class Row(NamedTuple):
     least_load: float = 0.0
     """A bearing counts only the part of the load between this and `most_load`."""
     most_load: float = math.inf
+    squeeze: float = 0.0
+    """Makes a swing's limit elliptical: (its reach along Y / its reach along X)² - 1."""
 
 
 def locks(*coordinates: Coordinate) -> list[Row]:

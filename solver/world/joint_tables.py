@@ -87,7 +87,7 @@ def write_rows(table: Table[JointRow], rows: Sequence[Row]) -> None:
     for row in rows:
         own = table.append()
         own.coordinate, own.role, own.target, own.speed, own.strength = row[:5]
-        own.stiffness, own.damping, own.least_load, own.most_load = row[5:]
+        own.stiffness, own.damping, own.least_load, own.most_load, own.squeeze = row[5:]
 
 
 def describe(

@@ -105,6 +105,21 @@ def test_a_ball_joint_keeps_to_its_cone_and_twist():
     assert twist.min() > -0.105
 
 
+@pytest.mark.parametrize(("cone", "side"), [(1.2, 0.3), (0.3, 1.0)])
+def test_a_limb_slides_round_an_elliptical_cone(cone, side):
+    world, across = weightless(), np.array([0.6, 0, 0.8])
+    limb = add_ball(world, (0, 0, 0))
+    limits = {"cone_angle": cone, "side_angle": side, "side_axis": across + 0.5 * Y}
+    world.add_joint(BallJoint3(None, limb, bearing_friction=0, **limits))
+    limb.angular_velocity = (1.0, 0, 0.1)
+    axes = trace(world, 4, lambda: rotate(limb.rotation, Y))
+    flat = axes @ np.array([across, np.cross(across, Y)]).T
+    swing = flat * (np.arccos(axes[:, 1]) / (np.linalg.norm(flat, axis=1) + 1e-30))[:, None]
+    reach = np.linalg.norm(swing / (side, cone), axis=1)
+    assert reach.max() == pytest.approx(1, abs=0.01)
+    assert np.abs(swing).max() > 0.8 * max(cone, side)  # It slid along the wall to the far tip.
+
+
 def test_a_pose_outside_a_limit_is_eased_in_or_tolerated():
     for tolerate, end in ((False, 0.5), (True, 0.0)):
         world = weightless()

@@ -32,9 +32,9 @@ from ...algebra.vec import (
 from ...compiling import inline, kernel
 from ...dynamics.bodies import wake
 from ...dynamics.contact_cache import rotation_difference
-from ...dynamics.joint_rows import is_limit
+from ...dynamics.joint_rows import beyond_target, is_limit
 from ...dynamics.state import Joint, Mode, State, is_movable
-from ...joints.coordinates import joint_pose, turns_of, value_of
+from ...joints.coordinates import joint_pose, turns_of
 from ...joints.rows import Role
 from ..motions import MotionTracks, on_parent
 from ..pose_tracks import pose_at
@@ -254,7 +254,7 @@ def _widen_limits(state: State, limb: PoweredLimb, bend: Quat, rate: float, is_l
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         row = state.joint_rows[index]
         if is_limit(row):
-            beyond = value_of(pose, row.coordinate, limb.turns) - row.target
+            beyond = beyond_target(row, pose, limb.turns)
             # What was open stays so for as long as the limb is there, as for a starting pose.
             row.excess = greater(row.excess, row.room)
             row.room = (

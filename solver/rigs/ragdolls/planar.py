@@ -88,7 +88,12 @@ def planar_hinge(
     else:
         even = joint.twist_angle
         twist = (joint.min_twist, joint.max_twist) if even is None else (-even, even)
-        lower, upper = ball_range(axis, centre, joint.cone_angle, twist, depth)
+        side, cone = joint.cone_reach()
+        if side != cone:  # Its reach in the plane.
+            across = rotations.to_matrix(rotations.multiply(a, joint.frames(rest)[0]))[:, 0]
+            share = dot(unit(cross(depth, centre)), across) ** 2
+            cone /= math.sqrt(1 + share * ((cone / side) ** 2 - 1))
+        lower, upper = ball_range(axis, centre, cone, twist, depth)
     common = {each.name: getattr(joint, each.name) for each in fields(Joint3)}
     common["rest_rotation"] = rotations.relative(a, unbent)
     return HingeJoint3(
