@@ -6,9 +6,10 @@ from bpy.types import Object, PoseBone, PropertyGroup, Scene
 
 from .bodies import TumbleBody
 from .characters import TumbleCharacter
+from .clips import TumbleClip
 from .colliders import TumbleCollider
 from .concave import TumbleConcave
-from .declarations import integer, number, string, subgroup, switch
+from .declarations import integer, list_of, number, string, subgroup, switch
 from .force_fields import TumbleBlast, TumbleFieldResponse
 from .glue import TumbleGlue
 from .joints import TumbleJoint, TumbleReadings
@@ -43,6 +44,7 @@ class TumbleObject(PropertyGroup):
     mount: subgroup(TumbleMount)
     separation: subgroup(TumbleSeparation)
     readings: subgroup(TumbleReadings)
+    clips: list_of(TumbleClip)
     stash: subgroup(TumbleObjectStash)
     known_transform: subgroup(TumbleKnownTransform)
 
