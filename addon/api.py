@@ -12,7 +12,12 @@ from .authoring.ragdolls.add import add_ragdoll
 from .authoring.ragdolls.directing import add_pin, go_limp
 from .authoring.ragdolls.fitting.fit import FitReport, fit_ragdoll
 from .authoring.ragdolls.mirroring import mirror_parts
-from .authoring.ragdolls.parts import remove_ragdoll, set_ragdoll_mass, set_ragdoll_parts
+from .authoring.ragdolls.parts import (
+    remove_ragdoll,
+    set_animated_colliders,
+    set_ragdoll_mass,
+    set_ragdoll_parts,
+)
 from .authoring.tiles import add_tile_map, rebuild_tile_map
 from .authoring.vehicles.make import (
     VehicleReport,

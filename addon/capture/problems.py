@@ -15,6 +15,7 @@ from ..blender.modes import check_not_tweaking
 from ..blender.scene_settings import baked_frames, frame_rate
 from ..properties import migrations
 from ..properties.access import (
+    collider_bones,
     has_collider,
     is_compound_child,
     is_linked,
@@ -124,7 +125,7 @@ def _check_numbers(obj: Object) -> None:
     """Blender lets a script or a driver put NaN or infinity in a property."""
     label = Node(obj).label
     _check_group(tumble_of(obj), label)
-    for bone in ragdoll_bones(obj) if is_ragdoll(obj) else ():
+    for bone in (*ragdoll_bones(obj), *collider_bones(obj)) if is_ragdoll(obj) else ():
         _check_group(tumble_of(bone), Node(obj, bone.name).label)
     if not is_finite([number for name in _TRANSFORM for number in getattr(obj, name)[:]]):
         raise SceneError(f"The transform of {label} is not a number, or infinite. Reset it", obj)

@@ -24,6 +24,7 @@ from .inputs import physics_objects, referenced_objects
 from .joints.build import add_joints
 from .nodes import Node
 from .problems import check_triangles
+from .ragdolls.animated_colliders import add_animated_colliders
 from .ragdolls.build import add_parts, add_ragdoll
 from .ragdolls.directing import direct_ragdoll, hold_parents_still
 from .ragdolls.props import add_props
@@ -91,6 +92,9 @@ def capture_scene(
     for armature in ragdolls:
         builder.attempt(armature, direct_ragdoll, armature)
         builder.attempt(armature, add_props, armature, depsgraph)
+        yield
+    for armature in (obj for obj in ragdolls if obj not in alone):
+        builder.attempt(armature, add_animated_colliders, armature)
         yield
     for place, entry in enumerate(builder.shot.characters):
         builder.attempt(builder.nodes[entry.body].obj, direct_character, place)

@@ -15,6 +15,7 @@ from ..authoring.ragdolls.mirroring import mirror_parts
 from ..authoring.ragdolls.parts import (
     has_parts,
     remove_ragdoll,
+    set_animated_colliders,
     set_ragdoll_mass,
     set_ragdoll_parts,
     why_uneditable,
@@ -283,6 +284,18 @@ class TUMBLE_OT_set_ragdoll_parts(RigOperator):
     def run(self, context: Any) -> None:
         bones = [self.bone] if self.bone else selected_bones(context.object)
         set_ragdoll_parts(context.object, bones, enabled=self.enabled)
+
+
+class TUMBLE_OT_set_animated_colliders(RigOperator):
+    bl_label = "Set Animated Colliders"
+    bl_description = "Let the parts land on a bone that stays on its animation, or pass through it"
+
+    enabled: switch("Animated Collider", "Let the parts land on the bones", default=True)
+    bone: string("Bone", "Empty means the selected bones", options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        bones = [self.bone] if self.bone else selected_bones(context.object)
+        set_animated_colliders(context.object, bones, enabled=self.enabled)
 
 
 class TUMBLE_OT_set_ragdoll_mass(RigOperator):

@@ -19,6 +19,7 @@ from ..capture.characters.build import add_character, up_in
 from ..capture.characters.dimensions import CharacterSize, measure_character
 from ..capture.colliders.primitives import FittedShape
 from ..capture.nodes import MovingNodes, Node, world_of
+from ..capture.ragdolls.animated_colliders import add_animated_shapes
 from ..capture.ragdolls.build import add_part_joint, add_ragdoll
 from ..capture.ragdolls.props import add_props
 from ..capture.shot_builder import ShotBuilder
@@ -51,6 +52,7 @@ def ragdoll_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe
             add_part_joint(builder, ragdoll, Node(armature, name))
     else:
         add_ragdoll(builder, armature)
+    add_animated_shapes(builder, armature)
     first_prop, joints = len(builder.nodes), builder.shot.joints[:]
     if not capture.skips_props:
         add_props(builder, armature, capture.depsgraph)

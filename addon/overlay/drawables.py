@@ -51,9 +51,9 @@ _VEHICLE = _reader(
     "center_of_mass_offset*"
 )
 _CHARACTER = _reader(character="type step_height skin forward use_radius radius use_height height")
-_RAGDOLL = _reader(ragdoll="enabled use_props velocity*")
+_RAGDOLL = _reader(ragdoll="enabled use_props use_animated_colliders velocity*")
 _BONE = _reader(
-    body="mass center_of_mass*",
+    body="enabled mass center_of_mass*",
     collider="shape length radius size* offset* rotation*",
     joint=f"{_LIMITS} parent axis* cone_axis*",
 )
@@ -205,7 +205,7 @@ def _add_object(found: Fingerprint, obj: Any) -> None:
         settings += _JOINT(root)
     elif access.is_ragdoll(obj):
         settings += [*_RAGDOLL(root), obj.data.pose_position, obj.data.is_editmode]
-        for bone in access.ragdoll_bones(obj):
+        for bone in (*access.ragdoll_bones(obj), *access.collider_bones(obj)):
             own = access.tumble_of(bone)
             settings += [bone.name, *_BONE(own), len(own.collider.points)]
             found.measures.append(_proportions(bone.matrix))

@@ -150,3 +150,9 @@ def ragdoll_bones(obj: Object) -> list[PoseBone]:
     """The bones that are parts of a ragdoll, parents first."""
     parts = [bone for bone in pose_bones(obj) if tumble_of(bone).body.enabled]
     return sorted(parts, key=lambda bone: len(bone.parent_recursive))
+
+
+def collider_bones(obj: Object) -> list[PoseBone]:
+    """The bones that are not parts, but have a shape for the parts to land on."""
+    bones = pose_bones(obj) if tumble_of(obj).ragdoll.use_animated_colliders else []
+    return [b for b in bones if tumble_of(b).use_collider and not tumble_of(b).body.enabled]

@@ -221,6 +221,12 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "and other things. They never touch the figure itself, and hidden ones are left out",
         default=True,
     )
+    use_animated_colliders: switch(
+        "Body Collides",
+        "Keep a tail, hair or a cape out of the bones that stay on their animation. "
+        "Those push nothing else in the scene",
+        default=True,
+    )
     use_mirror: switch(
         "Mirror Edits", "Copy each change of a part's mass, shape or joint to its opposite"
     )

@@ -52,6 +52,9 @@ class TumbleObject(PropertyGroup):
 class TumbleBone(AnimationFollowing, PinSettings, PropertyGroup):
     use_follow: switch("Own Follow", "Give this bone a Follow other than the rig's")
     use_strength: switch("Own Strength", "Give this bone a Strength other than the rig's")
+    use_collider: switch(
+        "Animated Collider", "While this bone is not simulated, let the parts land on its shape"
+    )
     known_as: string("Name in Settings", options={"HIDDEN"})
     known_size: number("Length When Shaped", options={"HIDDEN"})
     body: subgroup(TumbleBoneBody)

@@ -8,7 +8,7 @@ from ..blender.scene_settings import plane_of
 from ..properties.access import tumble_of
 from .base import PropertiesPanel, draw_note, draw_optional, draw_props, draw_switched
 from .joints import draw_limits
-from .ragdolls import draw_mirror
+from .ragdolls import draw_mirror, shows_animated_colliders
 
 _SIZES = {"CAPSULE": ("length", "radius"), "SPHERE": ("radius",)}
 
@@ -17,6 +17,18 @@ def _active_part(context: Any) -> Any:
     """The active bone, if it is a part."""
     bone = active_bone(context.object)
     return bone if bone is not None and tumble_of(bone).body.enabled else None
+
+
+def _may_collide(context: Any, bone: Any) -> bool:
+    """Whether a bone that is no part can be an animated collider."""
+    return shows_animated_colliders(context) and parent_part(bone) is None
+
+
+def _draw_switch(layout: Any, operator: str, text: str, bone: Any, *, is_on: bool) -> None:
+    """A button and not the property, so that a new shape is sized to its bone."""
+    icon = "CHECKBOX_HLT" if is_on else "CHECKBOX_DEHLT"
+    switch = layout.operator(f"tumble.{operator}", text=text, icon=icon)
+    switch.bone, switch.enabled = bone.name, not is_on
 
 
 def _turns_in_plane(context: Any, bone: Any) -> bool:
@@ -43,12 +55,11 @@ class _Bone(PropertiesPanel):
         row = layout.row()
         if self.bl_context != "bone":
             row.label(text=bone.name, icon="BONE_DATA", translate=False)
-        # A button and not the property, so that a new part is sized to its bone.
-        is_part = settings.body.enabled
-        icon = "CHECKBOX_HLT" if is_part else "CHECKBOX_DEHLT"
-        switch = row.operator("tumble.set_ragdoll_parts", text="Ragdoll Part", icon=icon)
-        switch.bone, switch.enabled = bone.name, not is_part
-        if not is_part:
+        _draw_switch(row, "set_ragdoll_parts", "Ragdoll Part", bone, is_on=settings.body.enabled)
+        if not settings.body.enabled:
+            if _may_collide(context, bone):
+                text, is_on = "Animated Collider", settings.use_collider
+                _draw_switch(layout, "set_animated_colliders", text, bone, is_on=is_on)
             return
         layout.prop(settings.body, "mass")
         for name in ("follow", "strength"):
@@ -68,8 +79,15 @@ class _Part(PropertiesPanel):
 class _Shape(_Part):
     bl_label = "Shape"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if (bone := active_bone(context.object)) is None:
+            return False
+        settings = tumble_of(bone)
+        return settings.body.enabled or (settings.use_collider and _may_collide(context, bone))
+
     def draw(self, context: Any) -> None:
-        layout, settings = self.split_layout(), tumble_of(_active_part(context))
+        layout, settings = self.split_layout(), tumble_of(active_bone(context.object))
         collider = settings.collider
         layout.prop(collider, "shape")
         if collider.shape == "HULL" and not collider.points:
@@ -77,7 +95,8 @@ class _Shape(_Part):
         draw_props(layout, collider, *_SIZES.get(collider.shape, ("size",)), "offset")
         if collider.shape != "SPHERE":
             layout.prop(collider, "rotation")
-        layout.prop(settings.body, "center_of_mass")
+        if settings.body.enabled:
+            layout.prop(settings.body, "center_of_mass")
 
 
 class _Joint(_Part):

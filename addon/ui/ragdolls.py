@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 from bpy.types import UIList
 
-from ..authoring.ragdolls.parts import has_parts
+from ..authoring.ragdolls.parts import has_free_root, has_parts
 from ..authoring.ragdolls.selection import rig_of
+from ..blender.scene_settings import plane_of
 from ..blender.wording import mass_text
-from ..properties.access import character_of, is_ragdoll, pose_bones, ragdoll_bones, tumble_of
+from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
 from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row
 
@@ -15,12 +16,15 @@ _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
 
 
 def _fit_label(obj: Any) -> str:
-    parts = ragdoll_bones(obj) if obj is not None else []
-    if not parts:
+    if obj is None or not has_parts(obj):
         return "Fit Ragdoll"
-    # With no free root, only some bones were fitted, and the button would take in the rest.
-    is_whole = any(tumble_of(bone).joint.type == "NONE" for bone in parts)
-    return "Fit Again" if is_whole else "Fit Whole Rig"
+    return "Fit Again" if has_free_root(obj) else "Fit Whole Rig"
+
+
+def shows_animated_colliders(context: Any) -> bool:
+    """Whether any of the figure stays on its animation, and could be landed on."""
+    obj = context.object
+    return has_parts(obj) and not has_free_root(obj) and plane_of(context.scene) is None
 
 
 def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
@@ -76,6 +80,8 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
             row.operator("tumble.set_ragdoll_mass", text=f"{ragdoll.mass:.2f}")
             row.label(icon="BLANK1")
         draw_props(layout, ragdoll, "friction", "damping", "use_props")
+        if shows_animated_colliders(context):
+            layout.prop(ragdoll, "use_animated_colliders")
         layout.separator()
         row = layout.row()
         row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False

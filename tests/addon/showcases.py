@@ -151,6 +151,9 @@ def _(scene):
     yield Trial(settings, {}, mirrored, "use_mirror")
     settings.mass, settings.release_on_hit = 64, True
     yield Trial(settings, {"mass": 128})
+    api.set_ragdoll_parts(rig, ["pelvis"], enabled=False)
+    api.set_animated_colliders(rig, ["pelvis"])
+    yield Trial(settings, {}, only="use_animated_colliders")
 
 
 @shows("TumbleMapping")
@@ -175,7 +178,9 @@ def _(scene):
 @shows("TumbleBone")
 def _(scene):
     own = {"follow": 0.5, "strength": 0.5, "pin": 0.5, **on("use_follow use_strength")}
-    yield from trials(thigh().tumble, own, pin_target=scenery())
+    yield from trials((bone := thigh()).tumble, own, pin_target=scenery())
+    api.set_ragdoll_parts(bone.id_data, ["pelvis"], enabled=False)
+    yield Trial(bone.id_data.pose.bones["pelvis"].tumble, {}, only="use_collider")
 
 
 @shows("PoseBone")

@@ -50,6 +50,18 @@ def test_a_bone_shows_only_what_applies(tab):
     assert shown("head") == set()
 
 
+def test_an_animated_bone_shows_its_shape_for_as_long_as_it_collides():
+    rig = rig_builder.quadruped()
+    api.fit_ragdoll(rig, bones=["Tail1", "Tail2"])
+    rig.data.bones.active = rig.data.bones["Head"]
+    wanted = {"use_animated_colliders", "tumble.set_animated_colliders", "shape"}
+    assert (wanted | {"center_of_mass"}).intersection(drawn().shown) == wanted
+    api.set_animated_colliders(rig, ["Head"], enabled=False)
+    assert wanted.difference(drawn().shown) == {"shape"}
+    api.fit_ragdoll(rig)
+    assert wanted.intersection(drawn().shown) == {"shape"}
+
+
 def test_an_armature_may_hang_under_its_own_skin():
     rig, skin = ragdoll(), add(body="NONE")
     skin.modifiers.new("Armature", "ARMATURE").object = rig

@@ -12,7 +12,7 @@ from mathutils import Matrix, Vector
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
-from ...properties.access import pose_bones, ragdoll_bones, tumble_of
+from ...properties.access import collider_bones, pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import LIMBS, store_corners
 from ...properties.watchers import unwatched
 from ..vector_math import MirrorPlane
@@ -50,7 +50,7 @@ def mirror_parts(
     if side not in ("LEFT", "RIGHT"):
         raise SceneError(f'The side must be "LEFT" or "RIGHT", not {side!r}')
     chosen = pose_bones(armature) if bones is None else named_bones(armature, bones)
-    parts = {bone.name for bone in ragdoll_bones(armature)}
+    parts = {bone.name for bone in (*ragdoll_bones(armature), *collider_bones(armature))}
     names = {bone.name for bone in chosen}
     pairs = []
     if parts:
@@ -70,8 +70,8 @@ def mirror_parts(
         )
     for bone, other in pairs:
         source, target = tumble_of(bone), tumble_of(armature.pose.bones[other])
-        target.body.enabled = source.body.enabled
-        if source.body.enabled:
+        target.body.enabled, target.use_collider = source.body.enabled, source.use_collider
+        if bone.name in parts:
             _copy(source, target, MUSCLE_SETTINGS)
             _mirror(opposites, bone, other, _SECTIONS)
     return [other for _, other in pairs]
@@ -82,7 +82,7 @@ def mirror_edit(group: Any) -> None:
     armature = group.id_data
     if armature.type != "ARMATURE" or not tumble_of(armature).ragdoll.use_mirror:
         return
-    parts = {bone.name: bone for bone in ragdoll_bones(armature)}
+    parts = {bone.name: bone for bone in (*ragdoll_bones(armature), *collider_bones(armature))}
     for name, bone in parts.items():
         for section in _SECTIONS:
             if getattr(tumble_of(bone), section) == group:

@@ -52,6 +52,11 @@ def has_parts(armature: Object) -> bool:
     return any(tumble_of(bone).body.enabled for bone in pose_bones(armature))
 
 
+def has_free_root(armature: Object) -> bool:
+    """With none, only some bones were fitted, and they hang from the animation."""
+    return any(tumble_of(bone).joint.type == "NONE" for bone in ragdoll_bones(armature))
+
+
 def named_bones(armature: Any, names: Iterable[str]) -> list[PoseBone]:
     """Parents first."""
     names = [names] if isinstance(names, str) else list(names)
@@ -93,13 +98,22 @@ def set_ragdoll_parts(armature: Object, bones: Iterable[str], *, enabled: bool =
     had_parts = has_parts(armature)
     with scene_context(scene_of(armature), [armature]):
         for bone in named_bones(armature, bones):
-            settings = tumble_of(bone)
-            sized = ("length", "radius", "size", "offset")
-            if enabled and not any(map(settings.collider.is_property_set, sized)):
+            if enabled:
                 _set_defaults(bone)
-            settings.body.enabled = enabled
+            tumble_of(bone).body.enabled = enabled
     if has_parts(armature) != had_parts:
         tumble_of(armature).ragdoll.enabled = not had_parts
+
+
+@unwatched()
+def set_animated_colliders(armature: Object, bones: Iterable[str], *, enabled: bool = True) -> None:
+    """Let the parts land on these bones, or not. One that has no shape gets a capsule."""
+    check_editable(armature)
+    with scene_context(scene_of(armature), [armature]):
+        for bone in named_bones(armature, bones):
+            if enabled:
+                _set_defaults(bone)
+            tumble_of(bone).use_collider = enabled
 
 
 def set_ragdoll_mass(armature: Object, mass: float) -> None:
@@ -115,10 +129,8 @@ def remove_ragdoll(armature: Object) -> None:
     """Forget the ragdoll's settings. Keys stay, and so does a bake until it is cleared."""
     check_editable(armature)
     for bone in pose_bones(armature):
-        reset_settings(
-            tumble_of(bone),
-            (*MUSCLE_SETTINGS, *PinSettings.__annotations__, "pin", "body", "collider", "joint"),
-        )
+        reset_settings(tumble_of(bone), (*MUSCLE_SETTINGS, *PinSettings.__annotations__, "pin"))
+        reset_settings(tumble_of(bone), ("use_collider", "body", "collider", "joint"))
     reset_settings(tumble_of(armature).ragdoll)
 
 
@@ -143,6 +155,9 @@ def _reach(bone: Any) -> Vector:
 
 
 def _set_defaults(bone: Any) -> None:
+    """Unless it has had a shape before."""
+    if any(map(tumble_of(bone).collider.is_property_set, ("length", "radius", "size", "offset"))):
+        return
     armature, settings, reach = bone.id_data, tumble_of(bone), _reach(bone.bone)
     collider, joint, direction = settings.collider, settings.joint, reach.normalized()
     radius = _SLIMNESS * reach.length

@@ -94,23 +94,27 @@ def _check(armature: Object) -> None:
 def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
     ragdoll, settings = tumble_of(node.obj).ragdoll, tumble_of(node.owner)
     stretch = builder.samples.stretch(node)
-    shape, offset, rotation = _bone_shape(node, stretch)
-    collider = solver.Collider3(
-        shape, offset, rotation=rotation, friction=ragdoll.friction, layers=layers_of(ragdoll)
-    )
+    collider = bone_collider(node, stretch)
     keyed = builder.body_settings(len(builder.nodes), node.obj, BODY_SETTINGS)
     body = solver.Body3(
         settings.body.mass,
         velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
         angular_damping=ragdoll.damping,
-        center_of_mass=offset + stretch @ np.array(settings.body.center_of_mass[:]),
+        center_of_mass=collider.offset + stretch @ np.array(settings.body.center_of_mass[:]),
         **keyed,
     )
     builder.add_body(node, collider, body, builder.motion(node) if animated else None)
 
 
-def _bone_shape(node: Node, stretch: Floats) -> FittedShape:
+def bone_collider(node: Node, stretch: Floats) -> solver.Collider3:
     """`stretch` (3, 3) takes the bone's coordinates to its body's."""
+    ragdoll, (shape, offset, rotation) = tumble_of(node.obj).ragdoll, _bone_shape(node, stretch)
+    return solver.Collider3(
+        shape, offset, rotation=rotation, friction=ragdoll.friction, layers=layers_of(ragdoll)
+    )
+
+
+def _bone_shape(node: Node, stretch: Floats) -> FittedShape:
     settings = tumble_of(node.owner).collider
     placed = stretch @ np.array(settings.rotation.to_matrix())
     offset = stretch @ np.array(settings.offset[:])

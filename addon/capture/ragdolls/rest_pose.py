@@ -1,5 +1,7 @@
 """What a ragdoll's rest pose says of it, whatever pose it starts in."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ....solver import Collider3, Compound3, Part3, World3
@@ -41,6 +43,12 @@ def is_3d_shape(shape: object) -> bool:
     return not isinstance(shape, Shape2)
 
 
+def _world_of(shape: Compound3, frame: Floats) -> World3:
+    world = World3()
+    world.add(Collider3(shape), position=frame[:3, 3], rotation=matrices.to_quaternions(frame))
+    return world
+
+
 class RestPose:
     """In metres, about the armature's origin and along its axes."""
 
@@ -55,14 +63,42 @@ class RestPose:
         stretch = samples.stretch(Node(hierarchy.armature))
         # The shapes have the pose's scale, which on an imported rig may be far from 1.
         volumes = [np.linalg.det(samples.stretch(node)) for node in nodes]
-        stretch = stretch * np.cbrt(np.median(np.abs(volumes / np.linalg.det(stretch))))
-        rests = np.array([node.owner.bone.matrix_local for node in nodes])
-        frames = matrices.without_scale(matrices.compose(stretch, np.zeros(3)) @ rests)
+        self._stretch = stretch * np.cbrt(np.median(np.abs(volumes / np.linalg.det(stretch))))
+        frames = self._frames(nodes)
         self._places = list(zip(frames[:, :3, 3], matrices.to_quaternions(frames), strict=True))
         self._bounds = np.empty((len(nodes), 2, 3))
         for part, node in enumerate(nodes):
             with naming(f'Bone "{node.bone}"'):
                 self._bounds[part] = bounds_in(self._shapes[part], frames[part])
+
+    def _frames(self, nodes: list[Node]) -> Floats:
+        rests = np.array([node.owner.bone.matrix_local for node in nodes])
+        return matrices.without_scale(matrices.compose(self._stretch, np.zeros(3)) @ rests)
+
+    def parts_inside(self, node: Node, shape: Compound3) -> Iterator[tuple[int, Floats, float]]:
+        """Each that is inside a shape on another bone: its body, its way out in that bone's frame,
+        and its depth."""
+        (frame,) = self._frames([node])
+        low, high = bounds_in(shape, frame)
+        near = ((self._bounds[:, 0] <= high) & (self._bounds[:, 1] >= low)).all(axis=1)
+        for part in np.flatnonzero(near):
+            for hit in _world_of(shape, frame).overlap_shape(
+                self._shapes[part], *self._places[part]
+            ):
+                yield self._indices[part], hit.normal @ frame[:3, :3], hit.distance
+
+    def roots_beside(self, node: Node, shape: Compound3) -> set[int]:
+        """The first bodies of the chains that begin within half a part of such a shape."""
+        hierarchy, (frame,), found = self._hierarchy, self._frames([node]), set()
+        low, high = bounds_in(shape, frame)
+        for part, name in enumerate(hierarchy.parts):
+            if name in hierarchy.hung_from and name in hierarchy.joined.values():
+                head = self._places[part][0]
+                reach = float(np.linalg.norm(self._bounds[part].mean(axis=0) - head))
+                is_near = np.linalg.norm(head - np.clip(head, low, high)) < reach
+                if is_near and _world_of(shape, frame).overlap_sphere(head, reach):
+                    found.add(self._indices[part])
+        return found
 
     def overlaps(self) -> list[tuple[int, int]]:
         """The pairs of bodies that are inside each other, but for the two sides of a joint."""

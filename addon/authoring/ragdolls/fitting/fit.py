@@ -93,9 +93,9 @@ def fit_ragdoll(
         )
         masses = weigh(whole, shapes, metres)
     total = sum(masses[part.bone] for part in parts)
-    masses = {part.bone: masses[part.bone] * (mass or total) / total for part in parts}
+    masses = {bone: each * (mass or total) / total for bone, each in masses.items()}
 
-    _store_parts(armature, skeleton, parts, shapes, masses)
+    _store_parts(armature, skeleton, parts, _animated(skeleton, parts, whole), shapes, masses)
     for role in ROLES:
         name = skeleton.names[body.roles[role]] if body and role in body.roles else ""
         setattr(tumble_of(armature).ragdoll.mapping, role, name)
@@ -181,11 +181,12 @@ def _read_as_humanoid(skeleton: Skeleton, given: dict[str, str]) -> Humanoid:
 def _plan(
     skeleton: Skeleton, body: Humanoid | None, chosen: set[int], facing: str
 ) -> tuple[list[Part], Plan]:
-    """The parts to simulate, and a plan of those with the rest of the humanoid, since a part is
+    """The parts to simulate, and a plan of those with the rest of the body, since a part is
     as thick and as heavy as it is in the whole."""
-    view, rest = skeleton.view, []
+    view = skeleton.view
     if body is None:
         plan = plan_generic(skeleton, chosen or None)
+        rest = _animated(skeleton, plan.parts, plan_generic(skeleton, None)) if chosen else []
     else:
         whole = (
             plan_planar_humanoid(body, view, facing) if view else plan_humanoid(body, body.stance())
@@ -200,28 +201,39 @@ def _plan(
     return parts[: len(plan.parts)], Plan(parts, plan.up, plan.ground)
 
 
+def _animated(skeleton: Skeleton, parts: list[Part], whole: Plan) -> list[Part]:
+    """The rest of the body, but for what the parts carry."""
+    simulated = {part.bone for part in parts}
+    return [part for part in whole.parts if skeleton.nearest(part.bone, simulated) is None]
+
+
 def _store_parts(
     armature: Any,
     skeleton: Skeleton,
     parts: list[Part],
+    animated: list[Part],
     shapes: dict[int, Shape],
     masses: dict[int, float],
 ) -> None:
-    """Follow, strength and pushes are the artist's animation, so they stay."""
+    """Follow, strength and pushes are the artist's animation, so they stay.
+
+    The `animated` are stored in full, so that one can be made a part later.
+    """
     for bone in armature.pose.bones:
-        reset_settings(tumble_of(bone), ("collider", "joint"))
+        reset_settings(tumble_of(bone), ("use_collider", "collider", "joint"))
         reset_settings(tumble_of(bone).body, ("enabled", "mass", "center_of_mass"))
     names = {skeleton.names[part.bone] for part in parts}
-    for part in parts:
+    for part in (*parts, *animated):
         bone, shape = armature.pose.bones[skeleton.names[part.bone]], shapes[part.bone]
         settings, inward = tumble_of(bone), rest_rotation(bone).T
-        settings.body.enabled, settings.body.mass = True, masses[part.bone]
+        settings.body.enabled, settings.body.mass = bone.name in names, masses[part.bone]
+        settings.use_collider = True
         settings.body.center_of_mass = inward @ part.lean * shape.size.min() / 2
         _store_shape(settings.collider, shape, inward, skeleton.origins[part.bone])
         if part.joint is not None:
             _store_joint(settings.joint, part.joint, inward)
         parent = None if part.parent is None else skeleton.names[part.parent]
-        if parent is not None and bone_above(armature, bone.name, names) != parent:
+        if parent in names and bone_above(armature, bone.name, names) != parent:
             settings.joint.parent = parent
     tumble_of(armature).ragdoll.enabled = True
 
