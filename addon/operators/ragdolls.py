@@ -38,6 +38,7 @@ from ..properties.ragdolls import RagdollMaterial
 from .base import OBJECT_MODE, OBJECT_OR_POSE_MODE, TumbleOperator
 
 _PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")
+_EXTREMITIES = ("hand", "foot")
 _size = partial(distance, soft_max=100.0, step=1, precision=3)
 _LENGTH = _size("Length", "The part's size from tip to tip. Zero suits it to the figure's height")
 _RADIUS = _size("Radius", "Half the part's thickness. Zero suits it to the figure's height")
@@ -77,6 +78,11 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
         step=100,
         precision=1,
     )
+    extremities: switch(
+        "Hands and Feet",
+        "Give it hands, feet that it can stand on, and a person's ranges of movement",
+        options={"SKIP_SAVE"},
+    )
     location: vector(
         "Location",
         "The point between the feet. It is the 3D cursor unless set",
@@ -104,6 +110,10 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
     thigh_radius: _RADIUS
     shin_length: _LENGTH
     shin_radius: _RADIUS
+    hand_length: _LENGTH
+    hand_radius: _RADIUS
+    foot_length: _LENGTH
+    foot_radius: _RADIUS
 
     def run(self, context: Any) -> None:
         metres = metres_per_unit(context.scene)
@@ -118,7 +128,7 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
                 getattr(self, f"{part}_length") * metres or None,
                 getattr(self, f"{part}_radius") * metres or None,
             )
-            for part in _PARTS
+            for part in _PARTS + _EXTREMITIES
         }
         spec = RagdollSpec(
             position=tuple(self.location * metres),
@@ -128,6 +138,7 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
             friction=self.friction,
             damping=self.damping,
             layers=Layers(to_bits(self.layers), to_bits(self.mask)),
+            extremities=self.extremities,
             **bones,
         )
         if context.mode != "OBJECT":
@@ -136,10 +147,18 @@ class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
 
     def draw(self, context: Any) -> None:
         layout = self.split_layout()
-        for name in ("height", "mass", "friction", "damping", "location", "rotation"):
+        for name in (
+            "height",
+            "mass",
+            "extremities",
+            "friction",
+            "damping",
+            "location",
+            "rotation",
+        ):
             layout.prop(self, name)
         if _draw_section(layout, "Part Lengths and Radii"):
-            for part in _PARTS:
+            for part in _PARTS + _EXTREMITIES * self.extremities:
                 split = layout.split(factor=0.4)
                 split.use_property_split = False
                 split.label(text=part.replace("_", " ").title())

@@ -7,7 +7,7 @@ from bpy.types import Context
 
 
 def _add_ragdoll(menu: Any, _context: Context) -> None:
-    menu.layout.operator("tumble.add_ragdoll", icon="ARMATURE_DATA")
+    menu.layout.operator("tumble.add_ragdoll", icon="ARMATURE_DATA").extremities = True
 
 
 def _add_blast(menu: Any, _context: Context) -> None:

@@ -33,7 +33,8 @@ class TUMBLE_PT_set_up(SidebarPanel):
             button.type = kind
         layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
         layout.separator()
-        layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
+        button = layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
+        button.extremities = True
         draw_fit(layout, context.object)
         layout.operator("tumble.go_limp", icon="KEY_HLT")
         layout.separator()

@@ -174,9 +174,10 @@ def test_one_skinned_sheet_is_shared_among_the_bones(kind):
         assert size_of(armature, name) == pytest.approx((0.2, 0.5), abs=0.07)
 
 
-def test_an_added_ragdoll_stands_in_profile_and_falls():
+@pytest.mark.parametrize("extremities", [False, True])
+def test_an_added_ragdoll_stands_in_profile_and_falls(extremities):
     in_2d("YZ", 72)
-    bpy.ops.tumble.add_ragdoll()
+    bpy.ops.tumble.add_ragdoll(extremities=extremities)
     armature = bpy.context.object
     assert seen(world(armature)[:, 1]) == pytest.approx(-1, abs=1e-6)
     assert seen(world(armature)[:, 2]) == pytest.approx(1j, abs=1e-6)

@@ -237,12 +237,13 @@ def test_one_named_bone_completes_what_is_found():
     assert mapping(rig) == expected("plain") | {"shin_l": "odd"}
 
 
-def test_the_built_in_figure_can_be_fitted():
-    bpy.ops.tumble.add_ragdoll()
+@pytest.mark.parametrize(("extremities", "count"), [(False, 11), (True, 15)])
+def test_the_built_in_figure_can_be_fitted(extremities, count):
+    bpy.ops.tumble.add_ragdoll(extremities=extremities)
     rig = bpy.context.object
 
     assert api.fit_ragdoll(rig).kind == "HUMANOID"
-    assert len(parts(rig)) == 11
+    assert len(parts(rig)) == count
 
 
 @pytest.mark.parametrize("skin", [True, False])

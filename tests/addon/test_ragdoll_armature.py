@@ -1,14 +1,28 @@
 """The armature must be the solver's figure, in any pose."""
 
+from dataclasses import astuple
+
 import bpy
 import numpy as np
 import pytest
 from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from scene_builder import bake_spin, configure, empty, key, play, ragdoll, shot, skin_points, world
+from panel_recorder import draw_panels
+from scene_builder import (
+    bake_spin,
+    configure,
+    empty,
+    floor,
+    key,
+    play,
+    ragdoll,
+    shot,
+    skin_points,
+    world,
+)
 from tumble.addon import api
-from tumble.solver import HingeJoint3, Layers, RagdollBone, RagdollSpec, ragdoll_parts
+from tumble.solver import Box3, HingeJoint3, Layers, RagdollBone, RagdollSpec, ragdoll_parts
 
 
 def turned(rotation, vector):
@@ -38,12 +52,35 @@ def test_the_feet_fit_the_shins_capsules_and_so_stay_out_of_the_floor():
     assert from_axis.max() < radius + 0.008
 
 
+def test_the_button_adds_hands_and_feet():
+    draw_panels("TUMBLE_PT_set_up")
+    assert bpy.context.window_manager.operator_properties_last("tumble.add_ragdoll").extremities
+    assert len(ragdoll().pose.bones) == 11
+
+
+def test_it_stands_on_its_feet(scene):
+    scene.frame_end = 120
+    floor()
+    rig = ragdoll(extremities=True, height=1.5)
+    mapping, standing = rig.tumble.ragdoll.mapping, skin_points(rig.children[0])
+    assert (mapping.hand_l, mapping.foot_r, mapping.chest) == ("hand.L", "foot.R", "")
+    assert_allclose((standing[:, 2].min(), standing[:, 2].max()), (0, 1.5), atol=0.002)
+    assert np.ptp(standing[standing[:, 2] < 0.02, 1]) > 0.2
+    rig.tumble.ragdoll.strength = 1
+
+    api.bake(scene)
+
+    scene.frame_set(120)
+    assert np.abs(skin_points(rig.children[0]) - standing).max() < 0.03
+
+
 def test_the_default_height_is_human_in_any_unit(scene):
     scene.unit_settings.scale_length = 0.01
     assert skin_points(ragdoll().children[0])[:, 2].max() == pytest.approx(180, abs=0.5)
 
 
-def test_the_captured_figure_is_the_spec():
+@pytest.mark.parametrize("extremities", [False, True])
+def test_the_captured_figure_is_the_spec(extremities):
     rotation = Quaternion((0.3, 0.5, -0.2))
     flags = [place == 31 for place in range(32)]
     ragdoll(
@@ -52,6 +89,8 @@ def test_the_captured_figure_is_the_spec():
         damping=2,
         thigh_length=0.75,
         head_radius=0.25,
+        extremities=extremities,
+        foot_length=0.4,
         layers=flags,
         location=(1, 2, 3),
         rotation=rotation.to_euler(),
@@ -62,11 +101,13 @@ def test_the_captured_figure_is_the_spec():
         height=2,
         thigh=RagdollBone(length=0.75),
         head=RagdollBone(radius=0.25),
+        extremities=extremities,
+        foot=RagdollBone(length=0.4),
     )
     taken = shot()
     names = [body.name.split("/")[1].lower().replace(".", "_") for body in taken.bodies]
     joints = {names[joint.b]: joint for joint in taken.joints}
-    assert len(joints) == 10
+    assert len(joints) == 10 + 4 * extremities
     for part in ragdoll_parts(spec):
         entry = taken.bodies[names.index(part.name)]
         collider, body = entry.collider, entry.body
@@ -78,12 +119,14 @@ def test_the_captured_figure_is_the_spec():
                 atol=1e-5,
             )
 
-        assert_same(collider.offset, (0, 0, 0))
+        assert_same(collider.offset, part.collider.offset)
         assert_same(body.center_of_mass, part.body.center_of_mass)
-        assert collider.shape.radius == pytest.approx(part.radius, abs=1e-5)
-        assert collider.shape.half_height == pytest.approx(
-            part.collider.shape.half_height, abs=1e-5
-        )
+        if isinstance(shape := part.collider.shape, Box3):
+            assert_same(
+                collider.offset + turned(collider.rotation, collider.shape.half), shape.half
+            )
+        else:
+            assert astuple(collider.shape) == pytest.approx(astuple(shape), abs=1e-5)
         assert (collider.friction, collider.layers) == (0.25, Layers(1 << 31))
         assert (body.mass, body.angular_damping) == (pytest.approx(part.body.mass), 2)
         if part.joint is None:
@@ -98,7 +141,7 @@ def test_the_captured_figure_is_the_spec():
         if isinstance(joint, HingeJoint3):
             assert (joint.min_angle, joint.max_angle) == pytest.approx((0, 2.6))
         else:
-            limits = (part.joint.cone_angle, part.joint.twist_angle)
+            limits = (part.joint.cone_angle, part.joint.twist_angle or part.joint.max_twist)
             assert (joint.cone_angle, joint.max_twist) == pytest.approx(limits)
 
 

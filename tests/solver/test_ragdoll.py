@@ -1,13 +1,23 @@
 """The built-in humanoid."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from staging import G, X, Y, Z, add_box, rotate, trace, turn, weightless, with_floor
-from tumble.solver import Layers, PhysicsError, Ragdoll3, RagdollBone, RagdollSpec, World3
+from tumble.solver import (
+    Layers,
+    PhysicsError,
+    Ragdoll3,
+    RagdollBone,
+    RagdollSpec,
+    World3,
+    ragdoll_parts,
+)
+from tumble.solver.algebra.rotations import multiply
 
 HINGES = ("forearm_l", "forearm_r", "shin_l", "shin_r")
 
@@ -68,6 +78,52 @@ def test_every_field_of_the_spec_counts():
     assert max(joint.distance for joint in doll.joints.values()) < 1e-12
 
 
+@pytest.mark.parametrize("height", [1.8, 0.4])
+def test_hands_and_feet_keep_the_height_and_the_mass(height):
+    doll = Ragdoll3(World3(), RagdollSpec(height=height, mass=50, extremities=True))
+    foot, head = doll.parts["foot_l"], doll.parts["head"]
+    width, thickness, length = 2 * np.array(foot.collider.shape.half)
+    assert doll.parts.keys() - Ragdoll3(World3()).parts == {"hand_l", "hand_r", "foot_l", "foot_r"}
+    assert sum(part.mass for part in doll.entities) == pytest.approx(50)
+    assert head.position[2] + doll.bones["head"].radius == pytest.approx(height)
+    assert foot.position[2] == pytest.approx(thickness / 2)
+    assert (length / height, width / height) == pytest.approx((0.15, 0.055), abs=0.005)
+    assert doll.parts["shin_l"].position[1] - foot.position[1] == pytest.approx(length / 4)
+    assert max(joint.distance for joint in doll.joints.values()) < 1e-12
+
+
+@pytest.mark.parametrize(
+    ("name", "axis", "degrees"),
+    [
+        ("thigh_l", -X, 120),
+        ("thigh_l", X, 20),
+        ("thigh_l", -Y, 45),
+        ("thigh_l", Y, 25),
+        ("thigh_r", Y, 45),
+        ("spine", X, 45),
+        ("spine", -X, 20),
+        ("upper_arm_l", -X, 175),
+        ("upper_arm_r", -X, 175),
+        ("upper_arm_r", X, 50),
+        ("upper_arm_l", -Y, 180),
+        ("foot_l", X, 45),
+    ],
+)
+def test_with_extremities_joints_have_a_persons_ranges(name, axis, degrees):
+    def is_pushed_back(angle):
+        part = next(p for p in ragdoll_parts(RagdollSpec(extremities=True)) if p.name == name)
+        world, rotation = weightless(), turn(axis, math.radians(angle))
+        turned = multiply(np.array(rotation), part.rotation)
+        fixed = world.add(part.collider, rotation=part.rotation)
+        limb = world.add(part.collider, part.body, rotation=turned)
+        sides = {"a": fixed, "b": limb, "anchor_a": (0, 0, 0), "anchor_b": (0, 0, 0)}
+        world.add_joint(replace(part.joint, **sides, tolerate_start=False))
+        world.step(0.2)
+        return abs(np.dot(limb.rotation, turned)) < math.cos(0.005)
+
+    assert (is_pushed_back(degrees - 5), is_pushed_back(degrees + 8)) == (False, True)
+
+
 def test_it_falls_as_fast_as_anything_else():
     world = World3()
     doll = Ragdoll3(world)
@@ -88,9 +144,10 @@ def test_knees_bend_backward_and_elbows_forward():
         assert min(doll.joints[name].angle for name in HINGES) > -0.005
 
 
-def test_a_standing_figure_collapses_and_rests():
+@pytest.mark.parametrize("extremities", [False, True])
+def test_a_standing_figure_collapses_and_rests(extremities):
     world = with_floor()
-    doll = Ragdoll3(world)
+    doll = Ragdoll3(world, RagdollSpec(extremities=extremities))
     world.step(0.75)
     assert min(doll.joints[knee].angle for knee in ("shin_l", "shin_r")) > 1
     world.step(5)

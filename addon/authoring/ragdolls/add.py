@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Quaternion, Vector
+from mathutils import Matrix, Quaternion, Vector
 
-from ....solver import HingeJoint3, RagdollPart, RagdollSpec, ragdoll_parts
+from ....solver import Box3, HingeJoint3, RagdollPart, RagdollSpec, ragdoll_parts
 from ....solver.algebra import checks
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats, Y
 from ....solver.algebra.planes import Plane
@@ -53,6 +53,8 @@ def add_ragdoll(scene: Scene, spec: RagdollSpec | None = None) -> Object:
     ragdoll = tumble_of(armature).ragdoll
     ragdoll.enabled, ragdoll.friction, ragdoll.damping = True, spec.friction, spec.damping
     ragdoll.layers, ragdoll.mask = to_flags(spec.layers.layer), to_flags(spec.layers.mask)
+    for part in parts:
+        setattr(ragdoll.mapping, part.name, _bone_name(part.name))
     remember_sizes(armature)
 
     skin = build_mannequin({_bone_name(part.name): part for part in parts}, units)
@@ -110,9 +112,13 @@ def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
     into_bone = rest.T @ matrices.from_quaternions(part.rotation)
     settings = tumble_of(bone)
     settings.body.enabled, settings.body.mass = True, part.body.mass
-    settings.body.center_of_mass = into_bone @ np.array(part.body.center_of_mass) * units
-    settings.collider.length, settings.collider.radius = part.length * units, part.radius * units
-    settings.collider.offset = into_bone @ -_head(part) * units
+    collider, shape, middle = settings.collider, part.collider.shape, np.array(part.collider.offset)
+    settings.body.center_of_mass = into_bone @ (part.body.center_of_mass - middle) * units
+    collider.length, collider.radius = (part.length + 2 * middle[1]) * units, part.radius * units
+    collider.offset = into_bone @ (middle - _head(part)) * units
+    if isinstance(shape, Box3):
+        collider.shape, collider.size = "BOX", 2 * np.array(shape.half) * units
+        collider.rotation = Matrix(into_bone.tolist()).to_euler()
 
     source, joint = part.joint, settings.joint
     if source is None:
@@ -125,7 +131,7 @@ def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
     if isinstance(source, HingeJoint3):
         joint.type, joint.lower, joint.upper = "HINGE", source.min_angle, source.max_angle
     else:
-        joint.type, joint.upper = "BALL", source.twist_angle
-        joint.lower = -joint.upper
+        even, joint.type = source.twist_angle, "BALL"
+        joint.lower, joint.upper = (-even, even) if even else (source.min_twist, source.max_twist)
         joint.use_cone, joint.cone_angle = True, source.cone_angle
         joint.cone_axis = into_bone @ np.array(axis if source.axis_a is None else source.axis_a)

@@ -1,4 +1,4 @@
-"""The ragdoll's skin: a jointed doll that fills its capsules.
+"""The ragdoll's skin: a jointed doll that fills its shapes, and so neither floats nor sinks.
 
 Its segments are laid out in a part's frame, where X is its left, Y is up and Z is forward.
 """
@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, Object
 
-from ....solver import RagdollPart
+from ....solver import Box3, RagdollPart
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 
@@ -47,45 +47,48 @@ def _egg(centre: tuple[float, ...], radii: tuple[float, ...] | float, material: 
     return _Segment(_lathe(0, 1, 0, 1) * radii + centre, material)
 
 
-def _segments(part: RagdollPart) -> Iterator[_Segment]:
+def _block(half: Floats, material: int) -> _Segment:
+    """A box with rounded edges."""
+    ball = _lathe(0, 1, 0, 1)
+    return _Segment(ball / np.linalg.norm(ball, 8, axis=-1, keepdims=True) * half, material)
+
+
+def _segments(part: RagdollPart, *, is_last: bool) -> Iterator[_Segment]:
     radius = part.radius
     end = max(part.length / 2, radius)
     kind = part.name.removesuffix("_l").removesuffix("_r")
     if kind == "head":
-        yield _egg((0, 0, 0), (0.8 * radius, end, 0.92 * radius), _SHELL)
-        yield _egg((0, 0.15 * end, 0.5 * radius), (0.62 * radius, 0.24 * end, 0.48 * radius), _DARK)
+        yield _egg((0, 0, 0), (0.9 * radius, end, 0.94 * radius), _SHELL)
+        yield _egg((0, 0.15 * end, 0.5 * radius), (0.7 * radius, 0.24 * end, 0.5 * radius), _DARK)
         yield _egg(
-            (0, -0.2 * end, 0.82 * radius), (0.12 * radius, 0.2 * end, 0.18 * radius), _SHELL
+            (0, -0.2 * end, 0.84 * radius), (0.12 * radius, 0.2 * end, 0.18 * radius), _SHELL
         )
         yield _egg((0, -end, -0.05 * radius), (0.38 * radius, 0.55 * radius, 0.38 * radius), _DARK)
     elif kind == "spine":
         waist, top = 0.68 * radius, end - 0.93 * radius
         chest = _lathe(min(1.1 * waist - end, top), waist, top, 0.85 * radius)
-        yield _Segment(chest * (1.2, 1, 1.08), _SHELL)
+        yield _Segment(chest * (1.18, 1, 1.14), _SHELL)
         yield _egg((0, 0.62 * end, 0), (1.35 * radius, 0.3 * radius, 0.45 * radius), _SHELL)
         yield _egg((0, 0.1 * radius - end, 0), (0.66 * radius, 0.55 * radius, 0.58 * radius), _DARK)
-        yield _egg((0, top, 0.85 * radius), (0.26 * radius, 0.26 * radius, 0.12 * radius), _DARK)
+        yield _egg((0, top, 0.9 * radius), (0.26 * radius, 0.26 * radius, 0.12 * radius), _DARK)
     elif kind == "pelvis":
-        yield _egg((0, -0.15 * end, 0), (1.15 * radius, 0.78 * end, 0.92 * radius), _SHELL)
+        yield _egg((0, -0.15 * end, 0), (1.05 * radius, 0.82 * end, 0.97 * radius), _SHELL)
+    elif isinstance(box := part.collider.shape, Box3) and part.joint:
+        yield _block(np.array(box.half), _SHELL)
+        yield _egg(tuple(part.joint.anchor_b), 0.5 * radius, _DARK)
     else:
-        yield from _limb(kind, radius, end)
+        yield from _limb(radius, end, end + 2 * part.collider.offset[1], is_last=is_last)
 
 
-def _limb(kind: str, radius: float, end: float) -> Iterator[_Segment]:
-    yield _egg((0, end, 0), (0.95 if kind == "upper_arm" else 0.8) * radius, _DARK)
-    tip = {"forearm": 1.7 * radius, "shin": 0.6 * radius}.get(kind, 0.0)
-    top = end - 1.05 * radius
-    thin = (0.48 if kind == "shin" else 0.7) * radius
-    shell = _lathe(min(tip + thin - end, top), thin, top, radius)
-    if kind == "shin":
-        # Whatever reaches beyond the capsule sinks into the floor, so the ankle leans back.
-        shell[..., 2] -= np.interp(shell[..., 1], (radius - end, end), (0.4 * radius, 0))
-    yield _Segment(shell, _SHELL)
-    if kind == "forearm":
-        yield _egg((0, 1.1 * radius - end, 0), (0.5 * radius, 1.1 * radius, 0.8 * radius), _DARK)
-    elif kind == "shin":
-        foot = (0.6 * radius, 0.55 * radius, 0.92 * radius)
-        yield _egg((0, 0.55 * radius - end, 0.06 * radius), foot, _DARK)
+def _limb(radius: float, end: float, top: float, *, is_last: bool) -> Iterator[_Segment]:
+    """Its capsule runs from `-end` to `top`. Segments overlap a little, to hide their seams."""
+    ball, thin = top - 0.88 * radius, (0.7 if is_last else 0.84) * radius
+    yield _egg((0, ball, 0), 0.95 * radius, _DARK)
+    high = ball - 0.75 * radius
+    low = thin - end + (0.8 if is_last else -0.07) * radius
+    yield _Segment(_lathe(min(low, high), thin, high, radius), _SHELL)
+    if is_last:  # It stands for a hand or a foot.
+        yield _egg((0, 0.9 * radius - end, 0), (0.85 * radius, 0.9 * radius, radius), _DARK)
 
 
 def _faces(first: int, rings: int) -> list[list[int]]:
@@ -113,10 +116,10 @@ def build_mannequin(parts: dict[str, RagdollPart], units: float) -> Object:
     points: list[list[float]] = []
     faces: list[list[int]] = []
     materials: list[int] = []
-    groups = {}
+    groups, parents = {}, {part.parent for part in parts.values()}
     for bone, part in parts.items():
         first, rotation = len(points), matrices.from_quaternions(part.rotation)
-        for segment in _segments(part):
+        for segment in _segments(part, is_last=part.name not in parents):
             added = _faces(len(points), len(segment.rings))
             faces += added
             materials += [segment.material] * len(added)

@@ -30,7 +30,7 @@ def _unbalanced(part: RagdollPart, plane: Plane) -> Body3:
 
 
 class Ragdoll3:
-    """Eleven capsules and ten joints. Each joint goes by the name of the part that it holds on.
+    """A figure's parts and joints. Each joint goes by the name of the part that it holds on.
 
     In a `World3` with a plane the joints are hinges, and the parts pass each other.
     """

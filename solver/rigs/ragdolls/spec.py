@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...algebra import checks, rotations
-from ...algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, X, Y
+from ...algebra.arrays import IDENTITY, ZERO, Floats, Quaternion, Vector, Y
 from ...algebra.errors import naming
 from ...dynamics.body_settings import Body3
 from ...joints.ball import BallJoint3
 from ...joints.hinge import HingeJoint3
 from ...shapes.collider import Collider3, Layers
-from ...shapes.shapes3 import Capsule
+from ...shapes.shapes3 import Box3, Capsule
+from .joint_ranges import joint_for
 
 UPRIGHT = np.array([math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0])
 """A standing part's rotation: its X is the figure's left, Y is up and Z is forward."""
@@ -30,10 +31,19 @@ _PROPORTIONS = {
     "thigh": (0.45, 0.08, 0.10),
     "shin": (0.45, 0.06, 0.06),
 }
+# Hands and feet take their weight from the limbs, and feet their height from the legs.
+_WITH_EXTREMITIES = _PROPORTIONS | {
+    "forearm": (0.26, 0.045, 0.014),
+    "hand": (0.18, 0.045, 0.006),
+    "thigh": (0.42, 0.08, 0.10),
+    "shin": (0.41, 0.06, 0.045),
+    "foot": (0.27, 0.05, 0.015),
+}
+_HAND_THICKNESS, _ANKLE_HEIGHT = 0.8, 1.4
+"""In radii."""
 # Weight sits a little off the bone (left, up and forward, in radii). Without that, a limp figure
 # that stands exactly upright balances on its straight legs, or folds in perfect symmetry.
 _WEIGHT_OFFSET = {"pelvis": (0.1, 0, -0.3), "spine": (0, 0, -0.05), "head": (-0.1, 0, 0.2)}
-_FULL_BEND = 2.6
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,9 @@ class RagdollBone:
     """One part's size in metres. None is the default, scaled by the figure's height."""
 
     length: float | None = None
-    """From tip to tip."""
+    """From tip to tip, or from joint to joint."""
     radius: float | None = None
+    """Half its width."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +76,10 @@ class RagdollSpec:
     forearm: RagdollBone = RagdollBone()
     thigh: RagdollBone = RagdollBone()
     shin: RagdollBone = RagdollBone()
+    extremities: bool = False
+    """Adds hands and feet, and gives the joints a person's ranges."""
+    hand: RagdollBone = RagdollBone()
+    foot: RagdollBone = RagdollBone()
 
 
 @dataclass(frozen=True)
@@ -76,7 +91,7 @@ class RagdollPart:
     length: float
     radius: float
     position: Floats
-    """The capsule's centre."""
+    """Its middle."""
     rotation: Floats
     collider: Collider3
     body: Body3
@@ -86,19 +101,21 @@ class RagdollPart:
 
 @dataclass(frozen=True)
 class _Placement:
-    """Positions are (left, up, 0) from between the feet."""
+    """Positions are (left, up, forward) from between the feet."""
 
     kind: str
     parent: str | None
     centre: Floats
     pivot: Floats
-    joint: BallJoint3 | HingeJoint3 | None
+    joint: BallJoint3 | HingeJoint3 | None = None
 
 
 def ragdoll_parts(spec: RagdollSpec) -> list[RagdollPart]:
-    """The eleven parts, parents first. Limbs end in `_l` and `_r`."""
+    """Eleven parts, or fifteen with `extremities`, parents first. Limbs end in `_l` and `_r`."""
     with naming("Ragdoll"):
-        sizes = _sizes(checks.expect(spec, RagdollSpec, "its spec"))
+        checks.expect(spec, RagdollSpec, "its spec")
+        proportions = _WITH_EXTREMITIES if spec.extremities else _PROPORTIONS
+        sizes = _sizes(spec, proportions)
         mass = checks.positive(spec.mass, "mass")
         origin = checks.vector(spec.position, "position")
         rotation = rotations.multiply(checks.quaternion(spec.rotation, "rotation"), UPRIGHT)
@@ -116,13 +133,13 @@ def ragdoll_parts(spec: RagdollSpec) -> list[RagdollPart]:
                 tolerate_start=True,
                 name=name,
             )
-        capsule = Capsule(radius, max(length / 2 - radius, 0.0))
         body = Body3(
-            mass * _PROPORTIONS[place.kind][2],
+            mass * proportions[place.kind][2],
             angular_damping=spec.damping,
             center_of_mass=[radius * share for share in _WEIGHT_OFFSET.get(place.kind, ZERO)],
         )
-        collider = Collider3(capsule, friction=spec.friction, layers=spec.layers)
+        shape, offset = _shape(place.kind, length, radius, covers_joint=spec.extremities)
+        collider = Collider3(shape, offset, friction=spec.friction, layers=spec.layers)
         position = origin + rotations.rotate(rotation, place.centre)
         parts.append(
             RagdollPart(
@@ -132,10 +149,26 @@ def ragdoll_parts(spec: RagdollSpec) -> list[RagdollPart]:
     return parts
 
 
-def _sizes(spec: RagdollSpec) -> dict[str, tuple[float, float]]:
+def _shape(
+    kind: str, length: float, radius: float, *, covers_joint: bool
+) -> tuple[Box3 | Capsule, Vector]:
+    """With its offset."""
+    if kind == "hand":  # Its palm is towards the thigh.
+        return Box3((_HAND_THICKNESS * radius / 2, length / 2, radius)), ZERO
+    if kind == "foot":
+        return Box3((radius, _ANKLE_HEIGHT * radius / 2, length / 2)), ZERO
+    if covers_joint and kind not in ("pelvis", "spine", "head"):
+        # Its upper end is a ball about the joint, so that a bent knee is as thick as the leg.
+        return Capsule(radius, max(length - radius, 0.0) / 2), (0.0, min(radius, length) / 2, 0.0)
+    return Capsule(radius, max(length / 2 - radius, 0.0)), ZERO
+
+
+def _sizes(
+    spec: RagdollSpec, proportions: dict[str, tuple[float, float, float]]
+) -> dict[str, tuple[float, float]]:
     scale = checks.positive(spec.height, "height") / _REFERENCE_HEIGHT
     sizes = {}
-    for kind, (length, radius, _) in _PROPORTIONS.items():
+    for kind, (length, radius, _) in proportions.items():
         bone = checks.expect(getattr(spec, kind), RagdollBone, kind)
         sizes[kind] = (
             checks.positive(
@@ -152,7 +185,10 @@ def _placements(sizes: dict[str, tuple[float, float]]) -> dict[str, _Placement]:
     """Stack the parts from the ground up, so that any sizes still meet at their joints."""
     length = {kind: size[0] for kind, size in sizes.items()}
     radius = {kind: size[1] for kind, size in sizes.items()}
-    hip = length["shin"] + length["thigh"]
+    has_extremities = "foot" in sizes
+    ankle = _ANKLE_HEIGHT * radius["foot"] if has_extremities else 0.0
+    knee = ankle + length["shin"]
+    hip = knee + length["thigh"]
     pelvis = hip + length["pelvis"] / 3
     waist = pelvis + 0.4 * length["pelvis"]
     neck = waist + length["spine"]
@@ -160,34 +196,30 @@ def _placements(sizes: dict[str, tuple[float, float]]) -> dict[str, _Placement]:
     shoulder_side = radius["spine"] + 1.2 * radius["upper_arm"]
     hip_side = max(radius["pelvis"] / 1.3, 1.25 * radius["thigh"], 1.25 * radius["shin"])
 
-    def part(
-        kind: str, parent: str, side: float, height: float, joint: BallJoint3 | HingeJoint3
-    ) -> _Placement:
+    def part(kind: str, parent: str, side: float, height: float) -> _Placement:
         pivot = np.array([side, height, 0.0])
-        reach = length[kind] / 2 * (1 if kind in ("spine", "head") else -1)
-        return _Placement(kind, parent, pivot + reach * np.array(Y), pivot, joint)
-
-    def limb(cone: float, twist: float, centre: Vector) -> BallJoint3:
-        return BallJoint3(axis_a=centre, axis_b=(0, -1, 0), cone_angle=cone, twist_angle=twist)
+        reach = length[kind] / 2 * (1 if kind in ("spine", "head") else -1) * np.array(Y)
+        if kind == "foot":
+            reach = np.array([0.0, -ankle / 2, length[kind] / 4])
+        joint = joint_for(kind, math.copysign(1.0, side), anatomical=has_extremities)
+        return _Placement(kind, parent, pivot + reach, pivot, joint)
 
     root = np.array([0.0, pelvis, 0.0])
     result = {
-        "pelvis": _Placement("pelvis", None, root, root, None),
-        "spine": part("spine", "pelvis", 0, waist, BallJoint3(cone_angle=0.4, twist_angle=0.4)),
-        "head": part("head", "spine", 0, neck, BallJoint3(cone_angle=0.7, twist_angle=1.0)),
+        "pelvis": _Placement("pelvis", None, root, root),
+        "spine": part("spine", "pelvis", 0, waist),
+        "head": part("head", "spine", 0, neck),
     }
-    # A right-handed turn about the figure's left swings a hanging limb backward.
-    knee = HingeJoint3(axis_a=X, axis_b=X, min_angle=0.0, max_angle=_FULL_BEND)
-    elbow = replace(knee, axis_a=(-1, 0, 0), axis_b=(-1, 0, 0))
-    hip_joint = limb(1.05, 0.5, (0.0, -math.cos(math.pi / 6), math.sin(math.pi / 6)))
+    elbow = shoulder - length["upper_arm"]
     for suffix, sign in (("_l", 1.0), ("_r", -1.0)):
         arm, leg = sign * shoulder_side, sign * hip_side
-        shoulder_joint = limb(1.5, 0.8, (sign * math.sqrt(0.5), -math.sqrt(0.5), 0.0))
-        elbow_height = shoulder - length["upper_arm"]
-        result |= {
-            f"upper_arm{suffix}": part("upper_arm", "spine", arm, shoulder, shoulder_joint),
-            f"forearm{suffix}": part("forearm", f"upper_arm{suffix}", arm, elbow_height, elbow),
-            f"thigh{suffix}": part("thigh", "pelvis", leg, hip, hip_joint),
-            f"shin{suffix}": part("shin", f"thigh{suffix}", leg, length["shin"], knee),
-        }
+        limbs = (
+            ("upper_arm", "spine", arm, shoulder),
+            ("forearm", f"upper_arm{suffix}", arm, elbow),
+            ("hand", f"forearm{suffix}", arm, elbow - length["forearm"]),
+            ("thigh", "pelvis", leg, hip),
+            ("shin", f"thigh{suffix}", leg, knee),
+            ("foot", f"shin{suffix}", leg, ankle),
+        )
+        result |= {limb[0] + suffix: part(*limb) for limb in limbs if limb[0] in sizes}
     return result
