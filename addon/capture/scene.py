@@ -26,7 +26,7 @@ from .nodes import Node
 from .problems import check_triangles
 from .ragdolls.animated_colliders import add_animated_colliders
 from .ragdolls.build import add_parts, add_ragdoll
-from .ragdolls.directing import direct_ragdoll, hold_parents_still
+from .ragdolls.directing import direct_ragdoll, hold_parents_still, pin_targets
 from .ragdolls.props import add_props
 from .samples import sample_scene, with_subframes
 from .selected_only import follow_unselected
@@ -104,7 +104,8 @@ def capture_scene(
     yield
     add_poses_between_frames(builder, scene, animated)
     hold_parents_still(builder)
-    warn_of_feedback(builder, [obj for obj in (*bodies, *characters) if obj not in alone])
+    animated_objects = dict.fromkeys([*bodies, *characters, *pin_targets(objects)])
+    warn_of_feedback(builder, [obj for obj in animated_objects if obj not in alone])
     return builder
 
 

@@ -29,7 +29,7 @@ from ..properties import access
 from . import glyphs
 from .colliders import collider_lines, projected_collider_lines
 from .frame_capture import FrameCapture, body_to_local
-from .joints import add_bone_joints
+from .joints import add_bone_joints, add_pins
 from .wireframes import LineSet, VelocityOrigin, Wireframe, anchor_id
 
 _MARK = 0.05
@@ -58,6 +58,7 @@ def ragdoll_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe
         add_props(builder, armature, capture.depsgraph)
     wireframe = _wireframe(capture, builder, objects, first_prop)
     add_bone_joints(wireframe, builder, joints, capture.settings.joint_scale)
+    add_pins(wireframe, armature, capture.settings.joint_scale)
     return wireframe
 
 

@@ -208,6 +208,9 @@ def _add_object(found: Fingerprint, obj: Any) -> None:
         for bone in (*access.ragdoll_bones(obj), *access.collider_bones(obj)):
             own = access.tumble_of(bone)
             settings += [bone.name, *_BONE(own), len(own.collider.points)]
+            if own.pin:
+                target = own.pin_target and own.pin_target.session_uid
+                settings += [own.pin_position, own.pin_rotation, own.pin_head_tail, target]
             found.measures.append(_proportions(bone.matrix))
 
 

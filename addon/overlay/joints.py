@@ -26,6 +26,8 @@ from .wireframes import WORLD, JointPivot, LineSet, Wireframe, anchor_id
 
 TWIST_RADIUS = 0.5
 """In a joint's sizes."""
+_PIN_SIZE = 0.4
+"""In its bone's lengths."""
 _ONTO = [np.eye(4)[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]] for axis in range(3)]
 """Each turns Z to one of the axes."""
 
@@ -85,6 +87,24 @@ def add_bone_joints(
             _add_derived(wireframe, pivot, joint)
         else:
             _add(wireframe, pivot, settings, builder.samples.metres)
+
+
+def add_pins(wireframe: Wireframe, armature: Object, scale: float) -> None:
+    """A diamond for a held place and rings for a held turn, with a line to the target."""
+    owner = armature.session_uid
+    for bone in access.ragdoll_bones(armature):
+        if not (settings := access.tumble_of(bone)).pin:
+            continue
+        size, target = _PIN_SIZE * scale * bone.bone.length, settings.pin_target
+        point = np.array([0.0, settings.pin_head_tail * bone.bone.length, 0.0])
+        marks = [glyphs.cross(size), *[glyphs.diamond(size)] * settings.pin_position]
+        marks += [transform(onto, glyphs.arc(size)) for onto in _ONTO if settings.pin_rotation]
+        related = (target.session_uid if target else 0, 0)
+        mark = LineSet("joints", np.concatenate(marks) + point, (owner, bone.name), owner, related)
+        wireframe.line_sets.append(mark)
+        if target is not None:
+            link = np.array([[point, np.zeros(3)]])
+            wireframe.line_sets.append(mark._replace(lines=link, far=anchor_id(Node(target))))
 
 
 def _is_as_stored(hinge: Any, settings: Any, sense: float) -> bool:

@@ -8,6 +8,8 @@ from typing import Any
 
 from bpy.types import Object, PropertyGroup
 
+from ..blender.evaluation import scene_of
+from ..blender.scene_settings import metres_per_unit
 from .access import pose_bones, tumble_of
 from .bodies import AppliedForces, force_vector
 from .bone_renames import remember_bones
@@ -174,6 +176,13 @@ class PinSettings(PinWeight):
     )
 
 
+def _suit_hit_speed(ragdoll: Any, _context: object) -> None:
+    """Its default is meant in m/s, whatever the scene's unit."""
+    metres = metres_per_unit(scene_of(ragdoll.id_data))
+    if metres != 1 and not ragdoll.is_property_set("hit_speed"):
+        ragdoll.hit_speed /= metres
+
+
 class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, PropertyGroup):
     enabled: switch(
         "Ragdoll", "Let this armature fall from its pose on the first frame", update=stamp_version
@@ -201,6 +210,7 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "Release on Hit",
         "Let a hard blow knock the figure off its animation. A light one moves only the limb that "
         "it strikes, which then recovers",
+        update=_suit_hit_speed,
     )
     hit_speed: speed(
         "Hit Speed",

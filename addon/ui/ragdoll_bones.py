@@ -148,7 +148,10 @@ class _Pin(_Part):
         layout.prop(bone, "tumble_pin")
         draw_props(layout.column(heading="Hold"), settings, "pin_position", "pin_rotation")
         draw_props(layout, settings, "pin_head_tail", "pin_target")
-        if settings.pin_target is None:
+        leader = settings if settings.use_follow else tumble_of(context.object).ragdoll
+        if settings.pin and leader.follow == 1:
+            draw_note(layout, "At Follow 1 it ignores the pin", "INFO")
+        if settings.pin_target is None or not settings.pin_target.users_collection:
             layout.operator("tumble.add_pin", icon="PINNED")
 
 

@@ -8,10 +8,12 @@ import pytest
 from mathutils import Vector
 from numpy.testing import assert_allclose
 
+import overlay_reader
 from rig_builder import activate, humanoid, quadruped, rigify_human
 from rigger import animate, degrees_apart
-from scene_builder import add, configure, curves, floor, joint, key, play, ragdoll
+from scene_builder import add, configure, curves, floor, joint, key, play, ragdoll, shot
 from tumble.addon import api
+from tumble.addon.blender import actions
 from tumble.addon.properties.access import ragdoll_bones
 
 RIGS = {
@@ -88,6 +90,80 @@ def test_going_limp_names_what_is_in_its_way(scene):
         api.go_limp(rig)
     with pytest.raises(api.SceneError, match="not an armature"):
         api.go_limp(add())
+
+
+def follow_on(rig, *frames):
+    scene = bpy.context.scene
+    return [scene.frame_set(frame) or rig.tumble.ragdoll.follow for frame in frames]
+
+
+@pytest.mark.parametrize(
+    ("frame", "wanted"),
+    [(70, {10: 1, 11: 0, 30: 0, 50: 1, 70: 1, 71: 0}), (29, {29: 1, 30: 0, 50: 1})],
+)
+def test_going_limp_loses_no_getting_up(scene, frame, wanted):
+    rig = ragdoll()
+    key(rig.tumble.ragdoll, "follow", {10: 1, 11: 0, 30: 0, 50: 1})
+    api.go_limp(rig, frame)
+    assert follow_keys(rig) == wanted
+
+
+@pytest.mark.parametrize("is_keyed", [False, True])
+def test_going_limp_lets_go_of_a_bones_own_follow(scene, is_keyed):
+    rig, _ = fitted("mixamo", 36)
+    own = configure(pelvis_of(rig).tumble, use_follow=True, follow=1)
+    if is_keyed:
+        key(own, "follow", {1: 1, 30: 1})
+    for frame in (4, 8):
+        api.go_limp(rig, frame)
+    api.bake(scene)
+    heights = places(pelvis_of(rig))[:, 0, 2]
+
+    assert_allclose(heights[:8], heights[0], atol=1e-4)
+    assert heights[-1] < 0.4
+
+
+def test_one_of_a_crowd_goes_limp_alone(scene):
+    one, other = ragdoll(), ragdoll()
+    animate(one)
+    played = one.animation_data
+    actions.assign(other.animation_data_create(), played.action, actions.slot_handle(played))
+    other.tumble.ragdoll.follow = 1
+    api.go_limp(one, 5)
+
+    assert (follow_on(one, 5, 6), follow_on(other, 5, 6)) == ([1, 0], [1, 1])
+    assert len(curves(one)) == len(curves(other)) + 1
+
+
+@pytest.mark.parametrize("has_other_keys", [False, True])
+def test_going_limp_over_the_nla_follows_from_the_start_or_says_why_not(scene, has_other_keys):
+    animate(rig := ragdoll())
+    animation = rig.animation_data
+    animation.nla_tracks.new().strips.new("Clip", 1, animation.action)
+    configure(animation, action=None, action_extrapolation="HOLD_FORWARD")
+    if has_other_keys:
+        key(rig, "location", {9: (0, 0, 1)})
+    warnings = api.go_limp(rig, 12)
+
+    assert len(warnings) == has_other_keys
+    assert follow_on(rig, 1, 12, 13) == [not has_other_keys, 1, 0]
+
+
+def test_going_limp_refuses_what_it_cannot_key(scene):
+    api.go_limp(rig := ragdoll(), 5)
+    for frame in (float("nan"), "3", 1e12):
+        with pytest.raises(api.SceneError, match="number of a frame"):
+            api.go_limp(rig, frame)
+    curves(rig)[0].lock = True
+    with pytest.raises(api.SceneError, match="locked"):
+        api.go_limp(rig, 9)
+    assert follow_keys(rig) == {5: 1, 6: 0}
+
+
+def test_the_default_hit_speed_is_the_same_in_any_unit(scene):
+    scene.unit_settings.scale_length = 0.01
+    configure(ragdoll().tumble.ragdoll, follow=1, release_on_hit=True)
+    assert shot().rigs[0].hit_speed == pytest.approx(0.5)
 
 
 def throw_at(bone, mass, velocity):
@@ -196,6 +272,27 @@ def test_a_pin_carries_the_figure_to_its_empty_and_lets_go(scene, kind):
     assert distance(tails, wanted[:, :3, 3])[:40].max() < 0.01
     assert degrees_apart(held, wanted)[:40].max() < 2
     assert tails[-1, 2] < tails[39, 2] - 0.8
+
+
+def test_a_pin_names_a_target_that_it_cannot_follow(scene):
+    rig = ragdoll()
+    target = api.add_pin(rig, "head")
+    target.constraints.new("CHILD_OF").target = add(location=(5, 0, 0))
+    (problem,) = api.check(scene)
+    assert (problem.object, "which is simulated" in problem.message) == (target, True)
+
+    target.constraints.clear()
+    target.users_collection[0].objects.unlink(target)
+    (problem,) = api.check(scene)
+    assert (problem.object, "has been deleted" in problem.message) == (rig, True)
+
+
+def test_the_overlay_leads_from_a_pin_to_its_target_while_it_is_on(scene):
+    rig = ragdoll()
+    target = configure(api.add_pin(rig, "head"), location=(3, 0, 2))
+    assert overlay_reader.gap(overlay_reader.lines()["joints"], target.location) < 1e-5
+    rig.pose.bones["head"].tumble.pin = 0
+    assert overlay_reader.gap(overlay_reader.lines()["joints"], target.location) > 2
 
 
 def test_a_pin_that_its_own_part_carries_is_refused(scene):

@@ -42,6 +42,12 @@ def _pin_of(builder: ShotBuilder, node: Node) -> Pin | None:
     target = None
     offset: Floats = np.eye(4)
     if settings.pin_target is not None:
+        if not settings.pin_target.users_collection and settings.pin_target.library is None:
+            raise SceneError(
+                f'The {node.label} is pinned to "{settings.pin_target.name}", which has been '
+                "deleted. Choose another Target, or set its Pin to 0",
+                node.obj,
+            )
         target = builder.body_for_joint(Node(settings.pin_target))
         if target == builder.indices[node]:
             raise SceneError(
