@@ -25,7 +25,7 @@ from .frame_capture import FrameCapture
 from .joints import joint_wireframe
 from .wireframes import Wireframe
 
-_LIMITS = "type use_limit lower upper use_cone cone_angle"
+_LIMITS = "type use_limit lower upper use_cone cone_angle use_ellipse side_angle"
 _SAME = 2e-5
 """Relative. Blender's matrices are single precision."""
 
@@ -55,7 +55,7 @@ _RAGDOLL = _reader(ragdoll="enabled use_props use_animated_colliders velocity*")
 _BONE = _reader(
     body="enabled mass center_of_mass*",
     collider="shape length radius size* offset* rotation*",
-    joint=f"{_LIMITS} parent axis* cone_axis*",
+    joint=f"{_LIMITS} parent axis* cone_axis* side_axis*",
 )
 _JOINT = _reader(
     joint=f"{_LIMITS} enabled bone_a bone_b axle {' '.join(DEGREES)} "

@@ -42,8 +42,11 @@ def fan(radius: float, lower: float, upper: float) -> Floats:
     return np.concatenate([arc(radius, lower, upper), ends])
 
 
-def cone(length: float, angle: float) -> Floats:
-    rim = arc(length * math.sin(angle)) + np.array([0, 0, length * math.cos(angle)])
+def cone(length: float, side_angle: float, angle: float) -> Floats:
+    """It opens by `side_angle` along X, and by `angle` along Y."""
+    swings = arc(1.0) * np.array([side_angle, angle, 0])
+    angles = np.linalg.norm(swings, axis=-1, keepdims=True)
+    rim = length * (np.sinc(angles / math.pi) * swings + np.cos(angles) * np.array(Z))
     return np.concatenate([rim, spokes(rim[:: _SIDES // 4, 0])])
 
 

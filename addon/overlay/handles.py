@@ -156,9 +156,11 @@ def limit_handles(pivot: JointPivot, joint: Any, poses: Floats, metres: float) -
             meridian = np.eye(4)
             meridian[:3, 0], meridian[:3, 1] = Z, side
             rim.append(_arc(near @ meridian, size))
-    for track in rim:
-        angle, change = joint.cone_angle, _setter(joint, "cone_angle", None)
-        yield Handle("Cone Angle", "ROTATION", angle, track, change, bone, 0.0, math.pi)
+    is_elliptical = pivot.kind == "BALL" and joint.use_ellipse
+    for place, track in enumerate(rim):
+        name = "side_angle" if is_elliptical and place % 2 == 0 else "cone_angle"
+        label, change = name.replace("_", " ").title(), _setter(joint, name, None)
+        yield Handle(label, "ROTATION", getattr(joint, name), track, change, bone, 0.0, math.pi)
     if pivot.kind == "BALL" and joint.use_limit:
         twist = _arc(swing_towards(near, far), TWIST_RADIUS * size, pivot.sense)
         yield from _ends(joint, JointLimit("ROTATION", np.eye(4)), twist, bone)

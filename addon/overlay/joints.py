@@ -11,6 +11,7 @@ from bpy.types import Object
 
 from ...solver import Joint3
 from ...solver.algebra.arrays import Floats, X, Z
+from ..authoring.ragdolls.cones import cone_reach
 from ..blender import matrices
 from ..blender.matrices import transform
 from ..capture.joints.loads import JointLoads, Sides
@@ -168,7 +169,7 @@ def _add(wireframe: Wireframe, pivot: JointPivot, settings: Any, metres: float) 
     if has_planar_cone(pivot, settings):
         draw("limits", 0, glyphs.fan(radius, -settings.cone_angle, settings.cone_angle))
     if pivot.kind == "BALL" and settings.use_cone:
-        draw("limits", 0, glyphs.cone(size, settings.cone_angle))
+        draw("limits", 0, glyphs.cone(size, *cone_reach(settings)))
     if pivot.kind == "BALL" and settings.use_limit:
         twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
         wireframe.line_sets.append(LineSet("limits", twist, pivot, owner, related))

@@ -99,6 +99,20 @@ def _limits(**flags: Any) -> Any:
             max=math.pi,
             **flags,
         )
+        use_ellipse: switch(
+            "Elliptical",
+            "Give the cone another angle to the sides, as a hip has",
+            **{name: value for name, value in flags.items() if name != "keyable"},
+        )
+        side_angle: angle(
+            "Side Angle",
+            "The furthest swing either way along a bone's Side axis or an Empty's X axis. "
+            "Cone Angle is then the swing at right angles to that",
+            default=math.pi / 8,
+            min=0.0,
+            max=math.pi,
+            **flags,
+        )
 
     return Limits
 

@@ -370,6 +370,15 @@ class TumbleBoneJoint(BoneLimits, JointBearing, PropertyGroup):
         soft_max=1.0,
         update=notify_watchers,
     )
+    side_axis: vector(
+        "Side",
+        "The direction in which Side Angle limits the swing, in the bone as it is in the rest pose",
+        subtype="XYZ",
+        default=(1.0, 0.0, 0.0),
+        soft_min=-1.0,
+        soft_max=1.0,
+        update=notify_watchers,
+    )
     friction: amount(
         "Friction (N m)",
         "The torque that it takes to turn the joint. More makes it stiffer, "

@@ -21,6 +21,7 @@ from mathutils import Matrix
 
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats, Y
+from ..authoring.ragdolls.cones import Cone, smallest_cone, with_margin
 from ..authoring.ragdolls.parts import check_editable, joint_parent, named_bones, rest_rotation
 from ..bake.artist_state.authored import authored_state
 from ..bake.artist_state.ownership import is_bake
@@ -40,7 +41,6 @@ _STILL = math.radians(1)
 _LEAST_BEND = math.radians(15)
 """A smaller bend says too little about a hinge's axis."""
 _CLEAN_HINGE = math.radians(5)
-_CONE_STEPS = 300
 
 
 @dataclass
@@ -244,16 +244,11 @@ def _is_moving(turns: Floats) -> bool:
 def _learn_ball(joint: Any, turns: Floats, margin: float, *, replace: bool) -> None:
     axis = _direction(joint.axis)
     if replace or joint.use_cone:
-        limbs = rotations.rotate(turns, axis[:, None]).T
-        radii = np.full(len(limbs), margin)
+        limbs = with_margin(rotations.rotate(turns, axis[:, None]).T, margin)
         if replace:
-            start = _direction(limbs.mean(0))
-        else:
-            start = _direction(joint.cone_axis)
-            limbs, radii = np.vstack([limbs, start]), np.append(radii, joint.cone_angle)
-        centre, angle = _cone_around(limbs, radii, start)
-        if replace or angle > joint.cone_angle + 1e-5:
-            joint.use_cone, joint.cone_axis, joint.cone_angle = True, centre, min(angle, math.pi)
+            smallest_cone(limbs, _direction(limbs.mean(0))).store(joint)
+        elif not (old := Cone.of_bone(joint)).holds(limbs):
+            smallest_cone(np.vstack([limbs, old.directions()]), old.centre).store(joint)
     # Twist counts from the cone's centre, so it comes second.
     centre = _direction(joint.cone_axis) if joint.use_cone else axis
     centred = rotations.relative(rotations.aligning(axis, centre)[:, None], turns)
@@ -309,18 +304,3 @@ def _set_range(joint: Any, angles: Floats, margin: float, *, replace: bool) -> N
     joint.lower, joint.upper = lower, upper
     if np.ptp(angles) > 0.9 * math.tau:  # It goes right round.
         joint.use_limit = False
-
-
-def _cone_around(directions: Floats, radii: Floats, centre: Floats) -> tuple[Floats, float]:
-    """Nearly the narrowest cone round (n, 3) cones, by Bădoiu and Clarkson's shrinking steps."""
-    best = centre, math.inf
-    for step in range(_CONE_STEPS):
-        cosines = np.clip(directions @ centre, -1, 1)
-        reaches = np.arccos(cosines) + radii
-        far = reaches.argmax()
-        if reaches[far] < best[1]:
-            best = centre, float(reaches[far])
-        towards = unit(directions[far] - cosines[far] * centre)
-        angle = reaches[far] / (step + 3)
-        centre = unit(centre * math.cos(angle) + towards * math.sin(angle))
-    return best

@@ -62,6 +62,12 @@ def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, planar: boo
         column.prop(joint, "cone_angle", text="Cone Angle")
         if cone_axis:
             column.prop(joint, "cone_axis")
+        if not planar:
+            column.prop(joint, "use_ellipse")
+        if joint.use_ellipse and not planar:
+            column.prop(joint, "side_angle")
+            if cone_axis:
+                column.prop(joint, "side_axis")
     motion = "Twist" if is_ball and not planar else (type_of(joint).limit or "").title()
     layout.prop(joint, "use_limit", text=f"Limit {motion}")
     column = layout.column(align=True)

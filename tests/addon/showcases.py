@@ -108,7 +108,7 @@ def _(scene):
     yield from trials(
         pin.tumble.joint,
         {"type": "SLIDER", "motor_mode": "TARGET", **strong},
-        {"type": "BALL", **on("use_cone use_bearing_friction")},
+        {"type": "BALL", **on("use_cone use_ellipse use_bearing_friction")},
         {"type": "WHEEL"},
         {"type": "DISTANCE", "use_length": True},
         {"type": "SIX_DOF", **dict.fromkeys(DEGREES, "LIMITED"), **strong},
@@ -210,7 +210,7 @@ def _(scene):
 
 @shows("TumbleBoneJoint")
 def _(scene):
-    yield from trials(thigh().tumble.joint, on("use_bearing_friction"))
+    yield from trials(thigh().tumble.joint, on("use_ellipse use_bearing_friction"))
 
 
 @shows("TumbleCharacter")

@@ -7,7 +7,7 @@ from mathutils import Euler, Matrix, Vector
 from numpy.testing import assert_allclose
 
 import rig_builder
-from joint_angles import swing_and_twist
+from joint_angles import frames_after, share_of_cone, swing_and_twist
 from scene_builder import configure, play, shot
 from tumble.addon import api
 from tumble.addon.blender import matrices
@@ -29,6 +29,7 @@ def arms(convention="plain", **options):
     upper.body.center_of_mass = (0.01, 0.02, -0.03)
     leaning = upper.joint.axis + Vector((0.2, 0, 0.1))
     configure(upper.joint, cone_axis=leaning, cone_angle=0.6, lower=-0.1, upper=0.4)
+    configure(upper.joint, use_ellipse=True, side_angle=0.35, side_axis=(0.5, 0.1, 0.7))
     configure(fore.collider, shape="BOX", size=(0.05, 0.2, 0.1), rotation=(0.2, 0.5, 0.1))
     configure(fore.joint, type="HINGE", axis=(0.8, 0.1, 0.5), lower=-0.2, upper=0.7)
     configure(hand.collider, shape="HULL", size=(0.1, 0.15, 0.05), rotation=(0.3, -0.4, 0.9))
@@ -81,19 +82,13 @@ def test_mirrored_arms_fall_against_mirrored_limits(scene, gravity):
 
 
 def room_left(bone, turns):
-    """The angles to a joint's limits as the solver has them, after (4, n) turns in the world."""
-    taken = shot()
-    joint = next(each for each in taken.joints if each.name.endswith(f"/{bone.name}"))
-    resting = np.array(taken.bodies[joint.b].rotation)
-    rest = np.array(joint.rest_rotation)
-    frame_a, frame_b = joint.frames(rest)
-    above = rotations.multiply(resting, rotations.relative(rest, frame_a))[:, None]
-    below = rotations.multiply(turns, rotations.multiply(resting, frame_b)[:, None])
-    frames = np.stack(np.broadcast_arrays(above, below), axis=1)
+    """The share of its cone and the room for its twist, after (4, n) turns in the world."""
+    joint, frames = frames_after(shot(), bone, turns)
     ends = ("min_twist", "max_twist") if hasattr(joint, "min_twist") else ("min_angle", "max_angle")
     lower, upper = (getattr(joint, end) for end in ends)
     swing, twist = swing_and_twist(frames)
-    return getattr(joint, "cone_angle", 0) - swing, np.minimum(twist - lower, upper - twist)
+    swing = share_of_cone(joint, frames) if hasattr(joint, "cone_angle") else swing
+    return swing, np.minimum(twist - lower, upper - twist)
 
 
 @pytest.mark.parametrize("limb", ["upper_arm", "forearm", "hand"])

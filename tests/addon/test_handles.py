@@ -94,6 +94,13 @@ def test_limits_have_handles_on_their_drawing(scene, kind, count):
     assert assert_all_follow(pin, "", 0.3) == count
 
 
+def test_an_ellipse_has_handles_for_both_its_angles():
+    pin = joint("BALL", None, add(), (0, 0, 1), (0.4, 0.2, 1), use_cone=True, use_ellipse=True)
+
+    assert all(gap(lines()["limits"], each.point) < 1e-4 for each in handles(pin))
+    assert [assert_all_follow(pin, label, 0.3) for label in ("Side", "Cone")] == [2, 2]
+
+
 def test_a_hinges_limit_reaches_the_solver_and_stops_at_the_other():
     pin = joint("HINGE", None, add(location=(1, 0, 0)), use_limit=True)
     pull(pin, handles(pin, "Upper")[0], (0, 3, 0), view=(0, 0, -1))

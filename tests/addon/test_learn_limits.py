@@ -8,7 +8,7 @@ import pytest
 from mathutils import Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from joint_angles import swing_and_twist
+from joint_angles import frames_after, share_of_cone, swing_and_twist
 from scene_builder import configure, empty, key, keys_of, play, ragdoll, shot
 from tumble.addon import api
 from tumble.addon.blender import actions, matrices
@@ -44,11 +44,36 @@ def test_a_ball_holds_its_clip_as_the_solver_measures_it():
     sides = joint.frames(np.array(joint.rest_rotation))
     frames = np.stack([rotations.multiply(poses[:, i], sides[i][:, None]) for i in (0, 1)], 1)
     swing, twist = swing_and_twist(frames)
-    seen = (swing.max() + MARGIN, twist.min() - MARGIN, twist.max() + MARGIN)
-    assert_allclose((joint.cone_angle, joint.min_twist, joint.max_twist), seen, atol=1e-4)
+    seen = (twist.min() - MARGIN, twist.max() + MARGIN)
+    assert_allclose((joint.min_twist, joint.max_twist), seen, atol=1e-4)
+    # The margin is all round each pose, and no more than that.
+    compass = np.linspace(0, math.tau, 32)
+    nudges = rotations.from_rotation_vector(
+        MARGIN * np.array([np.cos(compass), np.sin(compass), 0 * compass])
+    )
+    nudged = [
+        np.stack([frames[:, 0], rotations.multiply(frames[:, 1], nudge[:, None])], 1)
+        for nudge in nudges.T
+    ]
+    assert max(share_of_cone(joint, each).max() for each in nudged) == pytest.approx(1, abs=1e-3)
     limbs = rotations.rotate(rotations.relative(poses[:, 0], poses[:, 1]), np.eye(3)[:, 1:2])
     widest = math.acos((limbs.T @ limbs).min())
     assert swing.max() < 0.6 * widest
+
+
+@pytest.mark.parametrize("tilt", [0, 0.6, 2])
+def test_a_ball_learns_the_smallest_ellipse_and_its_direction(tilt):
+    rig, compass = ragdoll(), np.linspace(0, math.tau, 25)
+    long, short = np.array([[np.cos(tilt), 0, np.sin(tilt)], [-np.sin(tilt), 0, np.cos(tilt)]])
+    clip(
+        rig, "Stir", "head", np.outer(np.cos(compass), long) + np.outer(np.sin(compass), short) / 4
+    )
+    api.learn_limits(rig, replace=True, margin=0)
+    joint = rig.pose.bones["head"].tumble.joint
+    assert joint.use_ellipse
+    assert (joint.cone_angle, joint.side_angle) == pytest.approx((1, 0.25), abs=0.01)
+    # A turn about the long way's axis swings along the short way.
+    assert_allclose((*joint.cone_axis, abs(long @ joint.side_axis)), (0, 1, 0, 1), atol=0.01)
 
 
 def test_a_hinge_finds_its_axis_though_the_limb_rolls():
@@ -66,8 +91,11 @@ def test_widening_keeps_all_that_was_allowed_and_settles():
     joint, knee = (rig.pose.bones[name].tumble.joint for name in ("head", "shin.L"))
     old, twist, bend = joint.cone_angle, joint.upper, knee.upper
     bpy.ops.tumble.learn_limits()
-    assert joint.cone_angle == pytest.approx((old + 1.2 + MARGIN) / 2, abs=0.01)
-    assert joint.cone_angle >= joint.cone_axis.angle((0, 1, 0)) + old - 1e-5
+    assert joint.cone_angle * joint.side_angle < 0.8 * ((old + 1.2 + MARGIN) / 2) ** 2
+    rim = [(old * math.cos(way), old * math.sin(way), 0) for way in range(44)]
+    turns = rotations.from_rotation_vector(np.array([*rim, (1.2 + MARGIN, 0, 0)]).T)
+    shares = share_of_cone(*frames_after(shot(), rig.pose.bones["head"], turns))
+    assert (shares[:-1].max(), shares[-1]) == pytest.approx((1, 1), abs=1e-3)
     assert (joint.upper, knee.upper) == (twist, bend)
     once = (joint.cone_angle, *joint.cone_axis)
     bpy.ops.tumble.learn_limits()

@@ -34,7 +34,7 @@ _FLIPS = np.array([[-1.0, 1, 1], [1, 1, -1], [1, -1, 1], [-1, -1, -1]])
 _SECTIONS = ("body", "collider", "joint")
 _PLAIN_JOINT = (
     *("type", "use_limit", "use_cone", "cone_angle", "friction", "tolerate_start"),
-    *("use_bearing_friction", "bearing_friction"),
+    *("use_ellipse", "side_angle", "use_bearing_friction", "bearing_friction"),
 )
 
 
@@ -223,6 +223,7 @@ def _mirror_collider(source: Any, target: Any, across: Floats) -> None:
 def _mirror_joint(source: Any, target: Any, across: Floats) -> None:
     _copy(source, target, _PLAIN_JOINT)
     target.cone_axis = _tidy(across @ source.cone_axis[:])
+    target.side_axis = _tidy(across @ source.side_axis[:])
     # A mirror reverses every turn. A hinge's axis can take that up, but a ball's is its limb.
     if source.type == "HINGE":
         target.axis = _tidy(-across @ source.axis[:])

@@ -82,7 +82,8 @@ def _describe(read: "_JointSettings", frames: Floats) -> tuple[Any, dict[str, An
         case "BALL" if read.plane:
             return solver.HingeJoint3, pivot, read.swing()
         case "BALL":
-            return solver.BallJoint3, pivot, read.limits("_twist") | read.cone()
+            side = {"side_axis": frames[0, :3, 0]} if read.own.use_ellipse else {}
+            return solver.BallJoint3, pivot | side, read.limits("_twist") | read.cone()
         case "HINGE":
             return solver.HingeJoint3, pivot, read.limits("_angle")
         case "SLIDER":
@@ -143,8 +144,9 @@ class _JointSettings:
 
     def cone(self) -> Series:
         on = self._read("use_cone")
-        angle = np.where(on | _previous(on), self._read("cone_angle"), math.pi)
-        return {"cone_angle": angle} if on.any() else {}
+        names = ["cone_angle", "side_angle"][: 2 if self.own.use_ellipse else 1]
+        angles = {name: np.where(on | _previous(on), self._read(name), math.pi) for name in names}
+        return angles if on.any() else {}
 
     def swing(self) -> Series:
         """Of a ball in a plane, where its cone and its twist limit the same angle."""

@@ -9,6 +9,7 @@ from bpy.types import Object
 from .... import solver
 from ....solver.algebra.arrays import Floats
 from ....solver.rigs.ragdolls.planar import planar_hinge
+from ...authoring.ragdolls.cones import Cone
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.meshes import read_array
@@ -198,11 +199,15 @@ def _add_joint(builder: ShotBuilder, parent: Node, side: int, node: Node, anchor
         "tolerate_start": settings.tolerate_start,
         **bearing_of(settings),
     }
-    cone = settings.cone_angle if has_cone else None
+    if has_cone:
+        fields["cone_angle"] = settings.cone_angle
+    if has_cone and settings.use_ellipse:
+        fields["side_angle"] = settings.side_angle
+        fields["side_axis"] = rest @ (mirror * Cone.of_bone(settings).side_axis)
     joint = (
         solver.HingeJoint3(min_angle=lower, max_angle=upper, **fields)
         if settings.type == "HINGE"
-        else solver.BallJoint3(min_twist=lower, max_twist=upper, cone_angle=cone, **fields)
+        else solver.BallJoint3(min_twist=lower, max_twist=upper, **fields)
     )
     if builder.plane is not None:
         a, b = (np.array(builder.shot.bodies[fields[each]].rotation) for each in "ab")

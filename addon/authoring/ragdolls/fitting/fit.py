@@ -251,6 +251,6 @@ def _store_shape(collider: Any, shape: Shape, inward: Floats, head: Floats) -> N
 def _store_joint(stored: Any, joint: Joint, inward: Floats) -> None:
     stored.type, stored.axis = joint.type, inward @ joint.axis
     stored.use_limit, stored.lower, stored.upper = True, joint.lower, joint.upper
-    stored.cone_axis = inward @ (joint.axis if joint.centre is None else joint.centre)
-    if joint.centre is not None:
-        stored.use_cone, stored.cone_angle = True, joint.cone
+    stored.cone_axis = stored.axis
+    if joint.cone is not None:
+        joint.cone.turned(inward).store(stored)

@@ -11,6 +11,7 @@ import numpy as np
 from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
 from ...vector_math import angle_between, distance_to_segment, length, perpendicular_to
+from .joint_ranges import anatomical_joint
 from .name_parsing import read_name
 from .plan import CLEARLY_BENT, Joint, Part, Plan, ball_joint, hinge_joint
 from .skeleton import Skeleton, Symmetry
@@ -160,10 +161,14 @@ def _limb_joint(
     skeleton: Skeleton, parts: dict[int, Part], part: Part, symmetry: Symmetry
 ) -> Joint:
     along, parent = part.along, parts[part.parent or 0]
+    is_underneath = abs(unit(along) @ symmetry.normal) < 0.4
+    axes = along, along, np.cross(symmetry.normal, along), symmetry.normal
     if parent.bone not in symmetry.twins:
         # A leg that cannot swing level props the body up. A collar bone has no need to.
         below = [each.length for each in parts.values() if each.parent == part.bone]
         is_leg = bool(below) and length(along) > 0.6 * max(below)
+        if is_leg and is_underneath:
+            return anatomical_joint("leg", *axes)
         return ball_joint(along, 1.4, 0.6) if is_leg else ball_joint(along, 1.0, 0.4)
     run = [
         bone for bone in skeleton.ancestry(part.bone) if bone in parts and bone in symmetry.twins
@@ -172,12 +177,12 @@ def _limb_joint(
         return ball_joint(along, 0.7, 0.4)
     before = parent.along
     if part.is_end and len(run) > 2:
-        return ball_joint(along, 0.6, 0.3)
+        return anatomical_joint("paw", *axes) if is_underneath else ball_joint(along, 0.6, 0.3)
     if len(run) == 2 and length(before) < 0.6 * length(along):
         return ball_joint(along, 0.9, 0.4)  # It hangs from a collar bone or a hip bone.
     if angle_between(before, along) > CLEARLY_BENT:
         return hinge_joint(before, along, along)
-    if abs(unit(along) @ symmetry.normal) < 0.4:
+    if is_underneath:
         # A straight leg under the body swings fore and aft, but nothing says which way it folds.
         return Joint(
             "HINGE", perpendicular_to(symmetry.normal, unit(along)), -math.pi / 2, math.pi / 2

@@ -7,10 +7,11 @@ import numpy as np
 from .....solver.algebra.arrays import Floats
 from ....blender.matrices import unit
 from ....properties.ragdolls import TRUNK
-from ...vector_math import length, perpendicular_to, rotate_between
+from ...vector_math import length, perpendicular_to, principal_axes, rotate_between
 from .humanoid_roles import Humanoid, Stance
+from .joint_ranges import anatomical_joint
 from .limb_recognition import ARM, LEG
-from .plan import Part, Plan, ball_joint, hinge_joint
+from .plan import Part, Plan, hinge_joint
 
 # Rounded from the usual tables of body segments. A part that is left out adds to the one above.
 _SHARES = {
@@ -34,10 +35,11 @@ _RADII = {
     "neck": (0.1, 0.1),
     "head": (0.17, 0.18),
 }
-_RANGES = {"spine": (0.45, 0.3), "chest": (0.35, 0.3), "neck": (0.45, 0.4), "head": (0.7, 1.0)}
-"""Cone and twist."""
+_BENDS = {"spine": ("back", 4), "chest": ("back", 3), "neck": ("neck", 2), "head": ("neck", 3)}
+"""The range that each joint has a share of, and its weight among those that share it."""
 # Left and forward, in radii. Without these a limp ragdoll balances, or ends up sitting.
 _LEANS = {"pelvis": (0.4, -0.2), "spine": (0.3, -0.4), "chest": (0.3, -0.5), "head": (0.1, -0.2)}
+_LEAST_FINGERS = 4
 _LEG_LEAN = 0.5
 """Weight in front of a straight leg starts the knee bending."""
 
@@ -66,12 +68,10 @@ def _trunk(body: Humanoid, stance: Stance) -> list[Part]:
         part.lean = left * stance.left + forward * stance.forward
         part.is_end, part.share = role == "head", _SHARES[role]
         if parts:
-            cone, twist = _RANGES[role]
-            if role == "spine" and "chest" not in roles:
-                cone, twist = 1.3 * cone, 1.5 * twist
-            # A back bends further forward than backward.
-            centre = stance.up + 0.3 * cone * stance.forward
-            part.parent, part.joint = parts[-1].bone, ball_joint(stance.up, cone, twist, centre)
+            name, weight = _BENDS[role]
+            total = sum(_BENDS[each][1] for each in present[1:] if _BENDS[each][0] == name)
+            axes = stance.up, stance.up, stance.forward, stance.left
+            part.parent, part.joint = parts[-1].bone, anatomical_joint(name, *axes, weight / total)
         parts.append(part)
     for place, role in enumerate(TRUNK):
         if role not in roles:
@@ -89,33 +89,43 @@ def _arm(body: Humanoid, stance: Stance, side: str, chest: int) -> list[Part]:
     upper, lower = body.roles[f"upper_arm_{side}"], body.roles[f"forearm_{side}"]
     shoulder, elbow, wrist = body.joints(ARM, side)
     out, reach = _outward(body, stance, "upper_arm", side), length(wrist - elbow)
-    centre = 0.75 * out + 0.5 * stance.forward - 0.45 * stance.up
     # An elbow folds forward when the arm is anywhere out to the side, and upward when it is ahead.
     fold = rotate_between(stance.forward, unit(out - stance.up), unit(elbow - shoulder))
     parts = [
         Part(upper, chest, shoulder, elbow, (0.19 * reach,) * 2, stance.forward),
         Part(lower, upper, elbow, wrist, (0.16 * reach,) * 2, stance.forward),
     ]
-    parts[0].joint = ball_joint(elbow - shoulder, 1.55, 1.0, centre)
+    parts[0].joint = anatomical_joint("shoulder", elbow - shoulder, -stance.up, stance.forward, out)
     parts[1].joint = hinge_joint(elbow - shoulder, wrist - elbow, fold)
     if (hand := body.roles.get(f"hand_{side}")) is not None:
         radii, fingers = (0.16 * reach, 0.08 * reach), wrist + 0.65 * (wrist - elbow)
-        joint = ball_joint(wrist - elbow, 0.8, 0.8)
+        along, pin = unit(wrist - elbow), parts[1].joint.axis
+        across = _across_palm(body, hand, along, np.cross(pin, along))
+        joint = anatomical_joint("wrist", along, along, across, pin)
         parts.append(Part(hand, lower, wrist, fingers, radii, stance.forward, joint, True, True))
     return _with_shares(parts, ARM)
+
+
+def _across_palm(body: Humanoid, hand: int, along: Floats, usual: Floats) -> Floats:
+    """The way that its fingers are spread, if it has enough to tell."""
+    skeleton = body.skeleton
+    bones = skeleton.subtree(hand)[1:]
+    if sum(not skeleton.children[bone] for bone in bones) < _LEAST_FINGERS:
+        return usual
+    heads = skeleton.heads[bones]
+    return principal_axes(heads - np.outer(heads @ along, along))[0][-1]
 
 
 def _leg(body: Humanoid, stance: Stance, side: str, ground: float) -> list[Part]:
     upper, lower = body.roles[f"thigh_{side}"], body.roles[f"shin_{side}"]
     hip, knee, ankle = body.joints(LEG, side)
     out, reach = _outward(body, stance, "thigh", side), length(ankle - hip) / 2
-    centre = 0.6 * stance.forward + 0.1 * out - 0.8 * stance.up
     fold = rotate_between(-stance.forward, -stance.up, unit(knee - hip))
     parts = [
         Part(upper, body.roles["pelvis"], hip, knee, (0.18 * reach,) * 2, stance.left),
         Part(lower, upper, knee, ankle, (0.13 * reach,) * 2, stance.left),
     ]
-    parts[0].joint = ball_joint(knee - hip, 1.02, 0.6, centre)
+    parts[0].joint = anatomical_joint("hip", knee - hip, -stance.up, stance.forward, out)
     parts[1].joint = hinge_joint(knee - hip, ankle - knee, fold)
     parts[0].lean = parts[1].lean = _LEG_LEAN * stance.forward
     if (foot := body.roles.get(f"foot_{side}")) is not None:
@@ -123,8 +133,7 @@ def _leg(body: Humanoid, stance: Stance, side: str, ground: float) -> list[Part]
         thickness = float(np.clip(ankle @ stance.up - ground, 0.1 * reach, 0.4 * reach)) / 2
         centre = ankle - thickness * stance.up
         heel, toe = centre - 0.14 * reach * ahead, centre + 0.46 * reach * ahead
-        # A foot points further than it lifts.
-        joint = ball_joint(ankle - knee, 0.55, 0.3, unit(ankle - knee) - 0.15 * stance.forward)
+        joint = anatomical_joint("ankle", ankle - knee, ankle - knee, stance.forward, out)
         radii = (0.11 * reach, thickness)
         parts.append(Part(foot, lower, heel, toe, radii, stance.left, joint, True, True))
     return _with_shares(parts, LEG)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .....solver.algebra.arrays import Floats
+from .....solver.algebra.arrays import Floats, X
 from ....blender.matrices import unit
 from ...vector_math import angle_between, frame_along, length, perpendicular_to
+from ..cones import Cone
 
 _FULL_BEND = 2.5
 _UNLOCKED = 0.04
@@ -21,8 +22,7 @@ class Joint:
     axis: Floats
     lower: float
     upper: float
-    centre: Floats | None = None
-    cone: float = 0.0
+    cone: Cone | None = None
 
 
 @dataclass(frozen=True)
@@ -95,14 +95,11 @@ class Plan:
     """The height of the soles along `up`, going by the bones."""
 
 
-def ball_joint(along: Floats, cone: float, twist: float, centre: Floats | None = None) -> Joint:
-    """The cone moves if need be, so that the rest pose is inside it."""
+def ball_joint(along: Floats, cone: float, twist: float) -> Joint:
+    """With a round cone about the rest pose."""
     along = unit(along)
-    centre = along if centre is None else unit(centre)
-    room = 0.9 * cone
-    if angle_between(along, centre) > room:
-        centre = along * math.cos(room) + perpendicular_to(centre, along) * math.sin(room)
-    return Joint("BALL", along, -twist, twist, centre, cone)
+    across = perpendicular_to(np.array(X), along)
+    return Joint("BALL", along, -twist, twist, Cone(along, across, cone, cone))
 
 
 def hinge_joint(upper: Floats, lower: Floats, toward: Floats) -> Joint:

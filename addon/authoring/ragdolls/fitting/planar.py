@@ -98,10 +98,12 @@ def project_part(part: Part, view: PlanarView) -> Part:
 
 def _planar_hinge(joint: Joint, normal: Floats) -> Joint:
     limits = joint.lower, joint.upper
-    if joint.centre is None:
+    if joint.cone is None:
         lower, upper = hinge_range(joint.axis, limits, normal)
     else:
-        lower, upper = ball_range(joint.axis, joint.centre, joint.cone, limits, normal)
+        centre = joint.cone.centre
+        reach = joint.cone.reach(np.cross(normal, centre))
+        lower, upper = ball_range(joint.axis, centre, reach, limits, normal)
     assert lower is not None
     assert upper is not None
     return Joint("HINGE", normal, min(lower, 0.0), max(upper, 0.0))
