@@ -143,6 +143,10 @@ def test_the_captured_figure_is_the_spec(extremities):
         else:
             limits = (part.joint.cone_angle, part.joint.twist_angle or part.joint.max_twist)
             assert (joint.cone_angle, joint.max_twist) == pytest.approx(limits)
+            assert joint.cone_reach() == pytest.approx(part.joint.cone_reach())
+            if part.joint.side_angle:
+                side = turned(taken.bodies[joint.a].rotation, joint.side_axis)
+                assert side @ turned(part.rotation, part.joint.side_axis) > 0.97
 
 
 def test_a_bones_own_settings_reach_its_joint():
