@@ -37,6 +37,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=[ending[1:] for ending in _OUTPUTS],
         help="what to write for each file, unless --out names a file (default: blend)",
     )
+    add(
+        "--content",
+        type=str.lower,
+        choices=("scene", "selected"),
+        default="scene",
+        help="what to export: selected is the figures and vehicles that are selected in the file, "
+        "with every clip, for a game (default: scene)",
+    )
+    add(
+        "--root-motion",
+        action="store_true",
+        help="put the selected figures' travel on their root bones, in glTF or FBX",
+    )
     add("--frames", type=arguments.frame_range, metavar="A-B", help="bake these frames instead")
     add(
         "--events",
@@ -128,7 +141,15 @@ def _jobs(options: argparse.Namespace, console: Console) -> list[BakeJob]:
     is_shot = any(each.suffix.lower() == ".tumble" for each in targets.values())
     if is_shot and (options.events or options.recording or options.finalize or options.report):
         raise UsageError("a shot is not simulated, so it has no events, report or keys")
-    shared = options.recording, options.frames, options.finalize, options.report
+    endings = {each.suffix.lower() for each in targets.values()}
+    if options.content == "selected" and endings & {".blend", ".tumble"}:
+        raise UsageError("--content selected is for an export: give --out or --format")
+    if options.root_motion and (options.content == "scene" or endings - {".glb", ".gltf", ".fbx"}):
+        raise UsageError("--root-motion needs --content selected, and glTF or FBX")
+    shared = (
+        *(options.recording, options.frames, options.finalize, options.report),
+        *(options.content, options.root_motion),
+    )
     jobs = [
         BakeJob(source, target, _events(options.events, target, len(targets)), *shared)
         for source, target in targets.items()

@@ -31,6 +31,8 @@ class BakeJob:
     frames: range | None = None
     finalize: bool = False
     report: bool = False
+    content: str = "scene"
+    root_motion: bool = False
 
     def arguments(self, folder: Path) -> list[str]:
         """For `tumble bake`, with the paths taken from that folder."""
@@ -39,6 +41,7 @@ class BakeJob:
         words = [f"--{name}={folder / path}" for name, path in paths.items() if path]
         words += [f"--frames={frames}"] if frames else []
         words += [f"--{name}" for name in ("finalize", "report") if getattr(self, name)]
+        words += [f"--content={self.content}", *["--root-motion"] * self.root_motion]
         return [*words, "--", str(folder / self.source)]
 
 
@@ -88,7 +91,10 @@ def _bake(scene: Any, job: BakeJob, console: Console, *, compress: bool) -> dict
     from ..addon import api
     from ..addon.bake.report import report_lines
     from ..addon.blender.scene_settings import metres_per_unit
+    from ..addon.export.games.figures import selected_figures
 
+    if job.content == "selected":
+        selected_figures(scene)  # If there are none, say so before the wait.
     if job.recording is None:
         report = api.bake(scene, progress=console.progress)
     else:
@@ -117,14 +123,21 @@ def _write(scene: Any, job: BakeJob, console: Console, *, compress: bool) -> Non
             if job.events:
                 temporary = files.enter_context(file_access.replacing(job.events))
                 api.export_events(scene, blender.absolute(temporary))
-            if job.finalize:
+            # A game's file is the same either way, and Finalize forgets what a vehicle is.
+            if job.finalize and job.content == "scene":
                 api.finalize(scene)
             if job.target.suffix.lower() == ".blend":
                 temporary = files.enter_context(file_access.replacing(job.target))
                 blender.save(temporary, compress=compress)
             else:  # An export makes its own temporary file, and needs to know the final name.
                 files.enter_context(file_access.write_errors(job.target))
-                console.warning(*api.export(scene, blender.absolute(job.target)).warnings)
+                report = api.export(
+                    scene,
+                    blender.absolute(job.target),
+                    content=job.content.upper(),
+                    use_root_motion=job.root_motion,
+                )
+                console.warning(*report.warnings)
         except (RuntimeError, api.SceneError) as error:
             # These name the temporary file. An OSError is told under the name that the user gave.
             raise OSError(blender.reason(error)) from error

@@ -128,10 +128,14 @@ _ANIMATED = """objects scenes meshes curves lattices metaballs armatures shape_k
 materials worlds textures node_groups particles speakers"""
 
 
-@contextmanager
-def keeping_unkeyed() -> Iterator[None]:
+def keeping_unkeyed() -> AbstractContextManager[None]:
     """So that the artist can pose something, wait, and still key it."""
-    held = [(owner, name, _value(owner, name)) for owner, name in _keyed_settings()]
+    return keeping_values(_keyed_settings())
+
+
+@contextmanager
+def keeping_values(settings: Iterable[tuple[Any, str]]) -> Iterator[None]:
+    held = [(owner, name, _value(owner, name)) for owner, name in settings]
     try:
         yield
     finally:
@@ -148,12 +152,19 @@ def _keyed_settings() -> Iterator[tuple[Any, str]]:
     blocks = [block for kind in _ANIMATED.split() for block in getattr(bpy.data, kind)]
     trees = [getattr(block, "node_tree", None) for block in blocks]
     for block in (each for each in (*blocks, *trees) if each and each.animation_data):
-        for path in {curve.data_path for curve in actions.all_played_fcurves(block)}:
-            is_custom = path.endswith('"]')
-            above, _, name = path.rpartition('["' if is_custom else ".")
-            with suppress(ValueError):  # A curve may lead nowhere.
-                block.path_resolve(path)
-                yield block.path_resolve(above) if above else block, '["' * is_custom + name
+        yield from settings_at(
+            block, {each.data_path for each in actions.all_played_fcurves(block)}
+        )
+
+
+def settings_at(block: Any, paths: Iterable[str]) -> Iterator[tuple[Any, str]]:
+    """The owner and the name of the property at each data path."""
+    for path in paths:
+        is_custom = path.endswith('"]')
+        above, _, name = path.rpartition('["' if is_custom else ".")
+        with suppress(ValueError):  # A curve may lead nowhere.
+            block.path_resolve(path)
+            yield block.path_resolve(above) if above else block, '["' * is_custom + name
 
 
 def _value(owner: Any, name: str) -> Any:

@@ -70,5 +70,5 @@ def _set(owner: Any, name: str, value: Any) -> None:
 
 
 def _blocks() -> set[Any]:
-    kinds = ("objects", "meshes", "actions", "node_groups", "collections")
+    kinds = ("objects", "meshes", "armatures", "actions", "node_groups", "collections")
     return {block for kind in kinds for block in getattr(bpy.data, kind)}

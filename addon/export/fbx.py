@@ -1,23 +1,18 @@
 """FBX: run Blender's exporter, and then edit the file through its add-on's reader and writer."""
 
-import os
-from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...solver.algebra.arrays import Flags
 from ..blender.temporary_changes import set_temporarily
 from ..properties.access import armatures_of
+from .fbx_takes import replace_takes
+from .fbx_tree import FbxTree
+from .games.preparation import GameContent
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys, samples_per_frame
-from .visibility import HIDDEN_SCALE
-
-_CONSTANT = 1 << 1
 
 
 def write_fbx(content: ExportContent, path: Path) -> list[SubframeKeys]:
@@ -27,107 +22,37 @@ def write_fbx(content: ExportContent, path: Path) -> list[SubframeKeys]:
         for obj in objects:
             if obj.type == "MESH" and obj.data.users > 1 and armatures_of(obj):
                 set_temporarily(stack, obj, "data", obj.data.copy())
-        bpy.ops.export_scene.fbx(
-            filepath=str(path),
-            collection=content.collection.name,
-            # The units go in the header, or engines would find a scale of 100 on every object.
-            apply_scale_options="FBX_SCALE_ALL",
-            add_leaf_bones=False,
-            # Normals alone say nothing of faces that are level until a shape key bends them.
-            mesh_smooth_type="FACE",
-            # Each of these two would make a clip of every action.
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-            bake_anim_step=1 / samples_per_frame(content.subframe_keys),
-            path_mode="COPY",
-            embed_textures=True,
-        )
-    file = _FbxTree(path)
+        step = 1 / samples_per_frame(content.subframe_keys)
+        file = _run_exporter(path, collection=content.collection.name, bake_anim_step=step)
     file.hide({obj.name: shown for obj, shown in content.shown.items()})
     file.start_at_zero()
     file.list_armatures_first()
-    file.move(path.parent, path.parent.parent)
     file.write(path)
     return []
 
 
-class _FbxTree:
-    def __init__(self, path: Path) -> None:
-        from io_scene_fbx import parse_fbx  # The add-on may be off when Tumble loads.
-
-        self._root, self._version = parse_fbx.parse(str(path))
-        self._objects = {each.props[0]: each for each in _find(self._root, b"Objects", None)}
-
-    def start_at_zero(self) -> None:
-        spans = [each for each in _find(self._root, b"Takes", b"Take", None) if b"Time" in each.id]
-        start = spans[0].props[0] if spans else 0
-        for span in spans:
-            span.props[:] = [time - start for time in span.props]
-        for each in _find(self._root, b"Objects", b"AnimationStack", b"Properties70", b"P"):
-            if each.props[1] == b"KTime":
-                each.props[4] -= start
-        for times in _find(self._root, b"Objects", b"AnimationCurve", b"KeyTime"):
-            times.props[0] = np.maximum(np.array(times.props[0], np.int64) - start, 0)
-
-    def hide(self, shown: dict[str, Flags]) -> None:
-        """Scale these objects to a point, in one step. Their keys are evenly spaced."""
-        sources = defaultdict(list)
-        links = [each.props for each in _find(self._root, b"Connections", b"C")]
-        for _, source, target, *_ in links:
-            sources[target].append(self._objects.get(source))
-        for _, source, target, *name in links:
-            if name != [b"Lcl Scaling"] or (model := self._objects[target]).props[2] == b"LimbNode":
-                continue
-            if (flags := shown.get(model.props[1].partition(b"\0")[0].decode())) is None:
-                continue
-            for curve in sources[source]:
-                (values,), (kinds,) = (_find(curve, n) for n in (b"KeyValueFloat", b"KeyAttrFlags"))
-                count = len(values.props[0])
-                frames = np.arange(count) * (len(flags) - 1) // max(count - 1, 1)
-                factors = np.where(flags[frames], 1, HIDDEN_SCALE)
-                values.props[0] = (values.props[0] * factors).astype(np.float32)
-                kinds.props[0] = np.array([_CONSTANT], np.int32)
-
-    def list_armatures_first(self) -> None:
-        """Blender's importer passes over an armature if the one before it follows its own skin."""
-        empties = {key for key, each in self._objects.items() if each.props[2] == b"Null"}
-        for links in _find(self._root, b"Connections"):
-            links.elems.sort(key=lambda link: link.props[1] not in empties)
-
-    def move(self, old: Path, new: Path) -> None:
-        """The names of embedded textures hold the folder that the file was written in."""
-        before, after = (os.fsencode(each) for each in (old, new))
-        for kind in (b"Texture", b"Video"):
-            for each in _descendants(_find(self._root, b"Objects", kind)):
-                for index, code in enumerate(each.props_type):
-                    if chr(code) == "S":
-                        each.props[index] = each.props[index].replace(before, after)
-
-    def write(self, path: Path) -> None:
-        from io_scene_fbx import data_types, encode_bin
-
-        types = {code: name.lower() for name, code in vars(data_types).items() if type(code) is int}
-
-        def encoded(element: Any) -> Any:
-            result = encode_bin.FBXElem(element.id)
-            for code, value in zip(element.props_type, element.props, strict=True):
-                getattr(result, f"add_{types[code]}")(value)
-            result.elems.extend(map(encoded, element.elems))
-            return result
-
-        encode_bin.write(str(path), encoded(self._root), self._version)
+def write_game_fbx(content: GameContent, path: Path) -> None:
+    file = _run_exporter(path)
+    replace_takes(file, content.clips)
+    file.write(path)
 
 
-def _find(element: Any, *names: bytes | None) -> list[Any]:
-    """The elements at the end of a path of names, where None is any."""
-    found = [element]
-    for name in names:
-        found = [each for parent in found for each in parent.elems if name in (None, each.id)]
-    return found
-
-
-def _descendants(elements: list[Any]) -> Iterator[Any]:
-    for each in elements:
-        yield each
-        yield from _descendants(each.elems)
+def _run_exporter(path: Path, **options: Any) -> FbxTree:
+    bpy.ops.export_scene.fbx(
+        filepath=str(path),
+        # The units go in the header, or engines would find a scale of 100 on every object.
+        apply_scale_options="FBX_SCALE_ALL",
+        add_leaf_bones=False,
+        # Normals alone say nothing of faces that are level until a shape key bends them.
+        mesh_smooth_type="FACE",
+        # Each of these two would make a clip of every action.
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+        path_mode="COPY",
+        embed_textures=True,
+        **options,
+    )
+    file = FbxTree(path)
+    file.move(path.parent, path.parent.parent)
+    return file

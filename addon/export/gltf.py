@@ -3,6 +3,8 @@
 import base64
 import json
 import struct
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +15,10 @@ from bpy.types import Scene
 
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
+from ..blender.rotation_modes import quaternion_values
 from ..blender.scene_settings import frame_rate, metres_per_unit, scene_frames
+from .games.channels import compact
+from .games.preparation import GameContent
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys
 from .visibility import HIDDEN_SCALE
@@ -27,20 +32,14 @@ _Y_UP = matrices.compose(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), np.zero
 
 def write_gltf(content: ExportContent, path: Path) -> list[SubframeKeys]:
     scene = content.scene
-    with TemporaryDirectory() as folder:
-        sampled = Path(folder, "sampled.glb")
-        bpy.ops.export_scene.gltf(
-            filepath=str(sampled),
-            export_format="GLB",
-            use_active_scene=True,
-            collection=content.collection.name,
-            export_apply=True,
-            # Sampling the scene takes in passive objects too, however they are moved.
-            export_animation_mode="SCENE",
-            export_anim_scene_split_object=False,
-            export_frame_range=True,
-        )
-        file = _Glb(sampled)
+    file = _run_exporter(
+        collection=content.collection.name,
+        export_apply=True,
+        # Sampling the scene takes in passive objects too, however they are moved.
+        export_animation_mode="SCENE",
+        export_anim_scene_split_object=False,
+        export_frame_range=True,
+    )
     scene.frame_set(scene.frame_start)
     # The exporter multiplies by the frame rate's Base where it should divide.
     file.retime(scene_frames(scene), frame_rate(scene))
@@ -59,6 +58,38 @@ def write_gltf(content: ExportContent, path: Path) -> list[SubframeKeys]:
         file.scale_all(scene.name, metres_per_unit(scene))
     file.write(path)
     return missed
+
+
+def write_game_gltf(content: GameContent, path: Path) -> None:
+    file = _run_exporter(export_animations=False, export_all_influences=True)
+    file.name_scene(content.name)
+    find = cache(file.find)
+    for clip in content.clips:
+        file.start_clip(clip.name)
+        for node, move in clip.moves.items():
+            index = find(node.rig.name, node.name) if node.rig else find(node.name)
+            assert index is not None, node.name
+            # The exporter renames an object's own axes, but not a bone's.
+            axes = np.eye(3) if node.rig else _Y_UP[:3, :3]
+            places, rotations, scales = move.in_file(file.rest_of(index), axes)
+            three = places, np.roll(quaternion_values(rotations), -1, axis=1), scales
+            for name, values in compress(zip(_UNMOVED, three, strict=True), clip.keyed[node]):
+                seconds, keys = compact(clip.seconds, values)
+                file.set_keys(index, seconds, {name: keys})
+        for node, values in clip.shapes.items():
+            if (index := find(node.name)) is not None:
+                seconds, keys = compact(clip.seconds, values)
+                file.set_keys(index, seconds, {"weights": keys.reshape(-1, 1)})
+    file.write(path)
+
+
+def _run_exporter(**options: Any) -> "_Glb":
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "sampled.glb")
+        bpy.ops.export_scene.gltf(
+            filepath=str(path), export_format="GLB", use_active_scene=True, **options
+        )
+        return _Glb(path)
 
 
 def _seconds(scene: Scene) -> Floats:
@@ -97,6 +128,18 @@ class _Glb:
             (target.get("node"), target["path"]): self._clip["samplers"][sampler]
             for target, sampler in targets
         }
+        self._times: dict[bytes, int] = {}
+
+    def start_clip(self, name: str) -> None:
+        """Add one, and edit that from now on."""
+        self._clip, self._samplers = {"name": name, "channels": [], "samplers": []}, {}
+        self._tree.setdefault("animations", []).append(self._clip)
+
+    def rest_of(self, node: int) -> Floats:
+        """(4, 4), without its scale."""
+        own = self._tree["nodes"][node]
+        place, turn, _ = (np.array(own.get(path, still), float) for path, still in _UNMOVED.items())
+        return matrices.compose(matrices.from_quaternions(matrices.unit(np.roll(turn, 1))), place)
 
     def find(self, name: str, bone: str = "") -> int | None:
         """The node of an object, or of one of its bones."""
@@ -127,7 +170,8 @@ class _Glb:
     def set_keys(
         self, node: int, seconds: Floats, channels: dict[str, Floats], blend: str = "LINEAR"
     ) -> None:
-        times = self._store(seconds[:, None])
+        if (times := self._times.get(seconds.tobytes())) is None:
+            times = self._times[seconds.tobytes()] = self._store(seconds[:, None])
         for path, values in channels.items():
             sampler = self._samplers.setdefault((node, path), {})
             if not sampler:  # The exporter drops what looks still on whole frames.

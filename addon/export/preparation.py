@@ -9,7 +9,7 @@ from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ...solver.algebra.arrays import Flags
 from ..blender import actions
-from ..blender.evaluation import view_layer_of, without_preview
+from ..blender.evaluation import keeping_unkeyed, view_layer_of, without_preview
 from ..blender.modes import in_object_mode
 from ..blender.temporary_changes import (
     discard_new_data,
@@ -42,16 +42,22 @@ class ExportContent(NamedTuple):
 
 @contextmanager
 def prepare_scene(
-    scene: Scene, frames: range, *, has_skins: bool, caches_points: bool
+    scene: Scene, frames: range, only: list[Object] | None, *, has_skins: bool, caches_points: bool
 ) -> Iterator[ExportContent]:
-    """In Object Mode, on the first of `frames`, which are the scene's range for the while."""
+    """In Object Mode, on the first of `frames`, which are the scene's range for the while.
+
+    Whatever holds the objects in `only` is written as an Empty.
+    """
     layer, start = view_layer_of(scene), scene.frame_start
     with ExitStack() as stack:
-        _enter_scene(stack, scene, frames)
+        enter_scene(stack, scene)
+        stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
+        _set_range(scene, frames[0], frames[-1])
         _complete_skid_marks(stack, scene)
-        subframe_keys = list(find_subframe_keys(scene, frames))
         rendered = in_rendered_collections(layer)
-        objects = _with_parents_and_rigs(list(layer.objects))
+        rendered &= rendered if only is None else set(only)
+        objects = _with_parents_and_rigs(list(only or layer.objects))
+        subframe_keys = list(find_subframe_keys(objects, frames))
         discard_new_data(stack)
         collection = bpy.data.collections.new(scene.name)
         scene.collection.children.link(collection)
@@ -77,8 +83,8 @@ def prepare_scene(
         yield ExportContent(scene, collection, subframe_keys, shown, replacements.too_large)
 
 
-def _enter_scene(stack: ExitStack, scene: Scene, frames: range) -> None:
-    """Closing the stack gives back the artist's scene, mode, selection, frame and range."""
+def enter_scene(stack: ExitStack, scene: Scene) -> None:
+    """Closing the stack gives back the artist's scene, mode, selection, frame and unkeyed pose."""
     layer = view_layer_of(scene)
     stack.enter_context(without_preview())
     if bpy.context.window:
@@ -87,10 +93,9 @@ def _enter_scene(stack: ExitStack, scene: Scene, frames: range) -> None:
     if layer.objects.active and layer.objects.active.mode != "OBJECT":
         stack.enter_context(in_object_mode(layer))
     stack.callback(_select, layer, list(layer.objects.selected), layer.objects.active)
+    stack.enter_context(keeping_unkeyed())
     restore_frame_later(stack, scene)
     stack.callback(_replay, scene, scene.frame_start, scene.frame_current)
-    stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
-    _set_range(scene, frames[0], frames[-1])
 
 
 def _replay(scene: Scene, start: int, stop: int) -> None:

@@ -37,9 +37,7 @@ def replace_objects(
     while more := {obj for obj in objects if obj.parent in replaced and _rides(obj)} - replaced:
         replaced |= more
     names = {obj: obj.name for obj in objects if obj in replaced}
-    for obj in names:
-        if obj.library is None:
-            set_temporarily(stack, obj, "name", f"Tumble {obj.session_uid}")
+    give_up_names(stack, list(names))
     discard_new_data(stack)  # Before the names go back.
 
     shown = {obj: flags for obj, flags in replacements.hidden.items() if obj not in replaced}
@@ -61,6 +59,13 @@ def replace_objects(
             _set_parent(stack, obj, parent)
     _fill_slots([obj for obj in set(collection.objects) - set(objects) if obj.type == "MESH"])
     return shown | replacements.hidden_rigs
+
+
+def give_up_names(stack: ExitStack, blocks: list[Any]) -> None:
+    """For stand-ins to take. A linked block's name is free as it is."""
+    for block in blocks:
+        if block.library is None:
+            set_temporarily(stack, block, "name", f"Tumble {block.session_uid}")
 
 
 def _rides(obj: Any) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import FCurve, Scene
+from bpy.types import FCurve, Object
 
 from ...solver.algebra.arrays import Floats
 from ..blender import actions, matrices
@@ -18,7 +18,7 @@ from ..properties.access import pose_bones
 _ARC = 0.06
 """The most turn between keys, in radians, of an origin that goes round in a curve. A file has
 straight lines, which then miss by 1/2000 of the curve's radius."""
-_MOST_SAMPLES = 32
+MOST_SAMPLES = 32
 _AGREEMENT = 1e-3
 """As a share of a pose's own size. Exporters round, and drop motion that is smaller."""
 
@@ -89,9 +89,9 @@ class SubframeKeys:
         return delta_rotation(owner, owner.rotation_mode) @ own
 
 
-def find_subframe_keys(scene: Scene, span: range) -> Iterator[SubframeKeys]:
+def find_subframe_keys(objects: list[Object], span: range) -> Iterator[SubframeKeys]:
     """Read from the curves alone, so that a finalized bake counts too."""
-    for obj in scene.objects:
+    for obj in objects:
         animation = obj.animation_data
         if not (animation and actions.plays_plainly(animation)):
             continue
@@ -113,7 +113,7 @@ def find_subframe_keys(scene: Scene, span: range) -> Iterator[SubframeKeys]:
 def samples_per_frame(subframe_keys: list[SubframeKeys]) -> int:
     """For exporters that sample evenly. A power of two, so that whole frames are hit exactly."""
     most = max((keys.most_per_frame for keys in subframe_keys), default=1)
-    return min(2 ** math.ceil(math.log2(most)), _MOST_SAMPLES)
+    return min(2 ** math.ceil(math.log2(most)), MOST_SAMPLES)
 
 
 def _evaluate(curves: list[FCurve], frames: Floats) -> Floats:

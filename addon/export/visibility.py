@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import LayerCollection, Object, Scene, ViewLayer
+from bpy.types import FCurve, LayerCollection, Object, Scene, ViewLayer
 
 from ...solver.algebra.arrays import Flags
 from ..blender import actions
@@ -29,6 +29,11 @@ def in_rendered_collections(layer: ViewLayer) -> set[Object]:
     return set(below(layer.layer_collection))
 
 
+def animated_switches(obj: Object) -> list[FCurve]:
+    curves = actions.fcurves_and_drivers(obj)
+    return [each for each in curves if each.data_path in _SWITCHES and not each.mute]
+
+
 def reveal(stack: ExitStack, scene: Scene, objects: list[Object]) -> dict[Object, Flags]:
     """Show them all, since Blender does not evaluate what is hidden. Returns on which frames
     their own switches showed them. The viewport's switch counts only if it is animated."""
@@ -36,8 +41,7 @@ def reveal(stack: ExitStack, scene: Scene, objects: list[Object]) -> dict[Object
     shown = {obj: np.full(len(frames), True) for obj in objects}
     animated = []
     for obj in objects:
-        curves = actions.fcurves_and_drivers(obj)
-        curves = [each for each in curves if each.data_path in _SWITCHES and not each.mute]
+        curves = animated_switches(obj)
         animated += [(obj, curve) for curve in curves]
         paths = {curve.data_path for curve in curves}
         if "hide_render" not in paths:

@@ -11,9 +11,10 @@ from ..blender.file_paths import absolute_path
 from ..blender.scene_settings import baked_frames
 from ..blender.wording import counted
 from ..export.events import ENDINGS, export_events
+from ..export.games.figures import has_selected_figure
 from ..export.scene import FORMATS, can_export, export
 from ..properties.access import tumble_of
-from ..properties.declarations import amount, choice
+from ..properties.declarations import amount, choice, switch
 from ..tools.bake_status.status import bake_status, shown_status
 from .base import CHECK_EXISTING, TumbleOperator, file_filter, file_path
 
@@ -26,6 +27,10 @@ _FORMAT_ITEMS = (
     ("USDC", "USD Binary (.usdc)", "USD, named as binary", 5),
     ("USDZ", "USD Package (.usdz)", "USD with its textures in one file", 6),
     ("ABC", "Alembic (.abc)", "Moving meshes with no bones, for rendering elsewhere", 7),
+)
+_CONTENT_ITEMS = (
+    ("SCENE", "Scene", "Everything, as one clip", 0),
+    ("SELECTED", "Selected", "The selected figures and vehicles alone, for a game", 1),
 )
 
 
@@ -77,22 +82,58 @@ class ExportOperator(TumbleOperator):
 
 class TUMBLE_OT_export(ExportOperator):
     bl_label = "Export"
-    bl_description = "Save the baked scene with one animation clip, as glTF, FBX, USD or Alembic"
+    bl_description = (
+        "Save the baked scene, or the selected figures and vehicles for a game, as glTF, FBX, USD "
+        "or Alembic"
+    )
     format_property, endings = "file_format", FORMATS
-    needs = {"Bake first": lambda context: can_export(context.scene)}
+    needs = {
+        "Bake first, or select a figure": lambda context: (
+            can_export(context.scene) or has_selected_figure(context.scene)
+        )
+    }
 
     filepath: file_path("Its ending chooses the format")
     file_format: choice(
         "Format", "The kind of file. An ending that you type chooses it too", items=_FORMAT_ITEMS
     )
+    content: choice("Content", "What goes in the file", items=_CONTENT_ITEMS)
+    use_root_motion: switch(
+        "Root Motion",
+        "Put each figure's travel over the ground on its root bone, which is added if there is "
+        "none, so that a game can move the character by it",
+    )
     filter_glob: file_filter(";".join(f"*{ending}" for ending in FORMATS))
 
+    def invoke(self, context: Any, event: Event) -> set[Any]:
+        if not can_export(context.scene):
+            self.content = "SELECTED"
+        return super().invoke(context, event)
+
+    def check(self, context: Any) -> bool:
+        """Root Motion goes off when the browser no longer shows it."""
+        changed = super().check(context)
+        self.use_root_motion &= self._is_for_game()
+        return changed
+
+    def _is_for_game(self) -> bool:
+        kind = FORMATS[f".{self.file_format.lower()}"]
+        return self.content == "SELECTED" and kind.write_game is not None
+
     def draw(self, context: Any) -> None:
-        layout = self.split_layout()
+        layout, kind = self.split_layout(), FORMATS[f".{self.file_format.lower()}"]
         layout.prop(self, "file_format")
-        frames = baked_frames(context.scene)
-        layout.label(text=f"One clip: frames {max(frames[0], 0)} to {frames[-1]}", icon="ACTION")
-        if FORMATS[f".{self.file_format.lower()}"].why_unavailable:
+        layout.prop(self, "content")
+        if self._is_for_game():
+            layout.prop(self, "use_root_motion")
+            layout.label(text="Every clip, on deform bones", icon="ACTION")
+        else:
+            frames = baked_frames(context.scene)
+            text = f"One clip: frames {max(frames[0], 0)} to {frames[-1]}"
+            layout.label(text=text, icon="ACTION")
+        if self.content == "SELECTED" and not has_selected_figure(context.scene):
+            layout.label(text="No figure or vehicle is selected", icon="ERROR")
+        if kind.why_unavailable:
             layout.label(text="Its exporter is off or missing", icon="ERROR")
         if shown_status(context.scene) == "OUT_OF_DATE":
             layout.label(text="The bake is out of date", icon="ERROR")
@@ -102,8 +143,11 @@ class TUMBLE_OT_export(ExportOperator):
         if self.properties.is_property_set("file_format"):
             filepath, _ = match_ending(filepath, self.file_format, FORMATS, chosen=False)
         is_stale = bake_status(context.scene) == "OUT_OF_DATE"
-        report = export(context.scene, filepath)
-        self.inform(f'Exported "{report.path.name}"', report.warnings)
+        report = export(
+            context.scene, filepath, content=self.content, use_root_motion=self.use_root_motion
+        )
+        clips = f" with {counted(len(report.clips), 'clip')}" if self.content == "SELECTED" else ""
+        self.inform(f'Exported "{report.path.name}"{clips}', report.warnings)
         if is_stale:
             self.report({"WARNING"}, f'"{report.path.name}" holds an out-of-date bake. Bake again')
 

@@ -98,10 +98,12 @@ def difference(ours, theirs, *, materials=True):
         print(counts)
         return np.inf
     pairs = ((a[name], b[name]) for a, b in ((ours, theirs), (theirs, ours)) for name in ours)
-    return max(_reach(*(np.unique(each.reshape(-1, 3), axis=0) for each in pair)) for pair in pairs)
+    return max(
+        farthest(*(np.unique(each.reshape(-1, 3), axis=0) for each in pair)) for pair in pairs
+    )
 
 
-def _reach(points, others):
+def farthest(points, others):
     tree = KDTree(len(others))
     for index, point in enumerate(others.tolist()):
         tree.insert(point, index)
