@@ -28,11 +28,13 @@ from .authoring.vehicles.make import (
 )
 from .bake.artist_state.ownership import is_baked
 from .bake.clear import clear_bake
+from .bake.clip_baking import BakedClip, ClipsReport, bake_clips, clips_of
+from .bake.clips import baked_clips
 from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.finalize import finalize
 from .bake.joint_readings import JointReading, read_joint
 from .bake.pipeline import bake
-from .bake.report import BakeReport, Fall, JointGap, Overlap, Release
+from .bake.report import BakeReport, Fall, JointGap, Overlap, Release, Unlooped
 from .bake.scene_check import check
 from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of

@@ -178,6 +178,8 @@ def _declared(group: Any, name: str) -> Any:
 
 
 def _default(setting: Any) -> Any:
+    if setting.type == "COLLECTION":
+        return ()
     if getattr(setting, "is_array", False):
         return tuple(setting.default_array)
     return tuple(sorted(setting.default_flag)) if setting.is_enum_flag else setting.default

@@ -1,8 +1,8 @@
 """A whole bake: check, capture, simulate, write."""
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from bpy.types import Object, Scene
@@ -23,6 +23,7 @@ from .artist_state.moves import keeping_moves
 from .artist_state.ownership import baked_objects
 from .artist_state.snapshots import snapshot_scene
 from .characters import write_gaits
+from .clips import keeping_left_clips
 from .events import pack_events, recorded_events
 from .joint_readings import write_readings
 from .key_tolerances import reduce_keys, set_tolerances
@@ -95,7 +96,8 @@ def finish(
     keys = yield from write_bake.steps(scene, builder, recording)
     tumble_of(scene).output.events = packed_events
     place_markers(scene)
-    report = replace(report, seconds=time.perf_counter() - began, keys=keys)
+    warnings = list(dict.fromkeys([*report.warnings, *builder.warnings]))
+    report = replace(report, seconds=time.perf_counter() - began, keys=keys, warnings=warnings)
     store_report(scene, report)
     for listener in after_bake:
         yield from listener(scene, builder, recording) or ()
@@ -113,6 +115,7 @@ def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
         with (
             generated_objects.replacing(scene, keep),
             replacing_slots(baked, keep) as shared,
+            keeping_left_clips([obj for obj in baked if obj not in keep], builder.warn),
             ExitStack() as stack,
         ):
             restorer = yield from replace_bake(stack, scene, keep)
@@ -131,6 +134,19 @@ def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
         yield
         snapshot_scene(scene)
     return count
+
+
+@contextmanager
+def trial_bake(scene: Scene, builder: ShotBuilder) -> Iterator[Recording]:
+    """Meanwhile the builder's ragdolls play their bake. It must simulate nothing else."""
+    recording = _simulate(scene, builder, lambda done, total: None)
+    keep = set(baked_objects(scene, builder.ragdolls))
+    with ExitStack() as stack:
+        run_to_end(replace_bake(stack, scene, keep, for_good=False))
+        vehicles = VehicleOutput(scene, builder, recording)
+        keyed = run_to_end(_find_keys(scene, builder, recording, vehicles))
+        run_to_end(write_keys(keyed, builder.samples, None))
+        yield recording
 
 
 def _find_keys(

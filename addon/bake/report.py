@@ -1,5 +1,6 @@
 """What a bake has to tell, and the summary that the scene keeps."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,12 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
-from ...solver import Recording
+from ...solver import Looping, Recording
 from ...solver.algebra.arrays import Flags, Floats
 from ...solver.algebra.graphs import components
 from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
+from ..blender.scene_settings import baked_frames
 from ..blender.wording import length_text, list_text
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
@@ -24,6 +26,13 @@ from .events import EventTable
 _MOST_NAMED = 3
 _MOST_ROWS = 5
 """Of each kind, in the report that the scene keeps."""
+_LARGE_TURN = math.radians(10)
+_WHY_ONCE = {
+    Looping.ONE_WAY: "does not come back to where it began",
+    Looping.BREAKS: "breaks",
+    Looping.RELEASED: "is let go or caught, and stays so",
+    Looping.NO_CYCLE: "follows an animation that is not a cycle",
+}
 
 
 class Overlap(NamedTuple):
@@ -58,6 +67,14 @@ class Release(NamedTuple):
     object: str
 
 
+class Unlooped(NamedTuple):
+    """It cannot loop, and so plays once, with all that is jointed to it."""
+
+    object: str
+    bone: str
+    reason: str
+
+
 @dataclass(frozen=True)
 class BakeReport:
     bodies: int
@@ -75,6 +92,7 @@ class BakeReport:
     keys: int = 0
     """How many were written, counting each curve's."""
     releases: list[Release] = field(default_factory=list)
+    unlooped: list[Unlooped] = field(default_factory=list)
 
 
 def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -> BakeReport:
@@ -83,7 +101,7 @@ def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -
         len(builder.simulated),
         len(builder.samples.frames),
         0.0,
-        builder.warnings,
+        [*builder.warnings, *loop_warnings(builder, recording)],
         table.of_kind(events.IMPACT, events.Impact),
         table.of_kind(events.TRIGGER, events.TriggerEntry),
         table.of_kind(events.BREAK, events.Break),
@@ -95,7 +113,30 @@ def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -
             Release(builder.samples.frame_of(frame), builder.nodes[body].obj.name)
             for body, frame, _ in recording.releases.tolist()
         ],
+        unlooped=[
+            Unlooped(node.obj.name, node.bone, _WHY_ONCE[outcome])
+            for node, outcome, _ in _loops(builder, recording)
+            if outcome != Looping.LOOPS
+        ],
     )
+
+
+def _loops(builder: ShotBuilder, recording: Recording) -> list[tuple[Node, Looping, float]]:
+    rows = recording.loops.tolist()
+    return [(builder.nodes[body], outcome, turn) for body, outcome, _, turn in rows]
+
+
+def loop_warnings(builder: ShotBuilder, recording: Recording) -> Iterator[str]:
+    loops = _loops(builder, recording)
+    for kind, reason in _WHY_ONCE.items():
+        if labels := [node.label for node, outcome, _ in loops if outcome == kind]:
+            yield f"What {reason} cannot loop, and plays once: {list_text(labels, _MOST_NAMED)}"
+    if bent := [f"{n.label} by {math.degrees(t):.0f}°" for n, _, t in loops if t > _LARGE_TURN]:
+        named = list_text(bent, _MOST_NAMED)
+        yield (
+            f"Motion that does not repeat was bent to close the loop: {named}. "
+            "More damping, or another length of the cycle, needs less"
+        )
 
 
 def _worst_overlap(builder: ShotBuilder, faults: Floats) -> Overlap | None:
@@ -150,13 +191,14 @@ def store_report(scene: Scene, report: BakeReport) -> None:
     stored.bodies, stored.frames, stored.seconds = report.bodies, report.frames, report.seconds
     stored.breaks, stored.cracks = len(report.breaks), len(report.cracks)
     stored.falls, stored.keys_written = len(report.fallen), min(report.keys, 2**31 - 1)
+    stored.unlooped = len(report.unlooped)
     stored.rows.clear()
-    for values in _rows(report):
+    for values in _rows(report, baked_frames(scene)[-1]):
         row = stored.rows.add()
         row.kind, row.frame, row.a, row.b, row.bone, row.length = values
 
 
-def _rows(report: BakeReport) -> Iterator[tuple[str, int, str, str, str, float]]:
+def _rows(report: BakeReport, end: int) -> Iterator[tuple[str, int, str, str, str, float]]:
     if overlap := report.worst_overlap:
         yield "OVERLAP", overlap.frame, overlap.a, overlap.b, "", overlap.depth
     if gap := report.worst_gap:
@@ -167,6 +209,8 @@ def _rows(report: BakeReport) -> Iterator[tuple[str, int, str, str, str, float]]
         yield "CRACK", crack.frame, crack.a, crack.b, "", 0.0
     for release in report.releases[:_MOST_ROWS]:
         yield "RELEASE", release.frame, release.object, "", "", 0.0
+    for once in report.unlooped[:_MOST_ROWS]:
+        yield "ONCE", end, once.object, "", once.bone, 0.0
     for fall in report.fallen[:_MOST_ROWS]:
         yield "FALL", fall.frame, fall.object, "", "", 0.0
 

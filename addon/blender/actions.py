@@ -92,6 +92,16 @@ def channelbags_by_slot(action: Any) -> list[tuple[int, Channelbag]]:
     return [(bag.slot_handle, bag) for strip in strips for bag in strip.channelbags]
 
 
+def slot_fcurves(action: Any, handle: int) -> list[FCurve]:
+    """Of the slot with that handle, or with `ANY_SLOT` of the first."""
+    bags = (
+        bag
+        for own, bag in channelbags_by_slot(action)
+        if ANY_SLOT in (own, handle) or own == handle
+    )
+    return list(getattr(next(bags, None), "fcurves", ()))
+
+
 def ensure_fcurve(curves: Channelbag, path: str, index: int = 0, group: str = "") -> Any:
     return curves.fcurves.find(path, index=index) or new_fcurves(curves, path, [index], group)[0]
 

@@ -26,6 +26,7 @@ _KEY = (
     *("co", "interpolation", "easing", "type", "amplitude", "back", "period"),
     *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
 )
+_PLACES = ("co", "handle_left", "handle_right")
 _MODIFIER_INTERFACE = ("active", "show_expanded")
 
 Values = dict[str, Any]
@@ -122,6 +123,44 @@ def hold_before_cuts(curve: Any, frames: Floats, values: Floats, cuts: Flags) ->
     for index in np.flatnonzero(jumps).tolist():
         curve.keyframe_points[index].interpolation = "CONSTANT"
     return read_key_array(curve, "interpolation", np.int32)
+
+
+def copy_keys(source: Any, curves: Channelbag, offset: float = 0.0, scale: float = 1.0) -> Any:
+    """Put a copy of a curve among others, with its frames scaled and then offset."""
+    if source.modifiers or source.sampled_points:
+        curve = CurveCopy.of(source).write(curves)
+    else:  # In bulk, which is far quicker.
+        group = source.group.name if source.group else ""
+        curve = CurveCopy(
+            source.data_path, source.array_index, group, _read(source, _CURVE), [], []
+        ).write(curves)
+        curve.keyframe_points.add(len(source.keyframe_points))
+        for name, values in key_arrays(source):
+            curve.keyframe_points.foreach_set(name, values)
+    for name in _PLACES:
+        places = read_key_array(curve, name, size=2)
+        places[::2] = offset + scale * places[::2].astype(float)
+        curve.keyframe_points.foreach_set(name, places)
+    curve.update()
+    return curve
+
+
+def key_arrays(curve: Any) -> Iterator[tuple[str, Any]]:
+    """All that shapes its keys, by property."""
+    for name in _KEY:
+        kind = np.float32 if name in (*_PLACES, "amplitude", "back", "period") else np.int32
+        yield name, read_key_array(curve, name, kind, 2 if name in _PLACES else 1)
+
+
+def curves_digest(curves: Iterable[Any]) -> str:
+    """Changes when any would play differently, but not with the names of their bones."""
+    digest = hashlib.sha256()
+    for curve in curves:
+        modifiers = [_read_modifier(modifier) for modifier in curve.modifiers]
+        digest.update(repr((curve.array_index, _read(curve, _CURVE), modifiers)).encode())
+        for _, values in key_arrays(curve):
+            digest.update(values.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _read(item: Any, names: tuple[str, ...]) -> Values:

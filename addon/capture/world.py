@@ -30,6 +30,7 @@ def empty_shot(scene: Scene, samples: Samples) -> Shot:
         frame_count=samples.count,
         frame_rate=frame_rate(scene) * samples.steps,
         pre_roll=world.output.pre_roll,
+        loop=world.use_loop,
         time_scale=collapse_if_constant(samples.series(scene, "tumble.time_scale")),
         settings=settings,
     )

@@ -30,7 +30,7 @@ def _markers_changed(output: Any, context: Any) -> None:
 class TumbleReportRow(PropertyGroup):
     """Objects go by name, since a pointer would keep a deleted one in the file."""
 
-    kind: string(description="OVERLAP, GAP, BREAK, CRACK, RELEASE or FALL")
+    kind: string(description="OVERLAP, GAP, BREAK, CRACK, RELEASE, ONCE or FALL")
     frame: integer()
     a: string()
     b: string()
@@ -46,6 +46,7 @@ class TumbleReport(PropertyGroup):
     breaks: integer()
     cracks: integer()
     falls: integer()
+    unlooped: integer()
     rows: list_of(TumbleReportRow, "The first of each kind")
 
 

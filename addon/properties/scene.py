@@ -53,6 +53,11 @@ class TumbleScene(PropertyGroup):
     )
     frame_start: integer("Start", "The first frame to bake", default=1, **_FRAMES)
     frame_end: integer("End", "The last frame to bake", default=250, **_FRAMES)
+    use_loop: switch(
+        "Loop",
+        "Make the last frame's pose and speed meet the first's, for an animation that is a cycle. "
+        "What cannot loop plays once, and the report names it",
+    )
     time_scale: amount(
         "Time Scale",
         "How fast the simulation's time passes. Key it below 1 for slow motion, or to "

@@ -94,6 +94,8 @@ class TumbleObjectStash(PropertyGroup):
     had_animation: switch()
     action: pointer(type=Action)
     slot_handle: integer()
+    bake: pointer(type=Action, description="Of a ragdoll, for when it is given another clip")
+    bake_handle: integer()
     last_slot_identifier: string()
     action_blend_type: string()
     action_extrapolation: string()

@@ -8,7 +8,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ...solver.compiling import provider
-from ..bake import clear, finalize, pipeline, selected_only
+from ..bake import clear, clips, finalize, pipeline, selected_only
 from ..blender.temporary_changes import add_hooks, stop_timer
 from . import background_bake, ui_state
 from .bake_status import datablock_inputs, edit_tracking, fingerprints, status
@@ -23,6 +23,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
     """Blender does not call this during playback."""
     if ui_state.is_edit():
         edit_tracking.note_update(scene, depsgraph)
+        clips.note_update(depsgraph)
         datablock_inputs.note_edits(depsgraph)
         status.invalidate()
         mode.note_update(scene, depsgraph)

@@ -8,11 +8,10 @@ bone's own axes. Swing and twist are measured as the solver measures them.
 """
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
@@ -26,6 +25,7 @@ from ..authoring.ragdolls.parts import check_editable, joint_parent, named_bones
 from ..bake.artist_state.authored import authored_state
 from ..bake.artist_state.ownership import is_bake
 from ..blender import actions, matrices
+from ..blender.clips import animated_bones, compatible_clips, own_clips
 from ..blender.errors import SceneError
 from ..blender.matrices import unit
 from ..blender.meshes import read_matrices
@@ -36,7 +36,6 @@ DEFAULT_MARGIN = math.radians(5)
 _MOST_FRAMES = 2000
 """Of one clip. A longer one is sampled evenly."""
 _OFF_HINGE = math.radians(20)
-_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
 _STILL = math.radians(1)
 _LEAST_BEND = math.radians(15)
 """A smaller bend says too little about a hinge's axis."""
@@ -101,13 +100,6 @@ def learn_limits(
     return result
 
 
-class _Clip(NamedTuple):
-    action: Any
-    slot_handle: int
-    start: float
-    end: float
-
-
 def _play_clips(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]:
     """The names of the clips, and every pose in them."""
     own_scene: Any = next(iter(armature.users_scene), bpy.context.scene)
@@ -115,7 +107,7 @@ def _play_clips(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]
     with _copy_in_own_scene(armature) as (scene, rig):
         scene.render.fps, scene.render.fps_base = own_scene.render.fps, own_scene.render.fps_base
         animation = rig.animation_data_create()
-        found = [*_own_clips(rig), *(_compatible_clips(rig) if all_actions else ())]
+        found = [*own_clips(rig), *(compatible_clips(rig) if all_actions else ())]
         clips = [clip for clip in dict.fromkeys(found) if not is_bake(clip.action)]
         if is_bake(animation.action):
             animation.action = None
@@ -132,44 +124,10 @@ def _play_clips(armature: Any, *, all_actions: bool) -> tuple[list[str], Floats]
     return list(dict.fromkeys(clip.action.name for clip in clips)), np.array(poses)[:, places]
 
 
-def _own_clips(armature: Any) -> list[_Clip]:
-    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed."""
-    clips = []
-    for player in actions.action_users(armature):
-        if _animated_bones(curves := actions.played_fcurves(player)):
-            is_strip = isinstance(player, bpy.types.NlaStrip)
-            span = (
-                (player.action_frame_start, player.action_frame_end) if is_strip else _span(curves)
-            )
-            clips.append(_Clip(player.action, actions.slot_handle(player), *span))
-    return clips
-
-
-def _compatible_clips(armature: Any) -> Iterator[_Clip]:
-    """Every action in the file that is mostly for bones that this rig has."""
-    own = set(armature.pose.bones.keys())
-    for action in bpy.data.actions:
-        for handle, curves in actions.channelbags_by_slot(action):
-            bones = _animated_bones(curves.fcurves)
-            if len(bones & own) > len(bones) / 2:
-                yield _Clip(action, handle, *_span(curves.fcurves))
-
-
-def _animated_bones(curves: Any) -> set[str]:
-    """The bones that curves move. Tumble's own settings do not count."""
-    found = (_BONE_CHANNEL.match(curve.data_path) for curve in curves)
-    return {bpy.utils.unescape_identifier(match[1]) for match in found if match}
-
-
-def _span(curves: Any) -> tuple[float, float]:
-    ends = [end for curve in curves if not curve.is_empty for end in curve.range()]
-    return min(ends, default=0.0), max(ends, default=0.0)
-
-
 def _isolate(rig: Any) -> None:
     """Let one action play alone, with nothing left over from the clip that was showing."""
     animation = rig.animation_data
-    for name in _animated_bones(actions.played_fcurves(animation)):
+    for name in animated_bones(actions.played_fcurves(animation)):
         if name in rig.pose.bones:
             rig.pose.bones[name].matrix_basis = Matrix()
     animation.use_nla = False

@@ -85,9 +85,11 @@ class TUMBLE_PT_keys(BakeSection):
         layout, world = self.split_layout(decorate=False), tumble_of(context.scene)
         layout.prop(world.output, "use_selected")
         draw_switched(layout, world, "frame_range", "frame_start", "frame_end")
+        layout.prop(world, "use_loop")
         draw_props(layout, world.output, "pre_roll", "subframes")
         draw_switched(layout, world.output, "reduction", "max_distance", "max_angle")
         layout.separator()
+        layout.operator("tumble.bake_clips", text="Bake Clips...", icon="ACTION")
         layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
@@ -130,6 +132,7 @@ def _draw_report(layout: Any, scene: Scene) -> None:
         "BREAK": (f"Joints broken: {report.breaks:,}", "UNLINKED"),
         "CRACK": (f"Glue broken: {report.cracks:,}", "MOD_EXPLODE"),
         "RELEASE": ("Knocked down", "ARMATURE_DATA"),
+        "ONCE": (f"Not looped: {report.unlooped:,}", "FILE_REFRESH"),
         "FALL": (f"Fell out of the world: {report.falls:,}", "ERROR"),
     }
     for index, row in enumerate(report.rows):

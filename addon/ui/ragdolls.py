@@ -86,6 +86,7 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         row = layout.row()
         row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False
         row.operator("tumble.remove_ragdoll")
+        layout.operator("tumble.bake_clips", text="Bake Clips...", icon="ACTION")
 
 
 class RagdollPanel(ObjectPanel):

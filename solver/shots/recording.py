@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
@@ -19,6 +20,22 @@ GAIT = np.dtype([("speed", "f8"), ("grounded", "?"), ("released", "?")])
 """A character's level speed over its ground, and whether it has become a ragdoll."""
 RELEASE = np.dtype([("body", "i4"), ("frame", "i4"), ("end", "i4")])
 """A blow has a rig, whose first limb this is, off its animation from `frame` until `end`."""
+LOOP = np.dtype([("body", "i4"), ("outcome", "i4"), ("laps", "i4"), ("turn", "f8")])
+"""For a jointed group of a shot that loops: its first body, its `Looping`, the laps that it took,
+and the most by which a joint's two ends were still apart, in radians."""
+
+
+class Looping(IntEnum):
+    """What does not loop plays once, as it would in a shot that does not."""
+
+    LOOPS = 0
+    ONE_WAY = 1
+    """It does not come back to where it began."""
+    BREAKS = 2
+    RELEASED = 3
+    """It is let go or caught, and stays so."""
+    NO_CYCLE = 4
+    """The animation that it follows or hangs from is none."""
 
 
 @dataclass(eq=False)
@@ -51,6 +68,7 @@ class Recording:
     characters: Floats = field(default_factory=lambda: np.zeros((0, 0), GAIT))
     """(frames, characters)"""
     releases: Floats = field(default_factory=lambda: np.zeros(0, RELEASE))
+    loops: Floats = field(default_factory=lambda: np.zeros(0, LOOP))
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

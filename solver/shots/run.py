@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from ..algebra.errors import BlownUp
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
@@ -94,13 +94,14 @@ class Run:
             self.core, bodies, follow, self._limbs.parents, self.motions.led_velocities
         )
 
-    def frames(self) -> Generator[int]:
+    def frames(self, before_start: Callable[[], None] = lambda: None) -> Generator[int]:
         """Yields how many are finished, which is none during the pre-roll."""
         self.first_frame()
         starting = self.starting_velocities()
         if self.shot.pre_roll:
             yield from self._pre_roll()
         starting.share()
+        before_start()
         play, tick = self._play, self.world.tick_length
         for frame, time in enumerate(self.clock.times.tolist()):
             if self._deformations:

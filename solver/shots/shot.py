@@ -209,6 +209,8 @@ class Shot:
     """One number or (frames,): the simulated seconds in each second of playback."""
     pre_roll: float = 0.0
     """The most seconds for which the first frame settles, with all animation held, beforehand."""
+    loop: bool = False
+    """The last frame's pose and speed meet the first's, for all that can loop."""
     plane: str | None = None
     """One of "XY", "XZ" and "YZ" for a 2D shot; see `World3`."""
     settings: Settings3 = field(default_factory=Settings3)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 
+from .loops.laps import Laps
 from .recording import Recording
 from .run import Run
 from .shot import Shot
@@ -17,13 +18,18 @@ class Cancelled(Exception):
         self.recording = recording
 
 
+def _player(shot: Shot | Run) -> Run | Laps:
+    run = shot if isinstance(shot, Run) else Run(shot)
+    return Laps(run) if run.shot.loop and run.clock.times[-1] > 0 else run
+
+
 def simulate(
     shot: Shot,
     progress: Callable[[int, int], object] | None = None,
     cancel: Callable[[], bool] | None = None,
 ) -> Recording:
     """`progress(done, total)` is called after each frame; a true `cancel()` raises Cancelled."""
-    run = Run(shot)
+    run = _player(shot)
     for done in run.frames():
         if progress is not None:
             progress(done, shot.frame_count)
@@ -36,7 +42,7 @@ class Simulation:
     """A run that can be looked at while it goes on. Iterating yields the frames done so far."""
 
     def __init__(self, shot: Shot | Run) -> None:
-        self._run, self.done = shot if isinstance(shot, Run) else Run(shot), 0
+        self._run, self.done = _player(shot), 0
         self._frames = self._run.frames()
 
     def __iter__(self) -> Simulation:
@@ -53,6 +59,6 @@ class Simulation:
 
 def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
     """Yield the number of finished frames after each one, and return the recording."""
-    run = Run(shot)
+    run = _player(shot)
     yield from run.frames()
     return run.recording(shot.frame_count)

@@ -68,11 +68,14 @@ def show_authored(
     return restorer
 
 
-def replace_bake(stack: ExitStack, scene: Scene, keep: Container[Object]) -> Steps[Restorer]:
+def replace_bake(
+    stack: ExitStack, scene: Scene, keep: Container[Object], *, for_good: bool = True
+) -> Steps[Restorer]:
     """Until the stack closes, only the objects in `keep` hold a bake, and the rest may be given
-    one. After an error they have their old one again. Its actions are left in the file either way.
+    one. After an error, or if it is not `for_good`, they then have their old one again. Its actions
+    are left in the file either way.
     """
-    restorer = yield from show_authored(stack, scene, keep, for_good=True)
+    restorer = yield from show_authored(stack, scene, keep, for_good=for_good)
     old = baked_objects(scene, keep)
     owners: list[Any] = [owner for obj in old for owner in (obj, *pose_bones(obj))]
     stashes = []
@@ -81,7 +84,7 @@ def replace_bake(stack: ExitStack, scene: Scene, keep: Container[Object]) -> Ste
         yield
 
     def roll_back(error: object, *_: object) -> None:
-        if error is not None:
+        if error is not None or not for_good:
             new = baked_objects(scene, keep)  # However far the writing has come.
             Restorer(scene, ExitStack(), for_good=True, clearing=True).restore([*map(Edits, new)])
             discard_stashes(new)

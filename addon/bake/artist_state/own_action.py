@@ -12,7 +12,7 @@ from bpy.types import Object
 from ...blender import actions
 from ...blender.actions import Address, Channelbag, CurvesByAddress
 from ...blender.fcurves import CurveCopy
-from ...properties.access import pose_bones, tumble_of
+from ...properties.access import is_ragdoll, pose_bones, tumble_of
 from . import ownership
 
 
@@ -28,6 +28,8 @@ def assign_bake(
     for copy in others:
         copy.write(channelbag)
     actions.assign(obj.animation_data_create(), action, handle)
+    if is_ragdoll(obj) and (stash := tumble_of(obj).stash).action is not None:
+        stash.bake, stash.bake_handle = action, handle
     for copy in _other_curves(obj) if others else ():  # To tell later which were edited.
         note = tumble_of(obj).stash.copies.add()
         note.name, note.index, note.digest = copy.path, copy.index, copy.digest
@@ -43,10 +45,9 @@ def _other_curves(obj: Object) -> list[CurveCopy]:
 def own_curves(obj: Object) -> CurvesByAddress:
     """Those that the stashed action has for it."""
     stash = tumble_of(obj).stash
-    bags = actions.channelbags_by_slot(stash.action) if stash.action else []
-    handles = (stash.slot_handle, actions.ANY_SLOT)
-    own = (bag for handle, bag in bags if handle in handles or handles[0] == actions.ANY_SLOT)
-    return actions.by_address(getattr(next(own, None), "fcurves", ()))
+    return actions.by_address(
+        actions.slot_fcurves(stash.action, stash.slot_handle) if stash.action else ()
+    )
 
 
 def edited_copies(obj: Object) -> dict[Address, CurveCopy | None]:

@@ -44,6 +44,13 @@ def plays_bake(obj: Object) -> bool:
     return obj.animation_data is not None and is_bake(obj.animation_data.action)
 
 
+def plays_other_clip(obj: Object) -> bool:
+    """Whether the artist has switched a baked ragdoll from the clip that it was baked with."""
+    stash, action = tumble_of(obj).stash, getattr(obj.animation_data, "action", None)
+    is_other = action not in (None, stash.action) and not is_bake(action)
+    return is_other and is_bake(stash.bake) and stash.action is not None
+
+
 def plays_wrong_slot(obj: Any) -> bool:
     """Before 4.4, Blender plays a shared bake's first slot on every object. That is no edit."""
     return not actions.HAS_SLOTS and plays_bake(obj) and obj.animation_data.action[BAKE_MARK] > 1
@@ -115,12 +122,14 @@ def baked_paths(obj: Object) -> set[str]:
 def unshare(obj: Any) -> None:
     """Before its baked keys are changed, since a linked duplicate plays the very same curves."""
     animation = obj.animation_data
-    action = animation.action
-    users = len(animation.action_slot.users()) if actions.HAS_SLOTS else action.users
+    action, stash = animation.action, tumble_of(obj).stash
+    is_noted = stash.bake == action
+    users = len(animation.action_slot.users()) if actions.HAS_SLOTS else action.users - is_noted
     if users > 1 or action.use_fake_user:
         copy = action.copy()
         copy.use_fake_user = False
         actions.assign(animation, copy, actions.slot_handle(animation))
+        stash.bake = copy if is_noted else stash.bake
 
 
 def remove_unused_bakes() -> None:

@@ -1,6 +1,7 @@
 """Show the artist's state in place of a bake: what the stash holds, with their edits on top."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -112,6 +113,8 @@ class Restorer:
 
     def _restore_object(self, edits: Edits, keys: list[ArtistKey], start: _Start | None) -> None:
         obj: Any = edits.obj
+        if ownership.plays_other_clip(obj):  # What that does not key goes back to its own pose.
+            edits = replace(edits, curves={at: each for at, each in edits.curves.items() if each})
         self._restore_animation(edits, keys)
         reset_gait(obj)
         if is_reparented(obj) and not _has_new_parent(obj):
@@ -144,6 +147,8 @@ class Restorer:
             actions.assign(animation, *self._own_action(edits, keys))
             if actions.HAS_SLOTS and animation.action_slot is None:
                 animation.last_slot_identifier = stash.last_slot_identifier
+        elif ownership.plays_other_clip(obj) and not self._clearing:
+            pass  # The next bake keeps that clip, and its result.
         elif stash.action not in (None, animation and animation.action):
             self.backup.add_action(obj, stash.action)  # What plays now, the artist has put there.
         for name, plain in actions.PLAIN_PLAYBACK.items() if animation else ():

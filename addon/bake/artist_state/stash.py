@@ -76,6 +76,7 @@ def discard_stashes(objects: list[Object]) -> None:
         if not in_use and not tumble_of(obj).stash.had_animation:
             obj.animation_data_clear()
         tumble_of(obj).stash.action = tumble_of(obj).stash.parenting.parent = None
+        tumble_of(obj).stash.bake = None
         for settings in (tumble_of(obj), *map(tumble_of, pose_bones(obj))):
             settings.property_unset("stash")
         remove_gait(obj)
