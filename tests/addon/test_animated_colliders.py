@@ -127,6 +127,20 @@ def test_a_tail_is_not_levered_up_by_what_it_grows_from(scene):
     assert_allclose(play(rig.pose.bones["Tail2"])[-1], animation[-1], atol=0.01)
 
 
+def test_the_first_part_of_a_cape_lands_on_the_bone_that_it_hangs_from(scene):
+    rig = humanoid()
+    points = [(0, 0.14, 1.5), (0, 0.14, 1.32), (0, 0.3, 1.3)]
+    add_bones(rig, cape0=("chest", *points[:2]), cape1=("cape0", *points[1:]))
+    api.fit_ragdoll(rig, bones=["cape0", "cape1"])
+    for name in ("cape0", "cape1"):
+        configure(rig.pose.bones[name].tumble.collider, shape="CAPSULE", radius=0.01)
+    rig.pose.bones["cape1"].tumble.collider.offset.y += 0.2
+    scene.gravity = (0, -9.81, 0)
+    api.bake(scene)
+
+    assert play(rig.pose.bones["cape1"])[:, 0, 1, 3].min() > 0.09
+
+
 def colliding_bones():
     return {body.name.split("/")[1] for body in shot().bodies if body.collider and not body.body}
 
