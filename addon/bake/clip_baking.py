@@ -16,7 +16,7 @@ from ...solver.algebra import rotations
 from ...solver.algebra.vectors import length
 from ...solver.shots.loops.obstacles import is_cycle
 from ..blender import actions, matrices
-from ..blender.clips import Clip, compatible_clips, own_clips
+from ..blender.clips import Clip, compatible_clips, own_clips, rest_bones
 from ..blender.errors import SceneError
 from ..blender.evaluation import (
     keeping_unkeyed,
@@ -37,11 +37,10 @@ from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from .artist_state import ownership, snapshots
 from .artist_state.authored import replace_bake
 from .artist_state.moves import keeping_moves
-from .clips import RESULT_MARK, Result, keep_result, make_result, undo_results
+from .clips import Result, is_result, keep_result, make_result, undo_results
 from .pipeline import OnProgress, prepare, trial_bake
 from .report import loop_warnings
 
-_POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 _WHOLE = 1e-3
 """In frames. An imported clip's ends are rarely exact."""
 
@@ -72,7 +71,7 @@ def _find_clips(rig: Object) -> dict[Any, Clip]:
     return {
         action: clip
         for action, clip in found.items()
-        if not ownership.is_bake(action) and RESULT_MARK not in action
+        if not ownership.is_bake(action) and not is_result(action)
     }
 
 
@@ -181,11 +180,12 @@ def _bake_clip(scene: Scene, rig: Any, clip: Clip, keyed: set[str]) -> tuple[Res
     ]
     with ExitStack() as stack:
         stack.enter_context(keeping_values(settings_at(rig, keyed)))
-        _rest_bones(rig, keyed)
+        rest_bones(rig, keyed)
         _play(stack, rig, clip, first, step)
         builder = prepare(scene, others)
         loops = builder.shot.loop and (clip.action.use_cyclic or _is_cycle(builder, rig))
         builder.shot = replace(builder.shot, loop=loops, frame_rate=builder.shot.frame_rate / step)
+        builder.ragdolls[rig].keys_only = True
         with trial_bake(scene, builder) as recording:
             baked = actions.played_fcurves(rig.animation_data)
             result = make_result(
@@ -199,14 +199,6 @@ def _bake_clip(scene: Scene, rig: Any, clip: Clip, keyed: set[str]) -> tuple[Res
     if loops and any(each.type == "CYCLES" for c in _curves(clip) for each in c.modifiers):
         _repeat_curves(result)
     return result, loops
-
-
-def _rest_bones(rig: Object, keyed: set[str]) -> None:
-    """What one clip keys and another does not must not depend on which was shown last."""
-    bones: list[Any] = list(pose_bones(rig))
-    for bone in bones:
-        for name in (name for name in _POSE if bone.path_from_id(name) in keyed):
-            setattr(bone, name, bone.bl_rna.properties[name].default_array[:])
 
 
 def _play(stack: ExitStack, rig: Any, clip: Clip, first: int, step: float) -> None:

@@ -49,6 +49,10 @@ def baked_clips(rig: Object) -> dict[Action, Action]:
     return {clip.source: clip.result for clip in clips if clip.source and clip.result}
 
 
+def is_result(action: Any) -> bool:
+    return RESULT_MARK in action
+
+
 def make_result(
     rig: Any, source: Any, handle: int, baked: list[Any], offset: float = 0.0, scale: float = 1.0
 ) -> Result:

@@ -1,14 +1,16 @@
 """Find the actions that animate a rig's bones."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import bpy
 
 from . import actions
+from .evaluation import settings_at
 
 _BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
+_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 class Clip(NamedTuple):
@@ -45,6 +47,14 @@ def animated_bones(curves: Any) -> set[str]:
     """The bones that curves move. Tumble's own settings do not count."""
     found = (_BONE_CHANNEL.match(curve.data_path) for curve in curves)
     return {bpy.utils.unescape_identifier(match[1]) for match in found if match}
+
+
+def rest_bones(armature: Any, paths: Iterable[str]) -> None:
+    """Clear the bones' transforms at these data paths. What one clip keys and another does not must
+    not depend on which was shown last."""
+    for owner, name in settings_at(armature, paths):
+        if name in _TRANSFORM and owner != armature:
+            setattr(owner, name, owner.bl_rna.properties[name].default_array)
 
 
 def _span(curves: Any) -> tuple[float, float]:

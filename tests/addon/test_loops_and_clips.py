@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from rig_builder import activate, build, chain_bones, human_bones
+from rig_builder import activate, build, chain_bones, human_bones, rigify_human
 from rigger import assert_same_poses, constrain, degrees_apart, make_parts, rig_state
 from scene_builder import add, empty, floor, joint, key, keys_of, play, reload, world
 from tumble.addon import api
@@ -237,3 +237,35 @@ def test_the_button_bakes_the_chosen_clips_even_of_one_frame(rig):
     assert list(api.baked_clips(rig)) == [pose]
     bpy.ops.tumble.bake_clips()
     assert len(api.baked_clips(rig)) == 4
+
+
+def test_live_shows_the_loop_that_is_baked(scene, rig):
+    scene.tumble.use_loop = True
+    api.bake(scene)
+    baked = tail(rig)
+    api.clear_bake(scene)
+    api.start_live(scene)
+    try:
+        api.wait_for_live(scene)
+        assert_same_poses(tail(rig), baked)
+    finally:
+        api.stop_live()
+
+
+def test_a_rigify_result_plays_as_the_bake_does(scene):
+    rig = rigify_human()
+    api.fit_ragdoll(rig)
+    bones, scene.frame_end, scene.tumble.use_loop = rig.pose.bones, 13, True
+    key(bones["root"], "location", {1: (0, 0, 0), 13: (0, -1, 0)})
+    key(bones["torso"], "location", {1: (0, 0, -0.05), 7: (0.1, 0, -0.1), 13: (0, 0, -0.05)})
+    rig.tumble.ragdoll.follow, rig.tumble.ragdoll.strength = 0.6, 0.3
+    deforming = [bone for bone in bones if bone.bone.use_deform]
+    api.bake(scene)
+    baked = play(*deforming)
+    api.clear_bake(scene)
+    assert api.bake_clips(rig).warnings == []
+    show(rig, *api.baked_clips(rig).values())
+    played = play(*deforming)
+    assert degrees_apart(played, baked).max() < 0.1
+    assert_allclose(played[..., 3], baked[..., 3], atol=2e-4)
+    assert degrees_apart(played[0], played[-1]).max() < 0.1

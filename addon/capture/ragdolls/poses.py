@@ -29,6 +29,8 @@ class RagdollPoses:
         self, hierarchy: PartHierarchy, samples: Samples, rate: float, free: Sequence[slice] = ()
     ) -> None:
         self.hierarchy, self.armature, self._samples = hierarchy, hierarchy.armature, samples
+        self.keys_only = False
+        """Its bake must play with no change to the armature."""
         self._efforts: dict[str, Floats] = {}
         self.follow = {name: self._effort(name, "follow") for name in hierarchy.parts}
         for follow, frames in product(self.follow.values(), free):
@@ -61,13 +63,14 @@ class RagdollPoses:
         """The same, but with no Follow on those frames."""
         released = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, spans)
         released.hold(self._held)
+        released.keys_only = self.keys_only
         return released
 
     @property
     def owns_its_bones(self) -> bool:
         """Whether its armature data can be changed for a bake, with nothing else the worse."""
         data: Any = self.armature.data
-        shared = data.users - data.use_fake_user > 1
+        shared = self.keys_only or data.users - data.use_fake_user > 1
         return not shared and data.library is None and data.override_library is None
 
     def tries(self, part: str) -> bool:

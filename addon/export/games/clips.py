@@ -10,8 +10,9 @@ import bpy
 from bpy.types import Action, Object
 
 from ...bake.artist_state.ownership import is_bake
-from ...bake.clips import baked_clips
+from ...bake.clips import baked_clips, is_result
 from ...blender import actions
+from ...blender.clips import rest_bones
 from ...blender.evaluation import keeping_values, settings_at
 from ...blender.modes import check_not_tweaking
 from ...blender.temporary_changes import restore_later, set_temporarily
@@ -19,7 +20,6 @@ from ...properties.access import pose_bones
 from .figures import Figure
 
 _BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
-_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 class Playback(NamedTuple):
@@ -76,6 +76,7 @@ def _own_actions(rig: Object) -> dict[Action, Playback]:
     taken = {user.action for obj in others for user in actions.action_users(obj)}
     taken.update(each for obj in others for pair in baked_clips(obj).items() for each in pair)
     taken.difference_update(baked_clips(rig))
+    taken.update(filter(is_result, bpy.data.actions))
     free = (each for each in bpy.data.actions if each not in taken and not each.asset_data)
     found = {each: playback for each in free if (playback := _fitting(each, rig))}
     assigned = (_playback(user) for user in actions.action_users(rig))
@@ -133,9 +134,7 @@ def playing(clip: Clip) -> Iterator[None]:
         for block, playback in clip.playbacks.items():
             posed = clip.posed.get(block, set())
             stack.enter_context(keeping_values(settings_at(block, posed | playback.paths)))
-            for owner, name in settings_at(block, posed - playback.paths):
-                if name in _TRANSFORM and owner != block:
-                    setattr(owner, name, owner.bl_rna.properties[name].default_array)
+            rest_bones(block, posed - playback.paths)
             _assign(stack, block, playback)
         for rig in clip.posed:
             set_temporarily(stack, rig.data, "pose_position", "POSE")
