@@ -83,7 +83,7 @@ class _Record:
         self._objects: dict[Object, list[Any]] = {node.obj: [] for node in nodes}
         self._bones: dict[Object, list[Floats]] = {node.obj: [] for node in nodes if node.bone}
         self._values: dict[Any, list[Floats]] = {obj.data.shape_keys: [] for obj in shaped}
-        self._switches = {obj: animated_switches(obj) for obj in self._objects}
+        self._switches = {obj: [] if obj.pose else animated_switches(obj) for obj in self._objects}
         self._hidden: dict[Object, list[bool]] = {obj: [] for obj in self._objects}
 
     def note(self, depsgraph: Any) -> None:
