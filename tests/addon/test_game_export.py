@@ -133,7 +133,7 @@ def test_a_figure_goes_alone_with_its_props_every_clip_and_its_bake(scene, tmp_p
     assert {node["name"] for node in file.nodes} - deforming == {"Rig", *names}
     assert file.parent_of(file.meshes["Sword"]) == "hand.R"
     assert_allclose([node.get("scale", (1, 1, 1)) for node in file.nodes], 1, atol=1e-4)
-    assert bpy.data.objects["Armature"].data.bones.keys() == [*file.joints]
+    assert {*bpy.data.objects["Armature"].data.bones.keys()} == deforming
 
 
 @pytest.mark.parametrize("has_root", [False, True])
