@@ -17,6 +17,7 @@ from rig_builder import humanoid, quadruped, skin_of
 from rigger import PARTS, add_bones, animate, constrain, person
 from scene_builder import add, configure, empty, floor, key, keys_of, skin_points
 from tumble.addon import api
+from tumble.addon.bake.clips import baked_clips
 from tumble.addon.blender import actions
 from tumble.addon.blender.modes import editing_bones
 from tumble.addon.export.games import preparation
@@ -205,13 +206,12 @@ def test_the_bake_does_not_change_the_other_clips(scene, tmp_path):
 
 def test_a_clip_is_written_as_it_was_baked_under_its_own_name(scene, tmp_path):
     rig = walker()
-    animate(rig, seed=5)
-    result = keep_clip(rig, "Walk Baked")
-    configure(rig.tumble.clips.add(), source=bpy.data.actions["Walk"], result=result)
-    wanted = {
-        "Walk": as_in_clip(rig, "Walk Baked", ["Skin"]),
-        "Wave": as_in_clip(rig, "Wave", ["Skin"]),
-    }
+    constrain(rig.pose.bones["head"], "DAMPED_TRACK", empty(location=(1, -1, 2)))
+    wanted = {"Wave": as_in_clip(rig, "Wave", ["Skin"])}
+    api.bake_clips(rig, ["Walk"])
+    result = baked_clips(rig)[bpy.data.actions["Walk"]]
+    actions.assign(rig.animation_data, result, actions.ANY_SLOT)
+    wanted["Walk"] = as_played(["Skin"], [1, 12, 24])
     check_files(tmp_path, wanted)
 
 

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ...bake.artist_state.ownership import is_bake
-from ...bake.clips import baked_clips, is_result
+from ...bake.clips import baked_clips, is_result, undo_results
 from ...blender import actions
 from ...blender.clips import rest_bones
 from ...blender.evaluation import keeping_values, settings_at
@@ -134,8 +134,10 @@ def playing(clip: Clip) -> Iterator[None]:
         for block, playback in clip.playbacks.items():
             posed = clip.posed.get(block, set())
             stack.enter_context(keeping_values(settings_at(block, posed | playback.paths)))
-            rest_bones(block, posed - playback.paths)
             _assign(stack, block, playback)
+            if block in clip.posed:
+                undo_results(block)  # One that the artist plays may have turned constraints off.
+            rest_bones(block, posed - playback.paths)
         for rig in clip.posed:
             set_temporarily(stack, rig.data, "pose_position", "POSE")
         yield
