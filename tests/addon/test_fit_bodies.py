@@ -112,7 +112,7 @@ def test_colliders_keep_to_the_skin():
     rig = fitted(rigs.humanoid(arm_drop=0.7, astray=True))
     skin = (scene_builder.skin_points(rigs.skin_of(rig)) @ DIRECTIONS.T).max(0)
 
-    assert np.abs(reaches(rig).max(0) - skin).max() < 0.025
+    assert np.abs(reaches(rig).max(0) - skin).max() < 0.01
 
 
 def test_mass_follows_size_and_units_unless_it_is_given(scene):
@@ -221,5 +221,5 @@ def test_the_skin_comes_to_rest_on_the_floor(scene, build):
     assert np.abs(seen[1] - standing).max() < 1e-4
     assert seen[2][:, 2].mean() < standing[:, 2].mean()
     assert np.abs(seen[72] - seen[66]).max() < 0.002
-    assert abs(seen[72][:, 2].min()) < 0.02
+    assert abs(seen[72][:, 2].min()) < 0.01
     assert seen[72][:, 2].max() < 0.5

@@ -42,8 +42,8 @@ _STILL = 0.02
 """In radians. A bone that turns less than this in its part is as good as fixed."""
 _GRIP = 1000.0
 """The strength that keeps a prop to its bone's animation, whatever lies on it."""
-_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(42)])
-_SLIGHT, _CLEAR, _SMALL, _FAR = 0.015, 0.04, 0.1, 0.15
+_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(150)])
+_UNSEEN, _SLIGHT, _CLEAR, _SMALL, _FAR = 0.002, 0.015, 0.04, 0.1, 0.15
 """Of the ragdoll's size."""
 _MOST_HULLS = 6
 _PROBES = 16
@@ -214,12 +214,12 @@ def _protruding(islands: list[Floats], shape: Compound3, size: float) -> list[in
     reach = np.array([(_DIRECTIONS @ points.T).max(1) for points in islands])
     covered = reaches(shape, _DIRECTIONS)
     # What wraps the part closely is its own skin, so a collider that was slimmed stays slim.
-    wraps = (reach > covered - _SLIGHT * size).mean(1) > 0.9
+    wraps = (reach > covered - _SLIGHT * size).all(1)
     # So is something small, such as the ball of a joint or a buckle.
     is_skin = wraps | (_width(reach) < max(_SMALL * size, 0.6 * _width(covered)))
     reach[(reach - covered).max(1) < np.where(is_skin, _FAR, _CLEAR) * size] = -np.inf
     chosen: list[int] = []
-    while len(chosen) < _MOST_HULLS and (reach - covered).max() > _SLIGHT * size:
+    while len(chosen) < _MOST_HULLS and (reach - covered).max() > _UNSEEN * size:
         chosen.append(int((reach - covered).max(1).argmax()))
         covered = np.maximum(covered, reach[chosen[-1]])
     return chosen

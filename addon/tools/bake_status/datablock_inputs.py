@@ -38,6 +38,7 @@ from ...blender.polygons import as_pairs
 from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider
 from ...properties.bone_aliases import alias_path
+from ...properties.ragdolls import TumbleBonePoint
 
 _POSE = "location rotation_mode rotation_euler rotation_quaternion rotation_axis_angle scale"
 _ONLY: dict[type, list[str]] = {
@@ -275,6 +276,8 @@ def _plain(value: Any) -> Any:
 
 
 def _path_to(item: Any) -> str | None:
+    if isinstance(item, TumbleBonePoint):  # Never keyed, and each search goes through all of them.
+        return None
     try:
         return item.path_from_id()
     except ValueError:

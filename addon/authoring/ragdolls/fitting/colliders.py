@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from .....solver.algebra.arrays import Flags, Floats, Ints
+from .....solver.shapes.hull import convex_hull
 from ....blender.matrices import unit
 from ...vector_math import distance_to_segment, frame_along, length, spread_directions
 from .plan import Part, Plan, Shape
@@ -23,31 +24,38 @@ _REACH = 2.2
 _STRAY = 0.04
 _SHEET = 0.25
 """The most that a sheet is thick, against its length."""
-_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(250)])
+_DIRECTIONS = np.concatenate([np.eye(3), -np.eye(3), spread_directions(1000)])
 _BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
-_CORNER_COUNTS = (12, 16, 24)
+_FEWEST_CORNERS, _MOST_CORNERS = 8, 128
+_REFINEMENTS, _SWELLINGS = 3, 8
 _THINNEST = 0.08
 """Of a shape's longest side."""
-_TOLERANCE = 0.008
-"""Of the skeleton's size: about 2 cm on a person."""
+_TOLERANCE = 0.004
+"""Of the skeleton's size, or 1 cm on a person: how far a shape may stand out of the skin."""
+_SINKING = 2.0
+"""How much worse it is for the skin to stand out. The floor cuts it off, where a gap hardly shows."""
 
 
 class _Extents:
-    """How far a part's skin reaches, in the directions that its neighbours leave open."""
+    """How far a part's skin reaches each way."""
 
     def __init__(self, part: Part, points: Floats) -> None:
-        self.axes = part.axes
-        self.directions = _DIRECTIONS @ self.axes.T
-        heights = points @ self.directions.T
-        self.reach, self.extremes = heights.max(0), points[heights.argmax(0)]
-        along = _DIRECTIONS[:, 1]
-        is_long = part.length > (self.reach[0] + self.reach[3]) and part.joint
-        covered = (along < -0.7) | ((along > 0.7) & (not part.is_end))
-        self.open = ~(covered & bool(is_long) & (not part.is_flat))
+        self.axes, self._points = part.axes, points
+        self.directions = self.extremes = np.zeros((0, 3))
+        # A long or flat part has most of its skin in a narrow band of directions.
+        size = np.ptp(points @ self.axes, axis=0)
+        size = np.maximum(size, _THINNEST * size.max())
+        self.add_directions(unit(_DIRECTIONS / size) @ self.axes.T)
+
+    def add_directions(self, directions: Floats) -> None:
+        extremes = self._points[(directions @ self._points.T).argmax(1)]
+        self.directions = np.vstack([self.directions, directions])
+        self.extremes = np.vstack([self.extremes, extremes])
+        self.reach = (self.extremes * self.directions).sum(1)
 
     def misfit(self, shape: Shape) -> float:
-        gaps = np.abs(shape.support(self.directions) - self.reach)
-        return float(np.quantile(gaps[self.open], 0.98))
+        gaps = shape.support(self.directions) - self.reach
+        return float(max(gaps.max(), -_SINKING * gaps.min()))
 
 
 def fit_colliders(skeleton: Skeleton, plan: Plan) -> dict[int, Shape]:
@@ -194,24 +202,9 @@ def _without_sheets(skin: Skin, own: Ints, part: Part) -> Ints:
 def _fit_shape(part: Part, extents: _Extents, tolerance: float) -> Shape:
     box = _box(extents)
     tolerance = min(tolerance, 0.45 * float(box.size.min()))
-    rounds = [_capsule(extents, extents.axes[:, axis]) for axis in (1, 0, 2)]
-    capsule = min(rounds, key=extents.misfit)
-    if extents.misfit(box) < (tolerance if part.is_flat else 0.5 * extents.misfit(capsule)):
-        simple = box
-    else:
-        simple = capsule
-    if extents.misfit(simple) <= tolerance and (simple is box or not part.is_flat):
-        return simple
-    if box.size.min() <= 1.01 * _THINNEST * box.size.max() and extents.misfit(box) <= tolerance:
-        return box
-    for count in _CORNER_COUNTS:
-        hull = _hull(extents, count)
-        if extents.misfit(hull) <= 0.5 * tolerance:
-            break
-    spread = np.linalg.svd(hull.corners - hull.corners.mean(0), compute_uv=False)
-    if len(spread) < 3 or spread[2] < 0.02 * spread[0]:
-        return box
-    return min(hull, simple, key=extents.misfit) if not part.is_flat else hull
+    rounds = [] if part.is_flat else [_capsule(extents, axis) for axis in extents.axes.T[[1, 0, 2]]]
+    simple = min([*rounds, box], key=extents.misfit)
+    return simple if extents.misfit(simple) <= tolerance else _hull(extents, tolerance) or box
 
 
 def bare_shape(part: Part) -> Shape:
@@ -239,11 +232,10 @@ def _rounded(middle: Floats, axes: Floats, half: float, radius: float) -> Shape:
 def _capsule(extents: _Extents, axis: Floats) -> Shape:
     """Reach is linear in the two ends and the radius, once each direction has chosen its end."""
     directions, reach = extents.directions, extents.reach
-    weights = np.where(extents.open, 1.0, 0.2)
     for _ in range(3):
         ahead = (directions @ axis > 0)[:, None]
         terms = np.hstack([directions * ~ahead, directions * ahead, np.ones((len(reach), 1))])
-        found = np.linalg.lstsq(terms * weights[:, None], reach * weights, rcond=None)[0]
+        found = np.linalg.lstsq(terms, reach, rcond=None)[0]
         start, end, radius = found[:3], found[3:6], found[6]
         half = max((end - start) @ axis / 2, 0)
         if half > 0.1 * radius:
@@ -258,21 +250,38 @@ def _box(extents: _Extents) -> Shape:
     return Shape("BOX", ((high + low) / 2 + _BOX * size) @ extents.axes.T, extents.axes)
 
 
-def _hull(extents: _Extents, count: int) -> Shape:
-    """Take the corner that is most missed each time. Then let each settle among its directions."""
-    directions, reach = extents.directions, extents.reach
+def _hull(extents: _Extents, tolerance: float) -> Shape | None:
+    """None if it is flat. A hull comes to rest on a face, just where it falls shortest of the skin,
+    so it is also measured along its own normals."""
     corners = extents.extremes[:1]
-    while len(corners) < count:
-        gaps = reach - (corners @ directions.T).max(0)
-        if gaps.max() < 1e-3 * (reach[1] + reach[4]):
-            break
+    for _ in range(_REFINEMENTS):
+        corners = _with_missed_corners(corners, extents, tolerance)
+        spread = np.linalg.svd(corners - corners.mean(0), compute_uv=False)
+        if len(spread) < 3 or spread[2] < 0.02 * spread[0]:
+            return None
+        vertices, triangles, *_ = convex_hull((corners - corners.mean(0)).T)
+        a, b, c = vertices.T[triangles]
+        extents.add_directions(unit(np.cross(b - a, c - a)))
+    return Shape("HULL", _swollen(corners, extents, tolerance / (1 + _SINKING)), extents.axes)
+
+
+def _with_missed_corners(corners: Floats, extents: _Extents, tolerance: float) -> Floats:
+    """Take the one that is most missed each time."""
+    gaps = extents.reach - (corners @ extents.directions.T).max(0)
+    while len(corners) < (_MOST_CORNERS if gaps.max() > tolerance else _FEWEST_CORNERS):
         corners = np.vstack([corners, extents.extremes[gaps.argmax()]])
-    for _ in range(12):
-        heights = corners @ directions.T
-        nearest, gaps = heights.argmax(0), reach - heights.max(0)
-        pull = np.zeros(corners.shape)
-        # A hull comes to rest on a face, just where it falls shortest of the skin.
-        weights = 1 + 30 * (np.maximum(gaps, 0) / (np.abs(gaps).max() + 1e-30)) ** 2
-        np.add.at(pull, nearest, directions * (gaps * weights)[:, None])
-        corners = corners + pull / np.maximum(np.bincount(nearest, weights, len(pull)), 1)[:, None]
-    return Shape("HULL", corners, extents.axes)
+        gaps = np.minimum(gaps, extents.reach - extents.directions @ corners[-1])
+    return np.unique(corners, axis=0)
+
+
+def _swollen(corners: Floats, extents: _Extents, sinking: float) -> Floats:
+    """Moved out until the skin is no further outside them than `sinking`."""
+    directions, corners = extents.directions, corners.copy()
+    for _ in range(_SWELLINGS):
+        heights = directions @ corners.T
+        nearest, gaps = heights.argmax(1), extents.reach - sinking - heights.max(1)
+        short = gaps.argsort()[np.sort(gaps) > 0]
+        worst = dict(zip(nearest[short].tolist(), short.tolist(), strict=True))
+        for corner, way in worst.items():  # Halfway, as its neighbours close some of the same gap.
+            corners[corner] += gaps[way] * directions[way] / 2
+    return corners
