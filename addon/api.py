@@ -34,6 +34,7 @@ from .bake.events import Break, Crack, Impact, TriggerEntry
 from .bake.finalize import finalize
 from .bake.joint_readings import JointReading, read_joint
 from .bake.pipeline import bake
+from .bake.ragdolls.controls.keys import Fallback
 from .bake.report import BakeReport, Fall, JointGap, Overlap, Release, Unlooped
 from .bake.scene_check import check
 from .blender.errors import Problem, SceneError

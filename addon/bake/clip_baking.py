@@ -161,6 +161,7 @@ def _set_scene_aside(stack: ExitStack, scene: Scene, rig: Any) -> None:
     stack.enter_context(keeping_values(settings_at(rig, left)))
     undo_results(rig)
     world = tumble_of(scene)
+    set_temporarily(stack, tumble_of(rig).ragdoll, "use_layer", False)
     set_temporarily(stack, world.output, "use_selected", False)
     set_temporarily(stack, world, "use_frame_range", True)
     restore_later(stack, world, "frame_start")

@@ -14,6 +14,7 @@ from ..blender.modes import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from .artist_state import own_action, ownership
 from .artist_state.moves import key_start_moves
+from .artist_state.nla_layer import LAYER_MARK
 from .artist_state.stash import unsign_constraints
 from .keyframes import ACTION_NAME
 
@@ -94,5 +95,6 @@ def _unmark(scene: Scene, objects: list[Object]) -> None:
     for block in made:
         if block is not None and block.library is None and ownership.BAKE_MARK in block:
             del block[ownership.BAKE_MARK]
+            block.pop(LAYER_MARK, None)
             if block.name.startswith(ACTION_NAME):
                 block.name = block.name.replace(ACTION_NAME, _FINAL_NAME, 1)

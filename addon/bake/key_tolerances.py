@@ -21,6 +21,8 @@ _MEASURES = {
     "rotation_axis_angle": Measure.AXIS_ANGLE,
     "rotation_quaternion": Measure.QUATERNION,
 }
+_STACKED_CONTROLS = 10
+"""About how many controls act on one bone. They do so by constraints, so no parents tell."""
 _BATCH = 30_000
 """Keys at a time, which keeps the working arrays small."""
 
@@ -40,6 +42,9 @@ def set_tolerances(scene: Scene, keyed: KeysByNode, transforms: LocalTransforms)
     for node, distance in _unkeyed_reaches(scene, keyed):
         reach[node] = max(reach[node], distance)
     longest = {node: len(chain) for node, chain in chains.items()}
+    for node in (node for node, keys in keyed.items() if keys.is_control):
+        reach[node] = max(reach[node], *node.obj.dimensions[:])
+        longest[node] = max(longest[node], _STACKED_CONTROLS)
     for node in sorted(keyed, key=lambda node: -len(chains[node])):
         for above in chains[node][1:2]:
             link = transforms.world(node)[:, :3, 3] - transforms.world(above)[:, :3, 3]

@@ -12,13 +12,14 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
-from ..blender.fcurves import fill_curves, hold_before_cuts, unsmoothed
+from ..blender.fcurves import fill_corners, fill_curves, hold_before_cuts, unsmoothed
 from ..blender.key_signatures import checksum, deselect_keys, key_signature
 from ..blender.rotation_modes import quaternion_values
 from ..blender.time_slicing import Steps
 from ..capture.nodes import Node
 from ..capture.samples import Samples
-from .artist_state import own_action, ownership, stash
+from ..properties.access import tumble_of
+from .artist_state import nla_layer, own_action, ownership, stash
 from .artist_state.ownership import new_bake
 
 ACTION_NAME = "Tumble Bake"
@@ -41,6 +42,8 @@ class TransformKeys:
     unparent: bool = False
     unscaled: bool = False
     """Of a bone that must not inherit scale."""
+    is_control: bool = False
+    """Of a bone whose values were found with its constraints on."""
     parent: Node | None = None
     """A generated object or its bone to hang from, in place of its own parent."""
     skew: tuple[Floats, Floats] | None = None
@@ -53,6 +56,9 @@ class TransformKeys:
     """The errors that key reduction may make: in the units of its location, and in radians."""
     kept: dict[str, Flags] = field(default_factory=dict)
     """By property: (keys,), which of them to write. Without, all are written."""
+    source: dict[tuple[str, int], Floats] | None = None
+    """Of a bone that is baked as a layer: by property and index, the (frames or 1,) values to
+    blend from that the artist's keys do not give."""
     mode: str = field(init=False)
     """The rotation mode of the keys."""
 
@@ -90,12 +96,18 @@ def write_keys(keyed: KeysByNode, samples: Samples, shared: Any) -> Steps[int]:
     for node, keys in keyed.items():
         by_object[node.obj].append(keys)
     free_actions, slots, unfilled = _actions_for_slots(shared), {}, []
+    layers = {}
     for obj, items in by_object.items():
         animated = _stash(obj, items)
         action = next(free_actions) if actions.HAS_SLOTS else new_bake(f"{ACTION_NAME} {obj.name}")
         channelbag, handle = actions.ensure_slot(action, obj)
         slots[obj] = action, handle, channelbag, animated
-        unfilled.append((action, channelbag, [(k, _new_fcurves(channelbag, k)) for k in items]))
+        own = [keys for keys in items if keys.source is None]
+        unfilled.append((action, channelbag, [(k, _new_fcurves(channelbag, k)) for k in own]))
+        if layered := [keys for keys in items if keys.source is not None]:
+            layers[obj], action, channelbag = _new_layer(obj, layered, samples)
+            pairs = [(keys, _new_fcurves(channelbag, keys)) for keys in layered]
+            unfilled.append((action, channelbag, pairs))
         yield
     # This is far quicker than curve by curve, where Blender has it and all the keys are new.
     fresh = {action for action, *_ in unfilled} - {shared}
@@ -112,14 +124,44 @@ def write_keys(keyed: KeysByNode, samples: Samples, shared: Any) -> Steps[int]:
         action.deselect_keys()
     for obj, slot in slots.items():
         own_action.assign_bake(obj, *slot, samples.frames.start)
+    for obj, layer in layers.items():
+        nla_layer.put_layer(obj, layer)
     return count
+
+
+def _new_layer(
+    obj: Object, items: list[TransformKeys], samples: Samples
+) -> tuple[nla_layer.Layer, Any, actions.Channelbag]:
+    """Also returns the action and the channelbag for the baked curves."""
+    own, players = tumble_of(obj).stash, {}
+
+    def add_player(track: str) -> tuple[Any, actions.Channelbag]:
+        action = new_bake(ACTION_NAME)
+        channelbag, handle = actions.ensure_slot(action, obj)
+        action[nla_layer.LAYER_MARK], players[track] = track, (action, handle)
+        return action, channelbag
+
+    if own.action is not None:
+        players[nla_layer.SOURCE] = own.action, own.slot_handle
+    if any(keys.source for keys in items):
+        _, channelbag = add_player(nla_layer.POSE)
+        for keys in items:
+            for (name, index), values in (keys.source or {}).items():
+                path, times = keys.node.owner.path_from_id(name), np.arange(len(values))
+                curve = actions.ensure_fcurve(channelbag, path, index, keys.node.bone)
+                fill_corners(curve, samples.frames.start + times / samples.steps, values, 0.0)
+    playback = own.action_blend_type, own.action_extrapolation, own.action_influence
+    layer = nla_layer.Layer(players, (samples.frames[0], samples.frames[-1]), playback)
+    return layer, *add_player(nla_layer.PHYSICS)
 
 
 def _stash(obj: Object, items: list[TransformKeys]) -> set[str]:
     """Returns the paths that the artist has animated."""
     animated = stash.stash_animation(obj)
     for keys in items:
-        stash.stash_pose(keys.node.owner, keys.values, animated, keys.mode, keys.unscaled)
+        stash.stash_pose(keys.node.owner, keys.values, keys.mode, keys.unscaled)
+        if not keys.is_control:
+            stash.mute_overrides(keys.node.owner, animated)
         if keys.unparent or keys.parent:
             stash.stash_parent(obj, keys.parent)
     return animated
@@ -197,6 +239,9 @@ def name_actions(keyed: KeysByNode, shared: Any) -> None:
         action[ownership.BAKE_MARK] = len(action.slots)
     for obj in objects:
         animation: Any = obj.animation_data
+        for user in actions.action_users(obj):
+            if track := user.action.get(nla_layer.LAYER_MARK):
+                user.action.name = f"{ACTION_NAME} {obj.name} {track}"
         if actions.HAS_SLOTS and animation.action_slot.name_display != obj.name:
             animation.action_slot.name_display = obj.name
         if (action := animation.action) not in named:

@@ -16,10 +16,14 @@ from ..blender.rotation_modes import delta_rotation, rotation_property, rotation
 from ..blender.time_slicing import Steps
 from ..capture.nodes import Node, has_plain_parent, scales_itself
 from ..capture.shot_builder import ShotBuilder
+from ..properties.access import tumble_of
 from .artist_state import generated_objects
 from .artist_state.transforms import tail_offset
 from .keyframes import KeysByNode, TransformKeys
-from .ragdolls import BoneTransforms, attached_bones, keyed_ragdolls
+from .ragdolls.bones import BoneTransforms, keyed_ragdolls
+from .ragdolls.controls.keys import Fallback, key_controls
+from .ragdolls.keyed_bones import attached_bones
+from .ragdolls.source_pose import add_source_values
 
 _BATCH = 20_000
 """Poses at a time, which keeps the working arrays small."""
@@ -51,7 +55,8 @@ class LocalTransforms:
         self, scene: Scene, builder: ShotBuilder, recording: Recording, steered: dict[Node, Floats]
     ) -> None:
         self._builder, self._samples, self._recording = builder, builder.samples, recording
-        self._steered = steered
+        self._scene, self._steered = scene, steered
+        self.fallbacks: list[Fallback] = []
         self._wheels = {wheel.body for each in builder.shot.vehicles for wheel in each.wheels}
         self._attached = attached_bones(scene) if builder.ragdolls else {}
         self._bones: dict[Object, BoneTransforms] = {}
@@ -60,8 +65,13 @@ class LocalTransforms:
     def find_keys(self, new_spaces: dict[Node, Floats]) -> Steps[KeysByNode]:
         """A key a frame. `new_spaces` are of objects that will be given another parent."""
         keyed: KeysByNode = {}
-        for armature in self.ragdolls:
-            keyed |= self.bones(armature).keys
+        for armature, ragdoll in self.ragdolls.items():
+            bones = self.bones(armature)
+            own, fallbacks = yield from key_controls(self._scene, self._builder, ragdoll, bones)
+            if tumble_of(armature).ragdoll.use_layer:
+                add_source_values(own.values(), ragdoll, bones)
+            keyed |= own
+            self.fallbacks += fallbacks
             yield
         objects = [node for node in self._builder.simulated if not node.bone]
         for node in (*objects, *(each.node for each in self._builder.followers)):
@@ -71,7 +81,8 @@ class LocalTransforms:
             yield
         alike: dict[tuple[str, int], list[TransformKeys]] = defaultdict(list)
         for keys in keyed.values():
-            alike[keys.mode, keys.rotations.ndim].append(keys)
+            if keys.rotations is not None:
+                alike[keys.mode, keys.rotations.ndim].append(keys)
         size = _BATCH // self._samples.count + 1
         for (mode, _), items in alike.items():
             for first in range(0, len(items), size):

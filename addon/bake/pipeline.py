@@ -20,6 +20,7 @@ from .artist_state import generated_objects
 from .artist_state.authored import replace_bake
 from .artist_state.edits import insert_keys
 from .artist_state.moves import keeping_moves
+from .artist_state.nla_layer import set_weight
 from .artist_state.ownership import baked_objects
 from .artist_state.snapshots import snapshot_scene
 from .characters import write_gaits
@@ -30,7 +31,8 @@ from .key_tolerances import reduce_keys, set_tolerances
 from .keyframes import KeysByNode, name_actions, replacing_slots, write_keys
 from .local_transforms import LocalTransforms, add_skew_parents
 from .markers import place_markers
-from .report import BakeReport, make_report, store_report
+from .ragdolls.controls.keys import Fallback
+from .report import BakeReport, make_report, store_report, with_fallbacks
 from .scene_check import checked_scene
 from .selected_only import find_distant, note_boxes, stays_clear
 from .vehicles.motion_blur import raise_motion_steps
@@ -93,11 +95,12 @@ def finish(
     yield
     report = make_report(builder, recording, events)
     yield
-    keys = yield from write_bake.steps(scene, builder, recording)
+    keys, fallbacks = yield from write_bake.steps(scene, builder, recording)
     tumble_of(scene).output.events = packed_events
     place_markers(scene)
     warnings = list(dict.fromkeys([*report.warnings, *builder.warnings]))
     report = replace(report, seconds=time.perf_counter() - began, keys=keys, warnings=warnings)
+    report = with_fallbacks(report, fallbacks)
     store_report(scene, report)
     for listener in after_bake:
         yield from listener(scene, builder, recording) or ()
@@ -105,8 +108,11 @@ def finish(
 
 
 @stepwise
-def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[int]:
-    """Replace the scene's bake with this recording, whole or not at all. Returns how many keys."""
+def write_bake(
+    scene: Scene, builder: ShotBuilder, recording: Recording
+) -> Steps[tuple[int, list[Fallback]]]:
+    """Replace the scene's bake with this recording, whole or not at all. Returns how many keys,
+    and where they could not go on a rig's controls."""
     baked, keep = baked_objects(scene), builder.alone
     vehicles = VehicleOutput(scene, builder, recording)
     generated_objects.adopt_strays(scene, baked)
@@ -120,9 +126,11 @@ def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
         ):
             restorer = yield from replace_bake(stack, scene, keep)
             yield
-            keyed = yield from _find_keys(scene, builder, recording, vehicles)
+            keyed, fallbacks = yield from _find_keys(scene, builder, recording, vehicles)
             count = yield from write_keys(keyed, builder.samples, shared)
             insert_keys(restorer.outside)
+            for obj, weight in restorer.weights.items():
+                set_weight(obj, weight)
             count += write_gaits(builder, recording)
             yield from write_readings(scene, builder, recording)
             raise_motion_steps(scene, vehicles.motion_steps, keep)  # Last: nothing takes it back.
@@ -133,7 +141,7 @@ def write_bake(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
         refresh_frame(scene)
         yield
         snapshot_scene(scene)
-    return count
+    return count, fallbacks
 
 
 @contextmanager
@@ -144,14 +152,15 @@ def trial_bake(scene: Scene, builder: ShotBuilder) -> Iterator[Recording]:
     with ExitStack() as stack:
         run_to_end(replace_bake(stack, scene, keep, for_good=False))
         vehicles = VehicleOutput(scene, builder, recording)
-        keyed = run_to_end(_find_keys(scene, builder, recording, vehicles))
+        keyed, fallbacks = run_to_end(_find_keys(scene, builder, recording, vehicles))
+        builder.warn(None, *(each.text for each in fallbacks))
         run_to_end(write_keys(keyed, builder.samples, None))
         yield recording
 
 
 def _find_keys(
     scene: Scene, builder: ShotBuilder, recording: Recording, vehicles: VehicleOutput
-) -> Steps[KeysByNode]:
+) -> Steps[tuple[KeysByNode, list[Fallback]]]:
     """From world poses to local transforms, and from those to the keys that are worth writing."""
     with evaluate_scene(scene, ()):
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
@@ -161,7 +170,7 @@ def _find_keys(
     vehicles.generate_objects(keyed)
     add_skew_parents(scene, keyed)
     yield from reduce_keys(keyed, builder.samples.metres)
-    return keyed
+    return keyed, transforms.fallbacks
 
 
 def simulation_error(builder: ShotBuilder, error: PhysicsError) -> SceneError:

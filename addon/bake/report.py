@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import bpy
@@ -22,6 +22,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..properties.access import tumble_of
 from . import events
 from .events import EventTable
+from .ragdolls.controls.keys import Fallback
 
 _MOST_NAMED = 3
 _MOST_ROWS = 5
@@ -93,6 +94,7 @@ class BakeReport:
     """How many were written, counting each curve's."""
     releases: list[Release] = field(default_factory=list)
     unlooped: list[Unlooped] = field(default_factory=list)
+    fallbacks: list[Fallback] = field(default_factory=list)
 
 
 def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -> BakeReport:
@@ -139,6 +141,11 @@ def loop_warnings(builder: ShotBuilder, recording: Recording) -> Iterator[str]:
         )
 
 
+def with_fallbacks(report: BakeReport, fallbacks: list[Fallback]) -> BakeReport:
+    warnings = [each.text for each in fallbacks if each.has_controls]
+    return replace(report, fallbacks=fallbacks, warnings=report.warnings + warnings)
+
+
 def _worst_overlap(builder: ShotBuilder, faults: Floats) -> Overlap | None:
     if not faults["overlap"].any():
         return None
@@ -183,7 +190,7 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
         if found:
             texts = [f"{name} on frame {frame}" for name, frame in found]
             lines.append(f"{title}: {list_text(texts, _MOST_NAMED)}")
-    return lines
+    return lines + [each.text for each in report.fallbacks if each.text not in report.warnings]
 
 
 def store_report(scene: Scene, report: BakeReport) -> None:
@@ -196,6 +203,10 @@ def store_report(scene: Scene, report: BakeReport) -> None:
     for values in _rows(report, baked_frames(scene)[-1]):
         row = stored.rows.add()
         row.kind, row.frame, row.a, row.b, row.bone, row.length = values
+    for fallback in report.fallbacks[:_MOST_ROWS]:
+        row = stored.rows.add()
+        row.kind, row.frame, row.reason = "BONES", baked_frames(scene).start, fallback.reason
+        row.a, row.bone = fallback.object, fallback.bones[0]
 
 
 def _rows(report: BakeReport, end: int) -> Iterator[tuple[str, int, str, str, str, float]]:

@@ -215,7 +215,9 @@ class CurveCopy:
 
     def write(self, curves: Channelbag) -> Any:
         """Add the curve, or make the one that is there equal to this."""
-        curve = ensure_fcurve(curves, self.path, self.index, self.group)
+        return self.write_to(ensure_fcurve(curves, self.path, self.index, self.group))
+
+    def write_to(self, curve: Any) -> Any:
         _write(curve, self.settings)
         curve.keyframe_points.clear()
         curve.keyframe_points.add(len(self.keys))

@@ -57,11 +57,13 @@ def _sign(curve: Any, first: list[float]) -> int:
 
 
 def _keep_first_places(block: Object | Scene) -> None:
-    """Up to format 2, a returning Follow and a joint keyed on both pulled bodies back."""
+    """Up to format 2, a returning Follow and a joint keyed on both pulled bodies back, and
+    a bake never keyed controls."""
     if isinstance(block, Object):
         settings = tumble_of(block)
         if any(tumble_of(bone).body.enabled for bone in pose_bones(block)):
             settings.ragdoll.align_recovery = False
+            settings.ragdoll.bake_to = "BONES"
         if "tumble.joint.enabled" in actions.animated_paths(block):
             settings.joint.use_grab = False
 

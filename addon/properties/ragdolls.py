@@ -225,6 +225,19 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "drawing the figure back to it",
         default=True,
     )
+    bake_to: choice(
+        "Bake To",
+        "What the bake keys on a rig that has controls",
+        items=(
+            ("AUTO", "Controls", "Its own FK and IK controls, which go on working", 0),
+            ("BONES", "Bones", "The deform bones, with their constraints switched off", 1),
+        ),
+        default="AUTO",
+    )
+    use_layer: switch(
+        "As NLA Layer",
+        "Leave the bake as an NLA strip over your own animation, with a keyable influence",
+    )
     use_props: switch(
         "Props Collide",
         "Keep weapons, shields and other meshes that ride on a part out of the floor "

@@ -133,6 +133,7 @@ def _draw_report(layout: Any, scene: Scene) -> None:
         "CRACK": (f"Glue broken: {report.cracks:,}", "MOD_EXPLODE"),
         "RELEASE": ("Knocked down", "ARMATURE_DATA"),
         "ONCE": (f"Not looped: {report.unlooped:,}", "FILE_REFRESH"),
+        "BONES": ("Baked to bones, not controls", "BONE_DATA"),
         "FALL": (f"Fell out of the world: {report.falls:,}", "ERROR"),
     }
     for index, row in enumerate(report.rows):
@@ -143,3 +144,5 @@ def _draw_report(layout: Any, scene: Scene) -> None:
             layout.label(text=title.format(length=length), icon=icon)
         text = f"Frame {row.frame}: {', '.join(filter(None, (row.a, row.bone, row.b)))}"
         layout.operator("tumble.show_report_row", text=text, translate=False).index = index
+        for line in wrap_text(row.reason[:1].upper() + row.reason[1:]) if row.reason else ():
+            layout.label(text=line, translate=False)

@@ -6,6 +6,7 @@ from bpy.types import UIList
 
 from ..authoring.ragdolls.parts import has_free_root, has_parts
 from ..authoring.ragdolls.selection import rig_of
+from ..bake.artist_state.nla_layer import layer_strip
 from ..blender.scene_settings import plane_of
 from ..blender.wording import mass_text
 from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
@@ -82,6 +83,10 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         draw_props(layout, ragdoll, "friction", "damping", "use_props")
         if shows_animated_colliders(context):
             layout.prop(ragdoll, "use_animated_colliders")
+        layout.separator()
+        draw_props(layout, ragdoll, "bake_to", "use_layer")
+        if (strip := layer_strip(obj)) is not None:
+            layout.prop(strip, "influence")
         layout.separator()
         row = layout.row()
         row.operator("tumble.fit_ragdoll", text=_fit_label(obj)).selected_only = False

@@ -14,6 +14,7 @@ import numpy as np
 import overlay_reader
 import rig_builder
 from panel_recorder import draw_panels
+from rigger import constrain
 from scene_builder import add, configure, empty, floor, joint, keys_of, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import pipeline
@@ -149,6 +150,8 @@ def _(scene):
     settings.active_bone_index = 0
     yield Trial(settings, {}, active_bone, "active_bone_index")
     yield Trial(settings, {}, mirrored, "use_mirror")
+    constrain(rig.pose.bones["head"], "COPY_ROTATION", rig, subtarget="thigh.L")
+    yield Trial(settings, {}, the_bake, "bake_to use_layer")
     settings.mass, settings.release_on_hit = 64, True
     yield Trial(settings, {"mass": 128})
     api.set_ragdoll_parts(rig, ["pelvis"], enabled=False)

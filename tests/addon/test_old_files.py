@@ -67,3 +67,8 @@ def test_a_bake_plays_reports_clears_and_can_be_made_again(name):
     scene.frame_end = 2
     scene.tumble.output.pre_roll = 0
     assert api.bake(scene).frames == 2
+
+
+def test_a_saved_ragdoll_goes_on_baking_to_its_bones():
+    ragdolls = [obj.tumble.ragdoll for obj in bpy.data.objects if obj.tumble.ragdoll.enabled]
+    assert {each.bake_to for each in ragdolls} == {"BONES"}

@@ -30,6 +30,7 @@ def test_a_rigify_human_follows_the_simulation_and_comes_back_as_it_was(scene):
     rig = rigify_human()
     bones, skin = rig.pose.bones, skin_of(rig)
     api.fit_ragdoll(rig)
+    rig.tumble.ragdoll.bake_to = "BONES"
     animate(rig, ["chest", "head", "hips", "shoulder.L", "hand_ik.R", "foot_ik.L"], reach=0.4)
     key(bones["torso"], "location", {1: (0, 0, -0.05), 10: (0, 0.1, -0.3)})
     key(bones["foot_ik.R"], "location", {1: (0, 0, 0), 10: (-0.4, -0.5, -0.2)})  # It stretches.

@@ -20,6 +20,7 @@ from ...properties.access import is_active, is_character, is_ragdoll, tumble_of
 from ...properties.bone_aliases import alias_path
 from . import ownership
 from .moves import Move, find_moves, holds_move
+from .nla_layer import layer_curves
 
 _RUN = 5
 """So many changed keys in a row are the baked motion reshaped, and no keys of the artist's."""
@@ -110,7 +111,7 @@ def read_edits(scene: Scene, baked: list[Object]) -> Steps[list[Edits]]:
         yield
         if ownership.is_unreadable(obj):
             continue
-        played, own = active_curves(obj), 0
+        played, own = layer_curves(obj) | active_curves(obj), 0
         for owner, _ in ownership.pose_stashes(obj):
             own += len(read_pose(edits, Node(obj, "" if owner == obj else owner.name), played))
         edits.has_other_curves = own < len(played) or bool(tumble_of(obj).stash.copies)
@@ -150,7 +151,8 @@ def insert_keys(keys: list[ArtistKey]) -> None:
     """Put the artist's keys back into baked curves that were written anew."""
     for key in keys:
         obj = key.channel.node.obj
-        if ownership.plays_bake(obj) and (curve := active_curves(obj).get(key.channel.address)):
+        played = layer_curves(obj) | active_curves(obj)
+        if ownership.plays_bake(obj) and (curve := played.get(key.channel.address)):
             point: Any = curve.keyframe_points.insert(key.frame, key.value)
             point.interpolation, point.select_control_point = key.interpolation, True
 

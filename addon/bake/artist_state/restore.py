@@ -21,7 +21,7 @@ from ...blender.temporary_changes import set_temporarily
 from ...capture.nodes import Node
 from ...properties.access import tumble_of
 from ...properties.characters import reset_gait
-from . import own_action, ownership, transforms
+from . import nla_layer, own_action, ownership, transforms
 from .edits import ArtistKey, Edits
 from .moves import Move, first_frame
 from .ownership import is_reparented
@@ -51,6 +51,8 @@ class Restorer:
         self.backup = EditBackup()
         self.outside: list[ArtistKey] = []
         """Keys beyond the frames to bake, which belong in the new curves too."""
+        self.weights: dict[Object, CurveCopy] = {}
+        """The influence of each layer, which belongs on the new one too."""
 
     def restore(self, found: list[Edits]) -> None:
         moved = {edits.obj for edits in found if edits.moves}
@@ -141,6 +143,9 @@ class Restorer:
         obj: Any = edits.obj
         stash = tumble_of(obj).stash
         self._undo.callback(_set_playback, obj, _playback(obj.animation_data))
+        if (layer := nla_layer.take_layer(obj)) is not None:
+            self._undo.callback(nla_layer.put_layer, obj, layer)
+            self.weights |= {obj: layer.weight} if layer.weight else {}
         own_action.follow_renamed_bones(obj)
         animation = obj.animation_data
         if ownership.plays_bake(obj):
@@ -280,7 +285,8 @@ class EditBackup:
         obj: Any = edits.obj
         if not ownership.plays_bake(obj):
             return
-        self._playing[obj] = obj.animation_data.action, actions.slot_handle(obj.animation_data)
+        player = nla_layer.layer_strip(obj) or obj.animation_data
+        self._playing[obj] = player.action, actions.slot_handle(player)
         if scene := edits.other_scene:
             self._add(obj, f'"{obj.name}" can hold one bake, and had that of the scene "{scene}"')
         elif edits.is_reworked:
@@ -315,6 +321,7 @@ class EditBackup:
             copy = action.copy()
             copy.name, copy.use_fake_user = name, True
             del copy[ownership.BAKE_MARK]
+            copy.pop(nla_layer.LAYER_MARK, None)
             for slot in list(copy.slots) if actions.HAS_SLOTS else ():
                 if slot.handle not in handles:
                     copy.slots.remove(slot)

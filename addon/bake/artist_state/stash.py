@@ -1,7 +1,7 @@
 """Set aside what a bake takes over: the action, the transform, the parent, and the constraints and
 drivers that would override its keys. `properties/stash.py` declares where that is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -41,9 +41,7 @@ def stash_animation(obj: Object) -> set[str]:
     return actions.animated_paths(obj)
 
 
-def stash_pose(
-    owner: Any, keyed: Iterable[str], animated: set[str], mode: str, unscaled: bool
-) -> None:
+def stash_pose(owner: Any, keyed: Iterable[str], mode: str, unscaled: bool) -> None:
     """Note an object's or bone's transform, and make it ready for keys on these properties, in
     this rotation mode. With `unscaled`, a bone stops inheriting scale."""
     stash = pose_stash(owner)
@@ -52,7 +50,6 @@ def stash_pose(
     for name in dict.fromkeys((*POSE, *keyed)):
         channel = stash.channels.add()
         channel.name, channel.value = name, (*getattr(owner, name)[:], 0.0)[:4]
-    _mute_overrides(owner, stash, animated)
     if mode != owner.rotation_mode:
         stash.swaps_mode, owner.rotation_mode = True, mode
     if unscaled:
@@ -82,30 +79,37 @@ def discard_stashes(objects: list[Object]) -> None:
         remove_gait(obj)
 
 
-def _mute_overrides(owner: Any, stash: Any, animated: set[str]) -> None:
-    """The drivers of the stashed channels, and the constraints."""
-    drivers: Any = owner.id_data.animation_data.drivers if animated else ()
-    for name in (channel.name for channel in stash.channels) if drivers else ():
+def pose_drivers(owner: Any, names: Iterable[str]) -> Iterator[tuple[str, int, Any]]:
+    """Those that are on, of some transform properties, each after its property and index."""
+    drivers: Any = getattr(owner.id_data.animation_data, "drivers", None)
+    for name in names if drivers else ():
         for index in range(len(getattr(owner, name))):
             curve = drivers.find(owner.path_from_id(name), index=index)
             if curve is not None and not curve.mute:
-                note = stash.drivers.add()
-                note.name, note.index, curve.mute = name, index, True
+                yield name, index, curve
+
+
+def mute_overrides(owner: Any, animated: set[str]) -> None:
+    """The drivers of the stashed channels, and the constraints."""
+    stash = pose_stash(owner)
+    for name, index, curve in pose_drivers(owner, stash.channels.keys() if animated else ()):
+        note = stash.drivers.add()
+        note.name, note.index, curve.mute = name, index, True
     for index, constraint in enumerate(owner.constraints):
         if constraint.enabled or not animated.isdisjoint(switch_paths(constraint)):
             note = stash.constraints.add()
             note.name, note.index, note.was_off = constraint.name, index, not constraint.enabled
-            note.is_driven = any(not curve.mute for curve in _switch_drivers(constraint))
+            note.is_driven = any(not curve.mute for curve in switch_drivers(constraint))
             if constraint.space_object is None and not constraint.space_subtarget:
                 note.digest = constraint.space_subtarget = f"{_MARK}{index}"
-            for driver in _switch_drivers(constraint):
+            for driver in switch_drivers(constraint):
                 driver.mute = True
             constraint.enabled = False
 
 
 def unmute_overrides(owner: Any, stash: Any, undo: ExitStack) -> None:
     for note, constraint in list(stashed_constraints(owner, stash)):
-        for driver in _switch_drivers(constraint) if note.is_driven else ():
+        for driver in switch_drivers(constraint) if note.is_driven else ():
             set_temporarily(undo, driver, "mute", False)
         set_temporarily(undo, constraint, "enabled", constraint.enabled or not note.was_off)
     unsign_constraints(owner, undo)
@@ -121,7 +125,7 @@ def unsign_constraints(owner: Any, undo: ExitStack) -> None:
             set_temporarily(undo, constraint, "space_subtarget", "")
 
 
-def _switch_drivers(constraint: Any) -> list[Any]:
+def switch_drivers(constraint: Any) -> list[Any]:
     animation = constraint.id_data.animation_data
     found = map(animation.drivers.find, switch_paths(constraint)) if animation else ()
     return [curve for curve in found if curve is not None]
