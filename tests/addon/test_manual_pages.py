@@ -106,6 +106,10 @@ def export(given):
     yield
     assert Path("shot.fbx").read_bytes().startswith(b"Kaydara FBX")
     assert Path(given.report.path).samefile("shot.usdz")
+    rigger.animate(rig := rig_builder.quadruped())
+    yield
+    assert Path("horse.glb").read_bytes().startswith(b"glTF")
+    assert given.report.clips == (rig.animation_data.action.name,)
 
 
 @stage
