@@ -24,6 +24,7 @@ from .ragdolls.bones import BoneTransforms, keyed_ragdolls
 from .ragdolls.controls.keys import Fallback, key_controls
 from .ragdolls.keyed_bones import attached_bones
 from .ragdolls.source_pose import add_source_values
+from .ragdolls.unsimulated_bones import pose_unsimulated
 
 _BATCH = 20_000
 """Poses at a time, which keeps the working arrays small."""
@@ -60,7 +61,10 @@ class LocalTransforms:
         self._wheels = {wheel.body for each in builder.shot.vehicles for wheel in each.wheels}
         self._attached = attached_bones(scene) if builder.ragdolls else {}
         self._bones: dict[Object, BoneTransforms] = {}
-        self.ragdolls = keyed_ragdolls(builder, recording)
+        self.ragdolls = {
+            armature: pose_unsimulated(builder, recording, ragdoll, self._attached[armature])
+            for armature, ragdoll in keyed_ragdolls(builder, recording).items()
+        }
 
     def find_keys(self, new_spaces: dict[Node, Floats]) -> Steps[KeysByNode]:
         """A key a frame. `new_spaces` are of objects that will be given another parent."""

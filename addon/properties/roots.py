@@ -52,6 +52,12 @@ class TumbleObject(PropertyGroup):
 class TumbleBone(AnimationFollowing, PinSettings, PropertyGroup):
     use_follow: switch("Own Follow", "Give this bone a Follow other than the rig's")
     use_strength: switch("Own Strength", "Give this bone a Strength other than the rig's")
+    use_relax: switch(
+        "Relax Bones Below",
+        "While this part is limp, stop the animation of the unsimulated bones that it carries, "
+        "and let fingers and toes go slack. Turn it off to animate a corpse's face or hand",
+        default=True,
+    )
     use_collider: switch(
         "Animated Collider", "While this bone is not simulated, let the parts land on its shape"
     )

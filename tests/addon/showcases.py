@@ -15,7 +15,7 @@ import overlay_reader
 import rig_builder
 from panel_recorder import draw_panels
 from rigger import constrain
-from scene_builder import add, configure, empty, floor, joint, keys_of, ragdoll
+from scene_builder import add, configure, empty, floor, joint, key, keys_of, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.capture.concave import decomposition
@@ -184,6 +184,15 @@ def _(scene):
     yield from trials((bone := thigh()).tumble, own, pin_target=scenery())
     api.set_ragdoll_parts(bone.id_data, ["pelvis"], enabled=False)
     yield Trial(bone.id_data.pose.bones["pelvis"].tumble, {}, only="use_collider")
+    bones = bone.id_data.pose.bones
+    key(bones["head"], "rotation_quaternion", {1: (1, 0, 0, 0), 3: (1, 1, 0, 0)})
+    api.set_ragdoll_parts(bone.id_data, ["head"], enabled=False)
+    yield Trial(
+        configure(bones["spine"].tumble, use_follow=True, use_strength=True),
+        {},
+        the_bake,
+        "use_relax",
+    )
 
 
 @shows("PoseBone")

@@ -19,7 +19,7 @@ from ...properties.access import is_linked, pose_bones, ragdoll_bones, tumble_of
 from ...properties.ragdolls import PinSettings, scale_masses, store_corners
 from ...properties.watchers import unwatched
 
-MUSCLE_SETTINGS = ("use_follow", "follow", "use_strength", "strength")
+MUSCLE_SETTINGS = ("use_follow", "follow", "use_strength", "strength", "use_relax")
 _SLIMNESS = 0.2
 """A new part's radius over its length."""
 _DENSITY = 1000.0

@@ -53,7 +53,7 @@ class BoneTransforms:
         for name, body in self._bodies.items():
             # Not even a joint's tiny gap may stretch a limb.
             if (parent := ragdoll.hierarchy.joined.get(name)) is not None:
-                above, anchors = self._bodies[parent][:, :3], ragdoll.anchors(name)[..., None]
+                above, anchors = self._bodies[parent][:, :3], ragdoll.heads(name)[..., None]
                 body[:, :3, 3] = (above[..., :3] @ anchors)[..., 0] + above[..., 3]
             elif name in ragdoll.hierarchy.hung_from:
                 body[:, :3, 3] = (baked @ self._into_authored @ ragdoll.world(name))[:, :3, 3]

@@ -192,6 +192,7 @@ def _add_joint(builder: ShotBuilder, parent: Node, side: int, node: Node, anchor
         "a": side,
         "b": builder.indices[node],
         "anchor_a": anchor,
+        "anchor_b": builder.ragdolls[node.obj].pivot(node.bone) * samples.metres,
         "axis_a": rest @ (mirror * np.array(centre[:])),
         "axis_b": mirror * np.array(settings.axis[:]),
         "rest_rotation": matrices.to_quaternions(rest),

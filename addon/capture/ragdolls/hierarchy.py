@@ -1,12 +1,15 @@
 """How a ragdoll's parts are joined, and which part each of the other bones follows."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
+from ...authoring.ragdolls.fitting.name_parsing import NECK, read_name
+from ...authoring.ragdolls.mirroring import Opposites
 from ...authoring.vector_math import distance_to_segment
 from ...blender import matrices
 from ...blender.errors import SceneError
@@ -53,6 +56,17 @@ class PartHierarchy:
                 self._take_ancestors_along(name)
         self.structural = self._structural()
         """The bones that decide where a joint is, or shape a limb as its own bone does."""
+        self.bending = {name: bones for name in self.joined if (bones := self._bending(name))}
+        """The bones that lead to a part and share its joint's bend, from the top down. The part
+        above is the first of them, if no other part hangs from it."""
+
+    def is_paired(self, name: str) -> bool:
+        """Whether a bone is in an arm or a leg, and not in a trunk, a neck or a tail."""
+        return bool(read_name(name).side or self._opposites.of(name))
+
+    @cached_property
+    def _opposites(self) -> Opposites:
+        return Opposites(self.armature)
 
     def path(self, part: str) -> list[str]:
         """The parts from this one up to its root."""
@@ -135,6 +149,26 @@ class PartHierarchy:
             if not needed or name in self._animated or self.owner(name):
                 break
             self.above[name], below = below, name
+
+    def _bending(self, part: str) -> list[str]:
+        """A limb bends at its joints alone, and a bone that carries other parts stays with them."""
+        found: list[str] = []
+        if tumble_of(Node(self.armature, part).owner).joint.type != "BALL":
+            return found
+        others = {b for name in self.joined if name != part for b in self.lineage(self.above[name])}
+        heads, fixed = self._followers.heads, self.dependencies.ancestors(self.joined[part])
+        top = heads[self.joined[part]]
+        for name in self.lineage(self.above[part])[:-1]:
+            below = heads[found[0] if found else part]
+            is_on_the_way = (heads[name] - top) @ (below - heads[name]) > 0
+            # Biped's collar bones hang from its neck.
+            is_free = name not in others or read_name(name).rank(NECK) is not None
+            if not (is_on_the_way and is_free) or name in fixed or self.is_paired(part):
+                break
+            if self._bones[name].use_deform:
+                found.insert(0, name)
+        is_alone = list(self.joined.values()).count(self.joined[part]) == 1
+        return [self.joined[part], *found] if found and is_alone else found
 
     def _structural(self) -> set[str]:
         found = {each for name in self.joined for each in self.lineage(self.above[name])}

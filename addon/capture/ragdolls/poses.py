@@ -3,8 +3,9 @@
 The joints' anchors and the baked keys both come from here, which keeps the skin whole.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import product
+import copy
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ _NOISE = 1e-5
 """Relative. Blender's matrices are single precision."""
 _REJOIN = 0.3
 """Seconds in which a held bone returns to its animation, unless Follow rises faster."""
+_RELAXING = 0.5
+"""Seconds in which a limp hand opens."""
 
 
 class RagdollPoses:
@@ -52,12 +55,34 @@ class RagdollPoses:
             self.mounts[name] = self._on_all_frames(self._held_in(name, stretch))
         self.hold(hierarchy.structural)
 
-    def hold(self, names: Iterable[str]) -> None:
-        """Keep some bones still in their parts for as long as those are limp."""
+    def hold(self, names: Iterable[str], relaxed: Container[str] = ()) -> None:
+        """Stop some bones in their parts while those are limp. The `relaxed` ease to rest."""
         for name in sorted(names, key=lambda name: len(self.hierarchy.lineage(name))):
             self._held.add(name)
-            if name not in self.mounts and (placed := self._held_in_part(name)) is not None:
-                self.mounts[name] = placed
+            if name not in self.mounts:
+                placed = self._held_in_part(name, relaxes=name in relaxed)
+                self.mounts |= {} if placed is None else {name: placed}
+
+    def move(self, moves: Mapping[str, Floats]) -> None:
+        """Move some bones in their part's frame, with all that they carry but other parts."""
+        if not moves:
+            return
+        hierarchy = self.hierarchy
+        ways = (hierarchy.lineage(hierarchy.above[name]) for name in hierarchy.joined)
+        staying = {each for way in ways for each, above in pairwise(way) if above in moves}
+        for name in staying.union(moves):
+            self.mounts[name] = self.in_part(name)
+        for name, placed in self.mounts.items():
+            lineage = hierarchy.lineage(name)
+            first = next((each for each in lineage if each in moves or each in staying), "")
+            if first in moves:
+                self.mounts[name] = moves[first] @ placed
+
+    def copy(self) -> "RagdollPoses":
+        """One whose bones can be moved, even if the animation is still."""
+        made = copy.copy(self)
+        made.mounts, made._held, made._distinct = dict(self.mounts), set(self._held), slice(None)
+        return made
 
     def let_go(self, spans: Sequence[slice]) -> "RagdollPoses":
         """The same, but with no Follow on those frames."""
@@ -107,8 +132,8 @@ class RagdollPoses:
             @ self.poses(name)
         )
 
-    def anchors(self, part: str) -> Floats:
-        """(frames, 3): a joined part's head, in the frame of the part above it."""
+    def heads(self, part: str) -> Floats:
+        """(frames or 1, 3): a joined part's head, in the frame of the part above it."""
         above = self.hierarchy.above[part]
         local = matrices.inverse(self.poses(above)) @ self.poses(part)
         heads = self._held_in(
@@ -116,19 +141,53 @@ class RagdollPoses:
         )
         return self.without_noise((self.in_part(above)[self._distinct] @ heads)[:, :3, 3])
 
+    def pivot(self, part: str) -> Floats:
+        """(3,): a part's joint in its own frame. It is at its head, or amid the bones that share
+        its bend, since a curve takes its end nearly where a turn about its middle would."""
+        if part not in self.hierarchy.bending:
+            return np.zeros(3)
+        names = [*self.hierarchy.bending[part], part]
+        bones = [Node(self.armature, each).owner.bone for each in names]
+        into_part = self.mounts[part][0] @ np.array(bones[-1].matrix_local.inverted())
+        heads = matrices.transform(into_part, np.array([bone.head_local for bone in bones]))
+        # Where the part above curves too, the same bend needs half the lever.
+        return heads[1:].mean(0) / 2 if names[0] == self.hierarchy.joined[part] else heads.mean(0)
+
+    def anchors(self, part: str) -> Floats:
+        """(frames or 1, 3): a joined part's joint, in the frame of the part above it."""
+        anchors = self.heads(part)
+        if part in self.hierarchy.bending:
+            anchors = self.without_noise(anchors + self.unbent_turns(part) @ self.pivot(part))
+        # An anchor that moves at all, if only by rounding, keeps a corpse awake.
+        is_moving = self._shares[part] + self._shares[self.hierarchy.joined[part]] > 0
+        is_moving[0] = True
+        return anchors[matrices.last_true_indices(is_moving)] if len(anchors) > 1 else anchors
+
+    def unbent_turns(self, part: str) -> Floats:
+        """(frames, 3, 3): a joined part in the frame of the one above, as animated or last held."""
+        above = self.hierarchy.above[part]
+        local = self._held_in(part, matrices.inverse(self.poses(above)) @ self.poses(part))
+        frames = self.in_part(above) @ local @ matrices.inverse(self.mounts[part])
+        return matrices.rotations_over_time(frames)
+
     def without_noise(self, points: Floats) -> Floats:
         """(frames, 3), or (1, 3) if they differ only by rounding."""
         moves = len(points) > 1 and np.ptp(points, axis=0).max() > _NOISE * self._size
         return points if moves else points[:1]
 
-    def _held_in_part(self, name: str) -> Floats | None:
+    def _held_in_part(self, name: str, *, relaxes: bool) -> Floats | None:
         """None if holding the bone changes nothing."""
         hierarchy, world = self.hierarchy, self.world(name)
         shares, above = self._shares[hierarchy.lineage(name)[-1]], hierarchy.above[name]
         if self._distinct.stop or (shares == 1).all() or not matrices.scales(world).all():
             return None
-        local = matrices.inverse(self.world(above)) @ world
-        placed, playing = self.in_part(above) @ _hold_while_limp(local, shares), self.in_part(name)
+        local, rest = matrices.inverse(self.world(above)) @ world, None
+        # A figure that is limp throughout keeps a pose that was given to it by hand.
+        if relaxes and (shares.any() or np.ptp(matrices.rotation_of(local), axis=0).max() > _NOISE):
+            upper, own = (Node(self.armature, each).owner.bone for each in (above, name))
+            rest = matrices.rotation_of(np.array(upper.matrix_local.inverted() @ own.matrix_local))
+        held = _hold_while_limp(local, shares, rest, _RELAXING * self._frame_rate)
+        placed, playing = self.in_part(above) @ held, self.in_part(name)
         change = np.abs(placed - playing).max(axis=0)
         turned = change[:3, :3].max() > _NOISE * matrices.scales(world).max()
         return placed if turned or change[:3, 3].max() > _NOISE * self._size else None
@@ -151,34 +210,48 @@ def _animation_weights(follow: Floats, strength: Floats, frame_rate: float) -> F
         return follow
     frames = np.arange(len(trying))
     since = frames - np.maximum.accumulate(np.where(trying, -np.inf, frames))
-    eased = np.minimum(since / (_REJOIN * frame_rate), 1.0)
-    shares = np.maximum(eased * eased * (3 - 2 * eased), follow)
+    shares = np.maximum(_eased(since / (_REJOIN * frame_rate)), follow)
     # A dip in Follow must not bring the old pose back.
     for frame in np.flatnonzero(trying[1:]) + 1:
         shares[frame] = max(shares[frame], shares[frame - 1])
     return shares
 
 
-def _hold_while_limp(animation: Floats, shares: Floats) -> Floats:
-    """(frames, 4, 4), from an animation of that shape."""
-    if not shares[1:].any():
-        return np.broadcast_to(animation[:1], animation.shape)
-    result = animation.copy()
-    kept = animation[0]
-    for frame in np.flatnonzero(shares[1:] < 1) + 1:
-        if shares[frame] == 0:
-            result[frame] = kept = result[frame - 1]
-        else:
-            result[frame] = _blend(kept, animation[frame], shares[frame])
+def _eased(shares: Floats) -> Floats:
+    shares = np.minimum(shares, 1.0)
+    return shares * shares * (3 - 2 * shares)
+
+
+def _hold_while_limp(
+    animation: Floats, shares: Floats, rest: Floats | None = None, frames: float = 1.0
+) -> Floats:
+    """(frames, 4, 4), from an animation of that shape. It may turn to `rest` in some `frames`."""
+    result, kept = animation.copy(), animation[0]
+    is_limp = shares[1:] == 0
+    cuts = np.flatnonzero(np.diff(is_limp)) + 1
+    for run in np.split(np.arange(1, len(shares)), cuts) if len(is_limp) else ():
+        if is_limp[run[0] - 1]:
+            result[run] = held = result[run[0] - 1]
+            if rest is not None:
+                relaxed = held.copy()
+                relaxed[:3, :3] = rest @ matrices.rotation_of(held).T @ held[:3, :3]
+                result[run] = _blend(held, relaxed[None], _eased((run - run[0] + 1) / frames))
+            kept = result[run[-1]]
+        elif len(rising := run[shares[run] < 1]):
+            result[rising] = _blend(kept, animation[rising], shares[rising])
     return result
 
 
-def _blend(start: Floats, end: Floats, share: float) -> Floats:
-    """Turns and stretches apart, so that a bone keeps its length on the way."""
-    pair, weights = np.array([start, end]), np.array([1 - share, share])
-    turns = matrices.rotation_of(pair)
+def _blend(start: Floats, ends: Floats, shares: Floats) -> Floats:
+    """(n, 4, 4). Turns and stretches apart, so that a bone keeps its length on the way."""
+    poses, shares = np.concatenate([start[None], ends]), shares[:, None]
+    turns = matrices.rotation_of(poses)
     quaternions = matrices.to_quaternions(turns)
-    quaternions = matrices.without_flips(quaternions, quaternions[0])
-    turn = matrices.from_quaternions(matrices.unit(weights @ quaternions))
-    stretch = np.tensordot(weights, turns.swapaxes(1, 2) @ pair[:, :3, :3], 1)
-    return matrices.compose(turn @ stretch, weights @ pair[:, :3, 3])
+    quaternions *= np.where(quaternions @ quaternions[0] < 0, -1.0, 1.0)[:, None]
+    stretches = (turns.swapaxes(1, 2) @ poses[:, :3, :3]).reshape(-1, 9)
+    turn, stretch, place = (
+        (1 - shares) * each[0] + shares * each[1:]
+        for each in (quaternions, stretches, poses[:, :3, 3])
+    )
+    linear = matrices.from_quaternions(matrices.unit(turn)) @ stretch.reshape(-1, 3, 3)
+    return matrices.compose(linear, place)
