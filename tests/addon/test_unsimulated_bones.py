@@ -9,7 +9,15 @@ from mathutils import Quaternion
 from numpy.testing import assert_allclose
 
 import rig_builder as rigs
-from rigger import animate, assert_same_poses, connect, constrain, degrees_apart, rig_state
+from rigger import (
+    add_bones,
+    animate,
+    assert_same_poses,
+    connect,
+    constrain,
+    degrees_apart,
+    rig_state,
+)
 from scene_builder import add, configure, floor, joint, key, play, shot, world
 from tumble.addon import api
 from tumble.addon.bake.pipeline import write_bake
@@ -214,6 +222,21 @@ def test_a_twist_bone_goes_on_reading_its_hand(scene):
     half, whole = bends(rig, twist.name, "hand.L").T
     assert whole.max() > 10
     assert_allclose(2 * half, whole, atol=1)
+
+
+def test_a_finger_that_copies_its_controls_relaxes_to_its_tip(scene):
+    rig = dancer(scene)
+    points = [(x, 0, 1.5) for x in (0.85, 0.89, 0.93)]
+    controls = {"c1": ("hand.L", *points[:2]), "c2": ("c1", *points[1:])}
+    add_bones(rig, deform=False, **controls)
+    for name, control in zip(FINGERS, controls, strict=True):
+        constrain(rig.pose.bones[name], "COPY_ROTATION", rig, subtarget=control)
+    animate(rig, ["c1"], reach=0.8)
+    rig.tumble.ragdoll.bake_to = "BONES"
+    api.bake(scene)
+    baked = bends(rig, *FINGERS)
+    assert baked[0, 0] > 20
+    assert baked[21:].max() < 0.01
 
 
 def test_live_shows_what_the_bake_will(scene):

@@ -81,6 +81,8 @@ class KeyedBones:
             return True
         if name not in self._dependencies.sources or name not in self._disturbed:
             return False
+        if name in self._ragdoll.held and mount not in self._parts:
+            return True  # Its constraints would follow the animation of the bone above.
         return name in self._exact or not self._reads_limbs(name)
 
     def _reads_limbs(self, name: str) -> bool:

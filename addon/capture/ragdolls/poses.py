@@ -38,7 +38,7 @@ class RagdollPoses:
         self.follow = {name: self._effort(name, "follow") for name in hierarchy.parts}
         for follow, frames in product(self.follow.values(), free):
             follow[frames] = 0.0
-        self._frame_rate, self._held = rate, set[str]()
+        self._frame_rate, self.held = rate, set[str]()
         self.strength = {name: self._effort(name, "strength") for name in hierarchy.parts}
         self._shares = {
             name: _animation_weights(self.follow[name], self.strength[name], rate)
@@ -58,7 +58,7 @@ class RagdollPoses:
     def hold(self, names: Iterable[str], relaxed: Container[str] = ()) -> None:
         """Stop some bones in their parts while those are limp. The `relaxed` ease to rest."""
         for name in sorted(names, key=lambda name: len(self.hierarchy.lineage(name))):
-            self._held.add(name)
+            self.held.add(name)
             if name not in self.mounts:
                 placed = self._held_in_part(name, relaxes=name in relaxed)
                 self.mounts |= {} if placed is None else {name: placed}
@@ -81,13 +81,13 @@ class RagdollPoses:
     def copy(self) -> "RagdollPoses":
         """One whose bones can be moved, even if the animation is still."""
         made = copy.copy(self)
-        made.mounts, made._held, made._distinct = dict(self.mounts), set(self._held), slice(None)
+        made.mounts, made.held, made._distinct = dict(self.mounts), set(self.held), slice(None)
         return made
 
     def let_go(self, spans: Sequence[slice]) -> "RagdollPoses":
         """The same, but with no Follow on those frames."""
         released = RagdollPoses(self.hierarchy, self._samples, self._frame_rate, spans)
-        released.hold(self._held)
+        released.hold(self.held)
         released.keys_only = self.keys_only
         return released
 
