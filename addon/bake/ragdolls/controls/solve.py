@@ -15,7 +15,7 @@ from ...artist_state.stash import pose_drivers, switch_drivers
 from ...artist_state.transforms import POSE
 from .least_squares import refine
 from .placement import Placement
-from .probing import Control, above_torso, candidates, control_of, nearest, probe
+from .probing import Control, above_torso, candidates, control_of, lies_on, nearest, probe
 from .rig import Rig, Value, Values
 
 
@@ -30,8 +30,10 @@ class RigSolver:
     """A limb that is off is allowed, in turn:
 
     1. the controls of its lesser bones, such as fingers and eyes,
-    2. locked channels, the bones of its IK chains, and least squares,
-    3. its own bones, with their constraints off.
+    2. locked channels,
+    3. the bones of its IK chains,
+    4. least squares,
+    5. its own bones, with their constraints off.
     """
 
     def __init__(self, rig: Rig) -> None:
@@ -122,7 +124,12 @@ class RigSolver:
                 continue
             self._levels[limb] += 1
             if self._levels[limb] == 1:
-                self._unlock(limb, names)
+                self._unlock(limb)
+            elif self._levels[limb] == 2:
+                self._bend_chains(limb, names)
+            elif self._levels[limb] == 3:
+                self._refined.update(self._controls_of(limb))
+            if self._levels[limb] <= 3:
                 continue
             name = max(names, key=lambda name: worst[rig.seen.index(name)])
             miss = length_text(worst[rig.seen.index(name)] * rig.metres)
@@ -143,19 +150,31 @@ class RigSolver:
                 self.controls[name] = control
         return len(self.controls) > before
 
-    def _unlock(self, limb: str, off: list[str]) -> None:
+    def _controls_of(self, limb: str) -> list[str]:
+        return [name for name, each in self.controls.items() if self._limb(each.carrier) == limb]
+
+    def _unlock(self, limb: str) -> None:
+        """Except what swivels an IK chain, which does that best about its one axis."""
+        rig = self._rig
+        for name in self._controls_of(limb):
+            roots = rig.downstream(name).intersection(each[-1] for each in rig.dependencies.chains)
+            if name in rig.seen or not any(lies_on(rig, name, root) for root in roots):
+                self._free(name)
+
+    def _bend_chains(self, limb: str, off: list[str]) -> None:
         rig = self._rig
         for chain in rig.dependencies.chains:
             for name in chain if rig.downstream(chain[0]).intersection(off) else ():
-                carrier = nearest(rig, name, [*rig.downstream(name).intersection(rig.seen)])
-                if self._limb(carrier) == limb:
+                below = sorted(rig.downstream(name).intersection(rig.seen))
+                if self._limb(carrier := nearest(rig, name, below)) == limb:
                     control = self.controls.setdefault(name, Control(name, (), (), carrier))
                     control.bends_chain = True
-        for name, control in self.controls.items():
-            if self._limb(control.carrier) == limb:
-                free = control_of(rig.bones[name], locks=False)
-                self.controls[name] = replace(control, slides=free.slides, turns=free.turns)
-                self._refined.add(name)
+        for name in self._controls_of(limb):
+            self._free(name)
+
+    def _free(self, name: str) -> None:
+        free = control_of(self._rig.bones[name], locks=False)
+        self.controls[name] = replace(self.controls[name], slides=free.slides, turns=free.turns)
 
     def _fall_back(self, off: Iterable[str], reason: str) -> bool:
         """These bones, and the rest of their limbs. Returns whether any is new."""
