@@ -18,6 +18,9 @@ from .placement import Placement
 from .probing import Control, above_torso, candidates, control_of, lies_on, nearest, probe
 from .rig import Rig, Value, Values
 
+_HOPELESS = 3
+"""A limb that is off by this many tolerances ends a pass over all frames at once."""
+
 
 @dataclass
 class Solution:
@@ -97,6 +100,8 @@ class RigSolver:
                     error = np.nan_to_num(rig.errors(poses, index), nan=np.inf)
                 found.append(values)
                 errors.append(error)
+                if len(samples) == rig.samples.count and error.max() > _HOPELESS * rig.tolerance:
+                    break
                 yield
         return Solution(found, np.array(errors))
 
