@@ -191,14 +191,11 @@ def _coarse_hull(fit: FittedShape) -> FittedShape:
     points = np.asarray(fit.shape.points if isinstance(fit.shape, ConvexHull) else ())
     if len(points) <= len(_COARSE_DIRECTIONS):
         return fit
-    return FittedShape(ConvexHull(outer_points(points, _COARSE_DIRECTIONS)))
-
-
-def outer_points(points: Floats, directions: Floats) -> Floats:
-    """The furthest point each way, with a blade taken to be as thick as it is long."""
+    # The furthest point each way, with a blade taken to be as thick as it is long.
     axes, sizes = principal_axes(points)
     evened = points @ axes.T / np.maximum(sizes, 0.01 * sizes.max())
-    return thicken(points[np.unique((evened @ directions.T).argmax(0))], None)
+    outer = points[np.unique((evened @ _COARSE_DIRECTIONS.T).argmax(0))]
+    return FittedShape(ConvexHull(thicken(outer, None)))
 
 
 def _fit_pieces(

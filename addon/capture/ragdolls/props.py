@@ -26,7 +26,7 @@ from ...authoring.vector_math import spread_directions
 from ...blender import matrices
 from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider, tumble_of
-from ..colliders.shapes import outer_points
+from ..colliders.shapes import thicken
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
 from .build import BODY_SETTINGS
@@ -79,7 +79,7 @@ def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> N
             bone, points = islands[place]
             poses.hold(poses.hierarchy.lineage(bone))  # A limp hand does not twirl its sword.
             mount = Node(armature, bone) if _turns_in(poses, bone) else part
-            corners = outer_points(_within(builder, mount)(points), _DIRECTIONS)
+            corners = thicken(_within(builder, mount)(points), None)
             hulls.setdefault(mount, []).append(Part3(ConvexHull(corners)))
         for mount, held in hulls.items():
             index = _add_body(builder, limb, mount, Compound3(held), _OF_RAGDOLL * ragdoll.mass)

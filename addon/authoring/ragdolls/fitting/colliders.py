@@ -33,7 +33,7 @@ _THINNEST = 0.08
 _TOLERANCE = 0.004
 """Of the skeleton's size, or 1 cm on a person: how far a shape may stand out of the skin."""
 _SINKING = 2.0
-"""How much worse it is for the skin to stand out. The floor cuts it off, where a gap hardly shows."""
+"""How much worse it is for the skin to stand out, since the floor then cuts it off."""
 
 
 class _Extents:
