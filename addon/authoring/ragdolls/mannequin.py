@@ -49,8 +49,8 @@ def _egg(centre: tuple[float, ...], radii: tuple[float, ...] | float, material: 
 
 def _block(half: Floats, material: int) -> _Segment:
     """A box with rounded edges."""
-    ball = _lathe(0, 1, 0, 1)
-    return _Segment(ball / np.linalg.norm(ball, 8, axis=-1, keepdims=True) * half, material)
+    ball, bevel = _lathe(0, 1, 0, 1), 0.4 * half.min()
+    return _Segment(np.sign(ball.round(9)) * (half - bevel) + ball * bevel, material)
 
 
 def _segments(part: RagdollPart, *, is_last: bool) -> Iterator[_Segment]:

@@ -21,6 +21,8 @@ _FEWEST_POINTS = 12
 _SECTORS = 16
 _REACH = 2.2
 """Skin that is further from the bone than this many times the usual is not the body's."""
+_SHARED = 0.5
+"""Of the strongest part's weight. Skin at a bent joint lies between where its parts put it."""
 _STRAY = 0.04
 _SHEET = 0.25
 """The most that a sheet is thick, against its length."""
@@ -108,10 +110,10 @@ def _points_by_part(skeleton: Skeleton, parts: list[Part]) -> dict[int, Floats]:
     skin = skeleton.skin
     if skin is None:
         return {}
-    owner, loose = _owners(skeleton, skin, parts)
+    is_held, loose = _owners(skeleton, skin, parts)
     clouds = {}
     for place, part in enumerate(parts):
-        own = (owner == place).nonzero()[0]
+        own = is_held[:, place].nonzero()[0]
         if len(own) < _FEWEST_POINTS or not skin.area[own].any():
             continue
         # Names can mislead, so they are heeded only if a body is left.
@@ -124,8 +126,8 @@ def _points_by_part(skeleton: Skeleton, parts: list[Part]) -> dict[int, Floats]:
     return clouds
 
 
-def _owners(skeleton: Skeleton, skin: Skin, parts: list[Part]) -> tuple[Ints, Flags]:
-    """Each point's place in `parts`, or one past them, and whether it is on something loose."""
+def _owners(skeleton: Skeleton, skin: Skin, parts: list[Part]) -> tuple[Flags, Flags]:
+    """(point, part): whose each point is. And whether it is on something loose."""
     places = {part.bone: place for place, part in enumerate(parts)}
     ancestors = {above for part in parts for above in skeleton.ancestry(part.bone)}
     count = len(parts) + 1
@@ -138,7 +140,7 @@ def _owners(skeleton: Skeleton, skin: Skin, parts: list[Part]) -> tuple[Ints, Fl
                 is_loose[bone] = named or _is_trailing(skeleton, branch[-1], parts[places[owner]])
     cells = np.arange(len(skin.points))[:, None] * count + place_of[skin.bones]
     totals = np.bincount(cells.ravel(), skin.weights.ravel(), len(cells) * count).reshape(-1, count)
-    owners = np.where(totals.any(1), totals.argmax(1), len(parts))
+    owners = totals > _SHARED * totals.max(1, keepdims=True)
     return owners, skin.is_prop | ((skin.weights * is_loose[skin.bones]).sum(1) > 0.5)
 
 
