@@ -18,6 +18,7 @@ from .authoring.ragdolls.parts import (
     set_ragdoll_mass,
     set_ragdoll_parts,
 )
+from .authoring.ragdolls.presets import set_ragdoll_preset
 from .authoring.tiles import add_tile_map, rebuild_tile_map
 from .authoring.vehicles.make import (
     VehicleReport,

@@ -20,6 +20,7 @@ from ..authoring.ragdolls.parts import (
     set_ragdoll_parts,
     why_uneditable,
 )
+from ..authoring.ragdolls.presets import PRESETS, set_ragdoll_preset
 from ..authoring.ragdolls.selection import (
     active_bone,
     active_side,
@@ -33,7 +34,16 @@ from ..blender.scene_settings import metres_per_unit, plane_of
 from ..blender.wording import counted, mass_text
 from ..properties.access import tumble_of
 from ..properties.colliders import to_bits
-from ..properties.declarations import amount, choice, distance, number, string, switch, vector
+from ..properties.declarations import (
+    amount,
+    choice,
+    distance,
+    integer,
+    number,
+    string,
+    switch,
+    vector,
+)
 from ..properties.ragdolls import RagdollMaterial
 from .base import OBJECT_MODE, OBJECT_OR_POSE_MODE, TumbleOperator
 
@@ -267,6 +277,29 @@ class TUMBLE_OT_go_limp(TumbleOperator):
     def run(self, context: Any) -> None:
         self.warn(go_limp(_active_rig(context)))
         self.report({"INFO"}, f"It falls from frame {context.scene.frame_current}. Bake to see it")
+
+
+def _chosen_rigs(context: Any) -> list[Any]:
+    """The selected ones, and those of the selected meshes. With none, the active one."""
+    objects = context.selected_objects or filter(None, [context.object])
+    return [rig for obj in objects if (rig := rig_of(obj) or obj).type == "ARMATURE"]
+
+
+class TUMBLE_OT_set_ragdoll_preset(TumbleOperator):
+    bl_label = "Set Ragdoll Preset"
+    bl_description = "Choose how alive the selected figures are. Each gets a seed of its own"
+    needs = {"Select a rig": _chosen_rigs}
+
+    preset: choice(
+        "Preset",
+        "Sets Strength, Reflexes and Balance",
+        items=[(name, name.title(), each.description) for name, each in PRESETS.items()],
+        default="BRACING",
+    )
+    seed: integer("Seed", "Another number makes them all fall in other ways", min=0)
+
+    def run(self, context: Any) -> None:
+        self.warn(set_ragdoll_preset(_chosen_rigs(context), self.preset, self.seed))
 
 
 def _active_rig(context: Any) -> Any:

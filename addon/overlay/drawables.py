@@ -51,7 +51,7 @@ _VEHICLE = _reader(
     "center_of_mass_offset*"
 )
 _CHARACTER = _reader(character="type step_height skin forward use_radius radius use_height height")
-_RAGDOLL = _reader(ragdoll="enabled use_props use_animated_colliders velocity*")
+_RAGDOLL = _reader(ragdoll="enabled use_props use_animated_colliders seed velocity*")
 _BONE = _reader(
     body="enabled mass center_of_mass*",
     collider="shape length radius size* offset* rotation*",

@@ -10,7 +10,7 @@ from bpy.types import Object, PropertyGroup
 
 from ..blender.evaluation import scene_of
 from ..blender.scene_settings import metres_per_unit
-from .access import pose_bones, tumble_of
+from .access import pose_bones, ragdoll_bones, tumble_of
 from .bodies import AppliedForces, force_vector
 from .bone_renames import remember_bones
 from .colliders import CollisionLayers
@@ -50,6 +50,14 @@ ROLES = {role: role.title() for role in TRUNK} | {
     for limb in LIMBS
 }
 """Each part's property, and its label."""
+LARGEST_SEED = 2**31 - 1
+
+
+def part_roles(armature: Object) -> dict[str, str]:
+    """The role of each part that its Mapping names."""
+    mapping = tumble_of(armature).ragdoll.mapping
+    parts = {bone.name for bone in ragdoll_bones(armature)}
+    return {name: role for role in ROLES if (name := getattr(mapping, role)) in parts}
 
 
 class TumbleMapping(PropertyGroup):
@@ -205,6 +213,24 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         soft_max=2.0,
         step=10,
         keyable=True,
+    )
+    reflexes: factor(
+        "Reflexes",
+        "How well a humanoid protects itself as it falls: it reaches for the ground, guards its "
+        "head, curls as it rolls, and relaxes when it is still",
+        keyable=True,
+    )
+    balance: factor(
+        "Balance",
+        "How well a humanoid keeps its feet. At 1 it stands still, and steps when it is pushed. "
+        "With less it reels",
+        keyable=True,
+    )
+    seed: integer(
+        "Seed",
+        "Gives this figure its own habits and build, so that it falls unlike its copies",
+        min=0,
+        max=LARGEST_SEED,
     )
     release_on_hit: switch(
         "Release on Hit",

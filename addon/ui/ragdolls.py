@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from bpy.types import UIList
 
 from ..authoring.ragdolls.parts import has_free_root, has_parts
+from ..authoring.ragdolls.presets import missing_roles
 from ..authoring.ragdolls.selection import rig_of
 from ..bake.artist_state.nla_layer import layer_strip
 from ..blender.scene_settings import plane_of
@@ -67,6 +68,11 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         else:
             draw_note(layout, "It walks until its character is released", "INFO")
         layout.prop(ragdoll, "strength")
+        if not missing_roles(obj) or ragdoll.reflexes or ragdoll.balance:
+            draw_props(layout, ragdoll, "reflexes", "balance")
+        layout.operator_menu_enum(
+            "tumble.set_ragdoll_preset", "preset", text="Preset", icon="PRESET"
+        )
         if character_of(obj) is None:
             layout.operator("tumble.go_limp", icon="KEY_HLT")
             layout.prop(ragdoll, "release_on_hit")
@@ -105,7 +111,7 @@ class TUMBLE_PT_ragdoll_motion(RagdollPanel):
     bl_label = "Motion"
 
     def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
-        draw_props(layout, ragdoll, "velocity", "gravity_scale")
+        draw_props(layout, ragdoll, "velocity", "gravity_scale", "seed")
         draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
         layout.prop(ragdoll, "impulse")
 

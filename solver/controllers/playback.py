@@ -22,6 +22,7 @@ from .deformations import DeformingMeshes, deform_meshes
 from .force_fields import Forces, apply_fields, fire_blasts
 from .motions import MotionTracks, follow_motions, keep_animated_poses, pose_animated_bodies
 from .ragdolls.hits import feel_hits
+from .ragdolls.living import control_humanoids
 from .ragdolls.pins import hold_pins
 from .ragdolls.powered import power_ragdolls
 from .ragdolls.recovery import align_recoveries
@@ -117,6 +118,7 @@ def _play_tick(core: Core, play: Playback) -> None:
     if len(play.keys.channels):  # One may have brought a led body back.
         follow_motions(state, play.motions, timeline, time, moving_from, end, last)
     power_ragdolls(state, play.ragdolls, play.motions, timeline, moving_from, end, time, last)
+    control_humanoids(state, play.ragdolls, timeline, end, last)
     hold_pins(state, play.ragdolls, timeline, middle)
     release_due(state, core.crowd, play.character_tracks, play.forces, timeline, start, time)
     apply_inputs(state, core.crowd, play.character_tracks, timeline, middle)
@@ -149,6 +151,7 @@ def settle_first_frame(core: Core, play: Playback, until: float) -> bool:
             return False
         state.duration = tick_length(state)
         power_ragdolls(state, play.ragdolls, play.motions, play.timeline, 0.0, 0.0, 0.0, 0)
+        control_humanoids(state, play.ragdolls, play.timeline, 0.0, 0)
         hold_pins(state, play.ragdolls, play.timeline, 0.0)
         tick(core, state.duration)
     return True

@@ -125,7 +125,8 @@ def _acceleration(
     linear = scale(force, body.free.linear) * (1.0 / own.mass)
     angular = combine(own.mobility.angular, own.mobility.angular @ body.load.angular)
     linear = _damped(linear, velocity.linear, body.linear_damping, duration)
-    result = Spatial(linear, _damped(angular, velocity.angular, body.angular_damping, duration))
+    damping = body.angular_damping * body.slackness
+    result = Spatial(linear, _damped(angular, velocity.angular, damping, duration))
     if own.least_mass > body.mass or own.least_moment > smallest(body.moments):
         result -= masked(_surplus(body, own, velocity), body.free) * (1.0 / duration)
     return result

@@ -129,6 +129,8 @@ class Body:
     """Zero on each locked axis."""
     linear_damping: float
     angular_damping: float
+    slackness: float = 1.0
+    """The share of that which acts."""
     step: BodyStep
     pace: float
     """The quickest swing or spring of its joints in the last step, in rad/s."""

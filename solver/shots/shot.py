@@ -119,6 +119,8 @@ class Limb:
     bears_weight: bool = False
     """Its joint carries the rest of the figure when that stands, as a knee does."""
     pin: Pin | None = None
+    role: str = ""
+    """Its name in a humanoid, as `ragdoll_parts` gives them: "head", "thigh_l" and so on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +136,13 @@ class Rig:
     aligns_recovery: bool = False
     """When its follow returns from 0, the animation is moved to where it lies."""
     cancels_sag: bool = False
-    """Limbs with strength that hang from something animated, as a tail does, feel no weight."""
+    """Limbs with strength that hang from something else, as a tail does, feel no weight."""
+    reflexes: float | Floats = 0.0
+    """One number or (frames,), from 0 to 1: how well a humanoid protects itself as it falls."""
+    balance: float | Floats = 0.0
+    """Likewise: how well it keeps its feet."""
+    seed: int = 0
+    """Chooses its own habits in both."""
 
 
 @dataclass(frozen=True, eq=False)

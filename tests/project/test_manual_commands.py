@@ -47,6 +47,10 @@ def files(cube_scene):
     Path("scenes").mkdir()
     for name in ("-a.blend", "scenes/one.blend", "scenes/two.blend"):
         shutil.copy(shot, name)
+    for obj in bpy.data.objects:
+        obj.select_set(False)
+    bpy.ops.tumble.add_ragdoll(location=(5, 0, 1))
+    falling_cube.save(Path("figure.blend").resolve())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -220,7 +220,7 @@ def _follows_animation(node: Node, played: CurvesByAddress, frame: float) -> boo
         else f"tumble.ragdoll.{name}"
         for name in ("follow", "strength")
     )
-    return any(_is_on(obj, path, played, frame) for path in paths)
+    return any(_is_on(obj, path, played, frame) for path in (*paths, "tumble.ragdoll.balance"))
 
 
 def _is_on(obj: Any, path: str, played: CurvesByAddress, frame: float) -> bool:

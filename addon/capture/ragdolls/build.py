@@ -1,6 +1,7 @@
 """An armature to bodies and joints. A part's frame is its bone's, without the scale."""
 
 from itertools import combinations
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.meshes import read_array
 from ...properties.access import ragdoll_bones, tumble_of
+from ...properties.ragdolls import part_roles
 from ..colliders.compounds import layers_of
 from ..colliders.primitives import FittedShape
 from ..joints.build import bearing_of, check_range
@@ -28,6 +30,8 @@ from .problems import warn_of_ragdoll
 from .rest_pose import RestPose
 
 BODY_SETTINGS = {"gravity_scale": "tumble.ragdoll.gravity_scale"}
+_BUILD = 0.06
+"""In bone lengths: how far a seed moves a part's weight, so that even corpses differ."""
 
 
 def add_parts(builder: ShotBuilder, armature: Object) -> None:
@@ -51,7 +55,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     poses = builder.ragdolls[armature]
     parts = [Node(armature, name) for name in poses.hierarchy.parts]
     rest = RestPose(builder, poses.hierarchy)
-    bearers, limbs = rest.weight_bearers(), []
+    bearers, roles, limbs = rest.weight_bearers(), part_roles(armature), []
     for node in parts:
         joint, anchors = add_part_joint(builder, poses, node)
         limb = solver.Limb(
@@ -61,6 +65,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
             strength=collapse_if_constant(poses.strength[node.bone]),
             anchors=anchors,
             bears_weight=node.bone in bearers,
+            role=roles.get(node.bone, ""),
         )
         limbs.append(limb)
     offset_leg_masses(builder, [node for node in parts if node.bone in bearers])
@@ -97,11 +102,15 @@ def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
     stretch = builder.samples.stretch(node)
     collider = bone_collider(node, stretch)
     keyed = builder.body_settings(len(builder.nodes), node.obj, BODY_SETTINGS)
+    centre = np.array(settings.body.center_of_mass[:])
+    if ragdoll.seed:
+        random = Random(f"{ragdoll.seed} {node.bone}")
+        centre += [random.uniform(-_BUILD, _BUILD) * node.owner.bone.length for _ in range(3)]
     body = solver.Body3(
         settings.body.mass,
         velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
         angular_damping=ragdoll.damping,
-        center_of_mass=collider.offset + stretch @ np.array(settings.body.center_of_mass[:]),
+        center_of_mass=collider.offset + stretch @ centre,
         **keyed,
     )
     builder.add_body(node, collider, body, builder.motion(node) if animated else None)

@@ -1,4 +1,4 @@
-"""How a ragdoll is directed: its pins, its parent, hits and getting up."""
+"""How a ragdoll is directed: its pins, its parent, hits, getting up, reflexes and balance."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ....solver import Pin, Rig
 from ....solver.algebra.arrays import Floats
+from ...authoring.ragdolls.presets import missing_roles
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...properties.access import character_of, is_ragdoll, ragdoll_bones, tumble_of
@@ -20,13 +21,22 @@ def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     """Call this once it is in the shot, and before its props are."""
     rigs, place, ragdoll = builder.shot.rigs, builder.rigs[armature], tumble_of(armature).ragdoll
     parent = _simulated_parent(builder, builder.ragdolls[armature])
-    limbs = rigs[place].limbs
+    limbs, poses = rigs[place].limbs, builder.ragdolls[armature]
+    if (poses.reflexes.any() or poses.balance.any()) and (missing := missing_roles(armature)):
+        raise SceneError(
+            f'Reflexes and Balance need a humanoid, and "{armature.name}" has no {missing[0]}. '
+            "Set them to 0, or name that bone under Mapping and fit again",
+            armature,
+        )
     rigs[place] = Rig(
         [replace(limb, pin=_pin_of(builder, builder.nodes[limb.body])) for limb in limbs],
         parent=None if parent is None else builder.body_of(parent),
         hit_speed=ragdoll.hit_speed * builder.samples.metres if ragdoll.release_on_hit else None,
         aligns_recovery=ragdoll.align_recovery,
-        cancels_sag=bool(builder.ragdolls[armature].hierarchy.hung_from),
+        cancels_sag=bool(poses.hierarchy.hung_from),
+        reflexes=collapse_if_constant(poses.reflexes),
+        balance=collapse_if_constant(poses.balance),
+        seed=ragdoll.seed,
     )
 
 

@@ -40,6 +40,10 @@ class RagdollPoses:
             follow[frames] = 0.0
         self._frame_rate, self.held = rate, set[str]()
         self.strength = {name: self._effort(name, "strength") for name in hierarchy.parts}
+        self.reflexes, self.balance = (
+            np.clip(samples.setting(self.armature, f"tumble.ragdoll.{name}"), 0.0, 1.0)
+            for name in ("reflexes", "balance")
+        )
         self._shares = {
             name: _animation_weights(self.follow[name], self.strength[name], rate)
             for name in hierarchy.parts
@@ -100,7 +104,7 @@ class RagdollPoses:
 
     def tries(self, part: str) -> bool:
         """Whether a part ever makes use of its animation."""
-        return bool(self.follow[part].any() or self.strength[part].any())
+        return any(map(np.any, (self.follow[part], self.strength[part], self.balance)))
 
     def world(self, name: str) -> Floats:
         """A bone's animation."""

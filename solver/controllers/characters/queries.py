@@ -1,4 +1,4 @@
-"""What a character finds around it. It never finds itself, or what its mask leaves out."""
+"""What a character finds around it. It never finds itself, or what it may not collide with."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from ...collision.meshes import deforms, surface_motion
 from ...collision.queries import Query, cast, find_near, probe_with_point
 from ...compiling import Table, inline, kernel, record
 from ...dynamics.bodies import velocity_at
+from ...dynamics.contact_detection import are_kept_apart
 from ...dynamics.state import State, is_movable
 from .state import NOTHING, Character, SurfaceHit, touch_of
 
@@ -135,8 +136,9 @@ def overlap_capsule(
     find_near(state.colliders, query, within)
     planes.clear()
     for index in range(len(query.finds)):
-        add_plane(context, planes, _found(query, index))
-        planes[index].is_loose = is_movable(state.bodies[planes[index].body])
+        if not are_kept_apart(state, character.body, query.finds[index].body):
+            add_plane(context, planes, _found(query, index))
+            planes[len(planes) - 1].is_loose = is_movable(state.bodies[query.finds[index].body])
 
 
 @kernel
@@ -149,7 +151,8 @@ def ray(
     for index in range(len(query.finds)):
         body = state.bodies[query.finds[index].body]
         is_small = is_movable(body) and body.reach < least_reach * character.radius
-        if query.finds[index].measure < best.measure and not is_small:
+        is_passed = is_small or are_kept_apart(state, character.body, query.finds[index].body)
+        if query.finds[index].measure < best.measure and not is_passed:
             best = _found(query, index)
     return best
 

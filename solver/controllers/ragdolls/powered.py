@@ -20,6 +20,7 @@ from ...algebra.vec import (
     aligning,
     clamp,
     component,
+    cross,
     greater,
     inverse,
     largest,
@@ -47,7 +48,7 @@ _HALFWAY_RATE = 10.0
 """In rad/s: a guide's, at a follow of one half."""
 _WAKING_RATE = 2.0
 """In rad/s. The friction that stills a limp limb fades by this, or muscles would stop short."""
-_WEIGHTLESS = 0.1
+_WEIGHTLESS = 0.02
 """The strength from which a tail that hangs from an animation feels none of its weight."""
 _STILL = 1e-7
 _LEEWAY = 3.0
@@ -68,7 +69,8 @@ def power_ragdolls(
     """For the tick between two frames, which starts at `time`, on the way to the frame `wanted`."""
     limbs, frame = ragdolls.limbs, within(timeline, wanted)
     for number in range(len(ragdolls.ragdolls)):
-        ragdoll, keenest, is_busy = ragdolls.ragdolls[number], 0.0, False
+        ragdoll = ragdolls.ragdolls[number]
+        keenest, is_busy = 0.0, ragdoll.is_living
         for index in range(ragdoll.first, ragdoll.end):
             limb, effort = limbs[index], ragdolls.efforts[limbs[index].first_effort + frame]
             keenest = greater(keenest, effort.follow)
@@ -85,6 +87,8 @@ def power_ragdolls(
             if is_busy:
                 carried = _share(limb, effort.follow / (keenest + TINY)) * slack / shares
                 time_left = greater(effort.arrival - time, state.duration)
+                strength = greater(effort.strength, ragdoll.tone)
+                effort = Effort(effort.follow, strength, effort.arrival, effort.keyed)
                 _drive_limb(
                     state, ragdolls, motions, timeline, limb, effort, start, end, time_left, carried
                 )
@@ -138,9 +142,13 @@ def _drive_limb(
     rate, lifted = follow_rate(follow), greater(follow, effort.keyed) * (limb.mass + carried)
     if limb.guide >= 0:
         _guide(state, limb, now, then, follow, rate, time_left, carried)
-    if limb.cancels_sag and not is_movable(state.bodies[limb.hanger]):
+    if limb.cancels_sag:
         # An animator has drawn its droop already, so muscles need not lift what hangs so.
-        lifted += (1.0 - effort.keyed) * limb.mass * lesser(strength / _WEIGHTLESS, 1.0)
+        relieved = (1.0 - effort.keyed) * limb.mass * lesser(strength / _WEIGHTLESS, 1.0)
+        lifted, hanger = lifted + relieved, state.bodies[limb.hanger]
+        if is_movable(hanger) and follow < 1.0:  # That bears the weight all the same.
+            weight = state.gravity * (relieved * body.gravity_scale)
+            hanger.load += Spatial(weight, cross(body.position - hanger.position, weight))
     if lifted and follow < 1.0:
         body.load -= Spatial(state.gravity * (lifted * body.gravity_scale), ZERO)
     if limb.muscle >= 0:
@@ -161,8 +169,7 @@ def _drive_limb(
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
     body.own_leeway = _leeway(follow) * body.reach
-    asked = lesser(follow, effort.keyed) if time_left < math.inf else 0.0
-    body.scenery_leeway = _leeway(asked) * body.reach
+    body.scenery_leeway = body.own_leeway if time_left < math.inf else 0.0
     moves = (
         greater(
             largest(absolute(then.position - now.position)),

@@ -29,7 +29,6 @@ from ...algebra.vec import (
     unit,
     vector_part,
 )
-from ...collision.convex_support import radius_of, support
 from ...collision.queries import cast, probe_with_point
 from ...compiling import kernel
 from ...dynamics.bodies import origin_of
@@ -39,6 +38,7 @@ from ..gravity import upward
 from ..motions import MotionTracks
 from ..pose_tracks import PoseTracks, pose_at
 from ..timeline import Timeline, time_at, within
+from .humanoid import extent_along
 from .state import Effort, PoweredRagdoll, PoweredRagdolls
 
 _DEEPEST_GROUND = 100.0
@@ -128,23 +128,13 @@ def _find_lifts(
         lowest = math.inf
         for index in range(ragdoll.first, ragdoll.end):
             pose = _blended_pose(state, ragdolls, timeline, index, float(frame), first, last)
-            lowest = lesser(lowest, _lowest(state, ragdolls.limbs[index].body, pose, up))
+            down = rotate(inverse(pose.rotation), -up)
+            below = extent_along(state, ragdolls.limbs[index].body, down)
+            lowest = lesser(lowest, dot(pose.position, up) - below)
         lifts.push(lowest)
     ground = lesser(lifts[0], lifts[len(lifts) - 1])
     for place in range(len(lifts)):
         lifts[place] = greater(ground - lifts[place], 0.0)
-
-
-@kernel
-def _lowest(state: State, index: int, pose: Pose, up: Vec) -> float:
-    """The height of a body's lowest point, were its centre at that pose."""
-    body, lowest = state.bodies[index], dot(pose.position, up)
-    back = body.rotation * inverse(pose.rotation)
-    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
-        shape, down = state.colliders.proxies[number].shape, rotate(back, -up)
-        below = dot(shape.position + support(shape, down) - body.position, down) + radius_of(shape)
-        lowest = lesser(lowest, dot(pose.position, up) - below)
-    return lowest
 
 
 @kernel

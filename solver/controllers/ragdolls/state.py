@@ -62,6 +62,15 @@ class PoweredLimb:
     lying: Quat
     """Its bend as it last began to get up, and the one that it was then to reach."""
     risen: Quat
+    rest: Quat
+    """From here on they are a humanoid's. Its bend at rest, and the figure's axes in it then."""
+    upright: Quat
+    is_neck: bool
+    trunk_share: float
+    """Of the bend of the neck, or of the spine."""
+    load: float
+    """What presses on it from outside, and the normal of that."""
+    normal: Vec
 
 
 @record
@@ -78,6 +87,100 @@ class PoweredRagdoll:
     aligns: bool
     follow: float = -1.0
     """The highest of its limbs' in the last tick."""
+    is_living: bool
+    tone: float
+    """The least strength of its limbs."""
+
+
+@record
+class Chain:
+    """An arm or a leg."""
+
+    upper: int
+    lower: int
+    end: int
+    """The hand or the foot, or -1."""
+    side: float
+    """1 on the left, and -1 on the right."""
+    first: Vec
+    """Its two bones and the axis of its flexion, in the upper limb at rest."""
+    second: Vec
+    axis: Vec
+    tip: Vec
+    """The wrist or the ankle, in the lower limb."""
+    length: float
+    neutral: Quat
+    """The upper limb's bend from which it swings without twisting."""
+    habit: Vec
+    """This figure's own way of holding it, in lengths."""
+    sole: float
+    """How far the ankle is above the ground, and how far behind where the weight belongs."""
+    arch: float
+    leverage: float
+    """How far either way of that the foot can press without tipping."""
+    plant: Vec
+    """Where the ankle stands, or last stood."""
+    bearing: float = 0.5
+    """The share of the weight that it is to carry."""
+    airborne: float
+
+
+@record
+class Humanoid:
+    """A ragdoll with reflexes or balance.
+
+    Their lengths are in legs, which are 0.8 of the height of its centre of mass. Times are in the
+    root of a leg over gravity (0.3 s for an adult), and torques in its weight times a leg
+    (570 N m). So figures of any size and mass move alike.
+    """
+
+    ragdoll: int
+    pelvis: int
+    chest: int
+    head: int
+    first_chain: int
+    """Its left leg, its right leg, and then any arms."""
+    end_chain: int
+    first_level: int
+    leg: float
+    """These three are its units of length, time and torque."""
+    time: float
+    torque: float
+    stance: float
+    """How far apart it puts its feet."""
+    slowness: float
+    """These two are its own: how slowly it reacts, and the side of the leg that leads."""
+    leading: float
+    centre: Vec
+    velocity: Vec
+    """Against the last ground that it touched."""
+    ground_velocity: Vec
+    airborne: float
+    """These three are times: since it touched the ground, has lain still, and fell on its trunk."""
+    calm: float
+    bruised: float
+    alert: float
+    """These four go from 0 to 1."""
+    flail: float
+    curl: float
+    ease: float
+    phase: float
+    impact: Vec
+    """Into the surface that it is about to meet, and its velocity along that."""
+    drift: Vec
+    footing: float = -1.0
+    """These three go from 0 to 1: its hope of staying up, how hard it tries, and its alarm."""
+    hold: float
+    alarm: float
+    capture: Vec
+    """Where it would have to stand to come to rest."""
+    swing: int = -1
+    """The leg that is stepping, how much of that step has passed, and where it goes."""
+    stride: float
+    foothold: Vec
+    step_time: float = 1.0
+    has_stepped: bool
+    sway: float
 
 
 @record
@@ -112,6 +215,10 @@ class PoweredRagdolls:
     ragdolls: Table[PoweredRagdoll]
     pins: Table[PinTrack]
     pin_weights: Table[float]
+    humanoids: Table[Humanoid]
+    chains: Table[Chain]
+    levels: Table[float]
+    """Reflexes and balance, frame by frame."""
     limbs: Table[PoweredLimb]
     efforts: Table[Effort]
     pose_tracks: PoseTracks

@@ -19,10 +19,11 @@ from ...dynamics.bodies import axle_of, velocity_at
 from ...dynamics.state import Mode, State
 from ...dynamics.tyres import skidding
 from ...joints.coordinates import nearest_turn
+from ..contacts import strongest_contact
 from .balance import keep_balance
 from .path_following import follow_path
 from .state import VehicleState, VehicleTable, WheelState, update_world_frame
-from .wheels import drive, resist_roll, steer, travel_of, wheel_contact
+from .wheels import drive, resist_roll, steer, travel_of
 
 
 @kernel
@@ -90,7 +91,7 @@ def read_wheels(state: State, fleet: VehicleTable, ago: float) -> None:
     fleet.readings.resize(len(fleet.hubs))
     for index in range(len(fleet.hubs)):
         hub, reading = fleet.hubs[index], fleet.readings[index]
-        wheel, (ground, normal, load) = state.bodies[hub.body], wheel_contact(state, hub)
+        wheel, (ground, normal, load) = state.bodies[hub.body], strongest_contact(state, hub.body)
         reading.body = hub.body
         reading.steer = hub.steer
         reading.travel = travel_of(state, fleet.cars[hub.car], hub)

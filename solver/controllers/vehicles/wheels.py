@@ -7,9 +7,7 @@ import math
 from ...algebra.tolerances import EARTH
 from ...algebra.vec import (
     TINY,
-    ZERO,
     Spatial,
-    Vec,
     clamp,
     combine,
     dot,
@@ -22,8 +20,8 @@ from ...algebra.vec import (
 )
 from ...compiling import inline, kernel
 from ...dynamics.bodies import place_proxies, turn_to, velocity_at, wake
-from ...dynamics.contact_cache import pressure_of
 from ...dynamics.state import State
+from ..contacts import strongest_contact
 from .state import BRAKE, ENGINE, SPRING, VehicleState, VehicleTable, WheelState, row_of
 
 _STEERING_RATE, _FIDGET = 4.0, 0.01
@@ -88,32 +86,9 @@ def engine_limit(car: VehicleState, speed: float) -> float:
 
 
 @kernel
-def wheel_contact(state: State, hub: WheelState) -> tuple[int, Vec, float]:
-    """The body that it presses on most, the normal out of that, and its whole load."""
-    colliders = state.colliders
-    wheel = state.bodies[hub.body]
-    ground = -1
-    normal = ZERO
-    most = 0.0
-    load = 0.0
-    edge = colliders.proxies[wheel.first_proxy].first_edge if wheel.present else -1
-    while edge >= 0:
-        pair, side = colliders.pairs[edge >> 1], edge & 1
-        edge, index = pair.following[side], pair.first_manifold
-        while index >= 0:
-            manifold = colliders.manifolds[index]
-            force, index = pressure_of(manifold), manifold.following
-            load += force
-            if force > most:
-                ground, most = colliders.proxies[pair.proxies[1 - side]].body, force
-                normal = manifold.normal if side else -manifold.normal
-    return ground, normal, load
-
-
-@kernel
 def _find_ground_speed(state: State, car: VehicleState, hub: WheelState) -> None:
     """It may be a ferry's deck, but not debris."""
-    (ground, _, _), wheel = wheel_contact(state, hub), state.bodies[hub.body]
+    (ground, _, _), wheel = strongest_contact(state, hub.body), state.bodies[hub.body]
     if ground >= 0 and not (state.bodies[ground].awake and state.bodies[ground].mass < hub.load):
         hub.ground = ground
     passing = car.world_axes @ (

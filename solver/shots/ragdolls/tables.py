@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from random import Random
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ...algebra import checks, rotations
 from ...algebra.conversion import quat, vec
 from ...algebra.errors import PhysicsError, naming
 from ...algebra.vec import Pose
+from ...controllers.ragdolls.humanoid_setup import add_humanoid
 from ...controllers.ragdolls.setup import (
     LimbTree,
     add_velocity,
@@ -37,7 +39,9 @@ def add_ragdolls(
     efforts = np.stack(
         [limbs.follow, limbs.strength, limbs.arrivals(clock.times), limbs.follow], -1
     )
+    living = {number for number, rig in enumerate(shot.rigs) if _is_living(rig)}
     trying = set(limbs.ragdoll[efforts[..., :2].any(axis=(0, 2))].tolist())
+    trying |= living
 
     def centre_track(index: int) -> int:
         if index not in posed:
@@ -66,7 +70,7 @@ def add_ragdolls(
             limb.guide = world.add_controlled_joint(-1, limb.body, _drives(*OFFSETS, *SPINS))
         if limb.joint >= 0:
             seat_joint(core.state, limb)
-        if limb.joint >= 0 and strength.any():
+        if limb.joint >= 0 and (strength.any() or ragdoll in living):
             limb.muscle = world.add_controlled_joint(parent, limb.body, _drives(*SPINS))
             size_muscle(limb, tree, column, bool(limbs.bears_weight[column]))
         if limb.joint in limbs.anchors:
@@ -79,6 +83,8 @@ def add_ragdolls(
     for rig in filter(lambda each: each.limbs, shot.rigs):
         _add_ragdoll(world, ragdolls, rig, first, shot.frame_count)
         first += len(rig.limbs)
+        if _is_living(rig):
+            _add_humanoid(shot, world, ragdolls, rig)
 
 
 def _link_chains(ragdolls: PoweredRagdolls, tree: LimbTree) -> None:
@@ -120,6 +126,23 @@ def _add_ragdoll(
                 ragdoll.hit_speed = checks.positive(rig.hit_speed, "its rig's hit_speed")
             if record.pin is not None:
                 _add_pin(world, ragdolls, record.pin, limb, ragdoll.mass, frames)
+
+
+def _is_living(rig: Rig) -> bool:
+    return bool(np.any(rig.reflexes) or np.any(rig.balance))
+
+
+def _add_humanoid(shot: Shot, world: World3, ragdolls: PoweredRagdolls, rig: Rig) -> None:
+    entity, levels = world.entity(rig.limbs[0].body), np.zeros((shot.frame_count, 2))
+    roles = [limb.role for limb in rig.limbs]
+    bends = [
+        None if limb.joint is None else shot.joints[limb.joint].rest_rotation for limb in rig.limbs
+    ]
+    with naming(entity.label, entity.name):
+        levels[:, 0] = keyed_number(rig.reflexes, "its rig's reflexes", shot.frame_count, 1)
+        levels[:, 1] = keyed_number(rig.balance, "its rig's balance", shot.frame_count, 1)
+        random = Random(checks.number(rig.seed, "its rig's seed", 0))
+        add_humanoid(world.core.state, ragdolls, roles, bends, levels, random)
 
 
 def _add_pin(
