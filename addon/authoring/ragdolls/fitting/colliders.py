@@ -32,8 +32,10 @@ _FEWEST_CORNERS, _MOST_CORNERS = 8, 128
 _REFINEMENTS, _SWELLINGS = 3, 8
 _THINNEST = 0.08
 """Of a shape's longest side."""
-_TOLERANCE = 0.00375
+_TOLERANCE = 0.004
 """Of the skeleton's size, or 1 cm on a person: how far a shape may stand out of the skin."""
+_BARED = 0.125
+"""Of the tolerance: how far the skin may stand out of a hull."""
 _SINKING = 2.0
 """How much worse it is for the skin to stand out, since the floor then cuts it off."""
 
@@ -264,7 +266,7 @@ def _hull(extents: _Extents, tolerance: float) -> Shape | None:
         vertices, triangles, *_ = convex_hull((corners - corners.mean(0)).T)
         a, b, c = vertices.T[triangles]
         extents.add_directions(unit(np.cross(b - a, c - a)))
-    return Shape("HULL", _swollen(corners, extents), extents.axes)
+    return Shape("HULL", _swollen(corners, extents, _BARED * tolerance), extents.axes)
 
 
 def _with_missed_corners(corners: Floats, extents: _Extents, tolerance: float) -> Floats:
@@ -276,12 +278,12 @@ def _with_missed_corners(corners: Floats, extents: _Extents, tolerance: float) -
     return np.unique(corners, axis=0)
 
 
-def _swollen(corners: Floats, extents: _Extents) -> Floats:
-    """Moved out until they enclose the skin."""
+def _swollen(corners: Floats, extents: _Extents, sinking: float) -> Floats:
+    """Moved out until the skin is no further outside them than `sinking`."""
     directions, corners = extents.directions, corners.copy()
     for _ in range(_SWELLINGS):
         heights = directions @ corners.T
-        nearest, gaps = heights.argmax(1), extents.reach - heights.max(1)
+        nearest, gaps = heights.argmax(1), extents.reach - sinking - heights.max(1)
         short = gaps.argsort()[np.sort(gaps) > 0]
         worst = dict(zip(nearest[short].tolist(), short.tolist(), strict=True))
         for corner, way in worst.items():  # Halfway, as its neighbours close some of the same gap.
