@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....solver.algebra.arrays import Floats
+from ....solver.controllers.ragdolls.hits import REJOIN_TIME
 from ...blender import matrices
 from ...properties.access import pose_bones, tumble_of
 from ..nodes import Node
@@ -19,8 +20,6 @@ from .hierarchy import PartHierarchy
 
 _NOISE = 1e-5
 """Relative. Blender's matrices are single precision."""
-_REJOIN = 0.3
-"""Seconds in which a held bone returns to its animation, unless Follow rises faster."""
 _RELAXING = 0.5
 """Seconds in which a limp hand opens."""
 
@@ -214,7 +213,7 @@ def _animation_weights(follow: Floats, strength: Floats, frame_rate: float) -> F
         return follow
     frames = np.arange(len(trying))
     since = frames - np.maximum.accumulate(np.where(trying, -np.inf, frames))
-    shares = np.maximum(_eased(since / (_REJOIN * frame_rate)), follow)
+    shares = np.maximum(_eased(since / (REJOIN_TIME * frame_rate)), follow)
     # A dip in Follow must not bring the old pose back.
     for frame in np.flatnonzero(trying[1:]) + 1:
         shares[frame] = max(shares[frame], shares[frame - 1])

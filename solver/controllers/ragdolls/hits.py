@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import ZERO, Vec, dot, greater, length, lesser
+from ...algebra.vec import ZERO, Vec, dot, greater, length, lerp, lesser
 from ...collision.broad_phase import layers_meet
 from ...collision.queries import find_near
 from ...compiling import kernel
@@ -20,12 +20,15 @@ from ..force_fields import Forces, blast_velocity, due_until
 from ..motions import MotionTracks
 from ..timeline import Timeline, within
 from ..tracks import Keys, Setting, impulse_until
+from .humanoid import ramp
 from .state import Effort, PoweredLimb, PoweredRagdoll, PoweredRagdolls
 
 WARNING_TICKS = 2.0
 """A blow is foreseen this long before it lands."""
 _FELT = 0.5
 """Of the hit speed: the least that a blow must give the struck limb alone, to move it."""
+REJOIN_TIME = 0.3
+"""Seconds in which what was held returns to its animation, unless follow rises faster."""
 _FLINCH_FOLLOW = 0.35
 _FLINCH_TIME, _RECOVERY_TIME = 0.2, 0.5
 """In seconds: how long a struck limb follows that little, and how long it then takes to return."""
@@ -161,6 +164,23 @@ def _flinch(
 
 
 @kernel
+def _hold_anchor(
+    ragdolls: PoweredRagdolls, timeline: Timeline, limb: PoweredLimb, first: int, end: int
+) -> None:
+    """The animation of a collar bone or a neck must not go on tugging at a limp figure."""
+    times, anchors, last_limp = timeline.times, ragdolls.anchors, -1
+    for frame in range(max(first, 1), len(times)):
+        here = limb.first_anchor + frame
+        effort = ragdolls.efforts[ragdolls.limbs[limb.above].first_effort + frame]
+        if frame < end and effort.strength == 0.0:
+            anchors[here], last_limp = anchors[here - 1], frame
+        elif last_limp >= 0:
+            share = greater(ramp(times[frame] - times[last_limp], 0.0, REJOIN_TIME), effort.follow)
+            anchors[here] = lerp(anchors[limb.first_anchor + last_limp], anchors[here], share)
+            last_limp = last_limp if share < 1.0 else -1
+
+
+@kernel
 def _release(
     ragdolls: PoweredRagdolls,
     motions: MotionTracks,
@@ -186,6 +206,8 @@ def _release(
         for frame in range(first, end):
             strength = ragdolls.efforts[limb.first_effort + frame].strength
             _set_effort(ragdolls, motions, limb, frame, Effort(0.0, strength, math.inf, 0.0))
+        if limb.first_anchor >= 0 and limb.above >= 0:
+            _hold_anchor(ragdolls, timeline, limb, first, end)
         for place in range(cuts.made, len(cuts.cuts)):
             cut = cuts.cuts[place]
             cut.is_void |= cut.body == limb.body and cut.frame < end
