@@ -29,6 +29,7 @@ from ...algebra.vec import (
     root,
     rotate,
     squared,
+    turned,
     unit,
 )
 from ...compiling import kernel
@@ -46,11 +47,11 @@ _SHOULDER, _ELBOW = Vec(0.1, 0.03, 0.08), Vec(0.03, 0.008, 0.04)
 
 _HELP, _TURNING_HELP = 0.1, 0.04
 """The most that the level helping force, and the torque against spinning, are at a balance of 1."""
-_CORRECTION = 1.8
+_CORRECTION = 2.4
 """How far beyond the capture point it presses, for each length by which that is off its aim."""
-_STRAIGHTEST, _CROUCH = 0.985, 0.03
+_STRAIGHTEST, _CROUCH = 0.985, 0.027
 """The extent of a standing leg, and how much less it is when the figure is alarmed."""
-_REELING = 0.15
+_REELING = 0.33
 """How far it misjudges where it is, as its balance nears 0."""
 _LOST = 0.9
 """How far the capture point may be from the feet before nothing can save it."""
@@ -139,6 +140,7 @@ def keep_balance(
     alarm = ramp(length(error) / figure.leg, 0.08, 0.4)
     figure.alarm = approach(figure.alarm, alarm, 3.0 * step, 0.4 * step)
     extent -= _CROUCH * figure.alarm
+    axes = turned(axes, cross(up, reel) * (1.2 / figure.leg))
     move_legs(state, ragdolls, figure, axes, extent, pressure + facing * left.arch)
     _spread_arms(state, ragdolls, figure, error)
 

@@ -14,6 +14,7 @@ from ...algebra.vec import (
     Quat,
     Vec,
     Y,
+    Z,
     aligning,
     clamp,
     component,
@@ -40,8 +41,10 @@ from .state import Chain, Humanoid, PoweredLimb, PoweredRagdolls
 from .stepping import swing_goal
 
 # Stiffness, damping and greatest torque.
-_HIP, _KNEE, _ANKLE = Vec(1.1, 0.69, 0.89), Vec(0.31, 0.061, 0.27), Vec(1.1, 0.022, 0.33)
-_SWING_HIP, _SWING_KNEE = Vec(2.9, 0.29, 0.18), Vec(0.45, 0.16, 0.27)
+_HIP, _KNEE, _ANKLE = Vec(0.89, 0.8, 0.69), Vec(0.3, 0.058, 0.35), Vec(0.79, 0.032, 0.31)
+_SWING_HIP, _SWING_KNEE = Vec(2.5, 0.3, 0.19), Vec(0.51, 0.16, 0.32)
+_TOE_UP = 0.25
+"""In radians, so that a stepping foot does not scuff."""
 _TRAILING = 0.092
 """How far out of reach a foot with no weight on it may get before the hips come down to it."""
 
@@ -113,12 +116,20 @@ def _move_leg(
     torque = pin * (dot(cross(push, ankle + under - pivot_of(state, shin)), pin) * leg.bearing)
     _bear(state, figure, shin, lower, torque, _SWING_KNEE if number == figure.swing else _KNEE)
     if leg.end >= 0:
+        toe_up = _TOE_UP * ramp(figure.stride, 0.9, 0.4) if number == figure.swing else 0.0
         torque = cross(push, under) * (leg.bearing * share)
-        _bear(state, figure, ragdolls.limbs[leg.end], _flat(state, ragdolls, leg), torque, _ANKLE)
+        _bear(
+            state,
+            figure,
+            ragdolls.limbs[leg.end],
+            _flat(state, ragdolls, leg, toe_up),
+            torque,
+            _ANKLE,
+        )
 
 
 @kernel
-def _flat(state: State, ragdolls: PoweredRagdolls, leg: Chain) -> Quat:
+def _flat(state: State, ragdolls: PoweredRagdolls, leg: Chain, toe_up: float) -> Quat:
     """The ankle's bend that lays the sole on the ground, turned out as it is animated."""
     foot, shin, up = (
         ragdolls.limbs[leg.end],
@@ -127,6 +138,7 @@ def _flat(state: State, ragdolls: PoweredRagdolls, leg: Chain) -> Quat:
     )
     posed = shin * state.joints[foot.muscle].settings.frame_a
     normal = foot.normal if dot(foot.normal, up) > 0.8 else up
+    normal = unit(normal - rotate(posed * foot.upright, Z) * toe_up)
     return inverse(shin) * aligning(rotate(posed * foot.upright, Y), normal) * posed
 
 

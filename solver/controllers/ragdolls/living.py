@@ -49,7 +49,7 @@ def _control(
     feel_fall(state, ragdolls, figure, figure.hold >= 1.0 or follow >= 1.0 or reflexes == 0.0)
     urge = reflexes * figure.alert * figure.alert * (1.0 - figure.hold)
     if urge > 0.0:
-        protect(state, ragdolls, figure, urge * lesser(reflexes + 0.2, 1.0))
+        protect(state, ragdolls, figure, urge)
     for index in range(ragdoll.first, ragdoll.end):
         # Damping acts against the world, and muscles now do its work from within.
         body_of(state, ragdolls, index).slackness = 1.0 - lesser(

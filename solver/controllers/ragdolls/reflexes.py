@@ -82,10 +82,11 @@ def _look_ahead(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, speed
     chest = body_of(state, ragdolls, figure.chest)
     velocity = (chest.velocity.linear - figure.ground_velocity) * (figure.time / figure.leg)
     way = (velocity * _FORESIGHT - up * (0.5 * _FORESIGHT * _FORESIGHT)) * figure.leg
+    way += limit(velocity, 0.6) * figure.leg  # Its hands get there first.
     share, normal = surface_ahead(state, ragdolls.limbs[figure.chest].body, chest.position, way)
     normal = normal if share < 1.0 else up
-    figure.impact = unit(lerp(figure.impact, -normal, 3.0 * step))
-    figure.drift = lerp(figure.drift, limit(reject(velocity, normal), 0.7), 3.0 * step)
+    figure.impact = unit(lerp(figure.impact, -normal, greater(4.0 * step, 1.0 - figure.alert)))
+    figure.drift = lerp(figure.drift, limit(reject(reject(velocity, normal), up), 0.7), 3.0 * step)
     is_falling = share == 1.0 and figure.airborne > 0.3
     figure.flail = approach(figure.flail, one_if(is_falling), 2.5 * step, 3.0 * step)
     is_down = ragdolls.limbs[figure.chest].load + ragdolls.limbs[figure.pelvis].load > 0.0

@@ -33,16 +33,18 @@ from .state import Chain, Humanoid, PoweredRagdolls
 # These, and the gains of the legs, came from a search over pushes for the least sliding.
 _MARGIN = 0.16
 """How far the capture point goes from the line between the ankles before it steps."""
-_QUICK, _LEISURELY, _PAUSE = 0.68, 0.83, 0.36
+_QUICK, _LEISURELY, _PAUSE = 0.75, 0.79, 0.21
 """The times of a step that catches it and of one that tidies up, and the steps to wait for that."""
-_HEIGHT, _LONGEST = 0.2, 0.86
+_HEIGHT, _LONGEST = 0.22, 1.1
 """What a quick step aims at. The foot lags, and rises by about half as much."""
-_BRAKING = 0.28
+_DEPARTURE = 0.11
+"""The share of a step for which the foot only rises."""
+_BRAKING = 0.33
 """The part of the capture point's distance that does not grow during a step."""
-_SHORTFALL, _OUTSTEP = 0.039, 0.032
-_CROSSING = 1.2
+_SHORTFALL, _OUTSTEP = 0.039, 0.039
+_CROSSING = 0.9
 """How far a foot may go inward, for each length that it is clear ahead of the other or behind."""
-_UNTIDY = 0.2
+_UNTIDY = 0.22
 
 
 @inline
@@ -96,7 +98,7 @@ def plan_step(
         aim = _choose_leg(state, ragdolls, figure, capture, facing)
         if figure.swing < 0:
             return aim
-        figure.stride, figure.has_stepped = 0.0, True
+        figure.stride, figure.has_stepped = 0.0, figure.step_time == _QUICK
     if figure.stride < 0.85:
         _aim_step(state, ragdolls, figure, capture, facing, balance)
     return ragdolls.chains[_other_leg(figure, figure.swing)].plant
@@ -121,7 +123,7 @@ def _choose_leg(
         # The far foot cannot pass the near one sideways, so then the near one goes.
         is_aside = is_tidy and dot(unit(off), across) * near.side > 0.3
         figure.swing, figure.step_time = _other_leg(figure, number) if is_aside else number, _QUICK
-    elif is_tidy or not figure.has_stepped:  # It keeps the stance that it was given.
+    elif is_tidy or not figure.has_stepped:  # It tidies up once, and only after a catch.
         return lerp(left, right, 0.5)
     elif (
         far.bearing < 0.4
@@ -162,5 +164,5 @@ def swing_goal(state: State, figure: Humanoid, leg: Chain, stride: float) -> Vec
     haste = _QUICK / figure.step_time
     rise = _HEIGHT * haste * haste * (ramp(stride, -0.15, 0.25) - ramp(stride, 0.4, 1.0))
     rise -= 0.1 * greater(stride - 0.8, 0.0)
-    place = lerp(leg.plant, figure.foothold, ramp(stride, 0.1, 0.85))
+    place = lerp(leg.plant, figure.foothold, ramp(stride, _DEPARTURE, 0.85))
     return place + upward(state.gravity) * (rise * leg.length)
