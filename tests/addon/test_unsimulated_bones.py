@@ -22,7 +22,7 @@ from scene_builder import add, configure, floor, joint, key, play, shot, world
 from tumble.addon import api
 from tumble.addon.bake.pipeline import write_bake
 from tumble.addon.bake.scene_check import read_scene
-from tumble.solver import simulate
+from tumble.solver import State, simulate
 
 IMPORTED = {"scale": 0.01, "turn": (math.pi / 2, 0, 0), "rolled": True, "astray": True}
 FINGERS = ["index1.L", "index2.L"]
@@ -185,6 +185,17 @@ def test_a_hit_lets_them_go(scene):
     baked = bends(rig, *FINGERS)
     assert baked[:11].min() > 30
     assert baked[26:].max() < 0.01
+
+
+def test_after_a_hit_the_collar_bones_clip_does_not_keep_it_awake(scene):
+    rig = dancer(scene)
+    scene.frame_end = 120
+    shrugs = {frame: (0.3 * (frame % 12 > 5), 0, 0) for frame in range(1, 121, 6)}
+    key(configure(rig.pose.bones["clavicle.L"], rotation_mode="XYZ"), "rotation_euler", shrugs)
+    key(configure(rig.tumble.ragdoll, release_on_hit=True, follow=1), "impulse", {12: (0, 200, 0)})
+    played = shot()
+    assert any(limb.anchors is not None for limb in played.rigs[0].limbs)
+    assert simulate(played).states[-1, played.rigs[0].limbs[0].body] == State.ASLEEP
 
 
 @pytest.mark.parametrize("held", ["prop", "joint", "pin"])
