@@ -13,16 +13,19 @@ from ..algebra.vec import (
     at_lever,
     cross,
     dot,
+    from_turn,
     greater,
     is_zero,
     length,
     lerp,
     lesser,
     reject,
+    rotate,
     squared,
     tangent,
 )
 from ..collision.broad_phase import Pair, Proxy
+from ..collision.convex_support import support
 from ..collision.manifolds import Manifold, Point
 from ..collision.meshes import deforms, surface_motion
 from ..collision.narrow_phase import NarrowPhase
@@ -336,3 +339,28 @@ def contact_impulses(state: State, island: Island, block: Block) -> tuple[Spatia
         on_a = on_a + cross(point.on_a, push)
         on_b = on_b + cross(point.on_b, push)
     return Spatial(-force, -on_a), Spatial(force, on_b)
+
+
+@kernel
+def turns_past_its_points(state: State, island: Island, block: Block) -> bool:
+    """Whether the planned step rolls a hull so far that a corner with no row would sink in.
+
+    A manifold holds one face, and those of a finely fitted hull are small.
+    """
+    manifold, pair = state.colliders.manifolds[block.source], state.colliders.pairs[block.pair]
+    impulse = 0.0
+    for index in range(block.first, block.normals_end):
+        impulse += island.constraints.rows[index].impulse
+    for side in range(2 if impulse > 0.0 else 0):
+        proxy = state.colliders.proxies[pair.proxies[side]]
+        body, slot = state.bodies[proxy.body], block.b if side else block.a
+        turn, most = island.bodies[slot].displacement.angular, tol.ASTRAY * body.thickness
+        if slot and proxy.shape.kind == Kind.HULL and length(turn) * body.turn_radius > most:
+            toward = -manifold.normal if side else manifold.normal
+            toward, reach = rotate(from_turn(-turn), toward), -math.inf
+            for number in range(manifold.count):
+                point = manifold.points[number]
+                reach = greater(reach, dot(point.on_b if side else point.on_a, toward))
+            if dot(proxy.shape.position + support(proxy.shape, toward), toward) - reach > most:
+                return True
+    return False

@@ -30,6 +30,7 @@ from .bodies import axle_of, displace, has_axle, list_as_due, place_proxies, ret
 from .constraints import unscaled
 from .contact_detection import detect_contacts
 from .contact_events import finish_contacts, sense_triggers
+from .contact_rows import turns_past_its_points
 from .interpolation import first_impact
 from .islands import find_islands, load_island
 from .joint_rows import spread_limb, store_joint_forces
@@ -171,6 +172,8 @@ def must_retry(state: State, island: Island) -> bool:
         host.pace = greater(host.pace, joint.pace)
     island.is_lost = island.is_violent = False
     _check_paths(state.team, 1, len(island.members), BODIES, state, island)
+    for number in range(island.contact_blocks if island.uses_newton else 0):
+        island.is_violent |= turns_past_its_points(state, island, island.constraints.blocks[number])
     is_lost, halves = island.is_lost, island.is_violent and island.step_length > 1
     breakings = state.bodies[island.members[1]].breakings
     if not (halves or is_lost or break_joints(state, island, breakings)):
