@@ -5,13 +5,15 @@ from itertools import pairwise
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 from numpy.testing import assert_allclose
 
 import overlay_reader
 from rig_builder import Bone, add_skin, humanoid, quadruped, rigify_human
 from rigger import add_bones
-from scene_builder import add, configure, curves, key, play, shot
+from scene_builder import add, configure, curves, empty, floor, key, play, shot
 from tumble.addon import api
+from walkers import dummy
 
 HAIR = [f"hair{index}" for index in range(5)]
 TAIL = ["Tail1", "Tail2"]
@@ -125,6 +127,77 @@ def test_a_tail_is_not_levered_up_by_what_it_grows_from(scene):
     api.bake(scene)
 
     assert_allclose(play(rig.pose.bones["Tail2"])[-1], animation[-1], atol=0.01)
+
+
+def with_tail(*, on_cart=False):
+    """A quadruped whose tail is fitted alone. Returns it and its cart."""
+    rig, cart = quadruped(), None
+    if on_cart:
+        cart = add(location=(0, 0, -0.5), scale=(3, 3, 1))
+        configure(cart.tumble.body, use_density=False, mass=2)
+        floor().location.z = -1
+        bpy.context.view_layer.update()
+        configure(rig, parent=cart, matrix_parent_inverse=cart.matrix_world.inverted())
+    api.fit_ragdoll(rig, bones=TAIL)
+    return rig, cart
+
+
+def test_a_thick_tail_is_not_levered_up_by_a_rump_that_it_begins_outside_of(scene):
+    rig, _ = with_tail()
+    rig.tumble.ragdoll.strength = 0.3
+    root, hips = rig.pose.bones["Tail1"], rig.pose.bones["Hips"]
+    configure(root.tumble.collider, shape="CAPSULE", radius=0.08)
+    below = hips.matrix.inverted() @ root.matrix @ Vector((0, root.length / 2, 0))
+    below += hips.matrix.inverted().to_3x3() @ Vector((0, 0, -0.1))
+    configure(hips.tumble.collider, shape="SPHERE", radius=0.04, offset=below)
+    key(root, "rotation_quaternion", {1: (1, 0, 0, 0), 8: (1, -0.15, 0, 0)})
+    animation = play(rig.pose.bones["Tail2"])
+    api.bake(scene)
+
+    assert_allclose(play(rig.pose.bones["Tail2"])[-1], animation[-1], atol=0.01)
+
+
+@pytest.mark.parametrize("on_cart", [False, True])
+@pytest.mark.parametrize("strength", [0.05, 0.3])
+def test_a_tail_with_any_strength_does_not_sag(scene, strength, on_cart):
+    rig, _ = with_tail(on_cart=on_cart)
+    rig.tumble.ragdoll.strength = strength
+    animation = play(rig.pose.bones["Tail2"])
+    api.bake(scene)
+
+    assert_allclose(play(rig.pose.bones["Tail2"]), animation, atol=5e-3)
+
+
+def test_a_tail_swings_on_a_light_cart_as_on_the_ground_and_does_not_move_it(scene):
+    played = []
+    for on_cart in (False, True):
+        rig, cart = with_tail(on_cart=on_cart)
+        rig.tumble.ragdoll.strength = 0.3
+        bobs = {2 + 4 * beat: (1, 0.2 * (beat % 2), 0, 0) for beat in range(7)}
+        key(rig.pose.bones["Hips"], "rotation_quaternion", bobs)
+        animation = play(rig.pose.bones["Tail2"])
+        api.bake(scene)
+        played.append(play(rig.pose.bones["Tail2"]))
+        rig.tumble.ragdoll.enabled = False
+
+    assert np.abs(played[0] - animation).max() > 0.1
+    assert_allclose(played[1][..., :3, 3], played[0][..., :3, 3], atol=5e-3)
+    assert np.ptp(play(cart), axis=0).max() < 1e-3
+
+
+def test_a_character_walks_through_the_body(scene):
+    scene.frame_end = 96
+    floor()
+    rig, _ = with_ponytail()
+    api.fit_ragdoll(rig, bones=HAIR)
+    walker = dummy("KINEMATIC", at=(0, -2, 0))
+    walker.scale.z = 0.55  # It passes below the hair.
+    walker.tumble.character.target = empty(location=(0, 2, 0))
+    api.bake(scene)
+
+    path = play(walker)[:, 0, :3, 3]
+    assert path[-1, 1] > 1.5
+    assert np.abs(path[:, 0]).max() < 1e-3
 
 
 def test_the_first_part_of_a_cape_lands_on_the_bone_that_it_hangs_from(scene):

@@ -179,7 +179,9 @@ def test_a_tail_hangs_from_the_body_that_its_armature_rides_on(scene):
     api.bake(scene)
     played = play(crate, rig.pose.bones["link0"])
     assert played[-1, 0, 2, 3] < 1.2
-    assert shot().bodies[shot().joints[0].a].name == crate.name
+    taken = shot()
+    (holder,) = (each for each in taken.rigs if each.limbs[0].body == taken.joints[0].a)
+    assert taken.bodies[holder.parent].name == crate.name
     assert np.ptp((np.linalg.inv(played[:, 0]) @ played[:, 1])[:, :3, 3], axis=0).max() < 1e-4
 
 

@@ -7,8 +7,8 @@ from mathutils import Matrix, Quaternion
 
 import rig_builder as rigs
 from rig_builder import Bone
-from rigger import add_bones
-from scene_builder import add, floor, joint, key, shot, skin_points, world
+from rigger import add_bones, degrees_apart
+from scene_builder import add, floor, joint, key, play, shot, skin_points, world
 from tumble.addon import api
 
 ARM = ["upper_arm.R", "forearm.R", "hand.R"]
@@ -146,3 +146,21 @@ def test_a_tail_and_a_cape_on_bones_fall_with_the_figure(scene):
     assert (report.kind, len(report.parts)) == ("HUMANOID", 23)
     assert masses[0] < 0.3 * masses[1]
     assert lowest(scene, rigs.skin_of(rig)) > -0.04
+
+
+def test_a_figure_with_a_prop_gets_up_with_no_pop(scene):
+    scene.frame_end, rig = 72, rigs.humanoid()
+    give_sword(rig)
+    floor()
+    parts = [rig.pose.bones[name] for name in api.fit_ragdoll(rig).parts]
+    settings = rig.tumble.ragdoll
+    key(settings, "follow", {4: 1, 5: 0, 48: 0, 68: 1})
+    key(settings, "impulse", {6: (0, 3 * settings.mass, 0)})
+    assert len(shot().rigs[0].limbs) > len(parts)
+    api.bake(scene)
+
+    played = play(*parts)
+    turns = degrees_apart(played[48:69], played[47:68]).max(1)
+    assert played[47, :, 2, 3].max() < 0.6
+    assert turns.max() < 30
+    assert turns[-3:].max() < 8

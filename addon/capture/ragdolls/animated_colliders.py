@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ....solver import Body3, Collider3, Limb, Rig
+from ....solver import Collider3
 from ....solver.algebra.arrays import Floats
 from ...properties.access import character_of, collider_bones
 from ..nodes import Node, has_zero_scale
 from ..shot_builder import ShotBuilder
 from .build import bone_collider
+from .directing import ride
 from .rest_pose import RestPose, reaches, shape_of
 
 _LEAST_SCALE = 0.1
@@ -23,7 +24,9 @@ _LEAST_SCALE = 0.1
 def add_animated_colliders(builder: ShotBuilder, armature: Object) -> None:
     """Call this once all that is simulated is in the shot."""
     if bodies := add_animated_shapes(builder, armature):
-        _ride_parent(builder, armature, _pair_with_parts(builder, armature, bodies))
+        bodies = _pair_with_parts(builder, armature, bodies)
+        if host := builder.host(Node(armature)):
+            ride(builder, host, bodies)
 
 
 def add_animated_shapes(builder: ShotBuilder, armature: Object) -> list[int]:
@@ -84,12 +87,3 @@ def _shrunk(
     middle = np.array(collider.offset)
     offset = middle - outward * ((1 - scale) * (behind + middle @ outward))
     return replace(bone_collider(node, builder.samples.stretch(node) * scale), offset=offset)
-
-
-def _ride_parent(builder: ShotBuilder, armature: Object, bodies: list[int]) -> None:
-    """Under a simulated parent they are a rider at Follow 1, which that takes along."""
-    if (host := builder.host(Node(armature))) is not None:
-        for index in bodies:
-            builder.update_body(index, body=Body3(1.0))
-        limbs = [Limb(index, follow=1.0) for index in bodies]
-        builder.shot.rigs.append(Rig(limbs, parent=builder.body_of(host)))

@@ -14,7 +14,7 @@ from ...authoring.ragdolls.cones import Cone
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.meshes import read_array
-from ...properties.access import ragdoll_bones, tumble_of
+from ...properties.access import character_of, ragdoll_bones, tumble_of
 from ...properties.ragdolls import part_roles
 from ..colliders.compounds import layers_of
 from ..colliders.primitives import FittedShape
@@ -23,6 +23,7 @@ from ..nodes import Node
 from ..pushes import add_ragdoll_pushes
 from ..samples import collapse_if_constant
 from ..shot_builder import ShotBuilder
+from .directing import ride
 from .hierarchy import PartHierarchy
 from .planar import keep_in_plane, offset_leg_masses
 from .poses import RagdollPoses
@@ -164,13 +165,19 @@ def add_part_joint(
     elif node.bone in hierarchy.hung_from:
         parent = Node(node.obj, hierarchy.hung_from[node.bone])
         builder.check_scale(parent)
-        frame = samples.rigid[builder.host(parent) or parent]
+        host = builder.host(parent)
+        # A character takes its ragdoll along in a way of its own.
+        holder = host if host and character_of(node.obj) else parent
+        frame = samples.rigid[holder]
         anchors = poses.without_noise((matrices.inverse(frame) @ poses.world(node.bone))[:, :3, 3])
-        if len(anchors) > 1 and builder.host(parent) is None:
+        if holder == parent and (host or len(anchors) > 1):
             # Scenery that goes with the part's own head passes on its speed and its cuts.
             motion = builder.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))
             side, anchors = builder.add_body(parent, None, motion=motion), anchors[:1]
             builder.pivots[side] = node
+            if host:  # Jointed to that, the chain would pass on what its animation does to it.
+                ride(builder, host, [side])
+                builder.shot.ignored_pairs.append((builder.body_of(host), builder.indices[node]))
     else:
         return None, None
     anchors = anchors * samples.metres

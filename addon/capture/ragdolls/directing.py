@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ....solver import Pin, Rig
+from ....solver import Body3, Limb, Pin, Rig
 from ....solver.algebra.arrays import Floats
 from ...authoring.ragdolls.presets import missing_roles
 from ...blender import matrices
@@ -38,6 +38,14 @@ def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
         balance=collapse_if_constant(poses.balance),
         seed=ragdoll.seed,
     )
+
+
+def ride(builder: ShotBuilder, host: Node, bodies: list[int]) -> None:
+    """Make scenery a rider at Follow 1, which a simulated body takes along and does not feel."""
+    for index in bodies:
+        builder.update_body(index, body=Body3(1.0))
+    limbs = [Limb(index, follow=1.0) for index in bodies]
+    builder.shot.rigs.append(Rig(limbs, parent=builder.body_of(host)))
 
 
 def pin_targets(objects: list[Object]) -> list[Object]:
@@ -81,7 +89,7 @@ def _pin_of(builder: ShotBuilder, node: Node) -> Pin | None:
 def _simulated_parent(builder: ShotBuilder, poses: RagdollPoses) -> Node | None:
     """What takes the animation along. A character does that in a way of its own."""
     above = Node(poses.armature).parent
-    follows = any(follow.any() for follow in poses.follow.values())
+    follows = poses.hierarchy.hung_from or any(follow.any() for follow in poses.follow.values())
     return builder.host(above) if above and follows and not character_of(poses.armature) else None
 
 

@@ -90,19 +90,21 @@ class RestPose:
                 yield self._indices[part], hit.normal @ frame[:3, :3], hit.distance
 
     def roots_beside(self, node: Node, shape: Compound3) -> set[int]:
-        """The first bodies of the chains that begin within half a part of such a shape.
+        """The first bodies of the chains that are inside such a shape, or begin near it.
 
-        Of the bone that a chain hangs from, only if it begins inside: a cape lies on that one.
+        Near is half a part, but less for the bone that a chain hangs from: a cape lies on that one.
         """
         hierarchy, (frame,), found = self._hierarchy, self._frames([node]), set()
         low, high = bounds_in(shape, frame)
+        inside = {body for body, *_ in self.parts_inside(node, shape)}
         for part, name in enumerate(hierarchy.parts):
             if name in hierarchy.hung_from and name in hierarchy.joined.values():
                 head = self._places[part][0]
                 reach = float(np.linalg.norm(self._bounds[part].mean(axis=0) - head))
                 reach *= _INSIDE if hierarchy.hung_from[name] == node.bone else 1.0
                 is_near = np.linalg.norm(head - np.clip(head, low, high)) < reach
-                if is_near and _world_of(shape, frame).overlap_sphere(head, reach):
+                is_beside = is_near and _world_of(shape, frame).overlap_sphere(head, reach)
+                if is_beside or self._indices[part] in inside:
                     found.add(self._indices[part])
         return found
 
