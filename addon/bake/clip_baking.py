@@ -16,7 +16,7 @@ from ...solver.algebra import rotations
 from ...solver.algebra.vectors import length
 from ...solver.shots.loops.obstacles import is_cycle
 from ..blender import actions, matrices
-from ..blender.clips import Clip, compatible_clips, own_clips, rest_bones
+from ..blender.clips import Clip, rest_bones
 from ..blender.errors import SceneError
 from ..blender.evaluation import (
     keeping_unkeyed,
@@ -37,7 +37,7 @@ from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from .artist_state import ownership, snapshots
 from .artist_state.authored import replace_bake
 from .artist_state.moves import keeping_moves
-from .clips import Result, is_result, keep_result, make_result, undo_results
+from .clips import Result, keep_result, make_result, source_clips, undo_results
 from .pipeline import OnProgress, prepare, trial_bake
 from .report import loop_warnings
 
@@ -60,19 +60,7 @@ class ClipsReport:
 
 def clips_of(rig: Object) -> list[Action]:
     """The actions that can be baked for it, by name: those it plays, and others for its bones."""
-    return sorted(_find_clips(rig), key=lambda action: action.name)
-
-
-def _find_clips(rig: Object) -> dict[Any, Clip]:
-    found = {clip.action: clip for clip in [*own_clips(rig), *compatible_clips(rig)][::-1]}
-    stash = tumble_of(rig).stash
-    if stash.action in found:
-        found[stash.action] = found[stash.action]._replace(slot_handle=stash.slot_handle)
-    return {
-        action: clip
-        for action, clip in found.items()
-        if not ownership.is_bake(action) and not is_result(action)
-    }
+    return sorted(source_clips(rig), key=lambda action: action.name)
 
 
 def bake_clips(
@@ -85,7 +73,7 @@ def bake_clips(
 
     `progress(done, total)` is called after each clip. If it raises, nothing is changed.
     """
-    scene, found = _scene_of(rig), _find_clips(rig)
+    scene, found = _scene_of(rig), source_clips(rig)
     chosen = _chosen(rig, found, clips_of(rig) if clips is None else clips)
     wait_until_compiled()
     began, results = time.perf_counter(), []

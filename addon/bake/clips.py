@@ -15,6 +15,7 @@ import numpy as np
 from bpy.types import Action, Depsgraph, Object
 
 from ..blender import actions
+from ..blender.clips import Clip, compatible_clips, own_clips
 from ..blender.evaluation import settings_at
 from ..blender.fcurves import CurveCopy, copy_keys, curves_digest, fill_curve
 from ..blender.key_signatures import SignedKeys
@@ -51,6 +52,20 @@ def baked_clips(rig: Object) -> dict[Action, Action]:
 
 def is_result(action: Any) -> bool:
     return RESULT_MARK in action
+
+
+def source_clips(rig: Object, *, needs_bones: bool = True) -> dict[Action, Clip]:
+    """The artist's actions that a rig plays or that fit its bones, without any bake or result."""
+    clips = [*own_clips(rig, needs_bones=needs_bones), *compatible_clips(rig)]
+    found = {clip.action: clip for clip in reversed(clips)}
+    stash = tumble_of(rig).stash
+    if stash.action in found:
+        found[stash.action] = found[stash.action]._replace(slot_handle=stash.slot_handle)
+    return {
+        action: clip
+        for action, clip in found.items()
+        if not ownership.is_bake(action) and not is_result(action)
+    }
 
 
 def make_result(

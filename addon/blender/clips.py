@@ -9,7 +9,9 @@ import bpy
 from . import actions
 from .evaluation import settings_at
 
-_BONE_CHANNEL = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](?!\.tumble[._])')
+_BONE = r'pose\.bones\["((?:[^"\\]|\\.)*)"\]'
+_BONE_CHANNEL = re.compile(rf"{_BONE}(?!\.tumble[._])")
+_SETTING = re.compile(rf"({_BONE}\.)?tumble[._]")
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
@@ -20,11 +22,16 @@ class Clip(NamedTuple):
     end: float
 
 
-def own_clips(armature: Any) -> list[Clip]:
-    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed."""
+def own_clips(armature: Any, *, needs_bones: bool = True) -> list[Clip]:
+    """Its action and its NLA strips. Muted ones count, as that is how clips are stashed.
+
+    One that keys only Tumble's settings is no clip.
+    """
     clips = []
     for player in actions.action_users(armature):
-        if animated_bones(curves := actions.played_fcurves(player)):
+        curves = actions.played_fcurves(player)
+        moving = [curve for curve in curves if not _SETTING.match(curve.data_path)]
+        if animated_bones(moving) if needs_bones else moving:
             is_strip = isinstance(player, bpy.types.NlaStrip)
             span = (
                 (player.action_frame_start, player.action_frame_end) if is_strip else _span(curves)
@@ -35,12 +42,18 @@ def own_clips(armature: Any) -> list[Clip]:
 
 def compatible_clips(armature: Any) -> Iterator[Clip]:
     """Every action in the file that is mostly for bones that this rig has."""
-    own = set(armature.pose.bones.keys())
     for action in bpy.data.actions:
-        for handle, curves in actions.channelbags_by_slot(action):
-            bones = animated_bones(curves.fcurves)
-            if len(bones & own) > len(bones) / 2:
-                yield Clip(action, handle, *_span(curves.fcurves))
+        yield from fitting_clips(action, armature)
+
+
+def fitting_clips(action: Any, armature: Any) -> list[Clip]:
+    """Its slots that are mostly for this rig's bones. The one that keys the most is first."""
+    own, counts = set(armature.pose.bones.keys()), {}
+    for handle, curves in actions.channelbags_by_slot(action):
+        bones = animated_bones(curves.fcurves)
+        if (count := len(bones & own)) > len(bones) / 2:
+            counts[Clip(action, handle, *_span(curves.fcurves))] = count
+    return sorted(counts, key=lambda clip: -counts[clip])
 
 
 def animated_bones(curves: Any) -> set[str]:

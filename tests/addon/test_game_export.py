@@ -215,6 +215,19 @@ def test_a_clip_is_written_as_it_was_baked_under_its_own_name(scene, tmp_path):
     check_files(tmp_path, wanted)
 
 
+def test_bendy_bones_that_shape_the_skin_are_warned_of(scene, tmp_path):
+    rig = humanoid()
+    add_bones(rig, deform=False, control=("head", (0, 0, 2), (0, 0, 2.2)))
+    rig.data.bones["control"].bbone_segments = 4
+    select(rig)
+    assert not export(tmp_path).warnings
+
+    rig.data.bones["forearm.L"].bbone_segments = 4
+    (warning,) = export(tmp_path).warnings
+    assert "Bendy Bones" in warning
+    assert "forearm.L" in warning
+
+
 def test_each_of_two_figures_keeps_its_own_clips(scene, tmp_path):
     rigs = [humanoid(), humanoid(name="Twin"), quadruped(name="Dog")]
     for seed, rig in enumerate(rigs):

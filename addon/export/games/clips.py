@@ -1,6 +1,5 @@
 """Find the figures' clips, and have Blender play one of them by itself."""
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -9,17 +8,13 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Action, Object
 
-from ...bake.artist_state.ownership import is_bake
-from ...bake.clips import baked_clips, is_result, undo_results
+from ...bake.clips import baked_clips, is_result, source_clips, undo_results
 from ...blender import actions
-from ...blender.clips import rest_bones
+from ...blender.clips import fitting_clips, rest_bones
 from ...blender.evaluation import keeping_values, settings_at
 from ...blender.modes import check_not_tweaking
 from ...blender.temporary_changes import restore_later, set_temporarily
-from ...properties.access import pose_bones
 from .figures import Figure
-
-_BONE = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 
 
 class Playback(NamedTuple):
@@ -71,22 +66,17 @@ def find_clips(figures: list[Figure]) -> list[Clip]:
 
 
 def _own_actions(rig: Object) -> dict[Action, Playback]:
-    """Those that it has assigned or in its NLA, and those that fit it and are no other rig's."""
+    """Its clips, without assets and other rigs' clips that it neither plays nor has baked."""
     others = [obj for obj in bpy.data.objects if obj != rig and obj.pose]
     taken = {user.action for obj in others for user in actions.action_users(obj)}
-    taken.update(each for obj in others for pair in baked_clips(obj).items() for each in pair)
-    taken.difference_update(baked_clips(rig))
-    taken.update(filter(is_result, bpy.data.actions))
-    free = (each for each in bpy.data.actions if each not in taken and not each.asset_data)
-    found = {each: playback for each in free if (playback := _fitting(each, rig))}
-    assigned = (_playback(user) for user in actions.action_users(rig))
-    found |= {each.action: each for each in assigned if any(map(_moves, each.paths))}
-    return {action: playback for action, playback in found.items() if not is_bake(action)}
-
-
-def _moves(path: str) -> bool:
-    """An action that only keys Tumble's settings is no clip."""
-    return not _BONE.sub("", path).lstrip(".").startswith("tumble.")
+    taken.update(each for obj in others for each in baked_clips(obj))
+    played = {user.action: _playback(user) for user in actions.action_users(rig)}
+    own = {*played, *baked_clips(rig)}
+    return {
+        action: Playback(action, clip.slot_handle)
+        for action, clip in source_clips(rig, needs_bones=False).items()
+        if action in own or not (action in taken or action.asset_data)
+    } | {action: playback for action, playback in played.items() if is_result(action)}
 
 
 def _playback(user: Any) -> Playback:
@@ -94,15 +84,8 @@ def _playback(user: Any) -> Playback:
 
 
 def _fitting(action: Any, rig: Object) -> Playback | None:
-    """The slot that keys the most of its bones. Most of those that it keys must be the rig's."""
-    own = {bone.path_from_id() for bone in pose_bones(rig)}
-    best, most = None, 0
-    for slot, _ in actions.channelbags_by_slot(action) if action else ():
-        playback = Playback(action, slot)
-        keyed = {match[0] for path in playback.paths if (match := _BONE.match(path))}
-        if (count := len(keyed & own)) > max(most, len(keyed) / 2):
-            best, most = playback, count
-    return best
+    clips = fitting_clips(action, rig) if action else []
+    return Playback(action, clips[0].slot_handle) if clips else None
 
 
 def _companions(block: Any, rig: Any, own: dict[Any, Playback]) -> dict[Action, Playback]:

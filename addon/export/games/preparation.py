@@ -142,6 +142,11 @@ def _warnings(scene: Scene, models: list[Model], errors: dict[ModelNode, float])
             f"Only one armature's vertex groups and shape keys can deform {names_text(names, 3)} "
             "in this file. Export the whole scene to keep what other modifiers do"
         )
+    if names := list(dict.fromkeys(name for node, _ in meshes for name in _bendy_bones(node))):
+        yield (
+            f"The file cannot hold Bendy Bones, so the skin bends differently at "
+            f"{names_text(names, 3)}. Set their Segments to 1 to see what the game will show"
+        )
     if names := [name for _, mesh in meshes for name in mesh.lost_shapes]:
         yield (
             f"The file lacks the shape keys {names_text(names, 3)}, as modifiers give them another "
@@ -152,6 +157,11 @@ def _warnings(scene: Scene, models: list[Model], errors: dict[ModelNode, float])
             f'"{max(errors, key=errors.__getitem__).name}" is skewed, which no file can hold, so '
             f"it is up to {length_text(error)} off. Scale what it hangs from evenly"
         )
+
+
+def _bendy_bones(skin: ModelNode) -> list[str]:
+    sources = (node.source for node in skin.groups.values())
+    return [each.bone for each in sources if each.bone and each.owner.bone.bbone_segments > 1]
 
 
 def _is_deformed_otherwise(node: ModelNode) -> bool:
