@@ -176,6 +176,8 @@ def test_bones_keep_their_animation_through_a_rename(scene):
     rig = ragdoll()
     head, shin = rig.pose.bones["head"], rig.pose.bones["shin.L"]
     head.tumble.body.enabled = False
+    for bone in head.parent_recursive:
+        bone.tumble.use_relax = False  # Or the head would stop with the limp part that carries it.
     for bone in (head, shin):
         key(bone, "rotation_quaternion", {1: (1, 0, 0, 0), 24: (0.8, 0.6, 0, 0)})
     before = play(head, shin)
