@@ -204,6 +204,26 @@ def test_the_bake_does_not_change_the_other_clips(scene, tmp_path):
     assert "Empty" not in {node["name"] for node in file.nodes}
 
 
+@pytest.mark.parametrize("use_layer", [False, True])
+def test_a_clip_that_is_edited_while_baked_is_written_once_with_the_edit(
+    scene, tmp_path, use_layer
+):
+    rig = walker()
+    rig.tumble.ragdoll.use_layer = use_layer
+    actions.assign(rig.animation_data, bpy.data.actions["Walk"], actions.ANY_SLOT)
+    api.bake(scene)
+    key(rig, "location", {1: (0, 0, 0), 24: (1, 0, 0)})
+    wanted = {BAKE: as_played(["Skin"], [1, 24])}
+    file = Player(export(tmp_path).path)
+    api.clear_bake(scene)
+    wanted["Walk"] = as_played(["Skin"], [1, 24])
+
+    assert file.clips.keys() == {*wanted, "Wave"}
+    for clip in wanted:
+        file.seek(clip, 23 / 24)
+        assert_same({"Skin": file.points("Skin")}, wanted[clip][23 / 24], 1e-4)
+
+
 def test_a_clip_is_written_as_it_was_baked_under_its_own_name(scene, tmp_path):
     rig = walker()
     constrain(rig.pose.bones["head"], "DAMPED_TRACK", empty(location=(1, -1, 2)))

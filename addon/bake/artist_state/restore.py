@@ -53,6 +53,8 @@ class Restorer:
         """Keys beyond the frames to bake, which belong in the new curves too."""
         self.weights: dict[Object, CurveCopy] = {}
         """The influence of each layer, which belongs on the new one too."""
+        self.originals: dict[Any, Any] = {}
+        """For each copy that plays with the artist's edits, their action."""
 
     def restore(self, found: list[Edits]) -> None:
         moved = {edits.obj for edits in found if edits.moves}
@@ -179,6 +181,7 @@ class Restorer:
             action = action.copy() if action else bpy.data.actions.new(f"{obj.name}Action")
             action.use_fake_user = False
             self._undo.callback(bpy.data.actions.remove, action)
+            self.originals[action] = stash.action or action
         return action, own_action.write_edits(obj, action, changes, keys)
 
     def _restore_pose(

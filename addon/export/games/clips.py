@@ -40,14 +40,19 @@ class Clip:
     """For each rig, the paths that any of its clips keys."""
 
 
-def find_clips(figures: list[Figure]) -> list[Clip]:
-    """By name. The scene must be without its bake, so that the artist's actions are assigned."""
+def find_clips(figures: list[Figure], originals: dict[Action, Action]) -> list[Clip]:
+    """By name. The scene must be without its bake, so that the artist's actions are assigned.
+
+    A copy with edits that were made while baked takes the place of its original.
+    """
     clips: dict[Action, Clip] = {}
     for figure in figures:
         keys = (getattr(obj.data, "shape_keys", None) for obj in figure.members)
         others = [each for each in (*figure.members, *keys) if each and each not in figure.rigs]
         for rig in figure.rigs:
             own, results = _own_actions(rig), baked_clips(rig)
+            for copy in own.keys() & originals.keys():
+                own[originals[copy]] = own.pop(copy)
             played = {
                 source: _fitting(results.get(source), rig) or playback
                 for source, playback in own.items()

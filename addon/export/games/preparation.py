@@ -91,8 +91,8 @@ def _sample_clips(scene: Scene, models: list[Model]) -> list[Samples]:
         anchors = anchors_of(models)
     found = []
     if rigged := [each for each in figures if not all(map(is_generated, each.rigs))]:
-        with authored_state(scene), _evaluating(scene, models):
-            for clip in find_clips(rigged):
+        with authored_state(scene) as restorer, _evaluating(scene, models):
+            for clip in find_clips(rigged, restorer.originals):
                 with playing(clip):
                     found.append(sample(scene, clip, models, anchors))
     is_baked = any(_is_baked(scene, figure) for figure in figures)
