@@ -17,7 +17,7 @@ from .takes import time_takes
 
 COMPARED = ("stairs", "heap", "pyramid", "cubes", "hulls", "chain")
 _PROFILED = ("stairs", "heap", "cubes", "hulls")
-_REAL_TIME = ("stairs", "car", "walkers", "floaters")
+_REAL_TIME = ("stairs", "living", "car", "walkers", "floaters")
 _SHARED = ("heap", "cubes", "hulls")
 _SMOOTH = {"pebbles": "glass", "bevelled": "cubes"}
 """Each with the same scene made of plain cubes."""

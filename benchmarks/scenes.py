@@ -22,9 +22,11 @@ from tumble.solver import (
     Circle,
     Collider3,
     ConvexHull,
+    Limb,
     MeshShape,
     Polygon2,
     RagdollSpec,
+    Rig,
     Route,
     Shape3,
     Shot,
@@ -94,6 +96,25 @@ def stairs(_count: int) -> Shot:
         place = 0, (step - steps) * tread, half_height
         shot.bodies.append(_block((2, tread / 2, half_height), place))
     _add_ragdoll(shot, (0, -0.1, steps * rise + 0.4), _turn(x=0.8, z=0.3))
+    return shot
+
+
+def living(_count: int) -> Shot:
+    """A mannequin with hands and feet starts to topple, and steps to stay up."""
+    shot, limbs = Shot([_ground()]), []
+    parts = ragdoll_parts(RagdollSpec(extremities=True))
+    places = {part.name: place for place, part in enumerate(parts, 1)}
+    for part in parts:
+        pose: dict[str, Any] = {"position": part.position, "rotation": part.rotation}
+        body = replace(part.body, velocity=(0, -0.7, 0))
+        shot.bodies.append(ShotBody(part.name, part.collider, body, **pose))
+        joint = None
+        if part.joint and part.parent:
+            joint = len(shot.joints)
+            shot.joints.append(replace(part.joint, a=places[part.parent], b=places[part.name]))
+        is_leg = part.name.startswith(("thigh", "shin", "foot"))
+        limbs.append(Limb(places[part.name], joint, bears_weight=is_leg, role=part.name))
+    shot.rigs.append(Rig(limbs, reflexes=1.0, balance=1.0))
     return shot
 
 
@@ -273,6 +294,7 @@ SCENES = {
     "shapes": Scene("Pit of shapes in 2D", shapes, 2000, 80, peers=()),
     "hulls": Scene("Pile of hulls", hulls, 400, 24),
     "chain": Scene("Heavy ball on a chain", chain, 21, 6, tuning=Tuning(480, 64)),
+    "living": Scene("Figure with reflexes and balance", living, 15, 15, peers=()),
     "car": Scene("Car on a mesh", car, 5, 5, peers=()),
     "walkers": Scene(
         "Fifty kinematic characters on a mesh terrain", partial(crowd, floating=False), 50, 5, ()
