@@ -15,7 +15,7 @@ import bpy
 from body_scenes import domino_run, machine, wrecking_ball
 from character_scenes import obstacle_course
 from flat_scenes import falling_letters, planar_pit
-from ragdoll_scenes import hit_and_recovery, ragdoll_heap, ragdoll_stairs
+from ragdoll_scenes import hit_and_recovery, limp_and_living, ragdoll_heap, ragdoll_stairs
 from ring_scenes import rings_in_wind
 from vehicle_scenes import crash, crate_jump, drift
 from wall_scenes import glued_wall
@@ -24,7 +24,7 @@ import tumble.addon
 
 FOLDER = Path(__file__).resolve().parent
 SAMPLES = (
-    *(ragdoll_stairs, hit_and_recovery, ragdoll_heap, obstacle_course),
+    *(ragdoll_stairs, hit_and_recovery, ragdoll_heap, limp_and_living, obstacle_course),
     *(wrecking_ball, domino_run, machine, rings_in_wind, glued_wall),
     *(crate_jump, drift, crash, planar_pit, falling_letters),
 )

@@ -8,6 +8,8 @@ import bpy
 from mathutils import Matrix, Vector
 from scenery import Triple, ball, block, finish, floor, key, light_and_film, material
 
+from tumble.addon import api
+
 GUARD = {
     "pelvis": (5, 0, 0),
     "spine": (6, 0, 0),
@@ -31,6 +33,15 @@ def strike(figure: Any, pose: dict[str, Triple], frame: int | None = None) -> No
         bone.rotation_quaternion = turn.to_quaternion()
         if frame is not None:
             bone.keyframe_insert("rotation_quaternion", frame=frame, group=name)
+
+
+def share_skin(figure: Any, mesh: Any, paint: Any) -> Any:
+    """Paint it and give it this mesh, if any, which keeps the file small. Returns its mesh."""
+    skin = figure.children[0]
+    skin.data = mesh or skin.data
+    skin.material_slots[0].link = "OBJECT"
+    skin.material_slots[0].material = paint
+    return skin.data
 
 
 def ragdoll_stairs() -> None:
@@ -130,10 +141,35 @@ def ragdoll_heap() -> None:
             pose[f"thigh.{side}"] = (-chance.uniform(0, 15), 0, outward * chance.uniform(3, 22))
             pose[f"shin.{side}"] = (chance.uniform(5, 30), 0, 0)
         strike(figure, pose)
-        skin = figure.children[0]
-        skin.data = mesh = mesh or skin.data  # One mesh for all keeps the file small.
-        skin.material_slots[0].link = "OBJECT"
-        skin.material_slots[0].material = paints[number % len(paints)]
+        mesh = share_skin(figure, mesh, paints[number % len(paints)])
 
     light_and_film(eye=(4.6, -5.2, 2.6), target=(0, 0, 0.8))
     finish(60, figure)
+
+
+def limp_and_living() -> None:
+    """Three falls, each by a grey figure that is limp and an orange one that has reflexes."""
+    floor()
+    stone = material("Stone", (0.3, 0.33, 0.38))
+    block("Ledge", (-12, 1, 0.9), (4, 2, 1.8), stone)
+    for step in range(1, 9):
+        depth = 1.4 if step == 8 else 0.28
+        centre = (0, (step - 8) * 0.28 + depth / 2, step * 0.09)
+        block(f"Step {step}", centre, (4, depth, step * 0.18), stone)
+    falls = {"Ledge": (-12, 1.8), "Stairs": (0, 1.44), "Shove": (12, 0)}
+    kinds = ("Limp", "DEAD", -0.9, (0.7, 0.7, 0.72)), ("Living", "BRACING", 0.9, (0.9, 0.3, 0.04))
+    mesh = None
+    for kind, preset, aside, colour in kinds:
+        paint = material(kind, colour)
+        for fall, (x, height) in falls.items():
+            bpy.ops.tumble.add_ragdoll(location=(x + aside, 0.2, height), extremities=True)
+            figure = bpy.context.object
+            figure.name = f"{fall} {kind}"
+            api.set_ragdoll_preset([figure], preset)
+            key(figure.tumble.ragdoll, "follow", {5: 1.0, 6: 0.0})
+            key(figure.tumble.ragdoll, "impulse", {6: (0, -150, 0)})
+            mesh = share_skin(figure, mesh, paint)
+
+    light_and_film(eye=(9, -32, 9), target=(0, 0, 0.8))
+    bpy.context.scene.camera.data.lens = 38
+    finish(120, figure)

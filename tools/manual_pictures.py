@@ -217,6 +217,24 @@ def glue() -> Tiles:
     yield tile(60, "The rest stands", 3)
 
 
+def reflexes() -> Tiles:
+    bake_sample("limp_and_living", 40)
+    bpy.data.objects["Sun"].rotation_euler = (0.65, 0, 0.2)  # Onto the side that they fall to.
+    falls = {
+        "Ledge": ("Off a ledge", (17, 25, 38)),
+        "Stairs": ("Down stairs", (17, 25, 31)),
+        "Shove": ("After a shove", (15, 20, 30)),
+    }
+    for fall, (caption, frames) in falls.items():
+        pair: list[Any] = [bpy.data.objects[f"{fall} {kind}"] for kind in ("Limp", "Living")]
+        for frame in frames:
+            current_scene().frame_set(frame)
+            hips = [rig.matrix_world @ rig.pose.bones["spine"].head for rig in pair]
+            x, y, z = (hips[0] + hips[1]) / 2
+            aim((x + 3, y - 4.4, z + 1.3), (x + 0.15, y, z - 0.1), lens=58)
+            yield tile(frame, f"{caption}, frame {frame}", 3, 0.7)
+
+
 def vehicles() -> Tiles:
     bake_sample("crate_jump", 41)
     yield tile(41, "A jump through a wall of crates", 2, 0.6)
@@ -281,7 +299,7 @@ def solver() -> Tiles:
 PICTURES: dict[str, Callable[[], Tiles]] = {"2d": flat} | {
     make.__name__: make
     for make in (
-        *(samples, bodies, concave, fields, glue, vehicles, characters),
+        *(samples, bodies, concave, fields, glue, reflexes, vehicles, characters),
         *(scripting, command, solver),
     )
 }
