@@ -25,7 +25,7 @@ PRESETS = {
     "DEAD": Preset(0.0, 0.0, 0.0, "Falls limp"),
     "STUNNED": Preset(0.0, 0.4, 0.0, "Goes down, and only feebly protects itself"),
     "BRACING": Preset(0.0, 1.0, 0.0, "Goes down, catches itself on its hands and guards its head"),
-    "STAGGERING": Preset(0.0, 1.0, 0.5, "Reels and steps to stay up, and braces if it cannot"),
+    "STAGGERING": Preset(0.0, 1.0, 0.6, "Reels and steps to stay up, and braces if it cannot"),
 }
 
 

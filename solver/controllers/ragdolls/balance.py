@@ -137,7 +137,7 @@ def keep_balance(
     pressure = facing * clamp(ahead, -left.leverage, left.leverage)
     pressure += limit(beyond - facing * ahead, 0.3 * left.leverage)
     _help(state, ragdolls, figure, beyond - pressure, balance)
-    alarm = ramp(length(error) / figure.leg, 0.08, 0.4)
+    alarm = greater(ramp(length(error) / figure.leg, 0.06, 0.25), 0.8 * (1.0 - balance))
     figure.alarm = approach(figure.alarm, alarm, 3.0 * step, 0.4 * step)
     extent -= _CROUCH * figure.alarm
     axes = turned(axes, cross(up, reel) * (1.2 / figure.leg))

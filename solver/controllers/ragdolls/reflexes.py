@@ -44,7 +44,7 @@ _REACTION, _PAUSE, _RELAXATION = 0.3, 1.2, 3.5
 _FORESIGHT = 1.1
 """How long before an impact it stops flailing and reaches out."""
 _ROLLING = 0.35
-"""It curls up if it still moves this fast once its trunk has met the ground."""
+"""It curls up if it still moves this fast once its trunk or a thigh has met the ground."""
 _STEEP = 0.4
 _FLAIL_RATE = 2.8
 
@@ -61,22 +61,24 @@ def feel_fall(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, is_safe
         figure.bruised > 0.0 or speed < 0.5 * stir or figure.calm >= _PAUSE
     ):
         figure.calm += step * blend(1.0, 0.3, figure.curl)
-    figure.ease = approach(
-        figure.ease, ramp(figure.calm, _PAUSE, _PAUSE + _RELAXATION), step, 2.0 * step
+    # It lets itself half down as it lands, or it would spring back up on its arms.
+    ease = greater(
+        ramp(figure.calm, _PAUSE, _PAUSE + _RELAXATION), 0.6 * ramp(figure.bruised, 0.2, 1.5)
     )
+    figure.ease = approach(figure.ease, ease * (1.0 - figure.curl), step, 2.0 * step)
     if is_safe or figure.calm > _PAUSE + _RELAXATION:
         figure.alert = greater(figure.alert - step / (_REACTION if is_safe else _RELAXATION), 0.0)
     elif speed > stir or figure.alert > 0.0:
         figure.alert = approach(figure.alert, 1.0, step / (_REACTION * figure.slowness), 0.0)
     if figure.alert > 0.0:
-        _look_ahead(state, ragdolls, figure, speed)
+        _look_ahead(state, ragdolls, figure)
     else:
         figure.flail = figure.curl = figure.bruised = 0.0
         figure.impact = -upward(state.gravity)
 
 
 @kernel
-def _look_ahead(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, speed: float) -> None:
+def _look_ahead(state: State, ragdolls: PoweredRagdolls, figure: Humanoid) -> None:
     """Set what it is about to meet, and whether it flails or curls."""
     step, up = state.duration / figure.time, upward(state.gravity)
     chest = body_of(state, ragdolls, figure.chest)
@@ -90,12 +92,15 @@ def _look_ahead(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, speed
     is_falling = share == 1.0 and figure.airborne > 0.3
     figure.flail = approach(figure.flail, one_if(is_falling), 2.5 * step, 3.0 * step)
     is_down = ragdolls.limbs[figure.chest].load + ragdolls.limbs[figure.pelvis].load > 0.0
+    for number in range(figure.first_chain, figure.first_chain + 2):
+        is_down |= ragdolls.limbs[ragdolls.chains[number].upper].load > 0.0
     figure.bruised = figure.bruised + step if is_down or figure.bruised > 0.0 else 0.0
     figure.bruised *= one_if(figure.flail < 1.0)
     # On stairs there is no stopping on its hands, so it tucks as soon as they land.
     for number in range(figure.first_chain + 2, figure.end_chain):
         arm = ragdolls.chains[number]
         is_down |= ragdolls.limbs[arm.lower].load + ragdolls.limbs[arm.end].load > 0.0
+    speed = length(reject(figure.velocity, up)) * figure.time / figure.leg
     is_rolling = figure.bruised > 1.0 and speed > _ROLLING
     if (is_down or figure.curl > 0.0) and figure.calm < _PAUSE:
         is_rolling |= _steepness(state, ragdolls, figure) > _STEEP
@@ -169,7 +174,7 @@ def _arm_goal(figure: Humanoid, chain: Chain, impact: Vec, drift: Vec, head: Vec
     """Where the wrist should be from the shoulder, in arms."""
     outward = X * chain.side
     toward = unit(impact + drift * 1.1)
-    reach = unit(toward + outward * 0.3) * (0.95 - 0.2 * ramp(figure.bruised, 0.0, 1.0))
+    reach = unit(toward + outward * 0.3) * 0.95
     # The arm on the far side cannot get there through the body, and guards the face.
     far = ramp(-dot(toward, outward), 0.6, 0.95)
     shield = head + Vec(0.15 * chain.side, 0.05, 0.3)
