@@ -85,6 +85,8 @@ class StartingVelocities:
         queue = moving.nonzero()[0].tolist()
         for index in queue:
             for other, joint in links[index]:
+                if self._parents.get(index) == other:  # A rider does not move what carries it.
+                    continue
                 if resting[other] and not (
                     only_spins and moving[index] and _spins_freely(state, joint, index)
                 ):

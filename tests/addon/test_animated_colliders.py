@@ -173,7 +173,7 @@ def test_a_tail_swings_on_a_light_cart_as_on_the_ground_and_does_not_move_it(sce
     for on_cart in (False, True):
         rig, cart = with_tail(on_cart=on_cart)
         rig.tumble.ragdoll.strength = 0.3
-        bobs = {2 + 4 * beat: (1, 0.2 * (beat % 2), 0, 0) for beat in range(7)}
+        bobs = {1 + 4 * beat: (1, 0.2 * (beat % 2), 0, 0) for beat in range(7)}
         key(rig.pose.bones["Hips"], "rotation_quaternion", bobs)
         animation = play(rig.pose.bones["Tail2"])
         api.bake(scene)

@@ -179,9 +179,10 @@ def throw_at(bone, mass, velocity):
 def test_a_hard_blow_knocks_it_down_and_the_report_says_when(scene, kind):
     rig, settings = fitted(kind)
     configure(settings, follow=1, release_on_hit=True)
-    way = throw_at(
-        pelvis_of(rig), settings.mass / 3, (8, 0, 0) if kind == "quadruped" else (0, -8, 0)
-    )
+    if kind == "quadruped":  # In the middle, since a blow on its hips would mostly spin it.
+        way = throw_at(rig.pose.bones["Spine"], settings.mass / 3, (8, 0, 0))
+    else:
+        way = throw_at(pelvis_of(rig), settings.mass / 3, (0, -8, 0))
     report = api.bake(scene)
     played = places(pelvis_of(rig))[:, 0]
 
