@@ -161,6 +161,7 @@ def test_root_motion_takes_the_travel_and_leaves_the_pose(scene, tmp_path, has_r
         assert_allclose(imported.matrix_world @ imported.pose.bones[root].head, place, atol=1e-4)
 
 
+@pytest.mark.generates_rigify
 def test_rigify_has_one_tree_of_deform_bones_even_where_it_stretches(scene, tmp_path):
     rig = rig_builder.rigify_human()
     for bone in rig.data.bones:
