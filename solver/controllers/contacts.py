@@ -31,17 +31,24 @@ def strongest_contact(state: State, index: int) -> tuple[int, Vec, float]:
 
 
 @kernel
+def cast_at_solids(state: State, start: Vec, way: Vec, mask: int) -> None:
+    """Leaves all that the ray meets in the query's `finds`."""
+    query = state.query
+    query.mask, query.meets_triggers = mask, False
+    query.finds.clear()
+    query.ignored.clear()
+    probe_with_point(query, start)
+    cast(state.colliders, query, way)
+
+
+@kernel
 def surface_ahead(state: State, index: int, start: Vec, way: Vec) -> tuple[float, Vec]:
     """The share of the way to the first surface that the body would meet, and its normal.
 
     The share is 1 if there is none. Its own family is no surface, nor is anything lighter than it.
     """
     query, body, share, normal = state.query, state.bodies[index], 1.0, ZERO
-    query.mask, query.meets_triggers = state.colliders.proxies[body.first_proxy].mask, False
-    query.finds.clear()
-    query.ignored.clear()
-    probe_with_point(query, start)
-    cast(state.colliders, query, way)
+    cast_at_solids(state, start, way, state.colliders.proxies[body.first_proxy].mask)
     for number in range(len(query.finds)):
         hit = query.finds[number]
         other = state.bodies[hit.body]

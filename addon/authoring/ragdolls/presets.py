@@ -51,14 +51,10 @@ def set_ragdoll_preset(armatures: Iterable[Object], preset: str, seed: int = 0) 
     for number, rig in enumerate(rigs):
         warnings += [] if has_parts(rig) else fit_ragdoll(rig).warnings
         ragdoll, is_humanoid = tumble_of(rig).ragdoll, not missing_roles(rig)
-        ragdoll.strength, ragdoll.seed = (
-            chosen.strength,
-            (seed * len(rigs) + number) % LARGEST_SEED + 1,
-        )
-        ragdoll.reflexes, ragdoll.balance = (
-            chosen.reflexes * is_humanoid,
-            chosen.balance * is_humanoid,
-        )
+        ragdoll.seed = (seed * len(rigs) + number) % LARGEST_SEED + 1
+        ragdoll.strength = chosen.strength
+        ragdoll.reflexes = chosen.reflexes * is_humanoid
+        ragdoll.balance = chosen.balance * is_humanoid
         if chosen.reflexes and not is_humanoid:
             warnings.append(f'"{rig.name}" is no humanoid, so it has no reflexes or balance')
     return warnings

@@ -32,7 +32,7 @@ from ...algebra.vec import (
 from ...collision.convex_support import radius_of, support
 from ...compiling import inline, kernel
 from ...dynamics.bodies import velocity_at
-from ...dynamics.state import Body, State
+from ...dynamics.state import Body, Joint, State
 from ..contacts import strongest_contact
 from .state import Chain, Humanoid, PoweredLimb, PoweredRagdolls
 
@@ -57,6 +57,12 @@ def approach(number: float, goal: float, rise: float, fall: float) -> float:
 @inline
 def body_of(state: State, ragdolls: PoweredRagdolls, limb: int) -> Body:
     return state.bodies[ragdolls.limbs[limb].body]
+
+
+@inline
+def bend_of(state: State, joint: Joint) -> Quat:
+    """The rotation of its side B in its side A."""
+    return inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
 
 
 @kernel
@@ -135,7 +141,7 @@ def pull(
         return
     muscle, joint = state.joints[limb.muscle], state.joints[limb.joint]
     stiffness, before = gains.x * figure.torque, state.joint_rows[muscle.first_row].stiffness
-    now = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
+    now = bend_of(state, joint)
     bend = turned(now, limit(turn_between(now, bend), gains.z / gains.x))
     # Two springs act as one, whose rest lies between theirs.
     weak = before * (1.0 - urge)

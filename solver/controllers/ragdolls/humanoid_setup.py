@@ -33,8 +33,9 @@ from ...algebra.vec import (
     unit,
 )
 from ...dynamics.state import State
-from ...joints.rows import Coordinate, Role
-from .humanoid import extent_along
+from ...joints.rows import Role
+from .humanoid import bend_of, extent_along
+from .setup import is_hinge, rows_of
 from .state import Chain, Humanoid, PoweredRagdolls
 
 _LEGS = [("thigh_l", "shin_l", "foot_l"), ("thigh_r", "shin_r", "foot_r")]
@@ -126,9 +127,9 @@ class _RestPose:
         return len(path) > 2 and path[1] == self.roles.get(roles[0]) and path[-1] == self.pelvis
 
     def _place(self, index: int, rest: Quaternion | None) -> None:
-        limb, bodies = self._limbs[index], self._state.bodies
+        limb = self._limbs[index]
         joint, above = self._state.joints[limb.joint], self._poses[limb.above]
-        bend = inverse(bodies[joint.a].rotation) * bodies[joint.b].rotation
+        bend = bend_of(self._state, joint)
         limb.rest = bend if rest is None else quat(checks.quaternion(rest, "rest_rotation"))
         rotation = above.rotation * limb.rest
         pivot = point_of(above, joint.settings.anchor_a)
@@ -142,8 +143,8 @@ class _RestPose:
         """The axis about which a knee or an elbow bends: a hinge's, the way that it goes far."""
         limb, state = self._limbs[index], self._state
         joint = state.joints[limb.joint]
-        rows = [state.joint_rows[joint.first_row + number] for number in range(joint.row_count)]
-        if not any((row.coordinate, row.role) == (Coordinate.LEAN_X, Role.LOCK) for row in rows):
+        rows = rows_of(state, joint)
+        if not is_hinge(rows):
             return usual
         axis = rotate(self._poses[limb.above].rotation * joint.settings.frame_a, Z)
         ends = sum(row.target for row in rows if row.role in (Role.LOWER, Role.UPPER))

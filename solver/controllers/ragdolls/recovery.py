@@ -29,11 +29,11 @@ from ...algebra.vec import (
     unit,
     vector_part,
 )
-from ...collision.queries import cast, probe_with_point
 from ...compiling import kernel
 from ...dynamics.bodies import origin_of
 from ...dynamics.state import State, is_movable
 from ...shapes.collider import ALL_LAYERS
+from ..contacts import cast_at_solids
 from ..gravity import upward
 from ..motions import MotionTracks
 from ..pose_tracks import PoseTracks, pose_at
@@ -250,11 +250,7 @@ def _heading(
 def _ground_under(state: State, pelvis: int, place: Vec, up: Vec) -> float:
     """The height of the highest scenery below, or minus infinity."""
     query, body, height = state.query, state.bodies[pelvis], -math.inf
-    query.mask, query.meets_triggers = ALL_LAYERS, False
-    query.finds.clear()
-    query.ignored.clear()
-    probe_with_point(query, place)
-    cast(state.colliders, query, up * (-_DEEPEST_GROUND * body.reach))
+    cast_at_solids(state, place, up * (-_DEEPEST_GROUND * body.reach), ALL_LAYERS)
     for index in range(len(query.finds)):
         found = state.bodies[query.finds[index].body]
         if found.family < 0 and not is_movable(found):

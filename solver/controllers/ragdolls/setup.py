@@ -10,10 +10,11 @@ from ...algebra.arrays import Floats, Ints
 from ...algebra.conversion import array_of
 from ...algebra.grouping import split_by
 from ...algebra.tolerances import EARTH
-from ...algebra.vec import Pose, Spatial, Vec, Z, combine, inverse, length, reject, rotate
+from ...algebra.vec import Pose, Spatial, Vec, Z, combine, length, reject, rotate
 from ...algebra.vectors import total
-from ...dynamics.state import State, next_joint, other_side
+from ...dynamics.state import Joint, JointRow, State, next_joint, other_side
 from ...joints.rows import Coordinate, Role
+from .humanoid import bend_of
 from .powered import MUSCLE_RATE, move_hinge_axis
 from .state import PinTrack, PoweredLimb
 
@@ -83,17 +84,21 @@ _STANDING = 4.0
 _SWAY_DAMPING_RATIO = 0.5
 
 
+def rows_of(state: State, joint: Joint) -> list[JointRow]:
+    return [state.joint_rows[joint.first_row + number] for number in range(joint.row_count)]
+
+
+def is_hinge(rows: list[JointRow]) -> bool:
+    return any((row.coordinate, row.role) == (Coordinate.LEAN_X, Role.LOCK) for row in rows)
+
+
 def seat_joint(state: State, limb: PoweredLimb) -> None:
     joint = state.joints[limb.joint]
-    rows = (state.joint_rows[joint.first_row + number] for number in range(joint.row_count))
-    is_hinge = any((row.coordinate, row.role) == (Coordinate.LEAN_X, Role.LOCK) for row in rows)
-    limb.is_hinge = is_hinge and not any(
-        array_of(state.depth)
-    )  # A plane's pins lie along its depth.
+    # A plane's pins lie along its depth.
+    limb.is_hinge = is_hinge(rows_of(state, joint)) and not any(array_of(state.depth))
     limb.frame = limb.seated = joint.settings.frame_b
     limb.hinge_axis = rotate(limb.frame, Z)
-    bend = inverse(state.bodies[joint.a].rotation) * state.bodies[joint.b].rotation
-    move_hinge_axis(joint, limb, bend, float(joint.settings.tolerant))
+    move_hinge_axis(joint, limb, bend_of(state, joint), float(joint.settings.tolerant))
     joint.settings.frame_b = limb.seated
 
 
