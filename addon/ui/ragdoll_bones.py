@@ -64,7 +64,7 @@ class _Bone(PropertiesPanel):
         layout.prop(settings.body, "mass")
         for name in ("follow", "strength"):
             draw_optional(layout, settings, name, f"Own {name.title()}", (bone, f"tumble_{name}"))
-        layout.prop(settings, "use_relax")
+        layout.column(heading="Relax").prop(settings, "use_relax", text="Bones Below")
         if self.bl_context == "bone":
             draw_mirror(layout, ragdoll)
 
