@@ -65,7 +65,7 @@ def test_a_fitted_person_has_a_persons_ranges(pose, side, sign):
     ways = [FORWARD, -FORWARD, out, -out]
     for name, along, neutral, directions, wanted in (
         (f"thigh.{side}", -UP, -UP, ways, (120, 30, 45, 25)),
-        (f"foot.{side}", -UP, -UP, ways, (25, 50, 20, 30)),
+        (f"foot.{side}", -UP, -UP, ways, (30, 50, 20, 30)),
         (f"upper_arm.{side}", arm, -UP, ways, (180, 60, 180, 10)),
         (f"hand.{side}", arm, arm, (FORWARD, palm), (25, 75)),
         ("head", UP, UP, ways, (50, 60, 40, 40)),
@@ -74,11 +74,14 @@ def test_a_fitted_person_has_a_persons_ranges(pose, side, sign):
         found = [reach(rig.pose.bones[name], along, neutral, way) for way in directions]
         assert found == pytest.approx(wanted, abs=1.5), name
 
-    # A hanging arm, with its elbow folding forward, is in the middle of its twist.
+    # A hanging arm, with its elbow folding forward, twists far enough to go overhead by the front.
     hanging = rotations.aligning(arm, -UP)[:, None]
     shoulder, frames = frames_after(shot(), rig.pose.bones[f"upper_arm.{side}"], hanging)
-    middle = (shoulder.min_twist + shoulder.max_twist) / 2
-    assert swing_and_twist(frames)[1] == pytest.approx(middle, abs=1e-3)
+    room = np.array([shoulder.min_twist, shoulder.max_twist]) - swing_and_twist(frames)[1]
+    assert np.degrees(np.sort(sign * room)) == pytest.approx([-110, 90], abs=0.06)
+    raised = rotations.turned(hanging, np.cross(-UP, FORWARD)[:, None] * math.radians(175))
+    _, frames = frames_after(shot(), rig.pose.bones[f"upper_arm.{side}"], raised)
+    assert shoulder.min_twist < swing_and_twist(frames)[1] < shoulder.max_twist
 
 
 def test_a_rest_pose_beyond_the_usual_range_is_allowed():

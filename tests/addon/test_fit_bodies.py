@@ -72,7 +72,7 @@ def test_knees_and_elbows_bend_from_straight_the_right_way(convention, arm_drop,
             assert joint.type == "HINGE"
             assert moves @ folds > 0.9
             assert joint.lower == pytest.approx(-bend, abs=0.05)
-            assert joint.upper == pytest.approx(2.5 - bend, abs=0.01)
+            assert joint.upper == pytest.approx(2.6 - bend, abs=0.01)
 
 
 def test_shoulders_and_hips_have_the_same_cones_in_any_rest_pose():

@@ -96,7 +96,7 @@ def test_hands_and_feet_keep_the_height_and_the_mass(height):
     ("name", "axis", "degrees"),
     [
         ("thigh_l", -X, 120),
-        ("thigh_l", X, 20),
+        ("thigh_l", X, 30),
         ("thigh_l", -Y, 45),
         ("thigh_l", Y, 25),
         ("thigh_r", Y, 45),
@@ -104,9 +104,10 @@ def test_hands_and_feet_keep_the_height_and_the_mass(height):
         ("spine", -X, 20),
         ("upper_arm_l", -X, 175),
         ("upper_arm_r", -X, 175),
-        ("upper_arm_r", X, 50),
+        ("upper_arm_r", X, 60),
         ("upper_arm_l", -Y, 180),
-        ("foot_l", X, 45),
+        ("foot_l", X, 50),
+        ("foot_r", -X, 30),
     ],
 )
 def test_with_extremities_joints_have_a_persons_ranges(name, axis, degrees):

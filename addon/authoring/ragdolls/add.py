@@ -20,7 +20,6 @@ from ...properties.access import tumble_of
 from ...properties.bone_resizing import remember_sizes
 from ...properties.colliders import to_flags
 from ..linking import link
-from ..vector_math import perpendicular_to
 from .cones import Cone
 from .mannequin import build_mannequin
 
@@ -135,8 +134,4 @@ def _store_part(bone: Any, part: RagdollPart, units: float) -> None:
     else:
         even, joint.type = source.twist_angle, "BALL"
         joint.lower, joint.upper = (-even, even) if even else (source.min_twist, source.max_twist)
-        centre = np.array(axis if source.axis_a is None else source.axis_a)
-        side, (side_angle, angle) = np.array(source.side_axis), source.cone_reach()
-        Cone(centre, perpendicular_to(side, centre), angle, side_angle).turned(into_bone).store(
-            joint
-        )
+        Cone.of_joint(source).turned(into_bone).store(joint)

@@ -37,6 +37,13 @@ class Cone:
         side_angle, angle = cone_reach(joint)
         return cls(centre, perpendicular_to(np.array(joint.side_axis), centre), angle, side_angle)
 
+    @classmethod
+    def of_joint(cls, joint: BallJoint3) -> Self:
+        """In its side A's frame. One with no `axis_a` is about Y."""
+        centre = np.array(Y if joint.axis_a is None else joint.axis_a)
+        side_angle, angle = joint.cone_reach()
+        return cls(centre, perpendicular_to(np.array(joint.side_axis), centre), angle, side_angle)
+
     def store(self, joint: Any) -> None:
         joint.use_cone, joint.use_ellipse = True, self.side_angle != self.angle
         joint.cone_axis, joint.side_axis = self.centre, self.side_axis
@@ -59,7 +66,7 @@ class Cone:
         """(n, 3): its rim, and enough inside that to tell the inside from the outside."""
         swings = np.concatenate([_CIRCLE, *(_CIRCLE[::8] * ring / 8 for ring in range(8))])
         frame = frame_along(self.centre, self.side_axis)
-        return from_map(swings * (self.side_angle, self.angle), frame)
+        return _from_map(swings * (self.side_angle, self.angle), frame)
 
 
 def cone_reach(joint: Any) -> tuple[float, float]:
@@ -68,7 +75,7 @@ def cone_reach(joint: Any) -> tuple[float, float]:
     return BallJoint3(cone_angle=joint.cone_angle, side_angle=side).cone_reach()
 
 
-def from_map(swings: Floats, frame: Floats) -> Floats:
+def _from_map(swings: Floats, frame: Floats) -> Floats:
     """The directions that (n, 2) swings towards a frame's X and Z take its Y to."""
     angles = np.linalg.norm(swings, axis=1, keepdims=True)
     return np.cos(angles) * frame[:, 1] + np.sinc(angles / math.pi) * swings @ frame[:, ::2].T
@@ -103,7 +110,7 @@ def smallest_cone(directions: Floats, start: Floats) -> Cone:
         side_angle = (side / np.sqrt(np.maximum(1 - (along / angle) ** 2, 1e-12))).max()
         side_angle = float(np.clip(side_angle, _LEAST / 2, math.pi))
         found.append(Cone(centre, frame[:, ::2] @ axes[:, 0], angle, side_angle))
-        centre = from_map(middle[None], frame)[0]
+        centre = _from_map(middle[None], frame)[0]
     return min(found, key=lambda cone: cone.angle * max(cone.side_angle, _LEAST * 100))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .....solver.algebra.arrays import Floats, X
+from .....solver.rigs.ragdolls.joint_ranges import FULL_BEND
 from ....blender.matrices import unit
 from ...vector_math import angle_between, frame_along, length, perpendicular_to
 from ..cones import Cone
 
-_FULL_BEND = 2.5
 _UNLOCKED = 0.04
 """A knee that is bent at rest does not quite straighten, so it cannot lock and bear the body."""
 CLEARLY_BENT = math.radians(18)
@@ -111,4 +111,4 @@ def hinge_joint(upper: Floats, lower: Floats, toward: Floats) -> Joint:
     if bend > 2 * CLEARLY_BENT or (bend > CLEARLY_BENT and plane @ axis > 0.6):
         axis = plane
     bend = math.atan2(np.cross(upper, lower) @ axis, upper @ lower)
-    return Joint("HINGE", axis, min(_UNLOCKED - bend, 0.0), max(_FULL_BEND - bend, 0.1))
+    return Joint("HINGE", axis, min(_UNLOCKED - bend, 0.0), max(FULL_BEND - bend, 0.1))
