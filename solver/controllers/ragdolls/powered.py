@@ -24,6 +24,7 @@ from ...algebra.vec import (
     greater,
     inverse,
     largest,
+    length,
     lerp,
     lesser,
     rotate,
@@ -169,7 +170,9 @@ def _drive_limb(
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
     body.own_leeway = _leeway(follow) * body.reach
-    body.scenery_leeway = body.own_leeway if time_left < math.inf else 0.0
+    # The farther it has to go, the sooner it must be through.
+    far = body.reach + length(then.position - body.position)
+    body.scenery_leeway = _leeway(follow) * far if time_left < math.inf else 0.0
     moves = (
         greater(
             largest(absolute(then.position - now.position)),
