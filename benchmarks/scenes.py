@@ -22,9 +22,9 @@ from tumble.solver import (
     Circle,
     Collider3,
     ConvexHull,
-    Limb,
     MeshShape,
     Polygon2,
+    RagdollPart,
     RagdollSpec,
     Rig,
     Route,
@@ -34,6 +34,7 @@ from tumble.solver import (
     ShotVehicle,
     Sphere,
     Wheel,
+    add_limbs,
     ragdoll_parts,
     wheel_collider,
 )
@@ -72,20 +73,17 @@ def _piece(shape: Shape3, position: Vector, *, asleep: bool = False) -> ShotBody
 
 def _add_ragdoll(shot: Shot, feet: Vector, rotation: Floats) -> None:
     parts = ragdoll_parts(RagdollSpec(position=feet, rotation=rotation, friction=0.5))
-    index = {part.name: len(shot.bodies) + place for place, part in enumerate(parts)}
-    for part in parts:
-        collider, joint = part.collider, part.joint
-        if part.length <= 2 * part.radius:
-            collider = replace(collider, shape=Sphere(part.radius))
-        body = replace(part.body, center_of_mass=None)
-        shot.bodies.append(
-            ShotBody(part.name, collider, body, position=part.position, rotation=part.rotation)
-        )
-        if isinstance(joint, BallJoint3) and joint.cone_angle:
-            cone = min(joint.cone_angle, _WIDEST_CONE)
-            joint = replace(joint, axis_a=joint.axis_b, cone_angle=cone)
-        if joint and part.parent:
-            shot.joints.append(replace(joint, a=index[part.parent], b=index[part.name]))
+    add_limbs(shot, map(_for_any_engine, parts))
+
+
+def _for_any_engine(part: RagdollPart) -> RagdollPart:
+    collider, joint = part.collider, part.joint
+    if part.length <= 2 * part.radius:
+        collider = replace(collider, shape=Sphere(part.radius))
+    if isinstance(joint, BallJoint3) and joint.cone_angle:
+        joint = replace(joint, axis_a=joint.axis_b, cone_angle=min(joint.cone_angle, _WIDEST_CONE))
+    body = replace(part.body, center_of_mass=None)
+    return replace(part, collider=collider, body=body, joint=joint)
 
 
 def stairs(_count: int) -> Shot:
@@ -101,19 +99,10 @@ def stairs(_count: int) -> Shot:
 
 def living(_count: int) -> Shot:
     """A mannequin with hands and feet starts to topple, and steps to stay up."""
-    shot, limbs = Shot([_ground()]), []
-    parts = ragdoll_parts(RagdollSpec(extremities=True))
-    places = {part.name: place for place, part in enumerate(parts, 1)}
-    for part in parts:
-        pose: dict[str, Any] = {"position": part.position, "rotation": part.rotation}
-        body = replace(part.body, velocity=(0, -0.7, 0))
-        shot.bodies.append(ShotBody(part.name, part.collider, body, **pose))
-        joint = None
-        if part.joint and part.parent:
-            joint = len(shot.joints)
-            shot.joints.append(replace(part.joint, a=places[part.parent], b=places[part.name]))
-        is_leg = part.name.startswith(("thigh", "shin", "foot"))
-        limbs.append(Limb(places[part.name], joint, bears_weight=is_leg, role=part.name))
+    shot, parts = Shot([_ground()]), ragdoll_parts(RagdollSpec(extremities=True))
+    limbs = add_limbs(
+        shot, (replace(part, body=replace(part.body, velocity=(0, -0.7, 0))) for part in parts)
+    )
     shot.rigs.append(Rig(limbs, reflexes=1.0, balance=1.0))
     return shot
 

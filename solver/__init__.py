@@ -54,6 +54,7 @@ from .shots.files.recording_file import load_recording, read_recording, save_rec
 from .shots.files.shot_file import load_shot, save_shot
 from .shots.first_frame import starting_bonds, starting_overlaps
 from .shots.force_fields.records import Blast, Falloff, ForceField
+from .shots.ragdolls.mannequin import add_limbs
 from .shots.recording import Looping, Recording, State
 from .shots.shot import (
     Deformation,

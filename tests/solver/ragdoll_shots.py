@@ -6,23 +6,20 @@ import numpy as np
 
 from staging import X, rotate, turn
 from tumble.solver import (
-    BallJoint3,
-    Body3,
     Box3,
     Collider3,
-    Limb,
     Motion,
     RagdollSpec,
     Rig,
     Settings3,
     Shot,
     ShotBody,
+    add_limbs,
     ragdoll_parts,
 )
 from tumble.solver.algebra import rotations
 
 STILL = (1.0, 0.0, 0.0, 0.0)
-FOOT = np.array([0.045, 0.035, 0.12])
 
 
 def standing(_time):
@@ -39,25 +36,6 @@ def running(time):
         bends["upper_arm" + side] = turn((1, 0, -0.5 * sign * swing), -0.6 * sign * swing)
         bends["forearm" + side] = turn(X, -1.0)
     return np.array([0, -3 * time, 0.1]), bends
-
-
-def parts_with_feet(mass):
-    parts = ragdoll_parts(RagdollSpec(mass=mass, position=(0, 0, FOOT[1])))
-    for shin in [part for part in parts if part.name.startswith("shin")]:
-        ankle = BallJoint3(
-            anchor_a=(0, -shin.length / 2 + FOOT[1], 0),
-            anchor_b=(0, FOOT[1], -0.04),
-            cone_angle=0.7,
-            twist_angle=0.3,
-            rest_rotation=STILL,
-            tolerate_start=True,
-        )
-        name, body = shin.name.replace("shin", "foot"), Body3(mass / 70, angular_damping=0.5)
-        collider = Collider3(Box3(FOOT), friction=0.8)
-        parts.append(
-            replace(shin, name=name, parent=shin.name, collider=collider, body=body, joint=ankle)
-        )
-    return parts
 
 
 def posed(parts, shift, bends):
@@ -82,24 +60,20 @@ def figure_shot(
     With no floor there is no gravity either. Also returns each part's index by its name.
     """
     times = np.arange(round(seconds * rate) + 1) / rate
-    parts = parts_with_feet(mass)
+    parts = ragdoll_parts(RagdollSpec(mass=mass, extremities=True))
     poses = [posed(parts, *animation(time)) for time in times]
     index = {part.name: place for place, part in enumerate(parts)}
     settings = Settings3() if floor else Settings3((0, 0, 0))
     shot, limbs = Shot(frame_count=len(times), frame_rate=rate, settings=settings), []
-    for part in parts:
-        motion = Motion(*(np.array([pose[part.name][k] for pose in poses]) for k in (0, 1)))
+    for limb in add_limbs(shot, parts):
+        motion = Motion(*(np.array([pose[limb.role][k] for pose in poses]) for k in (0, 1)))
         start = {"position": motion.positions[0], "rotation": motion.rotations[0]}
-        shot.bodies.append(ShotBody(part.name, part.collider, part.body, **start, motion=motion))
-        if part.joint:
-            shot.joints.append(replace(part.joint, a=index[part.parent], b=index[part.name]))
+        shot.bodies[limb.body] = replace(shot.bodies[limb.body], **start, motion=motion)
         efforts = {
-            name: np.array([value(time, part.name) for time in times]) if callable(value) else value
+            name: np.array([value(time, limb.role) for time in times]) if callable(value) else value
             for name, value in (("follow", follow), ("strength", strength))
         }
-        is_leg = part.name.startswith(("thigh", "shin", "foot"))
-        joint = len(shot.joints) - 1 if part.joint else None
-        limbs.append(Limb(index[part.name], joint, **efforts, bears_weight=is_leg))
+        limbs.append(replace(limb, **efforts))
     shot.rigs.append(Rig(limbs))
     if floor:
         shot.bodies.append(ShotBody("floor", Collider3(Box3((50, 50, 1))), position=(0, 0, -1)))

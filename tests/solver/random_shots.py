@@ -134,17 +134,8 @@ def add_joint(dice, shot, candidates):
 
 def add_ragdoll(dice, shot):
     spec = s.RagdollSpec(position=dice.place(), height=1.8 * dice.scale, mass=dice.wide(-1, 4))
-    parts = s.ragdoll_parts(spec)
-    index = {part.name: len(shot.bodies) + place for place, part in enumerate(parts)}
     efforts = {"follow": dice.any(0, 0, 0.7), "strength": dice.any(0, 0, 1, 100)}
-    limbs = []
-    for part in parts:
-        pose = {"position": part.position, "rotation": part.rotation}
-        shot.bodies.append(s.ShotBody(part.name, part.collider, part.body, **pose))
-        if part.parent:
-            shot.joints.append(replace(part.joint, a=index[part.parent], b=index[part.name]))
-        joint = len(shot.joints) - 1 if part.parent else None
-        limbs.append(s.Limb(index[part.name], joint, **efforts))
+    limbs = [replace(limb, **efforts) for limb in s.add_limbs(shot, s.ragdoll_parts(spec))]
     shot.rigs.append(s.Rig(limbs))
 
 

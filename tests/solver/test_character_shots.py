@@ -26,6 +26,7 @@ from tumble.solver import (
     ShotBody,
     ShotCharacter,
     Sphere,
+    add_limbs,
     kinematic3,
     load_shot,
     ragdoll_parts,
@@ -56,15 +57,7 @@ def cast(shot, floats, feet=(0, 0, 0), aside=0.0, **directions):
 
 def add_ragdoll(shot, feet):
     """Returns its rig."""
-    parts, limbs = ragdoll_parts(RagdollSpec(position=feet)), []
-    index = {part.name: len(shot.bodies) + place for place, part in enumerate(parts)}
-    for part in parts:
-        pose = {"position": part.position, "rotation": part.rotation}
-        shot.bodies.append(ShotBody(part.name, part.collider, part.body, **pose))
-        if part.parent:
-            shot.joints.append(replace(part.joint, a=index[part.parent], b=index[part.name]))
-        limbs.append(Limb(index[part.name], len(shot.joints) - 1 if part.parent else None))
-    shot.rigs.append(Rig(limbs))
+    shot.rigs.append(Rig(add_limbs(shot, ragdoll_parts(RagdollSpec(position=feet)))))
     return len(shot.rigs) - 1
 
 

@@ -150,7 +150,7 @@ def test_without_a_hit_speed_it_stands_firm():
 def test_a_light_blow_moves_only_the_struck_limb_which_recovers():
     shot, index = thrown_at("forearm_l", 0.5, 8, floor=True)
     away, _ = errors(shot, simulate(shot))
-    arm = [index["upper_arm_l"], index["forearm_l"]]
+    arm = [index["upper_arm_l"], index["forearm_l"], index["hand_l"]]
 
     assert away[:, arm[1]].max() > 0.05
     assert np.delete(away, arm, 1).max() == 0

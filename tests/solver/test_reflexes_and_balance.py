@@ -12,7 +12,6 @@ from tumble.solver import (
     Box3,
     Capsule,
     Collider3,
-    Limb,
     Motion,
     PhysicsError,
     RagdollSpec,
@@ -21,6 +20,7 @@ from tumble.solver import (
     ShotBody,
     State,
     Track,
+    add_limbs,
     ragdoll_parts,
     simulate,
 )
@@ -49,31 +49,9 @@ class Figure:
         }
         self.index = {name: place for place, name in enumerate(self.parts)}
         self.shot = shot = Shot(frame_count=round(seconds * RATE) + 1, frame_rate=RATE)
-        pushed, limbs = on or list(self.parts), []
-        for name, part in self.parts.items():
-            shot.bodies.append(
-                ShotBody(
-                    name, part.collider, part.body, position=part.position, rotation=part.rotation
-                )
-            )
-            if part.joint:
-                shot.joints.append(
-                    replace(part.joint, a=self.index[part.parent], b=self.index[name])
-                )
-            strength = np.where(np.arange(shot.frame_count) < RATE // 2, 1.0, 0.0)
-            joint, is_leg = (
-                len(shot.joints) - 1 if part.joint else None,
-                name[:4] in "thigh shin foot",
-            )
-            limbs.append(
-                Limb(
-                    self.index[name],
-                    joint,
-                    strength=strength * (not rig.get("balance")),
-                    bears_weight=is_leg,
-                    role=name,
-                )
-            )
+        pushed = on or list(self.parts)
+        strength = (np.arange(shot.frame_count) < RATE // 2) * float(not rig.get("balance"))
+        limbs = [replace(limb, strength=strength) for limb in add_limbs(shot, self.parts.values())]
         for name in pushed:
             values = np.zeros((shot.frame_count, 3))
             share = self.parts[name].body.mass / sum(self.parts[each].body.mass for each in pushed)

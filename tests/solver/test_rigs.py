@@ -35,6 +35,7 @@ def contorted(_time):
         "thigh_l": turn(X, 1.2),
         "head": turn(Y, 1.6),
         "upper_arm_l": turn(Z, -0.5),
+        "upper_arm_r": turn(Z, -0.2),  # Or its turned hand would be in the thigh.
         "forearm_r": turn(Y, 1.3),
     }
 
@@ -122,26 +123,29 @@ def test_a_figure_let_go_on_its_first_frame_is_already_moving():
 def test_a_kick_on_the_frame_of_release_counts(rate):
     follow = ramp((7 / rate, 1), (8 / rate, 0))
     shot, part = figure_shot(seconds=0.5, follow=follow, rate=rate, floor=False)
-    kick(shot, part["spine"], 7 / rate, (0, 72, 0))
+    kick(shot, part["spine"], 7 / rate, (0, 70, 0))
     assert figure_velocity(shot, simulate(shot))[-1, 1] == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize("wall", [False, True])
-def test_a_fallen_figure_is_led_back_without_a_jump(wall):
+@pytest.mark.parametrize("wall", [0.0, 0.05, 0.15])
+@pytest.mark.parametrize("aside", [0, 60])
+def test_a_fallen_figure_is_led_back_without_a_jump(wall, aside):
     shot, part = figure_shot(seconds=2.25, follow=ramp((1.25, 0), (2, 1)))
-    kick(shot, part["pelvis"], 0, (0, 220, 0))
+    kick(shot, part["pelvis"], 0, (aside, 220, 0))
     if wall:  # It comes down between the figure and its place.
         heights = np.interp(np.arange(shot.frame_count), (18, 26), (6, 2))
         way = np.outer(heights, Z) + 0.5 * Y
         motion = Motion(way, np.tile((1.0, 0, 0, 0), (len(way), 1)))
-        slab = Collider3(Box3((3, 0.05, 2)))
+        slab = Collider3(Box3((3, wall, 2)))
         shot.bodies.append(ShotBody("wall", slab, position=way[0], motion=motion))
     recording = simulate(shot)
     metres, _ = errors(shot, recording)
-    steps = np.linalg.norm(np.diff(recording.positions[30:, :13], axis=0), axis=2).max(1)
+    moves = np.diff(recording.positions[29:, : len(part)], axis=0)
+    moves[1] -= moves[0]  # It may still be rolling.
+    steps = np.linalg.norm(moves[1:], axis=2).max(1)
     assert metres[30].max() > 1.5
     assert metres[48:].max() < 1e-9
-    assert steps.max() < metres[30].max() / 5
+    assert steps.max() < metres[30].max() / 7
     assert max(steps[0], steps[17]) < 1.1 * 3 * metres[30].max() / 18**2  # As a cubic starts.
 
 
@@ -251,7 +255,7 @@ def test_a_blast_on_a_light_limb_moves_the_figure_and_tears_nothing():
     kick(shot, part["foot_l"], 0, (150, 100, 0))
     recording = simulate(shot)
     np.testing.assert_allclose(
-        figure_velocity(shot, recording)[-1], (150 / 72, 100 / 72, 0), atol=0.02
+        figure_velocity(shot, recording)[-1], (150 / 70, 100 / 70, 0), atol=0.02
     )
     assert gaps(shot, recording).max() < 1e-3
 

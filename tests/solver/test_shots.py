@@ -23,6 +23,7 @@ from tumble.solver import (
     ShotBody,
     Sphere,
     Track,
+    add_limbs,
     ragdoll_parts,
     simulate,
     simulate_frames,
@@ -39,15 +40,10 @@ def gliding(frames, velocity, followed=None, rate=24):
 
 def falling_ragdoll(rate, frames):
     parts = ragdoll_parts(RagdollSpec(position=(0, 0, 0.5), rotation=turn((1, 0.3, 0), 1)))
-    names = [part.name for part in parts]
-    bodies = [
-        ShotBody(p.name, p.collider, p.body, position=p.position, rotation=p.rotation)
-        for p in parts
-    ]
-    joints = [
-        replace(p.joint, a=names.index(p.parent), b=i) for i, p in enumerate(parts) if p.joint
-    ]
-    return Shot([*bodies, FLOOR], joints, frame_count=frames, frame_rate=rate)
+    shot = Shot(frame_count=frames, frame_rate=rate)
+    add_limbs(shot, parts)
+    shot.bodies.append(FLOOR)
+    return shot
 
 
 @pytest.mark.parametrize("rate", [24, 25, 29.97, 500])
