@@ -44,6 +44,7 @@ from .capture.concave.pieces import cut_concave
 from .export.events import baked_events, export_events
 from .export.scene import export
 from .tools.bake_status.status import bake_status
+from .tools.drive.drive import DriveReport, drive
 from .tools.learn_limits import LearnedLimits, learn_limits
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
 from .tools.settle.settle import SettleReport, settle

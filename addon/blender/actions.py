@@ -176,6 +176,17 @@ def other_action_users(blocks: Iterable[Any]) -> list[Any]:
     return [user for block in others for user in action_users(block)]
 
 
+def make_single_user(block: Any) -> None:
+    """Before it is keyed, or all that play its action would change, and a linked one take none."""
+    animation = block.animation_data
+    if animation is None or (action := animation.action) is None:
+        return
+    handle, others = slot_handle(animation), other_action_users([block])
+    is_shared = any((each.action, slot_handle(each)) == (action, handle) for each in others)
+    if is_shared or action.library is not None:
+        assign(animation, action.copy(), handle)
+
+
 def key_values(block: Any, path: str) -> Iterator[tuple[float, int, float]]:
     """The scene frame, array index and value of each key that plays on a data path."""
     animation = block.animation_data

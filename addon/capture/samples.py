@@ -308,7 +308,7 @@ def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samp
         return samples
     fine = replace(samples, steps=steps, world=dict(samples.world), rigid=dict(samples.rigid))
     fine.settings = {
-        key: _spread(key[1], values, steps) for key, values in samples.settings.items()
+        key: spread_setting(key[1], values, steps) for key, values in samples.settings.items()
     }
     fine.shapes = {
         obj: [_spread_run(run, fine) for run in runs] for obj, runs in samples.shapes.items()
@@ -327,7 +327,8 @@ def with_subframes(scene: Scene, samples: Samples, problems: ProblemLog) -> Samp
     return fine
 
 
-def _spread(path: str, values: Floats, steps: int) -> Floats:
+def spread_setting(path: str, values: Floats, steps: int) -> Floats:
+    """From its values on whole frames to those on `steps` samples to each."""
     frames, parts = np.divmod(np.arange((len(values) - 1) * steps + 1), steps)
     before, after = values[frames], values[frames + (parts > 0)]
     shares = (parts / steps).reshape(-1, *[1] * (values.ndim - 1))

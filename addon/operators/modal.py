@@ -34,6 +34,10 @@ class ModalOperator(TumbleOperator):
     def announce(self, scene: Any, report: Any, /) -> None:
         """Say what the last step returned."""
 
+    def finish(self, context: Any, report: Any) -> set[Any]:
+        self.announce(context.scene, report)
+        return {"FINISHED"}
+
     @classmethod
     def progress(cls) -> Progress | None:
         """While an operator of this class runs from the interface."""
@@ -78,8 +82,7 @@ class ModalOperator(TumbleOperator):
             if _holds_scene():
                 ui_state.hold_windows()
         except StopIteration as end:
-            self.announce(context.scene, end.value)
-            return {"FINISHED"}
+            return self.finish(context, end.value)
         except SceneError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -138,6 +141,8 @@ def _stop(*_: object) -> None:
 
 
 def _set_progress(kind: type[ModalOperator], workspace: Any, progress: Progress | None) -> None:
+    if progress is not None and _running.get(kind) == progress:
+        return
     _running.clear()
     line = None
     if progress is not None:

@@ -1,4 +1,4 @@
-"""What simulates without baking: Live, takes, Settle and Learn Limits."""
+"""What simulates without baking: Live, takes, Settle, Learn Limits and Drive It."""
 
 from contextlib import ExitStack
 from typing import Any

@@ -31,19 +31,17 @@ _IN_BLENDER, _FEW_BODIES = 0.1, 200
 class Progress(NamedTuple):
     share: float
     text: str
-
-    @property
-    def holds_scene(self) -> bool:
-        """The scene may be half read or half keyed, so nothing else must change or save it."""
-        return any(self is each for each in (READING, _CHECKING, _WRITING))
+    holds_scene: bool = False
+    """The scene may be half read or half keyed, so nothing else must change or save it."""
 
     @property
     def can_stop(self) -> bool:
         return self is not _WRITING
 
 
-READING = Progress(0.0, "Reading the scene")
-_CHECKING, _WRITING = Progress(1.0, "Looking for edits"), Progress(1.0, "Writing keys")
+READING = Progress(0.0, "Reading the scene", holds_scene=True)
+_CHECKING = Progress(1.0, "Looking for edits", holds_scene=True)
+_WRITING = Progress(1.0, "Writing keys", holds_scene=True)
 
 
 def count_progress(done: int, total: int, seconds_left: float | None) -> Progress:

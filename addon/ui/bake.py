@@ -71,7 +71,7 @@ def _draw_compiling(layout: Any) -> None:
 def _draw_preview(layout: Any, preview: Preview) -> None:
     if preview.notice is None:
         left = preview.run.seconds_left if preview.run and preview.done else None
-        share, text = count_progress(preview.done, len(preview.frames), left)
+        share, text, _ = count_progress(preview.done, len(preview.frames), left)
         layout.progress(factor=share, text="Preview ready" if share == 1 else text)
         return
     for line in wrap_text(preview.notice.partition("\n")[0]):

@@ -103,6 +103,7 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")
         row.prop(vehicle, "start_speed")
+        layout.operator("tumble.drive", icon="PLAY")
 
 
 class TUMBLE_PT_vehicle_path(VehiclePanel):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator, Iterator
 
+from ..algebra.arrays import Floats
 from ..algebra.errors import BlownUp
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
 from ..controllers.pre_roll import pre_rolling
 from ..controllers.starting_velocities import StartingVelocities
-from ..controllers.timeline import SAME_TIME, frame_at
+from ..controllers.timeline import SAME_TIME, frame_at, frames_until
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.world3 import World3
 from .characters import Characters
@@ -19,7 +21,7 @@ from .ragdolls.limbs import Limbs
 from .ragdolls.tables import add_ragdolls
 from .recorder import Recorder
 from .recording import Recording
-from .shot import Shot, ShotVehicle
+from .shot import Shot, ShotVehicle, Track
 from .timeline import FrameTimes
 from .tracks import add_glue, add_tracks
 
@@ -63,12 +65,12 @@ class Run:
         self.world = world = world or world_of(shot)
         self.core, play, limbs = world.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
-        vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
+        self.vehicles = vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
         self.motions = Motions(shot, world, limbs, self.clock, play)
         self._deformations = Deformations(shot, world, play.meshes)
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
-        add_tracks(shot, world, vehicles, play.keys)
+        self._track_firsts = add_tracks(shot, world, vehicles, play.keys)
         if len(limbs):
             add_ragdolls(shot, world, limbs, self.motions, play.ragdolls)
         self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)
@@ -111,6 +113,21 @@ class Run:
             self._check_range(frame)
             self._recorder.take(frame)
             yield frame + 1
+
+    def last_key_read(self, frame: int) -> int:
+        """The last frame whose keys have acted once this one is finished. A tick may end after
+        the frame, and in slow motion several frames after it."""
+        tick = self.world.tick_length
+        middle = (math.ceil((self.clock.times[frame] - SAME_TIME) / tick) - 0.5) * tick
+        following = frames_until(self._play.timeline, middle + SAME_TIME)
+        return min(max(following, frame), self.shot.frame_count - 1)
+
+    def rewrite(self, track: Track, frame: int, numbers: Floats) -> None:
+        """Change one of the shot's tracks of a body or a vehicle from a frame on, as the run goes.
+        If no changed key has been read yet, it is the run that the changed shot would give."""
+        track.values[frame : frame + len(numbers)] = numbers
+        played = self._play.keys.values.array[self._track_firsts[track] :, 0]
+        played[frame : frame + len(numbers)] = numbers
 
     def _check_range(self, frame: int) -> None:
         try:

@@ -35,7 +35,9 @@ _INSIDE = 1e-9
 """Of a frame. On the frame itself a joint may have other rows, as when its motor is just off."""
 
 
-def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) -> None:
+def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) -> dict[Track, int]:
+    """Returns where each track begins among the keys' values, unless it is a joint's."""
+    firsts = {}
     subjects: dict[str, Any] = {"body": world.entities, "joint": world.joints, "vehicle": vehicles}
     channels, of_joints = [], defaultdict[Joint, dict[str, Floats]](dict)
     for track in shot.tracks:
@@ -54,12 +56,13 @@ def add_tracks(shot: Shot, world: World3, vehicles: list[Vehicle3], keys: Keys) 
             0 if track.target == "world" else track.index,
             track.setting in _FLAGS,
         )
-        channel.first = keys.values.extend(
+        channel.first = firsts[track] = keys.values.extend(
             values if values.ndim > 1 else np.outer(values, (1, 0, 0))
         )
     for joint, tracks in of_joints.items():
         with naming(joint.label, joint.name):
             _add_joint_keys(keys, joint, tracks, shot.frame_count)
+    return firsts
 
 
 def _subject(track: Track, world: World3, subjects: dict[str, Any]) -> Any:

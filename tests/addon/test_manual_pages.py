@@ -69,6 +69,15 @@ def start_again(frames):
 
 
 @stage
+def driving(given):
+    vehicle_builder.road()
+    given.scene.frame_end, given.chassis = 90, vehicle_builder.car()[0]
+    yield
+    assert given.report.frames == range(1, 86)
+    assert play(given.chassis)[-1, 0, 0, 3] > 3
+
+
+@stage
 def characters(given):
     walkers.ground(frames=46)
     vehicle_builder.curve([(0, 0), (0, -20)], name="Route")

@@ -39,7 +39,7 @@ def go_limp(armature: Object, frame: int | None = None) -> list[str]:
         raise SceneError(problem, armature)
     warnings = [] if has_parts(armature) else list(fit_ragdoll(armature).warnings)
     tumble_of(armature).ragdoll.enabled = True
-    _make_action_single_user(armature)
+    actions.make_single_user(armature)
     for path, group in _follows(armature).items():
         _key_fall(armature, path, group, frame)
     return warnings + _hold_first_key(armature)
@@ -72,17 +72,6 @@ def _limp_problem(armature: Any, frame: Any) -> str | None:
 
 def _curve(armature: Object, path: str) -> Any:
     return actions.active_curves(armature).get((path, 0))
-
-
-def _make_action_single_user(armature: Any) -> None:
-    """Or all of a crowd that plays one clip would fall with it, and a linked one take no keys."""
-    animation = armature.animation_data
-    if animation is None or (action := animation.action) is None:
-        return
-    handle, others = actions.slot_handle(animation), actions.other_action_users([armature])
-    is_shared = any((each.action, actions.slot_handle(each)) == (action, handle) for each in others)
-    if is_shared or action.library is not None:
-        actions.assign(animation, action.copy(), handle)
 
 
 def _key_fall(armature: Object, path: str, group: Any, frame: int) -> None:

@@ -1,0 +1,1 @@
+"""Drive a vehicle from the keyboard, and leave its controls as keys."""
