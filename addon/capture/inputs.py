@@ -31,7 +31,7 @@ def referenced_objects(objects: list[Object]) -> list[Object]:
     walks = [access.tumble_of(obj).character for obj in objects if access.is_character(obj)]
     paths += [walk.path or walk.target for walk in walks]
     followers = [part for obj in vehicles for part in access.steered_components(obj)]
-    above = [part.parent for part in followers]  # Keys are relative to it.
+    above = [access.own_parent(part) for part in followers]  # Keys are relative to it.
     return [obj for obj in (*ends, *paths, *followers, *above, *pin_targets(objects)) if obj]
 
 

@@ -15,6 +15,7 @@ from ..properties.access import (
     is_joint,
     is_simulated,
     is_wheel,
+    own_parent,
     ragdoll_bones,
     tumble_of,
 )
@@ -80,7 +81,7 @@ def _owner_chain(obj: Object, sources: dict[Object, Object]) -> Iterator[Object]
             settings.wheel.chassis,
             settings.mount.wheel,
             sources.get(each),
-            each.parent,
+            own_parent(each),
             *skinned_to,
         ]
 

@@ -44,6 +44,18 @@ class WheelFollower(NamedTuple):
     """As a mudguard, a fork and handlebars do."""
 
 
+class SteeringWheel(NamedTuple):
+    """As it starts, in scene units."""
+
+    node: Node
+    chassis: Node
+    centre: Floats
+    column: Floats
+    """Its direction, towards the driver."""
+    radius: float
+    ratio: float
+
+
 @dataclass
 class ShotBuilder:
     shot: Shot
@@ -63,7 +75,7 @@ class ShotBuilder:
     """By armature."""
     rigs: dict[Object, int] = field(default_factory=dict)
     """Each ragdoll's place among the shot's rigs."""
-    followers: list[WheelFollower] = field(default_factory=list)
+    followers: list[WheelFollower | SteeringWheel] = field(default_factory=list)
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     alone: frozenset[Object] = frozenset()

@@ -47,7 +47,7 @@ class SubframeKeys:
     def lie_between_frames(self) -> bool:
         return len(self._span) > 1 and (self.most_per_frame > 1 or self._curved)
 
-    def _frames(self) -> Floats:
+    def frames(self) -> Floats:
         """Every whole frame, and as many between as straight lines need."""
         frames = self._keyed
         if not self._curved:
@@ -71,7 +71,7 @@ class SubframeKeys:
         error = np.abs(whole - written).max()
         if error > _AGREEMENT * np.abs(written[:, :3]).max() or not scales[0].all():
             return None
-        frames = self._frames()
+        frames = self.frames()
         poses = written[0] @ axes @ self._moves(frames) @ axes.T
         turns = matrices.to_quaternions(poses[:, :3, :3] / scales[0])
         return frames, poses[:, :3, 3], matrices.without_flips(turns, turns[0])

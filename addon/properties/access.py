@@ -71,14 +71,24 @@ def components_of(obj: Object) -> list[Object]:
     return [*below, *(each for child in below for each in components_of(child))]
 
 
-def steered_components(obj: Object) -> list[Object]:
-    """The components that steer with a wheel. What hangs under one goes along with it."""
-    below = [child for child in obj.children if not is_simulated(child)]
-    return [
-        found
-        for child in below
-        for found in ([child] if tumble_of(child).mount.wheel else steered_components(child))
-    ]
+def steered_components(chassis: Object) -> list[Object]:
+    """Steering wheels, and what steers with a wheel. What hangs under one goes along with it."""
+
+    def steers(obj: Object) -> bool:
+        return bool(tumble_of(obj).mount.wheel or tumble_of(obj).mount.steering_wheel)
+
+    def rides(obj: Object) -> bool:
+        if (above := own_parent(obj)) is None or is_simulated(obj):
+            return False
+        return above == chassis or (not steers(above) and rides(above))
+
+    return [obj for obj in bpy.data.objects if steers(obj) and obj.users_collection and rides(obj)]
+
+
+def own_parent(obj: Object) -> Object | None:
+    """The one that the artist gave it, even if a bake has taken it off."""
+    parenting = tumble_of(obj).stash.parenting
+    return parenting.parent if parenting.is_set else obj.parent
 
 
 def chassis_of(obj: Object) -> Object | None:
@@ -88,7 +98,8 @@ def chassis_of(obj: Object) -> Object | None:
     if is_wheel(obj):
         chassis = tumble_of(obj).wheel.chassis
         return chassis if chassis.users_collection else None
-    return chassis_of(obj.parent) if obj.parent and not is_simulated(obj) else None
+    above = own_parent(obj)
+    return chassis_of(above) if above and not is_simulated(obj) else None
 
 
 def is_simulated(obj: Object) -> bool:

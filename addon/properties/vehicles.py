@@ -307,6 +307,16 @@ class TumbleMount(PropertyGroup):
         "A wheel that this part steers and springs with, as a fork or a mudguard does",
         poll=_is_own_wheel,
     )
+    steering_wheel: switch("Steering Wheel", "This part turns about its column with the steering")
+    steering_ratio: amount(
+        "Ratio",
+        "The steering wheel turns this many times as far as the road wheels. A kart has 2",
+        default=12.0,
+        max=100.0,
+        soft_max=25.0,
+        step=50,
+        precision=1,
+    )
     chassis: pointer()
     body_type: string()
     moved: switch(description="It was given another parent")

@@ -15,6 +15,7 @@ from ..properties.access import (
     components_of,
     is_vehicle,
     is_wheel,
+    steered_components,
     tumble_of,
     wheels_of,
 )
@@ -66,8 +67,10 @@ class TUMBLE_PT_vehicle(ObjectPanel):
         chassis, body = vehicle.id_data, tumble_of(vehicle.id_data).body
         if not is_vehicle(context.object):
             layout.label(text=f"Chassis: {chassis.name}", icon="AUTO", translate=False)
-        if context.object in components_of(chassis):
-            layout.prop(tumble_of(context.object).mount, "wheel")
+        if context.object in (*components_of(chassis), *steered_components(chassis)):
+            layout.prop(mount := tumble_of(context.object).mount, "wheel")
+            if _steers() and mount.wheel is None:
+                layout.prop(mount, "steering_wheel")
         if len(wheels_of(chassis)) < vehicle.wheel_count:
             draw_note(layout, "A wheel is missing. Make Vehicle again", "ERROR")
         if is_top_down(context.scene):
@@ -146,7 +149,14 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
 class TUMBLE_PT_vehicle_steering(VehiclePanel):
     bl_label = "Steering"
     is_shown = staticmethod(lambda obj: _steers())
-    rows = ("max_steer", "ackermann")
+
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        draw_props(layout, vehicle, "max_steer", "ackermann")
+        for obj in steered_components(vehicle.id_data):
+            if (mount := tumble_of(obj).mount).wheel is None:
+                column = layout.column(heading="Steering Wheel")
+                column.prop(mount, "steering_wheel", text=obj.name, translate=False)
+                column.prop(mount, "steering_ratio")
 
 
 class TUMBLE_PT_vehicle_tyres(VehiclePanel):

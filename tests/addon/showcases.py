@@ -274,6 +274,7 @@ def _(scene):
     body, wheels = car(steering=1)
     guard = configure(box((0.2, 0.4, 0.02), (0.75, -1.25, 0.1)), parent=body)
     yield Trial(guard.tumble.mount, {"wheel": wheels[0]}, the_bake)
+    yield Trial(configure(guard.tumble.mount, steering_wheel=True), {}, the_bake, "steering_ratio")
 
 
 @shows("TumbleConcave")

@@ -139,10 +139,15 @@ def disc_across(discs: list[Disc], left: Floats) -> Disc | None:
 def _likely_axes(mesh: ObjectMesh) -> Iterator[Floats]:
     """The object's own axes, and those of its faces' inertia."""
     yield from own_axes(mesh.obj)
+    yield from principal_axes(mesh)
+
+
+def principal_axes(mesh: ObjectMesh) -> Floats:
+    """(3, 3), in rows: from the one along which its faces spread least."""
     arms = mesh.corners - mesh.middle
     spots = np.concatenate([arms, arms.sum(axis=1, keepdims=True)], axis=1)
     spread = (spots * mesh.areas[:, None, None]).reshape(-1, 3).T @ spots.reshape(-1, 3)
-    yield from np.linalg.eigh(spread)[1].T
+    return np.linalg.eigh(spread)[1].T
 
 
 def patches_of(discs: list[Disc], up: Floats) -> Floats:

@@ -25,6 +25,7 @@ from .mounting import mount_on, reparent, unmount
 from .planar import check_side_view
 from .separating import find_or_separate, rejoin
 from .steered_components import find_followers
+from .steering_wheel import mount_steering_wheel
 from .wheels import axles_of, is_in_line, leans_in_turns
 
 _DENSITIES = {
@@ -90,6 +91,8 @@ def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> Vehic
     vehicle, body = tumble_of(chassis).vehicle, tumble_of(chassis).body
     axles, is_new, known = axles_of(discs, forward), not vehicle.enabled, wheels_of(chassis)
     _assemble(model, is_new=is_new, is_planar=is_planar)
+    if not is_planar:
+        mount_steering_wheel(model)
     into_own = own_axes(chassis)
     vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
     vehicle.enabled, vehicle.wheel_count = True, len(discs)

@@ -1,4 +1,4 @@
-"""An armature for game engines: a root for the chassis, and a bone for each wheel."""
+"""An armature for game engines: a root for the chassis, and a bone for all that moves on it."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from ...blender.modes import editing_bones
 from ...capture.nodes import Node
 from ..artist_state import generated_objects
 from ..keyframes import KeysByNode, TransformKeys
-from .motion import VehicleMotion
+from .motion import VehicleMotion, WheelMotion
 from .wheel_keys import key_wheel
 
 
@@ -23,12 +23,14 @@ class _Bone(NamedTuple):
     length: float
     poses: Floats
     """(frames, 4, 4), in world space. It rests in the first."""
+    wheel: WheelMotion | None = None
 
 
 class GameArmature:
     """In its own space the vehicle stands on the origin, facing -Y."""
 
-    def __init__(self, vehicle: VehicleMotion) -> None:
+    def __init__(self, vehicle: VehicleMotion, followers: dict[Node, Floats]) -> None:
+        """`followers` are the poses of the components that steer with its wheels."""
         self._vehicle = vehicle
         axes = vehicle.poses[0, :3, :3] @ vehicle.axes
         hubs = np.array([wheel.hubs[0] for wheel in vehicle.wheels])
@@ -41,12 +43,14 @@ class GameArmature:
         poses = _fixed_in(vehicle.poses, self._placement)
         self._bones = [_Bone("root", vehicle.node, length, poses)]
         for wheel, name in zip(vehicle.wheels, _wheel_names(places - middle, radii), strict=True):
-            # X is the axle, since FBX holds XYZ Euler angles, in which only that spins freely.
-            axle = wheel.poses[0, :3, :3] @ wheel.axle
-            back = matrices.unit(np.cross(axes[:, 2], axle))
-            turn = np.column_stack([axle, back, np.cross(axle, back)])
-            poses = _fixed_in(wheel.poses, matrices.compose(turn, wheel.hubs[0]))
-            self._bones.append(_Bone(name, wheel.node, wheel.radius, poses))
+            self._bones.append(_spinning_bone(name, wheel, axes[:, 2]))
+        for number, wheel in enumerate(vehicle.steering_wheels, 1):
+            name = "steering_wheel" if number == 1 else f"steering_wheel_{number}"
+            aside = np.abs(wheel.poses[0, :3, :3] @ wheel.axle @ axes).argmin()
+            self._bones.append(_spinning_bone(name, wheel, axes[:, aside]))
+        for number, (node, own) in enumerate(followers.items(), 1):
+            poses = _fixed_in(own, matrices.compose(axes, own[0, :3, 3]))
+            self._bones.append(_Bone(f"steered_{number}", node, radii.min() / 2, poses))
 
     def bone_spaces(self) -> dict[Node, Floats]:
         """The space that each component will hang in, which is at its bone's tail."""
@@ -58,12 +62,12 @@ class GameArmature:
     def build(self, scene: Scene, keyed: KeysByNode) -> None:
         """Make the object, add its bones' keys, and have the components hang from the bones."""
         armature, root = self._new_object(scene), self._bones[0]
-        for bone, wheel in zip(self._bones, (None, *self._vehicle.wheels), strict=True):
+        for bone in self._bones:
             node = Node(armature, bone.name)
-            rest = _fixed_in(root.poses, bone.poses[0]) if wheel else self._placement[None]
+            rest = self._placement[None] if bone is root else _fixed_in(root.poses, bone.poses[0])
             keyed[node] = TransformKeys.of_poses(node, matrices.inverse(rest) @ bone.poses, rest)
-            if wheel:
-                key_wheel(keyed[node], wheel)
+            if bone.wheel is not None:
+                key_wheel(keyed[node], bone.wheel)
             keyed[bone.component].fix_to(node)
 
     def _new_object(self, scene: Scene) -> Object:
@@ -81,6 +85,15 @@ class GameArmature:
         armature.matrix_world = Matrix(self._placement.tolist())
         generated_objects.adopt(scene, armature, chassis, f"{chassis.name} Armature")
         return armature
+
+
+def _spinning_bone(name: str, wheel: WheelMotion, upright: Floats) -> _Bone:
+    """X is the axle, since FBX holds XYZ Euler angles, in which only that spins freely."""
+    axle = wheel.poses[0, :3, :3] @ wheel.axle
+    back = matrices.unit(np.cross(upright, axle))
+    turn = np.column_stack([axle, back, np.cross(axle, back)])
+    poses = _fixed_in(wheel.poses, matrices.compose(turn, wheel.hubs[0]))
+    return _Bone(name, wheel.node, wheel.radius, poses, wheel)
 
 
 def _fixed_in(poses: Floats, start: Floats) -> Floats:

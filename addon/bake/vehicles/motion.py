@@ -1,6 +1,6 @@
 """Each vehicle's motion in a recording: its chassis, its wheels, and what steers with them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from ....solver.algebra.arrays import Floats
 from ...blender import matrices
 from ...blender.rotation_modes import turns_about
 from ...capture.nodes import Node
-from ...capture.shot_builder import ShotBuilder, WheelFollower
+from ...capture.shot_builder import ShotBuilder, SteeringWheel, WheelFollower
 from ..local_transforms import body_poses
 
 
@@ -43,12 +43,17 @@ class VehicleMotion:
     axes: Floats
     """Left, back and up as columns, in that frame."""
     wheels: list[WheelMotion]
+    steering_wheels: list[WheelMotion] = field(default_factory=list)
+
+    @property
+    def spinning(self) -> list[WheelMotion]:
+        return [*self.wheels, *self.steering_wheels]
 
 
 def vehicle_motions(builder: ShotBuilder, recording: Recording) -> list[VehicleMotion]:
     """In scene units."""
     states, metres, vehicles = iter(recording.wheels.T), builder.samples.metres, []
-    forks = {each.wheel: each.fork for each in builder.followers if each.fork is not None}
+    forks = {each.wheel: each.fork for each in wheel_followers(builder) if each.fork is not None}
     for entry in builder.shot.vehicles:
         poses = body_poses(builder, recording, entry.chassis)
         up = matrices.unit(np.array(entry.spec.up, float))
@@ -74,14 +79,40 @@ def vehicle_motions(builder: ShotBuilder, recording: Recording) -> list[VehicleM
             if wheel.node in forks:
                 wheel = replace(wheel, poses=_Steering(vehicle, wheel, forks[wheel.node]).tilt())
             vehicle.wheels.append(wheel)
+        for each in builder.followers:
+            if isinstance(each, SteeringWheel) and each.chassis == vehicle.node:
+                start = builder.samples.rigid[each.node][0]
+                vehicle.steering_wheels.append(_steering_wheel_motion(vehicle, each, start))
     return vehicles
+
+
+def wheel_followers(builder: ShotBuilder) -> list[WheelFollower]:
+    return [each for each in builder.followers if isinstance(each, WheelFollower)]
+
+
+def _steering_wheel_motion(
+    vehicle: VehicleMotion, own: SteeringWheel, start: Floats
+) -> WheelMotion:
+    """It goes by the steered wheels, so it follows a path's driver too."""
+    back = vehicle.poses[0, :3, :3] @ vehicle.axes[:, 1]
+    ahead = -np.array([wheel.hubs[0] for wheel in vehicle.wheels]) @ back
+    steers = np.array([wheel.states["steer"] for wheel in vehicle.wheels])
+    ways = np.where(ahead < ahead.mean() - vehicle.wheels[0].radius, -1, 1)  # As on a forklift.
+    states = np.zeros_like(vehicle.wheels[0].states)
+    states["spin"] = own.ratio * ways @ steers / max(steers.any(axis=1).sum(), 1)
+    turns = turns_about(own.column, states["spin"])
+    turned = matrices.compose(turns, own.centre - turns @ own.centre)
+    poses = vehicle.poses @ matrices.inverse(vehicle.poses[0]) @ turned @ start
+    centre, axle = (own.centre - start[:3, 3]) @ start[:3, :3], own.column @ start[:3, :3]
+    steps = vehicle.wheels[0].steps
+    return WheelMotion(own.node, poses, centre, axle, own.radius, 0.0, states, steps)
 
 
 def steered_poses(builder: ShotBuilder, vehicles: list[VehicleMotion]) -> dict[Node, Floats]:
     """(frames, 4, 4) for each wheel and follower, without its scale."""
-    mounts = {wheel.node: (vehicle, wheel) for vehicle in vehicles for wheel in vehicle.wheels}
+    mounts = {wheel.node: (vehicle, wheel) for vehicle in vehicles for wheel in vehicle.spinning}
     poses = {node: wheel.poses for node, (_, wheel) in mounts.items()}
-    for each in builder.followers:
+    for each in wheel_followers(builder):
         motion = _Steering(*mounts[each.wheel], each.fork).motion(each)
         poses[each.node] = motion @ builder.samples.rigid[each.node][0]
     return poses

@@ -9,7 +9,7 @@ from ...capture.shot_builder import ShotBuilder
 from ...properties.access import tumble_of
 from ..keyframes import KeysByNode
 from .armature import GameArmature
-from .motion import steered_poses, vehicle_motions
+from .motion import steered_poses, vehicle_motions, wheel_followers
 from .motion_blur import needed_motion_steps
 from .skid_marks import lay_skid_marks
 from .wheel_keys import chassis_motion, key_wheel, steady_rotation
@@ -27,20 +27,24 @@ class VehicleOutput:
         """Of the components that will hang from bones."""
         for vehicle in self._vehicles:
             if tumble_of(vehicle.node.obj).vehicle.use_armature:
-                self._armatures[vehicle] = GameArmature(vehicle)
+                wheels = {wheel.node for wheel in vehicle.wheels}
+                own = (each.node for each in wheel_followers(builder) if each.wheel in wheels)
+                followers = {node: self.steered[node] for node in own}
+                self._armatures[vehicle] = GameArmature(vehicle, followers)
                 self.bone_spaces |= self._armatures[vehicle].bone_spaces()
 
     def key_wheels(self, keyed: KeysByNode) -> None:
         """The scene must be on its first frame as the artist made it."""
-        for follower in self._builder.followers:
-            steady_rotation(keyed[follower.node])
+        for follower in wheel_followers(self._builder):
+            if follower.node not in self.bone_spaces:
+                steady_rotation(keyed[follower.node])
         for vehicle in self._vehicles:
-            for wheel in vehicle.wheels:
+            for wheel in vehicle.spinning:
                 self.motion_steps += needed_motion_steps(self._scene, wheel)
             if vehicle in self._armatures:
                 continue
             steady_rotation(chassis := keyed[vehicle.node])
-            for wheel in vehicle.wheels:
+            for wheel in vehicle.spinning:
                 keys = keyed[wheel.node]
                 is_child = not keys.unparent and vehicle.node in self._builder.lineage(wheel.node)
                 key_wheel(keys, wheel, None if is_child else chassis_motion(vehicle, chassis, keys))

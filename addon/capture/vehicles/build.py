@@ -18,6 +18,7 @@ from ..paths import route_along
 from ..shot_builder import ShotBuilder
 from .chassis import WheelLayout, trim_collider
 from .problems import check_side_on, warn_of_heading, warn_of_idle_controls, warn_of_wheels
+from .steering_wheels import add_steering_wheels
 from .wheels import add_followers, add_wheel, measure_wheel
 
 _WHEELS_SHARE = 0.06
@@ -51,6 +52,7 @@ def add_vehicle(
     starts = builder.starting_values("vehicle", len(builder.shot.vehicles), controls)
     builder.shot.vehicles.append(ShotVehicle(index, mounted, spec, route=route, **starts))
     add_followers(builder, chassis, discs, depsgraph)
+    add_steering_wheels(builder, chassis, up - forward, depsgraph)
     warn_of_wheels(builder, chassis, discs, forward, up)
     if route is not None and controls["follow_path"][0] and builder.shot.plane is None:
         warn_of_heading(builder, chassis, route, patches_of(discs, up) * metres, forward)

@@ -12,7 +12,7 @@ from ...blender import actions, matrices
 from ...blender.key_signatures import read_key_array
 from ...blender.meshes import read_array, read_matrices
 from ...capture.nodes import MOVING_PATHS, Node, world_of
-from ..subframe_keys import MOST_SAMPLES
+from ..subframe_keys import MOST_SAMPLES, find_subframe_keys
 from ..visibility import HIDDEN_SCALE, animated_switches
 from .clips import Clip
 from .model import Model, ModelNode
@@ -69,11 +69,14 @@ def _anchor(clip: Clip, head: Object) -> Node | None:
 
 
 def _frames(clip: Clip, objects: set[Object]) -> Floats:
-    """Its ends, its whole frames, and the keys between those, as of a fast wheel."""
+    """Its ends, its whole frames, and those between that a fast wheel needs, or one whose origin
+    goes round its axle."""
     curves = [curve for obj in objects for curve in actions.active_curves(obj).values()]
     keyed = [read_key_array(curve, "co", size=2)[::2] for curve in curves]
     whole = np.arange(math.ceil(clip.first), clip.last)
-    frames = np.concatenate([[clip.first, clip.last], whole, *keyed])
+    span = range(math.floor(clip.first), math.ceil(clip.last) + 1)
+    arcs = [each.frames() for each in find_subframe_keys(list(objects), span)]
+    frames = np.concatenate([[clip.first, clip.last], whole, *keyed, *arcs])
     frames = frames[(clip.first <= frames) & (frames <= clip.last)]
     return frames[np.unique(np.rint(frames * MOST_SAMPLES), return_index=True)[1]]
 
