@@ -154,9 +154,8 @@ class TUMBLE_PT_vehicle_steering(VehiclePanel):
         draw_props(layout, vehicle, "max_steer", "ackermann")
         for obj in steered_components(vehicle.id_data):
             if (mount := tumble_of(obj).mount).wheel is None:
-                column = layout.column(heading="Steering Wheel")
-                column.prop(mount, "steering_wheel", text=obj.name, translate=False)
-                column.prop(mount, "steering_ratio")
+                layout.label(text=obj.name, icon="MESH_TORUS", translate=False)
+                draw_props(layout, mount, "steering_wheel", "steering_ratio")
 
 
 class TUMBLE_PT_vehicle_tyres(VehiclePanel):

@@ -125,6 +125,11 @@ def keep():
 def over_a_bake_and_live():
     """It takes over where the old run is on this frame, and ends by itself on the last."""
     loop.scene().frame_set(215)
+    before = state()
+    yield from begin()
+    yield from hold("W", to=225)
+    yield from end("ESC")
+    assert (state(), api.bake_status(loop.scene())) == (before, "BAKED")
     api.start_live(loop.scene())
     yield from loop.until(lambda: loop.preview().is_settled, "the preview")
     start = loop.shown("Body").copy()

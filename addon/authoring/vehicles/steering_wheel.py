@@ -22,7 +22,7 @@ from .wheels import is_in_line
 _NAMES = re.compile(
     r"steer\w*?[\W_]*(wheel|whl|yoke)|wheel[\W_]*steer|lenkrad|volant|steer(ing)?[\W\d_]*$", re.I
 )
-_RADII = (0.06, 0.35)
+_WIDTHS = (0.12, 0.7)
 """Over the width of the track."""
 _RIM, _DEEPEST_RIM = 0.75, 0.45
 """In radii: where the rim begins, and how deep it may be. A spare tyre is deeper."""
@@ -36,7 +36,8 @@ _TILTS = np.sin(np.radians([8, 86]))
 """Of the column, from level. A lamp has less, and a hatch more."""
 _OPEN = 0.8
 """Of its circle. One that covers less has spokes."""
-_REWEIGHTINGS = 200
+_COMPASS = np.exp(2j * np.pi * np.arange(96) / 96).view(float).reshape(-1, 2)
+_REWEIGHTINGS = 60
 
 
 def mount_steering_wheel(model: VehicleModel) -> None:
@@ -47,9 +48,9 @@ def mount_steering_wheel(model: VehicleModel) -> None:
     ):
         return
     meshes = [each for each in model.bodywork if _is_free(each.obj, model)]
-    track = np.ptp([disc.centre @ model.axes[1] for disc in model.wheels])
-    discs = [column_of(obj, own) for obj, own in _groups(meshes, model) if _fits(own, track)]
-    discs = [disc for disc in discs if _RADII[0] < disc.radius / track < _RADII[1]]
+    left = model.axes[1]
+    track = np.ptp([disc.centre @ left for disc in model.wheels])
+    discs = [column_of(obj, own) for obj, own in _groups(meshes, model) if _fits(own, left, track)]
     signs = {disc: _signs(disc, discs, model) for disc in discs}
     best = max(discs, key=lambda disc: (signs[disc], disc.mesh.areas.sum()), default=None)
     if best is None or not signs[best]:
@@ -79,7 +80,7 @@ def _rim_of(mesh: ObjectMesh) -> Disc:
     word."""
     discs = discs_of(mesh) or [disc_about(mesh, axis) for axis in principal_axes(mesh)]
     disc = _encircled(mesh, max(discs, key=lambda disc: disc.roundness * disc.radius**2).axis)
-    for share in _OUTERMOST if disc.is_round else ():
+    for share in _OUTERMOST if disc.is_round and disc.width < disc.radius else ():
         rim = mesh.points[disc.offsets(mesh.points)[1] > share * disc.radius]
         axes = np.linalg.eigh(np.cov(rim.T))[1].T
         if abs(axes[0] @ disc.axis) > _SAME_PLANE:
@@ -92,7 +93,8 @@ def _encircled(mesh: ObjectMesh, axis: Floats) -> Disc:
     across = matrices.unit(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))
     plane = np.array([across, np.cross(axis, across)])
     flat = mesh.points @ plane.T @ (1, 1j)
-    middle, radius = _enclosing_circle(outline := convex_corners(flat))
+    outline = convex_corners(flat[(_COMPASS @ plane @ mesh.points.T).argmax(axis=1)])
+    middle, radius = _enclosing_circle(outline)
     along = mesh.points[np.abs(flat - middle) > _RIM * radius] @ axis
     centre = np.array([middle.real, middle.imag]) @ plane + axis * (along.min() + along.max()) / 2
     roundness = float(np.sqrt(signed_area(outline) / np.pi)) / radius
@@ -130,10 +132,9 @@ def _groups(
     return (pair for pair in groups.items() if pair[1])
 
 
-def _fits(meshes: list[ObjectMesh], track: float) -> bool:
-    """A quick look, which spares measuring every bolt and panel."""
-    size = np.ptp(np.concatenate([each.points for each in meshes]), axis=0).max()
-    return bool(_RADII[0] < size / track < 4 * _RADII[1])
+def _fits(meshes: list[ObjectMesh], left: Floats, track: float) -> bool:
+    """Whatever its tilt, it is as wide as its rim. This spares measuring every bolt and panel."""
+    return bool(_WIDTHS[0] < np.ptp([each.span(left) for each in meshes]) / track < _WIDTHS[1])
 
 
 def _signs(disc: Disc, others: list[Disc], model: VehicleModel) -> int:
