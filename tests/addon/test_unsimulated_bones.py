@@ -18,7 +18,7 @@ from rigger import (
     degrees_apart,
     rig_state,
 )
-from scene_builder import add, configure, floor, joint, key, play, shot, world
+from scene_builder import add, configure, floor, joint, key, play, shot, skin_points, world
 from tumble.addon import api
 from tumble.addon.bake.pipeline import write_bake
 from tumble.addon.bake.scene_check import read_scene
@@ -106,6 +106,23 @@ def test_collar_bones_that_hang_from_the_neck_stay_with_the_chest(scene):
     gaps = bow(scene, rig := figure(bones), rigs.names(), (9, 0, 0))
     assert bends(rig, "neck")[-1] > 15
     assert max(gaps["hand.L"], gaps["hand.R"]) < 0.001
+
+
+def test_a_bendy_neck_does_not_bend_the_chests_skin_out_of_its_shape(scene):
+    bones = [replace(b, parent="nape") if b.name == "head" else b for b in rigs.human_bones()]
+    bones.insert(6, rigs.Bone("nape", "neck", (0, 0, 1.54), (0, 0, 1.58)))
+    rig = figure([replace(b, tail=(0, 0, 1.54)) if b.name == "neck" else b for b in bones])
+    skin = rigs.add_skin(rig, [each for each in bones if each.name == "chest"])
+    connect(rig, "neck", "nape", "head")
+    for name in ("chest", "neck", "nape"):
+        rig.data.bones[name].bbone_segments = 8
+    scene.frame_end, scene.gravity, rig.tumble.ragdoll.follow = 24, (0, -9, 0), 1
+    configure(rig.pose.bones["head"].tumble, use_follow=True)
+    resting = skin_points(skin)
+    api.bake(scene)
+    assert bends(rig, "nape", "head")[-1].min() > 20
+    scene.frame_set(24)
+    assert np.abs(skin_points(skin) - resting).max() < 0.001
 
 
 def test_a_head_turns_half_on_its_neck(scene):

@@ -168,7 +168,13 @@ class PartHierarchy:
             if self._bones[name].use_deform:
                 found.insert(0, name)
         is_alone = list(self.joined.values()).count(self.joined[part]) == 1
-        return [self.joined[part], *found] if found and is_alone else found
+        if found and is_alone:
+            return [self.joined[part], *found]
+        # A Bendy Bone curves towards the next, which would take a chest's skin out of its shape.
+        is_bendy = (
+            self._bones[name].bbone_segments > 1 for name in (self.joined[part], *found[:1])
+        )
+        return found[1:] if all(is_bendy) else found
 
     def _structural(self) -> set[str]:
         found = {each for name in self.joined for each in self.lineage(self.above[name])}
