@@ -1,12 +1,13 @@
 """Reflexes, balance and their presets, on fitted rigs."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import bpy
 import numpy as np
 import pytest
 
-from rig_builder import activate, humanoid, quadruped, rigify_human
+from rig_builder import activate, build, human_bones, humanoid, quadruped, rigify_human
 from scene_builder import configure, floor, key, play, ragdoll
 from tumble.addon import api
 
@@ -58,6 +59,21 @@ def test_a_preset_makes_no_two_of_a_crowd_fall_alike(scene, preset):
     for one, other in combinations([each - each[0] for each in places], 2):
         assert np.abs(one - other).max() > 0.1
     assert all((heights(rig, "head")[0, -1] > 1.2) == (preset == "STAGGERING") for rig in crowd)
+
+
+def test_the_short_legs_of_a_stout_figure_fold_as_far_as_its_hips_allow(scene):
+    def squat(point):
+        return (*point[:2], point[2] - 0.55 * min(point[2], 0.92))
+
+    bones = [replace(b, head=squat(b.head), tail=squat(b.tail)) for b in human_bones()]
+    rig = build(bones)
+    api.fit_ragdoll(rig, kind="HUMANOID")
+    configure(rig.pose.bones["pelvis"].tumble.collider, shape="BOX", size=(0.8, 0.16, 0.8))
+    scene.frame_end, scene.gravity = 48, (0, -9, 3)
+    configure(rig.pose.bones["pelvis"].tumble, use_follow=True, follow=1)
+    api.bake(scene)
+    hip, knee = heights(rig, "thigh_l", "shin_l")
+    assert knee[-1] > hip[-1]
 
 
 def test_a_quadruped_is_told_that_it_has_no_reflexes(scene):

@@ -73,7 +73,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     builder.rigs[armature] = len(builder.shot.rigs)
     builder.shot.rigs.append(solver.Rig(limbs))
     if builder.shot.plane is None:
-        builder.shot.ignored_pairs += rest.overlaps()
+        builder.shot.ignored_pairs += sorted({*rest.overlaps(), *rest.short_legs(roles)})
     else:  # Each is on a layer of its own.
         builder.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
     add_ragdoll_pushes(builder, armature, parts)

@@ -1,6 +1,7 @@
 """What a ragdoll's rest pose says of it, whatever pose it starts in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 
 import numpy as np
 
@@ -124,6 +125,25 @@ class RestPose:
             for hit in world.overlap_shape(self._shapes[part], *self._places[part])
         }
         return sorted((self._indices[a], self._indices[b]) for a, b in found & suspects)
+
+    def short_legs(self, roles: Mapping[str, str]) -> Iterator[tuple[int, int]]:
+        """The trunk's pairs with a shin and a foot whose thigh is too short to clear the pelvis.
+
+        Such a leg could not fold, and a limp figure would stay standing on it.
+        """
+        names, joined = list(self._hierarchy.parts), self._hierarchy.joined
+        parts = {role: names.index(name) for name, role in roles.items()}
+        trunk = [parts[role] for role in ("pelvis", "spine") if role in parts]
+        for side in "lr":
+            leg = [parts.get(f"{role}_{side}") for role in ("thigh", "shin", "foot")]
+            thigh, shin = leg[:2]
+            if thigh is None or shin is None or names[thigh] not in joined:
+                continue
+            hip, knee = self._places[thigh][0], self._places[shin][0]
+            pelvis = self._bounds[names.index(joined[names[thigh]])]
+            if np.abs(pelvis - hip).max() > np.linalg.norm(knee - hip):
+                lower = [self._indices[part] for part in leg[1:] if part is not None]
+                yield from product((self._indices[part] for part in trunk), lower)
 
     def weight_bearers(self) -> set[str]:
         """The parts between a free root and the ground. What hangs from a bone carries nothing."""
