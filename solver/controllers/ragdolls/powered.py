@@ -38,10 +38,11 @@ from ...dynamics.joint_rows import beyond_target, is_limit
 from ...dynamics.state import Joint, Mode, State, is_movable
 from ...joints.coordinates import joint_pose, turns_of
 from ...joints.rows import Role
+from ..contacts import surface_ahead
 from ..motions import MotionTracks, on_parent
 from ..pose_tracks import pose_at
 from ..timeline import Timeline, around, within
-from .state import Effort, PoweredLimb, PoweredRagdolls
+from .state import Effort, PoweredLimb, PoweredRagdoll, PoweredRagdolls
 
 MUSCLE_RATE = 20.0
 """In rad/s: how quickly a limb springs back at a strength of 1."""
@@ -98,6 +99,32 @@ def power_ragdolls(
                 state.joints[limb.joint].settings.frame_b = limb.seated
             if limb.first_anchor >= 0:
                 _slide_anchor(state, ragdolls, timeline, limb, end)
+        if keenest > 0.0:
+            _pass_walls(state, ragdolls, ragdoll, motions, timeline, end)
+
+
+@kernel
+def _pass_walls(
+    state: State,
+    ragdolls: PoweredRagdolls,
+    ragdoll: PoweredRagdoll,
+    motions: MotionTracks,
+    timeline: Timeline,
+    frame: float,
+) -> None:
+    """The farther a limb has to go beyond a wall, the sooner all that are arriving pass into it."""
+    beyond = 0.0
+    for index in range(ragdoll.first, ragdoll.end):
+        limb = ragdolls.limbs[index]
+        body = state.bodies[limb.body]
+        if body.scenery_leeway > 0.0:
+            goal = pose_at(ragdolls.pose_tracks, timeline, limb.track, frame)
+            way = on_parent(state, motions.bodies[limb.motion], goal, 0.0).position - body.position
+            share, _ = surface_ahead(state, limb.body, body.position, way)
+            beyond = greater(beyond, (1.0 - share) * length(way))
+    for index in range(ragdoll.first, ragdoll.end):
+        body = state.bodies[ragdolls.limbs[index].body]
+        body.scenery_leeway *= 1.0 + beyond / greater(body.reach, TINY)
 
 
 @inline
@@ -170,9 +197,7 @@ def _drive_limb(
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
     body.own_leeway = _leeway(follow) * body.reach
-    # The farther it has to go, the sooner it must be through.
-    far = body.reach + length(then.position - body.position)
-    body.scenery_leeway = _leeway(follow) * far if time_left < math.inf else 0.0
+    body.scenery_leeway = body.own_leeway if time_left < math.inf else 0.0
     moves = (
         greater(
             largest(absolute(then.position - now.position)),
