@@ -49,7 +49,7 @@ def reach(armature, bone):
 
 
 def has_knees(armature, way, shin="shin.L", forearm="forearm.R"):
-    back, forth = sorted([0, -2.5 * way]), sorted([0, 2.5 * way])
+    back, forth = sorted([0, -2.6 * way]), sorted([0, 2.6 * way])
     return [*reach(armature, shin), *reach(armature, forearm)] == pytest.approx(
         [*back, *forth], abs=0.02
     )
@@ -81,7 +81,7 @@ def test_a_front_view_bends_either_way():
     armature = puppet(person(0))
     armature.location.z = 0.02
     api.fit_ragdoll(armature)
-    assert reach(armature, "shin.L") == pytest.approx([-2.5, 2.5])
+    assert reach(armature, "shin.L") == pytest.approx([-2.6, 2.6])
     assert reach(armature, "upper_arm.L")[1] > 2
     assert reach(armature, "upper_arm.R")[0] < -2
     check_fall(motion(armature), rests=False)
@@ -249,8 +249,8 @@ def test_an_animal_bends_each_leg_the_way_it_is_drawn():
     armature = puppet(bones)
     report = api.fit_ragdoll(armature)
     assert (report.kind, len(report.parts)) == ("GENERIC", 10)
-    assert reach(armature, "d0") == pytest.approx([-1.82, 0.64], abs=0.02)
-    assert reach(armature, "d3") == pytest.approx([-0.64, 1.82], abs=0.02)
+    assert reach(armature, "d0") == pytest.approx([-1.92, 0.64], abs=0.02)
+    assert reach(armature, "d3") == pytest.approx([-0.64, 1.92], abs=0.02)
     assert motion(armature)["a"][-1, 2, 3] < 0.35
 
 
