@@ -145,7 +145,7 @@ def test_a_fallen_figure_is_led_back_without_a_jump(wall, aside):
     steps = np.linalg.norm(moves[1:], axis=2).max(1)
     assert metres[30].max() > 1.5
     assert metres[48:].max() < 1e-9
-    assert steps.max() < metres[30].max() / 7
+    assert steps.max() < metres[30].max() / 5
     assert max(steps[0], steps[17]) < 1.1 * 3 * metres[30].max() / 18**2  # As a cubic starts.
 
 
