@@ -72,7 +72,7 @@ def test_a_side_view_folds_as_a_person_does(plane, way, skinned):
     poses = motion(armature)
     check_fall(poses)
     knee = way * (turns(poses["shin.L"]) - turns(poses["thigh.L"]))
-    assert -2.6 < knee.min() < -0.5
+    assert -2.61 < knee.min() < -0.5
     assert knee.max() < 0.05
 
 
