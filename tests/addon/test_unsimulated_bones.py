@@ -120,7 +120,7 @@ def test_a_bendy_neck_does_not_bend_the_chests_skin_out_of_its_shape(scene):
     configure(rig.pose.bones["head"].tumble, use_follow=True)
     resting = skin_points(skin)
     api.bake(scene)
-    assert bends(rig, "nape", "head")[-1].min() > 20
+    assert bends(rig, "nape")[-1] > 40
     scene.frame_set(24)
     assert np.abs(skin_points(skin) - resting).max() < 0.001
 

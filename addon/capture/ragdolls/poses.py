@@ -153,6 +153,8 @@ class RagdollPoses:
         bones = [Node(self.armature, each).owner.bone for each in names]
         into_part = self.mounts[part][0] @ np.array(bones[-1].matrix_local.inverted())
         heads = matrices.transform(into_part, np.array([bone.head_local for bone in bones]))
+        if len(bones) == 2 and bones[0].bbone_segments > 1:
+            return heads[0]  # A lone Bendy Bone curves by itself, so it can take the whole bend.
         # Where the part above curves too, the same bend needs half the lever.
         return heads[1:].mean(0) / 2 if names[0] == self.hierarchy.joined[part] else heads.mean(0)
 
