@@ -4,6 +4,7 @@ from . import tiles
 from .algebra.errors import BlownUp, PhysicsError
 from .algebra.planes import PLANES, Plane
 from .compiling import wait_until_compiled
+from .controllers.vehicles.state import SpeedLimit
 from .dynamics.body_settings import Body3, dynamic3, kinematic3
 from .dynamics.world_settings import Settings3
 from .joints.ball import BallJoint3

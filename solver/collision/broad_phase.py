@@ -80,6 +80,8 @@ class Proxy:
     least_rolling_resistance: float
     tyre: Vec
     """A wheel's grip at its peak, the share left in a skid, and the slip at half of the grip."""
+    surface_velocity: Vec
+    """In its body's frame. Its surface runs like a belt."""
     turn_radius: Vec
     """How far its surface can advance, per radian of turn about each of its axes."""
     centroid: Vec

@@ -88,7 +88,7 @@ class Manifold:
     """To the centre of friction, from the smaller body's centre of mass as the step began."""
     points: Annotated[Array[Point], tol.MOST_POINTS]
     flow: Spatial
-    """What a deforming mesh adds to the sliding and twisting."""
+    """What belts and a deforming mesh add to the sliding and twisting."""
 
 
 @record

@@ -52,6 +52,7 @@ def surface_ahead(state: State, index: int, start: Vec, way: Vec) -> tuple[float
     for number in range(len(query.finds)):
         hit = query.finds[number]
         other = state.bodies[hit.body]
-        if hit.measure < share and other.family != body.family and other.mass > body.mass:
+        is_own = body.family >= 0 and other.family == body.family
+        if hit.measure < share and not is_own and other.mass > body.mass:
             share, normal = hit.measure, hit.normal
     return share, normal

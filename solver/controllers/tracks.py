@@ -37,11 +37,13 @@ class Setting(IntEnum):
     SPEED = 14
     FOLLOW_PATH = 15
     BALANCE = 16
-    FORCE = 17
-    TORQUE = 18
-    WAKE = 19
-    IMPULSE = 20
-    ANGULAR_IMPULSE = 21
+    DRIFT_ANGLE = 17
+    AIR_CONTROL = 18
+    FORCE = 19
+    TORQUE = 20
+    WAKE = 21
+    IMPULSE = 22
+    ANGULAR_IMPULSE = 23
 
 
 @record
@@ -203,6 +205,10 @@ def _set_on_vehicle(
         car.speed = number
     elif setting == Setting.FOLLOW_PATH:
         car.follow_path = number != 0.0
+    elif setting == Setting.DRIFT_ANGLE:
+        car.drift_angle = number
+    elif setting == Setting.AIR_CONTROL:
+        car.air_control = number
     else:
         car.balance = number
     if state.time:

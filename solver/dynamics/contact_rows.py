@@ -11,6 +11,7 @@ from ..algebra.vec import (
     Spatial,
     Vec,
     at_lever,
+    combine,
     cross,
     dot,
     from_turn,
@@ -19,6 +20,7 @@ from ..algebra.vec import (
     length,
     lerp,
     lesser,
+    limit,
     reject,
     rotate,
     squared,
@@ -137,14 +139,14 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     as_balls = lesser(a.ball_restitution, b.ball_restitution)
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)
     contact.rolls = a.shape.kind < Kind.BOX or contact.roll_grip > 0.0
-    contact.deforms, contact.has_tyre = deforms(b.shape), a.tyre.x > 0.0 or b.tyre.x > 0.0
+    contact.flows, contact.has_tyre = _flows(a, b), a.tyre.x > 0.0 or b.tyre.x > 0.0
     contact.was_touching, contact.has_allowance = pair.touching, pair.allowance > 0.0
     while index >= 0:
         manifold = state.colliders.manifolds[index]
         contact.blocks, index = contact.blocks + 1, manifold.following
         contact.rows += manifold.count + _friction_rows(contact, discs)
-        if contact.deforms:
-            _find_surface_velocity(narrow, manifold, b)
+        if contact.flows:
+            _find_surface_velocity(state, narrow, manifold, a, b)
 
 
 @inline
@@ -172,7 +174,7 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
     velocity_a = in_plane(state, host_a.velocity)
     velocity_b = in_plane(state, host_b.velocity)
     centre_a, centre_b = centres_of(manifold, block.slop)
-    flow = manifold.flow if contact.deforms else Spatial(ZERO, ZERO)
+    flow = manifold.flow if contact.flows else Spatial(ZERO, ZERO)
     opening, block.pressure = dot(velocity_b.linear - velocity_a.linear, normal), 0.0
     block.is_driven = host_a.mode == Mode.KINEMATIC or host_b.mode == Mode.KINEMATIC
     for number in range(manifold.count):
@@ -217,26 +219,42 @@ def _turning_axis(normal: Vec, first: Vec, second: Vec, number: int) -> Vec:
     return normal if number == 0 else first if number == 1 else second
 
 
+@inline
+def _flows(a: Proxy, b: Proxy) -> bool:
+    return deforms(b.shape) or not (is_zero(a.surface_velocity) and is_zero(b.surface_velocity))
+
+
 @kernel
-def _find_surface_velocity(narrow: NarrowPhase, manifold: Manifold, mesh: Proxy) -> None:
-    """What a deforming mesh adds to each point's gap, and to the sliding and twisting of all."""
-    linear, angular = ZERO, ZERO
-    for number in range(manifold.count):
+def belt_velocity(state: State, proxy: Proxy, normal: Vec) -> Vec:
+    """It keeps its speed up a slope, and stands still on a face that it would run into."""
+    velocity = combine(state.bodies[proxy.body].axes, proxy.surface_velocity)
+    return limit(reject(velocity, normal) * 2.0, length(velocity))
+
+
+@kernel
+def _find_surface_velocity(
+    state: State, narrow: NarrowPhase, manifold: Manifold, a: Proxy, b: Proxy
+) -> None:
+    """What belts and a deforming mesh add to each gap, and to the sliding and twisting of all."""
+    linear, angular, normal = ZERO, ZERO, manifold.normal
+    for number in range(manifold.count if deforms(b.shape) else 0):
         point = manifold.points[number]
         velocity, spin = surface_motion(
-            mesh.shape, point.triangle, narrow.elapsed, point.on_b, narrow.triangle
+            b.shape, point.triangle, narrow.elapsed, point.on_b, narrow.triangle
         )
-        point.flow = dot(velocity, manifold.normal)
+        point.flow = dot(velocity, normal)
         linear = linear + velocity
         angular = angular + spin
-    twist = manifold.normal * dot(angular, manifold.normal)
-    manifold.flow = Spatial(linear, twist) * (1.0 / manifold.count)
+    belts = belt_velocity(state, b, normal) - belt_velocity(state, a, normal)
+    manifold.flow = Spatial(linear, normal * dot(angular, normal)) * (1.0 / manifold.count)
+    manifold.flow += Spatial(belts, ZERO)
 
 
 @kernel
 def has_surface_velocity(state: State, pair: Pair) -> bool:
-    """Whether a deforming mesh moves under the pair's manifolds. A body may sleep on the rest."""
-    index = pair.first_manifold if deforms(proxies_of(state, pair)[1].shape) else -1
+    """Whether a surface moves under the pair's manifolds. A body may sleep on the rest."""
+    a, b = proxies_of(state, pair)
+    index = pair.first_manifold if _flows(a, b) else -1
     while index >= 0:
         flow = state.colliders.manifolds[index].flow
         if not (is_zero(flow.linear) and is_zero(flow.angular)):

@@ -90,7 +90,7 @@ class Contact:
     roll_grip: float
     restitution: float
     rolls: bool
-    deforms: bool
+    flows: bool
     has_tyre: bool
     was_touching: bool
     has_allowance: bool

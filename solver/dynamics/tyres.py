@@ -20,7 +20,7 @@ _PEAK, _FULL_SKID = 0.12, 0.6
 """Slips."""
 _WALKING = 3.0
 """In m/s. Below it, a slip is judged as if at this speed."""
-_ROAD = 0.5
+ROAD = 0.5
 """The friction of the surface on which a tyre has just its own grip."""
 _SIDEWALL = 0.9
 """The cosine to the axle from which a contact is not on the tread."""
@@ -76,7 +76,7 @@ def fit_tyre(
     passing = length(
         state.bodies[tyre.body].velocity.linear - state.bodies[other.body].velocity.linear
     )
-    grip = tyre.tyre.x * math.sqrt(other.friction / _ROAD)
+    grip = tyre.tyre.x * math.sqrt(other.friction / ROAD)
     left = tyre.tyre.y
     half = tyre.tyre.z
     skid = skidding(math.sqrt(sliding), passing)

@@ -7,7 +7,7 @@ import numpy as np
 from ..algebra.arrays import Floats
 from ..controllers.playback import Playback
 from ..controllers.tick import Core
-from ..rigs.vehicles.vehicle import WHEEL
+from ..rigs.vehicles.vehicle import DRIVE, WHEEL
 from ..world.events import (
     BREAK,
     CRACK,
@@ -30,6 +30,7 @@ class Recorder:
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
         self._states = np.zeros(shape, np.int8)
         self._wheels = np.zeros((shape[0], len(core.fleet.hubs)), WHEEL)
+        self._drives = np.zeros((shape[0], len(core.fleet.cars)), DRIVE)
         self._gaits = np.zeros((shape[0], len(shot.characters)), GAIT)
         self._faults = np.zeros(shape[0], FAULTS)
         self._contacts = [np.zeros(0, CONTACT)]
@@ -53,6 +54,7 @@ class Recorder:
         self._faults[frame] = shown.overlap, shown.a, shown.b, shown.gap, shown.joint
         if self._wheels.size:
             self._wheels[frame] = as_array(self._core.fleet.readings, WHEEL)
+            self._drives[frame] = as_array(self._core.fleet.drives, DRIVE)
         if self._gaits.size:
             self._take_gaits(frame)
         if len(shown.marks):
@@ -101,4 +103,5 @@ class Recorder:
             self._faults[:frames],
             self._gaits[:frames],
             as_array(self._play.ragdolls.releases, RELEASE),
+            drives=self._drives[:frames],
         )

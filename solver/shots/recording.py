@@ -9,7 +9,7 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..controllers.activity import State as State
-from ..rigs.vehicles.vehicle import WHEEL
+from ..rigs.vehicles.vehicle import DRIVE, WHEEL
 from ..world.events import BREAK, CRACK, ENTRY, IMPACT
 
 CONTACT = np.dtype([("frame", "i4"), ("point", "f4", 3), ("normal", "f4", 3)])
@@ -69,6 +69,8 @@ class Recording:
     """(frames, characters)"""
     releases: Floats = field(default_factory=lambda: np.zeros(0, RELEASE))
     loops: Floats = field(default_factory=lambda: np.zeros(0, LOOP))
+    drives: Floats = field(default_factory=lambda: np.zeros((0, 0), DRIVE))
+    """(frames, vehicles)"""
 
     def __post_init__(self) -> None:
         if len(self.times) != self.frame_count:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Generator, Iterator
 
+import numpy as np
+
+from ..algebra import checks
 from ..algebra.arrays import Floats
-from ..algebra.errors import BlownUp
+from ..algebra.errors import BlownUp, naming
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
 from ..controllers.pre_roll import pre_rolling
 from ..controllers.starting_velocities import StartingVelocities
@@ -48,9 +51,15 @@ def build_world_stepwise(shot: Shot) -> Iterator[World3]:
     yield world
 
 
-def _mounted(record: ShotVehicle, world: World3) -> Vehicle3:
+def _mounted(record: ShotVehicle, world: World3, times: Floats) -> Vehicle3:
     vehicle = Vehicle3(world, record.chassis, record.wheels, record.spec)
-    vehicle.follow(record.route)
+    with naming(vehicle.label, vehicle.chassis.name):
+        given = np.zeros((0, 2)) if record.marks is None else record.marks
+        frames, shares = checks.finite_array(given, "marks", (-1, 2)).T
+    # Beyond the shot's ends, time runs on as it does there.
+    after = np.maximum(frames - len(times) + 1, 0) * np.diff(times[-2:]).sum()
+    seconds = np.interp(frames, np.arange(len(times)), times) + after
+    vehicle.follow(record.route, marks=np.column_stack([seconds, shares]))
     for name in CONTROLS:
         setattr(vehicle, name, getattr(record, name))
     return vehicle
@@ -66,11 +75,13 @@ class Run:
         self.core, play, limbs = world.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
         self.vehicles = vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
+        self.vehicles = [_mounted(vehicle, world, self.clock.times) for vehicle in shot.vehicles]
         self.motions = Motions(shot, world, limbs, self.clock, play)
         self._deformations = Deformations(shot, world, play.meshes)
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
         self._track_firsts = add_tracks(shot, world, vehicles, play.keys)
+        add_tracks(shot, world, self.vehicles, play.keys)
         if len(limbs):
             add_ragdolls(shot, world, limbs, self.motions, play.ragdolls)
         self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)

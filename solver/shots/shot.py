@@ -154,6 +154,8 @@ class ShotVehicle:
     spec: VehicleSpec = field(default_factory=VehicleSpec)
     _: KW_ONLY
     route: Route | None = None
+    marks: Floats | None = None
+    """(n, 2): a frame, and the share of its route that it should have behind it by then."""
     throttle: float = 0.0
     """This and the rest are its controls at the start, as on a `Vehicle3`."""
     brake: float = 0.0
@@ -162,6 +164,8 @@ class ShotVehicle:
     speed: float = 0.0
     follow_path: bool = True
     balance: float = 1.0
+    drift_angle: float = 0.0
+    air_control: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from ..algebra.planes import Plane
 from ..algebra.vec import AXES, STILL, ZERO, Spatial, row
 from ..compiling import clone
 from ..controllers.tick import Core
+from ..controllers.vehicles.speed_plan import plan_routes
 from ..controllers.vehicles.suspension import set_springs
 from ..dynamics.bodies import refresh, teleport, wake_neighbours
 from ..dynamics.body_settings import Body3
@@ -73,6 +74,7 @@ class Registry:
         """Finish setting up what was added since the last step."""
         self.list_ignored()
         set_springs(self.core.state, self.core.fleet)
+        plan_routes(self.core.state, self.core.fleet)
 
     def ignore(self, key: int, ignore: bool) -> None:
         (self.ignored.add if ignore else self.ignored.discard)(key)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from ..algebra.errors import BlownUp
 from ..algebra.planes import Plane
 from ..controllers.tick import Core
 from ..joints.rows import Row
+from ..shapes.planar_pieces import pieces_within
+from ..shapes.shape_to_pieces import pieces_of
+from ..shapes.shapes3 import Part3
 from . import joint_tables
 from .body_arrays import BodyProperties, body_properties
 from .contents import WorldContents
 from .joint import Joint
 from .proximity import NearPairs, find_overlaps, near_pairs
+from .redefine import redefine
 
 
 class RigInterface(WorldContents):
@@ -39,6 +44,14 @@ class RigInterface(WorldContents):
         index = joint_tables.add_controlled_joint(self._registry, (a, b), rows)
         self._joints.append(Joint(self, index, ""))
         return index
+
+    def add_pieces(self, index: int, part: Part3) -> int:
+        """Ones that a controller works. They add no mass. Returns the first one's proxy."""
+        entity = self._entities[index]
+        old = entity.definition
+        pieces = pieces_within(self.plane, pieces_of(part), entity.rotation)
+        redefine(self._registry, index, old, replace(old, pieces=[*old.pieces, *pieces]))
+        return self._registry.state.bodies[index].first_proxy + len(old.pieces)
 
     def prepare(self) -> None:
         """Finish setting up what was added since the last step."""

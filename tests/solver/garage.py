@@ -11,6 +11,7 @@ from tumble.solver import (
     Body3,
     Box3,
     Collider3,
+    ConvexHull,
     MeshShape,
     Shot,
     ShotBody,
@@ -94,3 +95,57 @@ def off_route(places, points, closed=False):
     spans, offsets = np.diff(points, axis=0), np.asarray(places)[:, None, :2] - points[:-1]
     share = np.clip((offsets * spans).sum(2) / (spans * spans).sum(1), 0, 1)
     return np.linalg.norm(offsets - share[..., None] * spans, axis=2).min(1)
+
+
+def add_tank(world, at=(0, 0, 0), **spec):
+    """Six road wheels a side, between two raised ones."""
+    at, wheels = np.array(at, float), []
+    hull = world.add(Collider3(Box3((1.1, 2.8, 0.45))), Body3(30_000), position=at + Z)
+    places = [
+        *((y, 0.38, 0.38) for y in np.linspace(-2, 2, 6)),
+        (-2.95, 0.85, 0.3),
+        (2.95, 0.85, 0.3),
+    ]
+    for x in (1.4, -1.4):
+        for y, z, radius in places:
+            place = at + np.array([x, y, z])
+            wheels.append(Wheel(world.add(wheel_collider(radius, 0.5), Body3(120), position=place)))
+    return Vehicle3(world, hull, wheels, replace(VEHICLE_PRESETS["tracked"], **spec))
+
+
+def add_vehicle(world, preset, **spec):
+    if preset in ("motorcycle", "tracked"):
+        return (add_bike if preset == "motorcycle" else add_tank)(world, **spec)
+    return add_car(world, preset=preset, **spec)
+
+
+def surface(points):
+    """A mesh through a grid of points, (rows, columns, 3)."""
+    rows, columns = points.shape[:2]
+    corner = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].ravel()
+    steps = np.array([(0, 1, columns), (1, columns + 1, columns)])
+    triangles = (corner[:, None, None] + steps).reshape(-1, 3)
+    return Collider3(MeshShape(points.reshape(-1, 3), triangles))
+
+
+def corner(radius, lead):
+    """Along -Y, then a quarter turn to the left."""
+    bend = circle(radius, 400)[:101] - lead * Y
+    return np.array([np.zeros(3), *bend, bend[-1] + 150 * X])
+
+
+def ramp(start, length, height, sides=(-4, 4), back=0.0):
+    """It rises along -Y from that far ahead."""
+    profile = [(-start, 0), (-start - length, height), (-start - length - back, 0)]
+    return Collider3(ConvexHull([(x, y, z) for x in sides for y, z in profile]))
+
+
+def drive_log(vehicle, seconds, rate=30):
+    """Its `drive_state`, its chassis's place, how upright it is, and its wheels, at each moment."""
+    seen = []
+    for _ in range(round(seconds * rate)):
+        vehicle.world.step(1 / rate)
+        chassis = vehicle.chassis
+        upright = rotate(chassis.rotation, Z)[2]
+        seen.append((vehicle.drive_state, chassis.position, upright, vehicle.wheel_states))
+    return map(np.array, zip(*seen, strict=True))

@@ -6,15 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from garage import add_bike, add_car, airfield, car_shot, circle, off_route
+from garage import add_bike, add_car, airfield, car_shot, circle, corner, off_route
 from staging import G, X, Y, Z, rotate, trace, turn
 from tumble.solver import PhysicsError, Route, Track, simulate
-
-
-def corner(radius, lead):
-    """Along -Y, then a quarter turn to the left."""
-    bend = circle(radius, 400)[:101] - lead * Y
-    return np.array([np.zeros(3), *bend, bend[-1] + 150 * X])
 
 
 def drive(world, seconds, cars, rate=8):
@@ -30,7 +24,7 @@ def test_it_keeps_to_bends_at_any_speed():
         at = (300 * place - 700) * X
         cars.append(add_car(world, at=at, start_speed=speed))
         lines.append(corner(radius, 0.6 * speed) + at)
-        cars[-1].follow(Route(lines[-1]), speed)
+        cars[-1].follow(Route(lines[-1], slow_for_bends=False), speed)
     seen = drive(world, 3.5, cars)
     assert max(off_route(seen[:, k], line).max() for k, line in enumerate(lines)) < 0.2
     assert_allclose(seen[-1, :, 3], (6, 10, 20, 45), rtol=0.01)
@@ -79,11 +73,11 @@ def test_a_negative_speed_goes_tail_first_whichever_way_the_route_was_drawn():
     assert cars[0].forward_speed > 3
 
 
-def test_it_slows_for_a_bend_if_asked():
+def test_it_slows_for_a_bend_unless_told_not_to():
     world, line = airfield(), corner(8, 25)
     careful, reckless = (add_car(world, at=200 * k * Y, start_speed=16) for k in (0, 1))
-    careful.follow(Route(line, slow_for_bends=True), 16)
-    reckless.follow(Route(line + 200 * Y), 16)
+    careful.follow(Route(line), 16)
+    reckless.follow(Route(line + 200 * Y, slow_for_bends=False), 16)
     seen = drive(world, 4, [careful, reckless])
     assert seen[1:, 0, 3].min() == pytest.approx(math.sqrt(0.6 * 1.1 * G * 8), rel=0.08)
     assert off_route(seen[:, 0], line).max() < 0.2

@@ -27,7 +27,16 @@ from ...capture.shot_builder import ShotBuilder
 
 _GAP_FACTOR = 5
 """Posing rigs takes all frames at once, so it waits this many times as long as it takes."""
-_BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters")
+_BY_FRAME = (
+    "positions",
+    "rotations",
+    "wheels",
+    "times",
+    "states",
+    "faults",
+    "characters",
+    "drives",
+)
 
 
 class PreviewPoses:

@@ -16,6 +16,7 @@ from ...algebra.vec import (
     Y,
     Z,
     aligning,
+    approach,
     clamp,
     cross,
     dot,
@@ -24,7 +25,9 @@ from ...algebra.vec import (
     length,
     lerp,
     limit,
+    one_if,
     point_of,
+    ramp,
     reject,
     root,
     rotate,
@@ -37,7 +40,7 @@ from ...dynamics.state import State
 from ..gravity import upward
 from ..pose_tracks import pose_at
 from ..timeline import Timeline
-from .humanoid import approach, body_of, frame_of, one_if, pull, ramp, solve_chain, tip_of
+from .humanoid import body_of, frame_of, pull, solve_chain, tip_of
 from .legs import move_legs
 from .state import Humanoid, PoweredRagdolls
 from .stepping import off_line, plan_step, track_feet

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import ZERO, Vec, dot, greater, length, lerp, lesser
+from ...algebra.vec import ZERO, Vec, dot, greater, length, lerp, lesser, ramp
 from ...collision.broad_phase import layers_meet
 from ...collision.queries import find_near
 from ...compiling import kernel
@@ -20,7 +20,6 @@ from ..force_fields import Forces, blast_velocity, due_until
 from ..motions import MotionTracks
 from ..timeline import Timeline, within
 from ..tracks import Keys, Setting, impulse_until
-from .humanoid import ramp
 from .state import Effort, PoweredLimb, PoweredRagdoll, PoweredRagdolls
 
 WARNING_TICKS = 2.0

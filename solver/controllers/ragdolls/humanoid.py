@@ -38,23 +38,6 @@ from .state import Chain, Humanoid, PoweredLimb, PoweredRagdolls
 
 
 @inline
-def ramp(number: float, start: float, end: float) -> float:
-    """From 0 at `start` to 1 at `end`, smoothly."""
-    share = clamp((number - start) / (end - start), 0.0, 1.0)
-    return share * share * (3.0 - 2.0 * share)
-
-
-@inline
-def one_if(condition: bool) -> float:
-    return 1.0 if condition else 0.0
-
-
-@inline
-def approach(number: float, goal: float, rise: float, fall: float) -> float:
-    return clamp(goal, number - fall, number + rise)
-
-
-@inline
 def body_of(state: State, ragdolls: PoweredRagdolls, limb: int) -> Body:
     return state.bodies[ragdolls.limbs[limb].body]
 

@@ -25,6 +25,7 @@ from ...algebra.vec import (
     lerp,
     lesser,
     limit,
+    ramp,
     reject,
     root,
     rotate,
@@ -36,7 +37,7 @@ from ...algebra.vec import (
 from ...compiling import kernel
 from ...dynamics.state import State
 from ..gravity import upward
-from .humanoid import body_of, frame_of, pivot_of, pull, ramp, solve_chain, tip_of
+from .humanoid import body_of, frame_of, pivot_of, pull, solve_chain, tip_of
 from .state import Chain, Humanoid, PoweredLimb, PoweredRagdolls
 from .stepping import swing_goal
 

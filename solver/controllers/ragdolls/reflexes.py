@@ -12,6 +12,7 @@ from ...algebra.vec import (
     X,
     Y,
     Z,
+    approach,
     blend,
     cross,
     dot,
@@ -21,6 +22,8 @@ from ...algebra.vec import (
     length,
     lerp,
     limit,
+    one_if,
+    ramp,
     reject,
     rotate,
     tangent,
@@ -30,7 +33,7 @@ from ...compiling import kernel
 from ...dynamics.state import State
 from ..contacts import surface_ahead
 from ..gravity import upward
-from .humanoid import approach, body_of, frame_of, one_if, pivot_of, pull, ramp, solve_chain
+from .humanoid import body_of, frame_of, pivot_of, pull, solve_chain
 from .state import Chain, Humanoid, PoweredRagdolls
 
 # Stiffness, damping and greatest torque.

@@ -19,6 +19,7 @@ from ...algebra.vec import (
     lerp,
     lesser,
     limit,
+    ramp,
     reject,
     squared,
     unit,
@@ -27,7 +28,7 @@ from ...compiling import inline, kernel
 from ...dynamics.state import State
 from ..contacts import surface_ahead
 from ..gravity import upward
-from .humanoid import pivot_of, ramp, tip_of
+from .humanoid import pivot_of, tip_of
 from .state import Chain, Humanoid, PoweredRagdolls
 
 # These, and the gains of the legs, came from a search over pushes for the least sliding.

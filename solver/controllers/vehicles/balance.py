@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import TINY, clamp, combine, cross, dot, greater, length, lesser, turned
+from ...algebra.vec import TINY, clamp, combine, cross, dot, greater, length, lesser
 from ...compiling import kernel
 from ...dynamics.state import State
-from ..gravity import upward
-from .state import VehicleState, row_of
+from .attitude import ROLL, YAW, aim_attitude, hold_attitude
+from .state import VehicleState
 
-_ROLL, _YAW = 0, 1
-"""The rows of the rider's joint."""
 _RATE = 14.0
 """In rad/s."""
 _STEADYING_RATE = 12.0
@@ -34,7 +32,7 @@ _SLIDING = 3.0
 @kernel
 def keep_balance(state: State, car: VehicleState) -> None:
     """Lean it, and hold its controls to what that lean allows."""
-    up = upward(state.gravity)
+    up = car.up
     gravity = length(state.gravity)
     axes = car.world_axes
     speed = car.velocity.x
@@ -44,25 +42,26 @@ def keep_balance(state: State, car: VehicleState) -> None:
     # The tangent of the lean that a turn needs, over that of its steering angle.
     leaning = speed * speed / (car.wheelbase * gravity + TINY) + 1e-9
     most = _CORNERING * lesser(car.grip, 1.25)
-    wanted = math.atan(clamp(math.tan(car.asked_steer) * leaning, -most, most))
-    car.lean = clamp(wanted, car.lean - step, car.lean + step)
-    # A leaning wheel turns more sharply than its handlebar does.
-    handlebar = math.atan(math.tan(car.lean) / leaning * abs(upright))
-    car.asked_steer = clamp(handlebar, -car.max_steer, car.max_steer)
+    wanted, steer = math.tan(car.asked_steer) * leaning, math.tan(car.asked_steer)
+    is_driven = car.driver.gear != 0.0
+    if is_driven:  # A driver sees the bend coming, so it need not wait for the lean to steer.
+        wanted = car.driver.cornering_now * car.grip
+    car.lean = clamp(math.atan(clamp(wanted, -most, most)), car.lean - step, car.lean + step)
+    if car.sliding == 0.0:  # A leaning wheel turns more sharply than its handlebar does.
+        steer = steer if is_driven else math.tan(car.lean) / leaning
+        handlebar = math.atan(steer * abs(upright))
+        car.asked_steer = clamp(handlebar, -car.max_steer, car.max_steer)
     over = abs(tilt) / greater(upright, 0.1)
     car.asked_brake = lesser(car.asked_brake, clamp(1.1 - over / most, 0.1, 1.0))
-    settings = state.joints[car.lean_joint].settings
-    frame = state.bodies[car.chassis].rotation * settings.frame_b
-    settings.frame_a = turned(frame, axes.x * -(car.lean + math.atan2(tilt, upright)))
-    sideways = abs(dot(combine(axes, car.velocity), cross(up, axes.x)))
+    sideways = abs(dot(combine(axes, car.velocity), cross(up, axes.x))) * (1.0 - car.sliding)
     is_riding = upright > math.cos(_FALLEN) and sideways < greater(0.58 * abs(speed), _SLIDING)
     effort = car.balance if is_riding else 0.0
-    roll = row_of(state, car.lean_joint, _ROLL)
-    yaw = row_of(state, car.lean_joint, _YAW)
-    settings.enabled = effort > 0.0
+    aim_attitude(state, car, axes.x * -(car.lean + math.atan2(tilt, upright)))
     toppling = _TOPPLING * car.mass * gravity * abs(car.height)
-    roll.stiffness = effort * (_RATE * _RATE * car.lean_inertia + toppling)
-    roll.damping = 2.0 * math.sqrt(roll.stiffness * car.lean_inertia)
-    yaw_inertia = car.mass * 0.25 * car.wheelbase * car.wheelbase
-    yaw.damping = effort * (1.0 - car.handbrake) * _STEADYING_RATE * yaw_inertia
-    yaw.speed = speed * math.tan(car.asked_steer) / car.wheelbase
+    stiffness = effort * (_RATE * _RATE * car.lean_inertia + toppling)
+    hold_attitude(state, car, ROLL, stiffness, 2.0 * math.sqrt(stiffness * car.lean_inertia), 0.0)
+    if car.sliding == 0.0:
+        yaw_inertia = car.mass * 0.25 * car.wheelbase * car.wheelbase
+        damping = effort * (1.0 - car.handbrake) * _STEADYING_RATE * yaw_inertia
+        yaw = speed * math.tan(car.asked_steer) / (car.wheelbase * greater(upright, 0.1))
+        hold_attitude(state, car, YAW, 0.0, damping, yaw)

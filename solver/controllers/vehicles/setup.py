@@ -7,9 +7,9 @@ import numpy as np
 from ...algebra import rotations
 from ...algebra.arrays import Floats, Z
 from ...algebra.conversion import quat, vec
-from ...algebra.vec import Quat, Vec, largest
+from ...algebra.vec import Quat, Vec, largest, squared
 from ...dynamics.state import State
-from .state import VehicleState, WheelState
+from .state import VehicleState, VehicleTable, WheelState
 
 
 def attach_wheel(
@@ -21,11 +21,15 @@ def attach_wheel(
     settings.anchor_a, settings.enabled, settings.collide = anchor, True, False
     body.axle = vec(rotations.rotate(in_wheel, np.array(Z)))
     body.is_wheel = body.newly_posed = True
-    state.colliders.proxies[body.first_proxy].tyre = tyre
+    state.colliders.proxies[body.first_proxy].tyre, hub.grip = tyre, tyre.x
     state.filters += 1
 
 
-def attach_balance(state: State, car: VehicleState, frame: Quat) -> None:
+def attach_attitude(state: State, fleet: VehicleTable, car: VehicleState, frame: Quat) -> None:
     body = state.bodies[car.chassis]
-    state.joints[car.lean_joint].settings.frame_b = frame
-    car.lean_inertia = largest(body.moments) + body.mass * car.height * car.height
+    state.joints[car.attitude].settings.frame_b = frame
+    car.turn_inertia = largest(body.moments)
+    car.lean_inertia = car.turn_inertia + body.mass * car.height * car.height
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        wheel = state.bodies[fleet.hubs[index].body]
+        car.turn_inertia += wheel.mass * squared(wheel.position - body.position)

@@ -41,6 +41,7 @@ def _set_train(state: State, fleet: VehicleTable, train: Ints, hitches: Ints) ->
     for hub, loads in zip(hubs, _sprung_masses(state, cars, hubs, hitches).tolist(), strict=True):
         car = fleet.cars[hub.car]
         least = _LEAST_SHARE * state.bodies[car.chassis].mass / car.wheel_count
+        least *= 1e-3 if hub.is_raised else 1.0
         mass, parked = (max(each, least) for each in loads)
         rate = math.tau * car.frequency
         hub.load, hub.stiffness = mass + state.bodies[hub.body].mass, mass * rate * rate
@@ -85,7 +86,7 @@ def _sprung_masses(
         weights[row] = (
             state.bodies[car.chassis].mass * np.array([(1, 0, 0), _slope(state, car, is_braked)]).T
         )
-    ease = np.where(np.arange(len(joints)) < len(hubs), 1.0, _HITCH_EASE)
+    ease = np.array([*(not hub.is_raised for hub in hubs), *[_HITCH_EASE] * len(hitches)], float)
     return least_squares(balance.reshape(-1, len(joints)) * ease, weights.reshape(-1, 2))[
         : len(hubs)
     ]

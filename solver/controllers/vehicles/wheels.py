@@ -28,6 +28,8 @@ _STEERING_RATE, _FIDGET = 4.0, 0.01
 """In rad/s: the fastest that wheels are steered, and what is too slow to keep them awake."""
 _WHEELSPIN, _FLARE = 1.3, 3.0
 """A driven tyre runs at most this many times as fast as the ground, plus this many m/s."""
+_DRIVEN_SLIP, _DRIVEN_FLARE = 0.02, 0.25
+"""The same under a driver, who keeps grip for steering."""
 _LEADING_SLIP, _TRAILING_SLIP = 0.11, 0.012
 """What anti-lock allows. The tail must keep most of its grip for staying behind."""
 _LOCKING_SPEED = 2.0
@@ -41,10 +43,11 @@ _REVERSE_SHARE = 0.3
 @kernel
 def steer(state: State, car: VehicleState, hub: WheelState) -> None:
     """A wheel is turned in place, since a steering rack is far stronger than it is."""
-    curvature = math.tan(car.asked_steer) / car.wheelbase
+    slide = car.sliding * car.velocity.y / (abs(car.velocity.x) + _FIDGET)
+    curvature = (math.tan(car.asked_steer) - slide) / car.wheelbase
     most = _STEERING_RATE * state.duration
     inward = greater(1.0 - curvature * hub.aside * car.ackermann, 0.1)
-    wanted = math.atan2(curvature * hub.ahead, inward) if hub.steered else 0.0
+    wanted = math.atan2(curvature * hub.ahead + slide, inward) if hub.steered else 0.0
     change, wheel = clamp(wanted - hub.steer, -most, most), state.bodies[hub.body]
     if abs(change) <= 1e-9:
         return
@@ -85,46 +88,66 @@ def engine_limit(car: VehicleState, speed: float) -> float:
     return lesser(car.acceleration, car.power / (abs(speed) + TINY))
 
 
-@kernel
-def _find_ground_speed(state: State, car: VehicleState, hub: WheelState) -> None:
-    """It may be a ferry's deck, but not debris."""
-    (ground, _, _), wheel = strongest_contact(state, hub.body), state.bodies[hub.body]
-    if ground >= 0 and not (state.bodies[ground].awake and state.bodies[ground].mass < hub.load):
-        hub.ground = ground
-    passing = car.world_axes @ (
-        wheel.velocity.linear - velocity_at(state.bodies[hub.ground], wheel.position)
-    )
-    hub.ground_speed = passing.x * math.cos(hub.steer) + passing.y * math.sin(hub.steer)
+@inline
+def pull_of(car: VehicleState, speed: float) -> float:
+    """The acceleration that its throttle gives. Part of it levels off at a lower speed."""
+    throttle = car.asked_throttle
+    top = car.top_speed * (_REVERSE_SHARE if throttle < 0.0 else 1.0)
+    nearness = clamp(speed * sign(throttle) / (top * math.sqrt(abs(throttle)) + TINY), 0.0, 1.0)
+    return throttle * engine_limit(car, speed) * (1.0 - math.pow(nearness, 16.0))
+
+
+@inline
+def fastest_tread(ground_speed: float) -> float:
+    return _WHEELSPIN * greater(ground_speed, 0.0) + _FLARE
 
 
 @kernel
-def drive(state: State, fleet: VehicleTable, car: VehicleState) -> None:
-    """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
-    speed, driven_load, throttle = 0.0, TINY, car.asked_throttle
+def feel_ground(state: State, fleet: VehicleTable, car: VehicleState) -> float:
+    """Returns its speed over that, which may be a ferry's deck, but not debris."""
+    speed, car.airborne = 0.0, car.airborne + state.duration
     for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
         hub = fleet.hubs[index]
-        _find_ground_speed(state, car, hub)
+        (ground, _, _), wheel = strongest_contact(state, hub.body), state.bodies[hub.body]
+        under = state.bodies[ground]
+        if ground >= 0 and not (under.awake and under.mass < hub.load):
+            hub.ground, car.airborne = ground, 0.0
+        passing = car.world_axes @ (
+            wheel.velocity.linear - velocity_at(state.bodies[hub.ground], wheel.position)
+        )
+        hub.ground_speed = passing.x * math.cos(hub.steer) + passing.y * math.sin(hub.steer)
         speed += hub.ground_speed / car.wheel_count
-        driven_load += hub.load if hub.driven else 0.0
-    way = sign(throttle)
-    top = car.top_speed * (_REVERSE_SHARE if throttle < 0.0 else 1.0)
-    # Proxy throttle levels off at a lower speed, as air drag would have it.
-    nearness = clamp(speed * way / (top * math.sqrt(abs(throttle)) + TINY), 0.0, 1.0)
-    pull = abs(throttle) * engine_limit(car, speed) * (1.0 - math.pow(nearness, 16.0)) * car.mass
+    return speed
+
+
+@kernel
+def drive(state: State, fleet: VehicleTable, car: VehicleState, speed: float) -> None:
+    """Engine and brakes are motors in the hubs, so both stop short of what they aim at."""
+    driven_load, way = TINY, sign(car.asked_throttle)
+    for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
+        driven_load += _driven_load(car, fleet.hubs[index])
+    pull = abs(pull_of(car, speed)) * car.mass
     slowing = car.asked_brake * car.braking
     possible = lesser(slowing, car.grip * EARTH)
     shares = _share_braking(fleet, car, math.copysign(possible, speed))
     for index in range(car.first_wheel, car.first_wheel + car.wheel_count):
         hub = fleet.hubs[index]
-        if hub.driven:
-            engine = row_of(state, hub.joint, ENGINE)
-            engine.speed = (
-                way * (_WHEELSPIN * greater(hub.ground_speed * way, 0.0) + _FLARE) / hub.radius
-            )
-            engine.strength = pull * hub.load / driven_load * hub.radius
+        engine, rolling = row_of(state, hub.joint, ENGINE), hub.ground_speed * way
+        tread = fastest_tread(rolling)
+        if car.driver.gear != 0.0 and (hub.steered or car.sliding == 0.0):
+            tread = greater(rolling, 0.0) * (1.0 + _DRIVEN_SLIP) + _DRIVEN_FLARE
+        engine.strength = pull * _driven_load(car, hub) / driven_load * hub.radius
+        spin = way * tread / hub.radius - dot(car.spin, car.world_axes.y)  # As in a loop.
+        engine.speed = spin if engine.strength > 0.0 else 0.0
         _brake(state, car, hub, slowing * car.mass * hub.brake_share / shares, possible)
-    if throttle != 0.0:
+    if car.asked_throttle != 0.0:
         wake(state, car.chassis)
+
+
+@inline
+def _driven_load(car: VehicleState, hub: WheelState) -> float:
+    """Tyres that are loosened for a drift cannot keep its speed alone."""
+    return hub.load * (1.0 if hub.driven else car.sliding)
 
 
 @kernel

@@ -13,11 +13,14 @@ from ...algebra import checks, rotations
 from ...algebra.arrays import Floats, X, Z
 from ...algebra.conversion import axes_from, matrix_of, quat, vec
 from ...algebra.errors import PhysicsError
+from ...algebra.tolerances import EARTH
+from ...algebra.trigonometry import sin_cos
 from ...algebra.vectors import apply, apply_transposed, cross, dot, length, product
-from ...controllers.vehicles.setup import attach_balance, attach_wheel
-from ...controllers.vehicles.state import VehicleState, WheelState
-from ...joints.rows import LEANS, Coordinate, Role, Row, locks
-from ...shapes.shapes3 import Cylinder
+from ...controllers.vehicles.setup import attach_attitude, attach_wheel
+from ...controllers.vehicles.state import WheelState
+from ...dynamics.tyres import ROAD
+from ...joints.rows import LEANS, SPINS, Coordinate, Role, Row, locks
+from ...shapes.shapes3 import Compound3, ConvexHull, Cylinder, Part3
 from ...world.entity import Entity
 from ...world.world3 import World3
 from .spec import VehicleSpec, Wheel
@@ -26,11 +29,16 @@ TRAVEL = 0.45
 """In radii."""
 _STEERED_TYRE, _FIXED_TYRE = (0.93, 0.012), (1.0, 0.006)
 """The share of the grip, and the slip at half of it. So it runs wide sooner than it spins."""
+_RAISED = 0.25
+"""In radii: a tracked vehicle's wheel that is farther off the ground only guides the belt."""
+_BELT_INSET = 0.98
+_PER_SPEED = EARTH / (100 / 3.6) ** 2
+"""From shares of the weight at 100 km/h."""
 _MOST_ASKEW = math.radians(60)
 _SIDE_ON = math.cos(math.radians(2))
 _TUNING = (
     *("anti_roll", "max_steer", "ackermann", "power", "acceleration", "top_speed"),
-    *("braking", "anti_lock", "grip", "rolling_drag", "frequency", "damping_ratio"),
+    *("braking", "anti_lock", "grip", "rolling_drag", "frequency", "damping_ratio", "tracked"),
 )
 
 
@@ -95,15 +103,21 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
     car = fleet.cars.append()
     axes = checked_axes(spec)
     places = np.array([apply_transposed(axes, each.centre) for each in mounts]).T
-    steered = np.array([each.wheel.steered for each in mounts])
-    car.height = fmean(np.array([each.radius for each in mounts]) - places[2])
-    rear = fmean(places[0, ~steered | steered.all()])
+    steered = np.array([each.wheel.steered and not spec.tracked for each in mounts])
+    radii = np.array([each.radius for each in mounts])
+    depths = radii - places[2]
+    raised = (depths < depths.max() - _RAISED * radii[depths.argmax()]) & spec.tracked
+    car.height = fmean(depths[~raised])
+    rear = fmean(places[0, (~steered | steered.all()) & ~raised])
     middle = (places[1].min() + places[1].max()) / 2
     ahead, aside = places[0] - rear, places[1] - middle
     car.chassis, car.train, car.axes = chassis.index, index, axes_from(axes)
     car.pivot = vec(apply(axes, np.array([rear, middle, -car.height])))
-    car.middle = (ahead.min() + ahead.max()) / 2
-    car.wheelbase = max(np.abs(ahead * steered).max(), mounts[0].radius)
+    car.middle = 0.0 if spec.tracked else (ahead.min() + ahead.max()) / 2
+    reach = np.ptp(ahead[~raised]) if spec.tracked else np.abs(ahead * steered).max()
+    car.wheelbase, car.half_track = max(reach, mounts[0].radius), np.ptp(aside) / 2
+    car.air_drag, car.downforce = spec.air_drag * _PER_SPEED, spec.downforce * _PER_SPEED
+    belts = _add_belts(world, chassis, mounts, aside, spec) if spec.tracked else [-1] * len(mounts)
     car.first_wheel, car.wheel_count = len(fleet.hubs), len(mounts)
     car.own_start_speed = car.start_speed = spec.start_speed
     for name in _TUNING:
@@ -114,20 +128,56 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
         has_mate = mates[mates[number]] == number and not world.plane
         hub.car, hub.ahead, hub.aside = index, ahead[number], aside[number]
         hub.mate = car.first_wheel + (mates[number] if has_mate else number)
+        hub.steered, hub.is_raised, hub.belt = steered[number], raised[number], belts[number]
         _mount(world, hub, chassis, mount, spec)
         for other in mounts[:number]:
             world.ignore_collisions(mount.entity, other.entity)
     is_in_line = np.ptp(aside) < max(each.width for each in mounts) and len(mounts) > 1
-    if is_in_line and world.plane is None:
-        _add_balance(world, car, chassis, axes)
+    car.leans = is_in_line and world.plane is None and not spec.tracked
+    if car.half_track:
+        car.scrub = 1 + fmean(ahead[~raised] ** 2) / car.half_track**2
+    rows = [Row(coordinate, Role.DRIVE) for coordinate in SPINS]
+    car.attitude = world.add_controlled_joint(-1, chassis.index, rows)
+    attach_attitude(world.core.state, fleet, car, quat(_frame(axes[:, 2], axes[:, 0])))
     return index
+
+
+def _travel_of(mount: Mount, spec: VehicleSpec) -> float:
+    return TRAVEL * mount.radius if spec.travel is None else spec.travel
+
+
+def _add_belts(
+    world: World3, chassis: Entity, mounts: Sequence[Mount], aside: Floats, spec: VehicleSpec
+) -> list[int]:
+    """The proxy of each wheel's belt, whose lower run is where road wheels nearly bottom out."""
+    forward, left, up = checked_axes(spec).T
+    sine, cosine = sin_cos(np.arange(12) * math.tau / 12)
+    rim, parts = np.outer(sine, forward) + np.outer(cosine, up), []
+    sides = (aside < 0).astype(int)
+    for side in np.unique(sides):
+        own = [each for each, its in zip(mounts, sides, strict=True) if its == side]
+        points = np.concatenate(
+            [
+                each.centre + _BELT_INSET * each.radius * rim + edge * each.width * left
+                for each in own
+                for edge in (-0.5, 0.5)
+            ]
+        )
+        floor = min(
+            dot(each.centre, up) - each.radius + 0.8 * _travel_of(each, spec) for each in own
+        )
+        points += np.outer(np.maximum(floor - dot(points.T, up[:, None]), 0.0), up)
+        hull = ConvexHull(points + chassis.definition.centre)
+        parts.append(Part3(hull, friction=spec.grip**2 / ROAD))
+    first = world.add_pieces(chassis.index, Part3(Compound3(parts)))
+    return (first + sides).tolist()
 
 
 def _mount(
     world: World3, hub: WheelState, chassis: Entity, mount: Mount, spec: VehicleSpec
 ) -> None:
     entity, wheel = mount.entity, mount.wheel
-    travel = TRAVEL * mount.radius if spec.travel is None else spec.travel
+    travel = 0.0 if hub.is_raised else _travel_of(mount, spec)
     rows = [
         *locks(Coordinate.OFFSET_Y, Coordinate.OFFSET_Z, *LEANS),
         Row(Coordinate.OFFSET_X, Role.LOWER, -travel),
@@ -138,7 +188,6 @@ def _mount(
     hub.joint = world.add_controlled_joint(chassis.index, entity.index, rows)
     hub.body = entity.index
     hub.radius = mount.radius
-    hub.steered = wheel.steered
     hub.driven = wheel.driven
     hub.braked, hub.handbraked = wheel.braked, wheel.handbrake
     # A wheel that was modelled turned starts so, and then steers like the others.
@@ -147,7 +196,7 @@ def _mount(
     frame = _frame(mount.axle, up)
     hub.frame = quat(rotations.turned(frame, -hub.steer * up))
     in_wheel = rotations.relative(entity.rotation, rotations.multiply(chassis.rotation, frame))
-    share, slip = _STEERED_TYRE if wheel.steered else _FIXED_TYRE
+    share, slip = _STEERED_TYRE if hub.steered else _FIXED_TYRE
     tyre = vec((share * spec.grip * wheel.grip, spec.sliding_grip, slip))
     entity.gyroscopic = False
     attach_wheel(world.core.state, hub, vec(mount.centre), frame, in_wheel, tyre)
@@ -158,9 +207,3 @@ def _frame(axle: Floats, up: Floats) -> Floats:
     frame = rotations.aligning(np.array(Z), axle)
     now = rotations.rotate(frame, np.array(X))
     return rotations.turned(frame, axle * math.atan2(dot(cross(now, up), axle), dot(now, up)))
-
-
-def _add_balance(world: World3, car: VehicleState, chassis: Entity, axes: Floats) -> None:
-    rows = [Row(Coordinate.SPIN_X, Role.DRIVE), Row(Coordinate.SPIN_Z, Role.DRIVE)]
-    car.lean_joint = world.add_controlled_joint(-1, chassis.index, rows)
-    attach_balance(world.core.state, car, quat(_frame(axes[:, 2], axes[:, 0])))

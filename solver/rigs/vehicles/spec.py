@@ -67,13 +67,25 @@ class VehicleSpec:
     """The share of that which is left in a full skid."""
     rolling_drag: float = 0.015
     """The slope on which it just stays put with no brake."""
+    air_drag: float = 0.0
+    """This and the next are shares of its weight at 100 km/h. A car's drag is about 0.025."""
+    downforce: float = 0.0
+    tracked: bool = False
+    """A belt runs round the wheels of each side, and it steers by driving one faster."""
     start_speed: float = 0.0
     """In m/s along `forward`, added to the chassis's own velocity."""
 
     def check(self) -> None:
         for name in ("frequency", "top_speed", "grip", "acceleration", "braking"):
             checks.positive(getattr(self, name), name)
-        for name in ("damping_ratio", "anti_roll", "power", "rolling_drag"):
+        for name in (
+            "damping_ratio",
+            "anti_roll",
+            "power",
+            "rolling_drag",
+            "air_drag",
+            "downforce",
+        ):
             checks.number(getattr(self, name), name, 0)
         for name, most in (("max_steer", 1.5), ("ackermann", 1), ("sliding_grip", 1)):
             checks.number(getattr(self, name), name, 0, most)
@@ -118,17 +130,31 @@ VEHICLE_PRESETS = {
     "motorcycle": VehicleSpec(
         frequency=2.0, damping_ratio=0.4, power=220.0, acceleration=5.5, top_speed=65.0, braking=8.0
     ),
+    "tracked": VehicleSpec(
+        tracked=True,
+        frequency=1.6,
+        damping_ratio=0.45,
+        anti_roll=0.0,
+        power=25.0,
+        acceleration=7.5,
+        top_speed=18.0,
+        braking=7.0,
+        grip=1.0,
+        sliding_grip=0.95,
+        rolling_drag=0.06,
+    ),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """A line to drive along. Its heights matter only in finding where the vehicle joins it."""
+    """A line to drive along. It may float over the ground, but must lie on a wall or a loop."""
 
     points: ArrayLike
     """(n, 3), in world space."""
     closed: bool = False
     _: KW_ONLY
-    slow_for_bends: bool = False
+    slow_for_bends: bool = True
+    """And for crests and slippery ground, so that it stays on the line."""
     cornering: float = 0.6
     """The share of the tyres' grip that the driver uses when slowing for a bend or the end."""

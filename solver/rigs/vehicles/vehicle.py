@@ -7,14 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...algebra import checks
 from ...algebra.arrays import Floats
-from ...algebra.conversion import matrix_of, vec
 from ...algebra.errors import PhysicsError, naming
-from ...algebra.vec import AXES, ZERO, Mat, cross, row, tangent
-from ...controllers.gravity import upward
-from ...controllers.vehicles.path_following import grip_of
 from ...controllers.vehicles.state import VehicleState, forward_speed
 from ...controllers.vehicles.update import read_wheels
 from ...world.entity import Entity
@@ -22,10 +19,30 @@ from ...world.events import as_array
 from ...world.world3 import World3
 from ..members import entity_in, label_of, remove_all
 from .assembly import assemble, checked_axes, checked_mount
-from .routes import sample_route
+from .routes import give_route
 from .spec import Route, VehicleSpec, Wheel
 
-CONTROLS = ("throttle", "brake", "handbrake", "steering", "speed", "follow_path", "balance")
+CONTROLS = (
+    *("throttle", "brake", "handbrake", "steering", "speed", "follow_path"),
+    *("balance", "drift_angle", "air_control"),
+)
+DRIVE = np.dtype(
+    [
+        ("following", bool),  # whether a driver has it; if not, only its speed and tracks count
+        ("share", float),  # of its route that it has behind it, with all laps
+        ("along", float),  # the same in metres
+        ("stray", float),  # how far its middle is to the side of the route
+        ("speed", float),  # forward
+        ("wanted", float),  # the speed that is keyed, or that its marks take
+        ("allowed", float),  # what the driver's plan leaves of that
+        ("limit", int),  # why, as a `SpeedLimit`
+        ("drift", float),  # the angle of its nose to the left of the route
+        ("left_track", float),  # the metres that each has run, forward
+        ("right_track", float),
+    ]
+)
+PLAN = np.dtype([("point", float, 3), ("along", float), ("speed", float), ("limit", int)])
+"""A place on the ground under a route, and the highest speed that its driver would go there."""
 WHEEL = np.dtype(
     [
         ("body", int),
@@ -80,6 +97,10 @@ class Vehicle3:
     """While false, a vehicle with a route obeys `throttle` and `steering` again."""
     balance = _Control(0, 1)
     """How firmly a vehicle with its wheels in one line is held up."""
+    drift_angle = _Control(-1.2, 1.2)
+    """On a route it slides with its nose this far to the left."""
+    air_control = _Control(0, 1)
+    """How firmly it is turned in the air to land on its wheels."""
 
     def __init__(
         self,
@@ -96,8 +117,6 @@ class Vehicle3:
             mounts = [checked_mount(world, self.chassis, wheel, axes) for wheel in wheels]
             self.wheels = [each.entity for each in mounts]
             self._check()
-        if not len(world.core.fleet.cars):
-            world.core.fleet.ground = _ground_frame(world)
         self.index = assemble(world, self.chassis, mounts, spec)
 
     def _check(self) -> None:
@@ -129,25 +148,42 @@ class Vehicle3:
             raise PhysicsError(f"{self.label} has been removed from its world")
         return cars[self.index]
 
-    def follow(self, route: Route | None, speed: float | None = None) -> None:
-        """Hand it to a driver, who joins the route at its nearest point. None takes it back."""
-        car, fleet = self.row, self.world.core.fleet
+    def follow(
+        self, route: Route | None, speed: float | None = None, *, marks: ArrayLike = ()
+    ) -> None:
+        """Hand it to a driver, who joins the route at its nearest point. None takes it back.
+
+        Each mark is a time of the world's, and the share of the route to have behind it by then.
+        """
+        car, core = self.row, self.world.core
         with naming(self.label, self.chassis.name):
             speed = self.speed if speed is None else checks.number(speed, "speed")
             if route is None:
                 car.driver.steps = 0
             else:
-                grip = grip_of(car, vec(self.world.gravity))
-                driver = car.driver
                 route = checks.expect(route, Route, "its route")
-                ground = matrix_of(fleet.ground).T
-                samples, driver.spacing = sample_route(
-                    route, ground, car.wheelbase, grip, car.braking
-                )
-                driver.first = fleet.samples.extend(samples.T)
-                driver.steps = samples.shape[1] - 1
-                driver.closed, driver.gear = bool(route.closed), 0.0
+                give_route(core.state, core.fleet, car, route, marks)
         self.speed = speed
+
+    @property
+    def plan(self) -> Floats:
+        """A `PLAN` for each of many points along its route, over the ground that is there now."""
+        self.world.prepare()
+        driver, samples = self.row.driver, self.world.core.fleet.samples
+        plan = np.zeros(driver.steps and driver.steps + 1, PLAN)
+        own = slice(driver.first, driver.first + len(plan))
+        plan["point"] = samples.column("place")[:, own].T
+        plan["along"] = driver.spacing * np.arange(len(plan))
+        plan["speed"] = np.sqrt(np.maximum(samples.column("onward.square")[own], 0.0))
+        plan["limit"] = samples.column("onward.reason")[own]
+        return plan
+
+    @property
+    def drive_state(self) -> np.void:
+        """See `DRIVE`."""
+        core, _ = self.world.core, self.row
+        read_wheels(core.state, core.fleet, 0.0)
+        return as_array(core.fleet.drives, DRIVE)[self.index]
 
     @property
     def forward_speed(self) -> float:
@@ -165,11 +201,3 @@ class Vehicle3:
     def despawn(self) -> None:
         """Take the chassis and the wheels out of the world."""
         remove_all(self.world, [self.chassis, *self.wheels])
-
-
-def _ground_frame(world: World3) -> Mat:
-    """In 2D a route lies in the plane itself, so its bends are crests, dips and turning points."""
-    if world.plane is not None:
-        return Mat(row(AXES, world.plane.right), row(AXES, world.plane.up), ZERO)
-    up = upward(vec(world.gravity))
-    return Mat(tangent(up), cross(up, tangent(up)), up)
