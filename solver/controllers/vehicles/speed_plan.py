@@ -186,6 +186,7 @@ def _held_by_tyres(
         rolling = [math.pow(_LEANING_RATE * strength / (each + TINY), 2 / 3) for each in change]
     else:
         twist = np.append(dot(np.diff(shape.normals), lefts[:, 1:]), 0.0) / shape.steps
+        twist *= dot(road.ups, gravity) < -0.999 * strength  # A wall or a loop is meant to roll it.
         rolling = _ROLLING_RATE**2 * strength / (car.wheelbase * twist * twist + TINY)
         is_uneven |= rolling < limits
     limits = np.minimum(np.minimum(limits, rolling), UNLIMITED)
