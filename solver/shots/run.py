@@ -74,13 +74,12 @@ class Run:
         self.world = world = world or world_of(shot)
         self.core, play, limbs = world.core, self._play, Limbs(shot, world)
         self.clock.write(play.timeline)
-        self.vehicles = vehicles = [_mounted(vehicle, world) for vehicle in shot.vehicles]
         self.vehicles = [_mounted(vehicle, world, self.clock.times) for vehicle in shot.vehicles]
         self.motions = Motions(shot, world, limbs, self.clock, play)
         self._deformations = Deformations(shot, world, play.meshes)
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
-        self._track_firsts = add_tracks(shot, world, vehicles, play.keys)
+        self._track_firsts = add_tracks(shot, world, self.vehicles, play.keys)
         add_tracks(shot, world, self.vehicles, play.keys)
         if len(limbs):
             add_ragdolls(shot, world, limbs, self.motions, play.ragdolls)

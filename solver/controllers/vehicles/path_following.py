@@ -40,7 +40,7 @@ _HEADING_TIME, _PEDAL_TIME = 0.2, 0.15
 _LOCK_TRIM_TIME, _PEDAL_TRIM_TIME = 0.3, 0.6
 _PREVIEW, GLANCE = 0.06, 0.15
 """A bend is read this far ahead, and this far to each side of that."""
-_LEAN_PREVIEW, _TRACKED_PREVIEW = 0.14, 0.15
+_LEAN_PREVIEW, _TRACKED_PREVIEW = 0.14, 0.12
 _GUIDED_HEIGHT = 0.55
 """Of a leaning vehicle's centre of mass: the point that keeps to the route."""
 _MOST_SLIP = 0.16
@@ -177,7 +177,7 @@ def _steer_along(
     """Returns how far its heading is out."""
     driver, up, speed = car.driver, view.up, length(view.travel)
     aside = dot(cross(unit(reject(here.tangent, up)), view.place - here.place), up)
-    reach = greater(_HEADING_TIME * speed, (0.3 if car.tracked else 0.5) * car.wheelbase)
+    reach = greater(_HEADING_TIME * speed, 0.5 * car.wheelbase)
     # From far off, come in on a circle that can be driven.
     radius = greater(speed * speed / (_EASY_CORNERING * view.grip), view.radius)
     closing = math.sqrt(_CLOSING * reach * _CLOSING * reach + 0.7 * abs(aside) * radius)

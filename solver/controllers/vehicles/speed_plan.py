@@ -28,7 +28,7 @@ _TIPPING_SHARE = 0.6
 """Of the cornering that would tip it over if it did not lean on its springs."""
 _LEANING_RATE = 1.6
 """In rad/s: how quickly a rider is willing to swap sides."""
-_TRACKED_SHARE = 0.38
+_TRACKED_SHARE = 0.3
 """Of the grip. Tracks spend the rest on scrubbing round."""
 _CREST_MARGIN = 1.5
 _ROLLING_RATE = 0.45
@@ -186,7 +186,7 @@ def _held_by_tyres(
         rolling = [math.pow(_LEANING_RATE * strength / (each + TINY), 2 / 3) for each in change]
     else:
         twist = np.append(dot(np.diff(shape.normals), lefts[:, 1:]), 0.0) / shape.steps
-        twist *= dot(road.ups, gravity) < -0.999 * strength  # A wall or a loop is meant to roll it.
+        twist *= dot(road.ups, gravity) < -0.999 * strength  # A wall is meant to roll it.
         rolling = _ROLLING_RATE**2 * strength / (car.wheelbase * twist * twist + TINY)
         is_uneven |= rolling < limits
     limits = np.minimum(np.minimum(limits, rolling), UNLIMITED)
