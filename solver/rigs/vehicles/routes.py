@@ -11,9 +11,9 @@ from ...algebra.conversion import array_of
 from ...algebra.errors import PhysicsError
 from ...algebra.vectors import dot, length, unit
 from ...controllers.gravity import upward
+from ...controllers.tick import Core
 from ...controllers.vehicles.speed_plan import smoothed
-from ...controllers.vehicles.state import Driver, VehicleState, VehicleTable
-from ...dynamics.state import State
+from ...controllers.vehicles.state import Driver, VehicleState
 from .spec import Route
 
 _PER_WHEELBASE = 10
@@ -22,9 +22,8 @@ _SMOOTHING = 0.3
 """In wheelbases: no vehicle can follow a corner that is sharper."""
 
 
-def give_route(
-    state: State, fleet: VehicleTable, car: VehicleState, route: Route, marks: ArrayLike
-) -> None:
+def give_route(core: Core, car: VehicleState, route: Route, marks: ArrayLike) -> None:
+    state, fleet = core.state, core.fleet
     points = checks.coordinates(route.points, "the path's points", (-1, 3)).T
     cornering, marks = checks.number(route.cornering, "cornering", 0.01, 2), _checked(marks, route)
     if route.closed:

@@ -162,7 +162,7 @@ class Vehicle3:
                 car.driver.steps = 0
             else:
                 route = checks.expect(route, Route, "its route")
-                give_route(core.state, core.fleet, car, route, marks)
+                give_route(core, car, route, marks)
         self.speed = speed
 
     @property
