@@ -235,7 +235,7 @@ def test_the_artists_work_is_exactly_as_it_was(scene, end):
     [(None, "50 / 200"), (7.4, "50 / 200, 7 s left"), (125, "50 / 200, 2:05 left")],
 )
 def test_progress_tells_the_time_left(left, text):
-    assert count_progress(50, 200, left) == (0.25, text)
+    assert count_progress(50, 200, left) == (0.25, text, False)
 
 
 def test_a_bake_of_the_selected_does_not_vouch_for_the_rest(scene):
