@@ -80,7 +80,6 @@ class Run:
         if shot.fields or shot.blasts:
             add_forces(shot, world, play.forces)
         self._track_firsts = add_tracks(shot, world, self.vehicles, play.keys)
-        add_tracks(shot, world, self.vehicles, play.keys)
         if len(limbs):
             add_ragdolls(shot, world, limbs, self.motions, play.ragdolls)
         self._characters = Characters(shot, world, limbs, self.motions, play.character_tracks)
