@@ -27,6 +27,7 @@ from .authoring.vehicles.make import (
     make_vehicle,
     remove_vehicle,
 )
+from .authoring.vehicles.marks import add_mark
 from .bake.artist_state.ownership import is_baked
 from .bake.clear import clear_bake
 from .bake.clip_baking import BakedClip, ClipsReport, bake_clips, clips_of
@@ -38,6 +39,7 @@ from .bake.pipeline import bake
 from .bake.ragdolls.controls.keys import Fallback
 from .bake.report import BakeReport, Fall, JointGap, Overlap, Release, Unlooped
 from .bake.scene_check import check
+from .bake.vehicles.report import DrivingReport, MissedDrift, MissedMark, Slowdown, Stray
 from .blender.errors import Problem, SceneError
 from .capture.colliders.mass import mass_of
 from .capture.concave.pieces import cut_concave

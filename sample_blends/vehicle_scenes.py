@@ -1,5 +1,6 @@
 """The samples that show vehicles."""
 
+import math
 from typing import Any
 
 import bpy
@@ -88,7 +89,7 @@ def hairpin(radius: float, straight: float) -> Any:
 
 
 def drift() -> None:
-    """A tug at the handbrake swings the tail out, and power on the rear wheels holds it."""
+    """The driver holds the keyed Drift Angle round a hairpin."""
     tarmac()
     radius, straight = 15.0, 10.0
     bpy.ops.mesh.primitive_cylinder_add(
@@ -98,8 +99,8 @@ def drift() -> None:
     car = coupe((0.95, 0.6, 0.03), "SPORTS_CAR")
     vehicle = car.tumble.vehicle
     vehicle.path, vehicle.speed, vehicle.start_at = hairpin(radius, straight), 11, "PATH"
-    vehicle.power, vehicle.grip, vehicle.max_steer = 200, 1.1, 0.8
-    key(vehicle, "handbrake", {19: 0.0, 20: 1.0, 32: 1.0, 33: 0.0})
+    slide = math.radians(30)
+    key(vehicle, "drift_angle", {14: 0.0, 30: slide, 116: slide, 134: 0.0})
     vehicle.use_skid_marks = True
     film(car, eye=(radius + 6, -straight - radius - 14, 10), lens=45)
     finish(168, car)

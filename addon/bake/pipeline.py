@@ -23,7 +23,7 @@ from .artist_state.moves import keeping_moves
 from .artist_state.nla_layer import set_weight
 from .artist_state.ownership import baked_objects
 from .artist_state.snapshots import snapshot_scene
-from .characters import write_gaits
+from .baked_values import write_baked_values
 from .clips import keeping_left_clips
 from .events import pack_events, recorded_events
 from .joint_readings import write_readings
@@ -131,7 +131,7 @@ def write_bake(
             insert_keys(restorer.outside)
             for obj, weight in restorer.weights.items():
                 set_weight(obj, weight)
-            count += write_gaits(builder, recording)
+            count += write_baked_values(builder, recording)
             yield from write_readings(scene, builder, recording)
             raise_motion_steps(scene, vehicles.motion_steps, keep)  # Last: nothing takes it back.
         name_actions(keyed, shared)

@@ -15,7 +15,7 @@ from ...solver.algebra.graphs import components
 from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
-from ..blender.scene_settings import baked_frames
+from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..blender.wording import length_text, list_text
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
@@ -23,6 +23,7 @@ from ..properties.access import tumble_of
 from . import events
 from .events import EventTable
 from .ragdolls.controls.keys import Fallback
+from .vehicles.report import DrivingReport, driving_report
 
 _MOST_NAMED = 3
 _MOST_ROWS = 5
@@ -95,15 +96,21 @@ class BakeReport:
     releases: list[Release] = field(default_factory=list)
     unlooped: list[Unlooped] = field(default_factory=list)
     fallbacks: list[Fallback] = field(default_factory=list)
+    driving: DrivingReport = field(default_factory=DrivingReport)
 
 
 def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -> BakeReport:
     """With no time or keys yet."""
+    driving = driving_report(builder, recording)
     return BakeReport(
         len(builder.simulated),
         len(builder.samples.frames),
         0.0,
-        [*builder.warnings, *loop_warnings(builder, recording)],
+        [
+            *builder.warnings,
+            *loop_warnings(builder, recording),
+            *driving.warnings(builder.samples.metres),
+        ],
         table.of_kind(events.IMPACT, events.Impact),
         table.of_kind(events.TRIGGER, events.TriggerEntry),
         table.of_kind(events.BREAK, events.Break),
@@ -120,6 +127,7 @@ def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -
             for node, outcome, _ in _loops(builder, recording)
             if outcome != Looping.LOOPS
         ],
+        driving=driving,
     )
 
 
@@ -180,6 +188,7 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
             f'Worst joint gap: {length_text(gap.width * metres)}, {bone}"{gap.joint}" '
             f"on frame {gap.frame}"
         )
+    lines += report.driving.lines(metres)
     lists = {
         "Broke": [(f'"{each.joint}"', each.frame) for each in report.breaks],
         "Glue broke": [(f'"{each.b}" from "{each.a}"', each.frame) for each in report.cracks],
@@ -207,6 +216,29 @@ def store_report(scene: Scene, report: BakeReport) -> None:
         row = stored.rows.add()
         row.kind, row.frame, row.reason = "BONES", baked_frames(scene).start, fallback.reason
         row.a, row.bone = fallback.object, fallback.bones[0]
+    _store_driving(stored.rows, report.driving, metres_per_unit(scene))
+
+
+def _store_driving(rows: Any, driving: DrivingReport, metres: float) -> None:
+    strays = sorted(driving.strays, key=lambda stray: -stray.distance)
+    for stray in strays[:_MOST_ROWS]:
+        row = rows.add()
+        row.kind, row.frame, row.a, row.length = "STRAY", *stray
+        row.reason = length_text(stray.distance * metres) if strays[1:] else ""
+    kinds: dict[str, list[Any]] = {
+        "SLOW": driving.slowdowns,
+        "DRIFT": driving.missed_drifts,
+        "MARK": driving.missed_marks,
+    }
+    for kind, found in kinds.items():
+        for each in found[:_MOST_ROWS]:
+            row = rows.add()
+            row.kind, row.frame, row.a, row.reason = (
+                kind,
+                each.frame,
+                each.object,
+                each.text(metres),
+            )
 
 
 def _rows(report: BakeReport, end: int) -> Iterator[tuple[str, int, str, str, str, float]]:

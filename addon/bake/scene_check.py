@@ -14,6 +14,7 @@ from ..capture.scene import capture_scene
 from ..capture.selected_only import unselected_objects
 from ..capture.shot_builder import ShotBuilder
 from ..capture.shot_warnings import check_shot
+from ..capture.vehicles.plans import note_plans
 from .artist_state import authored, ownership
 from .artist_state.moves import keeping_moves
 
@@ -41,6 +42,7 @@ def checked_scene(scene: Scene, without: Iterable[Object] = ()) -> Steps[ShotBui
         yield from check_shot(builder, scene)
     _last[scene.session_uid] = problems.sorted()
     problems.raise_errors()
+    note_plans(scene, builder)
     return builder
 
 

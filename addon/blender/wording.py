@@ -17,6 +17,10 @@ def length_text(metres: float) -> str:
     return f"{metres * 1000:.0f} mm" if metres < 1 else f"{metres:.2f} m"
 
 
+def speed_text(metres_a_second: float) -> str:
+    return f"{metres_a_second:.{1 if abs(metres_a_second) >= 1 else 2}f} m/s"
+
+
 def list_text(items: list[str], most: int) -> str:
     """The first few, and how many more."""
     shown, others = ", ".join(items[:most]), len(items) - most

@@ -4,13 +4,19 @@ from typing import Any
 
 from ..authoring.linking import select_only
 from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
+from ..authoring.vehicles.marks import add_mark
 from ..blender.wording import mass_text
 from ..properties.access import chassis_of, is_linked, tumble_of
 from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
 from .base import OBJECT_MODE, TumbleOperator
 
-_AUTOMATIC = ("AUTO", "Automatic", "A car, a motorcycle or a trailer, by where its wheels are", 99)
+_AUTOMATIC = (
+    "AUTO",
+    "Automatic",
+    "A car, motorcycle, trailer or tank, by where its wheels are",
+    99,
+)
 
 
 class TUMBLE_OT_make_vehicle(TumbleOperator):
@@ -51,7 +57,7 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
         report = make_vehicle(active, selected, preset=self.preset, mass=self.mass)
         if report.chassis.visible_get():
             context.view_layer.objects.active = report.chassis
-        kind = report.preset.lower().replace("_", " ")
+        kind = report.preset.lower().replace("_", " ").replace("tracked", "tracked vehicle")
         facts = f"{len(report.wheels)} wheels, {mass_text(report.mass)}"
         self.inform(f'"{report.chassis.name}" is a {kind}: {facts}', report.warnings)
 
@@ -94,3 +100,17 @@ class TUMBLE_OT_add_path(VehicleOperator):
 
     def run(self, context: Any) -> None:
         select_only(add_path(_chassis(context)))
+
+
+class TUMBLE_OT_add_mark(VehicleOperator):
+    bl_label = "Mark at Cursor"
+    bl_description = (
+        "Have the vehicle be at the path's nearest point to the 3D cursor on this frame"
+    )
+    needs = {
+        **VehicleOperator.needs,
+        "Give the vehicle a path first": lambda context: tumble_of(_chassis(context)).vehicle.path,
+    }
+
+    def run(self, context: Any) -> None:
+        add_mark(_chassis(context))

@@ -48,7 +48,7 @@ _GLUE = _reader(glue="use_gap gap")
 _WHEEL = _reader(wheel="use_radius radius use_width width")
 _VEHICLE = _reader(
     vehicle="preset clearance use_travel travel start_speed grip acceleration braking up* forward* "
-    "center_of_mass_offset*"
+    "center_of_mass_offset* track_thickness"
 )
 _CHARACTER = _reader(character="type step_height skin forward use_radius radius use_height height")
 _RAGDOLL = _reader(ragdoll="enabled use_props use_animated_colliders seed velocity*")

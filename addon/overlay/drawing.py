@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import blf
 import bpy
 import gpu as _gpu
 import numpy as np
 from bpy.types import Scene
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
@@ -38,7 +40,7 @@ _IDLE = 1.0
 _SOLIDS = ("static", "asleep", "awake", "triggers")
 """Surfaces hide these. All else is drawn in front."""
 _ORDER = (*_SOLIDS, "glue", "limits", "joints", "centers", "contacts", "velocities")
-_HALO = 2.0
+_HALO, _TEXT = 2.0, 13
 """In pixels."""
 _NEARER = 0.002
 """Of its distance: how far a line is lifted off the surface that it lies on."""
@@ -238,6 +240,19 @@ def stroke(shader: Any, batch: Any, color: Any, width: float, depth_test: str = 
     shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
     shader.uniform_float("color", color)
     batch.draw(shader)
+
+
+def draw_label(text: str, point: Floats, colour: Any, scale: float = 1.0) -> None:
+    """Beside a point of the world, with a shadow."""
+    context: Any = bpy.context
+    place = location_3d_to_region_2d(context.region, context.region_data, point.tolist())
+    if place is not None:
+        size = _TEXT * context.preferences.system.ui_scale
+        blf.size(0, size * scale)
+        for (red, green, blue), shift in (((0, 0, 0), 1), (colour, 0)):
+            blf.color(0, red, green, blue, 1)
+            blf.position(0, place.x + size / 3 + shift, place.y + size / 3 - shift, 0)
+            blf.draw(0, text)
 
 
 def _paint(context: Any, shown: VisibleLines, memo: dict[Any, Any]) -> None:

@@ -3,26 +3,22 @@
 import colorsys
 from typing import Any, NamedTuple
 
-import blf
 import bpy
 import numpy as np
 from bpy.types import Scene
-from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ...solver.algebra.arrays import Floats
 from ..blender.evaluation import view_layer_of
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import take_body_index
 from ..tools.takes.take_store import TakeStore, shown_take_store
-from .drawing import gpu_batch, line_shader, stroke
+from .drawing import draw_label, gpu_batch, line_shader, stroke
 
 _MOST_SELECTED, _MOST_UNASKED = 20, 3
 _MOST_POINTS = 500
 """Along one trajectory."""
 _WIDTHS, _OPACITIES = (1.5, 4.0), (0.7, 1.0)
 """Of the others, and of the scene's own take."""
-_TEXT = 13
-"""Pixels."""
 
 
 class Trajectories(NamedTuple):
@@ -96,13 +92,5 @@ def draw_trajectories() -> None:
 
 
 def draw_numbers() -> None:
-    context: Any = bpy.context
-    for take, is_own in _shown(context)[1]:
-        place = location_3d_to_region_2d(context.region, context.region_data, take.end.tolist())
-        if place is not None:
-            size = _TEXT * context.preferences.system.ui_scale
-            blf.size(0, size * (1.5 if is_own else 1))
-            for (red, green, blue), shift in (((0, 0, 0), 1), (take.colour, 0)):
-                blf.color(0, red, green, blue, 1)
-                blf.position(0, place.x + size / 3 + shift, place.y + size / 3 - shift, 0)
-                blf.draw(0, str(take.number))
+    for take, is_own in _shown(bpy.context)[1]:
+        draw_label(str(take.number), take.end, take.colour, 1.5 if is_own else 1.0)

@@ -30,13 +30,13 @@ def _markers_changed(output: Any, context: Any) -> None:
 class TumbleReportRow(PropertyGroup):
     """Objects go by name, since a pointer would keep a deleted one in the file."""
 
-    kind: string(description="OVERLAP, GAP, BONES, BREAK, CRACK, RELEASE, ONCE or FALL")
+    kind: string(description="Such as OVERLAP, BREAK or STRAY. The Report panel lists them")
     frame: integer()
     a: string()
     b: string()
     bone: string()
-    reason: string(description="Why a rig's controls were not keyed")
-    length: number(description="Of an overlap or a gap, in scene units")
+    reason: string(description="More about it, such as why a rig's controls were not keyed")
+    length: number(description="Of an overlap, a gap or a stray, in scene units")
 
 
 class TumbleReport(PropertyGroup):

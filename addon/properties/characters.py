@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Object, PropertyGroup
 
 from ..blender.scene_settings import metres_per_unit
+from .baked_values import GAIT, add_baked_values, remove_gait
 from .colliders import CollisionLayers
 from .declarations import amount, choice, curve, integer, pointer, speed, switch, vector
 from .migrations import upgrade
@@ -23,42 +24,7 @@ _FORWARDS = (
         for place, axis in enumerate("XYZ")
     ),
 )
-GAIT = {
-    "tumble_speed": "Baked: its level speed over the ground that it stands on",
-    "tumble_distance": "Baked: how far it has walked",
-    "tumble_grounded": "Baked: 1 while it stands on something, and 0 in the air",
-    "tumble_released": "Baked: 1 once it has become a ragdoll",
-}
-"""What a bake says of the walk, for drivers to read.
-
-These are custom properties, so that the drivers outlast Finalize and need no add-on. They are
-there for as long as the object is a character, since Blender disables a driver that leads nowhere.
-"""
-GAIT_PATHS = {name: f'["{name}"]' for name in GAIT}
 _HUMAN_SIZED = "step_height speed float_height cling_distance skin radius height release_speed"
-
-
-def add_gait(obj: Any) -> None:
-    for name, description in GAIT.items():
-        if name not in obj:
-            obj[name] = 0.0
-            obj.id_properties_ui(name).update(description=description, min=0.0)
-            obj.property_overridable_library_set(GAIT_PATHS[name], True)
-
-
-def reset_gait(obj: Any) -> None:
-    """Back to what they are with no bake."""
-    for name in GAIT:
-        if name in obj:
-            obj[name] = 0.0
-
-
-def remove_gait(obj: Any) -> None:
-    """If the artist has turned its character off, and no bake plays on them."""
-    character = obj.tumble.character
-    if character.type == "NONE" and "type" in character and not obj.tumble.stash.is_set:
-        for name in GAIT:
-            obj.pop(name, None)
 
 
 def _on_type_change(character: Any, context: Any) -> None:
@@ -67,7 +33,7 @@ def _on_type_change(character: Any, context: Any) -> None:
     if character.type == "NONE":
         remove_gait(obj)
         return
-    add_gait(obj)
+    add_baked_values(obj, GAIT)
     # The defaults are meant in metres, whatever a unit is.
     metres = metres_per_unit(next(iter(obj.users_scene), context.scene))
     for name in _HUMAN_SIZED.split() if metres != 1 else ():

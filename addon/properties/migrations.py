@@ -68,7 +68,19 @@ def _keep_first_places(block: Object | Scene) -> None:
             settings.joint.use_grab = False
 
 
-MIGRATIONS: list[Callable[[Object | Scene], None]] = [_sign_bake, _keep_first_places]
+def _keep_format_3(block: Object | Scene) -> None:
+    """Up to format 3, a driver did not plan its speed unless it was asked to."""
+    if isinstance(block, Object):
+        vehicle = tumble_of(block).vehicle
+        if vehicle.enabled and not vehicle.is_property_set("slow_for_bends"):
+            vehicle.slow_for_bends = False
+
+
+MIGRATIONS: list[Callable[[Object | Scene], None]] = [
+    _sign_bake,
+    _keep_first_places,
+    _keep_format_3,
+]
 """Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
 
 NEWER_WARNING = "This file was saved by a newer Tumble, so some settings may be ignored. Update it"

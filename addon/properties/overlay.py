@@ -35,6 +35,11 @@ class TumbleOverlay(PropertyGroup):
     show_joints: _switch("Joints", "Draw each joint's axis, and what it joins")
     show_limits: _switch("Limits", "Draw the arcs, cones and travel that joints may move within")
     show_travel: _switch("Wheel Travel", "Draw how far each vehicle's wheel can rise and drop")
+    show_paths: _switch(
+        "Vehicle Paths",
+        "Draw a vehicle's marks, and after a check, preview or bake, its planned speed: green at "
+        "full speed, and red where it is slow",
+    )
     show_velocities: _switch("Velocities", "Draw arrows for starting velocity and spin")
     show_glue: _switch("Glue", "Join glued pieces with a line until they part", default=False)
 

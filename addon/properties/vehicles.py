@@ -8,7 +8,10 @@ from bpy.props import CollectionProperty
 from bpy.types import Mesh, Object, PropertyGroup
 
 from ...solver import VEHICLE_PRESETS, VehicleSpec
+from ..blender.evaluation import scene_of
+from ..blender.scene_settings import metres_per_unit
 from .access import chassis_of, is_wheel, tumble_of, wheels_of
+from .baked_values import TRACK_TRAVEL, add_baked_values
 from .declarations import (
     amount,
     angle,
@@ -33,6 +36,7 @@ PRESETS = (
     ("BUGGY", "Buggy", "Bouncy and easy to slide, with every wheel driven", 3),
     ("MOTORCYCLE", "Motorcycle", "Quick, with the rear wheel driven", 4),
     ("TRAILER", "Trailer", "Neither driven nor steered. Hitch it with a joint", 5),
+    ("TRACKED", "Tracked", "A tank or a bulldozer, which steers by its tracks", 6),
 )
 _STARTS = (
     ("SPEED", "Start Speed", "Start at the speed below, which is at rest if that is zero", 0),
@@ -41,10 +45,14 @@ _STARTS = (
 TUNING = (
     *("frequency", "damping_ratio", "anti_roll", "max_steer", "ackermann", "power"),
     *("acceleration", "top_speed", "braking", "anti_lock", "grip", "sliding_grip", "rolling_drag"),
+    *("air_drag", "downforce"),
 )
 """The settings that a `VehicleSpec` has under the same names."""
 
-_ALL_DRIVEN = ("CAR", "BUGGY")
+_PATH_SPEED = 8.0
+"""In m/s, at a road vehicle's size."""
+_ALL_DRIVEN = ("CAR", "BUGGY", "TRACKED")
+_UNSTEERED = ("TRAILER", "TRACKED")
 _TRAILER = replace(VEHICLE_PRESETS["car"], frequency=1.8, damping_ratio=0.45, anti_roll=1.0)
 
 
@@ -56,6 +64,8 @@ def _scaled_preset(preset: str, size: float) -> VehicleSpec:
         frequency=spec.frequency / slower,
         power=spec.power * slower,
         top_speed=spec.top_speed * slower,
+        air_drag=spec.air_drag / size,
+        downforce=spec.downforce / size,
     )
 
 
@@ -64,12 +74,27 @@ def _apply_preset(vehicle: Any, _context: object) -> None:
     for name in TUNING:
         setattr(vehicle, name, getattr(spec, name))
     wheels = [tumble_of(obj).wheel for obj in wheels_of(vehicle.id_data)]
-    towed = vehicle.preset == "TRAILER"
-    if towed or not any(wheel.steered for wheel in wheels):
+    if vehicle.preset in _UNSTEERED or not any(wheel.steered for wheel in wheels):
         for wheel in wheels:
-            wheel.steered = wheel.leading and not towed
+            wheel.steered = is_steered(vehicle.preset, leading=wheel.leading)
     for wheel in wheels:
         wheel.driven = is_driven(vehicle.preset, leading=wheel.leading)
+    if vehicle.preset == "TRACKED":
+        add_baked_values(vehicle.id_data, TRACK_TRAVEL)
+
+
+def _give_speed(vehicle: Any, _context: object) -> None:
+    """A path with no speed would leave it standing. That speed goes again with the path."""
+    usual = _PATH_SPEED * math.sqrt(vehicle.size) / metres_per_unit(scene_of(vehicle.id_data))
+    usual = vehicle.start_speed or usual
+    if vehicle.path is not None and not vehicle.is_property_set("speed"):
+        vehicle.speed = usual
+    elif vehicle.path is None and math.isclose(vehicle.speed, usual, rel_tol=1e-6):
+        vehicle.property_unset("speed")
+
+
+def is_steered(preset: str, *, leading: bool) -> bool:
+    return leading and preset not in _UNSTEERED
 
 
 def is_driven(preset: str, *, leading: bool) -> bool:
@@ -93,7 +118,11 @@ class VehicleControls:
         default=1.0,
         keyable=True,
     )
-    path: curve("Path", "A curve for a driver to follow, from its nearest point towards its end")
+    path: curve(
+        "Path",
+        "A curve for a driver to follow, from its nearest point towards its end",
+        update=_give_speed,
+    )
     speed: speed(
         "Speed",
         "The speed that the driver wants on the path. Below zero it reverses",
@@ -108,7 +137,36 @@ class VehicleControls:
         default=True,
         keyable=True,
     )
-    slow_for_bends: switch("Slow for Bends", "Brake before a bend that is too tight for the speed")
+    path_position: amount(
+        "Position",
+        "Each key is a mark: on its frame the vehicle is to be this far along the path. 1 is the "
+        "path's end, or one lap",
+        soft_max=1.0,
+        step=1,
+        precision=3,
+        keyable=True,
+    )
+    drift_angle: angle(
+        "Drift Angle",
+        "The driver holds a slide, with the nose this far to the left of the path. Below zero it "
+        "points to the right",
+        min=-1.2,
+        max=1.2,
+        soft_min=-math.radians(45),
+        soft_max=math.radians(45),
+        keyable=True,
+    )
+    air_control: factor(
+        "Level in Air",
+        "How firmly it is turned in a jump, so as to land on its wheels",
+        keyable=True,
+    )
+    slow_for_bends: switch(
+        "Plan Speed",
+        "Slow down for bends, crests and slippery ground, so as to stay on the path. Turn it off "
+        "to run wide",
+        default=True,
+    )
     cornering: factor(
         "Cornering",
         "The share of the tyres' grip that the driver dares to use in a bend, and in "
@@ -267,6 +325,27 @@ class TumbleVehicle(VehicleControls, PropertyGroup):
         default=0.015,
         soft_max=0.5,
         step=0.5,
+        precision=3,
+    )
+    air_drag: amount(
+        "Air Drag",
+        "Slows it at speed: the share of its weight at 100 km/h. A car has 0.025",
+        soft_max=0.5,
+        step=0.5,
+        precision=3,
+    )
+    downforce: amount(
+        "Downforce",
+        "Presses it onto the road at speed: the share of its weight at 100 km/h. A racing car "
+        "has 0.25",
+        soft_max=2.0,
+        step=1,
+    )
+    track_thickness: amount(
+        "Thickness",
+        "How far the belts hold the wheels off the road, in wheel radii. Make Vehicle measures it",
+        soft_max=1.0,
+        step=1,
         precision=3,
     )
 

@@ -134,6 +134,10 @@ def _draw_report(layout: Any, scene: Scene) -> None:
         "RELEASE": ("Knocked down", "ARMATURE_DATA"),
         "ONCE": (f"Not looped: {report.unlooped:,}", "FILE_REFRESH"),
         "BONES": ("Baked to bones, not controls", "BONE_DATA"),
+        "STRAY": ("Worst stray from a path: {length}", "CURVE_PATH"),
+        "SLOW": ("Slowed down", "AUTO"),
+        "DRIFT": ("Drift not reached", "ERROR"),
+        "MARK": ("Mark missed", "ERROR"),
         "FALL": (f"Fell out of the world: {report.falls:,}", "ERROR"),
     }
     for index, row in enumerate(report.rows):

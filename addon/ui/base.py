@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Object, Panel
 
 from ..properties.access import tumble_of
+from ..properties.baked_values import path_of
 
 _MARGINS = {"UI": 66, "WINDOW": 52}
 """The pixels of each kind of region that a line in a box cannot use."""
@@ -144,6 +145,15 @@ def draw_note(layout: Any, text: str, icon: str) -> None:
     column = layout.column(align=True)
     for place, line in enumerate(wrap_text(text, _fit_test(_ICON_WIDTH))):
         column.label(text=line, icon="BLANK1" if place else icon, translate=False)
+
+
+def draw_baked_values(layout: Any, obj: Any, names: Iterable[str]) -> None:
+    layout.use_property_decorate = False
+    for name in names:
+        if name in obj:
+            text = name.removeprefix("tumble_").replace("_", " ").title()
+            layout.prop(obj, path_of(name), text=text)
+    draw_note(layout, "Right-click one to Copy as New Driver", "DRIVER")
 
 
 def _fit_test(indent: int = 0) -> Callable[[str], bool]:

@@ -4,8 +4,16 @@ from typing import Any
 
 from ..authoring.characters import character_root
 from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
-from ..properties.characters import GAIT_PATHS
-from .base import ObjectPanel, PropertiesPanel, draw_layers, draw_note, draw_optional, draw_props
+from ..properties.baked_values import GAIT
+from .base import (
+    ObjectPanel,
+    PropertiesPanel,
+    draw_baked_values,
+    draw_layers,
+    draw_note,
+    draw_optional,
+    draw_props,
+)
 
 
 class TUMBLE_PT_character(PropertiesPanel):
@@ -105,9 +113,4 @@ class TUMBLE_PT_character_gait(CharacterPanel):
     bl_label = "Baked Values"
 
     def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
-        layout.use_property_decorate = False
-        obj = character.id_data
-        for name, path in GAIT_PATHS.items():
-            if name in obj:
-                layout.prop(obj, path, text=name.removeprefix("tumble_").title())
-        draw_note(layout, "Right-click one to Copy as New Driver", "DRIVER")
+        draw_baked_values(layout, character.id_data, GAIT)

@@ -5,7 +5,17 @@ from typing import Any
 from ..overlay.drawing import is_shown
 from .base import SidebarPanel, TumblePanel, draw_props
 
-_LAYERS = ("colliders", "contacts", "centers", "velocities", "joints", "limits", "travel", "glue")
+_LAYERS = (
+    "colliders",
+    "contacts",
+    "centers",
+    "velocities",
+    "joints",
+    "limits",
+    "travel",
+    "paths",
+    "glue",
+)
 _GIZMOS = ("use_size_gizmos", "use_limit_gizmos", "use_velocity_gizmo")
 _LOOKS = ("line_width", "hidden_opacity", "joint_scale", "arrow_time")
 _COLORS = (

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ..authoring.vehicles.marks import MARKS
 from ..authoring.vehicles.planar import is_top_down
 from ..blender import matrices
 from ..blender.actions import animated_paths
@@ -19,10 +20,11 @@ from ..properties.access import (
     tumble_of,
     wheels_of,
 )
-from .base import ObjectPanel, draw_note, draw_optional, draw_props
+from ..properties.baked_values import TRACK_TRAVEL
+from .base import ObjectPanel, draw_baked_values, draw_note, draw_optional, draw_props
 
 _ROLE_ICONS = {"driven": "AUTO", "steered": "CON_ROTLIKE", "braked": "PAUSE", "handbrake": "LOCKED"}
-_SIDEWAYS = ("steering", "steered", "balance", "anti_roll")
+_SIDEWAYS = ("steering", "steered", "balance", "anti_roll", "drift_angle")
 """What a 2D scene has no use for."""
 
 
@@ -32,6 +34,14 @@ def _steers() -> bool:
 
 def _usable(*names: str) -> list[str]:
     return [name for name in names if name not in _SIDEWAYS or _steers()]
+
+
+def _is_tracked(chassis: Object) -> bool:
+    return tumble_of(chassis).vehicle.preset == "TRACKED"
+
+
+def _roles(chassis: Object) -> list[str]:
+    return [name for name in _usable(*_ROLE_ICONS) if name != "steered" or not _is_tracked(chassis)]
 
 
 def _facing(chassis: Object) -> str:
@@ -50,7 +60,7 @@ class TUMBLE_PT_wheel(ObjectPanel):
     def draw_settings(self, layout: Any, wheel: Any, context: Any) -> None:
         if chassis_of(context.object) is None:
             draw_note(layout, "Its chassis has been deleted", "ERROR")
-        draw_props(layout.column(align=True), wheel, *_usable(*_ROLE_ICONS))
+        draw_props(layout.column(align=True), wheel, *_roles(wheel.chassis))
         layout.prop(wheel, "grip")
         draw_optional(layout, wheel, "radius")
         if _steers():
@@ -103,6 +113,7 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
         two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"
         if two_wheeler or vehicle.preset == "MOTORCYCLE":
             draw_props(layout, vehicle, *_usable("balance"))
+        layout.prop(vehicle, "air_control")
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")
         row.prop(vehicle, "start_speed")
@@ -118,9 +129,22 @@ class TUMBLE_PT_vehicle_path(VehiclePanel):
             layout.operator("tumble.add_path", icon="CURVE_BEZCURVE")
             return
         layout.prop(vehicle, "speed")
-        if not vehicle.speed and "tumble.vehicle.speed" not in animated_paths(vehicle.id_data):
+        keyed = animated_paths(vehicle.id_data)
+        if not vehicle.speed and keyed.isdisjoint(("tumble.vehicle.speed", MARKS)):
             draw_note(layout, "With no speed it stays put", "INFO")
-        draw_props(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
+        draw_props(layout, vehicle, *_usable("drift_angle", "start_at", "follow_path"))
+        draw_props(layout, vehicle, "slow_for_bends", "cornering")
+
+
+class TUMBLE_PT_vehicle_marks(VehiclePanel):
+    bl_label = "Marks"
+    bl_parent_id = "TUMBLE_PT_vehicle_path"
+    bl_options = set()
+    is_shown = staticmethod(lambda obj: tumble_of(obj).vehicle.path is not None)
+
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        layout.prop(vehicle, "path_position")
+        layout.operator("tumble.add_mark", icon="PIVOT_CURSOR")
 
 
 class TUMBLE_PT_vehicle_engine(VehiclePanel):
@@ -148,7 +172,7 @@ class TUMBLE_PT_vehicle_suspension(VehiclePanel):
 
 class TUMBLE_PT_vehicle_steering(VehiclePanel):
     bl_label = "Steering"
-    is_shown = staticmethod(lambda obj: _steers())
+    is_shown = staticmethod(lambda obj: _steers() and not _is_tracked(obj))
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         draw_props(layout, vehicle, "max_steer", "ackermann")
@@ -163,6 +187,20 @@ class TUMBLE_PT_vehicle_tyres(VehiclePanel):
     rows = ("grip", "sliding_grip", "rolling_drag")
 
 
+class TUMBLE_PT_vehicle_tracks(VehiclePanel):
+    bl_label = "Tracks"
+    is_shown = staticmethod(_is_tracked)
+
+    def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
+        layout.prop(vehicle, "track_thickness")
+        draw_baked_values(layout, vehicle.id_data, TRACK_TRAVEL)
+
+
+class TUMBLE_PT_vehicle_air(VehiclePanel):
+    bl_label = "Aerodynamics"
+    rows = ("air_drag", "downforce")
+
+
 class TUMBLE_PT_vehicle_wheels(VehiclePanel):
     bl_label = "Wheels"
 
@@ -173,7 +211,7 @@ class TUMBLE_PT_vehicle_wheels(VehiclePanel):
         for obj in sorted(wheels, key=lambda obj: not tumble_of(obj).wheel.leading):
             row = column.row(align=True)
             row.label(text=obj.name, translate=False)
-            for name in _usable(*_ROLE_ICONS):
+            for name in _roles(vehicle.id_data):
                 row.prop(tumble_of(obj).wheel, name, text="", icon=_ROLE_ICONS[name])
 
 

@@ -7,6 +7,7 @@ from tumble.addon.overlay.draw_cache import draw_cache_of
 from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.overlay.gizmos import handles_of
 from tumble.addon.overlay.handles import HandleEdit, Ray
+from tumble.addon.overlay.paths import path_drawings
 
 
 def refreshed_cache():
@@ -18,6 +19,15 @@ def refreshed_cache():
 def lines():
     """(segments, 2, 3) by colour."""
     return visible_lines(bpy.context.scene, refreshed_cache().buffers).lines
+
+
+def paths():
+    refreshed_cache()
+    return list(path_drawings(bpy.context.scene, bpy.context.evaluated_depsgraph_get()))
+
+
+def path_labels():
+    return [label for drawing in paths() for label in drawing.labels]
 
 
 def span(segments):

@@ -54,7 +54,7 @@ def the_viewport():
     lines = [np.array(call.args[1]).tolist() for call in card.batch.call_args_list]
     looks = [call.args for call in card.shader.from_builtin().uniform_float.call_args_list[1:]]
     handles = [each.label for obj in context.scene.objects for each in overlay_reader.handles(obj)]
-    return lines, looks, handles
+    return lines, looks, handles, [each.text for each in overlay_reader.path_labels()]
 
 
 class Trial(NamedTuple):
@@ -244,6 +244,16 @@ def after_its_preset(vehicle):
     return outcome
 
 
+def once_keyed(group, name):
+    def outcome():
+        group.keyframe_insert(name, frame=1.5)
+        found = the_shot()
+        group.keyframe_delete(name, frame=1.5)
+        return found
+
+    return outcome
+
+
 @shows("TumbleVehicle")
 def _(scene):
     body, _ = car(path=curve([(0, 0), (0, -9)]), speed=3, clearance=1.2, use_travel=True)
@@ -251,11 +261,13 @@ def _(scene):
     yield Trial(vehicle, {}, after_its_preset(vehicle), "size")
     yield Trial(vehicle, {}, lambda: api.check(scene), "wheel_count")
     yield Trial(vehicle, {}, the_shot, "preset")
+    yield Trial(vehicle, {}, once_keyed(vehicle, "path_position"), "path_position")
     setup = {"balance": 0.5, "ackermann": 0.5, "travel": 0.1, "cornering": 0.5}
     yield from trials(vehicle, setup, path=curve([(0, 0), (5, -9)]))
+    yield Trial(configure(vehicle, preset="TRACKED"), {}, the_shot, "track_thickness")
     road()
     scene.frame_end = 6
-    configure(vehicle, path=None, start_speed=15, handbrake=1)
+    configure(vehicle, preset="CAR", path=None, start_speed=15, handbrake=1)
     yield Trial(vehicle, {}, the_bake, "use_armature use_skid_marks")
 
 
@@ -427,7 +439,8 @@ def _(scene):
 @shows("TumbleOverlay")
 def _(scene):
     floor()
-    car()[0].location.x = 5
+    (body := car(path=curve([(5, 0), (5, -9)]))[0]).location.x = 5
+    api.add_mark(body, (5, -9, 0), 99)
     add(location=(0, 9, 5)).tumble.body.start_asleep = True
     scenery().tumble.collider.trigger = True
     joint("HINGE", None, glued_pair()[0], (0, 0, 3), use_limit=True)

@@ -2,14 +2,14 @@
 
 from panel_recorder import draw_panels
 from scene_builder import empty
-from tumble.addon.properties.characters import GAIT_PATHS
+from tumble.addon.properties.baked_values import GAIT, path_of
 from vehicle_builder import select
 from walkers import dummy, mannequin
 
 
 def drawn(obj):
     select(obj)
-    return set(draw_panels("TUMBLE_PT_character").shown) - set(GAIT_PATHS.values())
+    return set(draw_panels("TUMBLE_PT_character").shown) - set(map(path_of, GAIT))
 
 
 def test_every_setting_is_shown_for_the_kind_that_uses_it():

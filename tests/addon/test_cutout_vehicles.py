@@ -120,7 +120,7 @@ def test_bodywork_that_reaches_the_road_does_not_drag():
 @pytest.mark.parametrize(("points", "far", "end"), [((0, -6), -6, -6), ((0, 6, 3), 6, 3)])
 def test_it_keeps_to_a_path_nose_or_tail_first(points, far, end):
     body, _ = car(frames=110)
-    places = drive(body, path=path(*points), speed=4)[0].real
+    places = drive(body, path=path(*points), speed=4, slow_for_bends=False)[0].real
     assert np.abs(np.diff(places)).max() * 24 == pytest.approx(4, rel=0.08)
     assert places[np.abs(places).argmax()] == pytest.approx(far, abs=1.2)
     assert places[-1] == pytest.approx(end, abs=0.3)

@@ -72,3 +72,11 @@ def test_a_bake_plays_reports_clears_and_can_be_made_again(name):
 def test_a_saved_ragdoll_goes_on_baking_to_its_bones():
     ragdolls = [obj.tumble.ragdoll for obj in bpy.data.objects if obj.tumble.ragdoll.enabled]
     assert {each.bake_to for each in ragdolls} == {"BONES"}
+
+
+def test_a_saved_driver_plans_its_speed_only_if_it_did():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "vehicles_3.blend"))
+    scene, cars = bpy.context.scene, [bpy.data.objects[name] for name in ("Reckless", "Careful")]
+    assert [obj.tumble.vehicle.slow_for_bends for obj in cars] == [False, True]
+    assert poses_on(scene, 12)["Reckless"][7] == pytest.approx(-5.49, abs=0.01)
+    assert {each.object for each in api.bake(scene).driving.slowdowns} == {"Careful"}

@@ -17,6 +17,7 @@ PURE_NUMBERS = re.compile(
     r"|Tumble(Collider|Ragdoll)\.friction|TumbleRagdoll\.damping|TUMBLE_OT_add_ragdoll\.\w+"
     r"|TumbleBody\.\w+_damping|\w+\.(\w*(scale|ratio|weight)|grip|bearing_friction|variation)"
     r"|\w+\.(rolling_resistance|falloff|spring_dampening|line_width)|TumbleBlast\.spin"
+    r"|TumbleVehicle\.(air_drag|downforce|path_position|track_thickness)"
     r"|\w+\.(forward|up|facing|axis|cone_axis|side_axis)"
 )
 

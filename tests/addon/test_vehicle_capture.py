@@ -83,7 +83,7 @@ def test_a_modifier_bends_the_path():
 def test_a_doubtful_path_gets_a_warning():
     path = curve([(0, 0), (1, 0)])
     add_spline(path.data, LINE)
-    body, _ = car(path=path)
+    body, _ = car(path=path, speed=0)
     assert len(route().points) == len(LINE)
     assert "2 splines" in warnings()
     assert "Speed is zero" in warnings()

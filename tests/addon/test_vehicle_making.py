@@ -284,6 +284,8 @@ def test_a_preset_writes_the_values_and_the_driven_wheels():
         body.tumble.vehicle.preset = name.upper()
         taken = shot().vehicles[0].spec
         assert_allclose([taken.power, taken.frequency], [spec.power, spec.frequency], rtol=1e-6)
+        assert taken.tracked == spec.tracked
+    body.tumble.vehicle.preset = "MOTORCYCLE"
     assert having("driven", wheels) == [2, 3]
     body.tumble.vehicle.preset = "TRAILER"
     assert having("driven", wheels) == having("steered", wheels) == []

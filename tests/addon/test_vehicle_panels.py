@@ -19,9 +19,14 @@ def settings(group):
 def test_every_setting_that_is_the_artists_is_shown():
     body, wheels = bike(path=curve([(0, 0), (0, -9)]))
     found_by_make = {"enabled", "size", "wheel_count", "forward", "up"}
-    assert settings(body.tumble.vehicle) - drawn(body) == found_by_make
+    assert settings(body.tumble.vehicle) - drawn(body) == found_by_make | {"track_thickness"}
     assert settings(wheels[0].tumble.wheel) - drawn(wheels[0]) == {"chassis", "leading"}
     assert not bodies.TUMBLE_PT_body.poll(bpy.context)
+
+
+def test_a_tank_shows_its_tracks_and_no_steering_lock():
+    body, _ = car(preset="TRACKED")
+    assert drawn(body) & {"track_thickness", "max_steer", "steered"} == {"track_thickness"}
 
 
 def test_only_what_applies_is_shown():

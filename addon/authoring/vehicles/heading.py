@@ -20,15 +20,24 @@ _TURNED = np.sin(np.radians(4))
 
 
 def find_forward(
-    discs: list[Disc], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
+    discs: list[Disc],
+    others: list[ObjectMesh],
+    ahead: Floats,
+    own_axes: Floats | None,
+    *,
+    tracked: bool = False,
 ) -> Floats:
     """`ahead` or its opposite. `own_axes` (3, 3) are the chassis's, in rows. Flat art's say
     nothing, and are None."""
-    return ahead * np.sign(next(filter(None, _clues(discs, others, ahead, own_axes)), 1))
+    return ahead * np.sign(next(filter(None, _clues(discs, others, ahead, own_axes, tracked)), 1))
 
 
 def _clues(
-    discs: list[Disc], others: list[ObjectMesh], ahead: Floats, own_axes: Floats | None
+    discs: list[Disc],
+    others: list[ObjectMesh],
+    ahead: Floats,
+    own_axes: Floats | None,
+    tracked: bool,
 ) -> Iterator[float]:
     """The surest first. Each is positive for `ahead`, or zero if it cannot tell."""
     along = np.array([disc.centre @ ahead for disc in discs])
@@ -42,9 +51,9 @@ def _clues(
     reach = discs[0].radius
     places = [(each, each.middle @ ahead - middle) for each in others]
     yield sum(_end_named(each.obj) * np.sign(at) for each, at in places if abs(at) > reach)
-    if len(axles) == 1 and others:  # A trailer's drawbar is its longer end.
+    if (len(axles) == 1 or tracked) and others:  # A drawbar, a gun or a blade is the longer end.
         spans = np.array([each.span(ahead) for each in others]) - middle
-        yield _beyond(spans.max() + spans.min(), reach)
+        yield _beyond(spans.max() + spans.min(), reach * (3 if tracked else 1))
     if own_axes is None:
         return
     yield _beyond(-own_axes[1] @ ahead, 0.7)

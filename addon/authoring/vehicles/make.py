@@ -16,9 +16,11 @@ from ...blender.hierarchy import lineage
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties.access import chassis_of, has_collider, tumble_of, wheels_of
-from ...properties.vehicles import PRESETS, is_driven
+from ...properties.baked_values import TRACK_TRAVEL, add_baked_values
+from ...properties.vehicles import PRESETS, is_driven, is_steered
 from ..linking import link
 from ..object_meshes import object_mesh
+from .belt_drivers import drive_belts, driven_belts, undrive_belt
 from .discs import Disc, disc_about, own_axes, patches_of
 from .model import VehicleModel, axes_of, check_unbaked, check_vehicle, members_of
 from .mounting import mount_on, reparent, unmount
@@ -26,6 +28,7 @@ from .planar import check_side_view
 from .separating import find_or_separate, rejoin
 from .steered_components import find_followers
 from .steering_wheel import mount_steering_wheel
+from .tracks import Tracks, road_wheels
 from .wheels import axles_of, is_in_line, leans_in_turns
 
 _DENSITIES = {
@@ -35,6 +38,7 @@ _DENSITIES = {
     "BUGGY": 80.0,
     "MOTORCYCLE": 150.0,
     "TRAILER": 70.0,
+    "TRACKED": 600.0,
 }
 """In kg for each m³ of the box round the whole vehicle."""
 _BREADTH = 0.4
@@ -48,8 +52,6 @@ _USUAL_RADII = (0.2, 0.6)
 """In metres. Presets are scaled for wheels outside this range."""
 _STEERED_SHARE = 0.36
 """Axles this far along the wheelbase still steer."""
-_PATH_SPEED = 8.0
-"""In m/s, at a road vehicle's size."""
 _BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
 """Ahead and to the left, in lengths of the vehicle."""
 
@@ -82,7 +84,7 @@ def make_vehicle(
     check_side_view(scene, chassis)
     members = members_of(chassis_of(chassis) or chassis, parts)
     with scene_context(scene, members), on_first_frame(scene):
-        return _build(find_or_separate(chassis, parts), preset, mass, scene)
+        return _build(find_or_separate(chassis, parts, preset), preset, mass, scene)
 
 
 def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> VehicleReport:
@@ -96,9 +98,12 @@ def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> Vehic
     into_own = own_axes(chassis)
     vehicle.forward, vehicle.up = ((into_own @ axis).round(7) + 0.0 for axis in (forward, up))
     vehicle.enabled, vehicle.wheel_count = True, len(discs)
-    radius = float(np.mean([disc.radius for disc in discs])) * metres
+    standing = road_wheels(discs, up) if model.tracks else discs
+    radius = float(np.mean([disc.radius for disc in standing])) * metres
     vehicle.size = radius / np.clip(radius, *_USUAL_RADII)
-    if preset == "AUTO" and is_new:
+    if preset == "AUTO" and is_new and model.tracks:
+        preset = "TRACKED"
+    elif preset == "AUTO" and is_new:
         leans = not is_planar and leans_in_turns(discs, left)
         preset = "MOTORCYCLE" if leans else "TRAILER" if len(axles) == 1 else "CAR"
         if is_in_line(discs, left) and not (leans or is_planar):
@@ -116,11 +121,24 @@ def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> Vehic
         mass = mass or _suitable_mass(model, vehicle.preset, metres, is_planar=is_planar)
         body.use_density, body.mass = False, mass
     if model.path is not None and vehicle.path is None:
-        _set_path(chassis, model.path)
+        vehicle.path = model.path
+    if model.tracks:
+        _fit_tracks(model, model.tracks)
     wheels = [discs[index].obj for axle in axles for index in axle]
     return VehicleReport(
         chassis, wheels, model.components, vehicle.preset, body.mass, model.warnings
     )
+
+
+def _fit_tracks(model: VehicleModel, tracks: Tracks) -> None:
+    chassis, radius = model.chassis, np.median([disc.radius for disc in model.wheels])
+    if tracks.thickness:
+        tumble_of(chassis).vehicle.track_thickness = tracks.thickness / radius
+    belts = [belt.obj for belt in tracks.belts]
+    for obj in belts:
+        mount_on(obj, chassis, "NONE")
+    add_baked_values(chassis, TRACK_TRAVEL)
+    model.warnings.extend(drive_belts(chassis, belts, model.axes))
 
 
 def _assemble(model: VehicleModel, *, is_new: bool, is_planar: bool) -> None:
@@ -186,7 +204,7 @@ def _set_role(obj: Object, *, leading: bool) -> None:
     wheel = tumble_of(obj).wheel
     preset = tumble_of(wheel.chassis).vehicle.preset
     wheel.leading, wheel.handbrake = leading, not leading
-    wheel.steered = leading and preset != "TRAILER"
+    wheel.steered = is_steered(preset, leading=leading)
     wheel.driven = is_driven(preset, leading=leading)
 
 
@@ -194,10 +212,13 @@ def flip_forward(chassis: Object) -> None:
     """The other end becomes the front, and its wheels steer."""
     check_vehicle(chassis)
     vehicle = tumble_of(chassis).vehicle
-    (forward, _, _), discs = _layout(chassis)
+    (forward, left, up), discs = _layout(chassis)
     vehicle.forward = -vehicle.forward
     for disc, leading in zip(discs, _leading_wheels(discs, -forward), strict=True):
         _set_role(disc.obj, leading=leading)
+    if belts := driven_belts(chassis):
+        with scene_context(scene_of(chassis), [*belts, *wheels_of(chassis)]):
+            list(drive_belts(chassis, belts, np.array([-forward, -left, up])))
 
 
 def add_path(chassis: Object) -> Object:
@@ -206,6 +227,7 @@ def add_path(chassis: Object) -> Object:
     scene = scene_of(chassis)
     with on_first_frame(scene):
         axes, discs = _layout(chassis)
+    discs = road_wheels(discs, axes[2])
     patches = patches_of(discs, axes[2])
     length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
     places = _BEND * (1, plane_of(scene) is None) * length @ axes[:2]
@@ -221,16 +243,8 @@ def add_path(chassis: Object) -> Object:
     curve = bpy.data.objects.new(data.name, data)
     curve.location = patches.mean(axis=0)
     link(scene, curve)
-    _set_path(chassis, curve)
+    tumble_of(chassis).vehicle.path = curve
     return curve
-
-
-def _set_path(chassis: Object, curve: Object) -> None:
-    """With a speed, if it has none."""
-    vehicle = tumble_of(chassis).vehicle
-    vehicle.path = curve
-    if not vehicle.is_property_set("speed"):
-        vehicle.speed = _PATH_SPEED * np.sqrt(vehicle.size) / metres_per_unit(scene_of(chassis))
 
 
 def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
@@ -257,7 +271,11 @@ def remove_vehicle(chassis: Object) -> None:
     check_unbaked(members)
     scene, formers = scene_of(chassis), (tumble_of(obj).mount.parent for obj in members)
     with scene_context(scene, [*members, *filter(None, formers)]), on_first_frame(scene):
+        for obj in members:
+            undrive_belt(obj)
         unmount(members)
         rejoin(members)
     tumble_of(chassis).vehicle.path = None
     tumble_of(chassis).property_unset("vehicle")
+    for name in TRACK_TRAVEL:
+        chassis.pop(name, None)

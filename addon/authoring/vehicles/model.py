@@ -12,6 +12,7 @@ from ....solver.algebra.planes import Plane
 from ...blender import matrices
 from ...blender.actions import has_transform_keys
 from ...blender.errors import SceneError
+from ...blender.geometry import GeometryReader, may_instance
 from ...blender.hierarchy import lineage
 from ...blender.scene_settings import plane_of
 from ...properties.access import (
@@ -29,15 +30,27 @@ from ...properties.access import (
 )
 from ..bodies import is_ragdoll_skin
 from ..object_meshes import ObjectMesh, object_mesh
+from .belt_drivers import bending_curves
 from .discs import Disc, own_axes
 from .ground import Ground, find_ground
 from .heading import find_forward
 from .mounting import is_displaced
 from .planar import drawn_forward, is_flat, planar_ground, planar_wheels
-from .wheels import check_sizes, exact_axes, gather_wheels, nose_of, odd_widths, unpaired
+from .tracks import Tracks, find_tracks, road_wheels
+from .wheels import (
+    check_sizes,
+    exact_axes,
+    gather_wheels,
+    nose_of,
+    odd_widths,
+    unpaired,
+    with_pieces,
+)
 
 _SCENERY = 3.0
 """A mesh this many times the size of all else, and under it, is the road."""
+_LINK = 0.25
+"""What lies under it and is smaller than this share of it may be a link of its track."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +64,29 @@ class VehicleModel:
     axes: Floats
     """(3, 3): forward, left and up in rows, in world space."""
     path: Object | None
+    tracks: Tracks | None
     warnings: list[str]
 
 
-def find_vehicle(active: Object, selected: list[Object], depsgraph: Depsgraph) -> VehicleModel:
+def find_vehicle(
+    active: Object, selected: list[Object], depsgraph: Depsgraph, preset: str
+) -> VehicleModel:
     """It is refused if its objects cannot be edited now."""
     active, plane = chassis_of(active) or active, plane_of(depsgraph.scene)
     members, meshes, scenery = read_model(active, selected, depsgraph)
     ground = ground_of(meshes, own_axes(active), plane) if meshes else None
     if ground is None:
         raise _no_wheels_error(active, selected, members, plane)
-    wheels = planar_wheels(ground, meshes, plane) if plane else gather_wheels(ground, meshes)
-    check_sizes(wheels, np.cross(ground.across, ground.up))
+    instanced = _instanced(members, meshes, depsgraph)
+    tracks = None if plane else tracks_of(active, ground, [*meshes, *instanced], preset)
+    solid = {each.obj for each in (*meshes, *instanced)}
+    if tracks:
+        meshes = [each for each in meshes if each not in tracks.belts]
+        wheels = with_pieces(tracks.wheels, meshes)
+        standing = road_wheels(wheels, tracks.up)
+    else:
+        wheels = planar_wheels(ground, meshes, plane) if plane else gather_wheels(ground, meshes)
+        check_sizes(standing := wheels, np.cross(ground.across, ground.up))
     turning = [obj for wheel in wheels for obj in wheel.objects]
     bodywork = [each for each in meshes if each.obj not in turning]
     if not bodywork:
@@ -71,21 +95,44 @@ def find_vehicle(active: Object, selected: list[Object], depsgraph: Depsgraph) -
         )
     chassis = _choose_chassis(active, bodywork, turning)
 
-    across, up = exact_axes(wheels, ground, is_planar=plane is not None)
-    forward = _forward(chassis, wheels, bodywork, np.cross(across, up), plane)
+    across, up = exact_axes(standing, ground, is_planar=plane is not None)
+    forward = _forward(chassis, standing, bodywork, np.cross(across, up), plane, tracks)
     axes = np.array([forward, np.cross(up, forward), up])
 
-    solid = {each.obj for each in meshes}
-    paths = [obj for obj in members if obj.type == "CURVE" and obj not in solid | scenery]
+    used = solid | scenery | {curve for obj in members for curve in bending_curves(obj)}
+    paths = [obj for obj in members if obj.type == "CURVE" and obj not in used]
     paths = [obj for obj in paths if obj.parent not in members]
     # The Empty at the root of a model stays where it is.
     apart = {chassis, *turning, *scenery, *paths, *(set(lineage(chassis.parent)) - solid)}
     riding = [obj for obj in members if obj not in apart]
     _check_editable(chassis, [*turning, *riding])
     warnings = [f'"{obj.name}" looks like scenery, so it is left out' for obj in scenery]
-    warnings += _wheel_warnings(wheels, bodywork, axes, plane)
+    warnings += _wheel_warnings(standing, bodywork, axes, in_profile=bool(plane or tracks))
     path = paths[0] if len(paths) == 1 else None
-    return VehicleModel(chassis, wheels, riding, bodywork, axes, path, warnings)
+    return VehicleModel(chassis, wheels, riding, bodywork, axes, path, tracks, warnings)
+
+
+def tracks_of(
+    active: Object, ground: Ground, meshes: list[ObjectMesh], preset: str
+) -> Tracks | None:
+    """If it looks like a tank, or is said to be one. Even as a car its belts must not drag."""
+    if preset == "AUTO" and is_vehicle(active):
+        preset = tumble_of(active).vehicle.preset
+    tracks = find_tracks(ground, meshes, active)
+    return tracks if tracks and (tracks.is_certain or preset == "TRACKED") else None
+
+
+def _instanced(
+    members: list[Object], meshes: list[ObjectMesh], depsgraph: Depsgraph
+) -> list[ObjectMesh]:
+    """Of what shows nothing but instances, as a belt that is made by Geometry Nodes does."""
+    read, reader = {each.obj for each in meshes}, GeometryReader(depsgraph)
+    shown = {obj: reader.read_mesh(obj) for obj in members if obj not in read and may_instance(obj)}
+    return [
+        ObjectMesh(matrices.transform(np.array(obj.matrix_world), mesh.points), mesh.triangles, obj)
+        for obj, mesh in shown.items()
+        if len(mesh.triangles)
+    ]
 
 
 def ground_of(meshes: list[ObjectMesh], axes: Floats, plane: Plane | None) -> Ground | None:
@@ -122,7 +169,10 @@ def members_of(active: Object, selected: list[Object]) -> list[Object]:
             for child in obj.children:
                 yield from family(child)
 
-    return list(dict.fromkeys(obj for top in (active, *selected, *wheels) for obj in family(top)))
+    found = [obj for top in (active, *selected, *wheels) for obj in family(top)]
+    # A belt keeps its shape only if its curve goes along.
+    curves = (curve for obj in found for curve in bending_curves(obj) if belongs(curve))
+    return list(dict.fromkeys([*found, *curves]))
 
 
 def jointed_objects(neighbour: Object) -> set[Object | None]:
@@ -154,7 +204,7 @@ def _scenery_among(meshes: list[ObjectMesh], active: Object, plane: Plane | None
         size, margin = (high - low).max(), 0.05 * (high - low)[2]
         under = own[0, 2] < low[2] + margin
         vast = under and np.ptp(own, axis=0).max() > _SCENERY * size
-        beneath = own[1, 2] < low[2] + margin
+        beneath = own[1, 2] < low[2] + margin and np.ptp(own, axis=0).max() > _LINK * size
         clear = (own[0] > high + margin).any() or (own[1] < low - margin).any()
         if vast or beneath or (_is_passive(mesh.obj) and (under or clear)):
             found.add(mesh.obj)
@@ -206,11 +256,12 @@ def _forward(
     bodywork: list[ObjectMesh],
     ahead: Floats,
     plane: Plane | None,
+    tracks: Tracks | None,
 ) -> Floats:
     if plane is not None and is_flat(wheels[0].mesh, plane):
         forward = find_forward(wheels, bodywork, drawn_forward(chassis, ahead, plane), None)
     else:
-        forward = find_forward(wheels, bodywork, ahead, own_axes(chassis))
+        forward = find_forward(wheels, bodywork, ahead, own_axes(chassis), tracked=bool(tracks))
     if not is_vehicle(chassis):
         return forward
     before = np.array(tumble_of(chassis).vehicle.forward) @ own_axes(chassis)
@@ -219,16 +270,17 @@ def _forward(
 
 
 def _wheel_warnings(
-    wheels: list[Disc], bodywork: list[ObjectMesh], axes: Floats, plane: Plane | None
+    wheels: list[Disc], bodywork: list[ObjectMesh], axes: Floats, *, in_profile: bool
 ) -> Iterator[str]:
-    for disc, _ in () if plane else unpaired(wheels, axes[1]):
+    """`in_profile` takes no notice of left and right."""
+    for disc, _ in () if in_profile else unpaired(wheels, axes[1]):
         yield (
             f'"{disc.obj.name}" has no wheel opposite. If one was not selected, select it '
             "and use Make Vehicle again"
         )
     for disc in odd_widths(wheels, axes[0]):
         yield f'The wheel "{disc.obj.name}" differs in width from its mate. Check its scale'
-    if len(bodies := _separate_bodies(bodywork, wheels, axes[: 1 if plane else 2])) > 1:
+    if len(bodies := _separate_bodies(bodywork, wheels, axes[: 1 if in_profile else 2])) > 1:
         yield (
             f'"{bodies[0].name}" and "{bodies[1].name}" stand apart on their own wheels, but are '
             "now one vehicle. If they are two, undo, and select one at a time"

@@ -21,26 +21,26 @@ from ...properties.access import tumble_of
 from ..linking import link_beside
 from ..object_meshes import ObjectMesh
 from .discs import Disc, own_axes
-from .model import VehicleModel, find_vehicle, ground_of, read_model
+from .model import VehicleModel, find_vehicle, ground_of, read_model, tracks_of
 from .wheels import merge_tyres
 
 _REPEATERS = ("MIRROR", "ARRAY", "NODES")
 _MOST_ISLANDS = 200
 
 
-def find_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
+def find_or_separate(active: Object, selected: list[Object], preset: str) -> VehicleModel:
     """If it cannot be a vehicle even with its wheels separated, it is left as it was."""
     depsgraph = bpy.context.evaluated_depsgraph_get
     try:
-        return find_vehicle(active, selected, depsgraph())
+        return find_vehicle(active, selected, depsgraph(), preset)
     except SceneError:
         _, meshes, _ = read_model(active, selected, depsgraph())
-        copies = _separate_wheels(meshes, own_axes(active)) if meshes else []
+        copies = _separate_wheels(active, meshes, preset) if meshes else []
         if not copies:
             raise
     sources = list(dict.fromkeys(tumble_of(copy).separation.source for copy in copies))
     try:
-        found = find_vehicle(active, [*selected, *copies], depsgraph())
+        found = find_vehicle(active, [*selected, *copies], depsgraph(), preset)
     except SceneError:
         rejoin([*sources, *copies])
         raise
@@ -51,18 +51,25 @@ def find_or_separate(active: Object, selected: list[Object]) -> VehicleModel:
     return found
 
 
-def _separate_wheels(meshes: list[ObjectMesh], axes: Floats) -> list[Object]:
+def _separate_wheels(active: Object, meshes: list[ObjectMesh], preset: str) -> list[Object]:
     """Returns the new objects. The one with the longest island is the body, and is never cut."""
     islands = [island for each in meshes for island in _islands(each)]
-    longest = max(islands, key=lambda each: np.ptp(each.points, axis=0).max())
+    longest = max(  # A tank's belt may be a little longer than its hull.
+        islands,
+        key=lambda each: np.ptp(each.points, axis=0).max() * (1.3 if each.obj == active else 1),
+    )
     body = next(each for each in meshes if each.obj == longest.obj)
     islands = [each for each in islands if each.obj != body.obj]
     islands = sorted(islands, key=lambda each: -each.areas.sum())[:_MOST_ISLANDS]
-    ground = ground_of([body, *islands], axes, plane_of(bpy.context.scene))
+    plane = plane_of(bpy.context.scene)
+    ground = ground_of([body, *islands], own_axes(active), plane)
     if ground is None:
         return []
-    discs = merge_tyres(ground.tyres)
-    shared = [each.obj for each in meshes if each is not body and _can_cut(each.obj)]
+    tracks = None if plane else tracks_of(active, ground, [body, *islands], preset)
+    discs = tracks.wheels if tracks else merge_tyres(ground.tyres)
+    whole = {body.obj, *(belt.obj for belt in tracks.belts)} if tracks else {body.obj}
+    whole -= {disc.obj for disc in discs} - {body.obj}
+    shared = [each.obj for each in meshes if each.obj not in whole and _can_cut(each.obj)]
     return [copy for obj in shared for copy in _separate(obj, discs)]
 
 

@@ -1,6 +1,7 @@
 """Gather a model's objects into wheels, and the wheels into axles."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations, compress
 
@@ -35,7 +36,11 @@ def gather_wheels(ground: Ground, meshes: list[ObjectMesh]) -> list[Disc]:
                 f'"{obj.name}" holds both wheels of an axle in one piece. {remedy}', obj
             )
     wheels = merge_tyres(ground.tyres)
-    wheels += _missed_mates(wheels, ground, meshes)
+    return with_pieces(wheels + _missed_mates(wheels, ground, meshes), meshes)
+
+
+def with_pieces(wheels: list[Disc], meshes: list[ObjectMesh]) -> list[Disc]:
+    """Attach to each what turns with it."""
     taken = {obj for wheel in wheels for obj in wheel.objects}
     for wheel in wheels:
         wheel.attached.extend(attached_to(wheel, [m for m in meshes if m.obj not in taken]))
@@ -43,12 +48,14 @@ def gather_wheels(ground: Ground, meshes: list[ObjectMesh]) -> list[Disc]:
     return wheels
 
 
-def merge_tyres(tyres: list[Disc]) -> list[Disc]:
+def merge_tyres(
+    tyres: list[Disc], are_one: Callable[[Disc, Disc], bool] = Disc.adjoins
+) -> list[Disc]:
     """A rim or a twin is attached to the larger tyre that it adjoins."""
     wheels: list[Disc] = []
     for tyre in tyres:
         for index, wheel in enumerate(wheels):
-            if wheel.adjoins(tyre):
+            if are_one(wheel, tyre):
                 wheels[index] = replace(wheel.widened(tyre), attached=[*wheel.attached, tyre.obj])
                 break
         else:

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from ...blender import actions
 from ...capture.ragdolls.bone_dependencies import switch_paths
 from ...properties.access import generated_objects_of, pose_bones, tumble_of
-from ...properties.characters import GAIT_PATHS
+from ...properties.baked_values import BAKED_VALUE_PATHS
 
 BAKE_MARK = "tumble_bake"
 """A custom property of an action that a bake made. Copies of the action inherit it.
@@ -112,7 +112,7 @@ def muted_switches(obj: Object) -> list[str]:
 
 
 def baked_paths(obj: Object) -> set[str]:
-    baked = {*GAIT_PATHS.values(), *muted_switches(obj)}
+    baked = {*BAKED_VALUE_PATHS, *muted_switches(obj)}
     for owner, stash in pose_stashes(obj):
         prefix = "" if owner is obj else f"{owner.path_from_id()}."
         baked.update(prefix + name for name in stash.channels.keys())  # noqa: SIM118

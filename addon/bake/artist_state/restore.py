@@ -20,7 +20,7 @@ from ...blender.scene_settings import baked_frames
 from ...blender.temporary_changes import set_temporarily
 from ...capture.nodes import Node
 from ...properties.access import tumble_of
-from ...properties.characters import reset_gait
+from ...properties.baked_values import reset_baked_values
 from . import nla_layer, own_action, ownership, transforms
 from .edits import ArtistKey, Edits
 from .moves import Move, first_frame
@@ -120,7 +120,7 @@ class Restorer:
         if ownership.plays_other_clip(obj):  # What that does not key goes back to its own pose.
             edits = replace(edits, curves={at: each for at, each in edits.curves.items() if each})
         self._restore_animation(edits, keys)
-        reset_gait(obj)
+        reset_baked_values(obj)
         if is_reparented(obj) and not _has_new_parent(obj):
             self._undo.callback(Parenting.of(obj).put_on, obj)
             Parenting.own(obj).put_on(obj)

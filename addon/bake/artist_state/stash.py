@@ -14,7 +14,7 @@ from ...capture.nodes import Node
 from ...capture.ragdolls.bone_dependencies import switch_paths
 from ...properties import migrations
 from ...properties.access import pose_bones, tumble_of
-from ...properties.characters import remove_gait
+from ...properties.baked_values import remove_gait
 from .ownership import pose_stash, stashed_constraints
 from .transforms import POSE, Parenting
 

@@ -8,7 +8,7 @@ from bpy.types import Object
 from ....solver import ShotCharacter
 from ...blender import actions
 from ...properties import access
-from ...properties.characters import GAIT_PATHS
+from ...properties.baked_values import BAKED_VALUE_PATHS
 from ..nodes import Node, driver_targets, has_mixed_keys
 from ..shot_builder import ShotBuilder
 
@@ -76,7 +76,7 @@ def _warn_of_release(
             "turned. Turn it to face left or right",
         )
     if any(
-        target.id == obj and target.data_path in GAIT_PATHS.values()
+        target.id == obj and target.data_path in BAKED_VALUE_PATHS
         for target in driver_targets(armature)
     ):
         builder.warn(

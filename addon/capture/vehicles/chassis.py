@@ -1,5 +1,6 @@
 """Trim a chassis's collider clear of the road, and place its centre of mass."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -20,6 +21,7 @@ from ..planar.primitives import outline_points
 HalfSpace = tuple[Floats, float]
 """A normal, and the least distance along it that is kept."""
 
+_ALL: HalfSpace = np.zeros(3), -1.0
 _SLIVER = 0.02
 """What reaches less far than this share of its size above a plane is all dropped."""
 _SIDES = 16
@@ -28,6 +30,7 @@ _TIPPING_MARGIN = 1.5
 """It would take this many times the tyres' grip to tip it. Roll and swerving use the rest up."""
 _WHEELIE_MARGIN = 1.25
 _MOST_LEAN = np.radians(55)
+_LEAST_RAMP = np.radians(10)
 _NOSE_WEIGHT = 0.25
 """In wheel radii: the least that a trailer balances ahead of its only axle."""
 
@@ -53,6 +56,24 @@ class WheelLayout:
             normal = up * np.cos(_MOST_LEAN) + side * left * np.sin(_MOST_LEAN)
             planes.append((normal, float(middle @ normal)))
         return planes
+
+    def ramps(
+        self, hubs: Floats, radii: Floats, clearance: float
+    ) -> Iterator[tuple[HalfSpace, HalfSpace]]:
+        """For each end at which a track rises: the plane under which the hull would meet a step
+        before the track does, and the one past which a part is a gun or a blade. `hubs` are along
+        the axes."""
+        for end in (1, -1):
+            outer = (end * hubs[:, 0] + radii).argmax()
+            foot = self.patches[(end * self.patches[:, 0]).argmax()]
+            (ahead, _, rise), radius = hubs[outer] - foot, radii[outer]
+            slope = np.arctan2(rise, end * ahead) - np.arcsin(
+                min(radius / np.hypot(ahead, rise), 1)
+            )
+            if end * ahead > radius / 2 and slope > _LEAST_RAMP:
+                normal = np.array([-end * np.sin(slope), 0, np.cos(slope)])
+                ramp = normal @ self.axes, float(normal @ foot) + clearance * self.radius
+                yield ramp, (-end * self.axes[0], float(-end * foot[0]))
 
     def balance_point(self, centroid: Floats, spec: VehicleSpec, *, towed: bool) -> Floats:
         """Among the wheels, and low enough to slide before it tips. In the chassis's frame."""
@@ -84,13 +105,16 @@ class WheelLayout:
         return float(room)
 
 
-def trim_collider(collider: Collider3, planes: list[HalfSpace]) -> Collider3:
-    """One that is wholly under them stays as it is."""
-    return replace(collider, shape=_trimmed_shape(collider, planes) or collider.shape)
+def trim_collider(
+    collider: Collider3, planes: list[HalfSpace], within: HalfSpace = _ALL
+) -> Collider3:
+    """One that is wholly under them stays as it is, as does a piece not centred `within`."""
+    return replace(collider, shape=_trimmed_shape(collider, [within, *planes]) or collider.shape)
 
 
 def _trimmed_shape(placed: Collider3 | Part3, planes: list[HalfSpace]) -> Shape3 | Shape2 | None:
-    """None if nothing is left. The planes are in the frame that holds it."""
+    """None if nothing is left. The planes are in the frame that holds it, and the first
+    only says which pieces to cut."""
     shape, turn = placed.shape, matrices.from_quaternions(np.array(placed.rotation, float))
     planes = [(normal @ turn, level - normal @ np.array(placed.offset)) for normal, level in planes]
     if isinstance(shape, Compound3):
@@ -103,7 +127,9 @@ def _trimmed_shape(placed: Collider3 | Part3, planes: list[HalfSpace]) -> Shape3
         planes = [(normal * (1, 1, 0), level) for normal, level in planes]
     else:
         points = whole = hull_points(Part3(shape), _SIDES)
-    for normal, level in planes:
+    if whole.mean(axis=0) @ planes[0][0] < planes[0][1]:
+        return shape
+    for normal, level in planes[1:]:
         heights = points @ normal - level
         if heights.min() >= 0:
             continue

@@ -5,20 +5,19 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ....solver import Route, Wheel
+from ....solver import Route, ShotVehicle
 from ....solver.algebra.arrays import Floats
 from ...authoring.vector_math import distance_to_segment
 from ...authoring.vehicles.discs import Disc, patches_of
 from ...authoring.vehicles.model import jointed_objects
 from ...authoring.vehicles.planar import check_side_view
+from ...authoring.vehicles.tracks import RAISED
 from ...authoring.vehicles.wheels import axles_of, check_sizes, nose_of
 from ...blender import matrices
 from ...blender.errors import ProblemLog, SceneError
 from ...properties.access import is_active, is_vehicle, tumble_of
 from ..shot_builder import ShotBuilder
 
-_OFF_ROAD = 0.15
-"""In radii."""
 _SIDE_ON = np.cos(np.radians(1))
 _CRABBING = np.sin(np.radians(3))
 
@@ -78,7 +77,8 @@ def check_side_on(builder: ShotBuilder, chassis: Object, left: Floats, scene: An
 def warn_of_wheels(
     builder: ShotBuilder, chassis: Object, discs: list[Disc], forward: Floats, up: Floats
 ) -> None:
-    if not any(tumble_of(disc.obj).wheel.use_radius for disc in discs):
+    is_tracked = tumble_of(chassis).vehicle.preset == "TRACKED"
+    if not is_tracked and not any(tumble_of(disc.obj).wheel.use_radius for disc in discs):
         check_sizes(discs, forward)
     if nose_of(discs) @ forward < 0 or all(abs(disc.axis @ forward) > _CRABBING for disc in discs):
         builder.warn(
@@ -88,7 +88,7 @@ def warn_of_wheels(
         )
     bottoms = patches_of(discs, up) @ up
     for disc, gap in zip(discs, bottoms - np.median(bottoms), strict=True):
-        if gap > _OFF_ROAD * disc.radius:
+        if gap > RAISED * disc.radius:
             builder.warn(
                 disc.obj,
                 f'The wheel "{disc.obj.name}" is higher than the others, so '
@@ -118,7 +118,7 @@ def warn_of_heading(
 
 
 def warn_of_idle_controls(
-    builder: ShotBuilder, chassis: Object, wheels: list[Wheel], controls: dict[str, Floats]
+    builder: ShotBuilder, chassis: Object, entry: ShotVehicle, controls: dict[str, Floats]
 ) -> None:
     def warn(fault: str) -> None:
         builder.warn(chassis, f'"{chassis.name}" {fault}')
@@ -126,13 +126,16 @@ def warn_of_idle_controls(
     has_path, can_steer = tumble_of(chassis).vehicle.path is not None, builder.plane is None
     follows, has_speed = has_path and controls["follow_path"].any(), controls["speed"].any()
     pulls, steers = controls["throttle"].any(), can_steer and controls["steering"].any()
-    if follows and not has_speed:
+    if follows and not has_speed and entry.marks is None:
         warn("has a path, but its Speed is zero, so it stays put. Give it a Speed")
     if has_speed and not has_path and not pulls:
         warn("has a Speed but no path. Choose one, or use Throttle")
+    if not has_path and controls["drift_angle"].any():
+        warn("has a Drift Angle but no path to hold it along. Choose one")
     if has_path and controls["follow_path"].all() and (pulls or steers):
         warn("follows its path, and not Throttle or Steering. Key Follow Path off for those")
-    if (follows or pulls) and not any(wheel.driven for wheel in wheels):
+    if (follows or pulls) and not any(wheel.driven for wheel in entry.wheels):
         warn("has no driven wheel. Turn Driven on for some")
-    if can_steer and (follows or steers) and not any(wheel.steered for wheel in wheels):
+    has_steering = entry.spec.tracked or any(wheel.steered for wheel in entry.wheels)
+    if can_steer and (follows or steers) and not has_steering:
         warn("has no steered wheel. Turn Steered on for some")

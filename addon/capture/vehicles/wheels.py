@@ -11,6 +11,7 @@ from ....solver.algebra.arrays import Floats, Y
 from ...authoring.object_meshes import object_mesh
 from ...authoring.vehicles.discs import MOST_ASKEW, Disc, disc_about, disc_across, discs_of
 from ...authoring.vehicles.steered_components import AT_HUB, HUGGING, fork_line
+from ...authoring.vehicles.tracks import road_level
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.scene_settings import plane_of
@@ -53,6 +54,19 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
     disc = replace(disc, width=settings.width if settings.use_width else disc.width)
     radius = settings.radius if settings.use_radius else disc.rolling_radius(up)
     return replace(disc, radius=radius, width=max(disc.width, _THINNEST * radius))
+
+
+def with_belts(discs: list[Disc], up: Floats, thickness: float) -> list[Disc]:
+    """Each is larger by the belt that runs round it, but reaches no lower than the road.
+    `thickness` is in radii."""
+    thickness *= float(np.median([disc.radius for disc in discs]))
+    road = road_level(discs, up) - thickness
+    return [
+        disc
+        if tumble_of(disc.obj).wheel.use_radius
+        else replace(disc, radius=min(disc.radius + thickness, float(disc.centre @ up) - road))
+        for disc in discs
+    ]
 
 
 def add_wheel(builder: ShotBuilder, disc: Disc, chassis: int, mass: float) -> Wheel:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
+from ....solver import PhysicsError
 from ....solver.compiling import provider
 from ...bake.pipeline import failure_text
 from ...bake.scene_check import read_scene
@@ -16,6 +17,7 @@ from ...blender.scene_settings import baked_frames
 from ...blender.time_slicing import Steps, in_time_slices
 from ...capture.concave.pieces import cut_steps
 from ...capture.takes import chosen_take, with_take
+from ...capture.vehicles.plans import note_plans
 from ...workers.simulator import BackgroundRun
 from .. import ui_state
 from ..bake_status.fingerprints import body_names, scene_signature
@@ -204,6 +206,10 @@ class Preview:
             builder = with_take((yield from read_scene.steps(scene)), chosen_take(scene))
             yield
             self.run = shared_run.run_of(builder.shot)
+        if not provider.is_compiling():
+            yield
+            with suppress(PhysicsError):  # The run says what is wrong.
+                note_plans(scene, builder)
         yield
         yield from self._store_signature(scene)
         self._poses = PreviewPoses(scene, builder)
