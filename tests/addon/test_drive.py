@@ -8,13 +8,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from scene_builder import configure, curves, key, keys_of, shot, world
+from tank_builder import tank
 from tumble.addon import api
 from tumble.addon.blender import actions
 from tumble.addon.tools.drive.interactive import drive_in_real_time
 from tumble.addon.tools.live.current_recording import current_recording
 from tumble.addon.tools.real_time import steps_due
 from tumble.solver import simulate
-from vehicle_builder import bike, box, car, curve, road, select
+from vehicle_builder import bike, box, car, curve, make, road, select
 
 LAP = ["UP"] * 22 + ["UP LEFT"] * 13 + ["RIGHT SPACE"] * 3 + [""] * 2 + ["DOWN LEFT"] * 9
 CONTROLS = ("throttle", "brake", "handbrake", "steering", "follow_path")
@@ -199,6 +200,24 @@ def test_at_a_crawl_it_has_full_lock(body):
     api.drive(body, ["RIGHT"] * 12)
     assert played(body, ["steering"])[12, 0] == -1
     assert [each.data_path for each in curves(body)] == ["tumble.vehicle.steering"]
+
+
+def test_a_tank_has_all_its_steering_at_speed(scene):
+    scene.frame_end = 60
+    road()
+    hull, wheels, belts, others = tank()
+    make(hull, *wheels, *belts, *others)
+    hull.tumble.vehicle.start_speed = 10
+    report = api.drive(hull, LAP)
+    assert played(hull, ["steering"]).max() == 1
+    assert_bakes_the_same(report)
+
+
+def test_it_takes_over_from_a_driver_who_drifts_towards_a_mark(body):
+    path = curve([(0, 0), (0, -15), (15, -30)], "BEZIER")
+    configure(body.tumble.vehicle, path=path, speed=8, start_at="PATH", drift_angle=0.3)
+    api.add_mark(body, (7, -23, 0), 75)
+    assert_bakes_the_same(api.drive(body, LAP[10:], frame=20))
 
 
 def test_a_twin_that_shares_the_action_is_not_driven(scene, body):

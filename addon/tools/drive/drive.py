@@ -106,7 +106,8 @@ class Drive:
         for name, values in self._values.items():
             values[place:] = starts[name]
         grip = vehicle.spec.grip * float(np.linalg.norm(builder.shot.settings.gravity))
-        handling = Handling(float(np.ptp(self.hubs[:, 0])), grip, vehicle.spec.max_steer)
+        max_steer = 0.0 if vehicle.spec.tracked else vehicle.spec.max_steer
+        handling = Handling(float(np.ptp(self.hubs[:, 0])), grip, max_steer)
         self._keyboard = Keyboard(handling, {name: float(starts[name]) for name in names})
         self._tracks = {name: Track("vehicle", index, name, self._spread(name)) for name in starts}
         self._run = self._new_run()

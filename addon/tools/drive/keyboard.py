@@ -33,12 +33,15 @@ class Handling(NamedTuple):
     grip: float
     """In m/s²."""
     max_steer: float
+    """Zero if it steers by tracks, which never ask for more than their grip."""
 
     def lock(self, speed: float, slide: float) -> float:
         """The most Steering that is of use. `slide` is the angle by which the vehicle travels to
         that side of its nose, which takes as much more to catch."""
-        angle = math.atan2(self.wheelbase * _CORNERING * self.grip, speed * speed) if speed else 2
-        return min((angle + _UNDERSTEER + max(slide - _SLIP, 0.0)) / max(self.max_steer, 1e-6), 1.0)
+        if not (self.max_steer and speed):
+            return 1.0
+        angle = math.atan2(self.wheelbase * _CORNERING * self.grip, speed * speed)
+        return min((angle + _UNDERSTEER + max(slide - _SLIP, 0.0)) / self.max_steer, 1.0)
 
 
 class Keyboard:
