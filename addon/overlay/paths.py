@@ -13,7 +13,7 @@ from ..authoring.vehicles.marks import marks_of
 from ..blender.centre_lines import line_length, longest_first, point_at, wires_of
 from ..blender.scene_settings import metres_per_unit
 from ..blender.wording import speed_text
-from ..capture.vehicles.plans import SpeedPlan, plans_of
+from ..capture.vehicles.plans import SpeedPlan, dips, plans_of
 from ..properties.access import chassis_of, tumble_of
 from . import glyphs
 from .draw_cache import draw_cache_of
@@ -22,7 +22,7 @@ from .drawing import draw_label, gpu_batch, is_shown, line_shader, stroke
 Colour = tuple[float, float, float]
 
 _SHADES = 12
-_RED = 0.4
+_RED = 0.3
 """The share of the wanted speed at which the path is wholly red."""
 _SLOWED = 0.9
 """A dip to below this share of the wanted speed gets a label."""
@@ -90,11 +90,9 @@ def _speeds(plan: SpeedPlan, metres: float) -> PathDrawing:
     shades = np.rint(np.interp(shares, (_RED, 1), (0, _SHADES))).astype(int)
     segments = np.stack([plan.points[:-1], plan.points[1:]], 1).astype(np.float32)
     lines = {_colour(shade): segments[shades[:-1] == shade] for shade in set(shades[:-1].tolist())}
-    stretches = np.split(np.arange(len(shares)), np.flatnonzero(np.diff(shares < _SLOWED)) + 1)
-    slowest = (each[shares[each].argmin()] for each in stretches)
     labels = [
         Label(speed_text(plan.speeds[at] * metres), plan.points[at], _colour(shades[at]))
-        for at in slowest
+        for at in dips(shares)
         if 0 < shares[at] < _SLOWED
     ]
     return PathDrawing(lines, labels)

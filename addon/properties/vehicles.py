@@ -141,6 +141,8 @@ class VehicleControls:
         "Position",
         "Each key is a mark: on its frame the vehicle is to be this far along the path. 1 is the "
         "path's end, or one lap",
+        min=-0.2,
+        soft_min=0.0,
         soft_max=1.0,
         step=1,
         precision=3,

@@ -31,8 +31,11 @@ def travel(body, frame):
     return np.array([body["tumble_track_left"], body["tumble_track_right"]])
 
 
-def test_it_rests_on_its_belts_as_modelled(scene):
+@pytest.mark.parametrize("idlers", [0.95, 0.45])
+def test_it_rests_on_its_belts_as_modelled(scene, idlers):
     body, wheels, _ = made()
+    for obj in (obj for obj in wheels if abs(obj.location.y) > 2.5):
+        obj.location.z = idlers
     before = [world(obj) for obj in (body, *wheels)]
     assert api.bake(scene).warnings == []
     assert_allclose(play(body, *wheels)[-1], before, atol=2e-3)

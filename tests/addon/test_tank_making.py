@@ -214,6 +214,12 @@ def test_the_preset_can_be_chosen_by_hand():
     assert [obj.tumble.wheel.steered for obj in wheels] == [True, True, False, False]
 
 
+def test_as_a_car_it_has_only_its_road_wheels_and_its_belts_still_do_not_collide():
+    body, wheels, belts, others = tank()
+    assert len(made(body, wheels, belts, others, preset="TRUCK").wheels) == 12
+    assert {obj.tumble.body.type for obj in belts} == {"NONE"}
+
+
 @pytest.mark.parametrize("way", [1, -1])
 def test_an_array_on_a_curve_runs_with_its_own_track(way):
     body, wheels, belts, others = tank(lambda gear, side: array_on_curve(gear, side, way))

@@ -61,7 +61,7 @@ def test_the_report_says_where_it_slowed_or_else_how_wide_it_ran(scene):
         math.sqrt(body.tumble.vehicle.cornering * 1.1 * 9.81 * 8), 0.1
     )
     assert stray.distance < 0.3
-    assert any(line.startswith('Slowed: "Body" from 16.0 m/s') for line in report_lines(report, 1))
+    assert any(line.startswith('Slowed: "Body" to 7.') for line in report_lines(report, 1))
     assert {"STRAY", "SLOW"} <= {row.kind for row in scene.tumble.output.report.rows}
     assert draw_panels("TUMBLE_PT_bake")
 
@@ -70,6 +70,14 @@ def test_the_report_says_where_it_slowed_or_else_how_wide_it_ran(scene):
     place = play(body)[driving.strays[0].frame - 1, 0, :2, 3]
     assert driving.slowdowns == []
     assert 3 < driving.strays[0].distance == pytest.approx(math.dist(place, (8, -30)) - 8, abs=1)
+
+
+def test_each_of_two_close_bends_is_named(scene):
+    scene.frame_end = 240
+    half = np.array([(0, 0), *arc(6, math.pi / 2, 10)])
+    path = curve([*half, *(half * (-1, 1) + (40, 0))[::-1], (40, 400)])
+    car(path=path, speed=30)
+    assert len(api.bake(scene).driving.slowdowns) == len(overlay_reader.path_labels()) == 2
 
 
 def test_joining_the_path_is_no_stray(scene):
@@ -110,6 +118,14 @@ def test_a_mark_on_a_cyclic_path_is_the_next_time_round(scene):
     labels = {label.text: label.point for label in overlay_reader.path_labels()}
     assert_allclose(labels.pop("Frame 100, 120"), (10, -10, 0), atol=0.02)
     assert set(labels) == {"Frame 50", "Frame 150"}
+
+
+@pytest.mark.parametrize("start", [0.3, 0.7, 0.9])
+def test_a_mark_is_met_from_anywhere_on_a_lap(scene, start):
+    scene.frame_end, points = 200, arc(8, math.tau)
+    body, _ = car(path=curve(np.roll(points, round(100 * start), axis=0), cyclic=True))
+    api.add_mark(body, (*points[40], 0), 200)
+    assert math.dist(baked_path(body)[-1, :2], points[40]) < 0.5
 
 
 def test_marks_that_cannot_be_are_refused_by_name(scene):

@@ -17,6 +17,8 @@ from ...properties.access import tumble_of, wheels_of
 from .model import check_vehicle
 
 MARKS = "tumble.vehicle.path_position"
+_BEHIND = 0.8
+"""As for the driver, a start in a lap's last fifth is before the first lap."""
 _SAME = 1e-4
 """A mark this little of a lap behind the last one holds the vehicle there."""
 
@@ -58,7 +60,8 @@ def add_mark(
     share = nearest_share(lines[0], place)
     if is_lap(lines[0]):
         earlier = [each for time, each in marks_of(chassis) if first < time < frame]
-        before = earlier[-1] if earlier else nearest_share(lines[0], np.mean(hubs, axis=0))
+        start = nearest_share(lines[0], np.mean(hubs, axis=0))
+        before = earlier[-1] if earlier else start - (start > _BEHIND)
         share += math.ceil(before - share - _SAME)
     actions.make_single_user(chassis)
     vehicle.path_position = share

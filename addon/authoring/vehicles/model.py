@@ -1,7 +1,7 @@
 """Work out what vehicle some objects are, and change nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Depsgraph, Object
@@ -119,7 +119,11 @@ def tracks_of(
     if preset == "AUTO" and is_vehicle(active):
         preset = tumble_of(active).vehicle.preset
     tracks = find_tracks(ground, meshes, active)
-    return tracks if tracks and (tracks.is_certain or preset == "TRACKED") else None
+    if tracks is None or preset == "TRACKED":
+        return tracks
+    if preset != "AUTO":  # Raised wheels would hang on springs.
+        tracks = replace(tracks, wheels=road_wheels(tracks.wheels, tracks.up))
+    return tracks if tracks.is_certain else None
 
 
 def _instanced(

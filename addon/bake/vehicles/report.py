@@ -12,7 +12,7 @@ from ....solver.algebra.arrays import Flags, Floats, Ints
 from ...blender.centre_lines import line_length
 from ...blender.wording import length_text, list_text, speed_text
 from ...capture.shot_builder import ShotBuilder
-from ...capture.vehicles.plans import control_series, route_line
+from ...capture.vehicles.plans import control_series, dips, route_line
 from ...properties.access import tumble_of
 
 _ON_PATH, _ON_MARK = 0.3, 0.5
@@ -43,8 +43,7 @@ class Slowdown(NamedTuple):
     reason: str
 
     def text(self, metres: float) -> str:
-        speeds = speed_text(self.wanted * metres), speed_text(self.speed * metres)
-        return f"from {speeds[0]} to {speeds[1]} for {self.reason}"
+        return f"to {speed_text(self.speed * metres)} for {self.reason}"
 
 
 class MissedDrift(NamedTuple):
@@ -135,8 +134,8 @@ class _DriveLog:
     def slowdowns(self) -> Iterator[Slowdown]:
         drive = self._drive
         is_slowed = drive["allowed"] < _SLOWED * drive["wanted"]
-        for run in _runs(is_slowed & np.isin(drive["limit"], list(_REASONS))):
-            row = run[drive["allowed"][run].argmin()]
+        runs = _runs(is_slowed & np.isin(drive["limit"], list(_REASONS)))
+        for row in (run[at] for run in runs for at in dips(drive["allowed"][run])):
             speed, wanted = (
                 float(drive[name][row]) / self._metres for name in ("allowed", "wanted")
             )

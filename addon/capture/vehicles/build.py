@@ -129,8 +129,8 @@ def _marks(builder: ShotBuilder, chassis: Object, route: Route) -> Floats | None
                 f"{before:g}. {remedy}",
                 chassis,
             )
-    most = np.inf if route.closed else 1.0
-    rows = [(builder.samples.index_of(frame), np.clip(share, 0, most)) for frame, share in marks]
+    ends = (-np.inf, np.inf) if route.closed else (0.0, 1.0)
+    rows = [(builder.samples.index_of(frame), np.clip(share, *ends)) for frame, share in marks]
     return np.array(rows, float) if rows else None
 
 

@@ -11,6 +11,8 @@ from ....solver.shots.run import Run
 from ...blender.centre_lines import line_length
 from ..shot_builder import ShotBuilder
 
+_CLEARLY = 1.25
+
 
 class SpeedPlan(NamedTuple):
     """In scene units."""
@@ -49,6 +51,18 @@ def note_plans(scene: Scene, builder: ShotBuilder) -> None:
         speeds = np.minimum(plan["speed"], wanted)
         found = SpeedPlan(line / metres, plan["point"] / metres, speeds / metres, wanted / metres)
         plans[builder.nodes[entry.chassis].obj.session_uid] = found
+
+
+def dips(speeds: Floats) -> list[int]:
+    """Where it is slowest, between each two places at which it is clearly faster."""
+    found, is_falling, extreme = [], True, 0
+    for index, speed in enumerate(values := speeds.tolist()):
+        if speed < values[extreme] if is_falling else speed > values[extreme]:
+            extreme = index
+        elif max(speed, values[extreme]) > _CLEARLY * min(speed, values[extreme]):
+            found += [extreme] * is_falling
+            is_falling, extreme = not is_falling, index
+    return found + [extreme] * is_falling
 
 
 def route_line(route: Route) -> Floats:

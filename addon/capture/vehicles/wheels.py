@@ -10,8 +10,9 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats, Y
 from ...authoring.object_meshes import object_mesh
 from ...authoring.vehicles.discs import MOST_ASKEW, Disc, disc_about, disc_across, discs_of
+from ...authoring.vehicles.ground import OFF_GROUND
 from ...authoring.vehicles.steered_components import AT_HUB, HUGGING, fork_line
-from ...authoring.vehicles.tracks import road_level
+from ...authoring.vehicles.tracks import road_level, road_wheels
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.scene_settings import plane_of
@@ -57,16 +58,17 @@ def measure_wheel(obj: Object, left: Floats, up: Floats, depsgraph: Depsgraph) -
 
 
 def with_belts(discs: list[Disc], up: Floats, thickness: float) -> list[Disc]:
-    """Each is larger by the belt that runs round it, but reaches no lower than the road.
-    `thickness` is in radii."""
+    """Each is larger by the belt that runs round it, and one that is near the road just touches
+    it. `thickness` is in radii."""
     thickness *= float(np.median([disc.radius for disc in discs]))
     road = road_level(discs, up) - thickness
-    return [
-        disc
-        if tumble_of(disc.obj).wheel.use_radius
-        else replace(disc, radius=min(disc.radius + thickness, float(disc.centre @ up) - road))
-        for disc in discs
-    ]
+    near = OFF_GROUND * (max(disc.radius for disc in road_wheels(discs, up)) + thickness)
+
+    def grown(disc: Disc) -> Disc:
+        height, radius = float(disc.centre @ up) - road, disc.radius + thickness
+        return replace(disc, radius=height if height < radius + near else radius)
+
+    return [disc if tumble_of(disc.obj).wheel.use_radius else grown(disc) for disc in discs]
 
 
 def add_wheel(builder: ShotBuilder, disc: Disc, chassis: int, mass: float) -> Wheel:
