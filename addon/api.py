@@ -49,6 +49,7 @@ from .tools.bake_status.status import bake_status
 from .tools.drive.drive import DriveReport, drive
 from .tools.learn_limits import LearnedLimits, learn_limits
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
+from .tools.riders.seating import RiderReport, seat_rider, unseat_rider
 from .tools.settle.settle import SettleReport, settle
 from .tools.takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take
 from .tools.takes.making import TakesReport, load_takes, make_takes

@@ -18,6 +18,7 @@ from .colliders.shapes import ShapeFitter, has_shape
 from .nodes import Node, scales_itself
 from .pushes import add_pushes
 from .shot_builder import ShotBuilder
+from .vehicles.beds import note_bed
 
 _MATERIAL = {
     name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
@@ -119,6 +120,7 @@ def _add_active(
     followed = builder.samples.setting(node.obj, "tumble.body.animated")
     stretch = _simulated_stretch(builder, node, followed, alone=not children)
     own = stretch if has_shape(node.obj) or not children else None
+    note_bed(builder, node, children, shapes)
     collider = _collider(builder, node, own, children, shapes)
     add_pushes(builder, node, index)
     motion = None

@@ -33,6 +33,7 @@ from .selected_only import follow_unselected
 from .shot_builder import ShotBuilder
 from .shot_warnings import warn_of_feedback
 from .vehicles.build import add_vehicle
+from .vehicles.cargo import start_cargo
 from .vehicles.problems import whole_vehicles
 from .world import empty_shot, warn_of_world
 
@@ -89,6 +90,7 @@ def capture_scene(
         yield
     joints = [obj for obj in objects if access.is_joint(obj) and obj not in alone]
     yield from add_joints(builder, joints)
+    start_cargo(builder)
     for armature in ragdolls:
         builder.attempt(armature, direct_ragdoll, armature)
         builder.attempt(armature, add_props, armature, depsgraph)

@@ -99,5 +99,6 @@ def follow_unselected(samples: Samples, objects: list[Object], alone: Container[
 def set_follow(samples: Samples, armature: Object, follow: Floats) -> None:
     """In place of the artist's, on all of its parts."""
     samples.settings[armature, "tumble.ragdoll.follow"] = follow
+    samples.settings[armature, "tumble.ragdoll.sway"] = np.zeros_like(follow)
     for bone in ragdoll_bones(armature):
         samples.settings[armature, alias_path(f"{bone.path_from_id()}.tumble.follow")] = follow

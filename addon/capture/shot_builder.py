@@ -11,6 +11,7 @@ from bpy.types import Object
 from ...solver import PLANES, Body3, Collider3, Motion, PhysicsError, Plane, Shot, ShotBody, Track
 from ...solver.algebra.arrays import Flags, Floats
 from ...solver.shots.run import Run
+from ..authoring.vehicles.beds import Bed
 from ..blender import matrices
 from ..blender.errors import ProblemLog, SceneError
 from .nodes import Node, has_zero_scale
@@ -76,6 +77,8 @@ class ShotBuilder:
     rigs: dict[Object, int] = field(default_factory=dict)
     """Each ragdoll's place among the shot's rigs."""
     followers: list[WheelFollower | SteeringWheel] = field(default_factory=list)
+    beds: dict[Node, Bed] = field(default_factory=dict)
+    """By chassis, in its vehicle's axes and in metres."""
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     alone: frozenset[Object] = frozenset()

@@ -226,6 +226,12 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "With less it reels",
         keyable=True,
     )
+    sway: factor(
+        "Sway",
+        "Loosens a humanoid's trunk, head and arms from Follow, so that they lag and lean as a "
+        "rider's do. Its hips, legs and hands stay",
+        keyable=True,
+    )
     seed: integer(
         "Seed",
         "Gives this figure its own habits and build, so that it falls unlike its copies",

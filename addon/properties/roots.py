@@ -21,6 +21,7 @@ from .ragdolls import (
     TumbleBoneJoint,
     TumbleRagdoll,
 )
+from .riders import TumbleRiderStash
 from .scene import TumbleScene
 from .stash import TumbleKnownTransform, TumbleObjectStash, TumblePoseStash
 from .tiles import TumbleTiles
@@ -43,6 +44,7 @@ class TumbleObject(PropertyGroup):
     tiles: subgroup(TumbleTiles)
     mount: subgroup(TumbleMount)
     separation: subgroup(TumbleSeparation)
+    unseated: subgroup(TumbleRiderStash)
     readings: subgroup(TumbleReadings)
     clips: list_of(TumbleClip)
     stash: subgroup(TumbleObjectStash)

@@ -224,6 +224,10 @@ class TumbleVehicle(VehicleControls, PropertyGroup):
         step=1,
         precision=3,
     )
+    use_cargo: switch(
+        "Carries Cargo",
+        "Keep a pickup's bed hollow, and start a load at the vehicle's speed",
+    )
     clearance: amount(
         "Clearance",
         "The chassis's collider is cut off this many wheel radii above the road, so that it "

@@ -12,6 +12,7 @@ from ..blender.scene_settings import plane_of
 from ..blender.wording import mass_text
 from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
+from ..properties.riders import is_seated
 from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row
 
 _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
@@ -62,9 +63,13 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
             draw_fit(layout, obj, scale=1.5)
             layout.operator("tumble.go_limp", icon="KEY_HLT")
             return
+        if is_seated(obj):
+            layout.operator("tumble.unseat_rider", icon="USER")
         layout.active = ragdoll.enabled
         if character_of(obj) is None:
             layout.prop(ragdoll, "follow")
+            if is_seated(obj) or ragdoll.sway:
+                layout.prop(ragdoll, "sway")
         else:
             draw_note(layout, "It walks until its character is released", "INFO")
         layout.prop(ragdoll, "strength")

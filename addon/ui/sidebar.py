@@ -39,6 +39,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout.operator("tumble.go_limp", icon="KEY_HLT")
         layout.separator()
         layout.operator("tumble.make_vehicle", icon="AUTO")
+        layout.operator("tumble.seat_rider", icon="USER")
         layout.operator("tumble.make_character", icon="OUTLINER_OB_ARMATURE")
         if plane_of(context.scene):
             layout.operator("tumble.add_tile_map", icon="MESH_GRID")

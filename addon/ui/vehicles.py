@@ -88,6 +88,7 @@ class TUMBLE_PT_vehicle(ObjectPanel):
         layout.prop(vehicle, "preset")
         if not body.use_density:
             layout.prop(body, "mass")
+        layout.prop(vehicle, "use_cargo")
         layout.label(text=f"Faces {_facing(chassis)}", icon="FORWARD")
         row = layout.row(align=True)
         row.operator("tumble.flip_forward", icon="ARROW_LEFTRIGHT")

@@ -154,6 +154,7 @@ def _(scene):
     yield Trial(settings, {}, the_bake, "bake_to use_layer")
     settings.mass, settings.release_on_hit = 64, True
     yield Trial(settings, {"mass": 128})
+    yield Trial(configure(settings, follow=1), {}, the_shot, "sway")
     api.set_ragdoll_parts(rig, ["pelvis"], enabled=False)
     api.set_animated_colliders(rig, ["pelvis"])
     yield Trial(settings, {}, only="use_animated_colliders")

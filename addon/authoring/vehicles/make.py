@@ -20,6 +20,7 @@ from ...properties.baked_values import TRACK_TRAVEL, add_baked_values
 from ...properties.vehicles import PRESETS, is_driven, is_steered
 from ..linking import link
 from ..object_meshes import object_mesh
+from .beds import bed_components
 from .belt_drivers import drive_belts, driven_belts, undrive_belt
 from .discs import Disc, disc_about, own_axes, patches_of
 from .model import VehicleModel, axes_of, check_unbaked, check_vehicle, members_of
@@ -116,6 +117,7 @@ def _build(model: VehicleModel, preset: str, mass: float, scene: Scene) -> Vehic
     if preset != "AUTO":
         vehicle.preset = preset
     if is_new:
+        vehicle.use_cargo = True
         vehicle.travel = 0.45 * radius / metres
     if mass or (is_new and body.use_density and not body.is_property_set("density")):
         mass = mass or _suitable_mass(model, vehicle.preset, metres, is_planar=is_planar)
@@ -145,7 +147,7 @@ def _assemble(model: VehicleModel, *, is_new: bool, is_planar: bool) -> None:
     chassis, tyres = model.chassis, [wheel.obj for wheel in model.wheels]
     unmount([obj for obj in wheels_of(chassis) if obj not in tyres])
     mount_on(chassis, chassis, "ACTIVE")
-    solid = _solid_components(model)
+    solid = _solid_components(model) | (set() if is_planar else bed_components(model))
     added = [obj for obj in model.components if is_new or tumble_of(obj).mount.chassis != chassis]
     for obj, wheel_obj in find_followers(model, is_planar=is_planar):
         if obj in added:

@@ -36,6 +36,11 @@ def _move(obj: Object, parent: Object | None, chassis: Object) -> None:
     if not mount.moved:
         mount.moved, mount.parent = True, obj.parent
         mount.parent_type, mount.parent_bone = obj.parent_type, obj.parent_bone
+    set_parent(obj, parent)
+
+
+def set_parent(obj: Object, parent: Object | None) -> None:
+    """It stays where it is, and its keys keep their meaning."""
     _set_parent(obj, parent, _parent_space(obj))
 
 

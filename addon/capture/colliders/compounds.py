@@ -16,6 +16,7 @@ from ...properties.access import is_active, is_body, is_compound_child, tumble_o
 from ...properties.colliders import to_bits
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
+from ..vehicles.beds import around_bed
 from .mass import volume_of
 from .primitives import FittedShape
 from .shapes import ShapeFitter, has_shape
@@ -40,7 +41,8 @@ def fit_of(
     if shapes.plane:
         _warn_of_fixed_outline(builder, node)
     turn = builder.samples.rigid[node][0, :3, :3]
-    return shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn)
+    fit = shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn)
+    return around_bed(builder, node, shapes, stretch, fit)
 
 
 def group_children(builder: ShotBuilder, objects: list[Object]) -> dict[Node, list[Node]]:

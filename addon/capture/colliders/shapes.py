@@ -57,6 +57,10 @@ class ShapeFitter:
         self.automatic = "AUTO"
         """The kind of shape for objects that have not been given one."""
 
+    @property
+    def is_coarse(self) -> bool:
+        return not self._may_cut and provider.code is None
+
     def fit(
         self,
         obj: Object,
@@ -92,7 +96,7 @@ class ShapeFitter:
             if dynamic and can_be_cut(geometry):
                 pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
         cut = tuple(piece.fill for piece in pieces)
-        is_coarse = not self._may_cut and provider.code is None
+        is_coarse = self.is_coarse
         key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_coarse)
         if pieces and key not in self._known:
             self._known[key] = _fit_pieces(pieces, size, stretch)

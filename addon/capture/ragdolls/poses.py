@@ -14,6 +14,7 @@ from ....solver.algebra.arrays import Floats
 from ....solver.controllers.ragdolls.hits import REJOIN_TIME
 from ...blender import matrices
 from ...properties.access import pose_bones, tumble_of
+from ...properties.ragdolls import part_roles
 from ..nodes import Node
 from ..samples import Samples
 from .hierarchy import PartHierarchy
@@ -22,6 +23,8 @@ _NOISE = 1e-5
 """Relative. Blender's matrices are single precision."""
 _RELAXING = 0.5
 """Seconds in which a limp hand opens."""
+_GRIP_SWAY = 0.15
+"""A hand's share. It must give a little, as the arm is a closed chain."""
 
 
 class RagdollPoses:
@@ -35,6 +38,9 @@ class RagdollPoses:
         """Its bake must play with no change to the armature."""
         self._efforts: dict[str, Floats] = {}
         self.follow = {name: self._effort(name, "follow") for name in hierarchy.parts}
+        sway = np.clip(samples.setting(self.armature, "tumble.ragdoll.sway"), 0.0, 1.0)
+        for name, share in _sway_shares(hierarchy).items() if sway.any() else ():
+            self.follow[name] = self.follow[name] * (1 - share * sway)
         for follow, frames in product(self.follow.values(), free):
             follow[frames] = 0.0
         self._frame_rate, self.held = rate, set[str]()
@@ -206,6 +212,19 @@ class RagdollPoses:
             values = self._samples.setting(self.armature, path)
             self._efforts[path] = np.clip(values, limits.hard_min, limits.hard_max)
         return self._efforts[path]
+
+
+def _sway_shares(hierarchy: PartHierarchy) -> dict[str, float]:
+    """How much Sway loosens each part. An Own Follow is left as it is."""
+    roles, found = part_roles(hierarchy.armature), {}
+    legs = {name for name, role in roles.items() if role.startswith("thigh")}
+    for name in hierarchy.joined:
+        is_own = tumble_of(Node(hierarchy.armature, name).owner).use_follow
+        if not is_own and legs.isdisjoint(hierarchy.path(name)):
+            is_end = name not in hierarchy.joined.values()
+            grips = is_end and roles.get(name, "").startswith(("hand", "forearm"))
+            found[name] = _GRIP_SWAY if grips else 1.0
+    return found
 
 
 def _animation_weights(follow: Floats, strength: Floats, frame_rate: float) -> Floats:

@@ -74,6 +74,25 @@ class PoweredLimb:
 
 
 @record
+class Seat:
+    """Of a whole figure that rides on a parent."""
+
+    body: int = -1
+    up: Vec
+    """In that body's frame."""
+    ticks: int
+    """Since the start."""
+    velocity: Vec
+    """Under the figure's root, as the last tick began."""
+    slip: Vec
+    """The velocity that the figure would have against its seat, had it only sat and held on."""
+    knock: float
+    """The speed that other things have lately given the figure, beyond what it can hold."""
+    is_leaving: bool
+    """It was thrown, and still passes through its parent."""
+
+
+@record
 class PoweredRagdoll:
     first: int
     end: int
@@ -83,6 +102,7 @@ class PoweredRagdoll:
     mass: float
     assembly: int = -1
     """That of the parent on which it follows its animation."""
+    seat: Seat
     hit_speed: float = math.inf
     aligns: bool
     follow: float = -1.0

@@ -11,7 +11,8 @@ import numpy as np
 from ...algebra import checks, rotations
 from ...algebra.conversion import quat, vec
 from ...algebra.errors import PhysicsError, naming
-from ...algebra.vec import Pose
+from ...algebra.vec import Pose, inverse, rotate
+from ...controllers.gravity import upward
 from ...controllers.ragdolls.humanoid_setup import add_humanoid
 from ...controllers.ragdolls.setup import (
     LimbTree,
@@ -119,6 +120,10 @@ def _add_ragdoll(
     ragdoll.aligns = bool(rig.aligns_recovery and roots and is_free)
     if rig.parent is not None:
         ragdoll.assembly = mark_assembly(world.core.state, rig.parent)
+        if len(roots) == 1 < len(own):
+            state, seat = world.core.state, ragdoll.seat
+            seat.body = rig.parent
+            seat.up = rotate(inverse(state.bodies[rig.parent].rotation), upward(state.gravity))
     for record, limb in zip(rig.limbs, own.values(), strict=True):
         limb.cancels_sag = bool(rig.cancels_sag and limb.hanger >= -1)
         with naming(world.entity(limb.body).label, world.entity(limb.body).name):

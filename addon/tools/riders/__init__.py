@@ -1,0 +1,1 @@
+"""Seat a ragdoll in a vehicle. Its pose reaches a rig's controls as a bake's does."""
