@@ -92,7 +92,7 @@ def capture_scene(
     yield from add_joints(builder, joints)
     start_cargo(builder)
     for armature in ragdolls:
-        builder.attempt(armature, direct_ragdoll, armature)
+        builder.attempt(armature, direct_ragdoll, armature, plays=armature in alone)
         builder.attempt(armature, add_props, armature, depsgraph)
         yield
     for armature in (obj for obj in ragdolls if obj not in alone):

@@ -270,6 +270,8 @@ def _(scene):
     scene.frame_end = 6
     configure(vehicle, preset="CAR", path=None, start_speed=15, handbrake=1)
     yield Trial(vehicle, {}, the_bake, "use_armature use_skid_marks")
+    add(location=(0, 0, 1.6))
+    yield Trial(vehicle, {}, the_shot, "use_cargo")
 
 
 @shows("TumbleWheel")

@@ -11,7 +11,18 @@ import cockpits
 from control_rigs import ik_person
 from rider_builder import CUSHION, GRIP, HUB, PEG, SADDLE, motorcycle, pickup, roadster
 from rig_builder import humanoid, quadruped, rigify_human, skin_of
-from scene_builder import configure, empty, key, keys_of, play, ragdoll, reload, skin_points, world
+from scene_builder import (
+    add,
+    configure,
+    empty,
+    key,
+    keys_of,
+    play,
+    ragdoll,
+    reload,
+    skin_points,
+    world,
+)
 from tumble.addon import api
 from vehicle_builder import bike, box, car, make, mesh, road, select
 
@@ -286,3 +297,14 @@ def test_it_rides_alike_in_centimetres_and_after_a_pre_roll(scene):
 
     assert report.releases == []
     assert np.abs(head - head[0]).max() < 0.05
+
+
+def test_a_rider_that_is_left_alone_plays_its_bake_and_is_not_thrown_again(scene):
+    chassis = motorcycle()
+    road()
+    passive(box((30, 0.5, 0.7), (0, -8, 0.35)))
+    assert ride(scene, chassis, seated(chassis, start_speed=12), 48)[0].releases
+    select(add(location=(0, -14, 0.5)))
+    scene.tumble.output.use_selected = True
+
+    assert api.bake(scene).releases == []

@@ -17,8 +17,9 @@ from ..shot_builder import ShotBuilder
 from .poses import RagdollPoses
 
 
-def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
-    """Call this once it is in the shot, and before its props are."""
+def direct_ragdoll(builder: ShotBuilder, armature: Object, *, plays: bool = False) -> None:
+    """Call this once it is in the shot, and before its props are. One that only `plays` its
+    earlier bake is never knocked off that."""
     rigs, place, ragdoll = builder.shot.rigs, builder.rigs[armature], tumble_of(armature).ragdoll
     parent = _simulated_parent(builder, builder.ragdolls[armature])
     limbs, poses = rigs[place].limbs, builder.ragdolls[armature]
@@ -28,10 +29,11 @@ def direct_ragdoll(builder: ShotBuilder, armature: Object) -> None:
             "Set them to 0, or name that bone under Mapping and fit again",
             armature,
         )
+    is_released = ragdoll.release_on_hit and not plays
     rigs[place] = Rig(
         [replace(limb, pin=_pin_of(builder, builder.nodes[limb.body])) for limb in limbs],
         parent=None if parent is None else builder.body_of(parent),
-        hit_speed=ragdoll.hit_speed * builder.samples.metres if ragdoll.release_on_hit else None,
+        hit_speed=ragdoll.hit_speed * builder.samples.metres if is_released else None,
         aligns_recovery=ragdoll.align_recovery,
         cancels_sag=bool(poses.hierarchy.hung_from),
         reflexes=collapse_if_constant(poses.reflexes),
