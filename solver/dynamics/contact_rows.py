@@ -135,6 +135,7 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     contact.first_manifold, contact.slop = index, lesser(a.slop, b.slop)
     contact.radius = radius = lesser(_radius_of(state, a), _radius_of(state, b))
     contact.slide_grip = math.sqrt(a.friction * b.friction)
+    contact.slide_grip *= state.bodies[a.body].traction * state.bodies[b.body].traction
     contact.roll_grip = _rolling_resistance(state, a, b, radius) * radius
     as_balls = lesser(a.ball_restitution, b.ball_restitution)
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)

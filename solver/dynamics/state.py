@@ -131,6 +131,8 @@ class Body:
     angular_damping: float
     slackness: float = 1.0
     """The share of that which acts."""
+    traction: float = 1.0
+    """Multiplies the friction of its contacts."""
     step: BodyStep
     pace: float
     """The quickest swing or spring of its joints in the last step, in rad/s."""

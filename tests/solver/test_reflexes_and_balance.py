@@ -218,3 +218,12 @@ def test_what_cannot_work_is_refused(rig, role, message):
     shot.rigs[0].limbs[2] = replace(shot.rigs[0].limbs[2], role=role)
     with pytest.raises(PhysicsError, match=message):
         simulate(shot)
+
+
+def test_too_fast_to_stop_it_stumbles_on_before_it_falls():
+    bracing, staggering = (
+        Figure(3, (0, -210, 0), reflexes=1, balance=balance).play() for balance in (0, 0.6)
+    )
+    falls = [(each.place("pelvis")[:, 2] < 0.5).argmax() for each in (bracing, staggering)]
+    assert falls[1] > 1.1 * falls[0] > 0
+    assert staggering.place("foot_l")[falls[1], 1] < bracing.place("foot_l")[falls[0], 1] - 0.5

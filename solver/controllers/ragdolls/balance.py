@@ -56,8 +56,8 @@ _STRAIGHTEST, _CROUCH = 0.985, 0.027
 """The extent of a standing leg, and how much less it is when the figure is alarmed."""
 _REELING = 0.33
 """How far it misjudges where it is, as its balance nears 0."""
-_LOST = 0.9
-"""How far the capture point may be from the feet before nothing can save it."""
+_LOST, _STUMBLING = 0.9, 2.2
+"""How far the capture point is from the feet when nothing can save it, and when it stops trying."""
 
 
 @kernel
@@ -70,7 +70,8 @@ def feel_footing(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, is_l
     figure.capture = figure.centre + reject(figure.velocity, up) * figure.time * root(height + 0.1)
     off = length(off_line(on_left, on_right, figure.capture, up)) / figure.leg
     is_up = height > 0.55 and dot(rotate(frame_of(state, ragdolls, figure.pelvis), Y), up) > 0.5
-    has_footing = is_led or (is_up and off < _LOST and figure.airborne < 1.2)
+    figure.hope = 1.0 if is_led else ramp(off, 1.1 * _LOST, 0.9 * _LOST)
+    has_footing = is_led or (is_up and off < _STUMBLING and figure.airborne < 1.2)
     if figure.footing < 0.0 or is_led:
         figure.footing = one_if(has_footing)
     figure.footing = approach(figure.footing, one_if(has_footing), step * 2.0, step * 2.0)
@@ -154,7 +155,7 @@ def _help(
 ) -> None:
     """The only force from outside: for what the feet cannot do, and only while they are down."""
     up, chest = upward(state.gravity), body_of(state, ragdolls, figure.chest)
-    share = figure.torque * figure.hold * (1.0 - ramp(figure.airborne, 0.0, 0.3))
+    share = figure.torque * figure.hold * figure.hope * (1.0 - ramp(figure.airborne, 0.0, 0.3))
     force = limit(beyond * (-1.0 / figure.leg), _HELP * balance) * (share / figure.leg)
     body_of(state, ragdolls, figure.pelvis).load += Spatial(force, ZERO)
     torque = clamp(
@@ -176,6 +177,6 @@ def _spread_arms(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, erro
         upper, lower = solve_chain(
             ragdolls, arm, arm.neutral, rotate(ragdolls.limbs[chest].upright, way)
         )
-        urge = figure.hold * figure.alarm
+        urge = figure.hold * figure.hope * figure.alarm
         pull(state, ragdolls.limbs[arm.upper], upper, urge, _SHOULDER, figure)
         pull(state, ragdolls.limbs[arm.lower], lower, urge, _ELBOW, figure)

@@ -11,6 +11,7 @@ import math
 
 from ...algebra.vec import (
     IDENTITY,
+    TINY,
     Quat,
     Vec,
     Y,
@@ -46,6 +47,8 @@ _HIP, _KNEE, _ANKLE = Vec(0.89, 0.8, 0.69), Vec(0.3, 0.058, 0.35), Vec(0.79, 0.0
 _SWING_HIP, _SWING_KNEE = Vec(2.5, 0.3, 0.19), Vec(0.51, 0.16, 0.32)
 _TOE_UP = 0.25
 """In radians, so that a stepping foot does not scuff."""
+_USUAL_FOOT = 0.08
+"""Its leverage, in legs. A longer one that was tipped as far would drag its heel."""
 _TRAILING = 0.092
 """How far out of reach a foot with no weight on it may get before the hips come down to it."""
 
@@ -118,6 +121,7 @@ def _move_leg(
     _bear(state, figure, shin, lower, torque, _SWING_KNEE if number == figure.swing else _KNEE)
     if leg.end >= 0:
         toe_up = _TOE_UP * ramp(figure.stride, 0.9, 0.4) if number == figure.swing else 0.0
+        toe_up *= lesser(_USUAL_FOOT * leg.length / (leg.leverage + TINY), 1.0)
         torque = cross(push, under) * (leg.bearing * share)
         _bear(
             state,

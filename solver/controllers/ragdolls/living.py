@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...algebra.vec import lesser
+from ...algebra.vec import blend, lesser, one_if
 from ...compiling import kernel
 from ...dynamics.bodies import wake
 from ...dynamics.state import Mode, State
@@ -14,6 +14,8 @@ from .state import Humanoid, PoweredRagdolls
 
 _TONE = 0.6
 """The least strength of a figure that is standing."""
+_TRACTION = 3.0
+"""How much better a planted sole grips than the rest of it."""
 
 
 @kernel
@@ -46,10 +48,15 @@ def _control(
     ragdoll.tone = _TONE * figure.hold
     if figure.hold > 0.0 and follow < 1.0:
         keep_balance(state, ragdolls, figure, timeline, position, balance)
-    feel_fall(state, ragdolls, figure, figure.hold >= 1.0 or follow >= 1.0 or reflexes == 0.0)
-    urge = reflexes * figure.alert * figure.alert * (1.0 - figure.hold)
+    steady = figure.hold * figure.hope
+    feel_fall(state, ragdolls, figure, steady >= 1.0 or follow >= 1.0 or reflexes == 0.0)
+    urge = reflexes * figure.alert * figure.alert * (1.0 - steady)
     if urge > 0.0:
         protect(state, ragdolls, figure, urge)
+    for number in range(figure.first_chain, figure.first_chain + 2):
+        leg = ragdolls.chains[number]
+        sole = body_of(state, ragdolls, leg.end if leg.end >= 0 else leg.lower)
+        sole.traction = blend(1.0, _TRACTION, steady * one_if(number != figure.swing))
     for index in range(ragdoll.first, ragdoll.end):
         # Damping acts against the world, and muscles now do its work from within.
         body_of(state, ragdolls, index).slackness = 1.0 - lesser(

@@ -21,6 +21,7 @@ from ...algebra.vec import (
     inverse,
     length,
     lerp,
+    lesser,
     limit,
     one_if,
     ramp,
@@ -49,6 +50,8 @@ _FORESIGHT = 1.1
 _ROLLING = 0.35
 """It curls up if it still moves this fast once its trunk or a thigh has met the ground."""
 _STEEP = 0.4
+_CROUCHED = 0.78
+"""The extent of a leg that still bears it, so that it sinks and does not topple."""
 _FLAIL_RATE = 2.8
 
 
@@ -148,11 +151,12 @@ def protect(state: State, ragdolls: PoweredRagdolls, figure: Humanoid, urge: flo
             way = _arm_goal(figure, chain, impact, drift, head * (1.0 / chain.length))
         way = rotate(ragdolls.limbs[parent].upright, (way + chain.habit) * chain.length)
         upper, lower = solve_chain(ragdolls, chain, chain.neutral, way)
-        pull(state, ragdolls.limbs[chain.upper], upper, urge, _HIP if is_leg else _SHOULDER, figure)
-        pull(state, ragdolls.limbs[chain.lower], lower, urge, _KNEE if is_leg else _ELBOW, figure)
+        own = urge * (1.0 - figure.hold) if is_leg else urge
+        pull(state, ragdolls.limbs[chain.upper], upper, own, _HIP if is_leg else _SHOULDER, figure)
+        pull(state, ragdolls.limbs[chain.lower], lower, own, _KNEE if is_leg else _ELBOW, figure)
         if chain.end >= 0:
             end = ragdolls.limbs[chain.end]
-            pull(state, end, end.rest, urge, _ANKLE if is_leg else _WRIST, figure)
+            pull(state, end, end.rest, own, _ANKLE if is_leg else _WRIST, figure)
 
 
 @kernel
@@ -177,12 +181,16 @@ def _arm_goal(figure: Humanoid, chain: Chain, impact: Vec, drift: Vec, head: Vec
     """Where the wrist should be from the shoulder, in arms."""
     outward = X * chain.side
     toward = unit(impact + drift * 1.1)
-    reach = unit(toward + outward * 0.3) * 0.95
+    reach = unit(toward + outward * 0.3 + Y * (0.35 * greater(toward.z, 0.0))) * 0.95
     # The arm on the far side cannot get there through the body, and guards the face.
     far = ramp(-dot(toward, outward), 0.6, 0.95)
     shield = head + Vec(0.15 * chain.side, 0.05, 0.3)
     reach = lerp(reach, unit(toward + Z * 1.2) * 0.85, far)
-    reach = lerp(reach, outward * 0.55 + toward * 0.15 + Y * (0.25 * toward.z - 0.15), figure.ease)
+    # One arm gives first and ends overhead, and the other by its side.
+    is_leading = chain.side == figure.leading
+    lying = unit(outward + Y * ((0.9 if is_leading else -1.6) + 12.0 * chain.habit.y)) * 0.88
+    ease = lesser(figure.ease * (1.5 if is_leading else 1.0), 1.0)
+    reach = lerp(reach, lying + toward * 0.15, ease)
     angle = figure.phase + 1.1 * chain.side
     flail = unit(outward + Y * (0.25 + 0.9 * math.sin(angle)) + Z * (0.3 - 0.9 * math.cos(angle)))
     return lerp(lerp(reach, shield, figure.curl), flail * 0.92, figure.flail)
@@ -193,7 +201,8 @@ def _leg_goal(figure: Humanoid, chain: Chain, impact: Vec, drift: Vec) -> Vec:
     """It sits down into a backward fall, and kneels into a forward one."""
     is_leading = chain.side == figure.leading
     tilt, backward = ramp(impact.y, -0.95, -0.3), ramp(-impact.z, -0.3, 0.6)
-    under = unit(Vec(0.08 * chain.side, -1.0, 0.05) + drift * (0.8 if is_leading else -0.3)) * 0.93
+    under = unit(Vec(0.08 * chain.side, -1.0, 0.05) + drift * (0.8 if is_leading else -0.3))
+    under = under * blend(_CROUCHED, 0.93, ramp(figure.airborne, 0.0, 0.5))
     bent = Vec(0.1 * chain.side, blend(-0.9, -0.75, backward), blend(0.05, 0.35, backward))
     brace = lerp(under, bent + Vec(0.0, 0.1, 0.12) * one_if(is_leading), tilt)
     brace = lerp(brace, Vec(0.12 * chain.side, -0.96 if is_leading else -1.0, 0.0), figure.ease)

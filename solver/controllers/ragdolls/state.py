@@ -188,8 +188,10 @@ class Humanoid:
     impact: Vec
     """Into the surface that it is about to meet, and its velocity along that."""
     drift: Vec
+    hope: float
+    """Of staying up. Without any it still stumbles on, but braces for the fall."""
     footing: float = -1.0
-    """These three go from 0 to 1: its hope of staying up, how hard it tries, and its alarm."""
+    """These three go from 0 to 1: how far it is on its feet, how hard it tries, and its alarm."""
     hold: float
     alarm: float
     capture: Vec
