@@ -10,6 +10,7 @@ from tumble.solver.compiling.cores import cores
 from .engines import ENGINES
 from .features import WAYS
 from .jobs import Job, Result, Runner
+from .samples import time_sample
 from .scenes import SCENES
 from .starts import time_cold_start, time_warm_start
 from .tables import NOTHING, figure, megabytes, ratio, table
@@ -111,6 +112,9 @@ def realtime(runner: Runner, options: Options) -> str:
             times = result.simulated_seconds, result.meter.seconds
             stepping = ratio(result.simulated_seconds, result.meter.stepping_seconds)
             rows.append([SCENES[name].title, *map(figure, times), ratio(*times), stepping])
+    if "bake" in runner.engines and not options.scenes:
+        times = min(time_sample("stunt") for _ in range(runner.repeats))
+        rows.append(["The stunt sample, whole bake", *map(figure, times), ratio(*times), NOTHING])
     header = ["Simulated, s", "Taken, s", "Times real time", "Without setting up"]
     return table(["Scene, never asleep", *header], rows)
 

@@ -115,8 +115,8 @@ def test_the_car_drifts_round_the_island_and_marks_the_road():
     poses = play(scene.objects["Car"])[48:, 0]
     places, noses = poses[:, :2, 3] @ (1, 1j), -poses[:, :2, 1] @ (1, 1j)
     slides = np.degrees(np.angle(noses[1:] / np.diff(places)))
-    assert 15 < slides.min() < slides.max() < 60
-    assert np.abs(np.abs(places - (15 - 10j)) - 15).max() < 3
+    assert 25 < slides.min() < slides.max() < 35
+    assert np.abs(np.abs(places - (15 - 10j)) - 15).max() < 0.3
     for side in "LR":
         marks = named(scene, f"Wheel Rear.{side} Skid")
         assert sum(mark.data.splines[0].calc_length() for mark in marks) > 20
@@ -129,6 +129,23 @@ def test_the_crash_throws_the_driver_over_the_wall():
     assert np.ptp((driver - kart)[:20], axis=0).max() < 0.15
     assert driver[-1, 1] < wall - 1.5
     assert kart[-1, 1] > wall
+
+
+def test_the_stunt_has_a_drifted_lap_a_jump_and_a_crash_that_throws_the_driver():
+    scene, report = bake_sample("stunt")
+    kart, pelvis = play(
+        scene.objects["Kart"], scene.objects["Driver"].pose.bones["pelvis"]
+    ).swapaxes(0, 1)
+    places, noses = kart[:, :2, 3] @ (1, 1j), -kart[:, :2, 1] @ (1, 1j)
+    (thrown,), wall = report.releases, scene.objects["Wall"].location.y
+    assert report.frames == 240
+    assert report.driving.strays[0].distance < 0.3
+    assert np.unwrap(np.angle(noses))[-1] - np.angle(noses[0]) == pytest.approx(math.tau, abs=0.3)
+    assert np.degrees(np.angle(noses[40:120] / np.diff(places)[40:120])) == pytest.approx(30, abs=5)
+    assert kart[:, 2, 3].max() > 1.2
+    assert kart[:, 2, 2].min() > 0.9
+    assert np.linalg.norm((pelvis - kart)[: thrown.frame - 1, :3, 3], axis=1).max() < 1
+    assert pelvis[-1, 1, 3] < wall - 4 < wall < kart[-1, 1, 3]
 
 
 def test_the_2d_car_turns_back_and_the_paddle_carries_shapes():
