@@ -84,7 +84,8 @@ def test_a_lorry_is_no_tank(axles):
     body, wheels = lorry(axles)
     spares = [cylinder(0.55, 0.4, (x, 0.2, 2.0)) for x in (1.4, -1.4)]
     flaps = [box((0.5, 0.02, 0.6), (x, y + 0.62, 0.33)) for x in (1.1, -1.1) for y in axles]
-    report = made(body, wheels, spares, flaps)
+    beams = [box((0.15, 9, 0.4), (x, 0, 0.5)) for x in (0.75, -0.75)]
+    report = made(body, wheels, spares, beams, [joined(*flaps)])
     assert (report.preset, set(report.wheels)) == ("CAR", set(wheels))
 
 
@@ -102,6 +103,14 @@ def test_a_lifted_axle_or_a_shadow_under_it_makes_no_tank():
 def test_with_road_wheels_alone_their_number_or_a_name_tells(count, name, preset):
     body, wheels = lorry(np.arange(count) * 1.3 - 3)
     assert made(configure(body, name=name), wheels).preset == preset
+
+
+def test_belts_that_are_slabs_through_the_wheels():
+    body, wheels = lorry((-2.1, -0.7, 0.7, 2.1))
+    slabs = [box((0.3, 5, 0.8), (x, 0, 0.55)) for x in (1.1, -1.1)]
+    report = made(body, wheels, slabs)
+    assert (report.preset, thickness(report), report.warnings) == ("TRACKED", 0, [])
+    assert {obj.tumble.body.type for obj in slabs} == {"NONE"}
 
 
 def test_twins_hubs_and_bolts_turn_with_their_wheels_and_a_spare_rides_along():

@@ -16,8 +16,9 @@ from .wheels import axles_of, merge_tyres
 
 RAISED = 0.15
 """A wheel that is this far above the others carries no weight. Lengths here are in wheel radii."""
+_SIDES = (1, -1)
 _TOUCHING = 0.02
-_SOLE = 0.1
+_SOLE, _ROUGH_SOLE = 0.1, 0.7
 """A belt's lower run has faces that are no higher than this above the wheels' lowest points."""
 _LINK_GAP = 0.25
 _COVERED = 0.8
@@ -69,16 +70,24 @@ class _Rows:
         self.hubs = self.places(np.array([disc.centre for disc in discs]))
         halves, aside = np.array([disc.width / 2 for disc in discs]), np.abs(self.hubs[:, 1])
         self.inner, self.outer = (aside - halves).min(), (aside + halves).max()
+        self.sides = {side: self._row(side) for side in _SIDES}
 
     def places(self, points: Floats) -> Floats:
         """Along, aside from the middle, and up from the road wheels' lowest points."""
         return points @ self.axes.T - self._origin
 
-    def row(self, side: int) -> Floats:
+    def _row(self, side: int) -> Floats:
         """The hubs of one side in order, with one for each pair of twins."""
         own = side * self.hubs[:, 1] > 0
         axles = axles_of(list(compress(self.discs, own)), self.axes[0])
         return self.hubs[own][[axle[0] for axle in axles]]
+
+    def stands_on(self, corners: Floats, side: int) -> bool:
+        """Whether triangles (n, 3, 3) of places lie under a row's wheels, and between them."""
+        hubs, slack = self.sides[side], _LINK_GAP * self.radius
+        low, high = corners.min(axis=1)[:, :2] - slack, corners.max(axis=1)[:, :2] + slack
+        spots = np.concatenate([hubs, (hubs[1:] + hubs[:-1]) / 2])[:, None, :2]
+        return bool(((low < spots) & (spots < high)).all(axis=2).any(axis=1).mean() >= _COVERED)
 
     def are_twins(self, one: Disc, other: Disc) -> bool:
         """However wide the gap that they leave for the belt's guide teeth."""
@@ -96,7 +105,7 @@ def find_tracks(ground: Ground, meshes: list[ObjectMesh], hull: Object) -> Track
     tyres = merge_tyres(ground.tyres)
     ground = replace(ground, up=_level_up(tyres, ground))
     rows = _Rows(road_wheels(tyres, ground.up), ground)
-    if rows.inner <= 0 or min(len(rows.row(side)) for side in (1, -1)) < 2:
+    if rows.inner <= 0 or min(map(len, rows.sides.values())) < 2:
         return None
     others = [mesh for mesh in meshes if all(mesh is not each.mesh for each in ground.tyres)]
     runs, thickness = _lower_runs(rows, others)
@@ -123,21 +132,25 @@ def _level_up(tyres: list[Disc], ground: Ground) -> Floats:
 
 def _lower_runs(rows: _Rows, meshes: list[ObjectMesh]) -> tuple[list[ObjectMesh], float]:
     """What lies under both rows from end to end, but not between them, and how thick it is."""
-    soles = {}
+    soles, slabs = {}, {}
     for mesh in meshes:
         corners = rows.places(mesh.corners)
-        low = corners[corners[:, :, 2].max(axis=1) < _SOLE * rows.radius]
-        if len(low) and not rows.crosses_middle(low).any():
-            soles[mesh] = low
-    if not soles:
-        return [], 0.0
-    corners, slack = np.concatenate(list(soles.values())), _LINK_GAP * rows.radius
-    low, high = corners.min(axis=1)[:, :2] - slack, corners.max(axis=1)[:, :2] + slack
-    for hubs in (rows.row(1), rows.row(-1)):
-        spots = np.concatenate([hubs, (hubs[1:] + hubs[:-1]) / 2])[:, None, :2]
-        if ((low < spots) & (spots < high)).all(axis=2).any(axis=1).mean() < _COVERED:
-            return [], 0.0
-    return list(soles), max(-float(corners[:, :, 2].min()), 0.0)
+        tops, crossing = corners[:, :, 2].max(axis=1) / rows.radius, rows.crosses_middle(corners)
+        if (tops < _SOLE).any() and not crossing[tops < _SOLE].any():
+            soles[mesh] = corners[tops < _SOLE]
+        # A rough belt may pass through the wheels, but then it does so in one piece.
+        low = corners[tops < _ROUGH_SOLE]
+        if (
+            len(rows.sides[1]) > 2
+            and not crossing.any()
+            and any(rows.stands_on(low, side) for side in _SIDES)
+        ):
+            slabs[mesh] = low
+    for found in filter(None, (soles, slabs)):
+        corners = np.concatenate(list(found.values()))
+        if all(rows.stands_on(corners, side) for side in _SIDES):
+            return list(found), max(-float(corners[:, :, 2].min()), 0.0)
+    return [], 0.0
 
 
 def _belts(rows: _Rows, runs: list[ObjectMesh], meshes: list[ObjectMesh]) -> list[ObjectMesh]:
@@ -184,8 +197,8 @@ def _outermost(discs: list[Disc]) -> list[Disc]:
 def _is_running_gear(rows: _Rows, wheels: list[Disc], *, is_named: bool) -> bool:
     """With no belt. A lorry has few axles, in groups, and lifts none at its very end."""
     hubs = rows.places(np.array([disc.centre for disc in wheels]))
-    for side in (1, -1):
-        along, every = rows.row(side)[:, 0], hubs[side * hubs[:, 1] > 0, 0]
+    for side, row in rows.sides.items():
+        along, every = row[:, 0], hubs[side * hubs[:, 1] > 0, 0]
         gaps = np.abs(np.diff(along)) / rows.radius
         overhangs = np.array([every.max() - along.max(), along.min() - every.min()])
         raised_ends = (overhangs > rows.radius).sum()
