@@ -28,6 +28,7 @@ from .authoring.vehicles.make import (
     remove_vehicle,
 )
 from .authoring.vehicles.marks import add_mark
+from .bake.artist_state.hidden_sources import select_source
 from .bake.artist_state.ownership import is_baked
 from .bake.clear import clear_bake
 from .bake.clip_baking import BakedClip, ClipsReport, bake_clips, clips_of

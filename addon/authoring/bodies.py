@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from bpy.types import Object
 
 from ..blender.errors import SceneError
-from ..blender.object_types import has_geometry
+from ..blender.instances import has_instances
+from ..blender.object_types import has_geometry, instanced_collection
 from ..properties.access import (
     armatures_of,
     character_of,
@@ -30,6 +31,16 @@ def can_be_body(obj: Object) -> bool:
 def can_collide(obj: Object) -> bool:
     """It has a collider, or could be given one."""
     return has_collider(obj) or can_be_body(obj)
+
+
+def piece_mode(obj: Object) -> str:
+    """WHOLE, INSTANCES or LOOSE_PARTS, as a body. Auto may yet find only one piece."""
+    mode = tumble_of(obj).body.pieces
+    if mode == "WHOLE":
+        return "WHOLE"
+    if mode in ("INSTANCES", "LOOSE_PARTS"):
+        return mode if has_geometry(obj) else "WHOLE"
+    return "INSTANCES" if has_instances(obj) and not instanced_collection(obj) else "WHOLE"
 
 
 def set_body_type(objects: Iterable[Object], kind: str) -> list[Object]:

@@ -14,7 +14,7 @@ from ..blender.meshes import box_corners
 from ..blender.scene_settings import plane_of
 from ..properties.access import is_body, is_character, is_compound_child, is_linked, tumble_of
 from ..properties.glue import DEFAULT_STRENGTH
-from .bodies import can_collide
+from .bodies import can_collide, piece_mode
 
 _GROUND_WIDTHS = 3
 
@@ -34,8 +34,8 @@ def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[
     that they were in are merged.
     """
     pieces = list(filter(can_be_glued, dict.fromkeys(objects)))
-    if len(pieces) < 2:
-        raise SceneError("Glue needs two or more objects that can be bodies")
+    if len(pieces) < 2 and all(piece_mode(obj) == "WHOLE" for obj in pieces):
+        raise SceneError("Glue needs two or more objects that can be bodies, or one in pieces")
     if not 0 <= strength <= LARGEST:
         raise SceneError(
             f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 to {LARGEST:g}',
@@ -49,7 +49,7 @@ def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[
     for obj in glued:
         if tumble_of(obj).glue.group in merged and not is_linked(obj):
             tumble_of(obj).glue.group = group
-    ground = _ground(pieces)
+    ground = _ground(pieces) if len(pieces) > 1 else None
     for obj in pieces:
         settings = tumble_of(obj)
         if not is_body(obj):

@@ -7,7 +7,7 @@ from bpy.types import Scene
 from ..blender.evaluation import refresh_frame
 from ..properties.access import tumble_of
 from ..properties.joints import forget_readings
-from .artist_state import generated_objects, snapshots
+from .artist_state import generated_objects, hidden_sources, snapshots
 from .artist_state.authored import authored_state
 from .artist_state.ownership import baked_objects, remove_unused_bakes
 from .artist_state.stash import discard_stashes
@@ -28,6 +28,7 @@ def clear_bake(scene: Scene) -> list[str]:
     remove_unused_bakes()
     with snapshots.ignoring_edits():
         generated_objects.remove_all(scene)
+        hidden_sources.show_all(scene)
         refresh_frame(scene)
     restore_motion_steps(scene)
     forget_readings(scene)

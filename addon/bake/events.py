@@ -128,7 +128,7 @@ def recorded_events(builder: ShotBuilder, recording: Recording) -> EventTable:
     impacts["speed"] = _impact_speeds(shot, recording, samples.index_of(impacts["frame"]))
     entries["a"], entries["b"] = recording.entries["trigger"], recording.entries["other"]
     entries["point"] = recording.positions[samples.index_of(entries["frame"]), entries["b"]]
-    names = [(node.obj.name, node.bone) for node in builder.nodes]
+    names = [(builder.name_of(index), node.bone) for index, node in enumerate(builder.nodes)]
     for row, index in zip(breaks, recording.breaks["joint"].tolist(), strict=True):
         joint: Any = shot.joints[index]
         row["a"] = row["b"] = len(names)
@@ -151,6 +151,7 @@ def pack_events(scene: Scene, builder: ShotBuilder, table: EventTable) -> str:
     kept[impacts[np.argsort(-rows["speed"][impacts], kind="stable")[_MOST_IMPACTS:]]] = False
     if builder.alone:
         baked = {node.obj.name for node in builder.samples.world if node.obj not in builder.alone}
+        baked |= {builder.name_of(index) for index in builder.pieces if builder.moves(index)}
         kept &= table.involving(baked)
     rows = rows[kept]
     if builder.alone and (earlier := stored_events(scene)):

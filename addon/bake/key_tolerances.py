@@ -68,7 +68,7 @@ def reduce_keys(keyed: KeysByNode, metres: float) -> Steps[None]:
     alike: dict[tuple[str, int, int], list[TransformKeys]] = defaultdict(list)
     for keys in keyed.values():
         for name, values in keys.values.items():
-            if len(values) > 2:
+            if len(values) > 2 and name not in keys.own_times:
                 alike[name, len(values), 0 if keys.times is None else id(keys)].append(keys)
     for (name, count, _), group in alike.items():
         size, measure = _BATCH // count + 1, _MEASURES.get(name, Measure.DISTANCE)

@@ -50,6 +50,8 @@ class TransformKeys:
     """The (frames, 4, 4) poses and the scale of the parent that a skewed object needs."""
     times: Floats | None = None
     """(keys,), in the recording's frames. None is one key on each of them."""
+    own_times: dict[str, Floats] = field(default_factory=dict)
+    """The same, for a property whose few keys are all written."""
     slopes: dict[str, Floats] = field(default_factory=dict)
     """By property that curves between keys: (2, keys, k) per frame, arriving and leaving."""
     tolerance: tuple[float, float] = (0.0, 0.0)
@@ -190,7 +192,7 @@ def _fill_fcurves(fcurves: dict[str, list[Any]], keys: TransformKeys, samples: S
     for name, values in keys.values.items():
         slopes, kept = keys.slopes.get(name), keys.kept.get(name)
         rows = np.arange(len(values)) if kept is None else kept.nonzero()[0]
-        times = rows if keys.times is None else keys.times[rows]
+        times = keys.own_times.get(name, rows if keys.times is None else keys.times[rows])
         frames, columns = samples.frames.start + times / samples.steps, values[rows].T
         if slopes is not None:
             slopes = slopes[:, rows].transpose(2, 0, 1) * samples.steps

@@ -16,7 +16,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..capture.takes import chosen_take, with_take
 from ..properties import migrations
 from ..properties.access import tumble_of
-from .artist_state import generated_objects
+from .artist_state import generated_objects, hidden_sources
 from .artist_state.authored import replace_bake
 from .artist_state.edits import insert_keys
 from .artist_state.moves import keeping_moves
@@ -31,6 +31,7 @@ from .key_tolerances import reduce_keys, set_tolerances
 from .keyframes import KeysByNode, name_actions, replacing_slots, write_keys
 from .local_transforms import LocalTransforms, add_skew_parents
 from .markers import place_markers
+from .pieces import add_pieces, piece_sources
 from .ragdolls.controls.keys import Fallback
 from .report import BakeReport, make_report, store_report, with_fallbacks
 from .scene_check import checked_scene
@@ -120,6 +121,7 @@ def write_bake(
         # Each of these brings its share of the old bake back after an error.
         with (
             generated_objects.replacing(scene, keep),
+            hidden_sources.hiding(scene, piece_sources(builder), keep),
             replacing_slots(baked, keep) as shared,
             keeping_left_clips([obj for obj in baked if obj not in keep], builder.warn),
             ExitStack() as stack,
@@ -166,6 +168,7 @@ def _find_keys(
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
         keyed = yield from transforms.find_keys(vehicles.bone_spaces)
         vehicles.key_wheels(keyed)
+        keyed |= yield from add_pieces(scene, builder, recording)
         set_tolerances(scene, keyed, transforms)
     vehicles.generate_objects(keyed)
     add_skew_parents(scene, keyed)
@@ -176,7 +179,7 @@ def _find_keys(
 def simulation_error(builder: ShotBuilder, error: PhysicsError) -> SceneError:
     """The solver's error, with Blender's own names and frame numbers."""
     nodes, samples = builder.nodes, builder.samples
-    names = [(node.obj.name, node.bone) for node in nodes]
+    names = [(builder.name_of(index), node.bone) for index, node in enumerate(nodes)]
     text = failure_text(error, names, samples.frames.start, samples.steps)
     if isinstance(error, BlownUp) and error.body < len(nodes):
         return SceneError(text, nodes[error.body].obj)

@@ -103,7 +103,7 @@ def make_report(builder: ShotBuilder, recording: Recording, table: EventTable) -
     """With no time or keys yet."""
     driving = driving_report(builder, recording)
     return BakeReport(
-        len(builder.simulated),
+        builder.simulated_count,
         len(builder.samples.frames),
         0.0,
         [
@@ -158,7 +158,7 @@ def _worst_overlap(builder: ShotBuilder, faults: Floats) -> Overlap | None:
     if not faults["overlap"].any():
         return None
     frame = int(faults["overlap"].argmax())
-    a, b = (builder.nodes[faults[side][frame]].obj.name for side in "ab")
+    a, b = (builder.name_of(int(faults[side][frame])) for side in "ab")
     depth = float(faults["overlap"][frame]) / builder.samples.metres
     return Overlap(builder.samples.frame_of(frame), a, b, depth)
 
@@ -291,13 +291,13 @@ def _find_falls(builder: ShotBuilder, recording: Recording) -> list[Fall]:
     heights = recording.positions @ up
     bottom = _lowest_scenery(builder, up, heights[0].min())
     lost = (heights[-1] < bottom) & (heights[-1] < heights[-2]) & ~_is_supported(builder, recording)
-    simulated, found = set(builder.simulated), {}
-    for index in np.flatnonzero(lost).tolist():
-        node = builder.nodes[index]
-        size = np.linalg.norm(np.ptp(_corners(builder, node)[0], axis=0))
-        if node in simulated and heights[-1, index] < bottom - size:
+    found = {}
+    for index in filter(builder.moves, np.flatnonzero(lost).tolist()):
+        piece, node = builder.pieces.get(index), builder.nodes[index]
+        size = np.linalg.norm(piece.size if piece else np.ptp(_corners(builder, node)[0], axis=0))
+        if heights[-1, index] < bottom - size:
             since = len(heights) - int(np.append(heights[::-1, index] >= bottom, True).argmax())
-            found[index] = Fall(builder.samples.frame_of(since), node.obj.name)
+            found[index] = Fall(builder.samples.frame_of(since), builder.name_of(index))
     earliest = {fall.object: fall for fall in sorted(found.values(), reverse=True)}
     return sorted(earliest.values())
 
@@ -313,7 +313,12 @@ def _lowest_scenery(builder: ShotBuilder, up: Floats, otherwise: float) -> float
     scenery = (
         node for node, index in builder.indices.items() if builder.nodes[index] not in simulated
     )
-    lows = (float((_corners(builder, node) @ up).min()) for node in scenery)
+    lows = [float((_corners(builder, node) @ up).min()) for node in scenery]
+    for index, piece in builder.pieces.items():
+        if (each := builder.shot.bodies[index]).body is None and each.collider is not None:
+            turn = matrices.from_quaternions(np.array(each.rotation))
+            middle = each.position + turn @ each.collider.offset
+            lows.append(float(middle @ up - np.linalg.norm(piece.size) / 2))
     return min(lows, default=otherwise)
 
 

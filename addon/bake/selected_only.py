@@ -19,6 +19,7 @@ from ..capture.selected_only import group_by_owner, unselected_objects
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import has_collider, is_compound_child, is_joint, is_simulated, tumble_of
 from .artist_state import ownership
+from .pieces import piece_sources
 
 Boxes = dict[Object, Floats]
 """(2, 3): the lowest and the highest corner, in metres."""
@@ -77,6 +78,7 @@ def _overlaps(boxes: list[Floats], others: list[Floats]) -> Flags:
 def _motion_bounds(builder: ShotBuilder, recording: Recording) -> Boxes:
     """Of each simulated object, with room for how far it strays between two frames."""
     positions, simulated = recording.positions, {node.obj for node in builder.simulated}
+    simulated |= piece_sources(builder).keys()
     reach = builder.reaches[:, None] + np.zeros(3)
     for before, after in pairwise(positions):
         reach = np.maximum(reach, builder.reaches[:, None] + np.abs(after - before))

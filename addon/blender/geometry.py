@@ -19,6 +19,8 @@ from .meshes import EMPTY_MESH, MeshArrays, read_evaluated_mesh
 from .object_types import GEOMETRY_TYPES, has_geometry, instanced_collection
 from .tri_mesh import TriMesh, join_meshes
 
+REALIZED, OWN_FACES = "RealizeInstances", "SeparateComponents"
+"""The nodes that give all of an object as one mesh, and its faces without its instances."""
 _INSTANCING_NODES = ("Instance", "ObjectInfo", "CollectionInfo", "StringToCurves", "Import", "Bake")
 
 _stand_ins: dict[ID, Object] = {}
@@ -63,10 +65,13 @@ def instancers_at_origin(scene: Scene, objects: Iterable[Object]) -> Iterator[No
     finally:
         for shown in made:
             del _stand_ins[shown]
-        blocks: list[Any] = list(made.values())
-        blocks += [block for each in blocks for block in (each.data, each.modifiers[0].node_group)]
-        if blocks:
-            bpy.data.batch_remove(blocks)
+        remove_geometry_copies(list(made.values()))
+
+
+def remove_geometry_copies(copies: list[Any]) -> None:
+    blocks = [block for each in copies for block in (each, each.data, each.modifiers[0].node_group)]
+    if blocks:
+        bpy.data.batch_remove(blocks)
 
 
 def geometry_copy(obj: Object, name: str, through: str = "") -> Object:
@@ -85,6 +90,21 @@ def geometry_copy(obj: Object, name: str, through: str = "") -> Object:
     copy = data.objects.new(name, data.meshes.new(name))
     copy.modifiers.new(name, "NODES").node_group = tree
     return copy
+
+
+def node_copy(obj: Object, name: str, through: str) -> Object:
+    """A `geometry_copy` with the same material slots."""
+    copy: Any = geometry_copy(obj, name, through)
+    for slot in obj.material_slots:
+        copy.data.materials.append(slot.material)
+    copy_own_materials(obj, copy)
+    return copy
+
+
+def copy_own_materials(source: Object, target: Object) -> None:
+    for theirs, ours in zip(source.material_slots, target.material_slots, strict=False):
+        if theirs.link == "OBJECT":
+            ours.link, ours.material = "OBJECT", theirs.material
 
 
 def _instances_of(objects: set[Object], depsgraph: Depsgraph) -> dict[Object, list[MeshArrays]]:

@@ -14,6 +14,8 @@ TOLERANCE = 1e-4
 """The relative difference below which scales are equal and axes square."""
 EXACT_TOLERANCE = 3e-6
 """The same, for a pose that must be kept as it is. It is a few roundings of Blender's numbers."""
+HIDDEN_SCALE = 1e-6
+"""Every program plays keys of scale, and few those of visibility. Zero would lose the rotation."""
 
 
 def unit(vectors: Floats) -> Floats:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import bmesh
+import bpy
 import numpy as np
 from bpy.types import Mesh, Object
+from mathutils import Matrix
 
 from ...solver.algebra.arrays import Floats, Ints
-from .matrices import transform
+from .matrices import is_mirrored, transform
 from .tri_mesh import TriMesh
 
 
@@ -83,6 +85,30 @@ def _read_mesh(mesh: Any, like: MeshArrays) -> MeshArrays:
         return replace(like, points=points)
     triangles = corners[read_array(mesh.loop_triangles, "loops", 3, np.int32)]
     return MeshArrays(points, triangles, corners)
+
+
+def joined_mesh(name: str, placed: list[tuple[Any, Floats]]) -> Mesh:
+    """A new one of several, each through its (4, 4) matrix, with their materials."""
+    whole: Any = bmesh.new()
+    slots: dict[Any, int] = {}
+    try:
+        for mesh, matrix in placed:
+            own = [slots.setdefault(each, len(slots)) for each in mesh.materials[:] or [None]]
+            part = mesh.copy()
+            part.transform(Matrix(matrix.tolist()))
+            if is_mirrored(matrix):
+                part.flip_normals()
+            used = read_array(part.polygons, "material_index", 1, np.int32)[:, 0]
+            part.polygons.foreach_set("material_index", np.take(own, used, mode="clip").tolist())
+            whole.from_mesh(part)
+            bpy.data.meshes.remove(part)
+        joined: Any = bpy.data.meshes.new(name)
+        for material in slots:
+            joined.materials.append(material)
+        whole.to_mesh(joined)
+    finally:
+        whole.free()
+    return joined
 
 
 def convex_hull_mesh(points: Floats) -> MeshArrays:

@@ -76,6 +76,14 @@ class TriMesh:
         welded = _weld(np.nan_to_num(self.points, posinf=0, neginf=0), 2**20)[1]
         return components(welded[self.edges], len(self.points))[welded]
 
+    @cached_property
+    def same_places(self) -> Ints:
+        """For each point, the first that is where it is."""
+        if not len(self.points) or not np.ptp(self.points, axis=0).any():
+            return np.zeros(len(self.points), int)
+        first, which = _weld(self.points, 2**20)
+        return first[which]
+
     def span(self, direction: Floats) -> tuple[float, float]:
         along = self.points @ direction
         return float(along.min()), float(along.max())

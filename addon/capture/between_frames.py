@@ -55,6 +55,7 @@ def add_poses_between_frames(
         index: body.motion
         for index, body in enumerate(bodies)
         if body.motion is not None
+        and (index not in builder.pieces or builder.pieces[index].has_node_frame)
         and builder.pivots.get(index, builder.nodes[index]) in samples.late
     }
     if not motions:

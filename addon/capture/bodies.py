@@ -102,7 +102,7 @@ def _add_deforming(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFi
         runs = [fitted_run(builder, fit, largest)]
     colliders = deforming_meshes(builder, node, runs)
     for mesh, deformation, present in colliders:
-        collider = _with_settings(builder, Collider3(mesh), host, node, present)
+        collider = with_settings(builder, Collider3(mesh), host, node, present)
         builder.update_body(builder.add_scenery(node, collider), deformation=deformation)
     if len(colliders) > 1:  # A joint needs something that is always there.
         builder.indices[node] = builder.add_scenery(node)
@@ -127,7 +127,7 @@ def _add_active(
     if followed.any():
         return_time = settings.return_time if settings.use_return_time else None
         motion = replace(builder.motion(node, followed), return_time=return_time)
-    builder.add_body(node, collider, _body(builder, node.obj, index, stretch), motion)
+    builder.add_body(node, collider, body_for(builder, node.obj, index, stretch), motion)
 
 
 def _collider(
@@ -143,10 +143,10 @@ def _collider(
         fit = fit_of(builder, node, shapes, stretch, dynamic=builder.is_simulated(node))
         own = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
     whole = compound_collider(builder, node, own, children, shapes)
-    return _with_settings(builder, whole, node, node, np.ones(1, bool))
+    return with_settings(builder, whole, node, node, np.ones(1, bool))
 
 
-def _with_settings(
+def with_settings(
     builder: ShotBuilder, collider: Collider3, host: Node, node: Node, present: Flags
 ) -> Collider3:
     """For the next body. The material is the node's, and the rest is its host's."""
@@ -164,7 +164,7 @@ def _with_settings(
     )
 
 
-def _body(builder: ShotBuilder, obj: Object, index: int, stretch: Floats) -> Body3:
+def body_for(builder: ShotBuilder, obj: Object, index: int, stretch: Floats) -> Body3:
     samples, settings = builder.samples, tumble_of(obj).body
     centre = stretch @ np.array(settings.center_of_mass) if settings.use_center_of_mass else None
     return Body3(

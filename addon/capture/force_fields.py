@@ -281,6 +281,10 @@ def _body_weights(builder: ShotBuilder, name: str) -> Floats:
         for node in builder.simulated
         if not builder.problems.is_left_out(node.obj)
     }
+    pieces = {index: builder.nodes[index].obj for index in builder.pieces}
+    series |= {
+        at: builder.samples.series(obj, f"tumble.fields.{name}") for at, obj in pieces.items()
+    }
     weights = np.ones((max(map(len, series.values()), default=1), len(builder.shot.bodies)))
     for index, values in series.items():
         weights[:, index] = values

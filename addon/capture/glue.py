@@ -32,20 +32,22 @@ def add_glue(builder: ShotBuilder, objects: list[Object]) -> None:
             and (index := builder.indices.get(Node(obj))) is not None
             and builder.nodes[index] == Node(obj)
         }
+        own = {index: builder.nodes[index].obj for index in builder.pieces}
+        kept = {obj for obj in members if not builder.problems.is_left_out(obj)}
+        pieces |= {index: obj for index, obj in own.items() if obj in kept}
+        pieces = {at: obj for at, obj in pieces.items() if builder.shot.bodies[at].collider}
         active = [obj for obj in pieces.values() if is_active(obj)]
-        loose = active and builder.attempt(active[0], _add_group, pieces, active)
+        loose = builder.attempt(active[0], _add_group, pieces, active) if active else None
         if loose and not any(map(builder.problems.is_left_out, members)):
             others = f", nor do {len(loose) - 1} more" if len(loose) > 1 else ""
             builder.warn(
-                loose[0],
-                f'"{loose[0].name}" is glued, but touches nothing else of its group{others}. '
-                "Move the pieces together, or set a wider Gap under Glue",
+                pieces[loose[0]],
+                f"{builder.label_of(loose[0])} is glued, but touches nothing else of its "
+                f"group{others}. Move the pieces together, or set a wider Gap under Glue",
             )
 
 
-def _add_group(
-    builder: ShotBuilder, pieces: dict[int, Object], active: list[Object]
-) -> list[Object]:
+def _add_group(builder: ShotBuilder, pieces: dict[int, Object], active: list[Object]) -> list[int]:
     """`pieces` are by their bodies. Returns the active ones that have no bond."""
     samples = builder.samples
     # A bond to something passive is as strong as its active side says.
@@ -58,12 +60,12 @@ def _add_group(
     glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
     bonds = starting_bonds(builder.shot, glue)
     if gap is None and (clusters := _clusters(glue, bonds)) > 1:
-        wider = replace(glue, gap=_seam(active) * samples.metres)
+        wider = replace(glue, gap=_seam(builder, [at for at in pieces if is_active(pieces[at])]))
         if _clusters(wider, more := starting_bonds(builder.shot, wider)) < clusters:
             glue, bonds = wider, more
     builder.shot.glues.append(glue)
     bonded = set(bonds.ravel().tolist())
-    return [obj for index, obj in pieces.items() if index not in bonded and is_active(obj)]
+    return [index for index, obj in pieces.items() if index not in bonded and is_active(obj)]
 
 
 def _clusters(glue: Glue, bonds: Ints) -> int:
@@ -71,7 +73,13 @@ def _clusters(glue: Glue, bonds: Ints) -> int:
     return len(np.unique(components(bonds.T, members.max() + 1)[members]))
 
 
-def _seam(pieces: list[Object]) -> float:
+def _seam(builder: ShotBuilder, bodies: list[int]) -> float:
     """Mortar joints and a fracture's margin are wide beside the thickness of a brick or a shard."""
-    thickness, _, length = np.median([sorted(obj.dimensions[:]) for obj in pieces], axis=0)
+    sizes = [
+        builder.pieces[index].size
+        if index in builder.pieces
+        else np.multiply(builder.nodes[index].obj.dimensions[:], builder.samples.metres)
+        for index in bodies
+    ]
+    thickness, _, length = np.median(np.sort(sizes), axis=0)
     return float(min(_SEAM * length, thickness))

@@ -8,6 +8,7 @@ from ..authoring.ragdolls.skinning import is_moved_by
 from ..properties import access
 from .force_fields import field_objects
 from .joints.placement import end_markers, held_armatures
+from .pieces.modes import template_children
 from .ragdolls.directing import pin_targets
 
 
@@ -49,6 +50,7 @@ def scene_inputs(scene: Scene) -> list[Object]:
 def _measured_objects(scene: Scene, objects: list[Object]) -> Iterator[Object]:
     """What is only measured, on the first frame: props, and whatever is on a wheel or a fork."""
     for obj in objects:
+        yield from template_children(obj)
         if access.is_character(obj):
             yield from access.character_objects(obj)
         if access.is_ragdoll(obj) and access.tumble_of(obj).ragdoll.use_props:

@@ -23,6 +23,8 @@ from .glue import add_glue
 from .inputs import physics_objects, referenced_objects
 from .joints.build import add_joints
 from .nodes import Node
+from .pieces.build import add_pieces, baked_pieces, played_pieces, whole_bodies
+from .pieces.reading import read_pieces
 from .problems import check_triangles
 from .ragdolls.animated_colliders import add_animated_colliders
 from .ragdolls.build import add_parts, add_ragdoll
@@ -51,6 +53,9 @@ def capture_scene(
     bone_resizing.follow_resizing()
     objects = [obj for obj in physics_objects(scene) if obj not in without]
     bodies = list(filter(access.has_collider, objects))
+    played = played_pieces(scene, alone, without)
+    pieces = yield from read_pieces(scene, [obj for obj in bodies if obj not in played], problems)
+    bodies = whole_bodies(bodies, pieces, played)
     characters = list(filter(access.is_character, objects))
     idle = idle_ragdolls(characters)
     ragdolls = [obj for obj in objects if access.is_ragdoll(obj) and obj not in idle]
@@ -61,6 +66,7 @@ def capture_scene(
     check_triangles(bodies, depsgraph)
 
     nodes = [*_sampled_nodes(objects, simulated), *map(Node, field_objects(scene))]
+    nodes += [Node(each) for made in played.values() for each in made]
     samples = yield from sample_scene(scene, nodes, bodies, problems)
     find_shape_cuts(scene, samples, problems)
     samples = with_subframes(scene, samples, problems)
@@ -78,7 +84,10 @@ def capture_scene(
         builder.attempt(obj, add_character, obj, depsgraph, plays=obj in alone)
         yield
     bodies = without_character_colliders(builder, bodies) if characters else bodies
-    yield from add_bodies.steps(builder, bodies, ShapeFitter(depsgraph))
+    yield from add_bodies.steps(builder, bodies, shapes := ShapeFitter(depsgraph))
+    pieces |= {obj: baked_pieces(samples, obj, made, shapes) for obj, made in played.items()}
+    for obj, own in pieces.items():
+        yield from add_pieces(builder, obj, own, shapes)
     for armature in ragdolls:
         builder.attempt(armature, add_ragdoll, armature)
         yield
@@ -100,7 +109,7 @@ def capture_scene(
         yield
     for place, entry in enumerate(builder.shot.characters):
         builder.attempt(builder.nodes[entry.body].obj, direct_character, place)
-    add_glue(builder, bodies)
+    add_glue(builder, list(dict.fromkeys([*bodies, *pieces])))
     add_fields(builder, scene)
     builder.leave_alone(alone)
     yield

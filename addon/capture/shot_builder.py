@@ -57,6 +57,19 @@ class SteeringWheel(NamedTuple):
     ratio: float
 
 
+class PieceBody(NamedTuple):
+    """One of the bodies of an object that is in pieces. Its node is that object."""
+
+    number: int
+    stretch: Floats
+    """(3, 3): from its own coordinates to its body's, in metres."""
+    size: Floats
+    """(3,), in metres."""
+    present: Flags
+    """(frames or 1,): once it has appeared."""
+    has_node_frame: bool
+
+
 @dataclass
 class ShotBuilder:
     shot: Shot
@@ -68,6 +81,8 @@ class ShotBuilder:
     """Each node's body in the shot. A passive collider under a simulated body shares that one's."""
     nodes: list[Node] = field(default_factory=list)
     """The node whose frame each body of the shot has."""
+    pieces: dict[int, PieceBody] = field(default_factory=dict)
+    """By body. Their objects are not among the `simulated`, since those stay where they are."""
     pivots: dict[int, Node] = field(default_factory=dict)
     """For a body that only turns with that node: the one whose origin it moves with."""
     joint_placements: dict[int, JointPlacement] = field(default_factory=dict)
@@ -160,6 +175,26 @@ class ShotBuilder:
     def is_simulated(self, node: Node) -> bool:
         return node in self._simulated
 
+    def moves(self, body: int) -> bool:
+        """Whether this bake simulates it."""
+        if body in self.pieces:
+            return (
+                self.shot.bodies[body].body is not None and self.nodes[body].obj not in self.alone
+            )
+        return self.nodes[body] in self._simulated
+
+    @property
+    def simulated_count(self) -> int:
+        return len(self.simulated) + sum(map(self.moves, self.pieces))
+
+    def name_of(self, body: int) -> str:
+        """Of the object that shows it in a bake."""
+        is_baked = body in self.pieces and self.shot.bodies[body].body is not None
+        return self.shot.bodies[body].name if is_baked else self.nodes[body].obj.name
+
+    def label_of(self, body: int) -> str:
+        return f'"{self.shot.bodies[body].name}"' if body in self.pieces else self.nodes[body].label
+
     def host(self, node: Node) -> Node | None:
         """The simulated node that this one is, or most closely hangs under."""
         return next((above for above in self.lineage(node) if above in self._simulated), None)
@@ -184,11 +219,14 @@ class ShotBuilder:
         collider: Collider3 | None,
         body: Body3 | None = None,
         motion: Motion | None = None,
+        piece: str = "",
+        start: Floats | None = None,
     ) -> int:
-        index, start = len(self.nodes), self.samples.start(node)
-        if collider is not None:  # A pin's object may be a body as well.
+        """A `piece` has its own name, and may `start` in a (4, 4) frame of its own, in metres."""
+        index, start = len(self.nodes), self.samples.start(node) if start is None else start
+        if collider is not None and not piece:  # A pin's object may be a body as well.
             self.indices[node] = index
-        name = f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name
+        name = piece or (f"{node.obj.name}/{node.bone}" if node.bone else node.obj.name)
         position, rotation = start[:3, 3], matrices.to_quaternions(start)
         self.nodes.append(node)
         self.shot.bodies.append(
@@ -196,10 +234,10 @@ class ShotBuilder:
         )
         return index
 
-    def add_scenery(self, node: Node, collider: Collider3 | None = None) -> int:
+    def add_scenery(self, node: Node, collider: Collider3 | None = None, piece: str = "") -> int:
         """A body that keeps to its node's animation."""
         motion = self.motion(node) if self.samples.moves(node) else None
-        return self.add_body(node, collider, motion=motion)
+        return self.add_body(node, collider, motion=motion, piece=piece)
 
     def update_body(self, index: int, **changes: Any) -> None:
         self.shot.bodies[index] = replace(self.shot.bodies[index], **changes)

@@ -70,23 +70,23 @@ def _find_other_refusals(builder: ShotBuilder) -> None:
 
 
 def _warn_of_overlaps(builder: ShotBuilder, run: Run) -> None:
-    found, simulated = overlaps_in(run), set(builder.simulated)
+    found = overlaps_in(run)
     kept = np.array([not builder.problems.is_left_out(node.obj) for node in builder.nodes], bool)
     deep = found[(found["share"] > _DEEP) & kept[found["a"]] & kept[found["b"]]]
     for place, overlap in enumerate(deep[: _MOST_NAMED + 1]):
-        pair = [builder.nodes[overlap[side]] for side in "ba"]
-        first, second = sorted(pair, key=lambda node: node not in simulated)
+        pair = sorted((int(overlap[side]) for side in "ba"), key=lambda at: not builder.moves(at))
+        first, second = map(builder.label_of, pair)
         if place == _MOST_NAMED and len(deep) > place + 1:
             message = (
                 f"{len(deep) - place} more pairs overlap deeply at the start, such as "
-                f"{first.label} and {second.label}. Move them apart, or choose closer shapes"
+                f"{first} and {second}. Move them apart, or choose closer shapes"
             )
         else:
             message = (
-                f"{first.label} overlaps {second.label} by {length_text(overlap['depth'])} at "
+                f"{first} overlaps {second} by {length_text(overlap['depth'])} at "
                 "the start, and will be pushed out. Move them apart, or choose a closer shape"
             )
-        builder.warn(first.obj, message)
+        builder.warn(builder.nodes[pair[0]].obj, message)
 
 
 def _warn_of_weak_fields(builder: ShotBuilder, scene: Scene) -> None:
@@ -103,7 +103,7 @@ def _warn_of_weak_fields(builder: ShotBuilder, scene: Scene) -> None:
         builder.warn(
             obj,
             f'The force field "{field.name}" is far too weak to move anything: '
-            f'"{builder.nodes[body].obj.name}" weighs {_two_digits(mass)} kg. '
+            f'"{builder.name_of(body)}" weighs {_two_digits(mass)} kg. '
             f"Try a {name} of {_two_digits(wanted)}{other}",
         )
 

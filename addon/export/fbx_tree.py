@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...solver.algebra.arrays import Flags
-from .visibility import HIDDEN_SCALE
+from ..blender.matrices import HIDDEN_SCALE
 
 _CONSTANT = 1 << 1
 

@@ -15,13 +15,13 @@ from bpy.types import Scene
 
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
+from ..blender.matrices import HIDDEN_SCALE
 from ..blender.rotation_modes import quaternion_values
 from ..blender.scene_settings import frame_rate, metres_per_unit, scene_frames
 from .games.channels import compact
 from .games.preparation import GameContent
 from .preparation import ExportContent
 from .subframe_keys import SubframeKeys
-from .visibility import HIDDEN_SCALE
 
 _FLOAT = 5126
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}

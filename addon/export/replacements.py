@@ -9,15 +9,13 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra.arrays import Flags
 from ..blender import actions, matrices
-from ..blender.geometry import may_instance
+from ..blender.geometry import OWN_FACES, REALIZED, may_instance
 from ..blender.object_types import GEOMETRY_TYPES, instanced_collection
 from ..blender.scene_settings import scene_frames
 from ..blender.temporary_changes import set_temporarily
 from ..properties.access import character_of, is_ragdoll, pose_bones
 from .mesh_tracks import MOST_POINTS, POINTS_PER_POSE, MeshRecorder, MeshTrack
 
-REALIZED, OWN_FACES = "RealizeInstances", "SeparateComponents"
-"""The nodes that give all of an object as one mesh, and its faces without its instances."""
 _FINISHING = frozenset(
     {
         *("BEVEL", "COLLISION", "CORRECTIVE_SMOOTH", "DATA_TRANSFER", "DECIMATE", "EDGE_SPLIT"),

@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...solver.algebra.arrays import Flags
-from ..blender.geometry import geometry_copy
+from ..blender.geometry import OWN_FACES, copy_own_materials, node_copy
 from ..blender.scene_settings import scene_frames
 from ..blender.temporary_changes import discard_new_data, restore_later, set_temporarily
 from .mesh_tracks import keyed_object
-from .replacements import OWN_FACES, Replacement, Replacements, added_material_slots
+from .replacements import Replacement, Replacements, added_material_slots
 
 
 def replace_objects(
@@ -81,7 +81,7 @@ def _children(
     label = f"{name} Mesh"
     if replacement is None:
         return {_copy_of(obj, label): shown}
-    children = {_node_copy(obj, label, replacement.through): shown} if replacement.through else {}
+    children = {node_copy(obj, label, replacement.through): shown} if replacement.through else {}
     tracks = [(track, label) for track in replacement.faces]
     tracks += [
         (each, label if each.name == name else f"{name} {each.name}")
@@ -113,17 +113,9 @@ def _assemble(name: str, children: dict[Object, Flags], *, can_scale: bool) -> O
 
 def _copy_of(obj: Any, name: str) -> Object:
     if obj.type == "MESH" and obj.modifiers:
-        return _node_copy(obj, name, OWN_FACES)
+        return node_copy(obj, name, OWN_FACES)
     copy = bpy.data.objects.new(name, None if obj.type == "EMPTY" else obj.data)
-    _copy_own_materials(obj, copy)
-    return copy
-
-
-def _node_copy(obj: Object, name: str, through: str) -> Object:
-    copy: Any = geometry_copy(obj, name, through)
-    for slot in obj.material_slots:
-        copy.data.materials.append(slot.material)
-    _copy_own_materials(obj, copy)
+    copy_own_materials(obj, copy)
     return copy
 
 
@@ -133,12 +125,6 @@ def _fill_slots(objects: list[Any]) -> None:
     for obj, count in zip(objects, counts, strict=True):
         for _ in range(count - len(obj.material_slots)):
             obj.data.materials.append(None)
-
-
-def _copy_own_materials(source: Object, target: Object) -> None:
-    for theirs, ours in zip(source.material_slots, target.material_slots, strict=False):
-        if theirs.link == "OBJECT":
-            ours.link, ours.material = "OBJECT", theirs.material
 
 
 def _follow(stand_in: Object, obj: Object, parent: Object | None) -> None:

@@ -10,11 +10,9 @@ from bpy.types import FCurve, LayerCollection, Object, Scene, ViewLayer
 
 from ...solver.algebra.arrays import Flags
 from ..blender import actions
+from ..blender.matrices import HIDDEN_SCALE
 from ..blender.scene_settings import scene_frames
 from ..blender.temporary_changes import restore_later, set_temporarily
-
-HIDDEN_SCALE = 1e-6
-"""Every program plays keys of scale, and few those of visibility. Zero would lose the rotation."""
 
 _SWITCHES = ("hide_render", "hide_viewport")
 

@@ -6,10 +6,11 @@ from bpy.types import Object
 
 from ..authoring.bodies import can_collide, set_body_type
 from ..authoring.copy_settings import can_copy_from, copy_settings, copy_targets
+from ..bake.artist_state.hidden_sources import select_source, source_of_piece
 from ..blender.wording import counted
 from ..properties.bodies import BODY_TYPES
 from ..properties.declarations import choice
-from .base import TumbleOperator
+from .base import OBJECT_MODE, TumbleOperator
 
 _TOOLTIPS = {
     "ACTIVE": "Make the selected objects fall and collide",
@@ -37,6 +38,20 @@ class TUMBLE_OT_set_body_type(TumbleOperator):
 
     def run(self, context: Any) -> None:
         set_body_type(selected_bodies(context), self.type)
+
+
+class TUMBLE_OT_select_source(TumbleOperator):
+    bl_label = "Select Source"
+    bl_description = "Show and select the object that this baked piece was made from, to edit it"
+    modes = OBJECT_MODE
+    needs = {
+        "Make a baked piece the active object": lambda context: (
+            context.object and source_of_piece(context.scene, context.object)
+        )
+    }
+
+    def run(self, context: Any) -> None:
+        select_source(context.scene, context.object)
 
 
 class TUMBLE_OT_copy_to_selected(TumbleOperator):

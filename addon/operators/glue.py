@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from ..authoring.bodies import piece_mode
 from ..authoring.glue import can_be_glued, glue, glued_with, is_glued, unglue
+from ..blender.wording import counted
 from ..properties.access import is_active
 from ..properties.glue import STRENGTH
 from .base import TumbleOperator
@@ -10,7 +12,8 @@ from .base import TumbleOperator
 
 def _has_two_pieces(context: Any) -> bool:
     pieces = filter(can_be_glued, context.selected_objects)
-    return bool(next(pieces, None) and next(pieces, None))
+    first = next(pieces, None)
+    return bool(first and (next(pieces, None) or piece_mode(first) != "WHOLE"))
 
 
 class TUMBLE_OT_glue(TumbleOperator):
@@ -27,7 +30,7 @@ class TUMBLE_OT_glue(TumbleOperator):
         pieces = glue(context.selected_objects, self.strength)
         fixed = next((obj for obj in pieces if not is_active(obj)), None)
         anchor = f', fixed to the passive "{fixed.name}"' if fixed else ""
-        self.inform(f"Glued {len(pieces)} objects{anchor}")
+        self.inform(f"Glued {counted(len(pieces), 'object')}{anchor}")
 
 
 class TUMBLE_OT_unglue(TumbleOperator):

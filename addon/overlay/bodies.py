@@ -19,6 +19,7 @@ from ..capture.characters.build import add_character, up_in
 from ..capture.characters.dimensions import CharacterSize, measure_character
 from ..capture.colliders.primitives import FittedShape
 from ..capture.nodes import MovingNodes, Node, world_of
+from ..capture.pieces.reading import is_in_pieces, standing_pieces
 from ..capture.ragdolls.animated_colliders import add_animated_shapes
 from ..capture.ragdolls.build import add_part_joint, add_ragdoll
 from ..capture.ragdolls.props import add_props
@@ -30,6 +31,7 @@ from . import glyphs
 from .colliders import collider_lines, projected_collider_lines
 from .frame_capture import FrameCapture, body_to_local
 from .joints import add_bone_joints, add_pins
+from .pieces import pieces_wireframe
 from .wireframes import LineSet, VelocityOrigin, Wireframe, anchor_id
 
 _MARK = 0.05
@@ -40,6 +42,8 @@ _BROKEN = 1.02
 
 def body_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     """A body, and then the objects that join its collider."""
+    if pieces := standing_pieces(capture.scene, objects[0], capture.depsgraph):
+        return pieces_wireframe(capture, objects[0], pieces)
     return _wireframe(capture, capture.builder(objects, world_of), objects)
 
 
@@ -118,6 +122,7 @@ def glue_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     """The bodies of one group, with their compound children."""
     if provider.is_compiling():  # A wall would take many seconds.
         return Wireframe()
+    objects = [obj for obj in objects if not is_in_pieces(capture.scene, obj, capture.depsgraph)]
     builder, line_sets = capture.builder(objects, capture.starts), []
     glues, bodies = (
         [access.tumble_of(obj).glue for obj, _ in builder.simulated],

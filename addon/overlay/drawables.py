@@ -18,6 +18,7 @@ from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.inputs import physics_objects
 from ..capture.joints.placement import end_markers
 from ..capture.nodes import Node
+from ..capture.pieces.modes import may_split
 from ..properties import access
 from ..properties.joint_types import DEGREES
 from . import bodies
@@ -39,7 +40,7 @@ def _reader(**groups: str) -> Callable[[Any], list[Any]]:
 
 
 _BODY = _reader(
-    body="type enabled frozen start_asleep use_density density mass use_center_of_mass "
+    body="type pieces enabled frozen start_asleep use_density density mass use_center_of_mass "
     "center_of_mass* velocity* angular_velocity*",
     collider="shape enabled trigger use_size size* offset* rotation*",
 )
@@ -191,6 +192,8 @@ def _add_object(found: Fingerprint, obj: Any) -> None:
     root, settings = obj.tumble, found.settings
     found.measures.append(_proportions(obj.matrix_world))
     settings += [*_BODY(root), obj.animation_data is None, len(obj.constraints)]
+    if may_split(obj):  # It lists no instances while it is hidden.
+        settings += [obj.visible_get(), obj.instance_type]
     if root.collider.shape == "CONCAVE":
         settings += _CONCAVE(root)
     if root.glue.enabled:

@@ -23,6 +23,7 @@ from ..tools.live.current_recording import CurrentRecording, current_recording
 from ..tools.ui_state import redraw
 from . import glyphs
 from .draw_cache import DrawCache, draw_cache_of
+from .pieces import Outlines
 from .wireframes import LineBatch, LineBuffers
 
 gpu: Any = _gpu  # Its stubs say that every function returns nothing.
@@ -118,6 +119,11 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
                 large.append((color, batch, poses[anchors[0]]))
             elif some.any():
                 found[color].append(batch.in_world(poses, some))
+    if shown and shown.pieces and settings.show_colliders:
+        if buffers.memo.get("pieces", (None,))[0] is not shown.pieces:
+            buffers.memo["pieces"] = shown.pieces, Outlines(shown.pieces)
+        moved = buffers.memo["pieces"][1].recorded(shown.recording, step)
+        found["awake"].append(moved / metres_per_unit(scene))
     if shown and settings.show_contacts:
         contacts = shown.recording.contacts
         found["contacts"].append(_contacts(scene, buffers, contacts, step, poses, seen))
@@ -174,6 +180,8 @@ def _states(
     # A mesh whose faces change is several bodies, of which one is there at a time.
     for chosen in (rows >= 0, (rows >= 0) & (recorded != State.ABSENT)):
         states[rows[chosen]] = recorded[chosen]
+    drawn = rows[list(shown.pieces or ())]  # From the recording, and not where they start.
+    states[drawn[drawn >= 0]] = State.ABSENT
     return states
 
 

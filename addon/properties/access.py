@@ -153,6 +153,18 @@ def generated_objects_of(scene: Scene) -> set[Object]:
     return {note.made for note in tumble_of(scene).extras if note.made}
 
 
+def piece_objects_of(scene: Scene) -> dict[Object, Object]:
+    """Those of them that are pieces, each with the object that it is a piece of."""
+    return {
+        note.made: note.source for note in tumble_of(scene).extras if note.is_piece and note.made
+    }
+
+
+def is_hidden_source(obj: Object) -> bool:
+    """Whether a bake has hidden it, in favour of its pieces."""
+    return tumble_of(obj).known_visibility.is_set
+
+
 def pose_bones(obj: Object) -> list[PoseBone]:
     return pose.bones[:] if (pose := obj.pose) else []
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import PropertyGroup
 
-from .declarations import amount, choice, duration, number, switch, switches, vector
+from .declarations import amount, choice, duration, number, string, switch, switches, vector
 from .migrations import stamp_version
 
 
@@ -41,6 +41,12 @@ BODY_TYPES = (
     ("PASSIVE", "Passive", "Stays put or follows its own animation, and pushes active bodies", 2),
     ("PART", "Part", "Adds its shape and mass to the body that it is parented to", 3),
 )
+_PIECES = (
+    ("AUTO", "Auto", "Each instance of nodes, particles, vertices or faces is a body", 0),
+    ("WHOLE", "Whole", "All that the object shows is one body", 1),
+    ("INSTANCES", "Instances", "Each instance is a body, and each object of a collection too", 2),
+    ("LOOSE_PARTS", "Loose Parts", "Each separate part of the mesh, or each letter, is a body", 3),
+)
 
 
 class TumbleBody(AppliedForces, PropertyGroup):
@@ -49,6 +55,27 @@ class TumbleBody(AppliedForces, PropertyGroup):
         "The part that this object plays in the simulation",
         items=BODY_TYPES,
         update=stamp_version,
+    )
+    pieces: choice(
+        "Pieces",
+        "Whether the object is one body, or many that all have its settings",
+        items=_PIECES,
+        update=stamp_version,
+    )
+    velocity_attribute: string(
+        "Velocity",
+        "The vector attribute that is added to each piece's velocity, along the object's axes",
+        default="velocity",
+    )
+    density_attribute: string(
+        "Density",
+        "The attribute that gives each piece its density in kg/m³, where it is above zero",
+        default="density",
+    )
+    frame_attribute: string(
+        "First Frame",
+        "The attribute that gives the frame on which each piece appears",
+        default="first_frame",
     )
     animated: switch(
         "Animated",

@@ -14,8 +14,9 @@ from bpy.app.handlers import persistent
 from bpy.types import Object, PropertyGroup, Scene
 
 from ..blender import actions
+from ..blender.instances import has_instances
 from ..blender.key_signatures import UNSIGNED, SignedKeys, sign_keys
-from .access import pose_bones, tumble_of
+from .access import is_body, pose_bones, tumble_of
 
 
 def _sign_bake(block: Object | Scene) -> None:
@@ -69,8 +70,11 @@ def _keep_first_places(block: Object | Scene) -> None:
 
 
 def _keep_format_3(block: Object | Scene) -> None:
-    """Up to format 3, a driver did not plan its speed unless it was asked to."""
+    """Up to format 3, a driver did not plan its speed unless it was asked to, and an object was
+    one body with all its instances."""
     if isinstance(block, Object):
+        if is_body(block) and has_instances(block):
+            tumble_of(block).body.pieces = "WHOLE"
         vehicle = tumble_of(block).vehicle
         if vehicle.enabled and not vehicle.is_property_set("slow_for_bends"):
             vehicle.slow_for_bends = False

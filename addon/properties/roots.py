@@ -23,7 +23,7 @@ from .ragdolls import (
 )
 from .riders import TumbleRiderStash
 from .scene import TumbleScene
-from .stash import TumbleKnownTransform, TumbleObjectStash, TumblePoseStash
+from .stash import TumbleKnownTransform, TumbleObjectStash, TumblePoseStash, TumbleStashedVisibility
 from .tiles import TumbleTiles
 from .vehicles import TumbleMount, TumbleSeparation, TumbleVehicle, TumbleWheel
 
@@ -49,6 +49,7 @@ class TumbleObject(PropertyGroup):
     clips: list_of(TumbleClip)
     stash: subgroup(TumbleObjectStash)
     known_transform: subgroup(TumbleKnownTransform)
+    known_visibility: subgroup(TumbleStashedVisibility)
 
 
 class TumbleBone(AnimationFollowing, PinSettings, PropertyGroup):

@@ -76,6 +76,17 @@ class TumbleExtra(PropertyGroup):
 
     made: pointer()
     source: pointer(description="What it was made for")
+    is_piece: switch()
+
+
+class TumbleStashedVisibility(PropertyGroup):
+    """Of an object that is hidden in favour of its baked pieces."""
+
+    is_set: switch()
+    was_rendered: switch()
+    was_selected: switch()
+    hidden_in: list_of(TumbleStashedItem, "The view layers in which it was hidden already")
+    curves: list_of(TumbleStashedItem, "Of those that switch its rendering, the muted ones")
 
 
 class TumbleStashedBlur(PropertyGroup):

@@ -73,6 +73,8 @@ def _draw_preview(layout: Any, preview: Preview) -> None:
         left = preview.run.seconds_left if preview.run and preview.done else None
         share, text, _ = count_progress(preview.done, len(preview.frames), left)
         layout.progress(factor=share, text="Preview ready" if share == 1 else text)
+        if preview.has_pieces:
+            draw_note(layout, "Until a bake, only the overlay's outlines of pieces move", "INFO")
         return
     for line in wrap_text(preview.notice.partition("\n")[0]):
         layout.label(text=line, translate=False)

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Object
 
 from ..authoring.bodies import can_be_body
+from ..bake.artist_state.hidden_sources import source_of_piece
 from ..blender.errors import SceneError
 from ..blender.object_types import has_geometry
 from ..blender.scene_settings import plane_of
@@ -12,6 +13,7 @@ from ..blender.wording import mass_text
 from ..capture.colliders.mass import mass_of
 from ..capture.colliders.shapes import has_shape
 from ..capture.nodes import Node
+from ..capture.pieces.modes import may_split
 from ..properties.access import (
     chassis_of,
     compound_children,
@@ -20,6 +22,7 @@ from ..properties.access import (
     is_body,
     is_character,
     is_compound_child,
+    is_hidden_source,
     is_joint,
     is_linked,
     is_wheel,
@@ -42,6 +45,8 @@ _MOST_WEIGHED_OBJECTS = 20
 
 def _draw_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
     """The mass that the density gives, unless working it out would make the panel lag."""
+    if may_split(obj):  # Each piece has its own.
+        return
     objects = [obj, *compound_children(obj)]
     meshes = (each.evaluated_get(depsgraph).data for each in objects)
     vertices = sum(len(getattr(mesh, "vertices", ())) for mesh in meshes)
@@ -67,6 +72,10 @@ class TUMBLE_PT_body(ObjectPanel):
 
     def draw_settings(self, layout: Any, body: Any, context: Any) -> None:
         obj = context.object
+        if source := source_of_piece(context.scene, obj):
+            draw_note(layout, f'A baked piece of "{source.name}", which has its settings', "INFO")
+            layout.operator("tumble.select_source", icon="RESTRICT_SELECT_OFF")
+            return
         if not (has_collider(obj) or is_linked(obj) or obj.type == "EMPTY" or can_be_body(obj)):
             draw_note(layout, "Its armature collides for it", "ARMATURE_DATA")
             return
@@ -76,6 +85,10 @@ class TUMBLE_PT_body(ObjectPanel):
             layout.label(text="Parent it to a body", icon="ERROR")
         elif is_body(obj) and not has_shape(obj) and not obj.children:
             draw_note(layout, "Give it parts, or set its collider's size", "ERROR")
+        if is_body(obj) and has_geometry(obj):
+            layout.prop(body, "pieces")
+        if is_hidden_source(obj):
+            draw_note(layout, "Hidden while its pieces are baked", "HIDE_ON")
         if has_collider(obj):
             draw_material_menu(layout, obj)
         if has_collider(obj) and owner is not None and is_active(owner.obj):
@@ -112,6 +125,12 @@ class ActiveBodyPanel(ObjectPanel):
     bl_order = 1  # After the collider.
     group = "body"
     is_shown = staticmethod(is_active)
+
+
+class TUMBLE_PT_piece_attributes(ActiveBodyPanel):
+    bl_label = "Piece Attributes"
+    is_shown = staticmethod(lambda obj: is_active(obj) and may_split(obj))
+    rows = ("velocity_attribute", "density_attribute", "frame_attribute")
 
 
 class TUMBLE_PT_motion(ActiveBodyPanel):

@@ -11,6 +11,7 @@ from ..blender.scene_settings import plane_of
 from ..blender.wording import counted
 from ..capture.concave.decomposition import has_coacd
 from ..capture.concave.pieces import can_be_cut, cut_request, find_pieces, is_concave, needs_pieces
+from ..capture.pieces.modes import may_split
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..properties.access import tumble_of
 from .base import ObjectPanel, draw_note, draw_props
@@ -22,7 +23,8 @@ _MOST_CHECKED_VERTICES = 20_000
 def status_of(obj: Object, depsgraph: Any) -> tuple[str, str]:
     """A line and its icon. This never cuts."""
     settings = tumble_of(obj).concave
-    if len(getattr(obj.evaluated_get(depsgraph).data, "vertices", ())) > _MOST_CHECKED_VERTICES:
+    count = len(getattr(obj.evaluated_get(depsgraph).data, "vertices", ()))
+    if count > _MOST_CHECKED_VERTICES or may_split(obj):
         if settings.pieces:
             return "Cut. A bake checks for changes", "CHECKMARK"
     else:

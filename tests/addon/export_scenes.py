@@ -22,7 +22,7 @@ def sheet(**properties):
 
 
 def tumbling(obj):
-    configure(obj.tumble.body, type="ACTIVE", angular_velocity=(1, 2, 3))
+    configure(obj.tumble.body, type="ACTIVE", pieces="WHOLE", angular_velocity=(1, 2, 3))
     return obj
 
 
@@ -152,7 +152,7 @@ def particles():
     for x, kind in ((0, "HAIR"), (5, "EMITTER")):
         # From an emitter that moves, Blender's particles differ from one playing to the next.
         body = add(location=(x, 0, 3), scale=(1, 2, 1))
-        body.tumble.body.type = "ACTIVE" if kind == "HAIR" else "PASSIVE"
+        configure(body.tumble.body, type="ACTIVE" if kind == "HAIR" else "PASSIVE", pieces="WHOLE")
         settings = body.modifiers.new("Particles", "PARTICLE_SYSTEM").particle_system.settings
         configure(settings, type=kind, count=6, particle_size=0.1)
         configure(settings, frame_start=1.2, frame_end=4.7, lifetime=3.3)

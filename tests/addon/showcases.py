@@ -11,6 +11,7 @@ from unittest import mock
 import bpy
 import numpy as np
 
+import instancers
 import overlay_reader
 import rig_builder
 from panel_recorder import draw_panels
@@ -91,6 +92,8 @@ def _(scene):
     add(location=(5, 0, 0))  # Something must move while the body is passive.
     own = {"use_density": False, **on("use_center_of_mass use_inertia")}
     yield from trials(add().tumble.body, {}, own, on("animated use_return_time"), type="PASSIVE")
+    source = instancers.row(velocity=[(1, 0, 0)] * 3, density=[1, 2, 3], first_frame=[1, 2, 3])
+    yield Trial(instancers.bricks(source).tumble.body, {"pieces": "WHOLE"})
 
 
 @shows("TumbleCollider")

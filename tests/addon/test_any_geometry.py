@@ -56,7 +56,7 @@ def test_instances_and_curves_are_geometry_shown_or_hidden(scene):
     hidden = instance(kit, "ACTIVE", hide_viewport=True)
     scattered = add("plane", location=(0, 9, 0))
     with_nodes(scattered, "GeometryNodeInstanceOnPoints", "Points", Instance="GeometryNodeMeshCube")
-    curve = pipe()
+    scattered.tumble.body.pieces, curve = "WHOLE", pipe()
     assert api.set_body_type([curve, shown], "ACTIVE") == [curve, shown]
     assert mass_of(scattered) == pytest.approx(4 * scattered.tumble.body.density)
     scattered.hide_set(True)

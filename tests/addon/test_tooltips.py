@@ -7,7 +7,7 @@ import pytest
 
 RECORDS = re.compile(
     r"stash|readings|extras|blurred|status|report|markers|events|mount|separation|idle\w*|pieces"
-    r"|version|clips|known_as|known_transform|co"
+    r"|version|clips|known_\w+|co"
 )
 """What Tumble notes for itself, and no panel offers."""
 UNIT = re.compile(r"\((N|kg|m/|Hz|k[PW]).*\)$")

@@ -11,26 +11,38 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
-from ...properties.access import generated_objects_of, is_vehicle, tumble_of
+from ...properties.access import generated_objects_of, is_vehicle, piece_objects_of, tumble_of
 from .ownership import BAKE_MARK, is_generated, is_reparented
+
+_PIECES = "pieces"
+"""The mark of a collection that holds one object's pieces."""
 
 
 def adopt(
-    scene: Scene, obj: Object, source: Object, name: str, collection: Collection | None = None
+    scene: Scene,
+    obj: Object,
+    source: Object,
+    name: str,
+    collection: Collection | None = None,
+    *,
+    piece: bool = False,
 ) -> None:
     """Link a new object, made for `source`, into a collection or else beside that."""
-    beside = (
-        each for each in scene.collection.children_recursive if each in source.users_collection
-    )
-    home = collection or next((each for each in beside if _is_editable(each)), scene.collection)
-    home.objects.link(obj)
+    (collection or _homes(scene, source)[0]).objects.link(obj)
     tumble_of(obj).stash.made_at = np.array(obj.matrix_basis).ravel()
-    _list(scene, obj, source, name)
+    _list(scene, obj, source, name).is_piece = piece
 
 
-def _list(scene: Scene, obj: Object, source: Object, name: str) -> None:
+def _homes(scene: Scene, source: Object) -> list[Collection]:
+    own = source.users_collection
+    below = scene.collection.children_recursive
+    return [each for each in below if each in own and _is_editable(each)] or [scene.collection]
+
+
+def _list(scene: Scene, obj: Object, source: Object, name: str) -> Any:
     note = tumble_of(scene).extras.add()
     note.name, note.made, note.source = name, obj, source
+    return note
 
 
 def adopt_strays(scene: Scene, baked: list[Object]) -> None:
@@ -45,11 +57,23 @@ def adopt_strays(scene: Scene, baked: list[Object]) -> None:
 
 def shared_collection(scene: Scene, name: str) -> Collection:
     """The bake's own collection in this scene, made if need be."""
-    found = next(iter(_own_collections(scene)), None)
+    found = next((each for each in _own_collections(scene) if each[BAKE_MARK] != _PIECES), None)
     if found is None:
         found = bpy.data.collections.new(name)
         found[BAKE_MARK] = True
         scene.collection.children.link(found)
+    return found
+
+
+def pieces_collection(scene: Scene, source: Object) -> Collection:
+    """That of its last bake, or a new one. It is in the source's own, and so is shown with them."""
+    earlier = next((made for made, each in piece_objects_of(scene).items() if each == source), None)
+    kept = (each for each in _own_collections(scene) if earlier and earlier.name in each.objects)
+    if (found := next(kept, None)) is None:
+        found = bpy.data.collections.new(f"{source.name} Pieces")
+        found[BAKE_MARK] = _PIECES
+        for home in _homes(scene, source):
+            home.children.link(found)
     return found
 
 
@@ -70,21 +94,25 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
         _remove(new)
         raise
     else:
-        old, adopted = [], len(notes) - count
+        old, adopted, pieces = [], len(notes) - count, dict[Object, str]()
         for place in reversed(range(count)):
             made, source = notes[place].made, notes[place].source
             if made is None or source not in keep:
                 old += [(made, source)] if made else []
+                pieces |= {made: notes[place].name} if made and notes[place].is_piece else {}
                 notes.remove(place)
         armatures = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
         for obj, source in old:
             if obj.type == "ARMATURE" and source in armatures:
                 _remap_users(obj, armatures[source])
+        _remap_pieces(pieces, {note.name: note.made for note in notes if note.is_piece})
         _remove([obj for obj, _ in old])
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
-            played = getattr(note.made.data, "animation_data", None)
-            for block in filter(None, (note.made, note.made.data, played and played.action)):
-                block.name = note.name
+            data = None if note.is_piece else note.made.data  # Pieces share theirs.
+            played = getattr(data, "animation_data", None)
+            for block in filter(None, (note.made, data, played and played.action)):
+                if block.name != note.name:
+                    block.name = note.name
     finally:
         for collection in _own_collections(scene):
             if not collection.objects and not collection.children:
@@ -112,6 +140,15 @@ def _remap_users(old: Object, new: Object) -> None:
     old.user_remap(new)
 
 
+def _remap_pieces(old: dict[Object, str], new: dict[str, Object]) -> None:
+    """Each remapping goes through the whole file, so only those are done that something uses."""
+    data: Any = bpy.data
+    for obj, users in data.user_map(subset=list(old)).items() if old and new else ():
+        others = (each for each in users if not isinstance(each, Collection | Scene))
+        if old[obj] in new and any(each not in old for each in others):
+            _remap_users(obj, new[old[obj]])
+
+
 def _remove(objects: list[Object]) -> None:
     if not objects:
         return
@@ -123,6 +160,7 @@ def _remove(objects: list[Object]) -> None:
     data: set[Any] = {obj.data for obj in objects if obj.data}
     used = {each for block in data for each in getattr(block, "materials", ())}
     used |= {block.animation_data.action for block in (*objects, *data) if block.animation_data}
+    used |= {getattr(each, "node_group", None) for obj in objects for each in obj.modifiers}
     bpy.data.batch_remove(objects)
     bpy.data.batch_remove([block for block in data if not block.users])
     bpy.data.batch_remove([each for each in used if each and not each.users and BAKE_MARK in each])

@@ -114,7 +114,7 @@ def _key_growth(curve: Any, frames: Floats, shares: Floats) -> None:
 def _rubber_material(scene: Scene) -> Material:
     """That of the last bake's marks if there are any, so that the artist's changes stay."""
     for note in tumble_of(scene).extras:
-        for slot in note.made.material_slots if note.made else ():
+        for slot in note.made.material_slots if note.made and note.made.type == "CURVE" else ():
             if slot.material is not None:
                 return slot.material
     material: Any = bpy.data.materials.new(_NAME)

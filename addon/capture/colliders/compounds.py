@@ -11,15 +11,15 @@ from ....solver.algebra import rotations
 from ....solver.algebra.arrays import IDENTITY, ZERO, Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
+from ...blender.geometry import Geometry
 from ...blender.object_types import PENCIL_TYPES
 from ...properties.access import is_active, is_body, is_compound_child, tumble_of
 from ...properties.colliders import to_bits
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
 from ..vehicles.beds import around_bed
-from .mass import volume_of
 from .primitives import FittedShape
-from .shapes import ShapeFitter, has_shape
+from .shapes import ShapeFitter, has_shape, volume_of
 
 _OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
 _TILT = 0.02
@@ -30,18 +30,25 @@ def layers_of(settings: Any) -> Layers:
 
 
 def fit_of(
-    builder: ShotBuilder, node: Node, shapes: ShapeFitter, stretch: Floats, *, dynamic: bool
+    builder: ShotBuilder,
+    node: Node,
+    shapes: ShapeFitter,
+    stretch: Floats,
+    *,
+    dynamic: bool,
+    piece: tuple[Geometry, Floats] | None = None,
 ) -> FittedShape:
+    """A `piece` has its own geometry, and its own (3, 3) turn in the world."""
     if dynamic and tumble_of(node.obj).collider.shape == "MESH" and not shapes.plane:
         builder.warn(
             node.obj,
             f"{node.label} moves with the simulation, so it collides as its convex hull and not "
             "as a mesh. Choose another shape",
         )
-    if shapes.plane:
+    if shapes.plane and piece is None:
         _warn_of_fixed_outline(builder, node)
-    turn = builder.samples.rigid[node][0, :3, :3]
-    fit = shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn)
+    geometry, turn = piece or (None, builder.samples.rigid[node][0, :3, :3])
+    fit = shapes.fit(node.obj, stretch, dynamic=dynamic, turn=turn, geometry=geometry)
     return around_bed(builder, node, shapes, stretch, fit)
 
 

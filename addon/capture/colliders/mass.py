@@ -4,30 +4,31 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ....solver import Body3, Collider3, Shape3
-from ....solver.shapes.shapes2 import Shape2
 from ....solver.world.entity_definition import EntityDefinition
 from ...blender import matrices
-from ...blender.errors import SceneError, scene_errors
+from ...blender.errors import ProblemLog, SceneError, scene_errors
+from ...blender.evaluation import keeping_unkeyed, scene_of
 from ...blender.scene_settings import metres_per_unit
+from ...blender.time_slicing import run_to_end
 from ...properties.access import compound_children, is_active, is_compound_child, tumble_of
-from .shapes import ShapeCache, ShapeFitter, has_shape
+from ..evaluation import evaluate_scene
+from ..pieces.build import standing_bodies
+from ..pieces.modes import may_split
+from ..pieces.reading import read_pieces
+from .shapes import ShapeCache, ShapeFitter, has_shape, volume_of
 
 _MOST_REMEMBERED = 256
 _fits: ShapeCache = {}
 """A panel asks on every redraw, and a hull is too slow to build that often."""
 
 
-def volume_of(shape: Shape3 | Shape2) -> float:
-    solid = EntityDefinition.of(Collider3(shape), Body3(density=1.0)).solid
-    assert solid is not None
-    return solid.mass
-
-
 def mass_of(obj: Object) -> float:
-    """In kg, as it now stands: of an active body with its parts, or of one part. Otherwise 0."""
+    """In kg, as it now stands: of an active body with its parts or pieces, or of one part.
+    Otherwise 0."""
     if not is_active(obj) and not is_compound_child(obj):
         return 0.0
+    if may_split(obj) and (total := _mass_of_pieces(obj)) is not None:
+        return total
     if len(_fits) > _MOST_REMEMBERED:
         _fits.clear()
     shapes = ShapeFitter(bpy.context.evaluated_depsgraph_get(), _fits)
@@ -37,6 +38,18 @@ def mass_of(obj: Object) -> float:
             _own_mass(each, shapes)
             for each in [obj, *(compound_children(obj) if with_parts else ())]
         )
+
+
+def _mass_of_pieces(obj: Object) -> float | None:
+    scene, problems = scene_of(obj), ProblemLog()
+    with scene_errors(), keeping_unkeyed(), evaluate_scene(scene, [obj]) as depsgraph:
+        if not (pieces := run_to_end(read_pieces(scene, [obj], problems)).get(obj)):
+            return None
+        builder = standing_bodies(scene, obj, pieces, ShapeFitter(depsgraph, _fits))
+        solids = (
+            EntityDefinition.of(each.collider, each.body).solid for each in builder.shot.bodies
+        )
+        return sum(each.mass for each in solids if each)
 
 
 def _own_mass(obj: Object, shapes: ShapeFitter) -> float:

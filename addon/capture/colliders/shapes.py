@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ....solver import Compound3, ConvexHull, MeshShape, Part3
+from ....solver import Body3, Collider3, Compound3, ConvexHull, MeshShape, Part3, Shape3
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling import provider
+from ....solver.shapes.shapes2 import Shape2
+from ....solver.world.entity_definition import EntityDefinition
 from ...authoring.vector_math import drawn_out, principal_axes, spread_directions
 from ...blender import matrices
 from ...blender.errors import SceneError
@@ -42,6 +44,12 @@ def has_shape(obj: Object) -> bool:
     return has_geometry(obj) or tumble_of(obj).collider.use_size
 
 
+def volume_of(shape: Shape3 | Shape2) -> float:
+    solid = EntityDefinition.of(Collider3(shape), Body3(density=1.0)).solid
+    assert solid is not None
+    return solid.mass
+
+
 class ShapeFitter:
     """Objects of equal geometry and scale get one shape, which the solver prepares once.
 
@@ -69,18 +77,19 @@ class ShapeFitter:
         dynamic: bool,
         kind: str = "",
         turn: Floats | None = None,
+        geometry: Geometry | None = None,
     ) -> FittedShape:
         """`stretch` (3, 3) takes the object's coordinates to its body's.
 
-        A `kind` of shape takes the place of the object's own. In 2D the outline depends on the
-        body's `turn` (3, 3) in the world, which is otherwise taken as it now stands.
+        A `kind` of shape, or a `geometry`, takes the place of the object's own. In 2D the outline
+        depends on the body's `turn` (3, 3) in the world, which is otherwise taken as it now stands.
         """
         settings = tumble_of(obj).collider
         # A shape from a newer Tumble reads as an empty string.
         kind = kind or (self.automatic if settings.shape in ("AUTO", "") else settings.shape)
         size = tuple(settings.size) if settings.use_size else None
         bare = size is not None and not has_geometry(obj)
-        geometry = _UNIT_BOX if bare else self.reader.read(obj)
+        geometry = geometry or (_UNIT_BOX if bare else self.reader.read(obj))
         if self.plane is not None:
             turn = matrices.rotation_of(np.array(obj.matrix_world)) if turn is None else turn
             view = view_axes(

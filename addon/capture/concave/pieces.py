@@ -14,21 +14,24 @@ from bpy.types import Object, Scene
 from ....solver import PhysicsError
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling.launching import dll_advice
-from ...blender.errors import SceneError
+from ...blender.errors import ProblemLog, SceneError
 from ...blender.geometry import Geometry, GeometryReader
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import plane_of
-from ...blender.time_slicing import Steps
+from ...blender.time_slicing import Steps, run_to_end
 from ...properties.access import has_collider, is_simulated, tumble_of
 from ..colliders.primitives import bounds
 from ..evaluation import evaluate_scene
 from ..nodes import Node
+from ..pieces.modes import may_split
+from ..pieces.reading import read_pieces
 from ..problems import check_scene_size, check_triangles
 from .decomposition import ConvexPiece, CutError, Cutter, has_coacd
 
 _Result = TypeVar("_Result")
 _FORMAT = 1
 _USUAL_SECONDS = 5.0
+_MOST_KEPT = 256
 
 
 class MeshSignature(NamedTuple):
@@ -69,14 +72,17 @@ def _save_pieces(obj: Object, signature: MeshSignature, pieces: list[ConvexPiece
     rows = [[piece.fill, *piece.points.ravel().tolist()] for piece in pieces]
     short = [[float(f"{number:.8g}") for number in row] for row in rows]
     text = json.dumps([signature.values.tolist(), *short], separators=(",", ":"))
+    if may_split(obj):  # It has a line for each of its meshes.
+        lines = dict.fromkeys([*tumble_of(obj).concave.pieces.splitlines(), text])
+        text = "\n".join(list(lines)[-_MOST_KEPT:])
     if tumble_of(obj).concave.pieces != text:
         tumble_of(obj).concave.pieces = text
 
 
 def _load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
     """The object's pieces, unless they are of another mesh or other settings."""
-    saved = _parse_pieces(tumble_of(obj).concave.pieces)
-    return saved[1] if saved and signature.matches(saved[0]) else None
+    saved = filter(None, map(_parse_pieces, tumble_of(obj).concave.pieces.splitlines()))
+    return next((pieces for values, pieces in saved if signature.matches(values)), None)
 
 
 def find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
@@ -87,7 +93,7 @@ def find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | No
     return None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=_MOST_KEPT)
 def _parse_pieces(text: str) -> tuple[Floats, list[ConvexPiece]] | None:
     """Damaged text counts as none."""
     try:
@@ -219,11 +225,14 @@ def cut_steps(
         return {}
     check_scene_size(scene)
     with evaluate_scene(scene, chosen) as depsgraph:
-        check_triangles(chosen, depsgraph)
+        split = run_to_end(read_pieces(scene, chosen, ProblemLog()))
+        check_triangles(whole := [obj for obj in chosen if obj not in split], depsgraph)
         reader = GeometryReader(depsgraph)
-        meshes = {obj: reader.read(obj) for obj in chosen}
+        meshes = dict.fromkeys((obj, reader.read(obj)) for obj in whole)
+    for obj, own in split.items():
+        meshes |= dict.fromkeys((obj, each.geometry) for each in own.by_key.values())
     counts = dict.fromkeys((obj.name for obj in chosen), 1)
-    for done, (obj, geometry) in enumerate(meshes.items()):
+    for done, (obj, geometry) in enumerate(meshes):
         if not can_be_cut(geometry):
             continue
         steps = cut_request(obj, geometry).steps(obj)
@@ -232,7 +241,7 @@ def cut_steps(
                 next(steps)
                 yield CutProgress(obj.name, done, len(meshes))
         except StopIteration as end:
-            counts[obj.name] = max(len(end.value), 1)
+            counts[obj.name] = max(len(end.value), counts[obj.name])
         finally:
             steps.close()
     return counts

@@ -9,9 +9,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats, Ints
-from ...blender.geometry import geometry_copy, may_instance
+from ...blender.geometry import REALIZED, geometry_copy, may_instance
 from ...blender.meshes import points_of
-from ..replacements import REALIZED
 
 _LEAST_WEIGHT = 1e-4
 """Blender and its exporters take less for none."""

@@ -10,10 +10,11 @@ from bpy.types import Object, Scene
 from ....solver.algebra.arrays import Floats
 from ...blender import actions, matrices
 from ...blender.key_signatures import read_key_array
+from ...blender.matrices import HIDDEN_SCALE
 from ...blender.meshes import read_array, read_matrices
 from ...capture.nodes import MOVING_PATHS, Node, world_of
 from ..subframe_keys import MOST_SAMPLES, find_subframe_keys
-from ..visibility import HIDDEN_SCALE, animated_switches
+from ..visibility import animated_switches
 from .clips import Clip
 from .model import Model, ModelNode
 

@@ -30,12 +30,15 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...bake.artist_state import ownership
 from ...blender import actions
+from ...blender.attributes import attributes_digest, read_attributes
 from ...blender.image_outlines import image_of, opaque_loops, pixels_of
 from ...blender.meshes import corners_of, points_of, read_array
 from ...blender.object_types import PENCIL_TYPES
 from ...blender.planar_geometry import grease_pencil_state
 from ...blender.polygons import as_pairs
 from ...blender.scene_settings import plane_of
+from ...capture.pieces.modes import may_split
+from ...capture.pieces.reading import attribute_names
 from ...properties.access import has_collider
 from ...properties.bone_aliases import alias_path
 from ...properties.ragdolls import TumbleBonePoint
@@ -194,6 +197,8 @@ class BlockInputs:
             yield _pixels_digest(block)
         elif isinstance(block, Object) and block.type == "MESH" and _reads_weights(block):
             yield _weights_digest(block.data)
+        if isinstance(block, Object) and may_split(block):
+            yield from _piece_inputs(block)
         if (
             isinstance(block, Object)
             and has_collider(block)
@@ -208,6 +213,15 @@ class BlockInputs:
 def _reads_weights(obj: Any) -> bool:
     deforms = obj.modifiers or obj.data.shape_keys or obj.parent_type == "ARMATURE"
     return bool(deforms and obj.vertex_groups)
+
+
+def _piece_inputs(obj: Any) -> Iterator[Any]:
+    """What only pieces are made from. Without these, a whole body's bake stays as it was noted."""
+    yield obj.tumble.body.pieces, obj.show_instancer_for_render
+    yield obj.use_instance_vertices_rotation, obj.use_instance_faces_scale, obj.instance_faces_scale
+    yield [(each.seed, each.child_seed) for each in obj.particle_systems]
+    if obj.type == "MESH":
+        yield attributes_digest(read_attributes(obj.data, attribute_names(obj)))
 
 
 def _planar_inputs(obj: Any) -> Iterator[Any]:

@@ -17,7 +17,7 @@ from ...capture.inputs import scene_inputs
 from ...capture.selected_only import group_by_owner
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take
-from ...properties.access import has_collider, tumble_of
+from ...properties.access import has_collider, piece_objects_of, tumble_of
 from ..live.current_recording import CurrentRecording, set_current_recording
 from . import datablock_inputs
 from .datablock_inputs import BlockInputs, input_texts
@@ -132,9 +132,9 @@ def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording
     whole = yield from _fingerprint(scene, chosen_take(scene), known)
     fingerprints = yield from _own_fingerprints(scene, known)
     noted.fingerprint, noted.left_stale = whole, 0
-    noted.baked_count = len(baked)
+    noted.baked_count, sources = len(baked), piece_objects_of(scene)
     for obj in baked:
-        kept, own = tumble_of(obj).stash, fingerprints.get(obj, "")
+        kept, own = tumble_of(obj).stash, fingerprints.get(sources.get(obj, obj), "")
         if obj not in builder.alone or kept.baked_for == before:
             kept.baked_for = noted.fingerprint
         if obj not in builder.alone:

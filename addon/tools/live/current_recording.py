@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bpy.types import Scene
 
-from ....solver import Recording
+from ....solver import Collider3, Recording
 
 
 class CurrentRecording(NamedTuple):
@@ -17,6 +17,8 @@ class CurrentRecording(NamedTuple):
     """The recording's frames to each of the scene's."""
     nodes: list[tuple[str, str]]
     """Each body's object, by its `name_full`, and its bone if it has one."""
+    pieces: dict[int, Collider3] | None = None
+    """By body: those that no object shows, since only a bake makes objects of pieces."""
 
 
 _by_scene: dict[int, CurrentRecording] = {}

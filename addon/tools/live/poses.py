@@ -47,6 +47,9 @@ class PreviewPoses:
         """How many of the scene's frames can be shown."""
         self._bodies = [node for node in builder.simulated if not node.bone]
         self._indices = [builder.indices[node] for node in self._bodies]
+        pieces = filter(builder.moves, builder.pieces)
+        self.pieces = {index: builder.collider_and_body(index)[0] for index in pieces}
+        """By body. The overlay draws them."""
         nodes = [*self._bodies, *(each.node for each in builder.followers)]
         self._stretches = {node: _stretches(builder, node) for node in nodes}
         self._generations = _by_generation(nodes)

@@ -56,6 +56,10 @@ class Preview:
         return self._poses.done if self._poses else 0
 
     @property
+    def has_pieces(self) -> bool:
+        return bool(self._poses and self._poses.pieces)
+
+    @property
     def is_settled(self) -> bool:
         """Whether nothing will happen until the next edit."""
         is_over = self.notice is not None or self.done == len(self.frames)
@@ -170,7 +174,9 @@ class Preview:
             self.notice = failure_text(self.run.error, self._names, self.frames.start, self._steps)
         recording = self.run.recording
         if recording is not None and self._poses.extend(scene, recording):
-            shown = CurrentRecording(recording, self.frames, self._steps, self._names)
+            shown = CurrentRecording(
+                recording, self.frames, self._steps, self._names, self._poses.pieces
+            )
             set_current_recording(scene, shown)
             must_show |= waited
         if must_show:

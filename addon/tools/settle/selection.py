@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -18,6 +19,7 @@ from ...blender.scene_settings import metres_per_unit, plane_of
 from ...blender.wording import names_text
 from ...capture.colliders.primitives import bounds
 from ...capture.colliders.shapes import has_shape
+from ...capture.pieces.reading import is_in_pieces
 from ...properties import access
 from .placement import why_immovable
 
@@ -46,6 +48,8 @@ def select(
     scene: Scene, objects: Iterable[Object], reader: GeometryReader, gravity: Floats
 ) -> Selection:
     layer, generated = view_layer_of(scene), access.generated_objects_of(scene)
+    sources, depsgraph = access.piece_objects_of(scene), bpy.context.evaluated_depsgraph_get()
+    objects = (sources.get(obj) or obj for obj in objects)
     chosen = dict.fromkeys(_whole(obj) for obj in objects if obj not in generated)
     # An Empty that is selected along with its children only gathers them.
     gatherers = {above for obj in chosen for above in lineage(obj.parent) if not has_shape(above)}
@@ -54,13 +58,16 @@ def select(
     for obj in sorted(chosen, key=lambda each: each.name):
         if obj in gatherers and not access.is_body(obj):
             continue
-        if reason := why_immovable(obj):
+        reason = why_immovable(obj)
+        if access.is_active(obj) and is_in_pieces(scene, obj, depsgraph):
+            reason = "its pieces have no places of their own. Let them settle in a bake's Pre-roll"
+        if reason:
             warnings.append(f'"{obj.name}" stays where it is, because {reason}')
         else:
             members[obj] = {}
     to_metres = metres_per_unit(scene) * free_axes(scene)
     for obj in scene.objects:
-        if obj in generated or not has_shape(obj):
+        if (obj in generated and obj not in sources) or not has_shape(obj):
             continue
         above_it = (*lineage(obj), access.chassis_of(obj))
         owner = next((above for above in above_it if above in members), None)

@@ -55,7 +55,7 @@ def save_shot(scene: Scene, filepath: FilePath) -> ShotReport:
             f'The scene "{scene.name}" plays take {take.number}, and a shot is always take 1. Run '
             f"it with --take {take.number} --seed {take.seed} --variation {take.variation:g}",
         )
-    return ShotReport(path, len(builder.simulated), len(builder.samples.frames), builder.warnings)
+    return ShotReport(path, builder.simulated_count, len(builder.samples.frames), builder.warnings)
 
 
 def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> BakeReport:

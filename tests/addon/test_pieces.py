@@ -1,0 +1,395 @@
+"""Instances and loose parts as bodies."""
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import export_reader
+import instancers
+import overlay_reader
+from export_reader import difference, rendered
+from export_scenes import Nodes
+from instancers import bricks, points, row
+from scene_builder import add, configure, empty, floor, joint, key, play, shot, world
+from tumble.addon import api
+from tumble.addon.bake import pipeline
+from tumble.addon.blender import instances
+from tumble.addon.properties import migrations
+from tumble.solver import Compound3
+
+
+def pieces(source="Source"):
+    found = bpy.data.collections[f"{source} Pieces"].objects
+    return sorted((o for o in found if "Piece" in o.name), key=lambda o: o.name)
+
+
+def contents():
+    kinds = ("objects", "meshes", "collections", "actions", "node_groups", "materials")
+    names = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds}
+    objects = bpy.context.view_layer.objects
+    return names, [(o.hide_render, o.hide_viewport, o.hide_get(), o.select_get()) for o in objects]
+
+
+def dynamic():
+    return [each for each in shot().bodies if each.body]
+
+
+@pytest.mark.parametrize("kind", instancers.KINDS)
+def test_pieces_start_as_they_were_shown_fall_and_are_cleared(scene, kind):
+    scene.frame_end = 6
+    source, count = kind()
+    scene.frame_set(2)  # Particles are turned otherwise until they have been played.
+    shown, before = rendered(1), contents()
+    for _ in range(2):
+        report = api.bake(scene)
+        assert (report.bodies, report.warnings) == (count, [])
+        assert difference(shown, rendered(1)) < 1e-4
+        assert api.bake_status(scene) == "BAKED"
+    heights = play(*pieces(source.name))[:, :, 2, 3]
+    assert heights.shape == (6, count)
+    assert_allclose(np.diff(heights, 2, axis=0), -9.81 / 24**2, atol=2e-3)
+    assert api.clear_bake(scene) == []
+    assert contents() == before
+    assert difference(shown, rendered(1)) < 1e-6
+
+
+@pytest.mark.parametrize("kind", [instancers.skewed, instancers.of_a_collection, instancers.text])
+def test_pieces_collide_as_they_look(scene, kind):
+    scene.frame_end = 90
+    source, _ = kind()
+    floor()
+    api.bake(scene)
+    scene.frame_set(90)
+    for piece in pieces(source.name):
+        lowest = min((piece.matrix_world @ each.co).z for each in piece.data.vertices)
+        assert lowest == pytest.approx(0, abs=3e-3)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        instancers.nested,
+        instancers.array,
+        instancers.on_vertices,
+        instancers.on_faces,
+        instancers.skewed,
+    ],
+)
+def test_equal_pieces_share_a_shape_and_a_mesh(scene, kind):
+    kind()
+    assert len({id(each.collider.shape) for each in dynamic()}) == 1
+    api.bake(scene)
+    assert len({each.data for each in pieces()}) == 1
+
+
+def test_a_loose_part_keeps_its_uvs_and_normals_and_what_is_inside_it(scene):
+    head = add("monkey", name="Source")
+    head.data.shade_smooth()
+    head.data.normals_split_custom_set([(0, 0.6, 0.8)] * len(head.data.loops))
+    configure(head.modifiers.new("Array", "ARRAY"), count=3, offset_u=0.25)
+    head.tumble.body.pieces = "LOOSE_PARTS"
+    assert api.bake(scene).bodies == 3
+    own = np.array([each.uv for each in head.data.uv_layers[0].data])
+    for number, piece in enumerate(pieces()):
+        assert not piece.data.validate()
+        uvs = [each.uv for each in piece.data.uv_layers.active.data]
+        assert_allclose(uvs, own + np.array([0.25 * number, 0]), atol=1e-6)
+        assert_allclose(piece.data.corner_normals[7].vector, (0, 0.6, 0.8), atol=0.01)
+
+
+def test_each_letter_is_one_piece_flat_or_bevelled(scene):
+    source, count = instancers.text("iñ=jö\nill?", extrude=0)
+    assert len(dynamic()) == count
+    configure(source.data, bevel_depth=0.01, extrude=0.1, shear=0.3, align_x="CENTER")
+    assert len(dynamic()) == count
+
+
+def test_what_stays_one_body(scene):
+    crate = empty(instance_type="COLLECTION", instance_collection=instancers.kit())
+    crate.tumble.body.type = "ACTIVE"
+    bricks().tumble.body.pieces = "WHOLE"
+    add(body="PART", parent=bricks())
+    joint("BALL", None, held := bricks()).name = "Held"
+    assert len(dynamic()) == 4
+    crate.tumble.body.pieces = "INSTANCES"
+    assert len(dynamic()) == 5
+    held.tumble.body.pieces = "INSTANCES"
+    with pytest.raises(api.SceneError, match='cannot be in pieces, as "Held" holds it'):
+        shot()
+
+
+def test_an_old_file_keeps_its_instances_whole(scene):
+    source, plain = bricks(), add()
+    for obj in (source, plain):
+        obj.tumble.version = 3
+    migrations.after_load()
+    assert (source.tumble.body.pieces, plain.tumble.body.pieces) == ("WHOLE", "AUTO")
+    assert len(dynamic()) == 2
+
+
+def with_a_hidden_member(obj):
+    instancers.of_a_collection(obj)
+    bpy.data.collections["Shelf"].objects[0].hide_viewport = True
+
+
+@pytest.mark.parametrize(
+    "kind", [bricks, instancers.on_vertices, instancers.of_a_collection, with_a_hidden_member]
+)
+def test_attributes_give_velocity_density_and_first_frame(scene, kind):
+    scene.use_gravity, scene.frame_end = False, 12
+    speeds = [(0, 0, 1), (0, 2, 0), (0, 0, -3)]
+    source = row(velocity=speeds, density=[500, 0, 7800], first_frame=[0, 5, 9])
+    kind(configure(source, rotation_euler=(np.pi / 2, 0, 0), scale=(2, 2, 2)))
+    assert [each.body.density for each in dynamic()] == [500, 1000, 7800]
+    api.bake(scene)
+    poses = play(*pieces())
+    moved = np.array([(0, -1, 0), (0, 0, 2), (0, 3, 0)]) * np.array([[11], [7], [3]]) / 24
+    assert_allclose(poses[-1, :, :3, 3] - poses[0, :, :3, 3], moved, atol=2e-3)
+    assert (np.abs(np.linalg.det(poses)) > 1e-3).argmax(axis=0).tolist() == [0, 4, 8]
+    for time, size in ((4.3, 0), (4.7, 2)):  # While a shutter is open.
+        scene.frame_set(4, subframe=time - 4)
+        assert abs(pieces()[1].scale.x) == pytest.approx(size, abs=1e-5)
+    source.data.attributes["density"].data[0].value = 600
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+
+
+def test_loose_parts_and_faces_take_attributes_too(scene):
+    source, _ = instancers.on_faces()
+    source.data.attributes.new("density", "FLOAT", "FACE").data.foreach_set("value", [1, 2, 3, 4])
+    assert [each.body.density for each in dynamic()] == [1, 2, 3, 4]
+    source.tumble.body.type = "NONE"
+    nodes = Nodes(source := row(density=[5, 6, 7]))
+    nodes.show(nodes("RealizeInstances", Geometry=nodes.bricks()))
+    source.tumble.body.pieces = "LOOSE_PARTS"
+    assert [each.body.density for each in dynamic()] == [5, 6, 7]
+
+
+def test_the_mass_is_that_of_all_pieces_baked_or_not(scene):
+    source = bricks(row(density=[100, 0, 400]))
+    assert api.mass_of(source) == pytest.approx(0.3 * 0.4 * 0.5 * 1500)
+    api.bake(scene)
+    assert api.mass_of(source) == pytest.approx(0.3 * 0.4 * 0.5 * 1500)
+    assert not source.visible_get()
+
+
+def test_an_attribute_of_the_wrong_kind_is_an_error(scene):
+    bricks(row(velocity=[1, 2, 3]))
+    with pytest.raises(api.SceneError, match='"velocity" of "Source" must be a finite vector'):
+        api.bake(scene)
+
+
+def test_a_moving_nozzle_pours_where_it_is_and_absent_pieces_touch_nothing(scene):
+    source = bricks(points([(0, 0, 0)] * 3, first_frame=[1, 11, 21]))
+    key(source, "location", {1: (0, 0, 0), 21: (0, 0, 10)})
+    assert api.bake(scene).warnings == []
+    poses = play(*pieces())
+    assert_allclose(poses[[0, 10, 20], [0, 1, 2], 2, 3], [0, 5, 10], atol=1e-3)
+    assert_allclose(poses[:, :, :2, 3], 0, atol=1e-6)
+
+
+def test_particles_become_bodies_as_they_are_born_at_their_speed(scene):
+    scene.use_gravity = False
+    instancers.particles(frame_start=3, frame_end=15, normal_factor=2.4, lifetime=4)
+    born = [len(rendered(frame).get("Red", ())) for frame in range(1, 25)]
+    assert api.bake(scene).bodies == 4
+    poses = play(*pieces())
+    firsts = (np.linalg.det(poses) > 1e-3).argmax(axis=0)
+    assert (firsts[0], np.diff(firsts).tolist()) == (np.flatnonzero(born)[0], [3, 3, 3])
+    assert_allclose(poses[-1, :, 2, 3] - poses[-2, :, 2, 3], 0.1, atol=1e-3)
+
+
+def test_animated_pieces_follow_their_nodes_until_they_are_let_go(scene):
+    scene.use_gravity = False
+    nodes = Nodes(source := row())
+    time = nodes("InputSceneTime")
+    nodes.show(nodes("TranslateInstances", Instances=nodes.bricks(), Translation=time))
+    key(source.tumble.body, "animated", {1: True, 10: False})
+    shown = rendered(7), rendered(20)
+    api.bake(scene)
+    assert difference(shown[0], rendered(7)) < 1e-3
+    assert difference(shown[1], rendered(20)) < 5e-3
+
+
+@pytest.mark.parametrize("shape", ["AUTO", "HULL"])
+@pytest.mark.parametrize("kind", [bricks, instancers.on_vertices])
+def test_passive_instances_stop_what_hits_them_and_let_the_rest_through(scene, kind, shape):
+    kind(source := row(body="PASSIVE"))
+    source.tumble.collider.shape, source.location = shape, (0, 1, 0)
+    balls = [add(location=(x, 1, 2.4), scale=(0.2, 0.2, 0.2)) for x in (3, 4.5)]
+    balls[0].tumble.body.lock_rotation = True
+    balls[0].tumble.body.lock_linear = (True, True, False)
+    assert api.bake(scene).bodies == 2
+    hit, missed = play(*balls)[-1, :, 2, 3]
+    assert (hit, missed < 0) == (pytest.approx(2.35, abs=0.01), True)
+    assert not source.hide_render
+
+
+def test_glue_holds_the_pieces_together_and_fields_reach_them(scene):
+    source, _ = instancers.array()
+    add(body="PASSIVE", location=(1.5, 0, 1), scale=(1.8, 4, 1))
+    api.glue([source])
+    source.tumble.glue.strength = 1000
+    assert api.bake(scene).warnings == []
+    assert_allclose(play(*pieces())[-1, :, 2, 3], 2, atol=0.01)
+    api.unglue([source])
+    api.bake(scene)
+    assert play(*pieces())[-1, 0, 2, 3] < 1
+    bpy.ops.object.effector_add(type="WIND")
+    source.tumble.fields.weight = 0.25
+    assert shot().fields[0].body_weights.tolist().count(0.25) == 4
+
+
+def test_concave_pieces_are_cut_once_for_each_mesh(scene, monkeypatch):
+    pytest.importorskip("coacd")
+    source, _ = instancers.text("LTL")
+    source.tumble.collider.shape = "CONCAVE"
+    api.cut_concave(scene)
+    assert len(source.tumble.concave.pieces.splitlines()) == 2
+    monkeypatch.setattr("tumble.addon.capture.concave.pieces.CutRequest._cut", None)
+    assert all(isinstance(each.collider.shape, Compound3) for each in dynamic())
+
+
+def test_a_bake_after_an_edit_is_of_the_edited_source_and_keeps_what_uses_a_piece(scene):
+    source = bricks()
+    api.bake(scene)
+    label, camera = empty(parent=pieces()[0]), empty()
+    camera.constraints.new("TRACK_TO").target = pieces()[2]
+    assert api.select_source(scene, pieces()[1]) == source
+    assert source.visible_get()
+    source.data.vertices.add(1)
+    source.location.y = 5
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    assert api.bake(scene).bodies == 4
+    assert [each.name for each in pieces()] == [f"Source Piece 00{n}" for n in range(1, 5)]
+    assert [world(each)[1, 3] for each in pieces()] == [5] * 4
+    assert (label.parent, camera.constraints[0].target) == (pieces()[0], pieces()[2])
+    source.tumble.body.pieces = "WHOLE"
+    assert api.bake(scene).bodies == 1
+    assert source.visible_get()
+    assert not source.hide_render
+    assert not bpy.data.collections
+
+
+@pytest.mark.parametrize("kind", [instancers.nested, instancers.on_vertices, instancers.hair])
+def test_a_hidden_source_bakes_and_stays_hidden(scene, kind):
+    scene.frame_end = 2
+    source, count = kind()
+    scene.collection.children.link(shelf := bpy.data.collections.new("Hidden"))
+    for obj in (source, *source.children):
+        scene.collection.objects.unlink(obj)
+        shelf.objects.link(obj)
+    source.hide_set(True)
+    source.hide_viewport = shelf.hide_viewport = True
+    before = contents()
+    assert api.bake(scene).bodies == count
+    assert not pieces()[0].visible_get()
+    api.clear_bake(scene)
+    assert contents() == before
+
+
+def test_keys_that_hide_the_source_hide_its_pieces(scene):
+    key(source := bricks(), "hide_render", {1: False, 5: True})
+    for _ in range(2):
+        api.bake(scene)
+        assert (len(rendered(4)["Red"]), rendered(5)) == (36, {})
+    api.clear_bake(scene)
+    assert (len(rendered(4)["Red"]), rendered(5), source.hide_render) == (36, {}, True)
+
+
+def test_a_shader_still_finds_its_instancer_attribute(scene):
+    bricks(row(tint=[(1, 0, 0), (0, 1, 0), (0, 0, 1)]))
+    tree = bpy.data.node_groups.new("Tint", "ShaderNodeTree")
+    node = tree.nodes.new("ShaderNodeAttribute")
+    configure(node, attribute_type="INSTANCER", attribute_name="tint")
+    api.bake(scene)
+    assert [list(each["tint"]) for each in pieces()] == np.eye(3).tolist()
+
+
+def test_too_many_pieces_are_refused_and_a_failed_bake_changes_nothing(scene, monkeypatch):
+    bricks()
+    api.bake(scene)
+    nodes = Nodes(heap := configure(row(), name="Heap"))
+    grid = nodes("MeshGrid", Vertices_X=1000, Vertices_Y=1000)
+    nodes.show(nodes("InstanceOnPoints", Points=grid, Instance=nodes("MeshCube")))
+    before = contents()
+    with pytest.raises(
+        api.SceneError, match=f'"Heap" has more .* {instances.MOST_PIECES:,} pieces'
+    ):
+        api.bake(scene)
+    assert contents() == before
+    bpy.data.objects.remove(heap)
+    before, shown = contents(), rendered(9)
+    monkeypatch.setattr(pipeline, "raise_motion_steps", None)
+    with pytest.raises(TypeError):
+        api.bake(scene)
+    assert contents() == before
+    assert difference(shown, rendered(9)) == 0
+
+
+def test_selected_only_leaves_pieces_playing_and_in_the_way(scene):
+    scene.frame_end = 40
+    source = bricks(row(first_frame=[1, 3, 1]))
+    floor()
+    api.bake(scene)
+    before, box = play(*pieces()), add(location=(3, 0, 4), scale=(0.2, 0.2, 0.2))
+    box.tumble.collider.restitution = 0
+    scene.tumble.output.use_selected = True
+    assert api.bake(scene).bodies == 1
+    assert_allclose(play(*pieces()), before)
+    assert play(box)[-1, 0, 2, 3] == pytest.approx(0.6, abs=0.02)
+    assert source.hide_render
+    box.select_set(False)
+    pieces()[0].select_set(True)
+    assert api.bake(scene).bodies == 3
+
+
+def test_the_report_names_the_baked_objects(scene):
+    scene.frame_end = 40
+    bricks()
+    add(body="PASSIVE")
+    report = api.bake(scene)
+    assert [each.object for each in report.fallen] == [each.name for each in pieces()[1:]]
+    assert {report.impacts[0].a, report.impacts[0].b} == {"Cube", pieces()[0].name}
+
+
+def test_the_overlay_draws_each_piece_and_live_moves_those(scene):
+    source = bricks()
+    source.tumble.collider.shape, scene.tumble.overlay.scope = "BOX", "ALL"
+    start = overlay_reader.lines()["awake"]
+    assert len(start) == 3 * 12
+    before = contents()
+    api.start_live(scene)
+    try:
+        api.wait_for_live(scene)
+        scene.frame_set(13)
+        moved = overlay_reader.lines()["awake"]
+    finally:
+        api.stop_live()
+    assert_allclose(moved - start, np.broadcast_to((0, 0, -9.81 / 8), start.shape), atol=0.03)
+    assert contents() == before
+
+
+def test_settle_says_why_not_and_takes_differ(scene):
+    source = bricks(Rotation=(0.5, 0.5, 0))
+    floor()
+    with pytest.raises(api.SceneError, match="Pre-roll"):
+        api.settle(scene, [source])
+    api.bake(scene)
+    first = play(*pieces())[-1]
+    scene.tumble.takes.number = 2
+    api.bake(scene)
+    assert np.abs(play(*pieces())[-1] - first).max() > 1e-3
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".usdc", ".abc"])
+def test_pieces_export_as_they_play(scene, tmp_path, suffix):
+    scene.frame_end = 8
+    instancers.of_a_collection(row(first_frame=[1, 1, 5]))
+    instancers.on_faces()[0].location.y = 9
+    api.bake(scene)
+    shown = [rendered(frame) for frame in (2, 8)]
+    api.export(scene, str(path := tmp_path / f"pieces{suffix}"))
+    export_reader.load(path)
+    for ours, frame in zip(shown, (2, 8), strict=True):
+        assert difference(ours, rendered(frame), materials=suffix != ".abc") < 2e-3
