@@ -48,6 +48,7 @@ from .export.events import baked_events, export_events
 from .export.scene import export
 from .tools.bake_status.status import bake_status
 from .tools.drive.drive import DriveReport, drive
+from .tools.fracture.fracture import fracture, unfracture
 from .tools.learn_limits import LearnedLimits, learn_limits
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
 from .tools.riders.seating import RiderReport, seat_rider, unseat_rider

@@ -73,6 +73,8 @@ def command(shot: Shot, folder: Path) -> Features:
 
 
 def props(shot: Shot, folder: Path) -> Features:
+    import bpy
+
     from tumble.addon import api
 
     from .engines.bake import staged
@@ -89,6 +91,9 @@ def props(shot: Shot, folder: Path) -> Features:
     api.unglue(moving)
     api.bake(scene)
     yield "Finalize", partial(api.finalize, scene)
+    bpy.ops.mesh.primitive_torus_add(major_segments=max(len(moving) // 4, 3), minor_segments=40)
+    torus, pieces = [scene.objects["Torus"]], max(len(moving) // 5, 2)
+    yield "Fracture into a fifth as many, of 50 faces each", partial(api.fracture, torus, pieces)
 
 
 def figures(shot: Shot, folder: Path) -> Features:

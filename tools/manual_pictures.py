@@ -208,6 +208,14 @@ def fields() -> Tiles:
     yield tile(30, "Rings in the wind", 3)
 
 
+def fracture() -> Tiles:
+    bake_sample("shattered_statue", 60)
+    aim((0, -4.6, 1.9), (0.4, 0, 0.9))
+    yield tile(1, "80 pieces that look whole", 3)
+    yield tile(22, "Finest where the ball hits", 3)
+    yield tile(60, "The inside has its own material", 3)
+
+
 def glue() -> Tiles:
     bake_sample("glued_wall", 60)
     aim((7, 7, 3), (0, 0.3, 1.4))
@@ -299,7 +307,7 @@ def solver() -> Tiles:
 PICTURES: dict[str, Callable[[], Tiles]] = {"2d": flat} | {
     make.__name__: make
     for make in (
-        *(samples, bodies, concave, fields, glue, reflexes, vehicles, characters),
+        *(samples, bodies, concave, fields, fracture, glue, reflexes, vehicles, characters),
         *(scripting, command, solver),
     )
 }

@@ -14,15 +14,23 @@ def link(scene: Scene, obj: Object) -> None:
 
 
 def link_beside(scene: Scene, obj: Object, neighbour: Object) -> None:
-    """Into those of the neighbour's collections that the scene shows."""
+    _link_into(scene, obj, homes_of(scene, neighbour))
+
+
+def homes_of(scene: Scene, obj: Object) -> list[Any]:
+    """Those of its collections that the scene shows, for something new to go beside it."""
     shown = {scene.collection, *scene.collection.children_recursive}
-    _link_into(scene, obj, [each for each in neighbour.users_collection if each in shown])
+    return _editable(scene, [each for each in obj.users_collection if each in shown])
+
+
+def _editable(scene: Scene, wanted: list[Any]) -> list[Any]:
+    """Another file's collections take nothing new."""
+    local = [each for each in wanted if not each.library and not each.override_library]
+    return local or [scene.collection]
 
 
 def _link_into(scene: Scene, obj: Object, wanted: list[Any]) -> None:
-    """Another file's collections take nothing new."""
-    local = [each for each in wanted if not each.library and not each.override_library]
-    for collection in local or [scene.collection]:
+    for collection in _editable(scene, wanted):
         collection.objects.link(obj)
 
 

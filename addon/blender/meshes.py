@@ -59,6 +59,12 @@ def points_and_triangles(mesh: Mesh) -> tuple[Floats, Ints]:
     return arrays.points.astype(float), arrays.triangles
 
 
+def new_mesh(name: str, source: TriMesh) -> Any:
+    mesh: Any = bpy.data.meshes.new(name)
+    mesh.from_pydata(source.points.tolist(), [], source.triangles.tolist())
+    return mesh
+
+
 def box_corners(obj: Object, matrix: Any = None) -> Floats:
     """(8, 3): of its bounds, in the world or through another matrix."""
     through = obj.matrix_world if matrix is None else matrix

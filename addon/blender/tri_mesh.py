@@ -47,6 +47,16 @@ class TriMesh:
         return (self.normals * self.points[self.triangles[:, 0]]).sum(axis=1) / 6
 
     @cached_property
+    def volume(self) -> float:
+        """Negative if it faces in."""
+        return float(self.volumes.sum())
+
+    @cached_property
+    def centre(self) -> Floats:
+        """Of its volume."""
+        return 0.75 * self.volumes @ self.middles / self.volume
+
+    @cached_property
     def edges(self) -> Ints:
         """(2, 3 m): the start and the end of each triangle's sides in turn."""
         return np.array([self.triangles, np.roll(self.triangles, -1, 1)], np.int64).reshape(2, -1)

@@ -103,6 +103,7 @@ class _RecordingFitter(ShapeFitter):
     def __init__(self, depsgraph: Depsgraph, known: ShapeCache) -> None:
         super().__init__(depsgraph, known)
         self.fits: dict[AnchorId, ColliderFit] = {}
+        self.weighs = False
 
     def fit(self, obj: Object, stretch: Floats, **options: Any) -> FittedShape:
         fit = super().fit(obj, stretch, **options)

@@ -96,7 +96,13 @@ class TumbleBody(AppliedForces, PropertyGroup):
     )
     use_density: switch(
         "Use Density",
-        "Work the mass out from the collider's volume, so that bigger is heavier",
+        "Work the mass out from the volume, so that bigger is heavier",
+        default=True,
+    )
+    use_mesh_volume: switch(
+        "Mesh Volume",
+        "With an Automatic or Convex Hull shape, weigh only what the mesh encloses, and not the "
+        "hollows that the shape wraps",
         default=True,
     )
     # Blender's own mass unit would show these multiplied by the cube of the unit scale.

@@ -70,11 +70,13 @@ def _keep_first_places(block: Object | Scene) -> None:
 
 
 def _keep_format_3(block: Object | Scene) -> None:
-    """Up to format 3, a driver did not plan its speed unless it was asked to, and an object was
-    one body with all its instances."""
+    """Up to format 3, a driver did not plan its speed unless it was asked to, an object was
+    one body with all its instances, and a body weighed as much as its hull."""
     if isinstance(block, Object):
         if is_body(block) and has_instances(block):
             tumble_of(block).body.pieces = "WHOLE"
+        if tumble_of(block).body.type != "NONE":
+            tumble_of(block).body.use_mesh_volume = False
         vehicle = tumble_of(block).vehicle
         if vehicle.enabled and not vehicle.is_property_set("slow_for_bends"):
             vehicle.slow_for_bends = False

@@ -11,6 +11,7 @@ from .colliders import TumbleCollider
 from .concave import TumbleConcave
 from .declarations import integer, list_of, number, string, subgroup, switch
 from .force_fields import TumbleBlast, TumbleFieldResponse
+from .fracture import TumbleFracture
 from .glue import TumbleGlue
 from .joints import TumbleJoint, TumbleReadings
 from .ragdolls import (
@@ -39,6 +40,7 @@ class TumbleObject(PropertyGroup):
     wheel: subgroup(TumbleWheel)
     concave: subgroup(TumbleConcave)
     glue: subgroup(TumbleGlue)
+    fracture: subgroup(TumbleFracture)
     blast: subgroup(TumbleBlast)
     fields: subgroup(TumbleFieldResponse)
     tiles: subgroup(TumbleTiles)

@@ -95,6 +95,8 @@ class TUMBLE_PT_body(ObjectPanel):
             layout.prop(body, "use_density")
             if body.use_density:
                 layout.prop(body, "density", text="kg per m³")
+                if not plane_of(context.scene):
+                    layout.prop(body, "use_mesh_volume")
                 _draw_mass(layout, obj, context.evaluated_depsgraph_get())
             else:
                 layout.prop(body, "mass")

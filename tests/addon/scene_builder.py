@@ -114,6 +114,13 @@ def shot_body(obj):
     return next(body for body in shot().bodies if body.name == obj.name)
 
 
+def sole_shape(body):
+    """One that weighs as its mesh does is the only part of a compound."""
+    shape = body.collider.shape
+    (part,) = getattr(shape, "parts", [body.collider])
+    return part.shape
+
+
 def bake_spin(spin=(0.11, 0.31, 0.07), *, together=False, led=False):
     """Bake a made-up recording, so that keys can be checked against a motion that is known.
 

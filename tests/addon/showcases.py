@@ -94,6 +94,7 @@ def _(scene):
     yield from trials(add().tumble.body, {}, own, on("animated use_return_time"), type="PASSIVE")
     source = instancers.row(velocity=[(1, 0, 0)] * 3, density=[1, 2, 3], first_frame=[1, 2, 3])
     yield Trial(instancers.bricks(source).tumble.body, {"pieces": "WHOLE"})
+    yield from trials(add("torus", location=(0, 5, 0)).tumble.body, {})
 
 
 @shows("TumbleCollider")

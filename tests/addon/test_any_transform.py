@@ -18,6 +18,7 @@ from scene_builder import (
     reload,
     shot_body,
     skin_points,
+    sole_shape,
     world,
 )
 from tumble.addon import api
@@ -103,7 +104,7 @@ def test_awkward_bodies_start_as_made_move_rigidly_and_clear(scene, tmp_path):
     for obj in bodies.values():
         body = shot_body(obj)
         turn = matrices.from_quaternions(np.array(body.rotation))
-        hull = (np.array(body.collider.shape.points) + body.collider.offset) @ turn.T
+        hull = (np.array(sole_shape(body).points) + body.collider.offset) @ turn.T
         assert_allclose(hull + body.position, skin_points(obj), atol=1e-5, err_msg=obj.name)
     for _ in range(2):
         scene.frame_set(4)

@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix, Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from scene_builder import add, key, shot, shot_body
+from scene_builder import add, key, shot, shot_body, sole_shape
 from tumble.addon import api
 from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import Box3, Capsule, Cone, ConvexHull, Cylinder, MeshShape, Sphere
@@ -77,7 +77,7 @@ def test_auto_leaves_other_shapes_to_hulls_and_meshes():
         add("cone", make={"radius2": 0.4}),
     ]
     for obj in hulls:
-        assert isinstance(shot_body(obj).collider.shape, ConvexHull), obj.name
+        assert isinstance(sole_shape(shot_body(obj)), ConvexHull), obj.name
     for obj in (cup, room, add("torus", "PASSIVE"), add("plane", "PASSIVE")):
         assert isinstance(shot_body(obj).collider.shape, MeshShape), obj.name
 

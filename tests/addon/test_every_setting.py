@@ -24,7 +24,7 @@ from tumble.solver.shots.files.digests import shot_digest
 
 NOTES = re.compile(
     r"Tumble(Stashed\w+|\w+Stash|Extra|Readings|Status|Report|ReportRow|Marker|IdleModifier"
-    r"|Clip|Separation|KnownTransform)\.\w+|TumbleMount\.(chassis|body_type|moved|parent\w*)|Tumble\w+\.version"
+    r"|Clip|Fracture|Separation|KnownTransform)\.\w+|TumbleMount\.(chassis|body_type|moved|parent\w*)|Tumble\w+\.version"
     r"|Tumble\w+\.known_\w+|TumbleConcave\.pieces|TumbleOutput\.events"
 )
 """What Tumble writes down for itself. None of it is the artist's to set."""

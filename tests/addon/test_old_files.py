@@ -80,3 +80,8 @@ def test_a_saved_driver_plans_its_speed_only_if_it_did():
     assert [obj.tumble.vehicle.slow_for_bends for obj in cars] == [False, True]
     assert poses_on(scene, 12)["Reckless"][7] == pytest.approx(-5.49, abs=0.01)
     assert {each.object for each in api.bake(scene).driving.slowdowns} == {"Careful"}
+
+
+def test_a_saved_body_goes_on_weighing_as_much_as_its_hull():
+    bodies = [obj.tumble.body for obj in bpy.data.objects if obj.tumble.body.type != "NONE"]
+    assert {each.use_mesh_volume for each in bodies} == {False}

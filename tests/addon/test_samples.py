@@ -54,6 +54,15 @@ def test_the_glued_wall_stands_and_breaks_only_where_the_ball_hits():
     assert np.linalg.norm(loose - blow.point, axis=1).max() < 1.5
 
 
+def test_the_statue_stands_whole_until_the_ball_shatters_it():
+    scene, report = bake_sample("shattered_statue", last_frame=30)
+    places = play(*named(scene, "Statue Piece"))[..., :3, 3]
+    astray, blow = np.linalg.norm(places - places[0], axis=2), report.cracks[0]
+    assert blow.frame > 15
+    assert astray[: blow.frame - 1].max() < 1e-5
+    assert (astray[-1] > 0.2).sum() > 40
+
+
 def test_every_domino_falls():
     scene, _ = bake_sample("domino_run")
     scene.frame_set(scene.frame_end)

@@ -18,8 +18,9 @@ from ...properties.colliders import to_bits
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
 from ..vehicles.beds import around_bed
+from .mesh_volume import volume_of
 from .primitives import FittedShape
-from .shapes import ShapeFitter, has_shape, volume_of
+from .shapes import ShapeFitter, has_shape
 
 _OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
 _TILT = 0.02

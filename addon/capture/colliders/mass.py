@@ -1,4 +1,4 @@
-"""Weigh shapes and objects, as the solver does."""
+"""Weigh objects, as the solver does."""
 
 import bpy
 import numpy as np
@@ -15,7 +15,8 @@ from ..evaluation import evaluate_scene
 from ..pieces.build import standing_bodies
 from ..pieces.modes import may_split
 from ..pieces.reading import read_pieces
-from .shapes import ShapeCache, ShapeFitter, has_shape, volume_of
+from .mesh_volume import volume_of
+from .shapes import ShapeCache, ShapeFitter, has_shape
 
 _MOST_REMEMBERED = 256
 _fits: ShapeCache = {}

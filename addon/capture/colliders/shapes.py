@@ -7,12 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ....solver import Body3, Collider3, Compound3, ConvexHull, MeshShape, Part3, Shape3
+from ....solver import Compound3, ConvexHull, MeshShape, Part3
 from ....solver.algebra import rotations
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.compiling import provider
-from ....solver.shapes.shapes2 import Shape2
-from ....solver.world.entity_definition import EntityDefinition
 from ...authoring.vector_math import drawn_out, principal_axes, spread_directions
 from ...blender import matrices
 from ...blender.errors import SceneError
@@ -25,6 +23,7 @@ from ...properties.access import tumble_of
 from ..concave.decomposition import ConvexPiece
 from ..concave.pieces import can_be_cut, pieces_for
 from ..planar.shapes import fit_planar, view_axes, view_to_body
+from .mesh_volume import with_mesh_volume
 from .primitives import FittedShape, bounds, fit_primitive, recognise_primitive
 
 ShapeCache: TypeAlias = dict[tuple[object, ...], tuple[FittedShape, Floats]]
@@ -44,12 +43,6 @@ def has_shape(obj: Object) -> bool:
     return has_geometry(obj) or tumble_of(obj).collider.use_size
 
 
-def volume_of(shape: Shape3 | Shape2) -> float:
-    solid = EntityDefinition.of(Collider3(shape), Body3(density=1.0)).solid
-    assert solid is not None
-    return solid.mass
-
-
 class ShapeFitter:
     """Objects of equal geometry and scale get one shape, which the solver prepares once.
 
@@ -64,6 +57,7 @@ class ShapeFitter:
         self._may_cut = known is None
         self.automatic = "AUTO"
         """The kind of shape for objects that have not been given one."""
+        self.weighs = True
 
     @property
     def is_coarse(self) -> bool:
@@ -106,7 +100,10 @@ class ShapeFitter:
                 pieces = pieces_for(obj, geometry, may_cut=self._may_cut)
         cut = tuple(piece.fill for piece in pieces)
         is_coarse = self.is_coarse
-        key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_coarse)
+        body = tumble_of(obj).body
+        weighs = self.weighs and dynamic and body.use_density and body.use_mesh_volume
+        weighs = weighs and kind in ("AUTO", "HULL") and size is None
+        key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_coarse, weighs)
         if pieces and key not in self._known:
             self._known[key] = _fit_pieces(pieces, size, stretch)
         if key not in self._known:
@@ -123,7 +120,9 @@ class ShapeFitter:
             if matrices.is_mirrored(stretch):
                 triangles = triangles[:, ::-1]
             fit = _fit(kind, points, triangles, dynamic)
-            self._known[key] = _coarse_hull(fit) if is_coarse else fit, bounds(points)[0]
+            fit = _coarse_hull(fit) if is_coarse else fit
+            fit = with_mesh_volume(fit, geometry, stretch) if weighs else fit
+            self._known[key] = fit, bounds(points)[0]
         return _apply_offset(*self._known[key], settings, stretch)
 
     def _fit_planar(

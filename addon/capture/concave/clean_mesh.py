@@ -10,7 +10,8 @@ from mathutils.bvhtree import BVHTree
 
 from ....solver.algebra.arrays import Floats, Ints
 from ....solver.algebra.graphs import components
-from ....solver.algebra.grouping import split_by
+from ....solver.algebra.grouping import spans, split_by
+from ....solver.algebra.planes import wedge
 from ...blender.matrices import unit
 from ...blender.tri_mesh import TriMesh
 
@@ -18,6 +19,9 @@ _OPENING = 0.03
 """As a share of the area. A smaller hole is a flaw in a solid."""
 _RAYS = ((0.9, 0.31, 0.17), (-0.23, 0.93, 0.29), (0.13, -0.37, 0.91))
 """Askew, so that they do not run along faces."""
+_RAYS_ACROSS = 64
+_STEP = 1e-5
+"""Takes a ray past the face that it has met."""
 _GRID = 2**19
 """Points closer than one part in this many of the mesh's size are one."""
 
@@ -33,6 +37,12 @@ class CleanMesh(TriMesh):
         crossing = self.triangles[np.array(self._tree.overlap(self._tree), int).reshape(-1, 2)]
         # Rounding makes neighbours seem to cross.
         return bool((crossing[:, 0, :, None] == crossing[:, 1, None]).any(axis=(1, 2)).all())
+
+    @cached_property
+    def is_oriented(self) -> bool:
+        """Whether neighbouring faces agree on which side is out."""
+        keys = np.array([len(self.points), 1]) @ self.edges
+        return len(np.unique(keys)) == len(keys)
 
     @cached_property
     def _rim(self) -> Ints:
@@ -75,6 +85,30 @@ class CleanMesh(TriMesh):
     def nearest(self, points: Floats) -> Floats:
         return np.array([self._tree.find_nearest(point)[0] for point in points.tolist()])
 
+    def nearest_triangles(self, points: Floats) -> Ints:
+        return np.array([self._tree.find_nearest(point)[2] for point in points.tolist()], int)
+
+    @cached_property
+    def solid_volume(self) -> float:
+        """Of a closed mesh. Where it overlaps itself it counts once, as a grid of rays measures."""
+        ray = unit(np.array(_RAYS[0]))
+        axes = np.array([across := unit(np.cross(ray, _RAYS[1])), np.cross(ray, across), ray])
+        seen = self.points @ axes.T
+        cell = np.ptp(seen, axis=0) / _RAYS_ACROSS
+        corners = ((seen - seen.min(axis=0)) / cell - 0.5)[self.triangles]
+        first = np.ceil(corners[..., :2].min(axis=1)).astype(int)
+        counts = np.ceil(corners[..., :2].max(axis=1)).astype(int) - first
+        places, faces = spans(np.zeros(len(first), int), counts.prod(axis=1))
+        rays = (first[faces] + np.column_stack(np.divmod(places, counts[faces, 1]))) @ (1, 1j)
+        spokes = corners[faces, :, :2] @ (1, 1j) - rays[:, None]
+        weights = wedge(np.roll(spokes, -1, 1), np.roll(spokes, -2, 1))
+        hits = (weights > 0).all(axis=1) | (weights < 0).all(axis=1)
+        weights, rays = weights[hits], rays[hits]
+        depths = (weights * corners[faces[hits], :, 2]).sum(axis=1) / weights.sum(axis=1)
+        order = np.lexsort((depths, rays.real, rays.imag))
+        layers = -np.sign(weights[order, 0]).cumsum()[:-1]
+        return self.volume - float((layers - (layers != 0)) @ np.diff(depths[order]) * cell.prod())
+
     def layers(self, points: Floats) -> Ints:
         """How many times the faces surround each point. One in an open bowl is outside."""
         rays = [Vector(ray).normalized() for ray in _RAYS]
@@ -82,6 +116,11 @@ class CleanMesh(TriMesh):
         return np.array(
             [min(abs(self._winding(Vector(at), ray)) for ray in rays) for at in points.tolist()]
         )
+
+    def reaches(self, starts: Floats, ways: Floats) -> Floats:
+        """How far it is from points on the surface to the next face, or 0 if there is none."""
+        rays = zip((starts + ways * _STEP).tolist(), ways.tolist(), strict=True)
+        return np.array([self._tree.ray_cast(*ray)[3] or 0.0 for ray in rays])
 
     def capped(self) -> "CleanMesh":
         """With a fan over each hole."""
@@ -116,16 +155,16 @@ class CleanMesh(TriMesh):
                 return count
             count += 1 if normal.dot(ray) > 0 else -1
             met.add(index)
-            point += ray * 1e-5
+            point += ray * _STEP
 
 
 def mend_mesh(points: Floats, triangles: Ints) -> CleanMesh:
     """Welded along seams, without loose points, collapsed faces or small holes, and facing out."""
     mesh = CleanMesh(points, triangles).welded(_GRID)
     if not mesh.is_closed:
-        mesh = _orient_faces(mesh)
+        mesh = mesh if mesh.is_oriented else _orient_faces(mesh)
         mesh = mesh if mesh.is_sheet else mesh.capped()
-    if mesh.volumes.sum() < 0:
+    if mesh.volume < 0:
         return CleanMesh(mesh.points, mesh.triangles[:, ::-1])
     return mesh
 

@@ -93,9 +93,8 @@ def fill_shares(mesh: CleanMesh, hulls: list[PieceHull], unsquash: Floats) -> Fl
     amounts, repeats = _enclosed_volumes(mesh, hulls)
     shell = CleanMesh(mesh.points * unsquash, mesh.triangles)
     sheet = shell.areas * SHEET / unsquash.prod()
-    signed = mesh.volumes.sum()
-    if mesh.is_closed and signed > 1e-9 and repeats < 1.01:
-        total, centre = signed, 0.75 * mesh.volumes @ mesh.middles / signed
+    if mesh.is_closed and mesh.volume > 1e-9 and repeats < 1.01:
+        total, centre = mesh.volume, mesh.centre
     elif not mesh.is_sheet and amounts.sum() > (0 if mesh.is_closed else sheet.sum()):
         return np.maximum(amounts / volumes, _LEAST_FILL)  # It overlaps itself, or has holes.
     else:

@@ -77,10 +77,12 @@ def around_bed(
 ) -> FittedShape:
     """The same shape, unless it is an automatic hull that fills the bed of its vehicle."""
     host = builder.host(node) if builder.beds else None
-    if host not in builder.beds or not (isinstance(fit.shape, ConvexHull) and _is_auto(node.obj)):
+    # One that weighs as its mesh does is the only part of a compound.
+    shape = fit.shape.parts[0].shape if isinstance(fit.shape, Compound3) else fit.shape
+    if host not in builder.beds or not (isinstance(shape, ConvexHull) and _is_auto(node.obj)):
         return fit
     bed, inward = builder.beds[host], _into_vehicle(builder, host, node)
-    hull = piece_hull(matrices.transform(inward, np.asarray(fit.shape.points)))
+    hull = piece_hull(matrices.transform(inward, np.asarray(shape.points)))
     if hull.heights(bed.places() + np.array([0, 0, _FILLED * (bed.front - bed.back)])).min() > 0:
         return fit
     geometry, outward = shapes.reader.read(node.obj), matrices.inverse(inward)

@@ -1,0 +1,1 @@
+"""Cut an object into glued pieces, and bring it back."""

@@ -1,0 +1,151 @@
+"""An object's shown mesh: as a solid to cut, and as the source of its pieces' attributes."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Material, Mesh, Object
+
+from ....solver.algebra.arrays import Floats
+from ...blender import matrices
+from ...blender.errors import SceneError
+from ...blender.meshes import new_mesh, points_and_triangles, read_array
+from ...blender.tri_mesh import TriMesh, join_meshes
+from ...capture.colliders.primitives import bounds
+from ...capture.concave.clean_mesh import CleanMesh, mend_mesh
+from .solids import Solid, boolean, lumps
+
+_TYPES = {
+    "FLOAT": ("value", 1, np.float32),
+    "INT": ("value", 1, np.int32),
+    "BOOLEAN": ("value", 1, bool),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color", 4, np.float32),
+}
+_OWN = (".", "position", "sharp_face", "custom_normal")
+_THINNEST = 1e-4
+"""In halves of its size."""
+_ASKEW = np.array([0.13, 0.07, 1.0])
+"""Which way is up in a cut face's UVs. No upright or level face looks along it."""
+
+
+class Surface:
+    """It is cut in a space where it has its true proportions, and lies between -1 and 1."""
+
+    def __init__(self, obj: Object, mesh: Any) -> None:
+        self._obj, self._mesh = obj, mesh
+        own, world = TriMesh(*points_and_triangles(mesh)), np.array(obj.matrix_world)
+        if not abs(np.linalg.det(world)) > 0:
+            raise SceneError(f'The scale of "{obj.name}" is zero. Give it a size', obj)
+        if not 0 < own.areas.sum() < np.inf:
+            raise self._open()
+        middle, half = bounds(own.corners.reshape(-1, 3) @ world[:3, :3].T)
+        self.to_standard = matrices.compose(world[:3, :3], -middle)
+        self.to_standard[:3] /= half.max()
+        self._shown = CleanMesh(matrices.transform(self.to_standard, own.points), own.triangles)
+        self._loops = read_array(mesh.loop_triangles, "loops", 3, np.int32)
+        self._faces = read_array(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
+        self._normals = read_array(mesh.corner_normals, "vector", 3)
+        self._layers = [
+            (each, read_array(each.data, *_TYPES[each.data_type]))
+            for each in mesh.attributes
+            if each.data_type in _TYPES and each.domain != "EDGE" and not each.name.startswith(_OWN)
+        ]
+
+    def _open(self) -> SceneError:
+        return SceneError(
+            f'"{self._obj.name}" is not closed, so it has no inside to cut. '
+            "Fill its holes, or give it thickness with a Solidify modifier",
+            self._obj,
+        )
+
+    def solid(self) -> Solid:
+        """With its seams welded, its small holes covered and its overlaps merged."""
+        mended = mend_mesh(self._shown.points, self._shown.triangles)
+        parts = lumps(Solid.of(mended, is_cut=False)) if mended.is_closed else []
+        solid = Solid.of(join_meshes(parts), is_cut=False)
+        if solid.volume <= _THINNEST * mended.areas.sum() / 2:
+            raise self._open()
+        return solid if solid.is_sound else boolean(solid)
+
+    def centre_of(self, piece: Solid) -> Floats:
+        """In the object's own space."""
+        return matrices.transform(np.linalg.inv(self.to_standard), piece.centre)
+
+    def mesh_of(self, piece: Solid, origin: Floats, materials: list[Any], inside: Material) -> Mesh:
+        """In the object's own space, less `origin`. Its cut faces take the material `inside`."""
+        placed = piece.transformed(np.linalg.inv(self.to_standard))
+        mesh = new_mesh(self._obj.name, TriMesh(placed.points - origin, placed.triangles))
+        for material in materials:
+            mesh.materials.append(material)
+        corners, is_cut = piece.points[placed.triangles], piece.is_cut
+
+        # Each corner reads from one triangle of the original: on the outside, the one it lies in.
+        sources = np.empty((len(corners), 3), int)
+        sources[~is_cut] = self._shown.nearest_triangles(piece.middles[~is_cut])[:, None]
+        sources[is_cut] = self._shown.nearest_triangles(piece.points)[placed.triangles[is_cut]]
+        weights = _barycentric(corners, self._shown.corners[sources])
+        loops, uvs = self._loops[sources], self._mesh.uv_layers
+
+        def blended(values: Floats) -> Floats:
+            return np.einsum("tcs,tcsk->tck", weights, values)
+
+        for layer, values in self._layers:
+            key, _, kind = _TYPES[layer.data_type]
+            if layer.domain == "FACE":
+                taken = values[self._faces[sources[:, 0]]]
+            else:
+                near = values[loops if layer.domain == "CORNER" else self._shown.triangles[sources]]
+                taken = blended(near) if kind is np.float32 else near[:, :, 0]
+            # A vertex on a welded seam may have a value on each side.
+            domain = "FACE" if layer.domain == "FACE" else "CORNER"
+            if layer.name in uvs:
+                taken[is_cut] = _flat_uvs(corners[is_cut]) * self._uv_scale(values)
+            made = mesh.attributes.new(layer.name, layer.data_type, domain)
+            made.data.foreach_set(key, taken.astype(kind).ravel())
+        if not uvs:
+            flat = _flat_uvs(corners) / 2 * is_cut[:, None, None]
+            mesh.uv_layers.new().uv.foreach_set("vector", flat.ravel())
+        self._choose_layers(mesh)
+
+        slots = read_array(mesh.polygons, "material_index", 1, np.int32)[:, 0]
+        slots = np.where(is_cut, materials.index(inside), slots)
+        mesh.polygons.foreach_set("material_index", slots)
+        facing = (self._shown.normals[sources[:, 0]] * piece.normals).sum(axis=1)
+        was_inward = (facing < 0) != matrices.is_mirrored(self.to_standard)
+        normals = blended(self._normals[loops]) * np.where(was_inward, -1, 1)[:, None, None]
+        normals[is_cut] = placed.normals[is_cut, None]
+        mesh.polygons.foreach_set("use_smooth", ~is_cut)
+        mesh.normals_split_custom_set(matrices.unit(normals).reshape(-1, 3).tolist())
+        return mesh
+
+    def _uv_scale(self, uvs: Floats) -> float:
+        """That gives a texture the size on the inside that it has outside."""
+        a, b, c = (uvs[self._loops] @ (1, 1j)).T
+        area = np.abs(((b - a).conj() * (c - a)).imag).sum() / 2
+        return float(np.sqrt(area / self._shown.areas.sum())) or 0.5
+
+    def _choose_layers(self, mesh: Any) -> None:
+        for layer in self._mesh.uv_layers:
+            if layer.active:
+                mesh.uv_layers[layer.name].active = True
+            if layer.active_render:
+                mesh.uv_layers[layer.name].active_render = True
+        for name in ("active_color_name", "default_color_name"):
+            setattr(mesh.attributes, name, getattr(self._mesh.attributes, name))
+
+
+def _barycentric(points: Floats, triangles: Floats) -> Floats:
+    """(..., 3) weights for (..., 3) points, each taken to be in its (..., 3, 3) triangle."""
+    spokes = triangles - points[..., None, :]
+    areas = np.cross(np.roll(spokes, -1, -2), np.roll(spokes, -2, -2))
+    weights = np.maximum((areas * areas.sum(-2, keepdims=True)).sum(-1), 1e-300)
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def _flat_uvs(corners: Floats) -> Floats:
+    """(n, 3, 2): each of (n, 3, 3) triangles as seen from straight ahead."""
+    normals = matrices.unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    right = matrices.unit(np.cross(_ASKEW, normals))
+    return corners @ np.stack([right, np.cross(normals, right)], axis=-1)
