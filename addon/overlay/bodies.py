@@ -13,6 +13,7 @@ from ...solver.rigs.vehicles.assembly import TRAVEL
 from ...solver.shots.recording import State
 from ...solver.world.entity_definition import EntityDefinition
 from ..authoring.vehicles.model import axes_of
+from ..authoring.vehicles.tracks import road_wheels
 from ..blender import matrices
 from ..blender.matrices import transform
 from ..capture.characters.build import add_character, up_in
@@ -80,6 +81,8 @@ def vehicle_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe
         discs.append(replace(disc, centre=centre, axis=axis))
     travel = mount_wheels(builder, chassis.obj, discs)[0].travel if discs else None
     wireframe, metres = _wireframe(capture, builder, objects), builder.samples.metres
+    is_tracked = discs and access.tumble_of(chassis.obj).vehicle.preset == "TRACKED"
+    sprung = road_wheels(discs, start[:3, :3] @ axes[2]) if is_tracked else discs
     for node, disc in zip(wheels, discs, strict=True):
         radius, tyre = disc.radius * metres, _collider_of(builder, node)
         reach = TRAVEL * radius if travel is None else travel
@@ -87,7 +90,8 @@ def vehicle_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe
         lines += transform(matrices.inverse(start), disc.centre * metres)
         lines = transform(body_to_local(builder, chassis), lines)
         line_set, key = _line_set("travel", lines, chassis, chassis.obj), anchor_id(node)
-        wireframe.line_sets.append(line_set._replace(owner=node.obj.session_uid))
+        if disc in sprung:
+            wireframe.line_sets.append(line_set._replace(owner=node.obj.session_uid))
         fitted = FittedShape(cast(Shape3, tyre.shape), tyre.offset, tyre.rotation)
         wireframe.fits[key] = wireframe.fits[key]._replace(fitted=fitted)
     return wireframe

@@ -8,6 +8,7 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose
 
+import overlay_reader
 from scene_builder import configure, world
 from tank_builder import (
     BELT,
@@ -221,6 +222,11 @@ def test_the_preset_can_be_chosen_by_hand():
     assert len(made(body, idlers).wheels) == 6
     body.tumble.vehicle.preset = "CAR"
     assert [obj.tumble.wheel.steered for obj in wheels] == [True, True, False, False]
+
+
+def test_the_overlay_shows_travel_on_road_wheels_only():
+    made(*tank())
+    assert overlay_reader.span(overlay_reader.lines()["limits"])[1, 2] < 2 * ROAD_WHEEL
 
 
 def test_as_a_car_it_has_only_its_road_wheels_and_its_belts_still_do_not_collide():
