@@ -2,6 +2,7 @@
 
 from .authoring.bodies import set_body_type
 from .authoring.builtin.convert import ConversionReport, convert_builtin
+from .authoring.chains import chain_bodies
 from .authoring.characters import set_character_type
 from .authoring.copy_settings import copy_settings
 from .authoring.force_fields import add_blast, fire_on, match_builtin_fields
@@ -19,6 +20,8 @@ from .authoring.ragdolls.parts import (
     set_ragdoll_parts,
 )
 from .authoring.ragdolls.presets import set_ragdoll_preset
+from .authoring.ropes.ends import tie_rope, untie_rope
+from .authoring.ropes.make import make_rope, rebuild_rope, remove_rope
 from .authoring.tiles import add_tile_map, rebuild_tile_map
 from .authoring.vehicles.make import (
     VehicleReport,

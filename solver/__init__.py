@@ -23,6 +23,8 @@ from .rigs.characters.planar import Character2, CharacterController2
 from .rigs.characters.spec import FloatingWalk, KinematicWalk
 from .rigs.ragdolls.ragdoll import Ragdoll3
 from .rigs.ragdolls.spec import RagdollBone, RagdollPart, RagdollSpec, ragdoll_parts
+from .rigs.ropes.rope import Rope3
+from .rigs.ropes.spec import RopeSpec
 from .rigs.vehicles.spec import VEHICLE_PRESETS, Route, VehicleSpec, Wheel, wheel_collider
 from .rigs.vehicles.vehicle import Vehicle3
 from .shapes.collider import ALL_LAYERS, Collider3, Layers
@@ -57,6 +59,7 @@ from .shots.first_frame import starting_bonds, starting_overlaps
 from .shots.force_fields.records import Blast, Falloff, ForceField
 from .shots.ragdolls.mannequin import add_limbs
 from .shots.recording import Looping, Recording, State
+from .shots.ropes import add_rope
 from .shots.shot import (
     Deformation,
     Glue,

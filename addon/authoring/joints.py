@@ -56,7 +56,7 @@ def add_joint(
     children = [part for obj in sides for part in compound_children(obj)]
     with scene_context(scene, sides + children), on_first_frame(scene):
         for obj, bone in held:
-            _check_side(obj, bone)
+            check_side(obj, bone)
         plane = plane_of(scene)
         pivot, size = _pivot_and_size(held, kind, plane.up if plane else 2)
 
@@ -83,7 +83,14 @@ def new_joint_empty(name: str, size: float) -> Object:
     return empty
 
 
-def _check_side(obj: Object, bone: str) -> None:
+def distance_to(point: Floats, obj: Object, bone: str) -> float:
+    """From a point to the bounds of whatever a joint might hold an object by."""
+    check_side(obj, bone)
+    boxes = _candidate_bounds(obj, bone)
+    return min(float(np.linalg.norm(point - np.clip(point, *box))) for box in boxes)
+
+
+def check_side(obj: Object, bone: str) -> None:
     bones = [each.name for each in pose_bones(obj)]
     if bone and bone not in bones:
         raise SceneError(

@@ -30,6 +30,7 @@ from .ragdolls.animated_colliders import add_animated_colliders
 from .ragdolls.build import add_parts, add_ragdoll
 from .ragdolls.directing import direct_ragdoll, hold_parents_still, pin_targets
 from .ragdolls.props import add_props
+from .ropes import add_rope
 from .samples import sample_scene, with_subframes
 from .selected_only import follow_unselected
 from .shot_builder import ShotBuilder
@@ -99,6 +100,8 @@ def capture_scene(
         yield
     joints = [obj for obj in objects if access.is_joint(obj) and obj not in alone]
     yield from add_joints(builder, joints)
+    for armature in filter(access.is_rope, ragdolls):
+        builder.attempt(armature, add_rope, armature)
     start_cargo(builder)
     for armature in ragdolls:
         builder.attempt(armature, direct_ragdoll, armature, plays=armature in alone)

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Object
 
 from ..authoring.bodies import can_collide
+from ..authoring.chains import chain_bodies
 from ..authoring.joints import add_joint
 from ..authoring.linking import select_only
 from ..properties.access import armatures_of, is_ragdoll
@@ -14,7 +15,7 @@ from ..properties.joint_types import JOINT_ITEMS
 from .base import OBJECT_OR_POSE_MODE, TumbleOperator
 
 
-def _selected_sides(context: Any) -> list[tuple[Object, str]]:
+def selected_sides(context: Any) -> list[tuple[Object, str]]:
     """What a joint would hold, with its bone if one is chosen. The active one comes first."""
     chosen = sorted(context.selected_objects, key=lambda obj: obj != context.active_object)
     posing = context.active_pose_bone if context.mode == "POSE" else None
@@ -40,23 +41,25 @@ class TUMBLE_OT_add_joint(TumbleOperator):
     bl_description = (
         "Add a joint where the two selected objects meet. The active one is Body A, "
         "and one that is not yet a body becomes active. A single object is pinned to the world "
-        "at its origin. In Pose Mode, the joint holds the active bone"
+        "at its origin, and three or more are chained. In Pose Mode, the joint holds the active "
+        "bone"
     )
     modes = OBJECT_OR_POSE_MODE
-    needs = {
-        "Select two objects to join, or one to pin to the world": lambda context: (
-            len(_selected_sides(context)) in (1, 2)
-        )
-    }
+    needs = {"Select objects to join, or one to pin to the world": selected_sides}
 
     type: choice(
         "Type", "How the bodies may move against each other", items=JOINT_ITEMS[1:], default="BALL"
     )
 
     def run(self, context: Any) -> None:
-        *others, (b, bone_b) = _selected_sides(context)
-        a, bone_a = others[0] if others else (None, "")
-        empty = add_joint(context.scene, a, b, self.type, bone_a=bone_a, bone_b=bone_b)
+        sides = selected_sides(context)
+        if len(sides) > 2:
+            empties = chain_bodies(context.scene, sides, self.type)
+        else:
+            (a, bone_a), (b, bone_b) = [(None, ""), *sides][-2:]
+            empties = [add_joint(context.scene, a, b, self.type, bone_a=bone_a, bone_b=bone_b)]
         if context.mode == "POSE":
             bpy.ops.object.mode_set(mode="OBJECT")
-        select_only(empty)
+        select_only(empties[0])
+        for empty in empties:
+            empty.select_set(True)

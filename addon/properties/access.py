@@ -50,6 +50,11 @@ def is_ragdoll(obj: Object) -> bool:
     return obj.type == "ARMATURE" and tumble_of(obj).ragdoll.enabled
 
 
+def is_rope(obj: Object) -> bool:
+    """A rope is a ragdoll whose parts are its links."""
+    return is_ragdoll(obj) and tumble_of(obj).rope.stash.is_set
+
+
 def is_vehicle(obj: Object) -> bool:
     """Whether it is a vehicle's chassis."""
     return tumble_of(obj).vehicle.enabled

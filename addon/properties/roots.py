@@ -23,6 +23,7 @@ from .ragdolls import (
     TumbleRagdoll,
 )
 from .riders import TumbleRiderStash
+from .ropes import TumbleRope
 from .scene import TumbleScene
 from .stash import TumbleKnownTransform, TumbleObjectStash, TumblePoseStash, TumbleStashedVisibility
 from .tiles import TumbleTiles
@@ -35,6 +36,7 @@ class TumbleObject(PropertyGroup):
     collider: subgroup(TumbleCollider)
     joint: subgroup(TumbleJoint)
     ragdoll: subgroup(TumbleRagdoll)
+    rope: subgroup(TumbleRope)
     vehicle: subgroup(TumbleVehicle)
     character: subgroup(TumbleCharacter)
     wheel: subgroup(TumbleWheel)

@@ -7,6 +7,7 @@ from bpy.types import UIList
 from ..authoring.ragdolls.parts import has_free_root, has_parts
 from ..authoring.ragdolls.presets import missing_roles
 from ..authoring.ragdolls.selection import rig_of
+from ..authoring.ropes.ends import rope_of
 from ..bake.artist_state.nla_layer import layer_strip
 from ..blender.scene_settings import plane_of
 from ..blender.wording import mass_text
@@ -48,7 +49,10 @@ def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
 class TUMBLE_PT_ragdoll(ObjectPanel):
     bl_label = "Tumble Ragdoll"
     group = "ragdoll"
-    is_shown = staticmethod(lambda obj: obj.type == "ARMATURE" or rig_of(obj) is not None)
+
+    @staticmethod
+    def is_shown(obj: Any) -> bool:
+        return (obj.type == "ARMATURE" or rig_of(obj) is not None) and rope_of(obj) is None
 
     def draw_header(self, context: Any) -> None:
         if is_ragdoll(context.object) or has_parts(context.object):

@@ -16,6 +16,7 @@ import overlay_reader
 import rig_builder
 from panel_recorder import draw_panels
 from rigger import constrain
+from rope_builder import line, ring, skin_of
 from scene_builder import add, configure, empty, floor, joint, key, keys_of, ragdoll
 from tumble.addon import api
 from tumble.addon.bake import pipeline
@@ -357,6 +358,19 @@ def _(scene):
     in_every_field()
     elsewhere = bpy.data.collections.new("Elsewhere")
     yield from trials(scene.tumble.fields, on("use_builtin_rate"), collection=elsewhere)
+
+
+@shows("TumbleRope")
+def _(scene):
+    rope = api.make_rope(scene, line([(0, 0, 2), (1, 0, 2)]), 4)
+    yield Trial(rope.tumble.rope, only="thickness stiffness drag")
+
+    def rebuilt():
+        api.rebuild_rope(scene, rope)
+        return rope.data.bones[-1].tail_local[:], len(skin_of(rope).data.vertices)
+
+    others = {"curve": line([(0, 0, 2), (2, 0, 2)]), "link": ring()}
+    yield Trial(rope.tumble.rope, others, rebuilt, "curve links link")
 
 
 @shows("TumbleTiles")

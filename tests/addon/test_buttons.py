@@ -56,11 +56,8 @@ def test_one_object_hangs_below_a_rod():
     assert_allclose(baked_path(bob)[-1], (1, 2, 3), atol=1e-3)
 
 
-def test_joining_takes_one_object_or_two(scene):
-    boxes = [add(), add(), add()]
-    for selected in (True, False):
-        for box in boxes:
-            box.select_set(selected)
-        assert not bpy.ops.tumble.add_joint.poll()
+def test_joining_takes_a_selection(scene):
+    add().select_set(False)
+    assert not bpy.ops.tumble.add_joint.poll()
     with pytest.raises(api.SceneError, match="world to itself"):
         api.add_joint(scene, None, None)

@@ -14,7 +14,7 @@ from ...authoring.ragdolls.cones import Cone
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.meshes import read_array
-from ...properties.access import character_of, ragdoll_bones, tumble_of
+from ...properties.access import character_of, is_rope, ragdoll_bones, tumble_of
 from ...properties.ragdolls import part_roles
 from ..colliders.compounds import layers_of
 from ..colliders.primitives import FittedShape
@@ -74,7 +74,7 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
     builder.shot.rigs.append(solver.Rig(limbs))
     if builder.shot.plane is None:
         builder.shot.ignored_pairs += sorted({*rest.overlaps(), *rest.short_legs(roles)})
-    else:  # Each is on a layer of its own.
+    elif not is_rope(armature):  # Each is on a layer of its own.
         builder.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
     add_ragdoll_pushes(builder, armature, parts)
     warn_of_ragdoll(builder, poses)

@@ -1,0 +1,1 @@
+"""Make a rope or a chain from a curve, and tie its ends."""

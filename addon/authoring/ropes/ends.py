@@ -1,0 +1,97 @@
+"""A rope's two ends. What ties one is an ordinary joint, with the rope as its Body B."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ....solver.algebra.arrays import Floats
+from ...blender.errors import SceneError
+from ...blender.evaluation import on_first_frame, scene_context
+from ...properties.access import armatures_of, is_joint, is_rope, tumble_of
+from ..joints import add_joint, distance_to
+from ..ragdolls.parts import check_editable
+
+ENDS = ("FIRST", "LAST")
+_WITHIN_REACH = 0.1
+"""Of the rope's length: an object that is further from both ends is not tied."""
+
+
+def rope_of(obj: Object | None) -> Object | None:
+    """The rope that it is, or is the skin of."""
+    return next(filter(is_rope, [obj, *armatures_of(obj)]), None) if obj else None
+
+
+def check_rope(rope: Object) -> None:
+    if not is_rope(rope):
+        raise SceneError(f'"{rope.name}" is not a rope. Use Make Rope on a curve', rope)
+    check_editable(rope)
+
+
+def joints_of(rope: Object) -> list[Object]:
+    joints = (obj for obj in bpy.data.objects if is_joint(obj) and obj.users_collection)
+    return [obj for obj in joints if rope in (tumble_of(obj).joint.a, tumble_of(obj).joint.b)]
+
+
+def end_bone(rope: Any, end: str) -> Any:
+    if end not in ENDS:
+        raise SceneError(f"A rope has no end {end!r}. Choose FIRST or LAST", rope)
+    return rope.data.bones[0 if end == "FIRST" else -1]
+
+
+def end_place(rope: Object, end: str) -> Any:
+    """In the rope's own space."""
+    bone = end_bone(rope, end)
+    return bone.head_local if end == "FIRST" else bone.tail_local
+
+
+def tie_of(rope: Object, end: str) -> Object | None:
+    name = end_bone(rope, end).name
+    joints = ((obj, tumble_of(obj).joint) for obj in rope.children if is_joint(obj))
+    return next((obj for obj, its in joints if its.b == rope and its.bone_b == name), None)
+
+
+def tie_rope(
+    scene: Scene, rope: Object, end: str = "LAST", to: Object | None = None, bone: str = ""
+) -> Object:
+    """Tie the FIRST or the LAST end, where it is, to the world, an object or a bone.
+
+    Returns the joint's Empty. An object that is no body becomes active.
+    """
+    check_rope(rope)
+    old, before = tie_of(rope, end), to and tumble_of(to).body.type
+    empty: Any = add_joint(scene, to, rope, bone_a=bone, bone_b=end_bone(rope, end).name)
+    if old is not None:
+        bpy.data.objects.remove(old)
+    empty.name, empty.parent = f"{rope.name} {end.title()} End", rope
+    empty.location = end_place(rope, end)
+    empty.empty_display_size = 3 * tumble_of(rope).rope.thickness
+    if to is not None and before:
+        note_body(rope, to, before)
+    return empty
+
+
+def untie_rope(rope: Object, end: str = "FIRST") -> None:
+    """Let the FIRST or the LAST end hang free."""
+    check_rope(rope)
+    if (empty := tie_of(rope, end)) is not None:
+        bpy.data.objects.remove(empty)
+
+
+def note_body(rope: Object, obj: Object, before: str) -> None:
+    if (now := tumble_of(obj).body.type) != before:
+        note = tumble_of(rope).rope.stash.bodies.add()
+        note.obj, note.type, note.given = obj, before, now
+
+
+def nearest_holders(
+    scene: Scene, line: Floats, length: float, sides: Iterable[tuple[Object, str]]
+) -> dict[str, tuple[Object, str]]:
+    """By end: the nearest of the objects or bones that are nearer to it than to the other."""
+    sides = list(sides)
+    with scene_context(scene, [obj for obj, _ in sides]), on_first_frame(scene):
+        gaps = [[distance_to(point, *side) for point in line[[0, -1]]] for side in sides]
+    ranked = sorted(zip(gaps, sides, strict=True), key=lambda each: -min(each[0]))
+    return {ENDS[np.argmin(gap)]: side for gap, side in ranked if min(gap) < _WITHIN_REACH * length}

@@ -1,0 +1,1 @@
+"""Ropes and chains: links, and the joints between them."""
