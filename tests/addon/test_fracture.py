@@ -127,6 +127,13 @@ def test_suzanne_is_cut_as_she_is():
     assert sum(map(api.mass_of, pieces)) == pytest.approx(mass, rel=5e-3)
 
 
+def test_pieces_can_be_cut_again_for_all_their_slivers():
+    pieces = api.fracture([obj := modified(add(), "BEVEL")], 12)
+    finer = api.fracture(pieces, 4)
+    assert len(finer) == 48
+    assert sum(shown(each).volume for each in finer) == pytest.approx(shown(obj).volume, rel=1e-3)
+
+
 def corner_values(mesh, loop):
     colours = mesh.color_attributes["Paint"]
     index = loop if colours.domain == "CORNER" else mesh.loops[loop].vertex_index

@@ -34,12 +34,11 @@ from ...properties.access import (
     tumble_of,
 )
 from .pieces import collection_for, inherit_body, inside_material, needs_own_origin, place
-from .solids import Solid, lumps
+from .solids import Solid
 from .surface import Surface
 from .voronoi import shatter
 
 DEFAULT_PIECES, MOST_PIECES = 50, 5000
-_VOLUME_SLACK = 0.005
 
 
 def can_fracture(obj: Object) -> bool:
@@ -129,8 +128,7 @@ def _cut(
         into = surface.to_standard @ np.linalg.inv(np.array(obj.matrix_world))
         focus = matrices.transform(into, np.array(focus, float))
     cut = shatter(solid, count, seed, focus, across) if len(solid.triangles) else []
-    kept, whole = (sum(each.volume for each in parts) for parts in (cut, lumps(solid)))
-    if len(cut) < 2 or abs(kept - whole) > _VOLUME_SLACK * whole:
+    if len(cut) < 2:
         raise SceneError(
             f'"{obj.name}" could not be cut cleanly. Try another seed, or a Remesh modifier', obj
         )

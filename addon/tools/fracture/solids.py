@@ -30,8 +30,11 @@ class Solid(CleanMesh):
         return replace(super().only(kept), is_cut=self.is_cut[kept])
 
 
-def boolean(solid: Solid, cutter: Solid | None = None) -> Solid:
-    """What lies within both. With no cutter, the union of a solid that passes through itself."""
+def boolean(solid: Solid, cutter: Solid | None = None, *, use_self: bool = True) -> Solid:
+    """What lies within both, or with no cutter the solid's union with itself.
+
+    Without `use_self` it is much quicker, but goes wrong if any two faces of one mesh cross.
+    """
     data: Any = bpy.data
     made: list[Any] = []
     try:
@@ -42,12 +45,11 @@ def boolean(solid: Solid, cutter: Solid | None = None) -> Solid:
                 made += [data.objects.new(mesh.name, mesh), mesh]
                 scene.collection.objects.link(made[-2])
             modifier = made[0].modifiers.new("Boolean", "BOOLEAN")
-            modifier.solver = "EXACT"
+            modifier.solver, modifier.use_self = "EXACT", use_self
             if cutter:
                 modifier.operation, modifier.object = "INTERSECT", made[2]
             else:
                 modifier.operation, modifier.operand_type = "UNION", "COLLECTION"
-                modifier.use_self = True
             result = made[0].evaluated_get(bpy.context.evaluated_depsgraph_get()).data
             if not result.polygons:
                 return solid.only(np.zeros(0, int))

@@ -43,6 +43,7 @@ class Surface:
         middle, half = bounds(own.corners.reshape(-1, 3) @ world[:3, :3].T)
         self.to_standard = matrices.compose(world[:3, :3], -middle)
         self.to_standard[:3] /= half.max()
+        self._to_own = np.linalg.inv(self.to_standard)
         self._shown = CleanMesh(matrices.transform(self.to_standard, own.points), own.triangles)
         self._loops = read_array(mesh.loop_triangles, "loops", 3, np.int32)
         self._faces = read_array(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
@@ -52,11 +53,16 @@ class Surface:
             for each in mesh.attributes
             if each.data_type in _TYPES and each.domain != "EDGE" and not each.name.startswith(_OWN)
         ]
+        self._uv_scales = {
+            each.name: self._uv_scale(values)
+            for each, values in self._layers
+            if each.name in mesh.uv_layers
+        }
 
     def _open(self) -> SceneError:
         return SceneError(
             f'"{self._obj.name}" is not closed, so it has no inside to cut. '
-            "Fill its holes, or give it thickness with a Solidify modifier",
+            "Fill its holes and delete any inner faces, or give it thickness with Solidify",
             self._obj,
         )
 
@@ -71,11 +77,11 @@ class Surface:
 
     def centre_of(self, piece: Solid) -> Floats:
         """In the object's own space."""
-        return matrices.transform(np.linalg.inv(self.to_standard), piece.centre)
+        return matrices.transform(self._to_own, piece.centre)
 
     def mesh_of(self, piece: Solid, origin: Floats, materials: list[Any], inside: Material) -> Mesh:
         """In the object's own space, less `origin`. Its cut faces take the material `inside`."""
-        placed = piece.transformed(np.linalg.inv(self.to_standard))
+        placed = piece.transformed(self._to_own)
         mesh = new_mesh(self._obj.name, TriMesh(placed.points - origin, placed.triangles))
         for material in materials:
             mesh.materials.append(material)
@@ -86,7 +92,7 @@ class Surface:
         sources[~is_cut] = self._shown.nearest_triangles(piece.middles[~is_cut])[:, None]
         sources[is_cut] = self._shown.nearest_triangles(piece.points)[placed.triangles[is_cut]]
         weights = _barycentric(corners, self._shown.corners[sources])
-        loops, uvs = self._loops[sources], self._mesh.uv_layers
+        loops = self._loops[sources]
 
         def blended(values: Floats) -> Floats:
             return np.einsum("tcs,tcsk->tck", weights, values)
@@ -100,11 +106,11 @@ class Surface:
                 taken = blended(near) if kind is np.float32 else near[:, :, 0]
             # A vertex on a welded seam may have a value on each side.
             domain = "FACE" if layer.domain == "FACE" else "CORNER"
-            if layer.name in uvs:
-                taken[is_cut] = _flat_uvs(corners[is_cut]) * self._uv_scale(values)
+            if layer.name in self._uv_scales:
+                taken[is_cut] = _flat_uvs(corners[is_cut]) * self._uv_scales[layer.name]
             made = mesh.attributes.new(layer.name, layer.data_type, domain)
             made.data.foreach_set(key, taken.astype(kind).ravel())
-        if not uvs:
+        if not self._uv_scales:
             flat = _flat_uvs(corners) / 2 * is_cut[:, None, None]
             mesh.uv_layers.new().uv.foreach_set("vector", flat.ravel())
         self._choose_layers(mesh)

@@ -41,8 +41,7 @@ def shatter(
     def cut(whole: Solid, cells: int) -> list[Solid]:
         if cells < 2:
             return lumps(whole)
-        sites = _scatter(whole, cells, fineness, random) @ across
-        return lumps(boolean(whole, _cells(sites, whole.points)))
+        return _cut(whole, _scatter(whole, cells, fineness, random) @ across)
 
     def coarseness(piece: Solid) -> float:
         return float(piece.volume * fineness(piece.centre[None])[0])
@@ -58,6 +57,18 @@ def shatter(
         if 1 < len(halves) <= count - len(pieces) + 1:
             pieces[-1:] = halves
     return pieces
+
+
+def _cut(solid: Solid, sites: Floats) -> list[Solid]:
+    """No pieces, if they would not add up to the solid."""
+    cells = _cells(sites, solid.points)
+    for use_self in (False, True):  # Rounding alone can make slivers cross.
+        pieces = lumps(boolean(solid, cells, use_self=use_self))
+        lost = solid.volume - sum(each.volume for each in pieces)
+        slack = 2 * _KERF * sum(each.areas.sum() for each in pieces)
+        if abs(lost) < slack and all(each.is_closed for each in pieces):
+            return pieces
+    return []
 
 
 def _scatter(
