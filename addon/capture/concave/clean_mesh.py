@@ -19,7 +19,7 @@ _OPENING = 0.03
 """As a share of the area. A smaller hole is a flaw in a solid."""
 _RAYS = ((0.9, 0.31, 0.17), (-0.23, 0.93, 0.29), (0.13, -0.37, 0.91))
 """Askew, so that they do not run along faces."""
-_RAYS_ACROSS = 64
+_FEW_RAYS, _MANY_RAYS = 16, 64
 _STEP = 1e-5
 """Takes a ray past the face that it has met."""
 _GRID = 2**19
@@ -90,11 +90,16 @@ class CleanMesh(TriMesh):
 
     @cached_property
     def solid_volume(self) -> float:
-        """Of a closed mesh. Where it overlaps itself it counts once, as a grid of rays measures."""
+        """Of a closed mesh. Where it overlaps itself it counts once."""
+        # A few rays show whether it does, which is seldom.
+        return self.volume - (self._surplus(_FEW_RAYS) and self._surplus(_MANY_RAYS))
+
+    def _surplus(self, rays_across: int) -> float:
+        """What its signed volume counts too often, as a square grid of rays measures it."""
         ray = unit(np.array(_RAYS[0]))
         axes = np.array([across := unit(np.cross(ray, _RAYS[1])), np.cross(ray, across), ray])
         seen = self.points @ axes.T
-        cell = np.ptp(seen, axis=0) / _RAYS_ACROSS
+        cell = np.ptp(seen, axis=0) / rays_across
         corners = ((seen - seen.min(axis=0)) / cell - 0.5)[self.triangles]
         first = np.ceil(corners[..., :2].min(axis=1)).astype(int)
         counts = np.ceil(corners[..., :2].max(axis=1)).astype(int) - first
@@ -107,7 +112,7 @@ class CleanMesh(TriMesh):
         depths = (weights * corners[faces[hits], :, 2]).sum(axis=1) / weights.sum(axis=1)
         order = np.lexsort((depths, rays.real, rays.imag))
         layers = -np.sign(weights[order, 0]).cumsum()[:-1]
-        return self.volume - float((layers - (layers != 0)) @ np.diff(depths[order]) * cell.prod())
+        return float((layers - (layers != 0)) @ np.diff(depths[order]) * cell.prod())
 
     def layers(self, points: Floats) -> Ints:
         """How many times the faces surround each point. One in an open bowl is outside."""
