@@ -8,11 +8,13 @@ from .controllers.vehicles.state import SpeedLimit
 from .dynamics.body_settings import Body3, dynamic3, kinematic3
 from .dynamics.world_settings import Settings3
 from .joints.ball import BallJoint3
+from .joints.couplings import GearJoint3, PulleyJoint3, RackJoint3
 from .joints.description import JointDesc, JointType
 from .joints.distance import DistanceJoint3
 from .joints.fixed import FixedJoint3
 from .joints.hinge import HingeJoint3
 from .joints.joint import Joint3
+from .joints.path import PathJoint3
 from .joints.prismatic import PrismaticJoint3
 from .joints.six_dof import DofMode, SixDofJoint3
 from .joints.spring import SpringJoint3
@@ -88,8 +90,12 @@ from .world.planar.handles import Entity2, PlanarJoint
 from .world.planar.joints import (
     DistanceJoint2,
     FixedJoint2,
+    GearJoint2,
     Joint2,
+    PathJoint2,
     PrismaticJoint2,
+    PulleyJoint2,
+    RackJoint2,
     RevoluteJoint2,
     SpringJoint2,
     WheelJoint2,

@@ -84,6 +84,7 @@ class Proxy:
     """In its body's frame. Its surface runs like a belt."""
     turn_radius: Vec
     """How far its surface can advance, per radian of turn about each of its axes."""
+    volume: float
     centroid: Vec
     """In the proxy's frame."""
     offset: Vec

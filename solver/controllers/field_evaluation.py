@@ -5,8 +5,26 @@ from __future__ import annotations
 import math
 from enum import IntEnum
 
-from ..algebra.vec import TINY, ZERO, Vec, X, Y, Z, blend, cross, dot, greater, length, lerp, unit
+from ..algebra.vec import (
+    TINY,
+    ZERO,
+    Mat,
+    Quat,
+    Vec,
+    X,
+    Y,
+    Z,
+    blend,
+    cross,
+    dot,
+    greater,
+    length,
+    lerp,
+    slerp,
+    unit,
+)
 from ..compiling import Table, inline, kernel, record, value
+from ..shapes.geometry import Geometry
 
 
 class FieldKind(IntEnum):
@@ -22,6 +40,8 @@ class Shape(IntEnum):
     POINT = 0
     LINE = 1
     PLANE = 2
+    SURFACE = 3
+    POINTS = 4
 
 
 class Volume(IntEnum):
@@ -46,6 +66,7 @@ class FieldKey:
 
     position: Vec
     axis: Vec
+    rotation: Quat
     falloff: Fade
     radial_falloff: Fade
     strength: float
@@ -88,6 +109,10 @@ class Field:
     origin: Vec
     """These two are in world space."""
     axis: Vec
+    axes: Mat
+    """Those of its mesh, whose points are triangles of no size."""
+    mesh: Geometry
+    first_nearest: int
 
 
 @value
@@ -113,6 +138,7 @@ def key_between(a: FieldKey, b: FieldKey, share: float) -> FieldKey:
     return FieldKey(
         lerp(a.position, b.position, share),
         lerp(a.axis, b.axis, share),
+        slerp(a.rotation, b.rotation, share),
         _fade_between(a.falloff, b.falloff, share),
         _fade_between(a.radial_falloff, b.radial_falloff, share),
         blend(a.strength, b.strength, share),
@@ -128,12 +154,17 @@ def key_between(a: FieldKey, b: FieldKey, share: float) -> FieldKey:
 
 
 @kernel
-def effect_of(field: Field, waves: Table[Wave], point: Vec, near: float) -> Effect:
-    """`near` is the body's own size, within which an inverse square stops growing."""
+def effect_of(field: Field, waves: Table[Wave], point: Vec, near: float, off_mesh: Vec) -> Effect:
+    """`near` is the body's own size, within which an inverse square stops growing.
+
+    `off_mesh` leads to the point from the nearest one of the field's mesh, if it has one.
+    """
     key, axis, offset = field.now, field.axis, point - field.origin
     height = dot(offset, axis)
     across, away = offset - axis * height, offset
-    if field.shape != Shape.POINT:
+    if field.shape >= Shape.SURFACE:
+        away = off_mesh
+    elif field.shape != Shape.POINT:
         away = (
             across if field.shape == Shape.LINE or field.kind == FieldKind.VORTEX else axis * height
         )
@@ -145,6 +176,10 @@ def effect_of(field: Field, waves: Table[Wave], point: Vec, near: float) -> Effe
     elif field.kind == FieldKind.FORCE:
         nearest = greater(distance, near) if field.inverse_square else 1.0
         direction = unit(away) * (1.0 / (nearest * nearest))
+        if field.shape >= Shape.SURFACE and key.strength < 0.0 and distance < near:
+            # It fades as a body arrives, which would otherwise rattle on the shape for ever.
+            stiffness = length(direction) * -key.strength * share / near
+            direction = direction * (distance / near)
     elif field.kind == FieldKind.VORTEX:
         direction = (
             unit(cross(axis, offset)) * distance

@@ -10,10 +10,12 @@ from ..algebra.vec import (
     ZERO,
     Spatial,
     Vec,
+    axes_of,
     blend,
     combine,
     cross,
     greater,
+    highest,
     is_still,
     is_zero,
     length,
@@ -22,13 +24,16 @@ from ..algebra.vec import (
     reject,
     scale,
     sign,
+    squared,
     unit,
 )
+from ..collision.gjk import nearest_in_triangle
 from ..compiling import Table, inline, kernel, record, value
 from ..dynamics.bodies import origin_of, wake
 from ..dynamics.state import Body, Mode, State, next_joint
+from ..shapes.geometry import Geometry
 from ..shapes.piece import Kind
-from .field_evaluation import Field, FieldKey, Wave, effect_of, key_between
+from .field_evaluation import Field, FieldKey, Shape, Wave, effect_of, key_between
 from .gravity import upward
 from .timeline import Timeline, around
 
@@ -78,6 +83,8 @@ class Forces:
     """For each key."""
     weights: Table[float]
     gusts: Table[Gust]
+    nearest: Table[int]
+    """For each field with a mesh and each body, the triangle that was nearest last."""
     waves: Table[Wave]
     shares: Table[float]
     """For each of the shot's bodies: how much of a field it feels, being part of a whole."""
@@ -158,6 +165,7 @@ def apply_fields(
         is_held = forces.cuts[field.first_key + following * keyed]
         field.now = key_between(keys[0], keys[1], 0.0 if is_held else share)
         field.axis = unit(combine(parent.axes, field.now.axis))
+        field.axes = axes_of(parent.rotation * field.now.rotation)
         field.origin = origin_of(parent) + combine(parent.axes, field.now.position)
         field.origin += parent.velocity.linear * (0.5 * state.duration)
     for index in range(len(forces.shares) if len(forces.fields) else 0):
@@ -182,8 +190,12 @@ def _push(
             continue
         weight *= body.mass if field.per_kilogram else forces.shares[index]
         seen = field.origin + reject(point - field.origin, state.depth)
-        effect = effect_of(field, forces.waves, seen, body.thickness)
-        steady += (effect.direction * field.now.strength + effect.inward) * weight
+        effect = effect_of(
+            field, forces.waves, seen, body.thickness, _off_mesh(forces, field, index, seen)
+        )
+        steady += (
+            reject(effect.direction * field.now.strength + effect.inward, state.depth) * weight
+        )
         resistance += Vec(effect.drag, effect.quadratic_drag, effect.stiffness) * weight
         if field.now.noise:
             angles = (
@@ -198,6 +210,31 @@ def _push(
         others = state.gravity * (body.mass * body.gravity_scale) + body.load.linear
         push = _mean_force(push + others, resistance, body, state.duration) - others
     body.load += Spatial(push, ZERO)
+
+
+@kernel
+def _off_mesh(forces: Forces, field: Field, index: int, point: Vec) -> Vec:
+    """The way to the point from the mesh. The last nearest triangle rules out most of the tree."""
+    if field.shape < Shape.SURFACE:
+        return ZERO
+    local, nodes, place = field.axes @ (point - field.origin), field.mesh.tree.nodes, 0
+    best = _to_triangle(field.mesh, forces.nearest[field.first_nearest + index], local)
+    while place < len(nodes):
+        node = nodes[place]
+        gap = highest(highest(node.box.low - local, local - node.box.high), ZERO)
+        place = place + 1 if squared(gap) < squared(best) else node.end
+        if node.item >= 0 and squared(gap) < squared(best):
+            way = _to_triangle(field.mesh, node.item, local)
+            if squared(way) < squared(best):
+                best, forces.nearest[field.first_nearest + index] = way, node.item
+    return -combine(field.axes, best)
+
+
+@inline
+def _to_triangle(mesh: Geometry, triangle: int, point: Vec) -> Vec:
+    vertices, corners, first = mesh.vertices, mesh.triangles, 3 * triangle
+    a, b = vertices[corners[first]] - point, vertices[corners[first + 1]] - point
+    return nearest_in_triangle(a, b, vertices[corners[first + 2]] - point)[0]
 
 
 @kernel

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..algebra.vec import Quat, Vec, greater, inverse, length, lerp, lesser, reject
 from ..compiling import inline, kernel, record
 from ..dynamics.joint_rows import error_of, is_limit
-from ..dynamics.joints import JointUpdate, anchors_of, measure
-from ..dynamics.state import WORLD, Body, Joint, State
+from ..dynamics.joints import JointUpdate, measure
+from ..dynamics.state import WORLD, Body, Joint, State, anchors_of
 from ..joints.coordinates import is_angular, turns_of
 from ..joints.rows import Coordinate, Role
 

@@ -12,8 +12,8 @@ from ..algebra.vec import STILL, ZERO, Spatial, at_lever, combine, dot, length, 
 from ..dynamics.bodies import velocity_at, wake
 from ..dynamics.body_settings import Body3
 from ..dynamics.joint_rows import row_direction
-from ..dynamics.joints import anchors_of, coordinate_of, measure
-from ..dynamics.state import JointRow, Mode, State, is_working
+from ..dynamics.joints import coordinate_of, measure
+from ..dynamics.state import JointRow, Mode, State, anchors_of, is_working
 from ..joints.coordinates import is_angular
 from ..joints.rows import Coordinate, Role
 from .tick import Core
@@ -140,10 +140,13 @@ def _locks(state: State, index: int) -> list[JointRow]:
 
 
 def _is_slack(state: State, index: int) -> bool:
-    """Whether it is a rope that does not pull yet."""
+    """Whether it is a rope that does not pull yet, or a coupling, which takes nothing along."""
     return any(
-        (row.coordinate, row.role) == (Coordinate.DISTANCE, Role.UPPER)
-        and coordinate_of(state, index, Coordinate.DISTANCE) < _TAUT * row.target
+        row.coordinate >= Coordinate.GEAR
+        or (
+            (row.coordinate, row.role) == (Coordinate.DISTANCE, Role.UPPER)
+            and coordinate_of(state, index, Coordinate.DISTANCE) < _TAUT * row.target
+        )
         for row in _rows(state, index)
     )
 

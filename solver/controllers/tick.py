@@ -18,6 +18,7 @@ from ..dynamics.step import (
 )
 from ..dynamics.threads import gather_steps
 from .characters.update import CharacterTable, move_characters
+from .fluids import float_bodies
 from .glue.bonds import Glue
 from .glue.breaking import break_bonds, hold_clusters
 from .vehicles.state import VehicleTable
@@ -43,6 +44,7 @@ def tick_length(state: State) -> float:
 def tick(core: Core, duration: float) -> None:
     state, island, firsts = core.state, core.state.worker.island, core.state.schedule.firsts
     state.duration, state.colliders.work.narrow.elapsed = duration, 0.0
+    float_bodies(state)
     drive_vehicles(state, core.fleet)
     move_characters(state, core.crowd)
     hold_clusters(state, island, core.glue)

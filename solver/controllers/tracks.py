@@ -6,7 +6,14 @@ from enum import IntEnum
 
 from ..algebra.vec import ZERO, Spatial, Vec, blend, is_zero, lerp
 from ..compiling import Table, kernel, record
-from ..dynamics.bodies import refresh, set_gravity, set_surface, wake, wake_neighbours
+from ..dynamics.bodies import (
+    refresh,
+    set_gravity,
+    set_surface,
+    set_surface_velocity,
+    wake,
+    wake_neighbours,
+)
 from ..dynamics.joints import JointUpdate, change_joint
 from ..dynamics.solver_bodies import add_impulse
 from ..dynamics.state import JointRow, JointSettings, Mode, State
@@ -39,11 +46,12 @@ class Setting(IntEnum):
     BALANCE = 16
     DRIFT_ANGLE = 17
     AIR_CONTROL = 18
-    FORCE = 19
-    TORQUE = 20
-    WAKE = 21
-    IMPULSE = 22
-    ANGULAR_IMPULSE = 23
+    SURFACE_VELOCITY = 19
+    FORCE = 20
+    TORQUE = 21
+    WAKE = 22
+    IMPULSE = 23
+    ANGULAR_IMPULSE = 24
 
 
 @record
@@ -129,6 +137,9 @@ def apply_keys(
             channel.is_applied, channel.applied = True, value
             if channel.setting == Setting.GRAVITY:
                 set_gravity(state, value)
+            elif channel.setting == Setting.SURFACE_VELOCITY:
+                wake_neighbours(state, channel.index)
+                set_surface_velocity(state, channel.index, value)
             elif channel.setting < Setting.THROTTLE:
                 _set_on_body(state, channel.index, channel.setting, value.x)
             else:
@@ -235,5 +246,6 @@ def _change_joint(
         row.strength = blend(row.strength, later.strength, share)
         row.damping = blend(row.damping, later.damping, share)
         row.stiffness = blend(row.stiffness, later.stiffness, share)
+        row.ratio = blend(row.ratio, later.ratio, share)
     keep_hold(state, channel.joint, channel.grab, update)
     change_joint(state, channel.joint, update)

@@ -23,7 +23,9 @@ from ..algebra.vec import (
     length,
     masked,
     normalized,
+    product,
     reject,
+    scale,
     smallest,
 )
 from ..collision.broad_phase import (
@@ -204,6 +206,7 @@ def refresh(state: State, index: int) -> None:
     body.velocity = body.held if mode == Mode.KINEMATIC else STILL
     if mode == Mode.DYNAMIC:
         body.velocity = masked(body.held, body.free)
+    state.has_fluids |= body.fluid_density > 0.0
     body.revision += 1
     body.waiting &= was != Mode.KINEMATIC  # Led once, it has begun.
     arrives = state.time == 0.0 or was == Mode.ABSENT
@@ -274,6 +277,14 @@ def set_surface(
 
 
 @entry
+def set_surface_velocity(state: State, index: int, velocity: Vec) -> None:
+    body = state.bodies[index]
+    body.stirred = -1
+    for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
+        state.colliders.proxies[number].surface_velocity = velocity
+
+
+@entry
 def set_gravity(state: State, gravity: Vec) -> None:
     state.gravity, state.gravity_size, state.metre = (
         gravity,
@@ -316,3 +327,9 @@ def remove_proxies(state: State, index: int) -> None:
 def clear_loads(state: State) -> None:
     for index in range(len(state.bodies)):
         state.bodies[index].load = state.bodies[index].applied = STILL
+
+
+@inline
+def momentum_of_spin(body: Body, spin: Vec) -> Vec:
+    axes = product(body.principal, body.axes)
+    return combine(axes, scale(body.moments, axes @ spin))

@@ -29,6 +29,8 @@ class Body3:
     """Speed decays as exp(-damping t)."""
     angular_damping: float = 0.0
     gravity_scale: float = 1.0
+    buoyancy: float = 1.0
+    """Multiplies its collider's volume, for the fluid that it displaces."""
     kinematic: bool = False
     """Moves by its velocity, and pushes others without being pushed."""
     center_of_mass: Vector | None = None

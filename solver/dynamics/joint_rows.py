@@ -44,10 +44,11 @@ from ..joints.coordinates import (
 )
 from ..joints.rows import Coordinate, Role
 from .bodies import rotation_by
-from .constraints import Block, Row
+from .constraints import Block, Row, scaled, speed_of
 from .contact_rows import lay_row
-from .joints import anchors_of, is_breakable, measure, planned_strain
-from .state import Body, Joint, JointRow, State, elapsed, host_of, in_plane, slot_of
+from .joints import is_breakable, measure, planned_strain
+from .machine_joints import gradient_of, is_machine, rate_of, remember
+from .state import Body, Joint, JointRow, State, anchors_of, elapsed, host_of, in_plane, slot_of
 from .step_context import Island
 
 _SPRING_MASS = 0.3
@@ -108,6 +109,9 @@ def locate(state: State, island: Island, joint: Joint) -> None:
     joint.lever_a = reject(on_a - host_of(state, joint.a).position, state.depth)
     joint.lever_b = reject(on_b - host_of(state, joint.b).position, state.depth)
     joint.arm_a, joint.distance = joint.lever_a + on_b - on_a, length(on_b - on_a)
+    if is_machine(state, joint):
+        _locate_machine(state, island, joint)
+        return
     for index in range(joint.first_row, joint.first_row + joint.row_count):
         own = state.joint_rows[index]
         is_idle = own.role == Role.MOTOR or own.role == Role.BEARING
@@ -118,6 +122,28 @@ def locate(state: State, island: Island, joint: Joint) -> None:
         own.excess = greater(clamp(-error, 0.0, own.excess), own.room) if is_limit(own) else 0.0
         own.start_error, own.direction = error + own.excess, row_direction(own, pose)
     _find_bends(state, island, joint, pose)
+
+
+@kernel
+def _locate_machine(state: State, island: Island, joint: Joint) -> None:
+    if not joint.is_engaged:
+        remember(state, joint, 0.0)
+    joint.lever_a = joint.arm_a if joint.curve.steps else joint.lever_a
+    for index in range(joint.first_row, joint.first_row + joint.row_count):
+        own = state.joint_rows[index]
+        gradient = gradient_of(state, joint, own, island.duration, False)
+        own.start_error, own.excess = gradient.error, 0.0
+        own.bend = gradient.bend if _holds(own) else 0.0
+
+
+@kernel
+def _lay_machine_row(state: State, island: Island, joint: Joint, own: JointRow, row: Row) -> None:
+    a = island.bodies[slot_of(host_of(state, joint.a))]
+    b = island.bodies[slot_of(host_of(state, joint.b))]
+    gradient = gradient_of(state, joint, own, island.duration, False)
+    row.a = scaled(a.mobility, gradient.on_a.linear, gradient.on_a.angular)
+    row.b = scaled(b.mobility, gradient.on_b.linear, gradient.on_b.angular)
+    row.rate, row.drift = rate_of(state, joint, gradient), speed_of(row, a.fall, b.fall)
 
 
 @kernel
@@ -144,6 +170,8 @@ def add_joint_rows(state: State, island: Island, place: int) -> None:
             turn_b,
             _along(own, relative),
         )
+        if is_machine(state, joint):
+            _lay_machine_row(state, island, joint, own, row)
         row.is_angular, row.force = is_angular(own.coordinate), own.force
         _apply_role(state, island, joint, own, row)
         row.rate += own.bend
@@ -360,10 +388,16 @@ def store_joint_forces(state: State, island: Island, block: Block) -> None:
     relative = _relative(
         state, joint, host_of(state, joint.a).velocity, host_of(state, joint.b).velocity
     )
+    if is_machine(state, joint):
+        remember(state, joint, island.duration)
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
         own.force = island.constraints.rows[block.first + number].force
         own.last_rate = _along(own, relative)
+        if is_machine(state, joint):
+            gradient = gradient_of(state, joint, own, island.duration, False)
+            own.last_rate = rate_of(state, joint, gradient)
+            continue
         is_limb |= is_limit(own) and is_angular(own.coordinate) and own.force > 0.0
         if not is_angular(own.coordinate) and (own.role == Role.LOCK or is_limit(own)):
             error = error_of(joint, own, pose) + own.excess
@@ -394,10 +428,22 @@ def is_driving(state: State, joint: Joint) -> bool:
 @kernel
 def joint_impulses(state: State, island: Island, block: Block) -> tuple[Spatial, Spatial]:
     """What the planned step gives each side, about the world's origin."""
-    joint, on_b = state.joints[block.source], STILL
+    joint, on_a, on_b = state.joints[block.source], STILL, STILL
     place = host_of(state, joint.b).position + joint.lever_b
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
-        linear, _, turn = jacobian_of(own, own.direction, place, place)
-        on_b += Spatial(linear, turn) * island.constraints.rows[block.first + number].impulse
-    return on_b * -1.0, on_b
+        impulse = island.constraints.rows[block.first + number].impulse
+        if is_machine(state, joint):
+            gradient = gradient_of(state, joint, own, island.duration, False)
+            on_a += _about_origin(gradient.on_a, host_of(state, joint.a)) * impulse
+            on_b += _about_origin(gradient.on_b, host_of(state, joint.b)) * impulse
+        else:
+            linear, _, turn = jacobian_of(own, own.direction, place, place)
+            on_a -= Spatial(linear, turn) * impulse
+            on_b += Spatial(linear, turn) * impulse
+    return on_a, on_b
+
+
+@inline
+def _about_origin(push: Spatial, host: Body) -> Spatial:
+    return push + Spatial(ZERO, cross(host.position, push.linear))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import Vec, combine, greater, lesser, reject
+from ..algebra.vec import Vec, greater, lesser
 from ..compiling import Table, entry, inline, kernel, record
 from ..joints.coordinates import JointPose, is_angular, joint_pose, value_of
 from ..joints.rows import Coordinate, Role
 from .bodies import wake
 from .constraints import Block
-from .state import Joint, JointRow, JointSettings, State, step_end
+from .machine_joints import remember
+from .state import Joint, JointRow, JointSettings, State, anchors_of, step_end
 from .step_context import Island
 
 
@@ -62,7 +63,7 @@ def change_joint(state: State, index: int, update: JointUpdate) -> None:
     joint.settings = update.settings
     joint.settings.enabled &= not joint.broken
     if not joint.settings.enabled:
-        joint.force, joint.torque, joint.tension = 0.0, 0.0, 0.0
+        joint.force, joint.torque, joint.tension, joint.is_engaged = 0.0, 0.0, 0.0, False
     if state.time:
         wake(state, joint.a)
         wake(state, joint.b)
@@ -73,14 +74,6 @@ def change_joint(state: State, index: int, update: JointUpdate) -> None:
 def prevents_collision(joint: Joint) -> bool:
     """Whether it keeps its two bodies from colliding."""
     return joint.settings.enabled and not joint.settings.collide
-
-
-@inline
-def anchors_of(state: State, joint: Joint) -> tuple[Vec, Vec]:
-    """In world space. In 2D they have no depth."""
-    a, b = state.bodies[joint.a], state.bodies[joint.b]
-    on_a = reject(a.position + combine(a.axes, joint.settings.anchor_a), state.depth)
-    return on_a, reject(b.position + combine(b.axes, joint.settings.anchor_b), state.depth)
 
 
 @kernel
@@ -95,7 +88,11 @@ def measure(state: State, joint: Joint) -> JointPose:
 
 @entry
 def coordinate_of(state: State, index: int, coordinate: int) -> float:
-    return value_of(measure(state, state.joints[index]), coordinate, state.joints[index].turns)
+    joint = state.joints[index]
+    if joint.curve.steps and coordinate == Coordinate.OFFSET_Z:
+        remember(state, joint, 0.0)
+        return joint.curve.travel
+    return value_of(measure(state, joint), coordinate, joint.turns)
 
 
 @kernel

@@ -17,11 +17,22 @@ from .bodies import displace
 from .constraints import Block, Row, begin_constraints, scaled, unscaled
 from .contact_rows import advance_of, gap_after, proxies_of
 from .joint_rows import error_of, is_distance_joint, is_limit, jacobian_of, row_direction
-from .joints import anchors_of, measure
+from .joints import measure
+from .machine_joints import gradient_of, is_machine
 from .newton_solver import solve_newton
 from .solver_bodies import inverse_mass_factor
 from .solver_selection import stiffness_for
-from .state import WORLD, Body, Joint, State, host_of, is_working, next_joint, other_side
+from .state import (
+    WORLD,
+    Body,
+    Joint,
+    State,
+    anchors_of,
+    host_of,
+    is_working,
+    next_joint,
+    other_side,
+)
 from .step_context import Island
 from .threads import LINKAGES, worker_for
 
@@ -212,6 +223,10 @@ def _add_joint_errors(
             own, row_direction(own, pose), anchor - a.position, anchor - b.position
         )
         row = _add_row(state, island, block, linear, turn_a, turn_b, error)
+        if is_machine(state, joint):
+            gradient = gradient_of(state, joint, own, island.duration, True)
+            error = gradient.error - excuse
+            row.a, row.b, row.rate = gradient.on_a, gradient.on_b, error
         row.is_angular, row.lower = turns, -math.inf if is_lock else 0.0
         wrong = abs(error) if is_lock else -error
         tolerance = (tol.LOCK_TOLERANCE if is_lock else tol.LIMIT_TOLERANCE) * block.slop

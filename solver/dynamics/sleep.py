@@ -6,10 +6,11 @@ Staying in place, as in Jolt, forgives a tremble and still notices a slow creep.
 from __future__ import annotations
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import STILL, Spatial, inner, length, lesser
+from ..algebra.vec import STILL, Spatial, inner, is_zero, length, lesser
 from ..compiling import inline, kernel
 from .bodies import set_awake, share_velocity
 from .contact_cache import rotation_difference
+from .contact_rows import proxies_of
 from .joint_rows import is_driving
 from .state import Body, State
 from .step_context import Island
@@ -48,6 +49,11 @@ def update_sleep(state: State, island: Island) -> None:
     """For one whose bodies are all resting."""
     for number in range(len(island.joints)):
         if is_driving(state, state.joints[island.joints[number]]):
+            return
+    for number in range(island.contact_blocks):  # However slowly a belt runs, it carries.
+        block = island.constraints.blocks[number]
+        a, b = proxies_of(state, state.colliders.pairs[block.pair])
+        if block.is_touching and not (is_zero(a.surface_velocity) and is_zero(b.surface_velocity)):
             return
     for slot in range(1, len(island.members)):
         index = island.members[slot]

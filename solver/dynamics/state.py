@@ -7,7 +7,20 @@ from enum import IntEnum
 from typing import Annotated
 
 from ..algebra import tolerances as tol
-from ..algebra.vec import AXES, IDENTITY, ONES, Mat, Quat, Spatial, Vec, dot, is_zero, reject
+from ..algebra.vec import (
+    AXES,
+    IDENTITY,
+    ONES,
+    Mat,
+    Pose,
+    Quat,
+    Spatial,
+    Vec,
+    combine,
+    dot,
+    is_zero,
+    reject,
+)
 from ..collision.broad_phase import Colliders
 from ..collision.manifolds import ManifoldBuilder
 from ..collision.queries import Query
@@ -127,6 +140,12 @@ class Body:
     """In its own frame, what a wheel or a rod may spin about far faster than it turns otherwise."""
     free: Spatial = Spatial(ONES, ONES)
     """Zero on each locked axis."""
+    volume: float
+    """What it displaces when it is right under."""
+    fluid_density: float
+    fluid_drag: float
+    stirred: int
+    """As a fluid: its `revision` when it last acted."""
     linear_damping: float
     angular_damping: float
     slackness: float = 1.0
@@ -195,6 +214,7 @@ class JointRow:
     least_load: float
     most_load: float
     squeeze: float
+    ratio: float
     force: float
     excess: float
     """How far a limit is held open for a pose that started beyond it."""
@@ -217,11 +237,28 @@ class JointSettings:
     anchor_b: Vec
     frame_a: Quat = IDENTITY
     frame_b: Quat = IDENTITY
+    over_a: Vec
+    """A pulley's fixed points."""
+    over_b: Vec
     enabled: bool
     collide: bool
     tolerant: bool
     break_force: float = math.inf
     break_torque: float = math.inf
+
+
+@record
+class Curve:
+    """That of a path joint, among the state's `curve_poses`."""
+
+    first: int
+    steps: int
+    spacing: float
+    closed: bool
+    travel: float
+    """With all laps."""
+    frame: Quat = IDENTITY
+    """The curve's, in B."""
 
 
 @record
@@ -238,6 +275,14 @@ class Joint:
     slackness: float = 1.0
     """The share of its bearing's friction that acts."""
     turns: Vec
+    curve: Curve
+    is_engaged: bool
+    """A coupling or a path joint has been measured since it was enabled."""
+    gauged: Vec
+    """A coupling's measure of A and of B after the last step, and by how much it has slipped."""
+    sight_a: Vec
+    """The direction in the world against which an axle turns, where the other side gives none."""
+    sight_b: Vec
     force: float
     """What it bore in the last step, and the part of that on a rod or a rope."""
     torque: float
@@ -343,6 +388,7 @@ class State:
     bodies: Table[Body]
     joints: Table[Joint]
     joint_rows: Table[JointRow]
+    curve_poses: Table[Pose]
     colliders: Colliders
     ignored: Table[int]
     """Sorted keys of the pairs of bodies that were told not to collide."""
@@ -367,6 +413,7 @@ class State:
     stale: bool = True
     """Whether anything was added, moved or changed since the last tick."""
     has_triggers: bool
+    has_fluids: bool
     is_first_round: bool
     blown_up: int = -1
     """The body that a step would have flung beyond what numbers can hold."""
@@ -441,3 +488,11 @@ def elapsed(state: State) -> float:
 def step_end(state: State, island: Island) -> float:
     """The world's time at the end of the island's step."""
     return state.time + elapsed(state) + island.duration
+
+
+@inline
+def anchors_of(state: State, joint: Joint) -> tuple[Vec, Vec]:
+    """In world space. In 2D they have no depth."""
+    a, b = state.bodies[joint.a], state.bodies[joint.b]
+    on_a = reject(a.position + combine(a.axes, joint.settings.anchor_a), state.depth)
+    return on_a, reject(b.position + combine(b.axes, joint.settings.anchor_b), state.depth)

@@ -50,7 +50,7 @@ def joint_pose(frame_a: Quat, frame_b: Quat, offset: Vec) -> JointPose:
 
 @inline
 def is_angular(coordinate: int) -> bool:
-    return coordinate > Coordinate.DISTANCE
+    return Coordinate.DISTANCE < coordinate <= Coordinate.GEAR
 
 
 @inline

@@ -72,6 +72,8 @@ class JointRecord:
 @dataclass(frozen=True, kw_only=True)
 class Joint3(JointRecord, ABC):
     TRAVEL: ClassVar[Coordinate] = Coordinate.OFFSET_Z
+    CAN_GRAB: ClassVar[bool] = True
+    """Those that cannot always take hold where their bodies are."""
 
     rest_rotation: Quaternion | None = None
     """B's rotation in A's frame at which angles are zero. None is the pose when it is added."""

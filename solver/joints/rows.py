@@ -32,6 +32,9 @@ class Coordinate(IntEnum):
     SPIN_X = 13  # the rotation vector, whose rate is taken to be the spin about A's axes
     SPIN_Y = 14
     SPIN_Z = 15
+    GEAR = 16  # these three are couplings; see `dynamics/machine_joints.py`
+    RACK = 17
+    PULLEY = 18
 
 
 OFFSETS = (Coordinate.OFFSET_X, Coordinate.OFFSET_Y, Coordinate.OFFSET_Z)
@@ -65,6 +68,8 @@ class Row(NamedTuple):
     most_load: float = math.inf
     squeeze: float = 0.0
     """Makes a swing's limit elliptical: (its reach along Y / its reach along X)² - 1."""
+    ratio: float = 0.0
+    """Of a coupling."""
 
 
 def locks(*coordinates: Coordinate) -> list[Row]:

@@ -36,6 +36,10 @@ class ColliderSettings:
     layers: Layers = Layers()
     collides: bool = True
     """While false it meets nothing, and queries pass through it."""
+    fluid_density: float = 0.0
+    """In kg/m³. Above zero it is a trigger that is full of a fluid, in which bodies float."""
+    fluid_drag: float = 1.0
+    """Multiplies how much that slows them."""
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,5 @@ class Collider3(ColliderSettings):
     """A 2D shape needs a world with a plane, and `rotation` must lay it in that."""
     offset: Vector = ZERO
     rotation: Quaternion = field(default=IDENTITY, kw_only=True)
+    surface_velocity: Vector = field(default=ZERO, kw_only=True)
+    """In its body's frame. Its surface runs like a conveyor belt, or its fluid flows."""

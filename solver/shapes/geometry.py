@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..algebra.arrays import Floats, Ints
 from ..algebra.vec import Vec, highest, lowest
 from ..compiling import Table, entry, inline, kernel, record, value
 from ..compiling.layout import LANES
@@ -73,13 +74,18 @@ def geometry_of(source: TriangleMesh | Outline) -> Geometry:
         geometry.vertices.extend(start)
         geometry.corners.extend(before)
     else:
-        geometry.vertices.extend(source.vertices.T)
-        geometry.triangles.extend(source.triangles.T.ravel())
+        write_triangles(geometry, source.vertices.T, source.triangles.T)
         geometry.wings.extend(source.wings.T.ravel())
-        geometry.tree.order.extend(np.arange(source.triangles.shape[1]))
-        _build_tree(geometry, Boxes())
     _made[source] = geometry
     return geometry
+
+
+def write_triangles(geometry: Geometry, vertices: Floats, triangles: Ints) -> None:
+    """Both are (n, 3)."""
+    geometry.vertices.extend(vertices)
+    geometry.triangles.extend(triangles.ravel())
+    geometry.tree.order.extend(np.arange(len(triangles)))
+    _build_tree(geometry, Boxes())
 
 
 @inline

@@ -86,7 +86,9 @@ class Recorder:
         ):
             kept.append(in_time_order(new))
         clear_events(core)
-        impacts, entries, breaks, cracks = map(np.concatenate, self._events)
+        for kept in (*self._events, self._contacts):  # Or a run that is watched would slow down.
+            kept[:] = [np.concatenate(kept)]
+        (impacts,), (entries,), (breaks,), (cracks,) = self._events
         return Recording(
             [body.name for body in self._shot.bodies],
             self._shot.frame_rate,
@@ -99,7 +101,7 @@ class Recorder:
             self._times[:frames],
             cracks,
             self._states[:frames],
-            np.concatenate(self._contacts),
+            self._contacts[0],
             self._faults[:frames],
             self._gaits[:frames],
             as_array(self._play.ragdolls.releases, RELEASE),

@@ -76,7 +76,8 @@ class Track:
     setting: str
     """Of the world: `gravity`. Of a joint: any field but its sides, anchors and axes. Of a body:
     `force`, `torque`, `gravity_scale`, `linear_damping`, `angular_damping`, `friction`,
-    `restitution`, `rolling_resistance`, `collides`, `frozen`, `wake`; `impulse` and
+    `restitution`, `rolling_resistance`, `surface_velocity`,
+    `collides`, `frozen`, `wake`; `impulse` and
     `angular_impulse`, each given once on its frame; and `present`, which takes it out of the world
     while false. Of a vehicle: any of its controls."""
     values: Floats
@@ -206,6 +207,10 @@ class Glue:
     """In Pa: one number, (bodies,) or (frames, bodies). A bond takes the lesser of its two."""
     gap: float | None = None
     """The widest that it bridges. None suits it to the bodies' sizes."""
+    ductility: float | Floats = 0.0
+    """One number or (bodies,): the radians through which a bond bends before it breaks."""
+    holds_weight: bool = True
+    """Bonds that could not bear the weight of what is glued are made strong enough."""
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ from ..world.joint_tables import write_rows
 from ..world.world3 import World3
 from .shot import Shot, Track
 
-_VECTORS = ("gravity", "force", "torque", "impulse", "angular_impulse")
+_VECTORS = ("gravity", "force", "torque", "impulse", "angular_impulse", "surface_velocity")
 _OF_BODY = ("gravity_scale", "linear_damping", "angular_damping")
 _OF_COLLIDER = ("friction", "restitution", "rolling_resistance", "collides")
 _KEYABLE = {
@@ -89,6 +89,8 @@ def _checked(track: Track, subject: Any, frames: int) -> Floats:
     for extreme in (values.min(), values.max()):
         if isinstance(subject, Vehicle3):
             checks.number(extreme, setting, *vars(Vehicle3)[setting].range)
+        elif isinstance(subject, Entity) and setting == "surface_velocity":
+            checks.signed(extreme, setting)
         elif isinstance(subject, Entity) and setting in _OF_BODY:
             check_behaviour(replace(subject.body, **{setting: extreme}))
         elif isinstance(subject, Entity) and setting in _OF_COLLIDER:
@@ -117,7 +119,7 @@ def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames:
 
     channel = keys.joints.append()
     channel.joint, channel.first = joint.index, len(keys.spans)
-    channel.grab.is_wanted = bool(joint.record.grabs)
+    channel.grab.is_wanted = bool(joint.record.grabs) and joint.record.CAN_GRAB
     lengths = [getattr(joint.record, name, None) for name in _LENGTHS]
     given = [each for each in lengths if each is not None]
     is_as_found = not given or np.isclose(given, joint.distance, 1e-4, 0).any()
@@ -138,7 +140,13 @@ def add_glue(shot: Shot, world: World3, keys: Keys) -> None:
     """A frame's strength holds until the next frame."""
     for glue in shot.glues:
         strengths = checked_strengths(glue.strength, (shot.frame_count, len(glue.bodies)))
-        bonding = world.glue(glue.bodies, strengths[0], gap=glue.gap)
+        bonding = world.glue(
+            glue.bodies,
+            strengths[0],
+            gap=glue.gap,
+            ductility=glue.ductility,
+            holds_weight=bool(glue.holds_weight),
+        )
         if (strengths != strengths[0]).any():
             channel = keys.glues.append()
             channel.first_bond, channel.end_bond = bonding.bond_range.start, bonding.bond_range.stop

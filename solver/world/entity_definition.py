@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -39,6 +40,8 @@ class EntityDefinition:
     pieces: list[Piece]
     solid: MassProperties | None
     """None for what can never be pushed."""
+    volume: float
+    """Of its pieces as they were made, before any plane."""
 
     @classmethod
     def of(cls, collider: Collider3 | None, body: Body3 | None) -> EntityDefinition:
@@ -49,8 +52,11 @@ class EntityDefinition:
             checks.expect(collider, Collider3, "the collider")
             check_surface(collider)
             pieces = pieces_of(Part3(collider.shape, collider.offset, collider.rotation))
+            if collider.fluid_density and any(piece.solid is None for piece in pieces):
+                raise PhysicsError("a fluid needs a shape with an inside, such as a box or a hull")
         check_behaviour(body)
-        return cls(collider, body, pieces, _mass_properties(pieces, body))
+        volume = math.fsum(piece.solid.mass for piece in pieces if piece.solid is not None)
+        return cls(collider, body, pieces, _mass_properties(pieces, body), volume)
 
     def within(self, plane: Plane | None, rotation: Floats) -> EntityDefinition:
         """In a plane, the 3D pieces of a body turned so become outlines. Its mass stays."""
@@ -85,6 +91,9 @@ def check_surface(collider: Collider3) -> None:
     checks.number(collider.restitution, "restitution", 0, 1)
     checks.number(collider.ball_restitution, "ball_restitution", 0, 1)
     checks.number(collider.rolling_resistance, "rolling_resistance", 0)
+    checks.number(collider.fluid_density, "fluid_density", 0, checks.FARTHEST)
+    checks.number(collider.fluid_drag, "fluid_drag", 0, checks.FARTHEST)
+    checks.vector(collider.surface_velocity, "surface_velocity")
     checks.expect(collider.layers, Layers, "layers")
     checks.bits(collider.layers.layer, "layer")
     checks.bits(collider.layers.mask, "mask")
@@ -95,6 +104,7 @@ def check_behaviour(body: Body3) -> None:
         checks.floats(getattr(body, name), name)
     checks.number(body.linear_damping, "linear_damping", 0)
     checks.number(body.angular_damping, "angular_damping", 0)
+    checks.number(body.buoyancy, "buoyancy", 0, checks.FARTHEST)
     checks.signed(body.gravity_scale, "gravity_scale")
 
 

@@ -11,7 +11,7 @@ from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, largest, length
 from ..collision.broad_phase import Colliders, Proxy
 from ..collision.convex_support import Convex, is_ball
 from ..compiling import Table, entry, record
-from ..dynamics.bodies import set_mass, set_surface
+from ..dynamics.bodies import set_mass, set_surface, set_surface_velocity
 from ..dynamics.body_settings import Body3
 from ..dynamics.state import Body, Mode, State, in_plane
 from ..shapes.aabb_tree import NOWHERE
@@ -63,6 +63,7 @@ def add_proxy(colliders: Colliders, piece: Piece, body: int, centre: Vec, is_loo
     proxy.slop, proxy.turn_radius = slop_of(piece.thickness), vec(piece.turn_radius)
     if piece.solid is not None:
         proxy.centroid, proxy.thickness = vec(piece.solid.centre), piece.thickness
+        proxy.volume = piece.solid.mass
     if piece.friction is not None:
         proxy.friction, proxy.has_own_friction = piece.friction, True
     if piece.restitution is not None:
@@ -107,12 +108,17 @@ def write_settings(state: State, index: int, definition: EntityDefinition) -> No
     body.ccd = record.ccd
     body.start_asleep = record.start_asleep
     body.frozen, body.kinematic = record.frozen, record.kinematic
+    body.volume = definition.volume * record.buoyancy
+    body.fluid_density = 0.0 if collider is None else collider.fluid_density
     if collider is None:
         return
+    body.fluid_drag = collider.fluid_drag
+    set_surface_velocity(state, index, vec(collider.surface_velocity))
     set_surface(state, index, collider.friction, collider.restitution, collider.rolling_resistance)
     for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
         proxy = state.colliders.proxies[number]
-        proxy.trigger, proxy.collides = collider.trigger, collider.collides
+        proxy.trigger = collider.trigger or collider.fluid_density > 0
+        proxy.collides = collider.collides
         proxy.ball_restitution = collider.ball_restitution if is_ball(proxy.shape) else 0.0
         proxy.layer, proxy.mask = collider.layers.layer, collider.layers.mask
 

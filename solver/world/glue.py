@@ -11,32 +11,45 @@ from ..algebra import checks
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.errors import PhysicsError, naming
 from ..controllers.glue.breaking import set_strengths
+from ..joints.rows import OFFSETS, SPINS, Role, Row, locks
 from .bond_areas import find_bonds
 from .contents import WorldContents
 from .entity import Entity
+from .rig_interface import RigInterface
 
 MORTAR = 1e5
 """In Pa."""
+_HINGE = [*locks(*OFFSETS), *(Row(each, Role.MOTOR, strength=0.0) for each in SPINS)]
+_MOST_BENDING = 3.0
 
 
-def checked_strengths(strength: ArrayLike, shape: tuple[int, ...]) -> Floats:
+def checked_strengths(
+    strength: ArrayLike, shape: tuple[int, ...], what: str = "strength"
+) -> Floats:
     try:
         values = np.broadcast_to(np.asarray(strength, float), shape)
     except (TypeError, ValueError, OverflowError):
-        raise PhysicsError(f"Glue: its strength must be a number, or fit {shape}") from None
+        raise PhysicsError(f"Glue: its {what} must be a number, or fit {shape}") from None
     if not (values >= 0).all():
-        raise PhysicsError("Glue: its strength must be zero or more")
+        raise PhysicsError(f"Glue: its {what} must be zero or more")
     return values
 
 
 def add_bonds(
-    world: WorldContents, entities: Sequence[Entity | int], strength: ArrayLike, gap: float | None
+    world: RigInterface,
+    entities: Sequence[Entity | int],
+    strength: ArrayLike,
+    gap: float | None,
+    *,
+    ductility: ArrayLike,
+    holds_weight: bool,
 ) -> Bonding:
     registry = world._registry
     with naming("Glue"):
         members = np.array([world.entity(entity).index for entity in entities], int)
         gap = gap if gap is None else checks.number(gap, "gap", 0)
     checked_strengths(strength, members.shape)
+    ductilities = checked_strengths(ductility, members.shape, "ductility")
     state = registry.state
     glue = registry.core.glue
     first = len(registry.core.glue.bonds)
@@ -53,6 +66,12 @@ def add_bonds(
     state.stale = True
     bonding = Bonding(world, members, own)
     bonding.set_strength(strength)
+    glue.bonds.column("built_strength")[own] = glue.bonds.column("strength")[own] * holds_weight
+    glue.pieces.column("stood_at")[pairs] = np.inf if holds_weight else -np.inf
+    glue.bonds.column("ductility")[own] = np.minimum(bonding.by_bond(ductilities), _MOST_BENDING)
+    for number in glue.bonds.column("ductility")[own].nonzero()[0].tolist():
+        bond = glue.bonds[first + number]
+        bond.hinge = world.add_controlled_joint(bond.a, bond.b, _HINGE)
     return bonding
 
 
@@ -98,7 +117,12 @@ class Bonding:
 
     @property
     def broken(self) -> Flags:
-        return self._column("broken")
+        return self._column("broken") & ~self.yielded
+
+    @property
+    def yielded(self) -> Flags:
+        """Those that have given way, and still hold."""
+        return self._column("is_yielding")
 
     def set_strength(self, strength: ArrayLike) -> None:
         """In Pa: one number, or one for each entity, of which a bond takes the lesser."""

@@ -13,7 +13,9 @@ from ..compiling import Table
 from ..dynamics.bodies import wake
 from ..dynamics.joints import JointUpdate, append_joint, change_joint
 from ..dynamics.state import WORLD, JointRow, JointSettings, State, next_joint
+from ..joints.couplings import PulleyJoint3
 from ..joints.joint import Joint3, Start
+from ..joints.path import PathJoint3
 from ..joints.rows import Row
 from ..joints.wheel import WheelJoint3
 from .registry import JointEntry, Registry
@@ -29,7 +31,9 @@ def add_joint(registry: Registry, record: Joint3, pair: Pair) -> None:
     rest = array_of(inverse(a.rotation) * b.rotation)
     entry = JointEntry(record, rest, length(reject(way, state.depth)))
     update = _update_for(registry, entry, pair)
-    change_joint(state, append_joint(state, *pair), update)
+    index = append_joint(state, *pair)
+    change_joint(state, index, update)
+    _write_curve(state, index, record)
     registry.joints.append(entry)
     _share_suspension(registry, record, pair[0])
 
@@ -47,7 +51,21 @@ def rewrite_joint(registry: Registry, index: int, entry: JointEntry) -> None:
     """Checks everything before it changes anything."""
     joint = registry.state.joints[index]
     change_joint(registry.state, index, _update_for(registry, entry, (joint.a, joint.b)))
-    registry.joints[index] = entry
+    old, registry.joints[index] = registry.joints[index], entry
+    if old is None or _curve_of(old.record) != _curve_of(entry.record):
+        _write_curve(registry.state, index, entry.record)
+
+
+def _curve_of(record: Joint3) -> bytes | None:
+    return record.corners()[0].tobytes() if isinstance(record, PathJoint3) else None
+
+
+def _write_curve(state: State, index: int, record: Joint3) -> None:
+    if isinstance(record, PathJoint3):
+        joint, samples = state.joints[index], record.samples()
+        curve, joint.is_engaged = joint.curve, False
+        curve.first, curve.steps = state.curve_poses.extend(samples), len(samples) - 1
+        curve.spacing, curve.closed = record.corners()[1][-1] / curve.steps, bool(record.closed)
 
 
 def _update_for(registry: Registry, entry: JointEntry, pair: Pair) -> JointUpdate:
@@ -87,7 +105,8 @@ def write_rows(table: Table[JointRow], rows: Sequence[Row]) -> None:
     for row in rows:
         own = table.append()
         own.coordinate, own.role, own.target, own.speed, own.strength = row[:5]
-        own.stiffness, own.damping, own.least_load, own.most_load, own.squeeze = row[5:]
+        own.stiffness, own.damping, own.least_load, own.most_load, own.squeeze = row[5:10]
+        own.ratio = row.ratio
 
 
 def describe(
@@ -99,6 +118,9 @@ def describe(
         rest = checks.quaternion(record.rest_rotation, "rest_rotation")
     settings.anchor_a, settings.anchor_b = anchors = _anchors(registry.state, record, pair)
     settings.frame_a, settings.frame_b = map(quat, record.frames(rest))
+    if isinstance(record, PulleyJoint3):
+        settings.over_a = vec(checks.vector(record.over_a, "over_a"))
+        settings.over_b = vec(checks.vector(record.over_b, "over_b"))
     rows = record.rows(_start(registry, entry, anchors, pair))
     force, torque, impulse = (
         checks.number(getattr(record, name), name, 0, endless=True)

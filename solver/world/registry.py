@@ -97,7 +97,9 @@ class Registry:
             original, definition = self._known[key]
             append_copy(state, self._originals, original)
             self.entities.append(
-                EntityDefinition(collider, body, definition.pieces, definition.solid)
+                EntityDefinition(
+                    collider, body, definition.pieces, definition.solid, definition.volume
+                )
             )
         else:
             whole = EntityDefinition.of(collider, body)

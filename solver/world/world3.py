@@ -144,9 +144,17 @@ class World3(Queries, RigInterface):
         strength: ArrayLike = MORTAR,
         *,
         gap: float | None = None,
+        ductility: ArrayLike = 0.0,
+        holds_weight: bool = True,
     ) -> Bonding:
-        """Bond each two that now touch. `gap` is the widest to bridge; None suits their sizes."""
-        return add_bonds(self, entities, strength, gap)
+        """Bond each two that now touch. `gap` is the widest to bridge; None suits their sizes.
+
+        A bond bends by `ductility` radians before it breaks. With `holds_weight`, those that
+        could not bear the weight of what is glued are made strong enough.
+        """
+        return add_bonds(
+            self, entities, strength, gap, ductility=ductility, holds_weight=holds_weight
+        )
 
     def remove(self, item: Entity | Joint) -> None:
         """An entity takes its joints with it. Whatever rested on it wakes."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import AXES, ZERO, Mat, Vec, cross, dot, is_zero, reject, tangent, unit
+from ...algebra.vec import AXES, Mat, Vec, combine, cross, dot, is_zero, reject, tangent, unit
 from ...collision.meshes import deforms, surface_motion
 from ...collision.queries import Query, cast, find_near, probe_with_point
 from ...compiling import Table, inline, kernel, record
@@ -175,11 +175,12 @@ def tops_riser(
 
 @kernel
 def surface_velocity(state: State, proxy: int, triangle: int, point: Vec) -> Vec:
-    """The velocity that deforming alone gives a point of a surface."""
-    shape, narrow = state.colliders.proxies[proxy].shape, state.colliders.work.narrow
-    if not deforms(shape):
-        return ZERO
-    return surface_motion(shape, triangle, narrow.elapsed, point, narrow.triangle)[0]
+    """The velocity that running as a belt, or deforming, gives a point of a surface."""
+    own, narrow = state.colliders.proxies[proxy], state.colliders.work.narrow
+    velocity = combine(state.bodies[own.body].axes, own.surface_velocity)
+    if not deforms(own.shape):
+        return velocity
+    return velocity + surface_motion(own.shape, triangle, narrow.elapsed, point, narrow.triangle)[0]
 
 
 @kernel

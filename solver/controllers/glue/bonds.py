@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ...algebra.vec import Spatial, Vec, combine
+import math
+
+from ...algebra.vec import TINY, Spatial, Vec, combine
 from ...compiling import Table, inline, record
 from ...dynamics.state import State
 
@@ -21,6 +23,15 @@ class Bond:
     area: float
     strength: float
     """In Pa."""
+    built_strength: float
+    """Its first, if it is to hold its cluster's weight."""
+    reinforcement: float = 1.0
+    """Multiplies its strength, for that."""
+    ductility: float
+    """The radians through which it bends before it breaks, and the joint that it then is."""
+    hinge: int = -1
+    is_yielding: bool
+    """It counts as broken too, since it no longer makes one body of its pieces."""
     broken: bool
     has_parted: bool
     """It is broken, and no other bonds hold its two pieces together."""
@@ -49,6 +60,10 @@ class GluedBody:
     kick_spin: Vec
     need: Spatial
     """What its bonds must give it, for it to keep up with its host."""
+    support: Spatial
+    """The part of the pushes on it that is scenery's."""
+    stood_at: float = math.inf
+    """When its cluster first stood on something, or minus infinity once that has broken."""
     potentials: Spatial
     """The last solution for the forces and the torques, to start from."""
     node: int
@@ -68,6 +83,7 @@ class Node:
     body: int = -1
     share: float
     """Of a free cluster's mass."""
+    overload: float
     force_tolerance: float
     torque_tolerance: float
     wanted: Spatial
@@ -118,6 +134,7 @@ class Glue:
     pieces: Table[GluedBody]
     """By body, up to the last that has to do with glue."""
     cracks: Table[Crack]
+    has_yielded: bool
     strengths: Table[float]
     """As a script last gave them."""
     loose: Table[int]
@@ -146,3 +163,13 @@ def levers_of(state: State, bond: Bond) -> tuple[Vec, Vec]:
     """In world space, from each centre of mass."""
     a, b = state.bodies[bond.a], state.bodies[bond.b]
     return combine(a.axes, bond.anchor_a), combine(b.axes, bond.anchor_b)
+
+
+@inline
+def most_force_of(bond: Bond) -> float:
+    return bond.strength * bond.reinforcement * bond.area + TINY
+
+
+@inline
+def most_torque_of(bond: Bond) -> float:
+    return 0.5 * most_force_of(bond) * math.sqrt(bond.area)

@@ -25,11 +25,13 @@ from ...dynamics.bodies import wake
 from ...dynamics.constraints import Block
 from ...dynamics.contact_rows import contact_impulses, proxies_of
 from ...dynamics.joint_rows import joint_impulses
-from ...dynamics.state import State, elapsed, host_of
+from ...dynamics.state import Mode, State, elapsed, host_of
 from ...dynamics.step_context import Island
 from .bonds import Bond, Glue, LoadedBond, bonded_to, levers_of, next_bond
 from .clusters import dissolve, gather, loosen_pieces, regroup
+from .self_weight import reinforce
 from .stress import TOLERANCE, find_elastic_loads, find_quick_loads, lay_out
+from .yielding import begin_yield, end_yield, has_torn
 
 _TORN = 0.5
 """Thicknesses by which animation or a script may part a bond's ends."""
@@ -37,6 +39,8 @@ _CAREFUL_TRIES = 12
 _BENDING_TIME, _FASTEST_BENDING = 0.3, 4.0
 """A rigid cluster feels a blow's leverage everywhere at once, where a real one bends first and
 breaks near the blow. So a torque must last: this many seconds, over up to that overload."""
+_SETTLING_TIME = 1.0
+"""In seconds, for which a cluster that has begun to stand may still be reinforced."""
 _STEADY = 1.2
 """A torque that grows by more than this in a step is a blow."""
 
@@ -45,6 +49,12 @@ _STEADY = 1.2
 def hold_clusters(state: State, island: Island, glue: Glue) -> None:
     """Begin a tick. A pinned cluster that nothing touches is in no island, and is judged here."""
     pieces = glue.pieces
+    for index in range(len(glue.bonds) if glue.has_yielded else 0):
+        bond = glue.bonds[index]
+        if bond.is_yielding and has_torn(state, bond):
+            end_yield(state, bond)
+            _crack(state, glue, bond, state.duration)
+            bond.has_parted = loosen_pieces(state, bond.a, bond.b)
     for index in range(len(pieces)):
         body = state.bodies[index]
         if pieces[index].first_bond >= 0 and (
@@ -113,7 +123,7 @@ def _regroup(state: State, glue: Glue) -> None:
         edge = glue.pieces[glue.loose[place]].first_bond
         while edge >= 0:
             bond = glue.bonds[edge >> 1]
-            if bond.broken and not bond.has_parted:
+            if bond.broken and not (bond.has_parted or bond.is_yielding):
                 parted.push(edge >> 1)
             edge = next_bond(glue, edge)
     regroup(state, glue)
@@ -139,7 +149,8 @@ def _is_left_alone(state: State, glue: Glue, index: int) -> bool:
 @inline
 def _clear_required_loads(glue: Glue, index: int) -> None:
     while index >= 0:
-        glue.pieces[index].need, index = STILL, glue.pieces[index].next_member
+        glue.pieces[index].need = glue.pieces[index].support = STILL
+        index = glue.pieces[index].next_member
 
 
 @inline
@@ -182,9 +193,9 @@ def break_bonds(state: State, island: Island, glue: Glue) -> bool:
                 else joint_impulses(state, island, block)
             )
             if on_a:
-                _add_push(state, island, glue, a, pushes[0])
+                _add_push(state, island, glue, a, b, pushes[0])
             if on_b:
-                _add_push(state, island, glue, b, pushes[1])
+                _add_push(state, island, glue, b, a, pushes[1])
     for place in range(len(glue.leaders)):
         glue.pieces[glue.leaders[place]].was_touched = True
         is_breaking |= _find_overloads(state, island, glue, glue.leaders[place], island.duration)
@@ -192,9 +203,14 @@ def break_bonds(state: State, island: Island, glue: Glue) -> bool:
 
 
 @inline
-def _add_push(state: State, island: Island, glue: Glue, index: int, impulse: Spatial) -> None:
+def _add_push(
+    state: State, island: Island, glue: Glue, index: int, other: int, impulse: Spatial
+) -> None:
     turning = impulse.angular - cross(state.bodies[index].position, impulse.linear)
-    glue.pieces[index].need -= Spatial(impulse.linear, turning) * (1.0 / island.duration)
+    push, source = Spatial(impulse.linear, turning) * (1.0 / island.duration), state.bodies[other]
+    glue.pieces[index].need -= push
+    if source.mode != Mode.DYNAMIC and is_still(source.velocity):
+        glue.pieces[index].support += push
 
 
 @kernel
@@ -220,23 +236,30 @@ def _find_overloads(state: State, island: Island, glue: Glue, leader: int, durat
     blow = _add_inertia(state, island, glue, leader, duration)
     struts = glue.struts
     tries = glue.pieces[leader].tries
-    lay_out(state, glue, leader)
-    find_quick_loads(glue)
-    is_straining, is_weary = _add_fatigue(glue, duration)
-    is_breaking = _pull_apart(glue, tries, lesser(duration / tol.STRAIN_TIME, 1.0))
+    stood_at = glue.pieces[leader].stood_at
+    is_settling = state.time < stood_at + _SETTLING_TIME
+    is_straining, is_weary, is_breaking = _find_strain(state, glue, leader, tries, duration)
+    is_due = stood_at == math.inf or is_weary or is_breaking
+    if is_settling and is_due and reinforce(state, glue):
+        stood_at = lesser(stood_at, state.time)
+        is_straining, is_weary, is_breaking = _find_strain(state, glue, leader, tries, duration)
     if is_weary and not is_breaking:
         is_breaking = _bend_apart(state, glue)
     for index in range(len(struts)):
         strut, bond = struts[index], glue.bonds[struts[index].bond]
         if strut.breaks or not is_breaking:
             bond.force, bond.torque, bond.fatigue = strut.force, strut.torque, strut.fatigue
-        if strut.breaks:
+        if strut.breaks and bond.hinge >= 0:
+            begin_yield(state, bond)
+            glue.has_yielded = True
+        elif strut.breaks:
             state.bodies[bond.a].yield_axis = state.bodies[bond.b].yield_axis = blow
             _crack(state, glue, bond, duration)
         bond.spared = 0.0 if is_breaking else bond.spared
     for number in range(1, len(glue.nodes)):
         piece = glue.pieces[glue.nodes[number].body]
         piece.tries, piece.is_straining = tries + 1 if is_breaking else 0, is_straining
+        piece.stood_at = -math.inf if is_breaking else stood_at
         if not is_breaking:
             piece.kick = piece.kick_spin = ZERO
     if is_breaking:
@@ -246,6 +269,17 @@ def _find_overloads(state: State, island: Island, glue: Glue, leader: int, durat
         for number in range(1, len(glue.nodes)):
             glue.pieces[glue.nodes[number].body].was_touched = was_touched
     return is_breaking
+
+
+@kernel
+def _find_strain(
+    state: State, glue: Glue, leader: int, tries: int, duration: float
+) -> tuple[bool, bool, bool]:
+    """As `_add_fatigue`, and whether any bond is pulled apart."""
+    lay_out(state, glue, leader)
+    find_quick_loads(glue)
+    is_straining, is_weary = _add_fatigue(glue, duration)
+    return is_straining, is_weary, _pull_apart(glue, tries, lesser(duration / tol.STRAIN_TIME, 1.0))
 
 
 @kernel
@@ -319,7 +353,9 @@ def set_strengths(
     """Of the bonds from `first` to `end`, to the strengths from `start` on."""
     for index in range(first, end):
         bond, strength = glue.bonds[index], strengths[start + index - first]
-        for side in range(2 if strength < bond.strength and not bond.broken else 0):
+        for side in range(
+            2 if strength < bond.strength and (bond.is_yielding or not bond.broken) else 0
+        ):
             body = bond.b if side else bond.a
             wake(state, body)
             if glue.pieces[body].leader >= 0:

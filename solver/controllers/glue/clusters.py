@@ -26,11 +26,10 @@ from ...algebra.vec import (
     lesser,
     masked,
     product,
-    scale,
     transpose,
 )
 from ...compiling import inline, kernel
-from ...dynamics.bodies import list_as_due, set_awake, turn_to, velocity_at, wake
+from ...dynamics.bodies import list_as_due, momentum_of_spin, set_awake, turn_to, velocity_at, wake
 from ...dynamics.state import Body, Mode, State
 from .bonds import Glue, bonded_to, next_bond
 
@@ -182,16 +181,10 @@ def _weigh(state: State, glue: Glue, leader: int) -> None:
     cluster_body.least_mass, cluster_body.least_moment, cluster_body.pace = 0.0, 0.0, 0.0
 
 
-@inline
-def _own_momentum(body: Body, spin: Vec) -> Vec:
-    axes = product(body.principal, body.axes)
-    return combine(axes, scale(body.moments, axes @ spin))
-
-
 @kernel
 def _turning(body: Body, arm: Vec, spin: Vec) -> Vec:
     """Its angular momentum about a centre that it circles with that spin."""
-    return _own_momentum(body, spin) + cross(arm, cross(spin, arm)) * body.mass
+    return momentum_of_spin(body, spin) + cross(arm, cross(spin, arm)) * body.mass
 
 
 @kernel
@@ -206,7 +199,7 @@ def gather(state: State, glue: Glue, leader: int) -> None:
             body, index = state.bodies[index], glue.pieces[index].next_member
             arm, linear = body.position - host.position, body.velocity.linear * body.mass
             momentum += Spatial(
-                linear, _own_momentum(body, body.velocity.angular) + cross(arm, linear)
+                linear, momentum_of_spin(body, body.velocity.angular) + cross(arm, linear)
             )
             load += Spatial(body.load.linear, body.load.angular + cross(arm, body.load.linear))
         axes = product(host.principal, host.axes)

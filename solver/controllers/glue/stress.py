@@ -27,7 +27,7 @@ from ...algebra.vec import (
 )
 from ...compiling import inline, kernel
 from ...dynamics.state import State
-from .bonds import Glue, LoadedBond, bonded_to, levers_of, next_bond
+from .bonds import Glue, LoadedBond, bonded_to, levers_of, most_force_of, most_torque_of, next_bond
 
 _CRUSH_SHARE = 0.05
 """Like mortar, glue bears far more when it is pressed than when it is pulled."""
@@ -71,8 +71,7 @@ def _add_strut(state: State, glue: Glue, index: int, a: int, b: int) -> None:
     strut.bond, strut.a, strut.b, strut.area = index, a, b, bond.area
     strut.lever_a, strut.lever_b = levers_of(state, bond)
     strut.normal = combine(state.bodies[bond.a].axes, bond.normal)
-    strut.most_force = bond.strength * bond.area + TINY
-    strut.most_torque = 0.5 * strut.most_force * math.sqrt(bond.area)
+    strut.most_force, strut.most_torque = most_force_of(bond), most_torque_of(bond)
     for side in range(2):
         node = glue.nodes[b if side else a]
         node.force_tolerance += TOLERANCE * strut.most_force

@@ -14,9 +14,11 @@ import numpy as np
 from ...dynamics.body_settings import Body3
 from ...dynamics.world_settings import Settings3
 from ...joints.ball import BallJoint3
+from ...joints.couplings import GearJoint3, PulleyJoint3, RackJoint3
 from ...joints.distance import DistanceJoint3
 from ...joints.fixed import FixedJoint3
 from ...joints.hinge import HingeJoint3
+from ...joints.path import PathJoint3
 from ...joints.prismatic import PrismaticJoint3
 from ...joints.six_dof import DofMode, SixDofJoint3
 from ...joints.spring import SpringJoint3
@@ -32,7 +34,7 @@ from ..force_fields.records import Blast, Falloff, ForceField
 from .limits import FileError
 
 # Saved files hold these names and those of the fields, so none may change. A new field needs a
-# default that does what older files did.
+# default that does what older files did, or an entry in `FORMER`.
 _CLASSES: tuple[type, ...] = (
     *(shot.Shot, shot.ShotBody, shot.Motion, shot.Deformation, shot.Track, shot.Glue),
     *(shot.Rig, shot.Limb, shot.Pin, shot.ShotVehicle, Wheel, VehicleSpec, Route),
@@ -44,8 +46,11 @@ _CLASSES: tuple[type, ...] = (
     *(shapes2.Chain2, shapes2.Compound2, shapes2.Part2, TileMap),
     *(BallJoint3, DistanceJoint3, FixedJoint3, HingeJoint3, PrismaticJoint3),
     *(SixDofJoint3, SpringJoint3, WheelJoint3),
+    *(GearJoint3, RackJoint3, PulleyJoint3, PathJoint3),
 )
 RECORDS: dict[str, type] = {each.__name__: each for each in _CLASSES}
+FORMER: dict[type, dict[str, Any]] = {shot.Glue: {"holds_weight": False}}
+"""What a field was before files had it."""
 ENUMS: dict[str, type[Enum]] = {each.__name__: each for each in (DofMode, Tile)}
 
 _NUMBERS = (int, float, np.number, np.bool_)

@@ -7,10 +7,12 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...algebra import checks
-from ...algebra.arrays import ZERO, Flags, Floats, Vector, Z
+from ...algebra.arrays import IDENTITY, ZERO, Flags, Floats, Quaternion, Vector, Z
 from ...algebra.errors import PhysicsError
+from ...algebra.vectors import length
 
 Keyable: TypeAlias = float | Floats
 
@@ -40,8 +42,14 @@ class ForceField:
     axis: Vector = Z
     parent: int | None = None
     """The body that carries it, in whose frame `position` and `axis` then are."""
-    shape: Literal["point", "line", "plane"] = "point"
-    """What distance is measured from. The line is the axis, and the plane lies across it."""
+    shape: Literal["point", "line", "plane", "surface", "points"] = "point"
+    """What distance is measured from. The line is the axis, and the plane lies across it. With the
+    last two it is the nearest point of the `triangles`, or the nearest of the `vertices`."""
+    vertices: ArrayLike | None = None
+    """(n, 3), from `position` and turned by `rotation`."""
+    triangles: ArrayLike | None = None
+    rotation: Quaternion = IDENTITY
+    """(4,) or (frames, 4)."""
     side: Literal["both", "positive", "negative"] = "both"
     """Of the plane, on which it acts."""
     volume: Literal["sphere", "tube", "cone"] = "sphere"
@@ -104,19 +112,20 @@ class Blast:
 _Record = TypeVar("_Record", Falloff, ForceField)
 _CHOICES = {
     "kind": ("force", "wind", "vortex", "turbulence", "drag", "harmonic"),
-    "shape": ("point", "line", "plane"),
+    "shape": ("point", "line", "plane", "surface", "points"),
     "side": ("both", "positive", "negative"),
     "volume": ("sphere", "tube", "cone"),
 }
-_VECTORS = ("position", "axis", "body_weights")
-_SIGNED = ("strength", "position", "axis")
+_VECTORS = ("position", "axis", "rotation", "body_weights")
+_SIGNED = ("strength", "position", "axis", "rotation")
 _FIXED = ("name", "parent", "inverse_square", "world_space", "seed", "per_kilogram", "spared")
+_MESH = ("vertices", "triangles")
 
 
 def checked_field(record: _Record, frames: int, bodies: int) -> _Record:
     """The same with arrays for all its numbers."""
     numbers: dict[str, Any] = {}
-    for name in (each.name for each in fields(record) if each.name not in _FIXED):
+    for name in (each.name for each in fields(record) if each.name not in _FIXED + _MESH):
         value = getattr(record, name)
         if name in _CHOICES:
             if value not in _CHOICES[name]:
@@ -137,10 +146,13 @@ def checked_numbers(value: Any, name: str, frames: int, bodies: int) -> Any:
         raise PhysicsError(f"the rows of {name} must be of one length") from None
     if name == "body_weights" and not axes:
         value = np.full(bodies, value)
-    shape = (bodies if name == "body_weights" else 3,) if name in _VECTORS else ()
+    shape = ({"body_weights": bodies, "rotation": 4}.get(name, 3),) if name in _VECTORS else ()
     keyed = axes > len(shape)
     most = checks.FARTHEST if name in (*_VECTORS, "noise", "rest_length") else checks.LARGEST
     array = checks.finite_array(value, name, (frames, *shape) if keyed else shape, most)
+    if name == "rotation":
+        checks.positive(length(array.T).min(), "the length of rotation")
+        return (array.T / length(array.T)).T
     if name in ("size", "length"):
         checks.positive(array.min(), name)
     elif name not in _SIGNED:

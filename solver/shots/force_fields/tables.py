@@ -8,11 +8,14 @@ from typing import Any, cast
 
 import numpy as np
 
+from ...algebra import checks
 from ...algebra.arrays import Floats, Ints
 from ...algebra.conversion import vec
 from ...algebra.errors import PhysicsError, naming
 from ...controllers.field_evaluation import FieldKey, FieldKind, Shape, Volume
 from ...controllers.force_fields import Forces
+from ...shapes.geometry import write_triangles
+from ...shapes.triangles import checked_triangles
 from ...world.world3 import World3
 from ..shot import Shot
 from .noise import gusts, hash_noise, identities, waves
@@ -62,7 +65,7 @@ def _numbers(record: Any, name: str) -> list[Floats]:
     value = getattr(record, name)
     if isinstance(value, Falloff):
         return [np.asarray(getattr(value, each.name)) for each in fields(value)]
-    return list(value.T) if name in ("position", "axis") else [value]
+    return list(value.T) if name in ("position", "axis", "rotation") else [value]
 
 
 def _add_field(forces: Forces, record: ForceField, who: Ints) -> None:
@@ -82,6 +85,12 @@ def _add_field(forces: Forces, record: ForceField, who: Ints) -> None:
     weights[..., list(record.spared)] = 0.0
     field.first_weight = forces.weights.extend(weights.ravel())
     field.has_keyed_weights = weights.ndim > 1
+    if field.shape >= Shape.SURFACE:
+        vertices = checks.coordinates(record.vertices, "vertices", (-1, 3))
+        each_point = np.arange(len(vertices)).repeat(3)
+        corners: Any = each_point if record.shape == "points" else record.triangles
+        write_triangles(field.mesh, vertices, checked_triangles(corners, len(vertices)).T)
+        field.first_nearest = forces.nearest.extend(np.zeros(len(forces.shares), int))
     if np.any(record.noise):
         field.first_gust = forces.gusts.extend(gusts(who, record.seed))
 

@@ -5,17 +5,22 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ...algebra.arrays import Vector, Z
+from ...joints.couplings import GearJoint3, PulleyJoint3, RackJoint3
 from ...joints.distance import DistanceJoint3
 from ...joints.fixed import FixedJoint3
 from ...joints.hinge import HingeJoint3
 from ...joints.joint import Joint3, JointRecord
+from ...joints.path import PathJoint3
 from ...joints.prismatic import PrismaticJoint3
 from ...joints.spring import SpringJoint3
 from ...joints.wheel import WheelJoint3
-from .conversion import ORIGIN, lift, lift_angle, lower, lower_angle, recast
+from .conversion import ORIGIN, lift, lift_angle, lift_many, lower, lower_angle, recast
 
-_VECTORS = ("anchor_a", "anchor_b", "axis")
+_VECTORS = ("anchor_a", "anchor_b", "axis", "over_a", "over_b")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Joint2(JointRecord):
     def lifted(self) -> Joint3:
         changes: dict[str, Any] = dict.fromkeys(self._AXLES, Z)
         changes |= {name: lift(vars(self)[name], name) for name in _VECTORS if name in vars(self)}
+        if "points" in vars(self):
+            changes["points"] = lift_many(vars(self)["points"], "the path's points")
         if self.rest_rotation is not None:
             changes["rest_rotation"] = lift_angle(self.rest_rotation, "rest_rotation")
         return recast(self, self._BECOMES, **changes)
@@ -44,6 +51,8 @@ class Joint2(JointRecord):
         changes: dict[str, Any] = {
             name: lower(vars(joint)[name]) for name in _VECTORS if name in vars(joint)
         }
+        if isinstance(joint, PathJoint3):
+            changes["points"] = np.asarray(joint.points)[:, :2]
         if joint.rest_rotation is not None:
             changes["rest_rotation"] = lower_angle(joint.rest_rotation)
         return recast(joint, _KINDS[type(joint)], **changes)
@@ -124,6 +133,53 @@ class WheelJoint2(Joint2):
     motor_speed: float = 0.0
     """Anticlockwise, so a wheel on a floor rolls to the right at a speed below zero."""
     max_motor_torque: float = 0.0
+    motor_target: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GearJoint2(Joint2):
+    """B turns `ratio` times as fast as A, the other way."""
+
+    _BECOMES = GearJoint3
+    _AXLES = ("axis_a", "axis_b")
+
+    ratio: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class RackJoint2(Joint2):
+    """B slides along its `axis` by `ratio` metres for each radian that A turns."""
+
+    _BECOMES = RackJoint3
+    _AXLES = ("axle",)
+
+    axis: Vector = (1.0, 0.0)
+    ratio: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PulleyJoint2(Joint2):
+    """A rope runs from A's anchor over two fixed points to B's."""
+
+    _BECOMES = PulleyJoint3
+
+    over_a: Vector = ORIGIN
+    over_b: Vector = ORIGIN
+    ratio: float = 1.0
+    slack: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PathJoint2(Joint2):
+    """B's anchor slides along a curve that is fixed in A."""
+
+    _BECOMES = PathJoint3
+
+    points: ArrayLike = ()
+    closed: bool = False
+    align: bool = True
+    motor_speed: float = 0.0
+    max_motor_force: float = 0.0
     motor_target: float | None = None
 
 

@@ -47,6 +47,7 @@ class Collider2(ColliderSettings):
     offset: Vector = ORIGIN
     _: KW_ONLY
     rotation: float = 0.0
+    surface_velocity: Vector = ORIGIN
 
     def lifted(self) -> Collider3:
         return recast(
@@ -54,13 +55,15 @@ class Collider2(ColliderSettings):
             Collider3,
             shape=planar_shape(self.shape),
             offset=lift(self.offset, "offset"),
+            surface_velocity=lift(self.surface_velocity, "surface_velocity"),
             rotation=lift_angle(self.rotation, "rotation"),
         )
 
     @classmethod
     def of(cls, collider: Collider3) -> Collider2:
         offset, rotation = lower(collider.offset), lower_angle(collider.rotation)
-        return recast(collider, cls, offset=offset, rotation=rotation)
+        running = lower(collider.surface_velocity)
+        return recast(collider, cls, offset=offset, rotation=rotation, surface_velocity=running)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ class Body2:
     linear_damping: float = 0.0
     angular_damping: float = 0.0
     gravity_scale: float = 1.0
+    buoyancy: float = 1.0
     kinematic: bool = False
     center_of_mass: Vector | None = None
     inertia: float | None = None

@@ -104,9 +104,17 @@ class World2(Queries2):
         strength: ArrayLike = MORTAR,
         *,
         gap: float | None = None,
+        ductility: ArrayLike = 0.0,
+        holds_weight: bool = True,
     ) -> Bonding:
         """A seam counts as deep as its pieces are wide."""
-        return self._inner.glue([inner_of(each) for each in entities], strength, gap=gap)
+        return self._inner.glue(
+            [inner_of(each) for each in entities],
+            strength,
+            gap=gap,
+            ductility=ductility,
+            holds_weight=holds_weight,
+        )
 
     def remove(self, item: Entity2 | PlanarJoint) -> None:
         self._inner.remove(inner_of(item))
