@@ -40,6 +40,8 @@ from .gravity import upward
 
 _AROUND, _BANDS = 12, 12
 """The facets of a round shape."""
+_LOOK_AHEAD = 0.6
+"""Of a tick. With under a half, bobbing would gain energy."""
 _WAVE_DRAG, _FORM_DRAG = 0.6, 0.6
 """On the mass displaced: times the square root of g over its size, and its speed over its size."""
 
@@ -59,7 +61,7 @@ def float_bodies(state: State) -> None:
         fluid, up, level = state.bodies[index], upward(state.gravity), -math.inf
         if fluid.fluid_density > 0.0 and fluid.present:
             for number in range(fluid.first_proxy, fluid.first_proxy + fluid.proxy_count):
-                level = greater(level, _top(state, state.colliders.proxies[number].shape, up))
+                level = greater(level, _top(state.colliders.proxies[number].shape, up))
             for other in range(len(state.bodies)):
                 body = state.bodies[other]
                 if body.mode == Mode.DYNAMIC and not body.waiting and body.fluid_density == 0.0:
@@ -69,13 +71,17 @@ def float_bodies(state: State) -> None:
 
 @kernel
 def _float_body(state: State, fluid: Body, level: float, index: int) -> None:
-    body, up = state.bodies[index], upward(state.gravity)
+    body, up, ahead = state.bodies[index], upward(state.gravity), _LOOK_AHEAD * state.duration
+    # The surface as it will be seen from the body during the tick.
+    height = dot(body.position + body.velocity.linear * ahead, up) - level
+    up = unit(up + cross(up, body.velocity.angular) * ahead)
+    level = dot(body.position, up) - height
     whole, sunk, moment, depth = TINY, 0.0, ZERO, 0.0
     for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
         proxy = state.colliders.proxies[number]
-        bottom, whole = -_top(state, proxy.shape, -up), whole + proxy.volume
+        bottom, whole = -_top(proxy.shape, -up), whole + proxy.volume
         if bottom < level and _is_within(state, fluid, proxy):
-            share, centre = _sunk_part(state, proxy, level)
+            share, centre = _sunk_part(state, proxy, up, level)
             sunk, depth = sunk + share * proxy.volume, greater(depth, level - bottom)
             moment += reject(centre - body.position, state.depth) * (share * proxy.volume)
     if sunk <= 0.0:
@@ -133,15 +139,15 @@ def _outermost(shape: Convex, toward: Vec) -> Vec:
 
 
 @inline
-def _top(state: State, shape: Convex, up: Vec) -> float:
+def _top(shape: Convex, up: Vec) -> float:
     return dot(shape.position + _outermost(shape, up), up)
 
 
 @kernel
-def _sunk_part(state: State, proxy: Proxy, level: float) -> tuple[float, Vec]:
+def _sunk_part(state: State, proxy: Proxy, up: Vec, level: float) -> tuple[float, Vec]:
     """The share of it that is below the level, and the middle of that."""
-    shape, up = proxy.shape, upward(state.gravity)
-    if _top(state, shape, up) <= level:
+    shape = proxy.shape
+    if _top(shape, up) <= level:
         return 1.0, shape.position + combine(shape.axes, proxy.centroid)
     # It is cut into simplices from a point of the surface, which leaves none to close the cut.
     middle = up * (dot(shape.position, up) - level)

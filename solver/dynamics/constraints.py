@@ -99,6 +99,8 @@ class Block:
     """-1 for a joint."""
     source: int
     """The manifold or the joint."""
+    is_anchored: bool
+    """A joint that passes a force to the world, though it is between two bodies."""
     is_driven: bool
     is_touching: bool
     pressure: float

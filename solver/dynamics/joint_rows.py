@@ -154,6 +154,9 @@ def add_joint_rows(state: State, island: Island, place: int) -> None:
     host_b = host_of(state, joint.b)
     block.pair, block.is_driven, block.pressure = -1, False, 0.0
     block.slide_grip = block.roll_grip = block.restitution = 0.0
+    block.is_anchored = (
+        joint.row_count > 0 and state.joint_rows[joint.first_row].coordinate == Coordinate.PULLEY
+    )
     block.a, block.b, block.source = slot_of(host_a), slot_of(host_b), index
     block.first, block.slop = island.joint_rows[place], lesser(host_a.slop, host_b.slop)
     block.end = block.normals_end = block.first + joint.row_count

@@ -151,6 +151,8 @@ def _find_pushed(chunk: Chunk, island: Island) -> None:
         a, b = island.bodies[block.a], island.bodies[block.b]
         if block.pair < 0 and not (block.a and block.b):
             island.is_held = True
+        if block.pair < 0 and block.is_anchored and constraints.rows[block.first].impulse != 0.0:
+            island.bodies[0].is_pushed = True
         for index in range(block.first, 0 if a.is_pushed and b.is_pushed else block.end):
             if constraints.rows[index].impulse != 0.0:
                 a.is_pushed = b.is_pushed = True

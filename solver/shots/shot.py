@@ -13,7 +13,6 @@ from ..joints.joint import Joint3
 from ..rigs.characters.spec import FloatingWalk, KinematicWalk
 from ..rigs.vehicles.spec import Route, VehicleSpec, Wheel
 from ..shapes.collider import Collider3
-from ..world.glue import MORTAR
 from .force_fields.records import Blast, ForceField
 
 
@@ -203,14 +202,16 @@ class Glue:
     """Breakable bonds between each two of some bodies that touch at the start."""
 
     bodies: Sequence[int]
-    strength: float | Floats = MORTAR
-    """In Pa: one number, (bodies,) or (frames, bodies). A bond takes the lesser of its two."""
+    strength: float | Floats | None = None
+    """In Pa: one number, (bodies,) or (frames, bodies). A bond takes the lesser of its two.
+    None is that of mortar."""
     gap: float | None = None
     """The widest that it bridges. None suits it to the bodies' sizes."""
     ductility: float | Floats = 0.0
     """One number or (bodies,): the radians through which a bond bends before it breaks."""
-    holds_weight: bool = True
-    """Bonds that could not bear the weight of what is glued are made strong enough."""
+    holds_weight: bool | None = None
+    """Bonds that could not bear the weight of what is glued are made strong enough. None is
+    true unless a strength is given."""
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ from ..controllers.tracks import Keys, Setting
 from ..rigs.vehicles.vehicle import CONTROLS, Vehicle3
 from ..world.entity import Entity
 from ..world.entity_definition import check_behaviour, check_surface
-from ..world.glue import checked_strengths
+from ..world.glue import MORTAR, checked_strengths
 from ..world.joint import Joint
 from ..world.joint_tables import write_rows
 from ..world.world3 import World3
@@ -139,13 +139,15 @@ def _add_joint_keys(keys: Keys, joint: Joint, tracks: dict[str, Floats], frames:
 def add_glue(shot: Shot, world: World3, keys: Keys) -> None:
     """A frame's strength holds until the next frame."""
     for glue in shot.glues:
-        strengths = checked_strengths(glue.strength, (shot.frame_count, len(glue.bodies)))
+        given = MORTAR if glue.strength is None else glue.strength
+        holds = glue.strength is None if glue.holds_weight is None else glue.holds_weight
+        strengths = checked_strengths(given, (shot.frame_count, len(glue.bodies)))
         bonding = world.glue(
             glue.bodies,
             strengths[0],
             gap=glue.gap,
             ductility=glue.ductility,
-            holds_weight=bool(glue.holds_weight),
+            holds_weight=holds,
         )
         if (strengths != strengths[0]).any():
             channel = keys.glues.append()

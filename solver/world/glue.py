@@ -38,12 +38,14 @@ def checked_strengths(
 def add_bonds(
     world: RigInterface,
     entities: Sequence[Entity | int],
-    strength: ArrayLike,
+    strength: ArrayLike | None,
     gap: float | None,
     *,
     ductility: ArrayLike,
-    holds_weight: bool,
+    holds_weight: bool | None,
 ) -> Bonding:
+    holds_weight = strength is None if holds_weight is None else bool(holds_weight)
+    strength = MORTAR if strength is None else strength
     registry = world._registry
     with naming("Glue"):
         members = np.array([world.entity(entity).index for entity in entities], int)

@@ -36,7 +36,7 @@ from .events import (
     collisions_in,
     triggers_in,
 )
-from .glue import MORTAR, Bonding, add_bonds
+from .glue import Bonding, add_bonds
 from .joint import Joint
 from .queries import Queries
 from .registry import Registry
@@ -141,16 +141,17 @@ class World3(Queries, RigInterface):
     def glue(
         self,
         entities: Sequence[Entity | int],
-        strength: ArrayLike = MORTAR,
+        strength: ArrayLike | None = None,
         *,
         gap: float | None = None,
         ductility: ArrayLike = 0.0,
-        holds_weight: bool = True,
+        holds_weight: bool | None = None,
     ) -> Bonding:
         """Bond each two that now touch. `gap` is the widest to bridge; None suits their sizes.
 
         A bond bends by `ductility` radians before it breaks. With `holds_weight`, those that
-        could not bear the weight of what is glued are made strong enough.
+        could not bear the weight of what is glued are made strong enough. That is so by default
+        unless a strength is given; with none it is that of mortar.
         """
         return add_bonds(
             self, entities, strength, gap, ductility=ductility, holds_weight=holds_weight

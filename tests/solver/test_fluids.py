@@ -62,7 +62,7 @@ def share_under(shape, body):
         [abs(each.offset) + abs(each.matrix) @ each.half for each in body.definition.pieces], 0
     )
     points = np.random.default_rng(0).uniform(-reach, reach, (60_000, 3))
-    points = points[dry.nearest_many(points, 1e-9).distances <= 1e-9]
+    points = points[dry.nearest_many(points, 1e-9).hit]
     return np.mean(
         points @ [rotate(body.rotation, axis)[2] for axis in (X, Y, Z)] < -body.position[2]
     )

@@ -1,8 +1,5 @@
 """Glue holds its own weight, and may yield before it breaks."""
 
-import json
-import zipfile
-
 import numpy as np
 import pytest
 
@@ -16,8 +13,7 @@ from tumble.solver import (
     ShotBody,
     Sphere,
     World3,
-    load_shot,
-    save_shot,
+    simulate,
 )
 
 
@@ -122,21 +118,9 @@ def test_a_steel_frame_folds_in_one_piece_where_a_concrete_one_falls_apart():
     assert bonds.yielded.sum() > bonds.broken.sum()
 
 
-def test_an_older_shot_file_keeps_glue_that_may_fall_by_itself(tmp_path):
-    bodies = [
-        ShotBody(str(k), Collider3(Box3((1, 1, 1))), Body3(1), position=2 * k * X) for k in (0, 1)
-    ]
-    save_shot(Shot(bodies, glues=[Glue([0, 1])]), tmp_path / "new.tumble")
-    with (
-        zipfile.ZipFile(tmp_path / "new.tumble") as new,
-        zipfile.ZipFile(tmp_path / "old.tumble", "w") as old,
-    ):
-        for name in new.namelist():
-            data = new.read(name)
-            if b"holds_weight" in data:
-                index = json.loads(data)
-                del index["shot"]["glues"][0]["holds_weight"]
-                data = json.dumps(index)
-            old.writestr(name, data)
-    assert load_shot(tmp_path / "new.tumble").glues[0].holds_weight
-    assert not load_shot(tmp_path / "old.tumble").glues[0].holds_weight
+@pytest.mark.parametrize(("given", "stands"), [({}, True), ({"strength": 1e5}, False)])
+def test_a_strength_that_is_given_is_taken_at_its_word(given, stands):
+    bar = Collider3(Box3((1, 0.05, 0.05)))
+    bodies = [ShotBody("wall", bar), ShotBody("arm", bar, Body3(50), position=2 * X)]
+    recording = simulate(Shot(bodies, frame_count=48, glues=[Glue([0, 1], **given)]))
+    assert (len(recording.cracks) == 0) == stands

@@ -20,6 +20,7 @@ from tumble.solver import (
     GearJoint2,
     GearJoint3,
     HingeJoint3,
+    KinematicWalk,
     PathJoint2,
     PathJoint3,
     PhysicsError,
@@ -287,6 +288,7 @@ def test_a_keyed_conveyor_wakes_what_lies_on_it():
 
 def test_a_conveyor_carries_a_character():
     belt(world := World3(), X)
-    walker = Character3(world, world.add(Collider3(Sphere(0.3)), Body3(70), position=0.3 * Z))
+    body = world.add(Collider3(Sphere(0.3)), Body3(kinematic=True), position=0.32 * Z)
+    walker = Character3(world, body, KinematicWalk())
     world.step(2)
     assert walker.entity.position[0] == pytest.approx(2, abs=0.15)

@@ -36,7 +36,8 @@ def test_things_gather_on_the_nearest_point_of_a_surface_and_rest_there():
     ends = swarm(places, 240, shape="surface", flow=5, **field).positions[-1]
     nearest = [middle + rotate(tilt, each) for each in np.clip(local, -1, 1) * (1, 1, 0)]
     assert_allclose(ends[:2], nearest[:2], atol=1e-3)
-    assert_allclose(ends[2:], nearest[2:], atol=0.1)
+    assert_allclose(ends[2:], nearest[2:], atol=0.2)  # These slide on a little from the edge.
+    assert_allclose((ends - middle) @ rotate(tilt, Z), 0, atol=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(3))

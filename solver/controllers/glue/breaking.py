@@ -249,7 +249,7 @@ def _find_overloads(state: State, island: Island, glue: Glue, leader: int, durat
         strut, bond = struts[index], glue.bonds[struts[index].bond]
         if strut.breaks or not is_breaking:
             bond.force, bond.torque, bond.fatigue = strut.force, strut.torque, strut.fatigue
-        if strut.breaks and bond.hinge >= 0:
+        if strut.breaks and bond.hinge >= 0 and bond.strength > 0.0:
             begin_yield(state, bond)
             glue.has_yielded = True
         elif strut.breaks:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from ...algebra.vec import inverse, length, to_turn
+from ...algebra.tolerances import STRAIN_TIME
+from ...algebra.vec import inverse, length, lesser, to_turn
 from ...compiling import kernel
 from ...dynamics.bodies import wake
 from ...dynamics.joints import measure
 from ...dynamics.state import State
 from .bonds import Bond, levers_of, most_force_of, most_torque_of
 
-_TEARING = 10.0
+_TEARING = 100.0
 """How many times the force that made it yield pulls it apart."""
 
 
@@ -23,6 +24,7 @@ def begin_yield(state: State, bond: Bond) -> None:
     settings.enabled, settings.collide = True, False
     bond.broken = bond.is_yielding = True
     state.filters += 1
+    bond.force = 0.0
     has_torn(state, bond)
 
 
@@ -32,9 +34,10 @@ def has_torn(state: State, bond: Bond) -> bool:
     joint = state.joints[bond.hinge]
     for number in range(3, 6):
         state.joint_rows[joint.first_row + number].strength = most_torque_of(bond)
+    bond.force += (joint.force - bond.force) * lesser(state.duration / STRAIN_TIME, 1.0)
     pose, most = measure(state, joint), _TEARING * most_force_of(bond)
     is_apart = length(pose.offset) > state.bodies[bond.a].reach
-    return length(to_turn(pose.turn)) > bond.ductility or joint.force > most or is_apart
+    return length(to_turn(pose.turn)) > bond.ductility or bond.force > most or is_apart
 
 
 @kernel

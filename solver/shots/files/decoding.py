@@ -11,7 +11,7 @@ from ...algebra.arrays import Floats
 from . import limits
 from .encoding import DTYPES, check_depth, has_nan, named
 from .limits import FileError
-from .shot_schema import ENUMS, FORMER, RECORDS, check_field, field_tests
+from .shot_schema import ENUMS, RECORDS, check_field, field_tests
 
 _NEWER = "which this Tumble does not know. A newer one may have saved it"
 
@@ -70,7 +70,7 @@ class Decoder:
         if (kind := RECORDS.get(title)) is None:
             raise FileError(f'it holds a "{title[:40]}", {_NEWER}')
         self._note(1, depth)
-        values, known = dict(FORMER.get(kind, {})), field_tests(kind)
+        values, known = {}, field_tests(kind)
         for name, value in written.items():
             if name in known:
                 values[name] = self.decode(value, depth + 1)

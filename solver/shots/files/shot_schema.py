@@ -34,7 +34,7 @@ from ..force_fields.records import Blast, Falloff, ForceField
 from .limits import FileError
 
 # Saved files hold these names and those of the fields, so none may change. A new field needs a
-# default that does what older files did, or an entry in `FORMER`.
+# default that does what older files did.
 _CLASSES: tuple[type, ...] = (
     *(shot.Shot, shot.ShotBody, shot.Motion, shot.Deformation, shot.Track, shot.Glue),
     *(shot.Rig, shot.Limb, shot.Pin, shot.ShotVehicle, Wheel, VehicleSpec, Route),
@@ -49,8 +49,6 @@ _CLASSES: tuple[type, ...] = (
     *(GearJoint3, RackJoint3, PulleyJoint3, PathJoint3),
 )
 RECORDS: dict[str, type] = {each.__name__: each for each in _CLASSES}
-FORMER: dict[type, dict[str, Any]] = {shot.Glue: {"holds_weight": False}}
-"""What a field was before files had it."""
 ENUMS: dict[str, type[Enum]] = {each.__name__: each for each in (DofMode, Tile)}
 
 _NUMBERS = (int, float, np.number, np.bool_)

@@ -15,7 +15,7 @@ from ..body_arrays import BodyStates
 from ..debug_draw import DebugColors, DebugLines
 from ..entity import Entity
 from ..events import Collision, JointBreak, Trigger
-from ..glue import MORTAR, Bonding
+from ..glue import Bonding
 from ..joint import Joint
 from ..world3 import World3, WorldState
 from .conversion import ORIGIN, lift, lift_angle, lower_angle
@@ -101,11 +101,11 @@ class World2(Queries2):
     def glue(
         self,
         entities: Sequence[Entity2 | int],
-        strength: ArrayLike = MORTAR,
+        strength: ArrayLike | None = None,
         *,
         gap: float | None = None,
         ductility: ArrayLike = 0.0,
-        holds_weight: bool = True,
+        holds_weight: bool | None = None,
     ) -> Bonding:
         """A seam counts as deep as its pieces are wide."""
         return self._inner.glue(
