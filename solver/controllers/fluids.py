@@ -38,7 +38,7 @@ from ..shapes.aabb_tree import around, overlap
 from ..shapes.piece import Kind
 from .gravity import upward
 
-_AROUND, _BANDS = 12, 12
+_AROUND, _BANDS = 24, 8
 """The facets of a round shape."""
 _LOOK_AHEAD = 0.6
 """Of a tick. With under a half, bobbing would gain energy."""
@@ -151,6 +151,10 @@ def _sunk_part(state: State, proxy: Proxy, up: Vec, level: float) -> tuple[float
         return 1.0, shape.position + combine(shape.axes, proxy.centroid)
     # It is cut into simplices from a point of the surface, which leaves none to close the cut.
     middle = up * (dot(shape.position, up) - level)
+    if is_zero(state.depth) and is_ball(shape):
+        draft = 1.0 - dot(middle, up) / shape.half.x  # In radii.
+        below = 0.75 * (2.0 - draft) * (2.0 - draft) / (3.0 - draft) * shape.half.x
+        return 0.25 * draft * draft * (3.0 - draft), shape.position - up * below
     if not is_zero(state.depth):
         volume = _outline_volume(shape, middle, up, cross(state.depth, up))
     elif shape.kind < Kind.BOX:
@@ -219,7 +223,7 @@ def _ring(shape: Convex, number: int) -> tuple[float, float]:
 @kernel
 def _revolved_volume(shape: Convex, middle: Vec, up: Vec) -> Volume:
     """Its facets are laid out from `up`, so that they give it no side to float on."""
-    volume, axis = Volume(0.0, 0.0, ZERO), up if is_ball(shape) else shape.axes.y
+    volume, axis = Volume(0.0, 0.0, ZERO), shape.axes.y
     first = unit(reject(up + tangent(axis) * 1e-6, axis))
     second = cross(axis, first)
     start = first
@@ -241,10 +245,10 @@ def _outline_volume(shape: Convex, middle: Vec, up: Vec, left: Vec) -> Volume:
     """In 2D. An area stands for a volume."""
     whole, sunk, moment, depth = 0.0, 0.0, ZERO, cross(up, left)
     last = reject(middle + _outermost(shape, up), depth)
-    for step in range(1, 4 * _AROUND + 1):
-        angle = math.tau * step / (4 * _AROUND)
+    for step in range(1, 2 * _AROUND + 1):
+        angle = math.tau * step / (2 * _AROUND)
         toward = up * math.cos(angle) + left * math.sin(angle)
-        point = reject(middle + _outermost(shape, toward if step < 4 * _AROUND else up), depth)
+        point = reject(middle + _outermost(shape, toward if step < 2 * _AROUND else up), depth)
         whole += dot(cross(last, point), depth)
         if dot(last, up) < 0.0 or dot(point, up) < 0.0:
             a = last if dot(last, up) < 0.0 else _crossing(point, last, up)

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 from ..algebra import checks, rotations
 from ..algebra.arrays import Floats, Z
 from ..algebra.errors import PhysicsError
-from ..algebra.vectors import length, unit
+from ..algebra.vectors import dot, length, unit
 from . import rows
 from .joint import Joint3, Start
 from .rows import Coordinate, Row
 
 _SAMPLES = 4096
-_CORNER = 1 / 128
-"""Of its length: how far a corner between two long stretches is rounded off."""
+_SHARP, _CORNER = 0.85, 1 / 128
+"""The cosine of a turn that is a corner, and the share of its length over which that is rounded."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,8 +65,16 @@ class PathJoint3(Joint3):
         The last of a closed one repeats the first.
         """
         points, along = self.corners()
-        parts = np.ceil(np.diff(along) / (_CORNER * along[-1])).astype(int)
-        knots = np.interp(np.arange(parts.sum() + 1), np.append(0, parts.cumsum()), along)
+        spans = np.diff(along)
+        chords = np.diff(points) / spans
+        is_sharp = dot(chords, np.roll(chords, 1, 1)) < _SHARP
+        is_sharp[0] &= bool(self.closed)
+        rounding = np.minimum(_CORNER * along[-1], spans / 3)
+        after, before = (
+            (along[:-1] + rounding)[is_sharp],
+            (along[1:] - rounding)[np.roll(is_sharp, -1)],
+        )
+        knots = np.sort(np.concatenate([along, after, before]))
         points = np.array([np.interp(knots, along, each) for each in points])
         marks = np.linspace(0, along[-1], max(_SAMPLES, 4 * len(knots)) + 1)
         places, tangents = _spline(points, knots, marks, closed=self.closed)
@@ -79,7 +87,7 @@ def _spline(points: Floats, knots: Floats, marks: Floats, *, closed: bool) -> tu
     mode: str = "wrap" if closed else "edge"
     chords = np.pad(np.diff(points) / spans, ((0, 0), (1, 1)), mode)  # type: ignore[call-overload]
     widths = np.pad(spans, 1, mode)  # type: ignore[call-overload]
-    slopes = unit(chords[:, :-1] * widths[1:] + chords[:, 1:] * widths[:-1])
+    slopes = unit(chords[:, :-1] * widths[:-1] + chords[:, 1:] * widths[1:])  # A straight stays so.
     leg = np.minimum(np.searchsorted(knots, marks, "right") - 1, len(spans) - 1)
     share, chord = (marks - knots[leg]) / spans[leg], chords[:, leg + 1]
     start, end, rest = slopes[:, leg] - chord, slopes[:, leg + 1] - chord, 1 - share

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 from bpy.types import Object
 
+from ....solver.controllers.vehicles.path_progress import BEHIND
 from ...blender import actions
 from ...blender.centre_lines import centre_lines, is_lap, longest_first, nearest_share
 from ...blender.errors import SceneError
@@ -17,8 +18,6 @@ from ...properties.access import tumble_of, wheels_of
 from .model import check_vehicle
 
 MARKS = "tumble.vehicle.path_position"
-_BEHIND = 0.8
-"""As for the driver, a start in a lap's last fifth is before the first lap."""
 _SAME = 1e-4
 """A mark this little of a lap behind the last one holds the vehicle there."""
 
@@ -61,7 +60,7 @@ def add_mark(
     if is_lap(lines[0]):
         earlier = [each for time, each in marks_of(chassis) if first < time < frame]
         start = nearest_share(lines[0], np.mean(hubs, axis=0))
-        before = earlier[-1] if earlier else start - (start > _BEHIND)
+        before = earlier[-1] if earlier else start - (start > BEHIND)
         share += math.ceil(before - share - _SAME)
     actions.make_single_user(chassis)
     vehicle.path_position = share

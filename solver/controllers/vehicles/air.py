@@ -49,7 +49,7 @@ def level_in_air(state: State, car: VehicleState) -> None:
     chassis, axes = state.bodies[car.chassis], car.world_axes
     if strongest_contact(state, car.chassis)[2] > 0.0:
         car.airborne = 0.0
-    effort = car.air_control * ramp(car.airborne, 0.02, 0.15)
+    effort = car.air_control * ramp(car.airborne, 0.02 * car.tempo, 0.15 * car.tempo)
     if effort == 0.0:
         return
     time, normal = _landing(state, car)
@@ -58,7 +58,7 @@ def level_in_air(state: State, car: VehicleState) -> None:
     heading = aligning(nose, unit(way * math.copysign(1.0, dot(way, nose)) + nose))
     car.aim = ZERO
     aim_attitude(state, car, to_turn(heading * tilt))
-    rate = clamp(4.0 / (time + TINY), _SLOWEST, _QUICKEST)
+    rate = clamp(4.0 / (time + TINY), _SLOWEST / car.tempo, _QUICKEST / car.tempo)
     inertia = effort * car.turn_inertia
     for axis in range(3):
         hold_attitude(state, car, axis, rate * rate * inertia, 2.0 * rate * inertia, 0.0)

@@ -38,7 +38,7 @@ def keep_balance(state: State, car: VehicleState) -> None:
     speed = car.velocity.x
     upright = dot(up, axes.z)
     tilt = dot(up, axes.y)
-    step = _LEANING_RATE * state.duration
+    step = _LEANING_RATE / car.tempo * state.duration
     # The tangent of the lean that a turn needs, over that of its steering angle.
     leaning = speed * speed / (car.wheelbase * gravity + TINY) + 1e-9
     most = _CORNERING * lesser(car.grip, 1.25)
@@ -58,10 +58,10 @@ def keep_balance(state: State, car: VehicleState) -> None:
     effort = car.balance if is_riding else 0.0
     aim_attitude(state, car, axes.x * -(car.lean + math.atan2(tilt, upright)))
     toppling = _TOPPLING * car.mass * gravity * abs(car.height)
-    stiffness = effort * (_RATE * _RATE * car.lean_inertia + toppling)
+    stiffness = effort * (_RATE * _RATE / (car.tempo * car.tempo) * car.lean_inertia + toppling)
     hold_attitude(state, car, ROLL, stiffness, 2.0 * math.sqrt(stiffness * car.lean_inertia), 0.0)
     if car.sliding == 0.0:
         yaw_inertia = car.mass * 0.25 * car.wheelbase * car.wheelbase
-        damping = effort * (1.0 - car.handbrake) * _STEADYING_RATE * yaw_inertia
+        damping = effort * (1.0 - car.handbrake) * _STEADYING_RATE / car.tempo * yaw_inertia
         yaw = speed * math.tan(car.asked_steer) / (car.wheelbase * greater(upright, 0.1))
         hold_attitude(state, car, YAW, 0.0, damping, yaw)

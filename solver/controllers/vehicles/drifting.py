@@ -29,7 +29,7 @@ def choose_drift(state: State, car: VehicleState, speed: float) -> float:
 
     It needs some speed, and a slide cannot take it round a bend that goes the other way.
     """
-    driver, step = car.driver, _SWING_RATE * state.duration
+    driver, step = car.driver, _SWING_RATE / car.tempo * state.duration
     able = ramp(speed / math.sqrt(state.gravity_size * car.wheelbase + TINY), 0.2, 0.7)
     able *= ramp(driver.cornering_now * math.copysign(1.0, car.drift_angle), -0.3, -0.1)
     before = driver.drift
@@ -41,10 +41,10 @@ def choose_drift(state: State, car: VehicleState, speed: float) -> float:
 @kernel
 def hold_drift(state: State, car: VehicleState, up: Vec, off: float, yaw: float) -> None:
     """The nose is `off` short of its angle, and the route turns at `yaw`."""
-    inertia = car.sliding * car.turn_inertia
+    inertia, rate = car.sliding * car.turn_inertia, _RATE / car.tempo
     aim_attitude(state, car, up * clamp(off, -0.3, 0.3))
     speed = yaw + car.driver.drift_rate
-    hold_attitude(state, car, YAW, _RATE * _RATE * inertia, 2.0 * _RATE * inertia, speed)
+    hold_attitude(state, car, YAW, rate * rate * inertia, 2.0 * rate * inertia, speed)
 
 
 @kernel

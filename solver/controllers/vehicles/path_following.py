@@ -35,7 +35,7 @@ from .state import LEAST_GRAVITY, VehicleState, VehicleTable, middle_of
 from .tracked import quickest_turn
 from .wheels import engine_limit
 
-# In seconds.
+# In seconds. These and the speeds are for a vehicle of the usual size.
 _HEADING_TIME, _PEDAL_TIME = 0.2, 0.15
 _LOCK_TRIM_TIME, _PEDAL_TRIM_TIME = 0.3, 0.6
 _PREVIEW, GLANCE = 0.06, 0.15
@@ -147,9 +147,11 @@ def _allowed_speed(
     ahead = dot(middle - here.place, here.tangent)
     driver.along = (driver.laps * driver.steps + driver.progress) * driver.spacing
     driver.along += ahead * driver.way
-    driver.wanted = speed_for_marks(state, fleet, car, _PEDAL_TIME)
-    most = sample_ahead(fleet, driver, ahead + _PEDAL_TIME * greater(speed, 0.0)).most_speed
-    driver.allowed = lesser(driver.wanted, most if most > 0.5 * _CREEPING else 0.0)
+    driver.wanted = speed_for_marks(state, fleet, car, _PEDAL_TIME * car.tempo)
+    most = sample_ahead(
+        fleet, driver, ahead + _PEDAL_TIME * car.tempo * greater(speed, 0.0)
+    ).most_speed
+    driver.allowed = lesser(driver.wanted, most if most > 0.5 * _CREEPING * car.tempo else 0.0)
     return driver.allowed
 
 
@@ -158,11 +160,15 @@ def _work_pedals(state: State, car: VehicleState, gear: float, target: float) ->
     speed = gear * car.velocity.x
     engine = engine_limit(car, car.velocity.x)
     trim = car.driver.pedal_trim
-    short = (target - speed) / _PEDAL_TIME
+    short = (target - speed) / (_PEDAL_TIME * car.tempo)
     push = short + trim - gear * dot(state.gravity, car.world_axes.x)
     is_coping = abs(target - speed) < 0.1 * target and push < engine
-    car.driver.pedal_trim += (short if is_coping else -trim) * state.duration / _PEDAL_TRIM_TIME
-    is_holding = (target < _STOPPED and speed < _CREEPING) or speed < -_CREEPING
+    car.driver.pedal_trim += (
+        (short if is_coping else -trim) * state.duration / (_PEDAL_TRIM_TIME * car.tempo)
+    )
+    is_holding = (
+        target < _STOPPED * car.tempo and speed < _CREEPING * car.tempo
+    ) or speed < -_CREEPING * car.tempo
     throttle = 0.0 if is_holding else clamp(push / (engine + TINY), 0.0, 1.0)
     car.asked_throttle = throttle * gear * (1.0 - car.brake)
     car.asked_brake = greater(
@@ -177,21 +183,21 @@ def _steer_along(
     """Returns how far its heading is out."""
     driver, up, speed = car.driver, view.up, length(view.travel)
     aside = dot(cross(unit(reject(here.tangent, up)), view.place - here.place), up)
-    reach = greater(_HEADING_TIME * speed, 0.5 * car.wheelbase)
+    reach = greater(_HEADING_TIME * car.tempo * speed, 0.5 * car.wheelbase)
     # From far off, come in on a circle that can be driven.
     radius = greater(speed * speed / (_EASY_CORNERING * view.grip), view.radius)
     closing = math.sqrt(_CLOSING * reach * _CLOSING * reach + 0.7 * abs(aside) * radius)
     course = -driver.nose_angle - math.atan(aside / closing)
-    onward = abs(dot(view.heading, view.travel)) + _CREEPING
+    onward = abs(dot(view.heading, view.travel)) + _CREEPING * car.tempo
     sideways = dot(cross(view.heading, view.travel), up)
     skid = math.atan2(sideways, onward) if driver.gear > 0.0 else 0.0
     preview = _TRACKED_PREVIEW if car.tracked else _PREVIEW
-    bend = _bend_ahead(fleet, car, preview * speed, GLANCE * speed)
+    bend = _bend_ahead(fleet, car, preview * car.tempo * speed, GLANCE * car.tempo * speed)
     if car.leans:  # Its tyres run outside the line by `swing` times the curvature.
         swing = _GUIDED_HEIGHT * car.height * speed * speed * car.grip / view.grip
-        span = greater(GLANCE * speed, driver.spacing)
-        before = _bend_ahead(fleet, car, _PREVIEW * speed - span, span)
-        after = _bend_ahead(fleet, car, _PREVIEW * speed + span, span)
+        span = greater(GLANCE * car.tempo * speed, driver.spacing)
+        before = _bend_ahead(fleet, car, _PREVIEW * car.tempo * speed - span, span)
+        after = _bend_ahead(fleet, car, _PREVIEW * car.tempo * speed + span, span)
         course -= swing * (after - before) / (2.0 * span)
         bend -= swing * (after - 2.0 * bend + before) / (span * span)
     slide = clamp(skid, -_WIDEST_SLIDE, _WIDEST_SLIDE) * (0.5 if car.tracked else 1.0)
@@ -201,7 +207,7 @@ def _steer_along(
     curvature = bend * (1.0 - view.lead / greater(reach, view.lead)) + off / reach
     curvature = clamp(curvature, -most, most)
     if car.tracked:
-        turn = curvature * greater(speed, lesser(driver.allowed, _WALKING))
+        turn = curvature * greater(speed, lesser(driver.allowed, _WALKING * car.tempo))
         car.asked_turn = clamp(turn, -1.5 * quickest_turn(car), 1.5 * quickest_turn(car))
         return abs(off)
     _steer(car, view, curvature, skid, state.duration)
@@ -233,8 +239,8 @@ def _cornering(
     state: State, fleet: VehicleTable, car: VehicleState, view: View, speed: float
 ) -> float:
     """The share of its grip that the route is about to take, to the left."""
-    half = greater(GLANCE * speed, car.driver.spacing)
-    ahead = (_LEAN_PREVIEW if car.leans else _PREVIEW) * speed
+    half = greater(GLANCE * car.tempo * speed, car.driver.spacing)
+    ahead = (_LEAN_PREVIEW if car.leans else _PREVIEW) * car.tempo * speed
     near = sample_ahead(fleet, car.driver, ahead - half)
     far = sample_ahead(fleet, car.driver, ahead + half)
     felt = (far.tangent - near.tangent) * (speed * speed / (2.0 * half)) - state.gravity
@@ -247,8 +253,9 @@ def _cornering(
 def _steer(car: VehicleState, view: View, curvature: float, skid: float, duration: float) -> None:
     gear, trim, most = car.driver.gear, car.driver.lock_trim, car.max_steer
     speed, yaw = car.velocity.x * gear, dot(view.up if car.leans else car.world_axes.z, car.spin)
+    walking = _WALKING * car.tempo
     missing = (
-        car.wheelbase * (curvature * speed - yaw) * speed / (speed * speed + _WALKING * _WALKING)
+        car.wheelbase * (curvature * speed - yaw) * speed / (speed * speed + walking * walking)
     )
     steer = math.atan(car.wheelbase * curvature) + skid + _INSISTENCE * missing + trim
     steer += _UNDERSTEER * clamp(car.driver.cornering_now, -1.0, 1.0) * gear
@@ -256,7 +263,9 @@ def _steer(car: VehicleState, view: View, curvature: float, skid: float, duratio
     slip = _MOST_SLIP * (1.0 + view.grip * car.wheelbase / (4.0 * speed * speed + TINY))
     useful = clamp(steer, rolling - slip, rolling + slip) if gear > 0.0 else steer
     trim += (
-        (missing if abs(steer) < most and useful == steer else -trim) * duration / _LOCK_TRIM_TIME
+        (missing if abs(steer) < most and useful == steer else -trim)
+        * duration
+        / (_LOCK_TRIM_TIME * car.tempo)
     )
     car.driver.lock_trim = clamp(trim, -_MOST_LOCK_TRIM, _MOST_LOCK_TRIM)
     car.asked_steer = clamp(useful * gear, -most, most)

@@ -8,7 +8,7 @@ from ...algebra.vec import Vec, blend, clamp, dot, length, lerp, lesser, root, u
 from ...compiling import inline, kernel, value
 from .state import Driver, Sample, VehicleTable
 
-_BEHIND = 0.8
+BEHIND = 0.8
 """A driver that joins a lap in its last fifth is taken to be behind the start."""
 
 
@@ -44,7 +44,7 @@ def shift_gear(fleet: VehicleTable, driver: Driver, gear: float, place: Vec, nos
     if joining:
         step = nearest_step(fleet, driver, place)
         if driver.closed:  # On the lap that it left. Just before the start is not a lap done.
-            driver.laps += math.floor((driver.progress - step) / driver.steps + _BEHIND)
+            driver.laps += math.floor((driver.progress - step) / driver.steps + BEHIND)
         driver.progress, driver.review = step, 0.0
     if gear < 0.0:
         way = -1.0 if dot(sample_at(fleet, driver).tangent, nose) >= 0.0 else 1.0

@@ -155,7 +155,7 @@ def _shape_of(car: VehicleState, road: _Road, gravity: Floats, grips: Floats) ->
     peak = smoothed(abs(bend)[None], 2 * width, closed=False)[0, 1:-1]
     speeds = np.minimum(np.sqrt(grips * strength / (peak + TINY)), car.top_speed)
     own, total = np.arange(len(bend)), np.append(0.0, bend.cumsum())
-    reach = (GLANCE * speeds / spacing).astype(int)
+    reach = (GLANCE * car.tempo * speeds / spacing).astype(int)
     low, high = np.maximum(own - reach, 0), np.minimum(own + reach + 1, len(bend))
     bend = smoothed(((total[high] - total[low]) / (high - low))[None], 2.0, closed=False)[0, 1:-1]
     normals = unit(smoothed(road.normals, width, closed=False)[:, 1:-1])
@@ -183,7 +183,8 @@ def _held_by_tyres(
     limits = np.maximum(spare, 0.1 * grips * strength) / np.maximum(demand, TINY)
     is_uneven = -grips * dip > 0.5 * abs(bend)
     if car.leans:  # Its lean changes at v³ times the bend's change, over g.
-        rolling = [math.pow(_LEANING_RATE * strength / (each + TINY), 2 / 3) for each in change]
+        rate = _LEANING_RATE / car.tempo * strength
+        rolling = [math.pow(rate / (each + TINY), 2 / 3) for each in change]
     else:
         twist = np.append(dot(np.diff(shape.normals), lefts[:, 1:]), 0.0) / shape.steps
         twist *= dot(road.ups, gravity) < -0.999 * strength  # A wall is meant to roll it.

@@ -121,6 +121,8 @@ class VehicleState:
     """The fastest of its train's."""
     train: int
     """The first of the vehicles that were hitched together at the start."""
+    tempo: float = 1.0
+    """Multiplies its driver's times and speeds, so that a toy and a giant are driven alike."""
     half_track: float
     attitude: int = -1
     """The joint that turns its chassis, and the turn that this leads to in this tick."""

@@ -38,11 +38,11 @@ def drive_tracks(state: State, fleet: VehicleTable, car: VehicleState, ground: f
     speed = approach(speed, 0.0, slowing * duration, slowing * duration)
     speed = clamp(speed, -fastest_tread(-ground), fastest_tread(ground))
     car.track_speed = speed if state.bodies[car.chassis].awake else car.velocity.x
-    step = quickest_turn(car) * duration / _TURNING_TIME
+    step = quickest_turn(car) * duration / (_TURNING_TIME * car.tempo)
     car.turn = approach(car.turn, car.asked_turn, step, step)
     missing = car.turn - dot(car.spin, car.world_axes.z) if is_down else 0.0
     missing *= one_if(speed != 0.0 or car.turn != 0.0)
-    trim = car.turn_trim + missing * duration / _TRIM_TIME
+    trim = car.turn_trim + missing * duration / (_TRIM_TIME * car.tempo)
     car.turn_trim = clamp(trim, -abs(car.turn), abs(car.turn))
     difference = (car.turn + car.turn_trim + missing) * car.scrub * car.half_track
     for index in range(car.first_wheel, car.first_wheel + car.wheel_count):

@@ -45,7 +45,7 @@ def steer(state: State, car: VehicleState, hub: WheelState) -> None:
     """A wheel is turned in place, since a steering rack is far stronger than it is."""
     slide = car.sliding * car.velocity.y / (abs(car.velocity.x) + _FIDGET)
     curvature = (math.tan(car.asked_steer) - slide) / car.wheelbase
-    most = _STEERING_RATE * state.duration
+    most = _STEERING_RATE / car.tempo * state.duration
     inward = greater(1.0 - curvature * hub.aside * car.ackermann, 0.1)
     wanted = math.atan2(curvature * hub.ahead + slide, inward) if hub.steered else 0.0
     change, wheel = clamp(wanted - hub.steer, -most, most), state.bodies[hub.body]
@@ -135,7 +135,7 @@ def drive(state: State, fleet: VehicleTable, car: VehicleState, speed: float) ->
         engine, rolling = row_of(state, hub.joint, ENGINE), hub.ground_speed * way
         tread = fastest_tread(rolling)
         if car.driver.gear != 0.0 and (hub.steered or car.sliding == 0.0):
-            tread = greater(rolling, 0.0) * (1.0 + _DRIVEN_SLIP) + _DRIVEN_FLARE
+            tread = greater(rolling, 0.0) * (1.0 + _DRIVEN_SLIP) + _DRIVEN_FLARE * car.tempo
         engine.strength = pull * _driven_load(car, hub) / driven_load * hub.radius
         spin = way * tread / hub.radius - dot(car.spin, car.world_axes.y)  # As in a loop.
         engine.speed = spin if engine.strength > 0.0 else 0.0

@@ -31,6 +31,7 @@ _STEERED_TYRE, _FIXED_TYRE = (0.93, 0.012), (1.0, 0.006)
 """The share of the grip, and the slip at half of it. So it runs wide sooner than it spins."""
 _RAISED = 0.25
 """In radii: a tracked vehicle's wheel that is farther off the ground only guides the belt."""
+_USUAL_WHEELBASES = 1.3, 4.5
 _BELT_INSET = 0.98
 _PER_SPEED = EARTH / (100 / 3.6) ** 2
 """From shares of the weight at 100 km/h."""
@@ -116,6 +117,7 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
     car.middle = 0.0 if spec.tracked else (ahead.min() + ahead.max()) / 2
     reach = np.ptp(ahead[~raised]) if spec.tracked else np.abs(ahead * steered).max()
     car.wheelbase, car.half_track = max(reach, mounts[0].radius), np.ptp(aside) / 2
+    car.tempo = math.sqrt(max(car.wheelbase / np.clip(car.wheelbase, *_USUAL_WHEELBASES), 0.04))
     car.air_drag, car.downforce = spec.air_drag * _PER_SPEED, spec.downforce * _PER_SPEED
     belts = _add_belts(world, chassis, mounts, aside, spec) if spec.tracked else [-1] * len(mounts)
     car.first_wheel, car.wheel_count = len(fleet.hubs), len(mounts)

@@ -12,6 +12,7 @@ from ...algebra.errors import PhysicsError
 from ...algebra.vectors import dot, length, unit
 from ...controllers.gravity import upward
 from ...controllers.tick import Core
+from ...controllers.vehicles.path_progress import BEHIND
 from ...controllers.vehicles.speed_plan import smoothed
 from ...controllers.vehicles.state import Driver, VehicleState
 from .spec import Route
@@ -56,7 +57,9 @@ def _checked(marks: ArrayLike, route: Route) -> Floats:
     if (np.diff(marks[:, 0]) < 0).any() or (np.diff(marks[:, 1]) < 0).any():
         raise PhysicsError("each mark must come after the one before, and lie no nearer the start")
     for share in marks[:, 1]:
-        checks.number(share, "a mark's share of the path", 0, np.inf if route.closed else 1)
+        checks.number(
+            share, "a mark's share of the path", *((BEHIND - 1, np.inf) if route.closed else (0, 1))
+        )
     return marks
 
 
