@@ -184,3 +184,11 @@ def test_a_shot_has_its_marks_on_frames_whatever_the_slow_motion():
 def test_marks_that_make_no_sense_are_refused(marks):
     with pytest.raises(PhysicsError, match=r"Vehicle 1: .*mark"):
         add_car(airfield()).follow(Route(STRAIGHT + X), marks=marks)
+
+
+def test_it_can_start_no_faster_than_its_plan():
+    bike = add_vehicle(airfield(), "motorcycle", start_speed=20)
+    bike.follow(Route(circle(15), closed=True, limits_start=True), 20)
+    drives, _, _, _ = drive_log(bike, 3)
+    assert drives["speed"][0] == pytest.approx(math.sqrt(0.6 * 1.1 * G * 15), rel=0.05)
+    assert drives["stray"].max() < 0.3

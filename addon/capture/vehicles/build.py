@@ -53,7 +53,8 @@ def add_vehicle(
     controls, speed = _controls(builder, chassis), vehicle.start_speed * metres
     if (route := route_along(builder, vehicle.path, chassis)) is not None:
         route = replace(route, slow_for_bends=vehicle.slow_for_bends, cornering=vehicle.cornering)
-        speed = float(controls["speed"][0]) if vehicle.start_at == "PATH" else speed
+        if vehicle.start_at == "PATH":
+            speed, route = float(controls["speed"][0]), replace(route, limits_start=True)
     spec, mounted = mount_wheels(builder, chassis, discs, speed)
     starts = builder.starting_values("vehicle", len(builder.shot.vehicles), controls)
     marks = _marks(builder, chassis, route) if route is not None else None

@@ -29,7 +29,7 @@ def survey_route(state: State, fleet: VehicleTable, car: VehicleState) -> None:
     update_world_frame(state, car)
     driver, middle = car.driver, middle_of(car)
     start = nearest_step(fleet, driver, middle) % (driver.steps + int(not driver.closed))
-    own = fleet.samples[driver.first + start]
+    own, driver.start = fleet.samples[driver.first + start], start
     height = dot(middle - own.place, upward(state.gravity))
     height = _lower(state, fleet, car, own, car.world_axes.z, height)
     onward = driver.steps - 1 if driver.closed else driver.steps - start

@@ -77,6 +77,10 @@ def plan_routes(state: State, fleet: VehicleTable) -> None:
             survey_route(state, fleet, car)
             _plan(state, fleet, car)
             car.driver.is_planned = True
+            if car.driver.limits_start and car.start_speed > 0:
+                most = fleet.samples[car.driver.first + car.driver.start].onward.square
+                speed = min(car.start_speed, math.sqrt(max(most, 0.0)))
+                fleet.cars.column("start_speed")[fleet.cars.column("train") == car.train] = speed
     fleet.has_new_routes = False
 
 

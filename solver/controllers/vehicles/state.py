@@ -66,9 +66,12 @@ class Driver:
     spacing: float = 1.0
     closed: bool
     slows: bool
+    limits_start: bool
     cornering: float
-    """These two are as in its `Route`."""
+    """These three are as in its `Route`."""
     is_planned: bool
+    start: int
+    """The step that the vehicle was nearest to then."""
     progress: float
     """In steps."""
     laps: float

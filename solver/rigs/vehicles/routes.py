@@ -44,6 +44,7 @@ def give_route(core: Core, car: VehicleState, route: Route, marks: ArrayLike) ->
     driver = car.driver
     driver.first, driver.steps, driver.spacing = len(fleet.samples), count, spacing
     driver.closed, driver.slows = bool(route.closed), bool(route.slow_for_bends)
+    driver.limits_start = bool(route.limits_start)
     driver.cornering, fleet.has_new_routes = cornering, True
     driver.next_mark = fleet.marks.extend(marks * (1.0, along[-1]))
     driver.end_mark = len(fleet.marks)

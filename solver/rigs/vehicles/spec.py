@@ -156,5 +156,7 @@ class Route:
     _: KW_ONLY
     slow_for_bends: bool = True
     """And for crests and slippery ground, so that it stays on the line."""
+    limits_start: bool = False
+    """The vehicle starts no faster than its driver would be going there."""
     cornering: float = 0.6
     """The share of the tyres' grip that the driver uses when slowing for a bend or the end."""

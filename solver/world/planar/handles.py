@@ -11,7 +11,7 @@ from ...shapes.collider import Layers
 from ..entity import Entity
 from ..joint import Joint, changed
 from ..world3 import World3
-from .conversion import lift, lift_angle, lift_spin, lower_angle
+from .conversion import lift, lift_angle, lift_spin, lower, lower_angle
 from .joints import Joint2
 from .records import Body2, Collider2, lift_collider, lift_locks
 
@@ -68,6 +68,7 @@ class Entity2(_Handle[Entity]):
     gravity_scale = Forwarded[float]()
     linear_damping = Forwarded[float]()
     angular_damping = Forwarded[float]()
+    buoyancy = Forwarded[float]()
     kinematic = Forwarded[bool]()
     frozen = Forwarded[bool]()
     ccd = Forwarded[bool]()
@@ -96,6 +97,16 @@ class Entity2(_Handle[Entity]):
     @property
     def body(self) -> Body2:
         return Body2.of(self._inner.body)
+
+    @property
+    def surface_velocity(self) -> Vector:
+        return lower(self._inner.surface_velocity)
+
+    @surface_velocity.setter
+    def surface_velocity(self, value: Vector) -> None:
+        with naming(self.label):
+            lifted = lift(value, "surface_velocity")
+        self._inner.surface_velocity = lifted
 
     @property
     def lock_linear(self) -> tuple[bool, bool]:
