@@ -24,6 +24,7 @@ _SMOOTH = {"pebbles": "glass", "bevelled": "cubes"}
 """Each with the same scene made of plain cubes."""
 _TAKEN = ("stairs",)
 _FEATURE_FRAMES = 90
+_INSTANCE_FRAMES = 120
 _FALLING_FRAMES = 24
 """In these a layer of cubes falls and lands, and has not yet begun to sleep."""
 
@@ -96,6 +97,12 @@ def smooth(runner: Runner, options: Options) -> str:
     for name, plain in _SMOOTH.items():
         rows += _pair(runner, options.job("solver", plain), options.job("solver", name))
     return table(["Scene", "As plain cubes, s", "As it is, s", "Ratio"], rows)
+
+
+def instances(runner: Runner, options: Options) -> str:
+    count, frames = 40 if options.quick else 5000, min(options.frames, _INSTANCE_FRAMES)
+    rows = _pair(runner, *(Job(each, "cubes", count, frames) for each in ("bake", "instances")))
+    return table([f"Scene, {frames} frames", "As objects, s", "As instances, s", "Ratio"], rows)
 
 
 def shared(runner: Runner, options: Options) -> str:
@@ -242,6 +249,7 @@ PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
     "planar": ("2D", planar),
     "smooth": ("Smooth props", smooth),
+    "instances": ("Instances beside objects", instances),
     "cores": ("Two cores beside one", shared),
     "realtime": ("Real time", realtime),
     "start": ("Starting", start),

@@ -6,7 +6,7 @@ import random
 from typing import Any
 
 import bpy
-from scenery import block, dress, finish, join, light_and_film, material
+from scenery import Nodes, block, dress, finish, join, light_and_film, material
 
 from tumble.addon import api
 
@@ -123,23 +123,7 @@ def ray(targets: list[Any]) -> None:
     for obj in (pointer, beam):
         scene.collection.objects.link(obj)
 
-    tree = bpy.data.node_groups.new("Ray", "GeometryNodeTree")
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-
-    def node(kind: str, **inputs: Any) -> Any:
-        made = tree.nodes.new(kind if kind.startswith("Node") else f"GeometryNode{kind}")
-        made.location.x = 200 * len(tree.nodes)
-        if hasattr(made, "transform_space"):
-            made.transform_space = "RELATIVE"
-        for name, value in inputs.items():
-            socket = made.inputs[name.replace("_", " ")]
-            if isinstance(value, bpy.types.NodeSocket):
-                tree.links.new(value, socket)
-            else:
-                socket.default_value = value
-        return made.outputs
-
+    node = Nodes(beam, "Ray")
     bodies = node("RealizeInstances", Geometry=node("CollectionInfo", Collection=solid)[0])[0]
     aim = node("ObjectInfo", Object=pointer)["Location"]
     hit = node("Raycast", Target_Geometry=bodies, Ray_Direction=aim)["Hit Position"]
@@ -148,7 +132,6 @@ def ray(targets: list[Any]) -> None:
     profile = node("CurvePrimitiveCircle", Radius=0.015)[0]
     tube = node("CurveToMesh", Curve=node("MeshToCurve", Mesh=line)[0], Profile_Curve=profile)[0]
     node("NodeGroupOutput", Geometry=node("SetMaterial", Geometry=tube, Material=colour(0.16))[0])
-    beam.modifiers.new("Ray", "NODES").node_group = tree
 
 
 def falling_letters() -> None:

@@ -15,6 +15,7 @@ import bpy
 from body_scenes import domino_run, machine, wrecking_ball
 from character_scenes import obstacle_course
 from flat_scenes import falling_letters, planar_pit
+from piece_scenes import sweets
 from ragdoll_scenes import hit_and_recovery, limp_and_living, ragdoll_heap, ragdoll_stairs
 from ring_scenes import rings_in_wind
 from statue_scenes import shattered_statue
@@ -27,7 +28,7 @@ import tumble.addon
 FOLDER = Path(__file__).resolve().parent
 SAMPLES = (
     *(ragdoll_stairs, hit_and_recovery, ragdoll_heap, limp_and_living, obstacle_course),
-    *(wrecking_ball, domino_run, machine, rings_in_wind, glued_wall, shattered_statue),
+    *(wrecking_ball, domino_run, machine, rings_in_wind, glued_wall, shattered_statue, sweets),
     *(crate_jump, drift, crash, stunt, planar_pit, falling_letters),
 )
 

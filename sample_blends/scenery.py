@@ -67,6 +67,34 @@ def key(owner: Any, name: str, values: dict[int, Any]) -> None:
         owner.keyframe_insert(name, frame=frame)
 
 
+class Nodes:
+    """A new Geometry Nodes modifier. Calling it adds a node, and gives that node's outputs."""
+
+    def __init__(self, obj: Any, name: str) -> None:
+        self._tree = tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
+        for side in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        self._modifier = obj.modifiers.new(name, "NODES")
+
+    def __call__(self, kind: str, settings: dict[str, str] | None = None, **inputs: Any) -> Any:
+        tree = self._tree
+        made = tree.nodes.new(kind if "Node" in kind else f"GeometryNode{kind}")
+        made.location.x = 200 * len(tree.nodes)
+        if hasattr(made, "transform_space"):
+            made.transform_space = "RELATIVE"
+        for name, value in (settings or {}).items():
+            setattr(made, name, value)
+        for name, value in inputs.items():
+            socket = made.inputs[name.replace("_", " ")]
+            if isinstance(value, bpy.types.NodeSocket):
+                tree.links.new(value, socket)
+            else:
+                socket.default_value = value
+        if kind == "NodeGroupOutput":
+            self._modifier.node_group = tree
+        return made.outputs
+
+
 def floor() -> None:
     block("Floor", (0, 0, -0.25), (100, 100, 0.5), material("Floor", (0.1, 0.13, 0.17)))
 

@@ -42,6 +42,7 @@ class Engine:
 
 ENGINES = {
     "bake": Engine("Tumble, whole bake", "bpy", is_tumble=True),
+    "instances": Engine("Tumble, whole bake of instances", "bpy", is_tumble=True),
     "solver": Engine("Tumble, simulation", "numpy", is_tumble=True),
     "builtin": Engine("Built-in, simulation", "bpy"),
     "builtin_keys": Engine("Built-in, Bake to Keyframes", "bpy"),

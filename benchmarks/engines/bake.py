@@ -17,6 +17,11 @@ from .objects import SHAPE_NAMES, Objects
 
 def play(shot: Shot, meter: Meter) -> Poses:
     objects = staged(shot)
+    baked(meter)
+    return objects.played
+
+
+def baked(meter: Meter) -> None:
     operators: Any = bpy.ops
     install_clocks(meter)
     with meter.running():
@@ -24,7 +29,6 @@ def play(shot: Shot, meter: Meter) -> Poses:
     if outcome != {"FINISHED"}:
         raise RuntimeError(f"The bake ended as {outcome}")
     meter.stages[OTHER] = meter.seconds - sum(meter.stages.values())
-    return objects.played
 
 
 def staged(shot: Shot) -> Objects:

@@ -41,6 +41,11 @@ class Objects:
         self.scene.collection.objects.link(obj)
         return obj
 
+    def replace_last(self, others: list[Any]) -> None:
+        """With several that have its shape."""
+        self.bodies[-1:] = others
+        self._turns = np.hstack([self._turns, self._turns[:, -1:].repeat(len(others) - 1, axis=1)])
+
     def poses(self, matrix: str = "matrix_world") -> Floats:
         """(bodies, 7) on the current frame."""
         parts = (getattr(obj, matrix).decompose() for obj in self.bodies)

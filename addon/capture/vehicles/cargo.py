@@ -26,6 +26,8 @@ def start_cargo(builder: ShotBuilder) -> None:
             node, body = builder.nodes[load], builder.collider_and_body(load)[1]
             middle = builder.samples.stretch(node) @ np.mean(node.obj.bound_box, axis=0)
             place = matrices.transform(inward @ start(node), middle)
+            if load in builder.pieces:
+                place = matrices.transform(inward, np.array(builder.shot.bodies[load].position))
             if ((low < place) & (place < high)).all():
                 builder.update_body(load, body=replace(body, velocity=inward[0, :3] * speed))
 
