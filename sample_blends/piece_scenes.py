@@ -57,11 +57,11 @@ def sweets() -> None:
     frames, each = 75, 4
     source = bpy.data.objects.new("Sweets", bpy.data.meshes.new("Sweets"))
     bpy.context.scene.collection.objects.link(source)
-    source.location, source.rotation_euler.y = (-0.04, 0, 0.16), -0.5
+    source.location, source.rotation_euler.y = (-0.022, 0, 0.16), -0.5
     source.tumble.body.type, source.tumble.body.density = "ACTIVE", 1400
+    source.tumble.collider.friction = 0.2
 
     node = Nodes(source, "Pour")
-    index = node("InputIndex")[0]
     ring = node("MeshCircle", Vertices=each, Radius=0.011)[0]
     rings = node("DuplicateElements", Geometry=ring, Amount=frames)
     first_frame = node("ShaderNodeMath", Value=rings["Duplicate Index"])
@@ -73,8 +73,10 @@ def sweets() -> None:
     points = node(
         "StoreNamedAttribute", stored, Geometry=points[0], Name="velocity", Value=(0, 0, -0.5)
     )
-    turn = node("FunctionNodeRandomValue", stored, Max=(math.tau,) * 3, ID=index)
-    flavour = node("FunctionNodeRandomValue", {"data_type": "INT"}, ID=index)
+    turn = node("FunctionNodeRandomValue", stored, Max=(math.tau,) * 3, Seed=1)
+    spread = node("FunctionNodeRandomValue", stored, Min=(0, 0, -0.012), Max=(0, 0, 0.012))
+    points = node("SetPosition", Geometry=points[0], Offset=spread["Value"])
+    flavour = node("FunctionNodeRandomValue", {"data_type": "INT"}, Seed=2)
     kinds = node(
         "CollectionInfo", Collection=flavours(), Separate_Children=True, Reset_Children=True
     )

@@ -225,6 +225,15 @@ def glue() -> Tiles:
     yield tile(60, "The rest stands", 3)
 
 
+def pieces() -> Tiles:
+    bake_sample("sweets", 100)
+    aim((0.1, -0.52, 0.26), (0, 0, 0.085), lens=70)
+    current_scene().camera.data.clip_start = 0.01
+    yield tile(12, "One object with Geometry Nodes", 3)
+    yield tile(50, "An attribute says when each appears", 3)
+    yield tile(100, "300 sweets share five meshes", 3)
+
+
 def reflexes() -> Tiles:
     bake_sample("limp_and_living", 40)
     bpy.data.objects["Sun"].rotation_euler = (0.65, 0, 0.2)  # Onto the side that they fall to.
@@ -307,7 +316,7 @@ def solver() -> Tiles:
 PICTURES: dict[str, Callable[[], Tiles]] = {"2d": flat} | {
     make.__name__: make
     for make in (
-        *(samples, bodies, concave, fields, fracture, glue, reflexes, vehicles, characters),
+        *(samples, bodies, concave, fields, fracture, glue, pieces, reflexes, vehicles, characters),
         *(scripting, command, solver),
     )
 }

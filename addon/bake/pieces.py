@@ -22,6 +22,7 @@ from ..capture.nodes import Node
 from ..capture.pieces.reading import Parts, Piece, parts_key, read_pieces
 from ..capture.samples import Samples
 from ..capture.shot_builder import ShotBuilder
+from ..properties.access import tumble_of
 from .artist_state import generated_objects
 from .artist_state.ownership import BAKE_MARK
 from .keyframes import KeysByNode, TransformKeys
@@ -103,21 +104,39 @@ def _key_presence(keys: TransformKeys, shown: Flags, steps: int) -> None:
     )
 
 
+def _is_untouched(obj: Any) -> bool:
+    """Whether its transform and its mesh alone say what it shows."""
+    has_extras = obj.parent or obj.constraints or obj.modifiers or obj.animation_data
+    deltas = obj.delta_location[:] + obj.delta_rotation_quaternion[:] + obj.delta_scale[:]
+    return not has_extras and obj.mode == "OBJECT" and deltas == (0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
+
+
 class _PieceObjects:
     """Makes the objects of one source, which look as its instances do."""
 
     def __init__(self, scene: Scene, source: Object, shaded_by: set[str]) -> None:
         self._scene, self._source, self._shaded_by = scene, source, shaded_by
         self._collection: Collection = generated_objects.pieces_collection(scene, source)
+        notes = (
+            each for each in tumble_of(scene).extras if each.is_piece and each.source == source
+        )
+        self._earlier = {each.name: each.made for each in notes}
         self._joined: dict[object, Mesh] = {}
-        self._looks: dict[Object, dict[str, Any]] = {}
+        self._switches = {name: getattr(source, name) for name in _SWITCHES}
+        is_keyed = "hide_render" in animated_paths(source)
+        self._switches["hide_render"] = source.hide_render and not is_keyed
 
     def add(self, name: str, piece: Piece, stretch: Floats) -> Object:
         """An object cannot hold a skew, so that is in its mesh."""
         scale, skew = np.diag(stretch), np.eye(3)
         if not matrices.is_orthogonal(stretch, matrices.EXACT_TOLERANCE):
             skew = stretch / scale[:, None]
-        obj = bpy.data.objects.new(name, self._mesh(piece.parts, skew))
+        mesh, obj = self._mesh(piece.parts, skew), self._earlier.get(name)
+        # Blender takes far longer to delete thousands of objects than to give them new keys.
+        if obj is not None and _is_untouched(obj):
+            obj.data = mesh
+        else:
+            obj = bpy.data.objects.new(name, mesh)
         obj.rotation_mode, obj.scale = "QUATERNION", scale.tolist()
         self._dress(obj, piece.parts[0][0].origin)
         # Where there is no instancer, a shader reads the object's properties instead.
@@ -137,20 +156,10 @@ class _PieceObjects:
         return self._joined[key]
 
     def _dress(self, obj: Object, origin: Object) -> None:
-        if origin not in self._looks:
-            source = self._source
-            wanted = {name: getattr(source, name) for name in _SWITCHES}
-            wanted |= {"color": origin.color[:], "pass_index": origin.pass_index}
-            wanted["hide_render"] = source.hide_render and "hide_render" not in animated_paths(
-                source
-            )
-            self._looks[origin] = {
-                name: value
-                for name, value in wanted.items()
-                if np.any(getattr(obj, name) != np.array(value))
-            }
-        for name, value in self._looks[origin].items():
-            setattr(obj, name, value)
+        own = {"color": origin.color[:], "pass_index": origin.pass_index}
+        for name, value in (self._switches | own).items():
+            if (getattr(obj, name)[:] if name == "color" else getattr(obj, name)) != value:
+                setattr(obj, name, value)
 
     def add_emitter(self) -> None:
         """Hiding the source hides its own faces too, so another object shows those."""

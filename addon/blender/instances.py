@@ -1,7 +1,7 @@
 """The meshes that an object shows through instances, and which of them belong together."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -103,6 +103,8 @@ class InstanceList:
         self.has_unmeshed = False
         """Whether it also shows hair, points, volumes or lights."""
         self.has_particles = False
+        self.numbers: set[Path] = set()
+        """The `persistent_id` of each instance that has a size."""
         self._holders: set[Path] = set()
         """The instances that have a mesh of their own."""
         self._objects: dict[Path, list[tuple[Any, Floats]]] = defaultdict(list)
@@ -133,6 +135,8 @@ class InstanceList:
         path = numbers[: numbers.index(_END) if _END in numbers else None][::-1]
         matrix, is_object = np.array(listed.matrix_world), listed.object.original != owner
         self.has_particles |= listed.particle_system is not None
+        if listed.matrix_world.determinant():
+            self.numbers.add(numbers)
         self.has_unmeshed |= listed.object.type in _UNMESHED
         if is_object:
             self._objects[path[:-1]].append((listed.instance_object, matrix))
@@ -142,11 +146,22 @@ class InstanceList:
             self.instances.append(Instance(template, matrix, path if holder else ()))
 
 
+def with_new_instances(depsgraph: Depsgraph, seen: Mapping[Object, set[Path]]) -> set[Object]:
+    """Those that show any but these `numbers`. This is far quicker than reading them."""
+    every: Any = depsgraph.object_instances
+    return {
+        owner
+        for listed in (every if seen else ())
+        if listed.is_instance and (owner := listed.parent.original) in seen
+        if listed.persistent_id[:] not in seen[owner] and listed.matrix_world.determinant()
+    }
+
+
 class InstanceReader:
     """With `copies_meshes`, each template has a mesh, which may be a new one."""
 
     def __init__(self, *, copies_meshes: bool = False) -> None:
-        self._copies_meshes = copies_meshes
+        self.copies_meshes = copies_meshes
         self._templates: dict[object, Template] = {}
 
     def read(self, depsgraph: Depsgraph, objects: Collection[Object]) -> dict[Object, InstanceList]:
@@ -183,9 +198,9 @@ class InstanceReader:
         geometry = Geometry(arrays.points.astype(float), arrays.triangles)
         materials = [slot.material and slot.material.original for slot in shown.material_slots]
         # Nodes may make a mesh anew on each frame, or several that differ only in their colours.
-        looks = attributes_digest(read_attributes(shown.data)) if self._copies_meshes else None
+        looks = attributes_digest(read_attributes(shown.data)) if self.copies_meshes else None
         if (key := (geometry.digest, origin, looks, *materials)) not in self._templates:
-            mesh = self._usable_mesh(shown, materials) if self._copies_meshes else None
+            mesh = self._usable_mesh(shown, materials) if self.copies_meshes else None
             self._templates[key] = Template(geometry, origin, mesh)
         return self._templates[key]
 

@@ -199,6 +199,20 @@ def test_particles_become_bodies_as_they_are_born_at_their_speed(scene):
     assert_allclose(poses[-1, :, 2, 3] - poses[-2, :, 2, 3], 0.1, atol=1e-3)
 
 
+@pytest.mark.parametrize("socket", ["Count", "Scale"])
+def test_instances_become_bodies_when_their_nodes_first_show_them(scene, socket):
+    scene.frame_end = 4
+    nodes = Nodes(row())
+    frame, test = nodes("InputSceneTime", "Frame"), nodes.tree.nodes.new("ShaderNodeMath")
+    test.operation = "LESS_THAN"
+    nodes.tree.links.new(nodes("InputIndex"), test.inputs[0])
+    nodes.tree.links.new(frame, test.inputs[1])
+    nodes.given = nodes("MeshLine", Count=frame if socket == "Count" else 4)
+    nodes.show(nodes.bricks(Scale=test.outputs[0] if socket == "Scale" else (1, 1, 1)))
+    assert api.bake(scene).bodies == 4
+    assert [len(rendered(frame)["Red"]) for frame in (1, 2, 3, 4)] == [12, 24, 36, 48]
+
+
 def test_animated_pieces_follow_their_nodes_until_they_are_let_go(scene):
     scene.use_gravity = False
     nodes = Nodes(source := row())
@@ -257,6 +271,8 @@ def test_a_bake_after_an_edit_is_of_the_edited_source_and_keeps_what_uses_a_piec
     camera.constraints.new("TRACK_TO").target = pieces()[2]
     assert api.select_source(scene, pieces()[1]) == source
     assert source.visible_get()
+    pieces()[2].modifiers.new("Bevel", "BEVEL")
+    pieces()[1].scale.z = 4
     source.data.vertices.add(1)
     source.location.y = 5
     assert api.bake_status(scene) == "OUT_OF_DATE"
@@ -264,6 +280,8 @@ def test_a_bake_after_an_edit_is_of_the_edited_source_and_keeps_what_uses_a_piec
     assert [each.name for each in pieces()] == [f"Source Piece 00{n}" for n in range(1, 5)]
     assert [world(each)[1, 3] for each in pieces()] == [5] * 4
     assert (label.parent, camera.constraints[0].target) == (pieces()[0], pieces()[2])
+    assert {each.dimensions[:] for each in pieces()} == {pieces()[3].dimensions[:]}
+    assert len(bpy.data.meshes) == 2
     source.tumble.body.pieces = "WHOLE"
     assert api.bake(scene).bodies == 1
     assert source.visible_get()
@@ -319,6 +337,9 @@ def test_too_many_pieces_are_refused_and_a_failed_bake_changes_nothing(scene, mo
         api.bake(scene)
     assert contents() == before
     bpy.data.objects.remove(heap)
+    bpy.data.node_groups["Nodes"].nodes["Instance on Points"].inputs["Scale"].default_value[0] = 2
+    bpy.data.node_groups["Nodes"].nodes["Cube"].inputs["Size"].default_value[1] = 1
+    bpy.data.objects["Source"].data.vertices.add(1)
     before, shown = contents(), rendered(9)
     monkeypatch.setattr(pipeline, "raise_motion_steps", None)
     with pytest.raises(TypeError):

@@ -63,6 +63,17 @@ def test_the_statue_stands_whole_until_the_ball_shatters_it():
     assert (astray[-1] > 0.2).sum() > 40
 
 
+def test_the_sweets_are_poured_into_their_glass():
+    scene, report = bake_sample("sweets", last_frame=30)
+    scene.frame_set(30)
+    sweets = named(scene, "Sweets Piece")
+    assert (report.bodies, len({each.data for each in sweets})) == (300, 5)
+    places = np.array([each.location for each in sweets if each.scale.x > 0.5])
+    assert len(places) == 4 * 30
+    assert np.hypot(*places.T[:2]).max() < 0.043
+    assert places[:, 2].min() > 0.008
+
+
 def test_every_domino_falls():
     scene, _ = bake_sample("domino_run")
     scene.frame_set(scene.frame_end)

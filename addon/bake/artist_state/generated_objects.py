@@ -27,8 +27,11 @@ def adopt(
     *,
     piece: bool = False,
 ) -> None:
-    """Link a new object, made for `source`, into a collection or else beside that."""
-    (collection or _homes(scene, source)[0]).objects.link(obj)
+    """Link a new object, made for `source`, into a collection or else beside that. A `piece` may
+    be one of the last bake's."""
+    home = collection or _homes(scene, source)[0]
+    if obj.name not in home.objects:
+        home.objects.link(obj)
     tumble_of(obj).stash.made_at = np.array(obj.matrix_basis).ravel()
     _list(scene, obj, source, name).is_piece = piece
 
@@ -84,29 +87,37 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
     Those that were made for the objects in `keep` stay. After an error the new ones go instead.
     """
     notes = tumble_of(scene).extras
-    count = len(notes)
+    count, before = len(notes), generated_objects_of(scene)
+    shapes: dict[Any, Any] = {
+        obj: (obj.data, obj.matrix_basis.copy(), obj.scale[:]) for obj in piece_objects_of(scene)
+    }
     try:
         yield
     except BaseException:
         new = [note.made for note in notes[count:]]
         for place in reversed(range(count, len(notes))):
             notes.remove(place)
-        _remove(new)
+        meshes = {obj.data for obj in shapes}
+        for obj in shapes.keys() & new:
+            obj.data, obj.matrix_basis, obj.scale = shapes[obj]
+        _remove([obj for obj in new if obj not in before], meshes)
         raise
     else:
         old, adopted, pieces = [], len(notes) - count, dict[Object, str]()
+        again = {None, *(note.made for note in notes[count:])}
         for place in reversed(range(count)):
             made, source = notes[place].made, notes[place].source
             if made is None or source not in keep:
-                old += [(made, source)] if made else []
-                pieces |= {made: notes[place].name} if made and notes[place].is_piece else {}
+                if made not in again:
+                    old.append((made, source))
+                    pieces |= {made: notes[place].name} if notes[place].is_piece else {}
                 notes.remove(place)
         armatures = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
         for obj, source in old:
             if obj.type == "ARMATURE" and source in armatures:
                 _remap_users(obj, armatures[source])
         _remap_pieces(pieces, {note.name: note.made for note in notes if note.is_piece})
-        _remove([obj for obj, _ in old])
+        _remove([obj for obj, _ in old], {mesh for mesh, *_ in shapes.values()})
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
             data = None if note.is_piece else note.made.data  # Pieces share theirs.
             played = getattr(data, "animation_data", None)
@@ -149,15 +160,16 @@ def _remap_pieces(old: dict[Object, str], new: dict[str, Object]) -> None:
             _remap_users(obj, new[old[obj]])
 
 
-def _remove(objects: list[Object]) -> None:
-    if not objects:
+def _remove(objects: list[Object], meshes: set[Any]) -> None:
+    """And their data and these `meshes`, unless something else uses those."""
+    if not objects and not meshes:
         return
     removed = set(objects)
     for child in bpy.data.objects:
         if child.parent in removed and child.library is None:
             place = child.matrix_world.copy()
             child.parent, child.matrix_world = None, place
-    data: set[Any] = {obj.data for obj in objects if obj.data}
+    data: set[Any] = {obj.data for obj in objects if obj.data} | meshes
     used = {each for block in data for each in getattr(block, "materials", ())}
     used |= {block.animation_data.action for block in (*objects, *data) if block.animation_data}
     used |= {getattr(each, "node_group", None) for obj in objects for each in obj.modifiers}

@@ -67,7 +67,7 @@ def _hide(scene: Scene, obj: Object) -> None:
             note.curves.add().index, curve.mute = place, True
     obj.hide_render = True
     for layer in scene.view_layers:
-        if obj.name in layer.objects:
+        if obj.name in layer.objects and obj.mode == "OBJECT":  # Not while it is being edited.
             if obj.hide_get(view_layer=layer):
                 note.hidden_in.add().name = layer.name
             obj.hide_set(True, view_layer=layer)

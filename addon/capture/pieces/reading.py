@@ -1,5 +1,6 @@
 """Find each object's pieces: what they show, where they are, when they appear, and attributes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -25,11 +26,13 @@ from ...blender.instances import (
     Instance,
     InstanceList,
     InstanceReader,
+    Path,
     Template,
     instances_children,
     is_emitter,
     revealed,
     too_many_pieces,
+    with_new_instances,
 )
 from ...blender.loose_parts import loose_parts
 from ...blender.meshes import points_of, read_array
@@ -89,6 +92,7 @@ class PieceReader:
         self._new: dict[Object, list[tuple[Piece, Instance, int]]] = {}
         """Each with its first mesh, and a point of its own in that."""
         self._lists: dict[Object, InstanceList] = {}
+        self._numbers: dict[Object, set[Path]] = defaultdict(set)
 
     def read(self, depsgraph: Depsgraph, objects: Collection[Object], frame: int = 0) -> None:
         self._lists = self._instances.read(depsgraph, objects)
@@ -98,7 +102,19 @@ class PieceReader:
             own = (each.template for each in listed.instances[:1] if not each.path)
             pieces.has_own_faces |= any(len(each.geometry.triangles) for each in own)
             pieces.has_unmeshed |= listed.has_unmeshed
+            self._numbers[obj] |= listed.numbers
             self._take(obj, depsgraph, frame)
+
+    def to_read(self, depsgraph: Depsgraph, changed: list[Object]) -> list[Object]:
+        """Of pieces that do not follow their instances, only new ones matter."""
+        free = (o for o in changed if piece_mode(o) == "INSTANCES" and not self._follows(o))
+        seen = {obj: self._numbers[obj] for obj in free}
+        grown = with_new_instances(depsgraph, seen)
+        return [obj for obj in changed if obj in grown or obj not in seen]
+
+    def _follows(self, obj: Object) -> bool:
+        is_animated = tumble_of(obj).body.animated or "tumble.body.animated" in animated_paths(obj)
+        return (is_animated or not is_active(obj)) and not self._instances.copies_meshes
 
     def split(self) -> dict[Object, Pieces]:
         """Without those that Auto leaves whole."""
@@ -111,8 +127,7 @@ class PieceReader:
     def _take(self, obj: Object, depsgraph: Depsgraph, frame: int) -> None:
         known, new, shown = self.found[obj].by_key, [], set()
         to_own = matrices.inverse(np.array(obj.evaluated_get(depsgraph).matrix_world))
-        is_animated = tumble_of(obj).body.animated or "tumble.body.animated" in animated_paths(obj)
-        follows = is_animated or not is_active(obj)
+        follows = self._follows(obj)
         for key, (members, first, point) in self._groups(obj, depsgraph).items():
             if (piece := known.get(key)) is not None and not follows:
                 continue
@@ -260,10 +275,12 @@ def read_pieces(
     objects: Collection[Object],
     problems: ProblemLog,
     instances: InstanceReader | None = None,
-    names: Collection[str] = (),
+    names: Collection[str] | None = None,
 ) -> Steps[dict[Object, Pieces]]:
-    """Of those that are in pieces, with further attributes by these `names`. The scene must be on
-    its first frame, and is left there. It plays only if the pieces may change."""
+    """Of those that are in pieces, with the attributes of these `names` or else of their settings.
+
+    The scene must be on its first frame, and is left there. It plays only if pieces may change.
+    """
     if not (objects := objects_to_split(scene, objects, problems)):
         return {}
     frames, may_deform = baked_frames(scene), Dependencies().may_deform
@@ -278,7 +295,8 @@ def read_pieces(
             reader.read(bpy.context.evaluated_depsgraph_get(), chosen, index)
             split = reader.found if timed else reader.split()
             for obj in filter(split.__contains__, chosen):
-                reader.read_attributes(obj, {*attribute_names(obj), *names}, realized)
+                if wanted := attribute_names(obj) if names is None else names:
+                    reader.read_attributes(obj, wanted, realized)
 
         if any(obj.particle_systems for obj in timed):  # They know only the frame before.
             for frame in range(min(scene.frame_start, frames[0]), frames[0] + 1):
@@ -287,7 +305,8 @@ def read_pieces(
         for index, frame in enumerate(frames[1:] if timed else (), 1):
             yield
             updated = play_frame(scene, frame)
-            if changed := [obj for obj in timed if updated.get(obj)]:
+            changed = [obj for obj in timed if updated.get(obj)]
+            if changed := reader.to_read(bpy.context.evaluated_depsgraph_get(), changed):
                 read(changed, index)
         if timed:
             scene.frame_set(frames[0])
