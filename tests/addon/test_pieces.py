@@ -306,6 +306,18 @@ def test_a_hidden_source_bakes_and_stays_hidden(scene, kind):
     assert contents() == before
 
 
+def test_a_saved_bake_opens_up_to_date_and_clears(scene, tmp_path):
+    instancers.particles()
+    bpy.data.collections["Shelf"].use_fake_user = True
+    before = contents()
+    api.bake(scene)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "baked.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"))
+    assert api.bake_status(bpy.context.scene) == "BAKED"
+    api.clear_bake(bpy.context.scene)
+    assert contents() == before
+
+
 def test_keys_that_hide_the_source_hide_its_pieces(scene):
     key(source := bricks(), "hide_render", {1: False, 5: True})
     for _ in range(2):

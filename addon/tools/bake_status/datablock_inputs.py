@@ -61,6 +61,7 @@ _NESTED = frozenset(
 )
 _DISPLAY_ONLY = re.compile(
     r"name|label|tag|active.*|is_active|select.*|hide.*|color.*|use_fake_user|use_extra_user"
+    r"|trail_count"  # Blender changes this when it opens a file.
     r"|lock(?!_axis|_location_|_rotation_).*|show_(?!viewport).*|use_pin_to_last|open_.*|use_mirror.*|.*display.*|texspace.*"
 )
 _NODE_LAYOUT = frozenset({"location", "location_absolute", "width", "height", "parent"})
