@@ -9,7 +9,7 @@ import export_reader
 import instancers
 import overlay_reader
 from export_reader import difference, rendered
-from export_scenes import Nodes
+from export_scenes import Nodes, shelved
 from instancers import bricks, points, row
 from scene_builder import add, configure, empty, floor, joint, key, play, shot, world
 from tumble.addon import api
@@ -27,6 +27,7 @@ def pieces(source="Source"):
 def contents():
     kinds = ("objects", "meshes", "collections", "actions", "node_groups", "materials")
     names = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds}
+    bpy.context.view_layer.update()
     objects = bpy.context.view_layer.objects
     return names, [(o.hide_render, o.hide_viewport, o.hide_get(), o.select_get()) for o in objects]
 
@@ -302,6 +303,17 @@ def test_a_hidden_source_bakes_and_stays_hidden(scene, kind):
     before = contents()
     assert api.bake(scene).bodies == count
     assert not pieces()[0].visible_get()
+    api.clear_bake(scene)
+    assert contents() == before
+
+
+def test_a_source_in_an_excluded_collection_bakes(scene):
+    source, _ = instancers.on_vertices()
+    scene.collection.children.link(shelved(source, *source.children))
+    bpy.context.view_layer.layer_collection.children["Shelf"].exclude = True
+    before = contents()
+    assert api.bake(scene).bodies == 3
+    assert rendered(1) == {}
     api.clear_bake(scene)
     assert contents() == before
 
