@@ -48,10 +48,34 @@ def sides_of(loops: list[Floats]) -> Floats:
     return np.concatenate([np.zeros((0, 2), complex), *sides])
 
 
-def douglas_peucker(line: Floats, tolerance: float, hollows: float = 1.0) -> Flags:
+def _corner_turns(loop: Floats) -> Floats:
+    """The angle by which it turns left at each point."""
+    return np.angle((np.roll(loop, -1) - loop) * (loop - np.roll(loop, 1)).conjugate())
+
+
+def count_hollows(loop: Floats) -> int:
+    """The stretches along which it turns right, of which a gear has one for each tooth."""
+    turns = _corner_turns(loop)
+    is_hollow = turns[np.abs(turns) > 1e-3] < 0
+    return int((is_hollow & ~np.roll(is_hollow, 1)).sum() or is_hollow.any())
+
+
+def nearest_on(sides: Floats, points: Floats) -> Floats:
+    """For each point, the nearest place on any of the sides."""
+    starts, ways, found = sides[:, 0], sides[:, 1] - sides[:, 0], []
+    for some in np.array_split(points, len(points) * len(sides) // _MOST_PAIRS + 1):
+        places = starts + ways * ((some[:, None] - starts) / ways).real.clip(0, 1)
+        found.append(places[np.arange(len(some)), np.abs(places - some[:, None]).argmin(axis=1)])
+    return np.concatenate(found)
+
+
+def douglas_peucker(
+    line: Floats, tolerance: float, hollows: float = 1.0, bend: float = math.inf
+) -> Flags:
     """The points that keep a polyline within `tolerance`, after Douglas and Peucker.
 
-    It may be `hollows` times that where it lies to the left of what is kept.
+    It may be `hollows` times that where it lies to the left of what is kept. With a `bend`, short
+    sides keep within that share of their length, down to a tenth of the tolerance.
     """
     kept = np.zeros(len(line), bool)
     kept[[0, -1]] = True
@@ -61,20 +85,44 @@ def douglas_peucker(line: Floats, tolerance: float, hollows: float = 1.0) -> Fla
         if last - first < 2:
             continue
         offsets, chord = line[first + 1 : last] - line[first], line[last] - line[first]
+        allowed = tolerance
         if chord:
             offsets = offsets - chord * (offsets / chord).real.clip(0, 1)
+            allowed = min(max(bend * abs(chord), tolerance / 10), tolerance)
         errors = np.abs(offsets) / np.where(wedge(chord, offsets) > 0, hollows, 1.0)
         # Of a side that runs along the chord only an end is a corner.
-        if errors[worst := int((errors >= errors.max() * (1 - 1e-9)).argmax())] > tolerance:
+        if errors[worst := int((errors >= errors.max() * (1 - 1e-9)).argmax())] > allowed:
             kept[middle := first + 1 + worst] = True
             pending += [(first, middle), (middle, last)]
     return kept
 
 
-def simplify_loop(loop: Floats, tolerance: float, hollows: float = 1.0) -> Floats:
-    """It starts from the point farthest out, which is sure to be a corner."""
-    line = close_loop(np.roll(loop, -int(np.abs(loop - loop.mean()).argmax())))
-    return line[douglas_peucker(line, tolerance, hollows)][:-1]
+def _from_a_corner(loop: Floats) -> Floats:
+    """Closed, from the point farthest out, which is sure to be a corner."""
+    return close_loop(np.roll(loop, -int(np.abs(loop - loop.mean()).argmax())))
+
+
+def simplify_loop(loop: Floats, tolerance: float) -> Floats:
+    line = _from_a_corner(loop)
+    return line[douglas_peucker(line, tolerance)][:-1]
+
+
+def simplify_inwards(
+    loop: Floats, tolerance: float, hollows: float, bend: float = math.inf, play: float = 0.0
+) -> Floats:
+    """Each side is moved in by `play`, or by the depth of any hollow that it would cut across."""
+    line = _from_a_corner(loop)
+    kept = douglas_peucker(line, tolerance, hollows, bend)
+    corners, side = line[kept][:-1], kept.cumsum()[:-1] - 1
+    if len(corners) < 3:
+        return corners
+    ways = np.diff(line[kept])
+    ways = ways / np.abs(ways)
+    depths = np.full(len(corners), play)
+    np.maximum.at(depths, side, wedge(ways[side], line[:-1] - corners[side]))
+    half = _corner_turns(corners) / 2
+    inwards = 1j * ways * np.exp(-1j * half) / np.maximum(np.cos(half), 0.3)
+    return corners + inwards * np.maximum(depths, np.roll(depths, 1))
 
 
 def polylines_of(edges: Ints) -> list[list[int]]:

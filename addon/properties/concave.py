@@ -4,6 +4,8 @@ from bpy.types import PropertyGroup
 
 from .declarations import integer, number, string
 
+USUAL_PIECES = 32
+
 
 class TumbleConcave(PropertyGroup):
     tolerance: number(
@@ -20,8 +22,9 @@ class TumbleConcave(PropertyGroup):
     )
     max_pieces: integer(
         "Max Pieces",
-        "Join pieces until there are no more than this, even past the tolerance. Fewer bake faster",
-        default=32,
+        "Join pieces until there are no more than this, even past the tolerance. Fewer bake "
+        "faster. From 32 up, an extruded outline such as a gear gets all that its teeth need",
+        default=USUAL_PIECES,
         min=2,
         soft_max=128,
         max=1024,

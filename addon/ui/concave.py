@@ -10,7 +10,7 @@ from ..blender.geometry import GeometryReader
 from ..blender.scene_settings import plane_of
 from ..blender.wording import counted
 from ..capture.concave.decomposition import has_coacd
-from ..capture.concave.pieces import can_be_cut, cut_request, find_pieces, is_concave, needs_pieces
+from ..capture.concave.pieces import can_be_cut, cut_request, is_concave, needs_pieces
 from ..capture.pieces.modes import may_split
 from ..operators.concave import TUMBLE_OT_cut_concave
 from ..properties.access import tumble_of
@@ -24,6 +24,7 @@ def status_of(obj: Object, depsgraph: Any) -> tuple[str, str]:
     """A line and its icon. This never cuts."""
     settings = tumble_of(obj).concave
     count = len(getattr(obj.evaluated_get(depsgraph).data, "vertices", ()))
+    request = None
     if count > _MOST_CHECKED_VERTICES or may_split(obj):
         if settings.pieces:
             return "Cut. A bake checks for changes", "CHECKMARK"
@@ -35,12 +36,12 @@ def status_of(obj: Object, depsgraph: Any) -> tuple[str, str]:
         if not can_be_cut(geometry):
             return "It has no faces, so it is its hull", "INFO"
         request = cut_request(obj, geometry)
-        if pieces := find_pieces(obj, request.signature):
-            limit = ", the most allowed" if len(pieces) >= settings.max_pieces else ""
+        if pieces := request.saved(obj):
+            limit = ", the most allowed" if len(pieces) == settings.max_pieces else ""
             return f"{counted(len(pieces), 'piece')}{limit}", "CHECKMARK"
         if request.cutter.is_convex:
             return "Convex already", "CHECKMARK"
-    if not has_coacd():
+    if not has_coacd() and (request is None or request.cutter.needs_coacd):
         return "Cutting needs the coacd library", "ERROR"
     return f"{'Changed' if settings.pieces else 'Not cut'}. The next bake cuts it", "INFO"
 

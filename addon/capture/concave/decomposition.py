@@ -8,7 +8,6 @@ import importlib.util
 import time
 from contextlib import closing, suppress
 from functools import cached_property, partial
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +15,21 @@ import numpy as np
 from ....solver.algebra.arrays import Floats, Ints
 from ...authoring.vector_math import principal_axes
 from ...blender.time_slicing import Steps
+from ...blender.tri_mesh import TriMesh
+from ...properties.concave import USUAL_PIECES
 from ...workers import coacd_job
 from ...workers.launcher import Worker
 from ..colliders.primitives import bounds
 from .clean_mesh import CleanMesh, mend_mesh
+from .extrusions import MOST_PIECES, cut_extrusion
 from .hulls import SHEET, PieceHull, fill_shares, piece_hull, simple_hull, thicken
 
 _MOST_SQUASH = 2.0
 """Short sides are drawn out this much at most, so that a plate's shallow hollow counts."""
 _DENT = 0.1
 """Of the tolerance. A surface with no deeper dent is convex."""
+_FULL = 0.97
+"""Of its hull's volume, which it must have too."""
 _MOST_TRIANGLES = 20_000
 """CoACD is quicker on a voxel copy of a denser mesh."""
 _VOXELS = (20, 100)
@@ -59,7 +63,7 @@ class Cutter:
 
     @property
     def needs_coacd(self) -> bool:
-        return not self.is_convex and self._convex_and_rest[1] is not None
+        return not self.is_convex and self._exact_and_rest[1] is not None
 
     @cached_property
     def stand_in(self) -> list[ConvexPiece]:
@@ -70,9 +74,10 @@ class Cutter:
         """Yield while CoACD works. A convex mesh has no pieces."""
         if self.is_convex:
             return []
-        hulls, rest = self._convex_and_rest
+        hulls, rest = self._exact_and_rest
         if rest is not None:
-            hulls = hulls + (yield from self._decompose(rest, self._most - len(hulls)))
+            left = max(self._most - len(hulls), self._most // 2)
+            hulls = hulls + (yield from self._decompose(rest, left))
         return self._pieces(hulls)
 
     def _pieces(self, hulls: list[PieceHull]) -> list[ConvexPiece]:
@@ -87,27 +92,38 @@ class Cutter:
         if principal_axes(mesh.points)[1][0] < SHEET / 20:  # Flat: does it fill its outline?
             return bool(mesh.areas.sum() * SHEET / 2 > 0.99 * hull.volume)
         depth = -hull.heights(mesh.middles).min()
-        return mesh.is_closed and bool(depth < _DENT * self._tolerance)
+        # No dent in a thin plate is deep, not even between a gear's teeth.
+        is_full = abs(mesh.volume) > _FULL * hull.volume
+        return mesh.is_closed and is_full and bool(depth < _DENT * self._tolerance)
 
     @cached_property
-    def _convex_and_rest(self) -> tuple[list[PieceHull], CleanMesh | None]:
-        """What is convex already, such as a table's legs or a tray's sides, and all the rest."""
+    def _exact_and_rest(self) -> tuple[list[PieceHull], CleanMesh | None]:
+        """What needs no search, such as a table's legs, a tray's sides or a gear, and the rest."""
         mesh = self._mesh
         if mesh.is_sheet and len(mesh.facets) <= self._most:
             facets = list(map(mesh.only, mesh.facets))
             if all(map(self._is_convex, facets)):
                 return [simple_hull(facet.points) for facet in facets], None
-        if not 1 < len(mesh.islands) <= self._most:
+        # Teeth may be as many as they are, unless the artist has asked for few pieces.
+        most = self._most if self._most < USUAL_PIECES else MOST_PIECES
+        if len(mesh.islands) > most:
             return [], mesh
         islands = list(map(mesh.only, mesh.islands))
-        if mesh.is_closed and min(island.volumes.sum() for island in islands) < -1e-9:  # A cavity.
+        if mesh.is_closed and min(island.volume for island in islands) < -1e-9:  # A cavity.
             return [], mesh
-        convex = np.array([self._is_convex(island) for island in islands])
-        if not convex.all() and convex.sum() > self._most / 2:
+        cut = list(map(self._exact_hulls, islands))
+        hulls = [hull for own in cut for hull in own]
+        rest = [triangles for triangles, own in zip(mesh.islands, cut, strict=True) if not own]
+        if not hulls or len(hulls) > (most / 2 if rest else most):
             return [], mesh
-        hulls = [simple_hull(island.points) for island in compress(islands, convex)]
-        rest = list(compress(mesh.islands, ~convex))
         return hulls, mesh.only(np.sort(np.concatenate(rest))) if rest else None
+
+    def _exact_hulls(self, island: CleanMesh) -> list[PieceHull]:
+        if self._is_convex(island):
+            return [simple_hull(island.points)]
+        true = TriMesh(island.points * self._unsquash, island.triangles)
+        clouds = cut_extrusion(true, self._tolerance, self._most) or []
+        return [piece_hull(thicken(cloud / self._unsquash)) for cloud in clouds]
 
     def _decompose(self, mesh: CleanMesh, most: int) -> Steps[list[PieceHull]]:
         size = float(np.ptp(mesh.points, axis=0).max())

@@ -108,14 +108,16 @@ def fill_shares(mesh: CleanMesh, hulls: list[PieceHull], unsquash: Floats) -> Fl
 
 def _enclosed_volumes(mesh: CleanMesh, hulls: list[PieceHull]) -> tuple[Floats, float]:
     """The mesh's volume within each hull, and how often it covers that volume on average."""
-    whole, amounts, repeated = sum(hull.volume for hull in hulls), [], 0.0
+    volumes = np.array([hull.volume for hull in hulls])
+    counts = np.maximum((_SAMPLES * volumes / volumes.sum()).astype(int), _FEWEST_SAMPLES)
+    points = np.concatenate([*map(PieceHull.scattered, hulls, counts.tolist())])
+    sharers = np.zeros(len(points))
     for hull in hulls:
-        points = hull.scattered(max(int(_SAMPLES * hull.volume / whole), _FEWEST_SAMPLES))
-        sharers = np.sum([other.heights(points) < 0 for other in hulls], axis=0)
-        each, layers = hull.volume / len(points) / np.maximum(sharers, 1), mesh.layers(points)
-        amounts.append(each @ (layers > 0))
-        repeated += each @ layers
-    return np.array(amounts), repeated / (sum(amounts) or 1.0)
+        near = ((hull.points.min(axis=0) < points) & (points < hull.points.max(axis=0))).all(axis=1)
+        sharers[near] += hull.heights(points[near]) < 0
+    each, layers = (volumes / counts).repeat(counts) / np.maximum(sharers, 1), mesh.layers(points)
+    amounts = np.add.reduceat(each * (layers > 0), counts.cumsum() - counts)
+    return amounts, each @ layers / (amounts.sum() or 1.0)
 
 
 def _nearest_masses(mesh: CleanMesh, hulls: list[PieceHull], masses: Floats) -> Floats:

@@ -29,7 +29,8 @@ from ..problems import check_scene_size, check_triangles
 from .decomposition import ConvexPiece, CutError, Cutter, has_coacd
 
 _Result = TypeVar("_Result")
-_FORMAT = 1
+_FORMAT = 2
+"""In format 1, CoACD cut extruded outlines too."""
 _USUAL_SECONDS = 5.0
 _MOST_KEPT = 256
 
@@ -85,7 +86,7 @@ def _load_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | N
     return next((pieces for values, pieces in saved if signature.matches(values)), None)
 
 
-def find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
+def _find_pieces(obj: Object, signature: MeshSignature) -> list[ConvexPiece] | None:
     """The same, or else those of any object in the file with an equal mesh."""
     for holder in (obj, *bpy.data.objects):
         if (pieces := _load_pieces(holder, signature)) is not None:
@@ -124,9 +125,17 @@ class CutRequest:
     def cutter(self) -> Cutter:
         return Cutter(self.geometry.points, self.geometry.triangles, self.tolerance, self.most)
 
+    def saved(self, obj: Object) -> list[ConvexPiece] | None:
+        """Those of format 1 serve wherever CoACD would cut it today."""
+        if (pieces := _find_pieces(obj, self.signature)) is not None:
+            return pieces
+        older = self.signature._replace(values=np.append(1, self.signature.values[1:]))
+        pieces = _find_pieces(obj, older)
+        return pieces if pieces and self.cutter.needs_coacd else None
+
     def steps(self, obj: Object) -> Steps[list[ConvexPiece]]:
         """Yield while cutting. The pieces are left on the object, and a convex mesh has none."""
-        pieces = find_pieces(obj, self.signature)
+        pieces = self.saved(obj)
         if pieces is None:
             pieces = yield from self._cut(obj)
         if not pieces:
@@ -173,7 +182,7 @@ def pieces_for(obj: Object, geometry: Geometry, *, may_cut: bool) -> list[Convex
     request = cut_request(obj, geometry)
     if may_cut:
         return _with_progress(request.steps(obj))
-    return find_pieces(obj, request.signature) or request.cutter.stand_in
+    return request.saved(obj) or request.cutter.stand_in
 
 
 def guessed_share(seconds: float) -> float:

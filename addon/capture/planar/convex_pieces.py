@@ -7,10 +7,11 @@ from ....solver.shapes.outline import signed_area
 from ...blender.polygons import (
     RESOLUTION,
     close_loop,
+    count_hollows,
     extent_of,
     length_of,
     sides_of,
-    simplify_loop,
+    simplify_inwards,
     triangulate_region,
 )
 
@@ -18,24 +19,37 @@ _DETAIL = 0.005
 """Of the size: how far sides may be moved to save corners."""
 _OF_WIDTH = 0.08
 """The same, of the mean width of the area, so that what is thin keeps its form."""
-_HOLLOWS = 2.0
-"""Each corner of a hollow costs a piece, and a gap there is harder to see than an overlap."""
+_BEND = 0.012
+"""The same, of the length of a tooth's side, so that small teeth keep theirs."""
+_HOLLOWS = 4.0
+"""Each corner of a hollow costs a piece."""
+_PLAY, _FEWEST_TEETH = 0.005, 6
+"""Of the length round one tooth. Contacts foresee straight paths, so teeth that turn need room."""
 _SLIVER = 0.02
 """Of that width. A thinner piece would cost the solver steps, and add nothing."""
 
 
-def convex_pieces(loops: list[Floats]) -> list[Floats]:
-    """The corners of each, anticlockwise."""
+def convex_pieces(loops: list[Floats], detail: float | None = None) -> list[Floats]:
+    """The corners of each, anticlockwise. They stay within the loops, or gears would jam.
+
+    `detail` is how far in they may lie, where that is not to go by the loops' size.
+    """
     width = 2 * sum(map(signed_area, loops)) / sum(length_of(close_loop(loop)) for loop in loops)
     whole, plain = extent_of(np.concatenate(loops)), []
     for loop in loops:
         own = 2 * abs(signed_area(loop)) / length_of(close_loop(loop))
-        detail = _DETAIL * min(whole, 3 * extent_of(loop))
-        plain.append(simplify_loop(loop, min(detail, _OF_WIDTH * min(own, width)), _HOLLOWS))
+        most = min(
+            detail or _DETAIL * whole, 3 * _DETAIL * extent_of(loop), _OF_WIDTH * min(own, width)
+        )
+        if (teeth := count_hollows(loop)) < _FEWEST_TEETH:
+            plain.append(simplify_inwards(loop, most / 2, _HOLLOWS))
+        else:
+            play = min(_PLAY * length_of(close_loop(loop)) / teeth, most / 2)
+            plain.append(simplify_inwards(loop, most / 2, _HOLLOWS, _BEND, play))
     points, triangles = triangulate_region(sides_of(plain))
     pieces = [points[corners] for corners in _merged(points.tolist(), triangles.tolist())]
     widths = np.array([2 * signed_area(piece) / extent_of(piece) for piece in pieces])
-    least = _SLIVER * min(width, widths.max())
+    least = _SLIVER * min(width, widths.max(initial=0.0))
     return [piece for piece, own in zip(pieces, widths, strict=True) if own > least]
 
 
