@@ -1,5 +1,6 @@
 """Join two objects, or pin one to the world."""
 
+import math
 from itertools import product
 
 import bpy
@@ -83,11 +84,13 @@ def new_joint_empty(name: str, size: float) -> Object:
     return empty
 
 
-def distance_to(point: Floats, obj: Object, bone: str) -> float:
-    """From a point to the bounds of whatever a joint might hold an object by."""
+def distances_to(point: Floats, obj: Object, bone: str) -> tuple[float, float]:
+    """From a point to the bounds that a joint would hold an object by, and to their middle."""
     check_side(obj, bone)
-    boxes = _candidate_bounds(obj, bone)
-    return min(float(np.linalg.norm(point - np.clip(point, *box))) for box in boxes)
+    return min(
+        (math.dist(point, np.clip(point, low, high)), math.dist(point, (low + high) / 2))
+        for low, high in _candidate_bounds(obj, bone)
+    )
 
 
 def check_side(obj: Object, bone: str) -> None:

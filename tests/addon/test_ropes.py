@@ -263,3 +263,15 @@ def test_the_panel_ties_and_frees_each_end():
     shown = draw_panels("TUMBLE_PT_rope").shown
     assert "bone_a" in shown
     assert "tumble.tie_rope" not in shown
+
+
+def test_heavy_weights_side_by_side_hang_from_a_thin_bar(scene):
+    rope, bar, *weights = pulley(300, 300, radius=0.03)
+    bar.tumble.body.type = "PASSIVE"
+    assert [tie_of(rope, end).tumble.joint.a for end in ("FIRST", "LAST")] == weights
+    for each in weights:
+        each.scale = (0.3, 0.3, 0.3)
+    scene.frame_end = 48
+    api.bake(scene)
+    scene.frame_set(48)
+    assert_allclose([height(each) for each in weights], 1.5, atol=0.01)

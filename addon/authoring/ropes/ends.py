@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context
 from ...properties.access import armatures_of, is_joint, is_rope, tumble_of
-from ..joints import add_joint, distance_to
+from ..joints import add_joint, distances_to
+from ..linking import link_beside
 from ..ragdolls.parts import check_editable
 
 ENDS = ("FIRST", "LAST")
@@ -67,6 +67,8 @@ def tie_rope(
         bpy.data.objects.remove(old)
     empty.name, empty.parent = f"{rope.name} {end.title()} End", rope
     empty.location = end_place(rope, end)
+    empty.users_collection[0].objects.unlink(empty)
+    link_beside(scene, empty, rope)
     empty.empty_display_size = 3 * tumble_of(rope).rope.thickness
     if to is not None and before:
         note_body(rope, to, before)
@@ -89,9 +91,12 @@ def note_body(rope: Object, obj: Object, before: str) -> None:
 def nearest_holders(
     scene: Scene, line: Floats, length: float, sides: Iterable[tuple[Object, str]]
 ) -> dict[str, tuple[Object, str]]:
-    """By end: the nearest of the objects or bones that are nearer to it than to the other."""
-    sides = list(sides)
+    """By end: the object or bone to tie it to. The nearest pair is matched first."""
+    sides, points = list(sides), dict(zip(ENDS, line[[0, -1]], strict=True))
     with scene_context(scene, [obj for obj, _ in sides]), on_first_frame(scene):
-        gaps = [[distance_to(point, *side) for point in line[[0, -1]]] for side in sides]
-    ranked = sorted(zip(gaps, sides, strict=True), key=lambda each: -min(each[0]))
-    return {ENDS[np.argmin(gap)]: side for gap, side in ranked if min(gap) < _WITHIN_REACH * length}
+        gaps = {(end, side): distances_to(points[end], *side) for end in ENDS for side in sides}
+    found: dict[str, tuple[Object, str]] = {}
+    for end, side in sorted(gaps, key=gaps.__getitem__):
+        if gaps[end, side][0] < _WITHIN_REACH * length and side not in found.values():
+            found.setdefault(end, side)
+    return found
