@@ -22,7 +22,7 @@ from ..properties.access import compound_children
 from .joints import add_joint, check_side
 from .vector_math import frame_along
 
-_MOST_CHAINED = 2000
+_MOST_CHAINED = 500
 
 
 def chain_bodies(
