@@ -54,6 +54,9 @@ from .shapes.shapes3 import (
     Sphere,
 )
 from .shots import key_reduction as _key_reduction  # To be compiled with the rest.
+from .shots.aiming.records import Aim, Attempt, Ending, Throw
+from .shots.aiming.search import AimSearch, aim
+from .shots.aiming.throws import with_throws
 from .shots.files.limits import FileError
 from .shots.files.recording_file import load_recording, read_recording, save_recording
 from .shots.files.shot_file import load_shot, save_shot

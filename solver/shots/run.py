@@ -123,6 +123,11 @@ class Run:
             self._recorder.take(frame)
             yield frame + 1
 
+    @property
+    def states(self) -> Floats:
+        """Each body's `State` on the last finished frame."""
+        return self._play.frame.activities.array
+
     def last_key_read(self, frame: int) -> int:
         """The last frame whose keys have acted once this one is finished. A tick may end after
         the frame, and in slow motion several frames after it."""

@@ -1,0 +1,1 @@
+"""Find the throw that gives a chosen ending."""
