@@ -19,8 +19,10 @@ from tumble.solver import (
     Shot,
     ShotBody,
     Sphere,
+    Throw,
     add_limbs,
     ragdoll_parts,
+    with_throws,
 )
 
 UPRIGHT = turn(X, math.pi / 2)
@@ -82,13 +84,14 @@ def bottle(seed=0):
 def stair_fall(seed=0):
     """Its mark is a little beyond the last of eight steps. An even seed wants it face up."""
     shot = Shot(frame_count=120)
-    limbs = add_limbs(shot, ragdoll_parts(RagdollSpec(extremities=True, velocity=(0, -2.5, 0))))
+    limbs = add_limbs(shot, ragdoll_parts(RagdollSpec(extremities=True)))
     shot.rigs.append(Rig(limbs))
     for step in range(9):
         place = (0, 0.8 - 0.28 * step, -2 - 0.19 * step)
         shot.bodies.append(ShotBody(f"step {step}", Collider3(Box3((2, 1, 2))), position=place))
     shot.bodies.append(ShotBody("floor", Collider3(Box3((30, 30, 1))), position=(0, 0, -2.71)))
     mark = (0.4 * np.random.default_rng(seed).normal(), -3.6, -1.71)
+    shot = with_throws(shot, [Throw(0, "velocity", 0, (0, -3, 0))])
     return shot, [Aim(0, mark, up=-Z if seed % 2 else Z)]
 
 

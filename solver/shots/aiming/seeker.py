@@ -92,7 +92,7 @@ class Seeker:
         self._evolution, self._restarts = Evolution(size, spread, random), 0
         self.best, self.score = np.zeros(size), score
         self._lead: Trial = Trial(self.best, score)
-        """The one around which it looks, by `_scale`, and for how many trials that has not gained."""
+        """The one around which it looks, by `_scale`, and the trials since that gained."""
         self._scale, self._stalled = _FIRST_SCALE * spread, 0
         self._trials, self._turn = [self._lead], ""
         self._unexplored = list[Trial]()
