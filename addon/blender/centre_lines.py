@@ -39,13 +39,20 @@ def point_at(line: Floats, share: float) -> Floats:
     return np.array([np.interp(distance, along, column) for column in line.T])
 
 
-def nearest_share(line: Floats, point: Floats) -> float:
-    """Of its length, up to its nearest place to a point."""
+def nearest_shares(line: Floats, point: Floats, slack: float) -> Floats:
+    """Of its length, for each time that it passes within `slack` of its nearest to a point."""
     along, legs = lengths_along(line), np.diff(line, axis=0)
     spans = np.diff(along)
     into = np.clip(((point - line[:-1]) * matrices.unit(legs)).sum(axis=1), 0, spans)
     gaps = np.linalg.norm(line[:-1] + matrices.unit(legs) * into[:, None] - point, axis=1)
-    return float((along[:-1] + into)[gaps.argmin()] / along[-1])
+    is_near = gaps <= gaps.min() + slack
+    passes = (~is_near).cumsum()
+    if is_lap(line):  # One that spans the join is the first.
+        passes[passes == passes[-1]] = 0
+    nearest = [
+        np.where(passes == each, gaps, np.inf).argmin() for each in np.unique(passes[is_near])
+    ]
+    return (along[:-1] + into)[nearest] / float(along[-1])
 
 
 def line_length(points: Floats) -> float:

@@ -133,8 +133,9 @@ class TUMBLE_PT_vehicle_path(VehiclePanel):
         keyed = animated_paths(vehicle.id_data)
         if not vehicle.speed and keyed.isdisjoint(("tumble.vehicle.speed", MARKS)):
             draw_note(layout, "With no speed it stays put", "INFO")
-        draw_props(layout, vehicle, *_usable("drift_angle", "start_at", "follow_path"))
-        draw_props(layout, vehicle, "slow_for_bends", "cornering")
+        if not _is_tracked(vehicle.id_data):
+            draw_props(layout, vehicle, *_usable("drift_angle"))
+        draw_props(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
 
 
 class TUMBLE_PT_vehicle_marks(VehiclePanel):

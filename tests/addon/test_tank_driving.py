@@ -69,7 +69,8 @@ def test_it_climbs_a_step(scene, is_one_mesh):
 
 def test_it_follows_a_path(scene):
     scene.frame_end, angles = 96, np.linspace(0, np.pi, 60)
-    made(path=curve([(0, 0), *12 * np.array([1 - np.cos(angles), -0.5 - np.sin(angles)]).T]))
+    path = curve([(0, 0), *12 * np.array([1 - np.cos(angles), -0.5 - np.sin(angles)]).T])
+    made(path=path, drift_angle=0.5)  # Left from another preset. It is not told to go faster.
     report = api.bake(scene)
     assert (report.warnings, report.driving.strays[0].distance < 0.3) == ([], True)
 

@@ -128,6 +128,24 @@ def test_a_mark_is_met_from_anywhere_on_a_lap(scene, start):
     assert math.dist(baked_path(body)[-1, :2], points[40]) < 0.5
 
 
+@pytest.mark.parametrize("cyclic", [True, False])
+@pytest.mark.parametrize("aside", [0.2, -0.2])
+def test_a_mark_where_a_path_crosses_itself_is_the_next_time_by(scene, aside, cyclic):
+    scene.frame_end, lobe = 300, arc(8, math.tau)
+    eight = np.concatenate([lobe, lobe * (-1, 1)]) + np.array([aside, 0])
+    body, _ = car(path=curve(eight, cyclic=cyclic))
+    marks = {110: eight[50], 200: eight[100], 300: eight[150]}
+    shares = [api.add_mark(body, (*point, 0), frame) for frame, point in marks.items()]
+    assert shares == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
+    assert_allclose(baked_path(body)[[109, 199, 299], :2], list(marks.values()), atol=0.5)
+
+
+def test_a_mark_just_past_the_join_of_a_lap_is_not_put_on_the_join(scene):
+    body, _ = car(path=curve(points := arc(8, math.tau), cyclic=True))
+    api.add_mark(body, (*points[50], 0), 50)
+    assert api.add_mark(body, (*points[1], 0), 99) == pytest.approx(1.01)
+
+
 def test_marks_that_cannot_be_are_refused_by_name(scene):
     body, _ = car()
     with pytest.raises(api.SceneError, match="no path"):

@@ -96,10 +96,13 @@ def test_a_trailer_follows_on_a_joint(scene):
     assert np.ptp(places[:, 1] - places[:, 0], axis=0).max() < 0.08
 
 
-@pytest.mark.parametrize(("side", "way", "warns"), [(0, 1, True), (0, -1, False), (9, 1, False)])
-def test_standing_backwards_on_the_path_is_pointed_out(scene, side, way, warns):
+@pytest.mark.parametrize(
+    ("side", "way", "speed", "warns"),
+    [(0, 1, 5, True), (0, -1, 5, False), (9, 1, 5, False), (0, 1, -5, False)],
+)
+def test_standing_backwards_on_the_path_is_pointed_out(scene, side, way, speed, warns):
     scene.frame_end = 2
-    car(path=curve([(side, -20 * way), (side, 20 * way)]), speed=5)
+    car(path=curve([(side, -20 * way), (side, 20 * way)]), speed=speed)
     assert ["faces against" in each for each in api.bake(scene).warnings] == [True] * warns
 
 

@@ -64,7 +64,8 @@ def add_vehicle(
     add_followers(builder, chassis, discs, depsgraph)
     add_steering_wheels(builder, chassis, up - forward, depsgraph)
     warn_of_wheels(builder, chassis, road_wheels(discs, up) if spec.tracked else discs, forward, up)
-    if route is not None and controls["follow_path"][0] and builder.shot.plane is None:
+    sets_off_forward = controls["follow_path"][0] and controls["speed"][0] >= 0
+    if route is not None and sets_off_forward and builder.shot.plane is None:
         warn_of_heading(builder, chassis, route, patches_of(discs, up) * metres, forward)
     warn_of_idle_controls(builder, chassis, builder.shot.vehicles[-1], controls)
 
@@ -113,6 +114,8 @@ def _controls(builder: ShotBuilder, chassis: Object) -> dict[str, Floats]:
         return builder.samples.series(chassis, f"tumble.vehicle.{name}")
 
     controls = {name: np.clip(series(name), *limits) for name, limits in _RANGES.items()}
+    if tumble_of(chassis).vehicle.preset == "TRACKED":  # It cannot, and has no such field.
+        controls["drift_angle"] = np.zeros_like(controls["drift_angle"])
     controls["speed"] = controls["speed"] * builder.samples.metres
     return controls | {"follow_path": series("follow_path")}
 
