@@ -25,6 +25,7 @@ from ..properties.access import (
 )
 from ..properties.joint_types import JOINT_ITEMS, JOINT_TYPES
 from .bodies import can_be_body, can_collide
+from .gears import proposed_ratio
 from .linking import link
 
 
@@ -40,7 +41,8 @@ def add_joint(
     """A joint's Empty, placed where the two objects meet on the first frame.
 
     A side of None is the world, and the Empty is then at the other's origin. An object that is no
-    body becomes active. An armature is held by the bone given, or else by the nearest.
+    body becomes active. An armature is held by the bone given, or else by the nearest. For a
+    PATH, one of the two is the curve.
     """
     labels = {identifier: label for identifier, label, *_ in JOINT_ITEMS[1:]}
     sides = [obj for obj in (a, b) if obj is not None]
@@ -53,6 +55,14 @@ def add_joint(
         )
     if a == b and (bone_a == bone_b or not bone_a or not bone_b):
         raise SceneError(f'Cannot join "{name}" to itself. Choose two objects', sides[0])
+    if JOINT_TYPES[kind].ratio and len(sides) < 2:
+        raise SceneError(f'A {kind.lower()} joins two bodies. Choose one for "{name}"', sides[0])
+    path = next((obj for obj in sides if obj.type == "CURVE"), None) if kind == "PATH" else None
+    if kind == "PATH" and (path is None or len(sides) < 2):
+        raise SceneError("A path joint needs a curve and a body. Choose both", sides[0])
+    if path is not None:
+        b, bone_b = (b, bone_b) if path == a else (a, bone_a)
+        a, bone_a, sides = None, "", [obj for obj in sides if obj != path]
     held = [(obj, bone) for obj, bone in ((a, bone_a), (b, bone_b)) if obj is not None]
     children = [part for obj in sides for part in compound_children(obj)]
     with scene_context(scene, sides + children), on_first_frame(scene):
@@ -60,11 +70,16 @@ def add_joint(
             check_side(obj, bone)
         plane = plane_of(scene)
         pivot, size = _pivot_and_size(held, kind, plane.up if plane else 2)
+        ratio = proposed_ratio(scene, kind, *sides) if kind in ("GEAR", "RACK") else None
 
     empty = new_joint_empty(labels[kind], size / 3)
     joint = tumble_of(empty).joint
     joint.type, joint.a, joint.b = kind, a, b
     joint.bone_a, joint.bone_b = bone_a, bone_b
+    if path is not None:
+        joint.path = path
+    if ratio is not None:
+        joint.ratio = ratio
     empty.location = pivot.tolist()
     if plane and JOINT_TYPES[kind].has_bearing:  # Its Z then shows the axis.
         empty.rotation_euler = Quaternion(list(plane.rotation)).to_euler()
@@ -113,6 +128,8 @@ def _pivot_and_size(held: list[tuple[Object, str]], kind: str, up: int) -> tuple
     middle = (low.max(axis=0) + high.min(axis=0)) / 2
     if kind == "WHEEL" and not sides[-1].pose:  # Anywhere but at its middle, a wheel would wobble.
         return box_corners(sides[-1]).mean(axis=0), size
+    if kind == "PULLEY":  # The rope runs at its height, so they need room to rise.
+        middle[up] = high[:, up].max() + (high.max(axis=0) - low.min(axis=0)).max()
     if len(sides) == 2:
         return middle, size
     if JOINT_TYPES[kind].has_ends:  # The other end is the body's centre, so it needs room to hang.

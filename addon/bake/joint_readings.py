@@ -17,6 +17,7 @@ from ..capture.shot_builder import JointPlacement, ShotBuilder
 from ..properties.access import tumble_of
 from ..properties.joints import forget_readings
 from .events import event_moments
+from .spins import Spin, find_spins
 
 _STORED = np.dtype("<f4")
 _BATCH = 8000
@@ -52,8 +53,9 @@ def read_joint(scene: Scene, empty: Object, frame: int | None = None) -> JointRe
 def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[None]:
     tables: list[Floats] = []
     placements, size = list(builder.joint_placements.values()), _BATCH // recording.frame_count + 1
+    spins = find_spins(builder, recording)
     for first in range(0, len(placements), size):
-        batch = _measure(placements[first : first + size], recording, builder.plane)
+        batch = _measure(placements[first : first + size], recording, builder.plane, spins)
         tables += list(batch[:, :: builder.samples.steps])
         yield
     break_frames, _ = event_moments(builder, recording, recording.breaks)
@@ -68,7 +70,12 @@ def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> 
         stored.broke, stored.break_frame = True, int(frame)
 
 
-def _measure(placements: list[JointPlacement], recording: Recording, plane: Plane | None) -> Floats:
+def _measure(
+    placements: list[JointPlacement],
+    recording: Recording,
+    plane: Plane | None,
+    spins: dict[int, Spin],
+) -> Floats:
     """(joints, frames, 4), in a reading's order."""
     (on_a, turn_a), (on_b, turn_b) = (_poses(recording, placements, side) for side in (0, 1))
     way, back = on_b - on_a, rotations.inverse(turn_a)
@@ -76,7 +83,14 @@ def _measure(placements: list[JointPlacement], recording: Recording, plane: Plan
         way[plane.depth] = 0.0
     w, x, y, z = rotations.multiply(back, turn_b)
     angle = 2 * np.arctan2(z, w)
-    angle[:, 1:] -= math.tau * np.rint(np.diff(angle) / math.tau).cumsum(axis=1)
+    surplus = np.diff(angle)
+    for row, each in enumerate(placements):
+        for sense, side, frame in zip((-1, 1), each.sides, each.frames, strict=True):
+            if side in spins:
+                surplus[row] -= (
+                    sense * spins[side].steps * (spins[side].frame[:3, 2] @ frame[:3, 2])
+                )
+    angle[:, 1:] -= math.tau * np.rint(surplus / math.tau).cumsum(axis=1)
     swing = 2 * np.arctan2(np.sqrt(x * x + y * y), np.sqrt(w * w + z * z))
     span = length(way)
     axes = np.array([np.zeros(3) if each.travel is None else each.travel for each in placements]).T

@@ -36,6 +36,7 @@ from .ragdolls.controls.keys import Fallback
 from .report import BakeReport, make_report, store_report, with_fallbacks
 from .scene_check import checked_scene
 from .selected_only import find_distant, note_boxes, stays_clear
+from .spins import key_spins
 from .vehicles.motion_blur import raise_motion_steps
 from .vehicles.output import VehicleOutput
 
@@ -168,6 +169,7 @@ def _find_keys(
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
         keyed = yield from transforms.find_keys(vehicles.bone_spaces)
         vehicles.key_wheels(keyed)
+        vehicles.motion_steps += key_spins(scene, builder, recording, keyed)
         keyed |= yield from add_pieces(scene, builder, recording)
         set_tolerances(scene, keyed, transforms)
     vehicles.generate_objects(keyed)

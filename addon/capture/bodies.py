@@ -12,7 +12,15 @@ from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
 from ..blender.time_slicing import Steps, stepwise
 from ..properties.access import is_vehicle, is_wheel, tumble_of
-from .colliders.compounds import add_to_part, compound_collider, fit_of, group_children, layers_of
+from .colliders.compounds import (
+    SURFACE_VELOCITY,
+    add_to_part,
+    compound_collider,
+    fit_of,
+    group_children,
+    has_surface_velocity,
+    layers_of,
+)
 from .colliders.deforming import deforming_meshes, deforms, fitted_run, is_mesh, mesh_runs
 from .colliders.shapes import ShapeFitter, has_shape
 from .nodes import Node, scales_itself
@@ -70,11 +78,14 @@ def _add_simulated(
 def _add_passive(
     builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter
 ) -> None:
-    """Whatever changes shape is a body of its own, and the rest are one."""
+    """Whatever changes shape or is a belt is a body of its own, and the rest are one."""
     rigid = []
     for node in [host, *children] if has_shape(host.obj) or not children else children:
         if not shapes.plane and deforms(builder, node):
             builder.attempt(node.obj, _add_deforming, node, host, shapes)
+            continue
+        if node != host and has_surface_velocity(builder, node):
+            builder.attempt(node.obj, _add_belt, node, host, shapes)
             continue
         rigid.append(node)
         if not shapes.plane:
@@ -90,6 +101,14 @@ def _add_passive(
         whole = _collider(builder, host, stretch, others, shapes) if rigid else None
         index = builder.add_scenery(host, whole)
         builder.indices.update(dict.fromkeys([host, *others], index))
+
+
+def _add_belt(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFitter) -> None:
+    _check_rigid(builder, node, "has a simple shape")
+    fit = fit_of(builder, node, shapes, builder.samples.stretch(node), dynamic=False)
+    collider = Collider3(fit.shape, fit.offset, rotation=fit.rotation)
+    present = np.array([tumble_of(node.obj).collider.enabled])
+    builder.add_scenery(node, with_settings(builder, collider, host, node, present))
 
 
 def _add_deforming(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFitter) -> None:
@@ -159,9 +178,19 @@ def with_settings(
         ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
         layers=layers_of(settings),
+        **_surface_velocity(builder, index, node),
         **builder.body_settings(index, node.obj, _MATERIAL),
         **builder.body_settings(index, host.obj, {"collides": "tumble.collider.enabled"}),
     )
+
+
+def _surface_velocity(builder: ShotBuilder, index: int, node: Node) -> dict[str, Any]:
+    """The object's axes give its direction, so a mirror turns it round. Scale does not count."""
+    if not has_surface_velocity(builder, node):
+        return {}
+    axes = matrices.unit(_largest(builder, node).T) * builder.samples.metres
+    series = builder.samples.series(node.obj, SURFACE_VELOCITY) @ axes
+    return builder.starting_values("body", index, {"surface_velocity": series})
 
 
 def body_for(builder: ShotBuilder, obj: Object, index: int, stretch: Floats) -> Body3:

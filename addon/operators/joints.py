@@ -53,7 +53,11 @@ class TUMBLE_OT_add_joint(TumbleOperator):
 
     def run(self, context: Any) -> None:
         sides = selected_sides(context)
-        if len(sides) > 2:
+        curve = next((obj for obj, _ in sides if obj.type == "CURVE"), None)
+        if self.type == "PATH" and len(sides) > 2 and curve:
+            runners = [side for side in sides if side[0] != curve]
+            empties = [add_joint(context.scene, curve, b, "PATH", bone_b=at) for b, at in runners]
+        elif len(sides) > 2:
             empties = chain_bodies(context.scene, sides, self.type)
         else:
             (a, bone_a), (b, bone_b) = [(None, ""), *sides][-2:]

@@ -16,7 +16,7 @@ from ..blender.image_outlines import image_of
 from ..blender.object_types import is_image_empty
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.inputs import physics_objects
-from ..capture.joints.placement import end_markers
+from ..capture.joints.placement import markers_of
 from ..capture.nodes import Node
 from ..capture.pieces.modes import may_split
 from ..properties import access
@@ -141,7 +141,7 @@ def _joint(empty: Object, groups: dict[Object, list[Object]]) -> Drawable:
     sides = [obj for obj in (settings.a, settings.b) if obj is not None]
     hosts = dict.fromkeys(filter(access.is_simulated, map(_host, sides)))
     held = [obj for host in hosts for obj in groups.get(host, ())]
-    related = [settings.a, settings.b, *end_markers(empty)]
+    related = [settings.a, settings.b, *markers_of(empty)]
     ids = tuple(obj.session_uid if obj else 0 for obj in related)
     return Drawable(joint_wireframe, _ids([empty, *held]), ids)
 

@@ -15,7 +15,7 @@ from ..authoring.ragdolls.cones import cone_reach
 from ..blender import matrices
 from ..blender.matrices import transform
 from ..capture.joints.loads import JointLoads, Sides
-from ..capture.joints.placement import end_markers, find_sides, place_joint, world_pin
+from ..capture.joints.placement import find_sides, markers_of, place_joint, pulley_points, world_pin
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
 from ..properties import access
@@ -53,8 +53,7 @@ def joint_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     """An Empty, and then the simulated objects that it holds, with their compound children."""
     empty, settings = objects[0], access.tumble_of(objects[0]).joint
     held = [obj for obj in (settings.a, settings.b) if obj is not None]
-    markers = end_markers(empty)
-    builder = capture.builder(objects[1:], capture.starts, [empty, *held, *filter(None, markers)])
+    builder = capture.builder(objects[1:], capture.starts, [empty, *held, *markers_of(empty)])
     for node in map(Node, held):  # The shape of scenery has no bearing on a joint.
         walks = access.is_character(node.obj) and not access.pose_bones(node.obj)
         if node not in builder.indices and (walks or access.has_collider(node.obj)):
@@ -64,12 +63,22 @@ def joint_wireframe(capture: FrameCapture, objects: list[Object]) -> Wireframe:
     if pin := world_pin(builder, empty, (a, b)):
         index = builder.add_body(pin, None)
         a, b = (index, b) if a is None else (a, index)
-    frames = place_joint(builder, JointLoads(builder, [(a, b)]), empty, (a, b)).frames
+    placement = place_joint(builder, JointLoads(builder, [(a, b)]), empty, (a, b))
     wireframe, scale = Wireframe(), capture.settings.joint_scale
     kind = "HINGE" if settings.type == "BALL" and builder.shot.plane else settings.type
-    pivot = _pivot(builder, Node(empty), (a, b), frames, scale, kind)
+    pivot = _pivot(builder, Node(empty), (a, b), placement.frames, scale, kind)
     _add(wireframe, pivot, settings, builder.samples.metres)
+    if kind == "PULLEY" and settings.enabled:
+        _add_rope(wireframe, pivot, pulley_points(builder, placement) / builder.samples.metres)
     return wireframe
+
+
+def _add_rope(wireframe: Wireframe, pivot: JointPivot, pulleys: Floats) -> None:
+    owner, related = pivot.owner[0], (pivot.sides[0][0], pivot.sides[1][0])
+    wireframe.line_sets.append(LineSet("joints", pulleys[None], WORLD, owner, related))
+    for side, end, over in zip(pivot.sides, pivot.frames[:, :3, 3], pulleys, strict=True):
+        fall = np.array([[end, over]])
+        wireframe.line_sets.append(LineSet("joints", fall, side, owner, related, WORLD))
 
 
 def add_bone_joints(
@@ -158,8 +167,9 @@ def _add(wireframe: Wireframe, pivot: JointPivot, settings: Any, metres: float) 
         if len(own):
             wireframe.line_sets.append(LineSet(layer, own, pivot.sides[side], owner, related))
 
-    link = pivot.frames[None, :, :3, 3]
-    wireframe.line_sets.append(LineSet("joints", link, near, owner, related, far))
+    if pivot.kind not in ("PULLEY", "PATH"):
+        link = pivot.frames[None, :, :3, 3]
+        wireframe.line_sets.append(LineSet("joints", link, near, owner, related, far))
     on_a, on_b = _marks(pivot)
     draw("joints", 0, *on_a)
     draw("joints", 1, *on_b)
@@ -193,7 +203,9 @@ def _marks(pivot: JointPivot) -> tuple[list[Floats], list[Floats]]:
         return [dot], [axis]
     if kind == "SLIDER":
         return [axis], [dot]
-    if kind and JOINT_TYPES[kind].has_ends:
+    if kind == "PATH":
+        return [], [dot]
+    if kind and (JOINT_TYPES[kind].has_ends or JOINT_TYPES[kind].ratio):
         return [dot], [dot]
     return [dot], [glyphs.cross(0.4 * size) if kind == "FIXED" else glyphs.spokes(size * np.eye(3))]
 

@@ -96,6 +96,17 @@ class TumbleCollider(CollisionLayers, PropertyGroup):
         precision=3,
         keyable=True,
     )
+    surface_velocity: vector(
+        "Surface Velocity",
+        "The surface runs like a conveyor belt, along the object's own axes, while the object "
+        "stays put. In water it is the current",
+        subtype="VELOCITY",
+        unit="VELOCITY",
+        soft_min=-100.0,
+        soft_max=100.0,
+        step=10,
+        keyable=True,
+    )
     trigger: switch(
         "Trigger", "Let bodies pass through, and list each one that enters in the bake's report"
     )

@@ -21,6 +21,8 @@ class JointType(NamedTuple):
     has_bearing: bool = False
     has_ends: bool = False
     """It ties two points, and not two frames at the Empty."""
+    ratio: str = ""
+    """The setting that shows its ratio, if it ties one body's motion to another's."""
 
 
 JOINT_TYPES = {
@@ -39,6 +41,10 @@ JOINT_TYPES = {
     "SIX_DOF": JointType(
         8, "Six Degrees", ("angle", "travel"), "N, N m", "SIX_AXES", "SIX_AXES", "OPTIONAL"
     ),
+    "GEAR": JointType(9, "Gear", friction="", ratio="ratio"),
+    "RACK": JointType(10, "Rack", friction="", ratio="radius"),
+    "PULLEY": JointType(11, "Pulley", friction="", has_ends=True, ratio="ratio"),
+    "PATH": JointType(12, "Path", friction="N", motor="TRAVEL"),
 }
 _TOOLTIPS = {
     "NONE": "No joint",
@@ -50,6 +56,10 @@ _TOOLTIPS = {
     "SPRING": "Pulls and pushes two points towards a length",
     "FIXED": "Holds the bodies together like a weld",
     "SIX_DOF": "Each of three moves and three turns is locked, limited or free",
+    "GEAR": "Two bodies turn together like meshing gears, each on its own hinge",
+    "RACK": "Body B slides on its slider as Body A turns on its hinge, like a rack and pinion",
+    "PULLEY": "One body rises as the other falls, like two weights on a rope",
+    "PATH": "Body B runs along a curve, like a bead on a wire or a car on a rail",
 }
 JOINT_ITEMS = [
     (name, each.label, _TOOLTIPS[name], each.number) for name, each in JOINT_TYPES.items()

@@ -13,6 +13,7 @@ from .declarations import (
     amount,
     angle,
     choice,
+    curve,
     distance,
     integer,
     number,
@@ -54,8 +55,9 @@ LINEAR_ALIASES = {
     "upper": "upper_travel",
     "motor_speed": "motor_travel_speed",
     "motor_target": "motor_travel_target",
+    "ratio": "radius",
 }
-"""A joint's angles, and the names under which a panel shows and keys them as lengths."""
+"""A joint's angles and ratio, and the names under which a panel shows and keys them as lengths."""
 
 
 def _linear_alias(of: str, name: str, description: str, unit: Any = "LENGTH") -> Any:
@@ -306,6 +308,38 @@ class JointBreaking:
     )
 
 
+def _pulley(side: str) -> Any:
+    return pointer(
+        f"Over {side}",
+        f"An object that marks the point which Body {side} hangs from. Leave it empty for straight "
+        "above that body, at this Empty's height",
+    )
+
+
+class JointMachine:
+    ratio: number(
+        "Ratio",
+        "How many times as fast Body B goes as Body A. Gears turn opposite ways, or below 0 the "
+        "same way, as under a belt",
+        default=1.0,
+        soft_min=-100.0,
+        soft_max=100.0,
+        precision=4,
+        keyable=True,
+    )
+    radius: _linear_alias(
+        "ratio", "Radius", "How far the rack slides for each radian that the pinion turns"
+    )
+    over_a: _pulley("A")
+    over_b: _pulley("B")
+    path: curve("Path", "The curve that Body B runs along. It may be animated, or on another body")
+    use_align: switch(
+        "Follow Curve",
+        "Turn Body B with the curve, like a car on a rail. Otherwise it swings and spins freely",
+        default=True,
+    )
+
+
 def _can_join(_joint: PropertyGroup, obj: Object) -> bool:
     return has_collider(obj) or obj.type == "ARMATURE"
 
@@ -327,7 +361,9 @@ def _end(side: str) -> Any:
     )
 
 
-class TumbleJoint(JointLimits, JointBearing, JointMotor, JointSpring, JointBreaking, PropertyGroup):
+class TumbleJoint(
+    JointLimits, JointBearing, JointMotor, JointSpring, JointBreaking, JointMachine, PropertyGroup
+):
     type: choice(
         "Type",
         "How two bodies may move about this Empty, whose Z is the joint's axis",

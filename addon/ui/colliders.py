@@ -43,6 +43,14 @@ class TUMBLE_PT_collider(ObjectPanel):
             draw_props(layout, collider, "enabled", "trigger")
 
 
+class TUMBLE_PT_conveyor(ObjectPanel):
+    bl_label = "Conveyor"
+    bl_parent_id = "TUMBLE_PT_collider"
+    bl_options = {"DEFAULT_CLOSED"}
+    group = "collider"
+    rows = ("surface_velocity",)
+
+
 class TUMBLE_PT_collider_place(ObjectPanel):
     bl_label = "Size and Offset"
     bl_parent_id = "TUMBLE_PT_collider"

@@ -13,6 +13,8 @@ from ..properties.joint_types import DEGREES, motor_degree, type_of
 from ..properties.joints import LINEAR_ALIASES
 from .base import ObjectPanel, draw_axes, draw_note, draw_optional, draw_props, draw_switched
 
+_SIDES = {"WHEEL": ("Chassis", "Wheel"), "RACK": ("Pinion", "Rack")}
+
 
 def _value_text(scene: Scene, name: str, value: float) -> str:
     if name in ("angle", "swing"):
@@ -36,7 +38,8 @@ def _draw_reading(layout: Any, scene: Scene, empty: Object) -> None:
 
 def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
     layout = layout.column(align=True)
-    layout.prop(joint, side, placeholder="World", text=label)
+    blank = "The Path's Own" if (joint.type, side) == ("PATH", "a") else "World"
+    layout.prop(joint, side, placeholder="Needed" if type_of(joint).ratio else blank, text=label)
     obj = getattr(joint, side)
     if obj is not None and obj.type == "ARMATURE":
         layout.prop_search(joint, f"bone_{side}", obj.data, "bones", text="Bone")
@@ -86,18 +89,29 @@ class TUMBLE_PT_joint(ObjectPanel):
         layout.prop(joint, "type")
         if not is_joint(context.object):
             return
-        kind, wheel = type_of(joint), joint.type == "WHEEL"
-        _draw_side(layout, joint, "a", "Chassis" if wheel else "Body A")
-        _draw_side(layout, joint, "b", "Wheel" if wheel else "Body B")
-        if wheel and not plane_of(context.scene):
+        kind = type_of(joint)
+        if joint.type == "PATH":
+            draw_props(layout, joint, "path", "use_align")
+        for side, label in zip("ab", _SIDES.get(joint.type, ("Body A", "Body B")), strict=True):
+            _draw_side(layout, joint, side, label)
+        if kind.ratio:
+            layout.prop(joint, kind.ratio)
+        if joint.type == "WHEEL" and not plane_of(context.scene):
             layout.prop(joint, "axle")
         if kind.has_ends:
             layout.prop(joint, "end_a", placeholder="Center" if joint.a else "This Empty")
             layout.prop(joint, "end_b", placeholder="Center" if joint.b else "This Empty")
+        if joint.type == "PULLEY":
+            layout.prop(joint, "over_a", placeholder="Above Body A")
+            layout.prop(joint, "over_b", placeholder="Above Body B")
+        elif kind.has_ends:
             draw_optional(layout, joint, "length")
         if joint.type == "DISTANCE":
             layout.prop(joint, "use_rope")
-        draw_props(layout, joint, "enabled", "use_grab", "collide")
+        layout.prop(joint, "enabled")
+        if not kind.ratio and joint.type != "PATH":  # Those always take hold where the bodies are.
+            layout.prop(joint, "use_grab")
+        layout.prop(joint, "collide")
         is_rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
         if kind.friction and not is_rod:
             layout.prop(joint, "friction", text=f"Friction ({kind.friction})")

@@ -120,9 +120,14 @@ def _(scene):
         {"type": "SIX_DOF", **dict.fromkeys(DEGREES, "LIMITED"), **strong},
         a=spare,
         b=add(location=(1, 2, 3)),
+        type="FIXED",
         end_a=spare,
         end_b=spare,
     )
+    configure(pin.tumble.joint, a=add(location=(4, 0, 0)), path=curve([(0, 0), (0, -9)]))
+    others = {"over_a": spare, "over_b": spare, "path": curve([(0, 0), (5, -9)])}
+    for kind, names in (("PULLEY", "ratio radius over_a over_b"), ("PATH", "path use_align")):
+        yield Trial(configure(pin.tumble.joint, type=kind), others, only=names)
     pin.location = (0, 0, 0)
     yield from trials(pin.tumble.joint, {"type": "BALL", "a": ragdoll(), "b": ragdoll()})
 

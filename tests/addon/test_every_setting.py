@@ -21,6 +21,7 @@ from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.properties.bone_aliases import alias_path
 from tumble.addon.tools.bake_status.fingerprints import fingerprint
 from tumble.solver.shots.files.digests import shot_digest
+from vehicle_builder import curve
 
 NOTES = re.compile(
     r"Tumble(Stashed\w+|\w+Stash|Extra|Readings|Status|Report|ReportRow|Marker|IdleModifier"
@@ -121,7 +122,10 @@ def test_every_setting_does_something(scene, kind):
 def test_every_kind_of_joint_and_shape_gives_a_shot_of_its_own(scene):
     scene.frame_end = 1
     collider = add("monkey", "PASSIVE", location=(5, 0, 0)).tumble.collider
-    site = joint("BALL", None, add(), (0, 0, 2)).tumble.joint
+    a, b = add(), add(location=(0, 3, 0))
+    for kind, body in (("HINGE", a), ("HINGE", b), ("SLIDER", b)):
+        joint(kind, None, body, body.location)
+    site = joint("BALL", a, b, (0, 0, 2), path=curve([(0, 0), (0, -9)])).tumble.joint
     # When passive, those two collide as the mesh.
     for group, name, alike in ((site, "type", ()), (collider, "shape", ("AUTO", "CONCAVE"))):
         kinds = set(group.bl_rna.properties[name].enum_items.keys()).difference(alike)

@@ -25,7 +25,7 @@ from .motion import VehicleMotion, WheelMotion
 Trajectory = Callable[[Floats], Floats]
 """From times to (times, 4, 4)."""
 
-_STEP = math.radians(60)
+MOST_TURN = math.radians(60)
 """The most turn between keys. Blender blends quaternions in a line, which then errs by 0.3°."""
 _STRAY = 0.003
 """How far a wheel may leave its hub, in radii."""
@@ -104,7 +104,7 @@ class _Rolling:
 
     def key_times(self) -> Floats:
         # A cubic through the ends of an arc of angle a misses it by about a⁴/100 of its radius.
-        step = min(_STEP, (100 * self.tolerance / max(self.orbit, self.tolerance)) ** 0.25)
+        step = min(MOST_TURN, (100 * self.tolerance / max(self.orbit, self.tolerance)) ** 0.25)
         counts = np.abs(np.diff(self._spin)) / step
         if self.orbit <= self.tolerance:
             # Straight lines must follow the hub round the chassis's turn.

@@ -24,10 +24,15 @@ from .shapes import ShapeFitter, has_shape
 
 _OWN_KEYS = ("collider.friction", "collider.restitution", "collider.enabled", "body.enabled")
 _TILT = 0.02
+SURFACE_VELOCITY = "tumble.collider.surface_velocity"
 
 
 def layers_of(settings: Any) -> Layers:
     return Layers(to_bits(settings.layers[:]), to_bits(settings.mask[:]))
+
+
+def has_surface_velocity(builder: ShotBuilder, node: Node) -> bool:
+    return not builder.samples.is_zero(node.obj, SURFACE_VELOCITY)
 
 
 def fit_of(
@@ -123,6 +128,8 @@ def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
         warn("moves against it, but its collider stays as on the first frame")
     if any((node.obj, f"tumble.{path}") in samples.settings for path in _OWN_KEYS):
         warn("has keyed settings, which stay as on the first frame")
+    if has_surface_velocity(builder, node):
+        warn("takes its Surface Velocity from it")
     if is_compound_child(node.obj):
         return collider.enabled
     if collider.trigger:

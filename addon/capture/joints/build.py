@@ -20,7 +20,8 @@ from ...properties.joints import LINEAR_ALIASES
 from ..nodes import Node
 from ..shot_builder import JointPlacement, ShotBuilder
 from .loads import JointLoads, Sides
-from .placement import end_markers, find_sides, place_joint, side_frame, world_pin
+from .machines import Axles, onto_path, warn_of_moving_pulleys
+from .placement import find_sides, markers_of, place_joint, pulley_points, side_frame, world_pin
 
 Series = dict[str, Floats]
 _OUT_OF_REACH = 1e6
@@ -33,15 +34,19 @@ def add_joints(builder: ShotBuilder, empties: list[Object]) -> Steps[None]:
     # A spring on a hand has the whole ragdoll to carry.
     within_ragdolls = [cast(Sides, (joint.a, joint.b)) for joint in builder.shot.joints]
     loads = JointLoads(builder, [*pairs.values(), *within_ragdolls])
-    for number, (empty, sides) in enumerate(pairs.items()):
-        builder.attempt(empty, _add_joint, empty, sides, loads, number)
-        yield
+    axles = None
+    for is_geared in (False, True):  # Gears and racks go by the other joints.
+        for number, (empty, sides) in enumerate(pairs.items()):
+            if (tumble_of(empty).joint.type in ("GEAR", "RACK")) == is_geared:
+                builder.attempt(empty, _add_joint, empty, sides, loads, number, axles)
+                yield
+        axles = Axles(builder)
 
 
 def _sides(builder: ShotBuilder, node: Node) -> Sides | None:
     """None for a joint that does nothing."""
     settings = tumble_of(node.obj).joint
-    builder.problems.require(settings.a, settings.b, *end_markers(node.obj))
+    builder.problems.require(settings.a, settings.b, *markers_of(node.obj))
     a, b = find_sides(builder, node)
     if a is not None and a == b:
         raise SceneError(
@@ -63,12 +68,27 @@ def _sides(builder: ShotBuilder, node: Node) -> Sides | None:
 
 
 def _add_joint(
-    builder: ShotBuilder, empty: Object, sides: Sides, loads: JointLoads, number: int
+    builder: ShotBuilder,
+    empty: Object,
+    sides: Sides,
+    loads: JointLoads,
+    number: int,
+    axles: Axles | None,
 ) -> None:
     index, placement = len(builder.shot.joints), place_joint(builder, loads, empty, sides)
+    places: dict[str, Any] = {}
+    travel = 0.0
+    if axles is not None:
+        placement = axles.couple(placement)
+    elif tumble_of(empty).joint.type == "PATH":
+        placement, places, travel = onto_path(builder, placement)
+    elif tumble_of(empty).joint.type == "PULLEY":
+        places["over_a"], places["over_b"] = pulley_points(builder, placement)
+        warn_of_moving_pulleys(builder, empty)
     settings = _JointSettings(builder, loads, number, placement)
     kind, fixed, keyable = _describe(settings, placement.frames)
-    start = builder.starting_values("joint", index, settings.common() | keyable | settings.motor())
+    keyable |= settings.common() | settings.motor(travel)
+    start = builder.starting_values("joint", index, keyable) | places
     anchors, start["grabs"] = placement.frames[:, :3, 3], tumble_of(empty).joint.use_grab
     builder.shot.joints.append(kind(*sides, *anchors, name=empty.name, **fixed, **start))
     builder.joint_placements[index] = placement
@@ -101,6 +121,14 @@ def _describe(read: "_JointSettings", frames: Floats) -> tuple[Any, dict[str, An
             modes = [solver.DofMode[getattr(read.own, name) or "LOCKED"] for name in DEGREES]
             frame = matrices.to_quaternions(frames[0])
             return solver.SixDofJoint3, {"frame": frame, "dof": modes}, read.six_degrees()
+        case "GEAR":
+            return solver.GearJoint3, {"axis_a": axis_a, "axis_b": axis_b}, read.plain("ratio")
+        case "RACK":
+            return solver.RackJoint3, {"axle": axis_a, "axis": axis_b}, read.lengths("ratio")
+        case "PULLEY":
+            return solver.PulleyJoint3, {}, read.plain("ratio")
+        case "PATH":
+            return solver.PathJoint3, {}, {}
     return solver.FixedJoint3, {}, {}
 
 
@@ -124,6 +152,9 @@ class _JointSettings:
 
     def plain(self, *names: str) -> Series:
         return {name: self._read(name) for name in names}
+
+    def lengths(self, *names: str) -> Series:
+        return {name: self._read(name) * self._samples.metres for name in names}
 
     def common(self) -> Series:
         breaks = ["break_force", "break_torque", "break_impulse"]
@@ -157,7 +188,8 @@ class _JointSettings:
             return {name: np.clip(limits.get(name, end), -most, most) for name, end in ends.items()}
         return limits
 
-    def motor(self) -> Series:
+    def motor(self, start: float) -> Series:
+        """`start` is the travel that the solver reads in the starting pose."""
         if not self._type.motor or not (on := self._read("use_motor")).any():
             return {}
         turns, axis = divmod(degree := motor_degree(self.own), 3)
@@ -170,6 +202,8 @@ class _JointSettings:
         motor: Series = {name: strength * (on & _previous(on))}
         for aim in ["motor_speed", "motor_target"][: 2 if self.own.motor_mode == "TARGET" else 1]:
             motor[aim] = self._read(aim) * (1.0 if turns else self._samples.metres)
+        if start and "motor_target" in motor:
+            motor["motor_target"] += start
         if self._type.motor == "SIX_AXES":
             motor["motor_axis"] = np.array([degree])
         return motor

@@ -34,12 +34,23 @@ def held_armatures(empty: Object) -> list[Object]:
 def find_sides(builder: ShotBuilder, joint: Node) -> Sides:
     settings = tumble_of(joint.obj).joint
     a = _side(builder, joint, settings.a, settings.bone_a)
-    return a, _side(builder, joint, settings.b, settings.bone_b)
+    b = _side(builder, joint, settings.b, settings.bone_b)
+    if type_of(settings).ratio and None in (a, b):
+        raise SceneError(f"The joint {joint.label} needs two bodies. Choose both", joint.obj)
+    if settings.type != "PATH" or None not in (a, b):
+        return a, b
+    runner = a if b is None else b
+    if settings.path is None:
+        return None, runner
+    host = builder.host(curve := Node(settings.path))  # The curve is fixed in what it hangs under.
+    return builder.body_of(host) if host else builder.indices.get(curve), runner
 
 
 def world_pin(builder: ShotBuilder, empty: Object, sides: Sides) -> Node | None:
     """What the world's side goes along with, if there is such a side and it is not simulated."""
-    pin = Node(end_markers(empty)[sides[0] is not None] or empty)
+    settings = tumble_of(empty).joint
+    path = settings.path if settings.type == "PATH" else None
+    pin = Node(path or end_markers(empty)[sides[0] is not None] or empty)
     return pin if None in sides and builder.host(pin) is None else None
 
 
@@ -97,6 +108,27 @@ def end_markers(empty: Object) -> tuple[Object | None, Object | None]:
     return (settings.end_a, settings.end_b) if type_of(settings).has_ends else (None, None)
 
 
+def markers_of(empty: Object) -> list[Object]:
+    """All that it reads besides its sides: its ends, its pulleys and its curve."""
+    settings = tumble_of(empty).joint
+    own = {"PULLEY": (settings.over_a, settings.over_b), "PATH": (settings.path,)}
+    return list(filter(None, (*end_markers(empty), *own.get(settings.type, ()))))
+
+
+def pulley_points(builder: ShotBuilder, placement: JointPlacement) -> Floats:
+    """(2, 3), in world space. With no objects they are above the ends, at the Empty's height. If
+    that is not above both, they are as far above the higher as the two are apart."""
+    settings, up = tumble_of(placement.empty).joint, builder.plane.up if builder.plane else 2
+    starts = np.array([side_frame(builder, side) for side in placement.sides])
+    points = (starts @ placement.frames)[:, :3, 3]
+    height, top = builder.samples.start(Node(placement.empty))[up, 3], points[:, up].max()
+    points[:, up] = height if height > top else top + np.linalg.norm(points[0] - points[1])
+    for which, marker in enumerate((settings.over_a, settings.over_b)):
+        if marker is not None:
+            points[which] = builder.samples.start(Node(marker))[:3, 3]
+    return points
+
+
 def side_frame(builder: ShotBuilder, side: int | None) -> Floats:
     return np.eye(4) if side is None else builder.samples.start(builder.nodes[side])
 
@@ -116,7 +148,9 @@ def place_joint(
         # The Empty's Z is the suspension, unless it has been aimed along the axle like a hinge's.
         upright = next(way for way in (axes[:, 2], _UP, axes[:, 0]) if abs(way @ axle) < 0.8)
         axes = _axes(axle, upright)
-    if type_of(settings).has_ends:
+    if settings.type == "PATH" and sides[1] is not None:
+        travel, ends = None, [_centre(builder, loads, settings.b or settings.a, sides[1])] * 2
+    elif type_of(settings).has_ends or type_of(settings).ratio:
         travel = None
         for which, obj in enumerate((settings.a, settings.b)):
             if (marker := end_markers(empty)[which]) is not None:
