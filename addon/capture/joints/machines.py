@@ -10,7 +10,7 @@ from ....solver import FixedJoint3, HingeJoint3, PrismaticJoint3, WheelJoint3
 from ....solver.algebra.arrays import Floats
 from ....solver.joints.joint import frame_along
 from ...blender import matrices
-from ...blender.centre_lines import is_lap, line_length, nearest_share, point_at
+from ...blender.centre_lines import is_lap, line_length, nearest_shares, point_at
 from ...blender.errors import SceneError
 from ...properties.access import tumble_of
 from ..nodes import Node
@@ -151,7 +151,7 @@ def onto_path(
         line[:, builder.plane.depth] = frame[builder.plane.depth, 3]
         if not line_length(line):
             raise SceneError(f'The path of "{empty.name}" points at the viewer. Turn it', empty)
-    share, into = nearest_share(line, frame[:3, 3]), matrices.inverse(starts)
+    share, into = nearest_shares(line, frame[:3, 3], 0.0)[0], matrices.inverse(starts)
     frame[:3, 3], closed = point_at(line, share), is_lap(line)
     points = matrices.transform(into[0], line[:-1] if closed else line)
     fields = {"points": points, "closed": closed, "align": settings.use_align}
