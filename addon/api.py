@@ -31,6 +31,7 @@ from .authoring.vehicles.make import (
     remove_vehicle,
 )
 from .authoring.vehicles.marks import add_mark
+from .authoring.water import add_water, make_water
 from .bake.artist_state.hidden_sources import select_source
 from .bake.artist_state.ownership import is_baked
 from .bake.clear import clear_bake

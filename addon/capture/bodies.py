@@ -11,7 +11,7 @@ from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
 from ..blender.time_slicing import Steps, stepwise
-from ..properties.access import is_vehicle, is_wheel, tumble_of
+from ..properties.access import is_vehicle, is_water, is_wheel, tumble_of
 from .colliders.compounds import (
     SURFACE_VELOCITY,
     add_to_part,
@@ -27,6 +27,7 @@ from .nodes import Node, scales_itself
 from .pushes import add_pushes
 from .shot_builder import ShotBuilder
 from .vehicles.beds import note_bed
+from .water import level_motion, watertight
 
 _MATERIAL = {
     name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
@@ -35,6 +36,7 @@ _MOTION = {
     name: f"tumble.body.{name}"
     for name in ("linear_damping", "angular_damping", "gravity_scale", "frozen")
 }
+_FLUID = ("fluid_density", "fluid_drag")
 _GUIDES = {
     **dict.fromkeys(("BOOLEAN", "CAST", "CURVE", "HOOK", "LATTICE", "SCREW"), "object"),
     "ARRAY": "offset_object",
@@ -59,6 +61,7 @@ def add_compound(
 ) -> None:
     """One body, with any children that join its collider. It moves if the builder simulates it."""
     add = _add_simulated if builder.is_simulated(host) else _add_passive
+    add = _add_water if is_water(host.obj) else add
     builder.attempt(host.obj, add, host, children, shapes)
     if builder.problems.is_left_out(host.obj):
         builder.problems.leave_out(*(node.obj for node in children))
@@ -101,6 +104,16 @@ def _add_passive(
         whole = _collider(builder, host, stretch, others, shapes) if rigid else None
         index = builder.add_scenery(host, whole)
         builder.indices.update(dict.fromkeys([host, *others], index))
+
+
+def _add_water(builder: ShotBuilder, host: Node, children: list[Node], shapes: ShapeFitter) -> None:
+    _check_rigid(builder, host, "is water", growing=True)
+    stretch = _largest(builder, host)
+    own = stretch if has_shape(host.obj) or not children else None
+    index = builder.add_scenery(host, _collider(builder, host, own, children, shapes))
+    if builder.samples.changes_scale(host):
+        builder.update_body(index, motion=level_motion(builder, host, stretch))
+    builder.indices.update(dict.fromkeys(children, index))
 
 
 def _add_belt(builder: ShotBuilder, node: Node, host: Node, shapes: ShapeFitter) -> None:
@@ -146,7 +159,10 @@ def _add_active(
     if followed.any():
         return_time = settings.return_time if settings.use_return_time else None
         motion = replace(builder.motion(node, followed), return_time=return_time)
-    builder.add_body(node, collider, body_for(builder, node.obj, index, stretch), motion)
+    body = body_for(builder, node.obj, index, stretch)
+    if settings.use_watertight and shapes.weighs and not shapes.plane:
+        collider = watertight(collider, body, builder.samples.start(node)[:3, :3])
+    builder.add_body(node, collider, body, motion)
 
 
 def _collider(
@@ -177,6 +193,7 @@ def with_settings(
         collider,
         ball_restitution=ball_restitution_of(node.obj) if is_round else 0.0,
         trigger=settings.trigger,
+        **{name: getattr(settings, name) for name in _FLUID if is_water(host.obj)},
         layers=layers_of(settings),
         **_surface_velocity(builder, index, node),
         **builder.body_settings(index, node.obj, _MATERIAL),

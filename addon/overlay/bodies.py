@@ -172,7 +172,7 @@ def _wireframe(
             body_to_local(builder, node) @ matrices.inverse(builder.samples.start(node)) @ frame
         )
         lines = projected_collider_lines(collider, turn, capture.shapes.plane)
-        layer = "triggers" if collider.trigger else "colliders"
+        layer = "triggers" if collider.trigger or collider.fluid_density else "colliders"
         outline = _line_set(layer, transform(to_own, lines), node, objects[0])
         if collider.collides:
             wireframe.line_sets.append(outline)

@@ -42,7 +42,8 @@ def _reader(**groups: str) -> Callable[[Any], list[Any]]:
 _BODY = _reader(
     body="type pieces enabled frozen start_asleep use_density density mass use_center_of_mass "
     "center_of_mass* velocity* angular_velocity*",
-    collider="shape enabled trigger use_size size* offset* rotation*",
+    collider="shape enabled trigger use_size size* offset* rotation* use_fluid "
+    "use_fluid_depth fluid_depth",
 )
 _CONCAVE = _reader(concave="tolerance max_pieces pieces")
 _GLUE = _reader(glue="use_gap gap")

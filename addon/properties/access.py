@@ -32,6 +32,16 @@ def has_collider(obj: Object) -> bool:
     return tumble_of(obj).body.type in ("ACTIVE", "PASSIVE", "PART") and not is_character(obj)
 
 
+def is_water(obj: Object) -> bool:
+    own = tumble_of(obj)
+    return own.collider.use_fluid and own.body.type == "PASSIVE" and not is_character(obj)
+
+
+def is_trigger(obj: Object) -> bool:
+    """Whether bodies pass into it. Water is one."""
+    return tumble_of(obj).collider.trigger or is_water(obj)
+
+
 def compound_children(obj: Object) -> list[Object]:
     """The objects of type Part below it, at any depth, up to the next body."""
     below = [child for child in obj.children if not is_body(child)]

@@ -105,6 +105,10 @@ class TumbleBody(AppliedForces, PropertyGroup):
         "hollows that the shape wraps",
         default=True,
     )
+    use_watertight: switch(
+        "Watertight",
+        "Water stays out of its hollows, so it floats as a boat does, even if it is made of steel",
+    )
     # Blender's own mass unit would show these multiplied by the cube of the unit scale.
     density: number(
         "Density (kg/m³)",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import PropertyGroup
 
-from .declarations import amount, choice, factor, switch, switches, vector
+from .declarations import amount, choice, distance, factor, number, switch, switches, vector
 from .migrations import stamp_version
 
 LAYER_COUNT = 32
@@ -109,6 +109,32 @@ class TumbleCollider(CollisionLayers, PropertyGroup):
     )
     trigger: switch(
         "Trigger", "Let bodies pass through, and list each one that enters in the bake's report"
+    )
+    use_fluid: switch(
+        "Water", "Fill this passive body with water, in which others float", update=stamp_version
+    )
+    fluid_density: number(
+        "Density (kg/m³)",
+        "What is less dense floats: oil is 900, fresh water 1000 and sea water 1025",
+        default=1000.0,
+        min=1e-6,
+        soft_min=1.0,
+        soft_max=14000.0,
+        step=1000,
+        precision=0,
+    )
+    fluid_drag: amount(
+        "Drag",
+        "How much it slows bodies and takes them along: 1 is water, and 10 is like syrup",
+        default=1.0,
+        soft_max=20.0,
+    )
+    use_fluid_depth: switch(
+        "Set Depth",
+        "Say how deep the water under a plane is. Otherwise it is as deep as it is wide",
+    )
+    fluid_depth: distance(
+        "Depth", "How far the water reaches under a plane", default=2.0, min=1e-4, soft_max=100.0
     )
     offset: vector(
         "Offset",

@@ -205,6 +205,17 @@ class TumbleRagdoll(RagdollMaterial, AnimationFollowing, DerivedSettings, Proper
         "A blast on the whole figure along the world's axes, given once on each of its "
         "keyframes, or on the first frame if it has none. It adds impulse ÷ mass to the velocity",
     )
+    density: number(
+        "Density (kg/m³)",
+        "Decides how it floats, and leaves its mass as it is. A person is 985, or with a life "
+        "jacket 850. Above 1000 it sinks in water",
+        default=985.0,
+        min=1e-3,
+        soft_min=100.0,
+        soft_max=8000.0,
+        step=1000,
+        precision=0,
+    )
     gravity_scale: number(
         "Gravity Scale",
         "Multiplies the gravity that the parts feel. At 0 they float",

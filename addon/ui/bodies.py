@@ -147,7 +147,7 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
         column.prop(body, "angular_damping", text="Angular")
         layout.prop(body, "gravity_scale")
         if not plane_of(context.scene):
-            layout.prop(body, "gyroscopic")
+            draw_props(layout, body, "use_watertight", "gyroscopic")
         layout.prop(body, "continuous")
         draw_optional(layout, body, "return_time")
 

@@ -4,8 +4,16 @@ from typing import Any
 
 from ..blender.scene_settings import plane_of
 from ..capture.colliders.shapes import has_shape
-from ..properties.access import has_collider, is_active, is_body, is_compound_child, tumble_of
-from .base import ObjectPanel, draw_layers, draw_note, draw_props, draw_switched
+from ..properties.access import (
+    has_collider,
+    is_active,
+    is_body,
+    is_compound_child,
+    is_trigger,
+    is_water,
+    tumble_of,
+)
+from .base import ObjectPanel, draw_layers, draw_note, draw_optional, draw_props, draw_switched
 
 _IN_2D = {
     "BOX": "a rectangle",
@@ -34,7 +42,7 @@ class TUMBLE_PT_collider(ObjectPanel):
                 draw_note(layout, f"In 2D: {_IN_2D.get(kind, 'its outline')}", "INFO")
             elif collider.shape == "MESH" and is_active(obj):
                 draw_note(layout, "An active mesh collides as its convex hull", "INFO")
-        if is_compound_child(obj) or not collider.trigger:
+        if is_compound_child(obj) or not is_trigger(obj):
             if has_shape(obj):
                 draw_props(layout, collider, "friction", "restitution")
             if is_body(obj):
@@ -49,6 +57,23 @@ class TUMBLE_PT_conveyor(ObjectPanel):
     bl_options = {"DEFAULT_CLOSED"}
     group = "collider"
     rows = ("surface_velocity",)
+    is_shown = staticmethod(lambda obj: not is_trigger(obj))
+
+
+class TUMBLE_PT_water(ObjectPanel):
+    bl_label = "Water"
+    bl_parent_id = "TUMBLE_PT_body"
+    group = "collider"
+    is_shown = staticmethod(lambda obj: is_body(obj) and not is_active(obj))
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(self.settings(context), "use_fluid", text="")
+
+    def draw_settings(self, layout: Any, collider: Any, context: Any) -> None:
+        if is_water(context.object):
+            draw_props(layout, collider, "fluid_density", "fluid_drag")
+            layout.prop(collider, "surface_velocity", text="Current")
+            draw_optional(layout, collider, "fluid_depth", "Depth of a Plane")
 
 
 class TUMBLE_PT_collider_place(ObjectPanel):

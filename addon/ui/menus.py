@@ -10,8 +10,9 @@ def _add_ragdoll(menu: Any, _context: Context) -> None:
     menu.layout.operator("tumble.add_ragdoll", icon="ARMATURE_DATA").extremities = True
 
 
-def _add_blast(menu: Any, _context: Context) -> None:
+def _add_others(menu: Any, _context: Context) -> None:
     menu.layout.operator("tumble.add_blast", text="Tumble Blast", icon="MOD_EXPLODE")
+    menu.layout.operator("tumble.add_water", text="Tumble Water", icon="MOD_OCEAN")
 
 
-ENTRIES = ((bpy.types.VIEW3D_MT_armature_add, _add_ragdoll), (bpy.types.VIEW3D_MT_add, _add_blast))
+ENTRIES = ((bpy.types.VIEW3D_MT_armature_add, _add_ragdoll), (bpy.types.VIEW3D_MT_add, _add_others))

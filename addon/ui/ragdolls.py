@@ -120,7 +120,7 @@ class TUMBLE_PT_ragdoll_motion(RagdollPanel):
     bl_label = "Motion"
 
     def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
-        draw_props(layout, ragdoll, "velocity", "gravity_scale", "seed")
+        draw_props(layout, ragdoll, "velocity", "gravity_scale", "density", "seed")
         draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
         layout.prop(ragdoll, "impulse")
 

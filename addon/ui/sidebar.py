@@ -33,6 +33,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
             button.type = kind
         layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
         layout.operator("tumble.make_rope", icon="CURVE_DATA")
+        layout.operator("tumble.make_water", icon="MOD_OCEAN")
         layout.separator()
         button = layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
         button.extremities = True

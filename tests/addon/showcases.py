@@ -101,6 +101,8 @@ def _(scene):
 @shows("TumbleCollider")
 def _(scene):
     yield from trials(add().tumble.collider, {"use_size": True, "size": (1, 2, 3)})
+    (pool,) = api.make_water([add("plane", "NONE", location=(5, 0, 0))])
+    yield from trials(pool.tumble.collider, on("use_fluid_depth"))
 
 
 @shows("TumbleJoint")

@@ -13,6 +13,7 @@ RECORDS = re.compile(
 UNIT = re.compile(r"\((N|kg|m/|Hz|k[PW]).*\)$")
 UNIT_IN_TOOLTIP = re.compile(r"\b[Ii]n (N\b|m/s|rad/s)")
 PURE_NUMBERS = re.compile(
+    r"TumbleCollider\.fluid_drag|TumbleGlue\.factor|"
     r"TumbleSceneFields\.\w+|TumbleVehicle\.(size|clearance|anti_roll|rolling_drag)"
     r"|Tumble(Collider|Ragdoll)\.friction|TumbleRagdoll\.damping|TUMBLE_OT_add_ragdoll\.\w+"
     r"|TumbleBody\.\w+_damping|\w+\.(\w*(scale|ratio|weight)|grip|bearing_friction|variation)"

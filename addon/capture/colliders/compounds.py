@@ -13,7 +13,14 @@ from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
 from ...blender.object_types import PENCIL_TYPES
-from ...properties.access import is_active, is_body, is_compound_child, tumble_of
+from ...properties.access import (
+    is_active,
+    is_body,
+    is_compound_child,
+    is_trigger,
+    is_water,
+    tumble_of,
+)
 from ...properties.colliders import to_bits
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
@@ -132,11 +139,11 @@ def _is_solid(builder: ShotBuilder, host: Node, node: Node) -> bool:
         warn("takes its Surface Velocity from it")
     if is_compound_child(node.obj):
         return collider.enabled
-    if collider.trigger:
-        warn("cannot be a trigger, so it is left out")
+    if is_trigger(node.obj):
+        warn("cannot be a trigger or water, so it is left out")
     if layers_of(collider) != Layers() or collider.rolling_resistance:
         warn("takes its layers and rolling resistance from it")
-    return collider.enabled and tumble_of(node.obj).body.enabled and not collider.trigger
+    return collider.enabled and tumble_of(node.obj).body.enabled and not is_trigger(node.obj)
 
 
 def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitter) -> Part3 | None:
@@ -144,7 +151,7 @@ def _child_shape(builder: ShotBuilder, host: Node, node: Node, shapes: ShapeFitt
         return None
     samples, settings = builder.samples, tumble_of(node.obj)
     active = builder.is_simulated(host)
-    fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active)
+    fit = fit_of(builder, node, shapes, samples.stretch(node), dynamic=active or is_water(host.obj))
     place, density = np.linalg.inv(samples.start(host)) @ samples.start(node), 0.0
     # What is passive weighs nothing, and nor do its own children.
     bodies = (above for above in builder.lineage(node) if above == host or is_body(above.obj))

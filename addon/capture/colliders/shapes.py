@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
-from bpy.types import Depsgraph, Object
+from bpy.types import Depsgraph, Object, Scene
 
 from ....solver import Compound3, ConvexHull, MeshShape, Part3
 from ....solver.algebra import rotations
@@ -17,14 +17,15 @@ from ...blender.errors import SceneError
 from ...blender.geometry import Geometry
 from ...blender.object_types import has_geometry
 from ...blender.planar_geometry import reader_for
-from ...blender.scene_settings import plane_of
+from ...blender.scene_settings import metres_per_unit, plane_of
 from ...blender.tri_mesh import TriMesh
-from ...properties.access import tumble_of
+from ...properties.access import is_water, tumble_of
 from ..concave.decomposition import ConvexPiece
 from ..concave.pieces import can_be_cut, pieces_for
 from ..planar.shapes import fit_planar, view_axes, view_to_body
 from .mesh_volume import with_mesh_volume
 from .primitives import FittedShape, bounds, fit_primitive, recognise_primitive
+from .water import under_surface
 
 ShapeCache: TypeAlias = dict[tuple[object, ...], tuple[FittedShape, Floats]]
 """Shapes and their middles, by everything that they depend on."""
@@ -54,7 +55,7 @@ class ShapeFitter:
     def __init__(self, depsgraph: Depsgraph, known: ShapeCache | None = None) -> None:
         self.reader, self.plane = reader_for(depsgraph), plane_of(depsgraph.scene)
         self._known = {} if known is None else known
-        self._may_cut = known is None
+        self._may_cut, self._metres = known is None, metres_per_unit(cast(Scene, depsgraph.scene))
         self.automatic = "AUTO"
         """The kind of shape for objects that have not been given one."""
         self.weighs = True
@@ -84,8 +85,16 @@ class ShapeFitter:
         size = tuple(settings.size) if settings.use_size else None
         bare = size is not None and not has_geometry(obj)
         geometry = geometry or (_UNIT_BOX if bare else self.reader.read(obj))
+        if turn is None and (self.plane is not None or is_water(obj)):
+            turn = matrices.rotation_of(np.array(obj.matrix_world))
+        weighs = self.weighs and dynamic
+        if is_water(obj):  # It needs an inside, as what moves does.
+            to_world, up = turn @ stretch / self._metres, self.plane.up if self.plane else 2
+            if size is None and (below := under_surface(geometry, settings, to_world, up)):
+                geometry, kind = below, "HULL" if self.plane else "AUTO"
+            dynamic = True
         if self.plane is not None:
-            turn = matrices.rotation_of(np.array(obj.matrix_world)) if turn is None else turn
+            assert turn is not None
             view = view_axes(
                 self.plane, turn @ matrices.from_quaternions(_offset_rotation(settings, stretch))
             )
@@ -101,7 +110,7 @@ class ShapeFitter:
         cut = tuple(piece.fill for piece in pieces)
         is_coarse = self.is_coarse
         body = tumble_of(obj).body
-        weighs = self.weighs and dynamic and body.use_density and body.use_mesh_volume
+        weighs = weighs and body.use_density and body.use_mesh_volume
         weighs = weighs and kind in ("AUTO", "HULL") and size is None
         key = (geometry.digest, _stretch_key(stretch), kind, dynamic, size, cut, is_coarse, weighs)
         if pieces and key not in self._known:

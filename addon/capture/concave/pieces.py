@@ -19,7 +19,7 @@ from ...blender.geometry import Geometry, GeometryReader
 from ...blender.object_types import has_geometry
 from ...blender.scene_settings import plane_of
 from ...blender.time_slicing import Steps, run_to_end
-from ...properties.access import has_collider, is_simulated, tumble_of
+from ...properties.access import has_collider, is_simulated, is_water, tumble_of
 from ..colliders.primitives import bounds
 from ..evaluation import evaluate_scene
 from ..nodes import Node
@@ -221,8 +221,10 @@ def is_concave(obj: Object) -> bool:
 
 
 def needs_pieces(obj: Object) -> bool:
-    """Whether it is concave and moves with the simulation. Scenery collides as its mesh."""
-    return is_concave(obj) and any(is_simulated(node.obj) for node in Node(obj).lineage())
+    """Whether it is concave, and simulated or water. Other scenery collides as its mesh."""
+    return is_concave(obj) and any(
+        is_simulated(node.obj) or is_water(node.obj) for node in Node(obj).lineage()
+    )
 
 
 def cut_steps(

@@ -23,6 +23,7 @@ from ..nodes import Node
 from ..pushes import add_ragdoll_pushes
 from ..samples import collapse_if_constant
 from ..shot_builder import ShotBuilder
+from ..water import figure_buoyancy
 from .directing import ride
 from .hierarchy import PartHierarchy
 from .planar import keep_in_plane, offset_leg_masses
@@ -112,6 +113,7 @@ def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
         velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
         angular_damping=ragdoll.damping,
         center_of_mass=collider.offset + stretch @ centre,
+        buoyancy=figure_buoyancy(node.obj, settings.body.mass, collider.shape),
         **keyed,
     )
     builder.add_body(node, collider, body, builder.motion(node) if animated else None)

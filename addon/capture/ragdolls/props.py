@@ -29,6 +29,7 @@ from ...properties.access import has_collider, tumble_of
 from ..colliders.shapes import thicken
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
+from ..water import figure_buoyancy
 from .build import BODY_SETTINGS
 from .hierarchy import PartHierarchy
 from .poses import RagdollPoses
@@ -136,6 +137,7 @@ def _add_body(
         motion = builder.motion_of(builder.samples.rigid[part] @ within)
     keyed = builder.body_settings(len(builder.nodes), part.obj, BODY_SETTINGS)
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping, **keyed)
+    load = replace(load, buoyancy=figure_buoyancy(part.obj, mass, shape))
     index = builder.add_body(mount, None, load, motion)
     collider = Collider3(shape, friction=_SLICK * own.friction, layers=own.layers)
     builder.update_body(index, name=f"{entry.name} props", collider=collider)

@@ -109,7 +109,7 @@ def _whole(obj: Object) -> Object:
 def _is_solid(obj: Object) -> bool:
     settings = access.tumble_of(obj)
     if access.has_collider(obj):
-        return settings.body.enabled and settings.collider.enabled and not settings.collider.trigger
+        return settings.body.enabled and settings.collider.enabled and not access.is_trigger(obj)
     return not (obj.hide_render and obj.display_type in ("WIRE", "BOUNDS"))  # A Boolean's cutter.
 
 
