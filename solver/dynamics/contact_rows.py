@@ -39,6 +39,9 @@ from .state import Body, Mode, State, elapsed, host_of, in_plane, slot_of
 from .step_context import Contact, Island, SolverBody
 from .tyres import fit_tyre
 
+_UNDERSIDE, _SKID_PLATE = 0.7, 0.1
+"""A cosine, and the share of friction left there. With all of it, a nose would wedge in a dip."""
+
 
 @inline
 def lay_row(
@@ -136,6 +139,9 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     contact.radius = radius = lesser(_radius_of(state, a), _radius_of(state, b))
     contact.slide_grip = math.sqrt(a.friction * b.friction)
     contact.slide_grip *= state.bodies[a.body].traction * state.bodies[b.body].traction
+    roofs = state.bodies[b.body].roof - state.bodies[a.body].roof
+    if not is_zero(roofs) and dot(roofs, state.colliders.manifolds[index].normal) > _UNDERSIDE:
+        contact.slide_grip *= _SKID_PLATE
     contact.roll_grip = _rolling_resistance(state, a, b, radius) * radius
     as_balls = lesser(a.ball_restitution, b.ball_restitution)
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)

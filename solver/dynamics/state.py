@@ -150,6 +150,8 @@ class Body:
     angular_damping: float
     slackness: float = 1.0
     """The share of that which acts."""
+    roof: Vec
+    """The way up of a chassis that stands on its wheels. Its underside then slides easily."""
     traction: float = 1.0
     """Multiplies the friction of its contacts."""
     step: BodyStep

@@ -65,6 +65,8 @@ def choose_step_length(state: State, index: int) -> None:
             )
             if body.ccd:
                 rate = greater(rate, proxy.spin_speed / (tol.STEP_SPIN * body.reach))
+            if body.ccd and body.first_joint >= 0 and body.proxy_count >= tol.TOOTHED:
+                rate = greater(rate, proxy.spin_speed / (tol.STEP_TOOTH * proxy.shape.reach))
         index = body.next_rider
     swings = host.awake and not is_still(host.velocity)
     rate = greater(rate, host.pace / tol.STEP_SWING if swings else 0.0) * state.substeps

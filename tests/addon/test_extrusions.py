@@ -10,10 +10,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gear_builder import MODULE, circle, extruded, gear_outline, gear_pair
-from scene_builder import add, configure, joint, play, shot_body
+from scene_builder import add, configure, joint, play, shot, shot_body
 from tumble.addon import api
 from tumble.addon.blender.polygons import sides_of, winding_numbers
 from tumble.solver import PlacedShape3, World3
+from tumble.solver.shots.run import Run
 
 SNAIL = (1 + np.linspace(0, 0.7, 100)) * np.exp(1j * np.linspace(0, math.tau, 100))
 RATCHET = np.outer(circle(1, count=30), (1, 0.9)).ravel()
@@ -47,6 +48,15 @@ def test_gears_keep_their_ratio_over_ten_turns(scene, kind, teeth, options):
     first, second = angles(scene, hinges)
     assert first[-1] == pytest.approx(64, rel=0.01)
     assert_allclose(second, -first * teeth[0] / teeth[1], atol=0.25 * math.tau / teeth[1])
+
+
+@pytest.mark.parametrize("speed", [20, 60])
+def test_fast_gears_do_not_drag_on_each_other(scene, speed):
+    scene.frame_end = 97
+    gear_pair("involute", (12, 24), speed=speed)
+    run = Run(shot())
+    turns = np.array([[each.total_angle for each in run.world.joints] for _ in run.frames()])
+    assert_allclose(turns[-1] - turns[-25], (speed, -speed / 2), rtol=0.02)
 
 
 def test_gears_turn_in_2d(scene):

@@ -192,3 +192,12 @@ def test_it_can_start_no_faster_than_its_plan():
     drives, _, _, _ = drive_log(bike, 3)
     assert drives["speed"][0] == pytest.approx(math.sqrt(0.6 * 1.1 * G * 15), rel=0.05)
     assert drives["stray"].max() < 0.3
+
+
+@pytest.mark.parametrize("speed", [4, 30])
+def test_started_on_its_path_it_sets_off_at_the_speed_that_its_first_mark_takes(speed):
+    car = add_car(airfield(), start_speed=speed)
+    car.follow(Route(STRAIGHT, limits_start=True), speed, marks=[(2, 0.1)])
+    drives, places, _, _ = drive_log(car, 2)
+    assert drives["speed"][0] == pytest.approx(15, rel=0.02)
+    assert -places[-1, 1] == pytest.approx(30, abs=0.5)

@@ -163,3 +163,31 @@ def test_a_ramp_under_one_side_rolls_it_over_unless_it_is_levelled():
         car.air_control = control
         _, _, upright, _ = drive_log(car, 5)
         assert (upright.min() > 0.4) == bool(control)
+
+
+def test_a_nose_that_scrapes_a_tight_loop_does_not_wedge_in_it():
+    angle = np.linspace(0, math.tau, 64)
+    aside = 7 * (angle - np.sin(angle)) / math.tau
+    middle = np.column_stack([aside, -50 - 6.5 * np.sin(angle), 6.5 - 6.5 * np.cos(angle)])
+    (world := airfield()).add(surface(np.stack([middle - 3 * X, middle + 3 * X], 1)))
+    car = add_car(world, start_speed=23)
+    car.follow(Route([(0, 0, 0), *middle, (7, -200, 0)]), 23)
+    drives, _, upright, _ = drive_log(car, 6)
+    assert drives["stray"].max() < 0.3
+    assert upright.min() < -0.99 < 0.99 < upright[-1]
+
+
+def test_it_keeps_its_speed_up_for_a_coarse_wall_that_twists_up_quickly():
+    angle = np.linspace(0, 4.5, 58)
+    bank = np.radians(75) * np.clip(np.minimum(angle, 4.5 - angle) / 1.4, 0, 1)
+    bank = (np.radians(75) * (1 - np.cos(bank * 180 / 75)) / 2)[:, None]
+    outward = -np.cos(angle)[:, None] * X - np.sin(angle)[:, None] * Y
+    across = np.cos(bank) * outward + np.sin(bank) * Z
+    middle = 22 * (X + outward) + 4 * np.sin(bank) * Z - 30 * Y
+    (world := airfield()).add(surface(np.stack([middle - 4 * across, middle + 4 * across], 1)))
+    car = add_car(world, start_speed=15)
+    car.follow(Route([(0, 0, 0), *middle]), 20)
+    drives, _, upright, _ = drive_log(car, 6)
+    assert upright.min() == pytest.approx(math.cos(math.radians(75)), abs=0.1)
+    assert drives["speed"][upright < 0.5].min() > 14
+    assert drives["stray"].max() < 0.6

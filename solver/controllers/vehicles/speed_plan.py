@@ -19,6 +19,7 @@ from ...dynamics.state import State
 from ...dynamics.tyres import ROAD
 from ..gravity import upward
 from .path_following import GLANCE
+from .path_progress import BEHIND
 from .route_survey import survey_route
 from .state import LEAST_GRAVITY, SpeedLimit, VehicleState, VehicleTable
 
@@ -33,6 +34,8 @@ _TRACKED_SHARE = 0.3
 _CREST_MARGIN = 1.5
 _ROLLING_RATE = 0.45
 """How fast uneven ground may roll it, over the square root of gravity by its wheelbase."""
+_WALL_SHARE = 0.6
+"""Of the grip: the most that holding on to a wall may take."""
 _RUN_UP = 0.05
 """In gravities: the least that it can gain speed by."""
 _LIP = math.radians(10)
@@ -77,11 +80,21 @@ def plan_routes(state: State, fleet: VehicleTable) -> None:
             survey_route(state, fleet, car)
             _plan(state, fleet, car)
             car.driver.is_planned = True
-            if car.driver.limits_start and car.start_speed > 0:
-                most = fleet.samples[car.driver.first + car.driver.start].onward.square
-                speed = min(car.start_speed, math.sqrt(max(most, 0.0)))
-                fleet.cars.column("start_speed")[fleet.cars.column("train") == car.train] = speed
+            if car.driver.limits_start and car.start_speed >= 0:
+                train = fleet.cars.column("train") == car.train
+                fleet.cars.column("start_speed")[train] = _start_speed(state, fleet, car)
     fleet.has_new_routes = False
+
+
+def _start_speed(state: State, fleet: VehicleTable, car: VehicleState) -> float:
+    """That which it is asked for, or which its next mark takes, as far as its plan allows."""
+    driver, speed = car.driver, car.start_speed
+    marks = (fleet.marks[index] for index in range(driver.next_mark, driver.end_mark))
+    if mark := next((each for each in marks if each.time > state.time), None):
+        is_behind = driver.closed and driver.start > BEHIND * driver.steps
+        along = (driver.start - is_behind * driver.steps) * driver.spacing
+        speed = float(np.clip((mark.along - along) / (mark.time - state.time), 0, car.top_speed))
+    return min(speed, math.sqrt(max(fleet.samples[driver.first + driver.start].onward.square, 0.0)))
 
 
 def _plan(state: State, fleet: VehicleTable, car: VehicleState) -> None:
@@ -150,11 +163,13 @@ def _shape_of(car: VehicleState, road: _Road, gravity: Floats, grips: Floats) ->
     turns = arctan2(dot(cross(before, after), normals), dot(before, after))
     rises = dot(after, normals)
     is_wall = dot(road.ups, gravity) > -0.6 * strength
-    is_lip = (rises < -_LIP) | (dot(moves, normals) < -spacing)
-    is_lip |= road.has_ground[:-1] & ~road.has_ground[1:]
     width = 0.5 * car.wheelbase / spacing
-    curvatures = np.array([turns, np.where(is_lip | (rises > _LIP), 0.0, rises)]) / steps[:-1]
-    bend, dip = smoothed(curvatures, width, closed=False)[:, 1:]
+    bend, dip = smoothed(np.array([turns, rises]) / steps[:-1], width, closed=False)[:, 1:]
+    # The facets of a twisted road kink both ways, and add up to nothing.
+    is_lip = (rises < -_LIP) & (dip[:-1] * 1.5 * car.wheelbase < -_LIP)
+    is_lip |= (dot(moves, normals) < -spacing) | (road.has_ground[:-1] & ~road.has_ground[1:])
+    is_near_lip = smoothed(is_lip[None] * 1.0, width, closed=False)[0, 1:] > 0
+    dip = np.where(is_near_lip, np.maximum(dip, 0.0), dip)
     # The faster it goes, the less it minds the corners of a coarse line.
     peak = smoothed(abs(bend)[None], 2 * width, closed=False)[0, 1:-1]
     speeds = np.minimum(np.sqrt(grips * strength / (peak + TINY)), car.top_speed)
@@ -202,11 +217,13 @@ def _held_by_tyres(
 
 
 def _run_up(car: VehicleState, road: _Road, shape: _Shape, gravity: Floats) -> Floats:
-    """The least from which it gets round each loop ahead with its whole weight on its wheels."""
+    """The least from which it gets round each loop and wall ahead, pressed on firmly enough."""
     strength, weight = length(gravity)[0], -dot(gravity, shape.normals)
-    least = np.minimum((strength - weight) / np.maximum(shape.dip, TINY), car.top_speed**2)
+    aside = abs(dot(gravity, cross(shape.normals, road.tangents)))
+    load = np.where(weight < 0, strength, aside / (_WALL_SHARE * car.grip * road.grips + TINY))
+    least = np.minimum((load - weight) / np.maximum(shape.dip, TINY), car.top_speed**2)
     spent = -2 * (dot(road.places, gravity) + _RUN_UP * strength * shape.steps.cumsum())
-    needed = np.where(shape.is_wall & (weight < 0) & (shape.dip > 0), least + spent, -np.inf)
+    needed = np.where(shape.is_wall & (least > 0) & (shape.dip > 0), least + spent, -np.inf)
     return np.maximum.accumulate(needed[::-1])[::-1] - spent
 
 

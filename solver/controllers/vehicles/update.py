@@ -69,6 +69,9 @@ def _work(state: State, fleet: VehicleTable, car: VehicleState) -> None:
             steer(state, car, fleet.hubs[number])
         resist_roll(state, car, fleet.hubs[number], fleet.hubs[fleet.hubs[number].mate])
     speed = feel_ground(state, fleet, car)
+    state.bodies[car.chassis].roof = car.world_axes.z * one_if(
+        car.airborne == 0.0 and not car.tracked
+    )
     if car.tracked:
         drive_tracks(state, fleet, car, speed)
     else:

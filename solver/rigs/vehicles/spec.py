@@ -157,6 +157,6 @@ class Route:
     slow_for_bends: bool = True
     """And for crests and slippery ground, so that it stays on the line."""
     limits_start: bool = False
-    """The vehicle starts no faster than its driver would be going there."""
+    """The vehicle starts no faster than its plan allows, and with marks at the speed they take."""
     cornering: float = 0.6
     """The share of the tyres' grip that the driver uses when slowing for a bend or the end."""
