@@ -18,7 +18,7 @@ from .records import Aim, Ending
 from .throws import knobs_of, members_of, rig_of, vehicle_of
 
 # The default tolerance in metres, and the angle that still counts as the right way up.
-_BODY, _RAGDOLL, _VEHICLE = (0.02, math.radians(8)), (0.15, math.radians(40)), (0.5, 0.5)
+_BODY, _RAGDOLL, _VEHICLE = (0.02, math.radians(8)), (0.18, math.radians(40)), (0.5, 0.5)
 _MARGIN = 0.9
 """Of the tolerance, so that a hit is still one once its keys have been thinned out."""
 _COASTING = 0.3
