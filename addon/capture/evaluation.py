@@ -14,6 +14,7 @@ from ..blender.modes import in_object_mode
 from ..blender.scene_settings import baked_frames
 from ..blender.temporary_changes import restore_frame_later
 from ..properties.access import has_collider
+from .force_fields import shaped_fields
 from .inputs import scene_inputs
 
 
@@ -32,7 +33,8 @@ def evaluate_scene(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph
         _catch_up(bpy.context.evaluated_depsgraph_get())
         stack.enter_context(evaluate_hidden(scene, needed))
         restore_frame_later(stack, scene)
-        stack.enter_context(instancers_at_origin(scene, filter(has_collider, needed)))
+        shown = [*filter(has_collider, needed), *shaped_fields(scene)]
+        stack.enter_context(instancers_at_origin(scene, shown))
         scene.frame_set(baked_frames(scene).start)
         yield bpy.context.evaluated_depsgraph_get()
 

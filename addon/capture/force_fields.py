@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -11,6 +12,9 @@ from ...solver import Blast, Falloff, ForceField
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
 from ..blender.actions import key_values
+from ..blender.centre_lines import wires_of
+from ..blender.errors import SceneError
+from ..blender.geometry import GeometryReader
 from ..properties.access import is_wheel, tumble_of
 from ..properties.force_fields import FIELD_KINDS, is_blast
 from .animation_cuts import pose_cuts
@@ -45,6 +49,12 @@ def _force_fields(scene: Scene) -> list[Object]:
 def field_objects(scene: Scene) -> list[Object]:
     """The objects whose poses and settings must be sampled."""
     return [*_force_fields(scene), *filter(is_blast, scene.objects)]
+
+
+def shaped_fields(scene: Scene) -> list[Object]:
+    """Those that act from their own mesh or curve."""
+    fields: list[Any] = _force_fields(scene)
+    return [obj for obj in fields if obj.field.shape in ("SURFACE", "POINTS")]
 
 
 def add_fields(builder: ShotBuilder, scene: Scene) -> None:
@@ -90,7 +100,42 @@ def _add_field(builder: ShotBuilder, scene: Scene, obj: Object, weights: Floats)
                 spared=placement.own_bodies,
                 cuts=cuts if (cuts := pose_cuts(samples, Node(obj))).any() else None,
             )
+            if field.shape in ("surface", "points"):
+                field = _with_mesh(builder, obj, field, placement)
             builder.shot.fields.append(field)
+
+
+def _with_mesh(
+    builder: ShotBuilder, obj: Object, field: ForceField, placement: "_Placement"
+) -> ForceField:
+    """A curve or a mesh with no faces has its edges for a surface, or else its points."""
+    samples, node, depsgraph = builder.samples, Node(obj), bpy.context.evaluated_depsgraph_get()
+    builder.check_scale(node)
+    mesh = GeometryReader(depsgraph).read_mesh(obj)
+    points, triangles = mesh.points, mesh.triangles
+    if not len(points):
+        raise SceneError(
+            f'The force field of "{obj.name}" has no mesh or curve to act from. '
+            "Give it one, or set its Shape to Point",
+            obj,
+        )
+    if obj in samples.shapes or samples.changes_scale(node):
+        builder.warn(
+            obj,
+            f'"{obj.name}" changes shape or scale, but its force field keeps the shape of the '
+            "first frame. Key the strengths of several fields instead",
+        )
+    if field.shape == "surface" and not len(triangles) and (wires := wires_of(obj, depsgraph)):
+        points = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in wires]).reshape(-1, 3)
+        triangles = np.arange(0, len(points), 2)[:, None] + (0, 1, 1)
+    has_surface = field.shape == "surface" and len(triangles) > 0
+    return replace(
+        field,
+        shape="surface" if has_surface else "points",
+        vertices=points @ samples.stretch(node).T,
+        triangles=triangles if has_surface else None,
+        rotation=collapse_if_constant(placement.rotations),
+    )
 
 
 class _FieldSettings:
@@ -123,7 +168,7 @@ class _FieldSettings:
         return ForceField(
             kind,
             name=self.obj.name,
-            shape=self._shape(),
+            shape=switches["shape"].lower(),
             side=switches["z_direction"].lower(),
             volume=switches["falloff_type"].lower(),
             falloff=self._falloff(
@@ -176,17 +221,6 @@ class _FieldSettings:
                 "speed bodies up without end, so it is read as 0. Raise it",
             )
         return np.maximum(values, 0.0)
-
-    def _shape(self) -> Any:
-        shape = self.switches["shape"]
-        if shape in ("POINT", "LINE", "PLANE"):
-            return shape.lower()
-        self.warn(
-            self.obj,
-            f'The force field of "{self.obj.name}" acts from its origin, not from its mesh or '
-            "curve. Set its Shape to Point, Line or Plane",
-        )
-        return "point"
 
     def _falloff(self, power: str, limit: str, switch: str, scale: float, length: float) -> Falloff:
         start, end = (
@@ -246,6 +280,7 @@ class _Placement(NamedTuple):
     positions: Floats
     """(frames, 3) or (1, 3), in metres, as are `axes`."""
     axes: Floats
+    rotations: Floats
     parent: int | None
     """The simulated body that it is parented to, in whose frame those are."""
     own_bodies: tuple[int, ...]
@@ -254,18 +289,20 @@ class _Placement(NamedTuple):
 
 def _placement_of(builder: ShotBuilder, obj: Object) -> _Placement:
     samples, node = builder.samples, Node(obj)
-    poses, parent, own = samples.world[node].copy(), None, []
+    poses, rigid, parent, own = samples.world[node].copy(), samples.rigid[node], None, []
     flat = ~poses[:, :3, 2].any(1)  # Blender takes the direction from the scaled Z axis.
-    poses[flat, :3, 2] = np.broadcast_to(samples.rigid[node], poses.shape)[flat, :3, 2]
+    poses[flat, :3, 2] = np.broadcast_to(rigid, poses.shape)[flat, :3, 2]
     if (host := builder.host(node)) is not None:
         parent, whole = builder.body_of(host), _chassis_or_self(host.obj)
-        poses = np.linalg.inv(samples.rigid[host]) @ poses
+        poses, rigid = (np.linalg.inv(samples.rigid[host]) @ each for each in (poses, rigid))
         own = [
             builder.body_of(each)
             for each in builder.simulated
             if _chassis_or_self(each.obj) == whole
         ]
-    return _Placement(poses[:, :3, 3] * samples.metres, poses[:, :3, 2], parent, tuple(own))
+    turns = matrices.to_quaternions(rigid)
+    turns = matrices.without_flips(turns, turns[0])
+    return _Placement(poses[:, :3, 3] * samples.metres, poses[:, :3, 2], turns, parent, tuple(own))
 
 
 def _chassis_or_self(obj: Object) -> Object:

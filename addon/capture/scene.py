@@ -18,7 +18,7 @@ from .characters.build import (
     without_character_colliders,
 )
 from .colliders.shapes import ShapeFitter
-from .force_fields import add_fields, field_objects
+from .force_fields import add_fields, field_objects, shaped_fields
 from .glue import add_glue
 from .inputs import physics_objects, referenced_objects
 from .joints.build import add_joints
@@ -69,7 +69,8 @@ def capture_scene(
 
     nodes = [*_sampled_nodes(objects, simulated), *map(Node, field_objects(scene))]
     nodes += [Node(each) for made in played.values() for each in made]
-    samples = yield from sample_scene(scene, nodes, bodies, problems)
+    meshes = dict.fromkeys([*bodies, *shaped_fields(scene)])
+    samples = yield from sample_scene(scene, nodes, meshes, problems)
     find_shape_cuts(scene, samples, problems)
     samples = with_subframes(scene, samples, problems)
     yield from read_late_poses(scene, samples, alone, problems)

@@ -5,6 +5,7 @@ import re
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 from scene_builder import add, configure, floor, key, play, ragdoll, shot, weight
@@ -175,3 +176,59 @@ def test_a_blast_fires_on_each_key_that_is_on(space):
     assert [each.frame for each in shot().blasts] == [3, 8]
     space.frame_end = 3
     assert "never fires" in api.bake(space).warnings[0]
+
+
+def attractor(obj, shape="SURFACE"):
+    bpy.context.view_layer.objects.active = obj
+    bpy.ops.object.forcefield_toggle()
+    configure(obj.field, type="FORCE", shape=shape, strength=-10, flow=6)
+    configure(bpy.context.scene, use_gravity=False, frame_end=145).tumble.fields.ignore_mass = True
+    return obj
+
+
+def gathered(*places):
+    bodies = [add(location=place, scale=(0.1, 0.1, 0.1)) for place in places]
+    assert api.bake(bpy.context.scene).warnings == []
+    return play(*bodies)[-1, :, :3, 3]
+
+
+@pytest.mark.parametrize(("dimensions", "unit"), [("3D", 1), ("3D", 2), ("2D", 1)])
+def test_things_gather_on_a_hidden_mirrored_mesh_with_its_modifiers(scene, dimensions, unit):
+    scene.tumble.dimensions, scene.unit_settings.scale_length = dimensions, unit
+    logo = attractor(add("plane", "NONE", location=(0, 0, 1), scale=(-2, 2, 1)))
+    logo.modifiers.new("Row", "ARRAY").relative_offset_displace = (2, 0, 0)
+    logo.hide_viewport = True
+    assert_allclose(gathered((0.5, 0, 3), (-4.5, 0, 0)), [(0.5, 0, 1), (-4.5, 0, 1)], atol=0.01)
+    status = api.bake_status(scene)
+    logo.data.vertices[0].co.z = 1
+    logo.data.update()
+    assert api.bake_status(scene) != status
+
+
+def test_things_gather_on_a_bare_curve_on_a_text_and_on_every_point(scene):
+    bpy.ops.curve.primitive_bezier_circle_add(radius=2)
+    ring = attractor(bpy.context.object)
+    ends = gathered((1, 0.3, 1), (-3, 2, -1))
+    assert_allclose(np.linalg.norm(ends[:, :2], axis=1), 2, atol=0.01)
+    assert_allclose(ends[:, 2], 0, atol=0.01)
+    ring.field.type = "NONE"
+    bpy.ops.object.text_add(location=(0, 0, 3))
+    text = attractor(bpy.context.object)
+    assert_allclose(gathered((0.3, 0.3, 5))[0, 2], 3, atol=0.01)
+    text.field.type = "NONE"
+    attractor(add(body="NONE", location=(0, 9, 0)), "POINTS")
+    assert_allclose(gathered((0.2, 9.3, 2))[0], (0.5, 9.5, 0.5), atol=0.01)
+
+
+@pytest.mark.parametrize("is_carried", [False, True])
+def test_a_shape_that_turns_takes_them_along(scene, is_carried):
+    arm = attractor(add("plane", "NONE"), "POINTS")
+    arm.data.transform(Matrix.Translation((2.5, 0.5, 0)))
+    turning = add(location=(0, 0, 0), scale=(0.5, 0.5, 0.5)) if is_carried else arm
+    if is_carried:
+        configure(arm, parent=turning, scale=(2, 2, 2))
+        turning.tumble.body.animated = True
+    key(turning, "rotation_euler", {1: (0, 0, 0), 90: (0, -np.pi / 2, 0)})
+    assert_allclose(gathered((2, 0, 0))[0], (0, 0, 2), atol=0.01)
+    key(arm, "scale", {1: (2, 2, 2), 9: (3, 3, 3)})
+    assert "keeps the shape of the first frame" in api.bake(scene).warnings[0]
