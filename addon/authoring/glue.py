@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.checks import LARGEST
+from ..blender.actions import animated_paths
 from ..blender.errors import SceneError
 from ..blender.evaluation import scene_context, scene_of
 from ..blender.meshes import box_corners
 from ..blender.scene_settings import plane_of
 from ..properties.access import is_body, is_character, is_compound_child, is_linked, tumble_of
-from ..properties.glue import DEFAULT_STRENGTH
 from .bodies import can_collide, piece_mode
 
 _GROUND_WIDTHS = 3
@@ -27,16 +27,26 @@ def is_glued(obj: Object) -> bool:
     return is_body(obj) and tumble_of(obj).glue.enabled
 
 
-def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[Object]:
-    """Put the objects in one group, with a strength in kPa, and return those that can be glued.
+def has_keyed_strength(obj: Object) -> bool:
+    return "tumble.glue.strength" in animated_paths(obj)
 
+
+def has_set_strength(obj: Object) -> bool:
+    """Otherwise its material gives its glue's strength."""
+    return tumble_of(obj).glue.use_strength or has_keyed_strength(obj)
+
+
+def glue(objects: Iterable[Object], strength: float | None = None) -> list[Object]:
+    """Put the objects in one group, and return those that can be glued.
+
+    With no `strength` in kPa, each keeps the one that it has, which at first is its material's.
     What is not a body yet becomes active, or passive if it is the ground under the rest. Groups
     that they were in are merged.
     """
     pieces = list(filter(can_be_glued, dict.fromkeys(objects)))
     if len(pieces) < 2 and all(piece_mode(obj) == "WHOLE" for obj in pieces):
         raise SceneError("Glue needs two or more objects that can be bodies, or one in pieces")
-    if not 0 <= strength <= LARGEST:
+    if strength is not None and not 0 <= strength <= LARGEST:
         raise SceneError(
             f'The glue on "{pieces[0].name}" cannot bear {strength} kPa. Give 0 to {LARGEST:g}',
             pieces[0],
@@ -54,7 +64,9 @@ def glue(objects: Iterable[Object], strength: float = DEFAULT_STRENGTH) -> list[
         settings = tumble_of(obj)
         if not is_body(obj):
             settings.body.type = "PASSIVE" if obj == ground else "ACTIVE"
-        settings.glue.enabled, settings.glue.group, settings.glue.strength = True, group, strength
+        settings.glue.enabled, settings.glue.group = True, group
+        if strength is not None:
+            settings.glue.strength = strength
     return pieces
 
 

@@ -8,6 +8,7 @@ from bpy.types import Object
 from ..blender.actions import animated_paths
 from ..blender.errors import SceneError
 from ..properties.access import is_linked, tumble_of
+from ..properties.glue import MORTAR
 from .bodies import can_collide
 
 
@@ -42,6 +43,36 @@ MATERIALS = {
     "FOAM": Material("Foam", 30, 0.8, 0.2, 0.08),
     "CORK": Material("Cork", 240, 0.6, 0.35, 0.03),
     "SAND": Material("Sand", 1600, 0.65, 0.0, 0.25),
+}
+
+
+class Bond(NamedTuple):
+    """The glue between two pieces of a material."""
+
+    strength: float
+    """In kPa. It is chosen by eye, and is less than the real material's."""
+    ductility: float = 0.0
+    """The radians through which it bends before it breaks."""
+
+
+BONDS = {
+    "WOOD": Bond(2000, 0.3),
+    "STEEL": Bond(15000, 2.5),
+    "ALUMINIUM": Bond(6000, 2.0),
+    "LEAD": Bond(1500, 3.0),
+    "GOLD": Bond(5000, 3.0),
+    "STONE": Bond(500),
+    "CONCRETE": Bond(1000),
+    "BRICK": Bond(MORTAR),
+    "GLASS": Bond(100),
+    "CERAMIC": Bond(100),
+    "ICE": Bond(50),
+    "RUBBER": Bond(500, 3.0),
+    "PLASTIC": Bond(500, 0.8),
+    "CARDBOARD": Bond(20, 2.0),
+    "FOAM": Bond(20, 0.5),
+    "CORK": Bond(100),
+    "SAND": Bond(5),
 }
 _SURFACE = ("friction", "restitution", "rolling_resistance")
 
@@ -81,3 +112,17 @@ def material_of(obj: Object) -> str | None:
         if all(abs(a - b) < 1e-4 for a, b in zip(values, wanted, strict=True)):
             return name if own.body.use_density else None
     return None
+
+
+def glue_material_of(obj: Object) -> str | None:
+    """The same, but one value of its surface may differ. Slippery steel is still steel."""
+    own = tumble_of(obj)
+    for name, material in MATERIALS.items():
+        gaps = [getattr(own.collider, each) - getattr(material, each) for each in _SURFACE]
+        if abs(own.body.density - material.density) < 1e-4 and sorted(map(abs, gaps))[1] < 1e-4:
+            return name
+    return None
+
+
+def bond_of(obj: Object) -> Bond:
+    return BONDS.get(glue_material_of(obj) or "", Bond(MORTAR))

@@ -1,5 +1,6 @@
 """Glued objects to bonds."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,9 +8,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver import Glue, starting_bonds
-from ...solver.algebra.arrays import Ints
+from ...solver.algebra.arrays import Floats, Ints
 from ...solver.algebra.graphs import components
-from ..authoring.glue import is_glued
+from ..authoring.glue import has_set_strength, is_glued
+from ..authoring.materials import bond_of
 from ..properties.access import is_active, tumble_of
 from .nodes import Node
 from .shot_builder import ShotBuilder
@@ -50,22 +52,49 @@ def add_glue(builder: ShotBuilder, objects: list[Object]) -> None:
 def _add_group(builder: ShotBuilder, pieces: dict[int, Object], active: list[Object]) -> list[int]:
     """`pieces` are by their bodies. Returns the active ones that have no bond."""
     samples = builder.samples
-    # A bond to something passive is as strong as its active side says.
-    columns = [
-        samples.series(obj, "tumble.glue.strength") if is_active(obj) else [np.inf]
-        for obj in pieces.values()
-    ]
+    own = {obj: _strength_and_ductility(builder, obj) for obj in set(pieces.values())}
+    columns, ductility = zip(*(own[obj] for obj in pieces.values()), strict=True)
     settings = [tumble_of(obj).glue for obj in active]
     gap = max((each.gap * samples.metres for each in settings if each.use_gap), default=None)
-    glue = Glue(list(pieces), _PASCALS * np.array(np.broadcast_arrays(*columns)).T, gap)
+    strength = _PASCALS * np.array(np.broadcast_arrays(*columns)).T
+    glue = Glue(list(pieces), strength, gap, np.array(ductility), holds_weight=True)
     bonds = starting_bonds(builder.shot, glue)
     if gap is None and (clusters := _clusters(glue, bonds)) > 1:
         wider = replace(glue, gap=_seam(builder, [at for at in pieces if is_active(pieces[at])]))
         if _clusters(wider, more := starting_bonds(builder.shot, wider)) < clusters:
             glue, bonds = wider, more
-    builder.shot.glues.append(glue)
+    literal = set(filter(has_set_strength, set(active)))
+    if literal == set(active):
+        builder.shot.glues.append(replace(glue, ductility=0.0, holds_weight=None))
+    else:
+        builder.shot.glues += _split(glue, bonds, {at for at in pieces if pieces[at] in literal})
     bonded = set(bonds.ravel().tolist())
     return [index for index, obj in pieces.items() if index not in bonded and is_active(obj)]
+
+
+def _strength_and_ductility(builder: ShotBuilder, obj: Object) -> tuple[Floats, float]:
+    if not is_active(obj):  # A bond to it is as its active side says.
+        return np.array([np.inf]), math.pi
+    if has_set_strength(obj):
+        return builder.samples.series(obj, "tumble.glue.strength"), 0.0
+    strength, ductility = bond_of(obj)
+    return strength * builder.samples.series(obj, "tumble.glue.factor"), ductility
+
+
+def _split(glue: Glue, bonds: Ints, literal: set[int]) -> list[Glue]:
+    """A glue holds its weight or not as a whole. So each bond of a piece whose strength is set
+    becomes a glue of its own, which is not reinforced."""
+    places = {body: place for place, body in enumerate(glue.bodies)}
+
+    def only(bodies: list[int], *, holds: bool) -> Glue:
+        kept = [places[body] for body in bodies]
+        strength, ductility = (
+            np.asarray(each)[..., kept] for each in (glue.strength, glue.ductility)
+        )
+        return Glue(bodies, strength, glue.gap, ductility, holds)
+
+    apart = [only(pair, holds=False) for pair in bonds.tolist() if literal.intersection(pair)]
+    return [only([body for body in glue.bodies if body not in literal], holds=True), *apart]
 
 
 def _clusters(glue: Glue, bonds: Ints) -> int:

@@ -6,7 +6,8 @@ from ..authoring.bodies import piece_mode
 from ..authoring.glue import can_be_glued, glue, glued_with, is_glued, unglue
 from ..blender.wording import counted
 from ..properties.access import is_active
-from ..properties.glue import STRENGTH
+from ..properties.declarations import amount
+from ..properties.glue import MORTAR
 from .base import TumbleOperator
 
 
@@ -24,10 +25,17 @@ class TUMBLE_OT_glue(TumbleOperator):
     )
     needs = {"Select two or more pieces": _has_two_pieces}
 
-    strength: STRENGTH
+    strength: amount(
+        "Strength (kPa)",
+        "The pull that a bond bears for its area. If it is not given, the material decides",
+        default=MORTAR,
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
 
     def run(self, context: Any) -> None:
-        pieces = glue(context.selected_objects, self.strength)
+        given: Any = self.properties
+        strength = self.strength if given.is_property_set("strength") else None
+        pieces = glue(context.selected_objects, strength)
         fixed = next((obj for obj in pieces if not is_active(obj)), None)
         anchor = f', fixed to the passive "{fixed.name}"' if fixed else ""
         self.inform(f"Glued {counted(len(pieces), 'object')}{anchor}")

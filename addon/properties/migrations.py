@@ -71,12 +71,15 @@ def _keep_first_places(block: Object | Scene) -> None:
 
 def _keep_format_3(block: Object | Scene) -> None:
     """Up to format 3, a driver did not plan its speed unless it was asked to, an object was
-    one body with all its instances, and a body weighed as much as its hull."""
+    one body with all its instances, a body weighed as much as its hull, and glue had the
+    strength that it showed."""
     if isinstance(block, Object):
         if is_body(block) and has_instances(block):
             tumble_of(block).body.pieces = "WHOLE"
         if tumble_of(block).body.type != "NONE":
             tumble_of(block).body.use_mesh_volume = False
+        if (glue := tumble_of(block).glue).enabled or glue.is_property_set("strength"):
+            glue.use_strength = True
         vehicle = tumble_of(block).vehicle
         if vehicle.enabled and not vehicle.is_property_set("slow_for_bends"):
             vehicle.slow_for_bends = False

@@ -2,8 +2,22 @@
 
 from typing import Any
 
+from ..authoring.glue import has_keyed_strength, has_set_strength
+from ..authoring.materials import MATERIALS, bond_of, glue_material_of
 from ..properties.access import is_active, is_body
-from .base import ObjectPanel, draw_optional
+from .base import ObjectPanel, draw_note, draw_optional
+
+
+def _draw_strength(layout: Any, glue: Any, obj: Any) -> None:
+    if not has_keyed_strength(obj):
+        layout.prop(glue, "use_strength")
+    if has_set_strength(obj):
+        layout.prop(glue, "strength")
+        return
+    layout.prop(glue, "factor")
+    name, bond = glue_material_of(obj), bond_of(obj)
+    label, way = MATERIALS[name].label if name else "Mortar", "bends" if bond.ductility else "snaps"
+    draw_note(layout, f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa", "MATERIAL")
 
 
 class TUMBLE_PT_glue(ObjectPanel):
@@ -21,6 +35,6 @@ class TUMBLE_PT_glue(ObjectPanel):
         layout.active = glue.enabled
         layout.prop(glue, "group")
         if is_active(context.object):
-            layout.prop(glue, "strength")
+            _draw_strength(layout, glue, context.object)
             draw_optional(layout, glue, "gap")
         layout.operator("tumble.select_glued", icon="RESTRICT_SELECT_OFF")

@@ -335,7 +335,9 @@ def glued_pair():
 
 @shows("TumbleGlue")
 def _(scene):
-    yield from trials(glued_pair()[0].tumble.glue, on("use_gap"))
+    glue = configure(glued_pair()[0].tumble.glue, use_gap=True)
+    yield Trial(glue)
+    yield Trial(configure(glue, use_strength=False), only="factor")
 
 
 @shows("TumbleBlast")

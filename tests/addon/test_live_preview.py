@@ -97,6 +97,27 @@ def test_a_vehicle_previews_as_it_bakes_also_over_an_old_bake(scene):
     assert np.abs(previewed - old).max() > 0.05
 
 
+def test_machines_water_and_shaped_fields_preview_as_they_bake(scene):
+    pool, wheels = api.add_water(scene), [add(location=(x, 9, 3)) for x in (0, 2)]
+    for wheel in wheels:
+        api.add_joint(scene, None, wheel, "HINGE").tumble.joint.use_motor = wheel == wheels[0]
+    gear, boat, bead = api.add_joint(scene, *wheels, "GEAR"), add(), add(location=(21, 0, 0))
+    bpy.ops.curve.primitive_bezier_circle_add(location=(20, 0, 0))
+    rail = bpy.context.object
+    api.add_joint(scene, rail, bead, "PATH").tumble.joint.use_motor = True
+    bpy.ops.object.forcefield_toggle()
+    rail.field.shape, rail.field.strength = "SURFACE", -2000
+    live(scene)
+    first = play(wheels[1], boat, bead)
+    gear.tumble.joint.ratio, pool.tumble.collider.fluid_density, rail.scale.y = 3, 3000, 2
+    api.wait_for_live(scene)
+    previewed = play(wheels[1], boat, bead)
+    api.stop_live()
+    api.bake(scene)
+    assert_allclose(previewed, play(wheels[1], boat, bead), atol=1e-3)
+    assert np.abs(previewed - first).max(axis=(0, 2, 3)).min() > 0.02
+
+
 def test_an_edit_runs_it_again_and_anything_else_does_not(scene):
     box, lamp = add(location=(0, 0, 5)), empty()
     live(scene)
