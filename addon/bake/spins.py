@@ -40,8 +40,11 @@ def find_spins(builder: ShotBuilder, recording: Recording) -> dict[int, Spin]:
     gears = [index for index in placements if isinstance(joints[index], GearJoint3)]
     keyed = {(t.index, t.setting): t.values for t in builder.shot.tracks if t.target == "joint"}
 
+    def series(index: int, name: str) -> Floats:
+        return keyed.get((index, name), getattr(joints[index], name)) * np.ones(len(times))
+
     def setting(index: int, name: str) -> Floats:
-        values = keyed.get((index, name), getattr(joints[index], name)) * np.ones(len(times))
+        values = series(index, name)
         return (values[:-1] + values[1:]) / 2
 
     def spin_of(index: int, own: int) -> tuple[Floats, float]:
@@ -55,13 +58,15 @@ def find_spins(builder: ShotBuilder, recording: Recording) -> dict[int, Spin]:
     times = recording.times
     meshes = [(*spin_of(index, 0), *spin_of(index, 1), setting(index, "ratio")) for index in gears]
     for index, placement in placements.items():
-        if isinstance(joints[index], HingeJoint3 | WheelJoint3):
+        if isinstance(joint := joints[index], HingeJoint3 | WheelJoint3):
             is_on = setting(index, "max_motor_torque") > 0
             if is_on.any():
                 own = _driven_side(builder, placement.sides, spins)
                 steps, sense = spin_of(index, own)
-                wanted = setting(index, "motor_speed") * np.diff(times) * sense * (2 * own - 1)
-                steps[:] = _as_driven(steps, wanted * is_on)
+                wanted = setting(index, "motor_speed") * np.diff(times)
+                if joint.motor_target is not None:
+                    wanted = _towards(series(index, "motor_target"), np.abs(wanted))
+                steps[:] = _as_driven(steps, wanted * is_on * sense * (2 * own - 1))
     for _ in meshes:
         changes = [
             _adopt(b, -ratio * sense_a * sense_b * a)
@@ -89,6 +94,14 @@ def _driven_side(builder: ShotBuilder, sides: Any, geared: dict[int, Spin]) -> i
     ]
     sizes = {own: max(builder.nodes[sides[own]].obj.dimensions[:]) for own in free}
     return min(free, key=lambda own: (sides[own] not in geared, sizes[own]))
+
+
+def _towards(targets: Floats, fastest: Floats) -> Floats:
+    """The steps of a motor that is strong enough. A top speed of 0 is none."""
+    angles = [0.0]
+    for target, most in zip(targets[1:].tolist(), np.where(fastest, fastest, np.inf), strict=True):
+        angles.append(min(max(target, angles[-1] - most), angles[-1] + most))
+    return np.diff(angles)
 
 
 def _as_driven(steps: Floats, wanted: Floats) -> Floats:

@@ -76,6 +76,16 @@ def test_gears_are_exact_over_a_hundred_turns_and_never_play_backwards(scene, sp
     assert_allclose(read, angles[-1] * (1, 1 if second == UPRIGHT else -1), atol=0.01)
 
 
+@pytest.mark.parametrize(("top_speed", "targets"), [(0, {1: 0.0, 25: -100.0}), (120, {1: -90.0})])
+def test_a_wheel_that_races_to_its_target_turns_the_right_way(scene, top_speed, targets):
+    wheel = disc()
+    axle = configure(hinge(wheel, speed=top_speed).tumble.joint, motor_mode="TARGET")
+    key(axle, "motor_target", targets)
+    api.bake(scene)
+    speeds = np.diff(turned(scene, [wheel])[40:64, 0]) * 96
+    assert_allclose(speeds, -(top_speed or 100), rtol=0.03)
+
+
 def test_a_weak_motor_and_a_coasting_wheel_keep_their_direction(scene):
     scene.frame_end = 97
     wheel = weight(6)
@@ -116,7 +126,7 @@ def test_join_bodies_counts_teeth_or_goes_by_size(scene, is_flat):
     axles = [hinge(train[0], speed=5), hinge(train[1], FLIPPED)]
     gears = api.chain_bodies(scene, train, "GEAR")
     assert_allclose([each.tumble.joint.ratio for each in gears], (12 / 25, 25 / 60), rtol=1e-6)
-    with pytest.raises(api.SceneError, match=f'"{train[2].name}" has no hinge'):
+    with pytest.raises(api.SceneError, match=f'"{train[2].name}" moves.* no hinge'):
         api.bake(scene)
     axles.append(hinge(train[2]))
     assert api.bake(scene).warnings == []

@@ -69,8 +69,8 @@ class Axles:
             return _animated_line(builder, side, centre, slides=slides)
         needed = "Slider" if slides else "Hinge"
         raise SceneError(
-            f'{builder.label_of(side)} has no {needed.lower()}, which the joint "{empty.name}" '
-            f"needs to know how it moves. Select it and choose Join Bodies > {needed}",
+            f'The joint "{empty.name}" cannot tell how {builder.label_of(side)} moves, since that '
+            f"has no {needed.lower()}. Select it and choose Join Bodies > {needed}",
             empty,
         )
 
