@@ -9,7 +9,7 @@ from . import operators, overlay, properties, tools, ui
 from .authoring.ragdolls.mirroring import mirror_edit
 from .blender.temporary_changes import add_hooks, register_classes
 from .properties.watchers import watchers
-from .ui import menus
+from .ui import menus, toolbar
 
 _CLASSES: tuple[Any, ...] = (*operators.CLASSES, *overlay.CLASSES, *ui.CLASSES)
 _registered = ExitStack()
@@ -23,6 +23,7 @@ def register() -> None:
     properties.register(_registered)
     register_classes(_registered, _CLASSES)
     add_hooks(_registered, *menus.ENTRIES, (watchers, mirror_edit))
+    toolbar.register(_registered)
     tools.register(_registered)
     overlay.register(_registered)
 

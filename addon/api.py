@@ -51,6 +51,7 @@ from .capture.concave.pieces import cut_concave
 from .export.events import baked_events, export_events
 from .export.scene import export
 from .tools.bake_status.status import bake_status
+from .tools.drag.drag import DragReport, drag
 from .tools.drive.drive import DriveReport, drive
 from .tools.fracture.fracture import fracture, unfracture
 from .tools.learn_limits import LearnedLimits, learn_limits

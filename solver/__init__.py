@@ -84,6 +84,7 @@ from .shots.takes.variation import take_of
 from .tiles.maps import TileMap
 from .world.body_arrays import BodyStates
 from .world.debug_draw import DebugColors, DebugLines
+from .world.drag import Drag
 from .world.entity import Entity
 from .world.events import Collision3, JointBreak, Trigger3
 from .world.glue import Bonding

@@ -19,9 +19,11 @@ from .inputs import scene_inputs
 
 
 @contextmanager
-def evaluate_scene(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph]:
-    """The scene on its first frame. `needed`, and all that has a part in the simulation, are
-    evaluated even where they are hidden. Other objects may not be."""
+def evaluate_scene(
+    scene: Scene, needed: Iterable[Object], frame: int | None = None
+) -> Iterator[Depsgraph]:
+    """The scene on a frame, by default its first. `needed`, and all that has a part in the
+    simulation, are evaluated even where they are hidden. Other objects may not be."""
     layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *scene_inputs(scene)]))
     with ExitStack() as stack:
         stack.enter_context(without_preview())
@@ -35,7 +37,7 @@ def evaluate_scene(scene: Scene, needed: Iterable[Object]) -> Iterator[Depsgraph
         restore_frame_later(stack, scene)
         shown = [*filter(has_collider, needed), *shaped_fields(scene)]
         stack.enter_context(instancers_at_origin(scene, shown))
-        scene.frame_set(baked_frames(scene).start)
+        scene.frame_set(baked_frames(scene).start if frame is None else frame)
         yield bpy.context.evaluated_depsgraph_get()
 
 

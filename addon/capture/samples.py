@@ -197,10 +197,14 @@ class Samples:
 
 
 def sample_scene(
-    scene: Scene, nodes: Iterable[Node], colliders: Iterable[Object], problems: ProblemLog
+    scene: Scene,
+    nodes: Iterable[Node],
+    colliders: Iterable[Object],
+    problems: ProblemLog,
+    frames: range | None = None,
 ) -> Steps[Samples]:
     """The scene must be on its first frame, and is left there. It plays only if it has to."""
-    frames = baked_frames(scene)
+    frames = frames or baked_frames(scene)
     nodes = list(dict.fromkeys(nodes))
     movers = MovingNodes()
     moving = [node for node in nodes if node in movers]

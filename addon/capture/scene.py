@@ -48,15 +48,19 @@ def capture_scene(
     problems: ProblemLog,
     without: Container[Object] = (),
     alone: frozenset[Object] = frozenset(),
+    frames: range | None = None,
 ) -> Steps[ShotBuilder]:
     """Call this within `evaluate_scene`, with no bake playing but that of the objects to be left
-    `alone`. An object's error goes to `problems`. One that ends the capture is raised."""
+    `alone`. An object's error goes to `problems`. One that ends the capture is raised.
+    The `frames` are by default those of a bake."""
     bone_renames.follow_renames()
     bone_resizing.follow_resizing()
     objects = [obj for obj in physics_objects(scene) if obj not in without]
     bodies = list(filter(access.has_collider, objects))
     played = played_pieces(scene, alone, without)
-    pieces = yield from read_pieces(scene, [obj for obj in bodies if obj not in played], problems)
+    pieces = yield from read_pieces(
+        scene, [obj for obj in bodies if obj not in played], problems, frames=frames
+    )
     bodies = whole_bodies(bodies, pieces, played)
     characters = list(filter(access.is_character, objects))
     idle = idle_ragdolls(characters)
@@ -70,7 +74,7 @@ def capture_scene(
     nodes = [*_sampled_nodes(objects, simulated), *map(Node, field_objects(scene))]
     nodes += [Node(each) for made in played.values() for each in made]
     meshes = dict.fromkeys([*bodies, *shaped_fields(scene)])
-    samples = yield from sample_scene(scene, nodes, meshes, problems)
+    samples = yield from sample_scene(scene, nodes, meshes, problems, frames)
     find_shape_cuts(scene, samples, problems)
     samples = with_subframes(scene, samples, problems)
     yield from read_late_poses(scene, samples, alone, problems)

@@ -18,7 +18,7 @@ def single_frame_builder(
     scene: Scene, frame: int, world: Mapping[Node, Floats], simulated: list[Node]
 ) -> ShotBuilder:
     """An empty shot, to which the nodes can be added at these (4, 4) world matrices."""
-    poses = np.array(list(world.values()))
+    poses = np.array(list(world.values())).reshape(-1, 4, 4)
     for node, is_finite in zip(world, np.isfinite(poses).all(axis=(1, 2)), strict=True):
         if not is_finite:
             raise SceneError(f"The transform of {node.label} is not a number. Reset it", node.obj)

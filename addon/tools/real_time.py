@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 from bpy.types import Scene
 
@@ -19,6 +19,11 @@ _MOST_LATE = 0.2
 """Seconds. What falls further behind is slowed, since a leap could not be steered through."""
 
 
+class Show(Protocol):
+    def __call__(self, recording: Recording, frame: int, only: set[int] | None = None) -> None:
+        """`only` are the `session_uid`s of the objects to pose, if the rest have not moved."""
+
+
 def steps_due(rate: float, clock: Callable[[], float] = time.perf_counter) -> Iterator[int]:
     """Each time, how many steps have fallen due since the last, at `rate` steps a second."""
     owed, before = 1.0, clock()
@@ -29,7 +34,7 @@ def steps_due(rate: float, clock: Callable[[], float] = time.perf_counter) -> It
 
 
 @contextmanager
-def showing_run(scene: Scene, builder: ShotBuilder) -> Iterator[Callable[[Recording, int], None]]:
+def showing_run(scene: Scene, builder: ShotBuilder) -> Iterator[Show]:
     """Gives a function that goes to a frame of the scene and poses it as a recording has it.
 
     Nothing is stored. Afterwards the scene is on its own frame again, with its bake or Live.
@@ -41,14 +46,16 @@ def showing_run(scene: Scene, builder: ShotBuilder) -> Iterator[Callable[[Record
         stack.enter_context(keeping_unkeyed())
         restore_frame_later(stack, scene)
         stack.callback(set_current_recording, scene, current_recording(scene))
+        simulated = {node.obj.session_uid for node in builder.simulated}
         poses = PreviewPoses(scene, builder)
         stack.callback(poses.hide, depsgraph)
 
-        def show(recording: Recording, frame: int) -> None:
+        def show(recording: Recording, frame: int, only: set[int] | None = None) -> None:
             poses.extend(scene, recording, at_once=True)
             shown = CurrentRecording(recording, samples.frames, samples.steps, names)
             set_current_recording(scene, shown)
-            scene.frame_set(frame)
-            poses.show(depsgraph, frame, set())
+            if frame != scene.frame_current:
+                scene.frame_set(frame)
+            poses.show(depsgraph, frame, set() if only is None else simulated - only)
 
         yield show

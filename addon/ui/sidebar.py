@@ -10,6 +10,7 @@ from .bake import draw_bake
 from .base import SidebarPanel
 from .materials import draw_material_menu
 from .ragdolls import draw_fit
+from .toolbar import draw_drag_options
 
 
 class TUMBLE_PT_bake(SidebarPanel):
@@ -59,6 +60,9 @@ class TUMBLE_PT_tools(SidebarPanel):
         layout.operator("tumble.copy_to_selected", icon="COPYDOWN")
         layout.separator()
         layout.operator("tumble.settle", icon="TRIA_DOWN_BAR")
+        layout.operator("tumble.drag", icon="VIEW_PAN")
+        draw_drag_options(context, layout.column(align=True))
+        layout.separator()
         row = layout.row(align=True)
         row.operator("tumble.fracture", icon="MOD_EXPLODE")
         row.operator("tumble.unfracture", icon="LOOP_BACK")

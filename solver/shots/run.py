@@ -154,11 +154,14 @@ class Run:
         with pre_rolling(self.core):
             while is_moving and world.time < self.shot.pre_roll - SAME_TIME:
                 until = min(world.time + 1 / self.clock.rate, self.shot.pre_roll)
-                is_moving = settle_first_frame(
-                    self.core, self._play, max(until, world.time + 2 * SAME_TIME)
-                )
-                self._check_range(0)
+                is_moving = self.settle_until(max(until, world.time + 2 * SAME_TIME))
                 yield 0
+
+    def settle_until(self, time: float) -> bool:
+        """Go on with all animation held on the first frame. Returns whether anything moves."""
+        is_moving = settle_first_frame(self.core, self._play, time)
+        self._check_range(0)
+        return is_moving
 
     def recording(self, frames: int) -> Recording:
         poses = self._recorder.positions[:frames], self._recorder.rotations[:frames]

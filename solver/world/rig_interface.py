@@ -9,8 +9,10 @@ import numpy as np
 
 from ..algebra.arrays import Floats, Ints
 from ..algebra.errors import BlownUp
+from ..algebra.graphs import components
 from ..algebra.planes import Plane
 from ..controllers.tick import Core
+from ..dynamics.state import Mode
 from ..joints.rows import Row
 from ..shapes.planar_pieces import pieces_within
 from ..shapes.shape_to_pieces import pieces_of
@@ -66,6 +68,24 @@ class RigInterface(WorldContents):
 
     def glued_pairs(self) -> Ints:
         return np.array([self.core.glue.bonds.column(side) for side in "ab"])
+
+    def joined_to(self, body: int) -> Ints:
+        """It and the dynamic bodies that joints and glue tie to it."""
+        state, is_dynamic = (
+            self._registry.state,
+            np.append(self.body_properties().is_dynamic, False),
+        )
+        joints = self.joined_pairs()[:, state.joints.column("settings.enabled")]
+        hosts = np.array([np.arange(self.body_count), state.bodies.column("host")])
+        pairs = np.concatenate([joints, hosts], axis=1).astype(int)
+        labels = components(pairs[:, is_dynamic[pairs].all(0)], self.body_count)
+        found = np.flatnonzero(labels == labels[body])
+        return found[[self._registry.entities[each] is not None for each in found]]
+
+    def mark_sleepers_posed(self) -> None:
+        """Those that wake in the next tick may stay in what they overlap."""
+        column = self._registry.state.bodies.column
+        column("newly_posed")[(column("mode") == Mode.DYNAMIC) & ~column("awake")] = True
 
     def near_pairs(self, gap: float) -> NearPairs:
         return near_pairs(self._registry.state, np.ones(self.body_count, bool), gap)

@@ -26,6 +26,7 @@ from ..shapes.collider import Collider3
 from . import joint_tables
 from .body_arrays import BodyStates, body_states
 from .debug_draw import DebugColors, DebugLines, debug_lines
+from .drag import Drag
 from .entity import Entity
 from .events import (
     Collision3,
@@ -156,6 +157,12 @@ class World3(Queries, RigInterface):
         return add_bonds(
             self, entities, strength, gap, ductility=ductility, holds_weight=holds_weight
         )
+
+    def drag(
+        self, entity: Entity | int, point: Vector | None = None, *, holds_rotation: bool = False
+    ) -> Drag:
+        """Take hold of a body at a point in the world, by default its centre of mass."""
+        return Drag(self, self.entity(entity), point, bool(holds_rotation))
 
     def remove(self, item: Entity | Joint) -> None:
         """An entity takes its joints with it. Whatever rested on it wakes."""

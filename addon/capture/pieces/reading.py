@@ -276,6 +276,7 @@ def read_pieces(
     problems: ProblemLog,
     instances: InstanceReader | None = None,
     names: Collection[str] | None = None,
+    frames: range | None = None,
 ) -> Steps[dict[Object, Pieces]]:
     """Of those that are in pieces, with the attributes of these `names` or else of their settings.
 
@@ -283,7 +284,7 @@ def read_pieces(
     """
     if not (objects := objects_to_split(scene, objects, problems)):
         return {}
-    frames, may_deform = baked_frames(scene), Dependencies().may_deform
+    frames, may_deform = frames or baked_frames(scene), Dependencies().may_deform
     reader, timed = PieceReader(len(frames), instances), list(filter(may_deform, objects))
     with revealed(scene, objects), ExitStack() as stack:
 

@@ -60,11 +60,11 @@ class PreviewPoses:
         self._shown: set[Object] = set()
 
     def extend(self, scene: Scene, recording: Recording, *, at_once: bool = False) -> bool:
-        """Returns whether there are more frames now."""
+        """Returns whether there are more frames now. One given `at_once` is always taken."""
         builder, began = self._builder, time.perf_counter()
         total = len(builder.samples.frames)
         done = -(-recording.frame_count // builder.samples.steps)
-        if done <= self.done or (began < self._due and done < total and not at_once):
+        if not at_once and (done <= self.done or (began < self._due and done < total)):
             return False
         if builder.ragdolls or builder.followers:
             rows = np.minimum(np.arange(builder.shot.frame_count), recording.frame_count - 1)

@@ -1,11 +1,11 @@
 """Give a rig's controls, or its bones, the values that put its parts somewhere."""
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, PoseBone, Scene
 
 from ....solver.algebra.arrays import Floats
 from ...bake.ragdolls.bones import BoneTransforms
-from ...bake.ragdolls.controls.rig import Rig
+from ...bake.ragdolls.controls.rig import Rig, Values
 from ...bake.ragdolls.controls.solve import RigSolver
 from ...blender import matrices
 from ...blender.dependencies import hide_unrelated
@@ -16,6 +16,9 @@ from ...capture.ragdolls.hierarchy import PartHierarchy
 from ...capture.ragdolls.poses import RagdollPoses
 from ...capture.samples import Samples
 from ...properties.access import pose_bones
+
+_UNCHANGED = 0.005
+"""Of the rig's tolerance. A control that differs by less is left as the artist has it."""
 
 
 def pose_parts(
@@ -32,16 +35,38 @@ def pose_parts(
     ragdoll.keys_only = True
     ragdoll.mounts |= {name: each[None] for name, each in held.items()}
     bodies = {name: each[None] for name, each in frames.items()}
-    rig = Rig(scene, samples, ragdoll, BoneTransforms(ragdoll, set(), bodies, still, still))
-    with hide_unrelated(scene, [armature]):
+    wanted = BoneTransforms(ragdoll, set(), bodies, still, still)
+    values, is_exact = solve_controls(scene, samples, ragdoll, wanted)
+    set_controls(armature, values)
+    return is_exact
+
+
+def solve_controls(
+    scene: Scene, samples: Samples, ragdoll: RagdollPoses, wanted: BoneTransforms
+) -> tuple[Values, bool]:
+    """For samples of one frame: the values that change, and whether they give the whole pose."""
+    rig = Rig(scene, samples, ragdoll, wanted)
+    with hide_unrelated(scene, [ragdoll.armature]):
         run_to_end(rig.read_animation())
         solver = RigSolver(rig)
         solution = run_to_end(solver.solve({}))
-    for name, (location, rotation, _) in solution.values[0].items() if solution else ():
-        bone = bones[name]
+    if solution is None:
+        return {}, False
+    values = {
+        name: value
+        for name, value in solution.values[0].items()
+        if rig.change(name, value, rig.authored_values(name)[0]) > _UNCHANGED * rig.tolerance
+    }
+    return values, solver.bare.isdisjoint(ragdoll.hierarchy.dependencies.sources)
+
+
+def set_controls(armature: Object, values: Values) -> list[PoseBone]:
+    """Returns their bones."""
+    bones = [Node(armature, name).owner for name in values]
+    for bone, (location, rotation, _) in zip(bones, values.values(), strict=True):
         turn = matrices.from_quaternions(np.array([rotation]))
         path = rotation_property(bone.rotation_mode)
         before = np.array(getattr(bone, path))
         setattr(bone, path, rotation_values(bone.rotation_mode, turn, before)[0])
         bone.location = location
-    return solution is not None and solver.bare.isdisjoint(hierarchy.dependencies.sources)
+    return bones

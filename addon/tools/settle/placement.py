@@ -16,8 +16,10 @@ from ...blender.rotation_modes import (
     rotation_property,
     rotation_values,
 )
+from ...blender.wording import names_text
 from ...properties.access import is_linked
 
+MOST_NAMED = 5
 _HARMLESS_CONSTRAINTS = ("CHILD_OF", "ARMATURE")
 """They act as a parent does."""
 
@@ -33,9 +35,7 @@ def why_immovable(obj: Any) -> str | None:
     keyed = animated_paths(obj)
     for name in ("location", rotation_property(obj.rotation_mode)):
         if name in keyed and (f"delta_{name}" in keyed or not hasattr(obj, f"delta_{name}")):
-            return (
-                "it is animated and has no free delta transform. Parent it, and settle the parent"
-            )
+            return "it is animated and has no free delta transform. Parent it, and move the parent"
     return None
 
 
@@ -47,6 +47,13 @@ def place_all(layer: ViewLayer, wanted: dict[Object, Floats]) -> list[str]:
         shifted += [obj.name for obj in wanted if depths[obj] == depth and _place(obj, wanted[obj])]
     layer.update()
     return shifted
+
+
+def delta_warnings(shifted: list[str]) -> list[str]:
+    if not shifted:
+        return []
+    names = names_text(shifted, MOST_NAMED)
+    return [f"The keys of {names} are unchanged, and Delta Transform holds the move"]
 
 
 def _place(obj: Any, world: Any) -> bool:

@@ -1,6 +1,6 @@
 """Decide what drops, what goes along with it, and what is in the way."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import bpy
@@ -21,9 +21,8 @@ from ...capture.colliders.primitives import bounds
 from ...capture.colliders.shapes import has_shape
 from ...capture.pieces.reading import is_in_pieces
 from ...properties import access
-from .placement import why_immovable
+from .placement import MOST_NAMED, why_immovable
 
-MOST_NAMED = 5
 _GROUND_WIDTHS = 3
 """What is this many times as wide as something above it, and lies on nothing, is the ground."""
 
@@ -91,6 +90,22 @@ def select(
         names = names_text([each.obj.name for each in floors], MOST_NAMED)
         warnings.append(f"Kept {names} still, as the ground")
     return Selection(dropped, obstacles, warnings)
+
+
+def plain_obstacles(
+    scene: Scene, reader: GeometryReader, moves: Callable[[Object], bool]
+) -> list[Group]:
+    """What is in the way although it is no body, unless it `moves` with one."""
+    layer, generated = view_layer_of(scene), access.generated_objects_of(scene)
+    to_metres = metres_per_unit(scene) * free_axes(scene)
+    groups = (
+        Group(obj, {obj: _corners(obj, reader) * to_metres})
+        for obj in scene.objects
+        if has_shape(obj) and not (access.has_collider(obj) or obj in generated or moves(obj))
+        if obj.visible_get(view_layer=layer) and _is_solid(obj)
+        if _has_surface(obj, reader, dropped=False)
+    )
+    return [each for each in groups if np.isfinite(each.corners).all()]
 
 
 def free_axes(scene: Scene) -> Flags:

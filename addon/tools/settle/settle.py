@@ -24,8 +24,8 @@ from ...blender.wording import names_text
 from ...capture.colliders.shapes import ShapeFitter
 from ...properties.access import is_vehicle, wheels_of
 from .fall import Outcome, fall
-from .placement import place_all
-from .selection import MOST_NAMED, Selection, select
+from .placement import MOST_NAMED, delta_warnings, place_all
+from .selection import Selection, select
 
 TIME_LIMIT = 10.0
 
@@ -71,11 +71,7 @@ def settle(
         if outdated and report.settled:
             report.warnings.extend(clear_bake(scene))
             report.warnings.append("The bake is cleared, since its start has changed. Bake again")
-        if shifted := place_all(layer, wanted):
-            names = names_text(shifted, MOST_NAMED)
-            report.warnings.append(
-                f"The keys of {names} are unchanged, and Delta Transform holds the move"
-            )
+        report.warnings.extend(delta_warnings(place_all(layer, wanted)))
     return report
 
 

@@ -1,0 +1,1 @@
+"""Pose with Physics: drag a body or a figure into place."""

@@ -1,0 +1,1 @@
+"""Drag things about on a shot's first frame."""
