@@ -30,6 +30,7 @@ class TUMBLE_OT_drag(RealTimeOperator):
         "Letting go keeps the pose"
     )
     status_prefix, cancel_message = "Posing: ", "Pose cancelled"
+    error_level = "WARNING"  # An error opens a popup, which would take the next press.
 
     tone: factor(
         "Tone",

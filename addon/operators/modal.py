@@ -27,6 +27,7 @@ _running: dict[type, Progress] = {}
 class ModalOperator(TumbleOperator):
     step_interval = 0.05
     status_prefix, cancel_message = "", "Cancelled"
+    error_level: Any = "ERROR"
 
     def steps(self, context: Any) -> Generator[Progress, None, Any]:
         raise NotImplementedError
@@ -84,7 +85,7 @@ class ModalOperator(TumbleOperator):
         except StopIteration as end:
             return self.finish(context, end.value)
         except SceneError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({self.error_level}, str(error))
             return {"CANCELLED"}
         finally:
             if not running:

@@ -16,7 +16,7 @@ from ..blender.matrices import transform
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..capture.nodes import Node, world_of
 from ..properties import access
-from ..tools.ui_state import redraw
+from ..tools.ui_state import is_posing_tool_active, redraw
 from . import glyphs
 from .draw_cache import DrawCache
 from .drawing import is_at_start, is_shown, refresh_draw_cache
@@ -240,7 +240,7 @@ class TUMBLE_GGT_handles(GizmoGroup):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        if not _may_have_handles(obj) or not is_shown(context):
+        if not _may_have_handles(obj) or not is_shown(context) or is_posing_tool_active(context):
             return False
         return obj.visible_get(viewport=context.space_data) and (
             obj.select_get() or obj.mode == "POSE"

@@ -1,4 +1,4 @@
-"""What simulates without baking: Live, takes, Settle, Learn Limits and Drive It."""
+"""What simulates without baking: Live, takes, Settle, Learn Limits, Drive It and posing."""
 
 from contextlib import ExitStack
 from typing import Any

@@ -7,6 +7,7 @@ import bpy
 
 from .live.poses import is_overriding
 
+POSING_TOOL = "tumble.drag_tool"
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "POSE_OT", "TUMBLE_OT")
 _JOBS: tuple[Any, ...] = ("RENDER", "OBJECT_BAKE")
 _SHORTEST_WAIT, _WAIT_FACTOR = 2.0, 50
@@ -43,6 +44,12 @@ def is_busy() -> bool:
     """Whether the scene is in use by a drag, a bake or a render."""
     running = (each for window in all_windows() for each in window.modal_operators if each)
     return is_rendering() or any(each.bl_idname.startswith(_DRAGS) for each in running)
+
+
+def is_posing_tool_active(context: Any) -> bool:
+    """Every press in the viewport is then that tool's."""
+    tools = context.workspace.tools if context.workspace else ()
+    return any(each.idname == POSING_TOOL and each.mode == context.mode for each in tools)
 
 
 def next_check(began: float) -> float:

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import WorkSpaceTool
 
 from ..operators.drag import TUMBLE_OT_drag
+from ..tools.ui_state import POSING_TOOL
 
 
 def draw_drag_options(context: Any, layout: Any, _tool: Any = None) -> None:
@@ -22,7 +23,7 @@ def _tool(mode: str) -> Any:
     members = {
         "bl_space_type": "VIEW_3D",
         "bl_context_mode": mode,
-        "bl_idname": "tumble.drag_tool",
+        "bl_idname": POSING_TOOL,
         "bl_label": TUMBLE_OT_drag.bl_label,
         "bl_description": TUMBLE_OT_drag.bl_description,
         "bl_icon": "ops.pose.relax",

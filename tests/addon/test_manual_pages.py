@@ -18,7 +18,7 @@ import rig_builder
 import rigger
 import vehicle_builder
 import walkers
-from scene_builder import add, floor, play, world
+from scene_builder import add, floor, play, ragdoll, world
 from tumble.addon import api
 
 # tests/solver/test_manual.py runs the solver's pages, and test_extension.py the command's script.
@@ -201,6 +201,17 @@ def scripting(given):
     dropped_cube()
     yield
     assert "Cube" in bpy.context.scene.timeline_markers[0].name
+
+
+@stage
+def posing(given):
+    floor()
+    given.book = add(location=(0, 2, 0.5))
+    given.figure = ragdoll(extremities=True)
+    yield
+    assert given.report.moved == ["Cube"]
+    assert given.book.location[:] == pytest.approx((3, 2, 0.5), abs=0.01)
+    assert world(given.figure.pose.bones["hand.L"])[2, 3] > 1.3
 
 
 @stage

@@ -87,6 +87,7 @@ def build():
         view.view_rotation = Euler((1.4, 0, math.pi / 2)).to_quaternion()
         view.view_location, view.view_distance = (0, -0.5, 0.8), 7
         bpy.ops.wm.tool_set_by_id(name="tumble.drag_tool")
+    loop.scene().frame_end = 24
     loop.select("Crate")
     yield from loop.pause(0.5)
 
@@ -110,7 +111,7 @@ def keep():
     before = state()
     yield from drag((0.2, -1, 0.2), (0.2, -3.5, 0.25), 1)
     crate, after = bpy.data.objects["Crate"].location, state()
-    assert -1.8 < crate.y < -1.6
+    assert -1.8 < crate.y < -1.6, crate
     assert abs(crate.z - 0.2) < 0.01
     assert after[2:] == before[2:]
 
