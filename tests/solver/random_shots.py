@@ -171,6 +171,76 @@ def add_character(dice, shot):
     shot.bodies.append(s.ShotBody("Walker", capsule, body, position=dice.place()))
 
 
+def add_machine(dice, shot, loose):
+    a, b = dice.rng.choice(loose, 2, replace=False).tolist()
+    sides = dice.any(None, a, a, a), b, dice.vector(dice.size()), dice.vector(dice.size())
+    axis = tuple(np.eye(3)[dice.plane.depth] if dice.plane else dice.vector(1))
+    for side in (a, b) if dice.chance(0.7) else ():
+        shot.joints.append(s.HingeJoint3(None, side, shot.bodies[side].position, axis_a=axis))
+    ratio, over = dice.wide(-2, 2), {"over_a": dice.place(), "over_b": dice.place()}
+    line = (
+        shot.bodies[b].position
+        + dice.rng.normal(size=(dice.any(2, 5, 30), 3)).cumsum(0) * dice.size()
+    )
+    path = {"closed": dice.chance(0.5), "align": dice.chance(0.5), "motor_speed": 3 * dice.scale}
+    shot.joints.append(
+        dice.any(
+            s.GearJoint3(*sides, axis_a=axis, axis_b=axis, ratio=ratio * dice.any(1, -1)),
+            s.RackJoint3(*sides, axle=axis, ratio=ratio * dice.size()),
+            s.PulleyJoint3(*sides, ratio=ratio, **over),
+            s.PathJoint3(None, b, points=line, max_motor_force=dice.any(0, 1e3), **path),
+        )
+    )
+
+
+def add_fluid(dice, shot, _loose):
+    fluid = s.Collider3(
+        dice.any(s.Box3((5 * dice.scale,) * 3), s.Sphere(3 * dice.scale), shape(dice)),
+        fluid_density=dice.wide(0, 4),
+        fluid_drag=dice.any(0, 1, 1, 100),
+        surface_velocity=dice.vector(dice.any(0, dice.scale)),
+    )
+    place = dice.place() - 3 * dice.scale * dice.up
+    shot.bodies.append(s.ShotBody("Water", fluid, position=place, rotation=dice.rotation()))
+
+
+def add_conveyor(dice, shot, loose):
+    index = dice.any(0, *loose[:2])
+    running = replace(shot.bodies[index].collider, surface_velocity=dice.vector(3 * dice.scale))
+    shot.bodies[index] = replace(shot.bodies[index], collider=running)
+
+
+def add_attractor(dice, shot, _loose):
+    mesh = {
+        "vertices": [dice.place() for _ in range(9)],
+        "triangles": dice.rng.integers(9, size=(7, 3)),
+    }
+    shape_name = dice.any("surface", "points")
+    kind = dice.any("force", "force", "harmonic", "vortex")
+    shot.fields.append(s.ForceField(kind, -dice.wide(0, 2), shape=shape_name, **mesh))
+
+
+def add_driver(dice, shot, _loose):
+    for number, car in enumerate(shot.vehicles):
+        spec = replace(car.spec, tracked=dice.chance(0.3), downforce=dice.any(0, 2), air_drag=0.1)
+        line = dice.rng.normal(size=(dice.any(2, 6, 40), 3)).cumsum(0) * dice.any(0.3, 10)
+        shot.vehicles[number] = replace(
+            car,
+            spec=spec,
+            route=s.Route(line, dice.chance(0.5), limits_start=dice.chance(0.5)),
+            marks=dice.any(None, np.array([(0, 0), (3, 0.5), (40, 0.5)])),
+            speed=dice.any(-5, 0, 30),
+            drift_angle=dice.any(0, 1),
+            air_control=dice.any(0, 1),
+        )
+
+
+def soften_glue(dice, shot, _loose):
+    shot.glues[:] = [
+        replace(each, ductility=1, holds_weight=dice.chance(0.5)) for each in shot.glues
+    ]
+
+
 def random_shot(seed, frames=6):
     dice = Dice(seed)
     gravity = -dice.up * dice.any(9.81, 9.81, 9.81, 9.81 * dice.scale, 0, 300)
@@ -198,4 +268,7 @@ def random_shot(seed, frames=6):
         add_car(dice, shot)
     while dice.chance(0.15):
         add_character(dice, shot)
+    for add in add_machine, add_fluid, add_conveyor, add_attractor, add_driver, soften_glue:
+        if dice.chance(0.5 if add in (add_driver, soften_glue) else 0.12):
+            add(dice, shot, loose)
     return shot

@@ -10,61 +10,41 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.tolerances import EARTH
 from ...algebra.vec import (
     ZERO,
-    Spatial,
     Vec,
-    cross,
     dot,
     greater,
-    is_zero,
     length,
     lerp,
     lesser,
-    limit,
     ramp,
-    root,
-    rotate,
-    unit,
 )
 from ...collision.broad_phase import layers_meet
 from ...collision.queries import find_near
 from ...compiling import kernel
-from ...dynamics.bodies import origin_of, teleport, velocity_at
+from ...dynamics.bodies import velocity_at
 from ...dynamics.contact_detection import are_kept_apart
 from ...dynamics.state import Mode, State, host_of
 from ..animation_cuts import Cuts
-from ..contacts import strongest_contact
 from ..force_fields import Forces, blast_velocity, due_until
-from ..gravity import upward
-from ..motions import MotionTracks, on_parent
-from ..pose_tracks import pose_at
+from ..motions import MotionTracks
 from ..timeline import Timeline, within
 from ..tracks import Keys, Setting, impulse_until
+from .riders import TRACE, board, feel_seat, leave_seat, throw_rider
 from .state import Effort, PoweredLimb, PoweredRagdoll, PoweredRagdolls
 
 WARNING_TICKS = 2.0
 """A blow is foreseen this long before it lands."""
 _FELT = 0.5
 """Of the hit speed: the least that a blow must give the struck limb alone, to move it."""
+_STILL_CRASHING = 0.1
+"""While a rider's slip grows by this share in a tick, the throw waits to take in all the crash."""
 REJOIN_TIME = 0.3
 """Seconds in which what was held returns to its animation, unless follow rises faster."""
 _FLINCH_FOLLOW = 0.35
 _FLINCH_TIME, _RECOVERY_TIME = 0.2, 0.5
 """In seconds: how long a struck limb follows that little, and how long it then takes to return."""
-_SEAT_FRICTION, _GRIP = 1.5, 2.0 * EARTH
-"""What holds a rider: a share of what presses it on its seat, and in m/s² its hands and knees.
-That is more than tyres can pull."""
-_TOPPLED, _TOPPLED_HOLD = 0.5, 0.2
-"""The cosine of the tilt beyond which only this share of that is left. It lasts through a loop or
-a flip, but not on a vehicle that lies on its side."""
-_STILL_CRASHING = 0.1
-"""While its slip grows by this share in a tick, the throw waits to take in all of the crash."""
-_DEFLECTION, _SOMERSAULT = 0.45, 0.15
-"""As shares of its speed: how a tank or a dashboard turns a rider upwards, and trips it."""
-_TRACE = 1e-9
-"""A follow that draws it nowhere, but lets it pass through its parent."""
 
 
 @kernel
@@ -97,18 +77,18 @@ def feel_hits(
         ragdoll, pushed, hardest = ragdolls.ragdolls[number], ZERO, 0.0
         seat = ragdoll.seat
         if seat.body >= 0 and seat.ticks <= 1:
-            _board(state, ragdolls, motions, timeline, ragdoll, start)
+            board(state, ragdolls, motions, timeline, ragdoll, start)
         if seat.is_leaving:
-            _leave(state, ragdolls, ragdoll, frame, len(timeline.times))
-        is_held = ragdoll.hit_speed < math.inf and abs(ragdoll.follow) > _TRACE
+            leave_seat(state, ragdolls, ragdoll, frame, len(timeline.times))
+        is_held = ragdoll.hit_speed < math.inf and abs(ragdoll.follow) > TRACE
         before = length(seat.slip)
         if seat.body >= 0:
-            _feel_seat(state, ragdolls, ragdoll, is_held)
+            feel_seat(state, ragdolls, ragdoll, is_held)
         if not is_held:
             continue
         slip = length(seat.slip)
         if slip + seat.knock >= ragdoll.hit_speed and slip - before <= _STILL_CRASHING * slip:
-            _throw(state, ragdolls, ragdoll)
+            throw_rider(state, ragdolls, ragdoll)
             _release(ragdolls, motions, cuts, timeline, ragdoll, frame)
             continue
         fastest = fastest_speed(state) if fastest < 0.0 else fastest
@@ -122,105 +102,6 @@ def feel_hits(
                 _flinch(ragdolls, motions, timeline, ragdoll, limb.base, frame)
         if greater(hardest, length(pushed) / ragdoll.mass) >= ragdoll.hit_speed:
             _release(ragdolls, motions, cuts, timeline, ragdoll, frame)
-
-
-@kernel
-def _board(
-    state: State,
-    ragdolls: PoweredRagdolls,
-    motions: MotionTracks,
-    timeline: Timeline,
-    ragdoll: PoweredRagdoll,
-    frame: float,
-) -> None:
-    """Give a led rider its parent's starting speed, which may only come within the first tick."""
-    parent, pelvis = state.bodies[ragdoll.seat.body], ragdolls.limbs[ragdoll.root]
-    if ragdolls.efforts[pelvis.first_effort].follow < 1.0 or is_zero(parent.velocity.linear):
-        return
-    track = motions.bodies[pelvis.motion]
-    pose = on_parent(state, track, pose_at(motions.pose_tracks, timeline, track.first, frame), 0.0)
-    lag = pose.position - origin_of(state.bodies[pelvis.body])
-    for index in range(ragdoll.first, ragdoll.end):
-        body = state.bodies[ragdolls.limbs[index].body]
-        teleport(state, ragdolls.limbs[index].body, origin_of(body) + lag, body.rotation)
-        body.velocity = Spatial(velocity_at(parent, body.position), parent.velocity.angular)
-        body.coasting, body.newly_posed = body.velocity, True
-
-
-@kernel
-def _feel_seat(
-    state: State, ragdolls: PoweredRagdolls, ragdoll: PoweredRagdoll, is_held: bool
-) -> None:
-    """Add the last tick to its slip. A seat bears any landing, but not a stop against a wall."""
-    seat, pelvis = ragdoll.seat, state.bodies[ragdolls.limbs[ragdoll.root].body]
-    parent, before = state.bodies[seat.body], seat.velocity
-    seat.velocity, seat.ticks = velocity_at(parent, pelvis.position), seat.ticks + 1
-    if not is_held or seat.ticks <= 2:
-        seat.slip, seat.knock = ZERO, 0.0
-        return
-    fall = state.gravity * (pelvis.gravity_scale * state.duration)
-    slip, up = seat.slip + before - seat.velocity + fall, rotate(parent.rotation, seat.up)
-    pressed = greater(-dot(slip, up), 0.0)
-    slip += up * pressed
-    hold = 1.0 if dot(up, upward(state.gravity)) > _TOPPLED else _TOPPLED_HOLD
-    grip = hold * _GRIP * state.duration
-    seat.slip = slip - limit(slip, hold * _SEAT_FRICTION * pressed + grip)
-    for index in range(ragdoll.first, ragdoll.end):
-        other, _normal, load = strongest_contact(state, ragdolls.limbs[index].body)
-        if other >= 0 and state.bodies[other].rides != ragdoll.assembly:
-            seat.knock += load * state.duration / ragdoll.mass
-    seat.knock = greater(seat.knock - grip, 0.0)
-
-
-@kernel
-def _throw(state: State, ragdolls: PoweredRagdolls, ragdoll: PoweredRagdoll) -> None:
-    """Give a rider back the speed that its seat has taken from it."""
-    seat, pelvis, centre = ragdoll.seat, ragdolls.limbs[ragdoll.root], ZERO
-    up, speed = rotate(state.bodies[seat.body].rotation, seat.up), length(seat.slip)
-    velocity = seat.velocity + unit(seat.slip + up * (_DEFLECTION * speed)) * speed
-    tripping = seat.slip * (_SOMERSAULT / root(pelvis.spread))
-    for index in range(ragdoll.first, ragdoll.end):
-        limb = ragdolls.limbs[index]
-        centre += state.bodies[limb.body].position * (limb.mass / ragdoll.mass)
-    for index in range(ragdoll.first, ragdoll.end):
-        body = state.bodies[ragdolls.limbs[index].body]
-        # A plain turn would drive feet that are out in front into the ground.
-        ahead = tripping * dot(body.position - centre, up)
-        body.velocity = Spatial(velocity + ahead, cross(up, tripping))
-    seat.is_leaving = True
-
-
-@kernel
-def _leave(
-    state: State, ragdolls: PoweredRagdolls, ragdoll: PoweredRagdoll, first: int, end: int
-) -> None:
-    """Let a thrown rider collide with its parent, once it is clear of that or falls back."""
-    parent, pelvis = state.bodies[ragdoll.seat.body], ragdolls.limbs[ragdoll.root]
-    body, up = state.bodies[pelvis.body], rotate(parent.rotation, ragdoll.seat.up)
-    rises = dot(body.velocity.linear - parent.velocity.linear, up) > 0.0
-    rises |= dot(body.velocity.linear, state.gravity) < 0.0
-    query, proxies = state.query, state.colliders.proxies
-    query.meets_triggers = False
-    query.finds.clear()
-    query.ignored.clear()
-    for index in range(ragdoll.first, ragdoll.end):
-        body = state.bodies[ragdolls.limbs[index].body]
-        for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
-            query.probe, query.mask = proxies[number].shape, proxies[number].mask
-            find_near(state.colliders, query, 0.0)
-    is_inside = False
-    for index in range(len(query.finds)):
-        is_inside |= state.bodies[query.finds[index].body].assembly == ragdoll.assembly
-    if is_inside and rises and ragdolls.efforts[pelvis.first_effort + first].follow == _TRACE:
-        return
-    ragdoll.seat.is_leaving = False
-    for index in range(ragdoll.first, ragdoll.end):
-        own = ragdolls.limbs[index].first_effort
-        for place in range(own + first, own + end):
-            if ragdolls.efforts[place].follow == _TRACE:
-                ragdolls.efforts[place] = Effort(
-                    0.0, ragdolls.efforts[place].strength, math.inf, 0.0
-                )
 
 
 @kernel
@@ -347,7 +228,7 @@ def _release(
                 break
     release = ragdolls.releases.append()
     release.body, release.frame, release.end = ragdolls.limbs[ragdoll.first].body, first, end
-    follow = _TRACE if ragdoll.seat.is_leaving else 0.0
+    follow = TRACE if ragdoll.seat.is_leaving else 0.0
     for index in range(ragdoll.first, ragdoll.end):
         limb = ragdolls.limbs[index]
         for frame in range(first, end):
