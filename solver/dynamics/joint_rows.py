@@ -47,7 +47,7 @@ from .bodies import rotation_by
 from .constraints import Block, Row, scaled, speed_of
 from .contact_rows import lay_row
 from .joints import is_breakable, measure, planned_strain
-from .machine_joints import gradient_of, is_machine, rate_of, remember
+from .machine_joints import gradient_of, is_machine, rate_of, remember, shortest_rope
 from .state import Body, Joint, JointRow, State, anchors_of, elapsed, host_of, in_plane, slot_of
 from .step_context import Island
 
@@ -134,6 +134,8 @@ def _locate_machine(state: State, island: Island, joint: Joint) -> None:
         gradient = gradient_of(state, joint, own, island.duration, False)
         own.start_error, own.excess = gradient.error, 0.0
         own.bend = gradient.bend if _holds(own) else 0.0
+        if own.coordinate == Coordinate.PULLEY:  # For its geometric stiffness.
+            joint.distance = shortest_rope(state, joint, own)
 
 
 @kernel

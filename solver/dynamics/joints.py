@@ -107,7 +107,8 @@ def planned_load(state: State, island: Island, block: Block, with_motors: bool) 
                 torque += impulse * impulse
             else:
                 force += impulse * impulse
-            tension += abs(impulse) if own.coordinate == Coordinate.DISTANCE else 0.0
+            is_rope = own.coordinate == Coordinate.DISTANCE or own.coordinate == Coordinate.PULLEY
+            tension += abs(impulse) if is_rope else 0.0
     return Vec(math.sqrt(force), math.sqrt(torque), tension) * (1.0 / island.duration)
 
 

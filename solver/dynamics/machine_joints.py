@@ -29,6 +29,7 @@ from ..algebra.vec import (
     inverse,
     is_zero,
     length,
+    lesser,
     pose_between,
     reject,
     rotate,
@@ -47,6 +48,10 @@ from .state import Joint, JointRow, State, anchors_of, host_of, in_plane
 
 _COAXIAL = 0.02
 """The sine within which a direction lies along an axle, and so cannot show how far that turns."""
+_ROUNDED = 0.5
+"""Of a body's reach."""
+_WIDEST_SWING = 0.05
+"""In radians a step. Made up for beyond that, a swing would gain energy."""
 
 
 @value
@@ -92,7 +97,7 @@ def gradient_of(
             second.on_a + first.on_a * own.ratio,
             second.on_b + first.on_b * own.ratio,
         )
-        bend = _rope_bend(state, joint, own) * duration
+        bend = _rope_bend(state, joint, own, duration)
     way = -1.0 if own.role == Role.UPPER else 1.0
     lever_a = reject(on_a - host_of(state, joint.a).position, state.depth)
     lever_b = reject(on_b - host_of(state, joint.b).position, state.depth)
@@ -152,10 +157,8 @@ def _gauges(state: State, joint: Joint, coordinate: int, elapsed: float) -> tupl
     """A's measure and B's. Angles are taken against the other side, so a gearbox may move."""
     a, b, (on_a, on_b) = state.bodies[joint.a], state.bodies[joint.b], anchors_of(state, joint)
     if coordinate == Coordinate.PULLEY:
-        rope_a = reject(on_a - joint.settings.over_a, state.depth)
-        rope_b = reject(on_b - joint.settings.over_b, state.depth)
-        first = Gauge(length(rope_a), Spatial(unit(rope_a), ZERO), STILL)
-        return first, Gauge(length(rope_b), STILL, Spatial(unit(rope_b), ZERO))
+        (to_a, pull_a), (to_b, pull_b) = _rope_to(state, joint, 0), _rope_to(state, joint, 1)
+        return Gauge(to_a, Spatial(pull_a, ZERO), STILL), Gauge(to_b, STILL, Spatial(pull_b, ZERO))
     frame_a, frame_b = a.rotation * joint.settings.frame_a, b.rotation * joint.settings.frame_b
     offset, axis = on_b - on_a, rotate(frame_b, Z)
     is_rack, is_seen = coordinate == Coordinate.RACK, is_zero(joint.sight_a)
@@ -184,15 +187,34 @@ def _angle_of(frame: Quat, sight: Vec, last: float, turn: Vec) -> tuple[float, V
 
 
 @kernel
-def _rope_bend(state: State, joint: Joint, own: JointRow) -> float:
-    """Half the acceleration with which swinging alone would lengthen a pulley's rope."""
-    bend, (on_a, on_b) = 0.0, anchors_of(state, joint)
+def _rope_to(state: State, joint: Joint, side: int) -> tuple[float, Vec]:
+    """Its length from a pulley's point, and that's gradient. Close by it is rounded off, so that a
+    body which is drawn right up comes to hang there."""
+    ends, settings = anchors_of(state, joint), joint.settings
+    rope = reject(ends[side] - (settings.over_b if side else settings.over_a), state.depth)
+    distance = length(rope)
+    rounded = greater(distance, _ROUNDED * state.bodies[joint.b if side else joint.a].reach + TINY)
+    return 0.5 * (distance * distance / rounded + rounded), rope * (1.0 / rounded)
+
+
+@kernel
+def shortest_rope(state: State, joint: Joint, own: JointRow) -> float:
+    """Over the share of the row's force that it bears."""
+    return lesser(_rope_to(state, joint, 0)[0] / own.ratio, _rope_to(state, joint, 1)[0])
+
+
+@kernel
+def _rope_bend(state: State, joint: Joint, own: JointRow, duration: float) -> float:
+    """The speed at which swinging alone would lengthen a pulley's rope over a step."""
+    bend, ends = 0.0, anchors_of(state, joint)
     for side in range(2 if own.coordinate == Coordinate.PULLEY else 0):
-        host, end = host_of(state, joint.b if side else joint.a), on_b if side else on_a
-        rope = reject(end - (joint.settings.over_b if side else joint.settings.over_a), state.depth)
-        swing = reject(at_lever(host.coasting, end - host.position), unit(rope))
+        host, (rope, way) = (
+            host_of(state, joint.b if side else joint.a),
+            _rope_to(state, joint, side),
+        )
+        swing = length(reject(at_lever(host.coasting, ends[side] - host.position), unit(way)))
         share = 0.5 if side else 0.5 * own.ratio
-        bend += share * squared(swing) / greater(length(rope), host.reach + TINY)
+        bend += share * swing * lesser(swing * duration / rope, _WIDEST_SWING)
     return bend
 
 

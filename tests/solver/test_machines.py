@@ -292,3 +292,12 @@ def test_a_conveyor_carries_a_character():
     walker = Character3(world, body, KinematicWalk())
     world.step(2)
     assert walker.entity.position[0] == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("heavy", [2, 1000])
+def test_a_weight_that_is_drawn_right_up_to_its_pulley_stays_there(heavy):
+    world, a, b, _ = atwood(heavy, 1)
+    b.velocity = 0.3 * Y
+    heights = trace(world, 12, lambda: (a.position[2], b.position[2]))
+    assert heights[-1, 0] == pytest.approx(-40, abs=0.5)
+    assert abs(heights[-1, 1]) < 0.5
