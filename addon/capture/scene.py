@@ -38,7 +38,6 @@ from .shot_warnings import warn_of_feedback
 from .vehicles.build import add_vehicle
 from .vehicles.cargo import start_cargo
 from .vehicles.problems import whole_vehicles
-from .water import keep_waiting
 from .world import empty_shot, warn_of_world
 
 
@@ -120,7 +119,6 @@ def capture_scene(
         builder.attempt(builder.nodes[entry.body].obj, direct_character, place)
     add_glue(builder, list(dict.fromkeys([*bodies, *pieces])))
     add_fields(builder, scene)
-    keep_waiting(builder)
     builder.leave_alone(alone)
     yield
     add_poses_between_frames(builder, scene, animated)

@@ -80,12 +80,3 @@ def _leaves(whole: Part3) -> Iterator[Part3]:
             fill=part.fill * whole.fill,
             **{name: getattr(whole, name) for name in _INHERITED if getattr(part, name) is None},
         )
-
-
-def keep_waiting(builder: ShotBuilder) -> None:
-    """Water releases what waits for a trigger only if it is a Trigger too."""
-    bodies = list(enumerate(builder.shot.bodies))
-    pools = [at for at, each in bodies if each.collider and each.collider.fluid_density]
-    pools = [at for at in pools if not builder.collider_and_body(at)[0].trigger]
-    waiting = [at for at, each in bodies if each.body and each.body.wait_for_trigger]
-    builder.shot.ignored_pairs += [(pool, body) for pool in pools for body in waiting]

@@ -170,7 +170,7 @@ def _note_overlap(state: State, pair: Pair, side: int) -> None:
         event = state.events.overlaps.append()
         event.time, event.other = state.time + state.duration, index
         event.trigger = state.colliders.proxies[pair.proxies[side]].body
-    if body.waiting:
+    if body.waiting and state.bodies[state.colliders.proxies[pair.proxies[side]].body].releases:
         body.waiting, body.ring, body.revision = False, index, body.revision + 1
         if body.mode == Mode.DYNAMIC:
             body.velocity = body.launch

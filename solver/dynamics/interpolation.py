@@ -38,7 +38,7 @@ def keep_pose(state: State, index: int, kept: Table[BodyStep]) -> None:
 @kernel
 def rewind(state: State, time: float, kept: Table[BodyStep]) -> None:
     """Pose the bodies as they were that far into the last tick, which must have been traced."""
-    trace = state.trace
+    trace, state.rewound = state.trace, state.duration - time
     for index in range(len(trace)):
         keep_pose(state, trace[index].body, kept)
     for index in range(len(trace) - 1, -1, -1):  # For those that woke later in the tick.
@@ -69,3 +69,4 @@ def restore_poses(state: State, kept: Table[BodyStep]) -> None:
         turn_to(body, kept[index].rotation)
         carry_riders(state, kept[index].body)
     kept.clear()
+    state.rewound = 0.0

@@ -48,7 +48,7 @@ from .state import Joint, JointRow, State, anchors_of, host_of, in_plane
 
 _COAXIAL = 0.02
 """The sine within which a direction lies along an axle, and so cannot show how far that turns."""
-_ROUNDED = 0.5
+_NEAREST = 0.5
 """Of a body's reach."""
 _WIDEST_SWING = 0.05
 """In radians a step. Made up for beyond that, a swing would gain energy."""
@@ -90,7 +90,8 @@ def gradient_of(
     if joint.curve.steps:
         on_a, (gauge, bend) = on_b, _path_gauge(state, joint, own.coordinate, duration)
     else:
-        first, second = _gauges(state, joint, own.coordinate, duration if has_moved else 0.0)
+        elapsed = -state.rewound if state.rewound else duration if has_moved else 0.0
+        first, second = _gauges(state, joint, own.coordinate, elapsed)
         amount = second.amount - joint.gauged.y + own.ratio * (first.amount - joint.gauged.x)
         gauge = Gauge(
             joint.gauged.z + amount,
@@ -188,13 +189,12 @@ def _angle_of(frame: Quat, sight: Vec, last: float, turn: Vec) -> tuple[float, V
 
 @kernel
 def _rope_to(state: State, joint: Joint, side: int) -> tuple[float, Vec]:
-    """Its length from a pulley's point, and that's gradient. Close by it is rounded off, so that a
-    body which is drawn right up comes to hang there."""
+    """Its length from a pulley's point, and the gradient of that. A body that is drawn right up
+    can be drawn no farther."""
     ends, settings = anchors_of(state, joint), joint.settings
     rope = reject(ends[side] - (settings.over_b if side else settings.over_a), state.depth)
-    distance = length(rope)
-    rounded = greater(distance, _ROUNDED * state.bodies[joint.b if side else joint.a].reach + TINY)
-    return 0.5 * (distance * distance / rounded + rounded), rope * (1.0 / rounded)
+    least = _NEAREST * state.bodies[joint.b if side else joint.a].reach + TINY
+    return greater(length(rope), least), unit(rope) if length(rope) > least else ZERO
 
 
 @kernel
@@ -214,7 +214,7 @@ def _rope_bend(state: State, joint: Joint, own: JointRow, duration: float) -> fl
         )
         swing = length(reject(at_lever(host.coasting, ends[side] - host.position), unit(way)))
         share = 0.5 if side else 0.5 * own.ratio
-        bend += share * swing * lesser(swing * duration / rope, _WIDEST_SWING)
+        bend += share * length(way) * swing * lesser(swing * duration / rope, _WIDEST_SWING)
     return bend
 
 

@@ -144,6 +144,8 @@ class Body:
     """What it displaces when it is right under."""
     fluid_density: float
     fluid_drag: float
+    releases: bool
+    """As a trigger, it ends a body's waiting. A mere fluid does not."""
     stirred: int
     """As a fluid: its `revision` when it last acted."""
     linear_damping: float
@@ -416,6 +418,8 @@ class State:
     """Whether anything was added, moved or changed since the last tick."""
     has_triggers: bool
     has_fluids: bool
+    rewound: float
+    """The seconds by which the bodies are posed before the last tick's end, for a frame."""
     is_first_round: bool
     blown_up: int = -1
     """The body that a step would have flung beyond what numbers can hold."""

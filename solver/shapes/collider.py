@@ -37,7 +37,7 @@ class ColliderSettings:
     collides: bool = True
     """While false it meets nothing, and queries pass through it."""
     fluid_density: float = 0.0
-    """In kg/m³. Above zero it is a trigger that is full of a fluid, in which bodies float."""
+    """In kg/m³. Above zero it is full of a fluid, in which bodies float. It reports overlaps."""
     fluid_drag: float = 1.0
     """Multiplies how much that slows them."""
 

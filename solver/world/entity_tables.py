@@ -112,7 +112,7 @@ def write_settings(state: State, index: int, definition: EntityDefinition) -> No
     body.fluid_density = 0.0 if collider is None else collider.fluid_density
     if collider is None:
         return
-    body.fluid_drag = collider.fluid_drag
+    body.fluid_drag, body.releases = collider.fluid_drag, collider.trigger
     set_surface_velocity(state, index, vec(collider.surface_velocity))
     set_surface(state, index, collider.friction, collider.restitution, collider.rolling_resistance)
     for number in range(body.first_proxy, body.first_proxy + body.proxy_count):

@@ -217,7 +217,8 @@ def add_attractor(dice, shot, _loose):
     }
     shape_name = dice.any("surface", "points")
     kind = dice.any("force", "force", "harmonic", "vortex")
-    shot.fields.append(s.ForceField(kind, -dice.wide(0, 2), shape=shape_name, **mesh))
+    strength = dice.wide(0, 2) * (-1 if kind == "force" else 1)
+    shot.fields.append(s.ForceField(kind, strength, shape=shape_name, per_kilogram=True, **mesh))
 
 
 def add_driver(dice, shot, _loose):

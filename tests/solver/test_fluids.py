@@ -148,3 +148,11 @@ def test_in_2d_it_floats_by_its_area(shape, height):
 def test_a_surface_with_no_inside_holds_no_fluid():
     with pytest.raises(PhysicsError, match="a fluid needs a shape with an inside"):
         pool(shape=MeshShape([X, Y, Z], [(0, 1, 2)]))
+
+
+@pytest.mark.parametrize("is_trigger", [False, True])
+def test_it_releases_what_waits_only_if_it_is_a_trigger_too(is_trigger):
+    world, _ = pool(trigger=is_trigger)
+    cork = world.add(Collider3(Sphere(0.1)), Body3(density=200, wait_for_trigger=True), position=-Z)
+    world.step(2)
+    assert (cork.position[2] > -0.5) == is_trigger

@@ -295,9 +295,21 @@ def test_a_conveyor_carries_a_character():
 
 
 @pytest.mark.parametrize("heavy", [2, 1000])
-def test_a_weight_that_is_drawn_right_up_to_its_pulley_stays_there(heavy):
+def test_a_weight_that_is_drawn_right_up_to_its_pulley_lets_the_other_fall_no_farther(heavy):
     world, a, b, _ = atwood(heavy, 1)
     b.velocity = 0.3 * Y
     heights = trace(world, 12, lambda: (a.position[2], b.position[2]))
-    assert heights[-1, 0] == pytest.approx(-40, abs=0.5)
-    assert abs(heights[-1, 1]) < 0.5
+    assert heights[:, 0].min() == pytest.approx(-40, abs=0.1)
+
+
+def test_very_fast_gears_are_in_mesh_on_frames_that_fall_within_a_tick():
+    disc = Collider3(Cylinder(0.1, 0.01))
+    bodies = [ShotBody(name, disc, Body3(1), position=x * X) for name, x in (("a", 0), ("b", 0.3))]
+    joints = [
+        HingeJoint3(None, 0, motor_speed=900, max_motor_torque=100),
+        HingeJoint3(None, 1, 0.3 * X),
+        GearJoint3(0, 1, ratio=2),
+    ]
+    turns = simulate(Shot(bodies, joints, frame_count=50, frame_rate=25.3)).rotations
+    angles = 2 * np.arctan2(turns[..., 2], turns[..., 0])
+    assert_allclose(np.cos(2 * angles[:, 0] + angles[:, 1]), 1, atol=1e-4)
