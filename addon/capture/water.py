@@ -5,12 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
-from ...solver import Body3, Collider3, Compound3, ConvexHull, Motion, Part3, PlacedShape3
+from ...solver import (
+    Body3,
+    Collider3,
+    Compound3,
+    ConvexHull,
+    Motion,
+    Part3,
+    PhysicsError,
+    PlacedShape3,
+)
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import IDENTITY, ZERO, Floats
 from ...solver.world.entity_definition import EntityDefinition
+from ..blender.errors import SceneError
 from ..properties.access import is_rope, tumble_of
 from .colliders.primitives import hull_points
 from .nodes import Node
@@ -31,11 +40,14 @@ def level_motion(builder: ShotBuilder, node: Node, stretch: Floats) -> Motion:
     return builder.motion_of(poses)
 
 
-def figure_buoyancy(armature: Object, mass: float, shape: Any) -> float:
+def figure_buoyancy(part: Node, mass: float, shape: Any) -> float:
     """A figure's shapes overlap and fit it only roughly, so a part displaces by its mass."""
-    if is_rope(armature):
+    if is_rope(part.obj):
         return 1.0
-    return mass / tumble_of(armature).ragdoll.density / _displaced(shape)
+    try:
+        return mass / tumble_of(part.obj).ragdoll.density / _displaced(shape)
+    except PhysicsError as error:
+        raise SceneError(f"{part.label}: its {error}", part.obj) from None
 
 
 def watertight(collider: Collider3, body: Body3, turn: Floats) -> Collider3:

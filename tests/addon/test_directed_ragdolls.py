@@ -15,6 +15,7 @@ from scene_builder import add, configure, curves, floor, joint, key, play, ragdo
 from tumble.addon import api
 from tumble.addon.blender import actions
 from tumble.addon.properties.access import ragdoll_bones
+from tumble.addon.properties.migrations import current_version
 
 RIGS = {
     "mixamo": lambda: humanoid("mixamo", scale=0.01, turn=(np.pi / 2, 0, 0), rolled=True),
@@ -349,4 +350,4 @@ def test_an_older_file_keeps_drawing_its_ragdolls_and_joints_back(scene):
     key(pin.tumble.joint, "enabled", {1: False, 5: True})
     pin.tumble.version = 2
     pin.tumble.joint.type = "HINGE"
-    assert (pin.tumble.version, pin.tumble.joint.use_grab) == (3, False)
+    assert (pin.tumble.version, pin.tumble.joint.use_grab) == (current_version(), False)

@@ -113,7 +113,7 @@ def _add_part(builder: ShotBuilder, node: Node, *, animated: bool) -> None:
         velocity=np.array(ragdoll.velocity[:]) * builder.samples.metres,
         angular_damping=ragdoll.damping,
         center_of_mass=collider.offset + stretch @ centre,
-        buoyancy=figure_buoyancy(node.obj, settings.body.mass, collider.shape),
+        buoyancy=figure_buoyancy(node, settings.body.mass, collider.shape),
         **keyed,
     )
     builder.add_body(node, collider, body, builder.motion(node) if animated else None)

@@ -137,7 +137,7 @@ def _add_body(
         motion = builder.motion_of(builder.samples.rigid[part] @ within)
     keyed = builder.body_settings(len(builder.nodes), part.obj, BODY_SETTINGS)
     load = Body3(mass, velocity=body.velocity, angular_damping=body.angular_damping, **keyed)
-    load = replace(load, buoyancy=figure_buoyancy(part.obj, mass, shape))
+    load = replace(load, buoyancy=figure_buoyancy(part, mass, shape))
     index = builder.add_body(mount, None, load, motion)
     collider = Collider3(shape, friction=_SLICK * own.friction, layers=own.layers)
     builder.update_body(index, name=f"{entry.name} props", collider=collider)
