@@ -1,5 +1,6 @@
 """Whatever a button does, as a plain function."""
 
+from .authoring.aim_targets import add_aim_target, lay_aim_target
 from .authoring.bodies import set_body_type
 from .authoring.builtin.convert import ConversionReport, convert_builtin
 from .authoring.chains import chain_bodies
@@ -50,6 +51,10 @@ from .capture.colliders.mass import mass_of
 from .capture.concave.pieces import cut_concave
 from .export.events import baked_events, export_events
 from .export.scene import export
+from .tools.aiming.aim import AimEnding, AimReport, accept_miss, aim
+from .tools.aiming.aimed_shots import LoadedAim, load_aim
+from .tools.aiming.attempts import discard_miss
+from .tools.aiming.storing import AimedSetting
 from .tools.bake_status.status import bake_status
 from .tools.drag.drag import DragReport, drag
 from .tools.drive.drive import DriveReport, drive

@@ -2,11 +2,18 @@
 
 import argparse
 import glob
+import math
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from ..solver import PhysicsError
+from ..solver.shots.takes.take import body_index
+from .errors import CommandError
+
+_LARGEST = 1e9
 _LAST_FRAME = 1_048_574
 """Blender's."""
 
@@ -39,6 +46,32 @@ def frame_range(text: str) -> range:
     if not -_LAST_FRAME <= start <= end <= _LAST_FRAME:
         raise argparse.ArgumentTypeError(f"{text!r} is not a range of frames such as 1-250")
     return range(start, end + 1)
+
+
+def point_or_name(text: str) -> str | tuple[float, ...]:
+    try:
+        point = tuple(map(float, text.split(",")))
+    except ValueError:
+        return text
+    if len(point) == 1:
+        return text
+    if len(point) != 3 or not all(map(math.isfinite, point)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a point such as 1.5,0,2")
+    return point
+
+
+def target_index(names: list[str], name: str) -> int:
+    try:
+        return body_index(names, name)
+    except PhysicsError as error:
+        raise CommandError(f"{error}. --target is a body, or X,Y,Z in metres") from error
+
+
+def positive_number(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < _LARGEST:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0 and below {_LARGEST:g}")
 
 
 def add_scale(parser: argparse.ArgumentParser, things: str) -> None:

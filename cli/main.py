@@ -15,14 +15,28 @@ import numpy as np
 
 from ..solver import PhysicsError
 from ..solver.compiling import provider
-from . import bake_command, blender, info_command, interrupts, run_command, view_command
+from . import (
+    aim_command,
+    bake_command,
+    blender,
+    info_command,
+    interrupts,
+    run_command,
+    view_command,
+)
 from .console import Console
 from .errors import CommandError, UsageError
 
 FAILED = 1
 MISUSED = 2
 
-COMMANDS = {"bake": bake_command, "run": run_command, "info": info_command, "view": view_command}
+COMMANDS = {
+    "bake": bake_command,
+    "run": run_command,
+    "aim": aim_command,
+    "info": info_command,
+    "view": view_command,
+}
 EPILOG = """\
 exit status: 0 all done, 1 anything failed, 2 wrong arguments, 130 Ctrl-C, 143 terminated"""
 

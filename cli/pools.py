@@ -11,7 +11,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from ..solver.compiling.cores import share_of_threads
+from ..solver.compiling.cores import cores, share_of_threads
 from . import interrupts
 from .console import Console
 from .errors import CommandError, optional
@@ -30,6 +30,8 @@ class Pool(NamedTuple):
     executor: Executor
     share: Callable[[bytes], Any] = bytes
     """Gives what to pass to many tasks in place of large data."""
+    size: Callable[[], int] = cores
+    """How many tasks keep it busy just now."""
 
 
 @contextmanager
@@ -40,7 +42,7 @@ def processes(count: int) -> Iterator[Pool]:
         min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _start_worker, (count,)
     )
     try:
-        yield Pool(pool)
+        yield Pool(pool, size=lambda: min(count, _MOST_PROCESSES))
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
@@ -73,7 +75,11 @@ def cluster(address: str, console: Console) -> Iterator[Pool]:
             if not client.nthreads():
                 console.warning(f"{address} has no workers yet; waiting for one")
             # Unlike scattered data, a task's result is made again if its worker dies.
-            yield Pool(client.get_executor(pure=False), lambda data: client.submit(bytes, data))
+            yield Pool(
+                client.get_executor(pure=False),
+                lambda data: client.submit(bytes, data),
+                lambda: sum(client.nthreads().values()) or 1,
+            )
         finally:
             client.close(timeout=_CONNECTING)
 
@@ -95,12 +101,12 @@ def outcomes(
             done, _ = futures.wait(waiting, _POLL_INTERVAL, futures.FIRST_COMPLETED)
             ended = []
             for future in done:
-                failure = _failure(future)
+                failure = failure_of(future)
                 ended.append((waiting.pop(future), None if failure else future.result(), failure))
         yield from ended
 
 
-def _failure(future: Future[Any]) -> str | None:
+def failure_of(future: Future[Any]) -> str | None:
     if future.cancelled():
         return "the cluster dropped it, or its scheduler has gone"
     if (error := future.exception()) is None:

@@ -1,7 +1,6 @@
 """`tumble run`: from a shot to a recording, or to a folder of takes."""
 
 import argparse
-import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,7 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from ..solver import FileError, PhysicsError, Take, final_distance, load_shot, read_recording
+from ..solver import FileError, Take, final_distance, load_shot, read_recording
 from ..solver.shots.files.recording_file import RecordingFile
 from ..solver.shots.takes.take import LARGEST, MOST_VARIATION, body_index
 from . import arguments, file_access
@@ -56,7 +55,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="multiplies a take's changes (default: 1)",
     )
     add("--body", metavar="NAME", help="rank the takes by how near this body ends to --target")
-    add("--target", type=_target, metavar="X,Y,Z|NAME", help="a point in metres, or another body")
+    add(
+        "--target",
+        type=arguments.point_or_name,
+        metavar="X,Y,Z|NAME",
+        help="a point in metres, or another body",
+    )
     add("--force", action="store_true", help="make finished takes again")
     arguments.add_scale(parser, "takes")
     parser.set_defaults(command=run)
@@ -110,10 +114,7 @@ def _check_names(options: argparse.Namespace, names: list[str]) -> None:
     if options.body is not None:
         body_index(names, options.body)
     if isinstance(options.target, str):
-        try:
-            body_index(names, options.target)
-        except PhysicsError as error:
-            raise CommandError(f"{error}. --target is a body, or X,Y,Z in metres") from error
+        arguments.target_index(names, options.target)
 
 
 def _destinations(options: argparse.Namespace) -> tuple[Path, dict[Take, Path]]:
@@ -185,15 +186,3 @@ def _variation(text: str) -> float:
     except ValueError:
         message = f"{text!r} is not a number from 0 to {MOST_VARIATION:g}"
         raise argparse.ArgumentTypeError(message) from None
-
-
-def _target(text: str) -> str | tuple[float, ...]:
-    try:
-        point = tuple(map(float, text.split(",")))
-    except ValueError:
-        return text
-    if len(point) == 1:
-        return text
-    if len(point) != 3 or not all(map(math.isfinite, point)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a point such as 1.5,0,2")
-    return point

@@ -14,6 +14,7 @@ from pathlib import Path
 import bpy
 from body_scenes import domino_run, machine, wrecking_ball
 from character_scenes import obstacle_course
+from dice_scenes import dice
 from flat_scenes import falling_letters, planar_pit
 from piece_scenes import sweets
 from ragdoll_scenes import hit_and_recovery, limp_and_living, ragdoll_heap, ragdoll_stairs
@@ -29,7 +30,7 @@ FOLDER = Path(__file__).resolve().parent
 SAMPLES = (
     *(ragdoll_stairs, hit_and_recovery, ragdoll_heap, limp_and_living, obstacle_course),
     *(wrecking_ball, domino_run, machine, rings_in_wind, glued_wall, shattered_statue, sweets),
-    *(crate_jump, drift, crash, stunt, planar_pit, falling_letters),
+    *(crate_jump, drift, crash, stunt, planar_pit, falling_letters, dice),
 )
 
 

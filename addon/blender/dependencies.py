@@ -56,6 +56,9 @@ class Dependencies:
                     uses[user].append(block)
         return uses
 
+    def ignore(self, user: ID, block: ID) -> None:
+        self._uses[user] = [each for each in self._uses.get(user, ()) if each != block]
+
     def sources(self, blocks: Iterable[ID]) -> set[ID]:
         """These, and all that they refer to, however indirectly."""
         return set(reachable(blocks, lambda block: self._uses.get(block, ())))

@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...solver.algebra.arrays import Floats
+from ...solver.shots.aiming.throws import impulse_shares
 from ..blender.actions import drivers_of, key_values
 from .nodes import Node
 from .samples import Samples
@@ -16,17 +17,17 @@ def add_pushes(builder: ShotBuilder, node: Node, index: int) -> None:
             _add(builder, index, name, _pushes(builder.samples, node.obj, path))
 
 
-def add_ragdoll_pushes(builder: ShotBuilder, armature: Object, parts: list[Node]) -> None:
-    """The whole ragdoll's impulse is shared among its parts by mass."""
-    samples, indices = builder.samples, [builder.indices[node] for node in parts]
-    masses = np.array([builder.collider_and_body(index)[1].mass for index in indices])
+def add_ragdoll_pushes(builder: ShotBuilder, armature: Object) -> None:
+    """The whole ragdoll's impulse is shared by mass among its parts and their props."""
+    samples, first = builder.samples, builder.shot.rigs[builder.rigs[armature]].limbs[0].body
     impulse = _pushes(samples, armature, "tumble.ragdoll.impulse")
     shared = {"impulse": impulse} if impulse.any() else {}
-    for node, index, share in zip(parts, indices, masses / masses.sum(), strict=True):
-        group = f"{node.owner.path_from_id()}.tumble.body"
+    for index, share in impulse_shares(builder.shot, first).items():
+        node = builder.nodes[index]
+        group, is_part = f"{node.owner.path_from_id()}.tumble.body", builder.indices[node] == index
         for name in ("force", "torque", "impulse"):
             if name in shared or not samples.is_zero(armature, f"{group}.{name}"):
-                values = _pushes(samples, armature, f"{group}.{name}")
+                values = _pushes(samples, armature, f"{group}.{name}") * is_part
                 _add(builder, index, name, values + share * shared.get(name, 0.0))
 
 

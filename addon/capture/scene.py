@@ -26,6 +26,7 @@ from .nodes import Node
 from .pieces.build import add_pieces, baked_pieces, played_pieces, whole_bodies
 from .pieces.reading import read_pieces
 from .problems import check_triangles
+from .pushes import add_ragdoll_pushes
 from .ragdolls.animated_colliders import add_animated_colliders
 from .ragdolls.build import add_parts, add_ragdoll
 from .ragdolls.directing import direct_ragdoll, hold_parents_still, pin_targets
@@ -111,6 +112,7 @@ def capture_scene(
     for armature in ragdolls:
         builder.attempt(armature, direct_ragdoll, armature, plays=armature in alone)
         builder.attempt(armature, add_props, armature, depsgraph)
+        builder.attempt(armature, add_ragdoll_pushes, armature)
         yield
     for armature in (obj for obj in ragdolls if obj not in alone):
         builder.attempt(armature, add_animated_colliders, armature)

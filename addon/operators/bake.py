@@ -1,6 +1,6 @@
 """Bake, Clear and Finalize, and go to a row of the bake's report."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
 from bpy.types import Event, Scene
@@ -30,7 +30,7 @@ class BackgroundOperator(ModalOperator):
     """From the interface it runs step by step, with a bar in the Bake panel, until Esc."""
 
     status_prefix, cancel_message = "Baking: ", "Bake cancelled"
-    needs = CAN_SIMULATE
+    needs: Mapping[str, Callable[[Any], object]] = CAN_SIMULATE
 
 
 class TUMBLE_OT_bake(BackgroundOperator):

@@ -28,6 +28,7 @@ class ModalOperator(TumbleOperator):
     step_interval = 0.05
     status_prefix, cancel_message = "", "Cancelled"
     error_level: Any = "ERROR"
+    escape_hint = "Esc to cancel"
 
     def steps(self, context: Any) -> Generator[Progress, None, Any]:
         raise NotImplementedError
@@ -148,7 +149,7 @@ def _set_progress(kind: type[ModalOperator], workspace: Any, progress: Progress 
     line = None
     if progress is not None:
         _running[kind] = progress
-        line = kind.status_prefix + progress.text + (". Esc to cancel" if progress.can_stop else "")
+        line = kind.status_prefix + progress.text + f". {kind.escape_hint}" * progress.can_stop
     if workspace is not None:
         workspace.status_text_set(line)
     ui_state.redraw()

@@ -21,7 +21,7 @@ from .base import CHECK_EXISTING, SolverOperator, TumbleOperator, file_filter, f
 _HAS_TAKES = {"Make Takes first": lambda context: take_store_of(context.scene)} | CAN_SIMULATE
 
 
-class _FileOperator(SolverOperator):
+class FileOperator(SolverOperator):
     needs = CAN_SIMULATE
 
     def start(self, context: Any) -> set[Any]:
@@ -98,7 +98,7 @@ class TUMBLE_OT_discard_takes(TumbleOperator):
         discard_takes(context.scene)
 
 
-class TUMBLE_OT_save_shot(_FileOperator):
+class TUMBLE_OT_save_shot(FileOperator):
     bl_label = "Save Shot"
     bl_description = "Save all that the simulation needs as one file, to run without Blender"
     bl_options = set()
@@ -124,7 +124,7 @@ class TUMBLE_OT_save_shot(_FileOperator):
         self.inform(f'Saved "{report.path.name}"', report.warnings)
 
 
-class TUMBLE_OT_bake_recording(_FileOperator):
+class TUMBLE_OT_bake_recording(FileOperator):
     bl_label = "Bake Recording"
     bl_description = "Key a recording that was made from this scene's shot, replacing any old bake"
     bl_options = {"UNDO"}
@@ -143,7 +143,7 @@ class TUMBLE_OT_bake_recording(_FileOperator):
         announce_bake(self, context.scene, report)
 
 
-class TUMBLE_OT_load_takes(_FileOperator):
+class TUMBLE_OT_load_takes(FileOperator):
     bl_label = "Load Takes"
     bl_description = "Compare the takes in a folder that were made from this scene's shot"
     bl_options = {"UNDO"}

@@ -11,16 +11,18 @@ from ..blender.registration import classes_in
 from ..blender.temporary_changes import add_hooks, stop_timer
 from ..tools.live.poses import is_overriding
 from ..tools.ui_state import is_locked
-from . import drawing, paths, takes
+from . import aiming, drawing, paths, takes
 from .draw_cache import draw_caches
 
 CLASSES = classes_in(__name__, ["gizmos"])
 _DRAWERS: dict[Any, Any] = {
     takes.draw_trajectories: "POST_VIEW",
+    aiming.draw_throws: "POST_VIEW",
     drawing.draw: "POST_VIEW",
     paths.draw_paths: "POST_VIEW",
     paths.draw_path_labels: "POST_PIXEL",
     takes.draw_numbers: "POST_PIXEL",
+    aiming.draw_misses: "POST_PIXEL",
 }
 
 

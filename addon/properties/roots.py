@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Object, PoseBone, PropertyGroup, Scene
 
+from .aiming import TumbleAim
 from .bodies import TumbleBody
 from .characters import TumbleCharacter
 from .clips import TumbleClip
@@ -42,6 +43,7 @@ class TumbleObject(PropertyGroup):
     wheel: subgroup(TumbleWheel)
     concave: subgroup(TumbleConcave)
     glue: subgroup(TumbleGlue)
+    aim: subgroup(TumbleAim)
     fracture: subgroup(TumbleFracture)
     blast: subgroup(TumbleBlast)
     fields: subgroup(TumbleFieldResponse)

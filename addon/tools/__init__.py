@@ -1,4 +1,4 @@
-"""What simulates without baking: Live, takes, Settle, Learn Limits, Drive It and posing."""
+"""What simulates without baking: Live, takes, Aim, Settle, Learn Limits, Drive It and posing."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -11,6 +11,7 @@ from ...solver.compiling import provider
 from ..bake import clear, clips, finalize, pipeline, selected_only
 from ..blender.temporary_changes import add_hooks, stop_timer
 from . import background_bake, ui_state
+from .aiming.attempts import discard_miss
 from .bake_status import datablock_inputs, edit_tracking, fingerprints, status
 from .live import current_recording, mode, shared_run
 from .takes import take_store
@@ -48,6 +49,7 @@ def _reset(*_: object) -> None:
     datablock_inputs.forget_digests()
     status.forget()
     take_store.forget_all()
+    discard_miss()
 
 
 def _after_finalizing(scene: Scene) -> None:

@@ -1,7 +1,7 @@
 """Bake with the help of the worker process, and of whatever the preview has simulated."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from ..bake.report import BakeReport
 from ..bake.selected_only import Boxes, find_distant, stays_clear
 from ..blender.errors import SceneError
 from ..blender.evaluation import keeping_unkeyed, without_preview
-from ..blender.time_slicing import Steps, finish_on_close, in_time_slices
+from ..blender.time_slicing import Result, Steps, finish_on_close, in_time_slices
 from ..capture.concave.pieces import cut_steps
 from ..capture.shot_builder import ShotBuilder
 from ..workers.simulator import BackgroundRun
@@ -52,6 +52,21 @@ def count_progress(done: int, total: int, seconds_left: float | None) -> Progres
     return Progress(done / total, text)
 
 
+def wait_for(
+    steps: Generator[Progress, None, Result], progress: Callable[[float], object] | None
+) -> Result:
+    """For a script, while workers do the work. `progress` is told each step's share."""
+    with closing(steps):
+        try:
+            while True:
+                share = next(steps).share
+                if progress is not None:
+                    progress(share)
+                time.sleep(_POLL_INTERVAL)
+        except StopIteration as end:
+            return end.value
+
+
 def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
     """Each step returns at once. Stopping before the keys are written leaves the scene as it was.
 
@@ -70,7 +85,7 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
                 yield count_progress(-(-run.done // builder.samples.steps), total, run.seconds_left)
                 run.advance()
             yield count_progress(total, total, None)
-            yield from in_time_slices(_check_unedited(scene, seen), _CHECKING)
+            yield from in_time_slices(check_unedited(scene, seen), _CHECKING)
             if stays_clear(distant, builder, recording := _whole_recording(run, builder)):
                 break
         with without_preview():
@@ -97,9 +112,12 @@ def _simulate_in_blender(builder: ShotBuilder) -> Recording | None:
     return None
 
 
-def _check_unedited(scene: Scene, seen: Any) -> Steps[None]:
+def check_unedited(scene: Scene, seen: Any, work: str = "bake") -> Steps[None]:
+    """`seen` is its signature from before the work."""
     if (yield from scene_signature.steps(scene)) != seen:
-        raise SceneError(f'The scene "{scene.name}" was edited during the bake. Bake again')
+        raise SceneError(
+            f'The scene "{scene.name}" was edited during the {work}. {work.title()} again'
+        )
 
 
 def preview_recording(scene: Scene, builder: ShotBuilder) -> Recording | None:

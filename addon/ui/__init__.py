@@ -11,7 +11,7 @@ from .ragdoll_bones import SECTIONS
 _MODULES = (
     *("scene", "sidebar", "takes", "bake", "materials", "builtin"),
     *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "characters"),
-    *("ropes", "ragdolls", "ragdoll_bones", "force_fields", "problems", "overlay"),
+    *("ropes", "ragdolls", "ragdoll_bones", "force_fields", "aiming", "problems", "overlay"),
 )
 
 

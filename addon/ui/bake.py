@@ -8,6 +8,7 @@ from ...solver.compiling import SWITCH, provider
 from ..bake.artist_state.ownership import is_baked
 from ..blender.scene_settings import metres_per_unit
 from ..blender.wording import counted, length_text
+from ..operators.aiming import TUMBLE_OT_aim
 from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..properties.migrations import current_version
@@ -35,7 +36,7 @@ def draw_bake(layout: Any, context: Any) -> None:
     row.scale_y = 1.5
     if progress is not None:
         row.progress(factor=progress.share, text=progress.text)
-        column.label(text="Esc to cancel")
+        column.label(text="Esc to stop" if TUMBLE_OT_aim.progress() else "Esc to cancel")
         return
     status, preview = shown_status(scene), preview_of(scene)
     text = "Bake" if status == "NOT_BAKED" else "Bake Again"

@@ -91,3 +91,4 @@ class TUMBLE_PT_shot_files(BakeSection):
         column.operator("tumble.save_shot", text="Save Shot...", icon="EXPORT")
         column.operator("tumble.bake_recording", text="Bake Recording...", icon="IMPORT")
         column.operator("tumble.load_takes", text="Load Takes...", icon="FILE_FOLDER")
+        column.operator("tumble.load_aim", text="Load Aim...", icon="TRACKER")

@@ -14,6 +14,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import ModuleType
@@ -23,6 +25,9 @@ from ...solver.compiling import provider
 from ...solver.compiling.cores import share_of_threads
 from ...solver.compiling.launching import command, launch
 from . import watchdog, worker_main
+
+_SLICE = 0.05
+"""Seconds of a job's work in Blender itself."""
 
 
 class Worker:
@@ -78,6 +83,16 @@ class Worker:
     def close(self) -> None:
         """End it at once, whatever it is doing."""
         self._resources.close()
+
+
+def run_here(job: Iterator[Any]) -> list[Any]:
+    """In place of `poll`, where there is no worker: a slice of the job, and its messages."""
+    until, messages = time.perf_counter() + _SLICE, []
+    for message in job:
+        messages += [message] if message else []
+        if time.perf_counter() > until:
+            break
+    return messages
 
 
 def _start(stack: ExitStack, words: list[str], environment: dict[str, str], **options: Any) -> Any:

@@ -13,15 +13,13 @@ from ...solver import BlownUp, PhysicsError, Recording, Shot
 from ...solver.compiling import provider
 from ...solver.compiling.cores import cores
 from . import simulation_job
-from .launcher import Worker
+from .launcher import Worker, run_here
 from .simulation_job import Message
 
 Key = TypeVar("Key")
 
 _TIMEOUT = 0.5
 """Seconds. By then a new worker is quicker than waiting for a frame that nobody wants."""
-_SLICE = 0.05
-"""Seconds of simulating in Blender itself."""
 _PACE_WINDOW = 5.0
 """The time left is judged by this many of the last seconds."""
 
@@ -54,7 +52,7 @@ class Simulator:
 
     def poll(self) -> list[Message]:
         try:
-            messages = self._simulate_here() if self.worker is None else self.worker.poll()
+            messages = run_here(self._fallback) if self.worker is None else self.worker.poll()
         except OSError:
             self._end_worker()
             return []
@@ -91,14 +89,6 @@ class Simulator:
             except OSError:
                 self._end_worker()
         self._shot, self._fallback = shot, simulation_job.run(shot) if shot else iter(())
-
-    def _simulate_here(self) -> list[Message]:
-        until, messages = time.perf_counter() + _SLICE, []
-        for message in self._fallback:
-            messages += [message] if message else []
-            if time.perf_counter() > until:
-                break
-        return messages
 
 
 class BackgroundRun:

@@ -5,6 +5,7 @@ A showcase builds its scene and yields trials, between which it may change the s
 
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -26,6 +27,7 @@ from tumble.addon.overlay import takes as take_drawing
 from tumble.addon.properties.force_fields import FIELD_KINDS
 from tumble.addon.properties.joint_types import DEGREES
 from tumble.addon.properties.ragdolls import ROLES
+from tumble.addon.tools.aiming import aim
 from vehicle_builder import box, car, curve, road
 from walkers import dummy, mannequin
 
@@ -452,6 +454,23 @@ def _(scene):
     configure(takes, body=rig, target=goal)
     bpy.context.view_layer.update()
     yield Trial(takes, {"body": None, "target": None}, lambda: api.ranked_takes(scene))
+
+
+@shows("TumbleAim")
+def _(scene):
+    floor()
+    settings = add(location=(0, 0, 0.5)).tumble.aim
+    settings.target, other = empty(location=(0.01, 0, 0), rotation_euler=(2, 0, 0)), empty()
+
+    def first_search():
+        """What it is asked for."""
+        with mock.patch.object(aim, "_Search", side_effect=InterruptedError) as search:
+            with suppress(InterruptedError):
+                api.aim(scene)
+            return repr(search.call_args.args[2:6])
+
+    yield Trial(settings, {"target": other}, first_search, "target use_rotation time_limit")
+    yield Trial(configure(settings, use_tolerance=True), {}, first_search)
 
 
 @shows("TumbleProblems")

@@ -69,6 +69,13 @@ def start_again(frames):
 
 
 @stage
+def aiming(given):
+    given.scene.frame_end, given.die = 48, dropped_cube()
+    yield
+    assert play(given.die)[-1, 0, :2, 3] == pytest.approx((1, 0), abs=0.02)
+
+
+@stage
 def driving(given):
     vehicle_builder.road()
     given.scene.frame_end, given.chassis = 90, vehicle_builder.car()[0]

@@ -203,3 +203,17 @@ def test_the_mannequin_crosses_the_course_and_the_hammer_fells_it():
     assert any({each.a, each.b} == {"Hammer", figure.name} for each in report.impacts)
     assert chest[-1, 1] > 1
     assert chest[-1, 2] < 0.4
+
+
+def test_the_dice_land_on_six():
+    """Another processor may round otherwise, so they are aimed first, as the manual says."""
+    scene, _ = bake_sample("dice")
+    assert api.aim(scene).hit
+    api.bake(scene)
+    scene.frame_set(scene.frame_end)
+    dice = [obj for obj in scene.objects if obj.tumble.aim.target]
+    for die in dice:
+        pips = [face for face in die.data.polygons if face.material_index == 1]
+        assert sum((die.matrix_world.to_3x3() @ face.normal).z > 0.99 for face in pips) == 6
+        assert (die.matrix_world.translation - die.tumble.aim.target.location).length < 0.05
+    assert len(dice) == 5

@@ -110,7 +110,7 @@ def test_no_thread_is_started_in_blender(scene, monkeypatch, work):
     monkeypatch.setattr(launcher.subprocess, "Popen", noted)
     monkeypatch.setattr(threading.Thread, "start", lambda *job: started.append(job))
     monkeypatch.setattr(_thread, "start_new_thread", lambda *job: started.append(job))
-    monkeypatch.setattr(simulator.Simulator, "_simulate_here", None)  # Nor does Blender simulate.
+    monkeypatch.setattr(simulator, "run_here", None)  # Nor does Blender simulate.
     WORK[work](scene)
     assert (started, bool(children)) == ([], True)
 

@@ -11,8 +11,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import falling_cube
+from aimed_shots import sliding_brick
 from shot_builder import dice
-from tumble.solver import save_shot
+from tumble.solver import load_shot, save_shot, simulate
 
 TAKES = 8
 
@@ -83,3 +84,24 @@ def test_every_take_arrives_though_a_worker_is_killed(cluster, tumble, shot):
 
     assert tumble("bake", shot.name, "--format", "glb", "--scheduler", address)[0] == 0
     assert falling_cube.clips(Path("shot.glb")) == [{"Cube"}]
+
+
+def test_a_throw_is_aimed_on_every_worker_and_all_stop_with_it(cluster, tumble, shot):
+    address, client, _ = cluster
+    save_shot(sliding_brick(), "brick.tumble")
+    command = "aim", "brick.tumble", "--body", "brick", "--scheduler", address, "--json"
+
+    def searches():
+        from tumble.cli import aim_searches
+
+        return aim_searches._searches.cache_info().currsize
+
+    status, printed, _ = tumble(*command, "--target", "900,0,0", "--seconds", 5)
+    assert (status, json.loads(printed)["hit"]) == (1, False)
+    assert list(client.run(searches).values()) == [1, 1]
+    assert tumble(*command, "--target", "0.5,0.2,0")[0] == 0
+    end = simulate(load_shot("brick_aimed.tumble")).positions[-1, 0]
+    assert end[:2] == pytest.approx((0.5, 0.2), abs=0.02)
+    deadline = time.monotonic() + 30
+    while busy(client):
+        assert time.monotonic() < deadline

@@ -33,6 +33,11 @@ def table():
     return ShotBody("table", Collider3(Box3((30, 30, 1))), position=-Z)
 
 
+def sliding_brick():
+    brick = Collider3(Box3((0.1, 0.1, 0.02)))
+    return Shot([ShotBody("brick", brick, Body3(1), position=0.02 * Z), table()], frame_count=24)
+
+
 def dice(count=1, size=0.016, seed=0):
     random, scale = np.random.default_rng(seed), size / 0.016
     shot, aims = Shot([table()], frame_count=round(72 * scale**0.3)), []

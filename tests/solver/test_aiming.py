@@ -90,11 +90,11 @@ def test_a_keyed_push_is_changed_on_its_own_frame_and_so_is_a_release():
     kicked = Shot([resting, table()], frame_count=72, tracks=[Track("body", 0, "impulse", kick)])
     held = Motion(np.tile(0.3 * Z, (72, 1)), np.tile((1.0, 0, 0, 0), (72, 1)), np.arange(72) < 20)
     dropped = Shot([replace(resting, position=0.3 * Z, motion=held), table()], frame_count=72)
-    for shot in kicked, dropped:
+    for shot, frame in (kicked, 20), (dropped, 19):
         attempt, recording = found(shot, [aim := Aim(0, (0.3, 0.2, 0))])
         assert {(each.setting, each.frame) for each in attempt.throws} == {
-            ("impulse", 20),
-            ("angular_impulse", 20),
+            ("impulse", frame),
+            ("angular_impulse", frame),
         }
         assert abs(recording.positions[19, 0, :2]).max() < 1e-9
         check_rests_on_its_mark(recording, aim, 0.02, 0)

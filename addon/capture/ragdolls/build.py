@@ -20,7 +20,6 @@ from ..colliders.compounds import layers_of
 from ..colliders.primitives import FittedShape
 from ..joints.build import bearing_of, check_range
 from ..nodes import Node
-from ..pushes import add_ragdoll_pushes
 from ..samples import collapse_if_constant
 from ..shot_builder import ShotBuilder
 from ..water import figure_buoyancy
@@ -77,7 +76,6 @@ def add_ragdoll(builder: ShotBuilder, armature: Object) -> None:
         builder.shot.ignored_pairs += sorted({*rest.overlaps(), *rest.short_legs(roles)})
     elif not is_rope(armature):  # Each is on a layer of its own.
         builder.shot.ignored_pairs += combinations([limb.body for limb in limbs], 2)
-    add_ragdoll_pushes(builder, armature, parts)
     warn_of_ragdoll(builder, poses)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....solver.algebra.graphs import components
+from ....solver.shots.aiming.throws import heading_of
 from ...authoring.vehicles.model import axes_of
 from ...blender import matrices
 from ...properties.access import is_character, is_vehicle, is_wheel, tumble_of
@@ -14,7 +15,9 @@ from ..shot_builder import ShotBuilder
 
 def start_cargo(builder: ShotBuilder) -> None:
     """Call this after the joints. What is jointed takes its speed from its joint."""
-    for index, speed in _start_speeds(builder).items():
+    speeds = _start_speeds(builder)
+    for vehicle in builder.shot.vehicles:
+        speed = speeds[index := vehicle.chassis]
         chassis, collider = builder.nodes[index], builder.collider_and_body(index)[0]
         if not (speed and tumble_of(chassis.obj).vehicle.use_cargo and is_3d_shape(collider.shape)):
             continue
@@ -29,7 +32,8 @@ def start_cargo(builder: ShotBuilder) -> None:
             if load in builder.pieces:
                 place = matrices.transform(inward, np.array(builder.shot.bodies[load].position))
             if ((low < place) & (place < high)).all():
-                builder.update_body(load, body=replace(body, velocity=inward[0, :3] * speed))
+                velocity = heading_of(builder.shot, vehicle) * speed
+                builder.update_body(load, body=replace(body, velocity=velocity))
 
 
 def _loose_bodies(builder: ShotBuilder) -> list[int]:

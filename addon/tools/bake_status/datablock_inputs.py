@@ -67,7 +67,7 @@ _DISPLAY_ONLY = re.compile(
 _NODE_LAYOUT = frozenset({"location", "location_absolute", "width", "height", "parent"})
 _NOT_INPUTS = re.compile(
     r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_.*|report|events"
-    r"|takes|clips|use_selected|use_markers|mark.*|name|active_bone_index|use_mirror"
+    r"|takes|aim|clips|use_selected|use_markers|mark.*|name|active_bone_index|use_mirror"
 )
 """Of Tumble's own: what a bake writes, and what changes none."""
 _SYNONYMS = (

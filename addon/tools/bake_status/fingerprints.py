@@ -1,6 +1,7 @@
 """Digests of all that a bake reads from a scene. Taking one changes nothing, not even the frame."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Action, Collection, Object, Scene
@@ -63,7 +64,7 @@ def _block_digest(block: Any, places: dict[Any, int], known: dict[Any, str]) -> 
 def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> Steps[str]:
     objects = list(dict.fromkeys(scene_inputs(scene)))
     places = {obj: place for place, obj in enumerate(objects)}
-    others = Dependencies().sources(objects).difference(objects)
+    others = _dependencies(objects).sources(objects).difference(objects)
     digests: dict[Any, str] = {}
     for block in (scene, *objects, *others):
         if not isinstance(block, Action | Collection):
@@ -81,6 +82,15 @@ def _fingerprint(scene: Scene, take: Take, known: dict[Any, str]) -> Steps[str]:
     )
 
 
+def _dependencies(objects: Iterable[Object]) -> Dependencies:
+    """A target that is only aimed at changes no bake."""
+    dependencies = Dependencies()
+    for obj in objects:
+        if (target := tumble_of(obj).aim.target) and len({*input_texts(obj, {target: 0})}) == 1:
+            dependencies.ignore(obj, target)
+    return dependencies
+
+
 def _is_deleted(block: Any) -> bool:
     """A deleted path or target lives on, unchanged, in the setting that names it."""
     return isinstance(block, Object) and block.library is None and not block.users_collection
@@ -93,7 +103,7 @@ def _time_and_units(scene: Scene) -> tuple[range, float, float]:
 def _own_fingerprints(scene: Scene, known: dict[Any, str]) -> Steps[dict[Object, str]]:
     """For each thing that is baked as a whole: of itself, the scene and the scenery. What else is
     simulated does not count, since Selected Only is there to change that."""
-    objects, dependencies = set(scene_inputs(scene)), Dependencies()
+    dependencies = _dependencies(objects := set(scene_inputs(scene)))
     groups = group_by_owner(scene, objects)
 
     def digest(members: list[Object]) -> str:

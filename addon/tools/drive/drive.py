@@ -22,7 +22,7 @@ from ...capture.nodes import Node
 from ...capture.samples import spread_setting
 from ...capture.shot_builder import ShotBuilder
 from ...properties.access import tumble_of
-from .control_keys import check_keyable, control_path, write_curves
+from ..setting_keys import check_keyable, write_curves
 from .keyboard import KEYS, Handling, Keyboard
 
 
@@ -91,9 +91,9 @@ class Drive:
         """(wheels, 3): forward, left and up from the chassis's origin, in metres."""
         names = ["throttle", "brake", "handbrake", *["steering"] * (builder.plane is None)]
         switches = ["follow_path"] * (vehicle.route is not None)
-        check_keyable(chassis, names + switches)
+        check_keyable(chassis, [_control_path(name) for name in names + switches])
         self._played = {
-            name: self._samples.setting(chassis, control_path(name))[::steps]
+            name: self._samples.setting(chassis, _control_path(name))[::steps]
             for name in names + switches
         }
         self._decided = place = self._samples.frames.index(frame)
@@ -182,10 +182,10 @@ class Drive:
 
     def _spliced(self, name: str, values: Any) -> tuple[Any, Floats]:
         frames, played = self._samples.frames, self._played[name]
-        return spliced(self.chassis, control_path(name), frames, played, self.start, values)
+        return spliced(self.chassis, _control_path(name), frames, played, self.start, values)
 
     def _spread(self, name: str, span: slice = slice(None)) -> Floats:
-        return spread_setting(control_path(name), self._values[name][span], self._samples.steps)
+        return spread_setting(_control_path(name), self._values[name][span], self._samples.steps)
 
     def _new_run(self) -> Run:
         shot, own = self.builder.shot, {("vehicle", self._index, name) for name in self._tracks}
@@ -213,3 +213,7 @@ def _vehicle_index(builder: ShotBuilder, chassis: Object) -> int:
         "Selected Only is on",
         chassis,
     )
+
+
+def _control_path(name: str) -> str:
+    return f"tumble.vehicle.{name}"

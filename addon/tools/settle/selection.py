@@ -47,6 +47,8 @@ def select(
     scene: Scene, objects: Iterable[Object], reader: GeometryReader, gravity: Floats
 ) -> Selection:
     layer, generated = view_layer_of(scene), access.generated_objects_of(scene)
+    targets = (access.tumble_of(obj).aim.target for obj in scene.objects)
+    generated |= {obj for obj in targets if obj and obj.hide_render and not access.is_body(obj)}
     sources, depsgraph = access.piece_objects_of(scene), bpy.context.evaluated_depsgraph_get()
     objects = (sources.get(obj) or obj for obj in objects)
     chosen = dict.fromkeys(_whole(obj) for obj in objects if obj not in generated)

@@ -18,11 +18,16 @@ from ...capture.takes import choose_take, chosen_take
 from ...properties.access import tumble_of
 from ...workers.simulator import simulate_many
 from .. import ui_state
-from ..background_bake import READING, Progress, compile_progress, count_progress, cut_progress
+from ..background_bake import (
+    READING,
+    Progress,
+    compile_progress,
+    count_progress,
+    cut_progress,
+    wait_for,
+)
 from .shot_files import FilePath, check_recording, required_path
 from .take_store import TakeStore, ensure_take_store
-
-_WAIT = 0.01
 
 
 @dataclass(frozen=True)
@@ -95,17 +100,7 @@ def make_takes(
 
     Those that were made before, of the same scene, are kept. `progress` is told the share done.
     """
-    steps = take_steps(scene, count)
-    try:
-        while True:
-            share = next(steps).share
-            if progress is not None:
-                progress(share)
-            time.sleep(_WAIT)
-    except StopIteration as end:
-        return end.value
-    finally:
-        steps.close()
+    return wait_for(take_steps(scene, count), progress)
 
 
 def load_takes(scene: Scene, folder: FilePath) -> TakesReport:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,7 @@ class Target:
         self.span = float(length(self.position - start)) + 2 * self.reach
         """The size of the whole throw."""
         self.first_frame = self.knobs[0].throw.frame
+        self._last_key = max([self.first_frame, *_changes(shot, self.members)])
         self._is_vehicle = vehicle is not None
         self._depth = np.array(
             [shot.plane is not None and axis not in shot.plane for axis in "XYZ"]
@@ -63,7 +65,7 @@ class Target:
 
     def is_over(self, states: Floats, frame: int) -> bool:
         """Whether it has come to rest, going by a frame's states."""
-        return frame > self.first_frame + 1 and (states[self.members] != State.AWAKE).all()
+        return frame > self._last_key + 1 and (states[self.members] != State.AWAKE).all()
 
     def score(self, recording: Recording) -> Score:
         path = recording.positions[:, self.body]
@@ -103,3 +105,11 @@ class Target:
         is_own = np.isin(impacts["a"], self.members) != np.isin(impacts["b"], self.members)
         later = impacts["time"][is_own & (impacts["time"] > times[min(since + 1, len(times) - 1)])]
         return float(np.interp(later.min(initial=math.inf), times, np.arange(len(times))))
+
+
+def _changes(shot: Shot, members: list[int]) -> Iterator[int]:
+    """The last frame on which each of their keyed settings changes, which may set them moving."""
+    for track in shot.tracks:
+        if track.target == "body" and track.index in members:
+            values = np.reshape(track.values, (shot.frame_count, -1))
+            yield from ((values[1:] != values[:-1]).any(1).nonzero()[0][-1:] + 1).tolist()

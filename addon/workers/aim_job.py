@@ -1,0 +1,43 @@
+"""The job that searches for a throw, and sends its best attempt as it goes."""
+
+import importlib
+import time
+from collections.abc import Iterator
+from typing import Any, Literal
+
+# In a worker this file is in no package. In Blender it runs when there can be no worker.
+solver: Any = importlib.import_module("...solver" if __package__ else "solver", __package__)
+
+Message = tuple[Literal["more", "done", "refused"], Any, int]
+"""With the best attempt or the error, and the number of trials."""
+
+_GAP = 0.1
+"""Seconds between two messages."""
+
+
+class TakeSearch(solver.AimSearch):
+    """Its throws are for the shot as it is, and hit in a take, whose changes depend on them."""
+
+    def __init__(self, shot: Any, aims: Any, seed: int, metres: float, take: Any) -> None:
+        self._take = take
+        super().__init__(shot, aims, seed, metres=metres)
+
+    def _play(self, run: Any, *, stops: bool) -> Any:
+        if not self._take.is_unchanged:
+            run = type(run)(solver.take_of(run.shot, self._take))
+        return super()._play(run, stops=stops)
+
+
+def run(request: tuple[Any, ...]) -> Iterator[Message | None]:
+    """Run a trial at each step. The request is the arguments of a `TakeSearch`."""
+    try:
+        search, due = TakeSearch(*request), 0.0
+        for best in search:
+            if (now := time.perf_counter()) < due:
+                yield None
+                continue
+            due = now + _GAP
+            yield "more", best, search.trials
+        yield "done", search.best, search.trials
+    except solver.PhysicsError as error:
+        yield "refused", error, 0
