@@ -32,9 +32,9 @@ from .humanoid import pivot_of, tip_of
 from .state import Chain, Humanoid, PoweredRagdolls
 
 # These, and the gains of the legs, came from a search over pushes for the least sliding.
-_MARGIN, _FOOT_MARGIN = 0.16, 1.7
-"""How far the capture point goes from the line between the ankles before it steps: in legs, or for
-large feet in their leverage."""
+_MARGIN, _FOOT_MARGIN = 0.16, 10.0
+"""How far the capture point goes from the line between the ankles before it steps. Feet that are
+long for their legs are hard to lift, and can hold far more without."""
 _QUICK, _LEISURELY, _PAUSE = 0.75, 0.79, 0.21
 """The times of a step that catches it and of one that tidies up, and the steps to wait for that."""
 _HEIGHT, _LONGEST = 0.22, 1.1
@@ -121,7 +121,7 @@ def _choose_leg(
         length(reject(left - right, up) - across * (figure.stance * ragdolls.chains[first].side))
         < _UNTIDY * size
     )
-    margin = greater(_MARGIN * size, _FOOT_MARGIN * near.leverage)
+    margin = greater(_MARGIN * size, _FOOT_MARGIN * near.leverage * near.leverage / near.length)
     if length(off) > margin and figure.stride > 0.1:
         # The far foot cannot pass the near one sideways, so then the near one goes.
         is_aside = is_tidy and dot(unit(off), across) * near.side > 0.3
