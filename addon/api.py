@@ -35,6 +35,7 @@ from .authoring.vehicles.marks import add_mark
 from .authoring.water import add_water, make_water
 from .bake.artist_state.hidden_sources import select_source
 from .bake.artist_state.ownership import is_baked
+from .bake.artist_state.retimed import is_retimed
 from .bake.clear import clear_bake
 from .bake.clip_baking import BakedClip, ClipsReport, bake_clips, clips_of
 from .bake.clips import baked_clips
@@ -61,6 +62,8 @@ from .tools.drive.drive import DriveReport, drive
 from .tools.fracture.fracture import fracture, unfracture
 from .tools.learn_limits import LearnedLimits, learn_limits
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
+from .tools.locking import lock_bake, locked_bakes, unlock_bake
+from .tools.retiming import retime
 from .tools.riders.seating import RiderReport, seat_rider, unseat_rider
 from .tools.settle.settle import SettleReport, settle
 from .tools.takes.choosing import RankedTake, keep_take, ranked_takes, show_take, step_take

@@ -21,6 +21,8 @@ def write_baked_values(builder: ShotBuilder, recording: Recording) -> int:
     frames = samples.frames.start + np.arange(samples.count) / samples.steps
     for body, group, names, series in _values(builder, recording):
         obj: Any = builder.nodes[body].obj
+        if obj in builder.locked:
+            continue
         add_baked_values(obj, names)
         curves = actions.played_channelbag(obj.animation_data)
         for name, values in zip(names, series, strict=True):

@@ -7,16 +7,18 @@ first frame.
 import base64
 import json
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...solver import Recording, Shot
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.world.entity_definition import EntityDefinition
 from ..blender import matrices
+from ..blender.time_map import TimeMap
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import tumble_of
 
@@ -144,23 +146,41 @@ def recorded_events(builder: ShotBuilder, recording: Recording) -> EventTable:
     return EventTable(rows, names, samples.frames.start, shot.frame_rate / samples.steps)
 
 
-def pack_events(scene: Scene, builder: ShotBuilder, table: EventTable) -> str:
-    """The text for the scene to keep. What the bake leaves alone keeps its earlier events."""
+def pack_events(
+    scene: Scene, builder: ShotBuilder, table: EventTable, times: TimeMap | None = None
+) -> str:
+    """The text for the scene to keep. What the bake leaves alone keeps its earlier events, which
+    are moved to the `times` of a retime."""
     rows, names = _as_type(table.rows, _STORED_ROW), table.names
     kept, impacts = np.ones(len(rows), bool), np.flatnonzero(rows["kind"] == IMPACT)
     kept[impacts[np.argsort(-rows["speed"][impacts], kind="stable")[_MOST_IMPACTS:]]] = False
-    if builder.alone:
-        baked = {node.obj.name for node in builder.samples.world if node.obj not in builder.alone}
-        baked |= {builder.name_of(index) for index in builder.pieces if builder.moves(index)}
-        kept &= table.involving(baked)
-    rows = rows[kept]
-    if builder.alone and (earlier := stored_events(scene)):
-        old = earlier.rows[~earlier.involving(baked)]
+    alone = {obj.name for obj in builder.alone}
+    baked = {builder.name_of(index) for index in range(len(builder.nodes)) if builder.moves(index)}
+    rows = rows[kept & (table.involving(baked) | ~table.involving(alone))]
+    world = tumble_of(scene)
+    own_speed = world.retime.stash if world.retime.stash.is_set else world.output
+    if alone and (earlier := _unpack(own_speed.events)):
+        old = earlier.rows[earlier.involving(alone) & ~earlier.involving(baked)]
         old["a"] += len(names)
         old["b"] += len(names)
-        frames = old["time"] * earlier.frame_rate + earlier.first_frame - table.first_frame
-        old["time"] = frames / table.frame_rate
+        frames = old["time"] * earlier.frame_rate + earlier.first_frame
+        if times is not None:
+            frames = times.shown_on(frames)
+            old["frame"] = np.ceil(frames - 1e-6)
+        old["time"] = (frames - table.first_frame) / table.frame_rate
         rows, names = np.concatenate([rows, old]), names + earlier.names
+    return _pack(replace(table, rows=rows, names=names))
+
+
+def keep_events(scene: Scene, objects: Iterable[Object]) -> None:
+    """Drop those that are of none of these."""
+    if table := stored_events(scene):
+        rows = table.rows[table.involving({obj.name for obj in objects})]
+        tumble_of(scene).output.events = _pack(replace(table, rows=rows))
+
+
+def _pack(table: EventTable) -> str:
+    rows, names = table.rows, table.names
     used, sides = np.unique([rows["a"], rows["b"]], return_inverse=True)
     rows["a"], rows["b"] = sides.reshape(2, -1)
     raw = rows[np.argsort(rows["time"], kind="stable")].tobytes()
@@ -170,8 +190,12 @@ def pack_events(scene: Scene, builder: ShotBuilder, table: EventTable) -> str:
 
 def stored_events(scene: Scene) -> EventTable | None:
     """In order of time. Damaged text counts as none."""
+    return _unpack(tumble_of(scene).output.events)
+
+
+def _unpack(text: str) -> EventTable | None:
     try:
-        packed, pairs, first_frame, frame_rate = json.loads(tumble_of(scene).output.events)
+        packed, pairs, first_frame, frame_rate = json.loads(text)
         most = 100 * _MOST_IMPACTS * _STORED_ROW.itemsize
         raw = zlib.decompressobj().decompress(base64.b64decode(packed), most)
         rows: Floats = np.frombuffer(raw, _STORED_ROW)

@@ -12,7 +12,7 @@ from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame
 from ..blender.modes import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
-from .artist_state import own_action, ownership
+from .artist_state import own_action, ownership, retimed
 from .artist_state.moves import key_start_moves
 from .artist_state.nla_layer import LAYER_MARK
 from .artist_state.stash import unsign_constraints
@@ -40,7 +40,8 @@ def finalize(scene: Scene) -> list[str]:
         own_action.follow_renamed_bones(obj)
         for owner, _ in ownership.pose_stashes(obj):
             unsign_constraints(owner, ExitStack())  # Never undone.
-    set_aside = {tumble_of(obj).stash.action for obj in baked} - {None}
+    set_aside = retimed.keep_copies(scene)
+    set_aside |= {tumble_of(obj).stash.action for obj in baked} - {None}
     objects = [obj for obj in scene.objects if obj.library is None]
     _drop_keyed_settings([scene, *objects], set_aside)
     owners: list[Any] = [scene, *objects, *(bone for obj in objects for bone in pose_bones(obj))]
@@ -48,10 +49,11 @@ def finalize(scene: Scene) -> list[str]:
     for owner in owners:
         owner.property_unset("tumble")
         owner.pop("tumble", None)  # Blender 5 keeps a copy from an older file.
-    for block in held:
+    for block in held | set_aside:
         # Such as the whole mesh that wheels were cut from. It would be lost on saving.
         if block.library is None and (block in set_aside or not block.users):
             block.use_fake_user = not isinstance(block, Object)
+    retimed.remove_unused(scene)
     _unmark(scene, objects)
     for listener in after_finalize:
         listener(scene)

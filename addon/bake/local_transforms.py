@@ -1,6 +1,7 @@
 """From the recording's world poses to the transform values that make Blender show them."""
 
 from collections import defaultdict
+from collections.abc import Container
 from typing import Any
 
 import bpy
@@ -66,10 +67,15 @@ class LocalTransforms:
             for armature, ragdoll in keyed_ragdolls(builder, recording).items()
         }
 
-    def find_keys(self, new_spaces: dict[Node, Floats]) -> Steps[KeysByNode]:
-        """A key a frame. `new_spaces` are of objects that will be given another parent."""
+    def find_keys(
+        self, new_spaces: dict[Node, Floats], skipped: Container[Object] = ()
+    ) -> Steps[KeysByNode]:
+        """A key a frame. `new_spaces` are of objects that will be given another parent. The
+        `skipped` rigs get none."""
         keyed: KeysByNode = {}
         for armature, ragdoll in self.ragdolls.items():
+            if armature in skipped:
+                continue
             bones = self.bones(armature)
             own, fallbacks = yield from key_controls(self._scene, self._builder, ragdoll, bones)
             if tumble_of(armature).ragdoll.use_layer:

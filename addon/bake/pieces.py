@@ -38,7 +38,7 @@ def piece_sources(builder: ShotBuilder) -> dict[Object, list[int]]:
     found = defaultdict(list)
     for index in filter(builder.moves, builder.pieces):
         found[builder.nodes[index].obj].append(index)
-    return dict(found)
+    return {source: bodies for source, bodies in found.items() if source not in builder.locked}
 
 
 def add_pieces(scene: Scene, builder: ShotBuilder, recording: Recording) -> Steps[KeysByNode]:

@@ -1,9 +1,10 @@
 """A whole bake: check, capture, simulate, write."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from bpy.types import Object, Scene
 
@@ -16,7 +17,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..capture.takes import chosen_take, with_take
 from ..properties import migrations
 from ..properties.access import tumble_of
-from .artist_state import generated_objects, hidden_sources
+from .artist_state import generated_objects, hidden_sources, retimed
 from .artist_state.authored import replace_bake
 from .artist_state.edits import insert_keys
 from .artist_state.moves import keeping_moves
@@ -30,10 +31,12 @@ from .joint_readings import write_readings
 from .key_tolerances import reduce_keys, set_tolerances
 from .keyframes import KeysByNode, name_actions, replacing_slots, write_keys
 from .local_transforms import LocalTransforms, add_skew_parents
+from .locks import note_motions, read_around_locks
 from .markers import place_markers
 from .pieces import add_pieces, piece_sources
 from .ragdolls.controls.keys import Fallback
 from .report import BakeReport, make_report, store_report, with_fallbacks
+from .retiming import Retime
 from .scene_check import checked_scene
 from .selected_only import find_distant, note_boxes, stays_clear
 from .spins import key_spins
@@ -56,7 +59,7 @@ def bake(scene: Scene, *, progress: OnProgress | None = None) -> BakeReport:
     wait_until_compiled()
     began = time.perf_counter()
     for distant in (run_to_end(find_distant(scene)), {}):
-        builder = prepare(scene, distant)
+        builder = prepare_bake(scene, distant)
         recording = _simulate(scene, builder, progress or (lambda done, total: None))
         if stays_clear(distant, builder, recording):
             break
@@ -64,14 +67,24 @@ def bake(scene: Scene, *, progress: OnProgress | None = None) -> BakeReport:
 
 
 @stepwise
-def prepare(scene: Scene, without: Iterable[Object] = ()) -> Steps[ShotBuilder]:
+def prepare(
+    scene: Scene, without: Iterable[Object] = (), alone: frozenset[Object] | None = None
+) -> Steps[ShotBuilder]:
     """Check and capture the scene as its bake settings ask. It is left as it is."""
-    return with_take((yield from checked_scene.steps(scene, without)), chosen_take(scene))
+    return with_take((yield from checked_scene.steps(scene, without, alone)), chosen_take(scene))
+
+
+@stepwise
+def prepare_bake(scene: Scene, without: Collection[Object] = ()) -> Steps[ShotBuilder]:
+    """The same, for a shot that is simulated just as it is."""
+    if tumble_of(scene).output.use_selected:
+        retimed.check_not_retimed(scene, "baked in part, with Selected Only")
+    return (yield from read_around_locks(scene, partial(prepare.steps, scene, without), without))
 
 
 def _simulate(scene: Scene, builder: ShotBuilder, progress: OnProgress) -> Recording:
     total, steps = len(builder.samples.frames), builder.samples.steps
-    for source in recording_sources:
+    for source in (lambda *_: builder.recording, *recording_sources):
         if recording := source(scene, builder):
             progress(total, total)
             return recording
@@ -87,17 +100,21 @@ def _simulate(scene: Scene, builder: ShotBuilder, progress: OnProgress) -> Recor
 
 @stepwise
 def finish(
-    scene: Scene, builder: ShotBuilder, recording: Recording, seconds: float = 0.0
+    scene: Scene,
+    builder: ShotBuilder,
+    recording: Recording,
+    seconds: float = 0.0,
+    retime: Retime | None = None,
 ) -> Steps[BakeReport]:
     """Key a whole recording of the builder's shot. `seconds` have been spent on it so far."""
     began, builder.run = time.perf_counter() - seconds, None
     # Whatever may fail comes before the old bake is gone.
     events = recorded_events(builder, recording)
-    packed_events = pack_events(scene, builder, events)
+    packed_events = pack_events(scene, builder, events, retime.times if retime else None)
     yield
     report = make_report(builder, recording, events)
     yield
-    keys, fallbacks = yield from write_bake.steps(scene, builder, recording)
+    keys, fallbacks = yield from write_bake.steps(scene, builder, recording, retime)
     tumble_of(scene).output.events = packed_events
     place_markers(scene)
     warnings = list(dict.fromkeys([*report.warnings, *builder.warnings]))
@@ -111,11 +128,11 @@ def finish(
 
 @stepwise
 def write_bake(
-    scene: Scene, builder: ShotBuilder, recording: Recording
+    scene: Scene, builder: ShotBuilder, recording: Recording, retime: Retime | None = None
 ) -> Steps[tuple[int, list[Fallback]]]:
     """Replace the scene's bake with this recording, whole or not at all. Returns how many keys,
     and where they could not go on a rig's controls."""
-    baked, keep = baked_objects(scene), builder.alone
+    baked, keep = baked_objects(scene), builder.kept
     vehicles = VehicleOutput(scene, builder, recording)
     generated_objects.adopt_strays(scene, baked)
     with keeping_moves(scene, baked, set(baked) - keep):
@@ -128,8 +145,8 @@ def write_bake(
             ExitStack() as stack,
         ):
             restorer = yield from replace_bake(stack, scene, keep)
-            yield
-            keyed, fallbacks = yield from _find_keys(scene, builder, recording, vehicles)
+            yield from retime.begin(stack, scene) if retime else [None]
+            keyed, fallbacks = yield from _find_keys(scene, builder, recording, vehicles, retime)
             count = yield from write_keys(keyed, builder.samples, shared)
             insert_keys(restorer.outside)
             for obj, weight in restorer.weights.items():
@@ -137,6 +154,10 @@ def write_bake(
             count += write_baked_values(builder, recording)
             yield from write_readings(scene, builder, recording)
             raise_motion_steps(scene, vehicles.motion_steps, keep)  # Last: nothing takes it back.
+        note_motions(scene, builder, recording)
+        if retime:
+            retime.end(scene)
+        retimed.remove_unused(scene)
         name_actions(keyed, shared)
         migrations.upgrade(scene)
         note_boxes(builder, recording)
@@ -162,14 +183,23 @@ def trial_bake(scene: Scene, builder: ShotBuilder) -> Iterator[Recording]:
 
 
 def _find_keys(
-    scene: Scene, builder: ShotBuilder, recording: Recording, vehicles: VehicleOutput
+    scene: Scene,
+    builder: ShotBuilder,
+    recording: Recording,
+    vehicles: VehicleOutput,
+    retime: Retime | None = None,
 ) -> Steps[tuple[KeysByNode, list[Fallback]]]:
     """From world poses to local transforms, and from those to the keys that are worth writing."""
     with evaluate_scene(scene, ()):
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
-        keyed = yield from transforms.find_keys(vehicles.bone_spaces)
+        keyed = yield from transforms.find_keys(
+            vehicles.bone_spaces, () if retime else builder.locked
+        )
         vehicles.key_wheels(keyed)
         vehicles.motion_steps += key_spins(scene, builder, recording, keyed)
+        locked = {node: keyed.pop(node) for node in [*keyed] if node.obj in builder.locked}
+        if retime:
+            retime.key_locked(scene, builder, recording, locked)
         keyed |= yield from add_pieces(scene, builder, recording)
         set_tolerances(scene, keyed, transforms)
     vehicles.generate_objects(keyed)

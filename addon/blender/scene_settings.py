@@ -16,10 +16,14 @@ def metres_per_unit(scene: Scene) -> float:
     return 1.0 if units.system == "NONE" else units.scale_length
 
 
-def baked_frames(scene: Scene) -> range:
+def range_of(scene: Scene) -> Any:
     """Blender's own range cannot start before frame 0, so a scene may have one for the bake."""
     own: Any = scene.tumble  # type: ignore[attr-defined]
-    source: Any = own if own.use_frame_range else scene
+    return own if own.use_frame_range else scene
+
+
+def baked_frames(scene: Scene) -> range:
+    source = range_of(scene)
     return range(source.frame_start, max(source.frame_start, source.frame_end) + 1)
 
 

@@ -123,12 +123,12 @@ def _lone_steps(run: MeshRun) -> list[int]:
 
 def _abrupt_objects(samples: Samples, nodes: list[Node], alone: Container[Object]) -> set[Object]:
     """Of these nodes, those that may jump, turn fast or swerve between frames. A bake that is left
-    `alone` may have cuts, but says nothing else between its keys."""
+    `alone` may have cuts, but says nothing else between keys that are all on samples."""
     lineages = {
         obj: {each.obj for each in Node(obj).lineage()} for obj in {node.obj for node in nodes}
     }
     ancestors: set[Object] = set().union(*lineages.values())
-    replayed = {obj for obj in ancestors if obj in alone and _plays_uncut_bake(obj)}
+    replayed = {obj for obj in ancestors if obj in alone and _plays_uncut_bake(obj, samples)}
     doubtful = {obj for obj in ancestors - replayed if not _has_plain_keys(obj)}
     abrupt = {obj for obj, lineage in lineages.items() if lineage & doubtful}
     for node in nodes:
@@ -140,11 +140,19 @@ def _abrupt_objects(samples: Samples, nodes: list[Node], alone: Container[Object
     return abrupt
 
 
-def _plays_uncut_bake(obj: Any) -> bool:
+def _plays_uncut_bake(obj: Any, samples: Samples) -> bool:
     if not tumble_of(obj).stash.is_set or tumble_of(obj).body.animated or not obj.animation_data:
         return False
     curves = filter(_moves, actions.played_fcurves(obj.animation_data))
-    return all(CONSTANT not in read_key_array(curve, "interpolation", "i") for curve in curves)
+    is_uncut = all(CONSTANT not in read_key_array(each, "interpolation", "i") for each in curves)
+    return is_uncut and not has_keys_between(obj, samples)
+
+
+def has_keys_between(obj: Object, samples: Samples) -> bool:
+    """Whether any of those that move it lie between two samples."""
+    curves = filter(_moves, actions.all_played_fcurves(obj))
+    rows = (read_key_array(curve, "co", size=2)[::2] * samples.steps for curve in curves)
+    return any((np.abs(each - each.round()) > samples.instant).any() for each in rows)
 
 
 def _has_plain_keys(obj: Any) -> bool:

@@ -20,7 +20,7 @@ from ...solver.algebra.vectors import length
 from ..blender import matrices
 from ..blender.dependencies import hide_unrelated
 from ..properties.access import is_simulated, tumble_of
-from .animation_cuts import is_lone
+from .animation_cuts import has_keys_between, is_lone
 from .nodes import Node
 from .samples import PoseReader
 from .shot_builder import ShotBuilder
@@ -74,7 +74,8 @@ def add_poses_between_frames(
     if not wanted.any():
         return
     rows, frames = wanted.nonzero()
-    is_baked = np.array([_is_replayed(builder, node.obj) for node in nodes])
+    replayed = {obj: _is_replayed(builder, obj) for obj in {node.obj for node in nodes}}
+    is_baked = np.array([replayed[node.obj] for node in nodes])
     with hide_unrelated(scene, (pivots[row].obj for row in set(rows.tolist()))):
         found = _subdivide(
             _reader(builder, scene, nodes, pivots, rigid),
@@ -95,8 +96,9 @@ def add_poses_between_frames(
 
 
 def _is_replayed(builder: ShotBuilder, obj: Object) -> bool:
-    """A bake that is left playing may have cuts, but says nothing else between its keys."""
-    return obj in builder.alone and is_simulated(obj) and not tumble_of(obj).body.animated
+    """A bake that is left playing may have cuts, but with keys only on samples it says no more."""
+    is_bake = obj in builder.alone and is_simulated(obj) and not tumble_of(obj).body.animated
+    return is_bake and not has_keys_between(obj, builder.samples)
 
 
 def _pivot_matrices(

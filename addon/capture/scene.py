@@ -108,7 +108,7 @@ def capture_scene(
     yield from add_joints(builder, joints)
     for armature in filter(access.is_rope, ragdolls):
         builder.attempt(armature, add_rope, armature)
-    start_cargo(builder)
+    start_cargo(builder, [chassis for chassis in vehicles if chassis in alone])
     for armature in ragdolls:
         builder.attempt(armature, direct_ragdoll, armature, plays=armature in alone)
         builder.attempt(armature, add_props, armature, depsgraph)

@@ -30,8 +30,8 @@ def unselected_objects(scene: Scene) -> frozenset[Object]:
     """
     if not tumble_of(scene).output.use_selected:
         return frozenset()
-    sources = _sources(scene)
-    chosen = {_owner(obj, sources) for obj in view_layer_of(scene).objects.selected} - {None}
+    sources = generated_sources(scene)
+    chosen = {owner_of(obj, sources) for obj in view_layer_of(scene).objects.selected} - {None}
     if not chosen:
         raise SceneError(
             f'Nothing that can move is selected in the scene "{scene.name}". '
@@ -51,20 +51,20 @@ def unselected_objects(scene: Scene) -> frozenset[Object]:
 def group_by_owner(scene: Scene, objects: Iterable[Object]) -> dict[Object | None, list[Object]]:
     """Under the body, ragdoll or vehicle that each goes with, or a joint under both of its own.
     Scenery is under None."""
-    sources, groups = _sources(scene), defaultdict(list)
+    sources, groups = generated_sources(scene), defaultdict(list)
     for obj in objects:
         joint = tumble_of(obj).joint
         sides = filter(None, (joint.a, joint.b)) if is_joint(obj) else [obj]
-        for owner in {_owner(side, sources) for side in sides} - {None} or [None]:
+        for owner in {owner_of(side, sources) for side in sides} - {None} or [None]:
             groups[owner].append(obj)
     return dict(groups)
 
 
-def _sources(scene: Scene) -> dict[Object, Object]:
+def generated_sources(scene: Scene) -> dict[Object, Object]:
     return {note.made: note.source for note in tumble_of(scene).extras if note.made}
 
 
-def _owner(obj: Object, sources: dict[Object, Object]) -> Object | None:
+def owner_of(obj: Object, sources: dict[Object, Object]) -> Object | None:
     return next(filter(_is_whole, _owner_chain(obj, sources)), None)
 
 

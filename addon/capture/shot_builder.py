@@ -8,7 +8,18 @@ from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar, ca
 import numpy as np
 from bpy.types import Object
 
-from ...solver import PLANES, Body3, Collider3, Motion, PhysicsError, Plane, Shot, ShotBody, Track
+from ...solver import (
+    PLANES,
+    Body3,
+    Collider3,
+    Motion,
+    PhysicsError,
+    Plane,
+    Recording,
+    Shot,
+    ShotBody,
+    Track,
+)
 from ...solver.algebra.arrays import Flags, Floats
 from ...solver.shots.run import Run
 from ..authoring.vehicles.beds import Bed
@@ -97,7 +108,11 @@ class ShotBuilder:
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     alone: frozenset[Object] = frozenset()
-    """What a bake of the selected objects leaves playing as it is."""
+    """What is led along the keys that it plays, since it is locked or not selected."""
+    locked: frozenset[Object] = frozenset()
+    """What is simulated, but keeps its keys, since it moves as those have it."""
+    recording: Recording | None = None
+    """Of the shot, if it took simulating to know that."""
     run: Run | None = None
     """The one that was set up to check the shot."""
     reaches: Floats = field(default_factory=lambda: np.zeros(0))
@@ -110,6 +125,11 @@ class ShotBuilder:
     @property
     def plane(self) -> Plane | None:
         return PLANES.get(self.shot.plane or "")
+
+    @property
+    def kept(self) -> frozenset[Object]:
+        """What keeps its bake."""
+        return self.alone | self.locked
 
     @property
     def warnings(self) -> list[str]:

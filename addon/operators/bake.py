@@ -12,6 +12,7 @@ from ..bake.pipeline import bake
 from ..bake.report import BakeReport, report_lines, show_report_row
 from ..blender.scene_settings import metres_per_unit
 from ..blender.wording import counted, names_text
+from ..capture.locks import locked_members
 from ..properties.access import is_simulated, tumble_of
 from ..properties.declarations import integer
 from ..tools.background_bake import Progress, bake_in_background
@@ -52,6 +53,8 @@ def announce_bake(operator: TumbleOperator, scene: Scene, report: BakeReport) ->
     # The status bar is left showing the last of these.
     for line in report_lines(report, metres_per_unit(scene)):
         operator.inform(line)
+    if locked := [obj.name for obj in locked_members(scene)]:
+        operator.inform(f"Kept the locked bake of {names_text(locked, 3)}")
     bodies = counted(report.bodies, "body", "bodies")
     operator.inform(f"Baked {bodies}, {report.frames} frames, in {report.seconds:.1f} s")
     operator.warn(report.warnings, listed_in="Problems")

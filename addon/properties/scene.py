@@ -8,6 +8,7 @@ from .bake import TumbleOutput, TumbleStatus
 from .declarations import amount, choice, integer, list_of, subgroup, switch
 from .force_fields import TumbleSceneFields
 from .overlay import TumbleOverlay
+from .retiming import TumbleRetime
 from .stash import TumbleExtra, TumbleStashedBlur
 from .takes import TumbleTakes
 
@@ -39,6 +40,7 @@ class TumbleScene(PropertyGroup):
     problems: subgroup(TumbleProblems)
     output: subgroup(TumbleOutput)
     overlay: subgroup(TumbleOverlay)
+    retime: subgroup(TumbleRetime)
     takes: subgroup(TumbleTakes)
     status: subgroup(TumbleStatus)
     dimensions: choice("Dimensions", "How bodies can move", items=_DIMENSIONS)

@@ -36,12 +36,12 @@ class Progress(NamedTuple):
 
     @property
     def can_stop(self) -> bool:
-        return self is not _WRITING
+        return self is not WRITING
 
 
 READING = Progress(0.0, "Reading the scene", holds_scene=True)
 _CHECKING = Progress(1.0, "Looking for edits", holds_scene=True)
-_WRITING = Progress(1.0, "Writing keys", holds_scene=True)
+WRITING = Progress(1.0, "Writing keys", holds_scene=True)
 
 
 def count_progress(done: int, total: int, seconds_left: float | None) -> Progress:
@@ -79,7 +79,9 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
         yield from cut_progress(scene)
         for distant in ((yield from in_time_slices(find_distant(scene), READING)), {}):
             builder, seen = yield from in_time_slices(_read(scene, distant), READING)
-            run = shared_run.run_of(builder.shot, _simulate_in_blender(builder))
+            run = shared_run.run_of(
+                builder.shot, builder.recording or _simulate_in_blender(builder)
+            )
             total = len(builder.samples.frames)
             while run.is_running:
                 yield count_progress(-(-run.done // builder.samples.steps), total, run.seconds_left)
@@ -90,14 +92,14 @@ def bake_in_background(scene: Scene) -> Generator[Progress, None, BakeReport]:
                 break
         with without_preview():
             steps = pipeline.finish.steps(scene, builder, recording, time.perf_counter() - began)
-            return (yield from in_time_slices(finish_on_close(steps), _WRITING))
+            return (yield from in_time_slices(finish_on_close(steps), WRITING))
     finally:
         if not is_live():
             shared_run.shut_down()
 
 
 def _read(scene: Scene, without: Boxes) -> Steps[tuple[ShotBuilder, Any]]:
-    builder = yield from pipeline.prepare.steps(scene, without)
+    builder = yield from pipeline.prepare_bake.steps(scene, without)
     return builder, (yield from scene_signature.steps(scene))
 
 

@@ -6,8 +6,10 @@ from bpy.types import Scene
 
 from ...solver.compiling import SWITCH, provider
 from ..bake.artist_state.ownership import is_baked
+from ..bake.artist_state.retimed import is_retimed
 from ..blender.scene_settings import metres_per_unit
-from ..blender.wording import counted, length_text
+from ..blender.wording import counted, length_text, names_text
+from ..capture.locks import is_locked
 from ..operators.aiming import TUMBLE_OT_aim
 from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
@@ -54,9 +56,12 @@ def draw_bake(layout: Any, context: Any) -> None:
     row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
     if status == "OUT_OF_DATE" and (stale := stale_count(scene)):
         column.label(text=f"{stale:,} left out of the last bake", icon="BLANK1")
+    if status != "NOT_BAKED" and (locked := sum(map(is_locked, scene.objects))):
+        column.label(text=f"{counted(locked, 'object')} locked", icon="LOCKED")
     # In one row, or the takes below would jump as a click on one starts Live.
     if preview is None:
-        column.label(text=f"Frames {frames[0]} to {frames[-1]}", icon="BLANK1")
+        note = ", retimed" if is_retimed(scene) else ""
+        column.label(text=f"Frames {frames[0]} to {frames[-1]}{note}", icon="BLANK1")
     else:
         _draw_preview(column, preview)
 
@@ -94,6 +99,30 @@ class TUMBLE_PT_keys(BakeSection):
         layout.separator()
         layout.operator("tumble.bake_clips", text="Bake Clips...", icon="ACTION")
         layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
+
+
+class TUMBLE_PT_locks(BakeSection):
+    bl_label = "Lock"
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        row = layout.row(align=True)
+        row.operator("tumble.lock_bake", text="Lock", icon="LOCKED")
+        row.operator("tumble.unlock_bake", text="Unlock", icon="UNLOCKED")
+        if locked := [obj.name for obj in context.scene.objects if is_locked(obj)]:
+            draw_note(layout, names_text(locked, 5), "LOCKED")
+            layout.operator("tumble.unlock_bake", text="Unlock All").all = True
+
+
+class TUMBLE_PT_retime(BakeSection):
+    bl_label = "Retime"
+
+    def draw(self, context: Any) -> None:
+        layout = self.split_layout()
+        draw_props(layout, tumble_of(context.scene).retime, "speed", "use_cameras")
+        layout.operator("tumble.retime", icon="TIME")
+        if is_retimed(context.scene):
+            draw_note(layout, "Bake Again or Clear brings its own speed back", "INFO")
 
 
 class TUMBLE_PT_events(BakeSection):

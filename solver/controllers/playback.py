@@ -28,7 +28,7 @@ from .ragdolls.powered import power_ragdolls
 from .ragdolls.recovery import align_recoveries
 from .ragdolls.state import PoweredRagdolls
 from .tick import Core, tick, tick_length
-from .timeline import SAME_TIME, Timeline, frame_at, frames_until, last_stop, within
+from .timeline import SAME_TIME, Timeline, frame_at, frames_until, last_stop, time_at, within
 from .tracks import Keys, apply_keys
 from .vehicles.update import read_wheels
 
@@ -85,7 +85,7 @@ class Playback:
 
 
 @kernel
-def _play_tick(core: Core, play: Playback) -> None:
+def _play_tick(core: Core, play: Playback, shown_time: float) -> None:
     state, timeline, duration = core.state, play.timeline, tick_length(core.state)
     state.duration, time = duration, play.ticks / (TICK_RATE * state.substeps)
     start = frame_at(timeline, time)
@@ -125,7 +125,7 @@ def _play_tick(core: Core, play: Playback) -> None:
     deform_meshes(state, play.meshes, moving_from, end)
     fire_blasts(state, play.forces, start)
     apply_fields(state, play.forces, timeline, 0.5 * (start + end), time + 0.5 * duration)
-    state.is_tracing = last > following
+    state.is_tracing = last > following or time + duration > shown_time + SAME_TIME
     tick(core, duration)
     play.ticks += 1
     state.time = play.ticks / (TICK_RATE * state.substeps)
@@ -158,18 +158,20 @@ def settle_first_frame(core: Core, play: Playback, until: float) -> bool:
 
 
 @entry
-def play_until(core: Core, play: Playback, frame: int) -> None:
-    """Fills `play.frame`."""
-    state, time, rate = core.state, play.timeline.times[frame], TICK_RATE * core.state.substeps
+def play_until(core: Core, play: Playback, moment: float) -> None:
+    """Fills `play.frame`, for a frame or a moment between two."""
+    state, rate = core.state, TICK_RATE * core.state.substeps
+    time, frame = time_at(play.timeline, moment), within(play.timeline, moment)
     while play.ticks / rate < time - SAME_TIME and state.blown_up < 0:
-        _play_tick(core, play)
+        _play_tick(core, play, time)
     ago, shown = play.ticks / rate - time, play.frame
     if state.blown_up >= 0:
         return
     if ago > SAME_TIME:
         keep_animated_poses(state, play.motions, shown.kept)
         rewind(state, state.duration - ago, shown.kept)
-        pose_animated_bodies(state, play.motions, play.timeline, within(play.timeline, frame))
+        if moment == frame:
+            pose_animated_bodies(state, play.motions, play.timeline, frame)
         close_joints(state)
     for index in range(len(shown.poses)):
         body = state.bodies[index]

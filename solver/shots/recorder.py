@@ -24,9 +24,12 @@ from .shot import Shot
 
 
 class Recorder:
-    def __init__(self, shot: Shot, core: Core, play: Playback, times: Floats) -> None:
+    def __init__(
+        self, shot: Shot, core: Core, play: Playback, moments: Floats, times: Floats
+    ) -> None:
+        """It has a frame for each of the `moments`, which are in the shot's frames."""
         self._shot, self._core, self._play, self._times = shot, core, play, times
-        shape, shown = (shot.frame_count, len(shot.bodies)), play.frame
+        self._moments, shape, shown = moments, (len(moments), len(shot.bodies)), play.frame
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
         self._states = np.zeros(shape, np.int8)
         self._wheels = np.zeros((shape[0], len(core.fleet.hubs)), WHEEL)
@@ -65,7 +68,7 @@ class Recorder:
     def _take_gaits(self, frame: int) -> None:
         gaits = self._gaits
         shown = self._play.frame.gaits
-        free = frame >= self._play.character_tracks.characters.column("first_free")
+        free = self._moments[frame] >= self._play.character_tracks.characters.column("first_free")
         gaits["speed"][frame] = shown.column("speed")
         gaits["grounded"][frame] = shown.column("grounded")
         gaits[frame, free] = 0.0, False, True

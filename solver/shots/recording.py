@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -23,6 +23,9 @@ RELEASE = np.dtype([("body", "i4"), ("frame", "i4"), ("end", "i4")])
 LOOP = np.dtype([("body", "i4"), ("outcome", "i4"), ("laps", "i4"), ("turn", "f8")])
 """For a jointed group of a shot that loops: its first body, its `Looping`, the laps that it took,
 and the most by which a joint's two ends were still apart, in radians."""
+
+BY_FRAME = ("positions", "rotations", "wheels", "times", "states", "faults", "characters", "drives")
+"""A recording's tables that have a row for each frame."""
 
 
 class Looping(IntEnum):
@@ -79,3 +82,22 @@ class Recording:
     @property
     def frame_count(self) -> int:
         return len(self.positions)
+
+    def at(self, frames: Ints) -> Recording:
+        """With only these frames, which must never fall, and the events up to the last."""
+        tables = {name: table[frames] for name in BY_FRAME if len(table := getattr(self, name))}
+        for name in (
+            ("impacts", "entries", "breaks", "cracks") if frames[-1] + 1 < self.frame_count else ()
+        ):
+            events = getattr(self, name)
+            tables[name] = events[events["time"] <= self.times[frames[-1]]]
+        contacts = self.contacts[np.isin(self.contacts["frame"], frames)]
+        contacts["frame"] = np.searchsorted(frames, contacts["frame"])
+        return replace(self, contacts=contacts, **tables).with_releases_at(frames)
+
+    def with_releases_at(self, moments: Floats | Ints) -> Recording:
+        """For when its frames stand for these, of those in which its releases are counted."""
+        releases = self.releases.copy()
+        for name in ("frame", "end"):
+            releases[name] = np.searchsorted(moments, releases[name])
+        return replace(self, releases=releases[releases["frame"] < len(moments)])

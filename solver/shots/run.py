@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 import numpy as np
 
-from ..algebra import checks
+from ..algebra import checks, rotations
 from ..algebra.arrays import Floats
 from ..algebra.errors import BlownUp, naming
 from ..controllers.playback import Playback, hold_first_frame, play_until, settle_first_frame
@@ -68,8 +68,11 @@ def _mounted(record: ShotVehicle, world: World3, times: Floats) -> Vehicle3:
 class Run:
     """Setting one up checks the whole shot."""
 
-    def __init__(self, shot: Shot, world: World3 | None = None) -> None:
-        """`world` is the shot's own, if that has been made."""
+    def __init__(
+        self, shot: Shot, world: World3 | None = None, between: Sequence[float] = ()
+    ) -> None:
+        """`world` is the shot's own, if that has been made. The moments `between` frames are
+        played and recorded as frames too, which changes no motion."""
         self.clock, self.shot, self._play = FrameTimes(shot), shot, Playback()
         self.world = world = world or world_of(shot)
         self.core, play, limbs = world.core, self._play, Limbs(shot, world)
@@ -86,7 +89,10 @@ class Run:
         add_glue(shot, world, play.keys)
         play.cuts.marks.fill(world.body_count)
         self._limbs, self._has_begun = limbs, False
-        self._recorder = Recorder(shot, self.core, play, self.clock.times)
+        frames = np.arange(shot.frame_count, dtype=float)
+        self.moments = np.union1d(frames, between)
+        self._times = np.interp(self.moments, frames, self.clock.times)
+        self._recorder = Recorder(shot, self.core, play, self.moments, self._times)
 
     def first_frame(self) -> World3:
         """The world with the first frame's keys applied."""
@@ -114,11 +120,11 @@ class Run:
         starting.share()
         before_start()
         play, tick = self._play, self.world.tick_length
-        for frame, time in enumerate(self.clock.times.tolist()):
+        for frame, time in enumerate(self._times.tolist()):
             if self._deformations:
                 start = frame_at(play.timeline, play.ticks * tick)
                 self._deformations.load(start - 1e-6, frame_at(play.timeline, time + tick))
-            play_until(self.core, play, frame)
+            play_until(self.core, play, float(self.moments[frame]))
             self._check_range(frame)
             self._recorder.take(frame)
             yield frame + 1
@@ -147,7 +153,8 @@ class Run:
         try:
             self.world.check_range()
         except BlownUp as error:
-            raise BlownUp(error.label, error.body, frame, self.recording(frame)) from None
+            whole = math.ceil(self.moments[frame])
+            raise BlownUp(error.label, error.body, whole, self.recording(frame)) from None
 
     def _pre_roll(self) -> Generator[int]:
         world, is_moving = self.world, True
@@ -165,6 +172,29 @@ class Run:
 
     def recording(self, frames: int) -> Recording:
         poses = self._recorder.positions[:frames], self._recorder.rotations[:frames]
-        self.motions.overwrite(*poses)
-        self._characters.overwrite(*poses)
+        if len(self.moments) > self.shot.frame_count:
+            self._overwrite_between(*poses)
+        else:
+            self._overwrite(*poses)
         return self._recorder.recording(frames)
+
+    def _overwrite(self, positions: Floats, turns: Floats) -> None:
+        self.motions.overwrite(positions, turns)
+        self._characters.overwrite(positions, turns)
+
+    def _overwrite_between(self, positions: Floats, turns: Floats) -> None:
+        """What that changes on whole frames is blended between them."""
+        before, shares = np.divmod(self.moments[: len(positions)], 1)
+        rows = np.flatnonzero(shares == 0)
+        places, facings = positions[rows], turns[rows]
+        self._overwrite(places, facings)
+        changes = np.r_[
+            (places - positions[rows]).T, rotations.turn_between(turns[rows].T, facings.T)
+        ]
+        start, end = (
+            changes[..., np.minimum(before.astype(int) + n, len(rows) - 1)] for n in (0, 1)
+        )
+        change = start + shares * (end - start)
+        positions += change[:3].T
+        turns[:] = rotations.turned(turns.T, change[3:]).T
+        positions[rows], turns[rows] = places, facings

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 
+import numpy as np
+
+from ..algebra import checks
+from ..algebra.arrays import Floats
+from ..algebra.errors import PhysicsError
+from .limits import check_size
 from .loops.laps import Laps
 from .recording import Recording
 from .run import Run
@@ -62,3 +68,19 @@ def simulate_frames(shot: Shot) -> Generator[int, None, Recording]:
     run = _player(shot)
     yield from run.frames()
     return run.recording(shot.frame_count)
+
+
+def simulate_moments(shot: Shot, moments: Floats) -> Generator[int, None, Recording]:
+    """The same, for a recording with a frame for each moment. They count in the shot's frames, may
+    lie between two, and must never fall. The motion is the very one that `simulate` gives."""
+    moments = checks.finite_array(moments, "moments", (-1,))
+    if not len(moments) or (np.diff(moments, prepend=0, append=shot.frame_count - 1) < 0).any():
+        raise PhysicsError(f"moments must rise, from 0 to at most {shot.frame_count - 1}")
+    if shot.loop:
+        raise PhysicsError("a shot that loops is known only on its frames")
+    check_size(len(shot.bodies), len(moments))
+    run = Run(shot, between=moments.tolist())
+    for done in run.frames():
+        yield int(np.searchsorted(moments, run.moments[done - 1], "right")) if done else 0
+    recording = run.recording(len(run.moments)).with_releases_at(run.moments)
+    return recording.at(np.searchsorted(run.moments, moments))

@@ -435,6 +435,22 @@ def _(scene):
     yield Trial(output, few, lambda: [each.name for each in scene.timeline_markers])
 
 
+@shows("TumbleRetime")
+def _(scene):
+    add()
+    bpy.ops.object.camera_add()
+    key(camera := bpy.context.object, "location", {1: (0, 0, 0), 3: (1, 0, 0)})
+
+    def the_retime():
+        api.bake(scene)
+        api.retime(scene)
+        found = scene.frame_end, keys_of(camera)
+        api.clear_bake(scene)
+        return found
+
+    yield Trial(scene.tumble.retime, {}, the_retime)
+
+
 @shows("TumbleTakes")
 def _(scene):
     scene.frame_end = 4

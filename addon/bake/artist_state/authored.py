@@ -12,7 +12,7 @@ from ...blender.modes import check_not_tweaking
 from ...blender.time_slicing import Steps, run_to_end
 from ...capture.inputs import scene_inputs
 from ...properties.access import pose_bones, tumble_of
-from . import snapshots
+from . import retimed, snapshots
 from .edits import Edits, read_edits
 from .moves import show_moves
 from .ownership import baked_objects
@@ -22,10 +22,10 @@ from .stash import discard_stashes
 
 @contextmanager
 def authored_state(
-    scene: Scene, *, for_good: bool = False, clearing: bool = False
+    scene: Scene, keep: Container[Object] = (), *, for_good: bool = False, clearing: bool = False
 ) -> Iterator[Restorer]:
     with ExitStack() as stack:
-        yield run_to_end(show_authored(stack, scene, (), for_good=for_good, clearing=clearing))
+        yield run_to_end(show_authored(stack, scene, keep, for_good=for_good, clearing=clearing))
 
 
 def show_authored(
@@ -36,7 +36,7 @@ def show_authored(
     for_good: bool = False,
     clearing: bool = False,
 ) -> Steps[Restorer]:
-    """Show the scene without its bake.
+    """Show the scene without its bake, and at its own speed.
 
     The bake returns when the stack closes, or `for_good` only after an error. Objects in `keep` go
     on showing theirs.
@@ -50,11 +50,12 @@ def show_authored(
     stack.enter_context(snapshots.ignoring_edits())
     if objects:
         stack.enter_context(hide_unrelated(scene, [*objects, *scene_inputs(scene)]))
-    found = yield from read_edits.steps(scene, objects)
     undo = stack.enter_context(ExitStack())
+    restorer = Restorer(scene, undo, for_good=for_good, clearing=clearing)
+    retimed.play_sources(undo, scene, restorer)  # A bake may be among them.
+    found = yield from read_edits.steps(scene, objects)
     if objects:
         undo.callback(show_moves, scene, [move for each in found for move in each.shown])
-    restorer = Restorer(scene, undo, for_good=for_good, clearing=clearing)
 
     def keep_changes(error: object, *_: object) -> None:
         if for_good and error is None:
@@ -64,6 +65,8 @@ def show_authored(
     stack.push(keep_changes)
     yield
     restorer.restore(found)
+    retimed.play_sources(undo, scene, restorer)
+    retimed.restore_scene(undo, scene)
     yield
     return restorer
 

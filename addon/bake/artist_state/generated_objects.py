@@ -130,8 +130,8 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
                 bpy.data.collections.remove(collection)
 
 
-def remove_all(scene: Scene) -> None:
-    with replacing(scene):
+def remove_all(scene: Scene, keep: Container[Object] = ()) -> None:
+    with replacing(scene, keep):
         pass
 
 

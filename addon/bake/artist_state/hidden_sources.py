@@ -28,8 +28,8 @@ def hiding(scene: Scene, sources: Iterable[Object], keep: Container[Object] = ()
             _hide(scene, obj)
 
 
-def show_all(scene: Scene) -> None:
-    with hiding(scene, ()):
+def show_all(scene: Scene, keep: Container[Object] = ()) -> None:
+    with hiding(scene, (), keep):
         pass
 
 

@@ -13,6 +13,7 @@ from ...blender.evaluation import refresh_frame, view_layer_of
 from ...blender.fcurves import key_value, keyed_frames
 from ...blender.key_signatures import SELECTION_FLAGS, SignedKeys, key_signature
 from ...blender.rotation_modes import rotation_matrices, rotation_property, rotation_values
+from ...capture.locks import is_locked
 from ...capture.nodes import Node
 from . import ownership, snapshots, undo
 from .own_action import own_curves
@@ -159,7 +160,7 @@ def key_start_moves(obj: Object, frame: float) -> None:
 
     It would drop a move of what the artist has keyed or driven even with no bake.
     """
-    for move in [move for move in moves_of(obj, frame) if move.is_start]:
+    for move in [move for move in moves_of(obj, frame) if move.is_start and not is_locked(obj)]:
         owner = move.node.owner
         stash, path = ownership.pose_stash(owner), move.path
         driven = ((owner.path_from_id(note.name), note.index) for note in stash.drivers)

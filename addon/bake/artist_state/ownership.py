@@ -1,6 +1,6 @@
 """Which objects, actions, curves and channels a bake has taken over."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -15,6 +15,8 @@ BAKE_MARK = "tumble_bake"
 """A custom property of an action that a bake made. Copies of the action inherit it.
 
 Its value is the number of slots, if there are several."""
+RETIME_MARK = "tumble_retime"
+"""One of an action that plays in place of another while the scene is retimed."""
 
 
 def baked_objects(scene: Scene, but: Container[Object] = ()) -> list[Object]:
@@ -40,6 +42,10 @@ def is_bake(action: Any) -> bool:
     return action is not None and BAKE_MARK in action
 
 
+def is_retimed_copy(action: Any) -> bool:
+    return action is not None and RETIME_MARK in action
+
+
 def plays_bake(obj: Object) -> bool:
     return obj.animation_data is not None and is_bake(obj.animation_data.action)
 
@@ -47,7 +53,9 @@ def plays_bake(obj: Object) -> bool:
 def plays_other_clip(obj: Object) -> bool:
     """Whether the artist has switched a baked ragdoll from the clip that it was baked with."""
     stash, action = tumble_of(obj).stash, getattr(obj.animation_data, "action", None)
-    is_other = action not in (None, stash.action) and not is_bake(action)
+    is_other = action not in (None, stash.action) and not (
+        is_bake(action) or is_retimed_copy(action)
+    )
     return is_other and is_bake(stash.bake) and stash.action is not None
 
 
@@ -134,7 +142,11 @@ def unshare(obj: Any) -> None:
 
 def remove_unused_bakes() -> None:
     """This also finds those of objects that have been deleted since."""
-    bakes = [item for item in bpy.data.actions if is_bake(item) and not item.use_fake_user]
+    remove_unused_actions(filter(is_bake, bpy.data.actions))
+
+
+def remove_unused_actions(found: Iterable[Any]) -> None:
+    bakes = [item for item in found if not item.use_fake_user]
     # Not by their counts of users, since Blender 4.3 counts one too many for a duplicate's.
     data: Any = bpy.data
     users = data.user_map(subset=bakes) if bakes else {}

@@ -309,6 +309,14 @@ class EditBackup:
             f'baked ones. They are kept in the action "{action.name}"'
         )
 
+    def add_retimed(self, obj: Any, action: Any, name: str) -> None:
+        """A retimed copy that was edited. `obj` is None if it is no object's."""
+        self._own.append(action)
+        self.messages[obj, True] = (
+            f'The keys of "{name}" were edited while retimed. '
+            f'That is kept in the action "{action.name}"'
+        )
+
     def _add(self, obj: Object, reason: str) -> None:
         action, handle = self._playing[obj]
         if action not in self._copies:

@@ -36,7 +36,12 @@ def raise_motion_steps(
     restore_motion_steps(scene, keep)
     for obj, steps in needed:
         cycles = getattr(obj, "cycles", None)
-        if cycles is not None and obj.library is None and steps > cycles.motion_steps:
+        if (
+            cycles is not None
+            and obj.library is None
+            and obj not in keep
+            and steps > cycles.motion_steps
+        ):
             note = tumble_of(scene).blurred.add()
             note.obj, note.own, note.raised = obj, cycles.motion_steps, steps
             cycles.motion_steps = steps

@@ -51,7 +51,9 @@ class VehicleOutput:
 
     def generate_objects(self, keyed: KeysByNode) -> None:
         """Make the skid marks and the armatures, and add the bones' keys."""
-        for vehicle in self._vehicles:
+        for vehicle in (
+            each for each in self._vehicles if each.node.obj not in self._builder.locked
+        ):
             if tumble_of(vehicle.node.obj).vehicle.use_skid_marks:
                 lay_skid_marks(self._scene, self._builder, vehicle)
             if vehicle in self._armatures:

@@ -11,10 +11,12 @@ from ....solver.algebra.conversion import array_of, vec
 from ....solver.controllers.gravity import upward
 from ...authoring.aim_targets import check_aimable, main_bone, target_of
 from ...bake.artist_state.authored import authored_state
+from ...bake.artist_state.retimed import check_not_retimed
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.hierarchy import lineage
 from ...capture.evaluation import evaluate_scene
+from ...capture.locks import check_unlocked
 from ...capture.nodes import Node
 from ...capture.shot_builder import ShotBuilder
 from ...properties.access import is_ragdoll, tumble_of
@@ -23,6 +25,8 @@ from ...properties.access import is_ragdoll, tumble_of
 def check_aims(scene: Scene, objects: Sequence[Object]) -> None:
     if not objects:
         raise SceneError("Nothing has a target to aim at. Use Add Target")
+    check_unlocked(scene, objects)
+    check_not_retimed(scene, "aimed")
     for obj in objects:
         check_aimable(obj)
         if scene not in obj.users_scene:

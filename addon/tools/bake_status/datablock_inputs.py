@@ -67,7 +67,7 @@ _DISPLAY_ONLY = re.compile(
 _NODE_LAYOUT = frozenset({"location", "location_absolute", "width", "height", "parent"})
 _NOT_INPUTS = re.compile(
     r"version|stash|readings|problems|overlay|status|extras|blurred|pieces|known_.*|report|events"
-    r"|takes|aim|clips|use_selected|use_markers|mark.*|name|active_bone_index|use_mirror"
+    r"|takes|aim|retime|clips|use_selected|use_markers|mark.*|name|active_bone_index|use_mirror"
 )
 """Of Tumble's own: what a bake writes, and what changes none."""
 _SYNONYMS = (
@@ -134,7 +134,7 @@ class BlockInputs:
             path = curve.data_path
             for each in _SAME.get(path) or (path,):
                 self._animated[each].add(curve.array_index)
-            if path not in baked and not path.startswith(("hide_", "color")):
+            if path not in baked and not path.startswith(("hide_", "color", "tumble.retime.")):
                 self._curves.append(curve)
 
     def _settings(self, item: Any, path: str | None) -> list[Any]:

@@ -9,12 +9,14 @@ from bpy.types import Action, Collection, Object, Scene
 from ....solver import Recording, Take
 from ...bake.artist_state import ownership
 from ...bake.artist_state.edits import read_edits
+from ...bake.artist_state.retimed import is_retimed
 from ...blender.actions import animated_paths
 from ...blender.dependencies import Dependencies
 from ...blender.evaluation import view_layer_of
 from ...blender.scene_settings import baked_frames, frame_rate, metres_per_unit
 from ...blender.time_slicing import Steps, stepwise
 from ...capture.inputs import scene_inputs
+from ...capture.locks import is_locked
 from ...capture.selected_only import group_by_owner
 from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take
@@ -28,9 +30,13 @@ from .datablock_inputs import BlockInputs, input_texts
 def fingerprint(scene: Scene, take: Take | None = None) -> Steps[str]:
     """Of all that a bake reads from the scene, for its own take unless another is given."""
     found = yield from read_edits.steps(scene, ownership.baked_objects(scene))
-    inputs = (each.inputs for each in found)
-    edits = [(place, each) for place, each in enumerate(inputs) if each]
     plain = yield from _fingerprint(scene, take or chosen_take(scene), {})
+    return _with_edits(plain, [each.inputs for each in found])
+
+
+def _with_edits(plain: str, inputs: list[Any]) -> str:
+    """`inputs` are those of each baked object."""
+    edits = [(place, each) for place, each in enumerate(inputs) if each]
     return _digest([plain, edits]) if edits else plain
 
 
@@ -47,7 +53,7 @@ def scene_signature(scene: Scene) -> Steps[Any]:
         if not any(path.startswith("hide_") for path in animated_paths(obj))
     ]
     chosen = layer.objects.selected if tumble_of(scene).output.use_selected else ()
-    uids = [obj.session_uid for obj in chosen]
+    uids = [obj.session_uid for obj in (*chosen, *filter(is_locked, scene.objects))]
     return (yield from fingerprint.steps(scene)), names, shown, uids
 
 
@@ -137,23 +143,35 @@ def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording
         datablock_inputs.forget_digests()
     known: dict[Any, str] = {}
     baked, before = ownership.baked_objects(scene), noted.fingerprint
-    edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in builder.alone])
-    edited = {each.obj for each in edits if each.inputs}
-    whole = yield from _fingerprint(scene, chosen_take(scene), known)
+    held, is_retime = builder.kept, is_retimed(scene)
+    edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in held])
+    edited = {each.obj: each.inputs for each in edits if each.inputs}
+    plain = yield from _fingerprint(scene, chosen_take(scene), known)
+    # The keys of what is locked are taken as they are.
+    whole = _with_edits(plain, [(is_retime or is_locked(obj)) and edited.get(obj) for obj in baked])
     fingerprints = yield from _own_fingerprints(scene, known)
-    noted.fingerprint, noted.left_stale = whole, 0
+    noted.fingerprint = whole
     noted.baked_count, sources = len(baked), piece_objects_of(scene)
     for obj in baked:
         kept, own = tumble_of(obj).stash, fingerprints.get(sources.get(obj, obj), "")
-        if obj not in builder.alone or kept.baked_for == before:
+        if obj not in builder.alone or is_locked(obj) or kept.baked_for == before:
             kept.baked_for = noted.fingerprint
         if obj not in builder.alone:
-            kept.fingerprint = own
-        elif obj in edited or kept.fingerprint not in ("", own):
-            noted.left_stale += 1
+            kept.fingerprint, kept.is_stale = own, False
+        elif not is_retime:
+            kept.is_stale = is_locked(obj) or obj in edited or kept.fingerprint not in ("", own)
+    count_stale(scene)
     noted.frame_start, noted.frame_end = frames[0], frames[-1]
     set_current_recording(
         scene, CurrentRecording(recording, frames, builder.samples.steps, body_names(builder))
+    )
+
+
+def count_stale(scene: Scene) -> None:
+    """What is locked is never out of date."""
+    stashes = (tumble_of(obj).stash for obj in ownership.baked_objects(scene))
+    tumble_of(scene).status.left_stale = sum(
+        each.is_stale and not each.is_locked for each in stashes
     )
 
 

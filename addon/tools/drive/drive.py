@@ -11,6 +11,7 @@ from ....solver import PhysicsError, Recording, Track, wait_until_compiled
 from ....solver.algebra.arrays import Floats
 from ....solver.shots.run import Run
 from ...authoring.vehicles.model import axes_of, check_vehicle
+from ...bake.artist_state.retimed import check_not_retimed
 from ...bake.pipeline import prepare, simulation_error
 from ...blender import matrices
 from ...blender.errors import SceneError
@@ -18,6 +19,7 @@ from ...blender.evaluation import keeping_unkeyed, refresh_frame, scene_of, with
 from ...blender.scene_settings import baked_frames
 from ...blender.splicing import spliced
 from ...blender.time_slicing import Steps, run_to_end
+from ...capture.locks import check_unlocked
 from ...capture.nodes import Node
 from ...capture.samples import spread_setting
 from ...capture.shot_builder import ShotBuilder
@@ -71,6 +73,8 @@ def begin_drive(chassis: Object, frame: int | None = None) -> "Steps[Drive]":
         )
     if tumble_of(scene).use_loop:
         raise SceneError(f'The scene "{scene.name}" loops, which a drive cannot. Turn Loop off')
+    check_unlocked(scene, [chassis])
+    check_not_retimed(scene, "driven")
     with keeping_unkeyed():
         builder = yield from prepare.steps(scene)
     run = Drive(chassis, builder, max(int(frame), frames.start))

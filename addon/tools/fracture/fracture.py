@@ -24,6 +24,7 @@ from ...blender.geometry import geometry_copy, may_instance
 from ...blender.object_types import GEOMETRY_TYPES
 from ...blender.scene_settings import plane_of
 from ...blender.time_slicing import run_to_end
+from ...capture.locks import check_unlocked
 from ...properties.access import (
     is_character,
     is_joint,
@@ -76,6 +77,7 @@ def fracture(
             "with a seed of 0 or more"
         )
     scene, made = scene_of(originals[0]), []
+    check_unlocked(scene, originals)
     with ExitStack() as stack:
         if (baked := set(baked_objects(scene))).intersection(originals):
             run_to_end(replace_bake(stack, scene, baked.difference(originals)))

@@ -18,6 +18,7 @@ from mathutils import Matrix
 
 from ....solver import Recording
 from ....solver.algebra.arrays import Floats
+from ....solver.shots.recording import BY_FRAME
 from ...bake.keyframes import KeysByNode
 from ...bake.local_transforms import LocalTransforms, shown_stretches
 from ...bake.vehicles.motion import steered_poses, vehicle_motions
@@ -27,16 +28,6 @@ from ...capture.shot_builder import ShotBuilder
 
 _GAP_FACTOR = 5
 """Posing rigs takes all frames at once, so it waits this many times as long as it takes."""
-_BY_FRAME = (
-    "positions",
-    "rotations",
-    "wheels",
-    "times",
-    "states",
-    "faults",
-    "characters",
-    "drives",
-)
 
 
 class PreviewPoses:
@@ -68,7 +59,7 @@ class PreviewPoses:
             return False
         if builder.ragdolls or builder.followers:
             rows = np.minimum(np.arange(builder.shot.frame_count), recording.frame_count - 1)
-            tables = {name: getattr(recording, name) for name in _BY_FRAME}
+            tables = {name: getattr(recording, name) for name in BY_FRAME}
             whole = replace(
                 recording, **{key: each[rows] for key, each in tables.items() if len(each)}
             )

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
 from ....solver import PhysicsError
 from ....solver.compiling import provider
+from ...bake.artist_state.retimed import check_not_retimed
+from ...bake.locks import read_around_locks
 from ...bake.pipeline import failure_text
 from ...bake.scene_check import read_scene
 from ...blender.errors import SceneError
@@ -16,6 +19,7 @@ from ...blender.evaluation import keeping_unkeyed, view_layer_of
 from ...blender.scene_settings import baked_frames
 from ...blender.time_slicing import Steps, in_time_slices
 from ...capture.concave.pieces import cut_steps
+from ...capture.shot_builder import ShotBuilder
 from ...capture.takes import chosen_take, with_take
 from ...capture.vehicles.plans import note_plans
 from ...workers.simulator import BackgroundRun
@@ -209,9 +213,10 @@ class Preview:
                 self.notice = f'Cutting "{progress.name}" into pieces'
                 return
             self._cutting = None
-            builder = with_take((yield from read_scene.steps(scene)), chosen_take(scene))
+            check_not_retimed(scene, "previewed")
+            builder = yield from read_around_locks(scene, partial(_read_take, scene))
             yield
-            self.run = shared_run.run_of(builder.shot)
+            self.run = shared_run.run_of(builder.shot, builder.recording)
         if not provider.is_compiling():
             yield
             with suppress(PhysicsError):  # The run says what is wrong.
@@ -239,6 +244,10 @@ class Preview:
         if self._cutting is not None:
             self._cutting.close()
         self._cutting = None
+
+
+def _read_take(scene: Scene, alone: frozenset[Object]) -> Steps[ShotBuilder]:
+    return with_take((yield from read_scene.steps(scene, alone)), chosen_take(scene))
 
 
 def _depsgraph(scene: Scene) -> Any:

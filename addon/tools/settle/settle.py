@@ -22,6 +22,7 @@ from ...blender.hierarchy import lineage
 from ...blender.scene_settings import effective_gravity
 from ...blender.wording import names_text
 from ...capture.colliders.shapes import ShapeFitter
+from ...capture.locks import check_unlocked, locked_objects
 from ...properties.access import is_vehicle, wheels_of
 from .fall import Outcome, fall
 from .placement import MOST_NAMED, delta_warnings, place_all
@@ -60,11 +61,16 @@ def settle(
     for obj in objects:
         if scene.objects.get(obj.name) is None:
             raise SceneError(f'"{obj.name}" is not in the scene "{scene.name}". Link it there', obj)
+    check_unlocked(scene, objects)
     layer, baked = view_layer_of(scene), set(baked_objects(scene))
     outdated = any(above in baked for obj in objects for above in lineage(obj))
     with bpy.context.temp_override(scene=scene, view_layer=layer), scene_errors():
         # The bake stays until the fall has worked.
-        with authored_state(scene, clearing=True) if outdated else nullcontext():
+        with (
+            authored_state(scene, locked_objects(scene), clearing=True)
+            if outdated
+            else nullcontext()
+        ):
             selection, outcome = _drop(scene, objects, time_limit, keep_hollows=keep_hollows)
             wanted = _world_matrices(selection, outcome)
         report = _report(selection, outcome)
