@@ -85,11 +85,10 @@ def shown_bodies(scene: Scene, builder: ShotBuilder) -> dict[Object, list[int]]:
 
 def _motion_digests(scene: Scene, builder: ShotBuilder, recording: Recording) -> dict[Object, str]:
     def digest(bodies: list[int]) -> str:
-        poses = (
-            each[:: builder.samples.steps, bodies]
-            for each in (recording.positions, recording.rotations)
-        )
-        return hashlib.sha256(np.dstack([*poses]).astype("<f4").tobytes()).hexdigest()[:16]
+        rows = np.s_[:: builder.samples.steps, bodies]
+        # A fast spin changes a rotation's sign, or not, by how often it is looked at.
+        poses = np.dstack([recording.positions[rows], np.abs(recording.rotations[rows])])
+        return hashlib.sha256(poses.astype("<f4").tobytes()).hexdigest()[:16]
 
     return {obj: digest(bodies) for obj, bodies in shown_bodies(scene, builder).items()}
 

@@ -57,6 +57,14 @@ def dropped_cube():
     return add(location=(0, 0, 1))
 
 
+@stage
+def holding(given):
+    cube = dropped_cube()
+    yield
+    assert given.scene.frame_end > 60
+    assert play(cube)[-1, 0, 2, 3] == pytest.approx(0.5, abs=0.01)
+
+
 def baked_and_saved(scene):
     dropped_cube()
     api.bake(scene)

@@ -261,3 +261,12 @@ def test_finalize_and_export_keep_the_slow_motion(scene, tmp_path):
     assert_allclose(
         play(*(scene.objects[name] for name in names))[..., 3], before[..., 3], atol=1e-3
     )
+
+
+def test_a_spin_of_over_half_a_turn_a_frame_shows_as_it_is(scene):
+    top = add("uv_sphere")
+    top.tumble.body.angular_velocity, top.tumble.body.angular_damping = (0, 0, 96), 0
+    api.bake(scene)
+    api.retime(scene)
+    poses = play(top)[:, 0]
+    assert_allclose(np.diff(np.unwrap(np.arctan2(poses[:, 1, 0], poses[:, 0, 0]))), 1, atol=0.02)

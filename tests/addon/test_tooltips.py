@@ -19,7 +19,7 @@ PURE_NUMBERS = re.compile(
     r"|TumbleBody\.\w+_damping|\w+\.(\w*(scale|ratio|weight)|grip|bearing_friction|variation)"
     r"|\w+\.(rolling_resistance|falloff|spring_dampening|line_width)|TumbleBlast\.spin"
     r"|TumbleVehicle\.(air_drag|downforce|path_position|track_thickness)"
-    r"|TumbleRope\.(stiffness|drag)"
+    r"|TumbleRope\.(stiffness|drag)|TumbleRetime\.speed"
     r"|\w+\.(forward|up|facing|axis|cone_axis|side_axis)"
 )
 
