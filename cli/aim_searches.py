@@ -66,7 +66,8 @@ def _on_pool(
     pool: pools.Pool, data: bytes, request: Request, options: argparse.Namespace, console: Console
 ) -> tuple[Attempt, int]:
     """The time counts from the first answer, since a worker may have to compile first."""
-    shared, seeds, waiting = pool.share(data), count(options.seed << 16), set[futures.Future[Any]]()
+    shared, seeds = pool.share(data), count(options.seed << 16)
+    waiting: dict[futures.Future[Any], Any] = {}
     best: Attempt | None = None
     trials, began, has_ended = 0, 0.0, False
     while best is None or not (has_ended or time.monotonic() - began > options.seconds):
@@ -74,12 +75,14 @@ def _on_pool(
         console.progress(spent, round(options.seconds), "seconds")
         with interrupts.deferred():
             try:
-                for _ in range(pool.size() - len(waiting)):
-                    waiting.add(pool.executor.submit(advance, shared, request, next(seeds)))
+                for worker, executor in (pool.workers() or {None: pool.executor}).items():
+                    if worker not in waiting.values():
+                        waiting[executor.submit(advance, shared, request, next(seeds))] = worker
             except futures.BrokenExecutor:
                 raise CommandError(pools.DIED) from None
-            done, waiting = futures.wait(waiting, _TURN, futures.FIRST_COMPLETED)
+            done, _ = futures.wait(waiting, _TURN, futures.FIRST_COMPLETED)
         for future in done:
+            del waiting[future]
             if (failure := pools.failure_of(future)) is not None:
                 raise CommandError(f"{options.shot}: {failure}")
             attempt, tried, is_over = future.result()

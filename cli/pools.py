@@ -11,7 +11,7 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from ..solver.compiling.cores import cores, share_of_threads
+from ..solver.compiling.cores import share_of_threads
 from . import interrupts
 from .console import Console
 from .errors import CommandError, optional
@@ -30,8 +30,8 @@ class Pool(NamedTuple):
     executor: Executor
     share: Callable[[bytes], Any] = bytes
     """Gives what to pass to many tasks in place of large data."""
-    size: Callable[[], int] = cores
-    """How many tasks keep it busy just now."""
+    workers: Callable[[], Mapping[Any, Executor]] = dict
+    """For each that it has just now, where to send a task to keep that one busy."""
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def processes(count: int) -> Iterator[Pool]:
         min(count, _MOST_PROCESSES), multiprocessing.get_context("spawn"), _start_worker, (count,)
     )
     try:
-        yield Pool(pool, size=lambda: min(count, _MOST_PROCESSES))
+        yield Pool(pool, workers=lambda: dict.fromkeys(range(min(count, _MOST_PROCESSES)), pool))
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()
@@ -78,10 +78,18 @@ def cluster(address: str, console: Console) -> Iterator[Pool]:
             yield Pool(
                 client.get_executor(pure=False),
                 lambda data: client.submit(bytes, data),
-                lambda: sum(client.nthreads().values()) or 1,
+                lambda: _workers_of(client),
             )
         finally:
             client.close(timeout=_CONNECTING)
+
+
+def _workers_of(client: Any) -> dict[str, Executor]:
+    """Left to itself, Dask sends short tasks only to the worker that has their data."""
+    return {
+        address: client.get_executor(pure=False, workers=[address], allow_other_workers=True)
+        for address in client.nthreads()
+    }
 
 
 def outcomes(
