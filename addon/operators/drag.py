@@ -59,6 +59,9 @@ class TUMBLE_OT_drag(RealTimeOperator):
     def invoke(self, context: Any, event: Event) -> set[Any]:
         self._mouse = Mouse()
         if not self.wait_for_input and context.window is not None:
+            # Blender gives a tool's operator none of the options that the button has.
+            shown = context.window_manager.operator_properties_last("tumble.drag")
+            self.tone, self.settle = shown.tone, shown.settle
             self._press(context, event)
         return super().invoke(context, event)
 

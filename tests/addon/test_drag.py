@@ -89,6 +89,16 @@ def test_a_wall_stops_it_even_if_that_is_no_body(kind):
     assert place(box)[0] == pytest.approx(7.95, abs=0.03)
 
 
+def test_a_long_pendulum_comes_to_rest_and_a_welded_body_says_so():
+    bob, welded = add(location=(0, 0, 1)), add(location=(9, 0, 1))
+    joint("BALL", None, bob, (0, 0, 9))
+    joint("FIXED", None, welded, (9, 0, 1))
+
+    assert api.drag(bob, [(5, 0, 3)]).warnings == []
+    assert place(bob) == pytest.approx((0, 0, 1), abs=0.02)
+    assert "from moving" in api.drag(welded, [(9, 0, 3)]).warnings[0]
+
+
 def test_a_door_turns_as_far_as_its_limit():
     door = block((1, 0.05, 2), (0.5, 0, 1), "ACTIVE")
     joint("HINGE", None, door, use_limit=True, lower=-0.5, upper=0.5)

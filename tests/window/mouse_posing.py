@@ -134,13 +134,28 @@ def enter_and_shift():
     assert abs(ball.z - 1.5) < 0.15
 
 
+def options():
+    """Those in the tool's header act on the next drag."""
+    shown = bpy.context.window_manager.operator_properties_last("tumble.drag")
+    shown.settle, start = False, loop.shown("Crate").copy()
+    yield from drag(start, start + Vector((0, 0.3, 1.5)), 5)
+    assert bpy.data.objects["Crate"].location.z > 1.4
+    bpy.context.window_manager.operator_properties_last("tumble.drag").settle = True
+
+
 def seat_by_the_button():
     with in_view():
         bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
         assert bpy.ops.tumble.drag("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
     yield from loop.until(lambda: "press" in status(), "it to wait")
     hips = bone("pelvis") + Vector((0.1, 0.07, 0.04))
-    yield from drag(hips, hips + Vector((0, 0.6, -0.45)), 30)
+    yield from press(hips)
+    yield from pull(hips, seat := hips + Vector((0, 0.6, -0.45)), 30)
+    yield from loop.pause(0.5)
+    assert bone("pelvis").y > 0.3
+    assert not any(bpy.data.objects["Ragdoll"].pose.bones["pelvis"].location)
+    send("LEFTMOUSE", "RELEASE", seat)
+    yield from ended()
     assert 0.3 < bone("pelvis").y < 0.75, bone("pelvis")
     assert 0.5 < bone("pelvis").z < 0.75, bone("pelvis")
 
@@ -151,10 +166,11 @@ def limb_in_pose_mode_with_live():
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.wm.tool_set_by_id(name="tumble.drag_tool")
     api.start_live(loop.scene())
-    yield from loop.until(lambda: loop.preview().is_settled, "the preview")
+    yield from loop.until(lambda: loop.preview().done == 24, "the preview")
     head, hand = bone("head"), bone("hand.L")
     yield from drag(hand, target := Vector((hand.x, 0.15, 1.2)))
-    yield from loop.until(lambda: (bone("hand.L") - target).length < 0.1, "Live to show it")
+    yield from loop.until(lambda: loop.preview().done == 24, "Live to start again")
+    assert (bone("hand.L") - target).yz.length < 0.05  # The mouse gives no depth.
     assert (bone("head") - head).length < 1e-3
     api.stop_live()
 
@@ -165,6 +181,7 @@ def story():
         drop,
         keep,
         enter_and_shift,
+        options,
         seat_by_the_button,
         limb_in_pose_mode_with_live,
     ):

@@ -198,6 +198,11 @@ class DragRun:
                 f"{names_text(fallen, MOST_NAMED)} had nothing to land on, and did not fall. "
                 "Put something visible underneath"
             )
+        held = self.posing.drag
+        is_short = self._gap * self._metres > _ARRIVED * held.size
+        if is_short and not self.moved(self._released or recording):
+            label = self.builder.label_of(held.entity.index)
+            warnings.append(f"Joints, glue, locks or what is in its way keep {label} from moving")
         if self._is_late:
             warnings.append(f"Not all had come to rest after {TIME_LIMIT:g} s")
         return DragReport(sorted(obj.name for obj in moved), self._gap, warnings)

@@ -73,6 +73,8 @@ def drag_in_real_time(
             if settle and not mouse.is_confirmed:
                 yield from _come_to_rest(run, mouse, update)
         report = run.keep()
+    if report.warnings and not report.moved:
+        raise SceneError(report.warnings[0])
     return report if report.moved else None
 
 

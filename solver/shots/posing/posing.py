@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container
 from contextlib import ExitStack
 
 import numpy as np
 
 from ...algebra import rotations
-from ...algebra.arrays import ZERO, Flags, Floats, Vector
+from ...algebra.arrays import ZERO, Flags, Floats, Ints, Vector
 from ...controllers.pre_roll import pre_rolling
 from ...world.drag import Drag
 from ...world.entity import Entity
@@ -23,6 +24,10 @@ UPDATE = 1 / 60
 """In seconds."""
 _AGAINST_TONE = 10.0
 """The strength of a pull on a limb, which works on short levers against the joints' friction."""
+_FREE_TIME = 2.0
+"""Seconds after letting go, in which things fall and swing as they would."""
+_CREEPING = 0.02
+"""In reaches a second. What is slower is left to fall asleep, which stopping it would put off."""
 _UNMOVED = 0.01
 """Of a body's thickness. What is only woken beds in by less."""
 
@@ -44,6 +49,7 @@ class Posing:
         self.drag: Drag
         self._figure: Figure | None = None
         self._steadying: Joint | None = None
+        self._calm_from, self._energy = math.inf, 0.0
 
     def grab(self, body: int, point: Vector, tone: float) -> None:
         """`tone`, from 0 to 1, is what a figure keeps once it moves as a whole."""
@@ -72,9 +78,8 @@ class Posing:
             self._figure.release()
             if self._figure.is_carried:  # Its legs would pull it over as they drop.
                 self._steadying = hold(self.world, self.drag.entity, Pin(holds_position=False))
-        for index in self.world.joined_to(self.drag.entity.index).tolist():
-            entity = self.world.entity(index)
-            entity.velocity = entity.angular_velocity = ZERO
+        self._stop(self.world.joined_to(self.drag.entity.index))
+        self._calm_from = self.world.time + _FREE_TIME
 
     def advance(self) -> bool:
         """By one update. Returns whether anything still moves."""
@@ -83,6 +88,8 @@ class Posing:
         for _ in range(round(UPDATE / tick)):
             self.world.mark_sleepers_posed()
             is_moving = self._run.settle_until(self.world.time + tick)
+        if self.world.time > self._calm_from:
+            self._damp_swings()
         if not is_moving and self._steadying is not None:
             self.world.remove(self._steadying)
             self._steadying, is_moving = None, True
@@ -110,3 +117,17 @@ class Posing:
         return [
             each for each in fast if not world.raycast(each.position, gravity * 1e3, ignore=fast)
         ]
+
+    def _damp_swings(self) -> None:
+        """Kinetic damping: what is stopped when it is fastest is near to where it would rest."""
+        bodies, count = self.world.body_properties(), len(self._shot.bodies)
+        awake = np.flatnonzero(bodies.is_awake[:count])
+        velocities = self.world.body_states().velocity[awake]
+        before, self._energy = self._energy, float(bodies.mass[awake] @ (velocities**2).sum(1))
+        if self._energy < before:
+            self._stop(awake[np.abs(velocities).max(1) > _CREEPING * bodies.reach[awake]])
+            self._energy = 0.0
+
+    def _stop(self, bodies: Ints) -> None:
+        for entity in map(self.world.entity, bodies.tolist()):
+            entity.velocity = entity.angular_velocity = ZERO
