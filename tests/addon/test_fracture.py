@@ -282,6 +282,21 @@ def test_one_click_brings_the_original_back_after_a_bake_and_a_save(scene, tmp_p
     assert not bpy.ops.tumble.unfracture.poll()
 
 
+@pytest.mark.parametrize(("is_held", "kind"), [(True, "ACTIVE"), (False, "NONE")])
+def test_an_original_that_was_no_body_becomes_one_for_a_joint_on_its_pieces(scene, is_held, kind):
+    scene.frame_end = 6
+    obj = add(body="NONE", location=(0, 0, 2))
+    pieces = api.fracture([obj], 3)
+    if is_held:
+        api.add_joint(scene, None, pieces[0], "FIXED")
+    api.unfracture(pieces)
+    assert obj.tumble.body.type == kind
+    if is_held:
+        assert api.bake(scene).bodies == 1
+        scene.frame_set(6)
+        assert_allclose(world(obj)[:3, 3], (0, 0, 2), atol=1e-3)
+
+
 @pytest.mark.parametrize("make", [bowl, lambda: add("plane"), lambda: add("circle")])
 def test_an_open_mesh_is_refused_and_nothing_changes(scene, make):
     scene.frame_end = 3

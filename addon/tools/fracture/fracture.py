@@ -187,20 +187,25 @@ def _origin(obj: Object) -> Matrix:
     return Matrix.Translation(tumble_of(obj).fracture.origin)
 
 
-def _hand_over(holders: list[Object], heir_for: Any) -> None:
-    """Their joints, and the children that they carry, go to an original's piece or back."""
-    given = set(holders)
+def _hand_over(holders: list[Object], heir_for: Any) -> bool:
+    """Their joints, and the children that they carry, go to an original's piece or back.
+
+    Returns whether a joint held any of them.
+    """
+    given, is_held = set(holders), False
     for obj in bpy.data.objects:
         if is_linked(obj):
             continue
         for side in "ab" if is_joint(obj) else ():
             if getattr(tumble_of(obj).joint, side) in given:
                 setattr(tumble_of(obj).joint, side, heir_for(obj))
+                is_held = True
         if obj.parent in given and obj.parent_type == "OBJECT" and not is_simulated(obj):
             parent, heir = obj.parent, heir_for(obj)
             is_return = tumble_of(parent).fracture.source == heir
             shift = _origin(parent) if is_return else _origin(heir).inverted()
             obj.parent, obj.matrix_parent_inverse = heir, shift @ obj.matrix_parent_inverse
+    return is_held
 
 
 def unfracture(objects: Iterable[Object]) -> list[Object]:
@@ -223,7 +228,7 @@ def _restore(original: Object) -> None:
     pieces = [obj for obj in data.objects if tumble_of(obj).fracture.source == original]
     for piece in filter(_is_original, pieces):
         _restore(piece)
-    _hand_over(pieces, lambda _: original)
+    is_held = _hand_over(pieces, lambda _: original)
     held = {obj.data for obj in pieces}
     held |= {obj.animation_data.action for obj in pieces if obj.animation_data}
     collections = list(filter(None, [tumble_of(original).fracture.collection]))
@@ -235,6 +240,8 @@ def _restore(original: Object) -> None:
     settings = tumble_of(original)
     original.hide_render = settings.fracture.hide_render
     settings.body.type, settings.fracture.body_type = settings.fracture.body_type, ""
+    if is_held and settings.body.type == "NONE":  # A joint needs a body.
+        settings.body.type = "ACTIVE"
     settings.fracture.collection = None
     if not original.users_collection:  # It was deleted, and only its pieces kept it.
         link(scene_of(original), original)
