@@ -45,7 +45,7 @@ def _pushes(samples: Samples, obj: Object, path: str) -> Floats:
 
 def kicks(samples: Samples, obj: Object, path: str) -> Floats:
     """(frames, ...). A curve holds its value between keys, so only the keys themselves count."""
-    setting = samples.setting(obj, path)
+    setting = samples.setting(obj, path).astype(float)  # Blender 5 gives single precision.
     played = setting.reshape(len(setting), -1)
     given, keyed = np.zeros_like(played), np.zeros(played.shape[1], bool)
     for frame, axis, value in key_values(obj, path):

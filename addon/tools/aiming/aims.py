@@ -42,7 +42,7 @@ def read_aims(scene: Scene, builder: ShotBuilder, objects: Sequence[Object]) -> 
     targets = [tumble_of(obj).aim.target for obj in objects]
     with authored_state(scene), evaluate_scene(scene, targets):
         scene.frame_set(builder.samples.frames[-1])
-        poses = np.array([target.matrix_world for target in targets])
+        poses = np.array([target.matrix_world for target in targets], float)
     return [_aim_of(builder, obj, pose) for obj, pose in zip(objects, poses, strict=True)]
 
 
@@ -50,7 +50,7 @@ def _aim_of(builder: ShotBuilder, obj: Object, pose: Any) -> Aim:
     settings, metres, up = tumble_of(obj).aim, builder.samples.metres, None
     node = Node(obj, main_bone(obj).name) if is_ragdoll(obj) else Node(obj)
     if not builder.is_simulated(node):
-        reason = "is left out by Selected Only" if obj in builder.alone else "is many pieces"
+        reason = "is locked, or not selected" if obj in builder.alone else "is many pieces"
         raise SceneError(f'"{obj.name}" {reason}, so it cannot be aimed', obj)
     if settings.use_rotation:
         turn = pose @ np.array(node.owner.bone.matrix_local) if node.bone else pose
