@@ -61,7 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         type=arguments.positive_number,
         metavar="METRES",
-        help="default: 0.02 for a body, 0.15 for a ragdoll, 0.5 for a vehicle",
+        help="default: 0.02 for a body, 0.18 for a ragdoll, 0.5 for a vehicle",
     )
     add(
         "--seconds",
@@ -140,10 +140,14 @@ def _aim_of(shot: Shot, name: str, target: Any, up: Any, tolerance: float | None
 
 
 def _front_of(shot: Shot, body: int) -> Any:
-    """In the pelvis's own frame, going by where the hips and the spine are joined to it."""
+    """In the pelvis's own frame, going by where the hips and the spine are joined to it. A limb
+    with no role goes by its name, as in the mannequin of an older file."""
     rig = rig_of(shot, body)
     joints = {
-        limb.role: shot.joints[limb.joint]
+        limb.role
+        or shot.bodies[limb.body].name.rpartition("/")[2].lower().replace(".", "_"): shot.joints[
+            limb.joint
+        ]
         for limb in (rig.limbs if rig else ())
         if limb.joint is not None
     }

@@ -85,8 +85,15 @@ def add_aim_target(obj: Object, location: Any = None) -> Object:
 
 def has_face(obj: Object) -> bool:
     """Whether it is a humanoid, of which the front is known."""
-    roles = set(part_roles(obj).values()) if access.is_ragdoll(obj) else set()
-    return {"head", "thigh_l", "thigh_r"} <= roles and not plane_of(scene_of(obj))
+    return access.is_ragdoll(obj) and len(_landmarks(obj)) == 3 and not plane_of(scene_of(obj))
+
+
+def _landmarks(armature: Any) -> list[Any]:
+    """Where its head and thighs begin at rest. A mannequin of an older file has no Mapping."""
+    mapped = {role: name for name, role in part_roles(armature).items()}
+    usual = {"head": "head", "thigh_l": "thigh.L", "thigh_r": "thigh.R"}
+    bones = (armature.data.bones.get(mapped.get(role, name)) for role, name in usual.items())
+    return [bone.head_local for bone in bones if bone]
 
 
 def lay_aim_target(armature: Object, *, face_up: bool = True) -> None:
@@ -104,9 +111,9 @@ def lay_aim_target(armature: Object, *, face_up: bool = True) -> None:
 
 def _lying(armature: Any, pose: Matrix, front: Vector) -> Any:
     """The rotation in which the rest pose faces that way. One that lies is rolled over."""
-    heads = {role: armature.data.bones[n].head_local for n, role in part_roles(armature).items()}
-    spine = heads["head"] - (heads["thigh_l"] + heads["thigh_r"]) / 2
-    faces = pose.to_3x3() @ (heads["thigh_l"] - heads["thigh_r"]).cross(spine)
+    head, left, right = _landmarks(armature)
+    spine = head - (left + right) / 2
+    faces = pose.to_3x3() @ (left - right).cross(spine)
     turn = pose.decompose()[1]
     if faces.normalized().dot(front) < -0.5:
         roll = Matrix.Rotation(np.pi, 3, pose.to_3x3() @ spine).to_quaternion()

@@ -272,6 +272,12 @@ def test_a_figure_ends_on_its_back_or_its_face_however_its_rig_is_turned(scene, 
     assert (world(pelvis)[:3, :3] @ front)[2] * (1 if face_up else -1) > 0.7
 
 
+def test_a_mannequin_with_no_mapping_can_be_asked_to_lie_on_its_face(stairs):
+    target = api.add_aim_target(rig := stairs.objects["Ragdoll"])
+    api.lay_aim_target(rig, face_up=False)
+    assert world(target)[2, 1] > 0.99
+
+
 def test_a_target_has_the_bodys_shape_and_is_no_part_of_the_scene(scene):
     floor()
     body = add("cone", location=(0, 0, 3), rotation_euler=(0.2, 0.1, 0), scale=(1, 1, 2))
