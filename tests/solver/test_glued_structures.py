@@ -124,3 +124,16 @@ def test_a_strength_that_is_given_is_taken_at_its_word(given, stands):
     bodies = [ShotBody("wall", bar), ShotBody("arm", bar, Body3(50), position=2 * X)]
     recording = simulate(Shot(bodies, frame_count=48, glues=[Glue([0, 1], **given)]))
     assert (len(recording.cracks) == 0) == stands
+
+
+@pytest.mark.parametrize("is_anchored", [True, False])
+def test_it_is_not_made_to_stand_on_what_is_left_when_a_support_goes_at_once(is_anchored):
+    world = World3()
+    pads = [world.add(Collider3(Box3((1, 5, 1))), position=x * X - Z) for x in (-2.8, 2.8)]
+    pieces = frame(world)
+    bonds = world.glue(pieces + pads * is_anchored)
+    world.step(0.2)
+    world.remove(pads[0])
+    world.step(3)
+    assert bonds.broken.sum() > 10
+    assert pieces[-1].position[2] < 15

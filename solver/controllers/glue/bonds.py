@@ -62,8 +62,11 @@ class GluedBody:
     """What its bonds must give it, for it to keep up with its host."""
     support: Spatial
     """The part of the pushes on it that is scenery's."""
+    rests_on_scenery: bool
+    """In this step, and when its cluster was last reinforced."""
+    rested_on_scenery: bool
     stood_at: float = math.inf
-    """When its cluster first stood on something, or minus infinity once that has broken."""
+    """When its cluster first stood on something, or minus infinity once that has changed."""
     potentials: Spatial
     """The last solution for the forces and the torques, to start from."""
     node: int

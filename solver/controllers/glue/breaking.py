@@ -150,6 +150,7 @@ def _is_left_alone(state: State, glue: Glue, index: int) -> bool:
 def _clear_required_loads(glue: Glue, index: int) -> None:
     while index >= 0:
         glue.pieces[index].need = glue.pieces[index].support = STILL
+        glue.pieces[index].rests_on_scenery = False
         index = glue.pieces[index].next_member
 
 
@@ -211,6 +212,7 @@ def _add_push(
     glue.pieces[index].need -= push
     if source.mode != Mode.DYNAMIC and is_still(source.velocity):
         glue.pieces[index].support += push
+        glue.pieces[index].rests_on_scenery = True
 
 
 @kernel

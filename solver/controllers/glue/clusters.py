@@ -61,6 +61,7 @@ def dissolve(state: State, glue: Glue, index: int) -> None:
         body.host = index
         body.ring = index
         piece.leader = -1
+        piece.stood_at = -math.inf if state.time > piece.stood_at else piece.stood_at
         piece.kick = ZERO
         piece.kick_spin = ZERO
         glue.loose.push(index)

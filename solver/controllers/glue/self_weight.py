@@ -16,13 +16,15 @@ _SAFETY = 2.0
 def reinforce(state: State, glue: Glue) -> bool:
     """For the cluster that is laid out, as it stands on its anchors or on scenery.
 
-    Returns whether it stands on anything.
+    Returns False if it stands on nothing, or has lost a support.
     """
     nodes, up, weight, borne = glue.nodes, upward(state.gravity), 0.0, 0.0
     for number in range(1, len(nodes)):
-        body = state.bodies[nodes[number].body]
+        body, piece = state.bodies[nodes[number].body], glue.pieces[nodes[number].body]
+        if piece.rested_on_scenery and not piece.rests_on_scenery:
+            return False
         weight += body.mass * body.gravity_scale * state.gravity_size
-        borne += dot(glue.pieces[nodes[number].body].support.linear, up)
+        borne += dot(piece.support.linear, up)
     is_pinned = state.bodies[nodes[1].body].pinned
     if not (is_pinned or borne * weight > 0.0):
         return False
@@ -32,7 +34,7 @@ def reinforce(state: State, glue: Glue) -> bool:
         body, piece = state.bodies[nodes[number].body], glue.pieces[nodes[number].body]
         own = Spatial(state.gravity * (body.mass * body.gravity_scale), ZERO)
         piece.need, piece.support = own * -1.0 - piece.support * share, piece.need
-        nodes[number].overload = 0.0
+        nodes[number].overload, piece.rested_on_scenery = 0.0, piece.rests_on_scenery
     find_quick_loads(glue)
     if _note_overloads(glue, False) * _SAFETY > 1.0:
         find_elastic_loads(state, glue)
