@@ -105,7 +105,8 @@ CHORD_LEEWAY = 2.0  # times the speed at which a swing leaves its path, that may
 MOST_STIFFENING = 10.0  # masses of its island that a taut joint may add to a body
 
 # Choosing a solver. Newton's cost follows the closed loops in an island's graph.
-LOOPS, LOADED_LOOPS = 15, 60
+LOOPS, LOADED_LOOPS, HOISTING_LOOPS = 15, 60, 300
+HOISTING = 3000.0  # the ratio of masses from which jointed bodies are a load on a rope
 UNEVEN, CRUSHING = 10.0, 40.0  # ratios of mass: in an island, and across a contact
 PLOUGHING_SPEED = 2.0  # m/s sideways, from which a heavy body does not bear down
 

@@ -41,6 +41,8 @@ def suits_newton(state: State, island: Island) -> bool:
             )
     is_loaded = len(island.joints) > 0 or island.heaviest > tol.UNEVEN * island.lightest
     affordable, island.is_crushed = tol.LOADED_LOOPS if is_loaded else tol.LOOPS, is_crushed
+    if len(island.joints) and island.heaviest > tol.HOISTING * island.lightest:
+        affordable = tol.HOISTING_LOOPS
     return lesser(links - len(island.members) + 2, contacts) <= affordable * state.newton_loops
 
 

@@ -129,3 +129,16 @@ def test_a_bad_rope_changes_nothing(spec):
     with pytest.raises(PhysicsError):
         Rope3(world, spec)
     assert not world.entities
+
+
+def test_wound_on_a_drum_it_holds_three_hundred_times_its_mass_without_sinking_in():
+    world, turn = World3(), np.linspace(5 * math.pi, 0, 200)
+    coil = np.column_stack([0.31 * np.cos(turn), 0.01 * turn, 0.31 * np.sin(turn)])
+    drum = world.add(Collider3(Cylinder(0.3, 0.3)), Body3(30))
+    world.add_joint(HingeJoint3(None, drum, motor_speed=-1, max_motor_torque=1e4))
+    rope = Rope3(world, RopeSpec([*coil, (0.31, 0, -1.5)], 130, mass=1))
+    load = world.add(Collider3(Sphere(0.1)), Body3(300), position=(0.31, 0, -1.5))
+    rope.tie(0, drum), rope.tie(-1, load)
+    world.step(1)
+    assert np.linalg.norm(rope.knots[:, ::2], axis=1).min() > 0.305
+    assert load.velocity[2] == pytest.approx(0.31, rel=0.1)
