@@ -16,8 +16,8 @@ class TumbleAim(PropertyGroup):
     )
     use_tolerance: switch(
         "Set Tolerance",
-        "Say how near is near enough, instead of 2 cm for a body, 18 cm for a ragdoll and 50 cm "
-        "for a vehicle",
+        "Say how near is near enough, instead of 2 cm for a body, a ball's own width, "
+        "18 cm for a ragdoll and 50 cm for a vehicle",
     )
     tolerance: distance(
         "Tolerance",

@@ -15,23 +15,11 @@ _GAP = 0.1
 """Seconds between two messages."""
 
 
-class TakeSearch(solver.AimSearch):
-    """Its throws are for the shot as it is, and hit in a take, whose changes depend on them."""
-
-    def __init__(self, shot: Any, aims: Any, seed: int, metres: float, take: Any) -> None:
-        self._take = take
-        super().__init__(shot, aims, seed, metres=metres)
-
-    def _play(self, run: Any, *, stops: bool) -> Any:
-        if not self._take.is_unchanged:
-            run = type(run)(solver.take_of(run.shot, self._take))
-        return super()._play(run, stops=stops)
-
-
 def run(request: tuple[Any, ...]) -> Iterator[Message | None]:
-    """Run a trial at each step. The request is the arguments of a `TakeSearch`."""
+    """Run a trial at each step. The request is a shot, aims, a seed, metres and a take."""
+    *arguments, metres, take = request
     try:
-        search, due = TakeSearch(*request), 0.0
+        search, due = solver.AimSearch(*arguments, metres=metres, take=take), 0.0
         for best in search:
             if (now := time.perf_counter()) < due:
                 yield None

@@ -19,7 +19,8 @@ class Aim:
     up: Vector | None = None
     """The direction in the body's own frame that should end pointing up. None is any."""
     tolerance: float | None = None
-    """In metres. None is 0.02 for a body, 0.18 for a ragdoll and 0.5 for a vehicle."""
+    """In metres. None is 0.02 for a body or a ball's width if that is more,
+    0.18 for a ragdoll and 0.5 for a vehicle."""
     moment: Literal["auto", "rest", "landing"] = "auto"
     """Where it comes to rest, or where it ends its longest flight, which is a vehicle's own."""
 
@@ -61,7 +62,7 @@ class Attempt:
     change: float
     """From the shot's own throws, in m/s. A spin counts by the speed of the body's rim."""
     miss: float
-    """What attempts that do not hit are ranked by."""
+    """What it is ranked by, and if it hits, beside its change."""
 
     @property
     def hit(self) -> bool:
@@ -70,4 +71,4 @@ class Attempt:
     @property
     def rank(self) -> tuple[bool, float]:
         """The lower the better."""
-        return not self.hit, self.change if self.hit else self.miss
+        return not self.hit, self.miss + self.change * self.hit

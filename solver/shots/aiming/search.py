@@ -20,6 +20,8 @@ from ...controllers.gravity import upward
 from ..recording import Recording
 from ..run import Run
 from ..shot import Shot
+from ..takes.take import Take
+from ..takes.variation import take_of
 from .records import Aim, Attempt, Throw
 from .seeker import Seeker
 from .surroundings import without_bystanders
@@ -36,18 +38,25 @@ class AimSearch:
     """Iterating runs one trial at a time, and yields the best attempt so far. It ends only once it
     has hit. Searches with other seeds are independent, so each core can run its own.
 
-    With `metres`, the length of a scene's unit, each value is one that Blender holds exactly.
+    With `metres`, the length of a scene's unit, each value is one that Blender holds exactly. With
+    a `take`, the throws are for the shot as it is, and hit in that take of it.
     """
 
     def __init__(
-        self, shot: Shot, aims: Sequence[Aim], seed: int = 0, *, metres: float = 1.0
+        self,
+        shot: Shot,
+        aims: Sequence[Aim],
+        seed: int = 0,
+        *,
+        metres: float = 1.0,
+        take: Take | int = 1,
     ) -> None:
         if shot.loop:
             raise PhysicsError("A shot that loops has no ending to aim at")
         self._shot = self._near = shot
+        self._take = take
         self._metres, self._random, self.trials = checks.positive(metres, "metres"), Random(seed), 0
-        run = Run(shot)
-        bodies, self._targets = run.first_frame().body_properties(), list[Target]()
+        bodies, self._targets = Run(shot).first_frame().body_properties(), list[Target]()
         up = array_of(upward(vec(shot.settings.gravity)))
         for aim in aims:
             if not 0 <= checks.expect(aim, Aim, "each aim").body < len(shot.bodies):
@@ -61,7 +70,7 @@ class AimSearch:
             self._targets.append(target)
         if not self._targets:
             raise PhysicsError("There is nothing to aim")
-        recording = self._play(run, stops=False)
+        recording = self._play(shot, stops=False)
         scores = [target.score(recording) for target in self._targets]
         self._seekers = [self._seeker(*each) for each in zip(self._targets, scores, strict=True)]
         throws = [knob.throw for target in self._targets for knob in target.knobs]
@@ -122,7 +131,7 @@ class AimSearch:
     ) -> tuple[list[Score], list[bool]]:
         """And for each, whether it has struck another that is aimed."""
         try:
-            recording = self._play(Run(with_throws(shot, throws)), stops=stops)
+            recording = self._play(with_throws(shot, throws), stops=stops)
         except BlownUp:
             scores = [
                 _spoilt(seeker.score, target)
@@ -138,8 +147,8 @@ class AimSearch:
         touching = [number in struck for number in range(len(self._targets))]
         return [target.score(recording) for target in self._targets], touching
 
-    def _play(self, run: Run, *, stops: bool) -> Recording:
-        done = 0
+    def _play(self, shot: Shot, *, stops: bool) -> Recording:
+        run, done = Run(take_of(shot, self._take)), 0
         for done in run.frames():
             if (
                 stops
@@ -153,9 +162,8 @@ class AimSearch:
 def _spoilt(score: Score, target: Target) -> Score:
     """An ending that depends on another's throw is lost as soon as that changes."""
     cost = 0.3 * target.span
-    return Score(
-        replace(score.ending, hit=False), score.error, score.guide + cost, score.miss + cost
-    )
+    ending = replace(score.ending, hit=False)
+    return score._replace(ending=ending, guide=score.guide + cost, miss=score.miss + cost)
 
 
 def _attempt(throws: list[Throw], changes: list[Floats], scores: list[Score]) -> Attempt:
@@ -163,6 +171,8 @@ def _attempt(throws: list[Throw], changes: list[Floats], scores: list[Score]) ->
     miss = math.fsum(
         each.ending.distance + 0.3 * each.ending.speed + each.miss - each.guide for each in scores
     )
+    if all(each.hit for each in endings):
+        miss = math.fsum(each.excess for each in scores)
     return Attempt(throws, endings, float(length(np.concatenate(changes))), miss)
 
 

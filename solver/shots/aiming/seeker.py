@@ -41,7 +41,7 @@ class Trial(NamedTuple):
     @property
     def rank(self) -> tuple[bool, float]:
         hit = self.score.ending.hit
-        return not hit, float(length(self.change)) if hit else self.score.miss
+        return not hit, float(length(self.change)) + self.score.excess if hit else self.score.miss
 
 
 class Evolution:
@@ -106,7 +106,11 @@ class Seeker:
         else:
             scale = self._scale * math.exp(self._random.gauss())
             change = self._lead.change + scale * np.array([self._random.gauss() for _ in self.best])
-        most = length(self.best) if self.score.ending.hit else _WIDEST * self._spread
+        most = (
+            length(self.best) + self.score.excess
+            if self.score.ending.hit
+            else _WIDEST * self._spread
+        )
         return change * min(1.0, most / (length(change) + TINY))
 
     def tell(self, change: Floats, score: Score) -> None:

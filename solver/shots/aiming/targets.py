@@ -12,6 +12,8 @@ from ...algebra import checks, rotations
 from ...algebra.arrays import Floats
 from ...algebra.errors import PhysicsError
 from ...algebra.vectors import TINY, dot, length
+from ...shapes.shapes2 import Circle
+from ...shapes.shapes3 import Sphere
 from ...world.body_arrays import BodyProperties
 from ..recording import Recording, State
 from ..shot import Shot
@@ -22,6 +24,8 @@ from .throws import knobs_of, members_of, rig_of, vehicle_of
 _BODY, _RAGDOLL, _VEHICLE = (0.02, math.radians(8)), (0.18, math.radians(40)), (0.5, 0.5)
 _MARGIN = 0.9
 """Of the tolerance, so that a hit is still one once its keys have been thinned out."""
+_EXCESS = 2.0
+"""In m/s: the change that it is worth to bring a ball from its tolerance to its mark."""
 _COASTING = 0.3
 """In seconds: what still moves is taken to be as much farther off as it goes in this time."""
 
@@ -34,6 +38,8 @@ class Score(NamedTuple):
     """Falls as its path or its end comes nearer, however it is turned."""
     miss: float
     """The same, with the wrong way up counted as a wide miss."""
+    excess: float
+    """What a hit that could be nearer costs, in m/s of change."""
 
 
 class Target:
@@ -47,7 +53,11 @@ class Target:
         vehicle, rig = vehicle_of(shot, aim.body), rig_of(shot, aim.body)
         usual, self._angle = _VEHICLE if vehicle else _RAGDOLL if rig else _BODY
         tolerance = usual if aim.tolerance is None else aim.tolerance
-        self.tolerance = checks.positive(tolerance, "tolerance")
+        self.tolerance = self._wanted = checks.positive(tolerance, "tolerance")
+        collider = shot.bodies[aim.body].collider
+        if aim.tolerance is None and collider and isinstance(collider.shape, Sphere | Circle):
+            # A ball rolls on to the side of whatever catches it.
+            self.tolerance = max(usual, 2 * collider.shape.radius)
         if aim.moment not in ("auto", "rest", "landing"):
             raise PhysicsError(f'moment must be "auto", "rest" or "landing", not {aim.moment!r}')
         self.lands = aim.moment == "landing" or (aim.moment == "auto" and vehicle is not None)
@@ -88,7 +98,9 @@ class Target:
         nearest = float(length(self._errors(path[min(self.first_frame, last) :])).min())
         guide = nearest + off * self.span / (off + self.span)
         wrong = is_turned * (0.2 * self.span + 0.02 * self.span * angle)
-        return Score(Ending(distance, angle, speed, bool(hit), path), error, guide, guide + wrong)
+        excess = _EXCESS * max(off - _MARGIN * self._wanted, 0.0) / self.tolerance
+        ending = Ending(distance, angle, speed, bool(hit), path)
+        return Score(ending, error, guide, guide + wrong, excess)
 
     def _errors(self, places: Floats) -> Floats:
         ways = ((places - self.position) * ~self._depth).T
