@@ -310,3 +310,16 @@ def test_all_states_at_once_are_each_entitys_own():
 
     for name, rows in vars(world.body_states()).items():
         assert np.array_equal(rows, [getattr(each, name) for each in world.entities]), name
+
+
+def test_a_drag_lifts_a_body_to_its_target_and_lets_it_fall():
+    world = World2()
+    drag = world.drag(ball := world.add(Collider2(Circle(0.2)), Body2(3)))
+    for _ in range(120):
+        drag.target = (1, 2)
+        world.step(1 / 60)
+    assert ball.position == pytest.approx((1, 2), abs=1e-3)
+    assert drag.point == pytest.approx(drag.target, abs=1e-3)
+    drag.release()
+    world.step(0.5)
+    assert ball.velocity[1] == pytest.approx(-0.5 * 9.81, rel=0.01)

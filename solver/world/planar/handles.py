@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar, overload
 from ...algebra.arrays import Floats, Vector
 from ...algebra.errors import naming
 from ...shapes.collider import Layers
+from ..drag import Drag
 from ..entity import Entity
 from ..joint import Joint, changed
 from ..world3 import World3
@@ -235,3 +236,28 @@ class PlanarJoint(_Handle[Joint]):
 def inner_of(item: object) -> Any:
     """Whatever is not a 2D handle is left for the inner world to judge."""
     return item._inner if isinstance(item, _Handle) else item
+
+
+class Drag2:
+    """As `Drag`, with two coordinates."""
+
+    size = Forwarded[float]()
+    strength = Forwarded[float]()
+
+    def __init__(self, inner: Drag) -> None:
+        self._inner = inner
+
+    @property
+    def point(self) -> Floats:
+        return self._inner.point[:2]
+
+    @property
+    def target(self) -> Floats:
+        return self._inner.target[:2]
+
+    @target.setter
+    def target(self, place: Vector) -> None:
+        self._inner.target = lift(place, "the drag's target")
+
+    def release(self) -> None:
+        self._inner.release()

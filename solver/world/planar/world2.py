@@ -19,7 +19,7 @@ from ..glue import Bonding
 from ..joint import Joint
 from ..world3 import World3, WorldState
 from .conversion import ORIGIN, lift, lift_angle, lower_angle
-from .handles import Entity2, Forwarded, PlanarJoint, inner_of
+from .handles import Drag2, Entity2, Forwarded, PlanarJoint, inner_of
 from .joints import Joint2
 from .queries import Queries2
 from .records import Body2, Collider2, Settings2, lift_collider
@@ -115,6 +115,12 @@ class World2(Queries2):
             ductility=ductility,
             holds_weight=holds_weight,
         )
+
+    def drag(
+        self, entity: Entity2 | int, point: Vector | None = None, *, holds_rotation: bool = False
+    ) -> Drag2:
+        place = None if point is None else lift(point, "point")
+        return Drag2(self._inner.drag(inner_of(entity), place, holds_rotation=holds_rotation))
 
     def remove(self, item: Entity2 | PlanarJoint) -> None:
         self._inner.remove(inner_of(item))
