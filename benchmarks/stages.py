@@ -9,7 +9,7 @@ from .meter import Meter
 
 # None of these calls another.
 STAGES = {
-    "Reading the scene and setting up": [("addon.bake.pipeline", "prepare")],
+    "Reading the scene and setting up": [("addon.bake.pipeline", "prepare_bake")],
     "Simulating": [("solver:Simulation", "__next__"), ("solver:Simulation", "recording")],
     "Writing keys and the report": [("addon.bake.pipeline", "finish")],
 }

@@ -78,14 +78,9 @@ class VehicleSpec:
     def check(self) -> None:
         for name in ("frequency", "top_speed", "grip", "acceleration", "braking"):
             checks.positive(getattr(self, name), name)
-        for name in (
-            "damping_ratio",
-            "anti_roll",
-            "power",
-            "rolling_drag",
-            "air_drag",
-            "downforce",
-        ):
+        for name in ("air_drag", "downforce"):
+            checks.number(getattr(self, name), name, 0, 100)
+        for name in ("damping_ratio", "anti_roll", "power", "rolling_drag"):
             checks.number(getattr(self, name), name, 0)
         for name, most in (("max_steer", 1.5), ("ackermann", 1), ("sliding_grip", 1)):
             checks.number(getattr(self, name), name, 0, most)
