@@ -167,7 +167,8 @@ def _shape_of(car: VehicleState, road: _Road, gravity: Floats, grips: Floats) ->
     bend, dip = smoothed(np.array([turns, rises]) / steps[:-1], width, closed=False)[:, 1:]
     # The facets of a twisted road kink both ways, and add up to nothing.
     is_lip = (rises < -_LIP) & (dip[:-1] * 1.5 * car.wheelbase < -_LIP)
-    is_lip |= (dot(moves, normals) < -spacing) | (road.has_ground[:-1] & ~road.has_ground[1:])
+    is_lip |= (dot(moves, normals) < -spacing) | ~road.has_ground[1:]
+    is_lip &= road.has_ground[:-1]
     is_near_lip = smoothed(is_lip[None] * 1.0, width, closed=False)[0, 1:] > 0
     dip = np.where(is_near_lip, np.maximum(dip, 0.0), dip)
     # The faster it goes, the less it minds the corners of a coarse line.
