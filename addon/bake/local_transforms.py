@@ -25,7 +25,7 @@ from .ragdolls.bones import BoneTransforms, keyed_ragdolls
 from .ragdolls.controls.keys import Fallback, key_controls
 from .ragdolls.keyed_bones import attached_bones
 from .ragdolls.source_pose import add_source_values
-from .ragdolls.unsimulated_bones import pose_unsimulated
+from .ragdolls.unsimulated_bones import UnsimulatedBones
 
 _BATCH = 20_000
 """Poses at a time, which keeps the working arrays small."""
@@ -51,21 +51,35 @@ class LocalTransforms:
     """The scene must be on its first frame as the artist made it.
 
     `steered` are poses that take the place of the recording's, or are of objects that have no body.
+    From `earlier` ones of the same builder, all is taken that no recording changes.
     """
 
     def __init__(
-        self, scene: Scene, builder: ShotBuilder, recording: Recording, steered: dict[Node, Floats]
+        self,
+        scene: Scene,
+        builder: ShotBuilder,
+        recording: Recording,
+        steered: dict[Node, Floats],
+        earlier: "LocalTransforms | None" = None,
     ) -> None:
         self._builder, self._samples, self._recording = builder, builder.samples, recording
         self._scene, self._steered = scene, steered
         self.fallbacks: list[Fallback] = []
         self._wheels = {wheel.body for each in builder.shot.vehicles for wheel in each.wheels}
-        self._attached = attached_bones(scene) if builder.ragdolls else {}
+        self._attached: dict[Object, set[str]] = (
+            earlier._attached if earlier else attached_bones(scene) if builder.ragdolls else {}
+        )
         self._bones: dict[Object, BoneTransforms] = {}
-        self.ragdolls = {
-            armature: pose_unsimulated(builder, recording, ragdoll, self._attached[armature])
-            for armature, ragdoll in keyed_ragdolls(builder, recording).items()
-        }
+        self._earlier_bones: dict[Object, BoneTransforms | None] = {}
+        self._unsimulated: dict[Object, UnsimulatedBones] = {}
+        for armature, ragdoll in keyed_ragdolls(builder, recording).items():
+            known = earlier._unsimulated.get(armature) if earlier else None
+            if earlier and known and known.ragdoll is ragdoll:
+                self._earlier_bones[armature] = earlier._bones.get(armature)
+            else:
+                known = UnsimulatedBones(builder, ragdoll, self._attached[armature])
+            self._unsimulated[armature] = known
+        self.ragdolls = {obj: each.posed(recording) for obj, each in self._unsimulated.items()}
 
     def find_keys(
         self, new_spaces: dict[Node, Floats], skipped: Container[Object] = ()
@@ -109,6 +123,7 @@ class LocalTransforms:
                 {name: self._body(Node(armature, name)) for name in ragdoll.hierarchy.parts},
                 self._samples.world[Node(armature)],
                 self._moved_world(Node(armature)),
+                self._earlier_bones.pop(armature, None),
             )
         return self._bones[armature]
 

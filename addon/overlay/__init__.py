@@ -7,9 +7,9 @@ import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Scene, SpaceView3D
 
+from ..blender.pose_override import is_overriding
 from ..blender.registration import classes_in
 from ..blender.temporary_changes import add_hooks, stop_timer
-from ..tools.live.poses import is_overriding
 from ..tools.ui_state import is_locked
 from . import aiming, drawing, paths, takes
 from .draw_cache import draw_caches

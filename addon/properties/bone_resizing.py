@@ -12,6 +12,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ..blender.meshes import read_array
+from ..blender.pose_override import is_overriding
 from .access import is_linked, pose_bones, tumble_of
 from .watchers import unwatched
 
@@ -20,7 +21,11 @@ _SAME = 1e-3
 
 def remember_sizes(armature: Any) -> None:
     """Its shapes suit its bones as they now are."""
-    for owner, size in _sizes(armature):
+    _remember(_sizes(armature))
+
+
+def _remember(sizes: list[tuple[Any, float]]) -> None:
+    for owner, size in sizes:
         if abs(owner.known_size - size) > 1e-6 * size:
             owner.known_size = size
 
@@ -36,7 +41,7 @@ def follow_resizing(*_: object) -> None:
 def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     app: Any = bpy.app
     is_edit = depsgraph.mode == "VIEWPORT" and not app.is_job_running("RENDER")
-    if is_edit and depsgraph.id_type_updated("ARMATURE"):
+    if is_edit and not is_overriding() and depsgraph.id_type_updated("ARMATURE"):
         updated = {each.id.original for each in depsgraph.updates if each.id}
         for armature in bpy.data.objects:
             if armature.data in updated and armature.pose is not None and not is_linked(armature):
@@ -50,7 +55,7 @@ def _follow(armature: Any) -> None:
         with unwatched():
             for part, _ in sizes[1:]:
                 _scale(part, float(growth.mean()))
-    remember_sizes(armature)
+    _remember(sizes)
 
 
 def _sizes(armature: Any) -> list[tuple[Any, float]]:

@@ -51,11 +51,12 @@ def showing_run(scene: Scene, builder: ShotBuilder) -> Iterator[Show]:
         stack.callback(poses.hide, depsgraph)
 
         def show(recording: Recording, frame: int, only: set[int] | None = None) -> None:
-            poses.extend(scene, recording, at_once=True)
+            skipped = set() if only is None else simulated - only
+            poses.extend(scene, recording, skipped, at_once=True)
             shown = CurrentRecording(recording, samples.frames, samples.steps, names)
             set_current_recording(scene, shown)
             if frame != scene.frame_current:
                 scene.frame_set(frame)
-            poses.show(depsgraph, frame, set() if only is None else simulated - only)
+            poses.show(depsgraph, frame, skipped)
 
         yield show

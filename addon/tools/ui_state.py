@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .live.poses import is_overriding
+from ..blender.pose_override import is_overriding
 
 POSING_TOOL = "tumble.drag_tool"
 _DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "POSE_OT", "TUMBLE_OT")

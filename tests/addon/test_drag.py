@@ -13,10 +13,12 @@ from scene_builder import add, configure, empty, floor, joint, key, keys_of, rag
 from tumble.addon import api
 from tumble.addon.api import SceneError
 from tumble.addon.blender.time_slicing import run_to_end
+from tumble.addon.capture.nodes import Node
 from tumble.addon.properties.ragdolls import part_roles
 from tumble.addon.tools.drag.drag import begin_drag
 from tumble.addon.tools.drag.interactive import Mouse, drag_in_real_time
 from tumble.addon.tools.drag.picking import Ray, pick
+from tumble.addon.tools.real_time import showing_run
 from vehicle_builder import car, road
 
 
@@ -337,6 +339,22 @@ def test_the_limb_under_the_mouse_is_picked(scene, dimensions, has_skin):
     assert point[[0, 2]] == pytest.approx((x, z), abs=1e-5)
     with pytest.raises(SceneError, match="Drag an active body"):
         pick(run, from_front(5, 5))
+
+
+@pytest.mark.parametrize("make", [ik_person, rigify_human])
+def test_a_run_shows_the_same_pose_whatever_it_has_shown_before(scene, make):
+    api.fit_ragdoll(rig := make())
+    run = run_to_end(begin_drag(scene))
+    run.grab(run.body_of(Node(rig), None), None, 0.0)
+    with showing_run(scene, run.builder) as show:
+        for update in range(20):
+            run.pull(np.array([update / 10, 0.5, 1.5]))
+            show(run.recording(), 1)
+        last = pose_of(rig)
+    assert changed(rig, last)
+    with showing_run(scene, run.builder) as show:
+        show(run.recording(), 1)
+        assert changed(rig, last) == set()
 
 
 def test_a_drag_shows_its_pose_and_leaves_no_trace_if_it_is_dropped(scene):

@@ -132,6 +132,21 @@ def test_an_edit_runs_it_again_and_anything_else_does_not(scene):
     assert (scene.frame_current, world(box)[0, 3]) == (10, pytest.approx(3, abs=1e-3))
 
 
+def test_its_own_posing_is_no_edit_and_outlasts_drivers(scene, capfd):
+    rig, box = ragdoll(), add(location=(5, 0, 0))
+    for owner in (box, pelvis := rig.pose.bones["pelvis"]):
+        owner.constraints.new("LIMIT_SCALE").driver_add("influence").driver.expression = "0.5"
+        owner.constraints.new("LIMIT_SCALE").mute = True
+    before, heights = stored(rig, box), play(pelvis, box)[0, :, 2, 3]
+    live(scene)
+    fallen = heights - play(pelvis, box)[-1, :, 2, 3]
+    assert_allclose(fallen, 9.81 / 2 * (9 / 24) ** 2, atol=0.02)
+    bpy.context.view_layer.update()
+    assert mode.preview_of(scene).is_settled
+    assert stored(rig, box) == before
+    assert "Error" not in capfd.readouterr().err
+
+
 def test_baking_a_current_preview_does_not_simulate_again(scene, monkeypatch):
     box = add(location=(0, 0, 5))
     live(scene)

@@ -166,7 +166,10 @@ def limb_in_pose_mode_with_live():
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.wm.tool_set_by_id(name="tumble.drag_tool")
     api.start_live(loop.scene())
-    yield from loop.until(lambda: loop.preview().done == 24, "the preview")
+    yield from loop.until(lambda: loop.preview().is_settled, "the preview")
+    for _ in range(30):  # Its own posing is no edit.
+        yield
+        assert loop.preview().is_settled
     head, hand = bone("head"), bone("hand.L")
     yield from drag(hand, target := Vector((hand.x, 0.15, 1.2)))
     yield from loop.until(lambda: loop.preview().done == 24, "Live to start again")

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ....solver import Recording
 from ....solver.algebra.arrays import Floats
-from ...blender import actions, matrices
+from ...blender import matrices
 from ...blender.matrices import TOLERANCE
 from ...capture.nodes import Node
 from ...capture.ragdolls.poses import RagdollPoses
@@ -44,11 +44,12 @@ class BoneTransforms:
         bodies: Mapping[str, Floats],
         authored: Floats,
         baked: Floats,
+        earlier: "BoneTransforms | None" = None,
     ) -> None:
-        """`bodies` are the parts' frames. `authored` and `baked` are the armature's matrix."""
+        """`bodies` are the parts' frames. `authored` and `baked` are the armature's matrix.
+        `earlier` ones, for other `bodies`, spare the bones that only go along with their parent."""
         self._ragdoll, self._authored, self._baked = ragdoll, authored, baked
         self._into_authored, self._into_baked = matrices.inverse(authored), matrices.inverse(baked)
-        self._animated = actions.animated_paths(ragdoll.armature)
         self._bodies = {name: bodies[name].copy() for name in ragdoll.hierarchy.parts}
         for name, body in self._bodies.items():
             # Not even a joint's tiny gap may stretch a limb.
@@ -59,10 +60,11 @@ class BoneTransforms:
                 body[:, :3, 3] = (baked @ self._into_authored @ ragdoll.world(name))[:, :3, 3]
         self._posed: dict[str, Floats] = {}
         """Where the keys really put each bone, in its armature's space."""
-        self.keys: KeysByNode = {}
-        ancestors = ragdoll.hierarchy.dependencies.ancestors
-        self.chosen = KeyedBones(ragdoll, attached)
-        for name in sorted(self.chosen.names, key=lambda name: (len(ancestors(name)), name)):
+        if earlier and earlier._ragdoll.mounts.keys() != ragdoll.mounts.keys():
+            earlier = None
+        self.chosen: KeyedBones = earlier.chosen if earlier else KeyedBones(ragdoll, attached)
+        self.keys: KeysByNode = dict(earlier.keys) if earlier else {}
+        for name in self.chosen.moving if earlier else self.chosen.in_order:
             self._find_keys(name)
 
     def world(self, name: str) -> Floats:
@@ -122,7 +124,10 @@ class BoneTransforms:
             rotation[~rotation.any(axis=(1, 2))] = np.eye(3)
         # Keys cannot hold a skew. This keeps the bone's direction, length and volume.
         sizes = (rotation * local[:, :3, :3]).sum(axis=1)
-        values, is_animated = {"location": location}, bone.path_from_id("scale") in self._animated
+        values, is_animated = (
+            {"location": location},
+            bone.path_from_id("scale") in self.chosen.animated,
+        )
         if not matrices.is_close(sizes, sizes[0], TOLERANCE / 10):
             values["scale"] = sizes
         elif is_animated or not matrices.is_close(sizes[0], own_scale, TOLERANCE / 10):

@@ -63,6 +63,13 @@ class KeyedBones:
             if name in self.names or reading.isdisjoint(self._with_ancestors({name}))
         }
         """The bones that shape the skin or carry objects, except those that work on the result."""
+        ancestors = self._dependencies.ancestors
+        self.in_order = sorted(self.names, key=lambda name: (len(ancestors(name)), name))
+        """Parents first."""
+        self.moving = list(filter(self._moves_on_parent, self.in_order))
+        """Those whose keys depend on the simulation."""
+        self.animated = actions.animated_paths(ragdoll.armature)
+        """The armature's data paths."""
 
     def _with_ancestors(self, names: set[str]) -> set[str]:
         return names.union(*map(self._dependencies.ancestors, names))
@@ -71,17 +78,18 @@ class KeyedBones:
         read = (self._dependencies.sources[name] for name in seen if self._reads_limbs(name))
         return self._with_ancestors(seen.union(*read))
 
-    def _needs_keys(self, name: str) -> bool:
-        if name in self._ragdoll.mounts or name in self._remixed:
-            return True
+    def _moves_on_parent(self, name: str) -> bool:
         mount, parent = self._ragdoll.mount(name), self._dependencies.parents.get(name)
-        if mount != (parent and self._ragdoll.mount(parent)):
+        if mount == name or mount != (parent and self._ragdoll.mount(parent)):
             return True
-        if mount is not None and not self._bones[name].use_inherit_rotation:
+        return mount is not None and not self._bones[name].use_inherit_rotation
+
+    def _needs_keys(self, name: str) -> bool:
+        if name in self._remixed or self._moves_on_parent(name):
             return True
         if name not in self._dependencies.sources or name not in self._disturbed:
             return False
-        if name in self._ragdoll.held and mount not in self._parts:
+        if name in self._ragdoll.held and self._ragdoll.mount(name) not in self._parts:
             return True  # Its constraints would follow the animation of the bone above.
         return name in self._exact or not self._reads_limbs(name)
 

@@ -21,27 +21,32 @@ _DEEPEST = 2.0
 """A chain that is nearly straight would otherwise snap from one side to the other."""
 
 
-def pose_unsimulated(
-    builder: ShotBuilder, recording: Recording, ragdoll: RagdollPoses, attached: Collection[str]
-) -> RagdollPoses:
-    """A copy of the poses. `attached` are the bones that other objects go along with."""
-    hierarchy, posed = ragdoll.hierarchy, ragdoll.copy()
-    flesh = {each for name in _flesh(hierarchy) for each in hierarchy.lineage(name)[:-1]}
-    flesh -= hierarchy.structural
-    grips = _grips(builder, ragdoll, attached)
-    ends = hierarchy.parts.keys() - hierarchy.joined.values() - grips
-    ends = {part for part in ends & set(map(hierarchy.owner, flesh)) if hierarchy.is_paired(part)}
-    posed.hold(flesh, relaxed={name for name in flesh if hierarchy.owner(name) in ends})
+class UnsimulatedBones:
+    def __init__(
+        self, builder: ShotBuilder, ragdoll: RagdollPoses, attached: Collection[str]
+    ) -> None:
+        """`attached` are the bones that other objects go along with."""
+        self._builder, self.ragdoll, self._held = builder, ragdoll, ragdoll.copy()
+        hierarchy, self._grips = ragdoll.hierarchy, _grips(builder, ragdoll, attached)
+        flesh = {each for name in _flesh(hierarchy) for each in hierarchy.lineage(name)[:-1]}
+        flesh -= hierarchy.structural
+        ends = hierarchy.parts.keys() - hierarchy.joined.values() - self._grips
+        ends = set(filter(hierarchy.is_paired, ends & set(map(hierarchy.owner, flesh))))
+        self._held.hold(flesh, relaxed={name for name in flesh if hierarchy.owner(name) in ends})
 
-    def turns(part: str) -> Floats:
-        body = builder.indices[Node(ragdoll.armature, part)]
-        return matrices.from_quaternions(recording.rotations[:, body])
+    def posed(self, recording: Recording) -> RagdollPoses:
+        """A copy of the poses."""
+        ragdoll, posed = self.ragdoll, self._held.copy()
 
-    for part in hierarchy.bending:
-        above = hierarchy.joined[part]
-        turn = turns(above).swapaxes(1, 2) @ turns(part)
-        posed.move(dict(_share_bend(ragdoll, part, turn, is_gripping=above in grips)))
-    return posed
+        def turns(part: str) -> Floats:
+            body = self._builder.indices[Node(ragdoll.armature, part)]
+            return matrices.from_quaternions(recording.rotations[:, body])
+
+        for part in ragdoll.hierarchy.bending:
+            above = ragdoll.hierarchy.joined[part]
+            turn = turns(above).swapaxes(1, 2) @ turns(part)
+            posed.move(dict(_share_bend(ragdoll, part, turn, is_gripping=above in self._grips)))
+        return posed
 
 
 def _flesh(hierarchy: PartHierarchy) -> Iterator[str]:
