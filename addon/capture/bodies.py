@@ -10,6 +10,7 @@ from ...solver import Body3, Circle, Collider3, Sphere
 from ...solver.algebra.arrays import Flags, Floats
 from ..authoring.materials import ball_restitution_of
 from ..blender import matrices
+from ..blender.geometry import has_geometry
 from ..blender.time_slicing import Steps, stepwise
 from ..properties.access import is_vehicle, is_water, is_wheel, tumble_of
 from .colliders.compounds import (
@@ -27,7 +28,7 @@ from .nodes import Node, scales_itself
 from .pushes import add_pushes
 from .shot_builder import ShotBuilder
 from .vehicles.beds import note_bed
-from .water import level_motion, watertight
+from .water import level_motion, with_displacement
 
 _MATERIAL = {
     name: f"tumble.collider.{name}" for name in ("friction", "restitution", "rolling_resistance")
@@ -160,8 +161,9 @@ def _add_active(
         return_time = settings.return_time if settings.use_return_time else None
         motion = replace(builder.motion(node, followed), return_time=return_time)
     body = body_for(builder, node.obj, index, stretch)
-    if settings.use_watertight and shapes.weighs and not shapes.plane:
-        collider = watertight(collider, body, builder.samples.start(node)[:3, :3])
+    is_one_mesh = builder.has_water and has_geometry(node.obj) and not children
+    surface = (shapes.reader.read(node.obj), stretch) if is_one_mesh else None
+    body = with_displacement(builder, node, body, collider, surface)
     builder.add_body(node, collider, body, motion)
 
 

@@ -7,6 +7,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ..blender.errors import ProblemLog
 from ..blender.time_slicing import Steps
 from ..properties import access, bone_renames, bone_resizing
+from ..properties.access import is_water
 from .animation_cuts import find_shape_cuts, read_late_poses
 from .between_frames import add_poses_between_frames
 from .bodies import add_bodies
@@ -83,6 +84,7 @@ def capture_scene(
     hold_at_start(samples, characters, alone)
 
     builder = ShotBuilder(empty_shot(scene, samples), samples, simulated, problems)
+    builder.has_water = any(map(is_water, objects))
     warn_of_world(builder, scene)
     for armature in ragdolls:
         builder.attempt(armature, add_parts, armature)

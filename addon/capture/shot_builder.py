@@ -12,6 +12,7 @@ from ...solver import (
     PLANES,
     Body3,
     Collider3,
+    MeshShape,
     Motion,
     PhysicsError,
     Plane,
@@ -107,6 +108,9 @@ class ShotBuilder:
     """By chassis, in its vehicle's axes and in metres."""
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
+    has_water: bool = False
+    displacers: dict[object, tuple[MeshShape | None, float]] = field(default_factory=dict)
+    """What bodies of one mesh and shape displace in water, and their buoyancy."""
     alone: frozenset[Object] = frozenset()
     """What is led along the keys that it plays, since it is locked or not selected."""
     locked: frozenset[Object] = frozenset()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,23 +11,28 @@ from ...solver import (
     Collider3,
     Compound3,
     ConvexHull,
+    MeshShape,
     Motion,
     Part3,
     PhysicsError,
-    PlacedShape3,
 )
 from ...solver.algebra import rotations
-from ...solver.algebra.arrays import IDENTITY, ZERO, Floats
+from ...solver.algebra.arrays import Floats
 from ...solver.world.entity_definition import EntityDefinition
 from ..blender.errors import SceneError
+from ..blender.geometry import Geometry
 from ..properties.access import is_rope, tumble_of
 from .colliders.primitives import hull_points
+from .concave.clean_mesh import mend_mesh
 from .nodes import Node
 from .shot_builder import ShotBuilder
 
-_CELLS = 20
-"""Along each side of a boat."""
-_INHERITED = ("friction", "restitution", "density")
+_NEARLY_FULL = 0.99
+"""A mesh that fills more of its collider has much the same waterline."""
+_CELLS = 48
+"""Along a mesh, for its waterline. Finer detail would only cost time."""
+Surface: TypeAlias = tuple[Geometry, Floats]
+"""A mesh, and the stretch that takes it to its body's frame."""
 
 
 def level_motion(builder: ShotBuilder, node: Node, stretch: Floats) -> Motion:
@@ -50,28 +55,26 @@ def figure_buoyancy(part: Node, mass: float, shape: Any) -> float:
         raise SceneError(f"{part.label}: its {error}", part.obj) from None
 
 
-def watertight(collider: Collider3, body: Body3, turn: Floats) -> Collider3:
-    """As heavy as before, but displacing all that its hull holds. The body starts with that `turn`.
-
-    Each bit of the hold counts for the part beside it, and not for the floor under it, so the boat
-    displaces the right amount at each depth.
-    """
-    parts = list(_leaves(Part3(collider.shape, collider.offset, collider.rotation)))
-    clouds = [hull_points(part) @ turn.T for part in parts]
-    hull, shares = ConvexHull(corners := np.concatenate(clouds)), np.ones(1)
-    if len(parts) > 1:
-        grid = (np.indices((_CELLS,) * 3).reshape(3, -1).T + 0.5) / _CELLS
-        grid = corners.min(axis=0) + grid * np.ptp(corners, axis=0)
-        inside = grid[PlacedShape3(hull).signed_distances(grid)[0] < 0]
-        gaps = [inside - inside.clip(each.min(axis=0), each.max(axis=0)) for each in clouds]
-        nearest = np.linalg.norm(np.multiply(gaps, (1, 1, _CELLS**2)), axis=2).argmin(axis=0)
-        shares = np.bincount(nearest, minlength=len(parts)) + 1.0
-    filled = []
-    for part, volume in zip(parts, _displaced(hull) * shares / shares.sum(), strict=True):
-        growth = volume / _displaced(Compound3([part]))
-        density = body.density if part.density is None else part.density
-        filled.append(replace(part, fill=part.fill * growth, density=density / growth))
-    return replace(collider, shape=Compound3(filled), offset=ZERO, rotation=IDENTITY)
+def with_displacement(
+    builder: ShotBuilder, node: Node, body: Body3, collider: Collider3, surface: Surface | None
+) -> Body3:
+    """A boat displaces all that its hull holds, and any other thing only its `surface`."""
+    if not builder.has_water or builder.plane:
+        return body
+    if tumble_of(node.obj).body.use_watertight:
+        leaves = _leaves(Part3(collider.shape, collider.offset, collider.rotation))
+        return replace(body, displaces=ConvexHull(np.concatenate([*map(hull_points, leaves)])))
+    parts = collider.shape.parts if isinstance(collider.shape, Compound3) else ()
+    if surface is None or len(parts) != 1 or parts[0].fill > _NEARLY_FULL:
+        return body
+    geometry, stretch = surface
+    if (key := (geometry.digest, collider.shape)) not in builder.displacers:
+        mesh = mend_mesh(geometry.points @ stretch.T, geometry.triangles).welded(_CELLS)
+        is_solid = len(mesh.triangles) and mesh.volume > 0
+        shape = MeshShape(mesh.points, mesh.triangles) if is_solid else None
+        builder.displacers[key] = shape, _displaced(collider.shape) / mesh.volume if shape else 1.0
+    shape, buoyancy = builder.displacers[key]
+    return replace(body, displaces=shape, buoyancy=buoyancy)
 
 
 def _displaced(shape: Any) -> float:
@@ -89,6 +92,4 @@ def _leaves(whole: Part3) -> Iterator[Part3]:
             part,
             offset=whole.offset + rotations.rotate(turn, np.array(part.offset, float)),
             rotation=rotations.multiply(turn, np.array(part.rotation, float)),
-            fill=part.fill * whole.fill,
-            **{name: getattr(whole, name) for name in _INHERITED if getattr(part, name) is None},
         )

@@ -28,7 +28,7 @@ from ..algebra.vec import (
     tangent,
     unit,
 )
-from ..collision.broad_phase import Proxy, layers_meet
+from ..collision.broad_phase import Proxy, layers_meet, place_proxy
 from ..collision.convex_support import Convex, extents_of, is_ball, radius_of, support
 from ..collision.narrow_phase import find_axis
 from ..compiling import inline, kernel, value
@@ -57,6 +57,9 @@ class Volume:
 
 @kernel
 def float_bodies(state: State) -> None:
+    for index in range(len(state.displacers) if state.has_fluids else 0):
+        owner = state.bodies[state.displacers[index].body]
+        place_proxy(state.displacers[index], owner.position, owner.axes, ZERO)
     for index in range(len(state.bodies) if state.has_fluids else 0):
         fluid, up, level = state.bodies[index], upward(state.gravity), -math.inf
         if fluid.fluid_density > 0.0 and fluid.present:
@@ -77,11 +80,15 @@ def _float_body(state: State, fluid: Body, level: float, index: int) -> None:
     up = unit(up + cross(up, body.velocity.angular) * ahead)
     level = dot(body.position, up) - height
     whole, sunk, moment, depth = TINY, 0.0, ZERO, 0.0
+    has_displacer = body.displacer >= 0 and state.displacers[body.displacer].present
     for number in range(body.first_proxy, body.first_proxy + body.proxy_count):
-        proxy = state.colliders.proxies[number]
-        bottom, whole = -_top(proxy.shape, -up), whole + proxy.volume
-        if bottom < level and _is_within(state, fluid, proxy):
+        solid = state.colliders.proxies[number]
+        proxy = state.displacers[body.displacer] if has_displacer else solid
+        bottom = -_top(solid.shape, -up)
+        whole = proxy.volume if has_displacer else whole + proxy.volume
+        if bottom < level and _is_within(state, fluid, solid) and not (has_displacer and sunk):
             share, centre = _sunk_part(state, proxy, up, level)
+            share *= not _is_kept_dry(state, index, centre)
             sunk, depth = sunk + share * proxy.volume, greater(depth, level - bottom)
             moment += reject(centre - body.position, state.depth) * (share * proxy.volume)
     if sunk <= 0.0:
@@ -127,9 +134,26 @@ def _is_within(state: State, fluid: Body, proxy: Proxy) -> bool:
 
 
 @kernel
+def _is_kept_dry(state: State, index: int, point: Vec) -> bool:
+    """Whether that point of a body is in the hull of another."""
+    for number in range(len(state.displacers)):
+        boat = state.displacers[number]
+        if boat.shape.kind == Kind.HULL and boat.body != index and boat.present:
+            local, face = boat.shape.axes @ (point - boat.shape.position), 0
+            faces = boat.shape.geometry.faces
+            while face < len(faces) and dot(faces[face].normal, local) < faces[face].level:
+                face += 1
+            # A boat's own middle may well lie in the hull of a smaller one that it carries.
+            is_larger = state.bodies[boat.body].volume > state.bodies[index].volume
+            if face == len(faces) and is_larger and state.bodies[boat.body].present:
+                return True
+    return False
+
+
+@kernel
 def _outermost(shape: Convex, toward: Vec) -> Vec:
     """From its position."""
-    if shape.kind < Kind.POLYGON:
+    if shape.kind < Kind.MESH:
         return support(shape, toward) + toward * radius_of(shape)
     local, vertices = shape.axes @ toward, shape.geometry.vertices
     best = vertices[0]
@@ -199,12 +223,18 @@ def _faceted_volume(shape: Convex, middle: Vec, up: Vec) -> Volume:
             volume = _with_triangle(volume, centre - u - v, centre + u - v, centre + u + v, up)
             volume = _with_triangle(volume, centre - u - v, centre + u + v, centre - u + v, up)
         return volume
+    vertices, triangles = shape.geometry.vertices, shape.geometry.triangles
+    for first in range(0, len(triangles) if shape.kind == Kind.MESH else 0, 3):
+        a = middle + combine(axes, vertices[triangles[first]])
+        b = middle + combine(axes, vertices[triangles[first + 1]])
+        c = middle + combine(axes, vertices[triangles[first + 2]])
+        volume = _with_triangle(volume, a, b, c, up)
     corners, starts = shape.geometry.corners, shape.geometry.face_starts
     for face in range(len(shape.geometry.faces)):
-        first = middle + combine(axes, corners[starts[face]])
+        a = middle + combine(axes, corners[starts[face]])
         for corner in range(starts[face] + 2, starts[face + 1]):
             b, c = combine(axes, corners[corner - 1]), combine(axes, corners[corner])
-            volume = _with_triangle(volume, first, middle + b, middle + c, up)
+            volume = _with_triangle(volume, a, middle + b, middle + c, up)
     return volume
 
 

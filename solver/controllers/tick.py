@@ -20,7 +20,7 @@ from ..dynamics.threads import gather_steps
 from .characters.update import CharacterTable, move_characters
 from .fluids import float_bodies
 from .glue.bonds import Glue
-from .glue.breaking import break_bonds, hold_clusters
+from .glue.breaking import break_bonds, give_way, hold_clusters
 from .vehicles.state import VehicleTable
 from .vehicles.update import count_turns, drive_vehicles
 
@@ -49,6 +49,7 @@ def tick(core: Core, duration: float) -> None:
     move_characters(state, core.crowd)
     hold_clusters(state, island, core.glue)
     begin_tick(state)
+    give_way(state, core.glue)
     while next_round(state):
         if not len(core.glue.bonds):
             step_small_islands(state)

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from numpy.typing import ArrayLike
 
 from ..algebra.arrays import ZERO, Vector
+from ..shapes.shapes3 import ConvexHull, MeshShape
 
 Locks = tuple[bool, bool, bool]
 UNLOCKED: Locks = (False, False, False)
@@ -30,7 +31,10 @@ class Body3:
     angular_damping: float = 0.0
     gravity_scale: float = 1.0
     buoyancy: float = 1.0
-    """Multiplies its collider's volume, for the fluid that it displaces."""
+    """Multiplies the volume of fluid that it displaces."""
+    displaces: ConvexHull | MeshShape | None = None
+    """In the body's frame, what displaces fluid in place of its collider, in 3D. A mesh must be
+    closed. A hull keeps what is in it dry, as a boat's does."""
     kinematic: bool = False
     """Moves by its velocity, and pushes others without being pushed."""
     center_of_mass: Vector | None = None

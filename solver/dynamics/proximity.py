@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from ..algebra.vec import ZERO, lesser
-from ..collision.broad_phase import in_order, update_tree
+from ..collision.broad_phase import Proxy, in_order, update_tree
 from ..collision.manifolds import Approach, Manifold, add_manifolds
-from ..compiling import Table, entry, kernel, record
+from ..compiling import Table, entry, inline, kernel, record
 from ..shapes.aabb_tree import grown, overlap, search
 from ..shapes.piece import Kind
 from .contact_rows import contact_point, proxies_of
@@ -45,6 +45,8 @@ class NearPair:
 class ProximityQuery:
     chosen: Table[bool]
     """By body."""
+    meets_others: bool
+    """A chosen body is paired with those that are not, too."""
     found: Table[NearPair]
     touches: Table[Touch]
     still: Approach
@@ -61,15 +63,14 @@ def find_near_pairs(state: State, query: ProximityQuery, gap: float) -> None:
     colliders, work, proxies = state.colliders, state.colliders.work, state.colliders.proxies
     update_tree(colliders)
     for number in range(len(proxies)):
-        if not _is_chosen(state, query, number):
+        if not (_is_solid(proxies[number]) and query.chosen[proxies[number].body]):
             continue
         box = grown(proxies[number].box, gap + proxies[number].slop)
         search(colliders.tree, box, ZERO, colliders.found)
         for hit in range(len(colliders.found)):
             index = colliders.found[hit].item
-            if index <= number or not (
-                _is_chosen(state, query, index) and overlap(box, proxies[index].box)
-            ):
+            is_wanted = index > number if query.chosen[proxies[index].body] else query.meets_others
+            if not (is_wanted and _is_solid(proxies[index]) and overlap(box, proxies[index].box)):
                 continue
             a, b = in_order(proxies, number, index)
             lighter = lesser(state.bodies[proxies[a].body].mass, state.bodies[proxies[b].body].mass)
@@ -94,7 +95,6 @@ def find_near_pairs(state: State, query: ProximityQuery, gap: float) -> None:
                 found.gap = found.manifold.points[0].gap  # The first is the deepest.
 
 
-@kernel
-def _is_chosen(state: State, query: ProximityQuery, index: int) -> bool:
-    proxy = state.colliders.proxies[index]
-    return proxy.present and not proxy.trigger and query.chosen[proxy.body]
+@inline
+def _is_solid(proxy: Proxy) -> bool:
+    return proxy.present and not proxy.trigger

@@ -21,7 +21,7 @@ from ..algebra.vec import (
     is_zero,
     reject,
 )
-from ..collision.broad_phase import Colliders
+from ..collision.broad_phase import Colliders, Proxy
 from ..collision.manifolds import ManifoldBuilder
 from ..collision.queries import Query
 from ..compiling import SHARED, Table, Team, inline, record
@@ -142,6 +142,7 @@ class Body:
     """Zero on each locked axis."""
     volume: float
     """What it displaces when it is right under."""
+    displacer: int = -1
     fluid_density: float
     fluid_drag: float
     releases: bool
@@ -394,6 +395,8 @@ class State:
     joint_rows: Table[JointRow]
     curve_poses: Table[Pose]
     colliders: Colliders
+    displacers: Table[Proxy]
+    """Shapes that displace fluid in place of their bodies' colliders."""
     ignored: Table[int]
     """Sorted keys of the pairs of bodies that were told not to collide."""
     filters: int

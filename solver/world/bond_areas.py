@@ -12,7 +12,8 @@ import numpy as np
 from ..algebra.arrays import Ints
 from ..algebra.graphs import components
 from ..algebra.grouping import marked
-from ..algebra.vec import ZERO, Vec, cross, dot, is_zero, length, tangent
+from ..algebra.vec import ZERO, Vec, combine, cross, dot, is_zero, length, tangent
+from ..collision.broad_phase import layers_meet
 from ..controllers.glue.bonds import Bond
 from ..dynamics.proximity import NearPair
 from ..dynamics.state import State
@@ -24,36 +25,49 @@ _DROP = 0.3
 """The side of the bond at a point or an edge."""
 _SLIVER = 0.2
 """The side of a patch that is too small to count as a face."""
+_LEVEL = 0.5
+"""The cosine of the steepest slope that a piece rests on."""
 
 
 class _Patch(NamedTuple):
     area: float
     middle: Vec
     normal: Vec
-    """From the body that was added first."""
+    """From side a."""
 
 
-def find_bonds(state: State, members: Ints, gap: float | None) -> list[Bond]:
-    """One for each two of these bodies that touch."""
+def find_bonds(state: State, members: Ints, gap: float | None) -> tuple[list[Bond], list[Bond]]:
+    """A bond for each two of these bodies that touch, and a bearing where one rests on another."""
     bodies, chosen = state.bodies, marked(members, len(state.bodies))
     widths = np.where(np.isfinite(bodies.column("mass")), 2 * bodies.column("thickness"), np.inf)
     widest = _GAP * widths[chosen & np.isfinite(widths)].max(initial=0.0)
-    near = near_pairs(state, chosen, widest if gap is None else gap)
-    patches = defaultdict(list)
+    near = near_pairs(state, chosen, widest if gap is None else gap, meets_others=True)
+    patches, proxies = defaultdict(list), state.colliders.proxies
     for number, (a, b) in enumerate(near.bodies.T.tolist()):
-        width = float(min(widths[a], widths[b]))
-        bridged = _GAP * width if gap is None else gap
-        if patch := _patch(state, near.query.found[number], bridged, width, a < b):
-            patches[min(a, b), max(a, b), width].append(patch)
-    bonds = [(_bond(state, *key, each), key[2]) for key, each in sorted(patches.items())]
+        width, found = float(min(widths[a], widths[b])), near.query.found[number]
+        is_bond = chosen[a] and chosen[b]
+        if is_bond or layers_meet(proxies[found.proxy_a], proxies[found.proxy_b]):
+            bridged = gap if is_bond and gap is not None else _GAP * width
+            in_order = a < b if is_bond else bool(chosen[a])
+            if patch := _patch(state, found, bridged, width, in_order):
+                patches[(a, b, width) if in_order else (b, a, width)].append(patch)
+    every = [(_bond(state, *key, each), key[2]) for key, each in sorted(patches.items())]
+    bonds = [(bond, width) for bond, width in every if chosen[bond.b]]
     # Blocks that meet at an edge or a corner need no bond there if their faces already join them.
     faces = [(bond.a, bond.b) for bond, width in bonds if math.sqrt(bond.area) > _SLIVER * width]
     joined, wanted = components(np.array(faces, int).reshape(-1, 2).T, len(bodies)), []
     for bond, width in bonds:
         if math.sqrt(bond.area) > _SLIVER * width or joined[bond.a] != joined[bond.b]:
-            bond.area = max(bond.area, _DROP * width * _DROP * width)
             wanted.append(bond)
-    return wanted
+    for bond, width in every:
+        bond.area = max(bond.area, _DROP * width * _DROP * width)
+    return wanted, [bond for bond, _ in every if not chosen[bond.b] and _bears(state, bond)]
+
+
+def _bears(state: State, bond: Bond) -> bool:
+    piece = state.bodies[bond.a]
+    downward = dot(combine(piece.axes, bond.normal), state.gravity)
+    return math.isfinite(piece.mass) and downward > _LEVEL * state.gravity_size
 
 
 def _patch(

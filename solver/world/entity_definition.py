@@ -11,7 +11,7 @@ import numpy as np
 from ..algebra import checks
 from ..algebra.arrays import Floats
 from ..algebra.dense import principal_axes
-from ..algebra.errors import PhysicsError
+from ..algebra.errors import PhysicsError, naming
 from ..algebra.planes import Plane
 from ..dynamics.body_settings import Body3
 from ..dynamics.state import Mode
@@ -21,7 +21,8 @@ from ..shapes.mass import MassProperties
 from ..shapes.piece import REMEMBERED, Kind, Piece
 from ..shapes.planar_pieces import pieces_within
 from ..shapes.shape_to_pieces import is_primitive, pieces_of
-from ..shapes.shapes3 import Part3
+from ..shapes.shapes3 import ConvexHull, MeshShape, Part3
+from ..shapes.triangles import TriangleMesh
 
 STATIC = Body3(mass=0.0)
 _LIGHTEST, _HEAVIEST = 1e-20, 1e30
@@ -106,6 +107,24 @@ def check_behaviour(body: Body3) -> None:
     checks.number(body.angular_damping, "angular_damping", 0)
     checks.number(body.buoyancy, "buoyancy", 0, checks.FARTHEST)
     checks.signed(body.gravity_scale, "gravity_scale")
+    if body.displaces is not None:
+        displacing_piece(body)
+
+
+def displacing_piece(body: Body3) -> Piece:
+    """That of `displaces`, with its volume."""
+    if not isinstance(body.displaces, ConvexHull | MeshShape):
+        raise PhysicsError("displaces must be a ConvexHull or a MeshShape")
+    with naming("displaces"):
+        (piece,) = pieces_of(Part3(body.displaces))
+    if isinstance(mesh := piece.geometry, TriangleMesh):
+        a, b, c = mesh.vertices.T[mesh.triangles]
+        volumes = (a * np.cross(b, c)).sum(1) / 6
+        if (volume := math.fsum(volumes)) <= 0:
+            raise PhysicsError("displaces must be closed, with its triangles facing out")
+        centre = (volumes[:, None] * (a + b + c)).sum(0) / (4 * volume)
+        return replace(piece, solid=MassProperties(volume, centre, np.zeros((3, 3))))
+    return piece
 
 
 def _mass_properties(pieces: list[Piece], body: Body3) -> MassProperties | None:

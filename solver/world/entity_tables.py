@@ -7,7 +7,7 @@ import math
 
 from ..algebra.conversion import axes_from, vec
 from ..algebra.tolerances import slop_of
-from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, largest, length
+from ..algebra.vec import AXES, ONES, ZERO, Spatial, Vec, is_zero, largest, length
 from ..collision.broad_phase import Colliders, Proxy
 from ..collision.convex_support import Convex, is_ball
 from ..compiling import Table, entry, record
@@ -21,7 +21,7 @@ from ..shapes.piece import Kind, Piece
 from ..shapes.polytope import Polytope
 from ..shapes.shapes2 import Box2, Capsule2, Circle
 from ..shapes.shapes3 import Box3, Capsule, Cone, ConvexHull, Cylinder, Sphere
-from .entity_definition import BARE_RADIUS, EntityDefinition
+from .entity_definition import BARE_RADIUS, EntityDefinition, displacing_piece
 
 _ROUNDED_HULL = 32
 _HULL_ROLLING_RESISTANCE = 0.02
@@ -54,9 +54,8 @@ def write_convex(shape: Convex, piece: Piece) -> None:
         shape.geometry = geometry_of(piece.geometry)
 
 
-def add_proxy(colliders: Colliders, piece: Piece, body: int, centre: Vec, is_loose: bool) -> float:
+def write_proxy(proxy: Proxy, piece: Piece, body: int, centre: Vec, is_loose: bool) -> float:
     """Returns how far it lies from the centre."""
-    proxy = colliders.proxies[append_proxy(colliders)]
     write_convex(shape := proxy.shape, piece)
     proxy.offset = offset = shape.position - centre
     proxy.body, proxy.local_axes = body, shape.axes
@@ -83,7 +82,8 @@ def write_shape(state: State, index: int, definition: EntityDefinition) -> None:
     body.proxy_count = len(pieces)
     reach, turn_radius, thickness = 0.0, 0.0, math.inf
     for piece in pieces:
-        arm = add_proxy(state.colliders, piece, index, centre, definition.solid is not None)
+        proxy = state.colliders.proxies[append_proxy(state.colliders)]
+        arm = write_proxy(proxy, piece, index, centre, definition.solid is not None)
         reach = max(reach, arm + piece.reach)
         turn_radius = max(turn_radius, arm + largest(vec(piece.turn_radius)))
         thickness = min(thickness, piece.thickness)
@@ -109,6 +109,10 @@ def write_settings(state: State, index: int, definition: EntityDefinition) -> No
     body.start_asleep = record.start_asleep
     body.frozen, body.kinematic = record.frozen, record.kinematic
     body.volume = definition.volume * record.buoyancy
+    if body.displacer >= 0:
+        state.displacers[body.displacer].present = False
+    if record.displaces is not None and is_zero(state.depth):
+        _write_displacer(state, index, record)
     body.fluid_density = 0.0 if collider is None else collider.fluid_density
     if collider is None:
         return
@@ -121,6 +125,15 @@ def write_settings(state: State, index: int, definition: EntityDefinition) -> No
         proxy.collides = collider.collides
         proxy.ball_restitution = collider.ball_restitution if is_ball(proxy.shape) else 0.0
         proxy.layer, proxy.mask = collider.layers.layer, collider.layers.mask
+
+
+def _write_displacer(state: State, index: int, record: Body3) -> None:
+    body, piece = state.bodies[index], displacing_piece(record)
+    if body.displacer < 0:
+        body.displacer = len(state.displacers)
+        state.displacers.append()
+    write_proxy(proxy := state.displacers[body.displacer], piece, index, body.centre, False)
+    proxy.present, body.volume = True, proxy.volume * record.buoyancy
 
 
 def _unlocked(locks: tuple[bool, bool, bool]) -> Vec:

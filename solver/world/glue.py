@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from ..algebra import checks
 from ..algebra.arrays import Flags, Floats, Ints
 from ..algebra.errors import PhysicsError, naming
+from ..algebra.graphs import components
 from ..controllers.glue.breaking import set_strengths
+from ..dynamics.state import State
 from ..joints.rows import OFFSETS, SPINS, Role, Row, locks
 from .bond_areas import find_bonds
 from .contents import WorldContents
@@ -21,6 +23,8 @@ MORTAR = 1e5
 """In Pa."""
 _HINGE = [*locks(*OFFSETS), *(Row(each, Role.MOTOR, strength=0.0) for each in SPINS)]
 _MOST_BENDING = 3.0
+_FULL_SIZE = 1.0
+"""In metres: from this size on, a thing has all of its material's strength."""
 
 
 def checked_strengths(
@@ -50,12 +54,13 @@ def add_bonds(
     with naming("Glue"):
         members = np.array([world.entity(entity).index for entity in entities], int)
         gap = gap if gap is None else checks.number(gap, "gap", 0)
-    checked_strengths(strength, members.shape)
+    strengths = checked_strengths(strength, members.shape)
     ductilities = checked_strengths(ductility, members.shape, "ductility")
     state = registry.state
     glue = registry.core.glue
     first = len(registry.core.glue.bonds)
-    for bond in find_bonds(state, members, gap):
+    bonds, bearings = find_bonds(state, members, gap)
+    for bond in bonds:
         glue.bonds.push(bond)
     own = slice(first, len(glue.bonds))
     pairs = np.array([glue.bonds.column(side)[own] for side in "ab"])
@@ -69,12 +74,38 @@ def add_bonds(
     bonding = Bonding(world, members, own)
     bonding.set_strength(strength)
     glue.bonds.column("built_strength")[own] = glue.bonds.column("strength")[own] * holds_weight
+    sizes = _size_factors(state, pairs) if holds_weight else np.ones(len(state.bodies))
+    for name in "size_factor", "force_factor", "torque_factor":
+        glue.bonds.column(name)[own] = sizes[pairs].min(0)
+    given, bonded = dict(zip(members.tolist(), strengths.tolist(), strict=True)), set(pairs.flat)
+    for bearing in (each for each in bearings if each.a in bonded):
+        piece, bearing.strength = glue.pieces[bearing.a], given[bearing.a]
+        bearing.built_strength = bearing.strength * holds_weight
+        bearing.following_a, piece.first_bearing = piece.first_bearing, len(glue.bearings)
+        glue.bearings.push(bearing)
     glue.pieces.column("stood_at")[pairs] = np.inf if holds_weight else -np.inf
     glue.bonds.column("ductility")[own] = np.minimum(bonding.by_bond(ductilities), _MOST_BENDING)
     for number in glue.bonds.column("ductility")[own].nonzero()[0].tolist():
         bond = glue.bonds[first + number]
         bond.hinge = world.add_controlled_joint(bond.a, bond.b, _HINGE)
     return bonding
+
+
+def _size_factors(state: State, pairs: Ints) -> Floats:
+    """By body, from the size of all that is glued to it.
+
+    A load is judged over a fixed time, while a real blow lasts as long as sound takes to cross the
+    thing. So with the same strength, the smaller it is, the higher the fall that it would survive.
+    """
+    bodies = state.bodies
+    is_loose = np.isfinite(bodies.column("mass"))
+    labels = components(pairs[:, is_loose[pairs].all(0)], len(bodies))
+    places, reaches = bodies.column("position").T, bodies.column("reach")[:, None]
+    low, high = np.full((2, len(bodies), 3), [[[np.inf]], [[-np.inf]]])
+    np.minimum.at(low, labels, places - reaches)
+    np.maximum.at(high, labels, places + reaches)
+    sizes = (high - low)[labels].max(1) / (_FULL_SIZE * state.metre)
+    return np.where(is_loose, np.minimum(sizes, 1.0), 1.0)
 
 
 def _add_piece(world: WorldContents, index: int) -> None:

@@ -21,7 +21,7 @@ from ..shapes.polytope import Polytope
 from ..shapes.shape_to_pieces import pieces_of
 from ..shapes.shapes3 import Part3, Shape3
 from ..shapes.triangles import TriangleMesh
-from .entity_tables import add_proxy
+from .entity_tables import append_proxy, write_proxy
 
 SIDES = np.hstack([np.eye(3), -np.eye(3)])
 """(3, 6): the directions of a box's high sides, and of its low ones."""
@@ -33,7 +33,7 @@ def colliders_of(pieces: list[Piece], plane: Plane | None) -> Colliders:
     depth = vec.ZERO if plane is None else vec.row(vec.AXES, plane.depth)
     colliders.work.narrow.depth = depth
     for index, piece in enumerate(pieces_within(plane, pieces, IDENTITY)):
-        add_proxy(colliders, piece, index, vec.ZERO, False)
+        write_proxy(colliders.proxies[append_proxy(colliders)], piece, index, vec.ZERO, False)
         part = colliders.proxies[index]
         part.present, part.collides, part.layer = True, True, 1
         place_proxy(part, vec.ZERO, vec.AXES, depth)

@@ -31,9 +31,10 @@ class NearPairs:
     slop: Floats
 
 
-def near_pairs(state: State, chosen: Flags, gap: float) -> NearPairs:
+def near_pairs(state: State, chosen: Flags, gap: float, *, meets_others: bool = False) -> NearPairs:
     """Wherever two of the chosen bodies are within `gap`, unless neither could ever move."""
     query = ProximityQuery()
+    query.meets_others = meets_others
     query.chosen.fill(len(state.bodies))
     query.chosen.array[: len(chosen)] = chosen
     find_near_pairs(state, query, gap)

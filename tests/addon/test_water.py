@@ -54,13 +54,23 @@ def test_bodies_float_at_the_depth_that_their_density_gives(scene, dimensions, u
 
 @pytest.mark.parametrize(
     ("primitive", "density"),
-    [("torus", 500), *product(("uv_sphere", "cone", "cylinder", "ico_sphere"), (200, 500, 800))],
+    list(product(("torus", "uv_sphere", "cone", "cylinder", "ico_sphere"), (200, 500, 800))),
 )
 def test_it_is_the_mesh_that_displaces_water_and_not_its_hull(scene, primitive, density):
     api.add_water(scene).scale = (3, 3, 3)
     body = floater(density, primitive, location=(0, 0, 1))
     api.bake(scene)
     assert share_under(body) == pytest.approx(density / 1000, abs=0.02)
+
+
+@pytest.mark.parametrize("density", [150, 400, 700])
+def test_suzanne_has_her_own_waterline_however_she_is_stretched(scene, density):
+    api.add_water(scene).scale = (3, 3, 3)
+    head = floater(density, "monkey", location=(0, 0, 1), scale=(-1, 0.7, 1.2))
+    head.modifiers.new("Closed", "REMESH").voxel_size = 0.05
+    bpy.ops.object.modifier_apply(modifier="Closed")
+    api.bake(scene)
+    assert share_under(head) == pytest.approx(density / 1000, abs=0.02)
 
 
 def test_a_concave_ring_has_its_meshs_waterline(scene):
@@ -170,6 +180,6 @@ def test_a_hollow_boat_settles_by_the_weight_of_its_cargo(scene):
     configure(boat.tumble.body, density=2000, use_watertight=True)
     for cargo in (0, 1000):
         if cargo:
-            weight(cargo, scale=(0.2, 0.2, 0.2))
+            weight(cargo, scale=(0.4, 0.4, 0.4))
         draft = 0.5 - baked_path(boat)[-1, 2]
-        assert draft == pytest.approx((api.mass_of(boat) + cargo) / 8000, abs=0.02)
+        assert draft == pytest.approx((api.mass_of(boat) + cargo) / 8000, abs=0.005)

@@ -156,3 +156,28 @@ def test_it_releases_what_waits_only_if_it_is_a_trigger_too(is_trigger):
     cork = world.add(Collider3(Sphere(0.1)), Body3(density=200, wait_for_trigger=True), position=-Z)
     world.step(2)
     assert (cork.position[2] > -0.5) == is_trigger
+
+
+def test_a_mesh_that_it_displaces_gives_the_waterline_and_not_its_collider():
+    world, _ = pool()
+    corners = [(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)]
+    sides = [(k, (k + 1) % 4) for k in range(4)]
+    gem = MeshShape(corners, [(a, b, 4) for a, b in sides] + [(b, a, 5) for a, b in sides])
+    # The tip that is half of a pyramid's height has an eighth of its volume.
+    body = Body3(1000 * 2 / 3 / 8, displaces=gem, lock_rotation=True)
+    buoy = world.add(Collider3(Box3((1, 1, 1))), body, position=Z)
+    world.step(15)
+    assert buoy.position[2] == pytest.approx(0.5, abs=0.005)
+    with pytest.raises(PhysicsError, match="facing out"):
+        world.add(None, Body3(1, displaces=MeshShape(corners, np.fliplr(gem.indices))))
+
+
+def test_light_cargo_in_a_hull_stays_dry_and_weighs_it_down():
+    world, _ = pool()
+    hull = ConvexHull([(x, y, z) for x in (-2, 2) for y in (-1, 1) for z in (0, 1)])
+    floor = Collider3(Box3((2, 1, 0.02)), 0.02 * Z)
+    boat = world.add(floor, Body3(4000, displaces=hull, lock_rotation=True))
+    crate = world.add(Collider3(Box3((0.5, 0.5, 0.4))), Body3(80), position=0.44 * Z)
+    world.step(15)
+    assert boat.position[2] == pytest.approx(-4080 / 8000, abs=0.002)
+    assert crate.position[2] - boat.position[2] == pytest.approx(0.44, abs=0.002)

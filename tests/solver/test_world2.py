@@ -53,7 +53,7 @@ def test_it_reads_as_the_3d_world_does(flat, solid, only_3d):
 
 def test_each_record_has_the_fields_and_defaults_of_its_3d_form():
     joints = DistanceJoint2, SpringJoint2, FixedJoint2, RevoluteJoint2, PrismaticJoint2, WheelJoint2
-    only_3d = {"gyroscopic", "lock_angular", "axis_a", "axis_b", "axle"}
+    only_3d = {"gyroscopic", "lock_angular", "axis_a", "axis_b", "axle", "displaces"}
     for flat in [Body2(), Settings2(), Collider2(Circle(1)), *(kind() for kind in joints)]:
         assert type(flat).of(flat.lifted()) == flat
         for field in fields(flat.lifted()):

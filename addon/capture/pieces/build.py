@@ -25,7 +25,7 @@ from ..pushes import add_pushes
 from ..samples import Samples
 from ..shot_builder import PieceBody, ShotBuilder
 from ..single_frame import single_frame_builder
-from ..water import watertight
+from ..water import with_displacement
 from .modes import template_children
 from .reading import Piece, Pieces, attribute_names
 
@@ -150,8 +150,7 @@ def _add_piece(
             return_time = settings.return_time if settings.use_return_time else None
             followed = samples.setting(obj, "tumble.body.animated")
             motion = replace(motion, followed=followed, return_time=return_time)
-        if body and tumble_of(obj).body.use_watertight and shapes.weighs and not shapes.plane:
-            collider = watertight(collider, body, turn)
+        body = body and with_displacement(builder, node, body, collider, (piece.geometry, stretch))
         builder.add_body(node, collider, body, motion, name, start)
     size = np.ptp(piece.geometry.points, axis=0) * matrices.scales(stretch)
     builder.pieces[index] = PieceBody(number, stretch, size, present, is_fixed)

@@ -25,8 +25,11 @@ class Bond:
     """In Pa."""
     built_strength: float
     """Its first, if it is to hold its cluster's weight."""
-    reinforcement: float = 1.0
-    """Multiplies its strength, for that."""
+    size_factor: float = 1.0
+    """Multiplies that. What is small is weaker, since a blow crosses it sooner."""
+    force_factor: float = 1.0
+    """What multiplies its strength in the end, against force and against bending."""
+    torque_factor: float = 1.0
     ductility: float
     """The radians through which it bends before it breaks, and the joint that it then is."""
     hinge: int = -1
@@ -48,6 +51,8 @@ class Bond:
 class GluedBody:
     first_bond: int = -1
     """Of the list of its bonds: twice a bond, plus 1 for its side b."""
+    first_bearing: int = -1
+    """Of the list of those that it rests on."""
     cluster_body: int = -1
     """A spare body without a shape, which stands for the cluster if this piece leads it."""
     leader: int = -1
@@ -86,9 +91,11 @@ class Node:
     body: int = -1
     share: float
     """Of a free cluster's mass."""
-    overload: float
+    force_overload: float
+    torque_overload: float
     force_tolerance: float
     torque_tolerance: float
+    need: Spatial
     wanted: Spatial
     scale: Spatial
     solution: Spatial
@@ -102,6 +109,7 @@ class LoadedBond:
     """A bond of that cluster."""
 
     bond: int
+    """See `bond_of`."""
     a: int
     b: int
     lever_a: Vec
@@ -134,6 +142,8 @@ class Crack:
 @record
 class Glue:
     bonds: Table[Bond]
+    bearings: Table[Bond]
+    """Where a piece, side a, rests on a body that it is not glued to. They only bear loads."""
     pieces: Table[GluedBody]
     """By body, up to the last that has to do with glue."""
     cracks: Table[Crack]
@@ -143,10 +153,17 @@ class Glue:
     loose: Table[int]
     """The pieces that are being grouped anew."""
     parted: Table[int]
+    pressed: Table[int]
     leaders: Table[int]
     """The clusters that are being looked at."""
     nodes: Table[Node]
     struts: Table[LoadedBond]
+
+
+@inline
+def bond_of(glue: Glue, index: int) -> Bond:
+    """Bearings count down from -1."""
+    return glue.bonds[index] if index >= 0 else glue.bearings[-1 - index]
 
 
 @inline
@@ -170,9 +187,9 @@ def levers_of(state: State, bond: Bond) -> tuple[Vec, Vec]:
 
 @inline
 def most_force_of(bond: Bond) -> float:
-    return bond.strength * bond.reinforcement * bond.area + TINY
+    return bond.strength * bond.force_factor * bond.area + TINY
 
 
 @inline
 def most_torque_of(bond: Bond) -> float:
-    return 0.5 * most_force_of(bond) * math.sqrt(bond.area)
+    return 0.5 * (bond.strength * bond.torque_factor * bond.area + TINY) * math.sqrt(bond.area)

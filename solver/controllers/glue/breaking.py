@@ -27,11 +27,12 @@ from ...dynamics.contact_rows import contact_impulses, proxies_of
 from ...dynamics.joint_rows import joint_impulses
 from ...dynamics.state import Mode, State, elapsed, host_of
 from ...dynamics.step_context import Island
-from .bonds import Bond, Glue, LoadedBond, bonded_to, levers_of, next_bond
+from .bonds import Bond, Glue, LoadedBond, bond_of, bonded_to, levers_of, next_bond
 from .clusters import dissolve, gather, loosen_pieces, regroup
+from .scenery import drop_lost_bearings, find_pressed_pieces
 from .self_weight import reinforce
 from .stress import TOLERANCE, find_elastic_loads, find_quick_loads, lay_out
-from .yielding import begin_yield, end_yield, has_torn
+from .yielding import begin_yield, end_yield, has_torn, update_hinge
 
 _TORN = 0.5
 """Thicknesses by which animation or a script may part a bond's ends."""
@@ -51,7 +52,10 @@ def hold_clusters(state: State, island: Island, glue: Glue) -> None:
     pieces = glue.pieces
     for index in range(len(glue.bonds) if glue.has_yielded else 0):
         bond = glue.bonds[index]
-        if bond.is_yielding and has_torn(state, bond):
+        if not bond.is_yielding:
+            continue
+        update_hinge(state, bond)
+        if has_torn(state, bond):
             end_yield(state, bond)
             _crack(state, glue, bond, state.duration)
             bond.has_parted = loosen_pieces(state, bond.a, bond.b)
@@ -62,6 +66,7 @@ def hold_clusters(state: State, island: Island, glue: Glue) -> None:
         ):
             _tear(state, glue, index)
     _regroup(state, glue)
+    drop_lost_bearings(state, glue)
     for index in range(len(pieces)):
         if pieces[index].leader == index and (
             state.bodies[index].awake or state.bodies[index].pinned
@@ -76,6 +81,32 @@ def hold_clusters(state: State, island: Island, glue: Glue) -> None:
                 is_breaking |= _find_overloads(state, island, glue, index, state.duration)
     for index in range(len(pieces)):
         pieces[index].was_touched = False
+
+
+@kernel
+def give_way(state: State, glue: Glue) -> None:
+    """Free the pinned pieces that an animation runs into. Their contacts then do the rest."""
+    find_pressed_pieces(state, glue)
+    for place in range(len(glue.pressed)):
+        index = glue.pressed[place]
+        edge, way = glue.pieces[index].first_bond, state.bodies[index].yield_axis
+        while edge >= 0:
+            if not glue.bonds[edge >> 1].broken:
+                _break(state, glue, glue.bonds[edge >> 1], way, state.duration)
+            edge = next_bond(glue, edge)
+        dissolve(state, glue, index)
+    if len(glue.pressed):
+        _regroup(state, glue)
+
+
+@kernel
+def _break(state: State, glue: Glue, bond: Bond, blow: Vec, duration: float) -> None:
+    if bond.hinge >= 0 and bond.strength > 0.0:
+        begin_yield(state, bond)
+        glue.has_yielded = True
+    else:
+        state.bodies[bond.a].yield_axis = state.bodies[bond.b].yield_axis = blow
+        _crack(state, glue, bond, duration)
 
 
 @kernel
@@ -248,15 +279,13 @@ def _find_overloads(state: State, island: Island, glue: Glue, leader: int, durat
     if is_weary and not is_breaking:
         is_breaking = _bend_apart(state, glue)
     for index in range(len(struts)):
-        strut, bond = struts[index], glue.bonds[struts[index].bond]
+        strut, bond = struts[index], bond_of(glue, struts[index].bond)
         if strut.breaks or not is_breaking:
             bond.force, bond.torque, bond.fatigue = strut.force, strut.torque, strut.fatigue
-        if strut.breaks and bond.hinge >= 0 and bond.strength > 0.0:
-            begin_yield(state, bond)
-            glue.has_yielded = True
+        if strut.breaks and strut.bond < 0:
+            bond.broken = True
         elif strut.breaks:
-            state.bodies[bond.a].yield_axis = state.bodies[bond.b].yield_axis = blow
-            _crack(state, glue, bond, duration)
+            _break(state, glue, bond, blow, duration)
         bond.spared = 0.0 if is_breaking else bond.spared
     for number in range(1, len(glue.nodes)):
         piece = glue.pieces[glue.nodes[number].body]
@@ -294,7 +323,7 @@ def _add_fatigue(glue: Glue, duration: float) -> tuple[bool, bool]:
     is_weary = False
     fresh = lesser(duration / tol.STRAIN_TIME, 1.0)
     for index in range(len(glue.struts)):
-        strut, bond = glue.struts[index], glue.bonds[glue.struts[index].bond]
+        strut, bond = glue.struts[index], bond_of(glue, glue.struts[index].bond)
         bent = strut.torque / greater(strut.most_torque, bond.spared)
         is_straining |= bent > 1.0 or abs(strut.force - bond.force) > 0.01 * strut.most_force
         strut.force = bond.force + fresh * (strut.force - bond.force)
@@ -307,7 +336,7 @@ def _add_fatigue(glue: Glue, duration: float) -> tuple[bool, bool]:
 @inline
 def _must_shatter(glue: Glue, node: int, fresh: float) -> bool:
     """Whether the piece is struck harder than all its bonds together can bear."""
-    need = glue.pieces[glue.nodes[node].body].need.linear
+    need = glue.nodes[node].need.linear
     return node > 0 and 2.0 * TOLERANCE * fresh * length(need) > glue.nodes[node].force_tolerance
 
 
@@ -344,7 +373,7 @@ def _bend_apart(state: State, glue: Glue) -> bool:
         strut.breaks = _overload(strut) > greater(0.6 * worst, 1.0)
         if worst <= 1.0:
             strut.force, strut.torque, strut.fatigue = strut.quick_force, strut.quick_torque, 0.0
-            glue.bonds[strut.bond].spared = strut.torque / greater(worst, 0.2)
+            bond_of(glue, strut.bond).spared = strut.torque / greater(worst, 0.2)
     return worst > 1.0
 
 

@@ -1,15 +1,20 @@
-"""Reinforce a new cluster's bonds where its own weight would break them, as a builder would."""
+"""Reinforce a new cluster, so that it has its strength on top of what its weight takes."""
 
 from __future__ import annotations
 
-from ...algebra.vec import STILL, TINY, ZERO, Spatial, dot, greater
+import math
+
+from ...algebra.vec import TINY, ZERO, Spatial, dot, greater
 from ...compiling import kernel
 from ...dynamics.state import State
 from ..gravity import upward
-from .bonds import Glue, most_force_of, most_torque_of
+from .bonds import Glue, bond_of
 from .stress import find_elastic_loads, find_quick_loads
 
-_SAFETY = 2.0
+_RESERVE = 1.25
+"""Times its load, since loads shift as a cluster settles."""
+_SLIGHT = 0.5
+"""Of its strength. A load that is overrated as no more than this needs no closer look."""
 
 
 @kernel
@@ -33,20 +38,20 @@ def reinforce(state: State, glue: Glue) -> bool:
     for number in range(1, len(nodes)):
         body, piece = state.bodies[nodes[number].body], glue.pieces[nodes[number].body]
         own = Spatial(state.gravity * (body.mass * body.gravity_scale), ZERO)
-        piece.need, piece.support = own * -1.0 - piece.support * share, piece.need
-        nodes[number].overload, piece.rested_on_scenery = 0.0, piece.rests_on_scenery
+        nodes[number].need = own * -1.0 - piece.support * share
+        piece.rested_on_scenery = piece.rests_on_scenery
     find_quick_loads(glue)
-    if _note_overloads(glue, False) * _SAFETY > 1.0:
+    if _note_overloads(glue, False) > _SLIGHT:
         find_elastic_loads(state, glue)
         _note_overloads(glue, True)
     for index in range(len(glue.struts)):
-        strut, bond = glue.struts[index], glue.bonds[glue.struts[index].bond]
+        strut, bond = glue.struts[index], bond_of(glue, glue.struts[index].bond)
+        a, b = nodes[strut.a], nodes[strut.b]
         if bond.built_strength > 0.0:
-            needed = _SAFETY * greater(nodes[strut.a].overload, nodes[strut.b].overload)
-            bond.reinforcement = greater(bond.reinforcement, needed)
-    for number in range(1, len(nodes)):
-        piece = glue.pieces[nodes[number].body]
-        piece.need, piece.support = piece.support, STILL
+            pulled = _RESERVE * greater(a.force_overload, b.force_overload)
+            bent = _RESERVE * greater(a.torque_overload, b.torque_overload)
+            bond.force_factor = greater(bond.force_factor, bond.size_factor + pulled)
+            bond.torque_factor = greater(bond.torque_factor, bond.size_factor + bent)
     return True
 
 
@@ -56,14 +61,14 @@ def _note_overloads(glue: Glue, with_torques: bool) -> float:
     all, with torques."""
     worst = 0.0
     for index in range(len(glue.struts)):
-        strut, bond = glue.struts[index], glue.bonds[glue.struts[index].bond]
+        strut, bond = glue.struts[index], bond_of(glue, glue.struts[index].bond)
         if bond.built_strength > 0.0:
             most = bond.built_strength * bond.area + TINY
-            pulled = strut.force / most
-            bent = strut.torque / most * most_force_of(bond) / (most_torque_of(bond) + TINY)
-            worst = greater(worst, greater(pulled, bent))
+            pulled, bent = strut.force / most, strut.torque / (0.5 * most * math.sqrt(bond.area))
+            worst = greater(worst, greater(pulled, bent) / bond.size_factor)
             for side in range(2):
-                node = strut.b if side else strut.a
-                own = greater(pulled, bent) if with_torques else pulled
-                glue.nodes[node].overload = greater(glue.nodes[node].overload, own if node else 0.0)
+                if number := strut.b if side else strut.a:
+                    node = glue.nodes[number]
+                    node.force_overload = greater(node.force_overload, pulled)
+                    node.torque_overload = greater(node.torque_overload, bent * with_torques)
     return worst

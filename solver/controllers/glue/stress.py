@@ -27,7 +27,16 @@ from ...algebra.vec import (
 )
 from ...compiling import inline, kernel
 from ...dynamics.state import State
-from .bonds import Glue, LoadedBond, bonded_to, levers_of, most_force_of, most_torque_of, next_bond
+from .bonds import (
+    Glue,
+    LoadedBond,
+    bond_of,
+    bonded_to,
+    levers_of,
+    most_force_of,
+    most_torque_of,
+    next_bond,
+)
 
 _CRUSH_SHARE = 0.05
 """Like mortar, glue bears far more when it is pressed than when it is pulled."""
@@ -46,28 +55,30 @@ def lay_out(state: State, glue: Glue, leader: int) -> None:
     nodes.append()
     while index >= 0:
         pieces[index].node = len(nodes)
-        nodes.append().body = index
+        node = nodes.append()
+        node.body, node.need = index, pieces[index].need
         mass, index = mass + state.bodies[index].mass, pieces[index].next_member
     for number in range(1, len(nodes)):
         body, edge = state.bodies[nodes[number].body], pieces[nodes[number].body].first_bond
         nodes[number].share = 0.0 if body.pinned else body.mass / mass
         while edge >= 0:
             other = pieces[bonded_to(glue, edge)]
-            node = other.node if other.leader == leader else 0
-            if not glue.bonds[edge >> 1].broken and (node == 0 or edge & 1 == 0):
+            far = other.node if other.leader == leader else 0
+            if not glue.bonds[edge >> 1].broken and (far == 0 or edge & 1 == 0):
                 _add_strut(
-                    state,
-                    glue,
-                    edge >> 1,
-                    node if edge & 1 else number,
-                    number if edge & 1 else node,
+                    state, glue, edge >> 1, far if edge & 1 else number, number if edge & 1 else far
                 )
             edge = next_bond(glue, edge)
+        edge = pieces[nodes[number].body].first_bearing if body.pinned else -1
+        while edge >= 0:
+            if not glue.bearings[edge].broken:
+                _add_strut(state, glue, -1 - edge, number, 0)
+            edge = glue.bearings[edge].following_a
 
 
 @kernel
 def _add_strut(state: State, glue: Glue, index: int, a: int, b: int) -> None:
-    bond, strut = glue.bonds[index], glue.struts.append()
+    bond, strut = bond_of(glue, index), glue.struts.append()
     strut.bond, strut.a, strut.b, strut.area = index, a, b, bond.area
     strut.lever_a, strut.lever_b = levers_of(state, bond)
     strut.normal = combine(state.bodies[bond.a].axes, bond.normal)
@@ -176,12 +187,12 @@ def find_quick_loads(glue: Glue) -> None:
     nodes = glue.nodes
     for number in range(1, len(nodes)):
         piece = glue.pieces[nodes[number].body]
-        nodes[number].wanted = Spatial(piece.need.linear, ZERO)
+        nodes[number].wanted = Spatial(nodes[number].need.linear, ZERO)
         nodes[number].solution = Spatial(piece.potentials.linear, ZERO)
     _balance(glue)
     _solve(glue, False, False)
     for number in range(1, len(nodes)):
-        nodes[number].wanted = Spatial(glue.pieces[nodes[number].body].need.angular, ZERO)
+        nodes[number].wanted = Spatial(nodes[number].need.angular, ZERO)
     for index in range(len(glue.struts)):
         strut = glue.struts[index]
         strut.flow = _wrench(strut, nodes[strut.a].solution, nodes[strut.b].solution, False).linear
@@ -210,7 +221,7 @@ def find_elastic_loads(state: State, glue: Glue) -> None:
     """Each bond as a thin elastic pad. This is right in bending too, and far slower."""
     nodes, first, total = glue.nodes, state.bodies[glue.nodes[1].body].position, ZERO
     for number in range(1, len(nodes)):
-        nodes[number].wanted, nodes[number].solution = glue.pieces[nodes[number].body].need, STILL
+        nodes[number].wanted, nodes[number].solution = nodes[number].need, STILL
     _balance(glue)
     for number in range(1, len(nodes)):
         total += cross(

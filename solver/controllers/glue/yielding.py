@@ -25,17 +25,21 @@ def begin_yield(state: State, bond: Bond) -> None:
     bond.broken = bond.is_yielding = True
     state.filters += 1
     bond.force = 0.0
-    has_torn(state, bond)
+    update_hinge(state, bond)
 
 
 @kernel
-def has_torn(state: State, bond: Bond) -> bool:
-    """Otherwise its hinge is given the bond's present strength."""
+def update_hinge(state: State, bond: Bond) -> None:
+    """It resists with the bond's present strength."""
     joint = state.joints[bond.hinge]
     for number in range(3, 6):
         state.joint_rows[joint.first_row + number].strength = most_torque_of(bond)
     bond.force += (joint.force - bond.force) * lesser(state.duration / STRAIN_TIME, 1.0)
-    pose, most = measure(state, joint), _TEARING * most_force_of(bond)
+
+
+@kernel
+def has_torn(state: State, bond: Bond) -> bool:
+    pose, most = measure(state, state.joints[bond.hinge]), _TEARING * most_force_of(bond)
     is_apart = length(pose.offset) > state.bodies[bond.a].reach
     return length(to_turn(pose.turn)) > bond.ductility or bond.force > most or is_apart
 
