@@ -86,11 +86,12 @@ soak: bpy-loads
 
 # Linux without a screen gets a virtual one.
 window:
-	@$(FIND_BLENDER) && for script in tests/window/*.py; do echo "$$script"; \
-		PYTHONPATH="$$PWD/build/for-blender/$$python" \
-		$$([ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null && echo xvfb-run -a) \
+	@$(FIND_BLENDER) && if [ -z "$$DISPLAY$$WAYLAND_DISPLAY" ] && command -v xvfb-run >/dev/null; \
+		then set -- xvfb-run -a -s "-screen 0 1600x1000x24"; fi && \
+		for script in tests/window/*.py; do echo "$$script"; \
+		PYTHONPATH="$$PWD/build/for-blender/$$python" "$$@" \
 		"$$program" --factory-startup --python-use-system-env --enable-event-simulate \
-		--python-exit-code 1 --window-geometry 0 0 900 600 --python "$$script" || exit 1; done
+		--python-exit-code 1 --window-geometry 0 0 1600 1000 --python "$$script" || exit 1; done
 
 # mypy takes a package's name from its folder, so it reads the source through links in one named
 # tumble. They lead to the folders and not to the root, which would make a loop.

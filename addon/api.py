@@ -26,12 +26,12 @@ from .authoring.ropes.make import make_rope, rebuild_rope, remove_rope
 from .authoring.tiles import add_tile_map, rebuild_tile_map
 from .authoring.vehicles.make import (
     VehicleReport,
-    add_path,
     flip_forward,
     make_vehicle,
     remove_vehicle,
 )
 from .authoring.vehicles.marks import add_mark
+from .authoring.vehicles.paths import add_path
 from .authoring.water import add_water, make_water
 from .bake.artist_state.hidden_sources import select_source
 from .bake.artist_state.ownership import is_baked

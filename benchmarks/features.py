@@ -105,8 +105,8 @@ def figures(shot: Shot, folder: Path) -> Features:
     scene = staged(Shot(shot.bodies[:1], frame_count=shot.frame_count)).scene
     rigs: list[Any] = []
     count = sum(body.name == shot.bodies[1].name for body in shot.bodies)
-    yield "Add Ragdoll", lambda: rigs.extend(api.add_ragdoll(scene) for _ in range(count))
-    yield "Fit Ragdoll", lambda: [api.fit_ragdoll(rig) for rig in rigs]
+    yield "Add Mannequin", lambda: rigs.extend(api.add_ragdoll(scene) for _ in range(count))
+    yield "Make Ragdoll", lambda: [api.fit_ragdoll(rig) for rig in rigs]
     for number, rig in enumerate(rigs):
         rig.location, rig.rotation_euler.x = (*(3 * each for each in divmod(number, 6)), 0.3), 0.3
     yield from _baking(scene, rigs[0], folder)

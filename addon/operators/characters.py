@@ -9,9 +9,10 @@ from .base import TumbleOperator
 
 
 class TUMBLE_OT_make_character(TumbleOperator):
-    bl_label = "Make Character"
+    bl_label = "Make Walker"
     bl_description = (
-        "Let the selected objects or figures walk the scene. Direct them in the Physics tab"
+        "Let the selected objects or figures walk over stairs and slopes, at a velocity or "
+        "along a path"
     )
     needs = {
         "Select an object or an armature that can be edited": lambda context: character_roots(

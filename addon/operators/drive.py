@@ -3,8 +3,8 @@
 from collections.abc import Generator
 from typing import Any
 
+from ..authoring.vehicles.paths import vehicle_of
 from ..blender.errors import SceneError
-from ..properties.access import chassis_of
 from ..tools.background_bake import Progress
 from ..tools.drive.drive import DriveReport
 from ..tools.drive.interactive import drive_in_real_time
@@ -27,7 +27,7 @@ class TUMBLE_OT_drive(RealTimeOperator):
         raise SceneError("Drive It needs a keyboard. In a script, use api.drive")
 
     def steps(self, context: Any) -> Generator[Progress, None, DriveReport | None]:
-        chassis: Any = chassis_of(context.object)
+        chassis: Any = vehicle_of(context.object)
         return drive_in_real_time(chassis, context.screen, self.pressed, lambda: self.is_confirmed)
 
     def announce(self, scene: Any, report: DriveReport) -> None:

@@ -7,7 +7,7 @@ from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 
 
 class TUMBLE_OT_add_blast(TumbleOperator):
-    bl_label = "Blast"
+    bl_label = "Add Blast"
     bl_description = "Add a blast at the 3D cursor, which throws nearby bodies on the current frame"
     modes = OBJECT_MODE
 

@@ -22,7 +22,7 @@ def _targets(context: Any) -> list[Any]:
 
 
 class TUMBLE_OT_set_material(TumbleOperator):
-    bl_label = "Set Material"
+    bl_label = "Set What It Is Made Of"
     bl_description = "Give the selected objects the density and the surface of a real material"
     needs = {
         "Select a mesh, curve or text object that is not linked": lambda context: any(
@@ -30,7 +30,7 @@ class TUMBLE_OT_set_material(TumbleOperator):
         )
     }
 
-    material: choice("Material", "What the objects are made of", items=_ITEMS)
+    material: choice("Made Of", "What the objects are made of", items=_ITEMS)
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

@@ -66,8 +66,8 @@ _FACINGS = (
 
 
 class TUMBLE_OT_add_ragdoll(RagdollMaterial, TumbleOperator):
-    bl_label = "Tumble Ragdoll"
-    bl_description = "Add a jointed figure that falls limply from whatever pose it is given"
+    bl_label = "Add Mannequin"
+    bl_description = "Add a ready-made ragdoll, which falls limply from whatever pose it is given"
     modes = OBJECT_OR_POSE_MODE
 
     height: distance(
@@ -189,10 +189,10 @@ def _draw_section(layout: Any, title: str) -> bool:
 
 
 class TUMBLE_OT_fit_ragdoll(TumbleOperator):
-    bl_label = "Fit Ragdoll"
+    bl_label = "Make Ragdoll"
     bl_description = (
-        "Give the armature's bones shapes, masses and joints that suit its skin, in place of any "
-        "that they have"
+        "Turn your own rig into a ragdoll. Its bones get shapes, masses and joints that suit its "
+        "skin, in place of any that they have"
     )
 
     kind: choice("Kind", "What to take the rig for", items=_KINDS, options={"SKIP_SAVE"})
@@ -221,7 +221,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        return why_uneditable(context.object)
+        return why_uneditable(_active_rig(context))
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if context.mode == "POSE" and not self.properties.is_property_set("selected_only"):
@@ -237,7 +237,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
                 layout.prop(self, name)
 
     def run(self, context: Any) -> None:
-        armature = context.object
+        armature = _active_rig(context)
         report = fit_ragdoll(
             armature,
             kind=self.kind,
@@ -259,12 +259,12 @@ _EDITABLE_RIG = {
 
 
 class RigOperator(TumbleOperator):
-    needs = {**_EDITABLE_RIG, "Fit a ragdoll first": lambda context: has_parts(context.object)}
+    needs = {**_EDITABLE_RIG, "Press Make Ragdoll first": lambda context: has_parts(context.object)}
 
 
 class TUMBLE_OT_go_limp(TumbleOperator):
     bl_idname = "tumble.go_limp"
-    bl_label = "Go Limp Here"
+    bl_label = "Go Limp"
     bl_description = (
         "Key the rig to follow its animation up to this frame, and to fall from it. "
         "A rig that is not a ragdoll yet is fitted"

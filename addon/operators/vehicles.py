@@ -3,10 +3,11 @@
 from typing import Any
 
 from ..authoring.linking import select_only
-from ..authoring.vehicles.make import add_path, flip_forward, make_vehicle, remove_vehicle
+from ..authoring.vehicles.make import flip_forward, make_vehicle, remove_vehicle
 from ..authoring.vehicles.marks import add_mark
+from ..authoring.vehicles.paths import add_path, vehicle_of
 from ..blender.wording import mass_text
-from ..properties.access import chassis_of, is_linked, tumble_of
+from ..properties.access import is_linked, tumble_of
 from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
 from .base import OBJECT_MODE, TumbleOperator
@@ -63,13 +64,13 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
 
 
 def _chassis(context: Any) -> Any:
-    return context.object and chassis_of(context.object)
+    return context.object and vehicle_of(context.object)
 
 
 class VehicleOperator(TumbleOperator):
     modes = OBJECT_MODE
     needs = {
-        "Select a part of a vehicle": _chassis,
+        "Select a vehicle. Make Vehicle turns a model into one": _chassis,
         "The vehicle is linked from another file": lambda context: not is_linked(_chassis(context)),
     }
 

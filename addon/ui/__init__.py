@@ -9,9 +9,9 @@ from .ragdoll_bones import SECTIONS
 
 # Blender shows panels in the order in which they are registered, and needs parents first.
 _MODULES = (
-    *("scene", "sidebar", "takes", "bake", "materials", "builtin"),
+    *("scene", "sidebar", "problems", "aiming", "takes", "bake", "materials", "builtin"),
     *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "characters"),
-    *("ropes", "ragdolls", "ragdoll_bones", "force_fields", "aiming", "problems", "overlay"),
+    *("ropes", "ragdolls", "ragdoll_bones", "force_fields", "overlay"),
 )
 
 

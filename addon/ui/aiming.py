@@ -23,6 +23,7 @@ def _subject(context: Any) -> Object | None:
 
 class TUMBLE_PT_aim(SidebarPanel):
     bl_label = "Aim"
+    bl_parent_id = "TUMBLE_PT_tools"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
@@ -31,6 +32,7 @@ class TUMBLE_PT_aim(SidebarPanel):
 
 class TUMBLE_PT_object_aim(PropertiesPanel):
     bl_label = "Tumble Aim"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod

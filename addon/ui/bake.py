@@ -18,7 +18,15 @@ from ..tools.background_bake import count_progress
 from ..tools.bake_status.status import shown_frames, shown_status, stale_count
 from ..tools.live.mode import preview_of
 from ..tools.live.preview import Preview
-from .base import BakeSection, draw_note, draw_props, draw_switched, wrap_text
+from .base import (
+    BakeSection,
+    ExportSection,
+    ToolSection,
+    draw_note,
+    draw_props,
+    draw_switched,
+    wrap_text,
+)
 
 _STATUSES = {
     "NOT_BAKED": ("Not baked", "KEYFRAME"),
@@ -26,6 +34,7 @@ _STATUSES = {
     "OUT_OF_DATE": ("Out of date", "ERROR"),
     None: ("Checking the bake", "TIME"),
 }
+_FAILURES = ("DRIFT", "MARK", "FALL")
 
 
 def draw_bake(layout: Any, context: Any) -> None:
@@ -46,14 +55,12 @@ def draw_bake(layout: Any, context: Any) -> None:
     row.operator("tumble.toggle_live", icon="PLAY", depress=preview is not None)
     row.operator("tumble.bake", text=text, icon="PHYSICS")
     row = column.row(align=True)
-    clearing = row.row(align=True)
-    clearing.enabled = status != "NOT_BAKED"
-    clearing.operator("tumble.clear_bake", text="Clear", icon="X")
-    row.operator("tumble.export", text="Export", icon="EXPORT")
+    row.operator("tumble.check", icon="VIEWZOOM")
     column, frames = layout.column(align=True), shown_frames(scene)
-    row = column.row()
-    row.alert = status == "OUT_OF_DATE"
-    row.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    label, clearing = column.row(), row.row(align=True)
+    label.alert, clearing.enabled = status == "OUT_OF_DATE", status != "NOT_BAKED"
+    label.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    clearing.operator("tumble.clear_bake", text="Clear", icon="X")
     if status == "OUT_OF_DATE" and (stale := stale_count(scene)):
         column.label(text=f"{stale:,} left out of the last bake", icon="BLANK1")
     if status != "NOT_BAKED" and (locked := sum(map(is_locked, scene.objects))):
@@ -64,6 +71,14 @@ def draw_bake(layout: Any, context: Any) -> None:
         column.label(text=f"Frames {frames[0]} to {frames[-1]}{note}", icon="BLANK1")
     else:
         _draw_preview(column, preview)
+
+
+def draw_export(layout: Any) -> None:
+    column = layout.column(align=True)
+    column.operator("tumble.export", text="Export...", icon="EXPORT")
+    row = column.row(align=True)
+    row.operator("tumble.bake_clips", text="Bake Clips...", icon="ACTION")
+    row.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
 def _draw_compiling(layout: Any) -> None:
@@ -86,6 +101,22 @@ def _draw_preview(layout: Any, preview: Preview) -> None:
         layout.label(text=line, translate=False)
 
 
+class TUMBLE_PT_report(BakeSection):
+    bl_label = "Report"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(tumble_of(context.scene).output.report.frames) and is_baked(context.scene)
+
+    def draw_header_preset(self, context: Any) -> None:
+        """Even when closed, it says that something went wrong."""
+        if any(row.kind in _FAILURES for row in tumble_of(context.scene).output.report.rows):
+            self.layout.label(text="  ", icon="ERROR")
+
+    def draw(self, context: Any) -> None:
+        _draw_report(self.split_layout(decorate=False).column(align=True), context.scene)
+
+
 class TUMBLE_PT_keys(BakeSection):
     bl_label = "Keys"
 
@@ -96,12 +127,9 @@ class TUMBLE_PT_keys(BakeSection):
         layout.prop(world, "use_loop")
         draw_props(layout, world.output, "pre_roll", "subframes")
         draw_switched(layout, world.output, "reduction", "max_distance", "max_angle")
-        layout.separator()
-        layout.operator("tumble.bake_clips", text="Bake Clips...", icon="ACTION")
-        layout.operator("tumble.finalize", text="Finalize...", icon="CHECKMARK")
 
 
-class TUMBLE_PT_locks(BakeSection):
+class TUMBLE_PT_locks(ToolSection):
     bl_label = "Lock"
 
     def draw(self, context: Any) -> None:
@@ -114,7 +142,7 @@ class TUMBLE_PT_locks(BakeSection):
             layout.operator("tumble.unlock_bake", text="Unlock All").all = True
 
 
-class TUMBLE_PT_retime(BakeSection):
+class TUMBLE_PT_retime(ToolSection):
     bl_label = "Retime"
 
     def draw(self, context: Any) -> None:
@@ -125,7 +153,7 @@ class TUMBLE_PT_retime(BakeSection):
             draw_note(layout, "Bake Again or Clear brings its own speed back", "INFO")
 
 
-class TUMBLE_PT_events(BakeSection):
+class TUMBLE_PT_events(ExportSection):
     bl_label = "Events"
 
     def draw(self, context: Any) -> None:
@@ -138,19 +166,7 @@ class TUMBLE_PT_events(BakeSection):
             row.active = output.mark_impacts
             row.prop(output, "marker_speed", text="Over (m/s)")
             layout.prop(output, "marker_limit")
-        layout.operator("tumble.export_events", text="Export Events...", icon="EXPORT")
-
-
-class TUMBLE_PT_report(BakeSection):
-    bl_label = "Report"
-    bl_options = set()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(tumble_of(context.scene).output.report.frames) and is_baked(context.scene)
-
-    def draw(self, context: Any) -> None:
-        _draw_report(self.split_layout(decorate=False).column(align=True), context.scene)
+        layout.operator("tumble.export_events", text="Export Events...", icon="SPEAKER")
 
 
 def _draw_report(layout: Any, scene: Scene) -> None:

@@ -13,6 +13,8 @@ from ..properties.baked_values import path_of
 _MARGINS = {"UI": 66, "WINDOW": 52}
 """The pixels of each kind of region that a line in a box cannot use."""
 _ICON_WIDTH = 20
+_LABEL_SHARE = 0.4
+"""Of a split row, as Blender has it."""
 
 
 class TumblePanel(Panel):
@@ -45,6 +47,14 @@ class BakeSection(SidebarPanel):
 
     bl_parent_id = "TUMBLE_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class ExportSection(BakeSection):
+    bl_parent_id = "TUMBLE_PT_export"
+
+
+class ToolSection(BakeSection):
+    bl_parent_id = "TUMBLE_PT_tools"
 
 
 class ObjectPanel(PropertiesPanel):
@@ -93,13 +103,16 @@ def draw_switched(layout: Any, group: Any, name: str, *names: str) -> None:
         draw_props(layout.column(align=True) if names else layout, group, *names or [name])
 
 
-def named_row(layout: Any, name: str, factor: float = 0.4) -> Any:
+def named_row(layout: Any, name: str) -> Any:
     """For what is no property, but must line up with those round it."""
-    split = layout.split(factor=factor)
+    row = layout.row(align=True)
+    split = row.split(factor=_LABEL_SHARE, align=True)
+    if layout.use_property_decorate:
+        row.label(icon="BLANK1")
     label = split.row()
     label.alignment = "RIGHT"
     label.label(text=name)
-    return split
+    return split.row(align=True)
 
 
 def draw_optional(

@@ -26,6 +26,7 @@ from ..properties.access import (
     is_joint,
     is_linked,
     is_wheel,
+    tumble_of,
 )
 from .base import (
     ObjectPanel,
@@ -43,7 +44,7 @@ _MOST_WEIGHED_VERTICES = 5000
 _MOST_WEIGHED_OBJECTS = 20
 
 
-def _draw_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
+def _draw_weighed_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
     """The mass that the density gives, unless working it out would make the panel lag."""
     if may_split(obj):  # Each piece has its own.
         return
@@ -57,6 +58,23 @@ def _draw_mass(layout: Any, obj: Object, depsgraph: Any) -> None:
     except SceneError:  # The bake will say what is wrong.
         return
     named_row(layout, "Mass").label(text=mass_text(mass))
+
+
+def _owner_of(obj: Object) -> Node | None:
+    """The body or the bone that it is, or is a part of."""
+    return next((node for node in Node(obj).lineage() if node.bone or is_body(node.obj)), None)
+
+
+def draw_mass(layout: Any, obj: Object, context: Any) -> None:
+    body, owner = tumble_of(obj).body, _owner_of(obj)
+    if owner is None or not is_active(owner.obj):
+        return
+    layout.prop(body, "use_density")
+    if body.use_density:
+        layout.prop(body, "density", text="kg per m³")
+        _draw_weighed_mass(layout, obj, context.evaluated_depsgraph_get())
+    else:
+        layout.prop(body, "mass")
 
 
 class TUMBLE_PT_body(ObjectPanel):
@@ -80,7 +98,7 @@ class TUMBLE_PT_body(ObjectPanel):
             draw_note(layout, "Its armature collides for it", "ARMATURE_DATA")
             return
         layout.prop(body, "type")
-        owner = next((node for node in Node(obj).lineage() if node.bone or is_body(node.obj)), None)
+        owner = _owner_of(obj)
         if is_compound_child(obj) and owner is None:
             layout.label(text="Parent it to a body", icon="ERROR")
         elif is_body(obj) and not has_shape(obj) and not obj.children:
@@ -91,15 +109,9 @@ class TUMBLE_PT_body(ObjectPanel):
             draw_note(layout, "Hidden while its pieces are baked", "HIDE_ON")
         if has_collider(obj):
             draw_material_menu(layout, obj)
-        if has_collider(obj) and owner is not None and is_active(owner.obj):
-            layout.prop(body, "use_density")
-            if body.use_density:
-                layout.prop(body, "density", text="kg per m³")
-                if not plane_of(context.scene):
-                    layout.prop(body, "use_mesh_volume")
-                _draw_mass(layout, obj, context.evaluated_depsgraph_get())
-            else:
-                layout.prop(body, "mass")
+            draw_mass(layout, obj, context)
+            if owner and is_active(owner.obj) and body.use_density and not plane_of(context.scene):
+                layout.prop(body, "use_mesh_volume")
         if is_active(obj):
             layout.prop(body, "animated")
         if is_body(obj):

@@ -15,7 +15,7 @@ _MOST_LETTERS = 120
 
 class TUMBLE_PT_conversion_notes(SidebarPanel):
     bl_label = "Conversion Notes"
-    bl_parent_id = "TUMBLE_PT_tools"
+    bl_parent_id = "TUMBLE_PT_set_up"
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -16,6 +16,12 @@ from .base import (
 )
 
 
+def draw_walk(layout: Any, character: Any) -> None:
+    draw_props(layout, character, "velocity", "path")
+    if character.path or character.target:
+        layout.prop(character, "speed")
+
+
 class TUMBLE_PT_character(PropertiesPanel):
     bl_label = "Tumble Character"
 
@@ -47,12 +53,10 @@ class TUMBLE_PT_character_walk(CharacterPanel):
     bl_options = set()
 
     def draw_settings(self, layout: Any, character: Any, context: Any) -> None:
-        draw_props(layout, character, "velocity", "path")
+        draw_walk(layout, character)
         row = layout.row()
         row.active = character.path is None
         row.prop(character, "target")
-        if character.path or character.target:
-            layout.prop(character, "speed")
         if character.target and not character.path:
             layout.prop(character, "stop_distance")
         layout.separator()

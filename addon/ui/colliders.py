@@ -26,6 +26,21 @@ _IN_2D = {
 }
 
 
+def _is_solid(obj: Any) -> bool:
+    return is_compound_child(obj) or not is_trigger(obj)
+
+
+def draw_surface(layout: Any, obj: Any) -> None:
+    if _is_solid(obj) and has_shape(obj):
+        column = layout.column()
+        column.use_property_decorate = is_body(obj)  # A child's keys would not count.
+        draw_props(column, tumble_of(obj).collider, "friction", "restitution")
+
+
+def draw_water(layout: Any, collider: Any) -> None:
+    draw_props(layout, collider, "fluid_density", "fluid_drag")
+
+
 class TUMBLE_PT_collider(ObjectPanel):
     bl_label = "Collider"
     bl_parent_id = "TUMBLE_PT_body"
@@ -42,11 +57,9 @@ class TUMBLE_PT_collider(ObjectPanel):
                 draw_note(layout, f"In 2D: {_IN_2D.get(kind, 'its outline')}", "INFO")
             elif collider.shape == "MESH" and is_active(obj):
                 draw_note(layout, "An active mesh collides as its convex hull", "INFO")
-        if is_compound_child(obj) or not is_trigger(obj):
-            if has_shape(obj):
-                draw_props(layout, collider, "friction", "restitution")
-            if is_body(obj):
-                layout.prop(collider, "rolling_resistance", text="Roll Friction")
+        draw_surface(layout, obj)
+        if _is_solid(obj) and is_body(obj):
+            layout.prop(collider, "rolling_resistance", text="Roll Friction")
         if is_body(obj):
             draw_props(layout, collider, "enabled", "trigger")
 
@@ -71,7 +84,7 @@ class TUMBLE_PT_water(ObjectPanel):
 
     def draw_settings(self, layout: Any, collider: Any, context: Any) -> None:
         if is_water(context.object):
-            draw_props(layout, collider, "fluid_density", "fluid_drag")
+            draw_water(layout, collider)
             layout.prop(collider, "surface_velocity", text="Current")
             draw_optional(layout, collider, "fluid_depth", "Depth of a Plane")
 

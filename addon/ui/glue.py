@@ -4,20 +4,20 @@ from typing import Any
 
 from ..authoring.glue import has_keyed_strength, has_set_strength
 from ..authoring.materials import MATERIALS, bond_of, glue_material_of
-from ..properties.access import is_active, is_body
+from ..properties.access import is_active, is_body, tumble_of
 from .base import ObjectPanel, draw_note, draw_optional
+from .buttons import draw_button
 
 
-def _draw_strength(layout: Any, glue: Any, obj: Any) -> None:
-    if not has_keyed_strength(obj):
-        layout.prop(glue, "use_strength")
+def draw_glue_strength(layout: Any, obj: Any) -> None:
+    glue = tumble_of(obj).glue
     if has_set_strength(obj):
         layout.prop(glue, "strength")
         return
-    layout.prop(glue, "factor")
+    layout.prop(glue, "factor", text="Glue Factor")
     name, bond = glue_material_of(obj), bond_of(obj)
     label, way = MATERIALS[name].label if name else "Mortar", "bends" if bond.ductility else "snaps"
-    draw_note(layout, f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa", "MATERIAL")
+    draw_note(layout, f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa", "INFO")
 
 
 class TUMBLE_PT_glue(ObjectPanel):
@@ -35,6 +35,8 @@ class TUMBLE_PT_glue(ObjectPanel):
         layout.active = glue.enabled
         layout.prop(glue, "group")
         if is_active(context.object):
-            _draw_strength(layout, glue, context.object)
+            if not has_keyed_strength(context.object):
+                layout.prop(glue, "use_strength")
+            draw_glue_strength(layout, context.object)
             draw_optional(layout, glue, "gap")
-        layout.operator("tumble.select_glued", icon="RESTRICT_SELECT_OFF")
+        draw_button(layout, "select_glued")

@@ -80,6 +80,26 @@ def draw_limits(layout: Any, joint: Any, *, cone_axis: bool = False, planar: boo
         column.prop(joint, LINEAR_ALIASES[end] if motion == "Travel" else end)
 
 
+def _draw_motor_goal(layout: Any, joint: Any) -> None:
+    slides, speed = motor_degree(joint) < 3, "Speed"
+    if joint.motor_mode == "TARGET":
+        layout.prop(joint, "motor_travel_target" if slides else "motor_target")
+        speed = "Top Speed"
+    if slides:
+        layout.prop(joint, "motor_travel_speed", text=speed)
+    else:
+        layout.prop(joint, "motor_speed", text=f"{speed} / s")
+
+
+def draw_joint_basics(layout: Any, joint: Any) -> None:
+    layout.prop(joint, "type")
+    if type_of(joint).motor:
+        layout.prop(joint, "use_motor")
+        if joint.use_motor:
+            _draw_motor_goal(layout, joint)
+    draw_optional(layout, joint, "break_force", "Breaks (N)")
+
+
 class TUMBLE_PT_joint(ObjectPanel):
     bl_label = "Tumble Joint"
     group = "joint"
@@ -163,20 +183,14 @@ class TUMBLE_PT_joint_motor(JointPanel):
 
     def draw_settings(self, layout: Any, joint: Any, context: Any) -> None:
         layout.active = joint.use_motor
-        degree, speed = motor_degree(joint), "Speed"
+        degree = motor_degree(joint)
         slides = degree < 3
         if type_of(joint).motor == "SIX_AXES":
             row = layout.row()
             row.alert = joint.use_motor and getattr(joint, DEGREES[degree]) == "LOCKED"
             row.prop(joint, "motor_axis")
         layout.row().prop(joint, "motor_mode", expand=True)
-        if joint.motor_mode == "TARGET":
-            layout.prop(joint, "motor_travel_target" if slides else "motor_target")
-            speed = "Top Speed"
-        if slides:
-            layout.prop(joint, "motor_travel_speed", text=speed)
-        else:
-            layout.prop(joint, "motor_speed", text=f"{speed} / s")
+        _draw_motor_goal(layout, joint)
         draw_optional(layout, joint, "motor_strength", f"Strength ({'N' if slides else 'N m'})")
 
 

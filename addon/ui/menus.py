@@ -5,13 +5,15 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
+from .buttons import draw_button
+
 
 def _add_ragdoll(menu: Any, _context: Context) -> None:
-    menu.layout.operator("tumble.add_ragdoll", icon="ARMATURE_DATA").extremities = True
+    draw_button(menu.layout, "add_ragdoll", text="Tumble Mannequin")
 
 
 def _add_others(menu: Any, _context: Context) -> None:
-    menu.layout.operator("tumble.add_blast", text="Tumble Blast", icon="MOD_EXPLODE")
+    draw_button(menu.layout, "add_blast", text="Tumble Blast")
     menu.layout.operator("tumble.add_water", text="Tumble Water", icon="MOD_OCEAN")
 
 

@@ -39,6 +39,7 @@ def _draw_switches(layout: Any, context: Any, columns: int) -> None:
 
 class TUMBLE_PT_overlay(SidebarPanel):
     bl_label = "Overlay"
+    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 10
 
     def draw_header(self, context: Any) -> None:

@@ -33,18 +33,18 @@ class TUMBLE_PT_problems(BakeSection):
     bl_label = "Problems"
     bl_options = set()
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(last_problems(context.scene))
+
     def draw_header_preset(self, context: Any) -> None:
         if problems := last_problems(context.scene):
             icon = "CANCEL" if problems[0].severity == "ERROR" else "ERROR"
             self.layout.label(text=f"{len(problems)}  ", icon=icon)
 
     def draw(self, context: Any) -> None:
-        layout, problems = self.layout, last_problems(context.scene)
-        text = "Check" if problems is None else "Check Again"
-        layout.operator("tumble.check", text=text, icon="VIEWZOOM")
-        if problems is None:
-            return
-        layout.label(text=problem_counts(problems), icon="NONE" if problems else "CHECKMARK")
+        layout, problems = self.layout, last_problems(context.scene) or []
+        layout.label(text=problem_counts(problems))
         settings, pages = tumble_of(context.scene).problems, math.ceil(len(problems) / _PAGE)
         if pages > 1:
             layout.prop(settings, "page", text=f"Page (of {pages})")

@@ -15,13 +15,14 @@ from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
 from ..properties.riders import is_seated
 from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row
+from .buttons import draw_button, draw_buttons
 
 _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
 
 
 def _fit_label(obj: Any) -> str:
     if obj is None or not has_parts(obj):
-        return "Fit Ragdoll"
+        return "Make Ragdoll"
     return "Fit Again" if has_free_root(obj) else "Fit Whole Rig"
 
 
@@ -34,16 +35,24 @@ def shows_animated_colliders(context: Any) -> bool:
 def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
     """The way to a fitted ragdoll, from an armature or from its mesh."""
     column = layout.column(align=True)
-    if obj is not None and rig_of(obj) is not None:
-        column.operator("tumble.select_rig", icon="RESTRICT_SELECT_OFF")
-        return
+    obj = obj and (rig_of(obj) or obj)
     row = column.row(align=True)
     row.scale_y = scale
-    text = _fit_label(obj)
-    row.operator("tumble.fit_ragdoll", text=text, icon="OUTLINER_OB_ARMATURE").selected_only = False
+    draw_button(row, "fit_ragdoll", text=_fit_label(obj)).selected_only = False
     if obj is not None and obj.mode == "POSE":
         button = column.operator("tumble.fit_ragdoll", text="Fit Selected Bones", icon="BONE_DATA")
         button.selected_only = True
+
+
+def draw_muscles(layout: Any, obj: Any) -> None:
+    ragdoll = tumble_of(obj).ragdoll
+    if character_of(obj) is None:
+        layout.prop(ragdoll, "follow")
+        if is_seated(obj) or ragdoll.sway:
+            layout.prop(ragdoll, "sway")
+    layout.prop(ragdoll, "strength")
+    if not missing_roles(obj) or ragdoll.reflexes or ragdoll.balance:
+        draw_props(layout, ragdoll, "reflexes", "balance")
 
 
 class TUMBLE_PT_ragdoll(ObjectPanel):
@@ -64,26 +73,21 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
             if (rig := rig_of(obj)) is not None:
                 verb = "is" if has_parts(rig) else "goes"
                 draw_note(layout, f'Its ragdoll {verb} on "{rig.name}"', "ARMATURE_DATA")
-            draw_fit(layout, obj, scale=1.5)
-            layout.operator("tumble.go_limp", icon="KEY_HLT")
+                layout.operator("tumble.select_rig", icon="RESTRICT_SELECT_OFF")
+            else:
+                draw_fit(layout, obj, scale=1.5)
+            draw_buttons(layout, "go_limp")
             return
         if is_seated(obj):
-            layout.operator("tumble.unseat_rider", icon="USER")
+            layout.operator("tumble.unseat_rider", icon="LOOP_BACK")
         layout.active = ragdoll.enabled
-        if character_of(obj) is None:
-            layout.prop(ragdoll, "follow")
-            if is_seated(obj) or ragdoll.sway:
-                layout.prop(ragdoll, "sway")
-        else:
+        draw_muscles(layout, obj)
+        row = named_row(layout, "Preset")
+        row.operator_menu_enum("tumble.set_ragdoll_preset", "preset", text="Choose...")
+        draw_buttons(layout, "go_limp")
+        if character_of(obj) is not None:
             draw_note(layout, "It walks until its character is released", "INFO")
-        layout.prop(ragdoll, "strength")
-        if not missing_roles(obj) or ragdoll.reflexes or ragdoll.balance:
-            draw_props(layout, ragdoll, "reflexes", "balance")
-        layout.operator_menu_enum(
-            "tumble.set_ragdoll_preset", "preset", text="Preset", icon="PRESET"
-        )
-        if character_of(obj) is None:
-            layout.operator("tumble.go_limp", icon="KEY_HLT")
+        else:
             layout.prop(ragdoll, "release_on_hit")
             if ragdoll.release_on_hit:
                 layout.prop(ragdoll, "hit_speed")
@@ -92,9 +96,8 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         if obj.override_library is None:
             layout.prop(ragdoll, "mass", text="Mass (kg)")
         else:
-            row = named_row(layout, "Mass (kg)", 0.385).row(align=True)
+            row = named_row(layout, "Mass (kg)")
             row.operator("tumble.set_ragdoll_mass", text=f"{ragdoll.mass:.2f}")
-            row.label(icon="BLANK1")
         draw_props(layout, ragdoll, "friction", "damping", "use_props")
         if shows_animated_colliders(context):
             layout.prop(ragdoll, "use_animated_colliders")
@@ -137,7 +140,7 @@ class TUMBLE_PT_ragdoll_mapping(RagdollPanel):
         groups = [list(TRUNK), *([f"{limb}_{side}" for limb in LIMBS] for side in SIDES)]
         chosen = [getattr(mapping, role) for group in groups for role in group]
         if not any(chosen):
-            draw_note(layout, "Fit fills this in for a humanoid", "INFO")
+            draw_note(layout, "Make Ragdoll fills this in for a humanoid", "INFO")
         for group in groups:
             column = layout.column(align=True)
             for role in group:
@@ -191,7 +194,7 @@ class TUMBLE_PT_ragdoll_parts(RagdollPanel):
         )
         row = layout.row()
         row.operator("tumble.select_ragdoll_parts", icon="RESTRICT_SELECT_OFF")
-        row.operator("tumble.learn_limits", icon="ACTION")
+        row.operator("tumble.learn_limits", icon="CON_ROTLIMIT")
         if obj.mode == "POSE":
             row = layout.row(align=True)
             for text, enabled in (("Add Selected", True), ("Remove Selected", False)):

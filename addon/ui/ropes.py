@@ -5,6 +5,13 @@ from typing import Any
 from ..authoring.ropes.ends import ENDS, rope_of, tie_of
 from ..properties.access import is_character, tumble_of
 from .base import ObjectPanel, draw_layers, draw_props, named_row
+from .buttons import draw_button
+
+
+def draw_rope(layout: Any, rope: Any) -> None:
+    layout.prop(rope, "thickness")
+    layout.prop(tumble_of(rope.id_data).ragdoll, "mass", text="Mass (kg)")
+    layout.prop(rope, "stiffness")
 
 
 class TUMBLE_PT_rope(ObjectPanel):
@@ -14,11 +21,9 @@ class TUMBLE_PT_rope(ObjectPanel):
 
     def draw_settings(self, layout: Any, rope: Any, context: Any) -> None:
         layout.use_property_decorate = False
-        ragdoll = tumble_of(rope.id_data).ragdoll
-        layout.prop(rope, "thickness")
-        layout.prop(ragdoll, "mass", text="Mass (kg)")
-        draw_props(layout, rope, "stiffness", "drag")
-        layout.prop(ragdoll, "friction")
+        draw_rope(layout, rope)
+        layout.prop(rope, "drag")
+        layout.prop(tumble_of(rope.id_data).ragdoll, "friction")
         layout.separator()
         for end in ENDS:
             _draw_end(layout, rope.id_data, end)
@@ -30,7 +35,7 @@ class TUMBLE_PT_rope(ObjectPanel):
 
 
 def _draw_end(layout: Any, rope: Any, end: str) -> None:
-    row = named_row(layout, f"{end.title()} End").row(align=True)
+    row = named_row(layout, f"{end.title()} End")
     if (tie := tie_of(rope, end)) is None:
         row.operator("tumble.tie_rope", text="Free: Tie It", icon="UNPINNED").end = end
         return
@@ -59,4 +64,4 @@ class TUMBLE_PT_make_rope(ObjectPanel):
     is_shown = staticmethod(lambda obj: obj.type == "CURVE" and not is_character(obj))
 
     def draw_settings(self, layout: Any, rope: Any, context: Any) -> None:
-        layout.operator("tumble.make_rope", icon="CURVE_DATA")
+        draw_button(layout, "make_rope")

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import tumble_of
-from .bake import draw_bake
+from .bake import draw_bake, draw_export
 from .base import InSceneTab, PropertiesPanel, draw_note, draw_props
 
 
@@ -20,6 +20,10 @@ def _draw_dimensions(layout: Any, scene: Any) -> None:
             draw_note(layout, "Gravity along Z pulls along Y", "INFO")
 
 
+def draw_time_scale(layout: Any, scene: Any) -> None:
+    layout.prop(tumble_of(scene), "time_scale")
+
+
 class TUMBLE_PT_world(PropertiesPanel):
     bl_label = "Tumble"
     bl_context = "scene"
@@ -27,6 +31,7 @@ class TUMBLE_PT_world(PropertiesPanel):
     def draw(self, context: Any) -> None:
         layout, scene = self.split_layout(), context.scene
         draw_bake(layout, context)
+        draw_export(layout)
         _draw_dimensions(layout, scene)
         layout.prop(scene, "use_gravity", text="Use Gravity")
         column = layout.column()
@@ -35,7 +40,7 @@ class TUMBLE_PT_world(PropertiesPanel):
         world = tumble_of(scene)
         if metres_per_unit(scene) != 1:
             column.prop(world, "gravity_units")
-        layout.prop(world, "time_scale")
+        draw_time_scale(layout, scene)
 
 
 class TUMBLE_PT_solver(InSceneTab):

@@ -1,4 +1,4 @@
-"""The Tumble tab of the viewport's sidebar."""
+"""The Tumble tab of the viewport's sidebar, in the order of the work."""
 
 from typing import Any
 
@@ -6,11 +6,67 @@ from ..authoring.builtin.convert import has_builtin
 from ..blender.scene_settings import plane_of
 from ..operators.bodies import selected_bodies
 from ..properties.access import tumble_of
-from .bake import draw_bake
+from .bake import draw_bake, draw_export
 from .base import SidebarPanel
-from .materials import draw_material_menu
+from .buttons import draw_buttons
 from .ragdolls import draw_fit
+from .scene import draw_time_scale
+from .selection import draw_selected
 from .toolbar import draw_drag_options
+
+
+def _section(layout: Any, title: str) -> Any:
+    column = layout.column(align=True)
+    column.label(text=title)
+    return column
+
+
+class TUMBLE_PT_set_up(SidebarPanel):
+    bl_label = "Set Up"
+
+    def draw_header_preset(self, context: Any) -> None:
+        row = self.layout.row(align=True)
+        row.emboss, row.ui_units_x = "NORMAL", 4
+        row.prop(tumble_of(context.scene), "dimensions", expand=True)
+        self.layout.separator()
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        if has_builtin(context.scene):
+            draw_buttons(layout, "convert_builtin")
+        column = _section(layout, "Objects")
+        row = column.row(align=True)
+        kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
+        for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
+            button = row.operator("tumble.set_body_type", text=kind.title(), depress=kind in kinds)
+            button.type = kind
+        column.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
+        draw_buttons(column, "fracture", "glue")
+        draw_buttons(column, "make_rope", "make_water")
+        if plane_of(context.scene):
+            draw_buttons(column, "add_tile_map")
+
+        column = _section(layout, "Figures")
+        draw_fit(column, context.object)
+        draw_buttons(column, "make_character", "add_ragdoll")
+
+        column = _section(layout, "Vehicles")
+        draw_buttons(column, "make_vehicle", "seat_rider")
+        draw_buttons(column, "add_path")
+
+        column = _section(layout, f"On Frame {context.scene.frame_current}")
+        draw_buttons(column, "go_limp", "add_blast")
+
+
+class TUMBLE_PT_adjust(SidebarPanel):
+    bl_label = "Adjust"
+
+    def draw(self, context: Any) -> None:
+        layout = self.split_layout()
+        draw_selected(layout.column(), context)
+        column = layout.column(align=True)
+        column.label(text="Slow Motion", icon="MOD_TIME")
+        draw_time_scale(column, context.scene)
 
 
 class TUMBLE_PT_bake(SidebarPanel):
@@ -20,53 +76,17 @@ class TUMBLE_PT_bake(SidebarPanel):
         draw_bake(self.layout, context)
 
 
-class TUMBLE_PT_set_up(SidebarPanel):
-    bl_label = "Set Up"
+class TUMBLE_PT_export(SidebarPanel):
+    bl_label = "Export"
 
     def draw(self, context: Any) -> None:
-        layout = self.layout
-        layout.row().prop(tumble_of(context.scene), "dimensions", expand=True)
-        layout.label(text="Selected Objects")
-        row = layout.row(align=True)
-        kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
-        for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
-            button = row.operator("tumble.set_body_type", text=kind.title(), depress=kind in kinds)
-            button.type = kind
-        layout.operator_menu_enum("tumble.add_joint", "type", icon="RIGID_BODY_CONSTRAINT")
-        layout.operator("tumble.make_rope", icon="CURVE_DATA")
-        layout.operator("tumble.make_water", icon="MOD_OCEAN")
-        layout.separator()
-        button = layout.operator("tumble.add_ragdoll", text="Add Ragdoll", icon="ARMATURE_DATA")
-        button.extremities = True
-        draw_fit(layout, context.object)
-        layout.operator("tumble.go_limp", icon="KEY_HLT")
-        layout.separator()
-        layout.operator("tumble.make_vehicle", icon="AUTO")
-        layout.operator("tumble.seat_rider", icon="USER")
-        layout.operator("tumble.make_character", icon="OUTLINER_OB_ARMATURE")
-        if plane_of(context.scene):
-            layout.operator("tumble.add_tile_map", icon="MESH_GRID")
+        draw_export(self.layout)
 
 
 class TUMBLE_PT_tools(SidebarPanel):
     bl_label = "Tools"
 
     def draw(self, context: Any) -> None:
-        layout = self.layout
-        if has_builtin(context.scene):
-            layout.operator("tumble.convert_builtin", text="Convert Built-in", icon="RIGID_BODY")
-            layout.separator()
-        draw_material_menu(layout, context.object)
-        layout.operator("tumble.copy_to_selected", icon="COPYDOWN")
-        layout.separator()
-        layout.operator("tumble.settle", icon="TRIA_DOWN_BAR")
-        layout.operator("tumble.drag", icon="VIEW_PAN")
-        draw_drag_options(context, layout.column(align=True))
-        layout.separator()
-        row = layout.row(align=True)
-        row.operator("tumble.fracture", icon="MOD_EXPLODE")
-        row.operator("tumble.unfracture", icon="LOOP_BACK")
-        row = layout.row(align=True)
-        row.operator("tumble.glue", text="Glue", icon="LINKED")
-        row.operator("tumble.unglue", text="Unglue", icon="UNLINKED")
-        layout.operator("tumble.add_blast", text="Add Blast", icon="FORCE_FORCE")
+        draw_buttons(self.layout, "settle")
+        draw_buttons(self.layout, "drag")
+        draw_drag_options(context, self.layout.column(align=True))

@@ -1,4 +1,4 @@
-"""Takes, and shots as files: under Bake in the sidebar and the Scene tab."""
+"""Takes, and shots as files: in the sidebar and the Scene tab."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from ..operators.bake import BackgroundOperator
 from ..properties.access import tumble_of
 from ..tools.takes.choosing import ranked_takes, take_body_index
 from ..tools.takes.take_store import TakeStore, shown_take_store
-from .base import BakeSection, draw_props
+from .base import ExportSection, ToolSection, draw_props
 
 _MOST_RANKED, _MOST_NUMBERED = 8, 48
 _COLUMNS = 4
 
 
-class TUMBLE_PT_takes(BakeSection):
+class TUMBLE_PT_takes(ToolSection):
     bl_label = "Takes"
 
     def draw_header_preset(self, context: Any) -> None:
@@ -83,12 +83,12 @@ def _draw_ranking_settings(layout: Any, settings: Any, store: TakeStore) -> None
     row.prop(settings, "target")
 
 
-class TUMBLE_PT_shot_files(BakeSection):
+class TUMBLE_PT_shot_files(ExportSection):
     bl_label = "Outside Blender"
 
     def draw(self, context: Any) -> None:
         column = self.split_layout(decorate=False).column(align=True)
-        column.operator("tumble.save_shot", text="Save Shot...", icon="EXPORT")
+        column.operator("tumble.save_shot", text="Save Shot...", icon="FILE_TICK")
         column.operator("tumble.bake_recording", text="Bake Recording...", icon="IMPORT")
         column.operator("tumble.load_takes", text="Load Takes...", icon="FILE_FOLDER")
         column.operator("tumble.load_aim", text="Load Aim...", icon="TRACKER")

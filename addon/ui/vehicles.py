@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..authoring.vehicles.marks import MARKS
+from ..authoring.vehicles.paths import vehicle_of
 from ..authoring.vehicles.planar import is_top_down
 from ..blender import matrices
 from ..blender.actions import animated_paths
@@ -22,6 +23,7 @@ from ..properties.access import (
 )
 from ..properties.baked_values import TRACK_TRAVEL
 from .base import ObjectPanel, draw_baked_values, draw_note, draw_optional, draw_props
+from .buttons import draw_buttons
 
 _ROLE_ICONS = {"driven": "AUTO", "steered": "CON_ROTLIKE", "braked": "PAUSE", "handbrake": "LOCKED"}
 _SIDEWAYS = ("steering", "steered", "balance", "anti_roll", "drift_angle")
@@ -52,6 +54,19 @@ def _facing(chassis: Object) -> str:
     return ("-" if forward[axis] < 0 else "+") + "XYZ"[axis]
 
 
+def draw_driving(layout: Any, vehicle: Any) -> None:
+    column = layout.column()
+    column.active = not (vehicle.path and vehicle.follow_path)
+    draw_props(column, vehicle, *_usable("throttle", "steering"))
+    layout.prop(vehicle, "path")
+    if vehicle.path is not None:
+        layout.prop(vehicle, "speed")
+        keyed = animated_paths(vehicle.id_data)
+        if not vehicle.speed and keyed.isdisjoint(("tumble.vehicle.speed", MARKS)):
+            draw_note(layout, "With no speed it stays put", "INFO")
+    draw_buttons(layout, "drive")
+
+
 class TUMBLE_PT_wheel(ObjectPanel):
     bl_label = "Tumble Wheel"
     group = "wheel"
@@ -70,8 +85,8 @@ class TUMBLE_PT_wheel(ObjectPanel):
 class TUMBLE_PT_vehicle(ObjectPanel):
     bl_label = "Tumble Vehicle"
     group = "vehicle"
-    # Any component shows its settings, as the chassis may be hard to click on.
-    owner_of = staticmethod(chassis_of)
+    # Its components and its path show its settings, as the chassis may be hard to click on.
+    owner_of = staticmethod(vehicle_of)
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         chassis, body = vehicle.id_data, tumble_of(vehicle.id_data).body
@@ -99,7 +114,7 @@ class VehiclePanel(ObjectPanel):
     bl_parent_id = "TUMBLE_PT_vehicle"
     bl_options = {"DEFAULT_CLOSED"}
     group = "vehicle"
-    owner_of = staticmethod(chassis_of)
+    owner_of = staticmethod(vehicle_of)
 
 
 class TUMBLE_PT_vehicle_drive(VehiclePanel):
@@ -107,9 +122,9 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
     bl_options = set()
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
-        column = layout.column()
-        column.active = not (vehicle.path and vehicle.follow_path)
-        draw_props(column, vehicle, *_usable("throttle", "steering"))
+        if vehicle.path is None:
+            draw_buttons(layout, "add_path")
+        draw_driving(layout, vehicle)
         draw_props(layout, vehicle, "brake", "handbrake")
         two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"
         if two_wheeler or vehicle.preset == "MOTORCYCLE":
@@ -118,21 +133,13 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
         row = layout.row()
         row.active = not (vehicle.path and vehicle.start_at == "PATH")
         row.prop(vehicle, "start_speed")
-        layout.operator("tumble.drive", icon="PLAY")
 
 
 class TUMBLE_PT_vehicle_path(VehiclePanel):
-    bl_label = "Path"
+    bl_label = "On the Path"
+    is_shown = staticmethod(lambda obj: tumble_of(obj).vehicle.path is not None)
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
-        layout.prop(vehicle, "path")
-        if vehicle.path is None:
-            layout.operator("tumble.add_path", icon="CURVE_BEZCURVE")
-            return
-        layout.prop(vehicle, "speed")
-        keyed = animated_paths(vehicle.id_data)
-        if not vehicle.speed and keyed.isdisjoint(("tumble.vehicle.speed", MARKS)):
-            draw_note(layout, "With no speed it stays put", "INFO")
         if not _is_tracked(vehicle.id_data):
             draw_props(layout, vehicle, *_usable("drift_angle"))
         draw_props(layout, vehicle, "start_at", "follow_path", "slow_for_bends", "cornering")
@@ -142,7 +149,6 @@ class TUMBLE_PT_vehicle_marks(VehiclePanel):
     bl_label = "Marks"
     bl_parent_id = "TUMBLE_PT_vehicle_path"
     bl_options = set()
-    is_shown = staticmethod(lambda obj: tumble_of(obj).vehicle.path is not None)
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         layout.prop(vehicle, "path_position")

@@ -11,6 +11,8 @@ from tumble.addon import ui
 class Layout:
     """Fails on a property or an operator that does not exist, where Blender would only print."""
 
+    use_property_split = use_property_decorate = False
+
     def __init__(self):
         self.shown, self.alarms, self.texts, self.alert = [], [], [], False
 
@@ -41,7 +43,7 @@ class Layout:
     def separator(self, *_, **__):
         pass
 
-    prop_decorator = template_list = separator
+    prop_decorator = template_list = menu = separator
 
 
 class _Instance:

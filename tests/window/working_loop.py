@@ -6,6 +6,7 @@
 # ruff: noqa: E402
 
 import importlib.util
+import math
 import os
 import sys
 import tempfile
@@ -19,8 +20,9 @@ from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120
-BUTTONS = {"Live": (0.2, 45), "Bake": (0.6, 45)}
-"""The share of the way across the sidebar, and the pixels below its top."""
+BUTTONS = {"Live": "toggle_live"}
+"""The operators whose names are not their buttons' labels."""
+found_at = {}
 
 spec = importlib.util.spec_from_file_location("tumble", ROOT / "__init__.py")
 tumble = sys.modules["tumble"] = importlib.util.module_from_spec(spec)
@@ -88,11 +90,37 @@ def press(*keys, at=None, **modifiers):
     yield
 
 
+def call_at(place):
+    """The Python call of the sidebar's button there, as Blender gives it to the pointer."""
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=place[0], y=place[1])
+    yield
+    with bpy.context.temp_override(window=window(), area=view(), region=region("UI")):
+        if not bpy.ops.ui.copy_python_command_button.poll():
+            return ""
+        bpy.ops.ui.copy_python_command_button()
+    return bpy.context.window_manager.clipboard
+
+
+def find(button):
+    """Move the pointer over the sidebar until it is on that button. It must be in view."""
+    call = f"bpy.ops.tumble.{BUTTONS.get(button, button.lower().replace(' ', '_'))}("
+    bar, row = region("UI"), int(18 * bpy.context.preferences.system.ui_scale)
+    places = [
+        (bar.x + int(bar.width * across), y)
+        for y in range(bar.y + bar.height - row, bar.y, -row)
+        for across in (0.25, 0.65)
+    ]
+    if known := found_at.get(button):
+        places.sort(key=lambda place: math.dist(place, known))
+    for place in places:
+        if (yield from call_at(place)).startswith(call):
+            found_at[button] = place
+            return place
+    raise AssertionError(f"there is no {button} in view")
+
+
 def click(button):
-    bar, scale = region("UI"), bpy.context.preferences.system.ui_scale
-    across, down = BUTTONS[button]
-    place = bar.x + int(bar.width * across), bar.y + bar.height - int(down * scale)
-    yield from press("LEFTMOUSE", at=place)
+    yield from press("LEFTMOUSE", at=(yield from find(button)))
 
 
 def select(name):

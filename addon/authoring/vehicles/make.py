@@ -1,8 +1,7 @@
-"""Make, turn round and remove a vehicle, and give it a path."""
+"""Make, turn round and remove a vehicle."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
@@ -18,11 +17,10 @@ from ...blender.scene_settings import metres_per_unit, plane_of
 from ...properties.access import chassis_of, has_collider, tumble_of, wheels_of
 from ...properties.baked_values import TRACK_TRAVEL, add_baked_values
 from ...properties.vehicles import PRESETS, is_driven, is_steered
-from ..linking import link
 from ..object_meshes import object_mesh
 from .beds import bed_components
 from .belt_drivers import drive_belts, driven_belts, undrive_belt
-from .discs import Disc, disc_about, own_axes, patches_of
+from .discs import Disc, disc_about, own_axes
 from .model import VehicleModel, axes_of, check_unbaked, check_vehicle, members_of
 from .mounting import mount_on, reparent, unmount
 from .planar import check_side_view
@@ -53,8 +51,6 @@ _USUAL_RADII = (0.2, 0.6)
 """In metres. Presets are scaled for wheels outside this range."""
 _STEERED_SHARE = 0.36
 """Axles this far along the wheelbase still steer."""
-_BEND = np.array([(0, 0), (5, 0), (10, 2), (15, 2)])
-"""Ahead and to the left, in lengths of the vehicle."""
 
 
 @dataclass(frozen=True)
@@ -214,7 +210,7 @@ def flip_forward(chassis: Object) -> None:
     """The other end becomes the front, and its wheels steer."""
     check_vehicle(chassis)
     vehicle = tumble_of(chassis).vehicle
-    (forward, left, up), discs = _layout(chassis)
+    (forward, left, up), discs = wheel_layout(chassis)
     vehicle.forward = -vehicle.forward
     for disc, leading in zip(discs, _leading_wheels(discs, -forward), strict=True):
         _set_role(disc.obj, leading=leading)
@@ -223,33 +219,7 @@ def flip_forward(chassis: Object) -> None:
             list(drive_belts(chassis, belts, np.array([-forward, -left, up])))
 
 
-def add_path(chassis: Object) -> Object:
-    """A curve on the road, from under the vehicle and out past its nose, for it to follow."""
-    check_vehicle(chassis)
-    scene = scene_of(chassis)
-    with on_first_frame(scene):
-        axes, discs = _layout(chassis)
-    discs = road_wheels(discs, axes[2])
-    patches = patches_of(discs, axes[2])
-    length = np.ptp(patches @ axes[0]) + 4 * discs[0].radius
-    places = _BEND * (1, plane_of(scene) is None) * length @ axes[:2]
-    data: Any = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
-    data.dimensions = "3D"
-    points = data.splines.new("BEZIER").bezier_points
-    points.add(len(_BEND) - 1)
-    for point, place in zip(points, places, strict=True):
-        point.handle_left_type = point.handle_right_type = "FREE"
-        reach = axes[0] * 2 * length
-        point.co, point.handle_left, point.handle_right = place, place - reach, place + reach
-        point.handle_left_type = point.handle_right_type = "ALIGNED"
-    curve = bpy.data.objects.new(data.name, data)
-    curve.location = patches.mean(axis=0)
-    link(scene, curve)
-    tumble_of(chassis).vehicle.path = curve
-    return curve
-
-
-def _layout(chassis: Object) -> tuple[Floats, list[Disc]]:
+def wheel_layout(chassis: Object) -> tuple[Floats, list[Disc]]:
     """Forward, left and up in rows, and the wheels, in world space."""
     wheels = wheels_of(chassis)
     with scene_context(scene_of(chassis), [chassis, *wheels]):

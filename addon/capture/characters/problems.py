@@ -42,7 +42,7 @@ def warn_of_character(builder: ShotBuilder, obj: Object, entry: ShotCharacter) -
         )
     settings, armature = access.tumble_of(obj).character, access.ragdoll_of(obj)
     if armature is None and (settings.use_release_frame or settings.use_release_speed):
-        builder.warn(obj, f'"{obj.name}" has no ragdoll to be released into. Use Fit Ragdoll')
+        builder.warn(obj, f'"{obj.name}" has no ragdoll to be released into. Use Make Ragdoll')
     if armature is not None and entry.rig is not None:
         _warn_of_release(builder, obj, armature, entry)
 

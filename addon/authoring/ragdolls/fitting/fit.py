@@ -1,4 +1,4 @@
-"""Fit Ragdoll: read the rig, plan its parts, shape and weigh them, and only then store them."""
+"""Make Ragdoll: read the rig, plan its parts, shape and weigh them, and only then store them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
