@@ -154,8 +154,9 @@ def pack_events(
     rows, names = _as_type(table.rows, _STORED_ROW), table.names
     kept, impacts = np.ones(len(rows), bool), np.flatnonzero(rows["kind"] == IMPACT)
     kept[impacts[np.argsort(-rows["speed"][impacts], kind="stable")[_MOST_IMPACTS:]]] = False
-    alone = {obj.name for obj in builder.alone}
+    alone = {obj.name for obj in builder.led}
     baked = {builder.name_of(index) for index in range(len(builder.nodes)) if builder.moves(index)}
+    baked -= alone
     rows = rows[kept & (table.involving(baked) | ~table.involving(alone))]
     world = tumble_of(scene)
     own_speed = world.retime.stash if world.retime.stash.is_set else world.output

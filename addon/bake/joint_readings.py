@@ -59,15 +59,18 @@ def write_readings(scene: Scene, builder: ShotBuilder, recording: Recording) -> 
         tables += list(batch[:, :: builder.samples.steps])
         yield
     break_frames, _ = event_moments(builder, recording, recording.breaks)
-    forget_readings(scene, builder.alone)
-    for placement, table in zip(builder.joint_placements.values(), tables, strict=True):
+    forget_readings(scene, builder.led)
+    for placement, table in zip(placements, tables, strict=True):
+        if placement.empty in builder.led_after:
+            continue
         table[:, 2:] /= builder.samples.metres
         stored = tumble_of(placement.empty).readings
         stored.first_frame = builder.samples.frames.start
         stored.table = base64.b64encode(table.astype(_STORED).tobytes()).decode()
     for index, frame in zip(recording.breaks["joint"].tolist(), break_frames, strict=True):
-        stored = tumble_of(builder.joint_placements[index].empty).readings
-        stored.broke, stored.break_frame = True, int(frame)
+        if (empty := builder.joint_placements[index].empty) not in builder.led_after:
+            stored = tumble_of(empty).readings
+            stored.broke, stored.break_frame = True, int(frame)
 
 
 def _measure(

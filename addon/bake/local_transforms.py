@@ -219,6 +219,8 @@ class LocalTransforms:
         host, authored = self._builder.host(node), self._samples.world
         if host is None:
             return authored[node]
+        if host.obj in self._builder.led_after and (played := self._builder.played):
+            return played.world[node]
         if host.bone:
             bone = next(above for above in node.lineage() if above.obj == host.obj)
             return self.world(bone) @ (matrices.inverse(authored[bone]) @ authored[node])

@@ -1,8 +1,8 @@
 """Bake the rest of a scene around the bakes that are locked.
 
 Keys say nothing of mass, so a body that is led along them hits as if nothing could stop it. So a
-locked one is simulated with the rest, if that gives its very bake again. Only if it does not is it
-led. Its keys are left alone either way.
+locked one is simulated with the rest for as long as that gives its bake again, and is led only from
+there on. Its keys are left alone either way.
 """
 
 import hashlib
@@ -14,20 +14,24 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...solver import PhysicsError, Recording, Simulation
+from ...solver.algebra.arrays import Floats
+from ...solver.shots.run import Run
 from ..blender.errors import SceneError
 from ..blender.time_slicing import Steps
-from ..capture.locks import find_owners, is_locked, locked_members, with_members
+from ..capture.locks import find_owners, locked_members, with_members
 from ..capture.selected_only import unselected_objects
 from ..capture.shot_builder import ShotBuilder
-from ..properties.access import tumble_of
+from ..capture.takes import chosen_take
+from ..properties.access import character_of, tumble_of
 from .artist_state.edits import read_edits
 from .artist_state.retimed import is_retimed
+from .handover import frames_on_keys, hand_over
 
 Read = Callable[[frozenset[Object]], Steps[ShotBuilder]]
 """Captures the scene, with these objects left to play their bake."""
 
-_TRIALS = 2
-"""The second finds out whether what one of them hit was the only one to stray."""
+_TRIALS = 3
+"""Leading one of them may change how another moves."""
 
 
 def read_around_locks(
@@ -40,25 +44,102 @@ def read_around_locks(
         if owner not in unselected and owner not in without
         if any(tumble_of(obj).stash.motion for obj in own)
     }
-    free -= yield from edited_owners(scene, {owner: members[owner] for owner in free})
+    edited = yield from edited_owners(scene, {owner: members[owner] for owner in free})
+    counts: dict[Object, int] = {}
+    all_led, led = unselected | with_members(scene, members), None
     for _ in range(_TRIALS):
         if not free:
             break
         try:
             builder = yield from read(unselected | with_members(scene, members.keys() - free))
-            simulation = Simulation(builder.take_run())
-            for _ in simulation:
-                yield
+            if led is not None:
+                lead_after(scene, builder, led, counts)
+            reaches, builder.recording = yield from _simulate(builder)
         except (SceneError, PhysicsError):  # What is wrong may be a locked one's alone.
             break
-        builder.recording = simulation.recording()
+        builder.locked = with_members(scene, members) - builder.alone
         own = [obj for owner in free for obj in members[owner]]
-        if not (strays := stray_objects(scene, builder, builder.recording, own)):
-            builder.locked = with_members(scene, members) - builder.alone
+        strays = {*stray_objects(scene, builder, builder.recording, own)}
+        changed = [each for each in free if each in edited or strays & {*members[each]}]
+        if not changed and not counts:
             return builder
-        owners = find_owners(scene)
-        free -= {owners[obj] for obj in strays}
-    return (yield from read(unselected | with_members(scene, members)))
+        led, frames = led or (yield from read(all_led)), len(builder.samples.frames)
+        checked = {owner: members[owner] for owner in (*changed, *counts)}
+        kept = _frames_kept(scene, builder, led, reaches, checked)
+        if all(count == frames for count in kept.values()):
+            _note_led(scene, builder, led, kept | counts)
+            return builder
+        for owner, count in (each for each in kept.items() if each[1] < frames):
+            # One that strays even while it is led is moved by more than its keys.
+            if 1 < count < counts.get(owner, frames) and character_of(owner) is None:
+                counts[owner] = count
+            else:
+                free.remove(owner)
+                counts.pop(owner, None)
+    return led or (yield from read(all_led))
+
+
+def _simulate(builder: ShotBuilder) -> Steps[tuple[Floats, Recording]]:
+    """With the reach of each body."""
+    run = given if isinstance(given := builder.take_run(), Run) else Run(given)
+    simulation = Simulation(run)
+    for _ in simulation:
+        yield
+    return run.world.body_properties().reach, simulation.recording()
+
+
+def _frames_kept(
+    scene: Scene,
+    builder: ShotBuilder,
+    led: ShotBuilder,
+    reaches: Floats,
+    members: dict[Object, list[Object]],
+) -> dict[Object, int]:
+    """By owner: for how many frames the builder's recording has it where its keys do."""
+    assert builder.recording is not None
+    output, bodies, found = tumble_of(scene).output, _led_bodies(scene, builder), {}
+    reduced = output.max_distance * builder.samples.metres, output.max_angle
+    error = reduced if output.use_reduction else (0.0, 0.0)
+    counts = frames_on_keys(builder, led, builder.recording, reaches, error)
+    for owner, own in members.items():
+        # Takes are made with it led throughout, and a bake must be the take that was shown.
+        is_own_take = all(tumble_of(obj).stash.take == _take_text(scene) for obj in own)
+        own_bodies = bodies.get(owner, ()) if is_own_take and not builder.shot.loop else ()
+        found[owner] = min((counts[body] for body in own_bodies), default=0)
+    return found
+
+
+def lead_after(
+    scene: Scene, builder: ShotBuilder, led: ShotBuilder, counts: dict[Object, int]
+) -> None:
+    """Each of these owners is simulated for so many frames, and then moves as it does in `led`."""
+    bodies, frames = _led_bodies(scene, builder), len(builder.samples.frames)
+    by_body = {at: n for owner, n in counts.items() if n < frames for at in bodies.get(owner, ())}
+    hand_over(builder, led, by_body)
+    _note_led(scene, builder, led, counts)
+
+
+def _note_led(
+    scene: Scene, builder: ShotBuilder, led: ShotBuilder, counts: dict[Object, int]
+) -> None:
+    owners, builder.played = find_owners(scene), led.samples
+    builder.led_after = {
+        obj: counts.get(owners.get(obj, obj), 0) for obj in with_members(scene, counts)
+    }
+
+
+def _led_bodies(scene: Scene, builder: ShotBuilder) -> dict[Object, list[int]]:
+    """By owner. Wheels are left to their vehicle."""
+    wheels = {wheel.body for each in builder.shot.vehicles for wheel in each.wheels}
+    owners, found = find_owners(scene), defaultdict(list)
+    for body, node in enumerate(builder.nodes):
+        if builder.moves(body) and body not in wheels:
+            found[owners[node.obj]].append(body)
+    return dict(found)
+
+
+def _take_text(scene: Scene) -> str:
+    return "" if (take := chosen_take(scene)).is_unchanged else repr(take)
 
 
 def edited_owners(scene: Scene, members: dict[Object, list[Object]]) -> Steps[set[Object]]:
@@ -104,8 +185,9 @@ def stray_objects(
 def note_motions(scene: Scene, builder: ShotBuilder, recording: Recording) -> None:
     """Once the recording is baked."""
     digests = _motion_digests(scene, builder, recording)
+    led, kept, take = builder.led, builder.kept, _take_text(scene)
     for obj in scene.objects:
         if (stash := tumble_of(obj).stash).is_set:
-            stash.was_led = obj in builder.alone
-            if obj in digests and not is_locked(obj):
-                stash.motion = digests[obj]
+            stash.was_led, stash.led_after = obj in led, builder.led_after.get(obj, 0)
+            if obj in digests and obj not in kept:
+                stash.motion, stash.take = digests[obj], take

@@ -193,7 +193,7 @@ def _find_keys(
     with evaluate_scene(scene, ()):
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
         keyed = yield from transforms.find_keys(
-            vehicles.bone_spaces, () if retime else builder.locked
+            vehicles.bone_spaces, builder.led_after if retime else builder.locked
         )
         vehicles.key_wheels(keyed)
         vehicles.motion_steps += key_spins(scene, builder, recording, keyed)

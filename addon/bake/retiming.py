@@ -45,7 +45,8 @@ class Retime:
     def key_locked(
         self, scene: Scene, builder: ShotBuilder, recording: Recording, keyed: KeysByNode
     ) -> None:
-        """A locked bake is not written again. Its retimed copy takes the solver's poses."""
+        """A locked bake is not written again. Its retimed copy takes the solver's poses, unless it
+        is led."""
         pieces = shown_bodies(scene, builder).items() if builder.locked and builder.pieces else ()
         for obj, (body, *_) in pieces:
             if body in builder.pieces and obj in builder.locked:
@@ -56,6 +57,7 @@ class Retime:
                 keyed[Node(obj)] = TransformKeys(
                     Node(obj), {"location": places, "rotation_quaternion": turns}
                 )
+        keyed = {node: keys for node, keys in keyed.items() if node.obj not in builder.led_after}
         played = {obj: _retimed_curves(obj) for obj in {node.obj for node in keyed}}
         for node, keys in keyed.items():
             for name, values in keys.values.items() if keys.source is None else ():

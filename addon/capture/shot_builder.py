@@ -115,6 +115,10 @@ class ShotBuilder:
     """What is led along the keys that it plays, since it is locked or not selected."""
     locked: frozenset[Object] = frozenset()
     """What is simulated, but keeps its keys, since it moves as those have it."""
+    led_after: dict[Object, int] = field(default_factory=dict)
+    """Those of them that do so only nearly, each with its frames until it is led."""
+    played: Samples | None = None
+    """Of the scene with those playing their bake."""
     recording: Recording | None = None
     """Of the shot, if it took simulating to know that."""
     run: Run | None = None
@@ -134,6 +138,11 @@ class ShotBuilder:
     def kept(self) -> frozenset[Object]:
         """What keeps its bake."""
         return self.alone | self.locked
+
+    @property
+    def led(self) -> frozenset[Object]:
+        """What is led along its bake, from the start or later."""
+        return self.alone.union(self.led_after)
 
     @property
     def warnings(self) -> list[str]:

@@ -17,7 +17,7 @@ from ...solver.shots.simulate import simulate_moments
 from ..bake import pipeline
 from ..bake.artist_state.ownership import baked_objects, is_baked
 from ..bake.artist_state.retimed import is_retimed
-from ..bake.locks import edited_owners, stray_objects
+from ..bake.locks import edited_owners, lead_after, stray_objects
 from ..bake.report import BakeReport
 from ..bake.retiming import Retime
 from ..bake.scene_check import checked_scene, read_scene
@@ -62,9 +62,9 @@ def retime_steps(scene: Scene) -> Generator[Progress, None, BakeReport]:
     began, world = time.perf_counter(), tumble_of(scene)
     builder, times = yield from in_time_slices(_read_take(scene), READING)
     take, recording = yield from in_time_slices(_simulate(builder, times), _SIMULATING)
-    baked = baked_objects(scene, builder.alone)
+    baked = baked_objects(scene, builder.led)
     strays = stray_objects(scene, builder, take, baked)
-    if strays or not any(tumble_of(obj).stash.motion for obj in baked):
+    if strays or not any(tumble_of(obj).stash.motion for obj in baked_objects(scene)):
         name = f'"{strays[0].name}"' if strays else "The scene"
         raise SceneError(
             f"{name} would now move otherwise than in its bake, so that take cannot be retimed. "
@@ -73,6 +73,9 @@ def retime_steps(scene: Scene) -> Generator[Progress, None, BakeReport]:
         )
     second = read_scene.steps(scene, builder.alone, times)
     retimed = yield from in_time_slices(second, READING)
+    if builder.led_after:
+        played = read_scene.steps(scene, builder.led, times)
+        builder.played = (yield from in_time_slices(played, READING)).samples
     _follow_animation(builder, retimed, take, recording, times)
     _move_to_frames(builder, retimed, times)
     events = world.retime.stash.events if is_retimed(scene) else world.output.events
@@ -93,9 +96,18 @@ def _read_take(scene: Scene) -> Steps[tuple[ShotBuilder, TimeMap]]:
         if not any(tumble_of(obj).stash.was_led for obj in own)
     }
     simulated -= yield from edited_owners(scene, locked_members(scene))
-    alone = with_members(scene, {*find_owners(scene).values()} - simulated)
+    counts = {
+        owner: count
+        for owner, own in members.items()
+        if (count := max(tumble_of(obj).stash.led_after for obj in own))
+    }
+    others = {*find_owners(scene).values()} - simulated
+    alone = with_members(scene, others - counts.keys())
     builder = with_take((yield from checked_scene.steps(scene, (), alone)), chosen_take(scene))
-    builder.locked, builder.run = locked_objects(scene) - alone, None
+    if counts:
+        led = yield from read_scene.steps(scene, with_members(scene, others))
+        lead_after(scene, builder, led, counts)
+    builder.locked, builder.run = locked_objects(scene).union(builder.led_after) - alone, None
     with keeping_unkeyed(), hide_unrelated(scene, ()), ExitStack() as stack:
         restore_frame_later(stack, scene)
         times = yield from read_time_map(scene, builder.samples.frames, builder.samples.steps)

@@ -3,15 +3,18 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose, assert_array_equal
 
-from held_scenes import TAKES, batted, figure, pendulums, shown, skittle
+from control_rigs import ik_person
+from held_scenes import TAKES, batted, figure, pendulums, shown, skittle, walker
 from scene_builder import add, curves, floor, keys_of, play, reload, world
 from tumble.addon import api
 from tumble.addon.bake.pipeline import prepare
 from tumble.addon.capture.locks import locked_objects
 from tumble.addon.tools.background_bake import bake_in_background
 from tumble.addon.tools.live.current_recording import current_recording
+from tumble.solver import simulate
 from vehicle_builder import car, road, select
 
 
@@ -92,6 +95,85 @@ def test_what_it_touched_is_the_same_after_an_edit_elsewhere(scene):
     assert_array_equal(play(other), path)
     assert play(far)[-1, 0, 2, 3] < 1
     assert api.bake_status(scene) == "BAKED"
+
+
+def fall_less_from(scene, frame):
+    for at, scene.gravity.z in ((frame - 1, -9.81), (frame, -2)):
+        scene.keyframe_insert("gravity", frame=at)
+
+
+@pytest.mark.parametrize("take", [each for each in TAKES if each is not walker])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda scene: setattr(scene, "frame_end", 30),
+        lambda scene: setattr(scene, "frame_end", 20),
+        lambda scene: fall_less_from(scene, 21),
+    ],
+    ids=["longer", "shorter", "later"],
+)
+def test_all_is_as_before_until_a_change_reaches_it(scene, take, change):
+    locked(scene, take)
+    members = [obj for obj in locked_objects(scene) if obj.tumble.stash.is_set]
+    keys, before = locked_keys(scene), play(*shown())[:20]
+    change(scene)
+    api.bake(scene)
+    after = play(*shown())
+    assert_allclose(after[:20], before, atol=1e-5)
+    assert (locked_keys(scene), api.bake_status(scene)) == (keys, "BAKED")
+    assert min(obj.tumble.stash.led_after for obj in members) >= 20
+    for _ in range(2):
+        api.retime(scene)
+        assert_allclose(play(*shown())[::4], after, atol=2e-5)
+    api.bake(scene)
+    assert_array_equal(play(*shown()), after)
+    api.unlock_bake(scene)
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+
+
+def test_it_is_led_from_where_it_would_leave_its_keys(scene):
+    """The box flies as before, and the anvil, which would stop the ball, is pushed away."""
+    scene.use_gravity = False
+    ball, box = add("uv_sphere"), add(location=(2, 0.9, 0), scale=(0.3, 1, 1))
+    ball.tumble.body.velocity = (12, 0, 0)
+    api.bake(scene)
+    api.lock_bake(scene, [ball])
+    before, events = play(ball, box), api.baked_events(scene)
+    anvil = add(location=(start := before[20, 0, :3, 3]))
+    anvil.tumble.body.density = 50_000
+    api.start_live(scene)
+    api.wait_for_live(scene)
+    preview = current_recording(scene).recording
+    api.stop_live()
+    api.bake(scene)
+    assert_array_equal(play(ball, box), before)
+    path = play(anvil)[:, 0, :3, 3]
+    assert np.linalg.norm(path[-1] - start) > 1
+    assert_allclose(preview.positions[:, preview.names.index(anvil.name)], path, atol=1e-5)
+    assert api.baked_events(scene)[: len(events)] == events
+
+
+def test_a_child_is_keyed_against_the_keys_of_a_figure_that_is_led(scene):
+    floor()
+    api.fit_ragdoll(rig := ik_person())
+    ball = add("uv_sphere", parent=rig, parent_type="BONE", parent_bone="head")
+    ball.matrix_world, ball.tumble.body.gravity_scale = Matrix.Translation((5, 0, 2)), 0
+    api.bake(scene)
+    api.lock_bake(scene, [rig])
+    fall_less_from(scene, 12)
+    for make in (api.bake, api.retime):
+        make(scene)
+        assert 10 < rig.tumble.stash.led_after < 16
+        assert np.abs(play(ball)[:, 0, :3, 3] - (5, 0, 2)).max() < 1e-4
+
+
+def test_a_take_that_is_kept_is_the_one_that_was_shown(scene):
+    _, other = locked(scene, batted)
+    api.make_takes(scene, 2)
+    api.keep_take(scene, 2)
+    shot = prepare(scene).shot
+    shown_take = simulate(shot).positions[:, [each.name for each in shot.bodies].index(other.name)]
+    assert_allclose(play(other)[:, 0, :3, 3], shown_take, atol=1e-5)
 
 
 def test_a_joint_to_it_holds_and_its_own_keeps_its_readings(scene):

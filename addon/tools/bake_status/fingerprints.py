@@ -143,7 +143,7 @@ def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording
         datablock_inputs.forget_digests()
     known: dict[Any, str] = {}
     baked, before = ownership.baked_objects(scene), noted.fingerprint
-    held, is_retime = builder.kept, is_retimed(scene)
+    held, led, is_retime = builder.kept, builder.led, is_retimed(scene)
     edits = yield from read_edits.steps(scene, [obj for obj in baked if obj in held])
     edited = {each.obj: each.inputs for each in edits if each.inputs}
     plain = yield from _fingerprint(scene, chosen_take(scene), known)
@@ -156,7 +156,7 @@ def record_fingerprints(scene: Scene, builder: ShotBuilder, recording: Recording
         kept, own = tumble_of(obj).stash, fingerprints.get(sources.get(obj, obj), "")
         if obj not in builder.alone or is_locked(obj) or kept.baked_for == before:
             kept.baked_for = noted.fingerprint
-        if obj not in builder.alone:
+        if obj not in led:
             kept.fingerprint, kept.is_stale = own, False
         elif not is_retime:
             kept.is_stale = is_locked(obj) or obj in edited or kept.fingerprint not in ("", own)

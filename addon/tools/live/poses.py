@@ -35,6 +35,7 @@ class PreviewPoses:
         self.pieces = {index: builder.collider_and_body(index)[0] for index in pieces}
         """By body. The overlay draws them."""
         nodes = [*self._bodies, *(each.node for each in builder.followers)]
+        nodes = [node for node in nodes if node.obj not in builder.locked]  # Those play their keys.
         self._stretches = {node: _stretches(builder, node) for node in nodes}
         self._generations = _by_generation(nodes)
         self._recording: Recording | None = None
@@ -70,7 +71,8 @@ class PreviewPoses:
             self._steered = steered_poses(builder, vehicle_motions(builder, whole))
             transforms = LocalTransforms(scene, builder, whole, self._steered, self._transforms)
             self._transforms = transforms
-            rigs = (obj for obj in transforms.ragdolls if obj.session_uid not in skipped)
+            unlocked = transforms.ragdolls.keys() - builder.locked
+            rigs = (obj for obj in unlocked if obj.session_uid not in skipped)
             self._bones = {obj: _bases(transforms.bones(obj).keys) for obj in rigs}
             self._due = began + _GAP_FACTOR * (time.perf_counter() - began)
         self._recording, self.done = recording, done
