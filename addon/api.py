@@ -8,6 +8,7 @@ from .authoring.characters import set_character_type
 from .authoring.copy_settings import copy_settings
 from .authoring.force_fields import add_blast, fire_on, match_builtin_fields
 from .authoring.glue import glue, unglue
+from .authoring.ground import make_ground
 from .authoring.joints import add_joint
 from .authoring.materials import material_of, set_material
 from .authoring.ragdolls.add import add_ragdoll
@@ -31,7 +32,7 @@ from .authoring.vehicles.make import (
     remove_vehicle,
 )
 from .authoring.vehicles.marks import add_mark
-from .authoring.vehicles.paths import add_path
+from .authoring.vehicles.paths import add_lap, add_path
 from .authoring.water import add_water, make_water
 from .bake.artist_state.hidden_sources import select_source
 from .bake.artist_state.ownership import is_baked
@@ -60,6 +61,8 @@ from .tools.bake_status.status import bake_status
 from .tools.drag.drag import DragReport, drag
 from .tools.drive.drive import DriveReport, drive
 from .tools.fracture.fracture import fracture, unfracture
+from .tools.fracture.shatter import shatter
+from .tools.knocking_down import knock_down
 from .tools.learn_limits import LearnedLimits, learn_limits
 from .tools.live.mode import is_live, start_live, stop_live, wait_for_live
 from .tools.locking import lock_bake, locked_bakes, unlock_bake
@@ -70,3 +73,4 @@ from .tools.takes.choosing import RankedTake, keep_take, ranked_takes, show_take
 from .tools.takes.making import TakesReport, load_takes, make_takes
 from .tools.takes.shot_files import ShotReport, bake_recording, save_shot
 from .tools.takes.take_store import discard_takes
+from .tools.walking import walk_with_clip

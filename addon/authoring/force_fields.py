@@ -5,6 +5,7 @@ from bpy.types import Object, Scene
 
 from ...solver.algebra import checks
 from ...solver.algebra.arrays import Vector
+from ..blender.actions import SETTINGS_GROUP
 from ..blender.errors import scene_errors
 from ..blender.scene_settings import frame_rate, metres_per_unit
 from ..properties.access import tumble_of
@@ -33,7 +34,7 @@ def add_blast(scene: Scene, location: Vector | None = None, frame: int | None = 
 def fire_on(obj: Object, frame: int) -> None:
     """Add a frame on which a blast goes off."""
     tumble_of(obj).blast.fire = True
-    obj.keyframe_insert("tumble.blast.fire", frame=frame, group="Blast")
+    obj.keyframe_insert("tumble.blast.fire", frame=frame, group=SETTINGS_GROUP)
 
 
 def match_builtin_fields(scene: Scene) -> None:

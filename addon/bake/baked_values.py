@@ -8,7 +8,7 @@ import numpy as np
 from ...solver import Recording
 from ...solver.algebra.arrays import Floats
 from ..blender import actions
-from ..blender.fcurves import fill_corners
+from ..blender.fcurves import GENERATED, fill_corners, set_key_types
 from ..capture.shot_builder import ShotBuilder
 from ..properties.baked_values import GAIT, TRACK_TRAVEL, add_baked_values, path_of
 
@@ -28,6 +28,7 @@ def write_baked_values(builder: ShotBuilder, recording: Recording) -> int:
         for name, values in zip(names, series, strict=True):
             curve = actions.ensure_fcurve(curves, path_of(name), group=group)
             count += fill_corners(curve, frames, values, _STRAIGHT)
+            set_key_types(curve, GENERATED)
     return count
 
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from bpy.types import ID, Object, PropertyGroup, Scene
+from bpy.types import ID, Action, Object, PropertyGroup, Scene
 
 from ..blender import actions
 from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame
+from ..blender.fcurves import KEYFRAME, set_key_types
 from ..blender.modes import check_not_tweaking
 from ..properties.access import pose_bones, tumble_of
 from .artist_state import own_action, ownership, retimed
@@ -98,5 +99,9 @@ def _unmark(scene: Scene, objects: list[Object]) -> None:
         if block is not None and block.library is None and ownership.BAKE_MARK in block:
             del block[ownership.BAKE_MARK]
             block.pop(LAYER_MARK, None)
+            bags = actions.channelbags_by_slot(block) if isinstance(block, Action) else ()
+            for curve in (curve for _, bag in bags for curve in bag.fcurves):
+                if curve.keyframe_points and curve.keyframe_points[0].type == "GENERATED":
+                    set_key_types(curve, KEYFRAME)
             if block.name.startswith(ACTION_NAME):
                 block.name = block.name.replace(ACTION_NAME, _FINAL_NAME, 1)

@@ -12,7 +12,14 @@ from bpy.types import Object
 
 from ...solver.algebra.arrays import Flags, Floats
 from ..blender import actions, matrices
-from ..blender.fcurves import fill_corners, fill_curves, hold_before_cuts, unsmoothed
+from ..blender.fcurves import (
+    GENERATED,
+    fill_corners,
+    fill_curves,
+    hold_before_cuts,
+    set_key_types,
+    unsmoothed,
+)
 from ..blender.key_signatures import checksum, deselect_keys, key_signature
 from ..blender.rotation_modes import quaternion_values
 from ..blender.time_slicing import Steps
@@ -103,6 +110,8 @@ def write_keys(keyed: KeysByNode, samples: Samples, shared: Any) -> Steps[int]:
         animated = _stash(obj, items)
         action = next(free_actions) if actions.HAS_SLOTS else new_bake(f"{ACTION_NAME} {obj.name}")
         channelbag, handle = actions.ensure_slot(action, obj)
+        if animated or obj.pose:
+            own_action.add_settings_group(channelbag)
         slots[obj] = action, handle, channelbag, animated
         own = [keys for keys in items if keys.source is None]
         unfilled.append((action, channelbag, [(k, _new_fcurves(channelbag, k)) for k in own]))
@@ -204,6 +213,7 @@ def _fill_fcurves(fcurves: dict[str, list[Any]], keys: TransformKeys, samples: S
                 kinds = hold_before_cuts(curve, frames, columns[index], _on_cuts(frames, samples))
                 checksums[index] = checksum(frames, kinds)
             curve.keyframe_points.foreach_set("period", periods[index])
+            set_key_types(curve, GENERATED)
         stashed[name].checksums = (*checksums, 0, 0, 0)[:4]
         count += columns.size
     return count

@@ -16,7 +16,7 @@ from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.evaluation import view_layer_of
 from ..blender.scene_settings import baked_frames, metres_per_unit
-from ..blender.wording import length_text, list_text
+from ..blender.wording import length_text, list_text, node_text, pair_text
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
 from ..properties.access import tumble_of
@@ -43,6 +43,9 @@ class Overlap(NamedTuple):
     b: str
     depth: float
     """In scene units."""
+    bone_a: str = ""
+    """Empty unless `a` is a ragdoll."""
+    bone_b: str = ""
 
 
 class JointGap(NamedTuple):
@@ -158,9 +161,12 @@ def _worst_overlap(builder: ShotBuilder, faults: Floats) -> Overlap | None:
     if not faults["overlap"].any():
         return None
     frame = int(faults["overlap"].argmax())
-    a, b = (builder.name_of(int(faults[side][frame])) for side in "ab")
+    a, b = (int(faults[side][frame]) for side in "ab")
+    bones = builder.nodes[a].bone, builder.nodes[b].bone
     depth = float(faults["overlap"][frame]) / builder.samples.metres
-    return Overlap(builder.samples.frame_of(frame), a, b, depth)
+    return Overlap(
+        builder.samples.frame_of(frame), builder.name_of(a), builder.name_of(b), depth, *bones
+    )
 
 
 def _worst_gap(builder: ShotBuilder, faults: Floats) -> JointGap | None:
@@ -178,16 +184,12 @@ def report_lines(report: BakeReport, metres: float) -> list[str]:
     """What it found, in words. `metres` are per scene unit."""
     lines = []
     if overlap := report.worst_overlap:
-        lines.append(
-            f'Worst overlap: {length_text(overlap.depth * metres)}, "{overlap.a}" and '
-            f'"{overlap.b}" on frame {overlap.frame}'
-        )
+        pair = pair_text(overlap.a, overlap.bone_a, overlap.b, overlap.bone_b)
+        depth = length_text(overlap.depth * metres)
+        lines.append(f"Worst overlap: {depth}, {pair} on frame {overlap.frame}")
     if gap := report.worst_gap:
-        bone = f'bone "{gap.bone}" of ' if gap.bone else ""
-        lines.append(
-            f'Worst joint gap: {length_text(gap.width * metres)}, {bone}"{gap.joint}" '
-            f"on frame {gap.frame}"
-        )
+        width, joint = length_text(gap.width * metres), node_text(gap.joint, gap.bone)
+        lines.append(f"Worst joint gap: {width}, {joint} on frame {gap.frame}")
     lines += report.driving.lines(metres)
     lists = {
         "Broke": [(f'"{each.joint}"', each.frame) for each in report.breaks],
@@ -212,6 +214,8 @@ def store_report(scene: Scene, report: BakeReport) -> None:
     for values in _rows(report, baked_frames(scene)[-1]):
         row = stored.rows.add()
         row.kind, row.frame, row.a, row.b, row.bone, row.length = values
+        if row.kind == "OVERLAP" and report.worst_overlap:
+            row.bone_b = report.worst_overlap.bone_b
     for fallback in report.fallbacks[:_MOST_ROWS]:
         row = stored.rows.add()
         row.kind, row.frame, row.reason = "BONES", baked_frames(scene).start, fallback.reason
@@ -243,7 +247,7 @@ def _store_driving(rows: Any, driving: DrivingReport, metres: float) -> None:
 
 def _rows(report: BakeReport, end: int) -> Iterator[tuple[str, int, str, str, str, float]]:
     if overlap := report.worst_overlap:
-        yield "OVERLAP", overlap.frame, overlap.a, overlap.b, "", overlap.depth
+        yield "OVERLAP", overlap.frame, overlap.a, overlap.b, overlap.bone_a, overlap.depth
     if gap := report.worst_gap:
         yield "GAP", gap.frame, gap.joint, "", gap.bone, gap.width
     for broken in report.breaks[:_MOST_ROWS]:
@@ -259,8 +263,8 @@ def _rows(report: BakeReport, end: int) -> Iterator[tuple[str, int, str, str, st
 
 
 def show_report_row(scene: Scene, index: int) -> list[str]:
-    """Go to the frame of a row of the report, and select its objects. Returns the names of those
-    that could not be selected."""
+    """Go to the frame of a row of the report, and select its objects and its bone. Returns the
+    names of those that could not be selected."""
     rows = tumble_of(scene).output.report.rows
     if not 0 <= index < len(rows):
         raise SceneError(f'The report of the scene "{scene.name}" has no such row. Bake again')
@@ -280,6 +284,11 @@ def show_report_row(scene: Scene, index: int) -> list[str]:
             obj.select_set(True, view_layer=layer)
         if bpy.context.mode == "OBJECT":
             layer.objects.active = shown[-1]
+    for name, bone in ((row.b, row.bone_b), (row.a, row.bone)):
+        rig: Any = found.get(name)
+        if rig in shown and rig.pose and bone in rig.pose.bones:
+            tumble_of(rig).ragdoll.active_bone_index = rig.pose.bones.find(bone)
+            layer.objects.active = rig if bpy.context.mode == "OBJECT" else layer.objects.active
     return [name for name, obj in found.items() if obj not in shown]
 
 

@@ -13,6 +13,9 @@ HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 ANY_SLOT = -1
 """The slot handle that stands for an action assigned by a Blender without slots."""
 
+SETTINGS_GROUP = "Tumble"
+"""The channel group for keys on Tumble's settings."""
+
 PLAIN_PLAYBACK = {
     "action_blend_type": "REPLACE",
     "action_extrapolation": "HOLD",

@@ -22,6 +22,11 @@ class Clip(NamedTuple):
     end: float
 
 
+def is_setting(path: str) -> bool:
+    """Whether a data path leads to one of Tumble's settings."""
+    return _SETTING.match(path) is not None
+
+
 def own_clips(armature: Any, *, needs_bones: bool = True) -> list[Clip]:
     """Its action and its NLA strips. Muted ones count, as that is how clips are stashed.
 
@@ -30,7 +35,7 @@ def own_clips(armature: Any, *, needs_bones: bool = True) -> list[Clip]:
     clips = []
     for player in actions.action_users(armature):
         curves = actions.played_fcurves(player)
-        moving = [curve for curve in curves if not _SETTING.match(curve.data_path)]
+        moving = [curve for curve in curves if not is_setting(curve.data_path)]
         if animated_bones(moving) if needs_bones else moving:
             is_strip = isinstance(player, bpy.types.NlaStrip)
             span = (

@@ -18,6 +18,8 @@ MOST_KEYS_A_FRAME = 90
 """Blender merges keys that are within a hundredth of a frame."""
 CONSTANT, LINEAR, BEZIER = range(3)
 _FREE = 0
+KEYFRAME, GENERATED = 0, 5
+"""Types of key. Blender draws the second small and grey, and the first over it."""
 _SUDDEN = 4.0
 """A jump is this many times as steep as the curve on both sides of it."""
 _CURVE = ("extrapolation", "auto_smoothing", "mute")
@@ -82,6 +84,10 @@ def fill_curves(
             _set_handles(points, frames, places[index].reshape(-1, 2), slopes[index])
         curve.update()
     return kinds
+
+
+def set_key_types(curve: Any, kind: int) -> None:
+    curve.keyframe_points.foreach_set("type", np.full(len(curve.keyframe_points), kind, np.int8))
 
 
 def _set_handles(points: Any, frames: Floats, places: Floats, slopes: Floats) -> None:

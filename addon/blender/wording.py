@@ -29,3 +29,14 @@ def list_text(items: list[str], most: int) -> str:
 
 def names_text(names: list[str], most: int) -> str:
     return list_text([f'"{name}"' for name in names], most)
+
+
+def node_text(name: str, bone: str = "") -> str:
+    return f'bone "{bone}" of "{name}"' if bone else f'"{name}"'
+
+
+def pair_text(a: str, bone_a: str, b: str, bone_b: str) -> str:
+    """Of two objects or bones, or of the first if there is no second."""
+    if a == b and bone_a and bone_b:
+        return f'bones "{bone_a}" and "{bone_b}" of "{a}"'
+    return f"{node_text(a, bone_a)} and {node_text(b, bone_b)}" if b else node_text(a, bone_a)

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...solver.algebra.arrays import Floats
 from ..blender import matrices
 from ..blender.actions import animated_paths, drivers_of, played_fcurves, plays_plainly
+from ..blender.wording import node_text
 from ..properties.access import pose_bones
 
 MOVING_PATHS = ("location", "rotation_", "scale", "delta_", "matrix_", "parent")
@@ -26,7 +27,7 @@ class Node(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f'bone "{self.bone}" of "{self.obj.name}"' if self.bone else f'"{self.obj.name}"'
+        return node_text(self.obj.name, self.bone)
 
     @property
     def parent(self) -> "Node | None":

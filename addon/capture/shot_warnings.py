@@ -103,7 +103,7 @@ def _warn_of_weak_fields(builder: ShotBuilder, scene: Scene) -> None:
         builder.warn(
             obj,
             f'The force field "{field.name}" is far too weak to move anything: '
-            f'"{builder.name_of(body)}" weighs {_two_digits(mass)} kg. '
+            f"{builder.label_of(body)} weighs {_two_digits(mass)} kg. "
             f"Try a {name} of {_two_digits(wanted)}{other}",
         )
 

@@ -11,7 +11,7 @@ from ..bake.finalize import finalize
 from ..bake.pipeline import bake
 from ..bake.report import BakeReport, report_lines, show_report_row
 from ..blender.scene_settings import metres_per_unit
-from ..blender.wording import counted, names_text
+from ..blender.wording import counted, names_text, pair_text
 from ..capture.locks import locked_members
 from ..properties.access import is_simulated, tumble_of
 from ..properties.declarations import integer
@@ -108,9 +108,8 @@ class TUMBLE_OT_show_report_row(TumbleOperator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        """A narrow panel cuts names short."""
         for row in tumble_of(context.scene).output.report.rows[properties.index :][:1]:
-            names = " and ".join(f'"{name}"' for name in (row.a, row.b) if name)
+            names = pair_text(row.a, row.bone, row.b, row.bone_b)
             return f"Go to frame {row.frame}, and select {names}"
         return cls.bl_description
 

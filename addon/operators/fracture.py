@@ -1,5 +1,6 @@
 """Cut the selection into glued pieces, and bring it back."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from bpy.types import Object
@@ -14,7 +15,9 @@ from ..tools.fracture.fracture import (
     original_of,
     unfracture,
 )
+from ..tools.fracture.shatter import shatter
 from .base import OBJECT_MODE, TumbleOperator
+from .ground import Grounding
 
 
 def _select(context: Any, objects: list[Object]) -> None:
@@ -25,14 +28,9 @@ def _select(context: Any, objects: list[Object]) -> None:
         obj.select_set(True)
 
 
-class TUMBLE_OT_fracture(TumbleOperator):
-    bl_label = "Fracture"
-    bl_description = (
-        "Cut each selected object into glued pieces, which look whole until something breaks "
-        "them. The original is hidden and kept"
-    )
-    modes = OBJECT_MODE
-    needs = {
+class Cutting:
+    modes: tuple[str, ...] = OBJECT_MODE
+    needs: Mapping[str, Callable[[Any], object]] = {
         "Select a mesh, a curve or a text that can be a body": lambda context: any(
             map(can_fracture, context.selected_objects)
         )
@@ -47,13 +45,36 @@ class TUMBLE_OT_fracture(TumbleOperator):
         max=MOST_PIECES,
     )
     seed: integer("Seed", "Another number gives other cracks", min=0, soft_max=100)
+
+
+class TUMBLE_OT_shatter(Cutting, Grounding, TumbleOperator):
+    bl_label = "Shatter"
+    bl_description = (
+        "Fracture each selected object, and add a blast that bursts it on this frame. "
+        "To have something else break it, use Fracture"
+    )
+
+    def run(self, context: Any) -> None:
+        made = shatter(context.selected_objects, self.pieces, self.seed)
+        frame, ground = context.scene.frame_current, self.ground(made)
+        _select(context, made)
+        self.inform(f"{len(made)} pieces burst on frame {frame}{ground}. Bake to see it")
+
+
+class TUMBLE_OT_fracture(Cutting, Grounding, TumbleOperator):
+    bl_label = "Fracture"
+    bl_description = (
+        "Cut each selected object into glued pieces, which look whole until something breaks "
+        "them. The original is hidden and kept"
+    )
+
     use_cursor: switch("Finer at Cursor", "Make the pieces smallest around the 3D cursor")
 
     def run(self, context: Any) -> None:
         focus = context.scene.cursor.location[:] if self.use_cursor else None
         made = fracture(context.selected_objects, self.pieces, self.seed, focus=focus)
         _select(context, made)
-        self.inform(f"Made {len(made)} pieces")
+        self.inform(f"Made {len(made)} pieces{self.ground(made)}")
 
 
 class TUMBLE_OT_unfracture(TumbleOperator):

@@ -1,7 +1,7 @@
 """Add, fit and remove a ragdoll, and edit its parts."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 from mathutils import Quaternion
@@ -31,7 +31,7 @@ from ..authoring.ragdolls.selection import (
 )
 from ..blender.errors import SceneError
 from ..blender.scene_settings import metres_per_unit, plane_of
-from ..blender.wording import counted, mass_text
+from ..blender.wording import counted, mass_text, speed_text
 from ..properties.access import tumble_of
 from ..properties.colliders import to_bits
 from ..properties.declarations import (
@@ -45,7 +45,10 @@ from ..properties.declarations import (
     vector,
 )
 from ..properties.ragdolls import RagdollMaterial
+from ..tools.knocking_down import knock_down
+from ..tools.walking import walk_with_clip
 from .base import OBJECT_MODE, OBJECT_OR_POSE_MODE, TumbleOperator
+from .ground import Grounding
 
 _PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")
 _EXTREMITIES = ("hand", "foot")
@@ -262,21 +265,57 @@ class RigOperator(TumbleOperator):
     needs = {**_EDITABLE_RIG, "Press Make Ragdoll first": lambda context: has_parts(context.object)}
 
 
-class TUMBLE_OT_go_limp(TumbleOperator):
-    bl_idname = "tumble.go_limp"
-    bl_label = "Go Limp"
-    bl_description = (
-        "Key the rig to follow its animation up to this frame, and to fall from it. "
-        "A rig that is not a ragdoll yet is fitted"
-    )
+class FallOperator(Grounding, TumbleOperator):
+    fell: ClassVar[Any]
+    """Keys the fall of a rig, and returns any warnings."""
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
         return why_uneditable(_active_rig(context))
 
     def run(self, context: Any) -> None:
-        self.warn(go_limp(_active_rig(context)))
-        self.report({"INFO"}, f"It falls from frame {context.scene.frame_current}. Bake to see it")
+        rig = _active_rig(context)
+        self.warn(self.fell(rig))
+        frame, ground = context.scene.frame_current, self.ground([rig])
+        self.inform(f"It falls from frame {frame}{ground}. Bake to see it")
+
+
+class TUMBLE_OT_go_limp(FallOperator):
+    bl_label = "Go Limp"
+    bl_description = (
+        "Key the rig to follow its animation up to this frame, and to fall from it. "
+        "A rig that is not a ragdoll yet becomes one"
+    )
+    fell = staticmethod(go_limp)
+
+
+class TUMBLE_OT_knock_down(FallOperator):
+    bl_label = "Knock Down"
+    bl_description = (
+        "Key the rig to follow its animation up to this frame, when a blow to the chest fells it. "
+        "A rig that is not a ragdoll yet becomes one"
+    )
+    fell = staticmethod(knock_down)
+
+
+class TUMBLE_OT_walk_with_clip(Grounding, TumbleOperator):
+    bl_label = "Walk or Run"
+    bl_description = "Repeat this clip, and move the figure along at the pace of its feet"
+    modes = OBJECT_OR_POSE_MODE
+
+    clip: string("Clip", "The action to repeat", options={"HIDDEN"})
+
+    @classmethod
+    def why_disabled(cls, context: Any) -> str | None:
+        reason = why_uneditable(rig := _active_rig(context))
+        return reason or ("Clear the bake first" if tumble_of(rig).stash.is_set else None)
+
+    def run(self, context: Any) -> None:
+        if (action := bpy.data.actions.get(self.clip)) is None:
+            raise SceneError(f'There is no clip "{self.clip}" in this file. Choose an action')
+        rig = _active_rig(context)
+        speed = speed_text(walk_with_clip(rig, action) * metres_per_unit(context.scene))
+        self.inform(f'"{rig.name}" goes at {speed}{self.ground([rig])}')
 
 
 def _chosen_rigs(context: Any) -> list[Any]:

@@ -5,12 +5,14 @@ from typing import Any
 from ..authoring.linking import select_only
 from ..authoring.vehicles.make import flip_forward, make_vehicle, remove_vehicle
 from ..authoring.vehicles.marks import add_mark
-from ..authoring.vehicles.paths import add_path, vehicle_of
+from ..authoring.vehicles.paths import add_lap, add_path, vehicle_of
+from ..blender.scene_settings import baked_frames, plane_of
 from ..blender.wording import mass_text
 from ..properties.access import is_linked, tumble_of
 from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
-from .base import OBJECT_MODE, TumbleOperator
+from .base import OBJECT_MODE, TumbleOperator, select_if_visible
+from .ground import Grounding
 
 _AUTOMATIC = (
     "AUTO",
@@ -20,7 +22,7 @@ _AUTOMATIC = (
 )
 
 
-class TUMBLE_OT_make_vehicle(TumbleOperator):
+class TUMBLE_OT_make_vehicle(Grounding, TumbleOperator):
     bl_label = "Make Vehicle"
     bl_description = (
         "Find the wheels among the selected objects, and mount them on the active one. "
@@ -60,6 +62,7 @@ class TUMBLE_OT_make_vehicle(TumbleOperator):
             context.view_layer.objects.active = report.chassis
         kind = report.preset.lower().replace("_", " ").replace("tracked", "tracked vehicle")
         facts = f"{len(report.wheels)} wheels, {mass_text(report.mass)}"
+        facts += self.ground([report.chassis])
         self.inform(f'"{report.chassis.name}" is a {kind}: {facts}', report.warnings)
 
 
@@ -101,6 +104,22 @@ class TUMBLE_OT_add_path(VehicleOperator):
 
     def run(self, context: Any) -> None:
         select_only(add_path(_chassis(context)))
+
+
+class TUMBLE_OT_add_lap(VehicleOperator):
+    bl_label = "Add Lap"
+    bl_description = (
+        "Have the vehicle lap the closed curve or the circuit that it stands on, or on open ground "
+        "an oval. The frame range is lengthened to hold a lap"
+    )
+    needs = {
+        **VehicleOperator.needs,
+        "A vehicle cannot turn round in 2D": lambda context: not plane_of(context.scene),
+    }
+
+    def run(self, context: Any) -> None:
+        select_if_visible(context, curve := add_lap(_chassis(context)))
+        self.inform(f'It laps "{curve.name}" by frame {baked_frames(context.scene)[-1]}')
 
 
 class TUMBLE_OT_add_mark(VehicleOperator):

@@ -186,7 +186,8 @@ def _wireframe(
             wireframe.starts_asleep.append(key)
         centre = transform(to_own, EntityDefinition.of(collider, body).centre)
         reach = float(np.linalg.norm(np.ptp(lines, axis=(0, 1)))) / 2 / metres
-        wireframe.line_sets.append(_at(outline, "centers", centre, glyphs.diamond(_MARK * reach)))
+        mark = _at(outline, "centers", centre, glyphs.diamond(_MARK * reach))
+        wireframe.line_sets.append(mark._replace(part=key if node.bone else None))
         if index == 0:
             drive, seconds = _start_drive(node.obj, turn), capture.settings.arrow_time
             wireframe.velocity_origin = VelocityOrigin(key, centre, drive)

@@ -17,6 +17,8 @@ from mathutils import Matrix
 
 from ...solver.algebra.arrays import Flags, Floats, Ints
 from ...solver.shots.recording import State
+from ..authoring.ragdolls.selection import active_bone
+from ..blender.evaluation import view_layer_of
 from ..blender.scene_settings import baked_frames, metres_per_unit
 from ..properties.access import tumble_of
 from ..tools.live.current_recording import CurrentRecording, current_recording
@@ -96,6 +98,7 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
     visible, selected = _visible_and_selected(buffers, objects, viewport)
     wanted = selected | (settings.scope != "SELECTED")
     wanted[buffers.members[selected[buffers.members[:, 0]], 1]] = True
+    active = _active(scene, buffers)
     shown, step = _recording_step(scene)
     states = _states(scene, buffers, objects, shown, step)
     present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))
@@ -109,6 +112,8 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
             continue
         if layer == "velocities" and not is_at_start(scene, objects, owners):
             continue
+        if settings.use_active_only:
+            chosen &= _is_active_detail(batch, *active)
         colors = {_COLORS.get(layer, layer): chosen}
         if layer == "colliders":
             colors = {name: chosen & (states[anchors] == state) for state, name in _STATES.items()}
@@ -130,6 +135,22 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
     lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
     halos = lines.pop("halos", glyphs.NOTHING)
     return VisibleLines({color: each for color, each in lines.items() if len(each)}, halos, large)
+
+
+def _active(scene: Scene, buffers: LineBuffers) -> tuple[int | None, int | None]:
+    """The place of the active object, and the row of its active bone."""
+    if (obj := view_layer_of(scene).objects.active) is None:
+        return None, None
+    bone = active_bone(obj)
+    return buffers.places.get(obj.session_uid), bone and buffers.rows.get(
+        (obj.session_uid, bone.name)
+    )
+
+
+def _is_active_detail(batch: LineBatch, place: int | None, part: int | None) -> Flags:
+    """Or no detail at all. An Empty's limits show while it or one of its bodies is active."""
+    is_wanted = (batch.object_places == place).any(axis=1) | (batch.layer != "limits")
+    return np.where(batch.parts < 0, is_wanted, batch.parts == part)
 
 
 def is_at_start(scene: Scene, objects: list[Any], places: Any) -> bool:

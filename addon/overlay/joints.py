@@ -160,16 +160,18 @@ def _add(wireframe: Wireframe, pivot: JointPivot, settings: Any, metres: float) 
         return
     wireframe.pivots.append(pivot)
     (near, far), owner, size = pivot.sides, pivot.owner[0], pivot.size
-    related = (near[0], far[0])
+    related, part = (near[0], far[0]), pivot.owner if pivot.owner[1] else None
+
+    def add(layer: str, lines: Floats, anchor: Any, end: Any = None) -> None:
+        wireframe.line_sets.append(LineSet(layer, lines, anchor, owner, related, end, part=part))
 
     def draw(layer: str, side: int, *lines: Floats) -> None:
         own = transform(pivot.frames[side], np.concatenate([glyphs.NOTHING, *lines]))
         if len(own):
-            wireframe.line_sets.append(LineSet(layer, own, pivot.sides[side], owner, related))
+            add(layer, own, pivot.sides[side])
 
     if pivot.kind not in ("PULLEY", "PATH"):
-        link = pivot.frames[None, :, :3, 3]
-        wireframe.line_sets.append(LineSet("joints", link, near, owner, related, far))
+        add("joints", pivot.frames[None, :, :3, 3], near, far)
     on_a, on_b = _marks(pivot)
     draw("joints", 0, *on_a)
     draw("joints", 1, *on_b)
@@ -182,7 +184,7 @@ def _add(wireframe: Wireframe, pivot: JointPivot, settings: Any, metres: float) 
         draw("limits", 0, glyphs.cone(size, *cone_reach(settings)))
     if pivot.kind == "BALL" and settings.use_limit:
         twist = glyphs.fan(radius, pivot.sense * settings.lower, pivot.sense * settings.upper)
-        wireframe.line_sets.append(LineSet("limits", twist, pivot, owner, related))
+        add("limits", twist, pivot)
         draw("joints", 1, glyphs.spokes(radius * np.array([X])))
 
 

@@ -57,6 +57,8 @@ class LineSet(NamedTuple):
     """Added to the lines along the world's axes."""
     longest: float = 0.0
     """If set, it is gone when stretched further."""
+    part: AnchorId | None = None
+    """The ragdoll's part that it is a detail of."""
 
 
 class ColliderFit(NamedTuple):
@@ -118,6 +120,8 @@ class LineBatch:
             [[places.get(uid, -1) for uid in (s.owner, *s.related)] for s in line_sets]
         )
         """Of each one's owner, and then of its related objects."""
+        self.parts = np.array([rows.get(each.part, -1) for each in line_sets])
+        """The row of each one's part, or -1."""
         self._far = np.array([rows[each.far] for each in line_sets]) if first.far else None
         self._longest = np.array([each.longest or np.inf for each in line_sets])
         self._shifts = None
@@ -208,4 +212,5 @@ class LineBuffers:
 
 def _anchor_ids(line_set: LineSet) -> tuple[AnchorId, ...]:
     anchor = line_set.anchor
-    return anchor.sides if isinstance(anchor, JointPivot) else (anchor, line_set.far or anchor)
+    ends = anchor.sides if isinstance(anchor, JointPivot) else (anchor, line_set.far or anchor)
+    return (*ends, line_set.part) if line_set.part else ends

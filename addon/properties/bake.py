@@ -35,6 +35,7 @@ class TumbleReportRow(PropertyGroup):
     a: string()
     b: string()
     bone: string()
+    bone_b: string()
     reason: string(description="More about it, such as why a rig's controls were not keyed")
     length: number(description="Of an overlap, a gap or a stray, in scene units")
 

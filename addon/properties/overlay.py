@@ -26,6 +26,11 @@ def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
 class TumbleOverlay(PropertyGroup):
     enabled: _switch("Overlay", "Draw what the simulation sees in the viewport")
     scope: choice("Show For", "What to draw for", items=_SCOPES)
+    use_active_only: _switch(
+        "Detail for Active Only",
+        "Draw limits only for the active joint or body, and a ragdoll's joints and centers of "
+        "mass only for its active part",
+    )
 
     show_colliders: _switch("Colliders", "Outline the shapes that really collide")
     show_contacts: _switch(

@@ -8,7 +8,7 @@ from ...solver.compiling import SWITCH, provider
 from ..bake.artist_state.ownership import is_baked
 from ..bake.artist_state.retimed import is_retimed
 from ..blender.scene_settings import metres_per_unit
-from ..blender.wording import counted, length_text, names_text
+from ..blender.wording import counted, length_text, names_text, pair_text
 from ..capture.locks import is_locked
 from ..operators.aiming import TUMBLE_OT_aim
 from ..operators.bake import BackgroundOperator
@@ -193,8 +193,8 @@ def _draw_report(layout: Any, scene: Scene) -> None:
             title, icon = titles.pop(row.kind)
             length = length_text(row.length * metres_per_unit(scene))
             layout.separator()
-            layout.label(text=title.format(length=length), icon=icon)
-        text = f"Frame {row.frame}: {', '.join(filter(None, (row.a, row.bone, row.b)))}"
-        layout.operator("tumble.show_report_row", text=text, translate=False).index = index
-        for line in wrap_text(row.reason[:1].upper() + row.reason[1:]) if row.reason else ():
-            layout.label(text=line, translate=False)
+            draw_note(layout, title.format(length=length), icon)
+        layout.operator("tumble.show_report_row", text=f"Frame {row.frame}").index = index
+        for text in (pair_text(row.a, row.bone, row.b, row.bone_b), row.reason):
+            for line in wrap_text(text[:1].upper() + text[1:]):
+                layout.label(text=line, translate=False)

@@ -4,6 +4,7 @@ from typing import Any
 
 ICONS = {
     "add_blast": "LIGHT_SUN",
+    "add_lap": "CURVE_BEZCIRCLE",
     "add_path": "CURVE_BEZCURVE",
     "add_ragdoll": "USER",
     "add_tile_map": "MESH_GRID",
@@ -15,24 +16,28 @@ ICONS = {
     "fracture": "MOD_EXPLODE",
     "glue": "LINKED",
     "go_limp": "KEY_HLT",
-    "make_character": "MOD_DYNAMICPAINT",
+    "knock_down": "MOD_PHYSICS",
+    "make_character": "MESH_CAPSULE",
     "make_rope": "MOD_SCREW",
     "make_vehicle": "AUTO",
     "make_water": "MOD_OCEAN",
     "seat_rider": "COMMUNITY",
     "select_glued": "RESTRICT_SELECT_OFF",
     "settle": "TRIA_DOWN_BAR",
+    "shatter": "MOD_PARTICLE_INSTANCE",
     "unfracture": "LOOP_BACK",
     "unglue": "UNLINKED",
+    "walk_with_clip": "ACTION",
 }
-_OPTIONS: dict[str, dict[str, Any]] = {"add_ragdoll": {"extremities": True}}
-"""Where a click does more than a script's call, whose defaults must stay as they were."""
+_ON_A_CLICK = ("extremities", "use_ground")
+"""Options that are off for a script, whose calls must do as they always did."""
 
 
 def draw_button(layout: Any, name: str, **looks: Any) -> Any:
     button = layout.operator(f"tumble.{name}", icon=ICONS[name], **looks)
-    for option, value in _OPTIONS.get(name, {}).items():
-        setattr(button, option, value)
+    for option in _ON_A_CLICK:
+        if hasattr(button, option):
+            setattr(button, option, True)
     return button
 
 

@@ -2,9 +2,14 @@
 
 from typing import Any
 
+from bpy.types import Menu
+
 from ..authoring.characters import character_root
+from ..authoring.ragdolls.selection import rig_of
+from ..bake.clip_baking import clips_of
 from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
 from ..properties.baked_values import GAIT
+from ..tools.walking import REPEATS
 from .base import (
     ObjectPanel,
     PropertiesPanel,
@@ -14,6 +19,32 @@ from .base import (
     draw_optional,
     draw_props,
 )
+from .buttons import draw_button
+
+_GAITS = ("run", "sprint", "jog", "gallop", "trot", "walk")
+_COLUMN = 20
+
+
+def _gait_order(name: str) -> int:
+    return next((place for place, word in enumerate(_GAITS) if word in name.lower()), len(_GAITS))
+
+
+class TUMBLE_MT_walks(Menu):
+    bl_label = "Walk or Run"
+    bl_description = "Have the figure go over the ground, by one of its clips or by a velocity"
+    bl_options = {"SEARCH_ON_KEY_PRESS"}
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        rig = context.object and (rig_of(context.object) or context.object)
+        clips: Any = clips_of(rig) if rig and rig.pose else []
+        names = sorted((clip.name for clip in clips if REPEATS not in clip), key=_gait_order)
+        row = layout.row()
+        column = row.column()
+        draw_button(column, "make_character")
+        for place, name in enumerate(names, 1):
+            column = column if place % _COLUMN else row.column()
+            draw_button(column, "walk_with_clip", text=name, translate=False).clip = name
 
 
 def draw_walk(layout: Any, character: Any) -> None:

@@ -32,6 +32,7 @@ def _draw_switches(layout: Any, context: Any, columns: int) -> None:
     settings, column = _settings(context), layout.column()
     column.active = is_shown(context)
     column.row().prop(settings, "scope", expand=True)
+    column.prop(settings, "use_active_only")
     grid = column.grid_flow(columns=columns, even_columns=True, align=True)
     for name in _LAYERS:
         grid.prop(settings, f"show_{name}")

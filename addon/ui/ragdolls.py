@@ -32,8 +32,8 @@ def shows_animated_colliders(context: Any) -> bool:
     return has_parts(obj) and not has_free_root(obj) and plane_of(context.scene) is None
 
 
-def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
-    """The way to a fitted ragdoll, from an armature or from its mesh."""
+def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> Any:
+    """The way to a ragdoll, from an armature or from its mesh. Returns the first row."""
     column = layout.column(align=True)
     obj = obj and (rig_of(obj) or obj)
     row = column.row(align=True)
@@ -42,6 +42,7 @@ def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> None:
     if obj is not None and obj.mode == "POSE":
         button = column.operator("tumble.fit_ragdoll", text="Fit Selected Bones", icon="BONE_DATA")
         button.selected_only = True
+    return row
 
 
 def draw_muscles(layout: Any, obj: Any) -> None:
@@ -76,7 +77,7 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
                 layout.operator("tumble.select_rig", icon="RESTRICT_SELECT_OFF")
             else:
                 draw_fit(layout, obj, scale=1.5)
-            draw_buttons(layout, "go_limp")
+            draw_buttons(layout, "go_limp", "knock_down")
             return
         if is_seated(obj):
             layout.operator("tumble.unseat_rider", icon="LOOP_BACK")
@@ -84,7 +85,7 @@ class TUMBLE_PT_ragdoll(ObjectPanel):
         draw_muscles(layout, obj)
         row = named_row(layout, "Preset")
         row.operator_menu_enum("tumble.set_ragdoll_preset", "preset", text="Choose...")
-        draw_buttons(layout, "go_limp")
+        draw_buttons(layout, "go_limp", "knock_down")
         if character_of(obj) is not None:
             draw_note(layout, "It walks until its character is released", "INFO")
         else:

@@ -8,7 +8,7 @@ from ..operators.bodies import selected_bodies
 from ..properties.access import tumble_of
 from .bake import draw_bake, draw_export
 from .base import SidebarPanel
-from .buttons import draw_buttons
+from .buttons import draw_button, draw_buttons
 from .ragdolls import draw_fit
 from .scene import draw_time_scale
 from .selection import draw_selected
@@ -47,15 +47,16 @@ class TUMBLE_PT_set_up(SidebarPanel):
             draw_buttons(column, "add_tile_map")
 
         column = _section(layout, "Figures")
-        draw_fit(column, context.object)
-        draw_buttons(column, "make_character", "add_ragdoll")
+        draw_button(draw_fit(column, context.object), "add_ragdoll")
+        column.menu("TUMBLE_MT_walks", icon="MOD_DYNAMICPAINT")
 
         column = _section(layout, "Vehicles")
         draw_buttons(column, "make_vehicle", "seat_rider")
-        draw_buttons(column, "add_path")
+        draw_buttons(column, "add_path", "add_lap")
 
         column = _section(layout, f"On Frame {context.scene.frame_current}")
-        draw_buttons(column, "go_limp", "add_blast")
+        draw_buttons(column, "go_limp", "knock_down")
+        draw_buttons(column, "shatter", "add_blast")
 
 
 class TUMBLE_PT_adjust(SidebarPanel):

@@ -123,7 +123,7 @@ class TUMBLE_PT_vehicle_drive(VehiclePanel):
 
     def draw_settings(self, layout: Any, vehicle: Any, context: Any) -> None:
         if vehicle.path is None:
-            draw_buttons(layout, "add_path")
+            draw_buttons(layout, "add_path", "add_lap")
         draw_driving(layout, vehicle)
         draw_props(layout, vehicle, "brake", "handbrake")
         two_wheeler = vehicle.wheel_count == 2 and vehicle.preset != "TRAILER"

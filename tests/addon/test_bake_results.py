@@ -48,7 +48,7 @@ def test_the_report_tells_what_broke_and_what_fell(scene, eventful):
         'Fell out of the world: "Lost" on frame 12',
     ]
     texts = draw_panels("TUMBLE_PT_report").texts
-    assert texts[-2:] == ["Fell out of the world: 1", "Frame 12: Lost"]
+    assert texts[-3:] == ["Fell out of the world: 1", "Frame 12", '"Lost"']
     rows = scene.tumble.output.report.rows
     bpy.ops.tumble.show_report_row(index=len(rows) - 1)
     assert (scene.frame_current, [obj.name for obj in bpy.context.selected_objects]) == (

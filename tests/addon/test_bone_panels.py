@@ -20,7 +20,7 @@ def test_an_armature_offers_a_fit_and_its_skin_leads_to_it():
     api.fit_ragdoll(rig)
     assert drawn().shown[:2] == ["follow", "strength"]
     bpy.context.view_layer.objects.active = rig_builder.skin_of(rig)
-    assert drawn().shown == ["tumble.select_rig", "tumble.go_limp"]
+    assert drawn().shown == ["tumble.select_rig", "tumble.go_limp", "tumble.knock_down"]
 
 
 def test_a_missing_or_renamed_role_is_marked():

@@ -261,6 +261,7 @@ def test_the_overlay_draws_it_in_the_plane(scene, plane, solid):
         api.add_ragdoll(scene)
     else:
         api.fit_ragdoll(puppet(person()))
+    scene.tumble.overlay.use_active_only = False
     shown, depth = lines(), plane_of(scene).depth
     for layer in ("limits", "awake"):
         assert np.ptp(shown[layer][..., depth], axis=1).max() < 1e-5

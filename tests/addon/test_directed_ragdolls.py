@@ -294,7 +294,7 @@ def test_the_overlay_leads_from_a_pin_to_its_target_while_it_is_on(scene):
     target = configure(api.add_pin(rig, "head"), location=(3, 0, 2))
     assert overlay_reader.gap(overlay_reader.lines()["joints"], target.location) < 1e-5
     rig.pose.bones["head"].tumble.pin = 0
-    assert overlay_reader.gap(overlay_reader.lines()["joints"], target.location) > 2
+    assert "joints" not in overlay_reader.lines()
 
 
 def test_a_pin_that_its_own_part_carries_is_refused(scene):

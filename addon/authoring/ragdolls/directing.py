@@ -29,7 +29,7 @@ def go_limp(armature: Object, frame: int | None = None) -> list[str]:
     """Key it to follow its animation up to a frame, by default this one, and to fall from there.
 
     A rig with no parts is fitted first. Keys to get up stay, and so do the falls that it has got
-    up from. Returns any warnings.
+    up from. A character is released on that frame instead. Returns any warnings.
     """
     check_editable(armature)
     check_not_tweaking(armature)
@@ -39,6 +39,10 @@ def go_limp(armature: Object, frame: int | None = None) -> list[str]:
         raise SceneError(problem, armature)
     warnings = [] if has_parts(armature) else list(fit_ragdoll(armature).warnings)
     tumble_of(armature).ragdoll.enabled = True
+    if (character := character_of(armature)) is not None:
+        settings = tumble_of(character).character
+        settings.use_release_frame, settings.release_frame = True, round(frame)
+        return warnings
     actions.make_single_user(armature)
     for path, group in _follows(armature).items():
         _key_fall(armature, path, group, frame)
@@ -60,8 +64,8 @@ def _limp_problem(armature: Any, frame: Any) -> str | None:
     name, paths = armature.name, _follows(armature)
     if not (isinstance(frame, Real) and abs(float(frame)) < _LAST_FRAME):
         return f'"{name}" cannot go limp on frame {frame!r}. Give the number of a frame'
-    if (character := character_of(armature)) is not None:
-        return f'"{name}" walks as the character "{character.name}". Release that instead'
+    if character_of(armature) is not None:
+        return None
     if any(curve.data_path in paths for curve in actions.drivers_of(armature)):
         return f'The Follow of "{name}" has a driver. Remove it'
     curves = (_curve(armature, path) for path in paths)
@@ -82,7 +86,7 @@ def _key_fall(armature: Object, path: str, group: Any, frame: int) -> None:
     risen = max((time for time in rises if time < frame), default=-math.inf)
     fallen = next((time for time, value in keys if time >= frame + 1 and not value), math.inf)
     for group.follow, time in ((0.0, frame + 1), (level, frame)):
-        armature.keyframe_insert(path, frame=time)
+        armature.keyframe_insert(path, frame=time, group=actions.SETTINGS_GROUP)
     curve = _curve(armature, path)
     for place, key in reversed(list(enumerate(curve.keyframe_points))):
         if risen < key.co[0] < fallen and key.co[0] not in (frame, frame + 1):

@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ....solver.controllers.vehicles.path_progress import BEHIND
 from ...blender import actions, matrices
+from ...blender.actions import SETTINGS_GROUP
 from ...blender.centre_lines import centre_lines, is_lap, longest_first, nearest_shares
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of
@@ -70,5 +71,5 @@ def add_mark(
     share = float(min(shares[shares >= before - _SAME], default=shares[-1]))
     actions.make_single_user(chassis)
     vehicle.path_position = share
-    chassis.keyframe_insert(MARKS, frame=frame)
+    chassis.keyframe_insert(MARKS, frame=frame, group=SETTINGS_GROUP)
     return share

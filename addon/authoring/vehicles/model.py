@@ -15,6 +15,7 @@ from ...blender.errors import SceneError
 from ...blender.geometry import GeometryReader, may_instance
 from ...blender.hierarchy import lineage
 from ...blender.scene_settings import plane_of
+from ...blender.wording import names_text
 from ...properties.access import (
     chassis_of,
     is_active,
@@ -47,6 +48,7 @@ from .wheels import (
     with_pieces,
 )
 
+_MOST_NAMED = 3
 _SCENERY = 3.0
 """A mesh this many times the size of all else, and under it, is the road."""
 _LINK = 0.25
@@ -106,10 +108,16 @@ def find_vehicle(
     apart = {chassis, *turning, *scenery, *paths, *(set(lineage(chassis.parent)) - solid)}
     riding = [obj for obj in members if obj not in apart]
     _check_editable(chassis, [*turning, *riding])
-    warnings = [f'"{obj.name}" looks like scenery, so it is left out' for obj in scenery]
+    warnings = _scenery_warnings(sorted(obj.name for obj in scenery))
     warnings += _wheel_warnings(standing, bodywork, axes, in_profile=bool(plane or tracks))
     path = paths[0] if len(paths) == 1 else None
     return VehicleModel(chassis, wheels, riding, bodywork, axes, path, tracks, warnings)
+
+
+def _scenery_warnings(names: list[str]) -> list[str]:
+    if len(names) > _MOST_NAMED:
+        return [f"{names_text(names, _MOST_NAMED)} look like scenery, so they are left out"]
+    return [f'"{name}" looks like scenery, so it is left out' for name in names]
 
 
 def tracks_of(
@@ -195,7 +203,9 @@ def _scenery_among(meshes: list[ObjectMesh], active: Object, plane: Plane | None
     """What was selected by accident: the ground, or passive things that the model is clear of."""
     free = [each for each in meshes if active not in lineage(each.obj)]
     boxes = {each: _box(each, plane) for each in meshes}
-    found: set[Object] = set()
+    found = set() if plane else _tiles_among(boxes)
+    if found and ground_of(meshes, own_axes(active), plane):  # They are its own, as it is tilted.
+        found = set()
     for mesh in sorted(free, key=lambda each: not is_body(each.obj)):
         rest = [
             boxes[each]
@@ -212,6 +222,21 @@ def _scenery_among(meshes: list[ObjectMesh], active: Object, plane: Plane | None
         clear = (own[0] > high + margin).any() or (own[1] < low - margin).any()
         if vast or beneath or (_is_passive(mesh.obj) and (under or clear)):
             found.add(mesh.obj)
+    return found
+
+
+def _tiles_among(boxes: dict[ObjectMesh, Floats]) -> set[Object]:
+    """The largest meshes, if they lie low under the rest and together are vast. After an import
+    all is selected, and any of them may be the active one."""
+    ordered = sorted(boxes, key=lambda each: -np.ptp(boxes[each], axis=0).max())
+    stacked, found = np.array([boxes[each] for each in ordered]), set()
+    for count in range(1, len(ordered)):
+        tiles, rest = stacked[:count], stacked[count:]
+        low, high = rest.min(axis=(0, 1)), rest.max(axis=(0, 1))
+        is_under = tiles[:, 0, 2].max() < low[2] + 0.05 * (high - low)[2]
+        is_vast = np.ptp(tiles, axis=(0, 1)).max() > _SCENERY * (high - low).max()
+        if is_under and is_vast and all(each.middle[2] < high[2] for each in ordered[:count]):
+            found = {each.obj for each in ordered[:count]}
     return found
 
 

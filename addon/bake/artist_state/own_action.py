@@ -4,6 +4,7 @@ The bake holds a copy of every curve that it does not replace, so that those pla
 Whatever was changed in the copies goes back to the artist's action.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -11,9 +12,17 @@ from bpy.types import Object
 
 from ...blender import actions
 from ...blender.actions import Address, Channelbag, CurvesByAddress
+from ...blender.clips import is_setting
 from ...blender.fcurves import CurveCopy
 from ...properties.access import is_ragdoll, pose_bones, tumble_of
 from . import ownership
+
+
+def add_settings_group(channelbag: Channelbag) -> None:
+    """Before the baked curves, so that it is listed first. It shows whatever is selected."""
+    group = channelbag.groups.new(actions.SETTINGS_GROUP)
+    group.show_expanded = group.show_expanded_graph = group.use_pin = True
+    group.color_set = "THEME09"
 
 
 def assign_bake(
@@ -26,7 +35,8 @@ def assign_bake(
         switch = actions.ensure_fcurve(channelbag, path)
         switch.keyframe_points.insert(start, path.endswith("mute"))
     for copy in others:
-        copy.write(channelbag)
+        grouped = replace(copy, group=actions.SETTINGS_GROUP) if is_setting(copy.path) else copy
+        grouped.write(channelbag)
     actions.assign(obj.animation_data_create(), action, handle)
     if is_ragdoll(obj) and (stash := tumble_of(obj).stash).action is not None:
         stash.bake, stash.bake_handle = action, handle

@@ -1,0 +1,119 @@
+"""The sidebar, and what else helps a newcomer to find things."""
+
+import bpy
+import pytest
+
+import overlay_reader
+import rig_builder
+import vehicle_builder
+from panel_recorder import draw_panels
+from scene_builder import add, joint, ragdoll, world
+from tumble.addon import api, ui
+from tumble.addon.bake.report import report_lines
+from tumble.addon.blender import actions
+from tumble.addon.operators.base import TumbleOperator
+from tumble.addon.ui import buttons
+from vehicle_builder import select
+
+
+def adjustable(obj):
+    select(obj)
+    return set(draw_panels("TUMBLE_PT_adjust").shown)
+
+
+def test_the_sidebar_follows_the_work():
+    tops = [each for each in ui.CLASSES if not hasattr(each, "bl_parent_id")]
+    labels = [each.bl_label for each in tops if getattr(each, "bl_category", "") == "Tumble"]
+    assert labels == ["Set Up", "Adjust", "Bake", "Export", "Tools", "Overlay"]
+
+
+def test_it_shows_the_few_settings_of_what_is_selected():
+    cube, rig, (_, wheels) = add(), ragdoll(), vehicle_builder.car()
+    cube.tumble.body.use_density = False
+    for obj, wanted in (
+        (cube, {"friction", "mass"}),
+        (rig, {"follow", "strength"}),
+        (rig_builder.skin_of(rig), {"follow", "strength"}),
+        (wheels[0], {"throttle", "path"}),
+        (joint("HINGE", None, cube), {"use_motor"}),
+        (api.add_blast(bpy.context.scene), {"speed", "radius"}),
+        (add(body="NONE"), set()),
+    ):
+        shown = adjustable(obj)
+        assert wanted | {"time_scale"} <= shown
+        assert len(shown) < 10
+
+
+@pytest.mark.parametrize("button", ["add_path", "add_lap"])
+def test_a_new_path_leaves_the_vehicles_controls_in_view(button):
+    vehicle_builder.car()
+    assert f"tumble.{button}" in draw_panels("TUMBLE_PT_set_up").shown
+    getattr(bpy.ops.tumble, button)()
+    assert bpy.context.object.type == "CURVE"
+    for panel in ("TUMBLE_PT_adjust", "TUMBLE_PT_vehicle"):
+        assert {"throttle", "path", "speed"} <= set(draw_panels(panel).shown)
+    assert bpy.ops.tumble.add_mark.poll()
+
+
+def test_each_button_has_its_own_icon():
+    assert len(set(buttons.ICONS.values())) == len(buttons.ICONS)
+
+
+def test_no_button_can_be_grey_without_a_reason():
+    """The one `poll` always sets its reason."""
+    ours = [getattr(bpy.types, f"TUMBLE_OT_{name}") for name in dir(bpy.ops.tumble)]
+    shown = [each for each in ours if "INTERNAL" not in each.bl_options]
+    assert len(shown) > 60
+    assert [each for each in shown if each.poll.__func__ is not TumbleOperator.poll.__func__] == []
+
+
+def test_the_overlay_shows_the_limits_of_the_active_part_only(scene):
+    rig, other = ragdoll(), add(location=(5, 0, 0))
+    select(other)
+    assert set(overlay_reader.lines()) == {"awake", "centers"}
+    select(rig)
+    rig.data.bones.active = rig.data.bones["shin.L"]
+    shown, knee = overlay_reader.lines(), rig.pose.bones["shin.L"].head
+    for layer in ("limits", "joints"):
+        assert abs(shown[layer] - knee).max() < 0.3
+    scene.tumble.overlay.use_active_only = False
+    assert len(overlay_reader.lines()["limits"]) > 10 * len(shown["limits"])
+
+
+def test_an_emptys_limits_show_while_it_or_its_body_is_active():
+    door, other = add(), add(location=(5, 0, 0))
+    hinge = joint("HINGE", None, door, use_limit=True)
+    for obj in (door, hinge, other):
+        select(obj)
+        assert ("limits" in overlay_reader.lines()) == (obj != other)
+
+
+def test_the_report_names_bones_and_goes_to_them(scene):
+    rig = ragdoll()
+    add(body="PASSIVE", location=(0, 0, world(rig.pose.bones["shin.L"])[2, 3] - 0.6))
+    report = api.bake(scene)
+    overlap = report.worst_overlap
+    bone = overlap.bone_a or overlap.bone_b
+    assert bone in rig.pose.bones
+    assert f'bone "{bone}" of "{rig.name}"' in report_lines(report, 1.0)[0]
+    assert any(bone in text for text in draw_panels("TUMBLE_PT_report").texts)
+    assert any(f'bone "shin.L" of "{rig.name}"' in each.message for each in api.check(scene))
+    bpy.ops.tumble.show_report_row(index=0)
+    assert (bpy.context.object, rig.data.bones.active.name) == (rig, bone)
+
+
+def test_keys_on_settings_come_first_and_stand_out_from_the_baked_ones(scene):
+    def types(curves):
+        return {each.type for curve in curves for each in curve.keyframe_points}
+
+    rig = ragdoll()
+    rig.tumble.ragdoll.keyframe_insert("strength", frame=3)
+    rig.pose.bones["head"].keyframe_insert("tumble_impulse", frame=5)
+    api.bake(scene)
+    api.go_limp(rig, 9)
+    first, *baked = actions.played_channelbag(rig.animation_data).groups
+    assert (first.name, first.show_expanded, first.use_pin) == ("Tumble", True, True)
+    assert (len(first.channels), types(first.channels)) == (5, {"KEYFRAME"})
+    assert types(curve for group in baked for curve in group.channels) == {"GENERATED"}
+    api.finalize(scene)
+    assert types(actions.played_fcurves(rig.animation_data)) == {"KEYFRAME"}
