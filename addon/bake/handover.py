@@ -12,6 +12,7 @@ from ...solver import Motion, Recording, Rig, ShotBody
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats
 from ...solver.algebra.vectors import length
+from ...solver.shots.recording import State
 from ..capture.nodes import Node
 from ..capture.shot_builder import ShotBuilder
 
@@ -19,6 +20,7 @@ _ROUNDING = 5e-6
 """What keys may be off by: in radians, and in metres for each metre from the world's origin."""
 _CONTROLS = 0.01
 """The same for a limb, in radians and reaches, since its keys may be on a rig's controls."""
+_DIP = 1e-6
 
 
 def frames_on_keys(
@@ -56,6 +58,7 @@ def frames_on_keys(
             + (length(turns) * (body not in bent) - slack) * reaches[body]
         )
         is_near = off <= distance + _ROUNDING * (1 + length(keyed.positions.T))
+        is_near |= recording.states[:, body] == State.ABSENT
         return int(np.append(is_near[::steps], False).argmin())
 
     return [count(body, each.name) for body, each in enumerate(builder.shot.bodies)]
@@ -93,7 +96,12 @@ def hand_over(builder: ShotBuilder, led: ShotBuilder, counts: Mapping[int, int])
 def _following(rig: Rig, lasts: Mapping[int, int], rows: Floats) -> Rig:
     if (last := lasts.get(rig.limbs[0].body)) is None:
         return rig
-    limbs = [replace(limb, follow=np.where(rows < last, limb.follow, 1.0)) for limb in rig.limbs]
+    # Only a rise of its follow takes back a figure that a blow has released.
+    most = 1.0 - _DIP * (rows == last - 1) * (rig.hit_speed is not None)
+    limbs = [
+        replace(limb, follow=np.where(rows < last, np.minimum(limb.follow, most), 1.0))
+        for limb in rig.limbs
+    ]
     recovers = any((np.diff(np.ravel(limb.follow)[:last]) > 0).any() for limb in limbs)
     return replace(rig, limbs=limbs, aligns_recovery=rig.aligns_recovery and recovers)
 

@@ -6,6 +6,7 @@ there on. Its keys are left alone either way.
 """
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
@@ -71,7 +72,7 @@ def read_around_locks(
             return builder
         for owner, count in (each for each in kept.items() if each[1] < frames):
             # One that strays even while it is led is moved by more than its keys.
-            if 1 < count < counts.get(owner, frames) and character_of(owner) is None:
+            if 1 < count < counts.get(owner, math.inf) - 1 and character_of(owner) is None:
                 counts[owner] = count
             else:
                 free.remove(owner)

@@ -90,7 +90,9 @@ def _capture(
             yield from retimed.play_copies(stack, scene, times)
             set_temporarily(stack, range_of(scene), "frame_end", times.frames[-1])
         with evaluate_scene(scene, ()) as depsgraph:
-            builder = yield from capture_scene(scene, depsgraph, problems, without, alone)
+            builder = yield from capture_scene(
+                scene, depsgraph, problems, without, alone, times=times
+            )
         yield
     yield
     for (obj, _), message in restorer.backup.messages.items():

@@ -24,6 +24,7 @@ from ..blender.geometry import GeometryReader, geometry_source, instancer_stand_
 from ..blender.meshes import EMPTY_MESH, MeshArrays, read_matrices
 from ..blender.object_types import has_geometry
 from ..blender.scene_settings import baked_frames, metres_per_unit
+from ..blender.time_map import TimeMap
 from ..blender.time_slicing import Steps
 from ..properties.access import is_active, tumble_of
 from ..properties.bone_aliases import alias_path
@@ -116,6 +117,15 @@ class Samples:
     """(frames - 1, 4, 4): world matrices an `instant` before each frame, of abrupt nodes."""
     cuts: set[int] = field(default_factory=set)
     """The samples on which any node jumps."""
+    times: TimeMap | None = None
+    """Of the retime that they are of."""
+
+    @property
+    def take_rows(self) -> Floats:
+        """(frames,): where each is among the samples of the take at its own speed."""
+        if self.times is None:
+            return np.arange(self.count, dtype=float)
+        return np.round(self.index_of(self.times.moments), 9)
 
     @classmethod
     def at_rest(cls, scene: Scene, frames: range, nodes: list[Node], poses: Floats) -> "Samples":

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from bpy.types import Depsgraph, Object, Scene
 
 from ..blender.errors import ProblemLog
+from ..blender.time_map import TimeMap
 from ..blender.time_slicing import Steps
 from ..properties import access, bone_renames, bone_resizing
 from ..properties.access import is_water
@@ -50,10 +51,11 @@ def capture_scene(
     without: Container[Object] = (),
     alone: frozenset[Object] = frozenset(),
     frames: range | None = None,
+    times: TimeMap | None = None,
 ) -> Steps[ShotBuilder]:
     """Call this within `evaluate_scene`, with no bake playing but that of the objects to be left
     `alone`. An object's error goes to `problems`. One that ends the capture is raised.
-    The `frames` are by default those of a bake."""
+    The `frames` are by default those of a bake. `times` are those of a retime that it plays."""
     bone_renames.follow_renames()
     bone_resizing.follow_resizing()
     objects = [obj for obj in physics_objects(scene) if obj not in without]
@@ -78,6 +80,7 @@ def capture_scene(
     samples = yield from sample_scene(scene, nodes, meshes, problems, frames)
     find_shape_cuts(scene, samples, problems)
     samples = with_subframes(scene, samples, problems)
+    samples.times = times
     yield from read_late_poses(scene, samples, alone, problems)
     animated = dict(samples.rigid)
     follow_unselected(samples, objects, alone)

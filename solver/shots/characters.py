@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..algebra import checks, rotations
-from ..algebra.arrays import Floats
+from ..algebra.arrays import Flags, Floats
 from ..algebra.conversion import array_of
 from ..algebra.errors import PhysicsError, naming
 from ..algebra.vectors import TINY, clamp, dot, length
@@ -123,20 +123,30 @@ class Characters:
             self._tracks.limb_poses.extend(np.concatenate(seen).T)
             self._world.entity(index).present = False
 
-    def overwrite(self, positions: Floats, turns: Floats) -> None:
-        """In a recording (frame, body, ...), put the limbs where they were carried."""
-        character_tracks = self._tracks
+    def overwrite(self, positions: Floats, turns: Floats, moments: Floats, absent: Flags) -> None:
+        """In a recording (moment, body, ...), put the limbs where they were carried."""
         poses = self._tracks.limb_poses.array.reshape(-1, self._frames, 7)
         for number, handle in enumerate(self._handles):
-            track, root = character_tracks.characters[number], handle.entity.index
-            held = min(track.first_free, len(positions))
+            track, root = self._tracks.characters[number], handle.entity.index
             own = slice(track.first_limb, track.first_limb + track.limb_count)
+            limbs = self._tracks.limbs.array[own]
+            # It may be let go at any time before its first free frame.
+            is_held = (moments <= track.first_free - 1) | absent[:, limbs].all(1)
+            held = int((is_held & (moments < track.first_free)).sum())
             place = positions[:held, root].T[..., None]
             turn = turns[:held, root].T[..., None]
-            seen = poses[own, :held].T
-            positions[:held, character_tracks.limbs.array[own]] = np.moveaxis(
-                place + rotations.rotate(turn, seen[:3]), 0, -1
-            )
-            turns[:held, character_tracks.limbs.array[own]] = np.moveaxis(
-                rotations.multiply(turn, seen[3:]), 0, -1
-            )
+            seen = _at_moments(poses[own].T, moments[:held])
+            positions[:held, limbs] = np.moveaxis(place + rotations.rotate(turn, seen[:3]), 0, -1)
+            turns[:held, limbs] = np.moveaxis(rotations.multiply(turn, seen[3:]), 0, -1)
+
+
+def _at_moments(poses: Floats, moments: Floats) -> Floats:
+    """(7, frames, limbs) to (7, moments, limbs)."""
+    found, between = poses[:, moments.astype(int)], np.flatnonzero(moments % 1)
+    start, end = found[:, between], poses[:, moments[between].astype(int) + 1]
+    shares = moments[between, None] % 1
+    found[:3, between] += shares * (end[:3] - start[:3])
+    found[3:, between] = rotations.turned(
+        start[3:], shares * rotations.turn_between(start[3:], end[3:])
+    )
+    return found

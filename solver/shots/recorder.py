@@ -31,7 +31,7 @@ class Recorder:
         self._shot, self._core, self._play, self._times = shot, core, play, times
         self._moments, shape, shown = moments, (len(moments), len(shot.bodies)), play.frame
         self.positions, self.rotations = np.zeros((*shape, 3)), np.zeros((*shape, 4))
-        self._states = np.zeros(shape, np.int8)
+        self.states = np.zeros(shape, np.int8)
         self._wheels = np.zeros((shape[0], len(core.fleet.hubs)), WHEEL)
         self._drives = np.zeros((shape[0], len(core.fleet.cars)), DRIVE)
         self._gaits = np.zeros((shape[0], len(shot.characters)), GAIT)
@@ -53,7 +53,7 @@ class Recorder:
         """What the playback now shows."""
         shown = self._play.frame
         self.positions[frame], self.rotations[frame] = self._poses[:, :3], self._poses[:, 3:]
-        self._states[frame] = self._activities
+        self.states[frame] = self._activities
         self._faults[frame] = shown.overlap, shown.a, shown.b, shown.gap, shown.joint
         if self._wheels.size:
             self._wheels[frame] = as_array(self._core.fleet.readings, WHEEL)
@@ -103,7 +103,7 @@ class Recorder:
             self._wheels[:frames],
             self._times[:frames],
             cracks,
-            self._states[:frames],
+            self.states[:frames],
             self._contacts[0],
             self._faults[:frames],
             self._gaits[:frames],

@@ -23,7 +23,7 @@ from .motions import Motions
 from .ragdolls.limbs import Limbs
 from .ragdolls.tables import add_ragdolls
 from .recorder import Recorder
-from .recording import Recording
+from .recording import Recording, State
 from .shot import Shot, ShotVehicle, Track
 from .timeline import FrameTimes
 from .tracks import add_glue, add_tracks
@@ -175,19 +175,18 @@ class Run:
         if len(self.moments) > self.shot.frame_count:
             self._overwrite_between(*poses)
         else:
-            self._overwrite(*poses)
+            self.motions.overwrite(*poses)
+        if self.shot.characters:
+            absent = self._recorder.states[:frames] == State.ABSENT
+            self._characters.overwrite(*poses, self.moments[:frames], absent)
         return self._recorder.recording(frames)
 
-    def _overwrite(self, positions: Floats, turns: Floats) -> None:
-        self.motions.overwrite(positions, turns)
-        self._characters.overwrite(positions, turns)
-
     def _overwrite_between(self, positions: Floats, turns: Floats) -> None:
-        """What that changes on whole frames is blended between them."""
+        """What the motions change on whole frames is blended between them."""
         before, shares = np.divmod(self.moments[: len(positions)], 1)
         rows = np.flatnonzero(shares == 0)
         places, facings = positions[rows], turns[rows]
-        self._overwrite(places, facings)
+        self.motions.overwrite(places, facings)
         changes = np.r_[
             (places - positions[rows]).T, rotations.turn_between(turns[rows].T, facings.T)
         ]

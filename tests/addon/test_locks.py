@@ -6,9 +6,10 @@ import pytest
 from mathutils import Matrix
 from numpy.testing import assert_allclose, assert_array_equal
 
+import instancers
 from control_rigs import ik_person
 from held_scenes import TAKES, batted, figure, pendulums, shown, skittle, walker
-from scene_builder import add, curves, floor, keys_of, play, reload, world
+from scene_builder import add, configure, curves, floor, keys_of, play, ragdoll, reload, world
 from tumble.addon import api
 from tumble.addon.bake.pipeline import prepare
 from tumble.addon.capture.locks import locked_objects
@@ -129,6 +130,28 @@ def test_all_is_as_before_until_a_change_reaches_it(scene, take, change):
     assert_array_equal(play(*shown()), after)
     api.unlock_bake(scene)
     assert api.bake_status(scene) == "OUT_OF_DATE"
+
+
+def test_particles_that_have_not_appeared_are_on_their_keys(scene):
+    instancers.particles(frame_start=2.5, frame_end=20, count=4, lifetime=200)
+    api.bake(scene)
+    api.lock_bake(scene, shown())
+    scene.frame_end = 30
+    api.bake(scene)
+    assert {obj.tumble.stash.led_after for obj in shown()} == {24}
+
+
+def test_a_figure_that_a_blow_has_released_is_taken_over(scene):
+    floor()
+    configure((rig := ragdoll()).tumble.ragdoll, follow=1, release_on_hit=True)
+    ball = add("uv_sphere", location=(0, -2, 1.4), scale=(0.5,) * 3)
+    ball.tumble.body.velocity, ball.tumble.collider.restitution = (0.5, 8, 1), 0.8
+    api.bake(scene)
+    api.lock_bake(scene, [rig])
+    before, scene.frame_end = play(ball), 40
+    api.bake(scene)
+    assert rig.tumble.stash.led_after == 24
+    assert_allclose(play(ball)[:24], before, atol=1e-5)
 
 
 def test_it_is_led_from_where_it_would_leave_its_keys(scene):

@@ -6,8 +6,19 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import instancers
-from held_scenes import TAKES, batted, figure, shown, skittle
-from scene_builder import add, curves, floor, key, keys_of, play, reload, skin_points
+from held_scenes import TAKES, batted, figure, shown, skittle, walker
+from scene_builder import (
+    add,
+    configure,
+    curves,
+    floor,
+    key,
+    keys_of,
+    play,
+    ragdoll,
+    reload,
+    skin_points,
+)
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from vehicle_builder import select
@@ -139,6 +150,39 @@ def test_a_followed_rig_keeps_to_the_curve_of_its_animation(scene):
     api.bake(scene)
     api.retime(scene)
     assert_allclose(play(rig.pose.bones["pelvis"])[:20, 0], wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("is_hit", [False, True])
+def test_a_character_does_not_jump_as_it_is_released(scene, is_hit):
+    hero, other = walker()
+    if is_hit:
+        configure(hero.tumble.character, use_release_frame=False, use_release_speed=True)
+        other.location, other.tumble.body.velocity = (2, -0.4, 1.3), (-8, 0, 0)
+    api.bake(scene)
+    pelvis = hero.pose.bones["pelvis"]
+    take = play(pelvis)[:, 0, :3, 3]
+    assert take[-1, 2] < take[0, 2] - 0.1
+    scene.tumble.retime.speed = 0.1
+    api.retime(scene)
+    slow = play(pelvis)[:, 0, :3, 3]
+    assert_allclose(slow[::10], take, atol=2e-5)
+    assert np.abs(np.diff(slow, axis=0)).max() < 0.2 * np.abs(np.diff(take, axis=0)).max()
+
+
+def test_a_limp_hand_stops_and_opens_at_the_pace_of_the_take(scene):
+    floor()
+    rig = ragdoll(extremities=True)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bone, hand = rig.data.edit_bones.new("finger.L"), rig.data.edit_bones["hand.L"]
+    bone.head, bone.tail, bone.parent = hand.tail, hand.tail + hand.vector / 2, hand
+    bpy.ops.object.mode_set(mode="OBJECT")
+    finger = configure(rig.pose.bones["finger.L"], rotation_mode="XYZ")
+    key(finger, "rotation_euler", {1: (0, 0, 0), 10: (1.5, 0, 0)})
+    key(rig.tumble.ragdoll, "follow", {6: 1, 7: 0})
+    api.bake(scene)
+    before = play(finger)
+    api.retime(scene)
+    assert_allclose(play(finger)[::4], before, atol=2e-5)
 
 
 def test_a_collider_that_no_keys_move_is_named(scene):

@@ -178,6 +178,22 @@ def limb_in_pose_mode_with_live():
     api.stop_live()
 
 
+def rig_with_drivers():
+    """Blender runs them on any update of the rig, which must not take the pose away."""
+    rig = bpy.data.objects["Ragdoll"]
+    limit = rig.pose.bones["hand.L"].constraints.new("LIMIT_SCALE")
+    limit.driver_add("influence").driver.expression = "0.5"
+    yield from loop.pause(0.3)
+    yield from press(hand := bone("hand.L"))
+    yield from pull(hand, target := hand + Vector((0, 0, 0.2)))
+    yield from loop.pause(0.5)
+    assert (bone("hand.L") - target).yz.length < 0.05
+    yield from loop.press("ESC")
+    yield from ended()
+    assert (bone("hand.L") - hand).length < 1e-5
+    assert not limit.mute
+
+
 def story():
     for chapter in (
         build,
@@ -187,6 +203,7 @@ def story():
         options,
         seat_by_the_button,
         limb_in_pose_mode_with_live,
+        rig_with_drivers,
     ):
         yield from chapter()
         print(f"Passed {chapter.__name__}", flush=True)

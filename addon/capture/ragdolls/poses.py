@@ -43,14 +43,14 @@ class RagdollPoses:
             self.follow[name] = self.follow[name] * (1 - share * sway)
         for follow, frames in product(self.follow.values(), free):
             follow[frames] = 0.0
-        self._frame_rate, self.held = rate, set[str]()
+        self._frame_rate, self.held, self._rows = rate, set[str](), samples.take_rows
         self.strength = {name: self._effort(name, "strength") for name in hierarchy.parts}
         self.reflexes, self.balance = (
             np.clip(samples.setting(self.armature, f"tumble.ragdoll.{name}"), 0.0, 1.0)
             for name in ("reflexes", "balance")
         )
         self._shares = {
-            name: _animation_weights(self.follow[name], self.strength[name], rate)
+            name: _animation_weights(self.follow[name], self.strength[name], self._rows, rate)
             for name in hierarchy.parts
         }
         moves = any(len(self.poses(bone.name)) > 1 for bone in pose_bones(self.armature))
@@ -197,7 +197,7 @@ class RagdollPoses:
         if relaxes and (shares.any() or np.ptp(matrices.rotation_of(local), axis=0).max() > _NOISE):
             upper, own = (Node(self.armature, each).owner.bone for each in (above, name))
             rest = matrices.rotation_of(np.array(upper.matrix_local.inverted() @ own.matrix_local))
-        held = _hold_while_limp(local, shares, rest, _RELAXING * self._frame_rate)
+        held = _hold_while_limp(local, shares, rest, self._rows / (_RELAXING * self._frame_rate))
         placed, playing = self.in_part(above) @ held, self.in_part(name)
         change = np.abs(placed - playing).max(axis=0)
         turned = change[:3, :3].max() > _NOISE * matrices.scales(world).max()
@@ -227,14 +227,15 @@ def _sway_shares(hierarchy: PartHierarchy) -> dict[str, float]:
     return found
 
 
-def _animation_weights(follow: Floats, strength: Floats, frame_rate: float) -> Floats:
+def _animation_weights(follow: Floats, strength: Floats, rows: Floats, frame_rate: float) -> Floats:
     """(frames,): how far a bone is from where it was last held (0) to its animation (1)."""
     trying = (follow > 0) | (strength > 0)
     if not trying.any():
         return follow
-    frames = np.arange(len(trying))
-    since = frames - np.maximum.accumulate(np.where(trying, -np.inf, frames))
-    shares = np.maximum(_eased(since / (REJOIN_TIME * frame_rate)), follow)
+    # A retime is limp all the way to a frame on which its take is.
+    trying &= trying[np.minimum(np.searchsorted(rows, np.ceil(rows)), len(rows) - 1)]
+    since = rows - np.maximum.accumulate(np.where(trying, -np.inf, rows))
+    shares = np.maximum(_eased(since / (REJOIN_TIME * frame_rate)), follow * trying)
     # A dip in Follow must not bring the old pose back.
     for frame in np.flatnonzero(trying[1:]) + 1:
         shares[frame] = max(shares[frame], shares[frame - 1])
@@ -247,19 +248,20 @@ def _eased(shares: Floats) -> Floats:
 
 
 def _hold_while_limp(
-    animation: Floats, shares: Floats, rest: Floats | None = None, frames: float = 1.0
+    animation: Floats, shares: Floats, rest: Floats | None = None, clock: Floats | None = None
 ) -> Floats:
-    """(frames, 4, 4), from an animation of that shape. It may turn to `rest` in some `frames`."""
+    """(frames, 4, 4), from an animation of that shape. It may turn to `rest` while the `clock`
+    (frames,) goes on by one."""
     result, kept = animation.copy(), animation[0]
     is_limp = shares[1:] == 0
     cuts = np.flatnonzero(np.diff(is_limp)) + 1
     for run in np.split(np.arange(1, len(shares)), cuts) if len(is_limp) else ():
         if is_limp[run[0] - 1]:
             result[run] = held = result[run[0] - 1]
-            if rest is not None:
+            if rest is not None and clock is not None:
                 relaxed = held.copy()
                 relaxed[:3, :3] = rest @ matrices.rotation_of(held).T @ held[:3, :3]
-                result[run] = _blend(held, relaxed[None], _eased((run - run[0] + 1) / frames))
+                result[run] = _blend(held, relaxed[None], _eased(clock[run] - clock[run[0] - 1]))
             kept = result[run[-1]]
         elif len(rising := run[shares[run] < 1]):
             result[rising] = _blend(kept, animation[rising], shares[rising])
