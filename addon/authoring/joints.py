@@ -42,7 +42,7 @@ def add_joint(
 
     A side of None is the world, and the Empty is then at the other's origin. An object that is no
     body becomes active. An armature is held by the bone given, or else by the nearest. For a
-    PATH, one of the two is the curve.
+    PATH, one of the two is the curve. A baked piece is held in later bakes too.
     """
     labels = {identifier: label for identifier, label, *_ in JOINT_ITEMS[1:]}
     sides = [obj for obj in (a, b) if obj is not None]
@@ -74,8 +74,9 @@ def add_joint(
 
     empty = new_joint_empty(labels[kind], size / 3)
     joint = tumble_of(empty).joint
-    joint.type, joint.a, joint.b = kind, a, b
-    joint.bone_a, joint.bone_b = bone_a, bone_b
+    joint.type = kind
+    joint.a, joint.bone_a = _stored_side(scene, a, bone_a)
+    joint.b, joint.bone_b = _stored_side(scene, b, bone_b)
     if path is not None:
         joint.path = path
     if ratio is not None:
@@ -84,13 +85,21 @@ def add_joint(
     if plane and JOINT_TYPES[kind].has_bearing:  # Its Z then shows the axis.
         empty.rotation_euler = Quaternion(list(plane.rotation)).to_euler()
     link(scene, empty)
-    for obj in sides:
+    for obj in filter(None, (joint.a, joint.b)):
         if not (has_collider(obj) or is_character(obj)) and can_be_body(obj):
             # A tow bar stays on its vehicle, but a door that is hinged to the vehicle swings.
             vehicle = chassis_of(obj)
             tows = vehicle is not None and sum(chassis_of(each) == vehicle for each in sides) == 1
             tumble_of(obj).body.type = "PART" if tows else "ACTIVE"
     return empty
+
+
+def _stored_side(scene: Scene, obj: Object | None, bone: str) -> tuple[Object | None, str]:
+    """A baked piece goes with its bake, so a joint holds it by its source and its number."""
+    for note in tumble_of(scene).extras:
+        if note.is_piece and obj is not None and note.made == obj:
+            return note.source, note.name[note.name.rindex("Piece ") :]
+    return obj, bone
 
 
 def new_joint_empty(name: str, size: float) -> Object:
@@ -101,7 +110,6 @@ def new_joint_empty(name: str, size: float) -> Object:
 
 def distances_to(point: Floats, obj: Object, bone: str) -> tuple[float, float]:
     """From a point to the bounds that a joint would hold an object by, and to their middle."""
-    check_side(obj, bone)
     return min(
         (math.dist(point, np.clip(point, low, high)), math.dist(point, (low + high) / 2))
         for low, high in _candidate_bounds(obj, bone)

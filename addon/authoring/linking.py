@@ -40,3 +40,11 @@ def select_only(obj: Object) -> None:
         other.select_set(False)
     obj.select_set(True)
     context.view_layer.objects.active = obj
+
+
+def hide_in_viewport(obj: Object, state: bool) -> None:
+    """In every view layer, as its eye in the Outliner does."""
+    for layer in (layer for scene in obj.users_scene for layer in scene.view_layers):
+        layer.update()
+        if obj.name in layer.objects:
+            obj.hide_set(state, view_layer=layer)

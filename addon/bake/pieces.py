@@ -59,8 +59,12 @@ def add_pieces(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
             rendered = _rendered(scene, builder.samples, source)
             for index, piece in zip(bodies, pieces, strict=True):
                 body, name = builder.pieces[index], builder.shot.bodies[index].name
-                obj = maker.add(name, piece, body.stretch / builder.samples.metres)
-                keys = keyed[Node(obj)] = _keys(obj, builder.samples, recording, index)
+                metres, origin = builder.samples.metres, piece.parts[0][0].mesh_origin
+                obj = maker.add(name, piece, body.stretch / metres)
+                places, turns = recording.positions[:, index], recording.rotations[:, index]
+                if origin is not None:
+                    places = places + matrices.from_quaternions(turns) @ body.stretch @ origin
+                keys = keyed[Node(obj)] = _keys(obj, places / metres, turns)
                 _key_presence(keys, body.present & rendered, builder.samples.steps)
                 yield
             if found[source].shows_emitter(source):
@@ -86,8 +90,7 @@ def _rendered(scene: Scene, samples: Samples, source: Object) -> Flags:
     return np.repeat(flags, samples.steps)[: samples.count]
 
 
-def _keys(obj: Object, samples: Samples, recording: Recording, body: int) -> TransformKeys:
-    location, turns = recording.positions[:, body] / samples.metres, recording.rotations[:, body]
+def _keys(obj: Object, location: Floats, turns: Floats) -> TransformKeys:
     turns = matrices.without_flips(turns, turns[0])
     obj.location, obj.rotation_quaternion = location[0].tolist(), turns[0].tolist()
     return TransformKeys(Node(obj), {"location": location, "rotation_quaternion": turns})

@@ -1,7 +1,7 @@
-"""Count the whole turns of driven wheels, which a pose on each frame cannot show.
+"""Count the whole turns of wheels, which a pose on each frame cannot show.
 
-One that turns over half a turn in a frame would play backwards. Its motor and its gears tell how
-far it has really gone.
+One that turns over half a turn in a frame would play backwards. Its starting speed, its motor and
+its gears tell how far it has really gone.
 """
 
 import math
@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...solver import GearJoint3, HingeJoint3, Recording, WheelJoint3
+from ...solver import GearJoint3, HingeJoint3, Recording, ShotBody, WheelJoint3
 from ...solver.algebra import rotations
-from ...solver.algebra.arrays import Floats
+from ...solver.algebra.arrays import Flags, Floats
 from ...solver.rigs.vehicles.vehicle import WHEEL
+from ...solver.world.entity_definition import EntityDefinition
+from ..authoring.vector_math import frame_along
 from ..blender import matrices
 from ..capture.shot_builder import ShotBuilder
 from .keyframes import KeysByNode
@@ -24,6 +26,9 @@ from .vehicles.wheel_keys import MOST_TURN, key_wheel
 
 _SAME = 0.02
 """The radians in a frame within which two speeds agree."""
+_STILL = 1e-6
+_JOLT = 1.0
+"""A greater change in a frame's turn is a blow, after which a free wheel's speed is unknown."""
 
 
 class Spin(NamedTuple):
@@ -34,7 +39,7 @@ class Spin(NamedTuple):
 
 
 def find_spins(builder: ShotBuilder, recording: Recording) -> dict[int, Spin]:
-    """By body, of those that a motor or a gear turns."""
+    """By body, of those that a motor or a gear turns, and of free ones that are too fast."""
     spins: dict[int, Spin] = {}
     joints, placements = builder.shot.joints, builder.joint_placements
     gears = [index for index in placements if isinstance(joints[index], GearJoint3)]
@@ -57,16 +62,32 @@ def find_spins(builder: ShotBuilder, recording: Recording) -> dict[int, Spin]:
 
     times = recording.times
     meshes = [(*spin_of(index, 0), *spin_of(index, 1), setting(index, "ratio")) for index in gears]
-    for index, placement in placements.items():
-        if isinstance(joint := joints[index], HingeJoint3 | WheelJoint3):
-            is_on = setting(index, "max_motor_torque") > 0
-            if is_on.any():
-                own = _driven_side(builder, placement.sides, spins)
-                steps, sense = spin_of(index, own)
-                wanted = setting(index, "motor_speed") * np.diff(times)
-                if joint.motor_target is not None:
-                    wanted = _towards(series(index, "motor_target"), np.abs(wanted))
-                steps[:] = _as_driven(steps, wanted * is_on * sense * (2 * own - 1))
+    hinges = {
+        at: each for at in placements if isinstance(each := joints[at], HingeJoint3 | WheelJoint3)
+    }
+    driven = set()
+    for index, joint in hinges.items():
+        if (is_on := setting(index, "max_motor_torque") > 0).any():
+            own = _driven_side(builder, placements[index].sides, spins)
+            steps, sense = spin_of(index, own)
+            wanted = setting(index, "motor_speed") * np.diff(times)
+            if joint.motor_target is not None:
+                wanted = _towards(series(index, "motor_target"), np.abs(wanted))
+            body: Any = placements[index].sides[own]
+            driven.add(body)
+            first = _first_step(builder, times, body, spins[body].frame)
+            steps[:] = _unwrapped(steps, first, wanted * is_on * sense * (2 * own - 1))
+    free = _thrown(builder, times)
+    for index in reversed(hinges):
+        own = _driven_side(builder, placements[index].sides, spins)
+        free[placements[index].sides[own]] = placements[index].frames[own]
+    free |= {body: each.frame for body, each in spins.items()}
+    for body, frame in free.items():
+        if body not in driven:
+            shortest = _shortest_steps(recording.rotations[:, body], frame[:3, 2])
+            steps = _unwrapped(shortest, _first_step(builder, times, body, frame), 0 * shortest)
+            if np.abs(steps).max(initial=0) > math.pi:
+                spins.setdefault(body, Spin(frame, steps)).steps[:] = steps
     for _ in meshes:
         changes = [
             _adopt(b, -ratio * sense_a * sense_b * a)
@@ -76,6 +97,32 @@ def find_spins(builder: ShotBuilder, recording: Recording) -> dict[int, Spin]:
         if not any(changes):
             break
     return spins
+
+
+def _starting_spin(entry: ShotBody) -> Floats:
+    """In the body's own axes."""
+    spin = np.array(entry.body.angular_velocity if entry.body else (0.0, 0.0, 0.0))
+    return spin @ matrices.from_quaternions(np.array(entry.rotation))
+
+
+def _first_step(builder: ShotBuilder, times: Floats, body: Any, frame: Floats) -> float:
+    return float(_starting_spin(builder.shot.bodies[body]) @ frame[:3, 2] * np.ptp(times[:2]))
+
+
+def _thrown(builder: ShotBuilder, times: Floats) -> dict[Any, Floats]:
+    """The axle's frame in each body that starts too fast, as a top does."""
+    found = {}
+    for body, entry in enumerate(builder.shot.bodies):
+        if entry.body and math.hypot(*entry.body.angular_velocity) * np.ptp(times[:2]) > MOST_TURN:
+            spin, solid = (
+                _starting_spin(entry),
+                EntityDefinition.of(entry.collider, entry.body).solid,
+            )
+            axes = frame_along(spin, np.eye(3)[np.abs(spin).argmin()])
+            found[body] = matrices.compose(
+                np.roll(axes, 1, axis=1), solid.centre if solid else 0 * spin
+            )
+    return found
 
 
 def _shortest_steps(turns: Floats, axle: Floats) -> Floats:
@@ -104,18 +151,30 @@ def _towards(targets: Floats, fastest: Floats) -> Floats:
     return np.diff(angles)
 
 
-def _as_driven(steps: Floats, wanted: Floats) -> Floats:
-    """Its speed is known where it keeps to its motor's or stands still, and runs on from there."""
-    if not (np.abs(wanted) > math.pi - _SAME).any():
+def _unwrapped(steps: Floats, first: float, wanted: Floats) -> Floats:
+    """Its speed is known at the start, where it keeps to its motor's and where it stands still.
+    From there it runs on, and back, as far as a blow."""
+    if len(steps) < 2:
         return steps
-    slip = _wrapped(steps - wanted)
-    # One that is still gaining speed only passes through the look of keeping up.
-    is_steady = np.abs(np.diff(slip, append=slip[-1])) < _SAME / 10
-    keeps_up = (np.abs(slip) < _SAME) & is_steady
-    is_still = (np.abs(steps) < _SAME) & (np.abs(np.diff(steps, append=steps[-1])) < _SAME / 10)
-    smooth = np.unwrap(steps)
-    whole = np.rint((wanted * keeps_up - smooth) / math.tau) * (keeps_up | is_still)
-    return smooth + math.tau * whole[matrices.last_true_indices(keeps_up | is_still)]
+    smooth, is_racing = np.unwrap(steps), np.abs(wanted) > math.pi - _SAME
+
+    def is_zero(values: Floats, within: Any) -> Flags:
+        # One that is still gaining speed only passes through the look of it.
+        return (np.abs(values) < within) & (
+            np.abs(np.diff(values, append=values[-1])) < within / 10
+        )
+
+    known = np.where(is_zero(steps, np.where(is_racing, _SAME, _STILL)), 0.0, np.nan)
+    known = np.where(is_racing & is_zero(_wrapped(steps - wanted), _SAME), wanted, known)
+    if np.isnan(known[0]) and (is_racing[0] or abs(_wrapped(steps[:1] - first)[0]) < _JOLT):
+        known[0] = first
+    whole, found = np.rint((known - smooth) / math.tau), steps.copy()
+    blows = np.flatnonzero((np.abs(np.diff(smooth)) > _JOLT) & ~is_racing[1:]) + 1
+    for rows in np.split(np.arange(len(steps)), blows):
+        if len(marks := rows[~np.isnan(whole[rows])]):
+            last = marks[(np.searchsorted(marks, rows, "right") - 1).clip(0)]
+            found[rows] = smooth[rows] + math.tau * whole[last]
+    return found
 
 
 def _adopt(steps: Floats, geared: Floats) -> bool:

@@ -23,6 +23,7 @@ _LAYOUTS: dict[str, tuple[str, int, Any]] = {
     "FLOAT_COLOR": ("color", 4, np.float32),
     "BYTE_COLOR": ("color", 4, np.float32),
 }
+_STEPS = 2.0**16
 
 
 class Attribute(NamedTuple):
@@ -47,8 +48,22 @@ def read_attributes(mesh: Any, names: Iterable[str] | None = None) -> dict[str, 
 
 
 def attributes_digest(attributes: Mapping[str, Attribute]) -> bytes:
-    parts = (name.encode() + attributes[name].values.tobytes() for name in sorted(attributes))
-    return hashlib.sha256(b"".join(parts)).digest()
+    """Equal for equal ones, whose numbers a modifier may have rounded differently."""
+    digest = hashlib.sha256()
+    for name, (_, _, values) in sorted(attributes.items()):
+        digest.update(name.encode() + (np.rint(values * _STEPS) + 0.0).tobytes())
+    return digest.digest()
+
+
+def copy_active_layers(source: Any, mesh: Any) -> None:
+    """Which of its UV maps and colours are edited and rendered."""
+    for layer in source.uv_layers:
+        if layer.active:
+            mesh.uv_layers[layer.name].active = True
+        if layer.active_render:
+            mesh.uv_layers[layer.name].active_render = True
+    for name in ("active_color_name", "default_color_name"):
+        setattr(mesh.attributes, name, getattr(source.attributes, name))
 
 
 def values_on(mesh: Any, names: Iterable[str], domain: str) -> dict[str, Any]:

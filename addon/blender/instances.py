@@ -38,6 +38,8 @@ class Template:
     """The object that it comes from."""
     mesh: Mesh | None = None
     """One that an object can use, if that was asked for."""
+    mesh_origin: Floats | None = None
+    """That mesh's, in the geometry's space, if it is elsewhere."""
 
 
 class Instance(NamedTuple):

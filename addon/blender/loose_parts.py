@@ -10,10 +10,11 @@ from bpy.types import Depsgraph, Mesh, Object
 
 from ...solver.algebra.arrays import Floats, Ints
 from ...solver.algebra.graphs import components
-from .attributes import Attribute, attributes_digest, read_attributes
+from .attributes import Attribute, attributes_digest, copy_active_layers, read_attributes
 from .geometry import Geometry
 from .instances import MOST_PIECES, Template, too_many_pieces
 from .meshes import corners_of, read_array
+from .texture_spaces import copy_texture_space, uses_generated_coordinates, uses_object_coordinates
 from .tri_mesh import TriMesh
 
 _MOST_COMPARED = 32
@@ -35,9 +36,9 @@ def loose_parts(whole: Template, owner: Object, depsgraph: Depsgraph) -> list[Lo
     labels = _labels(mesh, owner, _outlines(whole.origin, depsgraph))
     count, rounding = labels.max() + 1, 1e-6 * np.abs(mesh.points).max()
     point_rows, places = _by_label(labels, count)
-    meshes = _PartMeshes(whole.mesh, labels) if whole.mesh else None
+    meshes = _PartMeshes(whole, labels) if whole.mesh else None
     seen: dict[tuple[int, int], list[Geometry]] = defaultdict(list)
-    templates: dict[object, Template] = {}
+    plain: dict[Geometry, Template] = {}
     parts = []
     for label, faces in enumerate(_by_label(labels[mesh.triangles[:, 0]], count)[0]):
         if not len(faces):
@@ -48,11 +49,12 @@ def loose_parts(whole: Template, owner: Object, depsgraph: Depsgraph) -> list[Lo
         equal = (e for e in alike[-_MOST_COMPARED:] if np.abs(e.points - points).max() <= rounding)
         if (geometry := next(equal, None)) is None:
             alike.append(geometry := Geometry(points, places[mesh.triangles[faces]]))
-        attributes = meshes.attributes(label) if meshes else {}
-        if (key := (geometry, attributes_digest(attributes))) not in templates:
-            own = meshes.new(label, geometry.points, attributes) if meshes else None
-            templates[key] = replace(whole, geometry=geometry, mesh=own)
-        parts.append(LoosePart(templates[key], middle, int(point_rows[label][0])))
+        template = (
+            meshes.template(label, geometry, middle)
+            if meshes
+            else plain.setdefault(geometry, replace(whole, geometry=geometry))
+        )
+        parts.append(LoosePart(template, middle, int(point_rows[label][0])))
     return parts
 
 
@@ -125,10 +127,14 @@ def _letter_links(
 
 
 class _PartMeshes:
-    """Makes a mesh of each part, with all its attributes."""
+    """Makes a mesh of each part, with all its attributes. Those that look alike share one."""
 
-    def __init__(self, whole: Any, labels: Ints) -> None:
-        self._whole, self._attributes = whole, read_attributes(whole)
+    def __init__(self, template: Template, labels: Ints) -> None:
+        whole: Any = template.mesh
+        self._whole, self._attributes = template, read_attributes(whole)
+        self._made: dict[object, Template] = {}
+        self._keeps_origin = uses_object_coordinates(whole.materials)
+        self._is_textured = self._keeps_origin or uses_generated_coordinates(whole.materials)
         del self._attributes["position"]
         corners, edges = corners_of(whole), self._attributes[".edge_verts"].values
         self._starts = read_array(whole.polygons, "loop_start", 1, np.int32)[:, 0]
@@ -143,14 +149,23 @@ class _PartMeshes:
             self._attributes[name] = own._replace(values=self._places[domain][own.values])
         self._normals = whole.has_custom_normals and read_array(whole.corner_normals, "vector", 3)
 
-    def attributes(self, label: int) -> dict[str, Attribute]:
-        return {
+    def template(self, label: int, geometry: Geometry, middle: Floats) -> Template:
+        attributes = {
             name: each._replace(values=each.values[self._rows[each.domain][label]])
             for name, each in self._attributes.items()
         }
+        key = label if self._is_textured else (geometry, attributes_digest(attributes))
+        if key not in self._made:
+            origin = -middle * self._keeps_origin
+            mesh = self._new(label, geometry.points - origin, attributes)
+            if self._is_textured:
+                copy_texture_space(self._whole.mesh, mesh, middle + origin)
+            self._made[key] = Template(geometry, self._whole.origin, mesh, origin)
+        return self._made[key]
 
-    def new(self, label: int, points: Floats, attributes: dict[str, Attribute]) -> Mesh:
-        whole, rows = self._whole, {domain: each[label] for domain, each in self._rows.items()}
+    def _new(self, label: int, points: Floats, attributes: dict[str, Attribute]) -> Mesh:
+        whole: Any = self._whole.mesh
+        rows = {domain: each[label] for domain, each in self._rows.items()}
         mesh: Any = bpy.data.meshes.new(whole.name)
         elements = mesh.vertices, mesh.edges, mesh.loops, mesh.polygons
         for items, domain in zip(elements, ("POINT", "EDGE", "CORNER", "FACE"), strict=True):
@@ -161,11 +176,7 @@ class _PartMeshes:
             attribute.write(mesh, name)
         for material in whole.materials:
             mesh.materials.append(material)
-        for layer in whole.uv_layers:
-            own = mesh.uv_layers[layer.name]
-            own.active, own.active_render = layer.active or own.active, layer.active_render
-        for name in ("active_color_name", "default_color_name"):
-            setattr(mesh.attributes, name, getattr(whole.attributes, name))
+        copy_active_layers(whole, mesh)
         mesh.update()
         if self._normals is not False:
             mesh.normals_split_custom_set(self._normals[rows["CORNER"]].tolist())

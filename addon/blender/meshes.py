@@ -73,6 +73,10 @@ def box_corners(obj: Object, matrix: Any = None) -> Floats:
 
 def read_evaluated_mesh(evaluated: Object, like: MeshArrays = EMPTY_MESH) -> MeshArrays:
     """If its faces are those of `like`, it shares that one's triangles."""
+    data: Any = evaluated.data
+    # On an instance, `to_mesh` frees any that a script made of its instancer, and Blender crashes.
+    if evaluated.type == "MESH" and not data.is_editmode:
+        return _read_mesh(data, like)
     mesh = evaluated.to_mesh()
     try:
         return EMPTY_MESH if mesh is None else _read_mesh(mesh, like)

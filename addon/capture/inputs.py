@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 from ..authoring.ragdolls.skinning import is_moved_by
 from ..properties import access
 from .force_fields import field_objects
-from .joints.placement import held_armatures, markers_of
+from .joints.placement import held_without_bodies, markers_of
 from .pieces.modes import template_children
 from .ragdolls.directing import pin_targets
 
@@ -26,7 +26,7 @@ def physics_objects(scene: Scene) -> list[Object]:
 def referenced_objects(objects: list[Object]) -> list[Object]:
     """What is read but not simulated: a joint's ends and armatures, paths, targets and forks."""
     joints = filter(access.is_joint, objects)
-    ends = [end for obj in joints for end in (*markers_of(obj), *held_armatures(obj))]
+    ends = [end for obj in joints for end in (*markers_of(obj), *held_without_bodies(obj))]
     vehicles = list(filter(access.is_vehicle, objects))
     paths = [access.tumble_of(obj).vehicle.path for obj in vehicles]
     walks = [access.tumble_of(obj).character for obj in objects if access.is_character(obj)]

@@ -25,7 +25,7 @@ from .glue import add_glue
 from .inputs import physics_objects, referenced_objects
 from .joints.build import add_joints
 from .nodes import Node
-from .pieces.build import add_pieces, baked_pieces, played_pieces, whole_bodies
+from .pieces.build import add_pieces, baked_pieces, played_pieces, warn_of_copies, whole_bodies
 from .pieces.reading import read_pieces
 from .problems import check_triangles
 from .pushes import add_ragdoll_pushes
@@ -89,6 +89,7 @@ def capture_scene(
     builder = ShotBuilder(empty_shot(scene, samples), samples, simulated, problems)
     builder.has_water = any(map(is_water, objects))
     warn_of_world(builder, scene)
+    warn_of_copies(builder, bodies)
     for armature in ragdolls:
         builder.attempt(armature, add_parts, armature)
         yield

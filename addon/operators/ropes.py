@@ -7,7 +7,7 @@ import bpy
 from ..authoring.ropes.ends import rope_of, tie_rope, untie_rope
 from ..authoring.ropes.make import make_rope, rebuild_rope, remove_rope
 from ..blender.errors import SceneError
-from ..properties.access import tumble_of
+from ..properties.access import is_plain_empty, tumble_of
 from ..properties.declarations import choice, string
 from ..properties.ropes import LINKS
 from .base import OBJECT_MODE, TumbleOperator, select_if_visible
@@ -21,6 +21,11 @@ _END = choice(
         ("LAST", "Last", "At the curve's last point", 1),
     ),
 )
+
+
+def _holders(context: Any) -> list[tuple[Any, str]]:
+    empties = filter(is_plain_empty, context.selected_objects)
+    return [*selected_sides(context), *((obj, "") for obj in empties)]
 
 
 class TUMBLE_OT_make_rope(TumbleOperator):
@@ -52,7 +57,7 @@ class TUMBLE_OT_make_rope(TumbleOperator):
         curve, link = context.active_object, bpy.data.objects.get(self.link)
         if self.link and link is None:
             raise SceneError(f'There is no "{self.link}" in this file. Choose an object')
-        sides = [side for side in selected_sides(context) if side[0] not in (curve, link)]
+        sides = [side for side in _holders(context) if side[0] not in (curve, link)]
         select_if_visible(
             context, make_rope(context.scene, curve, self.links, link=link, tie_to=sides)
         )
@@ -78,7 +83,7 @@ class TUMBLE_OT_tie_rope(RopeOperator):
     end: _END
 
     def run_on(self, context: Any, rope: Any) -> None:
-        others = [side for side in selected_sides(context) if side[0] != rope]
+        others = [side for side in _holders(context) if side[0] != rope]
         tie_rope(context.scene, rope, self.end, *(others[0] if others else (None, "")))
 
 

@@ -175,6 +175,17 @@ def piece_objects_of(scene: Scene) -> dict[Object, Object]:
     }
 
 
+def held_piece(obj: Object, bone: str) -> str:
+    """A joint names one of an object's pieces as it names a bone: "Piece 007". Empty if none."""
+    return bone if obj.pose is None and bone.startswith("Piece ") else ""
+
+
+def is_plain_empty(obj: Object) -> bool:
+    """It only marks a place."""
+    is_bare = obj.type == "EMPTY" and obj.instance_collection is None
+    return is_bare and not (has_collider(obj) or is_joint(obj) or is_character(obj))
+
+
 def is_hidden_source(obj: Object) -> bool:
     """Whether a bake has hidden it, in favour of its pieces."""
     return tumble_of(obj).known_visibility.is_set

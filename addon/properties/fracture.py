@@ -13,3 +13,4 @@ class TumbleFracture(PropertyGroup):
     body_type: string(description="That an original had. It is empty on any other object")
     collection: pointer(description="That was made for an original's pieces", type=Collection)
     hide_render: switch(description="As an original had it")
+    has_muted_keys: switch(description="Whether keys that would show an original were muted")

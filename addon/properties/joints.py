@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import Object, PropertyGroup, Scene
 
-from .access import has_collider, tumble_of
+from .access import has_collider, is_plain_empty, tumble_of
 from .bone_renames import remember_bones
 from .declarations import (
     amount,
@@ -341,7 +341,7 @@ class JointMachine:
 
 
 def _can_join(_joint: PropertyGroup, obj: Object) -> bool:
-    return has_collider(obj) or obj.type == "ARMATURE"
+    return has_collider(obj) or obj.type == "ARMATURE" or is_plain_empty(obj)
 
 
 def _bone(side: str) -> Any:

@@ -11,6 +11,7 @@ from mathutils.bvhtree import BVHTree
 from mathutils.geometry import barycentric_transform
 from numpy.testing import assert_allclose
 
+import instancers
 from scene_builder import add, configure, empty, floor, joint, key, play, reload, shot, world
 from tumble.addon import api
 from tumble.addon.blender.meshes import points_of, read_evaluated_mesh
@@ -324,3 +325,46 @@ def test_a_body_weighs_its_mesh_unless_it_is_a_sheet_or_is_told_not_to():
     assert api.mass_of(shell) == pytest.approx(1000 * shown(shell).volume, rel=1e-4)
     assert api.mass_of(add("uv_sphere")) == pytest.approx(1000 * math.pi / 6, rel=1e-4)
     assert api.mass_of(bowl()) == pytest.approx(2000 * math.pi, rel=1e-4)
+
+
+@pytest.mark.parametrize(("primitive", "shape"), [("ico_sphere", "AUTO"), ("torus", "BOX")])
+def test_pieces_weigh_what_the_original_did_whatever_its_shape(scene, primitive, shape):
+    scene.unit_settings.scale_length = 0.1
+    obj = add(primitive)
+    obj.tumble.collider.shape = shape
+    mass = api.mass_of(obj)
+    assert sum(map(api.mass_of, api.fracture([obj], 5))) == pytest.approx(mass, rel=1e-4)
+    assert all(each.tumble.body.use_density for each in api.fracture([add()], 3))
+
+
+def test_keys_that_show_the_original_show_its_pieces_instead(scene):
+    key(obj := add(), "hide_render", {1: True, 5: False})
+    scene.frame_set(1)
+    pieces = api.fracture([obj], 3)
+    for frame in (4, 5):
+        scene.frame_set(frame)
+        assert [each.hide_render for each in (obj, *pieces)] == [True, *[frame < 5] * 3]
+    api.unfracture(pieces)
+    scene.frame_set(6)
+    assert not obj.hide_render
+
+
+def test_unfracture_leaves_nothing_of_the_pieces_bake(scene):
+    obj = add(parent=empty(scale=(1, 2, 0.7)), rotation_euler=(0.4, 0.3, 0))
+    key(obj.tumble.body, "animated", {1: True, 5: False})
+    before = census()
+    pieces = api.fracture([obj], 3)
+    api.bake(scene)
+    api.unfracture(pieces)
+    assert (census(), api.bake_status(scene)) == (before, "NOT_BAKED")
+
+
+def test_an_object_that_is_baked_in_pieces_gives_way_to_its_shards(scene):
+    obj, other = instancers.bricks(), add(location=(0, 5, 0))
+    api.bake(scene)
+    fall = play(other)
+    pieces = api.fracture([obj], 6)
+    assert {each for each in scene.objects if not each.hide_render} == {other, *pieces}
+    assert_allclose(play(other), fall)
+    api.unfracture(pieces)
+    assert (obj.visible_get(), obj.hide_render) == (True, False)

@@ -97,6 +97,39 @@ def test_a_weak_motor_and_a_coasting_wheel_keep_their_direction(scene):
     assert_allclose(speeds, np.minimum(100 * (np.arange(95) + 1.5) / 24, 250), atol=1)
 
 
+@pytest.mark.parametrize(("start", "gain"), [(100, 0), (-200, 60), (0, 150)])
+def test_a_wheel_with_no_motor_never_plays_backwards(scene, start, gain):
+    wheel = weight(6)
+    axle = hinge(wheel)
+    configure(wheel.tumble.body, angular_velocity=(0, start, 0), torque=(0, gain, 0))
+    api.bake(scene)
+    angles = turned(scene, [wheel], looks=8)[7::8, 0]
+    assert_allclose(np.diff(angles) * 24, start + gain * (np.arange(23) + 1.5) / 24, atol=1)
+    assert api.read_joint(scene, axle, 25).angle == pytest.approx(angles[-1], abs=0.01)
+
+
+def test_free_gears_and_a_thrown_disc_keep_their_direction(scene):
+    wheels, speeds = [disc(), disc((0.9, 0, 0)), disc((5, 0, 0))], (120, -180, 90)
+    for wheel, speed in zip(wheels, speeds, strict=True):
+        wheel.tumble.body.angular_velocity = (0, speed, 0)
+    hinge(wheels[0]), hinge(wheels[1], FLIPPED)
+    joint("GEAR", *wheels[:2], ratio=1.5)
+    api.bake(scene)
+    assert_allclose(np.diff(turned(scene, wheels), axis=0) * 96, [speeds] * 95, rtol=0.03)
+    assert_allclose(play(wheels[2])[-1, 0, :3, 3], (5, 0, -G / 2), atol=0.05)
+
+
+def test_a_fast_wheel_that_a_blow_slows_is_not_taken_for_a_faster_one(scene):
+    wheel = weight(6)
+    hinge(wheel)
+    wheel.tumble.body.angular_velocity = (0, 100, 0)
+    key(wheel.tumble.body, "torque", {10: (0, 0, 0), 11: (0, -90 * 24, 0), 12: (0, 0, 0)})
+    api.bake(scene)
+    speeds = np.diff(turned(scene, [wheel])[:, 0]) * 96
+    assert_allclose(speeds[:30], 100, rtol=0.03)
+    assert_allclose(speeds[50:], 10, atol=1)
+
+
 @pytest.mark.parametrize("flip", [1, -1])
 def test_bevel_gears_roll_on_each_other_whichever_way_their_hinges_point(scene, flip):
     a, b = disc((0, 0, -0.5), turn=(0, 0, 0)), disc((0.5, 0, 0), turn=(0, math.pi / 2, 0))

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 import export_reader
 import instancers
 import overlay_reader
+import rope_builder
 from export_reader import difference, rendered
 from export_scenes import Nodes, shelved
 from instancers import bricks, points, row
@@ -15,6 +16,7 @@ from scene_builder import add, configure, empty, floor, joint, key, play, shot, 
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.blender import instances
+from tumble.addon.blender.meshes import points_of
 from tumble.addon.properties import migrations
 from tumble.solver import Compound3
 
@@ -97,6 +99,86 @@ def test_a_loose_part_keeps_its_uvs_and_normals_and_what_is_inside_it(scene):
         uvs = [each.uv for each in piece.data.uv_layers.active.data]
         assert_allclose(uvs, own + np.array([0.25 * number, 0]), atol=1e-6)
         assert_allclose(piece.data.corner_normals[7].vector, (0, 0.6, 0.8), atol=0.01)
+
+
+def test_parts_that_a_modifier_rounded_differently_share_a_mesh(scene):
+    source, _ = instancers.array()
+    source.modifiers.new("Bevel", "BEVEL").width = 0.03
+    api.bake(scene)
+    assert len({each.data for each in pieces()}) == 1
+
+
+@pytest.mark.parametrize("coordinates", ["Object", "Generated", None])
+def test_a_texture_stays_where_it_was_on_loose_parts(scene, coordinates):
+    source = configure(instancers.array()[0], scale=(1, 2, 0.5), rotation_euler=(1, 0, 0))
+    tree = configure(source.active_material, use_nodes=True).node_tree
+    noise = tree.nodes.new("ShaderNodeTexNoise")
+    if coordinates:
+        tree.links.new(tree.nodes.new("ShaderNodeTexCoord").outputs[coordinates], noise.inputs[0])
+
+    def looked_up(obj):
+        mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        if coordinates == "Object":
+            return points_of(mesh)
+        return (points_of(mesh) - obj.data.texspace_location) / obj.data.texspace_size
+
+    shown, before = rendered(1), looked_up(source)
+    api.bake(scene)
+    assert difference(shown, rendered(1)) < 1e-5
+    assert_allclose(np.concatenate([looked_up(each) for each in pieces()]), before, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", [instancers.text, instancers.beside_realized])
+def test_a_mesh_that_a_script_holds_of_the_source_is_not_freed(scene, kind):
+    source, _ = kind()
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    held = source.evaluated_get(depsgraph).to_mesh()
+    before = points_of(held)
+    instances.InstanceReader().read(depsgraph, [source])
+    if source.type != "MESH":
+        assert_allclose(points_of(held), before)
+    assert api.bake(scene).bodies == len(pieces(source.name))
+
+
+def test_joints_hold_baked_pieces_in_later_bakes(scene):
+    source = configure(
+        bricks(row(4), Rotation=(0.3, 0, 0)), rotation_euler=(0, 0, 1), scale=(0.5, 1, 1)
+    )
+    api.bake(scene)
+    first, _, third, last = pieces()
+    api.add_joint(scene, None, first, "FIXED")
+    rod = api.add_joint(scene, first, third, "DISTANCE")
+    top = world(last)[:3, 3]
+    api.make_rope(scene, rope_builder.line([top + np.array([0, 0, 1]), top]), tie_to=[last])
+    assert {each.tumble.body.type for each in pieces()} == {"NONE"}
+    api.clear_bake(scene)
+    assert api.bake(scene).warnings == []
+    places = play(*pieces())[..., :3, 3]
+    assert_allclose(places[:, [0, 3]], places[:1, [0, 3]].repeat(24, axis=0), atol=5e-3)
+    assert_allclose(np.linalg.norm(places[:, 2] - places[:, 0], axis=1), 3, atol=1e-3)
+    assert (places[-1, 1:3, 2] < 0).all()
+    assert api.read_joint(scene, rod, 24).length == pytest.approx(3, abs=1e-3)
+    scene.tumble.overlay.scope = "ALL"
+    assert len(overlay_reader.lines()["joints"])
+    source.data = row(2, "NONE").data
+    with pytest.raises(api.SceneError, match=r'Piece 00. of "Source", which has no such piece'):
+        api.bake(scene)
+
+
+def test_an_active_child_of_a_plain_instancer_says_how_to_part_its_copies(scene):
+    source, _ = instancers.on_vertices()
+    source.tumble.body.type = "NONE"
+    (warning,) = api.bake(scene).warnings
+    assert 'make "Source" active' in warning
+
+
+@pytest.mark.parametrize("turns", [True, False])
+def test_a_particle_keeps_the_spin_that_it_is_born_with(scene, turns):
+    settings = {"angular_velocity_mode": "GLOBAL_Z", "angular_velocity_factor": 5}
+    instancers.particles(frame_start=2, frame_end=5, use_rotations=turns, **settings)
+    assert_allclose(
+        [each.body.angular_velocity for each in dynamic()], [(0, 0, 5 * turns)] * 4, atol=1e-4
+    )
 
 
 def test_each_letter_is_one_piece_flat_or_bevelled(scene):

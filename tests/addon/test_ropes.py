@@ -275,3 +275,42 @@ def test_heavy_weights_side_by_side_hang_from_a_thin_bar(scene):
     api.bake(scene)
     scene.frame_set(48)
     assert_allclose([height(each) for each in weights], 1.5, atol=0.01)
+
+
+@pytest.mark.parametrize("is_mesh", [False, True])
+def test_an_end_goes_with_an_animated_empty_or_hook(scene, is_mesh):
+    hook = add(body="NONE", make={"size": 0.1}) if is_mesh else empty()
+    key(hook, "location", {1: (1, 0, 3), 24: (0.5, 0.5, 3)})
+    scene.frame_set(1)
+    rope = rope_along([(0, 0, 3), (1, 0, 3)], hook)
+    api.bake(scene)
+    scene.frame_set(24)
+    assert_allclose(knots(rope)[[0, -1]], [(0, 0, 3), (0.5, 0.5, 3)], atol=2e-3)
+    hook.animation_data_clear()
+    assert api.bake_status(scene) == "OUT_OF_DATE"
+    api.remove_rope(scene, rope)
+    assert hook.tumble.body.type == "NONE"
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("has_beam", [False, True])
+def test_a_crate_hangs_whichever_way_the_curve_was_drawn(scene, way, has_beam):
+    crate, beam = (add(body="NONE", make={"size": 0.2}, location=(0, 0, z)) for z in (1.9, 3.1))
+    rope_along([(0, 0, 3), (0, 0, 2)][::way], crate, *[beam] * has_beam)
+    api.bake(scene)
+    scene.frame_set(24)
+    assert crate.tumble.body.type == "ACTIVE"
+    assert_allclose([height(crate), height(beam)], (1.9, 3.1), atol=5e-3)
+
+
+def test_a_line_between_posts_leaves_them_standing(scene):
+    posts = [add(body="NONE", scale=(0.1, 0.1, 3), location=(x, 0, 1.5)) for x in (-1, 1)]
+    rope_along([(-1, 0, 2.8), (0, 0, 2.5), (1, 0, 2.8)], *posts)
+    assert [each.tumble.body.type for each in posts] == ["PASSIVE"] * 2
+
+
+def test_a_curve_shows_again_only_with_the_last_of_its_ropes(scene):
+    curve = line([(0, 0, 3), (1, 0, 3)])
+    for rope, is_last in [(api.make_rope(scene, curve), each) for each in (False, True)]:
+        api.remove_rope(scene, rope)
+        assert (curve.visible_get(), curve.hide_render) == (is_last, not is_last)

@@ -7,10 +7,18 @@ import bpy
 from bpy.types import Object, Scene
 
 from ....solver.algebra.arrays import Floats
+from ...blender.actions import animated_settings
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context
-from ...properties.access import armatures_of, is_joint, is_rope, tumble_of
-from ..joints import add_joint, distances_to
+from ...properties.access import (
+    armatures_of,
+    is_active,
+    is_joint,
+    is_plain_empty,
+    is_rope,
+    tumble_of,
+)
+from ..joints import add_joint, check_side, distances_to
 from ..linking import link_beside
 from ..ragdolls.parts import check_editable
 
@@ -54,15 +62,27 @@ def tie_of(rope: Object, end: str) -> Object | None:
 
 
 def tie_rope(
-    scene: Scene, rope: Object, end: str = "LAST", to: Object | None = None, bone: str = ""
+    scene: Scene,
+    rope: Object,
+    end: str = "LAST",
+    to: Object | None = None,
+    bone: str = "",
+    *,
+    fixed: bool = False,
 ) -> Object:
     """Tie the FIRST or the LAST end, where it is, to the world, an object or a bone.
 
-    Returns the joint's Empty. An object that is no body becomes active.
+    Returns the joint's Empty. An object that is no body becomes active, or passive if it is
+    animated or to be `fixed`. The end goes along with a plain Empty.
     """
     check_rope(rope)
     old, before = tie_of(rope, end), to and tumble_of(to).body.type
-    empty: Any = add_joint(scene, to, rope, bone_a=bone, bone_b=end_bone(rope, end).name)
+    body = None if to and is_plain_empty(to) else to
+    empty: Any = add_joint(scene, body, rope, bone_a=bone, bone_b=end_bone(rope, end).name)
+    if body != to:
+        tumble_of(empty).joint.a = to
+    if to is not None and before == "NONE" and is_active(to) and (fixed or _is_animated(to)):
+        tumble_of(to).body.type = "PASSIVE"
     if old is not None:
         bpy.data.objects.remove(old)
     empty.name, empty.parent = f"{rope.name} {end.title()} End", rope
@@ -73,6 +93,10 @@ def tie_rope(
     if to is not None and before:
         note_body(rope, to, before)
     return empty
+
+
+def _is_animated(obj: Object) -> bool:
+    return bool(obj.constraints or animated_settings(obj, "location|rotation"))
 
 
 def untie_rope(rope: Object, end: str = "FIRST") -> None:
@@ -94,6 +118,8 @@ def nearest_holders(
     """By end: the object or bone to tie it to. The nearest pair is matched first."""
     sides, points = list(sides), dict(zip(ENDS, line[[0, -1]], strict=True))
     with scene_context(scene, [obj for obj, _ in sides]), on_first_frame(scene):
+        for side in (each for each in sides if not is_plain_empty(each[0])):
+            check_side(*side)
         gaps = {(end, side): distances_to(points[end], *side) for end in ENDS for side in sides}
     found: dict[str, tuple[Object, str]] = {}
     for end, side in sorted(gaps, key=gaps.__getitem__):

@@ -15,7 +15,7 @@ from ....solver.rigs.ropes.spec import MOST_LINKS, RopeLink, rope_links
 from ...blender import matrices
 from ...blender.centre_lines import centre_lines, is_lap, line_length, longest_first
 from ...blender.errors import SceneError, scene_errors
-from ...blender.evaluation import on_first_frame, scene_context, view_layer_of
+from ...blender.evaluation import on_first_frame, scene_context
 from ...blender.modes import editing_bones
 from ...blender.object_types import has_geometry
 from ...blender.rope_skins import LinkModel, bevel_width, build_chain, read_link
@@ -24,7 +24,7 @@ from ...properties.access import has_collider, is_linked, is_rope, tumble_of
 from ...properties.bone_resizing import remember_sizes
 from ...properties.ropes import set_thickness
 from ...properties.watchers import unwatched
-from ..linking import link_beside
+from ..linking import hide_in_viewport, link_beside
 from ..vector_math import frame_along
 from .ends import (
     ENDS,
@@ -40,6 +40,8 @@ from .ends import (
 
 _FEWEST_LINKS = 2
 """So that each end has its own."""
+_LEVEL = 0.02
+"""In a rope's lengths: heights that differ by less are the same."""
 
 
 class _Plan(NamedTuple):
@@ -85,18 +87,29 @@ def make_rope(
             link_beside(scene, obj, curve)
         _build(scene, rope, plan, matrices.compose(np.eye(3), plan.line[0]))
     _hide_curve(scene, rope)
-    parent = curve.parent
-    if parent is not None and (has_collider(parent) or (parent.pose and curve.parent_bone)):
-        holders.setdefault("FIRST", (parent, curve.parent_bone if parent.pose else ""))
+    _tie_ends(scene, rope, plan.line, holders)
+    return rope
+
+
+def _tie_ends(
+    scene: Scene, rope: Any, line: Floats, holders: dict[str, tuple[Object, str]]
+) -> None:
+    """It hangs from an end that is its highest point."""
+    plane, slack = plane_of(scene), _LEVEL * line_length(line)
+    depths = np.max(heights := line[:, plane.up if plane else 2]) - heights
+    hangs_from_last = "FIRST" in holders and depths[-1] < slack < depths.max()
+    parent = tumble_of(rope).rope.curve.parent
+    bone = tumble_of(rope).rope.curve.parent_bone if parent and parent.pose else ""
+    if parent is not None and (has_collider(parent) or bone):
+        holders.setdefault("FIRST", (parent, bone))
     elif parent is not None:
         with scene_context(scene, [parent]), on_first_frame(scene):
             rope.parent, rope.matrix_parent_inverse = parent, parent.matrix_world.inverted_safe()
-    tie_rope(scene, rope, "FIRST", *holders.get("FIRST", (None, "")))
-    if is_lap(plan.line):
+    tie_rope(scene, rope, "FIRST", *holders.get("FIRST", (None, "")), fixed=depths[0] < slack)
+    if is_lap(line):
         tie_rope(scene, rope, "LAST", rope, end_bone(rope, "FIRST").name)
-    elif "LAST" in holders:
-        tie_rope(scene, rope, "LAST", *holders["LAST"])
-    return rope
+    elif "LAST" in holders or (hangs_from_last and depths[0] > slack):
+        tie_rope(scene, rope, "LAST", *holders.get("LAST", (None, "")), fixed=hangs_from_last)
 
 
 def rebuild_rope(scene: Scene, rope: Any) -> None:
@@ -210,27 +223,25 @@ def _hide_curve(scene: Scene, rope: Object) -> None:
     stash, curve = tumble_of(rope).rope.stash, tumble_of(rope).rope.curve
     if is_linked(curve):
         return
-    others = (tumble_of(obj).rope.stash for obj in scene.objects if is_rope(obj) and obj != rope)
-    was_rendered = any(each.hidden == curve and each.was_rendered for each in others)
+    was_rendered = any(each.was_rendered for each in _others_hiding(scene, rope, curve))
     stash.hidden, stash.was_rendered = curve, was_rendered or not curve.hide_render
     before = tumble_of(curve).body.type
     if has_collider(curve):
         tumble_of(curve).body.type = "NONE"
     note_body(rope, curve, before)
     curve.hide_render = True
-    _hide_in_viewport(scene, curve, hidden=True)
+    hide_in_viewport(curve, True)
 
 
 def _show_curve(scene: Scene, rope: Object) -> None:
     stash = tumble_of(rope).rope.stash
-    if stash.hidden is not None:
-        stash.hidden.hide_render = not stash.was_rendered
-        _hide_in_viewport(scene, stash.hidden, hidden=False)
-        stash.hidden = None
+    curve, stash.hidden = stash.hidden, None
+    if curve is not None and not _others_hiding(scene, rope, curve):
+        curve.hide_render = not stash.was_rendered
+        hide_in_viewport(curve, False)
 
 
-def _hide_in_viewport(scene: Scene, curve: Object, *, hidden: bool) -> None:
-    layer: Any = view_layer_of(scene)
-    layer.update()
-    if curve in layer.objects.values():
-        curve.hide_set(hidden, view_layer=layer)
+def _others_hiding(scene: Scene, rope: Object, curve: Object) -> list[Any]:
+    """The stashes of the other ropes that were made from it."""
+    others = (tumble_of(obj).rope.stash for obj in scene.objects if is_rope(obj) and obj != rope)
+    return [each for each in others if each.hidden == curve]

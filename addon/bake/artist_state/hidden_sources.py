@@ -51,7 +51,7 @@ def select_source(scene: Scene, piece: Object) -> Object:
     return source
 
 
-def _render_switches(obj: Object) -> list[Any]:
+def render_switches(obj: Object) -> list[Any]:
     return [each for each in actions.fcurves_and_drivers(obj) if each.data_path == "hide_render"]
 
 
@@ -62,7 +62,7 @@ def _hide(scene: Scene, obj: Object) -> None:
         not obj.hide_render,
         obj.select_get(view_layer=view_layer_of(scene)),
     )
-    for place, curve in enumerate(_render_switches(obj)):
+    for place, curve in enumerate(render_switches(obj)):
         if not curve.mute:
             note.curves.add().index, curve.mute = place, True
     obj.hide_render = True
@@ -77,7 +77,7 @@ def _show(scene: Scene, obj: Object) -> None:
     note = tumble_of(obj).known_visibility
     obj.hide_render &= not note.was_rendered
     muted = {each.index for each in note.curves}
-    for place, curve in enumerate(_render_switches(obj)):
+    for place, curve in enumerate(render_switches(obj)):
         curve.mute &= place not in muted
     for layer in scene.view_layers:
         if obj.name in layer.objects and layer.name not in note.hidden_in:

@@ -10,7 +10,14 @@ from ....solver.algebra.arrays import Floats
 from ...authoring.vector_math import distance_to_segment
 from ...blender import matrices
 from ...blender.errors import SceneError
-from ...properties.access import chassis_of, is_active, pose_bones, tumble_of
+from ...properties.access import (
+    chassis_of,
+    held_piece,
+    is_active,
+    is_plain_empty,
+    pose_bones,
+    tumble_of,
+)
 from ...properties.joint_types import type_of
 from ..nodes import Node
 from ..ragdolls.rest_pose import shape_of
@@ -26,9 +33,10 @@ _SQUARE = np.cos(np.radians(3))
 """A tyre's valve tips its axis of inertia a little. An axle this near to its own axis is on it."""
 
 
-def held_armatures(empty: Object) -> list[Object]:
-    settings = tumble_of(empty).joint
-    return [obj for obj in (settings.a, settings.b) if obj is not None and obj.type == "ARMATURE"]
+def held_without_bodies(empty: Object) -> list[Object]:
+    """Armatures and plain Empties, which a joint goes along with."""
+    sides = filter(None, (tumble_of(empty).joint.a, tumble_of(empty).joint.b))
+    return [obj for obj in sides if obj.type == "ARMATURE" or is_plain_empty(obj)]
 
 
 def find_sides(builder: ShotBuilder, joint: Node) -> Sides:
@@ -61,11 +69,26 @@ def _side(builder: ShotBuilder, joint: Node, obj: Object | None, bone: str) -> i
         return builder.body_for_joint(_bone(builder, joint, obj, bone))
     if Node(obj) in builder.indices:
         return builder.indices[Node(obj)]
+    if piece := held_piece(obj, bone):
+        return _piece(builder, joint, obj, piece)
+    if is_plain_empty(obj):
+        return builder.body_for_joint(Node(obj))
     if chassis_of(obj) and (host := builder.host(Node(obj))):
         return builder.body_of(host)
     raise SceneError(
         f'The joint {joint.label} holds "{obj.name}", which is not a body in this scene. '
         "Make it active or passive, or choose another",
+        joint.obj,
+    )
+
+
+def _piece(builder: ShotBuilder, joint: Node, obj: Object, name: str) -> int:
+    for index in builder.pieces:
+        if builder.nodes[index].obj == obj and builder.shot.bodies[index].name.endswith(name):
+            return index
+    raise SceneError(
+        f'The joint {joint.label} holds {name} of "{obj.name}", which has no such piece now. '
+        "Delete the joint, and join another",
         joint.obj,
     )
 
@@ -130,6 +153,11 @@ def pulley_points(builder: ShotBuilder, placement: JointPlacement) -> Floats:
 
 
 def side_frame(builder: ShotBuilder, side: int | None) -> Floats:
+    if side in builder.pieces:
+        body = builder.shot.bodies[side]
+        return matrices.compose(
+            matrices.from_quaternions(np.array(body.rotation)), np.array(body.position)
+        )
     return np.eye(4) if side is None else builder.samples.start(builder.nodes[side])
 
 
@@ -195,8 +223,8 @@ def _centre(builder: ShotBuilder, loads: JointLoads, obj: Object, side: int | No
         if loads.is_dynamic(side):
             return loads.mass_properties(side).centre
         return np.mean(_bone_ends(builder, builder.nodes[side]), axis=0)
-    if is_active(obj):
-        return loads.mass_properties(builder.indices[node]).centre
+    if side is not None and is_active(obj):
+        return loads.mass_properties(side).centre
     middle = builder.samples.stretch(node) @ np.mean(obj.bound_box, axis=0)
     return matrices.transform(builder.samples.start(node), middle)
 

@@ -14,6 +14,7 @@ from ....solver.algebra.arrays import Flags, Floats
 from ...blender import matrices
 from ...blender.errors import SceneError
 from ...blender.fcurves import interpolate_rows
+from ...blender.instances import instances_children
 from ...blender.matrices import HIDDEN_SCALE
 from ...blender.time_slicing import Steps, run_to_end
 from ...properties.access import is_active, piece_objects_of, tumble_of
@@ -27,7 +28,7 @@ from ..shot_builder import PieceBody, ShotBuilder
 from ..single_frame import single_frame_builder
 from ..water import with_displacement
 from .modes import template_children
-from .reading import Piece, Pieces, attribute_names
+from .reading import Piece, Pieces
 
 _LONGEST_NAME = 50
 """In bytes. Blender cuts a name at 63, which must leave the number."""
@@ -59,6 +60,16 @@ def whole_bodies(
         if own.shows_emitter(obj) and not is_active(obj):
             split.remove(obj)
     return [obj for obj in bodies if obj not in split]
+
+
+def warn_of_copies(builder: ShotBuilder, bodies: list[Object]) -> None:
+    for obj in filter(is_active, bodies):
+        if obj.parent is not None and instances_children(obj.parent):
+            builder.warn(
+                obj,
+                f'The copies of "{obj.name}" on "{obj.parent.name}" all move as one. To make each '
+                f'a body, make "{obj.parent.name}" active, with its Pieces at Auto',
+            )
 
 
 def add_pieces(
@@ -159,7 +170,7 @@ def _add_piece(
 def _present(samples: Samples, obj: Object, piece: Piece) -> Flags:
     """(frames,) or (1,). An active piece that has appeared stays."""
     first, stop = piece.frames.start, len(samples.frames) if is_active(obj) else piece.frames.stop
-    if (frame := _attribute(obj, piece, 2)) is not None:
+    if (frame := _attribute(obj, piece, tumble_of(obj).body.frame_attribute)) is not None:
         first = max(first, math.ceil(frame[0] - 1e-3) - samples.frames.start)
     if first == 0 and stop == len(samples.frames):
         return np.ones(1, bool)
@@ -181,23 +192,24 @@ def _world_poses(
 
 
 def _with_attributes(samples: Samples, node: Node, piece: Piece, body: Body3, first: int) -> Body3:
-    added = piece.velocity
-    if (velocity := _attribute(node.obj, piece, 0)) is not None:
+    settings = tumble_of(node.obj).body
+    added, spin = (None, None) if piece.motion is None else piece.motion
+    if spin is not None:
+        body = replace(body, angular_velocity=body.angular_velocity + spin)
+    if (velocity := _attribute(node.obj, piece, settings.velocity_attribute, 3)) is not None:
         world = samples.world[node]
         added = velocity @ matrices.unit(world[min(first, len(world) - 1), :3, :3].T)
     if added is not None:
         body = replace(body, velocity=np.array(body.velocity) + added * samples.metres)
     # Instances that never had the attribute get a zero when they are joined to others.
-    if (density := _attribute(node.obj, piece, 1)) is not None and density[0] > 0:
+    density = _attribute(node.obj, piece, settings.density_attribute)
+    if density is not None and density[0] > 0:
         body = replace(body, mass=None, density=float(density[0]))
     return body
 
 
-def _attribute(obj: Object, piece: Piece, which: int) -> Floats | None:
-    if not piece.attributes:
-        return None
-    name, (width, kind) = attribute_names(obj)[which], (1, "number") if which else (3, "vector")
-    value = piece.attributes.get(name)
+def _attribute(obj: Object, piece: Piece, name: str, width: int = 1) -> Floats | None:
+    value, kind = piece.attributes.get(name), "number" if width == 1 else "vector"
     if value is not None and (len(value) != width or not np.isfinite(value).all()):
         raise SceneError(
             f'The attribute "{name}" of "{obj.name}" must be a finite {kind} for each piece. '

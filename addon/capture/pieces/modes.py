@@ -27,11 +27,15 @@ def objects_to_split(scene: Scene, objects: Iterable[Object], problems: ProblemL
     """Auto leaves whole whatever has to be one body. With another setting that is an error."""
     if not (chosen := list(filter(may_split, objects))):
         return []
-    reasons, dependencies = dict[Object, str](), Dependencies()
+    reasons, by_piece, dependencies = dict[Object, str](), set[Object](), Dependencies()
     for obj in scene.objects:
         if access.is_joint(obj):
-            sides = (each for each in (tumble_of(obj).joint.a, tumble_of(obj).joint.b) if each)
-            reasons |= dict.fromkeys(filter(access.is_active, sides), f'"{obj.name}" holds it')
+            joint = tumble_of(obj).joint
+            for side, bone in ((joint.a, joint.bone_a), (joint.b, joint.bone_b)):
+                if side and access.held_piece(side, bone):
+                    by_piece.add(side)
+                elif side and access.is_active(side):
+                    reasons[side] = f'"{obj.name}" holds it, and not one of its baked pieces'
         elif access.is_compound_child(obj):
             reasons[next(filter(access.is_body, lineage(obj)), obj)] = "it has parts"
     found = []
@@ -41,7 +45,7 @@ def objects_to_split(scene: Scene, objects: Iterable[Object], problems: ProblemL
             reasons[obj] = "it belongs to a vehicle"
         elif is_scenery and any(map(access.is_simulated, lineage(obj))):
             reasons[obj] = "a simulated body carries it"
-        if obj in reasons and tumble_of(obj).body.pieces != "AUTO":
+        if obj in reasons and (tumble_of(obj).body.pieces != "AUTO" or obj in by_piece):
             text = f'"{obj.name}" cannot be in pieces, as {reasons[obj]}. Set its Pieces to Whole'
             problems.add_error(SceneError(text, obj))
         elif obj not in reasons and not (is_scenery and _is_deforming_mesh(obj, dependencies)):

@@ -63,8 +63,8 @@ class Piece:
     frames: range
     """Those on which its object shows it."""
     attributes: dict[str, Floats] = field(default_factory=dict)
-    velocity: Floats | None = None
-    """Of a particle, in the world."""
+    motion: Floats | None = None
+    """(2, 3): a particle's velocity and spin, in the world."""
 
 
 @dataclass
@@ -195,7 +195,7 @@ class PieceReader:
         if not new or not is_active(obj):
             return
         if listed.has_particles:
-            _read_velocities(_evaluated(obj), new)
+            _read_motions(_evaluated(obj), new)
             return
         if instances_children(obj):
             mesh, rows = _evaluated(obj).data, [first.path[0] for _, first, _ in new]
@@ -237,14 +237,17 @@ def _parts_of(members: list[Instance]) -> Parts:
     return [(first.template, _IDENTITY), *((e.template, to_first @ e.matrix) for e in seen)]
 
 
-def _read_velocities(evaluated: Any, new: list[tuple[Piece, Instance, int]]) -> None:
-    velocities = [
-        read_array(each.particles, "velocity", 3) if each.settings.type == "EMITTER" else ()
+def _read_motions(evaluated: Any, new: list[tuple[Piece, Instance, int]]) -> None:
+    motions = [
+        np.stack([read_array(each.particles, n, 3) for n in ("velocity", "angular_velocity")], 1)
+        * [[1.0], [each.settings.use_rotations]]
+        if each.settings.type == "EMITTER"
+        else ()
         for each in evaluated.particle_systems
     ]
     for piece, (_, _, path), _ in new:
-        if len(path) > 1 and path[1] < len(velocities[path[0]]):
-            piece.velocity = velocities[path[0]][path[1]].astype(float)
+        if len(path) > 1 and path[1] < len(motions[path[0]]):
+            piece.motion = motions[path[0]][path[1]]
 
 
 def _realized_rows(

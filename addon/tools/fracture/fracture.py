@@ -14,19 +14,25 @@ from mathutils import Matrix
 
 from ...authoring.bodies import can_be_body
 from ...authoring.glue import glue, is_glued, unglue
-from ...authoring.linking import link
+from ...authoring.linking import hide_in_viewport, link
+from ...bake.artist_state import generated_objects
 from ...bake.artist_state.authored import replace_bake
+from ...bake.artist_state.hidden_sources import hiding, render_switches
 from ...bake.artist_state.ownership import baked_objects, is_generated
+from ...bake.keyframes import replacing_slots
 from ...blender import matrices
+from ...blender.attributes import realized_copy
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context, scene_of, view_layer_of
-from ...blender.geometry import geometry_copy, may_instance
+from ...blender.geometry import may_instance
 from ...blender.object_types import GEOMETRY_TYPES
-from ...blender.scene_settings import plane_of
+from ...blender.scene_settings import metres_per_unit, plane_of
+from ...blender.texture_spaces import uses_object_coordinates
 from ...blender.time_slicing import run_to_end
 from ...capture.locks import check_unlocked
 from ...properties.access import (
     is_character,
+    is_hidden_source,
     is_joint,
     is_linked,
     is_simulated,
@@ -34,7 +40,7 @@ from ...properties.access import (
     is_wheel,
     tumble_of,
 )
-from .pieces import collection_for, inherit_body, inside_material, needs_own_origin, place
+from .pieces import collection_for, inherit_body, inside_material, mass_to_share, place
 from .solids import Solid
 from .surface import Surface
 from .voronoi import shatter
@@ -77,10 +83,8 @@ def fracture(
             "with a seed of 0 or more"
         )
     scene, made = scene_of(originals[0]), []
-    check_unlocked(scene, originals)
     with ExitStack() as stack:
-        if (baked := set(baked_objects(scene))).intersection(originals):
-            run_to_end(replace_bake(stack, scene, baked.difference(originals)))
+        _take_bake_off(stack, scene, originals)
         stack.enter_context(on_first_frame(scene))
         shown = [_shown_mesh(stack, scene, obj) for obj in originals]
         surfaces = [Surface(obj, mesh) for obj, (mesh, _) in zip(originals, shown, strict=True)]
@@ -91,21 +95,30 @@ def fracture(
                 zip(originals, surfaces, solids, strict=True)
             )
         ]
-        for obj, surface, cut, (_, materials) in zip(originals, surfaces, cuts, shown, strict=True):
-            made += _replace(scene, obj, surface, cut, materials)
+        masses = [
+            mass_to_share(obj, surface.volume_of(cut) * metres_per_unit(scene) ** 3)
+            for obj, surface, cut in zip(originals, surfaces, cuts, strict=True)
+        ]
+        for each in zip(originals, surfaces, cuts, (m for _, m in shown), masses, strict=True):
+            made += _replace(scene, *each)
     view_layer_of(scene).update()
     return made
+
+
+def _take_bake_off(stack: ExitStack, scene: Scene, objects: list[Object]) -> None:
+    check_unlocked(scene, objects)
+    baked, keep = baked_objects(scene), set(scene.objects).difference(objects)
+    if any(map(is_hidden_source, objects)) or not set(baked).isdisjoint(objects):
+        stack.enter_context(generated_objects.replacing(scene, keep))
+        stack.enter_context(hiding(scene, (), keep))
+        stack.enter_context(replacing_slots(baked, keep))
+        run_to_end(replace_bake(stack, scene, keep))
 
 
 def _shown_mesh(stack: ExitStack, scene: Scene, obj: Object) -> tuple[Any, list[Material | None]]:
     """With its modifiers and instances, until the stack closes, and its materials."""
     data: Any = bpy.data
-    source = obj
-    if may_instance(obj):
-        source = geometry_copy(obj, "Tumble Stand-in", "RealizeInstances")
-        tree = source.modifiers[0].node_group  # type: ignore[attr-defined]
-        stack.callback(data.batch_remove, [source, source.data, tree])
-        scene.collection.objects.link(source)
+    source = realized_copy(stack, scene, obj, first_points=False) if may_instance(obj) else obj
     with scene_context(scene, [source]):
         depsgraph = bpy.context.evaluated_depsgraph_get()
         evaluated: Any = source.evaluated_get(depsgraph)
@@ -138,10 +151,15 @@ def _cut(
 
 
 def _replace(
-    scene: Scene, original: Object, surface: Surface, cut: list[Solid], materials: list[Any]
+    scene: Scene,
+    original: Object,
+    surface: Surface,
+    cut: list[Solid],
+    materials: list[Any],
+    mass: float | None,
 ) -> list[Object]:
     centres = np.array([surface.centre_of(each) for each in cut])
-    origins = centres * (not needs_own_origin(materials))
+    origins = centres * (not uses_object_coordinates(materials))
     inside = inside_material(materials[0])
     materials = materials if inside in materials else [*materials, inside]
     collection, pieces = collection_for(scene, original), []
@@ -160,7 +178,7 @@ def _replace(
     settings, volumes = tumble_of(original), np.array([each.volume for each in cut])
     settings.fracture.body_type, settings.fracture.collection = settings.body.type, collection
     settings.body.type = "ACTIVE"
-    inherit_body(original, pieces, centres, volumes / volumes.sum())
+    inherit_body(original, pieces, centres, volumes / volumes.sum(), mass)
     if not is_glued(original):  # A loose part that no cut went through has nothing to hold on to.
         unglue(piece for piece, solid in zip(pieces, cut, strict=True) if not solid.is_cut.any())
 
@@ -171,16 +189,12 @@ def _replace(
     _hand_over([original], nearest)
     settings.body.type = "NONE"
     settings.fracture.hide_render = original.hide_render
+    for curve in render_switches(original):
+        settings.fracture.has_muted_keys |= not curve.mute
+        curve.mute = True
     original.hide_render = True
-    _hide(original, True)
+    hide_in_viewport(original, True)
     return pieces
-
-
-def _hide(obj: Object, state: bool) -> None:
-    for layer in (layer for scene in obj.users_scene for layer in scene.view_layers):
-        layer.update()
-        if obj.name in layer.objects:
-            obj.hide_set(state, view_layer=layer)
 
 
 def _origin(obj: Object) -> Matrix:
@@ -228,6 +242,8 @@ def _restore(original: Object) -> None:
     pieces = [obj for obj in data.objects if tumble_of(obj).fracture.source == original]
     for piece in filter(_is_original, pieces):
         _restore(piece)
+    with ExitStack() as stack:
+        _take_bake_off(stack, scene_of(pieces[0] if pieces else original), pieces)
     is_held = _hand_over(pieces, lambda _: original)
     held = {obj.data for obj in pieces}
     held |= {obj.animation_data.action for obj in pieces if obj.animation_data}
@@ -239,10 +255,13 @@ def _restore(original: Object) -> None:
     )
     settings = tumble_of(original)
     original.hide_render = settings.fracture.hide_render
+    for curve in render_switches(original):
+        curve.mute &= not settings.fracture.has_muted_keys
+    settings.fracture.has_muted_keys = False
     settings.body.type, settings.fracture.body_type = settings.fracture.body_type, ""
     if is_held and settings.body.type == "NONE":  # A joint needs a body.
         settings.body.type = "ACTIVE"
     settings.fracture.collection = None
     if not original.users_collection:  # It was deleted, and only its pieces kept it.
         link(scene_of(original), original)
-    _hide(original, False)
+    hide_in_viewport(original, False)

@@ -14,8 +14,12 @@ from ...authoring.linking import homes_of
 from ...blender import actions, matrices
 from ...blender.fcurves import copy_keys
 from ...blender.meshes import read_array
-from ...properties.access import tumble_of
+from ...blender.texture_spaces import copy_texture_space, shader_nodes
+from ...capture.colliders.mass import mass_of
+from ...capture.pieces.modes import may_split
+from ...properties.access import compound_children, is_active, tumble_of
 
+_SAME_MASS = 0.005
 _SHARED_OUT = ("mass", "force", "torque", "impulse", "angular_impulse")
 _OF_THE_WHOLE = {
     "body": ("pieces", "use_center_of_mass", "center_of_mass", "use_inertia", "inertia"),
@@ -24,26 +28,12 @@ _OF_THE_WHOLE = {
 _LOOK = ("color", "pass_index", "is_holdout", "is_shadow_catcher", "hide_render", "visible_")
 
 
-def _nodes(tree: Any) -> list[Any]:
-    own = list(tree.nodes) if tree else []
-    return own + [node for each in own for node in _nodes(getattr(each, "node_tree", None))]
-
-
-def needs_own_origin(materials: list[Material | None]) -> bool:
-    """Whether a texture is laid out from the object's origin, which the pieces must then keep."""
-    return any(
-        node.type == "TEX_COORD" and node.outputs["Object"].is_linked and not node.object
-        for material in filter(None, materials)
-        for node in _nodes(material.node_tree)
-    )
-
-
 def inside_material(outside: Any) -> Material:
     """Stone or glass is the same within. A picture of the outside is not."""
     name = f"{outside.name} Inside" if outside else "Inside"
     if found := bpy.data.materials.get((name, None)):
         return found
-    if not outside or any(node.type == "TEX_IMAGE" for node in _nodes(outside.node_tree)):
+    if not outside or any(node.type == "TEX_IMAGE" for node in shader_nodes([outside])):
         return bpy.data.materials.new(name)
     made = outside.copy()
     made.name = name
@@ -69,13 +59,25 @@ def place(piece: Any, original: Any, origin: Floats) -> None:
     for name in (each.identifier for each in original.bl_rna.properties):
         if name.startswith(_LOOK):
             setattr(piece, name, getattr(original, name))
-    if hasattr(original.data, "texspace_size"):  # Generated coordinates go by this.
-        piece.data.use_auto_texspace = False
-        piece.data.texspace_location = np.array(original.data.texspace_location) - origin
-        piece.data.texspace_size = original.data.texspace_size
+    if hasattr(original.data, "texspace_size"):
+        copy_texture_space(original.data, piece.data, origin)
 
 
-def inherit_body(original: Object, pieces: list[Object], centres: Floats, shares: Floats) -> None:
+def mass_to_share(original: Object, volume: float) -> float | None:
+    """What it weighs, if pieces of its density and this `volume` in m³ would not: as a ball
+    weighs as a true sphere, or a statue as its Box."""
+    body = tumble_of(original).body
+    if not (is_active(original) and body.use_density):
+        return None
+    if may_split(original) or compound_children(original):
+        return None
+    mass = mass_of(original)
+    return mass if abs(mass - body.density * volume) > _SAME_MASS * mass else None
+
+
+def inherit_body(
+    original: Object, pieces: list[Object], centres: Floats, shares: Floats, mass: float | None
+) -> None:
     """Together they weigh, move and are pushed as it was. `centres` are in its own space."""
     whole, group = tumble_of(original).body, tumble_of(pieces[0]).glue.group
     copy_settings(original, pieces)
@@ -92,6 +94,8 @@ def inherit_body(original: Object, pieces: list[Object], centres: Floats, shares
         )
         for name in _SHARED_OUT:
             setattr(own.body, name, np.array(getattr(whole, name)) * share)
+        if mass is not None:
+            own.body.use_density, own.body.mass = False, mass * share
         if not is_glued(original):
             own.glue.enabled, own.glue.group = True, group
         _inherit_keys(original, piece, share)
@@ -101,7 +105,7 @@ def _inherit_keys(original: Object, piece: Any, share: float) -> None:
     keyed = [
         curve
         for (path, _), curve in actions.active_curves(original).items()
-        if path.startswith("tumble.")
+        if path.startswith(("tumble.", "hide_render", "hide_viewport"))
     ]
     if not keyed:
         return

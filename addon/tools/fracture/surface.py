@@ -7,6 +7,7 @@ from bpy.types import Material, Mesh, Object
 
 from ....solver.algebra.arrays import Floats
 from ...blender import matrices
+from ...blender.attributes import Attribute, copy_active_layers, read_attributes
 from ...blender.errors import SceneError
 from ...blender.meshes import new_mesh, points_and_triangles, read_array
 from ...blender.tri_mesh import TriMesh, join_meshes
@@ -14,15 +15,6 @@ from ...capture.colliders.primitives import bounds
 from ...capture.concave.clean_mesh import CleanMesh, mend_mesh
 from .solids import Solid, boolean, lumps
 
-_TYPES = {
-    "FLOAT": ("value", 1, np.float32),
-    "INT": ("value", 1, np.int32),
-    "BOOLEAN": ("value", 1, bool),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color", 4, np.float32),
-}
 _OWN = (".", "position", "sharp_face", "custom_normal")
 _THINNEST = 1e-4
 """In halves of its size."""
@@ -42,21 +34,22 @@ class Surface:
             raise self._open()
         middle, half = bounds(own.corners.reshape(-1, 3) @ world[:3, :3].T)
         self.to_standard = matrices.compose(world[:3, :3], -middle)
-        self.to_standard[:3] /= half.max()
+        self._half_size = float(half.max())
+        self.to_standard[:3] /= self._half_size
         self._to_own = np.linalg.inv(self.to_standard)
         self._shown = CleanMesh(matrices.transform(self.to_standard, own.points), own.triangles)
         self._loops = read_array(mesh.loop_triangles, "loops", 3, np.int32)
         self._faces = read_array(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
         self._normals = read_array(mesh.corner_normals, "vector", 3)
-        self._layers = [
-            (each, read_array(each.data, *_TYPES[each.data_type]))
-            for each in mesh.attributes
-            if each.data_type in _TYPES and each.domain != "EDGE" and not each.name.startswith(_OWN)
-        ]
+        self._layers = {
+            name: each
+            for name, each in read_attributes(mesh).items()
+            if each.domain != "EDGE" and not name.startswith(_OWN)
+        }
         self._uv_scales = {
-            each.name: self._uv_scale(values)
-            for each, values in self._layers
-            if each.name in mesh.uv_layers
+            name: self._uv_scale(each.values)
+            for name, each in self._layers.items()
+            if name in mesh.uv_layers
         }
 
     def _open(self) -> SceneError:
@@ -79,6 +72,10 @@ class Surface:
         """In the object's own space."""
         return matrices.transform(self._to_own, piece.centre)
 
+    def volume_of(self, pieces: list[Solid]) -> float:
+        """In the scene's units."""
+        return sum(each.volume for each in pieces) * self._half_size**3
+
     def mesh_of(self, piece: Solid, origin: Floats, materials: list[Any], inside: Material) -> Mesh:
         """In the object's own space, less `origin`. Its cut faces take the material `inside`."""
         placed = piece.transformed(self._to_own)
@@ -97,23 +94,21 @@ class Surface:
         def blended(values: Floats) -> Floats:
             return np.einsum("tcs,tcsk->tck", weights, values)
 
-        for layer, values in self._layers:
-            key, _, kind = _TYPES[layer.data_type]
-            if layer.domain == "FACE":
+        for name, (kind, domain, values) in self._layers.items():
+            if domain == "FACE":
                 taken = values[self._faces[sources[:, 0]]]
             else:
-                near = values[loops if layer.domain == "CORNER" else self._shown.triangles[sources]]
-                taken = blended(near) if kind is np.float32 else near[:, :, 0]
+                near = values[loops if domain == "CORNER" else self._shown.triangles[sources]]
+                taken = blended(near) if values.dtype == np.float32 else near[:, :, 0]
+            if name in self._uv_scales:
+                taken[is_cut] = _flat_uvs(corners[is_cut]) * self._uv_scales[name]
             # A vertex on a welded seam may have a value on each side.
-            domain = "FACE" if layer.domain == "FACE" else "CORNER"
-            if layer.name in self._uv_scales:
-                taken[is_cut] = _flat_uvs(corners[is_cut]) * self._uv_scales[layer.name]
-            made = mesh.attributes.new(layer.name, layer.data_type, domain)
-            made.data.foreach_set(key, taken.astype(kind).ravel())
+            own = "FACE" if domain == "FACE" else "CORNER"
+            Attribute(kind, own, taken.astype(values.dtype)).write(mesh, name)
         if not self._uv_scales:
             flat = _flat_uvs(corners) / 2 * is_cut[:, None, None]
             mesh.uv_layers.new().uv.foreach_set("vector", flat.ravel())
-        self._choose_layers(mesh)
+        copy_active_layers(self._mesh, mesh)
 
         slots = read_array(mesh.polygons, "material_index", 1, np.int32)[:, 0]
         slots = np.where(is_cut, materials.index(inside), slots)
@@ -131,15 +126,6 @@ class Surface:
         a, b, c = (uvs[self._loops] @ (1, 1j)).T
         area = np.abs(((b - a).conj() * (c - a)).imag).sum() / 2
         return float(np.sqrt(area / self._shown.areas.sum())) or 0.5
-
-    def _choose_layers(self, mesh: Any) -> None:
-        for layer in self._mesh.uv_layers:
-            if layer.active:
-                mesh.uv_layers[layer.name].active = True
-            if layer.active_render:
-                mesh.uv_layers[layer.name].active_render = True
-        for name in ("active_color_name", "default_color_name"):
-            setattr(mesh.attributes, name, getattr(self._mesh.attributes, name))
 
 
 def _barycentric(points: Floats, triangles: Floats) -> Floats:
