@@ -19,6 +19,7 @@ from flat_scenes import falling_letters, planar_pit
 from piece_scenes import sweets
 from ragdoll_scenes import hit_and_recovery, limp_and_living, ragdoll_heap, ragdoll_stairs
 from ring_scenes import rings_in_wind
+from rope_scenes import hoist
 from statue_scenes import shattered_statue
 from stunt_scenes import stunt
 from vehicle_scenes import crash, crate_jump, drift
@@ -30,7 +31,7 @@ FOLDER = Path(__file__).resolve().parent
 SAMPLES = (
     *(ragdoll_stairs, hit_and_recovery, ragdoll_heap, limp_and_living, obstacle_course),
     *(wrecking_ball, domino_run, machine, rings_in_wind, glued_wall, shattered_statue, sweets),
-    *(crate_jump, drift, crash, stunt, planar_pit, falling_letters, dice),
+    *(crate_jump, drift, crash, stunt, planar_pit, falling_letters, dice, hoist),
 )
 
 

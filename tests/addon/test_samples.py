@@ -74,6 +74,13 @@ def test_the_sweets_are_poured_into_their_glass():
     assert places[:, 2].min() > 0.008
 
 
+def test_the_hoists_weight_sinks_and_lifts_its_crate():
+    scene, _ = bake_sample("hoist")
+    scene.frame_set(scene.frame_end)
+    heights = [world(scene.objects[name])[2, 3] for name in ("Weight", "Crate")]
+    assert heights == pytest.approx([0.15, 2.1], abs=0.05)
+
+
 def test_every_domino_falls():
     scene, _ = bake_sample("domino_run")
     scene.frame_set(scene.frame_end)
