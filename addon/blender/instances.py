@@ -57,8 +57,11 @@ def instances_children(obj: Object) -> bool:
 def is_emitter(obj: Object) -> bool:
     """Whether it shows objects on its particles, vertices or faces."""
     systems: Any = obj.particle_systems
-    shows_objects = (each.settings.render_type in ("OBJECT", "COLLECTION") for each in systems)
-    return instances_children(obj) or any(shows_objects)
+    return instances_children(obj) or any(map(shows_objects, systems))
+
+
+def shows_objects(particle_system: Any) -> bool:
+    return particle_system.settings.render_type in ("OBJECT", "COLLECTION")
 
 
 def has_instances(obj: Object) -> bool:

@@ -454,6 +454,16 @@ def test_too_many_pieces_are_refused_and_a_failed_bake_changes_nothing(scene, mo
     assert difference(shown, rendered(9)) == 0
 
 
+def test_too_many_particles_are_refused_before_they_are_born(scene, monkeypatch):
+    source, _ = instancers.particles(count=60_000, frame_start=23, frame_end=24)
+    with monkeypatch.context() as patch:
+        patch.setattr("tumble.addon.capture.pieces.reading.play_frame", None)
+        with pytest.raises(api.SceneError, match="limit of 50,000 pieces"):
+            api.bake(scene)
+    source.particle_systems[0].settings.frame_end = 6023
+    assert len(dynamic()) == pytest.approx(10, abs=1)
+
+
 def test_selected_only_leaves_pieces_playing_and_in_the_way(scene):
     scene.frame_end = 40
     source = bricks(row(first_frame=[1, 3, 1]))

@@ -31,6 +31,7 @@ from ...blender.instances import (
     instances_children,
     is_emitter,
     revealed,
+    shows_objects,
     too_many_pieces,
     with_new_instances,
 )
@@ -237,6 +238,16 @@ def _parts_of(members: list[Instance]) -> Parts:
     return [(first.template, _IDENTITY), *((e.template, to_first @ e.matrix) for e in seen)]
 
 
+def _births(evaluated: Any, frames: range) -> float:
+    """How many of its particles show as objects, on any of the frames."""
+    count = 0.0
+    for each in filter(shows_objects, evaluated.particle_systems):
+        born, dies = (read_array(each.particles, name, 1) for name in ("birth_time", "die_time"))
+        is_seen = (born <= frames[-1]) & (dies > frames[0])
+        count += is_seen.sum() * each.settings.display_percentage / 100
+    return count
+
+
 def _read_motions(evaluated: Any, new: list[tuple[Piece, Instance, int]]) -> None:
     motions = [
         np.stack([read_array(each.particles, n, 3) for n in ("velocity", "angular_velocity")], 1)
@@ -305,6 +316,9 @@ def read_pieces(
         if any(obj.particle_systems for obj in timed):  # They know only the frame before.
             for frame in range(min(scene.frame_start, frames[0]), frames[0] + 1):
                 scene.frame_set(frame)
+        for obj in timed:  # Or it would be played until too many were born.
+            if _births(_evaluated(obj), frames) > MOST_PIECES:
+                raise too_many_pieces(obj)
         read(objects, 0)
         for index, frame in enumerate(frames[1:] if timed else (), 1):
             yield
