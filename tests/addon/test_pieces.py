@@ -103,7 +103,7 @@ def test_a_loose_part_keeps_its_uvs_and_normals_and_what_is_inside_it(scene):
 
 def test_parts_that_a_modifier_rounded_differently_share_a_mesh(scene):
     source, _ = instancers.array()
-    source.modifiers.new("Bevel", "BEVEL").width = 0.03
+    source.modifiers["Array"].offset_u = 1e-7  # As a Bevel leaves them.
     api.bake(scene)
     assert len({each.data for each in pieces()}) == 1
 
