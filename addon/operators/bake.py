@@ -21,7 +21,7 @@ from .modal import ModalOperator
 
 NOT_BAKING = {"A bake is running": lambda context: BackgroundOperator.progress() is None}
 CAN_SIMULATE = NOT_BAKING | {
-    "Make an object active, or add a ragdoll": lambda context: any(
+    "Set up an active object, a ragdoll or a vehicle first": lambda context: any(
         map(is_simulated, context.scene.objects)
     )
 }

@@ -103,14 +103,20 @@ def is_driven(preset: str, *, leading: bool) -> bool:
 
 class VehicleControls:
     throttle: factor(
-        "Throttle", "1 is full power, and -1 is full power in reverse", min=-1.0, keyable=True
+        "Throttle",
+        "1 is full power, and -1 is full power in reverse. On a path the driver sets it",
+        min=-1.0,
+        keyable=True,
     )
     brake: factor("Brake", "Slows the wheels that are braked. 1 is an emergency stop", keyable=True)
     handbrake: factor(
         "Handbrake", "Locks the wheels that have a handbrake, to park or to drift", keyable=True
     )
     steering: factor(
-        "Steering", "1 is full lock to the left, and -1 to the right", min=-1.0, keyable=True
+        "Steering",
+        "1 is full lock to the left, and -1 to the right. On a path the driver steers",
+        min=-1.0,
+        keyable=True,
     )
     balance: factor(
         "Balance",

@@ -10,8 +10,8 @@ from .ragdoll_bones import SECTIONS
 # Blender shows panels in the order in which they are registered, and needs parents first.
 _MODULES = (
     *("scene", "sidebar", "problems", "aiming", "takes", "bake", "materials", "builtin"),
-    *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "characters"),
-    *("ropes", "ragdolls", "ragdoll_bones", "force_fields", "overlay"),
+    *("vehicles", "tiles", "bodies", "colliders", "concave", "glue", "joints", "ropes"),
+    *("ragdolls", "ragdoll_bones", "characters", "force_fields", "overlay"),
 )
 
 

@@ -25,8 +25,8 @@ from .base import (
     draw_note,
     draw_props,
     draw_switched,
-    wrap_text,
 )
+from .text_fitting import wrap_text
 
 _STATUSES = {
     "NOT_BAKED": ("Not baked", "KEYFRAME"),
@@ -46,8 +46,9 @@ def draw_bake(layout: Any, context: Any) -> None:
     row = column.row(align=True)
     row.scale_y = 1.5
     if progress is not None:
-        row.progress(factor=progress.share, text=progress.text)
-        column.label(text="Esc to stop" if TUMBLE_OT_aim.progress() else "Esc to cancel")
+        # Not under the pointer, where Blender would go on drawing the bar after it has gone.
+        row.label(text="Esc to stop" if TUMBLE_OT_aim.progress() else "Esc to cancel")
+        column.progress(factor=progress.share, text=progress.text)
         return
     status, preview = shown_status(scene), preview_of(scene)
     text = "Bake" if status == "NOT_BAKED" else "Bake Again"

@@ -1,20 +1,18 @@
 """Base classes of the panels, common rows and wrapped text."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
-import blf
-import bpy
 from bpy.types import Object, Panel
 
 from ..properties.access import tumble_of
 from ..properties.baked_values import path_of
+from .text_fitting import ICON_WIDTH, fit_test, wrap_text
 
-_MARGINS = {"UI": 66, "WINDOW": 52}
-"""The pixels of each kind of region that a line in a box cannot use."""
-_ICON_WIDTH = 20
 _LABEL_SHARE = 0.4
 """Of a split row, as Blender has it."""
+_LABEL_PADDING, _BOX_PADDING = 6, 24
+"""In pixels: beside a field's label, and for a checkbox."""
 
 
 class TumblePanel(Panel):
@@ -91,14 +89,36 @@ def label_of(group: Any, name: str) -> str:
     return group.bl_rna.properties[name].name
 
 
+def fitted_label(layout: Any, text: str, suffix: str = "") -> str:
+    """What to show beside a field. A label that is too long for that gets a line of its own."""
+    fits = fit_test(ICON_WIDTH * layout.use_property_decorate, _LABEL_SHARE, _LABEL_PADDING)
+    if fits(text + suffix) or not layout.use_property_split:
+        return text
+    layout.label(text=text)
+    return " "
+
+
+def draw_prop(layout: Any, group: Any, name: str, text: str = "", **looks: Any) -> None:
+    """As `layout.prop`, but its label is never cut."""
+    setting = group.bl_rna.properties.get(name)
+    text, column = text or setting.name, layout.column(align=True)
+    if setting and setting.type == "BOOLEAN" and not setting.is_array:
+        fits = fit_test(ICON_WIDTH * layout.use_property_decorate, 1 - _LABEL_SHARE, _BOX_PADDING)
+        column.use_property_split = layout.use_property_split and fits(text)
+    else:
+        has_axes = getattr(setting, "is_array", False) and "index" not in looks
+        text = fitted_label(column, text, " X" * (has_axes and "COLOR" not in setting.subtype))
+    column.prop(group, name, text=text, **looks)
+
+
 def draw_props(layout: Any, group: Any, *names: str) -> None:
     for name in names:
-        layout.prop(group, name)
+        draw_prop(layout, group, name)
 
 
 def draw_switched(layout: Any, group: Any, name: str, *names: str) -> None:
     """A `use_` box, and under it while that is on the setting, or else these others."""
-    layout.prop(group, f"use_{name}")
+    draw_prop(layout, group, f"use_{name}")
     if getattr(group, f"use_{name}"):
         draw_props(layout.column(align=True) if names else layout, group, *names or [name])
 
@@ -120,7 +140,7 @@ def draw_optional(
 ) -> None:
     """A setting, or its alias, and on the same row the `use_` box that switches it on."""
     shown = alias or (group, name)
-    row = layout.row(align=True, heading=text or label_of(group, name))
+    row = layout.row(align=True, heading=fitted_label(layout, text or label_of(group, name)))
     row.use_property_decorate = False
     row.prop(group, f"use_{name}", text="")
     value = row.row(align=True)
@@ -130,7 +150,7 @@ def draw_optional(
 
 
 def draw_axes(layout: Any, group: Any, name: str, axes: Iterable[int] = range(3)) -> None:
-    row = layout.row(align=True, heading=label_of(group, name))
+    row = layout.row(align=True, heading=fitted_label(layout, label_of(group, name)))
     for index in axes:
         row.prop(group, name, index=index, text="XYZ"[index], toggle=True)
 
@@ -140,23 +160,9 @@ def draw_layers(layout: Any, group: Any) -> None:
     draw_props(layout, group, "layers", "mask")
 
 
-def wrap_text(text: str, fits: Callable[[str], bool] | None = None) -> Iterator[str]:
-    """Lines that each fit, as Blender's labels do not wrap. A word that is too long is cut."""
-    fits = fits or _fit_test()
-    while text:
-        end = next((end for end in range(2, len(text) + 1) if not fits(text[:end])), None)
-        if end is None:
-            yield text
-            return
-        space = text.rfind(" ", 1, end)
-        cut = space if space > 0 else end - 1
-        yield text[:cut]
-        text = text[cut:].lstrip()
-
-
 def draw_note(layout: Any, text: str, icon: str) -> None:
     column = layout.column(align=True)
-    for place, line in enumerate(wrap_text(text, _fit_test(_ICON_WIDTH))):
+    for place, line in enumerate(wrap_text(text, indent=ICON_WIDTH)):
         column.label(text=line, icon="BLANK1" if place else icon, translate=False)
 
 
@@ -165,19 +171,5 @@ def draw_baked_values(layout: Any, obj: Any, names: Iterable[str]) -> None:
     for name in names:
         if name in obj:
             text = name.removeprefix("tumble_").replace("_", " ").title()
-            layout.prop(obj, path_of(name), text=text)
+            draw_prop(layout, obj, path_of(name), text)
     draw_note(layout, "Right-click one to Copy as New Driver", "DRIVER")
-
-
-def _fit_test(indent: int = 0) -> Callable[[str], bool]:
-    """Tells whether a line fits the region that is being drawn."""
-    context: Any = bpy.context
-    region, preferences = context.region, context.preferences
-    if region is None:
-        return lambda line: True
-    scale = preferences.system.ui_scale or 1.0
-    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))  # Zoomed.
-    room = right - left - (_MARGINS.get(region.type, 0) + indent) * scale
-    blf.size(0, preferences.ui_styles[0].widget.points * scale)
-    measure: Any = blf.dimensions
-    return lambda line: measure(0, line)[0] <= room

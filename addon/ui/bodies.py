@@ -33,8 +33,10 @@ from .base import (
     draw_axes,
     draw_note,
     draw_optional,
+    draw_prop,
     draw_props,
     draw_switched,
+    fitted_label,
     label_of,
     named_row,
 )
@@ -128,6 +130,7 @@ def _shown_axes(scene: Any, *, turning: bool = False) -> list[int]:
 def _draw_vector(layout: Any, group: Any, name: str, axes: list[int], text: str = "") -> None:
     """Blender itself names no axes on a vector of angles."""
     column, text = layout.column(align=True), text or label_of(group, name)
+    text = fitted_label(column, text, " X")
     for axis in axes:
         label = f"{text} {'XYZ'[axis]}" if axis == axes[0] else "XYZ"[axis]
         column.prop(group, name, index=axis, text=label)
@@ -160,7 +163,7 @@ class TUMBLE_PT_motion(ActiveBodyPanel):
         layout.prop(body, "gravity_scale")
         if not plane_of(context.scene):
             draw_props(layout, body, "use_watertight", "gyroscopic")
-        layout.prop(body, "continuous")
+        draw_prop(layout, body, "continuous")
         draw_optional(layout, body, "return_time")
 
 

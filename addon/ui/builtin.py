@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 
 from ..authoring.builtin.notes import TEXT_NAME
-from .base import SidebarPanel, wrap_text
+from .base import SidebarPanel
+from .text_fitting import wrap_text
 
 _MOST_NOTES = 8
 _MOST_LINES = 8

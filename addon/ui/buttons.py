@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import bpy
+
+from .text_fitting import fit_test
+
 ICONS = {
     "add_blast": "LIGHT_SUN",
     "add_lap": "CURVE_BEZCIRCLE",
@@ -29,6 +33,8 @@ ICONS = {
     "unglue": "UNLINKED",
     "walk_with_clip": "ACTION",
 }
+_PADDING = 24
+"""In pixels, with the icon."""
 _ON_A_CLICK = ("extremities", "use_ground")
 """Options that are off for a script, whose calls must do as they always did."""
 
@@ -42,7 +48,9 @@ def draw_button(layout: Any, name: str, **looks: Any) -> Any:
 
 
 def draw_buttons(layout: Any, *names: str) -> None:
-    """Side by side."""
-    row = layout.row(align=True)
+    """Side by side, if their labels fit."""
+    labels = (getattr(bpy.types, f"TUMBLE_OT_{name}").bl_label for name in names)
+    fits = fit_test(share=1 / len(names), padding=_PADDING)
+    row = layout.row(align=True) if all(map(fits, labels)) else layout.column(align=True)
     for name in names:
         draw_button(row, name)

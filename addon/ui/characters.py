@@ -17,6 +17,7 @@ from .base import (
     draw_layers,
     draw_note,
     draw_optional,
+    draw_prop,
     draw_props,
 )
 from .buttons import draw_button
@@ -128,7 +129,7 @@ class TUMBLE_PT_character_floating(CharacterPanel):
         layout.prop(character, "cling_distance")
         draw_props(layout.column(align=True), character, "spring_strength", "spring_dampening")
         column = layout.column(align=True)
-        column.prop(character, "tilt_offset_angvel")
+        draw_prop(column, character, "tilt_offset_angvel")
         column.prop(character, "tilt_offset_angacl", text="Strength")
 
 

@@ -5,16 +5,16 @@ from typing import Any
 from ..authoring.glue import has_keyed_strength, has_set_strength
 from ..authoring.materials import MATERIALS, bond_of, glue_material_of
 from ..properties.access import is_active, is_body, tumble_of
-from .base import ObjectPanel, draw_note, draw_optional
+from .base import ObjectPanel, draw_note, draw_optional, draw_prop
 from .buttons import draw_button
 
 
 def draw_glue_strength(layout: Any, obj: Any) -> None:
     glue = tumble_of(obj).glue
     if has_set_strength(obj):
-        layout.prop(glue, "strength")
+        draw_prop(layout, glue, "strength")
         return
-    layout.prop(glue, "factor", text="Glue Factor")
+    draw_prop(layout, glue, "factor", text="Glue Factor")
     name, bond = glue_material_of(obj), bond_of(obj)
     label, way = MATERIALS[name].label if name else "Mortar", "bends" if bond.ductility else "snaps"
     draw_note(layout, f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa", "INFO")

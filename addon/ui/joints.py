@@ -11,7 +11,15 @@ from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import is_joint, tumble_of
 from ..properties.joint_types import DEGREES, motor_degree, type_of
 from ..properties.joints import LINEAR_ALIASES
-from .base import ObjectPanel, draw_axes, draw_note, draw_optional, draw_props, draw_switched
+from .base import (
+    ObjectPanel,
+    draw_axes,
+    draw_note,
+    draw_optional,
+    draw_prop,
+    draw_props,
+    draw_switched,
+)
 
 _SIDES = {"WHEEL": ("Chassis", "Wheel"), "RACK": ("Pinion", "Rack")}
 
@@ -88,7 +96,7 @@ def _draw_motor_goal(layout: Any, joint: Any) -> None:
     if slides:
         layout.prop(joint, "motor_travel_speed", text=speed)
     else:
-        layout.prop(joint, "motor_speed", text=f"{speed} / s")
+        draw_prop(layout, joint, "motor_speed", text=f"{speed} / s")
 
 
 def draw_joint_basics(layout: Any, joint: Any) -> None:
@@ -134,7 +142,7 @@ class TUMBLE_PT_joint(ObjectPanel):
         layout.prop(joint, "collide")
         is_rod = joint.type == "DISTANCE" and not joint.use_rope and not joint.use_limit
         if kind.friction and not is_rod:
-            layout.prop(joint, "friction", text=f"Friction ({kind.friction})")
+            draw_prop(layout, joint, "friction", text=f"Friction ({kind.friction})")
         if kind.has_bearing:
             draw_switched(layout, joint, "bearing_friction")
         _draw_reading(layout, context.scene, context.object)
@@ -225,7 +233,7 @@ class TUMBLE_PT_joint_spring_axes(JointPanel):
         layout.active = joint.use_spring
         for motion in ("linear", "angular"):
             for name in ("stiffness", "damping"):
-                layout.prop(joint, f"{motion}_{name}_scale")
+                draw_prop(layout, joint, f"{motion}_{name}_scale")
 
 
 class TUMBLE_PT_joint_breaking(JointPanel):

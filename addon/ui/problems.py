@@ -7,7 +7,8 @@ from ..bake.scene_check import last_problems
 from ..blender.errors import Problem
 from ..operators.problems import problem_counts
 from ..properties.access import tumble_of
-from .base import BakeSection, wrap_text
+from .base import BakeSection
+from .text_fitting import wrap_text
 
 _PAGE = 6
 

@@ -6,7 +6,7 @@ from ..authoring.ragdolls.parts import has_parts, joint_parent, parent_part
 from ..authoring.ragdolls.selection import active_bone
 from ..blender.scene_settings import plane_of
 from ..properties.access import tumble_of
-from .base import PropertiesPanel, draw_note, draw_optional, draw_props, draw_switched
+from .base import PropertiesPanel, draw_note, draw_optional, draw_prop, draw_props, draw_switched
 from .joints import draw_limits
 from .ragdolls import draw_mirror, shows_animated_colliders
 
@@ -97,7 +97,7 @@ class _Shape(_Part):
         if collider.shape != "SPHERE":
             layout.prop(collider, "rotation")
         if settings.body.enabled:
-            layout.prop(settings.body, "center_of_mass")
+            draw_prop(layout, settings.body, "center_of_mass")
 
 
 class _Joint(_Part):
@@ -122,7 +122,7 @@ class _Joint(_Part):
             if plane_of(context.scene) is not None:
                 draw_note(layout, "In 2D it turns only in the plane", "INFO")
             layout.prop(joint, "axis")
-        layout.prop(joint, "friction")
+        draw_prop(layout, joint, "friction")
         draw_switched(layout, joint, "bearing_friction")
 
 
@@ -137,7 +137,7 @@ class _Limits(_Part):
         layout, joint = self.split_layout(), tumble_of(_active_part(context)).joint
         draw_limits(layout, joint, cone_axis=True)
         if joint.use_limit or (joint.use_cone and joint.type == "BALL"):
-            layout.prop(joint, "tolerate_start")
+            draw_prop(layout, joint, "tolerate_start")
 
 
 class _Pin(_Part):

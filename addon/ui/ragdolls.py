@@ -14,7 +14,7 @@ from ..blender.wording import mass_text
 from ..properties.access import character_of, is_ragdoll, pose_bones, tumble_of
 from ..properties.ragdolls import LIMBS, SIDES, TRUNK
 from ..properties.riders import is_seated
-from .base import ObjectPanel, draw_layers, draw_note, draw_props, named_row
+from .base import ObjectPanel, draw_layers, draw_note, draw_prop, draw_props, label_of, named_row
 from .buttons import draw_button, draw_buttons
 
 _OPTIONAL_ROLES = ("spine", "chest", "neck", "hand", "foot")
@@ -126,7 +126,7 @@ class TUMBLE_PT_ragdoll_motion(RagdollPanel):
     def draw_settings(self, layout: Any, ragdoll: Any, context: Any) -> None:
         draw_props(layout, ragdoll, "velocity", "gravity_scale", "density", "seed")
         draw_note(layout, "Each key of an impulse is one blast", "KEYFRAME")
-        layout.prop(ragdoll, "impulse")
+        draw_prop(layout, ragdoll, "impulse")
 
 
 class TUMBLE_PT_ragdoll_mapping(RagdollPanel):
@@ -142,8 +142,9 @@ class TUMBLE_PT_ragdoll_mapping(RagdollPanel):
         chosen = [getattr(mapping, role) for group in groups for role in group]
         if not any(chosen):
             draw_note(layout, "Make Ragdoll fills this in for a humanoid", "INFO")
-        for group in groups:
+        for title, group in zip(("Trunk", *SIDES.values()), groups, strict=True):
             column = layout.column(align=True)
+            column.label(text=title)
             for role in group:
                 name, row = getattr(mapping, role), column.row(align=True)
                 if name:
@@ -151,7 +152,8 @@ class TUMBLE_PT_ragdoll_mapping(RagdollPanel):
                 else:
                     row.alert = any(chosen) and not role.startswith(_OPTIONAL_ROLES)
                 icon = "ERROR" if row.alert else "BONE_DATA"
-                row.prop_search(mapping, role, obj.data, "bones", icon=icon)
+                text = label_of(mapping, role).removeprefix(f"{title} ")
+                row.prop_search(mapping, role, obj.data, "bones", text=text, icon=icon)
         row = layout.row()
         for label, use_mapping in ((_fit_label(obj), True), ("Detect Afresh", False)):
             button = row.operator("tumble.fit_ragdoll", text=label)

@@ -12,7 +12,7 @@ class TUMBLE_PT_tiles(ObjectPanel):
     is_shown = staticmethod(lambda obj: tumble_of(obj).tiles.enabled)
 
     def draw_settings(self, layout: Any, tiles: Any, context: Any) -> None:
-        layout.row().prop(tiles, "source", expand=True)
+        layout.prop(tiles, "source")
         if tiles.source == "IMAGE":
             layout.template_ID(tiles, "image", open="image.open")
             layout.prop(tiles, "invert")

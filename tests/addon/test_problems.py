@@ -8,7 +8,7 @@ import pytest
 from scene_builder import add, configure, empty, floor, joint, key, keys_of, ragdoll
 from tumble.addon import api
 from tumble.addon.bake.scene_check import check, last_problems
-from tumble.addon.ui.base import wrap_text
+from tumble.addon.ui.text_fitting import wrap_text
 from vehicle_builder import car
 from walkers import mannequin
 

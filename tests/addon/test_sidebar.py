@@ -91,13 +91,15 @@ def test_an_emptys_limits_show_while_it_or_its_body_is_active():
 def test_the_report_names_bones_and_goes_to_them(scene):
     rig = ragdoll()
     add(body="PASSIVE", location=(0, 0, world(rig.pose.bones["shin.L"])[2, 3] - 0.6))
+    bpy.ops.object.effector_add(type="WIND")
+    bpy.context.object.field.strength = 1e-4
     report = api.bake(scene)
+    assert f'" of "{rig.name}" weighs' in report.warnings[0]
     overlap = report.worst_overlap
     bone = overlap.bone_a or overlap.bone_b
     assert bone in rig.pose.bones
     assert f'bone "{bone}" of "{rig.name}"' in report_lines(report, 1.0)[0]
     assert any(bone in text for text in draw_panels("TUMBLE_PT_report").texts)
-    assert any(f'bone "shin.L" of "{rig.name}"' in each.message for each in api.check(scene))
     bpy.ops.tumble.show_report_row(index=0)
     assert (bpy.context.object, rig.data.bones.active.name) == (rig, bone)
 

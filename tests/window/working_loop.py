@@ -20,7 +20,7 @@ from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 120
-BUTTONS = {"Live": "toggle_live"}
+BUTTONS = {"Live": "toggle_live", "Add Mannequin": "add_ragdoll"}
 """The operators whose names are not their buttons' labels."""
 found_at = {}
 
@@ -104,7 +104,7 @@ def call_at(place):
 def find(button):
     """Move the pointer over the sidebar until it is on that button. It must be in view."""
     call = f"bpy.ops.tumble.{BUTTONS.get(button, button.lower().replace(' ', '_'))}("
-    bar, row = region("UI"), int(18 * bpy.context.preferences.system.ui_scale)
+    bar, row = region("UI"), int(16 * bpy.context.preferences.system.ui_scale)
     places = [
         (bar.x + int(bar.width * across), y)
         for y in range(bar.y + bar.height - row, bar.y, -row)
@@ -114,8 +114,10 @@ def find(button):
         places.sort(key=lambda place: math.dist(place, known))
     for place in places:
         if (yield from call_at(place)).startswith(call):
-            found_at[button] = place
-            return place
+            yield from pause(0.1)  # Blender may not have seen the pointer leave the last place.
+            if (yield from call_at(place)).startswith(call):
+                found_at[button] = place
+                return place
     raise AssertionError(f"there is no {button} in view")
 
 
