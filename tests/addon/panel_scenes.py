@@ -57,8 +57,8 @@ def figures(_scene):
     yield "armature", "PHYSICS"
     api.fit_ragdoll(rig)
     configure(rig.tumble.ragdoll, release_on_hit=True, sway=0.5)
-    rig.data.bones.active = rig.data.bones["thigh.L"]
-    switch_on(rig.pose.bones["thigh.L"].tumble.joint)
+    rig.data.bones.active = configure(rig.data.bones["thigh.L"], name="leg")
+    switch_on(rig.pose.bones["leg"].tumble.joint)
     bpy.ops.object.mode_set(mode="POSE")
     yield "ragdoll", "BONE", *BOTH
     bpy.ops.object.mode_set(mode="OBJECT")

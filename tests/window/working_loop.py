@@ -92,8 +92,9 @@ def press(*keys, at=None, **modifiers):
 
 def call_at(place):
     """The Python call of the sidebar's button there, as Blender gives it to the pointer."""
-    window().event_simulate("MOUSEMOVE", "NOTHING", x=place[0], y=place[1])
-    yield
+    for _ in ("to leave the last button", "to enter this one"):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=place[0], y=place[1])
+        yield
     with bpy.context.temp_override(window=window(), area=view(), region=region("UI")):
         if not bpy.ops.ui.copy_python_command_button.poll():
             return ""
@@ -114,10 +115,8 @@ def find(button):
         places.sort(key=lambda place: math.dist(place, known))
     for place in places:
         if (yield from call_at(place)).startswith(call):
-            yield from pause(0.1)  # Blender may not have seen the pointer leave the last place.
-            if (yield from call_at(place)).startswith(call):
-                found_at[button] = place
-                return place
+            found_at[button] = place
+            return place
     raise AssertionError(f"there is no {button} in view")
 
 
