@@ -26,15 +26,13 @@ def _positive(text: str) -> int:
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("--parts", nargs="+", choices=PARTS, help="the default is all but memory")
+    add("--parts", nargs="+", choices=PARTS, help="the default is all but aim and memory")
     add(
         "--scenes", nargs="+", choices=SCENES, help="for compare, cores, realtime, stages and takes"
     )
     add("--engines", nargs="+", choices=ENGINES, help="the default is all that are installed")
     add("--quick", action="store_true", help="tiny scenes, only to see that everything runs")
-    add(
-        "--long", action="store_true", help="add the memory part: 10,000 cubes, simulated and baked"
-    )
+    add("--long", action="store_true", help="add the aim part, and memory: 10,000 cubes, baked")
     add("--frames", type=_positive, help="the default is 240, or 24 with --quick")
     add("--repeats", type=_positive, default=1, help="keep the quickest of this many runs")
     add("--out", type=Path, default=Path("out"), help="the folder to write to")

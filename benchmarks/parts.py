@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 from tumble.solver.compiling.cores import cores
 
+from .aims import AIMS, time_aims
 from .engines import ENGINES
 from .features import WAYS
 from .jobs import Job, Result, Runner
@@ -245,6 +247,16 @@ def takes(runner: Runner, options: Options) -> str:
     return table(header, rows)
 
 
+def aiming(_runner: Runner, options: Options) -> str:
+    seeds, rows = 1 if options.quick else 10, []
+    for name in ["die"] if options.quick else AIMS:
+        hits, seconds, cpu_seconds = zip(*time_aims(name, seeds), strict=True)
+        most = sorted(seconds)[-2:][0]
+        times = map(figure, (median(seconds), most, median(cpu_seconds)))
+        rows.append([AIMS[name][0], f"{sum(hits)} of {seeds}", *times])
+    return table(["Aim", "Hits in the bake", "Median, s", "Nine of ten, s", "Median CPU, s"], rows)
+
+
 PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "compare": ("Beside other engines", compare),
     "planar": ("2D", planar),
@@ -259,7 +271,8 @@ PARTS: dict[str, tuple[str, Callable[[Runner, Options], str]]] = {
     "stages": ("Where the time goes", stages),
     "takes": ("Takes on all cores", takes),
     "features": ("Each feature", features),
+    "aim": ("Aiming", aiming),
     "memory": ("A very large bake", memory),
 }
-LONG = ("memory",)
+LONG = ("aim", "memory")
 """Left out unless asked for."""

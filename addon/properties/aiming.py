@@ -16,7 +16,7 @@ class TumbleAim(PropertyGroup):
     )
     use_tolerance: switch(
         "Set Tolerance",
-        "Say how near is near enough, instead of 2 cm for a body, a ball's own width, "
+        "Say how near is near enough, instead of 2 cm for a body, "
         "18 cm for a ragdoll and 50 cm for a vehicle",
     )
     tolerance: distance(

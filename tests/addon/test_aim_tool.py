@@ -216,7 +216,48 @@ def test_a_bake_repeats_a_vehicles_jump(here, make):
 def test_the_search_goes_on_if_a_first_start_speed_sets_cargo_moving(here):
     chassis = with_cargo(jumper(throttle=1))
     chassis.tumble.aim.target.location.y = -17
-    check_bake_repeats(chassis, searches=2, within=0.5)
+    assert check_bake_repeats(chassis, searches=2, within=0.5).settings[0].before == (0,)
+
+
+@pytest.mark.parametrize("take", [1, 3])
+def test_a_bake_repeats_a_throw_among_what_a_locked_body_has_moved(scene, here, take):
+    body = brick((1.2, 0.6, 0))
+    configure(body, location=(0.9, -2, 0.3)).tumble.body.velocity = 0, 3, 0
+    striker, _ = (add(location=(x, 0, 0.15), scale=(0.3,) * 3) for x in (-1, 0))
+    striker.tumble.body.velocity, scene.tumble.takes.number = (5, 0, 0), take
+    api.bake(scene)
+    api.lock_bake(scene, [striker])
+    check_bake_repeats(body)
+
+
+def test_a_bake_repeats_a_throw_off_a_locked_body_that_it_did_not_touch_before(scene, here):
+    body, wall = brick((1.19, 0, 0)), add(location=(1.6, 0, 0.5), scale=(0.2, 6, 1))
+    configure(wall.tumble.body, use_density=False, mass=1)
+    body.tumble.aim.target.location.y = 2
+    api.bake(scene)
+    api.lock_bake(scene, [wall])
+    body.tumble.body.velocity = 5, 3, 0
+    report = api.aim(scene, [body])
+    api.bake(scene)
+    assert report.hit
+    assert tuple(baked_end(body.name)) == report.endings[0].position
+    assert report.settings[0].before == (5, 3, 0)
+
+
+def test_a_retimed_bake_is_refused(scene):
+    baked(brick(), scene)
+    api.retime(scene)
+    with pytest.raises(api.SceneError, match="retimed bake cannot be aimed"):
+        api.aim(scene)
+
+
+def test_a_ball_that_rolls_on_is_warned_of(scene, here):
+    floor()
+    scene.frame_end = 40
+    aimed(add("uv_sphere", location=(0, 0, 0.5)), (2, 1, 0))
+    report = api.aim(scene)
+    assert report.endings[0].distance < 0.02
+    assert "Rolling Resistance" in report.warnings[-1]
 
 
 def test_the_artists_other_keys_stay_and_a_twin_keeps_its_own(scene, here):
@@ -385,6 +426,13 @@ def test_the_commands_answer_is_loaded(scene, tmp_path, here, change):
     assert bpy.ops.tumble.load_aim(filepath=aim_outside(scene, tmp_path, body)) == {"FINISHED"}
     report = api.aim(scene)
     assert (report.hit, report.change, scene.tumble.takes.number) == (True, 0, 1)
+
+
+def test_blender_and_the_command_find_the_same_throw_on_one_core(scene, tmp_path, monkeypatch):
+    path = aim_outside(scene, tmp_path, body := brick())
+    monkeypatch.setattr(searchers, "cores", lambda: 1)
+    assert api.aim(scene, [body], seconds=6000).hit
+    assert api.load_aim(scene, path).settings == []
 
 
 def test_an_answer_that_the_scene_would_not_repeat_is_refused(scene, tmp_path):

@@ -13,7 +13,7 @@ from tumble.solver import BallJoint3, Body3, Box3, Collider3, Shot, ShotBody, Sp
 
 
 def test_a_short_run_writes_its_tables(tmp_path):
-    choice = "--quick --frames 3 --parts compare stages realtime start --scenes stairs"
+    choice = "--quick --frames 3 --parts compare stages realtime start aim --scenes stairs"
     engines = "--engines bake solver builtin_keys"
     command = [sys.executable, "-m", "benchmarks", *choice.split(), *engines.split()]
     subprocess.run([*command, "--out", tmp_path], cwd=ROOT, check=True)
@@ -30,6 +30,7 @@ def test_a_short_run_writes_its_tables(tmp_path):
     page = (tmp_path / "bench.md").read_text(encoding="utf-8")
     assert "| Ragdoll on stairs, 11 bodies |" in page
     assert "| With the solver in the cache |" in page
+    assert "| A die of 2 cm | 1 of 1 |" in page
     assert "empty cache" not in page
 
 

@@ -53,7 +53,7 @@ def dice(count=1, size=0.016, seed=0):
     return shot, aims
 
 
-def bank_shot(seed=0):
+def bank_shot(seed=0, rolling_resistance=0.02):
     """A ball that is thrown at a wall, and a cup on the table before that."""
     random = np.random.default_rng(seed)
     sides = [
@@ -65,7 +65,7 @@ def bank_shot(seed=0):
         for a in np.arange(12) * math.tau / 12
     ]
     mark = np.array([1.3, 0.3, 0]) + random.uniform(-0.15, 0.15, 3) * (1, 1, 0)
-    ball = Collider3(Sphere(0.02), restitution=0.6, rolling_resistance=0.02)
+    ball = Collider3(Sphere(0.02), restitution=0.6, rolling_resistance=rolling_resistance)
     bodies = [
         ShotBody("ball", ball, Body3(0.03, velocity=(4.5, 0, 2)), position=Z),
         ShotBody("wall", Collider3(Box3((0.1, 3, 3))), position=2.1 * X),

@@ -56,6 +56,58 @@ def test_a_ball_that_can_rest_on_its_very_mark_is_brought_there():
     assert attempt.endings[0].distance < 0.025
 
 
+def test_a_ball_that_lies_beside_its_mark_in_the_open_has_not_hit():
+    ball = Collider3(Sphere(1), rolling_resistance=0.1)
+    shot = Shot([ShotBody("ball", ball, Body3(1), position=Z), table()], frame_count=72)
+    check_rests_on_its_mark(found(shot, [aim := Aim(0, 1.5 * X)])[1], aim, 0.02, 0)
+
+
+def test_a_ball_that_nothing_stops_is_on_its_mark_on_the_last_frame():
+    ball = ShotBody("ball", Collider3(Sphere(0.05)), Body3(1, velocity=X), position=0.05 * Z)
+    _, recording = found(Shot([ball, table()], frame_count=48), [Aim(0, (2, 1, 0))], most=200)
+    assert math.dist(recording.positions[-1, 0, :2], (2, 1)) < 0.02
+
+
+@pytest.mark.parametrize("height", [0, 0.1], ids=["its floor", "near its rim"])
+def test_a_ball_is_led_to_the_mouth_of_a_cup_and_hits_anywhere_in_it(height):
+    shot, (aim,) = bank_shot(rolling_resistance=0)
+    _, recording = found(shot, [Aim(0, aim.position + height * Z)], most=300)
+    assert math.dist(recording.positions[-1, 0], aim.position + 0.02 * Z) < 0.035
+
+
+def test_a_ball_that_lies_against_a_cup_has_not_hit():
+    shot, (aim,) = bank_shot()
+    shot.bodies[0] = replace(
+        shot.bodies[0], body=Body3(1), position=aim.position + 0.079 * X + 0.02 * Z
+    )
+    assert not AimSearch(shot, [Aim(0, aim.position + 0.045 * X)]).best.hit
+
+
+def test_a_throw_that_is_far_too_fast_is_slowed():
+    brick = ShotBody("brick", BRICK, Body3(1, velocity=15 * X), position=0.02 * Z)
+    _, recording = found(Shot([brick, table()], frame_count=96), [aim := Aim(0, 0.5 * X)], 1000)
+    check_rests_on_its_mark(recording, aim, 0.02, 0)
+
+
+def test_the_nearest_miss_is_how_a_plain_run_ends_though_it_is_moved_after_it_has_rested():
+    places = np.outer(np.interp(np.arange(72), (40, 60), (-1, 1)), X) + 0.1 * Z
+    motion = Motion(places, np.tile((1.0, 0, 0, 0), (72, 1)))
+    broom = ShotBody("broom", Collider3(Box3((0.05, 50, 0.1))), position=places[0], motion=motion)
+    brick = ShotBody("brick", BRICK, Body3(1), position=0.02 * Z)
+    shot = Shot([brick, table(), broom], frame_count=72)
+    *_, attempt = islice(AimSearch(shot, [Aim(0, 0.3 * X)]), 60)
+    end = simulate(with_throws(shot, attempt.throws)).positions[-1, 0]
+    assert np.array_equal(attempt.endings[0].path[-1], end)
+
+
+def test_a_hit_that_does_not_hold_beside_the_others_is_searched_for_again():
+    shot, aims = dice(2)
+    search = AimSearch(shot, aims)
+    for seeker in search._seekers:
+        seeker.score = seeker.score._replace(ending=replace(seeker.score.ending, hit=True))
+    assert any(each.hit for each in islice(search, 2000))
+
+
 def test_five_dice_that_are_thrown_together_each_land_on_their_own_face():
     shot, aims = dice(5)
     _, recording = found(shot, aims)
@@ -76,6 +128,16 @@ def test_a_cars_jump_lands_on_the_ramp():
     impacts = recording.impacts
     landing = impacts[(impacts["a"] == 7) | (impacts["b"] == 7)][0]
     assert np.linalg.norm((landing["point"] - aims[0].position)[:2]) < 2
+
+
+def test_a_jump_is_the_one_by_the_mark_though_a_longer_fall_follows():
+    shot, aims = jump()
+    (ground,) = (each for each in shot.bodies if each.body is None and each.name == "ground")
+    short = replace(ground, collider=Collider3(Box3((20, 58, 1))), position=-Z)
+    shot.bodies[shot.bodies.index(ground)] = short
+    attempt, recording = found(replace(shot, frame_count=200), aims, most=300)
+    assert recording.positions[-1, 0, 2] < -30
+    assert math.dist(attempt.endings[0].path[-1][:2], aims[0].position[:2]) < 0.5
 
 
 def test_the_change_is_the_least_that_friction_allows():

@@ -7,12 +7,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Object, Scene
 
-from ....solver import Aim, Attempt, Ending, PhysicsError, Shot, with_throws
+from ....solver import Aim, Attempt, Ending, PhysicsError, Recording, Shot, with_throws
 from ....solver.shots.aiming.throws import in_plain_order
 from ....solver.shots.files.digests import shot_digest
 from ...authoring.aim_targets import target_of
+from ...bake.locks import read_around_locks
 from ...bake.pipeline import simulation_error
 from ...bake.scene_check import checked_scene
 from ...blender.errors import SceneError
@@ -21,7 +23,7 @@ from ...blender.scene_settings import baked_frames
 from ...blender.time_slicing import Steps, in_time_slices
 from ...blender.wording import counted, length_text
 from ...capture.shot_builder import ShotBuilder
-from ...capture.takes import chosen_take
+from ...capture.takes import chosen_take, with_take
 from ...properties.access import is_simulated, tumble_of
 from ...workers.searchers import Searchers
 from ..background_bake import (
@@ -36,6 +38,11 @@ from ..bake_status.fingerprints import scene_signature
 from .aims import check_aims, read_aims
 from .attempts import ShownAttempt, discard_miss, offered_miss, show_attempt
 from .storing import AimedSetting, Change, changes_of, store
+
+_POLISH = 0.05
+"""Of the time limit: the longest that it looks for a smaller change once it hits."""
+_MOVING = 0.1
+"""In m/s."""
 
 
 class AimEnding(NamedTuple):
@@ -103,25 +110,31 @@ def aim_steps(
     with closing(Searchers()) as searchers, ExitStack() as undo:
         undo.callback(discard_miss)
         yield from cut_progress(scene)
-        builder = yield from in_time_slices(_read(scene), READING)
-        aims, names = read_aims(scene, builder, objects), [obj.name for obj in objects]
-        search = _Search(scene, searchers, aims, names, seed, seconds, is_stopped)
+        builder, baked = yield from in_time_slices(_read(scene), READING)
+        names, own = [obj.name for obj in objects], dict[tuple[Object, str], tuple[float, ...]]()
+        search = _Search(scene, searchers, names, seed, seconds, is_stopped)
         while True:
+            aims = read_aims(scene, builder, objects)
             seen = yield from in_time_slices(scene_signature.steps(scene), READING)
-            best = yield from search.steps(builder)
+            best = yield from search.steps(builder, aims)
             yield from in_time_slices(check_unedited(scene, seen, "aim"), READING)
-            changes = changes_of(builder, best.throws)
+            latest = changes_of(builder, best.throws)
+            changes = [
+                (obj, each._replace(before=own.setdefault((obj, each.path), each.before)))
+                for obj, each in latest
+            ]
             change, trials = change + best.change, trials + searchers.trials
             if not (best.hit and best.change):
                 break
-            # A setting may bring others along, as a first start speed does a vehicle's cargo.
-            # The search then goes on from the scene as it has become.
+            # A setting may bring others along, as a first start speed does a vehicle's cargo, or
+            # have a locked bake led. The search then goes on from the scene as it has become.
             wanted = with_throws(builder.shot, best.throws)
-            store(undo, changes, builder.samples.frames.start)
-            builder = yield from in_time_slices(_read(scene), READING)
+            store(undo, latest, builder.samples.frames.start)
+            builder, baked = yield from in_time_slices(_read(scene), READING)
             if _digest(builder.shot) == _digest(wanted):
                 break
         if best.hit:
+            _check_repeats(baked, aims, best)
             undo.pop_all()
     discard_miss()
     metres = builder.samples.metres
@@ -141,14 +154,18 @@ def aim_steps(
         for name, each in zip(names, best.endings, strict=True)
     ]
     settings, spent = [setting for _, setting in changes], time.perf_counter() - began
-    return AimReport(best.hit, endings, settings, change, trials, spent, builder.warnings)
+    warnings = builder.warnings + [
+        f'"{name}" still moves as the shot ends. Add frames, or for a ball Rolling Resistance'
+        for name, each in zip(names, best.endings, strict=True)
+        if best.hit and each.speed > _MOVING
+    ]
+    return AimReport(best.hit, endings, settings, change, trials, spent, warnings)
 
 
 @dataclass
 class _Search:
     scene: Scene
     searchers: Searchers
-    aims: list[Aim]
     names: list[str]
     seed: int
     seconds: float
@@ -156,9 +173,10 @@ class _Search:
     began: float = 0.0
     """With the first answer, which a worker takes a while to give."""
 
-    def steps(self, builder: ShotBuilder) -> Generator[Progress, None, Attempt]:
+    def steps(self, builder: ShotBuilder, aims: list[Aim]) -> Generator[Progress, None, Attempt]:
         searchers, metres, shown = self.searchers, builder.samples.metres, None
-        searchers.begin(builder.shot, self.aims, self.seed, metres, chosen_take(self.scene))
+        searchers.begin(builder.shot, aims, self.seed, metres, chosen_take(self.scene))
+        end = 1.0
         while True:
             try:
                 searchers.advance()
@@ -173,16 +191,42 @@ class _Search:
                 changes_of(builder, best.throws)  # To refuse now what could not be stored.
             if best is not shown:
                 show_attempt(self.scene, ShownAttempt(best.endings, self.names, metres, self.seed))
-            if searchers.has_ended or share == 1 or self.is_stopped():
+            end = min(end, share + _POLISH) if best.hit else end
+            if searchers.has_ended or share >= end or self.is_stopped():
                 return best
             shown, worst = best, max(best.endings, key=lambda each: (not each.hit, each.distance))
             state = "it hits" if best.hit else miss_text(worst)
             yield Progress(share, f"{counted(searchers.trials, 'throw')}, {state}")
 
 
-def _read(scene: Scene) -> Steps[ShotBuilder]:
+def _read(scene: Scene) -> Steps[tuple[ShotBuilder, Recording | None]]:
+    """As a bake reads it, but without the take, which a search plays by itself. With the bake's
+    recording, if finding out how to treat its locks has left one."""
+    take, plain = chosen_take(scene), dict[frozenset[Object], Shot]()
+
+    def read(alone: frozenset[Object]) -> Steps[ShotBuilder]:
+        builder = yield from checked_scene.steps(scene, (), alone)
+        plain[builder.alone] = builder.shot
+        return with_take(builder, take)
+
     with without_preview():
-        return (yield from checked_scene.steps(scene))
+        builder = yield from read_around_locks(scene, read)
+        if take.is_unchanged:
+            return builder, builder.recording
+        if builder.led_after:  # A take cannot be played around that, so they are led throughout.
+            return (yield from checked_scene.steps(scene)), builder.recording
+    builder.shot = plain[builder.alone]
+    return builder, builder.recording
+
+
+def _check_repeats(baked: Recording | None, aims: list[Aim], best: Attempt) -> None:
+    for each, ending in zip(aims, best.endings, strict=True):
+        path = ending.path[:-1]
+        if baked and not np.allclose(baked.positions[: len(path), each.body], path, 0, 1e-4):
+            raise SceneError(
+                f'"{baked.names[each.body]}" meets a locked bake, around which it cannot be aimed '
+                "in this take. Unlock that, or choose take 1"
+            )
 
 
 def _digest(shot: Shot) -> str:

@@ -19,10 +19,10 @@ class Aim:
     up: Vector | None = None
     """The direction in the body's own frame that should end pointing up. None is any."""
     tolerance: float | None = None
-    """In metres. None is 0.02 for a body or a ball's width if that is more,
-    0.18 for a ragdoll and 0.5 for a vehicle."""
+    """In metres. None is 0.02 for a body, 0.18 for a ragdoll and 0.5 for a vehicle. A ball may
+    then also end anywhere in a cup that its mark is in."""
     moment: Literal["auto", "rest", "landing"] = "auto"
-    """Where it comes to rest, or where it ends its longest flight, which is a vehicle's own."""
+    """Where it comes to rest, or where it lands, which is a vehicle's own."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ from .targets import Score, Target
 from .throws import with_throws
 
 _SPREAD = 0.1
-"""Of the first trials, over the speed of a fall through the size of the throw and of its miss."""
+"""Of the first trials, over the speed of a fall through the size of the throw and of its miss,
+or over the throw's own."""
 _POLISH = 400
 """The trials for a smaller change once all have hit, over the root of the bodies thrown."""
 
@@ -70,7 +71,9 @@ class AimSearch:
             self._targets.append(target)
         if not self._targets:
             raise PhysicsError("There is nothing to aim")
-        recording = self._play(shot, stops=False)
+        run, recording = self._play(shot, stops=False)
+        for target in self._targets:
+            target.survey(run.world, recording, [each.body for each in aims])
         scores = [target.score(recording) for target in self._targets]
         self._seekers = [self._seeker(*each) for each in zip(self._targets, scores, strict=True)]
         throws = [knob.throw for target in self._targets for knob in target.knobs]
@@ -79,23 +82,21 @@ class AimSearch:
 
     def _seeker(self, target: Target, score: Score) -> Seeker:
         size = sum(np.count_nonzero(knob.rates) for knob in target.knobs)
-        spread = _SPREAD * math.sqrt(
-            EARTH * (target.span + min(score.ending.distance, target.span))
-        )
+        fall = math.sqrt(EARTH * (target.span + min(score.ending.distance, target.span)))
+        spread = _SPREAD * max(fall, target.knobs[0].speed)
         return Seeker(score, size, spread, target.span, self._random)
 
     def __iter__(self) -> Iterator[Attempt]:
         yield self.best
         while not self.best.hit:
-            yield self._try(
-                [each for each in self._seekers if not each.score.ending.hit] or self._seekers
-            )
+            yield self._try([each for each in self._seekers if not each.score.ending.hit])
         # One at a time, or two that each gain could spoil each other.
         count = int(_POLISH / math.sqrt(sum(len(each.members) for each in self._targets)))
         for number in range(count if self.best.change else 0):
             yield self._try([self._seekers[number % len(self._seekers)]])
 
     def _try(self, varied: list[Seeker]) -> Attempt:
+        """With none to vary, each has hit but not yet all at once."""
         self.trials += 1
         changes = [each.ask() if each in varied else each.best for each in self._seekers]
         throws = [
@@ -105,7 +106,7 @@ class AimSearch:
         ]
         scores, touching = self._scores(self._near, throws, stops=True)
         attempt = _attempt(throws, changes, scores)
-        if attempt.rank < self.best.rank and (attempt.hit or self._near is not self._shot):
+        if attempt.rank < self.best.rank or not varied:
             # Something that was left out, or that comes later, may yet disturb it.
             scores, touching = self._scores(self._shot, throws, stops=False)
             attempt = _attempt(throws, changes, scores)
@@ -116,6 +117,8 @@ class AimSearch:
                 seeker.tell(
                     change, _spoilt(score, target) if touches and not attempt.hit else score
                 )
+            elif not (varied or score.ending.hit):
+                seeker.retract(score)
         if attempt.rank < self.best.rank:
             self.best = attempt
         return self.best
@@ -131,7 +134,7 @@ class AimSearch:
     ) -> tuple[list[Score], list[bool]]:
         """And for each, whether it has struck another that is aimed."""
         try:
-            recording = self._play(with_throws(shot, throws), stops=stops)
+            _, recording = self._play(with_throws(shot, throws), stops=stops)
         except BlownUp:
             scores = [
                 _spoilt(seeker.score, target)
@@ -147,23 +150,21 @@ class AimSearch:
         touching = [number in struck for number in range(len(self._targets))]
         return [target.score(recording) for target in self._targets], touching
 
-    def _play(self, shot: Shot, *, stops: bool) -> Recording:
+    def _play(self, shot: Shot, *, stops: bool) -> tuple[Run, Recording]:
         run, done = Run(take_of(shot, self._take)), 0
+        watches = [each.watch(run) for each in self._targets]
         for done in run.frames():
-            if (
-                stops
-                and done % 4 == 3
-                and all(each.is_over(run.states, done) for each in self._targets)
-            ):
+            if stops and done % 4 == 3 and min(is_over(done) for is_over in watches):
                 break
-        return run.recording(done)
+        return run, run.recording(done)
 
 
 def _spoilt(score: Score, target: Target) -> Score:
     """An ending that depends on another's throw is lost as soon as that changes."""
     cost = 0.3 * target.span
     ending = replace(score.ending, hit=False)
-    return score._replace(ending=ending, guide=score.guide + cost, miss=score.miss + cost)
+    costs = {name: getattr(score, name) + cost for name in ("guide", "miss", "gap")}
+    return score._replace(ending=ending, **costs)
 
 
 def _attempt(throws: list[Throw], changes: list[Floats], scores: list[Score]) -> Attempt:
@@ -171,7 +172,9 @@ def _attempt(throws: list[Throw], changes: list[Floats], scores: list[Score]) ->
     miss = math.fsum(
         each.ending.distance + 0.3 * each.ending.speed + each.miss - each.guide for each in scores
     )
-    if all(each.hit for each in endings):
+    if any(each.is_lost for each in scores):
+        miss = math.inf
+    elif all(each.hit for each in endings):
         miss = math.fsum(each.excess for each in scores)
     return Attempt(throws, endings, float(length(np.concatenate(changes))), miss)
 

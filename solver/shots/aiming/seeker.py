@@ -2,13 +2,15 @@
 
 A throw's ending is smooth over small changes and chaotic over larger ones, so three proposals take
 turns. MA-ES (Beyer and Sendhoff 2017), a form of CMA-ES that needs no eigenvectors, finds the
-region. Trials close around the best find its smooth patch. Newton's step on a plane that
-is fitted there gives the least change that meets the mark.
+region. Each of its trials that ends the right way up is a lead, and trials close around the most
+promising lead find its smooth patch. Newton's step on a plane that is fitted there gives the least
+change that meets the mark.
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -20,14 +22,21 @@ from ...algebra.vectors import TINY, apply, dot, length
 from .targets import Score
 
 _POPULATION = 12
-_TURNS = "EELELNELEN"
+_TURNS = "EELLNELLEN"
 """Evolution, local and Newton."""
-_FIRST_SCALE = 0.03
-"""Of the first spread."""
-_STALLED = 30
-"""The trials without a gain after which it looks around another."""
+_BACK = 7
+"""Once it has hit, one trial in so many goes from there back towards the shot's own throw."""
+_FIRST_SCALE = 0.3
+"""In first spreads, for a gap of the throw's size."""
+_SCATTER = 1.7
+"""In gaps: how far from a lead's ending most trials around it should end."""
+_STALLED = 12.0
+"""The trials without a gain that make a lead count as e times as far off."""
+_LEADS = 20
 _THRIFT = 0.02
 """What a change of one spread costs the evolution, in sizes of the throw."""
+_CALM = 0.025
+"""The same of a radian of tumbling. The less of that, the wider are the smooth patches."""
 _PATIENCE = 25
 """The generations without a gain after which it starts afresh, and wider."""
 _WIDEST = 12.0
@@ -42,6 +51,19 @@ class Trial(NamedTuple):
     def rank(self) -> tuple[bool, float]:
         hit = self.score.ending.hit
         return not hit, float(length(self.change)) + self.score.excess if hit else self.score.miss
+
+
+@dataclass(eq=False)
+class Lead:
+    trial: Trial
+    scale: float
+    """Of the trials around it, in m/s for each metre of its gap."""
+    stalled: int = 0
+
+    @property
+    def promise(self) -> float:
+        """The lower the better."""
+        return math.log(self.trial.score.gap + TINY) + self.stalled / _STALLED
 
 
 class Evolution:
@@ -91,27 +113,26 @@ class Seeker:
         self._spread, self._span, self._random = spread, span, random
         self._evolution, self._restarts = Evolution(size, spread, random), 0
         self.best, self.score = np.zeros(size), score
-        self._lead: Trial = Trial(self.best, score)
-        """The one around which it looks, by `_scale`, and the trials since that gained."""
-        self._scale, self._stalled = _FIRST_SCALE * spread, 0
-        self._trials, self._turn = [self._lead], ""
-        self._unexplored = list[Trial]()
+        self._trials, self._leads, self._turn = [Trial(self.best, score)], list[Lead](), ""
+        self._scale = _FIRST_SCALE * spread / span
+        """For a new lead: what has served the others."""
+        self._add_lead(self._trials[0])
 
     def ask(self) -> Floats:
-        self._turn = _TURNS[len(self._trials) % len(_TURNS)]
-        if self._turn == "E":
+        change: Floats
+        self._turn = _TURNS[len(self._trials) % len(_TURNS)] if self._leads else "E"
+        if self.score.ending.hit and len(self._trials) % _BACK == 0:
+            self._turn, shift = "B", -(self._random.random() ** 2) * self.best
+            change = self.best + shift + self._newton(Trial(self.best, self.score), shift)
+        elif self._turn == "E":
             change = self._evolution.ask()
-        elif self._turn == "N" and len(self._trials) > 2 * len(self.best):
-            change = self._newton()
         else:
-            scale = self._scale * math.exp(self._random.gauss())
-            change = self._lead.change + scale * np.array([self._random.gauss() for _ in self.best])
-        most = (
-            length(self.best) + self.score.excess
-            if self.score.ending.hit
-            else _WIDEST * self._spread
-        )
-        return change * min(1.0, most / (length(change) + TINY))
+            lead, still = self._leads[0], np.zeros(len(self.best))
+            step = self._newton(lead.trial, still) if self._turn == "N" else still
+            if not step.any():
+                self._turn, step = "L", self._local(lead)
+            change = lead.trial.change + step
+        return change * min(1.0, self._most / (float(length(change)) + TINY))
 
     def tell(self, change: Floats, score: Score) -> None:
         self._trials.append(trial := Trial(change, score))
@@ -119,47 +140,77 @@ class Seeker:
             self.best, self.score = trial
         if self._turn == "E":
             self._evolve(trial)
+        if self._turn in "EB":
+            self._add_lead(trial)
         else:
-            self._refine(trial)
+            self._refine(self._leads[0], trial)
+        leads = (each for each in self._leads if self._can_gain(each.trial))
+        self._leads = sorted(leads, key=lambda each: each.promise)[:_LEADS]
+
+    def retract(self, score: Score) -> None:
+        """Its best has turned out to end like this."""
+        self.score = score
+        self._add_lead(Trial(self.best, score))
+
+    @property
+    def _most(self) -> float:
+        hit = self.score.ending.hit
+        return float(length(self.best)) + self.score.excess if hit else _WIDEST * self._spread
+
+    def _can_gain(self, trial: Trial) -> bool:
+        if trial.score.ending.hit and not trial.score.excess:
+            return False
+        return not self.score.ending.hit or bool(length(trial.change) < 0.97 * self._most)
+
+    def _add_lead(self, trial: Trial) -> None:
+        if self._can_gain(trial):
+            self._leads.append(Lead(trial, self._scale))
 
     def _evolve(self, trial: Trial) -> None:
         score = trial.score
         thrift = _THRIFT * self._span * float(length(trial.change)) / self._spread
-        self._evolution.tell(score.guide + 0.1 * (score.miss - score.guide) + thrift)
+        wrong = 0.1 * (score.miss - score.guide)
+        # Bounded, or what has to roll far would do better to stay where it is.
+        chaos = self._span * _CALM * score.tumbling / (1 + _CALM * score.tumbling)
+        self._evolution.tell(max(score.guide, score.gap) + wrong + thrift + chaos)
         if self._evolution.idle > _PATIENCE:
             self._restarts += 1
             wider = self._spread * (1 + self._restarts % 3)
             self._evolution = Evolution(len(trial.change), wider, self._random)
-        self._unexplored = sorted([*self._unexplored, trial], key=lambda each: each.rank)[:20]
-        if trial.rank < self._lead.rank:
-            self._take_next_lead()
 
-    def _refine(self, trial: Trial) -> None:
-        lead = self._lead.score
-        if self._turn == "L":  # So that its endings scatter by about as much as is left to go.
-            moved = length(trial.score.error - lead.error) + abs(trial.score.miss - lead.miss)
-            self._scale *= 1.7 if moved < lead.ending.distance + 1e-4 * self._span else 0.6
-            self._scale = min(self._scale, self._spread)
-        has_gained = trial.rank < (self._lead.rank[0], 0.9 * self._lead.rank[1])
-        self._stalled = 0 if has_gained else self._stalled + 1
-        self._lead = min(self._lead, trial, key=lambda each: each.rank)
-        if self._stalled > _STALLED and self._unexplored:
-            self._take_next_lead()
+    def _refine(self, lead: Lead, trial: Trial) -> None:
+        before, score = lead.trial.score, trial.score
+        if self._turn == "L":
+            moved = length(score.error - before.error)
+            has_toppled = score.is_turned and not before.is_turned
+            lead.scale *= 0.5 if moved > _SCATTER * before.gap else 0.75 if has_toppled else 1.6
+            widest = self._spread / (before.gap + 1e-6 * self._span)
+            lead.scale = min(max(lead.scale, 1e-6 * widest), widest)  # Less is lost in rounding.
+            self._scale *= (lead.scale / self._scale) ** 0.1
+        lead.stalled = 0 if score.gap < 0.8 * before.gap else lead.stalled + 1
+        if score.gap < before.gap:
+            lead.trial = trial
 
-    def _take_next_lead(self) -> None:
-        self._lead, self._stalled = self._unexplored.pop(0), 0
-        self._scale = math.sqrt(self._scale * _FIRST_SCALE * self._spread)
+    def _local(self, lead: Lead) -> Floats:
+        scale = lead.scale * lead.trial.score.gap * math.exp(self._random.gauss())
+        return np.array([min(scale, self._spread) * self._random.gauss() for _ in self.best])
 
-    def _newton(self) -> Floats:
-        """From the lead towards the mark, and part of the way back to the shot's own throw."""
-        (start, lead), recent = self._lead, self._trials[-100:]
+    def _newton(self, trial: Trial, shift: Floats) -> Floats:
+        """The least step that should meet the mark from that trial, once it is so shifted."""
+        start, score = trial
+        recent = [
+            each
+            for each in self._trials[-60:]
+            if each is not trial and abs(each.score.ending.angle - score.ending.angle) < 0.5
+        ]
+        if len(recent) < 2:
+            return np.zeros(len(start))
         changes = np.array([each.change for each in recent]) - start
-        errors = np.array([each.score.error for each in recent]) - lead.error
-        apart = length(changes.T)
-        near = np.argsort(apart)[: self._random.choice((1, 2, 4)) * len(start) + 2]
-        scales = 1 / (apart[near, None] + 0.1 * self._scale)
+        errors = np.array([each.score.error for each in recent]) - score.error
+        # One that ends far away has left the smooth patch, however near it began.
+        moved = length(errors.T)
+        near = np.argsort(length(changes.T) * moved)[: self._random.choice((2, 4, 7, 12))]
+        scales = 1 / (moved[near, None] + 0.01 * score.gap + 1e-6 * self._span)
         slopes = least_squares(changes[near] * scales, errors[near] * scales).T
-        back = start * -(self._random.random() ** 3 if lead.ending.hit else 0.0)
-        wanted = -lead.error - (slopes * back).sum(1)
-        step = least_squares(slopes, wanted[:, None])[:, 0]
-        return start + back + step * self._random.uniform(0.5, 1.1)
+        step = least_squares(slopes, (-score.error - (slopes * shift).sum(1))[:, None])[:, 0]
+        return step * self._random.uniform(0.5, 1.1)

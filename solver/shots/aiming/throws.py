@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,12 @@ class Knob(NamedTuple):
     throw: Throw
     rates: Floats
     """How much each of its numbers changes for 1 m/s. Zero for those that must stay."""
+
+    @property
+    def speed(self) -> float:
+        """That which its own value gives, in m/s."""
+        is_free = self.rates != 0
+        return math.hypot(*np.array(self.throw.value)[is_free] / self.rates[is_free])
 
     def turned(self, speeds: Floats, metres: float) -> Throw:
         """Its value is one that Blender can hold, in a unit that is that many metres long."""
