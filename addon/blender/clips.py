@@ -75,6 +75,12 @@ def rest_bones(armature: Any, paths: Iterable[str]) -> None:
             setattr(owner, name, owner.bl_rna.properties[name].default_array)
 
 
+def motion_span(action: Any, slot_handle: int | None = None) -> tuple[float, float]:
+    """Of one slot or all, without keys on Tumble's settings, such as a fall long after a cycle."""
+    bags = (bag for slot, bag in actions.channelbags_by_slot(action) if slot_handle in (None, slot))
+    return _span(each for bag in bags for each in bag.fcurves if not is_setting(each.data_path))
+
+
 def _span(curves: Any) -> tuple[float, float]:
     ends = [end for curve in curves if not curve.is_empty for end in curve.range()]
     return min(ends, default=0.0), max(ends, default=0.0)

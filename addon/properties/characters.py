@@ -41,6 +41,13 @@ def _on_type_change(character: Any, context: Any) -> None:
             setattr(character, name, getattr(character, name) / metres)
 
 
+def _on_goal_change(character: Any, _context: Any) -> None:
+    """Walk or Run gives its pace as both Velocity and Speed, which must not add up."""
+    is_pace = math.isclose(character.velocity.length, character.speed, rel_tol=1e-5)
+    if (character.path or character.target) and character.is_property_set("speed") and is_pace:
+        character.velocity = (0, 0, 0)
+
+
 def _number(name: str, description: str, default: float, soft_max: float, **more: Any) -> Any:
     return amount(name, description, default=default, soft_max=soft_max, **{"max": 1e9, **more})
 
@@ -63,11 +70,16 @@ class CharacterControls:
         precision=2,
         keyable=True,
     )
-    path: curve("Path", "A curve to walk along, from its nearest point towards its end")
+    path: curve(
+        "Path",
+        "A curve to walk along, from its nearest point towards its end",
+        update=_on_goal_change,
+    )
     target: pointer(
         "Target",
         "An object to walk straight towards, if there is no path. It may move",
         poll=_is_another,
+        update=_on_goal_change,
     )
     speed: speed(
         "Speed",

@@ -1,20 +1,19 @@
 """Key a blow that fells a figure."""
 
 import math
-from itertools import pairwise
 from typing import Any
 
 import bpy
 from bpy.types import Object
 
-from ..authoring.ragdolls.directing import go_limp
+from ..authoring.ragdolls.directing import fall_frames, go_limp
 from ..authoring.ragdolls.presets import missing_roles
 from ..blender import actions
 from ..blender.evaluation import scene_context, scene_of
 from ..blender.scene_settings import metres_per_unit
 from ..capture.characters.build import up_in
 from ..capture.characters.dimensions import measure_character
-from ..properties.access import character_objects, character_of, ragdoll_bones, tumble_of
+from ..properties.access import character_objects, ragdoll_bones, tumble_of
 from ..properties.ragdolls import part_roles
 
 _BLOW = 2.2
@@ -26,13 +25,13 @@ def knock_down(armature: Object, frame: int | None = None) -> list[str]:
 
     A humanoid tries to catch itself, unless its Reflexes have been set.
     """
-    scene, before = scene_of(armature), _falls(armature)
+    scene, before = scene_of(armature), fall_frames(armature)
     warnings = go_limp(armature, frame)
     frame = scene.frame_current if frame is None else frame
     ragdoll, chest = tumble_of(armature).ragdoll, _chest(armature)
     if not missing_roles(armature) and not ragdoll.is_property_set("reflexes"):
         ragdoll.reflexes = 1.0
-    path, undone = chest.path_from_id("tumble_impulse"), before - _falls(armature)
+    path, undone = chest.path_from_id("tumble_impulse"), before - fall_frames(armature)
     with scene_context(scene, character_objects(armature)):
         size = measure_character(armature, up_in(scene), bpy.context.evaluated_depsgraph_get())
     height = (size.height + 2 * size.radius) / 2 * metres_per_unit(scene)  # It may be lying.
@@ -44,15 +43,6 @@ def knock_down(armature: Object, frame: int | None = None) -> list[str]:
             if key.co.x in undone:
                 curve.keyframe_points.remove(key)
     return warnings
-
-
-def _falls(armature: Object) -> set[float]:
-    """The first frames on which it is limp."""
-    if character := character_of(armature):
-        settings = tumble_of(character).character
-        return {settings.release_frame + 1} if settings.use_release_frame else set()
-    keys = sorted(actions.key_values(armature, "tumble.ragdoll.follow"))
-    return {after[0] for before, after in pairwise(keys) if before[2] and not after[2]}
 
 
 def _chest(armature: Any) -> Any:

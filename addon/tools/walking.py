@@ -9,9 +9,10 @@ from bpy.types import Action, Object, Scene
 from ...solver.algebra.arrays import Floats
 from ..authoring.characters import set_character_type
 from ..authoring.object_meshes import object_mesh
+from ..authoring.ragdolls.directing import fall_frames, go_limp
 from ..authoring.ragdolls.parts import check_editable
 from ..blender import actions, matrices
-from ..blender.clips import Clip, fitting_clips, is_setting, rest_bones
+from ..blender.clips import Clip, fitting_clips, is_setting, motion_span, rest_bones
 from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame, scene_context, scene_of
 from ..blender.fcurves import CurveCopy
@@ -37,13 +38,23 @@ def walk_with_clip(armature: Object, action: Action) -> float:
     check_not_tweaking(armature)
     if tumble_of(armature).stash.is_set:
         raise SceneError(f'"{armature.name}" is baked. Clear the bake first', armature)
-    if not (clips := [clip for clip in fitting_clips(action, armature) if clip.end > clip.start]):
+    slots = (clip.slot_handle for clip in fitting_clips(action, armature))
+    clips = (Clip(action, slot, *motion_span(action, slot)) for slot in slots)
+    if (clip := next((each for each in clips if each.end > each.start), None)) is None:
         raise SceneError(
             f'"{action.name}" does not move the bones of "{armature.name}". Choose another clip',
             armature,
         )
-    scene, clip, members = scene_of(armature), clips[0], character_objects(armature)
+    falls = fall_frames(armature)
     _repeat(armature, clip)
+    speed = _set_pace(armature, clip)
+    if falls and not fall_frames(armature):  # A character is released, and other figures are keyed.
+        go_limp(armature, round(min(falls)) - 1)
+    return speed
+
+
+def _set_pace(armature: Object, clip: Clip) -> float:
+    scene, members = scene_of(armature), character_objects(armature)
     with scene_context(scene, members):
         points, up = _play(scene, members, clip), up_in(scene)
         size = measure_character(armature, up, bpy.context.evaluated_depsgraph_get())

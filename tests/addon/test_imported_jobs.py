@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import imported_scenes as imported
 import rig_builder
 import vehicle_builder
-from scene_builder import add, play
+from scene_builder import add, empty, play
 from tumble.addon import api
 from tumble.addon.blender import actions
 from tumble.addon.blender.centre_lines import centre_lines, is_lap
@@ -70,6 +70,45 @@ def test_another_clip_keeps_the_fall_and_leaves_the_artists_actions_whole(scene)
     assert [key.co.x for key in curves[0].keyframe_points] == keys
     api.bake(scene)
     assert not tumble.walk_with_clip.poll()
+
+
+@pytest.mark.parametrize("travel", [0.0, 2.4], ids=["on the spot", "root motion"])
+def test_the_clip_may_be_chosen_after_the_fall(scene, travel):
+    scene.frame_end, rig = 100, imported.runner(travel)
+    api.make_ground([rig])
+    api.knock_down(rig, 40)
+    api.walk_with_clip(rig, bpy.data.actions["Run"])
+    api.bake(scene)
+    imported.assert_runs_and_falls(rig, 40)
+
+
+@pytest.mark.parametrize("goal", ["path", "target"])
+def test_a_runner_that_is_given_a_goal_goes_there_at_its_pace(scene, goal):
+    scene.frame_end, rig = 25, imported.runner()
+    api.make_ground([rig])
+    speed = api.walk_with_clip(rig, bpy.data.actions["Run"])
+    way = vehicle_builder.curve([(0, 0), (30, 0)]) if goal == "path" else empty(location=(30, 0, 0))
+    setattr(rig.tumble.character, goal, way)
+    api.bake(scene)
+    assert_allclose(play(rig)[-1, 0, :2, 3], (speed, 0), atol=0.1)
+
+
+def test_a_fall_does_not_lengthen_the_exported_cycle(scene, tmp_path):
+    rig = imported.runner()
+    api.knock_down(rig, 40)
+    select(rig)
+    api.export(scene, tmp_path / "run.glb", content="SELECTED")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "run.glb"))
+    assert_allclose(bpy.data.actions[0].frame_range, (0, imported.CYCLE), atol=1e-3)
+
+
+def test_a_car_is_exported_while_its_lap_is_selected(scene, tmp_path):
+    vehicle_builder.road()
+    select(api.add_lap(vehicle_builder.car()[0]))
+    scene.frame_end = 5
+    api.bake(scene)
+    assert api.export(scene, tmp_path / "car.glb", content="SELECTED").clips == ("Tumble Bake",)
 
 
 def test_a_clip_of_another_rig_is_refused():

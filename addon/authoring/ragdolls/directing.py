@@ -49,6 +49,15 @@ def go_limp(armature: Object, frame: int | None = None) -> list[str]:
     return warnings + _hold_first_key(armature)
 
 
+def fall_frames(armature: Object) -> set[float]:
+    """The first frames on which it is limp."""
+    if character := character_of(armature):
+        settings = tumble_of(character).character
+        return {settings.release_frame + 1} if settings.use_release_frame else set()
+    keys = sorted(actions.key_values(armature, _FOLLOW))
+    return {after[0] for before, after in pairwise(keys) if before[2] and not after[2]}
+
+
 def _follows(armature: Object) -> dict[str, Any]:
     """By data path, the settings whose Follow may hold it up: the rig's, and its parts' own."""
     found, keyed = {_FOLLOW: tumble_of(armature).ragdoll}, actions.animated_paths(armature)

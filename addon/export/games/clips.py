@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 
 from ...bake.clips import baked_clips, is_result, source_clips, undo_results
 from ...blender import actions
-from ...blender.clips import fitting_clips, rest_bones
+from ...blender.clips import fitting_clips, motion_span, rest_bones
 from ...blender.evaluation import keeping_values, settings_at
 from ...blender.modes import check_not_tweaking
 from ...blender.temporary_changes import restore_later, set_temporarily
@@ -61,13 +61,17 @@ def find_clips(figures: list[Figure], originals: dict[Action, Action]) -> list[C
             posed = {path for each in played.values() for path in each.paths}
             companions = {block: _companions(block, rig, own) for block in others}
             for source, playback in played.items():
-                clip = clips.setdefault(source, Clip(source.name, *playback.action.frame_range))
+                clip = clips.setdefault(source, Clip(source.name, *_frames(playback.action)))
                 clip.figures += [] if figure in clip.figures else [figure]
                 clip.playbacks[rig], clip.posed[rig] = playback, posed
                 for block, found in companions.items():
                     if found:
                         clip.playbacks[block] = found.get(source, Playback(None, 0))
     return sorted(clips.values(), key=lambda clip: clip.name)
+
+
+def _frames(action: Any) -> tuple[float, float]:
+    return action.frame_range if action.use_frame_range else motion_span(action)
 
 
 def _own_actions(rig: Object) -> dict[Action, Playback]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
+from ...authoring.vehicles.paths import vehicle_of
 from ...bake.artist_state.ownership import is_generated, is_reparented
 from ...blender import actions
 from ...blender.dependencies import reachable
@@ -105,7 +106,7 @@ def holder_of(obj: Any) -> Node | None:
 def _heads(obj: Object) -> list[Object]:
     """Of the figure that it belongs to, or else of those that it holds."""
     for each in reachable([obj], lambda each: [(holder := holder_of(each)) and holder.obj]):
-        if chassis := chassis_of(each):
+        if chassis := chassis_of(each) or (each == obj and vehicle_of(obj)):
             holder = holder_of(chassis)
             return [holder.obj if holder and is_generated(holder.obj) else chassis]
         if pose_bones(each):
