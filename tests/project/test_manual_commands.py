@@ -68,7 +68,11 @@ def test_a_pages_commands_run_in_order(page, files, tumble):
 
 def test_no_example_is_of_a_kind_that_goes_unchecked():
     programs = {words[0] for page in manual.PAGES for words in manual.commands(page)}
-    assert programs <= {"tumble", "make", "pip", "dask", "blender"}
+    assert programs <= {"tumble", "make", "pip", "dask", "blender", "python3"}
+
+
+def test_every_script_exists():
+    assert [name for name, *_ in lines_of("python3") if not (ROOT / name).is_file()] == []
 
 
 def test_every_make_target_exists():
