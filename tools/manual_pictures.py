@@ -234,6 +234,30 @@ def pieces() -> Tiles:
     yield tile(100, "300 sweets share five meshes", 3)
 
 
+def pillar() -> Tiles:
+    empty_stage()
+    column = add("cylinder", "NONE", GREY, (0, 0, 2), (0.8, 0.8, 4))
+    api.set_material(api.shatter([column], 80, frame=20), "STONE")
+    bake(70)
+    aim((3, -10.5, 3.6), (0, 0, 2.1))
+    for frame in (19, 26, 70):
+        yield tile(frame, f"Frame {frame}", 3, 1)
+
+
+def die() -> Tiles:
+    bake_sample("dice", 72)
+    scene = current_scene()
+    api.lock_bake(scene, [obj for obj in scene.objects if obj.tumble.aim.target])
+    for level in range(8):
+        add("cylinder", "ACTIVE", BLUE, (1.3, 0.3, 0.12 + 0.04 * level), (0.2, 0.2, 0.04))
+    bake(72)
+    api.retime(scene)
+    aim((5, -0.6, 3.4), (1.1, 0, 0.2), lens=60)
+    yield tile(30, "Aimed and locked", 3)
+    yield tile(72, "Chips that were added later", 3)
+    yield tile(scene.frame_end, "Still all sixes", 3)
+
+
 def reflexes() -> Tiles:
     bake_sample("limp_and_living", 40)
     bpy.data.objects["Sun"].rotation_euler = (0.65, 0, 0.2)  # Onto the side that they fall to.
@@ -317,7 +341,7 @@ PICTURES: dict[str, Callable[[], Tiles]] = {"2d": flat} | {
     make.__name__: make
     for make in (
         *(samples, bodies, concave, fields, fracture, glue, pieces, reflexes, vehicles, characters),
-        *(scripting, command, solver),
+        *(pillar, die, scripting, command, solver),
     )
 }
 
