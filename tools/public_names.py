@@ -45,7 +45,7 @@ def manual_words() -> set[str]:
     """The words and command-line flags in the manual's code. A call is also there as `name(`."""
     # The architecture page is for developers, and names what is free to change.
     internal = {ROOT / "docs" / name for name in ("architecture.md", "compiled-core.md")}
-    pages = {ROOT / "README.md", *ROOT.glob("docs/*.md")} - internal
+    pages = {ROOT / "README.md", *ROOT.glob("docs/**/*.md")} - internal
     code = [path.read_text(encoding="utf-8") for path in ROOT.glob("examples/*.py")]
     for page in pages:
         code += re.findall(r"```.*?```|`[^`]+`", page.read_text(encoding="utf-8"), re.DOTALL)
