@@ -277,8 +277,8 @@ def reflexes() -> Tiles:
 
 
 def vehicles() -> Tiles:
-    bake_sample("crate_jump", 41)
-    yield tile(41, "A jump through a wall of crates", 2, 0.6)
+    bake_sample("crate_jump", 33)
+    yield tile(33, "A jump through a wall of crates", 2, 0.6)
     bake_sample("drift", 72)
     yield tile(72, "A drift along a path, with skid marks", 2, 0.6)
 
@@ -289,6 +289,56 @@ def characters() -> Tiles:
     for frame, x, caption in (*moments, (148, 3.8, "Released by a hit")):
         aim((x + 2.2, -5.6, 2.4), (x, 0, 1.45))
         yield tile(frame, caption, 4, 1.15)
+
+
+def key_run(figure: Any) -> Any:
+    """One cycle on the spot, for the mannequin."""
+    for frame in range(17):
+        for side, shift in (("L", 0), ("R", math.pi)):
+            phase = math.tau * frame / 16 + shift
+            ahead, lifted = math.sin(phase), max(-math.cos(phase), 0)
+            bends = {"thigh": 0.6 * ahead - 0.4 * lifted, "shin": 0.1 + 1.5 * lifted}
+            for name, angle in (bends | {"upper_arm": -0.7 * ahead, "forearm": -1.4}).items():
+                bone = figure.pose.bones[f"{name}.{side}"]
+                bone.rotation_mode, bone.rotation_euler = "XYZ", (angle, 0, 0)
+                bone.keyframe_insert("rotation_euler", frame=frame)
+    return figure.animation_data.action
+
+
+def runner() -> Tiles:
+    empty_stage()
+    operators: Any = bpy.ops
+    operators.tumble.add_ragdoll(extremities=True)
+    figure: Any = bpy.context.object
+    api.walk_with_clip(figure, key_run(figure))
+    api.knock_down(figure, 36)
+    bake(90)
+    for frame in (36, 42, 50, 90):
+        current_scene().frame_set(frame)
+        _, y, _ = figure.matrix_world @ figure.pose.bones["spine"].head
+        aim((3.8, y - 1.4, 1.6), (0, y, 0.8))
+        yield tile(frame, f"Frame {frame}", 4, 1.1)
+
+
+def lap() -> Tiles:
+    blender.load(sample_path("drift"))
+    car: Any = bpy.data.objects["Car"]
+    car.animation_data_clear()
+    car.tumble.vehicle.drift_angle, car.tumble.vehicle.speed = 0, 14
+    bpy.data.batch_remove([bpy.data.objects["Path"], bpy.data.objects["Island"]])
+    bpy.ops.curve.primitive_bezier_circle_add(radius=14, location=(14, 0, 0.01))
+    road: Any = bpy.context.object
+    road.data.extrude = 3.5
+    for point in road.data.splines[0].bezier_points:
+        point.co.y, point.tilt = 1.7 * point.co.y, math.pi / 2
+    bpy.ops.object.convert(target="MESH")
+    paint(road, (0.03, 0.03, 0.035))
+    api.make_ground([car])
+    api.add_lap(car)
+    api.bake(current_scene())
+    for frame in (40, 120, 220):
+        aim((44, -38, 26), (14, -3, -2), lens=38)
+        yield tile(frame, f"Frame {frame}", 3)
 
 
 def flat() -> Tiles:
@@ -341,7 +391,7 @@ PICTURES: dict[str, Callable[[], Tiles]] = {"2d": flat} | {
     make.__name__: make
     for make in (
         *(samples, bodies, concave, fields, fracture, glue, pieces, reflexes, vehicles, characters),
-        *(pillar, die, scripting, command, solver),
+        *(runner, lap, pillar, die, scripting, command, solver),
     )
 }
 
