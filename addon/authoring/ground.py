@@ -19,6 +19,7 @@ from ..properties.access import (
     chassis_of,
     has_collider,
     is_simulated,
+    is_vehicle,
     pose_bones,
     tumble_of,
     wheels_of,
@@ -65,7 +66,8 @@ def make_ground(objects: Iterable[Object]) -> list[Object]:
 
 def whole_of(objects: Iterable[Object]) -> set[Object]:
     """With their children, skins and wheels."""
-    tops = [top for obj in objects for top in (obj, *wheels_of(obj))]
+    tops = list(objects)
+    tops += [wheel for obj in tops if is_vehicle(obj) for wheel in wheels_of(obj)]
     return {each for top in tops for each in character_objects(top)}
 
 

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from ..authoring.ragdolls.directing import fall_frames, go_limp
@@ -18,6 +19,8 @@ from ..properties.ragdolls import part_roles
 
 _BLOW = 2.2
 """The speed in m/s that it gives a whole figure 1 m tall. A larger one takes longer to fall."""
+_ASIDE = 0.4
+"""A blow from dead ahead may only stop a runner, and leave it upright."""
 
 
 def knock_down(armature: Object, frame: int | None = None) -> list[str]:
@@ -35,7 +38,8 @@ def knock_down(armature: Object, frame: int | None = None) -> list[str]:
     with scene_context(scene, character_objects(armature)):
         size = measure_character(armature, up_in(scene), bpy.context.evaluated_depsgraph_get())
     height = (size.height + 2 * size.radius) / 2 * metres_per_unit(scene)  # It may be lying.
-    chest.tumble_impulse = -size.forward * ragdoll.mass * _BLOW * math.sqrt(height)
+    way = _ASIDE * np.cross(up_in(scene), size.forward) - size.forward
+    chest.tumble_impulse = way * ragdoll.mass * _BLOW * math.sqrt(height)
     actions.make_single_user(armature)
     armature.keyframe_insert(path, frame=frame + 1, group=actions.SETTINGS_GROUP)
     for curve in actions.played_fcurves(armature.animation_data):  # The blow moves with the fall.

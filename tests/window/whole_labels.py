@@ -145,6 +145,7 @@ def story(keep_all=None):
             name, *tabs = next(scenes, ("",))
         if not name:
             break
+        print(f"Looking at {name}", flush=True)
         for tab in tabs:
             for number, page in enumerate((yield from pages(tab))):
                 path, count = folder / f"{name}-{tab}-{number}.png", count_glyphs(page, glyph)
@@ -160,5 +161,6 @@ def story(keep_all=None):
 
 if __name__ == "__main__":
     bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
     steps = story()
     bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
