@@ -38,13 +38,13 @@ def clear_bake(scene: Scene) -> list[str]:
         discard_stashes(baked_objects(scene, keep))
     retimed.remove_unused(scene)
     with snapshots.ignoring_edits():
-        generated_objects.remove_all(scene, keep)
+        warnings = generated_objects.remove_all(scene, keep)
         hidden_sources.show_all(scene, keep)
         refresh_frame(scene)
     restore_motion_steps(scene, keep)
     forget_readings(scene, keep)
     remove_markers(scene)
-    warnings = list(restorer.backup.messages.values())
+    warnings += restorer.backup.messages.values()
     for name in ("report", "markers"):
         tumble_of(scene).output.property_unset(name)
     if keep:

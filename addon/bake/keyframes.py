@@ -171,7 +171,8 @@ def _stash(obj: Object, items: list[TransformKeys]) -> set[str]:
     animated = stash.stash_animation(obj)
     for keys in items:
         stash.stash_pose(keys.node.owner, keys.values, keys.mode, keys.unscaled)
-        if not keys.is_control:
+        # Whatever acts on a piece was added on top of its baked keys.
+        if not keys.is_control and not ownership.is_generated(obj):
             stash.mute_overrides(keys.node.owner, animated)
         if keys.unparent or keys.parent:
             stash.stash_parent(obj, keys.parent)

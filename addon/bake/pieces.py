@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -16,8 +17,9 @@ from ..blender.attributes import instancer_attribute_names
 from ..blender.errors import ProblemLog, SceneError
 from ..blender.geometry import OWN_FACES, node_copy
 from ..blender.instances import InstanceReader
-from ..blender.meshes import joined_mesh
+from ..blender.meshes import joined_mesh, set_materials
 from ..blender.time_slicing import Steps
+from ..blender.wording import names_text
 from ..capture.nodes import Node
 from ..capture.pieces.reading import Parts, Piece, parts_key, read_pieces
 from ..capture.samples import Samples
@@ -25,10 +27,9 @@ from ..capture.shot_builder import ShotBuilder
 from ..properties.access import tumble_of
 from .artist_state import generated_objects
 from .artist_state.ownership import BAKE_MARK
+from .artist_state.piece_edits import SWITCHES, Given, MeshEdits, set_looks
 from .keyframes import KeysByNode, TransformKeys
 
-_RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
-_SWITCHES = (*(f"visible_{ray}" for ray in _RAYS), "is_holdout", "is_shadow_catcher")
 _STEP = (-0.55, -0.45)
 """In frames. A piece appears half way between two, while the shutter is closed."""
 
@@ -69,6 +70,12 @@ def add_pieces(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
                 yield
             if found[source].shows_emitter(source):
                 maker.add_emitter()
+            if maker.outdated:
+                builder.warn(
+                    source,
+                    f'"{source.name}" has another shape, but the meshes that you edited stay: '
+                    f"{names_text(maker.outdated, 3)}. Delete a piece to have it made anew",
+                )
     return keyed
 
 
@@ -107,47 +114,82 @@ def _key_presence(keys: TransformKeys, shown: Flags, steps: int) -> None:
     )
 
 
-def _is_untouched(obj: Any) -> bool:
-    """Whether its transform and its mesh alone say what it shows."""
-    has_extras = obj.parent or obj.constraints or obj.modifiers or obj.animation_data
-    deltas = obj.delta_location[:] + obj.delta_rotation_quaternion[:] + obj.delta_scale[:]
-    return not has_extras and obj.mode == "OBJECT" and deltas == (0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
+def _with_materials(mesh: Mesh, materials: list[Any]) -> Mesh:
+    """A copy."""
+    copy: Any = mesh.copy()
+    while len(copy.materials) > len(materials):
+        copy.materials.pop()
+    set_materials(copy, materials)
+    return copy
+
+
+def _number(name: str) -> str:
+    """Of a piece. It is the same after its source is renamed."""
+    return name.rpartition(" ")[2]
 
 
 class _PieceObjects:
-    """Makes the objects of one source, which look as its instances do."""
+    """Makes the objects of one source, which look as its instances do. Those of its last bake are
+    used again, with all that the artist has done to them."""
 
     def __init__(self, scene: Scene, source: Object, shaded_by: set[str]) -> None:
         self._scene, self._source, self._shaded_by = scene, source, shaded_by
         self._collection: Collection = generated_objects.pieces_collection(scene, source)
-        notes = (
-            each for each in tumble_of(scene).extras if each.is_piece and each.source == source
-        )
-        self._earlier = {each.name: each.made for each in notes}
+        present = set(scene.objects)
+        self._earlier = {
+            _number(note.name): (note.made, Given.read(note))
+            for note in tumble_of(scene).extras
+            if note.is_piece and note.source == source and note.made in present
+        }
         self._joined: dict[object, Mesh] = {}
-        self._switches = {name: getattr(source, name) for name in _SWITCHES}
-        is_keyed = "hide_render" in animated_paths(source)
-        self._switches["hide_render"] = source.hide_render and not is_keyed
+        self._repainted: dict[object, Mesh] = {}
+        self._edits = MeshEdits()
+        self._switches = {name: getattr(source, name) for name in SWITCHES}
+        self._switches["hide_render"] &= "hide_render" not in animated_paths(source)
+        self.outdated: list[str] = []
+        """The pieces whose edited mesh was of another shape than the source now gives."""
 
     def add(self, name: str, piece: Piece, stretch: Floats) -> Object:
         """An object cannot hold a skew, so that is in its mesh."""
         scale, skew = np.diag(stretch), np.eye(3)
         if not matrices.is_orthogonal(stretch, matrices.EXACT_TOLERANCE):
             skew = stretch / scale[:, None]
-        mesh, obj = self._mesh(piece.parts, skew), self._earlier.get(name)
-        # Blender takes far longer to delete thousands of objects than to give them new keys.
-        if obj is not None and _is_untouched(obj):
-            obj.data = mesh
-        else:
-            obj = bpy.data.objects.new(name, mesh)
-        obj.rotation_mode, obj.scale = "QUATERNION", scale.tolist()
-        self._dress(obj, piece.parts[0][0].origin)
+        mesh: Any = self._mesh(piece.parts, skew)
+        origin = piece.parts[0][0].origin
+        obj, before = self._earlier.get(_number(name), (None, Given()))
+        if obj is None:
+            self._collection.objects.link(obj := bpy.data.objects.new(name, mesh))
+        given = Given(
+            self._looks(origin) | {"scale": scale.astype(np.float32).tolist()},
+            sorted({*before.properties, *self._shaded_by.intersection(piece.attributes)}),
+            self._edits.digest(mesh),
+            materials=mesh.materials[:],
+            shared_mesh=mesh if mesh == origin.data else None,
+        )
+        given = self._give_mesh(obj, mesh, before, given)
+        obj.rotation_mode = "QUATERNION"
+        set_looks(obj, given.looks | before.edited_looks(obj))
         # Where there is no instancer, a shader reads the object's properties instead.
         for attribute in self._shaded_by.intersection(piece.attributes):
             value = piece.attributes[attribute].tolist()
             obj[attribute] = value if len(value) > 1 else value[0]
-        generated_objects.adopt(self._scene, obj, self._source, name, self._collection, piece=True)
+        generated_objects.adopt_piece(self._scene, obj, self._source, name, given)
         return obj
+
+    def _give_mesh(self, obj: Any, mesh: Mesh, before: Given, given: Given) -> Given:
+        """Returns what to tell its later edits by."""
+        if self._edits.is_reshaped(obj, before) or obj.mode == "EDIT":
+            if obj.data != mesh and given.digest != before.digest:
+                self.outdated.append(obj.name)
+            return replace(before, looks=given.looks, properties=given.properties)
+        if self._edits.is_repainted(obj, before):
+            materials = obj.data.materials[:]
+            if (key := (mesh, *materials)) not in self._repainted:
+                self._repainted[key] = _with_materials(mesh, materials)
+            mesh = self._repainted[key]
+        if obj.data != mesh:
+            obj.data = mesh
+        return replace(given, vertex_groups=len(obj.vertex_groups))
 
     def _mesh(self, parts: Parts, skew: Floats) -> Mesh | None:
         if len(parts) == 1 and (skew == np.eye(3)).all():
@@ -158,11 +200,8 @@ class _PieceObjects:
             self._joined[key] = joined_mesh(self._source.name, meshes)
         return self._joined[key]
 
-    def _dress(self, obj: Object, origin: Object) -> None:
-        own = {"color": origin.color[:], "pass_index": origin.pass_index}
-        for name, value in (self._switches | own).items():
-            if (getattr(obj, name)[:] if name == "color" else getattr(obj, name)) != value:
-                setattr(obj, name, value)
+    def _looks(self, origin: Object) -> dict[str, Any]:
+        return self._switches | {"color": [*origin.color], "pass_index": origin.pass_index}
 
     def add_emitter(self) -> None:
         """Hiding the source hides its own faces too, so another object shows those."""
@@ -170,5 +209,5 @@ class _PieceObjects:
         obj: Any = node_copy(source, name, OWN_FACES)
         obj.modifiers[0].node_group[BAKE_MARK] = True
         obj.constraints.new("COPY_TRANSFORMS").target = source
-        self._dress(obj, source)
+        set_looks(obj, self._looks(source))
         generated_objects.adopt(self._scene, obj, source, name, self._collection)

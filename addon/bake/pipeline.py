@@ -138,7 +138,7 @@ def write_bake(
     with keeping_moves(scene, baked, set(baked) - keep):
         # Each of these brings its share of the old bake back after an error.
         with (
-            generated_objects.replacing(scene, keep),
+            generated_objects.replacing(scene, keep, partial(builder.warn, None)),
             hidden_sources.hiding(scene, piece_sources(builder), keep),
             replacing_slots(baked, keep) as shared,
             keeping_left_clips([obj for obj in baked if obj not in keep], builder.warn),

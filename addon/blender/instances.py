@@ -16,7 +16,7 @@ from .attributes import attributes_digest, read_attributes
 from .errors import SceneError
 from .evaluation import view_layer_of
 from .geometry import Geometry, may_instance
-from .meshes import read_evaluated_mesh
+from .meshes import read_evaluated_mesh, set_materials
 from .temporary_changes import restore_later, set_temporarily
 
 MOST_PIECES = 50_000
@@ -216,8 +216,5 @@ class InstanceReader:
             return origin.data
         mesh = bpy.data.meshes.new_from_object(shown)
         mesh.name = origin.name
-        for slot, material in enumerate(materials[: len(mesh.materials)]):
-            mesh.materials[slot] = material
-        for material in materials[len(mesh.materials) :]:
-            mesh.materials.append(material)
+        set_materials(mesh, materials)
         return mesh

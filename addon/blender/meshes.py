@@ -132,3 +132,11 @@ def convex_hull_mesh(points: Floats) -> MeshArrays:
     finally:
         mesh.free()
     return MeshArrays(points, faces, faces.ravel())
+
+
+def set_materials(mesh: Any, materials: list[Any]) -> None:
+    """Slot by slot, since clearing them would put every face in the first."""
+    for slot, material in enumerate(materials[: len(mesh.materials)]):
+        mesh.materials[slot] = material
+    for material in materials[len(mesh.materials) :]:
+        mesh.materials.append(material)

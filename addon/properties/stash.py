@@ -3,7 +3,7 @@
 It lives on the object or bone itself, and so survives renaming, duplicating and appending.
 """
 
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action, Material, Mesh, PropertyGroup
 
 from .declarations import (
     integer,
@@ -71,12 +71,19 @@ class TumbleKnownTransform(PropertyGroup):
     inverse: vector(size=16, description="Of its parent, row by row")
 
 
+class TumbleStashedMaterial(PropertyGroup):
+    material: pointer(type=Material)
+
+
 class TumbleExtra(PropertyGroup):
     """An object that a bake added to the scene."""
 
     made: pointer()
     source: pointer(description="What it was made for")
     is_piece: switch()
+    given: string(description="What the bake set on a piece, as JSON")
+    materials: list_of(TumbleStashedMaterial, "Those that it gave a piece's mesh")
+    mesh: pointer(type=Mesh, description="Of a piece that shares the instanced object's")
 
 
 class TumbleStashedVisibility(PropertyGroup):

@@ -16,6 +16,7 @@ from scene_builder import add, configure, empty, floor, joint, key, play, shot, 
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.blender import instances
+from tumble.addon.blender.actions import animated_paths
 from tumble.addon.blender.meshes import points_of
 from tumble.addon.properties import migrations
 from tumble.solver import Compound3
@@ -363,13 +364,114 @@ def test_a_bake_after_an_edit_is_of_the_edited_source_and_keeps_what_uses_a_piec
     assert [each.name for each in pieces()] == [f"Source Piece 00{n}" for n in range(1, 5)]
     assert [world(each)[1, 3] for each in pieces()] == [5] * 4
     assert (label.parent, camera.constraints[0].target) == (pieces()[0], pieces()[2])
-    assert {each.dimensions[:] for each in pieces()} == {pieces()[3].dimensions[:]}
+    assert [each.scale.z for each in pieces()] == [1, 4, 1, 1]
+    assert [len(each.modifiers) for each in pieces()] == [0, 0, 1, 0]
     assert len(bpy.data.meshes) == 2
     source.tumble.body.pieces = "WHOLE"
     assert api.bake(scene).bodies == 1
     assert source.visible_get()
     assert not source.hide_render
-    assert not bpy.data.collections
+    (kept,) = bpy.data.collections
+    assert sorted(kept.objects.keys()) == [f"Edited Source Piece 00{n}" for n in (1, 2, 3)]
+
+
+def own_mesh(piece):
+    piece.data = piece.data.copy()
+    return piece.data
+
+
+def paint_object(piece):
+    if not piece.material_slots:
+        piece.data.materials.append(None)
+    configure(piece.material_slots[0], link="OBJECT", material=bpy.data.materials.new("Gold"))
+
+
+EDITS = {
+    "modifier": (lambda o: o.modifiers.new("Bevel", "BEVEL"), lambda o: o.modifiers),
+    "material": (
+        lambda o: own_mesh(o).materials.append(bpy.data.materials.new("Gold")),
+        lambda o: "Gold" in o.data.materials,
+    ),
+    "object material": (paint_object, lambda o: o.material_slots[0].material.name == "Gold"),
+    "mesh": (
+        lambda o: setattr(own_mesh(o).vertices[0].co, "z", 7),
+        lambda o: o.data.vertices[0].co.z == 7,
+    ),
+    "child": (lambda o: empty(parent=o), lambda o: o.children),
+    "parent": (lambda o: setattr(o, "parent", empty()), lambda o: o.parent),
+    "constraint": (
+        lambda o: o.constraints.new("LIMIT_ROTATION"),
+        lambda o: o.constraints[0].enabled,
+    ),
+    "colour": (lambda o: setattr(o, "color", (1, 0, 0, 1)), lambda o: o.color[1] == 0),
+    "property": (lambda o: o.__setitem__("hero", 1), lambda o: o["hero"]),
+    "keys": (
+        lambda o: o.keyframe_insert("pass_index", frame=2),
+        lambda o: "pass_index" in animated_paths(o),
+    ),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize(
+    "kind", [instancers.plain_geometry, instancers.particles, instancers.array]
+)
+def test_an_edit_to_a_piece_outlasts_bakes_and_clear(scene, kind, edit):
+    scene.frame_end, (make, holds) = 3, EDITS[edit]
+    source, count = kind()
+    api.bake(scene)
+    path = play(*pieces())
+    make(piece := pieces()[1])
+    for source.name in ("Source", "Renamed"):
+        assert api.bake(scene).warnings == []
+        assert pieces()[1] == piece
+        assert holds(piece)
+        assert_allclose(play(*pieces()), path, atol=1e-6)
+    (warning,) = api.clear_bake(scene)
+    assert '"Tumble Edited Pieces": "Renamed Piece 002"' in warning
+    assert bpy.data.collections["Tumble Edited Pieces"].objects[:] == [piece]
+    assert holds(piece)
+    assert not piece.visible_get()
+    assert (api.is_baked(scene), api.bake(scene).bodies) == (False, count)
+
+
+def test_pieces_follow_their_source_wherever_they_were_not_edited(scene):
+    scene.frame_end = 3
+    source = bricks(row(4, first_frame=[1, 1, 2, 2]))
+    api.bake(scene)
+    painted, reshaped, named, deleted = pieces()
+    EDITS["material"][0](painted)
+    EDITS["mesh"][0](reshaped)
+    named.name, named.pass_index = "The Piece", 5
+    bpy.data.collections["Source Pieces"].objects.unlink(deleted)
+    bpy.data.materials["Red"].name = "Crimson"
+    bpy.data.node_groups["Nodes"].nodes["Cube"].inputs["Size"].default_value[1] = 1.5
+    source.visible_shadow = False
+    (warning,) = api.bake(scene).warnings
+    assert 'the meshes that you edited stay: "Source Piece 002"' in warning
+    assert [np.ptp(points_of(each.data)[:, 1]) == 1.5 for each in pieces()] == [1, 0, 1, 1]
+    assert painted.data.materials[-1].name == "Gold"
+    assert (named.name, named.pass_index) == ("The Piece", 5)
+    assert not any(each.visible_shadow for each in pieces())
+    api.clear_bake(scene)
+    assert {*bpy.data.collections["Tumble Edited Pieces"].objects} == {painted, reshaped, named}
+
+
+def test_a_visit_to_edit_mode_is_no_edit_and_one_piece_keeps_a_shared_mesh(scene):
+    scene.frame_end = 3
+    bricks()
+    api.bake(scene)
+    bpy.context.view_layer.objects.active = pieces()[0]
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert api.clear_bake(scene) == []
+    api.bake(scene)
+    pieces()[0].data.materials[0] = gold = bpy.data.materials.new("Gold")
+    api.bake(scene)
+    assert {each.data for each in pieces()} == {pieces()[0].data}
+    api.clear_bake(scene)
+    (kept,) = bpy.data.collections["Tumble Edited Pieces"].objects
+    assert kept.data.materials[0] == gold
 
 
 @pytest.mark.parametrize("kind", [instancers.nested, instancers.on_vertices, instancers.hair])

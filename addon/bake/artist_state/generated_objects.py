@@ -3,7 +3,7 @@
 The scene lists them, so a duplicate is the artist's, unless something that is baked hangs from it.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...properties.access import generated_objects_of, is_vehicle, piece_objects_of, tumble_of
+from . import piece_edits
 from .ownership import BAKE_MARK, is_generated, is_reparented
 
 _PIECES = "pieces"
@@ -24,16 +25,26 @@ def adopt(
     source: Object,
     name: str,
     collection: Collection | None = None,
-    *,
-    piece: bool = False,
 ) -> None:
-    """Link a new object, made for `source`, into a collection or else beside that. A `piece` may
-    be one of the last bake's."""
+    """Link a new object, made for `source`, into a collection or else beside that."""
     home = collection or _homes(scene, source)[0]
     if obj.name not in home.objects:
         home.objects.link(obj)
+    _mark(scene, obj, source, name)
+
+
+def adopt_piece(
+    scene: Scene, obj: Object, source: Object, name: str, given: piece_edits.Given
+) -> None:
+    """It is in the scene already, and may be one of the last bake's."""
+    note = _mark(scene, obj, source, name)
+    note.is_piece = True
+    given.write(note)
+
+
+def _mark(scene: Scene, obj: Object, source: Object, name: str) -> Any:
     tumble_of(obj).stash.made_at = np.array(obj.matrix_basis).ravel()
-    _list(scene, obj, source, name).is_piece = piece
+    return _list(scene, obj, source, name)
 
 
 def _homes(scene: Scene, source: Object) -> list[Collection]:
@@ -81,15 +92,19 @@ def pieces_collection(scene: Scene, source: Object) -> Collection:
 
 
 @contextmanager
-def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
+def replacing(
+    scene: Scene, keep: Container[Object], warn: Callable[[str], object] = lambda _: None
+) -> Iterator[None]:
     """Remove the present ones in the end, in favour of any that are adopted meanwhile.
 
-    Those that were made for the objects in `keep` stay. After an error the new ones go instead.
+    Those that were made for the objects in `keep` stay, and edited pieces are set aside. After an
+    error the new ones go instead.
     """
     notes = tumble_of(scene).extras
     count, before = len(notes), generated_objects_of(scene)
     shapes: dict[Any, Any] = {
-        obj: (obj.data, obj.matrix_basis.copy(), obj.scale[:]) for obj in piece_objects_of(scene)
+        obj: (obj.data, obj.matrix_basis.copy(), piece_edits.looks_of(obj))
+        for obj in piece_objects_of(scene)
     }
     try:
         yield
@@ -99,26 +114,35 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
             notes.remove(place)
         meshes = {obj.data for obj in shapes}
         for obj in shapes.keys() & new:
-            obj.data, obj.matrix_basis, obj.scale = shapes[obj]
+            mesh, obj.matrix_basis, looks = shapes[obj]
+            piece_edits.set_looks(obj, looks)
+            if obj.data != mesh:
+                obj.data = mesh
         _remove([obj for obj in new if obj not in before], meshes)
         raise
     else:
-        old, adopted, pieces = [], len(notes) - count, dict[Object, str]()
-        again = {None, *(note.made for note in notes[count:])}
+        old, adopted, pieces = [], len(notes) - count, dict[Object, piece_edits.Given]()
+        again, renamed = {None, *(note.made for note in notes[count:])}, set()
         for place in reversed(range(count)):
-            made, source = notes[place].made, notes[place].source
+            note = notes[place]
+            made, source = note.made, note.source
             if made is None or source not in keep:
                 if made not in again:
                     old.append((made, source))
-                    pieces |= {made: notes[place].name} if notes[place].is_piece else {}
+                    pieces |= {made: piece_edits.Given.read(note)} if note.is_piece else {}
+                elif made is not None and made.name != note.name:
+                    renamed.add(made)
                 notes.remove(place)
         armatures = {note.source: note.made for note in notes if note.made.type == "ARMATURE"}
         for obj, source in old:
             if obj.type == "ARMATURE" and source in armatures:
                 _remap_users(obj, armatures[source])
-        _remap_pieces(pieces, {note.name: note.made for note in notes if note.is_piece})
-        _remove([obj for obj, _ in old], {mesh for mesh, *_ in shapes.values()})
+        if edited := [*piece_edits.edited_pieces(scene, dict(reversed(pieces.items())))]:
+            warn(piece_edits.set_aside(scene, edited))
+        _remove([*{obj for obj, _ in old}.difference(edited)], {m for m, *_ in shapes.values()})
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
+            if note.made in renamed:
+                continue
             data = None if note.is_piece else note.made.data  # Pieces share theirs.
             played = getattr(data, "animation_data", None)
             for block in filter(None, (note.made, data, played and played.action)):
@@ -130,9 +154,12 @@ def replacing(scene: Scene, keep: Container[Object] = ()) -> Iterator[None]:
                 bpy.data.collections.remove(collection)
 
 
-def remove_all(scene: Scene, keep: Container[Object] = ()) -> None:
-    with replacing(scene, keep):
+def remove_all(scene: Scene, keep: Container[Object]) -> list[str]:
+    """Returns the warnings."""
+    warnings: list[str] = []
+    with replacing(scene, keep, warnings.append):
         pass
+    return warnings
 
 
 def _is_editable(collection: Collection) -> bool:
@@ -149,15 +176,6 @@ def _remap_users(old: Object, new: Object) -> None:
     for collection in old.users_collection:
         collection.objects.unlink(old)
     old.user_remap(new)
-
-
-def _remap_pieces(old: dict[Object, str], new: dict[str, Object]) -> None:
-    """Each remapping goes through the whole file, so only those are done that something uses."""
-    data: Any = bpy.data
-    for obj, users in data.user_map(subset=list(old)).items() if old and new else ():
-        others = (each for each in users if not isinstance(each, Collection | Scene))
-        if old[obj] in new and any(each not in old for each in others):
-            _remap_users(obj, new[old[obj]])
 
 
 def _remove(objects: list[Object], meshes: set[Any]) -> None:

@@ -75,7 +75,7 @@ class Restorer:
         if not edits.keys:
             return []
         obj, holding = edits.obj, []
-        if ownership.is_generated(obj):  # It is about to be removed.
+        if ownership.is_generated(obj):  # It has no animation for a bake to read.
             edits.is_reworked = True
             return []
         can_hold = not _generated_parent(obj)
