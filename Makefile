@@ -35,7 +35,7 @@ help:
 	@echo "            run those"
 	@echo "make test-all"
 	@echo "            run all on Blender $(VERSIONS), and in the executable that BLENDER names"
-	@echo "make soak   simulate 1,000 random scenes, and bake 200 in Blender"
+	@echo "make soak   simulate 100,000 random scenes, and bake 200 in Blender"
 	@echo "make window run the scripted sessions in Blender's own window (BLENDER names the program)"
 	@echo "make lint   run ruff and mypy"
 	@echo "make names  pin what the manual shows and what files store"
@@ -81,7 +81,8 @@ test-blender: build/for-blender/installed
 		--python tools/pytest_in_blender.py -- build/for-blender -o testpaths=tests/addon $(ARGS)
 
 soak: bpy-loads
-	TUMBLE_SOAK=1000 $(BIN)/pytest --numprocesses auto --dist worksteal tests/solver/test_soak.py
+	TUMBLE_SOAK=100000 TUMBLE_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal \
+		tests/solver/test_soak.py
 	TUMBLE_SOAK=100 $(BIN)/pytest $(IN_PARALLEL) tests/addon/test_random_scenes.py
 
 # Linux without a screen gets a virtual one.

@@ -38,7 +38,7 @@ STEP_FALL = 0.012  # reaches that gravity may carry a body from rest in a step
 SHORTEST_FALL_STEP = 1 / 480  # s
 STEP_SPIN = 0.5  # rad in a step, beyond which a corner's path is too curved to foresee
 TOOTHED = 8  # pieces, from which a jointed body may mesh with another as a gear does
-STEP_TOOTH = 0.07  # of a piece's reach in a step, or its straight path would meet the next tooth
+STEP_TOOTH = 0.12  # of a piece's reach in a step, or its straight path would meet the next tooth
 STEP_WOBBLE = 0.25  # rad in a step, of the nutation of a spinning body that is held or touched
 STEP_SWING = 0.3  # rad in a step, about a joint
 FASTEST_SPRING = 100.0  # rad/s; anything quicker is a buzz that no frame rate shows
@@ -49,6 +49,7 @@ ASTRAY = 0.1  # thicknesses off the expected path that call for another
 FLUNG = 1.5  # reaches off the expected path that halve the step
 BOWED = 0.5  # thicknesses by which the path of a pushed body's end may curve in a step
 WRENCHED = 0.6  # rad about a joint that halve the step
+SUNK, TUNNELLING = 0.1, 0.3  # thicknesses of overlap and of motion that keep a middle out of a mesh
 FARTHEST = 1e12  # m or rad in a step, beyond which a body has left the range of numbers
 CAREFUL_BREAKS = 6  # tries in which only the most overloaded joints break
 STRAIN_TIME = 1 / 60  # s over which a breaking load is judged
@@ -80,6 +81,7 @@ CORE_SHARE = 0.4  # of a thickness: the radius of that core
 
 # Overlaps that a pose brought with it
 EASING_SPEED = 0.15  # m/s at which a body is worked out of all but its own family
+HALFWAY = 1.5  # times the way down out of a floor, up to which a body takes the way up
 UNSEEN_OVERLAP = 0.25  # thicknesses, which are left alone
 YIELD_ALONG, YIELD_ACROSS = 0.3, 2.0  # thicknesses that yielding bodies may grind into each other
 
@@ -96,6 +98,9 @@ BOUNCE_ROUNDS = 64
 WEDGED, STARTS_WEDGED = 10.0, 100.0  # slops of overlap at which a contact no longer bounces
 CHATTER = 8.0  # slops in a step; a dull impact that is slower gets no further round
 BOUNCE_FIRMNESS = 30.0  # times the usual stiffness, since no next step makes up for what it yields
+
+# Energy
+ENERGY_LEEWAY = 0.03  # of an island's motion and springs, that it may have gained from nowhere
 
 # Spin
 SLENDER = 0.2  # of its other moments, below which the least makes a body a rod

@@ -28,7 +28,7 @@ from ..algebra.vec import (
 )
 from ..compiling import Array, Table, entry, inline, kernel, record
 from ..shapes.piece import Kind
-from .convex_support import Axis, Convex
+from .convex_support import Axis, Convex, radius_of, separation_along, support
 from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
 from .narrow_phase import NarrowPhase, conservative_advance, find_axis, find_clip_points
 from .planar import hide_corner
@@ -50,6 +50,8 @@ class Approach:
     """They pushed on each other in the last step."""
     wary: bool
     """A blow may turn either far from its motion."""
+    lift: Vec
+    """The way in which A goes against B if the one of them that can move rises, or zero."""
     normal: Vec
     """The axis that was last found between them, or zero."""
 
@@ -121,6 +123,7 @@ class ManifoldBuilder:
     candidates: Table[Candidate]
     patches: Table[Patch]
     triangles: Table[Keyed]
+    walls: Table[Keyed]
     core: Convex
 
 
@@ -193,6 +196,8 @@ def _add_candidates(
     motion, slop = approach.motion_a - motion_b, approach.slop
     enough = margin + length(approach.motion_a) + length(motion_b)
     first = find_axis(narrow, a, b, enough, approach.normal if triangle < 0 else ZERO)
+    if first.separation < -tol.WEDGED * slop and dot(first.normal, approach.lift) > 0.5:
+        first = _over_the_top(a, b, first)
     axis, time = sweep(narrow, approach, a, b, first, motion, enough)
     shift = motion * time
     if triangle < 0:
@@ -224,6 +229,16 @@ def _add_candidates(
                 clip_point.on_a + normal * clip_point.separation,
             )
             found.gap, found.triangle, found.patch = clip_point.separation + ahead, triangle, patch
+
+
+@kernel
+def _over_the_top(a: Convex, b: Convex, under: Axis) -> Axis:
+    """What is halfway through a floor, as a new cube is in a new plane, comes out on top."""
+    normal = -under.normal
+    separation = separation_along(a, b, normal)
+    deepest = a.position + support(a, normal) + normal * radius_of(a)
+    is_halfway = separation > tol.HALFWAY * under.separation
+    return Axis(normal, separation, deepest, True) if is_halfway else under
 
 
 @kernel

@@ -22,6 +22,7 @@ from ..algebra.vec import (
     lesser,
     reject,
     squared,
+    unit,
 )
 from ..collision.broad_phase import Colliders, Pair, Proxy, copy_manifold, note_gap
 from ..collision.convex_support import Convex, separation_along
@@ -153,6 +154,8 @@ def _move_manifolds(colliders: Colliders, pair: Pair, a: Convex, b: Convex) -> N
 def _collide(state: State, work: ManifoldBuilder, pair: Pair, a: Proxy, b: Proxy) -> int:
     colliders, first = state.colliders, len(work.manifolds)
     work.approach.normal = pair.normal
+    rises = int(state.bodies[a.body].mass < math.inf) - int(state.bodies[b.body].mass < math.inf)
+    work.approach.lift = unit(state.gravity) * -float(rises) if is_zero(state.depth) else ZERO
     work.approach.pressed = is_pressed(colliders, pair)
     add_manifolds(work, a.shape, b.shape)
     pair.normal = work.approach.normal

@@ -193,6 +193,9 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
         block.pressure += point.force
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
         row.twist_grip = length(point.on_a - centre_a)
+        # A mesh is always side B.
+        if not block.b and (point.gap < -tol.SUNK * host_a.thickness or contact.has_allowance):
+            a.is_sunk = True
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular

@@ -21,6 +21,7 @@ from ..algebra.vec import (
     dot,
     greater,
     highest,
+    inner,
     largest,
     length,
     lesser,
@@ -91,14 +92,14 @@ def jacobian_of(own: JointRow, direction: Vec, arm_a: Vec, arm_b: Vec) -> tuple[
 
 
 @inline
-def _relative(state: State, joint: Joint, a: Spatial, b: Spatial) -> Spatial:
+def relative_motion(state: State, joint: Joint, a: Spatial, b: Spatial) -> Spatial:
     """B's motion against A's, at B's anchor."""
     a, b = in_plane(state, a), in_plane(state, b)
     return Spatial(at_lever(b, joint.lever_b) - at_lever(a, joint.arm_a), b.angular - a.angular)
 
 
 @inline
-def _along(own: JointRow, relative: Spatial) -> float:
+def along(own: JointRow, relative: Spatial) -> float:
     return dot(own.direction, relative.angular if is_angular(own.coordinate) else relative.linear)
 
 
@@ -162,7 +163,7 @@ def add_joint_rows(state: State, island: Island, place: int) -> None:
     block.a, block.b, block.source = slot_of(host_a), slot_of(host_b), index
     block.first, block.slop = island.joint_rows[place], lesser(host_a.slop, host_b.slop)
     block.end = block.normals_end = block.first + joint.row_count
-    relative = _relative(state, joint, host_a.velocity, host_b.velocity)
+    relative = relative_motion(state, joint, host_a.velocity, host_b.velocity)
     for number in range(joint.row_count):
         own, row = state.joint_rows[joint.first_row + number], rows[block.first + number]
         linear, turn_a, turn_b = jacobian_of(own, own.direction, joint.arm_a, joint.lever_b)
@@ -173,11 +174,12 @@ def add_joint_rows(state: State, island: Island, place: int) -> None:
             linear,
             turn_a,
             turn_b,
-            _along(own, relative),
+            along(own, relative),
         )
         if is_machine(state, joint):
             _lay_machine_row(state, island, joint, own, row)
         row.is_angular, row.force = is_angular(own.coordinate), own.force
+        own.start_rate = row.rate
         _apply_role(state, island, joint, own, row)
         row.rate += own.bend
 
@@ -231,7 +233,7 @@ def _find_bends(state: State, island: Island, joint: Joint, pose: JointPose) -> 
     """
     host_a, host_b = host_of(state, joint.a), host_of(state, joint.b)
     coasting, later = (
-        _relative(state, joint, host_a.coasting, host_b.coasting),
+        relative_motion(state, joint, host_a.coasting, host_b.coasting),
         _coasted(state, island, joint),
     )
     later, bends, breaches, duration = (
@@ -244,7 +246,7 @@ def _find_bends(state: State, island: Island, joint: Joint, pose: JointPose) -> 
         own = state.joint_rows[index]
         own.bend = 0.0
         if _holds(own):
-            breach, kind = _along(own, coasting), Y if is_angular(own.coordinate) else X
+            breach, kind = along(own, coasting), Y if is_angular(own.coordinate) else X
             way = error_of(joint, own, later) - error_of(joint, own, pose)
             if own.coordinate == Coordinate.DISTANCE:
                 way = _way_round(pose.offset, later.offset) * (
@@ -272,7 +274,11 @@ def _apply_role(state: State, island: Island, joint: Joint, own: JointRow, row: 
     elif own.role == Role.SPRING:  # force = -k (x + β h dv) - c v
         stiffness = own.stiffness * duration
         inertia = _SPRING_MASS * duration * stiffness
-        row.compliance = 1.0 / (inertia + own.damping * duration + TINY)
+        # One that would swing by radians in a step is damped as by implicit Euler. It would only
+        # buzz, and on a lever that buzz grows.
+        swing = stiffness * duration * (inner(row.a, row.a) + inner(row.b, row.b))
+        damping = own.damping + stiffness * clamp(swing - 1.0, 0.0, 1.0)
+        row.compliance = 1.0 / (inertia + damping * duration + TINY)
         row.rate += (stiffness * error - inertia * row.rate) * row.compliance
     elif own.role == Role.DRIVE:  # Implicit Euler: the spring acts from where the step will end.
         yielding = 1.0 / (own.damping + own.stiffness * duration + TINY)
@@ -380,17 +386,16 @@ def planned_pace(state: State, island: Island, joint: Joint) -> float:
 
 
 @kernel
-def store_joint_forces(state: State, island: Island, block: Block) -> None:
+def store_joint_forces(state: State, island: Island, block: Block, pose: JointPose) -> None:
     """Call once the bodies have their new velocities and poses."""
     joint, load = state.joints[block.source], state.joints[block.source].load
     if is_breakable(joint):
         joint.strain_force, joint.strain_torque = planned_strain(state, island, block)
     joint.force, joint.torque, joint.tension = load.x, load.y, load.z
-    pose = measure(state, joint)
     joint.last_duration = island.duration
     square, is_limb = 0.0, _is_limb(state, joint)
     joint.turns = turns_of(pose, joint.turns)
-    relative = _relative(
+    relative = relative_motion(
         state, joint, host_of(state, joint.a).velocity, host_of(state, joint.b).velocity
     )
     if is_machine(state, joint):
@@ -398,7 +403,7 @@ def store_joint_forces(state: State, island: Island, block: Block) -> None:
     for number in range(joint.row_count):
         own = state.joint_rows[joint.first_row + number]
         own.force = island.constraints.rows[block.first + number].force
-        own.last_rate = _along(own, relative)
+        own.last_rate = along(own, relative)
         if is_machine(state, joint):
             gradient = gradient_of(state, joint, own, island.duration, False)
             own.last_rate = rate_of(state, joint, gradient)

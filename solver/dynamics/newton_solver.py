@@ -12,7 +12,7 @@ import math
 
 from ..algebra import cholesky
 from ..algebra import tolerances as tol
-from ..algebra.vec import STILL, TINY, Vec, clamp, component, greater, inner, lesser
+from ..algebra.vec import STILL, TINY, ZERO, Vec, clamp, component, greater, inner, lesser, lowest
 from ..compiling import Table, inline, kernel, record
 from .constraints import (
     Block,
@@ -150,6 +150,7 @@ def _prepare(newton: Newton, constraints: Constraints, duration: float) -> None:
         for index in range(block.first, block.end):
             _make_damper(dampers, constraints, block, index, duration)
         _limit_friction(dampers, rows, block, _friction_limits(dampers, rows, block), duration)
+        block.lag, block.relaxation = ZERO, 1.0
         _guess(dampers, rows, block, not (is_loaded[block.a] and is_loaded[block.b]))
 
 
@@ -294,8 +295,10 @@ def _evaluate(
                 damper.weight + TINY
             )
             damper.trial = damper.next_impulse - damper.local_mass * slip
-        block.lag = _friction_limits(dampers, rows, block) - block.limits
-        block.lag *= 1.0 if lenience < tol.MOST_LENIENCE else 0.0
+        lag = _friction_limits(dampers, rows, block) - block.limits
+        # Friction that relieves its own normal would have its limit swing between all and nothing.
+        block.relaxation *= 0.5 if lag.x * block.lag.x < 0.0 else 1.0
+        block.lag = lag if lenience < tol.MOST_LENIENCE else lowest(lag, ZERO)
         leeway = block.limits * (tol.FRICTION_LEEWAY * lenience)
         for index in range(block.first, block.end):
             row, damper = rows[index], dampers[index]
@@ -354,9 +357,8 @@ def _take_step(
 ) -> None:
     for number in range(len(constraints.blocks)):
         block = constraints.blocks[number]
-        _limit_friction(
-            dampers, constraints.rows, block, block.limits + block.lag * share, duration
-        )
+        limits = block.limits + block.lag * (share * block.relaxation)
+        _limit_friction(dampers, constraints.rows, block, limits, duration)
     for index in range(len(dampers)):
         damper = dampers[index]
         damper.impulse += share * (damper.next_impulse - damper.impulse)

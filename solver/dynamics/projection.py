@@ -98,7 +98,7 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
     constraints, last_worst = island.side_constraints, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
-    leeway, left = 0.0, 1.0
+    leeway, left, pull = 0.0, 1.0, tol.JOINT_PULL * island.duration
     for done in range(tol.PROJECTION_PASSES):
         begin_constraints(constraints, len(island.movers), 1.0)
         worst, total, widest = _add_errors(state, island, contacts, is_soft)
@@ -119,7 +119,8 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
             body = state.bodies[island.movers[slot]]
             if body.first_joint < 0:  # No contacts were looked for beyond its margin.
                 used = greater(used, length(move.linear) / (leeway + tol.ASTRAY * body.thickness))
-            excess = greater(excess, length(move.linear) / (4.0 * total + TINY))
+            farthest = body.reach + length(body.step.displacement.linear) + pull
+            excess = greater(excess, length(move.linear) / (lesser(4.0 * total, farthest) + TINY))
             excess = greater(excess, length(move.angular) / tol.LARGEST_TURN)
         excess = greater(excess, used / left)
         left -= used / excess

@@ -85,7 +85,7 @@ def _add_rows(state: State, island: Island) -> None:
     begin_constraints(constraints, len(island.members), inertia / mass)
     constraints.blocks.resize(island.contact_blocks + joints)
     constraints.rows.resize(island.joint_rows[joints])
-    island.is_bouncy = island.is_driven = island.bodies[0].is_pushed = False
+    island.is_bouncy = island.is_driven = island.has_flow = island.bodies[0].is_pushed = False
     _add_contacts(state.team, 0, len(island.contacts), CONTACTS, state, island)
     _add_joints(state.team, 0, joints, JOINTS, state, island)
     if island.is_driven:
@@ -115,6 +115,8 @@ def _add_contacts(chunk: Chunk, state: State, island: Island) -> None:
                 is_driven or block.is_driven,
             )
         is_bouncy |= contact.restitution > 0.0
+        if contact.flows:
+            island.has_flow = True
     if is_bouncy:
         island.is_bouncy = True
     if is_driven:

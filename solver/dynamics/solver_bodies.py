@@ -92,7 +92,8 @@ def prepare_bodies(chunk: Chunk, state: State, island: Island) -> None:
         own.inertia = own.mass * (squared(body.position - first) + body.reach * body.reach)
         own.moments = at_least(body.moments, own.least_moment)
         own.axes = product(body.principal, body.axes)
-        own.bounce, own.shift, own.is_pushed = STILL, STILL, False
+        own.bounce, own.shift = STILL, STILL
+        own.is_pushed = own.is_sunk = own.is_led = False
         integrate_velocity(state, island, body, own, body.velocity)
 
 

@@ -174,11 +174,17 @@ class Body:
     acceleration: Spatial
     """In the last step, and for how long it has held steady."""
     steady_time: float
+    excess: float
+    """In J/kg: what its islands have gained from nowhere, and not lost again."""
     rest_time: float
     rest_position: Vec
     rest_rotation: Quat
     revision: int
     """Goes up whenever it is changed or put elsewhere."""
+    clear_revision: int = -1
+    """That, when it last lay deep in nothing static."""
+    was_put_back: bool
+    """A step once took it through a mesh, so it may lie right at one without a contact."""
     was_moved: bool
     """A script has put it elsewhere, so triggers sense it even if it is static."""
     present: bool = True
@@ -228,9 +234,10 @@ class JointRow:
     last_rate: float
     """The row's speed at the end of the last step."""
     start_error: float
+    start_rate: float
     direction: Vec
     bend: float
-    """The speed that its path's curve adds. These three are as the step began."""
+    """The speed that its path's curve adds. These four are as the step began."""
 
 
 @record
@@ -300,6 +307,9 @@ class Joint:
     """How far its lengths were out at the end of the last step."""
     load: Vec
     """As planned: see `planned_load`."""
+    work: float
+    """In J: what it gave in the last step, at most, and what its springs then held."""
+    stored: float
     pace: float
     is_limb: bool
     distance: float

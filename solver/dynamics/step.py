@@ -31,10 +31,11 @@ from .constraints import unscaled
 from .contact_detection import detect_contacts
 from .contact_events import finish_contacts, sense_triggers
 from .contact_rows import turns_past_its_points
+from .energy import kinetic_energy, limit_energy, note_joint_work, work_of_loads
 from .interpolation import first_impact
 from .islands import find_islands, load_island
 from .joint_rows import spread_limb, store_joint_forces
-from .joints import break_joints
+from .joints import break_joints, measure
 from .projection import project_island
 from .sleep import is_resting, update_sleep
 from .solve_island import is_in_range, solve_island
@@ -44,6 +45,7 @@ from .step_context import Island, SolverBody
 from .threads import (
     BODIES,
     JOINTS,
+    collider_of,
     cover_escaped,
     gather_steps,
     note_escape,
@@ -53,6 +55,7 @@ from .threads import (
     worker_of,
 )
 from .time_step import bowing, choose_step_length, predict_motion
+from .tunnelling import find_led_bodies, undo_tunnelling
 
 _LARGE = 600
 """An island's size, from which its own loops are worth sharing."""
@@ -241,10 +244,13 @@ def integrate_island(state: State, island: Island) -> None:
     _move_driven_anchors(state, island, elapsed(state) + island.duration)
     if len(island.constraints.blocks):
         project_island(state, island)
+    if joints:
+        find_led_bodies(state, island)
     _take_velocities(team, 1, slots, BODIES, state, island)
     _remember_joints(team, 0, joints, JOINTS, state, island)
     for number in range(joints):
         spread_limb(state, state.joints[island.joints[number]])
+    limit_energy(state, island)
     _move_driven_anchors(state, island, elapsed(state))
     finish_contacts(state, island)
     island.is_sleepy = state.sleep_time > 0.0
@@ -261,14 +267,19 @@ def _move_bodies(chunk: Chunk, state: State, island: Island, impact_time: float)
 
 @parallel
 def _take_velocities(chunk: Chunk, state: State, island: Island) -> None:
+    work = collider_of(state, chunk.thread if chunk.thread else island.thread)
     for slot in range(chunk.first, chunk.end):
+        undo_tunnelling(state, work, island.members[slot], island.bodies[slot])
         _take_velocity(state.bodies[island.members[slot]], island.bodies[slot])
 
 
 @parallel
 def _remember_joints(chunk: Chunk, state: State, island: Island) -> None:
     for number in range(chunk.first, chunk.end):
-        store_joint_forces(state, island, island.constraints.blocks[island.contact_blocks + number])
+        block = island.constraints.blocks[island.contact_blocks + number]
+        pose = measure(state, state.joints[block.source])
+        store_joint_forces(state, island, block, pose)
+        note_joint_work(state, island, block, pose)
 
 
 @parallel
@@ -278,6 +289,7 @@ def _finish_bodies(chunk: Chunk, state: State, island: Island) -> None:
         index = island.members[slot]
         body = state.bodies[index]
         body.clock, body.step_length = state.clock + island.step_length, 0
+        body.excess = island.excess
         body.ring = island.members[slot + 1 if slot + 1 < len(island.members) else 1]
         share_velocity(state, index)
         place_proxies(state, index, False)
@@ -308,6 +320,8 @@ def _move(state: State, island: Island, slot: int, impact_time: float) -> None:
     index, own = island.members[slot], island.bodies[slot]
     body, step = state.bodies[index], _begin_step(state, index, island.duration)
     step.displacement = own.displacement
+    own.excess = body.excess * body.mass - kinetic_energy(body)
+    own.excess -= work_of_loads(state, body, own, island.duration)
     step.fall = ZERO if island.is_held else own.acceleration.linear
     if not is_still(own.bounce):
         step.bounce = unscaled(own.mobility, own.bounce)
@@ -337,6 +351,8 @@ def _take_velocity(body: Body, own: SolverBody) -> None:
     elif has_axle(body):  # Its spin was found in a frame that tilts with it.
         spin = rotate(from_turn(reject(own.displacement.angular, axle_of(body))), spin)
     body.velocity = body.coasting = Spatial(own.velocity.linear, spin)
+    own.kinetic = kinetic_energy(body)
+    own.excess += own.kinetic
 
 
 @kernel

@@ -20,6 +20,9 @@ class SolverBody:
     inertia: float
     """Roughly, about the island's first body."""
     is_pushed: bool
+    is_sunk: bool
+    """It lies deep in scenery."""
+    is_led: bool
     mobility: InverseMassFactor
     fall: Spatial
     """Its acceleration, scaled."""
@@ -37,6 +40,9 @@ class SolverBody:
     bounce: Spatial
     """What bounces add to its velocity and to its displacement, scaled."""
     shift: Spatial
+    kinetic: float
+    """Its energy of motion once it has moved, and how much of that no load accounts for."""
+    excess: float
     braced_mass: float
     contacts: int
     borne: float
@@ -132,6 +138,10 @@ class Island:
     heaviest: float
     is_driven: bool
     """Something kinematic touches it."""
+    has_flow: bool
+    """A belt or a deforming mesh does."""
+    excess: float
+    """For its bodies to carry on."""
     is_crushed: bool
     is_bouncy: bool
     is_wild: bool

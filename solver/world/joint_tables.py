@@ -149,8 +149,10 @@ def _start(registry: Registry, entry: JointEntry, anchors: tuple[Vec, Vec], pair
             # An anchor well outside its body hangs on something unseen and thin.
             inside = body.reach / max(levers[-1], body.reach)
             radii.append(body.thickness * inside * inside)
+    # Anchors that are apart only by rounding give a rod or a spring no direction.
+    is_apart = entry.start_distance > min(state.bodies[side].slop for side in pair)
     return Start(
-        distance=entry.start_distance,
+        distance=entry.start_distance * is_apart,
         sprung_mass=_sprung_mass(registry, entry.record, pair),
         bearing_radius=min(radii, default=0.0),
         lever=min(levers, default=0.0),

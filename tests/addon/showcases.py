@@ -93,6 +93,7 @@ def scenery():
 @shows("TumbleBody")
 def _(scene):
     add(location=(5, 0, 0))  # Something must move while the body is passive.
+    api.add_water(scene)
     own = {"use_density": False, **on("use_center_of_mass use_inertia")}
     yield from trials(add().tumble.body, {}, own, on("animated use_return_time"), type="PASSIVE")
     source = instancers.row(velocity=[(1, 0, 0)] * 3, density=[1, 2, 3], first_frame=[1, 2, 3])

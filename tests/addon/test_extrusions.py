@@ -50,7 +50,7 @@ def test_gears_keep_their_ratio_over_ten_turns(scene, kind, teeth, options):
     assert_allclose(second, -first * teeth[0] / teeth[1], atol=0.25 * math.tau / teeth[1])
 
 
-@pytest.mark.parametrize("speed", [20, 30])
+@pytest.mark.parametrize("speed", [20, 30, 60, 90])
 def test_fast_gears_do_not_drag_on_each_other(scene, speed):
     scene.frame_end = 97
     gear_pair("involute", (12, 24), speed=speed)

@@ -7,11 +7,15 @@ import numpy as np
 from garage import car_parts
 from tumble import solver as s
 from tumble.solver.algebra import rotations
+from tumble.solver.shots.run import world_of
+
+OPEN = "Open"
+"""The name of a joint whose anchors start apart."""
 
 
 class Dice:
-    def __init__(self, seed):
-        self.rng = np.random.default_rng(seed)
+    def __init__(self, seed, is_powered=True):
+        self.rng, self.is_powered = np.random.default_rng(seed), is_powered
         self.plane = s.PLANES.get(self.any(None, None, None, "XY", "XZ", "YZ"))
         self.scale = self.wide(-2, 2) if self.chance(0.4) else 1.0
         self.up = np.eye(3)[self.plane.up if self.plane else 2]
@@ -21,6 +25,10 @@ class Dice:
 
     def chance(self, share):
         return bool(self.rng.random() < share)
+
+    def powers(self, share):
+        """The chance of something that does work."""
+        return self.chance(share) and self.is_powered
 
     def wide(self, low, high):
         return float(10 ** self.rng.uniform(low, high))
@@ -91,10 +99,24 @@ def loose_body(dice, name, frames):
         linear_damping=dice.any(0, 0, 0, 50),
     )
     place, rotation, motion = dice.place(), dice.rotation(), None
-    if dice.chance(0.1):
+    if dice.powers(0.1):
         path = place + np.outer(np.arange(frames), dice.vector(0.1 * dice.scale))
         motion = s.Motion(path, np.tile(rotation, (frames, 1)), np.arange(frames) % 4 < 2)
     return s.ShotBody(name, collider, body, position=place, rotation=rotation, motion=motion)
+
+
+def stack_clear(dice, shot):
+    """Lift each body until it is clear of the ground and of those before it."""
+    bodies = world_of(shot).body_properties()
+    reaches, places = bodies.reach + np.linalg.norm(bodies.local_center, axis=0), []
+    flat = 1 - np.eye(3)[dice.plane.depth] if dice.plane else 1
+    for index, body in enumerate(shot.bodies[1:], 1):
+        reach, place = reaches[index], body.position * flat
+        place = place + dice.up * max(reach + dice.scale - place @ dice.up, 0)
+        while any(np.linalg.norm(place - at) < reach + other for at, other in places):
+            place = place + dice.up * max(reach, 0.2 * dice.scale)
+        places.append((place, reach))
+        shot.bodies[index] = replace(body, position=place)
 
 
 def add_joint(dice, shot, candidates):
@@ -108,8 +130,8 @@ def add_joint(dice, shot, candidates):
         return rotations.rotate(rotations.inverse(body.rotation), pivot - body.position)
 
     common = {"a": a, "b": b, "anchor_a": anchor(a), "anchor_b": anchor(b)}
-    if dice.chance(0.15):  # It starts open.
-        common["anchor_b"] = dice.vector(dice.size())
+    if dice.powers(0.15):
+        common |= {"anchor_b": dice.vector(dice.size()), "name": OPEN}
     common |= {
         "collide": dice.chance(0.2),
         "break_force": dice.any(np.inf, np.inf, dice.wide(0, 5)),
@@ -117,13 +139,14 @@ def add_joint(dice, shot, candidates):
     axis = (0, 0, 1) if dice.plane and a is not None else dice.vector(1)
     strength, stiffness = dice.any(0, dice.wide(-1, 6)), dice.wide(-1, 8)
     motor = {"motor_speed": dice.any(0, 2, 30), "motor_target": dice.any(None, None, 0.3)}
+    motor = motor if dice.is_powered else {}
     modes = [s.DofMode(each) for each in dice.rng.integers(3, size=6)]
     shot.joints.append(
         dice.any(
             s.BallJoint3(**common, cone_angle=dice.any(None, 0, 0.6), twist_angle=0.4),
             s.HingeJoint3(**common, axis_a=axis, max_angle=1, max_motor_torque=strength, **motor),
             s.PrismaticJoint3(**common, min=-dice.size(), max_motor_force=strength, **motor),
-            s.DistanceJoint3(**common, max=dice.any(None, dice.size())),
+            s.DistanceJoint3(**common, max=dice.any(None, dice.size() * dice.is_powered or None)),
             s.SpringJoint3(**common, stiffness=stiffness, damping=dice.any(0, 10)),
             s.FixedJoint3(**common),
             s.WheelJoint3(**common, frequency=dice.any(0, 4), max_motor_torque=strength, **motor),
@@ -135,6 +158,7 @@ def add_joint(dice, shot, candidates):
 def add_ragdoll(dice, shot):
     spec = s.RagdollSpec(position=dice.place(), height=1.8 * dice.scale, mass=dice.wide(-1, 4))
     efforts = {"follow": dice.any(0, 0, 0.7), "strength": dice.any(0, 0, 1, 100)}
+    efforts = efforts if dice.is_powered else {}
     limbs = [replace(limb, **efforts) for limb in s.add_limbs(shot, s.ragdoll_parts(spec))]
     shot.rigs.append(s.Rig(limbs))
 
@@ -183,6 +207,7 @@ def add_machine(dice, shot, loose):
         + dice.rng.normal(size=(dice.any(2, 5, 30), 3)).cumsum(0) * dice.size()
     )
     path = {"closed": dice.chance(0.5), "align": dice.chance(0.5), "motor_speed": 3 * dice.scale}
+    path = path if dice.is_powered else path | {"motor_speed": 0, "align": False}
     shot.joints.append(
         dice.any(
             s.GearJoint3(*sides, axis_a=axis, axis_b=axis, ratio=ratio * dice.any(1, -1)),
@@ -242,8 +267,36 @@ def soften_glue(dice, shot, _loose):
     ]
 
 
-def random_shot(seed, frames=6):
-    dice = Dice(seed)
+def add_rope(dice, shot, loose):
+    way = dice.vector(dice.scale) * (1 - np.eye(3)[dice.plane.depth] if dice.plane else 1)
+    end = dice.any(*loose)
+    points = shot.bodies[end].position + np.outer((0, 1), way + dice.up * dice.scale)
+    spec = s.RopeSpec(points, dice.any(3, 8), mass=dice.any(None, dice.wide(-3, 2)))
+    s.add_rope(shot, spec, dice.any({}, {0: end}, {-1: None}, {0: end, -1: None}))
+
+
+def add_wall(dice, shot, _loose):
+    """Glued blocks that stand on the ground, and may be glued to it."""
+    half, first, across = dice.size(), len(shot.bodies), dice.plane.right if dice.plane else 0
+    block, laid = s.Collider3(s.Box3((half,) * 3)), dice.plane.rotation if dice.plane else None
+    for column, row in np.ndindex(dice.any(1, 3), 3):
+        place = half * (2 * column * np.eye(3)[across] + (2 * row + 1) * dice.up)
+        pose = {"position": place, "rotation": laid or (1, 0, 0, 0)}
+        shot.bodies.append(s.ShotBody("Block", block, s.Body3(), **pose))
+    blocks = [*range(first, len(shot.bodies)), *dice.any((), (0,))]
+    shot.glues.append(s.Glue(blocks, dice.any(None, dice.wide(2, 8)), ductility=dice.any(0, 0, 1)))
+
+
+def add_boat(dice, shot, loose):
+    index, hull = dice.any(*loose), s.ConvexHull(dice.rng.normal(size=(12, 3)) * dice.size())
+    boat = replace(shot.bodies[index].body, displaces=hull)
+    shot.bodies[index] = replace(shot.bodies[index], body=boat)
+    add_fluid(dice, shot, loose)
+
+
+def random_shot(seed, frames=6, is_powered=True):
+    """Without power, nothing in it does any work but gravity."""
+    dice = Dice(seed, is_powered)
     gravity = -dice.up * dice.any(9.81, 9.81, 9.81, 9.81 * dice.scale, 0, 300)
     shot = s.Shot(
         [ground(dice)],
@@ -254,22 +307,28 @@ def random_shot(seed, frames=6):
     )
     shot.bodies += [loose_body(dice, f"Body {n}", frames) for n in range(dice.any(2, 4, 8, 16))]
     loose = list(range(1, len(shot.bodies)))
+    if not is_powered and dice.chance(0.7):
+        stack_clear(dice, shot)
     for _ in range(dice.any(0, 0, 1, 3, 8)):
         add_joint(dice, shot, loose)
     if dice.chance(0.15):
         shot.glues.append(s.Glue(loose, dice.wide(2, 8)))
-    if dice.chance(0.2):
+    if dice.powers(0.2):
         kind = dice.any("force", "wind", "vortex", "turbulence", "drag", "harmonic")
         shot.fields.append(s.ForceField(kind, dice.wide(0, 2), per_kilogram=True))
-    if dice.chance(0.1):
+    if dice.powers(0.1):
         shot.blasts.append(s.Blast(2, dice.place(), radius=6 * dice.scale))
     if dice.chance(0.15):
         add_ragdoll(dice, shot)
-    if dice.chance(0.12) and shot.plane in (None, "XZ"):
+    if dice.powers(0.12) and shot.plane in (None, "XZ"):
         add_car(dice, shot)
-    while dice.chance(0.15):
+    while dice.powers(0.15):
         add_character(dice, shot)
     for add in add_machine, add_fluid, add_conveyor, add_attractor, add_driver, soften_glue:
-        if dice.chance(0.5 if add in (add_driver, soften_glue) else 0.12):
+        chance = dice.chance if add in (add_machine, soften_glue) else dice.powers
+        if chance(0.5 if add in (add_driver, soften_glue) else 0.12):
+            add(dice, shot, loose)
+    for add in add_rope, add_wall, add_boat:
+        if (dice.powers if add is add_boat else dice.chance)(0.06):
             add(dice, shot, loose)
     return shot

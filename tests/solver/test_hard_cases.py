@@ -33,11 +33,14 @@ from tumble.solver import (
     Collider2,
     Collider3,
     Compound3,
+    Cone,
     Cylinder,
     DistanceJoint3,
     HingeJoint3,
+    MeshShape,
     Part3,
     Polygon2,
+    Sphere,
     World2,
     World3,
 )
@@ -356,3 +359,16 @@ def test_no_tiny_shape_in_a_pile_is_pushed_through_a_line(seed):
     x, y = world.body_states().position.T
     assert y.min() >= 0
     assert np.abs(x).max() < 0.1
+
+
+@pytest.mark.parametrize("height", [0.0, -0.02])
+@pytest.mark.parametrize("shape", [Box3((1, 1, 1)), Sphere(1), Cylinder(1, 1), Cone(1, 1)])
+@pytest.mark.parametrize("floor", ["slab", "mesh"])
+def test_what_starts_halfway_through_a_floor_comes_out_on_top(floor, shape, height):
+    world = World3()
+    corners = [(-9, -9, 0), (9, -9, 0), (9, 9, 0), (-9, 9, 0)]
+    sheet = MeshShape(corners, [(0, 1, 2), (0, 2, 3)]) if floor == "mesh" else Box3((9, 9, 0.002))
+    world.add(Collider3(sheet))
+    body = world.add(Collider3(shape), Body3(), position=(0, 0, height))
+    world.step(2)
+    assert body.position[2] > 0.3

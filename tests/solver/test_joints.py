@@ -31,6 +31,7 @@ from tumble.solver import (
     JointType,
     PrismaticJoint3,
     SixDofJoint3,
+    Sphere,
     SpringJoint3,
     WheelJoint3,
     World3,
@@ -345,3 +346,24 @@ def test_an_axis_a_trace_off_the_free_one_does_not_drag(plane, tilt):
     world.step(0.25)
     assert hinge.angle == pytest.approx(0.25, rel=0.01)
     assert hinge.force < 2 * 9.81 * arm.mass
+
+
+def test_a_rod_whose_ends_are_apart_only_by_rounding_is_a_pivot():
+    world = World3()
+    bob = world.add(Collider3(Sphere(0.1)), Body3(1), position=(0.1 + 0.2, 0, 0))
+    world.add_joint(DistanceJoint3(None, bob, (0, 0, 0), (-0.3, 0, 0)))
+    for _ in range(20):
+        world.step(0.1)
+        assert np.linalg.norm(bob.velocity) < 1.01 * math.sqrt(2 * G * 0.3)
+
+
+@pytest.mark.parametrize("stiffness", [1e5, 1e8])
+def test_a_spring_too_stiff_for_any_step_holds_a_light_body_on_a_long_lever(stiffness):
+    world = World3()
+    chip = world.add(Collider3(Box3((0.1, 0.05, 0.005))), Body3(0.006, velocity=(1, 2, 3)))
+    world.add_joint(SpringJoint3(None, chip, (1, 0, 0.5), (1, 0, 0.5), stiffness=stiffness))
+    start = energy(world)
+    for _ in range(40):
+        world.step(0.05)
+        assert energy(world) < start + 0.006
+        assert np.linalg.norm(chip.position - (1, 0, 0.5)) == pytest.approx(1.118, abs=0.01)

@@ -128,7 +128,7 @@ def test_a_kick_on_the_frame_of_release_counts(rate):
 
 
 @pytest.mark.parametrize("wall", [0.0, 0.05, 0.15])
-@pytest.mark.parametrize("aside", [0, 60])
+@pytest.mark.parametrize("aside", [0, 60, 80, 115])
 def test_a_fallen_figure_is_led_back_without_a_jump(wall, aside):
     shot, part = figure_shot(seconds=2.25, follow=ramp((1.25, 0), (2, 1)))
     kick(shot, part["pelvis"], 0, (aside, 220, 0))
@@ -141,12 +141,16 @@ def test_a_fallen_figure_is_led_back_without_a_jump(wall, aside):
     recording = simulate(shot)
     metres, _ = errors(shot, recording)
     moves = np.diff(recording.positions[29:, : len(part)], axis=0)
-    moves[1] -= moves[0]  # It may still be rolling.
+    limp = [replace(limb, follow=0.0) for limb in shot.rigs[0].limbs]
+    unled = simulate(replace(shot, rigs=[replace(shot.rigs[0], limbs=limp)])).positions
+    moves[1] -= (unled[31] - unled[30])[: len(part)]  # It may still be rolling.
     steps = np.linalg.norm(moves[1:], axis=2).max(1)
     assert metres[30].max() > 1.5
     assert metres[48:].max() < 1e-9
     assert steps.max() < metres[30].max() / 5
-    assert max(steps[0], steps[17]) < 1.1 * 3 * metres[30].max() / 18**2  # As a cubic starts.
+    cubic = 3 * metres[30].max() / 18**2  # As one starts from rest, and it also brakes any roll.
+    assert steps[0] < 1.1 * (cubic + 2 * np.linalg.norm(moves[0], axis=1).max() / 18)
+    assert steps[17] < 1.1 * cubic
 
 
 def test_easing_off_adds_no_jerk():

@@ -1,4 +1,4 @@
-"""Random shots run to their end in finite numbers. `make soak` runs a thousand."""
+"""Random shots run to their end in finite numbers. `make soak` runs 100,000."""
 
 import os
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from random_shots import random_shot
+from soak import fault_of
 from tumble.solver import (
     BlownUp,
     Body3,
@@ -20,13 +21,20 @@ from tumble.solver import (
     simulate,
 )
 
+SHOTS = int(os.environ.get("TUMBLE_SOAK", "100"))
+BATCH = 10 if SHOTS < 1000 else 100
+
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TUMBLE_SOAK", "8"))))
-def test_a_random_shot_stays_finite(seed):
-    recording = simulate(random_shot(seed))
-    assert np.isfinite(recording.positions).all()
-    np.testing.assert_allclose(np.linalg.norm(recording.rotations, axis=2), 1, atol=1e-6)
+@pytest.mark.parametrize("first", range(0, SHOTS, BATCH))
+def test_random_shots_stay_finite_lose_no_body_and_make_no_energy(first):
+    faults = {seed: fault_of(seed) for seed in range(first, first + BATCH)}
+    assert {seed: fault for seed, fault in faults.items() if fault} == {}
+
+
+@pytest.mark.parametrize("seed", [333, 496, 944, 1172, 1279, 1375, 2763, 3494, 6381, 7335, 7429])
+def test_shots_that_strain_each_safeguard(seed):
+    assert fault_of(seed) is None
 
 
 @pytest.mark.parametrize("seed", [524, 532])

@@ -33,7 +33,7 @@ from ...dynamics.bodies import list_as_due, momentum_of_spin, set_awake, turn_to
 from ...dynamics.state import Body, Mode, State
 from .bonds import Glue, bonded_to, next_bond
 
-_CRUMBLING_TIME = 0.04
+_CRUMBLING_TIME = 0.08
 """In seconds, for which pieces that have just parted may grind into each other."""
 
 
@@ -57,7 +57,7 @@ def dissolve(state: State, glue: Glue, index: int) -> None:
     index = leader
     while index >= 0:
         body, piece = state.bodies[index], pieces[index]
-        body.velocity += Spatial(piece.kick, piece.kick_spin)
+        body.velocity = masked(body.velocity + Spatial(piece.kick, piece.kick_spin), body.free)
         body.host = index
         body.ring = index
         piece.leader = -1

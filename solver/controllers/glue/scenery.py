@@ -90,7 +90,7 @@ def _pressing(state: State, pair: Pair) -> Vec:
     approach.motion_b = velocity_at(other, b.shape.position) * duration
     turning = length(one.velocity.angular) * a.shape.reach
     approach.margin = (turning + length(other.velocity.angular) * b.shape.reach) * duration
-    approach.resting_margin, approach.normal = 0.0, ZERO
+    approach.resting_margin, approach.normal, approach.lift = 0.0, ZERO, ZERO
     approach.pressed = approach.wary = False
     work.manifolds.clear()
     add_manifolds(work, a.shape, b.shape)

@@ -121,6 +121,8 @@ def _pass_walls(
             goal = pose_at(ragdolls.pose_tracks, timeline, limb.track, frame)
             way = on_parent(state, motions.bodies[limb.motion], goal, 0.0).position - body.position
             share, _ = surface_ahead(state, limb.body, body.position, way)
+            if share >= 1.0:  # A ray does not meet the wall that it starts in.
+                share, _ = surface_ahead(state, limb.body, body.position + way, -way)
             beyond = greater(beyond, (1.0 - share) * length(way))
     for index in range(ragdoll.first, ragdoll.end):
         body = state.bodies[ragdolls.limbs[index].body]
@@ -193,6 +195,8 @@ def _drive_limb(
             next_bend,
             rate + 4.0 / time_left + MUSCLE_RATE * math.sqrt(strength),
             follow >= 1.0,
+            # A shoulder's shortest way back may lead through its limits, and wedge it in them.
+            math.tau * follow**3 if time_left < math.inf and not limb.is_hinge else 0.0,
         )
     body.newly_posed |= limb.follow >= 1.0 > follow
     # A limb caught behind something would otherwise jump when its follow reaches 1.
@@ -277,8 +281,11 @@ def move_hinge_axis(joint: Joint, limb: PoweredLimb, bend: Quat, share: float) -
 
 
 @kernel
-def _widen_limits(state: State, limb: PoweredLimb, bend: Quat, rate: float, is_led: bool) -> None:
-    """Open its joint's limits as far as the animation goes, if that draws it at any rate at all."""
+def _widen_limits(
+    state: State, limb: PoweredLimb, bend: Quat, rate: float, is_led: bool, leeway: float
+) -> None:
+    """Open its joint's limits as far as the animation goes, if that draws it at any rate at all,
+    and by so many radians more."""
     joint = state.joints[limb.joint]
     joint.slackness = math.exp(-rate / _WAKING_RATE)
     move_hinge_axis(joint, limb, bend, -math.expm1(-rate * state.duration))
@@ -292,9 +299,8 @@ def _widen_limits(state: State, limb: PoweredLimb, bend: Quat, rate: float, is_l
             beyond = beyond_target(row, pose, limb.turns)
             # What was open stays so for as long as the limb is there, as for a starting pose.
             row.excess = greater(row.excess, row.room)
-            row.room = (
-                greater(beyond if row.role == Role.UPPER else -beyond, 0.0) if rate > 0.0 else 0.0
-            )
+            room = greater(beyond if row.role == Role.UPPER else -beyond, 0.0) + leeway
+            row.room = room if rate > 0.0 else 0.0
 
 
 @kernel

@@ -10,7 +10,7 @@ from ...compiling import kernel
 from ...dynamics.state import State
 from .state import VehicleState, row_of
 
-ROLL, PITCH, YAW = 0, 1, 2
+ROLL, YAW = 0, 2
 
 
 @kernel

@@ -37,7 +37,7 @@ _FEWEST_LINKS = 8
 _SMOOTH_BEND = math.cos(0.5)
 _DAMPING_TIME = 0.05
 """In seconds: a joint's drag over its stiffness."""
-_LEAST_DAMPED = 5.0
+_LEAST_DAMPED = 2.5
 """A limper rope has the drag of one with this stiffness, or it would never lie still."""
 
 
