@@ -1,6 +1,7 @@
 """Files of released formats open whole. They are records: add others, and never remake one.
 
-features_1.blend was baked and saved by Blender 4.2. features_1.json is what it held then.
+features_1.blend was baked and saved by Blender 4.2. features_1.json is what it held then, and
+features_1.npz is that release's recording of the first three frames of its scene Solid.
 """
 
 import json
@@ -12,6 +13,7 @@ import pytest
 
 from tumble.addon import api
 from tumble.addon.bake.scene_check import read_scene
+from tumble.solver import load_recording
 
 FOLDER = Path(__file__).with_name("old_files")
 SAVED = json.loads((FOLDER / "features_1.json").read_text(encoding="utf-8"))
@@ -67,6 +69,21 @@ def test_a_bake_plays_reports_clears_and_can_be_made_again(name):
     scene.frame_end = 2
     scene.tumble.output.pre_roll = 0
     assert api.bake(scene).frames == 2
+
+
+def test_an_old_recording_is_baked_unless_the_bodies_or_frames_have_changed():
+    scene = bpy.context.window.scene = bpy.data.scenes["Solid"]
+    path = FOLDER / "features_1.npz"
+    with pytest.raises(api.SceneError, match="the frame range has changed"):
+        api.bake_recording(scene, path)
+    scene.frame_end = scene.frame_start + 2
+    assert "another version of Tumble" in "".join(api.bake_recording(scene, path).warnings)
+    saved = load_recording(path)
+    wanted = saved.positions[-1, saved.names.index("Box")] / scene.unit_settings.scale_length
+    assert poses_on(scene, scene.frame_end)["Box"][3::4] == pytest.approx(wanted, abs=1e-3)
+    scene.objects["Ground"].location.z -= 0.01
+    with pytest.raises(api.SceneError, match='"Ground" has moved'):
+        api.bake_recording(scene, path)
 
 
 def test_a_saved_ragdoll_goes_on_baking_to_its_bones():

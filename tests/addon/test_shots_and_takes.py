@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -126,6 +127,20 @@ def test_a_changed_scene_is_refused(scene, die, tmp_path, edit, complaint, can_b
     else:
         with pytest.raises(api.SceneError, match="does not fit"):
             api.bake_recording(scene, path, force=True)
+
+
+@pytest.mark.parametrize("take", [1, 3])
+def test_of_another_edition_only_bodies_starts_and_frames_count(scene, die, tmp_path, take):
+    saved = solver.read_recording(path := recorded(tmp_path, take))
+    path.write_bytes(replace(saved, origin=replace(saved.origin, edition=1)).to_bytes())
+    assert api.bake_recording(scene, path).warnings == []
+    api.clear_bake(scene)
+    die.tumble.collider.friction = 1
+    assert "another version" in api.bake_recording(scene, path).warnings[0]
+    api.clear_bake(scene)
+    (moved := die if take == 1 else scene.objects["Plane"]).rotation_euler.z += 0.01
+    with pytest.raises(api.SceneError, match=f'"{moved.name}" has moved'):
+        api.bake_recording(scene, path)
 
 
 def test_what_is_not_simulated_may_change(scene, die, tmp_path):

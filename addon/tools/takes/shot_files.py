@@ -69,7 +69,7 @@ def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> 
         with scene_errors():
             saved = solver.read_recording(path)
         builder = checked_scene(scene)
-        check_recording(scene, builder.shot, saved, path, force=force)
+        builder.warn(None, *check_recording(scene, builder.shot, saved, path, force=force))
         take, before = saved.origin.take if saved.origin else Take(), chosen_take(scene)
         with_take(builder, take)
         choose_take(scene, take)
@@ -82,20 +82,30 @@ def bake_recording(scene: Scene, filepath: FilePath, *, force: bool = False) -> 
 
 def check_recording(
     scene: Scene, shot: Shot, saved: RecordingFile, path: Path, *, force: bool = False
-) -> None:
+) -> list[str]:
+    """Returns the warnings."""
+    warnings = []
     if not force:
-        if saved.origin is None:
+        if (origin := saved.origin) is None:
             raise SceneError(
                 f'"{path.name}" was saved without its shot, so it may be of another scene. '
                 "Turn on Ignore Changes to bake it anyway"
             )
-        if change := saved.origin.change(saved.recording.names, shot):
+        change = origin.change(saved.recording.names, shot)
+        if change and origin.is_of_other_edition:
+            change = origin.lasting_change(saved.recording, shot)
+            warnings.append(
+                f'"{path.name}" is from another version of Tumble, so only its bodies, their '
+                "starting poses and its frames were compared with the scene"
+            )
+        if change:
             raise SceneError(
                 f'"{path.name}" does not match the scene "{scene.name}": {change} since its shot '
                 "was saved. Undo that, or save the shot and run it again"
             )
     if misfit := _mismatch(saved.recording, shot):
         raise SceneError(f'"{path.name}" does not fit the scene "{scene.name}": {misfit}')
+    return warnings
 
 
 def _mismatch(recording: Recording, shot: Shot) -> str | None:

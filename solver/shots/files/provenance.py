@@ -7,11 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..shot import Shot
+from ...algebra.arrays import Floats
+from ..recording import Recording
+from ..shot import Shot, ShotBody
 from ..takes.take import Take
 from .digests import Digests, shot_digest
 from .limits import FileError
 
+_EDITION = 2
+"""Raise it in each release that makes another shot of any unchanged scene."""
+_LASTING = ("frame_count", "frame_rate", "pre_roll", "loop", "plane")
+"""The parts that every edition reads alike."""
+_SAME_POSE = 1e-4
+"""In metres, and in a quaternion's numbers."""
 _SHORT = 8
 """Bytes."""
 _WORDS = {
@@ -20,6 +28,7 @@ _WORDS = {
     "time_scale": "the time scale",
     "plane": "the plane",
     "pre_roll": "the pre-roll",
+    "loop": "the Loop setting",
     "settings": "gravity or the solver's settings",
     "tracks": "a keyed setting",
     "ignored_pairs": "what collides with what",
@@ -40,6 +49,7 @@ class Provenance:
     plane: str | None = None
     take: Take = Take()  # noqa: RUF009 - it is frozen.
     numpy: str = np.__version__
+    edition: int = _EDITION
 
     @classmethod
     def of(cls, shot: Shot, take: Take | None = None) -> Provenance:
@@ -63,7 +73,9 @@ class Provenance:
                 "take": {"number": int(number), "seed": int(seed), "variation": variation},
                 "numpy": str(numpy),
             }:
-                return cls(shot, bodies, parts, plane, Take(number, seed, variation), numpy)
+                take, edition = Take(number, seed, variation), data.get("edition", 1)
+                if isinstance(edition, int):
+                    return cls(shot, bodies, parts, plane, take, numpy, edition)
         raise FileError("its origin is damaged")
 
     def plain(self) -> dict[str, Any]:
@@ -94,6 +106,37 @@ class Provenance:
         if parts:
             return f"{_WORDS.get(parts[0], f'one of the {parts[0]}')} has changed"
         return None if len(now.bodies) == len(self.bodies) else "the bodies have changed"
+
+    @property
+    def is_of_other_edition(self) -> bool:
+        """If so, its digests may differ from those of the very same scene."""
+        return self.edition != _EDITION
+
+    def lasting_change(self, recording: Recording, shot: Shot) -> str | None:
+        """`change`, of only what all editions agree on: the bodies, their start and the frames."""
+        now, names = Provenance.of(shot), [each.name for each in shot.bodies]
+        if found := changed_bodies(recording.names, names):
+            return found
+        for name in _LASTING:
+            if now.parts.get(name) != self.parts.get(name):
+                return f"{_WORDS[name]} has changed"
+        # A take, a pre-roll or a loop moves what is simulated before the first frame.
+        starts_as_given = self.take.is_unchanged and not shot.pre_roll and not shot.loop
+        poses = zip(recording.positions[0], recording.rotations[0], strict=True)
+        moved = [
+            each.name
+            for each, pose, one, other in zip(
+                shot.bodies, poses, now.bodies, self.bodies, strict=False
+            )
+            if one != other and (starts_as_given or each.body is None)
+            if not _starts_at(each, *pose)
+        ]
+        return _listed(moved, "has moved", "have moved") if moved else None
+
+
+def _starts_at(body: ShotBody, position: Floats, rotation: Floats) -> bool:
+    turn = min(np.abs(rotation * sign - body.rotation).max() for sign in (1, -1))
+    return bool(max(turn, np.abs(position - body.position).max()) < _SAME_POSE)
 
 
 def changed_bodies(before: list[str], now: list[str]) -> str | None:
