@@ -283,6 +283,21 @@ def test_particles_become_bodies_as_they_are_born_at_their_speed(scene):
     assert_allclose(poses[-1, :, 2, 3] - poses[-2, :, 2, 3], 0.1, atol=1e-3)
 
 
+@pytest.mark.parametrize("birth", [-2, 0, 1, 2, 3])
+def test_particles_are_read_alike_whether_they_are_cached_or_not(scene, birth):
+    source, _ = instancers.particles(frame_start=birth, frame_end=20)
+    starts = []
+    for frame in (1, 1, 2, 9):
+        starts += [[(*each.position, *each.body.velocity) for each in dynamic()] for _ in range(2)]
+        scene.frame_set(frame)
+        source.update_tag()
+    assert starts == [starts[0]] * 8
+    age = max(1 - birth, 0) * source.particle_systems[0].settings.timestep
+    assert starts[0][0][2::3] == pytest.approx(
+        (3 + age - 9.81 * age**2 / 2, 1 - 9.81 * age), abs=0.01
+    )
+
+
 @pytest.mark.parametrize("socket", ["Count", "Scale"])
 def test_instances_become_bodies_when_their_nodes_first_show_them(scene, socket):
     scene.frame_end = 4

@@ -284,6 +284,24 @@ def attribute_names(obj: Object) -> tuple[str, str, str]:
     return body.velocity_attribute, body.density_attribute, body.frame_attribute
 
 
+def _play_particles(scene: Scene, emitters: list[Object], first: int) -> None:
+    """Up to the `first` frame, since they know only the frame before.
+
+    What Blender shows on frames 1 and 2 depends on its cache. After an edit there, particles that
+    were born earlier stay on their emitter. And one that is born exactly on frame 2 is shown two
+    frames ahead until that frame is cached. So those frames are cached anew.
+    """
+    start = min(scene.frame_start, first)
+    if start <= 2:
+        scene.frame_set(2)
+        for obj in emitters:
+            obj.update_tag()
+        for frame in (1, 2, 1):
+            scene.frame_set(frame)
+    for frame in range(start, first + 1):
+        scene.frame_set(frame)
+
+
 def read_pieces(
     scene: Scene,
     objects: Collection[Object],
@@ -313,9 +331,8 @@ def read_pieces(
                 if wanted := attribute_names(obj) if names is None else names:
                     reader.read_attributes(obj, wanted, realized)
 
-        if any(obj.particle_systems for obj in timed):  # They know only the frame before.
-            for frame in range(min(scene.frame_start, frames[0]), frames[0] + 1):
-                scene.frame_set(frame)
+        if emitters := [obj for obj in timed if obj.particle_systems]:
+            _play_particles(scene, emitters, frames[0])
         for obj in timed:  # Or it would be played until too many were born.
             if _births(_evaluated(obj), frames) > MOST_PIECES:
                 raise too_many_pieces(obj)
