@@ -33,6 +33,7 @@ from ..capture.shot_builder import ShotBuilder
 from ..capture.takes import chosen_take, with_take
 from ..properties.access import tumble_of
 from .background_bake import READING, WRITING, Progress, compile_progress
+from .bake_status.status import shown_frames
 from .live.mode import is_live, stop_live
 
 _SIMULATING = Progress(0.5, "Simulating the take", holds_scene=True)
@@ -61,6 +62,7 @@ def retime_steps(scene: Scene) -> Generator[Progress, None, BakeReport]:
         stop_live()
     began, world = time.perf_counter(), tumble_of(scene)
     builder, times = yield from in_time_slices(_read_take(scene), READING)
+    _check_range(scene, builder.samples.frames)
     take, recording = yield from in_time_slices(_simulate(builder, times), _SIMULATING)
     baked = baked_objects(scene, builder.led)
     strays = stray_objects(scene, builder, take, baked)
@@ -85,6 +87,16 @@ def retime_steps(scene: Scene) -> Generator[Progress, None, BakeReport]:
     with without_preview():
         steps = pipeline.finish.steps(scene, builder, recording, time.perf_counter() - began, own)
         return (yield from in_time_slices(finish_on_close(steps), WRITING))
+
+
+def _check_range(scene: Scene, frames: range) -> None:
+    """A retimed scene has its own end set aside, so only its start can have changed."""
+    baked = shown_frames(scene)
+    if baked[0] != frames[0] or (baked != frames and not is_retimed(scene)):
+        raise SceneError(
+            f"The frame range was {baked[0]} to {baked[-1]} when the scene was baked. "
+            "To retime it, set that range again, or bake again"
+        )
 
 
 def _read_take(scene: Scene) -> Steps[tuple[ShotBuilder, TimeMap]]:

@@ -251,6 +251,7 @@ def test_what_cannot_be_retimed_says_so_and_changes_nothing(scene, monkeypatch):
         state = all_keys(scene), scene.frame_end, {*bpy.data.actions.keys()}
         for owner, name, value, text in (
             (hero.tumble.collider, "friction", 0.01, "otherwise than in its bake"),
+            (scene, "frame_start", 3, f"frame range was 1 to {scene.frame_end} "),
             (scene.tumble.retime, "speed", 0, "never leave"),
             (scene.tumble.retime, "speed", 1e-5, "over 100,000"),
             (scene.tumble, "use_loop", True, "Loop"),
@@ -268,6 +269,14 @@ def test_what_cannot_be_retimed_says_so_and_changes_nothing(scene, monkeypatch):
         api.retime(scene)
     with pytest.raises(api.SceneError, match="Bake Again first"):
         api.lock_bake(scene, [hero])
+
+
+def test_a_shortened_range_is_named(scene):
+    batted()
+    api.bake(scene)
+    scene.frame_end -= 5
+    with pytest.raises(api.SceneError, match=f"frame range was 1 to {scene.frame_end + 5} "):
+        api.retime(scene)
 
 
 def test_an_edit_while_retimed_is_kept_after_loading(scene, tmp_path):
