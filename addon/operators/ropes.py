@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..authoring.ropes.ends import rope_of, tie_rope, untie_rope
+from ..authoring.ropes.ends import rope_of, tie_rope, untie_rope, untied_warnings
 from ..authoring.ropes.make import make_rope, rebuild_rope, remove_rope
 from ..blender.errors import SceneError
 from ..properties.access import is_plain_empty, tumble_of
@@ -58,9 +58,9 @@ class TUMBLE_OT_make_rope(TumbleOperator):
         if self.link and link is None:
             raise SceneError(f'There is no "{self.link}" in this file. Choose an object')
         sides = [side for side in _holders(context) if side[0] not in (curve, link)]
-        select_if_visible(
-            context, make_rope(context.scene, curve, self.links, link=link, tie_to=sides)
-        )
+        rope = make_rope(context.scene, curve, self.links, link=link, tie_to=sides)
+        select_if_visible(context, rope)
+        self.warn(untied_warnings(context.scene, rope, [obj for obj, _ in sides]))
 
 
 class RopeOperator(TumbleOperator):

@@ -23,6 +23,7 @@ from scene_builder import (
 from tumble.addon import api
 from tumble.addon.authoring.ropes.ends import tie_of
 from tumble.addon.authoring.vector_math import distance_to_segment
+from vehicle_builder import add_spline
 
 LEVEL = [(0, 0, 3), (2, 0, 3)]
 
@@ -314,3 +315,17 @@ def test_a_curve_shows_again_only_with_the_last_of_its_ropes(scene):
     for rope, is_last in [(api.make_rope(scene, curve), each) for each in (False, True)]:
         api.remove_rope(scene, rope)
         assert (curve.visible_get(), curve.hide_render) == (is_last, not is_last)
+
+
+def test_a_curve_of_several_splines_is_refused_and_stays_shown(scene):
+    add_spline((curve := line(LEVEL)).data, [(0, 1), (1, 1)])
+    with pytest.raises(api.SceneError, match='"Line" has 2 splines'):
+        api.make_rope(scene, curve)
+    assert scene.objects[:] == [curve]
+    assert curve.visible_get()
+
+
+def test_an_object_that_is_too_far_to_be_tied_is_named(scene, capfd):
+    near, far = add(name="Near", location=LEVEL[-1]), add(name="Far", location=(0, 9, 0))
+    rope_along(LEVEL, near, far)
+    assert 'Not tied to "Far": ' in "".join(capfd.readouterr())

@@ -10,12 +10,14 @@ from ....solver.algebra.arrays import Floats
 from ...blender.actions import animated_settings
 from ...blender.errors import SceneError
 from ...blender.evaluation import on_first_frame, scene_context
+from ...blender.wording import names_text
 from ...properties.access import (
     armatures_of,
     is_active,
     is_joint,
     is_plain_empty,
     is_rope,
+    piece_objects_of,
     tumble_of,
 )
 from ..joints import add_joint, check_side, distances_to
@@ -110,6 +112,18 @@ def note_body(rope: Object, obj: Object, before: str) -> None:
     if (now := tumble_of(obj).body.type) != before:
         note = tumble_of(rope).rope.stash.bodies.add()
         note.obj, note.type, note.given = obj, before, now
+
+
+def untied_warnings(scene: Scene, rope: Object, wanted: list[Object]) -> list[str]:
+    """Of the objects that a new rope was to be tied to."""
+    tied = {tumble_of(obj).joint.a for obj in joints_of(rope)}
+    tied |= {piece for piece, source in piece_objects_of(scene).items() if source in tied}
+    names = [obj.name for obj in dict.fromkeys(wanted) if obj not in tied and obj != rope.parent]
+    text = (
+        f"Not tied to {names_text(names, 3)}: each end takes only the nearest object within "
+        f"{_WITHIN_REACH:.0%} of the rope's length. Use Tie under First End or Last End"
+    )
+    return [text] if names else []
 
 
 def nearest_holders(

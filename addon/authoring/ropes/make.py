@@ -69,7 +69,7 @@ def make_rope(
     With a `link` object it is a chain of those. Each end is tied to whichever of `tie_to`, objects
     or (armature, bone), it is near. The first is otherwise pinned, or tied to the curve's parent.
     """
-    with _planned(scene, curve, links, link, None) as plan:
+    with _planned(scene, curve, links, link, None, is_new=True) as plan:
         sides = (each if isinstance(each, tuple) else (each, "") for each in tie_to)
         holders = nearest_holders(scene, plan.line, line_length(plan.line), sides)
         name = "Rope" if link is None else "Chain"
@@ -159,9 +159,18 @@ def remove_rope(scene: Scene, rope: Any) -> Object | None:
 
 @contextmanager
 def _planned(
-    scene: Scene, curve: Any, count: int, link: Object | None, thickness: float | None
+    scene: Scene,
+    curve: Any,
+    count: int,
+    link: Object | None,
+    thickness: float | None,
+    *,
+    is_new: bool = False,
 ) -> Iterator[_Plan]:
-    """Whatever can go wrong does so here, before anything is changed."""
+    """Whatever can go wrong does so here, before anything is changed.
+
+    A rope of an older release may follow the longest of several splines.
+    """
     if curve.type != "CURVE":
         raise SceneError(f'"{curve.name}" is not a curve. Draw one along the rope', curve)
     if link is not None and (link == curve or not has_geometry(link) or link.type == "EMPTY"):
@@ -172,6 +181,12 @@ def _planned(
         world = np.array(curve.matrix_world)
         if not (lines := longest_first(centre_lines(curve), world)):
             raise SceneError(f'"{curve.name}" has no length. Give it two points or more', curve)
+        if is_new and len(lines) > 1:
+            raise SceneError(
+                f'"{curve.name}" has {len(lines)} splines, and a rope follows one. '
+                "Separate them in Edit Mode, and make a rope of each",
+                curve,
+            )
         model = read_link(link, bpy.context.evaluated_depsgraph_get()) if link else None
     try:
         line, metres, scale = lines[0], metres_per_unit(scene), 1.0
