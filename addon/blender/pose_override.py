@@ -107,8 +107,14 @@ def _mutes_of(constraints: Any) -> list[bool]:
 
 
 def _set_mutes_untagged(wanted: list[tuple[Any, list[bool]]]) -> None:
-    """No array holds them. But given a spare value that it cannot read, `foreach_set` sets the
-    rest, prints the error, and fails before it tags."""
+    """Blender has no supported way to do this. From 4.3, setting `mute` or `enabled` tags the
+    object, as does `foreach_set`, and no array holds them. Its next evaluation would then take the
+    pose away.
+
+    But given a spare value that it cannot read, `foreach_set` sets the rest, prints the error, and
+    fails before it tags. If that ever changes, the mutes are still restored, and only the preview
+    suffers.
+    """
     with ExitStack() as stack:
         set_temporarily(stack, sys, "excepthook", lambda *_: None)
         for constraints, mutes in wanted:

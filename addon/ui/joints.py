@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ..bake.joint_readings import read_joint
 from ..blender.scene_settings import metres_per_unit, plane_of
-from ..properties.access import is_joint, tumble_of
+from ..properties.access import held_piece, is_joint, tumble_of
 from ..properties.joint_types import DEGREES, motor_degree, type_of
 from ..properties.joints import LINEAR_ALIASES
 from .base import (
@@ -48,9 +48,16 @@ def _draw_side(layout: Any, joint: Any, side: str, label: str) -> None:
     layout = layout.column(align=True)
     blank = "The Path's Own" if (joint.type, side) == ("PATH", "a") else "World"
     layout.prop(joint, side, placeholder="Needed" if type_of(joint).ratio else blank, text=label)
-    obj = getattr(joint, side)
+    draw_held(layout, joint, side)
+
+
+def draw_held(layout: Any, joint: Any, side: str) -> None:
+    """Which bone or piece of the object on that side."""
+    obj, name = getattr(joint, side), f"bone_{side}"
     if obj is not None and obj.type == "ARMATURE":
-        layout.prop_search(joint, f"bone_{side}", obj.data, "bones", text="Bone")
+        layout.prop_search(joint, name, obj.data, "bones", text="Bone")
+    elif obj is not None and held_piece(obj, getattr(joint, name)):
+        layout.prop(joint, name, text="Piece")
 
 
 def _can_move(context: Any, degree: int) -> bool:

@@ -6,6 +6,7 @@ from ..authoring.ropes.ends import ENDS, rope_of, tie_of
 from ..properties.access import is_character, tumble_of
 from .base import ObjectPanel, draw_layers, draw_props, named_row
 from .buttons import draw_button
+from .joints import draw_held
 
 
 def draw_rope(layout: Any, rope: Any) -> None:
@@ -43,8 +44,7 @@ def _draw_end(layout: Any, rope: Any, end: str) -> None:
     row.use_property_split = False
     row.prop(joint, "a", text="", placeholder="World")
     row.operator("tumble.untie_rope", text="", icon="PINNED", depress=True).end = end
-    if joint.a is not None and joint.a.pose:
-        layout.prop_search(joint, "bone_a", joint.a.pose, "bones", text="Bone")
+    draw_held(layout, joint, "a")
 
 
 class TUMBLE_PT_rope_layers(ObjectPanel):

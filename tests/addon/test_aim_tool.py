@@ -360,6 +360,13 @@ def test_a_miss_changes_nothing_until_it_is_accepted(scene, here):
     assert not bpy.ops.tumble.accept_miss.poll()
 
 
+def test_a_miss_that_is_still_moving_suggests_more_frames(scene, here):
+    select(configure(brick((0, 0, 0)), location=(0, 0, 20)))
+    scene.frame_end = 36  # It is still falling.
+    assert not api.aim(scene, seconds=0.2).hit
+    assert "try more frames" in " ".join(draw_panels("TUMBLE_PT_aim").texts)
+
+
 def test_a_miss_is_not_accepted_for_a_scene_that_has_changed(scene, here):
     body = walled_in()
     assert not api.aim(scene, seconds=0.2).hit

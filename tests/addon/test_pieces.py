@@ -12,6 +12,7 @@ import rope_builder
 from export_reader import difference, rendered
 from export_scenes import Nodes, shelved
 from instancers import bricks, points, row
+from panel_recorder import draw_panels
 from scene_builder import add, configure, empty, floor, joint, key, play, shot, world
 from tumble.addon import api
 from tumble.addon.bake import pipeline
@@ -139,6 +140,17 @@ def test_a_mesh_that_a_script_holds_of_the_source_is_not_freed(scene, kind):
     if source.type != "MESH":
         assert_allclose(points_of(held), before)
     assert api.bake(scene).bodies == len(pieces(source.name))
+
+
+def test_the_panels_show_which_piece_is_held(scene):
+    bricks()
+    api.bake(scene)
+    top, held = world(last := pieces()[2])[:3, 3], api.add_joint(scene, None, pieces()[0], "FIXED")
+    rope = api.make_rope(scene, rope_builder.line([top, top + np.array([0, 0, 1])]), tie_to=[last])
+    for obj, panel, names in ((held, "joint", ["bone_b"]), (rope, "rope", ["bone_a"])):
+        rope_builder.select(obj)
+        shown = draw_panels(f"TUMBLE_PT_{panel}").shown
+        assert [name for name in shown if name.startswith("bone_")] == names
 
 
 def test_joints_hold_baked_pieces_in_later_bakes(scene):

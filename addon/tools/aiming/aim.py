@@ -72,7 +72,7 @@ class AimReport:
 def miss_text(ending: Ending) -> str:
     faults = [f"{length_text(ending.distance)} off"]
     faults += [f"tilted {math.degrees(ending.angle):.0f}°"] * (ending.angle > math.radians(5))
-    faults += ["still moving"] * (ending.speed > ending.distance)
+    faults += ["still moving (try more frames)"] * (ending.speed > ending.distance)
     return ", ".join(faults)
 
 
