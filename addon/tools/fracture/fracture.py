@@ -38,6 +38,7 @@ from ...properties.access import (
     is_simulated,
     is_vehicle,
     is_wheel,
+    piece_objects_of,
     tumble_of,
 )
 from .pieces import collection_for, inherit_body, inside_material, mass_to_share, place
@@ -108,6 +109,7 @@ def fracture(
 def _take_bake_off(stack: ExitStack, scene: Scene, objects: list[Object]) -> None:
     check_unlocked(scene, objects)
     baked, keep = baked_objects(scene), set(scene.objects).difference(objects)
+    keep -= {piece for piece, source in piece_objects_of(scene).items() if source in objects}
     if any(map(is_hidden_source, objects)) or not set(baked).isdisjoint(objects):
         stack.enter_context(generated_objects.replacing(scene, keep))
         stack.enter_context(hiding(scene, (), keep))
