@@ -15,7 +15,7 @@ import numpy as np
 from bpy.types import Action, Depsgraph, Object
 
 from ..blender import actions
-from ..blender.clips import Clip, compatible_clips, own_clips
+from ..blender.clips import Clip, compatible_clips, own_clips, repeated_clip
 from ..blender.evaluation import settings_at
 from ..blender.fcurves import CurveCopy, copy_keys, curves_digest, fill_curve
 from ..blender.key_signatures import SignedKeys
@@ -55,7 +55,7 @@ def is_result(action: Any) -> bool:
 
 
 def source_clips(rig: Object, *, needs_bones: bool = True) -> dict[Action, Clip]:
-    """The artist's actions that a rig plays or that fit its bones, without any bake or result."""
+    """The artist's actions that a rig plays or that fit its bones, without what Tumble made."""
     clips = [*own_clips(rig, needs_bones=needs_bones), *compatible_clips(rig)]
     found = {clip.action: clip for clip in reversed(clips)}
     stash = tumble_of(rig).stash
@@ -64,7 +64,7 @@ def source_clips(rig: Object, *, needs_bones: bool = True) -> dict[Action, Clip]
     return {
         action: clip
         for action, clip in found.items()
-        if not ownership.is_bake(action) and not is_result(action)
+        if not (ownership.is_bake(action) or is_result(action) or repeated_clip(action))
     }
 
 

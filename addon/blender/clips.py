@@ -8,7 +8,11 @@ import bpy
 
 from . import actions
 from .evaluation import settings_at
+from .fcurves import curves_digest
 
+REPEATS = "tumble_repeats"
+"""On a repeating copy of a clip: the action that it repeats."""
+_AS_COPIED = "tumble_digest"
 _BONE = r'pose\.bones\["((?:[^"\\]|\\.)*)"\]'
 _BONE_CHANNEL = re.compile(rf"{_BONE}(?!\.tumble[._])")
 _SETTING = re.compile(rf"({_BONE}\.)?tumble[._]")
@@ -25,6 +29,21 @@ class Clip(NamedTuple):
 def is_setting(path: str) -> bool:
     """Whether a data path leads to one of Tumble's settings."""
     return _SETTING.match(path) is not None
+
+
+def mark_repeat(copy: Any, source: Any) -> None:
+    copy[REPEATS], copy[_AS_COPIED] = source, _motion_digest(copy)
+
+
+def repeated_clip(action: Any) -> Any:
+    """The action that this one only repeats. None once the artist has edited its motion."""
+    is_intact = _AS_COPIED in action and action[_AS_COPIED] == _motion_digest(action)
+    return action.get(REPEATS) if is_intact else None
+
+
+def _motion_digest(action: Any) -> str:
+    curves = (each for _, bag in actions.channelbags_by_slot(action) for each in bag.fcurves)
+    return curves_digest(each for each in curves if not is_setting(each.data_path))
 
 
 def own_clips(armature: Any, *, needs_bones: bool = True) -> list[Clip]:

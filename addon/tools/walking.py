@@ -12,7 +12,15 @@ from ..authoring.object_meshes import object_mesh
 from ..authoring.ragdolls.directing import fall_frames, go_limp
 from ..authoring.ragdolls.parts import check_editable
 from ..blender import actions, matrices
-from ..blender.clips import Clip, fitting_clips, is_setting, motion_span, rest_bones
+from ..blender.clips import (
+    REPEATS,
+    Clip,
+    fitting_clips,
+    is_setting,
+    mark_repeat,
+    motion_span,
+    rest_bones,
+)
 from ..blender.errors import SceneError
 from ..blender.evaluation import refresh_frame, scene_context, scene_of
 from ..blender.fcurves import CurveCopy
@@ -22,8 +30,6 @@ from ..capture.characters.build import up_in
 from ..capture.characters.dimensions import measure_character
 from ..properties.access import armatures_of, character_objects, character_of, tumble_of
 
-REPEATS = "tumble_repeats"
-"""Marks a repeating copy of a clip."""
 _SAMPLES = 32
 _PLANTED, _TRAVELS = 0.02, 0.25
 """In the figure's heights: of a sole above the ground, and of a clip that leaves the spot."""
@@ -78,7 +84,6 @@ def _repeat(armature: Any, clip: Clip) -> None:
     old, played = animation.action, actions.played_fcurves(animation)
     own = [each for each in actions.slot_fcurves(*clip[:2]) if not is_setting(each.data_path)]
     action: Any = bpy.data.actions.new(f"{clip.action.name} Repeated")
-    action[REPEATS] = True
     curves, handle = actions.ensure_slot(action, armature)
     for copy in (CurveCopy.of(each) for each in played if is_setting(each.data_path)):
         copy.write(curves)
@@ -92,6 +97,7 @@ def _repeat(armature: Any, clip: Clip) -> None:
             bpy.data.actions.remove(old)
         else:
             old.use_fake_user = True
+    mark_repeat(action, clip.action)
 
 
 def _cycle(curve: Any, clip: Clip) -> None:

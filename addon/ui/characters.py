@@ -7,9 +7,9 @@ from bpy.types import Menu
 from ..authoring.characters import character_root
 from ..authoring.ragdolls.selection import rig_of
 from ..bake.clip_baking import clips_of
+from ..blender.clips import REPEATS
 from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
 from ..properties.baked_values import GAIT
-from ..tools.walking import REPEATS
 from .base import (
     ObjectPanel,
     PropertiesPanel,

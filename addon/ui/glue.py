@@ -17,7 +17,8 @@ def draw_glue_strength(layout: Any, obj: Any) -> None:
     draw_prop(layout, glue, "factor", text="Glue Factor")
     name, bond = glue_material_of(obj), bond_of(obj)
     label, way = MATERIALS[name].label if name else "Mortar", "bends" if bond.ductility else "snaps"
-    draw_note(layout, f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa", "INFO")
+    holds = f"{label}: {way} at {bond.strength * glue.factor:,.0f} kPa"
+    draw_note(layout, holds if glue.factor else "The glue has let go", "INFO")
 
 
 class TUMBLE_PT_glue(ObjectPanel):

@@ -257,7 +257,7 @@ def test_a_ball_that_rolls_on_is_warned_of(scene, here):
     aimed(add("uv_sphere", location=(0, 0, 0.5)), (2, 1, 0))
     report = api.aim(scene)
     assert report.endings[0].distance < 0.02
-    assert "Rolling Resistance" in report.warnings[-1]
+    assert "Roll Friction" in report.warnings[-1]
 
 
 def test_the_artists_other_keys_stay_and_a_twin_keeps_its_own(scene, here):
@@ -365,6 +365,17 @@ def test_a_miss_that_is_still_moving_suggests_more_frames(scene, here):
     scene.frame_end = 36  # It is still falling.
     assert not api.aim(scene, seconds=0.2).hit
     assert "try more frames" in " ".join(draw_panels("TUMBLE_PT_aim").texts)
+
+
+@pytest.mark.parametrize("deleted", ["body", "target"])
+def test_a_miss_is_shown_until_its_object_or_target_is_deleted(scene, here, deleted):
+    body = walled_in()
+    api.aim(scene, seconds=0.2)
+    body.name = "Renamed"
+    assert shown_attempt(scene) is not None
+    bpy.data.objects.remove(body if deleted == "body" else body.tumble.aim.target)
+    assert shown_attempt(scene) is None
+    assert not bpy.ops.tumble.accept_miss.poll()
 
 
 def test_a_miss_is_not_accepted_for_a_scene_that_has_changed(scene, here):

@@ -9,7 +9,7 @@ import pytest
 from mathutils import Matrix, Quaternion, Vector
 from numpy.testing import assert_allclose
 
-from scene_builder import add, key, shot, shot_body, sole_shape
+from scene_builder import add, key, play, shot, shot_body, sole_shape
 from tumble.addon import api
 from tumble.addon.bake.scene_check import read_scene
 from tumble.solver import Box3, Capsule, Cone, ConvexHull, Cylinder, MeshShape, Sphere
@@ -118,6 +118,16 @@ def test_flat_meshes_get_thickness_and_floors_keep_their_surface():
     assert np.ptp(points @ (0, -math.sin(0.6), math.cos(0.6))) == pytest.approx(0.004, abs=1e-6)
     collider = shot_body(ground).collider
     assert collider.offset[2] + collider.shape.half[2] == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("primitive", ["cube", "uv_sphere", "cylinder"])
+def test_a_new_object_in_a_new_plane_comes_out_on_top(scene, primitive):
+    scene.frame_end = 48
+    add("plane", "PASSIVE", make={"size": 2})
+    obj = add(primitive, make={"size": 2} if primitive == "cube" else {"radius": 1})
+    api.bake(scene)
+    heights = play(obj)[:, 0, 2, 3]
+    assert (heights[0], heights[-1], heights.max()) == pytest.approx((0, 1, 1), abs=0.01)
 
 
 def test_equal_geometry_shares_one_shape():

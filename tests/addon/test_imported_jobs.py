@@ -103,6 +103,25 @@ def test_a_fall_does_not_lengthen_the_exported_cycle(scene, tmp_path):
     assert_allclose(bpy.data.actions[0].frame_range, (0, imported.CYCLE), atol=1e-3)
 
 
+def test_the_repeating_copy_is_exported_only_once_it_is_edited(scene, tmp_path):
+    def exported():
+        select(rig)
+        return set(api.export(scene, tmp_path / "run.glb", content="SELECTED").clips)
+
+    scene.frame_end, rig = 12, imported.runner()
+    run = rig.animation_data.action
+    scene.collection.objects.link(rig.copy())  # Another figure still plays the clip itself.
+    api.walk_with_clip(rig, run)
+    api.knock_down(rig, 8)
+    api.bake(scene)
+    run.name = "Sprint"
+    assert exported() == {"Sprint", "Tumble Bake"}
+    api.clear_bake(scene)
+    assert api.clips_of(rig) == [run]
+    actions.played_fcurves(rig.animation_data)[0].keyframe_points[1].co.y += 0.1
+    assert "Run Repeated" in exported()
+
+
 def test_a_car_is_exported_while_its_lap_is_selected(scene, tmp_path):
     vehicle_builder.road()
     select(api.add_lap(vehicle_builder.car()[0]))

@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 
 from ...bake.clips import baked_clips, is_result, source_clips, undo_results
 from ...blender import actions
-from ...blender.clips import fitting_clips, motion_span, rest_bones
+from ...blender.clips import fitting_clips, motion_span, repeated_clip, rest_bones
 from ...blender.evaluation import keeping_values, settings_at
 from ...blender.modes import check_not_tweaking
 from ...blender.temporary_changes import restore_later, set_temporarily
@@ -80,7 +80,7 @@ def _own_actions(rig: Object) -> dict[Action, Playback]:
     taken = {user.action for obj in others for user in actions.action_users(obj)}
     taken.update(each for obj in others for each in baked_clips(obj))
     played = {user.action: _playback(user) for user in actions.action_users(rig)}
-    own = {*played, *baked_clips(rig)}
+    own = {*played, *map(repeated_clip, played), *baked_clips(rig)}
     return {
         action: Playback(action, clip.slot_handle)
         for action, clip in source_clips(rig, needs_bones=False).items()

@@ -140,8 +140,11 @@ def aim_steps(
     metres = builder.samples.metres
     if not best.hit:
         offer = [(obj.session_uid, setting) for obj, setting in changes]
+        targets = filter(None, map(target_of, objects))
+        subjects = frozenset(obj.session_uid for obj in (*objects, *targets))
+        signature = scene_signature(scene)
         show_attempt(
-            scene, ShownAttempt(best.endings, names, metres, seed, offer, scene_signature(scene))
+            scene, ShownAttempt(best.endings, names, metres, seed, offer, signature, subjects)
         )
     endings = [
         AimEnding(
@@ -155,7 +158,7 @@ def aim_steps(
     ]
     settings, spent = [setting for _, setting in changes], time.perf_counter() - began
     warnings = builder.warnings + [
-        f'"{name}" still moves as the shot ends. Add frames, or for a ball Rolling Resistance'
+        f'"{name}" still moves as the shot ends. Add frames, or give a ball Roll Friction'
         for name, each in zip(names, best.endings, strict=True)
         if best.hit and each.speed > _MOVING
     ]

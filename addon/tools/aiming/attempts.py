@@ -23,6 +23,8 @@ class ShownAttempt:
     """What accepting a miss would store, with each object's `session_uid`."""
     signature: Any = None
     """Of the scene that the offer is for."""
+    subjects: frozenset[int] = frozenset()
+    """The `session_uid` of each aimed object and target. It is shown while the scene has them."""
     draw_cache: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -31,7 +33,10 @@ _shown: dict[int, ShownAttempt] = {}
 
 
 def shown_attempt(scene: Scene) -> ShownAttempt | None:
-    return _shown.get(scene.session_uid)
+    shown = _shown.get(scene.session_uid)
+    if shown and not shown.subjects.issubset(obj.session_uid for obj in scene.objects):
+        return None
+    return shown
 
 
 def offered_miss(scene: Scene) -> ShownAttempt | None:
