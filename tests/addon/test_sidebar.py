@@ -21,6 +21,14 @@ def adjustable(obj):
     return set(draw_panels("TUMBLE_PT_adjust").shown)
 
 
+def test_glue_that_is_released_says_so():
+    api.glue([cube := add(), add(location=(1, 0, 0))])
+    select(cube)
+    assert "Mortar: snaps at 100 kPa" in draw_panels("TUMBLE_PT_adjust").texts
+    cube.tumble.glue.factor = 0
+    assert "The glue has let go" in draw_panels("TUMBLE_PT_adjust").texts
+
+
 def test_the_sidebar_follows_the_work():
     tops = [each for each in ui.CLASSES if not hasattr(each, "bl_parent_id")]
     labels = [each.bl_label for each in tops if getattr(each, "bl_category", "") == "Tumble"]
