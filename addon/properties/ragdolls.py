@@ -399,7 +399,7 @@ def _on_parent_change(joint: PropertyGroup, context: object) -> None:
 class TumbleBoneJoint(BoneLimits, JointBearing, PropertyGroup):
     type: choice(
         "Type",
-        "How this part turns, at its head, against the nearest part above it",
+        "How this part turns against the nearest part above it",
         items=JOINT_ITEMS[:3],
         update=notify_watchers,
     )
@@ -407,6 +407,11 @@ class TumbleBoneJoint(BoneLimits, JointBearing, PropertyGroup):
         "Hangs From",
         "The bone that this part is joined to. Leave it empty for the nearest part above it",
         update=_on_parent_change,
+    )
+    at_tail: switch(
+        "Turn at Tail",
+        "Put the joint at the bone's tail instead of its head, for a bone that points to the body",
+        update=notify_watchers,
     )
     axis: vector(
         "Axis",

@@ -118,6 +118,7 @@ class _Joint(_Part):
             draw_note(layout, f'Held by the animation of "{above}"', "ANIM")
         elif above != joint.parent:
             layout.label(text=f'Joined to "{above}"', icon="LINKED")
+        layout.prop(joint, "at_tail")
         if not _turns_in_plane(context, bone):
             if plane_of(context.scene) is not None:
                 draw_note(layout, "In 2D it turns only in the plane", "INFO")

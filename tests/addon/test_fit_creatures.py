@@ -2,10 +2,14 @@
 
 import addon_utils
 import bpy
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import rig_builder as rigs
 from rig_builder import Bone
+from rigger import connect
+from scene_builder import floor, play
 from tumble.addon import api
 
 
@@ -29,16 +33,54 @@ def test_a_face_and_toes_get_no_parts_whatever_they_are_called(kind):
     assert 20 < named <= unnamed <= named + 8
 
 
-@pytest.mark.parametrize("step", [0.2, 0.05])
-def test_a_tail_whose_bones_run_towards_the_body_does_not_fall_off(step):
+def with_backward_tail(step, **options):
     body = [bone for bone in rigs.quadruped_bones() if "Tail" not in bone.name]
     tail = rigs.chain_bones(3, (0, 0.3 + 3 * step, 0.5), (0, -step, 0), name="tail")
-    rig = rigs.build(body + tail)
+    return rigs.build(body + tail, **options)
+
+
+def assert_hangs_together(bones):
+    """Each bone's tail stays at the head of the one before, and the last one sinks."""
+    poses = play(*bones)
+    tails = [poses[:, at, :3] @ (0, bone.bone.length, 0, 1) for at, bone in enumerate(bones)]
+    assert_allclose(np.stack(tails, 1)[:, 1:], poses[:, :-1, :3, 3], atol=1e-3)
+    heights = poses[:, -1, 2, 3] - poses[:, 0, 2, 3]
+    assert heights.min() < heights[0] - 0.05
+
+
+@pytest.mark.parametrize("step", [0.2, 0.05])
+def test_a_tail_whose_bones_run_towards_the_body_does_not_fall_off(step):
+    rig = with_backward_tail(step)
 
     bones = [rig.pose.bones[name] for name in api.fit_ragdoll(rig).parts]
 
     assert [bone.name for bone in bones if bone.tumble.joint.type == "NONE"] == ["Hips"]
-    assert len(bones) == len(body)
+    assert rig.pose.bones["tail2"].tumble.joint.parent == "Hips"
+
+
+@pytest.mark.parametrize("chosen", [None, ["tail0", "tail1", "tail2"]], ids=["whole", "tail"])
+def test_such_a_tail_swings_from_the_body(scene, chosen):
+    scene.frame_end, rig = 16, with_backward_tail(0.2, scale=0.5)
+    connect(rig, "tail1", "tail2")
+    api.fit_ragdoll(rig, bones=chosen)
+    floor()
+
+    assert api.bake(scene).warnings == []
+    assert_hangs_together([rig.pose.bones[name] for name in ("Hips", "tail2", "tail1", "tail0")])
+
+
+def test_the_tail_of_rigifys_cat_is_simulated_and_baked_to_its_controls(scene):
+    metarig("cat", named=True)
+    bpy.ops.pose.rigify_generate()
+    scene.frame_end, rig = 16, bpy.context.object
+    names = [f"DEF-tail.00{number}" for number in range(1, 5)]
+    assert set(names) < set(api.fit_ragdoll(rig).parts)
+    floor()
+
+    report = api.bake(scene)
+
+    assert (report.warnings, report.fallbacks) == ([], [])
+    assert_hangs_together([rig.pose.bones[name] for name in ("DEF-spine", *names)])
 
 
 def test_a_short_paw_is_a_part():

@@ -118,7 +118,8 @@ def test_the_repeating_copy_is_exported_only_once_it_is_edited(scene, tmp_path):
     assert exported() == {"Sprint", "Tumble Bake"}
     api.clear_bake(scene)
     assert api.clips_of(rig) == [run]
-    actions.played_fcurves(rig.animation_data)[0].keyframe_points[1].co.y += 0.1
+    curves = actions.played_fcurves(rig.animation_data)
+    next(each for each in curves if each.modifiers).keyframe_points[1].co.y += 0.1
     assert "Run Repeated" in exported()
 
 

@@ -34,7 +34,7 @@ _FLIPS = np.array([[-1.0, 1, 1], [1, 1, -1], [1, -1, 1], [-1, -1, -1]])
 _SECTIONS = ("body", "collider", "joint")
 _PLAIN_JOINT = (
     *("type", "use_limit", "use_cone", "cone_angle", "friction", "tolerate_start"),
-    *("use_ellipse", "side_angle", "use_bearing_friction", "bearing_friction"),
+    *("use_ellipse", "side_angle", "use_bearing_friction", "bearing_friction", "at_tail"),
 )
 
 

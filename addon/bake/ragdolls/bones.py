@@ -55,9 +55,13 @@ class BoneTransforms:
             # Not even a joint's tiny gap may stretch a limb.
             if (parent := ragdoll.hierarchy.joined.get(name)) is not None:
                 above, anchors = self._bodies[parent][:, :3], ragdoll.heads(name)[..., None]
-                body[:, :3, 3] = (above[..., :3] @ anchors)[..., 0] + above[..., 3]
+                joint = (above[..., :3] @ anchors)[..., 0] + above[..., 3]
             elif name in ragdoll.hierarchy.hung_from:
-                body[:, :3, 3] = (baked @ self._into_authored @ ragdoll.world(name))[:, :3, 3]
+                animated = baked @ self._into_authored @ ragdoll.world(name)
+                joint = animated[:, :3] @ ragdoll.hierarchy.joint_points[name]
+            else:
+                continue
+            body[:, :3, 3] = joint - body[:, :3, :3] @ ragdoll.joint_point(name)
         self._posed: dict[str, Floats] = {}
         """Where the keys really put each bone, in its armature's space."""
         if earlier and earlier._ragdoll.mounts.keys() != ragdoll.mounts.keys():

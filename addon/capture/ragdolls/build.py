@@ -169,7 +169,8 @@ def add_part_joint(
         # A character takes its ragdoll along in a way of its own.
         holder = host if host and character_of(node.obj) else parent
         frame = samples.rigid[holder]
-        anchors = poses.without_noise((matrices.inverse(frame) @ poses.world(node.bone))[:, :3, 3])
+        local = matrices.inverse(frame) @ poses.world(node.bone)
+        anchors = poses.without_noise(local[:, :3] @ hierarchy.joint_points[node.bone])
         if holder == parent and (host or len(anchors) > 1):
             # Scenery that goes with the part's own head passes on its speed and its cuts.
             motion = builder.motion_of(frame @ matrices.compose(np.eye(3), anchors - anchors[0]))

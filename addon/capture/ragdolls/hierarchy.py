@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ....solver.algebra.arrays import Floats
 from ...authoring.ragdolls.fitting.name_parsing import NECK, read_name
 from ...authoring.ragdolls.mirroring import Opposites
 from ...authoring.vector_math import distance_to_segment
@@ -39,6 +40,9 @@ class PartHierarchy:
         for name in self.parts:
             self._join(name)
         self.parts = dict.fromkeys(sorted(self.parts, key=lambda name: len(self.path(name))))
+
+        self.joint_points = {name: self._joint_point(name) for name in self.parts}
+        """(4,): where each part's joint is in its bone. It is the head, or else the tail."""
 
         self._followers = _BoneFollowers(armature, self.parts, self.dependencies)
         self._animated = {
@@ -95,6 +99,12 @@ class PartHierarchy:
 
     def _chosen_parent(self, name: str) -> str:
         return tumble_of(Node(self.armature, name).owner).joint.parent
+
+    def turns_at_tail(self, name: str) -> bool:
+        return bool(tumble_of(Node(self.armature, name).owner).joint.at_tail)
+
+    def _joint_point(self, name: str) -> Floats:
+        return np.array([0.0, self._bones[name].length * self.turns_at_tail(name), 0.0, 1.0])
 
     def _join(self, name: str) -> None:
         node, chosen = Node(self.armature, name), self._chosen_parent(name)
@@ -153,7 +163,8 @@ class PartHierarchy:
     def _bending(self, part: str) -> list[str]:
         """A limb bends at its joints alone, and a bone that carries other parts stays with them."""
         found: list[str] = []
-        if tumble_of(Node(self.armature, part).owner).joint.type != "BALL":
+        joint = tumble_of(Node(self.armature, part).owner).joint
+        if joint.type != "BALL" or joint.at_tail:
             return found
         others = {b for name in self.joined if name != part for b in self.lineage(self.above[name])}
         heads, fixed = self._followers.heads, self.dependencies.ancestors(self.joined[part])

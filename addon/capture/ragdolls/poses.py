@@ -142,19 +142,23 @@ class RagdollPoses:
         )
 
     def heads(self, part: str) -> Floats:
-        """(frames or 1, 3): a joined part's head, in the frame of the part above it."""
+        """(frames or 1, 3): a joined part's head, or its tail if it turns there, in the frame of
+        the part above it."""
         above = self.hierarchy.above[part]
         local = matrices.inverse(self.poses(above)) @ self.poses(part)
-        heads = self._held_in(
-            self.hierarchy.joined[part], matrices.compose(np.eye(3), local[:, :3, 3])
-        )
+        points = local[:, :3] @ self.hierarchy.joint_points[part]
+        heads = self._held_in(self.hierarchy.joined[part], matrices.compose(np.eye(3), points))
         return self.without_noise((self.in_part(above)[self._distinct] @ heads)[:, :3, 3])
 
+    def joint_point(self, part: str) -> Floats:
+        """(3,): the same end of a part's bone, in its own frame."""
+        return self.mounts[part][0, :3, :3] @ self.hierarchy.joint_points[part][:3]
+
     def pivot(self, part: str) -> Floats:
-        """(3,): a part's joint in its own frame. It is at its head, or amid the bones that share
+        """(3,): a part's joint in its own frame. It is at one end, or amid the bones that share
         its bend, since a curve takes its end nearly where a turn about its middle would."""
         if part not in self.hierarchy.bending:
-            return np.zeros(3)
+            return self.joint_point(part)
         names = [*self.hierarchy.bending[part], part]
         bones = [Node(self.armature, each).owner.bone for each in names]
         into_part = self.mounts[part][0] @ np.array(bones[-1].matrix_local.inverted())

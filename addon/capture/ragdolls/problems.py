@@ -54,6 +54,8 @@ def _connections(poses: RagdollPoses) -> Iterator[str]:
         stays = (
             owner in (name, hierarchy.joined.get(name)) if owner else name in hierarchy.hung_from
         )
+        # A parent that hangs from this bone by its tail meets it just where it is connected.
+        stays |= hierarchy.joined.get(parent) == name and hierarchy.turns_at_tail(parent)
         if node.owner.bone.use_connect and not stays:
             yield (
                 f'The {node.label} is connected to "{parent}", so keys cannot move it away from '

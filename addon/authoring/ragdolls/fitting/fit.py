@@ -235,6 +235,10 @@ def _store_parts(
         parent = None if part.parent is None else skeleton.names[part.parent]
         if parent in names and bone_above(armature, bone.name, names) != parent:
             settings.joint.parent = parent
+        if part.bone in skeleton.reversed:  # In the rig, the bones above it are nearer its tip.
+            settings.joint.at_tail = True
+            above = skeleton.parent[part.bone] if part.parent is None else part.parent
+            settings.joint.parent = skeleton.names[above or 0]
     tumble_of(armature).ragdoll.enabled = True
 
 

@@ -54,6 +54,7 @@ def plan_generic(skeleton: Skeleton, among: Collection[int] | None) -> Plan:
         along = part.along
         if part.parent is None:
             hangs = among is not None and any(b not in among for b in skeleton.rig_ancestry(bone))
+            hangs |= bone in skeleton.reversed
             part.joint = ball_joint(along, 0.8, 0.4) if hangs else None
         elif symmetry and bone in twins:
             part.joint = _limb_joint(skeleton, parts, part, symmetry)

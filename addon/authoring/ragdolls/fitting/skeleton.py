@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class Skeleton:
         self.tails: Floats = np.array([bone.tail_local for bone in bones], dtype=float)
         self.rig_parent = [self.index[bone.parent.name] if bone.parent else None for bone in bones]
         self.world_up = unit(np.linalg.inv(np.array(armature.matrix_world)[:3, :3])[:, 2])
-        self.view, self.origins = view, self.heads
+        self.view, self.origins = view, self.heads.copy()
         """The bones' heads as they are in the rig."""
         if view is not None:
             self.heads, self.tails = view.project(self.heads), view.project(self.tails)
@@ -85,8 +85,10 @@ class Skeleton:
         while controls := [bone for bone in self.roots() if self._is_root_control(bone, mapped)]:
             self.members = [bone for bone in self.members if bone not in controls]
             self._link(armature)
+        self.reversed: set[int] = set()
+        """Bones that point to the body. Here their ends are swapped, as is their parenting."""
         self.backward = _join_loose_branches(self)
-        """Bones that run towards the body. A joint is at a bone's head, so they can have none."""
+        """Bones that run towards the body, but whose tails do not show where their joints are."""
         self.symmetry = _pair_limbs(self, view) if view else _find_symmetry(self)
         self.twins = self.symmetry.twins if self.symmetry else {}
 
@@ -220,7 +222,8 @@ def _join_loose_branches(skeleton: Skeleton) -> set[int]:
     """Grow a tree from the likeliest trunk, the nearest loose branch first.
 
     A foot may be parented to the root for its IK, and an export may flatten a whole rig.
-    Returns the bones of the branches that touch it only with their tips, as Rigify's tails do.
+    A branch that touches it only with its tip, as Rigify's tails do, is reversed. Returns the
+    bones of those that cannot be.
     """
     backward: set[int] = set()
     loose = sorted(skeleton.roots(), key=lambda root: _likeness_to_trunk(skeleton, root))
@@ -228,10 +231,13 @@ def _join_loose_branches(skeleton: Skeleton) -> set[int]:
         best: dict[int, tuple[float, int]] = {}
         joined = loose.pop()
         for root in [root for root in loose if _runs_into(skeleton, root, joined)]:
-            backward.update(skeleton.subtree(root))
+            loose.remove(root)
+            if skeleton.has_true_tails:
+                root = _reverse(skeleton, root, joined)  # noqa: PLW2901
+            else:
+                backward.update(skeleton.subtree(root))
             skeleton.parent[root] = joined
             skeleton.children[joined].append(root)
-            loose.remove(root)
         while True:
             for root, cost in _joining_costs(skeleton, joined, loose).items():
                 best[root] = min(cost, best.get(root, cost))
@@ -252,6 +258,24 @@ def _runs_into(skeleton: Skeleton, root: int, trunk: int) -> bool:
     tips = np.array([skeleton.tip(bone) for bone in bones[1:]])
     gap = np.linalg.norm(tips - skeleton.heads[trunk], axis=1).min()
     return bool(gap < _MEETING * skeleton.size < skeleton.span(root, trunk))
+
+
+def _reverse(skeleton: Skeleton, root: int, trunk: int) -> int:
+    """Hang a branch from where it meets the trunk, pointing outwards. Returns its new root."""
+    heads, tails = skeleton.heads, skeleton.tails
+    nearest = min(skeleton.subtree(root), key=lambda bone: length(tails[bone] - heads[trunk]))
+    for upper, lower in pairwise(skeleton.ancestry(nearest)):
+        skeleton.children[lower].remove(upper)
+        skeleton.children[upper].append(lower)
+        skeleton.parent[lower] = upper
+    skeleton.parent[nearest] = None
+    for bone in skeleton.subtree(nearest):
+        above = skeleton.parent[bone]
+        start = heads[trunk] if above is None else tails[above]
+        if length(tails[bone] - start) < length(heads[bone] - start):
+            heads[bone], tails[bone] = tails[bone].copy(), heads[bone].copy()
+            skeleton.reversed.add(bone)
+    return nearest
 
 
 def _likeness_to_trunk(skeleton: Skeleton, root: int) -> tuple[bool, bool, float, int]:
