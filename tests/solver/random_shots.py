@@ -178,6 +178,8 @@ def add_character(dice, shot):
     floats, scale = dice.chance(0.5), dice.scale
     standing = rotations.aligning(np.array([0, 1.0, 0]), dice.up)
     capsule = s.Collider3(s.Capsule(0.3 * scale, dice.any(0, 0.5) * scale), rotation=standing)
+    if shot.characters and not np.any(shot.settings.gravity):  # The first one says which way is up.
+        capsule = shot.bodies[shot.characters[0].body].collider
     body = s.Body3(dice.wide(-1, 4)) if floats else s.kinematic3()
     walk = s.FloatingWalk() if floats else s.KinematicWalk(step_height=0.3 * scale)
     unclaimed = shot.rigs and not shot.characters

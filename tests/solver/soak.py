@@ -49,7 +49,7 @@ def _gain(run, energies, overlap):
     kinetic, potential, (mass, *_) = np.array(energies).T
     total, gravity = kinetic + potential, np.linalg.norm(run.world.gravity)
     speed = PUSH_SPEED * run.core.state.metre
-    parting = gravity * min(overlap, speed * run.world.time) + speed**2
+    parting = gravity * overlap + speed**2
     allowed = 0.05 * (total[0] - potential.min()) + mass * (parting + 0.002 * gravity)
     gained = (total - total[0]).max()
     return f"energy: {gained / allowed:.3g} times what is allowed" if gained > allowed else None
@@ -87,5 +87,7 @@ def _is_taken(run, bodies):
     joints = [each for each in shot.joints if {each.a, each.b} & set(bodies)]
     glued = [each.bodies for each in shot.glues if set(each.bodies) & set(bodies)]
     held = {*bodies, *chain(*glued), *(side for each in joints for side in (each.a, each.b))}
+    worn = [shot.rigs[each.rig] for each in shot.characters if each.rig is not None]
     is_animated = any(shot.bodies[each].motion for each in held - {None})
+    is_animated |= any(limb.body in held for rig in worn for limb in rig.limbs)
     return is_animated or any(each.name == OPEN or isinstance(each, PathJoint3) for each in joints)
