@@ -21,6 +21,7 @@ from ..algebra.vec import (
     cross,
     dot,
     greater,
+    is_zero,
     largest,
     length,
     lesser,
@@ -31,7 +32,7 @@ from ..shapes.piece import Kind
 from .convex_support import Axis, Convex, radius_of, separation_along, support
 from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
 from .narrow_phase import NarrowPhase, conservative_advance, find_axis, find_clip_points
-from .planar import hide_corner
+from .planar import hide_corner, planar_separation
 
 
 @record
@@ -196,8 +197,6 @@ def _add_candidates(
     motion, slop = approach.motion_a - motion_b, approach.slop
     enough = margin + length(approach.motion_a) + length(motion_b)
     first = find_axis(narrow, a, b, enough, approach.normal if triangle < 0 else ZERO)
-    if first.separation < -tol.WEDGED * slop and dot(first.normal, approach.lift) > 0.5:
-        first = _over_the_top(a, b, first)
     axis, time = sweep(narrow, approach, a, b, first, motion, enough)
     shift = motion * time
     if triangle < 0:
@@ -212,6 +211,8 @@ def _add_candidates(
         axis, on_fold = hide_seam(moved, whole, triangle, narrow.elapsed, axis)
     elif b.kind == Kind.EDGE:
         axis, on_fold = hide_corner(moved, b, axis, narrow.depth)
+    if first.separation < 0.0 and dot(axis.normal, approach.lift) > 0.5:
+        axis = _over_the_top(narrow, moved, b, axis, slop)
     find_clip_points(narrow, moved, b, axis, slop)
     normal, clip_points = axis.normal, narrow.clip_points
     reach = margin + closing_distance(approach.motion_a, motion_b, normal)
@@ -232,13 +233,17 @@ def _add_candidates(
 
 
 @kernel
-def _over_the_top(a: Convex, b: Convex, under: Axis) -> Axis:
+def _over_the_top(narrow: NarrowPhase, a: Convex, b: Convex, under: Axis, slop: float) -> Axis:
     """What is halfway through a floor, as a new cube is in a new plane, comes out on top."""
-    normal = -under.normal
-    separation = separation_along(a, b, normal)
-    deepest = a.position + support(a, normal) + normal * radius_of(a)
-    is_halfway = separation > tol.HALFWAY * under.separation
-    return Axis(normal, separation, deepest, True) if is_halfway else under
+    normal, deepest = -under.normal, a.position
+    if is_zero(narrow.depth):
+        down, up = separation_along(a, b, under.normal), separation_along(a, b, normal)
+        deepest += support(a, normal) + normal * radius_of(a)
+    else:
+        down = planar_separation(a, b, under.normal, narrow.depth, narrow.face_a)
+        up = planar_separation(a, b, normal, narrow.depth, narrow.face_a)
+    is_halfway = down < -tol.WEDGED * slop and up > tol.HALFWAY * down
+    return Axis(normal, up, deepest, is_zero(narrow.depth)) if is_halfway else under
 
 
 @kernel

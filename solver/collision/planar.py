@@ -85,6 +85,14 @@ def _best_side(own: Table[Vec], other: Table[Vec], depth: Vec) -> tuple[Vec, flo
 
 
 @kernel
+def planar_separation(a: Convex, b: Convex, normal: Vec, depth: Vec, corners: Table[Vec]) -> float:
+    outline_of(a, depth, ZERO, corners)
+    gap = _lowest(corners, -normal) - radius_of(a) - radius_of(b)
+    outline_of(b, depth, reject(b.position - a.position, depth), corners)
+    return gap + _lowest(corners, normal)
+
+
+@kernel
 def planar_axis(a: Convex, b: Convex, depth: Vec, own: Table[Vec], other: Table[Vec]) -> Axis:
     """The best of both shapes' normals, and for a round one the way between the nearest corners."""
     outline_of(a, depth, ZERO, own)

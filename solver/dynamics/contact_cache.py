@@ -155,7 +155,7 @@ def _collide(state: State, work: ManifoldBuilder, pair: Pair, a: Proxy, b: Proxy
     colliders, first = state.colliders, len(work.manifolds)
     work.approach.normal = pair.normal
     rises = int(state.bodies[a.body].mass < math.inf) - int(state.bodies[b.body].mass < math.inf)
-    work.approach.lift = unit(state.gravity) * -float(rises) if is_zero(state.depth) else ZERO
+    work.approach.lift = unit(state.gravity) * -float(rises)
     work.approach.pressed = is_pressed(colliders, pair)
     add_manifolds(work, a.shape, b.shape)
     pair.normal = work.approach.normal

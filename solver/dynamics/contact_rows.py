@@ -147,6 +147,7 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)
     contact.rolls = a.shape.kind < Kind.BOX or contact.roll_grip > 0.0
     contact.flows, contact.has_tyre = _flows(a, b), a.tyre.x > 0.0 or b.tyre.x > 0.0
+    contact.is_on_mesh = b.shape.kind == Kind.MESH or b.shape.kind == Kind.EDGE
     contact.was_touching, contact.has_allowance = pair.touching, pair.allowance > 0.0
     while index >= 0:
         manifold = state.colliders.manifolds[index]
@@ -193,8 +194,9 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
         block.pressure += point.force
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
         row.twist_grip = length(point.on_a - centre_a)
-        # A mesh is always side B.
-        if not block.b and (point.gap < -tol.SUNK * host_a.thickness or contact.has_allowance):
+        if contact.is_on_mesh and (
+            point.gap < -tol.SUNK * host_a.thickness or contact.has_allowance
+        ):
             a.is_sunk = True
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear

@@ -182,7 +182,7 @@ class Body:
     revision: int
     """Goes up whenever it is changed or put elsewhere."""
     clear_revision: int = -1
-    """That, when it last lay deep in nothing static."""
+    """That, when it last lay deep in no mesh."""
     was_put_back: bool
     """A step once took it through a mesh, so it may lie right at one without a contact."""
     was_moved: bool

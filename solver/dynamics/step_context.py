@@ -21,7 +21,7 @@ class SolverBody:
     """Roughly, about the island's first body."""
     is_pushed: bool
     is_sunk: bool
-    """It lies deep in scenery."""
+    """It lies deep in a mesh or a chain."""
     is_led: bool
     mobility: InverseMassFactor
     fall: Spatial
@@ -100,6 +100,8 @@ class Contact:
     has_tyre: bool
     was_touching: bool
     has_allowance: bool
+    is_on_mesh: bool
+    """Or on a chain. Either is always side B."""
 
 
 @record
@@ -164,6 +166,8 @@ class Island:
     """The joints that are being projected, and the bodies that this moves."""
     movers: Table[int]
     mobilities: Table[InverseMassFactor]
+    moves: Table[Spatial]
+    """Of the last pass."""
     leverage: Table[Vec]
     moved_mass: float
     moved_inertia: float

@@ -481,10 +481,12 @@ def _(scene):
 
     def first_search():
         """What it is asked for."""
-        with mock.patch.object(aim, "_Search", side_effect=InterruptedError) as search:
+        with mock.patch.object(aim._Search, "steps", autospec=True) as steps:
+            steps.side_effect = InterruptedError
             with suppress(InterruptedError):
                 api.aim(scene)
-            return repr(search.call_args.args[2:6])
+            search, _, aims = steps.call_args.args
+            return repr((aims, search.seed, search.seconds))
 
     yield Trial(settings, {"target": other}, first_search, "target use_rotation time_limit")
     yield Trial(configure(settings, use_tolerance=True), {}, first_search)

@@ -130,6 +130,18 @@ def test_a_new_object_in_a_new_plane_comes_out_on_top(scene, primitive):
     assert (heights[0], heights[-1], heights.max()) == pytest.approx((0, 1, 1), abs=0.01)
 
 
+@pytest.mark.parametrize("primitive", ["monkey", "cone", "cube"])
+@pytest.mark.parametrize(
+    ("floor", "dimensions"), [("plane", "3D"), ("grid", "3D"), ("plane", "2D")]
+)
+def test_any_new_object_comes_out_on_top_of_any_new_floor(scene, primitive, floor, dimensions):
+    scene.frame_end, scene.tumble.dimensions = 60, dimensions
+    add(floor, "PASSIVE", make={"size": 20})
+    obj = add(primitive)
+    api.bake(scene)
+    assert play(obj)[-1, 0, 2, 3] > 0.1
+
+
 def test_equal_geometry_shares_one_shape():
     first = add("monkey")
     add("monkey", rotation_euler=(1, 2, 3))

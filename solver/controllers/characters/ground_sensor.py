@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import TINY, ZERO, Vec, dot, greater, length, lesser, unit
+from ...algebra.vec import TINY, ZERO, Vec, dot, greater, lesser, unit
 from ...compiling import kernel
 from ...dynamics.state import State, is_movable
 from .plane_solver import add_wall, slide
@@ -182,5 +182,5 @@ def along_barriers(
                 velocity_of(state, surface_of(plane)) - character.ground_velocity, outward
             )
             need = lesser(closing - greater(plane.measure, 0.0) / state.duration, 0.0)
-            add_wall(context.walls, unit(outward), need / (length(outward) + TINY))
+            add_wall(context.walls, outward, need)
     return slide(velocity, context.walls) if len(context.walls) else velocity

@@ -4,22 +4,36 @@ from __future__ import annotations
 
 import math
 
-from ...algebra.vec import TINY, ZERO, Vec, dot, greater, length, lesser, limit, reject, squared
+from ...algebra.vec import (
+    ZERO,
+    Vec,
+    dot,
+    greater,
+    length,
+    lesser,
+    limit,
+    reject,
+    squared,
+    unit,
+)
 from ...compiling import Table, inline, kernel
 from ...dynamics.state import State
 from .queries import CollisionPlane, QueryContext, Wall, level
 from .state import UPRIGHT
 
 _CEILING = -0.7
+_LEAST_SLOPE = 0.1
+"""A sine. No way sideways would get it off a level top, such as another's head."""
 _ROUNDS = 5
 _CLEAR = 1e-9
 _PARALLEL = 1e-6
 
 
 @kernel
-def add_wall(walls: Table[Wall], normal: Vec, need: float) -> None:
+def add_wall(walls: Table[Wall], outward: Vec, need: float) -> None:
+    """From the level part of a plane's normal, and the way that is needed along the whole."""
     wall = walls.append()
-    wall.normal, wall.need = normal, need
+    wall.normal, wall.need = unit(outward), need / greater(length(outward), _LEAST_SLOPE)
 
 
 @kernel
@@ -75,11 +89,7 @@ def allowed_way(
         if _is_wall(plane):
             outward = level(state, context, plane.normal)
             need = -plane.measure - plane.rise * greater(climb, -room_below)
-            add_wall(
-                context.walls,
-                outward * (1.0 / (length(outward) + TINY)),
-                need / (length(outward) + TINY),
-            )
+            add_wall(context.walls, outward, need)
     way = slide(wanted, context.walls)
     low, high = _headroom(planes, way)
     if low > high + touch:
