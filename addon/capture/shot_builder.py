@@ -109,7 +109,7 @@ class ShotBuilder:
     stretches: dict[Node, Floats] = field(default_factory=dict)
     """(frames or 1, 3, 3): the scale and skew at which each active object is to be shown."""
     has_water: bool = False
-    displacers: dict[object, tuple[MeshShape | None, float]] = field(default_factory=dict)
+    displacers: dict[object, tuple[MeshShape, float]] = field(default_factory=dict)
     """What bodies of one mesh and shape displace in water, and their buoyancy."""
     alone: frozenset[Object] = frozenset()
     """What is led along the keys that it plays, since it is locked or not selected."""

@@ -31,6 +31,7 @@ _NEARLY_FULL = 0.99
 """A mesh that fills more of its collider has much the same waterline."""
 _CELLS = 48
 """Along a mesh, for its waterline. Finer detail would only cost time."""
+_VOLUME_LOST = 0.1
 Surface: TypeAlias = tuple[Geometry, Floats]
 """A mesh, and the stretch that takes it to its body's frame."""
 
@@ -69,10 +70,14 @@ def with_displacement(
         return body
     geometry, stretch = surface
     if (key := (geometry.digest, collider.shape)) not in builder.displacers:
-        mesh = mend_mesh(geometry.points @ stretch.T, geometry.triangles).welded(_CELLS)
-        is_solid = len(mesh.triangles) and mesh.volume > 0
-        shape = MeshShape(mesh.points, mesh.triangles) if is_solid else None
-        builder.displacers[key] = shape, _displaced(collider.shape) / mesh.volume if shape else 1.0
+        mesh = mend_mesh(geometry.points @ stretch.T, geometry.triangles)
+        if not (len(mesh.triangles) and mesh.is_closed and mesh.volume > 0):
+            return body
+        coarse = mesh.welded(_CELLS)
+        if abs(coarse.volume / mesh.volume - 1) < _VOLUME_LOST:  # A thin wall would collapse.
+            mesh = coarse
+        shape = MeshShape(mesh.points, mesh.triangles)
+        builder.displacers[key] = shape, _displaced(collider.shape) / mesh.volume
     shape, buoyancy = builder.displacers[key]
     return replace(body, displaces=shape, buoyancy=buoyancy)
 

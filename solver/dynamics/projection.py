@@ -95,19 +95,13 @@ def project_linkage(state: State, island: Island, first: int, is_soft: bool) -> 
 @kernel
 def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None:
     """The movers, for the linkage and that many of the island's contacts."""
-    constraints, last_worst, last_total = island.side_constraints, math.inf, math.inf
-    island.moves.resize(len(island.movers))
+    constraints, last_worst = island.side_constraints, math.inf
     for slot in range(1, len(island.movers)):
         state.bodies[island.movers[slot]].mover = slot
     leeway, left, pull = 0.0, 1.0, tol.JOINT_PULL * island.duration
     for done in range(tol.PROJECTION_PASSES):
         begin_constraints(constraints, len(island.movers), 1.0)
         worst, total, widest = _add_errors(state, island, contacts, is_soft)
-        # Joints that contradict each other would creep on for ever, and even uphill.
-        if len(island.linkage) and worst > 1.0 and total > 0.999 * last_total:
-            _displace_movers(state, island, -1.0)
-            return
-        last_total = total
         if worst <= 1.0 or worst > 0.9 * last_worst or left < 1e-3:
             return
         last_worst = worst if done else math.inf
@@ -131,15 +125,9 @@ def _project(state: State, island: Island, contacts: int, is_soft: bool) -> None
         excess = greater(excess, used / left)
         left -= used / excess
         for slot in range(1, len(island.movers)):
-            island.moves[slot] = constraints.change[slot] * (1.0 / excess)
-        _displace_movers(state, island, 1.0)
-
-
-@kernel
-def _displace_movers(state: State, island: Island, sign: float) -> None:
-    for slot in range(1, len(island.movers)):
-        displace(state, island.movers[slot], island.moves[slot] * sign)
-        state.bodies[island.movers[slot]].step.displacement += island.moves[slot] * sign
+            move = constraints.change[slot] * (1.0 / excess)
+            displace(state, island.movers[slot], move)
+            state.bodies[island.movers[slot]].step.displacement += move
 
 
 @inline

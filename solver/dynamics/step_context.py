@@ -166,8 +166,6 @@ class Island:
     """The joints that are being projected, and the bodies that this moves."""
     movers: Table[int]
     mobilities: Table[InverseMassFactor]
-    moves: Table[Spatial]
-    """Of the last pass."""
     leverage: Table[Vec]
     moved_mass: float
     moved_inertia: float
