@@ -118,6 +118,7 @@ PLOUGHING_SPEED = 2.0  # m/s sideways, from which a heavy body does not bear dow
 # Newton's method
 NEWTON_STEPS = 40
 MOST_LENIENCE = 12.0  # steps, after which the two allowances below stop growing
+LAST_RELEASE = 24.0  # steps, until which friction still follows a normal that lets go
 NEWTON_TOLERANCE = 0.02  # slops in a step, for each step taken: hard cases end sooner
 FRICTION_LEEWAY = 0.03  # of friction's limit, for each step taken
 STIFFNESS, CROWDED_STIFFNESS = 1e3, 20.0  # of a row's damper, in the island's masses

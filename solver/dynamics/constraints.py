@@ -115,8 +115,6 @@ class Block:
     """On the impulses of slide, twist and roll."""
     lag: Vec
     """How far those are from what the normals now allow."""
-    relaxation: float
-    """The share of that by which they follow."""
     place_a: int
     """In the sparse system, or -1."""
     place_b: int

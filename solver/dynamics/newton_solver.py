@@ -12,7 +12,7 @@ import math
 
 from ..algebra import cholesky
 from ..algebra import tolerances as tol
-from ..algebra.vec import STILL, TINY, ZERO, Vec, clamp, component, greater, inner, lesser, lowest
+from ..algebra.vec import STILL, TINY, Vec, clamp, component, greater, inner, lesser
 from ..compiling import Table, inline, kernel, record
 from .constraints import (
     Block,
@@ -78,9 +78,7 @@ def solve_newton(
         _linearise(dampers, matrix, constraints)
         cholesky.factor(matrix, 0, cholesky.component_count(matrix))
         cholesky.substitute(matrix, 0, cholesky.component_count(matrix))
-        settled = _evaluate(
-            dampers, matrix, constraints, lesser(step / effort, tol.MOST_LENIENCE) + 0.03
-        )
+        settled = _evaluate(dampers, matrix, constraints, step / effort)
         # The first step starts from a guess, not from a point that it could fall back on.
         share = 1.0 if settled or step == 0 else _line_search(dampers, constraints)
         for place in range(len(system.slot_at)):
@@ -150,7 +148,6 @@ def _prepare(newton: Newton, constraints: Constraints, duration: float) -> None:
         for index in range(block.first, block.end):
             _make_damper(dampers, constraints, block, index, duration)
         _limit_friction(dampers, rows, block, _friction_limits(dampers, rows, block), duration)
-        block.lag, block.relaxation = ZERO, 1.0
         _guess(dampers, rows, block, not (is_loaded[block.a] and is_loaded[block.b]))
 
 
@@ -274,10 +271,12 @@ def _linearise(dampers: Table[Damper], matrix: cholesky.Cholesky, constraints: C
 
 @kernel
 def _evaluate(
-    dampers: Table[Damper], matrix: cholesky.Cholesky, constraints: Constraints, lenience: float
+    dampers: Table[Damper], matrix: cholesky.Cholesky, constraints: Constraints, steps: float
 ) -> bool:
     """Find each row's next speed and impulse. The nearest lawful impulse is its result."""
-    rows, settled = constraints.rows, True
+    rows, settled, lenience = constraints.rows, True, lesser(steps, tol.MOST_LENIENCE) + 0.03
+    # Among many contacts one is always letting go, and it would never settle.
+    may_release = steps < tol.LAST_RELEASE and len(constraints.blocks) <= tol.CROWDED_BLOCKS
     for number in range(len(constraints.blocks)):
         block = constraints.blocks[number]
         a, b = matrix.vector[block.place_a], matrix.vector[block.place_b]
@@ -295,10 +294,11 @@ def _evaluate(
                 damper.weight + TINY
             )
             damper.trial = damper.next_impulse - damper.local_mass * slip
-        lag = _friction_limits(dampers, rows, block) - block.limits
-        # Friction that relieves its own normal would have its limit swing between all and nothing.
-        block.relaxation *= 0.5 if lag.x * block.lag.x < 0.0 else 1.0
-        block.lag = lag if lenience < tol.MOST_LENIENCE else lowest(lag, ZERO)
+        block.lag = _friction_limits(dampers, rows, block) - block.limits
+        # In the end limits stay as they are, so that it settles. But friction that relieves its
+        # own normal swings between all and nothing, and left at all it would jam a gear.
+        has_let_go = may_release and block.lag.x < -0.5 * block.limits.x
+        block.lag *= 1.0 if steps < tol.MOST_LENIENCE or has_let_go else 0.0
         leeway = block.limits * (tol.FRICTION_LEEWAY * lenience)
         for index in range(block.first, block.end):
             row, damper = rows[index], dampers[index]
@@ -357,8 +357,9 @@ def _take_step(
 ) -> None:
     for number in range(len(constraints.blocks)):
         block = constraints.blocks[number]
-        limits = block.limits + block.lag * (share * block.relaxation)
-        _limit_friction(dampers, constraints.rows, block, limits, duration)
+        _limit_friction(
+            dampers, constraints.rows, block, block.limits + block.lag * share, duration
+        )
     for index in range(len(dampers)):
         damper = dampers[index]
         damper.impulse += share * (damper.next_impulse - damper.impulse)
