@@ -92,13 +92,13 @@ def skittles(**timing):
 @pytest.mark.parametrize(
     "timing",
     [
-        {"frame_count": 300, "time_scale": np.repeat([1, 0.1, 1], [5, 100, 195])},
-        {"frame_count": 300, "time_scale": np.repeat([1, 0, 0.37, 1], [9, 7, 60, 224])},
-        {"frame_count": 250, "frame_rate": 29.97},
+        {"frame_count": 400, "time_scale": np.repeat([1, 0.1, 1], [5, 100, 295])},
+        {"frame_count": 400, "time_scale": np.repeat([1, 0, 0.37, 1], [9, 7, 60, 324])},
+        {"frame_count": 375, "frame_rate": 29.97},
     ],
 )
 def test_slow_motion_and_the_frame_rate_do_not_change_where_things_end(timing):
-    plain, retimed = skittles(frame_count=200), skittles(**timing)
+    plain, retimed = skittles(frame_count=300), skittles(**timing)
     assert np.abs(plain.positions[-1, 1:-1] - plain.positions[0, 1:-1]).max() > 1
     assert_array_equal(plain.positions[-1, :-1], retimed.positions[-1, :-1])
 
