@@ -361,8 +361,9 @@ def test_a_miss_changes_nothing_until_it_is_accepted(scene, here):
 
 
 def test_a_miss_that_is_still_moving_suggests_more_frames(scene, here):
-    select(configure(brick((0, 0, 0)), location=(0, 0, 20)))
-    scene.frame_end = 36  # It is still falling.
+    # With no floor, no throw can stop it at the mark, however long the search lasts.
+    select(aimed(add(location=(0, 0, 20)), (0, 0, 0)))
+    scene.frame_end = 36
     assert not api.aim(scene, seconds=0.2).hit
     assert "try more frames" in " ".join(draw_panels("TUMBLE_PT_aim").texts)
 
