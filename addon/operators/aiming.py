@@ -31,24 +31,21 @@ from .base import (
     file_path,
     select_if_visible,
 )
+from .selection import chosen_objects
 from .takes import FileOperator
 
 _MOST_NAMED = 3
 _HAS_MISS = {"There is no miss": lambda context: offered_miss(context.scene)}
 
 
-def _chosen(context: Any) -> list[Object]:
-    return [obj for obj in (context.object, *context.selected_objects) if obj]
-
-
 def _thrown(context: Any) -> list[Object]:
-    return list(dict.fromkeys(filter(None, map(thrown_object, _chosen(context)))))
+    return list(dict.fromkeys(filter(None, map(thrown_object, chosen_objects(context)))))
 
 
 def aimed_objects(context: Any) -> list[Object]:
     """The chosen ones that have a target, the active one first. A target that is not simulated
     stands for what is aimed at it."""
-    marks = {obj for obj in _chosen(context) if not is_simulated(obj)}
+    marks = {obj for obj in chosen_objects(context) if not is_simulated(obj)}
     found = list(filter(target_of, _thrown(context)))
     if marks and not found:
         aiming = (obj for obj in context.scene.objects if target_of(obj) in marks)

@@ -11,6 +11,7 @@ from ..blender.wording import counted
 from ..properties.bodies import BODY_TYPES
 from ..properties.declarations import choice
 from .base import OBJECT_MODE, TumbleOperator
+from .selection import active_object
 
 _TOOLTIPS = {
     "ACTIVE": "Make the selected objects fall and collide",
@@ -61,12 +62,12 @@ class TUMBLE_OT_copy_to_selected(TumbleOperator):
         "Joints keep their own bodies, and keys are not copied"
     )
     needs = {
-        "Make a body or a joint the active object": lambda context: can_copy_from(context.object),
+        "Select a body or a joint last": lambda context: can_copy_from(active_object(context)),
         "Also select the objects to copy to: Empties for a joint, or else meshes": lambda context: (
-            copy_targets(context.object, context.selected_objects)
+            copy_targets(active_object(context), context.selected_objects)
         ),
     }
 
     def run(self, context: Any) -> None:
-        count = len(copy_settings(context.object, context.selected_objects))
+        count = len(copy_settings(active_object(context), context.selected_objects))
         self.inform(f"Copied to {counted(count, 'object')}")

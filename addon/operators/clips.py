@@ -12,6 +12,7 @@ from ..properties.access import is_ragdoll, tumble_of
 from ..properties.declarations import integer, switch
 from .bake import NOT_BAKING
 from .base import OBJECT_OR_POSE_MODE, SolverOperator
+from .selection import active_rig
 
 
 def _choose_all(settings: Any, _context: Any) -> None:
@@ -30,7 +31,7 @@ class TUMBLE_UL_clips(UIList):
         self, context: Any, layout: Any, data: Any, clip: Any, icon: Any, active: Any, name: Any
     ) -> None:
         layout.prop(clip, "use", text=clip.name, translate=False)
-        is_baked = any(each.name == clip.name for each in baked_clips(context.object))
+        is_baked = any(each.name == clip.name for each in baked_clips(active_rig(context)))
         layout.label(icon="KEYFRAME_HLT" if is_baked else "BLANK1")
 
 
@@ -44,7 +45,7 @@ class TUMBLE_OT_bake_clips(SolverOperator):
     modes = OBJECT_OR_POSE_MODE
     needs = NOT_BAKING | {
         "Select a rig that has a ragdoll": lambda context: (
-            context.object and is_ragdoll(context.object)
+            (rig := active_rig(context)) and is_ragdoll(rig)
         )
     }
 
@@ -60,7 +61,7 @@ class TUMBLE_OT_bake_clips(SolverOperator):
     )
 
     def start(self, context: Any) -> set[Any]:
-        found, baked = clips_of(context.object), baked_clips(context.object)
+        found, baked = clips_of(active_rig(context)), baked_clips(active_rig(context))
         if bpy.app.background or not found:
             return self.execute(context)
         self.clips.clear()
@@ -84,7 +85,7 @@ class TUMBLE_OT_bake_clips(SolverOperator):
         manager.progress_begin(0, 1)
         try:
             report = bake_clips(
-                context.object,
+                active_rig(context),
                 chosen,
                 progress=lambda done, total: manager.progress_update(done / total),
             )

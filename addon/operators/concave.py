@@ -10,14 +10,14 @@ from ..blender.wording import counted
 from ..capture.concave.pieces import cut_concave, cut_steps, guessed_share, needs_pieces
 from ..tools.background_bake import Progress
 from .modal import ModalOperator
+from .selection import chosen_objects
 
 _SLICE = 0.05
 """Seconds of waiting between redraws."""
 
 
 def _selected_concave(context: Any) -> list[Object]:
-    objects = dict.fromkeys([context.object, *context.selected_objects])
-    return [obj for obj in objects if obj and needs_pieces(obj)]
+    return list(filter(needs_pieces, chosen_objects(context)))
 
 
 class TUMBLE_OT_cut_concave(ModalOperator):

@@ -9,6 +9,7 @@ from ..tools.background_bake import Progress
 from ..tools.drive.drive import DriveReport
 from ..tools.drive.interactive import drive_in_real_time
 from .real_time import RealTimeOperator
+from .selection import active_object
 from .vehicles import VehicleOperator
 
 
@@ -27,7 +28,7 @@ class TUMBLE_OT_drive(RealTimeOperator):
         raise SceneError("Drive It needs a keyboard. In a script, use api.drive")
 
     def steps(self, context: Any) -> Generator[Progress, None, DriveReport | None]:
-        chassis: Any = vehicle_of(context.object)
+        chassis: Any = vehicle_of(active_object(context))
         return drive_in_real_time(chassis, context.screen, self.pressed, lambda: self.is_confirmed)
 
     def announce(self, scene: Any, report: DriveReport) -> None:

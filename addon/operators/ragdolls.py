@@ -49,6 +49,7 @@ from ..tools.knocking_down import knock_down
 from ..tools.walking import walk_with_clip
 from .base import OBJECT_MODE, OBJECT_OR_POSE_MODE, TumbleOperator
 from .ground import Grounding
+from .selection import active_rig
 
 _PARTS = ("pelvis", "spine", "head", "upper_arm", "forearm", "thigh", "shin")
 _EXTREMITIES = ("hand", "foot")
@@ -224,7 +225,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        return why_uneditable(_active_rig(context))
+        return why_uneditable(active_rig(context))
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         if context.mode == "POSE" and not self.properties.is_property_set("selected_only"):
@@ -240,7 +241,7 @@ class TUMBLE_OT_fit_ragdoll(TumbleOperator):
                 layout.prop(self, name)
 
     def run(self, context: Any) -> None:
-        armature = _active_rig(context)
+        armature = active_rig(context)
         report = fit_ragdoll(
             armature,
             kind=self.kind,
@@ -271,10 +272,10 @@ class FallOperator(Grounding, TumbleOperator):
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        return why_uneditable(_active_rig(context))
+        return why_uneditable(active_rig(context))
 
     def run(self, context: Any) -> None:
-        rig = _active_rig(context)
+        rig = active_rig(context)
         self.warn(self.fell(rig))
         frame, ground = context.scene.frame_current, self.ground([rig])
         self.inform(f"It falls from frame {frame}{ground}. Bake to see it")
@@ -307,13 +308,13 @@ class TUMBLE_OT_walk_with_clip(Grounding, TumbleOperator):
 
     @classmethod
     def why_disabled(cls, context: Any) -> str | None:
-        reason = why_uneditable(rig := _active_rig(context))
+        reason = why_uneditable(rig := active_rig(context))
         return reason or ("Clear the bake first" if tumble_of(rig).stash.is_set else None)
 
     def run(self, context: Any) -> None:
         if (action := bpy.data.actions.get(self.clip)) is None:
             raise SceneError(f'There is no clip "{self.clip}" in this file. Choose an action')
-        rig = _active_rig(context)
+        rig = active_rig(context)
         speed = speed_text(walk_with_clip(rig, action) * metres_per_unit(context.scene))
         self.inform(f'"{rig.name}" goes at {speed}{self.ground([rig])}')
 
@@ -339,11 +340,6 @@ class TUMBLE_OT_set_ragdoll_preset(TumbleOperator):
 
     def run(self, context: Any) -> None:
         self.warn(set_ragdoll_preset(_chosen_rigs(context), self.preset, self.seed))
-
-
-def _active_rig(context: Any) -> Any:
-    """Or that of the active mesh."""
-    return context.object and (rig_of(context.object) or context.object)
 
 
 class TUMBLE_OT_add_pin(RigOperator):

@@ -11,22 +11,19 @@ from ..properties.access import chassis_of, components_of
 from ..properties.riders import is_seated
 from ..tools.riders.seating import seat_rider, unseat_rider
 from .base import OBJECT_MODE, TumbleOperator
+from .selection import chosen_objects
 
 _MOST_NAMED = 3
 
 
-def _chosen(context: Any) -> list[Object]:
-    return [obj for obj in (context.object, *context.selected_objects) if obj]
-
-
 def _rigs(context: Any) -> list[Object]:
     """A click on a figure selects its skin."""
-    found = {obj if obj.type == "ARMATURE" else rig_of(obj) for obj in _chosen(context)}
+    found = {obj if obj.type == "ARMATURE" else rig_of(obj) for obj in chosen_objects(context)}
     return sorted(filter(None, found), key=lambda rig: rig.name_full)
 
 
 def _chassis(context: Any) -> Any:
-    return next(filter(None, map(chassis_of, _chosen(context))), None)
+    return next(filter(None, map(chassis_of, chosen_objects(context))), None)
 
 
 def _riders(context: Any) -> list[Object]:

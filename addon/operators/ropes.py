@@ -12,6 +12,7 @@ from ..properties.declarations import choice, string
 from ..properties.ropes import LINKS
 from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 from .joints import selected_sides
+from .selection import active_object
 
 _END = choice(
     "End",
@@ -36,9 +37,7 @@ class TUMBLE_OT_make_rope(TumbleOperator):
     )
     modes = OBJECT_MODE
     needs = {
-        "Select a curve": lambda context: (
-            context.active_object and context.active_object.type == "CURVE"
-        )
+        "Select a curve": lambda context: (obj := active_object(context)) and obj.type == "CURVE"
     }
 
     links: LINKS
@@ -54,7 +53,7 @@ class TUMBLE_OT_make_rope(TumbleOperator):
         layout.prop_search(self, "link", bpy.data, "objects")
 
     def run(self, context: Any) -> None:
-        curve, link = context.active_object, bpy.data.objects.get(self.link)
+        curve, link = active_object(context), bpy.data.objects.get(self.link)
         if self.link and link is None:
             raise SceneError(f'There is no "{self.link}" in this file. Choose an object')
         sides = [side for side in _holders(context) if side[0] not in (curve, link)]

@@ -13,6 +13,7 @@ from ..properties.declarations import amount, choice
 from ..properties.vehicles import PRESETS
 from .base import OBJECT_MODE, TumbleOperator, select_if_visible
 from .ground import Grounding
+from .selection import active_object, chosen_objects
 
 _AUTOMATIC = (
     "AUTO",
@@ -29,11 +30,7 @@ class TUMBLE_OT_make_vehicle(Grounding, TumbleOperator):
         "The other parts ride on it"
     )
     modes = OBJECT_MODE
-    needs = {
-        "Select a vehicle's wheels and then its body": lambda context: (
-            context.object or context.selected_objects
-        )
-    }
+    needs = {"Select a vehicle's wheels and then its body": chosen_objects}
 
     preset: choice(
         "Preset",
@@ -67,7 +64,8 @@ class TUMBLE_OT_make_vehicle(Grounding, TumbleOperator):
 
 
 def _chassis(context: Any) -> Any:
-    return context.object and vehicle_of(context.object)
+    obj = active_object(context)
+    return obj and vehicle_of(obj)
 
 
 class VehicleOperator(TumbleOperator):

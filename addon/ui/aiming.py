@@ -6,6 +6,7 @@ from bpy.types import Object
 
 from ..authoring.aim_targets import has_face, target_of, thrown_object
 from ..operators.aiming import TUMBLE_OT_aim, aimed_objects
+from ..operators.selection import active_object
 from ..properties.access import tumble_of
 from ..tools.aiming.aim import miss_text
 from ..tools.aiming.attempts import ShownAttempt, offered_miss
@@ -16,9 +17,9 @@ _MOST_LISTED = 5
 
 def _subject(context: Any) -> Object | None:
     """What is thrown, also while its target is the active object."""
-    if context.object is None:
+    if (obj := active_object(context)) is None:
         return None
-    return thrown_object(context.object) or next(iter(aimed_objects(context)), None)
+    return thrown_object(obj) or next(iter(aimed_objects(context)), None)
 
 
 class TUMBLE_PT_aim(SidebarPanel):

@@ -37,6 +37,14 @@ _STATUSES = {
 _FAILURES = ("DRIFT", "MARK", "FALL")
 
 
+def draw_status(layout: Any, scene: Scene) -> None:
+    """In a panel's header, where it shows even when the panel is closed."""
+    status, row = shown_status(scene), layout.row()
+    text, icon = _STATUSES[status]
+    row.alert = status == "OUT_OF_DATE"
+    row.label(text=f"{text}  ", icon=icon)
+
+
 def draw_bake(layout: Any, context: Any) -> None:
     scene, progress = context.scene, BackgroundOperator.progress()
     if tumble_of(scene).version > current_version():
@@ -58,18 +66,17 @@ def draw_bake(layout: Any, context: Any) -> None:
     row = column.row(align=True)
     row.operator("tumble.check", icon="VIEWZOOM")
     column, frames = layout.column(align=True), shown_frames(scene)
-    label, clearing = column.row(), row.row(align=True)
-    label.alert, clearing.enabled = status == "OUT_OF_DATE", status != "NOT_BAKED"
-    label.label(text=_STATUSES[status][0], icon=_STATUSES[status][1])
+    clearing = row.row(align=True)
+    clearing.enabled = status != "NOT_BAKED"
     clearing.operator("tumble.clear_bake", text="Clear", icon="X")
     if status == "OUT_OF_DATE" and (stale := stale_count(scene)):
-        column.label(text=f"{stale:,} left out of the last bake", icon="BLANK1")
+        column.label(text=f"{stale:,} left out of the last bake", icon="ERROR")
     if status != "NOT_BAKED" and (locked := sum(map(is_locked, scene.objects))):
         column.label(text=f"{counted(locked, 'object')} locked", icon="LOCKED")
     # In one row, or the takes below would jump as a click on one starts Live.
     if preview is None:
         note = ", retimed" if is_retimed(scene) else ""
-        column.label(text=f"Frames {frames[0]} to {frames[-1]}{note}", icon="BLANK1")
+        column.label(text=f"Frames {frames[0]} to {frames[-1]}{note}", icon="PREVIEW_RANGE")
     else:
         _draw_preview(column, preview)
 

@@ -5,9 +5,9 @@ from typing import Any
 from bpy.types import Menu
 
 from ..authoring.characters import character_root
-from ..authoring.ragdolls.selection import rig_of
 from ..bake.clip_baking import clips_of
 from ..blender.clips import REPEATS
+from ..operators.selection import active_rig
 from ..properties.access import is_character, is_joint, ragdoll_of, tumble_of
 from ..properties.baked_values import GAIT
 from .base import (
@@ -37,7 +37,7 @@ class TUMBLE_MT_walks(Menu):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        rig = context.object and (rig_of(context.object) or context.object)
+        rig = active_rig(context)
         clips: Any = clips_of(rig) if rig and rig.pose else []
         names = sorted((clip.name for clip in clips if REPEATS not in clip), key=_gait_order)
         row = layout.row()

@@ -33,9 +33,8 @@ def shows_animated_colliders(context: Any) -> bool:
 
 
 def draw_fit(layout: Any, obj: Any, *, scale: float = 1.0) -> Any:
-    """The way to a ragdoll, from an armature or from its mesh. Returns the first row."""
+    """The way to a ragdoll. Returns the first row."""
     column = layout.column(align=True)
-    obj = obj and (rig_of(obj) or obj)
     row = column.row(align=True)
     row.scale_y = scale
     draw_button(row, "fit_ragdoll", text=_fit_label(obj)).selected_only = False

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..blender.scene_settings import metres_per_unit, plane_of
 from ..properties.access import tumble_of
-from .bake import draw_bake, draw_export
+from .bake import draw_bake, draw_export, draw_status
 from .base import InSceneTab, PropertiesPanel, draw_note, draw_props
 
 
@@ -21,12 +21,18 @@ def _draw_dimensions(layout: Any, scene: Any) -> None:
 
 
 def draw_time_scale(layout: Any, scene: Any) -> None:
-    layout.prop(tumble_of(scene), "time_scale")
+    row = layout.row(align=True)
+    row.use_property_split = row.use_property_decorate = False
+    row.prop(tumble_of(scene), "time_scale", text="Time Scale (Slow Motion)")
+    row.prop_decorator(tumble_of(scene), "time_scale")
 
 
 class TUMBLE_PT_world(PropertiesPanel):
     bl_label = "Tumble"
     bl_context = "scene"
+
+    def draw_header_preset(self, context: Any) -> None:
+        draw_status(self.layout, context.scene)
 
     def draw(self, context: Any) -> None:
         layout, scene = self.split_layout(), context.scene

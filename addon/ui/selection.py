@@ -12,6 +12,7 @@ from ..authoring.ragdolls.selection import rig_of
 from ..authoring.ropes.ends import rope_of
 from ..authoring.vehicles.paths import vehicle_of
 from ..bake.artist_state.hidden_sources import source_of_piece
+from ..operators.selection import active_object
 from ..properties.access import has_collider, is_active, is_character, is_joint, is_water, tumble_of
 from ..properties.force_fields import is_blast
 from ..tools.fracture.fracture import original_of
@@ -30,11 +31,10 @@ from .vehicles import draw_driving
 
 
 def draw_selected(layout: Any, context: Any) -> None:
-    obj = context.object
-    if obj is None:
+    if (active := active_object(context)) is None:
         draw_note(layout, "Select something to see its settings", "INFO")
         return
-    obj = source_of_piece(context.scene, obj) or obj
+    obj = source_of_piece(context.scene, active) or active
     if rope := rope_of(obj):
         _draw_name(layout, rope, "CURVE_DATA")
         draw_rope(layout, tumble_of(rope).rope)
@@ -54,7 +54,7 @@ def draw_selected(layout: Any, context: Any) -> None:
         _draw_body(layout, obj, context)
     else:
         draw_note(layout, f'"{obj.name}" is not set up yet', "INFO")
-    if can_copy_from(context.object) and copy_targets(context.object, context.selected_objects):
+    if can_copy_from(active) and copy_targets(active, context.selected_objects):
         draw_buttons(layout, "copy_to_selected")
 
 

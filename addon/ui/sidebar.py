@@ -1,24 +1,22 @@
-"""The Tumble tab of the viewport's sidebar, in the order of the work."""
+"""The Tumble tab of the viewport's sidebar, in the order of the work.
+
+Down to the Export button, it must fit a window that is 1000 pixels high.
+"""
 
 from typing import Any
 
 from ..authoring.builtin.convert import has_builtin
 from ..blender.scene_settings import plane_of
 from ..operators.bodies import selected_bodies
+from ..operators.selection import active_rig
 from ..properties.access import tumble_of
-from .bake import draw_bake, draw_export
+from .bake import draw_bake, draw_export, draw_status
 from .base import SidebarPanel
 from .buttons import draw_button, draw_buttons
 from .ragdolls import draw_fit
 from .scene import draw_time_scale
 from .selection import draw_selected
 from .toolbar import draw_drag_options
-
-
-def _section(layout: Any, title: str) -> Any:
-    column = layout.column(align=True)
-    column.label(text=title)
-    return column
 
 
 class TUMBLE_PT_set_up(SidebarPanel):
@@ -34,7 +32,7 @@ class TUMBLE_PT_set_up(SidebarPanel):
         layout = self.layout
         if has_builtin(context.scene):
             draw_buttons(layout, "convert_builtin")
-        column = _section(layout, "Objects")
+        column = layout.column(align=True)
         row = column.row(align=True)
         kinds = {tumble_of(obj).body.type for obj in selected_bodies(context)}
         for kind in ("ACTIVE", "PASSIVE", "PART", "NONE"):
@@ -46,15 +44,16 @@ class TUMBLE_PT_set_up(SidebarPanel):
         if plane_of(context.scene):
             draw_buttons(column, "add_tile_map")
 
-        column = _section(layout, "Figures")
-        draw_button(draw_fit(column, context.object), "add_ragdoll")
+        column = layout.column(align=True)
+        draw_button(draw_fit(column, active_rig(context)), "add_ragdoll")
         column.menu("TUMBLE_MT_walks", icon="MOD_DYNAMICPAINT")
 
-        column = _section(layout, "Vehicles")
+        column = layout.column(align=True)
         draw_buttons(column, "make_vehicle", "seat_rider")
         draw_buttons(column, "add_path", "add_lap")
 
-        column = _section(layout, f"On Frame {context.scene.frame_current}")
+        column = layout.column(align=True)
+        column.label(text=f"On Frame {context.scene.frame_current}")
         draw_buttons(column, "go_limp", "knock_down")
         draw_buttons(column, "shatter", "add_blast")
 
@@ -64,14 +63,15 @@ class TUMBLE_PT_adjust(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout = self.split_layout()
-        draw_selected(layout.column(), context)
-        column = layout.column(align=True)
-        column.label(text="Slow Motion", icon="MOD_TIME")
-        draw_time_scale(column, context.scene)
+        draw_selected(layout.column(align=True), context)
+        draw_time_scale(layout, context.scene)
 
 
 class TUMBLE_PT_bake(SidebarPanel):
     bl_label = "Bake"
+
+    def draw_header_preset(self, context: Any) -> None:
+        draw_status(self.layout, context.scene)
 
     def draw(self, context: Any) -> None:
         draw_bake(self.layout, context)

@@ -1,17 +1,21 @@
 """The sidebar, and what else helps a newcomer to find things."""
 
+from types import SimpleNamespace
+
 import bpy
 import pytest
 
 import overlay_reader
 import rig_builder
 import vehicle_builder
-from panel_recorder import draw_panels
+from panel_recorder import Layout, draw_panels
 from scene_builder import add, joint, ragdoll, world
 from tumble.addon import api, ui
+from tumble.addon.bake.clips import baked_clips
 from tumble.addon.bake.report import report_lines
 from tumble.addon.blender import actions
 from tumble.addon.operators.base import TumbleOperator
+from tumble.addon.operators.selection import active_object
 from tumble.addon.ui import buttons
 from vehicle_builder import select
 
@@ -50,6 +54,82 @@ def test_it_shows_the_few_settings_of_what_is_selected():
         shown = adjustable(obj)
         assert wanted | {"time_scale"} <= shown
         assert len(shown) < 10
+
+
+def in_editor(kind):
+    window = bpy.context.window_manager.windows[0]
+    area = next(each for each in window.screen.areas if each.type == kind)
+    return bpy.context.temp_override(window=window, area=area)
+
+
+def enabled_buttons():
+    shown = draw_panels("TUMBLE_PT_set_up", "TUMBLE_PT_adjust", "TUMBLE_PT_aim").shown
+    names = {name.removeprefix("tumble.") for name in shown if name.startswith("tumble.")}
+    return {name for name in names if getattr(bpy.ops.tumble, name).poll()}
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        add,
+        ragdoll,
+        lambda: vehicle_builder.car()[0],
+        lambda: vehicle_builder.curve([(0, 0), (0, 3)]),
+    ],
+    ids=["body", "figure", "vehicle", "curve"],
+)
+def test_with_nothing_selected_the_sidebar_forgets_the_last_active_object(build):
+    select(obj := build())
+    with in_editor("VIEW_3D"):
+        before = enabled_buttons()
+        obj.select_set(False)
+        assert enabled_buttons() == {"add_ragdoll", "add_blast"} < before
+        assert draw_panels("TUMBLE_PT_adjust").shown == ["time_scale"]
+    with in_editor("PROPERTIES"):
+        assert active_object(bpy.context) == obj
+    assert active_object(bpy.context) == obj
+
+
+def test_a_box_selection_counts_though_another_object_stays_active():
+    rig, other = rig_builder.humanoid(), ragdoll(location=(3, 0, 0))
+    select(other)
+    other.select_set(False)
+    rig.select_set(True)
+    with in_editor("VIEW_3D"):
+        bpy.ops.tumble.knock_down()
+        assert rig.name in draw_panels("TUMBLE_PT_adjust").texts
+    assert rig.animation_data.action is not None
+    assert other.animation_data is None
+
+
+def test_a_hidden_object_can_be_adjusted_from_the_outliner():
+    select(cube := add())
+    cube.hide_set(True)
+    with in_editor("VIEW_3D"):
+        assert "friction" in draw_panels("TUMBLE_PT_adjust").shown
+
+
+def test_clips_are_baked_from_a_click_on_the_skin(scene):
+    rig = ragdoll()
+    for frame in (1, 4):
+        rig.pose.bones["head"].keyframe_insert("location", frame=frame)
+    select(rig_builder.skin_of(rig))
+    bpy.ops.tumble.bake_clips()
+    assert len(baked_clips(rig)) == 1
+
+
+@pytest.mark.parametrize("panel", ["bake", "world"])
+def test_the_header_says_whether_it_is_baked(scene, panel):
+    def header():
+        shown = SimpleNamespace(layout=Layout())
+        getattr(bpy.types, f"TUMBLE_PT_{panel}").draw_header_preset(shown, bpy.context)
+        return shown.layout.texts[0].strip()
+
+    add()
+    scene.frame_end = 3
+    assert header() == "Not baked"
+    api.bake(scene)
+    assert header() == "Baked"
 
 
 @pytest.mark.parametrize("button", ["add_path", "add_lap"])

@@ -31,7 +31,7 @@ _CONE, _TWIST = math.radians(45), math.radians(20)
 def why_uneditable(armature: Any) -> str | None:
     """Why an object's ragdoll cannot be fitted or changed at all, if it cannot."""
     if armature is None or armature.type != "ARMATURE":
-        what = "Nothing is active" if armature is None else f'"{armature.name}" is not an armature'
+        what = f'"{armature.name}" is not an armature' if armature else "Nothing is selected"
         return f"{what}. Select the character's armature"
     if armature.data.is_editmode:
         return f'"{armature.name}" is in Edit Mode. Switch to Object Mode or Pose Mode'
