@@ -6,7 +6,6 @@ from pathlib import Path
 import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
@@ -126,14 +125,5 @@ def undo_elsewhere():
     assert (shown_attempt(loop.scene()), throw()) == (None, before)
 
 
-def story():
-    for chapter in (build, to_the_end, stop_on_a_hit, stop_on_a_miss, undo_elsewhere):
-        yield from chapter()
-        print(f"Passed {chapter.__name__}", flush=True)
-
-
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    loop.run(build, to_the_end, stop_on_a_hit, stop_on_a_miss, undo_elsewhere)

@@ -34,7 +34,7 @@ def drag(label, right, up, *, cancel=False):
     return round(now[0] - x), round(now[1] - y)
 
 
-def story():
+def handles():
     cube = bpy.data.objects["Cube"]
     cube.tumble.body.type = "ACTIVE"
     hinge = bpy.data.objects.new("Hinge", None)
@@ -58,9 +58,7 @@ def story():
     loop.select("Hinge")
     yield from drag("Upper Limit", 0, 25)
     assert bpy.data.objects["Hinge"].tumble.joint.upper > 0.9
-    print("Passed the handles")
 
 
-bpy.context.preferences.view.show_splash = False
-steps = story()
-bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+if __name__ == "__main__":
+    loop.run(handles)

@@ -9,13 +9,10 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
 # isort: split
-
-from mouse_posing import in_view
 
 from held_scenes import figure, shown
 from scene_builder import add, key, keys_of, play
@@ -62,7 +59,7 @@ def state():
 
 
 def poses():
-    with in_view():
+    with loop.in_view():
         return play(*shown())
 
 
@@ -70,7 +67,7 @@ def build():
     keymap = bpy.context.window_manager.keyconfigs.addon.keymaps.new("Object Mode")
     for operator, event in KEYS.items():
         keymap.keymap_items.new(f"tumble.{operator}", event, "PRESS")
-    with in_view():
+    with loop.in_view():
         bpy.data.batch_remove(list(loop.scene().objects))
         figure()[1].name = "Crate"
         add(location=(5, 5, 2), name="Far")
@@ -174,14 +171,5 @@ def clear_and_unlock():
     assert (locks(), keys("Ragdoll")) == (["Ragdoll"], locked)
 
 
-def story():
-    for chapter in (build, lock, bake_around_it, live, cancel_a_retime, retime, clear_and_unlock):
-        yield from chapter()
-        print(f"Passed {chapter.__name__}", flush=True)
-
-
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    loop.run(build, lock, bake_around_it, live, cancel_a_retime, retime, clear_and_unlock)

@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
@@ -144,14 +143,5 @@ def over_a_bake_and_live():
     api.stop_live()
 
 
-def story():
-    for chapter in (build, drop, keep, over_a_bake_and_live):
-        yield from chapter()
-        print(f"Passed {chapter.__name__}", flush=True)
-
-
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    loop.run(build, drop, keep, over_a_bake_and_live)

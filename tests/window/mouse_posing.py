@@ -10,7 +10,6 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler, Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
@@ -23,12 +22,6 @@ from tumble.addon.operators.drag import TUMBLE_OT_drag
 
 def status():
     return getattr(TUMBLE_OT_drag.progress(), "text", "")
-
-
-def in_view():
-    return bpy.context.temp_override(
-        window=loop.window(), area=loop.view(), region=loop.region("WINDOW")
-    )
 
 
 def send(key, value, place, **modifiers):
@@ -77,7 +70,7 @@ def state():
 
 
 def build():
-    with in_view():
+    with loop.in_view():
         bpy.data.batch_remove(list(loop.scene().objects))
         figure_by_chair()
         block((0.4, 0.4, 0.4), (0, -1, 0.2), "ACTIVE", "Crate")
@@ -144,7 +137,7 @@ def options():
 
 
 def seat_by_the_button():
-    with in_view():
+    with loop.in_view():
         bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
         assert bpy.ops.tumble.drag("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
     yield from loop.until(lambda: "press" in status(), "it to wait")
@@ -162,7 +155,7 @@ def seat_by_the_button():
 
 def limb_in_pose_mode_with_live():
     loop.select("Ragdoll")
-    with in_view():
+    with loop.in_view():
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.wm.tool_set_by_id(name="tumble.drag_tool")
     api.start_live(loop.scene())
@@ -194,8 +187,8 @@ def rig_with_drivers():
     assert not limit.mute
 
 
-def story():
-    for chapter in (
+if __name__ == "__main__":
+    loop.run(
         build,
         drop,
         keep,
@@ -204,13 +197,4 @@ def story():
         seat_by_the_button,
         limb_in_pose_mode_with_live,
         rig_with_drivers,
-    ):
-        yield from chapter()
-        print(f"Passed {chapter.__name__}", flush=True)
-
-
-if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    )

@@ -9,7 +9,6 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
@@ -20,15 +19,9 @@ MOST_CLICKS = 6
 clicks = []
 
 
-def in_view():
-    return bpy.context.temp_override(
-        window=loop.window(), area=loop.view(), region=loop.region("WINDOW")
-    )
-
-
 def start(build, looking_at, distance):
     """Nothing is selected, which costs one more click than an import that is left as it is."""
-    with in_view():
+    with loop.in_view():
         bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
         loop.scene().property_unset("tumble")
         loop.scene().frame_current, loop.scene().frame_end = 1, 250
@@ -85,7 +78,9 @@ def bake():
     yield from button("Bake")
     yield from loop.until(lambda: api.is_baked(loop.scene()), "the bake")
     yield from loop.until(lambda: not loop.window().modal_operators, "the bake to end")
+    print(f"Baked in {len(clicks)} clicks")
     assert len(clicks) <= MOST_CLICKS
+    yield from loop.find("Export")  # Without a scroll.
 
 
 def runner():
@@ -101,7 +96,7 @@ def runner():
     yield from frame(40)
     yield from button("Knock Down")
     yield from bake()
-    with in_view():
+    with loop.in_view():
         imported.assert_runs_and_falls(bpy.data.objects["Rig"], 40)
 
 
@@ -111,7 +106,7 @@ def car():
     yield from button("Make Vehicle")
     yield from button("Add Lap")
     yield from bake()
-    with in_view():
+    with loop.in_view():
         imported.assert_laps(bpy.data.objects["Body"])
 
 
@@ -121,19 +116,9 @@ def pillar():
     yield from frame(20)
     yield from button("Shatter")
     yield from bake()
-    with in_view():
+    with loop.in_view():
         imported.assert_shatters(bpy.context.selected_objects, 20)
 
 
-def story():
-    yield from loop.open_sidebar()
-    for job in (runner, car, pillar):
-        yield from job()
-        print(f"Passed the {job.__name__} in {len(clicks)} clicks", flush=True)
-
-
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    loop.run(loop.open_sidebar, runner, car, pillar)

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 sys.path.insert(0, str(Path(__file__).parent))
-sys.path.insert(0, str(Path(__file__).parents[1] / "addon"))
 
 import working_loop as loop
 
@@ -133,7 +132,7 @@ def save(picture, path):
     bpy.data.images.remove(image)
 
 
-def story(keep_all=None):
+def labels(keep_all=None):
     open_all_panels()
     yield from loop.open_sidebar()
     bpy.types.SpaceProperties.draw_handler_add(read_pixels, (), "WINDOW", "POST_PIXEL")
@@ -156,11 +155,8 @@ def story(keep_all=None):
     missed = {each.__name__ for each in panels if each.bl_region_type != "HEADER"} - drawn
     assert not missed, f"never drawn: {sorted(missed)}"
     assert not cut, "\n".join(["labels are cut:", *cut])
-    print(f"Passed the labels of {len(drawn)} panels")
+    print(f"Looked at {len(drawn)} panels")
 
 
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
-    bpy.context.preferences.system.viewport_aa = "OFF"
-    steps = story()
-    bpy.app.timers.register(lambda: loop.advance(steps), first_interval=1, persistent=True)
+    loop.run(labels)

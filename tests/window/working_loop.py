@@ -24,6 +24,7 @@ BUTTONS = {"Live": "toggle_live", "Add Mannequin": "add_ragdoll"}
 """The operators whose names are not their buttons' labels."""
 found_at = {}
 
+sys.path.insert(0, str(ROOT / "tests" / "addon"))  # For the scripts that use its scene builders.
 spec = importlib.util.spec_from_file_location("tumble", ROOT / "__init__.py")
 tumble = sys.modules["tumble"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(tumble)
@@ -53,6 +54,10 @@ def view():
 
 def region(kind):
     return next(each for each in view().regions if each.type == kind)
+
+
+def in_view():
+    return bpy.context.temp_override(window=window(), area=view(), region=region("WINDOW"))
 
 
 def preview():
@@ -394,17 +399,16 @@ def leave():
             assert threading.active_count() == 1
 
 
-def story():
-    working = (interrupt, two_windows, play_and_scrub, edit, edit_while_reading, undo_and_redo)
-    for chapter in (build, *working, bake, apply_transforms, undo_edits, leave):
+def in_turn(*chapters):
+    for chapter in chapters:
         began = time.monotonic()
         yield from chapter()
         print(f"Passed {chapter.__name__} in {time.monotonic() - began:.0f} s", flush=True)
 
 
-def advance(chapters=story()):  # noqa: B008
+def advance(steps):
     try:
-        next(chapters)
+        next(steps)
     except StopIteration:
         status = 0
     except Exception:  # noqa: BLE001
@@ -416,7 +420,14 @@ def advance(chapters=story()):  # noqa: B008
     os._exit(status)
 
 
-if __name__ == "__main__":
+def run(*chapters):
+    """Play these generator functions once the window is up, and then leave Blender."""
     bpy.context.preferences.view.show_splash = False
     bpy.context.preferences.system.viewport_aa = "OFF"  # A virtual screen draws slowly.
-    bpy.app.timers.register(advance, first_interval=1, persistent=True)
+    steps = in_turn(*chapters)
+    bpy.app.timers.register(lambda: advance(steps), first_interval=1, persistent=True)
+
+
+if __name__ == "__main__":
+    working = (interrupt, two_windows, play_and_scrub, edit, edit_while_reading, undo_and_redo)
+    run(build, *working, bake, apply_transforms, undo_edits, leave)
