@@ -57,8 +57,8 @@ class TUMBLE_OT_unlock_bake(TumbleOperator):
 class TUMBLE_OT_retime(BackgroundOperator):
     bl_label = "Retime"
     bl_description = (
-        "Play this very take at another Speed, with the scene's other animation. Bake Again "
-        "brings its own speed back"
+        "Play the same bake at another Speed, with the scene's other animation. Bake Again "
+        "restores normal speed"
     )
     bl_options = {"UNDO"}
     status_prefix, cancel_message = "Retiming: ", "Retime cancelled"

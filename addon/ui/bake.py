@@ -158,7 +158,7 @@ class TUMBLE_PT_retime(ToolSection):
         draw_props(layout, tumble_of(context.scene).retime, "speed", "use_cameras")
         layout.operator("tumble.retime", icon="TIME")
         if is_retimed(context.scene):
-            draw_note(layout, "Bake Again or Clear brings its own speed back", "INFO")
+            draw_note(layout, "Bake Again or Clear restores normal speed", "INFO")
 
 
 class TUMBLE_PT_events(ExportSection):

@@ -20,13 +20,6 @@ def _draw_dimensions(layout: Any, scene: Any) -> None:
             draw_note(layout, "Gravity along Z pulls along Y", "INFO")
 
 
-def draw_time_scale(layout: Any, scene: Any) -> None:
-    row = layout.row(align=True)
-    row.use_property_split = row.use_property_decorate = False
-    row.prop(tumble_of(scene), "time_scale", text="Time Scale (Slow Motion)")
-    row.prop_decorator(tumble_of(scene), "time_scale")
-
-
 class TUMBLE_PT_world(PropertiesPanel):
     bl_label = "Tumble"
     bl_context = "scene"
@@ -46,7 +39,7 @@ class TUMBLE_PT_world(PropertiesPanel):
         world = tumble_of(scene)
         if metres_per_unit(scene) != 1:
             column.prop(world, "gravity_units")
-        draw_time_scale(layout, scene)
+        layout.prop(world, "time_scale")
 
 
 class TUMBLE_PT_solver(InSceneTab):

@@ -14,7 +14,6 @@ from .bake import draw_bake, draw_export, draw_status
 from .base import SidebarPanel
 from .buttons import draw_button, draw_buttons
 from .ragdolls import draw_fit
-from .scene import draw_time_scale
 from .selection import draw_selected
 from .toolbar import draw_drag_options
 
@@ -64,7 +63,10 @@ class TUMBLE_PT_adjust(SidebarPanel):
     def draw(self, context: Any) -> None:
         layout = self.split_layout()
         draw_selected(layout.column(align=True), context)
-        draw_time_scale(layout, context.scene)
+        row, world = layout.row(align=True), tumble_of(context.scene)
+        row.use_property_split = row.use_property_decorate = False
+        row.prop(world, "time_scale", text="Time Scale (Slow Motion)")
+        row.prop_decorator(world, "time_scale")
 
 
 class TUMBLE_PT_bake(SidebarPanel):

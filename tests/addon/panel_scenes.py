@@ -7,6 +7,7 @@ import rig_builder
 import vehicle_builder
 from scene_builder import add, configure, floor, joint, ragdoll
 from tumble.addon import api
+from tumble.addon.properties.access import piece_objects_of
 from tumble.addon.properties.joint_types import JOINT_TYPES
 from vehicle_builder import select
 
@@ -50,6 +51,17 @@ def joints(_scene):
         settings.use_stiffness, settings.linear_x = kind == "SIX_DOF", "LIMITED"
         settings.motor_mode = "TARGET" if kind in ("SLIDER", "WHEEL") else settings.motor_mode
         yield kind.lower(), *BOTH[: 1 + (kind == "HINGE")]
+
+
+def held_pieces(scene):
+    bricks = add(name="Wall")
+    bricks.modifiers.new("Array", "ARRAY").relative_offset_displace = 0, 0, 1.1
+    bricks.tumble.body.pieces, scene.frame_end = "LOOSE_PARTS", 3
+    api.bake(scene)
+    low, high = sorted(piece_objects_of(scene), key=lambda piece: piece.name)
+    select(api.add_joint(scene, low, high, "HINGE"))
+    yield "held-piece", *BOTH
+    api.clear_bake(scene)
 
 
 def figures(_scene):
@@ -100,6 +112,11 @@ def bakes(scene):
     api.make_takes(scene)
     api.check(scene)
     yield "baked", "SCENE", "SIDEBAR"
+    api.lock_bake(scene, [rig])
+    yield "locked", "SCENE", "SIDEBAR"
+    api.unlock_bake(scene)
+    api.retime(scene)
+    yield "retimed", "SCENE", "SIDEBAR"
 
 
 def flat(scene):
@@ -112,6 +129,6 @@ def flat(scene):
 
 def every_panel():
     """Sets each scene up in turn, and yields its name and the tabs to look at."""
-    for scenes in (bodies, joints, figures, vehicles, bakes, flat):
+    for scenes in (bodies, joints, held_pieces, figures, vehicles, bakes, flat):
         bpy.data.batch_remove(list(bpy.data.objects))
         yield from scenes(bpy.context.scene)
