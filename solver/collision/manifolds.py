@@ -33,6 +33,7 @@ from .convex_support import Axis, Convex, radius_of, separation_along, support
 from .meshes import corner_velocities, deforms, find_triangles, hide_seam, place_triangle
 from .narrow_phase import NarrowPhase, conservative_advance, find_axis, find_clip_points
 from .planar import hide_corner, planar_separation
+from .spheres_capsules import add_clip_point
 
 
 @record
@@ -219,7 +220,11 @@ def _add_candidates(
     ahead = dot(normal, shift)
     for index in range(len(clip_points) if on_fold else 0):
         if clip_points[index].separation + ahead < floor:
-            return  # Beyond a sharp edge, a face's normal means nothing.
+            clip_points.clear()  # Beyond a sharp edge, a face's normal means nothing.
+            break
+    if not len(clip_points) and first.has_witness and first.separation < -tol.WEDGED * slop:
+        # It cuts through the triangle, far from its own leading face.
+        add_clip_point(clip_points, first.witness + shift, first.separation - ahead)
     for index in range(len(clip_points)):
         clip_point = clip_points[index]
         if clip_point.separation + ahead < reach:

@@ -103,6 +103,8 @@ class Block:
     """A joint that passes a force to the world, though it is between two bodies."""
     is_driven: bool
     is_touching: bool
+    is_eased: bool
+    """An old overlap, which the projection takes out little by little."""
     pressure: float
     """The force that its normals start from."""
     slop: float

@@ -2,8 +2,8 @@
 
 Straight-line rows can feed a motion that is too fast for the shortest step, as can joints that
 contradict each other, and it then grows without end. So each body carries its share of what has
-been gained beyond the work of loads, springs, motors and animation. A sound step never comes near
-the limit on that.
+been gained beyond the work of loads, springs, motors and animation. Ordinary scenes stay below the
+limit on that. Extreme ones, such as a rope under a thousand times its mass, meet it now and then.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """After the bodies have moved, take out the error that straight-line rows left behind.
 
-Only poses change, so no energy of motion is added, and bodies that overlap proxy without flying.
+Only poses change, so no energy of motion is added, and bodies that overlap part without flying.
 An error that is new in this step goes at once; one that was there before is eased out.
 """
 
@@ -181,6 +181,7 @@ def _add_errors(
             excuse = lesser(start + tol.PUSH_SPEED * state.metre * island.duration, 0.0)
             excuse = 0.0 if a.has_stepped or b.has_stepped else excuse
             error = gap_after(island, of_a, of_b, point) - excuse
+            block.is_eased |= excuse < 0.0
             turn_a = cross(point.on_a - of_a.centre, normal)
             _add_row(
                 state,

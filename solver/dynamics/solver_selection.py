@@ -60,9 +60,11 @@ def _is_crushing(state: State, island: Island, block: Block) -> bool:
 
 @inline
 def stiffness_for(island: Island, block: Block) -> float:
-    """From the most that a row could be asked to move."""
+    """From the most that a row could be asked to move. An old overlap gives way to other contacts,
+    or easing it could press a second body into the ground."""
     is_crowded = block.pair >= 0 and len(island.constraints.blocks) > tol.CROWDED_BLOCKS
-    stiffness = island.mass * (tol.CROWDED_STIFFNESS if is_crowded else tol.STIFFNESS)
+    is_soft = is_crowded or block.is_eased
+    stiffness = island.mass * (tol.SOFT_STIFFNESS if is_soft else tol.STIFFNESS)
     if island.is_driven and block.pair >= 0 and not (block.a and block.b):
         return stiffness * (1.0 if block.is_driven else tol.SCENERY_FIRMNESS)
     return stiffness

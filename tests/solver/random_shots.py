@@ -204,10 +204,9 @@ def add_machine(dice, shot, loose):
     for side in (a, b) if dice.chance(0.7) else ():
         shot.joints.append(s.HingeJoint3(None, side, shot.bodies[side].position, axis_a=axis))
     ratio, over = dice.wide(-2, 2), {"over_a": dice.place(), "over_b": dice.place()}
-    line = (
-        shot.bodies[b].position
-        + dice.rng.normal(size=(dice.any(2, 5, 30), 3)).cumsum(0) * dice.size()
-    )
+    line = dice.rng.normal(size=(dice.any(2, 5, 30), 3)).cumsum(0) * dice.size()
+    # A path that starts away from its body does work as it draws the body in.
+    line = shot.bodies[b].position + (line if dice.is_powered else line - line[0])
     path = {"closed": dice.chance(0.5), "align": dice.chance(0.5), "motor_speed": 3 * dice.scale}
     path = path if dice.is_powered else path | {"motor_speed": 0, "align": False}
     shot.joints.append(

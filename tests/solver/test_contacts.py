@@ -33,6 +33,7 @@ from tumble.solver import (
     Cone,
     ConvexHull,
     Cylinder,
+    FixedJoint3,
     HingeJoint3,
     MeshShape,
     Part3,
@@ -392,3 +393,15 @@ def test_a_crush_too_hard_to_solve_in_time_makes_no_energy():
     add_box(world, (0, 0, 1.1), (1, 1, 0.3), 5000.0, velocity=(0, 0, -9))
     energies = trace(world, 0.2, lambda: energy(world), rate=240)
     assert np.diff(energies).max() < 1e-3 * energies[0]
+
+
+def test_working_one_body_out_of_the_ground_does_not_press_another_into_it():
+    world = with_floor()
+    # It turns about its middle, which is underground, and would come out best by lying level.
+    stuck = Body3(1, lock_linear=(True, True, True))
+    tilt = turn(Y, -0.5)
+    beam = world.add(Collider3(Box3((1, 0.02, 0.02))), stuck, position=-0.2 * Z, rotation=tilt)
+    ball = add_ball(world, beam.position + rotate(tilt, 0.8 * X), 0.05)
+    world.add_joint(FixedJoint3(beam, ball, 0.8 * X))
+    heights = trace(world, 1, lambda: ball.position[2])
+    assert heights.min() > 0.045

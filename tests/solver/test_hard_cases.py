@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
+from garage import surface
 from staging import (
     G,
     X,
@@ -372,3 +373,20 @@ def test_what_starts_halfway_through_a_floor_comes_out_on_top(floor, shape, heig
     body = world.add(Collider3(shape), Body3(), position=(0, 0, height))
     world.step(2)
     assert body.position[2] > 0.3
+
+
+@pytest.mark.parametrize("bumps", [0, 0.02])
+@pytest.mark.parametrize("cell", [4, 0.4])
+def test_what_starts_slanting_through_a_mesh_is_reported_and_comes_out_on_top(cell, bumps):
+    random, marks = np.random.default_rng(0), np.arange(-4, 4.1, cell)
+    heights = random.normal(size=(len(marks),) * 2) * bumps
+    ground = surface(np.stack([*np.meshgrid(marks, marks), heights], -1))
+    for shape in Box3((0.05, 1, 0.05)), Box3((0.5, 1, 0.1)), Cylinder(0.05, 1):
+        for slant in 0.8, 1.3:
+            (world := World3()).add(ground)
+            pose = {"position": (0.31, 0.17, 0.15), "rotation": turn(X, slant)}
+            body = world.add(Collider3(shape, rolling_resistance=0.5), Body3(), **pose)
+            assert world.near_pairs(0).gap.min(initial=0) < -0.02
+            world.step(3)
+            assert body.position[2] > 0
+            assert world.near_pairs(0).gap.min(initial=0) > -1e-3

@@ -16,9 +16,19 @@ from garage import (
     off_route,
     ramp,
     surface,
+    wheel_collider,
 )
-from staging import G, X, Y, Z, rotate, turn
-from tumble.solver import Box3, Collider3, Route, World3
+from staging import G, X, Y, Z, rotate, trace, turn
+from tumble.solver import (
+    VEHICLE_PRESETS,
+    Body3,
+    Box3,
+    Collider3,
+    Route,
+    Vehicle3,
+    Wheel,
+    World3,
+)
 
 
 @pytest.mark.parametrize("preset", ["car", "sports_car", "truck", "buggy", "motorcycle"])
@@ -146,6 +156,22 @@ def test_a_tank_climbs_a_step_over_twice_as_high_as_its_wheels_radius():
     world.step(5)
     assert tank.chassis.position[1] < -9
     assert tank.chassis.position[2] == pytest.approx(1.9, abs=0.03)
+
+
+def test_a_tank_in_2d_has_one_track_which_steering_leaves_alone():
+    def path(steering):
+        world, side_on, wheels = World3(plane="XZ"), turn(Z, math.pi / 2), []
+        world.add(Collider3(Box3((50, 50, 1))), position=-Z)
+        hull = world.add(Collider3(Box3((1, 2, 0.3))), Body3(3000), position=Z, rotation=side_on)
+        for x in -2, -0.7, 0.7, 2:
+            pose = {"position": (x, 0, 0.4), "rotation": side_on}
+            wheels.append(Wheel(world.add(wheel_collider(0.4, 0.3), Body3(50), **pose)))
+        tank = Vehicle3(world, hull, wheels, VEHICLE_PRESETS["tracked"])
+        tank.throttle, tank.steering = 1, steering
+        return trace(world, 2, lambda: hull.position)
+
+    assert path(0)[-1, 0] > 2
+    assert_allclose(path(1), path(0), atol=1e-6)
 
 
 def test_a_tank_turns_round_on_the_spot_to_join_its_route():

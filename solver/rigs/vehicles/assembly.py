@@ -112,6 +112,9 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
     rear = fmean(places[0, (~steered | steered.all()) & ~raised])
     middle = (places[1].min() + places[1].max()) / 2
     ahead, aside = places[0] - rear, places[1] - middle
+    is_in_line = np.ptp(aside) < max(each.width for each in mounts) and len(mounts) > 1
+    if spec.tracked and (is_in_line or world.plane):  # It has one track, and cannot steer.
+        aside = np.zeros(len(mounts))
     car.chassis, car.train, car.axes = chassis.index, index, axes_from(axes)
     car.pivot = vec(apply(axes, np.array([rear, middle, -car.height])))
     car.middle = 0.0 if spec.tracked else (ahead.min() + ahead.max()) / 2
@@ -134,7 +137,6 @@ def assemble(world: World3, chassis: Entity, mounts: Sequence[Mount], spec: Vehi
         _mount(world, hub, chassis, mount, spec)
         for other in mounts[:number]:
             world.ignore_collisions(mount.entity, other.entity)
-    is_in_line = np.ptp(aside) < max(each.width for each in mounts) and len(mounts) > 1
     car.leans = is_in_line and world.plane is None and not spec.tracked
     if car.half_track:
         car.scrub = 1 + fmean(ahead[~raised] ** 2) / car.half_track**2
