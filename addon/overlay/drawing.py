@@ -43,6 +43,8 @@ _IDLE = 1.0
 _SOLIDS = ("static", "asleep", "awake", "triggers")
 """Surfaces hide these. All else is drawn in front."""
 _ORDER = (*_SOLIDS, "glue", "limits", "joints", "centers", "contacts", "velocities")
+_FAINT = 0.2
+"""The opacity of a ragdoll's outlines, which would otherwise hide its skin."""
 _HALO, _TEXT = 2.0, 13
 """In pixels."""
 _NEARER = 0.002
@@ -56,6 +58,8 @@ class VisibleLines(NamedTuple):
 
     lines: dict[str, Floats]
     """(segments, 2, 3) in the world, by colour."""
+    faint: dict[str, Floats]
+    """The outlines of the ragdolls' parts that are not active, likewise."""
     halos: Floats
     """The selected colliders again, since an orange outline would pass for Blender's own."""
     large: list[tuple[str, LineBatch, Floats]]
@@ -103,6 +107,7 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
     states = _states(scene, buffers, objects, shown, step)
     present = (states != State.ABSENT) & np.isfinite(poses).all(axis=(1, 2))
     found, large, seen = defaultdict(list), [], np.zeros(len(poses), bool)
+    faint: dict[str, list[Floats]] = defaultdict(list)
     for batch in buffers.batches:
         layer, anchors, owners = batch.layer, batch.anchors, batch.object_places[:, 0]
         chosen = visible[owners] & wanted[batch.object_places].any(1) & present[anchors]
@@ -115,15 +120,20 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
         if settings.use_active_only:
             chosen &= _is_active_detail(batch, *active)
         colors = {_COLORS.get(layer, layer): chosen}
+        strong = np.ones(len(anchors), bool)
         if layer == "colliders":
             colors = {name: chosen & (states[anchors] == state) for state, name in _STATES.items()}
-            if not batch.is_large and (picked := chosen & selected[owners]).any():
+            if settings.use_active_only:
+                strong = (anchors < len(objects)) | (anchors == active[1])
+            if not batch.is_large and (picked := chosen & strong & selected[owners]).any():
                 found["halos"].append(batch.in_world(poses, picked))
         for color, some in colors.items():
             if some.any() and batch.is_large:
                 large.append((color, batch, poses[anchors[0]]))
-            elif some.any():
-                found[color].append(batch.in_world(poses, some))
+                continue
+            for into, these in ((found, some & strong), (faint, some & ~strong)):
+                if these.any():
+                    into[color].append(batch.in_world(poses, these))
     if shown and shown.pieces and settings.show_colliders:
         if buffers.memo.get("pieces", (None,))[0] is not shown.pieces:
             buffers.memo["pieces"] = shown.pieces, Outlines(shown.pieces)
@@ -132,9 +142,14 @@ def visible_lines(scene: Scene, buffers: LineBuffers, viewport: Any = None) -> V
     if shown and settings.show_contacts:
         contacts = shown.recording.contacts
         found["contacts"].append(_contacts(scene, buffers, contacts, step, poses, seen))
-    lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
+    lines = _joined(found)
     halos = lines.pop("halos", glyphs.NOTHING)
-    return VisibleLines({color: each for color, each in lines.items() if len(each)}, halos, large)
+    return VisibleLines(lines, _joined(faint), halos, large)
+
+
+def _joined(found: dict[str, list[Floats]]) -> dict[str, Floats]:
+    lines = {color: np.concatenate(each, dtype=np.float32) for color, each in found.items()}
+    return {color: each for color, each in lines.items() if len(each)}
 
 
 def _active(scene: Scene, buffers: LineBuffers) -> tuple[int | None, int | None]:
@@ -290,11 +305,13 @@ def _paint(context: Any, shown: VisibleLines, memo: dict[Any, Any]) -> None:
     if len(shown.halos) and context.mode == "OBJECT":
         parts.append(("selected", "halos", shown.halos, Matrix()))
     parts += [(color, each, each.lines, Matrix(pose.tolist())) for color, each, pose in shown.large]
+    parts += [(color, f"faint {color}", each, Matrix()) for color, each in shown.faint.items()]
     parts += [(each, each, shown.lines[each], Matrix()) for each in _ORDER if each in shown.lines]
     with line_shader() as shader, gpu.matrix.push_pop_projection():
         gpu.matrix.load_projection_matrix(_offset_projection(context.region_data))
         for color, name, lines, pose in parts:
             *rgb, alpha = getattr(settings, f"color_{color}")
+            alpha *= _FAINT if lines is shown.faint.get(color) else 1.0
             passes, width = {"NONE": 1.0}, settings.line_width
             if color in _SOLIDS:
                 passes = {"GREATER": settings.hidden_opacity, "LESS_EQUAL": 1.0}

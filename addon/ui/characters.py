@@ -43,6 +43,10 @@ class TUMBLE_MT_walks(Menu):
         row = layout.row()
         column = row.column()
         draw_button(column, "make_character")
+        if not (rig and rig.pose):
+            column.label(text="Select a figure to list its clips", icon="INFO")
+        elif not names:
+            column.label(text=f'"{rig.name}" has no clips', icon="INFO", translate=False)
         for place, name in enumerate(names, 1):
             column = column if place % _COLUMN else row.column()
             draw_button(column, "walk_with_clip", text=name, translate=False).clip = name

@@ -16,9 +16,14 @@ def refreshed_cache():
     return found
 
 
-def lines():
-    """(segments, 2, 3) by colour."""
-    return visible_lines(bpy.context.scene, refreshed_cache().buffers).lines
+def lines(cache=None):
+    """(segments, 2, 3) by colour, faint or not."""
+    shown = visible_lines(bpy.context.scene, (cache or refreshed_cache()).buffers)
+    both = (shown.faint, shown.lines)
+    colors = shown.faint | shown.lines
+    return {
+        color: np.concatenate([each[color] for each in both if color in each]) for color in colors
+    }
 
 
 def paths():

@@ -17,7 +17,6 @@ import tumble.addon
 from scene_builder import add, configure, joint, path_to, ragdoll, shot
 from showcases import SHOWCASES, the_bake, the_shot
 from tumble.addon.overlay.draw_cache import DrawCache
-from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.properties.bone_aliases import alias_path
 from tumble.addon.tools.bake_status.fingerprints import fingerprint
 from tumble.solver.shots.files.digests import shot_digest
@@ -73,7 +72,7 @@ def another_value(group, described):
 def is_drawn_as_if_afresh(scene):
     fresh = DrawCache()
     fresh.refresh(scene, bpy.context.evaluated_depsgraph_get())
-    kept, wanted = overlay_reader.lines(), visible_lines(scene, fresh.buffers).lines
+    kept, wanted = overlay_reader.lines(), overlay_reader.lines(fresh)
     return kept.keys() == wanted.keys() and all(np.array_equal(kept[n], wanted[n]) for n in kept)
 
 

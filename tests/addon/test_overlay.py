@@ -195,7 +195,7 @@ def test_a_ragdoll_is_redrawn_during_an_edit_and_finished_after_it(scene, monkey
     rig.update_tag(refresh={"OBJECT"})
 
     assert not shown.refresh(scene, bpy.context.evaluated_depsgraph_get(), 0.1)
-    during = visible_lines(scene, shown.buffers).lines
+    during = lines(shown)
     assert np.ptp(during["velocities"][0], axis=0) == pytest.approx((1, 0, 0), abs=1e-5)
     for color, after in lines().items():
         assert during[color] == pytest.approx(after)

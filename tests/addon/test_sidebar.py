@@ -16,6 +16,7 @@ from tumble.addon.bake.report import report_lines
 from tumble.addon.blender import actions
 from tumble.addon.operators.base import TumbleOperator
 from tumble.addon.operators.selection import active_object
+from tumble.addon.overlay.drawing import visible_lines
 from tumble.addon.ui import buttons
 from vehicle_builder import select
 
@@ -166,6 +167,31 @@ def test_the_overlay_shows_the_limits_of_the_active_part_only(scene):
         assert abs(shown[layer] - knee).max() < 0.3
     scene.tumble.overlay.use_active_only = False
     assert len(overlay_reader.lines()["limits"]) > 10 * len(shown["limits"])
+
+
+def test_a_ragdolls_outlines_are_faint_but_for_its_active_part(scene):
+    def drawn():
+        return visible_lines(scene, overlay_reader.refreshed_cache().buffers)
+
+    select(rig := ragdoll())
+    rig.data.bones.active = rig.data.bones["head"]
+    shown, neck = drawn(), world(rig.pose.bones["head"])[2, 3]
+    assert shown.lines["awake"][..., 2].min() > neck - 0.05
+    assert len(shown.halos) == len(shown.lines["awake"]) < len(shown.faint["awake"])
+    scene.tumble.overlay.use_active_only = False
+    assert (drawn().faint, len(drawn().halos)) == ({}, len(overlay_reader.lines()["awake"]))
+
+
+def test_the_menu_of_clips_says_why_it_has_none():
+    def texts():
+        shown = SimpleNamespace(layout=Layout())
+        bpy.types.TUMBLE_MT_walks.draw(shown, bpy.context)
+        return shown.layout.texts
+
+    select(add())
+    assert "Select a figure to list its clips" in texts()
+    select(rig := ragdoll())
+    assert f'"{rig.name}" has no clips' in texts()
 
 
 def test_an_emptys_limits_show_while_it_or_its_body_is_active():
