@@ -28,8 +28,8 @@ def test_every_picture_is_shown():
     assert set((ROOT / "docs" / "images").glob("[!.]*")) <= shown
 
 
-def test_the_first_page_lists_every_sample():
-    text = (ROOT / "docs" / "first-bake.md").read_text(encoding="utf-8")
+def test_the_manual_lists_every_sample():
+    text = (ROOT / "docs" / "samples.md").read_text(encoding="utf-8")
     samples = [path.name for path in (ROOT / "sample_blends").glob("*.blend")]
     assert [name for name in samples if f"`{name}`" not in text] == []
 
