@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -15,7 +15,7 @@ from ..blender import matrices
 from ..blender.actions import animated_paths
 from ..blender.attributes import instancer_attribute_names
 from ..blender.errors import ProblemLog, SceneError
-from ..blender.geometry import OWN_FACES, node_copy
+from ..blender.geometry import OWN_FACES, copy_slots, node_copy, slot_materials
 from ..blender.instances import InstanceReader
 from ..blender.meshes import joined_mesh, set_materials
 from ..blender.time_slicing import Steps
@@ -124,7 +124,7 @@ def _with_materials(mesh: Mesh, materials: list[Any]) -> Mesh:
 
 
 def _number(name: str) -> str:
-    """Of a piece. It is the same after its source is renamed."""
+    """Of a piece, or "Emitter". It is the same after its source is renamed."""
     return name.rpartition(" ")[2]
 
 
@@ -139,7 +139,7 @@ class _PieceObjects:
         self._earlier = {
             _number(note.name): (note.made, Given.read(note))
             for note in tumble_of(scene).extras
-            if note.is_piece and note.source == source and note.made in present
+            if note.source == source and note.made in present and generated_objects.is_reused(note)
         }
         self._joined: dict[object, Mesh] = {}
         self._repainted: dict[object, Mesh] = {}
@@ -173,7 +173,7 @@ class _PieceObjects:
         for attribute in self._shaded_by.intersection(piece.attributes):
             value = piece.attributes[attribute].tolist()
             obj[attribute] = value if len(value) > 1 else value[0]
-        generated_objects.adopt_piece(self._scene, obj, self._source, name, given)
+        generated_objects.adopt_reused(self._scene, obj, self._source, name, given).is_piece = True
         return obj
 
     def _give_mesh(self, obj: Any, mesh: Mesh, before: Given, given: Given) -> Given:
@@ -206,8 +206,14 @@ class _PieceObjects:
     def add_emitter(self) -> None:
         """Hiding the source hides its own faces too, so another object shows those."""
         source, name = self._source, f"{self._source.name} Emitter"
-        obj: Any = node_copy(source, name, OWN_FACES)
-        obj.modifiers[0].node_group[BAKE_MARK] = True
-        obj.constraints.new("COPY_TRANSFORMS").target = source
-        set_looks(obj, self._looks(source))
-        generated_objects.adopt(self._scene, obj, source, name, self._collection)
+        obj, before = self._earlier.get(_number(name), (None, Given()))
+        given = Given(self._looks(source), materials=slot_materials(source))
+        if obj is None:
+            obj = cast(Any, node_copy(source, name, OWN_FACES))
+            obj.modifiers[0].node_group[BAKE_MARK] = True
+            obj.constraints.new("COPY_TRANSFORMS").target = source
+            self._collection.objects.link(obj)
+        elif slot_materials(obj) == before.materials != given.materials:
+            copy_slots(source, obj)
+        set_looks(obj, given.looks | before.edited_looks(obj))
+        generated_objects.adopt_reused(self._scene, obj, source, name, given)

@@ -94,11 +94,20 @@ def geometry_copy(obj: Object, name: str, through: str = "") -> Object:
 
 def node_copy(obj: Object, name: str, through: str) -> Object:
     """A `geometry_copy` with the same material slots."""
-    copy: Any = geometry_copy(obj, name, through)
-    for slot in obj.material_slots:
-        copy.data.materials.append(slot.material)
-    copy_own_materials(obj, copy)
+    copy = geometry_copy(obj, name, through)
+    copy_slots(obj, copy)
     return copy
+
+
+def slot_materials(obj: Object) -> list[Any]:
+    return [slot.material for slot in obj.material_slots]
+
+
+def copy_slots(source: Object, target: Any) -> None:
+    target.data.materials.clear()
+    for material in slot_materials(source):
+        target.data.materials.append(material)
+    copy_own_materials(source, target)
 
 
 def copy_own_materials(source: Object, target: Object) -> None:

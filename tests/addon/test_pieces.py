@@ -414,7 +414,7 @@ def paint_object(piece):
 
 
 EDITS = {
-    "modifier": (lambda o: o.modifiers.new("Bevel", "BEVEL"), lambda o: o.modifiers),
+    "modifier": (lambda o: o.modifiers.new("Bevel", "BEVEL"), lambda o: "Bevel" in o.modifiers),
     "material": (
         lambda o: own_mesh(o).materials.append(bpy.data.materials.new("Gold")),
         lambda o: "Gold" in o.data.materials,
@@ -428,7 +428,7 @@ EDITS = {
     "parent": (lambda o: setattr(o, "parent", empty()), lambda o: o.parent),
     "constraint": (
         lambda o: o.constraints.new("LIMIT_ROTATION"),
-        lambda o: o.constraints[0].enabled,
+        lambda o: o.constraints["Limit Rotation"].enabled,
     ),
     "colour": (lambda o: setattr(o, "color", (1, 0, 0, 1)), lambda o: o.color[1] == 0),
     "property": (lambda o: o.__setitem__("hero", 1), lambda o: o["hero"]),
@@ -460,6 +460,41 @@ def test_an_edit_to_a_piece_outlasts_bakes_and_clear(scene, kind, edit):
     assert holds(piece)
     assert not piece.visible_get()
     assert (api.is_baked(scene), api.bake(scene).bodies) == (False, count)
+
+
+@pytest.mark.parametrize("edit", [name for name in EDITS if name != "mesh"])
+def test_an_edit_to_an_emitters_stand_in_outlasts_bakes_and_clear(scene, edit):
+    scene.frame_end, (make, holds) = 3, EDITS[edit]
+    source, _ = instancers.particles()
+    api.bake(scene)
+    make(emitter := bpy.data.objects["Source Emitter"])
+    emitter.name, shown = "Spout", rendered(2)
+    for source.name in ("Source", "Renamed"):
+        assert api.bake(scene).warnings == []
+        assert [each for each in scene.objects if "Emitter" in each.name] == []
+        assert holds(emitter)
+        assert difference(shown, rendered(2)) < 1e-6
+    (warning,) = api.clear_bake(scene)
+    assert '"Tumble Edited Pieces": "Spout"' in warning
+    assert holds(emitter)
+    assert not emitter.visible_get()
+
+
+def test_an_emitters_stand_in_follows_its_source_wherever_it_was_not_edited(scene):
+    scene.frame_end = 3
+    source, _ = instancers.particles()
+    api.bake(scene)
+    emitter = bpy.data.objects["Source Emitter"]
+    paint_object(source)
+    source.visible_shadow = False
+    api.bake(scene)
+    assert ({*rendered(2)}, emitter.visible_shadow) == ({"Red", None}, False)
+    source.material_slots[0].link = "DATA"
+    api.bake(scene)
+    assert {*rendered(2)} == {"Red", "Blue"}
+    source.show_instancer_for_render = False
+    assert api.bake(scene).warnings == []
+    assert "Source Emitter" not in bpy.data.objects
 
 
 def test_pieces_follow_their_source_wherever_they_were_not_edited(scene):

@@ -33,13 +33,17 @@ def adopt(
     _mark(scene, obj, source, name)
 
 
-def adopt_piece(
+def is_reused(note: Any) -> bool:
+    """Whether later bakes use its object again, as they do a piece and an emitter's stand-in."""
+    return note.made is not None and note.made.type == "MESH"
+
+
+def adopt_reused(
     scene: Scene, obj: Object, source: Object, name: str, given: piece_edits.Given
-) -> None:
-    """It is in the scene already, and may be one of the last bake's."""
-    note = _mark(scene, obj, source, name)
-    note.is_piece = True
-    given.write(note)
+) -> Any:
+    """It is in the scene already, and may be one of the last bake's. Returns its note."""
+    given.write(note := _mark(scene, obj, source, name))
+    return note
 
 
 def _mark(scene: Scene, obj: Object, source: Object, name: str) -> Any:
@@ -104,7 +108,7 @@ def replacing(
     count, before = len(notes), generated_objects_of(scene)
     shapes: dict[Any, Any] = {
         obj: (obj.data, obj.matrix_basis.copy(), piece_edits.looks_of(obj))
-        for obj in piece_objects_of(scene)
+        for obj in (note.made for note in notes if is_reused(note))
     }
     try:
         yield
@@ -129,7 +133,7 @@ def replacing(
             if made is None or source not in keep:
                 if made not in again:
                     old.append((made, source))
-                    pieces |= {made: piece_edits.Given.read(note)} if note.is_piece else {}
+                    pieces |= {made: piece_edits.Given.read(note)} if is_reused(note) else {}
                 elif made is not None and made.name != note.name:
                     renamed.add(made)
                 notes.remove(place)
@@ -143,7 +147,7 @@ def replacing(
         for note in notes[len(notes) - adopted :]:  # Only now are the old names free.
             if note.made in renamed:
                 continue
-            data = None if note.is_piece else note.made.data  # Pieces share theirs.
+            data = None if is_reused(note) else note.made.data  # Pieces share theirs.
             played = getattr(data, "animation_data", None)
             for block in filter(None, (note.made, data, played and played.action)):
                 if block.name != note.name:

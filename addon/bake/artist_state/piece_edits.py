@@ -1,4 +1,4 @@
-"""What the artist has done to baked pieces, other than to their keys.
+"""What the artist has done to baked pieces and their emitter's stand-in, other than to keys.
 
 A piece's note says what the bake gave it. Whatever differs from that is the artist's.
 """
@@ -13,7 +13,9 @@ import bpy
 from bpy.types import Collection, Mesh, Object, Scene, Screen, WindowManager, WorkSpace
 
 from ...blender.attributes import attributes_digest, read_attributes
+from ...blender.geometry import slot_materials
 from ...blender.wording import names_text
+from .ownership import BAKE_MARK
 
 _RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 SWITCHES = (*(f"visible_{ray}" for ray in _RAYS), "is_holdout", "is_shadow_catcher", "hide_render")
@@ -121,10 +123,17 @@ def edited_pieces(scene: Scene, pieces: dict[Any, Given]) -> Iterator[Object]:
 def _has_additions(obj: Any, given: Given) -> bool:
     deltas = obj.delta_location[:] + obj.delta_rotation_quaternion[:] + obj.delta_scale[:]
     custom = (name for name in obj.keys() if name not in obj.bl_rna.properties)  # noqa: SIM118
+    # An emitter's stand-in is made with one modifier, one constraint, and its source's slots.
+    trees = (getattr(each, "node_group", None) for each in obj.modifiers)
+    own = int(any(tree and BAKE_MARK in tree for tree in trees))
+    if own and given.looks:
+        is_painted = slot_materials(obj) != given.materials
+    else:
+        is_painted = any(slot.link == "OBJECT" for slot in obj.material_slots)
     return bool(
-        (obj.parent or obj.constraints or obj.modifiers or obj.animation_data)
+        (obj.parent or obj.animation_data or is_painted)
+        or not len(obj.constraints) == len(obj.modifiers) == own
         or (deltas != _NO_DELTAS or given.edited_looks(obj))
-        or any(slot.link == "OBJECT" for slot in obj.material_slots)
         or (given.looks and any(name not in given.properties for name in custom))
     )
 
