@@ -8,16 +8,10 @@ import bpy
 from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ...solver.algebra.arrays import Flags
-from ..blender import actions
 from ..blender.evaluation import keeping_unkeyed, view_layer_of, without_preview
 from ..blender.modes import in_object_mode
-from ..blender.temporary_changes import (
-    discard_new_data,
-    restore_frame_later,
-    restore_later,
-    set_temporarily,
-)
-from ..properties.access import armatures_of, generated_objects_of
+from ..blender.temporary_changes import discard_new_data, restore_frame_later, restore_later
+from ..properties.access import armatures_of
 from .replacements import Replacements, shows_geometry
 from .stand_ins import replace_objects
 from .subframe_keys import SubframeKeys, find_subframe_keys
@@ -53,7 +47,6 @@ def prepare_scene(
         enter_scene(stack, scene)
         stack.callback(_set_range, scene, scene.frame_start, scene.frame_end)
         _set_range(scene, frames[0], frames[-1])
-        _complete_skid_marks(stack, scene)
         rendered = in_rendered_collections(layer)
         rendered &= rendered if only is None else set(only)
         objects = _with_parents_and_rigs(list(only or layer.objects))
@@ -143,14 +136,3 @@ def _select(layer: ViewLayer, selected: list[Object], active: Object | None) -> 
 def _set_range(scene: Scene, first: int, last: int) -> None:
     if (scene.frame_start, scene.frame_end) != (first, last):
         scene.frame_start, scene.frame_end = first, last
-
-
-def _complete_skid_marks(stack: ExitStack, scene: Scene) -> None:
-    """As they grow, each would take a new mesh on every frame."""
-    marks: list[Any] = [obj.data for obj in generated_objects_of(scene) if obj.type == "CURVE"]
-    for mark in marks:
-        if mark.animation_data and mark.library is None:
-            for curve in actions.played_fcurves(mark.animation_data):
-                if curve.data_path == "bevel_factor_end" and not curve.mute:
-                    set_temporarily(stack, curve, "mute", True)
-                    set_temporarily(stack, mark, "bevel_factor_end", 1)

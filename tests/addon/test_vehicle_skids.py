@@ -4,10 +4,11 @@ import bpy
 import numpy as np
 import pytest
 
+from export_reader import difference, load, rendered
 from scene_builder import add, configure, key, reload, shot, world
 from tumble.addon import api
 from vehicle_builder import car, road
-from wheel_watcher import census, read_glb
+from wheel_watcher import census
 
 
 def marks():
@@ -113,12 +114,13 @@ def test_a_duplicate_is_the_artists_to_keep(scene):
     assert np.ptp(ribbon(copy)[:, 1]) > 5
 
 
-def test_an_export_has_them_whole(scene, tmp_path):
-    skidder()
+@pytest.mark.parametrize("ending", [".glb", ".fbx", ".usdc", ".abc"])
+def test_they_grow_in_an_export_as_they_do_in_the_scene(scene, tmp_path, ending):
+    skidder(steering=0.3)
     api.bake(scene)
-    api.export(scene, tmp_path / "skid.glb")
-    assert not len(ribbon(marks()[0]))
-    tree, _ = read_glb(tmp_path / "skid.glb")
-    node = next(node for node in tree["nodes"] if node["name"] == marks()[0].name)
-    surface = tree["meshes"][node["mesh"]]["primitives"][0]["attributes"]["POSITION"]
-    assert tree["accessors"][surface]["max"][2] > 5
+    marks()[0].active_material.name = "Red"  # Which the reader tells from the rest.
+    shown = {frame: rendered(frame) for frame in (1, 7, 8, 13, 18)}
+    assert ["Red" in each for each in shown.values()] == [False] + [True] * 4
+    load(api.export(scene, tmp_path / f"skid{ending}").path)
+    for frame, ours in shown.items():
+        assert difference(ours, rendered(frame), materials=ending != ".abc") < 2e-3
