@@ -1,5 +1,7 @@
 """What rides on a ragdoll, or trails from it, stays out of the floor."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -10,12 +12,14 @@ from rig_builder import Bone
 from rigger import add_bones, degrees_apart
 from scene_builder import add, floor, joint, key, play, shot, skin_points, world
 from tumble.addon import api
+from tumble.addon.blender import matrices
+from tumble.addon.capture.ragdolls.rest_pose import bounds_in
 
 ARM = ["upper_arm.R", "forearm.R", "hand.R"]
 
 
-def give_sword(rig, bone="hand.R"):
-    sword = add("cube", "NONE", location=(-0.85, 0, 1.1), scale=(0.02, 0.06, 0.9))
+def give_sword(rig, bone="hand.R", location=(-0.85, 0, 1.1), scale=(0.02, 0.06, 0.9)):
+    sword = add("cube", "NONE", location=location, scale=scale)
     bpy.context.view_layer.update()
     matrix = Matrix(world(sword).tolist())
     sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", bone
@@ -120,6 +124,35 @@ def test_a_prop_can_be_left_out(drop):
     drop(rig, sword)
 
     assert props(shot()) == []
+
+
+def dwarf(scale):
+    """Stout, and 60 cm shorter in the leg."""
+
+    def lowered(point):
+        return (*point[:2], max(point[2] - 0.6, point[2] / 3))
+
+    bones = [replace(b, head=lowered(b.head), tail=lowered(b.tail)) for b in rigs.human_bones()]
+    bones = [replace(b, girth=b.girth and (2.2 * b.girth[0], b.girth[1])) for b in bones]
+    return rigs.build(bones, scale=scale)
+
+
+@pytest.mark.parametrize(("bone", "scale"), [("chest", 1), ("pelvis", 0.01)])
+def test_a_stiff_cape_does_not_hold_a_figure_up(scene, bone, scale):
+    scene.frame_end, rig = 72, dwarf(scale)
+    give_sword(rig, bone, (0, 0.35, 0.46), (0.9, 0.02, 0.88))
+    api.fit_ragdoll(rig)
+    floor()
+    taken = shot()
+    (cape,) = (taken.bodies[place] for place in props(taken))
+    frame = matrices.compose(matrices.from_quaternions(np.array(cape.rotation)), cape.position)
+    low, high = bounds_in(cape.collider.shape, frame)
+    assert 0.1 < low[2] < 0.35
+    assert (*low[:2], *high) == pytest.approx((-0.45, 0.34, 0.45, 0.36, 0.9), abs=1e-3)
+
+    api.bake(scene)
+
+    assert play(rig.pose.bones["head"])[-1, 0, 2, 3] < 0.5
 
 
 def test_a_collider_that_was_slimmed_stays_slim():

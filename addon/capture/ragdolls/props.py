@@ -26,6 +26,7 @@ from ...authoring.vector_math import spread_directions
 from ...blender import matrices
 from ...blender.scene_settings import plane_of
 from ...properties.access import has_collider, tumble_of
+from ...properties.ragdolls import TRUNK, part_roles
 from ..colliders.shapes import thicken
 from ..nodes import Node
 from ..shot_builder import ShotBuilder
@@ -33,7 +34,7 @@ from ..water import figure_buoyancy
 from .build import BODY_SETTINGS
 from .hierarchy import PartHierarchy
 from .poses import RagdollPoses
-from .rest_pose import bounds_in, reaches, shape_of
+from .rest_pose import RestPose, bounds_in, reaches, shape_of
 
 _OF_PART, _OF_RAGDOLL = 0.3, 0.005
 """The most that props weigh. It comes out of their part's own mass."""
@@ -68,6 +69,8 @@ def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> N
     frames = (builder.samples.start(builder.nodes[limb.body]) for limb in rig.limbs)
     bounds = list(map(bounds_in, shapes, frames))
     size = float(np.linalg.norm(np.ptp(np.concatenate(bounds), axis=0)))
+    roles = part_roles(armature)
+    rest = RestPose(builder, poses.hierarchy) if {"pelvis", "head"} <= {*roles.values()} else None
     for limb, shape in zip(rig.limbs[:], shapes, strict=True):
         part = builder.nodes[limb.body]
         if not (islands := carried.get(part.bone)):
@@ -78,6 +81,12 @@ def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> N
         within = _within(builder, part)
         for place in _protruding([within(each) for _, each in islands], shape, size):
             bone, points = islands[place]
+            if rest and limb.role in TRUNK:
+                # A cape would fold under a figure that sits down, and a scabbard would swing aside.
+                # As stiff as they are, they would hold it up like a stand.
+                points = _cut_hull(points, rest.above_seat(roles, part.bone, within(points)))
+                if not len(points):
+                    continue
             poses.hold(poses.hierarchy.lineage(bone))  # A limp hand does not twirl its sword.
             mount = Node(armature, bone) if _turns_in(poses, bone) else part
             corners = thicken(_within(builder, mount)(points), None)
@@ -87,6 +96,17 @@ def add_props(builder: ShotBuilder, armature: Object, depsgraph: Depsgraph) -> N
             passed = {each.body for each in rig.limbs} | _joined_bodies(builder, limb.body)
             builder.shot.ignored_pairs += [(other, index) for other in sorted(passed)]
             rig.limbs.append(_join(builder, limb, mount, index))
+
+
+def _cut_hull(points: Floats, heights: Floats) -> Floats:
+    """Points whose hull is as much of theirs as has a height above zero."""
+    if (heights > 0).all():
+        return points
+    corners = np.unique((_DIRECTIONS @ points.T).argmax(1))
+    upper, lower = corners[heights[corners] > 0, None], corners[heights[corners] <= 0]
+    shares = heights[upper] / (heights[upper] - heights[lower])
+    crossings = points[upper] + shares[..., None] * (points[lower] - points[upper])
+    return np.concatenate([points[heights > 0], crossings.reshape(-1, 3)])
 
 
 def _at_depth_of_part(

@@ -145,6 +145,20 @@ class RestPose:
                 lower = [self._indices[part] for part in leg[1:] if part is not None]
                 yield from product((self._indices[part] for part in trunk), lower)
 
+    def above_seat(self, roles: Mapping[str, str], name: str, points: Floats) -> Floats:
+        """How far above the underside of a humanoid's pelvis these are, in a part's frame."""
+        order = list(self._hierarchy.parts)
+        parts = {role: order.index(bone) for bone, role in roles.items()}
+        pelvis, head, own = (
+            matrices.compose(matrices.from_quaternions(turn), place)
+            for place, turn in (
+                self._places[part] for part in (parts["pelvis"], parts["head"], order.index(name))
+            )
+        )
+        up = matrices.unit(head[:3, 3] - pelvis[:3, 3])
+        (depth,) = reaches(self._shapes[parts["pelvis"]], -up[None] @ pelvis[:3, :3])
+        return (matrices.transform(own, points) - pelvis[:3, 3]) @ up + depth
+
     def weight_bearers(self) -> set[str]:
         """The parts between a free root and the ground. What hangs from a bone carries nothing."""
         heights = self._bounds @ self._up()
