@@ -19,11 +19,12 @@ from ...solver import (
 from ...solver.algebra import rotations
 from ...solver.algebra.arrays import Floats
 from ...solver.world.entity_definition import EntityDefinition
+from ..blender import matrices
 from ..blender.errors import SceneError
 from ..blender.geometry import Geometry
 from ..properties.access import is_rope, tumble_of
-from .colliders.primitives import hull_points
-from .concave.clean_mesh import mend_mesh
+from .colliders.mesh_volume import solid_of
+from .colliders.primitives import bounds, hull_points
 from .nodes import Node
 from .shot_builder import ShotBuilder
 
@@ -70,9 +71,10 @@ def with_displacement(
         return body
     geometry, stretch = surface
     if (key := (geometry.digest, collider.shape)) not in builder.displacers:
-        mesh = mend_mesh(geometry.points @ stretch.T, geometry.triangles)
-        if not (len(mesh.triangles) and mesh.is_closed and mesh.volume > 0):
+        if (solid := solid_of(geometry)) is None or not solid.volume > 0:
             return body
+        middle, half = bounds(geometry.points)
+        mesh = solid.transformed(matrices.compose(stretch * half.max(), stretch @ middle))
         coarse = mesh.welded(_CELLS)
         if abs(coarse.volume / mesh.volume - 1) < _VOLUME_LOST:  # A thin wall would collapse.
             mesh = coarse

@@ -7,11 +7,14 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from numpy.testing import assert_allclose
 
 import overlay_reader
-from scene_builder import add, baked_path, configure, key, ragdoll, weight, world
+from scene_builder import add, baked_path, configure, key, ragdoll, shot, weight, world
 from tumble.addon import api
+from tumble.addon.blender.tri_mesh import TriMesh
+from tumble.addon.capture.colliders import mesh_volume
 
 
 @pytest.fixture(autouse=True)
@@ -183,3 +186,27 @@ def test_a_hollow_boat_settles_by_the_weight_of_its_cargo(scene):
             weight(cargo, scale=(0.4, 0.4, 0.4))
         draft = 0.5 - baked_path(boat)[-1, 2]
         assert draft == pytest.approx((api.mass_of(boat) + cargo) / 8000, abs=0.005)
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_mesh_is_mended_once_for_its_weight_and_its_waterline(scene, monkeypatch, is_open):
+    mended, mend = [], mesh_volume.mend_mesh
+    monkeypatch.setattr(mesh_volume, "mend_mesh", lambda *mesh: mended.append(1) or mend(*mesh))
+    monkeypatch.setattr(mesh_volume, "_known", {})
+    api.add_water(scene)
+    for x, stretch in enumerate((1, 1, -2)):
+        ring = add("torus", location=(5 * x, 0, 0), scale=(stretch, 1, 1))
+        ring.data.transform(Matrix.Translation((0.5, 0, 0)))
+        if is_open:
+            mesh = bmesh.new()
+            mesh.from_mesh(ring.data)
+            bmesh.ops.delete(mesh, geom=[each for each in mesh.verts if each.co.z > 0.01])
+            mesh.to_mesh(ring.data)
+    shapes = [each.body.displaces for each in shot().bodies if each.body]
+    assert len(mended) == 1
+    if is_open:
+        assert shapes == [None] * 3
+    else:
+        first, _, mirrored = (TriMesh(each.vertices, each.indices) for each in shapes)
+        assert first.points.mean(axis=0) == pytest.approx((0.5, 0, 0), abs=0.02)
+        assert mirrored.volume == pytest.approx(2 * first.volume, rel=0.1)

@@ -1,5 +1,7 @@
 """Make a convex shape weigh what the mesh within it does."""
 
+from weakref import finalize
+
 import numpy as np
 
 from ....solver import Body3, Collider3, Compound3, ConvexHull, Part3, Shape3
@@ -7,7 +9,7 @@ from ....solver.algebra.arrays import Floats
 from ....solver.shapes.shapes2 import Shape2
 from ....solver.world.entity_definition import EntityDefinition
 from ...blender.geometry import Geometry
-from ..concave.clean_mesh import mend_mesh
+from ..concave.clean_mesh import CleanMesh, mend_mesh
 from .primitives import FittedShape, bounds
 
 _SLACK = 0.002
@@ -16,6 +18,8 @@ _FLAT = 1e-5
 _MOST_REMEMBERED = 20_000
 _known: dict[tuple[bytes, bool], float] = {}
 """Live captures the same meshes after every edit."""
+_solids: dict[bytes, CleanMesh | None] = {}
+"""Each is kept for as long as the geometry that it was made from."""
 
 
 def volume_of(shape: Shape3 | Shape2) -> float:
@@ -41,13 +45,21 @@ def with_mesh_volume(fit: FittedShape, geometry: Geometry, stretch: Floats) -> F
     return fit._replace(shape=Compound3([Part3(fit.shape, fill=fill)]))
 
 
+def solid_of(geometry: Geometry) -> CleanMesh | None:
+    """Mended, about the middle of its bounds and in units of half their longest side. None if it
+    is open."""
+    if geometry.digest not in _solids:
+        middle, half = bounds(geometry.points)
+        mesh = mend_mesh((geometry.points - middle) / half.max(), geometry.triangles)
+        _solids[geometry.digest] = mesh if len(mesh.triangles) and mesh.is_closed else None
+        finalize(geometry, _solids.pop, geometry.digest)
+    return _solids[geometry.digest]
+
+
 def _enclosed_volume(geometry: Geometry, *, is_primitive: bool) -> float:
     """In its own space. 0 for a sheet, and for what is its primitive but for the facets."""
-    middle, half = bounds(geometry.points)
-    mesh = mend_mesh((geometry.points - middle) / half.max(), geometry.triangles)
-    volume = mesh.solid_volume if len(mesh.triangles) and mesh.is_closed else 0.0
-    if volume < _FLAT or (
-        is_primitive and volume > (1 - _SLACK) * volume_of(ConvexHull(mesh.points))
-    ):
+    if (mesh := solid_of(geometry)) is None or (volume := mesh.solid_volume) < _FLAT:
         return 0.0
-    return float(volume * half.max() ** 3)
+    if is_primitive and volume > (1 - _SLACK) * volume_of(ConvexHull(mesh.points)):
+        return 0.0
+    return float(volume * bounds(geometry.points)[1].max() ** 3)
