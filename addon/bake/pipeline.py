@@ -190,7 +190,7 @@ def _find_keys(
     retime: Retime | None = None,
 ) -> Steps[tuple[KeysByNode, list[Fallback]]]:
     """From world poses to local transforms, and from those to the keys that are worth writing."""
-    with evaluate_scene(scene, ()):
+    with evaluate_scene(scene, (), reads_meshes=False):
         transforms = LocalTransforms(scene, builder, recording, vehicles.steered)
         keyed = yield from transforms.find_keys(
             vehicles.bone_spaces, builder.led_after if retime else builder.locked

@@ -20,10 +20,11 @@ from .inputs import scene_inputs
 
 @contextmanager
 def evaluate_scene(
-    scene: Scene, needed: Iterable[Object], frame: int | None = None
+    scene: Scene, needed: Iterable[Object], frame: int | None = None, *, reads_meshes: bool = True
 ) -> Iterator[Depsgraph]:
     """The scene on a frame, by default its first. `needed`, and all that has a part in the
-    simulation, are evaluated even where they are hidden. Other objects may not be."""
+    simulation, are evaluated even where they are hidden. Other objects may not be. Only with
+    `reads_meshes` can the geometry of instancers be read."""
     layer, needed = view_layer_of(scene), list(dict.fromkeys([*needed, *scene_inputs(scene)]))
     with ExitStack() as stack:
         stack.enter_context(without_preview())
@@ -32,11 +33,16 @@ def evaluate_scene(
         stack.enter_context(hide_unrelated(scene, needed))
         if _mode_affects_reading(layer, needed):
             stack.enter_context(in_object_mode(layer))
-        _catch_up(bpy.context.evaluated_depsgraph_get())
+        # Adding or removing an object has Blender work out all relations again, which is slow in a
+        # large scene. So they all come before it is first evaluated.
         stack.enter_context(evaluate_hidden(scene, needed))
+        stand_ins = stack.enter_context(ExitStack())
+        if reads_meshes:
+            shown = [*filter(has_collider, needed), *shaped_fields(scene)]
+            stand_ins.enter_context(instancers_at_origin(scene, shown))
+        _catch_up(bpy.context.evaluated_depsgraph_get())
         restore_frame_later(stack, scene)
-        shown = [*filter(has_collider, needed), *shaped_fields(scene)]
-        stack.enter_context(instancers_at_origin(scene, shown))
+        stack.callback(stand_ins.close)
         scene.frame_set(baked_frames(scene).start if frame is None else frame)
         yield bpy.context.evaluated_depsgraph_get()
 

@@ -3,7 +3,7 @@
 import bpy
 
 from export_scenes import Nodes, painted, scenery, shelved
-from scene_builder import add, configure, empty
+from scene_builder import add, configure, empty, shot
 
 
 def points(places, body="ACTIVE", **attributes):
@@ -141,3 +141,20 @@ KINDS = (
     *(of_a_collection, picked_from_a_collection, on_vertices, on_faces, particles, hair),
     *(array, text),
 )
+
+
+def pieces(source="Source"):
+    found = bpy.data.collections[f"{source} Pieces"].objects
+    return sorted((o for o in found if "Piece" in o.name), key=lambda o: o.name)
+
+
+def contents():
+    kinds = ("objects", "meshes", "collections", "actions", "node_groups", "materials")
+    names = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds}
+    bpy.context.view_layer.update()
+    objects = bpy.context.view_layer.objects
+    return names, [(o.hide_render, o.hide_viewport, o.hide_get(), o.select_get()) for o in objects]
+
+
+def dynamic():
+    return [each for each in shot().bodies if each.body]

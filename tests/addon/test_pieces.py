@@ -11,33 +11,15 @@ import overlay_reader
 import rope_builder
 from export_reader import difference, rendered
 from export_scenes import Nodes, shelved
-from instancers import bricks, points, row
+from instancers import bricks, contents, dynamic, pieces, row
 from panel_recorder import draw_panels
 from scene_builder import add, configure, empty, floor, joint, key, play, shot, world
 from tumble.addon import api
 from tumble.addon.bake import pipeline
 from tumble.addon.blender import instances
-from tumble.addon.blender.actions import animated_paths
 from tumble.addon.blender.meshes import points_of
 from tumble.addon.properties import migrations
 from tumble.solver import Compound3
-
-
-def pieces(source="Source"):
-    found = bpy.data.collections[f"{source} Pieces"].objects
-    return sorted((o for o in found if "Piece" in o.name), key=lambda o: o.name)
-
-
-def contents():
-    kinds = ("objects", "meshes", "collections", "actions", "node_groups", "materials")
-    names = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds}
-    bpy.context.view_layer.update()
-    objects = bpy.context.view_layer.objects
-    return names, [(o.hide_render, o.hide_viewport, o.hide_get(), o.select_get()) for o in objects]
-
-
-def dynamic():
-    return [each for each in shot().bodies if each.body]
 
 
 @pytest.mark.parametrize("kind", instancers.KINDS)
@@ -185,15 +167,6 @@ def test_an_active_child_of_a_plain_instancer_says_how_to_part_its_copies(scene)
     assert 'make "Source" active' in warning
 
 
-@pytest.mark.parametrize("turns", [True, False])
-def test_a_particle_keeps_the_spin_that_it_is_born_with(scene, turns):
-    settings = {"angular_velocity_mode": "GLOBAL_Z", "angular_velocity_factor": 5}
-    instancers.particles(frame_start=2, frame_end=5, use_rotations=turns, **settings)
-    assert_allclose(
-        [each.body.angular_velocity for each in dynamic()], [(0, 0, 5 * turns)] * 4, atol=1e-4
-    )
-
-
 def test_each_letter_is_one_piece_flat_or_bevelled(scene):
     source, count = instancers.text("iñ=jö\nill?", extrude=0)
     assert len(dynamic()) == count
@@ -222,118 +195,6 @@ def test_an_old_file_keeps_its_instances_whole(scene):
     migrations.after_load()
     assert (source.tumble.body.pieces, plain.tumble.body.pieces) == ("WHOLE", "AUTO")
     assert len(dynamic()) == 2
-
-
-def with_a_hidden_member(obj):
-    instancers.of_a_collection(obj)
-    bpy.data.collections["Shelf"].objects[0].hide_viewport = True
-
-
-@pytest.mark.parametrize(
-    "kind", [bricks, instancers.on_vertices, instancers.of_a_collection, with_a_hidden_member]
-)
-def test_attributes_give_velocity_density_and_first_frame(scene, kind):
-    scene.use_gravity, scene.frame_end = False, 12
-    speeds = [(0, 0, 1), (0, 2, 0), (0, 0, -3)]
-    source = row(velocity=speeds, density=[500, 0, 7800], first_frame=[0, 5, 9])
-    kind(configure(source, rotation_euler=(np.pi / 2, 0, 0), scale=(2, 2, 2)))
-    assert [each.body.density for each in dynamic()] == [500, 1000, 7800]
-    api.bake(scene)
-    poses = play(*pieces())
-    moved = np.array([(0, -1, 0), (0, 0, 2), (0, 3, 0)]) * np.array([[11], [7], [3]]) / 24
-    assert_allclose(poses[-1, :, :3, 3] - poses[0, :, :3, 3], moved, atol=2e-3)
-    assert (np.abs(np.linalg.det(poses)) > 1e-3).argmax(axis=0).tolist() == [0, 4, 8]
-    for time, size in ((4.3, 0), (4.7, 2)):  # While a shutter is open.
-        scene.frame_set(4, subframe=time - 4)
-        assert abs(pieces()[1].scale.x) == pytest.approx(size, abs=1e-5)
-    source.data.attributes["density"].data[0].value = 600
-    assert api.bake_status(scene) == "OUT_OF_DATE"
-
-
-def test_loose_parts_and_faces_take_attributes_too(scene):
-    source, _ = instancers.on_faces()
-    source.data.attributes.new("density", "FLOAT", "FACE").data.foreach_set("value", [1, 2, 3, 4])
-    assert [each.body.density for each in dynamic()] == [1, 2, 3, 4]
-    source.tumble.body.type = "NONE"
-    nodes = Nodes(source := row(density=[5, 6, 7]))
-    nodes.show(nodes("RealizeInstances", Geometry=nodes.bricks()))
-    source.tumble.body.pieces = "LOOSE_PARTS"
-    assert [each.body.density for each in dynamic()] == [5, 6, 7]
-
-
-def test_the_mass_is_that_of_all_pieces_baked_or_not(scene):
-    source = bricks(row(density=[100, 0, 400]))
-    assert api.mass_of(source) == pytest.approx(0.3 * 0.4 * 0.5 * 1500)
-    api.bake(scene)
-    assert api.mass_of(source) == pytest.approx(0.3 * 0.4 * 0.5 * 1500)
-    assert not source.visible_get()
-
-
-def test_an_attribute_of_the_wrong_kind_is_an_error(scene):
-    bricks(row(velocity=[1, 2, 3]))
-    with pytest.raises(api.SceneError, match='"velocity" of "Source" must be a finite vector'):
-        api.bake(scene)
-
-
-def test_a_moving_nozzle_pours_where_it_is_and_absent_pieces_touch_nothing(scene):
-    source = bricks(points([(0, 0, 0)] * 3, first_frame=[1, 11, 21]))
-    key(source, "location", {1: (0, 0, 0), 21: (0, 0, 10)})
-    assert api.bake(scene).warnings == []
-    poses = play(*pieces())
-    assert_allclose(poses[[0, 10, 20], [0, 1, 2], 2, 3], [0, 5, 10], atol=1e-3)
-    assert_allclose(poses[:, :, :2, 3], 0, atol=1e-6)
-
-
-def test_particles_become_bodies_as_they_are_born_at_their_speed(scene):
-    scene.use_gravity = False
-    instancers.particles(frame_start=3, frame_end=15, normal_factor=2.4, lifetime=4)
-    born = [len(rendered(frame).get("Red", ())) for frame in range(1, 25)]
-    assert api.bake(scene).bodies == 4
-    poses = play(*pieces())
-    firsts = (np.linalg.det(poses) > 1e-3).argmax(axis=0)
-    assert (firsts[0], np.diff(firsts).tolist()) == (np.flatnonzero(born)[0], [3, 3, 3])
-    assert_allclose(poses[-1, :, 2, 3] - poses[-2, :, 2, 3], 0.1, atol=1e-3)
-
-
-@pytest.mark.parametrize("birth", [-2, 0, 1, 2, 3])
-def test_particles_are_read_alike_whether_they_are_cached_or_not(scene, birth):
-    source, _ = instancers.particles(frame_start=birth, frame_end=20)
-    starts = []
-    for frame in (1, 1, 2, 9):
-        starts += [[(*each.position, *each.body.velocity) for each in dynamic()] for _ in range(2)]
-        scene.frame_set(frame)
-        source.update_tag()
-    assert starts == [starts[0]] * 8
-    age = max(1 - birth, 0) * source.particle_systems[0].settings.timestep
-    assert starts[0][0][2::3] == pytest.approx(
-        (3 + age - 9.81 * age**2 / 2, 1 - 9.81 * age), abs=0.01
-    )
-
-
-@pytest.mark.parametrize("socket", ["Count", "Scale"])
-def test_instances_become_bodies_when_their_nodes_first_show_them(scene, socket):
-    scene.frame_end = 4
-    nodes = Nodes(row())
-    frame, test = nodes("InputSceneTime", "Frame"), nodes.tree.nodes.new("ShaderNodeMath")
-    test.operation = "LESS_THAN"
-    nodes.tree.links.new(nodes("InputIndex"), test.inputs[0])
-    nodes.tree.links.new(frame, test.inputs[1])
-    nodes.given = nodes("MeshLine", Count=frame if socket == "Count" else 4)
-    nodes.show(nodes.bricks(Scale=test.outputs[0] if socket == "Scale" else (1, 1, 1)))
-    assert api.bake(scene).bodies == 4
-    assert [len(rendered(frame)["Red"]) for frame in (1, 2, 3, 4)] == [12, 24, 36, 48]
-
-
-def test_animated_pieces_follow_their_nodes_until_they_are_let_go(scene):
-    scene.use_gravity = False
-    nodes = Nodes(source := row())
-    time = nodes("InputSceneTime")
-    nodes.show(nodes("TranslateInstances", Instances=nodes.bricks(), Translation=time))
-    key(source.tumble.body, "animated", {1: True, 10: False})
-    shown = rendered(7), rendered(20)
-    api.bake(scene)
-    assert difference(shown[0], rendered(7)) < 1e-3
-    assert difference(shown[1], rendered(20)) < 5e-3
 
 
 @pytest.mark.parametrize("shape", ["AUTO", "HULL"])
@@ -373,167 +234,6 @@ def test_concave_pieces_are_cut_once_for_each_mesh(scene, monkeypatch):
     assert len(source.tumble.concave.pieces.splitlines()) == 2
     monkeypatch.setattr("tumble.addon.capture.concave.pieces.CutRequest._cut", None)
     assert all(isinstance(each.collider.shape, Compound3) for each in dynamic())
-
-
-def test_a_bake_after_an_edit_is_of_the_edited_source_and_keeps_what_uses_a_piece(scene):
-    source = bricks()
-    api.bake(scene)
-    label, camera = empty(parent=pieces()[0]), empty()
-    camera.constraints.new("TRACK_TO").target = pieces()[2]
-    assert api.select_source(scene, pieces()[1]) == source
-    assert source.visible_get()
-    pieces()[2].modifiers.new("Bevel", "BEVEL")
-    pieces()[1].scale.z = 4
-    source.data.vertices.add(1)
-    source.location.y = 5
-    assert api.bake_status(scene) == "OUT_OF_DATE"
-    assert api.bake(scene).bodies == 4
-    assert [each.name for each in pieces()] == [f"Source Piece 00{n}" for n in range(1, 5)]
-    assert [world(each)[1, 3] for each in pieces()] == [5] * 4
-    assert (label.parent, camera.constraints[0].target) == (pieces()[0], pieces()[2])
-    assert [each.scale.z for each in pieces()] == [1, 4, 1, 1]
-    assert [len(each.modifiers) for each in pieces()] == [0, 0, 1, 0]
-    assert len(bpy.data.meshes) == 2
-    source.tumble.body.pieces = "WHOLE"
-    assert api.bake(scene).bodies == 1
-    assert source.visible_get()
-    assert not source.hide_render
-    (kept,) = bpy.data.collections
-    assert sorted(kept.objects.keys()) == [f"Edited Source Piece 00{n}" for n in (1, 2, 3)]
-
-
-def own_mesh(piece):
-    piece.data = piece.data.copy()
-    return piece.data
-
-
-def paint_object(piece):
-    if not piece.material_slots:
-        piece.data.materials.append(None)
-    configure(piece.material_slots[0], link="OBJECT", material=bpy.data.materials.new("Gold"))
-
-
-EDITS = {
-    "modifier": (lambda o: o.modifiers.new("Bevel", "BEVEL"), lambda o: "Bevel" in o.modifiers),
-    "material": (
-        lambda o: own_mesh(o).materials.append(bpy.data.materials.new("Gold")),
-        lambda o: "Gold" in o.data.materials,
-    ),
-    "object material": (paint_object, lambda o: o.material_slots[0].material.name == "Gold"),
-    "mesh": (
-        lambda o: setattr(own_mesh(o).vertices[0].co, "z", 7),
-        lambda o: o.data.vertices[0].co.z == 7,
-    ),
-    "child": (lambda o: empty(parent=o), lambda o: o.children),
-    "parent": (lambda o: setattr(o, "parent", empty()), lambda o: o.parent),
-    "constraint": (
-        lambda o: o.constraints.new("LIMIT_ROTATION"),
-        lambda o: o.constraints["Limit Rotation"].enabled,
-    ),
-    "colour": (lambda o: setattr(o, "color", (1, 0, 0, 1)), lambda o: o.color[1] == 0),
-    "property": (lambda o: o.__setitem__("hero", 1), lambda o: o["hero"]),
-    "keys": (
-        lambda o: o.keyframe_insert("pass_index", frame=2),
-        lambda o: "pass_index" in animated_paths(o),
-    ),
-}
-
-
-@pytest.mark.parametrize("edit", EDITS)
-@pytest.mark.parametrize(
-    "kind", [instancers.plain_geometry, instancers.particles, instancers.array]
-)
-def test_an_edit_to_a_piece_outlasts_bakes_and_clear(scene, kind, edit):
-    scene.frame_end, (make, holds) = 3, EDITS[edit]
-    source, count = kind()
-    api.bake(scene)
-    path = play(*pieces())
-    make(piece := pieces()[1])
-    for source.name in ("Source", "Renamed"):
-        assert api.bake(scene).warnings == []
-        assert pieces()[1] == piece
-        assert holds(piece)
-        assert_allclose(play(*pieces()), path, atol=1e-6)
-    (warning,) = api.clear_bake(scene)
-    assert '"Tumble Edited Pieces": "Renamed Piece 002"' in warning
-    assert bpy.data.collections["Tumble Edited Pieces"].objects[:] == [piece]
-    assert holds(piece)
-    assert not piece.visible_get()
-    assert (api.is_baked(scene), api.bake(scene).bodies) == (False, count)
-
-
-@pytest.mark.parametrize("edit", [name for name in EDITS if name != "mesh"])
-def test_an_edit_to_an_emitters_stand_in_outlasts_bakes_and_clear(scene, edit):
-    scene.frame_end, (make, holds) = 3, EDITS[edit]
-    source, _ = instancers.particles()
-    api.bake(scene)
-    make(emitter := bpy.data.objects["Source Emitter"])
-    emitter.name, shown = "Spout", rendered(2)
-    for source.name in ("Source", "Renamed"):
-        assert api.bake(scene).warnings == []
-        assert [each for each in scene.objects if "Emitter" in each.name] == []
-        assert holds(emitter)
-        assert difference(shown, rendered(2)) < 1e-6
-    (warning,) = api.clear_bake(scene)
-    assert '"Tumble Edited Pieces": "Spout"' in warning
-    assert holds(emitter)
-    assert not emitter.visible_get()
-
-
-def test_an_emitters_stand_in_follows_its_source_wherever_it_was_not_edited(scene):
-    scene.frame_end = 3
-    source, _ = instancers.particles()
-    api.bake(scene)
-    emitter = bpy.data.objects["Source Emitter"]
-    paint_object(source)
-    source.visible_shadow = False
-    api.bake(scene)
-    assert ({*rendered(2)}, emitter.visible_shadow) == ({"Red", None}, False)
-    source.material_slots[0].link = "DATA"
-    api.bake(scene)
-    assert {*rendered(2)} == {"Red", "Blue"}
-    source.show_instancer_for_render = False
-    assert api.bake(scene).warnings == []
-    assert "Source Emitter" not in bpy.data.objects
-
-
-def test_pieces_follow_their_source_wherever_they_were_not_edited(scene):
-    scene.frame_end = 3
-    source = bricks(row(4, first_frame=[1, 1, 2, 2]))
-    api.bake(scene)
-    painted, reshaped, named, deleted = pieces()
-    EDITS["material"][0](painted)
-    EDITS["mesh"][0](reshaped)
-    named.name, named.pass_index = "The Piece", 5
-    bpy.data.collections["Source Pieces"].objects.unlink(deleted)
-    bpy.data.materials["Red"].name = "Crimson"
-    bpy.data.node_groups["Nodes"].nodes["Cube"].inputs["Size"].default_value[1] = 1.5
-    source.visible_shadow = False
-    (warning,) = api.bake(scene).warnings
-    assert 'the meshes that you edited stay: "Source Piece 002"' in warning
-    assert [np.ptp(points_of(each.data)[:, 1]) == 1.5 for each in pieces()] == [1, 0, 1, 1]
-    assert painted.data.materials[-1].name == "Gold"
-    assert (named.name, named.pass_index) == ("The Piece", 5)
-    assert not any(each.visible_shadow for each in pieces())
-    api.clear_bake(scene)
-    assert {*bpy.data.collections["Tumble Edited Pieces"].objects} == {painted, reshaped, named}
-
-
-def test_a_visit_to_edit_mode_is_no_edit_and_one_piece_keeps_a_shared_mesh(scene):
-    scene.frame_end = 3
-    bricks()
-    api.bake(scene)
-    bpy.context.view_layer.objects.active = pieces()[0]
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.object.mode_set(mode="OBJECT")
-    assert api.clear_bake(scene) == []
-    api.bake(scene)
-    pieces()[0].data.materials[0] = gold = bpy.data.materials.new("Gold")
-    api.bake(scene)
-    assert {each.data for each in pieces()} == {pieces()[0].data}
-    api.clear_bake(scene)
-    (kept,) = bpy.data.collections["Tumble Edited Pieces"].objects
-    assert kept.data.materials[0] == gold
 
 
 @pytest.mark.parametrize("kind", [instancers.nested, instancers.on_vertices, instancers.hair])
@@ -616,16 +316,6 @@ def test_too_many_pieces_are_refused_and_a_failed_bake_changes_nothing(scene, mo
         api.bake(scene)
     assert contents() == before
     assert difference(shown, rendered(9)) == 0
-
-
-def test_too_many_particles_are_refused_before_they_are_born(scene, monkeypatch):
-    source, _ = instancers.particles(count=60_000, frame_start=23, frame_end=24)
-    with monkeypatch.context() as patch:
-        patch.setattr("tumble.addon.capture.pieces.reading.play_frame", None)
-        with pytest.raises(api.SceneError, match="limit of 50,000 pieces"):
-            api.bake(scene)
-    source.particle_systems[0].settings.frame_end = 6023
-    assert len(dynamic()) == pytest.approx(10, abs=1)
 
 
 def test_selected_only_leaves_pieces_playing_and_in_the_way(scene):
