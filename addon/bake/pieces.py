@@ -69,7 +69,10 @@ def add_pieces(scene: Scene, builder: ShotBuilder, recording: Recording) -> Step
                 _key_presence(keys, body.present & rendered, builder.samples.steps)
                 yield
             if found[source].shows_emitter(source):
-                maker.add_emitter()
+                emitter = maker.add_emitter()
+                if not rendered.all():
+                    keys = keyed[Node(emitter)] = TransformKeys(Node(emitter), {})
+                    _key_presence(keys, rendered, builder.samples.steps)
             if maker.outdated:
                 builder.warn(
                     source,
@@ -203,7 +206,7 @@ class _PieceObjects:
     def _looks(self, origin: Object) -> dict[str, Any]:
         return self._switches | {"color": [*origin.color], "pass_index": origin.pass_index}
 
-    def add_emitter(self) -> None:
+    def add_emitter(self) -> Object:
         """Hiding the source hides its own faces too, so another object shows those."""
         source, name = self._source, f"{self._source.name} Emitter"
         obj, before = self._earlier.get(_number(name), (None, Given()))
@@ -211,9 +214,11 @@ class _PieceObjects:
         if obj is None:
             obj = cast(Any, node_copy(source, name, OWN_FACES))
             obj.modifiers[0].node_group[BAKE_MARK] = True
-            obj.constraints.new("COPY_TRANSFORMS").target = source
+            copying = obj.constraints.new("COPY_TRANSFORMS")
+            copying.target, copying.mix_mode = source, "BEFORE_FULL"  # Its own scale may hide it.
             self._collection.objects.link(obj)
         elif slot_materials(obj) == before.materials != given.materials:
             copy_slots(source, obj)
         set_looks(obj, given.looks | before.edited_looks(obj))
         generated_objects.adopt_reused(self._scene, obj, source, name, given)
+        return obj

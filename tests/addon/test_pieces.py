@@ -285,6 +285,19 @@ def test_keys_that_hide_the_source_hide_its_pieces(scene):
     assert (len(rendered(4)["Red"]), rendered(5), source.hide_render) == (36, {}, True)
 
 
+def test_keys_that_hide_an_emitter_hide_its_own_faces_too(scene):
+    scene.frame_end = 6
+    source = configure(instancers.particles()[0], scale=(1, 2, 3), rotation_euler=(1, 0, 0))
+    key(source, "hide_render", {1: False, 3: True, 5: False})
+    shown = {"Blue": rendered(2)["Blue"]}
+    for _ in range(2):
+        assert api.bake(scene).warnings == []
+        assert rendered(3) == {}
+        assert difference(shown, {"Blue": rendered(5)["Blue"]}) < 1e-5
+    scene.frame_set(3)
+    assert api.clear_bake(scene) == []
+
+
 def test_a_shader_still_finds_its_instancer_attribute(scene):
     bricks(row(tint=[(1, 0, 0), (0, 1, 0), (0, 0, 1)]))
     tree = bpy.data.node_groups.new("Tint", "ShaderNodeTree")
