@@ -25,6 +25,7 @@ def write_fbx(content: ExportContent, path: Path) -> list[SubframeKeys]:
         step = 1 / samples_per_frame(content.subframe_keys)
         file = _run_exporter(path, collection=content.collection.name, bake_anim_step=step)
     file.hide({obj.name: shown for obj, shown in content.shown.items()})
+    file.drop_repeated_keys()
     file.start_at_zero()
     file.list_armatures_first()
     file.write(path)

@@ -51,6 +51,17 @@ class FbxTree:
                 values.props[0] = (values.props[0] * factors).astype(np.float32)
                 kinds.props[0] = np.array([_CONSTANT], np.int32)
 
+    def drop_repeated_keys(self) -> None:
+        """The exporter keys everything on every frame. Of a run of equal keys, its ends will do."""
+        for curve in find(self.root, b"Objects", b"AnimationCurve"):
+            names = (b"KeyTime", b"KeyValueFloat", b"KeyAttrRefCount")
+            (times,), (values,), (count,) = (find(curve, name) for name in names)
+            changes = np.diff(values.props[0], prepend=np.nan, append=np.nan) != 0
+            kept = changes[:-1] | changes[1:]
+            for each in (times, values):
+                each.props[0] = np.array(each.props[0])[kept]
+            count.props[0] = np.array([kept.sum()], np.int32)
+
     def list_armatures_first(self) -> None:
         """Blender's importer passes over an armature if the one before it follows its own skin."""
         empties = {key for key, each in self.objects.items() if each.props[2] == b"Null"}

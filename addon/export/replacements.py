@@ -15,6 +15,7 @@ from ..blender.scene_settings import scene_frames
 from ..blender.temporary_changes import set_temporarily
 from ..properties.access import character_of, is_ragdoll, pose_bones
 from .mesh_tracks import MOST_POINTS, POINTS_PER_POSE, MeshRecorder, MeshTrack
+from .ribbons import ribbon_tracks
 
 _FINISHING = frozenset(
     {
@@ -63,7 +64,10 @@ class Replacements:
         """Bones pay no heed to their skin's scale, so it is hidden by theirs."""
         self.hidden = {obj: shown[obj] for obj in seen if not self._shown[obj].all()}
 
-        instancers = {obj for obj in seen if _has_instances(obj)}
+        for obj in seen:
+            if stretches := ribbon_tracks(obj, scene_frames(scene)):
+                self.by_object[obj] = Replacement([], stretches)
+        instancers = {obj for obj in seen if _has_instances(obj) and obj not in self.by_object}
         suspects = [obj for obj in seen if obj.type == "MESH" and self._is_suspect(obj)]
         skins = self._skins([o for o in suspects if has_skins and o not in self.hidden])
         unskinned = [obj for obj in suspects if not caches_points and obj not in skins]

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from export_reader import difference, load, rendered
+from export_reader import farthest, load, rendered
 from scene_builder import add, configure, key, reload, shot, world
 from tumble.addon import api
 from vehicle_builder import car, road
@@ -121,6 +121,13 @@ def test_they_grow_in_an_export_as_they_do_in_the_scene(scene, tmp_path, ending)
     marks()[0].active_material.name = "Red"  # Which the reader tells from the rest.
     shown = {frame: rendered(frame) for frame in (1, 7, 8, 13, 18)}
     assert ["Red" in each for each in shown.values()] == [False] + [True] * 4
-    load(api.export(scene, tmp_path / f"skid{ending}").path)
+    blocks, path = census(), api.export(scene, tmp_path / f"skid{ending}").path
+    assert census() == blocks
+    laid = [obj.data for obj in load(path).objects if "Skid" in obj.name and obj.data]
+    assert sum(len(mesh.loop_triangles) for mesh in laid) <= len(shown[18]["Red"])  # Each once.
     for frame, ours in shown.items():
-        assert difference(ours, rendered(frame), materials=ending != ".abc") < 2e-3
+        theirs = rendered(frame)
+        assert ending == ".abc" or ours.keys() == theirs.keys()
+        # Not face by face, as a growing curve ends in a sliver of up to 5 mm.
+        points = [np.concatenate([*each.values()]).reshape(-1, 3) for each in (ours, theirs)]
+        assert max(farthest(*points), farthest(*points[::-1])) < 6e-3
