@@ -27,6 +27,8 @@ def fault_of(seed):
         return "numbers: a position is not finite"
     if abs(np.linalg.norm(recording.rotations, axis=2) - 1).max() > 1e-6:
         return "numbers: a rotation is not of unit length"
+    if overlap:  # What slants through a mesh lies deeper than it overlaps any one triangle.
+        overlap = max(overlap, recording.faults["overlap"][1])
     return _escape(run, recording.positions) or (
         _gain(run, energies, overlap) if seed % 2 else None
     )
