@@ -23,7 +23,7 @@ from .declarations import (
     switches,
     vector,
 )
-from .joint_types import JOINT_ITEMS, type_of
+from .joint_types import JOINT_ITEMS
 from .migrations import stamp_version
 from .watchers import notify_watchers
 
@@ -58,10 +58,6 @@ LINEAR_ALIASES = {
     "ratio": "radius",
 }
 """A joint's angles and ratio, and the names under which a panel shows and keys them as lengths."""
-_TRAVEL = {"lower": -0.5, "upper": 0.5}
-"""The default limits of whatever slides."""
-_AS_DEFAULT = "has_default_travel"
-"""Marks a joint that was given both by its type, and not by the artist."""
 
 
 def _linear_alias(of: str, name: str, description: str, unit: Any = "LENGTH") -> Any:
@@ -70,7 +66,6 @@ def _linear_alias(of: str, name: str, description: str, unit: Any = "LENGTH") ->
         name,
         description,
         unit=unit,
-        default=_TRAVEL.get(of, 0.0),
         soft_min=-100.0,
         soft_max=100.0,
         step=1,
@@ -81,28 +76,9 @@ def _linear_alias(of: str, name: str, description: str, unit: Any = "LENGTH") ->
     )
 
 
-def _follow_type(joint: Any, context: object) -> None:
-    """Angles and travel share their limits, so those that were never given change with the type."""
-    stamp_version(joint, context)
-    ends = [end for end in _TRAVEL if _AS_DEFAULT in joint or not joint.is_property_set(end)]
-    slides = type_of(joint).limit == "TRAVEL"
-    for end in ends:
-        if slides:
-            setattr(joint, end, _TRAVEL[end])
-        else:
-            joint.property_unset(end)
-    _keep_limits(joint, context)
-    if slides and len(ends) == len(_TRAVEL):
-        joint[_AS_DEFAULT] = True
-
-
-def _keep_limits(joint: Any, _context: object) -> None:
-    joint.pop(_AS_DEFAULT, None)
-
-
-def _limits(on_end: Any, **flags: Any) -> Any:
+def _limits(**flags: Any) -> Any:
     """The limits that an Empty's joint, which can key them, shares with a bone's."""
-    end = partial(angle, soft_min=-math.pi, soft_max=math.pi, **flags | {"update": on_end})
+    end = partial(angle, soft_min=-math.pi, soft_max=math.pi, **flags)
 
     class Limits:
         use_limit: switch("Limit", "Stop the joint's turn or travel at two ends", **flags)
@@ -143,8 +119,8 @@ def _limits(on_end: Any, **flags: Any) -> Any:
     return Limits
 
 
-BoneLimits: Any = _limits(notify_watchers, update=notify_watchers)
-_KeyableLimits: Any = _limits(_keep_limits, keyable=True)
+BoneLimits: Any = _limits(update=notify_watchers)
+_KeyableLimits: Any = _limits(keyable=True)
 
 
 def _freedom(verb: str, axis: str) -> Any:
@@ -176,8 +152,8 @@ class JointLimits(_KeyableLimits):
     angular_x: _freedom("Turn", "X")
     angular_y: _freedom("Turn", "Y")
     angular_z: _freedom("Turn", "Z")
-    linear_lower: _ends("Lower", "travel backwards along", "TRANSLATION", _TRAVEL["lower"])
-    linear_upper: _ends("Upper", "travel forwards along", "TRANSLATION", _TRAVEL["upper"])
+    linear_lower: _ends("Lower", "travel backwards along", "TRANSLATION", -0.5)
+    linear_upper: _ends("Upper", "travel forwards along", "TRANSLATION", 0.5)
     angular_lower: _ends("Lower", "turn clockwise about", "EULER", -math.pi / 4)
     angular_upper: _ends("Upper", "turn anticlockwise about", "EULER", math.pi / 4)
 
@@ -392,7 +368,7 @@ class TumbleJoint(
         "Type",
         "How two bodies may move about this Empty, whose Z is the joint's axis",
         items=JOINT_ITEMS,
-        update=_follow_type,
+        update=stamp_version,
     )
     a: pointer(
         "Body A",

@@ -17,7 +17,6 @@ from ..blender import actions
 from ..blender.instances import has_instances
 from ..blender.key_signatures import UNSIGNED, SignedKeys, sign_keys
 from .access import is_body, pose_bones, tumble_of
-from .joint_types import type_of
 
 
 def _sign_bake(block: Object | Scene) -> None:
@@ -86,17 +85,10 @@ def _keep_format_3(block: Object | Scene) -> None:
             vehicle.slow_for_bends = False
 
 
-def _keep_travel_limits(block: Object | Scene) -> None:
-    """Up to format 4, a travel's limits had the same defaults as an angle's."""
-    if isinstance(block, Object) and type_of(joint := tumble_of(block).joint).limit == "TRAVEL":
-        joint.lower, joint.upper = joint.lower, joint.upper
-
-
 MIGRATIONS: list[Callable[[Object | Scene], None]] = [
     _sign_bake,
     _keep_first_places,
     _keep_format_3,
-    _keep_travel_limits,
 ]
 """Entry n takes a data-block, with its bones, from version n + 1 to version n + 2."""
 

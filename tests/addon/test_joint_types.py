@@ -6,21 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from scene_builder import (
-    add,
-    baked_path,
-    configure,
-    empty,
-    floor,
-    joint,
-    key,
-    play,
-    reload,
-    shot,
-    weight,
-)
+from scene_builder import add, baked_path, configure, empty, floor, joint, key, play, reload, weight
 from tumble.addon import api
-from tumble.addon.properties import migrations
 
 G = 9.81
 SAG = G / (math.tau * 2) ** 2
@@ -214,31 +201,3 @@ def test_bearing_friction_is_chosen_unless_it_is_set(scene, kind):
     chosen, free, stiff = play(*bobs)[20:, :, 2, 3].max(axis=0)
     assert (chosen, free) == pytest.approx((0, 0), abs=0.02)  # The limits are never reached.
     assert stiff < -0.1
-
-
-@pytest.mark.parametrize("kind", ["SLIDER", "WHEEL", "DISTANCE"])
-def test_limits_that_were_never_given_suit_the_type(scene, kind, tmp_path):
-    for made in (joint(kind, None, add()), api.add_joint(scene, None, add(), kind)):
-        own = made.tumble.joint
-        assert (own.lower_travel, own.upper_travel) == (-0.5, 0.5)
-        own.type = "HINGE"
-        assert (own.lower, own.upper) == pytest.approx((-math.pi / 4, math.pi / 4))
-        own.type, own.use_limit = "SLIDER", True
-    assert [(each.min, each.max) for each in shot().joints] == [(-0.5, 0.5)] * 2
-    name = made.name
-    own = configure(reload(tmp_path).objects[name].tumble.joint, type="BALL")
-    assert own.upper == pytest.approx(math.pi / 4)
-
-
-def test_limits_that_were_given_or_saved_stay_whatever_the_type():
-    own = joint("SLIDER", None, add()).tumble.joint
-    own.lower, own.upper, own.type = -0.5, 0.5, "HINGE"
-    assert (own.lower, own.upper) == (-0.5, 0.5)
-    own.property_unset("lower")
-    own.upper_travel, own.type = 2, "SLIDER"
-    assert (own.lower, own.upper) == (-0.5, 2)
-    own.property_unset("lower")
-    own.id_data.tumble.version = 4
-    migrations.after_load()
-    own.type = "SLIDER"
-    assert (own.lower, own.upper) == pytest.approx((-math.pi / 4, 2))
