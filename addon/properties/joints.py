@@ -347,7 +347,7 @@ def _can_join(_joint: PropertyGroup, obj: Object) -> bool:
 def _bone(side: str) -> Any:
     return string(
         f"Bone {side}",
-        f"The bone that the joint holds, if Body {side} is an armature. Leave it empty "
+        f"The bone or piece that the joint holds, if Body {side} has many. Leave it empty "
         "for the one nearest this Empty",
         update=remember_bones,
     )

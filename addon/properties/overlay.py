@@ -28,8 +28,8 @@ class TumbleOverlay(PropertyGroup):
     scope: choice("Show For", "What to draw for", items=_SCOPES)
     use_active_only: _switch(
         "Detail for Active Only",
-        "Draw limits only for the active joint or body, and a ragdoll's joints and centers of "
-        "mass only for its active part",
+        "Draw limits only for the active joint or body. Draw a ragdoll's other parts faintly, "
+        "without their joints and centers of mass",
     )
 
     show_colliders: _switch("Colliders", "Outline the shapes that really collide")

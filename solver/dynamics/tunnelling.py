@@ -42,15 +42,19 @@ _SKIN = 1e-6
 
 @kernel
 def find_led_bodies(state: State, island: Island) -> None:
-    """Those that are joined to an animation, which may draw them through anything."""
+    """Those that a joint may draw through anything: it leads to an animation, or would tear if they
+    were put back again."""
     separate_all(island.groups, len(island.bodies))
     for number in range(len(island.joints)):
         joint = state.joints[island.joints[number]]
         a, b = host_of(state, joint.a), host_of(state, joint.b)
         if (a.awake or a.mode == Mode.KINEMATIC) and (b.awake or b.mode == Mode.KINEMATIC):
             join(island.groups, slot_of(a), slot_of(b))
+        for side in range(2):
+            host = b if side else a
+            island.bodies[slot_of(host)].is_led |= host.was_put_back and joint.gap > host.thickness
     for slot in range(1, len(island.bodies)):
-        island.bodies[slot].is_led = find(island.groups, slot) == find(island.groups, 0)
+        island.bodies[slot].is_led |= find(island.groups, slot) == find(island.groups, 0)
 
 
 @kernel

@@ -37,6 +37,7 @@ from tumble.solver import (
     Cone,
     Cylinder,
     DistanceJoint3,
+    FixedJoint3,
     HingeJoint3,
     MeshShape,
     Part3,
@@ -390,3 +391,15 @@ def test_what_starts_slanting_through_a_mesh_is_reported_and_comes_out_on_top(ce
             world.step(3)
             assert body.position[2] > 0
             assert world.near_pairs(0).gap.min(initial=0) > -1e-3
+
+
+def test_a_joint_draws_a_body_through_a_mesh_sooner_than_tear():
+    world, corners = World3(), [(-9, -9, 0), (9, -9, 0), (9, 9, 0), (-9, 9, 0)]
+    world.add(Collider3(MeshShape(corners, [(0, 1, 2), (0, 2, 3)])))
+    # Working the large one out of the floor pulls the small one up against its underside.
+    large, small = add_box(world, (4, 0, 0.2), 1, 100), add_ball(world, (4, 0, -0.055), 0.05)
+    large.mark_posed()
+    world.add_joint(FixedJoint3(large, small, small.position - large.position))
+    apart = trace(world, 5, lambda: norm(small.position - large.position))
+    assert np.ptp(apart) < 0.1
+    assert apart[-1] == pytest.approx(apart[0], abs=1e-3)
