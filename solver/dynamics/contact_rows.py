@@ -147,7 +147,6 @@ def describe_contact(state: State, narrow: NarrowPhase, pair: Pair, contact: Con
     contact.restitution = greater(greater(a.restitution, b.restitution), as_balls)
     contact.rolls = a.shape.kind < Kind.BOX or contact.roll_grip > 0.0
     contact.flows, contact.has_tyre = _flows(a, b), a.tyre.x > 0.0 or b.tyre.x > 0.0
-    contact.is_on_mesh = b.shape.kind == Kind.MESH or b.shape.kind == Kind.EDGE
     contact.was_touching, contact.has_allowance = pair.touching, pair.allowance > 0.0
     while index >= 0:
         manifold = state.colliders.manifolds[index]
@@ -185,6 +184,8 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
     flow = manifold.flow if contact.flows else Spatial(ZERO, ZERO)
     opening, block.pressure = dot(velocity_b.linear - velocity_a.linear, normal), 0.0
     block.is_driven = host_a.mode == Mode.KINEMATIC or host_b.mode == Mode.KINEMATIC
+    is_on_scenery = host_a.mode == Mode.STATIC or host_b.mode == Mode.STATIC
+    mover, thickness = a if block.a else b, host_a.thickness if block.a else host_b.thickness
     for number in range(manifold.count):
         point, row = manifold.points[number], rows[block.first + number]
         turn_a = cross(point.on_a - host_a.position, normal)
@@ -194,10 +195,8 @@ def add_contact_rows(state: State, island: Island, contact: Contact, block: Bloc
         block.pressure += point.force
         row.gap, row.upper, row.force = point.gap, math.inf, point.force
         row.twist_grip = length(point.on_a - centre_a)
-        if contact.is_on_mesh and (
-            point.gap < -tol.SUNK * host_a.thickness or contact.has_allowance
-        ):
-            a.is_sunk = True
+        if is_on_scenery and (point.gap < -tol.SUNK * thickness or contact.has_allowance):
+            mover.is_sunk = True
     arm_a, arm_b = centre_a - host_a.position, centre_b - host_b.position
     sliding = at_lever(velocity_b, arm_b) - at_lever(velocity_a, arm_a) + flow.linear
     spin = velocity_b.angular - velocity_a.angular + flow.angular

@@ -50,6 +50,8 @@ _COAXIAL = 0.02
 """The sine within which a direction lies along an axle, and so cannot show how far that turns."""
 _NEAREST = 0.5
 """Of a body's reach."""
+_SKIP = 0.5
+"""In radians. Gears that were forced this far have skipped teeth, and do not wind back."""
 _WIDEST_SWING = 0.05
 """In radians a step. Made up for beyond that, a swing would gain energy."""
 
@@ -128,6 +130,8 @@ def remember(state: State, joint: Joint, duration: float) -> None:
         first, second = _gauges(state, joint, own.coordinate, duration)
         slip = second.amount - joint.gauged.y + own.ratio * (first.amount - joint.gauged.x)
         slip = joint.gauged.z + slip if joint.is_engaged else 0.0
+        if own.coordinate == Coordinate.GEAR and abs(slip) > _SKIP * (1.0 + abs(own.ratio)):
+            slip = 0.0
         joint.gauged = Vec(first.amount, second.amount, slip)
     joint.is_engaged = True
 

@@ -182,9 +182,9 @@ class Body:
     revision: int
     """Goes up whenever it is changed or put elsewhere."""
     clear_revision: int = -1
-    """That, when it last lay deep in no mesh."""
+    """That, when it last lay deep in nothing static."""
     was_put_back: bool
-    """A step once took it through a mesh, so it may lie right at one without a contact."""
+    """A step once took its middle into scenery, so it may lie right at that without a contact."""
     was_moved: bool
     """A script has put it elsewhere, so triggers sense it even if it is static."""
     present: bool = True

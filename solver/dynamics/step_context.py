@@ -21,7 +21,7 @@ class SolverBody:
     """Roughly, about the island's first body."""
     is_pushed: bool
     is_sunk: bool
-    """It lies deep in a mesh or a chain."""
+    """It lies deep in something static."""
     is_led: bool
     mobility: InverseMassFactor
     fall: Spatial
@@ -100,8 +100,6 @@ class Contact:
     has_tyre: bool
     was_touching: bool
     has_allowance: bool
-    is_on_mesh: bool
-    """Or on a chain. Either is always side B."""
 
 
 @record

@@ -1,14 +1,17 @@
-"""Put back a body whose middle a step has carried through a static mesh or chain.
+"""Put back a body whose middle a step has carried into something static, or through it.
 
-Contacts nearly always prevent that. But a thin body can be spun or squeezed through, and its
-contacts would then push it out on the far side. Box2D ends its step with a like check.
+Contacts nearly always prevent that. But a thin body can be spun or squeezed in, and its
+contacts may then push it out on the far side. Box2D ends its step with a like check.
 """
 
 from __future__ import annotations
 
+import math
+
 from ..algebra import tolerances as tol
 from ..algebra.union_find import find, join, separate_all
 from ..algebra.vec import (
+    AXES,
     STILL,
     ZERO,
     Mat,
@@ -26,8 +29,10 @@ from ..algebra.vec import (
     unit,
 )
 from ..collision.broad_phase import Proxy, layers_meet
+from ..collision.convex_support import Convex
 from ..collision.manifolds import ManifoldBuilder
 from ..collision.meshes import place_triangle
+from ..collision.narrow_phase import find_axis
 from ..compiling import inline, kernel
 from ..shapes.aabb_tree import around, search
 from ..shapes.piece import Kind
@@ -65,7 +70,7 @@ def undo_tunnelling(state: State, work: ManifoldBuilder, host: int, own: SolverB
     moved = length(way.linear) + length(way.angular) * body.turn_radius
     body.clear_revision = body.clear_revision if own.is_sunk else body.revision
     may_cross = own.is_sunk or body.was_put_back or moved > tol.TUNNELLING * body.thickness
-    # One that was put into a mesh may have to come out by way of its middle.
+    # One that was put into scenery may have to come out by way of its middle.
     if own.is_led or not may_cross or body.clear_revision != body.revision:
         return
     while index >= 0:
@@ -94,11 +99,9 @@ def _wall_crossed(state: State, work: ManifoldBuilder, body: Body, index: int) -
     search(colliders.tree, around(start, ZERO), way, work.walls)
     for place in range(0 if proxy.trigger else len(work.walls)):
         wall = colliders.proxies[work.walls[place].item]
-        is_thin = wall.shape.kind == Kind.MESH or wall.shape.kind == Kind.EDGE
-        if is_thin and wall.present and not wall.trigger and layers_meet(proxy, wall):
-            normal = ZERO
-            if state.bodies[wall.body].mode == Mode.STATIC:
-                normal = _crossing(work, wall, start, way, state.depth)
+        is_static = state.bodies[wall.body].mode == Mode.STATIC
+        if is_static and wall.present and not wall.trigger and layers_meet(proxy, wall):
+            normal = _crossing(work, wall, start, way, state.depth)
             if not (is_zero(normal) or are_kept_apart(state, proxy.body, wall.body)):
                 return normal
     return ZERO
@@ -111,6 +114,8 @@ def _crossing(work: ManifoldBuilder, wall: Proxy, start: Vec, way: Vec, depth: V
         half, deep = reject(shape.axes.x, depth) * shape.half.x, depth * shape.half.x
         corners = Mat(half * 2.0 - deep, half * -2.0 - deep, deep)
         return _through(corners, start - shape.position, way)
+    if shape.kind != Kind.MESH:
+        return _into(work, shape, start, start + way)
     local = shape.axes @ (start - shape.position)
     search(shape.geometry.tree, around(local, ZERO), shape.axes @ way, work.triangles)
     for place in range(len(work.triangles)):
@@ -119,6 +124,19 @@ def _crossing(work: ManifoldBuilder, wall: Proxy, start: Vec, way: Vec, depth: V
         if not is_zero(normal):
             return normal
     return ZERO
+
+
+@kernel
+def _into(work: ManifoldBuilder, solid: Convex, start: Vec, end: Vec) -> Vec:
+    """Its normal, if the end is inside it and the start is not."""
+    point = work.core
+    point.kind, point.axes, point.half = Kind.ROUND, AXES, ZERO
+    point.reach, point.position = 0.0, end
+    if find_axis(work.narrow, point, solid, 0.0, ZERO).separation >= 0.0:
+        return ZERO
+    point.position = start
+    axis = find_axis(work.narrow, point, solid, math.inf, ZERO)
+    return axis.normal if axis.separation >= 0.0 else ZERO
 
 
 @inline

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..algebra import checks
 from ..algebra.conversion import array_of, quat, vec
 from ..algebra.tolerances import STRAIN_TIME
-from ..algebra.vec import Vec, combine, inverse, length, reject
+from ..algebra.vec import Vec, combine, dot, inverse, is_zero, length, reject
 from ..compiling import Table
-from ..dynamics.bodies import wake
+from ..dynamics.bodies import origin_of, wake
 from ..dynamics.joints import JointUpdate, append_joint, change_joint
 from ..dynamics.state import WORLD, JointRow, JointSettings, State, next_joint
 from ..joints.couplings import PulleyJoint3
@@ -61,11 +62,22 @@ def _curve_of(record: Joint3) -> bytes | None:
 
 
 def _write_curve(state: State, index: int, record: Joint3) -> None:
-    if isinstance(record, PathJoint3):
-        joint, samples = state.joints[index], record.samples()
+    joint = state.joints[index]
+    if isinstance(record := _in_plane(state, record, joint.a), PathJoint3):
+        samples = record.samples()
         curve, joint.is_engaged = joint.curve, False
         curve.first, curve.steps = state.curve_poses.extend(samples), len(samples) - 1
         curve.spacing, curve.closed = record.corners()[1][-1] / curve.steps, bool(record.closed)
+
+
+def _in_plane(state: State, record: Joint3, holder: int) -> Joint3:
+    """A path that left a 2D world's plane would lock its body."""
+    if is_zero(state.depth) or not isinstance(record, PathJoint3):
+        return record
+    body, points = state.bodies[holder], record.corners()[0]
+    depth = array_of(body.axes @ state.depth)[:, None]
+    away = dot(origin_of(body), state.depth) + (points * depth).sum(0)
+    return replace(record, points=(points - depth * away).T)
 
 
 def _update_for(registry: Registry, entry: JointEntry, pair: Pair) -> JointUpdate:
@@ -113,7 +125,7 @@ def describe(
     registry: Registry, entry: JointEntry, pair: Pair, settings: JointSettings
 ) -> list[Row]:
     """Fills in its settings, and returns its rows."""
-    record, rest = entry.record, entry.rest_rotation
+    record, rest = _in_plane(registry.state, entry.record, pair[0]), entry.rest_rotation
     if record.rest_rotation is not None:
         rest = checks.quaternion(record.rest_rotation, "rest_rotation")
     settings.anchor_a, settings.anchor_b = anchors = _anchors(registry.state, record, pair)

@@ -4,6 +4,7 @@ Figures stand on z = 0 and face -Y. Each builder returns the armature, active an
 """
 
 import math
+import os
 from dataclasses import dataclass, replace
 
 import addon_utils
@@ -248,12 +249,18 @@ def rigify_metarig():
     return bpy.context.object
 
 
+def generate_rigify():
+    is_safe = bpy.app.version >= (4, 4) or "TUMBLE_TEST_ALONE" in os.environ
+    assert is_safe, "Mark this test generates_rigify, or a later one may crash"
+    bpy.ops.pose.rigify_generate()
+
+
 def rigify_human(*, skin=True):
     """A generated Rigify rig, which takes some seconds. It has no face, to take fewer."""
     addon_utils.enable("rigify", default_set=True)
     bpy.ops.object.armature_basic_human_metarig_add()
     metarig = bpy.context.object
-    bpy.ops.pose.rigify_generate()
+    generate_rigify()
     armature = bpy.context.object
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.data.objects.remove(metarig)

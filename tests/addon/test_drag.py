@@ -21,6 +21,8 @@ from tumble.addon.tools.drag.picking import Ray, pick
 from tumble.addon.tools.real_time import showing_run
 from vehicle_builder import car, road
 
+FIGURES = [ik_person, pytest.param(rigify_human, marks=pytest.mark.generates_rigify)]
+
 
 def place(item):
     return world(item)[:3, 3]
@@ -233,7 +235,7 @@ def test_a_pinned_limb_stays():
     assert world(hand) == pytest.approx(before, abs=0.01)
 
 
-@pytest.mark.parametrize("make", [ik_person, rigify_human])
+@pytest.mark.parametrize("make", FIGURES)
 def test_the_pose_goes_to_the_controls(make):
     floor()
     chair()
@@ -341,7 +343,7 @@ def test_the_limb_under_the_mouse_is_picked(scene, dimensions, has_skin):
         pick(run, from_front(5, 5))
 
 
-@pytest.mark.parametrize("make", [ik_person, rigify_human])
+@pytest.mark.parametrize("make", FIGURES)
 def test_a_run_shows_the_same_pose_whatever_it_has_shown_before(scene, make):
     api.fit_ragdoll(rig := make())
     run = run_to_end(begin_drag(scene))

@@ -69,9 +69,10 @@ def test_such_a_tail_swings_from_the_body(scene, chosen):
     assert_hangs_together([rig.pose.bones[name] for name in ("Hips", "tail2", "tail1", "tail0")])
 
 
+@pytest.mark.generates_rigify
 def test_the_tail_of_rigifys_cat_is_simulated_and_baked_to_its_controls(scene):
     metarig("cat", named=True)
-    bpy.ops.pose.rigify_generate()
+    rigs.generate_rigify()
     scene.frame_end, rig = 16, bpy.context.object
     names = [f"DEF-tail.00{number}" for number in range(1, 5)]
     assert set(names) < set(api.fit_ragdoll(rig).parts)

@@ -252,6 +252,7 @@ def test_live_shows_the_loop_that_is_baked(scene, rig):
         api.stop_live()
 
 
+@pytest.mark.generates_rigify
 def test_a_rigify_result_plays_as_the_bake_does(scene):
     rig = rigify_human()
     api.fit_ragdoll(rig)

@@ -78,7 +78,10 @@ def ride(scene, chassis, rig, frames=72):
     return report, *(np.linalg.inv(poses[:, :1]) @ poses[:, 1:])[..., :3, 3].swapaxes(0, 1)
 
 
-@pytest.mark.parametrize("figure", FIGURES)
+@pytest.mark.parametrize(
+    "figure",
+    [pytest.param(n, marks=[pytest.mark.generates_rigify] * (n == "rigify")) for n in FIGURES],
+)
 def test_any_figure_takes_the_saddle_the_grips_and_the_pegs(figure):
     chassis, rig = motorcycle(joined=figure == "mannequin"), FIGURES[figure]()
     report = api.seat_rider(rig, chassis)

@@ -313,3 +313,17 @@ def test_very_fast_gears_are_in_mesh_on_frames_that_fall_within_a_tick():
     turns = simulate(Shot(bodies, joints, frame_count=50, frame_rate=25.3)).rotations
     angles = 2 * np.arctan2(turns[..., 2], turns[..., 0])
     assert_allclose(np.cos(2 * angles[:, 0] + angles[:, 1]), 1, atol=1e-4)
+
+
+def test_in_2d_a_path_is_taken_as_it_is_seen():
+    def ends(depths):
+        world = World3(plane="XZ")
+        bead = world.add(Collider3(Box3((0.1, 0.1, 0.1))), Body3())
+        points = np.column_stack([(0, 1, 2, 3), depths, (0, -1, -2, -3)])
+        world.add_joint(PathJoint3(None, bead, points=points, align=False))
+        world.step(0.5)
+        return bead.position
+
+    slid = G / 2 * 0.5**2 / 2
+    assert_allclose(ends((0, 0, 0, 0)), (slid, 0, -slid), atol=0.02)
+    assert_allclose(ends((1, -1, 2, 0)), ends((0, 0, 0, 0)), atol=1e-9)

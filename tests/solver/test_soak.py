@@ -33,7 +33,11 @@ def test_random_shots_stay_finite_lose_no_body_and_make_no_energy(first):
 
 
 @pytest.mark.parametrize(
-    "seed", [333, 496, 944, 1172, 1279, 1375, 2763, 3494, 6381, 7335, 7429, 14047, 64848, 73756]
+    "seed",
+    [
+        *(333, 496, 944, 1172, 1279, 1375, 2763, 3494, 6381, 7335, 7429),
+        *(14047, 64848, 73756, 86204, 89042, 96608),
+    ],
 )
 def test_shots_that_strain_each_safeguard(seed):
     assert fault_of(seed) is None
