@@ -433,7 +433,7 @@ def twice(body):
 
 def aim_outside(scene, folder, body, *options):
     api.save_shot(scene, path := folder / "shot.tumble")
-    place = np.array(body.tumble.aim.target.location) * scene.unit_settings.scale_length
+    place = np.array(body.tumble.aim.target.location[:]) * scene.unit_settings.scale_length
     words = ["aim", str(path), "--body", body.name, "--target", ",".join(map(str, place))]
     assert main([*words, "--jobs", "1", *options]) == 0
     return str(folder / "shot_aimed.tumble")
