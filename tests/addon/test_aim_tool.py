@@ -432,6 +432,8 @@ def twice(body):
 
 
 def aim_outside(scene, folder, body, *options):
+    if bpy.app.binary_path:
+        pytest.skip("the command needs a plain Python to start its workers")
     api.save_shot(scene, path := folder / "shot.tumble")
     place = np.array(body.tumble.aim.target.location[:]) * scene.unit_settings.scale_length
     words = ["aim", str(path), "--body", body.name, "--target", ",".join(map(str, place))]

@@ -33,8 +33,10 @@ def pose_of(rig):
 
 
 def changed(rig, before):
+    """Rigify stretches a guide bone fiftyfold, and its rounding with it."""
     now = pose_of(rig)
-    return {name for name in before if np.abs(now[name] - before[name]).max() > 1e-4}
+    scales = {n: [*np.linalg.norm(each[:3, :3], axis=0).clip(1), 1] for n, each in before.items()}
+    return {n for n in before if np.abs((now[n] - before[n]) / scales[n]).max() > 1e-4}
 
 
 def from_front(x, z):
