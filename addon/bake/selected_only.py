@@ -48,7 +48,7 @@ def find_distant(scene: Scene) -> Steps[Boxes]:
 
 def _noted_box(members: list[Object]) -> Floats | None:
     stashes = [tumble_of(obj).stash for obj in members if is_simulated(obj)]
-    if not all(stash.is_property_set("box") for stash in stashes):
+    if not (stashes and all(stash.is_property_set("box") for stash in stashes)):
         return None
     return _bounds(np.reshape([stash.box[:] for stash in stashes], (-1, 3)))
 

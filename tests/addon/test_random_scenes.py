@@ -74,7 +74,7 @@ def test_a_random_scene_bakes_and_clears(scene, bakes, seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 62, 90}))
 def test_a_meddled_scene_bakes_once_the_objects_that_it_blames_are_gone(scene, seed):
     RandomScene(seed).meddle()
     while True:
@@ -84,6 +84,8 @@ def test_a_meddled_scene_bakes_once_the_objects_that_it_blames_are_gone(scene, s
             break
         except ProblemsError as error:
             blamed = {each.object for each in error.problems if each.severity == "ERROR"}
+        except api.SceneError:  # Selected Only has nothing to bake.
+            blamed = {None}
         assert everything(scene) == before
         if None in blamed:
             assert "can move" in api.check(scene)[0].message
